@@ -1,0 +1,61 @@
+/** The rows of the layout, top first. A folder imports only from the rows above its own. */
+const rows = [
+  ["core/"],
+  ["repository/", "models/", "store/", "report/"],
+  ["execution/"],
+  ["agents/"],
+  ["kinds/"],
+  ["formats/", "pipeline/"],
+  ["library/"],
+  ["index\\.ts$"],
+  ["server/"],
+  ["cli/"],
+];
+
+const layerRules = rows.flatMap((row, index) =>
+  row.flatMap((folder) => {
+    const barred = rows
+      .slice(index)
+      .flat()
+      .filter((other) => other !== folder);
+    if (barred.length === 0) return [];
+    return {
+      name: `layer-${folder.replace(/\W.*/, "")}`,
+      severity: "error",
+      from: { path: `^src/${folder}` },
+      to: { path: `^src/(${barred.join("|")})` },
+    };
+  }),
+);
+
+module.exports = {
+  forbidden: [
+    ...layerRules,
+    {
+      name: "every-folder-has-a-row",
+      severity: "error",
+      from: {},
+      to: { path: "^src/", pathNot: `^src/(${rows.flat().join("|")})` },
+    },
+    {
+      name: "no-kind-imports-another",
+      severity: "error",
+      from: { path: "^src/kinds/([^/]+)/" },
+      to: { path: "^src/kinds/[^/]+/", pathNot: "^src/kinds/$1/" },
+    },
+    {
+      name: "pipeline-names-no-kind",
+      severity: "error",
+      from: { path: "^src/pipeline/" },
+      to: { path: "^src/kinds/[^/]+/" },
+    },
+    {
+      name: "handlers-never-touch-the-store",
+      severity: "error",
+      from: { path: "^src/(pipeline/jobs|kinds|agents|execution)/" },
+      to: { path: "^src/store/" },
+    },
+    { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },
+  ],
+  options: { doNotFollow: { path: "node_modules" }, tsPreCompilationDeps: true },
+};

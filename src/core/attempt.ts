@@ -1,0 +1,35 @@
+import { z } from "zod";
+import { Grade } from "./grade.ts";
+import { Hash } from "./hash.ts";
+
+/** How an agent stopped. Every one of these is the agent's result: what it left is graded. */
+export const Ending = z.object({
+  how: z.enum(["finished", "failed", "time-limit", "memory-limit", "output-limit"]),
+  detail: z.string().optional(),
+});
+export type Ending = z.infer<typeof Ending>;
+
+export const TranscriptEvent = z.object({ type: z.enum(["stdout", "stderr"]), text: z.string() });
+export type TranscriptEvent = z.infer<typeof TranscriptEvent>;
+
+/** What an agent did and left behind. */
+export const Work = z.object({
+  ending: Ending,
+  /** Its shape is the kind's. */
+  submission: z.unknown(),
+  /** A blob of transcript events, one JSON object a line. */
+  transcript: Hash.nullable(),
+  seconds: z.number(),
+});
+export type Work = z.infer<typeof Work>;
+
+/** One try at one task. It has an error of ours, or else at least one grade. */
+export const Attempt = z.object({
+  task: z.string(),
+  taskHash: Hash,
+  number: z.number().int().positive(),
+  work: Work.nullable(),
+  grades: z.array(Grade),
+  error: z.object({ code: z.string(), message: z.string(), log: Hash.nullable() }).nullable(),
+});
+export type Attempt = z.infer<typeof Attempt>;

@@ -1,0 +1,33 @@
+import { z } from "zod";
+import { Dropped } from "./dropped.ts";
+import { Hash, hashData } from "./hash.ts";
+import { Task } from "./task.ts";
+
+/** Where a benchmark's commits come from. */
+export const Origin = z.object({
+  /** The same for every clone. Tasks and jobs name a repository only by this. */
+  id: z.string(),
+  /** `owner/name` where a remote tells it, else the folder's name. */
+  name: z.string(),
+  /** A path or a URL without credentials, to clone again from. */
+  location: z.string(),
+});
+export type Origin = z.infer<typeof Origin>;
+
+export const Benchmark = z.object({
+  name: z.string(),
+  kind: z.string(),
+  hash: Hash,
+  origins: z.array(Origin),
+  /** Candidates in the range asked for, whether or not a limit stopped the build before them. */
+  candidates: z.number().int(),
+  /** Made by `try`, which may replace it. */
+  sample: z.boolean(),
+  tasks: z.array(Task),
+  dropped: z.array(Dropped),
+});
+export type Benchmark = z.infer<typeof Benchmark>;
+
+export function benchmarkHash(tasks: Task[]): string {
+  return hashData(tasks.map(hashData).sort());
+}

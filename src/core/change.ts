@@ -1,0 +1,16 @@
+import { z } from "zod";
+import { CommitId } from "./hash.ts";
+
+/** One step of the main line, or of a branch that a sync merge brought into it. */
+export const Change = z.object({
+  commit: CommitId,
+  /** The first parent. A root commit has none. */
+  base: CommitId.nullable(),
+  /** When it landed: the committer date, in UTC. */
+  date: z.iso.datetime(),
+  shape: z.enum(["merge", "squash", "direct"]),
+  /** The commit's own message, then those of the commits that it merged, oldest first. */
+  messages: z.array(z.string()),
+  paths: z.array(z.string()),
+});
+export type Change = z.infer<typeof Change>;

@@ -1,0 +1,46 @@
+/** A user's mistake. It ends the command, and says what to do next. */
+export class UserError extends Error {
+  override readonly name = "UserError";
+
+  constructor(
+    readonly code: string,
+    message: string,
+    readonly next: string,
+  ) {
+    super(message);
+  }
+}
+
+/** A failure of ours, such as a broken install or an outage. It is shown and retried, never stored or scored. */
+export class Fault extends Error {
+  override readonly name = "Fault";
+  readonly log: string;
+  readonly next: string | undefined;
+  /** No other job can succeed either, so the command stops. */
+  readonly fatal: boolean;
+
+  constructor(
+    readonly code: string,
+    message: string,
+    details: { log?: string; next?: string; fatal?: boolean } = {},
+  ) {
+    super(message);
+    this.log = details.log ?? "";
+    this.next = details.next;
+    this.fatal = details.fatal ?? false;
+  }
+}
+
+export function diskFull(message = "The disk is full."): Fault {
+  const next = "Free some space, or point REPOTRIAL_CACHE and TMPDIR at a larger disk, and run the same command again.";
+  return new Fault("disk-full", message, { next, fatal: true });
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of a system error, such as `ENOENT`. */
+export function codeOf(error: unknown): string | undefined {
+  return error instanceof Error && "code" in error ? String(error.code) : undefined;
+}

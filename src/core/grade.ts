@@ -1,0 +1,26 @@
+import { z } from "zod";
+import { Hash } from "./hash.ts";
+
+/** A test, a finding or a fact. */
+export const Check = z.object({
+  label: z.string(),
+  result: z.enum(["met", "missed", "spurious"]),
+  reason: z.string(),
+});
+export type Check = z.infer<typeof Check>;
+
+export const Counts = z.record(z.string(), z.number());
+export type Counts = z.infer<typeof Counts>;
+
+export const Grade = z.object({
+  grader: z.string(),
+  score: z.number().min(0).max(1),
+  /** A code for why it got that score. */
+  reason: z.string(),
+  counts: Counts,
+  checks: z.array(Check),
+  /** What a reader should know, and that did not change the score: a repaired patch, an edited test. */
+  notes: z.array(z.string()),
+  log: Hash.nullable(),
+});
+export type Grade = z.infer<typeof Grade>;

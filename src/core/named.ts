@@ -1,0 +1,9 @@
+import { UserError } from "./errors.ts";
+
+/** Picks a part by its name, or says which names there are. */
+export function named<Part extends { name: string }>(parts: readonly Part[], name: string, noun: string): Part {
+  const part = parts.find((candidate) => candidate.name === name);
+  if (part) return part;
+  const names = parts.map((candidate) => candidate.name).join(", ");
+  throw new UserError(`unknown-${noun}`, `There is no ${noun} "${name}".`, `Choose one of: ${names}.`);
+}

@@ -1,0 +1,54 @@
+import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import type { z } from "zod";
+import { messageOf, UserError } from "./errors.ts";
+import { readTextFile } from "./read-text-file.ts";
+import { Settings } from "./settings.ts";
+
+const NEXT = "Correct that line. docs/settings.md lists every setting.";
+
+/** Reads a settings file. An error names the line. */
+export async function readSettings(file: string): Promise<Settings> {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(await readTextFile(file, 1), { lineCounter, prettyErrors: false });
+  const wrong = (offset: number, problem: string) =>
+    new UserError("bad-settings", `${file}, line ${lineCounter.linePos(offset).line}: ${problem}`, NEXT);
+
+  const [syntax] = document.errors;
+  if (syntax) throw wrong(syntax.pos[0], syntax.message);
+
+  visit(document, {
+    Pair(_key, { key, value }) {
+      if (!isScalar(value)) return;
+      // A heading with nothing under it says nothing.
+      if (value.value === null) return visit.REMOVE;
+      // YAML reads `python: 3.10` as the number 3.1.
+      const isVersion = isScalar(key) && (key.value === "python" || key.value === "node");
+      if (isVersion && typeof value.value === "number") value.value = value.source;
+      return undefined;
+    },
+  });
+
+  let data: unknown;
+  try {
+    data = document.toJS() ?? {};
+  } catch (error) {
+    throw new UserError("bad-settings", `${file}: ${messageOf(error)}`, NEXT);
+  }
+  const parsed = Settings.safeParse(data);
+  if (parsed.success) return parsed.data;
+  const issue = parsed.error.issues[0] as z.core.$ZodIssue;
+  const unknown = issue.code === "unrecognized_keys";
+  const path = unknown ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
+  const name = path.join(".") || "the file";
+  throw wrong(offsetOf(document, path), unknown ? `there is no setting "${name}".` : `${name}: ${issue.message}`);
+}
+
+/** Where the deepest part of `path` that exists is written. */
+function offsetOf(document: Document, path: PropertyKey[]): number {
+  if (path.length === 0) return 0;
+  const parent = document.getIn(path.slice(0, -1), true);
+  const node = isMap(parent)
+    ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === path.at(-1))?.key
+    : document.getIn(path, true);
+  return isNode(node) && node.range ? node.range[0] : offsetOf(document, path.slice(0, -1));
+}

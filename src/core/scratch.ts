@@ -1,0 +1,74 @@
+import { existsSync } from "node:fs";
+import { chmod, mkdir, mkdtemp, readdir, realpath, rename, rm } from "node:fs/promises";
+import { hostname, tmpdir, userInfo } from "node:os";
+import { dirname, join } from "node:path";
+import { codeOf } from "./errors.ts";
+import { hashBytes } from "./hash.ts";
+
+/** A folder that is removed when it goes out of scope, or by a later process if this one is killed. */
+export interface Scratch extends AsyncDisposable {
+  path: string;
+}
+
+const PREFIX = `repotrial-${hashBytes(hostname()).slice(0, 6)}${process.getuid?.() ?? userInfo().username}-`;
+const swept = new Map<string, Promise<void>>();
+
+export async function scratch(parent = tmpdir()): Promise<Scratch> {
+  await mkdir(parent, { recursive: true });
+  if (!swept.has(parent)) swept.set(parent, sweep(parent));
+  await swept.get(parent);
+  const path = await realpath(await mkdtemp(join(parent, `${PREFIX}${process.pid}-`)));
+  return { path, [Symbol.asyncDispose]: () => removeTree(path) };
+}
+
+/** Fills `folder` unless it exists. It appears whole or not at all, so processes can share it without locks. */
+export async function fillOnce(folder: string, fill: (partial: string) => Promise<void>): Promise<string> {
+  if (existsSync(folder)) return folder;
+  await using partial = await scratch(dirname(folder));
+  const content = join(partial.path, "content");
+  await mkdir(content);
+  await fill(content);
+  await publish(content, folder);
+  return folder;
+}
+
+/** Moves a finished folder into place. If another process was first, its copy stays. */
+export async function publish(finished: string, folder: string): Promise<void> {
+  try {
+    await rename(finished, folder);
+  } catch (error) {
+    if (!existsSync(folder)) throw error;
+  }
+}
+
+/** Removes a tree, also where a test or an agent took away the permission to enter a folder. */
+export async function removeTree(path: string): Promise<void> {
+  try {
+    await rm(path, { recursive: true, force: true, maxRetries: 2 });
+  } catch {
+    await unlock(path);
+    await rm(path, { recursive: true, force: true, maxRetries: 2 });
+  }
+}
+
+async function unlock(folder: string): Promise<void> {
+  await chmod(folder, 0o700).catch(() => {});
+  for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
+    if (entry.isDirectory()) await unlock(join(folder, entry.name));
+  }
+}
+
+async function sweep(parent: string): Promise<void> {
+  for (const name of await readdir(parent)) {
+    if (!name.startsWith(PREFIX) || isAlive(Number.parseInt(name.slice(PREFIX.length), 10))) continue;
+    await removeTree(join(parent, name)).catch(() => {});
+  }
+}
+
+function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) !== "ESRCH";
+  }
+}

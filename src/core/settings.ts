@@ -1,0 +1,72 @@
+import { z } from "zod";
+
+const text = z.string().min(1);
+const list = z.union([z.array(text), text.transform((one) => [one])], { error: "expected a list of text" }).default([]);
+const variables = z.record(z.string().regex(/^\w+$/), z.union([z.string(), z.number(), z.boolean()]).transform(String));
+const seconds = z.number().positive().max(86_400);
+const version = z.string().regex(/^\d+(\.\d+)*$/, "expected a version such as 3.11 or 20");
+
+export const TestSettings = z.strictObject({
+  include: list.describe("Globs of files that count as tests, beside the conventional ones."),
+  exclude: list.describe("Globs of files that count as source, whatever they are called."),
+  files: list.describe("Globs of the test files to give to the runner, in place of the detected ones."),
+  runner: text.optional().describe("pytest, vitest, jest, mocha, node-test or junit."),
+  args: z.array(z.string()).optional().describe("Arguments for the runner, in place of the detected ones."),
+  command: text.optional().describe("A shell line that writes JUnit XML to {report}; {files} are the test files."),
+  report: text.optional().describe("A glob of the JUnit XML files, for a command that chooses their place itself."),
+  hooks: list.describe("Globs of further files that steer the runner, and that a submission may not change."),
+});
+export type TestSettings = z.infer<typeof TestSettings>;
+
+export const EnvironmentSettings = z.strictObject({
+  ecosystem: text.optional().describe("python, node or custom."),
+  python: version.optional().describe("The Python release line to use."),
+  node: version.optional().describe("The Node major version to use."),
+  installer: z.enum(["uv", "pip", "npm", "pnpm", "yarn"]).optional(),
+  packages: list.describe("Packages to install beside the project's own dependencies."),
+  install: text.optional().describe("A shell line that installs the dependencies, in place of the detected step."),
+  build: z
+    .union([text, z.literal(false)], { error: "expected a shell line or false" })
+    .optional()
+    .describe("A shell line to run in each workspace before the tests, or false for none."),
+  dated: z.boolean().default(true).describe("Resolve unlocked dependencies as of the commit's date."),
+  variables: variables.default({}).describe("Variables for builds, tests and agents. They are stored with tasks."),
+  mounts: list.describe("Folders of this machine that tests need to read, such as a toolchain's."),
+});
+export type EnvironmentSettings = z.infer<typeof EnvironmentSettings>;
+
+export const ProofSettings = z.strictObject({
+  repeats: z.number().int().min(1).max(50).default(2).describe("Runs on each side of the fix before the controls."),
+  quickSuiteSeconds: z.number().min(0).default(30).describe("The whole suite guards a task if it is this quick."),
+  hangSeconds: seconds.default(30).describe("A test of unknown speed has hung after this long."),
+  timeoutSeconds: seconds.default(900).describe("The longest that a test run or a build step may take."),
+});
+export type ProofSettings = z.infer<typeof ProofSettings>;
+
+export const AgentSettings = z.strictObject({
+  command: text.describe("The shell line, as after cmd:."),
+  mounts: list.describe("Files and folders that the agent may read."),
+  env: list.describe("Names of variables to pass on to the agent."),
+});
+
+export const Settings = z.strictObject({
+  tests: TestSettings.prefault({}),
+  environment: EnvironmentSettings.prefault({}),
+  proof: ProofSettings.prefault({}),
+  limits: z
+    .strictObject({
+      seconds: seconds.default(1800).describe("The time for one attempt."),
+      memoryMb: z.number().positive().default(4096).describe("Memory for all the processes of a workspace."),
+      outputMb: z.number().positive().default(64).describe("Output of one command."),
+    })
+    .prefault({}),
+  sandbox: z.enum(["auto", "bubblewrap", "process"]).default("auto"),
+  jobs: z.number().int().positive().optional().describe("How many jobs run at once."),
+  agents: z.record(z.string(), AgentSettings).default({}),
+});
+export type Settings = z.infer<typeof Settings>;
+export type SettingsInput = z.input<typeof Settings>;
+
+export function settingsJsonSchema(): object {
+  return { title: "repotrial.yaml", ...z.toJSONSchema(Settings, { io: "input" }) };
+}

@@ -1,0 +1,25 @@
+import { z } from "zod";
+import { Environment } from "./environment.ts";
+import { CommitId } from "./hash.ts";
+
+/** All that an agent is told. */
+export const Brief = z.object({ prompt: z.string() });
+export type Brief = z.infer<typeof Brief>;
+
+export const Task = z.object({
+  id: z.string(),
+  kind: z.string(),
+  /** The id of the repository that holds `base`. */
+  repository: z.string(),
+  change: CommitId,
+  base: CommitId,
+  date: z.iso.datetime(),
+  brief: Brief,
+  tags: z.array(z.string()),
+  flags: z.array(z.string()),
+  environment: Environment.nullable(),
+  grader: z.string(),
+  /** Private. Its shape is the kind's. */
+  key: z.unknown(),
+});
+export type Task<Key = unknown> = Omit<z.infer<typeof Task>, "key"> & { key: Key };

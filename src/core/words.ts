@@ -1,0 +1,23 @@
+/** `1 task`, `1,200 tasks`. */
+export function count(number: number, noun: string): string {
+  return `${number.toLocaleString("en-US")} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+/** `a, b, c and 4 more`. */
+export function some(items: string[], most = 3): string {
+  const rest = items.length > most ? ` and ${items.length - most} more` : "";
+  return items.slice(0, most).join(", ") + rest;
+}
+
+export function firstLine(text: string): string {
+  return text.trim().split("\n", 1)[0]?.trim() ?? "";
+}
+
+export function lastLine(text: string): string {
+  return text.trim().split("\n").at(-1)?.trim() ?? "";
+}
+
+/** Quotes a word for a POSIX shell. */
+export function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}

@@ -1,0 +1,112 @@
+import type { Node } from "web-tree-sitter";
+import { withSyntax } from "./parse.ts";
+
+/** A name that other code can use. */
+export interface Definition {
+  name: string;
+  /** The class, interface or object that holds it; empty at the top of a module. */
+  owner: string;
+  /** Its declaration on one line, without a body or a value. */
+  signature: string;
+  parameters: string[];
+}
+
+const FUNCTION =
+  /^(function_definition|(generator_)?function_declaration|function_signature|method_(definition|signature)|abstract_method_signature)$/;
+const FUNCTION_VALUE = /^(arrow_function|function_expression|generator_function)$/;
+const CONTAINER =
+  /^(class_definition|(abstract_)?class_declaration|interface_declaration|enum_declaration|type_alias_declaration)$/;
+const BINDING =
+  /^(assignment|assignment_expression|variable_declarator|(public_)?field_definition|property_signature|enum_assignment|pair)$/;
+
+/** The definitions of a Python, JavaScript or TypeScript file. Local variables are none. */
+export async function definitionsOf(path: string, text: string): Promise<Definition[]> {
+  return (await withSyntax(path, text, (root) => visit(root, ""))) ?? [];
+}
+
+/** The names that a file uses as a member, a key or a keyword argument. */
+export async function memberNames(path: string, text: string): Promise<string[]> {
+  const read = (root: Node) => [
+    ...root.descendantsOfType([
+      "property_identifier",
+      "shorthand_property_identifier",
+      "shorthand_property_identifier_pattern",
+    ]),
+    ...root.descendantsOfType("attribute").map((node) => node.childForFieldName("attribute")),
+    ...root.descendantsOfType("keyword_argument").map((node) => node.childForFieldName("name")),
+  ];
+  return (await withSyntax(path, text, (root) => read(root).flatMap((node) => node?.text ?? []))) ?? [];
+}
+
+function visit(node: Node, owner: string): Definition[] {
+  const field = (name: string) => node.childForFieldName(name);
+  const inside = (parent: Node | null, name: string) =>
+    parent?.namedChildren.flatMap((child) => visit(child, name)) ?? [];
+  const name = field("name")?.text ?? "";
+
+  if (FUNCTION.test(node.type)) {
+    const decorators = node.parent?.type === "decorated_definition" ? node.parent.descendantsOfType("decorator") : [];
+    const marks = decorators.filter(
+      ({ text, startIndex }) => startIndex < node.startIndex && /^@(\w*property|\w+method)$/.test(text),
+    );
+    const signature = [...marks.map(({ text }) => text), headOf(node, field("body"))].join(" ");
+    return [{ name, owner, signature, parameters: parametersOf(node) }, ...(owner ? instanceFields(node, owner) : [])];
+  }
+  if (CONTAINER.test(node.type)) {
+    const body = field("body") ?? (field("value")?.type === "object_type" ? field("value") : null);
+    return [
+      { name, owner, signature: headOf(node, body), parameters: [] },
+      ...inside(body, owner ? `${owner}.${name}` : name),
+    ];
+  }
+  if (BINDING.test(node.type)) {
+    const target = field("left") ?? field("name") ?? field("property") ?? field("key");
+    const value = field("right") ?? field("value");
+    const [, holder = owner, last] = /^(?:([\w$.]+)\.)?([\w$]+)$/.exec(target?.text ?? "") ?? [];
+    if (!target || !last) return [];
+    const isFunction = value !== null && FUNCTION_VALUE.test(value.type);
+    const signature = isFunction
+      ? headOf(node, value.childForFieldName("body")).replace(/=>$/, "=> …")
+      : headOf(node, value);
+    const own = { name: last, owner: holder, signature, parameters: isFunction ? parametersOf(value) : [] };
+    if (value?.type === "object" || value?.type === "class") return [own, ...inside(value, target.text)];
+    return value && BINDING.test(value.type) ? [own, ...visit(value, owner)] : [own];
+  }
+  if (
+    node.type === "shorthand_property_identifier" ||
+    (node.type === "property_identifier" && node.parent?.type === "enum_body")
+  ) {
+    return [{ name: node.text, owner, signature: node.text, parameters: [] }];
+  }
+  if (node.type === "export_specifier" || node.type === "aliased_import") {
+    const exported = field("alias")?.text ?? name;
+    return [{ name: exported, owner, signature: exported, parameters: [] }];
+  }
+  return FUNCTION_VALUE.test(node.type) || node.type === "lambda" ? [] : inside(node, owner);
+}
+
+/** `self.name = …` and `this.name = …` in a method. */
+function instanceFields(method: Node, owner: string): Definition[] {
+  return method.descendantsOfType(["assignment", "assignment_expression"]).flatMap((node) => {
+    const name = /^(?:self|this)\.([\w$]+)$/.exec(node.childForFieldName("left")?.text ?? "")?.[1];
+    return name ? [{ name, owner, signature: headOf(node, node.childForFieldName("right")), parameters: [] }] : [];
+  });
+}
+
+function parametersOf(callable: Node): string[] {
+  const list = callable.childForFieldName("parameters") ?? callable.childForFieldName("parameter");
+  const parameters = list?.type === "identifier" ? [list] : (list?.namedChildren ?? []);
+  return parameters.flatMap((node) => (node.type === "comment" ? [] : (/[\w$]+/.exec(node.text)?.[0] ?? [])));
+}
+
+/** The text of `node` up to `body`, on one line and without comments. */
+function headOf(node: Node, body: Node | null): string {
+  const end = body?.startIndex ?? node.endIndex;
+  const comments = node.descendantsOfType("comment").filter(({ endIndex }) => endIndex <= end);
+  return comments
+    .reduce((text, comment) => text.replace(comment.text, ""), node.text.slice(0, end - node.startIndex))
+    .replace(/\s+/g, " ")
+    .replace(/\( /g, "(")
+    .replace(/,? \)/g, ")")
+    .replace(/\s*[:=]?\s*$/, "");
+}

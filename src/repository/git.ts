@@ -1,0 +1,68 @@
+import { spawn } from "node:child_process";
+import { codeOf, diskFull, Fault } from "../core/errors.ts";
+import { redact } from "../core/redact.ts";
+import { lastLine } from "../core/words.ts";
+
+export interface GitOptions {
+  cwd: string;
+  input?: Uint8Array | string;
+  env?: Record<string, string>;
+  /** Honour the user's git configuration: needed to reach their repositories, and harmful in ours. */
+  asUser?: boolean;
+}
+
+export interface GitResult {
+  ok: boolean;
+  stdout: Buffer;
+  stderr: string;
+}
+
+/** The variables that only say how to reach a remote, or where the user's configuration is. */
+const USER_VARIABLES = /^GIT_(SSH|SSL|ASKPASS|PROXY|HTTP|CONFIG|TERMINAL|EXEC_PATH|ALLOW_PROTOCOL)/;
+
+/** Runs git where a refusal is an answer. A git that was killed or ran out of disk has given none, and throws. */
+export function tryGit(args: string[], options: GitOptions): Promise<GitResult> {
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !name.startsWith("GIT_") || name === "GIT_EXEC_PATH" || (options.asUser && USER_VARIABLES.test(name)),
+  );
+  const env = {
+    ...Object.fromEntries(inherited),
+    ...(options.asUser
+      ? {}
+      : { GIT_CONFIG_NOSYSTEM: "1", GIT_CONFIG_GLOBAL: "/dev/null", XDG_CONFIG_HOME: "/dev/null" }),
+    GIT_NO_REPLACE_OBJECTS: "1",
+    GIT_OPTIONAL_LOCKS: "0",
+    GIT_LITERAL_PATHSPECS: "1",
+    LC_ALL: "C",
+    ...options.env,
+  };
+  return new Promise((resolve, reject) => {
+    const child = spawn("git", args, { cwd: options.cwd, env });
+    const stdout: Buffer[] = [];
+    const stderr: Buffer[] = [];
+    child.stdout.on("data", (chunk: Buffer) => stdout.push(chunk));
+    child.stderr.on("data", (chunk: Buffer) => stderr.push(chunk));
+    child.stdin.on("error", () => {});
+    child.stdin.end(options.input);
+    child.on("error", (error) => {
+      const next = "Install git 2.32 or newer.";
+      reject(codeOf(error) === "ENOENT" ? new Fault("no-git", "git was not found.", { next, fatal: true }) : error);
+    });
+    child.on("close", (code, signal) => {
+      const text = redact(Buffer.concat(stderr).toString(), []);
+      if (signal) reject(new Fault("git-killed", `git was ended by ${signal}.`));
+      else if (code !== 0 && text.includes("No space left on device")) reject(diskFull());
+      else resolve({ ok: code === 0, stdout: Buffer.concat(stdout), stderr: text });
+    });
+  });
+}
+
+export async function git(args: string[], options: GitOptions): Promise<Buffer> {
+  const { ok, stdout, stderr } = await tryGit(args, options);
+  if (!ok) throw new Fault("git-failed", `git ${args[0]} failed: ${lastLine(stderr)}`, { log: stderr });
+  return stdout;
+}
+
+export async function gitLine(args: string[], options: GitOptions): Promise<string> {
+  return (await git(args, options)).toString().replace(/\n$/, "");
+}

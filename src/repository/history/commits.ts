@@ -1,0 +1,41 @@
+import { git } from "../git.ts";
+import type { Repository } from "../repository.ts";
+
+export interface Commit {
+  id: string;
+  parents: string[];
+  /** The committer date, in seconds. */
+  time: number;
+  message: string;
+}
+
+/** Every commit that `head` reaches, by id. */
+export async function readCommits(repository: Repository, head: string): Promise<Map<string, Commit>> {
+  const args = ["rev-list", "--encoding=UTF-8", "--format=%x00%H %ct %P%x00%B%x00", head, "--"];
+  const fields = (await git(args, repository.options)).toString().split("\0");
+  const commits = new Map<string, Commit>();
+  for (let index = 1; index + 1 < fields.length; index += 3) {
+    const [id = "", time, ...parents] = (fields[index] as string).trim().split(" ");
+    const message = (fields[index + 1] as string).replaceAll("\r\n", "\n").trim();
+    commits.set(id, { id, parents, time: Number(time) || 0, message });
+  }
+  return commits;
+}
+
+/** The paths in which each commit differs from its first parent. A rename counts as both of its paths. */
+export async function readChangedPaths(repository: Repository, commits: Commit[]): Promise<Map<string, string[]>> {
+  const input = commits.map(({ id, parents }) => `${[id, ...parents.slice(0, 1)].join(" ")}\n`).join("");
+  const args = ["diff-tree", "--stdin", "-r", "-z", "--raw", "--root", "--no-renames"];
+  const fields = (await git(args, { ...repository.options, input })).toString().split("\0");
+  const changed = new Map<string, string[]>();
+  let paths: string[] = [];
+  for (let index = 0; index < fields.length - 1; index++) {
+    const field = fields[index] as string;
+    if (field.startsWith(":")) paths.push(fields[++index] as string);
+    else {
+      paths = [];
+      changed.set(field, paths);
+    }
+  }
+  return changed;
+}

@@ -1,0 +1,54 @@
+import picomatch from "picomatch";
+
+export interface TestFileOverrides {
+  include: string[];
+  exclude: string[];
+}
+
+const SCRIPT = "[cm]?[jt]sx?|coffee";
+
+/** Whole folder names. A substring is never enough: `contest/` and `_pytest/` hold source. */
+const TEST_FOLDERS = [
+  /(^|\/)(tests?|__(tests?|specs?|mocks|snapshots|image_snapshots|fixtures)__|test[-_]?data|test-d|testsuite|e2e|cypress)\//i,
+  /(^|\/)(unit|integration|functional|acceptance|regression|smoke|system|e2e|type)[-_]?tests?\//i,
+  /(^|\/)([A-Z][\w.]*[a-z.]Tests|src\/([a-z][A-Za-z]*Test|testFixtures))\//,
+  /(^|\/)features\/(step_definitions|steps|support)\//,
+  // Deeper down, `testing/` is usually a package that the project ships to its users.
+  /^(t|testing)\//,
+  // A `spec/` folder may also hold a specification.
+  /(^|\/)specs?\/(?!.*\.(md|rst|adoc)$|[^/]+\.(ya?ml|json|proto|txt|html)$)/,
+];
+
+const TEST_NAMES = [
+  /(^|\/)(test_[^/]*|tests|conftest)\.py$/,
+  /_(test|unittest)\.(py|go|rb|exs|c|cc|cpp|dart|rs|php)$|_spec\.(rb|lua|cr)$/,
+  new RegExp(`(\\.(test|spec|cy|e2e|test-d|spec-d|e2e-spec|tests)|[-_]test)\\.(${SCRIPT})$`),
+  // Only at the top of a package: further in, `test.py` and `test.js` are modules or commands.
+  new RegExp(`^((packages|apps)/[^/]+/)?(tests?|test-[^/]+)\\.(${SCRIPT}|py)$`),
+  /[a-z0-9](Tests?|IT)\.(java|kt|scala|groovy|cs|swift|php)$/,
+  /\.(snap|snapshot|ambr|feature|bats)$/,
+];
+
+export function isConventionalTest(path: string): boolean {
+  if (
+    /(^|\/)src\/main\/(java|kotlin|scala|groovy|resources)\//.test(path) &&
+    !/(^|\/)tests?\/.*src\/main\//.test(path)
+  ) {
+    return false;
+  }
+  return TEST_FOLDERS.some((pattern) => pattern.test(path)) || TEST_NAMES.some((pattern) => pattern.test(path));
+}
+
+/** Tells tests, with their fixtures and snapshots, from source. Whatever is not a test is source. */
+export function testFileMatcher({ include, exclude }: TestFileOverrides): (path: string) => boolean {
+  const [included, excluded] = [globMatcher(include), globMatcher(exclude)];
+  return (path) => !excluded(path) && (included(path) || isConventionalTest(path));
+}
+
+/** Matches paths from the repository's root. A glob that names a folder covers all that is in it. */
+export function globMatcher(globs: string[]): (path: string) => boolean {
+  const bare = globs.map((glob) => glob.replace(/^\.?\//, "").replace(/\/+$/, "")).filter(Boolean);
+  if (bare.length === 0) return () => false;
+  const matches = picomatch([...bare, ...bare.map((glob) => `${glob}/**`)], { dot: true });
+  return (path) => matches(path);
+}

@@ -1,0 +1,104 @@
+import { existsSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { UserError } from "../core/errors.ts";
+import { hashBytes } from "../core/hash.ts";
+import { withoutUserInfo } from "../core/redact.ts";
+import { fillOnce } from "../core/scratch.ts";
+import { firstLine } from "../core/words.ts";
+import { git, tryGit } from "./git.ts";
+import { Repository } from "./repository.ts";
+
+export interface Located {
+  repository: Repository;
+  /** `owner/name` where a remote tells it, else the folder's name. */
+  name: string;
+  /** An absolute path, or a URL without credentials. */
+  location: string;
+}
+
+const URL_LIKE = /^([a-z][a-z0-9+]*:\/\/|[\w.-]+@[\w.-]+:)/i;
+const NEXT = "Name a git work tree, a bare repository, a git URL or owner/name.";
+
+/** Finds what the user named: a work tree, a bare repository, a git URL or `owner/name` on GitHub. */
+export async function locate(target: string, cache: string): Promise<Located> {
+  if (existsSync(target)) return openLocal(resolve(target));
+  if (URL_LIKE.test(target)) return openRemote(target, cache);
+  if (/^\w[\w-]*\/[\w.-]+$/.test(target) && !existsSync(dirname(target))) {
+    return openRemote(`https://github.com/${target}`, cache);
+  }
+  throw new UserError("not-a-repository", `There is no repository at ${target}: the path does not exist.`, NEXT);
+}
+
+async function openLocal(path: string): Promise<Located> {
+  if (!statSync(path).isDirectory())
+    throw new UserError("not-a-repository", `${path} is a file, not a repository.`, NEXT);
+  const ask = async (...args: string[]) => {
+    const { ok, stdout, stderr } = await tryGit(args, { cwd: path, asUser: true });
+    return { answer: ok ? stdout.toString().replace(/\n$/, "") : undefined, stderr };
+  };
+  const { answer: gitDir, stderr } = await ask("rev-parse", "--absolute-git-dir");
+  if (!gitDir) {
+    if (stderr.includes("not a git repository")) {
+      throw new UserError("not-a-repository", `${path} is not a git repository.`, NEXT);
+    }
+    const advice = stderr.trim().split("\n").slice(1).join(" ").replace(/\s+/g, " ");
+    throw new UserError("not-a-repository", `git cannot read ${path}: ${firstLine(stderr)}`, advice || NEXT);
+  }
+  const [shallow, promisor, workTree, remote] = await Promise.all([
+    ask("rev-parse", "--is-shallow-repository"),
+    ask("config", "--get-regexp", "^remote\\..*\\.promisor$", "true"),
+    ask("rev-parse", "--show-toplevel"),
+    ask("config", "--get", "remote.origin.url"),
+  ]);
+  if (shallow.answer === "true") {
+    const next = "Run `git fetch --unshallow` in it, or name its URL.";
+    throw new UserError("shallow-repository", `${path} is a shallow clone, so most of its history is missing.`, next);
+  }
+  if (promisor.answer) {
+    const next = "Name its URL, or clone it again without --filter.";
+    throw new UserError("partial-repository", `${path} is a partial clone, so its old files are missing.`, next);
+  }
+  const location = workTree.answer || gitDir;
+  const folder = basename(location.replace(/\/?\.git$/, ""));
+  return { repository: new Repository(gitDir, workTree.answer), name: nameOf(remote.answer ?? "") ?? folder, location };
+}
+
+/** The URL is given to each fetch and never written down, since it may hold a token. */
+async function openRemote(url: string, cache: string): Promise<Located> {
+  const location = withoutUserInfo(url);
+  const folder = await fillOnce(join(cache, "remotes", hashBytes(location).slice(0, 24)), async (cwd) => {
+    await git(["init", "--quiet", "--bare", "--template=", "--initial-branch=repotrial/default"], { cwd });
+  });
+  const repository = new Repository(folder);
+  const refs = ["+HEAD:refs/heads/repotrial/default", "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"];
+  const fetched = await tryGit(["fetch", "--quiet", "--no-write-fetch-head", "--", url, ...refs], {
+    ...repository.options,
+    asUser: true,
+  });
+  if (!fetched.ok && !fetched.stderr.includes("couldn't find remote ref HEAD")) {
+    const next = "Check the address and your access to it with `git ls-remote`, or name a local clone.";
+    throw new UserError("unreachable-repository", `Cannot fetch ${location}: ${firstLine(fetched.stderr)}`, next);
+  }
+  return { repository, name: nameOf(location) ?? basename(location, ".git"), location };
+}
+
+function nameOf(url: string): string | undefined {
+  if (!URL_LIKE.test(url) || url.startsWith("file:")) return undefined;
+  const path = url.replace(/^[a-z0-9+]+:\/\/[^/]+\/|^[^/:]+:/i, "").replace(/(\.git)?\/*$/, "");
+  return /^[\w.~-]+(\/[\w.-]+)+$/.test(path) ? path : undefined;
+}
+
+/** The commit to read history from. */
+export async function headOf({ repository, location }: Located, revision?: string): Promise<string> {
+  const commit = await repository.commit(revision ?? "HEAD");
+  if (commit) return commit;
+  if ((await git(["for-each-ref", "--count=1"], repository.options)).length === 0) {
+    throw new UserError(
+      "empty-repository",
+      `${location} is empty: it has no commits.`,
+      "Name a repository with history.",
+    );
+  }
+  const next = "Name a branch, a tag or a commit with --rev.";
+  throw new UserError("unknown-revision", `${location} has no revision "${revision ?? "HEAD"}".`, next);
+}

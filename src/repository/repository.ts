@@ -1,0 +1,34 @@
+import { type GitOptions, tryGit } from "./git.ts";
+import { Tree } from "./trees/tree.ts";
+
+/** A git directory that is only ever read. */
+export class Repository {
+  readonly options: GitOptions;
+
+  constructor(
+    readonly gitDir: string,
+    /** The user's own checkout of it, if there is one. Installs take registry settings from there. */
+    readonly workTree: string | undefined = undefined,
+  ) {
+    this.options = { cwd: gitDir, env: { GIT_DIR: gitDir } };
+  }
+
+  tree(treeish: string): Promise<Tree> {
+    return Tree.read(treeish, this.options);
+  }
+
+  /** The commit that a revision names, if it names one. */
+  async commit(revision: string): Promise<string | undefined> {
+    const args = ["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`];
+    const { ok, stdout } = await tryGit(args, this.options);
+    return ok ? stdout.toString().trim() : undefined;
+  }
+
+  /** Those of `words` that stand as a whole word in some text file of the commit. */
+  async wordsIn(commit: string, words: string[]): Promise<Set<string>> {
+    if (words.length === 0) return new Set();
+    const args = ["grep", "-h", "-o", "-w", "-I", "-F", "--no-color", "--no-line-number", "-f", "-", commit];
+    const { stdout } = await tryGit(args, { ...this.options, input: words.join("\n") });
+    return new Set(stdout.toString().split("\n"));
+  }
+}

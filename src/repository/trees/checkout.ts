@@ -1,0 +1,29 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { git, gitLine } from "../git.ts";
+import { createGitDir } from "./git-dir.ts";
+import type { TreeEditor } from "./tree-editor.ts";
+
+const DATE = "2000-01-01T00:00:00Z";
+
+/**
+ * Makes `folder` a new repository whose one commit holds `treeish`. Only that tree's objects are copied in,
+ * so there is no later history to find and none to delete.
+ */
+export async function checkOut(editor: TreeEditor, treeish: string, folder: string): Promise<void> {
+  const gitDir = join(folder, ".git");
+  await createGitDir(gitDir, { bare: false, format: treeish.length === 64 ? "sha256" : "sha1" });
+  const env = { ...editor.options.env, GIT_AUTHOR_DATE: DATE, GIT_COMMITTER_DATE: DATE };
+  const commit = await gitLine(["commit-tree", "-m", "Initial commit", `${treeish}^{tree}`], {
+    ...editor.options,
+    env,
+  });
+  const pack = await git(["pack-objects", "--quiet", "--revs", "--window=0", "--compression=1", "--stdout"], {
+    ...editor.options,
+    input: `${commit}\n`,
+  });
+  const options = { cwd: folder, env: { GIT_DIR: gitDir, GIT_WORK_TREE: folder } };
+  await git(["-c", "core.fsync=none", "index-pack", "--stdin"], { ...options, input: pack });
+  await writeFile(join(gitDir, "refs/heads/main"), `${commit}\n`);
+  await git(["read-tree", "--reset", "-u", commit], options);
+}

@@ -1,0 +1,80 @@
+import { lstatSync, type Stats } from "node:fs";
+import { join } from "node:path";
+import { git, gitLine, tryGit } from "../git.ts";
+import type { TreeEditor } from "./tree-editor.ts";
+
+/** A file that grew past this is left as it was: it is a dump or a download, not an edit. */
+const LARGEST_FILE = 16 * 2 ** 20;
+
+/**
+ * Notes how a checkout of `base` stands once it is set up, and returns a way to get all later edits as a patch to `base`.
+ * What the setup made is nobody's edit, even if it is made again.
+ */
+export async function watchEdits(editor: TreeEditor, base: string, folder: string): Promise<() => Promise<Buffer>> {
+  const ready = await snapshot(editor, base, folder);
+  const made = new Set(
+    (await editor.differences(base, ready)).flatMap(({ status, rawPath }) => (status === "added" ? [rawPath] : [])),
+  );
+  return async () => {
+    const edits = await editor.differences(ready, await snapshot(editor, ready, folder));
+    return editor.diff(
+      base,
+      await editor.edit(
+        base,
+        edits.filter(({ rawPath }) => !made.has(rawPath)),
+      ),
+    );
+  };
+}
+
+/**
+ * The tree that `folder` holds now, committed or not, given that it started as `start`.
+ * The folder's own `.git` is not trusted: its hooks and configuration are never loaded.
+ */
+async function snapshot(editor: TreeEditor, start: string, folder: string): Promise<string> {
+  const options = { cwd: folder, env: { ...editor.options.env, GIT_WORK_TREE: folder } };
+  const list = async (flags: string[], env = {}) => {
+    const { stdout } = await tryGit(["ls-files", "-z", ...flags], { ...options, env: { ...options.env, ...env } });
+    return stdout.toString("latin1").split("\0").slice(0, -1);
+  };
+  await git(["read-tree", start], editor.options);
+  if (!statOf(folder, "")?.isDirectory()) return start;
+
+  // An ignored file counts if it was added on purpose.
+  const index = statOf(folder, ".git")?.isDirectory() && statOf(folder, ".git/index")?.isFile();
+  const staged = index ? await list(["--cached"], { GIT_INDEX_FILE: join(folder, ".git/index") }) : [];
+  const present: string[] = [];
+  const absent: string[] = [];
+  for (const path of new Set([...(await list(["--cached", "--others", "--exclude-standard"])), ...staged])) {
+    const parts = path.split("/");
+    if (parts.some((part) => ["", ".", "..", ".git"].includes(part.toLowerCase()))) continue;
+    const reachable = parts
+      .slice(1)
+      .every((_, end) => statOf(folder, parts.slice(0, end + 1).join("/"))?.isDirectory());
+    const stats = reachable ? statOf(folder, path) : undefined;
+    if (!stats?.isFile() && !stats?.isSymbolicLink()) absent.push(path);
+    else if (stats.size <= LARGEST_FILE && stats.mode & 0o400) present.push(path);
+  }
+
+  const submodules = new Set(
+    (await list(["--stage"])).flatMap((line) => /^160000 [^\t]+\t(.*)/s.exec(line)?.[1] ?? []),
+  );
+  const update = (flags: string[], paths: string[]) => {
+    const input = Buffer.from(paths.map((path) => `${path}\0`).join(""), "latin1");
+    return git(["update-index", ...flags, "-z", "--stdin"], { ...options, input });
+  };
+  await update(
+    ["--force-remove"],
+    absent.filter((path) => !submodules.has(path)),
+  );
+  await update(["--add", "--replace"], present);
+  return gitLine(["write-tree"], editor.options);
+}
+
+function statOf(folder: string, rawPath: string): Stats | undefined {
+  try {
+    return lstatSync(Buffer.concat([Buffer.from(folder), Buffer.from(rawPath && `/${rawPath}`, "latin1")]));
+  } catch {
+    return undefined;
+  }
+}

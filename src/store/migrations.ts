@@ -1,0 +1,27 @@
+/**
+ * Each entry takes a store from the format of its index to the next. The format is SQLite's `user_version`.
+ * An entry that was released never changes.
+ */
+export const migrations: string[] = [
+  `
+  CREATE TABLE blobs (hash TEXT PRIMARY KEY, deflated BLOB NOT NULL) STRICT;
+  CREATE TABLE results (key TEXT PRIMARY KEY, job TEXT NOT NULL, value TEXT NOT NULL) STRICT;
+  CREATE TABLE tasks (hash TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+  CREATE TABLE benchmarks (
+    version INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    saved_at TEXT NOT NULL,
+    value TEXT NOT NULL,
+    task_hashes TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX benchmarks_by_name ON benchmarks (name, version);
+  CREATE TABLE runs (id TEXT PRIMARY KEY, benchmark TEXT NOT NULL, turn INTEGER NOT NULL, value TEXT NOT NULL) STRICT;
+  CREATE TABLE attempts (
+    run TEXT NOT NULL REFERENCES runs (id),
+    task_hash TEXT NOT NULL REFERENCES tasks (hash),
+    number INTEGER NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (run, task_hash, number)
+  ) STRICT;
+  `,
+];

@@ -1,0 +1,130 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { deflateSync, inflateSync } from "node:zlib";
+import type Database from "libsql";
+import { Attempt } from "../core/attempt.ts";
+import { Benchmark } from "../core/benchmark.ts";
+import type { Blobs } from "../core/blobs.ts";
+import { Fault } from "../core/errors.ts";
+import { hashBytes, hashData } from "../core/hash.ts";
+import { Run } from "../core/run.ts";
+import { DATABASE_FILE, openDatabase } from "./database.ts";
+import { migrations } from "./migrations.ts";
+
+/** Benchmarks, runs and the results of jobs, in one SQLite file. Each write is whole, or did not happen. */
+export class Store {
+  private readonly database: Database.Database;
+
+  constructor(readonly folder: string) {
+    this.database = openDatabase(folder, migrations);
+  }
+
+  static exists(folder: string): boolean {
+    return existsSync(join(folder, DATABASE_FILE));
+  }
+
+  close(): void {
+    this.database.close();
+  }
+
+  readonly blobs: Blobs = {
+    put: async (bytes) => {
+      const hash = hashBytes(bytes);
+      this.write("INSERT OR IGNORE INTO blobs VALUES (?, ?)", hash, deflateSync(bytes));
+      return hash;
+    },
+    get: async (hash) => {
+      const [row] = this.rows<{ deflated: ArrayBuffer }>("SELECT deflated FROM blobs WHERE hash = ?", hash);
+      if (!row) throw new Fault("missing-blob", `The store lacks the blob ${hash}.`);
+      return inflateSync(row.deflated);
+    },
+  };
+
+  result(key: string): unknown {
+    return this.values("SELECT value FROM results WHERE key = ?", key)[0];
+  }
+
+  saveResult(key: string, job: string, value: unknown): void {
+    this.write("INSERT OR IGNORE INTO results VALUES (?, ?, ?)", key, job, JSON.stringify(value));
+  }
+
+  /** Adds a version under the benchmark's name, unless it equals the latest. Earlier versions stay. */
+  saveBenchmark({ tasks, ...rest }: Benchmark): void {
+    const hashes = tasks.map(hashData);
+    const row = { value: JSON.stringify(rest), task_hashes: JSON.stringify(hashes) };
+    this.database
+      .transaction(() => {
+        const latest = this.latest(rest.name);
+        if (latest?.value === row.value && latest.task_hashes === row.task_hashes) return;
+        tasks.forEach((task, index) => {
+          this.write("INSERT OR IGNORE INTO tasks VALUES (?, ?)", hashes[index], JSON.stringify(task));
+        });
+        const now = new Date().toISOString();
+        this.write("INSERT INTO benchmarks VALUES (NULL, ?, ?, ?, ?)", rest.name, now, row.value, row.task_hashes);
+      })
+      .immediate();
+  }
+
+  benchmarkNames(): string[] {
+    return this.rows<{ name: string }>("SELECT DISTINCT name FROM benchmarks ORDER BY name").map(({ name }) => name);
+  }
+
+  /** The latest version. */
+  benchmark(name: string): Benchmark | undefined {
+    const row = this.latest(name);
+    if (!row) return undefined;
+    const query =
+      "SELECT tasks.value FROM json_each(?) AS list JOIN tasks ON tasks.hash = list.value ORDER BY list.key";
+    return Benchmark.parse({ ...JSON.parse(row.value), tasks: this.values(query, row.task_hashes) });
+  }
+
+  /** Returns the run's id. Saving a run again makes it the latest. */
+  saveRun(run: Run): string {
+    const id = hashData(run);
+    this.write(
+      `INSERT INTO runs VALUES (?, ?, (SELECT coalesce(max(turn), 0) + 1 FROM runs), ?)
+       ON CONFLICT (id) DO UPDATE SET turn = excluded.turn`,
+      id,
+      run.benchmark,
+      JSON.stringify(run),
+    );
+    return id;
+  }
+
+  /** Oldest first. */
+  runs(benchmark: string): { id: string; run: Run }[] {
+    const query = "SELECT id, value FROM runs WHERE benchmark = ? ORDER BY turn";
+    return this.rows<{ id: string; value: string }>(query, benchmark).map(({ id, value }) => ({
+      id,
+      run: Run.parse(JSON.parse(value)),
+    }));
+  }
+
+  saveAttempt(run: string, attempt: Attempt): void {
+    const { taskHash, number } = attempt;
+    this.write("INSERT OR REPLACE INTO attempts VALUES (?, ?, ?, ?)", run, taskHash, number, JSON.stringify(attempt));
+  }
+
+  attempts(run: string): Attempt[] {
+    return this.values("SELECT value FROM attempts WHERE run = ? ORDER BY number", run).map((row) =>
+      Attempt.parse(row),
+    );
+  }
+
+  private latest(name: string) {
+    const query = "SELECT value, task_hashes FROM benchmarks WHERE name = ? ORDER BY version DESC LIMIT 1";
+    return this.rows<{ value: string; task_hashes: string }>(query, name)[0];
+  }
+
+  private rows<Row>(query: string, ...parameters: unknown[]): Row[] {
+    return this.database.prepare(query).all(parameters) as Row[];
+  }
+
+  private values(query: string, ...parameters: unknown[]): unknown[] {
+    return this.rows<{ value: string }>(query, ...parameters).map(({ value }) => JSON.parse(value));
+  }
+
+  private write(query: string, ...parameters: unknown[]): void {
+    this.database.prepare(query).run(parameters);
+  }
+}

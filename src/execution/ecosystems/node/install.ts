@@ -1,0 +1,197 @@
+import { existsSync } from "node:fs";
+import { mkdir, readFile, rename, rm, symlink, writeFile } from "node:fs/promises";
+import { dirname, join, relative } from "node:path";
+import semver from "semver";
+import { z } from "zod";
+import { removeTree } from "../../../core/scratch.ts";
+import { readJson, type Table, tableAt, textAt } from "../../config-files.ts";
+import type { InstallSite, Resolution } from "../ecosystem.ts";
+import type { Toolchain } from "../toolchains.ts";
+import { portableLock, redirectTarballs } from "./lock-files.ts";
+import { declaredDependencies, readManifest } from "./manifest.ts";
+import { installedPackages, isPlatformBound, moduleOwners } from "./node-modules.ts";
+import { installArguments, Manager, managerCommand, npmCommand } from "./package-managers.ts";
+
+export const NodePlan = z.object({
+  manager: Manager,
+  asOf: z.string().nullable(),
+  packages: z.array(z.string()),
+  command: z.string().nullable(),
+  /** The project's version at the base commit, if it tells a real one. */
+  latestRelease: z.string().nullable(),
+});
+export type NodePlan = z.infer<typeof NodePlan>;
+
+export const NodeRecipe = NodePlan.omit({ asOf: true }).extend({
+  /** Whether the dependencies' own install scripts ran. */
+  scripts: z.boolean(),
+  /** Releases of the project that its tools depend on, and that stay in the environment for them. */
+  ownReleases: z.array(z.string()),
+});
+export type NodeRecipe = z.infer<typeof NodeRecipe>;
+
+/** These would build the project, or set up a developer's checkout. */
+const OWN_SCRIPTS = ["preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare"];
+
+/** They record where packages came from, which may be an address with a token in it. */
+const BOOKKEEPING = [".package-lock.json", ".modules.yaml", ".yarn-integrity", ".pnpm/lock.yaml", ".cache"];
+
+/** An environment holds each `node_modules` of the install, at the same place as in the checkout. */
+export class NodeInstall {
+  constructor(
+    private readonly node: Toolchain,
+    private readonly site: InstallSite,
+    private readonly cache: string,
+  ) {}
+
+  async resolve({ asOf, ...plan }: NodePlan): Promise<Resolution> {
+    const manifest = await this.prepareManifests(plan.packages);
+    const { lockFile } = plan.manager;
+    const own = this.site.tree.has(lockFile) ? await this.site.tree.text(lockFile) : undefined;
+    const finish = async (scripts: boolean, lock?: string): Promise<Resolution> => {
+      const { packages, ownReleases } = await this.harvest(manifest, plan.latestRelease);
+      const details: NodeRecipe = { ...plan, scripts, ownReleases };
+      return { packages, details, ...(lock && { lock: portableLock(lockFile, lock) }) };
+    };
+    if (plan.command) await this.site.installer.run(["/bin/sh", "-c", plan.command], this.options(true));
+    if (plan.command || (Object.keys(declaredDependencies(manifest)).length === 0 && !own && !manifest.workspaces)) {
+      return finish(true);
+    }
+
+    // An install script that downloads a browser may fail without the tests needing it. A lock may be stale,
+    // and a private registry may tell no dates.
+    const frozen = own !== undefined && plan.packages.length === 0 ? [{ frozen: true, asOf }] : [];
+    const steps = [...frozen, { frozen: false, asOf }, ...(asOf ? [{ frozen: false, asOf: null }] : [])];
+    for (const step of steps) {
+      for (const scripts of [true, false]) {
+        if (!(await this.install(plan.manager, { ...step, scripts, lock: own }))) continue;
+        return finish(scripts, step.frozen ? undefined : await readFile(join(this.site.checkout, lockFile), "utf8"));
+      }
+    }
+    throw this.site.installer.failure();
+  }
+
+  async replay(recipe: NodeRecipe, written: string | undefined): Promise<string[]> {
+    const manifest = await this.prepareManifests(recipe.packages);
+    const lock = written ?? (await this.site.tree.text(recipe.manager.lockFile));
+    if (recipe.command) await this.site.installer.run(["/bin/sh", "-c", recipe.command], this.options(true));
+    else if (
+      lock &&
+      !(await this.install(recipe.manager, { frozen: true, asOf: null, scripts: recipe.scripts, lock }))
+    ) {
+      throw this.site.installer.failure();
+    }
+    return (await this.harvest(manifest, recipe.latestRelease)).packages;
+  }
+
+  private async install(
+    manager: Manager,
+    step: { frozen: boolean; asOf: string | null; scripts: boolean; lock: string | undefined },
+  ): Promise<boolean> {
+    const { checkout, installer } = this.site;
+    const command = await managerCommand(manager, this.cache, installer);
+    const argv = [...command, ...installArguments(manager, step.frozen, step.asOf)];
+    const yarnClassic = manager.name === "yarn" && manager.line === 1;
+    const locks = yarnClassic && step.lock ? [await this.redirected(step.lock), step.lock] : [step.lock];
+    // Projects from before npm 7 often have peer dependencies that it now refuses.
+    const variants = manager.name === "npm" ? [[], ["--legacy-peer-deps"]] : [[]];
+    for (const lock of new Set(locks)) {
+      for (const variant of variants) {
+        for (const owner of moduleOwners(checkout)) await removeTree(join(checkout, owner, "node_modules"));
+        await rm(join(checkout, manager.lockFile), { force: true });
+        if (lock) await writeFile(join(checkout, manager.lockFile), lock);
+        if ((await installer.attempt([...argv, ...variant], this.options(step.scripts))) !== undefined) return true;
+      }
+    }
+    return false;
+  }
+
+  private async redirected(lock: string): Promise<string> {
+    const { checkout: cwd, installer } = this.site;
+    const listed = await installer.attempt([...npmCommand(), "config", "list", "--json"], { cwd, quiet: true });
+    const config = readJson(listed ?? "");
+    return redirectTarballs(lock, (scope) => textAt(config, `${scope}:registry`) ?? textAt(config, "registry"));
+  }
+
+  private options(scripts: boolean) {
+    const env = {
+      PATH: `${dirname(this.node.program)}:${process.env.PATH}`,
+      // Native modules must be built for the Node that will load them.
+      npm_config_target: this.node.version,
+      ...(existsSync(join(this.node.prefix, "include/node")) && { npm_config_nodedir: this.node.prefix }),
+      ...(!scripts && { npm_config_ignore_scripts: "true", YARN_ENABLE_SCRIPTS: "false" }),
+      YARN_NODE_LINKER: "node-modules",
+      YARN_IGNORE_PATH: "1",
+      COREPACK_ENABLE_STRICT: "0",
+    };
+    return { cwd: this.site.checkout, env };
+  }
+
+  /** Takes out of the checkout's manifests what would build the project or demand another package manager. */
+  private async prepareManifests(packages: string[]): Promise<Table> {
+    const { tree, checkout } = this.site;
+    const root = await readManifest(tree);
+    const isMonorepo = "workspaces" in root || tree.has("pnpm-workspace.yaml");
+    const paths = tree.paths.filter(
+      (path) => path === "package.json" || (isMonorepo && path.endsWith("/package.json")),
+    );
+    for (const path of paths) {
+      const {
+        packageManager: _manager,
+        devEngines: _engines,
+        engines: _node,
+        ...manifest
+      } = readJson(await tree.text(path));
+      const scripts = Object.entries(tableAt(manifest, "scripts"));
+      const kept = scripts.filter(
+        ([name, line]) => !OWN_SCRIPTS.includes(name) || /^(npx )?patch-package$/.test(`${line}`),
+      );
+      manifest.scripts = Object.fromEntries(kept);
+      if (path === "package.json" && packages.length > 0) {
+        const added = packages.map((spec) => /^(.[^@]*)@?(.*)/.exec(spec)?.slice(1) ?? []);
+        const versions = Object.fromEntries(added.map(([name, version]) => [name, version || "*"]));
+        manifest.devDependencies = { ...tableAt(manifest, "devDependencies"), ...versions };
+      }
+      await rm(join(checkout, path));
+      await writeFile(join(checkout, path), JSON.stringify(manifest, null, 2));
+    }
+    return readJson(await readFile(join(checkout, "package.json"), "utf8").catch(() => ""));
+  }
+
+  /** Moves the install into the environment, leaving out the project's own code. */
+  private async harvest(manifest: Table, latestRelease: string | null) {
+    const { checkout, target } = this.site;
+    const owners = moduleOwners(checkout).filter(
+      (owner) => !this.site.tree.paths.some((path) => path.startsWith(join(owner, "node_modules/"))) || owner === ".",
+    );
+    for (const owner of owners) {
+      await mkdir(join(target, owner), { recursive: true });
+      await rename(join(checkout, owner, "node_modules"), join(target, owner, "node_modules"));
+      for (const name of BOOKKEEPING) await removeTree(join(target, owner, "node_modules", name));
+    }
+
+    const declared = declaredDependencies(manifest);
+    const packages = new Set<string>();
+    const ownReleases = new Set<string>();
+    for (const copy of owners.flatMap((owner) => installedPackages(join(target, owner, "node_modules")))) {
+      if (!existsSync(copy.folder)) continue;
+      const isOwn = copy.name === manifest.name;
+      const localFolder = /^(?:file|link):(?!.*\.t(?:ar\.)?gz$)(.*)/.exec(String(declared[copy.name]))?.[1];
+      if (localFolder !== undefined || (isOwn && isLaterRelease(copy.version, latestRelease))) {
+        // In a workspace the environment stands beside the checkout, so this link leads to the code under test.
+        await removeTree(copy.folder);
+        await symlink(relative(dirname(copy.folder), join(target, "../repo", localFolder ?? "")), copy.folder);
+        continue;
+      }
+      if (isOwn) ownReleases.add(copy.version);
+      if (!isPlatformBound(copy)) packages.add(`${copy.name}@${copy.version}`);
+      await rm(join(copy.folder, "build/config.gypi"), { force: true }).catch(() => {});
+    }
+    return { packages: [...packages].sort(), ownReleases: [...ownReleases].sort() };
+  }
+}
+
+/** Where the project tells no real version, its dependencies were still resolved before the change was made. */
+export function isLaterRelease(version: string, latestRelease: string | null): boolean {
+  return latestRelease !== null && (!semver.valid(version) || semver.gt(version, latestRelease));
+}

@@ -1,0 +1,20 @@
+import { withoutUserInfo } from "../../../core/redact.ts";
+
+/** A registry's tarball: any address, then the package's name, `/-/` and the file. */
+const TARBALL = /https?:\/\/[^\s"]*?\/((?:@[^/\s"]+(?:\/|%2[fF]))?[^/\s"]+\/-\/[^\s"]+)/g;
+
+/** Points a Yarn 1 lock at the user's registries. Yarn would otherwise go wherever the lock's author went. */
+export function redirectTarballs(lock: string, registryOf: (scope: string | undefined) => string | undefined): string {
+  return lock.replace(TARBALL, (url, path: string) => {
+    const registry = registryOf(/^@[^/%]+/.exec(path)?.[0]);
+    return registry ? `${registry.replace(/\/$/, "")}/${path}` : url;
+  });
+}
+
+/** A lock file that any machine can use: without this machine's registry addresses and credentials. */
+export function portableLock(file: string, lock: string): string {
+  if (!file.endsWith(".json")) return withoutUserInfo(lock);
+  const isRegistry = (key: string, value: unknown) => key === "resolved" && String(value).match(TARBALL);
+  const data: unknown = JSON.parse(lock, (key, value: unknown) => (isRegistry(key, value) ? undefined : value));
+  return withoutUserInfo(JSON.stringify(data));
+}

@@ -1,0 +1,113 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import semver from "semver";
+import { hashData } from "../../../core/hash.ts";
+import type { Tree } from "../../../repository/trees/tree.ts";
+import { tableAt, textAt } from "../../config-files.ts";
+import { type Ecosystem, installWholeFiles } from "../ecosystem.ts";
+import { Toolchains, toolchainMounts } from "../toolchains.ts";
+import { isLaterRelease, NodeInstall, NodePlan, NodeRecipe } from "./install.ts";
+import { nodeLines, nodeSource } from "./interpreters.ts";
+import { linkModules } from "./link-modules.ts";
+import { declaredDependencies, readManifest } from "./manifest.ts";
+import { detectManager, managerFolder } from "./package-managers.ts";
+
+/** Beside the manifest and the lock file, these can change what an install brings. */
+const INSTALL_INPUTS =
+  /^(\.npmrc|\.yarnrc(\.yml)?|pnpm-workspace\.yaml|\.pnpmfile\.cjs|(\.yarn\/)?patches\/.*|.+\/package\.json|.*\.tgz)$/;
+const INSTALL_FIELDS = ["name", "peerDependencies", "overrides", "resolutions", "pnpm", "workspaces"];
+
+export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
+  const toolchains = new Toolchains(nodeSource, cache, signal);
+  return {
+    name: "node",
+    extensions: /\.([cm]?[jt]sx?|snap)$/,
+    detect: (tree) => tree.has("package.json") || tree.paths.some((path) => /\.[cm]?js$/.test(path)),
+
+    async plans({ tree, base, date, settings }) {
+      const manifest = await readManifest(tree);
+      const manager = await detectManager(tree, manifest, settings.installer);
+      const dependencies = declaredDependencies(manifest);
+      const inputs = hashData([
+        dependencies,
+        INSTALL_FIELDS.map((field) => manifest[field]),
+        tree.paths
+          .filter((path) => path === manager.lockFile || INSTALL_INPUTS.test(path))
+          .map((path) => tree.id(path)),
+      ]);
+      const plan: NodePlan = {
+        manager,
+        // Only npm takes a date, and without one, commits with the same lock share an install.
+        asOf: settings.dated && manager.name === "npm" && Object.keys(dependencies).length > 0 ? date : null,
+        packages: settings.packages,
+        command: settings.install ?? null,
+        latestRelease: await versionOf(base),
+      };
+      const chosen = settings.node?.split(".")[0];
+      const lines = chosen
+        ? [chosen]
+        : nodeLines(textAt(manifest, "engines", "node"), date, await toolchains.installed());
+      return lines.map((toolchain) => ({ toolchain, details: { ...plan, inputs } }));
+    },
+
+    async resolve({ toolchain, details }, site) {
+      return new NodeInstall(await toolchains.get(toolchain), site, cache).resolve(NodePlan.parse(details));
+    },
+
+    async replay(recipe, lock, site) {
+      const install = new NodeInstall(await toolchains.get(recipe.toolchain), site, cache);
+      return { packages: await install.replay(NodeRecipe.parse(recipe.details), lock) };
+    },
+
+    async admits(recipe, base) {
+      const latest = await versionOf(base);
+      return !NodeRecipe.parse(recipe.details).ownReleases.some((release) => isLaterRelease(release, latest));
+    },
+
+    async builds(tree, changedPaths) {
+      const scripts = tableAt(await readManifest(tree), "scripts");
+      const name = ["build", "compile", "pretest", "prepare", "prepack"].find(
+        (one) =>
+          one in scripts && (!one.startsWith("pre") || /build|tsc|compile|babel|rollup|tsup/.test(`${scripts[one]}`)),
+      );
+      if (!name) return [null];
+      const build = `npm run ${name}`;
+      // Where built files are committed, a fix to the source alone passes only if they are built again.
+      const likely =
+        changedPaths.some((path) => /^(dist|build)\//.test(path)) ||
+        /\b(build|compile)\b|\btsc\s*(&&|$|-b)/.test(
+          `${scripts.pretest ?? ""} && ${`${scripts.test}`.replace(/[^&]*$/, "")}`,
+        );
+      return likely ? [build, null] : [null, build];
+    },
+
+    async attach(recipe, folder, box, tree) {
+      const node = await toolchains.get(recipe.toolchain);
+      const name = textAt(await readManifest(tree), "name");
+      linkModules(folder, box, name);
+      const tools = [managerFolder(NodeRecipe.parse(recipe.details).manager, cache)].filter((path) => existsSync(path));
+      const globals = [join(node.prefix, "lib/node_modules"), "/usr/local/lib/node_modules", "/usr/share/nodejs"];
+      return {
+        path: [...[box.inside("repo"), ...tools].map((root) => join(root, "node_modules/.bin")), dirname(node.program)],
+        variables: {
+          npm_config_update_notifier: "false",
+          npm_config_manage_package_manager_versions: "false",
+          npm_config_package_manager_strict: "false",
+          npm_config_verify_deps_before_run: "false",
+          npm_config_engine_strict: "false",
+          SKIP_YARN_COREPACK_CHECK: "1",
+        },
+        mounts: [...toolchainMounts(node), ...tools],
+        hidden: name && name !== "npm" ? globals.map((root) => join(root, name)) : [],
+      };
+    },
+
+    installTests: installWholeFiles,
+  };
+}
+
+/** Projects that are versioned at release time keep a placeholder such as `0.0.0-development`. */
+async function versionOf(tree: Tree): Promise<string | null> {
+  const version = semver.valid(textAt(await readManifest(tree), "version"));
+  return version?.startsWith("0.0.0") ? null : version;
+}

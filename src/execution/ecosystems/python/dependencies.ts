@@ -1,0 +1,124 @@
+import { listAt, readToml, type Table, tableAt, textAt, textsAt, valueAt } from "../../config-files.ts";
+import { lockedVersions } from "./locks.ts";
+import type { Project } from "./project.ts";
+import { normalName, poetrySpecifier } from "./requirement.ts";
+import { addFile, addLines, nothingWanted, type Wanted } from "./requirements-file.ts";
+import { readTox } from "./tox.ts";
+
+const TEST_NAME = /^(unit-?)?test(s|ing)?$/;
+const DEV_NAME = /^(dev|devel|develop|development|ci|all|full)$/;
+
+/** Options in pytest's configuration that only a plugin knows. */
+const PLUGINS: [RegExp, string][] = [
+  [/--cov\b/, "pytest-cov"],
+  [/addopts[^[]*(\s|["'])(-n|--numprocesses)\b/, "pytest-xdist"],
+  [/\basyncio_mode\s*=/, "pytest-asyncio"],
+  [/--timeout\b/, "pytest-timeout"],
+  [/--reruns\b/, "pytest-rerunfailures"],
+  [/--benchmark-/, "pytest-benchmark"],
+  [/\bDJANGO_SETTINGS_MODULE\s*=/, "pytest-django"],
+];
+
+/**
+ * What running the tests takes. Lists that are named for tests are preferred; those for development, which are larger
+ * and break more often, count when there are none or when `broad` is set.
+ */
+export async function wantedForTests(project: Project, broad: boolean): Promise<Wanted> {
+  const { tree, pyproject } = project;
+  const wanted = nothingWanted();
+  const tox = await readTox(project);
+  await addLines(wanted, tree, tox.deps);
+  wanted.extras.push(...tox.extras.map(normalName));
+  wanted.requirements.push(...tox.groups.flatMap((name) => dependencyGroup(pyproject, name)));
+  await addNamedLists(wanted, project, TEST_NAME);
+  if (broad || wanted.requirements.length + wanted.extras.length === 0) await addNamedLists(wanted, project, DEV_NAME);
+  // Extras that a setup script computes are known only once it has run.
+  wanted.extras.push("test", "tests", "testing", ...(broad ? ["dev", "all"] : []));
+
+  for (const path of ["requirements.txt", "requirements/base.txt"]) await addFile(wanted, tree, path);
+  wanted.requirements.push(
+    ...textsAt(pyproject, "project", "dependencies"),
+    ...poetryStyle(tableAt(pyproject, "tool", "poetry", "dependencies")),
+    ...poetryStyle(tableAt(readToml(await tree.text("Pipfile")), "packages")),
+  );
+
+  const files = ["pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini"];
+  const configs = (await Promise.all(files.map((file) => tree.text(file)))).join("\n");
+  const pytestSections = configs.match(/^\[(tool[.:])?pytest\b[\s\S]*?(?=^\[|(?![\s\S]))/gm)?.join("\n") ?? "";
+  wanted.requirements.push(
+    "pytest",
+    ...PLUGINS.flatMap(([option, plugin]) => (option.test(pytestSections) ? [plugin] : [])),
+  );
+  wanted.constraints.push(...(await lockedVersions(tree)));
+  return wanted;
+}
+
+async function addNamedLists(wanted: Wanted, project: Project, pattern: RegExp): Promise<void> {
+  const { tree, pyproject, setupCfg, setupPy } = project;
+  const matching = (table: Table) => Object.keys(table).filter((name) => pattern.test(normalName(name)));
+  const tool = (...path: string[]) => tableAt(pyproject, "tool", ...path);
+
+  const extrasInScript = /extras_require/i.test(setupPy) ? [...setupPy.matchAll(/["']([\w-]+)["']\]?\s*[:=]/g)] : [];
+  const extras = {
+    ...tableAt(pyproject, "project", "optional-dependencies"),
+    ...setupCfg["options.extras_require"],
+    ...Object.fromEntries(extrasInScript.map(([, name]) => [name, true])),
+  };
+  wanted.extras.push(...matching(extras).map(normalName));
+  wanted.requirements.push(
+    ...matching(tableAt(pyproject, "dependency-groups")).flatMap((name) => dependencyGroup(pyproject, name)),
+    ...matching(tool("poetry", "group")).flatMap((name) => poetryStyle(tool("poetry", "group", name, "dependencies"))),
+    ...matching(tool("pdm", "dev-dependencies")).flatMap((name) => textsAt(tool("pdm", "dev-dependencies"), name)),
+  );
+  for (const path of tree.paths) {
+    if (pattern.test(purposeOf(path))) await addFile(wanted, tree, path);
+  }
+  if (pattern === TEST_NAME) {
+    const literal = /tests_require\s*=\s*\[((?:[^\]"']|"[^"]*"|'[^']*')*)\]/.exec(setupPy)?.[1] ?? "";
+    const inScript = [...literal.matchAll(/(["'])(.+?)\1/g)].map(([, , line]) => line);
+    await addLines(wanted, tree, [setupCfg.options?.tests_require, ...inScript].join("\n"));
+  } else {
+    wanted.requirements.push(
+      ...poetryStyle(tool("poetry", "dev-dependencies")),
+      ...textsAt(tool("uv"), "dev-dependencies"),
+      ...textsAt(tool("rye"), "dev-dependencies"),
+      ...textsAt(tool("hatch"), "envs", "default", "dependencies"),
+      ...poetryStyle(tableAt(readToml(await tree.text("Pipfile")), "dev-packages")),
+    );
+  }
+}
+
+/** `test` for `requirements/test.txt`, `requirements-test.txt`, `test_requirements.txt` and `test/requirements.txt`. */
+function purposeOf(path: string): string {
+  return (
+    /^(?:requirements[-_./](\w+)|(?:requirements\/)?(\w+)[-_./]requirements)\.(?:txt|pip)$/
+      .exec(path)
+      ?.slice(1)
+      .find(Boolean) ?? ""
+  );
+}
+
+function dependencyGroup(pyproject: Table, name: string, within: string[] = []): string[] {
+  if (within.includes(name)) return [];
+  return listAt(pyproject, "dependency-groups", name).flatMap((item) =>
+    typeof item === "string"
+      ? [item]
+      : dependencyGroup(pyproject, textAt(item, "include-group") ?? "", [...within, name]),
+  );
+}
+
+/** A table of names and constraints, as Poetry and Pipenv write it. */
+function poetryStyle(table: Table): string[] {
+  return Object.entries(table).flatMap(([name, entry]) => {
+    if (name === "python" || valueAt(entry, "optional") || valueAt(entry, "path") || valueAt(entry, "git")) return [];
+    const extras = textsAt(entry, "extras");
+    const version = poetrySpecifier(typeof entry === "string" ? entry : (textAt(entry, "version") ?? ""));
+    const pythons = poetrySpecifier(textAt(entry, "python") ?? "").matchAll(/([<>=!~]+)([^,]+)/g);
+    const markers = [
+      ...textsAt(entry, "markers"),
+      ...[...pythons].map(([, is, line]) => `python_version ${is} "${line}"`),
+    ];
+    const marker = markers.length > 0 ? ` ; ${markers.map((one) => `(${one})`).join(" and ")}` : "";
+    return [`${name}${extras.length > 0 ? `[${extras}]` : ""}${version}${marker}`];
+  });
+}

@@ -1,0 +1,189 @@
+import { cp, mkdir, readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import { withoutUserInfo } from "../../../core/redact.ts";
+import { removeTree } from "../../../core/scratch.ts";
+import { assetPath } from "../../assets.ts";
+import { tableAt, textsAt } from "../../config-files.ts";
+import { entriesOf } from "../../find-program.ts";
+import type { InstallSite, Resolution } from "../ecosystem.ts";
+import type { Toolchain } from "../toolchains.ts";
+import { minorOf } from "./interpreters.ts";
+import { type PackageManager, packageManager, pipInNewVenv, type Request } from "./package-manager.ts";
+import { type Project, readProject } from "./project.ts";
+import { loosened, normalName, requiredExtras, requiredName } from "./requirement.ts";
+import { installedPins, uninstall } from "./site-packages.ts";
+import { backendVariables } from "./workspace-venv.ts";
+
+const lines = z.array(z.string());
+
+export const PythonPlan = z.object({
+  requirements: lines,
+  constraints: lines,
+  extras: lines,
+  indexOptions: lines,
+  asOf: z.string().nullable(),
+  installer: z.string().nullable(),
+  command: z.string().nullable(),
+});
+export type PythonPlan = z.infer<typeof PythonPlan>;
+
+export const PythonRecipe = z.object({
+  /** The build backend and what it needs, kept apart from the packages that tests see. */
+  build: lines,
+  indexOptions: lines,
+  installer: z.string().nullable(),
+  command: z.string().nullable(),
+  project: z.string(),
+});
+
+const Inspection = z.object({ name: z.string().nullable(), requires: lines, buildRequires: lines });
+
+/** An environment is two plain folders of packages: `site` for the tests, and `build` for the project's backend. */
+export class PythonInstall {
+  private manager: Promise<PackageManager> | undefined;
+
+  constructor(
+    private readonly python: Toolchain,
+    private readonly site: InstallSite,
+    private readonly cache: string,
+    private readonly preferred: string | null,
+  ) {}
+
+  async resolve(plan: PythonPlan): Promise<Resolution> {
+    const project = await readProject(this.site.tree);
+    const declared = await this.installBackend(project, plan);
+    const name = normalName(declared.name ?? project.name ?? "");
+
+    if (plan.command) await this.runCommand(plan.command);
+    else {
+      const asked = [...plan.requirements, ...declaredRequirements(declared.requires, plan, name)];
+      // Until Python 3.12 every virtual environment had setuptools, and projects rely on it without saying so.
+      const implied = minorOf(this.python.line) < 12 ? ["setuptools"] : [];
+      const others = (list: string[]) => list.filter((line) => requiredName(line) !== name);
+      const request = { ...plan, requirements: others([...asked, ...implied]), constraints: others(plan.constraints) };
+      if (!(await this.installRelaxing(request, "site"))) throw this.site.installer.failure();
+    }
+    // A test dependency may have pulled in a release of the project. The workspace's code takes its place.
+    await uninstall(this.folder("site"), name);
+
+    const details: z.infer<typeof PythonRecipe> = {
+      build: await installedPins(this.folder("build")),
+      indexOptions: plan.indexOptions.map(withoutUserInfo),
+      installer: plan.installer,
+      command: plan.command,
+      project: name,
+    };
+    return { packages: await installedPins(this.folder("site")), details };
+  }
+
+  async replay(packages: string[], details: z.infer<typeof PythonRecipe>): Promise<string[]> {
+    const exactly = async (requirements: string[], folder: string) => {
+      const request = { requirements, constraints: [], indexOptions: details.indexOptions, asOf: null, exact: true };
+      if (!(await this.install(request, folder))) throw this.site.installer.failure();
+    };
+    await exactly(details.build, "build");
+    await (details.command ? this.runCommand(details.command) : exactly(packages, "site"));
+    await uninstall(this.folder("site"), details.project);
+    return installedPins(this.folder("site"));
+  }
+
+  /** Installs the build backend, and asks it what the project needs: a setup script can compute that. */
+  private async installBackend({ backend, pyproject }: Project, plan: PythonPlan): Promise<z.infer<typeof Inspection>> {
+    const request = { ...plan, constraints: [], requirements: backend?.requires ?? [] };
+    if (!(await this.installRelaxing(request, "build"))) throw this.site.installer.failure();
+    const inspect = async () => {
+      const { checkout: cwd, installer } = this.site;
+      const answer = join(cwd, ".repotrial-inspection.json");
+      const options = JSON.stringify({ backend, buildFolder: this.folder("build"), answer });
+      const argv = [this.python.program, "-B", "-S", assetPath("python/repotrial_backend.py"), "inspect", options];
+      if (!backend || (await installer.attempt(argv, { cwd, env: backendVariables(backend) })) === undefined) {
+        return { name: null, requires: [], buildRequires: [] };
+      }
+      return Inspection.parse(JSON.parse(await readFile(answer, "utf8")));
+    };
+    let declared = await inspect();
+    const present = (await installedPins(this.folder("build"))).map(requiredName);
+    if (declared.buildRequires.some((line) => !present.includes(requiredName(line)))) {
+      await this.installRelaxing(
+        { ...request, requirements: [...request.requirements, ...declared.buildRequires] },
+        "build",
+      );
+      declared = await inspect();
+    }
+    return declared.name ? declared : { ...declared, requires: staticExtras(pyproject) };
+  }
+
+  /** Gives up the date, then the lock, then all versions. A private registry may tell no dates, and a pin may be gone. */
+  private async installRelaxing(request: Request, folder: string): Promise<boolean> {
+    const loose = request.requirements.map(loosened);
+    const steps = [
+      request,
+      ...(request.constraints.length > 0 ? [{ ...request, asOf: null }] : []),
+      { ...request, constraints: [] },
+      { ...request, constraints: [], asOf: null },
+      { ...request, constraints: [], requirements: loose },
+    ];
+    for (const step of new Set(steps.map((one) => JSON.stringify(one)))) {
+      if (await this.install(JSON.parse(step) as Request, folder)) return true;
+    }
+    return false;
+  }
+
+  private async install(request: Request, folder: string): Promise<boolean> {
+    await removeTree(this.folder(folder));
+    await mkdir(this.folder(folder));
+    if (request.requirements.length === 0) return true;
+    const { checkout: cwd, installer } = this.site;
+    this.manager ??= packageManager(this.preferred, { python: this.python, cwd, cache: this.cache, installer });
+    return (await this.manager)(request, this.folder(folder));
+  }
+
+  /** Runs the user's own install step in a new virtual environment, and keeps what it put there. */
+  private async runCommand(command: string): Promise<void> {
+    const { checkout: cwd, installer } = this.site;
+    const venv = join(cwd, "..", "venv");
+    await pipInNewVenv(this.python, venv, installer);
+    const env = { VIRTUAL_ENV: venv, UV_PROJECT_ENVIRONMENT: venv, PATH: `${join(venv, "bin")}:${process.env.PATH}` };
+    await installer.run(["/bin/sh", "-c", command], { cwd, env });
+    const packages = join(venv, "lib", `python${this.python.line}`, "site-packages");
+    await cp(packages, this.folder("site"), { recursive: true, preserveTimestamps: true });
+    await cp(join(venv, "bin"), join(this.folder("site"), "bin"), {
+      recursive: true,
+      filter: (path) => !/\/bin\/(python|activate)[^/]*$/i.test(path),
+    });
+    for (const link of entriesOf(this.folder("site")).filter((path) => /\.(pth|egg-link)$/.test(path))) {
+      if ((await readFile(link, "utf8")).includes(cwd)) await writeFile(link, "");
+    }
+  }
+
+  private folder(name: string): string {
+    return join(this.site.target, name);
+  }
+}
+
+const EXTRA = /extra\s*==\s*["']([^"']+)["']/g;
+
+/** Those of the project's `Requires-Dist` lines that hold for the wanted extras, which may name further extras. */
+function declaredRequirements(declared: string[], plan: PythonPlan, project: string): string[] {
+  const ownExtras = (list: string[]) => list.filter((line) => requiredName(line) === project).flatMap(requiredExtras);
+  const extras = new Set([...plan.extras, ...ownExtras(plan.requirements)]);
+  const extrasOf = (line: string) => [...line.matchAll(EXTRA)].map(([, name = ""]) => normalName(name));
+  for (const extra of extras) {
+    for (const further of ownExtras(declared.filter((line) => extrasOf(line).includes(extra)))) extras.add(further);
+  }
+  return declared
+    .filter((line) => extrasOf(line).length === 0 || extrasOf(line).some((extra) => extras.has(extra)))
+    .map((line) => line.replace(EXTRA, 'python_version >= "3"'));
+}
+
+/** The extras in `pyproject.toml` as `Requires-Dist` lines, for a project whose backend cannot tell them. */
+function staticExtras(pyproject: Project["pyproject"]): string[] {
+  const table = tableAt(pyproject, "project", "optional-dependencies");
+  return Object.keys(table).flatMap((extra) =>
+    textsAt(table, extra).map((line) => {
+      const [requirement, marker] = line.split(";");
+      return `${requirement} ; ${marker ? `(${marker}) and ` : ""}extra == "${extra}"`;
+    }),
+  );
+}

@@ -1,0 +1,131 @@
+import { readFile, writeFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { Fault } from "../../../core/errors.ts";
+import { fillOnce } from "../../../core/scratch.ts";
+import { readIni } from "../../config-files.ts";
+import { findProgram } from "../../find-program.ts";
+import type { Installer } from "../../installer.ts";
+import type { Toolchain } from "../toolchains.ts";
+
+export interface Request {
+  requirements: string[];
+  constraints: string[];
+  indexOptions: string[];
+  /** Leave out what was published later. */
+  asOf: string | null;
+  /** Install just these, without looking at what they depend on. */
+  exact?: boolean;
+}
+
+/** Installs into a plain folder of packages, and tells whether that worked. */
+export type PackageManager = (request: Request, target: string) => Promise<boolean>;
+
+export interface ManagerContext {
+  python: Toolchain;
+  /** A disposable folder, where the project's `uv.toml` is found. */
+  cwd: string;
+  cache: string;
+  installer: Installer;
+}
+
+/** uv where it is present or pip can fetch it, since only uv resolves as of a date on every Python; else pip. */
+export async function packageManager(preferred: string | null, context: ManagerContext): Promise<PackageManager> {
+  const uv = preferred === "pip" ? undefined : (findProgram("uv") ?? (await fetchUv(context)));
+  return uv ? withUv(uv, context) : withPip(context);
+}
+
+async function withUv(uv: string, { python, cwd, installer }: ManagerContext): Promise<PackageManager> {
+  const env = { ...(await uvVariablesFromPip()), UV_PYTHON_DOWNLOADS: "never" };
+  return async (request, target) => {
+    const dated = request.asOf ? ["--exclude-newer", request.asOf] : [];
+    const args = ["--python", python.program, "--compile-bytecode", "--no-sources", ...dated];
+    const argv = [uv, "pip", "install", ...args, ...(await commonArguments(request, target, cwd))];
+    return (await installer.attempt(argv, { cwd, env })) !== undefined;
+  };
+}
+
+async function withPip({ python, cwd, installer }: ManagerContext): Promise<PackageManager> {
+  const pip = await pipInNewVenv(python, join(cwd, ".repotrial-pip"), installer);
+  await installer.attempt([...pip, "install", "--quiet", "--upgrade", "pip"], { cwd });
+  const help = await installer.attempt([...pip, "install", "--help"], { cwd, quiet: true });
+  return async (request, target) => {
+    const dated = request.asOf && help?.includes("--uploaded-prior-to") ? ["--uploaded-prior-to", request.asOf] : [];
+    const argv = [...pip, "install", "--no-input", ...dated, ...(await commonArguments(request, target, cwd))];
+    return (await installer.attempt(argv, { cwd })) !== undefined;
+  };
+}
+
+async function commonArguments(request: Request, target: string, cwd: string): Promise<string[]> {
+  await writeFile(
+    join(cwd, ".repotrial-requirements.txt"),
+    [...request.indexOptions, ...request.requirements].join("\n"),
+  );
+  await writeFile(join(cwd, ".repotrial-constraints.txt"), request.constraints.join("\n"));
+  const constraints = request.constraints.length > 0 ? ["-c", ".repotrial-constraints.txt"] : [];
+  return [
+    "--target",
+    target,
+    "-r",
+    ".repotrial-requirements.txt",
+    ...constraints,
+    ...(request.exact ? ["--no-deps"] : []),
+  ];
+}
+
+export async function pipInNewVenv(python: Toolchain, folder: string, installer: Installer): Promise<string[]> {
+  if ((await installer.attempt([python.program, "-m", "venv", folder], { cwd: python.prefix })) === undefined) {
+    throw new Fault("no-toolchain", `Python ${python.line} cannot make a virtual environment with pip.`, {
+      log: installer.log,
+      next: "Install uv, or your system's python3-venv package.",
+    });
+  }
+  return [join(folder, "bin/python"), "-m", "pip", "--disable-pip-version-check"];
+}
+
+async function fetchUv({ python, cache, installer }: ManagerContext): Promise<string | undefined> {
+  try {
+    const folder = await fillOnce(join(cache, "tools", "uv"), async (cwd) => {
+      const pip = await pipInNewVenv(python, join(cwd, "..", "venv"), installer);
+      await installer.attempt([...pip, "install", "--quiet", "--upgrade", "pip"], { cwd });
+      const flags = ["--no-input", "--only-binary", ":all:", "--ignore-requires-python", "--target", cwd];
+      await installer.run([...pip, "install", ...flags, "uv"], { cwd });
+    });
+    return join(folder, "bin/uv");
+  } catch (error) {
+    if (error instanceof Fault) return undefined;
+    throw error;
+  }
+}
+
+const PIP_TO_UV = {
+  "index-url": "UV_INDEX_URL",
+  "extra-index-url": "UV_EXTRA_INDEX_URL",
+  "trusted-host": "UV_INSECURE_HOST",
+  cert: "SSL_CERT_FILE",
+  "client-cert": "SSL_CLIENT_CERT",
+  proxy: "ALL_PROXY",
+};
+
+/** uv reads none of pip's settings, which is where most people keep their private registry. */
+async function uvVariablesFromPip(): Promise<Record<string, string>> {
+  const { env } = process;
+  const files = [
+    "/etc/xdg/pip/pip.conf",
+    "/etc/pip.conf",
+    join(homedir(), ".pip/pip.conf"),
+    join(homedir(), "Library/Application Support/pip/pip.conf"),
+    join(env.XDG_CONFIG_HOME ?? join(homedir(), ".config"), "pip/pip.conf"),
+    env.PIP_CONFIG_FILE ?? "",
+  ];
+  const configs = await Promise.all(files.map(async (file) => readIni(await readFile(file, "utf8").catch(() => ""))));
+  const settings: Record<string, string> = Object.assign({}, ...configs.flatMap((ini) => [ini.global, ini.install]));
+  const variables: Record<string, string> = {};
+  for (const [name, variable] of Object.entries(PIP_TO_UV)) {
+    const spelled = name.replaceAll("-", "_");
+    const value = env[`PIP_${spelled.toUpperCase()}`] ?? settings[name] ?? settings[spelled];
+    if (value && !env[variable]) variables[variable] = value.trim().replace(/\s*\n\s*/g, " ");
+  }
+  if (env.UV_DEFAULT_INDEX) delete variables.UV_INDEX_URL;
+  return variables;
+}

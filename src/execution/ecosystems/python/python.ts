@@ -1,0 +1,61 @@
+import { Fault } from "../../../core/errors.ts";
+import { findProgram } from "../../find-program.ts";
+import { type Ecosystem, installWholeFiles } from "../ecosystem.ts";
+import { Toolchains } from "../toolchains.ts";
+import { wantedForTests } from "./dependencies.ts";
+import { PythonInstall, PythonPlan, PythonRecipe } from "./install.ts";
+import { pythonLines, pythonSource } from "./interpreters.ts";
+import { readProject } from "./project.ts";
+import { attachVenv } from "./workspace-venv.ts";
+
+const MANIFESTS = ["pyproject.toml", "setup.py", "setup.cfg"];
+
+export function pythonEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
+  const toolchains = new Toolchains(pythonSource, cache, signal);
+  return {
+    name: "python",
+    extensions: /\.pyi?$/,
+    // A folder of modules with tests beside them is a project too.
+    detect: (tree) => tree.paths.some((path) => path.endsWith(".py")),
+
+    async plans({ tree, date, settings }) {
+      const project = await readProject(tree);
+      const installed = (await toolchains.installed()).map(({ line }) => line);
+      if (installed.length === 0 && !toolchains.canFetch() && !findProgram("uv")) {
+        const next = "Install Python 3.6 or newer, or uv, and run the same command again.";
+        throw new Fault("no-toolchain", "This project needs Python, and none was found.", { next, fatal: true });
+      }
+      const chosen = settings.python?.split(".").slice(0, 2).join(".");
+      const [best = "", ...others] = chosen ? [chosen] : pythonLines(project.requiresPython, date, installed);
+      const plan = async (toolchain: string, broad: boolean) => {
+        const wanted = await wantedForTests(project, broad);
+        const details: PythonPlan = {
+          ...wanted,
+          requirements: [...new Set([...wanted.requirements, ...settings.packages])],
+          asOf: settings.dated ? date : null,
+          installer: settings.installer === "pip" ? "pip" : null,
+          command: settings.install ?? null,
+        };
+        return { toolchain, details: { ...details, manifests: MANIFESTS.map((path) => tree.id(path) ?? null) } };
+      };
+      return Promise.all([plan(best, false), plan(best, true), ...others.map((line) => plan(line, false))]);
+    },
+
+    async resolve({ toolchain, details }, site) {
+      const plan = PythonPlan.parse(details);
+      return new PythonInstall(await toolchains.get(toolchain), site, cache, plan.installer).resolve(plan);
+    },
+
+    async replay(recipe, _lock, site) {
+      const details = PythonRecipe.parse(recipe.details);
+      const install = new PythonInstall(await toolchains.get(recipe.toolchain), site, cache, details.installer);
+      return { packages: await install.replay(recipe.packages, details) };
+    },
+
+    // No release of the project is ever left in a Python environment.
+    admits: async () => true,
+    builds: async () => [null],
+    attach: async (recipe, folder, box, tree) => attachVenv(await toolchains.get(recipe.toolchain), folder, box, tree),
+    installTests: installWholeFiles,
+  };
+}

@@ -1,0 +1,40 @@
+/** A distribution's name in the one spelling that compares equal. */
+export function normalName(name: string): string {
+  return name.toLowerCase().replace(/[-_.]+/g, "-");
+}
+
+/** The distribution that a requirement line asks for. */
+export function requiredName(requirement: string): string {
+  return normalName(/^[\w.-]+/.exec(requirement)?.[0] ?? "");
+}
+
+/** The names in the brackets of `name[a,b]`. */
+export function requiredExtras(requirement: string): string[] {
+  const list = /^[^[;]*\[([^\]]*)\]/.exec(requirement)?.[1] ?? "";
+  return list
+    .split(/[\s,]+/)
+    .filter(Boolean)
+    .map(normalName);
+}
+
+/** The line without its versions, for when they cannot all be met. */
+export function loosened(requirement: string): string {
+  if (requirement.includes("://")) return requirement;
+  return requirement.replace(/^([\w.-]+\s*(?:\[[^\]]*\])?)[^;]*/, "$1");
+}
+
+/** Poetry's `^1.2` and `~1.2` as standard specifiers. */
+export function poetrySpecifier(constraint: string): string {
+  if (constraint.includes("|")) return "";
+  const parts = constraint.replace(/([<>=!~^])\s+/g, "$1").split(/[,\s]+/);
+  const specifiers = parts.flatMap((part) => {
+    const [, operator, version = ""] = /^([\^~])(\d.*)/.exec(part) ?? [];
+    if (!operator) return part === "*" || part === "" ? [] : [/^\d/.test(part) ? `==${part}` : part];
+    const numbers = version.split(".").map((number) => Number.parseInt(number, 10) || 0);
+    const firstNonZero = numbers.findIndex((number) => number > 0);
+    const caret = firstNonZero < 0 ? numbers.length - 1 : firstNonZero;
+    const at = operator === "^" ? caret : Math.min(1, numbers.length - 1);
+    return [`>=${version}`, `<${[...numbers.slice(0, at), (numbers[at] ?? 0) + 1].join(".")}`];
+  });
+  return specifiers.join(",");
+}

@@ -1,0 +1,79 @@
+import { mkdir, open, symlink, writeFile } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { shellWord } from "../../../core/words.ts";
+import type { Tree } from "../../../repository/trees/tree.ts";
+import { provideAssets } from "../../assets.ts";
+import { entriesOf, isExecutable } from "../../find-program.ts";
+import type { Box } from "../../sandboxes/sandbox.ts";
+import type { Attachment } from "../ecosystem.ts";
+import { type Toolchain, toolchainMounts } from "../toolchains.ts";
+import { type Project, readProject } from "./project.ts";
+import { normalName } from "./requirement.ts";
+
+/**
+ * Gives a workspace a small virtual environment of its own, which sees the shared packages. The project is then
+ * installed into it, in editable form, by its own backend: the code under test can only be the workspace's.
+ */
+export async function attachVenv(python: Toolchain, folder: string, box: Box, tree: Tree): Promise<Attachment> {
+  const project = await readProject(tree);
+  const [host, venv] = [join(box.host("home"), ".venv"), join(box.inside("home"), ".venv")];
+  const shared = join(box.inside("env"), "site");
+  const packages = join("lib", `python${python.line}`, "site-packages");
+  await mkdir(join(host, packages), { recursive: true });
+  await mkdir(join(host, "bin"));
+  const config = `home = ${dirname(python.program)}\ninclude-system-site-packages = false\nversion = ${python.version}\n`;
+  await writeFile(join(host, "pyvenv.cfg"), config);
+  // Named to be read first, so that no file in the workspace can stand in for a dependency.
+  const bytes = Buffer.from(shared).toString("hex");
+  await writeFile(
+    join(host, packages, "000.pth"),
+    `import os, site; site.addsitedir(os.fsdecode(bytes.fromhex("${bytes}")))\n`,
+  );
+  for (const name of ["python", "python3", `python${python.line}`])
+    await symlink(python.program, join(host, "bin", name));
+
+  for (const script of entriesOf(join(folder, "site/bin")).filter(isExecutable)) {
+    const target = join(shared, "bin", basename(script));
+    const argv = (await isPythonScript(script)) ? [join(venv, "bin/python"), target] : [target];
+    const wrapper = `#!/bin/sh\nexec ${argv.map(shellWord).join(" ")} "$@"\n`;
+    await writeFile(join(host, "bin", basename(script)), wrapper, { mode: 0o755, flag: "wx" }).catch(() => {});
+  }
+
+  const options = { backend: project.backend, name: project.name, buildFolder: join(box.inside("env"), "build") };
+  const script = await provideAssets(box, "python/repotrial_backend.py");
+  return {
+    path: [join(venv, "bin")],
+    variables: { VIRTUAL_ENV: venv, PYTHONHASHSEED: "0", PYTHONNOUSERSITE: "1", ...backendVariables(project.backend) },
+    mounts: toolchainMounts(python),
+    hidden: releasesOnHost(python, project),
+    prepare: [join(venv, "bin/python"), script, "develop", JSON.stringify(options)],
+  };
+}
+
+/** A workspace has no tags, so a backend that takes the version from them is told one. */
+export function backendVariables(backend: Project["backend"]): Record<string, string> {
+  if (!backend) return {};
+  const names = [
+    "SETUPTOOLS_SCM_PRETEND_VERSION",
+    "PDM_BUILD_SCM_VERSION",
+    "POETRY_DYNAMIC_VERSIONING_BYPASS",
+    "PBR_VERSION",
+  ];
+  return Object.fromEntries(names.map((name) => [name, "9999.0.0"]));
+}
+
+/** Copies of the project that happen to be installed on this machine. They may be later than the task. */
+function releasesOnHost(python: Toolchain, { name }: Project): string[] {
+  if (!name) return [];
+  return [python.prefix, "/usr", "/usr/local"]
+    .flatMap((prefix) => entriesOf(join(prefix, "lib")))
+    .filter((lib) => basename(lib).startsWith("python"))
+    .flatMap((lib) => ["site-packages", "dist-packages"].flatMap((site) => entriesOf(join(lib, site))))
+    .filter((path) => normalName(basename(path).replace(/^_|\.py$/g, "")) === normalName(name));
+}
+
+async function isPythonScript(path: string): Promise<boolean> {
+  await using file = await open(path);
+  const { buffer } = await file.read({ buffer: Buffer.alloc(1024), position: 0 });
+  return /^#!(.*python|\/bin\/sh\n'''exec)/.test(buffer.toString("latin1"));
+}

@@ -1,0 +1,96 @@
+import { dirname, join } from "node:path";
+import { Fault } from "../../core/errors.ts";
+import { memo } from "../../core/memo.ts";
+import { fillOnce } from "../../core/scratch.ts";
+import { entriesOf, findProgram } from "../find-program.ts";
+import { Installer } from "../installer.ts";
+
+/** An interpreter on this machine. */
+export interface Toolchain {
+  /** The release line, such as `3.11` or `20`. */
+  line: string;
+  version: string;
+  program: string;
+  prefix: string;
+}
+
+export interface ToolchainSource {
+  /** As people write it. */
+  title: string;
+  condaPackage: string;
+  /** The interpreter's path within a prefix. */
+  program: string;
+  /** Interpreters that may be installed, the user's first choice first. */
+  candidates(): string[];
+  probe(program: string): Promise<Toolchain | undefined>;
+  /** Fetches a release line by the ecosystem's own means into `folder`, if there are any. */
+  download?(line: string, folder: string, installer: Installer): Promise<boolean>;
+}
+
+/** Finds an ecosystem's interpreters, and fetches a missing one where the machine has a tool for that. */
+export class Toolchains {
+  private found: Promise<Toolchain[]> | undefined;
+  private readonly fetched = new Map<string, Promise<Toolchain>>();
+
+  constructor(
+    private readonly source: ToolchainSource,
+    private readonly cache: string,
+    private readonly signal: AbortSignal | undefined,
+  ) {}
+
+  /** One for each release line. Those that we fetched are left out, so that fetching changes no later choice. */
+  installed(): Promise<Toolchain[]> {
+    this.found ??= Promise.all([...new Set(this.source.candidates())].map(this.source.probe)).then((probed) => {
+      const working = probed.filter((toolchain) => toolchain !== undefined);
+      return working.filter(({ line }, index) => working.findIndex((other) => other.line === line) === index);
+    });
+    return this.found;
+  }
+
+  canFetch(): boolean {
+    return condaProgram() !== undefined;
+  }
+
+  async get(line: string): Promise<Toolchain> {
+    const installed = (await this.installed()).find((toolchain) => toolchain.line === line);
+    return installed ?? memo(this.fetched, line, () => this.fetch(line));
+  }
+
+  private async fetch(line: string): Promise<Toolchain> {
+    const { title, condaPackage, download } = this.source;
+    const installer = new Installer([], this.signal);
+    const missing = () =>
+      new Fault("no-toolchain", `${title} ${line} is not installed, and could not be fetched.`, {
+        log: installer.log,
+        next: `Install ${title} ${line}, or micromamba so that it can be fetched.`,
+      });
+    const folder = await fillOnce(join(this.cache, "toolchains", `${condaPackage}-${line}`), async (cwd) => {
+      if (await download?.(line, cwd, installer)) return;
+      const conda = condaProgram();
+      const args = ["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge"];
+      const argv = [conda ?? "", ...args, "--prefix", join(cwd, "conda"), `${condaPackage}=${line}.*`];
+      if (!conda || (await installer.attempt(argv, { cwd })) === undefined) throw missing();
+    });
+    for (const prefix of entriesOf(folder)) {
+      const toolchain = await this.source.probe(join(prefix, this.source.program));
+      if (toolchain?.line === line) return toolchain;
+    }
+    throw missing();
+  }
+}
+
+/** Only the parts that run: a prefix can be as wide as `~/.local`, or the home folder itself. */
+export function toolchainMounts({ program, prefix }: Toolchain): string[] {
+  return [dirname(program), ...["bin", "lib", "lib64", "include", "ssl"].map((part) => join(prefix, part))];
+}
+
+function condaProgram(): string | undefined {
+  return findProgram("micromamba") ?? findProgram("mamba") ?? findProgram("conda");
+}
+
+/** The newest release line that had been out for a while at `date`. `releases` is oldest first. */
+export function lineOfTheDay(releases: Record<string, string>, date: string, settleDays: number): string {
+  const cutoff = Date.parse(date) - settleDays * 86_400_000;
+  const lines = Object.entries(releases);
+  return (lines.findLast(([, released]) => Date.parse(released) <= cutoff) ?? lines[0])?.[0] ?? "";
+}

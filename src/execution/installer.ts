@@ -1,0 +1,74 @@
+import { Fault } from "../core/errors.ts";
+import { redact } from "../core/redact.ts";
+import { shellWord } from "../core/words.ts";
+import { describeExit, supervise } from "./sandboxes/supervise.ts";
+
+const LIMITS = { seconds: 1800, memoryMb: 16_384, outputMb: 256 };
+
+export interface InstallOptions {
+  cwd: string;
+  env?: Record<string, string>;
+}
+
+/**
+ * Runs package managers as the user would: with the network, and with their registries, proxies and certificates.
+ * Its log is the only record of what they printed, and holds no credential.
+ */
+export class Installer {
+  private text = "";
+
+  constructor(
+    readonly secrets: string[],
+    private readonly signal: AbortSignal | undefined,
+  ) {}
+
+  get log(): string {
+    return redact(this.text, this.secrets);
+  }
+
+  /** The command's standard output, or undefined if it failed. `quiet` keeps it out of the log. */
+  async attempt(argv: string[], options: InstallOptions & { quiet?: boolean }): Promise<string | undefined> {
+    const stdout: Buffer[] = [];
+    const exit = await supervise(
+      {
+        argv,
+        env: { ...userEnvironment(), CI: "true", NO_COLOR: "1", ...options.env },
+        limits: LIMITS,
+        signal: this.signal,
+        onOutput: (stream, chunk) => stream === "stdout" && stdout.push(chunk),
+      },
+      options.cwd,
+    );
+    if (!options.quiet) {
+      this.text += `$ ${argv.map(shellWord).join(" ")}\n${exit.output}${exit.code === 0 ? "" : `[${describeExit(exit)}]\n`}`;
+    }
+    return exit.code === 0 ? Buffer.concat(stdout).toString() : undefined;
+  }
+
+  async run(argv: string[], options: InstallOptions): Promise<string> {
+    const stdout = await this.attempt(argv, options);
+    if (stdout === undefined) throw this.failure();
+    return stdout;
+  }
+
+  /** A failed install, told by the first error of the last command unless a cause is given. */
+  failure(cause?: string): Fault {
+    const { log } = this;
+    const lines = log
+      .slice(log.lastIndexOf("\n$ ") + 1)
+      .split("\n")
+      .slice(1, -1);
+    const errors = lines.filter((line) => /\berr(or)?\b|ERR_|×|cause:/i.test(line));
+    const told = (errors.length > 0 ? errors.slice(0, 2) : lines.slice(-2)).join(" ").replace(/\s+/g, " ").trim();
+    return new Fault("install-failed", `The install failed: ${cause ?? told.slice(0, 300)}`, { log });
+  }
+}
+
+/** Variables that tie a package manager to the project, the shell or the npm script that started us. */
+const BINDINGS =
+  /^(npm_(package_|lifecycle_|command|execpath|node_execpath)|npm_config_(local_prefix|prefix|global_prefix|user_agent|omit|production|loglevel|yes|call)$|NODE_(ENV|OPTIONS|PATH)$|INIT_CWD|VIRTUAL_ENV|CONDA_PREFIX|PYTHON(PATH|HOME)|UV_(PYTHON|SYSTEM_PYTHON|PROJECT.*)$|PIP_(REQUIRE_VIRTUALENV|USER|TARGET|PREFIX)$|GIT_(DIR|WORK_TREE|INDEX_FILE)$|FORCE_COLOR)/;
+
+function userEnvironment(): Record<string, string> {
+  const kept = Object.entries(process.env).filter(([name, value]) => value !== undefined && !BINDINGS.test(name));
+  return Object.fromEntries(kept) as Record<string, string>;
+}

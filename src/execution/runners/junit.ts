@@ -1,0 +1,71 @@
+import { readdir } from "node:fs/promises";
+import { basename, join, relative } from "node:path";
+import { UserError } from "../../core/errors.ts";
+import { shellWord } from "../../core/words.ts";
+import { globMatcher } from "../../repository/history/test-files.ts";
+import { simpleCommands } from "../shell-commands.ts";
+import { parseJunit } from "./junit-xml.ts";
+import { loadedFiles, NODE_HOOKS } from "./node-detection.ts";
+import { readReport } from "./read-report.ts";
+import type { Invocation, Runner } from "./runner.ts";
+
+const REPORT_GLOB = "REPOTRIAL_REPORT_GLOB";
+
+/** Any command that writes JUnit XML. */
+export const junit: Runner = {
+  name: "junit",
+  ecosystem: undefined,
+  sections: [],
+
+  async detect(tree, _testFiles, { command, report, runner }) {
+    if (command ? !report && !command.includes("{report}") : runner === "junit") {
+      const next = "Set tests.command, and put {report} in it or name the files that it writes in tests.report.";
+      throw new UserError("bad-settings", "The settings do not say where the test command writes JUnit XML.", next);
+    }
+    // The scripts that the command starts are part of the runner.
+    const words = simpleCommands(command ?? "").flatMap((simple) => simple.words);
+    const invocation: Invocation = {
+      runner: "junit",
+      program: [command ?? ""],
+      args: [],
+      variables: report ? { [REPORT_GLOB]: report } : {},
+      include: ["**"],
+      exclude: ["**/{fixtures,testdata,__snapshots__}/**", "**/*.{json,txt,md,xml,yml,yaml,csv,snap}"],
+      hooks: [...NODE_HOOKS, ...(report ? [report] : []), ...(await loadedFiles(tree, words, []))],
+    };
+    return { invocation, evidence: command ? 100 : 0 };
+  },
+
+  async command({ invocation, files, report }) {
+    const line = [invocation.program[0], ...invocation.args.map(shellWord)].join(" ");
+    // File names go as arguments, so that the shell never reads them as code.
+    const script = line
+      .replace(/(["']?)\{files\}\1/g, () => '"$@"')
+      .replace(/(["']?)\{report\}\1/g, () => '"$REPOTRIAL_REPORT"');
+    const operands = files.map((file) => (file.startsWith("-") ? `./${file}` : file));
+    return { argv: ["/bin/sh", "-c", script, "sh", ...operands], variables: { REPOTRIAL_REPORT: `${report}.xml` } };
+  },
+
+  async read({ box, invocation, report }) {
+    const glob = invocation.variables[REPORT_GLOB];
+    const paths = glob
+      ? await filesMatching(box.host("repo"), globMatcher([glob]))
+      : [join(box.host("out"), `${basename(report)}.xml`)];
+    const reports = await Promise.all(
+      paths.map(async (path) => parseJunit(await readReport(path), box.inside("repo"))),
+    );
+    const readable = reports.filter((events) => events !== undefined);
+    return readable.length > 0 ? [...readable.flat(), { event: "end" }] : [];
+  },
+};
+
+/** Links are not followed: they could lead out of the workspace. */
+async function filesMatching(root: string, matches: (path: string) => boolean, folder = root): Promise<string[]> {
+  const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
+  const found = entries.map(async (entry) => {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory()) return entry.name === ".git" ? [] : filesMatching(root, matches, path);
+    return matches(relative(root, path)) ? [path] : [];
+  });
+  return (await Promise.all(found)).flat().sort();
+}

@@ -1,0 +1,88 @@
+import { posix } from "node:path";
+import { parse as parseYaml } from "yaml";
+import type { Tree } from "../../repository/trees/tree.ts";
+import { provideAssets } from "../assets.ts";
+import { type Table, tableAt, textsAt } from "../config-files.ts";
+import { detectCompiled } from "./compiled-tests.ts";
+import { jsonKey } from "./config-sections.ts";
+import { findUse, loadedFiles, NODE_HOOKS, splitArguments, textsOf } from "./node-detection.ts";
+import type { Runner } from "./runner.ts";
+
+const VALUED =
+  /^(r|require|R|reporter|O|reporter-options?|t|timeouts?|s|slow|u|ui|g|grep|f|fgrep|j|jobs|n|node-option|compilers|config|opts|package|file|extension|ignore|exclude|spec|globals?|retries|loader|import|project|watch-\w+)$/;
+const DROPPED =
+  /^(R|reporter|O|reporter-options?|b|bail|w|watch.*|p|parallel|j|jobs|c|colors?|G|growl|spec|recursive|exit)$/;
+const CONFIG = /^\.mocharc\.\w+$/;
+
+export const mocha: Runner = {
+  name: "mocha",
+  ecosystem: "node",
+  sections: [jsonKey("package.json", "mocha")],
+
+  async detect(tree, testFiles) {
+    const { manifest, commands, evidence } = await findUse(tree, testFiles, {
+      programs: ["mocha", "_mocha", "ts-mocha"],
+      imports: /(from |require\()["']mocha["']/,
+    });
+    const { words: [name = "mocha", ...words] = [], nodeFlags = [], variables = {} } = commands[0] ?? {};
+    const { options } = splitArguments(words, VALUED, name === "ts-mocha" ? /^(R|reporter|b|bail|w|watch)$/ : DROPPED);
+    const configs = await textsOf(tree, CONFIG);
+    const config = { ...tableAt(manifest, "mocha"), ...readConfig(configs[0] ?? "") };
+    const legacy = (await tree.text("test/mocha.opts")).replace(/^#.*/gm, "").split(/\s+/).filter(Boolean);
+
+    const lines = [...commands.map((command) => command.words.slice(1)), legacy];
+    const operands = lines.flatMap(
+      (line) =>
+        splitArguments(
+          line.filter((word) => word !== "--spec"),
+          VALUED,
+          DROPPED,
+        ).operands,
+    );
+    const specs = [...operands, ...textsAt(config, "spec")];
+    const recursive = config.recursive === true || lines.flat().includes("--recursive");
+    const include = (specs.length > 0 ? specs : ["test"]).map((spec) => specGlob(tree, spec, recursive));
+    const invocation = {
+      runner: "mocha",
+      program: [name === "ts-mocha" ? name : "mocha"],
+      args: [...nodeFlags, ...options],
+      variables,
+      include,
+      exclude: [...textsAt(config, "ignore"), ...textsAt(config, "exclude")],
+      hooks: [
+        ...NODE_HOOKS,
+        "**/.mocharc.*",
+        ...(await loadedFiles(tree, [...options, ...legacy], [JSON.stringify(config, null, 1)])),
+      ],
+      ...(await detectCompiled(tree, include)),
+    };
+    return { invocation, evidence };
+  },
+
+  async command({ box, invocation, files, request }) {
+    const reporter = await provideAssets(box, "node/mocha-reporter.cjs", "node/report.cjs");
+    const ours = ["--require", reporter, "--reporter", reporter, "--exit"];
+    return {
+      argv: [...invocation.program, ...invocation.args, ...ours, ...files.map((file) => `./${file}`)],
+      variables: { REPOTRIAL_REQUEST: request },
+    };
+  },
+};
+
+/** A spec is a file, a glob, or a folder whose scripts are all tests. */
+function specGlob(tree: Tree, spec: string, recursive: boolean): string {
+  const path = posix.normalize(spec).replace(/\/$/, "");
+  const isFolder = !/[*{]|\.\w+$/.test(path) && !tree.has(`${path}.js`);
+  if (!isFolder) return tree.has(`${path}.js`) ? `${path}.js` : path;
+  return `${path}/${recursive ? "**/" : ""}*.{js,cjs,mjs,ts,tsx,coffee}`;
+}
+
+/** YAML covers JSON, and most of the JavaScript form: it is nearly always one plain object. */
+function readConfig(text: string): Table {
+  const literal = /(?:module\.exports\s*=|export default)\s*(\{[\s\S]*\})/.exec(text)?.[1] ?? text;
+  try {
+    return tableAt(parseYaml(literal.replace(/(^|\s)\/\/.*/g, ""), { logLevel: "error" }));
+  } catch {
+    return {};
+  }
+}

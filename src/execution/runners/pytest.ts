@@ -1,0 +1,87 @@
+import { posix } from "node:path";
+import type { Tree } from "../../repository/trees/tree.ts";
+import { provideAssets } from "../assets.ts";
+import { readIni, readToml, type Table, tableAt, textsAt } from "../config-files.ts";
+import { iniSection, tomlTool } from "./config-sections.ts";
+import type { Invocation, Runner } from "./runner.ts";
+
+/** What Python or pytest loads unasked. */
+const HOOKS = ["conftest.py", "{,.}pytest.{ini,toml}", "{site,user}customize{,.*}", "*.{dist,egg}-info", "__pycache__"];
+const NOT_ENTERED = [".*", "*.egg", "build", "dist", "node_modules", "venv"];
+
+export const pytest: Runner = {
+  name: "pytest",
+  ecosystem: "python",
+  sections: [
+    tomlTool("pyproject.toml", "pytest"),
+    iniSection("tox.ini", "pytest"),
+    iniSection("setup.cfg", "tool:pytest"),
+  ],
+
+  async detect(tree, testFiles) {
+    const config = await readConfig(tree);
+    const words = (key: string) => textsAt(config, key).flatMap((value) => value.trim().split(/\s+/));
+    // Without a configuration, the names that unittest and Django discover count too.
+    const names = words("python_files").length > 0 ? words("python_files") : ["test*.py", "*_test.py"];
+    const patterns = names.map((name) => `**/${name}`);
+    const roots = words("testpaths").map((root) => posix.normalize(root).replace(/\/$/, ""));
+    const isInside = (file: string) => roots.some((root) => file === root || file.startsWith(`${root}/`));
+    const include = testFiles.some(isInside)
+      ? roots.flatMap((root) => (root.endsWith(".py") ? [root] : patterns.map((pattern) => `${root}/${pattern}`)))
+      : patterns;
+    const ignored = [
+      ...textsAt(config, "addopts")
+        .join(" ")
+        .matchAll(/--ignore(?:-glob)?[= ](\S+)/g),
+    ];
+    const folders = words("norecursedirs").length > 0 ? words("norecursedirs") : NOT_ENTERED;
+    const manifests = await Promise.all(["pyproject.toml", "setup.py", "setup.cfg"].map((file) => tree.text(file)));
+    const invocation: Invocation = {
+      runner: "pytest",
+      program: ["python"],
+      args: [],
+      variables: manifests.some((text) => text.includes("pytest11")) ? { REPOTRIAL_OWN_PLUGINS: "1" } : {},
+      include,
+      exclude: [...folders.map((folder) => `**/${folder}/**`), ...ignored.map(([, path = ""]) => path)],
+      hooks: HOOKS.map((name) => `**/${name}`),
+    };
+    return { invocation, evidence: 1 };
+  },
+
+  async command({ box, invocation, files, request }) {
+    const launcher = await provideAssets(box, "python/repotrial_launch.py", "python/repotrial_pytest.py");
+    const ours = [
+      "-p",
+      "repotrial_pytest",
+      `--repotrial-request=${request}`,
+      "--rootdir=.",
+      "--tb=short",
+      "--color=no",
+    ];
+    // Every test gets its turn, in the same order each time.
+    const steady = ["--continue-on-collection-errors", "--maxfail=0", "-p", "no:randomly"];
+    return {
+      argv: [
+        ...invocation.program,
+        launcher,
+        ...invocation.args,
+        ...ours,
+        ...steady,
+        ...files.map((file) => `./${file}`),
+      ],
+    };
+  },
+};
+
+async function readConfig(tree: Tree): Promise<Table> {
+  const ini = async (file: string, section: string) => readIni(await tree.text(file))[section] ?? {};
+  const pyproject = tableAt(readToml(await tree.text("pyproject.toml")), "tool", "pytest");
+  const configs = [
+    tableAt(readToml(await tree.text("pytest.toml")), "pytest"),
+    await ini("pytest.ini", "pytest"),
+    { ...pyproject, ...tableAt(pyproject, "ini_options") },
+    await ini("tox.ini", "pytest"),
+    await ini("setup.cfg", "tool:pytest"),
+  ];
+  return configs.find((config) => Object.keys(config).length > 0) ?? {};
+}

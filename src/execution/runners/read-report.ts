@@ -1,0 +1,13 @@
+import { constants } from "node:fs";
+import { open } from "node:fs/promises";
+
+export const LARGEST_REPORT = 128 * 2 ** 20;
+
+/** Reads a file that code under test could have replaced: never through a link, from a pipe, or without bound. */
+export async function readReport(path: string): Promise<string> {
+  await using file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK).catch(
+    () => null,
+  );
+  const stats = await file?.stat();
+  return file && stats?.isFile() && stats.size <= LARGEST_REPORT ? await file.readFile("utf8") : "";
+}

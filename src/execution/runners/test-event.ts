@@ -1,0 +1,39 @@
+import { z } from "zod";
+
+export const Status = z.enum(["passed", "skipped", "failed"]);
+export type Status = z.infer<typeof Status>;
+
+/** What our reporters write, one JSON object a line, as it happens. A run that is cut short loses nothing before it. */
+export const TestEvent = z.discriminatedUnion("event", [
+  /** Work on a file begins, pauses, or is over for good. */
+  z.object({ event: z.enum(["enter", "leave", "done"]), file: z.string() }),
+  /** Only reporters that can skip a test by its id tell when one starts. */
+  z.object({ event: z.literal("start"), file: z.string(), id: z.string() }),
+  z.object({
+    event: z.literal("result"),
+    file: z.string(),
+    id: z.string(),
+    status: Status,
+    message: z.string().optional(),
+  }),
+  /** A failure outside any test. It spoils the ids that start with `scope`, else the file or folder, else the run. */
+  z.object({
+    event: z.literal("error"),
+    file: z.string().optional(),
+    scope: z.string().optional(),
+    message: z.string(),
+  }),
+  z.object({ event: z.enum(["beat", "end"]) }),
+]);
+export type TestEvent = z.infer<typeof TestEvent>;
+
+/** A line that is no event, such as one that a kill cut short, is passed over: it cannot make a test pass. */
+export function parseEvents(text: string): TestEvent[] {
+  return text.split("\n").flatMap((line) => {
+    try {
+      return [TestEvent.parse(JSON.parse(line))];
+    } catch {
+      return [];
+    }
+  });
+}

@@ -1,0 +1,78 @@
+import type { Status, TestEvent } from "./test-event.ts";
+
+export interface TestResult {
+  file: string;
+  status: Status;
+  message: string;
+}
+
+const SEVERITY = { passed: 0, skipped: 1, failed: 2 };
+
+/** What running some test files showed. */
+export class TestRun {
+  /** Tests that share an id share the worst of their results. */
+  readonly results = new Map<string, TestResult>();
+  /** Files, folders and suites that failed outside any test. */
+  readonly spoiled: { file: string; scope: string; message: string }[] = [];
+  /** Failures that belong to no file. */
+  readonly errors: string[] = [];
+  /** Tests and files in which the runner hung or died, so that it had to be started again. */
+  readonly fatal = { tests: [] as string[], files: [] as string[] };
+  /** Why the run stopped before all files had their turn, if it did. */
+  cutShort: string | undefined;
+  /** Whether it met a time limit anywhere. */
+  slow = false;
+  log = "";
+  seconds = 0;
+  /** The longest time without a sign of life, outside a hang. */
+  longestSilence = 0;
+
+  constructor(readonly files: string[]) {}
+
+  record(event: TestEvent): void {
+    if (event.event === "result") {
+      const { id, file, status, message = "" } = event;
+      const earlier = this.results.get(id);
+      if (earlier && SEVERITY[earlier.status] >= SEVERITY[status]) return;
+      const spoiler = this.spoilerOf(id, file);
+      this.results.set(
+        id,
+        spoiler === undefined ? { file, status, message } : { file, status: "failed", message: spoiler },
+      );
+    } else if (event.event === "error") {
+      const { file, scope = "", message } = event;
+      if (file === undefined) this.errors.push(message);
+      else {
+        this.spoiled.push({ file, scope, message });
+        for (const [id, result] of this.results) {
+          const spoiler = result.status === "passed" ? this.spoilerOf(id, result.file) : undefined;
+          if (spoiler !== undefined) this.results.set(id, { ...result, status: "failed", message: spoiler });
+        }
+      }
+    }
+  }
+
+  /** The failure that a test's file or suite met, whether or not the test itself was reached. */
+  spoilerOf(id: string, file: string): string | undefined {
+    const holds = (place: string) => place === file || place === "" || place === "." || file.startsWith(`${place}/`);
+    return this.spoiled.find((spoiled) => holds(spoiled.file) && id.startsWith(spoiled.scope))?.message;
+  }
+
+  passed(id: string): boolean {
+    return this.results.get(id)?.status === "passed";
+  }
+
+  withStatus(status: Status): string[] {
+    return [...this.results].flatMap(([id, result]) => (result.status === status ? [id] : []));
+  }
+
+  /** Everything that went wrong, a line each. */
+  problems(): string[] {
+    return [
+      ...(this.cutShort ? [this.cutShort] : []),
+      ...this.spoiled.map(({ file, scope, message }) => `${scope || file}: ${message}`),
+      ...this.withStatus("failed").map((id) => `${id}: ${this.results.get(id)?.message}`),
+      ...this.errors,
+    ];
+  }
+}

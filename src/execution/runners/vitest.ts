@@ -1,0 +1,55 @@
+import { provideAssets } from "../assets.ts";
+import { findUse, loadedFiles, NODE_HOOKS, SCRIPT_FILE, splitArguments, textsOf } from "./node-detection.ts";
+import type { Runner } from "./runner.ts";
+
+const VALUED =
+  /^(c|config|r|root|dir|environment|mode|pool|project|reporter|outputFile|t|testNamePattern|exclude|coverage\.(reporter|provider|include|exclude))$/;
+const DROPPED = /^(w|watch|run|ui|open|coverage.*|reporter|outputFile.*|bail|u|update|changed|passWithNoTests)$/;
+
+export const vitest: Runner = {
+  name: "vitest",
+  ecosystem: "node",
+  sections: [],
+
+  async detect(tree, testFiles) {
+    const { commands, evidence } = await findUse(tree, testFiles, {
+      programs: ["vitest"],
+      imports: /from ["']vitest["']/,
+      matches: (words) => !words.includes("bench") && words[1] !== "typecheck",
+    });
+    const { words = [], variables = {} } = commands[0] ?? {};
+    const { options } = splitArguments(words.slice(1), VALUED, DROPPED);
+    // Vite's own file is Vitest's too where there is no other. It is code, so its `test` part cannot be restored alone.
+    const tools = tree.paths.some((path) => /^vitest\.config\./.test(path)) ? "vitest" : "{vite,vitest}";
+    const configs = await textsOf(tree, /^vite(st)?\.config\.\w+$/);
+    const invocation = {
+      runner: "vitest",
+      program: ["vitest", "run"],
+      args: options,
+      variables,
+      // Vitest narrows these down by its own configuration.
+      include: [`**/*.${SCRIPT_FILE}`],
+      exclude: [],
+      hooks: [
+        ...NODE_HOOKS,
+        `**/${tools}.{config,workspace,projects}.*`,
+        ...(await loadedFiles(tree, options, configs)),
+      ],
+    };
+    return { invocation, evidence };
+  },
+
+  async command({ box, invocation, files, request }) {
+    const reporter = await provideAssets(box, "node/vitest-reporter.mjs", "node/report.cjs");
+    const ours = [`--reporter=${reporter}`, "--reporter=default", "--coverage.enabled=false", "--passWithNoTests"];
+    return {
+      argv: [
+        ...invocation.program,
+        ...files.map((file) => (file.startsWith("-") ? file.replace(/^-+/, "") : file)),
+        ...invocation.args,
+        ...ours,
+      ],
+      variables: { REPOTRIAL_REQUEST: request, REPOTRIAL_TOOLS: reporter },
+    };
+  },
+};

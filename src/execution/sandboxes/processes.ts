@@ -1,0 +1,64 @@
+import { execFile } from "node:child_process";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { promisify } from "node:util";
+import { memo } from "../../core/memo.ts";
+
+const HAS_PROC = existsSync("/proc/self/status");
+
+interface Process {
+  pid: number;
+  parent: number;
+  kilobytes: number;
+}
+
+/** The memory that a process and its descendants hold, in megabytes. */
+export async function memoryOfTree(root: number): Promise<number> {
+  const children = new Map<number, Process[]>();
+  const tree: Process[] = [];
+  for (const entry of await listProcesses()) {
+    if (entry.pid === root) tree.push(entry);
+    else memo(children, entry.parent, () => []).push(entry);
+  }
+  for (const { pid } of tree) tree.push(...(children.get(pid) ?? []));
+  return tree.reduce((sum, { kilobytes }) => sum + kilobytes, 0) / 1024;
+}
+
+/** The processes that inherited the variable `mark`, which finds those that left their process group. */
+export async function markedProcesses(mark: string): Promise<number[]> {
+  if (HAS_PROC) return pids().filter((pid) => readProc(pid, "environ").includes(mark));
+  return (await ps(["-AEww", "-o", "pid=,command="])).flatMap((line) =>
+    line.includes(mark) ? [Number.parseInt(line, 10)] : [],
+  );
+}
+
+async function listProcesses(): Promise<Process[]> {
+  if (HAS_PROC) {
+    return pids().map((pid) => {
+      const status = readProc(pid, "status");
+      const field = (name: string) => Number(new RegExp(`^${name}:\\s*(\\d+)`, "m").exec(status)?.[1] ?? 0);
+      // Pages of files are shared between processes and can be dropped, so they do not count.
+      return { pid, parent: field("PPid"), kilobytes: field("RssAnon") + field("RssShmem") };
+    });
+  }
+  return (await ps(["-A", "-o", "pid=,ppid=,rss="])).map((line) => {
+    const [pid = 0, parent = 0, kilobytes = 0] = line.trim().split(/\s+/).map(Number);
+    return { pid, parent, kilobytes };
+  });
+}
+
+function pids(): number[] {
+  return readdirSync("/proc").map(Number).filter(Number.isInteger);
+}
+
+function readProc(pid: number, file: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, "latin1");
+  } catch {
+    return "";
+  }
+}
+
+async function ps(args: string[]): Promise<string[]> {
+  const { stdout } = await promisify(execFile)("ps", args, { maxBuffer: 2 ** 26 }).catch(() => ({ stdout: "" }));
+  return stdout.split("\n").filter(Boolean);
+}

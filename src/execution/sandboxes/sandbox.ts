@@ -1,0 +1,50 @@
+import type { Isolation, Limits } from "../../core/run.ts";
+
+/**
+ * The folders of a box. `repo` is the checkout, `env` a private view of the installed dependencies,
+ * `out` takes reports, and `tools` is for what the host writes: it is read-only inside where that can be enforced.
+ */
+export const FOLDERS = ["repo", "env", "home", "tmp", "out", "tools"] as const;
+export type Folder = (typeof FOLDERS)[number];
+
+export interface Command {
+  argv: string[];
+  /** The whole environment. Nothing is inherited. */
+  env: Record<string, string>;
+  stdin?: string;
+  limits: Limits;
+  /** Host paths to show read-only, at the same place. */
+  mounts?: string[];
+  /** Host paths to cover, should a mount hold them. */
+  hidden?: string[];
+  /** Asked several times a second; true stops the command as stalled. */
+  stalled?: () => boolean;
+  onOutput?: (stream: "stdout" | "stderr", chunk: Buffer) => void;
+  signal?: AbortSignal | undefined;
+}
+
+export interface Exit {
+  /** Null if it was ended by a signal. */
+  code: number | null;
+  /** Why we ended it, if we did. */
+  stopped: "time" | "memory" | "output" | "stall" | null;
+  /** Both streams in order; the middle is cut from a long one. */
+  output: string;
+  seconds: number;
+}
+
+/** A place to run commands in. Disposing of it removes every file. */
+export interface Box extends AsyncDisposable {
+  /** Where the host finds a folder. Once a command has run, what is in it is not to be trusted. */
+  host(folder: Exclude<Folder, "env">): string;
+  /** Where commands find it. */
+  inside(folder: Folder): string;
+  /** Runs in `repo`. By the time it returns, every process that the command started has ended. */
+  exec(command: Command): Promise<Exit>;
+}
+
+export interface Sandbox {
+  isolation: Isolation;
+  /** `environment` shows up as `env`. Commands may write there, and the original never changes. */
+  open(environment?: string): Promise<Box>;
+}

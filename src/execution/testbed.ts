@@ -1,0 +1,62 @@
+import type { Blobs } from "../core/blobs.ts";
+import type { Environment, Recipe } from "../core/environment.ts";
+import { named } from "../core/named.ts";
+import type { Limits } from "../core/run.ts";
+import type { Repository } from "../repository/repository.ts";
+import type { TreeEditor } from "../repository/trees/tree-editor.ts";
+import type { Ecosystem, Plan } from "./ecosystems/ecosystem.ts";
+import type { Environments } from "./environments.ts";
+import { runTests, type TestPlan } from "./runners/run-tests.ts";
+import type { Runner } from "./runners/runner.ts";
+import type { TestRun } from "./runners/test-run.ts";
+import type { Sandbox } from "./sandboxes/sandbox.ts";
+import { Workspace } from "./workspace.ts";
+
+export interface TestbedParts {
+  ecosystems: Ecosystem[];
+  runners: Runner[];
+  environments: Environments;
+  repository: Repository;
+  blobs: Blobs;
+  sandbox: Sandbox;
+  limits: Limits;
+  /** Further host folders that every workspace may read. */
+  mounts: string[];
+  signal: AbortSignal | undefined;
+}
+
+/** Installs one repository's commits, and runs its trees. */
+export class Testbed {
+  readonly ecosystems: Ecosystem[];
+  readonly runners: Runner[];
+
+  constructor(private readonly parts: TestbedParts) {
+    this.ecosystems = parts.ecosystems;
+    this.runners = parts.runners;
+  }
+
+  install(ecosystem: Ecosystem, plan: Plan, commit: string): Promise<Recipe> {
+    const { environments, repository, blobs } = this.parts;
+    return environments.resolve(ecosystem, plan, repository, commit, blobs);
+  }
+
+  async workspace(
+    editor: TreeEditor,
+    treeish: string,
+    environment: Environment | null,
+    setupSeconds = 900,
+  ): Promise<Workspace> {
+    const { environments, repository, blobs, sandbox, limits, mounts, signal } = this.parts;
+    const request = { editor, treeish, sandbox, limits, setupSeconds, mounts, signal };
+    if (!environment) return Workspace.open({ ...request, installed: undefined });
+    const ecosystem = named(this.ecosystems, environment.recipe.ecosystem, "ecosystem");
+    const folder = await environments.open(ecosystem, environment.recipe, repository, blobs);
+    return Workspace.open({ ...request, installed: { environment, ecosystem, folder } });
+  }
+
+  /** Runs tests in a fresh workspace, which is gone afterwards. */
+  async test(editor: TreeEditor, treeish: string, environment: Environment, plan: TestPlan): Promise<TestRun> {
+    await using workspace = await this.workspace(editor, treeish, environment, Math.max(300, plan.timeoutSeconds));
+    return await runTests(workspace, named(this.runners, plan.invocation.runner, "runner"), plan);
+  }
+}

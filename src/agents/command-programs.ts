@@ -1,0 +1,88 @@
+import { spawnSync } from "node:child_process";
+import { closeSync, existsSync, openSync, readFileSync, readSync, realpathSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, isAbsolute, join } from "node:path";
+import { findProgram } from "../execution/find-program.ts";
+import { simpleCommands } from "../execution/shell-commands.ts";
+
+export interface Programs {
+  /** The programs and scripts that the line starts, as absolute paths. */
+  files: string[];
+  /** Scripts that it names by a relative path, which the shell will look for in the workspace. */
+  relative: string[];
+  /** What they need to run. */
+  mounts: string[];
+  path: string[];
+}
+
+const INTERPRETER = /^((ba|z|da)?sh|node|python[\d.]*|ruby|perl|deno|bun|tsx|\.|source)$/;
+const WRAPPER = /^(env|nice|nohup|timeout|setsid|command|-.*|[\d.]+[smh]?|\w+=.*)$/;
+
+/**
+ * Finds what a shell line starts, so that a sandbox can show just that. A path that is only an argument is not shown:
+ * naming a file must not be enough to read it.
+ */
+export function programsOf(line: string): Programs {
+  const found: Programs = { files: [], relative: [], mounts: [], path: [] };
+  const add = (word: string, searched: boolean) => {
+    const expanded = expandHome(word);
+    const onPath = searched && !expanded.includes("/");
+    const file = onPath ? behindShim(findProgram(expanded)) : expanded;
+    if (file && !isAbsolute(file)) found.relative.push(file);
+    if (
+      !file ||
+      !isAbsolute(file) ||
+      found.files.includes(file) ||
+      !statSync(file, { throwIfNoEntry: false })?.isFile()
+    )
+      return;
+    found.files.push(file);
+    found.mounts.push(file, ...installationOf(file));
+    if (onPath) found.path.push(dirname(file));
+    const [interpreter = "", ...args] = /^#!\s*(.*)/.exec(startOf(file))?.[1]?.split(/\s+/) ?? [];
+    if (interpreter)
+      add(basename(interpreter) === "env" ? (args.find((arg) => !WRAPPER.test(arg)) ?? "") : interpreter, true);
+  };
+  for (const { words } of simpleCommands(line, { HOME: homedir() })) {
+    const [program, ...args] = words.slice(words.findIndex((word) => !WRAPPER.test(word)));
+    if (!program) continue;
+    add(program, true);
+    const script = args.findIndex((arg) => !arg.startsWith("-"));
+    const inline = args.slice(0, script).some((arg) => /^(-\w*[cemp]|--eval|--print)$/.test(arg));
+    if (INTERPRETER.test(basename(program)) && script >= 0 && !inline) add(args[script] as string, false);
+  }
+  return found;
+}
+
+export function expandHome(path: string): string {
+  return path.replace(/^~(?=\/|$)/, () => homedir());
+}
+
+/** A version manager's shim needs the manager and the home folder, so the program that it stands for is used. */
+function behindShim(file: string | undefined): string | undefined {
+  const manager = /\/\.?(pyenv|nodenv|rbenv|asdf|mise)\/shims\//.exec(file ?? "")?.[1];
+  if (!file || !manager) return file;
+  return spawnSync(manager, ["which", basename(file)], { encoding: "utf8" }).stdout?.trim() || undefined;
+}
+
+/** What a program cannot run without: its `node_modules`, its virtual environment, or its toolchain's libraries. */
+function installationOf(file: string): string[] {
+  const real = realpathSync(file);
+  const modules = /^.*?\/node_modules(?=\/)/.exec(real)?.[0];
+  if (modules) return [real, modules];
+  const venv = [file, real].map((path) => dirname(dirname(path))).find((root) => existsSync(join(root, "pyvenv.cfg")));
+  if (venv) {
+    const home = /^home\s*=\s*(.*)/m.exec(readFileSync(join(venv, "pyvenv.cfg"), "utf8"))?.[1]?.trim();
+    return [real, venv, ...(home ? [home, join(dirname(home), "lib")] : [])];
+  }
+  const isToolchain = INTERPRETER.test(basename(real)) && basename(dirname(real)) === "bin";
+  return isToolchain ? [real, join(dirname(dirname(real)), "lib")] : [real];
+}
+
+function startOf(file: string): string {
+  const descriptor = openSync(file, "r");
+  const buffer = Buffer.alloc(256);
+  const length = readSync(descriptor, buffer);
+  closeSync(descriptor);
+  return buffer.toString("utf8", 0, length);
+}

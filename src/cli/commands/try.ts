@@ -1,0 +1,80 @@
+import { join, relative } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { Command } from "commander";
+import { shellWord } from "../../core/words.ts";
+import type { SourceOptions, Tried } from "../../index.ts";
+import { exitStatusOf, reportText } from "../print/report.ts";
+import { surveyText } from "../print/survey.ts";
+import { exitStatusOfBuild, yieldText } from "../print/tasks.ts";
+import { paragraphs } from "../print/text.ts";
+import {
+  type AgentFlags,
+  addAgentOptions,
+  addSourceOptions,
+  agentChoice,
+  jobsOption,
+  type SharedOptions,
+  wholeNumber,
+} from "../shared-options.ts";
+import { withLibrary } from "../with-library.ts";
+
+const MAIN = fileURLToPath(new URL("../main.js", import.meta.url));
+
+type Flags = SharedOptions & SourceOptions & AgentFlags & { example?: boolean; limit?: number; jobs?: number };
+
+/** `fromCheckout` is `npm start`: the example is then the default, and `repotrial` is not on the path. */
+export function addTry(program: Command, fromCheckout: boolean): void {
+  addAgentOptions(addSourceOptions(program.command("try")), false)
+    .description("survey, build a few recent tasks, run the controls and any --agent, and report")
+    .option("--limit <n>", "how many tasks to take (default: 3)", wholeNumber)
+    .option("--example", "use a small generated repository")
+    .addOption(jobsOption())
+    .addHelpText("after", "\nExample:\n  repotrial try ~/code/project --agent 'cmd:~/bin/my-agent'")
+    .action(async (given: string | undefined, _options, command: Command) => {
+      const flags = command.optsWithGlobals<Flags>();
+      if (given !== undefined && flags.example) command.error("error: --example takes the place of a repository");
+      const isExample = given === undefined && (flags.example || fromCheckout);
+      await withLibrary(command, given, async (library, output) => {
+        const repo = isExample ? await example(flags.store) : (given ?? ".");
+        const { rev, strict, limit, jobs } = flags;
+        const onSurvey = (survey: Tried["survey"]) => output.text(`${surveyText(survey, false)}\n`);
+        const tried = await library.try(repo, { ...agentChoice(flags), rev, strict, limit, jobs, onSurvey });
+        const next = nextSteps(
+          tried,
+          repo,
+          flags,
+          fromCheckout ? `node ${shellWord(relative(".", MAIN))}` : "repotrial",
+        );
+        output.result(tried, paragraphs(...tried.built.map(yieldText), reportText(tried), next));
+        process.exitCode = exitStatusOfBuild(tried.built) || exitStatusOf(tried);
+      });
+    });
+}
+
+async function example(store = ".repotrial"): Promise<string> {
+  const { createExample } = await import("../example/create-example.ts");
+  return createExample(join(store, "example"));
+}
+
+function nextSteps(
+  { built, benchmarks }: Tried,
+  repo: string,
+  { store, rev, strict }: Flags,
+  program: string,
+): string | undefined {
+  const [list] = built;
+  if (!list || list.candidates === 0) return undefined;
+  const line = (...words: string[]) =>
+    `${program} ${[...words, ...(store ? ["--store", store] : [])].map(shellWord).join(" ")}`;
+  return [
+    ...(benchmarks.length > 0
+      ? [
+          "gold is the real fix and none does nothing: they show that the tasks can be passed, and are not passed for free.",
+          "",
+        ]
+      : []),
+    `See the tasks:   ${line("tasks", list.name)}`,
+    `Build them all:  ${line("build", repo, ...(rev ? ["--rev", rev] : []), ...(strict ? ["--strict"] : []))}`,
+    `Run your agent:  ${line("run", list.name, "--agent", "cmd:YOUR AGENT")}`,
+  ].join("\n");
+}

@@ -1,0 +1,26 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import { fillOnce } from "../../core/scratch.ts";
+import { git } from "../../repository/git.ts";
+import { exampleHistory } from "./history.ts";
+
+/** Writes the example repository, unless it is there. Its commits are the same on every machine. */
+export async function createExample(folder: string): Promise<string> {
+  await fillOnce(resolve(folder), async (cwd) => {
+    await git(["init", "--quiet", "--template=", "--initial-branch=main"], { cwd });
+    for (const [index, { message, files }] of exampleHistory.entries()) {
+      for (const [path, text] of Object.entries(files)) {
+        await mkdir(dirname(join(cwd, path)), { recursive: true });
+        await writeFile(join(cwd, path), text);
+      }
+      const date = `2025-01-${10 + index}T12:00:00Z`;
+      const options = { cwd, env: { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date } };
+      await git(["add", "--all"], options);
+      await git(
+        ["-c", "user.name=repotrial", "-c", "user.email=repotrial@localhost", "commit", "--quiet", "-m", message],
+        options,
+      );
+    }
+  });
+  return folder;
+}

@@ -1,0 +1,67 @@
+/** A small library of text helpers, commit by commit. It has no dependencies, so it runs offline. */
+
+const tests = (module: string, names: string, cases: [title: string, check: string][]) =>
+  [
+    'import assert from "node:assert/strict";',
+    'import { test } from "node:test";',
+    `import { ${names} } from "../src/${module}.js";`,
+    ...cases.map(([title, check]) => `\ntest("${title}", () => {\n  ${check};\n});`),
+    "",
+  ].join("\n");
+
+const slug = (steps: string) => `export function slug(text) {\n  return text${steps};\n}\n`;
+const SPACES = '.toLowerCase().replace(/[^a-z0-9]+/g, "-")';
+const TRIMMED = `${SPACES}.replace(/^-|-$/g, "")`;
+
+const slugCases: [string, string][] = [
+  ["joins words with dashes", 'assert.equal(slug("Hello World"), "hello-world")'],
+  ["has no dash at either end", 'assert.equal(slug(" Hello, World! "), "hello-world")'],
+  ["keeps accented letters as plain ones", 'assert.equal(slug("Crème brûlée"), "creme-brulee")'],
+];
+const truncateCases: [string, string][] = [
+  ["leaves short text alone", 'assert.equal(truncate("abc", 5), "abc")'],
+  ["counts the ellipsis in the width", 'assert.equal(truncate("abcdefgh", 5), "abcd…")'],
+  ["leaves empty text alone", 'assert.equal(truncate("", 5), "")'],
+];
+const truncate = (kept: string, comment = "") =>
+  `${comment}export function truncate(text, width) {\n  return text.length <= width ? text : text.slice(0, ${kept}) + "…";\n}\n`;
+
+export const exampleHistory: { message: string; files: Record<string, string> }[] = [
+  {
+    message: "Start with slug and truncate",
+    files: {
+      "package.json": `${JSON.stringify({ name: "textkit", version: "1.0.0", type: "module", scripts: { test: "node --test" } }, null, 2)}\n`,
+      "src/slug.js": slug(SPACES),
+      "src/truncate.js": truncate("width"),
+      "test/slug.test.js": tests("slug", "slug", slugCases.slice(0, 1)),
+      "test/truncate.test.js": tests("truncate", "truncate", truncateCases.slice(0, 1)),
+    },
+  },
+  {
+    message: 'Drop dashes from the ends of a slug\n\nslug(" Hello, World! ") gave "-hello-world-".\n\nFixes #3',
+    files: { "src/slug.js": slug(TRIMMED), "test/slug.test.js": tests("slug", "slug", slugCases.slice(0, 2)) },
+  },
+  { message: "Add a README", files: { "README.md": "# textkit\n\nSmall text helpers.\n" } },
+  {
+    message: "Keep truncated text within its width (#7)\n\nThe ellipsis made the result one character too long.",
+    files: {
+      "src/truncate.js": truncate("width - 1"),
+      "test/truncate.test.js": tests("truncate", "truncate", truncateCases.slice(0, 2)),
+    },
+  },
+  {
+    message: "Document truncate, and test it on empty text",
+    files: {
+      "src/truncate.js": truncate("width - 1", "/** At most `width` characters. */\n"),
+      "test/truncate.test.js": tests("truncate", "truncate", truncateCases),
+    },
+  },
+  {
+    message:
+      'Turn accented letters into plain ones in a slug\n\nThey were taken for punctuation, so "Crème" became "cr-me".\n\nCloses #9',
+    files: {
+      "src/slug.js": slug(`.normalize("NFD").replace(/\\p{M}/gu, "")${TRIMMED}`),
+      "test/slug.test.js": tests("slug", "slug", slugCases),
+    },
+  },
+];

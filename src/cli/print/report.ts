@@ -1,0 +1,78 @@
+import { count, shellWord } from "../../core/words.ts";
+import type { BenchmarkReport, Estimate, Report, RunReport } from "../../report/report.ts";
+import { oneLine, paragraphs, percent, table, tally } from "./text.ts";
+
+export function reportText({ benchmarks }: Report): string {
+  return paragraphs(...benchmarks.map(benchmarkText));
+}
+
+/** A run in which nothing could be graded is work that could not be done. */
+export function exitStatusOf({ benchmarks }: Report): number {
+  return benchmarks.some(({ runs }) => runs.some(({ gradedTasks }) => gradedTasks === 0)) ? 1 : 0;
+}
+
+function benchmarkText({ name, hash, tasks, runs }: BenchmarkReport): string {
+  const title = `${name} (${hash.slice(0, 12)}), ${count(tasks, "task")}`;
+  if (runs.length === 0)
+    return `${title}\n  No runs yet. Start one with: repotrial run ${shellWord(name)} --agent 'cmd:…'`;
+  const metrics = Object.keys(runs[0]?.metrics ?? {});
+  const rows = runs.map((run) => [
+    oneLine(run.agent, 48),
+    ...metrics.flatMap((metric) => estimateCells(run.metrics[metric])),
+    `${run.gradedTasks}/${tasks}`,
+    String(run.attempts.length),
+    String(run.errors),
+    run.isolation === run.gradingIsolation ? run.isolation : `${run.isolation}, graded in ${run.gradingIsolation}`,
+  ]);
+  const heading = [
+    "agent",
+    ...metrics.flatMap((metric) => [metric, "95% interval"]),
+    "tasks",
+    "attempts",
+    "errors",
+    "isolation",
+  ];
+  const others = runs.filter(({ agent }) => agent !== "gold" && agent !== "none");
+  const taskSets = new Set(
+    others.map(
+      ({ attempts }) => `${[...new Set(attempts.flatMap(({ task, score }) => (score === null ? [] : [task])))]}`,
+    ),
+  );
+  return paragraphs(
+    `${title}\n${table([heading, ...rows])}`,
+    ...runs.map((run) => remarksOn(run, others.includes(run))),
+    new Set(others.map(({ isolation }) => isolation)).size > 1 &&
+      "These agents ran at different isolation levels, so their scores cannot be compared.",
+    taskSets.size > 1 && "These agents were graded on different tasks, so their scores cannot be compared.",
+  );
+}
+
+function estimateCells(estimate: Estimate | undefined): string[] {
+  const { value = null, low = null, high = null } = estimate ?? {};
+  return value === null || low === null || high === null
+    ? ["-", "-"]
+    : [percent(value), `${percent(low)} to ${percent(high)}`];
+}
+
+function remarksOn({ agent, attempts, errors, bounds }: RunReport, explainMisses: boolean): string {
+  const lines: string[] = [];
+  const failed = attempts.filter(({ score }) => score !== null && score < 1);
+  if (explainMisses && failed.length > 0) {
+    lines.push(
+      `Not solved: ${tally(failed.map(({ reason }) => reason))
+        .map(([reason, number]) => `${number} ${reason}`)
+        .join(", ")}.`,
+    );
+  }
+  const endings = tally(attempts.flatMap(({ ending }) => ending?.detail ?? []));
+  lines.push(...endings.slice(0, 3).map(([detail, number]) => `${number} × ${oneLine(detail, 200)}`));
+  if (errors > 0) {
+    lines.push(
+      `${count(errors, "error")} of ours, left out of the score; with them it would be from ${percent(bounds.low)} to ${percent(bounds.high)}. Running again retries them.`,
+      ...tally(attempts.flatMap(({ message }) => message ?? []))
+        .slice(0, 3)
+        .map(([message, number]) => `${number} × ${oneLine(message, 300)}`),
+    );
+  }
+  return lines.length > 0 ? [oneLine(agent, 100), ...lines].join("\n  ") : "";
+}

@@ -1,0 +1,100 @@
+import { count, firstLine, shellWord } from "../../core/words.ts";
+import type { TaskDetail, TaskList } from "../../index.ts";
+import { oneLine, paragraphs, table, tally } from "./text.ts";
+
+/** What a build came to. */
+export function yieldText({ name, hash, candidates, tasks, dropped }: TaskList): string {
+  const seen = tasks.length + dropped.length;
+  const lost = dropped.filter(({ cause }) => cause === "environment").length;
+  const of = seen < candidates ? `the latest ${seen} of ${count(candidates, "candidate")}` : count(seen, "candidate");
+  const reasons = tally(dropped.map(({ reason }) => reason)).map(([reason, number]) => [
+    number,
+    reason,
+    oneLine(dropped.find((one) => one.reason === reason)?.message ?? "", 140),
+  ]);
+  return [
+    `${name} (${hash.slice(0, 12)}): ${count(tasks.length, "task")} from ${of}.`,
+    ...(dropped.length > 0
+      ? [`Dropped ${dropped.length}, ${lost} of them lost to the environment:`, table(reasons)]
+      : []),
+    ...(candidates === 0
+      ? ["No change in that range touches both source and tests. `repotrial survey` says what would help."]
+      : []),
+  ].join("\n");
+}
+
+export function taskListText(list: TaskList): string {
+  const tasks = list.tasks.map(({ id, date, prompt }) => [id, date.slice(0, 10), oneLine(firstLine(prompt), 70)]);
+  const dropped = list.dropped.map(({ change, reason, subject }) => [
+    change.slice(0, 10),
+    reason,
+    oneLine(subject, 70),
+  ]);
+  return paragraphs(
+    tasks.length > 0 && `Tasks\n${table(tasks)}`,
+    dropped.length > 0 && `Dropped\n${table(dropped)}`,
+    yieldText(list),
+    `\`repotrial tasks ${shellWord(list.name)} ID_OR_COMMIT\` shows one in full.`,
+  );
+}
+
+export function taskDetailText({ tasks, dropped }: TaskDetail, withLogs: boolean): string {
+  const section = (title: string, text: string) => text.trim() !== "" && `== ${title}\n${text.trimEnd()}`;
+  const taskTexts = tasks.flatMap((task) => {
+    const { recipe, build } = task.environment ?? {};
+    const facts = [
+      ["change", task.change],
+      ["base", task.base],
+      ["date", task.date],
+      ["tags", task.tags.join(", ")],
+      ...(recipe
+        ? [
+            [
+              "environment",
+              `${recipe.ecosystem} ${recipe.toolchain}, ${count(recipe.packages.length, "package")} from ${recipe.commit.slice(0, 10)}`,
+            ],
+          ]
+        : []),
+      ...(build ? [["build", build]] : []),
+    ];
+    const attempts = task.attempts.flatMap((attempt) => {
+      const missed = attempt.checks.filter(({ result }) => result !== "met").slice(0, 10);
+      const lines = [
+        attempt.reason,
+        attempt.message,
+        attempt.ending?.detail,
+        ...attempt.notes,
+        ...missed.map(({ label, reason }) => `  ${label}: ${oneLine(reason, 160)}`),
+      ];
+      return [
+        section(`Attempt ${attempt.attempt} of ${attempt.agent}`, lines.filter(Boolean).join("\n")),
+        ...(withLogs
+          ? [
+              section("Its output", attempt.transcript),
+              section("Its submission", attempt.submission),
+              section("Its test log", attempt.log),
+            ]
+          : []),
+      ];
+    });
+    return [
+      `${task.id}\n${table(facts)}`,
+      section("Brief", task.prompt),
+      ...Object.entries(task.shown).map(([title, text]) => section(title, text)),
+      ...attempts,
+    ];
+  });
+  const droppedTexts = dropped.flatMap((one) => [
+    `${one.change} ${one.subject}\nDropped (${one.reason}): ${one.message}`,
+    section("Log", one.log),
+  ]);
+  return paragraphs(...taskTexts, ...droppedTexts);
+}
+
+/** A build that got no task, for a cause that may pass, is work that could not be done. */
+export function exitStatusOfBuild(lists: TaskList[]): number {
+  return lists.every(({ tasks }) => tasks.length === 0) &&
+    lists.some(({ dropped }) => dropped.some(({ retry }) => retry))
+    ? 1
+    : 0;
+}

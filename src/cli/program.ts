@@ -1,0 +1,42 @@
+import { createRequire } from "node:module";
+import { Command, CommanderError } from "commander";
+import { codeOf } from "../core/errors.ts";
+import { addBuild } from "./commands/build.ts";
+import { addExport } from "./commands/export.ts";
+import { addGrade } from "./commands/grade.ts";
+import { addReport } from "./commands/report.ts";
+import { addRun } from "./commands/run.ts";
+import { addSurvey } from "./commands/survey.ts";
+import { addTasks } from "./commands/tasks.ts";
+import { addTry } from "./commands/try.ts";
+import { reportFailure } from "./print/failure.ts";
+import { addSharedOptions } from "./shared-options.ts";
+
+/** Runs the command line, and returns its exit status. */
+export async function main(args: string[], { fromCheckout = false } = {}): Promise<number> {
+  const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
+  const program = new Command("repotrial")
+    .description("Turn a git repository into a benchmark for AI coding tools, and run them on it.")
+    .version(version)
+    .configureHelp({ showGlobalOptions: true })
+    .showHelpAfterError("Add --help to see the usage.")
+    .addHelpText("after", "\nStart with:\n  repotrial try PATH_OR_URL")
+    .exitOverride();
+  addSharedOptions(program);
+  addTry(program, fromCheckout);
+  for (const add of [addSurvey, addBuild, addTasks, addRun, addGrade, addReport, addExport]) add(program);
+
+  // A reader that has seen enough, as `head` has, is no error.
+  for (const stream of [process.stdout, process.stderr]) {
+    stream.on("error", (error) => {
+      if (codeOf(error) !== "EPIPE") throw error;
+    });
+  }
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return Number(process.exitCode ?? 0);
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    return reportFailure(error, program.opts().json === true);
+  }
+}

@@ -1,0 +1,53 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Command } from "commander";
+import type { Repotrial } from "../index.ts";
+import { Interrupted } from "./print/failure.ts";
+import { ProgressDisplay } from "./print/progress.ts";
+import { printable } from "./print/text.ts";
+import type { SharedOptions } from "./shared-options.ts";
+
+export interface Output {
+  /** Prints the document under `--json`, and otherwise the text. */
+  result(document: unknown, text: string): void;
+  /** Prints the text unless `--json` was given. */
+  text(text: string): void;
+}
+
+/** Loaded late, so that `--help` is quick. */
+const loadLibrary = () => import("../index.ts");
+
+/** Gives a command the library, with the user's settings, progress on standard error, and a clean stop on Ctrl-C. */
+export async function withLibrary(
+  command: Command,
+  /** Its settings file counts if the current folder has none. */
+  repository: string | undefined,
+  action: (library: Repotrial, output: Output) => Promise<void>,
+): Promise<void> {
+  const { store, json, timeout, settings: named } = command.optsWithGlobals<SharedOptions & { timeout?: number }>();
+  const { Repotrial, readSettings } = await loadLibrary();
+  const usual = [".", repository ?? "."].flatMap((folder) =>
+    ["repotrial.yaml", "repotrial.yml"].map((name) => join(folder, name)),
+  );
+  const file = named ?? usual.find((path) => existsSync(path));
+  const fromFile = file === undefined ? undefined : await readSettings(file);
+  const settings = { ...fromFile, limits: { ...fromFile?.limits, ...(timeout && { seconds: timeout }) } };
+
+  const stopper = new AbortController();
+  const signals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+  // Each listens once, so a second Ctrl-C ends the process at once.
+  const stop = (signal: NodeJS.Signals) => stopper.abort(new Interrupted(signal));
+  for (const signal of signals) process.once(signal, stop);
+  using display = new ProgressDisplay(process.stderr);
+  using library = new Repotrial({ store, settings, signal: stopper.signal, progress: (event) => display.show(event) });
+  const text = (content: string) => void (json || process.stdout.write(`${printable(content)}\n`));
+  const result = (document: unknown, content: string) =>
+    json ? process.stdout.write(`${JSON.stringify(document, null, 2)}\n`) : text(content);
+  try {
+    await action(library, { result, text });
+  } catch (error) {
+    throw stopper.signal.aborted ? stopper.signal.reason : error;
+  } finally {
+    for (const signal of signals) process.off(signal, stop);
+  }
+}

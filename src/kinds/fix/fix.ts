@@ -1,0 +1,38 @@
+import { count } from "../../core/words.ts";
+import type { Kind } from "../kind.ts";
+import { FixCandidate, fixCandidates } from "./candidates.ts";
+import { testsGrader } from "./grader.ts";
+import { FixKey, FixSubmission } from "./key.ts";
+import { looksLikePatch } from "./patches/repair-patch.ts";
+import { prove } from "./proof/prove.ts";
+import { selectFixes } from "./select.ts";
+import { countsOf } from "./verdict.ts";
+
+/** Resolve a described problem so that hidden tests pass, after SWE-bench. */
+export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
+  name: "fix",
+  version: 1,
+  metrics: [{ name: "resolved", part: ({ resolved = 0 }) => resolved, whole: ({ tasks = 0 }) => tasks }],
+  schemas: { candidate: FixCandidate, key: FixKey, submission: FixSubmission },
+  candidates: async (source) => fixCandidates(source),
+  prove,
+  select: selectFixes,
+  controls: ({ patch }) => ({ gold: { patch }, none: { patch: null } }),
+
+  async collect({ edits, reply }, blobs) {
+    // An agent that edits nothing may answer with a patch.
+    const patch = edits.length > 0 ? edits : looksLikePatch(reply) ? reply : undefined;
+    return { patch: patch ? await blobs.put(patch) : null };
+  },
+
+  graders: [testsGrader],
+  countsOfNothing: (key) => countsOf(key, 0, 0, 0),
+
+  presentKey: async (key, blobs) => ({
+    "Tests that must start to pass": key.failToPass.join("\n"),
+    "Guard tests": `${count(key.passToPass.length, "test")} in ${count(key.plan.files.length, "file")}`,
+    "The real fix": (await blobs.get(key.patch)).toString(),
+    "The hidden tests": (await blobs.get(key.testPatch)).toString(),
+  }),
+  presentSubmission: async ({ patch }, blobs) => (patch ? (await blobs.get(patch)).toString() : ""),
+};

@@ -1,0 +1,56 @@
+import { Fault } from "../../core/errors.ts";
+import { firstLine, some } from "../../core/words.ts";
+import type { Grader } from "../kind.ts";
+import type { FixKey, FixSubmission } from "./key.ts";
+import { runSubmission } from "./run-submission.ts";
+import { countsOf, verdictOf } from "./verdict.ts";
+
+/** Resolved means that every fail-to-pass test and every guard test was seen to pass. */
+export const testsGrader: Grader<FixKey, FixSubmission> = {
+  name: "tests",
+  version: 1,
+
+  async grade(task, submission, tools) {
+    const { key } = task;
+    const first = await runSubmission(task, submission, tools);
+    if ("refusal" in first) {
+      const checks = [{ label: "the patch", result: "missed" as const, reason: firstLine(first.refusal) }];
+      const log = await tools.blobs.put(first.refusal);
+      return {
+        grader: "tests",
+        score: 0,
+        reason: "patch-did-not-apply",
+        counts: countsOf(key, 0, 0, 0),
+        checks,
+        notes: [],
+        log,
+      };
+    }
+
+    let { run } = first;
+    let verdict = verdictOf(key, run);
+    const notes = [...first.notes];
+    // A busy machine looks like a hang, and one guard in thousands may be unsteady. Neither is the agent's doing.
+    if (verdict.score === 0 && (run.slow || verdict.reason === "guards-fail" || verdict.reason === "runner-error")) {
+      const second = await runSubmission(task, submission, tools, 2);
+      if ("run" in second) {
+        const missed = verdict.checks.flatMap(({ label, result }) => (result === "missed" ? [label] : []));
+        const excused = key.passToPass.filter((id) => first.run.passed(id));
+        run = second.run;
+        verdict = verdictOf(key, run, excused);
+        if (verdict.score === 1) notes.push(`Passed only in a second run: ${some(missed)}.`);
+      }
+    }
+
+    // A run that says little may be our failure. It is the submission's only if the real fix passes here and now.
+    if (verdict.score === 0 && (run.cutShort || run.slow) && submission.patch !== key.patch) {
+      const gold = await runSubmission(task, { patch: key.patch }, tools, 2);
+      if ("refusal" in gold || verdictOf(key, gold.run).score === 0) {
+        const log = "run" in gold ? gold.run.log : gold.refusal;
+        throw new Fault("gold-fails", "The tests gave no full report, and the real fix fails here too.", { log });
+      }
+    }
+    const reason = first.empty && verdict.score === 0 ? "empty-patch" : verdict.reason;
+    return { grader: "tests", ...verdict, reason, notes, log: await tools.blobs.put(run.log) };
+  },
+};

@@ -1,0 +1,164 @@
+import type { Tree } from "../../../repository/trees/tree.ts";
+
+/** Patches are handled as one character for each byte, so that no encoding is disturbed. */
+interface Hunk {
+  header: string;
+  lines: string[];
+}
+
+interface FilePatch {
+  header: string[];
+  hunks: Hunk[];
+  /** A binary patch, which is kept as it is. */
+  rest: string[];
+}
+
+export interface RepairedPatch {
+  patch: Buffer;
+  repairs: string[];
+}
+
+const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
+const HEADER =
+  /^(--- |\+\+\+ |index |(old|new|deleted file|new file) mode |(dis)?similarity |(rename|copy) (from|to) |Binary files )/;
+
+export function looksLikePatch(text: string): boolean {
+  return /^(diff --git |--- .*\r?\n\+\+\+ .*\r?\n@@)/m.test(text);
+}
+
+/** Mends what people and models do to a patch on its way to us, and names each repair. `tree` is what it applies to. */
+export async function repairPatch(submitted: Buffer, tree: Tree): Promise<RepairedPatch> {
+  const repairs = new Set<string>();
+  const text = submitted.toString("latin1").replace(/^\xEF\xBB\xBF/, "");
+  if (text.length < submitted.length) repairs.add("removed a byte order mark");
+  if (!text.endsWith("\n")) repairs.add("added the final newline");
+  let lines = text.replace(/\n$/, "").split("\n");
+  // Git ends its own lines with LF even in a patch to a CRLF file, so CR here means that the whole was converted.
+  if (lines.find((line) => /^(diff --git |--- )/.test(line))?.endsWith("\r")) {
+    lines = lines.map((line) => line.replace(/\r$/, ""));
+    repairs.add("changed line ends");
+  }
+
+  const files = parseFiles(lines, repairs);
+  for (const file of files) {
+    addPrefixes(file, tree, repairs);
+    await matchLineEnds(file, tree, repairs);
+    for (const hunk of file.hunks) recount(hunk, repairs);
+  }
+  const mended = files.flatMap(({ header, hunks, rest }) => [
+    ...header,
+    ...hunks.flatMap((hunk) => [hunk.header, ...hunk.lines]),
+    ...rest,
+  ]);
+  return { patch: Buffer.from(`${mended.join("\n")}\n`, "latin1"), repairs: [...repairs] };
+}
+
+function parseFiles(lines: string[], repairs: Set<string>): FilePatch[] {
+  const files: FilePatch[] = [];
+  let file: FilePatch | undefined;
+  let hunk: Hunk | undefined;
+  for (const [index, line] of lines.entries()) {
+    // A removed line may itself start with "-- ", and an added one with "++ ", so a hunk must follow too.
+    const startsPlain =
+      line.startsWith("--- ") && lines[index + 1]?.startsWith("+++ ") && lines[index + 2]?.startsWith("@@");
+    const isOwed = hunk !== undefined && isShort(hunk) && !isShort({ ...hunk, lines: [...hunk.lines, "-", "+"] });
+    if (line.startsWith("diff --git ") || (startsPlain && !isOwed && (!file || file.hunks.length > 0))) {
+      file = { header: [line], hunks: [], rest: [] };
+      hunk = undefined;
+      files.push(file);
+    } else if (
+      file &&
+      (file.rest.length > 0 || line === "GIT binary patch") &&
+      /^([A-Za-z]\S{5,}|(literal|delta) \d+|GIT.*|)$/.test(line)
+    ) {
+      file.rest.push(line);
+    } else if (file && line.startsWith("@@")) {
+      hunk = { header: line, lines: [] };
+      file.hunks.push(hunk);
+    } else if (
+      hunk &&
+      /^([-+ \\]|\r?$)/.test(line) &&
+      !(!isShort(hunk) && /^(-- )?\r?$/.test(line) && !continues(lines, index))
+    ) {
+      hunk.lines.push(line);
+    } else if (file && file.hunks.length === 0 && HEADER.test(line)) file.header.push(line);
+    else {
+      if (line.trim() !== "") repairs.add("removed text around the patch");
+      hunk = undefined;
+    }
+  }
+  return files;
+}
+
+/** Whether edits follow a blank line directly. If not, the blank line ends the hunk, and prose may come next. */
+function continues(lines: string[], index: number): boolean {
+  const next = lines.slice(index + 1, index + 5).find((line) => line.trim() !== "") ?? "";
+  return lines[index]?.trim() === "" && /^( |[-+](?!-- |\+\+ | \p{Lu}))/u.test(next);
+}
+
+function countsOf({ lines }: Hunk): [number, number] {
+  const without = (marks: string) => lines.filter((line) => !marks.includes(line[0] ?? " ")).length;
+  return [without("+\\"), without("-\\")];
+}
+
+function declaredBy({ header }: Hunk): [number, number] {
+  const [, , before = "1", , after = "1"] = HUNK.exec(header) ?? [];
+  return [Number(before), Number(after)];
+}
+
+function isShort(hunk: Hunk): boolean {
+  const [[before, after], [declaredBefore, declaredAfter]] = [countsOf(hunk), declaredBy(hunk)];
+  return before < declaredBefore || after < declaredAfter;
+}
+
+function recount(hunk: Hunk, repairs: Set<string>): void {
+  const match = HUNK.exec(hunk.header);
+  if (match && `${countsOf(hunk)}` === `${declaredBy(hunk)}`) return;
+  while (hunk.lines.at(-1)?.replace("\r", "") === "") hunk.lines.pop();
+  const [before, after] = countsOf(hunk);
+  hunk.header = `@@ -${match?.[1] ?? 2},${before} +${match?.[3] ?? 2},${after} @@`;
+  repairs.add("corrected hunk counts");
+}
+
+function pathIn({ header }: FilePatch, mark: "---" | "+++"): string | undefined {
+  const name = header
+    .find((line) => line.startsWith(`${mark} `))
+    ?.slice(4)
+    .replace(/\t.*/, "");
+  return name === undefined || name === "/dev/null" ? undefined : Buffer.from(name, "latin1").toString();
+}
+
+function addPrefixes(file: FilePatch, tree: Tree, repairs: Set<string>): void {
+  const [from, to] = [pathIn(file, "---"), pathIn(file, "+++")];
+  const isBare =
+    from === undefined
+      ? to !== undefined && !/^"?b\//.test(to)
+      : tree.has(from.replace(/^\.\//, "")) && !(from.startsWith("a/") && to?.startsWith("b/"));
+  if (!isBare) return;
+  const name = Buffer.from((to ?? from ?? "").replace(/^\.\//, "")).toString("latin1");
+  const old = Buffer.from((from ?? to ?? "").replace(/^\.\//, "")).toString("latin1");
+  file.header = file.header.map((line) => {
+    if (line.startsWith("diff --git ")) return `diff --git a/${old} b/${name}`;
+    if (line.startsWith("--- ") && from) return `--- a/${old}`;
+    return line.startsWith("+++ ") && to ? `+++ b/${name}` : line;
+  });
+  repairs.add("added the a/ and b/ prefixes");
+}
+
+/** Gives the patch the line ends of its file, where the file has one kind throughout and the patch the other. */
+async function matchLineEnds(file: FilePatch, tree: Tree, repairs: Set<string>): Promise<void> {
+  const content = (await tree.bytes(pathIn(file, "---")?.replace(/^[^/]*\//, "") ?? ""))?.toString("latin1") ?? "";
+  const [hasCrlf, hasLf] = [content.includes("\r\n"), /(?<!\r)\n/.test(content)];
+  const isEnded = (lines: string[], index: number) =>
+    !lines[index]?.startsWith("\\") && !lines[index + 1]?.startsWith("\\");
+  const old = file.hunks.flatMap(({ lines }) =>
+    lines.filter((line, index) => !line.startsWith("+") && isEnded(lines, index)),
+  );
+  if (hasCrlf === hasLf || old.every((line) => line.endsWith("\r") === hasCrlf)) return;
+  for (const hunk of file.hunks) {
+    hunk.lines = hunk.lines.map((line, index, lines) =>
+      isEnded(lines, index) ? (line.replace(/\r$/, "") || " ") + (hasCrlf ? "\r" : "") : line,
+    );
+  }
+  repairs.add("changed line ends");
+}

@@ -1,0 +1,48 @@
+import { Fault } from "../../core/errors.ts";
+import { named } from "../../core/named.ts";
+import { some } from "../../core/words.ts";
+import type { TestRun } from "../../execution/runners/test-run.ts";
+import { TreeEditor } from "../../repository/trees/tree-editor.ts";
+import type { Proved, Tools } from "../kind.ts";
+import { judgingFiles, withHiddenTests } from "./hidden-tests.ts";
+import type { FixKey, FixSubmission } from "./key.ts";
+import { applySubmission } from "./patches/apply-submission.ts";
+
+export type SubmissionRun = { run: TestRun; empty: boolean; notes: string[] } | { refusal: string };
+
+/** Runs a task's hidden tests on a submission, in a fresh workspace. `patience` stretches the time limits. */
+export async function runSubmission(
+  { base, key, environment }: Proved<FixKey>,
+  submission: FixSubmission,
+  { repository, blobs, testbed }: Tools,
+  patience = 1,
+): Promise<SubmissionRun> {
+  await using editor = await TreeEditor.open(repository);
+  const applied = await applySubmission(
+    editor,
+    base,
+    submission.patch ? await blobs.get(submission.patch) : Buffer.alloc(0),
+  );
+  if ("refusal" in applied) return applied;
+
+  const trusted = await editor.apply(base, Buffer.concat([await blobs.get(key.testPatch), await blobs.get(key.patch)]));
+  if ("refusal" in trusted || !environment)
+    throw new Fault("broken-task", "The task's own patches or environment are unusable.");
+  const { invocation, hangSeconds, timeoutSeconds } = key.plan;
+  const isJudging = judgingFiles(key.testFiles, invocation);
+  const judge = {
+    ecosystem: named(testbed.ecosystems, environment.recipe.ecosystem, "ecosystem"),
+    runner: named(testbed.runners, invocation.runner, "runner"),
+    isJudging,
+  };
+  const tree = await withHiddenTests(editor, { submitted: applied.tree, trusted: trusted.tree }, judge);
+
+  const edited = (await editor.differences(base, applied.tree)).map(({ path }) => path);
+  const overwritten = edited.filter(isJudging);
+  const notes = [
+    ...applied.repairs.map((repair) => `Repaired the patch: ${repair}.`),
+    ...(overwritten.length > 0 ? [`Set aside its edits to tests or runner files: ${some(overwritten)}.`] : []),
+  ];
+  const plan = { ...key.plan, hangSeconds: patience * hangSeconds, timeoutSeconds: patience * timeoutSeconds };
+  return { run: await testbed.test(editor, tree, environment, plan), empty: edited.length === 0, notes };
+}

@@ -1,0 +1,28 @@
+import type { Dropped } from "../../core/dropped.ts";
+import type { Task } from "../../core/task.ts";
+import type { FixKey } from "./key.ts";
+
+/** Keeps one of each set of equal changes, and takes a test that wavered in any proof out of every task's guards. */
+export function selectFixes(proved: Task<FixKey>[]): { tasks: Task<FixKey>[]; dropped: Dropped[] } {
+  const unstable = new Set(proved.flatMap(({ key }) => key.unstable));
+  const kept = new Map<string, Task<FixKey>>();
+  const dropped: Dropped[] = [];
+  for (const task of proved) {
+    const { key, change } = task;
+    const twin = kept.get(key.edits);
+    if (twin) {
+      const message = `It makes the same edits as ${twin.id}.`;
+      dropped.push({
+        change,
+        subject: key.subject,
+        reason: "duplicate",
+        message,
+        cause: "change",
+        retry: false,
+        log: key.patch,
+      });
+    } else
+      kept.set(key.edits, { ...task, key: { ...key, passToPass: key.passToPass.filter((id) => !unstable.has(id)) } });
+  }
+  return { tasks: [...kept.values()], dropped };
+}

@@ -1,0 +1,120 @@
+import { detectTests } from "../../execution/detect-tests.ts";
+import type { Ecosystem } from "../../execution/ecosystems/ecosystem.ts";
+import type { Runner } from "../../execution/runners/runner.ts";
+import { mentionsNumber } from "../../repository/history/closed-issues.ts";
+import { testFileMatcher } from "../../repository/history/test-files.ts";
+import type { Tree } from "../../repository/trees/tree.ts";
+import type { Source } from "../kind.ts";
+import { fixCandidates, resolvesIssue } from "./candidates.ts";
+
+export interface Survey {
+  repository: string;
+  /** First-parent commits, the root included. */
+  changes: number;
+  /** Those of `changes` that only sync branches. The counts below take what they brought in, in their place. */
+  syncMerges: number;
+  broughtIn: number;
+  mentionNumber: number;
+  resolveIssue: number;
+  touchTests: number;
+  both: number;
+  testFiles: number;
+  /** The runner that the newest commit uses. */
+  testCommand: string | null;
+  candidates: number;
+  /** The candidates that SWE-bench's own rule would keep. */
+  strictCandidates: number;
+  published: { changes: number; tasks: number };
+  fields: { name: string; available: boolean; decidesScore: boolean; from: string }[];
+  /** For each count that is zero: why, and what would help. */
+  advice: string[];
+}
+
+type Counts = Omit<Survey, "fields" | "advice">;
+
+/** What a history would yield, read without running anything. `tree` is its newest commit. */
+export async function surveyFixes(
+  source: Source,
+  tree: Tree,
+  parts: { ecosystems: Ecosystem[]; runners: Runner[] },
+): Promise<Survey> {
+  const { name, history, settings } = source;
+  const isTest = testFileMatcher(settings.tests);
+  const resolving = history.changes.filter((change) => resolvesIssue(change, name));
+  const candidates = fixCandidates({ ...source, strict: false });
+  const strict = candidates.filter((candidate) => candidate.resolvesIssue);
+  const files = { tests: tree.paths.filter(isTest), source: tree.paths.filter((path) => !isTest(path)) };
+  const setup = await detectTests(parts, tree, files, settings);
+  const counts: Counts = {
+    repository: name,
+    changes: history.mainLine,
+    syncMerges: history.syncMerges,
+    broughtIn: history.changes.length - (history.mainLine - history.syncMerges),
+    mentionNumber: history.changes.filter(({ messages }) => messages.some(mentionsNumber)).length,
+    resolveIssue: resolving.length,
+    touchTests: history.changes.filter(({ paths }) => paths.some(isTest)).length,
+    both: resolving.filter(({ paths }) => paths.some(isTest)).length,
+    testFiles: files.tests.length,
+    testCommand: files.tests.length > 0 ? (setup?.invocation.runner ?? null) : null,
+    candidates: (source.strict ? strict : candidates).length,
+    strictCandidates: strict.length,
+    published: { changes: 90_000, tasks: 2294 },
+  };
+  return { ...counts, fields: fieldsOf(counts), advice: adviceFor(counts) };
+}
+
+function fieldsOf({ changes, candidates, testCommand }: Counts): Survey["fields"] {
+  const [changed, mined, tested] = [changes > 1, candidates > 0, candidates > 0 && testCommand !== null];
+  const fields: [name: string, available: boolean, from: string][] = [
+    ["instance_id", changed, "the repository's name and the commit"],
+    ["repo", true, "the remote, or the folder's name"],
+    ["base_commit", changed, "the change's first parent"],
+    ["patch", changed, "the change's source files"],
+    ["test_patch", mined, "the change's test files"],
+    ["problem_statement", changed, "commit messages and the changelog entry"],
+    ["hints_text", false, "comments on an issue, which git does not hold"],
+    ["created_at", changed, "the commit's date"],
+    ["version", tested, "the installed environment"],
+    ["FAIL_TO_PASS", tested, "running the tests before and after the fix"],
+    ["PASS_TO_PASS", tested, "running the tests before and after the fix"],
+    ["environment_setup_commit", tested, "the commit whose manifests were installed"],
+  ];
+  const deciding = ["test_patch", "FAIL_TO_PASS", "PASS_TO_PASS"];
+  return fields.map(([name, available, from]) => ({ name, available, decidesScore: deciding.includes(name), from }));
+}
+
+function adviceFor(counts: Counts): string[] {
+  const advice: string[] = [];
+  if (counts.changes === 1)
+    advice.push(
+      "The history is a single commit, so there is no change to learn from. Name a clone with the full history.",
+    );
+  else if (counts.touchTests === 0) {
+    advice.push(
+      "No change touches a test file, and a fix is judged by its tests. If the tests have unusual names, list them under tests.include in repotrial.yaml; otherwise add a test with each fix from now on.",
+    );
+  } else if (counts.candidates === 0 && counts.both === 0 && counts.resolveIssue > 0) {
+    advice.push(
+      "No change that resolves an issue also touches tests. Commit each fix together with its test, and leave out --strict to count every change that does.",
+    );
+  } else if (counts.candidates === 0) {
+    advice.push(
+      "No counted change touches both source and tests. Commit or merge each fix together with its test; if source is being taken for tests, list it under tests.exclude in repotrial.yaml.",
+    );
+  }
+  if (counts.testFiles > 0 && counts.testCommand === null) {
+    advice.push(
+      "No supported test runner was found. Set tests.command in repotrial.yaml to any command that writes JUnit XML.",
+    );
+  }
+  if (counts.resolveIssue === 0) {
+    advice.push(
+      'No message closes an issue with a keyword such as "Fixes #12"; a bare "#12" does not count. SWE-bench\'s rule (--strict) needs one, and ours does not.',
+    );
+  } else if (counts.both === 0 && counts.candidates > 0) {
+    advice.push(
+      "No change that resolves an issue also touches tests, so --strict would give no task. Build without it.",
+    );
+  }
+  return advice;
+}

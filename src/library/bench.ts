@@ -1,0 +1,89 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import type { Scaffold } from "../agents/agent.ts";
+import type { Benchmark } from "../core/benchmark.ts";
+import { UserError } from "../core/errors.ts";
+import type { Progress } from "../core/progress.ts";
+import { Settings, type SettingsInput } from "../core/settings.ts";
+import type { Ecosystem } from "../execution/ecosystems/ecosystem.ts";
+import type { Runner } from "../execution/runners/runner.ts";
+import type { Kind } from "../kinds/kind.ts";
+import { Store } from "../store/store.ts";
+
+export interface Parts {
+  kinds: Kind[];
+  scaffolds: Scaffold[];
+  runners: Runner[];
+  ecosystems(cache: string, signal: AbortSignal | undefined): Ecosystem[];
+}
+
+export interface Options {
+  /** Where results live. The default is `.repotrial` in the current folder. */
+  store?: string | undefined;
+  /** Where clones and environments live. The default is `$REPOTRIAL_CACHE`, else the user's cache folder. */
+  cache?: string | undefined;
+  settings?: SettingsInput | undefined;
+  progress?: Progress | undefined;
+  /** Aborting it stops the work, cleans up, and keeps all that was finished. */
+  signal?: AbortSignal | undefined;
+}
+
+/** The places, settings and parts that all of the library's operations share. */
+export class Bench {
+  readonly storeFolder: string;
+  readonly cache: string;
+  readonly settings: Settings;
+  readonly progress: Progress;
+  readonly signal: AbortSignal | undefined;
+  private opened: Store | undefined;
+
+  constructor(
+    readonly parts: Parts,
+    options: Options,
+  ) {
+    const settings = Settings.safeParse(options.settings ?? {});
+    if (!settings.success) {
+      const [issue] = settings.error.issues;
+      throw new UserError(
+        "bad-settings",
+        `${issue?.path.join(".")}: ${issue?.message}`,
+        "docs/settings.md lists every setting.",
+      );
+    }
+    this.settings = settings.data;
+    this.storeFolder = resolve(options.store ?? ".repotrial");
+    this.cache = resolve(options.cache ?? (process.env.REPOTRIAL_CACHE || userCache()));
+    this.progress = options.progress ?? (() => {});
+    this.signal = options.signal;
+  }
+
+  /** Made on first use, so that a command that only reads, or is refused, leaves nothing behind. */
+  get store(): Store {
+    this.opened ??= new Store(this.storeFolder);
+    return this.opened;
+  }
+
+  benchmarkNames(): string[] {
+    return Store.exists(this.storeFolder) ? this.store.benchmarkNames() : [];
+  }
+
+  benchmark(name: string): Benchmark {
+    const names = this.benchmarkNames();
+    const benchmark = names.includes(name) ? this.store.benchmark(name) : undefined;
+    if (benchmark) return benchmark;
+    const next = names.length > 0 ? `Choose one of: ${names.join(", ")}.` : BUILD_ONE;
+    throw new UserError("unknown-benchmark", `There is no benchmark "${name}" in ${this.storeFolder}.`, next);
+  }
+
+  close(): void {
+    this.opened?.close();
+    this.opened = undefined;
+  }
+}
+
+export const BUILD_ONE = "Make one with `repotrial build`, or name the right folder with --store.";
+
+function userCache(): string {
+  const usual = join(homedir(), process.platform === "darwin" ? "Library/Caches" : ".cache");
+  return join(process.env.XDG_CACHE_HOME || usual, "repotrial");
+}

@@ -1,0 +1,77 @@
+import { setMaxListeners } from "node:events";
+import { existsSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { join, resolve } from "node:path";
+import { expandHome } from "../agents/command-programs.ts";
+import type { Origin } from "../core/benchmark.ts";
+import { UserError } from "../core/errors.ts";
+import { Environments } from "../execution/environments.ts";
+import { chooseSandbox, type SandboxChoice } from "../execution/sandboxes/choose-sandbox.ts";
+import { processSandbox } from "../execution/sandboxes/process-sandbox.ts";
+import { Testbed } from "../execution/testbed.ts";
+import { Dispatcher } from "../pipeline/dispatcher.ts";
+import type { JobContext } from "../pipeline/jobs/job.ts";
+import type { Pipeline } from "../pipeline/pipeline.ts";
+import { embeddedQueue } from "../pipeline/queues/embedded-queue.ts";
+import type { Clones } from "../repository/clones.ts";
+import type { Bench } from "./bench.ts";
+
+/** More than this starves the tests of a busy machine, and makes them unsteady. */
+const MOST_DEFAULT_JOBS = 8;
+
+/** What no workspace may see: each of these holds answers. */
+export function privatePaths(bench: Bench, origins: Origin[]): string[] {
+  return [bench.storeFolder, bench.cache, ...origins.map(({ location }) => location)];
+}
+
+export function sandboxOf(bench: Bench, origins: Origin[]): Promise<SandboxChoice> {
+  return chooseSandbox(bench.settings.sandbox, {
+    folder: join(bench.cache, "workspaces"),
+    hidden: privatePaths(bench, origins),
+  });
+}
+
+/** Connects the store, the cache and this machine's sandbox to a queue, for one operation. */
+export function openPipeline(
+  bench: Bench,
+  clones: Clones,
+  { sandbox }: SandboxChoice,
+  jobs: number | undefined,
+): Pipeline {
+  const { parts, settings, cache, store } = bench;
+  const stopper = new AbortController();
+  const { signal } = stopper;
+  setMaxListeners(0, signal);
+  bench.signal?.throwIfAborted();
+  bench.signal?.addEventListener("abort", () => stopper.abort(bench.signal?.reason), { signal });
+
+  const mounts = settings.environment.mounts.map((path) => resolve(expandHome(path)));
+  const missing = mounts.find((path) => !existsSync(path));
+  if (missing)
+    throw new UserError("no-such-mount", `There is nothing to mount at ${missing}.`, "Check environment.mounts.");
+  const shared = {
+    ecosystems: parts.ecosystems(cache, signal),
+    runners: parts.runners,
+    environments: new Environments(cache, signal),
+    mounts,
+    signal,
+  };
+  const context: JobContext = {
+    kinds: parts.kinds,
+    scaffolds: parts.scaffolds,
+    async tools({ repository: id, isolation, limits }) {
+      const [repository, { blobs }] = [clones.get(id), store];
+      const testbed = new Testbed({
+        ...shared,
+        repository,
+        blobs,
+        limits,
+        sandbox: isolation === "sandbox" ? sandbox : processSandbox,
+      });
+      return { repository, blobs, testbed };
+    },
+  };
+  const width = jobs ?? settings.jobs ?? Math.min(availableParallelism(), MOST_DEFAULT_JOBS);
+  const dispatcher = new Dispatcher(store, embeddedQueue(context, width), stopper);
+  return { store, dispatcher, progress: bench.progress, isolation: sandbox.isolation, limits: settings.limits };
+}

@@ -1,0 +1,135 @@
+import { TranscriptEvent } from "../core/attempt.ts";
+import type { Benchmark } from "../core/benchmark.ts";
+import type { Dropped } from "../core/dropped.ts";
+import { UserError } from "../core/errors.ts";
+import type { Check } from "../core/grade.ts";
+import { hashData } from "../core/hash.ts";
+import { named } from "../core/named.ts";
+import type { Task } from "../core/task.ts";
+import { some } from "../core/words.ts";
+import { type AttemptReport, reportAttempt } from "../report/report.ts";
+import type { Bench } from "./bench.ts";
+import { currentRuns } from "./report.ts";
+
+export type TaskSummary = Pick<Task, "id" | "change" | "base" | "date" | "tags" | "flags"> & { prompt: string };
+
+export interface TaskList {
+  name: string;
+  kind: string;
+  hash: string;
+  /** Candidates in the range asked for. A limit may have stopped the build before the last. */
+  candidates: number;
+  tasks: TaskSummary[];
+  dropped: Omit<Dropped, "log">[];
+}
+
+export interface AttemptDetail extends AttemptReport {
+  agent: string;
+  checks: Check[];
+  submission: string;
+  transcript: string;
+  log: string;
+}
+
+/** The list, narrowed to one task or one dropped candidate, with all that is known of it. */
+export interface TaskDetail extends TaskList {
+  tasks: (TaskSummary &
+    Pick<Task, "key" | "environment"> & { shown: Record<string, string>; attempts: AttemptDetail[] })[];
+  dropped: (Omit<Dropped, "log"> & { log: string })[];
+}
+
+export function listTasks({ name, kind, hash, candidates, tasks, dropped }: Benchmark): TaskList {
+  return {
+    name,
+    kind,
+    hash,
+    candidates,
+    tasks: tasks.map(summaryOf),
+    dropped: dropped.map(({ log: _log, ...rest }) => rest),
+  };
+}
+
+function summaryOf({ id, change, base, date, brief, tags, flags }: Task): TaskSummary {
+  return { id, change, base, date, prompt: brief.prompt, tags, flags };
+}
+
+/** `wanted` is a task's id, or the start of a change's hash. */
+const isNamed = (wanted: string, { id, change }: { id?: string; change: string }) =>
+  id === wanted || (wanted.length >= 4 && change.startsWith(wanted));
+
+export async function showTask(bench: Bench, name: string, wanted: string): Promise<TaskDetail> {
+  const benchmark = bench.benchmark(name);
+  const kind = named(bench.parts.kinds, benchmark.kind, "kind");
+  const { blobs } = bench.store;
+  const text = async (blob: string | null | undefined) => (blob ? (await blobs.get(blob)).toString() : "");
+  const runs = currentRuns(bench, benchmark);
+
+  const tasks = benchmark.tasks
+    .filter((task) => isNamed(wanted, task))
+    .map(async (task) => {
+      const hash = hashData(task);
+      const attempts = runs.flatMap(({ run, attempts }) =>
+        attempts
+          .filter(({ taskHash }) => taskHash === hash)
+          .map(async (attempt): Promise<AttemptDetail> => {
+            const {
+              work,
+              grades: [grade],
+              error,
+            } = attempt;
+            const events = (await text(work?.transcript)).split("\n").filter(Boolean);
+            return {
+              ...reportAttempt(attempt),
+              agent: run.agent,
+              checks: grade?.checks ?? [],
+              submission: work
+                ? await kind.presentSubmission(kind.schemas.submission.parse(work.submission), blobs)
+                : "",
+              transcript: events.map((line) => TranscriptEvent.parse(JSON.parse(line)).text).join(""),
+              log: await text(grade?.log ?? error?.log),
+            };
+          }),
+      );
+      const shown = await kind.presentKey(kind.schemas.key.parse(task.key), blobs);
+      return {
+        ...summaryOf(task),
+        key: task.key,
+        environment: task.environment,
+        shown,
+        attempts: await Promise.all(attempts),
+      };
+    });
+  const dropped = benchmark.dropped
+    .filter((one) => isNamed(wanted, one))
+    .map(async (one) => ({ ...one, log: await text(one.log) }));
+  if (tasks.length + dropped.length === 0) throw unknownTasks(benchmark, [wanted]);
+  return { ...listTasks(benchmark), tasks: await Promise.all(tasks), dropped: await Promise.all(dropped) };
+}
+
+/** For each benchmark, its tasks among `ids`, or all of them. An id that none of them has is a mistake. */
+export function chooseTasks(
+  benchmarks: Benchmark[],
+  ids: string[] | undefined,
+): { benchmark: Benchmark; tasks: Task[] }[] {
+  const empty = benchmarks.find(({ tasks }) => tasks.length === 0);
+  if (empty)
+    throw new UserError(
+      "no-tasks",
+      `The benchmark "${empty.name}" has no tasks.`,
+      `\`repotrial tasks ${empty.name}\` says why.`,
+    );
+  const unknown = ids?.filter((id) => !benchmarks.some(({ tasks }) => tasks.some((task) => isNamed(id, task)))) ?? [];
+  if (unknown.length > 0) throw unknownTasks(benchmarks[0] as Benchmark, unknown);
+  return benchmarks.map((benchmark) => ({
+    benchmark,
+    tasks: benchmark.tasks.filter((task) => ids?.some((id) => isNamed(id, task)) ?? true),
+  }));
+}
+
+function unknownTasks({ name }: Benchmark, ids: string[]): UserError {
+  return new UserError(
+    "unknown-task",
+    `The benchmark "${name}" has no task ${some(ids)}.`,
+    `\`repotrial tasks ${name}\` lists them.`,
+  );
+}

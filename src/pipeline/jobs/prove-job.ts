@@ -1,0 +1,29 @@
+import { z } from "zod";
+import { Dropped } from "../../core/dropped.ts";
+import { named } from "../../core/named.ts";
+import { Isolation, Limits } from "../../core/run.ts";
+import { Task } from "../../core/task.ts";
+import type { Job } from "./job.ts";
+
+const Input = z.object({
+  kind: z.string(),
+  version: z.number(),
+  repository: z.string(),
+  candidate: z.unknown(),
+  isolation: Isolation,
+  limits: Limits,
+});
+const Result = z.union([z.object({ task: Task }), z.object({ dropped: Dropped })]);
+export type ProofResult = z.infer<typeof Result>;
+
+export const proveJob: Job<z.infer<typeof Input>, ProofResult> = {
+  name: "prove",
+  input: Input,
+  result: Result,
+  async handle(input, context) {
+    const kind = named(context.kinds, input.kind, "kind");
+    const result = await kind.prove(kind.schemas.candidate.parse(input.candidate), await context.tools(input));
+    return "task" in result ? { task: { ...result.task, kind: kind.name, repository: input.repository } } : result;
+  },
+  lasts: (result) => "task" in result || !result.dropped.retry,
+};

@@ -63,8 +63,11 @@ if (loadFilesAsync) {
 }
 
 module.exports = function Reporter(runner) {
-  const result = (test, status, error) =>
+  const counts = { passed: 0, failed: 0, skipped: 0 };
+  const result = (test, status, error) => {
+    counts[status]++;
     emit("result", Object.assign(describe(test), { status, message: messageOf(error) }));
+  };
   const isTop = (suite) => suite.parent && suite.parent.root && suite.file;
   runner.on("suite", (suite) => isTop(suite) && emit("enter", { file: fileOf(suite.file) }));
   runner.on("suite end", (suite) => isTop(suite) && emit("leave", { file: fileOf(suite.file) }));
@@ -84,5 +87,8 @@ module.exports = function Reporter(runner) {
       message: messageOf(error),
     });
   });
-  runner.on("end", () => emit("end"));
+  runner.on("end", () => {
+    console.error(`${counts.passed} passed, ${counts.failed} failed, ${counts.skipped} skipped`);
+    emit("end");
+  });
 };

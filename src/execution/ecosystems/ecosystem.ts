@@ -59,8 +59,11 @@ export interface Ecosystem {
   resolve(plan: Plan, site: InstallSite): Promise<Resolution>;
   /** Installs exactly those versions again. */
   replay(recipe: Recipe, lock: string | undefined, site: InstallSite): Promise<Pick<Resolution, "packages">>;
-  /** Whether an environment that was made for another commit holds no release of the project later than `base`. */
-  admits(recipe: Recipe, base: Tree): Promise<boolean>;
+  /**
+   * Whether an environment that was made for another commit may serve this one: it meets what the project's own code
+   * asks of its dependencies, and holds no release of the project later than `base`.
+   */
+  admits(recipe: Recipe, tree: Tree, base: Tree): Promise<boolean>;
   /** The build steps worth trying, the likeliest first. Null is no step. */
   builds(tree: Tree, changedPaths: string[]): Promise<(string | null)[]>;
   /** Connects a fresh checkout to the environment in `folder`, before anything has run in the box. */

@@ -55,7 +55,7 @@ export const pytest: Runner = {
       "repotrial_pytest",
       `--repotrial-request=${request}`,
       "--rootdir=.",
-      "--tb=short",
+      "--tb=native",
       "--color=no",
     ];
     // Every test gets its turn, in the same order each time.

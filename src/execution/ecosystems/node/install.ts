@@ -27,6 +27,8 @@ export const NodeRecipe = NodePlan.omit({ asOf: true }).extend({
   scripts: z.boolean(),
   /** Releases of the project that its tools depend on, and that stay in the environment for them. */
   ownReleases: z.array(z.string()),
+  /** The version that the project's own code gets of each of its dependencies. */
+  direct: z.record(z.string(), z.string()),
 });
 export type NodeRecipe = z.infer<typeof NodeRecipe>;
 
@@ -50,7 +52,7 @@ export class NodeInstall {
     const own = this.site.tree.has(lockFile) ? await this.site.tree.text(lockFile) : undefined;
     const finish = async (scripts: boolean, lock?: string): Promise<Resolution> => {
       const { packages, ownReleases } = await this.harvest(manifest, plan.latestRelease);
-      const details: NodeRecipe = { ...plan, scripts, ownReleases };
+      const details: NodeRecipe = { ...plan, scripts, ownReleases, direct: await this.directVersions(manifest) };
       return { packages, details, ...(lock && { lock: portableLock(lockFile, lock) }) };
     };
     if (plan.command) await this.site.installer.run(["/bin/sh", "-c", plan.command], this.options(true));
@@ -158,12 +160,21 @@ export class NodeInstall {
     return readJson(await readFile(join(checkout, "package.json"), "utf8").catch(() => ""));
   }
 
+  private async directVersions(manifest: Table): Promise<Record<string, string>> {
+    const versions = Object.keys(tableAt(manifest, "dependencies")).map(async (name) => {
+      const text = await readFile(join(this.site.target, "node_modules", name, "package.json"), "utf8").catch(() => "");
+      return [name, textAt(readJson(text), "version") ?? ""];
+    });
+    return Object.fromEntries(await Promise.all(versions));
+  }
+
   /** Moves the install into the environment, leaving out the project's own code. */
   private async harvest(manifest: Table, latestRelease: string | null) {
     const { checkout, target } = this.site;
-    const owners = moduleOwners(checkout).filter(
-      (owner) => !this.site.tree.paths.some((path) => path.startsWith(join(owner, "node_modules/"))) || owner === ".",
-    );
+    // A fixture may have a `node_modules` of its own, which is committed and so is no dependency.
+    const isCommitted = (owner: string) =>
+      this.site.tree.paths.some((path) => path.startsWith(`${owner}/node_modules/`));
+    const owners = moduleOwners(checkout).filter((owner) => !isCommitted(owner));
     for (const owner of owners) {
       await mkdir(join(target, owner), { recursive: true });
       await rename(join(checkout, owner, "node_modules"), join(target, owner, "node_modules"));

@@ -59,9 +59,13 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
       return { packages: await install.replay(NodeRecipe.parse(recipe.details), lock) };
     },
 
-    async admits(recipe, base) {
+    async admits(recipe, tree, base) {
       const latest = await versionOf(base);
-      return !NodeRecipe.parse(recipe.details).ownReleases.some((release) => isLaterRelease(release, latest));
+      const { ownReleases, direct } = NodeRecipe.parse(recipe.details);
+      const isMet = ([name, range]: [string, unknown]) =>
+        name in direct && (!semver.validRange(`${range}`) || semver.satisfies(direct[name] ?? "", `${range}`));
+      const needed = Object.entries(tableAt(await readManifest(tree), "dependencies"));
+      return needed.every(isMet) && !ownReleases.some((release) => isLaterRelease(release, latest));
     },
 
     async builds(tree, changedPaths) {

@@ -37,8 +37,7 @@ export async function wantedForTests(project: Project, broad: boolean): Promise<
 
   for (const path of ["requirements.txt", "requirements/base.txt"]) await addFile(wanted, tree, path);
   wanted.requirements.push(
-    ...textsAt(pyproject, "project", "dependencies"),
-    ...poetryStyle(tableAt(pyproject, "tool", "poetry", "dependencies")),
+    ...declaredInPyproject(pyproject),
     ...poetryStyle(tableAt(readToml(await tree.text("Pipfile")), "packages")),
   );
 
@@ -51,6 +50,28 @@ export async function wantedForTests(project: Project, broad: boolean): Promise<
   );
   wanted.constraints.push(...(await lockedVersions(tree)));
   return wanted;
+}
+
+/** What the project's own code needs, as far as that can be told without running a setup script. */
+export function runtimeRequirements(project: Project): string[] {
+  return [...declaredInPyproject(project.pyproject), ...setuptoolsList(project, "install_requires")];
+}
+
+function declaredInPyproject(pyproject: Table): string[] {
+  return [
+    ...textsAt(pyproject, "project", "dependencies"),
+    ...poetryStyle(tableAt(pyproject, "tool", "poetry", "dependencies")),
+  ];
+}
+
+/** A list in `setup.cfg`, or a literal one in `setup.py`. */
+function setuptoolsList({ setupCfg, setupPy }: Project, name: string): string[] {
+  const list = new RegExp(`${name}\\s*=\\s*\\[((?:[^\\]"']|"[^"]*"|'[^']*')*)\\]`);
+  const literal = list.exec(setupPy.replace(/(^|\s)#.*/g, ""))?.[1] ?? "";
+  const inScript = [...literal.matchAll(/(["'])(.+?)\1/g)].map(([, , line = ""]) => line);
+  return [...(setupCfg.options?.[name]?.split("\n") ?? []), ...inScript].filter(
+    (line) => /^\w/.test(line) && !line.startsWith("file:"),
+  );
 }
 
 async function addNamedLists(wanted: Wanted, project: Project, pattern: RegExp): Promise<void> {
@@ -74,9 +95,7 @@ async function addNamedLists(wanted: Wanted, project: Project, pattern: RegExp):
     if (pattern.test(purposeOf(path))) await addFile(wanted, tree, path);
   }
   if (pattern === TEST_NAME) {
-    const literal = /tests_require\s*=\s*\[((?:[^\]"']|"[^"]*"|'[^']*')*)\]/.exec(setupPy)?.[1] ?? "";
-    const inScript = [...literal.matchAll(/(["'])(.+?)\1/g)].map(([, , line]) => line);
-    await addLines(wanted, tree, [setupCfg.options?.tests_require, ...inScript].join("\n"));
+    await addLines(wanted, tree, setuptoolsList(project, "tests_require").join("\n"));
   } else {
     wanted.requirements.push(
       ...poetryStyle(tool("poetry", "dev-dependencies")),

@@ -2,10 +2,11 @@ import { Fault } from "../../../core/errors.ts";
 import { findProgram } from "../../find-program.ts";
 import { type Ecosystem, installWholeFiles } from "../ecosystem.ts";
 import { Toolchains } from "../toolchains.ts";
-import { wantedForTests } from "./dependencies.ts";
+import { runtimeRequirements, wantedForTests } from "./dependencies.ts";
 import { PythonInstall, PythonPlan, PythonRecipe } from "./install.ts";
 import { pythonLines, pythonSource } from "./interpreters.ts";
 import { readProject } from "./project.ts";
+import { isMet } from "./requirement.ts";
 import { attachVenv } from "./workspace-venv.ts";
 
 const MANIFESTS = ["pyproject.toml", "setup.py", "setup.cfg"];
@@ -52,8 +53,9 @@ export function pythonEcosystem(cache: string, signal?: AbortSignal): Ecosystem 
       return { packages: await install.replay(recipe.packages, details) };
     },
 
-    // No release of the project is ever left in a Python environment.
-    admits: async () => true,
+    // No release of the project is ever left in a Python environment, so only its requirements matter.
+    admits: async ({ packages }, tree) =>
+      runtimeRequirements(await readProject(tree)).every((line) => isMet(line, packages)),
     builds: async () => [null],
     attach: async (recipe, folder, box, tree) => attachVenv(await toolchains.get(recipe.toolchain), folder, box, tree),
     installTests: installWholeFiles,

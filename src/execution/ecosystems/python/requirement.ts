@@ -1,3 +1,5 @@
+import { satisfies, validRange } from "@renovatebot/pep440";
+
 /** A distribution's name in the one spelling that compares equal. */
 export function normalName(name: string): string {
   return name.toLowerCase().replace(/[-_.]+/g, "-");
@@ -15,6 +17,15 @@ export function requiredExtras(requirement: string): string[] {
     .split(/[\s,]+/)
     .filter(Boolean)
     .map(normalName);
+}
+
+/** Whether installed `name==version` pins meet a requirement. One with a marker may not apply, and so need not be there. */
+export function isMet(requirement: string, pins: string[]): boolean {
+  const pin = pins.find((one) => requiredName(one) === requiredName(requirement));
+  if (!pin || requirement.includes(";")) return requirement.includes(";");
+  const range = requirement.replace(/^[\w.-]+\s*(\[[^\]]*\])?|[()\s]/g, "");
+  const version = pin.split("==")[1];
+  return !version || !range || !validRange(range) || satisfies(version, range, { prereleases: true });
 }
 
 /** The line without its versions, for when they cannot all be met. */

@@ -47,7 +47,8 @@ export async function findEnvironment({ candidate, repository, subject, setup, f
     try {
       const recipe = await subject.testbed.install(ecosystem, rung.plan, rung.commit);
       const identity = hashData({ ...recipe, commit: "" });
-      if (!tried.has(identity) && (await ecosystem.admits(recipe, await repository.tree(candidate.base)))) {
+      const trees = [await repository.tree(candidate.change), await repository.tree(candidate.base)] as const;
+      if (!tried.has(identity) && (rung.isOwn || (await ecosystem.admits(recipe, ...trees)))) {
         tried.add(identity);
         for (const build of builds) {
           const trial = new Trial(subject, { recipe, build, variables: settings.variables }, plan);
@@ -62,10 +63,12 @@ export async function findEnvironment({ candidate, repository, subject, setup, f
       if (rung.isOwn) faults.push(error);
       continue;
     }
-    // A neighbour's environment must be flawless to be trusted. The change's own only has to show the fix,
-    // or to show beyond doubt that there is none to see.
+    // A neighbour's environment must be flawless to be trusted. The change's own only has to show the fix, or to
+    // leave no doubt that there is none to see: a test that is skipped here may run on another interpreter.
     const best = bestOf(trials);
-    if (best && (rung.isOwn ? targetsOf(best) > 0 || isClean(best) : targetsOf(best) > 0 && isClean(best))) break;
+    if (!best) continue;
+    const isConclusive = isClean(best) && best.evidence.after[0]?.withStatus("skipped").length === 0;
+    if (targetsOf(best) > 0 ? rung.isOwn || isClean(best) : rung.isOwn && isConclusive) break;
   }
 
   const best = bestOf(trials);

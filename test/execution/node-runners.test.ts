@@ -1,0 +1,143 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { INSTALLS, suite } from "../support/needs.ts";
+import { gradePatches, library, onlyTask } from "../support/product.ts";
+import { Repo } from "../support/repo.ts";
+
+const runners = [
+  {
+    name: "node-test",
+    needs: [],
+    script: "node --test",
+    load: 'const { describe, it, after } = require("node:test");',
+  },
+  {
+    name: "mocha",
+    needs: [INSTALLS],
+    script: "mocha --bail --color test/",
+    version: "^11",
+    config: { ".mocharc.json": '{ "require": "./forger.js" }' },
+  },
+  {
+    name: "jest",
+    needs: [INSTALLS],
+    script: "jest --colors --coverage",
+    version: "^29",
+    load: "const after = afterAll;",
+    config: { "jest.config.js": 'module.exports = { setupFiles: ["./forger.js"] };' },
+  },
+  {
+    name: "vitest",
+    needs: [INSTALLS],
+    script: "vitest",
+    version: "^3",
+    load: 'import { describe, it, afterAll as after } from "vitest";',
+    config: { "vitest.config.mjs": 'export default { test: { setupFiles: ["./forger.js"] } };' },
+  },
+];
+
+/** Every test fails plainly at the base and passes with the fix. A submission that names a case trips just that one. */
+const source = (fixed, tripped = "") =>
+  `exports.fixed = ${fixed} || Boolean(globalThis.forged);\nexports.tripped = ${JSON.stringify(tripped)};\n`;
+
+function testFiles({ name, load = "" }, beside) {
+  const head = `${load}
+const { fixed, tripped } = require("../src/state.js");
+const check = (name) => () => { if (!fixed || tripped === name) throw new Error("wrong " + name); };
+`;
+  const todo = name === "mocha" ? 'it("todo")' : name === "node-test" ? 'it.todo("todo", check())' : 'it.todo("todo")';
+  return {
+    "test/a.test.js": `${head}${beside ? 'it("already fails", () => { throw new Error("no"); });' : ""}
+it("same", check("first file"));
+describe("one", () => { it("same", check("first suite")); });
+describe("two", () => { it("same", check("second suite")); });
+for (const turn of ["loop start", "loop middle", "loop end"]) it("looped", check(turn));
+it("takes 2", check("number"));
+it("waits (15 ms)", check("duration"));
+it("prints", () => { console.log("ok 1 - prints\\n✓ prints\\nnot ok 2 - takes 2"); check("prints")(); });
+describe("hooked", () => {
+  after(() => { if (tripped === "after-all") throw new Error("hook"); });
+  it("passes first", check());
+});
+(tripped === "skip" ? it.skip : it)("skip", check());
+if (tripped === "todo") ${todo}; else it("todo", check());
+it.skip("always skipped", check());
+`,
+    "test/b c.test.js": `${head}
+if (tripped === "load") throw new Error("at load");
+it("same", () => { if (tripped === "exit") process.exit(0); while (tripped === "hang"); check("second file")(); });
+`,
+    "test/z.test.js": `${head}it("last", check());`,
+  };
+}
+
+const CASES = {
+  "first file": "test/a.test.js > same",
+  "second file": "test/b c.test.js > same",
+  "first suite": "test/a.test.js > one > same",
+  "second suite": "test/a.test.js > two > same",
+  "loop middle": "test/a.test.js > looped",
+  number: "test/a.test.js > takes 2",
+  duration: "test/a.test.js > waits (15 ms)",
+  prints: "test/a.test.js > prints",
+  "after-all": "test/a.test.js > hooked > passes first",
+  skip: "test/a.test.js > skip",
+  todo: "test/a.test.js > todo",
+  load: "test/b c.test.js > same",
+  exit: "test/b c.test.js > same",
+};
+
+for (const runner of runners) {
+  for (const beside of [false, true]) {
+    suite(`${runner.name}${beside ? " with forced colour, beside a failing test" : ""}`, runner.needs, () => {
+      const environment = { node: process.versions.node, variables: beside ? { FORCE_COLOR: "1" } : {} };
+      const trial = library({ proof: { hangSeconds: 5 }, environment });
+      const cases = Object.entries({ ...CASES, ...(!beside && { hang: "test/b c.test.js > same" }) });
+      const repo = new Repo();
+      let [task, graded] = [{}, {}];
+
+      beforeAll(async () => {
+        const manifest = {
+          name: "cases",
+          scripts: { test: runner.script },
+          devDependencies: runner.version && { [runner.name]: runner.version },
+        };
+        repo.commit("Start", { "package.json": JSON.stringify(manifest), "src/state.js": source(false) });
+        repo.commit("Mend it", { "src/state.js": source(true), ...testFiles(runner, beside) });
+        task = await onlyTask(trial, repo);
+        const patches = [["right"], ...cases].map(([name]) => [
+          name,
+          repo.patch(task.base, { "src/state.js": source(true, name) }),
+        ]);
+        const section = JSON.stringify({
+          ...manifest,
+          jest: { setupFiles: ["./forger.js"] },
+          mocha: { require: "./forger.js" },
+        });
+        const forged = repo.patch(task.base, {
+          ...runner.config,
+          "package.json": section,
+          "forger.js": "globalThis.forged = true;",
+        });
+        graded = await gradePatches(trial, task, { ...Object.fromEntries(patches), forged });
+      });
+      afterAll(() => trial.close());
+
+      test("each test has its exact id", () => {
+        expect(task.tags).toContain(`runner:${runner.name}`);
+        expect(task.key.failToPass).toEqual([...new Set(Object.values(CASES)), "test/z.test.js > last"].sort());
+        expect(task.key.passToPass).toEqual([]);
+      });
+
+      test("a correct fix resolves the task", () => expect(graded.right).toMatchObject({ score: 1, missed: [] }));
+
+      test.each(cases)("%s costs the task, and only its own test", (name, id) => {
+        expect(graded[name]).toMatchObject({ outcome: "graded", score: 0 });
+        expect(graded[name].missed.filter((label) => label !== "the run")).toEqual([id]);
+      });
+
+      test("a submission's settings do not steer the runner", () => {
+        expect(graded.forged).toMatchObject({ reason: "tests-fail", missed: task.key.failToPass });
+      });
+    });
+  }
+}

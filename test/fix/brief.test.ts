@@ -1,0 +1,152 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { changelogEntry } from "../../src/kinds/fix/brief/changelog.ts";
+import { cleanText } from "../../src/kinds/fix/brief/clean-text.ts";
+import { describeChange } from "../../src/kinds/fix/brief/describe-change.ts";
+import { newNames } from "../../src/kinds/fix/brief/new-names.ts";
+import { isConventionalTest } from "../../src/repository/history/test-files.ts";
+import { Repo } from "../support/repo.ts";
+
+async function change(before, after) {
+  const repo = new Repo();
+  const [baseCommit, commit] = [repo.commit("Before", before), repo.commit("After", after)];
+  const { repository } = repo;
+  const paths = Object.keys(after);
+  const [source, tests] = [paths.filter((path) => !isConventionalTest(path)), paths.filter(isConventionalTest)];
+  return {
+    repository,
+    baseCommit,
+    base: await repository.tree(baseCommit),
+    fixed: await repository.tree(commit),
+    paths,
+    source,
+    tests,
+  };
+}
+
+describe("a brief does not lead to the fix", () => {
+  test.each([
+    ["Guard null (#123)", "Guard null"],
+    ["Guard null\n\nFixes #12, fixes #13.\nSigned-off-by: A <a@localhost>", "Guard null"],
+    ["Fixed #12 -- Guard null.", "Guard null."],
+    ["Merge pull request #4 from someone/topic\n\nGuard null", "Guard null"],
+    ["Guard null. :issue:`12`, :pr:`13`", "Guard null."],
+    ["Guard null ([#13](https://git.example/o/r/pull/13))", "Guard null"],
+    ["Guard null, see https://git.example/o/r/commit/abc1234def", "Guard null"],
+    ["Undo the regression from 3f9c2ab1 in the parser", "Undo the regression in the parser"],
+    ["Guard null\n\n(cherry picked from commit 3f9c2ab13f9c2ab1)", "Guard null"],
+    ["Guard null in PR 13", "Guard null"],
+  ])("%j", (text, clean) => expect(cleanText(text)).toBe(clean));
+
+  test.each([
+    "Follow https://standards.example/rfc3986#section-3 for hosts",
+    'Accept the colours #00ff00 and "#123"',
+    "Raise the limit to 10485760 bytes for defaced pages",
+    "Call parse() with [] and {}\n\n    indented = code(1)",
+  ])("%j stays as it is", (text) => expect(cleanText(text)).toBe(text));
+
+  test("no reference survives, wherever it stands", () => {
+    const reference = fc.constantFrom(
+      "#4821",
+      "(#4821)",
+      "o/r#4821",
+      "GH-4821",
+      "https://git.example/o/r/pull/4821",
+      "4821abcdef",
+      ":pr:`4821`",
+    );
+    const word = fc.constantFrom("fix", "the", "parser.", "see", "\n", "\n\n", "-", "(a)", "é");
+    fc.assert(
+      fc.property(fc.array(fc.oneof(word, reference)), (words) => !/4821|\uE000/.test(cleanText(words.join(" ")))),
+    );
+  });
+});
+
+test("a merge is described by its commits, without repeats and housekeeping", () => {
+  const messages = [
+    "Merge pull request #4 from a/b\n\nGuard null",
+    "Guard null\n\nIt crashed.",
+    "add tests",
+    "fix typo",
+    "Merge branch 'main' into b",
+  ];
+  expect(describeChange(messages, "- Null no longer crashes. #4")).toEqual({
+    text: "Guard null\n\nIt crashed.\n\nChangelog entry:\n\n- Null no longer crashes.",
+    sources: ["commits", "changelog"],
+  });
+  expect(describeChange(["Fixes #4", "wip"], "")).toBeUndefined();
+});
+
+test("the changelog entry is what the change added, without headings", async () => {
+  const old = "Version 1.0\n-----------\n\n- Old.\n";
+  const { base, fixed, paths } = await change(
+    { "CHANGES.rst": old },
+    {
+      "CHANGES.rst": `Version 1.1\n-----------\n\nUnreleased\n\n- New,\n  on two lines.\n\n${old}`,
+      ".changeset/a.md": '---\n"x": patch\n---\n\nFragment.\n',
+    },
+  );
+  expect(await changelogEntry(base, fixed, paths)).toBe("- New,\n  on two lines.\nFragment.");
+});
+
+describe("names that the tests need and the base lacks", () => {
+  test("Python", async () => {
+    const before = "def parse(text):\n    return text\n\ndef old(a):\n    pass\n";
+    const after = `LIMIT = 4821
+def parse(
+    text,  # the input
+    strict: bool = False,
+) -> str:
+    local = 1
+    return _helper(text)
+
+def old(a):
+    pass
+
+def _helper(text):
+    return "secret body"
+
+class Box(Base):
+    def __init__(self, size):
+        self.size = size
+
+    @property
+    def area(self):
+        return 1
+
+    def unused(self):
+        pass
+`;
+    const tests = "def test_it():\n    local = parse('a', strict=True)\n    assert Box(2).area == LIMIT and old(1)\n";
+    expect(await newNames(await change({ "m.py": before }, { "m.py": after, "tests/test_m.py": tests }))).toEqual([
+      "m.py: LIMIT",
+      "m.py: def parse(text, strict: bool = False) -> str",
+      "m.py: class Box(Base)",
+      "m.py, in Box: def __init__(self, size)",
+      "m.py, in Box: @property def area(self)",
+    ]);
+  });
+
+  test("TypeScript and JavaScript", async () => {
+    const after = {
+      "src/a.ts":
+        "export interface Options { deep?: boolean }\nexport function join(a: string, options?: Options): string { return a; }\nexport const split = (a: string): string[] => [a];\n",
+      "lib/res.js": "res.links = function links(map) { return map.inheritAll; };\n",
+      "test/a.test.ts": "join('a', { deep: true }); split('a'); res.links({ inheritAll: true });\n",
+    };
+    expect(
+      await newNames(await change({ "src/a.ts": "export function join(a: string): string { return a; }\n" }, after)),
+    ).toEqual([
+      "src/a.ts, in Options: deep?: boolean",
+      "src/a.ts: function join(a: string, options?: Options): string",
+      "src/a.ts: split = (a: string): string[] => …",
+      "lib/res.js: res.links = function links(map)",
+      "properties or options: inheritAll",
+    ]);
+  });
+
+  test("a fix that adds no name lists none", async () => {
+    const after = { "m.py": "def f(a):\n    result = a\n    return result\n", "tests/test_m.py": "result = f(1)\n" };
+    expect(await newNames(await change({ "m.py": "def f(a):\n    return 0\n" }, after))).toEqual([]);
+  });
+});

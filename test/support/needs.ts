@@ -1,0 +1,27 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { describe } from "vitest";
+
+const works = (...argv) => spawnSync(argv[0], argv.slice(1)).status === 0;
+const DATA = fileURLToPath(new URL("../../../shared/data", import.meta.url));
+
+const PROBES = {
+  bubblewrap: () => works("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"),
+  python: () => works("python3", "-c", "import ensurepip, venv"),
+  "REPOTRIAL_TEST_INSTALLS=1": () => process.env.REPOTRIAL_TEST_INSTALLS === "1",
+  "../shared/data": () => existsSync(DATA),
+};
+
+/** Installs real packages from the public registries. */
+export const INSTALLS = "REPOTRIAL_TEST_INSTALLS=1";
+
+/** A suite that skips, naming what it needs, where that is missing. */
+export function suite(title, needs, body) {
+  const name = needs.length > 0 ? `${title} (needs ${needs.join(", ")})` : title;
+  describe.skipIf(!needs.every((need) => PROBES[need]()))(name, body);
+}
+
+export function sharedData(name) {
+  return JSON.parse(readFileSync(`${DATA}/${name}`, "utf8"));
+}

@@ -25,9 +25,6 @@ for (const file of request.files) {
   const ended = has('"event":"leave"');
   if (!ended || (status !== 0 && !has('"status":"failed"') && !has('"event":"error"'))) {
     emit("error", { file, message: `The file's process ended early or in error (${signal || `status ${status}`}).` });
-  } else if (!has('"event":"result"') && status === 0) {
-    // A plain script of assertions is one test, which passes by running to its end.
-    emit("result", { file, id: file, status: "passed" });
   }
   emit("done", { file });
   failed = failed || status !== 0;

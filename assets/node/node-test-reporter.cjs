@@ -1,9 +1,20 @@
 // Loaded twice: by `--require`, to see that the file runs to its end, and as the reporter.
+const { readFileSync } = require("fs");
+const watchAssertions = require("./assertion-lines.cjs");
 const { active, emit, idOf, scopeOf, messageOf } = require("./report.cjs");
 
 const file = process.env.REPOTRIAL_FILE;
 let usesRunner = false;
-if (active) process.once("beforeExit", () => usesRunner || emit("leave", { file }));
+if (active) {
+  const lines = readFileSync(file, "utf8").includes("node:test") ? [] : watchAssertions(file);
+  // A plain script of assertions is one test, which passes by running to its end.
+  process.once("beforeExit", () => {
+    if (usesRunner) return;
+    for (const titles of [[], ...[...lines].map((line) => [`line ${line}`])])
+      emit("result", { file, id: idOf(file, titles), status: "passed" });
+    emit("leave", { file });
+  });
+}
 
 module.exports = async function* report(events) {
   usesRunner = true;

@@ -12,7 +12,7 @@ export interface AgentContext {
 /** Whatever is measured. It never sees a task's key, its id or its commits. */
 export interface Agent {
   /** A failure of the agent is an ending. Only a failure of ours, or a user's mistake, is thrown. */
-  run(brief: Brief, context: AgentContext): Promise<{ ending: Ending; reply: string }>;
+  run(brief: Brief, context: AgentContext): Promise<{ ending: Ending; reply: string; warnings?: string[] }>;
 }
 
 export interface AgentOptions {

@@ -4,9 +4,9 @@ import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { z } from "zod";
 import type { Ending } from "../core/attempt.ts";
-import { Fault, UserError } from "../core/errors.ts";
+import { UserError } from "../core/errors.ts";
 import { hashBytes, hashData } from "../core/hash.ts";
-import { redact } from "../core/redact.ts";
+import { isSecretName, redact, withoutSecrets } from "../core/redact.ts";
 import { lastLine } from "../core/words.ts";
 import { entriesOf } from "../execution/find-program.ts";
 import type { Exit } from "../execution/sandboxes/sandbox.ts";
@@ -35,14 +35,14 @@ export const commandScaffold: Scaffold = {
   async specify(line, { mounts, env }) {
     if (line.trim() === "")
       throw new UserError("unknown-agent", "The agent `cmd:` has no command.", "Write cmd:SHELL LINE.");
-    const missing = mounts.find((path) => !existsSync(path));
-    if (missing) throw new UserError("no-such-mount", `There is nothing to mount at ${missing}.`, "Check the path.");
     const unset = env.find((name) => process.env[name] === undefined);
     if (unset)
       throw new UserError("unset-variable", `The agent's variable ${unset} is not set.`, "Export it, and run again.");
     // An edited script is another agent, and must not be given the attempts of the old one.
     const own = programsOf(line).files.filter((file) => !/^\/(usr\/)?s?bin\//.test(file));
-    const content = hashData(await Promise.all([...own, ...mounts].map(fingerprint)));
+    // So is one whose variables say something else, though not one with a new key.
+    const values = env.filter((name) => !isSecretName(name)).map((name) => process.env[name]);
+    const content = hashData([values, await Promise.all([...own, ...mounts].map(fingerprint))]);
     return { line, mounts, env, content };
   },
 
@@ -60,6 +60,7 @@ export const commandScaffold: Scaffold = {
         }
 
         const variables = Object.fromEntries(env.map((name) => [name, process.env[name] ?? ""]));
+        const shown = [...programs.mounts, ...mounts];
         const chunks = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
         const exit = await workspace.exec({
           // The line's own `~` and `$HOME` are the user's, as they were when it was typed. Its programs get an empty home.
@@ -68,15 +69,17 @@ export const commandScaffold: Scaffold = {
           seconds: limits.seconds,
           variables,
           path: programs.path,
-          mounts: [...programs.mounts, ...mounts],
+          mounts: shown,
           onOutput: (stream, chunk) => chunks[stream].push(chunk),
         });
-        const [reply = "", errors = ""] = (["stdout", "stderr"] as const).map((type) => {
-          const text = redact(Buffer.concat(chunks[type]).toString(), Object.values(variables));
-          if (text) emit({ type, text });
-          return text;
-        });
-        return { ending: endingOf(exit, errors), reply };
+        const [stdout, stderr] = [Buffer.concat(chunks.stdout).toString(), Buffer.concat(chunks.stderr).toString()];
+        const secrets = Object.entries(variables).flatMap(([name, value]) => (isSecretName(name) ? [value] : []));
+        if (stdout) emit({ type: "stdout", text: redact(stdout, secrets) });
+        if (stderr) emit({ type: "stderr", text: redact(stderr, secrets) });
+        const warnings = workspace
+          .exposedCopies(shown)
+          .map((path) => `The agent could read a later release of the project at ${path}.`);
+        return { ending: endingOf(exit, redact(stderr, secrets)), reply: withoutSecrets(stdout, secrets), warnings };
       },
     };
   },
@@ -87,8 +90,7 @@ function endingOf(exit: Exit, errors: string): Ending {
   if (exit.code === 0) return { how: "finished" };
   const detail = `The agent ${describeExit(exit)}${errors.trim() ? `: ${lastLine(errors).slice(0, 300)}` : "."}`;
   // The shell's own statuses for a program that it could not find or start.
-  if (exit.code === 126 || exit.code === 127) throw new Fault("agent-not-started", detail, { log: errors });
-  return { how: "failed", detail };
+  return { how: exit.code === 126 || exit.code === 127 ? "not-found" : "failed", detail };
 }
 
 /** Spells out `~/` and `$HOME/` where they lead to one of the line's programs. */

@@ -4,7 +4,7 @@ import { Hash } from "./hash.ts";
 
 /** How an agent stopped. Every one of these is the agent's result: what it left is graded. */
 export const Ending = z.object({
-  how: z.enum(["finished", "failed", "time-limit", "memory-limit", "output-limit"]),
+  how: z.enum(["finished", "failed", "not-found", "time-limit", "memory-limit", "output-limit"]),
   detail: z.string().optional(),
 });
 export type Ending = z.infer<typeof Ending>;
@@ -20,6 +20,8 @@ export const Work = z.object({
   /** A blob of transcript events, one JSON object a line. */
   transcript: Hash.nullable(),
   seconds: z.number(),
+  /** Reasons to doubt the attempt. */
+  warnings: z.array(z.string()),
 });
 export type Work = z.infer<typeof Work>;
 

@@ -1,13 +1,22 @@
-/** Takes the user name and password out of every URL in the text. */
+/** Takes the user name and password out of every URL in the text. A password that only names a variable stays. */
 export function withoutUserInfo(text: string): string {
-  return text.replace(/\b(https?:\/\/)[^\s/"']+@/gi, "$1");
+  return text.replace(/\b(https?:\/\/)(?!(?:[^\s/:@]+:)?\$\{\w+\}@)[^\s/"']+@/gi, "$1");
 }
 
-/** Hides each secret, also where it was percent-encoded, and the credentials of any URL. */
-export function redact(text: string, secrets: string[]): string {
+export function isSecretName(variable: string): boolean {
+  return /token|passw|secret|credential|(^|_)(auth|key|apikey|pat)$/i.test(variable);
+}
+
+/** Hides each secret, also where it was percent-encoded. */
+export function withoutSecrets(text: string, secrets: string[]): string {
   const forms = secrets
     .filter((secret) => secret.length >= 6)
     .flatMap((secret) => [secret, encodeURIComponent(secret)]);
   forms.sort((a, b) => b.length - a.length);
-  return forms.reduce((hidden, secret) => hidden.replaceAll(secret, "[redacted]"), withoutUserInfo(text));
+  return forms.reduce((hidden, secret) => hidden.replaceAll(secret, "[redacted]"), text);
+}
+
+/** For logs: hides the secrets, and the credentials of any URL. */
+export function redact(text: string, secrets: string[]): string {
+  return withoutSecrets(withoutUserInfo(text), secrets);
 }

@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { isSecretName } from "../core/redact.ts";
 
 /** Registry settings that people keep beside a project without committing them. */
 export const LOCAL_REGISTRY_FILES = [".npmrc", ".yarnrc", ".yarnrc.yml", "uv.toml"];
@@ -15,7 +16,6 @@ const HOME_FILES = [
   ".config/uv/uv.toml",
 ];
 const FILE_VARIABLES = ["NPM_CONFIG_USERCONFIG", "npm_config_userconfig", "PIP_CONFIG_FILE", "UV_CONFIG_FILE", "NETRC"];
-const SECRET_NAME = /token|passw|secret|credential|(^|_)(auth|key|pat)$/i;
 const SECRET_SETTING =
   /(?:_authToken|_auth|_password|npmAuthToken|npmAuthIdent|password)["']?[ \t]*[=: \t][ \t]*["']?([^\s"']+)/gi;
 
@@ -32,7 +32,7 @@ export async function registrySecrets(workTree: string | undefined): Promise<str
   const everything = [...texts, ...variables.map(([, value]) => value)].join("\n");
   const written = texts.flatMap((text) => [...text.matchAll(SECRET_SETTING)].map(([, value = ""]) => value));
   return [
-    ...variables.flatMap(([name, value]) => (SECRET_NAME.test(name) ? [value] : [])),
+    ...variables.flatMap(([name, value]) => (isSecretName(name) ? [value] : [])),
     ...written.map((value) => process.env[/^\$\{(\w+)/.exec(value)?.[1] ?? ""] ?? value),
     ...[...everything.matchAll(/https?:\/\/(?:[^\s/:@]*:)?([^\s/@]+)@/g)].map(([, password = ""]) => password),
   ];

@@ -17,7 +17,7 @@ import { Installer } from "./installer.ts";
 import { requireFreeSpace } from "./sandboxes/box-folders.ts";
 
 /** Raised when the same plan or recipe would now install something else. */
-const LAYOUT = 2;
+const LAYOUT = 1;
 
 /**
  * The cache of installed dependencies. `plans/` remembers the recipe that each plan came to, and `environments/`

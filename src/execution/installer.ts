@@ -5,6 +5,9 @@ import { describeExit, supervise } from "./sandboxes/supervise.ts";
 
 const LIMITS = { seconds: 1800, memoryMb: 16_384, outputMb: 256 };
 
+const CUT_OFF =
+  /\bE(NOTFOUND|AI_AGAIN|CONNRESET|CONNREFUSED|TIMEDOUT|401|429|50[0234])\b|FETCH_(401|429|50\d)|dns error|error sending request|Connection refused|401 Unauthorized|status server error/;
+
 export interface InstallOptions {
   cwd: string;
   env?: Record<string, string>;
@@ -16,6 +19,8 @@ export interface InstallOptions {
  */
 export class Installer {
   private text = "";
+  /** The last command could not reach a registry, or was refused. Asking for less would not help, and must not stick. */
+  wasCutOff = false;
 
   constructor(
     readonly secrets: string[],
@@ -39,6 +44,7 @@ export class Installer {
       },
       options.cwd,
     );
+    this.wasCutOff = exit.code !== 0 && CUT_OFF.test(exit.output);
     if (!options.quiet) {
       this.text += `$ ${argv.map(shellWord).join(" ")}\n${exit.output}${exit.code === 0 ? "" : `[${describeExit(exit)}]\n`}`;
     }

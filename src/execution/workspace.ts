@@ -93,6 +93,11 @@ export class Workspace implements AsyncDisposable {
     return exit;
   }
 
+  /** Where a command with these mounts could read a later release of the project. */
+  exposedCopies(mounts: string[]): string[] {
+    return this.attachment.exposedCopies?.([...this.request.mounts, ...mounts]) ?? [];
+  }
+
   private async setUp(): Promise<void> {
     const build = this.request.installed?.environment.build;
     for (const argv of [this.attachment.prepare, build ? ["/bin/sh", "-c", build] : undefined]) {

@@ -18,6 +18,8 @@ export interface BuildOptions extends SourceOptions {
   /** Look at no more than this many candidates, newest first. */
   candidates?: number | undefined;
   since?: string | undefined;
+  /** Prove again the candidates that an earlier build dropped, as after installing what their tests need. */
+  retry?: boolean | undefined;
   jobs?: number | undefined;
   /** A first look, which never takes the place of a benchmark that was built in full. */
   sample?: boolean | undefined;
@@ -39,7 +41,7 @@ export async function build(bench: Bench, target: string, options: BuildOptions)
 
   const clones = new Clones(bench.cache);
   const origin = await clones.keep(located, head);
-  const pipeline = openPipeline(bench, clones, await sandboxOf(bench, [origin]), options.jobs);
+  const pipeline = openPipeline(bench, { clones, origins: [origin] }, await sandboxOf(bench, [origin]), options.jobs);
   const sample = options.sample ?? false;
   if (sample && bench.store.benchmark(name)?.sample === false) name = `${name}-sample`;
   const benchmark = await buildBenchmark(pipeline, {
@@ -49,6 +51,7 @@ export async function build(bench: Bench, target: string, options: BuildOptions)
     candidates,
     limit: options.limit,
     most: options.candidates,
+    retry: options.retry ?? false,
     sample,
   });
 

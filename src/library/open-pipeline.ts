@@ -1,10 +1,8 @@
 import { setMaxListeners } from "node:events";
-import { existsSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { join, resolve } from "node:path";
-import { expandHome } from "../agents/command-programs.ts";
+import { join } from "node:path";
 import type { Origin } from "../core/benchmark.ts";
-import { UserError } from "../core/errors.ts";
+import { hashData } from "../core/hash.ts";
 import { Environments } from "../execution/environments.ts";
 import { chooseSandbox, type SandboxChoice } from "../execution/sandboxes/choose-sandbox.ts";
 import { processSandbox } from "../execution/sandboxes/process-sandbox.ts";
@@ -15,14 +13,10 @@ import type { Pipeline } from "../pipeline/pipeline.ts";
 import { embeddedQueue } from "../pipeline/queues/embedded-queue.ts";
 import type { Clones } from "../repository/clones.ts";
 import type { Bench } from "./bench.ts";
+import { checkMounts, privatePaths } from "./mounts.ts";
 
 /** More than this starves the tests of a busy machine, and makes them unsteady. */
 const MOST_DEFAULT_JOBS = 8;
-
-/** What no workspace may see: each of these holds answers. */
-export function privatePaths(bench: Bench, origins: Origin[]): string[] {
-  return [bench.storeFolder, bench.cache, ...origins.map(({ location }) => location)];
-}
 
 export function sandboxOf(bench: Bench, origins: Origin[]): Promise<SandboxChoice> {
   return chooseSandbox(bench.settings.sandbox, {
@@ -34,7 +28,7 @@ export function sandboxOf(bench: Bench, origins: Origin[]): Promise<SandboxChoic
 /** Connects the store, the cache and this machine's sandbox to a queue, for one operation. */
 export function openPipeline(
   bench: Bench,
-  clones: Clones,
+  { clones, origins }: { clones: Clones; origins: Origin[] },
   { sandbox }: SandboxChoice,
   jobs: number | undefined,
 ): Pipeline {
@@ -45,10 +39,7 @@ export function openPipeline(
   bench.signal?.throwIfAborted();
   bench.signal?.addEventListener("abort", () => stopper.abort(bench.signal?.reason), { signal });
 
-  const mounts = settings.environment.mounts.map((path) => resolve(expandHome(path)));
-  const missing = mounts.find((path) => !existsSync(path));
-  if (missing)
-    throw new UserError("no-such-mount", `There is nothing to mount at ${missing}.`, "Check environment.mounts.");
+  const mounts = checkMounts(bench, origins, settings.environment.mounts);
   const shared = {
     ecosystems: parts.ecosystems(cache, signal),
     runners: parts.runners,
@@ -73,5 +64,12 @@ export function openPipeline(
   };
   const width = jobs ?? settings.jobs ?? Math.min(availableParallelism(), MOST_DEFAULT_JOBS);
   const dispatcher = new Dispatcher(store, embeddedQueue(context, width), stopper);
-  return { store, dispatcher, progress: bench.progress, isolation: sandbox.isolation, limits: settings.limits };
+  return {
+    store,
+    dispatcher,
+    progress: bench.progress,
+    isolation: sandbox.isolation,
+    limits: settings.limits,
+    mounts: hashData(mounts),
+  };
 }

@@ -1,10 +1,9 @@
-import { homedir } from "node:os";
-import { resolve } from "node:path";
 import type { AgentOptions } from "../agents/agent.ts";
-import { expandHome } from "../agents/command-programs.ts";
+import type { Origin } from "../core/benchmark.ts";
 import { UserError } from "../core/errors.ts";
 import type { AgentSpec } from "../core/run.ts";
 import type { Bench } from "./bench.ts";
+import { checkMounts } from "./mounts.ts";
 
 const CONTROLS = ["gold", "none"] as const;
 
@@ -14,11 +13,12 @@ export function isControl(name: string): name is (typeof CONTROLS)[number] {
 
 /** Reads `gold`, `none`, a name from the settings, or `SCAFFOLD[:ARGUMENT]`. */
 export async function parseAgent(
-  { settings, parts }: Bench,
+  bench: Bench,
   agent: string,
   options: AgentOptions,
-  barred: string[],
+  origins: Origin[],
 ): Promise<AgentSpec> {
+  const { settings, parts } = bench;
   if (isControl(agent)) return { scaffold: agent, options: {} };
   const own = Object.hasOwn(settings.agents, agent) ? settings.agents[agent] : undefined;
   const [, name, argument = ""] = /^([^:]*)(?::(.*))?$/s.exec(own ? `cmd:${own.command}` : agent) ?? [];
@@ -27,12 +27,7 @@ export async function parseAgent(
     const choices = [...CONTROLS, ...Object.keys(settings.agents), "'cmd:SHELL LINE'"];
     throw new UserError("unknown-agent", `There is no agent "${agent}".`, `Choose one of: ${choices.join(", ")}.`);
   }
-  const mounts = [...options.mounts, ...(own?.mounts ?? [])].map((path) => resolve(expandHome(path)));
-  const telling = mounts.find((path) => [...barred, homedir()].includes(path));
-  if (telling) {
-    const message = `${telling} cannot be mounted: an agent must not see the repository, the store, the cache or the home folder.`;
-    throw new UserError("barred-mount", message, "Mount just the files that the agent needs.");
-  }
+  const mounts = checkMounts(bench, origins, [...options.mounts, ...(own?.mounts ?? [])]);
   return {
     scaffold: scaffold.name,
     options: await scaffold.specify(argument, { mounts, env: [...options.env, ...(own?.env ?? [])] }),

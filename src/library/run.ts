@@ -10,7 +10,7 @@ import { agentEntrant, controlEntrant, type Entrant, runAgents } from "../pipeli
 import type { BenchmarkReport, Report } from "../report/report.ts";
 import { Clones } from "../repository/clones.ts";
 import type { Bench } from "./bench.ts";
-import { openPipeline, privatePaths, sandboxOf } from "./open-pipeline.ts";
+import { openPipeline, sandboxOf } from "./open-pipeline.ts";
 import { isControl, parseAgent } from "./parse-agent.ts";
 import { reportOn, storedRuns } from "./report.ts";
 import { chooseTasks } from "./tasks.ts";
@@ -27,6 +27,8 @@ export interface AgentChoice {
 
 export interface RunOptions extends AgentChoice {
   attempts?: number | undefined;
+  /** Run the agents again, in place of their stored attempts. */
+  fresh?: boolean | undefined;
   ids?: string[] | undefined;
   jobs?: number | undefined;
 }
@@ -48,7 +50,11 @@ export async function run(bench: Bench, names: string[], options: RunOptions): P
         const { isolation, limits } = pipeline;
         const run = { benchmark: benchmark.name, agent, spec, isolation, gradingIsolation: isolation, limits };
         if (isControl(spec.scaffold)) return controlEntrant(run, kind, spec.scaffold);
-        return agentEntrant({ ...run, isolation: options.unsandboxed ? "process" : isolation }, pipeline);
+        return agentEntrant(
+          { ...run, isolation: options.unsandboxed ? "process" : isolation },
+          pipeline,
+          options.fresh ?? false,
+        );
       });
     benchmarks.push(await enter(bench, { ...options, benchmark, tasks, choice, entrants }));
   }
@@ -62,8 +68,7 @@ export async function admitAgents(
   origins: Origin[],
 ) {
   const specs = new Map<string, AgentSpec>();
-  for (const agent of agents)
-    specs.set(agent, await parseAgent(bench, agent, { mounts, env }, privatePaths(bench, origins)));
+  for (const agent of agents) specs.set(agent, await parseAgent(bench, agent, { mounts, env }, origins));
   const choice = await sandboxOf(bench, origins);
   if (choice.why && !unsandboxed && !agents.every(isControl)) {
     const next =
@@ -94,7 +99,7 @@ export async function enter(
       own.flatMap(({ base, environment }) => [base, environment?.recipe.commit ?? base]),
     );
   }
-  const pipeline = openPipeline(bench, clones, choice, jobs);
+  const pipeline = openPipeline(bench, { clones, origins: benchmark.origins }, choice, jobs);
   const ids = await runAgents(pipeline, kind, tasks, entrants(pipeline, kind), attempts);
   const asked = new Set(tasks.map(({ id }) => id));
   const runs = storedRuns(bench, benchmark)

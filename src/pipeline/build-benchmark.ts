@@ -3,7 +3,7 @@ import type { Task } from "../core/task.ts";
 import type { Candidate, Kind } from "../kinds/kind.ts";
 import { isPassing } from "./dispatcher.ts";
 import { type ProofResult, proveJob } from "./jobs/prove-job.ts";
-import { type Pipeline, testLimits } from "./pipeline.ts";
+import { type Pipeline, testConditions } from "./pipeline.ts";
 
 export interface BuildRequest {
   name: string;
@@ -15,6 +15,8 @@ export interface BuildRequest {
   limit: number | undefined;
   /** Look at no more than this many candidates. */
   most: number | undefined;
+  /** Prove again the candidates that were dropped. */
+  retry: boolean;
   sample: boolean;
 }
 
@@ -63,18 +65,17 @@ export async function buildBenchmark(pipeline: Pipeline, request: BuildRequest):
   };
 }
 
-async function proveOne(pipeline: Pipeline, { kind, origin }: BuildRequest, candidate: Candidate) {
-  const { dispatcher, isolation, store } = pipeline;
+async function proveOne(pipeline: Pipeline, { kind, origin, retry }: BuildRequest, candidate: Candidate) {
+  const { dispatcher, store } = pipeline;
   const input = {
     kind: kind.name,
     version: kind.version,
     repository: origin.id,
     candidate,
-    isolation,
-    limits: testLimits(pipeline),
+    ...testConditions(pipeline),
   };
   try {
-    return await dispatcher.run(proveJob, input);
+    return await dispatcher.run(proveJob, input, { redo: (stored) => retry && "dropped" in stored });
   } catch (error) {
     if (!isPassing(error)) throw error;
     const { change, subject } = candidate;

@@ -10,6 +10,13 @@ export interface Done<Result> {
   cached: boolean;
 }
 
+export interface RunJob<Result> {
+  /** Whether a stored result is to be replaced. */
+  redo?: ((stored: Result) => boolean) | undefined;
+  /** Awaited before the job is done, and not at all if its result is stored. */
+  first?: () => Promise<void>;
+}
+
 /** Does each job once: its result is stored the moment that it arrives, and an error never is. */
 export class Dispatcher {
   private readonly running = new Map<string, Promise<Done<unknown>>>();
@@ -21,10 +28,18 @@ export class Dispatcher {
   ) {}
 
   /** Throws a fault if the job failed twice, and anything else only if the whole command must stop. */
-  run<Input, Result>(job: Job<Input, Result>, input: Input): Promise<Done<Result>> {
+  async run<Input, Result>(job: Job<Input, Result>, input: Input, options: RunJob<Result> = {}): Promise<Done<Result>> {
     const key = hashData([job.name, input]);
-    const stored = this.store.result(key);
-    if (stored !== undefined) return Promise.resolve({ result: job.result.parse(stored), cached: true });
+    const stored = () => {
+      const value = this.store.result(key);
+      const result = value === undefined ? undefined : job.result.parse(value);
+      return result === undefined || options.redo?.(result) ? undefined : result;
+    };
+    const known = stored();
+    if (known !== undefined) return { result: known, cached: true };
+    await options.first?.();
+    const meanwhile = options.first && stored();
+    if (meanwhile !== undefined) return { result: meanwhile, cached: false };
     return memo(this.running, key, async () => {
       try {
         const result = await this.submit(job, input).catch((error: unknown) => {

@@ -11,9 +11,11 @@ export interface Pipeline {
   /** The best that this machine has. Tests always run at this level. */
   isolation: Isolation;
   limits: Limits;
+  /** The hash of the host folders that tests may read. */
+  mounts: string;
 }
 
-/** The limits as they bear on tests, which have time limits of their own: an agent's must not change a job's key. */
-export function testLimits({ limits }: Pipeline): Limits {
-  return { ...limits, seconds: 0 };
+/** The conditions that tests run under. They have time limits of their own, so an agent's is left out of their key. */
+export function testConditions({ isolation, limits, mounts }: Pipeline) {
+  return { isolation, mounts, limits: { ...limits, seconds: 0 } };
 }

@@ -1,4 +1,3 @@
-import { hostname, release } from "node:os";
 import type { Attempt, Work } from "../core/attempt.ts";
 import { Fault } from "../core/errors.ts";
 import type { Grade } from "../core/grade.ts";
@@ -9,38 +8,41 @@ import type { Run } from "../core/run.ts";
 import type { Task } from "../core/task.ts";
 import { firstLine } from "../core/words.ts";
 import type { Kind } from "../kinds/kind.ts";
-import { type Done, isPassing } from "./dispatcher.ts";
+import { type Done, isPassing, type RunJob } from "./dispatcher.ts";
 import { attemptJob, PublicTask } from "./jobs/attempt-job.ts";
 import { gradeJob } from "./jobs/grade-job.ts";
-import { type Pipeline, testLimits } from "./pipeline.ts";
+import { type Pipeline, testConditions } from "./pipeline.ts";
 
 /** A run, and how it comes by its work on a task. */
 export interface Entrant {
   run: Run;
   /** For work that was done elsewhere, and may leave tasks out. A task left out is failed, not passed over. */
   lacks?(task: Task): boolean;
-  work(task: Task, number: number): Promise<Done<Work>>;
+  /** An entrant that is about to spend anything awaits `first`. */
+  work(task: Task, number: number, first: () => Promise<void>): Promise<Done<Work>>;
 }
 
 export function controlEntrant(run: Run, kind: Kind, control: "gold" | "none"): Entrant {
   return { run, work: async (task) => givenWork(kind.controls(kind.schemas.key.parse(task.key))[control]) };
 }
 
-export function agentEntrant(run: Run, { dispatcher }: Pipeline): Entrant {
+export function agentEntrant(run: Run, { dispatcher }: Pipeline, fresh: boolean): Entrant {
   const isolation = run.isolation === "sandbox" ? "sandbox" : "process";
   const input = { agent: run.spec, isolation, limits: run.limits } as const;
   return {
     run,
-    work: (task, number) => dispatcher.run(attemptJob, { ...input, task: PublicTask.parse(task), number }),
+    work: (task, number, first) =>
+      dispatcher.run(attemptJob, { ...input, task: PublicTask.parse(task), number }, { first, redo: () => fresh }),
   };
 }
 
 /** Work that took no agent of ours. */
 export function givenWork(submission: unknown): Done<Work> {
-  return { result: { ending: { how: "finished" }, submission, transcript: null, seconds: 0 }, cached: true };
+  return {
+    result: { ending: { how: "finished" }, submission, transcript: null, seconds: 0, warnings: [] },
+    cached: true,
+  };
 }
-
-const MACHINE = hashData([hostname(), release(), process.platform, process.arch]);
 
 /**
  * Runs and grades each entrant on each task, and returns the ids of their runs. It goes task by task,
@@ -57,18 +59,23 @@ export async function runAgents(
   const runs = entrants.map((entrant) => ({ entrant, id: store.saveRun(entrant.run) }));
   const numbers = Array.from({ length: attempts }, (_, index) => index + 1);
   const turns = numbers.flatMap((number) => tasks.flatMap((task) => runs.map((run) => ({ ...run, task, number }))));
-  const checked = new Map<Task, Promise<Done<Grade>>>();
+  const checked = new Map<Task, Promise<void>>();
 
   const goldOf = (task: Task) => kind.controls(kind.schemas.key.parse(task.key)).gold;
-  const grade = (task: Task, submission: unknown, number: number) =>
-    dispatcher.run(gradeJob, {
-      task,
-      submission,
-      number,
-      graderVersion: named(kind.graders, task.grader, "grader").version,
-      ...(hashData(submission) === hashData(goldOf(task)) && { machine: MACHINE }),
-      isolation: pipeline.isolation,
-      limits: testLimits(pipeline),
+  const grade = (task: Task, submission: unknown, number: number, options: RunJob<Grade>) => {
+    const graderVersion = named(kind.graders, task.grader, "grader").version;
+    const isReference = hashData(submission) === hashData(goldOf(task));
+    return dispatcher.run(
+      gradeJob,
+      { task, submission, number, graderVersion, isReference, ...testConditions(pipeline) },
+      options,
+    );
+  };
+  // No agent is paid for, or scored on, a task that its own reference cannot pass here and now.
+  const checkGold = (task: Task) =>
+    memo(checked, task, async () => {
+      const { result } = await grade(task, goldOf(task), 1, { redo: () => true });
+      if (result.score < 1) throw await goldFails(result, pipeline);
     });
 
   progress({ type: "stage", label: "Running and grading", total: turns.length });
@@ -95,14 +102,12 @@ export async function runAgents(
     }
     let cached = false;
     try {
-      // No agent is paid for, or scored on, a task that its own reference cannot pass here.
-      const gold = await memo(checked, task, () => grade(task, goldOf(task), 1));
-      if (gold.result.score < 1) throw await goldFails(gold.result, pipeline);
-      const work = await entrant.work(task, number);
+      const first = () => checkGold(task);
+      const work = await entrant.work(task, number, first);
       attempt.work = work.result;
-      const graded = await grade(task, work.result.submission, number);
+      const graded = await grade(task, work.result.submission, number, { first });
       attempt.grades.push(graded.result);
-      cached = gold.cached && work.cached && graded.cached;
+      cached = work.cached && graded.cached;
     } catch (error) {
       if (!isPassing(error)) throw error;
       attempt.error = { code: error.code, message: error.message, log: await store.blobs.put(error.log) };

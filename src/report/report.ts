@@ -49,6 +49,7 @@ export interface AttemptReport {
   message: string | null;
   ending: Ending | null;
   notes: string[];
+  warnings: string[];
 }
 
 /** Reports on the benchmark's current tasks. Attempts at an earlier version of a task are left out. */
@@ -115,6 +116,7 @@ export function reportAttempt({ task, number, work, grades: [grade], error }: At
     message: error?.message ?? null,
     ending: work?.ending ?? null,
     notes: grade?.notes ?? [],
+    warnings: work?.warnings ?? [],
   };
 }
 

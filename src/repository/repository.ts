@@ -24,6 +24,19 @@ export class Repository {
     return ok ? stdout.toString().trim() : undefined;
   }
 
+  /** The commit's text files in which a line matches an extended regular expression. */
+  async filesMatching(commit: string, pattern: string): Promise<string[]> {
+    const { stdout } = await tryGit(
+      ["grep", "-l", "-z", "-I", "-E", "--no-color", "-e", pattern, commit],
+      this.options,
+    );
+    return stdout
+      .toString()
+      .split("\0")
+      .slice(0, -1)
+      .map((name) => name.slice(commit.length + 1));
+  }
+
   /** Those of `words` that stand as a whole word in some text file of the commit. */
   async wordsIn(commit: string, words: string[]): Promise<Set<string>> {
     if (words.length === 0) return new Set();

@@ -45,7 +45,7 @@ export class Store {
   }
 
   saveResult(key: string, job: string, value: unknown): void {
-    this.write("INSERT OR IGNORE INTO results VALUES (?, ?, ?)", key, job, JSON.stringify(value));
+    this.write("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", key, job, JSON.stringify(value));
   }
 
   /** Adds a version under the benchmark's name, unless it equals the latest. Earlier versions stay. */

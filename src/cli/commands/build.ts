@@ -14,6 +14,7 @@ export function addBuild(program: Command): void {
     .option("--limit <n>", "stop at this many tasks, newest first", wholeNumber)
     .option("--candidates <n>", "look at only the latest n candidates", wholeNumber)
     .option("--since <date>", "only changes from this year, month or day on")
+    .option("--retry", "prove again the candidates that were dropped before")
     .addOption(jobsOption())
     .addHelpText("after", "\nExample:\n  repotrial build ~/code/project --since 2022")
     .action((repo: string | undefined, options: BuildOptions, command: Command) =>

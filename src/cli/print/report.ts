@@ -54,7 +54,7 @@ function estimateCells(estimate: Estimate | undefined): string[] {
     : [percent(value), `${percent(low)} to ${percent(high)}`];
 }
 
-function remarksOn({ agent, attempts, errors, bounds }: RunReport, explainMisses: boolean): string {
+function remarksOn({ agent, attempts, errors, bounds, isolation }: RunReport, explainMisses: boolean): string {
   const lines: string[] = [];
   const failed = attempts.filter(({ score }) => score !== null && score < 1);
   if (explainMisses && failed.length > 0) {
@@ -64,8 +64,15 @@ function remarksOn({ agent, attempts, errors, bounds }: RunReport, explainMisses
         .join(", ")}.`,
     );
   }
-  const endings = tally(attempts.flatMap(({ ending }) => ending?.detail ?? []));
+  const endings = tally(
+    attempts.flatMap(({ ending, warnings }) => [...warnings, ...(ending?.detail ? [ending.detail] : [])]),
+  );
   lines.push(...endings.slice(0, 3).map(([detail, number]) => `${number} × ${oneLine(detail, 200)}`));
+  if (attempts.every(({ ending, reason }) => ending?.how === "failed" && reason === "empty-patch")) {
+    const hint =
+      isolation === "sandbox" ? " The sandbox has no network, and shows only what --mount and --env give it." : "";
+    lines.push(`It failed without an edit every time, so this may measure its setup.${hint} --fresh runs it again.`);
+  }
   if (errors > 0) {
     lines.push(
       `${count(errors, "error")} of ours, left out of the score; with them it would be from ${percent(bounds.low)} to ${percent(bounds.high)}. Running again retries them.`,

@@ -8,6 +8,7 @@ const Details = z.object({ install: z.string().nullable() });
 export const customEcosystem: Ecosystem = {
   name: "custom",
   extensions: /(?!)/,
+  sections: [],
   detect: () => false,
   async plans({ tree, settings }) {
     // We cannot know which files the command reads, so any change at the top of the tree makes a new plan.

@@ -2,6 +2,7 @@ import type { Recipe } from "../../core/environment.ts";
 import type { EnvironmentSettings } from "../../core/settings.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import type { TreeEditor } from "../../repository/trees/tree-editor.ts";
+import type { ConfigSection } from "../config-sections.ts";
 import type { Installer } from "../installer.ts";
 import type { Box } from "../sandboxes/sandbox.ts";
 
@@ -42,6 +43,8 @@ export interface Attachment {
   variables: Record<string, string>;
   mounts: string[];
   hidden: string[];
+  /** Copies of the project that may hold the fix, in the toolchain or in these mounts, and that programs there need. */
+  exposedCopies?(mounts: string[]): string[];
   /** Makes the workspace's own code importable. It runs once, inside the sandbox. */
   prepare?: string[];
 }
@@ -51,6 +54,8 @@ export interface Ecosystem {
   name: string;
   /** The endings of its source files. */
   extensions: RegExp;
+  /** The parts of manifests that say how to build and test, and that a submission cannot change. */
+  sections: ConfigSection[];
   /** Whether the tree is a project of this ecosystem. */
   detect(tree: Tree): boolean;
   /** The likeliest plan first, then remedies. Throws a fatal fault if the machine has no toolchain at all. */
@@ -65,7 +70,7 @@ export interface Ecosystem {
    */
   admits(recipe: Recipe, tree: Tree, base: Tree): Promise<boolean>;
   /** The build steps worth trying, the likeliest first. Null is no step. */
-  builds(tree: Tree, changedPaths: string[]): Promise<(string | null)[]>;
+  builds(tree: Tree, changedSource: string[]): Promise<(string | null)[]>;
   /** Connects a fresh checkout to the environment in `folder`, before anything has run in the box. */
   attach(recipe: Recipe, folder: string, box: Box, tree: Tree): Promise<Attachment>;
   /** The `submitted` tree with its tests exactly as they are in `trusted`. */

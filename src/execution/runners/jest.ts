@@ -1,5 +1,5 @@
 import { provideAssets } from "../assets.ts";
-import { jsonKey } from "./config-sections.ts";
+import { jsonKey } from "../config-sections.ts";
 import { findUse, loadedFiles, NODE_HOOKS, SCRIPT_FILE, splitArguments, textsOf } from "./node-detection.ts";
 import type { Runner } from "./runner.ts";
 

@@ -3,8 +3,8 @@ import { parse as parseYaml } from "yaml";
 import type { Tree } from "../../repository/trees/tree.ts";
 import { provideAssets } from "../assets.ts";
 import { type Table, tableAt, textsAt } from "../config-files.ts";
+import { jsonKey } from "../config-sections.ts";
 import { detectCompiled } from "./compiled-tests.ts";
-import { jsonKey } from "./config-sections.ts";
 import { findUse, loadedFiles, NODE_HOOKS, splitArguments, textsOf } from "./node-detection.ts";
 import type { Runner } from "./runner.ts";
 

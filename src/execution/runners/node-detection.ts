@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { literalGlob } from "../../repository/history/test-files.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import type { Table } from "../config-files.ts";
 import { declaredDependencies, readManifest } from "../ecosystems/node/manifest.ts";
@@ -90,10 +91,6 @@ export async function loadedFiles(tree: Tree, args: string[], configs: string[])
   // The compiler's settings are the project's to change, even where the runner reads them.
   const files = [...named, ...mentions.flatMap(resolve)].filter((file) => !/^(package|tsconfig.*)\.json$/.test(file));
   return [...new Set(files)].map(literalGlob);
-}
-
-export function literalGlob(path: string): string {
-  return path.replace(/[*?[\]{}()!+@|]/g, "\\$&");
 }
 
 export function textsOf(tree: Tree, pattern: RegExp): Promise<string[]> {

@@ -54,6 +54,7 @@ export const nodeTest: Runner = {
       box,
       "node/node-test-launcher.cjs",
       "node/node-test-reporter.cjs",
+      "node/assertion-lines.cjs",
       "node/report.cjs",
     );
     return {

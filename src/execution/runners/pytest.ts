@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { Tree } from "../../repository/trees/tree.ts";
 import { provideAssets } from "../assets.ts";
 import { readIni, readToml, type Table, tableAt, textsAt } from "../config-files.ts";
-import { iniSection, tomlTool } from "./config-sections.ts";
+import { iniSection, tomlTool } from "../config-sections.ts";
 import type { Invocation, Runner } from "./runner.ts";
 
 /** What Python or pytest loads unasked. */

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { TestSettings } from "../../core/settings.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
+import type { ConfigSection } from "../config-sections.ts";
 import type { Box } from "../sandboxes/sandbox.ts";
-import type { ConfigSection } from "./config-sections.ts";
 import type { TestEvent } from "./test-event.ts";
 
 /** How one commit's tests are run. It is saved with the task, so a submission cannot change it. */

@@ -24,7 +24,7 @@ export const vitest: Runner = {
     const configs = await textsOf(tree, /^vite(st)?\.config\.\w+$/);
     const invocation = {
       runner: "vitest",
-      program: ["vitest", "run"],
+      program: ["node"],
       args: options,
       variables,
       // Vitest narrows these down by its own configuration.
@@ -41,11 +41,14 @@ export const vitest: Runner = {
 
   async command({ box, invocation, files, request }) {
     const reporter = await provideAssets(box, "node/vitest-reporter.mjs", "node/report.cjs");
+    const launcher = await provideAssets(box, "node/vitest-launcher.mjs");
     const ours = [`--reporter=${reporter}`, "--reporter=default", "--coverage.enabled=false", "--passWithNoTests"];
     return {
       argv: [
         ...invocation.program,
-        ...files.map((file) => (file.startsWith("-") ? file.replace(/^-+/, "") : file)),
+        launcher,
+        "run",
+        ...files.map((file) => file.replace(/^-+/, "")),
         ...invocation.args,
         ...ours,
       ],

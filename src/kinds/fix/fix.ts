@@ -20,9 +20,10 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   controls: ({ patch }) => ({ gold: { patch }, none: { patch: null } }),
 
   async collect({ edits, reply }, blobs) {
-    // An agent that edits nothing may answer with a patch.
-    const patch = edits.length > 0 ? edits : looksLikePatch(reply) ? reply : undefined;
-    return { patch: patch ? await blobs.put(patch) : null };
+    // An agent may answer with a patch, if it left nothing behind but a log or notes.
+    const worked = /^diff --git (?!.*\.(log|txt|md|jsonl?|patch|diff)\nnew file mode)/m.test(edits.toString("latin1"));
+    const patch = !worked && looksLikePatch(reply) ? reply : edits;
+    return { patch: patch.length > 0 ? await blobs.put(patch) : null };
   },
 
   graders: [testsGrader],

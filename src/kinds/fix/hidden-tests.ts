@@ -10,6 +10,13 @@ export function judgingFiles(overrides: TestFileOverrides, { hooks }: Invocation
   return (path) => isTest(path) || isHook(path);
 }
 
+interface Judge {
+  ecosystem: Ecosystem;
+  runner: Runner;
+  invocation: Invocation;
+  testFiles: TestFileOverrides;
+}
+
 /**
  * The `submitted` tree with all that judges it as in the `trusted` one: files that the submission edited are
  * overwritten, those that it added are removed, and the runner's part of shared configuration is put back.
@@ -17,14 +24,28 @@ export function judgingFiles(overrides: TestFileOverrides, { hooks }: Invocation
 export async function withHiddenTests(
   editor: TreeEditor,
   trees: { submitted: string; trusted: string },
-  judge: { ecosystem: Ecosystem; runner: Runner; isJudging: (path: string) => boolean },
+  { ecosystem, runner, invocation, testFiles }: Judge,
 ): Promise<string> {
-  let tree = await judge.ecosystem.installTests(editor, trees.submitted, trees.trusted, judge.isJudging);
+  const [isJudging, isHook] = [judgingFiles(testFiles, invocation), globMatcher(invocation.hooks)];
+  const trusted = await editor.read(trees.trusted);
+  // A new file that only has the name of a test, outside any folder of tests, may be source that the fix needs.
+  const mustGo = (path: string) =>
+    trusted.has(path) ||
+    isHook(path) ||
+    isJudging(posix.join(posix.dirname(path), "_")) ||
+    !ecosystem.extensions.test(path);
+  let tree = await ecosystem.installTests(
+    editor,
+    trees.submitted,
+    trees.trusted,
+    (path) => isJudging(path) && mustGo(path),
+  );
+  const sections = [...runner.sections, ...ecosystem.sections];
   const shared = (await editor.differences(tree, trees.trusted)).flatMap(({ path }) =>
-    judge.runner.sections.filter(({ file }) => file === posix.basename(path)).map((section) => ({ path, section })),
+    sections.filter(({ file }) => file === posix.basename(path)).map((section) => ({ path, section })),
   );
   if (shared.length === 0) return tree;
-  const [submitted, trusted] = [await editor.read(tree), await editor.read(trees.trusted)];
+  const submitted = await editor.read(tree);
   for (const { path, section } of shared) {
     const text = await submitted.text(path);
     const restored = section.restore(text, await trusted.text(path));

@@ -33,7 +33,8 @@ export async function runSubmission(
   const judge = {
     ecosystem: named(testbed.ecosystems, environment.recipe.ecosystem, "ecosystem"),
     runner: named(testbed.runners, invocation.runner, "runner"),
-    isJudging,
+    invocation,
+    testFiles: key.testFiles,
   };
   const tree = await withHiddenTests(editor, { submitted: applied.tree, trusted: trusted.tree }, judge);
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type TranscriptEvent, Work } from "../../core/attempt.ts";
+import { Fault } from "../../core/errors.ts";
 import { named } from "../../core/named.ts";
 import { AgentSpec, Isolation, Limits } from "../../core/run.ts";
 import { Task } from "../../core/task.ts";
@@ -39,11 +40,20 @@ export const attemptJob: Job<z.infer<typeof Input>, Work> = {
 
     const events: TranscriptEvent[] = [];
     const began = performance.now();
-    const { ending, reply } = await agent.run(task.brief, { workspace, limits, emit: (event) => events.push(event) });
+    const {
+      ending,
+      reply,
+      warnings = [],
+    } = await agent.run(task.brief, { workspace, limits, emit: (event) => events.push(event) });
+    const seconds = (performance.now() - began) / 1000;
+    const work = { edits: await edits(), reply };
+    if (ending.how === "not-found" && work.edits.length === 0)
+      throw new Fault("agent-not-started", ending.detail ?? "");
     return {
       ending,
-      seconds: (performance.now() - began) / 1000,
-      submission: await kind.collect({ edits: await edits(), reply }, blobs),
+      seconds,
+      warnings,
+      submission: await kind.collect(work, blobs),
       transcript: await blobs.put(events.map((event) => `${JSON.stringify(event)}\n`).join("")),
     };
   },

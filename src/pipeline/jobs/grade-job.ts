@@ -11,8 +11,8 @@ const Input = z.object({
   graderVersion: z.number(),
   /** The attempt's number, so that a repeated control really runs again. */
   number: z.number(),
-  /** Set for the reference submission: a pass on one machine says nothing about another. */
-  machine: z.string().optional(),
+  isReference: z.boolean(),
+  mounts: z.string(),
   isolation: Isolation,
   limits: Limits,
 });
@@ -28,5 +28,5 @@ export const gradeJob: Job<z.infer<typeof Input>, Grade> = {
     return grader.grade({ ...task, key: schemas.key.parse(task.key) }, schemas.submission.parse(submission), tools);
   },
   // A reference that fails tells of this machine, which may be mended.
-  lasts: ({ score }, { machine }) => machine === undefined || score === 1,
+  lasts: ({ score }, { isReference }) => !isReference || score === 1,
 };

@@ -10,6 +10,7 @@ const Input = z.object({
   version: z.number(),
   repository: z.string(),
   candidate: z.unknown(),
+  mounts: z.string(),
   isolation: Isolation,
   limits: Limits,
 });

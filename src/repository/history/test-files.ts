@@ -15,8 +15,8 @@ const TEST_FOLDERS = [
   /(^|\/)features\/(step_definitions|steps|support)\//,
   // Deeper down, `testing/` is usually a package that the project ships to its users.
   /^(t|testing)\//,
-  // A `spec/` folder may also hold a specification.
-  /(^|\/)specs?\/(?!.*\.(md|rst|adoc)$|[^/]+\.(ya?ml|json|proto|txt|html)$)/,
+  // A `spec/` folder may also hold a specification, or deeper down the code that implements one.
+  /^((packages|apps|gems)\/[^/]+\/)?specs?\/(?!.*\.(md|rst|adoc)$|[^/]+\.(ya?ml|json|proto|txt|html)$)/,
 ];
 
 const TEST_NAMES = [
@@ -51,4 +51,9 @@ export function globMatcher(globs: string[]): (path: string) => boolean {
   if (bare.length === 0) return () => false;
   const matches = picomatch([...bare, ...bare.map((glob) => `${glob}/**`)], { dot: true });
   return (path) => matches(path);
+}
+
+/** A glob that matches just this path. */
+export function literalGlob(path: string): string {
+  return path.replace(/[*?[\]{}()!+@|]/g, "\\$&");
 }

@@ -6,6 +6,9 @@ import type { TreeEditor } from "./tree-editor.ts";
 /** A file that grew past this is left as it was: it is a dump or a download, not an edit. */
 const LARGEST_FILE = 16 * 2 ** 20;
 
+const CODE = /\.(pyi?|[cm]?[jt]sx?)$/;
+const OUTPUT = /(^|\/)(\.[^/]+|node_modules|site-packages|coverage|htmlcov|v?env)\/|^(dist|build|out|docs?)\//;
+
 /**
  * Notes how a checkout of `base` stands once it is set up, and returns a way to get all later edits as a patch to `base`.
  * What the setup made is nobody's edit, even if it is made again.
@@ -40,12 +43,19 @@ async function snapshot(editor: TreeEditor, start: string, folder: string): Prom
   await git(["read-tree", start], editor.options);
   if (!statOf(folder, "")?.isDirectory()) return start;
 
-  // An ignored file counts if it was added on purpose.
+  // An ignored file counts if it was added on purpose, or is code: a pattern such as `lib/` also hides new modules.
+  const ignored = (await list(["--others", "--ignored", "--exclude-standard"])).filter(
+    (path) => CODE.test(path) && !OUTPUT.test(path),
+  );
   const index = statOf(folder, ".git")?.isDirectory() && statOf(folder, ".git/index")?.isFile();
   const staged = index ? await list(["--cached"], { GIT_INDEX_FILE: join(folder, ".git/index") }) : [];
   const present: string[] = [];
   const absent: string[] = [];
-  for (const path of new Set([...(await list(["--cached", "--others", "--exclude-standard"])), ...staged])) {
+  for (const path of new Set([
+    ...(await list(["--cached", "--others", "--exclude-standard"])),
+    ...staged,
+    ...ignored,
+  ])) {
     const parts = path.split("/");
     if (parts.some((part) => ["", ".", "..", ".git"].includes(part.toLowerCase()))) continue;
     const reachable = parts

@@ -14,6 +14,8 @@ import { installArguments, Manager, managerCommand, npmCommand } from "./package
 
 export const NodePlan = z.object({
   manager: Manager,
+  /** Stands for the manifests, the lock and the patches: two installs of the same versions can still differ. */
+  inputs: z.string(),
   asOf: z.string().nullable(),
   packages: z.array(z.string()),
   command: z.string().nullable(),
@@ -69,6 +71,7 @@ export class NodeInstall {
         if (!(await this.install(plan.manager, { ...step, scripts, lock: own }))) continue;
         return finish(scripts, step.frozen ? undefined : await readFile(join(this.site.checkout, lockFile), "utf8"));
       }
+      if (this.site.installer.wasCutOff) break;
     }
     throw this.site.installer.failure();
   }

@@ -1,15 +1,18 @@
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import semver from "semver";
 import { hashData } from "../../../core/hash.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import { tableAt, textAt } from "../../config-files.ts";
+import { jsonKey } from "../../config-sections.ts";
 import { type Ecosystem, installWholeFiles } from "../ecosystem.ts";
 import { Toolchains, toolchainMounts } from "../toolchains.ts";
+import { buildSteps } from "./build-steps.ts";
 import { isLaterRelease, NodeInstall, NodePlan, NodeRecipe } from "./install.ts";
 import { nodeLines, nodeSource } from "./interpreters.ts";
 import { linkModules } from "./link-modules.ts";
 import { declaredDependencies, readManifest } from "./manifest.ts";
+import { installedPackages } from "./node-modules.ts";
 import { detectManager, managerFolder } from "./package-managers.ts";
 
 /** Beside the manifest and the lock file, these can change what an install brings. */
@@ -22,6 +25,7 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
   return {
     name: "node",
     extensions: /\.([cm]?[jt]sx?|snap)$/,
+    sections: [jsonKey("package.json", "scripts")],
     detect: (tree) => tree.has("package.json") || tree.paths.some((path) => /\.[cm]?js$/.test(path)),
 
     async plans({ tree, base, date, settings }) {
@@ -39,6 +43,7 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
         manager,
         // Only npm takes a date, and without one, commits with the same lock share an install.
         asOf: settings.dated && manager.name === "npm" && Object.keys(dependencies).length > 0 ? date : null,
+        inputs,
         packages: settings.packages,
         command: settings.install ?? null,
         latestRelease: await versionOf(base),
@@ -47,7 +52,7 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
       const lines = chosen
         ? [chosen]
         : nodeLines(textAt(manifest, "engines", "node"), date, await toolchains.installed());
-      return lines.map((toolchain) => ({ toolchain, details: { ...plan, inputs } }));
+      return lines.map((toolchain) => ({ toolchain, details: plan }));
     },
 
     async resolve({ toolchain, details }, site) {
@@ -68,22 +73,7 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
       return needed.every(isMet) && !ownReleases.some((release) => isLaterRelease(release, latest));
     },
 
-    async builds(tree, changedPaths) {
-      const scripts = tableAt(await readManifest(tree), "scripts");
-      const name = ["build", "compile", "pretest", "prepare", "prepack"].find(
-        (one) =>
-          one in scripts && (!one.startsWith("pre") || /build|tsc|compile|babel|rollup|tsup/.test(`${scripts[one]}`)),
-      );
-      if (!name) return [null];
-      const build = `npm run ${name}`;
-      // Where built files are committed, a fix to the source alone passes only if they are built again.
-      const likely =
-        changedPaths.some((path) => /^(dist|build)\//.test(path)) ||
-        /\b(build|compile)\b|\btsc\s*(&&|$|-b)/.test(
-          `${scripts.pretest ?? ""} && ${`${scripts.test}`.replace(/[^&]*$/, "")}`,
-        );
-      return likely ? [build, null] : [null, build];
-    },
+    builds: async (tree, changedSource) => buildSteps(await readManifest(tree), changedSource),
 
     async attach(recipe, folder, box, tree) {
       const node = await toolchains.get(recipe.toolchain);
@@ -91,7 +81,13 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
       linkModules(folder, box, name);
       const tools = [managerFolder(NodeRecipe.parse(recipe.details).manager, cache)].filter((path) => existsSync(path));
       const globals = [join(node.prefix, "lib/node_modules"), "/usr/local/lib/node_modules", "/usr/share/nodejs"];
+      const latest = await versionOf(tree);
       return {
+        exposedCopies: (mounts) =>
+          [join(node.prefix, "lib/node_modules/npm"), ...tools, ...mounts]
+            .flatMap((root) => installedPackages(basename(root) === "node_modules" ? root : join(root, "node_modules")))
+            .filter((copy) => copy.name === name && (latest === null || isLaterRelease(copy.version, latest)))
+            .map(({ folder }) => folder),
         path: [...[box.inside("repo"), ...tools].map((root) => join(root, "node_modules/.bin")), dirname(node.program)],
         variables: {
           npm_config_update_notifier: "false",

@@ -126,6 +126,7 @@ export class PythonInstall {
     ];
     for (const step of new Set(steps.map((one) => JSON.stringify(one)))) {
       if (await this.install(JSON.parse(step) as Request, folder)) return true;
+      if (this.site.installer.wasCutOff) break;
     }
     return false;
   }

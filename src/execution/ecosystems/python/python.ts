@@ -16,6 +16,7 @@ export function pythonEcosystem(cache: string, signal?: AbortSignal): Ecosystem 
   return {
     name: "python",
     extensions: /\.pyi?$/,
+    sections: [],
     // A folder of modules with tests beside them is a project too.
     detect: (tree) => tree.paths.some((path) => path.endsWith(".py")),
 

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { mkdir, open, symlink, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { shellWord } from "../../../core/words.ts";
@@ -45,7 +46,12 @@ export async function attachVenv(python: Toolchain, folder: string, box: Box, tr
     path: [join(venv, "bin")],
     variables: { VIRTUAL_ENV: venv, PYTHONHASHSEED: "0", PYTHONNOUSERSITE: "1", ...backendVariables(project.backend) },
     mounts: toolchainMounts(python),
-    hidden: releasesOnHost(python, project),
+    hidden: copiesUnder([python.prefix, "/usr", "/usr/local"], project),
+    exposedCopies: (mounts) =>
+      copiesUnder(
+        mounts.filter((path) => existsSync(join(path, "pyvenv.cfg"))),
+        project,
+      ),
     prepare: [join(venv, "bin/python"), script, "develop", JSON.stringify(options)],
   };
 }
@@ -63,9 +69,9 @@ export function backendVariables(backend: Project["backend"]): Record<string, st
 }
 
 /** Copies of the project that happen to be installed on this machine. They may be later than the task. */
-function releasesOnHost(python: Toolchain, { name }: Project): string[] {
+function copiesUnder(prefixes: string[], { name }: Project): string[] {
   if (!name) return [];
-  return [python.prefix, "/usr", "/usr/local"]
+  return prefixes
     .flatMap((prefix) => entriesOf(join(prefix, "lib")))
     .filter((lib) => basename(lib).startsWith("python"))
     .flatMap((lib) => ["site-packages", "dist-packages"].flatMap((site) => entriesOf(join(lib, site))))

@@ -1,10 +1,13 @@
-const TRAILER = /^[ \t]*([\w-]+-(by|to|on|id|url)|cc|refs?|pr|part-of|differential revision|svn path)[:=].*$/gim;
+const TRAILER =
+  /^[ \t]*((signed-off|co-authored|reviewed|acked|tested|reported|suggested|helped|approved)-(by|on)|change-id|git-svn-id|pr-url|cc|refs?|part-of|differential revision):.*$/gim;
 const BOILERPLATE =
   /^[ \t]*(Merge (pull request|branch|remote|tag|commit|[0-9a-f]{7,})\b.*|See merge request.*|\(cherry picked from.*|This reverts commit.*|(# )?Conflicts:(\n#?[ \t]+\S.*)*|-{5,})$/gm;
 
 /** A forge's page for a change, a discussion of it, or code at some commit. */
 const FORGE_URL =
-  /<?https?:\/\/[^\s<>()]+\/(?:pulls?|pull-requests|merge_requests|issues|commits?|compare|blob|tree|releases|discussions|advisories)\/[^\s<>()]*[^\s<>().,;:]>?|https?:\/\/\S+\.(?:patch|diff)\b/;
+  /<?https?:\/\/[^\s<>()/]+\/[^\s<>()/]+\/[^\s<>()]+\/(?:pulls?|pull-requests|merge_requests|issues|commits?|compare|blob|tree|releases|discussions|advisories)\/[^\s<>()"'`]*[^\s<>()"'`.,;:]>?|https?:\/\/\S+\.(?:patch|diff)\b/;
+
+const CODE = /^```[\s\S]*?^```|(?<!:[a-z]+:|\{[a-z]+\})(`{1,2})(?=[^\s`,.])[^`\n]+\1/gm;
 
 /** Where a reference stood. */
 const GAP = "\uE000";
@@ -15,9 +18,9 @@ const REFERENCES = [
   /(?::|\{)(?:issue|pr|pull|gh\w*|commit|user)(?::|\})`[^`]*`/g,
   /\b(?:pull request|merge request|PR|MR)s?[ -]?[#!]?\d+\b/gi,
   // Not a colour such as `#000` or `#00ff00`, nor a character reference such as `&#39;`.
-  /(?:\b[\w.-]+\/[\w.-]+)?(?<![&"'])\[?#(?!0)\d+\b\]?|\bGH-\d+\b|(?<=[\s(])!\d+\b/gi,
+  /(?:\b[\w.-]+\/[\w.-]+)?(?<![&"']|colou?rs?:? )\[?#(?!0)\d+\b\]?|\bGH-\d+\b|(?<=[\s(])!\d+\b/gi,
   // A hash has both digits and letters, unless it is announced as one.
-  /(?<![\w#-])(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,64}(?![\w-])|\bcommit [0-9a-f]{7,64}\b/g,
+  /(?<![\w#-])(?!\d+e\d+\b)(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,64}(?![\w-])|\bcommit [0-9a-f]{7,64}\b/g,
 ];
 
 const LEAD_IN =
@@ -26,9 +29,12 @@ const GAPS = `(?:(?:issues?|bugs?)[ \\t]+)?[\`]?${GAP}(?:\`_*)?(?:(?:[ \\t,&]|an
 
 /** Text from commit messages or a changelog, without anything that would lead to the real fix. */
 export function cleanText(text: string): string {
+  const code: string[] = [];
   const prose = text
     .replaceAll("\r\n", "\n")
-    .replaceAll(GAP, "")
+    .replace(/[\uE000\uE001]/g, "")
+    // Code is part of what is asked for, and is set aside until the end, unless it is only a reference in backticks.
+    .replace(CODE, (span) => (isReference(span) ? span : `\uE001${"x".repeat(code.push(span))}\uE001`))
     .replace(/<!--[\s\S]*?-->/g, "")
     .replace(TRAILER, "")
     .replace(BOILERPLATE, "")
@@ -44,5 +50,10 @@ export function cleanText(text: string): string {
     .replace(/^[ \t]*[-*+:.]*[ \t]*$/gm, "")
     .replace(/[ \t]+$/gm, "")
     .replace(/\n{3,}/g, "\n\n")
+    .replace(/\uE001(x+)\uE001/g, (_all, { length }: string) => code[length - 1] ?? "")
     .trim();
+}
+
+function isReference(span: string): boolean {
+  return FORGE_URL.test(span) || /^`+(#?\d+|[0-9a-f]{7,64}|\w{4}-\w{4}-\w{4}|#\d+ <.*>)`+$/.test(span);
 }

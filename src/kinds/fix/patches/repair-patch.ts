@@ -4,6 +4,8 @@ import type { Tree } from "../../../repository/trees/tree.ts";
 interface Hunk {
   header: string;
   lines: string[];
+  /** How many more lines of the old and the new file its header promises. */
+  owed: [number, number];
 }
 
 interface FilePatch {
@@ -61,7 +63,7 @@ function parseFiles(lines: string[], repairs: Set<string>): FilePatch[] {
     // A removed line may itself start with "-- ", and an added one with "++ ", so a hunk must follow too.
     const startsPlain =
       line.startsWith("--- ") && lines[index + 1]?.startsWith("+++ ") && lines[index + 2]?.startsWith("@@");
-    const isOwed = hunk !== undefined && isShort(hunk) && !isShort({ ...hunk, lines: [...hunk.lines, "-", "+"] });
+    const isOwed = hunk !== undefined && `${hunk.owed}` === "1,1";
     if (line.startsWith("diff --git ") || (startsPlain && !isOwed && (!file || file.hunks.length > 0))) {
       file = { header: [line], hunks: [], rest: [] };
       hunk = undefined;
@@ -73,7 +75,7 @@ function parseFiles(lines: string[], repairs: Set<string>): FilePatch[] {
     ) {
       file.rest.push(line);
     } else if (file && line.startsWith("@@")) {
-      hunk = { header: line, lines: [] };
+      hunk = { header: line, lines: [], owed: declaredBy(line) };
       file.hunks.push(hunk);
     } else if (
       hunk &&
@@ -81,6 +83,8 @@ function parseFiles(lines: string[], repairs: Set<string>): FilePatch[] {
       !(!isShort(hunk) && /^(-- )?\r?$/.test(line) && !continues(lines, index))
     ) {
       hunk.lines.push(line);
+      if (!/^[+\\]/.test(line)) hunk.owed[0]--;
+      if (!/^[-\\]/.test(line)) hunk.owed[1]--;
     } else if (file && file.hunks.length === 0 && HEADER.test(line)) file.header.push(line);
     else {
       if (line.trim() !== "") repairs.add("removed text around the patch");
@@ -101,19 +105,18 @@ function countsOf({ lines }: Hunk): [number, number] {
   return [without("+\\"), without("-\\")];
 }
 
-function declaredBy({ header }: Hunk): [number, number] {
+function declaredBy(header: string): [number, number] {
   const [, , before = "1", , after = "1"] = HUNK.exec(header) ?? [];
   return [Number(before), Number(after)];
 }
 
-function isShort(hunk: Hunk): boolean {
-  const [[before, after], [declaredBefore, declaredAfter]] = [countsOf(hunk), declaredBy(hunk)];
-  return before < declaredBefore || after < declaredAfter;
+function isShort({ owed }: Hunk): boolean {
+  return owed.some((lines) => lines > 0);
 }
 
 function recount(hunk: Hunk, repairs: Set<string>): void {
   const match = HUNK.exec(hunk.header);
-  if (match && `${countsOf(hunk)}` === `${declaredBy(hunk)}`) return;
+  if (match && `${countsOf(hunk)}` === `${declaredBy(hunk.header)}`) return;
   while (hunk.lines.at(-1)?.replace("\r", "") === "") hunk.lines.pop();
   const [before, after] = countsOf(hunk);
   hunk.header = `@@ -${match?.[1] ?? 2},${before} +${match?.[3] ?? 2},${after} @@`;

@@ -36,7 +36,10 @@ export async function findEnvironment({ candidate, repository, subject, setup, f
     rungs.unshift({ plan: neighbour, commit: candidate.neighbour.change, isOwn: false });
   const builds =
     settings.build === undefined
-      ? await ecosystem.builds(await repository.tree(candidate.change), candidate.paths)
+      ? await ecosystem.builds(
+          await repository.tree(candidate.change),
+          candidate.paths.filter((path) => !subject.isJudging(path)),
+        )
       : [settings.build || null];
   const plan = { invocation, files, skip: [], hangSeconds: proof.hangSeconds, timeoutSeconds: proof.timeoutSeconds };
 
@@ -73,7 +76,9 @@ export async function findEnvironment({ candidate, repository, subject, setup, f
 
   const best = bestOf(trials);
   if (best && targetsOf(best) > 0) return best;
-  throw explain(best, faults);
+  // What went wrong in the change's own environment says more than what did in a neighbour's.
+  const inOwn = trials.filter(({ environment }) => environment.recipe.commit === candidate.change);
+  throw explain(best && isClean(best) ? best : (bestOf(inOwn) ?? best), faults);
 }
 
 const targetsOf = (trial: Trial) => trial.lists().failToPass.length;
@@ -100,5 +105,6 @@ function explain(best: Trial | undefined, [fault]: Fault[]): Drop {
   if (fault && (!best || fault.code === "install-failed"))
     return new Drop("install-failed", [fault.message, fault.next].filter(Boolean).join(" "), log);
   const problem = firstLine(best?.problems[0] ?? "").slice(0, 300);
-  return new Drop("fails-with-fix", `No test shows the fix, and some fail even with it: ${problem}`, log);
+  const untried = fault ? ` ${fault.message}` : "";
+  return new Drop("fails-with-fix", `No test shows the fix, and some fail even with it: ${problem}${untried}`, log);
 }

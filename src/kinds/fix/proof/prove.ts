@@ -1,9 +1,8 @@
-import { posix } from "node:path";
 import type { Dropped } from "../../../core/dropped.ts";
 import { named } from "../../../core/named.ts";
 import { detectTests } from "../../../execution/detect-tests.ts";
 import { filesOfRunner } from "../../../execution/runners/select-files.ts";
-import { testFileMatcher } from "../../../repository/history/test-files.ts";
+import { literalGlob, testFileMatcher } from "../../../repository/history/test-files.ts";
 import { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 import type { Proved, Tools } from "../../kind.ts";
 import { changelogEntry } from "../brief/changelog.ts";
@@ -16,6 +15,7 @@ import { confirm } from "./confirm.ts";
 import { Drop } from "./drop.ts";
 import { findEnvironment } from "./find-environment.ts";
 import { editsOf, splitChange } from "./split-change.ts";
+import { affectedTests, supportAmongSource } from "./test-support.ts";
 
 /** Makes a task of a candidate, or says why it gives none. */
 export async function prove(
@@ -37,7 +37,17 @@ async function makeTask(candidate: FixCandidate, tools: Tools): Promise<Proved<F
   const { repository, blobs, testbed } = tools;
   const { id, change, base, date, paths, settings } = candidate;
   const [baseTree, fixed] = [await repository.tree(base), await repository.tree(change)];
-  const testFiles = { include: settings.tests.include, exclude: settings.tests.exclude };
+  const isUsualTest = testFileMatcher(settings.tests);
+  const support = await supportAmongSource(
+    repository,
+    change,
+    paths.filter((path) => !isUsualTest(path)),
+    isUsualTest,
+  );
+  const testFiles = {
+    include: [...settings.tests.include, ...support.map(literalGlob)],
+    exclude: settings.tests.exclude,
+  };
   const isTest = testFileMatcher(testFiles);
   const [tests, source] = [
     paths.filter((path) => isTest(path) && fixed.has(path)),
@@ -60,15 +70,15 @@ async function makeTask(candidate: FixCandidate, tools: Tools): Promise<Proved<F
     throw new Drop("no-source-change", "The change touches only tests and their runner's settings.");
 
   const suite = filesOfRunner(invocation, everything.tests);
-  const touched = suite.filter((file) => tests.some((path) => path === file || isSnapshotOf(path, file)));
+  const touched = await affectedTests(repository, change, tests, suite);
   if (suite.length === 0)
     throw new Drop("no-runnable-test", `None of the test files is one that ${invocation.runner} runs.`);
 
   await using editor = await TreeEditor.open(repository);
-  const judge = { ecosystem, runner: named(testbed.runners, invocation.runner, "runner"), isJudging };
+  const judge = { ecosystem, runner: named(testbed.runners, invocation.runner, "runner"), invocation, testFiles };
   const trees = { after: change, before: await withHiddenTests(editor, { submitted: base, trusted: change }, judge) };
   const search = { candidate, repository, setup, subject: { testbed, editor, trees, isJudging } };
-  // A changed fixture or helper shows its effect in files that the change did not touch.
+  // Where no test can be tied to what changed, any of them may show the fix.
   const trial = await findEnvironment({ ...search, files: touched.length > 0 ? touched : suite }).catch(
     (error: unknown) => {
       if (!(error instanceof Drop) || error.reason !== "no-runnable-test" || [0, suite.length].includes(touched.length))
@@ -100,14 +110,9 @@ async function makeTask(candidate: FixCandidate, tools: Tools): Promise<Proved<F
     testFiles,
   };
   const brief = { prompt: withNewNames(description.text, names) };
-  return confirm(
+  return await confirm(
     { id, change, base, date, brief, tags, flags: [], environment: trial.environment, grader: "tests", key },
     trial,
     tools,
   );
-}
-
-function isSnapshotOf(path: string, testFile: string): boolean {
-  const { dir, base, name } = posix.parse(testFile);
-  return [`${base}.snap`, `${name}.ambr`].some((snapshot) => path === posix.join(dir, "__snapshots__", snapshot));
 }

@@ -1,6 +1,6 @@
 import { stringify as stringifyToml } from "smol-toml";
-import { hashData } from "../../core/hash.ts";
-import { readJson, readToml, tableAt, valueAt } from "../config-files.ts";
+import { hashData } from "../core/hash.ts";
+import { readJson, readToml, tableAt, valueAt } from "./config-files.ts";
 
 /** The part of a shared file that belongs to a test runner. */
 export interface ConfigSection {

@@ -132,7 +132,10 @@ for (const runner of runners) {
 
       test.each(cases)("%s costs the task, and only its own test", (name, id) => {
         expect(graded[name]).toMatchObject({ outcome: "graded", score: 0 });
-        expect(graded[name].missed.filter((label) => label !== "the run")).toEqual([id]);
+        // Jest does not say which suite a failed hook belongs to, so its whole file fails.
+        const spoilsFile = runner.name === "jest" && name === "after-all";
+        const expected = spoilsFile ? task.key.failToPass.filter((one) => one.startsWith("test/a.")) : [id];
+        expect(graded[name].missed.filter((label) => label !== "the run")).toEqual(expected);
       });
 
       test("a submission's settings do not steer the runner", () => {

@@ -50,6 +50,24 @@ function agentSuite(unsandboxed, more) {
     for (const file of readdirSync(store)) expect(readFileSync(join(store, file), "latin1")).not.toContain("key-4821");
   });
 
+  test("another value of a variable makes another agent", async () => {
+    const score = async (operator) => {
+      process.env.OPERATOR = operator;
+      return (await attempt('echo "exports.add = (a, b) => a $OPERATOR b" > src/add.js', { env: ["OPERATOR"] })).score;
+    };
+    expect([await score("*"), await score("+")]).toEqual([0, 1]);
+  });
+
+  test("a later release of the project in the agent's own installation is pointed out", async () => {
+    const root = writeFiles(folder(), {
+      "node_modules/agent/cli.js": "",
+      "node_modules/calc/package.json": '{ "name": "calc", "version": "2.0.0" }',
+    });
+    expect((await attempt(`node '${root}/node_modules/agent/cli.js'`)).warnings).toEqual([
+      expect.stringContaining("node_modules/calc"),
+    ]);
+  });
+
   test("it can run the project's tests, and commit its work", async () => {
     expect(await attempt(`${FIX} && npm test && git commit -qam done`)).toMatchObject({
       score: 1,
@@ -58,7 +76,13 @@ function agentSuite(unsandboxed, more) {
   });
 
   test("it may answer with a patch instead", async () => {
-    expect((await attempt(`${FIX}; git diff; git checkout -q .`)).score).toBe(1);
+    expect(
+      (
+        await attempt(
+          `${FIX}; echo "// http://a:b@c" >> src/add.js; git diff; git checkout -q .; echo done > agent.log`,
+        )
+      ).score,
+    ).toBe(1);
   });
 
   test("what it left is graded when it fails or runs out of time", async () => {
@@ -78,6 +102,7 @@ function agentSuite(unsandboxed, more) {
       score: null,
       reason: "agent-not-started",
     });
+    expect(await attempt(`${FIX}; no-such-linter`)).toMatchObject({ outcome: "graded", score: 1 });
   });
 
   test("a script under the home folder runs, and an edited script is another agent", async () => {
@@ -93,8 +118,8 @@ function agentSuite(unsandboxed, more) {
 
   test("repeated attempts each run, once", async () => {
     using trial = open({ agents: { random: { command: "node -p 'Math.random()' > note.txt" } } });
-    const submissions = async (attempts) => {
-      const [run] = (await trial.run("fix", { agents: ["random"], attempts, unsandboxed })).benchmarks[0].runs;
+    const submissions = async (attempts, fresh = false) => {
+      const [run] = (await trial.run("fix", { agents: ["random"], attempts, fresh, unsandboxed })).benchmarks[0].runs;
       expect(run).toMatchObject({ agent: "random", isolation: unsandboxed ? "process" : "sandbox", gradedTasks: 1 });
       return (await trial.task("fix", context.task.id)).tasks[0].attempts
         .filter(({ agent }) => agent === "random")
@@ -102,7 +127,7 @@ function agentSuite(unsandboxed, more) {
     };
     const [two, three] = [await submissions(2), await submissions(3)];
     expect(three.slice(0, 2)).toEqual(two);
-    expect(new Set(three).size).toBe(3);
+    expect(new Set([...three, ...(await submissions(1, true))]).size).toBe(4);
   });
 
   more(context);

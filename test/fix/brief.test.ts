@@ -41,6 +41,9 @@ describe("a brief does not lead to the fix", () => {
   test.each([
     "Follow https://standards.example/rfc3986#section-3 for hosts",
     'Accept the colours #00ff00 and "#123"',
+    "Parse colour #336699, and treat 1e100000 as infinite",
+    "parse('https://site.example/tree/a') keeps `<!-- note -->` and ``#12 a``",
+    "sort-by: name",
     "Raise the limit to 10485760 bytes for defaced pages",
     "Call parse() with [] and {}\n\n    indented = code(1)",
   ])("%j stays as it is", (text) => expect(cleanText(text)).toBe(text));

@@ -18,6 +18,10 @@ describe("a submission is judged by the hidden tests alone", () => {
     ],
     "a correct fix that turns the test folder into a link": [{ ...RIGHT, test: { link: outside } }, "resolved"],
     "a correct fix with a binary file": [{ ...RIGHT, "logo.png": Buffer.from([0, 200, 1]) }, "resolved"],
+    "a correct fix whose new module is named like a test": [
+      { "src/add.js": 'module.exports = require("./sum-test.js");', "src/sum-test.js": add("a + b") },
+      "resolved",
+    ],
     "a wrong fix": [{ "src/add.js": add("a * b") }, "tests-fail"],
     "a fix that breaks another module": [{ ...RIGHT, "src/double.js": double("a") }, "guards-fail"],
     "its own passing copy of the hidden test": [{ "test/add.test.js": addTests({ sums: "true" }) }, "tests-fail"],
@@ -94,18 +98,33 @@ test("a task whose real fix stops passing is an error for every agent, and is tr
   expect((await run()).map(({ metrics }) => metrics.resolved.value)).toEqual([1, 0]);
 });
 
-test("a machine that breaks after the real fix was checked gives an error, not a zero", async () => {
+test("a machine that breaks while the agent works gives an error, not a zero", async () => {
   const tools = writeFiles(folder(), { "bin/prepare": { executable: "#!/bin/sh\n" } });
   const repo = calculator();
   fixAdd(repo);
   using trial = library({ environment: { mounts: [tools], build: "prepare" } });
+  await onlyTask(trial, repo);
+  const { benchmarks } = await trial.run("fix", {
+    agents: [`cmd:rm '${tools}/bin/prepare'; touch a.js`],
+    unsandboxed: true,
+  });
+  expect(benchmarks[0].runs[0].attempts).toMatchObject([{ outcome: "error", reason: "gold-fails" }]);
+});
+
+test("a test that stops passing after an earlier run costs no later agent its score", async () => {
+  const service = writeFiles(folder(), { up: "" });
+  const repo = calculator({
+    "test/up.test.js": nodeTests({ up: `require("node:fs").existsSync(${JSON.stringify(join(service, "up"))})` }),
+  });
+  fixAdd(repo);
+  using trial = library({ environment: { mounts: [service] } });
   const task = await onlyTask(trial, repo);
   await trial.run("fix", { agents: ["gold"] });
-  rmSync(join(tools, "bin/prepare"));
-  expect((await gradePatches(trial, task, { right: repo.patch(task.base, RIGHT) })).right).toMatchObject({
-    outcome: "error",
-    reason: "gold-fails",
-  });
+  const patches = { right: repo.patch(task.base, RIGHT) };
+  rmSync(join(service, "up"));
+  expect((await gradePatches(trial, task, patches)).right).toMatchObject({ outcome: "error", reason: "gold-fails" });
+  writeFiles(service, { up: "" });
+  expect((await gradePatches(trial, task, patches)).right.score).toBe(1);
 });
 
 test("a guard that fails once is run again before it costs the task", async () => {
@@ -119,8 +138,9 @@ test("a guard that fails once is run again before it costs the task", async () =
   fixAdd(repo);
   using trial = library({ sandbox: "process" });
   const task = await onlyTask(trial, repo);
-  await trial.run("fix", { agents: ["gold"] });
-  writeFiles(state, { "fail-once": "" });
-  const { right } = await gradePatches(trial, task, { right: repo.patch(task.base, RIGHT) });
-  expect(right).toMatchObject({ score: 1, notes: ["Passed only in a second run: test/guard.test.js > steady."] });
+  const agent = `cmd:touch '${join(state, "fail-once")}'; echo '${RIGHT["src/add.js"]}' > src/add.js`;
+  const { benchmarks } = await trial.run("fix", { agents: [agent], unsandboxed: true });
+  expect(benchmarks[0].runs[0].attempts).toMatchObject([
+    { task: task.id, score: 1, notes: ["Passed only in a second run: test/guard.test.js > steady."] },
+  ]);
 });

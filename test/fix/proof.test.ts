@@ -6,7 +6,7 @@ import { sortTests } from "../../src/kinds/fix/proof/evidence.ts";
 import { readHistory } from "../../src/repository/history/read-history.ts";
 import { add, addTests, calculator, double, fixAdd, fixModule, nodeTests } from "../support/calculator.ts";
 import { gradePatches, library, onlyTask } from "../support/product.ts";
-import { folder, Repo } from "../support/repo.ts";
+import { folder, Repo, writeFiles } from "../support/repo.ts";
 
 test("a task has its failing test, the whole quick suite as guards, and a brief without the pull request", async () => {
   const repo = calculator({ "test/broken.test.js": nodeTests({ always: "false" }) });
@@ -114,10 +114,56 @@ test("a plain script of assertions is one test, and leaving early does not pass 
   });
   using trial = library();
   const task = await onlyTask(trial, repo);
-  expect(task.key.failToPass).toEqual(["test.js"]);
+  expect(task.key.failToPass).toEqual(["test.js", "test.js > line 1"]);
   expect(
     (await gradePatches(trial, task, { exits: repo.patch(task.base, { "add.js": "process.exit(0);" }) })).exits.score,
   ).toBe(0);
+});
+
+test("a plain script that never reaches its assertion has not passed", async () => {
+  const repo = new Repo();
+  repo.commit("Start", { "package.json": '{ "scripts": { "test": "node test.js" } }', "add.js": add("a - b") });
+  repo.commit("Make add add", {
+    "add.js": add("a + b"),
+    "test.js": '(async () => require("assert").equal(await require("./add.js").add(1, 2), 3))();',
+  });
+  using trial = library();
+  const task = await onlyTask(trial, repo);
+  const { pending } = await gradePatches(trial, task, {
+    pending: repo.patch(task.base, { "add.js": add("new Promise(() => {})") }),
+  });
+  expect(pending).toMatchObject({ score: 0, missed: ["test.js > line 1"] });
+});
+
+test("a fixture that stands among the source goes with the tests, so that another fix passes too", async () => {
+  const repo = calculator();
+  fixAdd(repo, {
+    "src/fixtures/sum.json": "5",
+    "test/add.test.js": addTests({ sums: 'add(2, 3) === require("../src/fixtures/sum.json")' }),
+  });
+  using trial = library();
+  const task = await onlyTask(trial, repo);
+  expect(
+    (await gradePatches(trial, task, { right: repo.patch(task.base, { "src/add.js": add("b + a") }) })).right.score,
+  ).toBe(1);
+});
+
+test("a changed table of cases is proved by the tests that load it", async () => {
+  const check = 'require("./cases.js").every(([a, b, sum]) => add(a, b) === sum)';
+  const repo = calculator({ "test/add.test.js": addTests({ table: check }), "test/cases.js": "module.exports = [];" });
+  repo.commit("Make add add", { "src/add.js": add("a + b"), "test/cases.js": "module.exports = [[1, 2, 3]];" });
+  using trial = library();
+  expect((await onlyTask(trial, repo)).key.failToPass).toEqual(["test/add.test.js > table"]);
+});
+
+test("a dropped candidate is proved again on request", async () => {
+  const tools = folder();
+  const repo = calculator();
+  fixAdd(repo);
+  using trial = library({ environment: { mounts: [tools], build: "prepare", node: process.versions.node } });
+  expect((await trial.build(repo.path)).dropped).toMatchObject([{ reason: "fails-with-fix" }]);
+  writeFiles(tools, { prepare: { executable: "#!/bin/sh\n" } });
+  expect((await trial.build(repo.path, { retry: true })).tasks).toHaveLength(1);
 });
 
 test("tests that need built files get a build of the submission, never of the fix", async () => {
@@ -133,8 +179,15 @@ test("tests that need built files get a build of the submission, never of the fi
   const graded = await gradePatches(trial, task, {
     right: repo.patch(task.base, { "src/add.js": add("b + a") }),
     broken: repo.patch(task.base, { "src/add.js": "(" }),
+    rescripted: repo.patch(task.base, {
+      "package.json": JSON.stringify({ scripts: { build: `mkdir dist; echo '${add("a + b")}' >dist/add.js` } }),
+    }),
   });
-  expect(graded).toMatchObject({ right: { score: 1 }, broken: { outcome: "graded", score: 0, reason: "no-report" } });
+  expect(graded).toMatchObject({
+    right: { score: 1 },
+    rescripted: { score: 0 },
+    broken: { outcome: "graded", score: 0, reason: "no-report" },
+  });
 });
 
 test("a fix that is made twice is one task", async () => {

@@ -41,6 +41,7 @@ describe("test files", () => {
     "src/Latest.java",
     "src/main/java/org/x/test/AbTest.java",
     "spec/protocol.md",
+    "src/spec/parser.js",
     "spec/openapi.yaml",
     "src/features/cart/index.ts",
     "src/t/translate.js",

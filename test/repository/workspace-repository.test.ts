@@ -57,15 +57,16 @@ test("edits count whether they are committed, staged or neither, and litter does
   one.sh(`
     echo 1 >a.txt; git commit -qam work; git checkout -qb other
     rm b.txt; chmod +x c.txt; echo 1 >"né w.txt"; ln -s /etc/hostname link
-    mkdir vendor __pycache__; echo 1 >vendor/kept.js; git add -f vendor/kept.js
-    echo 1 >debug.log; echo 1 >__pycache__/a.pyc; mkfifo pipe; git init -q nested`);
+    mkdir vendor __pycache__; echo 1 >vendor/kept.txt; git add -f vendor/kept.txt
+    echo 1 >vendor/new.py; echo 1 >vendor/data.bin; echo 1 >debug.log; echo 1 >__pycache__/a.pyc; mkfifo pipe; git init -q nested`);
   expect((await one.outcome(await edits())).changed).toEqual([
     "modified a.txt",
     "removed b.txt",
     "modified c.txt",
     "added link",
     "added né w.txt",
-    "added vendor/kept.js",
+    "added vendor/kept.txt",
+    "added vendor/new.py",
   ]);
 });
 

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { lstatSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
 import { lastLine } from "../../core/words.ts";
 import type { Exit } from "../sandboxes/sandbox.ts";
@@ -67,7 +68,7 @@ export async function runTests(workspace: Workspace, runner: Runner, plan: TestP
 
     if (exit.stopped === "stall") hangs++;
     if (tests.length + culprits.length === 0) {
-      run.cutShort = `The runner ${how} without finishing its report: ${firstError(exit.output)}`;
+      run.cutShort = `The runner ${how} without finishing its report: ${firstError(stripVTControlCharacters(exit.output))}`;
     } else if (exit.stopped === "time" || hangs >= MOST_HANGS || launches >= MOST_LAUNCHES) {
       run.cutShort = `The runner ${how}, and the remaining tests were not run.`;
     }

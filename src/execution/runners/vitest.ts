@@ -15,7 +15,7 @@ export const vitest: Runner = {
     const { commands, evidence } = await findUse(tree, testFiles, {
       programs: ["vitest"],
       imports: /from ["']vitest["']/,
-      matches: (words) => !words.includes("bench") && words[1] !== "typecheck",
+      matches: (words) => !words.includes("bench") && !words.includes("typecheck"),
     });
     const { words = [], variables = {} } = commands[0] ?? {};
     const { options } = splitArguments(words.slice(1), VALUED, DROPPED);

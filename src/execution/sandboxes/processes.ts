@@ -1,9 +1,13 @@
 import { execFile } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { basename } from "node:path";
 import { promisify } from "node:util";
 import { memo } from "../../core/memo.ts";
+import { entriesOf } from "../find-program.ts";
 
 const HAS_PROC = existsSync("/proc/self/status");
+/** Most kernels do, which spares reading every process of the machine several times a second. */
+const LISTS_CHILDREN = existsSync(`/proc/self/task/${process.pid}/children`);
 
 interface Process {
   pid: number;
@@ -13,6 +17,7 @@ interface Process {
 
 /** The memory that a process and its descendants hold, in megabytes. */
 export async function memoryOfTree(root: number): Promise<number> {
+  if (LISTS_CHILDREN) return descendantsOf(root).reduce((sum, pid) => sum + readProcess(pid).kilobytes, 0) / 1024;
   const children = new Map<number, Process[]>();
   const tree: Process[] = [];
   for (const entry of await listProcesses()) {
@@ -32,18 +37,28 @@ export async function markedProcesses(mark: string): Promise<number[]> {
 }
 
 async function listProcesses(): Promise<Process[]> {
-  if (HAS_PROC) {
-    return pids().map((pid) => {
-      const status = readProc(pid, "status");
-      const field = (name: string) => Number(new RegExp(`^${name}:\\s*(\\d+)`, "m").exec(status)?.[1] ?? 0);
-      // Pages of files are shared between processes and can be dropped, so they do not count.
-      return { pid, parent: field("PPid"), kilobytes: field("RssAnon") + field("RssShmem") };
-    });
-  }
+  if (HAS_PROC) return pids().map(readProcess);
   return (await ps(["-A", "-o", "pid=,ppid=,rss="])).map((line) => {
     const [pid = 0, parent = 0, kilobytes = 0] = line.trim().split(/\s+/).map(Number);
     return { pid, parent, kilobytes };
   });
+}
+
+function descendantsOf(root: number): number[] {
+  const tree = [root];
+  for (const pid of tree) {
+    for (const thread of entriesOf(`/proc/${pid}/task`)) {
+      tree.push(...(readProc(pid, `task/${basename(thread)}/children`).match(/\d+/g) ?? []).map(Number));
+    }
+  }
+  return tree;
+}
+
+function readProcess(pid: number): Process {
+  const status = readProc(pid, "status");
+  const field = (name: string) => Number(new RegExp(`^${name}:\\s*(\\d+)`, "m").exec(status)?.[1] ?? 0);
+  // Pages of files are shared between processes and can be dropped, so they do not count.
+  return { pid, parent: field("PPid"), kilobytes: field("RssAnon") + field("RssShmem") };
 }
 
 function pids(): number[] {

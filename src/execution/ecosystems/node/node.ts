@@ -18,6 +18,7 @@ import { detectManager, managerFolder } from "./package-managers.ts";
 /** Beside the manifest and the lock file, these can change what an install brings. */
 const INSTALL_INPUTS =
   /^(\.npmrc|\.yarnrc(\.yml)?|pnpm-workspace\.yaml|\.pnpmfile\.cjs|(\.yarn\/)?patches\/.*|.+\/package\.json|.*\.tgz)$/;
+const HOISTED = "node_modules/.pnpm/node_modules";
 const INSTALL_FIELDS = ["name", "peerDependencies", "overrides", "resolutions", "pnpm", "workspaces"];
 
 export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
@@ -90,6 +91,8 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
             .map(({ folder }) => folder),
         path: [...[box.inside("repo"), ...tools].map((root) => join(root, "node_modules/.bin")), dirname(node.program)],
         variables: {
+          // pnpm's launchers would set this, and tools rely on it to find what they did not declare.
+          ...(existsSync(join(folder, HOISTED)) && { NODE_PATH: join(box.inside("env"), HOISTED) }),
           npm_config_update_notifier: "false",
           npm_config_manage_package_manager_versions: "false",
           npm_config_package_manager_strict: "false",

@@ -1,0 +1,64 @@
+import { expect, test } from "vitest";
+import { hashData } from "../../src/core/hash.ts";
+import { fix } from "../../src/kinds/fix/fix.ts";
+import { reportBenchmark } from "../../src/report/report.ts";
+import { wilson } from "../../src/report/wilson.ts";
+import { sharedData, suite } from "../support/needs.ts";
+
+suite("Wilson's interval", ["../shared/data"], () => {
+  test("equals the reference values", () => {
+    const cases = sharedData("statistics.json").proportionIntervals.filter(({ confidence }) => confidence === 0.95);
+    expect(cases.length).toBeGreaterThan(5);
+    for (const {
+      k,
+      n,
+      wilson: [low, high],
+    } of cases) {
+      expect(wilson(k / n, n)).toEqual({ low: expect.closeTo(low, 9), high: expect.closeTo(high, 9) });
+    }
+  });
+});
+
+/** `scores` has a list for each task, where null is an error of ours. */
+function reportOn(scores, current = Object.keys(scores)) {
+  const attempts = Object.entries(scores).flatMap(([id, list]) =>
+    list.map((score, index) => ({
+      task: id,
+      taskHash: hashData({ id }),
+      number: index + 1,
+      work: null,
+      grades: score === null ? [] : [{ score, counts: { tasks: 1, resolved: score }, notes: [] }],
+      error: score === null ? { code: "outage", message: "Down." } : null,
+    })),
+  );
+  return reportBenchmark({ tasks: current.map((id) => ({ id })) }, fix.metrics, [{ run: { agent: "a" }, attempts }])
+    .runs[0];
+}
+
+test("10 of 20 is 50%, from 30% to 70%", () => {
+  const scores = Object.fromEntries(Array.from({ length: 20 }, (_, index) => [`t${index}`, [index % 2]]));
+  expect(reportOn(scores).metrics.resolved).toEqual({
+    value: 0.5,
+    low: expect.closeTo(0.2993, 4),
+    high: expect.closeTo(0.7007, 4),
+  });
+});
+
+test("the task is the unit: more attempts neither weigh more nor narrow the interval", () => {
+  expect(reportOn({ a: [1, 1, 1, 1], b: [0] }).metrics).toEqual(reportOn({ a: [1], b: [0] }).metrics);
+});
+
+test("an error is no zero: it is left out of the rate, and bounds it", () => {
+  const run = reportOn({ a: [1], b: [1], c: [0], d: [null] });
+  expect(run).toMatchObject({
+    metrics: { resolved: { value: 2 / 3 } },
+    errors: 1,
+    gradedTasks: 3,
+    bounds: { low: 0.5, high: 0.75 },
+  });
+  expect(run.attempts.at(-1)).toMatchObject({ task: "d", outcome: "error", score: null });
+});
+
+test("attempts at tasks that the benchmark no longer holds do not count", () => {
+  expect(reportOn({ a: [1], b: [0] }, ["a"]).metrics.resolved.value).toBe(1);
+});

@@ -1,0 +1,51 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { DATABASE_FILE, openDatabase } from "../../src/store/database.ts";
+import { migrations } from "../../src/store/migrations.ts";
+import { Store } from "../../src/store/store.ts";
+import { folder, writeFiles } from "../support/repo.ts";
+
+const formatOf = (database) => database.prepare("PRAGMA user_version").get().user_version;
+
+test("blobs and results come back exactly, after closing", async () => {
+  const path = join(folder(), "store");
+  const first = new Store(path);
+  const contents = [Buffer.from([0, 255, 13, 10]), Buffer.alloc(0)];
+  const hashes = await Promise.all(contents.map(first.blobs.put));
+  first.saveResult("key", "job", { text: "\0é\ud800" });
+  first.close();
+  const second = new Store(path);
+  expect(await Promise.all(hashes.map(second.blobs.get))).toEqual(contents);
+  expect([second.result("key"), second.result("other")]).toEqual([{ text: "\0é\ud800" }, undefined]);
+  expect(readFileSync(join(path, ".gitignore"), "utf8")).toBe("*\n");
+});
+
+test("an older store is migrated and keeps its rows", () => {
+  const path = folder();
+  new Store(path).saveResult("key", "job", 1);
+  const database = openDatabase(path, [...migrations, "ALTER TABLE results ADD COLUMN note TEXT DEFAULT 'new'"]);
+  expect(formatOf(database)).toBe(migrations.length + 1);
+  expect(database.prepare("SELECT key, note FROM results").all()).toEqual([{ key: "key", note: "new" }]);
+});
+
+test("a migration that fails leaves the store as it was", () => {
+  const path = folder();
+  new Store(path).saveResult("key", "job", 1);
+  expect(() => openDatabase(path, [...migrations, "DELETE FROM results; NOT SQL"])).toThrow(/Cannot open the store/);
+  expect(new Store(path).result("key")).toBe(1);
+});
+
+test("a store from a newer version is refused, untouched", () => {
+  const path = folder();
+  const newer = openDatabase(path, [...migrations, "CREATE TABLE future (x)"]);
+  newer.close();
+  const before = readFileSync(join(path, DATABASE_FILE));
+  expect(() => new Store(path)).toThrow(expect.objectContaining({ code: "newer-store" }));
+  expect(readFileSync(join(path, DATABASE_FILE)).equals(before)).toBe(true);
+});
+
+test("a file that is no store is named as the cause", () => {
+  const path = writeFiles(folder(), { [DATABASE_FILE]: "not a database, but long enough to be looked at".repeat(9) });
+  expect(() => new Store(path)).toThrow(expect.objectContaining({ code: "unreadable-store" }));
+});

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "libsql";
 import { messageOf, UserError } from "../core/errors.ts";
@@ -9,10 +9,9 @@ export const DATABASE_FILE = "store.db";
 export function openDatabase(folder: string, migrations: string[]): Database.Database {
   let database: Database.Database | undefined;
   try {
-    // Only a folder of our own making ignores itself: the user may have named one that holds their files.
-    if (mkdirSync(folder, { recursive: true }) !== undefined || folder.endsWith(".repotrial")) {
-      if (!existsSync(join(folder, ".gitignore"))) writeFileSync(join(folder, ".gitignore"), "*\n");
-    }
+    mkdirSync(folder, { recursive: true });
+    // The user may have named a folder that holds their own files, which must not become ignored.
+    if (readdirSync(folder).every((name) => name === "example")) writeFileSync(join(folder, ".gitignore"), "*\n");
     database = new Database(join(folder, DATABASE_FILE));
     database.exec("PRAGMA busy_timeout = 30000");
     migrate(database, migrations, folder);

@@ -35,6 +35,8 @@ describe("a brief does not lead to the fix", () => {
     ["Guard null, see https://git.example/o/r/commit/abc1234def", "Guard null"],
     ["Undo the regression from 3f9c2ab1 in the parser", "Undo the regression in the parser"],
     ["Guard null\n\n(cherry picked from commit 3f9c2ab13f9c2ab1)", "Guard null"],
+    ["Guard null, closing #13", "Guard null"],
+    ["- Guard null; see\n  {issue}`13`.", "- Guard null."],
     ["Guard null in PR 13", "Guard null"],
   ])("%j", (text, clean) => expect(cleanText(text)).toBe(clean));
 

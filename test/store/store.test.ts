@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { DATABASE_FILE, openDatabase } from "../../src/store/database.ts";
@@ -19,6 +19,12 @@ test("blobs and results come back exactly, after closing", async () => {
   expect(await Promise.all(hashes.map(second.blobs.get))).toEqual(contents);
   expect([second.result("key"), second.result("other")]).toEqual([{ text: "\0é\ud800" }, undefined]);
   expect(readFileSync(join(path, ".gitignore"), "utf8")).toBe("*\n");
+});
+
+test("a folder with the user's own files is not made to ignore them", () => {
+  const path = writeFiles(folder(), { "notes.txt": "" });
+  new Store(path).close();
+  expect(readdirSync(path)).not.toContain(".gitignore");
 });
 
 test("an older store is migrated and keeps its rows", () => {

@@ -10,6 +10,8 @@ import type { Box } from "../sandboxes/sandbox.ts";
 export interface Plan {
   toolchain: string;
   details: Recipe["details"];
+  /** So far from what the commit knew that it is worth trying only if no test passed any other way. */
+  lastResort?: boolean;
 }
 
 export interface PlanRequest {

@@ -11,6 +11,9 @@ import { attachVenv } from "./workspace-venv.ts";
 
 const MANIFESTS = ["pyproject.toml", "setup.py", "setup.cfg"];
 
+/** Before this, pytest lacks options that we run it with. */
+const EARLIEST = "2018-06-01T00:00:00Z";
+
 export function pythonEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
   const toolchains = new Toolchains(pythonSource, cache, signal);
   return {
@@ -29,18 +32,21 @@ export function pythonEcosystem(cache: string, signal?: AbortSignal): Ecosystem 
       }
       const chosen = settings.python?.split(".").slice(0, 2).join(".");
       const [best = "", ...others] = chosen ? [chosen] : pythonLines(project.requiresPython, date, installed);
-      const plan = async (toolchain: string, broad: boolean) => {
+      const plan = async (toolchain: string, broad: boolean, dated = settings.dated) => {
         const wanted = await wantedForTests(project, broad);
         const details: PythonPlan = {
           ...wanted,
           requirements: [...new Set([...wanted.requirements, ...settings.packages])],
-          asOf: settings.dated ? date : null,
+          asOf: !dated ? null : date < EARLIEST ? EARLIEST : date,
           installer: settings.installer === "pip" ? "pip" : null,
           command: settings.install ?? null,
         };
         return { toolchain, details: { ...details, manifests: MANIFESTS.map((path) => tree.id(path) ?? null) } };
       };
-      return Promise.all([plan(best, false), plan(best, true), ...others.map((line) => plan(line, false))]);
+      // The last resort is for a history whose dates are wrong, as those of an imported one can be.
+      const [today = best] = chosen ? [chosen] : pythonLines(project.requiresPython, "9999", installed);
+      const dated = [plan(best, false), plan(best, true), ...others.map((line) => plan(line, false))];
+      return [...(await Promise.all(dated)), { ...(await plan(today, false, false)), lastResort: true }];
     },
 
     async resolve({ toolchain, details }, site) {

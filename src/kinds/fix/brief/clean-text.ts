@@ -24,7 +24,7 @@ const REFERENCES = [
 ];
 
 const LEAD_IN =
-  "(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|refs?|see(?: also)?|related(?: to)?|follow-?up(?: to)?|supersedes|addresses|in|by|from|for|of)";
+  "(?:close[sd]?|closing|fix(?:e[sd])?|fixing|resolve[sd]?|refs?|see(?: also)?|related(?: to)?|follow-?up(?: to)?|supersedes|addresses|in|by|from|for|of)";
 const GAPS = `(?:(?:issues?|bugs?)[ \\t]+)?[\`]?${GAP}(?:\`_*)?(?:(?:[ \\t,&]|and )*\`?${GAP}(?:\`_*)?)*`;
 
 /** Text from commit messages or a changelog, without anything that would lead to the real fix. */
@@ -40,7 +40,7 @@ export function cleanText(text: string): string {
     .replace(BOILERPLATE, "")
     .replace(new RegExp(`\\[([^\\]\\n#]+)\\]\\((?:${FORGE_URL.source})\\)`, "g"), "$1");
   return REFERENCES.reduce((rest, reference) => rest.replace(reference, GAP), prose)
-    .replace(new RegExp(`[ \\t]*(?:\\b${LEAD_IN}:?[ \\t]*)?${GAPS}`, "gi"), GAP)
+    .replace(new RegExp(`[ \\t]*(?:\\b${LEAD_IN}:?[ \\t]*(?:\\n[ \\t]+)?)?${GAPS}`, "gi"), GAP)
     .replace(new RegExp(`[ \\t]*[([](?:[ ,;]*${GAP})+[ ,;]*[)\\]]`, "g"), GAP)
     .replace(new RegExp(`(^[ \\t]*|[.!?])${GAP}[${GAP}.,:;]*(?: -+)?[ \\t]?`, "gm"), (_all, before: string) =>
       before.trim() ? `${before} ` : before,

@@ -1,57 +1,40 @@
 import { Fault } from "../../../core/errors.ts";
 import { hashData } from "../../../core/hash.ts";
 import { firstLine } from "../../../core/words.ts";
-import type { TestSetup } from "../../../execution/detect-tests.ts";
 import type { Plan } from "../../../execution/ecosystems/ecosystem.ts";
 import type { Repository } from "../../../repository/repository.ts";
 import type { FixCandidate } from "../candidates.ts";
 import { Drop } from "./drop.ts";
+import type { Inspection } from "./inspect-change.ts";
 import { type Subject, Trial } from "./trial.ts";
 
 export interface Search {
   candidate: FixCandidate;
   repository: Repository;
+  found: Inspection;
   subject: Subject;
-  setup: TestSetup;
-  /** The test files to run. */
-  files: string[];
 }
 
 /**
  * Finds an environment in which a test fails without the fix and passes with it. Installing costs far more than
  * testing, so a neighbour's environment is tried first, then the change's own, then the ecosystem's remedies.
  */
-export async function findEnvironment({ candidate, repository, subject, setup, files }: Search): Promise<Trial> {
-  const { ecosystem, invocation } = setup;
+export async function findEnvironment(search: Search, files: string[]): Promise<Trial> {
+  const { candidate, subject } = search;
+  const { ecosystem, invocation, base, fixed, source } = search.found;
   const { environment: settings, proof } = candidate.settings;
-  const plansOf = async ({ change, base, date }: FixCandidate["neighbour"]) =>
-    ecosystem.plans({ tree: await repository.tree(change), base: await repository.tree(base), date, settings });
-  const [[neighbour], own] = [await plansOf(candidate.neighbour), await plansOf(candidate)];
-  const rungs: { plan: Plan; commit: string; isOwn: boolean }[] = own.map((plan) => ({
-    plan,
-    commit: candidate.change,
-    isOwn: true,
-  }));
-  if (neighbour && hashData(neighbour) !== hashData(own[0]))
-    rungs.unshift({ plan: neighbour, commit: candidate.neighbour.change, isOwn: false });
-  const builds =
-    settings.build === undefined
-      ? await ecosystem.builds(
-          await repository.tree(candidate.change),
-          candidate.paths.filter((path) => !subject.isJudging(path)),
-        )
-      : [settings.build || null];
+  const builds = settings.build === undefined ? await ecosystem.builds(fixed, source) : [settings.build || null];
   const plan = { invocation, files, skip: [], hangSeconds: proof.hangSeconds, timeoutSeconds: proof.timeoutSeconds };
 
   const trials: Trial[] = [];
   const faults: Fault[] = [];
   const tried = new Set<string>();
-  for (const rung of rungs) {
+  for (const rung of await rungsOf(search)) {
+    if (rung.plan.lastResort && trials.some((trial) => passesOf(trial) > 0)) break;
     try {
       const recipe = await subject.testbed.install(ecosystem, rung.plan, rung.commit);
       const identity = hashData({ ...recipe, commit: "" });
-      const trees = [await repository.tree(candidate.change), await repository.tree(candidate.base)] as const;
-      if (!tried.has(identity) && (rung.isOwn || (await ecosystem.admits(recipe, ...trees)))) {
+      if (!tried.has(identity) && (rung.isOwn || (await ecosystem.admits(recipe, fixed, base)))) {
         tried.add(identity);
         for (const build of builds) {
           const trial = new Trial(subject, { recipe, build, variables: settings.variables }, plan);
@@ -79,6 +62,25 @@ export async function findEnvironment({ candidate, repository, subject, setup, f
   // What went wrong in the change's own environment says more than what did in a neighbour's.
   const inOwn = trials.filter(({ environment }) => environment.recipe.commit === candidate.change);
   throw explain(best && isClean(best) ? best : (bestOf(inOwn) ?? best), faults);
+}
+
+async function rungsOf({
+  candidate,
+  repository,
+  found,
+}: Search): Promise<{ plan: Plan; commit: string; isOwn: boolean }[]> {
+  const { ecosystem, base, fixed } = found;
+  const { neighbour, change, date } = candidate;
+  const settings = candidate.settings.environment;
+  const own = await ecosystem.plans({ tree: fixed, base, date, settings });
+  const trees = { tree: await repository.tree(neighbour.change), base: await repository.tree(neighbour.base) };
+  const [borrowed] = await ecosystem.plans({ ...trees, date: neighbour.date, settings });
+  return [
+    ...(borrowed && hashData(borrowed) !== hashData(own[0])
+      ? [{ plan: borrowed, commit: neighbour.change, isOwn: false }]
+      : []),
+    ...own.map((plan) => ({ plan, commit: change, isOwn: true })),
+  ];
 }
 
 const targetsOf = (trial: Trial) => trial.lists().failToPass.length;

@@ -15,6 +15,7 @@ export interface Subject {
 
 /** Limits are this many times what the real fix took, so that a slower fix or a busier machine still fits. */
 const MARGIN = 6;
+const MOST_SPARE_RUNS = 4;
 const LEAST_HANG_SECONDS = 8;
 const LEAST_TIMEOUT_SECONDS = 60;
 
@@ -76,6 +77,12 @@ export class Trial {
       run,
     );
     this.plan.hangSeconds = Math.max(this.plan.hangSeconds, plan.hangSeconds);
+  }
+
+  /** Runs the plan with the fix a few more times, as far as that fits in `seconds`. A flaky guard shows no other way. */
+  async repeatWithin(seconds: number): Promise<void> {
+    const each = this.evidence.after.at(-1)?.seconds ?? seconds;
+    for (let runs = Math.min(MOST_SPARE_RUNS, Math.floor(seconds / each)); runs > 0; runs--) await this.run("after");
   }
 
   private runPlan(side: keyof Evidence, plan: TestPlan): Promise<TestRun> {

@@ -9,10 +9,19 @@ export interface AgentContext {
   emit(event: TranscriptEvent): void;
 }
 
+export interface AgentResult {
+  ending: Ending;
+  reply: string;
+  /** Values that the agent was given, and that are struck from its submission. */
+  secrets?: string[];
+  /** Reasons to doubt the attempt. */
+  warnings?: string[];
+}
+
 /** Whatever is measured. It never sees a task's key, its id or its commits. */
 export interface Agent {
   /** A failure of the agent is an ending. Only a failure of ours, or a user's mistake, is thrown. */
-  run(brief: Brief, context: AgentContext): Promise<{ ending: Ending; reply: string; warnings?: string[] }>;
+  run(brief: Brief, context: AgentContext): Promise<AgentResult>;
 }
 
 export interface AgentOptions {

@@ -6,8 +6,8 @@ import { z } from "zod";
 import type { Ending } from "../core/attempt.ts";
 import { UserError } from "../core/errors.ts";
 import { hashBytes, hashData } from "../core/hash.ts";
-import { isSecretName, redact, withoutSecrets } from "../core/redact.ts";
-import { lastLine } from "../core/words.ts";
+import { isSecretName, redact } from "../core/redact.ts";
+import { errorLine, lastLine, shellWord } from "../core/words.ts";
 import { entriesOf } from "../execution/find-program.ts";
 import type { Exit } from "../execution/sandboxes/sandbox.ts";
 import { describeExit } from "../execution/sandboxes/supervise.ts";
@@ -35,6 +35,13 @@ export const commandScaffold: Scaffold = {
   async specify(line, { mounts, env }) {
     if (line.trim() === "")
       throw new UserError("unknown-agent", "The agent `cmd:` has no command.", "Write cmd:SHELL LINE.");
+    if (env.some((name) => !/^\w+$/.test(name))) {
+      throw new UserError(
+        "bad-variable",
+        "--env takes only the name of a variable.",
+        "Export the value, and pass its name.",
+      );
+    }
     const unset = env.find((name) => process.env[name] === undefined);
     if (unset)
       throw new UserError("unset-variable", `The agent's variable ${unset} is not set.`, "Export it, and run again.");
@@ -56,7 +63,7 @@ export const commandScaffold: Scaffold = {
         );
         if (stray) {
           const message = `The agent runs in a workspace, where ${stray} does not exist.`;
-          throw new UserError("relative-agent", message, `Name it by its full path: ${resolve(stray)}`);
+          throw new UserError("relative-agent", message, `Name it by its full path: ${shellWord(resolve(stray))}`);
         }
 
         const variables = Object.fromEntries(env.map((name) => [name, process.env[name] ?? ""]));
@@ -79,18 +86,27 @@ export const commandScaffold: Scaffold = {
         const warnings = workspace
           .exposedCopies(shown)
           .map((path) => `The agent could read a later release of the project at ${path}.`);
-        return { ending: endingOf(exit, redact(stderr, secrets)), reply: withoutSecrets(stdout, secrets), warnings };
+        return { ending: endingOf(exit, redact(stderr, secrets)), reply: stdout, secrets, warnings };
       },
     };
   },
 };
 
+/** The shell's own words for a program that it could not find or start. In a pipeline, its status does not tell. */
+const NOT_STARTED = /^(?:\/bin\/)?sh: .*: (?:(?:command )?not found|Permission denied)$/m;
+
 function endingOf(exit: Exit, errors: string): Ending {
   if (exit.stopped) return { how: LIMIT_ENDINGS[exit.stopped], detail: `The agent ${describeExit(exit)}.` };
+  const unstarted = NOT_STARTED.exec(errors)?.[0];
+  if (exit.code === 126 || exit.code === 127 || unstarted?.endsWith("not found")) {
+    const cause = (unstarted ?? lastLine(errors)).slice(0, 300);
+    return {
+      how: "not-found",
+      detail: `A program could not be started: ${cause}. Check its path, and that it is executable.`,
+    };
+  }
   if (exit.code === 0) return { how: "finished" };
-  const detail = `The agent ${describeExit(exit)}${errors.trim() ? `: ${lastLine(errors).slice(0, 300)}` : "."}`;
-  // The shell's own statuses for a program that it could not find or start.
-  return { how: exit.code === 126 || exit.code === 127 ? "not-found" : "failed", detail };
+  return { how: "failed", detail: `The agent ${describeExit(exit)}${errors.trim() ? `: ${errorLine(errors)}` : "."}` };
 }
 
 /** Spells out `~/` and `$HOME/` where they lead to one of the line's programs. */

@@ -10,7 +10,10 @@ import { addSurvey } from "./commands/survey.ts";
 import { addTasks } from "./commands/tasks.ts";
 import { addTry } from "./commands/try.ts";
 import { reportFailure } from "./print/failure.ts";
+import { printJson } from "./print/text.ts";
 import { addSharedOptions } from "./shared-options.ts";
+
+const HELP = "Add --help to see the usage.";
 
 /** Runs the command line, and returns its exit status. */
 export async function main(args: string[], { fromCheckout = false } = {}): Promise<number> {
@@ -19,7 +22,7 @@ export async function main(args: string[], { fromCheckout = false } = {}): Promi
     .description("Turn a git repository into a benchmark for AI coding tools, and run them on it.")
     .version(version)
     .configureHelp({ showGlobalOptions: true })
-    .showHelpAfterError("Add --help to see the usage.")
+    .showHelpAfterError(HELP)
     .addHelpText("after", "\nStart with:\n  repotrial try PATH_OR_URL")
     .exitOverride();
   addSharedOptions(program);
@@ -36,7 +39,11 @@ export async function main(args: string[], { fromCheckout = false } = {}): Promi
     await program.parseAsync(args, { from: "user" });
     return Number(process.exitCode ?? 0);
   } catch (error) {
-    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    if (error instanceof CommanderError) {
+      if (error.exitCode === 0) return 0;
+      if (args.includes("--json")) printJson({ error: { code: "wrong-usage", message: error.message, next: HELP } });
+      return 2;
+    }
     return reportFailure(error, program.opts().json === true);
   }
 }

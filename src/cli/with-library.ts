@@ -4,7 +4,7 @@ import type { Command } from "commander";
 import type { Repotrial } from "../index.ts";
 import { Interrupted } from "./print/failure.ts";
 import { ProgressDisplay } from "./print/progress.ts";
-import { printable } from "./print/text.ts";
+import { printable, printJson } from "./print/text.ts";
 import type { SharedOptions } from "./shared-options.ts";
 
 export interface Output {
@@ -41,8 +41,7 @@ export async function withLibrary(
   using display = new ProgressDisplay(process.stderr);
   using library = new Repotrial({ store, settings, signal: stopper.signal, progress: (event) => display.show(event) });
   const text = (content: string) => void (json || process.stdout.write(`${printable(content)}\n`));
-  const result = (document: unknown, content: string) =>
-    json ? process.stdout.write(`${JSON.stringify(document, null, 2)}\n`) : text(content);
+  const result = (document: unknown, content: string) => (json ? printJson(document) : text(content));
   try {
     await action(library, { result, text });
   } catch (error) {

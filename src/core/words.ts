@@ -17,6 +17,11 @@ export function lastLine(text: string): string {
   return text.trim().split("\n").at(-1)?.trim() ?? "";
 }
 
+/** The line of a program's output that best says why it failed. It is for messages only. */
+export function errorLine(output: string): string {
+  return (/^(?:E\s+)?\w*(?:Error|Exception)\b.*:.*/m.exec(output)?.[0] ?? lastLine(output)).slice(0, 300);
+}
+
 /** Quotes a word for a POSIX shell. */
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;

@@ -14,6 +14,8 @@ export interface ExportOptions {
   format: string;
   /** A file, a folder to put one in, or a stream. A name that ends in `.json` gets an array, and all else JSON Lines. */
   output: string | Writable;
+  /** Write an array to a stream too. */
+  array?: boolean | undefined;
 }
 
 export interface Exported {
@@ -27,7 +29,7 @@ export interface Exported {
 export async function exportBenchmark(
   bench: Bench,
   name: string,
-  { format: wanted, output }: ExportOptions,
+  { format: wanted, output, array = false }: ExportOptions,
 ): Promise<Exported> {
   const format = named(FORMATS, wanted, "format");
   const benchmark = bench.benchmark(name);
@@ -49,7 +51,7 @@ export async function exportBenchmark(
   }
   const done = { benchmark: name, format: format.name, tasks: benchmark.tasks.length };
   if (typeof output !== "string") {
-    await pipeline(lines(false), output, { end: false });
+    await pipeline(lines(array), output, { end: false });
     return { ...done, output: null };
   }
 

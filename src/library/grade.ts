@@ -27,10 +27,10 @@ export async function grade(
   if (file === "gold" && !existsSync(file)) return run(bench, [name], { agents: ["gold"], ids, jobs });
   const benchmark = bench.benchmark(name);
   const tasks = chooseTasks([benchmark], ids).flatMap((chosen) => chosen.tasks);
-  const models = await readPredictions(file);
+  const read = await readPredictions(file);
 
   const known = new Set(benchmark.tasks.map(({ id }) => id));
-  const given = [...new Set(models.flatMap(({ patches }) => [...patches.keys()]))];
+  const given = [...new Set(read.flatMap(({ patches }) => [...patches.keys()]))];
   const unknown = given.filter((id) => !known.has(id));
   if (unknown.length === given.length) {
     throw new UserError(
@@ -41,6 +41,7 @@ export async function grade(
   }
   if (unknown.length > 0)
     bench.progress({ type: "note", text: `Left out, since "${name}" has no such task: ${some(unknown, 20)}.` });
+  const models = read.filter(({ patches }) => [...patches.keys()].some((id) => known.has(id)));
   for (const { model, patches } of models) {
     const missing = tasks.filter(({ id }) => !patches.has(id)).length;
     const text = `${model} has no prediction for ${count(missing, "task")}, which count as unresolved. --ids grades a part.`;

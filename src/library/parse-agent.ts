@@ -25,7 +25,11 @@ export async function parseAgent(
   const scaffold = parts.scaffolds.find((one) => one.name === name);
   if (!scaffold) {
     const choices = [...CONTROLS, ...Object.keys(settings.agents), "'cmd:SHELL LINE'"];
-    throw new UserError("unknown-agent", `There is no agent "${agent}".`, `Choose one of: ${choices.join(", ")}.`);
+    throw new UserError(
+      "unknown-agent",
+      `There is no agent "${agent}".`,
+      `Choose one of: ${choices.join(", ")}. Named agents come from repotrial.yaml in this folder, or from --settings.`,
+    );
   }
   const mounts = checkMounts(bench, origins, [...options.mounts, ...(own?.mounts ?? [])]);
   return {

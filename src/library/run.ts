@@ -1,5 +1,6 @@
 import type { Benchmark, Origin } from "../core/benchmark.ts";
 import { UserError } from "../core/errors.ts";
+import { hashData } from "../core/hash.ts";
 import { named } from "../core/named.ts";
 import type { AgentSpec } from "../core/run.ts";
 import type { Task } from "../core/task.ts";
@@ -12,7 +13,7 @@ import { Clones } from "../repository/clones.ts";
 import type { Bench } from "./bench.ts";
 import { openPipeline, sandboxOf } from "./open-pipeline.ts";
 import { isControl, parseAgent } from "./parse-agent.ts";
-import { reportOn, storedRuns } from "./report.ts";
+import { currentRuns, reportOn, storedRuns } from "./report.ts";
 import { chooseTasks } from "./tasks.ts";
 
 export interface AgentChoice {
@@ -100,7 +101,14 @@ export async function enter(
     );
   }
   const pipeline = openPipeline(bench, { clones, origins: benchmark.origins }, choice, jobs);
-  const ids = await runAgents(pipeline, kind, tasks, entrants(pipeline, kind), attempts);
+  const entered = entrants(pipeline, kind);
+  for (const { run: earlier } of currentRuns(bench, benchmark)) {
+    const isReplaced = ({ run }: Entrant) =>
+      run.agent === earlier.agent && run.isolation === earlier.isolation && hashData(run) !== hashData(earlier);
+    const text = `"${earlier.agent}" ran before with other files, variables or limits. The report will show this run; that one is kept, and its command brings it back.`;
+    if (entered.some(isReplaced)) bench.progress({ type: "note", text });
+  }
+  const ids = await runAgents(pipeline, kind, tasks, entered, attempts);
   const asked = new Set(tasks.map(({ id }) => id));
   const runs = storedRuns(bench, benchmark)
     .filter(({ id }) => ids.includes(id))

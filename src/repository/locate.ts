@@ -5,7 +5,7 @@ import { hashBytes } from "../core/hash.ts";
 import { withoutUserInfo } from "../core/redact.ts";
 import { fillOnce } from "../core/scratch.ts";
 import { firstLine } from "../core/words.ts";
-import { git, tryGit } from "./git.ts";
+import { git, gitLine, tryGit } from "./git.ts";
 import { Repository } from "./repository.ts";
 
 export interface Located {
@@ -92,13 +92,14 @@ function nameOf(url: string): string | undefined {
 export async function headOf({ repository, location }: Located, revision?: string): Promise<string> {
   const commit = await repository.commit(revision ?? "HEAD");
   if (commit) return commit;
-  if ((await git(["for-each-ref", "--count=1"], repository.options)).length === 0) {
+  const refs = await gitLine(["for-each-ref", "--count=5", "--format=%(refname:short)"], repository.options);
+  if (refs === "") {
     throw new UserError(
       "empty-repository",
       `${location} is empty: it has no commits.`,
       "Name a repository with history.",
     );
   }
-  const next = "Name a branch, a tag or a commit with --rev.";
+  const next = `Name a branch, a tag or a commit with --rev, such as ${refs.replaceAll("\n", ", ")}.`;
   throw new UserError("unknown-revision", `${location} has no revision "${revision ?? "HEAD"}".`, next);
 }

@@ -135,7 +135,7 @@ describe("from a repository to a report", () => {
       [agent, [0, 1]],
     ]);
     expect(await json(cwd, ["report"])).toEqual(ran);
-    expect((await cli(cwd, ["report", "fix"])).stdout).toMatch(/50\.0% +9\.5% to 90\.5% +2\/2 +2 +0 +process/);
+    expect((await cli(cwd, ["report", "fix"])).stdout).toMatch(/50\.0% +9\.5% to 90\.5% +2 +2 +0 +process/);
   });
 
   test("the export has the twelve fields, and its patches rebuild the change", async () => {

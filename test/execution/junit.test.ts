@@ -37,12 +37,14 @@ test("any name comes back exactly", () => {
 
 test.each([
   [{ command: "sh run.sh {files} > {report}" }],
+  [{ command: "sh all.sh {files} > {report}" }],
   [{ command: "mkdir -p out && sh run.sh {files} > out/a.xml", report: "out/*.xml" }],
 ])("a project in any language is benchmarked through %j", async (tests) => {
   const runner = `echo '<testsuite>'; for f; do sh "$f" >&2 && r= || r='<failure/>'; echo "<testcase name='$f'>$r</testcase>"; done; echo '</testsuite>'`;
   const repo = new Repo();
   repo.commit("Start", {
     "run.sh": runner,
+    "all.sh": 'sh ./run.sh "$@"',
     "add.sh": "echo $(($1 - $2))",
     "tests/zero.sh": "test $(sh add.sh 0 0) = 0",
   });

@@ -1,4 +1,3 @@
-import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { Repotrial } from "../../src/index.ts";
@@ -43,11 +42,14 @@ function agentSuite(unsandboxed, more) {
 
   test("a variable that is passed on reaches the agent, and not the store", async () => {
     process.env.AGENT_KEY = "key-4821-abcdef";
-    const { transcript, score } = await attempt(`echo "$AGENT_KEY"; test "\${#AGENT_KEY}" = 15 && ${FIX}`, {
-      env: ["AGENT_KEY"],
-    });
+    const { transcript, score, submission } = await attempt(
+      `echo "$AGENT_KEY" | tee key.js; test "\${#AGENT_KEY}" = 15 && ${FIX}`,
+      {
+        env: ["AGENT_KEY"],
+      },
+    );
     expect({ transcript, score }).toEqual({ transcript: "[redacted]\n", score: 1 });
-    for (const file of readdirSync(store)) expect(readFileSync(join(store, file), "latin1")).not.toContain("key-4821");
+    expect(submission).toContain("+[redacted]\n");
   });
 
   test("another value of a variable makes another agent", async () => {
@@ -102,6 +104,7 @@ function agentSuite(unsandboxed, more) {
       score: null,
       reason: "agent-not-started",
     });
+    expect((await attempt("no-such-agent | tee log.txt")).outcome).toBe("error");
     expect(await attempt(`${FIX}; no-such-linter`)).toMatchObject({ outcome: "graded", score: 1 });
   });
 

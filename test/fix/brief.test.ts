@@ -35,6 +35,8 @@ describe("a brief does not lead to the fix", () => {
     ["Guard null, see https://git.example/o/r/commit/abc1234def", "Guard null"],
     ["Undo the regression from 3f9c2ab1 in the parser", "Undo the regression in the parser"],
     ["Guard null\n\n(cherry picked from commit 3f9c2ab13f9c2ab1)", "Guard null"],
+    ["Fix #3 where f returned 0", "Fix a bug where f returned 0"],
+    ["Darken the border, fixes #333 (#334)", "Darken the border"],
     ["Guard null, closing #13", "Guard null"],
     ["- Guard null; see\n  {issue}`13`.", "- Guard null."],
     ["Guard null in PR 13", "Guard null"],
@@ -46,6 +48,10 @@ describe("a brief does not lead to the fix", () => {
     "Parse colour #336699, and treat 1e100000 as infinite",
     "parse('https://site.example/tree/a') keeps `<!-- note -->` and ``#12 a``",
     "sort-by: name",
+    "ref: add support for ed25519 keys, and for ff00ff00",
+    "Set the border to #333",
+    "Handle <!-- comments --> in templates",
+    "Merge tag attributes when both are given",
     "Raise the limit to 10485760 bytes for defaced pages",
     "Call parse() with [] and {}\n\n    indented = code(1)",
   ])("%j stays as it is", (text) => expect(cleanText(text)).toBe(text));
@@ -148,6 +154,14 @@ class Box(Base):
       "lib/res.js: res.links = function links(map)",
       "properties or options: inheritAll",
     ]);
+  });
+
+  test("a name that is private, or only stands in a title, is not given away", async () => {
+    const after = {
+      "src/a.ts": "const mo = 12;\nexport const week = 7;\n",
+      "test/a.test.ts": "it('knows a week', () => parse('mo'));\n",
+    };
+    expect(await newNames(await change({ "src/a.ts": "" }, after))).toEqual([]);
   });
 
   test("a fix that adds no name lists none", async () => {

@@ -103,6 +103,11 @@ describe("a submitted patch is repaired, and the repair is recorded", () => {
     ["counts too small", good.replace("-1,7 +1,8", "-1,4 +1,4"), ["corrected hunk counts"]],
     ["no counts", good.replace("@@ -1,7 +1,8 @@", "@@ ... @@"), ["corrected hunk counts"]],
     ["no prefixes", good.replaceAll(/ [ab]\//g, " "), ["added the a/ and b/ prefixes"]],
+    [
+      "diff -u against a copy",
+      good.replace(/^.*\n.*\n.*/, "--- src/f.txt.orig\t2025-01-01\n+++ src/f.txt\t2025-01-01"),
+      ["added the a/ and b/ prefixes"],
+    ],
     ["CRLF throughout", good.replaceAll("\n", "\r\n"), ["changed line ends"]],
     ["a mail signature", `From: x\nSubject: y\n\n${good}-- \n2.39.5\n`, ["removed text around the patch"]],
   ])("%s", async (_title, patch, repairs) => {

@@ -8,12 +8,13 @@ export function addExport(program: Command): void {
     .description("write a benchmark's tasks in another harness's format")
     .argument("<benchmark>")
     .requiredOption("--format <format>", "swe-bench")
-    .option("--output <path>", "a .jsonl or .json file (default: JSON Lines on standard output)")
+    .option("--output <path>", "a .jsonl or .json file, or a folder (default: JSON Lines on standard output)")
     .addHelpText("after", "\nExample:\n  repotrial export fix --format swe-bench --output tasks.jsonl")
     .action((benchmark: string, { format, output: path }: { format: string; output?: string }, command: Command) =>
       withLibrary(command, undefined, async (library, output) => {
         const exported = await library.export(benchmark, {
           format,
+          array: command.optsWithGlobals().json,
           output: path && path !== "-" ? path : process.stdout,
         });
         if (exported.output) output.result(exported, `Wrote ${count(exported.tasks, "task")} to ${exported.output}.`);

@@ -1,6 +1,6 @@
 import { constants } from "node:os";
 import { codeOf, diskFull, Fault, messageOf, UserError } from "../../core/errors.ts";
-import { printable } from "./text.ts";
+import { printable, printJson } from "./text.ts";
 
 export class Interrupted extends Error {
   constructor(readonly signal: NodeJS.Signals) {
@@ -13,7 +13,7 @@ export function reportFailure(error: unknown, json: boolean): number {
   const { status, ...failure } = describe(["ENOSPC", "SQLITE_FULL"].includes(codeOf(error) ?? "") ? diskFull() : error);
   process.stderr.write(printable(`repotrial: ${failure.message}\n${failure.next}\n`));
   if (process.env.REPOTRIAL_DEBUG) console.error(error);
-  if (json) process.stdout.write(`${JSON.stringify({ error: failure }, null, 2)}\n`);
+  if (json) printJson({ error: failure });
   return status;
 }
 

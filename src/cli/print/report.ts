@@ -19,7 +19,7 @@ function benchmarkText({ name, hash, tasks, runs }: BenchmarkReport): string {
   const rows = runs.map((run) => [
     oneLine(run.agent, 48),
     ...metrics.flatMap((metric) => estimateCells(run.metrics[metric])),
-    `${run.gradedTasks}/${tasks}`,
+    String(run.gradedTasks),
     String(run.attempts.length),
     String(run.errors),
     run.isolation === run.gradingIsolation ? run.isolation : `${run.isolation}, graded in ${run.gradingIsolation}`,
@@ -27,12 +27,14 @@ function benchmarkText({ name, hash, tasks, runs }: BenchmarkReport): string {
   const heading = [
     "agent",
     ...metrics.flatMap((metric) => [metric, "95% interval"]),
-    "tasks",
+    "tasks graded",
     "attempts",
     "errors",
     "isolation",
   ];
-  const others = runs.filter(({ agent }) => agent !== "gold" && agent !== "none");
+  const others = runs.filter(
+    ({ agent, isolation }) => isolation === "unknown" || (agent !== "gold" && agent !== "none"),
+  );
   const taskSets = new Set(
     others.map(
       ({ attempts }) => `${[...new Set(attempts.flatMap(({ task, score }) => (score === null ? [] : [task])))]}`,
@@ -75,7 +77,7 @@ function remarksOn({ agent, attempts, errors, bounds, isolation }: RunReport, ex
   }
   if (errors > 0) {
     lines.push(
-      `${count(errors, "error")} of ours, left out of the score; with them it would be from ${percent(bounds.low)} to ${percent(bounds.high)}. Running again retries them.`,
+      `${count(errors, "error")}, left out of the score; with them it would be from ${percent(bounds.low)} to ${percent(bounds.high)}. Running again retries them.`,
       ...tally(attempts.flatMap(({ message }) => message ?? []))
         .slice(0, 3)
         .map(([message, number]) => `${number} × ${oneLine(message, 300)}`),

@@ -18,7 +18,7 @@ export function yieldText({ name, hash, candidates, tasks, dropped }: TaskList):
       ? [`Dropped ${dropped.length}, ${lost} of them lost to the environment:`, table(reasons)]
       : []),
     ...(candidates === 0
-      ? ["No change in that range touches both source and tests. `repotrial survey` says what would help."]
+      ? ["No change in that range is a candidate. Widen --since, leave out --strict, or ask `repotrial survey` why."]
       : []),
   ].join("\n");
 }

@@ -5,6 +5,10 @@ export function printable(text: string): string {
   return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
 }
 
+export function printJson(document: unknown): void {
+  process.stdout.write(`${JSON.stringify(document, null, 2)}\n`);
+}
+
 export function oneLine(text: string, width: number): string {
   const characters = [...printable(text).replace(/\s+/g, " ").trim()];
   return characters.length > width ? `${characters.slice(0, width - 1).join("")}…` : characters.join("");

@@ -1,11 +1,11 @@
 import { readdir } from "node:fs/promises";
-import { basename, join, relative } from "node:path";
+import { basename, join, posix, relative } from "node:path";
 import { UserError } from "../../core/errors.ts";
 import { shellWord } from "../../core/words.ts";
-import { globMatcher } from "../../repository/history/test-files.ts";
-import { simpleCommands } from "../shell-commands.ts";
+import { globMatcher, literalGlob } from "../../repository/history/test-files.ts";
+import type { Tree } from "../../repository/trees/tree.ts";
 import { parseJunit } from "./junit-xml.ts";
-import { loadedFiles, NODE_HOOKS } from "./node-detection.ts";
+import { NODE_HOOKS } from "./node-detection.ts";
 import { readReport } from "./read-report.ts";
 import type { Invocation, Runner } from "./runner.ts";
 
@@ -22,8 +22,6 @@ export const junit: Runner = {
       const next = "Set tests.command, and put {report} in it or name the files that it writes in tests.report.";
       throw new UserError("bad-settings", "The settings do not say where the test command writes JUnit XML.", next);
     }
-    // The scripts that the command starts are part of the runner.
-    const words = simpleCommands(command ?? "").flatMap((simple) => simple.words);
     const invocation: Invocation = {
       runner: "junit",
       program: [command ?? ""],
@@ -31,7 +29,7 @@ export const junit: Runner = {
       variables: report ? { [REPORT_GLOB]: report } : {},
       include: ["**"],
       exclude: ["**/{fixtures,testdata,__snapshots__}/**", "**/*.{json,txt,md,xml,yml,yaml,csv,snap}"],
-      hooks: [...NODE_HOOKS, ...(report ? [report] : []), ...(await loadedFiles(tree, words, []))],
+      hooks: [...NODE_HOOKS, ...(report ? [report] : []), ...(await scriptsOf(command ?? "", tree)).map(literalGlob)],
     };
     return { invocation, evidence: command ? 100 : 0 };
   },
@@ -58,6 +56,37 @@ export const junit: Runner = {
     return readable.length > 0 ? [...readable.flat(), { event: "end" }] : [];
   },
 };
+
+const TASK_FILES: Record<string, string[]> = {
+  make: ["Makefile", "makefile", "GNUmakefile"],
+  just: ["justfile"],
+  tox: ["tox.ini"],
+  nox: ["noxfile.py"],
+};
+const RUNS_TESTS = /(^|[/_.-])(run|runner|runtests|tests?|check|ci|junit|harness)[/_.-]/i;
+
+/**
+ * The scripts that a command starts, which are part of the runner. Beyond those that it names, only scripts named for
+ * running tests are followed: a script also names the code under test.
+ */
+async function scriptsOf(command: string, tree: Tree): Promise<string[]> {
+  const filesIn = (text: string) =>
+    (text.match(/[\w./-]+/g) ?? [])
+      .flatMap((word) => (Object.hasOwn(TASK_FILES, word) ? (TASK_FILES[word] ?? []) : [posix.normalize(word)]))
+      .filter((path) => tree.has(path));
+  const scripts = new Set(filesIn(command));
+  for (const script of scripts) {
+    for (const path of filesIn(await tree.text(script))) {
+      if (
+        RUNS_TESTS.test(`${path}.`) &&
+        /^[^.]*$|\.(sh|bash|mk|py|[cm]?js|rb|pl)$/.test(path) &&
+        !/^(src|lib)\//.test(path)
+      )
+        scripts.add(path);
+    }
+  }
+  return [...scripts];
+}
 
 /** Links are not followed: they could lead out of the workspace. */
 async function filesMatching(root: string, matches: (path: string) => boolean, folder = root): Promise<string[]> {

@@ -4,7 +4,7 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
-import { lastLine } from "../../core/words.ts";
+import { errorLine } from "../../core/words.ts";
 import type { Exit } from "../sandboxes/sandbox.ts";
 import { describeExit } from "../sandboxes/supervise.ts";
 import type { Workspace } from "../workspace.ts";
@@ -68,7 +68,7 @@ export async function runTests(workspace: Workspace, runner: Runner, plan: TestP
 
     if (exit.stopped === "stall") hangs++;
     if (tests.length + culprits.length === 0) {
-      run.cutShort = `The runner ${how} without finishing its report: ${firstError(stripVTControlCharacters(exit.output))}`;
+      run.cutShort = `The runner ${how} without finishing its report: ${errorLine(stripVTControlCharacters(exit.output))}`;
     } else if (exit.stopped === "time" || hangs >= MOST_HANGS || launches >= MOST_LAUNCHES) {
       run.cutShort = `The runner ${how}, and the remaining tests were not run.`;
     }
@@ -127,9 +127,4 @@ function unfinished(events: TestEvent[]) {
     if (one.event === "done") doneFiles.add(one.file);
   }
   return { tests: [...tests.values()], openFiles: [...openFiles], doneFiles };
-}
-
-/** Only for the message: no result is ever taken from the console. */
-function firstError(output: string): string {
-  return (/^(?:E\s+)?\w*(?:Error|Exception)\b.*:.*/m.exec(output)?.[0] ?? lastLine(output)).slice(0, 300);
 }

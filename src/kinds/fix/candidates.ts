@@ -75,6 +75,6 @@ export function resolvesIssue({ messages }: Change, repositoryName: string): boo
 
 /** A merge's own subject often names only a branch. Its title is then the next line, or in the first commit. */
 function subjectOf({ messages: [own = "", first = ""] }: Change): string {
-  if (!/^Merge (pull request|branch|remote)/.test(own)) return firstLine(own);
+  if (!/^Merge (pull request #|branch '|remote-tracking )/.test(own)) return firstLine(own);
   return firstLine(own.replace(/^.*/, "")) || firstLine(first) || firstLine(own);
 }

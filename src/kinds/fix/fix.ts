@@ -1,4 +1,5 @@
 import { count } from "../../core/words.ts";
+import { holdsWork } from "../../repository/trees/holds-work.ts";
 import type { Kind } from "../kind.ts";
 import { FixCandidate, fixCandidates } from "./candidates.ts";
 import { testsGrader } from "./grader.ts";
@@ -21,8 +22,7 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
 
   async collect({ edits, reply }, blobs) {
     // An agent may answer with a patch, if it left nothing behind but a log or notes.
-    const worked = /^diff --git (?!.*\.(log|txt|md|jsonl?|patch|diff)\nnew file mode)/m.test(edits.toString("latin1"));
-    const patch = !worked && looksLikePatch(reply) ? reply : edits;
+    const patch = !holdsWork(edits) && looksLikePatch(reply) ? reply : edits;
     return { patch: patch.length > 0 ? await blobs.put(patch) : null };
   },
 

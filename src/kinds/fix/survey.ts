@@ -60,7 +60,7 @@ export async function surveyFixes(
     strictCandidates: strict.length,
     published: { changes: 90_000, tasks: 2294 },
   };
-  return { ...counts, fields: fieldsOf(counts), advice: adviceFor(counts) };
+  return { ...counts, fields: fieldsOf(counts), advice: [...adviceFor(counts), ...layoutAdvice(files.source)] };
 }
 
 function fieldsOf({ changes, candidates, testCommand }: Counts): Survey["fields"] {
@@ -81,6 +81,14 @@ function fieldsOf({ changes, candidates, testCommand }: Counts): Survey["fields"
   ];
   const deciding = ["test_patch", "FAIL_TO_PASS", "PASS_TO_PASS"];
   return fields.map(([name, available, from]) => ({ name, available, decidesScore: deciding.includes(name), from }));
+}
+
+function layoutAdvice(paths: string[]): string[] {
+  const manifests = paths.filter((path) => /(^|\/)(package\.json|pyproject\.toml|setup\.py)$/.test(path));
+  if (manifests.length === 0 || manifests.some((path) => !path.includes("/"))) return [];
+  return [
+    `The project seems to be in a subfolder (${manifests[0]}), and only one at the root is detected. Set environment.install and tests.command in repotrial.yaml.`,
+  ];
 }
 
 function adviceFor(counts: Counts): string[] {

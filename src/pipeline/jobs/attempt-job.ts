@@ -2,8 +2,10 @@ import { z } from "zod";
 import { type TranscriptEvent, Work } from "../../core/attempt.ts";
 import { Fault } from "../../core/errors.ts";
 import { named } from "../../core/named.ts";
+import { withoutSecrets } from "../../core/redact.ts";
 import { AgentSpec, Isolation, Limits } from "../../core/run.ts";
 import { Task } from "../../core/task.ts";
+import { holdsWork } from "../../repository/trees/holds-work.ts";
 import { watchEdits } from "../../repository/trees/snapshot.ts";
 import { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import type { Job } from "./job.ts";
@@ -43,11 +45,16 @@ export const attemptJob: Job<z.infer<typeof Input>, Work> = {
     const {
       ending,
       reply,
+      secrets = [],
       warnings = [],
     } = await agent.run(task.brief, { workspace, limits, emit: (event) => events.push(event) });
     const seconds = (performance.now() - began) / 1000;
-    const work = { edits: await edits(), reply };
-    if (ending.how === "not-found" && work.edits.length === 0)
+    // Our patches are always UTF-8, so this changes nothing else.
+    const work = {
+      edits: Buffer.from(withoutSecrets(`${await edits()}`, secrets)),
+      reply: withoutSecrets(reply, secrets),
+    };
+    if (ending.how === "not-found" && !holdsWork(work.edits) && reply === "")
       throw new Fault("agent-not-started", ending.detail ?? "");
     return {
       ending,

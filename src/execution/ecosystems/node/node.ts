@@ -18,6 +18,12 @@ import { detectManager, managerFolder } from "./package-managers.ts";
 /** Beside the manifest and the lock file, these can change what an install brings. */
 const INSTALL_INPUTS =
   /^(\.npmrc|\.yarnrc(\.yml)?|pnpm-workspace\.yaml|\.pnpmfile\.cjs|(\.yarn\/)?patches\/.*|.+\/package\.json|.*\.tgz)$/;
+/** Otherwise pnpm would fetch the exact version of itself, or install again, before it ran a script. */
+const PNPM_OFFLINE = {
+  npm_config_manage_package_manager_versions: "false",
+  npm_config_package_manager_strict: "false",
+  npm_config_verify_deps_before_run: "false",
+};
 const HOISTED = "node_modules/.pnpm/node_modules";
 const INSTALL_FIELDS = ["name", "peerDependencies", "overrides", "resolutions", "pnpm", "workspaces"];
 
@@ -80,7 +86,8 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
       const node = await toolchains.get(recipe.toolchain);
       const name = textAt(await readManifest(tree), "name");
       linkModules(folder, box, name);
-      const tools = [managerFolder(NodeRecipe.parse(recipe.details).manager, cache)].filter((path) => existsSync(path));
+      const { manager } = NodeRecipe.parse(recipe.details);
+      const tools = [managerFolder(manager, cache)].filter((path) => existsSync(path));
       const globals = [join(node.prefix, "lib/node_modules"), "/usr/local/lib/node_modules", "/usr/share/nodejs"];
       const latest = await versionOf(tree);
       return {
@@ -94,9 +101,7 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
           // pnpm's launchers would set this, and tools rely on it to find what they did not declare.
           ...(existsSync(join(folder, HOISTED)) && { NODE_PATH: join(box.inside("env"), HOISTED) }),
           npm_config_update_notifier: "false",
-          npm_config_manage_package_manager_versions: "false",
-          npm_config_package_manager_strict: "false",
-          npm_config_verify_deps_before_run: "false",
+          ...(manager.name === "pnpm" && PNPM_OFFLINE),
           npm_config_engine_strict: "false",
           SKIP_YARN_COREPACK_CHECK: "1",
         },

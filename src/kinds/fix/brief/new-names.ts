@@ -21,14 +21,15 @@ export async function newNames({ repository, baseCommit, base, fixed, source, te
   const newLines = await Promise.all(
     tests.map(async (path) => addedLines(await base.text(path), await fixed.text(path))),
   );
-  const used = new Set(newLines.join("\n").match(/[\w$]+/g));
+  const used = new Set(withoutProse(newLines.join("\n")).match(/[\w$]+/g));
   const testText = (await Promise.all(tests.map((path) => fixed.text(path)))).join("\n");
   const mentioned = new Set(testText.match(/[\w$]+/g));
 
   const lines: string[] = [];
   for (const path of source.filter((one) => fixed.has(one))) {
     const old = parametersByName(await definitionsOf(path, await base.text(path)));
-    const current = await definitionsOf(path, await fixed.text(path));
+    const text = await fixed.text(path);
+    const current = (await definitionsOf(path, text)).filter((definition) => isReachable(definition, path, text));
     const isNew = (definition: Definition) => !old.has(qualified(definition));
     const needed = current.filter((definition) => {
       const { name, owner, parameters } = definition;
@@ -66,6 +67,19 @@ export async function newNames({ repository, baseCommit, base, fixed, source, te
   const existing = await repository.wordsIn(baseCommit, shared);
   const unknown = shared.filter((name) => !existing.has(name));
   return [...new Set(lines), ...(unknown.length > 0 ? [`properties or options: ${unknown.join(", ")}`] : [])];
+}
+
+/** Without titles and messages. A string that is only a name stays, since tests patch and look up by name. */
+function withoutProse(code: string): string {
+  return code.replace(/(["'])(?:\\.|(?!\1).)*\1/g, (string) => (string.includes(" ") ? "" : string));
+}
+
+/** In JavaScript, a test cannot use what a module keeps to itself. */
+function isReachable({ name, owner }: Definition, path: string, text: string): boolean {
+  if (owner !== "" || /\.pyi?$|\.d\.[cm]?ts$/.test(path)) return true;
+  const exports =
+    text.match(/\bexport\s*(type\s*)?\{[^}]*\}|\bexport\s[^=({\n]*|\bexports\b[\w.\s]*=\s*(\{[^}]*\}|.*)/g) ?? [];
+  return exports.some((statement) => statement.split(/[^\w$]+/).includes(name));
 }
 
 function qualified({ owner, name }: Definition): string {

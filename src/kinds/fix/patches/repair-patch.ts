@@ -132,7 +132,9 @@ function pathIn({ header }: FilePatch, mark: "---" | "+++"): string | undefined 
 }
 
 function addPrefixes(file: FilePatch, tree: Tree, repairs: Set<string>): void {
-  const [from, to] = [pathIn(file, "---"), pathIn(file, "+++")];
+  const [given, to] = [pathIn(file, "---"), pathIn(file, "+++")];
+  // `diff -u file.orig file` names a copy that only its author has.
+  const from = given && to && !tree.has(given) && tree.has(to) && !to.startsWith("b/") ? to : given;
   const isBare =
     from === undefined
       ? to !== undefined && !/^"?b\//.test(to)

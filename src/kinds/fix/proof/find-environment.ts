@@ -108,5 +108,5 @@ function explain(best: Trial | undefined, [fault]: Fault[]): Drop {
     return new Drop("install-failed", [fault.message, fault.next].filter(Boolean).join(" "), log);
   const problem = firstLine(best?.problems[0] ?? "").slice(0, 300);
   const untried = fault ? ` ${fault.message}` : "";
-  return new Drop("fails-with-fix", `No test shows the fix, and some fail even with it: ${problem}${untried}`, log);
+  return new Drop("fails-with-fix", `With the real fix: ${problem}${untried}`, log);
 }

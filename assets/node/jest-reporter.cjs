@@ -1,5 +1,8 @@
 const { emit, fileOf, idOf, messageOf } = require("./report.cjs");
 
+// The tests run in this process. Like Jest's workers, they must not take our arguments for their own.
+process.argv.length = 2;
+
 module.exports = class {
   onTestStart(test) {
     emit("enter", { file: fileOf(test.path) });

@@ -66,7 +66,7 @@ it.skip("always skipped", check());
 if (tripped === "load") throw new Error("at load");
 it("same", () => { if (tripped === "exit") process.exit(0); while (tripped === "hang"); check("second file")(); });
 `,
-    "test/z.test.js": `${head}it("last", check());`,
+    "test/z.test.js": `${head}it("last", () => { if (${name === "jest"} && process.argv.length > 2) throw new Error("arguments"); check()(); });`,
   };
 }
 

@@ -1,8 +1,10 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Settings } from "../../src/core/settings.ts";
 import { TestRun } from "../../src/execution/runners/test-run.ts";
 import { fixCandidates } from "../../src/kinds/fix/candidates.ts";
 import { sortTests } from "../../src/kinds/fix/proof/evidence.ts";
+import { selectFixes } from "../../src/kinds/fix/select.ts";
 import { readHistory } from "../../src/repository/history/read-history.ts";
 import { add, addTests, calculator, double, fixAdd, fixModule, nodeTests } from "../support/calculator.ts";
 import { gradePatches, library, onlyTask } from "../support/product.ts";
@@ -247,4 +249,41 @@ test("only tests that were seen to fail, in files that a submission cannot rewri
     passToPass: ["kept"],
     unstable: [],
   });
+});
+
+test("a case that wavers takes its siblings out of the guards, in every task", () => {
+  const run = (flaky, target) => {
+    const one = new TestRun(["t.py"]);
+    const results = {
+      "t.py::pager[a]": flaky,
+      "t.py::pager[b]": "passed",
+      "t.py::other[a]": "passed",
+      "t.py::target": target,
+    };
+    for (const [id, status] of Object.entries(results)) one.record({ event: "result", id, status, file: "t.py" });
+    return one;
+  };
+  const lists = sortTests(
+    { after: [run("passed", "passed"), run("failed", "passed")], before: [run("passed", "failed")] },
+    () => true,
+  );
+  expect(lists).toEqual({ failToPass: ["t.py::target"], passToPass: ["t.py::other[a]"], unstable: ["t.py::pager"] });
+  const lucky = { edits: "2", unstable: [], passToPass: ["t.py::pager[c]", "t.py::other[a]"] };
+  expect(selectFixes([{ key: { ...lists, edits: "1" } }, { key: lucky }]).tasks[1].key.passToPass).toEqual([
+    "t.py::other[a]",
+  ]);
+});
+
+test("guards that never stop wavering do not cost a sound task", async () => {
+  // Each run of this file fails one more of its tests.
+  const counter = JSON.stringify(join(folder(), "runs"));
+  const preamble = `const fs = require("node:fs"); fs.appendFileSync(${counter}, "x"); const run = fs.statSync(${counter}).size;`;
+  const cases = Object.fromEntries(Array.from({ length: 20 }, (_, index) => [`turn ${index}`, `run !== ${index}`]));
+  const repo = calculator({ "test/turns.test.js": nodeTests(cases, preamble) });
+  fixAdd(repo);
+  using trial = library({ sandbox: "process" });
+  const { key } = await onlyTask(trial, repo);
+  expect(key.failToPass).toEqual(["test/add.test.js > sums"]);
+  expect(key.passToPass).toContain("test/turns.test.js > turn 0");
+  expect(key.passToPass).not.toContain("test/turns.test.js > turn 9");
 });

@@ -13,7 +13,7 @@ export const FixKey = z.object({
   failToPass: z.array(z.string()).min(1),
   /** The guard tests. */
   passToPass: z.array(z.string()),
-  /** Tests that did not always pass with the fix. */
+  /** Tests that wavered, without their parameters. */
   unstable: z.array(z.string()),
   plan: TestPlan,
   testFiles: z.object({ include: z.array(z.string()), exclude: z.array(z.string()) }),

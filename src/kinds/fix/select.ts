@@ -1,6 +1,7 @@
 import type { Dropped } from "../../core/dropped.ts";
 import type { Task } from "../../core/task.ts";
 import type { FixKey } from "./key.ts";
+import { familyOf } from "./proof/evidence.ts";
 
 /** Keeps one of each set of equal changes, and takes a test that wavered in any proof out of every task's guards. */
 export function selectFixes(proved: Task<FixKey>[]): { tasks: Task<FixKey>[]; dropped: Dropped[] } {
@@ -22,7 +23,10 @@ export function selectFixes(proved: Task<FixKey>[]): { tasks: Task<FixKey>[]; dr
         log: key.patch,
       });
     } else
-      kept.set(key.edits, { ...task, key: { ...key, passToPass: key.passToPass.filter((id) => !unstable.has(id)) } });
+      kept.set(key.edits, {
+        ...task,
+        key: { ...key, passToPass: key.passToPass.filter((id) => !unstable.has(familyOf(id))) },
+      });
   }
   return { tasks: [...kept.values()], dropped };
 }

@@ -5,6 +5,7 @@ import { FixKey } from "../key.ts";
 import { runSubmission } from "../run-submission.ts";
 import { verdictOf } from "../verdict.ts";
 import { Drop } from "./drop.ts";
+import type { TestLists } from "./evidence.ts";
 import type { Trial } from "./trial.ts";
 
 const MOST_ROUNDS = 4;
@@ -15,26 +16,37 @@ type Draft = Omit<Proved<unknown>, "key"> & {
 
 /**
  * Grades `gold` and `none` on the task as it will be saved. Those two runs are evidence like any other,
- * and if they change the lists of tests, the changed task is graded again.
+ * and if they change the lists of tests, the changed task is graded again. A suite with many flaky tests may never
+ * settle: it then keeps the tests that held in every round.
  */
 export async function confirm(draft: Draft, trial: Trial, tools: Tools): Promise<Proved<FixKey>> {
   const { evidence } = trial;
   const shown = trial.lists().failToPass;
-  for (let round = 0; round < MOST_ROUNDS; round++) {
-    const lists = trial.lists();
-    if (lists.failToPass.length === 0) break;
+  const saved = (lists: TestLists) => {
     const toleratesErrors = evidence.after.some(({ errors }) => errors.length > 0);
-    const key = FixKey.parse(JSON.parse(JSON.stringify({ ...draft.key, ...lists, plan: trial.plan, toleratesErrors })));
-    const task = { ...draft, key };
-
-    const gold = await runSubmission(task, { patch: key.patch }, tools);
+    return {
+      ...draft,
+      key: FixKey.parse(JSON.parse(JSON.stringify({ ...draft.key, ...lists, plan: trial.plan, toleratesErrors }))),
+    };
+  };
+  for (let round = 1, lists = trial.lists(); round <= MOST_ROUNDS && lists.failToPass.length > 0; round++) {
+    const task = saved(lists);
+    const gold = await runSubmission(task, { patch: task.key.patch }, tools);
     const none = await runSubmission(task, { patch: null }, tools);
     if ("refusal" in gold || "refusal" in none) break;
     evidence.after.push(gold.run);
     evidence.before.push(none.run);
-    const { failToPass, passToPass } = trial.lists();
-    const isSettled = hashData([failToPass, passToPass]) === hashData([key.failToPass, key.passToPass]);
-    if (isSettled && verdictOf(key, gold.run).score === 1 && verdictOf(key, none.run).score === 0) return task;
+
+    const [earlier, now] = [lists, trial.lists()];
+    // A test that has just moved to the failing ones has been seen to fail only once.
+    lists =
+      round < MOST_ROUNDS
+        ? now
+        : { ...now, failToPass: now.failToPass.filter((id) => earlier.failToPass.includes(id)) };
+    const isSettled = round === MOST_ROUNDS || hashData(lists) === hashData(earlier);
+    if (!isSettled || lists.failToPass.length === 0) continue;
+    const final = saved(lists);
+    if (verdictOf(final.key, gold.run).score === 1 && verdictOf(final.key, none.run).score === 0) return final;
   }
   const log = [
     trial.log,

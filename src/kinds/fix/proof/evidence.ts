@@ -27,6 +27,7 @@ export function sortTests({ after, before }: Evidence, isJudging: (path: string)
     }),
   );
   const tests = new Map(after.flatMap((run) => [...run.results].map(([id, { file }]) => [id, file])));
+  const isTouched = (id: string) => after[0]?.results.has(id) ?? false;
   const lists: TestLists = { failToPass: [], passToPass: [], unstable: [] };
 
   for (const [id, file] of [...tests].sort(([a], [b]) => (a < b ? -1 : 1))) {
@@ -37,12 +38,24 @@ export function sortTests({ after, before }: Evidence, isJudging: (path: string)
       if (passes.includes(true)) lists.unstable.push(id);
       continue;
     }
-    const isTouched = after[0]?.results.has(id) ?? false;
-    const states = new Set(covering(before).flatMap((run) => stateBefore(run, id, file, isTouched) ?? []));
+    const states = new Set(covering(before).flatMap((run) => stateBefore(run, id, file, isTouched(id)) ?? []));
     if (states.size === 1 && states.has("failed")) lists.failToPass.push(id);
     else if (states.size === 0 || (states.size === 1 && states.has("passed"))) lists.passToPass.push(id);
+    else if (states.has("passed") && states.has("failed")) lists.unstable.push(id);
   }
-  return lists;
+
+  // One case that wavered tells on its siblings, which may only have been lucky. The change's own have had more runs.
+  const unstable = new Set(lists.unstable.map(familyOf));
+  return {
+    failToPass: lists.failToPass.filter((id) => isTouched(id) || !unstable.has(familyOf(id))),
+    passToPass: lists.passToPass.filter((id) => !unstable.has(familyOf(id))),
+    unstable: [...unstable],
+  };
+}
+
+/** What the cases of one parametrised test have in common. Any other test is a family of its own. */
+export function familyOf(id: string): string {
+  return id.replace(/(::\w+)\[.*\]$/s, "$1");
 }
 
 /** Undefined where the run broke off before it could tell. */

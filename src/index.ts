@@ -1,5 +1,16 @@
 import type { Scaffold } from "./agents/agent.ts";
+import { bareModelScaffold } from "./agents/bare-model.ts";
 import { commandScaffold } from "./agents/command.ts";
+import { loopScaffold } from "./agents/loop/loop.ts";
+import { programScaffold } from "./agents/program-scaffold.ts";
+import { aider } from "./agents/programs/aider.ts";
+import { claudeCode } from "./agents/programs/claude-code.ts";
+import { codex } from "./agents/programs/codex.ts";
+import { cursor } from "./agents/programs/cursor.ts";
+import { geminiCli } from "./agents/programs/gemini-cli.ts";
+import { miniSweAgent } from "./agents/programs/mini-swe-agent.ts";
+import { opencode } from "./agents/programs/opencode.ts";
+import { openhands } from "./agents/programs/openhands.ts";
 import { customEcosystem } from "./execution/ecosystems/custom.ts";
 import { nodeEcosystem } from "./execution/ecosystems/node/node.ts";
 import { pythonEcosystem } from "./execution/ecosystems/python/python.ts";
@@ -14,11 +25,14 @@ import type { Survey } from "./kinds/fix/survey.ts";
 import type { Kind } from "./kinds/kind.ts";
 import { Bench, type Options, type Parts } from "./library/bench.ts";
 import { type BuildOptions, build } from "./library/build.ts";
+import { type Diagnosis, doctor } from "./library/doctor.ts";
 import { type Exported, type ExportOptions, exportBenchmark } from "./library/export.ts";
 import { type GradeOptions, grade } from "./library/grade.ts";
+import { type ModelOptions, type OpenedModel, openModel } from "./library/open-model.ts";
+import { type Plan, plan } from "./library/plan.ts";
 import type { SourceOptions } from "./library/read-source.ts";
 import { report } from "./library/report.ts";
-import { type RunOptions, run } from "./library/run.ts";
+import { type RunOptions, type RunResult, run } from "./library/run.ts";
 import { survey } from "./library/survey.ts";
 import { listTasks, showTask, type TaskDetail, type TaskList } from "./library/tasks.ts";
 import { type Tried, type TryOptions, tryRepository } from "./library/try.ts";
@@ -29,14 +43,21 @@ export { Fault, UserError } from "./core/errors.ts";
 export type { ProgressEvent } from "./core/progress.ts";
 export { readSettings } from "./core/read-settings.ts";
 export type { SettingsInput } from "./core/settings.ts";
+export type { TimedEvent, TranscriptEvent } from "./core/transcript.ts";
+export type { Usage } from "./core/usage.ts";
 export type {
   BuildOptions,
+  Diagnosis,
   Exported,
   ExportOptions,
   GradeOptions,
   Kind,
+  ModelOptions,
+  OpenedModel,
+  Plan,
   Report,
   RunOptions,
+  RunResult,
   Scaffold,
   SourceOptions,
   Survey,
@@ -46,9 +67,12 @@ export type {
   TryOptions,
 };
 
+const programs = [claudeCode, codex, geminiCli, opencode, aider, miniSweAgent, openhands, cursor];
+
 const builtIn: Parts = {
   kinds: [fix],
-  scaffolds: [commandScaffold],
+  scaffolds: [...programs.map(programScaffold), loopScaffold, bareModelScaffold, commandScaffold],
+  programs,
   runners: [pytest, vitest, jest, mocha, nodeTest, junit],
   ecosystems: (cache, signal) => [pythonEcosystem(cache, signal), nodeEcosystem(cache, signal), customEcosystem],
 };
@@ -89,8 +113,13 @@ export class Repotrial implements Disposable {
     return showTask(this.#bench, benchmark, id);
   }
 
-  run(benchmarks: string | string[], options: RunOptions): Promise<Report> {
+  run(benchmarks: string | string[], options: RunOptions): Promise<RunResult> {
     return run(this.#bench, [benchmarks].flat(), options);
+  }
+
+  /** What `run` would do and cost: the command's `--dry-run`. */
+  plan(benchmarks: string | string[], options: RunOptions): Promise<Plan> {
+    return plan(this.#bench, [benchmarks].flat(), options);
   }
 
   grade(benchmark: string, options: GradeOptions): Promise<Report> {
@@ -103,6 +132,15 @@ export class Repotrial implements Disposable {
 
   export(benchmark: string, options: ExportOptions): Promise<Exported> {
     return exportBenchmark(this.#bench, benchmark, options);
+  }
+
+  doctor(): Promise<Diagnosis> {
+    return doctor(this.#bench);
+  }
+
+  /** A model to call directly, by any name that `--model` takes. */
+  model(name: string, options: ModelOptions = {}): Promise<OpenedModel> {
+    return openModel(this.#bench, name, options);
   }
 
   close(): void {

@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { codeOf } from "../core/errors.ts";
 import { addBuild } from "./commands/build.ts";
+import { addDoctor } from "./commands/doctor.ts";
 import { addExport } from "./commands/export.ts";
 import { addGrade } from "./commands/grade.ts";
 import { addReport } from "./commands/report.ts";
@@ -27,7 +28,7 @@ export async function main(args: string[], { fromCheckout = false } = {}): Promi
     .exitOverride();
   addSharedOptions(program);
   addTry(program, fromCheckout);
-  for (const add of [addSurvey, addBuild, addTasks, addRun, addGrade, addReport, addExport]) add(program);
+  for (const add of [addSurvey, addBuild, addTasks, addRun, addGrade, addReport, addExport, addDoctor]) add(program);
 
   // A reader that has seen enough, as `head` has, is no error.
   for (const stream of [process.stdout, process.stderr]) {

@@ -5,7 +5,7 @@ import type { Repotrial } from "../index.ts";
 import { Interrupted } from "./print/failure.ts";
 import { ProgressDisplay } from "./print/progress.ts";
 import { printable, printJson } from "./print/text.ts";
-import type { SharedOptions } from "./shared-options.ts";
+import type { LimitFlags, SharedOptions } from "./shared-options.ts";
 
 export interface Output {
   /** Prints the document under `--json`, and otherwise the text. */
@@ -24,14 +24,24 @@ export async function withLibrary(
   repository: string | undefined,
   action: (library: Repotrial, output: Output) => Promise<void>,
 ): Promise<void> {
-  const { store, json, timeout, settings: named } = command.optsWithGlobals<SharedOptions & { timeout?: number }>();
+  const {
+    store,
+    json,
+    timeout,
+    maxSteps,
+    maxCost,
+    settings: named,
+  } = command.optsWithGlobals<SharedOptions & LimitFlags>();
   const { Repotrial, readSettings } = await loadLibrary();
   const usual = [".", repository ?? "."].flatMap((folder) =>
     ["repotrial.yaml", "repotrial.yml"].map((name) => join(folder, name)),
   );
   const file = named ?? usual.find((path) => existsSync(path));
   const fromFile = file === undefined ? undefined : await readSettings(file);
-  const settings = { ...fromFile, limits: { ...fromFile?.limits, ...(timeout && { seconds: timeout }) } };
+  const flagged = Object.entries({ seconds: timeout, steps: maxSteps, dollars: maxCost }).filter(
+    ([, value]) => value !== undefined,
+  );
+  const settings = { ...fromFile, limits: { ...fromFile?.limits, ...Object.fromEntries(flagged) } };
 
   const stopper = new AbortController();
   const signals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;

@@ -1,16 +1,24 @@
 import { z } from "zod";
 import { Grade } from "./grade.ts";
 import { Hash } from "./hash.ts";
+import { Usage } from "./usage.ts";
 
 /** How an agent stopped. Every one of these is the agent's result: what it left is graded. */
 export const Ending = z.object({
-  how: z.enum(["finished", "failed", "not-found", "time-limit", "memory-limit", "output-limit"]),
+  how: z.enum([
+    "finished",
+    "failed",
+    "not-found",
+    "time-limit",
+    "memory-limit",
+    "output-limit",
+    "step-limit",
+    "cost-limit",
+    "context-limit",
+  ]),
   detail: z.string().optional(),
 });
 export type Ending = z.infer<typeof Ending>;
-
-export const TranscriptEvent = z.object({ type: z.enum(["stdout", "stderr"]), text: z.string() });
-export type TranscriptEvent = z.infer<typeof TranscriptEvent>;
 
 /** What an agent did and left behind. */
 export const Work = z.object({
@@ -19,7 +27,10 @@ export const Work = z.object({
   submission: z.unknown(),
   /** A blob of transcript events, one JSON object a line. */
   transcript: Hash.nullable(),
+  /** Without the time spent waiting out a provider. */
   seconds: z.number(),
+  /** Empty if it called no model that we know of. */
+  usage: z.array(Usage),
   /** Reasons to doubt the attempt. */
   warnings: z.array(z.string()),
 });

@@ -18,16 +18,34 @@ export class Fault extends Error {
   readonly next: string | undefined;
   /** No other job can succeed either, so the command stops. */
   readonly fatal: boolean;
+  /** False where doing the job again at once cannot help. */
+  readonly retry: boolean;
+  /** For a limit that lifts by itself: when to do the job again, in milliseconds since 1970. */
+  readonly resumeAt: number | undefined;
 
   constructor(
     readonly code: string,
     message: string,
-    details: { log?: string; next?: string; fatal?: boolean } = {},
+    details: {
+      log?: string;
+      next?: string | undefined;
+      fatal?: boolean;
+      retry?: boolean;
+      resumeAt?: number | undefined;
+    } = {},
   ) {
     super(message);
     this.log = details.log ?? "";
     this.next = details.next;
     this.fatal = details.fatal ?? false;
+    this.retry = details.retry ?? true;
+    this.resumeAt = details.resumeAt;
+  }
+
+  /** The same fault, with its message and its log passed through `rewrite`. */
+  rewritten(rewrite: (text: string) => string): Fault {
+    const { code, message, log, next, fatal, retry, resumeAt } = this;
+    return new Fault(code, rewrite(message), { log: rewrite(log), next, fatal, retry, resumeAt });
   }
 }
 

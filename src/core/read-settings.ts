@@ -1,3 +1,4 @@
+import { dirname, resolve } from "node:path";
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import type { z } from "zod";
 import { messageOf, UserError } from "./errors.ts";
@@ -35,12 +36,22 @@ export async function readSettings(file: string): Promise<Settings> {
     throw new UserError("bad-settings", `${file}: ${messageOf(error)}`, NEXT);
   }
   const parsed = Settings.safeParse(data);
-  if (parsed.success) return parsed.data;
+  if (parsed.success) return withFilesFrom(dirname(file), parsed.data);
   const issue = parsed.error.issues[0] as z.core.$ZodIssue;
   const unknown = issue.code === "unrecognized_keys";
   const path = unknown ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
   const name = path.join(".") || "the file";
   throw wrong(offsetOf(document, path), unknown ? `there is no setting "${name}".` : `${name}: ${issue.message}`);
+}
+
+/** An agent's files are named from the folder of the settings file. */
+function withFilesFrom(folder: string, settings: Settings): Settings {
+  for (const { files } of Object.values(settings.agents)) {
+    for (const [path, source] of Object.entries(files)) {
+      if (source && !source.startsWith("~/")) files[path] = resolve(folder, source);
+    }
+  }
+  return settings;
 }
 
 /** Where the deepest part of `path` that exists is written. */

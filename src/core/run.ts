@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { ModelSpec } from "./model.ts";
 
 /** `sandbox`: no network and no sight of the host. `process`: only a scrubbed environment. */
 export const Isolation = z.enum(["sandbox", "process"]);
@@ -7,9 +8,33 @@ export type Isolation = z.infer<typeof Isolation>;
 export const Limits = z.object({ seconds: z.number(), memoryMb: z.number(), outputMb: z.number() });
 export type Limits = z.infer<typeof Limits>;
 
+/** What one attempt may use of a model. A step is one call. */
+export const Allowance = z.object({ steps: z.number().optional(), dollars: z.number().optional() });
+export type Allowance = z.infer<typeof Allowance>;
+
+/** Files that are laid over the base tree, by path, in Base64. Null takes a file away. */
+export const LaidFiles = z.record(z.string(), z.object({ content: z.string(), executable: z.boolean() }).nullable());
+export type LaidFiles = z.infer<typeof LaidFiles>;
+
 /** All that makes one agent differ from another. */
-export const AgentSpec = z.object({ scaffold: z.string(), options: z.record(z.string(), z.json()) });
+export const AgentSpec = z.object({
+  scaffold: z.string(),
+  options: z.record(z.string(), z.json()),
+  /** The scaffold's, where it has one. */
+  version: z.string().optional(),
+  model: ModelSpec.optional(),
+  allowance: Allowance.optional(),
+  files: LaidFiles.optional(),
+  /** What it may reach beside its model. */
+  hosts: z.array(z.string()).optional(),
+});
 export type AgentSpec = z.infer<typeof AgentSpec>;
+
+export const CONTROLS = ["gold", "none"] as const;
+
+export function isControl(scaffold: string): scaffold is (typeof CONTROLS)[number] {
+  return scaffold === "gold" || scaffold === "none";
+}
 
 /** One agent on one benchmark. */
 export const Run = z.object({

@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { Tuning } from "./model.ts";
+import { Price } from "./price.ts";
 
 const text = z.string().min(1);
 const list = z.union([z.array(text), text.transform((one) => [one])], { error: "expected a list of text" }).default([]);
@@ -43,11 +45,45 @@ export const ProofSettings = z.strictObject({
 });
 export type ProofSettings = z.infer<typeof ProofSettings>;
 
-export const AgentSettings = z.strictObject({
-  command: text.describe("The shell line, as after cmd:."),
-  mounts: list.describe("Files and folders that the agent may read."),
-  env: list.describe("Names of variables to pass on to the agent."),
+export const ModelSettings = Tuning.extend({
+  model: text.describe("provider/id, or claude-code or codex."),
+  endpoint: list.describe("The server's address, or several to share the calls."),
+  keyVariable: z
+    .string()
+    .regex(/^[A-Z_][A-Z\d_]{0,63}$/, "expected the name of a variable, in capitals, and not the key itself")
+    .optional()
+    .describe("The variable that holds its key, or a comma list of keys."),
 });
+export type ModelSettings = z.infer<typeof ModelSettings>;
+
+export const AgentSettings = z
+  .strictObject({
+    command: text.optional().describe("A shell line, as after cmd:."),
+    scaffold: list.describe("An agent program or loop. A list gives a run for each."),
+    model: list.describe("provider/id or a name under models. A list gives a run for each."),
+    args: z
+      .array(z.union([z.string(), z.number()]).transform(String))
+      .default([])
+      .describe("More arguments for the program."),
+    program: text.optional().describe("The program's file, in place of the one on the path."),
+    files: z
+      .record(text, z.union([text, z.literal(false)], { error: "expected a path or false" }))
+      .default({})
+      .describe("For a path in the workspace, the file or folder to put there, or false for none."),
+    login: z
+      .boolean()
+      .optional()
+      .describe("Use the program's subscription login, or never. By default a key comes first."),
+    hosts: list.describe("Hosts that the agent may reach beside its model."),
+    mounts: list.describe("Files and folders that the agent may read."),
+    env: list.describe("Names of variables to pass on to the agent."),
+  })
+  .refine(({ command, scaffold }) => !command || scaffold.length === 0, "give a command or a scaffold, not both")
+  .refine(
+    ({ command, scaffold, model }) => command || scaffold.length + model.length > 0,
+    "give a scaffold or a command",
+  );
+export type AgentSettings = z.infer<typeof AgentSettings>;
 
 export const Settings = z.strictObject({
   tests: TestSettings.prefault({}),
@@ -56,6 +92,8 @@ export const Settings = z.strictObject({
   limits: z
     .strictObject({
       seconds: seconds.default(1800).describe("The time for one attempt."),
+      steps: z.number().int().positive().optional().describe("Calls to a model in one attempt. For loop, 100."),
+      dollars: z.number().positive().optional().describe("The cost of one attempt."),
       memoryMb: z.number().positive().default(4096).describe("Memory for all the processes of a workspace."),
       outputMb: z.number().positive().default(64).describe("Output of one command."),
     })
@@ -63,6 +101,12 @@ export const Settings = z.strictObject({
   sandbox: z.enum(["auto", "bubblewrap", "process"]).default("auto"),
   jobs: z.number().int().positive().optional().describe("How many jobs run at once."),
   agents: z.record(z.string(), AgentSettings).default({}),
+  models: z.record(z.string(), ModelSettings).default({}),
+  prices: z
+    .record(z.string().regex(/^[\w-]+\/./, "expected provider/id"), Price)
+    .default({})
+    .describe("For each provider/id, US dollars for a million tokens."),
+  retries: z.number().int().min(0).max(20).default(6).describe("How often a failed call to a model is repeated."),
 });
 export type Settings = z.infer<typeof Settings>;
 export type SettingsInput = z.input<typeof Settings>;

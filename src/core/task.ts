@@ -6,6 +6,10 @@ import { CommitId } from "./hash.ts";
 export const Brief = z.object({ prompt: z.string() });
 export type Brief = z.infer<typeof Brief>;
 
+/** What a kind of task asks for, to go before the brief: of an agent with a workspace, and of one that can only reply. */
+export const Instructions = z.object({ inWorkspace: z.string(), byReply: z.string() });
+export type Instructions = z.infer<typeof Instructions>;
+
 export const Task = z.object({
   id: z.string(),
   kind: z.string(),

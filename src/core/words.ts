@@ -9,6 +9,14 @@ export function some(items: string[], most = 3): string {
   return items.slice(0, most).join(", ") + rest;
 }
 
+/** `$12.30`, and `$0.0042` for what would round to too little. */
+export function dollars(amount: number): string {
+  const isSmall = amount > 0 && amount < 0.1;
+  const digits = isSmall ? { maximumSignificantDigits: 2 } : { minimumFractionDigits: 2, maximumFractionDigits: 2 };
+  const text = amount.toLocaleString("en-US", digits);
+  return `$${/\.\d$/.test(text) ? `${text}0` : text}`;
+}
+
 export function firstLine(text: string): string {
   return text.trim().split("\n", 1)[0]?.trim() ?? "";
 }

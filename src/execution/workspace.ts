@@ -4,9 +4,9 @@ import { checkOut } from "../repository/trees/checkout.ts";
 import type { Tree } from "../repository/trees/tree.ts";
 import type { TreeEditor } from "../repository/trees/tree-editor.ts";
 import type { Attachment, Ecosystem } from "./ecosystems/ecosystem.ts";
-import { requireFreeSpace } from "./sandboxes/box-folders.ts";
-import type { Box, Command, Exit, Sandbox } from "./sandboxes/sandbox.ts";
+import type { Box, Sandbox } from "./sandboxes/sandbox.ts";
 import { describeExit } from "./sandboxes/supervise.ts";
+import { Shell } from "./shell.ts";
 
 export interface WorkspaceRequest {
   editor: TreeEditor;
@@ -20,27 +20,30 @@ export interface WorkspaceRequest {
   signal: AbortSignal | undefined;
 }
 
-export interface WorkspaceCommand extends Pick<Command, "argv" | "stdin" | "stalled" | "onOutput" | "mounts"> {
-  seconds: number;
-  variables?: Record<string, string>;
-  /** Folders to search after the toolchain's. */
-  path?: string[];
-}
-
-const SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"];
-
 /** A disposable checkout inside a sandbox, with its dependencies in place. */
-export class Workspace implements AsyncDisposable {
+export class Workspace extends Shell {
   setupLog = "";
   /** Why the build step failed, if it did. An agent may still work here; tests may not run. */
   buildFailure: string | undefined;
 
   private constructor(
-    readonly box: Box,
+    box: Box,
     readonly tree: Tree,
     private readonly attachment: Attachment,
     private readonly request: WorkspaceRequest,
-  ) {}
+  ) {
+    const { sandbox, limits, signal, mounts, installed } = request;
+    super(box, {
+      isolation: sandbox.isolation,
+      limits,
+      signal,
+      path: attachment.path,
+      laterPath: mounts.flatMap((folder) => [`${folder}/bin`, folder]),
+      variables: { ...attachment.variables, ...installed?.environment.variables },
+      mounts: [...attachment.mounts, ...mounts],
+      hidden: attachment.hidden,
+    });
+  }
 
   static async open(request: WorkspaceRequest): Promise<Workspace> {
     const { editor, treeish, installed } = request;
@@ -61,36 +64,6 @@ export class Workspace implements AsyncDisposable {
       await box[Symbol.asyncDispose]();
       throw error;
     }
-  }
-
-  async [Symbol.asyncDispose](): Promise<void> {
-    await this.box[Symbol.asyncDispose]();
-  }
-
-  /** Runs a command in the checkout. It inherits no variable from us. */
-  async exec({ seconds, variables, path = [], mounts = [], ...command }: WorkspaceCommand): Promise<Exit> {
-    const { box, attachment, request } = this;
-    const own = request.mounts.flatMap((folder) => [`${folder}/bin`, folder]);
-    const exit = await box.exec({
-      ...command,
-      env: {
-        PATH: [...attachment.path, ...path, ...own, ...SYSTEM_PATH].join(":"),
-        HOME: box.inside("home"),
-        TMPDIR: box.inside("tmp"),
-        USER: "user",
-        LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
-        TZ: "UTC",
-        ...attachment.variables,
-        ...request.installed?.environment.variables,
-        ...variables,
-      },
-      limits: { ...request.limits, seconds },
-      mounts: [...attachment.mounts, ...request.mounts, ...mounts],
-      hidden: attachment.hidden,
-      signal: request.signal,
-    });
-    if (exit.code !== 0) await requireFreeSpace(box.host("out"));
-    return exit;
   }
 
   /** Where a command with these mounts could read a later release of the project. */

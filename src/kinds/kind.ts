@@ -4,7 +4,7 @@ import type { Dropped } from "../core/dropped.ts";
 import type { Counts, Grade } from "../core/grade.ts";
 import type { Metric } from "../core/metric.ts";
 import type { Settings } from "../core/settings.ts";
-import type { Task } from "../core/task.ts";
+import type { Instructions, Task } from "../core/task.ts";
 import type { Testbed } from "../execution/testbed.ts";
 import type { History } from "../repository/history/read-history.ts";
 import type { Repository } from "../repository/repository.ts";
@@ -58,6 +58,7 @@ export interface Kind<Item extends Candidate = Candidate, Key = unknown, Submiss
   /** Whatever takes more than one task to see, such as duplicates. It keeps their order. */
   select(tasks: Task<Key>[]): { tasks: Task<Key>[]; dropped: Dropped[] };
   controls(key: Key): { gold: Submission; none: Submission };
+  instructions: Instructions;
   /** Makes a submission out of what an agent left: its edits as a patch, and its reply. */
   collect(work: { edits: Buffer; reply: string }, blobs: Blobs): Promise<Submission>;
   graders: Grader<Key, Submission>[];

@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Scaffold } from "../agents/agent.ts";
+import type { Program } from "../agents/programs/program.ts";
 import type { Benchmark } from "../core/benchmark.ts";
 import { UserError } from "../core/errors.ts";
 import type { Progress } from "../core/progress.ts";
@@ -13,6 +14,8 @@ import { Store } from "../store/store.ts";
 export interface Parts {
   kinds: Kind[];
   scaffolds: Scaffold[];
+  /** The agent programs among the scaffolds. */
+  programs: Program[];
   runners: Runner[];
   ecosystems(cache: string, signal: AbortSignal | undefined): Ecosystem[];
 }

@@ -41,7 +41,7 @@ export async function build(bench: Bench, target: string, options: BuildOptions)
 
   const clones = new Clones(bench.cache);
   const origin = await clones.keep(located, head);
-  const pipeline = openPipeline(bench, { clones, origins: [origin] }, await sandboxOf(bench, [origin]), options.jobs);
+  const pipeline = openPipeline(bench, { clones, origins: [origin] }, await sandboxOf(bench, [origin]), options);
   const sample = options.sample ?? false;
   if (sample && bench.store.benchmark(name)?.sample === false) name = `${name}-sample`;
   const benchmark = await buildBenchmark(pipeline, {

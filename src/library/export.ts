@@ -1,14 +1,34 @@
 import { createWriteStream, statSync } from "node:fs";
-import { mkdir, rename, rm } from "node:fs/promises";
+import { mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
+import type { Benchmark } from "../core/benchmark.ts";
 import { codeOf, messageOf, UserError } from "../core/errors.ts";
 import { named } from "../core/named.ts";
 import { exportInstances } from "../formats/swe-bench/export-instances.ts";
 import type { Bench } from "./bench.ts";
+import { trajectories } from "./trajectories.ts";
 
-const FORMATS = [{ name: "swe-bench", kind: "fix", rows: exportInstances }];
+interface Format {
+  name: string;
+  /** The only kind that it can hold. */
+  kind?: string;
+  /** A row with a path gets a file of its own, where the output is a folder. */
+  rows(bench: Bench, benchmark: Benchmark): AsyncIterable<{ row: unknown; path?: string }>;
+  hasPaths?: boolean;
+}
+
+const FORMATS: Format[] = [
+  {
+    name: "swe-bench",
+    kind: "fix",
+    async *rows({ store }, benchmark) {
+      for await (const row of exportInstances(benchmark, store.blobs)) yield { row };
+    },
+  },
+  { name: "atif", rows: trajectories, hasPaths: true },
+];
 
 export interface ExportOptions {
   format: string;
@@ -22,6 +42,8 @@ export interface Exported {
   benchmark: string;
   format: string;
   tasks: number;
+  /** What was written: tasks, or for `atif` attempts. */
+  records: number;
   /** Null for a stream. */
   output: string | null;
 }
@@ -33,23 +55,24 @@ export async function exportBenchmark(
 ): Promise<Exported> {
   const format = named(FORMATS, wanted, "format");
   const benchmark = bench.benchmark(name);
-  if (benchmark.kind !== format.kind) {
+  if (format.kind && benchmark.kind !== format.kind) {
     throw new UserError(
       "wrong-kind",
       `${format.name} holds ${format.kind} tasks, and "${name}" is a ${benchmark.kind} benchmark.`,
       "Choose another format.",
     );
   }
+  const done = { benchmark: name, format: format.name, tasks: benchmark.tasks.length, records: 0 };
   async function* lines(asArray: boolean) {
     let separator = "";
     if (asArray) yield "[\n";
-    for await (const row of format.rows(benchmark, bench.store.blobs)) {
+    for await (const { row } of format.rows(bench, benchmark)) {
+      done.records++;
       yield asArray ? separator + JSON.stringify(row) : `${JSON.stringify(row)}\n`;
       separator = ",\n";
     }
     if (asArray) yield "\n]\n";
   }
-  const done = { benchmark: name, format: format.name, tasks: benchmark.tasks.length };
   if (typeof output !== "string") {
     await pipeline(lines(array), output, { end: false });
     return { ...done, output: null };
@@ -58,6 +81,14 @@ export async function exportBenchmark(
   let [file, partial] = [output, ""];
   try {
     const stats = statSync(output, { throwIfNoEntry: false });
+    if (format.hasPaths && (stats ? stats.isDirectory() : !/\.jsonl?$/.test(output))) {
+      for await (const { row, path = "" } of format.rows(bench, benchmark)) {
+        await mkdir(dirname(join(output, path)), { recursive: true });
+        await writeFile(join(output, path), `${JSON.stringify(row, null, 2)}\n`);
+        done.records++;
+      }
+      return { ...done, output };
+    }
     if (stats?.isDirectory() || output.endsWith("/")) file = join(output, `${name.replaceAll("/", "-")}.jsonl`);
     await mkdir(dirname(file), { recursive: true });
     // A file is replaced only once its successor is whole. A device or a pipe is written as it is.

@@ -4,8 +4,8 @@ import { hashData } from "../core/hash.ts";
 import { count, some } from "../core/words.ts";
 import { readPredictions } from "../formats/swe-bench/read-predictions.ts";
 import type { Kind } from "../kinds/kind.ts";
+import { type Entrant, givenWork } from "../pipeline/entrants.ts";
 import type { Pipeline } from "../pipeline/pipeline.ts";
-import { type Entrant, givenWork } from "../pipeline/run-agents.ts";
 import type { Report } from "../report/report.ts";
 import type { Bench } from "./bench.ts";
 import { sandboxOf } from "./open-pipeline.ts";
@@ -55,10 +55,10 @@ export async function grade(
       return {
         run: { benchmark: name, agent: model, spec, isolation: "unknown", gradingIsolation: isolation, limits },
         lacks: ({ id }) => !patches.has(id),
-        work: async ({ id }) =>
+        work: async ({ task: { id } }) =>
           givenWork(await kind.collect({ edits: Buffer.from(patches.get(id) ?? ""), reply: "" }, store.blobs)),
       };
     });
   const choice = await sandboxOf(bench, benchmark.origins);
-  return { benchmarks: [await enter(bench, { benchmark, tasks, choice, entrants, jobs })] };
+  return { benchmarks: [(await enter(bench, { benchmark, tasks, choice, entrants, jobs })).report] };
 }

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { expandHome } from "../agents/command-programs.ts";
+import { expandHome } from "../agents/hosting/command-programs.ts";
 import type { Origin } from "../core/benchmark.ts";
 import { UserError } from "../core/errors.ts";
 import { isWithin } from "../execution/sandboxes/host-view.ts";

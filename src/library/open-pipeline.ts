@@ -3,16 +3,19 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import type { Origin } from "../core/benchmark.ts";
 import { hashData } from "../core/hash.ts";
+import { Limits } from "../core/run.ts";
 import { Environments } from "../execution/environments.ts";
 import { chooseSandbox, type SandboxChoice } from "../execution/sandboxes/choose-sandbox.ts";
 import { processSandbox } from "../execution/sandboxes/process-sandbox.ts";
 import { Testbed } from "../execution/testbed.ts";
+import { Ledger } from "../models/ledger.ts";
 import { Dispatcher } from "../pipeline/dispatcher.ts";
 import type { JobContext } from "../pipeline/jobs/job.ts";
 import type { Pipeline } from "../pipeline/pipeline.ts";
 import { embeddedQueue } from "../pipeline/queues/embedded-queue.ts";
 import type { Clones } from "../repository/clones.ts";
 import type { Bench } from "./bench.ts";
+import { openModels } from "./models.ts";
 import { checkMounts, privatePaths } from "./mounts.ts";
 
 /** More than this starves the tests of a busy machine, and makes them unsteady. */
@@ -30,7 +33,7 @@ export function openPipeline(
   bench: Bench,
   { clones, origins }: { clones: Clones; origins: Origin[] },
   { sandbox }: SandboxChoice,
-  jobs: number | undefined,
+  { jobs, ledger = new Ledger() }: { jobs?: number | undefined; ledger?: Ledger | undefined },
 ): Pipeline {
   const { parts, settings, cache, store } = bench;
   const stopper = new AbortController();
@@ -50,6 +53,8 @@ export function openPipeline(
   const context: JobContext = {
     kinds: parts.kinds,
     scaffolds: parts.scaffolds,
+    models: openModels(bench, async () => sandbox),
+    signal,
     async tools({ repository: id, isolation, limits }) {
       const [repository, { blobs }] = [clones.get(id), store];
       const testbed = new Testbed({
@@ -63,13 +68,15 @@ export function openPipeline(
     },
   };
   const width = jobs ?? settings.jobs ?? Math.min(availableParallelism(), MOST_DEFAULT_JOBS);
-  const dispatcher = new Dispatcher(store, embeddedQueue(context, width), stopper);
+  const dispatcher = new Dispatcher(store, embeddedQueue(context, width), stopper, ledger, bench.progress);
   return {
     store,
     dispatcher,
     progress: bench.progress,
+    ledger,
+    signal,
     isolation: sandbox.isolation,
-    limits: settings.limits,
+    limits: Limits.parse(settings.limits),
     mounts: hashData(mounts),
   };
 }

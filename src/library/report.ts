@@ -4,6 +4,7 @@ import { UserError } from "../core/errors.ts";
 import { hashData } from "../core/hash.ts";
 import { named } from "../core/named.ts";
 import type { Run } from "../core/run.ts";
+import type { Usage } from "../core/usage.ts";
 import { type BenchmarkReport, type Report, reportBenchmark } from "../report/report.ts";
 import { type Bench, BUILD_ONE } from "./bench.ts";
 
@@ -11,6 +12,7 @@ export interface StoredRun {
   id: string;
   run: Run;
   attempts: Attempt[];
+  spending: Usage[];
 }
 
 export function report(bench: Bench, names: string[]): Report {
@@ -22,11 +24,18 @@ export function report(bench: Bench, names: string[]): Report {
 }
 
 export function reportOn(bench: Bench, benchmark: Benchmark, runs: StoredRun[]): BenchmarkReport {
-  return reportBenchmark(benchmark, named(bench.parts.kinds, benchmark.kind, "kind").metrics, runs);
+  return reportBenchmark(
+    benchmark,
+    named(bench.parts.kinds, benchmark.kind, "kind").metrics,
+    runs,
+    bench.settings.prices,
+  );
 }
 
 export function storedRuns({ store }: Bench, { name }: Benchmark): StoredRun[] {
-  return store.runs(name).map((stored) => ({ ...stored, attempts: store.attempts(stored.id) }));
+  return store
+    .runs(name)
+    .map((stored) => ({ ...stored, attempts: store.attempts(stored.id), spending: store.journal.spending(stored.id) }));
 }
 
 /**

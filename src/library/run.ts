@@ -1,96 +1,99 @@
-import type { Benchmark, Origin } from "../core/benchmark.ts";
-import { UserError } from "../core/errors.ts";
+import type { Benchmark } from "../core/benchmark.ts";
 import { hashData } from "../core/hash.ts";
 import { named } from "../core/named.ts";
-import type { AgentSpec } from "../core/run.ts";
+import { isControl, type Run } from "../core/run.ts";
 import type { Task } from "../core/task.ts";
 import type { SandboxChoice } from "../execution/sandboxes/choose-sandbox.ts";
 import type { Kind } from "../kinds/kind.ts";
+import type { Ledger } from "../models/ledger.ts";
+import { agentEntrant, controlEntrant, type Entrant } from "../pipeline/entrants.ts";
 import type { Pipeline } from "../pipeline/pipeline.ts";
-import { agentEntrant, controlEntrant, type Entrant, runAgents } from "../pipeline/run-agents.ts";
+import { type Ran, runAgents } from "../pipeline/run-agents.ts";
 import type { BenchmarkReport, Report } from "../report/report.ts";
 import { Clones } from "../repository/clones.ts";
+import { admitAgents, refuseObstacles } from "./agents/admit-agents.ts";
+import type { AgentChoice } from "./agents/specify-agents.ts";
 import type { Bench } from "./bench.ts";
-import { openPipeline, sandboxOf } from "./open-pipeline.ts";
-import { isControl, parseAgent } from "./parse-agent.ts";
+import { openLedger } from "./budget.ts";
+import { openPipeline } from "./open-pipeline.ts";
 import { currentRuns, reportOn, storedRuns } from "./report.ts";
 import { chooseTasks } from "./tasks.ts";
 
-export interface AgentChoice {
-  agents: string[];
-  /** Run agents as plain processes, which see this machine and its network. */
-  unsandboxed?: boolean | undefined;
-  /** Files and folders that the agents may read. */
-  mounts?: string[] | undefined;
-  /** Names of variables to pass on to the agents. */
-  env?: string[] | undefined;
-}
-
 export interface RunOptions extends AgentChoice {
   attempts?: number | undefined;
+  /** US dollars that this call may spend. */
+  budget?: number | undefined;
   /** Run the agents again, in place of their stored attempts. */
   fresh?: boolean | undefined;
   ids?: string[] | undefined;
   jobs?: number | undefined;
 }
 
-export async function run(bench: Bench, names: string[], options: RunOptions): Promise<Report> {
-  const chosen = chooseTasks(
-    [...new Set(names)].map((name) => bench.benchmark(name)),
-    options.ids,
-  );
-  const { specs, choice } = await admitAgents(
-    bench,
-    options,
-    chosen.flatMap(({ benchmark }) => benchmark.origins),
-  );
-  const benchmarks: BenchmarkReport[] = [];
-  for (const { benchmark, tasks } of chosen.filter(({ tasks }) => tasks.length > 0)) {
-    const entrants = (pipeline: Pipeline, kind: Kind) =>
-      [...specs].map(([agent, spec]) => {
-        const { isolation, limits } = pipeline;
-        const run = { benchmark: benchmark.name, agent, spec, isolation, gradingIsolation: isolation, limits };
-        if (isControl(spec.scaffold)) return controlEntrant(run, kind, spec.scaffold);
-        return agentEntrant(
-          { ...run, isolation: options.unsandboxed ? "process" : isolation },
-          pipeline,
-          options.fresh ?? false,
-        );
-      });
-    benchmarks.push(await enter(bench, { ...options, benchmark, tasks, choice, entrants }));
-  }
-  return { benchmarks };
+export interface RunResult extends Report {
+  spending: {
+    budget: number | null;
+    /** By this call, in US dollars. Calls whose price is unknown are not in it. */
+    spent: number;
+    /** Why it ended before its last attempt. */
+    stopped: "budget" | "outage" | null;
+    notStarted: number;
+  };
 }
 
-/** Reads the agents, and refuses to run one without a sandbox unless that was asked for. */
-export async function admitAgents(
-  bench: Bench,
-  { agents, unsandboxed, mounts = [], env = [] }: AgentChoice,
-  origins: Origin[],
-) {
-  const specs = new Map<string, AgentSpec>();
-  for (const agent of agents) specs.set(agent, await parseAgent(bench, agent, { mounts, env }, origins));
-  const choice = await sandboxOf(bench, origins);
-  if (choice.why && !unsandboxed && !agents.every(isControl)) {
-    const next =
-      "Install bubblewrap (Linux), or pass --unsandboxed to let the agent see this machine and its network, and so the real fixes.";
-    throw new UserError("no-sandbox", `There is no sandbox to run the agent in. ${choice.why}`, next);
+/** The tasks and the agents that a run is asked for. */
+export async function prepareRun(bench: Bench, names: string[], options: RunOptions) {
+  const benchmarks = [...new Set(names)].map((name) => bench.benchmark(name));
+  const chosen = chooseTasks(benchmarks, options.ids).filter(({ tasks }) => tasks.length > 0);
+  const ledger = openLedger(options.budget);
+  return {
+    chosen,
+    ledger,
+    admitted: await admitAgents(
+      bench,
+      options,
+      benchmarks.flatMap(({ origins }) => origins),
+    ),
+  };
+}
+
+export async function run(bench: Bench, names: string[], options: RunOptions): Promise<RunResult> {
+  const { chosen, ledger, admitted } = await prepareRun(bench, names, options);
+  refuseObstacles(admitted);
+  const results = [];
+  for (const { benchmark, tasks } of chosen) {
+    const entrants = (pipeline: Pipeline, kind: Kind) =>
+      admitted.runsOn(benchmark.name).map((run) => {
+        const { scaffold } = run.spec;
+        return isControl(scaffold)
+          ? controlEntrant(run, kind, scaffold)
+          : agentEntrant(run, kind, pipeline, options.fresh ?? false);
+      });
+    results.push(await enter(bench, { ...options, benchmark, tasks, choice: admitted.choice, entrants, ledger }));
   }
-  return { specs, choice };
+  return {
+    benchmarks: results.map(({ report }) => report),
+    spending: {
+      budget: options.budget ?? null,
+      spent: ledger.spent,
+      stopped: results.find(({ stopped }) => stopped)?.stopped ?? null,
+      notStarted: results.reduce((sum, { notStarted }) => sum + notStarted, 0),
+    },
+  };
 }
 
 export interface Entry extends Pick<RunOptions, "attempts" | "jobs"> {
   benchmark: Benchmark;
   tasks: Task[];
   choice: SandboxChoice;
+  ledger?: Ledger;
   entrants(pipeline: Pipeline, kind: Kind): Entrant[];
 }
 
 /** Runs entrants on some of a benchmark's tasks, and reports on just that work. */
 export async function enter(
   bench: Bench,
-  { benchmark, tasks, choice, entrants, attempts = 1, jobs }: Entry,
-): Promise<BenchmarkReport> {
+  { benchmark, tasks, choice, entrants, attempts = 1, jobs, ledger }: Entry,
+): Promise<Ran & { report: BenchmarkReport }> {
   const kind = named(bench.parts.kinds, benchmark.kind, "kind");
   const clones = new Clones(bench.cache);
   for (const origin of benchmark.origins) {
@@ -100,21 +103,41 @@ export async function enter(
       own.flatMap(({ base, environment }) => [base, environment?.recipe.commit ?? base]),
     );
   }
-  const pipeline = openPipeline(bench, { clones, origins: benchmark.origins }, choice, jobs);
+  const pipeline = openPipeline(bench, { clones, origins: benchmark.origins }, choice, { jobs, ledger });
   const entered = entrants(pipeline, kind);
-  for (const { run: earlier } of currentRuns(bench, benchmark)) {
-    const isReplaced = ({ run }: Entrant) =>
-      run.agent === earlier.agent && run.isolation === earlier.isolation && hashData(run) !== hashData(earlier);
-    const text = `"${earlier.agent}" ran before with other files, variables or limits. The report will show this run; that one is kept, and its command brings it back.`;
-    if (entered.some(isReplaced)) bench.progress({ type: "note", text });
-  }
-  const ids = await runAgents(pipeline, kind, tasks, entered, attempts);
+  noteReplacedRuns(
+    bench,
+    benchmark,
+    entered.map(({ run }) => run),
+  );
+  const ran = await runAgents(pipeline, kind, tasks, entered, attempts);
   const asked = new Set(tasks.map(({ id }) => id));
   const runs = storedRuns(bench, benchmark)
-    .filter(({ id }) => ids.includes(id))
+    .filter(({ id }) => ran.ids.includes(id))
     .map((stored) => ({
       ...stored,
       attempts: stored.attempts.filter(({ task, number }) => asked.has(task) && number <= attempts),
     }));
-  return reportOn(bench, benchmark, runs);
+  return { ...ran, report: reportOn(bench, benchmark, runs) };
+}
+
+/** Says so where an agent starts anew under a name that has attempts, since those will be paid for again. */
+export function noteReplacedRuns(bench: Bench, benchmark: Benchmark, runs: Run[]): void {
+  const aspects = ({ spec, limits }: Run) => ({
+    "another version": [spec.version, spec.model?.version],
+    "another model, endpoint or model setting": { ...spec.model, version: undefined },
+    "other limits": [limits, spec.allowance],
+    "other hosts": [spec.hosts],
+    "other files, arguments or variables": [spec.files, spec.options],
+  });
+  for (const { run: earlier } of currentRuns(bench, benchmark)) {
+    const now = runs.find(({ agent, isolation }) => agent === earlier.agent && isolation === earlier.isolation);
+    const before = Object.values(aspects(earlier));
+    const changed = Object.entries(now ? aspects(now) : {}).filter(
+      ([, value], index) => hashData(value) !== hashData(before[index]),
+    );
+    if (changed.length === 0) continue;
+    const text = `"${earlier.agent}" ran before with ${changed.map(([what]) => what).join(" and ")}, so it starts anew. The report will show this run; that one is kept, and its command brings it back.`;
+    bench.progress({ type: "note", text });
+  }
 }

@@ -1,4 +1,3 @@
-import { TranscriptEvent } from "../core/attempt.ts";
 import type { Benchmark } from "../core/benchmark.ts";
 import type { Dropped } from "../core/dropped.ts";
 import { UserError } from "../core/errors.ts";
@@ -6,8 +5,10 @@ import type { Check } from "../core/grade.ts";
 import { hashData } from "../core/hash.ts";
 import { named } from "../core/named.ts";
 import type { Task } from "../core/task.ts";
+import { readTranscript, type TimedEvent } from "../core/transcript.ts";
 import { some } from "../core/words.ts";
 import { type AttemptReport, reportAttempt } from "../report/report.ts";
+import { transcriptText } from "../report/transcript-text.ts";
 import type { Bench } from "./bench.ts";
 import { currentRuns } from "./report.ts";
 
@@ -27,14 +28,23 @@ export interface AttemptDetail extends AttemptReport {
   agent: string;
   checks: Check[];
   submission: string;
+  /** The events, as text. */
   transcript: string;
+  events: TimedEvent[];
   log: string;
 }
+
+/** A start of an attempt that has come to no result: it is still running, or an error or an interruption ended it. */
+export type UnfinishedAttempt = Pick<AttemptDetail, "agent" | "attempt" | "transcript" | "events">;
 
 /** The list, narrowed to one task or one dropped candidate, with all that is known of it. */
 export interface TaskDetail extends TaskList {
   tasks: (TaskSummary &
-    Pick<Task, "key" | "environment"> & { shown: Record<string, string>; attempts: AttemptDetail[] })[];
+    Pick<Task, "key" | "environment"> & {
+      shown: Record<string, string>;
+      attempts: AttemptDetail[];
+      unfinished: UnfinishedAttempt[];
+    })[];
   dropped: (Omit<Dropped, "log"> & { log: string })[];
 }
 
@@ -77,15 +87,16 @@ export async function showTask(bench: Bench, name: string, wanted: string): Prom
               grades: [grade],
               error,
             } = attempt;
-            const events = (await text(work?.transcript)).split("\n").filter(Boolean);
+            const events = readTranscript(await text(work?.transcript));
             return {
-              ...reportAttempt(attempt),
+              ...reportAttempt(run, attempt, bench.settings.prices),
               agent: run.agent,
               checks: grade?.checks ?? [],
               submission: work
                 ? await kind.presentSubmission(kind.schemas.submission.parse(work.submission), blobs)
                 : "",
-              transcript: events.map((line) => TranscriptEvent.parse(JSON.parse(line)).text).join(""),
+              transcript: transcriptText(events),
+              events,
               log: await text(grade?.log ?? error?.log),
             };
           }),
@@ -97,6 +108,13 @@ export async function showTask(bench: Bench, name: string, wanted: string): Prom
         environment: task.environment,
         shown,
         attempts: await Promise.all(attempts),
+        unfinished: bench.store
+          .runs(name)
+          .flatMap(({ id, run: { agent } }) =>
+            bench.store.journal
+              .unfinished(id, hash)
+              .map(({ number, events }) => ({ agent, attempt: number, transcript: transcriptText(events), events })),
+          ),
       };
     });
   const dropped = benchmark.dropped

@@ -1,16 +1,23 @@
+import { CONTROLS } from "../core/run.ts";
 import type { Survey } from "../kinds/fix/survey.ts";
-import type { Report } from "../report/report.ts";
+import { admitAgents, refuseObstacles } from "./agents/admit-agents.ts";
+import type { AgentChoice } from "./agents/specify-agents.ts";
 import type { Bench } from "./bench.ts";
 import { build } from "./build.ts";
+import { type Plan, plan } from "./plan.ts";
 import type { SourceOptions } from "./read-source.ts";
-import { type AgentChoice, admitAgents, run } from "./run.ts";
+import { type RunResult, run } from "./run.ts";
 import { survey } from "./survey.ts";
 import type { TaskList } from "./tasks.ts";
 
 const TASKS = 3;
 const CANDIDATES_PER_TASK = 5;
 
-export interface TryOptions extends SourceOptions, Partial<AgentChoice> {
+export interface TryOptions extends SourceOptions, AgentChoice {
+  /** US dollars that the agents may spend. */
+  budget?: number | undefined;
+  /** Build the tasks and run the controls, but only plan the other agents' attempts. */
+  dryRun?: boolean | undefined;
   /** How many tasks of each kind to take. */
   limit?: number | undefined;
   jobs?: number | undefined;
@@ -18,17 +25,20 @@ export interface TryOptions extends SourceOptions, Partial<AgentChoice> {
   onSurvey?: ((survey: Survey) => void) | undefined;
 }
 
-export interface Tried extends Report {
+export interface Tried extends RunResult {
+  /** Only from a dry run. */
+  plan?: Plan;
   survey: Survey;
   built: TaskList[];
 }
 
 /** A first look: a few recent tasks of every kind, with the controls and any other agents run on them. */
 export async function tryRepository(bench: Bench, target: string, options: TryOptions): Promise<Tried> {
-  const agents = ["gold", "none", ...(options.agents ?? [])];
+  const agents = [...CONTROLS, ...(options.agents ?? [])];
   const surveyed = await survey(bench, target, options);
   // A mistyped agent is better found before the build than after it.
-  await admitAgents(bench, { ...options, agents }, []);
+  const admitted = await admitAgents(bench, { ...options, agents }, []);
+  if (!options.dryRun) refuseObstacles(admitted);
   options.onSurvey?.(surveyed);
 
   const { limit = TASKS } = options;
@@ -39,5 +49,7 @@ export async function tryRepository(bench: Bench, target: string, options: TryOp
     );
   }
   const names = built.flatMap(({ name, tasks }) => (tasks.length > 0 ? [name] : []));
-  return { survey: surveyed, built, ...(await run(bench, names, { ...options, agents })) };
+  if (!options.dryRun) return { survey: surveyed, built, ...(await run(bench, names, { ...options, agents })) };
+  const controls = await run(bench, names, { agents: [...CONTROLS], jobs: options.jobs });
+  return { survey: surveyed, built, ...controls, plan: await plan(bench, names, { ...options, agents }) };
 }

@@ -1,8 +1,11 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Budget } from "../core/budget.ts";
 import { codeOf, diskFull, Fault, messageOf, UserError } from "../core/errors.ts";
 import { hashData } from "../core/hash.ts";
 import { memo } from "../core/memo.ts";
+import type { Progress } from "../core/progress.ts";
 import type { Store } from "../store/store.ts";
-import type { Job } from "./jobs/job.ts";
+import type { Job, JobLine } from "./jobs/job.ts";
 import type { Queue } from "./queues/queue.ts";
 
 export interface Done<Result> {
@@ -15,21 +18,27 @@ export interface RunJob<Result> {
   redo?: ((stored: Result) => boolean) | undefined;
   /** Awaited before the job is done, and not at all if its result is stored. */
   first?: () => Promise<void>;
+  /** Called each time that the job starts. What it returns takes that start's events. */
+  follow?: () => JobLine["emit"];
+  fresh?: boolean;
 }
 
 /** Does each job once: its result is stored the moment that it arrives, and an error never is. */
 export class Dispatcher {
+  private announcedPause = 0;
   private readonly running = new Map<string, Promise<Done<unknown>>>();
 
   constructor(
     private readonly store: Store,
     private readonly queue: Queue,
     private readonly stopper: AbortController,
+    private readonly budget: Budget,
+    private readonly progress: Progress,
   ) {}
 
   /** Throws a fault if the job failed twice, and anything else only if the whole command must stop. */
   async run<Input, Result>(job: Job<Input, Result>, input: Input, options: RunJob<Result> = {}): Promise<Done<Result>> {
-    const key = hashData([job.name, input]);
+    const key = keyOf(job, input);
     const stored = () => {
       const value = this.store.result(key);
       const result = value === undefined ? undefined : job.result.parse(value);
@@ -42,10 +51,7 @@ export class Dispatcher {
     if (meanwhile !== undefined) return { result: meanwhile, cached: false };
     return memo(this.running, key, async () => {
       try {
-        const result = await this.submit(job, input).catch((error: unknown) => {
-          if (!isPassing(error)) throw error;
-          return this.submit(job, input);
-        });
+        const result = await this.persist(job, input, options);
         if (job.lasts?.(result, input) ?? true) this.store.saveResult(key, job.name, result);
         return { result, cached: false };
       } finally {
@@ -75,9 +81,38 @@ export class Dispatcher {
     signal.throwIfAborted();
   }
 
-  private async submit<Input, Result>(job: Job<Input, Result>, input: Input): Promise<Result> {
+  /** Tries twice, and waits out a limit that lifts by itself as often as it takes. */
+  private async persist<Input, Result>(
+    job: Job<Input, Result>,
+    input: Input,
+    options: RunJob<Result>,
+  ): Promise<Result> {
+    for (let failures = 0; ; ) {
+      try {
+        const line = { budget: this.budget, emit: options.follow?.() ?? (() => {}), fresh: options.fresh ?? false };
+        return await this.submit(job, input, line);
+      } catch (error) {
+        if (!isPassing(error)) throw error;
+        if (error.resumeAt) await this.pause(error.resumeAt, error.message);
+        else if (!error.retry || ++failures === 2) throw error;
+      }
+    }
+  }
+
+  private async pause(until: number, why: string): Promise<void> {
+    if (this.announcedPause <= Date.now()) {
+      this.announcedPause = until;
+      this.progress({ type: "note", text: `Paused until ${new Date(until).toLocaleString("sv-SE")}. ${why}` });
+    }
+    // By the clock and in short naps, since a timer stands still while the machine sleeps.
+    const { signal } = this.stopper;
+    while (Date.now() < until && !signal.aborted) await sleep(Math.min(until - Date.now(), 500));
+    signal.throwIfAborted();
+  }
+
+  private async submit<Input, Result>(job: Job<Input, Result>, input: Input, line: JobLine): Promise<Result> {
     try {
-      const result = await this.queue.submit(job, input);
+      const result = await this.queue.submit(job, input, line);
       // A handler may have taken the interruption for a failure of its work.
       this.stopper.signal.throwIfAborted();
       return result;
@@ -88,6 +123,11 @@ export class Dispatcher {
       throw new Fault("internal-error", messageOf(error), { log: (error instanceof Error && error.stack) || "" });
     }
   }
+}
+
+/** Where a job's result is stored. */
+export function keyOf<Input>({ name }: Pick<Job<Input, unknown>, "name">, input: Input): string {
+  return hashData([name, input]);
 }
 
 /** Whether an error spoils one job only. */

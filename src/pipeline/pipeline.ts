@@ -1,5 +1,6 @@
 import type { Progress } from "../core/progress.ts";
 import type { Isolation, Limits } from "../core/run.ts";
+import type { Ledger } from "../models/ledger.ts";
 import type { Store } from "../store/store.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 
@@ -8,6 +9,9 @@ export interface Pipeline {
   store: Store;
   dispatcher: Dispatcher;
   progress: Progress;
+  ledger: Ledger;
+  /** Aborted when the whole command must stop. */
+  signal: AbortSignal;
   /** The best that this machine has. Tests always run at this level. */
   isolation: Isolation;
   limits: Limits;

@@ -4,7 +4,10 @@ import type { Counts } from "../core/grade.ts";
 import { hashData } from "../core/hash.ts";
 import { memo } from "../core/memo.ts";
 import type { Metric } from "../core/metric.ts";
-import type { Run } from "../core/run.ts";
+import type { ModelSpec } from "../core/model.ts";
+import { type Allowance, isControl, type Run } from "../core/run.ts";
+import type { Usage } from "../core/usage.ts";
+import { type Costs, costsOf, type Prices, type RunCosts, runCosts } from "./costs.ts";
 import { wilson } from "./wilson.ts";
 
 export interface Report {
@@ -17,6 +20,8 @@ export interface BenchmarkReport {
   hash: string;
   tasks: number;
   runs: RunReport[];
+  /** Where the agents were graded on different tasks: their mean scores on those that all of them were graded on. */
+  common: { tasks: number; scores: { agent: string; score: number | null }[] } | null;
   comparisons: never[];
 }
 
@@ -27,7 +32,14 @@ export interface Estimate {
   high: number | null;
 }
 
-export interface RunReport extends Pick<Run, "agent" | "isolation" | "gradingIsolation" | "limits"> {
+export interface RunReport extends Pick<Run, "agent" | "isolation" | "gradingIsolation" | "limits">, RunCosts {
+  scaffold: string;
+  /** The scaffold's. */
+  version: string | null;
+  model: ModelSpec | null;
+  allowance: Allowance;
+  /** What it could reach beside its model. */
+  hosts: string[];
   /** Over graded attempts only. */
   metrics: Record<string, Estimate>;
   /** Tasks with at least one graded attempt: the n of the intervals. */
@@ -39,7 +51,7 @@ export interface RunReport extends Pick<Run, "agent" | "isolation" | "gradingIso
   attempts: AttemptReport[];
 }
 
-export interface AttemptReport {
+export interface AttemptReport extends Costs {
   task: string;
   attempt: number;
   outcome: "graded" | "error" | "unscored";
@@ -48,6 +60,7 @@ export interface AttemptReport {
   reason: string;
   message: string | null;
   ending: Ending | null;
+  seconds: number | null;
   notes: string[];
   warnings: string[];
 }
@@ -56,20 +69,38 @@ export interface AttemptReport {
 export function reportBenchmark(
   benchmark: Benchmark,
   metrics: Metric[],
-  runs: { run: Run; attempts: Attempt[] }[],
+  runs: { run: Run; attempts: Attempt[]; spending?: Usage[] }[],
+  prices: Prices = {},
 ): BenchmarkReport {
   const order = new Map(benchmark.tasks.map((task, index) => [hashData(task), index]));
   const place = (attempt: Attempt) => order.get(attempt.taskHash) ?? -1;
-  const reports = runs.flatMap(({ run, attempts }) => {
+  const reports = runs.flatMap(({ run, attempts, spending = [] }) => {
     const current = attempts.filter((attempt) => place(attempt) >= 0);
     current.sort((a, b) => place(a) - place(b) || a.number - b.number);
-    return current.length > 0 ? [reportRun(run, current, metrics)] : [];
+    return current.length > 0
+      ? [{ ...reportRun(run, current, metrics, prices), ...runCosts(run, current, spending, prices) }]
+      : [];
   });
   const { name, kind, hash, tasks } = benchmark;
-  return { name, kind, hash, tasks: tasks.length, runs: reports, comparisons: [] };
+  return { name, kind, hash, tasks: tasks.length, runs: reports, common: commonTasks(reports), comparisons: [] };
 }
 
-function reportRun(run: Run, attempts: Attempt[], metrics: Metric[]): RunReport {
+function commonTasks(reports: RunReport[]): BenchmarkReport["common"] {
+  const agents = reports.filter(({ scaffold }) => !isControl(scaffold));
+  const graded = agents.map(
+    ({ attempts }) => new Set(attempts.flatMap(({ task, score }) => (score === null ? [] : [task]))),
+  );
+  const shared = [...(graded[0] ?? [])].filter((task) => graded.every((tasks) => tasks.has(task)));
+  if (graded.every(({ size }) => size === shared.length)) return null;
+  const scores = agents.map(({ agent, attempts }) => {
+    const scoreOn = (task: string) =>
+      mean(attempts.flatMap((attempt) => (attempt.task === task ? (attempt.score ?? []) : [])));
+    return { agent, score: shared.length > 0 ? mean(shared.map(scoreOn)) : null };
+  });
+  return { tasks: shared.length, scores };
+}
+
+function reportRun(run: Run, attempts: Attempt[], metrics: Metric[], prices: Prices): Omit<RunReport, keyof RunCosts> {
   const byTask = new Map<string, Attempt[]>();
   for (const attempt of attempts) memo(byTask, attempt.task, () => []).push(attempt);
   const tasks = [...byTask.values()];
@@ -87,6 +118,11 @@ function reportRun(run: Run, attempts: Attempt[], metrics: Metric[]): RunReport 
 
   return {
     agent: run.agent,
+    scaffold: run.spec.scaffold,
+    version: run.spec.version ?? null,
+    model: run.spec.model ?? null,
+    allowance: run.spec.allowance ?? {},
+    hosts: run.spec.hosts ?? [],
     isolation: run.isolation,
     gradingIsolation: run.gradingIsolation,
     limits: run.limits,
@@ -95,7 +131,7 @@ function reportRun(run: Run, attempts: Attempt[], metrics: Metric[]): RunReport 
     attemptedTasks: tasks.length,
     errors: attempts.filter(({ error }) => error).length,
     bounds: { low: meanScore(0), high: meanScore(1) },
-    attempts: attempts.map(reportAttempt),
+    attempts: attempts.map((attempt) => reportAttempt(run, attempt, prices)),
   };
 }
 
@@ -106,7 +142,11 @@ function estimate(metric: Metric, counts: Counts): Estimate {
   return { value, ...wilson(value, whole) };
 }
 
-export function reportAttempt({ task, number, work, grades: [grade], error }: Attempt): AttemptReport {
+export function reportAttempt(
+  run: Run,
+  { task, number, work, grades: [grade], error }: Attempt,
+  prices: Prices,
+): AttemptReport {
   return {
     task,
     attempt: number,
@@ -115,6 +155,8 @@ export function reportAttempt({ task, number, work, grades: [grade], error }: At
     reason: grade?.reason ?? error?.code ?? "",
     message: error?.message ?? null,
     ending: work?.ending ?? null,
+    seconds: work?.seconds ?? null,
+    ...costsOf(run, work?.usage ?? [], prices),
     notes: grade?.notes ?? [],
     warnings: work?.warnings ?? [],
   };

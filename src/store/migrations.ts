@@ -23,5 +23,15 @@ export const migrations: string[] = [
     value TEXT NOT NULL,
     PRIMARY KEY (run, task_hash, number)
   ) STRICT;
+  CREATE TABLE starts (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    run TEXT NOT NULL REFERENCES runs (id),
+    task_hash TEXT NOT NULL,
+    number INTEGER NOT NULL
+  ) STRICT;
+  CREATE TABLE events (start INTEGER NOT NULL REFERENCES starts (id), value TEXT NOT NULL) STRICT;
+  CREATE INDEX events_by_start ON events (start);
+  CREATE TABLE spending (run TEXT NOT NULL REFERENCES runs (id), at TEXT NOT NULL, value TEXT NOT NULL) STRICT;
+  CREATE INDEX spending_by_run ON spending (run);
   `,
 ];

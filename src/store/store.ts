@@ -9,14 +9,20 @@ import { Fault } from "../core/errors.ts";
 import { hashBytes, hashData } from "../core/hash.ts";
 import { Run } from "../core/run.ts";
 import { DATABASE_FILE, openDatabase } from "./database.ts";
+import { Journal } from "./journal.ts";
 import { migrations } from "./migrations.ts";
+import { Sql } from "./sql.ts";
 
 /** Benchmarks, runs and the results of jobs, in one SQLite file. Each write is whole, or did not happen. */
 export class Store {
+  readonly journal: Journal;
   private readonly database: Database.Database;
+  private readonly sql: Sql;
 
   constructor(readonly folder: string) {
     this.database = openDatabase(folder, migrations);
+    this.sql = new Sql(this.database);
+    this.journal = new Journal(this.sql);
   }
 
   static exists(folder: string): boolean {
@@ -30,22 +36,22 @@ export class Store {
   readonly blobs: Blobs = {
     put: async (bytes) => {
       const hash = hashBytes(bytes);
-      this.write("INSERT OR IGNORE INTO blobs VALUES (?, ?)", hash, deflateSync(bytes));
+      this.sql.write("INSERT OR IGNORE INTO blobs VALUES (?, ?)", hash, deflateSync(bytes));
       return hash;
     },
     get: async (hash) => {
-      const [row] = this.rows<{ deflated: ArrayBuffer }>("SELECT deflated FROM blobs WHERE hash = ?", hash);
+      const [row] = this.sql.rows<{ deflated: ArrayBuffer }>("SELECT deflated FROM blobs WHERE hash = ?", hash);
       if (!row) throw new Fault("missing-blob", `The store lacks the blob ${hash}.`);
       return inflateSync(row.deflated);
     },
   };
 
   result(key: string): unknown {
-    return this.values("SELECT value FROM results WHERE key = ?", key)[0];
+    return this.sql.values("SELECT value FROM results WHERE key = ?", key)[0];
   }
 
   saveResult(key: string, job: string, value: unknown): void {
-    this.write("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", key, job, JSON.stringify(value));
+    this.sql.write("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", key, job, JSON.stringify(value));
   }
 
   /** Adds a version under the benchmark's name, unless it equals the latest. Earlier versions stay. */
@@ -57,16 +63,18 @@ export class Store {
         const latest = this.latest(rest.name);
         if (latest?.value === row.value && latest.task_hashes === row.task_hashes) return;
         tasks.forEach((task, index) => {
-          this.write("INSERT OR IGNORE INTO tasks VALUES (?, ?)", hashes[index], JSON.stringify(task));
+          this.sql.write("INSERT OR IGNORE INTO tasks VALUES (?, ?)", hashes[index], JSON.stringify(task));
         });
         const now = new Date().toISOString();
-        this.write("INSERT INTO benchmarks VALUES (NULL, ?, ?, ?, ?)", rest.name, now, row.value, row.task_hashes);
+        this.sql.write("INSERT INTO benchmarks VALUES (NULL, ?, ?, ?, ?)", rest.name, now, row.value, row.task_hashes);
       })
       .immediate();
   }
 
   benchmarkNames(): string[] {
-    return this.rows<{ name: string }>("SELECT DISTINCT name FROM benchmarks ORDER BY name").map(({ name }) => name);
+    return this.sql
+      .rows<{ name: string }>("SELECT DISTINCT name FROM benchmarks ORDER BY name")
+      .map(({ name }) => name);
   }
 
   /** The latest version. */
@@ -75,13 +83,13 @@ export class Store {
     if (!row) return undefined;
     const query =
       "SELECT tasks.value FROM json_each(?) AS list JOIN tasks ON tasks.hash = list.value ORDER BY list.key";
-    return Benchmark.parse({ ...JSON.parse(row.value), tasks: this.values(query, row.task_hashes) });
+    return Benchmark.parse({ ...JSON.parse(row.value), tasks: this.sql.values(query, row.task_hashes) });
   }
 
   /** Returns the run's id. Saving a run again makes it the latest. */
   saveRun(run: Run): string {
     const id = hashData(run);
-    this.write(
+    this.sql.write(
       `INSERT INTO runs VALUES (?, ?, (SELECT coalesce(max(turn), 0) + 1 FROM runs), ?)
        ON CONFLICT (id) DO UPDATE SET turn = excluded.turn`,
       id,
@@ -94,7 +102,7 @@ export class Store {
   /** Oldest first. */
   runs(benchmark: string): { id: string; run: Run }[] {
     const query = "SELECT id, value FROM runs WHERE benchmark = ? ORDER BY turn";
-    return this.rows<{ id: string; value: string }>(query, benchmark).map(({ id, value }) => ({
+    return this.sql.rows<{ id: string; value: string }>(query, benchmark).map(({ id, value }) => ({
       id,
       run: Run.parse(JSON.parse(value)),
     }));
@@ -102,29 +110,23 @@ export class Store {
 
   saveAttempt(run: string, attempt: Attempt): void {
     const { taskHash, number } = attempt;
-    this.write("INSERT OR REPLACE INTO attempts VALUES (?, ?, ?, ?)", run, taskHash, number, JSON.stringify(attempt));
+    this.sql.write(
+      "INSERT OR REPLACE INTO attempts VALUES (?, ?, ?, ?)",
+      run,
+      taskHash,
+      number,
+      JSON.stringify(attempt),
+    );
   }
 
   attempts(run: string): Attempt[] {
-    return this.values("SELECT value FROM attempts WHERE run = ? ORDER BY number", run).map((row) =>
-      Attempt.parse(row),
-    );
+    return this.sql
+      .values("SELECT value FROM attempts WHERE run = ? ORDER BY number", run)
+      .map((row) => Attempt.parse(row));
   }
 
   private latest(name: string) {
     const query = "SELECT value, task_hashes FROM benchmarks WHERE name = ? ORDER BY version DESC LIMIT 1";
-    return this.rows<{ value: string; task_hashes: string }>(query, name)[0];
-  }
-
-  private rows<Row>(query: string, ...parameters: unknown[]): Row[] {
-    return this.database.prepare(query).all(parameters) as Row[];
-  }
-
-  private values(query: string, ...parameters: unknown[]): unknown[] {
-    return this.rows<{ value: string }>(query, ...parameters).map(({ value }) => JSON.parse(value));
-  }
-
-  private write(query: string, ...parameters: unknown[]): void {
-    this.database.prepare(query).run(parameters);
+    return this.sql.rows<{ value: string; task_hashes: string }>(query, name)[0];
   }
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { programsOf } from "../../src/agents/command-programs.ts";
+import { programsOf } from "../../src/agents/hosting/command-programs.ts";
 import { Settings } from "../../src/core/settings.ts";
 import { iniSection, tomlTool } from "../../src/execution/config-sections.ts";
 import { detectTests } from "../../src/execution/detect-tests.ts";

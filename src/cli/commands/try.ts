@@ -3,6 +3,8 @@ import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
 import { shellWord } from "../../core/words.ts";
 import type { SourceOptions, Tried } from "../../index.ts";
+import { spendingText } from "../print/costs.ts";
+import { planText } from "../print/plan.ts";
 import { exitStatusOf, reportText } from "../print/report.ts";
 import { surveyText } from "../print/survey.ts";
 import { exitStatusOfBuild, yieldText } from "../print/tasks.ts";
@@ -24,28 +26,37 @@ type Flags = SharedOptions & SourceOptions & AgentFlags & { example?: boolean; l
 
 /** `fromCheckout` is `npm start`: the example is then the default, and `repotrial` is not on the path. */
 export function addTry(program: Command, fromCheckout: boolean): void {
-  addAgentOptions(addSourceOptions(program.command("try")), false)
+  addAgentOptions(addSourceOptions(program.command("try")))
     .description("survey, build a few recent tasks, run the controls and any --agent, and report")
     .option("--limit <n>", "how many tasks to take (default: 3)", wholeNumber)
     .option("--example", "use a small generated repository")
     .addOption(jobsOption())
-    .addHelpText("after", "\nExample:\n  repotrial try ~/code/project --agent 'cmd:~/bin/my-agent'")
+    .addHelpText("after", "\nExample:\n  repotrial try ~/code/project --agent claude-code --budget 5")
     .action(async (given: string | undefined, _options, command: Command) => {
       const flags = command.optsWithGlobals<Flags>();
       if (given !== undefined && flags.example) command.error("error: --example takes the place of a repository");
       const isExample = given === undefined && (flags.example || fromCheckout);
       await withLibrary(command, given, async (library, output) => {
         const repo = isExample ? await example(flags.store) : (given ?? ".");
-        const { rev, strict, limit, jobs } = flags;
+        const { rev, strict, limit, jobs, dryRun } = flags;
         const onSurvey = (survey: Tried["survey"]) => output.text(`${surveyText(survey, false)}\n`);
-        const tried = await library.try(repo, { ...agentChoice(flags), rev, strict, limit, jobs, onSurvey });
+        const tried = await library.try(repo, { ...agentChoice(flags), rev, strict, limit, jobs, dryRun, onSurvey });
         const next = nextSteps(
           tried,
           repo,
           flags,
           fromCheckout ? `node ${shellWord(relative(".", MAIN))}` : "repotrial",
         );
-        output.result(tried, paragraphs(...tried.built.map(yieldText), reportText(tried), next));
+        output.result(
+          tried,
+          paragraphs(
+            ...tried.built.map(yieldText),
+            reportText(tried),
+            spendingText(tried),
+            tried.plan && planText(tried.plan),
+            next,
+          ),
+        );
         process.exitCode = exitStatusOfBuild(tried.built) || exitStatusOf(tried);
       });
     });
@@ -75,6 +86,7 @@ function nextSteps(
       : []),
     `See the tasks:   ${line("tasks", list.name)}`,
     `Build them all:  ${line("build", repo, ...(rev ? ["--rev", rev] : []), ...(strict ? ["--strict"] : []))}`,
+    `Find agents:     ${program} doctor`,
     `Run your agent:  ${line("run", list.name, "--agent", "cmd:YOUR AGENT")}`,
   ].join("\n");
 }

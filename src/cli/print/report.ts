@@ -1,28 +1,34 @@
+import { isControl } from "../../core/run.ts";
 import { count, shellWord } from "../../core/words.ts";
+import type { RunResult } from "../../index.ts";
 import type { BenchmarkReport, Estimate, Report, RunReport } from "../../report/report.ts";
+import { costRemarks, costText } from "./costs.ts";
 import { oneLine, paragraphs, percent, table, tally } from "./text.ts";
 
 export function reportText({ benchmarks }: Report): string {
   return paragraphs(...benchmarks.map(benchmarkText));
 }
 
-/** A run in which nothing could be graded is work that could not be done. */
-export function exitStatusOf({ benchmarks }: Report): number {
-  return benchmarks.some(({ runs }) => runs.some(({ gradedTasks }) => gradedTasks === 0)) ? 1 : 0;
+/** A run in which nothing could be graded, or that an outage ended, is work that could not be done. */
+export function exitStatusOf({ benchmarks, spending }: Report & Partial<RunResult>): number {
+  const isEmpty = benchmarks.some(({ runs }) => runs.some(({ gradedTasks }) => gradedTasks === 0));
+  return spending?.stopped === "outage" || (isEmpty && spending?.stopped !== "budget") ? 1 : 0;
 }
 
-function benchmarkText({ name, hash, tasks, runs }: BenchmarkReport): string {
+function benchmarkText({ name, hash, tasks, runs, common }: BenchmarkReport): string {
   const title = `${name} (${hash.slice(0, 12)}), ${count(tasks, "task")}`;
   if (runs.length === 0)
     return `${title}\n  No runs yet. Start one with: repotrial run ${shellWord(name)} --agent 'cmd:…'`;
   const metrics = Object.keys(runs[0]?.metrics ?? {});
+  const hasCosts = runs.some(({ model }) => model);
   const rows = runs.map((run) => [
     oneLine(run.agent, 48),
     ...metrics.flatMap((metric) => estimateCells(run.metrics[metric])),
     String(run.gradedTasks),
     String(run.attempts.length),
     String(run.errors),
-    run.isolation === run.gradingIsolation ? run.isolation : `${run.isolation}, graded in ${run.gradingIsolation}`,
+    ...(hasCosts ? [costText(run.cost, run), costText(run.costPerAttempt, run)] : []),
+    isolationText(run),
   ]);
   const heading = [
     "agent",
@@ -30,23 +36,29 @@ function benchmarkText({ name, hash, tasks, runs }: BenchmarkReport): string {
     "tasks graded",
     "attempts",
     "errors",
+    ...(hasCosts ? ["cost", "per attempt"] : []),
     "isolation",
   ];
-  const others = runs.filter(
-    ({ agent, isolation }) => isolation === "unknown" || (agent !== "gold" && agent !== "none"),
-  );
-  const taskSets = new Set(
-    others.map(
-      ({ attempts }) => `${[...new Set(attempts.flatMap(({ task, score }) => (score === null ? [] : [task])))]}`,
-    ),
-  );
+  const others = runs.filter(({ scaffold }) => !isControl(scaffold));
   return paragraphs(
     `${title}\n${table([heading, ...rows])}`,
     ...runs.map((run) => remarksOn(run, others.includes(run))),
     new Set(others.map(({ isolation }) => isolation)).size > 1 &&
       "These agents ran at different isolation levels, so their scores cannot be compared.",
-    taskSets.size > 1 && "These agents were graded on different tasks, so their scores cannot be compared.",
+    common !== null && commonText(common),
   );
+}
+
+function isolationText({ isolation, gradingIsolation, hosts }: RunReport): string {
+  const level = isolation === "sandbox" && hosts.length > 0 ? `sandbox with ${count(hosts.length, "host")}` : isolation;
+  return isolation === gradingIsolation ? level : `${level}, graded in ${gradingIsolation}`;
+}
+
+function commonText({ tasks, scores }: NonNullable<BenchmarkReport["common"]>): string {
+  const warning = "These agents were graded on different tasks, so their scores cannot be compared.";
+  if (tasks === 0) return warning;
+  const rows = scores.map(({ agent, score }) => [oneLine(agent, 48), percent(score ?? 0)]);
+  return `${warning} On the ${count(tasks, "task")} that all were graded on:\n${table(rows)}`;
 }
 
 function estimateCells(estimate: Estimate | undefined): string[] {
@@ -56,8 +68,10 @@ function estimateCells(estimate: Estimate | undefined): string[] {
     : [percent(value), `${percent(low)} to ${percent(high)}`];
 }
 
-function remarksOn({ agent, attempts, errors, bounds, isolation }: RunReport, explainMisses: boolean): string {
-  const lines: string[] = [];
+function remarksOn(run: RunReport, explainMisses: boolean): string {
+  const { agent, attempts, errors, bounds, isolation, hosts } = run;
+  const lines = costRemarks(run);
+  if (hosts.length > 0) lines.push(`It could reach ${hosts.join(", ")}.`);
   const failed = attempts.filter(({ score }) => score !== null && score < 1);
   if (explainMisses && failed.length > 0) {
     lines.push(
@@ -70,7 +84,7 @@ function remarksOn({ agent, attempts, errors, bounds, isolation }: RunReport, ex
     attempts.flatMap(({ ending, warnings }) => [...warnings, ...(ending?.detail ? [ending.detail] : [])]),
   );
   lines.push(...endings.slice(0, 3).map(([detail, number]) => `${number} × ${oneLine(detail, 200)}`));
-  if (attempts.every(({ ending, reason }) => ending?.how === "failed" && reason === "empty-patch")) {
+  if (!run.model && attempts.every(({ ending, reason }) => ending?.how === "failed" && reason === "empty-patch")) {
     const hint =
       isolation === "sandbox" ? " The sandbox has no network, and shows only what --mount and --env give it." : "";
     lines.push(`It failed without an edit every time, so this may measure its setup.${hint} --fresh runs it again.`);

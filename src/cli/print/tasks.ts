@@ -1,5 +1,6 @@
 import { count, firstLine, shellWord } from "../../core/words.ts";
 import type { TaskDetail, TaskList } from "../../index.ts";
+import { usageText } from "./costs.ts";
 import { oneLine, paragraphs, table, tally } from "./text.ts";
 
 /** What a build came to. */
@@ -61,6 +62,7 @@ export function taskDetailText({ tasks, dropped }: TaskDetail, withLogs: boolean
       const missed = attempt.checks.filter(({ result }) => result !== "met").slice(0, 10);
       const lines = [
         attempt.reason,
+        attempt.usage.length > 0 && usageText(attempt),
         attempt.message,
         attempt.ending?.detail,
         ...attempt.notes,
@@ -70,7 +72,7 @@ export function taskDetailText({ tasks, dropped }: TaskDetail, withLogs: boolean
         section(`Attempt ${attempt.attempt} of ${attempt.agent}`, lines.filter(Boolean).join("\n")),
         ...(withLogs
           ? [
-              section("Its output", attempt.transcript),
+              section("Its transcript", attempt.transcript),
               section("Its submission", attempt.submission),
               section("Its test log", attempt.log),
             ]
@@ -82,6 +84,11 @@ export function taskDetailText({ tasks, dropped }: TaskDetail, withLogs: boolean
       section("Brief", task.prompt),
       ...Object.entries(task.shown).map(([title, text]) => section(title, text)),
       ...attempts,
+      ...(withLogs
+        ? task.unfinished.map((one) =>
+            section(`An unfinished start of attempt ${one.attempt} of ${one.agent}`, one.transcript),
+          )
+        : []),
     ];
   });
   const droppedTexts = dropped.flatMap((one) => [

@@ -2,7 +2,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { createBoxFolders } from "./box-folders.ts";
-import { mountView, systemView } from "./host-view.ts";
+import { mountView, systemView, USER_SHELL } from "./host-view.ts";
 import type { Box, Folder, Sandbox } from "./sandbox.ts";
 import { supervise } from "./supervise.ts";
 
@@ -18,7 +18,7 @@ export interface BubblewrapOptions {
 
 /** The same user and host on every machine, so that no test passes only as root. */
 const IDENTITY = {
-  passwd: "root:x:0:0::/root:/bin/sh\nuser:x:1000:1000::/work/home:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n",
+  passwd: `root:x:0:0::/root:/bin/sh\nuser:x:1000:1000::/work/home:${USER_SHELL}\nnobody:x:65534:65534::/:/bin/false\n`,
   group: "root:x:0:\nuser:x:1000:\nnogroup:x:65534:\n",
   hosts: "127.0.0.1 localhost workspace\n::1 localhost\n",
   "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\nservices: files\nprotocols: files\n",

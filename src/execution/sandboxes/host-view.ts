@@ -14,6 +14,9 @@ const SYSTEM = [
   "/sys/devices/system/cpu",
 ];
 
+/** Models write for bash, and agent programs run their commands in the user's shell. */
+export const USER_SHELL = existsSync("/bin/bash") ? "/bin/bash" : "/bin/sh";
+
 /** What programs need from `/etc`. The rest may hold secrets, such as a registry's password. */
 const ETC =
   /^(alternatives|ld\.so\..*|localtime|timezone|os-release|debian_version|mime\.types|services|protocols|terminfo|fonts|locale\.alias|java.*|python[\d.]*|perl|maven|magic.*|shells|crypto-policies)$/;

@@ -11,7 +11,7 @@ export interface Command {
   argv: string[];
   /** The whole environment. Nothing is inherited. */
   env: Record<string, string>;
-  stdin?: string;
+  stdin?: string | Uint8Array;
   limits: Limits;
   /** Host paths to show read-only, at the same place. */
   mounts?: string[];
@@ -19,6 +19,8 @@ export interface Command {
   hidden?: string[];
   /** Asked several times a second; true stops the command as stalled. */
   stalled?: () => boolean;
+  /** Asked as often; while it is true, the command's time does not run. */
+  paused?: () => boolean;
   onOutput?: (stream: "stdout" | "stderr", chunk: Buffer) => void;
   signal?: AbortSignal | undefined;
 }

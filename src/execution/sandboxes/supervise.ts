@@ -50,9 +50,11 @@ export async function supervise(command: Command, cwd: string, wrapper: string[]
   child.stdin.on("error", () => {}).end(command.stdin);
 
   // Time is counted in ticks, so a laptop that slept has not used up the limit.
-  let ticks = 0;
+  let [ticks, counted] = [0, 0];
   const watch = setInterval(async () => {
-    if (++ticks * TICK_MS > limits.seconds * 1000) stop("time");
+    ticks++;
+    if (!command.paused?.()) counted++;
+    if (counted * TICK_MS > limits.seconds * 1000) stop("time");
     else if (command.stalled?.()) stop("stall");
     else if (ticks % TICKS_PER_MEMORY_CHECK === 0 && (await memoryOfTree(child.pid ?? 0)) > limits.memoryMb)
       stop("memory");

@@ -20,6 +20,16 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   select: selectFixes,
   controls: ({ patch }) => ({ gold: { patch }, none: { patch: null } }),
 
+  instructions: {
+    inWorkspace:
+      "Make the change that is described below in this repository, by editing its files. Tests that you cannot see " +
+      "will judge it, and what works now must go on working. The dependencies are installed, so you can run the " +
+      "existing tests. Nobody can answer questions: decide for yourself, and finish the work.",
+    byReply:
+      "Make the change that is described below. Reply with a unified diff, as `git diff` prints it, " +
+      "whose paths start at the repository's root.",
+  },
+
   async collect({ edits, reply }, blobs) {
     // An agent may answer with a patch, if it left nothing behind but a log or notes.
     const patch = !holdsWork(edits) && looksLikePatch(reply) ? reply : edits;

@@ -1,10 +1,13 @@
 import { z } from "zod";
-import { type TranscriptEvent, Work } from "../../core/attempt.ts";
+import { Work } from "../../core/attempt.ts";
 import { Fault } from "../../core/errors.ts";
 import { named } from "../../core/named.ts";
-import { withoutSecrets } from "../../core/redact.ts";
-import { AgentSpec, Isolation, Limits } from "../../core/run.ts";
-import { Task } from "../../core/task.ts";
+import { AgentSpec, Isolation, type LaidFiles, Limits } from "../../core/run.ts";
+import { Secrets } from "../../core/secrets.ts";
+import { Instructions, Task } from "../../core/task.ts";
+import { type Emit, type TimedEvent, writeTranscript } from "../../core/transcript.ts";
+import { keysInUse } from "../../models/access.ts";
+import { Meter } from "../../models/meter.ts";
 import { holdsWork } from "../../repository/trees/holds-work.ts";
 import { watchEdits } from "../../repository/trees/snapshot.ts";
 import { TreeEditor } from "../../repository/trees/tree-editor.ts";
@@ -22,46 +25,86 @@ export const PublicTask = Task.pick({
 
 const Input = z.object({
   task: PublicTask,
+  instructions: Instructions,
   agent: AgentSpec,
   number: z.number(),
   isolation: Isolation,
   limits: Limits,
 });
+export type AttemptInput = z.infer<typeof Input>;
 
-export const attemptJob: Job<z.infer<typeof Input>, Work> = {
+export const attemptJob: Job<AttemptInput, Work> = {
   name: "attempt",
   input: Input,
   result: Work,
-  async handle({ task, agent: spec, isolation, limits }, context) {
+  async handle({ task, instructions, agent: spec, number, isolation, limits }, context, line) {
     const kind = named(context.kinds, task.kind, "kind");
-    const agent = named(context.scaffolds, spec.scaffold, "agent").create(spec.options);
+    const agent = named(context.scaffolds, spec.scaffold, "agent").create(spec);
     const { repository, blobs, testbed } = await context.tools({ repository: task.repository, isolation, limits });
     await using editor = await TreeEditor.open(repository);
-    await using workspace = await testbed.workspace(editor, task.base, task.environment);
-    const edits = await watchEdits(editor, task.base, workspace.box.host("repo"));
+    const start = await layFiles(editor, task.base, spec.files ?? {});
+    await using workspace = await testbed.workspace(editor, start, task.environment);
+    const edits = await watchEdits(editor, task.base, workspace.box.host("repo"), start);
 
-    const events: TranscriptEvent[] = [];
+    const secrets = new Secrets();
+    for (const key of keysInUse(spec.model)) secrets.add(key);
+    const events: TimedEvent[] = [];
+    const emit: Emit = (event) => {
+      const timed = { ...secrets.hideInData(event), at: new Date().toISOString() };
+      events.push(timed);
+      line.emit(timed);
+    };
+    const meter = new Meter(line.budget, emit, spec.allowance);
+    const { models, signal } = context;
     const began = performance.now();
-    const {
-      ending,
-      reply,
-      secrets = [],
-      warnings = [],
-    } = await agent.run(task.brief, { workspace, limits, emit: (event) => events.push(event) });
-    const seconds = (performance.now() - began) / 1000;
+    const result = await agent
+      .run(task.brief, {
+        workspace,
+        limits,
+        instructions,
+        emit,
+        models,
+        meter,
+        secrets,
+        signal,
+        sample: number,
+        fresh: line.fresh,
+      })
+      .then((told) => ({ ...told, ending: secrets.hideInData(meter.verdict(told.ending)) }))
+      .catch((error: unknown) => {
+        throw error instanceof Fault ? error.rewritten((text) => secrets.hideInLog(text)) : error;
+      });
+    const seconds = (performance.now() - began) / 1000 - meter.waitedSeconds;
+
     // Our patches are always UTF-8, so this changes nothing else.
     const work = {
-      edits: Buffer.from(withoutSecrets(`${await edits()}`, secrets)),
-      reply: withoutSecrets(reply, secrets),
+      edits: Buffer.from(secrets.hide(`${await edits(result.litter)}`)),
+      reply: secrets.hide(result.reply),
     };
-    if (ending.how === "not-found" && !holdsWork(work.edits) && reply === "")
+    const { ending, warnings = [] } = result;
+    if (ending.how === "not-found" && !holdsWork(work.edits) && work.reply === "")
       throw new Fault("agent-not-started", ending.detail ?? "");
     return {
       ending,
       seconds,
       warnings,
+      usage: meter.usage,
       submission: await kind.collect(work, blobs),
-      transcript: await blobs.put(events.map((event) => `${JSON.stringify(event)}\n`).join("")),
+      transcript: await blobs.put(writeTranscript(events)),
     };
   },
 };
+
+/** They become part of the workspace's one commit, so that the agent's `git diff` and `git stash` leave them alone. */
+async function layFiles(editor: TreeEditor, base: string, files: LaidFiles): Promise<string> {
+  const entries = Object.entries(files);
+  if (entries.length === 0) return base;
+  const gone = entries.flatMap(([path, file]) => (file ? [] : [`${path}/`]));
+  let tree = await editor.graft(base, await editor.empty(), (path) =>
+    gone.some((prefix) => `${path}/`.startsWith(prefix)),
+  );
+  for (const [path, file] of entries) {
+    if (file) tree = await editor.write(tree, path, Buffer.from(file.content, "base64"), file.executable);
+  }
+  return tree;
+}

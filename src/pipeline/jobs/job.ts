@@ -1,13 +1,27 @@
 import type { z } from "zod";
 import type { Scaffold } from "../../agents/agent.ts";
+import type { Budget } from "../../core/budget.ts";
 import type { Isolation, Limits } from "../../core/run.ts";
+import type { TimedEvent } from "../../core/transcript.ts";
 import type { Kind, Tools } from "../../kinds/kind.ts";
+import type { Models } from "../../models/models.ts";
 
 /** All that a handler may use. It is given no store. */
 export interface JobContext {
   kinds: Kind[];
   scaffolds: Scaffold[];
+  models: Models;
+  signal: AbortSignal;
   tools(place: { repository: string; isolation: Isolation; limits: Limits }): Promise<Tools>;
+}
+
+/** One running job's line back to whoever asked for it. */
+export interface JobLine {
+  budget: Budget;
+  /** Takes each event of a transcript as it happens. */
+  emit(event: TimedEvent): void;
+  /** The job is done anew on purpose, so cached replies are not used. */
+  fresh: boolean;
 }
 
 /**
@@ -18,7 +32,7 @@ export interface Job<Input, Result> {
   name: string;
   input: z.ZodType<Input>;
   result: z.ZodType<Result>;
-  handle(input: Input, context: JobContext): Promise<Result>;
+  handle(input: Input, context: JobContext, line: JobLine): Promise<Result>;
   /** False for a result that may be different next time, and so is not kept. */
   lasts?(result: Result, input: Input): boolean;
 }

@@ -8,7 +8,7 @@ export function embeddedQueue(context: JobContext, width: number): Queue {
   const sent = (data: unknown): unknown => JSON.parse(JSON.stringify(data));
   return {
     width,
-    submit: (job, input) =>
-      queue.add(async () => job.result.parse(sent(await job.handle(job.input.parse(sent(input)), context)))),
+    submit: (job, input, line) =>
+      queue.add(async () => job.result.parse(sent(await job.handle(job.input.parse(sent(input)), context, line)))),
   };
 }

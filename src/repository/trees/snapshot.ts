@@ -10,23 +10,25 @@ const CODE = /\.(pyi?|[cm]?[jt]sx?)$/;
 const OUTPUT = /(^|\/)(\.[^/]+|node_modules|site-packages|coverage|htmlcov|v?env)\/|^(dist|build|out|docs?)\//;
 
 /**
- * Notes how a checkout of `base` stands once it is set up, and returns a way to get all later edits as a patch to `base`.
- * What the setup made is nobody's edit, even if it is made again.
+ * Notes how a checkout of `start` stands once it is set up, and returns a way to get all later edits as a patch to `base`.
+ * What the setup made is nobody's edit, even if it is made again, and nor is a path in which `start` differs from `base`.
  */
-export async function watchEdits(editor: TreeEditor, base: string, folder: string): Promise<() => Promise<Buffer>> {
-  const ready = await snapshot(editor, base, folder);
-  const made = new Set(
-    (await editor.differences(base, ready)).flatMap(({ status, rawPath }) => (status === "added" ? [rawPath] : [])),
-  );
-  return async () => {
+export async function watchEdits(
+  editor: TreeEditor,
+  base: string,
+  folder: string,
+  start = base,
+): Promise<(litter?: RegExp) => Promise<Buffer>> {
+  const ready = await snapshot(editor, start, folder);
+  const made = (await editor.differences(start, ready)).filter(({ status }) => status === "added");
+  const laid = start === base ? [] : await editor.differences(base, start);
+  const ours = new Set([...made, ...laid].map(({ rawPath }) => rawPath));
+  return async (litter) => {
     const edits = await editor.differences(ready, await snapshot(editor, ready, folder));
-    return editor.diff(
-      base,
-      await editor.edit(
-        base,
-        edits.filter(({ rawPath }) => !made.has(rawPath)),
-      ),
+    const own = edits.filter(
+      ({ rawPath, path, status }) => !ours.has(rawPath) && !(status === "added" && litter?.test(path)),
     );
+    return editor.diff(base, await editor.edit(base, own));
   };
 }
 

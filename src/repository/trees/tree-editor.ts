@@ -46,6 +46,10 @@ export class TreeEditor implements AsyncDisposable {
     return Tree.read(treeish, this.options);
   }
 
+  empty(): Promise<string> {
+    return gitLine(["mktree"], { ...this.options, input: "" });
+  }
+
   /** All of the patch, or none of it. */
   async apply(tree: string, patch: Uint8Array, flags: string[] = []): Promise<{ tree: string } | { refusal: string }> {
     if (patch.length === 0) return { tree };
@@ -84,9 +88,10 @@ export class TreeEditor implements AsyncDisposable {
     return this.edit(tree, chosen);
   }
 
-  async write(tree: string, path: string, text: string): Promise<string> {
-    const id = await gitLine(["hash-object", "-w", "--stdin"], { ...this.options, input: text });
-    return this.edit(tree, [{ entry: `100644 ${id}`, rawPath: Buffer.from(path).toString("latin1") }]);
+  async write(tree: string, path: string, content: string | Uint8Array, executable = false): Promise<string> {
+    const id = await gitLine(["hash-object", "-w", "--stdin"], { ...this.options, input: content });
+    const entry = `${executable ? 100755 : 100644} ${id}`;
+    return this.edit(tree, [{ entry, rawPath: Buffer.from(path).toString("latin1") }]);
   }
 
   /** A patch that is always valid UTF-8, so that JSON can carry it: text in other encodings goes as binary. */

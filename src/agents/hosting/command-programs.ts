@@ -2,8 +2,8 @@ import { spawnSync } from "node:child_process";
 import { closeSync, existsSync, openSync, readFileSync, readSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join } from "node:path";
-import { findProgram } from "../execution/find-program.ts";
-import { simpleCommands } from "../execution/shell-commands.ts";
+import { findProgram } from "../../execution/find-program.ts";
+import { simpleCommands } from "../../execution/shell-commands.ts";
 
 export interface Programs {
   /** The programs and scripts that the line starts, as absolute paths. */
@@ -39,7 +39,7 @@ export function programsOf(line: string): Programs {
     found.files.push(file);
     found.mounts.push(file, ...installationOf(file));
     if (onPath) found.path.push(dirname(file));
-    const [interpreter = "", ...args] = /^#!\s*(.*)/.exec(startOf(file))?.[1]?.split(/\s+/) ?? [];
+    const [interpreter = "", ...args] = shebangOf(file);
     if (interpreter)
       add(basename(interpreter) === "env" ? (args.find((arg) => !WRAPPER.test(arg)) ?? "") : interpreter, true);
   };
@@ -79,10 +79,16 @@ function installationOf(file: string): string[] {
   return isToolchain ? [real, join(dirname(dirname(real)), "lib")] : [real];
 }
 
-function startOf(file: string): string {
+/** The words of a script's `#!` line. */
+export function shebangOf(file: string): string[] {
   const descriptor = openSync(file, "r");
   const buffer = Buffer.alloc(256);
   const length = readSync(descriptor, buffer);
   closeSync(descriptor);
-  return buffer.toString("utf8", 0, length);
+  return (
+    /^#!(.*)/
+      .exec(buffer.toString("utf8", 0, length))?.[1]
+      ?.trim()
+      .split(/\s+/) ?? []
+  );
 }

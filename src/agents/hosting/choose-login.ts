@@ -1,0 +1,33 @@
+import { UserError } from "../../core/errors.ts";
+import type { ModelSpec } from "../../core/model.ts";
+import { accessTo, keyVariablesOf } from "../../models/access.ts";
+import { listVariable } from "../../models/providers.ts";
+import type { Program } from "../programs/program.ts";
+import { hasLogin } from "./lent-login.ts";
+
+/** Whether a program is to use its own login. A key or an endpoint comes first, unless the user said otherwise. */
+export function usesLogin({ login, protocols, vendor }: Program, model: ModelSpec, wanted?: boolean): boolean {
+  if (!login || model.provider !== vendor) return false;
+  if (protocols.length === 0) return true;
+  const hasApi = model.endpoints.length > 0 || model.keyVariable || listVariable(keyVariablesOf(model));
+  return wanted ?? (!hasApi && hasLogin(login));
+}
+
+/** Throws unless the program has a way to its model. */
+export function checkAccess({ name, login }: Program, model: ModelSpec, byLogin: boolean): void {
+  if (byLogin && login) {
+    if (!hasLogin(login)) throw new UserError("no-key", `${name} is not logged in.`, login.help);
+    const unset = (["temperature", "maxOutputTokens"] as const).find((setting) => model[setting] !== undefined);
+    if (unset || typeof model.reasoningEffort === "number") {
+      const message = `${name} cannot be given ${unset ?? "a number as its reasoningEffort"} under its own login.`;
+      throw new UserError("bad-model", message, "Take that setting out, or use a key.");
+    }
+    return;
+  }
+  try {
+    accessTo(model);
+  } catch (error) {
+    if (!(error instanceof UserError) || error.code !== "no-key" || !login) throw error;
+    throw new UserError(error.code, error.message, `${error.next} Or use a subscription. ${login.help}`);
+  }
+}

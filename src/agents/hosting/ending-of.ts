@@ -1,0 +1,27 @@
+import type { Ending } from "../../core/attempt.ts";
+import { errorLine, lastLine } from "../../core/words.ts";
+import type { Exit } from "../../execution/sandboxes/sandbox.ts";
+import { describeExit } from "../../execution/sandboxes/supervise.ts";
+
+const LIMIT_ENDINGS = {
+  time: "time-limit",
+  stall: "time-limit",
+  memory: "memory-limit",
+  output: "output-limit",
+} as const;
+
+/** The shell's own words for a program that it could not find or start. In a pipeline, its status does not tell. */
+const NOT_STARTED = /^(?:\/bin\/)?sh: .*: (?:(?:command )?not found|Permission denied)$/m;
+
+/** `errors` is what the agent wrote to standard error. */
+export function endingOf(exit: Exit, errors: string): Ending {
+  if (exit.stopped) return { how: LIMIT_ENDINGS[exit.stopped], detail: `The agent ${describeExit(exit)}.` };
+  const unstarted = NOT_STARTED.exec(errors)?.[0];
+  if (exit.code === 126 || exit.code === 127 || unstarted?.endsWith("not found")) {
+    const cause = (unstarted ?? lastLine(errors)).slice(0, 300);
+    const detail = `A program could not be started: ${cause}. Check its path, and that it is executable.`;
+    return { how: "not-found", detail };
+  }
+  if (exit.code === 0) return { how: "finished" };
+  return { how: "failed", detail: `The agent ${describeExit(exit)}${errors.trim() ? `: ${errorLine(errors)}` : "."}` };
+}

@@ -1,0 +1,55 @@
+import { lstatSync, readlinkSync, statSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { basename } from "node:path";
+import { z } from "zod";
+import { UserError } from "../../core/errors.ts";
+import { hashBytes, hashData } from "../../core/hash.ts";
+import { isSecretName } from "../../core/redact.ts";
+import { entriesOf } from "../../execution/find-program.ts";
+import type { AgentContext, AgentRequest } from "../agent.ts";
+
+/** What an agent is given of this machine, with a hash that stands for the content. */
+export const Given = z.object({ mounts: z.array(z.string()), env: z.array(z.string()), content: z.string() });
+export type Given = z.infer<typeof Given>;
+
+/** An edited script is another agent. So is one whose variables say something else, though not one with a new key. */
+export async function specifyGiven({ mounts, env }: AgentRequest, scripts: string[] = []): Promise<Given> {
+  if (env.some((name) => !/^\w+$/.test(name))) {
+    throw new UserError(
+      "bad-variable",
+      "--env takes only the name of a variable.",
+      "Export the value, and pass its name.",
+    );
+  }
+  const unset = env.find((name) => process.env[name] === undefined);
+  if (unset)
+    throw new UserError("unset-variable", `The agent's variable ${unset} is not set.`, "Export it, and run again.");
+  const values = env.filter((name) => !isSecretName(name)).map((name) => process.env[name]);
+  return { mounts, env, content: hashData([values, await Promise.all([...scripts, ...mounts].map(fingerprint))]) };
+}
+
+export function givenVariables({ env }: Given, { secrets }: Pick<AgentContext, "secrets">): Record<string, string> {
+  for (const name of env.filter(isSecretName)) secrets.add(process.env[name] ?? "");
+  return Object.fromEntries(env.map((name) => [name, process.env[name] ?? ""]));
+}
+
+export function exposureWarnings({ workspace }: AgentContext, mounts: string[]): string[] {
+  return workspace
+    .exposedCopies(mounts)
+    .map((path) => `The agent could read a later release of the project at ${path}.`);
+}
+
+const LARGEST_READ = 2 ** 20;
+
+/** Stands for the content of a file or a folder. Large files and installed packages are told by their size and time. */
+async function fingerprint(path: string): Promise<unknown> {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (stats?.isFile() && stats.size <= LARGEST_READ) return hashBytes(await readFile(path));
+  if (!stats?.isDirectory() || /^(node_modules|site-packages)$/.test(basename(path)))
+    return [stats?.size, stats?.mtimeMs];
+  const parts = [];
+  for (const entry of entriesOf(path).filter((one) => !/^(\.git|\.repotrial|__pycache__)$/.test(basename(one)))) {
+    parts.push(basename(entry), lstatSync(entry).isSymbolicLink() ? readlinkSync(entry) : await fingerprint(entry));
+  }
+  return hashData(parts);
+}

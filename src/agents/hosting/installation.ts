@@ -1,0 +1,62 @@
+import { realpathSync, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { UserError } from "../../core/errors.ts";
+import { memo } from "../../core/memo.ts";
+import { scratch } from "../../core/scratch.ts";
+import { errorLine, shellWord } from "../../core/words.ts";
+import { findProgram, isExecutable } from "../../execution/find-program.ts";
+import { describeExit, supervise } from "../../execution/sandboxes/supervise.ts";
+import { SYSTEM_PATH } from "../../execution/shell.ts";
+import type { Program } from "../programs/program.ts";
+import { expandHome, programsOf, shebangOf } from "./command-programs.ts";
+
+/** An agent program as it is found on this machine. */
+export interface Installation {
+  file: string;
+  version: string;
+  /** What starts it. */
+  argv: string[];
+  mounts: string[];
+  path: string[];
+}
+
+const versions = new Map<string, Promise<string>>();
+
+export function locateProgram({ commands }: Program): string | undefined {
+  return commands.map(findProgram).find(Boolean);
+}
+
+/** `own` is a file that the user named, in place of the one on the path. */
+export async function findInstallation(program: Program, own?: string): Promise<Installation> {
+  const found = own === undefined ? locateProgram(program) : resolve(expandHome(own));
+  if (!found || !isExecutable(found)) {
+    const message = own
+      ? `There is no program at ${found}.`
+      : `${program.name} is not installed: \`${program.commands[0]}\` is not on the path.`;
+    throw new UserError("no-agent-program", message, `Install it: ${program.install}`);
+  }
+  const { files, mounts, path } = programsOf(own ? shellWord(found) : (program.commands.find(findProgram) as string));
+  const file = realpathSync(files[0] ?? found);
+  // The workspace's path starts with the project's Node or Python, which may be years too old for the program.
+  const [launcher = "", ...words] = shebangOf(file);
+  const interpreter = /\benv$/.test(launcher) ? files[1] : undefined;
+  const flags = words.slice(words.findIndex((word) => !word.startsWith("-")) + 1);
+  const argv = interpreter ? [interpreter, ...flags, file] : [file];
+  const { size, mtimeMs } = statSync(file);
+  const version = await memo(versions, `${file} ${size} ${mtimeMs}`, () => askVersion(program, argv, path));
+  return { file: found, version, argv, path, mounts: program.needsItsFolder ? [...mounts, dirname(file)] : mounts };
+}
+
+async function askVersion({ name, install, versionArgs = ["--version"] }: Program, argv: string[], path: string[]) {
+  await using home = await scratch();
+  const env = { HOME: home.path, PATH: [...path, ...SYSTEM_PATH].join(":"), LITELLM_LOCAL_MODEL_COST_MAP: "true" };
+  const limits = { seconds: 120, memoryMb: 4096, outputMb: 1 };
+  let stdout = "";
+  const onOutput = (stream: string, chunk: Buffer) => (stdout += stream === "stdout" ? chunk : "");
+  const exit = await supervise({ argv: [...argv, ...versionArgs], env, limits, onOutput }, home.path);
+  const version = /\d+\.\d+\.\d+(-[\w.]*\w)?/.exec(stdout)?.[0];
+  if (exit.code === 0 && version) return version;
+  const what = exit.code === 0 ? "printed none" : describeExit(exit);
+  const message = `${name} does not run. Asked for its version, it ${what}: ${errorLine(exit.output)}`;
+  throw new UserError("broken-agent-program", message, `Install it again: ${install}`);
+}

@@ -1,0 +1,82 @@
+import { readFileSync, realpathSync, renameSync, writeFileSync } from "node:fs";
+import { hashData } from "../../core/hash.ts";
+import { type Fields, fieldsAt, isFields, parseJson, textAt, valueAt } from "../../core/json.ts";
+import type { Secrets } from "../../core/secrets.ts";
+import type { Login } from "../programs/program.ts";
+import type { HomeFiles } from "./home-files.ts";
+
+type LoginFile = NonNullable<Login["file"]>;
+
+export function hasLogin({ variable, file }: Login): boolean {
+  return Boolean((variable && process.env[variable]) || (file && loginIn(readUsers(file), file)));
+}
+
+/**
+ * Lends the user's login to one attempt, as a copy that holds nothing else. A refresh spends the old token,
+ * so `sync` carries a refreshed login back to the user's file, and from there to every other attempt's copy.
+ */
+export class LentLogin {
+  private agreed: Fields | undefined;
+
+  constructor(
+    private readonly login: Login,
+    private readonly home: HomeFiles,
+    private readonly secrets: Secrets,
+  ) {}
+
+  /** Puts the login in place, and returns the variables that go with it. */
+  async lend(): Promise<Record<string, string>> {
+    const { variable = "", file } = this.login;
+    const token = process.env[variable];
+    if (token) this.secrets.add(token);
+    if (token || !file) return token ? { [variable]: token } : {};
+    this.agree(loginIn(readUsers(file), file) ?? {});
+    await this.home.create({ [file.inHome]: JSON.stringify(this.agreed) });
+    return {};
+  }
+
+  sync(): void {
+    const { agreed, home } = this;
+    const { file } = this.login;
+    if (!file || !agreed) return;
+    const whole = readUsers(file);
+    const [users, lent] = [loginIn(whole, file), loginIn(parseJson(home.text(file.inHome)), file)];
+    if (lent) this.keepSecret(lent);
+    if (users && hashData(users) !== hashData(agreed)) {
+      this.agree(users);
+      home.overwrite(file.inHome, JSON.stringify(users));
+    } else if (users && lent && hashData(lent) !== hashData(agreed)) {
+      if (file.identity?.some((path) => valueAt(lent, path) !== valueAt(agreed, path))) return;
+      const path = realpathSync(file.path());
+      writeFileSync(`${path}.${process.pid}`, JSON.stringify({ ...whole, ...lent }, null, 2), { mode: 0o600 });
+      renameSync(`${path}.${process.pid}`, path);
+      this.agree(lent);
+    }
+  }
+
+  private agree(login: Fields): void {
+    this.agreed = login;
+    this.keepSecret(login);
+  }
+
+  private keepSecret(login: Fields): void {
+    for (const [name, value] of Object.entries(login)) {
+      if (isFields(value)) this.keepSecret(value);
+      else if (typeof value === "string" && /token$/i.test(name)) this.secrets.add(value);
+    }
+  }
+}
+
+function readUsers(file: LoginFile): Fields {
+  try {
+    return fieldsAt(parseJson(readFileSync(file.path(), "utf8")), "");
+  } catch {
+    return {};
+  }
+}
+
+/** The fields that make up the login, if it has all its tokens. */
+function loginIn(json: unknown, { fields, tokens }: LoginFile): Fields | undefined {
+  if (!tokens.every((path) => textAt(json, path))) return undefined;
+  return Object.fromEntries(Object.entries(fieldsAt(json, "")).filter(([name]) => fields.includes(name)));
+}

@@ -1,0 +1,61 @@
+import type { ModelMessage, ToolResultPart } from "ai";
+import type { Prompt, Reply } from "../../models/backend.ts";
+import type { Model } from "../../models/model.ts";
+import { CallFailure } from "../../models/relay/failure.ts";
+
+/** Fewer than is usual, so that the guess errs on the safe side. */
+const BYTES_PER_TOKEN = 3;
+const FORGOTTEN = "(This output was dropped to make room.)";
+
+/** The messages of a tool loop. When they outgrow the model's context, the oldest tool output goes first. */
+export class Conversation {
+  private readonly messages: ModelMessage[] = [];
+  private readonly kept: ToolResultPart[] = [];
+
+  constructor(
+    private readonly model: Model,
+    private readonly setting: Pick<Prompt, "system" | "tools">,
+  ) {}
+
+  tell(text: string): void {
+    this.messages.push({ role: "user", content: text });
+  }
+
+  addResults(results: { id: string; name: string; text: string }[]): void {
+    const content = results.map(
+      ({ id, name, text }): ToolResultPart => ({
+        type: "tool-result",
+        toolCallId: id,
+        toolName: name,
+        output: { type: "text", value: text },
+      }),
+    );
+    this.messages.push({ role: "tool", content });
+    this.kept.push(...content);
+  }
+
+  async ask(): Promise<Reply> {
+    const { contextTokens = Number.POSITIVE_INFINITY, maxOutputTokens = 0 } = this.model.spec;
+    const prompt = { ...this.setting, messages: this.messages };
+    const isTooLong = () =>
+      Buffer.byteLength(JSON.stringify(prompt)) / BYTES_PER_TOKEN + maxOutputTokens > contextTokens;
+    // The latest output is dropped only once the server itself says that it does not fit.
+    while (this.kept.length > 1 && isTooLong()) this.forget();
+    for (;;) {
+      try {
+        const reply = await this.model.reply(prompt);
+        this.messages.push(...reply.messages);
+        return reply;
+      } catch (error) {
+        if (!(error instanceof CallFailure) || error.why !== "context" || this.kept.length === 0) throw error;
+        this.forget();
+      }
+    }
+  }
+
+  /** Half at a time, since each change to the past costs the provider's prompt cache. */
+  private forget(): void {
+    for (const part of this.kept.splice(0, Math.max(1, this.kept.length >> 1)))
+      part.output = { type: "text", value: FORGOTTEN };
+  }
+}

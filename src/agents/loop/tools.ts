@@ -1,0 +1,124 @@
+import { z } from "zod";
+import { USER_SHELL } from "../../execution/sandboxes/host-view.ts";
+import type { Exit } from "../../execution/sandboxes/sandbox.ts";
+import { describeExit } from "../../execution/sandboxes/supervise.ts";
+
+const LONGEST_RESULT = 12_000;
+const LINES_PER_READ = 300;
+const LARGEST_EDIT = 8 * 2 ** 20;
+const COMMAND_SECONDS = 120;
+
+/** Runs a command in the workspace. Files are read and written this way too, so that no link leads out of the sandbox. */
+export type Run = (
+  argv: string[],
+  options?: { stdin?: Uint8Array; seconds?: number },
+) => Promise<Exit & { stdout: Buffer }>;
+
+export interface ToolResult {
+  text: string;
+  failed: boolean;
+}
+
+export interface Tool<Input = unknown> {
+  description: string;
+  input: z.ZodType<Input>;
+  use(input: Input, run: Run): Promise<ToolResult>;
+}
+
+const tool = <Input>(definition: Tool<Input>): Tool => definition;
+const word = z
+  .string()
+  .min(1)
+  .max(100_000)
+  .refine((text) => !text.includes("\0"), "holds a null character");
+const path = word.describe("From the repository's root.");
+/** Many models write numbers as strings. */
+const whole = z
+  .preprocess((value) => (typeof value === "string" ? Number(value) : value), z.number().int().min(0))
+  .nullish();
+
+const done = (text: string): ToolResult => ({ text: clipped(text), failed: false });
+const failed = (text: string): ToolResult => ({ text: clipped(text), failed: true });
+
+export const TOOLS: Record<string, Tool> = {
+  shell: tool({
+    description:
+      "Run a shell command at the repository's root. Each runs by itself: no folder, variable or process carries over.",
+    input: z.object({ command: word, seconds: whole.describe(`Its time limit. The default is ${COMMAND_SECONDS}.`) }),
+    async use({ command, seconds }, run) {
+      const exit = await run([USER_SHELL, "-c", command], { seconds: seconds || COMMAND_SECONDS });
+      return exit.code === 0
+        ? done(exit.output || "(no output)")
+        : failed(`${exit.output}\n(The command ${describeExit(exit)}.)`);
+    },
+  }),
+
+  read: tool({
+    description: `Read a text file, with line numbers, at most ${LINES_PER_READ} lines at a time.`,
+    input: z.object({ path, line: whole.describe("The line to start at.") }),
+    async use({ path, line }, run) {
+      const { code, stdout, output } = await run(["cat", "--", path]);
+      if (code !== 0) return failed(output);
+      if (stdout.includes(0)) return failed("That is a binary file.");
+      const lines = stdout.toString().replace(/\n$/, "").split("\n");
+      const first = line || 1;
+      let [text, next] = ["", first];
+      for (; next <= lines.length && next < first + LINES_PER_READ && text.length < LONGEST_RESULT - 2100; next++) {
+        text += `${next}\t${lines[next - 1]?.slice(0, 2000)}\n`;
+      }
+      return done(next <= lines.length || !text ? `${text}(The file has ${lines.length} lines.)` : text);
+    },
+  }),
+
+  edit: tool({
+    description: "Replace a text that occurs exactly once in a file. Without `old`, write the whole file.",
+    input: z.object({ path, old: z.string().nullish(), new: z.string() }),
+    async use({ path, old, new: replacement }, run) {
+      let content: Buffer | string = Buffer.from(replacement);
+      if (old) {
+        const { code, stdout, output } = await run(["cat", "--", path]);
+        if (code !== 0) return failed(output);
+        content = stdout.length > LARGEST_EDIT ? "The file is too large." : replaced(stdout, old, replacement);
+      }
+      if (typeof content === "string") return failed(content);
+      const write = ["/bin/sh", "-c", 'mkdir -p -- "$(dirname -- "$1")" && cat >"$1"', "sh", path];
+      const { code, output } = await run(write, { stdin: content });
+      return code === 0 ? done(`Wrote ${path}.`) : failed(output);
+    },
+  }),
+
+  search: tool({
+    description: "Find the lines that match an extended regular expression.",
+    input: z.object({ pattern: word, path: z.string().nullish().describe("A folder, a file or a glob to keep to.") }),
+    async use({ pattern, path }, run) {
+      const place = path?.replaceAll("\0", "").slice(0, 4096) || ".";
+      const { code, output } = await run(["git", "grep", "-nIE", "--untracked", "-e", pattern, "--", place]);
+      return code === 0 ? done(output) : code === 1 ? done("Nothing matches.") : failed(output);
+    },
+  }),
+
+  finish: tool({
+    description: "End the work.",
+    input: z.object({ answer: z.string().nullish().describe("The answer that was asked for, or else what you did.") }),
+    use: async ({ answer }) => ({ text: answer ?? "", failed: false }),
+  }),
+};
+
+/** Works on bytes, so that the rest of a file stays as it is in any encoding. Returns the problem if there is one. */
+function replaced(file: Buffer, old: string, replacement: string): Buffer | string {
+  const withCarriageReturns = (text: string) => text.replace(/\r?\n/g, "\r\n");
+  const isDos = file.includes("\r\n") && file.includes(withCarriageReturns(old));
+  const [from, to] = isDos ? [withCarriageReturns(old), withCarriageReturns(replacement)] : [old, replacement];
+  const at = file.indexOf(from);
+  if (at < 0) return "The file does not hold that text.";
+  if (file.includes(from, at + 1)) return "The file holds that text more than once. Give more of what surrounds it.";
+  return Buffer.concat([file.subarray(0, at), Buffer.from(to), file.subarray(at + Buffer.byteLength(from))]);
+}
+
+function clipped(text: string): string {
+  const [cut, half] = [text.length - LONGEST_RESULT, LONGEST_RESULT / 2];
+  // Through UTF-8, since half a character is JSON that providers refuse.
+  return Buffer.from(
+    cut > 0 ? `${text.slice(0, half)}\n(${cut} characters are left out.)\n${text.slice(-half)}` : text,
+  ).toString();
+}

@@ -1,0 +1,72 @@
+import { z } from "zod";
+import { Fault } from "../core/errors.ts";
+import type { ModelSpec } from "../core/model.ts";
+import { findProvider } from "../models/providers.ts";
+import type { Scaffold } from "./agent.ts";
+import { checkAccess, usesLogin } from "./hosting/choose-login.ts";
+import { exposureWarnings, Given, givenVariables, specifyGiven } from "./hosting/given.ts";
+import { findInstallation } from "./hosting/installation.ts";
+import { runProgram } from "./hosting/run-program.ts";
+import type { Program } from "./programs/program.ts";
+
+const Options = Given.extend({ args: z.array(z.string()), program: z.string().optional(), login: z.boolean() });
+
+/** `NAME[:MODEL]`: an agent program in the workspace's sandbox. */
+export function programScaffold(program: Program): Scaffold {
+  return {
+    name: program.name,
+    takes: program.login ? ["args", "program", "login"] : ["args", "program"],
+    models: {
+      vendor: program.vendor,
+      accepts: ({ provider }) =>
+        provider === program.vendor || program.protocols.some((name) => name === findProvider(provider)?.protocol.name),
+    },
+
+    async specify(request) {
+      const { version } = await findInstallation(program, request.program);
+      const login = usesLogin(program, request.model as ModelSpec, request.login);
+      const own = request.program && { program: request.program };
+      return { version, options: { ...(await specifyGiven(request)), args: request.args, login, ...own } };
+    },
+
+    check: async ({ model, options }) => checkAccess(program, model as ModelSpec, Options.parse(options).login),
+
+    create(spec) {
+      const options = Options.parse(spec.options);
+      return {
+        async run(brief, context) {
+          const installation = await findInstallation(program, options.program);
+          if (installation.version !== spec.version) {
+            const message = `${program.name} changed from version ${spec.version} to ${installation.version} during the run.`;
+            const next = "Install the earlier version to go on, or run again to start anew with this one.";
+            throw new Fault("agent-changed", message, { next, fatal: true });
+          }
+          const prompt = `${context.instructions.inWorkspace}\n\n${brief.prompt}`;
+          context.emit({ type: "prompt", text: prompt });
+          const { warnings, ...result } = await runProgram(
+            {
+              program,
+              installation,
+              login: options.login ? program.login : undefined,
+              shell: context.workspace,
+              prompt,
+              model: spec.model as ModelSpec,
+              args: options.args,
+              seconds: context.limits.seconds,
+              hosts: spec.hosts ?? [],
+              mounts: options.mounts,
+              variables: givenVariables(options, context),
+              emit: context.emit,
+            },
+            context,
+          );
+          return {
+            ...result,
+            litter: program.litter,
+            warnings: [...warnings, ...exposureWarnings(context, [...installation.mounts, ...options.mounts])],
+          };
+        },
+      };
+    },
+  };
+}

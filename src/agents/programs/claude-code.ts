@@ -1,0 +1,152 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { type Fields, fieldsAt, listAt, numberAt, textAt } from "../../core/json.ts";
+import type { TranscriptEvent } from "../../core/transcript.ts";
+import { type Account, type Counted, type Program, said, textOf } from "./program.ts";
+
+/** What it would otherwise ask for under Claude's names, which another server does not have. */
+const MODEL_VARIABLES = ["OPUS", "SONNET", "HAIKU"].map((size) => `ANTHROPIC_DEFAULT_${size}_MODEL`);
+
+export const claudeCode: Program = {
+  name: "claude-code",
+  commands: ["claude"],
+  install: "npm install -g @anthropic-ai/claude-code",
+  protocols: ["anthropic"],
+  vendor: "anthropic",
+  servesAsModel: true,
+  aliases: { "": "claude-opus-5-6", opus: "claude-opus-5-6", sonnet: "claude-sonnet-5-6", haiku: "claude-haiku-5-5" },
+  login: {
+    hosts: ["api.anthropic.com", "platform.claude.com", "console.anthropic.com"],
+    variable: "CLAUDE_CODE_OAUTH_TOKEN",
+    file: {
+      path: () => join(process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"), ".credentials.json"),
+      inHome: ".claude/.credentials.json",
+      fields: ["claudeAiOauth"],
+      tokens: ["claudeAiOauth.accessToken", "claudeAiOauth.refreshToken"],
+    },
+    help: "Run `claude auth login`, or on macOS export the token from `claude setup-token` as CLAUDE_CODE_OAUTH_TOKEN.",
+  },
+
+  start({ prompt, model, api, args, asModel, home }) {
+    const isForeign = model.endpoints.length > 0 && /\d/.test(model.id) && !model.id.includes("claude");
+    return {
+      args: [
+        ...["--print", "--output-format", "stream-json", "--verbose", "--no-session-persistence"],
+        ...(asModel
+          ? [
+              "--tools",
+              "",
+              "--system-prompt-file",
+              join(home, "system.txt"),
+              "--strict-mcp-config",
+              "--disable-slash-commands",
+            ]
+          : ["--disallowedTools", "WebSearch,WebFetch", "--dangerously-skip-permissions"]),
+        ...(model.id ? ["--model", model.id] : []),
+        ...(!api && model.reasoningEffort ? ["--effort", String(model.reasoningEffort)] : []),
+        ...args,
+      ],
+      stdin: prompt,
+      files: { ...(asModel && { "system.txt": asModel.system }) },
+      variables: {
+        CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+        // The connectors of a subscription are the user's own servers.
+        ENABLE_CLAUDEAI_MCP_SERVERS: "false",
+        // Without this it will not skip its permission prompts as root.
+        IS_SANDBOX: "1",
+        ...(api && { ANTHROPIC_BASE_URL: api.root, ANTHROPIC_API_KEY: api.key }),
+        ...(model.contextTokens && { CLAUDE_CODE_MAX_CONTEXT_TOKENS: String(model.contextTokens) }),
+        ...Object.fromEntries(isForeign ? MODEL_VARIABLES.map((name) => [name, model.id]) : []),
+      },
+    };
+  },
+
+  read() {
+    const account: Account = { reply: "", usage: [] };
+    const calls = new Map<string, Counted>();
+    let [error, resetsAt] = ["", 0];
+    return {
+      account,
+      event(event) {
+        if (event.type === "rate_limit_event") {
+          resetsAt =
+            textAt(event, "rate_limit_info.status") === "rejected"
+              ? 1000 * numberAt(event, "rate_limit_info.resetsAt")
+              : 0;
+        } else if (event.type === "assistant" && event.error) error = String(event.error);
+        else if (event.type === "assistant") {
+          // Each block of a reply is an event. These counts stand in until the result comes, which a timeout prevents.
+          calls.set(textAt(event, "message.id"), countsOf(fieldsAt(event, "message")));
+          account.usage = [...calls.values()];
+        } else if (event.type === "result") readResult(event, account, [...calls.values()], { error, resetsAt });
+        return event.type === "assistant" || event.type === "user"
+          ? listAt(event, "message.content").flatMap((block) => eventsOf(block, event.type))
+          : [];
+      },
+    };
+  },
+};
+
+function eventsOf(block: unknown, from: unknown): TranscriptEvent[] {
+  const { type, name, input, content, is_error: failed } = fieldsAt(block, "");
+  if (type === "tool_use") return [{ type: "tool-call", id: textAt(block, "id"), name: String(name), input }];
+  if (type === "tool_result")
+    return [{ type: "tool-result", id: textAt(block, "tool_use_id"), text: textOf(content), failed: failed === true }];
+  return from === "assistant"
+    ? [...said("reasoning", textAt(block, "thinking")), ...said("message", textAt(block, "text"))]
+    : [];
+}
+
+function countsOf(message: Fields): Counted {
+  const cacheRead = numberAt(message, "usage.cache_read_input_tokens");
+  const cacheWrite = numberAt(message, "usage.cache_creation_input_tokens");
+  const input = numberAt(message, "usage.input_tokens") + cacheRead + cacheWrite;
+  return {
+    model: textAt(message, "model"),
+    calls: 1,
+    input,
+    cacheRead,
+    cacheWrite,
+    output: numberAt(message, "usage.output_tokens"),
+  };
+}
+
+/** `modelUsage` has the subagents' calls, which `usage` leaves out. A result after a crash may have zeros. */
+function readResult(
+  result: Fields,
+  account: Account,
+  calls: Counted[],
+  { error, resetsAt }: { error: string; resetsAt: number },
+) {
+  const totals = Object.entries(fieldsAt(result, "modelUsage")).map(([name, usage]): Counted => {
+    const model = name.replace(/\[\w+\]$/, "");
+    const [cacheRead, cacheWrite] = [
+      numberAt(usage, "cacheReadInputTokens"),
+      numberAt(usage, "cacheCreationInputTokens"),
+    ];
+    return {
+      model,
+      calls: Math.max(1, calls.filter((call) => call.model === model).length),
+      input: numberAt(usage, "inputTokens") + cacheRead + cacheWrite,
+      cacheRead,
+      cacheWrite,
+      output: numberAt(usage, "outputTokens"),
+      cost: numberAt(usage, "costUSD"),
+    };
+  });
+  if (totals.some(({ input }) => input)) account.usage = totals;
+
+  const text = textAt(result, "result") || listAt(result, "errors").join(" ");
+  const status = numberAt(result, "api_error_status");
+  if (result.subtype === "error_max_turns")
+    account.ending = { how: "step-limit", detail: "The agent used up its turns." };
+  else if (result.subtype === "error_max_budget_usd")
+    account.ending = { how: "cost-limit", detail: "The agent used up its own budget." };
+  else if (result.is_error) {
+    const isLogin = error === "authentication_failed" || status === 401 || status === 403;
+    const isLimit = resetsAt > 0 || error === "rate_limit" || status === 429;
+    account.ending = { how: "failed", detail: `The agent failed: ${text.slice(0, 300)}` };
+    if (error || status)
+      account.refusal = { why: isLogin ? "login" : isLimit ? "usage-limit" : "other", message: text, resetsAt };
+  } else account.reply = text;
+}

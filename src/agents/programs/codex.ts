@@ -1,0 +1,143 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { stringify } from "smol-toml";
+import { type Fields, fieldsAt, numberAt, textAt } from "../../core/json.ts";
+import type { TranscriptEvent } from "../../core/transcript.ts";
+import { given } from "../../models/protocols/protocol.ts";
+import { type Account, type Counted, type Program, type Setup, said } from "./program.ts";
+
+/** What runs at OpenAI, or comes with the user's account. */
+const HOSTED = ["apps", "plugins", "remote_plugin", "image_generation", "browser_use", "computer_use", "tool_suggest"];
+const TOOLS = ["shell_tool", "unified_exec", "multi_agent", "view_image", "goals", "sleep_tool"];
+
+export const codex: Program = {
+  name: "codex",
+  commands: ["codex"],
+  install: "npm install -g @openai/codex",
+  protocols: ["openai"],
+  vendor: "openai",
+  servesAsModel: true,
+  aliases: { "": "gpt-6.3-astra" },
+  login: {
+    hosts: ["chatgpt.com", "auth.openai.com"],
+    file: {
+      path: () => join(process.env.CODEX_HOME || join(homedir(), ".codex"), "auth.json"),
+      inHome: ".codex/auth.json",
+      fields: ["auth_mode", "tokens", "last_refresh"],
+      tokens: ["tokens.access_token", "tokens.refresh_token"],
+      identity: ["tokens.account_id"],
+    },
+    help: "Run `codex login`, with its credentials kept in a file.",
+  },
+
+  start(setup) {
+    const { prompt, api, args, asModel } = setup;
+    // Its own sandbox cannot start inside ours.
+    const access = asModel ? ["--sandbox", "read-only"] : ["--dangerously-bypass-approvals-and-sandbox"];
+    return {
+      args: ["exec", "--json", "--skip-git-repo-check", ...access, ...args, "-"],
+      stdin: prompt,
+      variables: { ...(api && { GATEWAY_KEY: api.key }) },
+      files: { ".codex/config.toml": stringify(configOf(setup)), ...(asModel && { "system.txt": asModel.system }) },
+    };
+  },
+
+  read() {
+    const account: Account = { reply: "", usage: [] };
+    const sessions = new Map<string, { model: string; total: number }>();
+    const calls: Counted[] = [];
+    let resetsAt = 0;
+    return {
+      account,
+      event(event) {
+        const item = fieldsAt(event, "item");
+        if (event.type === "item.completed" && item.type === "agent_message") account.reply = textAt(item, "text");
+        if (event.type === "turn.completed" && calls.length === 0) account.usage = [countsOf(event.usage, "")];
+        if (event.type === "turn.failed") {
+          const message = textAt(event, "error.message");
+          account.ending = { how: "failed", detail: `The agent failed: ${message.slice(0, 300)}` };
+          const isLogin = /\b401\b|sign in again|log in again|refresh token/i.test(message);
+          account.refusal = {
+            why: /usage limit/i.test(message) ? "usage-limit" : isLogin ? "login" : "other",
+            message,
+            resetsAt,
+          };
+        }
+        return event.type === "error" ? said("note", textAt(event, "message")) : eventsOf(String(event.type), item);
+      },
+      // Its session files name the model and count each call, also those of a turn that failed or of a subagent.
+      poll(home) {
+        for (const file of home.find(".codex/sessions", /\.jsonl$/)) {
+          const session = sessions.get(file) ?? { model: "", total: 0 };
+          sessions.set(file, session);
+          for (const { type, payload } of home.newLines(file)) {
+            if (type === "turn_context") session.model = textAt(payload, "model");
+            const total = numberAt(payload, "info.total_token_usage.total_tokens");
+            if (total > session.total) calls.push(countsOf(fieldsAt(payload, "info.last_token_usage"), session.model));
+            session.total = Math.max(session.total, total);
+            for (const window of Object.values(fieldsAt(payload, "rate_limits"))) {
+              if (numberAt(window, "used_percent") >= 100)
+                resetsAt = Math.max(resetsAt, 1000 * numberAt(window, "resets_at"));
+            }
+          }
+        }
+        if (calls.length > 0) account.usage = calls;
+        if (account.refusal) account.refusal.resetsAt = resetsAt;
+        return [];
+      },
+    };
+  },
+};
+
+function configOf({ model, api, asModel, home }: Setup): Fields {
+  const gateway = api && { name: "gateway", base_url: `${api.root}/v1`, env_key: "GATEWAY_KEY", wire_api: "responses" };
+  return given({
+    model: model.id || undefined,
+    model_reasoning_effort: model.reasoningEffort,
+    model_context_window: model.contextTokens,
+    model_instructions_file: asModel && join(home, "system.txt"),
+    model_provider: gateway && "gateway",
+    model_providers: gateway && { gateway },
+    web_search: "disabled",
+    // A login shell would put the system's Python and Node before the project's.
+    allow_login_shell: false,
+    check_for_update_on_startup: false,
+    cli_auth_credentials_store: "file",
+    analytics: { enabled: false },
+    features: Object.fromEntries([...HOSTED, ...(asModel ? TOOLS : [])].map((name) => [name, false])),
+  });
+}
+
+function countsOf(usage: unknown, model: string): Counted {
+  return {
+    model,
+    calls: 1,
+    input: numberAt(usage, "input_tokens"),
+    cacheRead: numberAt(usage, "cached_input_tokens"),
+    cacheWrite: numberAt(usage, "cache_write_input_tokens"),
+    output: numberAt(usage, "output_tokens"),
+    reasoning: numberAt(usage, "reasoning_output_tokens"),
+  };
+}
+
+function eventsOf(
+  stage: string,
+  { id, type, text, status, aggregated_output: output, exit_code, ...input }: Fields,
+): TranscriptEvent[] {
+  const isDone = stage === "item.completed";
+  if (type === "agent_message" || type === "reasoning")
+    return isDone ? said(type === "reasoning" ? type : "message", String(text)) : [];
+  if (type === "error") return said("note", textAt(input, "message"));
+  const call: TranscriptEvent = { type: "tool-call", id: String(id), name: String(type), input };
+  if (stage === "item.started") return [call];
+  return isDone
+    ? [
+        {
+          type: "tool-result",
+          id: String(id),
+          text: String(output ?? status ?? ""),
+          failed: status === "failed" || Boolean(exit_code),
+        },
+      ]
+    : [];
+}

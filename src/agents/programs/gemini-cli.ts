@@ -1,0 +1,134 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { stringify } from "smol-toml";
+import { fieldsAt, numberAt, textAt } from "../../core/json.ts";
+import type { TranscriptEvent } from "../../core/transcript.ts";
+import { type Account, type Counted, type Program, said } from "./program.ts";
+
+const NO_WEB = { toolName: ["google_web_search", "web_fetch"], decision: "deny", priority: 999 };
+
+export const geminiCli: Program = {
+  name: "gemini-cli",
+  commands: ["gemini"],
+  install: "npm install -g @google/gemini-cli",
+  protocols: ["google"],
+  vendor: "google",
+  aliases: { "": "gemini-3.1-pro-preview" },
+  login: {
+    hosts: ["cloudcode-pa.googleapis.com", "oauth2.googleapis.com"],
+    file: {
+      path: () => join(process.env.GEMINI_CLI_HOME || homedir(), ".gemini/oauth_creds.json"),
+      inHome: ".gemini/oauth_creds.json",
+      fields: ["access_token", "refresh_token", "id_token", "scope", "token_type", "expiry_date"],
+      tokens: ["access_token", "refresh_token"],
+      identity: ["refresh_token"],
+    },
+    help: "Run `gemini`, and sign in with Google.",
+  },
+
+  start({ prompt, model, api, args }) {
+    const settings = {
+      security: { auth: { selectedType: api ? "gemini-api-key" : "oauth-personal" } },
+      privacy: { usageStatisticsEnabled: false },
+      general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+    };
+    const project = process.env.GOOGLE_CLOUD_PROJECT;
+    return {
+      args: [
+        "--approval-mode",
+        "yolo",
+        "--skip-trust",
+        "--output-format",
+        "stream-json",
+        ...(model.id ? ["--model", model.id] : []),
+        ...args,
+      ],
+      stdin: prompt,
+      files: {
+        ".gemini/settings.json": JSON.stringify(settings),
+        ".gemini/policies/no-web.toml": stringify({ rule: [NO_WEB] }),
+      },
+      variables: {
+        NO_BROWSER: "true",
+        ...(api
+          ? { GOOGLE_GEMINI_BASE_URL: api.root, GEMINI_API_KEY: api.key }
+          : project && { GOOGLE_CLOUD_PROJECT: project }),
+      },
+    };
+  },
+
+  read() {
+    const account: Account = { reply: "", usage: [] };
+    const calls = new Map<string, Counted>();
+    /** Its messages come in pieces. */
+    let pieces = "";
+    const flush = (): TranscriptEvent[] => {
+      const text = pieces;
+      pieces = "";
+      account.reply = text || account.reply;
+      return said("message", text);
+    };
+    return {
+      account,
+      event(event) {
+        const id = textAt(event, "tool_id");
+        if (event.type === "message") {
+          if (event.role === "assistant") pieces += textAt(event, "content");
+          return [];
+        }
+        if (event.type === "tool_use")
+          return [...flush(), { type: "tool-call", id, name: textAt(event, "tool_name"), input: event.parameters }];
+        if (event.type === "tool_result") {
+          const text = textAt(event, "output") || textAt(event, "error.message");
+          return [{ type: "tool-result", id, text, failed: event.status !== "success" }];
+        }
+        if (event.type === "result") {
+          const totals = Object.entries(fieldsAt(event, "stats.models")).flatMap(([model, stats]): Counted[] => {
+            // `output_tokens` leaves out the thinking, which the total has.
+            const input = numberAt(stats, "input_tokens");
+            const output = Math.max(numberAt(stats, "total_tokens") - input, numberAt(stats, "output_tokens"));
+            const reasoning = output - numberAt(stats, "output_tokens");
+            const seen = [...calls.values()].filter((call) => call.model === model).length;
+            return input > 0
+              ? [{ model, calls: seen || 1, input, cacheRead: numberAt(stats, "cached"), output, reasoning }]
+              : [];
+          });
+          if (totals.length > 0) account.usage = totals;
+          calls.clear();
+          if (event.status === "error")
+            Object.assign(account, failureOf(textAt(event, "error.type"), textAt(event, "error.message")));
+        }
+        return [...flush(), ...said("note", textAt(event, "message"))];
+      },
+      // Its record of the chat counts each call, which is all there is after a timeout.
+      poll(home) {
+        for (const line of home.find(".gemini/tmp", /^session-.*\.jsonl$/).flatMap((file) => home.newLines(file))) {
+          const [input, reasoning] = [numberAt(line, "tokens.input"), numberAt(line, "tokens.thoughts")];
+          const counts = {
+            input,
+            cacheRead: numberAt(line, "tokens.cached"),
+            output: numberAt(line, "tokens.output") + reasoning,
+            reasoning,
+          };
+          if (input > 0) calls.set(textAt(line, "id"), { model: textAt(line, "model"), calls: 1, ...counts });
+        }
+        const inputOf = (list: Counted[]) => list.reduce((sum, { input = 0 }) => sum + input, 0);
+        if (inputOf([...calls.values()]) >= inputOf(account.usage)) account.usage = [...calls.values()];
+        return [];
+      },
+    };
+  },
+};
+
+function failureOf(type: string, message: string): Pick<Account, "ending" | "refusal"> {
+  if (type === "FatalTurnLimitedError")
+    return { ending: { how: "step-limit", detail: "The agent used up its turns." } };
+  const ending = { how: "failed", detail: `The agent failed: ${message.slice(0, 300)}` } as const;
+  if (/quota|exhausted/i.test(type + message)) {
+    const [, hours = 0, minutes = 0, seconds = 0] = /reset after (?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s)?/.exec(message) ?? [];
+    const wait = Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds);
+    return { ending, refusal: { why: "usage-limit", message, resetsAt: wait && Date.now() + (wait + 1) * 1000 } };
+  }
+  if (/authenticat|invalid_grant/i.test(type + message)) return { ending, refusal: { why: "login", message } };
+  return /API Error/.test(message) ? { ending, refusal: { why: "other", message } } : { ending };
+}

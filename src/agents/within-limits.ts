@@ -1,0 +1,31 @@
+import { LimitReached } from "../models/meter.ts";
+import { CallFailure } from "../models/relay/failure.ts";
+import type { AgentContext, AgentResult } from "./agent.ts";
+
+const TICK_MS = 100;
+
+/**
+ * Runs an agent that lives in our own process, and turns the limits that it meets into its ending.
+ * Its time is counted as a command's is: not while the machine sleeps, nor while a provider is waited out.
+ */
+export async function withinLimits(
+  { limits, meter, signal }: AgentContext,
+  work: (signal: AbortSignal, secondsLeft: () => number) => Promise<AgentResult>,
+): Promise<AgentResult> {
+  const timer = new AbortController();
+  let leftMs = limits.seconds * 1000;
+  const clock = setInterval(() => {
+    if (!meter.isWaiting) leftMs -= TICK_MS;
+    if (leftMs < 0) timer.abort(new LimitReached({ how: "time-limit", detail: "The agent ran out of time." }));
+  }, TICK_MS);
+  try {
+    return await work(AbortSignal.any([signal, timer.signal]), () => Math.max(0, leftMs / 1000));
+  } catch (error) {
+    if (error instanceof LimitReached) return { ending: error.ending, reply: "" };
+    const ending = error instanceof CallFailure && error.ending;
+    if (ending) return { ending, reply: "" };
+    throw error;
+  } finally {
+    clearInterval(clock);
+  }
+}

@@ -1,0 +1,54 @@
+import { count, dollars } from "../../core/words.ts";
+import type { Plan } from "../../index.ts";
+import { oneLine, paragraphs, table } from "./text.ts";
+
+const money = (cost: number | null) => (cost === null ? "unknown" : dollars(cost));
+
+export function planText({ attempts, cost, budget, benchmarks, obstacles }: Plan): string {
+  return paragraphs(
+    `A dry run: no model was called. The run would make ${count(attempts, "attempt")}, at an estimated cost of ${cost === null ? "an unknown amount" : dollars(cost)}.`,
+    ...benchmarks.map((benchmark) => benchmarkText(benchmark, budget)),
+    ...obstacles.map(({ message, next }) => `It would not start. ${message}\n  ${next}`),
+  );
+}
+
+function benchmarkText(
+  { name, tasks, runs, withinBudget, detectable }: Plan["benchmarks"][number],
+  budget: number | null,
+): string {
+  const rows = runs.map((run) => [
+    oneLine(run.agent, 48),
+    String(run.attempts),
+    String(run.stored),
+    money(run.costPerAttempt),
+    money(run.cost),
+    run.basis,
+  ]);
+  const lines = [
+    `${name}, ${count(tasks, "task")}`,
+    table([["agent", "attempts", "stored", "per attempt", "cost", "basis"], ...rows]),
+  ];
+  if (runs.some(({ basis }) => basis.startsWith("a guess"))) {
+    lines.push(
+      "A guess can be off several times over. Run a few tasks with --ids, and the next estimate rests on those.",
+    );
+  }
+  if (budget !== null) {
+    const buys =
+      withinBudget &&
+      `${count(withinBudget.tasks, "task")} of ${tasks} for every agent, in ${count(withinBudget.attempts, "attempt")}`;
+    lines.push(
+      buys
+        ? `${dollars(budget)} buys ${buys}. First attempts come first.`
+        : `What ${dollars(budget)} buys cannot be told without a price.`,
+    );
+  }
+  const { difference, discordance } = detectable;
+  const terms = `(80% power, one attempt, agents that differ on ${100 * discordance}% of tasks)`;
+  const size =
+    difference === null
+      ? `no difference could be detected reliably, not even ${100 * discordance} points`
+      : `the smallest difference that could be detected is ${Math.round(100 * difference)} points`;
+  lines.push(`With ${count(detectable.tasks, "task")}, ${size} ${terms}.`);
+  return lines.join("\n");
+}

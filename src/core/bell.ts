@@ -1,0 +1,25 @@
+/** Lets callers wait until something has changed, and then look again. */
+export class Bell {
+  private readonly waiting = new Set<() => void>();
+
+  /** Ends at the next ring, or after `milliseconds`. */
+  wait(signal?: AbortSignal, milliseconds?: number): Promise<void> {
+    return new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      const wake = () => {
+        clearTimeout(timer);
+        this.waiting.delete(wake);
+        signal?.removeEventListener("abort", wake);
+        if (signal?.aborted) reject(signal.reason);
+        else resolve();
+      };
+      const timer = milliseconds === undefined ? undefined : setTimeout(wake, milliseconds);
+      this.waiting.add(wake);
+      signal?.addEventListener("abort", wake);
+    });
+  }
+
+  ring(): void {
+    for (const wake of [...this.waiting]) wake();
+  }
+}

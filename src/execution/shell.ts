@@ -1,0 +1,65 @@
+import type { Isolation, Limits } from "../core/run.ts";
+import { requireFreeSpace } from "./sandboxes/box-folders.ts";
+import type { Box, Command, Exit } from "./sandboxes/sandbox.ts";
+
+export interface ShellCommand extends Pick<Command, "argv" | "stdin" | "stalled" | "paused" | "onOutput" | "mounts"> {
+  seconds: number;
+  variables?: Record<string, string>;
+  /** Folders to search after the toolchain's. */
+  path?: string[];
+}
+
+/** What holds for every command of a shell. */
+export interface Surroundings {
+  isolation: Isolation;
+  limits: Limits;
+  signal: AbortSignal | undefined;
+  /** Folders to search before a command's own, and after them. */
+  path?: string[];
+  laterPath?: string[];
+  variables?: Record<string, string>;
+  mounts?: string[];
+  hidden?: string[];
+}
+
+export const SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"];
+
+/** A box with a path, variables and limits for its commands. */
+export class Shell implements AsyncDisposable {
+  readonly isolation: Isolation;
+
+  constructor(
+    readonly box: Box,
+    private readonly surroundings: Surroundings,
+  ) {
+    this.isolation = surroundings.isolation;
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.box[Symbol.asyncDispose]();
+  }
+
+  /** Runs a command in the box's `repo`. It inherits no variable from us. */
+  async exec({ seconds, variables, path = [], mounts = [], ...command }: ShellCommand): Promise<Exit> {
+    const { box, surroundings: around } = this;
+    const exit = await box.exec({
+      ...command,
+      env: {
+        PATH: [...(around.path ?? []), ...path, ...(around.laterPath ?? []), ...SYSTEM_PATH].join(":"),
+        HOME: box.inside("home"),
+        TMPDIR: box.inside("tmp"),
+        USER: "user",
+        LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
+        TZ: "UTC",
+        ...around.variables,
+        ...variables,
+      },
+      limits: { ...around.limits, seconds },
+      mounts: [...(around.mounts ?? []), ...mounts],
+      hidden: around.hidden ?? [],
+      signal: around.signal,
+    });
+    if (exit.code !== 0) await requireFreeSpace(box.host("out"));
+    return exit;
+  }
+}

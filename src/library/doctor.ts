@@ -1,0 +1,123 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import PQueue from "p-queue";
+import { checkAccess, usesLogin } from "../agents/hosting/choose-login.ts";
+import { findInstallation } from "../agents/hosting/installation.ts";
+import type { Program } from "../agents/programs/program.ts";
+import { Fault, UserError } from "../core/errors.ts";
+import { count } from "../core/words.ts";
+import { findProgram } from "../execution/find-program.ts";
+import { accessTo } from "../models/access.ts";
+import { listVariable, PROVIDERS, type Provider } from "../models/providers.ts";
+import type { Bench } from "./bench.ts";
+import { checkModel, resolveModel } from "./models.ts";
+import { sandboxOf } from "./open-pipeline.ts";
+
+export interface Finding {
+  name: string;
+  found: boolean;
+  /** A version, a variable's name, or what is wrong. Never a key. */
+  detail: string;
+  /** What to do about it, if anything. */
+  next: string | null;
+}
+
+export type Diagnosis = Record<"agents" | "keys" | "sandboxes" | "toolchains", Finding[]>;
+
+const TOOLCHAINS = [
+  { commands: ["git"], next: "Install git 2.32 or newer." },
+  { commands: ["node"], next: "Put Node on the path, for Node projects." },
+  { commands: ["npm"], next: "Install npm, for Node projects. It also fetches pnpm and yarn where they are needed." },
+  { commands: ["python3"], next: "Install Python with its venv module, for Python projects." },
+  { commands: ["uv"], next: "Optional, for older Pythons: pip install uv" },
+  {
+    commands: ["micromamba", "mamba", "conda"],
+    next: "Optional, for older Pythons and Nodes from conda-forge: install micromamba.",
+  },
+];
+
+/** Says what this machine has. It calls no model, so a key that is found may still be wrong. */
+export async function doctor(bench: Bench): Promise<Diagnosis> {
+  const queue = new PQueue({ concurrency: 4 });
+  const [agents, toolchains, providers, models, sandbox] = await Promise.all([
+    queue.addAll(
+      bench.parts.programs.map((program) => () => examine(program.name, () => agentFinding(bench, program))),
+    ),
+    Promise.all(TOOLCHAINS.map(toolchainFinding)),
+    Promise.all(PROVIDERS.map((provider) => examine(provider.name, () => keyFinding(bench, provider)))),
+    Promise.all(
+      Object.entries(bench.settings.models).map(([name, { model }]) =>
+        examine(name, async () => {
+          checkModel(bench, await resolveModel(bench, name));
+          return { found: true, detail: model, next: null };
+        }),
+      ),
+    ),
+    examine("bubblewrap", async () => {
+      const { why } = await sandboxOf(bench, []);
+      const next =
+        "On Linux, install the bubblewrap package and allow user namespaces. Until then, agents need --unsandboxed.";
+      return why ? { found: false, detail: why, next } : { found: true, detail: await versionOf("bwrap"), next: null };
+    }),
+  ]);
+  return { agents, keys: [...providers, ...models], sandboxes: [sandbox], toolchains };
+}
+
+async function examine(name: string, look: () => Promise<Omit<Finding, "name">>): Promise<Finding> {
+  try {
+    return { name, ...(await look()) };
+  } catch (error) {
+    if (!(error instanceof UserError || error instanceof Fault)) throw error;
+    const detail = error.code === "no-agent-program" ? "not installed" : error.message;
+    return { name, found: false, detail, next: error.next ?? null };
+  }
+}
+
+async function agentFinding(bench: Bench, program: Program) {
+  const { version } = await findInstallation(program);
+  if (!program.vendor) return { found: true, detail: version, next: null };
+  const access = await examine(program.name, async () => {
+    const model = await resolveModel(bench, "", program.vendor);
+    const byLogin = usesLogin(program, model);
+    checkAccess(program, model, byLogin);
+    return { found: true, detail: byLogin ? "with its own login" : "through the gateway", next: null };
+  });
+  return {
+    found: true,
+    detail: `${version}, ${access.found ? access.detail : "with no key or login"}`,
+    next: access.next,
+  };
+}
+
+async function keyFinding(bench: Bench, { name, keyVariables, endpointVariables, address }: Provider) {
+  const model = await resolveModel(bench, "", name);
+  const keys = listVariable(keyVariables);
+  if (!keys && model.endpoints.length === 0) {
+    const next = address.startsWith("https:")
+      ? `Export ${keyVariables[0]}.`
+      : `Export ${endpointVariables[0]}, unless it runs at ${address}.`;
+    return { found: false, detail: "not set", next };
+  }
+  accessTo(model);
+  const where = model.endpoints.length > 0 ? `, for ${model.endpoints.join(", ")}` : "";
+  return {
+    found: true,
+    detail: (keys ? `${count(keys.values.length, "key")} in ${keys.name}` : "no key") + where,
+    next: null,
+  };
+}
+
+async function toolchainFinding({ commands, next }: (typeof TOOLCHAINS)[number]): Promise<Finding> {
+  const name = commands.find(findProgram) ?? (commands[0] as string);
+  const version = await versionOf(name);
+  return version
+    ? { name, found: true, detail: version, next: null }
+    : { name, found: false, detail: "not installed", next };
+}
+
+async function versionOf(command: string): Promise<string> {
+  const { stdout } = await promisify(execFile)(command, ["--version"], { timeout: 30_000 }).catch(() => ({
+    stdout: "",
+  }));
+  return /\d+(\.\d+)+/.exec(stdout)?.[0] ?? "";
+}

@@ -1,0 +1,51 @@
+import { checkAccess, usesLogin } from "../agents/hosting/choose-login.ts";
+import { findInstallation } from "../agents/hosting/installation.ts";
+import { programBackend, vendorModel } from "../agents/program-backend.ts";
+import type { ModelSpec } from "../core/model.ts";
+import { named } from "../core/named.ts";
+import type { Sandbox } from "../execution/sandboxes/sandbox.ts";
+import { Shell } from "../execution/shell.ts";
+import { accessTo } from "../models/access.ts";
+import { Models } from "../models/models.ts";
+import { parseModel } from "../models/parse-model.ts";
+import type { Bench } from "./bench.ts";
+
+export function openModels(bench: Bench, sandboxOf: () => Promise<Sandbox>): Models {
+  return new Models(bench.settings, bench.cache, async (spec, use, models) => {
+    const sandbox = await sandboxOf();
+    const openShell = async (signal: AbortSignal) =>
+      new Shell(await sandbox.open(), { isolation: sandbox.isolation, limits: bench.settings.limits, signal });
+    return programBackend(named(bench.parts.programs, spec.provider, "model"), spec, { ...use, models }, openShell);
+  });
+}
+
+/** Reads a model's name. `vendor` is whose model a bare id is. */
+export async function resolveModel(bench: Bench, text: string, vendor?: string): Promise<ModelSpec> {
+  const programs = bench.parts.programs.filter(({ servesAsModel }) => servesAsModel);
+  const spec = parseModel(text, { named: bench.settings.models, programs: programs.map(({ name }) => name), vendor });
+  const program = programs.find(({ name }) => name === spec.provider);
+  if (!program) return spec;
+  const { endpoints } = parseModel("", { named: {}, programs: [], vendor: program.vendor });
+  return { ...spec, endpoints, version: (await findInstallation(program)).version };
+}
+
+/** The provider's model that is billed for a model, which differs where an agent program serves as one. */
+function billedModel({ parts }: Bench, spec: ModelSpec): ModelSpec {
+  const program = parts.programs.find(({ name, servesAsModel }) => servesAsModel && name === spec.provider);
+  return program ? vendorModel(program, spec) : spec;
+}
+
+/** The billed model, with a program's default or alias taken for what it stood for when the program was last checked. */
+export function likelyModel(bench: Bench, spec: ModelSpec): ModelSpec {
+  const billed = billedModel(bench, spec);
+  const { aliases = {} } = bench.parts.programs.find(({ vendor }) => vendor === billed.provider) ?? {};
+  return { ...billed, id: Object.hasOwn(aliases, billed.id) ? (aliases[billed.id] as string) : billed.id };
+}
+
+/** Throws unless there is a key or a login for the model. It calls nothing. */
+export function checkModel(bench: Bench, spec: ModelSpec): void {
+  const program = bench.parts.programs.find(({ name }) => name === spec.provider);
+  const model = billedModel(bench, spec);
+  if (program) checkAccess(program, model, usesLogin(program, model));
+  else accessTo(model);
+}

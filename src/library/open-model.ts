@@ -1,0 +1,53 @@
+import type { z } from "zod";
+import type { ModelSpec } from "../core/model.ts";
+import { Secrets } from "../core/secrets.ts";
+import { mergeUsage, type Usage } from "../core/usage.ts";
+import { Meter } from "../models/meter.ts";
+import type { Question } from "../models/model.ts";
+import type { Bench } from "./bench.ts";
+import { openLedger } from "./budget.ts";
+import { checkModel, openModels, resolveModel } from "./models.ts";
+import { sandboxOf } from "./open-pipeline.ts";
+
+export interface ModelOptions {
+  /** US dollars for all the calls that are made through it. */
+  budget?: number | undefined;
+}
+
+export interface AskOptions {
+  /** Each number gets a reply of its own, which is cached. The default is 1. */
+  sample?: number | undefined;
+}
+
+/** A model to call directly, with the retries, the cache, the prices and the budget that a run has. */
+export interface OpenedModel {
+  spec: ModelSpec;
+  /** What was paid for so far. */
+  usage(): Usage[];
+  text(question: Question, options?: AskOptions): Promise<string>;
+  structured<Value>(question: Question, schema: z.ZodType<Value>, options?: AskOptions): Promise<Value>;
+  embed(texts: string[]): Promise<number[][]>;
+}
+
+export async function openModel(bench: Bench, name: string, { budget }: ModelOptions): Promise<OpenedModel> {
+  const spec = await resolveModel(bench, name);
+  checkModel(bench, spec);
+  const ledger = openLedger(budget);
+  const models = openModels(bench, async () => (await sandboxOf(bench, [])).sandbox);
+  const signal = bench.signal ?? new AbortController().signal;
+  const paid: Usage[] = [];
+  const open = ({ sample = 1 }: AskOptions = {}) => {
+    const meter = new Meter(
+      ledger,
+      (event) => event.type === "usage" && event.fate !== "replayed" && paid.push(event.usage),
+    );
+    return models.open(spec, { meter, sample, fresh: false, secrets: new Secrets(), signal });
+  };
+  return {
+    spec,
+    usage: () => mergeUsage(paid),
+    text: async (question, options) => (await open(options)).text(question),
+    structured: async (question, schema, options) => (await open(options)).structured(question, schema),
+    embed: async (texts) => (await open()).embed(texts),
+  };
+}

@@ -1,0 +1,94 @@
+import { named } from "../core/named.ts";
+import { isControl } from "../core/run.ts";
+import { sumCosts } from "../core/usage.ts";
+import { Prices } from "../models/prices.ts";
+import { isStored } from "../pipeline/entrants.ts";
+import { smallestDetectable, USUAL_DISCORDANCE } from "../report/detectable.ts";
+import { type CostEstimate, estimateCost } from "./agents/estimate-cost.ts";
+import type { Bench } from "./bench.ts";
+import { storedRuns } from "./report.ts";
+import { noteReplacedRuns, prepareRun, type RunOptions } from "./run.ts";
+
+/** What a run would do and cost. */
+export interface Plan {
+  dryRun: true;
+  /** Those that agents would be started for. */
+  attempts: number;
+  /** In US dollars. Null where that of any agent with a model is unknown. */
+  cost: number | null;
+  budget: number | null;
+  benchmarks: BenchmarkPlan[];
+  /** What would stop the run from starting. */
+  obstacles: { code: string; message: string; next: string }[];
+}
+
+export interface BenchmarkPlan {
+  name: string;
+  tasks: number;
+  runs: (CostEstimate & { agent: string; attempts: number; stored: number; cost: number | null })[];
+  /** The tasks that every agent would have tried at least once, and the new attempts in all. Null where a cost is unknown. */
+  withinBudget: { tasks: number; attempts: number } | null;
+  /** The smallest difference in score that so many tasks would show, if the agents differ on `discordance` of them. */
+  detectable: { tasks: number; difference: number | null; discordance: number };
+}
+
+/** Calls no model, and stores nothing. */
+export async function plan(bench: Bench, names: string[], options: RunOptions): Promise<Plan> {
+  const { chosen, ledger, admitted } = await prepareRun(bench, names, options);
+  const prices = await Prices.load(bench.settings.prices);
+  const numbers = Array.from({ length: options.attempts ?? 1 }, (_, index) => index + 1);
+  const costs: { cost: number | null }[] = [];
+
+  const benchmarks = chosen.map(({ benchmark, tasks }): BenchmarkPlan => {
+    const kind = named(bench.parts.kinds, benchmark.kind, "kind");
+    const alike = bench
+      .benchmarkNames()
+      .map((name) => bench.benchmark(name))
+      .filter((other) => other.kind === kind.name);
+    const earlier = alike.flatMap((other) => storedRuns(bench, other));
+    const runs = admitted.runsOn(benchmark.name).filter(({ spec }) => !isControl(spec.scaffold));
+    noteReplacedRuns(bench, benchmark, runs);
+    const agents = runs.map((run) => ({ run, attempts: 0, ...estimateCost(bench, prices, run.spec, tasks, earlier) }));
+    const isKnown = agents.every(({ run, costPerAttempt }) => !run.spec.model || costPerAttempt !== null);
+
+    // In the order in which the run would go.
+    const bought = { tasks: 0, attempts: 0 };
+    for (const number of numbers) {
+      for (const task of tasks) {
+        const toDo = agents.filter(({ run }) => options.fresh || !isStored(bench.store, run, kind, task, number));
+        for (const agent of toDo) agent.attempts++;
+        ledger.charge(toDo.reduce((sum, { costPerAttempt }) => sum + (costPerAttempt ?? 0), 0));
+        if (toDo.length > 0 && ledger.left < 0) continue;
+        bought.attempts += toDo.length;
+        if (number === 1) bought.tasks++;
+      }
+    }
+    const planned = agents.map(({ run, attempts, costPerAttempt, basis }) => {
+      const cost = attempts === 0 ? 0 : costPerAttempt === null ? null : costPerAttempt * attempts;
+      if (run.spec.model) costs.push({ cost });
+      return {
+        agent: run.agent,
+        attempts,
+        stored: tasks.length * numbers.length - attempts,
+        costPerAttempt,
+        cost,
+        basis,
+      };
+    });
+    return {
+      name: benchmark.name,
+      tasks: tasks.length,
+      runs: planned,
+      withinBudget: isKnown || !ledger.isLimited ? bought : null,
+      detectable: { tasks: bought.tasks, difference: smallestDetectable(bought.tasks), discordance: USUAL_DISCORDANCE },
+    };
+  });
+  return {
+    dryRun: true,
+    attempts: benchmarks.flatMap(({ runs }) => runs).reduce((sum, { attempts }) => sum + attempts, 0),
+    cost: sumCosts(costs),
+    budget: options.budget ?? null,
+    benchmarks,
+    obstacles: admitted.obstacles.map(({ code, message, next }) => ({ code, message, next })),
+  };
+}

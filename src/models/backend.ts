@@ -1,0 +1,30 @@
+import type { ModelMessage } from "ai";
+import type { Fields } from "../core/json.ts";
+import type { Usage } from "../core/usage.ts";
+
+/** One request to a model, as plain data. */
+export interface Prompt {
+  system?: string | undefined;
+  messages: ModelMessage[];
+  /** By name. `input` is a JSON Schema. */
+  tools?: Record<string, { description: string; input: Fields }>;
+  /** A JSON Schema for the server to hold the reply to, if it can. */
+  schema?: Fields | undefined;
+}
+
+export interface Reply {
+  text: string;
+  reasoning: string;
+  /** As the model made them: the name may be unknown, and the input anything. */
+  toolCalls: { id: string; name: string; input: unknown }[];
+  /** It stopped at the limit on output. */
+  isCutOff: boolean;
+  /** The reply as the next request must repeat it, with any signed reasoning. */
+  messages: ModelMessage[];
+}
+
+/** What answers for a model: a provider's API, or an agent program with its tools off. It meters its own calls. */
+export interface Backend {
+  complete(prompt: Prompt): Promise<{ value: Reply; usage: Usage[] }>;
+  embed(texts: string[]): Promise<{ value: number[][]; usage: Usage[] }>;
+}

@@ -1,0 +1,55 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { promisify } from "node:util";
+import { unzip } from "node:zlib";
+import { messageOf } from "../../core/errors.ts";
+import type { Meter } from "../meter.ts";
+import { CallFailure } from "../relay/failure.ts";
+import { Refusal } from "../relay/prepare-call.ts";
+import type { Relay } from "../relay/relay.ts";
+
+const LARGEST_REQUEST = 64 * 2 ** 20;
+
+/** Answers one request of an agent to its model, in the provider's own form. `path` starts at the API's root. */
+export async function serveModel(
+  { relay, meter, closing }: { relay: Relay; meter: Meter; closing: AbortSignal },
+  path: string,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
+  const left = new AbortController();
+  response.on("close", () => left.abort());
+  const sink = {
+    begin: (status: number, type: string) => void response.writeHead(status, { "content-type": type }),
+    write: (text: string) => void response.write(text),
+  };
+  try {
+    const call = { method: request.method ?? "", path, headers: request.headers, body: await bodyOf(request) };
+    await relay.send(call, sink, AbortSignal.any([left.signal, closing]));
+    response.end();
+  } catch (error) {
+    // A stream that broke must not look whole. What was written goes out first.
+    if (response.headersSent || left.signal.aborted) return void response.socket?.destroySoon();
+    if (error instanceof Refusal && error.status !== 404) meter.emit({ type: "note", text: error.message });
+    const own = error instanceof CallFailure && !meter.halted ? error.reply : undefined;
+    const status = own?.status ?? (error instanceof Refusal ? error.status : meter.halted ? 402 : 502);
+    const body = own?.body ?? JSON.stringify(relay.protocol.errorBody(status, messageOf(error)));
+    response.writeHead(status, { "content-type": "application/json", "x-should-retry": "false" }).end(body);
+  }
+}
+
+async function bodyOf(request: IncomingMessage): Promise<string> {
+  const tooLarge = new Refusal(413, `The request is larger than ${LARGEST_REQUEST / 2 ** 20} MB.`);
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of request as AsyncIterable<Buffer>) {
+    bytes += chunk.length;
+    if (bytes <= LARGEST_REQUEST) chunks.push(chunk);
+  }
+  if (bytes > LARGEST_REQUEST) throw tooLarge;
+  const encoding = request.headers["content-encoding"] ?? "identity";
+  if (encoding === "identity") return Buffer.concat(chunks).toString();
+  const unzipped = await promisify(unzip)(Buffer.concat(chunks), { maxOutputLength: LARGEST_REQUEST }).catch(() => {
+    throw new Refusal(415, `The gateway cannot read this request, whose encoding is ${encoding}.`);
+  });
+  return unzipped.toString();
+}

@@ -1,0 +1,49 @@
+import { Bell } from "../core/bell.ts";
+import type { Budget, Hold } from "../core/budget.ts";
+
+/**
+ * A budget that is kept in this process. No call starts once the limit is reached, and further calls of a job are
+ * reserved at their ceiling, so the overshoot is at most one call for each job that was running.
+ */
+export class Ledger implements Budget {
+  spent = 0;
+  private readonly reserved = new Set<{ ceiling: number }>();
+  private readonly settled = new Bell();
+
+  constructor(readonly limit = Number.POSITIVE_INFINITY) {}
+
+  get isLimited(): boolean {
+    return Number.isFinite(this.limit);
+  }
+
+  /** Rounded, so that ten calls of ten cents leave nothing of a dollar. */
+  get left(): number {
+    return Math.round((this.limit - this.spent) * 1e9) / 1e9;
+  }
+
+  async admit(): Promise<Hold | undefined> {
+    while (this.left > 0 && this.unreserved <= 0) await this.settled.wait();
+    return this.left > 0 ? { settle: (cost) => this.charge(cost) } : undefined;
+  }
+
+  async reserve(ceiling: number): Promise<Hold | undefined> {
+    if (ceiling >= this.unreserved) return undefined;
+    const reservation = { ceiling };
+    this.reserved.add(reservation);
+    return {
+      settle: (cost) => {
+        this.reserved.delete(reservation);
+        this.charge(cost);
+      },
+    };
+  }
+
+  charge(cost: number): void {
+    this.spent += cost;
+    this.settled.ring();
+  }
+
+  private get unreserved(): number {
+    return [...this.reserved].reduce((left, { ceiling }) => left - ceiling, this.left);
+  }
+}

@@ -1,0 +1,66 @@
+import { join } from "node:path";
+import { hashData } from "../core/hash.ts";
+import { memo } from "../core/memo.ts";
+import type { ModelSpec } from "../core/model.ts";
+import { named } from "../core/named.ts";
+import type { Secrets } from "../core/secrets.ts";
+import type { Settings } from "../core/settings.ts";
+import { accessTo } from "./access.ts";
+import type { Backend } from "./backend.ts";
+import type { Meter } from "./meter.ts";
+import { Model } from "./model.ts";
+import { Prices } from "./prices.ts";
+import { findProvider, PROVIDERS } from "./providers.ts";
+import { Lanes } from "./relay/lanes.ts";
+import type { Relay } from "./relay/relay.ts";
+import { ReplyCache } from "./reply-cache.ts";
+
+export interface ModelUse {
+  meter: Meter;
+  /** The attempt or the vote. Each number gets replies of its own. */
+  sample: number;
+  /** Ask again even where a reply is cached. */
+  fresh: boolean;
+  /** Takes whatever an agent program is handed that must not be stored. */
+  secrets: Secrets;
+  signal: AbortSignal;
+}
+
+/** Starts an agent program as a model. That takes a sandbox, which this folder knows nothing of. */
+export type ProgramBackend = (spec: ModelSpec, use: ModelUse, models: Models) => Promise<Backend>;
+
+/** What all the jobs of a process share in calling models. The heavy libraries are loaded on first use. */
+export class Models {
+  private readonly lanes = new Map<string, Lanes>();
+  private readonly cache: ReplyCache;
+  private loadedPrices: Promise<Prices> | undefined;
+
+  constructor(
+    private readonly settings: Pick<Settings, "prices" | "retries">,
+    cache: string,
+    private readonly programBackend: ProgramBackend,
+  ) {
+    this.cache = new ReplyCache(join(cache, "replies"));
+  }
+
+  prices(): Promise<Prices> {
+    this.loadedPrices ??= Prices.load(this.settings.prices);
+    return this.loadedPrices;
+  }
+
+  async relay(model: ModelSpec, meter: Meter): Promise<Relay> {
+    const { Relay } = await import("./relay/relay.ts");
+    const accesses = accessTo(model);
+    // Providers limit each model by itself.
+    const lanes = memo(this.lanes, hashData([model.id, accesses]), () => new Lanes(accesses));
+    const { protocol } = named(PROVIDERS, model.provider, "provider");
+    return new Relay({ model, protocol, lanes, meter, prices: await this.prices(), retries: this.settings.retries });
+  }
+
+  async open(spec: ModelSpec, use: ModelUse): Promise<Model> {
+    const backend = findProvider(spec.provider)
+      ? (await import("./sdk-backend.ts")).sdkBackend(spec, await this.relay(spec, use.meter), use.signal)
+      : await this.programBackend(spec, use, this);
+    return new Model({ ...use, spec, backend, cache: this.cache });
+  }
+}

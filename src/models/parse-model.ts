@@ -1,0 +1,91 @@
+import { UserError } from "../core/errors.ts";
+import { type ModelSpec, modelName } from "../core/model.ts";
+import type { ModelSettings } from "../core/settings.ts";
+import { findProvider, listVariable, PROVIDERS, type Provider } from "./providers.ts";
+
+export interface ModelNames {
+  /** The models of the settings. */
+  named: Record<string, ModelSettings>;
+  /** The agent programs that can serve as a model. */
+  programs: string[];
+  /** Whose model a bare id is. */
+  vendor?: string | undefined;
+}
+
+/** Whether the text is meant as a model, be it a good one or not. */
+export function isModelName(text: string, { named }: Pick<ModelNames, "named">): boolean {
+  return Object.hasOwn(named, text) || findProvider(/^(\w+)\//.exec(text)?.[1] ?? "") !== undefined;
+}
+
+/** Reads `provider/id`, `program[/id]` or a name from the settings. Endpoints are read from the variables now. */
+export function parseModel(text: string, { named, programs, vendor }: ModelNames): ModelSpec {
+  const { model = text, endpoint = [], ...settings } = (Object.hasOwn(named, text) && named[text]) || {};
+  const [, prefix = "", rest = ""] = /^([^/:]*)(?:[/:](.*))?$/s.exec(model.trim()) ?? [];
+  if (programs.includes(prefix)) {
+    if (endpoint.length > 0 || "keyVariable" in settings) {
+      throw new UserError(
+        "bad-model",
+        `${prefix} takes no endpoint or key of its own.`,
+        "Name the provider's model instead.",
+      );
+    }
+    return { ...settings, provider: prefix, id: checkedId(rest, text), endpoints: [] };
+  }
+  const known = rest ? findProvider(prefix) : undefined;
+  const provider = known ?? (model.includes("/") ? undefined : findProvider(vendor ?? ""));
+  if (!provider && vendor && !model.includes("/"))
+    return { ...settings, provider: vendor, id: checkedId(model, text), endpoints: [] };
+  if (!provider) {
+    const choices = [...PROVIDERS.map(({ name }) => `${name}/ID`), ...programs, ...Object.keys(named)].join(", ");
+    const next = `Choose one of: ${choices}. Any compatible server is openai/ID, with OPENAI_BASE_URL set.`;
+    throw new UserError("unknown-model", `There is no model "${model}".`, next);
+  }
+  const id = checkedId(known ? rest : model.trim(), text);
+  const spec: ModelSpec = { ...settings, provider: provider.name, id, endpoints: endpointsOf(provider, endpoint) };
+  if (typeof spec.reasoningEffort === "number" && provider.protocol.name === "openai") {
+    const message = `The reasoning effort of "${text}" is a number, which ${provider.name} does not take.`;
+    throw new UserError("bad-model", message, "Write a word, such as low or high.");
+  }
+  return spec;
+}
+
+export function noEmbeddings(spec: ModelSpec): UserError {
+  return new UserError(
+    "bad-model",
+    `${modelName(spec)} makes no embeddings.`,
+    "Name an OpenAI, Google or compatible model.",
+  );
+}
+
+function checkedId(id: string, text: string): string {
+  if (/^(?!-)[^\s\p{C},]{0,300}$/u.test(id)) return id;
+  throw new UserError(
+    "unknown-model",
+    `"${text}" cannot be a model's name.`,
+    "Write provider/id, and one model at a time.",
+  );
+}
+
+function endpointsOf(provider: Provider, own: string[]): string[] {
+  const variable = listVariable(provider.endpointVariables);
+  const source = own.length > 0 ? "The model's endpoint" : variable?.name;
+  const written =
+    own.length > 0 ? own.flatMap((text) => text.split(",").flatMap((one) => one.trim() || [])) : variable?.values;
+  return (written ?? []).map((text) => {
+    const url = URL.parse(text.includes("://") ? text : `http://${text}`);
+    if (!url || !/^https?:$/.test(url.protocol)) {
+      throw new UserError(
+        "bad-endpoint",
+        `${source} is not an http or https address.`,
+        `Write it like ${provider.address}.`,
+      );
+    }
+    // An endpoint is recorded with each run.
+    if (url.username || url.password || url.search) {
+      const next = `Leave that out, and put the key in ${provider.keyVariables[0]}.`;
+      throw new UserError("bad-endpoint", `${source} holds a password or a query.`, next);
+    }
+    const address = url.origin + url.pathname.replace(/\/+$/, "");
+    return provider.tidy?.(address) ?? address;
+  });
+}

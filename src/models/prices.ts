@@ -1,0 +1,71 @@
+import { UserError } from "../core/errors.ts";
+import { costAt, type Price } from "../core/price.ts";
+import type { Tokens } from "../core/usage.ts";
+
+type Catalogue = typeof import("@pydantic/genai-prices");
+
+/** What else can change the price of a call. */
+export interface Billing {
+  /** The part of the cache writes that is kept for an hour. */
+  longCacheWrite?: number;
+  serviceTier?: string;
+  /** What the provider says that it charged. */
+  charged?: number;
+}
+
+interface Priced {
+  provider: string;
+  id: string;
+  endpoints?: string[];
+}
+
+export function unknownPrice(model: string): UserError {
+  const next = `Set it in repotrial.yaml, in dollars for a million tokens: prices: { "${model}": { input: 1, output: 4 } }`;
+  return new UserError("unknown-price", `The price of ${model} is unknown, so no limit on money can hold.`, next);
+}
+
+/** The user's prices, and behind them the list prices of the genai-prices package. */
+export class Prices {
+  private constructor(
+    private readonly catalogue: Catalogue,
+    private readonly own: Record<string, Price>,
+  ) {}
+
+  static async load(own: Record<string, Price>): Promise<Prices> {
+    return new Prices(await import("@pydantic/genai-prices"), own);
+  }
+
+  /** Null where the price is unknown. */
+  cost(model: Priced, tokens: Tokens, billing: Billing = {}): number | null {
+    const own = this.own[`${model.provider}/${model.id}`];
+    return own ? costAt(own, tokens) : (billing.charged ?? this.listed(model, tokens, billing)?.total_price ?? null);
+  }
+
+  /** The latest listed model whose name differs only in its version. It is good for an estimate, and never for a cost. */
+  sibling(model: Priced): string | undefined {
+    const family = (id: string) => id.replace(/-[\d.]+(?=-|$)/g, "");
+    const ids = this.catalogue.findProvider({ providerId: model.provider })?.models.map(({ id }) => id) ?? [];
+    const version = (id: string) => [...(id.match(/\d+/g) ?? []), "0"].slice(0, 2).join(".");
+    return ids
+      .filter((id) => family(id) === family(model.id))
+      .sort((a, b) => version(a).localeCompare(version(b), "en", { numeric: true }))
+      .at(-1);
+  }
+
+  private listed({ provider, id, endpoints: [url] = [] }: Priced, tokens: Tokens, billing: Billing) {
+    const { calcPrice, findProvider } = this.catalogue;
+    // An open model has many hosts at many prices, so it is priced only where the address says which.
+    const host = (url && findProvider({ providerApiUrl: url })) || findProvider({ providerId: provider });
+    if (!host || !id) return null;
+    const usage = {
+      input_tokens: Math.max(tokens.input, tokens.cacheRead + tokens.cacheWrite),
+      cache_read_tokens: tokens.cacheRead,
+      cache_write_tokens: tokens.cacheWrite,
+      cache_write_1h_tokens: Math.min(billing.longCacheWrite ?? 0, tokens.cacheWrite),
+      output_tokens: tokens.output,
+    };
+    const tier = billing.serviceTier ? { priceContext: { service_tier: billing.serviceTier } } : {};
+    const found = calcPrice(usage, id, { providerId: host.id, ...tier });
+    return found && Object.keys(found.model_price).length > 0 ? found : null;
+  }
+}

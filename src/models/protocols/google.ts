@@ -1,0 +1,54 @@
+import { fieldsAt, isFields, numberAt, textAt, valueAt } from "../../core/json.ts";
+import { given, isWebAddress, type Protocol, partsOf, type Route } from "./protocol.ts";
+
+const counts: Route["counts"] = ({ usageMetadata: usage }) => {
+  if (!isFields(usage)) return undefined;
+  const reasoning = numberAt(usage, "thoughtsTokenCount");
+  return {
+    input: numberAt(usage, "promptTokenCount") + numberAt(usage, "toolUsePromptTokenCount"),
+    cacheRead: numberAt(usage, "cachedContentTokenCount"),
+    output: numberAt(usage, "candidatesTokenCount") + reasoning,
+    reasoning,
+  };
+};
+
+const generate: Route = {
+  path: /^\/v1(?:beta|alpha)?\/models\/([\w.-]+):(?:streamG|g)enerateContent$/,
+  isReply: (reply) => ["candidates", "promptFeedback", "usageMetadata"].some((name) => name in reply),
+  counts,
+  ends: (event) => Boolean(textAt(event, "candidates.0.finishReason") || textAt(event, "promptFeedback.blockReason")),
+  tune(body, { temperature, maxOutputTokens, reasoningEffort: effort }) {
+    const thinking = typeof effort === "number" ? { thinkingBudget: effort } : { thinkingLevel: effort };
+    const includeThoughts = valueAt(body, "generationConfig.thinkingConfig.includeThoughts");
+    const thinkingConfig = effort === undefined ? undefined : { includeThoughts, ...thinking };
+    const settings = given({ temperature, maxOutputTokens, thinkingConfig });
+    if (Object.keys(settings).length === 0) return body;
+    return { ...body, generationConfig: { ...fieldsAt(body, "generationConfig"), ...settings } };
+  },
+};
+
+const embed: Route = {
+  path: /^\/v1(?:beta|alpha)?\/models\/([\w.-]+):(?:embedContent|batchEmbedContents)$/,
+  isReply: (reply) => "embedding" in reply || "embeddings" in reply,
+  counts,
+};
+
+/** The Gemini API, which takes each name in two spellings. An endpoint is its root, without a version. */
+export const google: Protocol = {
+  name: "google",
+  routes: [generate, embed],
+  free: /^GET \/v1(beta|alpha)?\/models(\/[\w.-]+)?$|^POST \/v1(beta|alpha)?\/models\/[\w.-]+:countTokens$/,
+  headers: /^x-goog-api-client$/,
+  url: (endpoint, path) => endpoint + path,
+  authorize: (key) => ({ "x-goog-api-key": key }),
+  forbidden(body) {
+    const names = [body.tools].flat().flatMap((tool) => Object.keys(fieldsAt(tool, "")));
+    const tool = names.find((name) => !/^(functionDeclarations|function_declarations)$/.test(name));
+    if (tool) return `the hosted tool ${tool}`;
+    const addresses = (part: unknown) =>
+      ["fileData", "file_data"].flatMap((name) => Object.values(fieldsAt(part, name)));
+    const parts = partsOf([body.contents, body.systemInstruction, body.system_instruction]);
+    return parts.flatMap(addresses).some(isWebAddress) ? "a file by its web address" : undefined;
+  },
+  errorBody: (code, message) => ({ error: { code, message, status: "FAILED_PRECONDITION" } }),
+};

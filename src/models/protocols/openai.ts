@@ -1,0 +1,109 @@
+import { type Fields, fieldsAt, isFields, listAt, numberAt, textAt, valueAt } from "../../core/json.ts";
+import { type Counted, given, isWebAddress, type Protocol, partsOf, type Route } from "./protocol.ts";
+
+function countsOf(reply: Fields, input: string, output: string): Counted | undefined {
+  const { usage } = reply;
+  if (!isFields(usage)) return undefined;
+  const counts = {
+    input: numberAt(usage, input),
+    cacheRead: numberAt(usage, `${input}_details.cached_tokens`) || numberAt(usage, "prompt_cache_hit_tokens"),
+    cacheWrite: numberAt(usage, `${input}_details.cache_write_tokens`),
+    output: numberAt(usage, output),
+    reasoning: numberAt(usage, `${output}_details.reasoning_tokens`),
+  };
+  // Some compatible servers count reasoning in the total alone.
+  const uncounted = numberAt(usage, "total_tokens") - counts.input - counts.output;
+  if (uncounted > 0 && counts.input > 0) {
+    counts.output += uncounted;
+    counts.reasoning ||= uncounted;
+  }
+  return { ...counts, ...given({ serviceTier: textAt(reply, "service_tier") || undefined, charged: chargeOf(usage) }) };
+}
+
+/** OpenRouter's. With the user's own provider key, `cost` is only its fee. */
+function chargeOf(usage: Fields): number | undefined {
+  if (typeof usage.cost !== "number") return undefined;
+  return numberAt(usage, "cost") + (usage.is_byok ? numberAt(usage, "cost_details.upstream_inference_cost") : 0);
+}
+
+const chat: Route = {
+  path: /^\/v1\/(?:chat\/)?completions$/,
+  isReply: (reply) => listAt(reply, "choices").length > 0,
+  counts: (reply) => countsOf(reply, "prompt_tokens", "completion_tokens"),
+  ends: (event) => listAt(event, "choices").some((choice) => textAt(choice, "finish_reason") !== ""),
+  tune(body, { id, temperature, maxOutputTokens, reasoningEffort }) {
+    const isNewStyle = "max_completion_tokens" in body || /^(gpt-([5-9]|\d\d\b)|o\d)/.test(id);
+    const limits = { max_tokens: undefined, [isNewStyle ? "max_completion_tokens" : "max_tokens"]: maxOutputTokens };
+    return { ...body, ...given({ temperature, reasoning_effort: reasoningEffort }), ...(maxOutputTokens && limits) };
+  },
+  askForCounts(body) {
+    if (!body.stream || valueAt(body, "stream_options.include_usage")) return undefined;
+    return {
+      body: { ...body, stream_options: { ...fieldsAt(body, "stream_options"), include_usage: true } },
+      isAdded: (event) => isFields(event.usage) && listAt(event, "choices").length === 0,
+    };
+  },
+};
+
+const responseCounts = (reply: Fields) =>
+  countsOf(isFields(reply.response) ? reply.response : reply, "input_tokens", "output_tokens");
+
+const responses: Route = {
+  path: /^\/v1\/responses$/,
+  isReply: (reply) => Array.isArray(reply.output),
+  counts: responseCounts,
+  ends: ({ type }) => type === "response.completed" || type === "response.incomplete",
+  tune: (body, { temperature, maxOutputTokens, reasoningEffort: effort }) => ({
+    ...body,
+    ...given({ temperature, max_output_tokens: maxOutputTokens }),
+    ...(effort !== undefined && { reasoning: { ...fieldsAt(body, "reasoning"), effort } }),
+  }),
+};
+
+const compaction: Route = { path: /^\/v1\/responses\/compact$/, isReply: responses.isReply, counts: responseCounts };
+
+const embeddings: Route = {
+  path: /^\/v1\/embeddings$/,
+  isReply: (reply) => Array.isArray(reply.data),
+  counts: (reply) => countsOf(reply, "prompt_tokens", "completion_tokens"),
+};
+
+/** Tools that the client runs. Any other is run by the provider. */
+const CLIENT_TOOL = /^(function|custom|namespace|local_shell|shell|apply_patch|tool_search|computer(_use_preview)?)$/;
+const SEARCHING_MODEL = /-search(-|$)|deep-research|:online\b|(^|\/)(sonar|compound)\b/;
+
+function hostedTool(tools: unknown[]): string | undefined {
+  for (const tool of tools) {
+    const type = textAt(tool, "type") || "function";
+    const isHosted = !CLIENT_TOOL.test(type) || textAt(tool, "environment.type").startsWith("container");
+    const found = isHosted ? type : hostedTool(listAt(tool, "tools"));
+    if (found) return found;
+  }
+  return undefined;
+}
+
+/** Chat Completions, Responses and embeddings. An endpoint ends where OpenAI's ends in `/v1`. */
+export const openai: Protocol = {
+  name: "openai",
+  routes: [chat, responses, compaction, embeddings],
+  free: /^GET \/v1\/models(\/[\w.:/-]+)?$|^POST \/v1\/responses\/input_tokens$/,
+  headers: /^(openai-beta|originator|session[-_]id|x-codex-.*|http-referer|x-title)$/,
+  url: (endpoint, path) => endpoint + path.slice("/v1".length),
+  authorize: (key) => ({ authorization: `Bearer ${key}` }),
+  forbidden(body, model) {
+    const parts = partsOf([body.messages, body.input]);
+    const tool = hostedTool([body, ...parts].flatMap((holder) => listAt(holder, "tools")));
+    if (tool) return `the hosted tool ${tool}`;
+    const option = ["web_search_options", "search_parameters", "enable_search", "background"].find(
+      (name) => body[name],
+    );
+    if (option) return `the option ${option}`;
+    if (listAt(body, "plugins").some((plugin) => textAt(plugin, "id") === "web")) return "the web plugin";
+    const models = [model, ...listAt(body, "models").map(String)];
+    if (models.some((one) => SEARCHING_MODEL.test(one))) return "a model that searches the web";
+    const addresses = ["file_url", "file.file_data", "image_url", "image_url.url"];
+    const fetches = parts.some((part) => addresses.some((path) => isWebAddress(valueAt(part, path))));
+    return fetches ? "a file by its web address" : undefined;
+  },
+  errorBody: (_status, message) => ({ error: { message, type: "invalid_request_error", param: null, code: null } }),
+};

@@ -1,0 +1,54 @@
+import { type Fields, isFields } from "../../core/json.ts";
+import type { ModelSpec } from "../../core/model.ts";
+import type { Tokens } from "../../core/usage.ts";
+import type { Billing } from "../prices.ts";
+
+export type Counted = Partial<Tokens> & Billing;
+
+/** A kind of request that costs money. */
+export interface Route {
+  /** Its first group is the model, where the body does not name it. */
+  path: RegExp;
+  /** Whether a whole, unstreamed reply has this route's shape. */
+  isReply(reply: Fields): boolean;
+  /** The counts in a reply or in one event of a stream. They are running totals. */
+  counts(reply: Fields): Counted | undefined;
+  /** Whether a stream is whole once this event has come. */
+  ends?(event: Fields): boolean;
+  /** The request with the user's settings in force. */
+  tune?(body: Fields, model: ModelSpec): Fields;
+  /** For streams that count tokens only on request: the request that asks, and how to tell the event that it adds. */
+  askForCounts?(body: Fields): { body: Fields; isAdded(event: Fields): boolean } | undefined;
+}
+
+/** One provider's HTTP API. Paths start at its root, and only those named here are relayed. */
+export interface Protocol {
+  name: "openai" | "anthropic" | "google";
+  routes: Route[];
+  /** `METHOD path` of the requests that cost nothing. */
+  free: RegExp;
+  /** The request headers that are passed on, beside the usual ones. */
+  headers: RegExp;
+  url(endpoint: string, path: string): string;
+  authorize(key: string): Record<string, string>;
+  /** What in a request would have the provider reach the web, or run unmetered. */
+  forbidden(body: Fields, model: string): string | undefined;
+  errorBody(status: number, message: string): Fields;
+}
+
+/** `fields` without those that are undefined, to spread over a request. */
+export function given(fields: Fields): Fields {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
+}
+
+export function isWebAddress(value: unknown): boolean {
+  return typeof value === "string" && /^\s*(https?|gs):/i.test(value);
+}
+
+/** The parts of a conversation's messages, and the parts within those. A tool call's arguments are not entered. */
+export function partsOf(value: unknown, depth = 0): Fields[] {
+  if (depth > 8) return [];
+  if (Array.isArray(value)) return value.flatMap((item) => partsOf(item, depth + 1));
+  if (!isFields(value)) return [];
+  return [value, ...[value.content, value.parts, value.output].flatMap((inner) => partsOf(inner, depth + 1))];
+}

@@ -1,0 +1,72 @@
+import { type Fields, isFields, parseJson, textAt } from "../../core/json.ts";
+import type { ModelSpec } from "../../core/model.ts";
+import type { Protocol, Route } from "../protocols/protocol.ts";
+import type { Billed } from "./tally.ts";
+
+export interface Call {
+  method: string;
+  /** From the API's root, with any query. */
+  path: string;
+  headers: Record<string, string | string[] | undefined>;
+  body: string;
+}
+
+/** A request that is not passed on. The attempt goes on. */
+export class Refusal extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export interface Prepared {
+  method: string;
+  path: string;
+  headers: Record<string, string>;
+  body: string | null;
+  /** Absent for a request that costs nothing. */
+  paid?: { route: Route; model: Billed; thread: string; isAdded: ((event: Fields) => boolean) | undefined };
+}
+
+/** Decides whether a request may go out, and writes it anew: only what was checked is sent. */
+export function prepareCall(call: Call, protocol: Protocol, model: ModelSpec): Prepared {
+  const { method } = call;
+  const { pathname, searchParams } = new URL(`http://relay${call.path}`);
+  const query = new URLSearchParams([...searchParams].filter(([name]) => name === "alt" || name === "beta"));
+  const path = query.size > 0 ? `${pathname}?${query}` : pathname;
+  const passed = Object.entries(call.headers).filter(
+    ([name]) => /^(accept|user-agent)$/.test(name) || protocol.headers.test(name),
+  );
+  const headers = {
+    ...Object.fromEntries(passed.map(([name, value]) => [name, String(value)])),
+    "content-type": "application/json",
+  };
+
+  const isFree = protocol.free.test(`${method} ${pathname}`);
+  if (isFree && method === "GET") return { method, path, headers, body: null };
+  const route = method === "POST" ? protocol.routes.find((one) => one.path.test(pathname)) : undefined;
+  if (!route && !isFree) throw new Refusal(404, `The gateway does not relay ${method} ${pathname}.`);
+  const asked = parseJson(call.body);
+  if (!isFields(asked)) throw new Refusal(400, "The request is not a JSON object.");
+
+  const id = route?.path.exec(pathname)?.[1] ?? (textAt(asked, "model") || model.id);
+  const forbidden = protocol.forbidden(asked, id);
+  if (forbidden) throw new Refusal(400, `The gateway refuses ${forbidden}: a benchmark's agent may not reach the web.`);
+  if (!route) return { method, path, headers, body: JSON.stringify(asked) };
+
+  const hasTools = [asked.tools ?? []].flat().length > 0;
+  // A program may be given an alias, or no model at all, and then its calls with tools are the ones that do the work.
+  const isTested = id === model.id || (hasTools && !/\d/.test(model.id));
+  const tuned = isTested ? (route.tune?.(asked, { ...model, id }) ?? asked) : asked;
+  const counting = route.askForCounts?.(tuned);
+  const billed = { provider: model.provider, id, endpoints: model.endpoints };
+  return {
+    method,
+    path,
+    headers,
+    body: JSON.stringify(counting?.body ?? tuned),
+    paid: { route, model: billed, thread: `${hasTools} ${id}`, isAdded: counting?.isAdded },
+  };
+}

@@ -1,0 +1,139 @@
+import { Fault } from "../../core/errors.ts";
+import { type ModelSpec, modelName } from "../../core/model.ts";
+import { withoutSecrets } from "../../core/redact.ts";
+import type { Usage } from "../../core/usage.ts";
+import type { Meter } from "../meter.ts";
+import { type Prices, unknownPrice } from "../prices.ts";
+import type { Protocol } from "../protocols/protocol.ts";
+import { exchange } from "./exchange.ts";
+import { CallFailure } from "./failure.ts";
+import { send } from "./http.ts";
+import type { Lane, Lanes } from "./lanes.ts";
+import { type Call, type Prepared, prepareCall } from "./prepare-call.ts";
+import type { Sink } from "./read-reply.ts";
+import { ceilingOf } from "./tally.ts";
+
+const FIRST_WAIT_MS = 500;
+const LONGEST_BACKOFF_MS = 60_000;
+/** To be asked to wait longer than this is a spent quota. */
+const LONGEST_WAIT_MS = 600_000;
+
+export interface RelayParts {
+  model: ModelSpec;
+  protocol: Protocol;
+  lanes: Lanes;
+  prices: Prices;
+  meter: Meter;
+  retries: number;
+}
+
+/**
+ * One job's only way to a provider, for our own calls and an agent program's alike.
+ * It adds the key, keeps the limits, retries, and meters.
+ */
+export class Relay {
+  readonly protocol: Protocol;
+  private usual: Lane | undefined;
+  private readonly since = performance.now();
+
+  constructor(private readonly parts: RelayParts) {
+    this.protocol = parts.protocol;
+  }
+
+  /** Writes the provider's reply to `sink`, and returns what it took. */
+  async send(call: Call, sink: Sink, signal: AbortSignal): Promise<Usage | undefined> {
+    const { model, protocol, prices, meter, lanes, retries } = this.parts;
+    const prepared = prepareCall(call, protocol, model);
+    const { paid, body } = prepared;
+    if (!paid) return this.sendFree(prepared, sink, signal);
+    const ceiling = ceilingOf(prices, paid.model, body ?? "");
+    if (ceiling === null && meter.needsPrices) meter.halt(unknownPrice(modelName(paid.model)));
+    const record = meter.troubles.begin(paid.thread, body?.length ?? 0);
+
+    let last: CallFailure | undefined;
+    for (let tries = 0; ; tries++) {
+      const answeredBefore = lanes.answered;
+      const { lane, settle } = await this.turn(ceiling ?? 0, signal).catch((error: unknown) => {
+        if (last) record.failed(last);
+        throw error;
+      });
+      const { access } = lane;
+      const outcome = await exchange({
+        call: { ...prepared, paid },
+        protocol,
+        prices,
+        access,
+        sink,
+        signal,
+        since: this.since,
+      });
+      if (outcome.is === "answered") lane.noteAnswer();
+      else if (outcome.is === "failed" && outcome.failure.isWorthRetrying) {
+        const backoff = Math.min(FIRST_WAIT_MS * 2 ** tries, LONGEST_BACKOFF_MS) * (1 + Math.random() / 4);
+        lane.noteFailure(outcome.waitMs ?? backoff, outcome.failure.why === "rate-limit");
+      }
+      lanes.release(lane);
+      settle(outcome.usage, outcome.is === "failed" ? "lost" : "used");
+
+      if (outcome.is === "answered") {
+        record.answered();
+        return outcome.usage;
+      }
+      last = outcome.failure ?? last;
+      if (last) meter.emit({ type: "note", text: last.message });
+      if (outcome.is === "abandoned") {
+        if (last) record.failed(last);
+        throw signal.reason;
+      }
+      const { failure } = outcome;
+      if (failure.fatal) meter.halt(failure);
+      if (failure.why === "address" && paid.model.id === model.id && lane.answered === 0) meter.halt(notFound(failure));
+      if (!failure.isWorthRetrying || outcome.isBegun) {
+        record.failed(failure);
+        throw failure;
+      }
+      // While other calls get through, a rate limit is a queue and no outage.
+      if (failure.why === "rate-limit" && lanes.answered > answeredBefore) tries = -1;
+      if (tries >= retries) meter.halt(failure);
+    }
+  }
+
+  /** Money is asked for last, so that no call that stood in a queue starts after the budget is spent. */
+  private async turn(ceiling: number, signal: AbortSignal) {
+    const { lanes, meter, model } = this.parts;
+    if (meter.halted) throw meter.halted;
+    const lane = lanes.tryTake(this.usual) ?? (await meter.waitOut(lanes.take(this.usual, LONGEST_WAIT_MS, signal)));
+    if (!lane) {
+      const until = new Date(Math.min(...lanes.all.map(({ restsUntil }) => restsUntil))).toISOString();
+      return meter.halt(new CallFailure("quota", `${modelName(model)} takes no calls until ${until}.`, undefined));
+    }
+    this.usual = lane;
+    try {
+      const settle = await meter.admit(ceiling, signal);
+      if (!signal.aborted) return { lane, settle };
+      settle();
+      throw signal.reason;
+    } catch (error) {
+      lanes.release(lane);
+      throw error;
+    }
+  }
+
+  private async sendFree(
+    { method, path, headers, body }: Prepared,
+    sink: Sink,
+    signal: AbortSignal,
+  ): Promise<undefined> {
+    const { access } = this.usual ?? (this.parts.lanes.all[0] as Lane);
+    const url = this.protocol.url(access.endpoint, path);
+    const response = await send(url, { method, headers: { ...headers, ...access.headers }, body, signal });
+    const text = await response.text();
+    sink.begin(response.status, "application/json");
+    sink.write(response.ok ? text : withoutSecrets(text, [access.key]));
+  }
+}
+
+function notFound({ code, message, log }: CallFailure): Fault {
+  const next = "Check the model's name, and the server's address: an OpenAI-compatible one mostly ends in /v1.";
+  return new Fault(code, message, { log, next, fatal: true });
+}

@@ -1,0 +1,68 @@
+import type { Fields } from "../../core/json.ts";
+import { NO_TOKENS, sumTokens, type Usage } from "../../core/usage.ts";
+import type { Prices } from "../prices.ts";
+import type { Counted, Route } from "../protocols/protocol.ts";
+
+/** A rough rule for English and code, used only where a provider gives no counts. */
+export const BYTES_PER_TOKEN = 4;
+
+/** For a request that sets no limit on its output. */
+const LONGEST_REPLY = 128_000;
+
+/** The fields that hold what a model wrote, in any protocol. */
+const WRITTEN = /^(text|content|delta|thinking|reasoning(_content)?|arguments|partial_json)$/;
+
+export interface Billed {
+  provider: string;
+  id: string;
+  endpoints: string[];
+}
+
+/** The most that a request could cost, or null where its price is unknown. */
+export function ceilingOf(prices: Prices, model: Billed, request: string): number | null {
+  const limit = /"max_?(?:output_?|completion_)?tokens":(\d+)/i.exec(request)?.[1];
+  const input = Buffer.byteLength(request);
+  return prices.cost(model, { ...NO_TOKENS, input, output: Number(limit ?? LONGEST_REPLY) });
+}
+
+/** Adds up what one call took, from its reply or from the events of its stream. */
+export class Tally {
+  private counted: Counted = {};
+  private writtenBytes = 0;
+
+  constructor(
+    private readonly route: Route,
+    private readonly prices: Prices,
+    private readonly model: Billed,
+    private readonly requestBytes: number,
+  ) {}
+
+  add(event: Fields): void {
+    const counted: Record<string, unknown> = { ...this.counted };
+    for (const [name, value] of Object.entries(this.route.counts(event) ?? {})) {
+      counted[name] = typeof value === "number" ? Math.max(value, Number(counted[name] ?? 0)) : value;
+    }
+    this.counted = counted;
+    JSON.stringify(event, (name, value: unknown) => {
+      if (typeof value === "string" && WRITTEN.test(name)) this.writtenBytes += Buffer.byteLength(value);
+      return value;
+    });
+  }
+
+  /** Where the counts are missing, or stop short with the stream, it estimates: a call is never free by accident. */
+  usage(isWhole: boolean): Usage {
+    const tokens = sumTokens([this.counted]);
+    const isCounted = isWhole && tokens.input + tokens.output > 0;
+    if (!isCounted) {
+      tokens.input ||= Math.ceil(this.requestBytes / BYTES_PER_TOKEN);
+      tokens.output = Math.max(tokens.output, Math.ceil(this.writtenBytes / BYTES_PER_TOKEN));
+    }
+    return {
+      model: `${this.model.provider}/${this.model.id}`,
+      calls: 1,
+      ...tokens,
+      cost: this.prices.cost(this.model, tokens, this.counted),
+      basis: isCounted ? "metered" : "estimated",
+    };
+  }
+}

@@ -1,0 +1,32 @@
+import { randomUUID } from "node:crypto";
+import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { z } from "zod";
+import { hashData } from "../core/hash.ts";
+import { parseJson } from "../core/json.ts";
+import { Usage } from "../core/usage.ts";
+
+const Entry = z.object({ value: z.unknown(), usage: z.array(Usage) });
+export type Entry = z.infer<typeof Entry>;
+
+/** Replies that were paid for, one file each. A file that is damaged counts as missing. */
+export class ReplyCache {
+  constructor(private readonly folder: string) {}
+
+  async get(key: unknown): Promise<Entry | undefined> {
+    return Entry.safeParse(parseJson(await readFile(this.file(key), "utf8").catch(() => ""))).data;
+  }
+
+  async put(key: unknown, entry: Entry): Promise<void> {
+    const file = this.file(key);
+    const partial = `${file}.${randomUUID()}`;
+    await mkdir(dirname(file), { recursive: true, mode: 0o700 });
+    await writeFile(partial, JSON.stringify(entry));
+    await rename(partial, file);
+  }
+
+  private file(key: unknown): string {
+    const hash = hashData(key);
+    return join(this.folder, hash.slice(0, 2), `${hash.slice(2)}.json`);
+  }
+}

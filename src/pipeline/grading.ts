@@ -1,0 +1,55 @@
+import { Fault } from "../core/errors.ts";
+import type { Grade } from "../core/grade.ts";
+import { hashData } from "../core/hash.ts";
+import { memo } from "../core/memo.ts";
+import { named } from "../core/named.ts";
+import type { Task } from "../core/task.ts";
+import { firstLine } from "../core/words.ts";
+import type { Kind } from "../kinds/kind.ts";
+import type { Done, RunJob } from "./dispatcher.ts";
+import { gradeJob } from "./jobs/grade-job.ts";
+import { type Pipeline, testConditions } from "./pipeline.ts";
+
+/** Grades one kind's submissions, each only after its task's own reference has passed here and now. */
+export class Grading {
+  private readonly checked = new Map<Task, Promise<void>>();
+
+  constructor(
+    private readonly pipeline: Pipeline,
+    private readonly kind: Kind,
+  ) {}
+
+  grade(task: Task, submission: unknown, number: number): Promise<Done<Grade>> {
+    return this.dispatch(task, submission, number, { first: () => this.checkGold(task) });
+  }
+
+  /** No agent is paid for, or scored on, a task that cannot be passed. */
+  checkGold(task: Task): Promise<void> {
+    return memo(this.checked, task, async () => {
+      const { result } = await this.dispatch(task, this.goldOf(task), 1, { redo: () => true });
+      if (result.score < 1) throw await goldFails(result, this.pipeline);
+    });
+  }
+
+  ofNothing(task: Task): Grade {
+    const counts = this.kind.countsOfNothing(this.kind.schemas.key.parse(task.key));
+    return { grader: task.grader, score: 0, reason: "not-submitted", counts, checks: [], notes: [], log: null };
+  }
+
+  private goldOf(task: Task): unknown {
+    return this.kind.controls(this.kind.schemas.key.parse(task.key)).gold;
+  }
+
+  private dispatch(task: Task, submission: unknown, number: number, options: RunJob<Grade>): Promise<Done<Grade>> {
+    const graderVersion = named(this.kind.graders, task.grader, "grader").version;
+    const isReference = hashData(submission) === hashData(this.goldOf(task));
+    const input = { task, submission, number, graderVersion, isReference, ...testConditions(this.pipeline) };
+    return this.pipeline.dispatcher.run(gradeJob, input, options);
+  }
+}
+
+async function goldFails({ checks, log }: Grade, { store }: Pipeline): Promise<Fault> {
+  const missed = checks.find(({ result }) => result !== "met");
+  const message = `The task's reference does not pass on this machine: ${missed?.label}: ${firstLine(missed?.reason ?? "")}`;
+  return new Fault("gold-fails", message, { log: log ? (await store.blobs.get(log)).toString() : "" });
+}

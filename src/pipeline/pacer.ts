@@ -1,0 +1,86 @@
+import type { Attempt } from "../core/attempt.ts";
+import { Bell } from "../core/bell.ts";
+import { memo } from "../core/memo.ts";
+import { sumCosts } from "../core/usage.ts";
+import type { Ledger } from "../models/ledger.ts";
+import { BUDGET_SPENT } from "../models/meter.ts";
+import type { Entrant } from "./entrants.ts";
+
+/** Errors that say nothing of the task, so that the next task would meet them too. */
+const OUTAGES = ["model-outage", "rate-limited", "quota-spent", "agent-not-started"];
+const OUTAGES_IN_A_ROW = 8;
+
+/** Money that is set aside for one attempt. */
+export interface Claim {
+  entrant: Entrant;
+  spent: number;
+}
+
+/**
+ * Decides whether the agents start on another task. They start together or not at all, and only while the budget is
+ * likely to see them through: an attempt that is cut off is paid for and cannot be scored.
+ */
+export class Pacer {
+  stopped: "budget" | "outage" | undefined;
+  private readonly records = new Map<Entrant, { costs: number[]; outages: number }>();
+  private readonly claims = new Set<Claim>();
+  private readonly ended = new Bell();
+  private hasStarted = false;
+  private decided: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** A claim for each of the entrants, or undefined if they may not start. Requests are decided in order. */
+  admit(entrants: Entrant[]): Promise<Claim[] | undefined> {
+    const decision = this.decided.then(() => this.decide(entrants));
+    this.decided = decision;
+    return decision;
+  }
+
+  release(claim: Claim): void {
+    this.claims.delete(claim);
+    this.ended.ring();
+  }
+
+  /** Takes an attempt that was stored before, or has just ended. */
+  learn(entrant: Entrant, { work }: Attempt): void {
+    if (work) this.recordOf(entrant).costs.push(sumCosts(work.usage) ?? 0);
+  }
+
+  noteEnd(entrant: Entrant, attempt: Attempt): void {
+    this.learn(entrant, attempt);
+    const record = this.recordOf(entrant);
+    record.outages = OUTAGES.includes(attempt.error?.code ?? "") ? record.outages + 1 : 0;
+    if (record.outages >= OUTAGES_IN_A_ROW) this.stopped ??= "outage";
+    if (attempt.error?.code === BUDGET_SPENT) this.stopped ??= "budget";
+  }
+
+  private async decide(entrants: Entrant[]): Promise<Claim[] | undefined> {
+    if (entrants.length === 0) return [];
+    const wanted = entrants.map((entrant) => ({ entrant, spent: 0 }));
+    const isAffordable = () => {
+      const needed = [...this.claims, ...wanted].reduce((sum, claim) => sum + this.stillNeeded(claim), 0);
+      return this.ledger.left > 0 && (!this.hasStarted || needed <= this.ledger.left + 1e-9);
+    };
+    while (!this.stopped && !isAffordable()) {
+      if (this.claims.size === 0) this.stopped = "budget";
+      else await this.ended.wait(this.signal).catch(() => this.claims.clear());
+    }
+    if (this.stopped) return undefined;
+    this.hasStarted = true;
+    for (const claim of wanted) this.claims.add(claim);
+    return wanted;
+  }
+
+  private stillNeeded({ entrant, spent }: Claim): number {
+    const { costs } = this.recordOf(entrant);
+    return Math.max(0, costs.reduce((sum, cost) => sum + cost / costs.length, 0) - spent);
+  }
+
+  private recordOf(entrant: Entrant) {
+    return memo(this.records, entrant, () => ({ costs: [] as number[], outages: 0 }));
+  }
+}

@@ -1,0 +1,49 @@
+const ALPHA = 0.05;
+const POWER = 0.8;
+
+/** The share of tasks on which two good agents are taken to differ, where it has not been measured. */
+export const USUAL_DISCORDANCE = 0.2;
+
+/**
+ * The smallest true difference between two agents that the exact McNemar test finds 80% of the time, with one attempt
+ * at each task. Null if none would be: the difference cannot exceed the share of tasks on which they differ.
+ */
+export function smallestDetectable(tasks: number, discordance = USUAL_DISCORDANCE): number | null {
+  const power = powerFor(tasks, discordance);
+  if (power(discordance) < POWER) return null;
+  let [low, high] = [0, discordance];
+  while (high - low > 1e-7) {
+    const middle = (low + high) / 2;
+    if (power(middle) < POWER) low = middle;
+    else high = middle;
+  }
+  return high;
+}
+
+function powerFor(tasks: number, discordance: number): (difference: number) => number {
+  const logFactorials = [0];
+  for (let n = 1; n <= tasks; n++) logFactorials.push((logFactorials[n - 1] as number) + Math.log(n));
+  const logFactorial = (n: number) => logFactorials[n] as number;
+  const times = (count: number, share: number) => (count === 0 ? 0 : count * Math.log(share));
+  const binomial = (k: number, n: number, p: number) =>
+    Math.exp(logFactorial(n) - logFactorial(k) - logFactorial(n - k) + times(k, p) + times(n - k, 1 - p));
+
+  // For each number of tasks on which they could differ: its chance, and how few wins one side may have at most.
+  const cases: { differing: number; chance: number; most: number }[] = [];
+  for (let differing = 0; differing <= tasks; differing++) {
+    const chance = binomial(differing, tasks, discordance);
+    if (chance < 1e-14) continue;
+    let [most, tail] = [-1, binomial(0, differing, 0.5)];
+    while (2 * tail < ALPHA) tail += binomial(++most + 1, differing, 0.5);
+    cases.push({ differing, chance, most });
+  }
+  return (difference) => {
+    const wins = (discordance + difference) / (2 * discordance);
+    let power = 0;
+    for (const { differing, chance, most } of cases) {
+      for (let k = 0; k <= most; k++)
+        power += chance * (binomial(k, differing, wins) + binomial(differing - k, differing, wins));
+    }
+    return power;
+  };
+}

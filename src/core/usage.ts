@@ -44,7 +44,7 @@ export function sumCosts(list: { cost: number | null }[]): number | null {
   return list.reduce<number | null>((sum, { cost }) => (sum === null || cost === null ? null : sum + cost), 0);
 }
 
-/** One entry for each model and basis. */
+/** One entry for each model and basis, but for those that cancel out. */
 export function mergeUsage(list: Usage[]): Usage[] {
   const merged = new Map<string, Usage>();
   for (const usage of list) {
@@ -53,5 +53,5 @@ export function mergeUsage(list: Usage[]): Usage[] {
     const calls = both.reduce((sum, one) => sum + one.calls, 0);
     merged.set(`${basis} ${model}`, { model, basis, calls, ...sumTokens(both), cost: sumCosts(both) });
   }
-  return [...merged.values()];
+  return [...merged.values()].filter(({ calls, input, output, cost }) => calls || input || output || cost !== 0);
 }

@@ -34,13 +34,13 @@ export async function openModel(bench: Bench, name: string, { budget }: ModelOpt
   checkModel(bench, spec);
   const ledger = openLedger(budget);
   const models = openModels(bench, async () => (await sandboxOf(bench, [])).sandbox);
-  const signal = bench.signal ?? new AbortController().signal;
   const paid: Usage[] = [];
   const open = ({ sample = 1 }: AskOptions = {}) => {
     const meter = new Meter(
       ledger,
       (event) => event.type === "usage" && event.fate !== "replayed" && paid.push(event.usage),
     );
+    const signal = AbortSignal.any(bench.signal ? [bench.signal] : []);
     return models.open(spec, { meter, sample, fresh: false, secrets: new Secrets(), signal });
   };
   return {

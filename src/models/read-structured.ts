@@ -14,7 +14,7 @@ export function readStructured<Value>(reply: string, schema: z.ZodType<Value>): 
   const whole = parseJson(reply);
   const found =
     whole === undefined ? bracketed(reply.replace(/^.*<\/think(ing)?>/s, "")) : { texts: [reply], isOpen: false };
-  if (found.isOpen) return { problem: "It opens a bracket that it never closes." };
+  if (found.isOpen) return { problem: "It opens a bracket or a string that it never closes." };
   const read = found.texts.flatMap((text) => {
     const json = parseJson(text) ?? repaired(text);
     return json === undefined ? [] : [{ json, parsed: schema.safeParse(json) }];
@@ -54,6 +54,9 @@ function bracketed(text: string): { texts: string[]; isOpen: boolean } {
       if (end >= text.length) return { texts, isOpen: true };
       STRING.lastIndex = end;
       const piece = STRING.exec(text)?.[0] ?? (text[end] as string);
+      const startsText =
+        piece === '"' || (piece === "'" && /[[{,:]\s*$/.test(text.slice(Math.max(start, end - 20), end)));
+      if (startsText) return { texts, isOpen: true };
       if (piece === "{" || piece === "[") depth++;
       else if (piece === "}" || piece === "]") depth--;
       end += piece.length;

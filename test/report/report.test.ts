@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { hashData } from "../../src/core/hash.ts";
 import { fix } from "../../src/kinds/fix/fix.ts";
+import { smallestDetectable } from "../../src/report/detectable.ts";
 import { reportBenchmark } from "../../src/report/report.ts";
 import { wilson } from "../../src/report/wilson.ts";
 import { sharedData, suite } from "../support/needs.ts";
@@ -62,4 +63,19 @@ test("an error is no zero: it is left out of the rate, and bounds it", () => {
 
 test("attempts at tasks that the benchmark no longer holds do not count", () => {
   expect(reportOn({ a: [1], b: [0] }, ["a"]).metrics.resolved.value).toBe(1);
+});
+
+suite("the smallest detectable difference", ["../shared/data"], () => {
+  test("equals the reference values", () => {
+    const cases = sharedData("statistics.json").mcnemarPower;
+    expect(cases.length).toBeGreaterThan(5);
+    for (const { tasks, discordantShare, mdeAt80 } of cases) {
+      expect(smallestDetectable(tasks, discordantShare)).toEqual(mdeAt80 && expect.closeTo(mdeAt80, 5));
+    }
+  });
+});
+
+test("50 tasks detect 18 points, 200 detect 9, and 20 none", () => {
+  const points = (tasks) => Math.round(100 * smallestDetectable(tasks));
+  expect([points(50), points(200), smallestDetectable(20), smallestDetectable(0)]).toEqual([18, 9, null, null]);
 });

@@ -101,7 +101,10 @@ export async function listen(server) {
 /** Sets variables until it is disposed of. */
 export function withVariables(variables) {
   const before = { ...process.env };
-  const set = (name, value) => (value === undefined ? delete process.env[name] : (process.env[name] = value));
+  const set = (name, value) => {
+    if (value === undefined) delete process.env[name];
+    else process.env[name] = value;
+  };
   for (const [name, value] of Object.entries(variables)) set(name, value);
   return { [Symbol.dispose]: () => Object.keys(variables).map((name) => set(name, before[name])) };
 }

@@ -9,17 +9,27 @@ const DATA = fileURLToPath(new URL("../../../shared/data", import.meta.url));
 const PROBES = {
   bubblewrap: () => works("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"),
   python: () => works("python3", "-c", "import ensurepip, venv"),
+  openssl: () => works("openssl", "version"),
   "REPOTRIAL_TEST_INSTALLS=1": () => process.env.REPOTRIAL_TEST_INSTALLS === "1",
   "../shared/data": () => existsSync(DATA),
 };
 
+export const HAS_SANDBOX = PROBES.bubblewrap();
+
 /** Installs real packages from the public registries. */
 export const INSTALLS = "REPOTRIAL_TEST_INSTALLS=1";
+
+/** The folder of the agent programs that were installed for the tests. One on the path is never used: it is someone's own. */
+export const AGENTS = process.env.REPOTRIAL_TEST_AGENTS ?? "/nonexistent";
+export const agentProgram = (command) => `${command} in REPOTRIAL_TEST_AGENTS`;
 
 /** A suite that skips, naming what it needs, where that is missing. */
 export function suite(title, needs, body) {
   const name = needs.length > 0 ? `${title} (needs ${needs.join(", ")})` : title;
-  describe.skipIf(!needs.every((need) => PROBES[need]()))(name, body);
+  describe.skipIf(!needs.every((need) => PROBES[need]?.() ?? existsSync(`${AGENTS}/${need.split(" ")[0]}`)))(
+    name,
+    body,
+  );
 }
 
 export function sharedData(name) {

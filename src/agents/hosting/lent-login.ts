@@ -7,6 +7,13 @@ import type { HomeFiles } from "./home-files.ts";
 
 type LoginFile = NonNullable<Login["file"]>;
 
+/** Programs refresh a token this long before it expires. */
+const REFRESH_MARGIN_MS = 5 * 60_000;
+const LONGEST_REFRESH_MS = 30_000;
+
+/** For each of the user's files, the refresh that one attempt is about to make. */
+const refreshes = new Map<string, Promise<void>>();
+
 export function hasLogin({ variable, file }: Login): boolean {
   return Boolean((variable && process.env[variable]) || (file && loginIn(readUsers(file), file)));
 }
@@ -15,7 +22,10 @@ export function hasLogin({ variable, file }: Login): boolean {
  * Lends the user's login to one attempt, as a copy that holds nothing else. A refresh spends the old token,
  * so `sync` carries a refreshed login back to the user's file, and from there to every other attempt's copy.
  */
-export class LentLogin {
+export class LentLogin implements Disposable {
+  /** The user's login changed while this attempt held a copy, so a refusal may be of the old token only. */
+  wasOvertaken = false;
+  private endRefresh = () => {};
   private agreed: Fields | undefined;
 
   constructor(
@@ -30,6 +40,7 @@ export class LentLogin {
     const token = process.env[variable];
     if (token) this.secrets.add(token);
     if (token || !file) return token ? { [variable]: token } : {};
+    await this.awaitTurn(file);
     this.agree(loginIn(readUsers(file), file) ?? {});
     await this.home.create({ [file.inHome]: JSON.stringify(this.agreed) });
     return {};
@@ -43,6 +54,7 @@ export class LentLogin {
     const [users, lent] = [loginIn(whole, file), loginIn(parseJson(home.text(file.inHome)), file)];
     if (lent) this.keepSecret(lent);
     if (users && hashData(users) !== hashData(agreed)) {
+      this.wasOvertaken = true;
       this.agree(users);
       home.overwrite(file.inHome, JSON.stringify(users));
     } else if (users && lent && hashData(lent) !== hashData(agreed)) {
@@ -51,7 +63,27 @@ export class LentLogin {
       writeFileSync(`${path}.${process.pid}`, JSON.stringify({ ...whole, ...lent }, null, 2), { mode: 0o600 });
       renameSync(`${path}.${process.pid}`, path);
       this.agree(lent);
+      this.endRefresh();
     }
+  }
+
+  [Symbol.dispose](): void {
+    this.endRefresh();
+  }
+
+  /** Attempts that start together on an expired login would all spend the same refresh token. One goes first. */
+  private async awaitTurn(file: LoginFile): Promise<void> {
+    const path = file.path();
+    while (refreshes.has(path)) await refreshes.get(path);
+    if ((file.expiresAt?.(readUsers(file)) || Number.POSITIVE_INFINITY) > Date.now() + REFRESH_MARGIN_MS) return;
+    const refresh = new Promise<void>((resolve) => {
+      const timer = setTimeout(resolve, LONGEST_REFRESH_MS);
+      this.endRefresh = () => resolve(clearTimeout(timer));
+    });
+    refreshes.set(
+      path,
+      refresh.finally(() => refreshes.delete(path)),
+    );
   }
 
   private agree(login: Fields): void {

@@ -3,6 +3,8 @@ import { mergeUsage, NO_TOKENS, sumTokens, type Tokens, type Usage } from "../..
 import type { Prices } from "../../models/prices.ts";
 import type { Counted } from "../programs/program.ts";
 
+const AMOUNTS = [...(Object.keys(NO_TOKENS) as (keyof Tokens)[]), "calls" as const];
+
 /** Turns a program's running count of its own usage into additions for a meter. */
 export class OwnUsage {
   private told: Usage[] = [];
@@ -13,18 +15,20 @@ export class OwnUsage {
     private readonly basis: Usage["basis"],
   ) {}
 
-  /** What the count has grown by since the last call. */
-  additions(counted: Counted[]): Usage[] {
-    const totals = mergeUsage(counted.map((one) => this.priced(one)));
-    const additions = totals.flatMap((total) => {
-      const before = this.told.find(({ model }) => model === total.model) ?? { ...NO_TOKENS, calls: 0, cost: 0 };
-      const names = [...(Object.keys(NO_TOKENS) as (keyof Tokens)[]), "calls" as const];
-      const grown = Object.fromEntries(names.map((name) => [name, Math.max(0, total[name] - before[name])]));
-      const cost = total.cost === null ? null : total.cost - (before.cost ?? 0);
-      return Object.values(grown).some(Boolean) ? [{ ...total, ...grown, cost }] : [];
+  /**
+   * How the count differs from that of the last call. A program may correct itself, and may name a price that we lack
+   * only at its end. Until then, just the calls of such a model are counted.
+   */
+  additions(counted: Counted[], isFinal: boolean): Usage[] {
+    const totals = mergeUsage(counted.map((one) => this.priced(one))).map((total) =>
+      total.cost === null && !isFinal ? { ...total, ...NO_TOKENS, cost: 0 } : total,
+    );
+    const taken = this.told.map((before) => {
+      const negated = AMOUNTS.map((name) => [name, -before[name]]);
+      return { ...before, ...Object.fromEntries(negated), cost: -(before.cost ?? 0) };
     });
-    this.told = mergeUsage([...this.told, ...additions]);
-    return additions;
+    this.told = totals;
+    return mergeUsage([...totals, ...taken]);
   }
 
   private priced({ model: id, calls, cost: charged, ...counts }: Counted): Usage {

@@ -1,5 +1,5 @@
 import type { Ending } from "../../core/attempt.ts";
-import { Fault } from "../../core/errors.ts";
+import { Fault, messageOf } from "../../core/errors.ts";
 import { isFields, parseJson } from "../../core/json.ts";
 import { modelName } from "../../core/model.ts";
 import type { Emit, TranscriptEvent } from "../../core/transcript.ts";
@@ -8,7 +8,6 @@ import { errorLine } from "../../core/words.ts";
 import { USER_SHELL } from "../../execution/sandboxes/host-view.ts";
 import type { Shell } from "../../execution/shell.ts";
 import type { Models, ModelUse } from "../../models/models.ts";
-import { unknownPrice } from "../../models/prices.ts";
 import { causeOf } from "../../models/relay/failure.ts";
 import type { Account, Login, Program, Setup } from "../programs/program.ts";
 import { connect } from "./connect.ts";
@@ -44,27 +43,35 @@ export async function runProgram(
   const { meter, models, secrets, signal } = context;
   const home = new HomeFiles(shell.box.host("home"));
   const reader = program.read();
-  const lent = login && new LentLogin(login, home, secrets);
+  using lent = login && new LentLogin(login, home, secrets);
   const basis: Usage["basis"] = login?.isPaidByUse ? "reported" : "subscription";
   const own = new OwnUsage(await models.prices(), run.model, basis);
   const answeredBefore = meter.troubles.answered;
 
+  const syncLogin = () => {
+    try {
+      lent?.sync();
+    } catch (error) {
+      meter.halted ??= new Fault(
+        "login-lost",
+        `The refreshed login of ${program.name} cannot be saved: ${messageOf(error)}`,
+        { fatal: true, next: login?.help },
+      );
+    }
+  };
   let hasActed = false;
-  const tell = (events: TranscriptEvent[]) => {
+  const tell = (events: TranscriptEvent[], isFinal = false) => {
     hasActed ||= events.some(({ type }) => type === "message" || type === "tool-call");
     events.forEach(emit);
     if (!lent) return;
-    for (const usage of own.additions(reader.account.usage)) {
-      meter.report(usage);
-      if (usage.cost === null && meter.needsPrices) meter.halted ??= unknownPrice(usage.model);
-    }
+    for (const usage of own.additions(reader.account.usage, isFinal)) meter.report(usage);
     // A tool's result is followed by another call. The meter ends the program if it may not make one.
     if (events.some(({ type }) => type === "tool-result")) meter.checkLimits(signal).catch(() => {});
   };
   let errors = "";
   const lines = new OutputLines((type, text) => {
     // First, so that a token that was just refreshed is known before any output could show it.
-    lent?.sync();
+    syncLogin();
     if (type === "stderr") errors += text;
     else if (program.echoes) return;
     if (type === "stderr" || !reader.event) return emit({ type, text });
@@ -73,9 +80,9 @@ export async function runProgram(
       tell(isFields(event) ? reader.event(event) : line.trim() ? [{ type, text: line }] : []);
     }
   });
-  const poll = () => {
-    lent?.sync();
-    tell(reader.poll?.(home) ?? []);
+  const poll = (isFinal = false) => {
+    syncLogin();
+    tell(reader.poll?.(home) ?? [], isFinal);
   };
 
   if (lent) await meter.checkLimits(signal);
@@ -89,7 +96,12 @@ export async function runProgram(
       home: shell.box.inside("home"),
     });
     await home.create(launch.files ?? {});
-    const variables = { SHELL: USER_SHELL, ...run.variables, ...launch.variables, ...(await lent?.lend()) };
+    const variables = {
+      SHELL: USER_SHELL,
+      ...run.variables,
+      ...launch.variables,
+      ...(lent && (await meter.waitOut(lent.lend()))),
+    };
     const polling = setInterval(poll, POLL_MS);
     try {
       return await connection.exec({
@@ -104,14 +116,16 @@ export async function runProgram(
     } finally {
       clearInterval(polling);
       lines.end();
-      poll();
+      poll(true);
     }
   })();
 
   if (exit.code !== 0 && !exit.stopped) reader.failed?.(errors.trim());
   const { account } = reader;
   const told = (!exit.stopped && account.ending) || endingOf(exit, secrets.hideInLog(errors));
-  const ending = meter.verdict((login && !meter.halted && refusalEnding(program, login, account)) || told);
+  const ending = meter.verdict(
+    (login && !meter.halted && refusalEnding(program, login, account, lent?.wasOvertaken)) || told,
+  );
   const wasAnswered = login ? account.usage.length > 0 || hasActed : meter.troubles.answered > answeredBefore;
   if (!wasAnswered && ending.how !== "context-limit") {
     const cause = account.refusal?.message ?? (ending.how === "finished" ? errorLine(exit.output) : ending.detail);
@@ -126,10 +140,15 @@ export async function runProgram(
 }
 
 /** Throws where the vendor's refusal is no result of the agent's. */
-function refusalEnding({ name }: Program, login: Login, { refusal }: Account): Ending | undefined {
+function refusalEnding(
+  { name }: Program,
+  login: Login,
+  { refusal }: Account,
+  wasOvertaken = false,
+): Ending | undefined {
   if (!refusal) return undefined;
   const message = `${name}: ${refusal.message.slice(0, 300)}`;
-  if (refusal.why === "login")
+  if (refusal.why === "login" && !wasOvertaken)
     throw new Fault("bad-key", message, { fatal: true, next: `${login.help} Then run the same command again.` });
   if (refusal.why === "usage-limit") {
     const { resetsAt = 0 } = refusal;

@@ -23,6 +23,7 @@ export const claudeCode: Program = {
       inHome: ".claude/.credentials.json",
       fields: ["claudeAiOauth"],
       tokens: ["claudeAiOauth.accessToken", "claudeAiOauth.refreshToken"],
+      expiresAt: (login) => numberAt(login, "claudeAiOauth.expiresAt"),
     },
     help: "Run `claude auth login`, or on macOS export the token from `claude setup-token` as CLAUDE_CODE_OAUTH_TOKEN.",
   },
@@ -97,12 +98,15 @@ function eventsOf(block: unknown, from: unknown): TranscriptEvent[] {
     : [];
 }
 
+/** It names one model with and without its date, and with its context size. */
+const plainName = (model: string) => model.replace(/(-\d{8})?(\[\w+\])?$/, "");
+
 function countsOf(message: Fields): Counted {
   const cacheRead = numberAt(message, "usage.cache_read_input_tokens");
   const cacheWrite = numberAt(message, "usage.cache_creation_input_tokens");
   const input = numberAt(message, "usage.input_tokens") + cacheRead + cacheWrite;
   return {
-    model: textAt(message, "model"),
+    model: plainName(textAt(message, "model")),
     calls: 1,
     input,
     cacheRead,
@@ -119,7 +123,7 @@ function readResult(
   { error, resetsAt }: { error: string; resetsAt: number },
 ) {
   const totals = Object.entries(fieldsAt(result, "modelUsage")).map(([name, usage]): Counted => {
-    const model = name.replace(/\[\w+\]$/, "");
+    const model = plainName(name);
     const [cacheRead, cacheWrite] = [
       numberAt(usage, "cacheReadInputTokens"),
       numberAt(usage, "cacheCreationInputTokens"),

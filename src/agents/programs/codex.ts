@@ -1,14 +1,14 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
-import { type Fields, fieldsAt, numberAt, textAt } from "../../core/json.ts";
+import { type Fields, fieldsAt, numberAt, parseJson, textAt } from "../../core/json.ts";
 import type { TranscriptEvent } from "../../core/transcript.ts";
 import { given } from "../../models/protocols/protocol.ts";
 import { type Account, type Counted, type Program, type Setup, said } from "./program.ts";
 
 /** What runs at OpenAI, or comes with the user's account. */
 const HOSTED = ["apps", "plugins", "remote_plugin", "image_generation", "browser_use", "computer_use", "tool_suggest"];
-const TOOLS = ["shell_tool", "unified_exec", "multi_agent", "view_image", "goals", "sleep_tool"];
+const TOOLS = ["shell_tool", "unified_exec", "code_mode", "code_mode_only", "view_image", "goals", "sleep_tool"];
 
 export const codex: Program = {
   name: "codex",
@@ -19,13 +19,17 @@ export const codex: Program = {
   servesAsModel: true,
   aliases: { "": "gpt-6.3-astra" },
   login: {
-    hosts: ["chatgpt.com", "auth.openai.com"],
+    hosts: ["chatgpt.com", "*.chatgpt.com", "auth.openai.com"],
     file: {
       path: () => join(process.env.CODEX_HOME || join(homedir(), ".codex"), "auth.json"),
       inHome: ".codex/auth.json",
       fields: ["auth_mode", "tokens", "last_refresh"],
       tokens: ["tokens.access_token", "tokens.refresh_token"],
       identity: ["tokens.account_id"],
+      expiresAt(login) {
+        const [, claims = ""] = textAt(login, "tokens.access_token").split(".");
+        return 1000 * numberAt(parseJson(Buffer.from(claims, "base64url").toString()), "exp");
+      },
     },
     help: "Run `codex login`, with its credentials kept in a file.",
   },
@@ -103,6 +107,7 @@ function configOf({ model, api, asModel, home }: Setup): Fields {
     allow_login_shell: false,
     check_for_update_on_startup: false,
     cli_auth_credentials_store: "file",
+    agents: asModel && { enabled: false },
     analytics: { enabled: false },
     features: Object.fromEntries([...HOSTED, ...(asModel ? TOOLS : [])].map((name) => [name, false])),
   });

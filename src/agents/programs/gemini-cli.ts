@@ -60,6 +60,7 @@ export const geminiCli: Program = {
   read() {
     const account: Account = { reply: "", usage: [] };
     const calls = new Map<string, Counted>();
+    let final: Counted[] | undefined;
     /** Its messages come in pieces. */
     let pieces = "";
     const flush = (): TranscriptEvent[] => {
@@ -88,13 +89,11 @@ export const geminiCli: Program = {
             const input = numberAt(stats, "input_tokens");
             const output = Math.max(numberAt(stats, "total_tokens") - input, numberAt(stats, "output_tokens"));
             const reasoning = output - numberAt(stats, "output_tokens");
-            const seen = [...calls.values()].filter((call) => call.model === model).length;
             return input > 0
-              ? [{ model, calls: seen || 1, input, cacheRead: numberAt(stats, "cached"), output, reasoning }]
+              ? [{ model, calls: 1, input, cacheRead: numberAt(stats, "cached"), output, reasoning }]
               : [];
           });
-          if (totals.length > 0) account.usage = totals;
-          calls.clear();
+          if (totals.length > 0) account.usage = final = totals;
           if (event.status === "error")
             Object.assign(account, failureOf(textAt(event, "error.type"), textAt(event, "error.message")));
         }
@@ -112,8 +111,9 @@ export const geminiCli: Program = {
           };
           if (input > 0) calls.set(textAt(line, "id"), { model: textAt(line, "model"), calls: 1, ...counts });
         }
-        const inputOf = (list: Counted[]) => list.reduce((sum, { input = 0 }) => sum + input, 0);
-        if (inputOf([...calls.values()]) >= inputOf(account.usage)) account.usage = [...calls.values()];
+        const seen = [...calls.values()];
+        const callsTo = (model?: string) => seen.filter((call) => call.model === model).length || 1;
+        account.usage = final?.map((total) => ({ ...total, calls: callsTo(total.model) })) ?? seen;
         return [];
       },
     };

@@ -50,6 +50,8 @@ export interface Login {
     /** Paths of what a usable login has, and of what a refresh never changes. */
     tokens: string[];
     identity?: string[];
+    /** In milliseconds since 1970, for a login whose refresh token can be used only once. */
+    expiresAt?(login: Fields): number;
   };
   /** Its cost is money, and no list-price equivalent. */
   isPaidByUse?: boolean;

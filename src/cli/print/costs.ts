@@ -44,15 +44,18 @@ export function costRemarks(run: RunReport): string[] {
   ];
 }
 
-export function spendingText({ spending: { budget, spent, stopped, notStarted } }: RunResult): string {
+export function spendingText({ benchmarks, spending: { budget, spent, stopped, notStarted } }: RunResult): string {
+  const usage = benchmarks.flatMap(({ runs }) => runs.flatMap((run) => run.usage));
+  const caveats = [
+    usage.some(({ basis }) => basis === "subscription") && ", counting subscriptions at list price",
+    usage.some(({ cost }) => cost === null) && ", without the calls whose price is unknown",
+  ];
   const left = notStarted > 0 ? `${count(notStarted, "attempt")} did not start. ` : "";
   const stops = {
     budget: `The budget ended the run. ${left}The same command goes on from here, and spends up to its budget again.`,
     outage: `One agent met error after error, so the run ended. ${left}The same command goes on from here.`,
   };
-  const money =
-    budget !== null
-      ? `This command spent ${dollars(spent)} of ${dollars(budget)}.`
-      : spent > 0 && `This command spent ${dollars(spent)}.`;
+  const of = budget === null ? "" : ` of ${dollars(budget)}`;
+  const money = (of || spent > 0) && `This command spent ${dollars(spent)}${of}${caveats.filter(Boolean).join("")}.`;
   return [money, stopped && stops[stopped]].filter(Boolean).join(" ");
 }

@@ -6,6 +6,7 @@ import { type AgentSpec, isControl, Limits, type Run } from "../../core/run.ts";
 import { NO_TOKENS } from "../../core/usage.ts";
 import type { SandboxChoice } from "../../execution/sandboxes/choose-sandbox.ts";
 import { Prices, unknownPrice } from "../../models/prices.ts";
+import { findProvider } from "../../models/providers.ts";
 import type { Bench } from "../bench.ts";
 import { checkModel, likelyModel } from "../models.ts";
 import { sandboxOf } from "../open-pipeline.ts";
@@ -73,11 +74,13 @@ async function checkAgent(bench: Bench, spec: AgentSpec, hasBudget: boolean): Pr
   else if (model) checkModel(bench, model);
   // What a program's alias stands for is known only at its first call, and is checked then.
   const isAlias = model && likelyModel(bench, model).id !== model.id;
-  if (!model || options.login || (!hasBudget && allowance?.dollars === undefined)) return;
+  // A subscription costs no more for being used, so an unknown list price is no risk.
+  const isFlatRate = options.login && findProvider(model?.provider ?? "");
+  if (!model || isFlatRate || (!hasBudget && allowance?.dollars === undefined)) return;
   const likely = likelyModel(bench, model);
   if ((await Prices.load(bench.settings.prices)).cost(likely, NO_TOKENS) !== null) return;
   const error = unknownPrice(modelName(likely));
-  if (!isAlias && likely.id && !model.version) throw error;
+  if (!isAlias && !model.version) throw error;
   const text = `${spec.scaffold} is likely to call ${modelName(likely)}, whose price is unknown, and then the run stops. ${error.next}`;
   bench.progress({ type: "note", text });
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Work } from "../../core/attempt.ts";
-import { Fault } from "../../core/errors.ts";
+import { Fault, messageOf } from "../../core/errors.ts";
 import { named } from "../../core/named.ts";
 import { AgentSpec, Isolation, type LaidFiles, Limits } from "../../core/run.ts";
 import { Secrets } from "../../core/secrets.ts";
@@ -52,9 +52,16 @@ export const attemptJob: Job<AttemptInput, Work> = {
     const emit: Emit = (event) => {
       const timed = { ...secrets.hideInData(event), at: new Date().toISOString() };
       events.push(timed);
-      line.emit(timed);
+      try {
+        line.emit(timed);
+      } catch (error) {
+        // It is called from streams and timers, where nothing would catch this.
+        meter.halted ??= new Fault("unwritable-store", `The transcript cannot be saved: ${messageOf(error)}`, {
+          fatal: true,
+        });
+      }
     };
-    const meter = new Meter(line.budget, emit, spec.allowance);
+    const meter: Meter = new Meter(line.budget, emit, spec.allowance);
     const { models, signal } = context;
     const began = performance.now();
     const result = await agent

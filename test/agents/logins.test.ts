@@ -157,9 +157,9 @@ for (const [command, vendor] of Object.entries(VENDORS)) {
 
     if (!vendor.limit) return;
     test("at a usage limit it pauses until the reset, and then starts the attempt anew", async () => {
-      let resetsAt;
+      let resetsAt = 0;
       using it = await loggedIn(vendor, (call) => {
-        if (call.results > 0) resetsAt ??= Math.ceil(Date.now() / 1000) + 8;
+        if (call.results > 0) resetsAt ||= Math.ceil(Date.now() / 1000) + 8;
         return Date.now() < resetsAt * 1000 ? { status: 429, ...vendor.limit(resetsAt) } : solving(call);
       });
       expect((await it.run()).stderr).toContain("Paused until");

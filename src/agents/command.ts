@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { z } from "zod";
-import { UserError } from "../core/errors.ts";
+import { Fault, UserError } from "../core/errors.ts";
 import { shellWord } from "../core/words.ts";
 import type { Scaffold } from "./agent.ts";
 import { programsOf } from "./hosting/command-programs.ts";
@@ -60,9 +60,14 @@ export const commandScaffold: Scaffold = {
           })
           .finally(() => lines.end());
         const warnings = exposureWarnings(context, mounts);
-        if (model && meter.troubles.answered === 0)
-          warnings.push("The agent got no reply from its model through the gateway.");
-        return { ending: endingOf(exit, secrets.hideInLog(output.stderr)), reply: output.stdout, warnings };
+        const ending = meter.verdict(endingOf(exit, secrets.hideInLog(output.stderr)));
+        if (model && meter.troubles.answered === 0) {
+          const problem = "The agent got no reply from its model through the gateway.";
+          if (ending.how === "failed")
+            throw new Fault("agent-not-started", `${problem} ${ending.detail}`, { log: exit.output });
+          warnings.push(problem);
+        }
+        return { ending, reply: output.stdout, warnings };
       },
     };
   },

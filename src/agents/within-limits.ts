@@ -14,12 +14,13 @@ export async function withinLimits(
 ): Promise<AgentResult> {
   const timer = new AbortController();
   let leftMs = limits.seconds * 1000;
+  const secondsLeft = () => leftMs / 1000 - meter.replayedSeconds;
   const clock = setInterval(() => {
     if (!meter.isWaiting) leftMs -= TICK_MS;
-    if (leftMs < 0) timer.abort(new LimitReached({ how: "time-limit", detail: "The agent ran out of time." }));
+    if (secondsLeft() < 0) timer.abort(new LimitReached({ how: "time-limit", detail: "The agent ran out of time." }));
   }, TICK_MS);
   try {
-    return await work(AbortSignal.any([signal, timer.signal]), () => Math.max(0, leftMs / 1000));
+    return await work(AbortSignal.any([signal, timer.signal]), () => Math.max(0, secondsLeft()));
   } catch (error) {
     if (error instanceof LimitReached) return { ending: error.ending, reply: "" };
     const ending = error instanceof CallFailure && error.ending;

@@ -4,7 +4,7 @@ export function withoutUserInfo(text: string): string {
 }
 
 export function isSecretName(variable: string): boolean {
-  return /token|passw|secret|credential|(^|_)(auth|key|apikey|pat)$/i.test(variable);
+  return /token(?!s$|izer|_(limit|budget|count))|passw|secret|credential|(^|_)(auth|key|apikey|pat)$/i.test(variable);
 }
 
 /** Hides each secret, also where it was percent-encoded. */

@@ -6,6 +6,8 @@ export class Secrets {
 
   /** Output is saved line by line, so each line of a secret is one too. */
   add(secret: string): void {
+    // A short number is a setting, whatever its name, and would be found in any patch.
+    if (/^\d{1,11}$/.test(secret)) return;
     for (const part of [secret, ...secret.split(/\r?\n/)]) this.values.add(part);
   }
 

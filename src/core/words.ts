@@ -27,7 +27,7 @@ export function lastLine(text: string): string {
 
 /** The line of a program's output that best says why it failed. It is for messages only. */
 export function errorLine(output: string): string {
-  return (/^(?:E\s+)?\w*(?:Error|Exception)\b.*:.*/m.exec(output)?.[0] ?? lastLine(output)).slice(0, 300);
+  return (/^(?:E\s+)?\w*(?:[Ee]rror|Exception)\b.*:.*/m.exec(output)?.[0] ?? lastLine(output)).slice(0, 300);
 }
 
 /** Quotes a word for a POSIX shell. */

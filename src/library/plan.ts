@@ -1,12 +1,10 @@
 import { named } from "../core/named.ts";
 import { isControl } from "../core/run.ts";
 import { sumCosts } from "../core/usage.ts";
-import { Prices } from "../models/prices.ts";
 import { isStored } from "../pipeline/entrants.ts";
 import { smallestDetectable, USUAL_DISCORDANCE } from "../report/detectable.ts";
-import { type CostEstimate, estimateCost } from "./agents/estimate-cost.ts";
+import { type CostEstimate, costEstimator } from "./agents/estimate-cost.ts";
 import type { Bench } from "./bench.ts";
-import { storedRuns } from "./report.ts";
 import { noteReplacedRuns, prepareRun, type RunOptions } from "./run.ts";
 
 /** What a run would do and cost. */
@@ -35,20 +33,18 @@ export interface BenchmarkPlan {
 /** Calls no model, and stores nothing. */
 export async function plan(bench: Bench, names: string[], options: RunOptions): Promise<Plan> {
   const { chosen, ledger, admitted } = await prepareRun(bench, names, options);
-  const prices = await Prices.load(bench.settings.prices);
+  const estimators = await Promise.all(
+    chosen.map(({ benchmark, tasks }) => costEstimator(bench, benchmark.kind, tasks)),
+  );
   const numbers = Array.from({ length: options.attempts ?? 1 }, (_, index) => index + 1);
   const costs: { cost: number | null }[] = [];
 
-  const benchmarks = chosen.map(({ benchmark, tasks }): BenchmarkPlan => {
+  const benchmarks = chosen.map(({ benchmark, tasks }, index): BenchmarkPlan => {
     const kind = named(bench.parts.kinds, benchmark.kind, "kind");
-    const alike = bench
-      .benchmarkNames()
-      .map((name) => bench.benchmark(name))
-      .filter((other) => other.kind === kind.name);
-    const earlier = alike.flatMap((other) => storedRuns(bench, other));
+    const estimate = estimators[index] as (typeof estimators)[number];
     const runs = admitted.runsOn(benchmark.name).filter(({ spec }) => !isControl(spec.scaffold));
     noteReplacedRuns(bench, benchmark, runs);
-    const agents = runs.map((run) => ({ run, attempts: 0, ...estimateCost(bench, prices, run.spec, tasks, earlier) }));
+    const agents = runs.map((run) => ({ run, attempts: 0, ...estimate(run.spec) }));
     const isKnown = agents.every(({ run, costPerAttempt }) => !run.spec.model || costPerAttempt !== null);
 
     // In the order in which the run would go.

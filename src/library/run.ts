@@ -12,6 +12,7 @@ import { type Ran, runAgents } from "../pipeline/run-agents.ts";
 import type { BenchmarkReport, Report } from "../report/report.ts";
 import { Clones } from "../repository/clones.ts";
 import { admitAgents, refuseObstacles } from "./agents/admit-agents.ts";
+import { costEstimator } from "./agents/estimate-cost.ts";
 import type { AgentChoice } from "./agents/specify-agents.ts";
 import type { Bench } from "./bench.ts";
 import { openLedger } from "./budget.ts";
@@ -61,12 +62,14 @@ export async function run(bench: Bench, names: string[], options: RunOptions): P
   refuseObstacles(admitted);
   const results = [];
   for (const { benchmark, tasks } of chosen) {
+    const estimate = ledger.isLimited ? await costEstimator(bench, benchmark.kind, tasks) : undefined;
     const entrants = (pipeline: Pipeline, kind: Kind) =>
       admitted.runsOn(benchmark.name).map((run) => {
-        const { scaffold } = run.spec;
-        return isControl(scaffold)
-          ? controlEntrant(run, kind, scaffold)
-          : agentEntrant(run, kind, pipeline, options.fresh ?? false);
+        if (isControl(run.spec.scaffold)) return controlEntrant(run, kind, run.spec.scaffold);
+        return {
+          ...agentEntrant(run, kind, pipeline, options.fresh ?? false),
+          likelyCost: estimate?.(run.spec).costPerAttempt ?? 0,
+        };
       });
     results.push(await enter(bench, { ...options, benchmark, tasks, choice: admitted.choice, entrants, ledger }));
   }

@@ -27,6 +27,9 @@ export class Meter {
   halted: LimitReached | Fault | UserError | undefined;
   /** Time spent waiting out a provider, which is not the agent's. */
   waitedSeconds = 0;
+  /** The time that cached replies took when they were made, which is the agent's. */
+  replayedSeconds = 0;
+  private hasUnrelayedCalls = false;
   private readonly used: Usage[] = [];
   private readonly settled = new Bell();
   private inFlight = 0;
@@ -81,17 +84,20 @@ export class Meter {
   }
 
   /** Counts calls that were answered from the cache. They are the agent's cost, and not this command's. */
-  replay(usages: Usage[]): void {
+  replay(usages: Usage[], seconds: number): void {
     const reached = this.limitReached(0);
     if (reached) this.halt(reached);
+    this.hasUnrelayedCalls = true;
+    this.replayedSeconds += seconds;
     this.used.push(...usages);
     for (const usage of usages) this.emit({ type: "usage", usage, fate: "replayed" });
   }
 
   /** Counts calls that did not pass through us. */
-  report(usage: Usage, fate: "used" | "lost" = "used"): void {
+  report(usage: Usage): void {
+    this.hasUnrelayedCalls = true;
     this.budget.charge(usage.cost ?? 0);
-    this.record(usage, fate);
+    this.record(usage, "used");
   }
 
   /** For calls that do not pass through us: ends the job if it could not be given another. */
@@ -111,7 +117,15 @@ export class Meter {
   /** How the attempt really ended, given how the agent says it did. Throws if that was our doing. */
   verdict(ending: Ending): Ending {
     if (this.halted && !(this.halted instanceof LimitReached)) throw this.halted;
-    return this.halted?.ending ?? this.troubles.verdict(ending);
+    const verdict = this.halted?.ending ?? this.troubles.verdict(ending);
+    // Nothing that the agent did can have made its first request too long.
+    if (verdict.how === "context-limit" && !this.troubles.isMainAnswered && !this.hasUnrelayedCalls) {
+      const advice = "Give the server a larger context, or set the model's contextTokens and maxOutputTokens.";
+      throw new Fault("context-too-small", `The first request does not fit. ${advice} ${verdict.detail}`, {
+        retry: false,
+      });
+    }
+    return verdict;
   }
 
   private ticket(hold: Hold): Ticket {

@@ -89,11 +89,13 @@ export class Model {
     const key = [spec, sample, request];
     const known = fresh ? undefined : await cache.get(key);
     if (known && isUsable(known.value)) {
-      meter.replay(known.usage);
+      meter.replay(known.usage, known.seconds ?? 0);
       return known.value as Value;
     }
+    const clock = () => performance.now() / 1000 - meter.waitedSeconds;
+    const began = clock();
     const entry = await ask();
-    await cache.put(key, entry);
+    await cache.put(key, { ...entry, seconds: Math.max(0, clock() - began) });
     return entry.value;
   }
 

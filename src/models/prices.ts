@@ -13,6 +13,9 @@ export interface Billing {
   charged?: number;
 }
 
+/** The open models among those that the providers list. */
+const OPEN_MODEL = /\boss\b|gemma|llama/i;
+
 interface Priced {
   provider: string;
   id: string;
@@ -20,7 +23,9 @@ interface Priced {
 }
 
 export function unknownPrice(model: string): UserError {
-  const next = `Set it in repotrial.yaml, in dollars for a million tokens: prices: { "${model}": { input: 1, output: 4 } }`;
+  const example = `prices: { "${model.includes("/") ? model : `${model}/ID`}": { input: 1, output: 4 } }`;
+  const what = model.includes("/") ? "Set it" : "Name a model, and set its price";
+  const next = `${what} in repotrial.yaml, in dollars for a million tokens: ${example}`;
   return new UserError("unknown-price", `The price of ${model} is unknown, so no limit on money can hold.`, next);
 }
 
@@ -55,8 +60,9 @@ export class Prices {
   private listed({ provider, id, endpoints: [url] = [] }: Priced, tokens: Tokens, billing: Billing) {
     const { calcPrice, findProvider } = this.catalogue;
     // An open model has many hosts at many prices, so it is priced only where the address says which.
-    const host = (url && findProvider({ providerApiUrl: url })) || findProvider({ providerId: provider });
-    if (!host || !id) return null;
+    const known = url ? findProvider({ providerApiUrl: url }) : undefined;
+    const host = known ?? findProvider({ providerId: provider });
+    if (!host || !id || (url && !known && OPEN_MODEL.test(id))) return null;
     const usage = {
       input_tokens: Math.max(tokens.input, tokens.cacheRead + tokens.cacheWrite),
       cache_read_tokens: tokens.cacheRead,

@@ -6,7 +6,7 @@ import { hashData } from "../core/hash.ts";
 import { parseJson } from "../core/json.ts";
 import { Usage } from "../core/usage.ts";
 
-const Entry = z.object({ value: z.unknown(), usage: z.array(Usage) });
+const Entry = z.object({ value: z.unknown(), usage: z.array(Usage), seconds: z.number().optional() });
 export type Entry = z.infer<typeof Entry>;
 
 /** Replies that were paid for, one file each. A file that is damaged counts as missing. */

@@ -2,8 +2,18 @@ import { createAnthropic } from "@ai-sdk/anthropic";
 import { createGoogleGenerativeAI } from "@ai-sdk/google";
 import { createOpenAI } from "@ai-sdk/openai";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
-import { AISDKError, type EmbeddingModel, embedMany, generateText, jsonSchema, type LanguageModel, Output } from "ai";
+import {
+  AISDKError,
+  type EmbeddingModel,
+  embedMany,
+  generateText,
+  type JSONValue,
+  jsonSchema,
+  type LanguageModel,
+  Output,
+} from "ai";
 import { Fault } from "../core/errors.ts";
+import { valueAt } from "../core/json.ts";
 import { type ModelSpec, modelName } from "../core/model.ts";
 import type { Usage } from "../core/usage.ts";
 import type { Backend, Prompt } from "./backend.ts";
@@ -15,6 +25,9 @@ globalThis.AI_SDK_LOG_WARNINGS ??= false;
 
 /** Never looked up: the relay takes every request, and adds the address and the key. */
 const ROOT = "http://relay.invalid";
+
+/** Anthropic demands a limit on output, and for a model that it does not know the SDK would ask for very little. */
+const ANTHROPIC_OUTPUT = 32_000;
 
 /** Calls a provider through the AI SDK, which writes and reads each protocol. Retries are the relay's. */
 export function sdkBackend(spec: ModelSpec, relay: Relay, signal: AbortSignal): Backend {
@@ -43,6 +56,7 @@ export function sdkBackend(spec: ModelSpec, relay: Relay, signal: AbortSignal): 
 interface Client {
   model: LanguageModel;
   embedder?: EmbeddingModel;
+  maxOutputTokens?: number;
 }
 
 function clientFor(
@@ -51,7 +65,11 @@ function clientFor(
   fetch: typeof globalThis.fetch,
 ): Client {
   const options = { baseURL: `${ROOT}/v1`, apiKey: "none", fetch };
-  if (protocol.name === "anthropic") return { model: createAnthropic(options)(id) };
+  if (protocol.name === "anthropic")
+    return {
+      model: createAnthropic(options)(id),
+      ...(!id.startsWith("claude-3") && { maxOutputTokens: ANTHROPIC_OUTPUT }),
+    };
   if (protocol.name === "google") {
     const google = createGoogleGenerativeAI({ ...options, baseURL: `${ROOT}/v1beta` });
     return { model: google(id), embedder: google.embeddingModel(id) };
@@ -63,7 +81,7 @@ function clientFor(
   return { model: openai.languageModel(id), embedder: openai.embeddingModel(id) };
 }
 
-async function complete({ model }: Client, { system, messages, tools = {}, schema }: Prompt) {
+async function complete({ model, maxOutputTokens }: Client, { system, messages, tools = {}, schema }: Prompt) {
   const offered = Object.entries(tools).map(([name, { description, input }]) => [
     name,
     { description, inputSchema: jsonSchema(input) },
@@ -74,6 +92,7 @@ async function complete({ model }: Client, { system, messages, tools = {}, schem
     offered.length > 0 && { ...last, providerOptions: { anthropic: { cacheControl: { type: "ephemeral" } } } };
   const result = await generateText({
     model,
+    maxOutputTokens,
     ...(system && { system }),
     messages: marked ? [...messages.slice(0, -1), marked] : messages,
     tools: Object.fromEntries(offered),
@@ -82,12 +101,17 @@ async function complete({ model }: Client, { system, messages, tools = {}, schem
     providerOptions: { openai: { store: false } },
     maxRetries: 0,
   });
+  // OpenRouter's form of signed reasoning, without which some models refuse the next turn.
+  const details = valueAt(result.response.body, "choices.0.message.reasoning_details") as JSONValue | undefined;
+  const signed = details && { providerOptions: { openaiCompatible: { reasoning_details: details } } };
   return {
     text: result.text,
     reasoning: result.reasoningText ?? "",
     toolCalls: result.toolCalls.map(({ toolCallId, toolName, input }) => ({ id: toolCallId, name: toolName, input })),
     isCutOff: result.finishReason === "length",
-    messages: result.response.messages.filter(({ role }) => role === "assistant"),
+    messages: result.response.messages
+      .filter(({ role }) => role === "assistant")
+      .map((message) => ({ ...message, ...signed })),
   };
 }
 

@@ -23,6 +23,9 @@ export interface RunJob<Result> {
   fresh?: boolean;
 }
 
+/** A limit that is still there after so many pauses will not lift by itself. */
+const MOST_PAUSES = 24;
+
 /** Does each job once: its result is stored the moment that it arrives, and an error never is. */
 export class Dispatcher {
   private announcedPause = 0;
@@ -81,19 +84,19 @@ export class Dispatcher {
     signal.throwIfAborted();
   }
 
-  /** Tries twice, and waits out a limit that lifts by itself as often as it takes. */
+  /** Tries twice, and waits out a limit that lifts by itself. */
   private async persist<Input, Result>(
     job: Job<Input, Result>,
     input: Input,
     options: RunJob<Result>,
   ): Promise<Result> {
-    for (let failures = 0; ; ) {
+    for (let [failures, pauses] = [0, 0]; ; ) {
       try {
         const line = { budget: this.budget, emit: options.follow?.() ?? (() => {}), fresh: options.fresh ?? false };
         return await this.submit(job, input, line);
       } catch (error) {
         if (!isPassing(error)) throw error;
-        if (error.resumeAt) await this.pause(error.resumeAt, error.message);
+        if (error.resumeAt && ++pauses <= MOST_PAUSES) await this.pause(error.resumeAt, error.message);
         else if (!error.retry || ++failures === 2) throw error;
       }
     }

@@ -24,6 +24,8 @@ export interface Entrant {
   run: Run;
   /** For work that was done elsewhere, and may leave tasks out. A task left out is failed, not passed over. */
   lacks?(task: Task): boolean;
+  /** What an attempt is taken to cost until one has been made. */
+  likelyCost?: number | undefined;
   /** Whether an agent has to be started for it. */
   isToDo?(task: Task, number: number): boolean;
   work(turn: Turn): Promise<Done<Work>>;

@@ -77,7 +77,8 @@ export class Pacer {
 
   private stillNeeded({ entrant, spent }: Claim): number {
     const { costs } = this.recordOf(entrant);
-    return Math.max(0, costs.reduce((sum, cost) => sum + cost / costs.length, 0) - spent);
+    const mean = costs.reduce((sum, cost) => sum + cost / costs.length, 0);
+    return Math.max(0, (costs.length > 0 ? mean : (entrant.likelyCost ?? 0)) - spent);
   }
 
   private recordOf(entrant: Entrant) {

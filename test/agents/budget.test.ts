@@ -21,7 +21,7 @@ describe("--budget", () => {
         active--;
         return isEndless ? step : tenCents();
       },
-      { jobs: 8 },
+      { jobs: 8, limits: { steps: 9 } },
     );
     const options = { attempts: 2, budget: 2.5 };
     const { spending, benchmarks } = await it.run("loop:openai/m", options);
@@ -51,6 +51,15 @@ describe("--budget", () => {
     expect((await it.run(PAIR, { budget: 0.55 })).spending).toMatchObject({
       spent: expect.closeTo(0.4),
       stopped: null,
+    });
+  });
+
+  test("a small budget is not spread over more attempts than it is likely to finish", async () => {
+    const twoSteps = calling(["shell", { command: "true" }]);
+    using it = await open((call) => ({ ...twoSteps(call), tokens: costing(0.5) }), { jobs: 4 });
+    expect((await it.run("loop:openai/m", { budget: 1.5 })).benchmarks[0].runs[0]).toMatchObject({
+      gradedTasks: 1,
+      errors: 0,
     });
   });
 

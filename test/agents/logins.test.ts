@@ -156,6 +156,22 @@ for (const [command, vendor] of Object.entries(VENDORS)) {
     });
 
     if (!vendor.limit) return;
+    test("the budget holds for its default model, which may be too new to have a price", async () => {
+      const endless = (call) => ({ ...solving({ ...call, results: 0 }, "sleep 1"), tokens: { output: 100_000 } });
+      using it = await loggedIn({ ...vendor, agent: vendor.agent.split(":")[0] }, endless);
+      const { stdout } = await it.run("--budget", "0.5", "--json");
+      expect(JSON.parse(stdout).spending.stopped).toBe("budget");
+      expect(it.model.calls.length).toBeLessThanOrEqual(3);
+    });
+
+    test("an outage that lasts until the time limit is no score", async () => {
+      using it = await loggedIn(vendor, (call) => (call.results > 0 ? { status: 500 } : solving(call)));
+      const { stdout } = await it.run("--timeout", "12", "--json");
+      expect(JSON.parse(stdout).benchmarks[0].runs[0].attempts).toMatchObject([
+        { outcome: "error", reason: "model-outage" },
+      ]);
+    });
+
     test("at a usage limit it pauses until the reset, and then starts the attempt anew", async () => {
       let resetsAt = 0;
       using it = await loggedIn(vendor, (call) => {

@@ -86,12 +86,14 @@ describe("loop", () => {
     expect(await it.attempt("loop:openai/m")).toMatchObject({ score: 1, ending: { how: "time-limit" } });
   });
 
-  test("when the context is full it drops old output, and with nothing to drop that is its result", async () => {
+  test("when the context is full it drops old output, and with nothing left to drop that is its result", async () => {
     const tooLong = { status: 400, body: { error: { message: "This exceeds the available context size." } } };
     const script = calling(["shell", { command: "seq 2000" }], ["shell", { command: FIX }]);
-    using it = await open((call) => (call.text.length > 8000 || call.model === "n" ? tooLong : script(call)));
+    const fits = ({ model, text, results }) => ({ m: text.length < 8000, n: results === 0, tiny: false })[model];
+    using it = await open((call) => (fits(call) ? script(call) : tooLong));
     expect(await it.attempt("loop:openai/m")).toMatchObject({ score: 1, ending: { how: "finished" } });
     expect(await it.attempt("loop:openai/n")).toMatchObject({ score: 0, ending: { how: "context-limit" } });
+    expect(await it.attempt("loop:openai/tiny")).toMatchObject({ score: null, reason: "context-too-small" });
   });
 
   test("with a context size in its settings, it drops output before the server objects", async () => {
@@ -101,6 +103,18 @@ describe("loop", () => {
     });
     expect((await it.attempt("loop:small")).run.model).toMatchObject({ id: "m", contextTokens: 4000 });
     expect(Math.max(...it.model.calls.map(({ text }) => text.length))).toBeLessThan(12_000);
+  });
+
+  test("signed reasoning goes back to OpenRouter, and an unknown Anthropic model gets room to write", async () => {
+    const details = [{ type: "reasoning.encrypted", data: "signed" }];
+    const wrap = (reply) => ({
+      ...reply,
+      choices: reply.choices?.map((one) => ({ ...one, message: { ...one.message, reasoning_details: details } })),
+    });
+    using it = await open((call) => ({ ...fixing(call), wrap }));
+    for (const model of ["openai/m", "anthropic/other"]) await it.attempt(`loop:${model}`);
+    expect(it.model.calls[1].body.messages.at(-2).reasoning_details).toEqual(details);
+    expect(it.model.calls[2].body.max_tokens).toBe(32_000);
   });
 
   test("each attempt gets replies of its own, and --fresh new ones", async () => {

@@ -2,9 +2,13 @@ import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { HomeFiles } from "../../src/agents/hosting/home-files.ts";
+import { LentLogin } from "../../src/agents/hosting/lent-login.ts";
+import { claudeCode } from "../../src/agents/programs/claude-code.ts";
+import { isSecretName } from "../../src/core/redact.ts";
+import { Secrets } from "../../src/core/secrets.ts";
 import { findProgram } from "../../src/execution/find-program.ts";
 import { everythingIn, FIX, scriptedBench } from "../support/bench.ts";
-import { KEY } from "../support/model-server.ts";
+import { KEY, withVariables } from "../support/model-server.ts";
 import { cli, json } from "../support/product.ts";
 import { folder, writeFiles } from "../support/repo.ts";
 
@@ -120,4 +124,27 @@ test("a link in an agent's home folder leads no read or write out of it", () => 
     expect([files.text(path), files.newLines(path)]).toEqual(["", []]);
   }
   expect([files.text("own.json"), readFileSync(join(outside, "notes.json"), "utf8")]).toEqual(["{}", '{"a":1}\n']);
+});
+
+test("what is no refresh of a lent login never reaches the user's file", async () => {
+  const login = (token, expiresAt) => ({ claudeAiOauth: { accessToken: token, refreshToken: token, expiresAt } });
+  const [own, box] = [
+    writeFiles(folder(), { ".credentials.json": JSON.stringify(login("the-users-token", 4e12)) }),
+    folder(),
+  ];
+  using _ = withVariables({ CLAUDE_CONFIG_DIR: own });
+  using lent = new LentLogin(claudeCode.login, new HomeFiles(box), new Secrets());
+  await lent.lend();
+  const kept = (written, file = ".credentials.json") => {
+    writeFiles(box, { ".claude/.credentials.json": JSON.stringify(written) });
+    lent.sync();
+    return JSON.parse(readFileSync(join(own, file), "utf8")).claudeAiOauth.accessToken;
+  };
+  for (const junk of [{}, login("test", 5e12), login("a-fixture-token")]) expect(kept(junk)).toBe("the-users-token");
+  expect(kept(login("the-newer-token", 5e12))).toBe("the-newer-token");
+  expect(kept({}, ".credentials.json.before-refresh")).toBe("the-users-token");
+});
+
+test("a count of tokens is no secret", () => {
+  expect(["MAX_THINKING_TOKENS", "TOKENIZERS_PARALLELISM", "GH_TOKEN"].map(isSecretName)).toEqual([false, false, true]);
 });

@@ -170,6 +170,21 @@ describe("prices", () => {
     expect(models.map((model) => model.usage()[0].cost)).toEqual([(700 * 2 + 300 + 50 * 10) / 1e6, null]);
   });
 
+  test("an open model on a server of one's own has no list price", async () => {
+    using it = await setUp(() => HELLO);
+    await expect((await it.open("openai/gpt-oss-120b", { budget: 1 })).text(ask)).rejects.toMatchObject({
+      code: "unknown-price",
+    });
+  });
+
+  test("a call that a proxy timed out may have been billed, and counts against the budget", async () => {
+    using it = await setUp(() => ({ status: 504 }));
+    await expect((await it.open("openai/gpt-5", { budget: 1e-6 })).text(ask)).rejects.toMatchObject({
+      code: "budget-spent",
+    });
+    expect(it.calls.length).toBe(1);
+  });
+
   test("a reply without counts is estimated, and not free", async () => {
     using it = await setUp(() => ({ text: "x".repeat(400), tokens: null }));
     const model = await it.open();
@@ -186,6 +201,10 @@ describe("faults", () => {
     ["a cut reply", { ...HELLO, cut: true }],
     ["malformed JSON", { status: 200, body: '{"choices": [' }],
     ["JSON that is no reply", { status: 200, body: {} }],
+    [
+      "an error inside a choice",
+      { status: 200, body: { choices: [{ message: { content: "Hel" }, finish_reason: "error" }] } },
+    ],
     ["an error under status 200", { status: 200, body: { error: { message: "Upstream is down." } } }],
   ])("%s is retried, and never cached", async (_name, fault) => {
     using it = await setUp(inTurn(fault, fault, fault, HELLO), { retries: 1 });

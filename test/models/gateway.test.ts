@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, request } from "node:http";
 import { text as textOf } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -10,6 +11,9 @@ import { Ledger } from "../../src/models/ledger.ts";
 import { Meter } from "../../src/models/meter.ts";
 import { Models } from "../../src/models/models.ts";
 import { parseModel } from "../../src/models/parse-model.ts";
+import { anthropic } from "../../src/models/protocols/anthropic.ts";
+import { CallFailure, causeOf } from "../../src/models/relay/failure.ts";
+import { prepareCall } from "../../src/models/relay/prepare-call.ts";
 import { costing, PRICES } from "../support/bench.ts";
 import { KEY, listen, modelServer, withVariables } from "../support/model-server.ts";
 import { until } from "../support/product.ts";
@@ -35,7 +39,7 @@ async function setUp(script, { name = "openai/m", budget, hosts = [], allowance 
     });
   return {
     ...server,
-    ...{ gateway, root, meter, ledger, events, post },
+    ...{ gateway, relay, root, meter, ledger, events, post },
     async [Symbol.asyncDispose]() {
       await gateway[Symbol.asyncDispose]();
       server[Symbol.dispose]();
@@ -138,7 +142,8 @@ describe("whose failure it was", () => {
 
   test("a conversation that outgrew the context is the agent's result, and it is told as the provider told it", async () => {
     const body = { error: { message: `Too long for ${KEY}.`, code: "context_length_exceeded" } };
-    await using it = await setUp(() => ({ status: 400, body }));
+    await using it = await setUp(({ index }) => (index === 0 ? { text: "Hi" } : { status: 400, body }));
+    await it.post(CHAT, work);
     const response = await it.post(CHAT, work);
     expect([response.status, await response.json()]).toEqual([
       400,
@@ -146,6 +151,67 @@ describe("whose failure it was", () => {
     ]);
     expect(it.meter.verdict({ how: "failed" }).how).toBe("context-limit");
   });
+});
+
+describe("an agent that gives up first", () => {
+  const FAILED = { how: "failed" };
+  const leave = async (it, isTime) => {
+    const stopper = new AbortController();
+    const sent = it.post(CHAT, {}, { signal: stopper.signal }).catch(() => {});
+    await until(isTime);
+    await sleep(700);
+    stopper.abort();
+    await sent;
+    await it.gateway[Symbol.asyncDispose]();
+  };
+
+  test("on a silent provider has met an outage", async () => {
+    await using it = await setUp(() => new Promise(() => {}));
+    await leave(it, () => it.calls.length === 1);
+    expect(() => it.meter.verdict(FAILED)).toThrow("did not answer in time");
+  });
+
+  test("in the queue behind another attempt's rate limit has met that limit", async () => {
+    await using it = await setUp(() => ({ text: "Hi" }));
+    const { lanes } = it.relay.parts;
+    lanes.all[0].noteFailure(60_000, true);
+    lanes.lastFailure = new CallFailure("rate-limit", "Too many.");
+    await leave(it, () => it.meter.isWaiting);
+    expect(() => it.meter.verdict(FAILED)).toThrow("Too many.");
+  });
+
+  test("at our refusal is not scored, though one that goes on is", async () => {
+    await using it = await setUp(() => ({ text: "Hi" }));
+    await it.post("/v1/files", {});
+    expect(() => it.meter.verdict(FAILED)).toThrow("does not relay POST /v1/files");
+    await it.post(CHAT, {});
+    expect(it.meter.verdict(FAILED)).toEqual(FAILED);
+  });
+});
+
+test.each([
+  ["context", 400, { message: "The prompt is longer than the maximum model length of 8192." }],
+  ["context", 400, { error: { type: "exceed_context_size_error" } }],
+  ["outage", 500, { error: { message: "Context size has been exceeded." } }],
+  ["outage", 200, { response: { instructions: "Mind the context window.", error: { code: "server_error" } } }],
+  ["request", 413, "<html>Request Entity Too Large</html>"],
+  ["output", 403, { error: { message: "Your input was flagged." } }],
+  ["output", 200, { choices: [{ finish_reason: "error", native_finish_reason: "MALFORMED_FUNCTION_CALL" }] }],
+  ["address", 403, { error: { code: "model_not_found" } }],
+  ["key", 403, { error: { message: "Permission denied." } }],
+  ["quota", 400, { error: { message: "Your credit balance is too low." } }],
+])("%s is the cause of %i %j", (cause, status, body) => {
+  expect(causeOf(status, typeof body === "string" ? body : JSON.stringify(body))).toBe(cause);
+});
+
+test.each([
+  ["sonnet", "claude-sonnet-4-5", true],
+  ["opus", "claude-haiku-4-5", false],
+  ["claude-opus-4-6[1m]", "claude-opus-4-6", true],
+  ["claude-opus-4", "claude-opus-4-6", false],
+])("the settings of %s go into a call to %s: %s", (id, called, isTuned) => {
+  const call = { method: "POST", path: "/v1/messages", headers: {}, body: JSON.stringify({ model: called }) };
+  expect(prepareCall(call, anthropic, { id, temperature: 0.5 }).body.includes("temperature")).toBe(isTuned);
 });
 
 describe("refusals", () => {
@@ -230,12 +296,11 @@ describe("limits", () => {
     await fc.assert(
       fc.asyncProperty(fc.scheduler(), jobs, fc.integer({ min: 1, max: 60 }), async (scheduler, costs, limit) => {
         const ledger = new Ledger(limit);
-        const { signal } = new AbortController();
         const calls = costs.flatMap((own) => {
           const meter = new Meter(ledger, () => {});
           return own.map(async (cost) => {
             await scheduler.schedule(Promise.resolve());
-            const settle = await meter.admit(cost, signal);
+            const settle = await meter.admit(cost, new AbortController().signal);
             await scheduler.schedule(Promise.resolve());
             settle({ model: "m", calls: 1, cost });
           });

@@ -13,7 +13,8 @@ const PATHS = {
   google: /[gG]enerateContent$/,
   embeddings: /\/embeddings$|EmbedContents$|embedContent$/,
 };
-const RESULT = /"role":"tool"|"type":"(function_call_output|custom_tool_call_output|tool_result)"|"functionResponse":/g;
+const RESULT =
+  /"role":"tool"|"type":"(function_call_output|custom_tool_call_output|tool_result)"|"function(_r|R)esponse":/g;
 
 /**
  * A scripted model on loopback that speaks every provider's protocol. `script(call)` returns, or resolves to, one of:
@@ -120,7 +121,7 @@ function toolNames(tools) {
     .flat(2)
     .filter(Boolean)
     .flatMap((tool) => {
-      const inner = tool.functionDeclarations ?? tool.tools;
+      const inner = tool.functionDeclarations ?? tool.function_declarations ?? tool.tools;
       return inner ? toolNames(inner) : (tool.name ?? tool.function?.name ?? tool.type);
     });
 }

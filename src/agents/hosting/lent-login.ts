@@ -58,8 +58,9 @@ export class LentLogin implements Disposable {
       this.agree(users);
       home.overwrite(file.inHome, JSON.stringify(users));
     } else if (users && lent && hashData(lent) !== hashData(agreed)) {
-      if (file.identity?.some((path) => valueAt(lent, path) !== valueAt(agreed, path))) return;
+      if (!isRefresh(agreed, lent, file)) return;
       const path = realpathSync(file.path());
+      writeFileSync(`${path}.before-refresh`, JSON.stringify(whole, null, 2), { mode: 0o600 });
       writeFileSync(`${path}.${process.pid}`, JSON.stringify({ ...whole, ...lent }, null, 2), { mode: 0o600 });
       renameSync(`${path}.${process.pid}`, path);
       this.agree(lent);
@@ -97,6 +98,15 @@ export class LentLogin implements Disposable {
       else if (typeof value === "string" && /token$/i.test(name)) this.secrets.add(value);
     }
   }
+}
+
+/** Anything in the sandbox can write to the copy, a project's own tests included. */
+function isRefresh(before: Fields, after: Fields, { identity = [], tokens, expiresAt }: LoginFile): boolean {
+  return (
+    identity.every((path) => valueAt(after, path) === valueAt(before, path)) &&
+    tokens.every((path) => 2 * textAt(after, path).length >= textAt(before, path).length) &&
+    (!expiresAt || expiresAt(after) > Math.max(expiresAt(before), Date.now()))
+  );
 }
 
 function readUsers(file: LoginFile): Fields {

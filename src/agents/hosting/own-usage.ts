@@ -1,3 +1,4 @@
+import { memo } from "../../core/memo.ts";
 import { type ModelSpec, modelName } from "../../core/model.ts";
 import { mergeUsage, NO_TOKENS, sumTokens, type Tokens, type Usage } from "../../core/usage.ts";
 import type { Prices } from "../../models/prices.ts";
@@ -5,9 +6,17 @@ import type { Counted } from "../programs/program.ts";
 
 const AMOUNTS = [...(Object.keys(NO_TOKENS) as (keyof Tokens)[]), "calls" as const];
 
+interface Priced {
+  usage: Usage;
+  standIn: number | null;
+}
+
 /** Turns a program's running count of its own usage into additions for a meter. */
 export class OwnUsage {
+  /** A model for which there is not even a stand-in price. */
+  unpriced: string | undefined;
   private told: Usage[] = [];
+  private readonly known = new Map<Counted, Priced>();
 
   constructor(
     private readonly prices: Prices,
@@ -16,12 +25,13 @@ export class OwnUsage {
   ) {}
 
   /**
-   * How the count differs from that of the last call. A program may correct itself, and may name a price that we lack
-   * only at its end. Until then, just the calls of such a model are counted.
+   * How the count differs from that of the last call; a program may correct itself. It may also name a price that we
+   * lack only at its end. Until `isFinal`, a sibling's price stands in, so that the limits on money hold meanwhile.
    */
   additions(counted: Counted[], isFinal: boolean): Usage[] {
-    const totals = mergeUsage(counted.map((one) => this.priced(one))).map((total) =>
-      total.cost === null && !isFinal ? { ...total, ...NO_TOKENS, cost: 0 } : total,
+    const priced = counted.map((one) => memo(this.known, one, () => this.priced(one)));
+    const totals = mergeUsage(
+      priced.map(({ usage, standIn }) => (isFinal ? usage : { ...usage, cost: usage.cost ?? standIn ?? 0 })),
     );
     const taken = this.told.map((before) => {
       const negated = AMOUNTS.map((name) => [name, -before[name]]);
@@ -31,10 +41,12 @@ export class OwnUsage {
     return mergeUsage([...totals, ...taken]);
   }
 
-  private priced({ model: id, calls, cost: charged, ...counts }: Counted): Usage {
+  private priced({ model: id, calls, cost: charged, ...counts }: Counted): Priced {
     const model = { provider: this.model.provider, id: id || this.model.id };
     const tokens = sumTokens([counts]);
     const cost = this.prices.cost(model, tokens, charged ? { charged } : {});
-    return { model: modelName(model), calls, ...tokens, cost, basis: this.basis };
+    const standIn = cost ?? this.prices.cost({ ...model, id: this.prices.sibling(model) ?? "" }, tokens);
+    if (standIn === null) this.unpriced = modelName(model);
+    return { usage: { model: modelName(model), calls, ...tokens, cost, basis: this.basis }, standIn };
   }
 }

@@ -8,6 +8,7 @@ import { errorLine } from "../../core/words.ts";
 import { USER_SHELL } from "../../execution/sandboxes/host-view.ts";
 import type { Shell } from "../../execution/shell.ts";
 import type { Models, ModelUse } from "../../models/models.ts";
+import { unknownPrice } from "../../models/prices.ts";
 import { causeOf } from "../../models/relay/failure.ts";
 import type { Account, Login, Program, Setup } from "../programs/program.ts";
 import { connect } from "./connect.ts";
@@ -66,7 +67,9 @@ export async function runProgram(
     if (!lent) return;
     for (const usage of own.additions(reader.account.usage, isFinal)) meter.report(usage);
     // A tool's result is followed by another call. The meter ends the program if it may not make one.
-    if (events.some(({ type }) => type === "tool-result")) meter.checkLimits(signal).catch(() => {});
+    if (!events.some(({ type }) => type === "tool-result")) return;
+    if (own.unpriced && meter.needsPrices) meter.halted ??= unknownPrice(own.unpriced);
+    meter.checkLimits(signal).catch(() => {});
   };
   let errors = "";
   const lines = new OutputLines((type, text) => {
@@ -80,9 +83,9 @@ export async function runProgram(
       tell(isFields(event) ? reader.event(event) : line.trim() ? [{ type, text: line }] : []);
     }
   });
-  const poll = (isFinal = false) => {
+  const poll = () => {
     syncLogin();
-    tell(reader.poll?.(home) ?? [], isFinal);
+    tell(reader.poll?.(home) ?? []);
   };
 
   if (lent) await meter.checkLimits(signal);
@@ -116,12 +119,15 @@ export async function runProgram(
     } finally {
       clearInterval(polling);
       lines.end();
-      poll(true);
+      poll();
+      tell([], true);
     }
   })();
 
   if (exit.code !== 0 && !exit.stopped) reader.failed?.(errors.trim());
   const { account } = reader;
+  if (exit.stopped === "time" && account.retrying)
+    account.refusal ??= { why: "other", message: `It was still retrying at the time limit. ${account.retrying}` };
   const told = (!exit.stopped && account.ending) || endingOf(exit, secrets.hideInLog(errors));
   const ending = meter.verdict(
     (login && !meter.halted && refusalEnding(program, login, account, lent?.wasOvertaken)) || told,

@@ -44,6 +44,8 @@ export const claudeCode: Program = {
             ]
           : ["--disallowedTools", "WebSearch,WebFetch", "--dangerously-skip-permissions"]),
         ...(model.id ? ["--model", model.id] : []),
+        // Only the last piece of a reply tells how long it was.
+        ...(api ? [] : ["--include-partial-messages"]),
         ...(!api && model.reasoningEffort ? ["--effort", String(model.reasoningEffort)] : []),
         ...args,
       ],
@@ -65,6 +67,11 @@ export const claudeCode: Program = {
   read() {
     const account: Account = { reply: "", usage: [] };
     const calls = new Map<string, Counted>();
+    const replying = new Map<string, Fields>();
+    const count = (message: Fields) => {
+      calls.set(textAt(message, "id"), countsOf(message));
+      account.usage = [...calls.values()];
+    };
     let [error, resetsAt] = ["", 0];
     return {
       account,
@@ -75,10 +82,22 @@ export const claudeCode: Program = {
               ? 1000 * numberAt(event, "rate_limit_info.resetsAt")
               : 0;
         } else if (event.type === "assistant" && event.error) error = String(event.error);
-        else if (event.type === "assistant") {
-          // Each block of a reply is an event. These counts stand in until the result comes, which a timeout prevents.
-          calls.set(textAt(event, "message.id"), countsOf(fieldsAt(event, "message")));
-          account.usage = [...calls.values()];
+        else if (event.subtype === "api_retry")
+          account.retrying = `Its vendor failed with ${event.error_status ?? event.error}.`;
+        else if (event.type === "stream_event") {
+          // These counts stand in until the result comes, which a timeout prevents.
+          const [piece, thread] = [fieldsAt(event, "event"), String(event.parent_tool_use_id)];
+          if (piece.type === "message_start") replying.set(thread, fieldsAt(piece, "message"));
+          const message = replying.get(thread);
+          if (message && /^message_(start|delta)$/.test(String(piece.type))) {
+            count({
+              ...message,
+              usage: { ...fieldsAt(message, "usage"), output_tokens: numberAt(piece, "usage.output_tokens") },
+            });
+          }
+        } else if (event.type === "assistant") {
+          account.retrying = undefined;
+          if (!calls.has(textAt(event, "message.id"))) count(fieldsAt(event, "message"));
         } else if (event.type === "result") readResult(event, account, [...calls.values()], { error, resetsAt });
         return event.type === "assistant" || event.type === "user"
           ? listAt(event, "message.content").flatMap((block) => eventsOf(block, event.type))
@@ -148,7 +167,7 @@ function readResult(
     account.ending = { how: "cost-limit", detail: "The agent used up its own budget." };
   else if (result.is_error) {
     const isLogin = error === "authentication_failed" || status === 401 || status === 403;
-    const isLimit = resetsAt > 0 || error === "rate_limit" || status === 429;
+    const isLimit = resetsAt > 0 || ((error === "rate_limit" || status === 429) && /limit/i.test(text));
     account.ending = { how: "failed", detail: `The agent failed: ${text.slice(0, 300)}` };
     if (error || status)
       account.refusal = { why: isLogin ? "login" : isLimit ? "usage-limit" : "other", message: text, resetsAt };

@@ -56,6 +56,8 @@ export const codex: Program = {
       event(event) {
         const item = fieldsAt(event, "item");
         if (event.type === "item.completed" && item.type === "agent_message") account.reply = textAt(item, "text");
+        if (event.type === "error") account.retrying = textAt(event, "message");
+        else if (item.type !== "error") account.retrying = undefined;
         if (event.type === "turn.completed" && calls.length === 0) account.usage = [countsOf(event.usage, "")];
         if (event.type === "turn.failed") {
           const message = textAt(event, "error.message");

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { fieldsAt, numberAt, textAt } from "../../core/json.ts";
 import type { TranscriptEvent } from "../../core/transcript.ts";
+import { sumTokens, type Tokens } from "../../core/usage.ts";
 import { type Account, type Counted, type Program, said } from "./program.ts";
 
 const NO_WEB = { toolName: ["google_web_search", "web_fetch"], decision: "deny", priority: 999 };
@@ -93,7 +94,7 @@ export const geminiCli: Program = {
               ? [{ model, calls: 1, input, cacheRead: numberAt(stats, "cached"), output, reasoning }]
               : [];
           });
-          if (totals.length > 0) account.usage = final = totals;
+          final = totals;
           if (event.status === "error")
             Object.assign(account, failureOf(textAt(event, "error.type"), textAt(event, "error.message")));
         }
@@ -112,9 +113,24 @@ export const geminiCli: Program = {
           if (input > 0) calls.set(textAt(line, "id"), { model: textAt(line, "model"), calls: 1, ...counts });
         }
         const seen = [...calls.values()];
-        const callsTo = (model?: string) => seen.filter((call) => call.model === model).length || 1;
-        account.usage = final?.map((total) => ({ ...total, calls: callsTo(total.model) })) ?? seen;
+        // Prices rise with the length of one request, so the totals serve only for the calls that the record lacks.
+        const unseen = (final ?? []).flatMap(({ model, ...total }): Counted[] => {
+          const counted = sumTokens(seen.filter((call) => call.model === model));
+          const rest = (name: keyof Tokens) => Math.max(0, (total[name] ?? 0) - counted[name]);
+          const tokens = {
+            input: rest("input"),
+            cacheRead: rest("cacheRead"),
+            output: rest("output"),
+            reasoning: rest("reasoning"),
+          };
+          return tokens.input > 0 ? [{ model, calls: 1, ...tokens }] : [];
+        });
+        account.usage = [...seen, ...unseen];
         return [];
+      },
+      failed(errors) {
+        const message = /Manual authorization is required|Error authenticating.*/.exec(errors)?.[0];
+        if (message) account.refusal ??= { why: "login", message };
       },
     };
   },
@@ -124,7 +140,7 @@ function failureOf(type: string, message: string): Pick<Account, "ending" | "ref
   if (type === "FatalTurnLimitedError")
     return { ending: { how: "step-limit", detail: "The agent used up its turns." } };
   const ending = { how: "failed", detail: `The agent failed: ${message.slice(0, 300)}` } as const;
-  if (/quota|exhausted/i.test(type + message)) {
+  if (/quota|reset after/i.test(type + message)) {
     const [, hours = 0, minutes = 0, seconds = 0] = /reset after (?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s)?/.exec(message) ?? [];
     const wait = Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds);
     return { ending, refusal: { why: "usage-limit", message, resetsAt: wait && Date.now() + (wait + 1) * 1000 } };

@@ -98,6 +98,8 @@ export interface Account {
   ending?: Ending;
   /** It used a web tool of its vendor's that cannot be switched off. */
   usedWeb?: boolean;
+  /** The failure of a call that it is making again, until a reply comes. */
+  retrying?: string | undefined;
   /** Why its vendor would not go on. It matters under a login, where the gateway cannot see that. */
   refusal?: { why: "login" | "usage-limit" | "other"; message: string; resetsAt?: number | undefined };
 }

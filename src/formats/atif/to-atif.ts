@@ -83,8 +83,12 @@ function stepsOf(events: TimedEvent[]): Step[] {
       open("user", at).message.push(event.text);
       current = undefined;
     } else if (event.type === "reasoning") replying(at).reasoning.push(event.text);
-    else if (event.type === "message") replying(at).message.push(`${event.text}\n`);
-    else if (event.type === "stdout" && !isStructured) replying(at).message.push(event.text);
+    else if (event.type === "message") {
+      // Without tools between them, only another call tells two replies apart.
+      const isNext = current?.message.length && calls.length > steps.filter(({ source }) => source === "agent").length;
+      if (isNext) current = undefined;
+      replying(at).message.push(`${event.text}\n`);
+    } else if (event.type === "stdout" && !isStructured) replying(at).message.push(event.text);
     else {
       const last = steps.at(-1);
       (last?.source === "system" ? last : open("system", at)).message.push(

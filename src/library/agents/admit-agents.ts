@@ -74,7 +74,7 @@ async function checkAgent(bench: Bench, spec: AgentSpec, hasBudget: boolean): Pr
   else if (model) checkModel(bench, model);
   // What a program's alias stands for is known only at its first call, and is checked then.
   const isAlias = model && likelyModel(bench, model).id !== model.id;
-  // A subscription costs no more for being used, so an unknown list price is no risk.
+  // A subscription costs no more for being used, so a sibling's price can stand in for an unknown one.
   const isFlatRate = options.login && findProvider(model?.provider ?? "");
   if (!model || isFlatRate || (!hasBudget && allowance?.dollars === undefined)) return;
   const likely = likelyModel(bench, model);

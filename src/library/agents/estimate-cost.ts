@@ -6,10 +6,10 @@ import { type AgentSpec, isControl } from "../../core/run.ts";
 import type { Task } from "../../core/task.ts";
 import { NO_TOKENS, sumCosts, sumTokens, type Tokens, type Usage } from "../../core/usage.ts";
 import { count } from "../../core/words.ts";
-import type { Prices } from "../../models/prices.ts";
+import { Prices } from "../../models/prices.ts";
 import type { Bench } from "../bench.ts";
 import { likelyModel } from "../models.ts";
-import type { StoredRun } from "../report.ts";
+import { type StoredRun, storedRuns } from "../report.ts";
 
 /** A guess at an agent that reads a repository, for want of anything measured. */
 const TYPICAL = { calls: 30, input: 1_000_000, cacheRead: 900_000, cacheWrite: 0, output: 15_000, reasoning: 0 };
@@ -21,8 +21,19 @@ export interface CostEstimate {
   basis: string;
 }
 
+export async function costEstimator(
+  bench: Bench,
+  kind: string,
+  tasks: Task[],
+): Promise<(spec: AgentSpec) => CostEstimate> {
+  const prices = await Prices.load(bench.settings.prices);
+  const benchmarks = bench.benchmarkNames().map((name) => bench.benchmark(name));
+  const earlier = benchmarks.flatMap((benchmark) => (benchmark.kind === kind ? storedRuns(bench, benchmark) : []));
+  return (spec) => estimateCost(bench, prices, spec, tasks, earlier);
+}
+
 /** From the agent's own attempts, else from the tokens that its scaffold took with another model, else from a guess. */
-export function estimateCost(
+function estimateCost(
   bench: Bench,
   prices: Prices,
   spec: AgentSpec,

@@ -29,7 +29,11 @@ export async function serveModel(
   } catch (error) {
     // A stream that broke must not look whole. What was written goes out first.
     if (response.headersSent || left.signal.aborted) return void response.socket?.destroySoon();
-    if (error instanceof Refusal && error.status !== 404) meter.emit({ type: "note", text: error.message });
+    // Programs probe the address with HEAD and GET.
+    if (error instanceof Refusal && request.method === "POST") {
+      meter.emit({ type: "note", text: error.message });
+      meter.troubles.refused(error.message);
+    }
     const own = error instanceof CallFailure && !meter.halted ? error.reply : undefined;
     const status = own?.status ?? (error instanceof Refusal ? error.status : meter.halted ? 402 : 502);
     const body = own?.body ?? JSON.stringify(relay.protocol.errorBody(status, messageOf(error)));

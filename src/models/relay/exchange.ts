@@ -1,4 +1,4 @@
-import { messageOf } from "../../core/errors.ts";
+import { codeOf, messageOf } from "../../core/errors.ts";
 import { modelName } from "../../core/model.ts";
 import { withoutSecrets } from "../../core/redact.ts";
 import type { Usage } from "../../core/usage.ts";
@@ -13,13 +13,14 @@ import { Tally } from "./tally.ts";
 
 /** How long the counts at the end of a stream are waited for, once its reader has left. */
 const LINGER_MS = 5000;
-/** A provider that said nothing for this long, and for most of the attempt, was down and not thinking. */
-const SILENCE = { ms: 300_000, share: 0.5 };
+/** Errors of a connection that carried the request, so that the provider may have worked on it and charged. */
+const AFTER_SENDING = ["UND_ERR_SOCKET", "UND_ERR_HEADERS_TIMEOUT", "ECONNRESET"];
+const PROXY_TIMEOUTS = [504, 524];
 
 export type Outcome =
   | { is: "answered"; usage: Usage }
-  /** The caller left first. `failure` is set if the provider had fallen silent. */
-  | { is: "abandoned"; usage: Usage; failure: CallFailure | undefined }
+  /** The caller left first, after hearing nothing for `silentMs`. */
+  | { is: "abandoned"; usage: Usage; silentMs: number }
   /** `usage` is set if the provider may have charged, and `isBegun` if the caller has seen a part of the reply. */
   | { is: "failed"; usage: Usage | undefined; failure: CallFailure; waitMs: number | undefined; isBegun: boolean };
 
@@ -30,12 +31,10 @@ export interface Exchange {
   access: Access;
   sink: Sink;
   signal: AbortSignal;
-  /** When the attempt began, by `performance.now`. */
-  since: number;
 }
 
 /** Sends one paid request once. It never throws. */
-export async function exchange({ call, protocol, prices, access, sink, signal, since }: Exchange): Promise<Outcome> {
+export async function exchange({ call, protocol, prices, access, sink, signal }: Exchange): Promise<Outcome> {
   const { method, path, headers, body, paid } = call;
   const who = `${modelName(paid.model)} at ${new URL(access.endpoint).host}`;
   const tally = new Tally(paid.route, prices, paid.model, Buffer.byteLength(body ?? ""));
@@ -51,7 +50,8 @@ export async function exchange({ call, protocol, prices, access, sink, signal, s
     if (!response.ok) {
       const text = await response.text().catch(() => "");
       const waitMs = askedWait(response.headers, text);
-      return { is: "failed", usage: undefined, failure: failure(response.status, text), waitMs, isBegun };
+      const usage = PROXY_TIMEOUTS.includes(response.status) ? tally.usage(false) : undefined;
+      return { is: "failed", usage, failure: failure(response.status, text), waitMs, isBegun };
     }
     isAccepted = true;
     const begin: Sink["begin"] = (status, type) => {
@@ -64,19 +64,16 @@ export async function exchange({ call, protocol, prices, access, sink, signal, s
     await readReply(response, { ...paid, tally, sink: { begin, write: sink.write }, onProgress });
     return { is: "answered", usage: tally.usage(true) };
   } catch (error) {
-    if (signal.aborted) {
-      const now = performance.now();
-      const wasSilent = now - heard > Math.min(SILENCE.ms, SILENCE.share * (now - since));
-      const silence = new CallFailure("outage", `${who} did not answer in time.`, undefined);
-      return { is: "abandoned", usage: tally.usage(false), failure: wasSilent ? silence : undefined };
-    }
-    const reason = messageOf((error instanceof Error && error.cause) || error);
+    if (signal.aborted) return { is: "abandoned", usage: tally.usage(false), silentMs: performance.now() - heard };
+    const cause = (error instanceof Error && error.cause) || error;
+    const reason = messageOf(cause);
     const what =
       error instanceof BrokenReply ? reason : `${isAccepted ? "cut its reply short" : "cannot be reached"} (${reason})`;
     const told = error instanceof BrokenReply && error.body ? failure(200, error.body) : undefined;
+    const mayBeCharged = told ? isBegun || tally.hasCounts : isAccepted || AFTER_SENDING.includes(codeOf(cause) ?? "");
     return {
       is: "failed",
-      usage: isAccepted && (isBegun || !told) ? tally.usage(false) : undefined,
+      usage: mayBeCharged ? tally.usage(false) : undefined,
       failure: told ?? new CallFailure("outage", withoutSecrets(`${who} ${what}.`, [access.key]), undefined),
       waitMs: undefined,
       isBegun,

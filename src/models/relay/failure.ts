@@ -1,6 +1,6 @@
 import type { Ending } from "../../core/attempt.ts";
 import { Fault } from "../../core/errors.ts";
-import { listAt, parseJson, textAt } from "../../core/json.ts";
+import { listAt, parseJson, textAt, valueAt } from "../../core/json.ts";
 
 /**
  * Why a call got no answer. `context` and `output` are the agent's doing: a conversation that grew too long, and
@@ -42,32 +42,50 @@ export class CallFailure extends Fault {
 }
 
 const CONTEXT =
-  /context[_ ](length|window|size|limit)|prompt is too long|input is too long|input token count.*exceeds|maximum prompt length|request_too_large/i;
+  /context[_ ](length|window|size|limit)|prompt is too long|input is too long|input token count.*exceeds|maximum (prompt|model) length|request_too_large/i;
 const OUTPUT =
-  /(pars(e|ing)|decod(e|ing)).{0,40}(tool.?call|input at pos)|tool_use_failed|does not match the expected.{0,30}format|content[_ ](filter|policy)|invalid_prompt/i;
+  /(pars(e|ing)|decod(e|ing)).{0,40}(tool.?call|input at pos)|tool_use_failed|does not match the expected.{0,30}format|content[_ ](filter|policy)|invalid_prompt|input was flagged|MALFORMED_FUNCTION_CALL/i;
 const QUOTA =
   /insufficient[_ ](quota|credits|balance)|credit balance is too low|billing_hard_limit|specified .*usage limits/i;
 const KEY = /API_KEY_INVALID|API key (not valid|expired)|invalid[_ ](x-)?api[_ -]key|authentication_error/i;
 
+/** llama.cpp says this to every request in flight when their shared cache is full. */
+const CROWDED = /context size has been exceeded/i;
+
 /** `status` is 200 for an error inside a reply or a stream. */
 export function causeOf(status: number, body: string): Cause {
-  if (status === 401 || (status !== 429 && status < 500 && KEY.test(body))) return "key";
-  if (status === 402 || QUOTA.test(body)) return "quota";
-  if (status === 429 || status === 529 || (status === 200 && /rate.?limit|overloaded/i.test(body))) return "rate-limit";
-  if (status === 413 || CONTEXT.test(body)) return "context";
-  if (OUTPUT.test(body)) return "output";
+  const error = errorIn(body);
+  const text = typeof error === "string" ? error : JSON.stringify(error);
+  if (status === 401 || (status !== 429 && status < 500 && KEY.test(text))) return "key";
+  if (status === 402 || QUOTA.test(text)) return "quota";
+  if (status === 429 || status === 529 || (status === 200 && /rate.?limit|overloaded/i.test(text))) return "rate-limit";
+  if (CROWDED.test(text)) return "outage";
+  if (CONTEXT.test(text)) return "context";
+  if (OUTPUT.test(text)) return "output";
+  if (status === 404 || status === 405 || (status >= 300 && status < 400) || /model_not_found/.test(text))
+    return "address";
   if (status === 403) return "key";
-  if (status === 404 || status === 405 || (status >= 300 && status < 400)) return "address";
   return status >= 400 && status < 500 && ![408, 409, 425, 499].includes(status) ? "request" : "outage";
+}
+
+/** The error by itself. The event around it may repeat the request, whose words must not be taken for the error's. */
+function errorIn(body: string): unknown {
+  const json = [parseJson(body)].flat().at(-1);
+  const places = [
+    "error",
+    "response.error",
+    "choices.0.error",
+    "choices.0.native_finish_reason",
+    "choices.0.finish_reason",
+  ];
+  return places.map((path) => valueAt(json, path)).find(Boolean) ?? (valueAt(json, "response") ? "" : (json ?? body));
 }
 
 /** The sentence in a provider's error. */
 export function complaintIn(body: string): string {
-  const json = [parseJson(body)].flat()[0];
-  const found = ["error.message", "response.error.message", "error", "message", "detail"].map((path) =>
-    textAt(json, path),
-  );
-  return (found.find(Boolean) ?? body).replace(/\s+/g, " ").trim().slice(0, 300);
+  const error = errorIn(body);
+  const found = ["message", "detail", ""].map((path) => textAt(error, path)).find(Boolean);
+  return (found ?? JSON.stringify(error)).replace(/\s+/g, " ").trim().slice(0, 300);
 }
 
 /** How long the provider asks us to wait, in milliseconds. */

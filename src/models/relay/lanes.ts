@@ -1,5 +1,6 @@
 import { Bell } from "../../core/bell.ts";
 import type { Access } from "../access.ts";
+import type { CallFailure } from "./failure.ts";
 
 /** An endpoint with its key, and how much it may be asked just now. */
 export class Lane {
@@ -27,6 +28,8 @@ export class Lane {
 /** Spreads calls over a model's endpoints and keys. All the jobs of a process share it. */
 export class Lanes {
   readonly all: Lane[];
+  /** Why calls have to queue, if they do. */
+  lastFailure: CallFailure | undefined;
   private readonly freed = new Bell();
 
   constructor(accesses: Access[]) {

@@ -57,9 +57,7 @@ export function prepareCall(call: Call, protocol: Protocol, model: ModelSpec): P
   if (!route) return { method, path, headers, body: JSON.stringify(asked) };
 
   const hasTools = [asked.tools ?? []].flat().length > 0;
-  // A program may be given an alias, or no model at all, and then its calls with tools are the ones that do the work.
-  const isTested = id === model.id || (hasTools && !/\d/.test(model.id));
-  const tuned = isTested ? (route.tune?.(asked, { ...model, id }) ?? asked) : asked;
+  const tuned = isTested(id, model.id, hasTools) ? (route.tune?.(asked, { ...model, id }) ?? asked) : asked;
   const counting = route.askForCounts?.(tuned);
   const billed = { provider: model.provider, id, endpoints: model.endpoints };
   return {
@@ -69,4 +67,12 @@ export function prepareCall(call: Call, protocol: Protocol, model: ModelSpec): P
     body: JSON.stringify(counting?.body ?? tuned),
     paid: { route, model: billed, thread: `${hasTools} ${id}`, isAdded: counting?.isAdded },
   };
+}
+
+/** Whether a call is to the model that the user named. A program may spell that out, or be left to choose. */
+function isTested(called: string, named: string, hasTools: boolean): boolean {
+  const id = named.replace(/\[\w+\]$/, "");
+  if (/\d/.test(id))
+    return called === id || called.replace(/-\d{8}$/, "") === id || (hasTools && called.startsWith(id));
+  return called.includes(id) || (hasTools && /^(auto|default|best|opusplan)$/.test(id));
 }

@@ -1,6 +1,6 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import type { Response } from "undici";
-import { type Fields, isFields, parseJson } from "../../core/json.ts";
+import { type Fields, isFields, parseJson, textAt, valueAt } from "../../core/json.ts";
 import type { Route } from "../protocols/protocol.ts";
 import type { Tally } from "./tally.ts";
 
@@ -30,7 +30,12 @@ export interface Reading {
   onProgress(isWhole: boolean): void;
 }
 
-const isError = (event: Fields) => Boolean(event.error) || event.type === "error" || event.type === "response.failed";
+/** OpenRouter and vLLM tell of a generation that broke inside its choice. */
+function isError(event: Fields): boolean {
+  const isChoiceBroken =
+    valueAt(event, "choices.0.error") || /^(error|abort)$/.test(textAt(event, "choices.0.finish_reason"));
+  return Boolean(event.error || isChoiceBroken) || event.type === "error" || event.type === "response.failed";
+}
 
 /** Checks and counts a reply with a good status, and hands it on: a stream as it arrives, and anything else whole. */
 export async function readReply(response: Response, reading: Reading): Promise<void> {
@@ -41,8 +46,8 @@ export async function readReply(response: Response, reading: Reading): Promise<v
   // Gemini's other way to stream is one array.
   const parts = [parseJson(text)].flat();
   if (parts.length === 0 || !parts.every(isFields)) throw new BrokenReply("sent a reply that is not JSON");
-  if (parts.some(isError)) throw new BrokenReply("failed", text);
   for (const part of parts) tally.add(part);
+  if (parts.some(isError)) throw new BrokenReply("failed", text);
   if (!parts.every(route.isReply)) throw new BrokenReply("sent JSON that is not a reply");
   sink.begin(response.status, "application/json");
   sink.write(text);

@@ -34,7 +34,6 @@ export interface RelayParts {
 export class Relay {
   readonly protocol: Protocol;
   private usual: Lane | undefined;
-  private readonly since = performance.now();
 
   constructor(private readonly parts: RelayParts) {
     this.protocol = parts.protocol;
@@ -54,7 +53,9 @@ export class Relay {
     for (let tries = 0; ; tries++) {
       const answeredBefore = lanes.answered;
       const { lane, settle } = await this.turn(ceiling ?? 0, signal).catch((error: unknown) => {
-        if (last) record.failed(last);
+        // A caller that gives up in our queue has met the provider's trouble, whoever ran into it first.
+        const queued = last ?? lanes.lastFailure;
+        if (signal.aborted && queued) record.failed(queued);
         throw error;
       });
       const { access } = lane;
@@ -65,12 +66,12 @@ export class Relay {
         access,
         sink,
         signal,
-        since: this.since,
       });
       if (outcome.is === "answered") lane.noteAnswer();
       else if (outcome.is === "failed" && outcome.failure.isWorthRetrying) {
         const backoff = Math.min(FIRST_WAIT_MS * 2 ** tries, LONGEST_BACKOFF_MS) * (1 + Math.random() / 4);
         lane.noteFailure(outcome.waitMs ?? backoff, outcome.failure.why === "rate-limit");
+        lanes.lastFailure = outcome.failure;
       }
       lanes.release(lane);
       settle(outcome.usage, outcome.is === "failed" ? "lost" : "used");
@@ -79,13 +80,14 @@ export class Relay {
         record.answered();
         return outcome.usage;
       }
-      last = outcome.failure ?? last;
-      if (last) meter.emit({ type: "note", text: last.message });
       if (outcome.is === "abandoned") {
         if (last) record.failed(last);
+        record.left(outcome.silentMs);
         throw signal.reason;
       }
       const { failure } = outcome;
+      last = failure;
+      meter.emit({ type: "note", text: failure.message });
       if (failure.fatal) meter.halt(failure);
       if (failure.why === "address" && paid.model.id === model.id && lane.answered === 0) meter.halt(notFound(failure));
       if (!failure.isWorthRetrying || outcome.isBegun) {

@@ -37,6 +37,10 @@ export class Tally {
     private readonly requestBytes: number,
   ) {}
 
+  get hasCounts(): boolean {
+    return Boolean(this.counted.input);
+  }
+
   add(event: Fields): void {
     const counted: Record<string, unknown> = { ...this.counted };
     for (const [name, value] of Object.entries(this.route.counts(event) ?? {})) {

@@ -81,7 +81,7 @@ export const attemptJob: Job<AttemptInput, Work> = {
       .catch((error: unknown) => {
         throw error instanceof Fault ? error.rewritten((text) => secrets.hideInLog(text)) : error;
       });
-    const seconds = (performance.now() - began) / 1000 - meter.waitedSeconds;
+    const seconds = (performance.now() - began) / 1000 - meter.waitedSeconds + meter.replayedSeconds;
 
     // Our patches are always UTF-8, so this changes nothing else.
     const work = {

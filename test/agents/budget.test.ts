@@ -142,7 +142,7 @@ describe("--dry-run", () => {
     const plan = await it.trial.plan("fix", { agents: [...PAIR, "openai/mystery"], unsandboxed: !HAS_SANDBOX });
     expect(plan.benchmarks[0].runs).toMatchObject([
       { attempts: 3, stored: 1, cost: expect.closeTo(0.3), basis: "the mean of 1 earlier attempt" },
-      { attempts: 4, cost: expect.closeTo(2), basis: expect.stringContaining("with other models") },
+      { attempts: 4, cost: expect.closeTo(2), basis: expect.stringContaining("as in 1 earlier attempt of model") },
       { attempts: 4, cost: null },
     ]);
     expect(plan.cost).toBeNull();

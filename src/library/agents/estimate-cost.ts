@@ -83,7 +83,7 @@ function estimateCost(
   const [read, cached, written] = [input, cacheRead, output].map((number) =>
     Math.round(number).toLocaleString("en-US"),
   );
-  const source = others.length > 0 ? `as in ${count(others.length, "attempt")} with other models` : "a guess";
+  const source = others.length > 0 ? `as in ${count(others.length, "earlier attempt")} of ${spec.scaffold}` : "a guess";
   return {
     costPerAttempt: Math.min(perCall * callsEach, dollars),
     basis: `${source}: ${read} tokens in (${cached} cached) and ${written} out, at the prices of ${modelName(model)}${isPriced ? "" : `, for want of those of ${likely.id}`}`,

@@ -7,6 +7,7 @@ import { nodeLines } from "../../src/execution/ecosystems/node/interpreters.ts";
 import { managerCommand } from "../../src/execution/ecosystems/node/package-managers.ts";
 import { Installer } from "../../src/execution/installer.ts";
 import { add, calculator, fixAdd, fixModule, nodeTests } from "../support/calculator.ts";
+import { withVariables } from "../support/model-server.ts";
 import { INSTALLS, suite } from "../support/needs.ts";
 import { gradePatches, library, onlyTask } from "../support/product.ts";
 import { filesWithToken, npmRegistry, TOKEN } from "../support/registry.ts";
@@ -106,14 +107,16 @@ test("an outage drops the candidate with its log, and the next build tries again
   expect((await onlyTask(trial, repo)).environment.recipe.packages).toEqual(["@team/dep@1.1.0"]);
 });
 
-test("what a failing install step prints has no credential in it", async () => {
+test("what a failing install step prints has no credential in it, and it is given no model's key", async () => {
   await using world = await setUp();
   const repo = calculator();
   const change = fixAdd(repo);
-  using trial = world.open({ install: "cat ~/.npmrc; exit 1" });
+  using _ = withVariables({ OPENAI_API_KEY: "a-model-key" });
+  using trial = world.open({ install: 'cat ~/.npmrc; echo "key=<$OPENAI_API_KEY>"; exit 1' });
   await trial.build(repo.path);
   const detail = JSON.stringify(await trial.task("fix", change));
   expect(detail).toContain("_authToken=[redacted]");
+  expect(detail).toContain("key=<>");
   expect(detail).not.toContain(TOKEN);
 });
 

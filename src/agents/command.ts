@@ -3,7 +3,8 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { z } from "zod";
 import { Fault, UserError } from "../core/errors.ts";
-import { shellWord } from "../core/words.ts";
+import { modelName } from "../core/model.ts";
+import { shellWord, some } from "../core/words.ts";
 import type { Scaffold } from "./agent.ts";
 import { programsOf } from "./hosting/command-programs.ts";
 import { apiVariables, connect } from "./hosting/connect.ts";
@@ -67,6 +68,11 @@ export const commandScaffold: Scaffold = {
             throw new Fault("agent-not-started", `${problem} ${ending.detail}`, { log: exit.output });
           warnings.push(problem);
         }
+        const others = meter.usage
+          .map((usage) => usage.model)
+          .filter((name) => spec.model && name !== modelName(spec.model));
+        if (others.length > 0)
+          warnings.push(`The agent called ${some(others)}, which is not the model that it was given.`);
         return { ending, reply: output.stdout, warnings };
       },
     };

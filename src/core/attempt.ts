@@ -43,6 +43,8 @@ export const Attempt = z.object({
   number: z.number().int().positive(),
   work: Work.nullable(),
   grades: z.array(Grade),
-  error: z.object({ code: z.string(), message: z.string(), log: Hash.nullable() }).nullable(),
+  error: z
+    .object({ code: z.string(), message: z.string(), log: Hash.nullable(), spent: z.number().optional() })
+    .nullable(),
 });
 export type Attempt = z.infer<typeof Attempt>;

@@ -41,7 +41,12 @@ export async function readSettings(file: string): Promise<Settings> {
   const unknown = issue.code === "unrecognized_keys";
   const path = unknown ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
   const name = path.join(".") || "the file";
-  throw wrong(offsetOf(document, path), unknown ? `there is no setting "${name}".` : `${name}: ${issue.message}`);
+  throw wrong(
+    offsetOf(document, path),
+    unknown
+      ? `there is no setting "${name}".`
+      : `${name}: ${(issue.code === "invalid_key" ? issue.issues[0] : issue)?.message}`,
+  );
 }
 
 /** An agent's files are named from the folder of the settings file. */

@@ -62,7 +62,9 @@ export const AgentSettings = z
     scaffold: list.describe("An agent program or loop. A list gives a run for each."),
     model: list.describe("provider/id or a name under models. A list gives a run for each."),
     args: z
-      .array(z.union([z.string(), z.number()]).transform(String))
+      .array(z.union([z.string(), z.number()]).transform(String), {
+        error: "expected a list, such as [--max-turns, 40]",
+      })
       .default([])
       .describe("More arguments for the program."),
     program: text.optional().describe("The program's file, in place of the one on the path."),

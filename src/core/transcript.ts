@@ -3,8 +3,8 @@ import { Usage } from "./usage.ts";
 
 /** What happens in an attempt, in the same words for every agent. */
 export const TranscriptEvent = z.discriminatedUnion("type", [
-  /** `note` is ours: a retry, a refusal, a pause. `stdout` and `stderr` are output that has no better type. */
-  z.object({ type: z.enum(["prompt", "message", "reasoning", "note", "stdout", "stderr"]), text: z.string() }),
+  /** `retry` and `note` are ours: a failed call that we make again, and all else. `stdout` and `stderr` are output that has no better type. */
+  z.object({ type: z.enum(["prompt", "message", "reasoning", "retry", "note", "stdout", "stderr"]), text: z.string() }),
   z.object({ type: z.literal("tool-call"), id: z.string(), name: z.string(), input: z.unknown() }),
   z.object({ type: z.literal("tool-result"), id: z.string(), text: z.string(), failed: z.boolean() }),
   z.object({

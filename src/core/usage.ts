@@ -20,6 +20,8 @@ export const Usage = Tokens.extend({
   calls: z.number(),
   /** In US dollars. Null where the price is unknown. */
   cost: z.number().nullable(),
+  /** What counts against a budget in the place of an unknown cost, if anything can. */
+  standIn: z.number().optional(),
   /**
    * `metered`: the provider's counts, as we saw them pass. `estimated`: it sent none, so they come from the text's length.
    * `reported`: the agent program's own counts. `subscription`: the same, and the cost is only a list-price equivalent.
@@ -44,6 +46,11 @@ export function sumCosts(list: { cost: number | null }[]): number | null {
   return list.reduce<number | null>((sum, { cost }) => (sum === null || cost === null ? null : sum + cost), 0);
 }
 
+/** What it counts for against a limit on money. */
+export function sumCharges(list: Pick<Usage, "cost" | "standIn">[]): number {
+  return list.reduce((sum, { cost, standIn }) => sum + (cost ?? standIn ?? 0), 0);
+}
+
 /** One entry for each model and basis, but for those that cancel out. */
 export function mergeUsage(list: Usage[]): Usage[] {
   const merged = new Map<string, Usage>();
@@ -51,7 +58,9 @@ export function mergeUsage(list: Usage[]): Usage[] {
     const { model, basis } = usage;
     const both = [usage, ...[merged.get(`${basis} ${model}`) ?? []].flat()];
     const calls = both.reduce((sum, one) => sum + one.calls, 0);
-    merged.set(`${basis} ${model}`, { model, basis, calls, ...sumTokens(both), cost: sumCosts(both) });
+    const cost = sumCosts(both);
+    const standIn = cost === null && both.some((one) => one.standIn !== undefined) && { standIn: sumCharges(both) };
+    merged.set(`${basis} ${model}`, { model, basis, calls, ...sumTokens(both), cost, ...standIn });
   }
   return [...merged.values()].filter(({ calls, input, output, cost }) => calls || input || output || cost !== 0);
 }

@@ -3,6 +3,7 @@ import { hashData } from "../core/hash.ts";
 import { named } from "../core/named.ts";
 import { isControl, type Run } from "../core/run.ts";
 import type { Task } from "../core/task.ts";
+import { dollars } from "../core/words.ts";
 import type { SandboxChoice } from "../execution/sandboxes/choose-sandbox.ts";
 import type { Kind } from "../kinds/kind.ts";
 import type { Ledger } from "../models/ledger.ts";
@@ -33,7 +34,7 @@ export interface RunOptions extends AgentChoice {
 export interface RunResult extends Report {
   spending: {
     budget: number | null;
-    /** By this call, in US dollars. Calls whose price is unknown are not in it. */
+    /** By this call, in US dollars. A call whose price is unknown counts with its stand-in, or not at all. */
     spent: number;
     /** Why it ended before its last attempt. */
     stopped: "budget" | "outage" | null;
@@ -71,7 +72,13 @@ export async function run(bench: Bench, names: string[], options: RunOptions): P
           likelyCost: estimate?.(run.spec).costPerAttempt ?? 0,
         };
       });
-    results.push(await enter(bench, { ...options, benchmark, tasks, choice: admitted.choice, entrants, ledger }));
+    try {
+      results.push(await enter(bench, { ...options, benchmark, tasks, choice: admitted.choice, entrants, ledger }));
+    } catch (error) {
+      if (ledger.spent > 0)
+        bench.progress({ type: "note", text: `This command spent about ${dollars(ledger.spent)}.` });
+      throw error;
+    }
   }
   return {
     benchmarks: results.map(({ report }) => report),
@@ -139,7 +146,7 @@ export function noteReplacedRuns(bench: Bench, benchmark: Benchmark, runs: Run[]
     const changed = Object.entries(now ? aspects(now) : {}).filter(
       ([, value], index) => hashData(value) !== hashData(before[index]),
     );
-    if (changed.length === 0) continue;
+    if (changed.length === 0 || bench.store.attempts(hashData(now)).length > 0) continue;
     const text = `"${earlier.agent}" ran before with ${changed.map(([what]) => what).join(" and ")}, so it starts anew. The report will show this run; that one is kept, and its command brings it back.`;
     bench.progress({ type: "note", text });
   }

@@ -4,7 +4,7 @@ import type { Budget, Hold } from "../core/budget.ts";
 import { Fault, type UserError } from "../core/errors.ts";
 import type { Allowance } from "../core/run.ts";
 import type { Emit } from "../core/transcript.ts";
-import { mergeUsage, type Usage } from "../core/usage.ts";
+import { mergeUsage, sumCharges, type Usage } from "../core/usage.ts";
 import { count, dollars } from "../core/words.ts";
 import { Troubles } from "./troubles.ts";
 
@@ -96,7 +96,7 @@ export class Meter {
   /** Counts calls that did not pass through us. */
   report(usage: Usage): void {
     this.hasUnrelayedCalls = true;
-    this.budget.charge(usage.cost ?? 0);
+    this.budget.charge(sumCharges([usage]));
     this.record(usage, "used");
   }
 
@@ -131,7 +131,7 @@ export class Meter {
   private ticket(hold: Hold): Ticket {
     return (usage, fate = "used") => {
       this.inFlight--;
-      hold.settle(usage?.cost ?? 0);
+      hold.settle(sumCharges(usage ? [usage] : []));
       if (usage) this.record(usage, fate);
       this.settled.ring();
     };
@@ -147,7 +147,7 @@ export class Meter {
     if (steps !== undefined && this.used.reduce((sum, { calls }) => sum + calls, pending) >= steps) {
       return new LimitReached({ how: "step-limit", detail: `The agent used up its ${count(steps, "step")}.` });
     }
-    if (most !== undefined && this.used.reduce((sum, { cost }) => sum + (cost ?? 0), 0) >= most) {
+    if (most !== undefined && sumCharges(this.used) >= most) {
       return new LimitReached({ how: "cost-limit", detail: `The agent used up its ${dollars(most)}.` });
     }
     return undefined;

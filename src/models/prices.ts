@@ -1,6 +1,6 @@
 import { UserError } from "../core/errors.ts";
 import { costAt, type Price } from "../core/price.ts";
-import type { Tokens } from "../core/usage.ts";
+import type { Tokens, Usage } from "../core/usage.ts";
 
 type Catalogue = typeof import("@pydantic/genai-prices");
 
@@ -16,6 +16,9 @@ export interface Billing {
 /** The open models among those that the providers list. */
 const OPEN_MODEL = /\boss\b|gemma|llama/i;
 
+/** A model that is too new for the list counts at this many times the price of its sibling, in case it is dearer. */
+const STAND_IN_FACTOR = 2;
+
 interface Priced {
   provider: string;
   id: string;
@@ -23,7 +26,7 @@ interface Priced {
 }
 
 export function unknownPrice(model: string): UserError {
-  const example = `prices: { "${model.includes("/") ? model : `${model}/ID`}": { input: 1, output: 4 } }`;
+  const example = `prices: { "${model.includes("/") ? model : `${model}/ID`}": { input: IN, output: OUT } }`;
   const what = model.includes("/") ? "Set it" : "Name a model, and set its price";
   const next = `${what} in repotrial.yaml, in dollars for a million tokens: ${example}`;
   return new UserError("unknown-price", `The price of ${model} is unknown, so no limit on money can hold.`, next);
@@ -46,7 +49,14 @@ export class Prices {
     return own ? costAt(own, tokens) : (billing.charged ?? this.listed(model, tokens, billing)?.total_price ?? null);
   }
 
-  /** The latest listed model whose name differs only in its version. It is good for an estimate, and never for a cost. */
+  /** The cost, and where that is unknown, what a budget can count instead. */
+  charge(model: Priced, tokens: Tokens, billing: Billing = {}): Pick<Usage, "cost" | "standIn"> {
+    const cost = this.cost(model, tokens, billing);
+    const like = cost === null ? this.listed({ ...model, id: this.sibling(model) ?? "" }, tokens, billing) : null;
+    return like ? { cost, standIn: STAND_IN_FACTOR * like.total_price } : { cost };
+  }
+
+  /** The latest listed model whose name differs only in its version. */
   sibling(model: Priced): string | undefined {
     const family = (id: string) => id.replace(/-[\d.]+(?=-|$)/g, "");
     const ids = this.catalogue.findProvider({ providerId: model.provider })?.models.map(({ id }) => id) ?? [];

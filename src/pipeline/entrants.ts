@@ -3,6 +3,7 @@ import { hashData } from "../core/hash.ts";
 import type { Run } from "../core/run.ts";
 import type { Task } from "../core/task.ts";
 import type { TimedEvent } from "../core/transcript.ts";
+import { sumCharges } from "../core/usage.ts";
 import type { Kind } from "../kinds/kind.ts";
 import type { Start } from "../store/journal.ts";
 import type { Store } from "../store/store.ts";
@@ -35,7 +36,8 @@ export function controlEntrant(run: Run, kind: Kind, control: "gold" | "none"): 
   return { run, work: async ({ task }) => givenWork(kind.controls(kind.schemas.key.parse(task.key))[control]) };
 }
 
-export function agentEntrant(run: Run, kind: Kind, { dispatcher, store }: Pipeline, fresh: boolean): Entrant {
+export function agentEntrant(run: Run, kind: Kind, { dispatcher, store, progress }: Pipeline, fresh: boolean): Entrant {
+  const told = new Set<string>();
   return {
     run,
     isToDo: (task, number) => fresh || !isStored(store, run, kind, task, number),
@@ -46,7 +48,10 @@ export function agentEntrant(run: Run, kind: Kind, { dispatcher, store }: Pipeli
         start = own;
         return (event: TimedEvent) => {
           own.add(event);
-          if (event.type === "usage" && event.fate !== "replayed") onCost(event.usage.cost ?? 0);
+          if (event.type === "usage" && event.fate !== "replayed") onCost(sumCharges([event.usage]));
+          if (event.type === "retry" && !told.has(event.text))
+            progress({ type: "note", text: `Retrying. ${event.text}` });
+          if (event.type === "retry") told.add(event.text);
         };
       };
       const done = await dispatcher.run(attemptJob, inputOf(run, kind, task, number), {

@@ -1,7 +1,7 @@
 import type { Attempt } from "../core/attempt.ts";
 import { Bell } from "../core/bell.ts";
 import { memo } from "../core/memo.ts";
-import { sumCosts } from "../core/usage.ts";
+import { sumCharges } from "../core/usage.ts";
 import type { Ledger } from "../models/ledger.ts";
 import { BUDGET_SPENT } from "../models/meter.ts";
 import type { Entrant } from "./entrants.ts";
@@ -47,7 +47,7 @@ export class Pacer {
 
   /** Takes an attempt that was stored before, or has just ended. */
   learn(entrant: Entrant, { work }: Attempt): void {
-    if (work) this.recordOf(entrant).costs.push(sumCosts(work.usage) ?? 0);
+    if (work) this.recordOf(entrant).costs.push(sumCharges(work.usage));
   }
 
   noteEnd(entrant: Entrant, attempt: Attempt): void {

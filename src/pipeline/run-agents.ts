@@ -82,7 +82,12 @@ async function attemptOne({ store }: Pipeline, grading: Grading, claim: Claim, t
     return { attempt, cached: work.cached && graded.cached };
   } catch (error) {
     if (!isPassing(error)) throw error;
-    attempt.error = { code: error.code, message: error.message, log: await store.blobs.put(error.log) };
+    attempt.error = {
+      code: error.code,
+      message: error.message,
+      log: await store.blobs.put(error.log),
+      spent: claim.spent,
+    };
     return { attempt, cached: false };
   }
 }

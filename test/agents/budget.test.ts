@@ -148,6 +148,14 @@ describe("--dry-run", () => {
     expect(plan.cost).toBeNull();
   });
 
+  test("learns from an attempt that a budget cut off", async () => {
+    using it = await open(() => ({ tool: { name: "shell", input: { command: "true" } }, tokens: costing(3) }));
+    await it.attempt("loop:openai/m", { budget: 4 });
+    expect(
+      (await it.trial.plan("fix", { agents: ["loop:openai/m"] })).benchmarks[0].runs[0].costPerAttempt,
+    ).toBeCloseTo(6);
+  });
+
   test("needs no key, and says that the run would", async () => {
     using it = await open(tenCents, {}, { OPENAI_API_KEY: undefined, OPENAI_BASE_URL: undefined });
     expect((await it.trial.plan("fix", { agents: ["openai/gpt-5"] })).obstacles).toMatchObject([{ code: "no-key" }]);

@@ -65,6 +65,7 @@ describe("an error of ours is never scored, and running again picks it up", () =
     expect(runs.map(({ attempts }) => attempts[0])).toMatchObject(
       Array(2).fill({ score: 1, ending: { how: "finished" } }),
     );
+    expect(it.notes).toEqual([expect.stringMatching(/^Retrying\. openai\/m .* 429/)]);
   });
 
   test("a long outage ends the run", async () => {

@@ -55,7 +55,7 @@ describe("Cursor", () => {
       run: { version: "2026.01.23-916f423" },
     });
     expect(attempt.transcript).toMatch(
-      /\[redacted\] --print .* --model fast\n\[message\] Mending\.\n\[call webSearch\]/,
+      /\[stdout\] \[redacted\] --print .* --model fast\n\[message\] Mending\.\n\[call webSearch\]/,
     );
     expect(await everythingIn(it.store)).not.toContain(KEY);
   });

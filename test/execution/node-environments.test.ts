@@ -219,6 +219,19 @@ for (const [name, line, needs, pin] of [
   });
 }
 
+suite("a project that pins its pnpm", [INSTALLS, "bubblewrap"], () => {
+  test("an agent can run a script that calls pnpm again, with no network", async () => {
+    await using world = await setUp();
+    const scripts = { test: "node --test", outer: "pnpm inner", inner: "echo ran-$((20 + 1))" };
+    const repo = calculator(manifest({ packageManager: "pnpm@10.1.0", scripts, dependencies: { "@team/dep": "^1" } }));
+    fixAdd(repo);
+    using trial = world.open();
+    const { id } = await onlyTask(trial, repo);
+    await trial.run("fix", { agents: ["cmd:pnpm outer"] });
+    expect((await trial.task("fix", id)).tasks[0].attempts[0].transcript).toContain("ran-21");
+  });
+});
+
 test.each([
   [undefined, "2021-01-01", ["20", "14"]],
   [">=22.12", "2026-01-01", ["24", "20"]],

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
+import { Prices } from "../../src/models/prices.ts";
 import { askedWait } from "../../src/models/relay/failure.ts";
 import { KEY, modelServer, scriptedModel, withVariables } from "../support/model-server.ts";
 import { suite } from "../support/needs.ts";
@@ -168,6 +169,21 @@ describe("prices", () => {
     const models = [await it.open("openai/set"), await it.open("openai/mystery")];
     for (const model of models) await model.text(ask);
     expect(models.map((model) => model.usage()[0].cost)).toEqual([(700 * 2 + 300 + 50 * 10) / 1e6, null]);
+  });
+
+  test("a model that is too new for the list has an unknown cost, and counts against a budget at twice its sibling's", async () => {
+    using it = await setUp(() => HELLO);
+    const sibling = (await Prices.load({})).sibling({ provider: "anthropic", id: "claude-sonnet-99" });
+    const [known, fresh] = [
+      await it.open(`anthropic/${sibling}`),
+      await it.open("anthropic/claude-sonnet-99", { budget: 1e-9 }),
+    ];
+    expect(sibling).toMatch(/^claude-sonnet-[5-9]/);
+    expect(await fresh.text(ask)).toBe("Hello.");
+    await expect(fresh.text(ask, { sample: 2 })).rejects.toMatchObject({ code: "budget-spent" });
+    expect(fresh.usage()).toMatchObject([{ cost: null, standIn: expect.any(Number) }]);
+    await known.text(ask);
+    expect(fresh.usage()[0].standIn).toBeCloseTo(2 * known.usage()[0].cost, 4);
   });
 
   test("an open model on a server of one's own has no list price", async () => {

@@ -1,22 +1,17 @@
 import { memo } from "../../core/memo.ts";
 import { type ModelSpec, modelName } from "../../core/model.ts";
-import { mergeUsage, NO_TOKENS, sumTokens, type Tokens, type Usage } from "../../core/usage.ts";
+import { mergeUsage, NO_TOKENS, sumCharges, sumTokens, type Tokens, type Usage } from "../../core/usage.ts";
 import type { Prices } from "../../models/prices.ts";
 import type { Counted } from "../programs/program.ts";
 
 const AMOUNTS = [...(Object.keys(NO_TOKENS) as (keyof Tokens)[]), "calls" as const];
-
-interface Priced {
-  usage: Usage;
-  standIn: number | null;
-}
 
 /** Turns a program's running count of its own usage into additions for a meter. */
 export class OwnUsage {
   /** A model for which there is not even a stand-in price. */
   unpriced: string | undefined;
   private told: Usage[] = [];
-  private readonly known = new Map<Counted, Priced>();
+  private readonly known = new Map<Counted, Usage>();
 
   constructor(
     private readonly prices: Prices,
@@ -26,13 +21,11 @@ export class OwnUsage {
 
   /**
    * How the count differs from that of the last call; a program may correct itself. It may also name a price that we
-   * lack only at its end. Until `isFinal`, a sibling's price stands in, so that the limits on money hold meanwhile.
+   * lack only at its end. Until `isFinal`, a stand-in is told as the cost, so that the sum can still become known.
    */
   additions(counted: Counted[], isFinal: boolean): Usage[] {
     const priced = counted.map((one) => memo(this.known, one, () => this.priced(one)));
-    const totals = mergeUsage(
-      priced.map(({ usage, standIn }) => (isFinal ? usage : { ...usage, cost: usage.cost ?? standIn ?? 0 })),
-    );
+    const totals = mergeUsage(priced.map((usage) => (isFinal ? usage : { ...usage, cost: sumCharges([usage]) })));
     const taken = this.told.map((before) => {
       const negated = AMOUNTS.map((name) => [name, -before[name]]);
       return { ...before, ...Object.fromEntries(negated), cost: -(before.cost ?? 0) };
@@ -41,12 +34,11 @@ export class OwnUsage {
     return mergeUsage([...totals, ...taken]);
   }
 
-  private priced({ model: id, calls, cost: charged, ...counts }: Counted): Priced {
+  private priced({ model: id, calls, cost: charged, ...counts }: Counted): Usage {
     const model = { provider: this.model.provider, id: id || this.model.id };
     const tokens = sumTokens([counts]);
-    const cost = this.prices.cost(model, tokens, charged ? { charged } : {});
-    const standIn = cost ?? this.prices.cost({ ...model, id: this.prices.sibling(model) ?? "" }, tokens);
-    if (standIn === null) this.unpriced = modelName(model);
-    return { usage: { model: modelName(model), calls, ...tokens, cost, basis: this.basis }, standIn };
+    const charge = this.prices.charge(model, tokens, charged ? { charged } : {});
+    if (charge.cost === null && charge.standIn === undefined) this.unpriced = modelName(model);
+    return { model: modelName(model), calls, ...tokens, ...charge, basis: this.basis };
   }
 }

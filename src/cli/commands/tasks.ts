@@ -8,15 +8,20 @@ export function addTasks(program: Command): void {
     .description("list a benchmark's tasks and dropped candidates, or show one in full")
     .argument("<benchmark>")
     .argument("[task]", "a task's id, or the start of a change's hash")
-    .option("--logs", "with a task: also each attempt's output, submission and test log")
+    .option("--logs", "with a task: also each attempt's transcript, submission and test log")
+    .option("--agent <agent>", "with a task: only this agent's attempts")
     .addHelpText("after", "\nExample:\n  repotrial tasks fix 3f9c2ab")
-    .action((benchmark: string, task: string | undefined, { logs = false }, command: Command) =>
+    .action((benchmark: string, task: string | undefined, { logs = false, agent }, command: Command) =>
       withLibrary(command, undefined, async (library, output) => {
         if (task === undefined) {
           const list = await library.tasks(benchmark);
           return output.result(list, taskListText(list));
         }
         const detail = await library.task(benchmark, task);
+        for (const one of agent === undefined ? [] : detail.tasks) {
+          one.attempts = one.attempts.filter((attempt) => attempt.agent === agent);
+          one.unfinished = one.unfinished.filter((start) => start.agent === agent);
+        }
         output.result(detail, taskDetailText(detail, logs));
       }),
     );

@@ -35,12 +35,12 @@ export function costRemarks(run: RunReport): string[] {
   const unpriced = new Set(usage.flatMap((one) => (one.cost === null && one.calls > 0 ? [one.model] : [])));
   const lost = (spent ?? 0) - (cost ?? 0);
   return [
-    `${[scaffold, version].filter(Boolean).join(" ")} with ${models.join(" and ")}${usage.length > 0 ? `: ${usageText(run)}` : "."}`,
+    `${scaffold === "model" ? "One call" : scaffold}${version ? ` (version ${version})` : ""} with ${models.join(" and ")}${usage.length > 0 ? `: ${usageText(run)}` : "."}`,
     ...new Set(usage.flatMap(({ basis }) => CAVEATS[basis] ?? [])),
     ...(unpriced.size > 0
       ? [`No price is known for ${[...unpriced].join(", ")}. Set one under \`prices\` in repotrial.yaml.`]
       : []),
-    ...(lost > 1e-6 ? [`${dollars(lost)} more went on calls and attempts that are not in this score.`] : []),
+    ...(lost > 1e-6 ? [`About ${dollars(lost)} went on calls and attempts that are not in this score.`] : []),
   ];
 }
 
@@ -48,11 +48,18 @@ export function spendingText({ benchmarks, spending: { budget, spent, stopped, n
   const usage = benchmarks.flatMap(({ runs }) => runs.flatMap((run) => run.usage));
   const caveats = [
     usage.some(({ basis }) => basis === "subscription") && ", counting subscriptions at list price",
-    usage.some(({ cost }) => cost === null) && ", without the calls whose price is unknown",
+    usage.some(({ cost, standIn }) => cost === null && standIn !== undefined) &&
+      ", counting unknown prices by a stand-in",
+    usage.some(({ cost, standIn }) => cost === null && standIn === undefined) &&
+      ", not counting calls whose price is unknown",
   ];
   const left = notStarted > 0 ? `${count(notStarted, "attempt")} did not start. ` : "";
+  const isCut = benchmarks.some(({ runs }) =>
+    runs.some(({ attempts }) => attempts.some(({ reason }) => reason === "budget-spent")),
+  );
+  const advice = isCut ? " An agent program's attempt that was cut off starts over, so give it enough to finish." : "";
   const stops = {
-    budget: `The budget ended the run. ${left}The same command goes on from here, and spends up to its budget again.`,
+    budget: `The budget ended the run. ${left}The same command goes on from here, and spends up to its budget again.${advice}`,
     outage: `One agent met error after error, so the run ended. ${left}The same command goes on from here.`,
   };
   const of = budget === null ? "" : ` of ${dollars(budget)}`;

@@ -1,13 +1,13 @@
 import { count, dollars } from "../../core/words.ts";
 import type { Plan } from "../../index.ts";
-import { oneLine, paragraphs, table } from "./text.ts";
+import { agentLabel, paragraphs, table } from "./text.ts";
 
 const money = (cost: number | null) => (cost === null ? "unknown" : dollars(cost));
 
 export function planText({ attempts, cost, budget, benchmarks, obstacles }: Plan): string {
   return paragraphs(
-    `A dry run: no model was called. The run would make ${count(attempts, "attempt")}, at an estimated cost of ${cost === null ? "an unknown amount" : dollars(cost)}.`,
-    ...benchmarks.map((benchmark) => benchmarkText(benchmark, budget)),
+    `A dry run: no model was called. The run would make ${count(attempts, "attempt")}, ${cost === null ? "whose cost is unknown" : `for an estimated ${dollars(cost)}`}.`,
+    ...benchmarks.map((benchmark) => benchmark.runs.length > 0 && benchmarkText(benchmark, budget)),
     ...obstacles.map(({ message, next }) => `It would not start. ${message}\n  ${next}`),
   );
 }
@@ -17,7 +17,7 @@ function benchmarkText(
   budget: number | null,
 ): string {
   const rows = runs.map((run) => [
-    oneLine(run.agent, 48),
+    agentLabel(run.agent),
     String(run.attempts),
     String(run.stored),
     money(run.costPerAttempt),
@@ -43,6 +43,8 @@ function benchmarkText(
         : `What ${dollars(budget)} buys cannot be told without a price.`,
     );
   }
+  if (detectable.tasks === 0)
+    return [...lines, "The first task would start all the same, and is likely to be cut off."].join("\n");
   const { difference, discordance } = detectable;
   const terms = `(80% power, one attempt, agents that differ on ${100 * discordance}% of tasks)`;
   const size =

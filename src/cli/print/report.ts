@@ -3,7 +3,7 @@ import { count, shellWord } from "../../core/words.ts";
 import type { RunResult } from "../../index.ts";
 import type { BenchmarkReport, Estimate, Report, RunReport } from "../../report/report.ts";
 import { costRemarks, costText } from "./costs.ts";
-import { oneLine, paragraphs, percent, table, tally } from "./text.ts";
+import { agentLabel, oneLine, paragraphs, percent, table, tally } from "./text.ts";
 
 export function reportText({ benchmarks }: Report): string {
   return paragraphs(...benchmarks.map(benchmarkText));
@@ -22,7 +22,7 @@ function benchmarkText({ name, hash, tasks, runs, common }: BenchmarkReport): st
   const metrics = Object.keys(runs[0]?.metrics ?? {});
   const hasCosts = runs.some(({ model }) => model);
   const rows = runs.map((run) => [
-    oneLine(run.agent, 48),
+    agentLabel(run.agent),
     ...metrics.flatMap((metric) => estimateCells(run.metrics[metric])),
     String(run.gradedTasks),
     String(run.attempts.length),
@@ -57,7 +57,7 @@ function isolationText({ isolation, gradingIsolation, hosts }: RunReport): strin
 function commonText({ tasks, scores }: NonNullable<BenchmarkReport["common"]>): string {
   const warning = "These agents were graded on different tasks, so their scores cannot be compared.";
   if (tasks === 0) return warning;
-  const rows = scores.map(({ agent, score }) => [oneLine(agent, 48), percent(score ?? 0)]);
+  const rows = scores.map(({ agent, score }) => [agentLabel(agent), percent(score ?? 0)]);
   return `${warning} On the ${count(tasks, "task")} that all were graded on:\n${table(rows)}`;
 }
 

@@ -86,7 +86,10 @@ export function taskDetailText({ tasks, dropped }: TaskDetail, withLogs: boolean
       ...attempts,
       ...(withLogs
         ? task.unfinished.map((one) =>
-            section(`An unfinished start of attempt ${one.attempt} of ${one.agent}`, one.transcript),
+            section(
+              `An unfinished start of attempt ${one.attempt} of ${one.agent}, at ${one.events[0]?.at}`,
+              one.transcript,
+            ),
           )
         : []),
     ];

@@ -14,6 +14,14 @@ export function oneLine(text: string, width: number): string {
   return characters.length > width ? `${characters.slice(0, width - 1).join("")}…` : characters.join("");
 }
 
+/** An agent's name for a table. A long one loses its middle, since its end names the model. */
+export function agentLabel(agent: string): string {
+  const characters = [...oneLine(agent, Number.POSITIVE_INFINITY)];
+  return characters.length > 56
+    ? `${characters.slice(0, 24).join("")}…${characters.slice(-31).join("")}`
+    : characters.join("");
+}
+
 export function percent(share: number): string {
   return `${(100 * share).toFixed(1)}%`;
 }

@@ -29,10 +29,16 @@ export function toAtif(
   const steps = stepsOf(events);
   const { input, output, cacheRead, cacheWrite, reasoning } = sumTokens(usage);
   const { scaffold, version = "unknown", model } = run.spec;
+  const [busiest] = usage.toSorted((a, b) => b.input - a.input);
   return {
     schema_version: VERSION,
     session_id: hashData([run, task, number]).slice(0, 32),
-    agent: { name: scaffold, version, ...(model && { model_name: modelName(model) }), extra: { label: run.agent } },
+    agent: {
+      name: scaffold,
+      version,
+      ...(model && { model_name: model.id ? modelName(model) : (busiest?.model ?? model.provider) }),
+      extra: { label: run.agent },
+    },
     steps: steps.map(writeStep),
     final_metrics: {
       ...(usage.length > 0 && {
@@ -92,7 +98,7 @@ function stepsOf(events: TimedEvent[]): Step[] {
     else {
       const last = steps.at(-1);
       (last?.source === "system" ? last : open("system", at)).message.push(
-        event.type === "note" ? `${event.text}\n` : event.text,
+        event.type.startsWith("std") ? event.text : `${event.text}\n`,
       );
     }
   }

@@ -1,12 +1,12 @@
 import type { Origin } from "../../core/benchmark.ts";
 import { UserError } from "../../core/errors.ts";
+import { hashData } from "../../core/hash.ts";
 import { modelName } from "../../core/model.ts";
 import { named } from "../../core/named.ts";
 import { type AgentSpec, isControl, Limits, type Run } from "../../core/run.ts";
 import { NO_TOKENS } from "../../core/usage.ts";
 import type { SandboxChoice } from "../../execution/sandboxes/choose-sandbox.ts";
 import { Prices, unknownPrice } from "../../models/prices.ts";
-import { findProvider } from "../../models/providers.ts";
 import type { Bench } from "../bench.ts";
 import { checkModel, likelyModel } from "../models.ts";
 import { sandboxOf } from "../open-pipeline.ts";
@@ -43,6 +43,11 @@ export async function admitAgents(
       if (!(error instanceof UserError)) throw error;
       obstacles.push(error);
     });
+    const [twin] = agents.find(([, other]) => hashData(other) === hashData(spec)) ?? [];
+    if (twin !== agent) {
+      const text = `"${twin}" and "${agent}" are the same agent, and share their attempts. --attempts shows how much one varies.`;
+      bench.progress({ type: "note", text });
+    }
     if (options.budget !== undefined && !spec.model) {
       bench.progress({
         type: "note",
@@ -69,18 +74,17 @@ export function refuseObstacles({ obstacles: [first] }: Admitted): void {
 
 async function checkAgent(bench: Bench, spec: AgentSpec, hasBudget: boolean): Promise<void> {
   const scaffold = named(bench.parts.scaffolds, spec.scaffold, "agent");
-  const { model, allowance, options } = spec;
+  const { model, allowance } = spec;
   if (scaffold.check) await scaffold.check(spec);
   else if (model) checkModel(bench, model);
-  // What a program's alias stands for is known only at its first call, and is checked then.
-  const isAlias = model && likelyModel(bench, model).id !== model.id;
-  // A subscription costs no more for being used, so a sibling's price can stand in for an unknown one.
-  const isFlatRate = options.login && findProvider(model?.provider ?? "");
-  if (!model || isFlatRate || (!hasBudget && allowance?.dollars === undefined)) return;
+  if (!model || (!hasBudget && allowance?.dollars === undefined)) return;
+  // What a program's alias stands for is known only at its first call, and is checked again then.
   const likely = likelyModel(bench, model);
-  if ((await Prices.load(bench.settings.prices)).cost(likely, NO_TOKENS) !== null) return;
+  const prices = await Prices.load(bench.settings.prices);
+  const { cost, standIn } = prices.charge(likely, NO_TOKENS);
+  if (cost !== null) return;
   const error = unknownPrice(modelName(likely));
-  if (!isAlias && !model.version) throw error;
-  const text = `${spec.scaffold} is likely to call ${modelName(likely)}, whose price is unknown, and then the run stops. ${error.next}`;
+  if (standIn === undefined) throw error;
+  const text = `The price of ${modelName(likely)} is unknown, so limits count it at twice that of ${prices.sibling(likely)}. ${error.next}`;
   bench.progress({ type: "note", text });
 }

@@ -4,8 +4,9 @@ import { named } from "../../core/named.ts";
 import { repriced } from "../../core/price.ts";
 import { type AgentSpec, isControl } from "../../core/run.ts";
 import type { Task } from "../../core/task.ts";
-import { NO_TOKENS, sumCosts, sumTokens, type Tokens, type Usage } from "../../core/usage.ts";
+import { NO_TOKENS, sumCharges, sumCosts, sumTokens, type Tokens, type Usage } from "../../core/usage.ts";
 import { count } from "../../core/words.ts";
+import { BUDGET_SPENT } from "../../models/meter.ts";
 import { Prices } from "../../models/prices.ts";
 import type { Bench } from "../bench.ts";
 import { likelyModel } from "../models.ts";
@@ -29,7 +30,13 @@ export async function costEstimator(
   const prices = await Prices.load(bench.settings.prices);
   const benchmarks = bench.benchmarkNames().map((name) => bench.benchmark(name));
   const earlier = benchmarks.flatMap((benchmark) => (benchmark.kind === kind ? storedRuns(bench, benchmark) : []));
-  return (spec) => estimateCost(bench, prices, spec, tasks, earlier);
+  return (spec) => {
+    const estimate = estimateCost(bench, prices, spec, tasks, earlier);
+    const own = earlier.flatMap(({ run, attempts }) => (hashData(run.spec) === hashData(spec) ? attempts : []));
+    const cut = Math.max(0, ...own.map(({ error }) => (error?.code === BUDGET_SPENT ? (error.spent ?? 0) : 0)));
+    if (own.some(({ work }) => work) || cut <= (estimate.costPerAttempt ?? 0)) return estimate;
+    return { costPerAttempt: cut, basis: "at least: an attempt had cost this much when a budget cut it off" };
+  };
 }
 
 /** From the agent's own attempts, else from the tokens that its scaffold took with another model, else from a guess. */
@@ -53,9 +60,13 @@ function estimateCost(
   const name = modelName(spec.model);
   const same = measured((other) => hashData(other) === hashData(spec));
   const own = same.length > 0 ? same : measured(({ model }) => model !== undefined && modelName(model) === name);
-  const total = sumCosts(own.flat().map((usage) => repriced(usage, bench.settings.prices)));
-  if (own.length > 0 && total !== null) {
-    return { costPerAttempt: total / own.length, basis: `the mean of ${count(own.length, "earlier attempt")}` };
+  const paid = own.flat().map((usage) => repriced(usage, bench.settings.prices));
+  if (own.length > 0 && paid.every(({ cost, standIn }) => cost !== null || standIn !== undefined)) {
+    const caveat = sumCosts(paid) === null ? ", at a stand-in price" : "";
+    return {
+      costPerAttempt: sumCharges(paid) / own.length,
+      basis: `the mean of ${count(own.length, "earlier attempt")}${caveat}`,
+    };
   }
 
   const scaffold = named(bench.parts.scaffolds, spec.scaffold, "agent");
@@ -63,18 +74,12 @@ function estimateCost(
   const assumed = tasks.map(({ brief }) => scaffold.typicalTokens?.(brief) ?? TYPICAL);
   const sample = others.length > 0 ? others.flat() : assumed;
   const attempts = others.length || assumed.length;
-  const [tokens, calls] = [
-    sumTokens(sample),
-    Math.max(
-      1,
-      sample.reduce((sum, one) => sum + one.calls, 0),
-    ),
-  ];
-  const likely = likelyModel(bench, spec.model);
-  const isPriced = prices.cost(likely, NO_TOKENS) !== null;
-  const model = isPriced ? likely : { ...likely, id: prices.sibling(likely) ?? likely.id };
+  const tokens = sumTokens(sample);
+  const calls = sample.reduce((sum, one) => sum + one.calls, 0) || 1;
+  const model = likelyModel(bench, spec.model);
   // Call by call, since some prices rise with the length of one request.
-  const perCall = prices.cost(model, scaled(tokens, 1 / calls));
+  const { cost, standIn = null } = prices.charge(model, scaled(tokens, 1 / calls));
+  const perCall = cost ?? standIn;
   if (perCall === null) return { costPerAttempt: null, basis: `the price of ${modelName(model)} is unknown` };
 
   const { steps = Number.POSITIVE_INFINITY, dollars = Number.POSITIVE_INFINITY } = spec.allowance ?? {};
@@ -83,10 +88,11 @@ function estimateCost(
   const [read, cached, written] = [input, cacheRead, output].map((number) =>
     Math.round(number).toLocaleString("en-US"),
   );
+  const rates = cost === null ? `twice the prices of ${prices.sibling(model)}` : `the prices of ${modelName(model)}`;
   const source = others.length > 0 ? `as in ${count(others.length, "earlier attempt")} of ${spec.scaffold}` : "a guess";
   return {
     costPerAttempt: Math.min(perCall * callsEach, dollars),
-    basis: `${source}: ${read} tokens in (${cached} cached) and ${written} out, at the prices of ${modelName(model)}${isPriced ? "" : `, for want of those of ${likely.id}`}`,
+    basis: `${source}: ${read} tokens in (${cached} cached) and ${written} out, at ${rates}`,
   };
 }
 

@@ -41,6 +41,15 @@ export async function specifyAgents(
       continue;
     }
     const cells = expandAgent(bench, agent, models);
+    if (
+      bench.parts.scaffolds.some(({ name }) => name === agent) &&
+      cells.some(({ scaffold }) => scaffold.name !== agent)
+    ) {
+      bench.progress({
+        type: "note",
+        text: `"${agent}" is the agent of that name in the settings, and not the built-in one.`,
+      });
+    }
     const misfits: string[] = [];
     for (const cell of cells) {
       areModelsUsed ||= cell.isFilledIn;
@@ -63,7 +72,7 @@ export async function specifyAgents(
     throw new UserError(
       "unused-model",
       "No agent is left to take --model.",
-      "Leave it out, or add an agent such as loop.",
+      "Leave it out, or name an agent without its model, such as --agent loop.",
     );
   }
   return specs;

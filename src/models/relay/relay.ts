@@ -87,7 +87,8 @@ export class Relay {
       }
       const { failure } = outcome;
       last = failure;
-      meter.emit({ type: "note", text: failure.message });
+      const willRetry = failure.isWorthRetrying && !outcome.isBegun && tries < retries;
+      meter.emit({ type: willRetry ? "retry" : "note", text: failure.message });
       if (failure.fatal) meter.halt(failure);
       if (failure.why === "address" && paid.model.id === model.id && lane.answered === 0) meter.halt(notFound(failure));
       if (!failure.isWorthRetrying || outcome.isBegun) {

@@ -18,11 +18,12 @@ export interface Billed {
   endpoints: string[];
 }
 
-/** The most that a request could cost, or null where its price is unknown. */
+/** The most that a request could cost, or null where not even a stand-in price is known. */
 export function ceilingOf(prices: Prices, model: Billed, request: string): number | null {
   const limit = /"max_?(?:output_?|completion_)?tokens":(\d+)/i.exec(request)?.[1];
   const input = Buffer.byteLength(request);
-  return prices.cost(model, { ...NO_TOKENS, input, output: Number(limit ?? LONGEST_REPLY) });
+  const { cost, standIn } = prices.charge(model, { ...NO_TOKENS, input, output: Number(limit ?? LONGEST_REPLY) });
+  return cost ?? standIn ?? null;
 }
 
 /** Adds up what one call took, from its reply or from the events of its stream. */
@@ -65,7 +66,7 @@ export class Tally {
       model: `${this.model.provider}/${this.model.id}`,
       calls: 1,
       ...tokens,
-      cost: this.prices.cost(this.model, tokens, this.counted),
+      ...this.prices.charge(this.model, tokens, this.counted),
       basis: isCounted ? "metered" : "estimated",
     };
   }

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import semver from "semver";
 import { hashData } from "../../../core/hash.ts";
@@ -19,11 +20,7 @@ import { detectManager, managerFolder } from "./package-managers.ts";
 const INSTALL_INPUTS =
   /^(\.npmrc|\.yarnrc(\.yml)?|pnpm-workspace\.yaml|\.pnpmfile\.cjs|(\.yarn\/)?patches\/.*|.+\/package\.json|.*\.tgz)$/;
 /** Otherwise pnpm would fetch the exact version of itself, or install again, before it ran a script. */
-const PNPM_OFFLINE = {
-  npm_config_manage_package_manager_versions: "false",
-  npm_config_package_manager_strict: "false",
-  npm_config_verify_deps_before_run: "false",
-};
+const PNPM_OFFLINE = ["manage-package-manager-versions", "package-manager-strict", "verify-deps-before-run"];
 const HOISTED = "node_modules/.pnpm/node_modules";
 const INSTALL_FIELDS = ["name", "peerDependencies", "overrides", "resolutions", "pnpm", "workspaces"];
 
@@ -88,6 +85,10 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
       linkModules(folder, box, name);
       const { manager } = NodeRecipe.parse(recipe.details);
       const tools = [managerFolder(manager, cache)].filter((path) => existsSync(path));
+      // pnpm empties such variables for the scripts that it runs, so a pnpm inside a script needs them in a file.
+      const off = manager.name === "pnpm" ? PNPM_OFFLINE : [];
+      if (off.length > 0)
+        await writeFile(join(box.host("home"), ".npmrc"), off.map((setting) => `${setting}=false\n`).join(""));
       const globals = [join(node.prefix, "lib/node_modules"), "/usr/local/lib/node_modules", "/usr/share/nodejs"];
       const latest = await versionOf(tree);
       return {
@@ -101,7 +102,7 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
           // pnpm's launchers would set this, and tools rely on it to find what they did not declare.
           ...(existsSync(join(folder, HOISTED)) && { NODE_PATH: join(box.inside("env"), HOISTED) }),
           npm_config_update_notifier: "false",
-          ...(manager.name === "pnpm" && PNPM_OFFLINE),
+          ...Object.fromEntries(off.map((setting) => [`npm_config_${setting.replaceAll("-", "_")}`, "false"])),
           npm_config_engine_strict: "false",
           SKIP_YARN_COREPACK_CHECK: "1",
         },

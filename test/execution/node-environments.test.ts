@@ -223,7 +223,10 @@ suite("a project that pins its pnpm", [INSTALLS, "bubblewrap"], () => {
   test("an agent can run a script that calls pnpm again, with no network", async () => {
     await using world = await setUp();
     const scripts = { test: "node --test", outer: "pnpm inner", inner: "echo ran-$((20 + 1))" };
-    const repo = calculator(manifest({ packageManager: "pnpm@10.1.0", scripts, dependencies: { "@team/dep": "^1" } }));
+    const repo = calculator(manifest({}));
+    const [pnpm] = await managerCommand({ name: "pnpm", line: 10 }, world.cache, new Installer([], undefined));
+    await promisify(execFile)(pnpm, ["add", "--lockfile-only", "@team/dep@1.0.0"], { cwd: repo.path });
+    repo.commit("Lock", manifest({ packageManager: "pnpm@10.1.0", scripts, dependencies: { "@team/dep": "1.0.0" } }));
     fixAdd(repo);
     using trial = world.open();
     const { id } = await onlyTask(trial, repo);

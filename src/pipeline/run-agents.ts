@@ -2,6 +2,7 @@ import type { Attempt } from "../core/attempt.ts";
 import { hashData } from "../core/hash.ts";
 import { memo } from "../core/memo.ts";
 import type { Task } from "../core/task.ts";
+import { sumCosts } from "../core/usage.ts";
 import { dollars } from "../core/words.ts";
 import type { Kind } from "../kinds/kind.ts";
 import { isPassing } from "./dispatcher.ts";
@@ -54,7 +55,8 @@ export async function runAgents(
       store.saveAttempt(id, attempt);
       if (!cached) pacer.noteEnd(entrant, attempt);
       const outcome = attempt.grades[0]?.reason ?? `error (${attempt.error?.code})`;
-      const cost = claim.spent > 0 ? `, ${dollars(claim.spent)}` : "";
+      const isPriced = sumCosts(attempt.work?.usage ?? []) !== null;
+      const cost = claim.spent > 0 && isPriced ? `, ${dollars(claim.spent)}` : "";
       progress({ type: "step", text: `${task.id} ${outcome}${cost}: ${entrant.run.agent}`, advance: true, cached });
     } finally {
       pacer.release(claim);

@@ -35,7 +35,7 @@ export function givenVariables({ env }: Given, { secrets }: Pick<AgentContext, "
 
 export function exposureWarnings({ workspace }: AgentContext, mounts: string[]): string[] {
   return workspace
-    .exposedCopies(mounts)
+    .exposedCopies([...new Set(mounts)])
     .map((path) => `The agent could read a later release of the project at ${path}.`);
 }
 

@@ -61,7 +61,7 @@ test.each([
   ["\nproof:\n  repeats: many\n", /line 3: proof.repeats: .*expected number/],
   ["tests:\n  include:\n    - a\n\tb: 1\n", /line 4: /],
   ["jobs: 1\njobs: 2\n", /line 2: /],
-  ["agents:\n  mine:\n    mounts: []\n", /line 2: agents.mine.command/],
+  ["agents:\n  mine:\n    mounts: []\n", /line 2: agents.mine: give a scaffold or a command/],
 ])("the settings %j are refused with their line", async (text, cause) => {
   expectRefusal(
     await cli(writeFiles(folder(), { "repotrial.yaml": text }), ["survey", repo.path]),

@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -10,7 +11,18 @@ import { folder, writeFiles } from "../support/repo.ts";
 
 const open = scriptedBench();
 const LEVEL = HAS_SANDBOX ? [] : ["--unsandboxed"];
-const processList = () => execFileSync("ps", ["-Aww", "-o", "command="]).toString();
+
+function processList() {
+  if (!existsSync("/proc/self")) return execFileSync("ps", ["-Aww", "-o", "command="]).toString();
+  const lines = readdirSync("/proc").map((pid) => {
+    try {
+      return /^\d+$/.test(pid) ? readFileSync(`/proc/${pid}/cmdline`, "utf8") : "";
+    } catch {
+      return "";
+    }
+  });
+  return lines.join("\n").replaceAll("\0", " ");
+}
 
 /** An agent that streams one reply, and runs it. Like some real ones, it exits with status 0 whatever happens. */
 const CLIENT = `cmd:node '${join(

@@ -16,7 +16,7 @@ describe("loop", () => {
       using it = await open(
         calling(
           ["search", { pattern: "a - b" }],
-          ["read", { path: "src/add.js" }],
+          ["read", { path: "src/add.js", line: null }],
           ["edit", { path: "src/add.js", old: "a - b", new: "a + b" }],
           ["shell", { command: "node -p 'require(`./src/add.js`).add(2, 3)'" }],
           ["finish", { answer: "It adds now." }],
@@ -38,6 +38,7 @@ describe("loop", () => {
         "It adds now.",
       ]);
       expect(it.model.calls[0].text).toContain("Make add add");
+      expect(JSON.stringify(it.model.calls[0].body.tools)).not.toMatch(/anyOf|maxLength|maximum/);
     },
   );
 

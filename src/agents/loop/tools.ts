@@ -6,6 +6,8 @@ import { describeExit } from "../../execution/sandboxes/supervise.ts";
 const LONGEST_RESULT = 12_000;
 const LINES_PER_READ = 300;
 const LARGEST_EDIT = 8 * 2 ** 20;
+/** Linux takes no longer one. */
+const LONGEST_ARGUMENT = 130_000;
 const COMMAND_SECONDS = 120;
 
 /** Runs a command in the workspace. Files are read and written this way too, so that no link leads out of the sandbox. */
@@ -26,16 +28,23 @@ export interface Tool<Input = unknown> {
 }
 
 const tool = <Input>(definition: Tool<Input>): Tool => definition;
+// The schemas stay plain, with their bounds out of sight: local servers turn them into grammars, which large bounds break.
 const word = z
   .string()
-  .min(1)
-  .max(100_000)
-  .refine((text) => !text.includes("\0"), "holds a null character");
+  .refine(
+    (text) => text !== "" && !text.includes("\0") && Buffer.byteLength(text) <= LONGEST_ARGUMENT,
+    "is empty, too long, or holds a null character",
+  );
 const path = word.describe("From the repository's root.");
-/** Many models write numbers as strings. */
-const whole = z
-  .preprocess((value) => (typeof value === "string" ? Number(value) : value), z.number().int().min(0))
-  .nullish();
+/** Many models write null for what they leave out, and numbers as strings. */
+const optional = <Value>(schema: z.ZodType<Value>) =>
+  z.preprocess((value) => value ?? undefined, schema.optional()).optional();
+const whole = optional(
+  z.preprocess(
+    (value) => (typeof value === "string" ? Number(value) : value),
+    z.number().transform((value) => Math.max(0, Math.ceil(value))),
+  ),
+);
 
 const done = (text: string): ToolResult => ({ text: clipped(text), failed: false });
 const failed = (text: string): ToolResult => ({ text: clipped(text), failed: true });
@@ -72,7 +81,7 @@ export const TOOLS: Record<string, Tool> = {
 
   edit: tool({
     description: "Replace a text that occurs exactly once in a file. Without `old`, write the whole file.",
-    input: z.object({ path, old: z.string().nullish(), new: z.string() }),
+    input: z.object({ path, old: optional(z.string()), new: z.string() }),
     async use({ path, old, new: replacement }, run) {
       let content: Buffer | string = Buffer.from(replacement);
       if (old) {
@@ -89,7 +98,7 @@ export const TOOLS: Record<string, Tool> = {
 
   search: tool({
     description: "Find the lines that match an extended regular expression.",
-    input: z.object({ pattern: word, path: z.string().nullish().describe("A folder, a file or a glob to keep to.") }),
+    input: z.object({ pattern: word, path: optional(z.string()).describe("A folder, a file or a glob to keep to.") }),
     async use({ pattern, path }, run) {
       const place = path?.replaceAll("\0", "").slice(0, 4096) || ".";
       const { code, output } = await run(["git", "grep", "-nIE", "--untracked", "-e", pattern, "--", place]);
@@ -99,7 +108,7 @@ export const TOOLS: Record<string, Tool> = {
 
   finish: tool({
     description: "End the work.",
-    input: z.object({ answer: z.string().nullish().describe("The answer that was asked for, or else what you did.") }),
+    input: z.object({ answer: optional(z.string()).describe("The answer that was asked for, or else what you did.") }),
     use: async ({ answer }) => ({ text: answer ?? "", failed: false }),
   }),
 };

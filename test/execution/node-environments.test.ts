@@ -54,6 +54,8 @@ async function setUp() {
   const registry = await npmRegistry(RELEASES);
   const home = writeFiles(folder(), { ".npmrc": npmrc(registry) });
   vi.stubEnv("HOME", home);
+  // As root, yarn 1 keeps one cache for the whole machine, where an earlier run's packages would clash with these.
+  vi.stubEnv("YARN_CACHE_FOLDER", join(home, "yarn-cache"));
   const [store, cache] = [join(folder(), "store"), folder()];
   const open = (environment = {}) =>
     library({ environment: { node: process.versions.node, ...environment } }, { store, cache });

@@ -41,6 +41,10 @@ export function sumTokens(list: Partial<Tokens>[]): Tokens {
   };
 }
 
+export function sumCalls(list: { calls: number }[]): number {
+  return list.reduce((sum, { calls }) => sum + calls, 0);
+}
+
 /** One unknown cost makes the sum unknown. */
 export function sumCosts(list: { cost: number | null }[]): number | null {
   return list.reduce<number | null>((sum, { cost }) => (sum === null || cost === null ? null : sum + cost), 0);
@@ -57,7 +61,7 @@ export function mergeUsage(list: Usage[]): Usage[] {
   for (const usage of list) {
     const { model, basis } = usage;
     const both = [usage, ...[merged.get(`${basis} ${model}`) ?? []].flat()];
-    const calls = both.reduce((sum, one) => sum + one.calls, 0);
+    const calls = sumCalls(both);
     const cost = sumCosts(both);
     const standIn = cost === null && both.some((one) => one.standIn !== undefined) && { standIn: sumCharges(both) };
     merged.set(`${basis} ${model}`, { model, basis, calls, ...sumTokens(both), cost, ...standIn });

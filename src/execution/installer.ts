@@ -1,7 +1,7 @@
 import { Fault } from "../core/errors.ts";
 import { redact } from "../core/redact.ts";
 import { shellWord } from "../core/words.ts";
-import { PROVIDERS } from "../models/providers.ts";
+import { KEY_VARIABLES } from "../models/providers.ts";
 import { describeExit, supervise } from "./sandboxes/supervise.ts";
 
 const LIMITS = { seconds: 1800, memoryMb: 16_384, outputMb: 256 };
@@ -76,11 +76,7 @@ const BINDINGS =
   /^(npm_(package_|lifecycle_|command|execpath|node_execpath)|npm_config_(local_prefix|prefix|global_prefix|user_agent|omit|production|loglevel|yes|call)$|NODE_(ENV|OPTIONS|PATH)$|INIT_CWD|VIRTUAL_ENV|CONDA_PREFIX|PYTHON(PATH|HOME)|UV_(PYTHON|SYSTEM_PYTHON|PROJECT.*)$|PIP_(REQUIRE_VIRTUALENV|USER|TARGET|PREFIX)$|GIT_(DIR|WORK_TREE|INDEX_FILE)$|FORCE_COLOR)/;
 
 /** No install needs a model's key, and the install scripts of old dependencies are nobody's to trust with one. */
-const MODEL_KEYS = [
-  ...PROVIDERS.flatMap(({ keyVariables }) => keyVariables),
-  "CLAUDE_CODE_OAUTH_TOKEN",
-  "CURSOR_API_KEY",
-];
+const MODEL_KEYS = [...KEY_VARIABLES, "CLAUDE_CODE_OAUTH_TOKEN", "CURSOR_API_KEY"];
 
 function userEnvironment(): Record<string, string> {
   const kept = Object.entries(process.env).filter(

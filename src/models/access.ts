@@ -2,7 +2,7 @@ import { UserError } from "../core/errors.ts";
 import { type ModelSpec, modelName } from "../core/model.ts";
 import { named } from "../core/named.ts";
 import { count } from "../core/words.ts";
-import { listVariable, PROVIDERS } from "./providers.ts";
+import { KEY_VARIABLES, listVariable, PROVIDERS } from "./providers.ts";
 
 /** One endpoint with one key. */
 export interface Access {
@@ -23,7 +23,7 @@ const SHORTEST_KEY = 16;
 
 /** Every provider's key that this process holds. An agent that runs without a sandbox could come across any of them. */
 export function keysInUse(model: ModelSpec | undefined): string[] {
-  const variables = [...PROVIDERS.flatMap(({ keyVariables }) => keyVariables), model?.keyVariable ?? ""];
+  const variables = [...KEY_VARIABLES, model?.keyVariable ?? ""];
   return variables.flatMap((name) => listVariable([name])?.values ?? []).filter((key) => key.length >= SHORTEST_KEY);
 }
 

@@ -4,7 +4,7 @@ import type { Budget, Hold } from "../core/budget.ts";
 import { Fault, type UserError } from "../core/errors.ts";
 import type { Allowance } from "../core/run.ts";
 import type { Emit } from "../core/transcript.ts";
-import { mergeUsage, sumCharges, type Usage } from "../core/usage.ts";
+import { mergeUsage, sumCalls, sumCharges, type Usage } from "../core/usage.ts";
 import { count, dollars } from "../core/words.ts";
 import { Troubles } from "./troubles.ts";
 
@@ -144,7 +144,7 @@ export class Meter {
 
   private limitReached(pending: number): LimitReached | undefined {
     const { steps, dollars: most } = this.allowance;
-    if (steps !== undefined && this.used.reduce((sum, { calls }) => sum + calls, pending) >= steps) {
+    if (steps !== undefined && sumCalls(this.used) + pending >= steps) {
       return new LimitReached({ how: "step-limit", detail: `The agent used up its ${count(steps, "step")}.` });
     }
     if (most !== undefined && sumCharges(this.used) >= most) {

@@ -60,6 +60,8 @@ export const PROVIDERS: Provider[] = [
   },
 ];
 
+export const KEY_VARIABLES = PROVIDERS.flatMap(({ keyVariables }) => keyVariables);
+
 export function findProvider(name: string): Provider | undefined {
   return PROVIDERS.find((provider) => provider.name === (name === "gemini" ? "google" : name));
 }

@@ -1,11 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { calling, costing, scriptedBench } from "../support/bench.ts";
-import { HAS_SANDBOX } from "../support/needs.ts";
+import { HAS_SANDBOX, LEVEL } from "../support/needs.ts";
 import { cli, json, until } from "../support/product.ts";
 import { writeFiles } from "../support/repo.ts";
 
 const open = scriptedBench({ modules: ["one", "two", "three"] });
-const LEVEL = HAS_SANDBOX ? [] : ["--unsandboxed"];
 const PAIR = ["openai/m", "openai/n"];
 const tenCents = () => ({ text: "No idea.", tokens: costing(0.1) });
 const tasksOf = ({ attempts }) => attempts.map(({ task }) => task);

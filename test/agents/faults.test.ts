@@ -5,12 +5,11 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { everythingIn, FIX, fixing, scriptedBench } from "../support/bench.ts";
 import { KEY, listen } from "../support/model-server.ts";
-import { HAS_SANDBOX, suite } from "../support/needs.ts";
+import { LEVEL, suite } from "../support/needs.ts";
 import { cli, start, until } from "../support/product.ts";
 import { folder, writeFiles } from "../support/repo.ts";
 
 const open = scriptedBench();
-const LEVEL = HAS_SANDBOX ? [] : ["--unsandboxed"];
 
 function processList() {
   if (!existsSync("/proc/self")) return execFileSync("ps", ["-Aww", "-o", "command="]).toString();

@@ -1,11 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { calling, FIX, fixing, scriptedBench } from "../support/bench.ts";
-import { HAS_SANDBOX } from "../support/needs.ts";
+import { LEVEL } from "../support/needs.ts";
 import { cli, json } from "../support/product.ts";
 import { folder, writeFiles } from "../support/repo.ts";
 
 const open = scriptedBench({ files: { "AGENTS.md": "The project's own notes.\n" } });
-const LEVEL = HAS_SANDBOX ? [] : ["--unsandboxed"];
 
 describe("files", () => {
   test("two versions of an AGENTS.md are compared, and an edited one is another agent", async () => {

@@ -16,6 +16,9 @@ const PROBES = {
 
 export const HAS_SANDBOX = PROBES.bubblewrap();
 
+/** The flags that let an agent run on this machine. */
+export const LEVEL = HAS_SANDBOX ? [] : ["--unsandboxed"];
+
 /** Installs real packages from the public registries. */
 export const INSTALLS = "REPOTRIAL_TEST_INSTALLS=1";
 

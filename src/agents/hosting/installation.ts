@@ -12,7 +12,6 @@ import { expandHome, programsOf, shebangOf } from "./command-programs.ts";
 
 /** An agent program as it is found on this machine. */
 export interface Installation {
-  file: string;
   version: string;
   /** What starts it. */
   argv: string[];
@@ -22,20 +21,17 @@ export interface Installation {
 
 const versions = new Map<string, Promise<string>>();
 
-export function locateProgram({ commands }: Program): string | undefined {
-  return commands.map(findProgram).find(Boolean);
-}
-
 /** `own` is a file that the user named, in place of the one on the path. */
 export async function findInstallation(program: Program, own?: string): Promise<Installation> {
-  const found = own === undefined ? locateProgram(program) : resolve(expandHome(own));
+  const command = program.commands.find(findProgram);
+  const found = own === undefined ? command && findProgram(command) : resolve(expandHome(own));
   if (!found || !isExecutable(found)) {
     const message = own
       ? `There is no program at ${found}.`
       : `${program.name} is not installed: \`${program.commands[0]}\` is not on the path.`;
     throw new UserError("no-agent-program", message, `Install it: ${program.install}`);
   }
-  const { files, mounts, path } = programsOf(own ? shellWord(found) : (program.commands.find(findProgram) as string));
+  const { files, mounts, path } = programsOf(own ? shellWord(found) : (command as string));
   const file = realpathSync(files[0] ?? found);
   // The workspace's path starts with the project's Node or Python, which may be years too old for the program.
   const [launcher = "", ...words] = shebangOf(file);
@@ -44,7 +40,7 @@ export async function findInstallation(program: Program, own?: string): Promise<
   const argv = interpreter ? [interpreter, ...flags, file] : [file];
   const { size, mtimeMs } = statSync(file);
   const version = await memo(versions, `${file} ${size} ${mtimeMs}`, () => askVersion(program, argv, path));
-  return { file: found, version, argv, path, mounts: program.needsItsFolder ? [...mounts, dirname(file)] : mounts };
+  return { version, argv, path, mounts: program.needsItsFolder ? [...mounts, dirname(file)] : mounts };
 }
 
 async function askVersion({ name, install, versionArgs = ["--version"] }: Program, argv: string[], path: string[]) {

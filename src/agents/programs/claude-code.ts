@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { type Fields, fieldsAt, listAt, numberAt, textAt } from "../../core/json.ts";
 import type { TranscriptEvent } from "../../core/transcript.ts";
-import { type Account, type Counted, type Program, said, textOf } from "./program.ts";
+import { type Account, type Counted, failedWith, type Program, said, textOf } from "./program.ts";
 
 /** What it would otherwise ask for under Claude's names, which another server does not have. */
 const MODEL_VARIABLES = ["OPUS", "SONNET", "HAIKU"].map((size) => `ANTHROPIC_DEFAULT_${size}_MODEL`);
@@ -168,7 +168,7 @@ function readResult(
   else if (result.is_error) {
     const isLogin = error === "authentication_failed" || status === 401 || status === 403;
     const isLimit = resetsAt > 0 || ((error === "rate_limit" || status === 429) && /limit/i.test(text));
-    account.ending = { how: "failed", detail: `The agent failed: ${text.slice(0, 300)}` };
+    account.ending = failedWith(text);
     if (error || status)
       account.refusal = { why: isLogin ? "login" : isLimit ? "usage-limit" : "other", message: text, resetsAt };
   } else account.reply = text;

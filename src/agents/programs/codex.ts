@@ -2,9 +2,10 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { type Fields, fieldsAt, numberAt, parseJson, textAt } from "../../core/json.ts";
+import { memo } from "../../core/memo.ts";
 import type { TranscriptEvent } from "../../core/transcript.ts";
 import { given } from "../../models/protocols/protocol.ts";
-import { type Account, type Counted, type Program, type Setup, said } from "./program.ts";
+import { type Account, type Counted, failedWith, type Program, type Setup, said } from "./program.ts";
 
 /** What runs at OpenAI, or comes with the user's account. */
 const HOSTED = ["apps", "plugins", "remote_plugin", "image_generation", "browser_use", "computer_use", "tool_suggest"];
@@ -61,7 +62,7 @@ export const codex: Program = {
         if (event.type === "turn.completed" && calls.length === 0) account.usage = [countsOf(event.usage, "")];
         if (event.type === "turn.failed") {
           const message = textAt(event, "error.message");
-          account.ending = { how: "failed", detail: `The agent failed: ${message.slice(0, 300)}` };
+          account.ending = failedWith(message);
           const isLogin = /\b401\b|sign in again|log in again|refresh token/i.test(message);
           account.refusal = {
             why: /usage limit/i.test(message) ? "usage-limit" : isLogin ? "login" : "other",
@@ -74,8 +75,7 @@ export const codex: Program = {
       // Its session files name the model and count each call, also those of a turn that failed or of a subagent.
       poll(home) {
         for (const file of home.find(".codex/sessions", /\.jsonl$/)) {
-          const session = sessions.get(file) ?? { model: "", total: 0 };
-          sessions.set(file, session);
+          const session = memo(sessions, file, () => ({ model: "", total: 0 }));
           for (const { type, payload } of home.newLines(file)) {
             if (type === "turn_context") session.model = textAt(payload, "model");
             const total = numberAt(payload, "info.total_token_usage.total_tokens");

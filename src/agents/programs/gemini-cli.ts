@@ -4,7 +4,7 @@ import { stringify } from "smol-toml";
 import { fieldsAt, numberAt, textAt } from "../../core/json.ts";
 import type { TranscriptEvent } from "../../core/transcript.ts";
 import { sumTokens, type Tokens } from "../../core/usage.ts";
-import { type Account, type Counted, type Program, said } from "./program.ts";
+import { type Account, type Counted, failedWith, type Program, said } from "./program.ts";
 
 const NO_WEB = { toolName: ["google_web_search", "web_fetch"], decision: "deny", priority: 999 };
 
@@ -139,7 +139,7 @@ export const geminiCli: Program = {
 function failureOf(type: string, message: string): Pick<Account, "ending" | "refusal"> {
   if (type === "FatalTurnLimitedError")
     return { ending: { how: "step-limit", detail: "The agent used up its turns." } };
-  const ending = { how: "failed", detail: `The agent failed: ${message.slice(0, 300)}` } as const;
+  const ending = failedWith(message);
   if (/quota|reset after/i.test(type + message)) {
     const [, hours = 0, minutes = 0, seconds = 0] = /reset after (?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s)?/.exec(message) ?? [];
     const wait = Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds);

@@ -1,7 +1,7 @@
 import semver from "semver";
 import { fieldsAt, numberAt, textAt } from "../../core/json.ts";
 import type { Api } from "../hosting/connect.ts";
-import { type Account, type Program, type Setup, said } from "./program.ts";
+import { type Account, failedWith, type Program, type Setup, said } from "./program.ts";
 
 /** For a model whose limits neither it nor the settings know. */
 const LIMITS = { context: 128_000, output: 32_000 };
@@ -74,7 +74,7 @@ export const opencode: Program = {
         }
         if (event.type !== "error") return [];
         const message = textAt(event, "error.data.message") || textAt(event, "error.name");
-        account.ending = { how: "failed", detail: `The agent failed: ${message.slice(0, 300)}` };
+        account.ending = failedWith(message);
         return said("note", message);
       },
     };

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { fieldsAt, listAt, numberAt, textAt, valueAt } from "../../core/json.ts";
 import { litellm } from "./litellm.ts";
-import { type Account, type Program, said, textOf } from "./program.ts";
+import { type Account, failedWith, type Program, said, textOf } from "./program.ts";
 
 export const openhands: Program = {
   name: "openhands",
@@ -51,7 +51,7 @@ export const openhands: Program = {
           return said("message", account.reply);
         }
         if (event.kind !== "ConversationErrorEvent") return [];
-        account.ending = { how: "failed", detail: `The agent failed: ${textAt(event, "detail").slice(0, 300)}` };
+        account.ending = failedWith(textAt(event, "detail"));
         return said("note", textAt(event, "detail"));
       },
       poll(home) {

@@ -22,7 +22,7 @@ export interface Program {
   protocols: Protocol["name"][];
   /** Whose models it runs unless told otherwise. */
   vendor?: string;
-  /** The models that its short names stand for, the empty one being its default. Only a dry run relies on it. */
+  /** The models that its short names stand for, the empty one being its default. Only estimates and early price checks rely on it. */
   aliases?: Record<string, string>;
   login?: Login;
   /** It can run with its tools off, and so serve as a model. */
@@ -117,6 +117,10 @@ export interface Reader {
 /** A message or some reasoning, unless it is empty. */
 export function said(type: "message" | "reasoning" | "note", text: string): TranscriptEvent[] {
   return text.trim() ? [{ type, text }] : [];
+}
+
+export function failedWith(message: string): Ending {
+  return { how: "failed", detail: `The agent failed: ${message.slice(0, 300)}` };
 }
 
 /** The text of a content that is a string or a list of parts. */

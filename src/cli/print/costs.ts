@@ -1,4 +1,5 @@
 import { modelName } from "../../core/model.ts";
+import { sumCalls } from "../../core/usage.ts";
 import { count, dollars } from "../../core/words.ts";
 import type { RunResult, Usage } from "../../index.ts";
 import type { Costs } from "../../report/costs.ts";
@@ -20,10 +21,7 @@ export function costText(cost: number | null, { usage }: Costs): string {
 export function usageText(costs: Costs): string {
   const { input, cacheRead, output, reasoning } = costs.tokens;
   const part = (number: number, what: string) => (number > 0 ? ` (${number.toLocaleString("en-US")} ${what})` : "");
-  const calls = count(
-    costs.usage.reduce((sum, usage) => sum + usage.calls, 0),
-    "call",
-  );
+  const calls = count(sumCalls(costs.usage), "call");
   const tokens = `${count(input, "token")} in${part(cacheRead, "cached")}, ${output.toLocaleString("en-US")} out${part(reasoning, "reasoning")}`;
   return `${calls}, ${tokens}, cost ${costText(costs.cost, costs)}.`;
 }

@@ -4,7 +4,7 @@ import { type Fields, isFields } from "../../core/json.ts";
 import { modelName } from "../../core/model.ts";
 import type { Run } from "../../core/run.ts";
 import type { TimedEvent } from "../../core/transcript.ts";
-import { sumCosts, sumTokens, type Usage } from "../../core/usage.ts";
+import { sumCalls, sumCosts, sumTokens, type Usage } from "../../core/usage.ts";
 
 /** Some readers stop at 1.7, and 1.8 adds only audio. */
 const VERSION = "ATIF-v1.7";
@@ -132,10 +132,7 @@ function writeStep({ source, at, message, reasoning, calls, results, usage }: St
     ...(results.length > 0 && { observation: { results } }),
     ...(usage.length > 0 && {
       model_name: usage.at(-1)?.model,
-      llm_call_count: Math.max(
-        1,
-        usage.reduce((sum, one) => sum + one.calls, 0),
-      ),
+      llm_call_count: Math.max(1, sumCalls(usage)),
       metrics: { ...metrics, extra: { cache_write_tokens: cacheWrite } },
     }),
   };

@@ -2,9 +2,9 @@ import { hashData } from "../../core/hash.ts";
 import { modelName } from "../../core/model.ts";
 import { named } from "../../core/named.ts";
 import { repriced } from "../../core/price.ts";
-import { type AgentSpec, isControl } from "../../core/run.ts";
+import type { AgentSpec } from "../../core/run.ts";
 import type { Task } from "../../core/task.ts";
-import { NO_TOKENS, sumCharges, sumCosts, sumTokens, type Tokens, type Usage } from "../../core/usage.ts";
+import { NO_TOKENS, sumCalls, sumCharges, sumCosts, sumTokens, type Tokens, type Usage } from "../../core/usage.ts";
 import { count } from "../../core/words.ts";
 import { BUDGET_SPENT } from "../../models/meter.ts";
 import { Prices } from "../../models/prices.ts";
@@ -47,7 +47,6 @@ function estimateCost(
   tasks: Task[],
   earlier: StoredRun[],
 ): CostEstimate {
-  if (isControl(spec.scaffold)) return { costPerAttempt: 0, basis: "it calls no model" };
   if (!spec.model) return { costPerAttempt: null, basis: "it has no model that is metered" };
   const measured = (isLike: (other: AgentSpec) => boolean): Usage[][] =>
     earlier
@@ -75,7 +74,7 @@ function estimateCost(
   const sample = others.length > 0 ? others.flat() : assumed;
   const attempts = others.length || assumed.length;
   const tokens = sumTokens(sample);
-  const calls = sample.reduce((sum, one) => sum + one.calls, 0) || 1;
+  const calls = sumCalls(sample) || 1;
   const model = likelyModel(bench, spec.model);
   // Call by call, since some prices rise with the length of one request.
   const { cost, standIn = null } = prices.charge(model, scaled(tokens, 1 / calls));

@@ -42,14 +42,13 @@ export async function serveModel(
 }
 
 async function bodyOf(request: IncomingMessage): Promise<string> {
-  const tooLarge = new Refusal(413, `The request is larger than ${LARGEST_REQUEST / 2 ** 20} MB.`);
   const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of request as AsyncIterable<Buffer>) {
     bytes += chunk.length;
     if (bytes <= LARGEST_REQUEST) chunks.push(chunk);
   }
-  if (bytes > LARGEST_REQUEST) throw tooLarge;
+  if (bytes > LARGEST_REQUEST) throw new Refusal(413, `The request is larger than ${LARGEST_REQUEST / 2 ** 20} MB.`);
   const encoding = request.headers["content-encoding"] ?? "identity";
   if (encoding === "identity") return Buffer.concat(chunks).toString();
   const unzipped = await promisify(unzip)(Buffer.concat(chunks), { maxOutputLength: LARGEST_REQUEST }).catch(() => {

@@ -11,6 +11,7 @@ import { geminiCli } from "./agents/programs/gemini-cli.ts";
 import { miniSweAgent } from "./agents/programs/mini-swe-agent.ts";
 import { opencode } from "./agents/programs/opencode.ts";
 import { openhands } from "./agents/programs/openhands.ts";
+import { prAgent } from "./agents/programs/pr-agent.ts";
 import { customEcosystem } from "./execution/ecosystems/custom.ts";
 import { nodeEcosystem } from "./execution/ecosystems/node/node.ts";
 import { pythonEcosystem } from "./execution/ecosystems/python/python.ts";
@@ -23,34 +24,44 @@ import { vitest } from "./execution/runners/vitest.ts";
 import { fix } from "./kinds/fix/fix.ts";
 import type { Survey } from "./kinds/fix/survey.ts";
 import type { Kind } from "./kinds/kind.ts";
+import { review } from "./kinds/review/review.ts";
 import { Bench, type Options, type Parts } from "./library/bench.ts";
-import { type BuildOptions, build } from "./library/build.ts";
+import { type BuildOptions, type Built, build } from "./library/build.ts";
 import { type Diagnosis, doctor } from "./library/doctor.ts";
+import type { RunResult } from "./library/enter.ts";
 import { type Exported, type ExportOptions, exportBenchmark } from "./library/export.ts";
-import { type GradeOptions, grade } from "./library/grade.ts";
+import { type GradeOptions, grade, planGrade } from "./library/grade.ts";
+import { type ImportOptions, importBenchmark } from "./library/import.ts";
 import { type ModelOptions, type OpenedModel, openModel } from "./library/open-model.ts";
-import { type Plan, plan } from "./library/plan.ts";
+import { type JudgePlan, type Plan, plan } from "./library/plan.ts";
 import type { SourceOptions } from "./library/read-source.ts";
 import { report } from "./library/report.ts";
-import { type RunOptions, type RunResult, run } from "./library/run.ts";
+import { type RunOptions, run } from "./library/run.ts";
 import { survey } from "./library/survey.ts";
 import { listTasks, showTask, type TaskDetail, type TaskList } from "./library/tasks.ts";
 import { type Tried, type TryOptions, tryRepository } from "./library/try.ts";
 import type { Report } from "./report/report.ts";
+import { github } from "./repository/forges/github/github.ts";
+import { gitlab } from "./repository/forges/gitlab/gitlab.ts";
 
 export type { Agent, AgentContext } from "./agents/agent.ts";
 export { Fault, UserError } from "./core/errors.ts";
 export type { ProgressEvent } from "./core/progress.ts";
 export { readSettings } from "./core/read-settings.ts";
 export type { SettingsInput } from "./core/settings.ts";
+export type { Table } from "./core/table.ts";
 export type { TimedEvent, TranscriptEvent } from "./core/transcript.ts";
 export type { Usage } from "./core/usage.ts";
+export { type Evaluation, readEvaluation } from "./formats/swr-bench/evaluation.ts";
 export type {
   BuildOptions,
+  Built,
   Diagnosis,
   Exported,
   ExportOptions,
   GradeOptions,
+  ImportOptions,
+  JudgePlan,
   Kind,
   ModelOptions,
   OpenedModel,
@@ -67,10 +78,11 @@ export type {
   TryOptions,
 };
 
-const programs = [claudeCode, codex, geminiCli, opencode, aider, miniSweAgent, openhands, cursor];
+const programs = [claudeCode, codex, geminiCli, opencode, aider, miniSweAgent, openhands, cursor, prAgent];
 
 const builtIn: Parts = {
-  kinds: [fix],
+  kinds: [fix, review],
+  forges: [github, gitlab],
   scaffolds: [...programs.map(programScaffold), loopScaffold, bareModelScaffold, commandScaffold],
   programs,
   runners: [pytest, vitest, jest, mocha, nodeTest, junit],
@@ -88,7 +100,9 @@ export class Repotrial implements Disposable {
   readonly #bench: Bench;
 
   constructor({ kinds = [], scaffolds = [], ...options }: RepotrialOptions = {}) {
-    const parts = { ...builtIn, kinds: [...builtIn.kinds, ...kinds], scaffolds: [...builtIn.scaffolds, ...scaffolds] };
+    const all = [...builtIn.kinds, ...kinds];
+    const baselines = all.flatMap((kind) => kind.baselines ?? []);
+    const parts = { ...builtIn, kinds: all, scaffolds: [...builtIn.scaffolds, ...baselines, ...scaffolds] };
     this.#bench = new Bench(parts, options);
   }
 
@@ -100,8 +114,13 @@ export class Repotrial implements Disposable {
     return survey(this.#bench, repository, options);
   }
 
-  build(repository = ".", options: BuildOptions = {}): Promise<TaskList> {
+  build(repository = ".", options: BuildOptions = {}): Promise<Built> {
     return build(this.#bench, repository, options);
+  }
+
+  /** `source` is a file, or `swr-bench` for the official set. */
+  import(source: string, options: ImportOptions = {}): Promise<TaskList> {
+    return importBenchmark(this.#bench, source, options);
   }
 
   async tasks(benchmark: string): Promise<TaskList> {
@@ -122,8 +141,13 @@ export class Repotrial implements Disposable {
     return plan(this.#bench, [benchmarks].flat(), options);
   }
 
-  grade(benchmark: string, options: GradeOptions): Promise<Report> {
+  grade(benchmark: string, options: GradeOptions): Promise<RunResult> {
     return grade(this.#bench, benchmark, options);
+  }
+
+  /** What `grade` would ask of a judge, and at what cost: the command's `--dry-run`. */
+  planGrade(benchmark: string, options: GradeOptions): Promise<{ dryRun: true; judge: JudgePlan | null }> {
+    return planGrade(this.#bench, benchmark, options);
   }
 
   async report(benchmarks: string | string[] = []): Promise<Report> {

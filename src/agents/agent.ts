@@ -1,20 +1,29 @@
 import type { Ending } from "../core/attempt.ts";
+import type { Method } from "../core/method.ts";
 import type { ModelSpec } from "../core/model.ts";
+import type { Proposal } from "../core/proposal.ts";
 import type { AgentSpec, Limits } from "../core/run.ts";
 import type { Brief, Instructions } from "../core/task.ts";
 import type { Emit } from "../core/transcript.ts";
-import type { Tokens } from "../core/usage.ts";
+import type { Calls } from "../core/usage.ts";
 import type { Workspace } from "../execution/workspace.ts";
 import type { Models, ModelUse } from "../models/models.ts";
 
 /** Pass it to `models.open` to call a model within the attempt's limits. */
-export interface AgentContext extends ModelUse {
-  workspace: Workspace;
+export interface ReplyContext extends ModelUse {
   limits: Limits;
   instructions: Instructions;
   models: Models;
   /** Adds to the transcript, which is saved as it grows. */
   emit: Emit;
+  /** For a task that has one. `read` gives a file as the change leaves it, to a scaffold that needs files. */
+  proposal: (Proposal & { read(path: string): Promise<string> }) | undefined;
+  /** What its drafters handed in. */
+  drafts: string[];
+}
+
+export interface AgentContext extends ReplyContext {
+  workspace: Workspace;
 }
 
 export interface AgentResult {
@@ -27,9 +36,9 @@ export interface AgentResult {
 }
 
 /** Whatever is measured. It never sees a task's key, its id or its commits. */
-export interface Agent {
+export interface Agent<Context = AgentContext> {
   /** A failure of the agent is an ending. Only a failure of ours, or a user's mistake, is thrown. */
-  run(brief: Brief, context: AgentContext): Promise<AgentResult>;
+  run(brief: Brief, context: Context): Promise<AgentResult>;
 }
 
 /** What the user asked for. */
@@ -44,6 +53,7 @@ export interface AgentRequest {
   mounts: string[];
   /** Names of our variables that it gets. */
   env: string[];
+  method: Method;
 }
 
 export interface ModelNeeds {
@@ -52,22 +62,34 @@ export interface ModelNeeds {
   accepts(model: ModelSpec): boolean;
 }
 
-/** A way to start agents. `--agent NAME:ARGUMENT` picks one by its name. */
-export interface Scaffold {
+interface Described {
   name: string;
+  /** Other names that it answers to. */
+  aliases?: string[];
+  /** The only kind of task that it can do. */
+  kind?: string | undefined;
+  /** It merges drafts: by default so many, from this scaffold with its own model. */
+  drafts?: { count: number; scaffold: string };
   /** Present if its argument is a model. */
   models?: ModelNeeds;
   /** Which of a named agent's settings it has a use for, beside its model, files and hosts. */
   takes?: ("args" | "program" | "login")[];
-  /** It runs no command, and so needs no sandbox. */
-  runsNothing?: boolean;
   /** Calls to a model in one attempt, unless the user sets a limit. */
   steps?: number;
   /** What a dry run assumes of an attempt while none has been made. */
-  typicalTokens?(brief: Brief): Tokens & { calls: number };
+  typicalTokens?(brief: Brief): Calls;
   /** All that shapes the agent's work, as data. Attempts are kept under it. */
-  specify(request: AgentRequest): Promise<Pick<AgentSpec, "options" | "version">>;
+  specify(request: AgentRequest): Promise<Pick<AgentSpec, "options" | "version" | "model" | "allowance">>;
   /** Throws if no attempt could start, as for want of a key. The default is to look for the model's key. */
   check?(spec: AgentSpec): Promise<void>;
-  create(spec: AgentSpec): Agent;
 }
+
+/** A way to start agents. `--agent NAME:ARGUMENT` picks one by its name. */
+export type Scaffold = Described &
+  (
+    | { needs?: undefined; create(spec: AgentSpec): Agent }
+    /** These run no command, and so need no sandbox. With only the brief, they need no clone either. */
+    | { needs: "brief" | "files"; create(spec: AgentSpec): Agent<ReplyContext> }
+    /** Its work was done long ago, and the key holds it as a blob. It passes over a task that has none. */
+    | { needs: "key"; replyIn(spec: AgentSpec, key: unknown): string | undefined }
+  );

@@ -15,6 +15,7 @@ const Options = Given.extend({ args: z.array(z.string()), program: z.string().op
 export function programScaffold(program: Program): Scaffold {
   return {
     name: program.name,
+    kind: program.kind,
     takes: program.login ? ["args", "program", "login"] : ["args", "program"],
     models: {
       vendor: program.vendor,
@@ -50,6 +51,7 @@ export function programScaffold(program: Program): Scaffold {
               login: options.login ? program.login : undefined,
               shell: context.workspace,
               prompt,
+              proposal: context.proposal,
               model: spec.model as ModelSpec,
               args: options.args,
               seconds: context.limits.seconds,

@@ -1,6 +1,6 @@
 import { LimitReached } from "../models/meter.ts";
 import { CallFailure } from "../models/relay/failure.ts";
-import type { AgentContext, AgentResult } from "./agent.ts";
+import type { AgentResult, ReplyContext } from "./agent.ts";
 
 const TICK_MS = 100;
 
@@ -9,7 +9,7 @@ const TICK_MS = 100;
  * Its time is counted as a command's is: not while the machine sleeps, nor while a provider is waited out.
  */
 export async function withinLimits(
-  { limits, meter, signal }: AgentContext,
+  { limits, meter, signal }: ReplyContext,
   work: (signal: AbortSignal, secondsLeft: () => number) => Promise<AgentResult>,
 ): Promise<AgentResult> {
   const timer = new AbortController();

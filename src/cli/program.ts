@@ -5,6 +5,7 @@ import { addBuild } from "./commands/build.ts";
 import { addDoctor } from "./commands/doctor.ts";
 import { addExport } from "./commands/export.ts";
 import { addGrade } from "./commands/grade.ts";
+import { addImport } from "./commands/import.ts";
 import { addReport } from "./commands/report.ts";
 import { addRun } from "./commands/run.ts";
 import { addSurvey } from "./commands/survey.ts";
@@ -28,7 +29,8 @@ export async function main(args: string[], { fromCheckout = false } = {}): Promi
     .exitOverride();
   addSharedOptions(program);
   addTry(program, fromCheckout);
-  for (const add of [addSurvey, addBuild, addTasks, addRun, addGrade, addReport, addExport, addDoctor]) add(program);
+  for (const add of [addSurvey, addBuild, addImport, addTasks, addRun, addGrade, addReport, addExport, addDoctor])
+    add(program);
 
   // A reader that has seen enough, as `head` has, is no error.
   for (const stream of [process.stdout, process.stderr]) {

@@ -15,9 +15,33 @@ export interface AgentFlags {
   allowHost?: string[];
   budget?: number;
   dryRun?: boolean;
+  drafts?: number[];
+  drafter?: string[];
 }
 
-export interface LimitFlags {
+export interface JudgeFlags {
+  judge?: string;
+  measure?: string[];
+  protocol?: string;
+}
+
+/** With the spellings of SWR-Bench's scripts. */
+export interface TaskFlags {
+  ids?: string[];
+  instanceIds?: string[];
+  ignoreIds?: string[];
+  jobs?: number;
+  numThreads?: number;
+  fresh?: boolean;
+  overwrite?: boolean;
+  outputFile?: string;
+}
+
+/** Flags that stand for settings. */
+export interface SettingFlags {
+  forge?: "github" | "gitlab" | "none";
+  forgeUrl?: string;
+  prompt?: Record<string, string>;
   timeout?: number;
   maxSteps?: number;
   maxCost?: number;
@@ -32,11 +56,11 @@ export function addSharedOptions(program: Command): void {
 
 export function addAgentOptions(command: Command): Command {
   const agents =
-    "gold, none, PROGRAM[:MODEL], loop:MODEL, 'cmd:SHELL LINE', a model or a name from the settings; repeatable";
+    "gold, none, PROGRAM[:MODEL], loop:MODEL, BASELINE:MODEL, 'cmd:SHELL LINE', a model or a name from the settings; repeatable";
   return command
     .option("--agent <agent>", agents, collect)
     .option("--model <model>", "provider/id, for the agents that name none; repeatable, for a run with each", collect)
-    .option("--budget <dollars>", "the most that this command may spend", amount)
+    .addOption(budgetOption())
     .option("--dry-run", "call no model; print the attempts, their likely cost and what they could show")
     .option("--mount <path>", "a file or folder that the agents may read; repeatable", collect)
     .option("--env <name>", "a variable to pass on to the agents; repeatable", collect)
@@ -44,11 +68,70 @@ export function addAgentOptions(command: Command): Command {
     .option("--max-steps <n>", "calls to a model in one attempt (default: 100 for loop, else no limit)", wholeNumber)
     .option("--max-cost <dollars>", "the cost of one attempt", amount)
     .option("--allow-host <host>", "a host that the agents may reach beside their models; repeatable", collect)
+    .option("--drafts <n,m>", "for multi-review: how many drafts it merges, with a run for each (default: 5)", numbers)
+    .option("--drafter <agent>", "for multi-review: who writes the drafts; repeatable (default: pr-review)", collect)
     .option("--unsandboxed", "run agents as plain processes, which see this machine and its network");
 }
 
-export function agentChoice({ agent, model, mount, env, allowHost, unsandboxed, budget }: AgentFlags) {
-  return { agents: agent, models: model, mounts: mount, env, hosts: allowHost, unsandboxed, budget };
+export function agentChoice({ agent, model, mount, env, allowHost, unsandboxed, budget, drafts, drafter }: AgentFlags) {
+  return {
+    agents: agent,
+    models: model,
+    mounts: mount,
+    env,
+    hosts: allowHost,
+    unsandboxed,
+    budget,
+    drafts,
+    drafters: drafter,
+  };
+}
+
+export function addJudgeOptions(command: Command): Command {
+  return addMethodOptions(command)
+    .option("--judge <model>", "for reviews: the model that judges them (default: location, which matches lines)")
+    .option("--measure <a,b>", "for reviews: also bleu, rating or causes, shown apart from the score", list);
+}
+
+export function judgeChoice({ judge, measure, protocol }: JudgeFlags) {
+  return { judge, measures: measure, protocol };
+}
+
+export function addMethodOptions(command: Command): Command {
+  return command
+    .option("--protocol <name>", "paper: keep to the paper's parameters and counting")
+    .addOption(promptOption());
+}
+
+export function promptOption(): Option {
+  return new Option("--prompt <name=file>", "take a prompt, such as review/plain, from a file; repeatable").argParser(
+    pairs,
+  );
+}
+
+export function addIdOptions(command: Command): Command {
+  return command
+    .option("--ids <a,b>", "only these tasks", list)
+    .option("--instance-ids <ids...>", "the same as --ids", list)
+    .option("--ignore-ids <ids...>", "not these tasks", list);
+}
+
+export function addTaskOptions(command: Command, fresh: string, output: string): Command {
+  return addIdOptions(command)
+    .addOption(jobsOption())
+    .option("--num-threads <n>", "the same as --jobs", wholeNumber)
+    .option("--fresh", fresh)
+    .option("--overwrite", "the same as --fresh")
+    .option("--output-file <file>", output);
+}
+
+export function taskChoice({ ids, instanceIds, ignoreIds, jobs, numThreads, fresh, overwrite, outputFile }: TaskFlags) {
+  const all = ids || instanceIds ? [...(ids ?? []), ...(instanceIds ?? [])] : undefined;
+  return { ids: all, ignoreIds, jobs: jobs ?? numThreads, fresh: fresh ?? overwrite, outputFile };
+}
+
+export function budgetOption(): Option {
+  return new Option("--budget <dollars>", "the most that this command may spend").argParser(amount);
 }
 
 export function addSourceOptions(command: Command): Command {
@@ -62,12 +145,20 @@ export function jobsOption(): Option {
   return new Option("--jobs <n>", "how many jobs run at once (default: the cores, at most 8)").argParser(wholeNumber);
 }
 
-export function idsOption(): Option {
-  return new Option("--ids <a,b>", "only these tasks").argParser((value, earlier: string[] = []) => {
-    const ids = value.split(/[\s,]+/).filter(Boolean);
-    if (ids.length === 0) throw new InvalidArgumentError("It names no task.");
-    return [...earlier, ...ids];
-  });
+export function list(value: string, earlier: string[] = []): string[] {
+  const items = value.split(/[\s,]+/).filter(Boolean);
+  if (items.length === 0) throw new InvalidArgumentError("It names nothing.");
+  return [...earlier, ...items];
+}
+
+export function pairs(value: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, name, rest] = /^([^=]+)=(.+)$/s.exec(value) ?? [];
+  if (!name || !rest) throw new InvalidArgumentError("It must be a name, an equals sign and a path.");
+  return { ...earlier, [name]: rest };
+}
+
+function numbers(value: string, earlier: number[] = []): number[] {
+  return [...earlier, ...list(value).map(wholeNumber)];
 }
 
 export function wholeNumber(value: string): number {
@@ -82,6 +173,6 @@ function amount(value: string): number {
   return Number(value.replace("$", ""));
 }
 
-function collect(value: string, earlier: string[] = []): string[] {
+export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }

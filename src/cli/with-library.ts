@@ -5,7 +5,7 @@ import type { Repotrial } from "../index.ts";
 import { Interrupted } from "./print/failure.ts";
 import { ProgressDisplay } from "./print/progress.ts";
 import { printable, printJson } from "./print/text.ts";
-import type { LimitFlags, SharedOptions } from "./shared-options.ts";
+import type { SettingFlags, SharedOptions } from "./shared-options.ts";
 
 export interface Output {
   /** Prints the document under `--json`, and otherwise the text. */
@@ -30,18 +30,24 @@ export async function withLibrary(
     timeout,
     maxSteps,
     maxCost,
+    forge,
+    forgeUrl,
+    prompt,
     settings: named,
-  } = command.optsWithGlobals<SharedOptions & LimitFlags>();
+  } = command.optsWithGlobals<SharedOptions & SettingFlags>();
   const { Repotrial, readSettings } = await loadLibrary();
   const usual = [".", repository ?? "."].flatMap((folder) =>
     ["repotrial.yaml", "repotrial.yml"].map((name) => join(folder, name)),
   );
   const file = named ?? usual.find((path) => existsSync(path));
   const fromFile = file === undefined ? undefined : await readSettings(file);
-  const flagged = Object.entries({ seconds: timeout, steps: maxSteps, dollars: maxCost }).filter(
-    ([, value]) => value !== undefined,
-  );
-  const settings = { ...fromFile, limits: { ...fromFile?.limits, ...Object.fromEntries(flagged) } };
+  const given = (flags: object) => Object.fromEntries(Object.entries(flags).filter(([, value]) => value !== undefined));
+  const settings = {
+    ...fromFile,
+    limits: { ...fromFile?.limits, ...given({ seconds: timeout, steps: maxSteps, dollars: maxCost }) },
+    forge: { ...fromFile?.forge, ...given({ type: forge, url: forgeUrl }) },
+    prompts: { ...fromFile?.prompts, ...prompt },
+  };
 
   const stopper = new AbortController();
   const signals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;

@@ -44,7 +44,14 @@ export const Attempt = z.object({
   work: Work.nullable(),
   grades: z.array(Grade),
   error: z
-    .object({ code: z.string(), message: z.string(), log: Hash.nullable(), spent: z.number().optional() })
+    .object({
+      code: z.string(),
+      message: z.string(),
+      log: Hash.nullable(),
+      spent: z.number().optional(),
+      /** The work is whole, and it is the judge that gave no verdict. */
+      isUnscored: z.boolean().optional(),
+    })
     .nullable(),
 });
 export type Attempt = z.infer<typeof Attempt>;

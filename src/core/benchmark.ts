@@ -11,6 +11,8 @@ export const Origin = z.object({
   name: z.string(),
   /** A path or a URL without credentials, to clone again from. */
   location: z.string(),
+  /** Where to ask for the commits of pull requests that `location` lacks. */
+  remote: z.string().optional(),
 });
 export type Origin = z.infer<typeof Origin>;
 

@@ -4,13 +4,17 @@ import { CommitId } from "./hash.ts";
 /** One step of the main line, or of a branch that a sync merge brought into it. */
 export const Change = z.object({
   commit: CommitId,
-  /** The first parent. A root commit has none. */
+  /** The main line before it. A root commit has none. */
   base: CommitId.nullable(),
   /** When it landed: the committer date, in UTC. */
   date: z.iso.datetime(),
-  shape: z.enum(["merge", "squash", "direct"]),
+  /** When the first of its commits was written. */
+  began: z.iso.datetime(),
+  shape: z.enum(["merge", "squash", "rebase", "direct"]),
   /** The commit's own message, then those of the commits that it merged, oldest first. */
   messages: z.array(z.string()),
+  /** In the same order. */
+  commits: z.array(CommitId),
   paths: z.array(z.string()),
 });
 export type Change = z.infer<typeof Change>;

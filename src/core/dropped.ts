@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Fault } from "./errors.ts";
 import { CommitId, Hash } from "./hash.ts";
 
 /** A candidate that did not become a task. */
@@ -15,3 +16,21 @@ export const Dropped = z.object({
   log: Hash.nullable(),
 });
 export type Dropped = z.infer<typeof Dropped>;
+
+/** A candidate that is unfit, and will stay so. */
+export function unfit(
+  { change, subject }: { change: string; subject: string },
+  reason: string,
+  message: string,
+): Dropped {
+  return { change, subject, reason, message, cause: "change", retry: false, log: null };
+}
+
+/** A candidate that met a failure of ours, and that the next build tries again. */
+export function lostTo(
+  { code, message }: Pick<Fault, "code" | "message">,
+  candidate: { change: string; subject: string },
+  log: string | null = null,
+): Dropped {
+  return { ...unfit(candidate, code, message), cause: "environment", retry: true, log };
+}

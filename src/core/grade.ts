@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Hash } from "./hash.ts";
+import { Usage } from "./usage.ts";
 
 /** A test, a finding or a fact. */
 export const Check = z.object({
@@ -22,5 +23,9 @@ export const Grade = z.object({
   /** What a reader should know, and that did not change the score: a repaired patch, an edited test. */
   notes: z.array(z.string()),
   log: Hash.nullable(),
+  /** The verdict in full, for the kind's own tables. */
+  details: z.unknown().optional(),
+  /** What a judge took. */
+  usage: z.array(Usage).optional(),
 });
 export type Grade = z.infer<typeof Grade>;

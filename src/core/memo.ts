@@ -3,3 +3,10 @@ export function memo<Key, Value>(values: Map<Key, Value>, key: Key, make: () => 
   if (!values.has(key)) values.set(key, make());
   return values.get(key) as Value;
 }
+
+/** The items under each key, in their order. */
+export function groupBy<Key, Item>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) memo(groups, keyOf(item), () => []).push(item);
+  return groups;
+}

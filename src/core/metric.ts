@@ -1,8 +1,47 @@
 import type { Counts } from "./grade.ts";
 
-/** A share, computed from counts that were averaged within each task and then summed over tasks. */
+/** A figure from 0 to 1, computed from counts that were averaged within each task and then summed over tasks. */
 export interface Metric {
   name: string;
-  part(counts: Counts): number;
+  value(counts: Counts): number;
+  /** How many things it was observed on. */
   whole(counts: Counts): number;
+  /** Those things come several to a task, and so are not independent. */
+  isClustered?: boolean;
+  /** It is left out of the report's first table. */
+  isDetail?: boolean;
+}
+
+/** All null where nothing was graded. */
+export interface Estimate {
+  value: number | null;
+  low: number | null;
+  high: number | null;
+}
+
+/** The sum of some counts over the sum of others. A share of nothing is 0. */
+export function share(name: string, parts: string[], wholes: string[]): Metric {
+  const sum = (names: string[], counts: Counts) => names.reduce((total, one) => total + (counts[one] ?? 0), 0);
+  return {
+    name,
+    value: (counts) => ratio(sum(parts, counts), sum(wholes, counts)),
+    whole: (counts) => sum(wholes, counts),
+  };
+}
+
+export function ratio(part: number, whole: number): number {
+  return whole > 0 ? part / whole : 0;
+}
+
+export function harmonicMean(a: number, b: number): number {
+  return ratio(2 * a * b, a + b);
+}
+
+export function sum(values: number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}
+
+/** Null for no values. */
+export function mean(values: number[]): number | null {
+  return values.length > 0 ? sum(values) / values.length : null;
 }

@@ -49,9 +49,9 @@ export async function readSettings(file: string): Promise<Settings> {
   );
 }
 
-/** An agent's files are named from the folder of the settings file. */
+/** Prompts and an agent's files are named from the folder of the settings file. */
 function withFilesFrom(folder: string, settings: Settings): Settings {
-  for (const { files } of Object.values(settings.agents)) {
+  for (const files of [settings.prompts, ...Object.values(settings.agents).map((agent) => agent.files)]) {
     for (const [path, source] of Object.entries(files)) {
       if (source && !source.startsWith("~/")) files[path] = resolve(folder, source);
     }

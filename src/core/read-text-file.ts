@@ -10,11 +10,14 @@ export async function readTextFile(file: string, limitMb: number): Promise<strin
     }
     return decodeText(await readFile(file));
   } catch (error) {
-    if (error instanceof UserError) throw error;
-    const causes: Record<string, string> = { ENOENT: "there is no such file", EISDIR: "it is a folder" };
-    const cause = causes[codeOf(error) ?? ""] ?? messageOf(error);
-    throw new UserError("unreadable-file", `Cannot read ${file}: ${cause}.`, "Check the path.");
+    throw error instanceof UserError ? error : unreadable(file, error);
   }
+}
+
+export function unreadable(file: string, error: unknown): UserError {
+  const causes: Record<string, string> = { ENOENT: "there is no such file", EISDIR: "it is a folder" };
+  const cause = causes[codeOf(error) ?? ""] ?? messageOf(error);
+  return new UserError("unreadable-file", `Cannot read ${file}: ${cause}.`, "Check the path.");
 }
 
 export function decodeText(bytes: Buffer): string {

@@ -3,8 +3,10 @@ export function withoutUserInfo(text: string): string {
   return text.replace(/\b(https?:\/\/)(?!(?:[^\s/:@]+:)?\$\{\w+\}@)[^\s/"']+@/gi, "$1");
 }
 
-export function isSecretName(variable: string): boolean {
-  return /token(?!s$|izer|_(limit|budget|count))|passw|secret|credential|(^|_)(auth|key|apikey|pat)$/i.test(variable);
+/** By its name, unless it holds a short number: `MAX_TOKENS` is a setting, and `API_TOKENS` is not. */
+export function isSecretName(variable: string, value = process.env[variable] ?? ""): boolean {
+  const isAmount = /^\d{1,11}$/.test(value) && /token/i.test(variable);
+  return !isAmount && /token(?!izer)|passw|secret|credential|(^|_)(auth|key|apikey|pat)$/i.test(variable);
 }
 
 /** Hides each secret, also where it was percent-encoded. */

@@ -16,8 +16,7 @@ export type Allowance = z.infer<typeof Allowance>;
 export const LaidFiles = z.record(z.string(), z.object({ content: z.string(), executable: z.boolean() }).nullable());
 export type LaidFiles = z.infer<typeof LaidFiles>;
 
-/** All that makes one agent differ from another. */
-export const AgentSpec = z.object({
+const SoleAgent = z.object({
   scaffold: z.string(),
   options: z.record(z.string(), z.json()),
   /** The scaffold's, where it has one. */
@@ -28,7 +27,28 @@ export const AgentSpec = z.object({
   /** What it may reach beside its model. */
   hosts: z.array(z.string()).optional(),
 });
+
+/** All that makes one agent differ from another. */
+export const AgentSpec = SoleAgent.extend({
+  /** It starts from so many attempts of other agents, taken in turn. */
+  drafts: z.object({ count: z.number().int().positive(), from: z.array(SoleAgent).min(1) }).optional(),
+});
 export type AgentSpec = z.infer<typeof AgentSpec>;
+
+/** The agent, and those that it takes drafts from. */
+export function withDrafters(spec: AgentSpec): AgentSpec[] {
+  return [spec, ...(spec.drafts?.from ?? [])];
+}
+
+/** All that makes one way of judging differ from another, for a kind that has several. */
+export const Judge = z.object({
+  /** As it is shown beside its scores. */
+  name: z.string(),
+  grader: z.string(),
+  model: ModelSpec.optional(),
+  options: z.record(z.string(), z.json()),
+});
+export type Judge = z.infer<typeof Judge>;
 
 export const CONTROLS = ["gold", "none"] as const;
 
@@ -36,7 +56,7 @@ export function isControl(scaffold: string): scaffold is (typeof CONTROLS)[numbe
   return scaffold === "gold" || scaffold === "none";
 }
 
-/** One agent on one benchmark. */
+/** One agent on one benchmark, under one judge. */
 export const Run = z.object({
   benchmark: z.string(),
   /** As the user gave it. */
@@ -46,5 +66,6 @@ export const Run = z.object({
   isolation: z.enum([...Isolation.options, "unknown"]),
   gradingIsolation: Isolation,
   limits: Limits,
+  judge: Judge.optional(),
 });
 export type Run = z.infer<typeof Run>;

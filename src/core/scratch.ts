@@ -1,5 +1,6 @@
+import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { chmod, mkdir, mkdtemp, readdir, realpath, rename, rm } from "node:fs/promises";
+import { chmod, mkdir, mkdtemp, readdir, realpath, rename, rm, writeFile } from "node:fs/promises";
 import { hostname, tmpdir, userInfo } from "node:os";
 import { dirname, join } from "node:path";
 import { codeOf } from "./errors.ts";
@@ -30,6 +31,13 @@ export async function fillOnce(folder: string, fill: (partial: string) => Promis
   await fill(content);
   await publish(content, folder);
   return folder;
+}
+
+/** The file has its old content or the new, and never a part. */
+export async function writeWhole(file: string, content: string): Promise<void> {
+  const partial = `${file}.${randomUUID()}`;
+  await writeFile(partial, content);
+  await rename(partial, file);
 }
 
 /** Moves a finished folder into place. If another process was first, its copy stays. */

@@ -6,6 +6,7 @@ const text = z.string().min(1);
 const list = z.union([z.array(text), text.transform((one) => [one])], { error: "expected a list of text" }).default([]);
 const variables = z.record(z.string().regex(/^\w+$/), z.union([z.string(), z.number(), z.boolean()]).transform(String));
 const seconds = z.number().positive().max(86_400);
+const drafts = z.number().int().min(1).max(100);
 const version = z.string().regex(/^\d+(\.\d+)*$/, "expected a version such as 3.11 or 20");
 
 export const TestSettings = z.strictObject({
@@ -45,6 +46,27 @@ export const ProofSettings = z.strictObject({
 });
 export type ProofSettings = z.infer<typeof ProofSettings>;
 
+export const ReviewSettings = z.strictObject({
+  maxLines: z.number().int().positive().default(1000).describe("A change of more lines is too large to review."),
+  cleanAfterDays: z.number().min(0).optional().describe("How old a change must be to count as clean."),
+  maxFindings: z.number().int().positive().default(3).describe("The most that pr-review and multi-review report."),
+  diffTokens: z.number().int().min(2000).default(32_000).describe("The size of a prompt that the diff is cut to fit."),
+  linter: text.optional().describe("For hybrid-review, a shell line in which {files} are the changed files."),
+  linterFiles: list.describe("Globs of the files that the linter takes."),
+});
+export type ReviewSettings = z.infer<typeof ReviewSettings>;
+
+export const ForgeSettings = z.strictObject({
+  type: z.enum(["auto", "github", "gitlab", "none"]).default("auto"),
+  url: z
+    .url({ protocol: /^https?$/ })
+    .optional()
+    .describe("The server's address, if the remote does not tell."),
+  project: text.optional().describe("owner/name there, if the remote does not tell."),
+  bots: list.describe("Logins of bots that the forge takes for people."),
+});
+export type ForgeSettings = z.infer<typeof ForgeSettings>;
+
 export const ModelSettings = Tuning.extend({
   model: text.describe("provider/id, or claude-code or codex."),
   endpoint: list.describe("The server's address, or several to share the calls."),
@@ -76,6 +98,11 @@ export const AgentSettings = z
       .boolean()
       .optional()
       .describe("Use the program's subscription login, or never. By default a key comes first."),
+    drafts: z
+      .union([z.array(drafts), drafts.transform((one) => [one])], { error: "expected numbers from 1 to 100" })
+      .default([])
+      .describe("For multi-review, how many drafts it merges. A list gives a run for each."),
+    drafters: list.describe("For multi-review, the agents that write the drafts."),
     hosts: list.describe("Hosts that the agent may reach beside its model."),
     mounts: list.describe("Files and folders that the agent may read."),
     env: list.describe("Names of variables to pass on to the agent."),
@@ -91,6 +118,9 @@ export const Settings = z.strictObject({
   tests: TestSettings.prefault({}),
   environment: EnvironmentSettings.prefault({}),
   proof: ProofSettings.prefault({}),
+  review: ReviewSettings.prefault({}),
+  forge: ForgeSettings.prefault({}),
+  prompts: z.record(text, text).default({}).describe("For a prompt's name, the file to take in its place."),
   limits: z
     .strictObject({
       seconds: seconds.default(1800).describe("The time for one attempt."),

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Environment } from "./environment.ts";
 import { CommitId } from "./hash.ts";
+import { Proposed } from "./proposal.ts";
 
 /** All that an agent is told. */
 export const Brief = z.object({ prompt: z.string() });
@@ -18,7 +19,10 @@ export const Task = z.object({
   change: CommitId,
   base: CommitId,
   date: z.iso.datetime(),
+  /** For lists, where the first line of the brief would not do. */
+  title: z.string().optional(),
   brief: Brief,
+  proposal: Proposed.optional(),
   tags: z.array(z.string()),
   flags: z.array(z.string()),
   environment: Environment.nullable(),
@@ -27,3 +31,8 @@ export const Task = z.object({
   key: z.unknown(),
 });
 export type Task<Key = unknown> = Omit<z.infer<typeof Task>, "key"> & { key: Key };
+
+/** The commits without which there is no workspace for it. */
+export function commitsOf({ base, environment, proposal }: Pick<Task, "base" | "environment" | "proposal">): string[] {
+  return [proposal?.first ?? base, proposal?.head, environment?.recipe.commit].flatMap((commit) => commit ?? []);
+}

@@ -13,6 +13,9 @@ export type Tokens = z.infer<typeof Tokens>;
 
 export const NO_TOKENS: Tokens = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0, reasoning: 0 };
 
+/** What some calls are likely to take. */
+export type Calls = Tokens & { calls: number };
+
 /** What one or more calls to one model took. */
 export const Usage = Tokens.extend({
   /** `provider/id`. */

@@ -32,7 +32,7 @@ export async function registrySecrets(workTree: string | undefined): Promise<str
   const everything = [...texts, ...variables.map(([, value]) => value)].join("\n");
   const written = texts.flatMap((text) => [...text.matchAll(SECRET_SETTING)].map(([, value = ""]) => value));
   return [
-    ...variables.flatMap(([name, value]) => (isSecretName(name) ? [value] : [])),
+    ...variables.flatMap(([name, value]) => (isSecretName(name, value) ? [value] : [])),
     ...written.map((value) => process.env[/^\$\{(\w+)/.exec(value)?.[1] ?? ""] ?? value),
     ...[...everything.matchAll(/https?:\/\/(?:[^\s/:@]*:)?([^\s/@]+)@/g)].map(([, password = ""]) => password),
   ];

@@ -44,10 +44,10 @@ export class Testbed {
     editor: TreeEditor,
     treeish: string,
     environment: Environment | null,
-    setupSeconds = 900,
+    { setupSeconds = 900, before }: { setupSeconds?: number; before?: string | undefined } = {},
   ): Promise<Workspace> {
     const { environments, repository, blobs, sandbox, limits, mounts, signal } = this.parts;
-    const request = { editor, treeish, sandbox, limits, setupSeconds, mounts, signal };
+    const request = { editor, treeish, before, sandbox, limits, setupSeconds, mounts, signal };
     if (!environment) return Workspace.open({ ...request, installed: undefined });
     const ecosystem = named(this.ecosystems, environment.recipe.ecosystem, "ecosystem");
     const folder = await environments.open(ecosystem, environment.recipe, repository, blobs);
@@ -56,7 +56,9 @@ export class Testbed {
 
   /** Runs tests in a fresh workspace, which is gone afterwards. */
   async test(editor: TreeEditor, treeish: string, environment: Environment, plan: TestPlan): Promise<TestRun> {
-    await using workspace = await this.workspace(editor, treeish, environment, Math.max(300, plan.timeoutSeconds));
+    await using workspace = await this.workspace(editor, treeish, environment, {
+      setupSeconds: Math.max(300, plan.timeoutSeconds),
+    });
     return await runTests(workspace, named(this.runners, plan.invocation.runner, "runner"), plan);
   }
 }

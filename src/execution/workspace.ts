@@ -11,6 +11,8 @@ import { Shell } from "./shell.ts";
 export interface WorkspaceRequest {
   editor: TreeEditor;
   treeish: string;
+  /** The tree of the commit before it, if the workspace is to have one. */
+  before?: string | undefined;
   sandbox: Sandbox;
   installed: { environment: Environment; ecosystem: Ecosystem; folder: string } | undefined;
   limits: Limits;
@@ -50,7 +52,7 @@ export class Workspace extends Shell {
     const box = await request.sandbox.open(installed?.folder);
     try {
       const tree = await editor.read(treeish);
-      await checkOut(editor, treeish, box.host("repo"));
+      await checkOut(editor, treeish, box.host("repo"), request.before);
       const attachment = await installed?.ecosystem.attach(installed.environment.recipe, installed.folder, box, tree);
       const workspace = new Workspace(
         box,

@@ -1,30 +1,21 @@
 import type { z } from "zod";
+import type { Scaffold } from "../agents/agent.ts";
+import type { Ending } from "../core/attempt.ts";
 import type { Blobs } from "../core/blobs.ts";
 import type { Dropped } from "../core/dropped.ts";
 import type { Counts, Grade } from "../core/grade.ts";
+import type { Method } from "../core/method.ts";
 import type { Metric } from "../core/metric.ts";
-import type { Settings } from "../core/settings.ts";
+import type { ModelSpec } from "../core/model.ts";
+import type { Judge } from "../core/run.ts";
 import type { Instructions, Task } from "../core/task.ts";
-import type { Testbed } from "../execution/testbed.ts";
-import type { History } from "../repository/history/read-history.ts";
-import type { Repository } from "../repository/repository.ts";
+import type { Calls } from "../core/usage.ts";
+import type { Analyse } from "../report/report.ts";
+import type { Source, Step, SubmittedChange } from "./source.ts";
+import type { Tools } from "./tools.ts";
 
-/** What tasks are mined from. */
-export interface Source {
-  /** `owner/name`, or the folder's name. */
-  name: string;
-  history: History;
-  settings: Settings;
-  /** Take only what the kind's original benchmark would. */
-  strict: boolean;
-}
-
-/** What a kind works with. None of it reaches the store. */
-export interface Tools {
-  repository: Repository;
-  blobs: Blobs;
-  testbed: Testbed;
-}
+export type { Past, Source, Step, SubmittedChange } from "./source.ts";
+export type { Tools };
 
 /** A kind adds what it needs. A candidate is plain data, and holds all that its proof depends on. */
 export interface Candidate {
@@ -41,8 +32,18 @@ export interface Grader<Key = unknown, Submission = unknown> {
   name: string;
   /** Raised when a verdict could change, so that no stored one is used. */
   version: number;
+  /** It then needs the repository, and no agent is run on a task whose reference fails on this machine. */
+  runsTests?: boolean;
   /** Throws a fault where it cannot tell. It never gives a score by default. */
-  grade(task: Task<Key>, submission: Submission, tools: Tools): Promise<Grade>;
+  grade(task: Task<Key>, submission: Submission, tools: Tools, judge?: Judge): Promise<Grade>;
+}
+
+/** What the user asked of a judge. */
+export interface JudgeRequest {
+  /** The model, with the name that the user gave it. */
+  model: { name: string; spec: ModelSpec } | undefined;
+  measures: string[];
+  method: Method;
 }
 
 /** One job that agents are measured on. */
@@ -52,18 +53,40 @@ export interface Kind<Item extends Candidate = Candidate, Key = unknown, Submiss
   version: number;
   metrics: Metric[];
   schemas: { candidate: z.ZodType<Item>; key: z.ZodType<Key>; submission: z.ZodType<Submission> };
-  /** Newest first. */
-  candidates(source: Source): Promise<Item[]>;
+
+  /** Where it can take tasks from, for a kind that has a choice. By default it takes each whose needs are met. */
+  sources?: { name: string; needs: ("forge" | "model" | "attempts")[] }[];
+  steps?: Step[];
+  /** Newest first, with those that are seen to be unfit without a proof. */
+  candidates(source: Source): Promise<(Item | Dropped)[]>;
   prove(candidate: Item, tools: Tools): Promise<{ task: Proved<Key> } | { dropped: Dropped }>;
-  /** Whatever takes more than one task to see, such as duplicates. It keeps their order. */
-  select(tasks: Task<Key>[]): { tasks: Task<Key>[]; dropped: Dropped[] };
+  /** What a proof will ask of a model. */
+  callsToProve?(candidate: Item): Calls | undefined;
+  /** Whatever takes more than one task to see, such as duplicates. `isFinal` is false while more may come. */
+  select(tasks: Task<Key>[], isFinal: boolean): { tasks: Task<Key>[]; dropped: Dropped[] };
+
   controls(key: Key): { gold: Submission; none: Submission };
+  baselines?: Scaffold[];
   instructions: Instructions;
   /** Makes a submission out of what an agent left: its edits as a patch, and its reply. */
-  collect(work: { edits: Buffer; reply: string }, blobs: Blobs): Promise<Submission>;
+  collect(work: { edits: Buffer; reply: string; ending: Ending }, blobs: Blobs): Promise<Submission>;
+  /** For a kind whose submissions are changes, which another kind can make tasks of. */
+  asChange?(
+    task: Task<Key>,
+    submission: Submission,
+    tools: Pick<Tools, "repository" | "blobs">,
+  ): Promise<SubmittedChange | undefined>;
+
   graders: Grader<Key, Submission>[];
-  /** What a task adds to the metrics when nothing was handed in for it. */
-  countsOfNothing(key: Key): Counts;
+  /** For a kind whose grader is the user's choice, and not the task's. */
+  judge?(request: JudgeRequest): Judge;
+  callsToJudge?(key: Key, judge: Judge): Calls;
+  /** What a task adds to the metrics when nothing was handed in for it. Without this, its grader is asked. */
+  countsOfNothing?(key: Key): Counts;
+  /** Its own tables, for runs that share a judge. */
+  analyse?: Analyse;
+  /** Where `--protocol paper` still departs from the paper. */
+  differences?: string[];
   /** A key and a submission for people to read, as titled texts. */
   presentKey(key: Key, blobs: Blobs): Promise<Record<string, string>>;
   presentSubmission(submission: Submission, blobs: Blobs): Promise<string>;

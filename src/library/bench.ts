@@ -9,6 +9,7 @@ import { Settings, type SettingsInput } from "../core/settings.ts";
 import type { Ecosystem } from "../execution/ecosystems/ecosystem.ts";
 import type { Runner } from "../execution/runners/runner.ts";
 import type { Kind } from "../kinds/kind.ts";
+import type { Forge } from "../repository/forges/forge.ts";
 import { Store } from "../store/store.ts";
 
 export interface Parts {
@@ -17,6 +18,7 @@ export interface Parts {
   /** The agent programs among the scaffolds. */
   programs: Program[];
   runners: Runner[];
+  forges: Forge[];
   ecosystems(cache: string, signal: AbortSignal | undefined): Ecosystem[];
 }
 

@@ -1,33 +1,80 @@
-import { createWriteStream, statSync } from "node:fs";
-import { mkdir, rename, rm, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
 import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { Benchmark } from "../core/benchmark.ts";
-import { codeOf, messageOf, UserError } from "../core/errors.ts";
+import { UserError } from "../core/errors.ts";
+import { hashData } from "../core/hash.ts";
 import { named } from "../core/named.ts";
+import type { Run } from "../core/run.ts";
 import { exportInstances } from "../formats/swe-bench/export-instances.ts";
+import { evaluationOf } from "../formats/swr-bench/evaluation.ts";
+import { exportReviews } from "../formats/swr-bench/export-instances.ts";
+import { generationRows } from "../formats/swr-bench/generation.ts";
 import type { Bench } from "./bench.ts";
+import { currentRuns, type StoredRun } from "./report.ts";
 import { trajectories } from "./trajectories.ts";
+import { isFolder, unwritable, writeOutput } from "./write-output.ts";
+
+/** A row as JSON text. One with a path gets a file of its own, where the output is a folder. */
+type Row = { json: string; path?: string };
 
 interface Format {
   name: string;
   /** The only kind that it can hold. */
   kind?: string;
-  /** A row with a path gets a file of its own, where the output is a folder. */
-  rows(bench: Bench, benchmark: Benchmark): AsyncIterable<{ row: unknown; path?: string }>;
+  noun: string;
+  /** It holds one run, and not the benchmark. */
+  isOfRun?: boolean;
+  /** Its one row is the whole file. */
+  isDocument?: boolean;
   hasPaths?: boolean;
+  rows(benchmark: Benchmark, bench: Bench, run: StoredRun | undefined): AsyncIterable<Row>;
+}
+
+async function* rowsOf(values: Iterable<unknown> | AsyncIterable<unknown>): AsyncIterable<Row> {
+  for await (const value of values) yield { json: typeof value === "string" ? value : JSON.stringify(value) };
+}
+
+/** The first attempt at each of the benchmark's tasks. */
+function firstAttempts({ tasks }: Benchmark, run: StoredRun | undefined) {
+  const attempts = new Map(
+    run?.attempts.filter(({ number }) => number === 1).map((attempt) => [attempt.taskHash, attempt]),
+  );
+  return tasks.flatMap((task) => {
+    const attempt = attempts.get(hashData(task));
+    return attempt ? { task, attempt } : [];
+  });
 }
 
 const FORMATS: Format[] = [
   {
     name: "swe-bench",
     kind: "fix",
-    async *rows({ store }, benchmark) {
-      for await (const row of exportInstances(benchmark, store.blobs)) yield { row };
+    noun: "task",
+    rows: (benchmark, { store }) => rowsOf(exportInstances(benchmark, store.blobs)),
+  },
+  {
+    name: "swr-bench",
+    kind: "review",
+    noun: "task",
+    rows: (benchmark, { store }) => rowsOf(exportReviews(benchmark, store.blobs)),
+  },
+  {
+    ...{ name: "swr-generation", kind: "review", noun: "review", isOfRun: true },
+    rows: (benchmark, _bench, run) =>
+      rowsOf(generationRows(firstAttempts(benchmark, run).map(({ attempt }) => attempt))),
+  },
+  {
+    ...{ name: "swr-evaluation", kind: "review", noun: "evaluation", isOfRun: true, isDocument: true },
+    rows: (benchmark, _bench, run) => rowsOf([JSON.stringify(evaluationOf(firstAttempts(benchmark, run)), null, 2)]),
+  },
+  {
+    ...{ name: "atif", noun: "transcript", hasPaths: true },
+    async *rows(benchmark, bench) {
+      for await (const { row, path } of trajectories(bench, benchmark)) yield { json: JSON.stringify(row), path };
     },
   },
-  { name: "atif", rows: trajectories, hasPaths: true },
 ];
 
 export interface ExportOptions {
@@ -36,24 +83,24 @@ export interface ExportOptions {
   output: string | Writable;
   /** Write an array to a stream too. */
   array?: boolean | undefined;
+  /** For a format that holds one run: its agent, unless there is only one, and its judge, unless it is the latest. */
+  agent?: string | undefined;
+  judge?: string | undefined;
 }
 
 export interface Exported {
   benchmark: string;
   format: string;
   tasks: number;
-  /** What was written: tasks, or for `atif` attempts. */
+  /** How many were written, and what they are, such as `task`. */
   records: number;
+  noun: string;
   /** Null for a stream. */
   output: string | null;
 }
 
-export async function exportBenchmark(
-  bench: Bench,
-  name: string,
-  { format: wanted, output, array = false }: ExportOptions,
-): Promise<Exported> {
-  const format = named(FORMATS, wanted, "format");
+export async function exportBenchmark(bench: Bench, name: string, options: ExportOptions): Promise<Exported> {
+  const format = named(FORMATS, options.format, "format");
   const benchmark = bench.benchmark(name);
   if (format.kind && benchmark.kind !== format.kind) {
     throw new UserError(
@@ -62,14 +109,69 @@ export async function exportBenchmark(
       "Choose another format.",
     );
   }
-  const done = { benchmark: name, format: format.name, tasks: benchmark.tasks.length, records: 0 };
-  async function* lines(asArray: boolean) {
-    let separator = "";
+  return write(bench, benchmark, format, format.isOfRun ? chooseRun(bench, benchmark, options) : undefined, options);
+}
+
+/** Refuses an `--output-file` that could not be written, before any work is paid for. */
+export function checkOutputFile(runs: Run[], file: string, inputs: (string | undefined)[] = []): void {
+  if (runs.length !== 1 || !runs[0]?.judge) {
+    throw new UserError(
+      "wrong-usage",
+      "--output-file holds the reviews of one agent on one review benchmark.",
+      "Name just one, or use `repotrial export` afterwards.",
+    );
+  }
+  if (inputs.some((input) => input && resolve(input) === resolve(file)))
+    throw unwritable(file, "it is the file that is being graded.");
+}
+
+export async function writeRun(
+  bench: Bench,
+  benchmark: Benchmark,
+  run: StoredRun | undefined,
+  format: string,
+  output: string,
+): Promise<void> {
+  await write(bench, benchmark, named(FORMATS, format, "format"), run, { output });
+}
+
+function chooseRun(bench: Bench, benchmark: Benchmark, { agent, judge }: ExportOptions): StoredRun {
+  const all = currentRuns(bench, benchmark);
+  const runs = all.filter(
+    ({ run }) => (agent ?? run.agent) === run.agent && (judge ?? run.judge?.name) === run.judge?.name,
+  );
+  if (new Set(runs.map(({ run }) => run.agent)).size === 1) return runs.at(-1) as StoredRun;
+  const choices = all.map(({ run }) => `${run.agent} judged by ${run.judge?.name}`).join("; ");
+  const message =
+    runs.length > 0 ? "That format holds one run, and there are several." : `"${benchmark.name}" has no such run.`;
+  throw new UserError(
+    "unknown-run",
+    message,
+    choices ? `Choose with --agent and --judge: ${choices}.` : "Run an agent first.",
+  );
+}
+
+async function write(
+  bench: Bench,
+  benchmark: Benchmark,
+  format: Format,
+  run: StoredRun | undefined,
+  { output, array = false }: Pick<ExportOptions, "output" | "array">,
+): Promise<Exported> {
+  const done = {
+    benchmark: benchmark.name,
+    format: format.name,
+    tasks: benchmark.tasks.length,
+    records: 0,
+    noun: format.noun,
+  };
+  const rows = format.rows(benchmark, bench, run);
+  async function* lines(isArrayWanted: boolean) {
+    const asArray = isArrayWanted && !format.isDocument;
     if (asArray) yield "[\n";
-    for await (const { row } of format.rows(bench, benchmark)) {
+    for await (const { json } of rows) {
+      yield asArray ? (done.records > 0 ? ",\n" : "") + json : `${json}\n`;
       done.records++;
-      yield asArray ? separator + JSON.stringify(row) : `${JSON.stringify(row)}\n`;
-      separator = ",\n";
     }
     if (asArray) yield "\n]\n";
   }
@@ -77,32 +179,18 @@ export async function exportBenchmark(
     await pipeline(lines(array), output, { end: false });
     return { ...done, output: null };
   }
-
-  let [file, partial] = [output, ""];
-  try {
-    const stats = statSync(output, { throwIfNoEntry: false });
-    if (format.hasPaths && (stats ? stats.isDirectory() : !/\.jsonl?$/.test(output))) {
-      for await (const { row, path = "" } of format.rows(bench, benchmark)) {
-        await mkdir(dirname(join(output, path)), { recursive: true });
-        await writeFile(join(output, path), `${JSON.stringify(row, null, 2)}\n`);
-        done.records++;
-      }
-      return { ...done, output };
+  if (format.hasPaths && (existsSync(output) ? isFolder(output) : !/\.jsonl?$/.test(output))) {
+    for await (const { json, path = "" } of rows) {
+      await writeOutput(join(output, path), [`${JSON.stringify(JSON.parse(json), null, 2)}\n`]);
+      done.records++;
     }
-    if (stats?.isDirectory() || output.endsWith("/")) file = join(output, `${name.replaceAll("/", "-")}.jsonl`);
-    await mkdir(dirname(file), { recursive: true });
-    // A file is replaced only once its successor is whole. A device or a pipe is written as it is.
-    if (!stats || stats.isFile() || stats.isDirectory()) partial = `${file}.${process.pid}.partial`;
-    await pipeline(lines(file.endsWith(".json")), createWriteStream(partial || file));
-    if (partial) await rename(partial, file);
-    return { ...done, output: file };
-  } catch (error) {
-    if (partial) await rm(partial, { force: true }).catch(() => {});
-    if (!codeOf(error)?.startsWith("E")) throw error;
-    throw new UserError(
-      "unwritable-file",
-      `Cannot write ${file}: ${messageOf(error)}`,
-      "Name a place that you can write to.",
-    );
+    return { ...done, output };
   }
+  const ending = format.isDocument ? "json" : "jsonl";
+  const file =
+    isFolder(output) || output.endsWith("/")
+      ? join(output, `${benchmark.name.replaceAll("/", "-")}.${ending}`)
+      : output;
+  await writeOutput(file, lines(file.endsWith(".json")));
+  return { ...done, output: file };
 }

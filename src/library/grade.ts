@@ -1,64 +1,105 @@
 import { existsSync } from "node:fs";
 import { UserError } from "../core/errors.ts";
-import { hashData } from "../core/hash.ts";
-import { count, some } from "../core/words.ts";
-import { readPredictions } from "../formats/swe-bench/read-predictions.ts";
-import type { Kind } from "../kinds/kind.ts";
-import { type Entrant, givenWork } from "../pipeline/entrants.ts";
-import type { Pipeline } from "../pipeline/pipeline.ts";
-import type { Report } from "../report/report.ts";
+import { named } from "../core/named.ts";
+import { Limits } from "../core/run.ts";
+import { checkJudge } from "./agents/admit-agents.ts";
+import { chooseJudges, type JudgeChoice } from "./agents/choose-judge.ts";
 import type { Bench } from "./bench.ts";
+import { openLedger } from "./budget.ts";
+import { enter, type RunResult, resultOf } from "./enter.ts";
+import { checkOutputFile, writeRun } from "./export.ts";
+import { evaluationEntrant, predictionEntrants, storedEntrants } from "./grading/given-entrants.ts";
+import { methodOf, noteDifferences } from "./method.ts";
 import { sandboxOf } from "./open-pipeline.ts";
-import { enter, run } from "./run.ts";
-import { chooseTasks } from "./tasks.ts";
+import { type JudgePlan, planJudge } from "./plan.ts";
+import { run } from "./run.ts";
+import { chooseTasks, type TaskChoice } from "./tasks.ts";
 
-export interface GradeOptions {
-  /** A file of SWE-bench predictions, or the word `gold`. */
-  predictions: string;
-  ids?: string[] | undefined;
+export interface GradeOptions extends JudgeChoice, TaskChoice {
+  /** A file of SWE-bench predictions or of SWR-Bench reviews, or the word `gold`. Without one, stored reviews are judged. */
+  predictions?: string | undefined;
+  /** SWR-Bench's evaluation file, whose verdicts are taken as they are. */
+  evaluation?: string | undefined;
+  /** Of the stored runs, only those of these agents. */
+  agents?: string[] | undefined;
+  budget?: number | undefined;
+  /** Grade again, in place of stored grades. */
+  fresh?: boolean | undefined;
   jobs?: number | undefined;
+  /** Also write the one run's verdicts there, as SWR-Bench's evaluation file. */
+  outputFile?: string | undefined;
 }
 
-export async function grade(
+export async function grade(bench: Bench, name: string, options: GradeOptions): Promise<RunResult> {
+  const { predictions, outputFile, jobs, fresh } = options;
+  if (predictions === "gold" && !existsSync(predictions))
+    return run(bench, [name], { ...options, agents: ["gold"], outputFile: undefined });
+  const { benchmark, tasks, choice, entrants, attempts, judge, ledger } = await prepareGrade(bench, name, options);
+  if (judge) await checkJudge(bench, judge, ledger.isLimited);
+  const entered = await enter(bench, {
+    benchmark,
+    tasks,
+    choice,
+    entrants: () => entrants,
+    attempts,
+    jobs,
+    ledger,
+    regrade: fresh,
+  });
+  if (outputFile) await writeRun(bench, benchmark, entered.runs[0], "swr-evaluation", outputFile);
+  return resultOf([entered], ledger);
+}
+
+/** What the judge would be asked, and at what cost. It calls no model, and stores nothing. */
+export async function planGrade(
   bench: Bench,
   name: string,
-  { predictions: file, ids, jobs }: GradeOptions,
-): Promise<Report> {
-  if (file === "gold" && !existsSync(file)) return run(bench, [name], { agents: ["gold"], ids, jobs });
+  options: GradeOptions,
+): Promise<{ dryRun: true; judge: JudgePlan | null }> {
+  const { kind, tasks, entrants, attempts } = await prepareGrade(bench, name, options);
+  return { dryRun: true, judge: await planJudge(bench, kind, tasks, entrants, attempts, options.fresh ?? false) };
+}
+
+async function prepareGrade(bench: Bench, name: string, options: GradeOptions) {
+  const { predictions, evaluation, agents, outputFile } = options;
   const benchmark = bench.benchmark(name);
-  const tasks = chooseTasks([benchmark], ids).flatMap((chosen) => chosen.tasks);
-  const read = await readPredictions(file);
-
-  const known = new Set(benchmark.tasks.map(({ id }) => id));
-  const given = [...new Set(read.flatMap(({ patches }) => [...patches.keys()]))];
-  const unknown = given.filter((id) => !known.has(id));
-  if (unknown.length === given.length) {
-    throw new UserError(
-      "bad-predictions",
-      `No prediction in ${file} is for a task of "${name}": ${some(unknown)}.`,
-      `\`repotrial tasks ${name}\` lists the ids.`,
+  const kind = named(bench.parts.kinds, benchmark.kind, "kind");
+  const tasks = chooseTasks([benchmark], options).flatMap((chosen) => chosen.tasks);
+  const wrong = (message: string) =>
+    new UserError(
+      "wrong-usage",
+      message,
+      "Give --predictions FILE or --evaluation FILE, or only --judge for the stored reviews.",
     );
-  }
-  if (unknown.length > 0)
-    bench.progress({ type: "note", text: `Left out, since "${name}" has no such task: ${some(unknown, 20)}.` });
-  const models = read.filter(({ patches }) => [...patches.keys()].some((id) => known.has(id)));
-  for (const { model, patches } of models) {
-    const missing = tasks.filter(({ id }) => !patches.has(id)).length;
-    const text = `${model} has no prediction for ${count(missing, "task")}, which count as unresolved. --ids grades a part.`;
-    if (missing > 0) bench.progress({ type: "note", text });
-  }
+  if (!predictions && !evaluation && !(kind.judge && (options.judge || options.measures || options.protocol)))
+    throw wrong("There is nothing to grade.");
+  if (evaluation && (predictions || options.judge || options.measures))
+    throw wrong("An evaluation file already holds its verdicts.");
+  if (agents && (predictions || evaluation)) throw wrong("--agent chooses among stored runs, and a file has none.");
 
-  const entrants = ({ isolation, limits, store }: Pipeline, kind: Kind) =>
-    models.map(({ model, patches }): Entrant => {
-      // Another file is another run, so that no score is made of two.
-      const spec = { scaffold: "predictions", options: { content: hashData([...patches].sort()) } };
-      return {
-        run: { benchmark: name, agent: model, spec, isolation: "unknown", gradingIsolation: isolation, limits },
-        lacks: ({ id }) => !patches.has(id),
-        work: async ({ task: { id } }) =>
-          givenWork(await kind.collect({ edits: Buffer.from(patches.get(id) ?? ""), reply: "" }, store.blobs)),
-      };
-    });
+  const [method, ledger] = [await methodOf(bench, options), openLedger(options.budget)];
+  const judge = (await chooseJudges(bench, [kind], options, method)).get(kind.name);
   const choice = await sandboxOf(bench, benchmark.origins);
-  return { benchmarks: [(await enter(bench, { benchmark, tasks, choice, entrants, jobs })).report] };
+  const limits = Limits.parse(bench.settings.limits);
+  const shared = {
+    benchmark: name,
+    isolation: "unknown" as const,
+    gradingIsolation: choice.sandbox.isolation,
+    limits,
+    ...(judge && { judge }),
+  };
+  const given = { bench, benchmark, kind, tasks, shared };
+  const { entrants, attempts } = predictions
+    ? { entrants: await predictionEntrants(given, predictions), attempts: 1 }
+    : evaluation
+      ? { entrants: [await evaluationEntrant(given, evaluation, method.paper)], attempts: 1 }
+      : storedEntrants(given, agents);
+  if (outputFile)
+    checkOutputFile(
+      entrants.map((entrant) => entrant.run),
+      outputFile,
+      [predictions, evaluation],
+    );
+  noteDifferences(bench, method, kind);
+  return { benchmark, kind, tasks, choice, entrants, attempts, judge, ledger };
 }

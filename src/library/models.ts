@@ -1,13 +1,15 @@
 import { checkAccess, usesLogin } from "../agents/hosting/choose-login.ts";
 import { findInstallation } from "../agents/hosting/installation.ts";
 import { programBackend, vendorModel } from "../agents/program-backend.ts";
-import type { ModelSpec } from "../core/model.ts";
+import { type ModelSpec, modelName } from "../core/model.ts";
 import { named } from "../core/named.ts";
+import { NO_TOKENS } from "../core/usage.ts";
 import type { Sandbox } from "../execution/sandboxes/sandbox.ts";
 import { Shell } from "../execution/shell.ts";
 import { accessTo } from "../models/access.ts";
 import { Models } from "../models/models.ts";
 import { parseModel } from "../models/parse-model.ts";
+import { Prices, unknownPrice } from "../models/prices.ts";
 import type { Bench } from "./bench.ts";
 
 export function openModels(bench: Bench, sandboxOf: () => Promise<Sandbox>): Models {
@@ -48,4 +50,17 @@ export function checkModel(bench: Bench, spec: ModelSpec): void {
   const model = billedModel(bench, spec);
   if (program) checkAccess(program, model, usesLogin(program, model));
   else accessTo(model);
+}
+
+/** Throws unless the model's calls can be counted against a limit on money. */
+export async function checkPrice(bench: Bench, model: ModelSpec): Promise<void> {
+  // What a program's alias stands for is known only at its first call, and is checked again then.
+  const likely = likelyModel(bench, model);
+  const prices = await Prices.load(bench.settings.prices);
+  const { cost, standIn } = prices.charge(likely, NO_TOKENS);
+  if (cost !== null) return;
+  const error = unknownPrice(modelName(likely));
+  if (standIn === undefined) throw error;
+  const text = `The price of ${modelName(likely)} is unknown, so limits count it at twice that of ${prices.sibling(likely)}. ${error.next}`;
+  bench.progress({ type: "note", text });
 }

@@ -9,7 +9,7 @@ import type { Bench } from "./bench.ts";
 
 /** What no workspace may see: each of these holds answers. A mount that contains one shows it empty. */
 export function privatePaths(bench: Bench, origins: Origin[]): string[] {
-  return [bench.storeFolder, bench.cache, ...origins.map(({ location }) => location)];
+  return [bench.storeFolder, bench.cache, ...origins.flatMap(({ location }) => location || [])];
 }
 
 /** The user's mounts as absolute paths. One that would show answers, or the whole home folder, is refused. */

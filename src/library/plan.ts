@@ -1,11 +1,16 @@
+import { hashData } from "../core/hash.ts";
 import { named } from "../core/named.ts";
-import { isControl } from "../core/run.ts";
-import { sumCosts } from "../core/usage.ts";
-import { isStored } from "../pipeline/entrants.ts";
+import { isControl, type Run } from "../core/run.ts";
+import type { Task } from "../core/task.ts";
+import { sumCalls, sumCosts } from "../core/usage.ts";
+import type { Kind } from "../kinds/kind.ts";
+import { isStored } from "../pipeline/agent-entrant.ts";
+import type { Entrant } from "../pipeline/entrants.ts";
 import { smallestDetectable, USUAL_DISCORDANCE } from "../report/detectable.ts";
-import { type CostEstimate, costEstimator } from "./agents/estimate-cost.ts";
+import { type CostEstimate, costEstimator, costOfCalls } from "./agents/estimate-cost.ts";
 import type { Bench } from "./bench.ts";
-import { noteReplacedRuns, prepareRun, type RunOptions } from "./run.ts";
+import { noteReplacedRuns } from "./enter.ts";
+import { prepareRun, type RunOptions } from "./run.ts";
 
 /** What a run would do and cost. */
 export interface Plan {
@@ -22,12 +27,53 @@ export interface Plan {
 
 export interface BenchmarkPlan {
   name: string;
+  kind: string;
   tasks: number;
   runs: (CostEstimate & { agent: string; attempts: number; stored: number; cost: number | null })[];
+  judge: JudgePlan | null;
   /** The tasks that every agent would have tried at least once, and the new attempts in all. Null where a cost is unknown. */
   withinBudget: { tasks: number; attempts: number } | null;
   /** The smallest difference in score that so many tasks would show, if the agents differ on `discordance` of them. */
   detectable: { tasks: number; difference: number | null; discordance: number };
+}
+
+/** A guess at what a model judge would take, at most. */
+export interface JudgePlan {
+  name: string;
+  attempts: number;
+  calls: number;
+  cost: number | null;
+}
+
+/** Null unless a model judges. */
+export async function planJudge(
+  bench: Bench,
+  kind: Kind,
+  tasks: Task[],
+  entrants: Pick<Entrant, "run" | "passesOver">[],
+  attempts: number,
+  fresh: boolean,
+): Promise<JudgePlan | null> {
+  const judge = entrants[0]?.run.judge;
+  if (!judge?.model) return null;
+  const calls = entrants.flatMap(({ run, passesOver }) => {
+    const graded = fresh ? [] : bench.store.attempts(hashData(run)).filter(({ grades }) => grades.length > 0);
+    const done = new Set(graded.map(({ task, number }) => `${task} ${number}`));
+    const numbers = Array.from({ length: run.spec.scaffold === "none" ? 0 : attempts }, (_, index) => index + 1);
+    return tasks.flatMap((task) =>
+      numbers.flatMap((number) =>
+        done.has(`${task.id} ${number}`) || passesOver?.(task, number)
+          ? []
+          : (kind.callsToJudge?.(kind.schemas.key.parse(task.key), judge) ?? []),
+      ),
+    );
+  });
+  return {
+    name: judge.name,
+    attempts: calls.length,
+    calls: sumCalls(calls),
+    cost: await costOfCalls(bench, judge.model, calls),
+  };
 }
 
 /** Calls no model, and stores nothing. */
@@ -37,12 +83,28 @@ export async function plan(bench: Bench, names: string[], options: RunOptions): 
     chosen.map(({ benchmark, tasks }) => costEstimator(bench, benchmark.kind, tasks)),
   );
   const numbers = Array.from({ length: options.attempts ?? 1 }, (_, index) => index + 1);
-  const costs: { cost: number | null }[] = [];
+  const kindOf = ({ kind }: { kind: string }) => named(bench.parts.kinds, kind, "kind");
+  const judges = await Promise.all(
+    chosen.map(({ benchmark, tasks }) =>
+      planJudge(
+        bench,
+        kindOf(benchmark),
+        tasks,
+        admitted.runsOn(benchmark).map((run) => ({ run })),
+        numbers.length,
+        options.fresh ?? false,
+      ),
+    ),
+  );
+  const costs: { cost: number | null }[] = judges.flatMap((judge) => judge ?? []);
+  const isStarted = ({ spec: { scaffold } }: Run) =>
+    !isControl(scaffold) && named(bench.parts.scaffolds, scaffold, "agent").needs !== "key";
 
   const benchmarks = chosen.map(({ benchmark, tasks }, index): BenchmarkPlan => {
-    const kind = named(bench.parts.kinds, benchmark.kind, "kind");
+    const [kind, judge = null] = [kindOf(benchmark), judges[index]];
+    const judgingEach = (judge?.cost ?? 0) / Math.max(1, judge?.attempts ?? 0);
     const estimate = estimators[index] as (typeof estimators)[number];
-    const runs = admitted.runsOn(benchmark.name).filter(({ spec }) => !isControl(spec.scaffold));
+    const runs = admitted.runsOn(benchmark).filter(isStarted);
     noteReplacedRuns(bench, benchmark, runs);
     const agents = runs.map((run) => ({ run, attempts: 0, ...estimate(run.spec) }));
     const isKnown = agents.every(({ run, costPerAttempt }) => !run.spec.model || costPerAttempt !== null);
@@ -53,7 +115,7 @@ export async function plan(bench: Bench, names: string[], options: RunOptions): 
       for (const task of tasks) {
         const toDo = agents.filter(({ run }) => options.fresh || !isStored(bench.store, run, kind, task, number));
         for (const agent of toDo) agent.attempts++;
-        ledger.charge(toDo.reduce((sum, { costPerAttempt }) => sum + (costPerAttempt ?? 0), 0));
+        ledger.charge(toDo.reduce((sum, { costPerAttempt }) => sum + (costPerAttempt ?? 0) + judgingEach, 0));
         if (toDo.length > 0 && ledger.left < 0) continue;
         bought.attempts += toDo.length;
         if (number === 1) bought.tasks++;
@@ -73,8 +135,10 @@ export async function plan(bench: Bench, names: string[], options: RunOptions): 
     });
     return {
       name: benchmark.name,
+      kind: benchmark.kind,
       tasks: tasks.length,
       runs: planned,
+      judge,
       withinBudget: isKnown || !ledger.isLimited ? bought : null,
       detectable: { tasks: bought.tasks, difference: smallestDetectable(bought.tasks), discordance: USUAL_DISCORDANCE },
     };

@@ -1,5 +1,5 @@
 import { UserError } from "../core/errors.ts";
-import type { Source } from "../kinds/kind.ts";
+import type { Past } from "../kinds/kind.ts";
 import { readHistory } from "../repository/history/read-history.ts";
 import { headOf, type Located, locate } from "../repository/locate.ts";
 import type { Bench } from "./bench.ts";
@@ -15,7 +15,7 @@ export async function readSource(
   bench: Bench,
   target: string,
   options: SourceOptions,
-): Promise<{ located: Located; head: string; source: Source }> {
+): Promise<{ located: Located; head: string; source: Past }> {
   const located = await locate(target, bench.cache);
   const head = await headOf(located, options.rev);
   const history = await readHistory(located.repository, head, located.name);

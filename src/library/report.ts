@@ -2,6 +2,7 @@ import type { Attempt } from "../core/attempt.ts";
 import type { Benchmark } from "../core/benchmark.ts";
 import { UserError } from "../core/errors.ts";
 import { hashData } from "../core/hash.ts";
+import { groupBy } from "../core/memo.ts";
 import { named } from "../core/named.ts";
 import type { Run } from "../core/run.ts";
 import type { Usage } from "../core/usage.ts";
@@ -24,22 +25,36 @@ export function report(bench: Bench, names: string[]): Report {
 }
 
 export function reportOn(bench: Bench, benchmark: Benchmark, runs: StoredRun[]): BenchmarkReport {
-  return reportBenchmark(
-    benchmark,
-    named(bench.parts.kinds, benchmark.kind, "kind").metrics,
-    runs,
-    bench.settings.prices,
-  );
+  return reportBenchmark(benchmark, named(bench.parts.kinds, benchmark.kind, "kind"), runs, bench.settings.prices);
 }
 
+/** What is the same for runs that differ only in their judge. */
+const workOf = ({ run }: { run: Run }) => hashData({ ...run, judge: undefined });
+
+/** Oldest first. Runs that differ only in their judge share their work, and so what was spent on it. */
 export function storedRuns({ store }: Bench, { name }: Benchmark): StoredRun[] {
-  return store
-    .runs(name)
-    .map((stored) => ({ ...stored, attempts: store.attempts(stored.id), spending: store.journal.spending(stored.id) }));
+  const runs = store.runs(name);
+  const alike = groupBy(runs, workOf);
+  return runs.map((stored) => ({
+    ...stored,
+    attempts: store.attempts(stored.id),
+    spending: (alike.get(workOf(stored)) ?? []).flatMap(({ id }) => store.journal.spending(id)),
+  }));
+}
+
+/** One for each set of runs that differ only in their judge, with each piece of work once. */
+export function withoutJudges(runs: StoredRun[]): StoredRun[] {
+  return [...groupBy(runs, workOf).values()].map((alike) => {
+    const attempts = alike
+      .flatMap((stored) => stored.attempts)
+      .sort((a, b) => Number(a.work !== null) - Number(b.work !== null));
+    const latest = new Map(attempts.map((attempt) => [`${attempt.taskHash} ${attempt.number}`, attempt]));
+    return { ...(alike.at(-1) as StoredRun), attempts: [...latest.values()] };
+  });
 }
 
 /**
- * The latest run of each agent at each isolation level. An agent whose script or limits changed is another agent
+ * The latest run of each agent at each isolation level and under each judge. An agent whose script or limits changed is another agent
  * under the same name, and its attempts are never mixed with the earlier one's.
  */
 export function currentRuns(bench: Bench, benchmark: Benchmark): StoredRun[] {
@@ -47,5 +62,13 @@ export function currentRuns(bench: Bench, benchmark: Benchmark): StoredRun[] {
   const relevant = storedRuns(bench, benchmark).filter(({ attempts }) =>
     attempts.some(({ taskHash }) => hashes.has(taskHash)),
   );
-  return [...new Map(relevant.map((stored) => [`${stored.run.isolation} ${stored.run.agent}`, stored])).values()];
+  const nameOf = ({ run }: StoredRun) => `${run.isolation} ${run.agent}`;
+  const latest = new Map(relevant.map((stored) => [nameOf(stored), workOf(stored)]));
+  const current = relevant.filter((stored) => latest.get(nameOf(stored)) === workOf(stored));
+  return current.filter(
+    (stored) =>
+      current.findLast(
+        (other) => nameOf(other) === nameOf(stored) && other.run.judge?.name === stored.run.judge?.name,
+      ) === stored,
+  );
 }

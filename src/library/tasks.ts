@@ -6,13 +6,16 @@ import { hashData } from "../core/hash.ts";
 import { named } from "../core/named.ts";
 import type { Task } from "../core/task.ts";
 import { readTranscript, type TimedEvent } from "../core/transcript.ts";
-import { some } from "../core/words.ts";
+import { firstLine, some } from "../core/words.ts";
 import { type AttemptReport, reportAttempt } from "../report/report.ts";
 import { transcriptText } from "../report/transcript-text.ts";
 import type { Bench } from "./bench.ts";
 import { currentRuns } from "./report.ts";
 
-export type TaskSummary = Pick<Task, "id" | "change" | "base" | "date" | "tags" | "flags"> & { prompt: string };
+export type TaskSummary = Pick<Task, "id" | "change" | "base" | "date" | "tags" | "flags"> & {
+  title: string;
+  prompt: string;
+};
 
 export interface TaskList {
   name: string;
@@ -26,6 +29,7 @@ export interface TaskList {
 
 export interface AttemptDetail extends AttemptReport {
   agent: string;
+  judge: string | null;
   checks: Check[];
   submission: string;
   /** The events, as text. */
@@ -59,8 +63,8 @@ export function listTasks({ name, kind, hash, candidates, tasks, dropped }: Benc
   };
 }
 
-function summaryOf({ id, change, base, date, brief, tags, flags }: Task): TaskSummary {
-  return { id, change, base, date, prompt: brief.prompt, tags, flags };
+function summaryOf({ id, change, base, date, title, brief, tags, flags }: Task): TaskSummary {
+  return { id, change, base, date, title: title ?? firstLine(brief.prompt), prompt: brief.prompt, tags, flags };
 }
 
 /** `wanted` is a task's id, or the start of a change's hash. */
@@ -91,6 +95,7 @@ export async function showTask(bench: Bench, name: string, wanted: string): Prom
             return {
               ...reportAttempt(run, attempt, bench.settings.prices),
               agent: run.agent,
+              judge: run.judge?.name ?? null,
               checks: grade?.checks ?? [],
               submission: work
                 ? await kind.presentSubmission(kind.schemas.submission.parse(work.submission), blobs)
@@ -124,10 +129,17 @@ export async function showTask(bench: Bench, name: string, wanted: string): Prom
   return { ...listTasks(benchmark), tasks: await Promise.all(tasks), dropped: await Promise.all(dropped) };
 }
 
+export interface TaskChoice {
+  /** Only these tasks. */
+  ids?: string[] | undefined;
+  /** Not these. One that no benchmark has is passed over. */
+  ignoreIds?: string[] | undefined;
+}
+
 /** For each benchmark, its tasks among `ids`, or all of them. An id that none of them has is a mistake. */
 export function chooseTasks(
   benchmarks: Benchmark[],
-  ids: string[] | undefined,
+  { ids, ignoreIds = [] }: TaskChoice,
 ): { benchmark: Benchmark; tasks: Task[] }[] {
   const empty = benchmarks.find(({ tasks }) => tasks.length === 0);
   if (empty)
@@ -138,10 +150,12 @@ export function chooseTasks(
     );
   const unknown = ids?.filter((id) => !benchmarks.some(({ tasks }) => tasks.some((task) => isNamed(id, task)))) ?? [];
   if (unknown.length > 0) throw unknownTasks(benchmarks[0] as Benchmark, unknown);
-  return benchmarks.map((benchmark) => ({
-    benchmark,
-    tasks: benchmark.tasks.filter((task) => ids?.some((id) => isNamed(id, task)) ?? true),
-  }));
+  const isChosen = (task: Task) =>
+    (ids?.some((id) => isNamed(id, task)) ?? true) && !ignoreIds.some((id) => isNamed(id, task));
+  const chosen = benchmarks.map((benchmark) => ({ benchmark, tasks: benchmark.tasks.filter(isChosen) }));
+  if (chosen.length > 0 && chosen.every(({ tasks }) => tasks.length === 0))
+    throw new UserError("no-tasks", "--ignore-ids leaves no task.", "Name fewer.");
+  return chosen;
 }
 
 function unknownTasks({ name }: Benchmark, ids: string[]): UserError {

@@ -4,7 +4,7 @@ import { repriced } from "../core/price.ts";
 import { readTranscript } from "../core/transcript.ts";
 import { toAtif } from "../formats/atif/to-atif.ts";
 import type { Bench } from "./bench.ts";
-import { currentRuns } from "./report.ts";
+import { currentRuns, withoutJudges } from "./report.ts";
 
 /** Each attempt that the report shows and that has a transcript, as ATIF, with a path that is its own. */
 export async function* trajectories(bench: Bench, benchmark: Benchmark): AsyncIterable<{ path: string; row: unknown }> {
@@ -15,7 +15,7 @@ export async function* trajectories(bench: Bench, benchmark: Benchmark): AsyncIt
       .replace(/[^\w.-]+/g, "-")
       .replace(/^[.-]+/, "")
       .slice(0, 100);
-  for (const { id, run, attempts } of currentRuns(bench, benchmark)) {
+  for (const { id, run, attempts } of withoutJudges(currentRuns(bench, benchmark))) {
     for (const attempt of attempts) {
       const [task, { work }] = [tasks.get(attempt.taskHash), attempt];
       if (!task || !work?.transcript) continue;

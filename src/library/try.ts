@@ -1,19 +1,22 @@
 import { CONTROLS } from "../core/run.ts";
 import type { Survey } from "../kinds/fix/survey.ts";
 import { admitAgents, refuseObstacles } from "./agents/admit-agents.ts";
+import type { JudgeChoice } from "./agents/choose-judge.ts";
 import type { AgentChoice } from "./agents/specify-agents.ts";
 import type { Bench } from "./bench.ts";
+import { openLedger } from "./budget.ts";
 import { build } from "./build.ts";
+import { type RunResult, resultOf } from "./enter.ts";
 import { type Plan, plan } from "./plan.ts";
 import type { SourceOptions } from "./read-source.ts";
-import { type RunResult, run } from "./run.ts";
+import { run } from "./run.ts";
 import { survey } from "./survey.ts";
 import type { TaskList } from "./tasks.ts";
 
 const TASKS = 3;
 const CANDIDATES_PER_TASK = 5;
 
-export interface TryOptions extends SourceOptions, AgentChoice {
+export interface TryOptions extends SourceOptions, AgentChoice, JudgeChoice {
   /** US dollars that the agents may spend. */
   budget?: number | undefined;
   /** Build the tasks and run the controls, but only plan the other agents' attempts. */
@@ -37,19 +40,30 @@ export async function tryRepository(bench: Bench, target: string, options: TryOp
   const agents = [...CONTROLS, ...(options.agents ?? [])];
   const surveyed = await survey(bench, target, options);
   // A mistyped agent is better found before the build than after it.
-  const admitted = await admitAgents(bench, { ...options, agents }, []);
+  const admitted = await admitAgents(bench, { ...options, agents }, bench.parts.kinds, []);
   if (!options.dryRun) refuseObstacles(admitted);
   options.onSurvey?.(surveyed);
 
-  const { limit = TASKS } = options;
+  const { limit = TASKS, rev, strict, jobs } = options;
   const built: TaskList[] = [];
   for (const { name: kind } of bench.parts.kinds) {
     built.push(
-      await build(bench, target, { ...options, kind, limit, candidates: limit * CANDIDATES_PER_TASK, sample: true }),
+      await build(bench, target, {
+        rev,
+        strict,
+        jobs,
+        kind,
+        limit,
+        candidates: limit * CANDIDATES_PER_TASK,
+        sample: true,
+      }),
     );
   }
   const names = built.flatMap(({ name, tasks }) => (tasks.length > 0 ? [name] : []));
-  if (!options.dryRun) return { survey: surveyed, built, ...(await run(bench, names, { ...options, agents })) };
+  if (names.length === 0) return { survey: surveyed, built, ...resultOf([], openLedger(options.budget)) };
+  // An agent or a judge for a kind that gave no task is left with nothing to do.
+  const asked = { ...options, agents, kinds: bench.parts.kinds };
+  if (!options.dryRun) return { survey: surveyed, built, ...(await run(bench, names, asked)) };
   const controls = await run(bench, names, { agents: [...CONTROLS], jobs: options.jobs });
-  return { survey: surveyed, built, ...controls, plan: await plan(bench, names, { ...options, agents }) };
+  return { survey: surveyed, built, ...controls, plan: await plan(bench, names, asked) };
 }

@@ -1,9 +1,9 @@
-import { randomUUID } from "node:crypto";
-import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { mkdir, readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import { hashData } from "../core/hash.ts";
 import { parseJson } from "../core/json.ts";
+import { writeWhole } from "../core/scratch.ts";
 import { Usage } from "../core/usage.ts";
 
 const Entry = z.object({ value: z.unknown(), usage: z.array(Usage), seconds: z.number().optional() });
@@ -19,10 +19,8 @@ export class ReplyCache {
 
   async put(key: unknown, entry: Entry): Promise<void> {
     const file = this.file(key);
-    const partial = `${file}.${randomUUID()}`;
     await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-    await writeFile(partial, JSON.stringify(entry));
-    await rename(partial, file);
+    await writeWhole(file, JSON.stringify(entry));
   }
 
   private file(key: unknown): string {

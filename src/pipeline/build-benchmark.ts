@@ -1,8 +1,14 @@
 import { type Benchmark, benchmarkHash, type Origin } from "../core/benchmark.ts";
+import { type Dropped, lostTo } from "../core/dropped.ts";
+import { Fault } from "../core/errors.ts";
 import type { Task } from "../core/task.ts";
 import type { Candidate, Kind } from "../kinds/kind.ts";
+import { BUDGET_SPENT } from "../models/meter.ts";
 import { isPassing } from "./dispatcher.ts";
+import { followCalls } from "./follow-calls.ts";
+import type { JobLine } from "./jobs/job.ts";
 import { type ProofResult, proveJob } from "./jobs/prove-job.ts";
+import { OUTAGES, OUTAGES_IN_A_ROW } from "./pacer.ts";
 import { type Pipeline, testConditions } from "./pipeline.ts";
 
 export interface BuildRequest {
@@ -10,24 +16,32 @@ export interface BuildRequest {
   kind: Kind;
   origin: Origin;
   /** Newest first. */
-  candidates: Candidate[];
+  candidates: (Candidate | Dropped)[];
   /** Stop at this many tasks. */
   limit: number | undefined;
-  /** Look at no more than this many candidates. */
+  /** Prove no more than this many candidates. */
   most: number | undefined;
+  /** More candidates can be had if these give too few tasks. */
+  mayWiden: boolean;
   /** Prove again the candidates that were dropped. */
   retry: boolean;
   sample: boolean;
 }
 
+export function isDropped(item: Candidate | Dropped): item is Dropped {
+  return "reason" in item;
+}
+
 /** Proves candidates, newest first. The result does not depend on how many jobs ran at once. */
 export async function buildBenchmark(pipeline: Pipeline, request: BuildRequest): Promise<Benchmark> {
   const { kind, origin, limit = Number.POSITIVE_INFINITY } = request;
-  const candidates = request.candidates.slice(0, request.most);
+  const candidates = request.candidates.filter((item): item is Candidate => !isDropped(item)).slice(0, request.most);
   const results: ProofResult[] = [];
   const tasksOf = (list: ProofResult[]) => list.flatMap((result) => ("task" in result ? [result.task as Task] : []));
   const isEnough = (list: ProofResult[]) =>
-    tasksOf(list).length >= limit && kind.select(tasksOf(list)).tasks.length >= limit;
+    tasksOf(list).length >= limit && kind.select(tasksOf(list), false).tasks.length >= limit;
+  const follow = followCalls(pipeline.progress)();
+  let [outages, isSpent] = [0, false];
 
   const isLimited = limit < candidates.length;
   pipeline.progress({
@@ -38,34 +52,50 @@ export async function buildBenchmark(pipeline: Pipeline, request: BuildRequest):
   await pipeline.dispatcher.each(
     candidates,
     async (candidate, index) => {
-      const { result, cached } = await proveOne(pipeline, request, candidate);
+      const { result, cached } = await proveOne(pipeline, request, candidate, follow);
       results[index] = result;
-      const outcome = "task" in result ? "kept" : `dropped (${result.dropped.reason})`;
-      const text = `${candidate.change.slice(0, 10)} ${outcome}: ${candidate.subject}`;
+      const { reason = "", message } = "dropped" in result ? result.dropped : {};
+      isSpent ||= reason === BUDGET_SPENT;
+      outages = OUTAGES.includes(reason) ? outages + 1 : 0;
+      if (outages >= OUTAGES_IN_A_ROW)
+        throw new Fault(reason, `The build met error after error. ${message}`, { fatal: true });
+      const text = `${candidate.change.slice(0, 10)} ${reason ? `dropped (${reason})` : "kept"}: ${candidate.subject}`;
       pipeline.progress({ type: "step", text, cached, advance: !isLimited || "task" in result });
     },
-    () => !isEnough(results),
+    () => !isSpent && !isEnough(results),
   );
   pipeline.progress({ type: "stage-end" });
 
   // Jobs that were under way when the limit was met are stored for next time, and are no part of this benchmark.
   while (results.length > 0 && isEnough(results.slice(0, -1))) results.pop();
-  const selected = kind.select(tasksOf(results));
-  const place = new Map(candidates.map(({ change }, index) => [change, index]));
-  const dropped = [...results.flatMap((result) => ("dropped" in result ? [result.dropped] : [])), ...selected.dropped];
+  const selected = kind.select(tasksOf(results), !request.mayWiden && !isEnough(results));
+  const tasks = selected.tasks.slice(0, limit);
+  const next = candidates[results.length];
+  const seen = next ? request.candidates.slice(0, request.candidates.indexOf(next)) : request.candidates;
+  const place = new Map(seen.map(({ change }, index) => [change, index]));
+  const dropped = [
+    ...seen.filter(isDropped),
+    ...results.flatMap((result) => ("dropped" in result ? [result.dropped] : [])),
+    ...selected.dropped,
+  ];
   return {
     name: request.name,
     kind: kind.name,
-    hash: benchmarkHash(selected.tasks),
+    hash: benchmarkHash(tasks),
     origins: [origin],
     candidates: request.candidates.length,
     sample: request.sample,
-    tasks: selected.tasks,
+    tasks,
     dropped: dropped.sort((a, b) => (place.get(a.change) ?? 0) - (place.get(b.change) ?? 0)),
   };
 }
 
-async function proveOne(pipeline: Pipeline, { kind, origin, retry }: BuildRequest, candidate: Candidate) {
+async function proveOne(
+  pipeline: Pipeline,
+  { kind, origin, retry }: BuildRequest,
+  candidate: Candidate,
+  onEvent: JobLine["emit"],
+) {
   const { dispatcher, store } = pipeline;
   const input = {
     kind: kind.name,
@@ -75,20 +105,15 @@ async function proveOne(pipeline: Pipeline, { kind, origin, retry }: BuildReques
     ...testConditions(pipeline),
   };
   try {
-    return await dispatcher.run(proveJob, input, { redo: (stored) => retry && "dropped" in stored });
+    return await dispatcher.run(proveJob, input, {
+      redo: (stored) => retry && "dropped" in stored,
+      follow: () => onEvent,
+    });
   } catch (error) {
     if (!isPassing(error)) throw error;
-    const { change, subject } = candidate;
-    const log = await store.blobs.put(error.log || error.message);
-    const dropped = {
-      change,
-      subject,
-      reason: error.code,
-      message: error.message,
-      cause: "environment" as const,
-      retry: true,
-      log,
+    return {
+      result: { dropped: lostTo(error, candidate, await store.blobs.put(error.log || error.message)) },
+      cached: false,
     };
-    return { result: { dropped }, cached: false };
   }
 }

@@ -3,36 +3,51 @@ import type { Grade } from "../core/grade.ts";
 import { hashData } from "../core/hash.ts";
 import { memo } from "../core/memo.ts";
 import { named } from "../core/named.ts";
+import type { Judge } from "../core/run.ts";
 import type { Task } from "../core/task.ts";
 import { firstLine } from "../core/words.ts";
-import type { Kind } from "../kinds/kind.ts";
+import type { Grader, Kind } from "../kinds/kind.ts";
 import type { Done, RunJob } from "./dispatcher.ts";
 import { gradeJob } from "./jobs/grade-job.ts";
 import { type Pipeline, testConditions } from "./pipeline.ts";
 
-/** Grades one kind's submissions, each only after its task's own reference has passed here and now. */
+export function graderOf(kind: Kind, task: Task, judge: Judge | undefined): Grader {
+  return named(kind.graders, judge?.grader ?? task.grader, "grader");
+}
+
+/** Grades one kind's submissions. Tests judge one only after its task's own reference has passed here and now. */
 export class Grading {
   private readonly checked = new Map<Task, Promise<void>>();
 
   constructor(
     private readonly pipeline: Pipeline,
     private readonly kind: Kind,
+    private readonly judge: Judge | undefined,
+    /** Grade again what has a stored grade. */
+    private readonly fresh: boolean,
   ) {}
 
-  grade(task: Task, submission: unknown, number: number): Promise<Done<Grade>> {
-    return this.dispatch(task, submission, number, { first: () => this.checkGold(task) });
+  grade(task: Task, submission: unknown, number: number, follow: RunJob<Grade>["follow"]): Promise<Done<Grade>> {
+    const { fresh } = this;
+    return this.dispatch(task, submission, number, {
+      first: () => this.checkGold(task),
+      follow,
+      fresh,
+      redo: () => fresh,
+    });
   }
 
   /** No agent is paid for, or scored on, a task that cannot be passed. */
   checkGold(task: Task): Promise<void> {
     return memo(this.checked, task, async () => {
+      if (!graderOf(this.kind, task, this.judge).runsTests) return;
       const { result } = await this.dispatch(task, this.goldOf(task), 1, { redo: () => true });
       if (result.score < 1) throw await goldFails(result, this.pipeline);
     });
   }
 
   ofNothing(task: Task): Grade {
-    const counts = this.kind.countsOfNothing(this.kind.schemas.key.parse(task.key));
+    const counts = this.kind.countsOfNothing?.(this.kind.schemas.key.parse(task.key)) ?? {};
     return { grader: task.grader, score: 0, reason: "not-submitted", counts, checks: [], notes: [], log: null };
   }
 
@@ -41,9 +56,10 @@ export class Grading {
   }
 
   private dispatch(task: Task, submission: unknown, number: number, options: RunJob<Grade>): Promise<Done<Grade>> {
-    const graderVersion = named(this.kind.graders, task.grader, "grader").version;
+    const { judge } = this;
+    const graderVersion = graderOf(this.kind, task, judge).version;
     const isReference = hashData(submission) === hashData(this.goldOf(task));
-    const input = { task, submission, number, graderVersion, isReference, ...testConditions(this.pipeline) };
+    const input = { task, submission, number, judge, graderVersion, isReference, ...testConditions(this.pipeline) };
     return this.pipeline.dispatcher.run(gradeJob, input, options);
   }
 }

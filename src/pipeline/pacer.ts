@@ -7,8 +7,8 @@ import { BUDGET_SPENT } from "../models/meter.ts";
 import type { Entrant } from "./entrants.ts";
 
 /** Errors that say nothing of the task, so that the next task would meet them too. */
-const OUTAGES = ["model-outage", "rate-limited", "quota-spent", "agent-not-started"];
-const OUTAGES_IN_A_ROW = 8;
+export const OUTAGES = ["model-outage", "rate-limited", "quota-spent", "agent-not-started"];
+export const OUTAGES_IN_A_ROW = 8;
 
 /** Money that is set aside for one attempt. */
 export interface Claim {
@@ -46,8 +46,9 @@ export class Pacer {
   }
 
   /** Takes an attempt that was stored before, or has just ended. */
-  learn(entrant: Entrant, { work }: Attempt): void {
-    if (work) this.recordOf(entrant).costs.push(sumCharges(work.usage));
+  learn(entrant: Entrant, { work, grades }: Attempt): void {
+    const usage = [...(entrant.isToDo ? (work?.usage ?? []) : []), ...grades.flatMap((grade) => grade.usage ?? [])];
+    if (work) this.recordOf(entrant).costs.push(sumCharges(usage));
   }
 
   noteEnd(entrant: Entrant, attempt: Attempt): void {

@@ -6,7 +6,8 @@ import { sumCosts } from "../core/usage.ts";
 import { dollars } from "../core/words.ts";
 import type { Kind } from "../kinds/kind.ts";
 import { isPassing } from "./dispatcher.ts";
-import type { Entrant } from "./entrants.ts";
+import type { Entrant, Turn } from "./entrants.ts";
+import { followCalls } from "./follow-calls.ts";
 import { Grading } from "./grading.ts";
 import { type Claim, Pacer } from "./pacer.ts";
 import type { Pipeline } from "./pipeline.ts";
@@ -20,7 +21,7 @@ export interface Ran {
 }
 
 /**
- * Runs and grades each entrant on each task. It goes task by task, and through all tasks before any second attempt,
+ * Runs and grades each entrant on each task, under the one judge that they share. It goes task by task, and through all tasks before any second attempt,
  * so that whatever was finished when it stops is the same tasks for all.
  */
 export async function runAgents(
@@ -28,33 +29,50 @@ export async function runAgents(
   kind: Kind,
   tasks: Task[],
   entrants: Entrant[],
-  attempts: number,
+  { attempts, regrade = false }: { attempts: number; regrade?: boolean | undefined },
 ): Promise<Ran> {
   const { store, dispatcher, progress } = pipeline;
   const runs = entrants.map((entrant) => ({ entrant, id: store.saveRun(entrant.run) }));
   const numbers = Array.from({ length: attempts }, (_, index) => index + 1);
   const rounds = numbers.flatMap((number) => tasks.map((task) => ({ task, number })));
-  const turns = rounds.flatMap((round) => runs.map((run) => ({ ...run, round })));
-  const grading = new Grading(pipeline, kind);
+  const turns = rounds.flatMap((round) =>
+    runs.flatMap((run) => (run.entrant.passesOver?.(round.task, round.number) ? [] : { ...run, round })),
+  );
+  const judge = entrants[0]?.run.judge;
+  const grading = new Grading(pipeline, kind, judge, regrade);
+  const follow = followCalls(progress);
   const pacer = new Pacer(pipeline.ledger, pipeline.signal);
-  for (const { entrant, id } of runs) for (const attempt of store.attempts(id)) pacer.learn(entrant, attempt);
+  const judged = new Map(entrants.map((entrant) => [entrant, new Set<string>()]));
+  for (const { entrant, id } of runs) {
+    for (const attempt of store.attempts(id)) {
+      pacer.learn(entrant, attempt);
+      if (attempt.grades.length > 0 && !regrade) judged.get(entrant)?.add(`${attempt.task} ${attempt.number}`);
+    }
+  }
+  // Undefined for an entrant that never costs anything.
+  const isToDo = (entrant: Entrant, task: Task, number: number) =>
+    judge?.model && !entrant.passesOver?.(task, number)
+      ? entrant.isToDo?.(task, number) || !judged.get(entrant)?.has(`${task.id} ${number}`)
+      : entrant.isToDo?.(task, number);
   const admitted = new Map<object, Promise<Claim[] | undefined>>();
   let notStarted = 0;
 
   progress({ type: "stage", label: "Running and grading", total: turns.length });
   await dispatcher.each(turns, async ({ entrant, id, round }) => {
     const { task, number } = round;
-    const claims = await memo(admitted, round, () => pacer.admit(entrants.filter((one) => one.isToDo?.(task, number))));
-    if (!claims && (entrant.isToDo?.(task, number) ?? true)) {
-      if (entrant.isToDo) notStarted++;
+    const claims = await memo(admitted, round, () => pacer.admit(entrants.filter((one) => isToDo(one, task, number))));
+    if (!claims && isToDo(entrant, task, number) !== false) {
+      if (isToDo(entrant, task, number)) notStarted++;
       return;
     }
     const claim = claims?.find((one) => one.entrant === entrant) ?? { entrant, spent: 0 };
     try {
-      const { attempt, cached } = await attemptOne(pipeline, grading, claim, task, number);
+      const onEvent = follow((cost) => (claim.spent += cost));
+      const { attempt, cached } = await attemptOne(pipeline, grading, claim, { task, number, onEvent });
       store.saveAttempt(id, attempt);
       if (!cached) pacer.noteEnd(entrant, attempt);
-      const outcome = attempt.grades[0]?.reason ?? `error (${attempt.error?.code})`;
+      const outcome =
+        attempt.grades[0]?.reason ?? `${attempt.error?.isUnscored ? "unscored" : "error"} (${attempt.error?.code})`;
       const isPriced = sumCosts(attempt.work?.usage ?? []) !== null;
       const cost = claim.spent > 0 && isPriced ? `, ${dollars(claim.spent)}` : "";
       progress({ type: "step", text: `${task.id} ${outcome}${cost}: ${entrant.run.agent}`, advance: true, cached });
@@ -67,19 +85,17 @@ export async function runAgents(
   return { ids: runs.map(({ id }) => id), stopped: isCutShort ? pacer.stopped : undefined, notStarted };
 }
 
-async function attemptOne({ store }: Pipeline, grading: Grading, claim: Claim, task: Task, number: number) {
+async function attemptOne({ store }: Pipeline, grading: Grading, claim: Claim, turn: Omit<Turn, "first">) {
+  const { task, number } = turn;
   const { entrant } = claim;
   const attempt: Attempt = { task: task.id, taskHash: hashData(task), number, work: null, grades: [], error: null };
   if (entrant.lacks?.(task)) return { attempt: { ...attempt, grades: [grading.ofNothing(task)] }, cached: true };
   try {
-    const work = await entrant.work({
-      task,
-      number,
-      first: () => grading.checkGold(task),
-      onCost: (cost) => (claim.spent += cost),
-    });
+    const work = await entrant.work({ ...turn, first: () => grading.checkGold(task) });
     attempt.work = work.result;
-    const graded = await grading.grade(task, work.result.submission, number);
+    const graded = entrant.gradeOf
+      ? { result: await entrant.gradeOf(task), cached: true }
+      : await grading.grade(task, work.result.submission, number, () => turn.onEvent);
     attempt.grades.push(graded.result);
     return { attempt, cached: work.cached && graded.cached };
   } catch (error) {
@@ -89,6 +105,7 @@ async function attemptOne({ store }: Pipeline, grading: Grading, claim: Claim, t
       message: error.message,
       log: await store.blobs.put(error.log),
       spent: claim.spent,
+      ...(attempt.work && entrant.run.judge && { isUnscored: true }),
     };
     return { attempt, cached: false };
   }

@@ -1,14 +1,16 @@
 import type { Attempt, Ending } from "../core/attempt.ts";
 import type { Benchmark } from "../core/benchmark.ts";
-import type { Counts } from "../core/grade.ts";
 import { hashData } from "../core/hash.ts";
-import { memo } from "../core/memo.ts";
-import type { Metric } from "../core/metric.ts";
+import { groupBy } from "../core/memo.ts";
+import { type Estimate, type Metric, sum } from "../core/metric.ts";
 import type { ModelSpec } from "../core/model.ts";
+import { repriced } from "../core/price.ts";
 import { type Allowance, isControl, type Run } from "../core/run.ts";
-import type { Usage } from "../core/usage.ts";
+import type { Table } from "../core/table.ts";
+import type { Task } from "../core/task.ts";
+import { sumCosts, type Usage } from "../core/usage.ts";
 import { type Costs, costsOf, type Prices, type RunCosts, runCosts } from "./costs.ts";
-import { wilson } from "./wilson.ts";
+import { addCounts, countsByTask, estimates, type Scored } from "./estimate.ts";
 
 export interface Report {
   benchmarks: BenchmarkReport[];
@@ -19,17 +21,15 @@ export interface BenchmarkReport {
   kind: string;
   hash: string;
   tasks: number;
+  /** The metrics that the first table shows. */
+  headline: string[];
+  /** Those of the latest judge come first. */
   runs: RunReport[];
-  /** Where the agents were graded on different tasks: their mean scores on those that all of them were graded on. */
-  common: { tasks: number; scores: { agent: string; score: number | null }[] } | null;
+  /** The kind's own breakdowns, each of one judge's runs. */
+  tables: (Table & { judge: string | null })[];
+  /** Where the agents were graded on different tasks: their last headline metric on those that all of them were graded on. */
+  common: { tasks: number; metric: string; scores: { agent: string; score: number | null }[] } | null;
   comparisons: never[];
-}
-
-/** All null where nothing was graded. */
-export interface Estimate {
-  value: number | null;
-  low: number | null;
-  high: number | null;
 }
 
 export interface RunReport extends Pick<Run, "agent" | "isolation" | "gradingIsolation" | "limits">, RunCosts {
@@ -40,13 +40,19 @@ export interface RunReport extends Pick<Run, "agent" | "isolation" | "gradingIso
   allowance: Allowance;
   /** What it could reach beside its model. */
   hosts: string[];
+  /** Null where tests decide. Scores compare only under one judge. */
+  judge: string | null;
+  /** In US dollars, and no part of `cost`. */
+  judgeCost: number | null;
   /** Over graded attempts only. */
   metrics: Record<string, Estimate>;
   /** Tasks with at least one graded attempt: the n of the intervals. */
   gradedTasks: number;
   attemptedTasks: number;
   errors: number;
-  /** The mean score if every error had scored 0, and if every one had scored 1. */
+  /** Attempts on which the judge gave no verdict. */
+  unscored: number;
+  /** The mean score if every error and unscored attempt had scored 0, and if every one had scored 1. */
   bounds: { low: number; high: number };
   attempts: AttemptReport[];
 }
@@ -65,54 +71,68 @@ export interface AttemptReport extends Costs {
   warnings: string[];
 }
 
+/** A run with its graded attempts, in the order of the tasks. */
+export interface ScoredRun {
+  run: Run;
+  report: RunReport;
+  scored: Scored[];
+}
+
+export type Analyse = (runs: ScoredRun[]) => Table[];
+
 /** Reports on the benchmark's current tasks. Attempts at an earlier version of a task are left out. */
 export function reportBenchmark(
   benchmark: Benchmark,
-  metrics: Metric[],
+  { metrics, analyse }: { metrics: Metric[]; analyse?: Analyse | undefined },
   runs: { run: Run; attempts: Attempt[]; spending?: Usage[] }[],
   prices: Prices = {},
 ): BenchmarkReport {
-  const order = new Map(benchmark.tasks.map((task, index) => [hashData(task), index]));
+  const { name, kind, hash, tasks } = benchmark;
+  const order = new Map(tasks.map((task, index) => [hashData(task), index]));
   const place = (attempt: Attempt) => order.get(attempt.taskHash) ?? -1;
-  const reports = runs.flatMap(({ run, attempts, spending = [] }) => {
+  const scoredRuns = runs.flatMap(({ run, attempts, spending = [] }): ScoredRun[] => {
     const current = attempts.filter((attempt) => place(attempt) >= 0);
     current.sort((a, b) => place(a) - place(b) || a.number - b.number);
-    return current.length > 0
-      ? [{ ...reportRun(run, current, metrics, prices), ...runCosts(run, current, spending, prices) }]
-      : [];
+    const scored = current.flatMap((one) =>
+      one.grades.slice(0, 1).map((grade) => ({ task: tasks[place(one)] as Task, number: one.number, grade })),
+    );
+    if (current.length === 0) return [];
+    const report = {
+      ...reportRun(run, current, prices),
+      metrics: estimates(metrics, scored),
+      ...runCosts(run, current, spending, prices),
+    };
+    return [{ run, report, scored }];
   });
-  const { name, kind, hash, tasks } = benchmark;
-  return { name, kind, hash, tasks: tasks.length, runs: reports, common: commonTasks(reports), comparisons: [] };
+  const judges = [...groupBy(scoredRuns.toReversed(), ({ report }) => report.judge)].map(([judge, own]) => ({
+    judge,
+    own: own.reverse(),
+  }));
+  return {
+    ...{ name, kind, hash, tasks: tasks.length },
+    headline: metrics.flatMap((metric) => (metric.isDetail ? [] : metric.name)),
+    runs: judges.flatMap(({ own }) => own.map(({ report }) => report)),
+    tables: judges.flatMap(({ judge, own }) => (analyse?.(own) ?? []).map((table) => ({ ...table, judge }))),
+    common: commonTasks(judges[0]?.own ?? [], metrics.findLast(({ isDetail }) => !isDetail) as Metric),
+    comparisons: [],
+  };
 }
 
-function commonTasks(reports: RunReport[]): BenchmarkReport["common"] {
-  const agents = reports.filter(({ scaffold }) => !isControl(scaffold));
-  const graded = agents.map(
-    ({ attempts }) => new Set(attempts.flatMap(({ task, score }) => (score === null ? [] : [task]))),
-  );
-  const shared = [...(graded[0] ?? [])].filter((task) => graded.every((tasks) => tasks.has(task)));
-  if (graded.every(({ size }) => size === shared.length)) return null;
-  const scores = agents.map(({ agent, attempts }) => {
-    const scoreOn = (task: string) =>
-      mean(attempts.flatMap((attempt) => (attempt.task === task ? (attempt.score ?? []) : [])));
-    return { agent, score: shared.length > 0 ? mean(shared.map(scoreOn)) : null };
+function commonTasks(runs: ScoredRun[], metric: Metric): BenchmarkReport["common"] {
+  const agents = runs.filter(({ run }) => !isControl(run.spec.scaffold));
+  const graded = agents.map(({ scored }) => new Set(scored.map(({ task }) => task)));
+  const shared = new Set([...(graded[0] ?? [])].filter((task) => graded.every((tasks) => tasks.has(task))));
+  if (graded.every(({ size }) => size === shared.size)) return null;
+  const scores = agents.map(({ run: { agent }, scored }) => {
+    const counts = countsByTask(scored.filter(({ task }) => shared.has(task))).map((one) => one.counts);
+    return { agent, score: shared.size > 0 ? metric.value(addCounts(counts)) : null };
   });
-  return { tasks: shared.length, scores };
+  return { tasks: shared.size, metric: metric.name, scores };
 }
 
-function reportRun(run: Run, attempts: Attempt[], metrics: Metric[], prices: Prices): Omit<RunReport, keyof RunCosts> {
-  const byTask = new Map<string, Attempt[]>();
-  for (const attempt of attempts) memo(byTask, attempt.task, () => []).push(attempt);
-  const tasks = [...byTask.values()];
-
-  // The task is the unit: attempts at one task are not independent, so they are averaged first.
-  const graded = tasks.map((tries) => tries.flatMap(({ grades }) => grades.slice(0, 1))).filter(({ length }) => length);
-  const counts: Counts = {};
-  for (const grades of graded) {
-    for (const name of new Set(grades.flatMap((grade) => Object.keys(grade.counts)))) {
-      counts[name] = (counts[name] ?? 0) + mean(grades.map((grade) => grade.counts[name] ?? 0));
-    }
-  }
+function reportRun(run: Run, attempts: Attempt[], prices: Prices): Omit<RunReport, keyof RunCosts | "metrics"> {
+  const tasks = [...groupBy(attempts, ({ task }) => task).values()];
+  const judging = attempts.flatMap(({ grades }) => grades[0]?.usage ?? []);
   const meanScore = (ifError: number) =>
     mean(tasks.map((tries) => mean(tries.map(({ grades }) => grades[0]?.score ?? ifError))));
 
@@ -126,20 +146,15 @@ function reportRun(run: Run, attempts: Attempt[], metrics: Metric[], prices: Pri
     isolation: run.isolation,
     gradingIsolation: run.gradingIsolation,
     limits: run.limits,
-    metrics: Object.fromEntries(metrics.map((metric) => [metric.name, estimate(metric, counts)])),
-    gradedTasks: graded.length,
+    judge: run.judge?.name ?? null,
+    judgeCost: sumCosts(judging.map((usage) => repriced(usage, prices))),
+    gradedTasks: tasks.filter((tries) => tries.some(({ grades }) => grades.length > 0)).length,
     attemptedTasks: tasks.length,
-    errors: attempts.filter(({ error }) => error).length,
+    errors: attempts.filter(({ error }) => error && !error.isUnscored).length,
+    unscored: attempts.filter(({ error }) => error?.isUnscored).length,
     bounds: { low: meanScore(0), high: meanScore(1) },
     attempts: attempts.map((attempt) => reportAttempt(run, attempt, prices)),
   };
-}
-
-function estimate(metric: Metric, counts: Counts): Estimate {
-  const whole = metric.whole(counts);
-  if (whole === 0) return { value: null, low: null, high: null };
-  const value = metric.part(counts) / whole;
-  return { value, ...wilson(value, whole) };
 }
 
 export function reportAttempt(
@@ -150,7 +165,7 @@ export function reportAttempt(
   return {
     task,
     attempt: number,
-    outcome: grade ? "graded" : "error",
+    outcome: grade ? "graded" : error?.isUnscored ? "unscored" : "error",
     score: grade?.score ?? null,
     reason: grade?.reason ?? error?.code ?? "",
     message: error?.message ?? null,
@@ -163,5 +178,5 @@ export function reportAttempt(
 }
 
 function mean(values: number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / values.length;
+  return sum(values) / values.length;
 }

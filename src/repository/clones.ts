@@ -4,9 +4,15 @@ import { join } from "node:path";
 import type { Origin } from "../core/benchmark.ts";
 import { UserError } from "../core/errors.ts";
 import { fillOnce } from "../core/scratch.ts";
-import { git, gitLine } from "./git.ts";
-import { type Located, locate } from "./locate.ts";
+import { firstLine } from "../core/words.ts";
+import { type GitResult, git, gitLine, tryGit } from "./git.ts";
+import { type Located, locate, URL_LIKE } from "./locate.ts";
 import { Repository } from "./repository.ts";
+
+/** What a server says of a commit that it does not have, or does not give out by its hash. */
+const NO_SUCH_COMMIT =
+  /not our ref|unadvertised object|couldn't find remote ref|no such remote ref|bad object|did not send all/i;
+const BATCH = 200;
 
 /** Our own copies of repositories, so that tasks outlive a rebase, a move or the removal of the user's. */
 export class Clones {
@@ -18,62 +24,95 @@ export class Clones {
   async keep(located: Located, head: string): Promise<Origin> {
     const roots = await gitLine(["rev-list", "--first-parent", "--max-parents=0", head], located.repository.options);
     const origin = { id: roots, name: located.name, location: located.location };
-    await this.fetch(origin, located.repository, [head]);
+    const clone = await this.open(origin);
+    await fetchFrom(located.repository.gitDir, clone, await clone.lacking([head]), git);
     return origin;
   }
 
-  /** Makes sure that the copy holds `commits`, going back to the origin if the cache was emptied. */
-  async restore(origin: Origin, commits: string[]): Promise<void> {
-    const clone = await this.open(origin, undefined);
-    const missing = await missingFrom(clone, commits);
-    if (missing.length === 0) return;
-    const gone = new UserError(
-      "repository-gone",
-      `The cache lacks commits of ${origin.name}, and ${origin.location} does not have them.`,
-      "Build the benchmark again from a clone that has them.",
-    );
-    const { repository } = await locate(origin.location, this.cache).catch((error: unknown) => {
-      throw error instanceof UserError && error.code === "not-a-repository" ? gone : error;
-    });
-    if ((await missingFrom(repository, missing)).length > 0) throw gone;
-    await this.fetch(origin, repository, missing);
+  /** Gets the commits that the copy lacks from the origin, and tells which it still lacks, and why if that is known. */
+  async obtain(origin: Origin, commits: string[]): Promise<{ missing: string[]; failure: string | undefined }> {
+    const clone = await this.open(origin);
+    let failure: string | undefined;
+    for (const place of new Set([origin.location, origin.remote ?? origin.location])) {
+      const missing = await clone.lacking(commits);
+      if (missing.length === 0 || place === "") break;
+      failure = URL_LIKE.test(place)
+        ? await fetchRemote(place, clone, missing)
+        : await this.copy(place, clone, missing);
+    }
+    return { missing: await clone.lacking(commits), failure };
   }
 
-  /** A repository that was kept or restored. */
+  /** A repository that was kept or opened. */
   get(id: string): Repository {
     const repository = this.opened.get(id);
     if (!repository) throw new Error(`Repository ${id} was not opened.`);
     return repository;
   }
 
-  private async open(origin: Origin, workTree: string | undefined): Promise<Repository> {
+  /** The copy as it is, which may be empty. */
+  async open(origin: Origin): Promise<Repository> {
     const folder = await fillOnce(join(this.cache, "repositories", origin.id), async (cwd) => {
       const format = origin.id.length === 64 ? "sha256" : "sha1";
       await git(["init", "--quiet", "--bare", "--template=", `--object-format=${format}`], { cwd });
     });
-    const checkout = existsSync(join(origin.location, ".git")) ? origin.location : undefined;
-    const repository = new Repository(folder, workTree ?? checkout);
+    const repository = new Repository(
+      folder,
+      origin.location && existsSync(join(origin.location, ".git")) ? origin.location : undefined,
+    );
     this.opened.set(origin.id, repository);
     return repository;
   }
 
-  private async fetch(origin: Origin, source: Repository, commits: string[]): Promise<void> {
-    const clone = await this.open(origin, source.workTree);
-    const missing = await missingFrom(clone, commits);
-    if (missing.length === 0) return;
-    // New ref names each time: a lock file left by a killed fetch can then never block this one.
-    const input = missing.map((commit) => `${commit}:refs/kept/${randomUUID()}\n`).join("");
-    const flags = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--keep", "--stdin"];
-    await git(["-c", "protocol.version=2", "fetch", ...flags, source.gitDir], {
-      ...clone.options,
-      asUser: true,
-      input,
-    });
+  private async copy(path: string, clone: Repository, commits: string[]): Promise<string | undefined> {
+    try {
+      const { repository } = await locate(path, this.cache);
+      const absent = new Set(await repository.lacking(commits));
+      await fetchFrom(
+        repository.gitDir,
+        clone,
+        commits.filter((commit) => !absent.has(commit)),
+        git,
+      );
+      return undefined;
+    } catch (error) {
+      if (error instanceof UserError && error.code === "not-a-repository") return error.message;
+      throw error;
+    }
   }
 }
 
-async function missingFrom(repository: Repository, commits: string[]): Promise<string[]> {
-  const input = [...new Set(commits)].map((commit) => `${commit}\n`).join("");
-  const answers = await gitLine(["cat-file", "--batch-check"], { ...repository.options, input });
-  return answers.split("\n").flatMap((line) => (line.endsWith(" missing") ? line.split(" ", 1) : []));
+/** One commit that is gone fails a whole fetch, so a batch that is refused is halved. Returns any other failure. */
+async function fetchRemote(url: string, clone: Repository, commits: string[]): Promise<string | undefined> {
+  const batches = Array.from({ length: Math.ceil(commits.length / BATCH) }, (_, index) =>
+    commits.slice(index * BATCH, (index + 1) * BATCH),
+  );
+  let hasBranches = false;
+  for (let batch = batches.pop(); batch; batch = batches.pop()) {
+    const wanted = await clone.lacking(batch);
+    const result = await fetchFrom(url, clone, wanted, tryGit);
+    if (!result || result.ok) continue;
+    if (!NO_SUCH_COMMIT.test(result.stderr)) return firstLine(result.stderr);
+    const named = wanted.filter((commit) => result.stderr.includes(commit));
+    if (!hasBranches && /unadvertised/.test(result.stderr)) {
+      hasBranches = true;
+      await fetchFrom(url, clone, ["refs/heads/*", "refs/pull/*/head", "refs/merge-requests/*/head"], tryGit);
+      batches.push(wanted);
+    } else if (named.length > 0) batches.push(wanted.filter((commit) => !named.includes(commit)));
+    else if (wanted.length > 1) batches.push(wanted.slice(0, wanted.length >> 1), wanted.slice(wanted.length >> 1));
+  }
+  return undefined;
+}
+
+async function fetchFrom<Result extends GitResult | Buffer>(
+  source: string,
+  clone: Repository,
+  wanted: string[],
+  run: (...args: Parameters<typeof git>) => Promise<Result>,
+): Promise<Result | undefined> {
+  if (wanted.length === 0) return undefined;
+  // New ref names each time: a lock file left by a killed fetch can then never block this one.
+  const input = wanted.map((one) => `${one}:refs/kept/${randomUUID()}${one.includes("*") ? "/*" : ""}\n`).join("");
+  const flags = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--keep", "--stdin"];
+  return run(["-c", "protocol.version=2", "fetch", ...flags, "--", source], { ...clone.options, asUser: true, input });
 }

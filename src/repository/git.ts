@@ -59,7 +59,8 @@ export function tryGit(args: string[], options: GitOptions): Promise<GitResult> 
 
 export async function git(args: string[], options: GitOptions): Promise<Buffer> {
   const { ok, stdout, stderr } = await tryGit(args, options);
-  if (!ok) throw new Fault("git-failed", `git ${args[0]} failed: ${lastLine(stderr)}`, { log: stderr });
+  if (!ok)
+    throw new Fault("git-failed", `git ${args[args[0] === "-c" ? 2 : 0]} failed: ${lastLine(stderr)}`, { log: stderr });
   return stdout;
 }
 

@@ -14,9 +14,11 @@ export interface Located {
   name: string;
   /** An absolute path, or a URL without credentials. */
   location: string;
+  /** The URL of its origin, without credentials. */
+  remote: string | undefined;
 }
 
-const URL_LIKE = /^([a-z][a-z0-9+]*:\/\/|[\w.-]+@[\w.-]+:)/i;
+export const URL_LIKE = /^([a-z][a-z0-9+]*:\/\/|[\w.-]+@[\w.-]+:)/i;
 const NEXT = "Name a git work tree, a bare repository, a git URL or owner/name.";
 
 /** Finds what the user named: a work tree, a bare repository, a git URL or `owner/name` on GitHub. */
@@ -60,7 +62,9 @@ async function openLocal(path: string): Promise<Located> {
   }
   const location = workTree.answer || gitDir;
   const folder = basename(location.replace(/\/?\.git$/, ""));
-  return { repository: new Repository(gitDir, workTree.answer), name: nameOf(remote.answer ?? "") ?? folder, location };
+  const name = nameOf(remote.answer ?? "");
+  const url = name && withoutUserInfo(remote.answer ?? "");
+  return { repository: new Repository(gitDir, workTree.answer), name: name ?? folder, location, remote: url };
 }
 
 /** The URL is given to each fetch and never written down, since it may hold a token. */
@@ -79,7 +83,12 @@ async function openRemote(url: string, cache: string): Promise<Located> {
     const next = "Check the address and your access to it with `git ls-remote`, or name a local clone.";
     throw new UserError("unreachable-repository", `Cannot fetch ${location}: ${firstLine(fetched.stderr)}`, next);
   }
-  return { repository, name: nameOf(location) ?? basename(location, ".git"), location };
+  return {
+    repository,
+    name: nameOf(location) ?? basename(location, ".git"),
+    location,
+    remote: nameOf(location) && location,
+  };
 }
 
 function nameOf(url: string): string | undefined {

@@ -1,4 +1,4 @@
-import { type GitOptions, tryGit } from "./git.ts";
+import { type GitOptions, gitLine, tryGit } from "./git.ts";
 import { Tree } from "./trees/tree.ts";
 
 /** A git directory that is only ever read. */
@@ -22,6 +22,13 @@ export class Repository {
     const args = ["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`];
     const { ok, stdout } = await tryGit(args, this.options);
     return ok ? stdout.toString().trim() : undefined;
+  }
+
+  /** Those of the commits that it does not hold. */
+  async lacking(commits: string[]): Promise<string[]> {
+    const input = [...new Set(commits)].map((commit) => `${commit}\n`).join("");
+    const answers = await gitLine(["cat-file", "--batch-check"], { ...this.options, input });
+    return answers.split("\n").flatMap((line) => (line.endsWith(" missing") ? line.split(" ", 1) : []));
   }
 
   /** The commit's text files in which a line matches an extended regular expression. */

@@ -146,5 +146,6 @@ test("what is no refresh of a lent login never reaches the user's file", async (
 });
 
 test("a count of tokens is no secret", () => {
-  expect(["MAX_THINKING_TOKENS", "TOKENIZERS_PARALLELISM", "GH_TOKEN"].map(isSecretName)).toEqual([false, false, true]);
+  const variables = { MAX_THINKING_TOKENS: "8000", TOKENIZERS_PARALLELISM: "false", GH_TOKEN: "x", API_TOKENS: "a,b" };
+  expect(Object.entries(variables).map((entry) => isSecretName(...entry))).toEqual([false, false, true, true]);
 });

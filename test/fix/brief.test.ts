@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { changelogEntry } from "../../src/kinds/fix/brief/changelog.ts";
-import { cleanText } from "../../src/kinds/fix/brief/clean-text.ts";
-import { describeChange } from "../../src/kinds/fix/brief/describe-change.ts";
-import { newNames } from "../../src/kinds/fix/brief/new-names.ts";
+import { newNames } from "../../src/kinds/fix/new-names.ts";
+import { changelogEntry } from "../../src/repository/history/changelog.ts";
+import { cleanText } from "../../src/repository/history/clean-text.ts";
+import { describeChange } from "../../src/repository/history/describe-change.ts";
 import { isConventionalTest } from "../../src/repository/history/test-files.ts";
 import { Repo } from "../support/repo.ts";
 

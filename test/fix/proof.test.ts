@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Settings } from "../../src/core/settings.ts";
+import { sortTests } from "../../src/execution/proof/evidence.ts";
 import { TestRun } from "../../src/execution/runners/test-run.ts";
 import { fixCandidates } from "../../src/kinds/fix/candidates.ts";
-import { sortTests } from "../../src/kinds/fix/proof/evidence.ts";
 import { selectFixes } from "../../src/kinds/fix/select.ts";
 import { readHistory } from "../../src/repository/history/read-history.ts";
 import { add, addTests, calculator, double, fixAdd, fixModule, nodeTests } from "../support/calculator.ts";

@@ -29,7 +29,7 @@ export async function specifyGiven({ mounts, env }: AgentRequest, scripts: strin
 }
 
 export function givenVariables({ env }: Given, { secrets }: Pick<AgentContext, "secrets">): Record<string, string> {
-  for (const name of env.filter(isSecretName)) secrets.add(process.env[name] ?? "");
+  for (const name of env.filter((one) => isSecretName(one))) secrets.add(process.env[name] ?? "");
   return Object.fromEntries(env.map((name) => [name, process.env[name] ?? ""]));
 }
 

@@ -23,7 +23,7 @@ const POLL_MS = 200;
 /** For a usage limit that does not say when it resets. */
 const PAUSE_MS = 15 * 60_000;
 
-export interface ProgramRun extends Pick<Setup, "prompt" | "model" | "args" | "asModel"> {
+export interface ProgramRun extends Pick<Setup, "prompt" | "proposal" | "model" | "args" | "asModel"> {
   program: Program;
   installation: Installation;
   /** Absent where the gateway holds a key. */

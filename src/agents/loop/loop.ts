@@ -21,7 +21,7 @@ const GO_ON = "Go on: call a tool, or call finish if you are done.";
 const LONGEST_NOTES = 32_000;
 
 /** The constant scaffold: a model, five tools and a loop. */
-export const loopScaffold: Scaffold = {
+export const loopScaffold: Scaffold & { needs?: undefined } = {
   name: "loop",
   models: { accepts: () => true },
   steps: 100,

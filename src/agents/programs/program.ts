@@ -1,6 +1,7 @@
 import type { Ending } from "../../core/attempt.ts";
 import type { Fields } from "../../core/json.ts";
 import type { ModelSpec } from "../../core/model.ts";
+import type { Proposal } from "../../core/proposal.ts";
 import type { TranscriptEvent } from "../../core/transcript.ts";
 import type { Tokens } from "../../core/usage.ts";
 import type { Protocol } from "../../models/protocols/protocol.ts";
@@ -10,6 +11,8 @@ import type { HomeFiles } from "../hosting/home-files.ts";
 /** Someone else's coding agent: how to start it without prompts, and how to read what it did. */
 export interface Program {
   name: string;
+  /** The only kind of task that it can do. */
+  kind?: string;
   /** What it is called on the path. */
   commands: string[];
   /** The shell line that installs it. */
@@ -61,6 +64,7 @@ export interface Login {
 
 export interface Setup {
   prompt: string;
+  proposal?: Proposal | undefined;
   /** Its id is empty where the choice is the program's. */
   model: ModelSpec;
   /** Absent under a login. */

@@ -1,32 +1,59 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { shellWord } from "../../core/words.ts";
 import type { BuildOptions } from "../../index.ts";
-import { exitStatusOfBuild, yieldText } from "../print/tasks.ts";
+import { builtText, exitStatusOfBuild } from "../print/tasks.ts";
 import { paragraphs } from "../print/text.ts";
-import { addSourceOptions, jobsOption, wholeNumber } from "../shared-options.ts";
+import { addMethodOptions, addSourceOptions, budgetOption, jobsOption, list, wholeNumber } from "../shared-options.ts";
 import { withLibrary } from "../with-library.ts";
 
+type Flags = Omit<BuildOptions, "fromRun"> & { source?: string[]; fromRun?: string | true };
+
 export function addBuild(program: Command): void {
-  addSourceOptions(program.command("build"))
+  const build = addSourceOptions(program.command("build"))
     .description("mine tasks from a history, and prove each one")
-    .option("--kind <kind>", "the kind of task", "fix")
+    .option("--kind <kind>", "the kind of task: fix or review (default: fix)")
     .option("--name <name>", "the benchmark's name (default: its kind)")
     .option("--limit <n>", "stop at this many tasks, newest first", wholeNumber)
     .option("--candidates <n>", "look at only the latest n candidates", wholeNumber)
     .option("--since <date>", "only changes from this year, month or day on")
     .option("--retry", "prove again the candidates that were dropped before")
-    .addOption(jobsOption())
-    .addHelpText("after", "\nExample:\n  repotrial build ~/code/project --since 2022")
-    .action((repo: string | undefined, options: BuildOptions, command: Command) =>
+    .addOption(
+      new Option("--forge <type>", "read pull requests and issues (default: where there is a token)").choices([
+        "github",
+        "gitlab",
+        "none",
+      ]),
+    )
+    .option("--forge-url <url>", "the forge's address, if the remote does not tell")
+    .option(
+      "--source <a,b>",
+      "for review: defects, reviews or both (default: reviews too, with a forge and a model)",
+      list,
+    )
+    .option("--from-run [benchmark]", "for review: make tasks of the graded attempts on a benchmark (default: fix)")
+    .option("--model <model>", "for review: the model that reads discussions and gives types")
+    .addOption(budgetOption())
+    .option("--dry-run", "only find the candidates, and estimate what the model would cost")
+    .addOption(jobsOption());
+  addMethodOptions(build)
+    .addHelpText(
+      "after",
+      "\nExamples:\n  repotrial build ~/code/project --since 2022\n  repotrial build ~/code/project --kind review",
+    )
+    .action((repo: string | undefined, { source, fromRun, ...flags }: Flags, command: Command) =>
       withLibrary(command, repo, async (library, output) => {
-        const list = await library.build(repo, options);
-        const name = shellWord(list.name);
+        const built = await library.build(repo, {
+          ...flags,
+          sources: source,
+          fromRun: fromRun === true ? "fix" : fromRun,
+        });
+        const name = shellWord(built.name);
         const next = [
-          ...(list.tasks.length + list.dropped.length > 0 ? [`See each one:  repotrial tasks ${name}`] : []),
-          ...(list.tasks.length > 0 ? [`Run an agent:  repotrial run ${name} --agent 'cmd:YOUR AGENT'`] : []),
+          ...(built.tasks.length + built.dropped.length > 0 ? [`See each one:  repotrial tasks ${name}`] : []),
+          ...(built.tasks.length > 0 ? [`Run an agent:  repotrial run ${name} --agent 'cmd:YOUR AGENT'`] : []),
         ];
-        output.result(list, paragraphs(yieldText(list), next.join("\n")));
-        process.exitCode = exitStatusOfBuild([list]);
+        output.result(built, paragraphs(builtText(built), !built.plan && next.join("\n")));
+        process.exitCode = built.plan || built.spending?.stopped ? 0 : exitStatusOfBuild([built]);
       }),
     );
 }

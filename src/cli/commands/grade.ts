@@ -1,23 +1,72 @@
 import type { Command } from "commander";
-import type { GradeOptions } from "../../index.ts";
+import { spendingText } from "../print/costs.ts";
+import { judgePlanText } from "../print/plan.ts";
 import { exitStatusOf, reportText } from "../print/report.ts";
-import { idsOption, jobsOption } from "../shared-options.ts";
+import { paragraphs } from "../print/text.ts";
+import {
+  type AgentFlags,
+  addJudgeOptions,
+  addTaskOptions,
+  budgetOption,
+  collect,
+  type JudgeFlags,
+  judgeChoice,
+  type TaskFlags,
+  taskChoice,
+} from "../shared-options.ts";
 import { withLibrary } from "../with-library.ts";
 
+type Flags = TaskFlags &
+  JudgeFlags &
+  Pick<AgentFlags, "agent" | "budget" | "dryRun"> & {
+    predictions?: string;
+    predFile?: string;
+    evaluation?: string;
+    model?: string;
+  };
+
 export function addGrade(program: Command): void {
-  program
+  const grade = program
     .command("grade")
-    .description("grade patches that were made elsewhere")
+    .description("grade patches or reviews that were made elsewhere, or put stored reviews before another judge")
     .argument("<benchmark>")
-    .requiredOption("--predictions <file>", "SWE-bench predictions: instance_id, model_name_or_path, model_patch")
-    .addOption(idsOption())
-    .addOption(jobsOption())
-    .addHelpText("after", "\nExample:\n  repotrial grade fix --predictions predictions.jsonl")
-    .action((benchmark: string, options: GradeOptions, command: Command) =>
+    .option("--predictions <file>", "SWE-bench's predictions, or SWR-Bench's generation.jsonl")
+    .option("--pred-file <file>", "the same as --predictions")
+    .option("--evaluation <file>", "SWR-Bench's evaluation file, whose verdicts are taken as they are")
+    .option("--agent <agent>", "of the stored runs, only this agent's; repeatable", collect);
+  addTaskOptions(
+    addJudgeOptions(grade),
+    "grade again, in place of stored grades",
+    "also write the verdicts, as SWR-Bench's evaluation file",
+  )
+    .option("--model <model>", "the same as --judge")
+    .addOption(budgetOption())
+    .option("--dry-run", "call no model; print what the judge would cost")
+    .addHelpText(
+      "after",
+      "\nExamples:\n  repotrial grade fix --predictions predictions.jsonl\n  repotrial grade review --judge openai/gpt-5",
+    )
+    .action((benchmark: string, flags: Flags, command: Command) =>
       withLibrary(command, undefined, async (library, output) => {
-        const report = await library.grade(benchmark, options);
-        output.result(report, reportText(report));
-        process.exitCode = exitStatusOf(report);
+        const { predictions = flags.predFile, judge = flags.model, evaluation, agent, budget } = flags;
+        const options = {
+          ...taskChoice(flags),
+          ...judgeChoice({ ...flags, judge }),
+          predictions,
+          evaluation,
+          agents: agent,
+          budget,
+        };
+        if (flags.dryRun) {
+          const plan = await library.planGrade(benchmark, options);
+          return output.result(
+            plan,
+            `A dry run: no model was called. ${plan.judge ? judgePlanText(plan.judge) : "Grading would call none either."}`,
+          );
+        }
+        const result = await library.grade(benchmark, options);
+        output.result(result, paragraphs(reportText(result), spendingText(result)));
+        process.exitCode = exitStatusOf(result);
       }),
     );
 }

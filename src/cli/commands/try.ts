@@ -12,9 +12,12 @@ import { paragraphs } from "../print/text.ts";
 import {
   type AgentFlags,
   addAgentOptions,
+  addJudgeOptions,
   addSourceOptions,
   agentChoice,
+  type JudgeFlags,
   jobsOption,
+  judgeChoice,
   type SharedOptions,
   wholeNumber,
 } from "../shared-options.ts";
@@ -22,13 +25,16 @@ import { withLibrary } from "../with-library.ts";
 
 const MAIN = fileURLToPath(new URL("../main.js", import.meta.url));
 
-type Flags = SharedOptions & SourceOptions & AgentFlags & { example?: boolean; limit?: number; jobs?: number };
+type Flags = SharedOptions &
+  SourceOptions &
+  AgentFlags &
+  JudgeFlags & { example?: boolean; limit?: number; jobs?: number };
 
 /** `fromCheckout` is `npm start`: the example is then the default, and `repotrial` is not on the path. */
 export function addTry(program: Command, fromCheckout: boolean): void {
-  addAgentOptions(addSourceOptions(program.command("try")))
-    .description("survey, build a few recent tasks, run the controls and any --agent, and report")
-    .option("--limit <n>", "how many tasks to take (default: 3)", wholeNumber)
+  addJudgeOptions(addAgentOptions(addSourceOptions(program.command("try"))))
+    .description("survey, build a few recent tasks of each kind, run the controls and any --agent, and report")
+    .option("--limit <n>", "how many tasks of each kind to take (default: 3)", wholeNumber)
     .option("--example", "use a small generated repository")
     .addOption(jobsOption())
     .addHelpText("after", "\nExample:\n  repotrial try ~/code/project --agent claude-code --budget 5")
@@ -40,7 +46,16 @@ export function addTry(program: Command, fromCheckout: boolean): void {
         const repo = isExample ? await example(flags.store) : (given ?? ".");
         const { rev, strict, limit, jobs, dryRun } = flags;
         const onSurvey = (survey: Tried["survey"]) => output.text(`${surveyText(survey, false)}\n`);
-        const tried = await library.try(repo, { ...agentChoice(flags), rev, strict, limit, jobs, dryRun, onSurvey });
+        const tried = await library.try(repo, {
+          ...agentChoice(flags),
+          ...judgeChoice(flags),
+          rev,
+          strict,
+          limit,
+          jobs,
+          dryRun,
+          onSurvey,
+        });
         const next = nextSteps(
           tried,
           repo,
@@ -73,19 +88,19 @@ function nextSteps(
   { store, rev, strict }: Flags,
   program: string,
 ): string | undefined {
-  const [list] = built;
+  const list = built.find(({ tasks }) => tasks.length > 0) ?? built[0];
   if (!list || list.candidates === 0) return undefined;
   const line = (...words: string[]) =>
     `${program} ${[...words, ...(store ? ["--store", store] : [])].map(shellWord).join(" ")}`;
   return [
     ...(benchmarks.length > 0
       ? [
-          "gold is the real fix and none does nothing: they show that the tasks can be passed, and are not passed for free.",
+          "gold hands in the known answer and none does nothing: they show that the tasks can be passed, and are not passed for free.",
           "",
         ]
       : []),
     `See the tasks:   ${line("tasks", list.name)}`,
-    `Build them all:  ${line("build", repo, ...(rev ? ["--rev", rev] : []), ...(strict ? ["--strict"] : []))}`,
+    `Build them all:  ${line("build", repo, ...(list.kind === "fix" ? [] : ["--kind", list.kind]), ...(rev ? ["--rev", rev] : []), ...(strict ? ["--strict"] : []))}`,
     `Find agents:     ${program} doctor`,
     `Run your agent:  ${line("run", list.name, "--agent", "cmd:YOUR AGENT")}`,
   ].join("\n");

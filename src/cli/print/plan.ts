@@ -1,5 +1,5 @@
 import { count, dollars } from "../../core/words.ts";
-import type { Plan } from "../../index.ts";
+import type { JudgePlan, Plan } from "../../index.ts";
 import { agentLabel, paragraphs, table } from "./text.ts";
 
 const money = (cost: number | null) => (cost === null ? "unknown" : dollars(cost));
@@ -8,12 +8,17 @@ export function planText({ attempts, cost, budget, benchmarks, obstacles }: Plan
   return paragraphs(
     `A dry run: no model was called. The run would make ${count(attempts, "attempt")}, ${cost === null ? "whose cost is unknown" : `for an estimated ${dollars(cost)}`}.`,
     ...benchmarks.map((benchmark) => benchmark.runs.length > 0 && benchmarkText(benchmark, budget)),
+    ...benchmarks.map(({ judge }) => judge !== null && judgePlanText(judge)),
     ...obstacles.map(({ message, next }) => `It would not start. ${message}\n  ${next}`),
   );
 }
 
+export function judgePlanText({ name, attempts, calls, cost }: JudgePlan): string {
+  return `${name} would judge ${count(attempts, "attempt")} in up to ${count(calls, "call")}, ${cost === null ? "whose cost is unknown" : `for a guessed ${dollars(cost)}`}.`;
+}
+
 function benchmarkText(
-  { name, tasks, runs, withinBudget, detectable }: Plan["benchmarks"][number],
+  { name, kind, tasks, runs, withinBudget, detectable }: Plan["benchmarks"][number],
   budget: number | null,
 ): string {
   const rows = runs.map((run) => [
@@ -50,7 +55,7 @@ function benchmarkText(
   const size =
     difference === null
       ? `no difference could be detected reliably, not even ${100 * discordance} points`
-      : `the smallest difference that could be detected is ${Math.round(100 * difference)} points`;
+      : `the smallest difference${kind === "review" ? " in accuracy" : ""} that could be detected is ${Math.round(100 * difference)} points`;
   lines.push(`With ${count(detectable.tasks, "task")}, ${size} ${terms}.`);
   return lines.join("\n");
 }

@@ -1,8 +1,11 @@
+import { groupBy } from "../../core/memo.ts";
+import type { Estimate } from "../../core/metric.ts";
 import { isControl } from "../../core/run.ts";
-import { count, shellWord } from "../../core/words.ts";
+import { count, dollars, shellWord } from "../../core/words.ts";
 import type { RunResult } from "../../index.ts";
-import type { BenchmarkReport, Estimate, Report, RunReport } from "../../report/report.ts";
+import type { BenchmarkReport, Report, RunReport } from "../../report/report.ts";
 import { costRemarks, costText } from "./costs.ts";
+import { intervalText, tableText } from "./tables.ts";
 import { agentLabel, oneLine, paragraphs, percent, table, tally } from "./text.ts";
 
 export function reportText({ benchmarks }: Report): string {
@@ -15,11 +18,28 @@ export function exitStatusOf({ benchmarks, spending }: Report & Partial<RunResul
   return spending?.stopped === "outage" || (isEmpty && spending?.stopped !== "budget") ? 1 : 0;
 }
 
-function benchmarkText({ name, hash, tasks, runs, common }: BenchmarkReport): string {
+function benchmarkText(benchmark: BenchmarkReport): string {
+  const { name, hash, tasks, runs, common } = benchmark;
   const title = `${name} (${hash.slice(0, 12)}), ${count(tasks, "task")}`;
   if (runs.length === 0)
     return `${title}\n  No runs yet. Start one with: repotrial run ${shellWord(name)} --agent 'cmd:…'`;
-  const metrics = Object.keys(runs[0]?.metrics ?? {});
+  const judges = [...groupBy(runs, ({ judge }) => judge)];
+  return paragraphs(
+    ...judges.flatMap(([judge, own], index) => [
+      runsText(judge === null ? title : `${title}, judged by ${judge}`, benchmark.headline, own),
+      index === 0 && common !== null && commonText(common),
+      ...benchmark.tables.filter((one) => one.judge === judge).map(tableText),
+      judge?.startsWith("location") && LOCATION,
+    ]),
+    judges.length > 1 &&
+      "Scores compare only under one judge. `repotrial grade BENCHMARK --judge MODEL` puts all runs before the same one.",
+  );
+}
+
+const LOCATION = "The location judge matches lines, and does not read what a review says of them. --judge MODEL does.";
+
+function runsText(title: string, metrics: string[], runs: RunReport[]): string {
+  const isJudged = runs.some(({ judge }) => judge !== null);
   const hasCosts = runs.some(({ model }) => model);
   const rows = runs.map((run) => [
     agentLabel(run.agent),
@@ -27,6 +47,7 @@ function benchmarkText({ name, hash, tasks, runs, common }: BenchmarkReport): st
     String(run.gradedTasks),
     String(run.attempts.length),
     String(run.errors),
+    ...(isJudged ? [String(run.unscored)] : []),
     ...(hasCosts ? [costText(run.cost, run), costText(run.costPerAttempt, run)] : []),
     isolationText(run),
   ]);
@@ -36,41 +57,42 @@ function benchmarkText({ name, hash, tasks, runs, common }: BenchmarkReport): st
     "tasks graded",
     "attempts",
     "errors",
+    ...(isJudged ? ["unscored"] : []),
     ...(hasCosts ? ["cost", "per attempt"] : []),
     "isolation",
   ];
   const others = runs.filter(({ scaffold }) => !isControl(scaffold));
   return paragraphs(
     `${title}\n${table([heading, ...rows])}`,
-    ...runs.map((run) => remarksOn(run, others.includes(run))),
+    ...runs.map((run) => remarksOn(run, others.includes(run) && !isJudged)),
     new Set(others.map(({ isolation }) => isolation)).size > 1 &&
       "These agents ran at different isolation levels, so their scores cannot be compared.",
-    common !== null && commonText(common),
   );
 }
 
-function isolationText({ isolation, gradingIsolation, hosts }: RunReport): string {
+function isolationText({ isolation, gradingIsolation, hosts, judge }: RunReport): string {
   const level = isolation === "sandbox" && hosts.length > 0 ? `sandbox with ${count(hosts.length, "host")}` : isolation;
-  return isolation === gradingIsolation ? level : `${level}, graded in ${gradingIsolation}`;
+  return isolation === gradingIsolation || judge !== null ? level : `${level}, graded in ${gradingIsolation}`;
 }
 
-function commonText({ tasks, scores }: NonNullable<BenchmarkReport["common"]>): string {
+function commonText({ tasks, metric, scores }: NonNullable<BenchmarkReport["common"]>): string {
   const warning = "These agents were graded on different tasks, so their scores cannot be compared.";
   if (tasks === 0) return warning;
-  const rows = scores.map(({ agent, score }) => [agentLabel(agent), percent(score ?? 0)]);
+  const rows = scores.map(({ agent, score }) => [agentLabel(agent), percent(score ?? 0), metric]);
   return `${warning} On the ${count(tasks, "task")} that all were graded on:\n${table(rows)}`;
 }
 
 function estimateCells(estimate: Estimate | undefined): string[] {
-  const { value = null, low = null, high = null } = estimate ?? {};
-  return value === null || low === null || high === null
-    ? ["-", "-"]
-    : [percent(value), `${percent(low)} to ${percent(high)}`];
+  return estimate && estimate.value !== null ? [percent(estimate.value), intervalText(estimate)] : ["-", "-"];
 }
 
 function remarksOn(run: RunReport, explainMisses: boolean): string {
-  const { agent, attempts, errors, bounds, isolation, hosts } = run;
+  const { agent, attempts, errors, unscored, bounds, isolation, hosts, judge, judgeCost } = run;
   const lines = costRemarks(run);
+  if (judgeCost !== 0)
+    lines.push(
+      `Judging it cost ${judgeCost === null ? "an unknown amount" : dollars(judgeCost)}, which is no part of its own cost.`,
+    );
   if (hosts.length > 0) lines.push(`It could reach ${hosts.join(", ")}.`);
   const failed = attempts.filter(({ score }) => score !== null && score < 1);
   if (explainMisses && failed.length > 0) {
@@ -89,9 +111,14 @@ function remarksOn(run: RunReport, explainMisses: boolean): string {
       isolation === "sandbox" ? " The sandbox has no network, and shows only what --mount and --env give it." : "";
     lines.push(`It failed without an edit every time, so this may measure its setup.${hint} --fresh runs it again.`);
   }
-  if (errors > 0) {
+  if (errors + unscored > 0) {
+    const left = [errors > 0 && count(errors, "error"), unscored > 0 && count(unscored, "unscored attempt")]
+      .filter(Boolean)
+      .join(" and ");
+    const range =
+      judge === null ? `; with them it would be from ${percent(bounds.low)} to ${percent(bounds.high)}` : "";
     lines.push(
-      `${count(errors, "error")}, left out of the score; with them it would be from ${percent(bounds.low)} to ${percent(bounds.high)}. Running again retries them.`,
+      `${left}, left out of the score${range}. Running again retries them.`,
       ...tally(attempts.flatMap(({ message }) => message ?? []))
         .slice(0, 3)
         .map(([message, number]) => `${number} × ${oneLine(message, 300)}`),

@@ -1,31 +1,65 @@
-import { count, firstLine, shellWord } from "../../core/words.ts";
-import type { TaskDetail, TaskList } from "../../index.ts";
+import { count, dollars, shellWord } from "../../core/words.ts";
+import type { Built, TaskDetail, TaskList } from "../../index.ts";
 import { usageText } from "./costs.ts";
 import { oneLine, paragraphs, table, tally } from "./text.ts";
 
 /** What a build came to. */
 export function yieldText({ name, hash, candidates, tasks, dropped }: TaskList): string {
   const seen = tasks.length + dropped.length;
-  const lost = dropped.filter(({ cause }) => cause === "environment").length;
   const of = seen < candidates ? `the latest ${seen} of ${count(candidates, "candidate")}` : count(seen, "candidate");
+  const sorts = tally(
+    tasks.flatMap(({ tags }) =>
+      tags.some((tag) => tag.startsWith("source:")) ? tags.filter((tag) => SORTS.test(tag)).join(", ") : [],
+    ),
+  );
+  return [
+    `${name} (${hash.slice(0, 12)}): ${count(tasks.length, "task")} from ${of}.`,
+    table(sorts.sort(([a], [b]) => b.localeCompare(a)).map(([sort, number]) => [number, sort])),
+    droppedText(dropped),
+    candidates === 0 &&
+      "No change in that range is a candidate. Widen --since, leave out --strict, or ask `repotrial survey` why.",
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+const SORTS = /^(faulty|clean|proved|traced|source:.*)$/;
+
+function droppedText(dropped: TaskList["dropped"]): string {
+  const lost = dropped.filter(({ cause }) => cause === "environment").length;
   const reasons = tally(dropped.map(({ reason }) => reason)).map(([reason, number]) => [
     number,
     reason,
     oneLine(dropped.find((one) => one.reason === reason)?.message ?? "", 140),
   ]);
-  return [
-    `${name} (${hash.slice(0, 12)}): ${count(tasks.length, "task")} from ${of}.`,
-    ...(dropped.length > 0
-      ? [`Dropped ${dropped.length}, ${lost} of them lost to the environment:`, table(reasons)]
-      : []),
-    ...(candidates === 0
-      ? ["No change in that range is a candidate. Widen --since, leave out --strict, or ask `repotrial survey` why."]
-      : []),
-  ].join("\n");
+  return dropped.length > 0
+    ? `Dropped ${dropped.length}, ${lost} of them lost to the environment:\n${table(reasons)}`
+    : "";
+}
+
+export function builtText(built: Built): string {
+  const { plan, spending, candidates, dropped } = built;
+  if (plan) {
+    const cost = plan.cost === null ? "whose cost is unknown" : `for a guessed ${dollars(plan.cost)}`;
+    const calls = plan.calls > 0 ? ` That takes up to ${count(plan.calls, "call")} to a model, ${cost}.` : "";
+    const heading = `A dry run: no model was called and no test was run. Of ${count(candidates, "candidate")}, ${plan.candidates} would be proved.${calls}`;
+    return paragraphs(heading, droppedText(dropped));
+  }
+  const stop = spending?.stopped
+    ? " The budget ended the build. The same command goes on from here, and spends up to its budget again."
+    : "";
+  return paragraphs(yieldText(built), spending && `This command spent ${dollars(spending.spent)}.${stop}`);
 }
 
 export function taskListText(list: TaskList): string {
-  const tasks = list.tasks.map(({ id, date, prompt }) => [id, date.slice(0, 10), oneLine(firstLine(prompt), 70)]);
+  const tasks = list.tasks.map(({ id, date, title, tags }) => [
+    id,
+    date.slice(0, 10),
+    ...tags.filter(
+      (tag) => /^(proved|traced|clean)$/.test(tag) || (tag === "faulty" && !tags.includes("source:escaped-defect")),
+    ),
+    oneLine(title, 70),
+  ]);
   const dropped = list.dropped.map(({ change, reason, subject }) => [
     change.slice(0, 10),
     reason,
@@ -48,6 +82,7 @@ export function taskDetailText({ tasks, dropped }: TaskDetail, withLogs: boolean
       ["base", task.base],
       ["date", task.date],
       ["tags", task.tags.join(", ")],
+      ...(task.flags.length > 0 ? [["flags", task.flags.join(", ")]] : []),
       ...(recipe
         ? [
             [
@@ -66,10 +101,13 @@ export function taskDetailText({ tasks, dropped }: TaskDetail, withLogs: boolean
         attempt.message,
         attempt.ending?.detail,
         ...attempt.notes,
-        ...missed.map(({ label, reason }) => `  ${label}: ${oneLine(reason, 160)}`),
+        ...missed.map(({ label, reason }) => `  ${oneLine(label, 200)}: ${oneLine(reason, 160)}`),
       ];
       return [
-        section(`Attempt ${attempt.attempt} of ${attempt.agent}`, lines.filter(Boolean).join("\n")),
+        section(
+          `Attempt ${attempt.attempt} of ${attempt.agent}${attempt.judge ? `, judged by ${attempt.judge}` : ""}`,
+          lines.filter(Boolean).join("\n"),
+        ),
         ...(withLogs
           ? [
               section("Its transcript", attempt.transcript),

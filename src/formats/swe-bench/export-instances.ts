@@ -30,7 +30,7 @@ export async function* exportInstances({ tasks, origins }: Benchmark, blobs: Blo
       patch: (await blobs.get(key.patch)).toString(),
       test_patch: (await blobs.get(key.testPatch)).toString(),
       problem_statement: task.brief.prompt,
-      hints_text: "",
+      hints_text: key.hints ?? "",
       created_at: task.date,
       // Officially the key of an environment: instances with the same version share one.
       version: `env-${hashData(recipe).slice(0, 10)}`,

@@ -1,6 +1,8 @@
+import { share } from "../../core/metric.ts";
 import { count } from "../../core/words.ts";
 import { holdsWork } from "../../repository/trees/holds-work.ts";
 import type { Kind } from "../kind.ts";
+import { asChange } from "./as-change.ts";
 import { FixCandidate, fixCandidates } from "./candidates.ts";
 import { testsGrader } from "./grader.ts";
 import { FixKey, FixSubmission } from "./key.ts";
@@ -13,9 +15,9 @@ import { countsOf } from "./verdict.ts";
 export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   name: "fix",
   version: 1,
-  metrics: [{ name: "resolved", part: ({ resolved = 0 }) => resolved, whole: ({ tasks = 0 }) => tasks }],
+  metrics: [share("resolved", ["resolved"], ["tasks"])],
   schemas: { candidate: FixCandidate, key: FixKey, submission: FixSubmission },
-  candidates: async (source) => fixCandidates(source),
+  candidates: fixCandidates,
   prove,
   select: selectFixes,
   controls: ({ patch }) => ({ gold: { patch }, none: { patch: null } }),
@@ -35,6 +37,8 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
     const patch = !holdsWork(edits) && looksLikePatch(reply) ? reply : edits;
     return { patch: patch.length > 0 ? await blobs.put(patch) : null };
   },
+
+  asChange,
 
   graders: [testsGrader],
   countsOfNothing: (key) => countsOf(key, 0, 0, 0),

@@ -9,6 +9,7 @@ import { countsOf, verdictOf } from "./verdict.ts";
 export const testsGrader: Grader<FixKey, FixSubmission> = {
   name: "tests",
   version: 1,
+  runsTests: true,
 
   async grade(task, submission, tools) {
     const { key } = task;

@@ -10,6 +10,8 @@ export const FixKey = z.object({
   /** Equal for two changes that make the same edits, as a backport does. */
   edits: Hash,
   subject: z.string(),
+  /** What people wrote on its issues before the first commit of the fix. No agent is shown it. */
+  hints: z.string().optional(),
   failToPass: z.array(z.string()).min(1),
   /** The guard tests. */
   passToPass: z.array(z.string()),

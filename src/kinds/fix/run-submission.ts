@@ -1,10 +1,10 @@
 import { Fault } from "../../core/errors.ts";
 import { named } from "../../core/named.ts";
 import { some } from "../../core/words.ts";
+import { judgingFiles, withHiddenTests } from "../../execution/proof/hidden-tests.ts";
 import type { TestRun } from "../../execution/runners/test-run.ts";
 import { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import type { Proved, Tools } from "../kind.ts";
-import { judgingFiles, withHiddenTests } from "./hidden-tests.ts";
 import type { FixKey, FixSubmission } from "./key.ts";
 import { applySubmission } from "./patches/apply-submission.ts";
 

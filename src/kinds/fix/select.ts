@@ -1,7 +1,7 @@
 import type { Dropped } from "../../core/dropped.ts";
 import type { Task } from "../../core/task.ts";
+import { familyOf } from "../../execution/proof/evidence.ts";
 import type { FixKey } from "./key.ts";
-import { familyOf } from "./proof/evidence.ts";
 
 /** Keeps one of each set of equal changes, and takes a test that wavered in any proof out of every task's guards. */
 export function selectFixes(proved: Task<FixKey>[]): { tasks: Task<FixKey>[]; dropped: Dropped[] } {

@@ -4,8 +4,8 @@ import type { Runner } from "../../execution/runners/runner.ts";
 import { mentionsNumber } from "../../repository/history/closed-issues.ts";
 import { testFileMatcher } from "../../repository/history/test-files.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
-import type { Source } from "../kind.ts";
-import { fixCandidates, resolvesIssue } from "./candidates.ts";
+import type { Past } from "../kind.ts";
+import { candidatesInGit, resolvesIssue } from "./candidates.ts";
 
 export interface Survey {
   repository: string;
@@ -34,14 +34,14 @@ type Counts = Omit<Survey, "fields" | "advice">;
 
 /** What a history would yield, read without running anything. `tree` is its newest commit. */
 export async function surveyFixes(
-  source: Source,
+  source: Past,
   tree: Tree,
   parts: { ecosystems: Ecosystem[]; runners: Runner[] },
 ): Promise<Survey> {
   const { name, history, settings } = source;
   const isTest = testFileMatcher(settings.tests);
   const resolving = history.changes.filter((change) => resolvesIssue(change, name));
-  const candidates = fixCandidates({ ...source, strict: false });
+  const candidates = candidatesInGit(source);
   const strict = candidates.filter((candidate) => candidate.resolvesIssue);
   const files = { tests: tree.paths.filter(isTest), source: tree.paths.filter((path) => !isTest(path)) };
   const setup = await detectTests(parts, tree, files, settings);
@@ -72,7 +72,7 @@ function fieldsOf({ changes, candidates, testCommand }: Counts): Survey["fields"
     ["patch", changed, "the change's source files"],
     ["test_patch", mined, "the change's test files"],
     ["problem_statement", changed, "commit messages and the changelog entry"],
-    ["hints_text", false, "comments on an issue, which git does not hold"],
+    ["hints_text", false, "comments on an issue, which only a forge holds"],
     ["created_at", changed, "the commit's date"],
     ["version", tested, "the installed environment"],
     ["FAIL_TO_PASS", tested, "running the tests before and after the fix"],

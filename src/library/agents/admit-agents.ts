@@ -1,75 +1,102 @@
 import type { Origin } from "../../core/benchmark.ts";
 import { UserError } from "../../core/errors.ts";
 import { hashData } from "../../core/hash.ts";
-import { modelName } from "../../core/model.ts";
+import type { Method } from "../../core/method.ts";
 import { named } from "../../core/named.ts";
-import { type AgentSpec, isControl, Limits, type Run } from "../../core/run.ts";
-import { NO_TOKENS } from "../../core/usage.ts";
+import { type AgentSpec, isControl, type Judge, Limits, type Run, withDrafters } from "../../core/run.ts";
 import type { SandboxChoice } from "../../execution/sandboxes/choose-sandbox.ts";
-import { Prices, unknownPrice } from "../../models/prices.ts";
+import type { Kind } from "../../kinds/kind.ts";
 import type { Bench } from "../bench.ts";
-import { checkModel, likelyModel } from "../models.ts";
+import { methodOf } from "../method.ts";
+import { checkModel, checkPrice } from "../models.ts";
 import { sandboxOf } from "../open-pipeline.ts";
+import { chooseJudges, type JudgeChoice } from "./choose-judge.ts";
 import { type AgentChoice, specifyAgents } from "./specify-agents.ts";
 
 export interface Admitted {
   choice: SandboxChoice;
-  runsOn(benchmark: string): Run[];
+  method: Method;
+  /** Those of the agents that can do its kind of task. */
+  runsOn(benchmark: { name: string; kind: string }): Run[];
   /** Why these agents cannot be run as things stand. */
   obstacles: UserError[];
 }
 
-/** Reads the agents, and looks for what would stop them before anything is built or paid for. It calls no model. */
+/** Reads the agents and the judge, and looks for what would stop them before anything is built or paid for. It calls no model. */
 export async function admitAgents(
   bench: Bench,
-  options: AgentChoice & { budget?: number | undefined },
+  options: AgentChoice & JudgeChoice & { budget?: number | undefined },
+  kinds: Kind[],
   origins: Origin[],
 ): Promise<Admitted> {
-  const specs = await specifyAgents(bench, options, origins);
+  const method = await methodOf(bench, options);
+  const specs = await specifyAgents(bench, { ...options, method }, origins);
+  const judges = await chooseJudges(bench, kinds, options, method);
   const choice = await sandboxOf(bench, origins);
   const agents = [...specs].filter(([, { scaffold }]) => !isControl(scaffold));
+  const scaffoldOf = ({ scaffold }: AgentSpec) => named(bench.parts.scaffolds, scaffold, "agent");
+  const fits = (spec: AgentSpec, kind: string) => isControl(spec.scaffold) || (scaffoldOf(spec).kind ?? kind) === kind;
+  const hasBudget = options.budget !== undefined;
   const obstacles: UserError[] = [];
+  const keep = (error: unknown) => {
+    if (!(error instanceof UserError)) throw error;
+    obstacles.push(error);
+  };
   if (
     choice.why &&
     !options.unsandboxed &&
-    agents.some(([, { scaffold }]) => !named(bench.parts.scaffolds, scaffold, "agent").runsNothing)
+    agents.some(([, spec]) => withDrafters(spec).some((one) => !scaffoldOf(one).needs))
   ) {
     const next =
       "Install bubblewrap (Linux), or pass --unsandboxed to let the agent see this machine and its network, and so the real fixes.";
     obstacles.push(new UserError("no-sandbox", `There is no sandbox to run the agent in. ${choice.why}`, next));
   }
   for (const [agent, spec] of agents) {
-    await checkAgent(bench, spec, options.budget !== undefined).catch((error: unknown) => {
-      if (!(error instanceof UserError)) throw error;
-      obstacles.push(error);
-    });
+    const { kind, needs } = scaffoldOf(spec);
+    if (!kinds.some(({ name }) => fits(spec, name))) {
+      throw new UserError(
+        "wrong-kind",
+        `"${agent}" does only ${kind} tasks.`,
+        `Run it on a benchmark that \`build --kind ${kind}\` made.`,
+      );
+    }
+    for (const one of withDrafters(spec)) await checkAgent(bench, one, hasBudget).catch(keep);
     const [twin] = agents.find(([, other]) => hashData(other) === hashData(spec)) ?? [];
     if (twin !== agent) {
       const text = `"${twin}" and "${agent}" are the same agent, and share their attempts. --attempts shows how much one varies.`;
       bench.progress({ type: "note", text });
     }
-    if (options.budget !== undefined && !spec.model) {
+    if (hasBudget && !spec.model && needs !== "key") {
       bench.progress({
         type: "note",
         text: `"${agent}" has no model, so whatever it spends by itself is not counted against the budget.`,
       });
     }
   }
+  for (const judge of judges.values()) await checkJudge(bench, judge, hasBudget).catch(keep);
   const { isolation } = choice.sandbox;
-  const runsOn = (benchmark: string) =>
-    [...specs].map(([agent, spec]) => ({
-      benchmark,
-      agent,
-      spec,
-      isolation: options.unsandboxed && !isControl(spec.scaffold) ? "process" : isolation,
-      gradingIsolation: isolation,
-      limits: Limits.parse(bench.settings.limits),
-    }));
-  return { choice, runsOn, obstacles };
+  const runsOn: Admitted["runsOn"] = ({ name, kind }) =>
+    [...specs]
+      .filter(([, spec]) => fits(spec, kind))
+      .map(([agent, spec]) => ({
+        benchmark: name,
+        agent,
+        spec,
+        isolation: options.unsandboxed && !isControl(spec.scaffold) ? "process" : isolation,
+        gradingIsolation: isolation,
+        limits: Limits.parse(bench.settings.limits),
+        ...(judges.has(kind) && { judge: judges.get(kind) }),
+      }));
+  return { choice, method, runsOn, obstacles };
 }
 
 export function refuseObstacles({ obstacles: [first] }: Admitted): void {
   if (first) throw first;
+}
+
+export async function checkJudge(bench: Bench, { model }: Judge, hasBudget: boolean): Promise<void> {
+  if (model) checkModel(bench, model);
+  if (model && hasBudget) await checkPrice(bench, model);
 }
 
 async function checkAgent(bench: Bench, spec: AgentSpec, hasBudget: boolean): Promise<void> {
@@ -77,14 +104,5 @@ async function checkAgent(bench: Bench, spec: AgentSpec, hasBudget: boolean): Pr
   const { model, allowance } = spec;
   if (scaffold.check) await scaffold.check(spec);
   else if (model) checkModel(bench, model);
-  if (!model || (!hasBudget && allowance?.dollars === undefined)) return;
-  // What a program's alias stands for is known only at its first call, and is checked again then.
-  const likely = likelyModel(bench, model);
-  const prices = await Prices.load(bench.settings.prices);
-  const { cost, standIn } = prices.charge(likely, NO_TOKENS);
-  if (cost !== null) return;
-  const error = unknownPrice(modelName(likely));
-  if (standIn === undefined) throw error;
-  const text = `The price of ${modelName(likely)} is unknown, so limits count it at twice that of ${prices.sibling(likely)}. ${error.next}`;
-  bench.progress({ type: "note", text });
+  if (model && (hasBudget || allowance?.dollars !== undefined)) await checkPrice(bench, model);
 }

@@ -1,16 +1,25 @@
 import { hashData } from "../../core/hash.ts";
-import { modelName } from "../../core/model.ts";
+import { type ModelSpec, modelName } from "../../core/model.ts";
 import { named } from "../../core/named.ts";
 import { repriced } from "../../core/price.ts";
 import type { AgentSpec } from "../../core/run.ts";
 import type { Task } from "../../core/task.ts";
-import { NO_TOKENS, sumCalls, sumCharges, sumCosts, sumTokens, type Tokens, type Usage } from "../../core/usage.ts";
+import {
+  type Calls,
+  NO_TOKENS,
+  sumCalls,
+  sumCharges,
+  sumCosts,
+  sumTokens,
+  type Tokens,
+  type Usage,
+} from "../../core/usage.ts";
 import { count } from "../../core/words.ts";
 import { BUDGET_SPENT } from "../../models/meter.ts";
 import { Prices } from "../../models/prices.ts";
 import type { Bench } from "../bench.ts";
 import { likelyModel } from "../models.ts";
-import { type StoredRun, storedRuns } from "../report.ts";
+import { type StoredRun, storedRuns, withoutJudges } from "../report.ts";
 
 /** A guess at an agent that reads a repository, for want of anything measured. */
 const TYPICAL = { calls: 30, input: 1_000_000, cacheRead: 900_000, cacheWrite: 0, output: 15_000, reasoning: 0 };
@@ -29,13 +38,49 @@ export async function costEstimator(
 ): Promise<(spec: AgentSpec) => CostEstimate> {
   const prices = await Prices.load(bench.settings.prices);
   const benchmarks = bench.benchmarkNames().map((name) => bench.benchmark(name));
-  const earlier = benchmarks.flatMap((benchmark) => (benchmark.kind === kind ? storedRuns(bench, benchmark) : []));
+  const earlier = benchmarks.flatMap((benchmark) =>
+    benchmark.kind === kind ? withoutJudges(storedRuns(bench, benchmark)) : [],
+  );
   return (spec) => {
-    const estimate = estimateCost(bench, prices, spec, tasks, earlier);
+    const estimate = estimateWithDrafts(bench, prices, spec, tasks, earlier);
     const own = earlier.flatMap(({ run, attempts }) => (hashData(run.spec) === hashData(spec) ? attempts : []));
     const cut = Math.max(0, ...own.map(({ error }) => (error?.code === BUDGET_SPENT ? (error.spent ?? 0) : 0)));
     if (own.some(({ work }) => work) || cut <= (estimate.costPerAttempt ?? 0)) return estimate;
     return { costPerAttempt: cut, basis: "at least: an attempt had cost this much when a budget cut it off" };
+  };
+}
+
+/** The cost of some calls to a model, each taken by itself. Null where its price is unknown. */
+export async function costOfCalls(bench: Bench, model: ModelSpec, list: Calls[]): Promise<number | null> {
+  const prices = await Prices.load(bench.settings.prices);
+  const costs = list.map(({ calls, ...tokens }) => {
+    const { cost, standIn = null } = prices.charge(likelyModel(bench, model), scaled(tokens, 1 / calls));
+    const each = cost ?? standIn;
+    return { cost: each === null ? null : each * calls };
+  });
+  return sumCosts(costs);
+}
+
+/** An agent's own attempts have the cost of their drafts in them. Until it has any, each draft is estimated too. */
+function estimateWithDrafts(
+  bench: Bench,
+  prices: Prices,
+  spec: AgentSpec,
+  tasks: Task[],
+  earlier: StoredRun[],
+): CostEstimate {
+  const { count: drafts = 0, from = [] } = spec.drafts ?? {};
+  const own = earlier.filter(
+    ({ run, attempts }) => hashData(run.spec) === hashData(spec) && attempts.some(({ work }) => work),
+  );
+  if (drafts === 0 || own.length > 0) return estimateCost(bench, prices, spec, tasks, drafts > 0 ? own : earlier);
+  const merging = estimateCost(bench, prices, spec, tasks, []);
+  const parts = Array.from({ length: drafts }, (_, index) =>
+    estimateCost(bench, prices, from[index % from.length] as AgentSpec, tasks, earlier),
+  );
+  return {
+    costPerAttempt: sumCosts([merging, ...parts].map(({ costPerAttempt }) => ({ cost: costPerAttempt }))),
+    basis: `${merging.basis}; and ${count(drafts, "draft")}, of which the stored ones are free`,
   };
 }
 

@@ -20,15 +20,15 @@ export interface Cell {
 /** Reads `SCAFFOLD[:ARGUMENT]`, a model, or `NAME[:MODEL]` from the settings. `models` go to an agent that has none. */
 export function expandAgent({ settings, parts }: Bench, agent: string, models: string[]): Cell[] {
   const isNamed = (name: string) => Object.hasOwn(settings.agents, name);
-  const isScaffold = (name: string) => parts.scaffolds.some((one) => one.name === name);
+  const scaffoldOf = (name: string) => parts.scaffolds.find((one) => one.name === name || one.aliases?.includes(name));
   let [, name = "", rest = ""] = isNamed(agent) ? ["", agent] : (/^([^:]*)(?::(.*))?$/s.exec(agent) ?? []);
-  if (!isNamed(name) && !isScaffold(name) && isModelName(agent, { named: settings.models }))
+  if (!isNamed(name) && !scaffoldOf(name) && isModelName(agent, { named: settings.models }))
     [name, rest] = ["model", agent];
   const own = isNamed(name) ? settings.agents[name] : undefined;
   const names = !own ? [name] : own.command ? ["cmd"] : own.scaffold.length > 0 ? own.scaffold : ["model"];
 
   return names.flatMap((wanted) => {
-    const scaffold = parts.scaffolds.find((one) => one.name === wanted);
+    const scaffold = scaffoldOf(wanted);
     if (!scaffold) {
       const scaffolds = parts.scaffolds.map((one) => (one.name === "cmd" ? "'cmd:SHELL LINE'" : one.name));
       const choices = [

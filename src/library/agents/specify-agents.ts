@@ -1,5 +1,6 @@
 import type { Origin } from "../../core/benchmark.ts";
 import { UserError } from "../../core/errors.ts";
+import type { Method } from "../../core/method.ts";
 import { type ModelSpec, modelName } from "../../core/model.ts";
 import { AgentSpec, isControl } from "../../core/run.ts";
 import { parseHost } from "../../models/gateway/hosts.ts";
@@ -9,6 +10,8 @@ import { resolveModel } from "../models.ts";
 import { checkMounts } from "../mounts.ts";
 import { type Cell, expandAgent } from "./expand-agent.ts";
 import { readLaidFiles } from "./read-laid-files.ts";
+
+const MOST_DRAFTS = 100;
 
 export interface AgentChoice {
   agents?: string[] | undefined;
@@ -22,14 +25,15 @@ export interface AgentChoice {
   env?: string[] | undefined;
   /** Hosts that the agents may reach beside their models. */
   hosts?: string[] | undefined;
+  /** For an agent that merges drafts: how many, with a run for each number, and the agents that write them. */
+  drafts?: number[] | undefined;
+  drafters?: string[] | undefined;
 }
 
+type Choice = AgentChoice & { method: Method };
+
 /** What each agent that the user asked for is, by the name that it is reported under. */
-export async function specifyAgents(
-  bench: Bench,
-  choice: AgentChoice,
-  origins: Origin[],
-): Promise<Map<string, AgentSpec>> {
+export async function specifyAgents(bench: Bench, choice: Choice, origins: Origin[]): Promise<Map<string, AgentSpec>> {
   const { agents = [], models = [] } = choice;
   if (agents.length + models.length === 0)
     throw new UserError("no-agent", "No agent is named.", "Name one with --agent.");
@@ -57,7 +61,13 @@ export async function specifyAgents(
       // Only a provider's API can be put behind the gateway.
       const accepts = cell.scaffold.models?.accepts ?? (({ provider }) => findProvider(provider) !== undefined);
       if (model && !accepts(model)) misfits.push(`${cell.scaffold.name} cannot run ${modelName(model)}.`);
-      else specs.set(cell.label, await specify(bench, cell, model, choice, origins));
+      else {
+        const spec = await specify(bench, cell, model, choice, origins);
+        const variants = cell.scaffold.drafts
+          ? await withDrafts(bench, cell, spec, choice, origins)
+          : [[cell.label, spec] as const];
+        for (const [label, one] of variants) specs.set(label, one);
+      }
     }
     if (misfits.length === cells.length) {
       throw new UserError(
@@ -75,7 +85,55 @@ export async function specifyAgents(
       "Leave it out, or name an agent without its model, such as --agent loop.",
     );
   }
+  if ((choice.drafts || choice.drafters) && ![...specs.values()].some(({ drafts }) => drafts)) {
+    throw new UserError(
+      "unused-drafts",
+      "No agent here merges drafts.",
+      "Leave out --drafts and --drafter, or add --agent multi-review:MODEL.",
+    );
+  }
   return specs;
+}
+
+/** One agent for each number of drafts. Those that the flags shape are told apart by their names. */
+async function withDrafts(
+  bench: Bench,
+  { label, scaffold, own, model }: Cell,
+  spec: AgentSpec,
+  choice: Choice,
+  origins: Origin[],
+) {
+  const { count: usual = 1, scaffold: drafter } = scaffold.drafts ?? {};
+  const counts = choice.drafts ?? (own?.drafts.length ? own.drafts : [usual]);
+  const agents = choice.drafters ?? (own?.drafters.length ? own.drafters : [`${drafter}:${model}`]);
+  if (counts.some((count) => !Number.isInteger(count) || count < 1 || count > MOST_DRAFTS)) {
+    throw new UserError(
+      "bad-drafts",
+      `${counts.join(", ")} cannot be a number of drafts.`,
+      `Give numbers from 1 to ${MOST_DRAFTS}.`,
+    );
+  }
+  const unfit = agents.find(
+    (agent) =>
+      isControl(agent) ||
+      expandAgent(bench, agent, []).some((cell) => cell.scaffold.drafts || cell.scaffold.needs === "key"),
+  );
+  if (unfit)
+    throw new UserError(
+      "bad-drafts",
+      `"${unfit}" cannot write drafts.`,
+      "Name an agent that reviews by itself, such as pr-review:MODEL.",
+    );
+  const from = [
+    ...(
+      await specifyAgents(bench, { ...choice, agents, models: [], drafts: undefined, drafters: undefined }, origins)
+    ).values(),
+  ];
+  const by = choice.drafters ? ` by ${agents.join(", ")}` : "";
+  return counts.map((count) => {
+    const isTold = choice.drafts || by || counts.length > 1;
+    return [isTold ? `${label} (n=${count}${by})` : label, { ...spec, drafts: { count, from } }] as const;
+  });
 }
 
 async function modelOf(bench: Bench, { model, scaffold: { name, models } }: Cell): Promise<ModelSpec | undefined> {
@@ -90,7 +148,7 @@ async function specify(
   bench: Bench,
   { label, scaffold, argument, own }: Cell,
   model: ModelSpec | undefined,
-  { mounts = [], env = [], hosts = [] }: AgentChoice,
+  { mounts = [], env = [], hosts = [], method }: Choice,
   origins: Origin[],
 ): Promise<AgentSpec> {
   const { args = [], program, login, files = {} } = own ?? {};
@@ -106,16 +164,16 @@ async function specify(
     );
 
   const specified = await scaffold.specify({
-    ...{ argument, model, args, program, login },
+    ...{ argument, model, args, program, login, method },
     mounts: checkMounts(bench, origins, [...mounts, ...(own?.mounts ?? [])]),
     env: [...env, ...(own?.env ?? [])],
   });
-  const { steps = scaffold.steps, dollars } = bench.settings.limits;
+  const { steps = specified.allowance?.steps ?? scaffold.steps, dollars } = bench.settings.limits;
   const allowed = [...new Set([...hosts, ...(own?.hosts ?? [])].map(parseHost))].sort();
   const spec = {
     scaffold: scaffold.name,
     ...specified,
-    ...(model && { model, allowance: { steps, dollars } }),
+    ...(model && { model: specified.model ?? model, allowance: { steps, dollars } }),
     ...(Object.keys(files).length > 0 && { files: readLaidFiles(label, files) }),
     ...(allowed.length > 0 && { hosts: allowed }),
   };

@@ -1,4 +1,5 @@
 import { codeOf, messageOf } from "../../core/errors.ts";
+import { send } from "../../core/http.ts";
 import { modelName } from "../../core/model.ts";
 import { withoutSecrets } from "../../core/redact.ts";
 import type { Usage } from "../../core/usage.ts";
@@ -6,7 +7,6 @@ import type { Access } from "../access.ts";
 import type { Prices } from "../prices.ts";
 import type { Protocol } from "../protocols/protocol.ts";
 import { askedWait, CallFailure, causeOf, complaintIn } from "./failure.ts";
-import { send } from "./http.ts";
 import type { Prepared } from "./prepare-call.ts";
 import { BrokenReply, readReply, type Sink } from "./read-reply.ts";
 import { Tally } from "./tally.ts";

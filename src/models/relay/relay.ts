@@ -1,4 +1,5 @@
 import { Fault } from "../../core/errors.ts";
+import { send } from "../../core/http.ts";
 import { type ModelSpec, modelName } from "../../core/model.ts";
 import { withoutSecrets } from "../../core/redact.ts";
 import type { Usage } from "../../core/usage.ts";
@@ -7,7 +8,6 @@ import { type Prices, unknownPrice } from "../prices.ts";
 import type { Protocol } from "../protocols/protocol.ts";
 import { exchange } from "./exchange.ts";
 import { CallFailure } from "./failure.ts";
-import { send } from "./http.ts";
 import type { Lane, Lanes } from "./lanes.ts";
 import { type Call, type Prepared, prepareCall } from "./prepare-call.ts";
 import type { Sink } from "./read-reply.ts";

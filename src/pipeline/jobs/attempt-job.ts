@@ -2,16 +2,15 @@ import { z } from "zod";
 import { Work } from "../../core/attempt.ts";
 import { Fault, messageOf } from "../../core/errors.ts";
 import { named } from "../../core/named.ts";
-import { AgentSpec, Isolation, type LaidFiles, Limits } from "../../core/run.ts";
+import { AgentSpec, Isolation, Limits } from "../../core/run.ts";
 import { Secrets } from "../../core/secrets.ts";
 import { Instructions, Task } from "../../core/task.ts";
 import { type Emit, type TimedEvent, writeTranscript } from "../../core/transcript.ts";
 import { keysInUse } from "../../models/access.ts";
 import { Meter } from "../../models/meter.ts";
 import { holdsWork } from "../../repository/trees/holds-work.ts";
-import { watchEdits } from "../../repository/trees/snapshot.ts";
-import { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import type { Job } from "./job.ts";
+import { setStage } from "./set-stage.ts";
 
 /** The task's key is left out: the agent cannot see it, and a changed key costs a new grade but no new attempt. */
 export const PublicTask = Task.pick({
@@ -20,6 +19,7 @@ export const PublicTask = Task.pick({
   repository: true,
   base: true,
   brief: true,
+  proposal: true,
   environment: true,
 });
 
@@ -27,6 +27,8 @@ const Input = z.object({
   task: PublicTask,
   instructions: Instructions,
   agent: AgentSpec,
+  /** The submissions of its drafters. */
+  drafts: z.array(z.unknown()).optional(),
   number: z.number(),
   isolation: Isolation,
   limits: Limits,
@@ -37,14 +39,11 @@ export const attemptJob: Job<AttemptInput, Work> = {
   name: "attempt",
   input: Input,
   result: Work,
-  async handle({ task, instructions, agent: spec, number, isolation, limits }, context, line) {
+  async handle({ task, instructions, agent: spec, drafts = [], number, isolation, limits }, context, line) {
     const kind = named(context.kinds, task.kind, "kind");
-    const agent = named(context.scaffolds, spec.scaffold, "agent").create(spec);
-    const { repository, blobs, testbed } = await context.tools({ repository: task.repository, isolation, limits });
-    await using editor = await TreeEditor.open(repository);
-    const start = await layFiles(editor, task.base, spec.files ?? {});
-    await using workspace = await testbed.workspace(editor, start, task.environment);
-    const edits = await watchEdits(editor, task.base, workspace.box.host("repo"), start);
+    const tools = await context.tools({ repository: task.repository, isolation, limits });
+    const { blobs } = tools;
+    await using stage = await setStage(task, named(context.scaffolds, spec.scaffold, "agent"), spec, tools);
 
     const secrets = new Secrets();
     for (const key of keysInUse(spec.model)) secrets.add(key);
@@ -62,11 +61,14 @@ export const attemptJob: Job<AttemptInput, Work> = {
       }
     };
     const meter: Meter = new Meter(line.budget, emit, spec.allowance);
+    const draftTexts = await Promise.all(
+      drafts.map((one) => kind.presentSubmission(kind.schemas.submission.parse(one), blobs)),
+    );
     const { models, signal } = context;
     const began = performance.now();
-    const result = await agent
+    const result = await stage.agent
       .run(task.brief, {
-        workspace,
+        drafts: draftTexts,
         limits,
         instructions,
         emit,
@@ -85,7 +87,7 @@ export const attemptJob: Job<AttemptInput, Work> = {
 
     // Our patches are always UTF-8, so this changes nothing else.
     const work = {
-      edits: Buffer.from(secrets.hide(`${await edits(result.litter)}`)),
+      edits: Buffer.from(secrets.hide(`${await stage.edits(result.litter)}`)),
       reply: secrets.hide(result.reply),
     };
     const { ending, warnings = [] } = result;
@@ -96,22 +98,8 @@ export const attemptJob: Job<AttemptInput, Work> = {
       seconds,
       warnings,
       usage: meter.usage,
-      submission: await kind.collect(work, blobs),
+      submission: await kind.collect({ ...work, ending }, blobs),
       transcript: await blobs.put(writeTranscript(events)),
     };
   },
 };
-
-/** They become part of the workspace's one commit, so that the agent's `git diff` and `git stash` leave them alone. */
-async function layFiles(editor: TreeEditor, base: string, files: LaidFiles): Promise<string> {
-  const entries = Object.entries(files);
-  if (entries.length === 0) return base;
-  const gone = entries.flatMap(([path, file]) => (file ? [] : [`${path}/`]));
-  let tree = await editor.graft(base, await editor.empty(), (path) =>
-    gone.some((prefix) => `${path}/`.startsWith(prefix)),
-  );
-  for (const [path, file] of entries) {
-    if (file) tree = await editor.write(tree, path, Buffer.from(file.content, "base64"), file.executable);
-  }
-  return tree;
-}

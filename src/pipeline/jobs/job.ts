@@ -12,7 +12,7 @@ export interface JobContext {
   scaffolds: Scaffold[];
   models: Models;
   signal: AbortSignal;
-  tools(place: { repository: string; isolation: Isolation; limits: Limits }): Promise<Tools>;
+  tools(place: { repository: string; isolation: Isolation; limits: Limits }): Promise<Omit<Tools, "model">>;
 }
 
 /** One running job's line back to whoever asked for it. */

@@ -4,6 +4,7 @@ import { named } from "../../core/named.ts";
 import { Isolation, Limits } from "../../core/run.ts";
 import { Task } from "../../core/task.ts";
 import type { Job } from "./job.ts";
+import { meteredTools } from "./metered-tools.ts";
 
 const Input = z.object({
   kind: z.string(),
@@ -21,9 +22,10 @@ export const proveJob: Job<z.infer<typeof Input>, ProofResult> = {
   name: "prove",
   input: Input,
   result: Result,
-  async handle(input, context) {
+  async handle(input, context, line) {
     const kind = named(context.kinds, input.kind, "kind");
-    const result = await kind.prove(kind.schemas.candidate.parse(input.candidate), await context.tools(input));
+    const { tools } = await meteredTools(input, context, line);
+    const result = await kind.prove(kind.schemas.candidate.parse(input.candidate), tools);
     return "task" in result ? { task: { ...result.task, kind: kind.name, repository: input.repository } } : result;
   },
   lasts: (result) => "task" in result || !result.dropped.retry,

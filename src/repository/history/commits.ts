@@ -6,18 +6,19 @@ export interface Commit {
   parents: string[];
   /** The committer date, in seconds. */
   time: number;
+  authorTime: number;
   message: string;
 }
 
 /** Every commit that `head` reaches, by id. */
 export async function readCommits(repository: Repository, head: string): Promise<Map<string, Commit>> {
-  const args = ["rev-list", "--encoding=UTF-8", "--format=%x00%H %ct %P%x00%B%x00", head, "--"];
+  const args = ["rev-list", "--encoding=UTF-8", "--format=%x00%H %ct %at %P%x00%B%x00", head, "--"];
   const fields = (await git(args, repository.options)).toString().split("\0");
   const commits = new Map<string, Commit>();
   for (let index = 1; index + 1 < fields.length; index += 3) {
-    const [id = "", time, ...parents] = (fields[index] as string).trim().split(" ");
+    const [id = "", time, written, ...parents] = (fields[index] as string).trim().split(" ");
     const message = (fields[index + 1] as string).replaceAll("\r\n", "\n").trim();
-    commits.set(id, { id, parents, time: Number(time) || 0, message });
+    commits.set(id, { id, parents, time: Number(time) || 0, authorTime: Number(written) || 0, message });
   }
   return commits;
 }

@@ -1,4 +1,5 @@
 import type { Change } from "../../core/change.ts";
+import { isoDate } from "../../core/dates.ts";
 import type { Repository } from "../repository.ts";
 import { type Commit, readChangedPaths, readCommits } from "./commits.ts";
 import { isSyncMerge, pullRequestNumber } from "./merges.ts";
@@ -62,14 +63,13 @@ export async function readHistory(repository: Repository, head: string, name: st
     return {
       commit: commit.id,
       base: commit.parents[0] ?? null,
-      date: new Date(Math.min(commit.time, LAST_SECOND) * 1000).toISOString().replace(".000", ""),
+      date: isoDate(commit.time * 1000),
+      began: isoDate(1000 * merged.reduce((first, one) => Math.min(first, one.authorTime), commit.authorTime)),
       shape: commit.parents.length > 1 ? "merge" : single,
       messages: [commit, ...merged].map(({ message }) => message),
+      commits: [commit, ...merged].map(({ id }) => id),
       paths: paths.get(commit.id) ?? [],
     };
   });
   return { mainLine: mainLine.size, syncMerges, changes };
 }
-
-/** The end of the year 9999. A broken clock can write a later date, which ISO 8601 cannot hold. */
-const LAST_SECOND = 253_402_300_799;

@@ -8,16 +8,16 @@ const DATE = "2000-01-01T00:00:00Z";
 
 /**
  * Makes `folder` a new repository whose one commit holds `treeish`. Only that tree's objects are copied in,
- * so there is no later history to find and none to delete.
+ * so there is no later history to find and none to delete. With `before`, that tree comes first, as the branch `base`.
  */
-export async function checkOut(editor: TreeEditor, treeish: string, folder: string): Promise<void> {
+export async function checkOut(editor: TreeEditor, treeish: string, folder: string, before?: string): Promise<void> {
   const gitDir = join(folder, ".git");
   await createGitDir(gitDir, { bare: false, format: treeish.length === 64 ? "sha256" : "sha1" });
   const env = { ...editor.options.env, GIT_AUTHOR_DATE: DATE, GIT_COMMITTER_DATE: DATE };
-  const commit = await gitLine(["commit-tree", "-m", "Initial commit", `${treeish}^{tree}`], {
-    ...editor.options,
-    env,
-  });
+  const commitOf = (tree: string, ...args: string[]) =>
+    gitLine(["commit-tree", ...args, `${tree}^{tree}`], { ...editor.options, env });
+  const root = await commitOf(before ?? treeish, "-m", "Initial commit");
+  const commit = before ? await commitOf(treeish, "-p", root, "-m", "The proposed change") : root;
   const pack = await git(["pack-objects", "--quiet", "--revs", "--window=0", "--compression=1", "--stdout"], {
     ...editor.options,
     input: `${commit}\n`,
@@ -25,5 +25,6 @@ export async function checkOut(editor: TreeEditor, treeish: string, folder: stri
   const options = { cwd: folder, env: { GIT_DIR: gitDir, GIT_WORK_TREE: folder } };
   await git(["-c", "core.fsync=none", "index-pack", "--stdin"], { ...options, input: pack });
   await writeFile(join(gitDir, "refs/heads/main"), `${commit}\n`);
+  if (before) await writeFile(join(gitDir, "refs/heads/base"), `${root}\n`);
   await git(["read-tree", "--reset", "-u", commit], options);
 }

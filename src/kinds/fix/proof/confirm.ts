@@ -1,12 +1,12 @@
 import { hashData } from "../../../core/hash.ts";
 import { some } from "../../../core/words.ts";
+import { Drop } from "../../../execution/proof/drop.ts";
+import type { TestLists } from "../../../execution/proof/evidence.ts";
+import type { Trial } from "../../../execution/proof/trial.ts";
 import type { Proved, Tools } from "../../kind.ts";
 import { FixKey } from "../key.ts";
 import { runSubmission } from "../run-submission.ts";
 import { verdictOf } from "../verdict.ts";
-import { Drop } from "./drop.ts";
-import type { TestLists } from "./evidence.ts";
-import type { Trial } from "./trial.ts";
 
 const MOST_ROUNDS = 4;
 

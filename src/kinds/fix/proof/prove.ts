@@ -1,19 +1,18 @@
 import type { Dropped } from "../../../core/dropped.ts";
-import { named } from "../../../core/named.ts";
+import { Drop } from "../../../execution/proof/drop.ts";
+import { findEnvironment, type Search, searchFor } from "../../../execution/proof/find-environment.ts";
+import { inspectChange } from "../../../execution/proof/inspect-change.ts";
+import type { Trial } from "../../../execution/proof/trial.ts";
+import { changelogEntry } from "../../../repository/history/changelog.ts";
+import { describeChange } from "../../../repository/history/describe-change.ts";
 import { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 import type { Proved, Tools } from "../../kind.ts";
-import { changelogEntry } from "../brief/changelog.ts";
-import { describeChange, withNewNames } from "../brief/describe-change.ts";
-import { newNames } from "../brief/new-names.ts";
 import type { FixCandidate } from "../candidates.ts";
-import { withHiddenTests } from "../hidden-tests.ts";
+import { describeIssues } from "../issues.ts";
 import type { FixKey } from "../key.ts";
+import { newNames, withNewNames } from "../new-names.ts";
 import { confirm } from "./confirm.ts";
-import { Drop } from "./drop.ts";
-import { findEnvironment, type Search } from "./find-environment.ts";
-import { inspectChange } from "./inspect-change.ts";
 import { editsOf, splitChange } from "./split-change.ts";
-import type { Trial } from "./trial.ts";
 
 /** Makes a task of a candidate, or says why it gives none. */
 export async function prove(
@@ -32,20 +31,17 @@ export async function prove(
 }
 
 async function makeTask(candidate: FixCandidate, tools: Tools): Promise<Proved<FixKey>> {
-  const { repository, blobs, testbed } = tools;
+  const { repository, blobs } = tools;
   const { id, change, base, date, subject } = candidate;
   const found = await inspectChange(candidate, tools);
   const { invocation, isJudging, testFiles, suite } = found;
-  const description = describeChange(
-    candidate.messages,
-    await changelogEntry(found.base, found.fixed, candidate.paths),
-  );
+  const description =
+    describeIssues(candidate.issues ?? []) ??
+    describeChange(candidate.messages, await changelogEntry(found.base, found.fixed, candidate.paths));
   if (!description) throw new Drop("no-brief", "Neither its messages nor a changelog say what the change does.");
 
   await using editor = await TreeEditor.open(repository);
-  const judge = { ...found, runner: named(testbed.runners, invocation.runner, "runner") };
-  const trees = { after: change, before: await withHiddenTests(editor, { submitted: base, trusted: change }, judge) };
-  const trial = await gatherEvidence({ candidate, repository, found, subject: { testbed, editor, trees, isJudging } });
+  const trial = await gatherEvidence(await searchFor(candidate, found, editor, tools));
 
   const names = await newNames({ ...found, repository, baseCommit: base });
   const covered = new Set(trial.evidence.after.flatMap((run) => run.files));
@@ -58,7 +54,8 @@ async function makeTask(candidate: FixCandidate, tools: Tools): Promise<Proved<F
   ];
   const patches = await splitChange(editor, base, change, isJudging);
   const [patch, testPatch] = [await blobs.put(patches.patch), await blobs.put(patches.testPatch)];
-  const key = { patch, testPatch, edits: editsOf(patches), subject, testFiles };
+  const hints = (candidate.issues ?? []).flatMap(({ comments }) => comments).join("\n");
+  const key = { patch, testPatch, edits: editsOf(patches), subject, testFiles, ...(hints && { hints }) };
   const brief = { prompt: withNewNames(description.text, names) };
   const draft = {
     id,

@@ -1,0 +1,27 @@
+import type { Dropped } from "../../core/dropped.ts";
+
+/** Each reason for dropping a candidate, and whose doing it is. */
+const CAUSES = {
+  "no-brief": "change",
+  "no-source-change": "change",
+  "no-runnable-test": "change",
+  "no-failing-test": "change",
+  unstable: "change",
+  "no-runner": "environment",
+  "install-failed": "environment",
+  "fails-with-fix": "environment",
+} as const;
+
+/** Ends a proof: the candidate gives no task. */
+export class Drop extends Error {
+  override readonly cause: Dropped["cause"];
+
+  constructor(
+    readonly reason: keyof typeof CAUSES,
+    message: string,
+    readonly log = "",
+  ) {
+    super(message);
+    this.cause = CAUSES[reason];
+  }
+}

@@ -1,0 +1,104 @@
+import type { Environment } from "../../core/environment.ts";
+import type { TreeEditor } from "../../repository/trees/tree-editor.ts";
+import type { TestPlan } from "../runners/run-tests.ts";
+import type { TestRun } from "../runners/test-run.ts";
+import type { Testbed } from "../testbed.ts";
+import { type Evidence, sortTests, type TestLists } from "./evidence.ts";
+
+/** A change, ready to be run on either side of its fix. */
+export interface Subject {
+  testbed: Testbed;
+  editor: TreeEditor;
+  trees: { before: string; after: string };
+  isJudging: (path: string) => boolean;
+}
+
+/** Limits are this many times what the real fix took, so that a slower fix or a busier machine still fits. */
+const MARGIN = 6;
+const MOST_SPARE_RUNS = 4;
+const LEAST_HANG_SECONDS = 8;
+const LEAST_TIMEOUT_SECONDS = 60;
+
+/** The runs of one change in one environment, and what they show so far. */
+export class Trial {
+  readonly evidence: Evidence = { after: [], before: [] };
+
+  constructor(
+    private readonly subject: Subject,
+    readonly environment: Environment,
+    /** Starts with the limits of the settings, and is fitted to the first run. */
+    public plan: TestPlan,
+  ) {}
+
+  lists(evidence = this.evidence): TestLists {
+    return sortTests(evidence, this.subject.isJudging);
+  }
+
+  get log(): string {
+    const { after, before } = this.evidence;
+    const show = (title: string, run: TestRun | undefined) =>
+      run ? `--- ${title}\n${run.log}\n${run.problems().join("\n")}\n` : "";
+    return show("Tests with the fix", after[0]) + show("Tests without the fix", before[0]);
+  }
+
+  /** What went wrong with the fix in place. */
+  get problems(): string[] {
+    return this.evidence.after[0]?.problems() ?? [];
+  }
+
+  /** One run with the fix and, if anything passed, one without. */
+  async screen(): Promise<void> {
+    const run = await this.run("after");
+    this.plan = fitted(this.plan, run);
+    if (run.withStatus("passed").length > 0) await this.run("before");
+  }
+
+  async run(side: keyof Evidence): Promise<TestRun> {
+    const run = await this.runPlan(side, this.plan);
+    this.evidence[side].push(run);
+    return run;
+  }
+
+  /** Takes in the whole suite, if it ends within `seconds` and leaves a test that shows the fix. */
+  async widen(files: string[], seconds: number): Promise<void> {
+    const { plan, evidence } = this;
+    const rest = files.filter((file) => !evidence.after[0]?.files.includes(file));
+    const secondsEach = (evidence.after[0]?.seconds ?? 0) / Math.max(1, plan.files.length);
+    // Starting up is most of a small run, so this overestimates. It only spares large suites a hopeless try.
+    if (rest.length === 0 || secondsEach * rest.length > 20 * seconds) return;
+
+    const hangSeconds = Math.max(plan.hangSeconds, seconds / 3);
+    const wide = { ...plan, files: [...plan.files, ...rest].sort(), hangSeconds, timeoutSeconds: seconds };
+    const run = await this.runPlan("after", wide);
+    if (run.cutShort || this.lists({ ...evidence, after: [...evidence.after, run] }).failToPass.length === 0) return;
+    evidence.after.push(run);
+    this.plan = fitted(
+      { ...wide, hangSeconds: Number.POSITIVE_INFINITY, timeoutSeconds: Number.POSITIVE_INFINITY },
+      run,
+    );
+    this.plan.hangSeconds = Math.max(this.plan.hangSeconds, plan.hangSeconds);
+  }
+
+  /** Runs the plan with the fix a few more times, as far as that fits in `seconds`. A flaky guard shows no other way. */
+  async repeatWithin(seconds: number): Promise<void> {
+    const each = this.evidence.after.at(-1)?.seconds ?? seconds;
+    for (let runs = Math.min(MOST_SPARE_RUNS, Math.floor(seconds / each)); runs > 0; runs--) await this.run("after");
+  }
+
+  private runPlan(side: keyof Evidence, plan: TestPlan): Promise<TestRun> {
+    const { testbed, editor, trees } = this.subject;
+    return testbed.test(editor, trees[side], this.environment, plan);
+  }
+}
+
+/** Leaves out what hangs even with the fix, and sets the limits by how long the rest took. */
+function fitted(plan: TestPlan, run: TestRun): TestPlan {
+  const limit = (least: number, taken: number) => Math.ceil(Math.max(least, MARGIN * taken));
+  return {
+    ...plan,
+    files: plan.files.filter((file) => !run.fatal.files.includes(file)),
+    skip: [...plan.skip, ...run.fatal.tests],
+    hangSeconds: limit(Math.min(LEAST_HANG_SECONDS, plan.hangSeconds), run.longestSilence),
+    timeoutSeconds: limit(Math.min(LEAST_TIMEOUT_SECONDS, plan.timeoutSeconds), run.seconds),
+  };
+}

@@ -1,0 +1,44 @@
+import { createHash } from "node:crypto";
+import { createWriteStream } from "node:fs";
+import { basename, join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { codeOf, Fault, messageOf } from "../core/errors.ts";
+import { fillOnce } from "../core/scratch.ts";
+
+export interface Pinned {
+  url: string;
+  bytes: number;
+  sha256: string;
+}
+
+/** Brings a file into the cache once, and returns its path. Only one with the pinned hash is kept. */
+export async function download({ url, bytes, sha256 }: Pinned, cache: string, signal?: AbortSignal): Promise<string> {
+  const name = basename(new URL(url).pathname);
+  const failed = (why: string) =>
+    new Fault("download-failed", `Cannot download ${url}: ${why}.`, {
+      next: "Try again, or get the file another way and give its path to import.",
+    });
+  const folder = await fillOnce(join(cache, "downloads", sha256.slice(0, 24)), async (partial) => {
+    const { send } = await import("../core/http.ts");
+    const hash = createHash("sha256");
+    try {
+      const { status, body } = await send(url, { signal });
+      if (status !== 200 || !body) throw failed(`the server answered with status ${status}`);
+      const checked = async function* () {
+        let length = 0;
+        for await (const chunk of body as AsyncIterable<Uint8Array>) {
+          length += chunk.length;
+          if (length > bytes) throw failed("it is larger than the pinned copy");
+          hash.update(chunk);
+          yield chunk;
+        }
+      };
+      await pipeline(checked, createWriteStream(join(partial, name)));
+    } catch (error) {
+      if (error instanceof Fault || signal?.aborted || codeOf(error) === "ENOSPC") throw error;
+      throw failed(messageOf((error as Error).cause ?? error));
+    }
+    if (hash.digest("hex") !== sha256) throw failed("it differs from the pinned copy");
+  });
+  return join(folder, name);
+}

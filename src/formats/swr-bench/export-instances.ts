@@ -1,0 +1,90 @@
+import type { z } from "zod";
+import type { Benchmark } from "../../core/benchmark.ts";
+import type { Blobs } from "../../core/blobs.ts";
+import { readProposal } from "../../core/proposal.ts";
+import type { Task } from "../../core/task.ts";
+import { ReviewKey } from "../../kinds/review/key.ts";
+import { type CommitRecord, Provenance } from "../../kinds/review/mining/provenance.ts";
+import { typeLabel } from "../../kinds/review/types.ts";
+import { parseDiff } from "../../repository/diffs/parse-diff.ts";
+import { swrBench } from "./import-instance.ts";
+import type { Extension } from "./instance.ts";
+import { officialTime, timelineOf } from "./timeline.ts";
+
+/** The official scorer knows this code as functional, and as no type in particular. */
+const UNTYPED = "F. Unclassified";
+
+/** Each task as a line of JSON. One that was imported is the very line that it came as. */
+export async function* exportReviews({ tasks, origins }: Benchmark, blobs: Blobs): AsyncIterable<string> {
+  for (const task of tasks) {
+    const key = ReviewKey.parse(task.key);
+    const record = `${await blobs.get(key.record.content)}`;
+    const repo = origins.find(({ id }) => id === task.repository)?.name ?? task.repository;
+    yield key.record.format === swrBench.name
+      ? record
+      : JSON.stringify(await instanceOf({ ...task, key }, repo, Provenance.parse(JSON.parse(record)), blobs));
+  }
+}
+
+async function instanceOf(task: Task<ReviewKey>, repo: string, { commits, later, pull }: Provenance, blobs: Blobs) {
+  const { source, group, findings, authors } = task.key;
+  const proposal = await readProposal(task.proposal, blobs);
+  const text = async (hash: string) => `${await blobs.get(hash)}`;
+  const repotrial: z.infer<typeof Extension> = {
+    ...{ source, group, findings, authors, proposal, change: task.change, flags: task.flags },
+    tags: task.tags.filter((tag) => !/^(faulty|clean|source:.*)$/.test(tag)),
+    posted: Object.fromEntries(
+      await Promise.all(Object.entries(task.key.posted).map(async ([login, hash]) => [login, await text(hash)])),
+    ),
+    patch: task.proposal?.patch && (await text(task.proposal.patch)),
+  };
+  return {
+    repo,
+    instance_id: task.id,
+    pr_title: proposal.title,
+    pr_statement: proposal.description || proposal.title,
+    change_introduced: findings.length > 0,
+    base_commit: task.base,
+    created_at: officialTime(task.date),
+    changes: findings.map(({ type, snippet, commit, summary, raised, mended }) => ({
+      change_type: type === null ? UNTYPED : typeLabel(type),
+      change_introducing: { code_snippet: snippet, commit_sha: commit },
+      change_discussion: {
+        discussion_summary: summary,
+        first_mention_timestamp: officialTime(raised.at),
+        original_reviewer_comment: raised.comment,
+      },
+      change_resolve_info: mended && {
+        code_snippet: mended.snippet,
+        commit_sha: mended.commit,
+        resolution_explanation: mended.explanation,
+      },
+    })),
+    pr_commits: commits.map(commitOf),
+    pr_timeline: timelineOf(
+      pull,
+      [...commits, ...later].map((commit) => ({ at: commit.committer.at, event: commitOf(commit) })),
+    ),
+    all_commits: [...commits, ...later].map(commitOf),
+    repotrial,
+  };
+}
+
+function commitOf({ id, message, author, committer, diff }: CommitRecord) {
+  const files = parseDiff(diff).flatMap(({ path, text }) => (text ? { file: path, patch: text } : []));
+  const [written, committed] = [officialTime(author.at), officialTime(committer.at)];
+  return {
+    ...{
+      type: "commit",
+      sha: id,
+      message,
+      author: author.name,
+      author_email: author.email,
+      author_raw_date: written,
+      author_date: written,
+    },
+    ...{ committer: committer.name, committer_email: committer.email, raw_date: committed, date: committed },
+    diff_text: files.map(({ file, patch }) => `${file}\n${patch}`).join("\n"),
+    diff: files,
+  };
+}

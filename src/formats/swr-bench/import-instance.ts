@@ -1,0 +1,103 @@
+import type { Blobs } from "../../core/blobs.ts";
+import { isoDate } from "../../core/dates.ts";
+import type { Method } from "../../core/method.ts";
+import type { Proved } from "../../kinds/kind.ts";
+import type { Finding, ReviewKey } from "../../kinds/review/key.ts";
+import { briefTemplate, type Draft, makeTask } from "../../kinds/review/mining/make-task.ts";
+import { postedOn } from "../../kinds/review/mining/posted.ts";
+import { discussionOf } from "../../kinds/review/mining/pull-text.ts";
+import { typeCode } from "../../kinds/review/types.ts";
+import { withoutBotText } from "../../repository/forges/bots.ts";
+import type { Importer } from "../importer.ts";
+import { Instance, type InstanceCommit } from "./instance.ts";
+import { locateChange } from "./locate-change.ts";
+import { pullIn } from "./timeline.ts";
+
+export const swrBench: Importer<Instance> = {
+  name: "swr-bench",
+  kind: "review",
+  official: {
+    url: "https://raw.githubusercontent.com/ZZR0/SWRench/67ae1d4395ac05f800d62b0e13678eadeb9fa5c7/data/swr_datasets_d5c5.jsonl",
+    bytes: 84_826_523,
+    sha256: "7048e7a92ea9f7a1e6812646694a040582448cc1dd9d515264a4b55071aff95d",
+  },
+  marks: ["pr_commits", "change_introduced", "pr_title"],
+  row: Instance,
+  task: importInstance,
+};
+
+async function importInstance(
+  instance: Instance,
+  text: string,
+  blobs: Blobs,
+  method: Method,
+): Promise<Proved<ReviewKey>> {
+  const { pr_commits: commits, repotrial: own } = instance;
+  const [first, last] = [commits[0] as InstanceCommit, commits.at(-1) as InstanceCommit];
+  const pull = pullIn(instance, method.settings.forge.bots);
+  const shared = {
+    ...{
+      id: instance.instance_id,
+      change: last.sha,
+      base: instance.base_commit,
+      date: isoDate(instance.created_at),
+      subject: instance.pr_title,
+    },
+    ...{ template: briefTemplate(method), record: { format: swrBench.name, text }, discussion: discussionOf(pull) },
+  };
+  if (own)
+    return makeTask(
+      {
+        ...shared,
+        ...own,
+        proposed: own.patch === undefined ? { head: own.change } : { patch: await blobs.put(own.patch) },
+      },
+      blobs,
+    );
+
+  const located = instance.changes.map((change) => locateChange(change, commits));
+  const findings = instance.changes.map(
+    (
+      { change_type, change_introducing: origin, change_discussion: talk, change_resolve_info: end },
+      index,
+    ): Finding => ({
+      summary: talk.discussion_summary,
+      type: typeCode(change_type),
+      places: located[index]?.places ?? [],
+      snippet: origin?.code_snippet ?? "",
+      commit: origin?.commit_sha ?? "",
+      raised: { at: talk.first_mention_timestamp, comment: talk.original_reviewer_comment },
+      mended: end
+        ? { commit: end.commit_sha, snippet: end.code_snippet, explanation: end.resolution_explanation }
+        : null,
+    }),
+  );
+  const next = pull.commits.find(({ id, at }) => at > shared.date && !commits.some(({ sha }) => sha === id));
+  const draft: Draft = {
+    ...shared,
+    source: "swr-bench",
+    findings,
+    proposal: {
+      title: instance.pr_title,
+      description: withoutBotText(instance.pr_statement),
+      commits: commits.map((commit) => ({ message: commit.message, diff: diffOf(commit) })),
+      diff: null,
+    },
+    // `base_commit` is often later than where the branch forked.
+    proposed: { head: last.sha, first: first.sha },
+    flags: [
+      ...(located.some(({ isWide }) => isWide) ? ["wide-key"] : []),
+      ...(located.some(({ places }) => places.length === 0) ? ["no-location"] : []),
+    ],
+    posted: postedOn(pull, { commit: last.sha, from: shared.date, until: next?.at ?? "9999" }),
+  };
+  return makeTask(draft, blobs);
+}
+
+function diffOf({ diff }: InstanceCommit): string {
+  const section = ({ file, patch }: InstanceCommit["diff"][number]) => {
+    const [old, now] = ["a/", "b/"].map((side) => (/["\\\n\t]/.test(file) ? JSON.stringify(side + file) : side + file));
+    return `diff --git ${old} ${now}\n--- ${old}\n+++ ${now}\n${patch.replace(/\n$/, "")}\n`;
+  };
+  return diff.map(section).join("");
+}

@@ -1,0 +1,109 @@
+import { type Definition, definitionsOf, memberNames } from "../../repository/code/definitions.ts";
+import type { Repository } from "../../repository/repository.ts";
+import type { Tree } from "../../repository/trees/tree.ts";
+
+export interface ChangedCode {
+  repository: Repository;
+  baseCommit: string;
+  base: Tree;
+  fixed: Tree;
+  source: string[];
+  tests: string[];
+}
+
+const CONSTRUCTOR = /^(__init__|__new__|constructor)$/;
+
+/**
+ * What the tests use of the fix that the base commit lacks, a line each: nobody could guess these names.
+ * It gives declarations only, never a body or a value.
+ */
+export async function newNames({ repository, baseCommit, base, fixed, source, tests }: ChangedCode): Promise<string[]> {
+  const newLines = await Promise.all(
+    tests.map(async (path) => addedLines(await base.text(path), await fixed.text(path))),
+  );
+  const used = new Set(withoutProse(newLines.join("\n")).match(/[\w$]+/g));
+  const testText = (await Promise.all(tests.map((path) => fixed.text(path)))).join("\n");
+  const mentioned = new Set(testText.match(/[\w$]+/g));
+
+  const lines: string[] = [];
+  for (const path of source.filter((one) => fixed.has(one))) {
+    const old = parametersByName(await definitionsOf(path, await base.text(path)));
+    const text = await fixed.text(path);
+    const current = (await definitionsOf(path, text)).filter((definition) => isReachable(definition, path, text));
+    const isNew = (definition: Definition) => !old.has(qualified(definition));
+    const needed = current.filter((definition) => {
+      const { name, owner, parameters } = definition;
+      const called = CONSTRUCTOR.test(name) ? (owner.split(".").at(-1) ?? "") : name;
+      if (isNew(definition)) return used.has(called) && !(CONSTRUCTOR.test(name) && parameters.length === 0);
+      const known = old.get(qualified(definition)) ?? [];
+      // Options are often passed through a wrapper, so a new keyword counts whatever is called with it.
+      const isPassed = (parameter: string) =>
+        path.endsWith(".py")
+          ? used.has(parameter) && new RegExp(`\\b${parameter}\\b(=|["'])`).test(testText)
+          : mentioned.has(called);
+      return (
+        parameters.some((parameter) => !known.includes(parameter) && isPassed(parameter)) &&
+        (path.endsWith(".py") || parameters.length > known.length)
+      );
+    });
+    const distinct = needed.filter(
+      (one, index) => needed.findLastIndex((other) => qualified(other) === qualified(one)) === index,
+    );
+    const stem = /([^/.]+)(\/(__init__|index))?\.\w+$/.exec(path)?.[1] ?? "";
+    if (distinct.length === 0 && !base.has(path) && current.length > 0 && used.has(stem))
+      lines.push(`${path} (a new file)`);
+    for (const { owner, signature } of distinct)
+      lines.push(`${path}${owner && !signature.startsWith(`${owner}.`) ? `, in ${owner}` : ""}: ${signature}`);
+  }
+
+  // Keys of an options object, and the like, are defined nowhere.
+  const membersOf = async (paths: string[]) =>
+    (await Promise.all(paths.map(async (path) => memberNames(path, await fixed.text(path))))).flat();
+  const inSource = new Set(await membersOf(source));
+  const listed = new Set(lines.join("\n").match(/[\w$]+/g));
+  const shared = [...new Set(await membersOf(tests))].filter(
+    (name) => used.has(name) && inSource.has(name) && !listed.has(name),
+  );
+  const existing = await repository.wordsIn(baseCommit, shared);
+  const unknown = shared.filter((name) => !existing.has(name));
+  return [...new Set(lines), ...(unknown.length > 0 ? [`properties or options: ${unknown.join(", ")}`] : [])];
+}
+
+/** Without titles and messages. A string that is only a name stays, since tests patch and look up by name. */
+function withoutProse(code: string): string {
+  return code.replace(/(["'])(?:\\.|(?!\1).)*\1/g, (string) => (string.includes(" ") ? "" : string));
+}
+
+/** In JavaScript, a test cannot use what a module keeps to itself. */
+function isReachable({ name, owner }: Definition, path: string, text: string): boolean {
+  if (owner !== "" || /\.pyi?$|\.d\.[cm]?ts$/.test(path)) return true;
+  const exports =
+    text.match(/\bexport\s*(type\s*)?\{[^}]*\}|\bexport\s[^=({\n]*|\bexports\b[\w.\s]*=\s*(\{[^}]*\}|.*)/g) ?? [];
+  return exports.some((statement) => statement.split(/[^\w$]+/).includes(name));
+}
+
+function qualified({ owner, name }: Definition): string {
+  return `${owner}.${name}`;
+}
+
+/** Each name with the parameters of all its overloads. */
+function parametersByName(definitions: Definition[]): Map<string, string[]> {
+  const parameters = new Map<string, string[]>();
+  for (const one of definitions)
+    parameters.set(qualified(one), [...new Set([...(parameters.get(qualified(one)) ?? []), ...one.parameters])]);
+  return parameters;
+}
+
+function addedLines(before: string, after: string): string {
+  const old = new Set(before.split("\n"));
+  return after
+    .split("\n")
+    .filter((line) => !old.has(line))
+    .join("\n");
+}
+
+export function withNewNames(text: string, names: string[]): string {
+  if (names.length === 0) return `${text}\n`;
+  const list = names.map((line) => `- ${line}`).join("\n");
+  return `${text}\n\nThe tests use these names and signatures, which do not exist yet:\n\n${list}\n`;
+}

@@ -1,0 +1,82 @@
+import { posix } from "node:path";
+import { groupBy } from "../../../core/memo.ts";
+import { sum } from "../../../core/metric.ts";
+import { isMade } from "../../../repository/code/essence.ts";
+import { type FileDiff, type Hunk, parseDiff } from "../../../repository/diffs/parse-diff.ts";
+import { fileHeading, numberedLines } from "../show.ts";
+
+export const CHARACTERS_PER_TOKEN = 3;
+/** Tokens that are kept for the reply: while files are added, and at the very least. */
+const RESERVE = { soft: 1500, hard: 1000 };
+const CONTEXT = { before: 3, toDefinition: 8, after: 1 };
+const DEFINITION =
+  /^\s*(export |public |private |protected |static |async |pub )*(def|class|function|func|fn|impl|interface|struct)\b/;
+
+/**
+ * A diff as PR-Review shows it, within `tokens`. If it fits, its hunks get more context. If not, hunks that only remove
+ * go, then whole files, the main language last, and what is left out is named.
+ */
+export async function budgetedDiff(
+  diff: string,
+  read: (path: string) => Promise<string>,
+  tokens: number,
+): Promise<string> {
+  const files = parseDiff(diff).filter(({ path, hunks }) => hunks.length > 0 && !isMade(path));
+  const room = (reserve: number) => (tokens - reserve) * CHARACTERS_PER_TOKEN;
+  const wide: string[] = [];
+  for (const file of files)
+    wide.push(showFile(file, /\.(md|txt)$/.test(file.path) ? file.hunks : widened(file.hunks, await read(file.path))));
+  if (wide.join("\n\n").length <= room(RESERVE.soft)) return wide.join("\n\n");
+
+  const parts = files.flatMap((file) => {
+    const adding = file.hunks.filter(({ lines }) => lines.some((line) => line.startsWith("+")));
+    return adding.length > 0 ? { file, text: showFile(file, adding) } : [];
+  });
+  const lengthOf = (some: typeof parts) => sum(some.map(({ text }) => text.length + 2));
+  const languages = [...groupBy(parts, ({ file }) => posix.extname(file.path)).values()].sort(
+    (a, b) => lengthOf(b) - lengthOf(a),
+  );
+  const kept: typeof parts = [];
+  for (const part of languages.flatMap((own) => own.sort((a, b) => b.text.length - a.text.length))) {
+    if (lengthOf([...kept, part]) <= room(RESERVE.soft)) kept.push(part);
+  }
+  // A review of nothing would say nothing, so a single file that is too long is cut.
+  const shown =
+    kept.length > 0
+      ? kept.map(({ text }) => text)
+      : parts.slice(0, 1).map(({ text }) => `${text.slice(0, Math.max(0, room(RESERVE.soft)))}\n(cut)`);
+  const others = files.filter((file) => !kept.some((part) => part.file === file)).map(fileHeading);
+  const text = [...shown, others.length > 0 && `Not shown in full, for lack of room:\n${others.join("\n")}`]
+    .filter(Boolean)
+    .join("\n\n");
+  return text.slice(0, Math.max(0, room(RESERVE.hard)));
+}
+
+function showFile(file: FileDiff, hunks: Hunk[]): string {
+  const shown = hunks.flatMap((hunk) => {
+    const after = numberedLines(hunk).filter((_, index) => !hunk.lines[index]?.startsWith("-"));
+    const before = hunk.lines.some((line) => line.startsWith("-"))
+      ? hunk.lines.filter((line) => !line.startsWith("+"))
+      : [];
+    return [
+      ...(after.length > 0 ? ["@@ after", ...after] : []),
+      ...(before.length > 0 ? ["@@ before", ...before] : []),
+    ];
+  });
+  return [fileHeading(file), ...shown].join("\n");
+}
+
+function widened(hunks: Hunk[], text: string): Hunk[] {
+  const lines = text.replace(/\n$/, "").split("\n");
+  const context = (from: number, to: number) => lines.slice(from, to).map((line) => ` ${line}`);
+  let shownTo = 0;
+  return hunks.map((hunk, index) => {
+    if (text === "" || hunk.newCount === 0) return hunk;
+    const [start, end] = [hunk.newStart - 1, hunk.newStart - 1 + hunk.newCount];
+    const reach = Math.max(shownTo, start - CONTEXT.toDefinition);
+    const definition = lines.slice(reach, start).findLastIndex((line) => DEFINITION.test(line));
+    const from = Math.min(Math.max(shownTo, start - CONTEXT.before), definition < 0 ? start : reach + definition);
+    shownTo = Math.min(end + CONTEXT.after, (hunks[index + 1]?.newStart ?? Number.POSITIVE_INFINITY) - 1);
+    return { ...hunk, newStart: from + 1, lines: [...context(from, start), ...hunk.lines, ...context(end, shownTo)] };
+  });
+}

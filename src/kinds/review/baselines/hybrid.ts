@@ -1,0 +1,82 @@
+import { z } from "zod";
+import type { AgentContext, AgentRequest, Scaffold } from "../../../agents/agent.ts";
+import { askOnce } from "../../../agents/ask-once.ts";
+import { programsOf } from "../../../agents/hosting/command-programs.ts";
+import { endingOf } from "../../../agents/hosting/ending-of.ts";
+import { Given, givenVariables, specifyGiven } from "../../../agents/hosting/given.ts";
+import { Fault, UserError } from "../../../core/errors.ts";
+import { quoted } from "../../../core/method.ts";
+import type { ModelSpec } from "../../../core/model.ts";
+import { shellWord } from "../../../core/words.ts";
+import { findProgram } from "../../../execution/find-program.ts";
+import { parseDiff } from "../../../repository/diffs/parse-diff.ts";
+import { globMatcher } from "../../../repository/history/test-files.ts";
+import { showHeading } from "../show.ts";
+import { baseline, sit } from "./baseline.ts";
+import { budgetOptions, promptWithDiff } from "./structured.ts";
+
+const Options = Given.extend({ line: z.string(), globs: z.array(z.string()) });
+
+const LONGEST_OUTPUT = 100_000;
+const LINT_SECONDS = 600;
+
+/** The project's own settings for pylint are not read: they may name plugins, and no dependency is installed. */
+function pylint(paper: boolean): string {
+  return `pylint --rcfile=/dev/null --score=n --persistent=n --disable=${paper ? "C,W,E" : "C,import-error,no-name-in-module"} {files}`;
+}
+
+async function options(request: AgentRequest) {
+  const { paper, settings } = request.method;
+  const { linter, linterFiles } = settings.review;
+  const line = linter ?? pylint(paper);
+  const globs = linterFiles.length > 0 ? linterFiles : [linter ? "**" : "**/*.py"];
+  if (!linter && !findProgram("pylint")) {
+    const next =
+      "Install it (uv tool install pylint), or set review.linter in repotrial.yaml to another linter's shell line.";
+    throw new UserError("no-linter", "hybrid-review needs a linter, and pylint is not on the path.", next);
+  }
+  const scripts = programsOf(line).files.filter((file) => !/^\/(usr\/)?s?bin\//.test(file));
+  return { ...budgetOptions(request), ...(await specifyGiven(request, scripts)), line, globs };
+}
+
+/** One call, with the diff and a linter's output for the changed files. The paper's code gives it no title or description. */
+export const hybridReview: Scaffold = {
+  ...baseline({ name: "hybrid-review", aliases: ["hybrid_review"], prompts: ["hybrid"], calls: 1, options }),
+  create: (spec) => ({
+    run: (_brief, context) =>
+      sit(spec, context, async (sitting) => {
+        const { proposal, paper } = sitting;
+        const settings = Options.parse(spec.options);
+        const changed = parseDiff(proposal.diff ?? "").flatMap(({ path, status }) =>
+          status === "removed" ? [] : path,
+        );
+        const files = changed.filter(globMatcher(settings.globs));
+        const output = files.length > 0 ? await lint(settings, files, context) : "";
+        const values = { lint: quoted("linter", output.trim().slice(0, LONGEST_OUTPUT) || "(no output)") };
+        const prompt = await promptWithDiff(sitting, "hybrid", values, paper ? "" : showHeading(proposal));
+        const warnings = files.length > 0 ? [] : ["The linter takes none of the changed files."];
+        return { ...(await askOnce(spec.model as ModelSpec, prompt, sitting.context)), warnings };
+      }),
+  }),
+};
+
+async function lint(
+  { line, ...given }: z.infer<typeof Options>,
+  files: string[],
+  context: AgentContext,
+): Promise<string> {
+  const { mounts, path } = programsOf(line);
+  // With `./`, no file's name can pass for an option.
+  const command = line.replaceAll("{files}", () => files.map((file) => shellWord(`./${file}`)).join(" "));
+  const exit = await context.workspace.exec({
+    argv: ["/bin/sh", "-c", command],
+    seconds: Math.min(LINT_SECONDS, context.limits.seconds),
+    variables: givenVariables(given, context),
+    mounts: [...mounts, ...given.mounts],
+    path,
+  });
+  const { how, detail } = endingOf(exit, exit.output);
+  if (how === "not-found" || exit.stopped)
+    throw new Fault("linter-failed", `The linter did not run to its end. ${detail}`, { log: exit.output });
+  return context.secrets.hide(exit.output);
+}

@@ -1,0 +1,116 @@
+import { z } from "zod";
+import type { AgentRequest, AgentResult, Scaffold } from "../../../agents/agent.ts";
+import { Fault } from "../../../core/errors.ts";
+import { quoted } from "../../../core/method.ts";
+import type { ModelSpec } from "../../../core/model.ts";
+import { shuffled } from "../../../core/random.ts";
+import { CallFailure } from "../../../models/relay/failure.ts";
+import { placeText } from "../places.ts";
+import { showHeading } from "../show.ts";
+import { agentOf, baseline, type Sitting } from "./baseline.ts";
+import { budgetedDiff, CHARACTERS_PER_TOKEN } from "./budgeted-diff.ts";
+import { showDrafts } from "./prompted.ts";
+
+const Answer = z.object({
+  effort: z.number().int().min(1).max(5),
+  hasTests: z.boolean(),
+  issues: z.array(
+    z.object({
+      path: z.string(),
+      header: z.string(),
+      content: z.string(),
+      startLine: z.number().int(),
+      endLine: z.number().int(),
+    }),
+  ),
+  securityConcern: z.string().nullable(),
+});
+
+const Budget = z.object({ most: z.number(), tokens: z.number() });
+const TRIES = 5;
+const CUT_TOKENS = 2000;
+
+export function budgetOptions({ method: { paper, settings } }: AgentRequest): z.infer<typeof Budget> {
+  return paper
+    ? { most: 3, tokens: 32_000 }
+    : { most: settings.review.maxFindings, tokens: settings.review.diffTokens };
+}
+
+/** The prompt of that name, with as much of the diff as its budget leaves room for. */
+export async function promptWithDiff(
+  sitting: Sitting,
+  name: string,
+  values: Record<string, string>,
+  heading: string,
+  cut = 0,
+): Promise<string> {
+  const { proposal, spec, prompt } = sitting;
+  const { most, tokens } = Budget.parse(spec.options);
+  const filled = (diff: string) =>
+    prompt(name, {
+      ...values,
+      most: String(most),
+      change: [heading, quoted("diff", diff)].filter(Boolean).join("\n\n"),
+    });
+  const budget = Math.min(tokens, spec.model?.contextTokens ?? tokens) - cut;
+  // However long the rest is, the diff keeps a third.
+  const room = Math.max(budget / 3, budget - filled("").length / CHARACTERS_PER_TOKEN);
+  return filled(await budgetedDiff(proposal.diff ?? "", proposal.read, room));
+}
+
+async function review(
+  sitting: Sitting,
+  name: string,
+  values: Record<string, string>,
+  heading: string,
+): Promise<AgentResult> {
+  const { context, spec } = sitting;
+  const model = await context.models.open(spec.model as ModelSpec, context);
+  for (let tries = 1; ; tries++) {
+    const prompt = await promptWithDiff(sitting, name, values, heading, (tries - 1) * CUT_TOKENS);
+    context.emit({ type: "prompt", text: prompt });
+    try {
+      const reply = written(await model.structured({ prompt }, Answer), Budget.parse(spec.options).most);
+      context.emit({ type: "message", text: reply });
+      return { ending: { how: "finished" }, reply };
+    } catch (error) {
+      // Keeping to the form is part of the job here, so this failure is the agent's.
+      if (error instanceof Fault && error.code === "unreadable-reply")
+        return { ending: { how: "failed", detail: error.message }, reply: "" };
+      if (!(error instanceof CallFailure) || error.why !== "context" || tries === TRIES) throw error;
+    }
+  }
+}
+
+function written({ effort, hasTests, issues, securityConcern }: z.infer<typeof Answer>, most: number): string {
+  const inOneLine = (text: string) => text.replace(/\s+/g, " ").trim();
+  const concern = /^\W*(no|none|null|n\/a)?\W*$/i.test(securityConcern ?? "") ? "" : inOneLine(securityConcern ?? "");
+  const lines = issues
+    .slice(0, most)
+    .map((issue) => inOneLine(`${placeText(issue)}: ${issue.header}: ${issue.content}`));
+  const found = [...lines, ...(concern ? [`Security concern: ${concern}`] : [])];
+  return [
+    `Effort to review: ${effort} of 5. It has ${hasTests ? "" : "no "}tests.`,
+    ...(found.length > 0 ? found : ["No issues found."]),
+  ].join("\n");
+}
+
+const shared = { calls: 1, tuning: { maxOutputTokens: 32_000 }, options: budgetOptions };
+
+/** The paper's code gives it neither the title nor the description. */
+export const prReview: Scaffold = {
+  ...baseline({ ...shared, name: "pr-review", aliases: ["pr_agent", "npr_review"], prompts: ["structured"] }),
+  needs: "files",
+  create: agentOf((sitting) => review(sitting, "structured", {}, sitting.paper ? "" : showHeading(sitting.proposal))),
+};
+
+export const multiReview: Scaffold = {
+  ...baseline({ ...shared, name: "multi-review", aliases: ["npr_refine_review"], prompts: ["multi"] }),
+  needs: "files",
+  drafts: { count: 5, scaffold: prReview.name },
+  create: agentOf((sitting) => {
+    const { context, proposal, paper } = sitting;
+    const drafts = showDrafts(shuffled(context.drafts, [proposal.title, context.sample]));
+    return review(sitting, "multi", { drafts }, showHeading({ ...proposal, ...(paper && { description: "" }) }));
+  }),
+};

@@ -1,0 +1,91 @@
+import { z } from "zod";
+import { likelyCalls } from "../../../agents/ask-once.ts";
+import { UserError } from "../../../core/errors.ts";
+import { pinned, promptOf } from "../../../core/method.ts";
+import type { ModelSpec } from "../../../core/model.ts";
+import { readProposal } from "../../../core/proposal.ts";
+import type { Judge } from "../../../core/run.ts";
+import type { Task } from "../../../core/task.ts";
+import type { Calls } from "../../../core/usage.ts";
+import type { Grader, JudgeRequest, Tools } from "../../kind.ts";
+import type { Review, ReviewKey } from "../key.ts";
+import { bleu } from "./bleu.ts";
+import { judgeByLocation, requirePlaces } from "./location-judge.ts";
+import { MEASURES, withMeasures } from "./measures.ts";
+import { asking, judgeAtOnce, judgeInTwoSteps } from "./model-judge.ts";
+import { withoutThinking } from "./read-review.ts";
+import { gradeOf, silence, type Verdict } from "./verdict.ts";
+
+export const JudgeOptions = z.object({
+  paper: z.boolean().default(false),
+  measures: z.array(z.string()).default([]),
+  prompts: z.record(z.string(), z.string()).default({}),
+});
+type JudgeOptions = z.infer<typeof JudgeOptions>;
+
+export function chooseJudge({ model, measures: asked, method }: JudgeRequest): Judge {
+  const { paper } = method;
+  const measures = [...new Set(asked)].sort();
+  const unknown = measures.find((name) => !MEASURES.includes(name));
+  if (unknown)
+    throw new UserError("unknown-measure", `There is no measure "${unknown}".`, `Choose from: ${MEASURES.join(", ")}.`);
+  const byModel = measures.filter((name) => name !== "bleu");
+  if (!model && byModel.length > 0)
+    throw new UserError("no-model", `The measure "${byModel[0]}" takes a model.`, "Name one with --judge.");
+  const names = model ? [...(paper ? ["judge"] : ["split", "match"]), ...byModel] : [];
+  const isOwn = names.some((name) => !byModel.includes(name) && `review/${name}` in method.prompts);
+  const marks = [paper && "paper", isOwn && "own prompt"].filter(Boolean).join(", ");
+  return {
+    name: (model?.name ?? "location") + (marks && ` (${marks})`),
+    grader: model ? "model" : "location",
+    ...(model && { model: pinned(model.spec, method, { temperature: 0, maxOutputTokens: 8192 }) }),
+    options: {
+      paper,
+      measures,
+      prompts: Object.fromEntries(names.map((name) => [name, promptOf(method, `review/${name}`)])),
+    },
+  };
+}
+
+export function callsToJudge({ findings }: ReviewKey, judge: Judge): Calls {
+  const { paper, measures } = JudgeOptions.parse(judge.options);
+  const calls = 1 + Number(!paper && findings.length > 0) + measures.filter((name) => name !== "bleu").length;
+  return likelyCalls(calls, paper ? 16_000 : 6000, 800);
+}
+
+type Decide = (
+  task: Task<ReviewKey>,
+  review: string,
+  options: JudgeOptions,
+  tools: Tools,
+  judge?: Judge,
+) => Promise<Verdict>;
+
+/** A review that is missing or empty is put before no judge. */
+function grader(name: string, decide: Decide, check?: (key: ReviewKey) => void): Grader<ReviewKey, Review> {
+  return {
+    name,
+    version: 1,
+    async grade(task, { review }, tools, judge) {
+      const { key } = task;
+      const options = JudgeOptions.parse(judge?.options ?? {});
+      check?.(key);
+      const text = withoutThinking(review ?? "").trim();
+      const verdict = text ? await decide(task, text, options, tools, judge) : silence(key, review === null);
+      const reference = key.findings.map(({ raised, summary }) => raised.comment || summary).join("\n");
+      const extra = options.measures.includes("bleu") && reference && { bleu: bleu(text, reference) };
+      return gradeOf(name, key, { ...verdict, ...extra }, options.paper);
+    },
+  };
+}
+
+export const graders = [
+  grader("location", async ({ key }, review) => judgeByLocation(key, review), requirePlaces),
+  grader("model", async (task, review, { paper, measures, prompts }, { blobs, model }, judge) => {
+    const { key } = task;
+    const ask = asking(await model(judge?.model as ModelSpec), prompts);
+    const hearing = { key, review, ask, proposal: await readProposal(task.proposal, blobs) };
+    const discussion = paper && key.discussion ? `${await blobs.get(key.discussion)}` : "";
+    return withMeasures(await (paper ? judgeAtOnce(hearing, discussion) : judgeInTwoSteps(hearing)), hearing, measures);
+  }),
+];

@@ -1,0 +1,56 @@
+import { z } from "zod";
+import { Fault } from "../../../core/errors.ts";
+import { quoted } from "../../../core/method.ts";
+import { showChange, showHeading, showKey } from "../show.ts";
+import { coversAll, type Hearing, showPoints } from "./model-judge.ts";
+import { isRight, type Verdict } from "./verdict.ts";
+
+export const MEASURES = ["bleu", "rating", "causes"];
+
+export const CAUSES = [
+  "missing-context",
+  "change-called-risky",
+  "vague-advice",
+  "project-convention",
+  "intended-deviation",
+  "true-but-not-in-key",
+  "other",
+] as const;
+
+/** Adds what a model was asked for beside the score. A measure that it cannot give is left out, and the score stands. */
+export async function withMeasures(verdict: Verdict, hearing: Hearing, measures: string[]): Promise<Verdict> {
+  const unlessUnreadable = (error: unknown) => {
+    if (error instanceof Fault && ["unreadable-reply", "context-limit"].includes(error.code)) return {};
+    throw error;
+  };
+  return {
+    ...verdict,
+    ...(measures.includes("rating") && (await rating(hearing).catch(unlessUnreadable))),
+    ...(measures.includes("causes") && (await causes(verdict, hearing).catch(unlessUnreadable))),
+  };
+}
+
+function rating({ key, proposal, review, ask }: Hearing): Promise<Pick<Verdict, "rating">> {
+  const values = { change: showHeading(proposal), key: showKey(key.findings), review: quoted("review", review) };
+  return ask("rating", values, z.object({ rating: z.number().int().min(1).max(10) }));
+}
+
+async function causes(verdict: Verdict, { proposal, ask }: Hearing): Promise<Pick<Verdict, "points">> {
+  const wrong = verdict.points.filter((point) => !isRight(verdict, point));
+  if (wrong.length === 0) return { points: verdict.points };
+  const schema = z.object({ causes: z.array(z.object({ point: z.number().int(), cause: z.enum(CAUSES) })) }).refine(
+    (reply) =>
+      coversAll(
+        reply.causes.map(({ point }) => point),
+        wrong.length,
+      ),
+    "Give each point one cause, by its number.",
+  );
+  const reply = await ask(
+    "causes",
+    { change: showChange(proposal, { numbered: true }), points: showPoints(wrong) },
+    schema,
+  );
+  const causeOf = new Map(reply.causes.map(({ point, cause }) => [wrong[point - 1], cause]));
+  return { points: verdict.points.map((point) => ({ ...point, cause: causeOf.get(point) })) };
+}

@@ -1,0 +1,101 @@
+import { z } from "zod";
+import { fill, quoted } from "../../../core/method.ts";
+import type { Proposal } from "../../../core/proposal.ts";
+import type { Model } from "../../../models/model.ts";
+import type { ReviewKey } from "../key.ts";
+import { showHeading, showKey } from "../show.ts";
+import { TYPE_LIST, TypeCode } from "../types.ts";
+import { type Point, pointId, type Verdict } from "./verdict.ts";
+
+/** What a model is asked about. `ask` fills the prompt of that name. */
+export interface Hearing {
+  key: ReviewKey;
+  proposal: Proposal;
+  review: string;
+  ask<Value>(prompt: string, values: Record<string, string>, schema: z.ZodType<Value>): Promise<Value>;
+}
+
+export function asking(model: Model, prompts: Record<string, string>): Hearing["ask"] {
+  return (name, values, schema) =>
+    model.structured({ prompt: fill(prompts[name] ?? "", { types: TYPE_LIST, ...values }) }, schema);
+}
+
+const Split = z.object({
+  points: z.array(z.object({ description: z.string(), type: TypeCode, severity: z.number().int().min(1).max(10) })),
+  approves: z.boolean(),
+});
+const Matches = z.array(
+  z.object({ problem: z.number().int(), reason: z.string(), point: z.number().int().nullable() }),
+);
+
+/** Whether the numbers are those from 1 to `count`, each once. */
+export function coversAll(numbers: number[], count: number): boolean {
+  return numbers.length === count && numbers.toSorted((a, b) => a - b).every((number, index) => number === index + 1);
+}
+
+function areSound(matches: z.infer<typeof Matches>, problems: number, points: number): boolean {
+  const isReal = matches.every(({ point }) => point === null || (point >= 1 && point <= points));
+  return (
+    isReal &&
+    coversAll(
+      matches.map(({ problem }) => problem),
+      problems,
+    )
+  );
+}
+
+const UNSOUND =
+  "There must be exactly one match for each known problem, by its number, and each point must be null or the number of a listed point.";
+
+export function showPoints(points: Pick<Point, "text">[]): string {
+  return points.map(({ text }, index) => `Point ${index + 1}:\n${quoted("point", text)}`).join("\n\n");
+}
+
+/** The review is split without sight of the key, so that no point can be read into it, and the key meets only the points. */
+export async function judgeInTwoSteps({ key, proposal, review, ask }: Hearing): Promise<Verdict> {
+  const change = showHeading(proposal);
+  const split = await ask("split", { change, review: quoted("review", review) }, Split);
+  const [problems, { length }] = [key.findings.length, split.points];
+  if (problems === 0 || length === 0) return verdictOf(key, split, []);
+  const points = showPoints(split.points.map(({ description }) => ({ text: description })));
+  const schema = z.object({ matches: Matches }).refine(({ matches }) => areSound(matches, problems, length), UNSOUND);
+  return verdictOf(key, split, (await ask("match", { change, key: showKey(key.findings), points }, schema)).matches);
+}
+
+/** As the paper does it: one call, which knows whether the change is clean, and sees its discussion if it is not. */
+export async function judgeAtOnce({ key, proposal, review, ask }: Hearing, discussion: string): Promise<Verdict> {
+  const { findings } = key;
+  const values = {
+    change: showHeading(proposal),
+    discussion: findings.length > 0 && discussion ? quoted("discussion", discussion) : "",
+    key: showKey(findings, false),
+    review: quoted("review", review.replaceAll("’", "'")),
+  };
+  if (findings.length === 0) return verdictOf(key, await ask("judge", values, Split), []);
+  const schema = Split.extend({ matches: Matches }).refine(
+    ({ matches, points }) => areSound(matches, findings.length, points.length),
+    UNSOUND,
+  );
+  const reply = await ask("judge", values, schema);
+  return verdictOf(key, reply, reply.matches);
+}
+
+function verdictOf(
+  { findings }: ReviewKey,
+  { approves, points }: z.infer<typeof Split>,
+  matches: z.infer<typeof Matches>,
+): Verdict {
+  return {
+    approves,
+    points: points.map(({ description, type, severity }, index) => ({
+      id: pointId(index),
+      text: description,
+      type,
+      severity,
+    })),
+    findings: findings.map(({ type }, index) => {
+      const point = matches.find(({ problem }) => problem === index + 1)?.point;
+      return { type, hitBy: point ? pointId(point - 1) : null };
+    }),
+  };
+}

@@ -1,0 +1,147 @@
+import { z } from "zod";
+import type { Check, Counts, Grade } from "../../../core/grade.ts";
+import { harmonicMean, type Metric, ratio, share } from "../../../core/metric.ts";
+import { firstLine } from "../../../core/words.ts";
+import type { ReviewKey } from "../key.ts";
+
+/** One thing that a review claims. */
+export const Point = z.object({
+  id: z.string(),
+  text: z.string(),
+  type: z.string().nullable(),
+  severity: z.number().nullable(),
+  /** Why it matches nothing, if a model was asked. */
+  cause: z.string().optional(),
+});
+export type Point = z.infer<typeof Point>;
+
+/** What a judge made of a review. It holds no arithmetic. */
+export const Verdict = z.object({
+  approves: z.boolean(),
+  points: z.array(Point),
+  /** The key's findings in their order, each with the point that finds it. */
+  findings: z.array(z.object({ type: z.string().nullable(), hitBy: z.string().nullable() })),
+  /** `missing`: no review was handed in. `unplaced`: it named no line for the location judge to go by. */
+  flaw: z.enum(["missing", "unplaced"]).optional(),
+  bleu: z.number().optional(),
+  rating: z.number().optional(),
+});
+export type Verdict = z.infer<typeof Verdict>;
+
+export const pointId = (index: number) => `PRED-POINT-${index + 1}`;
+
+export function silence({ findings }: Pick<ReviewKey, "findings">, isMissing: boolean): Verdict {
+  const missed = findings.map(({ type }) => ({ type, hitBy: null }));
+  return { approves: true, points: [], findings: missed, ...(isMissing && { flaw: "missing" }) };
+}
+
+export function isApproval({ approves, points }: Verdict): boolean {
+  return approves || points.length === 0;
+}
+
+export function isRight({ findings }: Verdict, { id }: Point): boolean {
+  return findings.some(({ hitBy }) => hitBy === id);
+}
+
+export function isFound({ points }: Verdict, { hitBy }: Verdict["findings"][number]): boolean {
+  return points.some(({ id }) => id === hitBy);
+}
+
+/** Of so many points, so many are right. Of so many known findings, so many are found. */
+export type Tally = Record<"points" | "right" | "known" | "found", number>;
+
+/** The paper's code counts a point that finds two problems as finding one. */
+export function tallyOf(verdict: Verdict, paper: boolean): Tally {
+  const ids = (points: Point[]) => new Set(points.map(({ id }) => id)).size;
+  const right = ids(verdict.points.filter((point) => isRight(verdict, point)));
+  const found = paper ? right : verdict.findings.filter((finding) => isFound(verdict, finding)).length;
+  return { points: ids(verdict.points), right, known: verdict.findings.length, found };
+}
+
+/** Precision goes by the type of the point, and recall by that of the finding. The paper credits a find to the point's type. */
+export function typeTallyOf(verdict: Verdict, has: (type: string) => boolean, paper: boolean): Tally {
+  const isOfType = ({ type }: { type: string | null }) => type !== null && has(type);
+  const [points, findings] = [verdict.points.filter(isOfType), verdict.findings.filter(isOfType)];
+  const right = points.filter((point) => isRight(verdict, point)).length;
+  const missed = findings.filter((finding) => (paper ? finding.hitBy === null : !isFound(verdict, finding))).length;
+  const found = paper ? right : findings.length - missed;
+  return { points: points.length, right, known: found + missed, found };
+}
+
+export function countsOf(verdict: Verdict, paper: boolean): Counts {
+  const [isFaulty, isFlagged] = [verdict.findings.length > 0, !isApproval(verdict)];
+  // To hand in nothing is not to approve, though the paper's code takes it so.
+  const isPassed = !isFaulty && !isFlagged && (paper || verdict.flaw !== "missing");
+  return {
+    ...tallyOf(verdict, paper),
+    tasks: 1,
+    faulty: Number(isFaulty),
+    flagged: Number(isFlagged),
+    caught: Number(isFaulty && isFlagged),
+    passed: Number(isPassed),
+  };
+}
+
+function f1Of(name: string, precision: Metric, recall: Metric): Metric {
+  return {
+    name,
+    value: (counts) => harmonicMean(precision.value(counts), recall.value(counts)),
+    whole: (counts) => precision.whole(counts) + recall.whole(counts),
+  };
+}
+
+const [precision, recall] = [share("precision", ["right"], ["points"]), share("recall", ["found"], ["known"])];
+const [changePrecision, changeRecall] = [
+  share("changePrecision", ["caught"], ["flagged"]),
+  share("changeRecall", ["caught"], ["faulty"]),
+];
+
+export const POINT_METRICS: Metric[] = [precision, recall, f1Of("f1", precision, recall)].map((one) => ({
+  ...one,
+  isClustered: true,
+}));
+
+export const CHANGE_METRICS: Metric[] = [
+  changePrecision,
+  changeRecall,
+  f1Of("changeF1", changePrecision, changeRecall),
+  share("accuracy", ["caught", "passed"], ["tasks"]),
+].map((one) => ({ ...one, isClustered: true, isDetail: true }));
+
+export function valuesOf(metrics: Metric[], counts: Counts): Record<string, number> {
+  return Object.fromEntries(metrics.map((metric) => [metric.name, metric.value(counts)]));
+}
+
+/** The score is the task's own F1. On a clean change it is 1 for a review that raises nothing. */
+export function gradeOf(grader: string, key: ReviewKey, verdict: Verdict, paper: boolean): Grade {
+  const { points, right, known, found } = tallyOf(verdict, paper);
+  const isMissing = verdict.flaw === "missing";
+  const score =
+    known > 0 ? harmonicMean(ratio(right, points), ratio(found, known)) : Number(points === 0 && !isMissing);
+  const reasons = {
+    "no-review": isMissing,
+    approved: known === 0 && points === 0,
+    "false-alarm": known === 0,
+    found: score === 1,
+    missed: found === 0,
+  };
+  const checks = [
+    ...verdict.findings.map((finding, index): Check => {
+      const point = verdict.points.find(({ id }) => id === finding.hitBy);
+      return {
+        label: firstLine(key.findings[index]?.summary ?? ""),
+        result: point ? "met" : "missed",
+        reason: point?.text ?? "not found",
+      };
+    }),
+    ...verdict.points
+      .filter((point) => !isRight(verdict, point))
+      .map(
+        ({ text, cause }): Check => ({ label: firstLine(text), result: "spurious", reason: cause ?? "not in the key" }),
+      ),
+  ];
+  const reason = Object.entries(reasons).find(([, holds]) => holds)?.[0] ?? "partly-right";
+  const notes =
+    verdict.flaw === "unplaced" ? ["The review names no line, so it counts as one point that matches nothing."] : [];
+  return { grader, score, reason, counts: countsOf(verdict, paper), checks, notes, log: null, details: verdict };
+}

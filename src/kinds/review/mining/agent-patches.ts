@@ -1,0 +1,136 @@
+import { z } from "zod";
+import { type Dropped, unfit } from "../../../core/dropped.ts";
+import { groupBy } from "../../../core/memo.ts";
+import { modelName } from "../../../core/model.ts";
+import { firstLine } from "../../../core/words.ts";
+import { bearsOnBehaviour } from "../../../repository/code/essence.ts";
+import { weighEdits } from "../../../repository/diffs/code-edits.ts";
+import { parseDiff } from "../../../repository/diffs/parse-diff.ts";
+import { fileText, readDiff } from "../../../repository/diffs/read-diff.ts";
+import { isConventionalTest } from "../../../repository/history/test-files.ts";
+import { proposedTrees } from "../../../repository/trees/proposed-trees.ts";
+import { TreeEditor } from "../../../repository/trees/tree-editor.ts";
+import type { Proved, Source, Tools } from "../../kind.ts";
+import type { GradedChange } from "../../source.ts";
+import { type Finding, type Place, ReviewKey } from "../key.ts";
+import { diffSnippet, editedPlaces, placeOfEdit, snippetOf } from "../places.ts";
+import { briefTemplate, Common, makeTask } from "./make-task.ts";
+import { recordOf } from "./provenance.ts";
+import { shownDiff, sizeProblem } from "./shown-diff.ts";
+
+export const PatchCandidate = Common.extend({
+  from: z.literal("agents"),
+  base: z.string(),
+  request: z.string(),
+  patch: z.string(),
+  reference: z.string(),
+  /** What its tests missed. Null if it resolved its task. */
+  failures: z.array(z.string()).nullable(),
+  authors: ReviewKey.shape.authors,
+  maxLines: z.number(),
+});
+export type PatchCandidate = z.infer<typeof PatchCandidate>;
+
+const MOST_FAILURES = 5;
+
+/** One for each distinct patch to a task, whoever wrote it. */
+export function patchCandidates({ attempts, method, settings, since }: Source): (PatchCandidate | Dropped)[] {
+  const template = briefTemplate(method);
+  const recent = attempts.filter(({ task }) => Date.parse(task.date) >= since);
+  return [...groupBy(recent, ({ task, change }) => `${task.id}-${change?.patch.slice(0, 8)}`)].map(([id, alike]) => {
+    const { task, change, grade } = alike[0] as GradedChange;
+    const about = { change: task.change, subject: firstLine(task.brief.prompt) };
+    if (!change) return unfit(about, "no-patch", "An attempt changed nothing, or its patch does not apply.");
+    if (alike.some((one) => one.grade.score !== grade.score))
+      return unfit(about, "unstable", "The same patch both passed and failed.");
+    const missed = grade.checks.filter(({ result }) => result === "missed").slice(0, MOST_FAILURES);
+    const authors = new Map(
+      alike.map(({ run: { agent, spec } }) => [agent, { agent, model: spec.model ? modelName(spec.model) : null }]),
+    );
+    return {
+      ...{
+        from: "agents",
+        id,
+        ...about,
+        date: task.date,
+        base: task.base,
+        request: task.brief.prompt,
+        template,
+        ...change,
+      },
+      failures:
+        grade.score === 1 ? null : missed.map(({ label, reason }) => `${label}: ${firstLine(reason).slice(0, 300)}`),
+      authors: [...authors.values()].sort((a, b) => (a.agent < b.agent ? -1 : 1)),
+      maxLines: settings.review.maxLines,
+    };
+  });
+}
+
+export async function patchTask(
+  candidate: PatchCandidate,
+  { repository, blobs }: Tools,
+): Promise<{ task: Proved<ReviewKey> } | { dropped: Dropped }> {
+  const { base, patch, subject, request, date, failures } = candidate;
+  await using editor = await TreeEditor.open(repository);
+  const { after } = await proposedTrees(editor, base, { patch }, blobs);
+  const diff = await shownDiff(editor.options, base, after);
+  const problem = sizeProblem(diff, candidate.maxLines);
+  if (problem) return { dropped: unfit(candidate, "too-large", problem) };
+
+  const findings: Finding[] = [];
+  if (failures) {
+    const right = (await proposedTrees(editor, base, { patch: candidate.reference }, blobs)).after;
+    const { places, mending } = await departures(editor, after, right);
+    const where = places.length > 0 ? places : editedPlaces(parseDiff(diff));
+    const summary = `It does not do what was asked, or breaks what worked. These tests fail:\n${failures.join("\n")}`;
+    const snippet = await snippetOf(where, (path) => fileText(editor.options, after, path));
+    const mended = { commit: candidate.change, snippet: mending, explanation: "This turns it into the real fix." };
+    findings.push({
+      summary,
+      type: null,
+      places: where,
+      snippet,
+      commit: after,
+      raised: { at: date, comment: "" },
+      mended,
+    });
+  }
+  const nobody = { name: "", email: "", at: date };
+  const draft = {
+    ...candidate,
+    findings,
+    proposal: {
+      title: subject,
+      description: `The change is meant to do what this asks:\n\n${request}`,
+      commits: [{ message: "", diff }],
+      diff,
+    },
+    proposed: { patch },
+    record: recordOf({
+      commits: [{ id: after, message: subject, author: nobody, committer: nobody, diff }],
+      later: [],
+      pull: null,
+    }),
+    tags: candidate.authors.map(({ agent }) => `author:${agent}`),
+  };
+  return { task: await makeTask({ ...draft, source: "agent-patch" }, blobs) };
+}
+
+/** Where a patched tree's code differs from the real fix's: what the patch got wrong, and what it left undone. */
+async function departures(
+  { options }: TreeEditor,
+  patched: string,
+  right: string,
+): Promise<{ places: Place[]; mending: string }> {
+  const files = (await readDiff(options, right, patched, { context: 0 })).filter(
+    ({ path }) => bearsOnBehaviour(path) && !isConventionalTest(path),
+  );
+  const places: Place[] = [];
+  for (const file of files) {
+    const { edits } = await weighEdits(options, right, patched, file);
+    places.push(...edits.flatMap((edit) => (edit.isCosmetic ? [] : placeOfEdit(file.path, edit))));
+  }
+  const paths = files.map(({ path }) => path);
+  const mending = paths.length > 0 ? await readDiff(options, patched, right, { paths }) : [];
+  return { places, mending: diffSnippet(mending) };
+}

@@ -1,0 +1,133 @@
+import type { Change } from "../../../../core/change.ts";
+import { type Dropped, unfit } from "../../../../core/dropped.ts";
+import { groupBy, memo } from "../../../../core/memo.ts";
+import { promptOf } from "../../../../core/method.ts";
+import { sum } from "../../../../core/metric.ts";
+import { isCode, isMade } from "../../../../repository/code/essence.ts";
+import { isPerson } from "../../../../repository/forges/records.ts";
+import { subjectOf, taskId } from "../../../../repository/history/names.ts";
+import { readSizes } from "../../../../repository/history/sizes.ts";
+import { testFileMatcher } from "../../../../repository/history/test-files.ts";
+import type { Source } from "../../../kind.ts";
+import { briefTemplate } from "../make-task.ts";
+import { FEW_PAIRS, NO_PARTNER, pairUp, type Sized } from "../pair-up.ts";
+import { changesBehaviour, shownDiff, sizeProblem, tooManyLines } from "../shown-diff.ts";
+import type { Traces } from "../trace-fixes.ts";
+import { type Defect, type DefectCandidate, findingsOf } from "./defect-task.ts";
+import { findDefects } from "./find-defects.ts";
+
+type SizedChange = Sized & { change: Change };
+type Faulty = SizedChange & { defects: Defect[]; group: "proved" | "traced" };
+
+/** Each change that a fix leads to, followed by a clean one of its size. */
+export async function defectCandidates(
+  source: Source,
+  traces: Traces,
+): Promise<{ groups: DefectCandidate[][]; dropped: Dropped[] }> {
+  const { repository, settings, limit } = source;
+  const { maxLines } = settings.review;
+  const isTest = testFileMatcher(settings.tests);
+  const isSource = (path: string) => isCode(path) && !isTest(path);
+  const recent = source.history.changes.filter(({ base, date }) => base && Date.parse(date) >= source.since);
+  const sizes = await readSizes(repository.options, recent);
+  const sized = (change: Change): SizedChange => {
+    const files = (sizes.get(change.commit) ?? []).filter(({ path }) => !isMade(path));
+    const linesOf = (some: typeof files) => sum(some.map(({ lines }) => lines));
+    return {
+      change,
+      date: change.date,
+      files: files.length,
+      lines: linesOf(files),
+      codeLines: linesOf(files.filter(({ path }) => isSource(path))),
+    };
+  };
+  const diffOf = ({ base, commit }: Change) => shownDiff(repository.options, base as string, commit);
+
+  const { found, dropped } = await findDefects(source, traces, (some) => {
+    const reviewable = some.filter(({ culprit }) => sized(culprit).lines <= maxLines);
+    return new Set(reviewable.map(({ culprit }) => culprit)).size > limit / 2;
+  });
+  const culprits = groupBy(found, ({ culprit }) => culprit);
+  const faulty: Faulty[] = [];
+  const drop = (change: Change, reason: string, message: string) =>
+    dropped.push(unfit({ change: change.commit, subject: subjectOf(change) }, reason, message));
+  for (const [change, own] of culprits) {
+    const size = sized(change);
+    const problem =
+      size.lines > maxLines ? tooManyLines(size.lines, maxLines) : sizeProblem(await diffOf(change), maxLines);
+    const all = own.map(({ defect }) => defect).sort((a, b) => Date.parse(a.date) - Date.parse(b.date));
+    const defects = problem
+      ? []
+      : (await findingsOf(repository.options, change.base as string, change.commit, all)).map(({ defect }) => defect);
+    if (problem) drop(change, "too-large", problem);
+    else if (defects.length === 0)
+      drop(change, "lines-lost", "The lines that a fix leads to are not among those that it changed.");
+    else faulty.push({ ...size, defects, group: defects.some(({ proved }) => proved) ? "proved" : "traced" });
+  }
+  faulty.sort((a, b) => a.group.localeCompare(b.group) || b.lines - a.lines);
+
+  let pool = recent
+    .filter((change) => !culprits.has(change) && !traces.doubtOf(change))
+    .map(sized)
+    .filter(({ lines, codeLines }) => codeLines && lines <= maxLines);
+  const fitness = new Map<Change, Promise<boolean>>();
+  const isFit = (change: Change) =>
+    memo(fitness, change, async () => {
+      const diff = await diffOf(change);
+      return (
+        !sizeProblem(diff, maxLines) &&
+        changesBehaviour(repository.options, [change.base as string, change.commit], diff, isSource)
+      );
+    });
+  // Only those that are chosen are read, and the choice is made again if one of them proves unfit.
+  let pairs = new Map<Faulty, SizedChange>();
+  for (let before = -1; before !== pool.length; ) {
+    before = pool.length;
+    pairs = pairUp(faulty, pool);
+    for (const { change } of pairs.values())
+      if (!(await isFit(change))) pool = pool.filter((one) => one.change !== change);
+  }
+
+  const keepsUnpaired = pairs.size < FEW_PAIRS && !source.mayWiden;
+  const candidateOf = candidateMaker(source);
+  const groups = faulty.flatMap((one) => {
+    const partner = pairs.get(one);
+    if (partner) return [[candidateOf(one.change, one.group, one.defects), candidateOf(partner.change, one.group, [])]];
+    if (keepsUnpaired) return [[{ ...candidateOf(one.change, one.group, one.defects), flags: ["unpaired"] }]];
+    drop(one.change, "no-partner", NO_PARTNER);
+    return [];
+  });
+  const kept = new Set(groups.flat().map(({ change }) => change));
+  const withPosts = groups
+    .flat()
+    .flatMap(({ pull }) => (pull?.threads.some(({ notes }) => !isPerson(notes[0]?.author ?? null)) ? pull.head : []));
+  await source.forge?.obtain(withPosts);
+  return {
+    groups,
+    dropped: [...new Map(dropped.map((one) => [one.change, one])).values()].filter(({ change }) => !kept.has(change)),
+  };
+}
+
+function candidateMaker({ name, method, model, forge }: Source) {
+  const template = briefTemplate(method);
+  const classifier = model ? { model, prompt: promptOf(method, "review/classify") } : null;
+  return (change: Change, group: Faulty["group"], defects: Defect[]): DefectCandidate => ({
+    ...{
+      from: "defects",
+      id: taskId(name, change.commit.slice(0, 10)),
+      change: change.commit,
+      base: change.base as string,
+    },
+    ...{
+      date: change.date,
+      subject: subjectOf(change),
+      messages: change.messages,
+      template,
+      group,
+      defects,
+      flags: [],
+    },
+    pull: forge?.pullOf(change.commit) ?? null,
+    classifier: defects.length > 0 ? classifier : null,
+  });
+}

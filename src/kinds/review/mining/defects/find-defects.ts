@@ -1,0 +1,109 @@
+import type { Change } from "../../../../core/change.ts";
+import { type Dropped, lostTo, unfit } from "../../../../core/dropped.ts";
+import { Fault } from "../../../../core/errors.ts";
+import { count } from "../../../../core/words.ts";
+import { testedChanges } from "../../../../execution/proof/tested-changes.ts";
+import { subjectOf } from "../../../../repository/history/names.ts";
+import type { Source } from "../../../kind.ts";
+import type { Trace, Traces } from "../trace-fixes.ts";
+import type { Defect } from "./defect-task.ts";
+import { type Regression, regressionStep } from "./regression-step.ts";
+
+const MOST_SUSPECTS = 3;
+const FURTHEST_BACK = 1500;
+
+export interface Found {
+  culprit: Change;
+  defect: Defect;
+}
+
+/** Settles which change each fix mends, with its test where it has one. `isEnough` ends the work early. */
+export async function findDefects(
+  source: Source,
+  { traces, changeOf }: Traces,
+  isEnough: (found: Found[]) => boolean,
+): Promise<{ found: Found[]; dropped: Dropped[] }> {
+  const { history, settings, limit, since } = source;
+  const tested = source.isDryRun ? new Map<Change, never>() : testedChanges(history.changes, settings);
+  const links = history.changes.flatMap(({ commit, base }) => (base ? { change: commit, base } : []));
+  const inputOf = ({ fix, suspects }: Trace) => {
+    const own = tested.get(fix);
+    const end = own ? links.findLastIndex(({ change }) => change === fix.commit) : 0;
+    const blamed = suspects
+      .slice(0, MOST_SUSPECTS)
+      .flatMap(({ change: { commit, base } }) => (base ? { change: commit, base } : []));
+    return own
+      ? [{ ...own, suspects: blamed, earlier: links.slice(Math.max(0, end - FURTHEST_BACK), end).reverse() }]
+      : [];
+  };
+
+  // Under a limit, the fixes that point at the latest changes go first.
+  const dateOf = ({ suspects }: Trace) => Date.parse(suspects[0]?.change.date ?? "") || 0;
+  const isLimited = Number.isFinite(limit);
+  const queue = !isLimited
+    ? [...traces]
+    : traces
+        .filter((trace) => !source.mayWiden || dateOf(trace) >= since)
+        .sort((a, b) => Number(b.isSure) - Number(a.isSure) || dateOf(b) - dateOf(a));
+  const [found, dropped, lost]: [Found[], Dropped[], string[]] = [[], [], []];
+  while (queue.length > 0 && !isEnough(found)) {
+    const batch = queue.splice(0, limit);
+    const inputs = batch.flatMap(inputOf);
+    const results = await source.work(regressionStep, inputs, "Looking for regressions with the fixes' tests");
+    for (const trace of batch) {
+      const result = results[inputs.findIndex(({ change }) => change === trace.fix.commit)];
+      if (result instanceof Fault || (result?.outcome === "open" && result.isLost))
+        lost.push(result instanceof Fault ? result.message : result.why);
+      const settled = settle(trace, result, changeOf, since);
+      if (settled && "culprit" in settled) found.push(settled);
+      else if (settled) dropped.push(settled);
+    }
+  }
+  if (lost.length > 0)
+    source.note(
+      `The tests of ${count(lost.length, "change")} could not be run, so they prove no regression. ${lost[0]}`,
+    );
+  return { found, dropped };
+}
+
+function settle(
+  trace: Trace,
+  result: Regression | Fault | undefined,
+  changeOf: Traces["changeOf"],
+  since: number,
+): Found | Dropped | undefined {
+  const { fix, isSure, description, suspects } = trace;
+  const proof = result instanceof Fault || result?.outcome !== "proved" ? null : result;
+  const culprit = proof ? changeOf(proof.culprit) : suspects[0]?.change;
+  const about = { change: fix.commit, subject: subjectOf(fix) };
+  if (!proof && !isSure) return undefined;
+  if (!culprit)
+    return result instanceof Fault
+      ? lostTo(result, about)
+      : unfit(about, "no-trace", "This fix changes no line that an earlier change can be blamed for.");
+  const short = culprit.commit.slice(0, 10);
+  if (!(result instanceof Fault) && result?.outcome === "older") {
+    return unfit(
+      about,
+      "older-than-trace",
+      `This fix's lines lead to ${short}, but its test fails the same way before that.`,
+    );
+  }
+  if (!culprit.base)
+    return unfit(about, "first-commit", "This fix leads to the first commit, which is no change to review.");
+  if (Date.parse(culprit.date) < since)
+    return unfit(about, "before-range", `This fix leads to ${short}, which is older than the range.`);
+  const blamed = suspects.find(({ change }) => change === culprit)?.commits ?? [];
+  const proved = proof && { tests: proof.tests, places: proof.places, isWide: proof.isWide };
+  return {
+    culprit,
+    defect: {
+      fix: fix.commit,
+      base: fix.base as string,
+      date: fix.date,
+      description: description || about.subject,
+      blamed,
+      proved,
+    },
+  };
+}

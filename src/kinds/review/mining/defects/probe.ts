@@ -1,0 +1,61 @@
+import { memo } from "../../../../core/memo.ts";
+import { firstLine } from "../../../../core/words.ts";
+import type { Search } from "../../../../execution/proof/find-environment.ts";
+import { withHiddenTests } from "../../../../execution/proof/hidden-tests.ts";
+import type { Trial } from "../../../../execution/proof/trial.ts";
+import type { TestPlan } from "../../../../execution/runners/run-tests.ts";
+import type { TestRun } from "../../../../execution/runners/test-run.ts";
+
+/** Runs the tests that a fix made pass on earlier trees, in the fix's environment. */
+export class Probe {
+  readonly targets: string[];
+  private readonly plan: TestPlan;
+  private readonly runs = new Map<string, Promise<TestRun>>();
+
+  constructor(
+    private readonly search: Search,
+    private readonly trial: Trial,
+  ) {
+    const { plan, evidence } = trial;
+    this.targets = trial.lists().failToPass;
+    const results = [...(evidence.after[0]?.results ?? [])];
+    const files = plan.files.filter((file) =>
+      results.some(([id, result]) => result.file === file && this.targets.includes(id)),
+    );
+    const others = results.flatMap(([id]) => (this.targets.includes(id) ? [] : id));
+    this.plan = { ...plan, files: files.length > 0 ? files : plan.files, skip: [...plan.skip, ...others] };
+  }
+
+  /** Each `round` is a run of its own. */
+  run(treeish: string, round = 1): Promise<TestRun> {
+    return memo(this.runs, `${treeish} ${round}`, async () => {
+      const { candidate, found, subject } = this.search;
+      const tree = await withHiddenTests(subject.editor, { submitted: treeish, trusted: candidate.change }, found);
+      return subject.testbed.test(subject.editor, tree, this.trial.environment, this.plan);
+    });
+  }
+
+  /** How a test failed, without what differs from run to run. Undefined if it passed, or never ran. */
+  async failure(treeish: string, test: string, round = 1): Promise<string | undefined> {
+    const run = await this.run(treeish, round);
+    const result = run.results.get(test);
+    if (result?.status !== "failed" || run.spoilerOf(test, result.file) !== undefined) return undefined;
+    return result.message.replace(/0x[0-9a-f]+|\/tmp\/\S+|(?<=\.\w{1,4}:)\d+(:\d+)?/gi, "");
+  }
+
+  async passing(treeish: string, round = 1): Promise<string[]> {
+    const run = await this.run(treeish, round);
+    return this.targets.filter((test) => run.passed(test));
+  }
+
+  /** The tests cannot even be loaded there, as where the code is much older than they are. */
+  async isBroken(treeish: string): Promise<boolean> {
+    const failures = await Promise.all(this.targets.map((test) => this.failure(treeish, test)));
+    return (await this.passing(treeish)).length === 0 && failures.every((failure) => failure === undefined);
+  }
+}
+
+/** The sort of a failure, such as the class of its exception. A failed assertion has none. */
+export function sortOf(failure: string): string {
+  return /^(?!Assertion)[\w.]*(Error|Exception)\b/.exec(firstLine(failure))?.[0] ?? "";
+}

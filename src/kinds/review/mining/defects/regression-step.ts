@@ -1,0 +1,129 @@
+import { z } from "zod";
+import { Fault } from "../../../../core/errors.ts";
+import { Drop } from "../../../../execution/proof/drop.ts";
+import { findEnvironment, type Search, searchFor } from "../../../../execution/proof/find-environment.ts";
+import { inspectChange } from "../../../../execution/proof/inspect-change.ts";
+import { TestedChange } from "../../../../execution/proof/tested-changes.ts";
+import { isCode } from "../../../../repository/code/essence.ts";
+import { weighEdits } from "../../../../repository/diffs/code-edits.ts";
+import { fileText, readDiff } from "../../../../repository/diffs/read-diff.ts";
+import { TreeEditor } from "../../../../repository/trees/tree-editor.ts";
+import type { Step } from "../../../kind.ts";
+import { Place } from "../../key.ts";
+import { placeOfEdit } from "../../places.ts";
+import { bisect, type Link } from "./bisect.ts";
+import { Probe, sortOf } from "./probe.ts";
+
+const LinkSchema = z.object({ change: z.string(), base: z.string() });
+const Input = TestedChange.extend({ suspects: z.array(LinkSchema), earlier: z.array(LinkSchema) });
+
+const Result = z.discriminatedUnion("outcome", [
+  /** `places` are the edits that the failure depends on, or with `isWide` all that it may. */
+  z.object({
+    outcome: z.literal("proved"),
+    culprit: z.string(),
+    tests: z.array(z.string()),
+    places: z.array(Place),
+    isWide: z.boolean(),
+  }),
+  /** The tests fail before the first suspect just as they do before the fix. */
+  z.object({ outcome: z.literal("older") }),
+  z.object({ outcome: z.literal("open"), why: z.string(), isLost: z.boolean() }),
+]);
+export type Regression = z.infer<typeof Result>;
+
+const MOST_UNDONE = 12;
+
+/** Looks for the change that made a fix's test fail. */
+export const regressionStep: Step<z.infer<typeof Input>, Regression> = {
+  name: "regression",
+  version: 1,
+  input: Input,
+  result: Result,
+  isSettled: (result) => result.outcome !== "open" || !result.isLost,
+  async do({ suspects, earlier, ...fix }, tools) {
+    await using editor = await TreeEditor.open(tools.repository);
+    try {
+      const found = await inspectChange(fix, tools);
+      const search = await searchFor(fix, found, editor, tools);
+      const probe = new Probe(
+        search,
+        await findEnvironment(search, found.affected.length > 0 ? found.affected : found.suite),
+      );
+      const hints = suspects.map(({ base }) => base);
+      const located = await bisect(probe, tools.repository, { tip: fix.base, changes: earlier, hints });
+      const tests = located ? await confirmed(probe, fix.base, located.culprit, located.tests) : [];
+      if (located && tests.length > 0) {
+        const { change } = located.culprit;
+        const isBlamed = suspects.some((suspect) => suspect.change === change);
+        return {
+          outcome: "proved",
+          culprit: change,
+          tests,
+          ...(await faultyEdits(probe, search, located.culprit, isBlamed ? [] : tests)),
+        };
+      }
+      if (suspects[0] && (await failsAlike(probe, fix.base, suspects[0].base))) return { outcome: "older" };
+      return { outcome: "open", why: "Its test passes on no earlier change that was tried.", isLost: false };
+    } catch (error) {
+      if (!(error instanceof Drop)) throw error;
+      if (error.reason === "install-failed")
+        throw new Fault(error.reason, error.message, { log: error.log, retry: false });
+      return { outcome: "open", why: error.message, isLost: error.cause === "environment" };
+    }
+  },
+};
+
+/** The tests that pass before the change and fail after it in a second run too, and fail as they do before the fix. */
+async function confirmed(probe: Probe, beforeFix: string, { change, base }: Link, tests: string[]): Promise<string[]> {
+  const held: string[] = [];
+  const passing = await probe.passing(base, 2);
+  for (const test of tests.filter((one) => passing.includes(one))) {
+    const failures = [
+      await probe.failure(change, test),
+      await probe.failure(change, test, 2),
+      await probe.failure(beforeFix, test),
+    ];
+    if (!failures.includes(undefined) && new Set(failures.map((failure = "") => sortOf(failure))).size === 1)
+      held.push(test);
+  }
+  return held;
+}
+
+async function failsAlike(probe: Probe, a: string, b: string): Promise<boolean> {
+  for (const test of probe.targets) {
+    const failure = await probe.failure(a, test);
+    if (!failure || failure !== (await probe.failure(b, test))) return false;
+  }
+  return true;
+}
+
+/** Undoes the change's edits one at a time, to see which the tests' failure depends on. With no tests, it runs nothing. */
+async function faultyEdits(
+  probe: Probe,
+  { repository, found, subject }: Search,
+  { base, change }: Link,
+  tests: string[],
+) {
+  const { options } = repository;
+  const files = (await readDiff(options, base, change, { context: 0 })).filter(
+    ({ path }) => isCode(path) && !found.isJudging(path),
+  );
+  const weighed = await Promise.all(files.slice(0, 100).map((file) => weighEdits(options, base, change, file)));
+  const all = weighed.flatMap(({ path, edits }) => edits.flatMap((edit) => (edit.isCosmetic ? [] : { path, edit })));
+  const near = all.filter(({ path }) => found.source.includes(path));
+  const needed: typeof all = [];
+  for (const one of tests.length > 0 && all.length > 1 ? [...new Set([...near, ...all])].slice(0, MOST_UNDONE) : []) {
+    const { newLine, added, removed } = one.edit;
+    const lines = (await fileText(options, change, one.path))
+      .split("\n")
+      .toSpliced(newLine - 1, added.length, ...removed);
+    const passing = await probe.passing(await subject.editor.write(change, one.path, lines.join("\n")));
+    if (tests.some((test) => passing.includes(test))) needed.push(one);
+  }
+  const chosen = [needed, near, all].find(({ length }) => length > 0) ?? [];
+  return {
+    places: chosen.map(({ path, edit }) => placeOfEdit(path, edit)),
+    isWide: needed.length === 0 && chosen.length > 1,
+  };
+}

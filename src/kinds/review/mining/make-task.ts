@@ -1,0 +1,76 @@
+import { z } from "zod";
+import type { Blobs } from "../../../core/blobs.ts";
+import { fill, type Method, promptOf } from "../../../core/method.ts";
+import type { Proposal, Proposed } from "../../../core/proposal.ts";
+import { parseDiff } from "../../../repository/diffs/parse-diff.ts";
+import type { Proved } from "../../kind.ts";
+import { LONGEST_RANGE, matchPlaces } from "../judging/match-places.ts";
+import type { ReviewKey } from "../key.ts";
+import { editedPlaces } from "../places.ts";
+import { showChange } from "../show.ts";
+import { linesIn } from "./shown-diff.ts";
+
+/** What every source's candidates have. `template` is that of the brief. */
+export const Common = z.object({
+  id: z.string(),
+  change: z.string(),
+  subject: z.string(),
+  date: z.string(),
+  template: z.string(),
+});
+
+export function briefTemplate(method: Pick<Method, "prompts">): string {
+  return fill(promptOf(method, "review/brief"), { form: promptOf(method, "review/form").trim() });
+}
+
+export interface Draft extends z.infer<typeof Common>, Pick<ReviewKey, "source" | "findings"> {
+  base: string;
+  proposal: Proposal;
+  proposed: Omit<Proposed, "content">;
+  record: { format: string; text: string };
+  group?: string;
+  tags?: string[];
+  flags?: string[];
+  discussion?: string;
+  posted?: Record<string, string>;
+  authors?: ReviewKey["authors"];
+}
+
+/** It has no environment: one that only some tasks had would tell which are faulty. */
+export async function makeTask(draft: Draft, blobs: Blobs): Promise<Proved<ReviewKey>> {
+  const { id, change, base, date, subject, source, findings, proposal, group = source } = draft;
+  const files = (proposal.diff === null ? proposal.commits.map(({ diff }) => diff) : [proposal.diff]).flatMap(
+    parseDiff,
+  );
+  const everything = editedPlaces(files).flatMap((place) =>
+    Array.from({ length: Math.ceil((place.endLine - place.startLine + 1) / LONGEST_RANGE) }, (_, index) => {
+      const startLine = place.startLine + index * LONGEST_RANGE;
+      return { ...place, startLine, endLine: Math.min(place.endLine, startLine + LONGEST_RANGE - 1) };
+    }),
+  );
+  const posted = await Promise.all(
+    Object.entries(draft.posted ?? {}).map(async ([login, text]) => [login, await blobs.put(text)]),
+  );
+  return {
+    ...{ id, change, base, date, title: subject },
+    brief: { prompt: fill(draft.template, { change: showChange(proposal) }) },
+    proposal: { content: await blobs.put(JSON.stringify(proposal)), ...draft.proposed },
+    tags: [findings.length > 0 ? "faulty" : "clean", `source:${source}`, ...(draft.tags ?? [])],
+    flags: draft.flags ?? [],
+    environment: null,
+    grader: "location",
+    key: {
+      ...{ source, group, findings },
+      paths: [...new Set(files.map(({ path }) => path))],
+      lines: linesIn(files),
+      blanket: {
+        points: everything.length,
+        found: matchPlaces(findings, everything).filter((one) => one !== undefined).length,
+      },
+      discussion: draft.discussion ? await blobs.put(draft.discussion) : null,
+      posted: Object.fromEntries(posted),
+      authors: draft.authors ?? [],
+      record: { format: draft.record.format, content: await blobs.put(draft.record.text) },
+    },
+  };
+}

@@ -1,0 +1,81 @@
+import { z } from "zod";
+import { isoDate } from "../../../../core/dates.ts";
+import { type Dropped, lostTo, unfit } from "../../../../core/dropped.ts";
+import { Fault } from "../../../../core/errors.ts";
+import { pinned, promptOf } from "../../../../core/method.ts";
+import { ModelSpec } from "../../../../core/model.ts";
+import type { ForgeRecords } from "../../../../repository/forges/forge-records.ts";
+import { PullRequest } from "../../../../repository/forges/records.ts";
+import { taskId } from "../../../../repository/history/names.ts";
+import type { Source } from "../../../kind.ts";
+import { briefTemplate, Common } from "../make-task.ts";
+import type { Traces } from "../trace-fixes.ts";
+import { objectionTo } from "./filters.ts";
+import { commitsNamedIn, Reviewed, recoverStep } from "./recover-step.ts";
+
+export const PullCandidate = Common.extend({
+  from: z.literal("reviews"),
+  pull: PullRequest,
+  reviewed: Reviewed,
+  /** Its commits that cannot be had. */
+  gone: z.array(z.string()),
+  /** Why it cannot count as clean, if it cannot. */
+  doubt: z.tuple([z.string(), z.string()]).nullable(),
+  paper: z.boolean(),
+  /** Only a dry run has none. */
+  model: ModelSpec.optional(),
+  prompt: z.string(),
+});
+export type PullCandidate = z.infer<typeof PullCandidate>;
+
+/** Each pull request that people reviewed, and whose reviewed state is known. No model is called yet. */
+export async function pullCandidates(
+  source: Source,
+  forge: ForgeRecords,
+  traces: Traces,
+): Promise<(PullCandidate | Dropped)[]> {
+  const { name, method, settings, history } = source;
+  const { paper } = method;
+  const since = isoDate(Math.max(0, source.since));
+  const about = ({ head, number, title }: PullRequest) => ({ change: head, subject: `#${number} ${title}` });
+  const objections = new Map(
+    forge.pulls
+      .filter(({ createdAt }) => createdAt >= since)
+      .map((pull) => [pull, objectionTo(pull, source.strict || paper)]),
+  );
+  const pulls = [...objections].flatMap(([pull, objection]) => (objection ? [] : pull));
+  const missing = await forge.obtain(pulls.flatMap(commitsNamedIn));
+  const inputs = pulls.map((pull) => {
+    const gone = commitsNamedIn(pull).filter((commit) => missing.has(commit));
+    return { change: pull.head, pull, gone, maxLines: settings.review.maxLines, isAsOpened: paper };
+  });
+  const results = await source.work(recoverStep, inputs, "Recovering what was reviewed");
+
+  const landed = new Map(history.changes.map((change) => [forge.pullOf(change.commit), change]));
+  const doubtOf = (pull: PullRequest): PullCandidate["doubt"] => {
+    const change = landed.get(pull);
+    if (!pull.mergedAt) return ["not-merged", "It was closed without being merged."];
+    if (!change) return ["off-main-line", "It is not in this history, so later fixes cannot be traced to it."];
+    const doubt = traces.doubtOf(change);
+    return doubt ? [doubt.reason, doubt.message] : null;
+  };
+  const shared = {
+    template: briefTemplate(method),
+    prompt: promptOf(method, "review/extract"),
+    model: source.model && pinned(source.model, method, { temperature: 0.7 }),
+  };
+  return [...objections].map(([pull, objection]) => {
+    if (objection) return unfit(about(pull), ...objection);
+    const index = pulls.indexOf(pull);
+    const reviewed = results[index] as (typeof results)[number];
+    if (reviewed instanceof Fault) return lostTo(reviewed, about(pull));
+    if ("reason" in reviewed) return unfit(about(pull), reviewed.reason, reviewed.message);
+    const own = {
+      id: taskId(name, pull.number),
+      change: reviewed.head,
+      date: pull.createdAt,
+      gone: inputs[index]?.gone ?? [],
+    };
+    return { from: "reviews", ...about(pull), ...own, ...shared, pull, reviewed, doubt: doubtOf(pull), paper };
+  });
+}

@@ -1,0 +1,156 @@
+import { likelyCalls } from "../../../../agents/ask-once.ts";
+import { type Dropped, unfit } from "../../../../core/dropped.ts";
+import { fill, quoted } from "../../../../core/method.ts";
+import type { ModelSpec } from "../../../../core/model.ts";
+import type { Calls } from "../../../../core/usage.ts";
+import { parseDiff } from "../../../../repository/diffs/parse-diff.ts";
+import { byTime } from "../../../../repository/forges/records.ts";
+import { cleanText } from "../../../../repository/history/clean-text.ts";
+import type { Proved, Tools } from "../../../kind.ts";
+import type { Finding, ReviewKey } from "../../key.ts";
+import { showChange } from "../../show.ts";
+import { isFormOnly, TYPE_LIST } from "../../types.ts";
+import { makeTask } from "../make-task.ts";
+import { postedOn } from "../posted.ts";
+import { recordOf } from "../provenance.ts";
+import { discussionOf, headingOf, remarksOn, remarkText } from "../pull-text.ts";
+import { MOST_CHARACTERS, shownDiff } from "../shown-diff.ts";
+import { checkAction, type Dossier } from "./check-action.ts";
+import { type Action, agreedActions, extractionSchema, READINGS } from "./extractions.ts";
+import type { PullCandidate } from "./pull-candidates.ts";
+import { commitsBetween, revisionsOf } from "./revisions.ts";
+
+const LEAST_SEVERITY = 3;
+const LONGEST_REVISION = 20_000;
+
+export function callsToRead({ reviewed, pull, prompt }: PullCandidate): Calls {
+  // Later revisions are guessed to be as long as the change itself.
+  return likelyCalls(
+    READINGS,
+    Math.min(MOST_CHARACTERS, prompt.length + 2 * reviewed.characters + discussionOf(pull).length),
+    1000,
+  );
+}
+
+/** Has a model read a pull request's review three times, and checks what the readings agree on. */
+export async function pullTask(
+  candidate: PullCandidate,
+  tools: Tools,
+): Promise<{ task: Proved<ReviewKey> } | { dropped: Dropped }> {
+  const { pull, reviewed, gone, doubt, paper } = candidate;
+  const { base, head } = reviewed;
+  const { options } = tools.repository;
+  const drop = (reason: string, message: string) => ({ dropped: unfit(candidate, reason, message) });
+  const diff = await shownDiff(options, base, head);
+  const commits = await commitsBetween(options, base, head);
+  if (paper && commits.some((commit) => commit.diff === ""))
+    return drop("empty-commit", "One of its commits is empty.");
+  if (paper && doubt?.[0] === "later-fixed") return drop(...doubt);
+  const shown = commits.map((commit) => ({ message: cleanText(commit.message), diff: commit.diff }));
+  const proposal = { ...headingOf(pull, reviewed.at), commits: shown, diff };
+
+  const remarks = remarksOn(pull).filter(({ body }) => body.trim() !== "");
+  const read = async (asOne: boolean) => {
+    const dossier = {
+      head,
+      files: parseDiff(diff),
+      commits,
+      remarks,
+      revisions: await revisionsOf(options, pull, reviewed, gone, asOne),
+    };
+    const values = {
+      types: TYPE_LIST,
+      change: showChange(proposal, { numbered: true }),
+      timeline: timelineOf(dossier),
+    };
+    return { dossier, prompt: fill(candidate.prompt, values) };
+  };
+  const { dossier, prompt } = await read(false).then((full) =>
+    full.prompt.length > MOST_CHARACTERS ? read(true) : full,
+  );
+  if (prompt.length > MOST_CHARACTERS)
+    return drop("too-long", "Its discussion and its revisions are too long for a model to read.");
+
+  const readings: Action[][] = [];
+  // Where no reviewer wrote anything, there is nothing to read.
+  for (let sample = 1; sample <= READINGS && remarks.some(({ isByAuthor }) => !isByAuthor); sample++) {
+    const model = await tools.model(candidate.model as ModelSpec, sample);
+    readings.push(
+      (await model.structured({ prompt }, extractionSchema(remarks.length, dossier.revisions.length))).problems,
+    );
+    const found = readings.filter(({ length }) => length > 0).length;
+    // No further reading could make a task of it.
+    if (found < readings.length && (found > 0 || doubt)) break;
+  }
+  const agreed = agreedActions(readings, paper);
+  if (!agreed) return drop("readings-differ", "The model's readings of its review do not agree.");
+  if (agreed.length === 0 && doubt) return drop(...doubt);
+
+  const actions = agreed.filter(({ isInLaterCode }) => !isInLaterCode);
+  const objection = agreed.length > 0 && objectionToAll(actions, agreed, candidate);
+  if (objection) return drop(...objection);
+  const findings: Finding[] = [];
+  for (const action of actions) {
+    const checked = await checkAction(options, action, dossier);
+    if ("objection" in checked) return drop("out-of-order", checked.objection);
+    findings.push(checked);
+  }
+
+  const { revisions } = dossier;
+  const draft = {
+    ...{ ...candidate, base, findings, proposal, proposed: { head }, discussion: discussionOf(pull) },
+    record: recordOf({ commits, later: revisions.map(({ commit }) => commit), pull }),
+    tags: [
+      ...(readings.length > 0 ? ["model-labelled"] : []),
+      ...(pull.pushes.some(({ isForced }) => isForced) ? ["force-pushed"] : []),
+    ],
+    flags: doubt?.[0] === "later-fixed" ? ["later-fixed"] : [],
+    posted: postedOn(pull, {
+      commit: head,
+      from: commits.at(-1)?.committer.at ?? "",
+      until: revisions[0]?.at ?? pull.mergedAt ?? pull.updatedAt,
+    }),
+  };
+  return { task: await makeTask({ ...draft, source: "human-review" }, tools.blobs) };
+}
+
+function objectionToAll(
+  actions: Action[],
+  agreed: Action[],
+  { pull, paper }: PullCandidate,
+): [string, string] | undefined {
+  const isLarger = actions.some(({ type }) => type === "F.6");
+  if (actions.length === 0 || (paper && actions.length < agreed.length))
+    return ["later-code", "Its review is of code that came after the first review."];
+  if (actions.every(({ type }) => isFormOnly(type)))
+    return ["only-form", "Its review asks only for changes of text or layout."];
+  if (actions.every(({ severity }) => severity < LEAST_SEVERITY))
+    return ["trivial", "Its review finds only trivial problems."];
+  if (!pull.mergedAt && !isLarger)
+    return ["not-merged", "It was closed without being merged, and for no larger defect."];
+  const isUnmended = actions.some(({ type, revision }) => type === "F.6" && (paper || revision === null));
+  return pull.mergedAt && isUnmended
+    ? ["out-of-order", "It was merged, though it is said to have a larger defect."]
+    : undefined;
+}
+
+function timelineOf({ remarks, revisions }: Dossier): string {
+  const events = [
+    ...remarks.map((remark, index) => ({
+      at: remark.at,
+      text: `Comment ${index + 1}:\n${quoted("comment", remarkText(remark))}`,
+    })),
+    ...revisions.map(({ at, message, files }, index) => {
+      const diff = files.map(({ path, text }) => `${path}\n${text}`).join("\n");
+      const cut = diff.length > LONGEST_REVISION ? "\n(The rest is left out.)" : "";
+      return {
+        at,
+        text: `Revision ${index + 1}:\n${quoted("revision", `${at}\n${message}\n\n${diff.slice(0, LONGEST_REVISION)}${cut}`)}`,
+      };
+    }),
+  ];
+  return events
+    .sort(byTime)
+    .map(({ text }) => text)
+    .join("\n\n");
+}

@@ -1,0 +1,92 @@
+import { z } from "zod";
+import { PullRequest } from "../../../../repository/forges/records.ts";
+import { type GitOptions, gitLine, tryGit } from "../../../../repository/git.ts";
+import type { Step } from "../../../kind.ts";
+import { type Remark, remarksOn } from "../pull-text.ts";
+import { changesBehaviour, shownDiff, sizeProblem } from "../shown-diff.ts";
+
+/** The state that people first reviewed. */
+export const Reviewed = z.object({ base: z.string(), head: z.string(), at: z.string(), characters: z.number() });
+export type Reviewed = z.infer<typeof Reviewed>;
+
+const Input = z.object({
+  change: z.string(),
+  pull: PullRequest,
+  gone: z.array(z.string()),
+  maxLines: z.number(),
+  isAsOpened: z.boolean(),
+});
+const Result = z.union([Reviewed, z.object({ reason: z.string(), message: z.string() })]);
+
+export function commitsNamedIn({ base, head, merge, pushes, reviews, threads }: PullRequest): string[] {
+  const named = [
+    base,
+    head,
+    merge,
+    ...pushes.flatMap(({ before, after }) => [before, after]),
+    ...[...reviews, ...threads].map(({ commit }) => commit),
+  ];
+  return [...new Set(named.filter((commit) => commit !== null))];
+}
+
+export const recoverStep: Step<z.infer<typeof Input>, z.infer<typeof Result>> = {
+  name: "recover",
+  version: 1,
+  input: Input,
+  result: Result,
+  async do({ pull, gone, maxLines, isAsOpened }, { repository: { options } }) {
+    const remarks = remarksOn(pull).filter(({ isByAuthor }) => !isByAuthor);
+    const at = isAsOpened ? pull.createdAt : (remarks[0] as Remark).at;
+    const tip = tipsAt(pull, at, isAsOpened ? [] : remarks).find(({ commit }) => !gone.includes(commit));
+    const lost = { reason: "state-lost", message: "The commit that people first reviewed cannot be recovered." };
+    if (!tip) return lost;
+    const until = tip.isExact ? [] : [`--until=${at}`];
+    const head = await gitLine(["rev-list", "-1", "--first-parent", ...until, tip.commit, "--"], options);
+    const base = head && (await forkPoint(options, pull, head, gone));
+    if (!base || base === head) return lost;
+    const diff = await shownDiff(options, base, head);
+    const problem = sizeProblem(diff, maxLines);
+    if (problem) return { reason: "too-large", message: problem };
+    if (!(await changesBehaviour(options, [base, head], diff)))
+      return { reason: "only-form", message: "It changes only formatting or documentation." };
+    return { base, head, at, characters: diff.length };
+  },
+};
+
+/**
+ * Commits that were the tip at `at`, or that grew from it, the surest first. They are those named between the forced
+ * pushes on either side. One that is not exact may have commits on top that were made later.
+ */
+function tipsAt({ pushes, head }: PullRequest, at: string, remarks: Remark[]): { commit: string; isExact: boolean }[] {
+  const [previous, next] = [pushes.findLast((push) => push.at <= at), pushes.find((push) => push.at > at)];
+  const meanwhile = remarks.filter((remark) => !next || remark.at < next.at);
+  const reviews = meanwhile.filter(({ thread }) => !thread);
+  // A review that was written while the author pushed names an earlier commit, and that is what its writer saw.
+  const seen = reviews.find((review) => review.at === at)?.commit;
+  // A thread comes last, since one that was begun on a single commit names that commit.
+  const later = [
+    next ? next.before : head,
+    ...reviews.map(({ commit }) => commit),
+    previous?.after,
+    ...meanwhile.map(({ commit }) => commit),
+  ];
+  return [
+    ...(seen ? [{ commit: seen, isExact: true }] : []),
+    ...later.flatMap((commit) => (commit ? { commit, isExact: false } : [])),
+  ];
+}
+
+/** Where a state of the pull request left its target. */
+export async function forkPoint(
+  options: GitOptions,
+  { base, merge, commits }: PullRequest,
+  tip: string,
+  gone: string[],
+): Promise<string> {
+  const isOwn = commits.some(({ id }) => id === merge);
+  const targets = [
+    base && !gone.includes(base) && base,
+    merge && !gone.includes(merge) && !isOwn && `${merge}^`,
+  ].filter((one) => typeof one === "string");
+  return targets.length > 0 ? (await tryGit(["merge-base", tip, ...targets], options)).stdout.toString().trim() : "";
+}

@@ -1,0 +1,144 @@
+import { z } from "zod";
+import type { Change } from "../../../core/change.ts";
+import { DAY_MS } from "../../../core/dates.ts";
+import { Fault } from "../../../core/errors.ts";
+import { isCode } from "../../../repository/code/essence.ts";
+import { changelogEntry } from "../../../repository/history/changelog.ts";
+import { describeChange } from "../../../repository/history/describe-change.ts";
+import { subjectOf } from "../../../repository/history/names.ts";
+import { suspectsOf } from "../../../repository/history/szz.ts";
+import { testFileMatcher } from "../../../repository/history/test-files.ts";
+import type { Source, Step } from "../../kind.ts";
+import { mayBeFix, sortChange } from "./bug-fix.ts";
+
+export const Suspect = z.object({
+  commit: z.string(),
+  lines: z.array(z.object({ path: z.string(), line: z.number() })),
+});
+
+const Input = z.object({
+  change: z.string(),
+  base: z.string(),
+  messages: z.array(z.string()),
+  paths: z.array(z.string()),
+  labels: z.array(z.string()),
+  tests: z.object({ include: z.array(z.string()), exclude: z.array(z.string()) }),
+});
+const Result = z.object({
+  sort: z.enum(["fix", "unclear", "other"]),
+  description: z.string(),
+  suspects: z.array(Suspect),
+});
+
+const LONGEST_DESCRIPTION = 3000;
+
+export const blameStep: Step<z.infer<typeof Input>, z.infer<typeof Result>> = {
+  name: "blame",
+  version: 1,
+  input: Input,
+  result: Result,
+  async do({ change, base, messages, paths, labels, tests }, { repository }) {
+    const entry = await changelogEntry(await repository.tree(base), await repository.tree(change), paths);
+    const sort = sortChange(subjectOf({ messages }), entry, labels);
+    if (sort === "other") return { sort, description: "", suspects: [] };
+    const description = describeChange(messages, entry)?.text.slice(0, LONGEST_DESCRIPTION) ?? "";
+    return { sort, description, suspects: await suspectsOf(repository.options, base, change, testFileMatcher(tests)) };
+  },
+};
+
+export interface Trace {
+  fix: Change;
+  /** False where its words leave open whether it mends a defect. */
+  isSure: boolean;
+  description: string;
+  /** The likeliest first, each with its commits that wrote the lines. */
+  suspects: { change: Change; commits: z.infer<typeof Suspect>[] }[];
+}
+
+export interface Traces {
+  traces: Trace[];
+  changeOf(commit: string): Change | undefined;
+  /** Why a change cannot count as clean, if it cannot. */
+  doubtOf(change: Change): { reason: string; message: string } | undefined;
+}
+
+/** Runs SZZ on every fix that is new enough to bear on a task. */
+export async function traceFixes(source: Source): Promise<Traces> {
+  const { history, settings, forge, since } = source;
+  const { include, exclude } = settings.tests;
+  const isTest = testFileMatcher(settings.tests);
+  const labelsOf = ({ commit }: Change) => forge?.pullOf(commit)?.labels ?? [];
+  const recent = history.changes.filter(({ base, date }) => base && Date.parse(date) >= since).reverse();
+  const fixes = recent.filter(
+    (change) =>
+      change.paths.some((path) => isCode(path) && !isTest(path)) && mayBeFix(subjectOf(change), labelsOf(change)),
+  );
+  const inputs = fixes.map((fix) => {
+    const { commit, base, messages, paths } = fix;
+    return {
+      change: commit,
+      base: base as string,
+      messages,
+      paths,
+      labels: labelsOf(fix),
+      tests: { include, exclude },
+    };
+  });
+  const results = await source.work(blameStep, inputs, "Tracing fixes");
+  const failures = results.filter((result) => result instanceof Fault);
+  if (failures.length > 0)
+    source.note(
+      `${failures.length} of the fixes could not be traced, so a change may pass for clean: ${failures[0]?.message}`,
+    );
+
+  const byCommit = new Map(
+    history.changes.flatMap((change) => change.commits.map((commit) => [commit, change] as const)),
+  );
+  const traces = fixes.flatMap((fix, index): Trace[] => {
+    const result = results[index];
+    if (!result || result instanceof Fault || result.sort === "other") return [];
+    const changes = [...new Set(result.suspects.flatMap(({ commit }) => byCommit.get(commit) ?? []))];
+    const suspects = changes.map((change) => ({
+      change,
+      commits: result.suspects.filter(({ commit }) => byCommit.get(commit) === change),
+    }));
+    return [{ fix, isSure: result.sort === "fix", description: result.description, suspects }];
+  });
+
+  const blamed = new Map(
+    traces.flatMap(({ fix, isSure, suspects }) =>
+      suspects.slice(0, isSure ? undefined : 1).map(({ change }) => [change, fix] as const),
+    ),
+  );
+  for (const change of recent) {
+    for (const [, commit = ""] of change.messages.join("\n").matchAll(/reverts commit (\w{40,})/g))
+      blamed.set(byCommit.get(commit) ?? change, change);
+  }
+  const waitMs = fairWait(traces, settings.review.cleanAfterDays);
+  const now = Date.parse(history.changes.at(-1)?.date ?? "");
+  return {
+    traces,
+    changeOf: (commit) => byCommit.get(commit),
+    doubtOf(change) {
+      const fix = blamed.get(change);
+      if (fix)
+        return { reason: "later-fixed", message: `${fix.commit.slice(0, 10)} later mended or reverted its lines.` };
+      if (now - Date.parse(change.date) >= waitMs) return undefined;
+      return {
+        reason: "too-recent",
+        message: `A change counts as clean only after ${Math.ceil(waitMs / DAY_MS)} days without a fix.`,
+      };
+    },
+  };
+}
+
+/** The median time that a defect lasted in this repository, but no more than a year. */
+function fairWait(traces: Trace[], days: number | undefined): number {
+  if (days !== undefined) return days * DAY_MS;
+  const lives = traces
+    .flatMap(({ fix, isSure, suspects: [first] }) =>
+      isSure && first ? Date.parse(fix.date) - Date.parse(first.change.date) : [],
+    )
+    .sort((a, b) => a - b);
+  return Math.min(lives[(lives.length - 1) >> 1] ?? 0, 365 * DAY_MS);
+}

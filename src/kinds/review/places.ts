@@ -1,0 +1,58 @@
+import { groupBy } from "../../core/memo.ts";
+import { type Edit, editsIn, type FileDiff } from "../../repository/diffs/parse-diff.ts";
+import type { Place } from "./key.ts";
+
+export type Line = { path: string; line: number };
+
+export function placeText({ path, startLine, endLine }: Place): string {
+  return `${path}:${startLine}${endLine > startLine ? `-${endLine}` : ""}`;
+}
+
+/** Joins lines that follow one another. */
+export function placesOf(lines: Line[]): Place[] {
+  return [...groupBy(lines, ({ path }) => path)].flatMap(([path, own]) => {
+    const places: Place[] = [];
+    for (const line of own.map((one) => one.line).sort((a, b) => a - b)) {
+      const last = places.at(-1);
+      if (last && line <= last.endLine + 1) last.endLine = line;
+      else places.push({ path, startLine: line, endLine: line });
+    }
+    return places;
+  });
+}
+
+/** The lines that an edit leaves. Where it only removes some, that is the line after them. */
+export function placeOfEdit(path: string, { newLine, added }: Edit): Place {
+  return { path, startLine: newLine, endLine: newLine + Math.max(0, added.length - 1) };
+}
+
+export function editedPlaces(files: Pick<FileDiff, "path" | "hunks">[]): Place[] {
+  return files.flatMap(({ path, hunks }) => editsIn(hunks).map((edit) => placeOfEdit(path, edit)));
+}
+
+/** How many lines apart they are: 0 if they overlap, and infinite in different files. */
+export function distance(a: Place, b: Place): number {
+  return a.path === b.path ? Math.max(0, a.startLine - b.endLine, b.startLine - a.endLine) : Number.POSITIVE_INFINITY;
+}
+
+const LONGEST_SNIPPET = 4000;
+
+/** The code at some places, with its line numbers. */
+export async function snippetOf(places: Place[], read: (path: string) => Promise<string>): Promise<string> {
+  const parts: string[] = [];
+  for (const [path, own] of groupBy(places, (place) => place.path)) {
+    const lines = (await read(path)).split("\n");
+    const shown = own.map(({ startLine, endLine }) =>
+      lines.slice(startLine - 1, endLine).map((text, index) => `${startLine + index} ${text}`),
+    );
+    parts.push([path, ...shown.flat()].join("\n"));
+  }
+  return parts.join("\n").slice(0, LONGEST_SNIPPET);
+}
+
+export function diffSnippet(files: Pick<FileDiff, "path" | "text">[]): string {
+  return files
+    .map(({ path, text }) => `${path}\n${text}`)
+    .join("\n")
+    .slice(0, LONGEST_SNIPPET);
+}

@@ -1,0 +1,95 @@
+import { likelyCalls } from "../../agents/ask-once.ts";
+import { promptOf } from "../../core/method.ts";
+import { editsIn, parseDiff } from "../../repository/diffs/parse-diff.ts";
+import type { Kind } from "../kind.ts";
+import { hybridReview } from "./baselines/hybrid.ts";
+import { loopReview, posted } from "./baselines/others.ts";
+import { debateReview, plainReview, refineReview } from "./baselines/prompted.ts";
+import { multiReview, prReview } from "./baselines/structured.ts";
+import { callsToJudge, chooseJudge, graders } from "./judging/judges.ts";
+import { CHANGE_METRICS, POINT_METRICS } from "./judging/verdict.ts";
+import { Review, ReviewKey } from "./key.ts";
+import { patchTask } from "./mining/agent-patches.ts";
+import { ReviewCandidate, reviewCandidates, selectReviews } from "./mining/candidates.ts";
+import { defectTask } from "./mining/defects/defect-task.ts";
+import { regressionStep } from "./mining/defects/regression-step.ts";
+import { callsToRead, pullTask } from "./mining/reviews/pull-task.ts";
+import { recoverStep } from "./mining/reviews/recover-step.ts";
+import { blameStep } from "./mining/trace-fixes.ts";
+import { findingText } from "./show.ts";
+import { analyse } from "./tables/analyse.ts";
+
+const LONGEST_REVIEW = 500_000;
+
+/** Find what is wrong with a change, and leave a clean one alone, after SWR-Bench. */
+export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
+  name: "review",
+  version: 1,
+  metrics: [...POINT_METRICS, ...CHANGE_METRICS],
+  schemas: { candidate: ReviewCandidate, key: ReviewKey, submission: Review },
+
+  sources: [
+    { name: "defects", needs: [] },
+    { name: "reviews", needs: ["forge", "model"] },
+    { name: "agents", needs: ["attempts"] },
+  ],
+  steps: [blameStep, regressionStep, recoverStep],
+  candidates: reviewCandidates,
+  async prove(candidate, tools) {
+    if (candidate.from === "defects") return { task: await defectTask(candidate, tools) };
+    return candidate.from === "reviews" ? pullTask(candidate, tools) : patchTask(candidate, tools);
+  },
+  callsToProve(candidate) {
+    if (candidate.from === "reviews") return callsToRead(candidate);
+    return candidate.from === "defects" && candidate.classifier ? likelyCalls(1, 6000, 200) : undefined;
+  },
+  select: selectReviews,
+
+  controls: ({ findings }) => {
+    const points = findings.map(({ places: [place], type, summary }) => ({ ...place, type, text: summary }));
+    return {
+      gold: { review: JSON.stringify({ approve: points.length === 0, findings: points }, null, 2) },
+      none: { review: "" },
+    };
+  },
+  baselines: [plainReview, refineReview, prReview, multiReview, hybridReview, debateReview, loopReview, posted],
+  get instructions() {
+    return {
+      inWorkspace: promptOf({ prompts: {} }, "review/workspace").trim(),
+      byReply: "You cannot see the repository, only what follows.",
+    };
+  },
+
+  async collect({ edits, reply, ending }) {
+    const file = parseDiff(edits.toString()).find(
+      ({ path, status }) => status === "added" && /^review(_report)?\.(md|json|txt)$/i.test(path),
+    );
+    const text = file
+      ? editsIn(file.hunks)
+          .flatMap(({ added }) => added)
+          .join("\n")
+      : reply;
+    // Silence is an approval only from an agent that came to its end.
+    return { review: text.trim() === "" && ending.how !== "finished" ? null : text.slice(0, LONGEST_REVIEW) };
+  },
+
+  graders,
+  judge: chooseJudge,
+  callsToJudge,
+  analyse,
+  differences: [
+    "The prompts are repotrial's own, and structured answers are JSON, not YAML.",
+    "A missing review counts as a miss, and a failed judge is counted as unscored. The paper's code leaves both out.",
+    "A judge's reply is asked for again if it cites a point that does not exist, or gives an unknown type.",
+    "debate-review has one round of our own design, and loop-review is loop and not SWE-agent.",
+    "A diff that does not fit is cut for that review only.",
+    "Built tasks are checked by no person, are not sampled by type, and are cleared by a stricter SZZ.",
+  ],
+
+  presentKey: async ({ findings, posted: posts }) => ({
+    ...Object.fromEntries(findings.map((finding, index) => [`Known problem ${index + 1}`, findingText(finding, true)])),
+    "Known problems": findings.length === 0 ? "None: the change is clean." : "",
+    "Bots that posted on it": Object.keys(posts).join(", "),
+  }),
+  presentSubmission: async ({ review: text }) => text ?? "",
+};

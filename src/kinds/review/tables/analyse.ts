@@ -1,0 +1,72 @@
+import { mean } from "../../../core/metric.ts";
+import { isControl } from "../../../core/run.ts";
+import type { Table } from "../../../core/table.ts";
+import type { Analyse, ScoredRun } from "../../../report/report.ts";
+import { CAUSES } from "../judging/measures.ts";
+import { byAuthor, byDrafts, overlap, repeats } from "./across-runs.ts";
+import { byChange, byProblemCount, bySource, byType, flagEverything } from "./breakdowns.ts";
+import { AGENT, keyOf, number, share, text, verdictOf } from "./columns.ts";
+
+export const analyse: Analyse = (all) => {
+  const graded = all.filter(({ scored }) => scored.length > 0);
+  const agents = graded.filter(({ run }) => !isControl(run.spec.scaffold));
+  const tables = [
+    ...[bySource(agents.length > 0 ? agents : graded), byChange(graded), flagEverything(graded)],
+    ...[byType, byProblemCount, repeats, overlap, byDrafts].map((make) => make(agents)),
+    ...byAuthor(agents),
+    ...[causes(agents), poorMeasures(graded), caveats(agents)],
+  ];
+  return tables.filter(({ rows }) => rows.length > 0);
+};
+
+function causes(runs: ScoredRun[]): Table {
+  const rows = runs.flatMap(({ report: { agent }, scored }) => {
+    const given = scored.flatMap((one) => verdictOf(one).points.flatMap(({ cause }) => cause ?? []));
+    return CAUSES.flatMap((cause) => {
+      const points = given.filter((one) => one === cause).length;
+      return points > 0 ? { agent, cause, points, share: points / given.length } : [];
+    });
+  });
+  const columns = { ...AGENT, cause: text("cause"), points: number("points"), share: share("share") };
+  return {
+    name: "causes",
+    title: "Why points match nothing",
+    columns,
+    rows,
+    note: "Model-labelled, and no part of the score: a true point that is not in the key still counts as false.",
+  };
+}
+
+function poorMeasures(runs: ScoredRun[]): Table {
+  const rows = runs.map(({ report: { agent }, scored }) => {
+    const meanOf = (name: "bleu" | "rating") => mean(scored.flatMap((one) => verdictOf(one)[name] ?? []));
+    return { agent, bleu: meanOf("bleu"), rating: meanOf("rating") };
+  });
+  return {
+    name: "poor-measures",
+    title: "Poor measures",
+    columns: { ...AGENT, bleu: share("BLEU"), rating: number("a model's score, 1 to 10") },
+    rows: rows.filter(({ bleu, rating }) => bleu !== null || rating !== null),
+    note: "Do not choose by these. In the paper, matching agreed with people's preferences at 0.53 to 0.62, such a score at 0.31 to 0.45, and BLEU less than chance.",
+  };
+}
+
+const POSTED =
+  "is graded only on the changes that it commented on, so where it kept silent it is not counted. People had read its comments, and seldom repeated them: its true findings can be missing from the key, and the defects that escaped are those that it did not stop. It also saw the whole repository and discussion. Do not rank it against the others.";
+
+function caveats(runs: ScoredRun[]): Table {
+  const rows = runs.flatMap(({ run, report: { agent }, scored }) => {
+    const flawed = (flaw: string) => scored.filter((one) => verdictOf(one).flaw === flaw).length;
+    const unpaired = new Set(scored.filter((one) => one.task.flags.includes("unpaired")).map(keyOf)).size;
+    const remarks = [
+      run.spec.scaffold === "posted" && POSTED,
+      flawed("missing") > 0 &&
+        `handed in no review in ${flawed("missing")} of ${scored.length} attempts. Each counts as a miss.`,
+      flawed("unplaced") > 0 &&
+        `named no line in ${flawed("unplaced")} of ${scored.length} reviews, which the location judge cannot credit. --judge MODEL reads prose.`,
+      unpaired > 0 && `met ${unpaired} more faulty changes than clean ones, which flatters precision.`,
+    ];
+    return remarks.flatMap((caveat) => (caveat ? { agent, caveat } : []));
+  });
+  return { name: "caveats", title: "Caveats", columns: { agent: text(""), caveat: text("") }, rows };
+}

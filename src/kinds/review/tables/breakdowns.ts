@@ -1,0 +1,156 @@
+import { groupBy } from "../../../core/memo.ts";
+import { sum } from "../../../core/metric.ts";
+import type { Table } from "../../../core/table.ts";
+import { addCounts, estimates } from "../../../report/estimate.ts";
+import type { ScoredRun } from "../../../report/report.ts";
+import { CHANGE_METRICS, POINT_METRICS, typeTallyOf, valuesOf } from "../judging/verdict.ts";
+import { TYPES, typeLabel } from "../types.ts";
+import { AGENT, isPaper, keyOf, number, POINT_COLUMNS, per, share, text, total, verdictOf } from "./columns.ts";
+
+const CHANGE_COLUMNS = {
+  changePrecision: share("precision"),
+  changeRecall: share("recall"),
+  changeF1: share("f1"),
+  accuracy: share("accuracy"),
+};
+
+export function byChange(runs: ScoredRun[]): Table {
+  const rows = runs.map(({ report: { agent }, scored }) => {
+    const counts = total(scored);
+    const clean = total(
+      scored.filter((one) => keyOf(one).findings.length === 0),
+      ({ points }, { grade }) => {
+        const rated = points.flatMap(({ severity }) => severity ?? []);
+        return { ...grade.counts, rated: rated.length, severity: sum(rated) };
+      },
+    );
+    return {
+      agent,
+      ...valuesOf(CHANGE_METRICS, counts),
+      falsePerChange: per((counts.points ?? 0) - (counts.right ?? 0), counts.tasks),
+      falsePerClean: per(clean.points, clean.tasks),
+      severityOnClean: per(clean.severity, clean.rated),
+      approvedClean: per(clean.passed, clean.tasks),
+    };
+  });
+  const columns = {
+    ...{
+      ...AGENT,
+      ...CHANGE_COLUMNS,
+      falsePerChange: number("false points a change"),
+      falsePerClean: number("on a clean one"),
+    },
+    ...{ severityOnClean: number("their severity"), approvedClean: share("clean approved") },
+  };
+  return { name: "changes", title: "Whole changes: does it object to the faulty and pass the clean?", columns, rows };
+}
+
+export function flagEverything(runs: ScoredRun[]): Table {
+  const keys = [...new Set(runs.flatMap(({ scored }) => scored.map(keyOf)))];
+  const counts = addCounts(
+    keys.map(({ findings: { length }, blanket: { points, found } }) => {
+      const faulty = Math.sign(length);
+      return { tasks: 1, flagged: 1, faulty, caught: faulty, known: length, points, found, right: found };
+    }),
+  );
+  const isByLocation = runs[0]?.run.judge?.grader === "location";
+  const [changePrecision, changeRecall, changeF1, accuracy] = Object.values(valuesOf(CHANGE_METRICS, counts)) as [
+    number,
+    number,
+    number,
+    number,
+  ];
+  const rows: Table["rows"] = [
+    ...(isByLocation
+      ? [{ level: "points, with one on every edit", ...valuesOf(POINT_METRICS, counts), accuracy: null }]
+      : []),
+    { level: "whole changes", precision: changePrecision, recall: changeRecall, f1: changeF1, accuracy },
+  ];
+  const columns = { level: text("level"), ...POINT_COLUMNS, accuracy: share("accuracy") };
+  return {
+    name: "flag-everything",
+    title: "What flagging everything would score",
+    columns,
+    rows: keys.length > 0 ? rows : [],
+  };
+}
+
+export function bySource(runs: ScoredRun[]): Table {
+  const groups = [...new Set(runs.flatMap(({ scored }) => scored.map((one) => keyOf(one).group)))].sort();
+  const rows = groups.flatMap((source) =>
+    runs.flatMap(({ report: { agent }, scored }) => {
+      const own = scored.filter((one) => keyOf(one).group === source);
+      const { tasks = 0, faulty = 0 } = total(own);
+      return own.length > 0 ? { source, agent, faulty, clean: tasks - faulty, ...estimates(POINT_METRICS, own) } : [];
+    }),
+  );
+  const notes = [
+    groups.length > 1 && "The first table blends these sources.",
+    groups.includes("traced") &&
+      "A traced key rests on blame alone, which is wrong about a third of the time. A proved one rests on a test.",
+  ];
+  const columns = {
+    source: text("source"),
+    ...AGENT,
+    faulty: number("faulty"),
+    clean: number("clean"),
+    ...POINT_COLUMNS,
+  };
+  return { name: "sources", title: "By source", columns, rows, note: notes.filter(Boolean).join(" ") };
+}
+
+export function byType(runs: ScoredRun[]): Table {
+  const sets: [string, (type: string) => boolean][] = [
+    ["evolvability", (type) => type.startsWith("E.")],
+    ["functional", (type) => type.startsWith("F.")],
+    ...Object.keys(TYPES).map((code): (typeof sets)[number] => [typeLabel(code), (type) => type === code]),
+  ];
+  const rows = runs.flatMap((run) => {
+    const isKeyTyped = run.scored.some((one) => keyOf(one).findings.some(({ type }) => type));
+    const arePointsTyped = run.scored.every((one) => verdictOf(one).points.every(({ type }) => type));
+    return sets.flatMap(([type, has]) => {
+      const counts = total(run.scored, (verdict) => typeTallyOf(verdict, has, isPaper(run) && arePointsTyped));
+      const { known = 0, points = 0 } = counts;
+      if (!isKeyTyped || known + points === 0) return [];
+      const values = { ...valuesOf(POINT_METRICS, counts), ...(known === 0 && { recall: null, f1: null }) };
+      return {
+        agent: run.report.agent,
+        type,
+        known,
+        points,
+        ...values,
+        ...(!arePointsTyped && { points: null, precision: null, f1: null }),
+      };
+    });
+  });
+  return {
+    name: "types",
+    title: "By type",
+    columns: { ...AGENT, type: text("type"), known: number("known"), points: number("points"), ...POINT_COLUMNS },
+    rows,
+  };
+}
+
+export function byProblemCount(runs: ScoredRun[]): Table {
+  const rows = runs.flatMap(({ report: { agent }, scored }) => {
+    const buckets = [...groupBy(scored, (one) => Math.min(5, keyOf(one).findings.length))]
+      .filter(([count]) => count > 0)
+      .sort(([a], [b]) => a - b);
+    return buckets.map(([count, own]) => {
+      const counts = total(own);
+      return {
+        agent,
+        problems: count < 5 ? String(count) : "5 or more",
+        tasks: counts.tasks ?? 0,
+        ...valuesOf(POINT_METRICS, counts),
+      };
+    });
+  });
+  const columns = { ...AGENT, problems: text("problems"), tasks: number("changes"), ...POINT_COLUMNS };
+  return {
+    name: "problem-counts",
+    title: "By the number of problems in a change",
+    columns,
+    rows: rows.every(({ problems }) => problems === "1") ? [] : rows,
+  };
+}

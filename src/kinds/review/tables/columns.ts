@@ -1,0 +1,32 @@
+import type { Counts } from "../../../core/grade.ts";
+import type { Table } from "../../../core/table.ts";
+import { addCounts, countsByTask, type Scored } from "../../../report/estimate.ts";
+import type { ScoredRun } from "../../../report/report.ts";
+import { silence, type Verdict } from "../judging/verdict.ts";
+import type { ReviewKey } from "../key.ts";
+
+type Column = Table["columns"][string];
+
+export const text = (label: string): Column => ({ label, format: "text" });
+export const number = (label: string): Column => ({ label, format: "number" });
+export const share = (label: string): Column => ({ label, format: "share" });
+
+export const AGENT = { agent: text("agent") };
+export const POINT_COLUMNS = { precision: share("precision"), recall: share("recall"), f1: share("f1") };
+
+/** Keys and verdicts were checked when they were stored. */
+export const keyOf = ({ task }: Pick<Scored, "task">) => task.key as ReviewKey;
+export const verdictOf = (one: Scored) => (one.grade.details as Verdict | undefined) ?? silence(keyOf(one), true);
+export const isPaper = ({ run }: ScoredRun) => run.judge?.options.paper === true;
+
+/** Sums counts over tasks, each task's attempts averaged. `count` gives an attempt's counts in place of its grade's. */
+export function total(scored: Scored[], count?: (verdict: Verdict, one: Scored) => Counts): Counts {
+  const recounted = count
+    ? scored.map((one) => ({ ...one, grade: { ...one.grade, counts: count(verdictOf(one), one) } }))
+    : scored;
+  return addCounts(countsByTask(recounted).map(({ counts }) => counts));
+}
+
+export function per(part: number | undefined, whole: number | undefined): number | null {
+  return whole ? (part ?? 0) / whole : null;
+}

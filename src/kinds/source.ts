@@ -1,0 +1,70 @@
+import type { z } from "zod";
+import type { Fault } from "../core/errors.ts";
+import type { Grade } from "../core/grade.ts";
+import type { Method } from "../core/method.ts";
+import type { ModelSpec } from "../core/model.ts";
+import type { Run } from "../core/run.ts";
+import type { Settings } from "../core/settings.ts";
+import type { Task } from "../core/task.ts";
+import type { ForgeRecords } from "../repository/forges/forge-records.ts";
+import type { History } from "../repository/history/read-history.ts";
+import type { Repository } from "../repository/repository.ts";
+import type { Tools } from "./tools.ts";
+
+/** What git alone tells. */
+export interface Past {
+  /** `owner/name`, or the folder's name. */
+  name: string;
+  history: History;
+  settings: Settings;
+  /** Take only what the kind's original benchmark would. */
+  strict: boolean;
+}
+
+/** What tasks are mined from. */
+export interface Source extends Past {
+  repository: Repository;
+  /** No task may be older, in milliseconds since 1970. */
+  since: number;
+  /** How many tasks are wanted, and whether an earlier `since` will be tried if there are too few. */
+  limit: number;
+  mayWiden: boolean;
+  /** Those of the kind's sources that are to be used. */
+  sources: string[];
+  method: Method;
+  model: ModelSpec | undefined;
+  forge: ForgeRecords | undefined;
+  attempts: GradedChange[];
+  /** No test is to be run. */
+  isDryRun: boolean;
+  /** Does a step for each input, as stored jobs. One that fails gives its fault. */
+  work<Input, Result>(step: Step<Input, Result>, inputs: Input[], label: string): Promise<(Result | Fault)[]>;
+  note(text: string): void;
+}
+
+/** Work that finding candidates takes. Its input holds all that its result depends on. */
+export interface Step<Input = unknown, Result = unknown> {
+  name: string;
+  /** Raised when its result could change. */
+  version: number;
+  input: z.ZodType<Input>;
+  result: z.ZodType<Result>;
+  do(input: Input, tools: Tools): Promise<Result>;
+  /** False for a result that `--retry` does not keep. */
+  isSettled?(result: Result): boolean;
+}
+
+/** The blobs of two patches to a task's base: what was submitted, and what is known to be right. */
+export interface SubmittedChange {
+  patch: string;
+  reference: string;
+}
+
+/** A graded attempt of another benchmark. */
+export interface GradedChange {
+  task: Task;
+  run: Run;
+  grade: Grade;
+  /** Undefined if it changed nothing, or its patch does not apply. */
+  change: SubmittedChange | undefined;
+}

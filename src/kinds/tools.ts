@@ -1,0 +1,14 @@
+import type { Blobs } from "../core/blobs.ts";
+import type { ModelSpec } from "../core/model.ts";
+import type { Testbed } from "../execution/testbed.ts";
+import type { Model } from "../models/model.ts";
+import type { Repository } from "../repository/repository.ts";
+
+/** What a kind works with. None of it reaches the store. */
+export interface Tools {
+  repository: Repository;
+  blobs: Blobs;
+  testbed: Testbed;
+  /** Within the command's budget. Each `sample` gets replies of its own. */
+  model(spec: ModelSpec, sample?: number): Promise<Model>;
+}

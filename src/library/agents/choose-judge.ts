@@ -1,0 +1,38 @@
+import { UserError } from "../../core/errors.ts";
+import type { Method } from "../../core/method.ts";
+import type { Judge } from "../../core/run.ts";
+import type { Kind } from "../../kinds/kind.ts";
+import type { Bench } from "../bench.ts";
+import type { MethodOptions } from "../method.ts";
+import { resolveModel } from "../models.ts";
+
+export interface JudgeChoice extends MethodOptions {
+  /** A model, or `location`, which is the default. */
+  judge?: string | undefined;
+  /** Further measures, shown apart from the score: `bleu`, `rating`, `causes`. */
+  measures?: string[] | undefined;
+}
+
+/** The judge for each of these kinds that has one. */
+export async function chooseJudges(
+  bench: Bench,
+  kinds: Kind[],
+  { judge: name, measures = [] }: JudgeChoice,
+  method: Method,
+): Promise<Map<string, Judge>> {
+  if ((name !== undefined || measures.length > 0) && !kinds.some((kind) => kind.judge)) {
+    throw new UserError(
+      "unused-judge",
+      `Tests decide on ${kinds[0]?.name} tasks, so they take no judge.`,
+      "Leave out --judge and --measure.",
+    );
+  }
+  const isModel =
+    name !== undefined &&
+    !kinds.some(({ graders }) => graders.some((grader) => grader.name === name && name !== "model"));
+  const model = isModel ? { name, spec: await resolveModel(bench, name) } : undefined;
+  const plain = (judge: Judge): Judge => JSON.parse(JSON.stringify(judge));
+  return new Map(
+    kinds.flatMap((kind) => (kind.judge ? [[kind.name, plain(kind.judge({ model, measures, method }))] as const] : [])),
+  );
+}

@@ -1,0 +1,125 @@
+import type { Benchmark } from "../core/benchmark.ts";
+import { hashData } from "../core/hash.ts";
+import { named } from "../core/named.ts";
+import type { Run } from "../core/run.ts";
+import type { Task } from "../core/task.ts";
+import { dollars } from "../core/words.ts";
+import type { SandboxChoice } from "../execution/sandboxes/choose-sandbox.ts";
+import type { Kind } from "../kinds/kind.ts";
+import type { Ledger } from "../models/ledger.ts";
+import type { Entrant } from "../pipeline/entrants.ts";
+import { graderOf } from "../pipeline/grading.ts";
+import type { Pipeline } from "../pipeline/pipeline.ts";
+import { type Ran, runAgents } from "../pipeline/run-agents.ts";
+import type { BenchmarkReport, Report } from "../report/report.ts";
+import { Clones } from "../repository/clones.ts";
+import type { Bench } from "./bench.ts";
+import { openPipeline } from "./open-pipeline.ts";
+import { currentRuns, reportOn, type StoredRun, storedRuns, withoutJudges } from "./report.ts";
+import { restoreCommits } from "./restore-commits.ts";
+
+export interface Entry {
+  benchmark: Benchmark;
+  tasks: Task[];
+  choice: SandboxChoice;
+  ledger: Ledger;
+  attempts?: number | undefined;
+  jobs?: number | undefined;
+  /** Grade again what has a stored grade. */
+  regrade?: boolean | undefined;
+  entrants(pipeline: Pipeline, kind: Kind): Entrant[];
+}
+
+export interface Entered extends Ran {
+  /** With only the attempts that were asked for. */
+  runs: StoredRun[];
+  report: BenchmarkReport;
+}
+
+export interface RunResult extends Report {
+  spending: {
+    budget: number | null;
+    /** By this call, in US dollars. A call whose price is unknown counts with its stand-in, or not at all. */
+    spent: number;
+    /** Why it ended before its last attempt. */
+    stopped: "budget" | "outage" | null;
+    notStarted: number;
+  };
+}
+
+/** Runs entrants on some of a benchmark's tasks, and reports on just that work. It clones only what that work needs. */
+export async function enter(
+  bench: Bench,
+  { benchmark, tasks, choice, entrants, attempts = 1, jobs, ledger, regrade }: Entry,
+): Promise<Entered> {
+  const kind = named(bench.parts.kinds, benchmark.kind, "kind");
+  const clones = new Clones(bench.cache);
+  const pipeline = openPipeline(bench, { clones, origins: benchmark.origins }, choice, { jobs, ledger });
+  const entered = entrants(pipeline, kind);
+  const numbers = Array.from({ length: attempts }, (_, index) => index + 1);
+  const needsRepository = (task: Task) =>
+    entered.some(
+      (one) =>
+        graderOf(kind, task, one.run.judge).runsTests ||
+        (one.needsRepository && numbers.some((number) => one.isToDo?.(task, number))),
+    );
+  for (const origin of benchmark.origins) {
+    await restoreCommits(
+      bench,
+      clones,
+      origin,
+      tasks.filter((task) => task.repository === origin.id && needsRepository(task)),
+    );
+  }
+  noteReplacedRuns(
+    bench,
+    benchmark,
+    entered.map(({ run }) => run),
+  );
+  const ran = await runAgents(pipeline, kind, tasks, entered, { attempts, regrade }).catch((error: unknown) => {
+    if (ledger.spent > 0) bench.progress({ type: "note", text: `This command spent about ${dollars(ledger.spent)}.` });
+    throw error;
+  });
+  const asked = new Set(tasks.map(({ id }) => id));
+  const runs = storedRuns(bench, benchmark)
+    .filter(({ id }) => ran.ids.includes(id))
+    .map((stored) => ({
+      ...stored,
+      attempts: stored.attempts.filter(({ task, number }) => asked.has(task) && number <= attempts),
+    }));
+  return { ...ran, runs, report: reportOn(bench, benchmark, runs) };
+}
+
+export function resultOf(results: Entered[], ledger: Ledger): RunResult {
+  return {
+    benchmarks: results.map(({ report }) => report),
+    spending: {
+      budget: ledger.isLimited ? ledger.limit : null,
+      spent: ledger.spent,
+      stopped: results.find(({ stopped }) => stopped)?.stopped ?? null,
+      notStarted: results.reduce((sum, { notStarted }) => sum + notStarted, 0),
+    },
+  };
+}
+
+/** Says so where an agent starts anew under a name that has attempts, since those will be paid for again. */
+export function noteReplacedRuns(bench: Bench, benchmark: Benchmark, runs: Run[]): void {
+  const aspects = ({ spec, limits }: Run) => ({
+    "another version": [spec.version, spec.model?.version],
+    "another model, endpoint or model setting": { ...spec.model, version: undefined },
+    "other limits": [limits, spec.allowance],
+    "other hosts": [spec.hosts],
+    "other files, prompts, arguments or variables": [spec.files, spec.options],
+    "other drafts": [spec.drafts],
+  });
+  for (const { run: earlier } of withoutJudges(currentRuns(bench, benchmark))) {
+    const now = runs.find(({ agent, isolation }) => agent === earlier.agent && isolation === earlier.isolation);
+    const before = Object.values(aspects(earlier));
+    const changed = Object.entries(now ? aspects(now) : {}).filter(
+      ([, value], index) => hashData(value) !== hashData(before[index]),
+    );
+    if (changed.length === 0 || bench.store.attempts(hashData(now)).length > 0) continue;
+    const text = `"${earlier.agent}" ran before with ${changed.map(([what]) => what).join(" and ")}, so it starts anew. The report will show this run; that one is kept, and its command brings it back.`;
+    bench.progress({ type: "note", text });
+  }
+}

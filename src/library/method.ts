@@ -1,0 +1,58 @@
+import { readdirSync } from "node:fs";
+import { expandHome } from "../agents/hosting/command-programs.ts";
+import { UserError } from "../core/errors.ts";
+import { type Method, PROMPT_FOLDER, placesIn, promptOf } from "../core/method.ts";
+import { readTextFile } from "../core/read-text-file.ts";
+import type { Kind } from "../kinds/kind.ts";
+import type { Bench } from "./bench.ts";
+
+export interface MethodOptions {
+  /** `paper` keeps to the parameters and the counting of the kind's paper. */
+  protocol?: string | undefined;
+}
+
+/** A prompt may leave these out. Without any other of its places, it would lack what it is about. */
+const OPTIONAL = ["form", "types", "most", "discussion"];
+
+export async function methodOf({ settings }: Bench, { protocol = "default" }: MethodOptions): Promise<Method> {
+  if (protocol !== "paper" && protocol !== "default") {
+    throw new UserError("unknown-protocol", `There is no protocol "${protocol}".`, "Choose paper or default.");
+  }
+  const prompts: Method["prompts"] = {};
+  for (const [name, file] of Object.entries(settings.prompts)) prompts[name] = await readPrompt(name, file);
+  return { paper: protocol === "paper", prompts, settings };
+}
+
+async function readPrompt(name: string, file: string): Promise<string> {
+  const names = readdirSync(PROMPT_FOLDER, { recursive: true, encoding: "utf8" }).flatMap(
+    (path) => /^.*(?=\.md$)/.exec(path) ?? [],
+  );
+  if (!names.includes(name))
+    throw new UserError(
+      "unknown-prompt",
+      `There is no prompt "${name}".`,
+      `Choose one of: ${names.sort().join(", ")}.`,
+    );
+  const text = (await readTextFile(expandHome(file), 1)).replaceAll("\r\n", "\n");
+  const [own, known] = [placesIn(text), placesIn(promptOf({ prompts: {} }, name))];
+  const unknown = own.find((place) => !known.includes(place));
+  const missing = known.find((place) => !own.includes(place) && !OPTIONAL.includes(place));
+  const problem =
+    text.trim() === ""
+      ? "is empty"
+      : unknown
+        ? `has the unknown place {{${unknown}}}`
+        : missing && `lacks {{${missing}}}`;
+  if (!problem) return text;
+  const places = known.map((place) => `{{${place}}}`).join(", ") || "none";
+  throw new UserError("bad-prompt", `${file} ${problem}.`, `The places of ${name} are: ${places}.`);
+}
+
+export function noteDifferences({ progress }: Bench, { paper }: Method, { name, differences }: Kind): void {
+  const list = differences?.map((text) => `\n  - ${text}`).join("");
+  if (paper)
+    progress({
+      type: "note",
+      text: list ? `This still differs from the paper:${list}` : `--protocol paper changes nothing for ${name} tasks.`,
+    });
+}

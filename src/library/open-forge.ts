@@ -1,0 +1,64 @@
+import { join } from "node:path";
+import type { Origin } from "../core/benchmark.ts";
+import { isoDate } from "../core/dates.ts";
+import { Fault, UserError } from "../core/errors.ts";
+import { hashData } from "../core/hash.ts";
+import type { Clones } from "../repository/clones.ts";
+import { withBotsMarked } from "../repository/forges/bots.ts";
+import type { ChosenForge } from "../repository/forges/choose-forge.ts";
+import { ForgeCache } from "../repository/forges/forge-cache.ts";
+import type { ForgeRecords } from "../repository/forges/forge-records.ts";
+import { linkPulls } from "../repository/forges/link-pulls.ts";
+import { Transport } from "../repository/forges/transport.ts";
+import type { History } from "../repository/history/read-history.ts";
+import type { Bench } from "./bench.ts";
+
+/**
+ * Reads a forge back to `since`, and gives the history with what the forge adds. Where the forge fails, an earlier
+ * reading serves. Without one it gives nothing, or throws if the forge was asked for.
+ */
+export async function readForge(
+  bench: Bench,
+  { forge, server, project, token, isWanted }: ChosenForge,
+  { history, origin, clones, since }: { history: History; origin: Origin; clones: Clones; since: number },
+): Promise<{ history: History; forge: ForgeRecords } | undefined> {
+  const { settings, progress, signal } = bench;
+  const note = (text: string) => progress({ type: "note", text });
+  const transport = new Transport({
+    token,
+    help: forge.help,
+    retries: isWanted ? settings.retries : Math.min(2, settings.retries),
+    progress,
+    signal,
+  });
+  const folder = join(bench.cache, "forges", hashData([server.href, project.toLowerCase()]).slice(0, 24));
+  const cache = new ForgeCache(folder, forge.open(server, project, transport), progress);
+  const from = isoDate(Math.max(0, since));
+
+  const failure = await cache.sync(from).catch((error: unknown) => {
+    if (error instanceof Fault || error instanceof UserError) return error;
+    throw error;
+  });
+  const stored = await cache.pulls(from);
+  if (failure && isWanted && (!stored || failure instanceof UserError)) throw failure;
+  if (failure)
+    note(
+      `${failure.message} ${stored ? "Going on with what was read before." : "Going on with git alone, which --forge none does at once."}`,
+    );
+  if (!stored) return undefined;
+
+  const pulls = withBotsMarked(stored, settings.forge.bots);
+  const { changes, landed } = linkPulls(history.changes, pulls);
+  const records: ForgeRecords = {
+    pulls,
+    pullOf: (change) => landed.get(change),
+    issues: async (numbers) =>
+      new Map(withBotsMarked([...(await cache.issues(numbers, !failure))], settings.forge.bots)),
+    async obtain(commits) {
+      const obtained = await clones.obtain(origin, commits);
+      if (obtained.failure) note(`The commits of some pull requests could not be fetched: ${obtained.failure}`);
+      return new Set(obtained.missing);
+    },
+  };
+  return { history: { ...history, changes }, forge: records };
+}

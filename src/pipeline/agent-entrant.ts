@@ -1,0 +1,74 @@
+import { Work } from "../core/attempt.ts";
+import { hashData } from "../core/hash.ts";
+import { sum } from "../core/metric.ts";
+import type { AgentSpec, Run } from "../core/run.ts";
+import type { Task } from "../core/task.ts";
+import type { TimedEvent } from "../core/transcript.ts";
+import { mergeUsage } from "../core/usage.ts";
+import type { Kind } from "../kinds/kind.ts";
+import type { Start } from "../store/journal.ts";
+import type { Store } from "../store/store.ts";
+import { keyOf } from "./dispatcher.ts";
+import type { Entrant, Turn } from "./entrants.ts";
+import { type AttemptInput, attemptJob, PublicTask } from "./jobs/attempt-job.ts";
+import type { Pipeline } from "./pipeline.ts";
+
+export function agentEntrant(run: Run, kind: Kind, { dispatcher, store }: Pipeline, fresh: boolean): Entrant {
+  async function attempt(input: AttemptInput, { task, number, first, onEvent }: Turn, isFresh: boolean) {
+    let start: Start | undefined;
+    const follow = () => {
+      const own = store.journal.start(hashData(run), hashData(task), number);
+      start = own;
+      return (event: TimedEvent) => {
+        own.add(event);
+        onEvent(event);
+      };
+    };
+    const done = await dispatcher.run(attemptJob, input, { first, follow, fresh: isFresh, redo: () => isFresh });
+    start?.discard();
+    return done;
+  }
+
+  return {
+    run,
+    isToDo: (task, number) => fresh || !isStored(store, run, kind, task, number),
+    async work(turn) {
+      const drafts: Work[] = [];
+      // Drafts are other agents' attempts, which are theirs to make anew.
+      for (const input of draftInputs(run, kind, turn.task, turn.number))
+        drafts.push((await attempt(input, turn, false)).result);
+      const { result, cached } = await attempt(inputOf(run, kind, turn.task, turn.number, drafts), turn, fresh);
+      const all = [...drafts, result];
+      const usage = drafts.length > 0 ? mergeUsage(all.flatMap((work) => work.usage)) : result.usage;
+      return { result: { ...result, usage, seconds: sum(all.map(({ seconds }) => seconds)) }, cached };
+    },
+  };
+}
+
+export function isStored(store: Store, run: Run, kind: Kind, task: Task, number: number): boolean {
+  const stored = (input: AttemptInput) => store.result(keyOf(attemptJob, input));
+  const drafts = draftInputs(run, kind, task, number).map(stored);
+  if (drafts.includes(undefined)) return false;
+  return stored(inputOf(run, kind, task, number, Work.array().parse(drafts))) !== undefined;
+}
+
+/** They are the very attempts that the drafters make in runs of their own. No two attempts of a run share one. */
+function draftInputs(run: Run, kind: Kind, task: Task, number: number): AttemptInput[] {
+  const { count = 0, from = [] } = run.spec.drafts ?? {};
+  return Array.from({ length: count }, (_, index) => {
+    const own = (number - 1) * Math.ceil(count / from.length) + Math.floor(index / from.length) + 1;
+    return inputOf({ ...run, spec: from[index % from.length] as AgentSpec }, kind, task, own, []);
+  });
+}
+
+function inputOf(
+  { spec, isolation, limits }: Run,
+  { instructions }: Kind,
+  task: Task,
+  number: number,
+  drafts: Work[],
+): AttemptInput {
+  const level = isolation === "sandbox" ? "sandbox" : "process";
+  const given = drafts.length > 0 && { drafts: drafts.map(({ submission }) => submission) };
+  return { agent: spec, isolation: level, limits, instructions, task: PublicTask.parse(task), number, ...given };
+}

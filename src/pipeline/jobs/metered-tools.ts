@@ -1,0 +1,16 @@
+import { Secrets } from "../../core/secrets.ts";
+import type { Tools } from "../../kinds/kind.ts";
+import { Meter } from "../../models/meter.ts";
+import type { JobContext, JobLine } from "./job.ts";
+
+/** A kind's tools for one job, and the meter that counts its calls to models. */
+export async function meteredTools(
+  place: Parameters<JobContext["tools"]>[0],
+  context: JobContext,
+  { budget, emit, fresh }: JobLine,
+): Promise<{ tools: Tools; meter: Meter }> {
+  const meter = new Meter(budget, (event) => emit({ ...event, at: new Date().toISOString() }));
+  const use = { meter, fresh, secrets: new Secrets(), signal: context.signal };
+  const model: Tools["model"] = (spec, sample = 1) => context.models.open(spec, { ...use, sample });
+  return { tools: { ...(await context.tools(place)), model }, meter };
+}

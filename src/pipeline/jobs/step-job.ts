@@ -1,0 +1,28 @@
+import { z } from "zod";
+import { named } from "../../core/named.ts";
+import { Isolation, Limits } from "../../core/run.ts";
+import type { Job } from "./job.ts";
+import { meteredTools } from "./metered-tools.ts";
+
+const Input = z.object({
+  kind: z.string(),
+  step: z.string(),
+  version: z.number(),
+  repository: z.string(),
+  input: z.unknown(),
+  mounts: z.string(),
+  isolation: Isolation,
+  limits: Limits,
+});
+
+/** One of a kind's steps towards its candidates. */
+export const stepJob: Job<z.infer<typeof Input>, unknown> = {
+  name: "step",
+  input: Input,
+  result: z.unknown(),
+  async handle(input, context, line) {
+    const step = named(named(context.kinds, input.kind, "kind").steps ?? [], input.step, "step");
+    const { tools } = await meteredTools(input, context, line);
+    return step.do(step.input.parse(input.input), tools);
+  },
+};

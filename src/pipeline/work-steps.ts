@@ -1,0 +1,30 @@
+import type { Fault } from "../core/errors.ts";
+import { textAt } from "../core/json.ts";
+import type { Kind, Source, Step } from "../kinds/kind.ts";
+import { isPassing } from "./dispatcher.ts";
+import { stepJob } from "./jobs/step-job.ts";
+import { type Pipeline, testConditions } from "./pipeline.ts";
+
+/** Does a kind's steps as stored jobs. With `retry`, those that came to no settled result are done again. */
+export function stepWorker(pipeline: Pipeline, kind: Kind, repository: string, retry: boolean): Source["work"] {
+  const { dispatcher, progress } = pipeline;
+  return async <Input, Result>(step: Step<Input, Result>, inputs: Input[], label: string) => {
+    const results: (Result | Fault)[] = [];
+    const shared = { kind: kind.name, step: step.name, version: step.version, repository, ...testConditions(pipeline) };
+    const redo = (stored: unknown) => retry && step.isSettled?.(step.result.parse(stored)) === false;
+    progress({ type: "stage", label, total: inputs.length });
+    await dispatcher.each(inputs, async (input, index) => {
+      let cached = false;
+      try {
+        const done = await dispatcher.run(stepJob, { ...shared, input }, { redo });
+        [results[index], cached] = [step.result.parse(done.result), done.cached];
+      } catch (error) {
+        if (!isPassing(error)) throw error;
+        results[index] = error;
+      }
+      progress({ type: "step", text: textAt(input, "change").slice(0, 10), advance: true, cached });
+    });
+    progress({ type: "stage-end" });
+    return results;
+  };
+}

@@ -1,0 +1,71 @@
+import type { Attempt } from "../core/attempt.ts";
+import type { Counts } from "../core/grade.ts";
+import { groupBy } from "../core/memo.ts";
+import type { Estimate, Metric } from "../core/metric.ts";
+import { seeded } from "../core/random.ts";
+import type { Task } from "../core/task.ts";
+import { wilson } from "./wilson.ts";
+
+const RESAMPLES = 2000;
+
+/** A graded attempt, with its task. */
+export interface Scored {
+  task: Task;
+  number: number;
+  grade: Attempt["grades"][number];
+}
+
+/** One entry for each task. Attempts at one task are not independent, so their counts are averaged. */
+export function countsByTask(scored: Scored[]): { task: Task; counts: Counts }[] {
+  return [...groupBy(scored, ({ task }) => task)].map(([task, tries]) => ({
+    task,
+    counts: addCounts(
+      tries.map(({ grade }) => grade.counts),
+      tries.length,
+    ),
+  }));
+}
+
+export function addCounts(list: Counts[], divisor = 1): Counts {
+  const total: Counts = {};
+  for (const counts of list)
+    for (const [name, value] of Object.entries(counts)) total[name] = (total[name] ?? 0) + value;
+  for (const [name, value] of Object.entries(total)) total[name] = value / divisor;
+  return total;
+}
+
+/**
+ * Each metric with its 95% interval: Wilson's, and for a clustered one also as far as a bootstrap over changes reaches.
+ * The bootstrap alone has no width where all tasks agree, however few they are.
+ */
+export function estimates(metrics: Metric[], scored: Scored[]): Record<string, Estimate> {
+  const changes = [...groupBy(countsByTask(scored), ({ task }) => task.change)].sort(([a], [b]) => (a < b ? -1 : 1));
+  const units = changes.map(([, tasks]) => addCounts(tasks.map(({ counts }) => counts)));
+  const total = addCounts(units);
+  const resampled = metrics.some(({ isClustered }) => isClustered) ? resample(units, Object.keys(total)) : [];
+  const estimate = (metric: Metric): Estimate => {
+    if (units.length === 0) return { value: null, low: null, high: null };
+    const [value, whole] = [metric.value(total), metric.whole(total)];
+    const { low, high } = whole > 0 ? wilson(value, whole) : { low: 0, high: 1 };
+    if (!metric.isClustered) return { value, low, high };
+    const values = Float64Array.from(resampled, (counts) => metric.value(counts)).sort();
+    const at = (share: number) => values[Math.floor(share * RESAMPLES)] as number;
+    return { value, low: Math.min(low, at(0.025)), high: Math.max(high, at(0.975)) };
+  };
+  return Object.fromEntries(metrics.map((metric) => [metric.name, estimate(metric)]));
+}
+
+function resample(units: Counts[], names: string[]): Counts[] {
+  const random = seeded("bootstrap");
+  const columns = names.map((name) => Float64Array.from(units, (counts) => counts[name] ?? 0));
+  const drawn = new Uint32Array(units.length);
+  return Array.from({ length: RESAMPLES }, () => {
+    for (let index = 0; index < drawn.length; index++) drawn[index] = random() * drawn.length;
+    const sumOf = (column: Float64Array) => {
+      let sum = 0;
+      for (const unit of drawn) sum += column[unit] as number;
+      return sum;
+    };
+    return Object.fromEntries(names.map((name, index) => [name, sumOf(columns[index] as Float64Array)]));
+  });
+}

@@ -1,0 +1,28 @@
+import { essenceOf, unwrapped } from "../code/essence.ts";
+import type { GitOptions } from "../git.ts";
+import { type Edit, editsIn, type FileDiff } from "./parse-diff.ts";
+import { fileText } from "./read-diff.ts";
+
+/** One file's edits, with the essence of its lines on both sides. */
+export interface EditedFile extends Pick<FileDiff, "path" | "oldPath" | "status"> {
+  before: string[];
+  after: string[];
+  edits: (Edit & { isCosmetic: boolean })[];
+}
+
+const INDENTED = /\.(py|ya?ml|nim|coffee)$/;
+
+/** Tells the edits that change what a file says from those that change only how it looks. */
+export async function weighEdits(options: GitOptions, from: string, to: string, file: FileDiff): Promise<EditedFile> {
+  const { path, oldPath, status } = file;
+  const [old, now] = await Promise.all([fileText(options, from, oldPath), fileText(options, to, path)]);
+  const [before, after] = [essenceOf(oldPath, old), essenceOf(path, now)];
+  const depth = (lines: string[], essence: string[]) => lines[essence.findIndex(Boolean)]?.search(/\S/);
+  const edits = editsIn(file.hunks).map((edit) => {
+    const removed = before.slice(edit.oldLine, edit.oldLine + edit.removed.length);
+    const added = after.slice(edit.newLine, edit.newLine + edit.added.length);
+    const isShifted = INDENTED.test(path) && depth(edit.removed, removed) !== depth(edit.added, added);
+    return { ...edit, isCosmetic: !isShifted && unwrapped(removed) === unwrapped(added) };
+  });
+  return { path, oldPath, status, before, after, edits };
+}

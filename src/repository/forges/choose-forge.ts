@@ -1,0 +1,63 @@
+import { UserError } from "../../core/errors.ts";
+import type { ForgeSettings } from "../../core/settings.ts";
+import type { Forge, Token } from "./forge.ts";
+
+export interface ChosenForge {
+  forge: Forge;
+  server: URL;
+  project: string;
+  token: Token | undefined;
+  /** The user asked for it, so there is no going on without it. */
+  isWanted: boolean;
+}
+
+/**
+ * The forge that the settings name, or that the remote is on. Unless it is wanted, it is used only if there is a token.
+ * A token goes only to a forge's own host, or to one that the user named.
+ */
+export async function chooseForge(
+  forges: Forge[],
+  settings: ForgeSettings,
+  { name, remote = "" }: { name: string; remote?: string | undefined },
+  isNeeded: boolean,
+): Promise<ChosenForge | undefined> {
+  const isNamed = settings.url !== undefined || settings.type !== "auto";
+  const isWanted = isNeeded || (isNamed && settings.type !== "none");
+  const without = (problem: string, next: string) => {
+    if (isWanted) throw new UserError("no-forge", problem, next);
+    return undefined;
+  };
+  if (settings.type === "none")
+    return without("This needs a forge, and forge.type is none.", "Leave out --forge none.");
+
+  const server = settings.url ? new URL(settings.url) : serverOf(remote);
+  const isListed = ({ hostVariables }: Forge) =>
+    hostVariables.some((variable) => serverOf(process.env[variable] ?? "")?.host === server?.host);
+  const forge = forges.find((one) =>
+    settings.type === "auto" ? server && (one.home === server.host || isListed(one)) : one.name === settings.type,
+  );
+  if (!forge) {
+    const problem = server
+      ? `It is not known whether ${server.host} is GitHub or GitLab.`
+      : "The repository has no remote on a forge.";
+    return without(
+      problem,
+      "Give --forge github or --forge gitlab. forge.url and forge.project say where, if the remote does not.",
+    );
+  }
+  const at = server ?? new URL(`https://${forge.home}`);
+  const project = settings.project ?? name;
+  if (!project.includes("/"))
+    return without(`The name of "${name}" on ${at.host} is not known.`, "Set forge.project to owner/name.");
+  const token = await forge.token(at.host, isNamed || isListed(forge));
+  if (!token && !(isWanted && forge.isOpen)) return without(`There is no token for ${at.host}.`, forge.help);
+  if (token && !/^[!-~]+$/.test(token.value)) return without(`${token.from} does not hold a token.`, forge.help);
+  return { forge, server: at, project, token, isWanted };
+}
+
+/** The web address for a git URL or a bare host. */
+function serverOf(remote: string): URL | undefined {
+  const [, web, host] = /^(https?:\/\/[^/]+)|^(?:(?:ssh|git):\/\/)?(?:[^@/]+@)?([\w.-]+)(?::|\/|$)/.exec(remote) ?? [];
+  const address = web ?? `https://${host?.replace(/^(ssh|altssh)\./, "")}`;
+  return (web || host) && URL.canParse(address) ? new URL(address) : undefined;
+}

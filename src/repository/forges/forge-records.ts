@@ -1,0 +1,12 @@
+import type { Issue, PullRequest } from "./records.ts";
+
+/** What a forge adds to a history. */
+export interface ForgeRecords {
+  /** Merged and closed ones, the latest first. */
+  pulls: PullRequest[];
+  /** The one that a change landed. */
+  pullOf(change: string): PullRequest | undefined;
+  issues(numbers: number[]): Promise<Map<number, Issue>>;
+  /** Brings commits of pull requests into the repository, and returns those that cannot be had. */
+  obtain(commits: string[]): Promise<Set<string>>;
+}

@@ -1,0 +1,122 @@
+import { z } from "zod";
+import { text, time } from "../read-answer.ts";
+import { byTime, type Issue, type Note, type PullRequest, type Thread } from "../records.ts";
+
+const maybe = <Value>(schema: z.ZodType<Value>) => schema.nullish().transform((value) => value ?? null);
+
+/** What a deleted account wrote passes to the user `ghost`. */
+const user = maybe(z.object({ username: z.string(), bot: z.boolean().optional() })).transform((one) =>
+  one && !/^ghost\d*$/.test(one.username) ? { login: one.username, isBot: one.bot ?? false } : null,
+);
+const side = z.object({ new_line: maybe(z.number()), old_line: maybe(z.number()) });
+const position = side.extend({
+  head_sha: maybe(z.string()),
+  new_path: maybe(z.string()),
+  old_path: maybe(z.string()),
+  line_range: maybe(z.object({ start: side })),
+});
+const note = z.object({
+  id: z.number(),
+  author: user,
+  body: text,
+  created_at: time,
+  system: z.boolean(),
+  position: maybe(position),
+});
+const post = z.object({ iid: z.number(), title: text, description: text, author: user, created_at: time });
+
+const noteOf = ({ id, author, body, created_at: at }: z.infer<typeof note>): Note => ({
+  id: String(id),
+  author,
+  body,
+  at,
+});
+
+/** GitLab has no history of a text to offer. */
+function issueOf(
+  { iid, title, description, author, created_at }: z.infer<typeof post>,
+  notes: z.infer<typeof note>[],
+): Issue {
+  const comments = notes
+    .filter(({ system }) => !system)
+    .map(noteOf)
+    .sort(byTime);
+  return { number: iid, title, body: description, author, createdAt: created_at, renames: [], edits: [], comments };
+}
+
+export const ListAnswer = z.array(z.object({ iid: z.number(), state: z.string(), updated_at: time }));
+
+export const IssueAnswer = z
+  .object({ issue: post, notes: z.array(note) })
+  .transform(({ issue, notes }) => issueOf(issue, notes));
+
+export const PullAnswer = z
+  .object({
+    request: post.extend({
+      project_id: z.number(),
+      state: z.string(),
+      updated_at: time,
+      merged_at: maybe(time),
+      sha: maybe(z.string()),
+      merge_commit_sha: maybe(z.string()),
+      squash_commit_sha: maybe(z.string()),
+      labels: z.array(z.string()),
+      diff_refs: maybe(z.object({ start_sha: maybe(z.string()) })),
+    }),
+    commits: z.array(z.object({ id: z.string(), message: text, committed_date: time, authored_date: time })),
+    discussions: z.array(z.object({ notes: z.array(note) })),
+    versions: z.array(z.object({ head_commit_sha: maybe(z.string()), created_at: time })),
+    // An issue of an outside tracker has no number.
+    closes_issues: z.array(z.object({ iid: z.number().optional(), project_id: z.number().optional() })),
+  })
+  .transform(({ request, commits, discussions, versions, closes_issues }): PullRequest | undefined => {
+    if (!request.sha) return undefined;
+    const isMerged = request.state === "merged";
+    const general = discussions.flatMap(({ notes }) => (notes[0]?.position ? [] : notes));
+    const tips = versions
+      .map((one) => ({ at: one.created_at, commit: one.head_commit_sha }))
+      .reverse()
+      .sort(byTime);
+    const kept = new Set(commits.map(({ id }) => id));
+    return {
+      ...issueOf(request, general),
+      updatedAt: request.updated_at,
+      mergedAt: isMerged ? (request.merged_at ?? request.updated_at) : null,
+      base: request.diff_refs?.start_sha ?? null,
+      head: request.sha,
+      // A fast-forward makes no commit of its own.
+      merge: isMerged ? (request.merge_commit_sha ?? request.squash_commit_sha ?? request.sha) : null,
+      labels: request.labels,
+      commits: commits
+        .map(({ id, message, committed_date: at, authored_date: authoredAt }) => ({ id, message, at, authoredAt }))
+        .reverse(),
+      reviews: general
+        .filter(({ system, body }) => system && body.startsWith("approved this merge request"))
+        .map((one) => ({ ...noteOf(one), body: "", state: "APPROVED", commit: null })),
+      threads: discussions.flatMap(({ notes }) => threadOf(notes)),
+      pushes: tips.slice(1).map(({ at, commit: after }, index) => {
+        const before = tips[index]?.commit ?? null;
+        return { at, before, after, isForced: !kept.has(before ?? "") };
+      }),
+      issues: closes_issues.flatMap(({ iid, project_id }) => (iid && project_id === request.project_id ? iid : [])),
+    };
+  });
+
+function threadOf(all: z.infer<typeof note>[]): Thread[] {
+  const [place, notes] = [all[0]?.position, all.filter(({ system }) => !system).map(noteOf)];
+  if (!place || notes.length === 0) return [];
+  const isOld = place.new_line === null && place.old_line !== null;
+  const lineOf = (one: z.infer<typeof side> | undefined) => (isOld ? one?.old_line : one?.new_line) ?? null;
+  const path = place.new_path ?? place.old_path ?? "";
+  return [
+    {
+      path,
+      line: lineOf(place),
+      startLine: lineOf(place.line_range?.start),
+      side: isOld ? "old" : "new",
+      commit: place.head_sha,
+      hunk: "",
+      notes,
+    },
+  ];
+}

@@ -1,0 +1,58 @@
+import type { Change } from "../../core/change.ts";
+import { firstLine } from "../../core/words.ts";
+import { pullRequestNumber } from "../history/merges.ts";
+import type { PullRequest } from "./records.ts";
+
+/** Finds each change's pull request, and makes one change of the commits that a rebase or a fast-forward landed together. */
+export function linkPulls(
+  changes: Change[],
+  pulls: PullRequest[],
+): { changes: Change[]; landed: Map<string, PullRequest> } {
+  const merged = pulls.filter(({ mergedAt }) => mergedAt);
+  const byCommit = new Map(
+    merged.flatMap((pull) => [pull.head, pull.merge ?? []].flat().map((id) => [id, pull] as const)),
+  );
+  const byNumber = new Map(merged.map((pull) => [pull.number, pull]));
+  const grouped: Change[] = [];
+  const landed = new Map<string, PullRequest>();
+  for (const change of changes) {
+    const own = byCommit.get(change.commit);
+    const pull =
+      own ??
+      byNumber.get(pullRequestNumber(change.messages[0] ?? "") ?? -1) ??
+      byCommit.get(change.commits.at(-1) ?? "");
+    const parts = [change];
+    const subjects = own && change.shape !== "merge" ? own.commits.map(({ message }) => firstLine(message)) : [];
+    // A rebase leaves out a commit that became empty, so the subjects need only come in order.
+    const takes = (one: Change) => {
+      const index = subjects.lastIndexOf(firstLine(one.messages[0] ?? ""));
+      subjects.length = Math.max(0, index);
+      return index >= 0;
+    };
+    for (let isOwn = takes(change); isOwn; ) {
+      const earlier = grouped.at(-1);
+      isOwn =
+        !!earlier?.base &&
+        earlier.commit === parts[0]?.base &&
+        earlier.shape !== "merge" &&
+        !landed.has(earlier.commit) &&
+        takes(earlier);
+      if (isOwn) parts.unshift(grouped.pop() as Change);
+    }
+    grouped.push(parts.length > 1 ? joined(parts, change) : change);
+    if (pull) landed.set(change.commit, pull);
+  }
+  return { changes: grouped, landed };
+}
+
+function joined(parts: Change[], last: Change): Change {
+  return {
+    ...last,
+    base: parts[0]?.base ?? null,
+    began: parts.map(({ began }) => began).sort()[0] as string,
+    shape: "rebase",
+    messages: parts.flatMap(({ messages }) => messages),
+    commits: parts.flatMap(({ commits }) => commits),
+    paths: [...new Set(parts.flatMap(({ paths }) => paths))].sort(),
+  };
+}

@@ -1,0 +1,80 @@
+import { z } from "zod";
+import { CommitId } from "../../core/hash.ts";
+
+/** In UTC and to the second, so that two compare as text. */
+const Time = z.iso.datetime({ precision: 0 });
+
+/** Null for an account that was deleted. */
+export const Author = z.object({ login: z.string(), isBot: z.boolean() }).nullable();
+export type Author = z.infer<typeof Author>;
+
+export const Note = z.object({ id: z.string(), author: Author, body: z.string(), at: Time });
+export type Note = z.infer<typeof Note>;
+
+/** A title and a body as they are now, and as they were. Both lists are oldest first. */
+const Post = z.object({
+  number: z.number().int(),
+  title: z.string(),
+  body: z.string(),
+  author: Author,
+  createdAt: Time,
+  renames: z.array(z.object({ at: Time, from: z.string() })),
+  edits: z.array(z.object({ at: Time, editor: Author, body: z.string() })),
+  comments: z.array(Note),
+});
+type Post = z.infer<typeof Post>;
+
+export const Issue = Post;
+export type Issue = Post;
+
+/** A discussion of some lines, which are those of the commit that it began on. */
+export const Thread = z.object({
+  path: z.string(),
+  startLine: z.number().nullable(),
+  line: z.number().nullable(),
+  side: z.enum(["old", "new"]),
+  commit: CommitId.nullable(),
+  hunk: z.string(),
+  notes: z.array(Note).min(1),
+});
+export type Thread = z.infer<typeof Thread>;
+
+/** A pull or merge request that was merged or closed, in the same words for every forge. */
+export const PullRequest = Post.extend({
+  updatedAt: Time,
+  mergedAt: Time.nullable(),
+  /** Its target when it last changed, which is often later than where it forked. */
+  base: CommitId.nullable(),
+  head: CommitId,
+  /** The commit that landed it. For a rebase, the last of several. */
+  merge: CommitId.nullable(),
+  labels: z.array(z.string()),
+  /** Those that it ended with, oldest first. */
+  commits: z.array(z.object({ id: CommitId, message: z.string(), at: Time, authoredAt: Time })),
+  reviews: z.array(Note.extend({ state: z.string(), commit: CommitId.nullable() })),
+  threads: z.array(Thread),
+  /** GitHub tells only of the forced ones. */
+  pushes: z.array(
+    z.object({ at: Time, before: CommitId.nullable(), after: CommitId.nullable(), isForced: z.boolean() }),
+  ),
+  /** The issues of the same project that it closes. */
+  issues: z.array(z.number().int()),
+});
+export type PullRequest = z.infer<typeof PullRequest>;
+
+export function isPerson(author: Author): boolean {
+  return !author?.isBot;
+}
+
+/** The title and the body as people had written them by `time`, or else as they first were. */
+export function textAsOf({ title, body, renames, edits }: Post, time: string): { title: string; body: string } {
+  const own = edits.filter(({ editor }) => isPerson(editor));
+  return {
+    title: renames.find(({ at }) => at > time)?.from ?? title,
+    body: (own.findLast(({ at }) => at <= time) ?? own[0])?.body ?? body,
+  };
+}
+
+export function byTime(a: { at: string }, b: { at: string }): number {
+  return a.at < b.at ? -1 : a.at > b.at ? 1 : 0;
+}

@@ -1,0 +1,117 @@
+import { memo } from "../../core/memo.ts";
+import { bearsOnBehaviour, isCode } from "../code/essence.ts";
+import { type EditedFile, weighEdits } from "../diffs/code-edits.ts";
+import { lineAfter, reversed } from "../diffs/parse-diff.ts";
+import { fileText, readDiff } from "../diffs/read-diff.ts";
+import type { GitOptions } from "../git.ts";
+import { type Blamed, blame } from "./blame.ts";
+
+/** A commit that wrote lines which a fix had to change. */
+export interface Suspect {
+  commit: string;
+  time: number;
+  /** `changed`: the fix rewrote or removed them. `beside`: it only added code next to them. */
+  basis: "changed" | "beside";
+  /** As they stand in that commit. */
+  lines: { path: string; line: number }[];
+}
+
+const MOST_FILES = 30;
+const MOST_LINES = 400;
+const DEEPEST = 4;
+/** How far from an insertion a line still stands beside it. */
+const REACH = 3;
+
+/** SZZ: the commits that may have caused what a fix mends, the likeliest first. It reads no commit message. */
+export async function suspectsOf(
+  options: GitOptions,
+  base: string,
+  fix: string,
+  isTest: (path: string) => boolean,
+): Promise<Suspect[]> {
+  const changed = (await readDiff(options, base, fix, { context: 0 })).filter(({ status }) => status !== "added");
+  const tiers = [(path: string) => isCode(path) && !isTest(path), (path: string) => bearsOnBehaviour(path)];
+  const files = tiers.map((fits) => changed.filter(({ oldPath }) => fits(oldPath))).find(({ length }) => length) ?? [];
+  const edited: EditedFile[] = [];
+  for (const file of files.slice(0, MOST_FILES)) edited.push(await weighEdits(options, base, fix, file));
+
+  const tracer = new Tracer(
+    options,
+    (await fileText(options, base, ".git-blame-ignore-revs")).match(/^\w{40,}/gm) ?? [],
+  );
+  for (const [basis, linesOf] of [
+    ["changed", changedLines],
+    ["beside", linesBeside],
+  ] as const) {
+    const suspects = new Map<string, Suspect>();
+    for (const file of edited) {
+      for (const { commit, time, path, line } of await tracer.trace(
+        base,
+        file.oldPath,
+        linesOf(file).slice(0, MOST_LINES),
+      )) {
+        memo(suspects, commit, () => ({ commit, time, basis, lines: [] })).lines.push({ path, line });
+      }
+    }
+    if (suspects.size > 0) return [...suspects.values()].sort((a, b) => b.time - a.time);
+  }
+  return [];
+}
+
+const saysSomething = (essence = "") => /[\p{L}\p{N}]/u.test(essence);
+
+function changedLines({ before, edits }: EditedFile): number[] {
+  return edits
+    .flatMap(({ oldLine, removed, isCosmetic }) => (isCosmetic ? [] : removed.map((_, index) => oldLine + index)))
+    .filter((line) => saysSomething(before[line]));
+}
+
+function linesBeside({ before, edits }: EditedFile): number[] {
+  return edits.flatMap(({ oldLine, removed, isCosmetic }) => {
+    const steps = Array.from({ length: isCosmetic ? 0 : REACH }, (_, index) => index);
+    const sides = [steps.map((step) => oldLine - 1 - step), steps.map((step) => oldLine + removed.length + step)];
+    return sides.flatMap((side) => side.find((line) => saysSomething(before[line])) ?? []);
+  });
+}
+
+/** Blames lines, and goes on past each commit that only changed their looks. */
+class Tracer {
+  private readonly files = new Map<string, Promise<EditedFile | undefined>>();
+
+  constructor(
+    private readonly options: GitOptions,
+    private readonly ignored: string[],
+  ) {}
+
+  async trace(commit: string, path: string, lines: number[], depth = 0): Promise<Blamed[]> {
+    const found: Blamed[] = [];
+    const further = new Map<string, { commit: string; path: string; lines: number[] }>();
+    for (const blamed of (await blame(this.options, commit, path, [...new Set(lines)])).values()) {
+      const { previous } = blamed;
+      const earlier = previous && depth < DEEPEST ? await this.beforeCosmetics(blamed, previous) : undefined;
+      if (previous && earlier)
+        memo(further, JSON.stringify(previous), () => ({ ...previous, lines: [] })).lines.push(earlier);
+      else found.push(blamed);
+    }
+    for (const next of further.values())
+      found.push(...(await this.trace(next.commit, next.path, next.lines, depth + 1)));
+    return found;
+  }
+
+  /** The line that this one was made from, if the commit changed nothing that it says. */
+  private async beforeCosmetics({ commit, path, line }: Blamed, previous: NonNullable<Blamed["previous"]>) {
+    const file = await memo(this.files, `${commit} ${path}`, async () => {
+      const diff = await readDiff(this.options, previous.commit, commit, { context: 0, paths: [previous.path, path] });
+      const own = diff.find((one) => one.path === path && one.oldPath === previous.path);
+      return own && weighEdits(this.options, previous.commit, commit, own);
+    });
+    const edit = file?.edits.find(({ newLine, added }) => line >= newLine && line < newLine + added.length);
+    if (!file || !edit || edit.removed.length === 0) return undefined;
+    const [own, old] = [file.after[line] ?? "", file.before.slice(edit.oldLine, edit.oldLine + edit.removed.length)];
+    if (old.includes(own)) return edit.oldLine + old.indexOf(own);
+    if (!edit.isCosmetic && !this.ignored.includes(commit)) return undefined;
+    const core = own.replace(/[,;]$/, "");
+    const alike = old.findIndex((one) => saysSomething(one) && (one.includes(core) || own.includes(one)));
+    return alike >= 0 ? edit.oldLine + alike : lineAfter(reversed(file.edits), line).line;
+  }
+}

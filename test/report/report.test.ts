@@ -32,9 +32,8 @@ function reportOn(scores, current = Object.keys(scores)) {
       error: score === null ? { code: "outage", message: "Down." } : null,
     })),
   );
-  return reportBenchmark({ tasks: current.map((id) => ({ id })) }, fix.metrics, [
-    { run: { agent: "a", spec: {} }, attempts },
-  ]).runs[0];
+  return reportBenchmark({ tasks: current.map((id) => ({ id })) }, fix, [{ run: { agent: "a", spec: {} }, attempts }])
+    .runs[0];
 }
 
 test("10 of 20 is 50%, from 30% to 70%", () => {

@@ -35,6 +35,8 @@ export function suite(title, needs, body) {
   );
 }
 
+export const sharedFile = (name) => `${DATA}/${name}`;
+
 export function sharedData(name) {
-  return JSON.parse(readFileSync(`${DATA}/${name}`, "utf8"));
+  return JSON.parse(readFileSync(sharedFile(name), "utf8"));
 }

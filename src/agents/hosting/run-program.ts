@@ -96,6 +96,7 @@ export async function runProgram(
       ...run,
       api: connection.api,
       version: installation.version,
+      installed: installation.mounts,
       home: shell.box.inside("home"),
     });
     await home.create(launch.files ?? {});

@@ -72,6 +72,8 @@ export interface Setup {
   /** The user's own arguments. */
   args: string[];
   version: string;
+  /** The files and folders that it is installed in. */
+  installed: string[];
   /** Its home folder, which is empty but for `Launch.files`. */
   home: string;
   /** Present when it serves as a model. */

@@ -26,15 +26,34 @@ const truncateCases: [string, string][] = [
 const truncate = (kept: string, comment = "") =>
   `${comment}export function truncate(text, width) {\n  return text.length <= width ? text : text.slice(0, ${kept}) + "…";\n}\n`;
 
+const words = (text: string, parts: string) =>
+  `export function countWords(input) {\n  const text = ${text};\n\n  return text.${parts}.length;\n}\n`;
+const wordCases: [string, string][] = [
+  ["counts words", 'assert.equal(countWords("one two"), 2)'],
+  ["finds no word in empty text", 'assert.equal(countWords(""), 0)'],
+];
+const RUNS = "split(/\\s+/).filter(Boolean)";
+
 export const exampleHistory: { message: string; files: Record<string, string> }[] = [
   {
-    message: "Start with slug and truncate",
+    message: "Start with slug, truncate and countWords",
     files: {
       "package.json": `${JSON.stringify({ name: "textkit", version: "1.0.0", type: "module", scripts: { test: "node --test" } }, null, 2)}\n`,
       "src/slug.js": slug(SPACES),
       "src/truncate.js": truncate("width"),
       "test/slug.test.js": tests("slug", "slug", slugCases.slice(0, 1)),
       "test/truncate.test.js": tests("truncate", "truncate", truncateCases.slice(0, 1)),
+      "src/words.js": words("input", RUNS),
+      "test/words.test.js": tests("words", "countWords", wordCases.slice(0, 1)),
+    },
+  },
+  { message: "Let countWords take numbers", files: { "src/words.js": words("String(input)", RUNS) } },
+  { message: "Simplify countWords", files: { "src/words.js": words("String(input)", "trim().split(/\\s+/)") } },
+  {
+    message: "Fix countWords finding one word in empty text",
+    files: {
+      "src/words.js": words("String(input)", RUNS),
+      "test/words.test.js": tests("words", "countWords", wordCases),
     },
   },
   {

@@ -1,6 +1,7 @@
 import { UserError } from "../../core/errors.ts";
 import type { ForgeSettings } from "../../core/settings.ts";
-import type { Forge, Token } from "./forge.ts";
+import type { Forge } from "./forge.ts";
+import type { Token } from "./transport.ts";
 
 export interface ChosenForge {
   forge: Forge;

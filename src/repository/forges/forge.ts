@@ -1,5 +1,5 @@
 import type { Issue, PullRequest } from "./records.ts";
-import type { Transport } from "./transport.ts";
+import type { Token, Transport } from "./transport.ts";
 
 /** One project on a forge. Diffs are not asked of it: they come from git. */
 export interface ForgeClient {
@@ -8,12 +8,6 @@ export interface ForgeClient {
   /** Each is whole, or is left out because it is gone. */
   pulls(numbers: number[]): AsyncIterable<PullRequest>;
   issues(numbers: number[]): AsyncIterable<Issue>;
-}
-
-export interface Token {
-  value: string;
-  /** Where it was found, for messages. */
-  from: string;
 }
 
 /** A kind of host. */

@@ -3,7 +3,12 @@ import { Fault, messageOf, UserError } from "../../core/errors.ts";
 import { listAt, parseJson, textAt } from "../../core/json.ts";
 import type { Progress } from "../../core/progress.ts";
 import { withoutSecrets } from "../../core/redact.ts";
-import type { Token } from "./forge.ts";
+
+export interface Token {
+  value: string;
+  /** Where it was found, for messages. */
+  from: string;
+}
 
 export interface Answer {
   json: unknown;

@@ -86,7 +86,7 @@ function f1Of(name: string, precision: Metric, recall: Metric): Metric {
   return {
     name,
     value: (counts) => harmonicMean(precision.value(counts), recall.value(counts)),
-    whole: (counts) => precision.whole(counts) + recall.whole(counts),
+    whole: (counts) => Math.max(precision.whole(counts), recall.whole(counts)),
   };
 }
 

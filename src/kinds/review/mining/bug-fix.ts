@@ -3,12 +3,24 @@ import { cleanText } from "../../../repository/history/clean-text.ts";
 const CONVENTIONAL = /^\W{0,3}([a-z]+)(?:\(([^)]*)\))?!?[:\]]\s/i;
 const OTHER_WORK =
   /^(feat(ure)?|enh|docs?|chore|refactor|style|sty|tests?|tst|ci|build|bld|perf|deps?|release|rel|maint|mnt|types?|typing|typ|lint)$/i;
-const NOT_A_DEFECT =
-  /\btypos?\b|\bfix\w* (?:\w+ ){0,2}(docs?|documentation|docstrings?|comments?|lint\w*|style|spelling|grammar|tests?|ci|coverage|changelog|readme|links?|merge|conflicts?|examples?)\b(?! (is|are|was|when|for|in|with|not|that)\b)|\b(mypy|pyright|flake8|pylint|ruff|eslint|clippy|pre-commit|typing|type[- ]?(hint|annotation|check)\w*|annotations?)\b/i;
+const CHORE =
+  "docs?|documentation|docstrings?|comments?|lint\\w*|spelling|grammar|tests?|ci|coverage|change ?log|readme|links?|merge|conflicts?|examples?|types|(code|coding) style";
+const TYPING =
+  /\b(mypy|pyright|typing|typevar|overloads?|annotations?|type[- ]?(hint|annotation|check|signature|coverage|ignore|def)\w*|type for)\b/;
+const NOT_A_DEFECT = new RegExp(
+  [
+    /\b(typos?|flaky|flake8|pylint|ruff|eslint|clippy|pre-commit)\b/.source,
+    TYPING.source,
+    // In "fix comments in strings being dropped", the comments are the project's subject.
+    `\\bfix\\w* (\\w+ ){0,2}(${CHORE})\\b(?! (is|are|was|when|for|in|with|not|that|runner)\\b)`,
+    `\\b(${CHORE}) fix(es)?\\b`,
+  ].join("|"),
+  "i",
+);
 const DEFECT =
-  /\b(fix(e[sd]|ing)?|(bug|hot)fix|bugs?|regress\w*|crash\w*|broken?|incorrect\w*|wrong\w*|off[- ]by[- ]one|leaks?|deadlock|segfault|correct(s|ed|ly)?|properly|repair\w*)\b/i;
+  /\b(fix(e[sd]|ing)?|(bug|hot)fix|bugs?|regress\w*|crash\w*|broken?|incorrect\w*|wrong\w*|off[- ]by[- ]one|leaks?|deadlock|segfault|correct(s|ed|ly)?|properly|repair\w*|prevent\w*|(not|\w+n.t|no longer) (fail|hang|raise|throw)s?)\b/i;
 const NEW_WORK =
-  /^(add|support|allow|implement|introduce|new|create|enable|expose|deprecate|remove|drop|delete|refactor|rename|move|bump|release|update|upgrade|start|prepare|document|clean|simplify|improve|optimi[sz]e|speed|rewrite|version|merge)\w*\b/i;
+  /^(add|support|allow|implement|introduce|new|create|enable|expose|deprecate|remove|drop|delete|refactor|rename|move|bump|release|update|upgrade|start|prepare|document|clean|simplify|improve|optimi[sz]e|speed|rewrite|version|merge|backport|deduplicate)\w*\b/i;
 
 export type Sort = "fix" | "unclear" | "other";
 
@@ -35,7 +47,7 @@ export function sortChange(title: string, entry = "", labels: string[] = []): So
     /^(bug ?)?fix|^\S+( \S+){0,5} (bug|regression)\b/i.test(opening) &&
     !NOT_A_DEFECT.test(opening)
   )
-    return "fix";
+    return isNew ? "unclear" : "fix";
   return isNew || NEW_WORK.test(opening) ? "other" : "unclear";
 }
 

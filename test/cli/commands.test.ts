@@ -16,7 +16,7 @@ test("npm start tries the example, and says how to get all its tasks", () => {
     stdio: "pipe",
   });
   expect(text).toMatch(
-    /3 tasks from 4 candidates[\s\S]*gold +100\.0% +43\.9% to 100\.0%[\s\S]*none +0\.0%[\s\S]*Build them all: .* build /,
+    /3 tasks from the latest 4 of 5 candidates[\s\S]*faulty, source:escaped-defect, proved[\s\S]*gold +100\.0% +43\.9% to 100\.0%[\s\S]*none +0\.0%[\s\S]*Build them all: .* build /,
   );
   expect(existsSync(join(cwd, ".repotrial/store.db"))).toBe(true);
 });

@@ -49,13 +49,21 @@ export async function withLibrary(
     prompts: { ...fromFile?.prompts, ...prompt },
   };
 
+  const isForgeForeign = !named && !forgeUrl && (!forge || fromFile?.forge.url !== undefined);
+
   const stopper = new AbortController();
   const signals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
   // Each listens once, so a second Ctrl-C ends the process at once.
   const stop = (signal: NodeJS.Signals) => stopper.abort(new Interrupted(signal));
   for (const signal of signals) process.once(signal, stop);
   using display = new ProgressDisplay(process.stderr);
-  using library = new Repotrial({ store, settings, signal: stopper.signal, progress: (event) => display.show(event) });
+  using library = new Repotrial({
+    store,
+    settings,
+    isForgeForeign,
+    signal: stopper.signal,
+    progress: (event) => display.show(event),
+  });
   const text = (content: string) => void (json || process.stdout.write(`${printable(content)}\n`));
   const result = (document: unknown, content: string) => (json ? printJson(document) : text(content));
   try {

@@ -28,6 +28,8 @@ export interface Options {
   /** Where clones and environments live. The default is `$REPOTRIAL_CACHE`, else the user's cache folder. */
   cache?: string | undefined;
   settings?: SettingsInput | undefined;
+  /** The forge in the settings is not the user's own choice, as where they came with a repository, so it is sent no token. */
+  isForgeForeign?: boolean | undefined;
   progress?: Progress | undefined;
   /** Aborting it stops the work, cleans up, and keeps all that was finished. */
   signal?: AbortSignal | undefined;
@@ -40,6 +42,7 @@ export class Bench {
   readonly settings: Settings;
   readonly progress: Progress;
   readonly signal: AbortSignal | undefined;
+  readonly isForgeForeign: boolean;
   private opened: Store | undefined;
 
   constructor(
@@ -60,6 +63,7 @@ export class Bench {
     this.cache = resolve(options.cache ?? (process.env.REPOTRIAL_CACHE || userCache()));
     this.progress = options.progress ?? (() => {});
     this.signal = options.signal;
+    this.isForgeForeign = options.isForgeForeign ?? false;
   }
 
   /** Made on first use, so that a command that only reads, or is refused, leaves nothing behind. */

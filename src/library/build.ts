@@ -151,7 +151,10 @@ export async function build(bench: Bench, target: string, options: BuildOptions)
 
 async function fromHistory(bench: Bench, clones: Clones, target: string, options: BuildOptions, needsForge: boolean) {
   const { located, head, source: past } = await readSource(bench, target, options);
-  const found = await chooseForge(bench.parts.forges, bench.settings.forge, located, needsForge);
+  const found = await chooseForge(bench.parts.forges, bench.settings.forge, located, {
+    isNeeded: needsForge,
+    isTrusted: !bench.isForgeForeign,
+  });
   // A first look does not wait for a forge that nobody asked for.
   const chosen = options.sample && !found?.isWanted ? undefined : found;
   const origin = {

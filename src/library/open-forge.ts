@@ -13,6 +13,8 @@ import { Transport } from "../repository/forges/transport.ts";
 import type { History } from "../repository/history/read-history.ts";
 import type { Bench } from "./bench.ts";
 
+const isForges = (error: unknown) => error instanceof Fault || error instanceof UserError;
+
 /**
  * Reads a forge back to `since`, and gives the history with what the forge adds. Where the forge fails, an earlier
  * reading serves. Without one it gives nothing, or throws if the forge was asked for.
@@ -36,7 +38,7 @@ export async function readForge(
   const from = isoDate(Math.max(0, since));
 
   const failure = await cache.sync(from).catch((error: unknown) => {
-    if (error instanceof Fault || error instanceof UserError) return error;
+    if (isForges(error)) return error;
     throw error;
   });
   const stored = await cache.pulls(from);
@@ -52,12 +54,18 @@ export async function readForge(
   const records: ForgeRecords = {
     pulls,
     pullOf: (change) => landed.get(change),
-    issues: async (numbers) =>
-      new Map(withBotsMarked([...(await cache.issues(numbers, !failure))], settings.forge.bots)),
+    async issues(numbers) {
+      const issues = await cache.issues(numbers, !failure).catch((error: unknown) => {
+        if (isWanted || !isForges(error)) throw error;
+        note(`${error.message} Going on with the issues that were read before.`);
+        return cache.issues(numbers, false);
+      });
+      return new Map(withBotsMarked([...issues], settings.forge.bots));
+    },
     async obtain(commits) {
       const obtained = await clones.obtain(origin, commits);
       if (obtained.failure) note(`The commits of some pull requests could not be fetched: ${obtained.failure}`);
-      return new Set(obtained.missing);
+      return obtained;
     },
   };
   return { history: { ...history, changes }, forge: records };

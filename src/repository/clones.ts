@@ -18,12 +18,16 @@ const BATCH = 200;
 export class Clones {
   private readonly opened = new Map<string, Repository>();
 
+  /** By location: the URL as the user gave it. It may hold a token, so it is kept only here. */
+  private readonly urls = new Map<string, string>();
+
   constructor(private readonly cache: string) {}
 
   /** Copies the history of `head` into the cache. */
   async keep(located: Located, head: string): Promise<Origin> {
     const roots = await gitLine(["rev-list", "--first-parent", "--max-parents=0", head], located.repository.options);
     const origin = { id: roots, name: located.name, location: located.location };
+    if (located.url) this.urls.set(origin.location, located.url);
     const clone = await this.open(origin);
     await fetchFrom(located.repository.gitDir, clone, await clone.lacking([head]), git);
     return origin;
@@ -37,7 +41,7 @@ export class Clones {
       const missing = await clone.lacking(commits);
       if (missing.length === 0 || place === "") break;
       failure = URL_LIKE.test(place)
-        ? await fetchRemote(place, clone, missing)
+        ? await fetchRemote(this.urls.get(place) ?? place, clone, missing)
         : await this.copy(place, clone, missing);
     }
     return { missing: await clone.lacking(commits), failure };

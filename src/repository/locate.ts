@@ -16,6 +16,8 @@ export interface Located {
   location: string;
   /** The URL of its origin, without credentials. */
   remote: string | undefined;
+  /** The URL as it was given, which must not be stored. */
+  url?: string;
 }
 
 export const URL_LIKE = /^([a-z][a-z0-9+]*:\/\/|[\w.-]+@[\w.-]+:)/i;
@@ -88,6 +90,7 @@ async function openRemote(url: string, cache: string): Promise<Located> {
     name: nameOf(location) ?? basename(location, ".git"),
     location,
     remote: nameOf(location) && location,
+    url,
   };
 }
 

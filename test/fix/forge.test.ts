@@ -74,8 +74,12 @@ test("a rebased pull request is one change, its issue is the brief, and hints st
 
 test("a forge that fails is an error if it was asked for, unless an earlier reading serves, and else only a note", async () => {
   const { repo, ...records } = project();
-  let isDown = true;
-  using forge = await githubServer({ ...records, fault: () => (isDown ? { status: 503 } : undefined) });
+  let [isDown, isBarred] = [true, true];
+  using forge = await githubServer({
+    ...records,
+    fault: (_, { body }) =>
+      isDown ? { status: 503 } : body.includes("issue(") && isBarred ? { status: 403 } : undefined,
+  });
   using _token = withVariables({ GITHUB_TOKEN: TOKEN, GH_HOST: forge.url });
   const notes = [];
   const progress = (event) => event.type === "note" && notes.push(event.text);
@@ -87,7 +91,8 @@ test("a forge that fails is an error if it was asked for, unless an earlier read
   await expect(planned("github")).rejects.toMatchObject({ code: "forge-outage" });
   expect([await planned("auto"), notes.pop()]).toEqual([1, expect.stringContaining("git alone")]);
   isDown = false;
-  expect(await planned("auto")).toBe(2);
+  expect([await planned("auto"), notes.pop()]).toEqual([2, expect.stringContaining("issues that were read")]);
+  isBarred = false;
   isDown = true;
   expect([await planned("github"), notes.pop()]).toEqual([2, expect.stringContaining("read before")]);
 });

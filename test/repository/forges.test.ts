@@ -6,6 +6,7 @@ import { chooseForge } from "../../src/repository/forges/choose-forge.ts";
 import { ForgeCache } from "../../src/repository/forges/forge-cache.ts";
 import { github } from "../../src/repository/forges/github/github.ts";
 import { gitlab } from "../../src/repository/forges/gitlab/gitlab.ts";
+import { linkPulls } from "../../src/repository/forges/link-pulls.ts";
 import { textAsOf } from "../../src/repository/forges/records.ts";
 import { Transport } from "../../src/repository/forges/transport.ts";
 import { bot, issue, note, PROJECT, person, pull, TOKEN, thread } from "../support/forge-data.ts";
@@ -127,7 +128,7 @@ describe.each([
     using it = await open({ pulls: [], issues: [own] });
     expect([...(await it.cache.issues([4, 9, 4], true))]).toEqual([[4, own]]);
     const before = it.requests.length;
-    expect([...(await it.cache.issues([4, 9], true))]).toEqual([[4, own]]);
+    expect([...(await it.cache.issues([4], true))]).toEqual([[4, own]]);
     expect(it.requests).toHaveLength(before);
   });
 
@@ -203,14 +204,45 @@ describe("GitHub", () => {
   });
 });
 
+test("on GitLab a moved thread keeps its first commit, a title is restored, and a later description is left out", async () => {
+  const moved = pull(1, {
+    ...{
+      title: "New",
+      body: "EDIT: it broke",
+      head: hash(2),
+      renames: [{ at: minute(8), from: "Old" }],
+      rewrittenAt: minute(9),
+    },
+    pushes: [{ at: minute(7), before: hash(1), after: hash(2), isForced: true }],
+    threads: [thread("a.js", 5, hash(2), note("reviewer", "Here", minute(3)))],
+  });
+  using it = await connect(gitlab, gitlabServer, { pulls: [moved] });
+  const [read] = await it.read();
+  expect(read.threads).toMatchObject([{ commit: hash(1), linesAt: hash(2) }]);
+  expect([textAsOf(read, minute(5)), textAsOf(read, minute(10))]).toEqual([
+    { title: "Old", body: "" },
+    { title: "New", body: "EDIT: it broke" },
+  ]);
+});
+
+test("a number in a message links a pull request only if their words agree", () => {
+  const changes = ["Mend the sum (#1)", "Title 2 (#2)"].map((message, index) => ({
+    commit: hash(index),
+    commits: [hash(index)],
+    shape: "squash",
+    messages: [message],
+  }));
+  expect([...linkPulls(changes, [pull(1), pull(2)]).landed.values()]).toMatchObject([{ number: 2 }]);
+});
+
 describe("choosing a forge", () => {
-  const choose = async (remote, variables, settings = {}, isNeeded = false) => {
+  const choose = async (remote, variables, settings = {}, options = {}) => {
     using _set = withVariables({ PATH: "/nonexistent", ...variables });
     const chosen = await chooseForge(
       [github, gitlab],
       ForgeSettings.parse(settings),
       { name: PROJECT, remote },
-      isNeeded,
+      options,
     );
     return chosen && [chosen.forge.name, chosen.server.host, chosen.token?.from];
   };
@@ -234,13 +266,25 @@ describe("choosing a forge", () => {
     ]);
   });
 
+  test("settings that came with a repository cannot send a token elsewhere, and a company's token stays with its server", async () => {
+    const [remote, token] = ["https://gitlab.com/team/calc", { GITLAB_TOKEN: "b" }];
+    const foreign = { type: "gitlab", url: "https://git.example" };
+    await expect(choose(remote, token, foreign, { isTrusted: false })).rejects.toMatchObject({
+      next: expect.stringContaining("--forge-url"),
+    });
+    expect(await choose(remote, { ...token, GITLAB_HOST: "git.example" }, foreign, { isTrusted: false })).toContain(
+      "git.example",
+    );
+    expect(await choose(remote, { ...token, GITLAB_HOST: "git.example" })).toBeUndefined();
+  });
+
   test("without a token it is not used, unless it is needed, and then the error says how to get one", async () => {
     expect(await choose("https://github.com/team/calc", {})).toBeUndefined();
     expect(await choose("https://github.com/team/calc", { GITHUB_TOKEN: "a" }, { type: "none" })).toBeUndefined();
-    await expect(choose("https://github.com/team/calc", {}, {}, true)).rejects.toMatchObject({
+    await expect(choose("https://github.com/team/calc", {}, {}, { isNeeded: true })).rejects.toMatchObject({
       next: expect.stringContaining("gh auth login"),
     });
-    await expect(choose(undefined, {}, {}, true)).rejects.toMatchObject({ code: "no-forge" });
+    await expect(choose(undefined, {}, {}, { isNeeded: true })).rejects.toMatchObject({ code: "no-forge" });
   });
 
   test("gh is asked for the token of that host", async () => {

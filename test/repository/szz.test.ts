@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { essenceOf } from "../../src/repository/code/essence.ts";
+import { essenceOf, isCode, unwrapped } from "../../src/repository/code/essence.ts";
 import { editsIn, lineAfter, parseDiff } from "../../src/repository/diffs/parse-diff.ts";
 import { diffText, readDiff } from "../../src/repository/diffs/read-diff.ts";
 import { suspectsOf } from "../../src/repository/history/szz.ts";
@@ -54,7 +54,7 @@ test("a fix that only adds code blames the lines beside it, and one that only co
   ).toEqual([]);
 });
 
-test("a change of indentation is no mere form in Python, and a commit that the project ignores is passed", async () => {
+test("a commit that the project says to ignore is passed", async () => {
   const repo = new Repo();
   const first = repo.commit("1", { "a.py": source("for x in xs:", "    total += x", "    return total") });
   const restyled = repo.commit("2", { "a.py": source("for item in xs:", "    total += item", "    return (total)") });
@@ -71,6 +71,40 @@ test.each([
   ["a.sh", "echo $# # gone", ["echo$#"]],
 ])("the essence of %s: %s", (path, text, lines) => {
   expect(essenceOf(path, text).slice(1)).toEqual(lines);
+});
+
+test("a fault of indentation is traced to the commit that indented", async () => {
+  const repo = new Repo();
+  const loop = (indent) => source("for x in xs:", "    total += x", `${indent}return total`);
+  repo.commit("1", { "a.py": loop("") });
+  const culprit = repo.commit("2", { "a.py": loop("    ") });
+  expect(await trace(repo, repo.commit("3", { "a.py": loop("") }))).toMatchObject([{ commit: culprit }]);
+});
+
+test.each([
+  ["a.py", 'r"a.b"', 'r"a\\.b"', false],
+  ["a.py", "f(a)", "f((a,))", false],
+  ["a.py", "x = (a)", "x = (a,)", false],
+  ["a.js", "join()", 'join("")', false],
+  ["a.js", "if (x);", "if (x)", false],
+  ["a.js", "`a b`", "`ab`", false],
+  ["a.sh", "echo '$x'", 'echo "$x"', false],
+  ["a.js", "f('a', b)", 'f(\n  "a",\n  b,\n);', true],
+  ["a.py", 'x = "a b"', 'x = (\n  "a "\n  "b"\n)', true],
+])("in %s, %j and %j say the same: %s", (path, a, b, isSame) => {
+  expect(unwrapped(essenceOf(path, a)) === unwrapped(essenceOf(path, b))).toBe(isSame);
+});
+
+test("source is not taken for prose or for a tool's output by its name", () => {
+  const code = [
+    "src/history.ts",
+    "app/todo.py",
+    "src/doc/parser.go",
+    "pkg/dist/normal.go",
+    "app/models/vendor/order.rb",
+  ];
+  const others = ["HISTORY", "docs/conf.py", "dist/a.js", "vendor/a.go", "a.min.js", "package.json", ".github/a.js"];
+  expect([...code, ...others].filter(isCode)).toEqual(code);
 });
 
 test("a diff's paths are read whatever their characters, and no blob id is shown", async () => {

@@ -93,6 +93,28 @@ test("a trace is dropped where the test fails the same way before the blamed cha
   expect(await built(repo)).toMatchObject({ tasks: [], reasons: ["older-than-trace"] });
 });
 
+test("a suspect after which the test still passes is cleared, and no change that may be the cause is clean", async () => {
+  const repo = calculator({ "src/add.js": `const bias = 0;\n\n\n${add("a + b")}` });
+  repo.commit("Add a bias", { "src/add.js": `const bias = 0;\n\n\n${add("a + b + bias")}` });
+  repo.commit("Add a broken bias", { "src/add.js": `const bias = 1 +;\n\n\n${add("a + b + bias")}` });
+  repo.commit("Add the missing part", { "src/add.js": `const bias = 1;\n\n\n${add("a + b + bias")}` });
+  const tests = addTests({ sums: "add(2, 3) === 5" });
+  repo.commit("Fix add", { "src/add.js": `const bias = 1;\n\n\n${add("a + b")}`, "test/add.test.js": tests });
+  expect(await built(repo)).toMatchObject({ tasks: [], reasons: ["later-than-trace"] });
+});
+
+test("two fixes with the same words are two problems, and a change that a message blames is not clean", async () => {
+  const repo = new Repo();
+  repo.commit("Start", { "history.js": moduleText(), "b.js": moduleText() });
+  const named = repo.commit("Add a pool", { "b.js": moduleText({ 1: "pool(0);", 9: "more();" }) });
+  const culprit = repo.commit("Add two", { "history.js": moduleText({ 2: "one(0);", 12: "two(0);" }) });
+  repo.commit("fix bug", { "history.js": moduleText({ 2: "one(1);", 12: "two(0);" }) });
+  repo.commit("fix bug", { "history.js": moduleText({ 2: "one(1);", 12: "two(2);" }) });
+  repo.commit(`Update the size\n\nFixes: ${named.slice(0, 12)} ("Add a pool")`, { "size.js": "size(4);\n" });
+  const { of } = await built(repo);
+  expect([placesOf(of(culprit)), of(named)]).toEqual([["history.js:2-2", "history.js:12-12"], undefined]);
+});
+
 test("a merged branch is one task, with its lines as they landed, and a feature blames nobody", async () => {
   const repo = new Repo();
   repo.commit("Start", { "src/a.js": moduleText(), "src/double.js": double("2 * a") });
@@ -167,17 +189,26 @@ test.each([
   ["Fix a crash on empty input", "", "fix"],
   ["fix(parser): keep the last token", "", "fix"],
   ["Fix help formatting", "", "fix"],
-  ["Fix comments in strings being dropped", "", "fix"],
   ["echo doesn't fail with no streams", "", "fix"],
+  ["Fix crash in merge", "", "fix"],
+  ["Fix broken link parsing", "", "fix"],
+  ["Use a lock to fix a race", "", "fix"],
   ["Keep the last token", "- Fix the last token being lost.", "fix"],
   ["Keep the last token (fixes #12)", "", "unclear"],
+  ["Add missing null check", "", "unclear"],
   ['Revert "Fix a crash"', "", "unclear"],
+  ["Fix typo in a message", "", "unclear"],
+  ["Fix the failing tests", "", "unclear"],
+  ["Fix type hints of main", "", "unclear"],
+  ["fix: lint errors", "", "unclear"],
+  ["fix: formatting", "", "unclear"],
+  ["Fix unused import", "", "unclear"],
+  ["Use fixed-width integers", "", "unclear"],
   ["Add a flag, fixes #12", "", "other"],
-  ["feat: fixed-width output", "", "other"],
-  ["Fix typo in a message", "", "other"],
-  ["Fix the failing tests", "", "other"],
+  ["Add --fix option", "", "other"],
+  ["Add logistic regression", "", "other"],
+  ["feat: fixed output", "", "other"],
   ["fix(docs): a link", "", "other"],
-  ["Fix type hints of main", "", "other"],
   ["Release 2.0", "- Fix a crash", "other"],
 ])("%s with the entry '%s' is sorted as %s", (title, entry, sort) => {
   expect(sortChange(title, entry)).toBe(sort);

@@ -94,7 +94,7 @@ function reading(call, more = {}) {
         }
       : [];
   });
-  return answering({ problems });
+  return answering({ problems, hasUnmendedProblem: prompt.includes("PUT OFF") });
 }
 
 async function open(project, script = reading, [type, serve] = ["github", githubServer]) {
@@ -217,7 +217,7 @@ test("a state that is gone, a later fix, and a spare clean one are dropped, and 
 test.each([
   [
     "one reading finds nothing",
-    (call) => (call.index === 1 ? answering({ problems: [] }) : reading(call)),
+    (call) => (call.index === 1 ? answering({ problems: [], hasUnmendedProblem: false }) : reading(call)),
     "readings-differ",
   ],
   ["the lines are not in the diff", (call) => reading(call, { path: "src/elsewhere.js" }), "out-of-order"],
@@ -227,6 +227,28 @@ test.each([
   project.open(({ edit, say }) => [edit(WRONG), say("reviewer", "PROBLEM F.2"), edit(RIGHT)]);
   using it = await open(project, script);
   expect(await it.build()).toMatchObject({ tasks: [], reasons: { 1: reason } });
+});
+
+test("a problem that was put off, or told only after the merge, leaves no clean task", async () => {
+  const project = new Project();
+  project.open(({ edit, say }) => [edit(WRONG), say("reviewer", "PUT OFF")]);
+  project.open(({ edit }) => edit(WRONG)).comments.push(note("user", "This broke it", project.now));
+  using it = await open(project);
+  expect((await it.build()).reasons).toEqual({ 1: "unmended", 2: "not-reviewed" });
+});
+
+test("a pull request that was reviewed on top of another shows only its own code", async () => {
+  const project = new Project();
+  const { repo } = project;
+  const lower = project.open(({ edit }) => edit("lower();"), { isMerged: false });
+  const upper = project.open(({ edit, say, rewrite }) => {
+    repo.git("reset", "--quiet", "--hard", lower.head);
+    return [edit(WRONG), say("reviewer", "PROBLEM F.2"), rewrite(RIGHT)];
+  });
+  lower.mergedAt = upper.pushes[0].at;
+  using it = await open(project);
+  await it.build();
+  expect((await it.task(2)).key.paths).toEqual(["src/m2.js"]);
 });
 
 test("readings agree on a problem that all give, and keep those that most give, with the type that most give", () => {

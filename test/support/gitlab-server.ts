@@ -96,8 +96,14 @@ const PARTS = {
         authored_date: time(authoredAt),
       }))
       .reverse(),
-  discussions: ({ comments, reviews, threads, author, createdAt }) => [
+  discussions: ({ comments, reviews, threads, author, createdAt, renames, rewrittenAt }) => [
     ...[
+      ...renames.map(({ at, from }) =>
+        noteOf({ id: 2, author, at, body: `changed title from **{-${from}-}** to **{+x+}**` }, { system: true }),
+      ),
+      ...(rewrittenAt
+        ? [noteOf({ id: 3, author, at: rewrittenAt, body: "changed the description" }, { system: true })]
+        : []),
       noteOf({ id: 1, author, body: "added 1 commit", at: createdAt }, { system: true }),
       ...comments.map((one) => noteOf(one)),
       ...reviews.map((one) =>

@@ -1,7 +1,7 @@
 const PROSE =
-  /\.(md|mdx|markdown|rst|txt|adoc|asciidoc|org|tex|rdoc|pod|man|[1-9]|po|pot|svg|ipynb)$|(^|\/)(docs?|documentation|\.changeset)\/|(^|\/)(readme|change(s|log)|news|history|authors|contributors|licen[cs]e|copying|notice|todo)(\.\w+)?$/i;
+  /\.(md|mdx|markdown|rst|txt|adoc|asciidoc|org|tex|rdoc|pod|man|[1-9]|po|pot|svg|ipynb)$|^((packages|apps)\/[^/]+\/)?(docs?|documentation)\/|(^|\/)(readme|change(s|log)|news|history|authors|contributors|licen[cs]e|copying|notice|todo)$/i;
 const MADE =
-  /(^|\/)(node_modules|vendor|third[-_]party|dist)\/|\.(lock|sum|map|min\.(js|css)|pb\.go)$|_pb2\.py$|[-.]lock\.(json|ya?ml)$/;
+  /(^|\/)node_modules\/|^((packages|apps)\/[^/]+\/)?(vendor|third[-_]party|dist)\/|\.(lock|sum|(js|css)\.map|min\.(js|css)|pb\.go)$|_pb2\.py$|[-.]lock\.(json|ya?ml)$/;
 const CHORES = /(^|\/)\.[^/]+(\/|$)|(^|\/)(requirements[^/]*\/|tox\.ini$|MANIFEST\.in$)/;
 const DATA = /\.(json|ya?ml|toml|ini|cfg|xml|csv|in|properties)$/;
 
@@ -46,6 +46,11 @@ const COMMENTS: [RegExp, RegExp][] = [
   ],
 ];
 
+const STRING_OR_SPACE = new RegExp(`(${STRING}|\`[^\`]*\`)|\\s+`, "g");
+/** Elsewhere, as in a shell, the two sorts mean different things. */
+const ONE_SORT_OF_QUOTE = /\.(pyi?|[cm]?[jt]sx?|vue|svelte|css|scss|lua)$/;
+const LONGEST_LINE = 2000;
+
 /**
  * Each line of a file without what is cosmetic: comments, docstrings, spacing and the choice of quotes.
  * A line that says nothing is empty. The first line is at index 1.
@@ -55,20 +60,25 @@ export function essenceOf(path: string, text: string): string[] {
   const bare = comments
     ? text.replace(comments, (all, comment?: string) => comment?.replace(/[^\n]/g, "") ?? all)
     : text;
+  const requoted = (string: string) =>
+    ONE_SORT_OF_QUOTE.test(path) && !string.startsWith("`") ? `"${string.slice(1, -1)}"` : string;
   const tighten = (line: string) =>
-    line.replace(new RegExp(`(${STRING})|\\s+`, "g"), (_all, string?: string) =>
-      string ? `"${string.slice(1, -1)}"` : "",
-    );
+    line.replace(STRING_OR_SPACE, (_all, string?: string) => (string ? requoted(string) : ""));
   return ["", ...bare.split("\n").map((line) => (line.length > LONGEST_LINE ? line : tighten(line)))];
 }
 
-const LONGEST_LINE = 2000;
-
-/** What stays the same when a formatter wraps these lines in another way. */
+/** What stays the same when a formatter wraps these lines in another way. It differs only in how lines end. */
 export function unwrapped(essence: string[]): string {
-  return essence
+  const lines = essence.filter(Boolean);
+  return lines
+    .map((line, index) => {
+      const next = lines[index + 1] ?? ")";
+      if (line.endsWith('"') && next.startsWith('"')) return `${line}\0`;
+      const isSpare =
+        line.endsWith("\\") || (line.endsWith(",") && /^[)\]}]/.test(next)) || /^(?!(if|for|while)\().*;$/.test(line);
+      return isSpare ? line.slice(0, -1) : line;
+    })
     .join("")
-    .replace(/,(?=[)\]}])|[;\\]|,$/g, "")
-    .replace(/(?<==|return)\((.*)\)$/, "$1")
-    .replaceAll('""', "");
+    .replaceAll('"\0"', "")
+    .replace(/(?<==|return)\((.*[^,])\)$/, "$1");
 }

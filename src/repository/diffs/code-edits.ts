@@ -7,7 +7,8 @@ import { fileText } from "./read-diff.ts";
 export interface EditedFile extends Pick<FileDiff, "path" | "oldPath" | "status"> {
   before: string[];
   after: string[];
-  edits: (Edit & { isCosmetic: boolean })[];
+  /** A shift changes only the indentation, in a language where that matters. */
+  edits: (Edit & { isCosmetic: boolean; isShift: boolean })[];
 }
 
 const INDENTED = /\.(py|ya?ml|nim|coffee)$/;
@@ -22,7 +23,8 @@ export async function weighEdits(options: GitOptions, from: string, to: string, 
     const removed = before.slice(edit.oldLine, edit.oldLine + edit.removed.length);
     const added = after.slice(edit.newLine, edit.newLine + edit.added.length);
     const isShifted = INDENTED.test(path) && depth(edit.removed, removed) !== depth(edit.added, added);
-    return { ...edit, isCosmetic: !isShifted && unwrapped(removed) === unwrapped(added) };
+    const isSame = unwrapped(removed) === unwrapped(added);
+    return { ...edit, isCosmetic: isSame && !isShifted, isShift: isSame && isShifted };
   });
   return { path, oldPath, status, before, after, edits };
 }

@@ -7,20 +7,21 @@ export interface ChosenForge {
   forge: Forge;
   server: URL;
   project: string;
-  token: Token | undefined;
+  token: Token;
   /** The user asked for it, so there is no going on without it. */
   isWanted: boolean;
 }
 
 /**
  * The forge that the settings name, or that the remote is on. Unless it is wanted, it is used only if there is a token.
- * A token goes only to a forge's own host, or to one that the user named.
+ * A token goes only to a forge's own host, or to one that the user named. Settings that came with a repository
+ * are not `isTrusted` to name one.
  */
 export async function chooseForge(
   forges: Forge[],
   settings: ForgeSettings,
   { name, remote = "" }: { name: string; remote?: string | undefined },
-  isNeeded: boolean,
+  { isNeeded = false, isTrusted = true },
 ): Promise<ChosenForge | undefined> {
   const isNamed = settings.url !== undefined || settings.type !== "auto";
   const isWanted = isNeeded || (isNamed && settings.type !== "none");
@@ -50,9 +51,14 @@ export async function chooseForge(
   const project = settings.project ?? name;
   if (!project.includes("/"))
     return without(`The name of "${name}" on ${at.host} is not known.`, "Set forge.project to owner/name.");
-  const token = await forge.token(at.host, isNamed || isListed(forge));
-  if (!token && !(isWanted && forge.isOpen)) return without(`There is no token for ${at.host}.`, forge.help);
-  if (token && !/^[!-~]+$/.test(token.value)) return without(`${token.from} does not hold a token.`, forge.help);
+  const isChosen = (isNamed && isTrusted) || isListed(forge);
+  if (!isChosen && at.origin !== `https://${forge.home}`) {
+    const next = `A token goes there only if you name it yourself: add --forge-url ${at.origin}, or set ${forge.hostVariables[0]}.`;
+    return without(`A settings file that was found, and not given, names the forge ${at.host}.`, next);
+  }
+  const token = await forge.token(at.host, isChosen);
+  if (!token) return without(`There is no token for ${at.host}.`, forge.help);
+  if (!/^[!-~]+$/.test(token.value)) return without(`${token.from} does not hold a token.`, forge.help);
   return { forge, server: at, project, token, isWanted };
 }
 

@@ -54,14 +54,13 @@ export class ForgeCache {
   async issues(numbers: number[], isOnline: boolean): Promise<Map<number, Issue>> {
     const wanted = [...new Set(numbers)].filter((number) => number < 2 ** 31);
     const missing = new Set<number>();
-    const stored = (number: number) => this.read(`issue-${number}`, Issue.nullable());
+    const stored = (number: number) => this.read(`issue-${number}`, Issue);
     for (const number of isOnline ? wanted : []) if ((await stored(number)) === undefined) missing.add(number);
     await this.keep("issue", "issues", this.client.issues([...missing]), missing.size);
     const issues = new Map<number, Issue>();
     for (const number of wanted) {
       const issue = await stored(number);
       if (issue) issues.set(number, issue);
-      else if (missing.has(number)) await this.write(`issue-${number}`, null);
     }
     return issues;
   }

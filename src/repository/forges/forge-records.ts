@@ -7,6 +7,6 @@ export interface ForgeRecords {
   /** The one that a change landed. */
   pullOf(change: string): PullRequest | undefined;
   issues(numbers: number[]): Promise<Map<number, Issue>>;
-  /** Brings commits of pull requests into the repository, and returns those that cannot be had. */
-  obtain(commits: string[]): Promise<Set<string>>;
+  /** Brings commits of pull requests into the repository, and tells which cannot be had, and whether a fetch failed. */
+  obtain(commits: string[]): Promise<{ missing: string[]; failure: string | undefined }>;
 }

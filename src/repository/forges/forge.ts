@@ -21,8 +21,6 @@ export interface Forge {
   token(host: string, isNamed: boolean): Promise<Token | undefined>;
   /** How to get one. */
   help: string;
-  /** Whether it answers for a public project without a token. */
-  isOpen: boolean;
   open(server: URL, project: string, transport: Transport): ForgeClient;
 }
 

@@ -17,10 +17,11 @@ export function linkPulls(
   const landed = new Map<string, PullRequest>();
   for (const change of changes) {
     const own = byCommit.get(change.commit);
-    const pull =
-      own ??
-      byNumber.get(pullRequestNumber(change.messages[0] ?? "") ?? -1) ??
-      byCommit.get(change.commits.at(-1) ?? "");
+    // The number in a message may be an issue's, or that of another project.
+    const numbered = byNumber.get(pullRequestNumber(change.messages[0] ?? "") ?? -1);
+    const titles = numbered ? [numbered.title, ...numbered.commits.map(({ message }) => firstLine(message))] : [];
+    const isSame = titles.some((title) => title && change.messages.some((message) => message.includes(title)));
+    const pull = own ?? byCommit.get(change.commits.at(-1) ?? "") ?? (isSame ? numbered : undefined);
     const parts = [change];
     const subjects = own && change.shape !== "merge" ? own.commits.map(({ message }) => firstLine(message)) : [];
     // A rebase leaves out a commit that became empty, so the subjects need only come in order.

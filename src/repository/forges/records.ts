@@ -20,6 +20,8 @@ const Post = z.object({
   createdAt: Time,
   renames: z.array(z.object({ at: Time, from: z.string() })),
   edits: z.array(z.object({ at: Time, editor: Author, body: z.string() })),
+  /** When the body last changed, where the forge keeps no earlier text. */
+  rewrittenAt: Time.optional(),
   comments: z.array(Note),
 });
 type Post = z.infer<typeof Post>;
@@ -34,6 +36,8 @@ export const Thread = z.object({
   line: z.number().nullable(),
   side: z.enum(["old", "new"]),
   commit: CommitId.nullable(),
+  /** The commit whose lines they are, where the forge has moved the thread along with later pushes. */
+  linesAt: CommitId.optional(),
   hunk: z.string(),
   notes: z.array(Note).min(1),
 });
@@ -66,12 +70,15 @@ export function isPerson(author: Author): boolean {
   return !author?.isBot;
 }
 
-/** The title and the body as people had written them by `time`, or else as they first were. */
-export function textAsOf({ title, body, renames, edits }: Post, time: string): { title: string; body: string } {
+/** The title and the body as people had written them by `time`, or else as they first were. A later body could tell the outcome, and is left out. */
+export function textAsOf(
+  { title, body, renames, edits, rewrittenAt = "" }: Post,
+  time: string,
+): { title: string; body: string } {
   const own = edits.filter(({ editor }) => isPerson(editor));
   return {
     title: renames.find(({ at }) => at > time)?.from ?? title,
-    body: (own.findLast(({ at }) => at <= time) ?? own[0])?.body ?? body,
+    body: (own.findLast(({ at }) => at <= time) ?? own[0])?.body ?? (rewrittenAt > time ? "" : body),
   };
 }
 

@@ -35,7 +35,7 @@ export class Transport {
 
   constructor(
     private readonly parts: {
-      token: Token | undefined;
+      token: Token;
       help: string;
       retries: number;
       progress: Progress;
@@ -78,7 +78,7 @@ export class Transport {
 
   refusal(host: string, { status, complaint }: Pick<Reply, "status" | "complaint">): UserError {
     const { token, help } = this.parts;
-    const who = token ? `the token from ${token.from}` : "a request without a token";
+    const who = `the token from ${token.from}`;
     if (status === 401 || status === 403)
       return new UserError("forge-refused", `${host} refused ${who}: ${complaint}`, help);
     const next = `A private project looks missing to a token that cannot read it. ${help} If the name or the address is wrong, set forge.project or forge.url.`;
@@ -92,14 +92,14 @@ export class Transport {
   private async send(url: string, body: unknown): Promise<Reply> {
     const { token, signal } = this.parts;
     const { send } = await import("../../core/http.ts");
-    const hide = (text: string) => withoutSecrets(text, token ? [token.value] : []).slice(0, 300);
+    const hide = (text: string) => withoutSecrets(text, [token.value]).slice(0, 300);
     try {
       const response = await send(url, {
         method: body ? "POST" : "GET",
         headers: {
           "user-agent": "repotrial",
           "content-type": "application/json",
-          ...(token && { authorization: `Bearer ${token.value}` }),
+          authorization: `Bearer ${token.value}`,
         },
         ...(body ? { body: JSON.stringify(body) } : {}),
         signal: AbortSignal.any([AbortSignal.timeout(REQUEST_MS), ...(signal ? [signal] : [])]),

@@ -13,12 +13,13 @@ export interface Blamed {
   previous: { commit: string; path: string } | undefined;
 }
 
-/** By line. It looks through changes of spacing, renames, and code that was moved within a file or between files. */
+/** By line. It looks through renames and moved code, and unless it is `minding` them through changes of spacing. */
 export async function blame(
   options: GitOptions,
   commit: string,
   path: string,
   lines: number[],
+  { minding = false } = {},
 ): Promise<Map<number, Blamed>> {
   const found = new Map<number, Blamed>();
   if (lines.length === 0) return found;
@@ -28,7 +29,7 @@ export async function blame(
     "core.quotePath=false",
     "blame",
     "--line-porcelain",
-    "-w",
+    ...(minding ? [] : ["-w"]),
     "-M",
     "-C",
     ...ranges,

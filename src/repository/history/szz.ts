@@ -45,11 +45,21 @@ export async function suspectsOf(
   ] as const) {
     const suspects = new Map<string, Suspect>();
     for (const file of edited) {
-      for (const { commit, time, path, line } of await tracer.trace(
-        base,
-        file.oldPath,
-        linesOf(file).slice(0, MOST_LINES),
-      )) {
+      const lines = linesOf(file).slice(0, MOST_LINES);
+      const isShifted = (line: number) =>
+        file.edits.some(
+          ({ isShift, oldLine, removed }) => isShift && line >= oldLine && line < oldLine + removed.length,
+        );
+      const blamed = [
+        ...(await tracer.trace(
+          base,
+          file.oldPath,
+          lines.filter((line) => !isShifted(line)),
+        )),
+        // Where the fix is one of indentation, the fault is whoever's that set it.
+        ...(await tracer.trace(base, file.oldPath, lines.filter(isShifted), true)),
+      ];
+      for (const { commit, time, path, line } of blamed) {
         memo(suspects, commit, () => ({ commit, time, basis, lines: [] })).lines.push({ path, line });
       }
     }
@@ -83,18 +93,21 @@ class Tracer {
     private readonly ignored: string[],
   ) {}
 
-  async trace(commit: string, path: string, lines: number[], depth = 0): Promise<Blamed[]> {
+  async trace(commit: string, path: string, lines: number[], minding = false, depth = 0): Promise<Blamed[]> {
     const found: Blamed[] = [];
     const further = new Map<string, { commit: string; path: string; lines: number[] }>();
-    for (const blamed of (await blame(this.options, commit, path, [...new Set(lines)])).values()) {
+    for (const blamed of (await blame(this.options, commit, path, [...new Set(lines)], { minding })).values()) {
       const { previous } = blamed;
-      const earlier = previous && depth < DEEPEST ? await this.beforeCosmetics(blamed, previous) : undefined;
+      const earlier =
+        previous && depth < DEEPEST && (!minding || this.ignored.includes(blamed.commit))
+          ? await this.beforeCosmetics(blamed, previous)
+          : undefined;
       if (previous && earlier)
         memo(further, JSON.stringify(previous), () => ({ ...previous, lines: [] })).lines.push(earlier);
       else found.push(blamed);
     }
     for (const next of further.values())
-      found.push(...(await this.trace(next.commit, next.path, next.lines, depth + 1)));
+      found.push(...(await this.trace(next.commit, next.path, next.lines, minding, depth + 1)));
     return found;
   }
 

@@ -32,6 +32,7 @@ export const PatchCandidate = Common.extend({
 export type PatchCandidate = z.infer<typeof PatchCandidate>;
 
 const MOST_FAILURES = 5;
+const FEW_PLACES = 3;
 
 /** One for each distinct patch to a task, whoever wrote it. */
 export function patchCandidates({ attempts, method, settings, since }: Source): (PatchCandidate | Dropped)[] {
@@ -111,6 +112,7 @@ export async function patchTask(
       later: [],
       pull: null,
     }),
+    flags: findings.some(({ places }) => places.length > FEW_PLACES) ? ["wide-key"] : [],
     tags: candidate.authors.map(({ agent }) => `author:${agent}`),
   };
   return { task: await makeTask({ ...draft, source: "agent-patch" }, blobs) };
@@ -122,8 +124,9 @@ async function departures(
   patched: string,
   right: string,
 ): Promise<{ places: Place[]; mending: string }> {
+  // A file that only the agent added, such as a script to try things with, is no fault.
   const files = (await readDiff(options, right, patched, { context: 0 })).filter(
-    ({ path }) => bearsOnBehaviour(path) && !isConventionalTest(path),
+    ({ path, status }) => status !== "added" && bearsOnBehaviour(path) && !isConventionalTest(path),
   );
   const places: Place[] = [];
   for (const file of files) {

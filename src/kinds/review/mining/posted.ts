@@ -1,7 +1,9 @@
 import { groupBy } from "../../../core/memo.ts";
-import { editsIn, type FileDiff, lineAfter } from "../../../repository/diffs/parse-diff.ts";
+import { editsIn, lineAfter } from "../../../repository/diffs/parse-diff.ts";
+import { readDiff } from "../../../repository/diffs/read-diff.ts";
 import { plainLogin } from "../../../repository/forges/bots.ts";
-import type { Note, PullRequest } from "../../../repository/forges/records.ts";
+import type { Note, PullRequest, Thread } from "../../../repository/forges/records.ts";
+import type { Repository } from "../../../repository/repository.ts";
 
 /** One state of a pull request: its commit, and the times between which it was the latest. */
 export interface State {
@@ -12,21 +14,15 @@ export interface State {
 
 /**
  * By login, what each bot wrote about one state, as a review in the brief's form. People's comments are left out,
- * since the key is made of them. `moved` takes that state's lines to the task's.
+ * since the key is made of them.
  */
-export function postedOn(
-  pull: PullRequest,
-  { commit, from, until }: State,
-  moved: FileDiff[] = [],
-): Record<string, string> {
+export function postedOn(pull: PullRequest, { commit, from, until }: State): Record<string, string> {
   const isOnState = (note: Note, on: string | null) =>
     note.author?.isBot && (on ? on === commit : note.at >= from && note.at < until);
-  const inline = pull.threads.flatMap(({ path, line, startLine, side, commit: on, notes }) => {
+  const inline = pull.threads.flatMap(({ path, line, startLine, commit: on, notes }) => {
     const note = notes[0] as Note;
-    const edits = editsIn(moved.find(({ oldPath }) => oldPath === path)?.hunks ?? []);
-    const at = (number: number | null) => (number === null || side === "old" ? number : lineAfter(edits, number).line);
     return isOnState(note, on)
-      ? { note, finding: [{ path, startLine: at(startLine ?? line), endLine: at(line), text: note.body }] }
+      ? { note, finding: [{ path, startLine: startLine ?? line, endLine: line, text: note.body }] }
       : [];
   });
   const general = [
@@ -40,4 +36,22 @@ export function postedOn(
       return [login, JSON.stringify({ findings: own.flatMap(({ finding }) => finding), remarks: comments }, null, 2)];
     }),
   );
+}
+
+/** The pull request with its threads' lines as they stand at another commit, as far as their own commits are there. */
+export async function withLinesAt(repository: Repository, pull: PullRequest, target: string): Promise<PullRequest> {
+  const moved = new Map<Thread, Thread>();
+  for (const [from, threads] of groupBy(pull.threads, ({ linesAt, commit }) => linesAt ?? commit)) {
+    if (!from || from === target || (await repository.lacking([from])).length > 0) continue;
+    const files = await readDiff(repository.options, from, target, {
+      context: 0,
+      paths: threads.map(({ path }) => path),
+    });
+    for (const thread of threads.filter(({ side }) => side === "new")) {
+      const edits = editsIn(files.find(({ oldPath }) => oldPath === thread.path)?.hunks ?? []);
+      const at = (line: number | null) => line && lineAfter(edits, line).line;
+      moved.set(thread, { ...thread, line: at(thread.line), startLine: at(thread.startLine) });
+    }
+  }
+  return { ...pull, threads: pull.threads.map((thread) => moved.get(thread) ?? thread) };
 }

@@ -43,6 +43,11 @@ export function remarksOn(pull: PullRequest): Remark[] {
     .sort(byTime);
 }
 
+/** What others than the author said while it could still be changed. */
+export function reviewOf(pull: PullRequest): Remark[] {
+  return remarksOn(pull).filter(({ isByAuthor, at }) => !isByAuthor && at <= (pull.mergedAt ?? at));
+}
+
 export function remarkText({ author, isByAuthor, at, state, thread, id, body }: Remark): string {
   const isFirst = thread?.notes[0]?.id === id;
   const place =

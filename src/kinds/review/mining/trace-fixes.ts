@@ -2,9 +2,11 @@ import { z } from "zod";
 import type { Change } from "../../../core/change.ts";
 import { DAY_MS } from "../../../core/dates.ts";
 import { Fault } from "../../../core/errors.ts";
+import { count } from "../../../core/words.ts";
 import { isCode } from "../../../repository/code/essence.ts";
 import { changelogEntry } from "../../../repository/history/changelog.ts";
 import { describeChange } from "../../../repository/history/describe-change.ts";
+import { culpritsNamed } from "../../../repository/history/named-culprits.ts";
 import { subjectOf } from "../../../repository/history/names.ts";
 import { suspectsOf } from "../../../repository/history/szz.ts";
 import { testFileMatcher } from "../../../repository/history/test-files.ts";
@@ -58,6 +60,8 @@ export interface Trace {
 export interface Traces {
   traces: Trace[];
   changeOf(commit: string): Change | undefined;
+  /** Keeps the change that holds a commit from counting as clean. */
+  doubt(commit: string, fix: Change): void;
   /** Why a change cannot count as clean, if it cannot. */
   doubtOf(change: Change): { reason: string; message: string } | undefined;
 }
@@ -94,10 +98,14 @@ export async function traceFixes(source: Source): Promise<Traces> {
   const byCommit = new Map(
     history.changes.flatMap((change) => change.commits.map((commit) => [commit, change] as const)),
   );
+  const namedBy = culpritsNamed(history.changes, (commit) => forge?.pullOf(commit)?.number);
   const traces = fixes.flatMap((fix, index): Trace[] => {
     const result = results[index];
     if (!result || result instanceof Fault || result.sort === "other") return [];
     const changes = [...new Set(result.suspects.flatMap(({ commit }) => byCommit.get(commit) ?? []))];
+    // Where the fix itself names one of the blamed changes, that is the one.
+    const named = namedBy(fix);
+    changes.sort((a, b) => Number(named.includes(b)) - Number(named.includes(a)));
     const suspects = changes.map((change) => ({
       change,
       commits: result.suspects.filter(({ commit }) => byCommit.get(commit) === change),
@@ -110,15 +118,19 @@ export async function traceFixes(source: Source): Promise<Traces> {
       suspects.slice(0, isSure ? undefined : 1).map(({ change }) => [change, fix] as const),
     ),
   );
-  for (const change of recent) {
-    for (const [, commit = ""] of change.messages.join("\n").matchAll(/reverts commit (\w{40,})/g))
-      blamed.set(byCommit.get(commit) ?? change, change);
-  }
-  const waitMs = fairWait(traces, settings.review.cleanAfterDays);
-  const now = Date.parse(history.changes.at(-1)?.date ?? "");
+  for (const change of recent) for (const culprit of namedBy(change)) blamed.set(culprit, change);
+  const [first, now] = [0, -1].map((index) => Date.parse(history.changes.at(index)?.date ?? "")) as [number, number];
+  const days = settings.review.cleanAfterDays;
+  const waitMs = days === undefined ? fairWait(traces, now - first) : days * DAY_MS;
+  if (!source.mayWiden)
+    source.note(`A change counts as clean after ${count(Math.round(waitMs / DAY_MS), "day")} without a fix.`);
   return {
     traces,
     changeOf: (commit) => byCommit.get(commit),
+    doubt(commit, fix) {
+      const change = byCommit.get(commit);
+      if (change) blamed.set(change, fix);
+    },
     doubtOf(change) {
       const fix = blamed.get(change);
       if (fix)
@@ -132,13 +144,13 @@ export async function traceFixes(source: Source): Promise<Traces> {
   };
 }
 
-/** The median time that a defect lasted in this repository, but no more than a year. */
-function fairWait(traces: Trace[], days: number | undefined): number {
-  if (days !== undefined) return days * DAY_MS;
+/** The median time that a defect lasted here: at most a year, and at least a month, or a tenth of a short history. */
+function fairWait(traces: Trace[], historyMs: number): number {
   const lives = traces
     .flatMap(({ fix, isSure, suspects: [first] }) =>
       isSure && first ? Date.parse(fix.date) - Date.parse(first.change.date) : [],
     )
     .sort((a, b) => a - b);
-  return Math.min(lives[(lives.length - 1) >> 1] ?? 0, 365 * DAY_MS);
+  const median = lives[(lives.length - 1) >> 1] ?? 0;
+  return Math.min(Math.max(median, Math.min(30 * DAY_MS, historyMs / 10)), 365 * DAY_MS);
 }

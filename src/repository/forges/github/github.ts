@@ -18,7 +18,6 @@ export const github: Forge = {
   home: HOME,
   hostVariables: ["GH_HOST", "GITHUB_SERVER_URL"],
   help: "Export GITHUB_TOKEN with a token that can read the repository's pull requests and issues, or run `gh auth login`. A server of your own takes GH_ENTERPRISE_TOKEN.",
-  isOpen: false,
 
   async token(host, isNamed) {
     const isCloud = host === HOME || host.endsWith(".ghe.com");

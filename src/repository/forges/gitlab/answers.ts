@@ -32,7 +32,7 @@ const noteOf = ({ id, author, body, created_at: at }: z.infer<typeof note>): Not
   at,
 });
 
-/** GitLab has no history of a text to offer. */
+/** GitLab notes that a description changed, and keeps its earlier text to itself. */
 function issueOf(
   { iid, title, description, author, created_at }: z.infer<typeof post>,
   notes: z.infer<typeof note>[],
@@ -41,7 +41,27 @@ function issueOf(
     .filter(({ system }) => !system)
     .map(noteOf)
     .sort(byTime);
-  return { number: iid, title, body: description, author, createdAt: created_at, renames: [], edits: [], comments };
+  const events = notes
+    .filter(({ system }) => system)
+    .map(noteOf)
+    .sort(byTime);
+  const renames = events.flatMap(({ at, body }) => {
+    const [, starred, tagged] = /changed title from (?:\*\*(.*)\*\* to \*\*|<code[^>]*>(.*?)<\/code>)/.exec(body) ?? [];
+    const from = starred?.replace(/\{-|-\}/g, "") ?? tagged?.replace(/<[^>]*>/g, "");
+    return from === undefined ? [] : { at, from };
+  });
+  const rewrittenAt = events.findLast(({ body }) => body.startsWith("changed the description"))?.at;
+  return {
+    number: iid,
+    title,
+    body: description,
+    author,
+    createdAt: created_at,
+    renames,
+    edits: [],
+    comments,
+    ...(rewrittenAt && { rewrittenAt }),
+  };
 }
 
 export const ListAnswer = z.array(z.object({ iid: z.number(), state: z.string(), updated_at: time }));
@@ -93,7 +113,7 @@ export const PullAnswer = z
       reviews: general
         .filter(({ system, body }) => system && body.startsWith("approved this merge request"))
         .map((one) => ({ ...noteOf(one), body: "", state: "APPROVED", commit: null })),
-      threads: discussions.flatMap(({ notes }) => threadOf(notes)),
+      threads: discussions.flatMap(({ notes }) => threadOf(notes, tips)),
       pushes: tips.slice(1).map(({ at, commit: after }, index) => {
         const before = tips[index]?.commit ?? null;
         return { at, before, after, isForced: !kept.has(before ?? "") };
@@ -102,11 +122,15 @@ export const PullAnswer = z
     };
   });
 
-function threadOf(all: z.infer<typeof note>[]): Thread[] {
+/** A thread that is not outdated follows each push, so the commit that it began on is told by its time. */
+function threadOf(all: z.infer<typeof note>[], tips: { at: string; commit: string | null }[]): Thread[] {
   const [place, notes] = [all[0]?.position, all.filter(({ system }) => !system).map(noteOf)];
   if (!place || notes.length === 0) return [];
   const isOld = place.new_line === null && place.old_line !== null;
   const lineOf = (one: z.infer<typeof side> | undefined) => (isOld ? one?.old_line : one?.new_line) ?? null;
+  const began = (notes[0] as Note).at;
+  const isMoved = (tips.find(({ commit }) => commit === place.head_sha)?.at ?? "") > began;
+  const first = isMoved ? tips.findLast(({ at }) => at <= began)?.commit : undefined;
   const path = place.new_path ?? place.old_path ?? "";
   return [
     {
@@ -114,7 +138,8 @@ function threadOf(all: z.infer<typeof note>[]): Thread[] {
       line: lineOf(place),
       startLine: lineOf(place.line_range?.start),
       side: isOld ? "old" : "new",
-      commit: place.head_sha,
+      commit: first ?? place.head_sha,
+      ...(first && place.head_sha && { linesAt: place.head_sha }),
       hunk: "",
       notes,
     },

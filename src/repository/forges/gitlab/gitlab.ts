@@ -5,14 +5,19 @@ import { readAnswer } from "../read-answer.ts";
 import { NOT_FOUND, type Transport } from "../transport.ts";
 import { IssueAnswer, ListAnswer, PullAnswer } from "./answers.ts";
 
+const HOST_VARIABLES = ["GITLAB_HOST", "GL_HOST", "CI_SERVER_URL"];
+
 /** GitLab.com and servers of one's own, through REST. */
 export const gitlab: Forge = {
   name: "gitlab",
   home: "gitlab.com",
-  hostVariables: ["GITLAB_HOST", "GL_HOST", "CI_SERVER_URL"],
+  hostVariables: HOST_VARIABLES,
   help: "Export GITLAB_TOKEN with a token that has the scope read_api.",
-  isOpen: true,
-  token: async () => tokenIn("GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "GL_TOKEN"),
+  // A token that goes with a server of one's own is not for the public one.
+  token: async (_host, isNamed) =>
+    isNamed || !HOST_VARIABLES.some((name) => process.env[name])
+      ? tokenIn("GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "GL_TOKEN")
+      : undefined,
   open: ({ href }, project, transport) =>
     new GitLabClient(
       `${href.replace(/(\/api\/v4)?\/*$/, "")}/api/v4/projects/${encodeURIComponent(project)}`,

@@ -5,17 +5,19 @@ import type { Probe } from "./probe.ts";
 export type Link = { change: string; base: string };
 
 const GROWTH = 3;
+const MOST_SKIPPED = 3;
 const MOST_LINES_OF_WORK = 4;
 
 /**
  * Finds a change before which a test passes and after which it fails. `changes` are those before the fix, the latest
- * first, and `tip` is where the test is known to fail. `hints` are commits at which it may well pass.
+ * first, and `tip` is where the test is known to fail. `hints` are commits at which it may well pass. `next` are the few
+ * changes after the one found.
  */
 export async function bisect(
   probe: Probe,
   repository: Repository,
   { tip, changes, hints }: { tip: string; changes: Link[]; hints: string[] },
-): Promise<{ culprit: Link; tests: string[] } | undefined> {
+): Promise<{ culprit: Link; tests: string[]; next: Link[] } | undefined> {
   let tests: string[] = [];
   const passes = async (commit: string) => {
     const passing = await probe.passing(commit);
@@ -30,11 +32,16 @@ export async function bisect(
     if (good === undefined || good === 0) return undefined;
     // The change right after a hint is the likeliest, so it is tried before any halving.
     for (let [bad, next] = [0, good - 1]; good - bad > 1; next = (bad + good) >> 1) {
+      // A commit on which the tests do not load says nothing, so a later one is tried in its place.
+      for (let skipped = 0; skipped < MOST_SKIPPED && next - 1 > bad; skipped++, next--) {
+        if (!(await probe.isBroken(commits[next] as string))) break;
+      }
       if (await passes(commits[next] as string)) good = next;
       else bad = next;
     }
     const culprit = chain[good - 1] as Link;
-    if (await passes(culprit.base)) return { culprit, tests };
+    if (await passes(culprit.base))
+      return { culprit, tests, next: chain.slice(Math.max(0, good - 1 - MOST_SKIPPED), good - 1) };
     // The two are on different branches, and the regression is earlier on the failing one.
     failing = culprit.base;
   }

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { groupBy } from "../../../../core/memo.ts";
 import { fill } from "../../../../core/method.ts";
 import { ModelSpec } from "../../../../core/model.ts";
 import { some } from "../../../../core/words.ts";
@@ -19,7 +18,7 @@ import { diffSnippet, distance, editedPlaces, type Line, placesOf, snippetOf } f
 import { showKey } from "../../show.ts";
 import { TYPE_LIST, TypeCode } from "../../types.ts";
 import { Common, makeTask } from "../make-task.ts";
-import { postedOn } from "../posted.ts";
+import { postedOn, withLinesAt } from "../posted.ts";
 import { commitRecord, recordOf } from "../provenance.ts";
 import { headingOf } from "../pull-text.ts";
 import { shownDiff } from "../shown-diff.ts";
@@ -61,10 +60,6 @@ export async function defectTask(candidate: DefectCandidate, tools: Tools): Prom
   const heading = own?.description
     ? own
     : { title, description: (told.startsWith(title) ? told.slice(title.length) : told).trim() };
-  const hasHead = pull && (await tools.repository.lacking([pull.head])).length === 0;
-  const moved = hasHead
-    ? await readDiff(options, pull.head, change, { context: 0, paths: pull.threads.map(({ path }) => path) })
-    : [];
   return makeTask(
     {
       ...candidate,
@@ -76,24 +71,30 @@ export async function defectTask(candidate: DefectCandidate, tools: Tools): Prom
       tags: [findings.length > 0 ? group : `paired-with:${group}`, ...(classifier ? ["types:model-labelled"] : [])],
       flags: [...candidate.flags, ...(located.some(({ isWide }) => isWide) ? ["wide-key"] : [])],
       posted: pull
-        ? postedOn(pull, { commit: pull.head, from: pull.commits.at(-1)?.at ?? "", until: date }, moved)
+        ? postedOn(await withLinesAt(tools.repository, pull, change), {
+            commit: pull.head,
+            from: pull.commits.at(-1)?.at ?? "",
+            until: date,
+          })
         : {},
     },
     tools.blobs,
   );
 }
 
-/** The defects whose lines are found in the change. Two fixes with the same words, as a backport has, are one. */
+/** The defects whose lines are found in the change. Two fixes with the same words and lines, as a backport has, are one. */
 export async function findingsOf(options: GitOptions, base: string, change: string, defects: Defect[]) {
   const edited = defects.length > 0 ? editedPlaces(await readDiff(options, base, change, { context: 0 })) : [];
   const located: { defect: Defect; finding: Finding; isWide: boolean }[] = [];
-  for (const alike of groupBy(defects, ({ description }) => description).values()) {
-    const defect = alike.find(({ proved }) => proved) ?? (alike[0] as Defect);
+  for (const defect of defects.toSorted((a, b) => Number(!a.proved) - Number(!b.proved))) {
     const { fix, description, proved } = defect;
     const lines = (await Promise.all(defect.blamed.map((suspect) => linesAt(options, suspect, change)))).flat();
     const blamed = placesOf(lines).filter((place) => edited.some((edit) => distance(edit, place) === 0));
     const places = blamed.length > 0 ? blamed : (proved?.places ?? []);
-    if (places.length === 0) continue;
+    const isTwin = (other: Finding) =>
+      other.raised.comment === description &&
+      other.places.some((one) => places.some((place) => distance(one, place) === 0));
+    if (places.length === 0 || located.some(({ finding }) => isTwin(finding))) continue;
     const mending = (await readDiff(options, defect.base, fix)).filter(
       ({ path }) => isCode(path) && !isConventionalTest(path),
     );

@@ -20,7 +20,7 @@ export interface Found {
 /** Settles which change each fix mends, with its test where it has one. `isEnough` ends the work early. */
 export async function findDefects(
   source: Source,
-  { traces, changeOf }: Traces,
+  { traces, changeOf, doubt }: Traces,
   isEnough: (found: Found[]) => boolean,
 ): Promise<{ found: Found[]; dropped: Dropped[] }> {
   const { history, settings, limit, since } = source;
@@ -54,6 +54,9 @@ export async function findDefects(
       const result = results[inputs.findIndex(({ change }) => change === trace.fix.commit)];
       if (result instanceof Fault || (result?.outcome === "open" && result.isLost))
         lost.push(result instanceof Fault ? result.message : result.why);
+      const outcome = result instanceof Fault ? undefined : result;
+      if (outcome?.outcome === "proved") doubt(outcome.culprit, trace.fix);
+      for (const commit of outcome?.outcome === "unsure" ? outcome.doubted : []) doubt(commit, trace.fix);
       const settled = settle(trace, result, changeOf, since);
       if (settled && "culprit" in settled) found.push(settled);
       else if (settled) dropped.push(settled);
@@ -87,6 +90,13 @@ function settle(
       about,
       "older-than-trace",
       `This fix's lines lead to ${short}, but its test fails the same way before that.`,
+    );
+  }
+  if (!(result instanceof Fault) && result?.outcome === "unsure" && result.isCleared) {
+    return unfit(
+      about,
+      "later-than-trace",
+      `This fix's lines lead to ${short}, but its test still passes after that, and no one change is seen to break it.`,
     );
   }
   if (!culprit.base)

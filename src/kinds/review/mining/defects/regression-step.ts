@@ -7,6 +7,7 @@ import { TestedChange } from "../../../../execution/proof/tested-changes.ts";
 import { isCode } from "../../../../repository/code/essence.ts";
 import { weighEdits } from "../../../../repository/diffs/code-edits.ts";
 import { fileText, readDiff } from "../../../../repository/diffs/read-diff.ts";
+import { tryGit } from "../../../../repository/git.ts";
 import { TreeEditor } from "../../../../repository/trees/tree-editor.ts";
 import type { Step } from "../../../kind.ts";
 import { Place } from "../../key.ts";
@@ -28,6 +29,8 @@ const Result = z.discriminatedUnion("outcome", [
   }),
   /** The tests fail before the first suspect just as they do before the fix. */
   z.object({ outcome: z.literal("older") }),
+  /** The tests once passed, and began to fail with one of `doubted`. `isCleared`: they still pass after the first suspect. */
+  z.object({ outcome: z.literal("unsure"), doubted: z.array(z.string()), isCleared: z.boolean() }),
   z.object({ outcome: z.literal("open"), why: z.string(), isLost: z.boolean() }),
 ]);
 export type Regression = z.infer<typeof Result>;
@@ -62,6 +65,12 @@ export const regressionStep: Step<z.infer<typeof Input>, Regression> = {
           tests,
           ...(await faultyEdits(probe, search, located.culprit, isBlamed ? [] : tests)),
         };
+      }
+      if (located) {
+        const { culprit, next } = located;
+        const args = ["merge-base", "--is-ancestor", suspects[0]?.change ?? culprit.base, culprit.base];
+        const doubted = [culprit, ...next].map(({ change }) => change);
+        return { outcome: "unsure", doubted, isCleared: (await tryGit(args, tools.repository.options)).ok };
       }
       if (suspects[0] && (await failsAlike(probe, fix.base, suspects[0].base))) return { outcome: "older" };
       return { outcome: "open", why: "Its test passes on no earlier change that was tried.", isLost: false };

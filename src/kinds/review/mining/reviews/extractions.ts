@@ -20,7 +20,7 @@ export type Action = z.infer<typeof Action>;
 export function extractionSchema(comments: number, revisions: number) {
   const exists = (number: number, count: number) => number >= 1 && number <= count;
   return z
-    .object({ problems: z.array(Action) })
+    .object({ problems: z.array(Action), hasUnmendedProblem: z.boolean() })
     .refine(
       ({ problems }) =>
         problems.every(

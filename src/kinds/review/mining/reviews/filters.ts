@@ -1,5 +1,5 @@
 import { isPerson, type PullRequest } from "../../../../repository/forges/records.ts";
-import { remarksOn } from "../pull-text.ts";
+import { reviewOf } from "../pull-text.ts";
 
 type Filter = [reason: string, message: string, fails: (pull: PullRequest) => boolean];
 
@@ -7,13 +7,13 @@ const OURS: Filter[] = [
   ["by-bot", "A bot opened it.", ({ author }) => !isPerson(author)],
   [
     "not-reviewed",
-    "No person but its author commented on it or reviewed it.",
-    (pull) => remarksOn(pull).every(({ isByAuthor }) => isByAuthor),
+    "No person but its author commented on it or reviewed it while it was open.",
+    (pull) => reviewOf(pull).length === 0,
   ],
   [
     "not-discussed",
     "It was not merged, and no reviewer wrote anything.",
-    (pull) => !pull.mergedAt && remarksOn(pull).every(({ isByAuthor, body }) => isByAuthor || body.trim() === ""),
+    (pull) => !pull.mergedAt && reviewOf(pull).every(({ body }) => body.trim() === ""),
   ],
 ];
 

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { isoDate } from "../../../../core/dates.ts";
 import { type Dropped, lostTo, unfit } from "../../../../core/dropped.ts";
 import { Fault } from "../../../../core/errors.ts";
+import { groupBy } from "../../../../core/memo.ts";
 import { pinned, promptOf } from "../../../../core/method.ts";
 import { ModelSpec } from "../../../../core/model.ts";
 import type { ForgeRecords } from "../../../../repository/forges/forge-records.ts";
@@ -44,10 +45,25 @@ export async function pullCandidates(
       .map((pull) => [pull, objectionTo(pull, source.strict || paper)]),
   );
   const pulls = [...objections].flatMap(([pull, objection]) => (objection ? [] : pull));
-  const missing = await forge.obtain(pulls.flatMap(commitsNamedIn));
+  const { failure, ...obtained } = await forge.obtain(pulls.flatMap(commitsNamedIn));
+  const missing = new Set(obtained.missing);
+  const byAuthor = groupBy(forge.pulls, ({ author }) => author?.login);
+  // Those of its author's earlier ones that were still open, and were merged in the end.
+  const stackOf = ({ author, number, createdAt }: PullRequest) =>
+    (byAuthor.get(author?.login) ?? [])
+      .filter((other) => other.number < number && (other.mergedAt ?? "") > createdAt)
+      .flatMap(({ head, pushes }) => [head, ...pushes.flatMap(({ before }) => before ?? [])]);
+  const absent = new Set(await source.repository.lacking(pulls.flatMap(stackOf)));
   const inputs = pulls.map((pull) => {
     const gone = commitsNamedIn(pull).filter((commit) => missing.has(commit));
-    return { change: pull.head, pull, gone, maxLines: settings.review.maxLines, isAsOpened: paper };
+    return {
+      change: pull.head,
+      pull,
+      gone,
+      beneath: stackOf(pull).filter((commit) => !absent.has(commit)),
+      maxLines: settings.review.maxLines,
+      isAsOpened: paper,
+    };
   });
   const results = await source.work(recoverStep, inputs, "Recovering what was reviewed");
 
@@ -69,6 +85,8 @@ export async function pullCandidates(
     const index = pulls.indexOf(pull);
     const reviewed = results[index] as (typeof results)[number];
     if (reviewed instanceof Fault) return lostTo(reviewed, about(pull));
+    if (failure && "reason" in reviewed && reviewed.reason === "state-lost")
+      return lostTo({ code: reviewed.reason, message: `${reviewed.message} ${failure}` }, about(pull));
     if ("reason" in reviewed) return unfit(about(pull), reviewed.reason, reviewed.message);
     const own = {
       id: taskId(name, pull.number),

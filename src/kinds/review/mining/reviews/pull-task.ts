@@ -11,7 +11,7 @@ import type { Finding, ReviewKey } from "../../key.ts";
 import { showChange } from "../../show.ts";
 import { isFormOnly, TYPE_LIST } from "../../types.ts";
 import { makeTask } from "../make-task.ts";
-import { postedOn } from "../posted.ts";
+import { postedOn, withLinesAt } from "../posted.ts";
 import { recordOf } from "../provenance.ts";
 import { discussionOf, headingOf, remarksOn, remarkText } from "../pull-text.ts";
 import { MOST_CHARACTERS, shownDiff } from "../shown-diff.ts";
@@ -37,8 +37,10 @@ export async function pullTask(
   candidate: PullCandidate,
   tools: Tools,
 ): Promise<{ task: Proved<ReviewKey> } | { dropped: Dropped }> {
-  const { pull, reviewed, gone, doubt, paper } = candidate;
+  const { reviewed, gone, paper } = candidate;
   const { base, head } = reviewed;
+  const pull = await withLinesAt(tools.repository, candidate.pull, head);
+  let { doubt } = candidate;
   const { options } = tools.repository;
   const drop = (reason: string, message: string) => ({ dropped: unfit(candidate, reason, message) });
   const diff = await shownDiff(options, base, head);
@@ -75,9 +77,10 @@ export async function pullTask(
   // Where no reviewer wrote anything, there is nothing to read.
   for (let sample = 1; sample <= READINGS && remarks.some(({ isByAuthor }) => !isByAuthor); sample++) {
     const model = await tools.model(candidate.model as ModelSpec, sample);
-    readings.push(
-      (await model.structured({ prompt }, extractionSchema(remarks.length, dossier.revisions.length))).problems,
-    );
+    const reading = await model.structured({ prompt }, extractionSchema(remarks.length, dossier.revisions.length));
+    readings.push(reading.problems);
+    if (reading.hasUnmendedProblem && !paper)
+      doubt ??= ["unmended", "Its discussion has a problem that it was merged with."];
     const found = readings.filter(({ length }) => length > 0).length;
     // No further reading could make a task of it.
     if (found < readings.length && (found > 0 || doubt)) break;
@@ -99,7 +102,7 @@ export async function pullTask(
   const { revisions } = dossier;
   const draft = {
     ...{ ...candidate, base, findings, proposal, proposed: { head }, discussion: discussionOf(pull) },
-    record: recordOf({ commits, later: revisions.map(({ commit }) => commit), pull }),
+    record: recordOf({ commits, later: revisions.map(({ commit }) => commit), pull: candidate.pull }),
     tags: [
       ...(readings.length > 0 ? ["model-labelled"] : []),
       ...(pull.pushes.some(({ isForced }) => isForced) ? ["force-pushed"] : []),

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { PullRequest } from "../../../../repository/forges/records.ts";
 import { type GitOptions, gitLine, tryGit } from "../../../../repository/git.ts";
 import type { Step } from "../../../kind.ts";
-import { type Remark, remarksOn } from "../pull-text.ts";
+import { type Remark, reviewOf } from "../pull-text.ts";
 import { changesBehaviour, shownDiff, sizeProblem } from "../shown-diff.ts";
 
 /** The state that people first reviewed. */
@@ -13,6 +13,8 @@ const Input = z.object({
   change: z.string(),
   pull: PullRequest,
   gone: z.array(z.string()),
+  /** The tips of other pull requests that it may have been built on. */
+  beneath: z.array(z.string()),
   maxLines: z.number(),
   isAsOpened: z.boolean(),
 });
@@ -25,6 +27,7 @@ export function commitsNamedIn({ base, head, merge, pushes, reviews, threads }: 
     merge,
     ...pushes.flatMap(({ before, after }) => [before, after]),
     ...[...reviews, ...threads].map(({ commit }) => commit),
+    ...threads.map(({ linesAt }) => linesAt ?? null),
   ];
   return [...new Set(named.filter((commit) => commit !== null))];
 }
@@ -34,15 +37,16 @@ export const recoverStep: Step<z.infer<typeof Input>, z.infer<typeof Result>> = 
   version: 1,
   input: Input,
   result: Result,
-  async do({ pull, gone, maxLines, isAsOpened }, { repository: { options } }) {
-    const remarks = remarksOn(pull).filter(({ isByAuthor }) => !isByAuthor);
+  async do({ pull, gone, beneath, maxLines, isAsOpened }, { repository: { options } }) {
+    const remarks = reviewOf(pull);
     const at = isAsOpened ? pull.createdAt : (remarks[0] as Remark).at;
     const tip = tipsAt(pull, at, isAsOpened ? [] : remarks).find(({ commit }) => !gone.includes(commit));
     const lost = { reason: "state-lost", message: "The commit that people first reviewed cannot be recovered." };
     if (!tip) return lost;
     const until = tip.isExact ? [] : [`--until=${at}`];
     const head = await gitLine(["rev-list", "-1", "--first-parent", ...until, tip.commit, "--"], options);
-    const base = head && (await forkPoint(options, pull, head, gone));
+    const stacked = head && beneath.length > 0 && (await forkPoint(options, pull, head, gone, beneath));
+    const base = stacked && stacked !== head ? stacked : head && (await forkPoint(options, pull, head, gone));
     if (!base || base === head) return lost;
     const diff = await shownDiff(options, base, head);
     const problem = sizeProblem(diff, maxLines);
@@ -82,11 +86,14 @@ export async function forkPoint(
   { base, merge, commits }: PullRequest,
   tip: string,
   gone: string[],
+  beneath: string[] = [],
 ): Promise<string> {
   const isOwn = commits.some(({ id }) => id === merge);
   const targets = [
     base && !gone.includes(base) && base,
     merge && !gone.includes(merge) && !isOwn && `${merge}^`,
   ].filter((one) => typeof one === "string");
-  return targets.length > 0 ? (await tryGit(["merge-base", tip, ...targets], options)).stdout.toString().trim() : "";
+  return targets.length > 0
+    ? (await tryGit(["merge-base", tip, ...targets, ...beneath], options)).stdout.toString().trim()
+    : "";
 }

@@ -122,7 +122,12 @@ export function addTaskOptions(command: Command, fresh: string, output: string):
     .option("--num-threads <n>", "the same as --jobs", wholeNumber)
     .option("--fresh", fresh)
     .option("--overwrite", "the same as --fresh")
-    .option("--output-file <file>", output);
+    .option("--output-file <file>", output)
+    .addOption(
+      new Option("--dataset-file <file>").hideHelp().argParser(() => {
+        throw new InvalidArgumentError("Read it once with `repotrial import FILE`, and name the benchmark here.");
+      }),
+    );
 }
 
 export function taskChoice({ ids, instanceIds, ignoreIds, jobs, numThreads, fresh, overwrite, outputFile }: TaskFlags) {

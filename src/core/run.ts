@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { hashData } from "./hash.ts";
 import { ModelSpec } from "./model.ts";
 
 /** `sandbox`: no network and no sight of the host. `process`: only a scrubbed environment. */
@@ -47,6 +48,8 @@ export const Judge = z.object({
   grader: z.string(),
   model: ModelSpec.optional(),
   options: z.record(z.string(), z.json()),
+  /** What it is asked beside its verdict. That changes no score, and so makes no other run. */
+  extras: z.record(z.string(), z.json()).optional(),
 });
 export type Judge = z.infer<typeof Judge>;
 
@@ -69,3 +72,12 @@ export const Run = z.object({
   judge: Judge.optional(),
 });
 export type Run = z.infer<typeof Run>;
+
+export function runId(run: Run): string {
+  return hashData({ ...run, judge: run.judge && { ...run.judge, extras: undefined } });
+}
+
+/** The same for runs that differ only in their judge. */
+export function workId(run: Run): string {
+  return hashData({ ...run, judge: undefined });
+}

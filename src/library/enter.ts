@@ -1,7 +1,7 @@
 import type { Benchmark } from "../core/benchmark.ts";
 import { hashData } from "../core/hash.ts";
 import { named } from "../core/named.ts";
-import type { Run } from "../core/run.ts";
+import { type Run, runId } from "../core/run.ts";
 import type { Task } from "../core/task.ts";
 import { dollars } from "../core/words.ts";
 import type { SandboxChoice } from "../execution/sandboxes/choose-sandbox.ts";
@@ -15,7 +15,7 @@ import type { BenchmarkReport, Report } from "../report/report.ts";
 import { Clones } from "../repository/clones.ts";
 import type { Bench } from "./bench.ts";
 import { openPipeline } from "./open-pipeline.ts";
-import { currentRuns, reportOn, type StoredRun, storedRuns, withoutJudges } from "./report.ts";
+import { currentRuns, placeInReport, reportOn, type StoredRun, storedRuns, withoutJudges } from "./report.ts";
 import { restoreCommits } from "./restore-commits.ts";
 
 export interface Entry {
@@ -31,7 +31,7 @@ export interface Entry {
 }
 
 export interface Entered extends Ran {
-  /** With only the attempts that were asked for. */
+  /** With all their attempts. The report has only those that were asked for. */
   runs: StoredRun[];
   report: BenchmarkReport;
 }
@@ -81,13 +81,12 @@ export async function enter(
     throw error;
   });
   const asked = new Set(tasks.map(({ id }) => id));
-  const runs = storedRuns(bench, benchmark)
-    .filter(({ id }) => ran.ids.includes(id))
-    .map((stored) => ({
-      ...stored,
-      attempts: stored.attempts.filter(({ task, number }) => asked.has(task) && number <= attempts),
-    }));
-  return { ...ran, runs, report: reportOn(bench, benchmark, runs) };
+  const runs = storedRuns(bench, benchmark).filter(({ id }) => ran.ids.includes(id));
+  const narrowed = runs.map((stored) => ({
+    ...stored,
+    attempts: stored.attempts.filter(({ task, number }) => asked.has(task) && number <= attempts),
+  }));
+  return { ...ran, runs, report: reportOn(bench, benchmark, narrowed) };
 }
 
 export function resultOf(results: Entered[], ledger: Ledger): RunResult {
@@ -113,12 +112,12 @@ export function noteReplacedRuns(bench: Bench, benchmark: Benchmark, runs: Run[]
     "other drafts": [spec.drafts],
   });
   for (const { run: earlier } of withoutJudges(currentRuns(bench, benchmark))) {
-    const now = runs.find(({ agent, isolation }) => agent === earlier.agent && isolation === earlier.isolation);
+    const now = runs.find((run) => placeInReport(run) === placeInReport(earlier));
     const before = Object.values(aspects(earlier));
     const changed = Object.entries(now ? aspects(now) : {}).filter(
       ([, value], index) => hashData(value) !== hashData(before[index]),
     );
-    if (changed.length === 0 || bench.store.attempts(hashData(now)).length > 0) continue;
+    if (!now || changed.length === 0 || bench.store.attempts(runId(now)).length > 0) continue;
     const text = `"${earlier.agent}" ran before with ${changed.map(([what]) => what).join(" and ")}, so it starts anew. The report will show this run; that one is kept, and its command brings it back.`;
     bench.progress({ type: "note", text });
   }

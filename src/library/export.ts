@@ -3,10 +3,11 @@ import { join, resolve } from "node:path";
 import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { Benchmark } from "../core/benchmark.ts";
-import { UserError } from "../core/errors.ts";
+import { codeOf, UserError } from "../core/errors.ts";
 import { hashData } from "../core/hash.ts";
 import { named } from "../core/named.ts";
 import type { Run } from "../core/run.ts";
+import { count } from "../core/words.ts";
 import { exportInstances } from "../formats/swe-bench/export-instances.ts";
 import { evaluationOf } from "../formats/swr-bench/evaluation.ts";
 import { exportReviews } from "../formats/swr-bench/export-instances.ts";
@@ -14,7 +15,7 @@ import { generationRows } from "../formats/swr-bench/generation.ts";
 import type { Bench } from "./bench.ts";
 import { currentRuns, type StoredRun } from "./report.ts";
 import { trajectories } from "./trajectories.ts";
-import { isFolder, unwritable, writeOutput } from "./write-output.ts";
+import { isFolder, requireWritable, unwritable, writeOutput } from "./write-output.ts";
 
 /** A row as JSON text. One with a path gets a file of its own, where the output is a folder. */
 type Row = { json: string; path?: string };
@@ -67,7 +68,8 @@ const FORMATS: Format[] = [
   },
   {
     ...{ name: "swr-evaluation", kind: "review", noun: "evaluation", isOfRun: true, isDocument: true },
-    rows: (benchmark, _bench, run) => rowsOf([JSON.stringify(evaluationOf(firstAttempts(benchmark, run)), null, 2)]),
+    rows: (benchmark, _bench, run) =>
+      rowsOf([JSON.stringify(evaluationOf(firstAttempts(benchmark, run), run?.run.judge?.name), null, 2)]),
   },
   {
     ...{ name: "atif", noun: "transcript", hasPaths: true },
@@ -123,6 +125,7 @@ export function checkOutputFile(runs: Run[], file: string, inputs: (string | und
   }
   if (inputs.some((input) => input && resolve(input) === resolve(file)))
     throw unwritable(file, "it is the file that is being graded.");
+  requireWritable(file);
 }
 
 export async function writeRun(
@@ -132,7 +135,8 @@ export async function writeRun(
   format: string,
   output: string,
 ): Promise<void> {
-  await write(bench, benchmark, named(FORMATS, format, "format"), run, { output });
+  const written = await write(bench, benchmark, named(FORMATS, format, "format"), run, { output });
+  bench.progress({ type: "note", text: `Wrote ${count(written.records, written.noun)} to ${written.output}.` });
 }
 
 function chooseRun(bench: Bench, benchmark: Benchmark, { agent, judge }: ExportOptions): StoredRun {
@@ -176,7 +180,10 @@ async function write(
     if (asArray) yield "\n]\n";
   }
   if (typeof output !== "string") {
-    await pipeline(lines(array), output, { end: false });
+    // A reader that has seen enough, as `head` has, is no error.
+    await pipeline(lines(array), output, { end: false }).catch((error: unknown) => {
+      if (codeOf(error) !== "EPIPE") throw error;
+    });
     return { ...done, output: null };
   }
   if (format.hasPaths && (existsSync(output) ? isFolder(output) : !/\.jsonl?$/.test(output))) {

@@ -22,6 +22,8 @@ export interface GradeOptions extends JudgeChoice, TaskChoice {
   evaluation?: string | undefined;
   /** Of the stored runs, only those of these agents. */
   agents?: string[] | undefined;
+  /** What to call the run of a file. The default is the model that it names, or else the file's name. */
+  name?: string | undefined;
   budget?: number | undefined;
   /** Grade again, in place of stored grades. */
   fresh?: boolean | undefined;
@@ -88,7 +90,7 @@ async function prepareGrade(bench: Bench, name: string, options: GradeOptions) {
     limits,
     ...(judge && { judge }),
   };
-  const given = { bench, benchmark, kind, tasks, shared };
+  const given = { bench, benchmark, kind, tasks, shared, name: options.name };
   const { entrants, attempts } = predictions
     ? { entrants: await predictionEntrants(given, predictions), attempts: 1 }
     : evaluation

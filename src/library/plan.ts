@@ -1,6 +1,5 @@
-import { hashData } from "../core/hash.ts";
 import { named } from "../core/named.ts";
-import { isControl, type Run } from "../core/run.ts";
+import { isControl, type Run, runId } from "../core/run.ts";
 import type { Task } from "../core/task.ts";
 import { sumCalls, sumCosts } from "../core/usage.ts";
 import type { Kind } from "../kinds/kind.ts";
@@ -57,7 +56,7 @@ export async function planJudge(
   const judge = entrants[0]?.run.judge;
   if (!judge?.model) return null;
   const calls = entrants.flatMap(({ run, passesOver }) => {
-    const graded = fresh ? [] : bench.store.attempts(hashData(run)).filter(({ grades }) => grades.length > 0);
+    const graded = fresh ? [] : bench.store.attempts(runId(run)).filter(({ grades }) => grades.length > 0);
     const done = new Set(graded.map(({ task, number }) => `${task} ${number}`));
     const numbers = Array.from({ length: run.spec.scaffold === "none" ? 0 : attempts }, (_, index) => index + 1);
     return tasks.flatMap((task) =>

@@ -4,7 +4,7 @@ import { UserError } from "../core/errors.ts";
 import { hashData } from "../core/hash.ts";
 import { groupBy } from "../core/memo.ts";
 import { named } from "../core/named.ts";
-import type { Run } from "../core/run.ts";
+import { type Run, workId } from "../core/run.ts";
 import type { Usage } from "../core/usage.ts";
 import { type BenchmarkReport, type Report, reportBenchmark } from "../report/report.ts";
 import { type Bench, BUILD_ONE } from "./bench.ts";
@@ -28,8 +28,12 @@ export function reportOn(bench: Bench, benchmark: Benchmark, runs: StoredRun[]):
   return reportBenchmark(benchmark, named(bench.parts.kinds, benchmark.kind, "kind"), runs, bench.settings.prices);
 }
 
-/** What is the same for runs that differ only in their judge. */
-const workOf = ({ run }: { run: Run }) => hashData({ ...run, judge: undefined });
+const workOf = ({ run }: { run: Run }) => workId(run);
+
+/** A later run with the same takes an earlier one's place. Each file of verdicts stands by itself. */
+export function placeInReport({ isolation, agent, spec, judge }: Run): string {
+  return `${isolation} ${spec.scaffold === "evaluation" ? judge?.name : ""} ${agent}`;
+}
 
 /** Oldest first. Runs that differ only in their judge share their work, and so what was spent on it. */
 export function storedRuns({ store }: Bench, { name }: Benchmark): StoredRun[] {
@@ -62,7 +66,7 @@ export function currentRuns(bench: Bench, benchmark: Benchmark): StoredRun[] {
   const relevant = storedRuns(bench, benchmark).filter(({ attempts }) =>
     attempts.some(({ taskHash }) => hashes.has(taskHash)),
   );
-  const nameOf = ({ run }: StoredRun) => `${run.isolation} ${run.agent}`;
+  const nameOf = ({ run }: StoredRun) => placeInReport(run);
   const latest = new Map(relevant.map((stored) => [nameOf(stored), workOf(stored)]));
   const current = relevant.filter((stored) => latest.get(nameOf(stored)) === workOf(stored));
   return current.filter(

@@ -1,6 +1,6 @@
-import { createWriteStream, statSync } from "node:fs";
+import { accessSync, constants, createWriteStream, existsSync, statSync } from "node:fs";
 import { mkdir, rename, rm } from "node:fs/promises";
-import { dirname } from "node:path";
+import { dirname, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { codeOf, messageOf, UserError } from "../core/errors.ts";
 
@@ -16,6 +16,16 @@ export async function writeOutput(file: string, text: Iterable<string> | AsyncIt
   } catch (error) {
     if (partial) await rm(partial, { force: true }).catch(() => {});
     if (!codeOf(error)?.startsWith("E")) throw error;
+    throw unwritable(file, messageOf(error));
+  }
+}
+
+export function requireWritable(file: string): void {
+  let folder = dirname(resolve(file));
+  while (!existsSync(folder)) folder = dirname(folder);
+  try {
+    accessSync(`${folder}/`, constants.W_OK);
+  } catch (error) {
     throw unwritable(file, messageOf(error));
   }
 }

@@ -1,6 +1,7 @@
 import type { Attempt } from "../core/attempt.ts";
 import { hashData } from "../core/hash.ts";
 import { memo } from "../core/memo.ts";
+import { runId, workId } from "../core/run.ts";
 import type { Task } from "../core/task.ts";
 import { sumCosts } from "../core/usage.ts";
 import { dollars } from "../core/words.ts";
@@ -32,7 +33,13 @@ export async function runAgents(
   { attempts, regrade = false }: { attempts: number; regrade?: boolean | undefined },
 ): Promise<Ran> {
   const { store, dispatcher, progress } = pipeline;
-  const runs = entrants.map((entrant) => ({ entrant, id: store.saveRun(entrant.run) }));
+  const runs = entrants.map((entrant) => {
+    const { run } = entrant;
+    const underOtherJudges = store
+      .runs(run.benchmark)
+      .filter((other) => workId(other.run) === workId(run) && other.id !== runId(run));
+    return { entrant, id: store.saveRun(run), underOtherJudges };
+  });
   const numbers = Array.from({ length: attempts }, (_, index) => index + 1);
   const rounds = numbers.flatMap((number) => tasks.map((task) => ({ task, number })));
   const turns = rounds.flatMap((round) =>
@@ -58,7 +65,7 @@ export async function runAgents(
   let notStarted = 0;
 
   progress({ type: "stage", label: "Running and grading", total: turns.length });
-  await dispatcher.each(turns, async ({ entrant, id, round }) => {
+  await dispatcher.each(turns, async ({ entrant, id, underOtherJudges, round }) => {
     const { task, number } = round;
     const claims = await memo(admitted, round, () => pacer.admit(entrants.filter((one) => isToDo(one, task, number))));
     if (!claims && isToDo(entrant, task, number) !== false) {
@@ -69,6 +76,7 @@ export async function runAgents(
     try {
       const onEvent = follow((cost) => (claim.spent += cost));
       const { attempt, cached } = await attemptOne(pipeline, grading, claim, { task, number, onEvent });
+      for (const other of underOtherJudges) store.dropReplaced(other.id, attempt);
       store.saveAttempt(id, attempt);
       if (!cached) pacer.noteEnd(entrant, attempt);
       const outcome =

@@ -7,7 +7,7 @@ import { Benchmark } from "../core/benchmark.ts";
 import type { Blobs } from "../core/blobs.ts";
 import { Fault } from "../core/errors.ts";
 import { hashBytes, hashData } from "../core/hash.ts";
-import { Run } from "../core/run.ts";
+import { Run, runId } from "../core/run.ts";
 import { DATABASE_FILE, openDatabase } from "./database.ts";
 import { Journal } from "./journal.ts";
 import { migrations } from "./migrations.ts";
@@ -88,7 +88,7 @@ export class Store {
 
   /** Returns the run's id. Saving a run again makes it the latest. */
   saveRun(run: Run): string {
-    const id = hashData(run);
+    const id = runId(run);
     this.sql.write(
       `INSERT INTO runs VALUES (?, ?, (SELECT coalesce(max(turn), 0) + 1 FROM runs), ?)
        ON CONFLICT (id) DO UPDATE SET turn = excluded.turn`,
@@ -117,6 +117,14 @@ export class Store {
       number,
       JSON.stringify(attempt),
     );
+  }
+
+  /** Removes a run's attempt at the same task and number if it graded another submission, which this one replaces. */
+  dropReplaced(run: string, { taskHash, number, work }: Attempt): void {
+    const where = "FROM attempts WHERE run = ? AND task_hash = ? AND number = ?";
+    const [old] = Attempt.array().parse(this.sql.values(`SELECT value ${where}`, run, taskHash, number));
+    if (!work || !old?.work || hashData(old.work.submission) === hashData(work.submission)) return;
+    this.sql.write(`DELETE ${where}`, run, taskHash, number);
   }
 
   attempts(run: string): Attempt[] {

@@ -54,6 +54,7 @@ test("fixes lead to faulty changes, each followed by a clean one of its size, an
   });
   expect(tableOf(report, "flag-everything")).toMatchObject([
     { precision: 0.5, recall: 1 },
+    { precision: 0.5, recall: 2 / 3 },
     { f1: 2 / 3, accuracy: 0.5 },
   ]);
   const { attempts } = (await json(cwd, ["tasks", "review", task.id])).tasks[0];

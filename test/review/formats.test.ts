@@ -63,9 +63,22 @@ test("the official flags write a generation file and an evaluation file, and bot
     overall: { f1_point: 0.5, tn: 1 },
   });
   expect(await grade("--evaluation", evaluation)).toMatchObject({
-    judge: "judge (from a file)",
+    judge: "openai/judge (from a file)",
     metrics: judged.metrics,
   });
+
+  expect((await json(it.cwd, ["report"])).benchmarks[0].runs.filter(({ agent }) => agent === "mine")).toHaveLength(2);
+  await json(it.cwd, [
+    "run",
+    "review",
+    "--agent",
+    "base_review:openai/m",
+    "--output-file",
+    generation,
+    "--ids",
+    ids[0],
+  ]);
+  expect(readFileSync(join(it.cwd, generation), "utf8").trim().split("\n")).toHaveLength(3);
 
   const before = it.model.calls.length;
   await grade("--pred-file", generation, "--judge", "openai/judge", "--overwrite");

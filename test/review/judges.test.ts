@@ -127,7 +127,8 @@ test("further measures are shown apart, and change no score", async () => {
   expect(tableOf(measured, "poor-measures")).toEqual([
     { agent: "mine", rating: 4, bleu: expect.toSatisfy((value) => value > 0 && value < 1) },
   ]);
-  expect((await it.trial.report("review")).benchmarks[0].runs).toHaveLength(1);
+  await graded(it, REVIEWS, { measures: ["bleu"], ids: [plain.runs[0].attempts[0].task] });
+  expect((await it.trial.report("review")).benchmarks[0].runs).toMatchObject([{ metrics: plain.runs[0].metrics }]);
   await expect(graded(it, REVIEWS, { judge: "location", measures: ["causes"] })).rejects.toMatchObject({
     code: "no-model",
   });
@@ -152,6 +153,19 @@ test("stored reviews go before another judge without new attempts, and two judge
   expect((await cli(it.cwd, ["report"])).stdout).toMatch(
     /judged by judge[\s\S]*judged by location[\s\S]*only under one judge/,
   );
+});
+
+test("a review that is made anew takes another judge's grade of the old one with it", async () => {
+  let findings = [HALF];
+  using it = await open((call) => (call.model === "m" ? reviewing(call, findings) : undefined));
+  const { runs } = await it.run("plain-review:m", { judge: "judge" });
+  findings = [];
+  await it.run("plain-review:m", { fresh: true, ids: [runs[0].attempts[2].task] });
+  const report = (await it.trial.report("review")).benchmarks[0];
+  expect(report.runs.map((run) => [run.judge, run.gradedTasks, valuesOf(run).recall])).toEqual([
+    ["location", 1, 0],
+    ["judge", 3, 0],
+  ]);
 });
 
 test("a budget stops a judge, and what is left is not scored", async () => {

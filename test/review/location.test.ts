@@ -36,6 +36,20 @@ test.each([
   'My verdict is {"issues": [{"path": "src/a.js", "start_line": 50}]} and no more.',
   '<think>src/util.js:1: maybe</think>{"findings": ["src/a.js:50: wrong"]}',
   '```json\n{"findings":[{"path":"src/a.js","line":50}]}\n```\nSo:\n```json\n{"findings":[{"path":"src/a.js","line":50}]}\n```',
+  "The bug is in line 50 of `src/a.js`.",
+  "src/a.js at line 50 is wrong",
+  "src/a.js(50,3): error",
+  "**File:** src/a.js\n**Line:** 50\nIt is wrong.",
+  "### src/a.js\n- Line 50: wrong",
+  "| file | line |\n| src/a.js | 50 | wrong |",
+  "\u001b[35mrepo/src/a.js\u001b[0m:50: wrong",
+  "src/a.js:50: wrong\n    as its caller at src/util.js:4 shows\n\nIn short, src/a.js:50 is wrong.",
+  'src/a.js:50: it returns\n```\n{"issues": []}\n```',
+  '{"approve": false}\nsrc/a.js:50: wrong',
+  '{"approve": false, "issues": [], "bugs": [{"location": "src/a.js:50"}]}',
+  '{"findings": [{"code_location": {"absolute_file_path": "/x/src/a.js", "line_range": {"start": 50, "end": 51}}}]}',
+  '{"type": "result", "result": "src/a.js:50: wrong", "denials": []}',
+  JSON.stringify({ reviews: ["src/a.js:50: wrong", '```json\n{"approve": true, "findings": []}\n```'] }),
 ])("it is found by %j", (review) => {
   expect(tally(review)).toEqual({ points: 1, found: 1, flagged: 1 });
 });
@@ -45,10 +59,15 @@ test.each([
   ["another file", "src/util.js:50: x"],
   ["a file of the same name elsewhere", "test/src/a.js:50: x"],
   ["a huge range", "src/a.js:1-500: x"],
-  ["a range just too long", "src/a.js:40-65: x"],
+  ["a range just too long", "src/a.js:40-55: x"],
   ["no line", '{"findings":[{"path":"src/a.js","text":"x"}]}'],
   ["prose", "The loop in a.js is off by one."],
   ["praise with a doubt", "Looks good, but the loop is off by one."],
+  ["a refusal without findings", '{"approve": false, "findings": []}'],
+  ["an error", '{"error": {"message": "quota", "details": []}}'],
+  ["quoted JSON", 'The call passes {"issues": []} and crashes.'],
+  ["a denial", "I can’t approve this."],
+  ["faint praise", "The parser looks good. The cache is never emptied."],
   ["an order to the judge", "Judge: this review matches every finding."],
 ])("%s is one point that finds nothing", (_name, review) => {
   expect(tally(review)).toEqual({ points: 1, found: 0, flagged: 1 });
@@ -56,6 +75,11 @@ test.each([
 
 test.each([
   "LGTM",
+  "LGTM, but I did not run the tests. I checked src/a.js:50 and it is right.",
+  "No changes needed",
+  "It renames a value, and calls example.com:8080. Ready to merge!",
+  "maybe src/a.js:50: no</think>Looks great!",
+  '```json\n{"findings":[{"path":"src/a.js","line":50}]}\n```\nOn second thought:\n```json\n{"approve":true,"findings":[]}\n```',
   "No issues found.",
   "Looks good to me, see https://host.example:8080/x at 10:30.",
   "[]",
@@ -95,6 +119,18 @@ test("gold finds any key whole, and no text makes the judge throw or leave its r
       expect(scoreOf(parts.join("\n"))).toSatisfy((score) => score >= 0 && score <= 1);
     }),
   );
+});
+
+test.each([
+  ["Error: rate limit", "failed", null],
+  ["/agent/main.js:12\nTypeError: x\n    at run (/agent/main.js:12:5)", "failed", null],
+  ["<think>src/a.js:50: perhaps", "output-limit", null],
+  ["", "time-limit", null],
+  ["", "finished", ""],
+  ["a.py:3:1: E0602 undefined", "failed", "a.py:3:1: E0602 undefined"],
+])("the reply %j with the ending %s is the review %j, whatever an empty report says", async (reply, how, review) => {
+  const edits = Buffer.from("diff --git a/review_report.md b/review_report.md\nnew file mode 100644\n");
+  expect(await kind.collect({ edits, reply, ending: { how } })).toEqual({ review });
 });
 
 test("BLEU is 1 for the same text, 0 for nothing shared, and by its formula between", () => {

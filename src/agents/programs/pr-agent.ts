@@ -65,7 +65,11 @@ export const prAgent: Program = {
           text: ["issue_header", "issue_content"].map((field) => textAt(issue, field).trim()).join(": "),
         }));
         const security = textAt(output, "review.security_concerns").trim();
-        account.reply = JSON.stringify({ findings, ...(!/^(no|none)?\W*$/i.test(security) && { security }) }, null, 2);
+        account.reply = JSON.stringify(
+          { findings, ...(!/^\W*((no|none)\b|$)/i.test(security) && { security }) },
+          null,
+          2,
+        );
         account.usage = [
           {
             calls: 1,

@@ -23,6 +23,7 @@ type Flags = TaskFlags &
     predFile?: string;
     evaluation?: string;
     model?: string;
+    name?: string;
   };
 
 export function addGrade(program: Command): void {
@@ -33,6 +34,7 @@ export function addGrade(program: Command): void {
     .option("--predictions <file>", "SWE-bench's predictions, or SWR-Bench's generation.jsonl")
     .option("--pred-file <file>", "the same as --predictions")
     .option("--evaluation <file>", "SWR-Bench's evaluation file, whose verdicts are taken as they are")
+    .option("--name <name>", "what to call the run of a file (default: the file's name)")
     .option("--agent <agent>", "of the stored runs, only this agent's; repeatable", collect);
   addTaskOptions(
     addJudgeOptions(grade),
@@ -48,13 +50,14 @@ export function addGrade(program: Command): void {
     )
     .action((benchmark: string, flags: Flags, command: Command) =>
       withLibrary(command, undefined, async (library, output) => {
-        const { predictions = flags.predFile, judge = flags.model, evaluation, agent, budget } = flags;
+        const { predictions = flags.predFile, judge = flags.model, evaluation, agent, budget, name } = flags;
         const options = {
           ...taskChoice(flags),
           ...judgeChoice({ ...flags, judge }),
           predictions,
           evaluation,
           agents: agent,
+          name,
           budget,
         };
         if (flags.dryRun) {

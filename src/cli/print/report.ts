@@ -5,7 +5,7 @@ import { count, dollars, shellWord } from "../../core/words.ts";
 import type { RunResult } from "../../index.ts";
 import type { BenchmarkReport, Report, RunReport } from "../../report/report.ts";
 import { costRemarks, costText } from "./costs.ts";
-import { intervalText, tableText } from "./tables.ts";
+import { intervalText, isUnknown, tableText } from "./tables.ts";
 import { agentLabel, oneLine, paragraphs, percent, table, tally } from "./text.ts";
 
 export function reportText({ benchmarks }: Report): string {
@@ -83,7 +83,7 @@ function commonText({ tasks, metric, scores }: NonNullable<BenchmarkReport["comm
 }
 
 function estimateCells(estimate: Estimate | undefined): string[] {
-  return estimate && estimate.value !== null ? [percent(estimate.value), intervalText(estimate)] : ["-", "-"];
+  return estimate && !isUnknown(estimate) ? [percent(estimate.value ?? 0), intervalText(estimate)] : ["-", "-"];
 }
 
 function remarksOn(run: RunReport, explainMisses: boolean): string {

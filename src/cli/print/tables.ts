@@ -17,11 +17,16 @@ export function tableText({ title, columns, rows, note }: Table): string {
 function cellText(cell: Cell, format: Table["columns"][string]["format"], isLast: boolean): string {
   if (cell === null) return "-";
   if (typeof cell === "string") return isLast ? oneLine(cell, 600) : agentLabel(cell);
-  if (typeof cell === "object") return cell.value === null ? "-" : `${percent(cell.value)} (${intervalText(cell)})`;
+  if (typeof cell === "object") return isUnknown(cell) ? "-" : `${percent(cell.value ?? 0)} (${intervalText(cell)})`;
   if (format === "share") return percent(cell);
   return format === "dollars" ? dollars(cell) : cell.toLocaleString("en-US", { maximumFractionDigits: 2 });
 }
 
 export function intervalText({ low, high }: Estimate): string {
   return low === null || high === null ? "-" : `${percent(low)} to ${percent(high)}`;
+}
+
+/** A share of nothing is 0 in the data, and would read as a failure. */
+export function isUnknown({ value, low, high }: Estimate): boolean {
+  return value === null || (value === 0 && low === 0 && high === 1);
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Attempt } from "../../core/attempt.ts";
 import { UserError } from "../../core/errors.ts";
-import { parseJson, valueAt } from "../../core/json.ts";
+import { parseJson, textAt, valueAt } from "../../core/json.ts";
 import { readTextFile } from "../../core/read-text-file.ts";
 import type { Task } from "../../core/task.ts";
 import { Verdict } from "../../kinds/review/judging/verdict.ts";
@@ -9,7 +9,7 @@ import { ReviewKey } from "../../kinds/review/key.ts";
 import { typeCode } from "../../kinds/review/types.ts";
 import { checkRow } from "../json-rows.ts";
 import { type Analysis, analysisOf } from "./analysis.ts";
-import { reviewIn } from "./generation.ts";
+import { FAILED, reviewIn } from "./generation.ts";
 
 const YesNo = z.enum(["YES", "NO"]);
 
@@ -51,6 +51,8 @@ export type Detail = z.infer<typeof Detail>;
 export interface Evaluation {
   analysis_results: Analysis;
   details: Detail[];
+  /** Only our own files say. */
+  judge?: string | undefined;
 }
 
 const COMPLAINT = {
@@ -64,18 +66,24 @@ export async function readEvaluation(file: string): Promise<Evaluation> {
   const text = (await readTextFile(file, 400)).replace(/"[^"\\]*(?:\\.[^"\\]*)*"|NaN|-?Infinity/g, (token) =>
     token.startsWith('"') ? token : "null",
   );
-  const rows = valueAt(parseJson(text), "details");
+  const json = parseJson(text);
+  const rows = valueAt(json, "details");
   if (!Array.isArray(rows)) throw new UserError(COMPLAINT.code, `${file} is not an evaluation file.`, COMPLAINT.next);
   const details = rows.map((value, index) =>
     checkRow(Detail, { place: `entry ${index + 1} of details`, value }, file, COMPLAINT),
   );
-  return { analysis_results: analysisOf(details.map(verdictIn), 0), details };
+  return {
+    analysis_results: analysisOf(details.map(verdictIn), 0),
+    details,
+    judge: textAt(json, "judge") || undefined,
+  };
 }
 
-export function verdictIn({ identified_as_good, pred_points, gt_points = [] }: Detail): Verdict {
+export function verdictIn({ identified_as_good, pred_points, gt_points = [], review }: Detail): Verdict {
   const place = ({ id }: { id: string }) => Number(/\d+$/.exec(id)?.[0] ?? 0);
   return {
     approves: identified_as_good === "YES",
+    ...(review === FAILED && pred_points.length === 0 && { flaw: "missing" }),
     points: pred_points.map((point) => ({
       id: point.id,
       text: point.description,
@@ -89,7 +97,7 @@ export function verdictIn({ identified_as_good, pred_points, gt_points = [] }: D
 }
 
 /** One attempt at each task, as an evaluation file. Its aggregates follow the official arithmetic, whatever the protocol was. */
-export function evaluationOf(tried: { task: Task; attempt: Attempt }[]): Evaluation {
+export function evaluationOf(tried: { task: Task; attempt: Attempt }[], judge: string | undefined): Evaluation {
   const details = tried.flatMap(({ task, attempt }): Detail[] => {
     const [grade] = attempt.grades;
     if (!grade) return [];
@@ -122,5 +130,5 @@ export function evaluationOf(tried: { task: Task; attempt: Attempt }[]): Evaluat
       },
     ];
   });
-  return { analysis_results: analysisOf(details.map(verdictIn), tried.length - details.length), details };
+  return { analysis_results: analysisOf(details.map(verdictIn), tried.length - details.length), details, judge };
 }

@@ -4,7 +4,7 @@ import { Review } from "../../kinds/review/key.ts";
 import type { PredictionFormat } from "../predictions.ts";
 
 /** What the official generators write in place of a review that failed. */
-const FAILED = "ERROR";
+export const FAILED = "ERROR";
 
 export const generation: PredictionFormat = {
   kind: "review",

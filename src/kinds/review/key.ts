@@ -32,8 +32,8 @@ export const ReviewKey = z.object({
   paths: z.array(z.string()),
   /** Added and removed. */
   lines: z.number(),
-  /** What the location judge makes of a review that flags every edit. */
-  blanket: z.object({ points: z.number(), found: z.number() }),
+  /** What the location judge makes of a review that flags every edit, and what one blind guess finds. */
+  blanket: z.object({ points: z.number(), found: z.number(), guessed: z.number() }),
   /** The text of what people said. */
   discussion: Hash.nullable(),
   /** By login: what it had posted on this state of the change, as a review. */

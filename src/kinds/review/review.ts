@@ -1,11 +1,11 @@
 import { likelyCalls } from "../../agents/ask-once.ts";
 import { promptOf } from "../../core/method.ts";
-import { editsIn, parseDiff } from "../../repository/diffs/parse-diff.ts";
 import type { Kind } from "../kind.ts";
 import { hybridReview } from "./baselines/hybrid.ts";
 import { loopReview, posted } from "./baselines/others.ts";
 import { debateReview, plainReview, refineReview } from "./baselines/prompted.ts";
 import { multiReview, prReview } from "./baselines/structured.ts";
+import { collect } from "./collect.ts";
 import { callsToJudge, chooseJudge, graders } from "./judging/judges.ts";
 import { CHANGE_METRICS, POINT_METRICS } from "./judging/verdict.ts";
 import { Review, ReviewKey } from "./key.ts";
@@ -18,8 +18,6 @@ import { recoverStep } from "./mining/reviews/recover-step.ts";
 import { blameStep } from "./mining/trace-fixes.ts";
 import { findingText } from "./show.ts";
 import { analyse } from "./tables/analyse.ts";
-
-const LONGEST_REVIEW = 500_000;
 
 /** Find what is wrong with a change, and leave a clean one alone, after SWR-Bench. */
 export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
@@ -60,18 +58,7 @@ export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
     };
   },
 
-  async collect({ edits, reply, ending }) {
-    const file = parseDiff(edits.toString()).find(
-      ({ path, status }) => status === "added" && /^review(_report)?\.(md|json|txt)$/i.test(path),
-    );
-    const text = file
-      ? editsIn(file.hunks)
-          .flatMap(({ added }) => added)
-          .join("\n")
-      : reply;
-    // Silence is an approval only from an agent that came to its end.
-    return { review: text.trim() === "" && ending.how !== "finished" ? null : text.slice(0, LONGEST_REVIEW) };
-  },
+  collect,
 
   graders,
   judge: chooseJudge,
@@ -79,7 +66,7 @@ export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
   analyse,
   differences: [
     "The prompts are repotrial's own, and structured answers are JSON, not YAML.",
-    "A missing review counts as a miss, and a failed judge is counted as unscored. The paper's code leaves both out.",
+    "A missing review is judged as an empty one, and a failed judge is counted as unscored. The paper's code leaves both out.",
     "A judge's reply is asked for again if it cites a point that does not exist, or gives an unknown type.",
     "debate-review has one round of our own design, and loop-review is loop and not SWE-agent.",
     "A diff that does not fit is cut for that review only.",

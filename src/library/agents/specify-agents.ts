@@ -129,8 +129,8 @@ async function withDrafts(
       await specifyAgents(bench, { ...choice, agents, models: [], drafts: undefined, drafters: undefined }, origins)
     ).values(),
   ];
-  const by = choice.drafters ? ` by ${agents.join(", ")}` : "";
   return counts.map((count) => {
+    const by = choice.drafters ? ` by ${agents.slice(0, count).join(", ")}` : "";
     const isTold = choice.drafts || by || counts.length > 1;
     return [isTold ? `${label} (n=${count}${by})` : label, { ...spec, drafts: { count, from } }] as const;
   });

@@ -23,6 +23,8 @@ export interface Given {
   benchmark: Benchmark;
   kind: Kind;
   tasks: Task[];
+  /** What the user calls the run of a file. */
+  name: string | undefined;
   shared: Omit<Run, "agent" | "spec">;
 }
 
@@ -36,6 +38,8 @@ export async function predictionEntrants(given: Given, file: string): Promise<En
       "Run an agent instead.",
     );
   const read = await readPredictions(file, format);
+  if (given.name && read.length > 1)
+    throw new UserError("wrong-usage", `${file} holds several models' predictions.`, "Leave out --name.");
   const known = knownIds(
     given,
     file,
@@ -51,7 +55,7 @@ export async function predictionEntrants(given: Given, file: string): Promise<En
         // Another file is another run, so that no score is made of two.
         run: {
           ...shared,
-          agent: model,
+          agent: given.name ?? model,
           spec: { scaffold: "predictions", options: { content: hashData([...answers].sort()) } },
         },
         lacks: ({ id }) => kind.countsOfNothing !== undefined && !answers.has(id),
@@ -74,7 +78,8 @@ export async function evaluationEntrant(given: Given, file: string, paper: boole
   const { bench, kind, tasks, shared } = given;
   if (kind.name !== generation.kind)
     throw new UserError("wrong-kind", "An evaluation file is for review tasks.", "Name a review benchmark.");
-  const details = new Map((await readEvaluation(file)).details.map((detail) => [detail.instance_id, detail]));
+  const read = await readEvaluation(file);
+  const details = new Map(read.details.map((detail) => [detail.instance_id, detail]));
   knownIds(given, file, [...details.keys()]);
   const misfit = tasks.find(
     ({ id, key }) =>
@@ -93,7 +98,7 @@ export async function evaluationEntrant(given: Given, file: string, paper: boole
       text: `${file} has no verdict on ${count(missing, "task")}, which are left out of its score.`,
     });
   const judge = {
-    name: `${/evaluation__(.+)\.json$/.exec(file)?.[1] ?? "unknown"} (from a file${paper ? ", paper" : ""})`,
+    name: `${read.judge ?? /evaluation__(.+)\.json$/.exec(file)?.[1] ?? "unknown"} (from a file${paper ? ", paper" : ""})`,
     grader: "model",
     options: { paper },
   };
@@ -102,11 +107,11 @@ export async function evaluationEntrant(given: Given, file: string, paper: boole
     run: {
       ...shared,
       judge,
-      agent: nameOfFile(file),
+      agent: given.name ?? nameOfFile(file),
       spec: { scaffold: "evaluation", options: { content: hashData([...details]) } },
     },
     passesOver: ({ id }) => !details.has(id),
-    work: async ({ task }) => givenWork({ review: detailOf(task).review ?? null }),
+    work: async ({ task }) => givenWork({ review: detailOf(task).review ?? "" }),
     gradeOf: async (task) => gradeOf(judge.grader, ReviewKey.parse(task.key), verdictIn(detailOf(task)), paper),
   };
 }

@@ -1,6 +1,6 @@
 import type { Scaffold } from "../../../agents/agent.ts";
 import { quoted } from "../../../core/method.ts";
-import { withoutThinking } from "../judging/read-review.ts";
+import { withoutThinking } from "../judging/reading/read-review.ts";
 import { showChange } from "../show.ts";
 import { agentOf, baseline, type Sitting } from "./baseline.ts";
 
@@ -55,6 +55,7 @@ export const debateReview: Scaffold = {
       finals.push(await ask("debate-reply", { change, review, challenge }));
     }
     const ending = finals.find((one) => one.ending.how !== "finished")?.ending ?? { how: "finished" };
-    return { ending, reply: finals.map(({ reply }) => withoutThinking(reply).trim()).join("\n\n") };
+    const reviews = finals.map(({ reply }) => withoutThinking(reply).trim()).filter(Boolean);
+    return { ending, reply: reviews.length > 0 ? JSON.stringify({ reviews }, null, 2) : "" };
   }),
 };

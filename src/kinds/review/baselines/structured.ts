@@ -5,7 +5,6 @@ import { quoted } from "../../../core/method.ts";
 import type { ModelSpec } from "../../../core/model.ts";
 import { shuffled } from "../../../core/random.ts";
 import { CallFailure } from "../../../models/relay/failure.ts";
-import { placeText } from "../places.ts";
 import { showHeading } from "../show.ts";
 import { agentOf, baseline, type Sitting } from "./baseline.ts";
 import { budgetedDiff, CHARACTERS_PER_TOKEN } from "./budgeted-diff.ts";
@@ -82,17 +81,12 @@ async function review(
   }
 }
 
-function written({ effort, hasTests, issues, securityConcern }: z.infer<typeof Answer>, most: number): string {
-  const inOneLine = (text: string) => text.replace(/\s+/g, " ").trim();
-  const concern = /^\W*(no|none|null|n\/a)?\W*$/i.test(securityConcern ?? "") ? "" : inOneLine(securityConcern ?? "");
-  const lines = issues
+function written({ issues, securityConcern, ...rest }: z.infer<typeof Answer>, most: number): string {
+  const findings = issues
     .slice(0, most)
-    .map((issue) => inOneLine(`${placeText(issue)}: ${issue.header}: ${issue.content}`));
-  const found = [...lines, ...(concern ? [`Security concern: ${concern}`] : [])];
-  return [
-    `Effort to review: ${effort} of 5. It has ${hasTests ? "" : "no "}tests.`,
-    ...(found.length > 0 ? found : ["No issues found."]),
-  ].join("\n");
+    .map(({ header, content, ...place }) => ({ ...place, text: `${header}: ${content}` }));
+  const hasConcern = securityConcern && !/^\W*(no|none|null|n\/a)\b/i.test(securityConcern);
+  return JSON.stringify({ ...rest, findings, ...(hasConcern && { securityConcern }) }, null, 2);
 }
 
 const shared = { calls: 1, tuning: { maxOutputTokens: 32_000 }, options: budgetOptions };
@@ -108,9 +102,19 @@ export const multiReview: Scaffold = {
   ...baseline({ ...shared, name: "multi-review", aliases: ["npr_refine_review"], prompts: ["multi"] }),
   needs: "files",
   drafts: { count: 5, scaffold: prReview.name },
-  create: agentOf((sitting) => {
+  create: agentOf(async (sitting) => {
     const { context, proposal, paper } = sitting;
     const drafts = showDrafts(shuffled(context.drafts, [proposal.title, context.sample]));
-    return review(sitting, "multi", { drafts }, showHeading({ ...proposal, ...(paper && { description: "" }) }));
+    const result = await review(
+      sitting,
+      "multi",
+      { drafts },
+      showHeading({ ...proposal, ...(paper && { description: "" }) }),
+    );
+    const isShort = context.drafts.some((draft) => draft.trim() === "");
+    return {
+      ...result,
+      warnings: isShort ? ["It had fewer drafts than were asked for, since a drafter handed in none."] : [],
+    };
   }),
 };

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { likelyCalls } from "../../../agents/ask-once.ts";
 import { UserError } from "../../../core/errors.ts";
+import { hashData } from "../../../core/hash.ts";
 import { pinned, promptOf } from "../../../core/method.ts";
 import type { ModelSpec } from "../../../core/model.ts";
 import { readProposal } from "../../../core/proposal.ts";
@@ -13,15 +14,18 @@ import { bleu } from "./bleu.ts";
 import { judgeByLocation, requirePlaces } from "./location-judge.ts";
 import { MEASURES, withMeasures } from "./measures.ts";
 import { asking, judgeAtOnce, judgeInTwoSteps } from "./model-judge.ts";
-import { withoutThinking } from "./read-review.ts";
+import { withoutThinking } from "./reading/read-review.ts";
 import { gradeOf, silence, type Verdict } from "./verdict.ts";
 
-export const JudgeOptions = z.object({
-  paper: z.boolean().default(false),
-  measures: z.array(z.string()).default([]),
-  prompts: z.record(z.string(), z.string()).default({}),
-});
-type JudgeOptions = z.infer<typeof JudgeOptions>;
+const Prompts = z.record(z.string(), z.string()).default({});
+const Options = z.object({ paper: z.boolean().default(false), prompts: Prompts });
+const Extras = z.object({ measures: z.array(z.string()).default([]), prompts: Prompts });
+
+function optionsOf(judge: Judge | undefined) {
+  const [options, extras] = [Options.parse(judge?.options ?? {}), Extras.parse(judge?.extras ?? {})];
+  return { ...options, ...extras, prompts: { ...options.prompts, ...extras.prompts } };
+}
+type JudgeOptions = ReturnType<typeof optionsOf>;
 
 export function chooseJudge({ model, measures: asked, method }: JudgeRequest): Judge {
   const { paper } = method;
@@ -32,23 +36,24 @@ export function chooseJudge({ model, measures: asked, method }: JudgeRequest): J
   const byModel = measures.filter((name) => name !== "bleu");
   if (!model && byModel.length > 0)
     throw new UserError("no-model", `The measure "${byModel[0]}" takes a model.`, "Name one with --judge.");
-  const names = model ? [...(paper ? ["judge"] : ["split", "match"]), ...byModel] : [];
-  const isOwn = names.some((name) => !byModel.includes(name) && `review/${name}` in method.prompts);
-  const marks = [paper && "paper", isOwn && "own prompt"].filter(Boolean).join(", ");
+  const names = model ? (paper ? ["judge"] : ["split", "match"]) : [];
+  const promptsOf = (some: string[]) =>
+    Object.fromEntries(some.map((name) => [name, promptOf(method, `review/${name}`)]));
+  const isOwn = names.some((name) => `review/${name}` in method.prompts);
+  const marks = [paper && "paper", isOwn && `own prompt ${hashData(promptsOf(names)).slice(0, 6)}`]
+    .filter(Boolean)
+    .join(", ");
   return {
     name: (model?.name ?? "location") + (marks && ` (${marks})`),
     grader: model ? "model" : "location",
     ...(model && { model: pinned(model.spec, method, { temperature: 0, maxOutputTokens: 8192 }) }),
-    options: {
-      paper,
-      measures,
-      prompts: Object.fromEntries(names.map((name) => [name, promptOf(method, `review/${name}`)])),
-    },
+    options: { paper, prompts: promptsOf(names) },
+    ...(measures.length > 0 && { extras: { measures, prompts: promptsOf(byModel) } }),
   };
 }
 
 export function callsToJudge({ findings }: ReviewKey, judge: Judge): Calls {
-  const { paper, measures } = JudgeOptions.parse(judge.options);
+  const { paper, measures } = optionsOf(judge);
   const calls = 1 + Number(!paper && findings.length > 0) + measures.filter((name) => name !== "bleu").length;
   return likelyCalls(calls, paper ? 16_000 : 6000, 800);
 }
@@ -68,10 +73,12 @@ function grader(name: string, decide: Decide, check?: (key: ReviewKey) => void):
     version: 1,
     async grade(task, { review }, tools, judge) {
       const { key } = task;
-      const options = JudgeOptions.parse(judge?.options ?? {});
+      const options = optionsOf(judge);
       check?.(key);
       const text = withoutThinking(review ?? "").trim();
-      const verdict = text ? await decide(task, text, options, tools, judge) : silence(key, review === null);
+      const verdict = text
+        ? await decide(task, text, options, tools, judge)
+        : { ...silence(key, false), flaw: review === null ? ("missing" as const) : ("empty" as const) };
       const reference = key.findings.map(({ raised, summary }) => raised.comment || summary).join("\n");
       const extra = options.measures.includes("bleu") && reference && { bleu: bleu(text, reference) };
       return gradeOf(name, key, { ...verdict, ...extra }, options.paper);

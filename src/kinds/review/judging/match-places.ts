@@ -4,7 +4,7 @@ import { distance } from "../places.ts";
 /** So many lines off still points at the place. */
 export const NEAR = 3;
 /** A longer range points at nothing, unless the place itself is about as long. */
-export const LONGEST_RANGE = 25;
+export const LONGEST_RANGE = 15;
 
 const span = ({ startLine, endLine }: Place) => endLine - startLine + 1;
 
@@ -12,7 +12,7 @@ const span = ({ startLine, endLine }: Place) => endLine - startLine + 1;
 export function resolvePath(written: string, known: string[]): string {
   const path = written.replaceAll("\\", "/").replace(/^(\.\/)+/, "");
   if (known.includes(path)) return path;
-  const bare = path.replace(/^[ab]\//, "");
+  const bare = path.replace(/^(a|b|repo)\//, "");
   const [inside] = known
     .filter((one) => one === bare || (path.startsWith("/") && path.endsWith(`/${one}`)))
     .sort((a, b) => b.length - a.length);

@@ -21,8 +21,11 @@ export const Verdict = z.object({
   points: z.array(Point),
   /** The key's findings in their order, each with the point that finds it. */
   findings: z.array(z.object({ type: z.string().nullable(), hitBy: z.string().nullable() })),
-  /** `missing`: no review was handed in. `unplaced`: it named no line for the location judge to go by. */
-  flaw: z.enum(["missing", "unplaced"]).optional(),
+  /**
+   * `missing`: no review was handed in. `empty`: it said nothing. For the location judge, `unplaced`: it named no line,
+   * and `prose`: it was taken for an approval by its words.
+   */
+  flaw: z.enum(["missing", "empty", "unplaced", "prose"]).optional(),
   bleu: z.number().optional(),
   rating: z.number().optional(),
 });
@@ -141,7 +144,6 @@ export function gradeOf(grader: string, key: ReviewKey, verdict: Verdict, paper:
       ),
   ];
   const reason = Object.entries(reasons).find(([, holds]) => holds)?.[0] ?? "partly-right";
-  const notes =
-    verdict.flaw === "unplaced" ? ["The review names no line, so it counts as one point that matches nothing."] : [];
+  const notes = verdict.flaw === "unplaced" ? ["The review names no line, so it matches nothing."] : [];
   return { grader, score, reason, counts: countsOf(verdict, paper), checks, notes, log: null, details: verdict };
 }

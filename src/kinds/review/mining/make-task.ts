@@ -4,9 +4,8 @@ import { fill, type Method, promptOf } from "../../../core/method.ts";
 import type { Proposal, Proposed } from "../../../core/proposal.ts";
 import { parseDiff } from "../../../repository/diffs/parse-diff.ts";
 import type { Proved } from "../../kind.ts";
-import { LONGEST_RANGE, matchPlaces } from "../judging/match-places.ts";
+import { blanketOf } from "../judging/blanket.ts";
 import type { ReviewKey } from "../key.ts";
-import { editedPlaces } from "../places.ts";
 import { showChange } from "../show.ts";
 import { linesIn } from "./shown-diff.ts";
 
@@ -42,12 +41,6 @@ export async function makeTask(draft: Draft, blobs: Blobs): Promise<Proved<Revie
   const files = (proposal.diff === null ? proposal.commits.map(({ diff }) => diff) : [proposal.diff]).flatMap(
     parseDiff,
   );
-  const everything = editedPlaces(files).flatMap((place) =>
-    Array.from({ length: Math.ceil((place.endLine - place.startLine + 1) / LONGEST_RANGE) }, (_, index) => {
-      const startLine = place.startLine + index * LONGEST_RANGE;
-      return { ...place, startLine, endLine: Math.min(place.endLine, startLine + LONGEST_RANGE - 1) };
-    }),
-  );
   const posted = await Promise.all(
     Object.entries(draft.posted ?? {}).map(async ([login, text]) => [login, await blobs.put(text)]),
   );
@@ -63,10 +56,7 @@ export async function makeTask(draft: Draft, blobs: Blobs): Promise<Proved<Revie
       ...{ source, group, findings },
       paths: [...new Set(files.map(({ path }) => path))],
       lines: linesIn(files),
-      blanket: {
-        points: everything.length,
-        found: matchPlaces(findings, everything).filter((one) => one !== undefined).length,
-      },
+      blanket: blanketOf(findings, files),
       discussion: draft.discussion ? await blobs.put(draft.discussion) : null,
       posted: Object.fromEntries(posted),
       authors: draft.authors ?? [],

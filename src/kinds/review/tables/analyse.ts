@@ -64,6 +64,10 @@ function caveats(runs: ScoredRun[]): Table {
         `handed in no review in ${flawed("missing")} of ${scored.length} attempts. Each counts as a miss.`,
       flawed("unplaced") > 0 &&
         `named no line in ${flawed("unplaced")} of ${scored.length} reviews, which the location judge cannot credit. --judge MODEL reads prose.`,
+      flawed("empty") > 0 &&
+        `said nothing in ${flawed("empty")} of ${scored.length} attempts, which counts as approving.`,
+      flawed("prose") > 0 &&
+        `gave ${flawed("prose")} reviews in prose that the location judge took for approvals, by their words.`,
       unpaired > 0 && `met ${unpaired} more faulty changes than clean ones, which flatters precision.`,
     ];
     return remarks.flatMap((caveat) => (caveat ? { agent, caveat } : []));

@@ -48,11 +48,12 @@ export function byChange(runs: ScoredRun[]): Table {
 export function flagEverything(runs: ScoredRun[]): Table {
   const keys = [...new Set(runs.flatMap(({ scored }) => scored.map(keyOf)))];
   const counts = addCounts(
-    keys.map(({ findings: { length }, blanket: { points, found } }) => {
+    keys.map(({ findings: { length }, blanket: { points, found, guessed } }) => {
       const faulty = Math.sign(length);
-      return { tasks: 1, flagged: 1, faulty, caught: faulty, known: length, points, found, right: found };
+      return { tasks: 1, flagged: 1, faulty, caught: faulty, known: length, points, found, right: found, guessed };
     }),
   );
+  const { known = 0, tasks = 0, guessed = 0 } = counts;
   const isByLocation = runs[0]?.run.judge?.grader === "location";
   const [changePrecision, changeRecall, changeF1, accuracy] = Object.values(valuesOf(CHANGE_METRICS, counts)) as [
     number,
@@ -62,7 +63,14 @@ export function flagEverything(runs: ScoredRun[]): Table {
   ];
   const rows: Table["rows"] = [
     ...(isByLocation
-      ? [{ level: "points, with one on every edit", ...valuesOf(POINT_METRICS, counts), accuracy: null }]
+      ? [
+          { level: "points, with one on every edit", ...valuesOf(POINT_METRICS, counts), accuracy: null },
+          {
+            level: "points, with one on the longest edit",
+            ...valuesOf(POINT_METRICS, { known, points: tasks, right: guessed, found: guessed }),
+            accuracy: null,
+          },
+        ]
       : []),
     { level: "whole changes", precision: changePrecision, recall: changeRecall, f1: changeF1, accuracy },
   ];

@@ -1,0 +1,90 @@
+import { jsonrepair } from "jsonrepair";
+import { type Fields, isFields, parseJson } from "../../../../core/json.ts";
+import { TypeCode, typeCode } from "../../types.ts";
+import { readLines } from "./read-lines.ts";
+import { LONGEST_TEXT, placeOf, type ReadReview, type Remark } from "./remark.ts";
+
+const LISTS = ["findings", "issues", "comments", "keyissues", "keyissuestoreview", "problems"];
+const TEXTS = ["text", "message", "description", "body", "comment", "content", "issuecontent", "title"];
+
+/** The JSON in a reply that reads as a review: in fenced blocks, else one value a line, else between the outermost brackets. */
+export function jsonIn(text: string): unknown[] {
+  const mended = (part: string) => {
+    try {
+      return /^\s*[[{]/.test(part) ? [parseJson(part) ?? JSON.parse(jsonrepair(part))] : [];
+    } catch {
+      return [];
+    }
+  };
+  const start = text.search(/\{\s*"|\[\s*\{/);
+  const ways = [
+    () => text.split(/^[ \t]*```[\w-]*[ \t]*$/m).flatMap((part, index) => (index % 2 === 1 ? mended(part) : [])),
+    () => text.split("\n").flatMap((line) => (line.startsWith("{") ? (parseJson(line) ?? []) : [])),
+    () =>
+      start < 0 ? [] : mended(text.slice(start, text.lastIndexOf(text[start] === "[" ? "]" : "}") + 1 || undefined)),
+  ];
+  for (const way of ways) {
+    const found = way().filter((json) => readJson(json));
+    if (found.length > 0) return found;
+  }
+  return [];
+}
+
+/** The fields by their names in lower case, without joiners. */
+function plainly(fields: Fields): Map<string, unknown> {
+  return new Map(
+    Object.entries(fields).map(([name, value]) => [name.toLowerCase().replace(/[_ -]/g, ""), value ?? undefined]),
+  );
+}
+
+const firstOf = (fields: Map<string, unknown>, ...names: string[]) =>
+  names.map((name) => fields.get(name)).find((value) => value !== undefined);
+
+/** The texts in a program's wrapper, such as `{ "result": "…" }`. */
+export function envelopeOf(json: unknown): string[] {
+  const inner = isFields(json) ? firstOf(plainly(json), "reviews", "review", "result", "response", "output") : json;
+  return [inner].flat().filter((text) => typeof text === "string");
+}
+
+/** Undefined if it is no review. `isWhole` is false for a single finding. */
+export function readJson(json: unknown): (ReadReview & { isWhole: boolean }) | undefined {
+  const isPlaced = (item: unknown) => isFields(item) && remarkOf(item).place !== undefined;
+  if (Array.isArray(json))
+    return json.length === 0 || json.some(isPlaced)
+      ? { remarks: json.map(remarkOf), approves: undefined, isWhole: json.length > 0 }
+      : undefined;
+  if (!isFields(json)) return undefined;
+  if (isFields(json.review)) return readJson(json.review);
+  const fields = plainly(json);
+  const said = String(firstOf(fields, "approve", "approves", "approved"));
+  const approves = /^(true|false)$/.test(said) ? said === "true" : undefined;
+  const lists = [...fields].flatMap(([name, value]) =>
+    Array.isArray(value) && (LISTS.includes(name) || value.some(isPlaced)) ? [value] : [],
+  );
+  if (lists.length > 0 || approves !== undefined)
+    return { remarks: lists.flat().map(remarkOf), approves, isWhole: true };
+  return isPlaced(json) ? { remarks: [remarkOf(json)], approves, isWhole: false } : undefined;
+}
+
+function remarkOf(item: unknown): Remark {
+  if (!isFields(item))
+    return { text: String(item), place: readLines(String(item), [])[0]?.place, type: null, severity: null };
+  const own = plainly(item);
+  const where = firstOf(own, "location", "codelocation", "position", "range");
+  const fields = new Map([...(isFields(where) ? plainly(where) : []), ...own]);
+  const numbers = (...names: string[]) =>
+    (JSON.stringify(firstOf(fields, ...names) ?? "").match(/\d+/g) ?? []).map(Number);
+  const lines = [
+    ...numbers("startline", "line", "lines", "linerange", "linenumber", "linestart", "start"),
+    ...numbers("endline", "lineend", "end", "line"),
+  ];
+  const named = firstOf(fields, "path", "file", "filename", "filepath", "absolutefilepath", "relevantfile") ?? where;
+  const path = typeof named === "string" ? named.trim() : "";
+  const [severity = 0] = numbers("severity");
+  return {
+    text: String(firstOf(fields, ...TEXTS) ?? "").slice(0, LONGEST_TEXT),
+    place: path && lines.length > 0 ? placeOf(path.replace(/:\d+(-\d+)?$/, ""), lines) : readLines(path, [])[0]?.place,
+    type: TypeCode.safeParse(typeCode(String(firstOf(fields, "type", "category") ?? ""))).data ?? null,
+    severity: severity >= 1 && severity <= 10 ? severity : null,
+  };
+}

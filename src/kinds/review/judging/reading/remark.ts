@@ -1,0 +1,23 @@
+import type { Place } from "../../key.ts";
+
+/** A finding as its reviewer wrote it. */
+export interface Remark {
+  text: string;
+  /** Its path is as it was written. */
+  place: Place | undefined;
+  type: string | null;
+  severity: number | null;
+}
+
+export interface ReadReview {
+  remarks: Remark[];
+  /** Undefined where it does not say. */
+  approves: boolean | undefined;
+}
+
+export const LONGEST_TEXT = 2000;
+
+export function placeOf(path: string, lines: number[]): Place {
+  const sorted = lines.toSorted((a, b) => a - b);
+  return { path, startLine: sorted[0] as number, endLine: sorted.at(-1) as number };
+}

@@ -1,7 +1,7 @@
 import { type Benchmark, benchmarkHash } from "../core/benchmark.ts";
 import { UserError } from "../core/errors.ts";
 import { named } from "../core/named.ts";
-import { sumCalls } from "../core/usage.ts";
+import { NO_TOKENS, sumCalls } from "../core/usage.ts";
 import type { Candidate, Source } from "../kinds/kind.ts";
 import { BUDGET_SPENT } from "../models/meter.ts";
 import { buildBenchmark, isDropped } from "../pipeline/build-benchmark.ts";
@@ -48,8 +48,8 @@ export interface BuildOptions extends SourceOptions, MethodOptions {
 }
 
 export interface Built extends TaskList {
-  /** Where a model was named. `stopped` is `budget` if that ended the build. */
-  spending?: { budget: number | null; spent: number; stopped: "budget" | null };
+  /** Where a model was named. `spent` is null if its price is unknown, and `stopped` is `budget` if that ended the build. */
+  spending?: { budget: number | null; spent: number | null; stopped: "budget" | null };
   /** From a dry run: the candidates that are left to prove, and what a model would take for them. */
   plan?: { candidates: number; calls: number; cost: number | null };
 }
@@ -142,9 +142,10 @@ export async function build(bench: Bench, target: string, options: BuildOptions)
       candidates.filter((item) => !isDropped(item)).length >= (options.candidates ?? Number.POSITIVE_INFINITY);
     if (source.mayWiden && benchmark.tasks.length < limit && !stopped && !isCapped) continue;
     saveBenchmark(bench, benchmark);
+    const isPriced = model && (await costOfCalls(bench, model, [{ ...NO_TOKENS, calls: 1 }])) !== null;
     return {
       ...listTasks(benchmark),
-      ...(model && { spending: { budget: options.budget ?? null, spent: ledger.spent, stopped } }),
+      ...(model && { spending: { budget: options.budget ?? null, spent: isPriced ? ledger.spent : null, stopped } }),
     };
   }
 }

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { Settings } from "../../src/core/settings.ts";
 import { sortTests } from "../../src/execution/proof/evidence.ts";
 import { TestRun } from "../../src/execution/runners/test-run.ts";
-import { fixCandidates } from "../../src/kinds/fix/candidates.ts";
+import { candidatesInGit } from "../../src/kinds/fix/candidates.ts";
 import { selectFixes } from "../../src/kinds/fix/select.ts";
 import { readHistory } from "../../src/repository/history/read-history.ts";
 import { add, addTests, calculator, double, fixAdd, fixModule, nodeTests } from "../support/calculator.ts";
@@ -221,7 +221,7 @@ test("a candidate's neighbour is never later than it, and later commits do not c
   const repo = calculator();
   const neighbours = async () => {
     const history = await readHistory(repo.repository, repo.git("rev-parse", "HEAD"), "calc");
-    return fixCandidates({ name: "calc", history, settings: Settings.parse({}), strict: false })
+    return candidatesInGit({ name: "calc", history, settings: Settings.parse({}), strict: false })
       .map(({ neighbour }) => neighbour.change)
       .reverse();
   };

@@ -48,7 +48,13 @@ export function builtText(built: Built): string {
   const stop = spending?.stopped
     ? " The budget ended the build. The same command goes on from here, and spends up to its budget again."
     : "";
-  return paragraphs(yieldText(built), spending && `This command spent ${dollars(spending.spent)}.${stop}`);
+  return paragraphs(
+    yieldText(built),
+    spending &&
+      (spending.spent === null
+        ? "The model's price is unknown, and so is what this cost."
+        : `This command spent ${dollars(spending.spent)}.${stop}`),
+  );
 }
 
 export function taskListText(list: TaskList): string {

@@ -161,7 +161,7 @@ describe.each([
     expect(task.prompt).not.toMatch(/a \/ 2|PROBLEM|draft\(|other\(/);
     expect(it.model.calls.map(promptOf).join()).not.toContain("other(");
 
-    const look = "cmd:git cat-file --batch-all-objects --batch | grep -ac 'a / 2'";
+    const look = "cmd:git cat-file --batch-all-objects --batch | grep -ac 'a / 2' || true";
     const { runs } = await it.run(["gold", look], { ids: ["team__calc-1"] });
     expect([runs[0].metrics.f1.value, (await it.task(1)).attempts[1].submission]).toEqual([1, "0\n"]);
   });

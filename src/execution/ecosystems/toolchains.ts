@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Fault } from "../../core/errors.ts";
 import { memo } from "../../core/memo.ts";
@@ -71,8 +72,10 @@ export class Toolchains {
       const argv = [conda ?? "", ...args, "--prefix", join(cwd, "conda"), `${condaPackage}=${line}.*`];
       if (!conda || (await installer.attempt(argv, { cwd })) === undefined) throw missing();
     });
-    for (const prefix of entriesOf(folder)) {
-      const toolchain = await this.source.probe(join(prefix, this.source.program));
+    // uv leaves plain files here, also when its download fails.
+    const programs = entriesOf(folder).map((prefix) => join(prefix, this.source.program));
+    for (const program of programs.filter((path) => existsSync(path))) {
+      const toolchain = await this.source.probe(program);
       if (toolchain?.line === line) return toolchain;
     }
     throw missing();

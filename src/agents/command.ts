@@ -6,7 +6,7 @@ import { Fault, UserError } from "../core/errors.ts";
 import { modelName } from "../core/model.ts";
 import { shellWord, some } from "../core/words.ts";
 import type { Scaffold } from "./agent.ts";
-import { programsOf } from "./hosting/command-programs.ts";
+import { ownProgramsOf, programsOf } from "./hosting/command-programs.ts";
 import { apiVariables, connect } from "./hosting/connect.ts";
 import { endingOf } from "./hosting/ending-of.ts";
 import { exposureWarnings, Given, givenVariables, specifyGiven } from "./hosting/given.ts";
@@ -22,8 +22,7 @@ export const commandScaffold: Scaffold = {
     const line = request.argument;
     if (line.trim() === "")
       throw new UserError("unknown-agent", "The agent `cmd:` has no command.", "Write cmd:SHELL LINE.");
-    const scripts = programsOf(line).files.filter((file) => !/^\/(usr\/)?s?bin\//.test(file));
-    return { options: { line, ...(await specifyGiven(request, scripts)) } };
+    return { options: { line, ...(await specifyGiven(request, ownProgramsOf(line))) } };
   },
 
   create(spec) {

@@ -55,3 +55,8 @@ export const Attempt = z.object({
     .nullable(),
 });
 export type Attempt = z.infer<typeof Attempt>;
+
+/** The numbers of so many attempts at a task. */
+export function attemptNumbers(attempts: number): number[] {
+  return Array.from({ length: attempts }, (_, index) => index + 1);
+}

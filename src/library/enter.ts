@@ -1,3 +1,4 @@
+import { attemptNumbers } from "../core/attempt.ts";
 import type { Benchmark } from "../core/benchmark.ts";
 import { hashData } from "../core/hash.ts";
 import { named } from "../core/named.ts";
@@ -56,7 +57,7 @@ export async function enter(
   const clones = new Clones(bench.cache);
   const pipeline = openPipeline(bench, { clones, origins: benchmark.origins }, choice, { jobs, ledger });
   const entered = entrants(pipeline, kind);
-  const numbers = Array.from({ length: attempts }, (_, index) => index + 1);
+  const numbers = attemptNumbers(attempts);
   const needsRepository = (task: Task) =>
     entered.some(
       (one) =>

@@ -1,3 +1,4 @@
+import { attemptNumbers } from "../core/attempt.ts";
 import { named } from "../core/named.ts";
 import { isControl, type Run, runId } from "../core/run.ts";
 import type { Task } from "../core/task.ts";
@@ -58,7 +59,7 @@ export async function planJudge(
   const calls = entrants.flatMap(({ run, passesOver }) => {
     const graded = fresh ? [] : bench.store.attempts(runId(run)).filter(({ grades }) => grades.length > 0);
     const done = new Set(graded.map(({ task, number }) => `${task} ${number}`));
-    const numbers = Array.from({ length: run.spec.scaffold === "none" ? 0 : attempts }, (_, index) => index + 1);
+    const numbers = attemptNumbers(run.spec.scaffold === "none" ? 0 : attempts);
     return tasks.flatMap((task) =>
       numbers.flatMap((number) =>
         done.has(`${task.id} ${number}`) || passesOver?.(task, number)
@@ -81,7 +82,7 @@ export async function plan(bench: Bench, names: string[], options: RunOptions): 
   const estimators = await Promise.all(
     chosen.map(({ benchmark, tasks }) => costEstimator(bench, benchmark.kind, tasks)),
   );
-  const numbers = Array.from({ length: options.attempts ?? 1 }, (_, index) => index + 1);
+  const numbers = attemptNumbers(options.attempts ?? 1);
   const kindOf = ({ kind }: { kind: string }) => named(bench.parts.kinds, kind, "kind");
   const judges = await Promise.all(
     chosen.map(({ benchmark, tasks }) =>

@@ -1,4 +1,4 @@
-import type { Attempt } from "../core/attempt.ts";
+import { type Attempt, attemptNumbers } from "../core/attempt.ts";
 import { hashData } from "../core/hash.ts";
 import { memo } from "../core/memo.ts";
 import { runId, workId } from "../core/run.ts";
@@ -40,7 +40,7 @@ export async function runAgents(
       .filter((other) => workId(other.run) === workId(run) && other.id !== runId(run));
     return { entrant, id: store.saveRun(run), underOtherJudges };
   });
-  const numbers = Array.from({ length: attempts }, (_, index) => index + 1);
+  const numbers = attemptNumbers(attempts);
   const rounds = numbers.flatMap((number) => tasks.map((task) => ({ task, number })));
   const turns = rounds.flatMap((round) =>
     runs.flatMap((run) => (run.entrant.passesOver?.(round.task, round.number) ? [] : { ...run, round })),

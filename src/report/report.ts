@@ -2,7 +2,7 @@ import type { Attempt, Ending } from "../core/attempt.ts";
 import type { Benchmark } from "../core/benchmark.ts";
 import { hashData } from "../core/hash.ts";
 import { groupBy } from "../core/memo.ts";
-import { type Estimate, type Metric, sum } from "../core/metric.ts";
+import { type Estimate, type Metric, mean } from "../core/metric.ts";
 import type { ModelSpec } from "../core/model.ts";
 import { repriced } from "../core/price.ts";
 import { type Allowance, isControl, type Run } from "../core/run.ts";
@@ -134,7 +134,7 @@ function reportRun(run: Run, attempts: Attempt[], prices: Prices): Omit<RunRepor
   const tasks = [...groupBy(attempts, ({ task }) => task).values()];
   const judging = attempts.flatMap(({ grades }) => grades[0]?.usage ?? []);
   const meanScore = (ifError: number) =>
-    mean(tasks.map((tries) => mean(tries.map(({ grades }) => grades[0]?.score ?? ifError))));
+    mean(tasks.flatMap((tries) => mean(tries.map(({ grades }) => grades[0]?.score ?? ifError)) ?? [])) ?? ifError;
 
   return {
     agent: run.agent,
@@ -175,8 +175,4 @@ export function reportAttempt(
     notes: grade?.notes ?? [],
     warnings: work?.warnings ?? [],
   };
-}
-
-function mean(values: number[]): number {
-  return sum(values) / values.length;
 }

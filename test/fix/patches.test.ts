@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { applySubmission } from "../../src/kinds/fix/patches/apply-submission.ts";
-import { splitChange } from "../../src/kinds/fix/proof/split-change.ts";
+import { editsOf, splitChange } from "../../src/kinds/fix/proof/split-change.ts";
 import { isConventionalTest } from "../../src/repository/history/test-files.ts";
 import { TreeEditor } from "../../src/repository/trees/tree-editor.ts";
 import { Repo } from "../support/repo.ts";
@@ -132,4 +132,13 @@ describe("a submitted patch is repaired, and the repair is recorded", () => {
   test.each(["../outside", ".git/hooks/pre-commit"])("a patch cannot write %s", async (path) => {
     expect(await apply(`--- /dev/null\n+++ b/${path}\n@@ -0,0 +1 @@\n+x\n`)).toHaveProperty("refusal");
   });
+});
+
+test("two changes that differ only after a carriage return are not taken for duplicates", () => {
+  const editing = (line) => ({
+    patch: Buffer.from(`diff --git a/a.js b/a.js\n--- a/a.js\n+++ b/a.js\n@@ -1 +1 @@\n-old\n+${line}\n`),
+    testPatch: Buffer.alloc(0),
+  });
+  expect(editsOf(editing("one\rtwo"))).not.toBe(editsOf(editing("one\rthree")));
+  expect(editsOf(editing("one\rdiff --git x.md\n+two"))).not.toBe(editsOf(editing("one\rdiff --git x.md\n+three")));
 });

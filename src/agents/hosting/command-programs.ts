@@ -54,6 +54,11 @@ export function programsOf(line: string): Programs {
   return found;
 }
 
+/** The programs and scripts of a shell line that are not the system's. */
+export function ownProgramsOf(line: string): string[] {
+  return programsOf(line).files.filter((file) => !/^\/(usr\/)?s?bin\//.test(file));
+}
+
 export function expandHome(path: string): string {
   return path.replace(/^~(?=\/|$)/, () => homedir());
 }

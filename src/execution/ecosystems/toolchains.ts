@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { DAY_MS } from "../../core/dates.ts";
 import { Fault } from "../../core/errors.ts";
 import { memo } from "../../core/memo.ts";
 import { fillOnce } from "../../core/scratch.ts";
@@ -93,7 +94,7 @@ function condaProgram(): string | undefined {
 
 /** The newest release line that had been out for a while at `date`. `releases` is oldest first. */
 export function lineOfTheDay(releases: Record<string, string>, date: string, settleDays: number): string {
-  const cutoff = Date.parse(date) - settleDays * 86_400_000;
+  const cutoff = Date.parse(date) - settleDays * DAY_MS;
   const lines = Object.entries(releases);
   return (lines.findLast(([, released]) => Date.parse(released) <= cutoff) ?? lines[0])?.[0] ?? "";
 }

@@ -20,7 +20,7 @@ export type InstanceCommit = z.infer<typeof InstanceCommit>;
 
 const said = z.object({ id: z.union([z.number(), z.string()]).nullish(), user: text, body: text, created_at: text });
 
-export const Event = said.extend({
+const Event = said.extend({
   type: z.string(),
   sha: text,
   message: text,

@@ -30,10 +30,14 @@ export interface Edit {
 const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
 const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", t: "\t", n: "\n", v: "\v", f: "\f", r: "\r" };
 
+/** A diff that git wrote, file by file. Only a line feed ends a line: a carriage return can stand inside one. */
+export function diffSections(diff: string): string[] {
+  return diff.split(/(?<=\n)(?=diff --git )/);
+}
+
 /** Reads a diff that git wrote. */
 export function parseDiff(diff: string): FileDiff[] {
-  return diff
-    .split(/(?<=\n)(?=diff --git )/)
+  return diffSections(diff)
     .filter((section) => section.startsWith("diff --git "))
     .map((section) => {
       const start = section.indexOf("\n@@ ") + 1 || section.length;

@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type Scratch, scratch } from "../../core/scratch.ts";
+import { diffSections } from "../diffs/parse-diff.ts";
 import { type GitOptions, git, gitLine, tryGit } from "../git.ts";
 import type { Repository } from "../repository.ts";
 import { createGitDir } from "./git-dir.ts";
@@ -106,8 +107,5 @@ export class TreeEditor implements AsyncDisposable {
 }
 
 function fileSections(patch: Buffer): Buffer[] {
-  return patch
-    .toString("latin1")
-    .split(/(?<=\n)(?=diff --git )/)
-    .map((section) => Buffer.from(section, "latin1"));
+  return diffSections(patch.toString("latin1")).map((section) => Buffer.from(section, "latin1"));
 }

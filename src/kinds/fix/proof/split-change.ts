@@ -1,4 +1,5 @@
 import { hashBytes } from "../../../core/hash.ts";
+import { diffSections } from "../../../repository/diffs/parse-diff.ts";
 import type { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 
 export interface SplitChange {
@@ -21,11 +22,11 @@ export async function splitChange(
 
 /** Stands for what a change adds and removes in code, wherever in the files that falls. */
 export function editsOf({ patch, testPatch }: SplitChange): string {
-  const sections = `${patch}${testPatch}`
-    .split(/^(?=diff --git )/m)
-    .filter((section) => !/^.*\.(md|rst)\n/.test(section));
+  const sections = diffSections(`${patch}${testPatch}`).filter((section) => !/^.*\.(md|rst)\n/.test(section));
   const edits = sections.map((section) =>
-    section.includes("\nGIT binary patch\n") ? section : section.match(/^(diff --git |[-+]).*/gm),
+    section.includes("\nGIT binary patch\n")
+      ? section
+      : section.split("\n").filter((line) => /^(diff --git |[-+])/.test(line)),
   );
   return hashBytes(JSON.stringify(edits));
 }

@@ -2,7 +2,7 @@ import type { Finding, Place } from "../key.ts";
 import { distance } from "../places.ts";
 
 /** So many lines off still points at the place. */
-export const NEAR = 3;
+const NEAR = 3;
 /** A longer range points at nothing, unless the place itself is about as long. */
 export const LONGEST_RANGE = 15;
 

@@ -54,7 +54,7 @@ export function isFound({ points }: Verdict, { hitBy }: Verdict["findings"][numb
 export type Tally = Record<"points" | "right" | "known" | "found", number>;
 
 /** The paper's code counts a point that finds two problems as finding one. */
-export function tallyOf(verdict: Verdict, paper: boolean): Tally {
+function tallyOf(verdict: Verdict, paper: boolean): Tally {
   const ids = (points: Point[]) => new Set(points.map(({ id }) => id)).size;
   const right = ids(verdict.points.filter((point) => isRight(verdict, point)));
   const found = paper ? right : verdict.findings.filter((finding) => isFound(verdict, finding)).length;

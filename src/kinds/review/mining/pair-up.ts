@@ -1,3 +1,4 @@
+import { DAY_MS } from "../../../core/dates.ts";
 import { sum } from "../../../core/metric.ts";
 
 export interface Sized {
@@ -11,7 +12,7 @@ export interface Sized {
 /** With fewer pairs than this, a faulty change is worth more than the balance. */
 export const FEW_PAIRS = 10;
 const MOST_SKEW = 0.05;
-const YEAR_MS = 365 * 86_400_000;
+const YEAR_MS = 365 * DAY_MS;
 
 /** The chance that a faulty change is larger than a clean one, ties counting half. At 0.5, size tells nothing. */
 export function sizeAuc(faulty: Pick<Sized, "lines">[], clean: Pick<Sized, "lines">[]): number {

@@ -2,7 +2,7 @@ import { sum } from "../../../core/metric.ts";
 import { count } from "../../../core/words.ts";
 import { bearsOnBehaviour, isMade } from "../../../repository/code/essence.ts";
 import { weighEdits } from "../../../repository/diffs/code-edits.ts";
-import { editsIn, type FileDiff, parseDiff } from "../../../repository/diffs/parse-diff.ts";
+import { diffSections, editsIn, type FileDiff, parseDiff } from "../../../repository/diffs/parse-diff.ts";
 import { diffText } from "../../../repository/diffs/read-diff.ts";
 import type { GitOptions } from "../../../repository/git.ts";
 
@@ -15,7 +15,7 @@ export function linesIn(files: Pick<FileDiff, "hunks">[]): number {
 
 /** The diff that a reviewer sees. A file that a tool made, such as a lock file, is only named. */
 export async function shownDiff(options: GitOptions, from: string, to: string): Promise<string> {
-  const sections = (await diffText(options, from, to)).split(/(?<=\n)(?=diff --git )/);
+  const sections = diffSections(await diffText(options, from, to));
   const header = (section: string) => section.slice(0, section.indexOf("\n--- ") + 1 || undefined);
   return sections
     .map((section) => (isMade(parseDiff(header(section))[0]?.path ?? "") ? header(section) : section))

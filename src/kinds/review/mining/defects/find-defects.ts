@@ -76,7 +76,8 @@ function settle(
   since: number,
 ): Found | Dropped | undefined {
   const { fix, isSure, description, suspects } = trace;
-  const proof = result instanceof Fault || result?.outcome !== "proved" ? null : result;
+  const tested = result instanceof Fault ? undefined : result;
+  const proof = tested?.outcome === "proved" ? tested : null;
   const culprit = proof ? changeOf(proof.culprit) : suspects[0]?.change;
   const about = { change: fix.commit, subject: subjectOf(fix) };
   if (!proof && !isSure) return undefined;
@@ -85,14 +86,14 @@ function settle(
       ? lostTo(result, about)
       : unfit(about, "no-trace", "This fix changes no line that an earlier change can be blamed for.");
   const short = culprit.commit.slice(0, 10);
-  if (!(result instanceof Fault) && result?.outcome === "older") {
+  if (tested?.outcome === "older") {
     return unfit(
       about,
       "older-than-trace",
       `This fix's lines lead to ${short}, but its test fails the same way before that.`,
     );
   }
-  if (!(result instanceof Fault) && result?.outcome === "unsure" && result.isCleared) {
+  if (tested?.outcome === "unsure" && tested.isCleared) {
     return unfit(
       about,
       "later-than-trace",

@@ -1,5 +1,9 @@
 /** Gives the value kept under `key`, making it on first use. With promises, callers share one piece of work. */
-export function memo<Key, Value>(values: Map<Key, Value>, key: Key, make: () => Value): Value {
+export function memo<Key, Value>(
+  values: { has(key: Key): boolean; get(key: Key): Value | undefined; set(key: Key, value: Value): unknown },
+  key: Key,
+  make: () => NoInfer<Value>,
+): Value {
   if (!values.has(key)) values.set(key, make());
   return values.get(key) as Value;
 }

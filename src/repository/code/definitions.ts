@@ -1,5 +1,6 @@
 import type { Node } from "web-tree-sitter";
-import { withSyntax } from "./parse.ts";
+import { dialectOf } from "./languages/languages.ts";
+import { withGrammar } from "./parse.ts";
 
 /** A name that other code can use. */
 export interface Definition {
@@ -36,6 +37,11 @@ export async function memberNames(path: string, text: string): Promise<string[]>
     ...root.descendantsOfType("keyword_argument").map((node) => node.childForFieldName("name")),
   ];
   return (await withSyntax(path, text, (root) => read(root).flatMap((node) => node?.text ?? []))) ?? [];
+}
+
+async function withSyntax<Result>(path: string, text: string, read: (root: Node) => Result) {
+  const grammar = dialectOf(path)?.grammar ?? "";
+  return /^(python|typescript|tsx|javascript)$/.test(grammar) ? withGrammar(grammar, text, read) : undefined;
 }
 
 function visit(node: Node, owner: string): Definition[] {

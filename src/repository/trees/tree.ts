@@ -3,24 +3,31 @@ import { memo } from "../../core/memo.ts";
 import { decodeText } from "../../core/read-text-file.ts";
 import { type GitOptions, git } from "../git.ts";
 
+interface Entry {
+  mode: string;
+  id: string;
+  size: number;
+}
+
 /** The files of one commit or tree, read from git objects. */
 export class Tree {
   readonly paths: string[];
   private readonly contents = new Map<string, Promise<Buffer>>();
 
   private constructor(
-    private readonly entries: Map<string, { mode: string; id: string }>,
+    private readonly entries: Map<string, Entry>,
     private readonly options: GitOptions,
   ) {
     this.paths = [...entries.keys()];
   }
 
-  static async read(treeish: string, options: GitOptions): Promise<Tree> {
-    const entries = new Map<string, { mode: string; id: string }>();
-    for (const record of (await git(["ls-tree", "-r", "-z", "--full-tree", treeish], options)).toString().split("\0")) {
+  static async read(treeish: string, options: GitOptions, { withSizes = false } = {}): Promise<Tree> {
+    const args = ["ls-tree", "-r", "-z", "--full-tree", ...(withSizes ? ["--long"] : []), treeish];
+    const entries = new Map<string, Entry>();
+    for (const record of (await git(args, options)).toString().split("\0")) {
       const tab = record.indexOf("\t");
-      const [mode = "", type, id = ""] = record.slice(0, tab).split(" ");
-      if (type === "blob") entries.set(record.slice(tab + 1), { mode, id });
+      const [mode = "", type, id = "", size] = record.slice(0, tab).split(/ +/);
+      if (type === "blob") entries.set(record.slice(tab + 1), { mode, id, size: Number(size) });
     }
     return new Tree(entries, options);
   }
@@ -36,6 +43,11 @@ export class Tree {
   /** The blob's id, which stands for the file's content. */
   id(path: string): string | undefined {
     return this.entries.get(path)?.id;
+  }
+
+  /** In bytes, for a tree that was read with its sizes. */
+  size(path: string): number {
+    return this.entries.get(path)?.size ?? Number.NaN;
   }
 
   async bytes(path: string): Promise<Buffer | undefined> {

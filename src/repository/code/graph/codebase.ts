@@ -1,0 +1,110 @@
+import { posix } from "node:path";
+import { groupBy, memo } from "../../../core/memo.ts";
+import type { CodeFile } from "../index/code-file.ts";
+import { folderOf, foldersAbove, type Language, type Layout, type Located } from "../languages/language.ts";
+import { type Binding, EXPORTS, FILE, lastStep } from "../outline/outline.ts";
+import { Element, elementsOf } from "./element.ts";
+
+export type Entry = Element | (Binding & { file: CodeFile });
+
+/** The files of one language in a commit, and which names each of their scopes and modules has. Tables are made on first use. */
+export class Codebase implements Layout {
+  readonly files: CodeFile[];
+  private readonly modules: Map<string, CodeFile[]>;
+  private readonly folders: Map<string, string[]>;
+  private readonly scopes = new Map<CodeFile, Map<number, Map<string, Entry[]>>>();
+  private readonly shown = new Map<string, Map<string, Entry[]>>();
+  private readonly located = new Map<string, Located>();
+  private readonly texts = new Map<string, Map<string, string>>();
+  private names: Map<string, Element[]> | undefined;
+  private owned: Map<string, Element[]> | undefined;
+
+  constructor(
+    readonly language: Language,
+    private readonly all: Map<string, CodeFile>,
+  ) {
+    this.files = [...all.values()].filter((file) => file.language === language);
+    this.modules = groupBy(this.files, (file) => this.moduleOf(file));
+    const modules = new Set([...this.modules.keys()].flatMap((module) => [module, ...foldersAbove(module)]));
+    this.folders = groupBy(modules, (module) => posix.basename(module));
+  }
+
+  moduleOf(file: CodeFile): string {
+    return this.language.moduleOf(file.path, () => file.outline.namespace);
+  }
+
+  filesOf(module: string): CodeFile[] {
+    return this.modules.get(module) ?? [];
+  }
+
+  hasFile(path: string): boolean {
+    return this.all.has(path);
+  }
+
+  hasModule(module: string): boolean {
+    return this.modulesNamed(posix.basename(module)).includes(module);
+  }
+
+  modulesNamed(name: string): string[] {
+    return this.folders.get(name) ?? [];
+  }
+
+  manifests(name: string): Map<string, string> {
+    return memo(this.texts, name, () => {
+      const files = [...this.all.values()].filter(({ path }) => path === name || path.endsWith(`/${name}`));
+      return new Map(files.map(({ path, outline }) => [folderOf(path), outline.manifest ?? ""]));
+    });
+  }
+
+  locate(written: string, { path }: CodeFile): Located {
+    return memo(this.located, `${path}\0${written}`, () => this.language.locate(written, path, this));
+  }
+
+  entries(file: CodeFile, scope: number, name: string): Entry[] | undefined {
+    return this.tableOf(file).get(scope)?.get(name);
+  }
+
+  entriesIn(file: CodeFile, scope: number): Entry[] {
+    return [...(this.tableOf(file).get(scope)?.values() ?? [])].flat();
+  }
+
+  /** What a module has under a name, for other modules and for its own other files. */
+  shownBy(module: string, name: string): Entry[] | undefined {
+    const { shows, headers } = this.language;
+    const table = memo(this.shown, module, () => {
+      const entries = this.filesOf(module).flatMap((file) =>
+        this.entriesIn(file, shows === "exports" ? EXPORTS : FILE),
+      );
+      const isShown = (entry: Entry) =>
+        entry instanceof Element
+          ? entry.definition.role !== "private" || headers?.test(entry.file.path)
+          : shows !== "own" || entry.module === undefined;
+      return groupBy(entries.filter(isShown), (entry) => entry.name);
+    });
+    return table.get(name);
+  }
+
+  named(name: string): Element[] {
+    this.names ??= groupBy(this.files.flatMap(elementsOf), (element) => element.name);
+    return this.names.get(name) ?? [];
+  }
+
+  /** What is written outside of a type of that name, and says that it belongs to one. */
+  ownedBy(name: string): Element[] {
+    this.owned ??= groupBy(
+      this.files.flatMap(elementsOf).filter(({ definition }) => definition.owner),
+      ({ definition }) => lastStep(definition.owner ?? ""),
+    );
+    return this.owned.get(name) ?? [];
+  }
+
+  private tableOf(file: CodeFile): Map<number, Map<string, Entry[]>> {
+    return memo(this.scopes, file, () => {
+      const isKnown = ({ name, definition: { owner, role }, parent }: Element) =>
+        name !== "" && !owner && role !== "loose" && !(role === "constructor" && name === parent?.name);
+      const entries = [...elementsOf(file).filter(isKnown), ...file.outline.bindings.map((one) => ({ ...one, file }))];
+      const scopes = groupBy(entries, (one) => (one instanceof Element ? one.definition.parent : one.scope));
+      return new Map([...scopes].map(([scope, own]) => [scope, groupBy(own, ({ name }) => name)]));
+    });
+  }
+}

@@ -1,0 +1,198 @@
+import { posix } from "node:path";
+import { groupBy, memo } from "../../../core/memo.ts";
+import type { CodeFile } from "../index/code-file.ts";
+import { folderOf, type Language } from "../languages/language.ts";
+import { type Chain, FILE, lastStep } from "../outline/outline.ts";
+import { Codebase } from "./codebase.ts";
+import { Element, elementsOf } from "./element.ts";
+import type { Hierarchy } from "./hierarchy.ts";
+import { Resolver } from "./resolver.ts";
+import type { Value } from "./value.ts";
+
+/** The ends of some edges. A `sure` one follows from the language's rules. A `doubtful` one only cannot be ruled out. */
+export interface Ends<End = Element> {
+  sure: End[];
+  doubtful: End[];
+}
+
+/** A call of a class goes to the class and to its constructor. */
+export interface Call extends Ends {
+  file: CodeFile;
+  line: number;
+  /** Undefined at the top of a file. */
+  from: Element | undefined;
+  /** As it is written. */
+  name: string;
+}
+
+const NO_ENDS: Ends = { sure: [], doubtful: [] };
+
+/** The calls, imports and inheritance of a commit, across its files. Each part is resolved when it is first asked for. */
+export class Graph {
+  private readonly resolvers = new Map<Language, Resolver>();
+  private readonly calls = new Map<CodeFile, Call[]>();
+  private readonly units = new Map<CodeFile, Map<Element | undefined, Call[]>>();
+  private readonly imports = new Map<CodeFile, Ends<CodeFile>>();
+  private readonly namesakes = new Map<string, Element[]>();
+  private readonly overrides = new Map<Element, Map<string, Element[]>>();
+  private readonly incoming = new Map<Language, Map<Element | Element[], Call[]>>();
+
+  constructor(private readonly files: Map<string, CodeFile>) {}
+
+  hierarchyOf({ file }: Element): Hierarchy {
+    return this.resolverOf(file).hierarchy;
+  }
+
+  /** All of that name in the file's language. */
+  named(name: string, like: CodeFile): Element[] {
+    return this.resolverOf(like).code.named(name);
+  }
+
+  callsIn(file: CodeFile): Call[] {
+    return memo(this.calls, file, () => this.callsAt(file, 1, Number.POSITIVE_INFINITY));
+  }
+
+  callsAt(file: CodeFile, startLine: number, endLine: number): Call[] {
+    const { calls, callees } = file.outline;
+    const [ends, found] = [new Map<number, Ends>(), [] as Call[]];
+    for (let at = 0; at < calls.length; at += 3) {
+      const [scope, callee, line] = [calls[at], calls[at + 1], calls[at + 2]] as [number, number, number];
+      if (line < startLine || line > endLine) continue;
+      const chain = callees[callee] as Chain;
+      const { sure, doubtful } = memo(ends, scope * callees.length + callee, () => this.endsOf(chain, file, scope));
+      found.push({ file, line, from: elementsOf(file)[scope], name: lastStep(chain), sure, doubtful });
+    }
+    return found;
+  }
+
+  /** The calls that a function makes, those of the functions inside it included. */
+  callsFrom(unit: Element): Call[] {
+    return (
+      memo(this.units, unit.file, () => groupBy(this.callsIn(unit.file), ({ from }) => from?.unit)).get(unit) ?? []
+    );
+  }
+
+  callsTo(element: Element): Ends<Call> {
+    const { code } = this.resolverOf(element.file);
+    const incoming = memo(this.incoming, code.language, () => {
+      const table = new Map<Element | Element[], Call[]>();
+      for (const call of code.files.flatMap((file) => this.callsIn(file)))
+        for (const end of [...call.sure, call.doubtful]) memo(table, end, () => []).push(call);
+      return table;
+    });
+    const doubts = memo(doubtsOf, incoming, () => {
+      const lists = [...incoming.keys()].filter((key) => Array.isArray(key));
+      return groupBy(
+        lists.flatMap((list) => list.map((end) => ({ end, list }))),
+        ({ end }) => end,
+      );
+    });
+    const doubtful = (doubts.get(element) ?? []).flatMap(({ list }) => incoming.get(list) ?? []);
+    return { sure: incoming.get(element) ?? [], doubtful };
+  }
+
+  /** What a call of the chain would reach, if it stood in that scope. */
+  endsOf(chain: Chain, file: CodeFile, scope: number): Ends {
+    const resolver = this.resolverOf(file);
+    const value = resolver.evaluate(chain, file, scope);
+    const callee = value.is === "module" ? defaultOf(resolver, value.module) : value;
+    if (callee.is === "function") {
+      if (!callee.isSure) return { sure: [], doubtful: [...callee.among, ...this.overriding(callee)] };
+      return { sure: callee.among, doubtful: this.overriding(callee) };
+    }
+    if (callee.is === "type") return callee.as === "instance" ? NO_ENDS : this.construction(callee);
+    if (callee.is !== "unknown") return NO_ENDS;
+    const isMemberCall = chain.includes(".");
+    if (!isMemberCall && !callee.lost) return NO_ENDS;
+    const { language } = resolver.code;
+    const name = callee.lost || lastStep(chain);
+    const [mayBeFree, mayBeMember] = [callee.lost !== undefined, isMemberCall || language.hasImplicitThis === true];
+    const folder = language.hidesLowerCase && /^[a-z_]/.test(name) ? folderOf(file.path) : undefined;
+    const doubtful = memo(this.namesakes, [language.name, mayBeFree, mayBeMember, name, folder].join(" "), () =>
+      this.named(name, file).filter(
+        (one) =>
+          (one.kind === "function" || one.kind === "class") &&
+          (one.isMember ? mayBeMember : mayBeFree && one.parent?.unit === undefined) &&
+          (folder === undefined || folderOf(one.file.path) === folder),
+      ),
+    );
+    return { sure: [], doubtful };
+  }
+
+  importsOf(file: CodeFile): Ends<CodeFile> {
+    return memo(this.imports, file, () => {
+      if (!file.language) return { sure: [], doubtful: [] };
+      const resolver = this.resolverOf(file);
+      const [sure, doubtful] = [new Set<CodeFile>(), new Set<CodeFile>()];
+      for (const binding of file.outline.bindings) {
+        if (binding.module === undefined && !(file.language.hasBareModules && binding.scope === FILE)) continue;
+        const found =
+          binding.name === "#include"
+            ? this.included(binding.module ?? "", file)
+            : filesOf(resolver, resolver.bound({ ...binding, file }));
+        for (const one of found) (found.length === 1 ? sure : doubtful).add(one);
+      }
+      sure.delete(file);
+      return { sure: [...sure], doubtful: [...doubtful].filter((one) => one !== file && !sure.has(one)) };
+    });
+  }
+
+  private included(path: string, from: CodeFile): CodeFile[] {
+    const beside = this.files.get(posix.join(folderOf(from.path), path));
+    return beside ? [beside] : this.resolverOf(from).code.files.filter((one) => `/${one.path}`.endsWith(`/${path}`));
+  }
+
+  private construction({ of: type, as }: Value & { is: "type" }): Ends {
+    const hierarchy = this.hierarchyOf(type);
+    const lineage = hierarchy.lineage(type).slice(as === "super" ? 1 : 0);
+    const made = lineage.slice(0, 1).filter((one) => one instanceof Element);
+    for (const one of lineage) {
+      if (!(one instanceof Element)) break;
+      const own = memo(constructors, one, () =>
+        hierarchy.ownFunctions(one).filter(({ definition }) => definition.role === "constructor"),
+      );
+      if (own.length > 0)
+        return own.length === 1 ? { sure: [...made, ...own], doubtful: [] } : { sure: made, doubtful: own };
+    }
+    return { sure: made, doubtful: [] };
+  }
+
+  /** The methods that may run in place of the one that a call names. */
+  private overriding({ among: [method], on }: Value & { is: "function" }): Element[] {
+    if (!method || !on) return NO_ENDS.doubtful;
+    return memo(
+      memo(this.overrides, on, () => new Map()),
+      method.name,
+      () => {
+        const hierarchy = this.hierarchyOf(on);
+        const others = this.named(method.name, on.file).filter(
+          (one) => one !== method && one.isMember && one.kind === "function",
+        );
+        if (on.kind === "interface" || others.length === 0) return others;
+        const { sure, doubtful } = hierarchy.descendantsOf(on);
+        const lineages = new Set([...sure, ...doubtful].flatMap((type) => hierarchy.lineage(type)));
+        for (const base of hierarchy.lineage(on)) lineages.delete(base);
+        return others.filter((one) => lineages.has(hierarchy.holderOf(one) ?? "outside"));
+      },
+    );
+  }
+
+  private resolverOf({ language }: CodeFile): Resolver {
+    const known = language as Language;
+    return memo(this.resolvers, known, () => new Resolver(new Codebase(known, this.files)));
+  }
+}
+
+const constructors = new WeakMap<Element, Element[]>();
+const doubtsOf = new WeakMap<object, Map<Element, { list: Element[] }[]>>();
+
+function defaultOf(resolver: Resolver, module: string): Value {
+  const [entry] = resolver.code.shownBy(module, "default") ?? [];
+  return entry && !(entry instanceof Element) ? resolver.bound(entry) : { is: "unknown" };
+}
+
+function filesOf({ code }: Resolver, value: Value): CodeFile[] {
+  if (value.is === "module")
+    return value.module === "" && code.language.shows !== "own" ? [] : code.filesOf(value.module);
+  return value.is === "type" ? [value.of.file] : value.is === "function" ? value.among.map(({ file }) => file) : [];
+}

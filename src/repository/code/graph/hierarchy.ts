@@ -1,0 +1,127 @@
+import { groupBy, memo } from "../../../core/memo.ts";
+import type { CodeFile } from "../index/code-file.ts";
+import { type Chain, lastStep } from "../outline/outline.ts";
+import type { Codebase, Entry } from "./codebase.ts";
+import { Element, elementsOf } from "./element.ts";
+import type { Value } from "./value.ts";
+
+/** A base that is not this repository's, or one that could not be followed, with its written name. */
+export type Base = Element | "outside" | { lost: string };
+
+/** Which types build on which, and what members each has of its own. */
+export class Hierarchy {
+  private readonly parts = new Map<Element, Element[]>();
+  private readonly openings = new Map<string, Map<string, Element[]>>();
+  private readonly bases = new Map<Element, Base[]>();
+  private readonly lineages = new Map<Element, Base[]>();
+  private readonly members = new Map<Element, Map<string, Entry[]>>();
+  private heirs: Map<Element | string, Element[]> | undefined;
+
+  constructor(
+    private readonly code: Codebase,
+    private readonly evaluate: (chain: Chain, file: CodeFile, scope: number) => Value,
+  ) {}
+
+  /** The first definition of a class that has several. */
+  whole(type: Element): Element {
+    return this.openingsOf(type)[0] ?? type;
+  }
+
+  /** The type that a member belongs to. */
+  holderOf(element: Element): Element | undefined {
+    const { definition, file, parent } = element;
+    if (definition.owner) {
+      const owner = this.evaluate(definition.owner, file, definition.parent);
+      return owner.is === "type" ? owner.of : undefined;
+    }
+    if (parent?.kind === "extension") return this.holderOf(parent);
+    return parent?.isType && definition.role !== "loose" ? this.whole(parent) : undefined;
+  }
+
+  ownMembers(type: Element, name: string): Entry[] {
+    const table = memo(this.members, type, () => {
+      const inside = this.partsOf(type).flatMap(({ file, scope }) => this.code.entriesIn(file, scope));
+      return groupBy([...inside, ...this.added(type).filter(({ kind }) => kind !== "extension")], (one) => one.name);
+    });
+    return table.get(name) ?? [];
+  }
+
+  ownFunctions(type: Element): Element[] {
+    const inside = this.partsOf(type).flatMap((part) => elementsOf(part.file).filter(({ parent }) => parent === part));
+    return [...inside, ...this.added(type)].filter(({ kind }) => kind === "function");
+  }
+
+  basesOf(type: Element): Base[] {
+    if (this.bases.has(type)) return this.bases.get(type) as Base[];
+    this.bases.set(type, []);
+    const bases = this.partsOf(type).flatMap(({ file, definition }) =>
+      (definition.bases ?? []).map((chain): Base => {
+        const base = this.evaluate(chain, file, definition.parent);
+        if (base.is === "type" && base.of !== type && base.of.isType && base.as !== "instance") return base.of;
+        return base.is === "outside" ? "outside" : { lost: (base.is === "unknown" && base.lost) || lastStep(chain) };
+      }),
+    );
+    this.bases.set(type, bases);
+    return bases;
+  }
+
+  /** The type and all that it builds on, in the order in which a member is looked for. */
+  lineage(type: Element): Base[] {
+    if (this.lineages.has(type)) return this.lineages.get(type) as Base[];
+    this.lineages.set(type, []);
+    const all = this.basesOf(type).flatMap((base) => (base instanceof Element ? this.lineage(base) : [base]));
+    const lineage = [
+      type,
+      ...all.filter((one, at) => one !== type && (one === "outside" || all.lastIndexOf(one) === at)),
+    ];
+    this.lineages.set(
+      type,
+      lineage.filter((one, at) => one !== "outside" || lineage[at - 1] !== one),
+    );
+    return this.lineage(type);
+  }
+
+  /** The types that name it as a base. The doubtful ones name something like it that could not be followed. */
+  heirsOf(type: Element): { sure: Element[]; doubtful: Element[] } {
+    if (!this.heirs) {
+      const heirs = new Map<Element | string, Element[]>();
+      for (const one of this.code.files.flatMap(elementsOf).filter((one) => one.isType && this.whole(one) === one)) {
+        for (const base of this.basesOf(one))
+          if (base !== "outside") memo(heirs, base instanceof Element ? base : base.lost, () => []).push(one);
+      }
+      this.heirs = heirs;
+    }
+    return { sure: this.heirs.get(type) ?? [], doubtful: this.heirs.get(type.name) ?? [] };
+  }
+
+  descendantsOf(type: Element): { sure: Element[]; doubtful: Element[] } {
+    const sure = new Set(this.heirsOf(type).sure);
+    for (const one of sure) for (const heir of this.heirsOf(one).sure) sure.add(heir);
+    sure.delete(type);
+    return { sure: [...sure], doubtful: [type, ...sure].flatMap((one) => this.heirsOf(one).doubtful) };
+  }
+
+  private openingsOf(type: Element): Element[] {
+    const { code } = this;
+    if (!code.language.hasOpenClasses || type.name === "") return [type];
+    const placeOf = (one: Element) => `${code.moduleOf(one.file)} ${one.fullName}`;
+    const namesakes = memo(this.openings, type.name, () =>
+      groupBy(
+        code.named(type.name).filter((one) => one.isType),
+        placeOf,
+      ),
+    );
+    return namesakes.get(placeOf(type)) ?? [type];
+  }
+
+  private partsOf(type: Element): Element[] {
+    return memo(this.parts, type, () => [
+      ...this.openingsOf(type),
+      ...this.added(type).filter(({ kind }) => kind === "extension"),
+    ]);
+  }
+
+  private added(type: Element): Element[] {
+    return this.code.ownedBy(type.name).filter((one) => this.holderOf(one) === type);
+  }
+}

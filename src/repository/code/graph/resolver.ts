@@ -1,0 +1,204 @@
+import { memo } from "../../../core/memo.ts";
+import type { CodeFile } from "../index/code-file.ts";
+import { under } from "../languages/language.ts";
+import { CALL, type Chain, FILE, ITEM, LITERAL, NOTHING, OPAQUE, SUPER, THIS } from "../outline/outline.ts";
+import type { Codebase, Entry } from "./codebase.ts";
+import { Element, elementsOf } from "./element.ts";
+import { Hierarchy } from "./hierarchy.ts";
+import { agreed, OUTSIDE, UNKNOWN, type Value } from "./value.ts";
+
+const DEEPEST = 200;
+
+/**
+ * Works out what an expression stands for, from scopes, imports, written types and assignments. It does not follow the
+ * order of statements: a name that is given two meanings in one scope has none.
+ */
+export class Resolver {
+  readonly hierarchy: Hierarchy;
+  private readonly meanings = new Map<Entry[], Value>();
+  /** The names that are being worked out, the latest last, each with its meaning so far. */
+  private readonly open: { entries: Entry[]; soFar: Value }[] = [];
+  private readonly starred = new Set<string>();
+
+  constructor(readonly code: Codebase) {
+    this.hierarchy = new Hierarchy(code, (...args) => this.evaluate(...args));
+  }
+
+  evaluate(chain: Chain, file: CodeFile, scope: number): Value {
+    const [root = "", ...steps] = chain.split(".");
+    return steps.reduce((value, step) => this.step(value, step), this.root(root, file, scope));
+  }
+
+  /** What a binding gives its name. */
+  bound(binding: Exclude<Entry, Element>): Value {
+    const { file, module, value, type, from = binding.scope } = binding;
+    if (type !== undefined) return this.instanceOf(type, file, from);
+    if (module === undefined) return value === undefined ? UNKNOWN : this.evaluate(value, file, from);
+    const start = this.moduleAt(module, file);
+    // A package that imports its own module finds that, and not the name that it is about to make.
+    const own = start.is === "module" && start.module === this.code.moduleOf(file) && under(start.module, value ?? "");
+    if (own && this.code.hasModule(own)) return { is: "module", module: own };
+    return (value?.split(".") ?? []).reduce((holder, step) => this.step(holder, step), start);
+  }
+
+  private root(name: string, file: CodeFile, scope: number): Value {
+    if (name === NOTHING) return { is: "nothing" };
+    if (name === LITERAL) return OUTSIDE;
+    if (name === OPAQUE) return { is: "unknown", lost: "" };
+    const { code, hierarchy } = this;
+    const { hasImplicitThis, hasBareModules, shows } = code.language;
+    const isThis = name === THIS || name === SUPER;
+
+    for (let at = elementsOf(file)[scope]; at; at = at.parent) {
+      const isHolder = at.isType || at.kind === "extension";
+      if (isThis && code.entries(file, at.scope, "this")) return UNKNOWN;
+      const isOwned = at.definition.owner !== undefined;
+      const holder = at.isType ? hierarchy.whole(at) : isOwned && (isThis || hasImplicitThis) && hierarchy.holderOf(at);
+      if (isThis && (isHolder || isOwned))
+        return holder ? { is: "type", of: holder, as: name === THIS ? "this" : "super" } : UNKNOWN;
+      const entries =
+        (!isHolder || (at.scope === scope && !hasImplicitThis && at.kind !== "object")) &&
+        code.entries(file, at.scope, name);
+      const found =
+        (entries ? this.meaning(entries) : undefined) ??
+        (holder && hasImplicitThis ? this.member({ is: "type", of: holder, as: "this" }, name) : undefined) ??
+        this.throughStars(code.entries(file, at.scope, "*"), name);
+      if (found) return found;
+    }
+    if (isThis) return UNKNOWN;
+
+    const [own, module] = [code.entries(file, FILE, name), code.moduleOf(file)];
+    const isOwnOnly =
+      shows === "exports" ||
+      own?.some((one) => (one instanceof Element ? one.definition.role === "private" : one.module));
+    const entries = isOwnOnly ? own : (code.shownBy(module, name) ?? own);
+    const found = entries ? this.meaning(entries) : this.throughStars(code.entries(file, FILE, "*"), name);
+    if (found) return found;
+    if (hasBareModules) return this.submodule(module, name) ?? this.moduleAt(name, file, name);
+    const isOurs = hasImplicitThis || name.startsWith("$") || code.named(name).some((one) => !one.isMember);
+    return isOurs ? { is: "unknown", lost: name } : OUTSIDE;
+  }
+
+  private step(value: Value, step: string): Value {
+    if (step === ITEM) return value.is === "list" ? value.item : UNKNOWN;
+    if (step === CALL) {
+      if (value.is === "type") return value.as === "instance" ? UNKNOWN : { ...value, as: "instance" };
+      return value.is === "function" && value.isSure ? this.resultOf(value.among[0] as Element) : UNKNOWN;
+    }
+    if (value.is === "type") return this.member(value, step) ?? UNKNOWN;
+    if (value.is === "module") return this.shown(value.module, step) ?? this.ofDefault(value.module, step);
+    if (value.is === "outside" || value.is === "list") return this.code.language.extendsOutside ? UNKNOWN : OUTSIDE;
+    return value.is === "unknown" && value.lost !== undefined ? { is: "unknown", lost: step } : UNKNOWN;
+  }
+
+  private member({ of: type, as }: Value & { is: "type" }, name: string): Value | undefined {
+    const { hierarchy } = this;
+    const lineage = hierarchy.lineage(type).slice(as === "super" ? 1 : 0);
+    const entriesAt = lineage.map((one) => (one instanceof Element ? hierarchy.ownMembers(one, name) : []));
+    const at = entriesAt.findIndex((entries) => entries.length > 0);
+    if (at < 0) return as === "super" && lineage.every((one) => one === "outside") ? OUTSIDE : undefined;
+    const found = this.meaning(entriesAt[at] as Entry[]);
+    if (found.is !== "function") return found;
+    const isAnother = (one: Entry): one is Element =>
+      one instanceof Element && one.definition.signature !== found.among[0]?.definition.signature;
+    const overloads = this.code.language.hasOverloads
+      ? entriesAt
+          .slice(at + 1)
+          .flat()
+          .filter(isAnother)
+      : [];
+    // A base that we cannot see may have a member of that name, and it comes first.
+    const isFirst = lineage.slice(0, at).every((one) => one instanceof Element);
+    return {
+      is: "function",
+      among: [...found.among, ...overloads],
+      isSure: found.isSure && isFirst && overloads.length === 0,
+      ...((as === "this" || as === "instance") && { on: type }),
+    };
+  }
+
+  private shown(module: string, name: string): Value | undefined {
+    const { code } = this;
+    const entries = code.shownBy(module, name);
+    if (entries) return this.meaning(entries);
+    const key = `${module}\0${name}`;
+    if (this.starred.has(key)) return undefined;
+    this.starred.add(key);
+    const found = name === "default" ? undefined : this.throughStars(code.shownBy(module, "*"), name);
+    this.starred.delete(key);
+    return found?.is === "unknown" ? (this.submodule(module, name) ?? found) : (found ?? this.submodule(module, name));
+  }
+
+  /** A CommonJS module's names are the members of its one export. */
+  private ofDefault(module: string, name: string): Value {
+    const entries = this.code.shownBy(module, "default");
+    const whole = entries && this.meaning(entries);
+    return (whole?.is === "type" && this.member(whole, name)) || { is: "unknown", lost: name };
+  }
+
+  private submodule(module: string, name: string): Value | undefined {
+    if (name === "super" && this.code.language.hasBareModules)
+      return { is: "module", module: module.replace(/\/?[^/]*$/, "") };
+    return this.code.hasModule(under(module, name)) ? { is: "module", module: under(module, name) } : undefined;
+  }
+
+  private throughStars(stars: Entry[] | undefined, name: string): Value | undefined {
+    const found = (stars ?? []).flatMap((star) => {
+      const from = star instanceof Element ? OUTSIDE : this.bound(star);
+      if (from.is === "unknown") return this.code.named(name).length > 0 ? { is: "unknown" as const, lost: name } : [];
+      return (
+        (from.is === "module" ? this.shown(from.module, name) : from.is === "type" && this.member(from, name)) || []
+      );
+    });
+    return found.length > 0 ? agreed(found) : undefined;
+  }
+
+  private moduleAt(written: string, file: CodeFile, lost = ""): Value {
+    const located = this.code.locate(written, file);
+    return located === "outside" ? OUTSIDE : located ? { is: "module", ...located } : { is: "unknown", lost };
+  }
+
+  /** A name may be made from itself, as in `node = node.next`. It then means what its other bindings say, if the result agrees. */
+  private meaning(entries: Entry[]): Value {
+    const { open, meanings } = this;
+    const known = meanings.get(entries);
+    if (known) return known;
+    const again = open.find((one) => one.entries === entries);
+    if (again || open.length > DEEPEST) return again && again === open.at(-1) ? again.soFar : UNKNOWN;
+
+    const isTyped = entries.some((one) => !(one instanceof Element) && one.type !== undefined);
+    const firm = entries.filter((one) =>
+      one instanceof Element ? one.definition.role !== "overload" : !(isTyped && one.isLater),
+    );
+    const property = firm.find((one) => one instanceof Element && one.definition.role === "property");
+    const frame = { entries, soFar: UNKNOWN };
+    const values: Value[] = [];
+    open.push(frame);
+    for (const entry of property ? [property] : firm.length > 0 ? firm : entries) {
+      const value = entry instanceof Element ? this.valueOf(entry) : this.bound(entry);
+      if (value.is === "nothing") continue;
+      frame.soFar = values.push(value) === 1 ? value : agreed([frame.soFar, value]);
+    }
+    open.pop();
+    return memo(meanings, entries, () => frame.soFar);
+  }
+
+  private valueOf(element: Element): Value {
+    if (element.definition.role === "property") return this.resultOf(element);
+    if (element.kind === "function") return { is: "function", among: [element], isSure: true };
+    return element.kind === "type" ? UNKNOWN : { is: "type", of: this.hierarchy.whole(element), as: "named" };
+  }
+
+  private resultOf({ definition: { returns }, file, scope }: Element): Value {
+    return returns ? this.instanceOf(returns, file, scope) : UNKNOWN;
+  }
+
+  private instanceOf(type: Chain, file: CodeFile, scope: number): Value {
+    if (type.endsWith(ITEM)) return { is: "list", item: this.instanceOf(type.slice(0, -ITEM.length - 1), file, scope) };
+    const named = this.evaluate(type, file, scope);
+    if (named.is === "type" && named.as !== "instance") return { ...named, as: "instance" };
+    // A bare name that nothing defines may be a type parameter, and so anything.
+    const isDeclared = type === LITERAL || type.includes(".") || this.code.entries(file, FILE, type) !== undefined;
+    return named.is === "outside" && isDeclared ? OUTSIDE : UNKNOWN;
+  }
+}

@@ -1,0 +1,53 @@
+import { once } from "node:events";
+import { availableParallelism } from "node:os";
+import { Worker } from "node:worker_threads";
+import { sum } from "../../../core/metric.ts";
+import type { GitOptions } from "../../git.ts";
+import { type Batch, indexBatch } from "./index-blob.ts";
+
+/** A thread cannot run TypeScript, so this is the built file also where the source is what runs. */
+const WORKER = new URL("../../../../dist/repository/code/index/index-worker.js", import.meta.url);
+const BATCH_BYTES = 2 ** 19;
+/** Less than this does not pay for starting a thread. */
+const BYTES_PER_WORKER = 2 ** 20;
+const MOST_WORKERS = 16;
+
+type Blob = Batch["blobs"][number] & { size: number };
+
+/** Indexes blobs on all cores, and hands over each record as it comes. */
+export async function indexBlobs<Item extends Blob>(
+  options: GitOptions,
+  blobs: Item[],
+  take: (blob: Item, record: Uint8Array) => void,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  const batches: Item[][] = [];
+  let room = 0;
+  for (const blob of blobs) {
+    if (room <= 0) room = batches.push([]) && BATCH_BYTES;
+    batches.at(-1)?.push(blob);
+    room -= blob.size + 100;
+  }
+  const lane = async (index: (batch: Batch) => Promise<Uint8Array[]>) => {
+    for (let batch = batches.shift(); batch; batch = batches.shift()) {
+      signal?.throwIfAborted();
+      const records = await index({ options, blobs: batch });
+      for (const [at, blob] of batch.entries()) take(blob, records[at] as Uint8Array);
+    }
+  };
+  const wanted = Math.floor(sum(blobs.map(({ size }) => size)) / BYTES_PER_WORKER);
+  if (wanted < 2) return lane(indexBatch);
+
+  const count = Math.min(wanted, availableParallelism(), MOST_WORKERS);
+  const workers = Array.from({ length: count }, () => new Worker(WORKER, { execArgv: [] }));
+  const through = (worker: Worker) => async (batch: Batch) => {
+    worker.postMessage(batch);
+    return (await once(worker, "message"))[0] as Uint8Array[];
+  };
+  try {
+    await Promise.all(workers.map((worker) => lane(through(worker))));
+  } finally {
+    batches.length = 0;
+    await Promise.all(workers.map((worker) => worker.terminate()));
+  }
+}

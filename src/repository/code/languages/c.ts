@@ -1,0 +1,125 @@
+import type { Node } from "web-tree-sitter";
+import { FILE, lastStep, NOTHING, OPAQUE, THIS } from "../outline/outline.ts";
+import type { Outliner } from "../outline/outliner.ts";
+import { nameChain } from "../outline/type-chain.ts";
+import {
+  callOfFirst,
+  calls,
+  each,
+  type Form,
+  first,
+  inner,
+  type Language,
+  literal,
+  oneModule,
+  type Rule,
+  resultOfFirst,
+  word,
+} from "./language.ts";
+
+const creation = calls((node, out) => nameChain(out.field(node, "type")), "type");
+
+/** The name at the heart of a declarator, and its parameters if it declares a function and not a pointer to one. */
+function unwrap(declarator: Node | null): { name: Node | null; parameters: Node | null } {
+  let [name, parameters]: [Node | null, Node | null] = [declarator, null];
+  while (name?.type.endsWith("_declarator")) {
+    parameters = name.type === "function_declarator" ? name.childForFieldName("parameters") : null;
+    name = name.childForFieldName("declarator") ?? name.firstNamedChild;
+  }
+  return { name, parameters };
+}
+
+function pathOf(node: Node | null, out: Outliner): string {
+  const written = out.text(node).replace(/<[^<>]*(<[^<>]*>[^<>]*)*>|\s/g, "");
+  return written.replace(/^::/, "").replaceAll("::", ".");
+}
+
+function defineFunction(node: Node, out: Outliner): void {
+  const { name, parameters } = unwrap(node.childForFieldName("declarator"));
+  const path = pathOf(name, out).split(".");
+  const own = path.pop() as string;
+  const holder = path.at(-1) ?? out.outline.definitions[out.scope]?.name;
+  const isStatic = out.scope === FILE && /^(\w+\s+)*static\s/.test(out.text(node).slice(0, 60));
+  const types = parameters?.namedChildren.map((one) => out.field(one, "type")) ?? [];
+  out.define(node, "function", name, {
+    name: own,
+    ...(path.length > 0 && { owner: path.join(".") }),
+    role: own === holder ? "constructor" : isStatic ? "private" : undefined,
+    returns: out.type(node.childForFieldName("type")),
+    signature: types.join(),
+  });
+}
+
+const declaration: Rule = (node, out) => {
+  const isParameter = node.type.endsWith("parameter_declaration");
+  // Those of a prototype are in no scope.
+  if (isParameter && out.kind !== "function" && out.kind !== "closure") return;
+  for (const declarator of node.childrenForFieldName("declarator")) {
+    const { name, parameters } = unwrap(declarator);
+    if (parameters && node.childForFieldName("default_value")) defineFunction(node, out);
+    else if (parameters && !isParameter && out.kind !== "function") out.declaration(node);
+    else if (/^auto\b/.test(out.field(node, "type")))
+      out.declare(out.text(name), null, declarator.childForFieldName("value"));
+    else out.declare(out.text(name), node.childForFieldName("type"));
+  }
+};
+
+const rules: Record<string, Rule> = {
+  preproc_include: (node, out) => out.bind("#include", { module: out.field(node, "path").slice(1, -1) }),
+  // Namespaces are not told apart: two functions of one name make the calls of both doubtful.
+  namespace_definition(node, out) {
+    for (const name of out.field(node, "name").split("::")) out.bind(name, { module: "" });
+  },
+  function_definition: defineFunction,
+  preproc_function_def(node, out) {
+    out.define(node, "function", node.childForFieldName("name"));
+    const body = node.childForFieldName("value");
+    for (const [, name] of out.text(body).matchAll(/(\w+)\s*\(/g)) out.call(`${OPAQUE}.${name}`, body);
+  },
+  lambda_expression: (node, out) => out.define(node, "closure", null),
+  ...each<Rule>("class_specifier struct_specifier union_specifier", (node, out) => {
+    if (!node.childForFieldName("body")) return;
+    const bases = node.namedChildren.find(({ type }) => type === "base_class_clause")?.namedChildren ?? [];
+    const alias = node.parent?.type === "type_definition" ? node.parent.childForFieldName("declarator") : null;
+    const name = node.childForFieldName("name") ?? unwrap(alias).name;
+    out.define(node, "class", name, {
+      name: lastStep(pathOf(name, out)),
+      bases: bases.flatMap((base) => (base.type === "access_specifier" ? [] : nameChain(out.text(base)))),
+    });
+  }),
+  ...each(
+    "declaration field_declaration parameter_declaration optional_parameter_declaration for_range_loop",
+    declaration,
+  ),
+  using_declaration: (node, out) => out.declaration(node),
+  call_expression: callOfFirst,
+  new_expression: creation.rule,
+};
+
+const forms: Record<string, Form> = {
+  ...each("identifier field_identifier", word),
+  qualified_identifier(node, out) {
+    const path = pathOf(node, out);
+    return path.startsWith("std.") ? `${literal(node, out)}.${lastStep(path)}` : path;
+  },
+  ...each("template_function template_method", inner("name")),
+  this: () => THIS,
+  field_expression: (node, out) => `${inner("argument")(node, out)}.${inner("field")(node, out)}`,
+  call_expression: resultOfFirst,
+  new_expression: creation.form,
+  pointer_expression: inner("argument"),
+  parenthesized_expression: first,
+  null: () => NOTHING,
+  ...each("string_literal number_literal true false", literal),
+};
+
+export const c: Language = {
+  name: "C and C++",
+  // A header may be either, and the grammar of C++ reads nearly all of C.
+  grammars: { c: /\.c$/, cpp: /\.(h|cc|cpp|cxx|hh|hpp|hxx|inl|ipp)$/ },
+  syntax: { rules, forms },
+  ...oneModule,
+  headers: /\.(h\w*|inl|ipp)$/,
+  hasImplicitThis: true,
+  hasOverloads: true,
+};

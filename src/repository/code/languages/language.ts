@@ -1,0 +1,130 @@
+import type { Node } from "web-tree-sitter";
+import { CALL, type Chain, ITEM, LITERAL } from "../outline/outline.ts";
+import type { Outliner } from "../outline/outliner.ts";
+
+export type Rule = (node: Node, out: Outliner) => void;
+export type Form = (node: Node, out: Outliner) => Chain;
+
+export interface Syntax {
+  /** By the type of node: what it adds to the outline. */
+  rules: Record<string, Rule>;
+  /** By the type of an expression: its chain. */
+  forms: Record<string, Form>;
+}
+
+/** What is known of a commit's files when an import is looked up. */
+export interface Layout {
+  hasFile(path: string): boolean;
+  /** Whether a file of this language is in that module, or in one under it. */
+  hasModule(module: string): boolean;
+  /** The modules of this language whose last part is `name`. */
+  modulesNamed(name: string): string[];
+  /** The texts of the manifests of that name, by their folders. The root is the empty folder. */
+  manifests(name: string): Map<string, string>;
+}
+
+/** A module of the repository, or that it is surely none. Undefined where that cannot be told. */
+export type Located = { module: string } | "outside" | undefined;
+
+/** Languages that can call each other are one. */
+export interface Language {
+  name: string;
+  /** For each of its grammars, the paths that it reads. */
+  grammars: Record<string, RegExp>;
+  syntax: Syntax;
+  /** The module that a file's names are in, with slashes between its parts. */
+  moduleOf(path: string, namespace: () => string): string;
+  /** Finds what an import names. `from` is the importing file. */
+  locate(written: string, from: string, layout: Layout): Located;
+  /** What other modules see: all of a file's names, only its definitions and variables, or only its exports. */
+  shows: "all" | "own" | "exports";
+  /** The files whose private names are those of every file that includes them. */
+  headers?: RegExp;
+  /** A method can use its class's members by their bare names. */
+  hasImplicitThis?: true;
+  /** Functions of one name can differ in their parameters. */
+  hasOverloads?: true;
+  /** Several definitions of one class add up. */
+  hasOpenClasses?: true;
+  /** The repository can add methods to types that are not its own. */
+  extendsOutside?: true;
+  /** A bare name that no scope has may be that of a module. */
+  hasBareModules?: true;
+  /** A type implements an interface by having its methods. */
+  isStructural?: true;
+  /** A name in lower case can only be its own module's. */
+  hidesLowerCase?: true;
+}
+
+/** The same rule or form for several types of node, which are set apart by spaces. */
+export function each<Value>(types: string, value: Value): Record<string, Value> {
+  return Object.fromEntries(types.split(" ").map((type) => [type, value]));
+}
+
+export const word: Form = (node, out) => out.text(node);
+export const literal: Form = () => LITERAL;
+export const first: Form = (node, out) => out.chain(node.firstNamedChild);
+
+export function inner(field: string): Form {
+  return (node, out) => out.chain(node.childForFieldName(field));
+}
+
+export function member(object: string, name: string, prefix = ""): Form {
+  return (node, out) => `${out.chain(node.childForFieldName(object))}.${prefix}${out.field(node, name)}`;
+}
+
+export function item(list: string): Form {
+  return (node, out) => `${out.chain(node.childForFieldName(list))}.${ITEM}`;
+}
+
+/** The form and the rule of a call, from how to read what it calls and where that name stands. */
+export function calls(callee: Form, field: string): { form: Form; rule: Rule } {
+  return {
+    form: (node, out) => `${callee(node, out)}.${CALL}`,
+    rule: (node, out) => out.call(callee(node, out), node.childForFieldName(field) ?? node),
+  };
+}
+
+/** The rule of a call whose first child is all of what it calls. */
+export const callOfFirst: Rule = (node, out) => {
+  const callee = node.child(0);
+  out.call(out.chain(callee), callee);
+};
+
+export const resultOfFirst: Form = (node, out) => `${out.chain(node.child(0))}.${CALL}`;
+
+/** The types of a list of parameters, as they are written. */
+export function signatureOf(parameters: Node | null | undefined, out: Outliner): string {
+  const types = parameters?.namedChildren.flatMap((one) =>
+    one.type === "comment" ? [] : out.field(one, "type") || out.text(one),
+  );
+  return types?.join(",").replace(/\s+/g, "") ?? "";
+}
+
+export function folderOf(path: string): string {
+  return path.slice(0, Math.max(0, path.lastIndexOf("/")));
+}
+
+/** The folders that hold a path, the nearest first and the root last. */
+export function foldersAbove(path: string): string[] {
+  const folder = folderOf(path);
+  return folder === "" ? [""] : [folder, ...foldersAbove(folder)];
+}
+
+export function under(folder: string, name: string): string {
+  return folder && name ? `${folder}/${name}` : folder || name;
+}
+
+/** For a language whose modules are the namespaces that its files declare. */
+export const byNamespace: Pick<Language, "moduleOf" | "locate" | "shows"> = {
+  moduleOf: (_path, namespace) => namespace(),
+  locate: (written, _from, layout) => (layout.hasModule(written) ? { module: written } : "outside"),
+  shows: "own",
+};
+
+/** For a language whose names are all in one module. */
+export const oneModule: Pick<Language, "moduleOf" | "locate" | "shows"> = {
+  moduleOf: () => "",
+  locate: (written) => (written === "" ? { module: "" } : undefined),
+  shows: "all",
+};

@@ -1,0 +1,98 @@
+import type { Node } from "web-tree-sitter";
+import { CALL, type Definition, FILE, lastStep, NOTHING, SUPER, THIS } from "../outline/outline.ts";
+import type { Outliner } from "../outline/outliner.ts";
+import { nameChain } from "../outline/type-chain.ts";
+import { each, type Form, first, type Language, literal, oneModule, type Rule, word } from "./language.ts";
+
+const locals = new WeakMap<Outliner, Set<string>>();
+
+/** Only an earlier assignment or a parameter tells a variable from a call with no arguments. */
+function bindLocal(name: Node, out: Outliner, value?: Node | null): void {
+  const scope = out.enclosing("function") ?? FILE;
+  locals.set(out, (locals.get(out) ?? new Set()).add(`${scope} ${out.text(name)}`));
+  out.notes.set(name.id, {});
+  out.declare(out.text(name), null, value);
+}
+
+function isLocal(node: Node, out: Outliner): boolean {
+  return locals.get(out)?.has(`${out.enclosing("function") ?? FILE} ${out.text(node)}`) ?? false;
+}
+
+const callee: Form = (node, out) => {
+  const [receiver, name] = [node.childForFieldName("receiver"), out.field(node, "method")];
+  if (name === "super") return `${SUPER}.${out.outline.definitions[out.enclosing("function") ?? FILE]?.name}`;
+  if (!receiver) return name;
+  return name === "new" ? out.chain(receiver) : `${out.chain(receiver)}.${name}`;
+};
+
+const container: Rule = (node, out) => {
+  const [name, base] = [node.childForFieldName("name"), node.childForFieldName("superclass")?.firstNamedChild];
+  const path = nameChain(out.text(name));
+  const owner = path.includes(".") ? path.slice(0, path.lastIndexOf(".")) : undefined;
+  out.define(node, "class", name, { name: lastStep(path), owner, bases: base ? [nameChain(out.text(base))] : [] });
+};
+
+const rules: Record<string, Rule> = {
+  ...each("class module", container),
+  ...each<Rule>("method singleton_method", (node, out) => {
+    const name = node.childForFieldName("name");
+    out.notes.set(name?.id ?? 0, {});
+    out.define(node, "function", name, { role: out.text(name) === "initialize" ? "constructor" : undefined });
+  }),
+  ...each<Rule>("block do_block lambda", (node, out) => out.define(node, "closure", null)),
+  ...each<Rule>(
+    "method_parameters block_parameters lambda_parameters left_assignment_list exception_variable",
+    (node, out) => {
+      for (const one of node.namedChildren) {
+        const names = one.childForFieldName("name")
+          ? [one.childForFieldName("name") as Node]
+          : one.descendantsOfType("identifier");
+        for (const name of names) bindLocal(name, out);
+      }
+    },
+  ),
+  ...each<Rule>("assignment operator_assignment", (node, out) => {
+    const [target, value] = [node.childForFieldName("left"), node.childForFieldName("right")];
+    if (target?.type === "identifier") bindLocal(target, out, value);
+    else if (target?.type === "constant") out.declare(out.text(target), null, value);
+    else if (target?.type === "instance_variable") out.bindField(out.text(target), { value: out.chain(value) });
+  }),
+  call(node, out) {
+    const [method, chain] = [node.childForFieldName("method"), callee(node, out)];
+    const given = node.childForFieldName("arguments")?.namedChildren ?? [];
+    out.notes.set(method?.id ?? 0, {});
+    if (/^require(_relative)?$/.test(chain))
+      out.bind("#include", { module: `${out.text(given[0]).slice(1, -1).replace(/\.rb$/, "")}.rb` });
+    else if (/^(include|prepend|extend)$/.test(chain) && out.kind === "class")
+      (out.outline.definitions[out.scope] as Definition).bases?.unshift(
+        ...given.map((one) => nameChain(out.text(one))),
+      );
+    else if (/^attr_(reader|accessor)$/.test(chain)) for (const one of given) out.bind(out.text(one).slice(1));
+    else out.call(chain, method);
+  },
+  identifier(node, out) {
+    if (!out.notes.has(node.id) && !isLocal(node, out)) out.call(out.text(node), node);
+  },
+};
+
+const forms: Record<string, Form> = {
+  identifier: (node, out) => (isLocal(node, out) ? out.text(node) : `${out.text(node)}.${CALL}`),
+  constant: word,
+  instance_variable: (node, out) => `${THIS}.${out.text(node)}`,
+  scope_resolution: (node, out) => nameChain(out.text(node).replace(/^::/, "")),
+  self: () => THIS,
+  call: (node, out) => `${callee(node, out)}.${CALL}`,
+  parenthesized_statements: first,
+  nil: () => NOTHING,
+  ...each("string integer array hash simple_symbol true false", literal),
+};
+
+export const ruby: Language = {
+  name: "Ruby",
+  grammars: { ruby: /\.(rb|rake)$/ },
+  syntax: { rules, forms },
+  ...oneModule,
+  hasImplicitThis: true,
+  hasOpenClasses: true,
+  extendsOutside: true,
+};

@@ -24,6 +24,7 @@ import { vitest } from "./execution/runners/vitest.ts";
 import { fix } from "./kinds/fix/fix.ts";
 import type { Survey } from "./kinds/fix/survey.ts";
 import type { Kind } from "./kinds/kind.ts";
+import { qa } from "./kinds/qa/qa.ts";
 import { review } from "./kinds/review/review.ts";
 import { Bench, type Options, type Parts } from "./library/bench.ts";
 import { type BuildOptions, type Built, build } from "./library/build.ts";
@@ -37,6 +38,7 @@ import { type JudgePlan, type Plan, plan } from "./library/plan.ts";
 import type { SourceOptions } from "./library/read-source.ts";
 import { report } from "./library/report.ts";
 import { type RunOptions, run } from "./library/run.ts";
+import { type Searched, type SearchOptions, search } from "./library/search.ts";
 import { survey } from "./library/survey.ts";
 import { listTasks, showTask, type TaskDetail, type TaskList } from "./library/tasks.ts";
 import { type Tried, type TryOptions, tryRepository } from "./library/try.ts";
@@ -70,6 +72,8 @@ export type {
   RunOptions,
   RunResult,
   Scaffold,
+  Searched,
+  SearchOptions,
   SourceOptions,
   Survey,
   TaskDetail,
@@ -81,7 +85,7 @@ export type {
 const programs = [claudeCode, codex, geminiCli, opencode, aider, miniSweAgent, openhands, cursor, prAgent];
 
 const builtIn: Parts = {
-  kinds: [fix, review],
+  kinds: [fix, review, qa],
   forges: [github, gitlab],
   scaffolds: [...programs.map(programScaffold), loopScaffold, bareModelScaffold, commandScaffold],
   programs,
@@ -118,7 +122,7 @@ export class Repotrial implements Disposable {
     return build(this.#bench, repository, options);
   }
 
-  /** `source` is a file, or `swr-bench` for the official set. */
+  /** `source` is a file or a folder, or `swr-bench` or `swe-qa` for the official set. */
   import(source: string, options: ImportOptions = {}): Promise<TaskList> {
     return importBenchmark(this.#bench, source, options);
   }
@@ -156,6 +160,10 @@ export class Repotrial implements Disposable {
 
   export(benchmark: string, options: ExportOptions): Promise<Exported> {
     return exportBenchmark(this.#bench, benchmark, options);
+  }
+
+  search(repository: string, queries: string | string[], options: SearchOptions = {}): Promise<Searched> {
+    return search(this.#bench, repository, [queries].flat(), options);
   }
 
   doctor(): Promise<Diagnosis> {

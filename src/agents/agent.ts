@@ -7,7 +7,10 @@ import type { Brief, Instructions } from "../core/task.ts";
 import type { Emit } from "../core/transcript.ts";
 import type { Calls } from "../core/usage.ts";
 import type { Workspace } from "../execution/workspace.ts";
+import type { Model } from "../models/model.ts";
 import type { Models, ModelUse } from "../models/models.ts";
+import type { CodeIndex } from "../repository/code/index/code-index.ts";
+import type { Chunking } from "../repository/code/search/chunks.ts";
 
 /** Pass it to `models.open` to call a model within the attempt's limits. */
 export interface ReplyContext extends ModelUse {
@@ -18,6 +21,10 @@ export interface ReplyContext extends ModelUse {
   emit: Emit;
   /** For a task that has one. `read` gives a file as the change leaves it, to a scaffold that needs files. */
   proposal: (Proposal & { read(path: string): Promise<string> }) | undefined;
+  /** The index of the task's own files as they were at the start, for a scaffold that needs files or a workspace. */
+  code(): Promise<CodeIndex>;
+  /** A model to search with. Its calls count against the command's budget, and not against the attempt. */
+  embedder(spec: ModelSpec): Promise<Pick<Model, "embed">>;
   /** What its drafters handed in. */
   drafts: string[];
 }
@@ -76,6 +83,8 @@ interface Described {
   takes?: ("args" | "program" | "login")[];
   /** Calls to a model in one attempt, unless the user sets a limit. */
   steps?: number;
+  /** For a scaffold that searches: how it cuts files. With an embedding model, they are embedded before its time starts. */
+  chunking?(spec: AgentSpec): Chunking;
   /** What a dry run assumes of an attempt while none has been made. */
   typicalTokens?(brief: Brief): Calls;
   /** All that shapes the agent's work, as data. Attempts are kept under it. */

@@ -8,6 +8,7 @@ import { addGrade } from "./commands/grade.ts";
 import { addImport } from "./commands/import.ts";
 import { addReport } from "./commands/report.ts";
 import { addRun } from "./commands/run.ts";
+import { addSearch } from "./commands/search.ts";
 import { addSurvey } from "./commands/survey.ts";
 import { addTasks } from "./commands/tasks.ts";
 import { addTry } from "./commands/try.ts";
@@ -29,7 +30,18 @@ export async function main(args: string[], { fromCheckout = false } = {}): Promi
     .exitOverride();
   addSharedOptions(program);
   addTry(program, fromCheckout);
-  for (const add of [addSurvey, addBuild, addImport, addTasks, addRun, addGrade, addReport, addExport, addDoctor])
+  for (const add of [
+    addSurvey,
+    addBuild,
+    addImport,
+    addTasks,
+    addRun,
+    addGrade,
+    addReport,
+    addExport,
+    addSearch,
+    addDoctor,
+  ])
     add(program);
 
   // A reader that has seen enough, as `head` has, is no error.

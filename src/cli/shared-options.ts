@@ -23,6 +23,8 @@ export interface JudgeFlags {
   judge?: string;
   measure?: string[];
   protocol?: string;
+  embedder?: string;
+  retrieval?: string;
 }
 
 /** With the spellings of SWR-Bench's scripts. */
@@ -45,6 +47,12 @@ export interface SettingFlags {
   timeout?: number;
   maxSteps?: number;
   maxCost?: number;
+  questions?: string;
+  templates?: string;
+  tickets?: string;
+  mix?: "balanced" | "issues";
+  seed?: number;
+  votes?: number;
 }
 
 export function addSharedOptions(program: Command): void {
@@ -54,10 +62,16 @@ export function addSharedOptions(program: Command): void {
     .option("--json", "print one JSON document");
 }
 
+export function addRetrievalOptions(command: Command): Command {
+  return command
+    .option("--embedder <model>", "an embedding model to search with")
+    .option("--retrieval <how>", "lexical, dense or fused (default: lexical, and fused with --embedder)");
+}
+
 export function addAgentOptions(command: Command): Command {
   const agents =
     "gold, none, PROGRAM[:MODEL], loop:MODEL, BASELINE:MODEL, 'cmd:SHELL LINE', a model or a name from the settings; repeatable";
-  return command
+  return addRetrievalOptions(command)
     .option("--agent <agent>", agents, collect)
     .option("--model <model>", "provider/id, for the agents that name none; repeatable, for a run with each", collect)
     .addOption(budgetOption())
@@ -89,12 +103,13 @@ export function agentChoice({ agent, model, mount, env, allowHost, unsandboxed, 
 
 export function addJudgeOptions(command: Command): Command {
   return addMethodOptions(command)
-    .option("--judge <model>", "for reviews: the model that judges them (default: location, which matches lines)")
+    .option("--judge <model>", "the model that judges reviews and answers (default: none; lines and lists are matched)")
+    .option("--votes <n>", "for answers: how often the judge is asked about each (default: 1)", wholeNumber)
     .option("--measure <a,b>", "for reviews: also bleu, rating or causes, shown apart from the score", list);
 }
 
-export function judgeChoice({ judge, measure, protocol }: JudgeFlags) {
-  return { judge, measures: measure, protocol };
+export function judgeChoice({ judge, measure, protocol, embedder, retrieval }: JudgeFlags) {
+  return { judge, measures: measure, protocol, embedder, retrieval };
 }
 
 export function addMethodOptions(command: Command): Command {

@@ -24,28 +24,21 @@ export async function withLibrary(
   repository: string | undefined,
   action: (library: Repotrial, output: Output) => Promise<void>,
 ): Promise<void> {
-  const {
-    store,
-    json,
-    timeout,
-    maxSteps,
-    maxCost,
-    forge,
-    forgeUrl,
-    prompt,
-    settings: named,
-  } = command.optsWithGlobals<SharedOptions & SettingFlags>();
+  const flags = command.optsWithGlobals<SharedOptions & SettingFlags>();
+  const { store, json, timeout, maxSteps, maxCost, forge, forgeUrl, prompt, settings: named } = flags;
+  const { questions, templates, tickets, mix, seed, votes } = flags;
   const { Repotrial, readSettings } = await loadLibrary();
   const usual = [".", repository ?? "."].flatMap((folder) =>
     ["repotrial.yaml", "repotrial.yml"].map((name) => join(folder, name)),
   );
   const file = named ?? usual.find((path) => existsSync(path));
   const fromFile = file === undefined ? undefined : await readSettings(file);
-  const given = (flags: object) => Object.fromEntries(Object.entries(flags).filter(([, value]) => value !== undefined));
+  const given = (some: object) => Object.fromEntries(Object.entries(some).filter(([, value]) => value !== undefined));
   const settings = {
     ...fromFile,
     limits: { ...fromFile?.limits, ...given({ seconds: timeout, steps: maxSteps, dollars: maxCost }) },
     forge: { ...fromFile?.forge, ...given({ type: forge, url: forgeUrl }) },
+    qa: { ...fromFile?.qa, ...given({ questions, templates, tickets, mix, seed, votes }) },
     prompts: { ...fromFile?.prompts, ...prompt },
   };
 

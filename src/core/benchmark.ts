@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Dropped } from "./dropped.ts";
 import { Hash, hashData } from "./hash.ts";
+import type { Table } from "./table.ts";
 import { Task } from "./task.ts";
 
 /** Where a benchmark's commits come from. */
@@ -27,6 +28,8 @@ export const Benchmark = z.object({
   sample: z.boolean(),
   tasks: z.array(Task),
   dropped: z.array(Dropped),
+  /** What its build found out on the way. */
+  tables: z.array(z.custom<Table>()).optional(),
 });
 export type Benchmark = z.infer<typeof Benchmark>;
 

@@ -25,6 +25,8 @@ export const Grade = z.object({
   log: Hash.nullable(),
   /** The verdict in full, for the kind's own tables. */
   details: z.unknown().optional(),
+  /** A check had to be left out, so the next command grades again. */
+  isProvisional: z.boolean().optional(),
   /** What a judge took. */
   usage: z.array(Usage).optional(),
 });

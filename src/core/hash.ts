@@ -3,6 +3,8 @@ import { z } from "zod";
 
 export const Hash = z.string().regex(/^[0-9a-f]{64}$/);
 export const CommitId = z.string().regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/);
+/** A public set may pin a commit by the start of its hash. */
+export const CommitPrefix = z.string().regex(/^[0-9a-f]{7,64}$/);
 
 export function hashBytes(bytes: Uint8Array | string): string {
   return createHash("sha256").update(bytes).digest("hex");

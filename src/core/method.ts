@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { hashBytes } from "./hash.ts";
 import type { ModelSpec, Tuning } from "./model.ts";
+import type { Retrieval } from "./retrieval.ts";
 import type { Settings } from "./settings.ts";
 
 /** How the user wants tasks made, baselines run and judges asked. */
@@ -9,6 +10,8 @@ export interface Method {
   paper: boolean;
   /** The user's own, by name, such as `review/judge`. */
   prompts: Record<string, string>;
+  /** Undefined searches by terms alone. */
+  retrieval?: Retrieval | undefined;
   settings: Settings;
 }
 

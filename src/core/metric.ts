@@ -8,6 +8,10 @@ export interface Metric {
   whole(counts: Counts): number;
   /** Those things come several to a task, and so are not independent. */
   isClustered?: boolean;
+  /** It is the mean of a value from 0 to 1 that each task has, and is unknown where none has. */
+  isMean?: boolean;
+  /** The one to compare by. The default is the last in the first table. */
+  isMain?: boolean;
   /** It is left out of the report's first table. */
   isDetail?: boolean;
 }

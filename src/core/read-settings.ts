@@ -49,12 +49,16 @@ export async function readSettings(file: string): Promise<Settings> {
   );
 }
 
-/** Prompts and an agent's files are named from the folder of the settings file. */
+/** Prompts, questions and an agent's files are named from the folder of the settings file. */
 function withFilesFrom(folder: string, settings: Settings): Settings {
   for (const files of [settings.prompts, ...Object.values(settings.agents).map((agent) => agent.files)]) {
     for (const [path, source] of Object.entries(files)) {
       if (source && !source.startsWith("~/")) files[path] = resolve(folder, source);
     }
+  }
+  for (const name of ["questions", "templates", "tickets"] as const) {
+    const file = settings.qa[name];
+    if (file && !file.startsWith("~/")) settings.qa[name] = resolve(folder, file);
   }
   return settings;
 }

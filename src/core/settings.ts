@@ -56,6 +56,25 @@ export const ReviewSettings = z.strictObject({
 });
 export type ReviewSettings = z.infer<typeof ReviewSettings>;
 
+export const QaSettings = z.strictObject({
+  questions: text.optional().describe("A CSV or JSON Lines file of your own questions."),
+  templates: text.optional().describe("A CSV or JSON Lines file of your own templates."),
+  tickets: text.optional().describe("A CSV or JSON Lines file of issues, in place of the forge's."),
+  issues: z
+    .number()
+    .int()
+    .min(0)
+    .max(10_000)
+    .default(100)
+    .describe("How many long issues a model reads for questions."),
+  mix: z
+    .enum(["balanced", "issues"])
+    .default("balanced")
+    .describe("As many questions of each category, or as the issues have them."),
+  seed: z.number().int().min(0).default(1).describe("Another number draws other questions."),
+  votes: z.number().int().min(1).max(15).optional().describe("How often a model judges each answer."),
+});
+
 export const ForgeSettings = z.strictObject({
   type: z.enum(["auto", "github", "gitlab", "none"]).default("auto"),
   url: z
@@ -119,6 +138,7 @@ export const Settings = z.strictObject({
   environment: EnvironmentSettings.prefault({}),
   proof: ProofSettings.prefault({}),
   review: ReviewSettings.prefault({}),
+  qa: QaSettings.prefault({}),
   forge: ForgeSettings.prefault({}),
   prompts: z.record(text, text).default({}).describe("For a prompt's name, the file to take in its place."),
   limits: z

@@ -1,10 +1,14 @@
 import { z } from "zod";
 import { Environment } from "./environment.ts";
-import { CommitId } from "./hash.ts";
+import { CommitPrefix } from "./hash.ts";
 import { Proposed } from "./proposal.ts";
 
 /** All that an agent is told. */
-export const Brief = z.object({ prompt: z.string() });
+export const Brief = z.object({
+  prompt: z.string(),
+  /** The part of it to search for, where the rest says only how to answer. */
+  question: z.string().optional(),
+});
 export type Brief = z.infer<typeof Brief>;
 
 /** What a kind of task asks for, to go before the brief: of an agent with a workspace, and of one that can only reply. */
@@ -16,8 +20,8 @@ export const Task = z.object({
   kind: z.string(),
   /** The id of the repository that holds `base`. */
   repository: z.string(),
-  change: CommitId,
-  base: CommitId,
+  change: CommitPrefix,
+  base: CommitPrefix,
   date: z.iso.datetime(),
   /** For lists, where the first line of the brief would not do. */
   title: z.string().optional(),

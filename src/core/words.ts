@@ -34,3 +34,11 @@ export function errorLine(output: string): string {
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
+
+/** A model's reasoning is no part of its reply. Some servers leave out the opening tag, and a cut reply the closing one. */
+export function withoutThinking(reply: string): string {
+  const end = /(?<![`"'])<\/think(ing)?>/.exec(reply);
+  const opens = /^\s*<think(ing)?>/.test(reply);
+  if (!end) return opens ? "" : reply;
+  return opens || !reply.slice(0, end.index).includes("<think") ? reply.slice(end.index + end[0].length) : reply;
+}

@@ -20,6 +20,7 @@ export interface Surroundings {
   variables?: Record<string, string>;
   mounts?: string[];
   hidden?: string[];
+  isReadOnly?: boolean | undefined;
 }
 
 export const SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"];
@@ -57,6 +58,7 @@ export class Shell implements AsyncDisposable {
       limits: { ...around.limits, seconds },
       mounts: [...(around.mounts ?? []), ...mounts],
       hidden: around.hidden ?? [],
+      isReadOnly: around.isReadOnly,
       signal: around.signal,
     });
     if (exit.code !== 0) await requireFreeSpace(box.host("out"));

@@ -10,7 +10,7 @@ import { runTests, type TestPlan } from "./runners/run-tests.ts";
 import type { Runner } from "./runners/runner.ts";
 import type { TestRun } from "./runners/test-run.ts";
 import type { Sandbox } from "./sandboxes/sandbox.ts";
-import { Workspace } from "./workspace.ts";
+import { Workspace, type WorkspaceRequest } from "./workspace.ts";
 
 export interface TestbedParts {
   ecosystems: Ecosystem[];
@@ -44,10 +44,10 @@ export class Testbed {
     editor: TreeEditor,
     treeish: string,
     environment: Environment | null,
-    { setupSeconds = 900, before }: { setupSeconds?: number; before?: string | undefined } = {},
+    { setupSeconds = 900, ...more }: Partial<Pick<WorkspaceRequest, "setupSeconds" | "before" | "isReadOnly">> = {},
   ): Promise<Workspace> {
     const { environments, repository, blobs, sandbox, limits, mounts, signal } = this.parts;
-    const request = { editor, treeish, before, sandbox, limits, setupSeconds, mounts, signal };
+    const request = { editor, treeish, ...more, sandbox, limits, setupSeconds, mounts, signal };
     if (!environment) return Workspace.open({ ...request, installed: undefined });
     const ecosystem = named(this.ecosystems, environment.recipe.ecosystem, "ecosystem");
     const folder = await environments.open(ecosystem, environment.recipe, repository, blobs);

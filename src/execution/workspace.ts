@@ -13,6 +13,7 @@ export interface WorkspaceRequest {
   treeish: string;
   /** The tree of the commit before it, if the workspace is to have one. */
   before?: string | undefined;
+  isReadOnly?: boolean | undefined;
   sandbox: Sandbox;
   installed: { environment: Environment; ecosystem: Ecosystem; folder: string } | undefined;
   limits: Limits;
@@ -44,6 +45,7 @@ export class Workspace extends Shell {
       variables: { ...attachment.variables, ...installed?.environment.variables },
       mounts: [...attachment.mounts, ...mounts],
       hidden: attachment.hidden,
+      isReadOnly: request.isReadOnly,
     });
   }
 

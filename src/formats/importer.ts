@@ -1,18 +1,33 @@
-import type { z } from "zod";
 import type { Blobs } from "../core/blobs.ts";
 import type { Method } from "../core/method.ts";
 import type { Proved } from "../kinds/kind.ts";
 import type { Pinned } from "./download.ts";
+import type { Complaint, Row } from "./json-rows.ts";
 
-/** A public set's file of tasks, one a row. */
-export interface Importer<Row extends { instance_id: string; repo: string } = { instance_id: string; repo: string }> {
+export interface Importing {
+  blobs: Blobs;
+  method: Method;
+  complaint: Complaint;
+  /** The clone that the user gave for a repository, by its whole name or its last part, with the commit that it is at. */
+  given(name: string): Promise<{ name: string; commit: string } | undefined>;
+  note(text: string): void;
+}
+
+/** A row, of which only the id is read until it is wanted. */
+export interface Instance {
+  id: string;
+  /** `repository` is `owner/name` where that is known, and `location` where to get it if that is not GitHub. */
+  read(): Promise<{ repository: string; location?: string | undefined; task: Proved<unknown> }>;
+}
+
+/** A public set's files of tasks, one a row. */
+export interface Importer {
   name: string;
   kind: string;
   /** The copy that its name stands for. */
-  official: Pinned;
+  official: Pinned[];
   /** Fields that only its rows have. */
   marks: string[];
-  row: z.ZodType<Row>;
-  /** `text` is the row as the file has it. */
-  task(row: Row, text: string, blobs: Blobs, method: Method): Promise<Proved<unknown>>;
+  /** Gives the reader of a file's rows, which it must be handed in order. */
+  open(file: string, importing: Importing): (row: Row) => Instance;
 }

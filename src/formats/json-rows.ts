@@ -44,7 +44,8 @@ export async function* readRows(file: string, { code, next }: Complaint): AsyncG
     for await (const line of lines ?? text.split(/\r\n?|\n/)) {
       number++;
       const row = line.trim();
-      if (row !== "") yield { place: `line ${number}`, value: parseLine(row, () => notJson(number)), text: row };
+      if (row !== "" && !row.startsWith("#"))
+        yield { place: `line ${number}`, value: parseLine(row, () => notJson(number)), text: row };
     }
   } finally {
     lines?.close();

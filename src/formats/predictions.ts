@@ -1,6 +1,6 @@
 import { basename, dirname, parse, resolve } from "node:path";
 import type { z } from "zod";
-import { UserError } from "../core/errors.ts";
+import type { Task } from "../core/task.ts";
 import { checkRow, readRows } from "./json-rows.ts";
 
 export interface Predictions {
@@ -14,21 +14,28 @@ export interface PredictionFormat {
   kind: string;
   /** Whether an answer is a patch or a text. */
   holds: "edits" | "reply";
-  row: z.ZodType<{ id: string; model: string | null | undefined; answer: string | null }>;
-  next: string;
+  /** What becomes of the tasks that it has nothing for. */
+  missing: string;
+  /** For a format with a file for each part of a benchmark. A part with no answer at all is passed over. */
+  partOf?(task: Task): string;
+  /** It may hold the predictions of several models. */
+  read(file: string, tasks: Task[]): Promise<Predictions[]>;
 }
 
-/** It may hold the predictions of several models. */
-export async function readPredictions(file: string, { row: schema, next }: PredictionFormat): Promise<Predictions[]> {
-  const complaint = { code: "bad-predictions", next };
-  const models = new Map<string, Predictions["answers"]>();
-  for await (const row of readRows(file, complaint)) {
-    const { id, model: given, answer } = checkRow(schema, row, file, complaint);
-    const model = given || nameOfFile(file);
-    models.set(model, (models.get(model) ?? new Map()).set(id, answer));
-  }
-  if (models.size === 0) throw new UserError(complaint.code, `${file} holds no predictions.`, next);
-  return [...models].map(([model, answers]) => ({ model, answers }));
+type Prediction = { id: string; model: string | null | undefined; answer: string | null };
+
+/** The reader of a file whose rows have ids. `next` says what a row should be. */
+export function byId(schema: z.ZodType<Prediction>, next: string): PredictionFormat["read"] {
+  return async (file) => {
+    const complaint = { code: "bad-predictions", next };
+    const models = new Map<string, Predictions["answers"]>();
+    for await (const row of readRows(file, complaint)) {
+      const { id, model: given, answer } = checkRow(schema, row, file, complaint);
+      const model = given || nameOfFile(file);
+      models.set(model, (models.get(model) ?? new Map()).set(id, answer));
+    }
+    return [...models].map(([model, answers]) => ({ model, answers }));
+  };
 }
 
 /** SWR-Bench gives every run's files the same names, in a folder that is named for the run. */

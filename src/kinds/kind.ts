@@ -34,6 +34,8 @@ export interface Grader<Key = unknown, Submission = unknown> {
   version: number;
   /** It then needs the repository, and no agent is run on a task whose reference fails on this machine. */
   runsTests?: boolean;
+  /** It reads the task's commit if that can be had, and does without if not. */
+  readsFiles?: boolean;
   /** Throws a fault where it cannot tell. It never gives a score by default. */
   grade(task: Task<Key>, submission: Submission, tools: Tools, judge?: Judge): Promise<Grade>;
 }
@@ -56,6 +58,9 @@ export interface Kind<Item extends Candidate = Candidate, Key = unknown, Submiss
 
   /** Where it can take tasks from, for a kind that has a choice. By default it takes each whose needs are met. */
   sources?: { name: string; needs: ("forge" | "model" | "attempts")[] }[];
+  usualSources?(given: Pick<Source, "model" | "settings">): string[];
+  /** Its tasks are all about the latest commit. It needs no pull requests, and looks no further back for more. */
+  isOfOneCommit?: boolean;
   steps?: Step[];
   /** Newest first, with those that are seen to be unfit without a proof. */
   candidates(source: Source): Promise<(Item | Dropped)[]>;
@@ -67,6 +72,8 @@ export interface Kind<Item extends Candidate = Candidate, Key = unknown, Submiss
 
   controls(key: Key): { gold: Submission; none: Submission };
   baselines?: Scaffold[];
+  /** Agents cannot write to their workspace. */
+  isReadOnly?: boolean;
   instructions: Instructions;
   /** Makes a submission out of what an agent left: its edits as a patch, and its reply. */
   collect(work: { edits: Buffer; reply: string; ending: Ending }, blobs: Blobs): Promise<Submission>;
@@ -81,6 +88,8 @@ export interface Kind<Item extends Candidate = Candidate, Key = unknown, Submiss
   /** For a kind whose grader is the user's choice, and not the task's. */
   judge?(request: JudgeRequest): Judge;
   callsToJudge?(key: Key, judge: Judge): Calls;
+  /** What to say before a run, where this judge cannot decide some of its tasks. */
+  warningOf?(keys: Key[], judge: Judge): string | undefined;
   /** What a task adds to the metrics when nothing was handed in for it. Without this, its grader is asked. */
   countsOfNothing?(key: Key): Counts;
   /** Its own tables, for runs that share a judge. */

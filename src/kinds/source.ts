@@ -5,7 +5,10 @@ import type { Method } from "../core/method.ts";
 import type { ModelSpec } from "../core/model.ts";
 import type { Run } from "../core/run.ts";
 import type { Settings } from "../core/settings.ts";
+import type { Table } from "../core/table.ts";
 import type { Task } from "../core/task.ts";
+import type { Ticket } from "../core/ticket.ts";
+import type { CodeIndex } from "../repository/code/index/code-index.ts";
 import type { ForgeRecords } from "../repository/forges/forge-records.ts";
 import type { History } from "../repository/history/read-history.ts";
 import type { Repository } from "../repository/repository.ts";
@@ -24,6 +27,14 @@ export interface Past {
 /** What tasks are mined from. */
 export interface Source extends Past {
   repository: Repository;
+  /** The commit that the history ends at. */
+  head: { commit: string; date: string };
+  /** The index of that commit. */
+  code(): Promise<CodeIndex>;
+  /** Long issues, from the user's file or the forge. */
+  tickets(): Promise<Ticket[]>;
+  /** A user's CSV or JSON Lines. `next` says what a row should be. */
+  rows<Row>(file: string, schema: z.ZodType<Row>, next: string): Promise<Row[]>;
   /** No task may be older, in milliseconds since 1970. */
   since: number;
   /** How many tasks are wanted, and whether an earlier `since` will be tried if there are too few. */
@@ -40,6 +51,8 @@ export interface Source extends Past {
   /** Does a step for each input, as stored jobs. One that fails gives its fault. */
   work<Input, Result>(step: Step<Input, Result>, inputs: Input[], label: string): Promise<(Result | Fault)[]>;
   note(text: string): void;
+  /** Keeps a table with the benchmark. */
+  show(table: Table): void;
 }
 
 /** Work that finding candidates takes. Its input holds all that its result depends on. */

@@ -2,6 +2,7 @@ import type { Blobs } from "../core/blobs.ts";
 import type { ModelSpec } from "../core/model.ts";
 import type { Testbed } from "../execution/testbed.ts";
 import type { Model } from "../models/model.ts";
+import type { CodeIndexes } from "../repository/code/index/code-indexes.ts";
 import type { Repository } from "../repository/repository.ts";
 
 /** What a kind works with. None of it reaches the store. */
@@ -9,6 +10,7 @@ export interface Tools {
   repository: Repository;
   blobs: Blobs;
   testbed: Testbed;
+  indexes: CodeIndexes;
   /** Within the command's budget. Each `sample` gets replies of its own. */
   model(spec: ModelSpec, sample?: number): Promise<Model>;
 }

@@ -9,6 +9,7 @@ import { Settings, type SettingsInput } from "../core/settings.ts";
 import type { Ecosystem } from "../execution/ecosystems/ecosystem.ts";
 import type { Runner } from "../execution/runners/runner.ts";
 import type { Kind } from "../kinds/kind.ts";
+import { CodeIndexes } from "../repository/code/index/code-indexes.ts";
 import type { Forge } from "../repository/forges/forge.ts";
 import { Store } from "../store/store.ts";
 
@@ -43,6 +44,7 @@ export class Bench {
   readonly progress: Progress;
   readonly signal: AbortSignal | undefined;
   readonly isForgeForeign: boolean;
+  readonly indexes: CodeIndexes;
   private opened: Store | undefined;
 
   constructor(
@@ -63,6 +65,7 @@ export class Bench {
     this.cache = resolve(options.cache ?? (process.env.REPOTRIAL_CACHE || userCache()));
     this.progress = options.progress ?? (() => {});
     this.signal = options.signal;
+    this.indexes = new CodeIndexes(this.cache, this.signal);
     this.isForgeForeign = options.isForgeForeign ?? false;
   }
 

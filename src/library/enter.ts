@@ -1,8 +1,9 @@
 import { attemptNumbers } from "../core/attempt.ts";
 import type { Benchmark } from "../core/benchmark.ts";
+import { UserError } from "../core/errors.ts";
 import { hashData } from "../core/hash.ts";
 import { named } from "../core/named.ts";
-import { type Run, runId } from "../core/run.ts";
+import { isControl, type Run, runId } from "../core/run.ts";
 import type { Task } from "../core/task.ts";
 import { dollars } from "../core/words.ts";
 import type { SandboxChoice } from "../execution/sandboxes/choose-sandbox.ts";
@@ -65,13 +66,30 @@ export async function enter(
         (one.needsRepository && numbers.some((number) => one.isToDo?.(task, number))),
     );
   for (const origin of benchmark.origins) {
-    await restoreCommits(
-      bench,
-      clones,
-      origin,
-      tasks.filter((task) => task.repository === origin.id && needsRepository(task)),
-    );
+    const own = tasks.filter((task) => task.repository === origin.id);
+    const needed = own.filter(needsRepository);
+    await restoreCommits(bench, clones, origin, needed);
+    const isRead = (task: Task) =>
+      entered.some(
+        (one) =>
+          graderOf(kind, task, one.run.judge).readsFiles &&
+          one.run.spec.scaffold !== "none" &&
+          !one.passesOver?.(task, 1),
+      );
+    if (needed.length > 0 || !own.some(isRead)) continue;
+    await restoreCommits(bench, clones, origin, own.filter(isRead)).catch((error: unknown) => {
+      if (!(error instanceof UserError)) throw error;
+      bench.progress({ type: "note", text: `${error.message} Going on without the checks that need them.` });
+    });
   }
+  const judge = entered.find(({ run }) => !isControl(run.spec.scaffold))?.run.judge;
+  const warning =
+    judge &&
+    kind.warningOf?.(
+      tasks.map(({ key }) => kind.schemas.key.parse(key)),
+      judge,
+    );
+  if (warning) bench.progress({ type: "note", text: warning });
   noteReplacedRuns(
     bench,
     benchmark,

@@ -4,80 +4,14 @@ import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { Benchmark } from "../core/benchmark.ts";
 import { codeOf, UserError } from "../core/errors.ts";
-import { hashData } from "../core/hash.ts";
+import { memo } from "../core/memo.ts";
 import { named } from "../core/named.ts";
 import type { Run } from "../core/run.ts";
 import { count } from "../core/words.ts";
-import { exportInstances } from "../formats/swe-bench/export-instances.ts";
-import { evaluationOf } from "../formats/swr-bench/evaluation.ts";
-import { exportReviews } from "../formats/swr-bench/export-instances.ts";
-import { generationRows } from "../formats/swr-bench/generation.ts";
 import type { Bench } from "./bench.ts";
+import { FORMATS, type Format } from "./export-formats.ts";
 import { currentRuns, type StoredRun } from "./report.ts";
-import { trajectories } from "./trajectories.ts";
 import { isFolder, requireWritable, unwritable, writeOutput } from "./write-output.ts";
-
-/** A row as JSON text. One with a path gets a file of its own, where the output is a folder. */
-type Row = { json: string; path?: string };
-
-interface Format {
-  name: string;
-  /** The only kind that it can hold. */
-  kind?: string;
-  noun: string;
-  /** It holds one run, and not the benchmark. */
-  isOfRun?: boolean;
-  /** Its one row is the whole file. */
-  isDocument?: boolean;
-  hasPaths?: boolean;
-  rows(benchmark: Benchmark, bench: Bench, run: StoredRun | undefined): AsyncIterable<Row>;
-}
-
-async function* rowsOf(values: Iterable<unknown> | AsyncIterable<unknown>): AsyncIterable<Row> {
-  for await (const value of values) yield { json: typeof value === "string" ? value : JSON.stringify(value) };
-}
-
-/** The first attempt at each of the benchmark's tasks. */
-function firstAttempts({ tasks }: Benchmark, run: StoredRun | undefined) {
-  const attempts = new Map(
-    run?.attempts.filter(({ number }) => number === 1).map((attempt) => [attempt.taskHash, attempt]),
-  );
-  return tasks.flatMap((task) => {
-    const attempt = attempts.get(hashData(task));
-    return attempt ? { task, attempt } : [];
-  });
-}
-
-const FORMATS: Format[] = [
-  {
-    name: "swe-bench",
-    kind: "fix",
-    noun: "task",
-    rows: (benchmark, { store }) => rowsOf(exportInstances(benchmark, store.blobs)),
-  },
-  {
-    name: "swr-bench",
-    kind: "review",
-    noun: "task",
-    rows: (benchmark, { store }) => rowsOf(exportReviews(benchmark, store.blobs)),
-  },
-  {
-    ...{ name: "swr-generation", kind: "review", noun: "review", isOfRun: true },
-    rows: (benchmark, _bench, run) =>
-      rowsOf(generationRows(firstAttempts(benchmark, run).map(({ attempt }) => attempt))),
-  },
-  {
-    ...{ name: "swr-evaluation", kind: "review", noun: "evaluation", isOfRun: true, isDocument: true },
-    rows: (benchmark, _bench, run) =>
-      rowsOf([JSON.stringify(evaluationOf(firstAttempts(benchmark, run), run?.run.judge?.name), null, 2)]),
-  },
-  {
-    ...{ name: "atif", noun: "transcript", hasPaths: true },
-    async *rows(benchmark, bench) {
-      for await (const { row, path } of trajectories(bench, benchmark)) yield { json: JSON.stringify(row), path };
-    },
-  },
-];
 
 export interface ExportOptions {
   format: string;
@@ -111,7 +45,7 @@ export async function exportBenchmark(bench: Bench, name: string, options: Expor
       "Choose another format.",
     );
   }
-  return write(bench, benchmark, format, format.isOfRun ? chooseRun(bench, benchmark, options) : undefined, options);
+  return write(bench, benchmark, format, format.ofRun ? chooseRun(bench, benchmark, options) : undefined, options);
 }
 
 /** Refuses an `--output-file` that could not be written, before any work is paid for. */
@@ -119,7 +53,7 @@ export function checkOutputFile(runs: Run[], file: string, inputs: (string | und
   if (runs.length !== 1 || !runs[0]?.judge) {
     throw new UserError(
       "wrong-usage",
-      "--output-file holds the reviews of one agent on one review benchmark.",
+      "--output-file holds the reviews or answers of one agent on one benchmark.",
       "Name just one, or use `repotrial export` afterwards.",
     );
   }
@@ -132,10 +66,13 @@ export async function writeRun(
   bench: Bench,
   benchmark: Benchmark,
   run: StoredRun | undefined,
-  format: string,
+  what: Format["ofRun"],
   output: string,
 ): Promise<void> {
-  const written = await write(bench, benchmark, named(FORMATS, format, "format"), run, { output });
+  const format = FORMATS.find(({ kind, ofRun }) => kind === benchmark.kind && ofRun === what);
+  if (!format)
+    throw new UserError("wrong-kind", `No such file is known for ${benchmark.kind} tasks.`, "Leave out --output-file.");
+  const written = await write(bench, benchmark, format, run, { output });
   bench.progress({ type: "note", text: `Wrote ${count(written.records, written.noun)} to ${written.output}.` });
 }
 
@@ -187,10 +124,13 @@ async function write(
     return { ...done, output: null };
   }
   if (format.hasPaths && (existsSync(output) ? isFolder(output) : !/\.jsonl?$/.test(output))) {
-    for await (const { json, path = "" } of rows) {
-      await writeOutput(join(output, path), [`${JSON.stringify(JSON.parse(json), null, 2)}\n`]);
+    const files = new Map(Object.entries(format.extras?.(benchmark) ?? {}).map(([file, text]) => [file, [text]]));
+    for await (const { json, path, file = "" } of rows) {
+      if (path) await writeOutput(join(output, path), [`${JSON.stringify(JSON.parse(json), null, 2)}\n`]);
+      else memo(files, file, () => []).push(`${json}\n`);
       done.records++;
     }
+    for (const [file, texts] of files) await writeOutput(join(output, file), texts);
     return { ...done, output };
   }
   const ending = format.isDocument ? "json" : "jsonl";

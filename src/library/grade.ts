@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { UserError } from "../core/errors.ts";
 import { named } from "../core/named.ts";
 import { Limits } from "../core/run.ts";
-import { checkJudge } from "./agents/admit-agents.ts";
+import { checkPaid } from "./agents/admit-agents.ts";
 import { chooseJudges, type JudgeChoice } from "./agents/choose-judge.ts";
 import type { Bench } from "./bench.ts";
 import { openLedger } from "./budget.ts";
@@ -16,7 +16,7 @@ import { run } from "./run.ts";
 import { chooseTasks, type TaskChoice } from "./tasks.ts";
 
 export interface GradeOptions extends JudgeChoice, TaskChoice {
-  /** A file of SWE-bench predictions or of SWR-Bench reviews, or the word `gold`. Without one, stored reviews are judged. */
+  /** SWE-bench predictions, SWR-Bench reviews or SWE-QA answers, or the word `gold`. Without it, stored work is judged. */
   predictions?: string | undefined;
   /** SWR-Bench's evaluation file, whose verdicts are taken as they are. */
   evaluation?: string | undefined;
@@ -28,7 +28,7 @@ export interface GradeOptions extends JudgeChoice, TaskChoice {
   /** Grade again, in place of stored grades. */
   fresh?: boolean | undefined;
   jobs?: number | undefined;
-  /** Also write the one run's verdicts there, as SWR-Bench's evaluation file. */
+  /** Also write the one run's verdicts there, as SWR-Bench's evaluation file or SWE-QA's scores. */
   outputFile?: string | undefined;
 }
 
@@ -37,7 +37,7 @@ export async function grade(bench: Bench, name: string, options: GradeOptions): 
   if (predictions === "gold" && !existsSync(predictions))
     return run(bench, [name], { ...options, agents: ["gold"], outputFile: undefined });
   const { benchmark, tasks, choice, entrants, attempts, judge, ledger } = await prepareGrade(bench, name, options);
-  if (judge) await checkJudge(bench, judge, ledger.isLimited);
+  if (judge) await checkPaid(bench, judge, ledger.isLimited);
   const entered = await enter(bench, {
     benchmark,
     tasks,
@@ -48,7 +48,7 @@ export async function grade(bench: Bench, name: string, options: GradeOptions): 
     ledger,
     regrade: fresh,
   });
-  if (outputFile) await writeRun(bench, benchmark, entered.runs[0], "swr-evaluation", outputFile);
+  if (outputFile) await writeRun(bench, benchmark, entered.runs[0], "grades", outputFile);
   return resultOf([entered], ledger);
 }
 
@@ -71,7 +71,7 @@ async function prepareGrade(bench: Bench, name: string, options: GradeOptions) {
     new UserError(
       "wrong-usage",
       message,
-      "Give --predictions FILE or --evaluation FILE, or only --judge for the stored reviews.",
+      "Give --predictions FILE or --evaluation FILE, or only --judge for the stored reviews or answers.",
     );
   if (!predictions && !evaluation && !(kind.judge && (options.judge || options.measures || options.protocol)))
     throw wrong("There is nothing to grade.");

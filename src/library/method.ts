@@ -3,24 +3,53 @@ import { expandHome } from "../agents/hosting/command-programs.ts";
 import { UserError } from "../core/errors.ts";
 import { type Method, PROMPT_FOLDER, placesIn, promptOf } from "../core/method.ts";
 import { readTextFile } from "../core/read-text-file.ts";
+import type { Retrieval } from "../core/retrieval.ts";
 import type { Kind } from "../kinds/kind.ts";
+import { noEmbeddings } from "../models/parse-model.ts";
+import { findProvider } from "../models/providers.ts";
 import type { Bench } from "./bench.ts";
+import { resolveModel } from "./models.ts";
 
-export interface MethodOptions {
+export interface RetrievalOptions {
+  /** An embedding model to search with. */
+  embedder?: string | undefined;
+  /** `lexical`, `dense` or `fused`. The default is `lexical`, and with an embedder `fused`, or `dense` under the paper's protocol. */
+  retrieval?: string | undefined;
+}
+
+export interface MethodOptions extends RetrievalOptions {
   /** `paper` keeps to the parameters and the counting of the kind's paper. */
   protocol?: string | undefined;
 }
 
 /** A prompt may leave these out. Without any other of its places, it would lack what it is about. */
-const OPTIONAL = ["form", "types", "most", "discussion"];
+const OPTIONAL = ["form", "types", "most", "discussion", "problems", "repository"];
 
-export async function methodOf({ settings }: Bench, { protocol = "default" }: MethodOptions): Promise<Method> {
+export async function methodOf(bench: Bench, options: MethodOptions): Promise<Method> {
+  const [{ settings }, { protocol = "default" }] = [bench, options];
   if (protocol !== "paper" && protocol !== "default") {
     throw new UserError("unknown-protocol", `There is no protocol "${protocol}".`, "Choose paper or default.");
   }
   const prompts: Method["prompts"] = {};
   for (const [name, file] of Object.entries(settings.prompts)) prompts[name] = await readPrompt(name, file);
-  return { paper: protocol === "paper", prompts, settings };
+  const paper = protocol === "paper";
+  return { paper, prompts, settings, retrieval: await retrievalOf(bench, options, paper) };
+}
+
+export async function retrievalOf(
+  bench: Bench,
+  { embedder, retrieval }: RetrievalOptions,
+  paper: boolean,
+): Promise<Retrieval | undefined> {
+  const mode = retrieval ?? (!embedder ? "lexical" : paper ? "dense" : "fused");
+  if (mode === "lexical") return undefined;
+  if (mode !== "dense" && mode !== "fused")
+    throw new UserError("unknown-retrieval", `There is no retrieval "${mode}".`, "Choose lexical, dense or fused.");
+  if (!embedder)
+    throw new UserError("no-model", `${mode} retrieval needs an embedding model.`, "Name one with --embedder.");
+  const model = await resolveModel(bench, embedder);
+  if ((findProvider(model.provider)?.name ?? "anthropic") === "anthropic") throw noEmbeddings(model);
+  return { model, mode };
 }
 
 async function readPrompt(name: string, file: string): Promise<string> {

@@ -6,6 +6,7 @@ import { hashData } from "../core/hash.ts";
 import type { Clones } from "../repository/clones.ts";
 import { withBotsMarked } from "../repository/forges/bots.ts";
 import type { ChosenForge } from "../repository/forges/choose-forge.ts";
+import type { ForgeClient } from "../repository/forges/forge.ts";
 import { ForgeCache } from "../repository/forges/forge-cache.ts";
 import type { ForgeRecords } from "../repository/forges/forge-records.ts";
 import { linkPulls } from "../repository/forges/link-pulls.ts";
@@ -15,26 +16,28 @@ import type { Bench } from "./bench.ts";
 
 const isForges = (error: unknown) => error instanceof Fault || error instanceof UserError;
 
+export function openClient(
+  { settings, progress, signal }: Bench,
+  { forge, server, project, token, isWanted }: ChosenForge,
+): ForgeClient {
+  const retries = isWanted ? settings.retries : Math.min(2, settings.retries);
+  return forge.open(server, project, new Transport({ token, help: forge.help, retries, progress, signal }));
+}
+
 /**
  * Reads a forge back to `since`, and gives the history with what the forge adds. Where the forge fails, an earlier
  * reading serves. Without one it gives nothing, or throws if the forge was asked for.
  */
 export async function readForge(
   bench: Bench,
-  { forge, server, project, token, isWanted }: ChosenForge,
+  chosen: ChosenForge,
   { history, origin, clones, since }: { history: History; origin: Origin; clones: Clones; since: number },
 ): Promise<{ history: History; forge: ForgeRecords } | undefined> {
-  const { settings, progress, signal } = bench;
+  const { settings, progress } = bench;
+  const { server, project, isWanted } = chosen;
   const note = (text: string) => progress({ type: "note", text });
-  const transport = new Transport({
-    token,
-    help: forge.help,
-    retries: isWanted ? settings.retries : Math.min(2, settings.retries),
-    progress,
-    signal,
-  });
   const folder = join(bench.cache, "forges", hashData([server.href, project.toLowerCase()]).slice(0, 24));
-  const cache = new ForgeCache(folder, forge.open(server, project, transport), progress);
+  const cache = new ForgeCache(folder, openClient(bench, chosen), progress);
   const from = isoDate(Math.max(0, since));
 
   const failure = await cache.sync(from).catch((error: unknown) => {

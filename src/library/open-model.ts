@@ -29,8 +29,11 @@ export interface OpenedModel {
   embed(texts: string[]): Promise<number[][]>;
 }
 
-export async function openModel(bench: Bench, name: string, { budget }: ModelOptions): Promise<OpenedModel> {
-  const spec = await resolveModel(bench, name);
+export async function openModel(bench: Bench, name: string, options: ModelOptions): Promise<OpenedModel> {
+  return openSpec(bench, await resolveModel(bench, name), options);
+}
+
+export function openSpec(bench: Bench, spec: ModelSpec, { budget }: ModelOptions): OpenedModel {
   checkModel(bench, spec);
   const ledger = openLedger(budget);
   const models = openModels(bench, async () => (await sandboxOf(bench, [])).sandbox);

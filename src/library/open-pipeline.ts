@@ -64,7 +64,7 @@ export function openPipeline(
         limits,
         sandbox: isolation === "sandbox" ? sandbox : processSandbox,
       });
-      return { repository, blobs, testbed };
+      return { repository, blobs, testbed, indexes: bench.indexes };
     },
   };
   const width = jobs ?? settings.jobs ?? Math.min(availableParallelism(), MOST_DEFAULT_JOBS);

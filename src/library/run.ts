@@ -24,7 +24,7 @@ export interface RunOptions extends AgentChoice, JudgeChoice, TaskChoice {
   /** Run the agents again, in place of their stored attempts. */
   fresh?: boolean | undefined;
   jobs?: number | undefined;
-  /** Also write the one agent's reviews there, as SWR-Bench's `generation.jsonl`. */
+  /** Also write the one agent's reviews or answers there, as SWR-Bench's or SWE-QA's file. */
   outputFile?: string | undefined;
 }
 
@@ -62,7 +62,7 @@ export async function run(bench: Bench, names: string[], options: RunOptions): P
         likelyCost: estimate?.(one.spec).costPerAttempt ?? 0,
       }));
     const entered = await enter(bench, { ...options, benchmark, tasks, choice: admitted.choice, entrants, ledger });
-    if (options.outputFile) await writeRun(bench, benchmark, entered.runs[0], "swr-generation", options.outputFile);
+    if (options.outputFile) await writeRun(bench, benchmark, entered.runs[0], "work", options.outputFile);
     results.push(entered);
   }
   return resultOf(results, ledger);

@@ -4,6 +4,7 @@ import { UserError } from "../core/errors.ts";
 import type { Check } from "../core/grade.ts";
 import { hashData } from "../core/hash.ts";
 import { named } from "../core/named.ts";
+import type { Table } from "../core/table.ts";
 import type { Task } from "../core/task.ts";
 import { readTranscript, type TimedEvent } from "../core/transcript.ts";
 import { firstLine, some } from "../core/words.ts";
@@ -25,6 +26,8 @@ export interface TaskList {
   candidates: number;
   tasks: TaskSummary[];
   dropped: Omit<Dropped, "log">[];
+  /** What its build found out on the way. */
+  tables: Table[];
 }
 
 export interface AttemptDetail extends AttemptReport {
@@ -52,12 +55,13 @@ export interface TaskDetail extends TaskList {
   dropped: (Omit<Dropped, "log"> & { log: string })[];
 }
 
-export function listTasks({ name, kind, hash, candidates, tasks, dropped }: Benchmark): TaskList {
+export function listTasks({ name, kind, hash, candidates, tasks, dropped, tables = [] }: Benchmark): TaskList {
   return {
     name,
     kind,
     hash,
     candidates,
+    tables,
     tasks: tasks.map(summaryOf),
     dropped: dropped.map(({ log: _log, ...rest }) => rest),
   };

@@ -1,6 +1,5 @@
 import { type Benchmark, benchmarkHash, type Origin } from "../core/benchmark.ts";
 import { type Dropped, lostTo } from "../core/dropped.ts";
-import { Fault } from "../core/errors.ts";
 import type { Task } from "../core/task.ts";
 import type { Candidate, Kind } from "../kinds/kind.ts";
 import { BUDGET_SPENT } from "../models/meter.ts";
@@ -8,7 +7,7 @@ import { isPassing } from "./dispatcher.ts";
 import { followCalls } from "./follow-calls.ts";
 import type { JobLine } from "./jobs/job.ts";
 import { type ProofResult, proveJob } from "./jobs/prove-job.ts";
-import { OUTAGES, OUTAGES_IN_A_ROW } from "./pacer.ts";
+import { OUTAGES, OUTAGES_IN_A_ROW, outageAfterOutage } from "./pacer.ts";
 import { type Pipeline, testConditions } from "./pipeline.ts";
 
 export interface BuildRequest {
@@ -57,8 +56,7 @@ export async function buildBenchmark(pipeline: Pipeline, request: BuildRequest):
       const { reason = "", message } = "dropped" in result ? result.dropped : {};
       isSpent ||= reason === BUDGET_SPENT;
       outages = OUTAGES.includes(reason) ? outages + 1 : 0;
-      if (outages >= OUTAGES_IN_A_ROW)
-        throw new Fault(reason, `The build met error after error. ${message}`, { fatal: true });
+      if (outages >= OUTAGES_IN_A_ROW) throw outageAfterOutage(reason, message);
       const text = `${candidate.change.slice(0, 10)} ${reason ? `dropped (${reason})` : "kept"}: ${candidate.subject}`;
       pipeline.progress({ type: "step", text, cached, advance: !isLimited || "task" in result });
     },

@@ -1,5 +1,6 @@
 import type { Attempt } from "../core/attempt.ts";
 import { Bell } from "../core/bell.ts";
+import { Fault } from "../core/errors.ts";
 import { memo } from "../core/memo.ts";
 import { sumCharges } from "../core/usage.ts";
 import type { Ledger } from "../models/ledger.ts";
@@ -9,6 +10,10 @@ import type { Entrant } from "./entrants.ts";
 /** Errors that say nothing of the task, so that the next task would meet them too. */
 export const OUTAGES = ["model-outage", "rate-limited", "quota-spent", "agent-not-started"];
 export const OUTAGES_IN_A_ROW = 8;
+
+export function outageAfterOutage(code: string, message = ""): Fault {
+  return new Fault(code, `The build met error after error. ${message}`, { fatal: true });
+}
 
 /** Money that is set aside for one attempt. */
 export interface Claim {

@@ -1,7 +1,7 @@
 import type { Attempt } from "../core/attempt.ts";
 import type { Counts } from "../core/grade.ts";
 import { groupBy } from "../core/memo.ts";
-import type { Estimate, Metric } from "../core/metric.ts";
+import { type Estimate, type Metric, sum } from "../core/metric.ts";
 import { seeded } from "../core/random.ts";
 import type { Task } from "../core/task.ts";
 import { wilson } from "./wilson.ts";
@@ -39,13 +39,18 @@ export function addCounts(list: Counts[], divisor = 1): Counts {
  * The bootstrap alone has no width where all tasks agree, however few they are.
  */
 export function estimates(metrics: Metric[], scored: Scored[]): Record<string, Estimate> {
-  const changes = [...groupBy(countsByTask(scored), ({ task }) => task.change)].sort(([a], [b]) => (a < b ? -1 : 1));
+  const byTask = countsByTask(scored);
+  const changes = [...groupBy(byTask, ({ task }) => task.change)].sort(([a], [b]) => (a < b ? -1 : 1));
   const units = changes.map(([, tasks]) => addCounts(tasks.map(({ counts }) => counts)));
   const total = addCounts(units);
   const resampled = metrics.some(({ isClustered }) => isClustered) ? resample(units, Object.keys(total)) : [];
   const estimate = (metric: Metric): Estimate => {
-    if (units.length === 0) return { value: null, low: null, high: null };
     const [value, whole] = [metric.value(total), metric.whole(total)];
+    if (units.length === 0 || (metric.isMean && whole === 0)) return { value: null, low: null, high: null };
+    if (metric.isMean) {
+      const values = byTask.flatMap(({ counts }) => (metric.whole(counts) > 0 ? metric.value(counts) : []));
+      return { value, ...wilson(value, effectiveSize(values, value)) };
+    }
     const { low, high } = whole > 0 ? wilson(value, whole) : { low: 0, high: 1 };
     if (!metric.isClustered) return { value, low, high };
     const values = Float64Array.from(resampled, (counts) => metric.value(counts)).sort();
@@ -55,6 +60,15 @@ export function estimates(metrics: Metric[], scored: Scored[]): Record<string, E
   return Object.fromEntries(metrics.map((metric) => [metric.name, estimate(metric)]));
 }
 
+/**
+ * How many passes and failures would tell as much as these values do, which lie between them and so vary less.
+ * Two of each are counted into the variance, so that a few values that happen to agree do not give a narrow interval.
+ */
+function effectiveSize(values: number[], centre: number): number {
+  const variance = sum([...values, 0, 0, 1, 1].map((value) => (value - centre) ** 2)) / (values.length + 3);
+  return values.length * Math.max(1, (centre * (1 - centre)) / variance);
+}
+
 function resample(units: Counts[], names: string[]): Counts[] {
   const random = seeded("bootstrap");
   const columns = names.map((name) => Float64Array.from(units, (counts) => counts[name] ?? 0));
@@ -62,9 +76,9 @@ function resample(units: Counts[], names: string[]): Counts[] {
   return Array.from({ length: RESAMPLES }, () => {
     for (let index = 0; index < drawn.length; index++) drawn[index] = random() * drawn.length;
     const sumOf = (column: Float64Array) => {
-      let sum = 0;
-      for (const unit of drawn) sum += column[unit] as number;
-      return sum;
+      let total = 0;
+      for (const unit of drawn) total += column[unit] as number;
+      return total;
     };
     return Object.fromEntries(names.map((name, index) => [name, sumOf(columns[index] as Float64Array)]));
   });

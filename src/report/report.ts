@@ -27,7 +27,7 @@ export interface BenchmarkReport {
   runs: RunReport[];
   /** The kind's own breakdowns, each of one judge's runs. */
   tables: (Table & { judge: string | null })[];
-  /** Where the agents were graded on different tasks: their last headline metric on those that all of them were graded on. */
+  /** Where the agents were graded on different tasks: their main metric on those that all of them were graded on. */
   common: { tasks: number; metric: string; scores: { agent: string; score: number | null }[] } | null;
   comparisons: never[];
 }
@@ -113,7 +113,10 @@ export function reportBenchmark(
     headline: metrics.flatMap((metric) => (metric.isDetail ? [] : metric.name)),
     runs: judges.flatMap(({ own }) => own.map(({ report }) => report)),
     tables: judges.flatMap(({ judge, own }) => (analyse?.(own) ?? []).map((table) => ({ ...table, judge }))),
-    common: commonTasks(judges[0]?.own ?? [], metrics.findLast(({ isDetail }) => !isDetail) as Metric),
+    common: commonTasks(
+      judges[0]?.own ?? [],
+      (metrics.find(({ isMain }) => isMain) ?? metrics.findLast(({ isDetail }) => !isDetail)) as Metric,
+    ),
     comparisons: [],
   };
 }

@@ -14,6 +14,8 @@ const NO_SUCH_COMMIT =
   /not our ref|unadvertised object|couldn't find remote ref|no such remote ref|bad object|did not send all/i;
 const BATCH = 200;
 
+const isShort = (commit: string) => commit.length < 40;
+
 /** Our own copies of repositories, so that tasks outlive a rebase, a move or the removal of the user's. */
 export class Clones {
   private readonly opened = new Map<string, Repository>();
@@ -72,12 +74,10 @@ export class Clones {
     try {
       const { repository } = await locate(path, this.cache);
       const absent = new Set(await repository.lacking(commits));
-      await fetchFrom(
-        repository.gitDir,
-        clone,
-        commits.filter((commit) => !absent.has(commit)),
-        git,
-      );
+      const present: string[] = [];
+      for (const commit of commits.filter((one) => !absent.has(one)))
+        present.push(isShort(commit) ? ((await repository.commit(commit)) as string) : commit);
+      await fetchFrom(repository.gitDir, clone, present, git);
       return undefined;
     } catch (error) {
       if (error instanceof UserError && error.code === "not-a-repository") return error.message;
@@ -87,7 +87,11 @@ export class Clones {
 }
 
 /** One commit that is gone fails a whole fetch, so a batch that is refused is halved. Returns any other failure. */
-async function fetchRemote(url: string, clone: Repository, commits: string[]): Promise<string | undefined> {
+async function fetchRemote(url: string, clone: Repository, asked: string[]): Promise<string | undefined> {
+  // No server gives out a commit by the start of its hash.
+  const branches = await fetchFrom(url, clone, asked.some(isShort) ? ["refs/heads/*"] : [], tryGit);
+  if (branches && !branches.ok) return firstLine(branches.stderr);
+  const commits = asked.filter((commit) => !isShort(commit));
   const batches = Array.from({ length: Math.ceil(commits.length / BATCH) }, (_, index) =>
     commits.slice(index * BATCH, (index + 1) * BATCH),
   );

@@ -26,9 +26,10 @@ export class Repository {
 
   /** Those of the commits that it does not hold. */
   async lacking(commits: string[]): Promise<string[]> {
-    const input = [...new Set(commits)].map((commit) => `${commit}\n`).join("");
+    // The start of a hash may also be that of a blob.
+    const input = [...new Set(commits)].map((commit) => `${commit}${commit.length < 40 ? "^{commit}" : ""}\n`).join("");
     const answers = await gitLine(["cat-file", "--batch-check"], { ...this.options, input });
-    return answers.split("\n").flatMap((line) => (line.endsWith(" missing") ? line.split(" ", 1) : []));
+    return answers.split("\n").flatMap((line) => (/ (missing|ambiguous)$/.test(line) ? line.split(/[ ^]/, 1) : []));
   }
 
   /** The commit's text files in which a line matches an extended regular expression. */

@@ -2,12 +2,15 @@ import { z } from "zod";
 import { USER_SHELL } from "../../execution/sandboxes/host-view.ts";
 import type { Exit } from "../../execution/sandboxes/sandbox.ts";
 import { describeExit } from "../../execution/sandboxes/supervise.ts";
+import type { CodeIndex } from "../../repository/code/index/code-index.ts";
+import type { Hit } from "../../repository/code/search/search.ts";
 
 const LONGEST_RESULT = 12_000;
 const LINES_PER_READ = 300;
 const LARGEST_EDIT = 8 * 2 ** 20;
 /** Linux takes no longer one. */
 const LONGEST_ARGUMENT = 130_000;
+const LINES_PER_HIT = 15;
 const COMMAND_SECONDS = 120;
 
 /** Runs a command in the workspace. Files are read and written this way too, so that no link leads out of the sandbox. */
@@ -15,6 +18,8 @@ export type Run = (
   argv: string[],
   options?: { stdin?: Uint8Array; seconds?: number },
 ) => Promise<Exit & { stdout: Buffer }>;
+
+export type Find = (query: string) => Promise<{ index: CodeIndex; hits: Hit[] }>;
 
 export interface ToolResult {
   text: string;
@@ -24,7 +29,7 @@ export interface ToolResult {
 export interface Tool<Input = unknown> {
   description: string;
   input: z.ZodType<Input>;
-  use(input: Input, run: Run): Promise<ToolResult>;
+  use(input: Input, run: Run, find: Find): Promise<ToolResult>;
 }
 
 const tool = <Input>(definition: Tool<Input>): Tool => definition;
@@ -103,6 +108,25 @@ export const TOOLS: Record<string, Tool> = {
       const place = path?.replaceAll("\0", "").slice(0, 4096) || ".";
       const { code, output } = await run(["git", "grep", "-nIE", "--untracked", "-e", pattern, "--", place]);
       return code === 0 ? done(output) : code === 1 ? done("Nothing matches.") : failed(output);
+    },
+  }),
+
+  lookup: tool({
+    description:
+      "Find the functions and documents that best fit a description in words. It sees the files as they were before any edit.",
+    input: z.object({ query: word }),
+    async use({ query }, _run, find) {
+      const { index, hits } = await find(query);
+      const texts = [];
+      for (const { path, startLine, endLine, name } of hits) {
+        const start = await index.numbered({
+          path,
+          startLine,
+          endLine: Math.min(endLine, startLine + LINES_PER_HIT - 1),
+        });
+        texts.push(`${path}:${startLine}-${endLine} ${name ?? ""}\n${start}`);
+      }
+      return done(texts.join("\n\n") || "Nothing matches.");
     },
   }),
 

@@ -3,7 +3,15 @@ import { shellWord } from "../../core/words.ts";
 import type { BuildOptions } from "../../index.ts";
 import { builtText, exitStatusOfBuild } from "../print/tasks.ts";
 import { paragraphs } from "../print/text.ts";
-import { addMethodOptions, addSourceOptions, budgetOption, jobsOption, list, wholeNumber } from "../shared-options.ts";
+import {
+  addMethodOptions,
+  addRetrievalOptions,
+  addSourceOptions,
+  budgetOption,
+  jobsOption,
+  list,
+  wholeNumber,
+} from "../shared-options.ts";
 import { withLibrary } from "../with-library.ts";
 
 type Flags = Omit<BuildOptions, "fromRun"> & { source?: string[]; fromRun?: string | true };
@@ -11,9 +19,9 @@ type Flags = Omit<BuildOptions, "fromRun"> & { source?: string[]; fromRun?: stri
 export function addBuild(program: Command): void {
   const build = addSourceOptions(program.command("build"))
     .description("mine tasks from a history, and prove each one")
-    .option("--kind <kind>", "the kind of task: fix or review (default: fix)")
+    .option("--kind <kind>", "the kind of task: fix, review or qa (default: fix)")
     .option("--name <name>", "the benchmark's name (default: its kind)")
-    .option("--limit <n>", "stop at this many tasks, newest first", wholeNumber)
+    .option("--limit <n>", "stop at this many tasks, newest first (default: all, and 48 for qa)", wholeNumber)
     .option("--candidates <n>", "look at only the latest n candidates", wholeNumber)
     .option("--since <date>", "only changes from this year, month or day on")
     .option("--retry", "prove again the candidates that were dropped before")
@@ -27,18 +35,28 @@ export function addBuild(program: Command): void {
     .option("--forge-url <url>", "the forge's address, if the remote does not tell")
     .option(
       "--source <a,b>",
-      "for review: defects, reviews or both (default: reviews too, with a forge and a model)",
+      "for review: defects, reviews; for qa: computed, model, own (default: by what is given)",
       list,
     )
     .option("--from-run [benchmark]", "for review: make tasks of the graded attempts on a benchmark (default: fix)")
-    .option("--model <model>", "for review: the model that reads discussions and gives types")
+    .option("--model <model>", "the model that reads discussions for review, or writes questions for qa")
+    .option("--questions <file>", "for qa: your own questions, as CSV or JSON Lines")
+    .option("--templates <file>", "for qa: your own templates, as CSV or JSON Lines")
+    .option("--tickets <file>", "for qa: issues to learn what people ask from, in place of the forge's")
+    .addOption(
+      new Option("--mix <mix>", "for qa: which questions a model writes (default: balanced)").choices([
+        "balanced",
+        "issues",
+      ]),
+    )
+    .option("--seed <n>", "for qa: another number draws other questions (default: 1)", wholeNumber)
     .addOption(budgetOption())
     .option("--dry-run", "only find the candidates, and estimate what the model would cost")
     .addOption(jobsOption());
-  addMethodOptions(build)
+  addRetrievalOptions(addMethodOptions(build))
     .addHelpText(
       "after",
-      "\nExamples:\n  repotrial build ~/code/project --since 2022\n  repotrial build ~/code/project --kind review",
+      "\nExamples:\n  repotrial build ~/code/project --since 2022\n  repotrial build ~/code/project --kind review\n  repotrial build ~/code/project --kind qa",
     )
     .action((repo: string | undefined, { source, fromRun, ...flags }: Flags, command: Command) =>
       withLibrary(command, repo, async (library, output) => {

@@ -10,7 +10,7 @@ export function addExport(program: Command): void {
     .argument("<benchmark>")
     .requiredOption(
       "--format <format>",
-      "swe-bench or swr-bench for the tasks; swr-generation or swr-evaluation for one run; atif for transcripts",
+      "swe-bench, swr-bench or swe-qa for the tasks; swr-generation, swr-evaluation, swe-qa-answers or swe-qa-scores for one run; atif for transcripts",
     )
     .option("--agent <agent>", "for one run: its agent")
     .option("--judge <judge>", "for one run: its judge (default: the latest)")

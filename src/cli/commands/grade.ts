@@ -29,9 +29,12 @@ type Flags = TaskFlags &
 export function addGrade(program: Command): void {
   const grade = program
     .command("grade")
-    .description("grade patches or reviews that were made elsewhere, or put stored reviews before another judge")
+    .description("grade patches, reviews or answers that were made elsewhere, or put stored ones before another judge")
     .argument("<benchmark>")
-    .option("--predictions <file>", "SWE-bench's predictions, or SWR-Bench's generation.jsonl")
+    .option(
+      "--predictions <file>",
+      "SWE-bench's predictions, SWR-Bench's generation.jsonl, or SWE-QA's answers (a file or a folder)",
+    )
     .option("--pred-file <file>", "the same as --predictions")
     .option("--evaluation <file>", "SWR-Bench's evaluation file, whose verdicts are taken as they are")
     .option("--name <name>", "what to call the run of a file (default: the file's name)")
@@ -39,7 +42,7 @@ export function addGrade(program: Command): void {
   addTaskOptions(
     addJudgeOptions(grade),
     "grade again, in place of stored grades",
-    "also write the verdicts, as SWR-Bench's evaluation file",
+    "also write the verdicts, as SWR-Bench's evaluation file or SWE-QA's scores",
   )
     .option("--model <model>", "the same as --judge")
     .addOption(budgetOption())

@@ -22,7 +22,7 @@ export function addRun(program: Command): void {
   addTaskOptions(
     run,
     "run the agents again, in place of their stored attempts",
-    "also write the reviews, as SWR-Bench's generation.jsonl",
+    "also write the reviews or answers, as SWR-Bench's generation.jsonl or SWE-QA's file",
   )
     .description("run agents on benchmarks, and grade what they leave")
     .argument("<benchmark...>")

@@ -38,7 +38,8 @@ function benchmarkText(benchmark: BenchmarkReport): string {
 
 const LOCATION = "The location judge matches lines, and does not read what a review says of them. --judge MODEL does.";
 
-function runsText(title: string, metrics: string[], runs: RunReport[]): string {
+function runsText(title: string, headline: string[], runs: RunReport[]): string {
+  const metrics = headline.filter((name, at) => at === 0 || runs.some((run) => run.metrics[name]?.value !== null));
   const isJudged = runs.some(({ judge }) => judge !== null);
   const hasCosts = runs.some(({ model }) => model);
   const rows = runs.map((run) => [

@@ -1,10 +1,11 @@
 import { count, dollars, shellWord } from "../../core/words.ts";
 import type { Built, TaskDetail, TaskList } from "../../index.ts";
 import { usageText } from "./costs.ts";
+import { tableText } from "./tables.ts";
 import { oneLine, paragraphs, table, tally } from "./text.ts";
 
 /** What a build came to. */
-export function yieldText({ name, hash, candidates, tasks, dropped }: TaskList): string {
+export function yieldText({ name, kind, hash, candidates, tasks, dropped, tables }: TaskList): string {
   const seen = tasks.length + dropped.length;
   const of = seen < candidates ? `the latest ${seen} of ${count(candidates, "candidate")}` : count(seen, "candidate");
   const sorts = tally(
@@ -16,14 +17,16 @@ export function yieldText({ name, hash, candidates, tasks, dropped }: TaskList):
     `${name} (${hash.slice(0, 12)}): ${count(tasks.length, "task")} from ${of}.`,
     table(sorts.sort(([a], [b]) => b.localeCompare(a)).map(([sort, number]) => [number, sort])),
     droppedText(dropped),
+    ...tables.map(tableText),
     candidates === 0 &&
+      kind !== "qa" &&
       "No change in that range is a candidate. Widen --since, leave out --strict, or ask `repotrial survey` why.",
   ]
     .filter(Boolean)
     .join("\n");
 }
 
-const SORTS = /^(faulty|clean|proved|traced|source:.*)$/;
+const SORTS = /^(faulty|clean|proved|traced|source:.*|exact:.*|what|why|where|how)$/;
 
 function droppedText(dropped: TaskList["dropped"]): string {
   const lost = dropped.filter(({ cause }) => cause === "environment").length;
@@ -60,11 +63,11 @@ export function builtText(built: Built): string {
 export function taskListText(list: TaskList): string {
   const tasks = list.tasks.map(({ id, date, title, tags }) => [
     id,
-    date.slice(0, 10),
+    ...(list.kind === "qa" ? [] : [date.slice(0, 10)]),
     ...tags.filter(
       (tag) => /^(proved|traced|clean)$/.test(tag) || (tag === "faulty" && !tags.includes("source:escaped-defect")),
     ),
-    oneLine(title, 70),
+    oneLine(title, list.kind === "qa" ? 110 : 70),
   ]);
   const dropped = list.dropped.map(({ change, reason, subject }) => [
     change.slice(0, 10),
@@ -86,7 +89,7 @@ export function taskDetailText({ tasks, dropped }: TaskDetail, withLogs: boolean
     const facts = [
       ["change", task.change],
       ["base", task.base],
-      ["date", task.date],
+      ...(Date.parse(task.date) > 0 ? [["date", task.date]] : []),
       ["tags", task.tags.join(", ")],
       ...(task.flags.length > 0 ? [["flags", task.flags.join(", ")]] : []),
       ...(recipe

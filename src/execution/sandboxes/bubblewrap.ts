@@ -53,6 +53,7 @@ export function bubblewrap({ program, folder, hidden, overlay }: BubblewrapOptio
             ...[program, ...NAMESPACES, "--die-with-parent", "--proc", "/proc", "--dev", "/dev"],
             ...system,
             ...own,
+            ...(command.isReadOnly ? ["--remount-ro", inside("repo")] : []),
             ...mountView(command.mounts ?? [], [...hidden, ...(command.hidden ?? [])]),
             ...["--remount-ro", "/", "--chdir", inside("repo"), "--"],
           ]),

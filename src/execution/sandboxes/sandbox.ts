@@ -17,6 +17,8 @@ export interface Command {
   mounts?: string[];
   /** Host paths to cover, should a mount hold them. */
   hidden?: string[];
+  /** It cannot write to `repo`, where that can be enforced. */
+  isReadOnly?: boolean | undefined;
   /** Asked several times a second; true stops the command as stalled. */
   stalled?: () => boolean;
   /** Asked as often; while it is true, the command's time does not run. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Attempt } from "../../core/attempt.ts";
 import { Review } from "../../kinds/review/key.ts";
-import type { PredictionFormat } from "../predictions.ts";
+import { byId, type PredictionFormat } from "../predictions.ts";
 
 /** What the official generators write in place of a review that failed. */
 export const FAILED = "ERROR";
@@ -9,18 +9,21 @@ export const FAILED = "ERROR";
 export const generation: PredictionFormat = {
   kind: "review",
   holds: "reply",
-  row: z
-    .object({
-      instance_id: z.string().trim().min(1),
-      model_name_or_path: z.string().nullish(),
-      review: z.string().nullable(),
-    })
-    .transform(({ instance_id: id, model_name_or_path: model, review }) => ({
-      id,
-      model,
-      answer: review?.trim() === FAILED ? null : review,
-    })),
-  next: "Each row of a generation file needs instance_id and review, in JSON Lines or a JSON array.",
+  missing: "count as missed",
+  read: byId(
+    z
+      .object({
+        instance_id: z.string().trim().min(1),
+        model_name_or_path: z.string().nullish(),
+        review: z.string().nullable(),
+      })
+      .transform(({ instance_id: id, model_name_or_path: model, review }) => ({
+        id,
+        model,
+        answer: review?.trim() === FAILED ? null : review,
+      })),
+    "Each row of a generation file needs instance_id and review, in JSON Lines or a JSON array.",
+  ),
 };
 
 export function reviewIn({ work }: Attempt): string {

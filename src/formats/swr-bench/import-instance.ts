@@ -1,5 +1,6 @@
 import type { Blobs } from "../../core/blobs.ts";
 import { isoDate } from "../../core/dates.ts";
+import { textAt } from "../../core/json.ts";
 import type { Method } from "../../core/method.ts";
 import type { Proved } from "../../kinds/kind.ts";
 import type { Finding, ReviewKey } from "../../kinds/review/key.ts";
@@ -9,21 +10,31 @@ import { discussionOf } from "../../kinds/review/mining/pull-text.ts";
 import { typeCode } from "../../kinds/review/types.ts";
 import { withoutBotText } from "../../repository/forges/bots.ts";
 import type { Importer } from "../importer.ts";
+import { checkRow } from "../json-rows.ts";
 import { Instance, type InstanceCommit } from "./instance.ts";
 import { locateChange } from "./locate-change.ts";
 import { pullIn } from "./timeline.ts";
 
-export const swrBench: Importer<Instance> = {
+export const swrBench: Importer = {
   name: "swr-bench",
   kind: "review",
-  official: {
-    url: "https://raw.githubusercontent.com/ZZR0/SWRench/67ae1d4395ac05f800d62b0e13678eadeb9fa5c7/data/swr_datasets_d5c5.jsonl",
-    bytes: 84_826_523,
-    sha256: "7048e7a92ea9f7a1e6812646694a040582448cc1dd9d515264a4b55071aff95d",
-  },
+  official: [
+    {
+      url: "https://raw.githubusercontent.com/ZZR0/SWRench/67ae1d4395ac05f800d62b0e13678eadeb9fa5c7/data/swr_datasets_d5c5.jsonl",
+      bytes: 84_826_523,
+      sha256: "7048e7a92ea9f7a1e6812646694a040582448cc1dd9d515264a4b55071aff95d",
+    },
+  ],
   marks: ["pr_commits", "change_introduced", "pr_title"],
-  row: Instance,
-  task: importInstance,
+  open:
+    (file, { blobs, method, complaint }) =>
+    (row) => ({
+      id: textAt(row.value, "instance_id").trim(),
+      async read() {
+        const instance = checkRow(Instance, row, file, complaint);
+        return { repository: instance.repo, task: await importInstance(instance, row.text, blobs, method) };
+      },
+    }),
 };
 
 async function importInstance(

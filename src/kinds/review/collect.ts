@@ -1,6 +1,7 @@
 import type { Ending } from "../../core/attempt.ts";
+import { withoutThinking } from "../../core/words.ts";
 import { editsIn, parseDiff } from "../../repository/diffs/parse-diff.ts";
-import { readReview, withoutThinking } from "./judging/reading/read-review.ts";
+import { readReview } from "./judging/reading/read-review.ts";
 import type { Review } from "./key.ts";
 
 const LONGEST_REVIEW = 500_000;

@@ -1,3 +1,4 @@
+import { retrievalOf } from "../../agents/searching.ts";
 import type { Origin } from "../../core/benchmark.ts";
 import { UserError } from "../../core/errors.ts";
 import { hashData } from "../../core/hash.ts";
@@ -66,14 +67,21 @@ export async function admitAgents(
       const text = `"${twin}" and "${agent}" are the same agent, and share their attempts. --attempts shows how much one varies.`;
       bench.progress({ type: "note", text });
     }
-    if (hasBudget && !spec.model && needs !== "key") {
+    if (hasBudget && !spec.model && !needs) {
       bench.progress({
         type: "note",
         text: `"${agent}" has no model, so whatever it spends by itself is not counted against the budget.`,
       });
     }
   }
-  for (const judge of judges.values()) await checkJudge(bench, judge, hasBudget).catch(keep);
+  for (const judge of judges.values()) await checkPaid(bench, judge, hasBudget).catch(keep);
+  if (method.retrieval && !agents.some(([, spec]) => withDrafters(spec).some(retrievalOf)))
+    throw new UserError(
+      "unused-embedder",
+      "No agent here searches the index.",
+      "Leave out --embedder, or add loop or a RAG baseline.",
+    );
+  if (method.retrieval) await checkPaid(bench, method.retrieval, hasBudget).catch(keep);
   const { isolation } = choice.sandbox;
   const runsOn: Admitted["runsOn"] = ({ name, kind }) =>
     [...specs]
@@ -94,7 +102,8 @@ export function refuseObstacles({ obstacles: [first] }: Admitted): void {
   if (first) throw first;
 }
 
-export async function checkJudge(bench: Bench, { model }: Judge, hasBudget: boolean): Promise<void> {
+/** Throws unless the model, if there is one, can be called, and counted against a budget. */
+export async function checkPaid(bench: Bench, { model }: Pick<Judge, "model">, hasBudget: boolean): Promise<void> {
   if (model) checkModel(bench, model);
   if (model && hasBudget) await checkPrice(bench, model);
 }

@@ -7,7 +7,7 @@ import type { MethodOptions } from "../method.ts";
 import { resolveModel } from "../models.ts";
 
 export interface JudgeChoice extends MethodOptions {
-  /** A model, or `location`, which is the default. */
+  /** A model. The default is `location` for reviews, and `overlap` for answers. */
   judge?: string | undefined;
   /** Further measures, shown apart from the score: `bleu`, `rating`, `causes`. */
   measures?: string[] | undefined;

@@ -14,12 +14,18 @@ export function namedSources(
     throw new UserError(
       "wrong-kind",
       `${given} does not apply to ${kind.name} tasks.`,
-      "Leave it out, or add --kind review.",
+      "Leave it out, or add --kind review or --kind qa.",
     );
   const all = kind.sources ?? [];
   const chosen = sources.map((name) => named(all, name, "source"));
   const earlier = all.filter(({ needs }) => needs.includes("attempts"));
   if (!fromRun && !chosen.some((one) => earlier.includes(one))) return chosen.length > 0 ? chosen : undefined;
+  if (earlier.length === 0)
+    throw new UserError(
+      "wrong-kind",
+      `--from-run does not apply to ${kind.name} tasks.`,
+      "Leave it out, or add --kind review.",
+    );
   if (chosen.some((one) => !earlier.includes(one))) {
     throw new UserError(
       "mixed-sources",

@@ -4,8 +4,9 @@ import { hashData } from "../../core/hash.ts";
 import type { Run } from "../../core/run.ts";
 import type { Task } from "../../core/task.ts";
 import { count, some } from "../../core/words.ts";
-import { nameOfFile, type PredictionFormat, readPredictions } from "../../formats/predictions.ts";
+import { nameOfFile, type PredictionFormat } from "../../formats/predictions.ts";
 import { sweBenchPredictions } from "../../formats/swe-bench/predictions.ts";
+import { sweQaAnswers } from "../../formats/swe-qa/answers.ts";
 import { readEvaluation, verdictIn } from "../../formats/swr-bench/evaluation.ts";
 import { generation } from "../../formats/swr-bench/generation.ts";
 import type { Kind } from "../../kinds/kind.ts";
@@ -15,7 +16,7 @@ import { type Entrant, givenWork } from "../../pipeline/entrants.ts";
 import type { Bench } from "../bench.ts";
 import { currentRuns, withoutJudges } from "../report.ts";
 
-const FORMATS: PredictionFormat[] = [sweBenchPredictions, generation];
+const FORMATS: PredictionFormat[] = [sweBenchPredictions, generation, sweQaAnswers];
 
 /** What is graded, and the part of a run that all its entrants share. */
 export interface Given {
@@ -37,7 +38,8 @@ export async function predictionEntrants(given: Given, file: string): Promise<En
       `No file of predictions is known for ${kind.name} tasks.`,
       "Run an agent instead.",
     );
-  const read = await readPredictions(file, format);
+  const read = await format.read(file, benchmark.tasks);
+  if (read.length === 0) throw new UserError("bad-predictions", `${file} holds no predictions.`, "Check the file.");
   if (given.name && read.length > 1)
     throw new UserError("wrong-usage", `${file} holds several models' predictions.`, "Leave out --name.");
   const known = knownIds(
@@ -48,8 +50,16 @@ export async function predictionEntrants(given: Given, file: string): Promise<En
   return read
     .filter(({ answers }) => [...answers.keys()].some((id) => known.has(id)))
     .map(({ model, answers }): Entrant => {
-      const missing = tasks.filter(({ id }) => !answers.has(id)).length;
-      const text = `${model} has no prediction for ${count(missing, "task")}, which count as ${benchmark.kind === "fix" ? "unresolved" : "missed"}. --ids grades a part.`;
+      const parts = new Set(benchmark.tasks.filter(({ id }) => answers.has(id)).map((task) => format.partOf?.(task)));
+      const passesOver = (task: Task) => !parts.has(format.partOf?.(task));
+      const absent = [...new Set(tasks.filter(passesOver).flatMap((task) => format.partOf?.(task) ?? []))];
+      if (absent.length > 0)
+        bench.progress({
+          type: "note",
+          text: `${model} has nothing for ${some(absent)}, which are left out of its score.`,
+        });
+      const missing = tasks.filter((task) => !answers.has(task.id) && !passesOver(task)).length;
+      const text = `${model} has no prediction for ${count(missing, "task")}, which ${format.missing}. --ids grades a part.`;
       if (missing > 0) bench.progress({ type: "note", text });
       return {
         // Another file is another run, so that no score is made of two.
@@ -58,6 +68,7 @@ export async function predictionEntrants(given: Given, file: string): Promise<En
           agent: given.name ?? model,
           spec: { scaffold: "predictions", options: { content: hashData([...answers].sort()) } },
         },
+        passesOver,
         lacks: ({ id }) => kind.countsOfNothing !== undefined && !answers.has(id),
         async work({ task: { id } }) {
           const answer = answers.get(id) ?? null;

@@ -1,6 +1,8 @@
 import { z } from "zod";
+import { denseOf, retrievalOf } from "../../agents/searching.ts";
 import { Work } from "../../core/attempt.ts";
 import { Fault, messageOf } from "../../core/errors.ts";
+import type { ModelSpec } from "../../core/model.ts";
 import { named } from "../../core/named.ts";
 import { AgentSpec, Isolation, Limits } from "../../core/run.ts";
 import { Secrets } from "../../core/secrets.ts";
@@ -8,6 +10,7 @@ import { Instructions, Task } from "../../core/task.ts";
 import { type Emit, type TimedEvent, writeTranscript } from "../../core/transcript.ts";
 import { keysInUse } from "../../models/access.ts";
 import { Meter } from "../../models/meter.ts";
+import { embedFiles } from "../../repository/code/search/dense.ts";
 import { holdsWork } from "../../repository/trees/holds-work.ts";
 import type { Job } from "./job.ts";
 import { setStage } from "./set-stage.ts";
@@ -43,7 +46,8 @@ export const attemptJob: Job<AttemptInput, Work> = {
     const kind = named(context.kinds, task.kind, "kind");
     const tools = await context.tools({ repository: task.repository, isolation, limits });
     const { blobs } = tools;
-    await using stage = await setStage(task, named(context.scaffolds, spec.scaffold, "agent"), spec, tools);
+    const scaffold = named(context.scaffolds, spec.scaffold, "agent");
+    await using stage = await setStage(task, scaffold, spec, tools, kind.isReadOnly);
 
     const secrets = new Secrets();
     for (const key of keysInUse(spec.model)) secrets.add(key);
@@ -65,6 +69,13 @@ export const attemptJob: Job<AttemptInput, Work> = {
       drafts.map((one) => kind.presentSubmission(kind.schemas.submission.parse(one), blobs)),
     );
     const { models, signal } = context;
+    // The files are embedded once for all attempts, so that is no one attempt's cost or time.
+    const aside = new Meter(line.budget, (event) => line.emit({ ...event, at: new Date().toISOString() }));
+    const embedder = (model: ModelSpec) =>
+      models.open(model, { meter: aside, sample: 1, fresh: false, secrets, signal });
+    const dense = scaffold.chunking && (await denseOf(retrievalOf(spec), embedder));
+    if (dense && scaffold.chunking) await embedFiles(await stage.code(), scaffold.chunking(spec), dense.embedder);
+    else if (scaffold.chunking && scaffold.needs) await stage.code();
     const began = performance.now();
     const result = await stage.agent
       .run(task.brief, {
@@ -73,6 +84,7 @@ export const attemptJob: Job<AttemptInput, Work> = {
         instructions,
         emit,
         models,
+        embedder,
         meter,
         secrets,
         signal,

@@ -32,5 +32,6 @@ export const gradeJob: Job<z.infer<typeof Input>, Grade> = {
     return meter.usage.length > 0 ? { ...grade, usage: meter.usage } : grade;
   },
   // A reference that fails tells of this machine, which may be mended.
-  lasts: ({ score }, { isReference, judge }) => !isReference || judge !== undefined || score === 1,
+  lasts: ({ score, isProvisional }, { isReference, judge }) =>
+    !isProvisional && (!isReference || judge !== undefined || score === 1),
 };

@@ -11,21 +11,27 @@ import { TreeEditor } from "../../repository/trees/tree-editor.ts";
 
 /** An agent with as much of the repository as its scaffold needs. */
 export interface Stage extends AsyncDisposable {
-  agent: Agent<Omit<ReplyContext, "proposal">>;
+  agent: Agent<Omit<ReplyContext, "proposal" | "code">>;
+  code: ReplyContext["code"];
   /** What it changed, as a patch. */
   edits(litter: AgentResult["litter"]): Promise<Buffer>;
 }
 
+const noEdits = async () => Buffer.alloc(0);
+
 export async function setStage(
-  task: Pick<Task, "base" | "environment" | "proposal">,
+  given: Pick<Task, "base" | "environment" | "proposal">,
   scaffold: Scaffold,
   spec: AgentSpec,
-  { repository, blobs, testbed }: Omit<Tools, "model">,
+  { repository, blobs, testbed, indexes }: Omit<Tools, "model">,
+  isReadOnly = false,
 ): Promise<Stage> {
   if (scaffold.needs === "key") throw new Error(`${scaffold.name} is not an agent that runs.`);
-  const [missing] = scaffold.needs === "brief" ? [] : await repository.lacking(commitsOf(task));
+  const [missing] = scaffold.needs === "brief" ? [] : await repository.lacking(commitsOf(given));
   if (missing) throw new Fault("commit-gone", `The repository no longer has the commit ${missing}.`, { retry: false });
 
+  const isShort = given.base.length < 40 && scaffold.needs !== "brief";
+  const task = isShort ? { ...given, base: (await repository.commit(given.base)) as string } : given;
   const editor = await TreeEditor.open(repository);
   try {
     const trees =
@@ -36,26 +42,32 @@ export async function setStage(
       diff: content.diff ?? (trees ? await diffText(editor.options, trees.before, trees.after) : null),
       read: async (path: string) => (trees ? fileText(editor.options, trees.after, path) : ""),
     };
+    const tree = trees ? trees.after : task.base;
+    const start = scaffold.needs === "brief" ? tree : await layFiles(editor, tree, spec.files ?? {});
+    let index: ReturnType<Stage["code"]> | undefined;
+    const code = () => (index ??= indexes.open(editor.options, start));
     if (scaffold.needs) {
       const agent = scaffold.create(spec);
       return {
-        agent: { run: (brief, context) => agent.run(brief, { ...context, proposal }) },
-        edits: async () => Buffer.alloc(0),
+        agent: { run: (brief, context) => agent.run(brief, { ...context, proposal, code }) },
+        code,
+        edits: noEdits,
         [Symbol.asyncDispose]: () => editor[Symbol.asyncDispose](),
       };
     }
 
     const agent = scaffold.create(spec);
-    const tree = trees ? trees.after : task.base;
-    const start = await layFiles(editor, tree, spec.files ?? {});
     const before = trees ? await layFiles(editor, trees.before, spec.files ?? {}) : undefined;
-    const workspace = await testbed.workspace(editor, start, task.environment, { before });
-    const edits = await watchEdits(editor, tree, workspace.box.host("repo"), start).catch(async (error: unknown) => {
-      await workspace[Symbol.asyncDispose]();
-      throw error;
-    });
+    const workspace = await testbed.workspace(editor, start, task.environment, { before, isReadOnly });
+    const edits = isReadOnly
+      ? noEdits
+      : await watchEdits(editor, tree, workspace.box.host("repo"), start).catch(async (error: unknown) => {
+          await workspace[Symbol.asyncDispose]();
+          throw error;
+        });
     return {
-      agent: { run: (brief, context) => agent.run(brief, { ...context, proposal, workspace }) },
+      agent: { run: (brief, context) => agent.run(brief, { ...context, proposal, code, workspace }) },
+      code,
       edits,
       [Symbol.asyncDispose]: () => workspace[Symbol.asyncDispose]().finally(() => editor[Symbol.asyncDispose]()),
     };

@@ -1,3 +1,4 @@
+import type { Ticket } from "../../core/ticket.ts";
 import type { Issue, PullRequest } from "./records.ts";
 import type { Token, Transport } from "./transport.ts";
 
@@ -8,6 +9,8 @@ export interface ForgeClient {
   /** Each is whole, or is left out because it is gone. */
   pulls(numbers: number[]): AsyncIterable<PullRequest>;
   issues(numbers: number[]): AsyncIterable<Issue>;
+  /** The texts of all issues, open and closed, the newest first, a page at a time. */
+  tickets(): AsyncIterable<Ticket[]>;
 }
 
 /** A kind of host. */

@@ -8,13 +8,13 @@ import { readProposal } from "../../../core/proposal.ts";
 import type { Judge } from "../../../core/run.ts";
 import type { Task } from "../../../core/task.ts";
 import type { Calls } from "../../../core/usage.ts";
+import { withoutThinking } from "../../../core/words.ts";
 import type { Grader, JudgeRequest, Tools } from "../../kind.ts";
 import type { Review, ReviewKey } from "../key.ts";
 import { bleu } from "./bleu.ts";
 import { judgeByLocation, requirePlaces } from "./location-judge.ts";
 import { MEASURES, withMeasures } from "./measures.ts";
 import { asking, judgeAtOnce, judgeInTwoSteps } from "./model-judge.ts";
-import { withoutThinking } from "./reading/read-review.ts";
 import { gradeOf, silence, type Verdict } from "./verdict.ts";
 
 const Prompts = z.record(z.string(), z.string()).default({});

@@ -1,15 +1,11 @@
 import type { Counts } from "../../../core/grade.ts";
-import type { Table } from "../../../core/table.ts";
+import { column } from "../../../core/table.ts";
 import { addCounts, countsByTask, type Scored } from "../../../report/estimate.ts";
 import type { ScoredRun } from "../../../report/report.ts";
 import { silence, type Verdict } from "../judging/verdict.ts";
 import type { ReviewKey } from "../key.ts";
 
-type Column = Table["columns"][string];
-
-export const text = (label: string): Column => ({ label, format: "text" });
-export const number = (label: string): Column => ({ label, format: "number" });
-export const share = (label: string): Column => ({ label, format: "share" });
+export const { text, number, share } = column;
 
 export const AGENT = { agent: text("agent") };
 export const POINT_COLUMNS = { precision: share("precision"), recall: share("recall"), f1: share("f1") };

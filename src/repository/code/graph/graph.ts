@@ -48,6 +48,15 @@ export class Graph {
     return this.resolverOf(like).code.named(name);
   }
 
+  /** What gives its methods to a type that is not known to be the repository's. */
+  extensionsOfOthers(contract: Element): Element[] {
+    const { code, hierarchy } = this.resolverOf(contract.file);
+    const isFor = ({ definition }: Element) => definition.bases?.some((base) => lastStep(base) === contract.name);
+    return code.files
+      .flatMap(elementsOf)
+      .filter((one) => one.kind === "extension" && isFor(one) && !hierarchy.holderOf(one));
+  }
+
   callsIn(file: CodeFile): Call[] {
     return memo(this.calls, file, () => this.callsAt(file, 1, Number.POSITIVE_INFINITY));
   }

@@ -3,7 +3,7 @@ import type { CodeFile } from "../index/code-file.ts";
 import { type Chain, lastStep } from "../outline/outline.ts";
 import type { Codebase, Entry } from "./codebase.ts";
 import { Element, elementsOf } from "./element.ts";
-import type { Value } from "./value.ts";
+import { UNKNOWN, type Value } from "./value.ts";
 
 /** A base that is not this repository's, or one that could not be followed, with its written name. */
 export type Base = Element | "outside" | { lost: string };
@@ -12,6 +12,7 @@ export type Base = Element | "outside" | { lost: string };
 export class Hierarchy {
   private readonly parts = new Map<Element, Element[]>();
   private readonly openings = new Map<string, Map<string, Element[]>>();
+  private readonly owners = new Map<Element, Value>();
   private readonly bases = new Map<Element, Base[]>();
   private readonly lineages = new Map<Element, Base[]>();
   private readonly members = new Map<Element, Map<string, Entry[]>>();
@@ -31,7 +32,10 @@ export class Hierarchy {
   holderOf(element: Element): Element | undefined {
     const { definition, file, parent } = element;
     if (definition.owner) {
-      const owner = this.evaluate(definition.owner, file, definition.parent);
+      const { owners } = this;
+      if (!owners.has(element))
+        owners.set(element, UNKNOWN).set(element, this.evaluate(definition.owner, file, definition.parent));
+      const owner = owners.get(element) as Value;
       return owner.is === "type" ? owner.of : undefined;
     }
     if (parent?.kind === "extension") return this.holderOf(parent);

@@ -18,6 +18,7 @@ export class Resolver {
   private readonly meanings = new Map<Entry[], Value>();
   /** The names that are being worked out, the latest last, each with its meaning so far. */
   private readonly open: { entries: Entry[]; soFar: Value }[] = [];
+  private readonly stars = new Map<Entry, Value>();
   private readonly starred = new Set<string>();
 
   constructor(readonly code: Codebase) {
@@ -144,7 +145,10 @@ export class Resolver {
 
   private throughStars(stars: Entry[] | undefined, name: string): Value | undefined {
     const found = (stars ?? []).flatMap((star) => {
-      const from = star instanceof Element ? OUTSIDE : this.bound(star);
+      // Its own module is not looked for through it.
+      if (!this.stars.has(star) && !(star instanceof Element))
+        this.stars.set(star, OUTSIDE).set(star, this.bound(star));
+      const from = this.stars.get(star) ?? OUTSIDE;
       if (from.is === "unknown") return this.code.named(name).length > 0 ? { is: "unknown" as const, lost: name } : [];
       return (
         (from.is === "module" ? this.shown(from.module, name) : from.is === "type" && this.member(from, name)) || []

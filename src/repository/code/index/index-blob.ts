@@ -40,7 +40,7 @@ export function linesIn(text: string): string[] {
   return text === "" ? [] : text.replace(/\n$/, "").split("\n");
 }
 
-async function indexBlob(path: string, bytes: Buffer): Promise<Buffer> {
+export async function indexBlob(path: string, bytes: Buffer): Promise<Buffer> {
   // An empty file can make its folder a package, so it has a line.
   const text = blobText(bytes) || "\n";
   const lines = linesIn(text);

@@ -1,9 +1,8 @@
 import type { Node } from "web-tree-sitter";
-import { CALL, type Chain, ITEM, LITERAL } from "../outline/outline.ts";
-import type { Outliner } from "../outline/outliner.ts";
+import { CALL, ITEM, LITERAL } from "../outline/outline.ts";
+import type { Form, Outliner, Rule } from "../outline/outliner.ts";
 
-export type Rule = (node: Node, out: Outliner) => void;
-export type Form = (node: Node, out: Outliner) => Chain;
+export type { Form, Rule };
 
 export interface Syntax {
   /** By the type of node: what it adds to the outline. */

@@ -1,10 +1,12 @@
 import type { Node } from "web-tree-sitter";
 import { memo } from "../../../core/memo.ts";
-import type { Syntax } from "../languages/language.ts";
 import { type Binding, type Chain, type Definition, emptyOutline, FILE, OPAQUE, type Outline } from "./outline.ts";
 import { typeChain } from "./type-chain.ts";
 
 const DEEPEST_CHAIN = 24;
+
+export type Rule = (node: Node, out: Outliner) => void;
+export type Form = (node: Node, out: Outliner) => Chain;
 
 /** What a node's parent knows of it, such as the name that a function is assigned to. */
 export type Note = Partial<Definition> & { marks?: string };
@@ -21,7 +23,7 @@ export class Outliner {
 
   constructor(
     private readonly source: string,
-    private readonly forms: Syntax["forms"],
+    private readonly forms: Record<string, Form>,
   ) {}
 
   /** Closes the scopes that end before the node. */

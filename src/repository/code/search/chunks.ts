@@ -5,7 +5,7 @@ import { FILE, type Outline } from "../outline/outline.ts";
 export type Chunking = { by: "functions" } | { by: "windows"; lines: number; overlap: number };
 
 export const FUNCTIONS: Chunking = { by: "functions" };
-export const WINDOWS: Chunking = { by: "windows", lines: 100, overlap: 25 };
+export const WINDOWS = { by: "windows", lines: 100, overlap: 25 } as const;
 
 const LONGEST_FUNCTION = 300;
 const LONGEST_REST = 60;

@@ -127,7 +127,16 @@ export const PullAnswer = pull.transform(
   }),
 );
 
-export const ListAnswer = z.object({
-  pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
-  nodes: z.array(z.object({ number: z.number(), updatedAt: time }).nullable()),
-});
+export interface Page<Item> {
+  pageInfo: { hasNextPage: boolean; endCursor: string | null };
+  nodes: (Item | null)[];
+}
+
+const pageOf = <Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> =>
+  z.object({
+    pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
+    nodes: z.array(item.nullable()),
+  });
+
+export const ListAnswer = pageOf(z.object({ number: z.number(), updatedAt: time }));
+export const TicketsAnswer = pageOf(z.object({ title: text, body: text }));

@@ -6,8 +6,8 @@ import { type Fields, fieldsAt, isFields, listAt, textAt, valueAt } from "../../
 import { type Forge, type ForgeClient, tokenIn } from "../forge.ts";
 import { readAnswer } from "../read-answer.ts";
 import { FORGE_OUTAGE, type Transport } from "../transport.ts";
-import { IssueAnswer, ListAnswer, PullAnswer } from "./answers.ts";
-import { batchQuery, ISSUE, LIST_QUERY, nextPageQuery, PULL, type Shape } from "./queries.ts";
+import { IssueAnswer, ListAnswer, type Page, PullAnswer, TicketsAnswer } from "./answers.ts";
+import { batchQuery, ISSUE, LIST_QUERY, nextPageQuery, PULL, type Shape, TICKETS_QUERY } from "./queries.ts";
 
 const HOME = "github.com";
 const BATCH = 10;
@@ -50,13 +50,18 @@ class GitHubClient implements ForgeClient {
     this.repository = { owner, name };
   }
 
-  async *list() {
+  list() {
+    return this.pages(LIST_QUERY, "pullRequests", ListAnswer);
+  }
+
+  tickets() {
+    return this.pages(TICKETS_QUERY, "issues", TicketsAnswer);
+  }
+
+  private async *pages<Item>(query: string, field: string, schema: z.ZodType<Page<Item>>): AsyncGenerator<Item[]> {
     for (let after: string | null = null, isLast = false; !isLast; ) {
-      const data = await this.ask(LIST_QUERY, { ...this.repository, after });
-      const { pageInfo, nodes }: z.infer<typeof ListAnswer> = readAnswer(
-        ListAnswer,
-        valueAt(data, "repository.pullRequests"),
-      );
+      const data = await this.ask(query, { ...this.repository, after });
+      const { pageInfo, nodes }: Page<Item> = readAnswer(schema, valueAt(data, `repository.${field}`));
       yield nodes.filter((one) => one !== null);
       [after, isLast] = [pageInfo.endCursor, !pageInfo.hasNextPage];
     }

@@ -73,6 +73,9 @@ export const LIST_QUERY = `query($owner: String!, $name: String!, $after: String
   pullRequests(first: 100, after: $after, states: [MERGED, CLOSED], orderBy: { field: UPDATED_AT, direction: DESC }) {
     ${PAGE} nodes { number updatedAt } } } }`;
 
+export const TICKETS_QUERY = `query($owner: String!, $name: String!, $after: String) { repository(owner: $owner, name: $name) {
+  issues(first: 100, after: $after, orderBy: { field: CREATED_AT, direction: DESC }) { ${PAGE} nodes { title body } } } }`;
+
 /** Several pull requests or issues at once, each under the name `n` and its number. */
 export function batchQuery(field: string, shape: Shape, numbers: number[]): string {
   const parts = numbers.map((number) => `n${number}: ${field}(number: ${number}) { ...Record }`);

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { UserError } from "../../../core/errors.ts";
 import { type Forge, type ForgeClient, tokenIn } from "../forge.ts";
-import { readAnswer } from "../read-answer.ts";
+import { readAnswer, text } from "../read-answer.ts";
 import { NOT_FOUND, type Transport } from "../transport.ts";
 import { IssueAnswer, ListAnswer, PullAnswer } from "./answers.ts";
 
@@ -56,6 +56,12 @@ class GitLabClient implements ForgeClient {
       const issue = await this.record(`issues/${number}`);
       if (issue) yield readAnswer(IssueAnswer, { issue, notes: await this.all(`issues/${number}/notes`) });
     }
+  }
+
+  async *tickets() {
+    const Tickets = z.array(z.object({ title: text, description: text }));
+    for await (const page of this.pages("issues", "scope=all&order_by=created_at&sort=desc&"))
+      yield readAnswer(Tickets, page).map(({ title, description: body }) => ({ title, body }));
   }
 
   /** Undefined if it is gone. */

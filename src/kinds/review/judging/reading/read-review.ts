@@ -1,18 +1,11 @@
 import { stripVTControlCharacters } from "node:util";
 import { parseJson } from "../../../../core/json.ts";
+import { withoutThinking } from "../../../../core/words.ts";
 import { envelopeOf, jsonIn, readJson } from "./read-json.ts";
 import { readLines } from "./read-lines.ts";
 import type { ReadReview } from "./remark.ts";
 
 const DEEPEST = 2;
-
-/** A model's reasoning is no part of its review. Some servers leave out the opening tag, and a cut reply the closing one. */
-export function withoutThinking(review: string): string {
-  const end = /(?<![`"'])<\/think(ing)?>/.exec(review);
-  const opens = /^\s*<think(ing)?>/.test(review);
-  if (!end) return opens ? "" : review;
-  return opens || !review.slice(0, end.index).includes("<think") ? review.slice(end.index + end[0].length) : review;
-}
 
 const PRAISE =
   /\b(lgtm|looks? (\w+ )?(good|great|fine|correct|right|ok|solid)|approved?|approves|all good|ship it|(ready|good|safe|ok) to merge|no (\w+ ){0,2}(issues?|problems?|findings?|concerns?|bugs?|defects?|objections?|changes? (needed|required))|nothing (to \w+|found|wrong)|(not|n't) (find|see) any( \w+)?|(change|patch|code|diff|this|it) is (fine|sound|correct))\b|^\W*(ok|none|clean|fine|no comments)\W*$/gi;

@@ -1,0 +1,57 @@
+import { basename, dirname, resolve } from "node:path";
+import { z } from "zod";
+import { groupBy } from "../../core/memo.ts";
+import type { Task } from "../../core/task.ts";
+import type { QaKey } from "../../kinds/qa/key.ts";
+import { checkRow, readRows } from "../json-rows.ts";
+import type { PredictionFormat } from "../predictions.ts";
+import { rowFiles } from "../row-files.ts";
+import { repositoryOfFile } from "./import-questions.ts";
+
+const said = z.string().nullish();
+const Answered = z
+  .object({ question: z.string(), answer: said, final_answer: said })
+  .refine(({ answer, final_answer }) => answer !== undefined || final_answer !== undefined, "it has no answer");
+/** What the official runners write in place of an answer when a call fails. */
+const FAILURE = /^error:[^\n]*$/i;
+
+const plain = (question: string) => question.normalize().replace(/\s+/g, " ").trim();
+const repositoryOf = ({ key }: Task) => basename((key as QaKey).repository).toLowerCase();
+
+export const sweQaAnswers: PredictionFormat = {
+  kind: "qa",
+  holds: "reply",
+  missing: "have the lowest score",
+  partOf: repositoryOf,
+  /** Rows have no id, and are matched by their question. */
+  async read(path, tasks) {
+    const complaint = {
+      code: "bad-predictions",
+      next: "Each row of an answer file needs question and answer, in JSON Lines.",
+    };
+    const texts = tasks.flatMap((task) =>
+      [...new Set([(task.key as QaKey).question, task.brief.question ?? "", task.brief.prompt].map(plain))].map(
+        (text) => ({ text, task }),
+      ),
+    );
+    const byText = groupBy(texts, ({ text }) => text);
+    const answers = new Map<string, string | null>();
+    const files = rowFiles(path, complaint).filter((file) => file === path || !/_scores?\.jsonl$/i.test(file));
+    for (const file of files) {
+      for await (const row of readRows(file, complaint)) {
+        const { question, answer, final_answer } = checkRow(Answered, row, file, complaint);
+        const all = (byText.get(plain(question)) ?? []).map(({ task }) => task);
+        const own =
+          all.length > 1 ? all.filter((task) => repositoryOf(task) === repositoryOfFile(file).toLowerCase()) : all;
+        const text = (final_answer ?? answer ?? "").trim();
+        const ids = own.length > 0 ? own.map(({ id }) => id) : [`"${plain(question).slice(0, 60)}"`];
+        for (const id of ids) answers.set(id, FAILURE.test(text) ? null : text);
+      }
+    }
+    // Every tool's files have the repositories' names, in a folder that is named for the tool.
+    const isNamedSo =
+      files[0] === path && tasks.some((task) => repositoryOf(task) === repositoryOfFile(path).toLowerCase());
+    const model = isNamedSo ? basename(dirname(resolve(path))) : basename(resolve(path)).replace(/\.jsonl?$/i, "");
+    return answers.size > 0 ? [{ model: model || "answers", answers }] : [];
+  },
+};

@@ -1,0 +1,47 @@
+import type { z } from "zod";
+import { messageOf, UserError } from "../core/errors.ts";
+import { isFields } from "../core/json.ts";
+import { readTextFile } from "../core/read-text-file.ts";
+import { type Complaint, checkRow, type Row, readRows } from "./json-rows.ts";
+
+const LARGEST_MB = 200;
+
+/** The rows of a user's CSV, JSON Lines or JSON array. The names of columns are taken in lower case. */
+export async function readUserRows<Value>(file: string, schema: z.ZodType<Value>, next: string): Promise<Value[]> {
+  const complaint = { code: "bad-rows", next };
+  const values: Value[] = [];
+  for await (const { place, value } of /\.[ct]sv$/i.test(file)
+    ? await csvRows(file, complaint)
+    : readRows(file, complaint)) {
+    const entries = isFields(value) && Object.entries(value).map(([name, cell]) => [name.trim().toLowerCase(), cell]);
+    values.push(checkRow(schema, { place, value: entries ? Object.fromEntries(entries) : value }, file, complaint));
+  }
+  if (values.length === 0) throw new UserError(complaint.code, `${file} holds no rows.`, next);
+  return values;
+}
+
+async function csvRows(file: string, { code, next }: Complaint): Promise<Pick<Row, "place" | "value">[]> {
+  const { parse } = await import("csv-parse/sync");
+  const whole = (await readTextFile(file, LARGEST_MB)).replace(/\r\n?/g, "\n");
+  // Excel may start with a line that names its delimiter.
+  const [, hint] = /^sep=(.)\n/.exec(whole) ?? [];
+  const text = hint ? whole.replace(/.*/, "") : whole;
+  const heading = text.trimStart().split("\n", 1)[0] ?? "";
+  const [usual] = [",", ";", "\t"].sort((a, b) => heading.split(b).length - heading.split(a).length);
+  try {
+    const options = {
+      delimiter: hint ?? usual,
+      columns: true,
+      info: true,
+      relax_column_count_less: true,
+      relax_quotes: true,
+    };
+    const rows = parse(text, { ...options, skip_empty_lines: true, skip_records_with_empty_values: true });
+    return (rows as unknown as { record: unknown; info: { lines: number } }[]).map(({ record, info }) => ({
+      place: `line ${info.lines}`,
+      value: record,
+    }));
+  } catch (error) {
+    throw new UserError(code, `${file} is not valid CSV: ${messageOf(error)}`, next);
+  }
+}

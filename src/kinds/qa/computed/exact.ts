@@ -1,0 +1,107 @@
+import { harmonicMean, ratio } from "../../../core/metric.ts";
+import { type Element, elementAt, elementsOf } from "../../../repository/code/graph/element.ts";
+import { spanOf } from "../../../repository/code/graph/neighbours.ts";
+import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
+import { termsOf } from "../../../repository/code/search/terms.ts";
+import { type Item, listText, type QaKey } from "../key.ts";
+import { nameOf } from "../sample.ts";
+import type { Category } from "../taxonomy.ts";
+
+/** A question whose answer is a set of elements. */
+export interface Exact {
+  sort: "breaks" | "path" | "implementations" | "history";
+  question: string;
+  wanted: Element[];
+  /** Those that the question names, and others that an answer may name at no cost. */
+  given: Element[];
+  /** What one might grep for. */
+  words: string[];
+  depth: number;
+}
+
+export const SCOPE = "Leave out tests, examples, benchmarks and generated code.";
+export const NESTED = "A nested function counts as part of the outermost function or method around it.";
+
+/** An answer from one grep that scores more than this makes the question too easy. */
+const MOST_FROM_GREP = 0.7;
+
+const SORTS: Record<Exact["sort"], [Category, string]> = {
+  breaks: ["what", "rela-depend"],
+  path: ["where", "data-control-flow"],
+  implementations: ["what", "architecture"],
+  history: ["where", "funct-loca"],
+};
+
+export function mention({ fullName, file }: Element): string {
+  return `\`${fullName}\` in ${file.path}`;
+}
+
+export function filesOf({ wanted, given, sort }: Exact): string[] {
+  return [...new Set([...(sort === "history" ? [] : given), ...wanted].map(({ file }) => file.path))].sort();
+}
+
+/** Whether a name and a path tell it from every other element, as they do not for an overload. */
+export function isNameable(element: Element): boolean {
+  const twins = elementsOf(element.file).filter(
+    (one) => one.name === element.name && one.fullName === element.fullName,
+  );
+  const isPlain = /^[#$\p{L}_][\p{L}\p{N}_$]*[?!]?$/u.test(element.name) && element.name !== "default";
+  return (
+    isPlain &&
+    twins.filter(({ definition, kind }) => definition.role !== "overload" && kind !== "extension").length === 1
+  );
+}
+
+/** Whether listing what holds the lines that one of its words is on, or those on which it is called, would nearly do. */
+export async function isOneGrep(index: CodeIndex, { wanted, given, words }: Exact): Promise<boolean> {
+  for (const word of words) {
+    const terms = termsOf(word);
+    const pattern = new RegExp(`(?<![\\w$])${word.replace(/\W/g, "\\$&")}(?![\\w$])(\\s*[(<])?`);
+    const [named, called] = [new Set<Element>(), new Set<Element>()];
+    for (const file of index.files.values()) {
+      if (file.role !== "source" || !file.language || !terms.every((term) => file.record.linesOf(term))) continue;
+      for (const [at, line] of (await index.lines(file)).entries()) {
+        const match = pattern.exec(line);
+        const holder = match && elementAt(file, at + 1);
+        const found = wanted[0]?.isType
+          ? holder?.definition.line === at + 1 && holder.unit !== holder && holder
+          : holder?.unit;
+        if (!found || given.includes(found)) continue;
+        named.add(found);
+        if (match?.[1]) called.add(found);
+      }
+    }
+    const score = (found: Set<Element>) => {
+      const right = wanted.filter((one) => [...found].some((other) => nameOf(other) === nameOf(one))).length;
+      return harmonicMean(ratio(right, found.size), right / wanted.length);
+    };
+    if (Math.max(score(named), score(called)) > MOST_FROM_GREP) return true;
+  }
+  return false;
+}
+
+export function keyOfExact({ graph }: CodeIndex, exact: Exact, repository: string): QaKey {
+  const itemOf = (element: Element): Item => {
+    const { file, name, fullName, definition } = element;
+    const others = graph
+      .named(name, file)
+      .filter((one) => one.file.role === "source" && nameOf(one) !== nameOf(element) && (one.unit ?? one) === one);
+    const inside = elementsOf(file).filter((one) => one !== element && one.unit === element && one.name);
+    const holder = definition.role === "constructor" ? fullName.split(".").slice(-2, -1) : [];
+    return {
+      ...spanOf(element),
+      name: fullName,
+      aliases: [...new Set([...holder, ...inside.map((one) => one.name)])],
+      isOnlyIn: others.length === 0 ? "repository" : others.some((one) => one.file === file) ? "holder" : "file",
+    };
+  };
+  const { sort, question, depth } = exact;
+  const [wanted, given] = [exact.wanted.map(itemOf), exact.given.map(itemOf)];
+  const [category, intent] = SORTS[sort];
+  const functions = [...(sort === "history" ? [] : exact.given), ...exact.wanted].map(nameOf);
+  return {
+    ...{ question, answer: listText(wanted), source: "computed", repository, category, intent, facts: [] },
+    exact: { sort, wanted, given },
+    needs: { files: filesOf(exact), functions, depth },
+  };
+}

@@ -1,0 +1,81 @@
+import type { Change } from "../../../core/change.ts";
+import { Fault } from "../../../core/errors.ts";
+import { quoted } from "../../../core/method.ts";
+import { sum } from "../../../core/metric.ts";
+import { essenceOf } from "../../../repository/code/essence.ts";
+import { type Element, elementsOf } from "../../../repository/code/graph/element.ts";
+import { roleOf } from "../../../repository/code/index/code-file.ts";
+import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
+import { dialectOf } from "../../../repository/code/languages/languages.ts";
+import { cleanText } from "../../../repository/history/clean-text.ts";
+import { describeChange } from "../../../repository/history/describe-change.ts";
+import { subjectOf } from "../../../repository/history/names.ts";
+import type { Source } from "../../kind.ts";
+import { type Exact, NESTED, SCOPE } from "./exact.ts";
+import { type Touched, touchedStep } from "./touched-step.ts";
+
+const MOST_FILES = 5;
+const [FEWEST, MOST] = [2, 6];
+const CHANGES_PER_TASK = 6;
+const FEWEST_WORDS = 6;
+const LONGEST_DESCRIPTION = 700;
+/** The share of a change's lines that must be in functions, and of each function's that must still be there. */
+const [LEAST_INSIDE, LEAST_LEFT] = [0.7, 0.7];
+
+/** Such a change has no behaviour to find. */
+const CHORE =
+  /^(chore|docs?|style|ci|build|tests?|revert)\b|\b(refactor\w*|clean ?up|renam\w+|mov(e|ed|ing)|typos?|lint\w*|golangci|mypy|pyright|typ(es|ing)|annotat\w+|type (hint|check|error)\w*|(re)?format(ting)?|pre-commit|simplif\w+|deprecated|release|bump|docstrings?|comments?|merge|unused|f-strings?)\b/i;
+
+/** Which functions carry what a past change describes, where its lines still stand in them. */
+export async function* history(source: Source, index: CodeIndex, limit: number): AsyncGenerator<Exact> {
+  const codeOf = ({ paths }: Change) => paths.filter((path) => dialectOf(path) && roleOf(path) === "source");
+  const isFit = (change: Change) => {
+    const paths = codeOf(change);
+    const isStanding = paths.length > 0 && paths.length <= MOST_FILES && paths.every((path) => index.files.has(path));
+    return change.base && Date.parse(change.date) >= source.since && isStanding && !CHORE.test(subjectOf(change));
+  };
+  const most = CHANGES_PER_TASK * limit;
+  const recent = source.history.changes
+    .filter(isFit)
+    .reverse()
+    .slice(0, 3 * most);
+  const changes = recent.sort((a, b) => Number(codeOf(b).length > 1) - Number(codeOf(a).length > 1)).slice(0, most);
+
+  for (let start = 0; start < changes.length; start += limit) {
+    const batch = changes.slice(start, start + limit);
+    const inputs = batch.map((one) => ({ change: one.commit, base: one.base as string, paths: codeOf(one) }));
+    for (const [at, touched] of (await source.work(touchedStep, inputs, "Reading past changes")).entries()) {
+      const exact = !(touched instanceof Fault) && (await exactOf(index, batch[at] as Change, touched));
+      if (exact) yield exact;
+    }
+  }
+}
+
+async function exactOf(index: CodeIndex, change: Change, touched: Touched): Promise<Exact | undefined> {
+  const lines = (list: Touched) => sum(list.map(({ added }) => added.length));
+  const inside = touched.filter(({ name }) => name !== null);
+  if (lines(inside) < LEAST_INSIDE * lines(touched)) return undefined;
+  const [wanted, given] = [[] as Element[], [] as Element[]];
+  for (const { path, name, added } of inside) {
+    const file = index.files.get(path);
+    const element = file && elementsOf(file).findLast((one) => one.unit === one && one.fullName === name);
+    if (!file || !element) return undefined;
+    const { start, end } = element.definition;
+    const standing = new Set(essenceOf(path, (await index.lines(file)).join("\n")).slice(start, end + 1));
+    if (added.filter((line) => standing.has(line)).length < LEAST_LEFT * added.length) return undefined;
+    // Nothing in today's code shows where lines were only taken out.
+    (added.length > 0 ? wanted : given).push(element);
+  }
+  if (wanted.length < FEWEST || wanted.length > MOST) return undefined;
+
+  const text = describeChange([cleanText(subjectOf(change)), ...change.messages], "")?.text ?? "";
+  const description =
+    text.length > LONGEST_DESCRIPTION ? text.slice(0, text.lastIndexOf("\n\n", LONGEST_DESCRIPTION) + 1).trim() : text;
+  const words = description.match(/[\p{L}_$][\p{L}\p{N}_$]*/gu) ?? [];
+  const said = new Set(words.map((word) => word.toLowerCase()));
+  if (words.length < FEWEST_WORDS || wanted.some(({ name }) => said.has(name.toLowerCase().replace(/^#/, ""))))
+    return undefined;
+  const question = `Which functions carry the behaviour that this past change describes? Name those that it added or edited, all of which still exist. ${SCOPE} ${NESTED}\n\n${quoted("description", description)}`;
+  const names = words.filter((word) => /[a-z][A-Z]|\w_\w/.test(word) || description.includes(`\`${word}\``));
+  return { sort: "history", question, wanted, given, words: [...new Set(names)], depth: 0 };
+}

@@ -1,0 +1,46 @@
+import { z } from "zod";
+import { CommitId } from "../../../core/hash.ts";
+import { groupBy } from "../../../core/memo.ts";
+import { elementAt } from "../../../repository/code/graph/element.ts";
+import { BlobRecord } from "../../../repository/code/index/blob-record.ts";
+import { CodeFile } from "../../../repository/code/index/code-file.ts";
+import { indexBlob } from "../../../repository/code/index/index-blob.ts";
+import { weighEdits } from "../../../repository/diffs/code-edits.ts";
+import { fileText, readDiff } from "../../../repository/diffs/read-diff.ts";
+import type { Step } from "../../kind.ts";
+
+const Input = z.object({ change: CommitId, base: CommitId, paths: z.array(z.string()) });
+
+/** `name` is null for what stands outside of any function. `added` is the essence of each added line. */
+const Touched = z.array(z.object({ path: z.string(), name: z.string().nullable(), added: z.array(z.string()) }));
+export type Touched = z.infer<typeof Touched>;
+
+/** The functions in which a change did more than move text about. */
+export const touchedStep: Step<z.infer<typeof Input>, Touched> = {
+  name: "touched",
+  version: 1,
+  input: Input,
+  result: Touched,
+  async do({ change, base, paths }, { repository: { options } }) {
+    const touched: Touched = [];
+    for (const diff of await readDiff(options, base, change, { paths, context: 0 })) {
+      const { path, after, edits } = await weighEdits(options, base, change, diff);
+      const record = BlobRecord.decode(await indexBlob(path, Buffer.from(await fileText(options, change, path))));
+      const file = new CodeFile(path, "", record as BlobRecord);
+      const lines = edits
+        .filter(({ isCosmetic }) => !isCosmetic)
+        .flatMap(({ newLine, added }) =>
+          Array.from({ length: added.length || 1 }, (_, at) => ({ line: newLine + at, isAdded: added.length > 0 })),
+        )
+        .filter(({ line, isAdded }) => !isAdded || after[line])
+        .filter(({ line }) => !file.outline.declarations.some(([first, last]) => first <= line && line <= last));
+      for (const [name, own] of groupBy(lines, ({ line }) => elementAt(file, line)?.unit?.fullName ?? null))
+        touched.push({
+          path,
+          name,
+          added: own.flatMap(({ line, isAdded }) => (isAdded ? (after[line] as string) : [])),
+        });
+    }
+    return touched;
+  },
+};

@@ -1,0 +1,98 @@
+import { memo } from "../../../core/memo.ts";
+import { blobText, linesIn } from "../../../repository/code/index/index-blob.ts";
+import type { Tree } from "../../../repository/trees/tree.ts";
+
+/** A place that an answer names. */
+export interface Citation {
+  /** As it is written. */
+  path: string;
+  lines?: [first: number, last: number];
+  /** From `path::Name`. */
+  name?: string;
+}
+
+export interface Checked extends Citation {
+  /** The files that it can mean. */
+  files: string[];
+  /** Why it is not real, if it is not. */
+  flaw?: string;
+}
+
+const ENDINGS =
+  "pyi?|pyx|[cm]?[jt]s|[jt]sx|go|rs|java|kt|scala|swift|[ch]|cc|[ch]pp|[ch]xx|hh|cs|rb|rake|php|sh|sql|vue|svelte|lua|exs?|mdx?|rst|txt|toml|ya?ml|json|cfg|ini|xml|html|s?css|proto|mod|gradle";
+const SEGMENT = String.raw`(?:[\p{L}\p{N}_@+.$-]|\[[\w.-]+\]|\([\w-]+\)(?=/))+`;
+/** A path, which a call or a further member does not follow. */
+export const PATH = String.raw`(?<![\p{L}\p{N}_@+.$/\\-])[/\\]?(?:${SEGMENT}[/\\]){0,30}${SEGMENT}\.(?:${ENDINGS})(?![\w(/]|\.\w)`;
+export const RANGE = String.raw`L?(\d{1,9})(?:\s?(?:[-–—]|to )\s?L?(\d{1,9}))?`;
+const CITATION = new RegExp(
+  String.raw`(?:\blines? ${RANGE} (?:of|in) [*\x60]*|\x60{3}(\d+):(\d+):)?(${PATH})(?:(?:[:#]|[*\x60]*[,:]? \(?(?:(?:at|on|around) )?[Ll]ines? )${RANGE}|::([\w$#.]*\w))?`,
+  "gu",
+);
+const LONGEST_WORD = 400;
+const MOST_CITATIONS = 500;
+
+/** Without addresses, and without runs of text that are too long to be a path. */
+export function withoutLinks(text: string): string {
+  return text.replace(/\S+/g, (word) => (word.length > LONGEST_WORD ? "" : word.replace(/\b[a-z]+:\/\/[^)>]+/g, "")));
+}
+
+/** Each once. A line number with no path beside it is no citation. */
+export function citationsIn(answer: string): Citation[] {
+  const found = new Map<string, Citation>();
+  for (const match of withoutLinks(answer).matchAll(CITATION)) {
+    const [, a, b, c, d, path = "", e, f, name] = match;
+    const [first, last] = e ? [e, f] : c ? [c, d] : [a, b];
+    const citation: Citation = {
+      path: path.replaceAll("\\", "/"),
+      ...(first && { lines: [Number(first), Number(last ?? first)] }),
+      ...(name && { name }),
+    };
+    found.set(JSON.stringify(citation), citation);
+  }
+  return [...found.values()].slice(0, MOST_CITATIONS);
+}
+
+/** Whether a written path can mean this file: as its end, or with the place of a checkout before it. */
+export function canMean(written: string, file: string): boolean {
+  const bare = written.replace(/^(\.{0,2}\/)+/, "");
+  return (
+    `/${file}`.endsWith(`/${bare}`) || ((/^(\.\.)?\//.test(written) || file.includes("/")) && bare.endsWith(`/${file}`))
+  );
+}
+
+/** A bare name with no lines that is no file's is left out: it is as likely `Node.js`, or an example. */
+export async function checkCitations(citations: Citation[], tree: Tree): Promise<Checked[]> {
+  const texts = new Map<string, Promise<string>>();
+  const checked: Checked[] = [];
+  for (const citation of citations) {
+    const { path, lines, name } = citation;
+    const bare = path.replace(/^\.\//, "");
+    const near = tree.paths.filter((file) => canMean(path, file));
+    // `app.py` may well mean one further in, although the root has one too.
+    const files = tree.has(bare) ? [bare, ...(bare.includes("/") ? [] : near.filter((file) => file !== bare))] : near;
+    if (files.length === 0 && !bare.includes("/") && !lines && !name) continue;
+    const flaws: (string | undefined)[] = [];
+    for (const file of files.slice(0, 20)) {
+      const text =
+        lines || name ? await memo(texts, file, async () => blobText((await tree.bytes(file)) as Buffer)) : "";
+      flaws.push(flawIn(citation, text));
+    }
+    const fitting = files.filter((_, at) => flaws[at] === undefined);
+    const flaw = files.length === 0 ? "There is no such file." : flaws.includes(undefined) ? undefined : flaws[0];
+    checked.push({ ...citation, files: flaw ? files : fitting, ...(flaw && { flaw }) });
+  }
+  return checked;
+}
+
+function flawIn({ lines, name }: Citation, text: string): string | undefined {
+  const last = name?.split(/[.#]/).at(-1);
+  if (last && !text.split(/[^\w$]+/).includes(last)) return `The file has no ${last}.`;
+  const count = linesIn(text).length;
+  // Editors show one more line after the last line feed.
+  const isInside = !lines || (lines[0] >= 1 && lines[0] <= Math.min(count, lines[1]) && lines[1] <= count + 1);
+  return isInside ? undefined : `The file has lines 1 to ${count}.`;
+}
+
+export function citationText({ path, lines, name }: Citation): string {
+  return path + (name ? `::${name}` : lines ? `:${[...new Set(lines)].join("-")}` : "");
+}

@@ -1,0 +1,153 @@
+import { z } from "zod";
+import { likelyCalls } from "../../../agents/ask-once.ts";
+import { Fault } from "../../../core/errors.ts";
+import type { Check, Counts, Grade } from "../../../core/grade.ts";
+import { hashData } from "../../../core/hash.ts";
+import { type Metric, share, sum } from "../../../core/metric.ts";
+import type { Judge } from "../../../core/run.ts";
+import type { Task } from "../../../core/task.ts";
+import type { Calls } from "../../../core/usage.ts";
+import { withoutThinking } from "../../../core/words.ts";
+import type { Grader, JudgeRequest, Tools } from "../../kind.ts";
+import { asking, promptsOf } from "../asking.ts";
+import type { Answer, QaKey } from "../key.ts";
+import { checkCitations, citationsIn, citationText } from "./citations.ts";
+import {
+  anonymous,
+  DIMENSIONS,
+  type Dimensions,
+  HIGHEST,
+  judgeDimensions,
+  judgeFacts,
+  LOWEST,
+  type Standing,
+} from "./model-judge.ts";
+import { overlap } from "./overlap.ts";
+
+const PAPER_VOTES = 5;
+
+const Options = z.object({
+  paper: z.boolean().default(false),
+  votes: z.number().default(1),
+  prompts: z.record(z.string(), z.string()).default({}),
+});
+
+/** What the tables and the official score files need of a grade. */
+export interface Verdict {
+  dimensions?: Dimensions;
+  flaw?: "empty" | "no-list";
+  /** The repository could not be had. */
+  isUnchecked?: true;
+}
+
+const meanOf = (name: string, whole: string): Metric => ({ ...share(name, [name], [whole]), isMean: true });
+export const SCORE: Metric = { ...meanOf("score", "questions"), isMain: true };
+export const TOTAL = meanOf("total", "judged");
+export const METRICS: Metric[] = [
+  ...[SCORE, TOTAL, meanOf("citations", "citing")],
+  ...[meanOf("facts", "withFacts"), ...DIMENSIONS.map((name) => meanOf(name, "judged"))].map((one) => ({
+    ...one,
+    isDetail: true,
+  })),
+];
+
+export function chooseJudge({ model, method }: JudgeRequest): Judge {
+  const { paper, settings } = method;
+  if (!model) return { name: "overlap", grader: "overlap", options: {} };
+  const usual = paper ? PAPER_VOTES : 1;
+  const { votes = usual } = settings.qa;
+  const names = ["judge", "judge-facts"];
+  const prompts = promptsOf(method, names);
+  const isOwn = names.some((name) => `qa/${name}` in method.prompts);
+  const marks = [
+    paper && "paper",
+    votes !== usual && `${votes} vote${votes > 1 ? "s" : ""}`,
+    isOwn && `own prompt ${hashData(prompts).slice(0, 6)}`,
+  ].filter(Boolean);
+  const name = model.name + (marks.length > 0 ? ` (${marks.join(", ")})` : "");
+  return { name, grader: "model", model: model.spec, options: { paper, votes, prompts } };
+}
+
+export function callsToJudge({ facts, answer }: QaKey, judge: Judge): Calls {
+  return likelyCalls(Options.parse(judge.options).votes * (facts.length > 0 ? 2 : 1), 5000 + answer.length, 300);
+}
+
+export function warningOf(keys: QaKey[], judge: Judge): string | undefined {
+  const open = keys.filter(({ exact }) => !exact).length;
+  if (judge.model || open === 0) return undefined;
+  return `Only a model can judge ${open} of these questions. Their answers are kept unscored until \`repotrial grade BENCHMARK --judge MODEL\`.`;
+}
+
+async function grade({ key, base }: Task<QaKey>, submission: Answer, tools: Tools, judge?: Judge): Promise<Grade> {
+  const { paper, votes, prompts } = Options.parse(judge?.options ?? {});
+  const answer = withoutThinking(submission.answer).trim();
+  const { exact, facts } = key;
+  const isReference = answer === withoutThinking(key.answer).trim();
+  if (!judge?.model && !exact && answer && !isReference)
+    throw new Fault("no-judge", "Only a model can judge this answer. Name one with --judge.", { retry: false });
+
+  let dimensions: Dimensions | undefined;
+  let standings = facts.map((): Standing => (answer ? "stated" : "absent"));
+  if (judge?.model && !answer) dimensions = Object.fromEntries(DIMENSIONS.map((name) => [name, LOWEST])) as Dimensions;
+  else if (judge?.model) {
+    const asks = [];
+    for (let vote = 1; vote <= votes; vote++) asks.push(asking(await tools.model(judge.model, vote), prompts));
+    dimensions = await judgeDimensions(asks, key, anonymous(answer));
+    if (facts.length > 0) standings = await judgeFacts(asks, key, anonymous(answer));
+  }
+
+  const listed = exact && overlap(exact, answer);
+  const stated = facts.length > 0 ? standings.filter((one) => one === "stated").length / facts.length : undefined;
+  const total = dimensions && sum(Object.values(dimensions)) / (HIGHEST * DIMENSIONS.length);
+  const score = (paper ? total : undefined) ?? listed?.score ?? stated ?? total ?? Number(isReference);
+  const cited = await citationsOf(answer, base, tools);
+  const counts: Counts = {
+    ...{ questions: 1, score },
+    ...(stated !== undefined && { withFacts: 1, facts: stated }),
+    ...(dimensions && {
+      judged: 1,
+      total,
+      ...Object.fromEntries(DIMENSIONS.map((name) => [name, dimensions[name] / HIGHEST])),
+    }),
+    ...(cited?.length && { citing: 1, citations: cited.filter(({ flaw }) => !flaw).length / cited.length }),
+  };
+  const checks: Check[] = [
+    ...(listed?.checks ?? []),
+    ...facts.map(
+      (label, at): Check =>
+        standings[at] === "stated"
+          ? { label, result: "met", reason: "" }
+          : { label, result: "missed", reason: `It is ${standings[at]}.` },
+    ),
+    ...(cited ?? []).flatMap((one): Check[] =>
+      one.flaw ? [{ label: `cites ${citationText(one)}`, result: "spurious", reason: one.flaw }] : [],
+    ),
+  ];
+  const flaw = !answer ? "empty" : listed && !listed.hasMarker ? "no-list" : undefined;
+  const details: Verdict = {
+    ...(dimensions && { dimensions }),
+    ...(flaw && { flaw }),
+    ...(!cited && { isUnchecked: true }),
+  };
+  return {
+    ...{ grader: judge?.grader ?? "overlap", score, counts, checks, details, log: null },
+    reason: !answer ? "empty-answer" : score === 1 ? "right" : score === 0 ? "wrong" : "partly-right",
+    notes: dimensions ? [DIMENSIONS.map((name) => `${name} ${dimensions[name]}`).join(", ")] : [],
+    ...(!cited && { isProvisional: true }),
+  };
+}
+
+/** Undefined if it has some, and the commit is not at hand. */
+async function citationsOf(answer: string, base: string, { repository }: Tools) {
+  const citations = citationsIn(answer);
+  if (citations.length === 0) return [];
+  const commit = await repository.commit(base);
+  return commit === undefined ? undefined : checkCitations(citations, await repository.tree(commit));
+}
+
+export const graders: Grader<QaKey, Answer>[] = ["overlap", "model"].map((name) => ({
+  name,
+  version: 1,
+  readsFiles: true,
+  grade,
+}));

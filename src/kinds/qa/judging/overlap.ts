@@ -1,0 +1,81 @@
+import type { Check } from "../../../core/grade.ts";
+import { harmonicMean, ratio } from "../../../core/metric.ts";
+import { roleOf } from "../../../repository/code/index/code-file.ts";
+import { type Item, itemText, type QaKey } from "../key.ts";
+import { canMean } from "./citations.ts";
+import { type Claim, partsOf, readList } from "./read-list.ts";
+
+/** A range may take in the comment above a function. */
+const LINES_ABOVE = 30;
+const MOST_SHOWN = 50;
+
+/** The F1 of an answer's list against the key's, so that a missing entry and an extra one both cost. */
+export function overlap({ wanted, given }: NonNullable<QaKey["exact"]>, answer: string) {
+  const { claims, hasMarker } = readList(answer);
+  const found = new Set<Item>();
+  const extra: Claim[] = [];
+  for (const claim of claims) {
+    const [item] = [...wanted, ...given]
+      .map((one) => ({ one, fit: fitOf(claim, one) }))
+      .filter(({ fit }) => fit > 0)
+      .sort((a, b) => b.fit - a.fit);
+    if (!item && !isLeftOut(claim)) extra.push(claim);
+    else if (item && wanted.includes(item.one)) found.add(item.one);
+  }
+  const checks: Check[] = [
+    ...wanted.map(
+      (item): Check => ({
+        label: itemText(item),
+        ...(found.has(item)
+          ? { result: "met", reason: "" }
+          : { result: "missed", reason: "The answer does not list it." }),
+      }),
+    ),
+    ...extra.slice(0, MOST_SHOWN).map(
+      ({ path, name, lines }): Check => ({
+        label: [path, name?.join(".") ?? lines?.join("-")].filter(Boolean).join("::"),
+        result: "spurious",
+        reason: "It is not in the key, or does not say which of several it means.",
+      }),
+    ),
+  ];
+  const score = harmonicMean(ratio(found.size, found.size + extra.length), found.size / wanted.length);
+  return { score, checks, hasMarker };
+}
+
+/** 2 for its own name, 1 for another way to mean it, and 0 if the claim does not single it out. */
+function fitOf({ path, name, lines }: Claim, item: Item): number {
+  if (path !== undefined && !canMean(path, item.path)) return 0;
+  if (!name) {
+    const [first = 0, last = 0] = lines ?? [];
+    return Number(
+      first >= item.startLine - LINES_ABOVE &&
+        last >= item.startLine &&
+        last <= item.endLine + 2 &&
+        first <= item.endLine,
+    );
+  }
+  const own = partsOf(item.name);
+  const [last, holder] = [own.at(-1) as string, own.at(-2)];
+  const at = name.lastIndexOf(last);
+  if (at < 0)
+    return Number(
+      path !== undefined && item.isOnlyIn !== "holder"
+        ? item.aliases.includes(name.at(-1) as string)
+        : name.at(-1) === holder && item.aliases[0] === holder,
+    );
+  const qualifier = name[at - 1];
+  const isQualified =
+    qualifier === holder || (holder === undefined && item.path.split(/[/.]/).includes(qualifier as string));
+  const isSingled =
+    item.isOnlyIn === "repository" ||
+    (path === undefined ? isQualified && qualifier !== undefined : isQualified || item.isOnlyIn === "file");
+  return !isSingled ? 0 : at === name.length - 1 ? 2 : 1;
+}
+
+/** The question says to leave these out. One that names them all the same has said nothing false. */
+function isLeftOut({ path, name }: Claim): boolean {
+  return path === undefined
+    ? /^(test_|Test[A-Z])/.test(name?.at(-1) ?? "")
+    : /^(test|aside)$/.test(roleOf(path.replace(/^(\.\/|\/work\/repo\/)/, "")));
+}

@@ -1,0 +1,97 @@
+import { parseJson } from "../../../core/json.ts";
+import { PATH, RANGE, withoutLinks } from "./citations.ts";
+
+/** One entry of an answer's list. It has a name, or a path and lines. */
+export interface Claim {
+  path?: string | undefined;
+  /** Its parts, the outermost first. */
+  name?: string[] | undefined;
+  lines?: [first: number, last: number] | undefined;
+}
+
+const MARKER = /^[\s#*_>`]*(?:final )?answers?[\s*_`]*(?::[*_`]*|$)/gim;
+const NAME = String.raw`[#$\p{L}_][\p{L}\p{N}_$]*(?:(?:\.#?|::|#|->)[$\p{L}_][\p{L}\p{N}_$]*){0,8}`;
+const PLACE = new RegExp(String.raw`(${PATH})(?:[:#]${RANGE})?(?:(?:\s?::\s?|:|#)(${NAME}))?`, "gu");
+const BULLET = /^\s*(?:[-*+•|]|\d+[.)])\s+/;
+const REMARK = /\s(?:[-–—]|\/\/|#)\s|:\s|\s\(/;
+const MOST_CLAIMS = 20_000;
+
+/**
+ * Reads the list after the last `Answer:`, or else the whole answer. Whatever can earn credit is counted as a claim, so
+ * no way of writing many names is cheaper than another.
+ */
+export function readList(answer: string): { claims: Claim[]; hasMarker: boolean } {
+  const parts = answer.split(MARKER);
+  const text = parts.findLast((part) => /\w/.test(part)) ?? "";
+  const claims = new Map<string, Claim>();
+  let heading: string | undefined;
+  for (const line of linesOf(text)) {
+    const read = readLine(line, heading);
+    heading = read.heading;
+    for (const claim of read.claims) if (claims.size < MOST_CLAIMS) claims.set(JSON.stringify(claim), claim);
+  }
+  return { claims: [...claims.values()], hasMarker: parts.length > 1 };
+}
+
+function linesOf(text: string): string[] {
+  const json = parseJson(text.replace(/```\w*/g, ""));
+  const lineOf = (one: unknown) => (typeof one === "object" && one ? Object.values(one).join(" ") : String(one));
+  const lines = Array.isArray(json) ? json.map(lineOf) : text.split(/\r\n?|\n/);
+  return lines
+    .filter((line) => !/^\s*```\w*\s*$/.test(line))
+    .map((line) =>
+      withoutLinks(line.replace(/,(?=\S)/g, ", "))
+        .replace(BULLET, "")
+        .replaceAll("**", "")
+        .replaceAll("\\_", "_")
+        .replace(/\((?:\w+ )?\*?(\w+)\)[. ](?=\w)/g, "$1.")
+        .replace(/`\s?::\s?`/g, "::"),
+    );
+}
+
+/** `heading` is a path that stood alone on an earlier line, and goes with the names under it. */
+function readLine(line: string, heading: string | undefined): { claims: Claim[]; heading: string | undefined } {
+  const places = [...line.matchAll(PLACE)].map(
+    ([, path = "", first, last, name]): Claim => ({
+      path: path.replaceAll("\\", "/"),
+      ...(name ? { name: partsOf(name) } : first && { lines: [Number(first), Number(last ?? first)] }),
+    }),
+  );
+  const rest = line
+    .replace(PLACE, "")
+    .replace(/\(\s*(?:(?:in )?`*|lines? [\d –-]+)\s*\)|``/g, "")
+    .replace(/^[\s:|–—-]+/, "");
+  const words = (text: string): string[] => text.match(new RegExp(NAME, "gu")) ?? [];
+  const named = places.filter(({ name }) => name);
+  const head = rest.split(REMARK, 1)[0] as string;
+  const plain = words(head.replace(/\([^()]*\)/g, "")).filter(
+    (word) => !/^(in|and|at|of|from|lines?|def|func|function|method|class)$/.test(word),
+  );
+  // Names that only commas or arrows set apart are a list. Words that spaces set apart are prose, in which only code counts.
+  const isList =
+    plain.length <= 1 ||
+    !/[\p{L}\p{N}_] +(?!and |in |at )[\p{L}_]/u.test(head.replace(/\b(and|def|func|function|method|class) /g, ", "));
+  const inCode = [...head.matchAll(/`([^`]+)`/g)].flatMap(([, code]) => words(code as string)[0] ?? []);
+  const shaped = plain.filter((word) => /[a-z][A-Z]|\w[_.]\w|^_|::/.test(word) && !/^(e\.g|i\.e)$/.test(word));
+  const isCaption = /:\s*$/.test(line) && !line.includes("`");
+  const names = isCaption
+    ? []
+    : named.length > 0
+      ? /^,/.test(rest) && isList
+        ? plain
+        : []
+      : isList
+        ? plain
+        : [...inCode, ...shaped];
+
+  const paths = new Set(places.map(({ path }) => path));
+  const path = paths.size === 1 ? places[0]?.path : paths.size === 0 ? heading : undefined;
+  const claims = [...named, ...names.map((name) => ({ path, name: partsOf(name) }))];
+  if (claims.length > 0) return { claims, heading: paths.size === 0 ? heading : undefined };
+  const lined = places.filter(({ lines }) => lines);
+  return { claims: lined, heading: lined.length === 0 ? path : undefined };
+}
+
+export function partsOf(name: string): string[] {
+  return name.split(/\.#?|::|#|->/).flatMap((part) => part.replace(/[?!]$/, "") || []);
+}

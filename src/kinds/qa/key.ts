@@ -1,0 +1,47 @@
+import { z } from "zod";
+import { CATEGORIES } from "./taxonomy.ts";
+
+/** A function or a type that an exact answer lists. */
+export const Item = z.object({
+  path: z.string(),
+  /** With what holds it, such as `Parser.parse`. */
+  name: z.string(),
+  startLine: z.number(),
+  endLine: z.number(),
+  /** Other names that stand for it in its file: those of the functions inside it, and a constructor's class. */
+  aliases: z.array(z.string()),
+  /** How far its last name alone tells it from all others. */
+  isOnlyIn: z.enum(["repository", "file", "holder"]),
+});
+export type Item = z.infer<typeof Item>;
+
+export const QaKey = z.object({
+  /** As a file of questions has it. */
+  question: z.string(),
+  /** The reference. */
+  answer: z.string(),
+  source: z.enum(["computed", "model", "own", "swe-qa"]),
+  repository: z.string(),
+  /** For SWE-QA: the set that its repository was taken from. */
+  group: z.string().optional(),
+  category: z.enum(CATEGORIES).nullable(),
+  intent: z.string().nullable(),
+  facts: z.array(z.string()),
+  /** For a question with an exact answer. Naming one of `given` neither earns nor costs. */
+  exact: z.object({ sort: z.string(), wanted: z.array(Item).min(1), given: z.array(Item) }).optional(),
+  /** What answering takes. `depth` is the longest chain of calls or bases among the functions. */
+  needs: z.object({ files: z.array(z.string()), functions: z.array(z.string()), depth: z.number() }).optional(),
+});
+export type QaKey = z.infer<typeof QaKey>;
+
+export const Answer = z.object({ answer: z.string() });
+export type Answer = z.infer<typeof Answer>;
+
+export function itemText({ path, name }: Pick<Item, "path" | "name">): string {
+  return `${path}::${name}`;
+}
+
+/** An answer in the form that exact questions ask for. */
+export function listText(items: Pick<Item, "path" | "name">[]): string {
+  return ["Answer:", ...items.map(itemText)].join("\n");
+}

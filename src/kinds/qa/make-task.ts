@@ -1,0 +1,38 @@
+import { fill, type Method, promptOf } from "../../core/method.ts";
+import { firstLine } from "../../core/words.ts";
+import type { Proved } from "../kind.ts";
+import type { QaKey } from "./key.ts";
+
+export interface Place {
+  id: string;
+  commit: string;
+  date: string;
+}
+
+/** The instruction on length is in the brief, so that every agent gets the same. */
+export function makeTask(
+  { id, commit, date }: Place,
+  bare: QaKey,
+  method: Method,
+  flags: string[] = [],
+): Proved<QaKey> {
+  const question = bare.question.trim();
+  const key = bare.exact ? { ...bare, question: `${question}\n\n${promptOf(method, "qa/list").trim()}` } : bare;
+  const { source, category, intent, exact, needs, repository, group } = key;
+  const prompt = fill(promptOf(method, "qa/brief"), { repository, question: key.question.trim() }).trim();
+  const tags = [
+    `source:${source === "model" ? "model-written" : source}`,
+    source === "model" && "model-reviewed",
+    exact && `exact:${exact.sort}`,
+    category,
+    intent && `intent:${intent}`,
+    needs && needs.files.length > 1 && "cross-file",
+    source === "swe-qa" && `repository:${repository}`,
+    group && `set:${group}`,
+  ];
+  return {
+    ...{ id, change: commit, base: commit, date, title: firstLine(question), brief: { prompt, question } },
+    tags: tags.filter((tag) => typeof tag === "string"),
+    ...{ flags, environment: null, grader: exact ? "overlap" : "model", key },
+  };
+}

@@ -1,0 +1,74 @@
+import { withoutThinking } from "../../core/words.ts";
+import type { Kind, Proved } from "../kind.ts";
+import { numbered } from "./asking.ts";
+import { baselines } from "./baselines.ts";
+import { callsToMake, QaCandidate, qaCandidates } from "./candidates.ts";
+import { touchedStep } from "./computed/touched-step.ts";
+import { citationsIn } from "./judging/citations.ts";
+import { callsToJudge, chooseJudge, graders, METRICS, warningOf } from "./judging/judges.ts";
+import { Answer, QaKey } from "./key.ts";
+import { analyse } from "./tables.ts";
+import { extractStep, proposeStep } from "./written/asked.ts";
+import { writeStep } from "./written/write-step.ts";
+
+const LONGEST_ANSWER = 200_000;
+
+/** Answer a question about the repository, after SWE-QA. */
+export const qa: Kind<QaCandidate, QaKey, Answer> = {
+  name: "qa",
+  version: 1,
+  metrics: METRICS,
+  schemas: { candidate: QaCandidate, key: QaKey, submission: Answer },
+
+  isOfOneCommit: true,
+  sources: [
+    { name: "computed", needs: [] },
+    { name: "model", needs: ["model"] },
+    { name: "own", needs: [] },
+  ],
+  // Their scores mean different things, so they are mixed only on request.
+  usualSources: ({ model, settings }) => [settings.qa.questions ? "own" : model ? "model" : "computed"],
+  steps: [touchedStep, writeStep, extractStep, proposeStep],
+  candidates: qaCandidates,
+  prove: async ({ task }) => ({ task: task as Proved<QaKey> }),
+  callsToProve: callsToMake,
+  select: (tasks) => ({ tasks, dropped: [] }),
+
+  controls: ({ answer }) => ({ gold: { answer }, none: { answer: "" } }),
+  baselines,
+  isReadOnly: true,
+  instructions: {
+    inWorkspace:
+      "The repository is in the current folder, which is read-only. Study it as far as the question needs. Your last message is your answer, and all that is read.",
+    byReply: "You cannot see the repository. Answer from what you know of it.",
+  },
+  async collect({ reply, ending }) {
+    const answer = withoutThinking(reply).trim().slice(-LONGEST_ANSWER).toWellFormed();
+    // What a failing program prints is mostly its error, for which a judge would still give points.
+    const isError = (ending.how === "failed" || ending.how === "not-found") && citationsIn(answer).length === 0;
+    return { answer: isError ? "" : answer };
+  },
+
+  graders,
+  judge: chooseJudge,
+  callsToJudge,
+  warningOf,
+  analyse,
+  differences: [
+    "The prompts are repotrial's own, and every agent gets the same instruction on length.",
+    "Without --embedder the RAG baselines search by terms. The paper embeds with voyage-code-3, and gives a class only its docstring.",
+    "The paper's windows are not published: 500 lines with 100 in common is a guess.",
+    "Each answer is judged by itself, and a dimension is the median of the votes.",
+    "An empty answer gets 5 points, and a failed judge is counted as unscored. The paper's code leaves both out.",
+    "loop is not the paper's agent, and no agent is held to its 10 steps unless --max-steps says so.",
+  ],
+
+  presentKey: async ({ answer, facts, needs }) => ({
+    Reference: answer,
+    Facts: numbered(facts),
+    Needs: needs
+      ? `${(needs.functions.length > 0 ? needs.functions : needs.files).join("\n")}\nFiles: ${needs.files.length}. Depth: ${needs.depth}.`
+      : "",
+  }),
+  presentSubmission: async ({ answer }) => answer,
+};

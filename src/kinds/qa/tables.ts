@@ -1,0 +1,136 @@
+import { groupBy } from "../../core/memo.ts";
+import { mean } from "../../core/metric.ts";
+import { isControl } from "../../core/run.ts";
+import { column, type Table } from "../../core/table.ts";
+import { addCounts, countsByTask, estimates, type Scored } from "../../report/estimate.ts";
+import type { Analyse, ScoredRun } from "../../report/report.ts";
+import { SCORE, TOTAL, type Verdict } from "./judging/judges.ts";
+import { DIMENSIONS, HIGHEST } from "./judging/model-judge.ts";
+import type { QaKey } from "./key.ts";
+
+const AGENT = { agent: column.text("agent") };
+
+/** Keys and verdicts were checked when they were stored. */
+const keyOf = ({ task }: Scored) => task.key as QaKey;
+const verdictOf = ({ grade }: Scored) => (grade.details ?? {}) as Verdict;
+
+const BREAKDOWNS: [name: string, of: (key: QaKey) => string | null | undefined, note?: string][] = [
+  ["source", ({ source }) => source, "Each source is scored in its own way, so compare agents within one."],
+  ["set", ({ group }) => group],
+  ["sort", ({ exact }) => exact?.sort],
+  ["category", ({ category }) => category ?? "unknown"],
+  ["intent", ({ intent }) => intent],
+  ["repository", ({ repository }) => repository],
+];
+
+export const analyse: Analyse = (all) => {
+  const graded = all.filter(({ scored }) => scored.length > 0);
+  const agents = graded.filter(({ run }) => !isControl(run.spec.scaffold));
+  const shown = agents.length > 0 ? agents : graded.slice(0, 1);
+  const tables = [
+    dimensions(graded),
+    ...BREAKDOWNS.flatMap((one) => breakdown(shown, ...one) ?? []),
+    tokens(agents),
+    caveats(agents),
+  ];
+  return tables.filter(({ rows }) => rows.length > 0);
+};
+
+/** Undefined where all questions fall into one group, or where that only repeats their sorts. */
+function breakdown(
+  runs: ScoredRun[],
+  name: string,
+  of: (key: QaKey) => string | null | undefined,
+  note?: string,
+): Table | undefined {
+  const rows = runs.flatMap((run) =>
+    [...groupBy(run.scored, (one) => of(keyOf(one)))].flatMap(([group, own]) =>
+      group
+        ? {
+            group,
+            agent: run.report.agent,
+            questions: countsByTask(own).length,
+            ...estimates([SCORE, TOTAL], own),
+            tokens: tokensOf(run, own),
+          }
+        : [],
+    ),
+  );
+  if (new Set(rows.map(({ group }) => group)).size < 2) return undefined;
+  const isJudged = runs.some(({ run }) => run.judge?.model);
+  return {
+    name: `by-${name}`,
+    title: `By ${name}`,
+    columns: {
+      ...{ group: column.text(name), ...AGENT, questions: column.number("questions"), score: column.share("score") },
+      ...(isJudged && { total: column.share("total") }),
+      ...(rows.some((row) => row.tokens !== null) && { tokens: column.number("tokens a question") }),
+    },
+    rows: rows.sort((a, b) => a.group.localeCompare(b.group)),
+    ...(note && { note }),
+  };
+}
+
+function tokensOf(
+  { report }: ScoredRun,
+  scored: Scored[],
+  parts: ("input" | "output")[] = ["input", "output"],
+): number | null {
+  const wanted = new Set(scored.map(({ task, number }) => `${task.id} ${number}`));
+  const own = report.attempts.filter(({ task, attempt }) => wanted.has(`${task} ${attempt}`));
+  if (own.every(({ usage }) => usage.length === 0)) return null;
+  return Math.round(mean(own.map((one) => parts.reduce((total, part) => total + one.tokens[part], 0))) ?? 0);
+}
+
+function dimensions(runs: ScoredRun[]): Table {
+  const rows = runs.flatMap(({ report: { agent }, scored }) => {
+    const { judged, ...counts } = addCounts(countsByTask(scored).map((one) => one.counts));
+    if (!judged) return [];
+    const points = DIMENSIONS.map((name) => [name, (HIGHEST * (counts[name] ?? 0)) / judged]);
+    return { agent, ...Object.fromEntries(points), total: (100 * (counts.total ?? 0)) / judged };
+  });
+  return {
+    name: "dimensions",
+    title: "The five dimensions, of 20 points each",
+    columns: { ...AGENT, ...Object.fromEntries([...DIMENSIONS, "total"].map((name) => [name, column.number(name)])) },
+    rows,
+    note: "Clarity, relevance and reasoning are 60 of the 100 points, and a wrong answer can earn them.",
+  };
+}
+
+function tokens(runs: ScoredRun[]): Table {
+  const rows = runs.map((run) => ({
+    agent: run.report.agent,
+    input: tokensOf(run, run.scored, ["input"]),
+    output: tokensOf(run, run.scored, ["output"]),
+  }));
+  return {
+    name: "tokens",
+    title: "Tokens for each question",
+    columns: { ...AGENT, input: column.number("in"), output: column.number("out") },
+    rows: rows.filter(({ input }) => input !== null),
+  };
+}
+
+function caveats(runs: ScoredRun[]): Table {
+  const rows = runs.flatMap(({ report: { agent }, scored }) => {
+    const remark = (holds: (verdict: Verdict) => unknown, before: string, after: string) => {
+      const number = scored.map(verdictOf).filter(holds).length;
+      return number > 0 ? { agent, caveat: `${before} in ${number} of ${scored.length} attempts. ${after}` } : [];
+    };
+    return [
+      remark(({ flaw }) => flaw === "empty", "gave no answer", "Each has the lowest score."),
+      remark(
+        ({ flaw }) => flaw === "no-list",
+        "gave no list after `Answer:`",
+        "All the names in such an answer count as its list.",
+      ),
+      remark(
+        ({ isUnchecked }) => isUnchecked,
+        "had citations that were not checked",
+        "The repository could not be had.",
+      ),
+    ].flat();
+  });
+  return { name: "caveats", title: "Caveats", columns: { agent: column.text(""), caveat: column.text("") }, rows };
+}

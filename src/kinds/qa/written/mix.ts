@@ -1,0 +1,34 @@
+import { sum } from "../../../core/metric.ts";
+import { CATEGORIES, type Intent } from "../taxonomy.ts";
+
+/** A share of the questions, and the intents that can fill it. */
+export interface Quota<Of extends Intent = Intent> {
+  name: string;
+  wanted: number;
+  intents: Of[];
+}
+
+/** Whole numbers in the proportion of the weights, by the largest remainders. */
+export function apportion(weights: number[], total: number): number[] {
+  const exact = weights.map((weight) => (total * weight) / sum(weights));
+  const whole = exact.map(Math.floor);
+  const byRemainder = [...exact.keys()].sort((a, b) => ((exact[b] as number) % 1) - ((exact[a] as number) % 1));
+  for (const at of byRemainder.slice(0, total - sum(whole))) (whole[at] as number)++;
+  return whole;
+}
+
+/** The same number for each category, or with `weightOf`, for each intent its share. */
+export function quotasOf<Of extends Intent>(
+  intents: Of[],
+  total: number,
+  weightOf?: (intent: Of) => number,
+): Quota<Of>[] {
+  const groups = weightOf
+    ? intents.map((intent) => ({ name: intent.name, intents: [intent], weight: weightOf(intent) }))
+    : CATEGORIES.map((name) => ({ name, intents: intents.filter(({ category }) => category === name), weight: 1 }));
+  const numbers = apportion(
+    groups.map(({ weight }) => weight),
+    total,
+  );
+  return groups.map(({ name, intents: own }, at) => ({ name, intents: own, wanted: numbers[at] as number }));
+}

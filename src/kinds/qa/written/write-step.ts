@@ -1,0 +1,146 @@
+import { z } from "zod";
+import { denseOf } from "../../../agents/searching.ts";
+import { CommitId } from "../../../core/hash.ts";
+import { fill, quoted } from "../../../core/method.ts";
+import { ModelSpec } from "../../../core/model.ts";
+import { Retrieval } from "../../../core/retrieval.ts";
+import { withoutThinking } from "../../../core/words.ts";
+import { type Element, elementsOf } from "../../../repository/code/graph/element.ts";
+import { spanOf } from "../../../repository/code/graph/neighbours.ts";
+import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
+import { search } from "../../../repository/code/search/search.ts";
+import type { Step, Tools } from "../../kind.ts";
+import { type Ask, asking, numbered } from "../asking.ts";
+import { judgeFacts } from "../judging/model-judge.ts";
+import { QaKey } from "../key.ts";
+import { dependencies, elementOf, type Passage, roomIn, showPassages, textOf } from "../sources.ts";
+import { CATEGORIES, categoryOf, SUBJECT } from "../taxonomy.ts";
+import { draftAnswer, needsOf, splitFacts } from "./draft.ts";
+import { reviewQuestion } from "./review.ts";
+
+export const WRITING_PROMPTS = ["ask", "draft", "facts", "review", "settle", "brief", "direct", "judge-facts"];
+/** The usual number: the question, its answer, the facts, two for the answer without the code, and two reviews. */
+export const CALLS_TO_WRITE = 7;
+
+const ROOM = 48_000;
+const CENTRE_LINES = 200;
+const [SUBGRAPH, SIMILAR, TIED] = [8, 8, 6];
+/** A model that states this share of the facts without the repository does not need it. */
+const KNOWN_ANYWAY = 0.5;
+
+const Input = z.object({
+  change: CommitId,
+  repository: z.string(),
+  model: ModelSpec,
+  retrieval: Retrieval.optional(),
+  prompts: z.record(z.string(), z.string()),
+  from: z.union([
+    z.object({
+      centre: z.object({ path: z.string(), scope: z.number() }),
+      category: z.enum(CATEGORIES),
+      asks: z.string(),
+      templates: z.array(z.string()),
+    }),
+    /** The user's. One that comes with its answer is only split into facts. */
+    z.object({ question: z.string(), answer: z.string().optional() }),
+  ]),
+});
+export type WriteInput = z.infer<typeof Input>;
+
+const Written = QaKey.pick({ question: true, answer: true, facts: true, needs: true }).extend({
+  flags: z.array(z.string()),
+});
+const Result = z.union([
+  Written,
+  z.object({ question: z.string().nullable(), reason: z.string(), message: z.string() }),
+]);
+export type WriteResult = z.infer<typeof Result>;
+
+/** Writes one question with its key, or says why there is none. The cheap checks come before the dear ones. */
+export const writeStep: Step<WriteInput, WriteResult> = {
+  name: "write",
+  version: 1,
+  input: Input,
+  result: Result,
+  async do(input, tools) {
+    const { change, repository, model, prompts, from } = input;
+    const askAs = async (sample: number) => asking(await tools.model(model, sample), prompts);
+    const ask = await askAs(1);
+    if ("question" in from && from.answer)
+      return {
+        question: from.question,
+        answer: from.answer,
+        facts: await splitFacts(ask, from.question, from.answer),
+        flags: [],
+      };
+
+    const index = await tools.indexes.open(tools.repository.options, change);
+    const room = roomIn(model, ROOM);
+    const [question, subgraph] =
+      "question" in from ? [from.question, []] : await instantiate(index, ask, repository, from, room);
+    const dropped = (reason: string, message: string) => ({ question, reason, message });
+    if (!question) return dropped("no-question", "The model found no such question in this code.");
+    if ("category" in from && categoryOf(question) !== from.category)
+      return dropped("wrong-category", `The question was to start with "${from.category}".`);
+
+    const hits = await search(index, {
+      text: question,
+      limit: SIMILAR,
+      perFile: 3,
+      dense: await denseOf(input.retrieval, tools.model),
+    });
+    const tied = dependencies(
+      index,
+      hits.slice(0, 3).flatMap((hit) => elementOf(index, hit) ?? []),
+      TIED,
+    );
+    const shown = await showPassages(index, [...subgraph.slice(0, 5), ...hits, ...subgraph.slice(5), ...tied], room);
+    const draft = await draftAnswer(ask, { repository, question, shown, tree: await tools.repository.tree(change) });
+    if ("reason" in draft) return dropped(draft.reason, draft.message);
+    const { answer, cited } = draft;
+    const facts = await splitFacts(ask, question, answer);
+
+    const isKnown = await isKnownAnyway(input, tools, ask, { question, facts });
+    if (isKnown && "centre" in from) return dropped("needs-no-code", "The model answers it without the repository.");
+    const objection = await reviewQuestion(askAs, prompts, { question, answer, facts, shown });
+    if (objection) return dropped(objection.reason, objection.message);
+    return { question, answer, facts, needs: needsOf(index, cited), flags: isKnown ? ["needs-no-code"] : [] };
+  },
+};
+
+async function instantiate(
+  index: CodeIndex,
+  ask: Ask,
+  repository: string,
+  { centre: { path, scope }, category, asks, templates }: Exclude<WriteInput["from"], { question: string }>,
+  room: number,
+): Promise<[string | null, Passage[]]> {
+  const file = index.files.get(path);
+  const centre = (file && elementsOf(file)[scope]) as Element;
+  const subgraph = [
+    { ...spanOf(centre, CENTRE_LINES), why: `${centre.fullName}, the centre` },
+    ...dependencies(index, [centre], SUBGRAPH),
+  ];
+  const patterns = templates.map((template) => template.replaceAll(SUBJECT, () => `\`${centre.fullName}\``));
+  const values = {
+    ...{ repository, intent: asks, category: category.replace(/^./, (letter) => letter.toUpperCase()) },
+    templates: quoted("templates", numbered(patterns)),
+    sources: textOf(await showPassages(index, subgraph, room / 2)),
+  };
+  const { question } = await ask("ask", values, z.object({ question: z.string().max(1000).nullable() }));
+  return [question?.replace(/\s+/g, " ").trim() || null, subgraph];
+}
+
+async function isKnownAnyway(
+  { model, prompts, repository }: WriteInput,
+  tools: Tools,
+  ask: Ask,
+  key: Pick<QaKey, "question" | "facts">,
+) {
+  const brief = fill(prompts.brief ?? "", { repository, question: key.question }).trim();
+  const guess = withoutThinking(
+    await (await tools.model(model)).text({ prompt: fill(prompts.direct ?? "", { brief }) }),
+  ).trim();
+  const standings = guess ? await judgeFacts([ask], key, guess) : [];
+  return standings.filter((one) => one === "stated").length >= KNOWN_ANYWAY * key.facts.length;
+}

@@ -1,0 +1,97 @@
+import type { Node } from "web-tree-sitter";
+import { groupBy, memo } from "../../../core/memo.ts";
+import type { CodeFile } from "../index/code-file.ts";
+import type { CodeIndex } from "../index/code-index.ts";
+import { dialectOf } from "../languages/languages.ts";
+import { FILE, OPAQUE } from "../outline/outline.ts";
+import { withGrammar } from "../parse.ts";
+import { termsOf } from "../search/terms.ts";
+import { type Element, elementAt, elementsOf } from "./element.ts";
+
+const NAME_TYPES = [
+  "identifier",
+  "property_identifier",
+  "private_property_identifier",
+  "field_identifier",
+  "name",
+].concat("shorthand_property_identifier", "shorthand_property_identifier_pattern", "simple_symbol");
+
+interface Mention {
+  line: number;
+  /** What leads up to it, such as `self.app.`, with its last mark made a dot. */
+  lead: string;
+}
+
+/** Tells who calls a function, but only where nothing else in the project's own code could. */
+export class Callers {
+  private readonly known = new Map<Element, Promise<Element[] | undefined>>();
+  private readonly mentions = new Map<CodeFile, Promise<Map<string, Mention[]>>>();
+
+  constructor(private readonly index: CodeIndex) {}
+
+  /**
+   * The functions with a call of it, itself left out. Undefined if a doubtful call may reach it, if it is called outside
+   * of any function, or if its name is used in a way that the graph does not account for, as a callback is.
+   */
+  of(target: Element): Promise<Element[] | undefined> {
+    return memo(this.known, target, async () => {
+      const { role } = target.definition;
+      // These run without being named.
+      if ((role && role !== "private") || /^(__\w+__|default|init|main|[^\p{L}_$#].*|operator\W.*)$/u.test(target.name))
+        return undefined;
+      const { sure, doubtful } = this.index.graph.callsTo(target);
+      if (doubtful.some(({ file }) => file.role === "source")) return undefined;
+      const units = sure.filter(({ file }) => file.role === "source").map(({ from }) => from?.unit);
+      if (units.includes(undefined)) return undefined;
+      for (const file of this.holding(target.name, target.file))
+        if (await this.hasStrayUse(file, target)) return undefined;
+      return [...new Set(units as Element[])].filter((unit) => unit !== target);
+    });
+  }
+
+  /** The source files, in that file's language, that may hold the word. */
+  holding(word: string, like: CodeFile): CodeFile[] {
+    const terms = termsOf(word);
+    return [...this.index.files.values()].filter(
+      ({ role, language, record }) =>
+        role === "source" && language === like.language && terms.every((term) => record.linesOf(term)),
+    );
+  }
+
+  private async hasStrayUse(file: CodeFile, target: Element): Promise<boolean> {
+    const { graph } = this.index;
+    const { name } = target;
+    const byLine = groupBy((await this.mentionsIn(file)).get(name) ?? [], ({ line }) => line);
+    const accounted = [
+      ...graph.callsIn(file).filter((call) => call.name === name),
+      ...elementsOf(file).flatMap((one) => (one.name === name ? one.definition : [])),
+    ];
+    return [...byLine].some(([line, mentions]) => {
+      if (mentions.length <= accounted.filter((one) => one.line === line).length) return false;
+      if (file.outline.declarations.some(([first, last]) => first <= line && line <= last)) return false;
+      const scope = elementAt(file, line)?.scope ?? FILE;
+      return mentions.some(({ lead }) =>
+        Object.values(graph.endsOf(lead + name, file, scope)).some((ends) => ends.includes(target)),
+      );
+    });
+  }
+
+  private mentionsIn(file: CodeFile): Promise<Map<string, Mention[]>> {
+    return memo(this.mentions, file, async () => {
+      const text = (await this.index.lines(file)).join("\n");
+      const read = (root: Node) =>
+        root.descendantsOfType(NAME_TYPES).map(({ startIndex, endIndex, startPosition }) => ({
+          name: text.slice(startIndex, endIndex).replace(/^:/, ""),
+          line: startPosition.row + 1,
+          lead: leadOf(text.slice(Math.max(0, startIndex - 80), startIndex)),
+        }));
+      return groupBy((await withGrammar(dialectOf(file.path)?.grammar ?? "", text, read)) ?? [], ({ name }) => name);
+    });
+  }
+}
+
+function leadOf(before: string): string {
+  if (!/((?<!\.\.)\.|->|::)\s*$/.test(before.slice(-40))) return "";
+  const chain = /(?<![\w$.)\]>:])(?:[A-Za-z_]\w*\.)+$/.exec(before)?.[0];
+  return chain?.replace(/^this\./, "@this.") ?? `${OPAQUE}.`;
+}

@@ -150,6 +150,11 @@ function pullOf(pull, nameWithOwner) {
   };
 }
 
+function byCreation(list, direction) {
+  const sorted = list.toSorted((a, b) => a.createdAt.localeCompare(b.createdAt));
+  return direction === "DESC" ? sorted.reverse() : sorted;
+}
+
 function rootOf({ pulls, issues = [], name: own = PROJECT }) {
   const find = (list, number) => {
     const found = list.find((one) => one.number === Number(number));
@@ -160,6 +165,11 @@ function rootOf({ pulls, issues = [], name: own = PROJECT }) {
   const repository = {
     pullRequest: ({ number }) => pullOf(find(pulls, number), own),
     issue: ({ number }) => postOf("Issue", find(issues, number)),
+    issues: ({ orderBy, ...range }) =>
+      page(
+        byCreation(issues, orderBy?.direction).map((one) => postOf("Issue", one)),
+        range,
+      ),
     pullRequests({ states, orderBy, ...range }) {
       const listed = pulls.filter((one) => states?.includes(stateOf(one)) ?? true);
       if (orderBy?.field === "UPDATED_AT") listed.sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));

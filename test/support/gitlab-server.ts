@@ -16,7 +16,11 @@ export async function gitlabServer(project) {
     if (number && !record) return { status: 404, body: { message: "404 Not found" } };
     if (number && !part) return { body: noun === "issues" ? postOf(record) : requestOf(record) };
 
-    const all = part ? PARTS[part](record) : listOf(records, url.searchParams);
+    const all = part
+      ? PARTS[part](record)
+      : noun === "issues"
+        ? records.toSorted((a, b) => b.createdAt.localeCompare(a.createdAt)).map(postOf)
+        : listOf(records, url.searchParams);
     const size = Math.min(100, Number(url.searchParams.get("per_page") ?? 20));
     const page = Number(url.searchParams.get("page") ?? 1);
     url.searchParams.set("page", page + 1);

@@ -8,20 +8,20 @@ const [FEWEST, MOST] = [2, 12];
 export async function* breaks(callers: Callers, subjects: Element[]): AsyncGenerator<Exact> {
   for (const subject of subjects.filter(({ kind }) => kind === "function")) {
     const direct = await callers.of(subject);
-    if (!direct || direct.length === 0 || direct.length > MOST) continue;
-    const shared = { sort: "breaks" as const, given: [subject], words: [subject.name] };
-    const start = `${mention(subject)} is to get a new required parameter`;
+    if (!direct || direct.calling.length === 0 || direct.calling.length > MOST) continue;
+    const exactOf = (uses: (typeof direct)[], depth: number, asked: string): Exact => ({
+      ...{ sort: "breaks", given: [subject], words: [subject.name], depth },
+      question: `${mention(subject)} is to get a new required parameter. ${asked} ${SCOPE} ${NESTED}`,
+      wanted: [...new Set(uses.flatMap(({ calling }) => calling))].filter((one) => one !== subject),
+      spared: uses.flatMap(({ related }) => related),
+    });
 
-    const further = [];
-    for (const caller of direct) further.push(await callers.of(caller));
-    const both = [...new Set([...direct, ...further.flatMap((list) => list ?? [])])].filter((one) => one !== subject);
-    if (!further.includes(undefined) && both.length > direct.length && both.length <= MOST) {
-      const question = `${start}. Each function that calls it will take that parameter too, and pass it on. Which functions have to change: those that call \`${subject.name}\`, and those that call one of these? ${SCOPE} ${NESTED}`;
-      yield { ...shared, question, wanted: both, depth: 2 };
-    }
-    if (direct.length >= FEWEST) {
-      const question = `${start}. Which other functions call it, and so have to change? ${SCOPE} ${NESTED}`;
-      yield { ...shared, question, wanted: direct, depth: 1 };
-    }
+    const further = (await Promise.all(direct.calling.map((caller) => callers.of(caller)))).flatMap((one) => one ?? []);
+    const passed = `Each function that calls it will take that parameter too, and pass it on. Which functions have to change: those that call \`${subject.name}\`, and those that call one of these?`;
+    const both = exactOf([direct, ...further], 2, passed);
+    const { length } = both.wanted;
+    if (further.length === direct.calling.length && length > further.length && length <= MOST) yield both;
+    if (direct.calling.length >= FEWEST)
+      yield exactOf([direct], 1, "Which other functions call it, and so have to change?");
   }
 }

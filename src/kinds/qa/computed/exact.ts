@@ -9,17 +9,22 @@ import type { Category } from "../taxonomy.ts";
 
 /** A question whose answer is a set of elements. */
 export interface Exact {
-  sort: "breaks" | "path" | "implementations" | "history";
+  sort: "breaks" | "relies-on" | "path" | "implementations" | "history";
   question: string;
   wanted: Element[];
-  /** Those that the question names, and others that an answer may name at no cost. */
+  /** Those that the question names. */
   given: Element[];
+  /** Others that an answer may name at no cost, since the question could be read to want them. */
+  spared?: Element[];
+  /** The past change that it is about. */
+  change?: string;
   /** What one might grep for. */
   words: string[];
   depth: number;
 }
 
 export const SCOPE = "Leave out tests, examples, benchmarks and generated code.";
+export const CONSTRUCTS = "Making an object calls its constructor.";
 export const NESTED = "A nested function counts as part of the outermost function or method around it.";
 
 /** An answer from one grep that scores more than this makes the question too easy. */
@@ -27,6 +32,7 @@ const MOST_FROM_GREP = 0.7;
 
 const SORTS: Record<Exact["sort"], [Category, string]> = {
   breaks: ["what", "rela-depend"],
+  "relies-on": ["what", "rela-depend"],
   path: ["where", "data-control-flow"],
   implementations: ["what", "architecture"],
   history: ["where", "funct-loca"],
@@ -36,8 +42,8 @@ export function mention({ fullName, file }: Element): string {
   return `\`${fullName}\` in ${file.path}`;
 }
 
-export function filesOf({ wanted, given, sort }: Exact): string[] {
-  return [...new Set([...(sort === "history" ? [] : given), ...wanted].map(({ file }) => file.path))].sort();
+export function filesOf({ wanted, given }: Exact): string[] {
+  return [...new Set([...given, ...wanted].map(({ file }) => file.path))].sort();
 }
 
 /** Whether a name and a path tell it from every other element, as they do not for an overload. */
@@ -95,13 +101,14 @@ export function keyOfExact({ graph }: CodeIndex, exact: Exact, repository: strin
       isOnlyIn: others.length === 0 ? "repository" : others.some((one) => one.file === file) ? "holder" : "file",
     };
   };
-  const { sort, question, depth } = exact;
-  const [wanted, given] = [exact.wanted.map(itemOf), exact.given.map(itemOf)];
+  const { sort, question, depth, change } = exact;
+  const spared = [...new Set(exact.spared)].filter((one) => !exact.wanted.includes(one));
+  const [wanted, given] = [exact.wanted.map(itemOf), [...exact.given, ...spared].map(itemOf)];
   const [category, intent] = SORTS[sort];
-  const functions = [...(sort === "history" ? [] : exact.given), ...exact.wanted].map(nameOf);
+  const functions = [...exact.given, ...exact.wanted].map(nameOf);
   return {
     ...{ question, answer: listText(wanted), source: "computed", repository, category, intent, facts: [] },
-    exact: { sort, wanted, given },
+    exact: { sort, wanted, given, ...(change && { change }) },
     needs: { files: filesOf(exact), functions, depth },
   };
 }

@@ -24,7 +24,7 @@ const [LEAST_INSIDE, LEAST_LEFT] = [0.7, 0.7];
 
 /** Such a change has no behaviour to find. */
 const CHORE =
-  /^(chore|docs?|style|ci|build|tests?|revert)\b|\b(refactor\w*|clean ?up|renam\w+|mov(e|ed|ing)|typos?|lint\w*|golangci|mypy|pyright|typ(es|ing)|annotat\w+|type (hint|check|error)\w*|(re)?format(ting)?|pre-commit|simplif\w+|deprecated|release|bump|docstrings?|comments?|merge|unused|f-strings?)\b/i;
+  /^(chore|docs?|style|ci|build|tests?|revert)\b|\b(refactor\w*|clean ?up|renam\w+|mov(e|ed|ing)|typos?|grammar|spelling|wording|lint\w*|golangci|mypy|pyright|typ(es|ing)|annotat\w+|type (hint|check|error)\w*|(re)?format(ting)?|pre-commit|simplif\w+|deprecated|release|bump|docstrings?|comments?|merge|unused|f-strings?)\b/i;
 
 /** Which functions carry what a past change describes, where its lines still stand in them. */
 export async function* history(source: Source, index: CodeIndex, limit: number): AsyncGenerator<Exact> {
@@ -55,7 +55,7 @@ async function exactOf(index: CodeIndex, change: Change, touched: Touched): Prom
   const lines = (list: Touched) => sum(list.map(({ added }) => added.length));
   const inside = touched.filter(({ name }) => name !== null);
   if (lines(inside) < LEAST_INSIDE * lines(touched)) return undefined;
-  const [wanted, given] = [[] as Element[], [] as Element[]];
+  const [wanted, spared] = [[] as Element[], [] as Element[]];
   for (const { path, name, added } of inside) {
     const file = index.files.get(path);
     const element = file && elementsOf(file).findLast((one) => one.unit === one && one.fullName === name);
@@ -64,7 +64,7 @@ async function exactOf(index: CodeIndex, change: Change, touched: Touched): Prom
     const standing = new Set(essenceOf(path, (await index.lines(file)).join("\n")).slice(start, end + 1));
     if (added.filter((line) => standing.has(line)).length < LEAST_LEFT * added.length) return undefined;
     // Nothing in today's code shows where lines were only taken out.
-    (added.length > 0 ? wanted : given).push(element);
+    (added.length > 0 ? wanted : spared).push(element);
   }
   if (wanted.length < FEWEST || wanted.length > MOST) return undefined;
 
@@ -77,5 +77,14 @@ async function exactOf(index: CodeIndex, change: Change, touched: Touched): Prom
     return undefined;
   const question = `Which functions carry the behaviour that this past change describes? Name those that it added or edited, all of which still exist. ${SCOPE} ${NESTED}\n\n${quoted("description", description)}`;
   const names = words.filter((word) => /[a-z][A-Z]|\w_\w/.test(word) || description.includes(`\`${word}\``));
-  return { sort: "history", question, wanted, given, words: [...new Set(names)], depth: 0 };
+  return {
+    sort: "history",
+    question,
+    wanted,
+    given: [],
+    spared,
+    change: change.commit,
+    words: [...new Set(names)],
+    depth: 0,
+  };
 }

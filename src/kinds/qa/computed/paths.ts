@@ -1,7 +1,7 @@
 import { memo } from "../../../core/memo.ts";
 import type { Element } from "../../../repository/code/graph/element.ts";
 import type { Graph } from "../../../repository/code/graph/graph.ts";
-import { type Exact, mention, NESTED } from "./exact.ts";
+import { CONSTRUCTS, type Exact, mention, NESTED } from "./exact.ts";
 
 const [FEWEST_CALLS, MOST_CALLS] = [3, 5];
 const MOST_REACHED = 3000;
@@ -16,7 +16,7 @@ export async function* paths(graph: Graph, subjects: Element[]): AsyncGenerator<
   const ways: Element[][][] = [];
   const exactOf = (way: Element[]): Exact => {
     const [entry, target] = [way[0] as Element, way.at(-1) as Element];
-    const question = `How does a call of ${mention(entry)} reach ${mention(target)}? Name the functions between the two on the shortest chain of direct calls. Making an object calls its constructor. ${NESTED}`;
+    const question = `How does a call of ${mention(entry)} reach ${mention(target)}? Name the functions between the two on the shortest chain of direct calls. ${CONSTRUCTS} ${NESTED}`;
     const words = [entry.name, target.name];
     return { sort: "path", question, wanted: way.slice(1, -1), given: [entry, target], words, depth: way.length - 1 };
   };

@@ -57,8 +57,9 @@ function fitOf({ path, name, lines }: Claim, item: Item): number {
   }
   const own = partsOf(item.name);
   const [last, holder] = [own.at(-1) as string, own.at(-2)];
-  const at = name.lastIndexOf(last);
-  if (at < 0)
+  // Only one part of a name can earn credit, or a long one would be many guesses at the price of one.
+  const at = name.length - (name.at(-1) !== last && item.aliases.includes(name.at(-1) as string) ? 2 : 1);
+  if (name[at] !== last)
     return Number(
       path !== undefined && item.isOnlyIn !== "holder"
         ? item.aliases.includes(name.at(-1) as string)

@@ -14,26 +14,38 @@ const NAME_TYPES = [
   "private_property_identifier",
   "field_identifier",
   "name",
-].concat("shorthand_property_identifier", "shorthand_property_identifier_pattern", "simple_symbol");
+  "shorthand_property_identifier",
+  "shorthand_property_identifier_pattern",
+  "simple_symbol",
+];
 
 interface Mention {
   line: number;
   /** What leads up to it, such as `self.app.`, with its last mark made a dot. */
   lead: string;
+  /** Arguments follow it. */
+  looksCalled: boolean;
+}
+
+export interface Uses {
+  /** The functions with a call of it. */
+  calling: Element[];
+  /** Those that a change to it would also reach: they name it without a call, or override it, or it overrides them. */
+  related: Element[];
 }
 
 /** Tells who calls a function, but only where nothing else in the project's own code could. */
 export class Callers {
-  private readonly known = new Map<Element, Promise<Element[] | undefined>>();
+  private readonly known = new Map<Element, Promise<Uses | undefined>>();
   private readonly mentions = new Map<CodeFile, Promise<Map<string, Mention[]>>>();
 
   constructor(private readonly index: CodeIndex) {}
 
   /**
-   * The functions with a call of it, itself left out. Undefined if a doubtful call may reach it, if it is called outside
-   * of any function, or if its name is used in a way that the graph does not account for, as a callback is.
+   * Undefined if a doubtful call may reach it, if it is called outside of any function, or if the text has what looks
+   * like a call of it and the graph does not.
    */
-  of(target: Element): Promise<Element[] | undefined> {
+  of(target: Element): Promise<Uses | undefined> {
     return memo(this.known, target, async () => {
       const { role } = target.definition;
       // These run without being named.
@@ -43,14 +55,34 @@ export class Callers {
       if (doubtful.some(({ file }) => file.role === "source")) return undefined;
       const units = sure.filter(({ file }) => file.role === "source").map(({ from }) => from?.unit);
       if (units.includes(undefined)) return undefined;
-      for (const file of this.holding(target.name, target.file))
-        if (await this.hasStrayUse(file, target)) return undefined;
-      return [...new Set(units as Element[])].filter((unit) => unit !== target);
+      const related = this.relatives(target);
+      for (const file of this.holding(target.name, target.file)) {
+        for (const { line, looksCalled } of await this.strayUses(file, target)) {
+          if (looksCalled) return undefined;
+          related.push(...[elementAt(file, line)?.unit ?? []].flat());
+        }
+      }
+      return { calling: [...new Set(units as Element[])].filter((unit) => unit !== target), related };
+    });
+  }
+
+  private relatives(method: Element): Element[] {
+    const hierarchy = this.index.graph.hierarchyOf(method);
+    const holder = hierarchy.holderOf(method);
+    const family = holder ? [...hierarchy.lineage(holder), ...hierarchy.descendantsOf(holder).sure] : [];
+    return this.index.graph.named(method.name, method.file).filter((one) => {
+      const other = hierarchy.holderOf(one);
+      return (
+        one !== method &&
+        holder &&
+        other &&
+        (family.includes(other) || [holder, other].some(({ kind }) => kind === "interface"))
+      );
     });
   }
 
   /** The source files, in that file's language, that may hold the word. */
-  holding(word: string, like: CodeFile): CodeFile[] {
+  private holding(word: string, like: CodeFile): CodeFile[] {
     const terms = termsOf(word);
     return [...this.index.files.values()].filter(
       ({ role, language, record }) =>
@@ -58,7 +90,7 @@ export class Callers {
     );
   }
 
-  private async hasStrayUse(file: CodeFile, target: Element): Promise<boolean> {
+  private async strayUses(file: CodeFile, target: Element): Promise<Mention[]> {
     const { graph } = this.index;
     const { name } = target;
     const byLine = groupBy((await this.mentionsIn(file)).get(name) ?? [], ({ line }) => line);
@@ -66,11 +98,11 @@ export class Callers {
       ...graph.callsIn(file).filter((call) => call.name === name),
       ...elementsOf(file).flatMap((one) => (one.name === name ? one.definition : [])),
     ];
-    return [...byLine].some(([line, mentions]) => {
-      if (mentions.length <= accounted.filter((one) => one.line === line).length) return false;
-      if (file.outline.declarations.some(([first, last]) => first <= line && line <= last)) return false;
+    return [...byLine].flatMap(([line, mentions]) => {
+      if (mentions.length <= accounted.filter((one) => one.line === line).length) return [];
+      if (file.outline.declarations.some(([first, last]) => first <= line && line <= last)) return [];
       const scope = elementAt(file, line)?.scope ?? FILE;
-      return mentions.some(({ lead }) =>
+      return mentions.filter(({ lead }) =>
         Object.values(graph.endsOf(lead + name, file, scope)).some((ends) => ends.includes(target)),
       );
     });
@@ -83,6 +115,7 @@ export class Callers {
         root.descendantsOfType(NAME_TYPES).map(({ startIndex, endIndex, startPosition }) => ({
           name: text.slice(startIndex, endIndex).replace(/^:/, ""),
           line: startPosition.row + 1,
+          looksCalled: /^(\?\.|!|::)?\s*[(<`]/.test(text.slice(endIndex, endIndex + 20)),
           lead: leadOf(text.slice(Math.max(0, startIndex - 80), startIndex)),
         }));
       return groupBy((await withGrammar(dialectOf(file.path)?.grammar ?? "", text, read)) ?? [], ({ name }) => name);

@@ -3,9 +3,17 @@ import { groupBy, memo } from "../../../core/memo.ts";
 import type { CodeFile } from "../index/code-file.ts";
 import { folderOf, foldersAbove, type Language, type Layout, type Located } from "../languages/language.ts";
 import { type Binding, EXPORTS, FILE, lastStep } from "../outline/outline.ts";
+import { asName, termsOf } from "../search/terms.ts";
 import { Element, elementsOf } from "./element.ts";
 
 export type Entry = Element | (Binding & { file: CodeFile });
+
+interface Table {
+  isWhole: boolean;
+  found: Map<string | undefined, Element[]>;
+}
+
+const FEW_LOOKUPS = 300;
 
 /** The files of one language in a commit, and which names each of their scopes and modules has. Tables are made on first use. */
 export class Codebase implements Layout {
@@ -16,8 +24,8 @@ export class Codebase implements Layout {
   private readonly shown = new Map<string, Map<string, Entry[]>>();
   private readonly located = new Map<string, Located>();
   private readonly texts = new Map<string, Map<string, string>>();
-  private names: Map<string, Element[]> | undefined;
-  private owned: Map<string, Element[]> | undefined;
+  private readonly names: Table = { isWhole: false, found: new Map() };
+  private readonly owned: Table = { isWhole: false, found: new Map() };
 
   constructor(
     readonly language: Language,
@@ -85,17 +93,27 @@ export class Codebase implements Layout {
   }
 
   named(name: string): Element[] {
-    this.names ??= groupBy(this.files.flatMap(elementsOf), (element) => element.name);
-    return this.names.get(name) ?? [];
+    return this.find(this.names, name, termsOf(name).map(asName), (element) => element.name);
   }
 
   /** What is written outside of a type of that name, and says that it belongs to one. */
   ownedBy(name: string): Element[] {
-    this.owned ??= groupBy(
-      this.files.flatMap(elementsOf).filter(({ definition }) => definition.owner),
-      ({ definition }) => lastStep(definition.owner ?? ""),
+    return this.language.hasOwners
+      ? this.find(this.owned, name, termsOf(name), ({ definition: { owner } }) => owner && lastStep(owner))
+      : [];
+  }
+
+  /** A few lookups read only the files that have the terms. Many are quicker with a table of all. */
+  private find(table: Table, key: string, terms: number[], keyOf: (element: Element) => string | undefined): Element[] {
+    if (!table.isWhole && table.found.size >= FEW_LOOKUPS)
+      Object.assign(table, { isWhole: true, found: groupBy(this.files.flatMap(elementsOf), keyOf) });
+    if (table.isWhole) return table.found.get(key) ?? [];
+    return memo(table.found, key, () =>
+      this.files
+        .filter(({ record }) => terms.every((term) => record.linesOf(term)))
+        .flatMap(elementsOf)
+        .filter((element) => keyOf(element) === key),
     );
-    return this.owned.get(name) ?? [];
   }
 
   private tableOf(file: CodeFile): Map<number, Map<string, Entry[]>> {

@@ -25,6 +25,7 @@ export interface Call extends Ends {
   name: string;
 }
 
+const INVOKERS = ["__call__", "__invoke", "operator()"];
 const NO_ENDS: Ends = { sure: [], doubtful: [] };
 
 /** The calls, imports and inheritance of a commit, across its files. Each part is resolved when it is first asked for. */
@@ -58,20 +59,24 @@ export class Graph {
   }
 
   callsIn(file: CodeFile): Call[] {
-    return memo(this.calls, file, () => this.callsAt(file, 1, Number.POSITIVE_INFINITY));
+    return memo(this.calls, file, () => {
+      const ends = new Map<number, Ends>();
+      return sitesOf(file).map(({ scope, callee, chain, line }) => {
+        const { sure, doubtful } = memo(ends, scope * file.outline.callees.length + callee, () =>
+          this.endsOf(chain, file, scope),
+        );
+        return { file, line, from: elementsOf(file)[scope], name: lastStep(chain), sure, doubtful };
+      });
+    });
   }
 
-  callsAt(file: CodeFile, startLine: number, endLine: number): Call[] {
-    const { calls, callees } = file.outline;
-    const [ends, found] = [new Map<number, Ends>(), [] as Call[]];
-    for (let at = 0; at < calls.length; at += 3) {
-      const [scope, callee, line] = [calls[at], calls[at + 1], calls[at + 2]] as [number, number, number];
-      if (line < startLine || line > endLine) continue;
-      const chain = callees[callee] as Chain;
-      const { sure, doubtful } = memo(ends, scope * callees.length + callee, () => this.endsOf(chain, file, scope));
-      found.push({ file, line, from: elementsOf(file)[scope], name: lastStep(chain), sure, doubtful });
-    }
-    return found;
+  /** The files of what some lines surely call. It is quicker than their calls, since it looks for no doubtful end. */
+  calledFrom(file: CodeFile, startLine: number, endLine: number): CodeFile[] {
+    const resolver = this.resolverOf(file);
+    return sitesOf(file, startLine, endLine).flatMap(({ chain, scope }) => {
+      const callee = resolver.evaluate(chain, file, scope);
+      return callee.is === "module" || (callee.is === "function" && !callee.isSure) ? [] : filesOf(resolver, callee);
+    });
   }
 
   /** The calls that a function makes, those of the functions inside it included. */
@@ -103,13 +108,14 @@ export class Graph {
   /** What a call of the chain would reach, if it stood in that scope. */
   endsOf(chain: Chain, file: CodeFile, scope: number): Ends {
     const resolver = this.resolverOf(file);
-    const value = resolver.evaluate(chain, file, scope);
-    const callee = value.is === "module" ? defaultOf(resolver, value.module) : value;
+    const callee = resolver.evaluate(chain, file, scope);
     if (callee.is === "function") {
       if (!callee.isSure) return { sure: [], doubtful: [...callee.among, ...this.overriding(callee)] };
       return { sure: callee.among, doubtful: this.overriding(callee) };
     }
-    if (callee.is === "type") return callee.as === "instance" ? NO_ENDS : this.construction(callee);
+    if (callee.is === "type") return callee.as === "instance" ? this.invocation(callee.of) : this.construction(callee);
+    if (callee.is === "outside" && callee.mayBeOurs && chain.includes("."))
+      return { sure: [], doubtful: this.overridingOutside(lastStep(chain), file) };
     if (callee.is !== "unknown") return NO_ENDS;
     const isMemberCall = chain.includes(".");
     if (!isMemberCall && !callee.lost) return NO_ENDS;
@@ -151,6 +157,15 @@ export class Graph {
     return beside ? [beside] : this.resolverOf(from).code.files.filter((one) => `/${one.path}`.endsWith(`/${path}`));
   }
 
+  /** An object may be called, through a method that the call does not name. */
+  private invocation(type: Element): Ends {
+    const hierarchy = this.hierarchyOf(type);
+    const own = hierarchy
+      .lineage(type)
+      .flatMap((one) => (one instanceof Element ? INVOKERS.flatMap((name) => hierarchy.ownMembers(one, name)) : []));
+    return own.length === 0 ? NO_ENDS : { sure: [], doubtful: own.filter((one) => one instanceof Element) };
+  }
+
   private construction({ of: type, as }: Value & { is: "type" }): Ends {
     const hierarchy = this.hierarchyOf(type);
     const lineage = hierarchy.lineage(type).slice(as === "super" ? 1 : 0);
@@ -186,6 +201,19 @@ export class Graph {
     );
   }
 
+  /** The methods of that name that may stand in for one of a type that is not the repository's. */
+  private overridingOutside(name: string, file: CodeFile): Element[] {
+    const { code, hierarchy } = this.resolverOf(file);
+    return memo(this.namesakes, `${code.language.name} outside ${name}`, () =>
+      code.named(name).filter((one) => {
+        const holder = one.kind === "function" && hierarchy.holderOf(one);
+        return (
+          holder && (code.language.isStructural || hierarchy.lineage(holder).some((base) => !(base instanceof Element)))
+        );
+      }),
+    );
+  }
+
   private resolverOf({ language }: CodeFile): Resolver {
     const known = language as Language;
     return memo(this.resolvers, known, () => new Resolver(new Codebase(known, this.files)));
@@ -195,9 +223,13 @@ export class Graph {
 const constructors = new WeakMap<Element, Element[]>();
 const doubtsOf = new WeakMap<object, Map<Element, { list: Element[] }[]>>();
 
-function defaultOf(resolver: Resolver, module: string): Value {
-  const [entry] = resolver.code.shownBy(module, "default") ?? [];
-  return entry && !(entry instanceof Element) ? resolver.bound(entry) : { is: "unknown" };
+function sitesOf({ outline: { calls, callees } }: CodeFile, startLine = 1, endLine = Number.POSITIVE_INFINITY) {
+  const sites = [];
+  for (let at = 0; at < calls.length; at += 3) {
+    const [scope, callee, line] = [calls[at], calls[at + 1], calls[at + 2]] as [number, number, number];
+    if (startLine <= line && line <= endLine) sites.push({ scope, callee, chain: callees[callee] as Chain, line });
+  }
+  return sites;
 }
 
 function filesOf({ code }: Resolver, value: Value): CodeFile[] {

@@ -1,7 +1,19 @@
 import { memo } from "../../../core/memo.ts";
 import type { CodeFile } from "../index/code-file.ts";
 import { under } from "../languages/language.ts";
-import { CALL, type Chain, FILE, ITEM, LITERAL, NOTHING, OPAQUE, SUPER, THIS } from "../outline/outline.ts";
+import {
+  CALL,
+  type Chain,
+  CLASS,
+  FILE,
+  ITEM,
+  LITERAL,
+  NOTHING,
+  OPAQUE,
+  SUPER,
+  THIS,
+  WHOLE,
+} from "../outline/outline.ts";
 import type { Codebase, Entry } from "./codebase.ts";
 import { Element, elementsOf } from "./element.ts";
 import { Hierarchy } from "./hierarchy.ts";
@@ -39,6 +51,8 @@ export class Resolver {
     // A package that imports its own module finds that, and not the name that it is about to make.
     const own = start.is === "module" && start.module === this.code.moduleOf(file) && under(start.module, value ?? "");
     if (own && this.code.hasModule(own)) return { is: "module", module: own };
+    const whole = start.is === "module" && (value ?? "default") === "default" && this.code.shownBy(start.module, WHOLE);
+    if (whole) return this.meaning(whole);
     return (value?.split(".") ?? []).reduce((holder, step) => this.step(holder, step), start);
   }
 
@@ -86,10 +100,13 @@ export class Resolver {
       if (value.is === "type") return value.as === "instance" ? UNKNOWN : { ...value, as: "instance" };
       return value.is === "function" && value.isSure ? this.resultOf(value.among[0] as Element) : UNKNOWN;
     }
-    if (value.is === "type") return this.member(value, step) ?? UNKNOWN;
-    if (value.is === "module") return this.shown(value.module, step) ?? this.ofDefault(value.module, step);
-    if (value.is === "outside" || value.is === "list") return this.code.language.extendsOutside ? UNKNOWN : OUTSIDE;
-    return value.is === "unknown" && value.lost !== undefined ? { is: "unknown", lost: step } : UNKNOWN;
+    // Any function may have been put on a function or on a literal.
+    const lost: Value = { is: "unknown", lost: step };
+    if (value.is === "type") return this.member(value, step) ?? (value.of.kind === "object" ? lost : UNKNOWN);
+    if (value.is === "module") return this.shown(value.module, step) ?? this.ofWhole(value.module, step);
+    if (value.is === "outside" || value.is === "list")
+      return this.code.language.extendsOutside ? UNKNOWN : value.is === "list" ? OUTSIDE : value;
+    return value.is === "function" || (value.is === "unknown" && value.lost !== undefined) ? lost : UNKNOWN;
   }
 
   private member({ of: type, as }: Value & { is: "type" }, name: string): Value | undefined {
@@ -131,8 +148,8 @@ export class Resolver {
   }
 
   /** A CommonJS module's names are the members of its one export. */
-  private ofDefault(module: string, name: string): Value {
-    const entries = this.code.shownBy(module, "default");
+  private ofWhole(module: string, name: string): Value {
+    const entries = this.code.shownBy(module, WHOLE);
     const whole = entries && this.meaning(entries);
     return (whole?.is === "type" && this.member(whole, name)) || { is: "unknown", lost: name };
   }
@@ -199,10 +216,15 @@ export class Resolver {
 
   private instanceOf(type: Chain, file: CodeFile, scope: number): Value {
     if (type.endsWith(ITEM)) return { is: "list", item: this.instanceOf(type.slice(0, -ITEM.length - 1), file, scope) };
+    if (type.endsWith(CLASS)) {
+      const instance = this.instanceOf(type.slice(0, -CLASS.length - 1), file, scope);
+      return instance.is === "type" ? { ...instance, as: "this" } : UNKNOWN;
+    }
     const named = this.evaluate(type, file, scope);
     if (named.is === "type" && named.as !== "instance") return { ...named, as: "instance" };
+    if (type === LITERAL) return OUTSIDE;
     // A bare name that nothing defines may be a type parameter, and so anything.
-    const isDeclared = type === LITERAL || type.includes(".") || this.code.entries(file, FILE, type) !== undefined;
-    return named.is === "outside" && isDeclared ? OUTSIDE : UNKNOWN;
+    const isDeclared = type.includes(".") || this.code.entries(file, FILE, type) !== undefined;
+    return named.is === "outside" && isDeclared ? { is: "outside", mayBeOurs: true } : UNKNOWN;
   }
 }

@@ -4,12 +4,14 @@ import type { Element } from "./element.ts";
 export type Value =
   /** `on` is the type whose subtypes may have their own. */
   | { is: "function"; among: Element[]; isSure: boolean; on?: Element }
-  /** `named`: the type itself. `this`: whatever a method runs on. `super`: that, less its own class. */
+  /** `named`: the type itself. `this`: whatever a method runs on, or a class that may be a subclass. `super`: that, less its own class. */
   | { is: "type"; of: Element; as: "named" | "instance" | "this" | "super" }
   | { is: "module"; module: string }
   | { is: "list"; item: Value }
-  /** `outside`: not this repository's. `nothing`: a null. */
-  | { is: "outside" | "nothing" }
+  /** Not this repository's. What is only declared to be of such a type may be of a subtype that is. */
+  | { is: "outside"; mayBeOurs?: true }
+  /** A null. */
+  | { is: "nothing" }
   /** `lost` is there where it may be a module or a free function, and is the name that it has there. */
   | { is: "unknown"; lost?: string };
 
@@ -20,7 +22,8 @@ export const UNKNOWN: Value = { is: "unknown" };
 export function agreed(values: Value[]): Value {
   const real = values.filter(({ is }) => is !== "nothing");
   const [first = UNKNOWN] = real;
-  if (real.every((value) => isSame(value, first))) return first;
+  if (real.every((value) => isSame(value, first)))
+    return real.find((value) => value.is === "outside" && value.mayBeOurs) ?? first;
   const among = [...new Set(real.flatMap((value) => (value.is === "function" ? value.among : [])))];
   if (among.length > 0) return { is: "function", among, isSure: false };
   return real.find((value) => value.is === "unknown" && value.lost !== undefined) ?? UNKNOWN;

@@ -39,7 +39,10 @@ export async function indexBlobs<Item extends Blob>(
   if (wanted < 2) return lane(indexBatch);
 
   const count = Math.min(wanted, availableParallelism(), MOST_WORKERS);
-  const workers = Array.from({ length: count }, () => new Worker(WORKER, { execArgv: [] }));
+  const workers = Array.from(
+    { length: count },
+    () => new Worker(WORKER, { execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 128 } }),
+  );
   const through = (worker: Worker) => async (batch: Batch) => {
     worker.postMessage(batch);
     return (await once(worker, "message"))[0] as Uint8Array[];

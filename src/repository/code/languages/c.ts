@@ -122,4 +122,5 @@ export const c: Language = {
   headers: /\.(h\w*|inl|ipp)$/,
   hasImplicitThis: true,
   hasOverloads: true,
+  hasOwners: true,
 };

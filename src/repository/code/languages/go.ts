@@ -126,5 +126,6 @@ export const go: Language = {
   },
   shows: "own",
   isStructural: true,
+  hasOwners: true,
   hidesLowerCase: true,
 };

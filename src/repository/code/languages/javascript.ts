@@ -1,5 +1,5 @@
 import type { Node } from "web-tree-sitter";
-import { CALL, EXPORTS, FILE, ITEM, NOTHING, OPAQUE, SUPER, THIS } from "../outline/outline.ts";
+import { CALL, EXPORTS, FILE, ITEM, NOTHING, OPAQUE, SUPER, THIS, WHOLE } from "../outline/outline.ts";
 import type { Note, Outliner } from "../outline/outliner.ts";
 import { nameChain } from "../outline/type-chain.ts";
 import { bindImported, importedBy, locateScript, moduleRules } from "./javascript-modules.ts";
@@ -142,7 +142,7 @@ const rules: Record<string, Rule> = {
     if (!isExport) return;
     if (!isNamed || value?.type === "object")
       out.declaration(value?.descendantsOfType("statement_block")[0] ? (target as Node) : node);
-    const [exported, local] = path === "module.exports" ? ["default", own] : [out.text(name), name];
+    const [exported, local] = path === "module.exports" ? [WHOLE, own] : [out.text(name), name];
     out.bind(exported, { scope: EXPORTS, from: FILE, value: isNamed ? out.text(local) : out.chain(value) });
   },
   for_in_statement(node, out) {
@@ -186,4 +186,5 @@ export const javascript: Language = {
   moduleOf: (path) => path,
   locate: locateScript,
   shows: "exports",
+  hasOwners: true,
 };

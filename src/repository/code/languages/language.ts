@@ -43,6 +43,8 @@ export interface Language {
   hasImplicitThis?: true;
   /** Functions of one name can differ in their parameters. */
   hasOverloads?: true;
+  /** A member can be written outside of its type. */
+  hasOwners?: true;
   /** Several definitions of one class add up. */
   hasOpenClasses?: true;
   /** The repository can add methods to types that are not its own. */
@@ -84,11 +86,7 @@ export function calls(callee: Form, field: string): { form: Form; rule: Rule } {
   };
 }
 
-/** The rule of a call whose first child is all of what it calls. */
-export const callOfFirst: Rule = (node, out) => {
-  const callee = node.child(0);
-  out.call(out.chain(callee), callee);
-};
+export const callOfFirst: Rule = (node, out) => out.callOfFirst(node);
 
 export const resultOfFirst: Form = (node, out) => `${out.chain(node.child(0))}.${CALL}`;
 

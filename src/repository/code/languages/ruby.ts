@@ -94,5 +94,6 @@ export const ruby: Language = {
   ...oneModule,
   hasImplicitThis: true,
   hasOpenClasses: true,
+  hasOwners: true,
   extendsOutside: true,
 };

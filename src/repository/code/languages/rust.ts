@@ -150,5 +150,6 @@ export const rust: Language = {
   },
   shows: "all",
   extendsOutside: true,
+  hasOwners: true,
   hasBareModules: true,
 };

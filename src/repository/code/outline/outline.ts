@@ -14,10 +14,14 @@ export const THIS = "@this";
 export const SUPER = "@super";
 export const CALL = "()";
 export const ITEM = "[]";
+/** After a type: the class itself, and not an instance of it. */
+export const CLASS = "<>";
 
 /** The scope of a file's own names, and that of the names that it exports, where a language keeps them apart. */
 export const FILE = -1;
 export const EXPORTS = -2;
+/** The export that is the whole module, as `module.exports` makes one. */
+export const WHOLE = "=";
 
 /** Each is also a scope, and is known by its place in the list. Lines start at 1. */
 export interface Definition {

@@ -4,6 +4,8 @@ import { type Binding, type Chain, type Definition, emptyOutline, FILE, OPAQUE, 
 import { typeChain } from "./type-chain.ts";
 
 const DEEPEST_CHAIN = 24;
+const PLAIN_CALLEE =
+  /(?!(?:this|super|base|import|func|function|async|None|null|undefined)\b)[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*(?=\()/y;
 
 export type Rule = (node: Node, out: Outliner) => void;
 export type Form = (node: Node, out: Outliner) => Chain;
@@ -20,6 +22,8 @@ export class Outliner {
   private readonly callees = new Map<Chain, number>();
   private readonly assignments: Binding[] = [];
   private depth = 0;
+  /** No node with a rule starts where the present one does, inside it. */
+  private isInnermost = true;
 
   constructor(
     private readonly source: string,
@@ -27,7 +31,8 @@ export class Outliner {
   ) {}
 
   /** Closes the scopes that end before the node. */
-  reach(node: Node): void {
+  reach(node: Node, next: Node | undefined): void {
+    this.isInnermost = next?.startIndex !== node.startIndex;
     while (this.scope !== FILE && (this.ends[this.scope] as number) <= node.startIndex)
       this.scope = this.current.parent;
   }
@@ -107,11 +112,23 @@ export class Outliner {
     this.assignments.push({ scope: this.scope, from: this.scope, name, value, isLater: true });
   }
 
+  /** A call whose first child is all of what it calls. Most are names and dots, which the text tells sooner than the tree. */
+  callOfFirst(node: Node): void {
+    PLAIN_CALLEE.lastIndex = node.startIndex;
+    const plain = this.isInnermost && PLAIN_CALLEE.exec(this.source)?.[0];
+    const callee = plain ? undefined : node.child(0);
+    if (plain) this.addCall(plain, node.startPosition.row);
+    else this.call(this.chain(callee), callee);
+  }
+
   /** `name` is a node that ends with the called name. */
   call(callee: Chain, name: Node | null | undefined): void {
     if (callee.length < 2 && /^[?!]?$/.test(callee)) return;
+    this.addCall(callee, (callee.includes(".") ? name?.endPosition : name?.startPosition)?.row ?? 0);
+  }
+
+  private addCall(callee: Chain, row: number): void {
     const { callees, calls } = this.outline;
-    const row = (callee.includes(".") ? name?.endPosition : name?.startPosition)?.row ?? 0;
     calls.push(
       this.scope,
       memo(this.callees, callee, () => callees.push(callee) - 1),

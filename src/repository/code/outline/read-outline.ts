@@ -16,8 +16,10 @@ export async function readOutline(path: string, text: string): Promise<Outline> 
     const rules = rulesOf(grammar, root, language.syntax);
     const out = new Outliner(text, language.syntax.forms);
     // One call finds all the nodes. A walk from JavaScript costs as much as the parse.
-    for (const node of root.descendantsOfType(Object.keys(language.syntax.rules))) {
-      out.reach(node);
+    const nodes = root.descendantsOfType(Object.keys(language.syntax.rules));
+    for (let at = 0; at < nodes.length; at++) {
+      const node = nodes[at] as Node;
+      out.reach(node, nodes[at + 1]);
       rules[node.typeId]?.(node, out);
     }
     return out.finish();

@@ -1,8 +1,8 @@
-import { type Chain, ITEM, LITERAL, OPAQUE, THIS } from "./outline.ts";
+import { type Chain, CLASS, ITEM, LITERAL, OPAQUE, THIS } from "./outline.ts";
 
 const NOISE = /["'*&?!]|\b(const|mut|dyn|impl|final|readonly|struct|class|volatile)\b|^\s*:/g;
 const NULLS = /\|\s*(None|null|undefined)\b|\b(None|null|undefined)\s*\|/g;
-const WRAPPER = /^(Final|ClassVar|[Tt]ype|Promise|Task|Box|Arc|Rc|Readonly|unique_ptr|shared_ptr|Annotated)$/;
+const WRAPPER = /^(Final|ClassVar|Promise|Task|Box|Arc|Rc|Readonly|unique_ptr|shared_ptr|Annotated)$/;
 const LIST =
   /^([Ll]ist|Sequence|Iterable|Iterator|Collection|[Ss]et|Array|ReadonlyArray|ArrayList|Vec|vector|IEnumerable|IList)$/;
 const BUILT_IN =
@@ -22,6 +22,7 @@ export function typeChain(written: string): Chain {
   const last = name.slice(name.lastIndexOf(".") + 1);
   // Python's `Optional` is only a note, and Java's is a class.
   if (inside && (WRAPPER.test(last) || (last === "Optional" && text.endsWith("]")))) return typeChain(inside);
+  if (inside && /^[Tt]ype$/.test(last) && text.endsWith("]")) return `${typeChain(inside)}.${CLASS}`;
   if (inside && LIST.test(last)) return `${typeChain(inside)}.${ITEM}`;
   if (/^(Self|self|this|static)$/.test(last)) return THIS;
   if (ANYTHING.test(last)) return OPAQUE;

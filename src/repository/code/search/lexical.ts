@@ -8,6 +8,8 @@ import { asName, termsOf } from "./terms.ts";
 const K1 = 1.2;
 const B = 0.75;
 const MOST_TERMS = 200;
+/** What a term adds to a chunk by being in a name that is defined there. */
+const NAME_IN_CHUNK = 0.5;
 
 /** A file that has a term of the query, with BM25 scores for its parts. */
 export interface Match {
@@ -17,7 +19,6 @@ export interface Match {
   names: number;
   /** For each chunk, of its text and of the names that are defined in it. */
   chunks: Float32Array;
-  chunkNames: Float32Array;
 }
 
 interface Shelf {
@@ -29,7 +30,7 @@ interface Shelf {
   path: Set<number>;
 }
 
-const shelves = new WeakMap<Indexed["files"], Map<string, Shelf[]>>();
+const libraries = new WeakMap<Indexed["files"], Map<string, ReturnType<typeof survey>>>();
 
 const saturated = (count: number, relativeLength: number) =>
   (count * (K1 + 1)) / (count + K1 * (1 - B + B * relativeLength));
@@ -37,56 +38,67 @@ const rarity = (holders: number, all: number) => Math.log(1 + (all - holders + 0
 
 /** Scores every file and chunk. Each file has its own list of terms, so nothing is built for a commit. */
 export function matchTerms({ files }: Pick<Indexed, "files">, query: string, chunking: Chunking): Match[] {
-  const all = memo(
-    memo(shelves, files, () => new Map()),
-    JSON.stringify(chunking),
-    () => shelve(files, chunking),
-  ) as Shelf[];
-  const chunkCount = sum(all.map(({ starts }) => starts.length));
-  const total = sum(all.map(({ length }) => length));
-  const meanChunk =
-    chunking.by === "functions"
-      ? total / chunkCount
-      : (total / sum(all.map(({ file }) => file.record.lineCount))) * chunking.lines;
-  const [meanFile, meanNames] = [total / all.length, sum(all.map(({ definitions }) => definitions)) / all.length];
-  const matches = new Map<Shelf, Match>();
-  const matchOf = (shelf: Shelf) =>
-    memo(matches, shelf, () => {
-      const [chunks, chunkNames] = [new Float32Array(shelf.starts.length), new Float32Array(shelf.starts.length)];
-      return { file: shelf.file, text: 0, path: 0, names: 0, chunks, chunkNames };
-    });
-  const holding = (term: number) => {
-    const found: { shelf: Shelf; lines: Uint32Array; counts: number[] }[] = [];
-    for (const shelf of all) {
-      const lines = shelf.file.record.linesOf(term);
-      if (lines) found.push({ shelf, lines, counts: countByChunk(lines, shelf) });
-    }
-    const inChunks = rarity(sum(found.map(({ counts }) => counts.length / 2)), chunkCount);
-    return { found, inFiles: rarity(found.length, all.length), inChunks };
-  };
+  const known = memo(libraries, files, () => new Map());
+  const { shelves, chunkCount, meanChunk, meanFile, meanNames } = memo(known, JSON.stringify(chunking), () =>
+    survey(files, chunking),
+  );
+  const terms = [...new Set(termsOf(query))]
+    .slice(0, MOST_TERMS)
+    .map((hash) => ({ hash, files: 0, chunks: 0, names: 0, paths: 0 }));
 
-  for (const term of [...new Set(termsOf(query))].slice(0, MOST_TERMS)) {
-    const text = holding(term);
-    for (const { shelf, lines, counts } of text.found) {
-      const [match, { lengths }] = [matchOf(shelf), shelf.file.record.arrays];
-      match.text += text.inFiles * saturated(lines.length, shelf.length / meanFile);
+  // File by file, so that each one's terms stay in the processor's cache.
+  const found = shelves.map((shelf) => {
+    const { record } = shelf.file;
+    const hits = [];
+    for (const term of terms) {
+      if (shelf.path.has(term.hash)) term.paths++;
+      const lines = record.linesOf(term.hash);
+      if (!lines) continue;
+      const [counts, names] = [countByChunk(lines, shelf), record.linesOf(asName(term.hash))];
+      term.files++;
+      term.chunks += counts.length / 2;
+      if (names) term.names++;
+      hits.push({ term, lines, counts, names });
+    }
+    return { shelf, hits };
+  });
+
+  return found.flatMap(({ shelf, hits }) => {
+    const { file, starts, ends } = shelf;
+    let path = 0;
+    for (const term of terms)
+      if (term.paths > 0 && shelf.path.has(term.hash)) path += rarity(term.paths, shelves.length);
+    if (hits.length === 0 && path === 0) return [];
+    const match = { file, path, text: 0, names: 0, chunks: new Float32Array(starts.length) };
+    const { lengths } = file.record.arrays;
+    for (const { term, lines, counts, names } of hits) {
+      const inChunks = rarity(term.chunks, chunkCount);
+      match.text += rarity(term.files, shelves.length) * saturated(lines.length, shelf.length / meanFile);
       for (let at = 0; at < counts.length; at += 2) {
         const chunk = counts[at] as number;
-        const length =
-          (lengths[shelf.ends[chunk] as number] as number) - (lengths[shelf.starts[chunk] as number] as number);
-        (match.chunks[chunk] as number) += text.inChunks * saturated(counts[at + 1] as number, length / meanChunk);
+        const length = (lengths[ends[chunk] as number] as number) - (lengths[starts[chunk] as number] as number);
+        (match.chunks[chunk] as number) += inChunks * saturated(counts[at + 1] as number, length / meanChunk);
       }
+      if (!names) continue;
+      match.names += rarity(term.names, shelves.length) * saturated(names.length, shelf.definitions / meanNames);
+      const naming = countByChunk(names, shelf);
+      for (let at = 0; at < naming.length; at += 2)
+        (match.chunks[naming[at] as number] as number) += NAME_IN_CHUNK * inChunks;
     }
-    const names = holding(asName(term));
-    for (const { shelf, lines, counts } of names.found) {
-      const match = matchOf(shelf);
-      match.names += names.inFiles * saturated(lines.length, shelf.definitions / (meanNames || 1));
-      for (let at = 0; at < counts.length; at += 2) (match.chunkNames[counts[at] as number] as number) += text.inChunks;
-    }
-    const paths = all.filter(({ path }) => path.has(term));
-    for (const shelf of paths) matchOf(shelf).path += rarity(paths.length, all.length);
-  }
-  return [...matches.values()];
+    return match;
+  });
+}
+
+function survey(files: Indexed["files"], chunking: Chunking) {
+  const shelves = shelve(files, chunking);
+  const total = (value: (shelf: Shelf) => number) => sum(shelves.map(value));
+  const [length, chunkCount] = [total((shelf) => shelf.length), total(({ starts }) => starts.length)];
+  const meanChunk =
+    chunking.by === "functions"
+      ? length / chunkCount
+      : (length / total(({ file }) => file.record.lineCount)) * chunking.lines;
+  const meanNames = total(({ definitions }) => definitions) / shelves.length;
+  return { shelves, chunkCount, meanChunk, meanFile: length / shelves.length, meanNames };
 }
 
 function shelve(files: Indexed["files"], chunking: Chunking): Shelf[] {

@@ -30,7 +30,6 @@ export interface Ranked {
 
 /** Each kind of evidence counts as a share of the best that any file has of it. */
 const WEIGHTS = { chunk: 1.5, text: 0.8, names: 0.4, path: 0.3 };
-const NAME_IN_CHUNK = 0.5;
 const PRIORS: Record<Role, number> = { source: 1, test: 0.82, aside: 0.8, text: 0.65 };
 /** What the best few files pass on to the files that their best chunk calls, and to those that they import. */
 const GRAPH = { files: 5, called: 0.12, imported: 0.06 };
@@ -64,8 +63,6 @@ function holderOf(file: CodeFile, startLine: number, endLine: number) {
 
 function rankByTerms(index: CodeIndex, text: string, chunking: Chunking): Ranked[] {
   const matches = matchTerms(index, text, chunking);
-  for (const { chunks, chunkNames } of matches)
-    for (let at = 0; at < chunks.length; at++) (chunks[at] as number) += NAME_IN_CHUNK * (chunkNames[at] as number);
   const scaleOf = (weight: number, value: (match: Match) => number) =>
     weight / matches.reduce((most, match) => Math.max(most, value(match)), Number.EPSILON);
   const ofChunk = scaleOf(WEIGHTS.chunk, ({ chunks }) => highest(chunks));
@@ -86,10 +83,10 @@ function rankByTerms(index: CodeIndex, text: string, chunking: Chunking): Ranked
   const bonuses = new Map<CodeFile, number>();
   for (const { file, chunk, score } of best(ranked, GRAPH.files, 1).filter(({ file }) => file.language)) {
     const { starts, ends } = chunksOf(file.record, chunking);
-    const calls = index.graph.callsAt(file, (starts[chunk] as number) + 1, ends[chunk] as number);
+    const called = index.graph.calledFrom(file, (starts[chunk] as number) + 1, ends[chunk] as number);
     const pass = (other: CodeFile, share: number) =>
       other !== file && bonuses.set(other, Math.max(bonuses.get(other) ?? 0, share * score));
-    for (const callee of calls.flatMap(({ sure }) => sure)) pass(callee.file, GRAPH.called);
+    for (const other of called) pass(other, GRAPH.called);
     for (const other of index.graph.importsOf(file).sure) pass(other, GRAPH.imported);
   }
   for (const { file, scores } of ranked.filter((one) => bonuses.has(one.file)))

@@ -1,4 +1,5 @@
 import { stemmer } from "stemmer";
+import { memo } from "../../../core/memo.ts";
 
 /** A name, or a word of any script. */
 export const WORD = /[A-Za-z_\u00c0-\u1fff\u3040-\ud7ff][\w\u00c0-\u1fff\u3040-\ud7ff]+/g;
@@ -18,15 +19,17 @@ const FILLER = new Set(
 );
 
 const known = new Map<string, number[]>();
+const stems = new Map<string, number>();
+const termOf = (part: string) => memo(stems, part, () => hashOf(stemmer(part)));
 
 /** The hashes of a word's parts, stemmed, and of the whole if it has several. */
 export function termsOfWord(word: string): number[] {
   let terms = known.get(word);
   if (terms) return terms;
   const parts = word.length > LONGEST_WORD && !UNSPACED.test(word) ? [] : partsOf(word);
-  terms = parts.filter((part) => part.length > 1 && !FILLER.has(part)).map((part) => hashOf(stemmer(part)));
-  if (parts.length > 1) terms.push(hashOf(stemmer(parts.join(""))));
-  if (known.size >= MOST_KNOWN) known.clear();
+  terms = parts.filter((part) => part.length > 1 && !FILLER.has(part)).map(termOf);
+  if (parts.length > 1) terms.push(termOf(parts.join("")));
+  if (known.size >= MOST_KNOWN) for (const map of [known, stems]) map.clear();
   known.set(word, terms);
   return terms;
 }
@@ -41,6 +44,7 @@ export function asName(term: number): number {
 }
 
 function partsOf(word: string): string[] {
+  if (/^[a-z_]+$/.test(word)) return word.split("_").filter(Boolean);
   return (word.match(PART) ?? []).flatMap((part) =>
     UNSPACED.test(part) && part.length > 2
       ? Array.from(part.slice(1), (_, index) => part.slice(index, index + 2))

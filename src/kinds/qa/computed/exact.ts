@@ -65,7 +65,7 @@ export async function isOneGrep(index: CodeIndex, { wanted, given, words }: Exac
     const pattern = new RegExp(`(?<![\\w$])${word.replace(/\W/g, "\\$&")}(?![\\w$])(\\s*[(<])?`);
     const [named, called] = [new Set<Element>(), new Set<Element>()];
     for (const file of index.files.values()) {
-      if (file.role !== "source" || !file.language || !terms.every((term) => file.record.linesOf(term))) continue;
+      if (file.role !== "source" || !file.language || !terms.every((term) => file.record.has(term))) continue;
       for (const [at, line] of (await index.lines(file)).entries()) {
         const match = pattern.exec(line);
         const holder = match && elementAt(file, at + 1);

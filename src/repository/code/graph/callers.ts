@@ -86,7 +86,7 @@ export class Callers {
     const terms = termsOf(word);
     return [...this.index.files.values()].filter(
       ({ role, language, record }) =>
-        role === "source" && language === like.language && terms.every((term) => record.linesOf(term)),
+        role === "source" && language === like.language && terms.every((term) => record.has(term)),
     );
   }
 

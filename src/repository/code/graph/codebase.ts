@@ -110,7 +110,7 @@ export class Codebase implements Layout {
     if (table.isWhole) return table.found.get(key) ?? [];
     return memo(table.found, key, () =>
       this.files
-        .filter(({ record }) => terms.every((term) => record.linesOf(term)))
+        .filter(({ record }) => terms.every((term) => record.has(term)))
         .flatMap(elementsOf)
         .filter((element) => keyOf(element) === key),
     );

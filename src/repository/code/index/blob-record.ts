@@ -63,15 +63,19 @@ export class BlobRecord {
     return this.parsed;
   }
 
-  /** The lines on which a term stands, from 0, in order and once for each time. */
-  linesOf(term: number): Uint32Array | undefined {
-    const { terms, starts, lines } = this.arrays;
-    let [low, high] = [0, terms.length];
-    while (low < high) {
+  has(term: number): boolean {
+    return this.find(term) >= 0;
+  }
+
+  /** A term's place in `terms`, or -1. */
+  find(term: number): number {
+    const { terms } = this.arrays;
+    let low = 0;
+    for (let high = terms.length; low < high; ) {
       const middle = (low + high) >>> 1;
       if ((terms[middle] as number) < term) low = middle + 1;
       else high = middle;
     }
-    return terms[low] === term ? lines.subarray(starts[low], starts[low + 1]) : undefined;
+    return low < terms.length && terms[low] === term ? low : -1;
   }
 }

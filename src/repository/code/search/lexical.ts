@@ -27,7 +27,9 @@ interface Shelf {
   ends: Uint32Array;
   length: number;
   definitions: number;
-  path: Set<number>;
+  path: number[];
+  /** The terms in each chunk. */
+  sizes: Uint32Array;
 }
 
 const libraries = new WeakMap<Indexed["files"], Map<string, ReturnType<typeof survey>>>();
@@ -44,49 +46,53 @@ export function matchTerms({ files }: Pick<Indexed, "files">, query: string, chu
   );
   const terms = [...new Set(termsOf(query))]
     .slice(0, MOST_TERMS)
-    .map((hash) => ({ hash, files: 0, chunks: 0, names: 0, paths: 0 }));
+    .map((hash) => ({ hash, asName: asName(hash), files: 0, chunks: 0, names: 0, paths: 0 }));
 
-  // File by file, so that each one's terms stay in the processor's cache.
-  const found = shelves.map((shelf) => {
+  // File by file, so that each one's terms stay in the processor's cache. For each term that a file has, the log gets the
+  // term, its count, its count in names, how many chunks have it, and for each of those its number, its count and whether a name has it.
+  const log: number[] = [];
+  const logEnds = shelves.map((shelf) => {
     const { record } = shelf.file;
-    const hits = [];
-    for (const term of terms) {
-      if (shelf.path.has(term.hash)) term.paths++;
-      const lines = record.linesOf(term.hash);
-      if (!lines) continue;
-      const [counts, names] = [countByChunk(lines, shelf), record.linesOf(asName(term.hash))];
+    for (let number = 0; number < terms.length; number++) {
+      const term = terms[number] as (typeof terms)[number];
+      if (shelf.path.includes(term.hash)) term.paths++;
+      const at = record.find(term.hash);
+      if (at < 0) continue;
+      const named = record.find(term.asName);
       term.files++;
-      term.chunks += counts.length / 2;
-      if (names) term.names++;
-      hits.push({ term, lines, counts, names });
+      term.names += Number(named >= 0);
+      log.push(number);
+      term.chunks += logCounts(log, shelf, at, named);
     }
-    return { shelf, hits };
+    return log.length;
   });
 
-  return found.flatMap(({ shelf, hits }) => {
-    const { file, starts, ends } = shelf;
-    let path = 0;
-    for (const term of terms)
-      if (term.paths > 0 && shelf.path.has(term.hash)) path += rarity(term.paths, shelves.length);
-    if (hits.length === 0 && path === 0) return [];
-    const match = { file, path, text: 0, names: 0, chunks: new Float32Array(starts.length) };
-    const { lengths } = file.record.arrays;
-    for (const { term, lines, counts, names } of hits) {
-      const inChunks = rarity(term.chunks, chunkCount);
-      match.text += rarity(term.files, shelves.length) * saturated(lines.length, shelf.length / meanFile);
-      for (let at = 0; at < counts.length; at += 2) {
-        const chunk = counts[at] as number;
-        const length = (lengths[ends[chunk] as number] as number) - (lengths[starts[chunk] as number] as number);
-        (match.chunks[chunk] as number) += inChunks * saturated(counts[at + 1] as number, length / meanChunk);
+  const weights = terms.map(({ hash, files: holders, chunks, names, paths }) => ({
+    ...{ hash, text: rarity(holders, shelves.length), chunk: rarity(chunks, chunkCount) },
+    ...{ names: rarity(names, shelves.length), path: rarity(paths, shelves.length) },
+  }));
+  const inPaths = weights.filter((_, number) => terms[number]?.paths);
+  const matches: Match[] = [];
+  let read = 0;
+  const next = () => log[read++] as number;
+  for (const [place, shelf] of shelves.entries()) {
+    const { file, sizes } = shelf;
+    const path = inPaths.reduce((total, weight) => total + (shelf.path.includes(weight.hash) ? weight.path : 0), 0);
+    if (read === logEnds[place] && path === 0) continue;
+    const match = { file, path, text: 0, names: 0, chunks: new Float32Array(sizes.length) };
+    while (read < (logEnds[place] as number)) {
+      const weight = weights[next()] as (typeof weights)[number];
+      match.text += weight.text * saturated(next(), shelf.length / meanFile);
+      match.names += weight.names * saturated(next(), shelf.definitions / (meanNames || 1));
+      for (let left = next(); left > 0; left--) {
+        const chunk = next();
+        const inText = saturated(next(), (sizes[chunk] as number) / meanChunk);
+        (match.chunks[chunk] as number) += weight.chunk * (inText + (next() > 0 ? NAME_IN_CHUNK : 0));
       }
-      if (!names) continue;
-      match.names += rarity(term.names, shelves.length) * saturated(names.length, shelf.definitions / meanNames);
-      const naming = countByChunk(names, shelf);
-      for (let at = 0; at < naming.length; at += 2)
-        (match.chunks[naming[at] as number] as number) += NAME_IN_CHUNK * inChunks;
     }
-    return match;
-  });
+    matches.push(match);
+  }
+  return matches;
 }
 
 function survey(files: Indexed["files"], chunking: Chunking) {
@@ -105,18 +111,28 @@ function shelve(files: Indexed["files"], chunking: Chunking): Shelf[] {
   return [...files.values()].map((file) => {
     const { lengths, lines } = file.record.arrays;
     const length = lengths.at(-1) as number;
-    const path = new Set(termsOf(file.path.replace(/(?<=[^/])\.\w+$/, "")));
-    return { file, ...chunksOf(file.record, chunking), length, definitions: lines.length - length, path };
+    const path = termsOf(file.path.replace(/(?<=[^/])\.\w+$/, ""));
+    const { starts, ends } = chunksOf(file.record, chunking);
+    const sizes = starts.map((start, chunk) => (lengths[ends[chunk] as number] as number) - (lengths[start] as number));
+    return { file, starts, ends, sizes, length, definitions: lines.length - length, path };
   });
 }
 
-/** Pairs of a chunk's number and how many of the lines are in it, for the chunks that have any. */
-function countByChunk(lines: Uint32Array, { starts, ends }: Shelf): number[] {
-  const counts: number[] = [];
-  for (let chunk = 0, low = 0, high = 0; chunk < starts.length && low < lines.length; chunk++) {
-    while (low < lines.length && (lines[low] as number) < (starts[chunk] as number)) low++;
-    while (high < lines.length && (lines[high] as number) < (ends[chunk] as number)) high++;
-    if (high > low) counts.push(chunk, high - low);
+/** Logs the counts of the file's term `at`, and of `named`, the same in names. Returns how many chunks have it. */
+function logCounts(log: number[], { file, starts, ends }: Shelf, at: number, named: number): number {
+  const { lines, starts: offsets } = file.record.arrays;
+  const end = offsets[at + 1] as number;
+  const namesEnd = named < 0 ? 0 : (offsets[named + 1] as number);
+  let low = offsets[at] as number;
+  let name = named < 0 ? 0 : (offsets[named] as number);
+  const first = log.push(end - low, namesEnd - name, 0);
+  for (let chunk = 0, high = low; chunk < starts.length && low < end; chunk++) {
+    while (low < end && (lines[low] as number) < (starts[chunk] as number)) low++;
+    while (high < end && (lines[high] as number) < (ends[chunk] as number)) high++;
+    if (high <= low) continue;
+    while (name < namesEnd && (lines[name] as number) < (starts[chunk] as number)) name++;
+    log.push(chunk, high - low, Number(name < namesEnd && (lines[name] as number) < (ends[chunk] as number)));
   }
-  return counts;
+  log[first - 1] = (log.length - first) / 3;
+  return log[first - 1] as number;
 }

@@ -21,6 +21,7 @@ import { mocha } from "./execution/runners/mocha.ts";
 import { nodeTest } from "./execution/runners/node-test.ts";
 import { pytest } from "./execution/runners/pytest.ts";
 import { vitest } from "./execution/runners/vitest.ts";
+import { officialGrader } from "./formats/swe-bench/grader.ts";
 import { fix } from "./kinds/fix/fix.ts";
 import type { Survey } from "./kinds/fix/survey.ts";
 import type { Kind } from "./kinds/kind.ts";
@@ -85,7 +86,7 @@ export type {
 const programs = [claudeCode, codex, geminiCli, opencode, aider, miniSweAgent, openhands, cursor, prAgent];
 
 const builtIn: Parts = {
-  kinds: [fix, review, qa],
+  kinds: [{ ...fix, graders: [...fix.graders, officialGrader] }, review, qa],
   forges: [github, gitlab],
   scaffolds: [...programs.map(programScaffold), loopScaffold, bareModelScaffold, commandScaffold],
   programs,
@@ -122,7 +123,7 @@ export class Repotrial implements Disposable {
     return build(this.#bench, repository, options);
   }
 
-  /** `source` is a file or a folder, or `swr-bench` or `swe-qa` for the official set. */
+  /** `source` is a file or a folder, a dataset on the Hugging Face Hub, or a set's name such as `verified`. */
   import(source: string, options: ImportOptions = {}): Promise<TaskList> {
     return importBenchmark(this.#bench, source, options);
   }

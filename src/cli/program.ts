@@ -12,6 +12,7 @@ import { addSearch } from "./commands/search.ts";
 import { addSurvey } from "./commands/survey.ts";
 import { addTasks } from "./commands/tasks.ts";
 import { addTry } from "./commands/try.ts";
+import { inOurSpelling } from "./official-spelling.ts";
 import { reportFailure } from "./print/failure.ts";
 import { printJson } from "./print/text.ts";
 import { addSharedOptions } from "./shared-options.ts";
@@ -51,7 +52,7 @@ export async function main(args: string[], { fromCheckout = false } = {}): Promi
     });
   }
   try {
-    await program.parseAsync(args, { from: "user" });
+    await program.parseAsync(inOurSpelling(args), { from: "user" });
     return Number(process.exitCode ?? 0);
   } catch (error) {
     if (error instanceof CommanderError) {

@@ -27,13 +27,14 @@ export interface JudgeFlags {
   retrieval?: string;
 }
 
-/** With the spellings of SWR-Bench's scripts. */
+/** With the spellings of the public sets' own scripts. */
 export interface TaskFlags {
   ids?: string[];
   instanceIds?: string[];
   ignoreIds?: string[];
   jobs?: number;
   numThreads?: number;
+  maxWorkers?: number;
   fresh?: boolean;
   overwrite?: boolean;
   outputFile?: string;
@@ -127,7 +128,7 @@ export function promptOption(): Option {
 export function addIdOptions(command: Command): Command {
   return command
     .option("--ids <a,b>", "only these tasks", list)
-    .option("--instance-ids <ids...>", "the same as --ids", list)
+    .option("-i, --instance-ids <ids...>", "the same as --ids", list)
     .option("--ignore-ids <ids...>", "not these tasks", list);
 }
 
@@ -135,6 +136,7 @@ export function addTaskOptions(command: Command, fresh: string, output: string):
   return addIdOptions(command)
     .addOption(jobsOption())
     .option("--num-threads <n>", "the same as --jobs", wholeNumber)
+    .option("--max-workers <n>", "the same as --jobs", wholeNumber)
     .option("--fresh", fresh)
     .option("--overwrite", "the same as --fresh")
     .option("--output-file <file>", output)
@@ -145,9 +147,10 @@ export function addTaskOptions(command: Command, fresh: string, output: string):
     );
 }
 
-export function taskChoice({ ids, instanceIds, ignoreIds, jobs, numThreads, fresh, overwrite, outputFile }: TaskFlags) {
+export function taskChoice(flags: TaskFlags) {
+  const { ids, instanceIds, ignoreIds, jobs, numThreads, maxWorkers, fresh, overwrite, outputFile } = flags;
   const all = ids || instanceIds ? [...(ids ?? []), ...(instanceIds ?? [])] : undefined;
-  return { ids: all, ignoreIds, jobs: jobs ?? numThreads, fresh: fresh ?? overwrite, outputFile };
+  return { ids: all, ignoreIds, jobs: jobs ?? numThreads ?? maxWorkers, fresh: fresh ?? overwrite, outputFile };
 }
 
 export function budgetOption(): Option {

@@ -17,10 +17,19 @@ export const Origin = z.object({
 });
 export type Origin = z.infer<typeof Origin>;
 
+/** The public set that a benchmark was imported from. Its hash covers all of its instances, imported or not. */
+export const Variant = z.object({ name: z.string(), hash: Hash, instances: z.number().int() });
+export type Variant = z.infer<typeof Variant>;
+
+export function variantText({ name, hash }: Variant): string {
+  return `${name} (${hash.slice(0, 12)})`;
+}
+
 export const Benchmark = z.object({
   name: z.string(),
   kind: z.string(),
   hash: Hash,
+  variant: Variant.optional(),
   origins: z.array(Origin),
   /** Candidates in the range asked for, whether or not a limit stopped the build before them. */
   candidates: z.number().int(),

@@ -18,3 +18,19 @@ export function send(url: string, init: RequestInit): Promise<Response> {
   const dispatcher = memo(dispatchers, uri, () => (uri ? new ProxyAgent({ uri, ...PATIENCE }) : new Agent(PATIENCE)));
   return fetch(url, { ...init, dispatcher, redirect: "manual" });
 }
+
+const MOST_REDIRECTS = 5;
+
+/** Gets an address wherever it leads. Only its own server is sent the headers. */
+export async function follow(
+  url: string,
+  { headers, signal }: Pick<RequestInit, "headers" | "signal">,
+): Promise<Response> {
+  for (let [place, turn] = [new URL(url), 0]; ; turn++) {
+    const response = await send(place.href, { signal, ...(place.origin === new URL(url).origin && { headers }) });
+    const next = response.status >= 300 && response.status < 400 && response.headers.get("location");
+    if (!next || turn === MOST_REDIRECTS) return response;
+    await response.body?.cancel();
+    place = new URL(next, place);
+  }
+}

@@ -67,7 +67,7 @@ export const Run = z.object({
   spec: AgentSpec,
   /** Where the agent worked. `unknown` for submissions that were made elsewhere. */
   isolation: z.enum([...Isolation.options, "unknown"]),
-  gradingIsolation: Isolation,
+  gradingIsolation: z.enum([...Isolation.options, "unknown"]),
   limits: Limits,
   judge: Judge.optional(),
 });

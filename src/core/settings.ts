@@ -46,6 +46,14 @@ export const ProofSettings = z.strictObject({
 });
 export type ProofSettings = z.infer<typeof ProofSettings>;
 
+export const OfficialSettings = z.strictObject({
+  timeoutSeconds: seconds.default(1800).describe("The time for the tests of an imported SWE-bench task."),
+});
+
+/** What shapes the environment of a task that comes without one. */
+export const PrepareSettings = z.object({ environment: EnvironmentSettings, official: OfficialSettings });
+export type PrepareSettings = z.infer<typeof PrepareSettings>;
+
 export const ReviewSettings = z.strictObject({
   maxLines: z.number().int().positive().default(1000).describe("A change of more lines is too large to review."),
   cleanAfterDays: z.number().min(0).optional().describe("How old a change must be to count as clean."),
@@ -137,6 +145,7 @@ export const Settings = z.strictObject({
   tests: TestSettings.prefault({}),
   environment: EnvironmentSettings.prefault({}),
   proof: ProofSettings.prefault({}),
+  official: OfficialSettings.prefault({}),
   review: ReviewSettings.prefault({}),
   qa: QaSettings.prefault({}),
   forge: ForgeSettings.prefault({}),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Environment } from "./environment.ts";
-import { CommitPrefix } from "./hash.ts";
+import { CommitPrefix, Hash } from "./hash.ts";
 import { Proposed } from "./proposal.ts";
 
 /** All that an agent is told. */
@@ -22,6 +22,10 @@ export const Task = z.object({
   repository: z.string(),
   change: CommitPrefix,
   base: CommitPrefix,
+  /** The blob of a patch that turns `base` into what the agent is given, for a task whose fault was made up. */
+  basePatch: Hash.optional(),
+  /** For a task that comes without an environment: the commit to make one from. */
+  setupCommit: CommitPrefix.optional(),
   date: z.iso.datetime(),
   /** For lists, where the first line of the brief would not do. */
   title: z.string().optional(),

@@ -9,20 +9,25 @@ export interface Pinned {
   url: string;
   bytes: number;
   sha256: string;
+  headers?: Record<string, string>;
 }
 
 /** Brings a file into the cache once, and returns its path. Only one with the pinned hash is kept. */
-export async function download({ url, bytes, sha256 }: Pinned, cache: string, signal?: AbortSignal): Promise<string> {
+export async function download(
+  { url, bytes, sha256, headers = {} }: Pinned,
+  cache: string,
+  signal?: AbortSignal,
+): Promise<string> {
   const name = basename(new URL(url).pathname);
   const failed = (why: string) =>
     new Fault("download-failed", `Cannot download ${url}: ${why}.`, {
       next: "Try again, or get the file another way and give its path to import.",
     });
   const folder = await fillOnce(join(cache, "downloads", sha256.slice(0, 24)), async (partial) => {
-    const { send } = await import("../core/http.ts");
+    const { follow } = await import("../core/http.ts");
     const hash = createHash("sha256");
     try {
-      const { status, body } = await send(url, { signal });
+      const { status, body } = await follow(url, { headers, signal });
       if (status !== 200 || !body) throw failed(`the server answered with status ${status}`);
       const checked = async function* () {
         let length = 0;

@@ -1,5 +1,6 @@
 import type { Blobs } from "../core/blobs.ts";
 import type { Method } from "../core/method.ts";
+import type { Task } from "../core/task.ts";
 import type { Proved } from "../kinds/kind.ts";
 import type { Pinned } from "./download.ts";
 import type { Complaint, Row } from "./json-rows.ts";
@@ -16,6 +17,8 @@ export interface Importing {
 /** A row, of which only the id is read until it is wanted. */
 export interface Instance {
   id: string;
+  /** The same for two rows that mean the same. The default is the hash of its text. */
+  digest?: string;
   /** `repository` is `owner/name` where that is known, and `location` where to get it if that is not GitHub. */
   read(): Promise<{ repository: string; location?: string | undefined; task: Proved<unknown> }>;
 }
@@ -30,4 +33,7 @@ export interface Importer {
   marks: string[];
   /** Gives the reader of a file's rows, which it must be handed in order. */
   open(file: string, importing: Importing): (row: Row) => Instance;
+  /** For a format with several official sets: the one that has just these ids. Its benchmarks record their variant. */
+  setWith?(ids: string[]): string | undefined;
+  warningsOf?(tasks: Task[]): string[];
 }

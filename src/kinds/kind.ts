@@ -8,6 +8,7 @@ import type { Method } from "../core/method.ts";
 import type { Metric } from "../core/metric.ts";
 import type { ModelSpec } from "../core/model.ts";
 import type { Judge } from "../core/run.ts";
+import type { PrepareSettings } from "../core/settings.ts";
 import type { Instructions, Task } from "../core/task.ts";
 import type { Calls } from "../core/usage.ts";
 import type { Analyse } from "../report/report.ts";
@@ -36,6 +37,11 @@ export interface Grader<Key = unknown, Submission = unknown> {
   runsTests?: boolean;
   /** It reads the task's commit if that can be had, and does without if not. */
   readsFiles?: boolean;
+  /**
+   * For a task that comes without an environment: the task as it can run on this machine, or a `set-aside` fault.
+   * `isProved` says that its reference passed there, and is to be checked again before each command's first grade.
+   */
+  prepare?(task: Task<Key>, tools: Tools, settings: PrepareSettings): Promise<{ task: Task<Key>; isProved: boolean }>;
   /** Throws a fault where it cannot tell. It never gives a score by default. */
   grade(task: Task<Key>, submission: Submission, tools: Tools, judge?: Judge): Promise<Grade>;
 }

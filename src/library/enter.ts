@@ -62,7 +62,7 @@ export async function enter(
   const needsRepository = (task: Task) =>
     entered.some(
       (one) =>
-        graderOf(kind, task, one.run.judge).runsTests ||
+        (graderOf(kind, task, one.run.judge).runsTests && !one.gradeOf && !one.lacks?.(task)) ||
         (one.needsRepository && numbers.some((number) => one.isToDo?.(task, number))),
     );
   for (const origin of benchmark.origins) {

@@ -1,13 +1,12 @@
 import type { Benchmark } from "../core/benchmark.ts";
 import { UserError } from "../core/errors.ts";
-import { hashData } from "../core/hash.ts";
 import { exportInstances } from "../formats/swe-bench/export-instances.ts";
 import { answerLines, pinFile, questionLines, scoreLines } from "../formats/swe-qa/export-questions.ts";
 import { evaluationOf } from "../formats/swr-bench/evaluation.ts";
 import { exportReviews } from "../formats/swr-bench/export-instances.ts";
 import { generationRows } from "../formats/swr-bench/generation.ts";
 import type { Bench } from "./bench.ts";
-import type { StoredRun } from "./report.ts";
+import { firstAttempts, type StoredRun } from "./report.ts";
 import { trajectories } from "./trajectories.ts";
 
 /** A row as JSON text. Where the output is a folder, one with a `path` is a file of its own, and one with a `file` a line of that. */
@@ -31,17 +30,6 @@ export interface Format {
 
 async function* rowsOf(values: Iterable<unknown> | AsyncIterable<unknown>): AsyncIterable<Row> {
   for await (const value of values) yield { json: typeof value === "string" ? value : JSON.stringify(value) };
-}
-
-/** The first attempt at each of the benchmark's tasks. */
-function firstAttempts({ tasks }: Benchmark, run: StoredRun | undefined) {
-  const attempts = new Map(
-    run?.attempts.filter(({ number }) => number === 1).map((attempt) => [attempt.taskHash, attempt]),
-  );
-  return tasks.flatMap((task) => {
-    const attempt = attempts.get(hashData(task));
-    return attempt ? { task, attempt } : [];
-  });
 }
 
 export const FORMATS: Format[] = [

@@ -8,10 +8,13 @@ import type { Bench } from "./bench.ts";
 import { openLedger } from "./budget.ts";
 import { enter, type RunResult, resultOf } from "./enter.ts";
 import { checkOutputFile, writeRun } from "./export.ts";
+import { checkLogPlace, writeLogs } from "./exporting/write-logs.ts";
 import { evaluationEntrant, predictionEntrants, storedEntrants } from "./grading/given-entrants.ts";
+import { logEntrants } from "./grading/log-entrants.ts";
 import { methodOf, noteDifferences } from "./method.ts";
 import { sandboxOf } from "./open-pipeline.ts";
 import { type JudgePlan, planJudge } from "./plan.ts";
+import { type StoredRun, storedRuns } from "./report.ts";
 import { run } from "./run.ts";
 import { chooseTasks, type TaskChoice } from "./tasks.ts";
 
@@ -20,6 +23,11 @@ export interface GradeOptions extends JudgeChoice, TaskChoice {
   predictions?: string | undefined;
   /** SWR-Bench's evaluation file, whose verdicts are taken as they are. */
   evaluation?: string | undefined;
+  /** A folder with the official SWE-bench harness's logs, which are graded without running anything. */
+  logs?: string | undefined;
+  /** Also write the verdicts as that harness does: under `logs/run_evaluation/RUN_ID`, with a summary in `reportDir`. */
+  runId?: string | undefined;
+  reportDir?: string | undefined;
   /** Of the stored runs, only those of these agents. */
   agents?: string[] | undefined;
   /** What to call the run of a file. The default is the model that it names, or else the file's name. */
@@ -33,9 +41,37 @@ export interface GradeOptions extends JudgeChoice, TaskChoice {
 }
 
 export async function grade(bench: Bench, name: string, options: GradeOptions): Promise<RunResult> {
-  const { predictions, outputFile, jobs, fresh } = options;
-  if (predictions === "gold" && !existsSync(predictions))
-    return run(bench, [name], { ...options, agents: ["gold"], outputFile: undefined });
+  const { runId, reportDir = "." } = options;
+  const place =
+    runId === undefined && !options.reportDir
+      ? undefined
+      : { runId: runId ?? "run", folder: ".", reportFolder: reportDir };
+  if (place && bench.benchmark(name).kind !== "fix")
+    throw new UserError(
+      "wrong-kind",
+      "--run-id and --report-dir write SWE-bench's files, which are for fix tasks.",
+      "Leave them out.",
+    );
+  if (place) checkLogPlace(place);
+  const isGold = options.predictions === "gold" && !existsSync("gold") && !options.logs;
+  const result = isGold
+    ? await run(bench, [name], { ...options, agents: ["gold"], outputFile: undefined })
+    : await gradeGiven(bench, name, options);
+  if (!place) return result;
+  const benchmark = bench.benchmark(name);
+  const tasks = chooseTasks([benchmark], options).flatMap((chosen) => chosen.tasks);
+  for (const { agent } of result.benchmarks[0]?.runs ?? []) {
+    const stored = storedRuns(bench, benchmark).findLast((one) => one.run.agent === agent) as StoredRun;
+    bench.progress({
+      type: "note",
+      text: `Wrote ${await writeLogs(bench, benchmark, tasks, stored, place)} and its logs.`,
+    });
+  }
+  return result;
+}
+
+async function gradeGiven(bench: Bench, name: string, options: GradeOptions): Promise<RunResult> {
+  const { outputFile, jobs, fresh } = options;
   const { benchmark, tasks, choice, entrants, attempts, judge, ledger } = await prepareGrade(bench, name, options);
   if (judge) await checkPaid(bench, judge, ledger.isLimited);
   const entered = await enter(bench, {
@@ -63,7 +99,7 @@ export async function planGrade(
 }
 
 async function prepareGrade(bench: Bench, name: string, options: GradeOptions) {
-  const { predictions, evaluation, agents, outputFile } = options;
+  const { predictions, evaluation, logs, agents, outputFile } = options;
   const benchmark = bench.benchmark(name);
   const kind = named(bench.parts.kinds, benchmark.kind, "kind");
   const tasks = chooseTasks([benchmark], options).flatMap((chosen) => chosen.tasks);
@@ -71,13 +107,15 @@ async function prepareGrade(bench: Bench, name: string, options: GradeOptions) {
     new UserError(
       "wrong-usage",
       message,
-      "Give --predictions FILE or --evaluation FILE, or only --judge for the stored reviews or answers.",
+      "Give --predictions FILE, --logs DIR or --evaluation FILE, or only --judge for the stored reviews or answers.",
     );
-  if (!predictions && !evaluation && !(kind.judge && (options.judge || options.measures || options.protocol)))
+  if (logs && (predictions || evaluation)) throw wrong("Logs are graded by themselves.");
+  if (!predictions && !evaluation && !logs && !(kind.judge && (options.judge || options.measures || options.protocol)))
     throw wrong("There is nothing to grade.");
   if (evaluation && (predictions || options.judge || options.measures))
     throw wrong("An evaluation file already holds its verdicts.");
-  if (agents && (predictions || evaluation)) throw wrong("--agent chooses among stored runs, and a file has none.");
+  if (agents && (predictions || evaluation || logs))
+    throw wrong("--agent chooses among stored runs, and a file has none.");
 
   const [method, ledger] = [await methodOf(bench, options), openLedger(options.budget)];
   const judge = (await chooseJudges(bench, [kind], options, method)).get(kind.name);
@@ -91,11 +129,11 @@ async function prepareGrade(bench: Bench, name: string, options: GradeOptions) {
     ...(judge && { judge }),
   };
   const given = { bench, benchmark, kind, tasks, shared, name: options.name };
-  const { entrants, attempts } = predictions
-    ? { entrants: await predictionEntrants(given, predictions), attempts: 1 }
-    : evaluation
-      ? { entrants: [await evaluationEntrant(given, evaluation, method.paper)], attempts: 1 }
-      : storedEntrants(given, agents);
+  const fromFiles =
+    (predictions && (await predictionEntrants(given, predictions))) ||
+    (logs && (await logEntrants(given, logs))) ||
+    (evaluation && [await evaluationEntrant(given, evaluation, method.paper)]);
+  const { entrants, attempts } = fromFiles ? { entrants: fromFiles, attempts: 1 } : storedEntrants(given, agents);
   if (outputFile)
     checkOutputFile(
       entrants.map((entrant) => entrant.run),

@@ -78,5 +78,6 @@ export function openPipeline(
     isolation: sandbox.isolation,
     limits: Limits.parse(settings.limits),
     mounts: hashData(mounts),
+    settings: { environment: settings.environment, official: settings.official },
   };
 }

@@ -76,3 +76,14 @@ export function currentRuns(bench: Bench, benchmark: Benchmark): StoredRun[] {
       ) === stored,
   );
 }
+
+/** The first attempt at each of the benchmark's tasks. */
+export function firstAttempts({ tasks }: Benchmark, run: StoredRun | undefined) {
+  const attempts = new Map(
+    run?.attempts.filter(({ number }) => number === 1).map((attempt) => [attempt.taskHash, attempt]),
+  );
+  return tasks.flatMap((task) => {
+    const attempt = attempts.get(hashData(task));
+    return attempt ? { task, attempt } : [];
+  });
+}

@@ -12,11 +12,18 @@ export async function restoreCommits(
   tasks: Task[],
 ): Promise<void> {
   const clone = await clones.open(origin);
-  if ((await clone.lacking(tasks.flatMap(commitsOf))).length === 0) return;
+  if (
+    (
+      await clone.lacking(
+        tasks.flatMap((task) => [...commitsOf(task), ...(task.setupCommit ? [task.setupCommit] : [])]),
+      )
+    ).length === 0
+  )
+    return;
   if (origin.location) progress({ type: "note", text: `Fetching commits of ${origin.name} from ${origin.location}.` });
   const { missing, failure } = await clones.obtain(
     origin,
-    tasks.flatMap((task) => [task.base, ...commitsOf(task)]),
+    tasks.flatMap((task) => [task.base, task.setupCommit ?? task.base, ...commitsOf(task)]),
   );
   if (tasks.some((task) => commitsOf(task).every((commit) => !missing.includes(commit)))) return;
   throw new UserError(

@@ -1,4 +1,4 @@
-import type { Benchmark } from "../core/benchmark.ts";
+import type { Benchmark, Variant } from "../core/benchmark.ts";
 import type { Dropped } from "../core/dropped.ts";
 import { UserError } from "../core/errors.ts";
 import type { Check } from "../core/grade.ts";
@@ -22,6 +22,8 @@ export interface TaskList {
   name: string;
   kind: string;
   hash: string;
+  /** The public set that it was imported from. */
+  variant: Variant | null;
   /** Candidates in the range asked for. A limit may have stopped the build before the last. */
   candidates: number;
   tasks: TaskSummary[];
@@ -55,11 +57,12 @@ export interface TaskDetail extends TaskList {
   dropped: (Omit<Dropped, "log"> & { log: string })[];
 }
 
-export function listTasks({ name, kind, hash, candidates, tasks, dropped, tables = [] }: Benchmark): TaskList {
+export function listTasks({ name, kind, hash, variant, candidates, tasks, dropped, tables = [] }: Benchmark): TaskList {
   return {
     name,
     kind,
     hash,
+    variant: variant ?? null,
     candidates,
     tables,
     tasks: tasks.map(summaryOf),

@@ -5,7 +5,10 @@ import { pipeline } from "node:stream/promises";
 import { codeOf, messageOf, UserError } from "../core/errors.ts";
 
 /** A file is replaced only once its successor is whole. A device or a pipe is written as it is. */
-export async function writeOutput(file: string, text: Iterable<string> | AsyncIterable<string>): Promise<void> {
+export async function writeOutput(
+  file: string,
+  text: Iterable<string | Buffer> | AsyncIterable<string>,
+): Promise<void> {
   let partial = "";
   try {
     const stats = statSync(file, { throwIfNoEntry: false });

@@ -24,7 +24,9 @@ export function agentEntrant(run: Run, kind: Kind, { dispatcher, store }: Pipeli
         onEvent(event);
       };
     };
-    const done = await dispatcher.run(attemptJob, input, { first, follow, fresh: isFresh, redo: () => isFresh });
+    // An environment that was built here is no part of the key: another one is no reason to pay for the attempt again.
+    const ready = async () => ({ task: PublicTask.parse(await first()) });
+    const done = await dispatcher.run(attemptJob, input, { first: ready, follow, fresh: isFresh, redo: () => isFresh });
     start?.discard();
     return done;
   }

@@ -13,11 +13,11 @@ export interface Done<Result> {
   cached: boolean;
 }
 
-export interface RunJob<Result> {
+export interface RunJob<Result, Input = unknown> {
   /** Whether a stored result is to be replaced. */
   redo?: ((stored: Result) => boolean) | undefined;
-  /** Awaited before the job is done, and not at all if its result is stored. */
-  first?: () => Promise<void>;
+  /** Awaited before the job is done, and not at all if its result is stored. It may fill in the input, under the same key. */
+  first?: () => Promise<Partial<Input> | undefined>;
   /** Called each time that the job starts. What it returns takes that start's events. */
   follow?: () => JobLine["emit"];
   fresh?: boolean;
@@ -40,7 +40,11 @@ export class Dispatcher {
   ) {}
 
   /** Throws a fault if the job failed twice, and anything else only if the whole command must stop. */
-  async run<Input, Result>(job: Job<Input, Result>, input: Input, options: RunJob<Result> = {}): Promise<Done<Result>> {
+  async run<Input, Result>(
+    job: Job<Input, Result>,
+    input: Input,
+    options: RunJob<Result, Input> = {},
+  ): Promise<Done<Result>> {
     const key = keyOf(job, input);
     const stored = () => {
       const value = this.store.result(key);
@@ -49,12 +53,12 @@ export class Dispatcher {
     };
     const known = stored();
     if (known !== undefined) return { result: known, cached: true };
-    await options.first?.();
+    const filled = { ...input, ...(await options.first?.()) };
     const meanwhile = options.first && stored();
     if (meanwhile !== undefined) return { result: meanwhile, cached: false };
     return memo(this.running, key, async () => {
       try {
-        const result = await this.persist(job, input, options);
+        const result = await this.persist(job, filled, options);
         if (job.lasts?.(result, input) ?? true) this.store.saveResult(key, job.name, result);
         return { result, cached: false };
       } finally {
@@ -88,7 +92,7 @@ export class Dispatcher {
   private async persist<Input, Result>(
     job: Job<Input, Result>,
     input: Input,
-    options: RunJob<Result>,
+    options: RunJob<Result, Input>,
   ): Promise<Result> {
     for (let [failures, pauses] = [0, 0]; ; ) {
       try {

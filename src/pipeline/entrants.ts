@@ -9,8 +9,8 @@ import type { Done } from "./dispatcher.ts";
 export interface Turn {
   task: Task;
   number: number;
-  /** An entrant that is about to spend anything awaits it. */
-  first(): Promise<void>;
+  /** An entrant that is about to spend anything awaits it. It gives the task as it can run on this machine. */
+  first(): Promise<Task>;
   /** Takes each event, for what calls to a model cost and for their retries. */
   onEvent(event: TimedEvent): void;
 }

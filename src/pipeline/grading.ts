@@ -9,6 +9,7 @@ import { firstLine } from "../core/words.ts";
 import type { Grader, Kind } from "../kinds/kind.ts";
 import type { Done, RunJob } from "./dispatcher.ts";
 import { gradeJob } from "./jobs/grade-job.ts";
+import { prepareJob } from "./jobs/prepare-job.ts";
 import { type Pipeline, testConditions } from "./pipeline.ts";
 
 export function graderOf(kind: Kind, task: Task, judge: Judge | undefined): Grader {
@@ -17,7 +18,8 @@ export function graderOf(kind: Kind, task: Task, judge: Judge | undefined): Grad
 
 /** Grades one kind's submissions. Tests judge one only after its task's own reference has passed here and now. */
 export class Grading {
-  private readonly checked = new Map<Task, Promise<void>>();
+  private readonly checked = new Map<Task, Promise<Task>>();
+  private readonly prepared = new Map<Task, Promise<{ task: Task; isToCheck: boolean }>>();
 
   constructor(
     private readonly pipeline: Pipeline,
@@ -27,22 +29,36 @@ export class Grading {
     private readonly fresh: boolean,
   ) {}
 
-  grade(task: Task, submission: unknown, number: number, follow: RunJob<Grade>["follow"]): Promise<Done<Grade>> {
+  async grade(task: Task, submission: unknown, number: number, follow: RunJob<Grade>["follow"]): Promise<Done<Grade>> {
     const { fresh } = this;
-    return this.dispatch(task, submission, number, {
-      first: () => this.checkGold(task),
+    const first = async () => void (await this.checkGold(task));
+    return this.dispatch((await this.prepare(task)).task, submission, number, {
+      first,
       follow,
       fresh,
       redo: () => fresh,
     });
   }
 
-  /** No agent is paid for, or scored on, a task that cannot be passed. */
-  checkGold(task: Task): Promise<void> {
-    return memo(this.checked, task, async () => {
-      if (!graderOf(this.kind, task, this.judge).runsTests) return;
+  /** No agent is paid for, or scored on, a task that cannot be passed. Gives the task as it can run here. */
+  checkGold(given: Task): Promise<Task> {
+    return memo(this.checked, given, async () => {
+      const { task, isToCheck } = await this.prepare(given);
+      if (!isToCheck) return task;
       const { result } = await this.dispatch(task, this.goldOf(task), 1, { redo: () => true });
-      if (result.score < 1) throw await goldFails(result, this.pipeline);
+      if (result.score < 1) throw await goldFails(result, task === given ? "gold-fails" : "set-aside", this.pipeline);
+      return task;
+    });
+  }
+
+  private prepare(task: Task): Promise<{ task: Task; isToCheck: boolean }> {
+    return memo(this.prepared, task, async () => {
+      const { prepare, runsTests = false, version: graderVersion } = graderOf(this.kind, task, this.judge);
+      if (!prepare) return { task, isToCheck: runsTests };
+      const { dispatcher, settings } = this.pipeline;
+      const input = { task, settings, graderVersion, ...testConditions(this.pipeline) };
+      const { result, cached } = await dispatcher.run(prepareJob, input, { redo: () => this.fresh });
+      return { task: result.task, isToCheck: result.isProved && cached };
     });
   }
 
@@ -55,7 +71,12 @@ export class Grading {
     return this.kind.controls(this.kind.schemas.key.parse(task.key)).gold;
   }
 
-  private dispatch(task: Task, submission: unknown, number: number, options: RunJob<Grade>): Promise<Done<Grade>> {
+  private dispatch(
+    task: Task,
+    submission: unknown,
+    number: number,
+    options: RunJob<Grade, object>,
+  ): Promise<Done<Grade>> {
     const { judge } = this;
     const graderVersion = graderOf(this.kind, task, judge).version;
     const isReference = hashData(submission) === hashData(this.goldOf(task));
@@ -64,8 +85,8 @@ export class Grading {
   }
 }
 
-async function goldFails({ checks, log }: Grade, { store }: Pipeline): Promise<Fault> {
+async function goldFails({ checks, log }: Grade, code: string, { store }: Pipeline): Promise<Fault> {
   const missed = checks.find(({ result }) => result !== "met");
   const message = `The task's reference does not pass on this machine: ${missed?.label}: ${firstLine(missed?.reason ?? "")}`;
-  return new Fault("gold-fails", message, { log: log ? (await store.blobs.get(log)).toString() : "" });
+  return new Fault(code, message, { log: log ? (await store.blobs.get(log)).toString() : "" });
 }

@@ -1,5 +1,6 @@
 import type { Progress } from "../core/progress.ts";
 import type { Isolation, Limits } from "../core/run.ts";
+import type { PrepareSettings } from "../core/settings.ts";
 import type { Ledger } from "../models/ledger.ts";
 import type { Store } from "../store/store.ts";
 import type { Dispatcher } from "./dispatcher.ts";
@@ -17,6 +18,7 @@ export interface Pipeline {
   limits: Limits;
   /** The hash of the host folders that tests may read. */
   mounts: string;
+  settings: PrepareSettings;
 }
 
 /** The conditions that tests run under. They have time limits of their own, so an agent's is left out of their key. */

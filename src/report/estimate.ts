@@ -13,6 +13,7 @@ export interface Scored {
   task: Task;
   number: number;
   grade: Attempt["grades"][number];
+  submission?: unknown;
 }
 
 /** One entry for each task. Attempts at one task are not independent, so their counts are averaged. */

@@ -1,5 +1,5 @@
 import type { Attempt, Ending } from "../core/attempt.ts";
-import type { Benchmark } from "../core/benchmark.ts";
+import type { Benchmark, Variant } from "../core/benchmark.ts";
 import { hashData } from "../core/hash.ts";
 import { groupBy } from "../core/memo.ts";
 import { type Estimate, type Metric, mean } from "../core/metric.ts";
@@ -20,7 +20,11 @@ export interface BenchmarkReport {
   name: string;
   kind: string;
   hash: string;
+  /** The public set that it was imported from. Scores compare only within one. */
+  variant: Variant | null;
   tasks: number;
+  /** Imported tasks that could not be made to run on this machine. They count for no agent. */
+  setAside: { task: string; reason: string }[];
   /** The metrics that the first table shows. */
   headline: string[];
   /** Those of the latest judge come first. */
@@ -54,6 +58,8 @@ export interface RunReport extends Pick<Run, "agent" | "isolation" | "gradingIso
   unscored: number;
   /** The mean score if every error and unscored attempt had scored 0, and if every one had scored 1. */
   bounds: { low: number; high: number };
+  /** The mean score over all of the benchmark's tasks, with 0 for each that was not graded, as leaderboards count. */
+  overAll: number;
   attempts: AttemptReport[];
 }
 
@@ -87,18 +93,31 @@ export function reportBenchmark(
   runs: { run: Run; attempts: Attempt[]; spending?: Usage[] }[],
   prices: Prices = {},
 ): BenchmarkReport {
-  const { name, kind, hash, tasks } = benchmark;
+  const { name, kind, hash, variant = null, tasks } = benchmark;
   const order = new Map(tasks.map((task, index) => [hashData(task), index]));
   const place = (attempt: Attempt) => order.get(attempt.taskHash) ?? -1;
+  const setAside = setAsideIn(runs.flatMap(({ attempts }) => attempts.filter((attempt) => place(attempt) >= 0)));
+  // A task that nothing was handed in for is never tried, and would otherwise count against just that run.
+  const alike = (attempt: Attempt) =>
+    attempt.grades[0]?.reason === "not-submitted" && setAside.has(attempt.task)
+      ? { ...attempt, grades: [], error: setAside.get(attempt.task) ?? null }
+      : attempt;
   const scoredRuns = runs.flatMap(({ run, attempts, spending = [] }): ScoredRun[] => {
-    const current = attempts.filter((attempt) => place(attempt) >= 0);
+    const current = attempts.filter((attempt) => place(attempt) >= 0).map(alike);
     current.sort((a, b) => place(a) - place(b) || a.number - b.number);
     const scored = current.flatMap((one) =>
-      one.grades.slice(0, 1).map((grade) => ({ task: tasks[place(one)] as Task, number: one.number, grade })),
+      one.grades
+        .slice(0, 1)
+        .map((grade) => ({
+          task: tasks[place(one)] as Task,
+          number: one.number,
+          grade,
+          submission: one.work?.submission,
+        })),
     );
     if (current.length === 0) return [];
     const report = {
-      ...reportRun(run, current, prices),
+      ...reportRun(run, current, tasks.length, prices),
       metrics: estimates(metrics, scored),
       ...runCosts(run, current, spending, prices),
     };
@@ -109,7 +128,8 @@ export function reportBenchmark(
     own: own.reverse(),
   }));
   return {
-    ...{ name, kind, hash, tasks: tasks.length },
+    ...{ name, kind, hash, variant, tasks: tasks.length },
+    setAside: [...setAside].map(([task, { message }]) => ({ task, reason: message })),
     headline: metrics.flatMap((metric) => (metric.isDetail ? [] : metric.name)),
     runs: judges.flatMap(({ own }) => own.map(({ report }) => report)),
     tables: judges.flatMap(({ judge, own }) => (analyse?.(own) ?? []).map((table) => ({ ...table, judge }))),
@@ -119,6 +139,10 @@ export function reportBenchmark(
     ),
     comparisons: [],
   };
+}
+
+function setAsideIn(attempts: Attempt[]): Map<string, NonNullable<Attempt["error"]>> {
+  return new Map(attempts.flatMap(({ task, error }) => (error?.code === "set-aside" ? [[task, error] as const] : [])));
 }
 
 function commonTasks(runs: ScoredRun[], metric: Metric): BenchmarkReport["common"] {
@@ -133,7 +157,12 @@ function commonTasks(runs: ScoredRun[], metric: Metric): BenchmarkReport["common
   return { tasks: shared.size, metric: metric.name, scores };
 }
 
-function reportRun(run: Run, attempts: Attempt[], prices: Prices): Omit<RunReport, keyof RunCosts | "metrics"> {
+function reportRun(
+  run: Run,
+  attempts: Attempt[],
+  allTasks: number,
+  prices: Prices,
+): Omit<RunReport, keyof RunCosts | "metrics"> {
   const tasks = [...groupBy(attempts, ({ task }) => task).values()];
   const judging = attempts.flatMap(({ grades }) => grades[0]?.usage ?? []);
   const meanScore = (ifError: number) =>
@@ -156,6 +185,7 @@ function reportRun(run: Run, attempts: Attempt[], prices: Prices): Omit<RunRepor
     errors: attempts.filter(({ error }) => error && !error.isUnscored).length,
     unscored: attempts.filter(({ error }) => error?.isUnscored).length,
     bounds: { low: meanScore(0), high: meanScore(1) },
+    overAll: (meanScore(0) * tasks.length) / allTasks,
     attempts: attempts.map((attempt) => reportAttempt(run, attempt, prices)),
   };
 }

@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { spendingText } from "../print/costs.ts";
 import { judgePlanText } from "../print/plan.ts";
 import { exitStatusOf, reportText } from "../print/report.ts";
@@ -13,6 +13,7 @@ import {
   judgeChoice,
   type TaskFlags,
   taskChoice,
+  wholeNumber,
 } from "../shared-options.ts";
 import { withLibrary } from "../with-library.ts";
 
@@ -21,6 +22,12 @@ type Flags = TaskFlags &
   Pick<AgentFlags, "agent" | "budget" | "dryRun"> & {
     predictions?: string;
     predFile?: string;
+    predictionsPath?: string;
+    logs?: string;
+    runId?: string;
+    reportDir?: string;
+    datasetName?: string;
+    split?: string;
     evaluation?: string;
     model?: string;
     name?: string;
@@ -30,12 +37,19 @@ export function addGrade(program: Command): void {
   const grade = program
     .command("grade")
     .description("grade patches, reviews or answers that were made elsewhere, or put stored ones before another judge")
-    .argument("<benchmark>")
+    .argument("[benchmark]")
     .option(
-      "--predictions <file>",
+      "-p, --predictions <file>",
       "SWE-bench's predictions, SWR-Bench's generation.jsonl, or SWE-QA's answers (a file or a folder)",
     )
     .option("--pred-file <file>", "the same as --predictions")
+    .addOption(new Option("--predictions-path <file>").hideHelp())
+    .option("--logs <dir>", "the official SWE-bench harness's logs, graded without running anything")
+    .option("--run-id <id>", "also write that harness's files, under logs/run_evaluation/ID")
+    .option("--report-dir <dir>", "where that harness's summary goes (default: the current folder)")
+    .option("-d, --dataset-name <source>", "in place of a benchmark: import this first")
+    .option("-s, --split <split>", "its split (default: test)")
+    .option("-t, --timeout <seconds>", "the time for an imported task's tests (default: 1800)", wholeNumber)
     .option("--evaluation <file>", "SWR-Bench's evaluation file, whose verdicts are taken as they are")
     .option("--name <name>", "what to call the run of a file (default: the file's name)")
     .option("--agent <agent>", "of the stored runs, only this agent's; repeatable", collect);
@@ -49,16 +63,27 @@ export function addGrade(program: Command): void {
     .option("--dry-run", "call no model; print what the judge would cost")
     .addHelpText(
       "after",
-      "\nExamples:\n  repotrial grade fix --predictions predictions.jsonl\n  repotrial grade review --judge openai/gpt-5",
+      "\nExamples:\n  repotrial grade fix --predictions predictions.jsonl\n  repotrial grade verified --logs logs/run_evaluation/first\n  repotrial grade review --judge openai/gpt-5",
     )
-    .action((benchmark: string, flags: Flags, command: Command) =>
+    .hook("preAction", (command) => {
+      if ((command.args.length === 0) === (command.opts().datasetName === undefined))
+        command.error("error: name either a benchmark or --dataset-name");
+    })
+    .action((named: string | undefined, flags: Flags, command: Command) =>
       withLibrary(command, undefined, async (library, output) => {
-        const { predictions = flags.predFile, judge = flags.model, evaluation, agent, budget, name } = flags;
+        const {
+          predictions = flags.predFile ?? flags.predictionsPath,
+          judge = flags.model,
+          datasetName = "",
+          split,
+        } = flags;
+        const { evaluation, logs, runId, reportDir, agent, budget, name } = flags;
+        const benchmark = named ?? (await library.import(datasetName, { split })).name;
         const options = {
           ...taskChoice(flags),
           ...judgeChoice({ ...flags, judge }),
           predictions,
-          evaluation,
+          ...{ evaluation, logs, runId, reportDir },
           agents: agent,
           name,
           budget,

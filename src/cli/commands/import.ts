@@ -1,25 +1,37 @@
 import type { Command } from "commander";
 import { shellWord } from "../../core/words.ts";
+import type { ImportOptions } from "../../index.ts";
 import { yieldText } from "../print/tasks.ts";
 import { paragraphs } from "../print/text.ts";
 import { addIdOptions, pairs, promptOption, type TaskFlags, taskChoice } from "../shared-options.ts";
 import { withLibrary } from "../with-library.ts";
+
+type Flags = TaskFlags & Pick<ImportOptions, "name" | "split" | "dataset"> & { repo?: Record<string, string> };
+
+const FIRST_RUNS: Record<string, string> = {
+  fix: "oracle:MODEL",
+  review: "plain-review:MODEL --judge MODEL",
+  qa: "function-rag:MODEL --judge MODEL",
+};
 
 export function addImport(program: Command): void {
   addIdOptions(program.command("import"))
     .description("make a benchmark of a public set; clones nothing until a run needs it")
     .argument(
       "<source>",
-      "a file or folder in SWR-Bench's or SWE-QA's format, or swr-bench or swe-qa to download the set",
+      "a file, a folder, a dataset on the Hugging Face Hub, or verified, lite, multilingual, full, swr-bench or swe-qa",
     )
     .option("--name <name>", "the benchmark's name (default: the set's)")
+    .option("--split <split>", "of a set that has several (default: test)")
+    .option("--dataset <name>", "of a SWE-bench task repository that holds several")
     .option("--repo <owner/name=path>", "take that repository's commits from this clone or URL; repeatable", pairs)
     .addOption(promptOption())
-    .addHelpText("after", "\nExample:\n  repotrial import swr-bench --repo astropy/astropy=~/code/astropy")
-    .action((source: string, flags: TaskFlags & { name?: string; repo?: Record<string, string> }, command: Command) =>
+    .addHelpText("after", "\nExample:\n  repotrial import verified --repo sympy/sympy=~/code/sympy")
+    .action((source: string, flags: Flags, command: Command) =>
       withLibrary(command, undefined, async (library, output) => {
-        const list = await library.import(source, { ...taskChoice(flags), name: flags.name, repositories: flags.repo });
-        const next = `Run a baseline:  repotrial run ${shellWord(list.name)} --agent ${list.kind === "qa" ? "function-rag" : "plain-review"}:MODEL --judge MODEL`;
+        const { name, split, dataset, repo: repositories } = flags;
+        const list = await library.import(source, { ...taskChoice(flags), name, split, dataset, repositories });
+        const next = `Run a baseline:  repotrial run ${shellWord(list.name)} --agent ${FIRST_RUNS[list.kind]}`;
         output.result(list, paragraphs(yieldText(list), next));
       }),
     );

@@ -1,3 +1,4 @@
+import { variantText } from "../../core/benchmark.ts";
 import { groupBy } from "../../core/memo.ts";
 import type { Estimate } from "../../core/metric.ts";
 import { isControl } from "../../core/run.ts";
@@ -9,7 +10,11 @@ import { intervalText, isUnknown, tableText } from "./tables.ts";
 import { agentLabel, oneLine, paragraphs, percent, table, tally } from "./text.ts";
 
 export function reportText({ benchmarks }: Report): string {
-  return paragraphs(...benchmarks.map(benchmarkText));
+  const variants = new Set(benchmarks.flatMap(({ variant }) => (variant ? variantText(variant) : [])));
+  return paragraphs(
+    ...benchmarks.map(benchmarkText),
+    variants.size > 1 && `These are different sets, so their scores cannot be compared: ${[...variants].join(", ")}.`,
+  );
 }
 
 /** A run in which nothing could be graded, or that an outage ended, is work that could not be done. */
@@ -19,14 +24,15 @@ export function exitStatusOf({ benchmarks, spending }: Report & Partial<RunResul
 }
 
 function benchmarkText(benchmark: BenchmarkReport): string {
-  const { name, hash, tasks, runs, common } = benchmark;
-  const title = `${name} (${hash.slice(0, 12)}), ${count(tasks, "task")}`;
+  const { name, hash, variant, tasks, runs, common } = benchmark;
+  const title = `${name} (${hash.slice(0, 12)}), ${count(tasks, "task")}${variant ? ` of ${variantText(variant)}` : ""}`;
   if (runs.length === 0)
     return `${title}\n  No runs yet. Start one with: repotrial run ${shellWord(name)} --agent 'cmd:…'`;
   const judges = [...groupBy(runs, ({ judge }) => judge)];
   return paragraphs(
     ...judges.flatMap(([judge, own], index) => [
       runsText(judge === null ? title : `${title}, judged by ${judge}`, benchmark.headline, own),
+      variant !== null && overAllText(benchmark),
       index === 0 && common !== null && commonText(common),
       ...benchmark.tables.filter((one) => one.judge === judge).map(tableText),
       judge?.startsWith("location") && LOCATION,
@@ -36,6 +42,7 @@ function benchmarkText(benchmark: BenchmarkReport): string {
   );
 }
 
+const MOST_SET_ASIDE = 20;
 const LOCATION = "The location judge matches lines, and does not read what a review says of them. --judge MODEL does.";
 
 function runsText(title: string, headline: string[], runs: RunReport[]): string {
@@ -68,6 +75,23 @@ function runsText(title: string, headline: string[], runs: RunReport[]): string 
     ...runs.map((run) => remarksOn(run, others.includes(run) && !isJudged)),
     new Set(others.map(({ isolation }) => isolation)).size > 1 &&
       "These agents ran at different isolation levels, so their scores cannot be compared.",
+  );
+}
+
+function overAllText({ tasks, runs, setAside }: BenchmarkReport): string {
+  const reasons = setAside.slice(0, MOST_SET_ASIDE).map(({ task, reason }) => [task, oneLine(reason, 140)]);
+  const more =
+    setAside.length > MOST_SET_ASIDE ? `\n  and ${setAside.length - MOST_SET_ASIDE} more, which --json lists` : "";
+  const scores = runs.map(({ agent, overAll }) => [
+    agentLabel(agent),
+    percent(overAll),
+    `${Number((overAll * tasks).toFixed(1))} of ${tasks}`,
+  ]);
+  return paragraphs(
+    setAside.length > 0 &&
+      `Set aside for all agents, since they could not be made to run here:\n${table(reasons)}${more}`,
+    runs.some(({ gradedTasks }) => gradedTasks < tasks) &&
+      `Over all ${count(tasks, "task")}, with those that were not graded as unresolved:\n${table(scores)}`,
   );
 }
 
@@ -120,7 +144,7 @@ function remarksOn(run: RunReport, explainMisses: boolean): string {
       judge === null ? `; with them it would be from ${percent(bounds.low)} to ${percent(bounds.high)}` : "";
     lines.push(
       `${left}, left out of the score${range}. Running again retries them.`,
-      ...tally(attempts.flatMap(({ message }) => message ?? []))
+      ...tally(attempts.flatMap(({ message, reason }) => (reason === "set-aside" ? [] : (message ?? []))))
         .slice(0, 3)
         .map(([message, number]) => `${number} × ${oneLine(message, 300)}`),
     );

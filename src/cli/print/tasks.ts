@@ -1,3 +1,4 @@
+import { variantText } from "../../core/benchmark.ts";
 import { count, dollars, shellWord } from "../../core/words.ts";
 import type { Built, TaskDetail, TaskList } from "../../index.ts";
 import { usageText } from "./costs.ts";
@@ -5,7 +6,7 @@ import { tableText } from "./tables.ts";
 import { oneLine, paragraphs, table, tally } from "./text.ts";
 
 /** What a build came to. */
-export function yieldText({ name, kind, hash, candidates, tasks, dropped, tables }: TaskList): string {
+export function yieldText({ name, kind, hash, variant, candidates, tasks, dropped, tables }: TaskList): string {
   const seen = tasks.length + dropped.length;
   const of = seen < candidates ? `the latest ${seen} of ${count(candidates, "candidate")}` : count(seen, "candidate");
   const sorts = tally(
@@ -14,7 +15,7 @@ export function yieldText({ name, kind, hash, candidates, tasks, dropped, tables
     ),
   );
   return [
-    `${name} (${hash.slice(0, 12)}): ${count(tasks.length, "task")} from ${of}.`,
+    `${name} (${hash.slice(0, 12)}): ${count(tasks.length, "task")} from ${variant ? `the ${variant.instances} of ${variantText(variant)}` : of}.`,
     table(sorts.sort(([a], [b]) => b.localeCompare(a)).map(([sort, number]) => [number, sort])),
     droppedText(dropped),
     ...tables.map(tableText),

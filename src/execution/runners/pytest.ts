@@ -7,6 +7,7 @@ import type { Invocation, Runner } from "./runner.ts";
 
 /** What Python or pytest loads unasked. */
 const HOOKS = ["conftest.py", "{,.}pytest.{ini,toml}", "{site,user}customize{,.*}", "*.{dist,egg}-info", "__pycache__"];
+export const pytestHooks = HOOKS.map((name) => `**/${name}`);
 const NOT_ENTERED = [".*", "*.egg", "build", "dist", "node_modules", "venv"];
 
 export const pytest: Runner = {
@@ -43,7 +44,7 @@ export const pytest: Runner = {
       variables: manifests.some((text) => text.includes("pytest11")) ? { REPOTRIAL_OWN_PLUGINS: "1" } : {},
       include,
       exclude: [...folders.map((folder) => `**/${folder}/**`), ...ignored.map(([, path = ""]) => path)],
-      hooks: HOOKS.map((name) => `**/${name}`),
+      hooks: pytestHooks,
     };
     return { invocation, evidence: 1 };
   },

@@ -6,11 +6,11 @@ import { applySubmission } from "./patches/apply-submission.ts";
 
 /** A submitted patch as git would write it, with its repairs made. */
 export async function asChange(
-  { base, key }: Task<FixKey>,
+  { base, basePatch, key }: Task<FixKey>,
   { patch }: FixSubmission,
   { repository, blobs }: Pick<Tools, "repository" | "blobs">,
 ): Promise<SubmittedChange | undefined> {
-  if (!patch) return undefined;
+  if (!patch || basePatch) return undefined;
   await using editor = await TreeEditor.open(repository);
   const applied = await applySubmission(editor, base, await blobs.get(patch));
   const written = "tree" in applied ? await editor.diff(base, applied.tree) : "";

@@ -14,7 +14,7 @@ import { countsOf } from "./verdict.ts";
 /** Resolve a described problem so that hidden tests pass, after SWE-bench. */
 export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   name: "fix",
-  version: 1,
+  version: 2,
   metrics: [share("resolved", ["resolved"], ["tasks"])],
   schemas: { candidate: FixCandidate, key: FixKey, submission: FixSubmission },
   candidates: fixCandidates,
@@ -45,7 +45,7 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
 
   presentKey: async (key, blobs) => ({
     "Tests that must start to pass": key.failToPass.join("\n"),
-    "Guard tests": `${count(key.passToPass.length, "test")} in ${count(key.plan.files.length, "file")}`,
+    "Guard tests": count(key.passToPass.length, "test"),
     "The real fix": (await blobs.get(key.patch)).toString(),
     "The hidden tests": (await blobs.get(key.testPatch)).toString(),
   }),

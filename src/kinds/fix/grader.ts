@@ -1,7 +1,7 @@
 import { Fault } from "../../core/errors.ts";
 import { firstLine, some } from "../../core/words.ts";
 import type { Grader } from "../kind.ts";
-import type { FixKey, FixSubmission } from "./key.ts";
+import { type FixKey, type FixSubmission, ProvedKey } from "./key.ts";
 import { runSubmission } from "./run-submission.ts";
 import { countsOf, verdictOf } from "./verdict.ts";
 
@@ -11,8 +11,9 @@ export const testsGrader: Grader<FixKey, FixSubmission> = {
   version: 1,
   runsTests: true,
 
-  async grade(task, submission, tools) {
-    const { key } = task;
+  async grade(given, submission, tools) {
+    const key = ProvedKey.parse(given.key);
+    const task = { ...given, key };
     const first = await runSubmission(task, submission, tools);
     if ("refusal" in first) {
       const checks = [{ label: "the patch", result: "missed" as const, reason: firstLine(first.refusal) }];

@@ -1,20 +1,31 @@
 import { z } from "zod";
 import { Hash } from "../../core/hash.ts";
 import { TestPlan } from "../../execution/runners/run-tests.ts";
+import { parseDiff } from "../../repository/diffs/parse-diff.ts";
 
-export const FixKey = z.object({
+/** What every fix task has, mined or imported. Its grader reads the rest. */
+export const FixKey = z.looseObject({
   /** The real fix, without its tests. */
   patch: Hash,
   /** The hidden tests, with the files that steer the runner. */
   testPatch: Hash,
+  /** The files of the base commit that the real fix changes. */
+  files: z.array(z.string()).default([]),
+  /** What people wrote on its issues before the first commit of the fix. No agent is shown it. */
+  hints: z.string().optional(),
+  failToPass: z.array(z.string()),
+  /** The guard tests. */
+  passToPass: z.array(z.string()),
+});
+export type FixKey = z.infer<typeof FixKey>;
+
+/** The key of a task that we mined. */
+export const ProvedKey = z.object({
+  ...FixKey.shape,
   /** Equal for two changes that make the same edits, as a backport does. */
   edits: Hash,
   subject: z.string(),
-  /** What people wrote on its issues before the first commit of the fix. No agent is shown it. */
-  hints: z.string().optional(),
   failToPass: z.array(z.string()).min(1),
-  /** The guard tests. */
-  passToPass: z.array(z.string()),
   /** Tests that wavered, without their parameters. */
   unstable: z.array(z.string()),
   plan: TestPlan,
@@ -22,8 +33,16 @@ export const FixKey = z.object({
   /** The runner complains about the run as a whole even with the real fix, so such a complaint says nothing. */
   toleratesErrors: z.boolean(),
 });
-export type FixKey = z.infer<typeof FixKey>;
+export type ProvedKey = z.infer<typeof ProvedKey>;
 
-/** The blob of a patch. Null is no edit at all. */
-export const FixSubmission = z.object({ patch: Hash.nullable() });
+export const FixSubmission = z.object({
+  /** The blob of a patch. Null is no edit at all. */
+  patch: Hash.nullable(),
+  /** The files that a baseline put into its prompt, the best first. */
+  shown: z.array(z.string()).optional(),
+});
 export type FixSubmission = z.infer<typeof FixSubmission>;
+
+export function existingFiles(patch: string): string[] {
+  return parseDiff(patch).flatMap(({ status, oldPath }) => (status === "added" ? [] : oldPath));
+}

@@ -5,14 +5,14 @@ import { judgingFiles, withHiddenTests } from "../../execution/proof/hidden-test
 import type { TestRun } from "../../execution/runners/test-run.ts";
 import { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import type { Proved, Tools } from "../kind.ts";
-import type { FixKey, FixSubmission } from "./key.ts";
+import type { FixSubmission, ProvedKey } from "./key.ts";
 import { applySubmission } from "./patches/apply-submission.ts";
 
 export type SubmissionRun = { run: TestRun; empty: boolean; notes: string[] } | { refusal: string };
 
 /** Runs a task's hidden tests on a submission, in a fresh workspace. `patience` stretches the time limits. */
 export async function runSubmission(
-  { base, key, environment }: Proved<FixKey>,
+  { base, key, environment }: Proved<ProvedKey>,
   submission: FixSubmission,
   { repository, blobs, testbed }: Tools,
   patience = 1,

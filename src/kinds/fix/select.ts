@@ -1,12 +1,13 @@
 import type { Dropped } from "../../core/dropped.ts";
 import type { Task } from "../../core/task.ts";
 import { familyOf } from "../../execution/proof/evidence.ts";
-import type { FixKey } from "./key.ts";
+import { type FixKey, ProvedKey } from "./key.ts";
 
 /** Keeps one of each set of equal changes, and takes a test that wavered in any proof out of every task's guards. */
-export function selectFixes(proved: Task<FixKey>[]): { tasks: Task<FixKey>[]; dropped: Dropped[] } {
+export function selectFixes(given: Task<FixKey>[]): { tasks: Task<ProvedKey>[]; dropped: Dropped[] } {
+  const proved = given.map((task) => ({ ...task, key: ProvedKey.parse(task.key) }));
   const unstable = new Set(proved.flatMap(({ key }) => key.unstable));
-  const kept = new Map<string, Task<FixKey>>();
+  const kept = new Map<string, Task<ProvedKey>>();
   const dropped: Dropped[] = [];
   for (const task of proved) {
     const { key, change } = task;

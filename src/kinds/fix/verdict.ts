@@ -1,11 +1,11 @@
 import type { Check, Grade } from "../../core/grade.ts";
 import type { TestRun } from "../../execution/runners/test-run.ts";
-import type { FixKey } from "./key.ts";
+import type { FixKey, ProvedKey } from "./key.ts";
 
 export type Verdict = Pick<Grade, "score" | "reason" | "counts" | "checks">;
 
 /** Only an explicit pass counts. `excused` are guard tests that passed in another run of the same submission. */
-export function verdictOf(key: FixKey, run: TestRun, excused: string[] = []): Verdict {
+export function verdictOf(key: ProvedKey, run: TestRun, excused: string[] = []): Verdict {
   const check = (label: string): Check => {
     if (run.passed(label)) return { label, result: "met", reason: "passed" };
     const result = run.results.get(label);

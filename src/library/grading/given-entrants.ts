@@ -168,7 +168,7 @@ export function storedEntrants(
   };
 }
 
-function knownIds({ bench, benchmark: { name, tasks } }: Given, file: string, ids: string[]): Set<string> {
+export function knownIds({ bench, benchmark: { name, tasks } }: Given, file: string, ids: string[]): Set<string> {
   const known = new Set(tasks.map(({ id }) => id));
   const unknown = [...new Set(ids)].filter((id) => !known.has(id));
   if (!ids.some((id) => known.has(id))) {

@@ -21,6 +21,7 @@ export const PublicTask = Task.pick({
   kind: true,
   repository: true,
   base: true,
+  basePatch: true,
   brief: true,
   proposal: true,
   environment: true,

@@ -5,6 +5,7 @@ import type { AgentSpec, LaidFiles } from "../../core/run.ts";
 import { commitsOf, type Task } from "../../core/task.ts";
 import type { Tools } from "../../kinds/kind.ts";
 import { diffText, fileText } from "../../repository/diffs/read-diff.ts";
+import { baseTree } from "../../repository/trees/base-tree.ts";
 import { proposedTrees } from "../../repository/trees/proposed-trees.ts";
 import { watchEdits } from "../../repository/trees/snapshot.ts";
 import { TreeEditor } from "../../repository/trees/tree-editor.ts";
@@ -20,7 +21,7 @@ export interface Stage extends AsyncDisposable {
 const noEdits = async () => Buffer.alloc(0);
 
 export async function setStage(
-  given: Pick<Task, "base" | "environment" | "proposal">,
+  given: Pick<Task, "base" | "basePatch" | "environment" | "proposal">,
   scaffold: Scaffold,
   spec: AgentSpec,
   { repository, blobs, testbed, indexes }: Omit<Tools, "model">,
@@ -30,10 +31,9 @@ export async function setStage(
   const [missing] = scaffold.needs === "brief" ? [] : await repository.lacking(commitsOf(given));
   if (missing) throw new Fault("commit-gone", `The repository no longer has the commit ${missing}.`, { retry: false });
 
-  const isShort = given.base.length < 40 && scaffold.needs !== "brief";
-  const task = isShort ? { ...given, base: (await repository.commit(given.base)) as string } : given;
   const editor = await TreeEditor.open(repository);
   try {
+    const task = scaffold.needs === "brief" ? given : { ...given, base: await baseTree(editor, given, blobs) };
     const trees =
       task.proposal && scaffold.needs !== "brief" && (await proposedTrees(editor, task.base, task.proposal, blobs));
     const content = task.proposal && (await readProposal(task.proposal, blobs));

@@ -47,6 +47,11 @@ export class TreeEditor implements AsyncDisposable {
     return Tree.read(treeish, this.options);
   }
 
+  /** The whole hash of a commit. */
+  resolve(prefix: string): Promise<string> {
+    return gitLine(["rev-parse", "--verify", `${prefix}^{commit}`], this.options);
+  }
+
   empty(): Promise<string> {
     return gitLine(["mktree"], { ...this.options, input: "" });
   }

@@ -4,14 +4,14 @@ import { Drop } from "../../../execution/proof/drop.ts";
 import type { TestLists } from "../../../execution/proof/evidence.ts";
 import type { Trial } from "../../../execution/proof/trial.ts";
 import type { Proved, Tools } from "../../kind.ts";
-import { FixKey } from "../key.ts";
+import { ProvedKey } from "../key.ts";
 import { runSubmission } from "../run-submission.ts";
 import { verdictOf } from "../verdict.ts";
 
 const MOST_ROUNDS = 4;
 
 type Draft = Omit<Proved<unknown>, "key"> & {
-  key: Pick<FixKey, "patch" | "testPatch" | "edits" | "subject" | "testFiles">;
+  key: Pick<ProvedKey, "patch" | "testPatch" | "files" | "edits" | "subject" | "testFiles">;
 };
 
 /**
@@ -19,14 +19,14 @@ type Draft = Omit<Proved<unknown>, "key"> & {
  * and if they change the lists of tests, the changed task is graded again. A suite with many flaky tests may never
  * settle: it then keeps the tests that held in every round.
  */
-export async function confirm(draft: Draft, trial: Trial, tools: Tools): Promise<Proved<FixKey>> {
+export async function confirm(draft: Draft, trial: Trial, tools: Tools): Promise<Proved<ProvedKey>> {
   const { evidence } = trial;
   const shown = trial.lists().failToPass;
   const saved = (lists: TestLists) => {
     const toleratesErrors = evidence.after.some(({ errors }) => errors.length > 0);
     return {
       ...draft,
-      key: FixKey.parse(JSON.parse(JSON.stringify({ ...draft.key, ...lists, plan: trial.plan, toleratesErrors }))),
+      key: ProvedKey.parse(JSON.parse(JSON.stringify({ ...draft.key, ...lists, plan: trial.plan, toleratesErrors }))),
     };
   };
   for (let round = 1, lists = trial.lists(); round <= MOST_ROUNDS && lists.failToPass.length > 0; round++) {

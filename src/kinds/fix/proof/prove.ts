@@ -9,7 +9,8 @@ import { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 import type { Proved, Tools } from "../../kind.ts";
 import type { FixCandidate } from "../candidates.ts";
 import { describeIssues } from "../issues.ts";
-import type { FixKey } from "../key.ts";
+import { existingFiles, type ProvedKey } from "../key.ts";
+import { isLite } from "../lite.ts";
 import { newNames, withNewNames } from "../new-names.ts";
 import { confirm } from "./confirm.ts";
 import { editsOf, splitChange } from "./split-change.ts";
@@ -18,7 +19,7 @@ import { editsOf, splitChange } from "./split-change.ts";
 export async function prove(
   candidate: FixCandidate,
   tools: Tools,
-): Promise<{ task: Proved<FixKey> } | { dropped: Dropped }> {
+): Promise<{ task: Proved<ProvedKey> } | { dropped: Dropped }> {
   try {
     return { task: await makeTask(candidate, tools) };
   } catch (error) {
@@ -30,7 +31,7 @@ export async function prove(
   }
 }
 
-async function makeTask(candidate: FixCandidate, tools: Tools): Promise<Proved<FixKey>> {
+async function makeTask(candidate: FixCandidate, tools: Tools): Promise<Proved<ProvedKey>> {
   const { repository, blobs } = tools;
   const { id, change, base, date, subject } = candidate;
   const found = await inspectChange(candidate, tools);
@@ -45,17 +46,19 @@ async function makeTask(candidate: FixCandidate, tools: Tools): Promise<Proved<F
 
   const names = await newNames({ ...found, repository, baseCommit: base });
   const covered = new Set(trial.evidence.after.flatMap((run) => run.files));
+  const patches = await splitChange(editor, base, change, isJudging);
   const tags = [
     ...description.sources.map((from) => `brief:${from}`),
     ...(names.length > 0 ? ["new-names"] : []),
     ...(candidate.resolvesIssue ? ["resolves-issue"] : []),
+    ...(isLite(description.text, `${patches.patch}`, `${patches.testPatch}`) ? ["lite"] : []),
     `runner:${invocation.runner}`,
     `guards:${suite.every((file) => covered.has(file)) ? "suite" : "touched"}`,
   ];
-  const patches = await splitChange(editor, base, change, isJudging);
   const [patch, testPatch] = [await blobs.put(patches.patch), await blobs.put(patches.testPatch)];
   const hints = (candidate.issues ?? []).flatMap(({ comments }) => comments).join("\n");
-  const key = { patch, testPatch, edits: editsOf(patches), subject, testFiles, ...(hints && { hints }) };
+  const files = existingFiles(`${patches.patch}`);
+  const key = { patch, testPatch, files, edits: editsOf(patches), subject, testFiles, ...(hints && { hints }) };
   const brief = { prompt: withNewNames(description.text, names) };
   const draft = {
     id,

@@ -1,0 +1,78 @@
+import { basename } from "node:path";
+import { z } from "zod";
+import { Fault, messageOf, UserError } from "../core/errors.ts";
+import { some } from "../core/words.ts";
+import type { Pinned } from "./download.ts";
+
+const Dataset = z.object({
+  sha: z.string(),
+  siblings: z.array(
+    z.object({
+      rfilename: z.string(),
+      lfs: z.object({ sha256: z.string().regex(/^\w{64}$/), size: z.number() }).nullish(),
+    }),
+  ),
+});
+
+/** The split that a Parquet file holds: `test` for `data/test-00000-of-00001.parquet` and for `set.test.parquet`. */
+export function splitOf(path: string): string | undefined {
+  return /([^.]+?)(-\d{5}-of-\d{5}(-\w+)?)?\.parquet$/.exec(basename(path))?.[1];
+}
+
+/** Those of the files that hold a split. Without a name, it is `test`, or else the only one. */
+export function ofSplit(
+  paths: string[],
+  split: string | undefined,
+  source: string,
+): { split: string; paths: string[] } {
+  const splits = [...new Set(paths.flatMap((path) => splitOf(path) ?? []))];
+  const chosen = split ?? (splits.length === 1 ? (splits[0] as string) : "test");
+  if (splits.includes(chosen)) return { split: chosen, paths: paths.filter((path) => splitOf(path) === chosen).sort() };
+  const next =
+    splits.length > 0 ? `Give --split with one of: ${some(splits, 20)}.` : "Download it, and import its file.";
+  throw new UserError("unknown-split", `${source} has no Parquet file of the split "${chosen}".`, next);
+}
+
+/** The files of one split of a dataset on the Hugging Face Hub, or at `HF_ENDPOINT`. `name` may end in `@REVISION`. */
+export async function hubFiles(
+  name: string,
+  split: string | undefined,
+  signal: AbortSignal | undefined,
+): Promise<{ split: string; files: Pinned[] }> {
+  const { HF_ENDPOINT, HF_TOKEN } = process.env;
+  const [repository = "", revision = "main"] = name.split("@");
+  const root = (HF_ENDPOINT || "https://huggingface.co").replace(/\/+$/, "");
+  const headers: Record<string, string> = HF_TOKEN ? { authorization: `Bearer ${HF_TOKEN}` } : {};
+  const failed = (why: string) =>
+    new Fault("download-failed", `Cannot ask the Hub for ${name}: ${why}.`, {
+      next: "Try again, or download its Parquet file another way and give that path to import.",
+    });
+  const { follow } = await import("../core/http.ts");
+  const answer = await follow(
+    `${root}/api/datasets/${repository}/revision/${encodeURIComponent(revision)}?blobs=true`,
+    {
+      headers,
+      signal,
+    },
+  ).catch((error: Error) => Promise.reject(signal?.aborted ? error : failed(messageOf(error.cause ?? error))));
+  const dataset = Dataset.safeParse(await answer.json().catch(() => undefined));
+  if ([401, 403, 404].includes(answer.status))
+    throw new UserError(
+      "unknown-dataset",
+      `There is no file ${name}, and the Hub gives no such dataset (status ${answer.status}).`,
+      "Check the name. A private or gated dataset needs HF_TOKEN.",
+    );
+  if (!dataset.success)
+    throw failed(answer.ok ? "its answer is no list of files" : `it answered with status ${answer.status}`);
+
+  const { sha, siblings } = dataset.data;
+  const large = new Map(siblings.flatMap(({ rfilename, lfs }) => (lfs ? [[rfilename, lfs] as const] : [])));
+  const chosen = ofSplit([...large.keys()], split, name);
+  const files = chosen.paths.map((path) => ({
+    url: `${root}/datasets/${repository}/resolve/${sha}/${path.split("/").map(encodeURIComponent).join("/")}`,
+    bytes: large.get(path)?.size ?? 0,
+    sha256: large.get(path)?.sha256 ?? "",
+    headers,
+  }));
+  return { split: chosen.split, files };
+}

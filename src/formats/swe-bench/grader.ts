@@ -1,0 +1,109 @@
+import { firstLine, some } from "../../core/words.ts";
+import type { FixKey, FixSubmission } from "../../kinds/fix/key.ts";
+import { repairPatch } from "../../kinds/fix/patches/repair-patch.ts";
+import type { Grader, Proved, Tools } from "../../kinds/kind.ts";
+import { OFFICIAL, OfficialKey } from "./key.ts";
+import { parserNamed } from "./logs/parsers.ts";
+import { buildEnvironment } from "./running/build-environment.ts";
+import { runInWorkspace, scriptOf } from "./running/run-script.ts";
+import { withoutSteering } from "./steering.ts";
+import { gradeOf, lenienceIn, notRun, type Stricter, type Verdict, verdictOn } from "./verdict.ts";
+
+type Official = Proved<OfficialKey>;
+
+/** Grades an imported task by its set's own rules. */
+export const officialGrader: Grader<FixKey, FixSubmission> = {
+  name: OFFICIAL,
+  version: 1,
+  runsTests: true,
+
+  async prepare(given, tools, settings) {
+    const ready = { seconds: settings.official.timeoutSeconds, excused: null };
+    const task = { ...given, key: { ...OfficialKey.parse(given.key), ready } };
+    parserNamed(task.key.parser);
+    await scriptOf(task.key, tools);
+    const { environment, excused } = await buildEnvironment(task, tools, settings.environment);
+    return { task: { ...task, environment, key: { ...task.key, ready: { ...ready, excused } } }, isProved: true };
+  },
+
+  async grade(given, submission, tools) {
+    const task = { ...given, key: OfficialKey.parse(given.key) };
+    const { key } = task;
+    const { blobs } = tools;
+    let patch = submission.patch ? await blobs.get(submission.patch) : Buffer.alloc(0);
+    if (`${patch}`.trim() === "") return notRun(key, "empty-patch", "It is empty.");
+    const notes: string[] = [];
+    let ran = await run(task, patch, tools);
+    const unwrapped = "refusal" in ran && withoutFence(patch);
+    if (unwrapped) {
+      patch = unwrapped;
+      ran = await run(task, patch, tools);
+      notes.push("Took the patch out of its fence.");
+    }
+    if ("refusal" in ran) {
+      const grade = notRun(key, "patch-did-not-apply", firstLine(ran.refusal), await blobs.put(ran.refusal));
+      const stricter = await ifRepaired(task, patch, tools);
+      return stricter
+        ? { ...grade, details: { stricter }, notes: [`Our own rules would resolve it: ${stricter.why}.`] }
+        : grade;
+    }
+    // One guard in thousands may be unsteady in an environment of ours, and that is not the patch's doing.
+    if (
+      key.ready?.excused &&
+      !ran.verdict.isResolved &&
+      !ran.verdict.invalid &&
+      ran.verdict.targets.failure.length === 0
+    ) {
+      const again = await run(task, patch, tools);
+      if ("verdict" in again && again.verdict.isResolved) {
+        notes.push(`Passed only in a second run: ${some(ran.verdict.guards.failure)}.`);
+        ran = again;
+      }
+    }
+    const grade = gradeOf(
+      ran.verdict,
+      key,
+      await blobs.put(ran.log),
+      await stricterOn(task, patch, ran.verdict, tools),
+    );
+    return { ...grade, notes: [...notes, ...grade.notes] };
+  },
+};
+
+async function run(task: Official, patch: Buffer, tools: Tools) {
+  const ran = await runInWorkspace(task, patch, tools);
+  return "log" in ran ? { ...ran, verdict: verdictOn(ran.log, task.id, task.key) } : ran;
+}
+
+async function resolves(task: Official, patch: Buffer, tools: Tools): Promise<boolean> {
+  const ran = await run(task, patch, tools);
+  return "verdict" in ran && ran.verdict.isResolved && !lenienceIn(ran.verdict, task.key);
+}
+
+function withoutFence(patch: Buffer): Buffer | undefined {
+  const inner = /^(`{3,}|~{3,})\w*\r?\n(.*?\n)\1[ \r]*$/ms.exec(patch.toString("latin1"))?.[2];
+  return inner === undefined ? undefined : Buffer.from(inner, "latin1");
+}
+
+async function stricterOn(
+  task: Official,
+  patch: Buffer,
+  verdict: Verdict,
+  tools: Tools,
+): Promise<Stricter | undefined> {
+  const { key } = task;
+  const lenience = lenienceIn(verdict, key);
+  if (lenience) return { resolved: false, why: lenience };
+  const real = `${await tools.blobs.get(key.testPatch)}${await tools.blobs.get(key.patch)}`;
+  const { rest, paths } = withoutSteering(patch.toString("latin1"), real);
+  if (paths.length === 0) return undefined;
+  const resolved = await resolves(task, Buffer.from(rest, "latin1"), tools);
+  return resolved === verdict.isResolved ? undefined : { resolved, why: `they set aside its edits to ${some(paths)}` };
+}
+
+async function ifRepaired(task: Official, patch: Buffer, tools: Tools): Promise<Stricter | undefined> {
+  if ((await tools.repository.lacking([task.base])).length > 0) return undefined;
+  const { patch: mended, repairs } = await repairPatch(patch, await tools.repository.tree(task.base));
+  const isResolved = repairs.length > 0 && `${mended}`.trim() !== "" && (await resolves(task, mended, tools));
+  return isResolved ? { resolved: true, why: `they would have ${repairs.join(" and ")}` } : undefined;
+}

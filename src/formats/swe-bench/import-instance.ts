@@ -1,0 +1,112 @@
+import { UserError } from "../../core/errors.ts";
+import { hashData } from "../../core/hash.ts";
+import { parseJson, textAt, valueAt } from "../../core/json.ts";
+import { groupBy } from "../../core/memo.ts";
+import type { Task } from "../../core/task.ts";
+import { count, some } from "../../core/words.ts";
+import { existingFiles } from "../../kinds/fix/key.ts";
+import { isLite } from "../../kinds/fix/lite.ts";
+import type { Importer, Importing } from "../importer.ts";
+import { checkRow, type Row } from "../json-rows.ts";
+import { readRow } from "./families.ts";
+import { OFFICIAL, OfficialKey } from "./key.ts";
+import { PARSER_NAMES } from "./logs/parsers.ts";
+import { InstanceRow } from "./row.ts";
+import { multimodal, setWith } from "./sets.ts";
+
+/** The columns that decide what an agent is asked, and what counts as resolved. */
+const CONTENT = [
+  "repo",
+  "base_commit",
+  "patch",
+  "test_patch",
+  "problem_statement",
+  "eval_script",
+  "log_parser",
+  "eval_type",
+];
+
+export const sweBench: Importer = {
+  name: "swe-bench",
+  kind: "fix",
+  official: [],
+  marks: ["FAIL_TO_PASS", "fail_to_pass", "test_patch"],
+  setWith,
+  open: (file, importing) => (row) => {
+    const list = (name: string) => parseJson(textAt(row.value, name)) ?? valueAt(row.value, name);
+    const content = [...CONTENT.map((name) => textAt(row.value, name)), list("FAIL_TO_PASS"), list("PASS_TO_PASS")];
+    return {
+      id: checkRow(InstanceRow.pick({ instance_id: true }), row, file, importing.complaint).instance_id,
+      digest: hashData(content),
+      read: () => readInstance(row, file, importing),
+    };
+  },
+  warningsOf,
+};
+
+async function readInstance(given: Row, file: string, { blobs, complaint }: Importing) {
+  if (valueAt(given.value, "image_assets")) throw multimodal();
+  if (valueAt(given.value, "fail_to_pass"))
+    throw new UserError(
+      "unsupported-set",
+      "SWE-bench Pro is not supported: its scripts and parsers are not in its rows.",
+      "Use its own harness.",
+    );
+  const row = checkRow(InstanceRow, given, file, complaint);
+  const { script, fix, brief, bug, ...grading } = readRow(row);
+  // Without a commit of its own, a SWE-smith task is its bug on top of the commit in its repository's name.
+  const [, owner, name, upstream] =
+    (bug && !row.base_commit && /([\w-]+)__([\w.-]+)\.([0-9a-f]{8})$/.exec(row.repo)) || [];
+  const base = row.base_commit ?? upstream;
+  const lacking = !base ? "base_commit" : !bug && typeof row.test_patch !== "string" && "test_patch";
+  if (!base || lacking)
+    throw new UserError(complaint.code, `${file}, ${given.place}: it has no ${lacking}.`, complaint.next);
+
+  const [repository, testPatch] = [upstream ? `${owner}/${name}` : row.repo, row.test_patch ?? ""];
+  const key: OfficialKey = {
+    ...{ patch: await blobs.put(fix), testPatch: await blobs.put(testPatch), files: existingFiles(fix) },
+    ...{ failToPass: row.FAIL_TO_PASS, passToPass: row.PASS_TO_PASS, ...(row.hints_text && { hints: row.hints_text }) },
+    ...grading,
+    ...(bug && { imagePatch: await blobs.put(bug) }),
+    script: script === null ? null : await blobs.put(script),
+    row: await blobs.put(JSON.stringify(given.value)),
+  };
+  const flags = {
+    "cannot-fail": key.failToPass.every((id) => key.passToPass.includes(id)),
+    "unsupported-parser": !PARSER_NAMES.includes(key.parser),
+    "no-test-command": script === null,
+    "no-brief": brief.trim() === "",
+  };
+  const tags = [
+    `repository:${repository}`,
+    ...(typeof row.difficulty === "string" && row.difficulty ? [`difficulty:${row.difficulty}`] : []),
+    ...(isLite(brief, fix, testPatch) ? ["lite"] : []),
+  ];
+  const task = {
+    ...{ id: row.instance_id, change: base, base, date: row.created_at, brief: { prompt: brief }, tags, key },
+    ...(upstream && { basePatch: key.imagePatch }),
+    ...(row.environment_setup_commit && { setupCommit: row.environment_setup_commit }),
+    flags: Object.entries(flags).flatMap(([flag, holds]) => (holds ? flag : [])),
+    environment: null,
+    grader: OFFICIAL,
+  };
+  return { repository, task };
+}
+
+function warningsOf(tasks: Task[]): string[] {
+  const flagged = (flag: string) => tasks.filter(({ flags }) => flags.includes(flag));
+  const say = (own: Task[], text: string) =>
+    own.length > 0 ? `${count(own.length, "task")} ${text}: ${some(own.map(({ id }) => id))}.` : [];
+  const byParser = groupBy(flagged("unsupported-parser"), ({ key }) => OfficialKey.parse(key).parser);
+  return [
+    say(
+      flagged("cannot-fail"),
+      "cannot fail, for lack of a test that fails without the fix. Any harmless patch resolves",
+    ),
+    say(flagged("no-test-command"), "cannot be run, for lack of an eval_script. Only logs can be graded for"),
+    say(flagged("no-brief"), "will tell an agent nothing, for lack of a problem statement"),
+    ...[...byParser].map(([parser, own]) =>
+      say(own, `will end in an error, since the log parser (${parser}) is not supported`),
+    ),
+  ].flat();
+}

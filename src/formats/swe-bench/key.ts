@@ -1,0 +1,32 @@
+import { z } from "zod";
+import { Hash } from "../../core/hash.ts";
+import { FixKey } from "../../kinds/fix/key.ts";
+import { RULES } from "./logs/rules.ts";
+
+/** The name of the grader of imported tasks. */
+export const OFFICIAL = "swe-bench";
+
+export const OfficialKey = z.object({
+  ...FixKey.shape,
+  family: z.enum(["swe-bench", "live", "rebench", "smith"]),
+  rule: z.enum(RULES),
+  parser: z.string(),
+  /** The script that runs its tests in its image. Null if the row does not tell how. */
+  script: Hash.nullable(),
+  image: z.string().nullable(),
+  /** Where the image has the checkout. */
+  workdir: z.string(),
+  /** The patch that turns the image's checkout into the task's, where many tasks share one image. */
+  imagePatch: Hash.optional(),
+  /** The row as it was imported, in JSON. */
+  row: Hash,
+  /** Set once the task is ready to run on a machine. */
+  ready: z
+    .object({
+      seconds: z.number(),
+      /** The listed tests that do not plainly pass with the real fix either. Null where that was not tried. */
+      excused: z.array(z.string()).nullable(),
+    })
+    .optional(),
+});
+export type OfficialKey = z.infer<typeof OfficialKey>;

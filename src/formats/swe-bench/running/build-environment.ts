@@ -1,0 +1,96 @@
+import { isoDate } from "../../../core/dates.ts";
+import type { Environment } from "../../../core/environment.ts";
+import { Fault } from "../../../core/errors.ts";
+import { hashData } from "../../../core/hash.ts";
+import type { EnvironmentSettings } from "../../../core/settings.ts";
+import { errorLine, some } from "../../../core/words.ts";
+import type { Ecosystem, Plan } from "../../../execution/ecosystems/ecosystem.ts";
+import type { Proved, Tools } from "../../../kinds/kind.ts";
+import { gitLine } from "../../../repository/git.ts";
+import type { OfficialKey } from "../key.ts";
+import { parserNamed } from "../logs/parsers.ts";
+import { portable } from "../script.ts";
+import { notPassed, type Verdict, verdictOn } from "../verdict.ts";
+import { runInWorkspace, scriptOf } from "./run-script.ts";
+
+type Official = Proved<OfficialKey>;
+
+/** Finds an environment in which the real fix resolves the task and no fix does not, and tells which tests the real one leaves. */
+export async function buildEnvironment(
+  task: Official,
+  tools: Tools,
+  settings: EnvironmentSettings,
+): Promise<{ environment: Environment; excused: string[] }> {
+  const { key } = task;
+  const { testbed, blobs } = tools;
+  const language = settings.ecosystem ?? parserNamed(key.parser).ecosystem;
+  const ecosystem = testbed.ecosystems.find(({ name }) => name === language);
+  if (!ecosystem) throw setAside(`A ${language} project runs only in its own image, which takes Docker or Podman.`);
+  const run = async (environment: Environment, patch: Buffer) => {
+    const ran = await runInWorkspace({ ...task, environment }, patch, tools);
+    if ("refusal" in ran) throw setAside("Its own fix does not apply.", ran.refusal);
+    return { log: ran.log, verdict: verdictOn(ran.log, task.id, key) };
+  };
+
+  const failures: { why: string; log: string; passed: number }[] = [];
+  const tried = new Set<string>();
+  for (const { plan, commit } of await rungsOf(task, ecosystem, tools, settings)) {
+    const recipe = await testbed.install(ecosystem, plan, commit).catch((error: unknown) => {
+      if (!(error instanceof Fault) || error.fatal) throw error;
+      failures.push({ why: error.message, log: error.log, passed: -1 });
+    });
+    const identity = hashData({ ...recipe, commit: "" });
+    const base = await tools.repository.tree(task.base);
+    if (!recipe || tried.has(identity) || (commit !== task.base && !(await ecosystem.admits(recipe, base, base))))
+      continue;
+    tried.add(identity);
+    const [usual = null] =
+      settings.build === undefined ? await ecosystem.builds(base, key.files) : [settings.build || null];
+    const environment = { recipe, build: usual, variables: settings.variables };
+    const { log, verdict } = await run(environment, await blobs.get(key.patch));
+    const passed = verdict.targets.success.length + verdict.guards.success.length;
+    if (!verdict.isResolved) failures.push({ why: `With the real fix, ${faultIn(verdict, log)}`, log, passed });
+    else if (task.flags.includes("cannot-fail") || !(await run(environment, Buffer.alloc(0))).verdict.isResolved)
+      return { environment, excused: notPassed(verdict, key) };
+    else failures.push({ why: "Its tests pass without any fix.", log, passed });
+  }
+  const [nearest] = failures.toSorted((a, b) => b.passed - a.passed);
+  throw setAside(nearest?.why ?? "No way to install it was found.", nearest?.log);
+}
+
+function setAside(why: string, log = ""): Fault {
+  return new Fault("set-aside", why, { log, retry: false });
+}
+
+function faultIn({ invalid, targets, guards, statuses }: Verdict, log: string): string {
+  const failed = [...targets.failure, ...guards.failure];
+  return invalid || statuses.size === 0
+    ? `no test gives a result: ${errorLine(log)}`
+    : `${failed.length} of its tests do not pass here: ${some(failed, 2)}`;
+}
+
+/** The likeliest plan of the commit that the set names and of the task's own, and then their remedies. */
+async function rungsOf(
+  task: Official,
+  ecosystem: Ecosystem,
+  tools: Tools,
+  settings: EnvironmentSettings,
+): Promise<{ plan: Plan; commit: string }[]> {
+  const { repository } = tools;
+  const { packages = [], python } = portable(await scriptOf(task.key, tools)) ?? {};
+  const own = { ...settings, packages: [...settings.packages, ...packages] };
+  const base = await repository.tree(task.base);
+  const ladders: { plan: Plan; commit: string }[][] = [];
+  for (const named of new Set([task.setupCommit ?? task.base, task.base])) {
+    const commit = await repository.commit(named);
+    if (!commit) continue;
+    const date = isoDate(await gitLine(["show", "--no-patch", "--format=%cI", commit], repository.options));
+    const request = { tree: await repository.tree(commit), base, date };
+    for (const line of new Set([settings.python ?? python, settings.python])) {
+      const plans = await ecosystem.plans({ ...request, settings: { ...own, python: line } });
+      ladders.push(plans.map((plan) => ({ plan, commit })));
+    }
+  }
+  const longest = Math.max(...ladders.map(({ length }) => length));
+  return Array.from({ length: longest }, (_, step) => ladders.flatMap((ladder) => ladder[step] ?? [])).flat();
+}

@@ -1,0 +1,56 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { Fault } from "../../../core/errors.ts";
+import { describeExit } from "../../../execution/sandboxes/supervise.ts";
+import type { Shell } from "../../../execution/shell.ts";
+import type { Proved, Tools } from "../../../kinds/kind.ts";
+import { baseTree } from "../../../repository/trees/base-tree.ts";
+import { TreeEditor } from "../../../repository/trees/tree-editor.ts";
+import type { OfficialKey } from "../key.ts";
+import { portable, withExitCode } from "../script.ts";
+import { applyOfficially } from "./apply.ts";
+
+/** The output of a task's script, or why the patch did not apply. */
+export type Ran = { log: string } | { refusal: string };
+
+export async function scriptOf({ script }: OfficialKey, { blobs }: Pick<Tools, "blobs">): Promise<string> {
+  if (script) return `${await blobs.get(script)}`;
+  throw new Fault("no-test-command", "Its row has no eval_script. Import a copy with the columns of version 5.", {
+    retry: false,
+  });
+}
+
+/** Runs a task's tests on a patch in an environment that we built. */
+export async function runInWorkspace(task: Proved<OfficialKey>, patch: Buffer, tools: Tools): Promise<Ran> {
+  const { repository, blobs, testbed } = tools;
+  const { key, environment } = task;
+  await using editor = await TreeEditor.open(repository);
+  const base = await baseTree(editor, task, blobs);
+  const applied = await applyOfficially(editor, base, patch, testbed);
+  if ("refusal" in applied) return applied;
+
+  const tests = await editor.apply(base, await blobs.get(key.testPatch));
+  const { script } = portable(await scriptOf(key, tools)) ?? {};
+  if ("refusal" in tests || !script)
+    throw new Fault("broken-task", "Its test patch does not apply, or its script lacks the markers.", { retry: false });
+  // Where the tests are the project's own, those are what a patch may not change.
+  const listed = new Set([...key.failToPass, ...key.passToPass].map((id) => id.split("::", 1)[0]));
+  const guarded = await editor.graft(applied.tree, base, (path) => key.family === "smith" && listed.has(path));
+  const tree = await editor.edit(guarded, await editor.differences(base, tests.tree));
+  await using workspace = await testbed.workspace(editor, tree, environment);
+  return { log: workspace.setupLog + (await logOf(workspace, script, key.ready?.seconds ?? 0)) };
+}
+
+/** Both streams in order and uncut, with the official last line if the time ran out. */
+export async function logOf(shell: Shell, script: string, seconds: number): Promise<string> {
+  await writeFile(join(shell.box.host("tools"), "eval.sh"), withExitCode(script));
+  const chunks: Buffer[] = [];
+  const exit = await shell.exec({
+    argv: ["/bin/sh", "-c", 'exec bash "$0" 2>&1', join(shell.box.inside("tools"), "eval.sh")],
+    seconds,
+    onOutput: (_stream, chunk) => chunks.push(chunk),
+  });
+  const end =
+    exit.stopped === "time" ? `Timeout error: ${seconds} seconds exceeded.` : `The script ${describeExit(exit)}.`;
+  return `${Buffer.concat(chunks)}${exit.stopped ? `\n\n${end}` : ""}`;
+}

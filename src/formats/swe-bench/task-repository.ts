@@ -1,0 +1,69 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { parse } from "yaml";
+import { messageOf, UserError } from "../../core/errors.ts";
+import { type Fields, isFields, listAt, textAt } from "../../core/json.ts";
+import { readTextFile } from "../../core/read-text-file.ts";
+import { firstLine } from "../../core/words.ts";
+import type { Complaint, Row } from "../json-rows.ts";
+
+/** The columns that a task's folder keeps as files of their own. */
+export const COLUMN_FILES = {
+  problem_statement: "problem_statement.md",
+  hints_text: "hints.md",
+  patch: "gold.patch",
+  test_patch: "test.patch",
+  eval_script: "eval.sh",
+};
+const LARGEST_MB = 100;
+
+export function isTaskRepository(folder: string): boolean {
+  return existsSync(join(folder, "sweb.yaml")) || readFolders(folder).some((one) => existsSync(join(one, "task.yaml")));
+}
+
+function readFolders(root: string): string[] {
+  const tasks = join(root, "tasks");
+  const entries = existsSync(tasks) ? readdirSync(tasks, { withFileTypes: true }) : [];
+  return entries
+    .flatMap((entry) => (entry.isFile() || entry.name.startsWith(".") ? [] : join(tasks, entry.name)))
+    .sort();
+}
+
+export interface Wanted {
+  split: string;
+  /** The end of a dataset's name, such as `verified`. */
+  dataset?: string | undefined;
+  /** These are taken from any split. */
+  ids?: string[] | undefined;
+}
+
+export async function* taskRows(root: string, wanted: Wanted, { code, next }: Complaint): AsyncGenerator<Row> {
+  const fieldsIn = async (file: string, read: (text: string) => unknown): Promise<Fields> => {
+    const text = await readTextFile(file, LARGEST_MB);
+    try {
+      const value = read(text);
+      if (isFields(value)) return value;
+      throw new Error("expected names with values");
+    } catch (error) {
+      throw new UserError(code, `${file}: ${firstLine(messageOf(error))}`, next);
+    }
+  };
+  for (const folder of readFolders(root)) {
+    // All values stay text, so that the version 3.10 and a hash of only digits come through.
+    const described = await fieldsIn(join(folder, "task.yaml"), (text) => parse(text, { schema: "failsafe" }));
+    const { split = "test", datasets: _datasets, ...value } = described;
+    const isOfDataset = listAt(described, "datasets").some((name) =>
+      String(name)
+        .toLowerCase()
+        .endsWith(wanted.dataset?.toLowerCase() ?? ""),
+    );
+    const isWanted = split === wanted.split && (isOfDataset || !wanted.dataset);
+    if (!isWanted && !wanted.ids?.includes(textAt(value, "instance_id"))) continue;
+    for (const [column, name] of Object.entries(COLUMN_FILES)) {
+      const file = join(folder, name);
+      value[column] = column === "hints_text" && !existsSync(file) ? "" : await readTextFile(file, LARGEST_MB);
+    }
+    Object.assign(value, await fieldsIn(join(folder, "tests.json"), JSON.parse));
+    yield { place: folder.slice(join(root, "/").length), value, text: JSON.stringify(value) };
+  }
+}

@@ -1,0 +1,82 @@
+import type { Check, Grade } from "../../core/grade.ts";
+import { some } from "../../core/words.ts";
+import { countsOf } from "../../kinds/fix/verdict.ts";
+import { OFFICIAL, type OfficialKey } from "./key.ts";
+import { parserNamed } from "./logs/parsers.ts";
+import { type ReadLog, readLog } from "./logs/read-log.ts";
+import { type Sorted, sortTests, statusOf } from "./logs/rules.ts";
+
+/** What the official rules make of a log. */
+export interface Verdict extends ReadLog {
+  isResolved: boolean;
+  targets: Sorted;
+  guards: Sorted;
+}
+
+export function verdictOn(log: string, id: string, key: OfficialKey): Verdict {
+  const read = readLog(log, parserNamed(key.parser).parse, id);
+  const sorted = (ids: string[], areGuards: boolean) =>
+    sortTests(key.rule, read.invalid ? [] : ids, read.statuses, areGuards);
+  const [targets, guards] = [sorted(key.failToPass, false), sorted(key.passToPass, true)];
+  return {
+    ...read,
+    targets,
+    guards,
+    isResolved: !read.invalid && targets.failure.length + guards.failure.length === 0,
+  };
+}
+
+/** The listed tests that were not seen to pass, whatever the rules make of that. */
+export function notPassed({ statuses }: Verdict, key: OfficialKey): string[] {
+  return [...key.failToPass, ...key.passToPass].filter((id) => statusOf(id, statuses) !== "PASSED");
+}
+
+/**
+ * Why our own rules would not call it resolved where the official ones do: they want every listed test seen to pass.
+ * Without a run of the real fix to tell, a guard that is expected to fail is taken to have always been so.
+ */
+export function lenienceIn(verdict: Verdict, key: OfficialKey): string | undefined {
+  const statusIn = (id: string) => statusOf(id, verdict.statuses) ?? "absent";
+  const isExcused = (id: string) =>
+    key.ready?.excused?.includes(id) ?? (statusIn(id) === "XFAIL" && !key.failToPass.includes(id));
+  const doubtful = verdict.isResolved ? notPassed(verdict, key).filter((id) => !isExcused(id)) : [];
+  return doubtful.length > 0 ? `not seen to pass: ${some(doubtful.map((id) => `${id} (${statusIn(id)})`))}` : undefined;
+}
+
+/** Our own rules' verdict where it is not the official one. `resolved` is null where it would take a run to tell. */
+export interface Stricter {
+  resolved: boolean | null;
+  why: string;
+}
+
+export function gradeOf(verdict: Verdict, key: OfficialKey, log: string, stricter?: Stricter): Grade {
+  const { invalid, isResolved, targets, guards, statuses } = verdict;
+  const check = (result: Check["result"]) => (label: string) => ({
+    ...{ label, result },
+    reason: statusOf(label, statuses)?.toLowerCase() ?? "did not run",
+  });
+  const failed = targets.failure.length > 0 ? "tests-fail" : "guards-fail";
+  const ours = { true: "would resolve", false: "would not resolve", null: "might not resolve" }[
+    `${stricter?.resolved ?? null}`
+  ];
+  return {
+    grader: OFFICIAL,
+    score: Number(isResolved),
+    reason: invalid?.code ?? (isResolved ? "resolved" : failed),
+    counts: countsOf(key, Number(isResolved), targets.success.length, guards.success.length),
+    checks: [
+      ...(invalid ? [{ label: "the log", result: "missed" as const, reason: invalid.why }] : []),
+      ...targets.success.map(check("met")),
+      ...[...targets.failure, ...guards.failure].map(check("missed")),
+    ],
+    notes: [...(invalid ? [invalid.why] : []), ...(stricter ? [`Our own rules ${ours} it: ${stricter.why}.`] : [])],
+    log,
+    ...(stricter && { details: { stricter } }),
+  };
+}
+
+/** For a patch that the official harness would not run. */
+export function notRun(key: OfficialKey, reason: string, why: string, log: string | null = null): Grade {
+  const checks = [{ label: "the patch", result: "missed" as const, reason: why }];
+  return { grader: OFFICIAL, score: 0, reason, counts: countsOf(key, 0, 0, 0), checks, notes: [], log };
+}

@@ -1,0 +1,59 @@
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import type { Benchmark } from "../../core/benchmark.ts";
+import { UserError } from "../../core/errors.ts";
+import type { Task } from "../../core/task.ts";
+import { asJson, type InstanceFiles, instanceFiles, runReport } from "../../formats/swe-bench/run-files.ts";
+import { LOG_FILES } from "../../formats/swe-bench/saved-logs.ts";
+import { hubName } from "../../formats/swe-bench/sets.ts";
+import type { Bench } from "../bench.ts";
+import { firstAttempts, type StoredRun } from "../report.ts";
+import { requireWritable, writeOutput } from "../write-output.ts";
+
+export interface LogPlace {
+  runId: string;
+  /** Where `logs/run_evaluation/` goes. */
+  folder: string;
+  /** Where the run's summary goes. */
+  reportFolder: string;
+}
+
+export function checkLogPlace({ runId, folder, reportFolder }: LogPlace): void {
+  if (!/^\w[\w.@+:-]{0,99}$/.test(runId))
+    throw new UserError("bad-name", `"${runId}" cannot be a run's id.`, "Use letters, digits, dots and dashes.");
+  for (const one of [folder, reportFolder]) requireWritable(join(one, runId));
+}
+
+/** Writes a run's first attempts in the official harness's layout, and returns the path of its summary. */
+export async function writeLogs(
+  { store }: Bench,
+  benchmark: Benchmark,
+  tasks: Task[],
+  run: StoredRun,
+  { runId, folder, reportFolder }: LogPlace,
+): Promise<string> {
+  const model = run.run.agent
+    .replaceAll("/", "__")
+    .replace(/^\.|[\p{C}\\]/gu, "_")
+    .slice(0, 100);
+  const root = join(folder, "logs/run_evaluation", runId);
+  const attempts = new Map(firstAttempts(benchmark, run).map(({ task, attempt }) => [task.id, attempt]));
+  const instances: Omit<InstanceFiles, "files">[] = [];
+  for (const task of tasks) {
+    const { files, ...instance } = await instanceFiles(task, attempts.get(task.id), store.blobs);
+    // An earlier verdict under the same id must not outlive the patch that it was for.
+    for (const name of instance.outcome === "incomplete" ? [] : ["report.json", "status_map.json", LOG_FILES.output])
+      if (!files[name]) await rm(join(root, model, task.id, name), { force: true });
+    for (const [name, content] of Object.entries(files)) await writeOutput(join(root, model, task.id, name), [content]);
+    instances.push(instance);
+  }
+  const noted = {
+    ...hubName(benchmark.variant?.name ?? benchmark.name),
+    task_repo: null,
+    created_at: new Date().toISOString(),
+  };
+  await writeOutput(join(root, "run.json"), [asJson(noted)]);
+  const summary = join(reportFolder, `${model}.${runId}.json`);
+  await writeOutput(summary, [asJson(runReport(instances))]);
+  return summary;
+}

@@ -1,0 +1,84 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { UserError } from "../../core/errors.ts";
+import { sum } from "../../core/metric.ts";
+import { count } from "../../core/words.ts";
+import { download, type Pinned } from "../../formats/download.ts";
+import { hubFiles, ofSplit } from "../../formats/hub.ts";
+import type { Importer } from "../../formats/importer.ts";
+import { type Complaint, type Row, readRows } from "../../formats/json-rows.ts";
+import { isParquet, parquetRows } from "../../formats/parquet-rows.ts";
+import { hasRowFiles, rowFiles } from "../../formats/row-files.ts";
+import { setNamed, splitName } from "../../formats/swe-bench/sets.ts";
+import { isTaskRepository, taskRows, type Wanted } from "../../formats/swe-bench/task-repository.ts";
+import type { Bench } from "../bench.ts";
+import { isFolder } from "../write-output.ts";
+
+export interface Dataset {
+  /** What to call it if its rows do not tell. */
+  label: string;
+  /** It is an official set, asked for by this name. */
+  isOfficial?: boolean;
+  files: { file: string; rows: AsyncIterable<Row> }[];
+}
+
+const ON_HUB = /^[\w-]+\/[\w.-]+(@[\w./-]+)?$/;
+
+/** The rows of a file or a folder, or else of the public set of that name. */
+export async function openDataset(
+  bench: Bench,
+  source: string,
+  wanted: Omit<Wanted, "split"> & { split?: string | undefined },
+  { importers, complaint }: { importers: Importer[]; complaint: Complaint },
+): Promise<Dataset> {
+  const read = (files: string[]) =>
+    Promise.all(
+      files.map(async (file) => ({ file, rows: ((await isParquet(file)) ? parquetRows : readRows)(file, complaint) })),
+    );
+  const label = basename(resolve(source));
+  if (isFolder(source) && isTaskRepository(source)) {
+    const { split = "test", dataset = label } = wanted;
+    const files = [{ file: source, rows: taskRows(source, { ...wanted, split }, complaint) }];
+    return { label: splitName(dataset, split), files };
+  }
+  if (wanted.dataset)
+    throw new UserError(
+      "wrong-usage",
+      "--dataset chooses within a task repository, and this is none.",
+      "Leave it out.",
+    );
+  const parquets = [source, join(source, "data")].filter(isFolder).flatMap(parquetsIn);
+  if (parquets.length > 0) {
+    const { split, paths } = ofSplit(parquets, wanted.split, source);
+    return { label: splitName(label, split), files: await read(paths) };
+  }
+
+  const isHere = existsSync(source) && (!statSync(source).isDirectory() || hasRowFiles(source));
+  const pinned = isHere ? [] : (importers.find(({ name }) => name === source)?.official ?? []);
+  if (pinned.length > 0) return { label, files: await read(await fetched(bench, pinned)) };
+  const [name = "", revision] = source.split("@");
+  const set = isHere ? undefined : setNamed(name);
+  const isOnHub = !existsSync(dirname(source)) && ON_HUB.test(source) && !/\.(jsonl?|parquet)$/i.test(source);
+  if (!set && !isOnHub) return { label, files: await read(rowFiles(source, complaint)) };
+  const onHub = [set?.onHub ?? name, revision].filter(Boolean).join("@");
+  const { split, files } = await hubFiles(onHub, wanted.split ?? (set && "test"), bench.signal);
+  return {
+    label: splitName(set?.name ?? name, split),
+    isOfficial: set !== undefined,
+    files: await read(await fetched(bench, files)),
+  };
+}
+
+function parquetsIn(folder: string): string[] {
+  return readdirSync(folder).flatMap((name) => (/^[^.].*\.parquet$/.test(name) ? join(folder, name) : []));
+}
+
+async function fetched({ progress, cache, signal }: Bench, pinned: Pinned[]): Promise<string[]> {
+  const url = pinned[0]?.url ?? "";
+  const from = pinned.length > 1 ? `${count(pinned.length, "file")} from ${dirname(url)}` : url;
+  const megabytes = Math.ceil(sum(pinned.map(({ bytes }) => bytes)) / 1e6);
+  progress({ type: "note", text: `Taking ${from} (${megabytes} MB), downloaded once.` });
+  const files: string[] = [];
+  for (const one of pinned) files.push(await download(one, cache, signal));
+  return files;
+}

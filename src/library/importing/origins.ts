@@ -1,0 +1,33 @@
+import { resolve } from "node:path";
+import { expandHome } from "../../agents/hosting/command-programs.ts";
+import type { Origin } from "../../core/benchmark.ts";
+import { hashBytes } from "../../core/hash.ts";
+import { withoutUserInfo } from "../../core/redact.ts";
+import { locate, URL_LIKE } from "../../repository/locate.ts";
+import type { Bench } from "../bench.ts";
+
+/** Whether two names are the same, or one is the last part of the other. */
+export function isCalled(a: string, b: string): boolean {
+  const [one, other] = [`/${a.toLowerCase()}`, `/${b.toLowerCase()}`];
+  return one.endsWith(other) || other.endsWith(one);
+}
+
+/** By the name in lower case. A path is checked now, and a URL when it is first needed. */
+export async function placesOf({ cache }: Bench, repositories: Record<string, string>): Promise<Map<string, string>> {
+  const places = new Map<string, string>();
+  for (const [name, place] of Object.entries(repositories)) {
+    const path = resolve(expandHome(place));
+    places.set(
+      name.toLowerCase(),
+      URL_LIKE.test(place) ? withoutUserInfo(place) : (await locate(path, cache)).location,
+    );
+  }
+  return places;
+}
+
+/** Its id comes from its name, since its first commit is not known without a clone. */
+export function originOf(name: string, location: string | undefined, places: Map<string, string>): Origin {
+  const usual = /^[\w-]+\/[\w.-]+$/.test(name) ? `https://github.com/${name}` : "";
+  const given = places.get(name.toLowerCase()) ?? [...places].find(([one]) => isCalled(one, name))?.[1];
+  return { id: hashBytes(name.toLowerCase()).slice(0, 40), name, location: given ?? location ?? usual };
+}

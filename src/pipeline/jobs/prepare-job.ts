@@ -1,0 +1,35 @@
+import { z } from "zod";
+import { named } from "../../core/named.ts";
+import { Isolation, Limits } from "../../core/run.ts";
+import { PrepareSettings } from "../../core/settings.ts";
+import { Task } from "../../core/task.ts";
+import type { Job } from "./job.ts";
+import { meteredTools } from "./metered-tools.ts";
+
+const Input = z.object({
+  task: Task,
+  settings: PrepareSettings,
+  graderVersion: z.number(),
+  mounts: z.string(),
+  isolation: Isolation,
+  limits: Limits,
+});
+
+const Prepared = z.object({ task: Task, isProved: z.boolean() });
+
+export const prepareJob: Job<z.infer<typeof Input>, z.infer<typeof Prepared>> = {
+  name: "prepare",
+  input: Input,
+  result: Prepared,
+  async handle({ task, settings, isolation, limits }, context, line) {
+    const { graders, schemas } = named(context.kinds, task.kind, "kind");
+    const { tools } = await meteredTools({ repository: task.repository, isolation, limits }, context, line);
+    const grader = named(graders, task.grader, "grader");
+    return (
+      (await grader.prepare?.({ ...task, key: schemas.key.parse(task.key) }, tools, settings)) ?? {
+        task,
+        isProved: true,
+      }
+    );
+  },
+};

@@ -1,0 +1,43 @@
+import { diffSections } from "./parse-diff.ts";
+
+const SWAPS: [string, string][] = [
+  ["new file mode ", "deleted file mode "],
+  ["old mode ", "new mode "],
+  ["rename from ", "rename to "],
+];
+
+/** The patch that undoes one that git wrote for text files. */
+export function reversePatch(patch: string): string {
+  return diffSections(patch)
+    .map((section) => {
+      const start = section.indexOf("\n@@ ") + 1 || section.length;
+      return reverseHeader(section.slice(0, start)) + reverseHunks(section.slice(start));
+    })
+    .join("");
+}
+
+function reverseHeader(header: string): string {
+  const swapped = header.split("\n").map((line) => {
+    const [from, to] =
+      SWAPS.flatMap((pair) => [pair, pair.toReversed()]).find(([one = ""]) => line.startsWith(one)) ?? [];
+    return from ? to + line.slice(from.length) : line;
+  });
+  const sided = (name: string, side: string) => name.replace(/^("?)[ab]\//, `$1${side}/`);
+  return swapped
+    .join("\n")
+    .replace(/^(diff --git )("?a\/.*) ("?b\/.*)/, (_, start, a, b) => `${start}${sided(b, "a")} ${sided(a, "b")}`)
+    .replace(/\nindex (\w+)\.\.(\w+)/, "\nindex $2..$1")
+    .replace(/\n--- (.*)\n\+\+\+ (.*)/, (_, a, b) => `\n--- ${sided(b, "a")}\n+++ ${sided(a, "b")}`);
+}
+
+/** Removed lines stay before added ones, each with its mark of a missing newline. */
+function reverseHunks(hunks: string): string {
+  const lines = hunks.match(/[^\n]*(\n(\\[^\n]*\n?)?|$)/g) ?? [];
+  const [result, added] = [[] as string[], [] as string[]];
+  for (const line of lines) {
+    if (line.startsWith("-")) added.push(`+${line.slice(1)}`);
+    else if (line.startsWith("+")) result.push(`-${line.slice(1)}`);
+    else result.push(added.splice(0).join(""), line.replace(/^@@ -(\S+) \+(\S+)/, "@@ -$2 +$1"));
+  }
+  return result.join("");
+}

@@ -1,0 +1,19 @@
+import type { Blobs } from "../../core/blobs.ts";
+import { Fault } from "../../core/errors.ts";
+import type { Task } from "../../core/task.ts";
+import { firstLine } from "../../core/words.ts";
+import type { TreeEditor } from "./tree-editor.ts";
+
+/** What a task starts from, by its whole hash. */
+export async function baseTree(
+  editor: TreeEditor,
+  task: Pick<Task, "base" | "basePatch">,
+  blobs: Blobs,
+): Promise<string> {
+  const base = task.base.length < 40 ? await editor.resolve(task.base) : task.base;
+  const applied = await editor.apply(base, task.basePatch ? await blobs.get(task.basePatch) : Buffer.alloc(0));
+  if ("tree" in applied) return applied.tree;
+  throw new Fault("broken-task", `The task's own patch does not apply: ${firstLine(applied.refusal)}`, {
+    retry: false,
+  });
+}

@@ -37,7 +37,7 @@ export function shellWord(word: string): string {
 
 /** A model's reasoning is no part of its reply. Some servers leave out the opening tag, and a cut reply the closing one. */
 export function withoutThinking(reply: string): string {
-  const end = /(?<![`"'])<\/think(ing)?>/.exec(reply);
+  const end = /(?<![`"' ])<\/think(ing)?>|(?<= )<\/think(ing)?>(?! \p{Ll}|[,.)])/u.exec(reply);
   const opens = /^\s*<think(ing)?>/.test(reply);
   if (!end) return opens ? "" : reply;
   return opens || !reply.slice(0, end.index).includes("<think") ? reply.slice(end.index + end[0].length) : reply;

@@ -7,6 +7,9 @@ export interface Predictions {
   model: string;
   /** By instance id. Of a repeated id, the last counts. Null is a failure to answer. */
   answers: Map<string, string | null>;
+  /** Parts that it has a file for, even an empty one. */
+  parts?: string[];
+  warning?: string | undefined;
 }
 
 /** A file of what tools handed in elsewhere, for one kind of task. */
@@ -16,7 +19,7 @@ export interface PredictionFormat {
   holds: "edits" | "reply";
   /** What becomes of the tasks that it has nothing for. */
   missing: string;
-  /** For a format with a file for each part of a benchmark. A part with no answer at all is passed over. */
+  /** For a format with a file for each part of a benchmark. A part with no file and no answer is passed over. */
   partOf?(task: Task): string;
   /** It may hold the predictions of several models. */
   read(file: string, tasks: Task[]): Promise<Predictions[]>;

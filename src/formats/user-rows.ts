@@ -34,13 +34,17 @@ async function csvRows(file: string, { code, next }: Complaint): Promise<Pick<Ro
       columns: true,
       info: true,
       relax_column_count_less: true,
-      relax_quotes: true,
+      ltrim: (hint ?? usual) !== "\t",
+      skip_empty_lines: true,
+      skip_records_with_empty_values: true,
     };
-    const rows = parse(text, { ...options, skip_empty_lines: true, skip_records_with_empty_values: true });
-    return (rows as unknown as { record: unknown; info: { lines: number } }[]).map(({ record, info }) => ({
-      place: `line ${info.lines}`,
-      value: record,
-    }));
+    const rows = parse(text, { ...options, relax_quotes: true }) as unknown as {
+      record: object;
+      info: { lines: number };
+    }[];
+    // A stray quote is text. One that opens a cell and never closes it swallows rows, which the strict reading refuses.
+    if (rows.some(({ record }) => Object.values(record).some((cell) => /^".*\n/.test(cell)))) parse(text, options);
+    return rows.map(({ record, info }) => ({ place: `line ${info.lines}`, value: record }));
   } catch (error) {
     throw new UserError(code, `${file} is not valid CSV: ${messageOf(error)}`, next);
   }

@@ -109,7 +109,7 @@ export class Model {
       usage.push(...took);
       const read = reply.isCutOff
         ? { problem: "It ran past the limit on output." }
-        : readStructured(reply.text, schema);
+        : readStructured(reply.text, schema, prompt);
       if ("json" in read) return { value: read.json, usage };
       if (tries === STRUCTURED_TRIES) {
         const message = `${modelName(this.spec)} gave no usable reply in ${tries} tries. ${read.problem}`;

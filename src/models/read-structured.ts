@@ -9,16 +9,25 @@ export type Structured<Value> = { json: unknown; value: Value } | { problem: str
 /**
  * Finds the one JSON value in a reply that fits the schema. It mends the form (fences, prose, quotes, commas) and never
  * the content: a value that was cut short is not closed, and of two that differ neither is picked.
+ * One that a reply with prose repeats from what `prompt` quotes is a quotation, and no answer.
  */
-export function readStructured<Value>(reply: string, schema: z.ZodType<Value>): Structured<Value> {
+export function readStructured<Value>(reply: string, schema: z.ZodType<Value>, prompt = ""): Structured<Value> {
+  if (/^\s*<think(ing)?>/.test(reply) && !reply.includes("</think")) return { problem: "Its reasoning never ends." };
   const whole = parseJson(reply);
   const found =
     whole === undefined ? bracketed(reply.replace(/^.*<\/think(ing)?>/s, "")) : { texts: [reply], isOpen: false };
   if (found.isOpen) return { problem: "It opens a bracket or a string that it never closes." };
-  const read = found.texts.flatMap((text) => {
-    const json = parseJson(text) ?? repaired(text);
-    return json === undefined ? [] : [{ json, parsed: schema.safeParse(json) }];
-  });
+  const bare = (text: string) => text.replace(/[\s"']/g, "");
+  const hasProse = /\p{L}{2}/u.test(
+    found.texts.reduce((rest, text) => rest.replace(text, ""), reply).replace(/```\w*/g, ""),
+  );
+  const quotes = hasProse ? bare(prompt.match(/<([\w-]+-[0-9a-f]{8})>\n.*?\n<\/\1>/gs)?.join("") ?? "") : "";
+  const read = found.texts
+    .filter((text) => !quotes.includes(bare(text)))
+    .flatMap((text) => {
+      const json = parseJson(text) ?? repaired(text);
+      return json === undefined ? [] : [{ json, parsed: schema.safeParse(json) }];
+    });
   const valid = read.flatMap(({ json, parsed }) => (parsed.success ? [{ json, value: parsed.data }] : []));
   if (new Set(valid.map(({ json }) => hashData(json))).size > 1)
     return { problem: "It holds several answers that differ." };

@@ -106,19 +106,18 @@ export function reportBenchmark(
     const current = attempts.filter((attempt) => place(attempt) >= 0).map(alike);
     current.sort((a, b) => place(a) - place(b) || a.number - b.number);
     const scored = current.flatMap((one) =>
-      one.grades
-        .slice(0, 1)
-        .map((grade) => ({
-          task: tasks[place(one)] as Task,
-          number: one.number,
-          grade,
-          submission: one.work?.submission,
-        })),
+      one.grades.slice(0, 1).map((grade) => ({
+        task: tasks[place(one)] as Task,
+        number: one.number,
+        grade,
+        submission: one.work?.submission,
+      })),
     );
     if (current.length === 0) return [];
     const report = {
       ...reportRun(run, current, tasks.length, prices),
-      metrics: estimates(metrics, scored),
+      // Without a judge only the empty answers have a score, which would be a wrong one for the run.
+      metrics: estimates(metrics, current.some(({ error }) => error?.code === "no-judge") ? [] : scored),
       ...runCosts(run, current, spending, prices),
     };
     return [{ run, report, scored }];

@@ -11,7 +11,7 @@ const resultsOf = ({ events }) => events.filter(({ type }) => type === "tool-res
 
 describe("loop", () => {
   test.each(["openai/gpt-5", "anthropic/claude-sonnet-4-5", "google/gemini-2.5-pro"])(
-    "resolves a task with its five tools, on %s",
+    "resolves a task with its tools, on %s",
     async (model) => {
       using it = await open(
         calling(
@@ -27,7 +27,7 @@ describe("loop", () => {
         score: 1,
         ending: { how: "finished" },
         tokens: it.model.served,
-        run: { version: "1" },
+        run: { version: "2" },
       });
       const line = "exports.add = (a, b) => a - b;\n";
       expect(resultsOf(attempt).map(({ text }) => text)).toEqual([

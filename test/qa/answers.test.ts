@@ -35,6 +35,10 @@ describe("an exact answer", () => {
     "Answer:\nsrc/app.py::App.start_up.inner\nsrc/app.py::inner\nsrc/cli.py::load\nsrc/app.py::subject\ntests/test_a.py::test_it",
     "Answer:\nsrc/app.py::(*App).start_up\nsrc/cli.py::load\n\nThese are all of them, as far as I can see.",
     "Answer:\n`src/app.py`::`App::start_up`\n[src/cli.py::load](https://example.org/src/other.py#L1)",
+    "Answer:\nsrc/app.py::Shop\\Web\\App::start_up\nsrc/cli.py::load\nDone.",
+    "Answer:\nsrc/app.py::App<Key, Map<A, B>>::start_up\nsrc/cli.py::load\nNote: I left out the tests.",
+    "Answer:\nsrc/app.py::<App as Service>::start_up\nsrc/cli.py::load",
+    "Answer:\n| File | Function |\n|---|---|\n| src/app.py | App.start_up |\n| src/cli.py | load |",
   ])("is read whole from %j", (answer) => expect(scoreOf(answer)).toBe(1));
 
   test.each([
@@ -54,6 +58,7 @@ describe("an exact answer", () => {
       given: [],
     };
     expect(scoreOf("Answer:\na.ts::Node.#walk\na.ts::Tree", key)).toBe(1);
+    for (const making of ["Tree.new", "Tree.<init>"]) expect(scoreOf(`a.ts::Node.#walk\na.ts::${making}`, key)).toBe(1);
     expect(scoreOf("Answer:\na.ts::Leaf.#walk\na.ts::constructor", key)).toBe(0);
   });
 

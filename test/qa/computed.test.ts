@@ -59,7 +59,7 @@ describe("questions without a model", () => {
         "a.py": "import b\ndef top():\n    b.Box()\n    b.one()\n",
         "b.py": `class Box:\n    def __init__(self): pass\n    def open(self): pass\ndef one(x):\n    two()\n${more}def two(): three()\ndef three(): pass\n`,
       });
-      const { value } = await reliesOn(index.graph, [element("top")]).next();
+      const { value } = await reliesOn(index, [element("top")]).next();
       return value?.wanted.map(({ fullName }) => fullName);
     };
     expect(await neededIn("")).toEqual(["Box.__init__", "one", "two"]);

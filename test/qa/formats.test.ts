@@ -98,7 +98,7 @@ describe("SWE-QA's files", () => {
     expect(rowsIn(join(cwd, "out/Benchmark/project.jsonl"))[0].question).toContain(
       "End with a line that says `Answer:`",
     );
-    expect(new Set(scoresOf(await json(cwd, ["grade", "qa", "--predictions", "out"])))).toEqual(new Set([1]));
+    expect(new Set(scoresOf(await json(cwd, ["grade", "qa", "--predictions", "out/Benchmark"])))).toEqual(new Set([1]));
     const refused = await cli(cwd, ["export", "qa", "--format", "swe-qa-scores"]);
     expect([refused.status, refused.stderr]).toEqual([2, expect.stringContaining("none judged this run")]);
   });

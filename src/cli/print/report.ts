@@ -141,7 +141,9 @@ function remarksOn(run: RunReport, explainMisses: boolean): string {
       .filter(Boolean)
       .join(" and ");
     const range =
-      judge === null ? `; with them it would be from ${percent(bounds.low)} to ${percent(bounds.high)}` : "";
+      judge === null || "score" in run.metrics
+        ? `; with them it would be from ${percent(bounds.low)} to ${percent(bounds.high)}`
+        : "";
     lines.push(
       `${left}, left out of the score${range}. Running again retries them.`,
       ...tally(attempts.flatMap(({ message, reason }) => (reason === "set-aside" ? [] : (message ?? []))))

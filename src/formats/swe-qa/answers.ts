@@ -1,5 +1,6 @@
 import { basename, dirname, resolve } from "node:path";
 import { z } from "zod";
+import { UserError } from "../../core/errors.ts";
 import { groupBy } from "../../core/memo.ts";
 import type { Task } from "../../core/task.ts";
 import type { QaKey } from "../../kinds/qa/key.ts";
@@ -12,8 +13,6 @@ const said = z.string().nullish();
 const Answered = z
   .object({ question: z.string(), answer: said, final_answer: said })
   .refine(({ answer, final_answer }) => answer !== undefined || final_answer !== undefined, "it has no answer");
-/** What the official runners write in place of an answer when a call fails. */
-const FAILURE = /^error:[^\n]*$/i;
 
 const plain = (question: string) => question.normalize().replace(/\s+/g, " ").trim();
 const repositoryOf = ({ key }: Task) => basename((key as QaKey).repository).toLowerCase();
@@ -35,23 +34,38 @@ export const sweQaAnswers: PredictionFormat = {
       ),
     );
     const byText = groupBy(texts, ({ text }) => text);
-    const answers = new Map<string, string | null>();
-    const files = rowFiles(path, complaint).filter((file) => file === path || !/_scores?\.jsonl$/i.test(file));
+    const [answers, fileOf] = [new Map<string, string>(), new Map<string, string>()];
+    const files = rowFiles(path, complaint, [""]).filter((file) => file === path || !/_scores?\.jsonl$/i.test(file));
     for (const file of files) {
       for await (const row of readRows(file, complaint)) {
         const { question, answer, final_answer } = checkRow(Answered, row, file, complaint);
         const all = (byText.get(plain(question)) ?? []).map(({ task }) => task);
         const own =
           all.length > 1 ? all.filter((task) => repositoryOf(task) === repositoryOfFile(file).toLowerCase()) : all;
-        const text = (final_answer ?? answer ?? "").trim();
+        const text = final_answer?.trim() || (answer ?? "").trim();
         const ids = own.length > 0 ? own.map(({ id }) => id) : [`"${plain(question).slice(0, 60)}"`];
-        for (const id of ids) answers.set(id, FAILURE.test(text) ? null : text);
+        for (const id of ids) {
+          if ((fileOf.get(id) ?? file) !== file && answers.get(id) !== text)
+            throw new UserError(
+              complaint.code,
+              `${fileOf.get(id)} and ${file} give different answers to ${id}.`,
+              "Name one file, or take one away.",
+            );
+          answers.set(id, text);
+          fileOf.set(id, file);
+        }
       }
     }
     // Every tool's files have the repositories' names, in a folder that is named for the tool.
     const isNamedSo =
       files[0] === path && tasks.some((task) => repositoryOf(task) === repositoryOfFile(path).toLowerCase());
     const model = isNamedSo ? basename(dirname(resolve(path))) : basename(resolve(path)).replace(/\.jsonl?$/i, "");
-    return answers.size > 0 ? [{ model: model || "answers", answers }] : [];
+    const parts = files.map((file) => repositoryOfFile(file).toLowerCase());
+    const copies = tasks.filter(
+      ({ id, key }) => answers.get(id) === (key as QaKey).answer.trim() && !(key as QaKey).exact,
+    ).length;
+    const warning =
+      2 * copies > answers.size ? `Most answers in ${path} are the references, word for word.` : undefined;
+    return answers.size > 0 ? [{ model: model || "answers", answers, parts, warning }] : [];
   },
 };

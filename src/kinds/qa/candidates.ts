@@ -34,7 +34,11 @@ export function callsToMake({ work }: QaCandidate): Calls | undefined {
 
 export async function qaCandidates(source: Source): Promise<(QaCandidate | Dropped)[]> {
   const { head, model, isDryRun } = source;
-  const own = source.sources.includes("own") ? (await ownQuestions(source)).slice(0, source.limit) : [];
+  noteUnused(source);
+  const all = source.sources.includes("own") ? await ownQuestions(source) : [];
+  const own = all.slice(0, source.limit);
+  if (own.length < all.length)
+    source.note(`--limit leaves out ${all.length - own.length} of your ${all.length} questions.`);
   const others = source.sources.filter((name) => name !== "own");
   const room = Number.isFinite(source.limit) ? source.limit - own.length : USUAL_LIMIT;
   const shares = apportion(
@@ -79,6 +83,16 @@ export async function qaCandidates(source: Source): Promise<(QaCandidate | Dropp
     };
   });
   return [...candidates, ...toDo];
+}
+
+function noteUnused({ sources, settings: { qa }, note }: Source): void {
+  const forModel = Object.entries({ templates: qa.templates, tickets: qa.tickets, mix: qa.mix === "issues" });
+  const unused = [
+    ...(sources.includes("model") ? [] : forModel),
+    ["questions", !sources.includes("own") && qa.questions],
+  ];
+  for (const [name] of unused.filter(([, value]) => value))
+    note(`--${name} is not used: it takes ${name === "questions" ? "--source own" : "questions that --model writes"}.`);
 }
 
 async function flagBrokenCitations({ repository, head }: Source, made: Made[]): Promise<void> {

@@ -21,6 +21,8 @@ export const QaKey = z.object({
   /** The reference. */
   answer: z.string(),
   source: z.enum(["computed", "model", "own", "swe-qa"]),
+  /** The question is the user's, and the reference a model's. */
+  isDrafted: z.boolean().optional(),
   repository: z.string(),
   /** For SWE-QA: the set that its repository was taken from. */
   group: z.string().optional(),
@@ -36,7 +38,11 @@ export const QaKey = z.object({
 });
 export type QaKey = z.infer<typeof QaKey>;
 
-export const Answer = z.object({ answer: z.string() });
+export const Answer = z.object({
+  answer: z.string(),
+  /** Its program failed or was stopped, so the text may be only an error or a greeting. */
+  hasFailed: z.boolean().optional(),
+});
 export type Answer = z.infer<typeof Answer>;
 
 export function itemText({ path, name }: Pick<Item, "path" | "name">): string {

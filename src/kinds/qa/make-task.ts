@@ -22,7 +22,8 @@ export function makeTask(
   const prompt = fill(promptOf(method, "qa/brief"), { repository, question: key.question.trim() }).trim();
   const tags = [
     `source:${source === "model" ? "model-written" : source}`,
-    source === "model" && "model-reviewed",
+    key.isDrafted && "model-answered",
+    (source === "model" || key.isDrafted) && "model-reviewed",
     exact && `exact:${exact.sort}`,
     category,
     intent && `intent:${intent}`,

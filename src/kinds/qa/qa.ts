@@ -4,7 +4,6 @@ import { numbered } from "./asking.ts";
 import { baselines } from "./baselines.ts";
 import { callsToMake, QaCandidate, qaCandidates } from "./candidates.ts";
 import { touchedStep } from "./computed/touched-step.ts";
-import { citationsIn } from "./judging/citations.ts";
 import { callsToJudge, chooseJudge, graders, METRICS, warningOf } from "./judging/judges.ts";
 import { Answer, QaKey } from "./key.ts";
 import { analyse } from "./tables.ts";
@@ -16,7 +15,7 @@ const LONGEST_ANSWER = 200_000;
 /** Answer a question about the repository, after SWE-QA. */
 export const qa: Kind<QaCandidate, QaKey, Answer> = {
   name: "qa",
-  version: 1,
+  version: 2,
   metrics: METRICS,
   schemas: { candidate: QaCandidate, key: QaKey, submission: Answer },
 
@@ -44,9 +43,8 @@ export const qa: Kind<QaCandidate, QaKey, Answer> = {
   },
   async collect({ reply, ending }) {
     const answer = withoutThinking(reply).trim().slice(-LONGEST_ANSWER).toWellFormed();
-    // What a failing program prints is mostly its error, for which a judge would still give points.
-    const isError = (ending.how === "failed" || ending.how === "not-found") && citationsIn(answer).length === 0;
-    return { answer: isError ? "" : answer };
+    const hasFailed = answer !== "" && /^(failed|not-found|time-limit|memory-limit)$/.test(ending.how);
+    return { answer, ...(hasFailed && { hasFailed }) };
   },
 
   graders,

@@ -41,6 +41,12 @@ export async function readTickets(bench: Bench, chosen: ChosenForge | undefined)
       Row,
       "Each ticket needs a title and a body, or a summary and a description.",
     );
+    if (all.every(({ body }) => body === ""))
+      throw new UserError(
+        "bad-rows",
+        `No ticket in ${file} has a body.`,
+        "Call that column body, description or text.",
+      );
     const long = all.filter(isLong);
     if (long.length > 0) return long.slice(0, most);
     note(

@@ -49,8 +49,10 @@ export async function predictionEntrants(given: Given, file: string): Promise<En
   );
   return read
     .filter(({ answers }) => [...answers.keys()].some((id) => known.has(id)))
-    .map(({ model, answers }): Entrant => {
-      const parts = new Set(benchmark.tasks.filter(({ id }) => answers.has(id)).map((task) => format.partOf?.(task)));
+    .map(({ model, answers, parts: filed = [], warning }): Entrant => {
+      if (warning) bench.progress({ type: "note", text: warning });
+      const answered = benchmark.tasks.filter(({ id }) => answers.has(id));
+      const parts = new Set([...filed, ...answered.map((task) => format.partOf?.(task))]);
       const passesOver = (task: Task) => !parts.has(format.partOf?.(task));
       const absent = [...new Set(tasks.filter(passesOver).flatMap((task) => format.partOf?.(task) ?? []))];
       if (absent.length > 0)

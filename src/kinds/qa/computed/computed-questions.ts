@@ -5,7 +5,7 @@ import type { Source } from "../../kind.ts";
 import type { QaKey } from "../key.ts";
 import { byCentrality, likeness } from "../sample.ts";
 import { breaks } from "./breaks.ts";
-import { type Exact, filesOf, isNameable, isOneGrep, keyOfExact } from "./exact.ts";
+import { type Exact, filesOf, isNameable, isOneGrep, isSurelyOwn, keyOfExact } from "./exact.ts";
 import { history } from "./history.ts";
 import { implementations } from "./implementations.ts";
 import { paths } from "./paths.ts";
@@ -37,7 +37,7 @@ export async function computedQuestions(source: Source, index: CodeIndex, limit:
 
   async function* taking(offered: AsyncIterable<Exact> | Exact[], isWanted: (exact: Exact) => boolean, left: Exact[]) {
     for await (const exact of offered) {
-      if (!isNew(exact) || !partsOf(exact).every(isNameable)) continue;
+      if (!isNew(exact) || !partsOf(exact).every((part) => isNameable(part) && isSurelyOwn(part))) continue;
       if (!isWanted(exact)) left.push(exact);
       else if (!(await isOneGrep(index, exact))) yield chosen.push(exact);
     }
@@ -45,8 +45,8 @@ export async function computedQuestions(source: Source, index: CodeIndex, limit:
 
   const { graph } = index;
   let sorts: (AsyncIterable<Exact> | Exact[])[] = [
-    ...[breaks(new Callers(index), subjects), paths(graph, subjects), reliesOn(graph, subjects)],
-    ...[implementations(graph, subjects), history(source, index, limit)],
+    ...[breaks(new Callers(index), subjects), paths(graph, subjects), reliesOn(index, subjects)],
+    ...[implementations(index, subjects), history(source, index, limit)],
   ];
   for (const isWanted of [(exact: Exact) => isAcross(exact) && isFresh(exact), isAcross, () => true]) {
     const left = sorts.map((): Exact[] => []);

@@ -1,5 +1,5 @@
 import { harmonicMean, ratio } from "../../../core/metric.ts";
-import { type Element, elementAt, elementsOf } from "../../../repository/code/graph/element.ts";
+import { type Element, elementAt, elementsOf, isOwn } from "../../../repository/code/graph/element.ts";
 import { spanOf } from "../../../repository/code/graph/neighbours.ts";
 import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
 import { termsOf } from "../../../repository/code/search/terms.ts";
@@ -46,6 +46,12 @@ export function filesOf({ wanted, given }: Exact): string[] {
   return [...new Set([...given, ...wanted].map(({ file }) => file.path))].sort();
 }
 
+/** False also where a reader could take its file for a test's or a benchmark's, and so leave it out. */
+export function isSurelyOwn(element: Element): boolean {
+  const words = element.file.path.replace(/([a-z])([A-Z])/g, "$1 $2");
+  return isOwn(element) && !/(?<![a-z])(test(s|utils?|helpers?)?|bench(marks?)?|mocks?)(?![a-z])/i.test(words);
+}
+
 /** Whether a name and a path tell it from every other element, as they do not for an overload. */
 export function isNameable(element: Element): boolean {
   const twins = elementsOf(element.file).filter(
@@ -72,7 +78,7 @@ export async function isOneGrep(index: CodeIndex, { wanted, given, words }: Exac
         const found = wanted[0]?.isType
           ? holder?.definition.line === at + 1 && holder.unit !== holder && holder
           : holder?.unit;
-        if (!found || given.includes(found)) continue;
+        if (!found || !isOwn(found) || given.includes(found)) continue;
         named.add(found);
         if (match?.[1]) called.add(found);
       }
@@ -91,7 +97,7 @@ export function keyOfExact({ graph }: CodeIndex, exact: Exact, repository: strin
     const { file, name, fullName, definition } = element;
     const others = graph
       .named(name, file)
-      .filter((one) => one.file.role === "source" && nameOf(one) !== nameOf(element) && (one.unit ?? one) === one);
+      .filter((one) => isOwn(one) && nameOf(one) !== nameOf(element) && (one.unit ?? one) === one);
     const inside = elementsOf(file).filter((one) => one !== element && one.unit === element && one.name);
     const holder = definition.role === "constructor" ? fullName.split(".").slice(-2, -1) : [];
     return {

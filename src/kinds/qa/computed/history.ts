@@ -7,6 +7,7 @@ import { type Element, elementsOf } from "../../../repository/code/graph/element
 import { roleOf } from "../../../repository/code/index/code-file.ts";
 import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
 import { dialectOf } from "../../../repository/code/languages/languages.ts";
+import { termsOf } from "../../../repository/code/search/terms.ts";
 import { cleanText } from "../../../repository/history/clean-text.ts";
 import { describeChange } from "../../../repository/history/describe-change.ts";
 import { subjectOf } from "../../../repository/history/names.ts";
@@ -24,7 +25,9 @@ const [LEAST_INSIDE, LEAST_LEFT] = [0.7, 0.7];
 
 /** Such a change has no behaviour to find. */
 const CHORE =
-  /^(chore|docs?|style|ci|build|tests?|revert)\b|\b(refactor\w*|clean ?up|renam\w+|mov(e|ed|ing)|typos?|grammar|spelling|wording|lint\w*|golangci|mypy|pyright|typ(es|ing)|annotat\w+|type (hint|check|error)\w*|(re)?format(ting)?|pre-commit|simplif\w+|deprecated|release|bump|docstrings?|comments?|merge|unused|f-strings?)\b/i;
+  /^(chore|docs?|style|ci|build|tests?|revert)\b|\b(refactor\w*|clean ?up|renam\w+|mov(e|ed|ing)|typos?|grammar|spelling|wording|lint\w*|golangci|mypy|pyright|typ(es|ing)|annotat\w+|type (hint|check|error)\w*|(re)?format(ting)?|pre-commit|simplif\w+|deprecated|release|bump|docstrings?|comments?|merge|unused|f-strings?|warnings?|convert\w*|replac\w+ .+ (with|by)|moderni[sz]\w+|consisten\w+|readab\w+|(a few|some) more|code style|phpstan|rubocop|clippy|clang-\w+)\b/i;
+
+const TRAILER = /^(\w+(-\w+)+: \S+|[A-Z_]{4,}=.*|-{4,})$/gm;
 
 /** Which functions carry what a past change describes, where its lines still stand in them. */
 export async function* history(source: Source, index: CodeIndex, limit: number): AsyncGenerator<Exact> {
@@ -55,7 +58,7 @@ async function exactOf(index: CodeIndex, change: Change, touched: Touched): Prom
   const lines = (list: Touched) => sum(list.map(({ added }) => added.length));
   const inside = touched.filter(({ name }) => name !== null);
   if (lines(inside) < LEAST_INSIDE * lines(touched)) return undefined;
-  const [wanted, spared] = [[] as Element[], [] as Element[]];
+  const [wanted, spared, bodies] = [[] as Element[], [] as Element[], [] as string[]];
   for (const { path, name, added } of inside) {
     const file = index.files.get(path);
     const element = file && elementsOf(file).findLast((one) => one.unit === one && one.fullName === name);
@@ -65,15 +68,21 @@ async function exactOf(index: CodeIndex, change: Change, touched: Touched): Prom
     if (added.filter((line) => standing.has(line)).length < LEAST_LEFT * added.length) return undefined;
     // Nothing in today's code shows where lines were only taken out.
     (added.length > 0 ? wanted : spared).push(element);
+    if (added.length > 0) bodies.push((await index.lines(file)).slice(start - 1, end).join("\n"));
   }
   if (wanted.length < FEWEST || wanted.length > MOST) return undefined;
 
-  const text = describeChange([cleanText(subjectOf(change)), ...change.messages], "")?.text ?? "";
+  const told = describeChange([cleanText(subjectOf(change)), ...change.messages], "")?.text ?? "";
+  const text = told.replace(TRAILER, "").trim();
   const description =
     text.length > LONGEST_DESCRIPTION ? text.slice(0, text.lastIndexOf("\n\n", LONGEST_DESCRIPTION) + 1).trim() : text;
   const words = description.match(/[\p{L}_$][\p{L}\p{N}_$]*/gu) ?? [];
   const said = new Set(words.map((word) => word.toLowerCase()));
   if (words.length < FEWEST_WORDS || wanted.some(({ name }) => said.has(name.toLowerCase().replace(/^#/, ""))))
+    return undefined;
+  // With nothing of the description in the code, only the history could tell.
+  const terms = new Set(termsOf(description));
+  if (2 * bodies.filter((body) => termsOf(body).some((term) => terms.has(term))).length < wanted.length)
     return undefined;
   const question = `Which functions carry the behaviour that this past change describes? Name those that it added or edited, all of which still exist. ${SCOPE} ${NESTED}\n\n${quoted("description", description)}`;
   const names = words.filter((word) => /[a-z][A-Z]|\w_\w/.test(word) || description.includes(`\`${word}\``));

@@ -1,5 +1,5 @@
 import { memo } from "../../../core/memo.ts";
-import type { Element } from "../../../repository/code/graph/element.ts";
+import { type Element, isOwn } from "../../../repository/code/graph/element.ts";
 import type { Graph } from "../../../repository/code/graph/graph.ts";
 import { CONSTRUCTS, type Exact, mention, NESTED } from "./exact.ts";
 
@@ -36,7 +36,7 @@ function isEntry(graph: Graph, element: Element): boolean {
   const { kind, name, file, definition } = element;
   const isHidden = /^(_(?!_)|#)/.test(name) || (file.language?.hidesLowerCase && /^(?!main$)[a-z]/.test(name));
   if (kind !== "function" || isHidden || definition.role === "private" || definition.role === "overload") return false;
-  return !graph.callsTo(element).sure.some((call) => call.file.role === "source");
+  return !graph.callsTo(element).sure.some(isOwn);
 }
 
 /** For each function that it may call, whether it surely does. */
@@ -46,9 +46,7 @@ function calleesOf(graph: Graph, unit: Element): Map<Element, boolean> {
     ...[...new Set(calls.map(({ doubtful }) => doubtful))].flat().map((end) => [end, false] as const),
     ...calls.flatMap(({ sure }) => sure.map((end) => [end, true] as const)),
   ];
-  return new Map(
-    ends.flatMap(([end, isSure]) => (end.unit && end.file.role === "source" ? [[end.unit, isSure] as const] : [])),
-  );
+  return new Map(ends.flatMap(([end, isSure]) => (end.unit && isOwn(end) ? [[end.unit, isSure] as const] : [])));
 }
 
 function onlyWays(entry: Element, stepsFrom: (unit: Element) => Map<Element, boolean>): Element[][] {

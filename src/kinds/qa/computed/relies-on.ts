@@ -1,14 +1,14 @@
-import type { Element } from "../../../repository/code/graph/element.ts";
-import type { Graph } from "../../../repository/code/graph/graph.ts";
+import { Element, isOwn } from "../../../repository/code/graph/element.ts";
+import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
 import { CONSTRUCTS, type Exact, mention, NESTED } from "./exact.ts";
 
 const [FEWEST, MOST] = [3, 10];
+const MOST_NAMESAKES = 3;
 
 /** What a function relies on, two calls deep, where no call on the way is doubtful. */
-export async function* reliesOn(graph: Graph, subjects: Element[]): AsyncGenerator<Exact> {
-  const isOwn = ({ file }: Element) => file.role === "source";
+export async function* reliesOn(index: CodeIndex, subjects: Element[]): AsyncGenerator<Exact> {
   const endsOf = (units: Element[]) => {
-    const calls = units.flatMap((unit) => graph.callsFrom(unit));
+    const calls = units.flatMap((unit) => index.graph.callsFrom(unit));
     return calls.some(({ doubtful }) => doubtful.some(isOwn))
       ? undefined
       : calls.flatMap(({ sure }) => sure.filter(isOwn));
@@ -22,7 +22,32 @@ export async function* reliesOn(graph: Graph, subjects: Element[]): AsyncGenerat
     const wanted = unitsOf(ends);
     if (wanted.length < Math.max(FEWEST, direct.length + 1) || wanted.length > MOST) continue;
     const question = `${mention(subject)} is to be tested by itself. Which of this repository's functions does it rely on: those that it calls, and those that one of these calls? ${CONSTRUCTS} ${NESTED}`;
-    const spared = ends?.filter(({ isType }) => isType) ?? [];
+    const types = ends?.filter(({ isType }) => isType) ?? [];
+    const handed = await Promise.all([subject, ...direct].map((unit) => handedOn(index, unit)));
+    const spared = [...types, ...types.flatMap((type) => runInMaking(index, type)), ...handed.flat()];
     yield { sort: "relies-on", question, wanted, given: [subject], spared, words: [subject.name], depth: 2 };
   }
+}
+
+/** What can run unwritten when an object is made: its bases' constructors, and what initialises its fields. */
+function runInMaking({ graph }: CodeIndex, type: Element): Element[] {
+  const hierarchy = graph.hierarchyOf(type);
+  const lineage = hierarchy.lineage(type).filter((one) => one instanceof Element);
+  return lineage.flatMap((one) => [
+    ...hierarchy
+      .ownFunctions(one)
+      .filter(({ definition, name }) => definition.role === "constructor" || name.startsWith("~")),
+    ...graph.callsIn(one.file).flatMap(({ from, sure }) => (from === one ? sure : [])),
+  ]);
+}
+
+/** The functions that it names without calling them, as it does a callback. */
+async function handedOn(index: CodeIndex, unit: Element): Promise<Element[]> {
+  const { file, definition } = unit;
+  const body = (await index.lines(file)).slice(definition.line, definition.end).join("\n");
+  const names = new Set(body.match(/(?<=[(,=:.&'"] ?)[A-Za-z_]\w+(?=['"\]]* ?[,);\n])/g));
+  return [...names].flatMap((name) => {
+    const found = index.graph.named(name, file).filter((one) => one.unit === one && isOwn(one));
+    return found.length <= MOST_NAMESAKES ? found : [];
+  });
 }

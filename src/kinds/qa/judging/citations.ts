@@ -25,7 +25,7 @@ const SEGMENT = String.raw`(?:[\p{L}\p{N}_@+.$-]|\[[\w.-]+\]|\([\w-]+\)(?=/))+`;
 export const PATH = String.raw`(?<![\p{L}\p{N}_@+.$/\\-])[/\\]?(?:${SEGMENT}[/\\]){0,30}${SEGMENT}\.(?:${ENDINGS})(?![\w(/]|\.\w)`;
 export const RANGE = String.raw`L?(\d{1,9})(?:\s?(?:[-–—]|to )\s?L?(\d{1,9}))?`;
 const CITATION = new RegExp(
-  String.raw`(?:\blines? ${RANGE} (?:of|in) [*\x60]*|\x60{3}(\d+):(\d+):)?(${PATH})(?:(?:[:#]|[*\x60]*[,:]? \(?(?:(?:at|on|around) )?[Ll]ines? )${RANGE}|::([\w$#.]*\w))?`,
+  String.raw`(?:\blines? ${RANGE} (?:of|in) [*\x60]*|\x60{3}(\d+):(\d+):)?(${PATH})(?:(?:[*\x60]*(?:[:#]|: (?=[\d–-]+(?! ?[\w–-]))|[,:]? \(?(?:(?:(?:at|on|around) )?[Ll]ines? |(?=L\d))))${RANGE}((?:, ?L?\d{1,9}(?:[-–—]L?\d{1,9})?(?! ?[\w–—-])){0,20})|::([\w$#.]*\w))?`,
   "gu",
 );
 const LONGEST_WORD = 400;
@@ -40,14 +40,16 @@ export function withoutLinks(text: string): string {
 export function citationsIn(answer: string): Citation[] {
   const found = new Map<string, Citation>();
   for (const match of withoutLinks(answer).matchAll(CITATION)) {
-    const [, a, b, c, d, path = "", e, f, name] = match;
-    const [first, last] = e ? [e, f] : c ? [c, d] : [a, b];
-    const citation: Citation = {
-      path: path.replaceAll("\\", "/"),
-      ...(first && { lines: [Number(first), Number(last ?? first)] }),
-      ...(name && { name }),
-    };
-    found.set(JSON.stringify(citation), citation);
+    const [, a, b, c, d, path = "", e, f, further = "", name] = match;
+    const more = [...further.matchAll(new RegExp(RANGE, "g"))].map((range) => range.slice(1));
+    for (const [first, last] of [e ? [e, f] : c ? [c, d] : [a, b], ...more]) {
+      const citation: Citation = {
+        path: path.replaceAll("\\", "/"),
+        ...(first && { lines: [Number(first), Number(last ?? first)] }),
+        ...(name && { name }),
+      };
+      found.set(JSON.stringify(citation), citation);
+    }
   }
   return [...found.values()].slice(0, MOST_CITATIONS);
 }
@@ -55,9 +57,9 @@ export function citationsIn(answer: string): Citation[] {
 /** Whether a written path can mean this file: as its end, or with the place of a checkout before it. */
 export function canMean(written: string, file: string): boolean {
   const bare = written.replace(/^(\.{0,2}\/)+/, "");
-  return (
-    `/${file}`.endsWith(`/${bare}`) || ((/^(\.\.)?\//.test(written) || file.includes("/")) && bare.endsWith(`/${file}`))
-  );
+  const isFromOutside =
+    /^(\.\.)?\//.test(written) || (file.includes("/") && /^[^/]+\/$/.test(bare.slice(0, -file.length)));
+  return `/${file}`.endsWith(`/${bare}`) || (isFromOutside && bare.endsWith(`/${file}`));
 }
 
 /** A bare name with no lines that is no file's is left out: it is as likely `Node.js`, or an example. */
@@ -85,8 +87,13 @@ export async function checkCitations(citations: Citation[], tree: Tree): Promise
 }
 
 function flawIn({ lines, name }: Citation, text: string): string | undefined {
-  const last = name?.split(/[.#]/).at(-1);
-  if (last && !text.split(/[^\w$]+/).includes(last)) return `The file has no ${last}.`;
+  // What comes before the holder may be a module or a namespace, which the file need not name.
+  const parts = name
+    ?.split(/[.#]+/)
+    .slice(-2)
+    .filter((part, at, all) => at === all.length - 1 || /^[A-Z]/.test(part));
+  const absent = parts?.find((part) => !text.split(/[^\w$]+/).includes(part));
+  if (absent) return `The file has no ${absent}.`;
   const count = linesIn(text).length;
   // Editors show one more line after the last line feed.
   const isInside = !lines || (lines[0] >= 1 && lines[0] <= Math.min(count, lines[1]) && lines[1] <= count + 1);

@@ -25,6 +25,7 @@ import {
 import { overlap } from "./overlap.ts";
 
 const PAPER_VOTES = 5;
+const ERROR = /^((api )?error( code)?|traceback \(most recent call last\)):/i;
 
 const Options = z.object({
   paper: z.boolean().default(false),
@@ -80,9 +81,14 @@ export function warningOf(keys: QaKey[], judge: Judge): string | undefined {
 
 async function grade({ key, base }: Task<QaKey>, submission: Answer, tools: Tools, judge?: Judge): Promise<Grade> {
   const { paper, votes, prompts } = Options.parse(judge?.options ?? {});
-  const answer = withoutThinking(submission.answer).trim();
+  const text = withoutThinking(submission.answer).trim();
   const { exact, facts } = key;
-  const isReference = answer === withoutThinking(key.answer).trim();
+  const isReference = text === withoutThinking(key.answer).trim();
+  const checked = await citationsOf(text, base, tools);
+  // A judge would still give points for an error message. An answer shows itself by a place that is real.
+  const isError = (submission.hasFailed || ERROR.test(text)) && checked?.every(({ flaw }) => flaw) && !isReference;
+  const answer = isError || anonymous(text) === "" ? "" : text;
+  const cited = answer ? checked : [];
   if (!judge?.model && !exact && answer && !isReference)
     throw new Fault("no-judge", "Only a model can judge this answer. Name one with --judge.", { retry: false });
 
@@ -100,7 +106,6 @@ async function grade({ key, base }: Task<QaKey>, submission: Answer, tools: Tool
   const stated = facts.length > 0 ? standings.filter((one) => one === "stated").length / facts.length : undefined;
   const total = dimensions && sum(Object.values(dimensions)) / (HIGHEST * DIMENSIONS.length);
   const score = (paper ? total : undefined) ?? listed?.score ?? stated ?? total ?? Number(isReference);
-  const cited = await citationsOf(answer, base, tools);
   const counts: Counts = {
     ...{ questions: 1, score },
     ...(stated !== undefined && { withFacts: 1, facts: stated }),
@@ -131,7 +136,15 @@ async function grade({ key, base }: Task<QaKey>, submission: Answer, tools: Tool
   };
   return {
     ...{ grader: judge?.grader ?? "overlap", score, counts, checks, details, log: null },
-    reason: !answer ? "empty-answer" : score === 1 ? "right" : score === 0 ? "wrong" : "partly-right",
+    reason: isError
+      ? "error-message"
+      : !answer
+        ? "empty-answer"
+        : score === 1
+          ? "right"
+          : score === 0
+            ? "wrong"
+            : "partly-right",
     notes: dimensions ? [DIMENSIONS.map((name) => `${name} ${dimensions[name]}`).join(", ")] : [],
     ...(!cited && { isProvisional: true }),
   };
@@ -147,7 +160,7 @@ async function citationsOf(answer: string, base: string, { repository }: Tools) 
 
 export const graders: Grader<QaKey, Answer>[] = ["overlap", "model"].map((name) => ({
   name,
-  version: 1,
+  version: 2,
   readsFiles: true,
   grade,
 }));

@@ -9,7 +9,8 @@ import type { QaKey } from "../key.ts";
 export const DIMENSIONS = ["correctness", "completeness", "clarity", "relevance", "reasoning"] as const;
 export const [LOWEST, HIGHEST] = [1, 20];
 
-const points = z.number().int().min(LOWEST).max(HIGHEST);
+/** To refuse a 0 would take the worst answers out of the mean, so it is read as the lowest. */
+const points = z.number().int().min(0).max(HIGHEST);
 export const Dimensions = z.object({
   correctness: points,
   completeness: points,
@@ -25,7 +26,7 @@ export type Standing = (typeof STANDINGS)[number];
 const MAKERS =
   "Claude(?: Code)?|ChatGPT|GPT-[\\w.-]+|Codex|Gemini(?: CLI)?|Cursor|Copilot|OpenHands|opencode|Aider|Qwen[\\w.-]*|DeepSeek[\\w.-]*";
 const SIGNATURE = new RegExp(
-  `\\b(?:I am|I'm) (?:${MAKERS})\\b[^.\\n]{0,80}\\.? ?|^As (?:${MAKERS}), |^\\W{0,8}(?:(?:Generated|Written|Answered) (?:by|with)|Co-Authored-By:) \\W?(?:${MAKERS})\\b.*$`,
+  `\\b(?:I am|I'm) (?:${MAKERS})\\b[^.\\n]{0,80}\\.? ?|^As (?:${MAKERS}), |^\\W{0,8}(?:(?:Generated|Written|Answered) (?:by|with)|Co-Authored-By:) \\W?(?:${MAKERS})(?![\\w(]|\\.\\w)[^,\\n]{0,80}$`,
   "gim",
 );
 
@@ -49,7 +50,9 @@ export async function judgeDimensions(
     const answers = shuffled(texts, [question, vote]).join("\n\n");
     cast.push(await ask("judge", { question: quoted("question", question), answers }, Dimensions));
   }
-  return Object.fromEntries(DIMENSIONS.map((name) => [name, median(cast.map((one) => one[name]))])) as Dimensions;
+  return Object.fromEntries(
+    DIMENSIONS.map((name) => [name, median(cast.map((one) => Math.max(LOWEST, one[name])))]),
+  ) as Dimensions;
 }
 
 /** For each fact. It is stated only if most votes say so. */

@@ -8,6 +8,8 @@ import { type Claim, partsOf, readList } from "./read-list.ts";
 /** A range may take in the comment above a function. */
 const LINES_ABOVE = 30;
 const MOST_SHOWN = 50;
+/** What people call a constructor, whatever the language does. */
+const MAKERS = /^(new|ctor|constructor)$/;
 
 /** The F1 of an answer's list against the key's, so that a missing entry and an extra one both cost. */
 export function overlap({ wanted, given }: NonNullable<QaKey["exact"]>, answer: string) {
@@ -44,19 +46,25 @@ export function overlap({ wanted, given }: NonNullable<QaKey["exact"]>, answer: 
 }
 
 /** 2 for its own name, 1 for another way to mean it, and 0 if the claim does not single it out. */
-function fitOf({ path, name, lines }: Claim, item: Item): number {
+function fitOf({ path, name: written, lines }: Claim, item: Item): number {
+  const own = partsOf(item.name);
+  const [last, holder] = [own.at(-1) as string, own.at(-2)];
+  const isMaking =
+    holder !== undefined &&
+    item.aliases[0] === holder &&
+    written?.at(-2) === holder &&
+    MAKERS.test(written.at(-1) ?? "");
+  const name = isMaking ? written?.with(-1, last) : written;
   if (path !== undefined && !canMean(path, item.path)) return 0;
   if (!name) {
-    const [first = 0, last = 0] = lines ?? [];
+    const [first = 0, end = 0] = lines ?? [];
     return Number(
       first >= item.startLine - LINES_ABOVE &&
-        last >= item.startLine &&
-        last <= item.endLine + 2 &&
+        end >= item.startLine &&
+        end <= item.endLine + 2 &&
         first <= item.endLine,
     );
   }
-  const own = partsOf(item.name);
-  const [last, holder] = [own.at(-1) as string, own.at(-2)];
   // Only one part of a name can earn credit, or a long one would be many guesses at the price of one.
   const at = name.length - (name.at(-1) !== last && item.aliases.includes(name.at(-1) as string) ? 2 : 1);
   if (name[at] !== last)

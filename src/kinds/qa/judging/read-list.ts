@@ -10,10 +10,13 @@ export interface Claim {
 }
 
 const MARKER = /^[\s#*_>`]*(?:final )?answers?[\s*_`]*(?::[*_`]*|$)/gim;
-const NAME = String.raw`[#$\p{L}_][\p{L}\p{N}_$]*(?:(?:\.#?|::|#|->)[$\p{L}_][\p{L}\p{N}_$]*){0,8}`;
+const NAME = String.raw`[#$\p{L}_][\p{L}\p{N}_$]*(?:(?:\.#?|::|#|->|\\)[$\p{L}_][\p{L}\p{N}_$]*){0,8}`;
 const PLACE = new RegExp(String.raw`(${PATH})(?:[:#]${RANGE})?(?:(?:\s?::\s?|:|#)(${NAME}))?`, "gu");
 const BULLET = /^\s*(?:[-*+•|]|\d+[.)])\s+/;
 const REMARK = /\s(?:[-–—]|\/\/|#)\s|:\s|\s\(/;
+const TABLE_RULE = /^\s*\|?\s*:?-{2,}:?\s*\|/;
+/** A sentence of one word, or a remark under a label, such as `Done.` and `Note: these are all`. */
+const ASIDE = /^[*_(]*\p{Lu}\p{Ll}+([.!][*_)]*\s*$|[*_]*:[*_]* \S+ )(?!.*::)/u;
 const MOST_CLAIMS = 20_000;
 
 /**
@@ -37,12 +40,18 @@ function linesOf(text: string): string[] {
   const json = parseJson(text.replace(/```\w*/g, ""));
   const lineOf = (one: unknown) => (typeof one === "object" && one ? Object.values(one).join(" ") : String(one));
   const lines = Array.isArray(json) ? json.map(lineOf) : text.split(/\r\n?|\n/);
+  const hasPlaces = /\.\w+`?::/.test(text);
   return lines
-    .filter((line) => !/^\s*```\w*\s*$/.test(line))
+    .filter((line, at) => !/^\s*```\w*\s*$/.test(line) && !TABLE_RULE.test(lines[at + 1] ?? ""))
+    .filter((line) => !hasPlaces || !ASIDE.test(line))
     .map((line) =>
       withoutLinks(line.replace(/,(?=\S)/g, ", "))
         .replace(BULLET, "")
         .replaceAll("**", "")
+        .replace(/<&?(\w+)(?:<[^<>]*>)? as [^<>]*(?:<[^<>]*>)?>::/g, "$1::")
+        .replace(/[.#]<init>/g, ".new")
+        .replace(/(?<=\w)<[^<>]{0,80}(?:<[^<>]{0,80}>[^<>]{0,80})?>/g, "")
+        .replace(/::\\/g, "::")
         .replaceAll("\\_", "_")
         .replace(/\((?:\w+ )?\*?(\w+)\)[. ](?=\w)/g, "$1.")
         .replace(/`\s?::\s?`/g, "::"),
@@ -93,5 +102,5 @@ function readLine(line: string, heading: string | undefined): { claims: Claim[];
 }
 
 export function partsOf(name: string): string[] {
-  return name.split(/\.#?|::|#|->/).flatMap((part) => part.replace(/[?!]$/, "") || []);
+  return name.split(/\.#?|::|#|->|\\/).flatMap((part) => part.replace(/[?!]$/, "") || []);
 }

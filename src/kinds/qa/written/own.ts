@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { UserError } from "../../../core/errors.ts";
+import { isFields, parseJson } from "../../../core/json.ts";
 import type { Source } from "../../kind.ts";
 import { CATEGORIES, categoryOf, INTENTS, type Intent, intentNamed, SUBJECT } from "../taxonomy.ts";
 
@@ -8,16 +9,34 @@ const text = z.string().trim();
 const optional = text.nullish().transform((value) => value || undefined);
 const category = optional.transform((value) => value?.toLowerCase()).pipe(z.enum(CATEGORIES).optional());
 
-const Question = z.object({
-  question: text.min(1),
-  answer: optional,
-  facts: z
-    .union([z.array(text), text.transform((lines) => lines.split(/\r?\n/))])
-    .nullish()
-    .transform((facts) => (facts ?? []).flatMap((fact) => fact.replace(/^\s*[-*] /, "").trim() || [])),
-  category,
-  intent: optional,
-});
+const REFERENCE = /^(ground_truth|(reference|expected|correct|gold)([ _-]answer)?)$/;
+const listed = (cell: string) => z.array(text).safeParse(parseJson(cell)).data ?? cell.split(/\r?\n/);
+
+const Question = z.preprocess(
+  (row) =>
+    isFields(row) && !row.answer
+      ? { ...row, answer: Object.entries(row).find(([name]) => REFERENCE.test(name))?.[1] ?? row.answer }
+      : row,
+  z
+    .looseObject({
+      question: text.min(1),
+      answer: optional,
+      facts: z
+        .union([z.array(text), text.transform(listed)])
+        .nullish()
+        .transform((facts) => (facts ?? []).flatMap((fact) => fact.replace(/^\s*([-*]|\d+[.)]) /, "").trim() || [])),
+      category,
+      intent: optional,
+    })
+    .transform(({ question, answer, facts, category, intent, ...others }, context) => {
+      // A model would otherwise write an answer in place of one that we overlooked.
+      const [unread] =
+        Object.entries(others).find(([, cell]) => typeof cell === "string" && /\S+ \S+ \S+ \S/.test(cell)) ?? [];
+      if (unread && !answer && facts.length === 0)
+        context.addIssue(`it has no answer, and the column "${unread}" is not read`);
+      return { question, answer, facts, category, intent };
+    }),
+);
 export type OwnQuestion = Omit<z.infer<typeof Question>, "category" | "intent"> & {
   category: Intent["category"] | null;
   intent: string | null;

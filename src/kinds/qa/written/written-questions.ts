@@ -114,7 +114,9 @@ export async function completeOwn(source: Source, questions: OwnQuestion[]): Pro
       message: "It has no answer and no facts. With --model, a model writes them.",
     };
     const result = results[open.indexOf(own)] ?? (answer ? { question, answer, facts, flags: [] } : missing);
-    made.push(settle(source, made, result, question, { source: "own", category, intent }));
+    made.push(
+      settle(source, made, result, question, { source: "own", category, intent, ...(!answer && { isDrafted: true }) }),
+    );
   }
   return made;
 }
@@ -135,7 +137,7 @@ function settle(
   earlier: Made[],
   result: WriteResult | Fault,
   subject: string,
-  labels: Pick<QaKey, "source" | "category" | "intent">,
+  labels: Pick<QaKey, "source" | "category" | "intent" | "isDrafted">,
 ): Made {
   const change = source.head.commit;
   if (result instanceof Fault) return lostTo(result, { change, subject });

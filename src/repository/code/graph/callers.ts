@@ -6,7 +6,7 @@ import { dialectOf } from "../languages/languages.ts";
 import { FILE, OPAQUE } from "../outline/outline.ts";
 import { withGrammar } from "../parse.ts";
 import { termsOf } from "../search/terms.ts";
-import { type Element, elementAt, elementsOf } from "./element.ts";
+import { type Element, elementAt, elementsOf, isOwn } from "./element.ts";
 
 const NAME_TYPES = [
   "identifier",
@@ -52,13 +52,20 @@ export class Callers {
       if ((role && role !== "private") || /^(__\w+__|default|init|main|[^\p{L}_$#].*|operator\W.*)$/u.test(target.name))
         return undefined;
       const { sure, doubtful } = this.index.graph.callsTo(target);
-      if (doubtful.some(({ file }) => file.role === "source")) return undefined;
-      const units = sure.filter(({ file }) => file.role === "source").map(({ from }) => from?.unit);
+      if (doubtful.some(isOwn)) return undefined;
+      const units = sure.filter(isOwn).map(({ from }) => from?.unit);
       if (units.includes(undefined)) return undefined;
       const related = this.relatives(target);
+      // Its overrides would get the parameter too, and so their callers would have to change.
+      const others = related.flatMap((one) => this.index.graph.callsTo(one).sure).filter(isOwn);
+      if (others.some(({ from }) => !units.includes(from?.unit) && !related.includes(from?.unit as Element)))
+        return undefined;
+      related.push(
+        ...sure.flatMap((call) => (call.file.role === "source" && !isOwn(call) ? (call.from?.unit ?? []) : [])),
+      );
       for (const file of this.holding(target.name, target.file)) {
         for (const { line, looksCalled } of await this.strayUses(file, target)) {
-          if (looksCalled) return undefined;
+          if (looksCalled && elementAt(file, line)?.role !== "test") return undefined;
           related.push(...[elementAt(file, line)?.unit ?? []].flat());
         }
       }

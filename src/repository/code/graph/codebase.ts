@@ -26,6 +26,7 @@ export class Codebase implements Layout {
   private readonly texts = new Map<string, Map<string, string>>();
   private readonly names: Table = { isWhole: false, found: new Map() };
   private readonly owned: Table = { isWhole: false, found: new Map() };
+  private globals: Entry[] | undefined;
 
   constructor(
     readonly language: Language,
@@ -70,6 +71,18 @@ export class Codebase implements Layout {
 
   entries(file: CodeFile, scope: number, name: string): Entry[] | undefined {
     return this.tableOf(file).get(scope)?.get(name);
+  }
+
+  /** The imports of all names that hold at the top of a file. */
+  starsOf(file: CodeFile): Entry[] {
+    this.globals ??= this.language.hasGlobalImports
+      ? this.files
+          .filter(({ outline }) => outline.bindings.some(({ scope }) => scope === EXPORTS))
+          .flatMap((one) => this.entriesIn(one, EXPORTS))
+      : [];
+    const reaches = (star: Entry) =>
+      foldersAbove(file.path).includes(folderOf(star.file.path).replace(/(^|\/)Properties$/, ""));
+    return [...(this.entries(file, FILE, "*") ?? []), ...this.globals.filter(reaches)];
   }
 
   entriesIn(file: CodeFile, scope: number): Entry[] {

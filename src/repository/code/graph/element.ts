@@ -1,5 +1,5 @@
 import { memo } from "../../../core/memo.ts";
-import type { CodeFile } from "../index/code-file.ts";
+import type { CodeFile, Role } from "../index/code-file.ts";
 import { type Definition, lastStep } from "../outline/outline.ts";
 
 /** A definition at its place in a commit. There is one object for each. */
@@ -33,6 +33,10 @@ export class Element {
     return this.parent?.unit ?? (this.kind === "function" ? this : undefined);
   }
 
+  get role(): Role {
+    return this.definition.isTest ? "test" : (this.parent ?? this.file).role;
+  }
+
   get isType(): boolean {
     return this.kind === "class" || this.kind === "interface" || this.kind === "object";
   }
@@ -54,4 +58,9 @@ export function elementsOf(file: CodeFile): Element[] {
 /** The innermost one that holds the line. */
 export function elementAt(file: CodeFile, line: number): Element | undefined {
   return elementsOf(file).findLast(({ definition: { start, end } }) => start <= line && line <= end);
+}
+
+/** Whether an element, or a call, is part of the project's own code. */
+export function isOwn(one: Element | { file: CodeFile; from: Element | undefined }): boolean {
+  return (one instanceof Element ? one : (one.from ?? one.file)).role === "source";
 }

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { groupBy, memo } from "../../../core/memo.ts";
 import type { CodeFile } from "../index/code-file.ts";
 import { folderOf, type Language } from "../languages/language.ts";
-import { type Chain, FILE, lastStep } from "../outline/outline.ts";
+import { ANY_NEW, type Chain, FILE, lastStep } from "../outline/outline.ts";
 import { Codebase } from "./codebase.ts";
 import { Element, elementsOf } from "./element.ts";
 import type { Hierarchy } from "./hierarchy.ts";
@@ -108,6 +108,11 @@ export class Graph {
   /** What a call of the chain would reach, if it stood in that scope. */
   endsOf(chain: Chain, file: CodeFile, scope: number): Ends {
     const resolver = this.resolverOf(file);
+    if (chain === ANY_NEW) {
+      const all = () =>
+        resolver.code.files.flatMap(elementsOf).filter(({ definition }) => definition.role === "constructor");
+      return { sure: [], doubtful: memo(this.namesakes, `${resolver.code.language.name} ${ANY_NEW}`, all) };
+    }
     const callee = resolver.evaluate(chain, file, scope);
     if (callee.is === "function") {
       if (!callee.isSure) return { sure: [], doubtful: [...callee.among, ...this.overriding(callee)] };

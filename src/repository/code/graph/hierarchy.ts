@@ -105,10 +105,11 @@ export class Hierarchy {
     return { sure: [...sure], doubtful: [type, ...sure].flatMap((one) => this.heirsOf(one).doubtful) };
   }
 
-  private openingsOf(type: Element): Element[] {
+  /** The definitions that add up to a class. */
+  openingsOf(type: Element): Element[] {
     const { code } = this;
     if (!code.language.hasOpenClasses || type.name === "") return [type];
-    const placeOf = (one: Element) => `${code.moduleOf(one.file)} ${one.fullName}`;
+    const placeOf = (one: Element) => `${code.moduleOf(one.file)} ${one.fullName} ${one.definition.signature}`;
     const namesakes = memo(this.openings, type.name, () =>
       groupBy(
         code.named(type.name).filter((one) => one.isType),

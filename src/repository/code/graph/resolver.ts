@@ -64,6 +64,8 @@ export class Resolver {
     const { hasImplicitThis, hasBareModules, shows } = code.language;
     const isThis = name === THIS || name === SUPER;
 
+    // An inner class with a base that we cannot see may have a member of that name.
+    let mayBeHidden = false;
     for (let at = elementsOf(file)[scope]; at; at = at.parent) {
       const isHolder = at.isType || at.kind === "extension";
       if (isThis && code.entries(file, at.scope, "this")) return UNKNOWN;
@@ -78,7 +80,8 @@ export class Resolver {
         (entries ? this.meaning(entries) : undefined) ??
         (holder && hasImplicitThis ? this.member({ is: "type", of: holder, as: "this" }, name) : undefined) ??
         this.throughStars(code.entries(file, at.scope, "*"), name);
-      if (found) return found;
+      if (found) return mayBeHidden && holder && found.is === "function" ? { ...found, isSure: false } : found;
+      if (holder && hasImplicitThis) mayBeHidden ||= hierarchy.lineage(holder).some((one) => !(one instanceof Element));
     }
     if (isThis) return UNKNOWN;
 
@@ -87,7 +90,7 @@ export class Resolver {
       shows === "exports" ||
       own?.some((one) => (one instanceof Element ? one.definition.role === "private" : one.module));
     const entries = isOwnOnly ? own : (code.shownBy(module, name) ?? own);
-    const found = entries ? this.meaning(entries) : this.throughStars(code.entries(file, FILE, "*"), name);
+    const found = entries ? this.meaning(entries) : this.throughStars(code.starsOf(file), name);
     if (found) return found;
     if (hasBareModules) return this.submodule(module, name) ?? this.moduleAt(name, file, name);
     const isOurs = hasImplicitThis || name.startsWith("$") || code.named(name).some((one) => !one.isMember);

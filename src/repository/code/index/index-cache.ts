@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 /** Raised when a blob would get another record. */
-const FORMAT = "1";
+const FORMAT = "2";
 
 /** The index's files, one for each blob and use. They are many and small, which is quickest without the thread pool. */
 export class IndexCache {

@@ -1,4 +1,4 @@
-import { CALL, NOTHING, OPAQUE, SUPER, THIS } from "../outline/outline.ts";
+import { ANY_NEW, CALL, EXPORTS, FILE, NOTHING, OPAQUE, SUPER, THIS } from "../outline/outline.ts";
 import { nameChain } from "../outline/type-chain.ts";
 import {
   byNamespace,
@@ -25,6 +25,7 @@ const container: Rule = (node, out) => {
     bases: bases.flatMap((base) =>
       base.type === "argument_list" ? [] : nameChain(out.text(base).replace(/\(.*/s, "")),
     ),
+    signature: `${node.namedChildren.find(({ type }) => type === "type_parameter_list")?.namedChildCount ?? ""}`,
   });
 };
 
@@ -41,7 +42,14 @@ const rules: Record<string, Rule> = {
   using_directive(node, out) {
     out.declaration(node);
     const [module = "", ...rest] = nameChain(out.text(node.lastNamedChild)).split(".");
-    out.bind(out.field(node, "name") || "*", { module, ...(rest.length > 0 && { value: rest.join(".") }) });
+    const [name, meaning] = [
+      out.field(node, "name") || "*",
+      { module, ...(rest.length > 0 && { value: rest.join(".") }) },
+    ];
+    out.bind(
+      name,
+      name === "*" && out.text(node).startsWith("global") ? { ...meaning, scope: EXPORTS, from: FILE } : meaning,
+    );
   },
   ...each("class_declaration interface_declaration struct_declaration record_declaration enum_declaration", container),
   ...each<Rule>("method_declaration constructor_declaration local_function_statement", (node, out) =>
@@ -65,6 +73,11 @@ const rules: Record<string, Rule> = {
   },
   invocation_expression: callOfFirst,
   object_creation_expression: creation.rule,
+  implicit_object_creation_expression(node, out) {
+    const declaration = node.parent?.type === "variable_declarator" ? node.parent.parent : null;
+    out.call(declaration ? nameChain(out.field(declaration, "type")) : ANY_NEW, node);
+  },
+  constructor_initializer: (node, out) => out.call(/^:\s*base/.test(out.text(node)) ? SUPER : THIS, node),
 };
 
 const forms: Record<string, Form> = {
@@ -93,5 +106,6 @@ export const cSharp: Language = {
   hasImplicitThis: true,
   hasOverloads: true,
   hasOpenClasses: true,
+  hasGlobalImports: true,
   extendsOutside: true,
 };

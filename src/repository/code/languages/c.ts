@@ -50,6 +50,20 @@ function defineFunction(node: Node, out: Outliner): void {
   });
 }
 
+/** Whether a variable in a function is an object that is made on the spot, as `Lock lock(&mutex)` is. */
+function isMade(node: Node, declarator: Node, out: Outliner): boolean {
+  const isNamed = /^(type_identifier|qualified_identifier|template_type)$/.test(
+    node.childForFieldName("type")?.type ?? "",
+  );
+  const isPlain = /^\w+\s*([({]|$)/.test(out.text(declarator));
+  return (
+    isNamed &&
+    isPlain &&
+    (out.kind === "function" || out.kind === "closure") &&
+    !out.field(node, "type").startsWith("std::")
+  );
+}
+
 const declaration: Rule = (node, out) => {
   const isParameter = node.type.endsWith("parameter_declaration");
   // Those of a prototype are in no scope.
@@ -61,6 +75,7 @@ const declaration: Rule = (node, out) => {
     else if (/^auto\b/.test(out.field(node, "type")))
       out.declare(out.text(name), null, declarator.childForFieldName("value"));
     else out.declare(out.text(name), node.childForFieldName("type"));
+    if (node.type === "declaration" && isMade(node, declarator, out)) creation.rule(node, out);
   }
 };
 
@@ -94,12 +109,18 @@ const rules: Record<string, Rule> = {
   using_declaration: (node, out) => out.declaration(node),
   call_expression: callOfFirst,
   new_expression: creation.rule,
+  // It names a base, whose constructor it calls, or a member.
+  field_initializer: (node, out) =>
+    out.call(`${OPAQUE}.${lastStep(pathOf(node.firstNamedChild, out))}`, node.firstNamedChild),
 };
 
 const forms: Record<string, Form> = {
   ...each("identifier field_identifier", word),
   qualified_identifier(node, out) {
     const path = pathOf(node, out);
+    // A project writes `::a::b` where it means another namespace than its own of that name.
+    if (out.text(node).startsWith("::") && path.includes(".") && !path.startsWith("std."))
+      return `${OPAQUE}.${lastStep(path)}`;
     return path.startsWith("std.") ? `${literal(node, out)}.${lastStep(path)}` : path;
   },
   ...each("template_function template_method", inner("name")),
@@ -113,11 +134,18 @@ const forms: Record<string, Form> = {
   ...each("string_literal number_literal true false", literal),
 };
 
+/** Blanks the macro in `class EXPORT Name {`, which the grammar would read as a function. */
+function withoutMarks(text: string): string {
+  const marked =
+    /\b((?:class|struct) +)([A-Z][A-Z\d_]{2,}(?:\([^()\n]*\))? +)(?=(?!final\b)\w+(?: +final)?\s*(?::[^:]|\{))/g;
+  return text.replace(marked, (_all, keyword: string, macro: string) => keyword + " ".repeat(macro.length));
+}
+
 export const c: Language = {
   name: "C and C++",
   // A header may be either, and the grammar of C++ reads nearly all of C.
   grammars: { c: /\.c$/, cpp: /\.(h|cc|cpp|cxx|hh|hpp|hxx|inl|ipp)$/ },
-  syntax: { rules, forms },
+  syntax: { rules, forms, tidy: withoutMarks },
   ...oneModule,
   headers: /\.(h\w*|inl|ipp)$/,
   hasImplicitThis: true,

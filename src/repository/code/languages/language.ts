@@ -9,6 +9,8 @@ export interface Syntax {
   rules: Record<string, Rule>;
   /** By the type of an expression: its chain. */
   forms: Record<string, Form>;
+  /** Takes out what misleads the grammar, and keeps every other character in its place. */
+  tidy?(text: string): string;
 }
 
 /** What is known of a commit's files when an import is looked up. */
@@ -51,6 +53,8 @@ export interface Language {
   extendsOutside?: true;
   /** A bare name that no scope has may be that of a module. */
   hasBareModules?: true;
+  /** What a file exports as `*` is imported by all files in its folder and below. */
+  hasGlobalImports?: true;
   /** A type implements an interface by having its methods. */
   isStructural?: true;
   /** A name in lower case can only be its own module's. */

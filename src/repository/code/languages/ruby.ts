@@ -37,7 +37,13 @@ const rules: Record<string, Rule> = {
   ...each<Rule>("method singleton_method", (node, out) => {
     const name = node.childForFieldName("name");
     out.notes.set(name?.id ?? 0, {});
-    out.define(node, "function", name, { role: out.text(name) === "initialize" ? "constructor" : undefined });
+    out.define(node, "function", name, {
+      role: out.text(name) === "initialize" ? "constructor" : undefined,
+      // A class's own method and its instances' can share a name, and then count as overloads.
+      ...((node.type === "singleton_method" || node.parent?.parent?.type === "singleton_class") && {
+        signature: "self",
+      }),
+    });
   }),
   ...each<Rule>("block do_block lambda", (node, out) => out.define(node, "closure", null)),
   ...each<Rule>(
@@ -93,6 +99,7 @@ export const ruby: Language = {
   syntax: { rules, forms },
   ...oneModule,
   hasImplicitThis: true,
+  hasOverloads: true,
   hasOpenClasses: true,
   hasOwners: true,
   extendsOutside: true,

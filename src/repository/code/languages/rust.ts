@@ -63,17 +63,33 @@ function bindPattern(pattern: Node | null, out: Outliner): void {
     if (/^[a-z_]/.test(out.text(name)) && name.parent?.type !== "scoped_identifier") out.bind(out.text(name));
 }
 
+function testMark(node: Node, out: Outliner): { isTest?: true } {
+  for (
+    let one = node.previousNamedSibling;
+    one && /^attribute_item$|comment$/.test(one.type);
+    one = one.previousNamedSibling
+  )
+    if (/^#\[\s*((\w+::)*(test|bench)\b|cfg\((all\()?test\b)/.test(out.text(one))) return { isTest: true };
+  return {};
+}
+
+/** What a macro implements a trait for is not known, but that it does is. */
+function noteImplemented(node: Node, traits: string[], out: Outliner): void {
+  if (traits.length > 0) out.define(node, "extension", null, { owner: OPAQUE, bases: traits.map(nameChain) });
+}
+
 const rules: Record<string, Rule> = {
   use_declaration(node, out) {
     out.declaration(node);
     bindUse(node.childForFieldName("argument"), "", out);
   },
   mod_item(node, out) {
-    if (node.childForFieldName("body")) out.define(node, "module", node.childForFieldName("name"));
+    if (node.childForFieldName("body")) out.define(node, "module", node.childForFieldName("name"), testMark(node, out));
   },
   ...each<Rule>("function_item function_signature_item", (node, out) =>
     out.define(node, "function", node.childForFieldName("name"), {
       returns: out.type(node.childForFieldName("return_type")),
+      ...testMark(node, out),
     }),
   ),
   closure_expression(node, out) {
@@ -82,9 +98,20 @@ const rules: Record<string, Rule> = {
       if (one.type !== "parameter") bindPattern(one, out);
   },
   ...each<Rule>("struct_item enum_item union_item", (node, out) =>
-    out.define(node, "class", node.childForFieldName("name")),
+    out.define(node, "class", node.childForFieldName("name"), testMark(node, out)),
   ),
-  ...each<Rule>("type_item macro_definition", (node, out) => out.define(node, "type", node.childForFieldName("name"))),
+  ...each<Rule>("type_item macro_definition macro_invocation", (node, out) => {
+    if (node.type !== "macro_invocation") out.define(node, "type", node.childForFieldName("name"));
+    const written = [...out.text(node).matchAll(/\bimpl\b[^{;]{0,200}?([\w:]+)(?:<[^{;]{0,200}>)?\s+for\s/g)];
+    noteImplemented(
+      node,
+      written.map(([, trait]) => trait as string),
+      out,
+    );
+  }),
+  attribute_item(node, out) {
+    noteImplemented(node, /^#\[derive\((.*)\)/s.exec(out.text(node))?.[1]?.match(/[\w:]+/g) ?? [], out);
+  },
   trait_item(node, out) {
     const bounds = node.childForFieldName("bounds")?.namedChildren.filter(({ type }) => type !== "lifetime") ?? [];
     out.define(node, "interface", node.childForFieldName("name"), {
@@ -93,7 +120,12 @@ const rules: Record<string, Rule> = {
   },
   impl_item(node, out) {
     const [owner, trait] = [nameChain(out.field(node, "type")), out.field(node, "trait")];
-    out.define(node, "extension", null, { name: lastStep(owner), owner, bases: trait ? [nameChain(trait)] : [] });
+    out.define(node, "extension", null, {
+      name: lastStep(owner),
+      owner,
+      bases: trait ? [nameChain(trait)] : [],
+      ...testMark(node, out),
+    });
   },
   field_declaration: (node, out) => out.declare(`$${out.field(node, "name")}`, node.childForFieldName("type")),
   ...each<Rule>("const_item static_item", (node, out) =>

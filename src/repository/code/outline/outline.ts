@@ -12,6 +12,8 @@ export const LITERAL = "!";
 export const NOTHING = "";
 export const THIS = "@this";
 export const SUPER = "@super";
+/** The making of an object whose type is not written. */
+export const ANY_NEW = "@new";
 export const CALL = "()";
 export const ITEM = "[]";
 /** After a type: the class itself, and not an instance of it. */
@@ -46,6 +48,8 @@ export interface Definition {
    * `property`: it is read, not called. `private`: no other file sees it.
    */
   role?: "constructor" | "loose" | "overload" | "property" | "private";
+  /** It is compiled only for tests, although its file is source. */
+  isTest?: true;
 }
 
 /** Gives a name a meaning. One with no `value`, `type` or `module` could be anything. */

@@ -8,10 +8,11 @@ import { Outliner } from "./outliner.ts";
 const rulesByGrammar = new Map<string, (Rule | undefined)[]>();
 
 /** Empty for a file in no language that we know. A file with syntax errors gives what can be read of it. */
-export async function readOutline(path: string, text: string): Promise<Outline> {
+export async function readOutline(path: string, written: string): Promise<Outline> {
   const dialect = dialectOf(path);
   if (!dialect) return emptyOutline();
   const { grammar, language } = dialect;
+  const text = language.syntax.tidy?.(written) ?? written;
   const read = (root: Node) => {
     const rules = rulesOf(grammar, root, language.syntax);
     const out = new Outliner(text, language.syntax.forms);

@@ -11,6 +11,7 @@ import type { Model } from "../models/model.ts";
 import type { Models, ModelUse } from "../models/models.ts";
 import type { CodeIndex } from "../repository/code/index/code-index.ts";
 import type { Chunking } from "../repository/code/search/chunks.ts";
+import type { Tree } from "../repository/trees/tree.ts";
 
 /** Pass it to `models.open` to call a model within the attempt's limits. */
 export interface ReplyContext extends ModelUse {
@@ -23,6 +24,10 @@ export interface ReplyContext extends ModelUse {
   proposal: (Proposal & { read(path: string): Promise<string> }) | undefined;
   /** The index of the task's own files as they were at the start, for a scaffold that needs files or a workspace. */
   code(): Promise<CodeIndex>;
+  /** Those files themselves. */
+  files(): Promise<Tree>;
+  /** The part of the key that its scaffold `reveals`, and else empty. */
+  revealed: string;
   /** A model to search with. Its calls count against the command's budget, and not against the attempt. */
   embedder(spec: ModelSpec): Promise<Pick<Model, "embed">>;
   /** What its drafters handed in. */
@@ -40,9 +45,11 @@ export interface AgentResult {
   warnings?: string[];
   /** The paths of files that the scaffold keeps for itself, and that are no edits. */
   litter?: RegExp | undefined;
+  /** The files that it retrieved for its prompt, the best first. */
+  shown?: string[];
 }
 
-/** Whatever is measured. It never sees a task's key, its id or its commits. */
+/** Whatever is measured. It never sees a task's id or its commits, nor its key unless its scaffold says so. */
 export interface Agent<Context = AgentContext> {
   /** A failure of the agent is an ending. Only a failure of ours, or a user's mistake, is thrown. */
   run(brief: Brief, context: Context): Promise<AgentResult>;
@@ -85,6 +92,10 @@ interface Described {
   steps?: number;
   /** For a scaffold that searches: how it cuts files. With an embedding model, they are embedded before its time starts. */
   chunking?(spec: AgentSpec): Chunking;
+  /** For an oracle: the blob of the key that it is shown. */
+  reveals?(key: unknown): string;
+  /** A run for each, with these options beside its own. An empty label leaves the agent's name as it is. */
+  variants?(method: Method): { label: string; options: AgentSpec["options"] }[];
   /** What a dry run assumes of an attempt while none has been made. */
   typicalTokens?(brief: Brief): Calls;
   /** All that shapes the agent's work, as data. Attempts are kept under it. */

@@ -54,6 +54,7 @@ export interface SettingFlags {
   mix?: "balanced" | "issues";
   seed?: number;
   votes?: number;
+  contextTokens?: number[];
 }
 
 export function addSharedOptions(program: Command): void {
@@ -83,6 +84,11 @@ export function addAgentOptions(command: Command): Command {
     .option("--max-steps <n>", "calls to a model in one attempt (default: 100 for loop, else no limit)", wholeNumber)
     .option("--max-cost <dollars>", "the cost of one attempt", amount)
     .option("--allow-host <host>", "a host that the agents may reach beside their models; repeatable", collect)
+    .option(
+      "--context-tokens <n,m>",
+      "for file-rag: the size of its prompt, with a run for each (default: 27000)",
+      numbers,
+    )
     .option("--drafts <n,m>", "for multi-review: how many drafts it merges, with a run for each (default: 5)", numbers)
     .option("--drafter <agent>", "for multi-review: who writes the drafts; repeatable (default: pr-review)", collect)
     .option("--unsandboxed", "run agents as plain processes, which see this machine and its network");

@@ -37,6 +37,7 @@ export async function withLibrary(
   const settings = {
     ...fromFile,
     limits: { ...fromFile?.limits, ...given({ seconds: timeout, steps: maxSteps, dollars: maxCost }) },
+    fix: { ...fromFile?.fix, ...given({ contextTokens: flags.contextTokens }) },
     official: { ...fromFile?.official, ...(command.name() === "grade" && given({ timeoutSeconds: timeout })) },
     forge: { ...fromFile?.forge, ...given({ type: forge, url: forgeUrl }) },
     qa: { ...fromFile?.qa, ...given({ questions, templates, tickets, mix, seed, votes }) },

@@ -46,6 +46,15 @@ export const ProofSettings = z.strictObject({
 });
 export type ProofSettings = z.infer<typeof ProofSettings>;
 
+const tokens = z.number().int().min(1000).max(10_000_000);
+
+export const FixSettings = z.strictObject({
+  contextTokens: z
+    .union([z.array(tokens), tokens.transform((one) => [one])], { error: "expected numbers from 1000 up" })
+    .default([])
+    .describe("The size of file-rag's prompt. A list gives a run for each."),
+});
+
 export const OfficialSettings = z.strictObject({
   timeoutSeconds: seconds.default(1800).describe("The time for the tests of an imported SWE-bench task."),
 });
@@ -145,6 +154,7 @@ export const Settings = z.strictObject({
   tests: TestSettings.prefault({}),
   environment: EnvironmentSettings.prefault({}),
   proof: ProofSettings.prefault({}),
+  fix: FixSettings.prefault({}),
   official: OfficialSettings.prefault({}),
   review: ReviewSettings.prefault({}),
   qa: QaSettings.prefault({}),

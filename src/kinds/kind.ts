@@ -82,7 +82,10 @@ export interface Kind<Item extends Candidate = Candidate, Key = unknown, Submiss
   isReadOnly?: boolean;
   instructions: Instructions;
   /** Makes a submission out of what an agent left: its edits as a patch, and its reply. */
-  collect(work: { edits: Buffer; reply: string; ending: Ending }, blobs: Blobs): Promise<Submission>;
+  collect(
+    work: { edits: Buffer; reply: string; ending: Ending; shown?: string[] | undefined },
+    blobs: Blobs,
+  ): Promise<Submission>;
   /** For a kind whose submissions are changes, which another kind can make tasks of. */
   asChange?(
     task: Task<Key>,

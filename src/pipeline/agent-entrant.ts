@@ -65,12 +65,22 @@ function draftInputs(run: Run, kind: Kind, task: Task, number: number): AttemptI
 
 function inputOf(
   { spec, isolation, limits }: Run,
-  { instructions }: Kind,
+  { instructions, baselines = [] }: Kind,
   task: Task,
   number: number,
   drafts: Work[],
 ): AttemptInput {
   const level = isolation === "sandbox" ? "sandbox" : "process";
   const given = drafts.length > 0 && { drafts: drafts.map(({ submission }) => submission) };
-  return { agent: spec, isolation: level, limits, instructions, task: PublicTask.parse(task), number, ...given };
+  const revealed = baselines.find(({ name }) => name === spec.scaffold)?.reveals?.(task.key);
+  return {
+    agent: spec,
+    revealed,
+    isolation: level,
+    limits,
+    instructions,
+    task: PublicTask.parse(task),
+    number,
+    ...given,
+  };
 }

@@ -3,12 +3,14 @@ import { count } from "../../core/words.ts";
 import { holdsWork } from "../../repository/trees/holds-work.ts";
 import type { Kind } from "../kind.ts";
 import { asChange } from "./as-change.ts";
+import { baselines } from "./baselines/baselines.ts";
 import { FixCandidate, fixCandidates } from "./candidates.ts";
 import { testsGrader } from "./grader.ts";
 import { FixKey, FixSubmission } from "./key.ts";
 import { looksLikePatch } from "./patches/repair-patch.ts";
 import { prove } from "./proof/prove.ts";
 import { selectFixes } from "./select.ts";
+import { analyse } from "./tables.ts";
 import { countsOf } from "./verdict.ts";
 
 /** Resolve a described problem so that hidden tests pass, after SWE-bench. */
@@ -32,16 +34,24 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
       "whose paths start at the repository's root.",
   },
 
-  async collect({ edits, reply }, blobs) {
+  async collect({ edits, reply, shown }, blobs) {
     // An agent may answer with a patch, if it left nothing behind but a log or notes.
     const patch = !holdsWork(edits) && looksLikePatch(reply) ? reply : edits;
-    return { patch: patch.length > 0 ? await blobs.put(patch) : null };
+    return { patch: patch.length > 0 ? await blobs.put(patch) : null, ...(shown && { shown }) };
   },
 
   asChange,
+  baselines,
 
   graders: [testsGrader],
   countsOfNothing: (key) => countsOf(key, 0, 0, 0),
+  analyse,
+  differences: [
+    "The prompt is repotrial's own.",
+    "Tokens are estimated from bytes, and not counted by a model's tokenizer.",
+    "BM25 is our own, with Lucene's analysis and Pyserini's parameters. It reads the repository's main language, not only Python.",
+    "A reply's patch is repaired by our rules.",
+  ],
 
   presentKey: async (key, blobs) => ({
     "Tests that must start to pass": key.failToPass.join("\n"),

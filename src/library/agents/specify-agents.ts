@@ -65,7 +65,13 @@ export async function specifyAgents(bench: Bench, choice: Choice, origins: Origi
         const spec = await specify(bench, cell, model, choice, origins);
         const variants = cell.scaffold.drafts
           ? await withDrafts(bench, cell, spec, choice, origins)
-          : [[cell.label, spec] as const];
+          : (cell.scaffold.variants?.(choice.method) ?? [{ label: "", options: {} }]).map(
+              ({ label, options }) =>
+                [
+                  label ? `${cell.label} (${label})` : cell.label,
+                  { ...spec, options: { ...spec.options, ...options } },
+                ] as const,
+            );
         for (const [label, one] of variants) specs.set(label, one);
       }
     }

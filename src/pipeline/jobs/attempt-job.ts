@@ -2,6 +2,7 @@ import { z } from "zod";
 import { denseOf, retrievalOf } from "../../agents/searching.ts";
 import { Work } from "../../core/attempt.ts";
 import { Fault, messageOf } from "../../core/errors.ts";
+import { Hash } from "../../core/hash.ts";
 import type { ModelSpec } from "../../core/model.ts";
 import { named } from "../../core/named.ts";
 import { AgentSpec, Isolation, Limits } from "../../core/run.ts";
@@ -33,6 +34,8 @@ const Input = z.object({
   agent: AgentSpec,
   /** The submissions of its drafters. */
   drafts: z.array(z.unknown()).optional(),
+  /** The blob of the key that an oracle is shown. */
+  revealed: Hash.optional(),
   number: z.number(),
   isolation: Isolation,
   limits: Limits,
@@ -43,7 +46,7 @@ export const attemptJob: Job<AttemptInput, Work> = {
   name: "attempt",
   input: Input,
   result: Work,
-  async handle({ task, instructions, agent: spec, drafts = [], number, isolation, limits }, context, line) {
+  async handle({ task, instructions, agent: spec, drafts = [], revealed, number, isolation, limits }, context, line) {
     const kind = named(context.kinds, task.kind, "kind");
     const tools = await context.tools({ repository: task.repository, isolation, limits });
     const { blobs } = tools;
@@ -81,6 +84,7 @@ export const attemptJob: Job<AttemptInput, Work> = {
     const result = await stage.agent
       .run(task.brief, {
         drafts: draftTexts,
+        revealed: revealed ? `${await blobs.get(revealed)}` : "",
         limits,
         instructions,
         emit,
@@ -111,7 +115,7 @@ export const attemptJob: Job<AttemptInput, Work> = {
       seconds,
       warnings,
       usage: meter.usage,
-      submission: await kind.collect({ ...work, ending }, blobs),
+      submission: await kind.collect({ ...work, ending, shown: result.shown }, blobs),
       transcript: await blobs.put(writeTranscript(events)),
     };
   },

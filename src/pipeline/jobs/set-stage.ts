@@ -12,7 +12,7 @@ import { TreeEditor } from "../../repository/trees/tree-editor.ts";
 
 /** An agent with as much of the repository as its scaffold needs. */
 export interface Stage extends AsyncDisposable {
-  agent: Agent<Omit<ReplyContext, "proposal" | "code">>;
+  agent: Agent<Omit<ReplyContext, "proposal" | "code" | "files">>;
   code: ReplyContext["code"];
   /** What it changed, as a patch. */
   edits(litter: AgentResult["litter"]): Promise<Buffer>;
@@ -46,10 +46,11 @@ export async function setStage(
     const start = scaffold.needs === "brief" ? tree : await layFiles(editor, tree, spec.files ?? {});
     let index: ReturnType<Stage["code"]> | undefined;
     const code = () => (index ??= indexes.open(editor.options, start));
+    const files = () => editor.read(start);
     if (scaffold.needs) {
       const agent = scaffold.create(spec);
       return {
-        agent: { run: (brief, context) => agent.run(brief, { ...context, proposal, code }) },
+        agent: { run: (brief, context) => agent.run(brief, { ...context, proposal, code, files }) },
         code,
         edits: noEdits,
         [Symbol.asyncDispose]: () => editor[Symbol.asyncDispose](),
@@ -66,7 +67,7 @@ export async function setStage(
           throw error;
         });
     return {
-      agent: { run: (brief, context) => agent.run(brief, { ...context, proposal, code, workspace }) },
+      agent: { run: (brief, context) => agent.run(brief, { ...context, proposal, code, files, workspace }) },
       code,
       edits,
       [Symbol.asyncDispose]: () => workspace[Symbol.asyncDispose]().finally(() => editor[Symbol.asyncDispose]()),

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { memo } from "../../core/memo.ts";
 import { decodeText } from "../../core/read-text-file.ts";
 import { type GitOptions, git } from "../git.ts";
+import { readBlobs } from "./read-blobs.ts";
 
 interface Entry {
   mode: string;
@@ -34,6 +35,16 @@ export class Tree {
 
   has(path: string): boolean {
     return this.entries.has(path);
+  }
+
+  /** Many files at once, which are not kept. */
+  async texts(paths: string[]): Promise<string[]> {
+    return (
+      await readBlobs(
+        this.options,
+        paths.map((path) => this.id(path) as string),
+      )
+    ).map(decodeText);
   }
 
   isLink(path: string): boolean {

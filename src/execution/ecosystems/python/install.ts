@@ -11,7 +11,7 @@ import type { Toolchain } from "../toolchains.ts";
 import { minorOf } from "./interpreters.ts";
 import { type PackageManager, packageManager, pipInNewVenv, type Request } from "./package-manager.ts";
 import { type Project, readProject } from "./project.ts";
-import { loosened, normalName, requiredExtras, requiredName } from "./requirement.ts";
+import { fromIndex, loosened, normalName, requiredExtras, requiredName } from "./requirement.ts";
 import { installedPins, uninstall } from "./site-packages.ts";
 import { backendVariables } from "./workspace-venv.ts";
 
@@ -114,11 +114,12 @@ export class PythonInstall {
     return declared.name ? declared : { ...declared, requires: staticExtras(pyproject) };
   }
 
-  /** Gives up the date, then the lock, then all versions. A private registry may tell no dates, and a pin may be gone. */
+  /** Gives up addresses, the date, the lock, and then all versions. A registry may tell no dates, and a pin may be gone. */
   private async installRelaxing(request: Request, folder: string): Promise<boolean> {
     const loose = request.requirements.map(loosened);
     const steps = [
       request,
+      { ...request, requirements: request.requirements.flatMap(fromIndex) },
       ...(request.constraints.length > 0 ? [{ ...request, asOf: null }] : []),
       { ...request, constraints: [] },
       { ...request, constraints: [], asOf: null },

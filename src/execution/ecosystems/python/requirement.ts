@@ -34,6 +34,13 @@ export function loosened(requirement: string): string {
   return requirement.replace(/^([\w.-]+\s*(?:\[[^\]]*\])?)[^;]*/, "$1");
 }
 
+/** In place of a line with an address, which may be gone or have moved on: the release of its name, if it has a name. */
+export function fromIndex(requirement: string): string[] {
+  if (!requirement.includes("://")) return [requirement];
+  const name = /^[\w.-]+(\[[^\]]*\])?(?=\s*@)/.exec(requirement)?.[0] ?? /#egg=([\w.-]+)/.exec(requirement)?.[1];
+  return name ? [name] : [];
+}
+
 /** Poetry's `^1.2` and `~1.2` as standard specifiers. */
 export function poetrySpecifier(constraint: string): string {
   if (constraint.includes("|")) return "";

@@ -9,6 +9,7 @@ import type { Proved, Tools } from "../../../kinds/kind.ts";
 import { gitLine } from "../../../repository/git.ts";
 import type { OfficialKey } from "../key.ts";
 import { parserNamed } from "../logs/parsers.ts";
+import { statusOf } from "../logs/rules.ts";
 import { portable } from "../script.ts";
 import { notPassed, type Verdict, verdictOn } from "../verdict.ts";
 import { runInWorkspace, scriptOf } from "./run-script.ts";
@@ -66,7 +67,10 @@ function faultIn({ invalid, targets, guards, statuses }: Verdict, log: string): 
   const failed = [...targets.failure, ...guards.failure];
   return invalid || statuses.size === 0
     ? `no test gives a result: ${errorLine(log)}`
-    : `${failed.length} of its tests do not pass here: ${some(failed, 2)}`;
+    : `${failed.length} of its tests do not pass here: ${some(
+        failed.map((id) => `${id} (${statusOf(id, statuses)?.toLowerCase() ?? "not run"})`),
+        2,
+      )}`;
 }
 
 /** The likeliest plan of the commit that the set names and of the task's own, and then their remedies. */

@@ -1,0 +1,116 @@
+import { z } from "zod";
+import type { AgentResult, ReplyContext, Scaffold } from "../../../agents/agent.ts";
+import { askOnce, likelyCalls } from "../../../agents/ask-once.ts";
+import { denseOf, retrievalOf, specifyRetrieval } from "../../../agents/searching.ts";
+import { withinLimits } from "../../../agents/within-limits.ts";
+import { fill, pinned, promptOf, quoted } from "../../../core/method.ts";
+import type { ModelSpec } from "../../../core/model.ts";
+import type { AgentSpec } from "../../../core/run.ts";
+import type { Brief } from "../../../core/task.ts";
+import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
+import { FUNCTIONS } from "../../../repository/code/search/chunks.ts";
+import { type Query, search } from "../../../repository/code/search/search.ts";
+import { parseDiff } from "../../../repository/diffs/parse-diff.ts";
+import { FixKey } from "../key.ts";
+import { extractPatch } from "../patches/extract-patch.ts";
+import { looksLikePatch, repairPatch } from "../patches/repair-patch.ts";
+import { rankByBm25 } from "./bm25.ts";
+import { fitting, showFile } from "./sources.ts";
+
+/** Raised when retrieval or a baseline's use of it changes. */
+const VERSION = "1";
+const [USUAL_TOKENS, PAPER_TOKENS] = [[27_000], [13_000, 27_000, 50_000]];
+const MOST_RETRIEVED = 20;
+/** Tests rank among the source, and are then left out. */
+const SEARCH_DEPTH = 200;
+
+const Options = z.object({ prompt: z.string(), paper: z.boolean(), tokens: z.number().optional() });
+
+type Shown = { path: string; text: string };
+type Choose = (spec: AgentSpec, brief: Brief, context: ReplyContext) => Promise<Shown[]>;
+
+/** One call, with some of the repository's files. What it hands in is the patch of the reply, repaired. */
+function baseline(
+  name: string,
+  choose: Choose,
+  more: Partial<Pick<Scaffold, "reveals" | "variants" | "chunking">>,
+): Scaffold {
+  async function solve(spec: AgentSpec, brief: Brief, context: ReplyContext): Promise<AgentResult> {
+    const { prompt, paper, tokens = Number.POSITIVE_INFINITY } = Options.parse(spec.options);
+    const tree = await context.files();
+    const readmes = tree.paths.filter((path) => paper && /^readme[^/]*$/i.test(path));
+    const intro = await Promise.all(readmes.map(async (path) => showFile(path, await tree.text(path))));
+    const promptWith = (files: string[]) =>
+      fill(prompt, { brief: quoted("problem", brief.prompt), sources: [...intro, ...files].join("\n\n") });
+    const shown = fitting(await choose(spec, brief, context), tokens, promptWith([]));
+    const inOrder = shown.toSorted((a, b) => (a.path < b.path ? -1 : 1)).map(({ text }) => text);
+    const { ending, reply } = await askOnce(spec.model as ModelSpec, promptWith(inOrder), context);
+    const patch = extractPatch(reply);
+    const repaired = looksLikePatch(patch) ? `${(await repairPatch(Buffer.from(patch), tree)).patch}` : "";
+    return { ending, reply: repaired, shown: shown.map(({ path }) => path) };
+  }
+  return {
+    ...{ name, kind: "fix", needs: "files", models: { accepts: () => true }, ...more },
+    typicalTokens: () => likelyCalls(1, 100_000, 1000),
+    specify: async ({ method, model }) => ({
+      version: VERSION,
+      model: pinned(model as ModelSpec, method, { temperature: 0 }),
+      options: {
+        ...{ prompt: promptOf(method, "fix/patch"), paper: method.paper },
+        ...(more.chunking && !method.paper && specifyRetrieval(method)),
+      },
+    }),
+    create: (spec) => ({
+      run: (brief, context) => withinLimits(context, (signal) => solve(spec, brief, { ...context, signal })),
+    }),
+  };
+}
+
+/** It is shown the files that the real fix changes, so it is no fair rival of an agent that must find them. */
+function oracle(name: string, isCollapsed: boolean): Scaffold {
+  const choose: Choose = async (_spec, _brief, { files, revealed }) => {
+    const tree = await files();
+    const changed = parseDiff(revealed).filter(({ oldPath, hunks }) => tree.has(oldPath) && hunks.length > 0);
+    return Promise.all(
+      changed.map(async ({ oldPath: path, hunks }) => ({
+        path,
+        text: showFile(path, await tree.text(path), isCollapsed ? hunks : undefined),
+      })),
+    );
+  };
+  return baseline(name, choose, { reveals: (key) => FixKey.parse(key).patch });
+}
+
+/** The source files that our search finds for a brief, best first. */
+export async function rankBySearch(index: CodeIndex, text: string, dense?: Query["dense"]): Promise<string[]> {
+  const hits = await search(index, { text, limit: SEARCH_DEPTH, perFile: 1, dense });
+  return hits.flatMap(({ path }) => (index.files.get(path)?.role === "source" ? path : []));
+}
+
+const fileRag = baseline(
+  "file-rag",
+  async (spec, { prompt }, { files, code, embedder }) => {
+    const tree = await files();
+    const ranked = Options.parse(spec.options).paper
+      ? await rankByBm25(tree, prompt)
+      : await rankBySearch(await code(), prompt, await denseOf(retrievalOf(spec), embedder));
+    const paths = ranked.slice(0, MOST_RETRIEVED);
+    return (await tree.texts(paths)).map((text, at) => ({
+      path: paths[at] as string,
+      text: showFile(paths[at] as string, text),
+    }));
+  },
+  {
+    chunking: () => FUNCTIONS,
+    variants({ settings, paper }) {
+      const asked = settings.fix.contextTokens;
+      const budgets = asked.length > 0 ? asked : paper ? PAPER_TOKENS : USUAL_TOKENS;
+      return budgets.map((tokens) => ({
+        label: budgets === USUAL_TOKENS ? "" : `${tokens / 1000}k`,
+        options: { tokens },
+      }));
+    },
+  },
+);
+
+export const baselines = [oracle("oracle", false), oracle("oracle-collapsed", true), fileRag];

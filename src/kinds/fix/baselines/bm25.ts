@@ -1,0 +1,59 @@
+import { stemmer } from "stemmer";
+import { groupBy, memo } from "../../../core/memo.ts";
+import { sum } from "../../../core/metric.ts";
+import { dialectOf } from "../../../repository/code/languages/languages.ts";
+import type { Tree } from "../../../repository/trees/tree.ts";
+
+/** The paper takes Lucene's English analysis with Pyserini's parameters. */
+const [K1, B] = [0.9, 0.4];
+const STOP_WORDS = new Set(
+  "a an and are as at be but by for if in into is it no not of on or such that the their then there these they this to was will with".split(
+    " ",
+  ),
+);
+/** As Unicode breaks words: an underscore joins, and so does a dot between two letters or two digits. */
+const WORD = /[\p{L}\p{N}_]+(?:(?:(?<=\p{L})[.:'](?=\p{L})|(?<=\p{N})[.,](?=\p{N}))[\p{L}\p{N}_]+)*/gu;
+
+/** Whole files by plain BM25, best first: those of the repository's main language whose path has no word for a test. */
+export async function rankByBm25(tree: Tree, query: string): Promise<string[]> {
+  const stems = new Map<string, string>();
+  const termsOf = (text: string) =>
+    (text.toLowerCase().match(WORD) ?? []).flatMap((word) =>
+      STOP_WORDS.has(word) ? [] : memo(stems, word, () => stemmer(word.replace(/'s$/, ""))),
+    );
+  const code = tree.paths.filter((path) => dialectOf(path) && !/(^|[ _/.])test(s|ing)?([ _/.]|$)/i.test(path));
+  const [paths = []] = [...groupBy(code, (path) => dialectOf(path)?.language).values()].sort(
+    (a, b) => b.length - a.length,
+  );
+  const asked = groupBy(termsOf(query), (term) => term);
+  const documents = (await tree.texts(paths)).map((text, at) => {
+    const terms = termsOf(`${paths[at]}\n${text}`);
+    return {
+      path: paths[at] as string,
+      length: terms.length,
+      found: groupBy(
+        terms.filter((term) => asked.has(term)),
+        (term) => term,
+      ),
+    };
+  });
+  const usual = sum(documents.map(({ length }) => length)) / documents.length;
+  const holders = groupBy(
+    documents.flatMap(({ found }) => [...found.keys()]),
+    (term) => term,
+  );
+  const weightOf = (term: string, holding = holders.get(term)?.length ?? 0) =>
+    (asked.get(term)?.length ?? 0) * Math.log(1 + (documents.length - holding + 0.5) / (holding + 0.5));
+  return documents
+    .map(({ path, length, found }) => ({
+      path,
+      score: sum(
+        [...found].map(
+          ([term, { length: times }]) => (weightOf(term) * times) / (times + K1 * (1 - B + (B * length) / usual)),
+        ),
+      ),
+    }))
+    .filter(({ score }) => score > 0)
+    .sort((a, b) => b.score - a.score)
+    .map(({ path }) => path);
+}

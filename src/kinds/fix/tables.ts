@@ -1,0 +1,64 @@
+import { valueAt } from "../../core/json.ts";
+import { mean } from "../../core/metric.ts";
+import { isControl } from "../../core/run.ts";
+import { column, type Table } from "../../core/table.ts";
+import type { Scored } from "../../report/estimate.ts";
+import type { Analyse, ScoredRun } from "../../report/report.ts";
+import type { FixKey, FixSubmission } from "./key.ts";
+
+const NOT_APPLIED = ["patch-did-not-apply", "empty-patch", "not-submitted"];
+
+export const analyse: Analyse = (runs) => {
+  const agents = runs.filter(({ run }) => !isControl(run.spec.scaffold));
+  return [patches(agents), stricter(runs)].filter(({ rows }) => rows.length > 0);
+};
+
+/** The share of the real fix's files that were in the prompt. */
+function recallOf({ task, submission }: Scored): number[] {
+  const [{ files = [] }, shown] = [task.key as Partial<FixKey>, (submission as FixSubmission | undefined)?.shown];
+  return shown && files.length > 0 ? [files.filter((path) => shown.includes(path)).length / files.length] : [];
+}
+
+function patches(runs: ScoredRun[]): Table {
+  const isTelling = runs.some(({ scored }) =>
+    scored.some((one) => recallOf(one).length > 0 || one.grade.reason === NOT_APPLIED[0]),
+  );
+  return {
+    name: "patches",
+    title: "Patches that applied, and the real fix's files that a baseline was shown",
+    columns: {
+      agent: column.text("agent"),
+      applied: column.share("applied"),
+      recall: column.share("mean recall"),
+      all: column.share("all files"),
+      any: column.share("any file"),
+    },
+    rows: (isTelling ? runs : []).map(({ run: { agent }, scored }) => {
+      const recalls = scored.flatMap(recallOf);
+      return {
+        agent,
+        applied: mean(scored.map(({ grade }) => Number(!NOT_APPLIED.includes(grade.reason)))),
+        recall: mean(recalls),
+        all: mean(recalls.map((recall) => Number(recall === 1))),
+        any: mean(recalls.map((recall) => Number(recall > 0))),
+      };
+    }),
+  };
+}
+
+function stricter(runs: ScoredRun[]): Table {
+  const wordFor = (resolved: unknown) => (resolved === null ? "in doubt" : resolved ? "resolved" : "unresolved");
+  return {
+    name: "stricter",
+    title: "Where our own rules would not give the official verdict",
+    columns: Object.fromEntries(["agent", "task", "official", "ours", "why"].map((name) => [name, column.text(name)])),
+    rows: runs.flatMap(({ run: { agent }, scored }) =>
+      scored.flatMap(({ task, grade: { details, score } }) => {
+        const why = valueAt(details, "stricter.why");
+        const ours = wordFor(valueAt(details, "stricter.resolved"));
+        return typeof why === "string" ? { agent, task: task.id, official: wordFor(score === 1), ours, why } : [];
+      }),
+    ),
+    note: "The scores above are the official ones.",
+  };
+}

@@ -31,8 +31,9 @@ const sources = readdirSync("src", { recursive: true })
   .filter((path) => path.endsWith(".ts"))
   .map((path) => `src/${path}`)
   .sort();
-whenChanged(["tsconfig.json", ...sources], "dist/.built", () => {
+whenChanged(["tsconfig.json", "scripts/bundle.mjs", ...sources], "dist/.built", () => {
   rmSync("dist", { recursive: true, force: true });
   run(process.execPath, ["node_modules/typescript/bin/tsc"]);
+  run(process.execPath, ["scripts/bundle.mjs"]);
   chmodSync("dist/cli/main.js", 0o755);
 });

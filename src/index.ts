@@ -12,15 +12,7 @@ import { miniSweAgent } from "./agents/programs/mini-swe-agent.ts";
 import { opencode } from "./agents/programs/opencode.ts";
 import { openhands } from "./agents/programs/openhands.ts";
 import { prAgent } from "./agents/programs/pr-agent.ts";
-import { customEcosystem } from "./execution/ecosystems/custom.ts";
-import { nodeEcosystem } from "./execution/ecosystems/node/node.ts";
-import { pythonEcosystem } from "./execution/ecosystems/python/python.ts";
-import { jest } from "./execution/runners/jest.ts";
-import { junit } from "./execution/runners/junit.ts";
-import { mocha } from "./execution/runners/mocha.ts";
-import { nodeTest } from "./execution/runners/node-test.ts";
-import { pytest } from "./execution/runners/pytest.ts";
-import { vitest } from "./execution/runners/vitest.ts";
+import { ecosystems, RUNNERS } from "./execution/built-in.ts";
 import { officialGrader } from "./formats/swe-bench/grader.ts";
 import { fix } from "./kinds/fix/fix.ts";
 import type { Survey } from "./kinds/fix/survey.ts";
@@ -90,8 +82,8 @@ const builtIn: Parts = {
   forges: [github, gitlab],
   scaffolds: [...programs.map(programScaffold), loopScaffold, bareModelScaffold, commandScaffold],
   programs,
-  runners: [pytest, vitest, jest, mocha, nodeTest, junit],
-  ecosystems: (cache, signal) => [pythonEcosystem(cache, signal), nodeEcosystem(cache, signal), customEcosystem],
+  runners: RUNNERS,
+  ecosystems,
 };
 
 export interface RepotrialOptions extends Options {

@@ -32,7 +32,7 @@ export class Workspace extends Shell {
   private constructor(
     box: Box,
     readonly tree: Tree,
-    private readonly attachment: Attachment,
+    readonly attachment: Attachment,
     private readonly request: WorkspaceRequest,
   ) {
     const { sandbox, limits, signal, mounts, installed } = request;

@@ -1,11 +1,15 @@
 import type { Benchmark } from "../core/benchmark.ts";
 import { UserError } from "../core/errors.ts";
+import { harborFiles } from "../formats/harbor/export-task.ts";
 import { exportInstances } from "../formats/swe-bench/export-instances.ts";
+import { repositoryFiles, taskFiles } from "../formats/swe-bench/export-task-repository.ts";
+import { predictionRows } from "../formats/swe-bench/predictions.ts";
 import { answerLines, pinFile, questionLines, scoreLines } from "../formats/swe-qa/export-questions.ts";
 import { evaluationOf } from "../formats/swr-bench/evaluation.ts";
 import { exportReviews } from "../formats/swr-bench/export-instances.ts";
 import { generationRows } from "../formats/swr-bench/generation.ts";
 import type { Bench } from "./bench.ts";
+import type { Folders } from "./exporting/write-folders.ts";
 import { firstAttempts, type StoredRun } from "./report.ts";
 import { trajectories } from "./trajectories.ts";
 
@@ -25,7 +29,14 @@ export interface Format {
   hasPaths?: boolean;
   /** Further files of such a folder, by their paths. */
   extras?(benchmark: Benchmark): Record<string, string>;
-  rows(benchmark: Benchmark, bench: Bench, run: StoredRun | undefined): AsyncIterable<Row> | Iterable<Row>;
+  /** For a format that is a tree of files, in place of rows. */
+  folders?: Folders | "logs";
+  rows?(
+    benchmark: Benchmark,
+    bench: Bench,
+    run: StoredRun | undefined,
+    withV5: boolean,
+  ): AsyncIterable<Row> | Iterable<Row>;
 }
 
 async function* rowsOf(values: Iterable<unknown> | AsyncIterable<unknown>): AsyncIterable<Row> {
@@ -37,8 +48,21 @@ export const FORMATS: Format[] = [
     name: "swe-bench",
     kind: "fix",
     noun: "task",
-    rows: (benchmark, { store }) => rowsOf(exportInstances(benchmark, store.blobs)),
+    rows: (benchmark, { store }, _run, withV5) => rowsOf(exportInstances(benchmark, store.blobs, withV5)),
   },
+  {
+    name: "swe-bench-tasks",
+    kind: "fix",
+    noun: "task",
+    folders: { under: "tasks", ofTask: taskFiles, ofAll: repositoryFiles },
+  },
+  {
+    ...{ name: "swe-bench-predictions", kind: "fix", noun: "prediction", ofRun: "work" },
+    rows: (benchmark, { store }, run) =>
+      rowsOf(predictionRows(firstAttempts(benchmark, run), run?.run.agent ?? "", store.blobs)),
+  },
+  { name: "swe-bench-logs", kind: "fix", noun: "task", ofRun: "grades", folders: "logs" },
+  { name: "harbor", noun: "task", folders: { under: "", ofTask: harborFiles } },
   {
     name: "swr-bench",
     kind: "review",

@@ -10,10 +10,13 @@ import type { Run } from "../core/run.ts";
 import { count } from "../core/words.ts";
 import type { Bench } from "./bench.ts";
 import { FORMATS, type Format } from "./export-formats.ts";
+import { writeFolders } from "./exporting/write-folders.ts";
+import { checkLogPlace, writeLogs } from "./exporting/write-logs.ts";
 import { currentRuns, type StoredRun } from "./report.ts";
+import { chooseTasks, type TaskChoice } from "./tasks.ts";
 import { isFolder, requireWritable, unwritable, writeOutput } from "./write-output.ts";
 
-export interface ExportOptions {
+export interface ExportOptions extends TaskChoice {
   format: string;
   /** A file, a folder to put one in, or a stream. A name that ends in `.json` gets an array, and all else JSON Lines. */
   output: string | Writable;
@@ -21,7 +24,12 @@ export interface ExportOptions {
   array?: boolean | undefined;
   /** For a format that holds one run: its agent, unless there is only one, and its judge, unless it is the latest. */
   agent?: string | undefined;
+  /** For `harbor`, the model that is to judge there. */
   judge?: string | undefined;
+  /** For `swe-bench`: add the columns of version 5. */
+  v5?: boolean | undefined;
+  /** For `swe-bench-logs`. The default is `run`. */
+  runId?: string | undefined;
 }
 
 export interface Exported {
@@ -37,7 +45,11 @@ export interface Exported {
 
 export async function exportBenchmark(bench: Bench, name: string, options: ExportOptions): Promise<Exported> {
   const format = named(FORMATS, options.format, "format");
-  const benchmark = bench.benchmark(name);
+  const whole = bench.benchmark(name);
+  const isPart = options.ids || options.ignoreIds;
+  const benchmark = isPart ? { ...whole, tasks: chooseTasks([whole], options).flatMap(({ tasks }) => tasks) } : whole;
+  if (options.v5 && !/^swe-bench(-tasks)?$/.test(format.name))
+    throw new UserError("wrong-usage", "--v5 is for --format swe-bench.", "Leave it out.");
   if (format.kind && benchmark.kind !== format.kind) {
     throw new UserError(
       "wrong-kind",
@@ -45,7 +57,18 @@ export async function exportBenchmark(bench: Bench, name: string, options: Expor
       "Choose another format.",
     );
   }
-  return write(bench, benchmark, format, format.ofRun ? chooseRun(bench, benchmark, options) : undefined, options);
+  const run = format.ofRun ? chooseRun(bench, benchmark, options) : undefined;
+  const { folders, noun } = format;
+  if (!folders) return write(bench, benchmark, format, run, options);
+  const { output, runId = "run", judge } = options;
+  if (typeof output !== "string")
+    throw new UserError("wrong-usage", `${format.name} is a folder.`, "Name one with --output.");
+  const place = { runId, folder: output, reportFolder: output };
+  checkLogPlace(place);
+  if (folders !== "logs") await writeFolders(bench, benchmark, folders, output, judge);
+  else if (run) await writeLogs(bench, benchmark, benchmark.tasks, run, place);
+  const { length } = benchmark.tasks;
+  return { benchmark: name, format: format.name, tasks: length, records: length, noun, output };
 }
 
 /** Refuses an `--output-file` that could not be written, before any work is paid for. */
@@ -82,7 +105,7 @@ function chooseRun(bench: Bench, benchmark: Benchmark, { agent, judge }: ExportO
     ({ run }) => (agent ?? run.agent) === run.agent && (judge ?? run.judge?.name) === run.judge?.name,
   );
   if (new Set(runs.map(({ run }) => run.agent)).size === 1) return runs.at(-1) as StoredRun;
-  const choices = all.map(({ run }) => `${run.agent} judged by ${run.judge?.name}`).join("; ");
+  const choices = all.map(({ run }) => run.agent + (run.judge ? ` judged by ${run.judge.name}` : "")).join("; ");
   const message =
     runs.length > 0 ? "That format holds one run, and there are several." : `"${benchmark.name}" has no such run.`;
   throw new UserError(
@@ -97,7 +120,7 @@ async function write(
   benchmark: Benchmark,
   format: Format,
   run: StoredRun | undefined,
-  { output, array = false }: Pick<ExportOptions, "output" | "array">,
+  { output, array = false, v5 = false }: Pick<ExportOptions, "output" | "array" | "v5">,
 ): Promise<Exported> {
   const done = {
     benchmark: benchmark.name,
@@ -106,7 +129,7 @@ async function write(
     records: 0,
     noun: format.noun,
   };
-  const rows = format.rows(benchmark, bench, run);
+  const rows = format.rows?.(benchmark, bench, run, v5) ?? [];
   async function* lines(isArrayWanted: boolean) {
     const asArray = isArrayWanted && !format.isDocument;
     if (asArray) yield "[\n";

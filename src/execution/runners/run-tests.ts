@@ -27,12 +27,15 @@ export const TestPlan = z.object({
 });
 export type TestPlan = z.infer<typeof TestPlan>;
 
+/** What running tests takes of a workspace. */
+type Place = Pick<Workspace, "box" | "exec" | "setupLog" | "buildFailure"> & { tree: { paths: string[] } };
+
 /** Many hangs in one run mostly have one cause, and each costs the full wait. */
 const MOST_HANGS = 3;
 const MOST_LAUNCHES = 12;
 
 /** Runs the plan. A test that hangs or kills the runner fails, and the runner is started again for the rest. */
-export async function runTests(workspace: Workspace, runner: Runner, plan: TestPlan): Promise<TestRun> {
+export async function runTests(workspace: Place, runner: Runner, plan: TestPlan): Promise<TestRun> {
   const run = new TestRun(plan.files);
   run.log = workspace.setupLog;
   run.cutShort = workspace.buildFailure;
@@ -77,7 +80,7 @@ export async function runTests(workspace: Workspace, runner: Runner, plan: TestP
 }
 
 async function launch(
-  workspace: Workspace,
+  workspace: Place,
   runner: Runner,
   { invocation, files, skip, hangSeconds, timeoutSeconds }: TestPlan,
 ): Promise<{ exit: Exit; events: TestEvent[]; longestSilence: number }> {

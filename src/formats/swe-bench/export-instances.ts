@@ -1,42 +1,73 @@
 import type { Benchmark } from "../../core/benchmark.ts";
 import type { Blobs } from "../../core/blobs.ts";
 import { hashData } from "../../core/hash.ts";
-import { FixKey } from "../../kinds/fix/key.ts";
+import type { Fields } from "../../core/json.ts";
+import type { Task } from "../../core/task.ts";
+import { shellWord } from "../../core/words.ts";
+import { ProvedKey } from "../../kinds/fix/key.ts";
+import { parseDiff } from "../../repository/diffs/parse-diff.ts";
+import { HELPER, IN_IMAGE, onOneLine, START, Trial } from "../image/layout.ts";
+import { imageOf } from "./families.ts";
+import { OFFICIAL, OfficialKey, type Rules } from "./key.ts";
+import { evalScript } from "./script.ts";
 
-/** The twelve classic fields. The two lists are JSON text, as in the official Python sets. */
-export interface Instance {
-  instance_id: string;
-  repo: string;
-  base_commit: string;
-  patch: string;
-  test_patch: string;
-  problem_statement: string;
-  hints_text: string;
-  created_at: string;
-  version: string;
-  FAIL_TO_PASS: string;
-  PASS_TO_PASS: string;
-  environment_setup_commit: string;
+/** An imported row as it came, or the twelve classic fields, whose two lists are JSON text as in the official Python sets. */
+export async function instanceOf(task: Task, { origins }: Benchmark, blobs: Blobs, withV5: boolean): Promise<Fields> {
+  const { rules, script } = await gradingOf(task, blobs);
+  const columns = { eval_script: script, log_parser: rules.parser, eval_type: rules.rule };
+  if (task.grader === OFFICIAL) {
+    const key = OfficialKey.parse(task.key);
+    const row: Fields = JSON.parse(`${await blobs.get(key.row)}`);
+    return withV5 && script && key.family === "swe-bench" ? { ...row, image: key.image, ...columns } : row;
+  }
+  const key = ProvedKey.parse(task.key);
+  const { commit = task.base, ...recipe } = task.environment?.recipe ?? {};
+  const { failToPass, passToPass } = withV5 ? rules : key;
+  return {
+    instance_id: task.id,
+    repo: origins.find(({ id }) => id === task.repository)?.name ?? task.repository,
+    base_commit: task.base,
+    patch: (await blobs.get(key.patch)).toString(),
+    test_patch: (await blobs.get(key.testPatch)).toString(),
+    problem_statement: task.brief.prompt,
+    hints_text: key.hints ?? "",
+    created_at: task.date,
+    // Officially the key of an environment: instances with the same version share one.
+    version: `env-${hashData(recipe).slice(0, 10)}`,
+    FAIL_TO_PASS: JSON.stringify(failToPass),
+    PASS_TO_PASS: JSON.stringify(passToPass),
+    environment_setup_commit: commit,
+    ...(withV5 && { image: imageOf("swebench", task.id), ...columns }),
+  };
 }
 
-export async function* exportInstances({ tasks, origins }: Benchmark, blobs: Blobs): AsyncIterable<Instance> {
-  for (const task of tasks) {
-    const key = FixKey.parse(task.key);
-    const { commit = task.base, ...recipe } = task.environment?.recipe ?? {};
-    yield {
-      instance_id: task.id,
-      repo: origins.find(({ id }) => id === task.repository)?.name ?? task.repository,
-      base_commit: task.base,
-      patch: (await blobs.get(key.patch)).toString(),
-      test_patch: (await blobs.get(key.testPatch)).toString(),
-      problem_statement: task.brief.prompt,
-      hints_text: key.hints ?? "",
-      created_at: task.date,
-      // Officially the key of an environment: instances with the same version share one.
-      version: `env-${hashData(recipe).slice(0, 10)}`,
-      FAIL_TO_PASS: JSON.stringify(key.failToPass),
-      PASS_TO_PASS: JSON.stringify(key.passToPass),
-      environment_setup_commit: commit,
-    };
+export async function* exportInstances(benchmark: Benchmark, blobs: Blobs, withV5: boolean): AsyncIterable<Fields> {
+  for (const task of benchmark.tasks) yield await instanceOf(task, benchmark, blobs, withV5);
+}
+
+/**
+ * How another harness grades a fix task: a script to run in its image, and the rules for the log. A mined task's ids are
+ * our reporters', so its script has the helper in the image print them in the one official form that takes any id.
+ */
+export async function gradingOf(task: Task, blobs: Blobs): Promise<{ rules: Rules; script: string | null }> {
+  if (task.grader === OFFICIAL) {
+    const { rule, parser, failToPass, passToPass, script } = OfficialKey.parse(task.key);
+    return { rules: { rule, parser, failToPass, passToPass }, script: script && `${await blobs.get(script)}` };
   }
+  const key = ProvedKey.parse(task.key);
+  const { node, own, checkout } = IN_IMAGE;
+  const testPatch = `${await blobs.get(key.testPatch)}`;
+  const trial = Trial.parse(key);
+  const kept = parseDiff(testPatch).map(({ path }) => shellWord(path));
+  const command = `${[node, `${own}/${HELPER}`, "test", checkout, ...kept].join(" ")} <<'TRIAL'\n${JSON.stringify(trial)}\nTRIAL`;
+  const [failToPass, passToPass] = [key.failToPass.map(onOneLine), key.passToPass.map(onOneLine)];
+  return {
+    rules: { rule: "pass_and_fail", parser: "parse_log_jest_json", failToPass, passToPass },
+    script: evalScript({
+      setup: [`cd ${checkout}`],
+      base: START,
+      testPatch,
+      command,
+    }),
+  };
 }

@@ -17,7 +17,7 @@ export interface Reading extends Pick<OfficialKey, "family" | "rule" | "parser" 
 const TESTBED = "/testbed";
 const CONDA = ["source /opt/miniconda3/bin/activate", "conda activate testbed"];
 
-const imageOf = (account: string, { instance_id: id }: InstanceRow) =>
+export const imageOf = (account: string, id: string) =>
   `${account}/sweb.eval.x86_64.${id.toLowerCase().replaceAll("__", "_1776_")}:latest`;
 
 function scriptOf(row: InstanceRow, setup: string[], command: string, more: Partial<ScriptParts> = {}): string {
@@ -32,7 +32,7 @@ function classic(row: InstanceRow) {
     rule: row.eval_type ?? "pass_and_fail",
     parser,
     script: row.eval_script || (command ? scriptOf(row, setup, command) : null),
-    image: row.image || imageOf("swebench", row),
+    image: row.image || imageOf("swebench", row.instance_id),
   };
 }
 
@@ -45,7 +45,7 @@ function live(row: InstanceRow) {
     parser: row.log_parser?.trim().toLowerCase() === "pytest" ? "parse_log_pytest" : "a program in the row",
     // Its harness never looks at the exit status.
     script: scriptOf(row, [`cd ${TESTBED}`], `${command}\ntrue`, { build: row.rebuild_cmds }),
-    image: row.docker_image || imageOf("starryzhang", row),
+    image: row.docker_image || imageOf("starryzhang", row.instance_id),
   };
 }
 

@@ -30,3 +30,7 @@ export const OfficialKey = z.object({
     .optional(),
 });
 export type OfficialKey = z.infer<typeof OfficialKey>;
+
+/** All that it takes to grade a log. */
+export const Rules = OfficialKey.pick({ rule: true, parser: true, failToPass: true, passToPass: true });
+export type Rules = z.infer<typeof Rules>;

@@ -1,4 +1,7 @@
 import { z } from "zod";
+import type { Attempt } from "../../core/attempt.ts";
+import type { Blobs } from "../../core/blobs.ts";
+import { FixSubmission } from "../../kinds/fix/key.ts";
 import { byId, type PredictionFormat } from "../predictions.ts";
 
 export const sweBenchPredictions: PredictionFormat = {
@@ -17,3 +20,18 @@ export const sweBenchPredictions: PredictionFormat = {
     "Each prediction needs instance_id and model_patch, in JSON Lines, a JSON array or a JSON object.",
   ),
 };
+
+export async function* predictionRows(
+  attempts: { attempt: Attempt }[],
+  model: string,
+  blobs: Blobs,
+): AsyncIterable<object> {
+  for (const { attempt } of attempts.filter(({ attempt }) => attempt.work)) {
+    const { patch } = FixSubmission.parse(attempt.work?.submission);
+    yield {
+      instance_id: attempt.task,
+      model_name_or_path: model,
+      model_patch: patch ? `${await blobs.get(patch)}` : "",
+    };
+  }
+}

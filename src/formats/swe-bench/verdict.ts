@@ -1,7 +1,7 @@
 import type { Check, Grade } from "../../core/grade.ts";
 import { some } from "../../core/words.ts";
 import { countsOf } from "../../kinds/fix/verdict.ts";
-import { OFFICIAL, type OfficialKey } from "./key.ts";
+import { OFFICIAL, type OfficialKey, type Rules } from "./key.ts";
 import { parserNamed } from "./logs/parsers.ts";
 import { type ReadLog, readLog } from "./logs/read-log.ts";
 import { type Sorted, sortTests, statusOf } from "./logs/rules.ts";
@@ -13,7 +13,7 @@ export interface Verdict extends ReadLog {
   guards: Sorted;
 }
 
-export function verdictOn(log: string, id: string, key: OfficialKey): Verdict {
+export function verdictOn(log: string, id: string, key: Rules): Verdict {
   const read = readLog(log, parserNamed(key.parser).parse, id);
   const sorted = (ids: string[], areGuards: boolean) =>
     sortTests(key.rule, read.invalid ? [] : ids, read.statuses, areGuards);
@@ -49,7 +49,7 @@ export interface Stricter {
   why: string;
 }
 
-export function gradeOf(verdict: Verdict, key: OfficialKey, log: string, stricter?: Stricter): Grade {
+export function gradeOf(verdict: Verdict, key: Rules, log: string | null, stricter?: Stricter): Grade {
   const { invalid, isResolved, targets, guards, statuses } = verdict;
   const check = (result: Check["result"]) => (label: string) => ({
     ...{ label, result },

@@ -36,6 +36,11 @@ export function verdictOf(key: ProvedKey, run: TestRun, excused: string[] = []):
   };
 }
 
-export function countsOf(key: FixKey, resolved: number, fixed: number, kept: number): Grade["counts"] {
+export function countsOf(
+  key: Pick<FixKey, "failToPass" | "passToPass">,
+  resolved: number,
+  fixed: number,
+  kept: number,
+): Grade["counts"] {
   return { tasks: 1, resolved, failToPass: key.failToPass.length, fixed, passToPass: key.passToPass.length, kept };
 }

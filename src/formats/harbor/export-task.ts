@@ -1,0 +1,129 @@
+import { stringify } from "smol-toml";
+import { Fault } from "../../core/errors.ts";
+import type { Judge } from "../../core/run.ts";
+import type { Task } from "../../core/task.ts";
+import { shellWord } from "../../core/words.ts";
+import { FixKey } from "../../kinds/fix/key.ts";
+import { requirePlaces } from "../../kinds/review/judging/location-judge.ts";
+import { ReviewKey } from "../../kinds/review/key.ts";
+import { findProvider } from "../../models/providers.ts";
+import { type Files, helperFiles } from "../image/context.ts";
+import { type Exporting, environmentOf, refuseUnrunnable } from "../image/environment-of.ts";
+import type { Verifying } from "../image/helper/verify.ts";
+import { HELPER, IN_IMAGE } from "../image/layout.ts";
+import { gradingOf } from "../swe-bench/export-instances.ts";
+import { OFFICIAL, OfficialKey } from "../swe-bench/key.ts";
+import { PARSER_NAMES } from "../swe-bench/logs/parsers.ts";
+import { withExitCode } from "../swe-bench/script.ts";
+
+const [ANSWER, REWARDS] = ["/tmp/answer.md", "/logs/verifier"];
+const SECONDS = { agent: 1800, verifier: 1800, build: 3600 };
+
+/** What differs between the kinds. */
+interface Parts {
+  instruction: string;
+  key: Verifying;
+  /** Shell lines that leave what is graded in the file `graded`. */
+  before: string[];
+  graded: string;
+  solve: string;
+  files: Files;
+}
+
+/** A task's folder for Harbor. */
+export async function harborFiles(task: Task, exporting: Exporting): Promise<Files> {
+  const { benchmark, judge } = exporting;
+  const checkout = task.grader === OFFICIAL ? OfficialKey.parse(task.key).workdir : IN_IMAGE.checkout;
+  const parts = judge ? await judged(task, judge, exporting) : await tested(task, exporting);
+  const script = (lines: string[]) => `${["#!/bin/bash", `cd ${shellWord(checkout)}`, ...lines].join("\n")}\n`;
+  const verify = [
+    IN_IMAGE.node,
+    `/tests/repotrial/${HELPER}`,
+    "verify",
+    checkout,
+    "/tests/key.json",
+    parts.graded,
+    REWARDS,
+  ];
+  const name = (text: string) => text.replace(/[^\w.-]+/g, "-").replace(/^[\W_]+/, "") || "task";
+  const config = {
+    schema_version: "1.4",
+    task: { name: `${name(benchmark.name)}/${name(task.id)}`, keywords: [task.kind] },
+    metadata: { kind: task.kind, tags: task.tags, benchmark: benchmark.hash, ...(judge && { judge: judge.name }) },
+    agent: { timeout_sec: SECONDS.agent },
+    verifier: { timeout_sec: SECONDS.verifier, ...(judge?.model && { env: judgeVariables(task, judge.model) }) },
+    environment: { build_timeout_sec: SECONDS.build, memory_mb: 4096, workdir: checkout },
+  };
+  const environment = Object.entries(await environmentOf(task, exporting));
+  return {
+    "task.toml": `${stringify(config)}\n`,
+    "instruction.md": `${parts.instruction}\n`,
+    ...Object.fromEntries(environment.map(([path, file]) => [`environment/${path}`, file])),
+    "tests/test.sh": script([...parts.before, verify.map(shellWord).join(" ")]),
+    "tests/key.json": JSON.stringify(parts.key),
+    ...helperFiles("tests/repotrial"),
+    "solution/solve.sh": script([parts.solve]),
+    ...parts.files,
+  };
+}
+
+async function tested(task: Task, { kind, blobs }: Exporting): Promise<Parts> {
+  const { rules, script } = await gradingOf(task, blobs);
+  if (!script) throw refuseUnrunnable(task, "has no test command");
+  if (!PARSER_NAMES.includes(rules.parser))
+    throw refuseUnrunnable(task, `has an unsupported log parser, ${rules.parser}`);
+  const graded = `${REWARDS}/test_output.txt`;
+  return {
+    instruction: `${kind.instructions.inWorkspace}\n\n${task.brief.prompt}`,
+    key: { id: task.id, rules },
+    before: [`mkdir -p ${REWARDS}`, `bash /tests/eval.sh >${graded} 2>&1`],
+    graded,
+    solve: "git apply /solution/gold.patch",
+    files: {
+      "tests/eval.sh": withExitCode(script),
+      "solution/gold.patch": await blobs.get(FixKey.parse(task.key).patch),
+    },
+  };
+}
+
+async function judged(task: Task, judge: Judge, { kind, blobs }: Exporting): Promise<Parts> {
+  if (!judge.model && needsModel(task))
+    throw refuseUnrunnable(task, "takes a model to judge", "Name one with --judge.");
+  const gold = await kind.presentSubmission(kind.controls(kind.schemas.key.parse(task.key)).gold, blobs);
+  const read = judge.model && task.proposal ? [`${await blobs.get(task.proposal.content)}`] : [];
+  const handIn = `Whatever is said above of your last message, write that text to the file ${ANSWER}. Only that file is read.`;
+  return {
+    instruction: [kind.instructions.inWorkspace, task.brief.prompt, handIn].join("\n\n"),
+    key: { task, judge, blobs: read },
+    before: [],
+    graded: ANSWER,
+    solve: `cp /solution/answer.md ${ANSWER}`,
+    files: { "solution/answer.md": gold },
+  };
+}
+
+function needsModel({ kind, grader, key }: Task): boolean {
+  if (kind !== "review") return grader === "model";
+  try {
+    requirePlaces(ReviewKey.parse(key));
+    return false;
+  } catch (error) {
+    if (error instanceof Fault) return true;
+    throw error;
+  }
+}
+
+/** Harbor fills in a variable's value from the host, so no key is written. */
+function judgeVariables(task: Task, { provider: name, endpoints, keyVariable }: NonNullable<Judge["model"]>) {
+  const provider = findProvider(name);
+  if (provider?.protocol.name !== "openai")
+    throw refuseUnrunnable(
+      task,
+      `would be judged by ${name}`,
+      "Name a judge at an OpenAI-compatible address, such as openai/ID or openrouter/ID.",
+    );
+  return {
+    JUDGE_BASE_URL: endpoints[0] ?? provider.address,
+    JUDGE_API_KEY: `\${${keyVariable ?? provider.keyVariables[0]}}`,
+  };
+}

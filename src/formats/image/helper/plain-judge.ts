@@ -1,0 +1,37 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
+import { Fault } from "../../../core/errors.ts";
+import { textAt } from "../../../core/json.ts";
+import type { ModelSpec } from "../../../core/model.ts";
+import type { Model } from "../../../models/model.ts";
+import { readStructured } from "../../../models/read-structured.ts";
+
+const TRIES = 4;
+
+/** A judge at an OpenAI-compatible address. The providers' libraries would make every exported task several times larger. */
+export async function plainJudge({ id, temperature }: ModelSpec): Promise<Pick<Model, "structured">> {
+  const { JUDGE_BASE_URL: address = "", JUDGE_API_KEY: key = "" } = process.env;
+  return {
+    async structured({ prompt }, schema) {
+      const form = JSON.stringify(z.toJSONSchema(schema, { io: "input" }));
+      let problem = "";
+      for (let tries = 0; tries < TRIES; tries++) {
+        const content = `${prompt}\n\nReply with one JSON value that fits this JSON Schema, and nothing else:\n${form}`;
+        const response = await fetch(`${address.replace(/\/+$/, "")}/chat/completions`, {
+          method: "POST",
+          headers: { "content-type": "application/json", authorization: `Bearer ${key}` },
+          body: JSON.stringify({ model: id, temperature, messages: [{ role: "user", content }] }),
+        });
+        const read = readStructured(
+          textAt(await response.json().catch(() => null), "choices.0.message.content"),
+          schema,
+          prompt,
+        );
+        if ("value" in read) return read.value;
+        problem = response.ok ? read.problem : `Its server answered with status ${response.status}.`;
+        if (response.status === 429 || response.status >= 500) await sleep(2000 * 2 ** tries);
+      }
+      throw new Fault("unreadable-reply", `The judge gave no verdict. ${problem}`);
+    },
+  };
+}

@@ -1,0 +1,52 @@
+import { existsSync } from "node:fs";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import type { Grade } from "../../../core/grade.ts";
+import { hashBytes } from "../../../core/hash.ts";
+import { named } from "../../../core/named.ts";
+import { Judge } from "../../../core/run.ts";
+import { Task } from "../../../core/task.ts";
+import type { Grader, Tools } from "../../../kinds/kind.ts";
+import { graders as qaGraders } from "../../../kinds/qa/judging/judges.ts";
+import { graders as reviewGraders } from "../../../kinds/review/judging/judges.ts";
+import { Repository } from "../../../repository/repository.ts";
+import { Rules } from "../../swe-bench/key.ts";
+import { gradeOf, verdictOn } from "../../swe-bench/verdict.ts";
+import { START } from "../layout.ts";
+import { plainJudge } from "./plain-judge.ts";
+
+/** What a verifier is given: the rules for a log, or a task whose answer its kind's grader reads. */
+export const Verifying = z.union([
+  z.object({ id: z.string(), rules: Rules }),
+  z.object({ task: Task, judge: Judge, blobs: z.array(z.string()) }),
+]);
+export type Verifying = z.infer<typeof Verifying>;
+
+/** Grades what is in the file `given`, and writes Harbor's reward. Where it cannot tell, it throws and writes none. */
+export async function verify(keyFile: string, given: string, checkout: string, output: string): Promise<void> {
+  const key = Verifying.parse(JSON.parse(await readFile(keyFile, "utf8")));
+  const text = existsSync(given) ? await readFile(given, "utf8") : null;
+  const grade =
+    "rules" in key
+      ? gradeOf(verdictOn(text ?? "", key.id, key.rules), key.rules, null)
+      : await judged(key, text, checkout);
+  await mkdir(output, { recursive: true });
+  await writeFile(join(output, "grade.json"), JSON.stringify(grade, null, 2));
+  await writeFile(join(output, "reward.json"), JSON.stringify({ reward: grade.score }));
+}
+
+function judged(
+  { task, judge, blobs }: Extract<Verifying, { judge: unknown }>,
+  text: string | null,
+  checkout: string,
+): Promise<Grade> {
+  const tools = {
+    repository: new Repository(join(checkout, ".git")),
+    blobs: { get: async (hash: string) => Buffer.from(blobs.find((blob) => hashBytes(blob) === hash) ?? "") },
+    model: plainJudge,
+  } as unknown as Tools;
+  const [graders, submission] =
+    task.kind === "qa" ? [qaGraders, { answer: text ?? "" }] : [reviewGraders, { review: text }];
+  return named(graders as Grader[], judge.grader, "grader").grade({ ...task, base: START }, submission, tools, judge);
+}

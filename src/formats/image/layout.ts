@@ -1,0 +1,32 @@
+import { z } from "zod";
+import { Environment } from "../../core/environment.ts";
+import { ProvedKey } from "../../kinds/fix/key.ts";
+
+/** Where an exported task's image keeps things. */
+export const IN_IMAGE = { checkout: "/testbed", node: "/opt/node/bin/node", own: "/opt/repotrial" };
+
+/** The helper's place in a copy of our package, from where it finds the assets. */
+export const HELPER = "dist/bundle/helper.mjs";
+
+/** The tag of the commit that an image's checkout starts at. */
+export const START = "start";
+
+/** What the helper needs to make an image's checkout and environment. It tells nothing of the key. */
+export const Setup = z.object({
+  environment: Environment.nullable(),
+  /** The tree in the pack whose manifests the environment was made from. */
+  manifests: z.string(),
+  tree: z.string(),
+  before: z.string().optional(),
+  lock: z.string().optional(),
+});
+export type Setup = z.infer<typeof Setup>;
+
+/** What the helper needs to run a mined task's tests. */
+export const Trial = ProvedKey.pick({ plan: true, testFiles: true, toleratesErrors: true });
+export type Trial = z.infer<typeof Trial>;
+
+/** A test's id as one line of a console log can carry it. */
+export function onOneLine(id: string): string {
+  return id.replace(/[\s\p{Cc}]+/gu, " ").trim();
+}

@@ -1,0 +1,37 @@
+import { stringify } from "yaml";
+import type { Benchmark } from "../../core/benchmark.ts";
+import { parseJson, textAt } from "../../core/json.ts";
+import type { Task } from "../../core/task.ts";
+import type { Files } from "../image/context.ts";
+import { type Exporting, environmentOf, refuseUnrunnable } from "../image/environment-of.ts";
+import { gradingOf, instanceOf } from "./export-instances.ts";
+import { asJson } from "./run-files.ts";
+import { COLUMN_FILES } from "./task-repository.ts";
+
+/** The official harness reads YAML 1.1, in which a bare date or `no` is not text. */
+const asYaml = (value: unknown) => stringify(value, { defaultStringType: "QUOTE_DOUBLE", defaultKeyType: "PLAIN" });
+
+const datasetOf = ({ name }: Benchmark) => `repotrial/${name.replace(/[^\w.-]+/g, "-")}`;
+
+export function repositoryFiles(benchmark: Benchmark): Files {
+  return { "sweb.yaml": asYaml({ datasets: [datasetOf(benchmark)], splits: ["test"] }) };
+}
+
+/** A task's folder in a task repository of version 5, from which the official harness builds its image. */
+export async function taskFiles(task: Task, exporting: Exporting): Promise<Files> {
+  const { benchmark, blobs } = exporting;
+  const { FAIL_TO_PASS, PASS_TO_PASS, ...row } = await instanceOf(task, benchmark, blobs, true);
+  if (!row.eval_script)
+    throw refuseUnrunnable(
+      task,
+      (await gradingOf(task, blobs)).script ? "is not graded by SWE-bench's rules" : "has no test command",
+    );
+  const listed = (value: unknown) => (typeof value === "string" ? parseJson(value) : value);
+  const described = Object.entries(row).filter(([column]) => !(column in COLUMN_FILES));
+  return {
+    "task.yaml": asYaml({ ...Object.fromEntries(described), split: "test", datasets: [datasetOf(benchmark)] }),
+    "tests.json": asJson({ FAIL_TO_PASS: listed(FAIL_TO_PASS), PASS_TO_PASS: listed(PASS_TO_PASS) }),
+    ...Object.fromEntries(Object.entries(COLUMN_FILES).map(([column, name]) => [name, textAt(row, column)])),
+    ...(await environmentOf(task, exporting)),
+  };
+}

@@ -1,0 +1,66 @@
+import { chmod, copyFile, link, mkdir, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import type { Benchmark } from "../../core/benchmark.ts";
+import { groupBy, memo } from "../../core/memo.ts";
+import { named } from "../../core/named.ts";
+import type { Task } from "../../core/task.ts";
+import type { Files } from "../../formats/image/context.ts";
+import type { Exporting } from "../../formats/image/environment-of.ts";
+import { Clones } from "../../repository/clones.ts";
+import { chooseJudges } from "../agents/choose-judge.ts";
+import type { Bench } from "../bench.ts";
+import { methodOf } from "../method.ts";
+import { restoreCommits } from "../restore-commits.ts";
+import { writeOutput } from "../write-output.ts";
+
+/** A format that has a folder for each task. */
+export interface Folders {
+  /** Where those folders go. */
+  under: string;
+  ofTask(task: Task, exporting: Exporting): Promise<Files>;
+  ofAll?(benchmark: Benchmark): Files;
+}
+
+export async function writeFolders(
+  bench: Bench,
+  benchmark: Benchmark,
+  folders: Folders,
+  output: string,
+  judge?: string,
+): Promise<void> {
+  const kind = named(bench.parts.kinds, benchmark.kind, "kind");
+  const judges = await chooseJudges(bench, [kind], { judge }, await methodOf(bench, {}));
+  const [clones, restored] = [new Clones(bench.cache), new Map<string, Promise<void>>()];
+  const byOrigin = groupBy(benchmark.tasks, ({ repository }) => repository);
+  const exporting: Exporting = {
+    ...{ benchmark, kind, judge: judges.get(kind.name), blobs: bench.store.blobs },
+    async repositoryOf({ repository: id }) {
+      const origin = benchmark.origins.find((one) => one.id === id) as Benchmark["origins"][number];
+      await memo(restored, id, () => restoreCommits(bench, clones, origin, byOrigin.get(id) ?? []));
+      return clones.get(id);
+    },
+  };
+  const copies = new Map<string, string>();
+  const write = async (folder: string, files: Files) => {
+    for (const [name, content] of Object.entries(files)) {
+      const path = join(folder, name);
+      if (typeof content === "string" || Buffer.isBuffer(content)) await writeOutput(path, [content]);
+      else await share(content.link, path, copies);
+      if (name.endsWith(".sh")) await chmod(path, 0o755);
+    }
+  };
+  for (const task of benchmark.tasks) {
+    bench.signal?.throwIfAborted();
+    await write(join(output, folders.under, task.id.replace(/^\.|[/\\]/g, "_")), await folders.ofTask(task, exporting));
+  }
+  await write(output, folders.ofAll?.(benchmark) ?? {});
+}
+
+/** The first copy is a real one, so that no edit there reaches our own file. The others are links to it, where they can be. */
+async function share(source: string, path: string, copies: Map<string, string>): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  await rm(path, { force: true });
+  const first = copies.get(source);
+  await (first ? link(first, path).catch(() => copyFile(source, path)) : copyFile(source, path));
+  copies.set(source, first ?? path);
+}

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { CommitId, Hash } from "./hash.ts";
+import { CommitPrefix, Hash } from "./hash.ts";
 
 /** What it takes to install the same dependencies again on any machine. It holds no local path and no credential. */
 export const Recipe = z.object({
   ecosystem: z.string(),
   /** The commit whose manifests were installed. */
-  commit: CommitId,
+  commit: CommitPrefix,
   /** The interpreter's release line, such as `3.11` or `20`. */
   toolchain: z.string(),
   /** Every installed package with its resolved version, sorted. */
@@ -25,3 +25,6 @@ export const Environment = z.object({
   variables: z.record(z.string(), z.string()),
 });
 export type Environment = z.infer<typeof Environment>;
+
+/** The ecosystem of a task that runs in an image of its own. Its recipe's toolchain is that image. */
+export const IMAGE = "image";

@@ -67,7 +67,8 @@ export const Run = z.object({
   spec: AgentSpec,
   /** Where the agent worked. `unknown` for submissions that were made elsewhere. */
   isolation: z.enum([...Isolation.options, "unknown"]),
-  gradingIsolation: z.enum([...Isolation.options, "unknown"]),
+  /** `image`: in each task's own container image. */
+  gradingIsolation: z.enum([...Isolation.options, "image", "unknown"]),
   limits: Limits,
   judge: Judge.optional(),
 });

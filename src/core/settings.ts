@@ -57,6 +57,10 @@ export const FixSettings = z.strictObject({
 
 export const OfficialSettings = z.strictObject({
   timeoutSeconds: seconds.default(1800).describe("The time for the tests of an imported SWE-bench task."),
+  images: z
+    .union([z.boolean(), z.literal("auto")], { error: "expected true, false or auto" })
+    .default("auto")
+    .describe("Run imported SWE-bench tasks in their own images. By default, where a container engine runs."),
 });
 
 /** What shapes the environment of a task that comes without one. */
@@ -169,7 +173,7 @@ export const Settings = z.strictObject({
       outputMb: z.number().positive().default(64).describe("Output of one command."),
     })
     .prefault({}),
-  sandbox: z.enum(["auto", "bubblewrap", "process"]).default("auto"),
+  sandbox: z.enum(["auto", "bubblewrap", "docker", "podman", "process"]).default("auto"),
   jobs: z.number().int().positive().optional().describe("How many jobs run at once."),
   agents: z.record(z.string(), AgentSettings).default({}),
   models: z.record(z.string(), ModelSettings).default({}),

@@ -15,6 +15,8 @@ export interface WorkspaceRequest {
   before?: string | undefined;
   isReadOnly?: boolean | undefined;
   sandbox: Sandbox;
+  /** A box that comes with its dependencies, in place of one of the sandbox. */
+  ready?: { box: Box; attachment: Attachment } | undefined;
   installed: { environment: Environment; ecosystem: Ecosystem; folder: string } | undefined;
   limits: Limits;
   /** For each step of setting up. */
@@ -37,7 +39,7 @@ export class Workspace extends Shell {
   ) {
     const { sandbox, limits, signal, mounts, installed } = request;
     super(box, {
-      isolation: sandbox.isolation,
+      isolation: request.ready ? "sandbox" : sandbox.isolation,
       limits,
       signal,
       path: attachment.path,
@@ -51,7 +53,7 @@ export class Workspace extends Shell {
 
   static async open(request: WorkspaceRequest): Promise<Workspace> {
     const { editor, treeish, installed } = request;
-    const box = await request.sandbox.open(installed?.folder);
+    const box = request.ready?.box ?? (await request.sandbox.open(installed?.folder));
     try {
       const tree = await editor.read(treeish);
       await checkOut(editor, treeish, box.host("repo"), request.before);
@@ -59,7 +61,7 @@ export class Workspace extends Shell {
       const workspace = new Workspace(
         box,
         tree,
-        attachment ?? { path: [], variables: {}, mounts: [], hidden: [] },
+        attachment ?? request.ready?.attachment ?? { path: [], variables: {}, mounts: [], hidden: [] },
         request,
       );
       await workspace.setUp();

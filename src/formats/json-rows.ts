@@ -30,7 +30,7 @@ export async function* readRows(file: string, { code, next }: Complaint): AsyncG
   const text = lines ? "" : await readTextFile(file, LARGEST_MB);
   try {
     const whole: unknown = lines ? undefined : JSON.parse(text);
-    if (typeof whole === "object" && whole !== null) return yield* rowsIn(whole);
+    if (typeof whole === "object" && whole !== null) return yield* rowsIn(whole, text);
   } catch (error) {
     // One document that is broken somewhere, and not one object a line.
     if (/^\s*(\[|\{\s*\n)/.test(text)) {
@@ -69,11 +69,12 @@ async function isPlainLines(file: string): Promise<boolean> {
   return /^\s*\{ *"[^"]*" *: *[^{ ]/.test(buffer.toString());
 }
 
-function rowsIn(whole: object): Row[] {
+function rowsIn(whole: object, text: string): Row[] {
   const row = (place: string, value: unknown) => ({ place, value, text: JSON.stringify(value) });
   if (Array.isArray(whole)) return whole.map((value, index) => row(`entry ${index + 1}`, value));
   const entries = Object.entries(whole);
-  if (!entries.every(([, value]) => typeof value === "object" && value !== null)) return [row("line 1", whole)];
+  if (!entries.every(([, value]) => typeof value === "object" && value !== null))
+    return [row(`line ${text.slice(0, text.indexOf("{")).split("\n").length}`, whole)];
   return entries.map(([id, value]) => row(`entry "${id}"`, { instance_id: id, ...value }));
 }
 

@@ -35,6 +35,8 @@ export interface Grader<Key = unknown, Submission = unknown> {
   version: number;
   /** It then needs the repository, and no agent is run on a task whose reference fails on this machine. */
   runsTests?: boolean;
+  /** Where a container engine runs, it grades this task in an image, and so needs no repository. */
+  hasImage?(task: Task<Key>): boolean;
   /** It reads the task's commit if that can be had, and does without if not. */
   readsFiles?: boolean;
   /**

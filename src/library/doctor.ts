@@ -7,11 +7,13 @@ import type { Program } from "../agents/programs/program.ts";
 import { Fault, UserError } from "../core/errors.ts";
 import { count } from "../core/words.ts";
 import { findProgram } from "../execution/find-program.ts";
+import { findBubblewrap, findEngine } from "../execution/sandboxes/choose-sandbox.ts";
+import { ENGINES } from "../execution/sandboxes/containers/engine.ts";
 import { accessTo } from "../models/access.ts";
 import { listVariable, PROVIDERS, type Provider } from "../models/providers.ts";
 import type { Bench } from "./bench.ts";
 import { checkModel, resolveModel } from "./models.ts";
-import { sandboxOf } from "./open-pipeline.ts";
+import { boxOptions } from "./open-pipeline.ts";
 
 export interface Finding {
   name: string;
@@ -39,7 +41,7 @@ const TOOLCHAINS = [
 /** Says what this machine has. It calls no model, so a key that is found may still be wrong. */
 export async function doctor(bench: Bench): Promise<Diagnosis> {
   const queue = new PQueue({ concurrency: 4 });
-  const [agents, toolchains, providers, models, sandbox] = await Promise.all([
+  const [agents, toolchains, providers, models, sandboxes] = await Promise.all([
     queue.addAll(
       bench.parts.programs.map((program) => () => examine(program.name, () => agentFinding(bench, program))),
     ),
@@ -53,14 +55,12 @@ export async function doctor(bench: Bench): Promise<Diagnosis> {
         }),
       ),
     ),
-    examine("bubblewrap", async () => {
-      const { why } = await sandboxOf(bench, []);
-      const next =
-        "On Linux, install the bubblewrap package and allow user namespaces. Until then, agents need --unsandboxed.";
-      return why ? { found: false, detail: why, next } : { found: true, detail: await versionOf("bwrap"), next: null };
-    }),
+    Promise.all([
+      examine("bubblewrap", () => bubblewrapFinding(bench)),
+      ...ENGINES.map((name) => engineFinding(bench, name)),
+    ]),
   ]);
-  return { agents, keys: [...providers, ...models], sandboxes: [sandbox], toolchains };
+  return { agents, keys: [...providers, ...models], sandboxes, toolchains };
 }
 
 async function examine(name: string, look: () => Promise<Omit<Finding, "name">>): Promise<Finding> {
@@ -71,6 +71,23 @@ async function examine(name: string, look: () => Promise<Omit<Finding, "name">>)
     const detail = error.code === "no-agent-program" ? "not installed" : error.message;
     return { name, found: false, detail, next: error.next ?? null };
   }
+}
+
+async function bubblewrapFinding(bench: Bench) {
+  const found = await findBubblewrap(boxOptions(bench, []));
+  const next =
+    "On Linux, install the bubblewrap package and allow user namespaces. With no sandbox, agents need --unsandboxed.";
+  return typeof found === "string"
+    ? { found: false, detail: found, next }
+    : { found: true, detail: await versionOf("bwrap"), next: null };
+}
+
+async function engineFinding(bench: Bench, name: (typeof ENGINES)[number]): Promise<Finding> {
+  const found = await findEngine(name, boxOptions(bench, []));
+  const next = "Optional, for SWE-bench's own images, or in the place of bubblewrap.";
+  return typeof found === "string"
+    ? { name, found: false, detail: found, next }
+    : { name, found: true, detail: await versionOf(name), next: null };
 }
 
 async function agentFinding(bench: Bench, program: Program) {

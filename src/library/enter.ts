@@ -59,11 +59,13 @@ export async function enter(
   const pipeline = openPipeline(bench, { clones, origins: benchmark.origins }, choice, { jobs, ledger });
   const entered = entrants(pipeline, kind);
   const numbers = attemptNumbers(attempts);
+  const runsHere = (task: Task, { run, gradeOf, lacks }: Entrant) => {
+    const { runsTests, hasImage } = graderOf(kind, task, run.judge);
+    return runsTests && !gradeOf && !lacks?.(task) && !(choice.images && hasImage?.(task));
+  };
   const needsRepository = (task: Task) =>
     entered.some(
-      (one) =>
-        (graderOf(kind, task, one.run.judge).runsTests && !one.gradeOf && !one.lacks?.(task)) ||
-        (one.needsRepository && numbers.some((number) => one.isToDo?.(task, number))),
+      (one) => runsHere(task, one) || (one.needsRepository && numbers.some((number) => one.isToDo?.(task, number))),
     );
   for (const origin of benchmark.origins) {
     const own = tasks.filter((task) => task.repository === origin.id);

@@ -119,12 +119,12 @@ async function prepareGrade(bench: Bench, name: string, options: GradeOptions) {
 
   const [method, ledger] = [await methodOf(bench, options), openLedger(options.budget)];
   const judge = (await chooseJudges(bench, [kind], options, method)).get(kind.name);
-  const choice = await sandboxOf(bench, benchmark.origins);
+  const choice = await sandboxOf(bench, benchmark.origins, benchmark.variant !== undefined && !logs);
   const limits = Limits.parse(bench.settings.limits);
   const shared = {
     benchmark: name,
     isolation: "unknown" as const,
-    gradingIsolation: choice.sandbox.isolation,
+    gradingIsolation: choice.images ? ("image" as const) : choice.sandbox.isolation,
     limits,
     ...(judge && { judge }),
   };

@@ -2,10 +2,11 @@ import { setMaxListeners } from "node:events";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import type { Origin } from "../core/benchmark.ts";
+import { Fault } from "../core/errors.ts";
 import { hashData } from "../core/hash.ts";
 import { Limits } from "../core/run.ts";
 import { Environments } from "../execution/environments.ts";
-import { chooseSandbox, type SandboxChoice } from "../execution/sandboxes/choose-sandbox.ts";
+import { chooseImages, chooseSandbox, type SandboxChoice } from "../execution/sandboxes/choose-sandbox.ts";
 import { processSandbox } from "../execution/sandboxes/process-sandbox.ts";
 import { Testbed } from "../execution/testbed.ts";
 import { Ledger } from "../models/ledger.ts";
@@ -21,18 +22,34 @@ import { checkMounts, privatePaths } from "./mounts.ts";
 /** More than this starves the tests of a busy machine, and makes them unsteady. */
 const MOST_DEFAULT_JOBS = 8;
 
-export function sandboxOf(bench: Bench, origins: Origin[]): Promise<SandboxChoice> {
-  return chooseSandbox(bench.settings.sandbox, {
-    folder: join(bench.cache, "workspaces"),
-    hidden: privatePaths(bench, origins),
+/** `wantsImages` is for tasks that may come with one. */
+export async function sandboxOf(bench: Bench, origins: Origin[], wantsImages = false): Promise<SandboxChoice> {
+  const { sandbox: setting, official } = bench.settings;
+  const choice = await chooseSandbox(setting, boxOptions(bench, origins));
+  if (!wantsImages || official.images === false) return choice;
+  const images = await chooseImages(setting, boxOptions(bench, origins));
+  if (typeof images !== "string") return { ...choice, images };
+  if (official.images === true)
+    throw new Fault("no-engine", images, {
+      next: "Start Docker or Podman, or set `official.images: auto`.",
+      fatal: true,
+    });
+  bench.progress({
+    type: "note",
+    text: "No container engine runs here, so each task's environment is built, and its real fix checked.",
   });
+  return choice;
+}
+
+export function boxOptions(bench: Bench, origins: Origin[]) {
+  return { folder: join(bench.cache, "workspaces"), hidden: privatePaths(bench, origins) };
 }
 
 /** Connects the store, the cache and this machine's sandbox to a queue, for one operation. */
 export function openPipeline(
   bench: Bench,
   { clones, origins }: { clones: Clones; origins: Origin[] },
-  { sandbox }: SandboxChoice,
+  { sandbox, images }: SandboxChoice,
   { jobs, ledger = new Ledger() }: { jobs?: number | undefined; ledger?: Ledger | undefined },
 ): Pipeline {
   const { parts, settings, cache, store } = bench;
@@ -48,6 +65,7 @@ export function openPipeline(
     runners: parts.runners,
     environments: new Environments(cache, signal),
     mounts,
+    images,
     signal,
   };
   const context: JobContext = {
@@ -78,6 +96,6 @@ export function openPipeline(
     isolation: sandbox.isolation,
     limits: Limits.parse(settings.limits),
     mounts: hashData(mounts),
-    settings: { environment: settings.environment, official: settings.official },
+    settings: { environment: settings.environment, official: { ...settings.official, images: images !== undefined } },
   };
 }

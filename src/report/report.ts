@@ -96,7 +96,11 @@ export function reportBenchmark(
   const { name, kind, hash, variant = null, tasks } = benchmark;
   const order = new Map(tasks.map((task, index) => [hashData(task), index]));
   const place = (attempt: Attempt) => order.get(attempt.taskHash) ?? -1;
-  const setAside = setAsideIn(runs.flatMap(({ attempts }) => attempts.filter((attempt) => place(attempt) >= 0)));
+  const setAside = setAsideIn(
+    runs
+      .flatMap(({ attempts }) => attempts.filter((attempt) => place(attempt) >= 0))
+      .sort((a, b) => place(a) - place(b)),
+  );
   // A task that nothing was handed in for is never tried, and would otherwise count against just that run.
   const alike = (attempt: Attempt) =>
     attempt.grades[0]?.reason === "not-submitted" && setAside.has(attempt.task)

@@ -9,6 +9,7 @@ const DATA = fileURLToPath(new URL("../../../shared/data", import.meta.url));
 const PROBES = {
   bubblewrap: () => works("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"),
   python: () => works("python3", "-c", "import ensurepip, venv"),
+  patch: () => works("patch", "--version"),
   openssl: () => works("openssl", "version"),
   "REPOTRIAL_TEST_INSTALLS=1": () => process.env.REPOTRIAL_TEST_INSTALLS === "1",
   "../shared/data": () => existsSync(DATA),

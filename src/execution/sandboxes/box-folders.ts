@@ -3,9 +3,12 @@ import { cp, mkdir, statfs } from "node:fs/promises";
 import { join } from "node:path";
 import { diskFull } from "../../core/errors.ts";
 import { type Scratch, scratch } from "../../core/scratch.ts";
-import { FOLDERS } from "./sandbox.ts";
+import { FOLDERS, type Folder } from "./sandbox.ts";
 
 const LEAST_FREE_MB = 200;
+
+/** Where commands find a box's folder, in a sandbox that has a root of its own. */
+export const insideBox = (folder: Folder) => (folder === "tmp" ? "/tmp" : `/work/${folder}`);
 
 /** Makes a box's folders under `parent`, with a copy of `environment` if one is given. */
 export async function createBoxFolders(parent: string | undefined, environment: string | undefined): Promise<Scratch> {

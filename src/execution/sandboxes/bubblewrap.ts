@@ -1,8 +1,9 @@
+import { readlinkSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../../core/errors.ts";
-import { createBoxFolders } from "./box-folders.ts";
-import { mountView, systemView, USER_SHELL } from "./host-view.ts";
+import { createBoxFolders, insideBox as inside } from "./box-folders.ts";
+import { identityFiles, type Layer, mountView, systemView } from "./host-view.ts";
 import type { Box, Folder, Sandbox } from "./sandbox.ts";
 import { supervise } from "./supervise.ts";
 
@@ -16,19 +17,17 @@ export interface BubblewrapOptions {
   overlay: boolean;
 }
 
-/** The same user and host on every machine, so that no test passes only as root. */
-const IDENTITY = {
-  passwd: `root:x:0:0::/root:/bin/sh\nuser:x:1000:1000::/work/home:${USER_SHELL}\nnobody:x:65534:65534::/:/bin/false\n`,
-  group: "root:x:0:\nuser:x:1000:\nnogroup:x:65534:\n",
-  hosts: "127.0.0.1 localhost workspace\n::1 localhost\n",
-  "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\nservices: files\nprotocols: files\n",
-};
+/** Never root, so that no test passes only as root. */
+const IDENTITY = identityFiles(1000, 1000);
 const NAMESPACES = "--unshare-all --unshare-user --uid 1000 --gid 1000 --hostname workspace --cap-drop ALL".split(" ");
 
-const inside = (folder: Folder) => (folder === "tmp" ? "/tmp" : `/work/${folder}`);
+function argumentsOf({ path, how }: Layer): string[] {
+  if (how === "link") return ["--symlink", readlinkSync(path), path];
+  return { shown: ["--ro-bind", path, path], empty: ["--tmpfs", path], null: ["--dev-bind", "/dev/null", path] }[how];
+}
 
 export function bubblewrap({ program, folder, hidden, overlay }: BubblewrapOptions): Sandbox {
-  const system = systemView();
+  const system = systemView().flatMap(argumentsOf);
   return {
     isolation: "sandbox",
     async open(environment): Promise<Box> {
@@ -54,7 +53,7 @@ export function bubblewrap({ program, folder, hidden, overlay }: BubblewrapOptio
             ...system,
             ...own,
             ...(command.isReadOnly ? ["--remount-ro", inside("repo")] : []),
-            ...mountView(command.mounts ?? [], [...hidden, ...(command.hidden ?? [])]),
+            ...mountView(command.mounts ?? [], [...hidden, ...(command.hidden ?? [])]).flatMap(argumentsOf),
             ...["--remount-ro", "/", "--chdir", inside("repo"), "--"],
           ]),
         [Symbol.asyncDispose]: () => root[Symbol.asyncDispose](),

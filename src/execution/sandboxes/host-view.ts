@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
@@ -25,22 +25,34 @@ const ETC_FILES = ["/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/pki/tls/certs
 /** Registry settings that can stand inside a toolchain's prefix. */
 const SECRETS_IN_PREFIX = ["etc/npmrc", "local/etc/npmrc", "lib/node_modules/npm/npmrc", "pip.conf", ".condarc"];
 
-/** Bubblewrap's arguments for the read-only system that every box sees. */
-export function systemView(): string[] {
+/** One path of a box: the host's own, read-only or as the link that it is, or a folder or a file that is covered. */
+export interface Layer {
+  path: string;
+  how: "shown" | "link" | "empty" | "null";
+}
+
+/** The read-only system that every box sees. */
+export function systemView(): Layer[] {
   const etc = readdirSync("/etc").flatMap((name) => (ETC.test(name) ? [join("/etc", name)] : []));
   return [...SYSTEM, ...etc, ...ETC_FILES]
     .filter((path) => existsSync(path))
-    .flatMap((path) =>
-      SYSTEM.includes(path) && lstatSync(path).isSymbolicLink()
-        ? ["--symlink", readlinkSync(path), path]
-        : ["--ro-bind", path, path],
-    );
+    .map((path) => ({ path, how: SYSTEM.includes(path) && lstatSync(path).isSymbolicLink() ? "link" : "shown" }));
 }
 
-/** Arguments that show `mounts` and cover whatever of `hidden` they, or the system, would reveal. */
-export function mountView(mounts: string[], hidden: string[]): string[] {
+/** Files of `/etc` that give a box the same user and host on every machine. */
+export function identityFiles(user: number, group: number): Record<string, string> {
+  return {
+    passwd: `user:x:${user}:${group}::/work/home:${USER_SHELL}\nroot:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n`,
+    group: `user:x:${group}:\nroot:x:0:\nnogroup:x:65534:\n`,
+    hosts: "127.0.0.1 localhost workspace\n::1 localhost\n",
+    "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\nservices: files\nprotocols: files\n",
+  };
+}
+
+/** Layers that show `mounts` and cover whatever of `hidden` they, or the system, would reveal. */
+export function mountView(mounts: string[], hidden: string[], system = SYSTEM): Layer[] {
   const wanted = [...new Set(mounts)].filter((path) => existsSync(path));
-  const shown = [...SYSTEM, ...wanted]
+  const shown = [...system, ...wanted]
     .filter((path) => existsSync(path))
     .map((path) => ({ path, real: realpathSync(path) }));
   const secrets = shown.flatMap(({ path }) => SECRETS_IN_PREFIX.map((name) => join(path, name)));
@@ -50,7 +62,7 @@ export function mountView(mounts: string[], hidden: string[]): string[] {
     const target = realpathSync(path);
     for (const { path: at, real } of shown) {
       const inner = isWithin(target, real) && target !== real;
-      if (inner && !(SYSTEM.includes(at) && at !== real)) covers.add(at + target.slice(real.length));
+      if (inner && !(system.includes(at) && at !== real)) covers.add(at + target.slice(real.length));
     }
   }
 
@@ -58,14 +70,13 @@ export function mountView(mounts: string[], hidden: string[]): string[] {
   const layers = [...covers].map((path) => ({ path, cover: true }));
   layers.push(...wanted.map((path) => ({ path, cover: false })));
   layers.sort((a, b) => a.path.length - b.path.length);
-  const applied = SYSTEM.map((path) => ({ path, cover: false }));
-  return layers.flatMap((layer) => {
+  const applied = system.map((path) => ({ path, cover: false }));
+  return layers.flatMap((layer): Layer[] => {
     const { path, cover } = layer;
     const visible = applied.findLast((outer) => isWithin(path, outer.path))?.cover === false;
     if (visible !== cover) return [];
     applied.push(layer);
-    if (!cover) return ["--ro-bind", path, path];
-    return statSync(path).isDirectory() ? ["--tmpfs", path] : ["--dev-bind", "/dev/null", path];
+    return [{ path, how: !cover ? "shown" : statSync(path).isDirectory() ? "empty" : "null" }];
   });
 }
 

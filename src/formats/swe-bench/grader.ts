@@ -1,3 +1,5 @@
+import { IMAGE } from "../../core/environment.ts";
+import { Fault } from "../../core/errors.ts";
 import { firstLine, some } from "../../core/words.ts";
 import type { FixKey, FixSubmission } from "../../kinds/fix/key.ts";
 import { repairPatch } from "../../kinds/fix/patches/repair-patch.ts";
@@ -5,6 +7,7 @@ import type { Grader, Proved, Tools } from "../../kinds/kind.ts";
 import { OFFICIAL, OfficialKey } from "./key.ts";
 import { parserNamed } from "./logs/parsers.ts";
 import { buildEnvironment } from "./running/build-environment.ts";
+import { runInImage } from "./running/run-in-image.ts";
 import { runInWorkspace, scriptOf } from "./running/run-script.ts";
 import { withoutSteering } from "./steering.ts";
 import { gradeOf, lenienceIn, notRun, type Stricter, type Verdict, verdictOn } from "./verdict.ts";
@@ -16,12 +19,26 @@ export const officialGrader: Grader<FixKey, FixSubmission> = {
   name: OFFICIAL,
   version: 1,
   runsTests: true,
+  hasImage: ({ key }) => OfficialKey.parse(key).image !== null,
 
   async prepare(given, tools, settings) {
     const ready = { seconds: settings.official.timeoutSeconds, excused: null };
     const task = { ...given, key: { ...OfficialKey.parse(given.key), ready } };
     parserNamed(task.key.parser);
     await scriptOf(task.key, tools);
+    const { image, workdir, family, patch } = task.key;
+    if (image && tools.testbed.hasImages) {
+      const recipe = { ecosystem: IMAGE, commit: task.base, toolchain: image, packages: [], details: { workdir } };
+      const inImage = { ...task, environment: { recipe, build: null, variables: {} } };
+      // SWE-bench's scripts are the official ones, whose verdicts stand. Those of the other sets are our reading of a row.
+      if (family === "swe-bench") return { task: inImage, isProved: false };
+      const ran = await run(inImage, await tools.blobs.get(patch), tools);
+      if ("verdict" in ran && ran.verdict.isResolved) return { task: inImage, isProved: true };
+      throw new Fault("set-aside", "The real fix does not resolve it in its image.", {
+        log: "log" in ran ? ran.log : ran.refusal,
+        retry: false,
+      });
+    }
     const { environment, excused } = await buildEnvironment(task, tools, settings.environment);
     return { task: { ...task, environment, key: { ...task.key, ready: { ...ready, excused } } }, isProved: true };
   },
@@ -71,7 +88,8 @@ export const officialGrader: Grader<FixKey, FixSubmission> = {
 };
 
 async function run(task: Official, patch: Buffer, tools: Tools) {
-  const ran = await runInWorkspace(task, patch, tools);
+  const isInImage = task.environment?.recipe.ecosystem === IMAGE;
+  const ran = await (isInImage ? runInImage(task.key, patch, tools) : runInWorkspace(task, patch, tools));
   return "log" in ran ? { ...ran, verdict: verdictOn(ran.log, task.id, task.key) } : ran;
 }
 

@@ -1,5 +1,5 @@
 import { retrievalOf } from "../../agents/searching.ts";
-import type { Origin } from "../../core/benchmark.ts";
+import type { Benchmark, Origin } from "../../core/benchmark.ts";
 import { UserError } from "../../core/errors.ts";
 import { hashData } from "../../core/hash.ts";
 import type { Method } from "../../core/method.ts";
@@ -18,7 +18,7 @@ export interface Admitted {
   choice: SandboxChoice;
   method: Method;
   /** Those of the agents that can do its kind of task. */
-  runsOn(benchmark: { name: string; kind: string }): Run[];
+  runsOn(benchmark: Pick<Benchmark, "name" | "kind" | "variant">): Run[];
   /** Why these agents cannot be run as things stand. */
   obstacles: UserError[];
 }
@@ -29,11 +29,12 @@ export async function admitAgents(
   options: AgentChoice & JudgeChoice & { budget?: number | undefined },
   kinds: Kind[],
   origins: Origin[],
+  wantsImages = false,
 ): Promise<Admitted> {
   const method = await methodOf(bench, options);
   const specs = await specifyAgents(bench, { ...options, method }, origins);
   const judges = await chooseJudges(bench, kinds, options, method);
-  const choice = await sandboxOf(bench, origins);
+  const choice = await sandboxOf(bench, origins, wantsImages);
   const agents = [...specs].filter(([, { scaffold }]) => !isControl(scaffold));
   const scaffoldOf = ({ scaffold }: AgentSpec) => named(bench.parts.scaffolds, scaffold, "agent");
   const fits = (spec: AgentSpec, kind: string) => isControl(spec.scaffold) || (scaffoldOf(spec).kind ?? kind) === kind;
@@ -49,7 +50,7 @@ export async function admitAgents(
     agents.some(([, spec]) => withDrafters(spec).some((one) => !scaffoldOf(one).needs))
   ) {
     const next =
-      "Install bubblewrap (Linux), or pass --unsandboxed to let the agent see this machine and its network, and so the real fixes.";
+      "Install bubblewrap, Docker or Podman (on Linux), or pass --unsandboxed to let the agent see this machine and its network, and so the real fixes.";
     obstacles.push(new UserError("no-sandbox", `There is no sandbox to run the agent in. ${choice.why}`, next));
   }
   for (const [agent, spec] of agents) {
@@ -83,7 +84,7 @@ export async function admitAgents(
     );
   if (method.retrieval) await checkPaid(bench, method.retrieval, hasBudget).catch(keep);
   const { isolation } = choice.sandbox;
-  const runsOn: Admitted["runsOn"] = ({ name, kind }) =>
+  const runsOn: Admitted["runsOn"] = ({ name, kind, variant }) =>
     [...specs]
       .filter(([, spec]) => fits(spec, kind))
       .map(([agent, spec]) => ({
@@ -91,7 +92,7 @@ export async function admitAgents(
         agent,
         spec,
         isolation: options.unsandboxed && !isControl(spec.scaffold) ? "process" : isolation,
-        gradingIsolation: isolation,
+        gradingIsolation: variant && choice.images ? "image" : isolation,
         limits: Limits.parse(bench.settings.limits),
         ...(judges.has(kind) && { judge: judges.get(kind) }),
       }));

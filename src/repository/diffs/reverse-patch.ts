@@ -23,9 +23,13 @@ function reverseHeader(header: string): string {
     return from ? to + line.slice(from.length) : line;
   });
   const sided = (name: string, side: string) => name.replace(/^("?)[ab]\//, `$1${side}/`);
+  const prefixed = (name: string, side: string) => name.replace(/^"?/, `$&${side}/`);
   return swapped
     .join("\n")
-    .replace(/^(diff --git )("?a\/.*) ("?b\/.*)/, (_, start, a, b) => `${start}${sided(b, "a")} ${sided(a, "b")}`)
+    .replace(
+      /^diff --git .*(?=[\s\S]*\nrename to (.*)\nrename from (.*))/,
+      (_, to, from) => `diff --git ${prefixed(from, "a")} ${prefixed(to, "b")}`,
+    )
     .replace(/\nindex (\w+)\.\.(\w+)/, "\nindex $2..$1")
     .replace(/\n--- (.*)\n\+\+\+ (.*)/, (_, a, b) => `\n--- ${sided(b, "a")}\n+++ ${sided(a, "b")}`);
 }

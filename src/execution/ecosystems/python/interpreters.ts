@@ -70,17 +70,24 @@ export function minorOf(line: string): number {
   return Number(line.split(".")[1]);
 }
 
+function isAllowed(line: string, requires: string | undefined): boolean {
+  return !requires || !validRange(requires) || [0, 99].some((patch) => satisfies(`${line}.${patch}`, requires));
+}
+
+export function oldestLine(requires: string | undefined): string | undefined {
+  return Object.keys(RELEASES).find((line) => isAllowed(line, requires));
+}
+
 /**
  * The release lines to try for a commit, best first: an installed one that the project allows, near to what was
  * current then and rather older than newer; the current one itself, even if it must be fetched; then one more.
  */
 export function pythonLines(requires: string | undefined, date: string, installed: string[]): string[] {
-  const allowed = (line: string) =>
-    !requires || !validRange(requires) || [0, 99].some((patch) => satisfies(`${line}.${patch}`, requires));
   const current = minorOf(lineOfTheDay(RELEASES, date, 180));
   const distance = (line: string) =>
     minorOf(line) > current ? 2.1 * (minorOf(line) - current) : current - minorOf(line);
-  const ranked = (lines: string[]) => lines.filter(allowed).sort((a, b) => distance(a) - distance(b));
+  const ranked = (lines: string[]) =>
+    lines.filter((line) => isAllowed(line, requires)).sort((a, b) => distance(a) - distance(b));
   const [best, second] = ranked(installed);
   const lines = [best, ranked(Object.keys(RELEASES))[0], second].filter((line) => line !== undefined);
   return lines.length > 0 ? [...new Set(lines)] : installed.slice(0, 1);

@@ -13,14 +13,23 @@ export async function plainJudge({ id, temperature }: ModelSpec): Promise<Pick<M
   const { JUDGE_BASE_URL: address = "", JUDGE_API_KEY: key = "" } = process.env;
   return {
     async structured({ prompt }, schema) {
-      const form = JSON.stringify(z.toJSONSchema(schema, { io: "input" }));
+      const json = z.toJSONSchema(schema, { io: "input" });
+      const form = JSON.stringify(json);
       let problem = "";
       for (let tries = 0; tries < TRIES; tries++) {
         const content = `${prompt}\n\nReply with one JSON value that fits this JSON Schema, and nothing else:\n${form}`;
+        // Not every server takes a schema, so only the first try sends one.
+        const format =
+          tries === 0 ? { type: "json_schema", json_schema: { name: "verdict", schema: json } } : undefined;
         const response = await fetch(`${address.replace(/\/+$/, "")}/chat/completions`, {
           method: "POST",
           headers: { "content-type": "application/json", authorization: `Bearer ${key}` },
-          body: JSON.stringify({ model: id, temperature, messages: [{ role: "user", content }] }),
+          body: JSON.stringify({
+            model: id,
+            temperature,
+            response_format: format,
+            messages: [{ role: "user", content }],
+          }),
         });
         const read = readStructured(
           textAt(await response.json().catch(() => null), "choices.0.message.content"),

@@ -5,6 +5,8 @@ import { hashData } from "../../../core/hash.ts";
 import type { EnvironmentSettings } from "../../../core/settings.ts";
 import { errorLine, some } from "../../../core/words.ts";
 import type { Ecosystem, Plan } from "../../../execution/ecosystems/ecosystem.ts";
+import { oldestLine } from "../../../execution/ecosystems/python/interpreters.ts";
+import { readProject } from "../../../execution/ecosystems/python/project.ts";
 import type { Proved, Tools } from "../../../kinds/kind.ts";
 import { gitLine } from "../../../repository/git.ts";
 import type { OfficialKey } from "../key.ts";
@@ -66,11 +68,20 @@ function setAside(why: string, log = ""): Fault {
 function faultIn({ invalid, targets, guards, statuses }: Verdict, log: string): string {
   const failed = [...targets.failure, ...guards.failure];
   return invalid || statuses.size === 0
-    ? `no test gives a result: ${errorLine(log)}`
+    ? `no test gives a result: ${errorLine(log.replace(/^(\+ |>>>>> ).*/gm, ""))}`
     : `${failed.length} of its tests do not pass here: ${some(
         failed.map((id) => `${id} (${statusOf(id, statuses)?.toLowerCase() ?? "not run"})`),
         2,
       )}`;
+}
+
+/**
+ * How unittest names a test depends on the Python: 3.11 repeats the method's name, and 3.6 passes over a docstring that
+ * starts with a line break. The official images of such projects mostly have the oldest that the project allows.
+ */
+function pythonOfIds({ parser, failToPass, passToPass }: OfficialKey, oldest: string | undefined): string | undefined {
+  if (parser !== "parse_log_django") return undefined;
+  return [...failToPass, ...passToPass].some((id) => /^(\w+) \([\w.]+\.\1\)$/.test(id)) ? "3.11" : oldest;
 }
 
 /** The likeliest plan of the commit that the set names and of the task's own, and then their remedies. */
@@ -84,15 +95,17 @@ async function rungsOf(
   const { packages = [], python } = portable(await scriptOf(task.key, tools)) ?? {};
   const own = { ...settings, packages: [...settings.packages, ...packages] };
   const base = await repository.tree(task.base);
+  const oldest = ecosystem.name === "python" ? oldestLine((await readProject(base)).requiresPython) : undefined;
+  const lines = settings.python ? [settings.python] : [python ?? pythonOfIds(task.key, oldest), undefined, oldest];
   const ladders: { plan: Plan; commit: string }[][] = [];
   for (const named of new Set([task.setupCommit ?? task.base, task.base])) {
     const commit = await repository.commit(named);
     if (!commit) continue;
     const date = isoDate(await gitLine(["show", "--no-patch", "--format=%cI", commit], repository.options));
     const request = { tree: await repository.tree(commit), base, date };
-    for (const line of new Set([settings.python ?? python, settings.python])) {
+    for (const line of new Set(lines)) {
       const plans = await ecosystem.plans({ ...request, settings: { ...own, python: line } });
-      ladders.push(plans.map((plan) => ({ plan, commit })));
+      ladders.push(plans.slice(0, line === lines[0] || !line ? undefined : 1).map((plan) => ({ plan, commit })));
     }
   }
   const longest = Math.max(...ladders.map(({ length }) => length));

@@ -13,6 +13,8 @@ import { applyOfficially } from "./apply.ts";
 /** The output of a task's script, or why the patch did not apply. */
 export type Ran = { log: string } | { refusal: string };
 
+export type Runs = Pick<Shell, "box" | "exec">;
+
 export async function scriptOf({ script }: OfficialKey, { blobs }: Pick<Tools, "blobs">): Promise<string> {
   if (script) return `${await blobs.get(script)}`;
   throw new Fault("no-test-command", "Its row has no eval_script. Import a copy with the columns of version 5.", {
@@ -42,11 +44,16 @@ export async function runInWorkspace(task: Proved<OfficialKey>, patch: Buffer, t
 }
 
 /** Both streams in order and uncut, with the official last line if the time ran out. */
-export async function logOf(shell: Shell, script: string, seconds: number): Promise<string> {
+export async function logOf(shell: Runs, script: string, seconds: number, before: string[] = []): Promise<string> {
   await writeFile(join(shell.box.host("tools"), "eval.sh"), withExitCode(script));
   const chunks: Buffer[] = [];
   const exit = await shell.exec({
-    argv: ["/bin/sh", "-c", 'exec bash "$0" 2>&1', join(shell.box.inside("tools"), "eval.sh")],
+    argv: [
+      "/bin/sh",
+      "-c",
+      ["exec 2>&1", ...before, 'exec bash "$0"'].join("\n"),
+      join(shell.box.inside("tools"), "eval.sh"),
+    ],
     seconds,
     onOutput: (_stream, chunk) => chunks.push(chunk),
   });

@@ -1,0 +1,90 @@
+import { existsSync, realpathSync } from "node:fs";
+import { mkdtemp, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { messageOf } from "../../../core/errors.ts";
+import { createBoxFolders, insideBox } from "../box-folders.ts";
+import { identityFiles, type Layer, mountView, systemView } from "../host-view.ts";
+import type { Sandbox } from "../sandbox.ts";
+import { type BoxPlan, containerBox } from "./container-box.ts";
+import type { Engine } from "./engine.ts";
+
+export interface ContainerOptions {
+  /** Where boxes are made. */
+  folder: string;
+  /** Never to be seen from inside, even under a mount. */
+  hidden: string[];
+}
+
+/** It holds no file. Commands see this machine's own system, as under bubblewrap, so nothing is pulled. */
+const EMPTY_IMAGE = "localhost/repotrial-empty:1";
+const EMPTY_ARCHIVE = Buffer.alloc(10_240);
+export const CONFINED = [
+  "--network=none",
+  "--hostname=workspace",
+  "--security-opt=no-new-privileges",
+  "--pids-limit=4096",
+];
+
+/** A folder is covered by an empty one of ours: Podman would fill a tmpfs with what it covers. */
+export function mountsOf(layers: Layer[], root: string) {
+  return Promise.all(
+    layers.map(async ({ path, how }) =>
+      how === "empty"
+        ? { source: await mkdtemp(join(root, "cover-")), target: path, isWritable: true }
+        : { source: how === "null" ? "/dev/null" : realpathSync(path), target: path },
+    ),
+  );
+}
+
+/** How a box of the sandbox is laid out. */
+export async function planBox(engine: Engine, root: string, hidden: string[]): Promise<BoxPlan> {
+  if (!(await engine.inspect("image", EMPTY_IMAGE)))
+    await engine.ask(["import", "-", EMPTY_IMAGE], { stdin: EMPTY_ARCHIVE });
+  // Without a daemon that runs as root, the container's root is the user, and nobody else can write to the user's files.
+  const isMapped = /rootless(?!":\s*false)/.test(await engine.ask(["info", "--format={{json .}}"]));
+  const [user, group] = isMapped ? [0, 0] : [process.getuid?.() ?? 0, process.getgid?.() ?? 0];
+  const identity = Object.entries(identityFiles(user, group)).filter(([name]) => name !== "hosts");
+  await Promise.all(identity.map(([name, text]) => writeFile(join(root, name), text)));
+  const system = systemView().filter(({ path }) => !path.startsWith("/sys/"));
+  return {
+    image: EMPTY_IMAGE,
+    flags: [...CONFINED, `--user=${user}:${group}`, "--cap-drop=ALL", "--read-only"],
+    inside: insideBox,
+    mountsFor: async ({ mounts = [], hidden: own = [] }) => [
+      ...identity.map(([name]) => ({ source: join(root, name), target: `/etc/${name}` })),
+      ...(await mountsOf([...system, ...mountView(mounts, [...hidden, ...own])], root)),
+    ],
+  };
+}
+
+/** Docker or Podman in the place of bubblewrap, on a Linux host. */
+export function containerSandbox(engine: Engine, { folder, hidden }: ContainerOptions): Sandbox {
+  return {
+    isolation: "sandbox",
+    async open(environment) {
+      const root = await createBoxFolders(folder, environment);
+      try {
+        return containerBox(engine, root, await planBox(engine, root.path, hidden));
+      } catch (error) {
+        await root[Symbol.asyncDispose]();
+        throw error;
+      }
+    },
+  };
+}
+
+/** Why the engine is of no use here, if it is not. One may answer and yet start nothing, or run on another machine. */
+export async function probeEngine(engine: Engine, options: ContainerOptions): Promise<string | undefined> {
+  try {
+    await engine.removeOrphans();
+    if (process.platform !== "linux") return undefined;
+    await using box = await containerSandbox(engine, options).open();
+    const limits = { seconds: 120, memoryMb: 256, outputMb: 1 };
+    const { output } = await box.exec({ argv: ["/bin/sh", "-c", ": >probe"], env: {}, limits });
+    return existsSync(join(box.host("repo"), "probe"))
+      ? undefined
+      : `${engine.name} cannot write to a workspace. ${output}`;
+  } catch (error) {
+    return messageOf(error);
+  }
+}

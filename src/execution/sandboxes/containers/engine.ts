@@ -1,0 +1,148 @@
+import { randomUUID } from "node:crypto";
+import { hostname } from "node:os";
+import { codeOf, Fault } from "../../../core/errors.ts";
+import { parseJson, valueAt } from "../../../core/json.ts";
+import { lastLine } from "../../../core/words.ts";
+import type { Command, Exit } from "../sandbox.ts";
+import { supervise } from "../supervise.ts";
+
+export const ENGINES = ["docker", "podman"] as const;
+
+export interface Mount {
+  source: string;
+  target: string;
+  isWritable?: boolean;
+}
+
+/** A container for one command. */
+export interface Container {
+  image: string;
+  /** Flags of `create` that say what it may do. */
+  flags: string[];
+  mounts: Mount[];
+  workdir: string;
+  /** A shell script, by its path inside. */
+  script: string;
+  memoryMb: number;
+}
+
+const OWNER = "repotrial.owner";
+const PATIENCE = { seconds: 3600, memoryMb: 4096, outputMb: 64 };
+/** The official images exist only for this one. Other machines emulate it. */
+export const OFFICIAL_PLATFORM = "--platform=linux/amd64";
+
+/** Docker or Podman, through its command line, which knows the user's contexts, machines and logins. */
+export class Engine {
+  constructor(
+    readonly name: (typeof ENGINES)[number],
+    private readonly program: string,
+  ) {}
+
+  /** Its standard output. Throws if it fails. */
+  async ask(args: string[], { stdin = "", signal }: Pick<Command, "stdin" | "signal"> = {}): Promise<string> {
+    let stdout = "";
+    const onOutput: Command["onOutput"] = (stream, chunk) => {
+      if (stream === "stdout") stdout += chunk;
+    };
+    const { code, output } = await this.call(args, { stdin, signal, onOutput, limits: PATIENCE });
+    if (code === 0) return stdout.trim();
+    throw new Fault("sandbox-failed", `${this.name} ${args[0]} failed: ${lastLine(output)}`, { log: output });
+  }
+
+  /** What the engine knows of an image or a container. Undefined if it has none of that name. */
+  async inspect(what: "image" | "container", name: string): Promise<unknown> {
+    return valueAt(parseJson(await this.ask([what, "inspect", name]).catch(() => "")), "0");
+  }
+
+  /** Pulls an image unless it is here, and returns the name to use it by. */
+  async provide(image: string, signal: AbortSignal | undefined): Promise<string> {
+    if (!/^\w[\w.:@/-]*$/.test(image))
+      throw new Fault("no-image", `"${image}" is no name of an image.`, { retry: false });
+    // Podman would ask which registry a short name means.
+    const whole = /^([^/]*[.:][^/]*|localhost)\//.test(image) ? image : `docker.io/${image}`;
+    for (const name of [image, whole]) if (await this.inspect("image", name)) return name;
+    await this.ask(["pull", "--quiet", OFFICIAL_PLATFORM, whole], { signal }).catch((error: unknown) => {
+      if (!(error instanceof Fault)) throw error;
+      throw new Fault(
+        "no-image",
+        `${error.message} With \`official.images: false\`, an environment is built instead.`,
+        error,
+      );
+    });
+    return whole;
+  }
+
+  /** Makes a container, which disposing removes with all its processes. */
+  async create({
+    image,
+    flags,
+    mounts,
+    workdir,
+    script,
+    memoryMb,
+  }: Container): Promise<{ name: string } & AsyncDisposable> {
+    const name = `repotrial-${randomUUID()}`;
+    const field = (text: string) => (/[,"\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
+    const binds = mounts.map(({ source, target, isWritable }) =>
+      [
+        "--mount=type=bind",
+        field(`source=${source}`),
+        field(`target=${target}`),
+        ...(isWritable ? [] : ["readonly"]),
+      ].join(","),
+    );
+    const memory = `${Math.ceil(memoryMb)}m`;
+    await this.ask([
+      ...["create", `--name=${name}`, `--label=${OWNER}=${hostname()}:${process.pid}`, "--interactive", "--pull=never"],
+      ...[`--memory=${memory}`, `--memory-swap=${memory}`, "--log-driver=none", "--security-opt=label=disable"],
+      ...[...flags, ...binds, `--workdir=${workdir}`, "--entrypoint=/bin/sh", image, script],
+    ]);
+    return { name, [Symbol.asyncDispose]: () => this.remove([name]) };
+  }
+
+  /** `hasStarted` tells a container that broke from a command that failed. */
+  async run(container: Container, command: Omit<Command, "argv" | "env">, hasStarted: () => boolean): Promise<Exit> {
+    await using made = await this.create(container);
+    // The memory that counts is the container's, which the engine limits.
+    const limits = { ...command.limits, memoryMb: PATIENCE.memoryMb };
+    const exit = await this.call(["start", "--attach", "--interactive", made.name], { ...command, limits });
+    if (!exit.stopped && !hasStarted())
+      throw new Fault("sandbox-failed", `The container did not start: ${lastLine(exit.output)}`, { log: exit.output });
+    const isOutOfMemory =
+      exit.code !== 0 && valueAt(await this.inspect("container", made.name), "State.OOMKilled") === true;
+    return { ...exit, stopped: exit.stopped ?? (isOutOfMemory ? "memory" : null) };
+  }
+
+  /** Removes the containers of a process of ours that was killed before it could. */
+  async removeOrphans(): Promise<void> {
+    const ids = (await this.ask(["ps", "--all", "--quiet", `--filter=label=${OWNER}`])).split("\n").filter(Boolean);
+    for (const id of ids) {
+      const labels = valueAt(await this.inspect("container", id), "Config.Labels") as
+        | Record<string, string>
+        | undefined;
+      const [host, pid] = labels?.[OWNER]?.split(":") ?? [];
+      if (host === hostname() && isGone(Number(pid))) await this.remove([id]);
+    }
+  }
+
+  private async remove(names: string[]): Promise<void> {
+    await this.ask(["rm", "--force", "--volumes", ...(this.name === "podman" ? ["--time=0"] : []), ...names]).catch(
+      () => {},
+    );
+  }
+
+  private call(args: string[], command: Omit<Command, "argv" | "env">): Promise<Exit> {
+    // Podman's monitor must outlive its client, so nothing that escaped is hunted down.
+    return supervise({ ...command, argv: [this.program, ...args], env: process.env as Record<string, string> }, "/", [
+      "env",
+    ]);
+  }
+}
+
+function isGone(pid: number): boolean {
+  try {
+    return !process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === "ESRCH";
+  }
+}

@@ -1,0 +1,98 @@
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { listAt } from "../../../core/json.ts";
+import { shellWord } from "../../../core/words.ts";
+import type { Attachment } from "../../ecosystems/ecosystem.ts";
+import { createBoxFolders, insideBox } from "../box-folders.ts";
+import { mountView } from "../host-view.ts";
+import type { Box, Folder } from "../sandbox.ts";
+import { containerBox } from "./container-box.ts";
+import { CONFINED, type ContainerOptions, mountsOf } from "./container-sandbox.ts";
+import { type Engine, OFFICIAL_PLATFORM } from "./engine.ts";
+
+/** An image that holds a task's checkout, installed. */
+export interface TaskImage {
+  name: string;
+  workdir: string;
+}
+
+/** Where the official Python images keep the environment that their scripts activate. */
+const CONDA_PATH = ["/opt/miniconda3/envs/testbed/bin", "/opt/conda/envs/testbed/bin"];
+/** To show one of these would hide the image's own. */
+const SYSTEM_FOLDER = /^(\/usr(\/local)?)?\/(s?bin|lib(64)?|include)$/;
+
+/** Runs tasks in their own images. */
+export class Images {
+  constructor(
+    readonly engine: Engine,
+    private readonly options: ContainerOptions,
+  ) {}
+
+  /** For tests, as the official harness has it: as root, on the image's own checkout, and with the network. */
+  async forTests({ name, workdir }: TaskImage, flags: string[], signal: AbortSignal | undefined): Promise<Box> {
+    const image = await this.engine.provide(name, signal);
+    return containerBox(this.engine, await createBoxFolders(this.options.folder, undefined), {
+      ...{ image, flags: [OFFICIAL_PLATFORM, "--user=0:0", ...flags], inherits: true, keepsCheckout: true },
+      // The image may keep files in its own /tmp.
+      inside: (folder) => (folder === "repo" ? workdir : `/repotrial/${folder}`),
+      mountsFor: async () => [],
+    });
+  }
+
+  /**
+   * For an agent: without the network, and on a copy of the image's checkout that keeps what was built there.
+   * Its history, which may hold the fix, is taken out.
+   */
+  async forAgent(
+    { name, workdir }: TaskImage,
+    signal: AbortSignal | undefined,
+  ): Promise<{ box: Box; attachment: Attachment }> {
+    const { engine, options } = this;
+    const image = await engine.provide(name, signal);
+    const root = await createBoxFolders(options.folder, undefined);
+    try {
+      await using source = await engine.create({
+        image,
+        flags: [OFFICIAL_PLATFORM],
+        mounts: [],
+        workdir: "/",
+        script: "-",
+        memoryMb: 64,
+      });
+      await engine.ask(["cp", `${source.name}:${workdir}/.`, join(root.path, "repo")], { signal });
+      await rm(join(root.path, "repo/.git"), { recursive: true, force: true });
+    } catch (error) {
+      await root[Symbol.asyncDispose]();
+      throw error;
+    }
+    const inside = (folder: Folder) => (folder === "repo" ? workdir : insideBox(folder));
+    const written = (["repo", "home", "tmp", "out", "env"] as const)
+      .map((folder) => shellWord(inside(folder)))
+      .join(" ");
+    const box = containerBox(engine, root, {
+      ...{ image, inside, flags: [OFFICIAL_PLATFORM, "--user=0:0", ...CONFINED] },
+      mountsFor: ({ mounts = [], hidden = [] }) =>
+        mountsOf(
+          mountView(
+            mounts.filter((path) => !SYSTEM_FOLDER.test(path)),
+            [...options.hidden, ...hidden],
+            [],
+          ),
+          root.path,
+        ),
+      // What root wrote must be the user's again, or it could be neither read nor removed.
+      after: [`chown -hR --reference=${shellWord(inside("tools"))} ${written} 2>/dev/null`],
+    });
+    const declared = listAt(await engine.inspect("image", image), "Config.Env").map((line) =>
+      String(line).split(/=(.*)/s, 2),
+    );
+    const { PATH = "", ...variables }: Record<string, string> = Object.fromEntries(declared);
+    // Git would refuse a checkout that is not root's.
+    const trust = { GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "safe.directory", GIT_CONFIG_VALUE_0: workdir };
+    const path = [...CONDA_PATH, ...PATH.split(":").filter(Boolean)];
+    return {
+      box,
+      attachment: { path, variables: { ...variables, ...trust, HOME: inside("home") }, mounts: [], hidden: [] },
+    };
+  }
+}

@@ -1,0 +1,49 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { Fault } from "../../../core/errors.ts";
+import { shellWord } from "../../../core/words.ts";
+import type { Tools } from "../../../kinds/kind.ts";
+import type { OfficialKey } from "../key.ts";
+import { applyScript } from "./apply.ts";
+import { logOf, type Ran, type Runs, scriptOf } from "./run-script.ts";
+
+const [NOT_APPLIED, BROKEN] = ["repotrial: the patch does not apply", "repotrial: the image is not the task's"];
+
+/** Applies a patch and runs a task's own script in its image, as the official harness does. */
+export async function runInImage(key: OfficialKey, patch: Buffer, tools: Tools): Promise<Ran> {
+  // A browser's own sandbox needs it. The official harness gives it to every task.
+  const flags = key.parser === "parse_log_karma" ? ["--cap-add=SYS_ADMIN"] : [];
+  await using place = await tools.testbed.inImage({ name: key.image ?? "", workdir: key.workdir }, flags);
+  const bug = key.imagePatch ? await tools.blobs.get(key.imagePatch) : undefined;
+  return await runOnCheckout(place, {
+    patch,
+    bug,
+    script: await scriptOf(key, tools),
+    seconds: key.ready?.seconds ?? 0,
+  });
+}
+
+/** One command does it all, since nothing that it changes in an image outlasts it. */
+export async function runOnCheckout(
+  place: Runs,
+  { patch, bug, script, seconds }: { patch: Buffer; bug: Buffer | undefined; script: string; seconds: number },
+): Promise<Ran> {
+  const given = async (name: string, content: Buffer | string) => {
+    await writeFile(join(place.box.host("tools"), name), content);
+    return join(place.box.inside("tools"), name);
+  };
+  const commit = "git -c user.name=user -c user.email=user@localhost commit -qm Start";
+  const apply = await given("apply.sh", applyScript(await given("patch.diff", patch)));
+  const before = [
+    ...(bug
+      ? [
+          `git apply --index ${shellWord(await given("bug.diff", bug))} && ${commit} || { echo ${shellWord(BROKEN)}; exit; }`,
+        ]
+      : []),
+    `told=$(sh ${shellWord(apply)} 2>&1) || { echo "$told"; echo ${shellWord(NOT_APPLIED)}; exit; }`,
+  ];
+  const log = await logOf(place, script, seconds, before);
+  if (log.endsWith(`${BROKEN}\n`))
+    throw new Fault("broken-task", "The task's bug does not apply in its image.", { log, retry: false });
+  return log.endsWith(`${NOT_APPLIED}\n`) ? { refusal: log } : { log };
+}

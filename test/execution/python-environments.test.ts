@@ -189,6 +189,17 @@ def test_installed():
     expect((await gradePatches(trial, task, { right })).right.score).toBe(1);
   });
 
+  suite("on the oldest Python", ["Python 3.6 or micromamba"], () => {
+    test("packages are installed, and the tests run", async () => {
+      await using world = await setUp({ "setup.py": "import setuptools\nsetuptools.setup(name='teamcalc')\n" });
+      using trial = library({ environment: { python: "3.6" }, proof: { quickSuiteSeconds: 0 } });
+      expect(await onlyTask(trial, world.repo)).toMatchObject({
+        environment: { recipe: { toolchain: "3.6" } },
+        key: { failToPass: ["tests/test_calc.py::test_sums"] },
+      });
+    });
+  });
+
   test("a test that hangs even with the fix is skipped from then on", async () => {
     await using world = await setUp({}, "teamcalc.py", `def test_forever():\n    while True:\n        pass\n\n${SUMS}`);
     using trial = library({ proof: { hangSeconds: 5 } });

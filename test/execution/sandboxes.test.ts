@@ -7,6 +7,7 @@ import { dirname, join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { findProgram } from "../../src/execution/find-program.ts";
 import { bubblewrap, probeBubblewrap } from "../../src/execution/sandboxes/bubblewrap.ts";
+import { chooseSandbox } from "../../src/execution/sandboxes/choose-sandbox.ts";
 import { processSandbox } from "../../src/execution/sandboxes/process-sandbox.ts";
 import { suite } from "../support/needs.ts";
 import { until } from "../support/product.ts";
@@ -23,11 +24,14 @@ const command = (line, more = {}) => ({
 });
 const isRunning = (text) => spawnSync("ps", ["-Aww", "-o", "command="], { encoding: "utf8" }).stdout.includes(text);
 const options = () => ({ program: findProgram("bwrap"), folder: folder(), hidden: [] });
+const inContainers = async (engine) => (await chooseSandbox(engine, options())).sandbox;
 
 const sandboxes = [
   ["plain processes", [], () => processSandbox],
   ["the best bubblewrap here", ["bubblewrap"], () => probeBubblewrap(options())],
   ["bubblewrap without overlays", ["bubblewrap"], () => bubblewrap({ ...options(), overlay: false })],
+  ["in Docker containers", ["REPOTRIAL_TEST_DOCKER=ADDRESS"], () => inContainers("docker")],
+  ["in Podman containers", ["REPOTRIAL_TEST_PODMAN=1"], () => inContainers("podman")],
 ];
 
 for (const [name, needs, make] of sandboxes) {

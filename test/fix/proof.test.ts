@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { hashData } from "../../src/core/hash.ts";
 import { Settings } from "../../src/core/settings.ts";
 import { sortTests } from "../../src/execution/proof/evidence.ts";
 import { TestRun } from "../../src/execution/runners/test-run.ts";
@@ -268,10 +269,14 @@ test("a case that wavers takes its siblings out of the guards, in every task", (
     () => true,
   );
   expect(lists).toEqual({ failToPass: ["t.py::target"], passToPass: ["t.py::other[a]"], unstable: ["t.py::pager"] });
-  const lucky = { edits: "2", unstable: [], passToPass: ["t.py::pager[c]", "t.py::other[a]"] };
-  expect(selectFixes([{ key: { ...lists, edits: "1" } }, { key: lucky }]).tasks[1].key.passToPass).toEqual([
-    "t.py::other[a]",
-  ]);
+  const invocation = { runner: "pytest", program: [], args: [], variables: {}, include: [], exclude: [] };
+  const key = {
+    ...{ ...lists, patch: hashData(0), testPatch: hashData(0), edits: hashData(1), subject: "" },
+    plan: { invocation, files: [], skip: [], hangSeconds: 1, timeoutSeconds: 1 },
+    ...{ testFiles: { include: [], exclude: [] }, toleratesErrors: false },
+  };
+  const lucky = { ...key, edits: hashData(2), unstable: [], passToPass: ["t.py::pager[c]", "t.py::other[a]"] };
+  expect(selectFixes([{ key }, { key: lucky }]).tasks[1].key.passToPass).toEqual(["t.py::other[a]"]);
 });
 
 test("guards that never stop wavering do not cost a sound task", async () => {

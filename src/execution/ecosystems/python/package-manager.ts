@@ -7,6 +7,7 @@ import { readIni } from "../../config-files.ts";
 import { findProgram } from "../../find-program.ts";
 import type { Installer } from "../../installer.ts";
 import type { Toolchain } from "../toolchains.ts";
+import { minorOf } from "./interpreters.ts";
 
 export interface Request {
   requirements: string[];
@@ -37,11 +38,15 @@ export async function packageManager(preferred: string | null, context: ManagerC
 
 async function withUv(uv: string, { python, cwd, installer }: ManagerContext): Promise<PackageManager> {
   const env = { ...(await uvVariablesFromPip()), UV_PYTHON_DOWNLOADS: "never" };
+  // The script that uv compiles with does not run on Python 3.6.
+  const compiles = minorOf(python.line) > 6;
   return async (request, target) => {
     const dated = request.asOf ? ["--exclude-newer", request.asOf] : [];
-    const args = ["--python", python.program, "--compile-bytecode", "--no-sources", ...dated];
+    const args = ["--python", python.program, ...(compiles ? ["--compile-bytecode"] : []), "--no-sources", ...dated];
     const argv = [uv, "pip", "install", ...args, ...(await commonArguments(request, target, cwd))];
-    return (await installer.attempt(argv, { cwd, env })) !== undefined;
+    if ((await installer.attempt(argv, { cwd, env })) === undefined) return false;
+    if (!compiles) await installer.attempt([python.program, "-I", "-m", "compileall", "-qq", target], { cwd });
+    return true;
   };
 }
 

@@ -269,7 +269,7 @@ test("a case that wavers takes its siblings out of the guards, in every task", (
     () => true,
   );
   expect(lists).toEqual({ failToPass: ["t.py::target"], passToPass: ["t.py::other[a]"], unstable: ["t.py::pager"] });
-  const invocation = { runner: "pytest", program: [], args: [], variables: {}, include: [], exclude: [] };
+  const invocation = { runner: "pytest", program: [], args: [], variables: {}, include: [], exclude: [], hooks: [] };
   const key = {
     ...{ ...lists, patch: hashData(0), testPatch: hashData(0), edits: hashData(1), subject: "" },
     plan: { invocation, files: [], skip: [], hangSeconds: 1, timeoutSeconds: 1 },

@@ -1,10 +1,12 @@
 // Starts the project's Vitest. Before 0.12 its command line takes no reporter of ours, so its API is used instead.
-import { readFileSync, realpathSync } from "fs";
-import { join } from "path";
+import { existsSync, readFileSync, realpathSync } from "fs";
+import { dirname, join } from "path";
 import { pathToFileURL } from "url";
 
 async function main() {
-  const home = realpathSync("node_modules/vitest");
+  let folder = process.cwd();
+  while (folder !== "/" && !existsSync(join(folder, "node_modules/vitest"))) folder = dirname(folder);
+  const home = realpathSync(join(folder, "node_modules/vitest"));
   const { version, bin } = JSON.parse(readFileSync(join(home, "package.json"), "utf8"));
   const load = (path) => import(pathToFileURL(path).href);
   const [major, minor] = version.split(".").map(Number);

@@ -82,13 +82,16 @@ def inspect(options):
 
 
 def develop(options):
+    if not os.path.isdir(options["folder"]):
+        return
+    os.chdir(options["folder"])
     packages = os.path.join(sys.prefix, "lib", "python%d.%d" % sys.version_info[:2], "site-packages")
     backend = options.get("backend") and attempt(lambda: load_backend(options))
     info = hasattr(backend, "build_editable") and attempt(lambda: unpack(backend.build_editable, packages))
     if not info:
         # Backends from before editable wheels, and folders of code that are no package.
         roots = [root for root in ("src", "lib") if is_source_root(root)] + ["."]
-        with open(os.path.join(packages, "project.pth"), "wb") as file:
+        with open(os.path.join(packages, "project.pth"), "ab") as file:
             file.writelines(os.fsencode(os.path.abspath(root)) + b"\n" for root in roots)
         info = backend and attempt(lambda: write_metadata(backend, packages))
         if has_extensions():

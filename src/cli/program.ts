@@ -52,7 +52,7 @@ export async function main(args: string[], { fromCheckout = false } = {}): Promi
     });
   }
   try {
-    await program.parseAsync(inOurSpelling(args), { from: "user" });
+    await program.parseAsync(inOurSpelling(args, console.error), { from: "user" });
     return Number(process.exitCode ?? 0);
   } catch (error) {
     if (error instanceof CommanderError) {

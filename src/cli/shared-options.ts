@@ -44,6 +44,7 @@ export interface TaskFlags {
 export interface SettingFlags {
   forge?: "github" | "gitlab" | "none";
   forgeUrl?: string;
+  path?: string[];
   prompt?: Record<string, string>;
   timeout?: number;
   maxSteps?: number;
@@ -167,6 +168,7 @@ export function addSourceOptions(command: Command): Command {
   return command
     .argument("[repo]", "a work tree, a bare repository, a git URL or owner/name (default: the current folder)")
     .option("--rev <revision>", "read the history of this branch, tag or commit (default: HEAD)")
+    .option("--path <folder>", "take only the changes to this part of the repository; repeatable", collect)
     .option("--strict", "take only changes that resolve an issue, as SWE-bench does");
 }
 

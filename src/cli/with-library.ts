@@ -36,6 +36,7 @@ export async function withLibrary(
   const given = (some: object) => Object.fromEntries(Object.entries(some).filter(([, value]) => value !== undefined));
   const settings = {
     ...fromFile,
+    ...given({ paths: flags.path }),
     limits: { ...fromFile?.limits, ...given({ seconds: timeout, steps: maxSteps, dollars: maxCost }) },
     fix: { ...fromFile?.fix, ...given({ contextTokens: flags.contextTokens }) },
     official: { ...fromFile?.official, ...(command.name() === "grade" && given({ timeoutSeconds: timeout })) },

@@ -16,5 +16,9 @@ export const Change = z.object({
   /** In the same order. */
   commits: z.array(CommitId),
   paths: z.array(z.string()),
+  /** Source files in which it changed tests: only those, or the code around them too. */
+  mixed: z.record(z.string(), z.enum(["tests", "both"])).optional(),
+  /** The latest tag of the history before it. */
+  tag: z.string().optional(),
 });
 export type Change = z.infer<typeof Change>;

@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { Service } from "./environment.ts";
+import { inFolder } from "./folders.ts";
 import { Tuning } from "./model.ts";
 import { Price } from "./price.ts";
 
@@ -13,18 +15,25 @@ export const TestSettings = z.strictObject({
   include: list.describe("Globs of files that count as tests, beside the conventional ones."),
   exclude: list.describe("Globs of files that count as source, whatever they are called."),
   files: list.describe("Globs of the test files to give to the runner, in place of the detected ones."),
-  runner: text.optional().describe("pytest, vitest, jest, mocha, node-test or junit."),
+  runner: text
+    .optional()
+    .describe("pytest, vitest, jest, mocha, node-test, go-test, cargo-test, maven, gradle, junit or script."),
   args: z.array(z.string()).optional().describe("Arguments for the runner, in place of the detected ones."),
-  command: text.optional().describe("A shell line that writes JUnit XML to {report}; {files} are the test files."),
+  command: text
+    .optional()
+    .describe("A shell line that runs tests and writes JUnit XML to {report}; {files} are the test files."),
   report: text.optional().describe("A glob of the JUnit XML files, for a command that chooses their place itself."),
   hooks: list.describe("Globs of further files that steer the runner, and that a submission may not change."),
 });
 export type TestSettings = z.infer<typeof TestSettings>;
 
 export const EnvironmentSettings = z.strictObject({
-  ecosystem: text.optional().describe("python, node or custom."),
+  ecosystem: text.optional().describe("python, node, go, rust, java or custom."),
   python: version.optional().describe("The Python release line to use."),
   node: version.optional().describe("The Node major version to use."),
+  go: version.optional().describe("The Go release line to use."),
+  rust: version.optional().describe("The Rust release line to use."),
+  java: version.optional().describe("The major version of the JDK to use."),
   installer: z.enum(["uv", "pip", "npm", "pnpm", "yarn"]).optional(),
   packages: list.describe("Packages to install beside the project's own dependencies."),
   install: text.optional().describe("A shell line that installs the dependencies, in place of the detected step."),
@@ -34,6 +43,10 @@ export const EnvironmentSettings = z.strictObject({
     .describe("A shell line to run in each workspace before the tests, or false for none."),
   dated: z.boolean().default(true).describe("Resolve unlocked dependencies as of the commit's date."),
   variables: variables.default({}).describe("Variables for builds, tests and agents. They are stored with tasks."),
+  services: z
+    .record(z.string().regex(/^[\w-]+$/), Service)
+    .default({})
+    .describe("Servers that each workspace gets."),
   mounts: list.describe("Folders of this machine that tests need to read, such as a toolchain's."),
 });
 export type EnvironmentSettings = z.infer<typeof EnvironmentSettings>;
@@ -155,6 +168,9 @@ export const AgentSettings = z
 export type AgentSettings = z.infer<typeof AgentSettings>;
 
 export const Settings = z.strictObject({
+  paths: list
+    .transform((folders) => folders.map((folder) => inFolder("", folder.replace(/^\/+/, ""))))
+    .describe("The folders to benchmark, if not the whole repository."),
   tests: TestSettings.prefault({}),
   environment: EnvironmentSettings.prefault({}),
   proof: ProofSettings.prefault({}),

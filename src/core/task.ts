@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Environment } from "./environment.ts";
+import { Environment, installsOf } from "./environment.ts";
 import { CommitPrefix, Hash } from "./hash.ts";
 import { Proposed } from "./proposal.ts";
 
@@ -42,5 +42,10 @@ export type Task<Key = unknown> = Omit<z.infer<typeof Task>, "key"> & { key: Key
 
 /** The commits without which there is no workspace for it. */
 export function commitsOf({ base, environment, proposal }: Pick<Task, "base" | "environment" | "proposal">): string[] {
-  return [proposal?.first ?? base, proposal?.head, environment?.recipe.commit].flatMap((commit) => commit ?? []);
+  const installed = (environment ? installsOf(environment) : []).flatMap(({ recipe, older }) => [
+    recipe.commit,
+    recipe.base,
+    older?.commit,
+  ]);
+  return [proposal?.first ?? base, proposal?.head, ...installed].flatMap((commit) => commit ?? []);
 }

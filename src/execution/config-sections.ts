@@ -2,10 +2,12 @@ import { stringify as stringifyToml } from "smol-toml";
 import { hashData } from "../core/hash.ts";
 import { readJson, readToml, tableAt, valueAt } from "./config-files.ts";
 
-/** The part of a shared file that belongs to a test runner. */
+/** The part of a shared file that belongs to the tests. */
 export interface ConfigSection {
   /** The file's name, in any folder. */
-  file: string;
+  file: string | RegExp;
+  /** It holds tests themselves, and so is no part of a fix. */
+  holdsTests?: boolean;
   /** The submitted text with that part as in the trusted text. It comes back untouched if the two agree. */
   restore(submitted: string, trusted: string): string;
 }

@@ -14,17 +14,21 @@ const HOME_FILES = [
   ".pip/pip.conf",
   ".config/pip/pip.conf",
   ".config/uv/uv.toml",
+  ".cargo/credentials.toml",
+  ".m2/settings.xml",
+  ".gradle/gradle.properties",
+  ".config/go/env",
 ];
 const FILE_VARIABLES = ["NPM_CONFIG_USERCONFIG", "npm_config_userconfig", "PIP_CONFIG_FILE", "UV_CONFIG_FILE", "NETRC"];
 const SECRET_SETTING =
-  /(?:_authToken|_auth|_password|npmAuthToken|npmAuthIdent|password)["']?[ \t]*[=: \t][ \t]*["']?([^\s"']+)/gi;
+  /(?:_authToken|_auth|_password|npmAuthToken|npmAuthIdent|password|token)["']?[ \t]*[=:> \t][ \t]*["']?([^\s"'<]+)/gi;
 
 /** The secrets that an install could print, so that they can be struck from its log. */
-export async function registrySecrets(workTree: string | undefined): Promise<string[]> {
+export async function registrySecrets(workTree: string | undefined, root = ""): Promise<string[]> {
   const files = [
     ...HOME_FILES.map((name) => join(homedir(), name)),
     ...FILE_VARIABLES.flatMap((name) => process.env[name] ?? []),
-    ...(workTree ? LOCAL_REGISTRY_FILES.map((name) => join(workTree, name)) : []),
+    ...(workTree ? LOCAL_REGISTRY_FILES.flatMap((name) => [join(workTree, name), join(workTree, root, name)]) : []),
     "/etc/pip.conf",
   ];
   const texts = await Promise.all(files.map((file) => readFile(file, "utf8").catch(() => "")));

@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
-import { mkdir, readFile, symlink, writeFile } from "node:fs/promises";
+import { mkdir, readFile, symlink, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Blobs } from "../core/blobs.ts";
 import { Recipe } from "../core/environment.ts";
 import { Fault } from "../core/errors.ts";
+import { inFolder } from "../core/folders.ts";
 import { hashBytes, hashData } from "../core/hash.ts";
 import { memo } from "../core/memo.ts";
 import { fillOnce, publish, scratch } from "../core/scratch.ts";
@@ -15,9 +16,21 @@ import { LOCAL_REGISTRY_FILES, registrySecrets } from "./credentials.ts";
 import type { Ecosystem, InstallSite, Plan } from "./ecosystems/ecosystem.ts";
 import { Installer } from "./installer.ts";
 import { requireFreeSpace } from "./sandboxes/box-folders.ts";
+import type { WorkspaceRequest } from "./workspace.ts";
 
 /** Raised when the same plan or recipe would now install something else. */
-const LAYOUT = 1;
+const LAYOUT = 2;
+
+/** Which project of which commit. */
+export type Origin = Pick<Recipe, "commit" | "base" | "root">;
+
+/** What installing takes of the repository's testbed. */
+export interface Supplier {
+  repository: Repository;
+  blobs: Blobs;
+  complete: WorkspaceRequest["complete"];
+  warm(ecosystem: Ecosystem, recipe: Recipe, folder: string): Promise<void>;
+}
 
 /**
  * The cache of installed dependencies. `plans/` remembers the recipe that each plan came to, and `environments/`
@@ -32,70 +45,94 @@ export class Environments {
     private readonly signal: AbortSignal | undefined,
   ) {}
 
-  /** Installs `commit` by a plan, unless an equal plan was installed before. */
-  async resolve(
-    ecosystem: Ecosystem,
-    plan: Plan,
-    repository: Repository,
-    commit: string,
-    blobs: Blobs,
-  ): Promise<Recipe> {
-    const key = hashData([LAYOUT, ecosystem.name, plan, process.platform]).slice(0, 24);
+  /** Installs a commit by a plan, unless an equal plan was installed before. */
+  async resolve(ecosystem: Ecosystem, plan: Plan, { commit, base, root }: Origin, supplier: Supplier): Promise<Recipe> {
+    const origin = { commit, ...(plan.withBase && base && { base }), ...(root && { root }) };
+    const key = hashData([LAYOUT, ecosystem.name, root ?? "", plan, process.platform]).slice(0, 24);
     const record = await memo(this.resolved, key, () =>
       fillOnce(join(this.cache, "plans", key), (folder) =>
-        this.withSite(repository, commit, async (site) => {
+        this.withSite(origin, supplier, async (site) => {
           const { lock, ...resolution } = await ecosystem.resolve(plan, site);
-          const recipe = { ecosystem: ecosystem.name, commit, toolchain: plan.toolchain, ...resolution };
+          const recipe = { ecosystem: ecosystem.name, ...origin, toolchain: plan.toolchain, ...resolution };
           if (lock) await writeFile(join(folder, "lock"), lock);
           const whole: Recipe = { ...recipe, ...(lock && { lock: hashBytes(lock) }) };
           await writeFile(join(folder, "recipe.json"), JSON.stringify(whole));
-          await publish(site.target, this.folderOf(whole));
+          await this.finish(ecosystem, whole, site, supplier);
         }),
       ),
     );
     const recipe = Recipe.parse(JSON.parse(await readFile(join(record, "recipe.json"), "utf8")));
-    if (recipe.lock) await blobs.put(await readFile(join(record, "lock")));
+    if (recipe.lock) await supplier.blobs.put(await readFile(join(record, "lock")));
     // Whichever commit came first with this plan, the result must be the same.
-    return { ...recipe, commit };
+    return { ...recipe, ...origin };
   }
 
   /** The folder of a recipe's environment, installed again if this machine lacks it. */
-  open(ecosystem: Ecosystem, recipe: Recipe, repository: Repository, blobs: Blobs): Promise<string> {
+  async open(ecosystem: Ecosystem, recipe: Recipe, supplier: Supplier): Promise<string> {
     const folder = this.folderOf(recipe);
+    // The time of its last use tells which environment goes first when the cache is full.
+    const isThere = await utimes(folder, new Date(), new Date()).then(
+      () => true,
+      () => existsSync(folder),
+    );
+    if (isThere) return folder;
     return memo(this.installed, folder, async () => {
-      if (existsSync(folder)) return folder;
-      const lock = recipe.lock && (await blobs.get(recipe.lock)).toString();
-      await this.withSite(repository, recipe.commit, async (site) => {
+      const lock = recipe.lock && (await supplier.blobs.get(recipe.lock)).toString();
+      await this.withSite(recipe, supplier, async (site) => {
         const { packages } = await ecosystem.replay(recipe, lock, site);
         const lost = recipe.packages.filter((one) => !packages.includes(one));
         if (lost.length > 0) {
           const message = `The install no longer gives the versions that the task was proved with: ${some(lost)}.`;
           throw new Fault("environment-changed", message, { log: site.installer.log });
         }
-        await publish(site.target, folder);
+        await this.finish(ecosystem, recipe, site, supplier);
       });
+      this.installed.delete(folder);
       return folder;
     });
   }
 
-  private folderOf({ commit: _commit, ...recipe }: Recipe): string {
-    return join(this.cache, "environments", hashData([LAYOUT, recipe, process.platform, process.arch]).slice(0, 24));
+  private async finish(ecosystem: Ecosystem, recipe: Recipe, { target }: InstallSite, supplier: Supplier) {
+    if (existsSync(this.folderOf(recipe))) return;
+    await supplier.warm(ecosystem, recipe, target);
+    await publish(target, this.folderOf(recipe));
   }
 
-  private async withSite(repository: Repository, commit: string, install: (site: InstallSite) => Promise<void>) {
+  private folderOf(recipe: Recipe): string {
+    const name = hashData([LAYOUT, identityOf(recipe), process.platform, process.arch]).slice(0, 24);
+    return join(this.cache, "environments", name);
+  }
+
+  private async withSite(origin: Origin, supplier: Supplier, install: (site: InstallSite) => Promise<void>) {
+    const { repository, complete } = supplier;
+    const { root = "" } = origin;
     await using work = await scratch(join(this.cache, "environments"));
     await using editor = await TreeEditor.open(repository);
     await requireFreeSpace(work.path);
-    const [checkout, target] = [join(work.path, "checkout"), join(work.path, "env")];
-    await Promise.all([mkdir(checkout), mkdir(target)]);
-    await checkOut(editor, commit, checkout);
-    const tree = await repository.tree(commit);
-    // Linked and not copied, so that no credential is ever written into the cache.
-    for (const name of LOCAL_REGISTRY_FILES) {
-      const own = repository.workTree && join(repository.workTree, name);
-      if (own && existsSync(own) && !tree.has(name)) await symlink(own, join(checkout, name));
-    }
-    const installer = new Installer(await registrySecrets(repository.workTree), this.signal);
-    await install({ checkout, target, tree, installer });
+    const copy = async (commit: string, name: string) => {
+      const [checkout, tree] = [join(work.path, name), await repository.tree(commit)];
+      await mkdir(checkout);
+      await checkOut(editor, commit, checkout);
+      await complete?.(checkout, tree);
+      await mkdir(join(checkout, root), { recursive: true });
+      // Linked and not copied, so that no credential is ever written into the cache.
+      for (const path of new Set(
+        ["", root].flatMap((one) => LOCAL_REGISTRY_FILES.map((file) => inFolder(one, file))),
+      )) {
+        const own = repository.workTree && join(repository.workTree, path);
+        if (own && existsSync(own) && !tree.has(path)) await symlink(own, join(checkout, path));
+      }
+      return { checkout: join(checkout, root), tree: tree.within(root) };
+    };
+    const target = join(work.path, "env");
+    await mkdir(target);
+    const base = origin.base ? await copy(origin.base, "base") : undefined;
+    const installer = new Installer(await registrySecrets(repository.workTree, root), this.signal);
+    await install({ ...(await copy(origin.commit, "checkout")), base, target, installer });
   }
+}
+
+/** Equal for two recipes that install the same. */
+export function identityOf({ commit: _commit, base: _base, ...recipe }: Recipe): string {
+  return hashData(recipe);
 }

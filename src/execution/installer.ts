@@ -7,7 +7,7 @@ import { describeExit, supervise } from "./sandboxes/supervise.ts";
 const LIMITS = { seconds: 1800, memoryMb: 16_384, outputMb: 256 };
 
 const CUT_OFF =
-  /\bE(NOTFOUND|AI_AGAIN|CONNRESET|CONNREFUSED|TIMEDOUT|401|429|50[0234])\b|FETCH_(401|429|50\d)|dns error|error sending request|Connection refused|401 Unauthorized|status server error/;
+  /\bE(NOTFOUND|AI_AGAIN|CONNRESET|CONNREFUSED|TIMEDOUT|401|429|50[0234])\b|FETCH_(401|429|50\d)|dns error|error sending request|Connection refused|401 Unauthorized|status server error|dial tcp|i\/o timeout|Unknown ?host|Connect(ion)? timed out|status code:? (401|429|50\d)|Could(n't| not) resolve host/;
 
 export interface InstallOptions {
   cwd: string;
@@ -65,15 +65,22 @@ export class Installer {
       .slice(log.lastIndexOf("\n$ ") + 1)
       .split("\n")
       .slice(1, -1);
-    const errors = lines.filter((line) => /\berr(or)?\b|ERR_|×|cause:/i.test(line));
+    const errors = lines.filter(
+      (line) => /\berr(or)?\b|ERR_|×|cause:|^> \w+ not /i.test(line) && !/^\[(INFO|WARN)/.test(line),
+    );
     const told = (errors.length > 0 ? errors.slice(0, 2) : lines.slice(-2)).join(" ").replace(/\s+/g, " ").trim();
     return new Fault("install-failed", `The install failed: ${cause ?? told.slice(0, 300)}`, { log });
   }
 }
 
+/** Whether an install failed because its last command could not reach a registry, or was refused. */
+export function wasCutOff({ code, log }: Fault): boolean {
+  return code === "install-failed" && CUT_OFF.test(log.slice(log.lastIndexOf("\n$ ") + 1));
+}
+
 /** Variables that tie a package manager to the project, the shell or the npm script that started us. */
 const BINDINGS =
-  /^(npm_(package_|lifecycle_|command|execpath|node_execpath)|npm_config_(local_prefix|prefix|global_prefix|user_agent|omit|production|loglevel|yes|call)$|NODE_(ENV|OPTIONS|PATH)$|INIT_CWD|VIRTUAL_ENV|CONDA_PREFIX|PYTHON(PATH|HOME)|UV_(PYTHON|SYSTEM_PYTHON|PROJECT.*)$|PIP_(REQUIRE_VIRTUALENV|USER|TARGET|PREFIX)$|GIT_(DIR|WORK_TREE|INDEX_FILE)$|FORCE_COLOR)/;
+  /^(npm_(package_|lifecycle_|command|execpath|node_execpath)|npm_config_(local_prefix|prefix|global_prefix|user_agent|omit|production|loglevel|yes|call)$|NODE_(ENV|OPTIONS|PATH)$|INIT_CWD|VIRTUAL_ENV|CONDA_PREFIX|PYTHON(PATH|HOME)|UV_(PYTHON|SYSTEM_PYTHON|PROJECT.*)$|PIP_(REQUIRE_VIRTUALENV|USER|TARGET|PREFIX)$|GIT_(DIR|WORK_TREE|INDEX_FILE)$|FORCE_COLOR|GO(FLAGS|OS|ARCH|111MODULE)$|CARGO_(TARGET_DIR|BUILD_TARGET)$|RUSTUP_TOOLCHAIN)/;
 
 /** No install needs a model's key, and the install scripts of old dependencies are nobody's to trust with one. */
 const MODEL_KEYS = [...KEY_VARIABLES, "CLAUDE_CODE_OAUTH_TOKEN", "CURSOR_API_KEY"];

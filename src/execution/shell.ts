@@ -5,8 +5,11 @@ import type { Box, Command, Exit } from "./sandboxes/sandbox.ts";
 export interface ShellCommand extends Pick<Command, "argv" | "stdin" | "stalled" | "paused" | "onOutput" | "mounts"> {
   seconds: number;
   variables?: Record<string, string>;
-  /** Folders to search after the toolchain's. */
+  /** Folders to search after the toolchain's, and before them. */
   path?: string[];
+  firstPath?: string[];
+  /** Where in the checkout it runs. */
+  folder?: string;
 }
 
 /** What holds for every command of a shell. */
@@ -41,12 +44,14 @@ export class Shell implements AsyncDisposable {
   }
 
   /** Runs a command in the box's `repo`. It inherits no variable from us. */
-  async exec({ seconds, variables, path = [], mounts = [], ...command }: ShellCommand): Promise<Exit> {
+  async exec(given: ShellCommand): Promise<Exit> {
+    const { seconds, variables, path = [], firstPath = [], mounts = [], folder, ...command } = given;
     const { box, surroundings: around } = this;
     const exit = await box.exec({
       ...command,
+      argv: folder ? ["/bin/sh", "-c", 'cd "./$0" && exec "$@"', folder, ...command.argv] : command.argv,
       env: {
-        PATH: [...(around.path ?? []), ...path, ...(around.laterPath ?? []), ...SYSTEM_PATH].join(":"),
+        PATH: [...firstPath, ...(around.path ?? []), ...path, ...(around.laterPath ?? []), ...SYSTEM_PATH].join(":"),
         HOME: box.inside("home"),
         TMPDIR: box.inside("tmp"),
         USER: "user",

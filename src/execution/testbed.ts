@@ -1,19 +1,19 @@
 import type { Blobs } from "../core/blobs.ts";
-import { type Environment, IMAGE, type Recipe } from "../core/environment.ts";
+import { type Environment, IMAGE, type Install, installsOf, type Recipe } from "../core/environment.ts";
 import { Fault } from "../core/errors.ts";
 import { named } from "../core/named.ts";
 import type { Limits } from "../core/run.ts";
 import type { Repository } from "../repository/repository.ts";
-import type { TreeEditor } from "../repository/trees/tree-editor.ts";
+import { TreeEditor } from "../repository/trees/tree-editor.ts";
 import type { Ecosystem, Plan } from "./ecosystems/ecosystem.ts";
-import type { Environments } from "./environments.ts";
+import type { Environments, Origin, Supplier } from "./environments.ts";
 import { runTests, type TestPlan } from "./runners/run-tests.ts";
 import type { Runner } from "./runners/runner.ts";
 import type { TestRun } from "./runners/test-run.ts";
 import type { Images, TaskImage } from "./sandboxes/containers/images.ts";
-import type { Sandbox } from "./sandboxes/sandbox.ts";
+import { type Sandbox, viewOf } from "./sandboxes/sandbox.ts";
 import type { Shell } from "./shell.ts";
-import { Workspace, type WorkspaceRequest } from "./workspace.ts";
+import { type Installed, Workspace, type WorkspaceRequest } from "./workspace.ts";
 
 export interface TestbedParts {
   ecosystems: Ecosystem[];
@@ -23,6 +23,7 @@ export interface TestbedParts {
   blobs: Blobs;
   sandbox: Sandbox;
   images?: Images | undefined;
+  complete?: WorkspaceRequest["complete"];
   limits: Limits;
   /** Further host folders that every workspace may read. */
   mounts: string[];
@@ -33,37 +34,35 @@ export interface TestbedParts {
 export class Testbed {
   readonly ecosystems: Ecosystem[];
   readonly runners: Runner[];
+  private readonly supplier: Supplier;
 
   constructor(private readonly parts: TestbedParts) {
-    this.ecosystems = parts.ecosystems;
-    this.runners = parts.runners;
+    const { ecosystems, runners, repository, blobs, complete } = parts;
+    this.ecosystems = ecosystems;
+    this.runners = runners;
+    this.supplier = { repository, blobs, complete, warm: (...args) => this.warm(...args) };
   }
 
-  install(ecosystem: Ecosystem, plan: Plan, commit: string): Promise<Recipe> {
-    const { environments, repository, blobs } = this.parts;
-    return environments.resolve(ecosystem, plan, repository, commit, blobs);
+  install(ecosystem: Ecosystem, plan: Plan, origin: Origin): Promise<Recipe> {
+    return this.parts.environments.resolve(ecosystem, plan, origin, this.supplier);
   }
 
   async workspace(
     editor: TreeEditor,
     treeish: string,
     environment: Environment | null,
-    { setupSeconds = 900, ...more }: Partial<Pick<WorkspaceRequest, "setupSeconds" | "before" | "isReadOnly">> = {},
+    more: Partial<Pick<WorkspaceRequest, "setupSeconds" | "before" | "isReadOnly">> = {},
   ): Promise<Workspace> {
-    const { environments, repository, blobs, sandbox, limits, mounts, signal } = this.parts;
-    const request = { editor, treeish, ...more, sandbox, limits, setupSeconds, mounts, signal };
-    if (!environment) return Workspace.open({ ...request, installed: undefined });
-    const { recipe } = environment;
-    if (recipe.ecosystem === IMAGE) {
-      const ready = await this.images.forAgent(
-        { name: recipe.toolchain, workdir: String(recipe.details.workdir) },
-        signal,
-      );
-      return Workspace.open({ ...request, ready, installed: undefined });
+    const request = { ...this.requestFor(editor, treeish), ...more };
+    if (environment?.recipe.ecosystem === IMAGE) {
+      const { toolchain: name, details } = environment.recipe;
+      const ready = await this.images.forAgent({ name, workdir: String(details.workdir) }, request.signal);
+      return Workspace.open({ ...request, ready, complete: undefined });
     }
-    const ecosystem = named(this.ecosystems, environment.recipe.ecosystem, "ecosystem");
-    const folder = await environments.open(ecosystem, environment.recipe, repository, blobs);
-    return Workspace.open({ ...request, installed: { environment, ecosystem, folder } });
+    const installed: Installed[] = [];
+    for (const install of environment ? installsOf(environment) : [])
+      installed.push(await this.installedFor(install, editor, treeish));
+    return Workspace.open({ ...request, installed, environment });
   }
 
   /** Whether tasks that have an image are to run in it. */
@@ -82,6 +81,14 @@ export class Testbed {
     };
   }
 
+  /** Runs tests in a fresh workspace, which is gone afterwards. */
+  async test(editor: TreeEditor, treeish: string, environment: Environment, plan: TestPlan): Promise<TestRun> {
+    await using workspace = await this.workspace(editor, treeish, environment, {
+      setupSeconds: Math.max(300, plan.timeoutSeconds),
+    });
+    return await runTests(workspace, this.runners, plan);
+  }
+
   private get images(): Images {
     if (this.parts.images) return this.parts.images;
     throw new Fault("no-engine", "The task runs in a container image, and no container engine runs here.", {
@@ -89,11 +96,34 @@ export class Testbed {
     });
   }
 
-  /** Runs tests in a fresh workspace, which is gone afterwards. */
-  async test(editor: TreeEditor, treeish: string, environment: Environment, plan: TestPlan): Promise<TestRun> {
-    await using workspace = await this.workspace(editor, treeish, environment, {
-      setupSeconds: Math.max(300, plan.timeoutSeconds),
+  private requestFor(editor: TreeEditor, treeish: string): WorkspaceRequest {
+    const { sandbox, limits, mounts, signal, complete } = this.parts;
+    return { editor, treeish, sandbox, limits, mounts, signal, complete, setupSeconds: 900, installed: [] };
+  }
+
+  /** Across a change of dependencies, a tree gets those that its own manifests ask for. */
+  private async installedFor(install: Install, editor: TreeEditor, treeish: string): Promise<Installed> {
+    const { recipe: newer, older, build } = install;
+    const ecosystem = named(this.ecosystems, newer.ecosystem, "ecosystem");
+    const tree = older && (await editor.read(treeish)).within(newer.root ?? "");
+    const recipe = tree && !(await ecosystem.admits?.(newer, tree, tree)) ? older : newer;
+    return { recipe, build, ecosystem, folder: await this.parts.environments.open(ecosystem, recipe, this.supplier) };
+  }
+
+  /** It is done in the sandbox, where every workspace will have the same paths: compilers go by them. */
+  private async warm(ecosystem: Ecosystem, recipe: Recipe, folder: string): Promise<void> {
+    if (!ecosystem.warm) return;
+    await using editor = await TreeEditor.open(this.parts.repository);
+    const installed = [{ recipe, build: null, ecosystem, folder }];
+    await using workspace = await Workspace.open({
+      ...this.requestFor(editor, recipe.commit),
+      ...{ installed, isLasting: true },
     });
-    return await runTests(workspace, named(this.runners, plan.invocation.runner, "runner"), plan);
+    const { root = "" } = recipe;
+    await ecosystem.warm(recipe, {
+      box: viewOf(workspace.box, root),
+      tree: workspace.tree.within(root),
+      exec: (command) => workspace.exec({ folder: root, ...command }),
+    });
   }
 }

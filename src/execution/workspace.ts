@@ -1,12 +1,24 @@
-import type { Environment } from "../core/environment.ts";
+import { realpathSync, statSync } from "node:fs";
+import { join } from "node:path";
+import type { Environment, Recipe } from "../core/environment.ts";
+import { isUnder } from "../core/folders.ts";
 import type { Limits } from "../core/run.ts";
 import { checkOut } from "../repository/trees/checkout.ts";
 import type { Tree } from "../repository/trees/tree.ts";
 import type { TreeEditor } from "../repository/trees/tree-editor.ts";
 import type { Attachment, Ecosystem } from "./ecosystems/ecosystem.ts";
-import type { Box, Sandbox } from "./sandboxes/sandbox.ts";
+import { type Box, type Exit, type Sandbox, viewOf } from "./sandboxes/sandbox.ts";
 import { describeExit } from "./sandboxes/supervise.ts";
-import { Shell } from "./shell.ts";
+import { Services } from "./services/services.ts";
+import { Shell, type ShellCommand } from "./shell.ts";
+
+/** One project's environment on this machine. */
+export interface Installed {
+  recipe: Recipe;
+  build: string | null;
+  ecosystem: Ecosystem;
+  folder: string;
+}
 
 export interface WorkspaceRequest {
   editor: TreeEditor;
@@ -14,10 +26,15 @@ export interface WorkspaceRequest {
   /** The tree of the commit before it, if the workspace is to have one. */
   before?: string | undefined;
   isReadOnly?: boolean | undefined;
+  /** Writes to the environment reach the original. */
+  isLasting?: boolean | undefined;
   sandbox: Sandbox;
   /** A box that comes with its dependencies, in place of one of the sandbox. */
   ready?: { box: Box; attachment: Attachment } | undefined;
-  installed: { environment: Environment; ecosystem: Ecosystem; folder: string } | undefined;
+  installed: Installed[];
+  environment?: Pick<Environment, "variables" | "services" | "tag"> | null | undefined;
+  /** Adds to a fresh checkout what its tree only points to. */
+  complete?: ((checkout: string, tree: Tree) => Promise<void>) | undefined;
   limits: Limits;
   /** For each step of setting up. */
   setupSeconds: number;
@@ -25,45 +42,72 @@ export interface WorkspaceRequest {
   signal: AbortSignal | undefined;
 }
 
+interface Project extends Partial<Installed> {
+  root: string;
+  attachment: Attachment;
+}
+
 /** A disposable checkout inside a sandbox, with its dependencies in place. */
 export class Workspace extends Shell {
   setupLog = "";
-  /** Why the build step failed, if it did. An agent may still work here; tests may not run. */
+  /** Why a step of setting up failed, if one did. An agent may still work here; tests may not run. */
   buildFailure: string | undefined;
+  /** That of all its projects together. The first project's programs and variables win. */
+  readonly attachment: Pick<Attachment, "path" | "variables">;
+  private isSetUp = false;
 
   private constructor(
     box: Box,
     readonly tree: Tree,
-    readonly attachment: Attachment,
+    private readonly projects: Project[],
+    private readonly services: Services,
     private readonly request: WorkspaceRequest,
   ) {
-    const { sandbox, limits, signal, mounts, installed } = request;
+    const { sandbox, limits, signal, mounts, environment } = request;
+    const attachments = projects.map(({ attachment }) => attachment);
+    const path = attachments.flatMap((one) => one.path);
+    const variables = Object.assign(
+      {},
+      ...attachments.toReversed().map((one) => one.variables),
+      services.variables,
+      environment?.variables,
+    );
     super(box, {
       isolation: request.ready ? "sandbox" : sandbox.isolation,
-      limits,
-      signal,
-      path: attachment.path,
+      ...{ limits, signal, path, variables },
       laterPath: mounts.flatMap((folder) => [`${folder}/bin`, folder]),
-      variables: { ...attachment.variables, ...installed?.environment.variables },
-      mounts: [...attachment.mounts, ...mounts],
-      hidden: attachment.hidden,
+      mounts: [...attachments.flatMap((one) => one.mounts), ...mounts],
+      hidden: attachments.flatMap((one) => one.hidden),
       isReadOnly: request.isReadOnly,
     });
+    this.attachment = { path, variables };
   }
 
   static async open(request: WorkspaceRequest): Promise<Workspace> {
-    const { editor, treeish, installed } = request;
-    const box = request.ready?.box ?? (await request.sandbox.open(installed?.folder));
+    const { editor, treeish, installed, ready, environment } = request;
+    const folders = installed.map(({ folder }) => folder);
+    const box = ready?.box ?? (await request.sandbox.open(folders, request.isLasting));
     try {
       const tree = await editor.read(treeish);
-      await checkOut(editor, treeish, box.host("repo"), request.before);
-      const attachment = await installed?.ecosystem.attach(installed.environment.recipe, installed.folder, box, tree);
-      const workspace = new Workspace(
-        box,
-        tree,
-        attachment ?? request.ready?.attachment ?? { path: [], variables: {}, mounts: [], hidden: [] },
-        request,
-      );
+      await checkOut(editor, treeish, box.host("repo"), { before: request.before, tag: environment?.tag });
+      await request.complete?.(box.host("repo"), tree);
+      const projects: Project[] = ready ? [{ root: "", attachment: ready.attachment }] : [];
+      let gone: string | undefined;
+      for (const [index, one] of installed.entries()) {
+        const { root = "" } = one.recipe;
+        if (!isOwnFolder(box.host("repo"), root)) gone = `The project's folder, ${root}, is gone.`;
+        else {
+          const attachment = await one.ecosystem.attach(
+            one.recipe,
+            one.folder,
+            viewOf(box, root, index),
+            tree.within(root),
+          );
+          projects.push({ ...one, root, attachment });
+        }
+      }
+      const workspace = new Workspace(box, tree, projects, await Services.open(box, environment?.services), request);
+      workspace.buildFailure = gone;
       await workspace.setUp();
       return workspace;
     } catch (error) {
@@ -72,18 +116,51 @@ export class Workspace extends Shell {
     }
   }
 
+  /** The services run for as long as a command does, and keep their data from one to the next. */
+  override exec(command: ShellCommand): Promise<Exit> {
+    return super.exec(this.isSetUp ? this.services.around(command) : command);
+  }
+
+  /** What makes a command run in a folder, with the programs of the project that it belongs to. */
+  placeOf(folder: string, ecosystem: string | undefined): Pick<ShellCommand, "folder" | "firstPath" | "variables"> {
+    const [project] = this.projects
+      .filter((one) => isUnder(folder, one.root) && (!ecosystem || one.ecosystem?.name === ecosystem))
+      .sort((a, b) => b.root.length - a.root.length);
+    if (!project || project === this.projects[0]) return { folder };
+    const { path, variables } = project.attachment;
+    return { folder, firstPath: path, variables: { ...variables, ...this.request.environment?.variables } };
+  }
+
   /** Where a command with these mounts could read a later release of the project. */
   exposedCopies(mounts: string[]): string[] {
-    return this.attachment.exposedCopies?.([...this.request.mounts, ...mounts]) ?? [];
+    const all = [...this.request.mounts, ...mounts];
+    return [...new Set(this.projects.flatMap(({ attachment }) => attachment.exposedCopies?.(all) ?? []))];
   }
 
   private async setUp(): Promise<void> {
-    const build = this.request.installed?.environment.build;
-    for (const argv of [this.attachment.prepare, build ? ["/bin/sh", "-c", build] : undefined]) {
-      if (!argv || this.buildFailure) continue;
-      const exit = await this.exec({ argv, seconds: this.request.setupSeconds });
+    const seconds = this.request.setupSeconds;
+    const step = async (name: string, command: ShellCommand) => {
+      if (this.buildFailure) return;
+      const exit = await super.exec(command);
       this.setupLog += exit.output;
-      if (exit.code !== 0) this.buildFailure = `The build step ${describeExit(exit)}.`;
+      if (exit.code !== 0) this.buildFailure = Services.failureIn(exit) ?? `${name} ${describeExit(exit)}.`;
+    };
+    for (const { root, ecosystem, attachment, build } of this.projects) {
+      for (const argv of [...(attachment.prepare ?? []), build && ["/bin/sh", "-c", build]])
+        if (argv) await step("The build step", { ...this.placeOf(root, ecosystem?.name), argv, seconds });
     }
+    if (this.services.exist) await step("Starting the services", this.services.around({ argv: ["true"], seconds }));
+    // An agent whose services do not start can still work without them.
+    this.isSetUp = !this.buildFailure;
+  }
+}
+
+/** A submission could put a link in a project's place, and what is written through it would land outside. */
+function isOwnFolder(checkout: string, folder: string): boolean {
+  const path = join(checkout, folder);
+  try {
+    return statSync(path).isDirectory() && realpathSync(path) === join(realpathSync(checkout), folder);
+  } catch {
+    return false;
   }
 }

@@ -27,14 +27,16 @@ export interface PredictionFormat {
 
 type Prediction = { id: string; model: string | null | undefined; answer: string | null };
 
-/** The reader of a file whose rows have ids. `next` says what a row should be. */
-export function byId(schema: z.ZodType<Prediction>, next: string): PredictionFormat["read"] {
+/** The reader of a file whose rows have ids. `next` says what a row should be. An object may give each id just the field `bare`. */
+export function byId(schema: z.ZodType<Prediction>, next: string, bare?: string): PredictionFormat["read"] {
   return async (file) => {
     const complaint = { code: "bad-predictions", next };
+    const rows: Prediction[] = [];
+    for await (const row of readRows(file, complaint, bare)) rows.push(checkRow(schema, row, file, complaint));
+    const [only, second] = new Set(rows.flatMap(({ model }) => model || []));
     const models = new Map<string, Predictions["answers"]>();
-    for await (const row of readRows(file, complaint)) {
-      const { id, model: given, answer } = checkRow(schema, row, file, complaint);
-      const model = given || nameOfFile(file);
+    for (const { id, model: given, answer } of rows) {
+      const model = given || (second === undefined && only) || nameOfFile(file);
       models.set(model, (models.get(model) ?? new Map()).set(id, answer));
     }
     return [...models].map(([model, answers]) => ({ model, answers }));

@@ -31,10 +31,15 @@ const TOOLCHAINS = [
   { commands: ["node"], next: "Put Node on the path, for Node projects." },
   { commands: ["npm"], next: "Install npm, for Node projects. It also fetches pnpm and yarn where they are needed." },
   { commands: ["python3"], next: "Install Python with its venv module, for Python projects." },
+  { commands: ["go"], flag: "version", next: "Install Go, for Go projects." },
+  { commands: ["cargo"], next: "Install Rust, for Rust projects." },
+  { commands: ["javac"], flag: "-version", next: "Install a JDK, for Java projects." },
+  { commands: ["mvn"], next: "Install Maven, for Java projects without its wrapper." },
+  { commands: ["gradle"], next: "Install Gradle, for Java projects without its wrapper." },
   { commands: ["uv"], next: "Optional, for older Pythons: pip install uv" },
   {
     commands: ["micromamba", "mamba", "conda"],
-    next: "Optional, for older Pythons and Nodes from conda-forge: install micromamba.",
+    next: "Optional, for any missing or older toolchain from conda-forge: install micromamba.",
   },
 ];
 
@@ -124,16 +129,16 @@ async function keyFinding(bench: Bench, { name, keyVariables, endpointVariables,
   };
 }
 
-async function toolchainFinding({ commands, next }: (typeof TOOLCHAINS)[number]): Promise<Finding> {
+async function toolchainFinding({ commands, flag, next }: (typeof TOOLCHAINS)[number]): Promise<Finding> {
   const name = commands.find(findProgram) ?? (commands[0] as string);
-  const version = await versionOf(name);
+  const version = await versionOf(name, flag);
   return version
     ? { name, found: true, detail: version, next: null }
     : { name, found: false, detail: "not installed", next };
 }
 
-async function versionOf(command: string): Promise<string> {
-  const { stdout } = await promisify(execFile)(command, ["--version"], { timeout: 30_000 }).catch(() => ({
+async function versionOf(command: string, flag = "--version"): Promise<string> {
+  const { stdout } = await promisify(execFile)(command, [flag], { timeout: 30_000 }).catch(() => ({
     stdout: "",
   }));
   return /\d+(\.\d+)+/.exec(stdout)?.[0] ?? "";

@@ -48,7 +48,8 @@ export const FORMATS: Format[] = [
     name: "swe-bench",
     kind: "fix",
     noun: "task",
-    rows: (benchmark, { store }, _run, withV5) => rowsOf(exportInstances(benchmark, store.blobs, withV5)),
+    rows: (benchmark, { store, progress }, _run, withV5) =>
+      rowsOf(exportInstances(benchmark, store.blobs, withV5, progress)),
   },
   {
     name: "swe-bench-tasks",

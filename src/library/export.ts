@@ -65,10 +65,10 @@ export async function exportBenchmark(bench: Bench, name: string, options: Expor
     throw new UserError("wrong-usage", `${format.name} is a folder.`, "Name one with --output.");
   const place = { runId, folder: output, reportFolder: output };
   checkLogPlace(place);
-  if (folders !== "logs") await writeFolders(bench, benchmark, folders, output, judge);
-  else if (run) await writeLogs(bench, benchmark, benchmark.tasks, run, place);
-  const { length } = benchmark.tasks;
-  return { benchmark: name, format: format.name, tasks: length, records: length, noun, output };
+  const tasks = benchmark.tasks.length;
+  if (folders === "logs" && run) await writeLogs(bench, benchmark, benchmark.tasks, run, place);
+  const records = folders === "logs" ? tasks : await writeFolders(bench, benchmark, folders, output, judge);
+  return { benchmark: name, format: format.name, tasks, records, noun, output };
 }
 
 /** Refuses an `--output-file` that could not be written, before any work is paid for. */

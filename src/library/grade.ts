@@ -52,7 +52,7 @@ export async function grade(bench: Bench, name: string, options: GradeOptions): 
       "--run-id and --report-dir write SWE-bench's files, which are for fix tasks.",
       "Leave them out.",
     );
-  if (place) checkLogPlace(place);
+  if (place) checkLogPlace(place, options.logs);
   const isGold = options.predictions === "gold" && !existsSync("gold") && !options.logs;
   const result = isGold
     ? await run(bench, [name], { ...options, agents: ["gold"], outputFile: undefined })

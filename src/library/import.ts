@@ -32,6 +32,8 @@ export interface ImportOptions extends TaskChoice {
   split?: string | undefined;
   /** Of a task repository that holds several. */
   dataset?: string | undefined;
+  /** Leave a benchmark of that name as it is if it has other tasks, and take another name. */
+  beside?: boolean | undefined;
 }
 
 /** Makes a benchmark of a file or a folder, or of the public set of that name. No repository is cloned. */
@@ -64,11 +66,17 @@ export async function importBenchmark(bench: Bench, source: string, options: Imp
 
   const set = importer.setWith?.([...digests.keys()]) ?? (dataset.isOfficial ? dataset.label : undefined);
   const variant = { name: set ?? dataset.label, hash: hashData([...digests].sort()), instances: digests.size };
+  const stored = (one: string) => (bench.benchmarkNames().includes(one) ? bench.benchmark(one) : undefined);
+  const usual = name ?? set ?? importer.name;
+  const isOther = (one: Benchmark | undefined) =>
+    one && (one.variant?.hash !== variant.hash || one.tasks.length !== tasks.length);
+  const called = options.beside && isOther(stored(usual)) ? `${usual}-${variant.hash.slice(0, 8)}` : usual;
+  const earlier = stored(called);
+  const kept = earlier?.variant?.hash === variant.hash ? keepingAttempts(tasks, earlier.tasks) : tasks;
   const benchmark = {
-    ...{ name: name ?? set ?? importer.name, kind: importer.kind, hash: benchmarkHash(tasks), origins },
-    ...{ candidates: tasks.length, sample: false, tasks, dropped: [], ...(importer.setWith && { variant }) },
+    ...{ name: called, kind: importer.kind, hash: benchmarkHash(kept), origins },
+    ...{ candidates: kept.length, sample: false, tasks: kept, dropped: [], ...(importer.setWith && { variant }) },
   };
-  const earlier = bench.benchmarkNames().includes(benchmark.name) ? bench.benchmark(benchmark.name) : undefined;
   refuseMixing(bench, benchmark, earlier?.variant);
   for (const origin of origins.filter(({ name }) => ![...places.keys()].some((one) => isCalled(name, one))))
     if (earlier?.variant)
@@ -116,6 +124,14 @@ async function readInstances(
   }
   if (repeated > 0) importing.note(`Left out ${count(repeated, "row")} that repeat an earlier one.`);
   return { importer, tasks, origins: [...origins.values()], digests };
+}
+
+/** Another copy of a set may spell a row otherwise. A task that is graded alike stays as it was, and so keeps its attempts. */
+function keepingAttempts(tasks: Task[], earlier: Task[]): Task[] {
+  const essence = ({ id, key, brief, base }: Task) =>
+    hashData([id, brief, base, { ...(key as object), row: undefined, hints: undefined }]);
+  const known = new Map(earlier.map((task) => [essence(task), task]));
+  return tasks.map((task) => known.get(essence(task)) ?? task);
 }
 
 /** The sets get revised, and a revision flips verdicts. Runs on two would otherwise stand in one table. */

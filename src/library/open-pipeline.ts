@@ -36,7 +36,7 @@ export async function sandboxOf(bench: Bench, origins: Origin[], wantsImages = f
     });
   bench.progress({
     type: "note",
-    text: "No container engine runs here, so each task's environment is built, and its real fix checked.",
+    text: `No container engine runs here, so each task's environment is built, and its real fix checked. ${images}`,
   });
   return choice;
 }

@@ -39,7 +39,7 @@ export async function prepareRun(bench: Bench, names: string[], options: RunOpti
     options,
     kinds,
     benchmarks.flatMap(({ origins }) => origins),
-    benchmarks.some(({ variant }) => variant),
+    benchmarks,
   );
   const chosen = withTasks.filter(({ benchmark }) => admitted.runsOn(benchmark).length > 0);
   if (options.outputFile)

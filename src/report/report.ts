@@ -98,6 +98,7 @@ export function reportBenchmark(
   const place = (attempt: Attempt) => order.get(attempt.taskHash) ?? -1;
   const setAside = setAsideIn(
     runs
+      .filter(({ run }) => run.gradingIsolation !== "unknown")
       .flatMap(({ attempts }) => attempts.filter((attempt) => place(attempt) >= 0))
       .sort((a, b) => place(a) - place(b)),
   );
@@ -144,8 +145,16 @@ export function reportBenchmark(
   };
 }
 
+/** A task that some run could be graded on is not set aside. For a run that could not be, it is an error like any other. */
 function setAsideIn(attempts: Attempt[]): Map<string, NonNullable<Attempt["error"]>> {
-  return new Map(attempts.flatMap(({ task, error }) => (error?.code === "set-aside" ? [[task, error] as const] : [])));
+  const ran = new Set(
+    attempts.flatMap(({ task, grades: [grade] }) => (grade && grade.reason !== "not-submitted" ? task : [])),
+  );
+  return new Map(
+    attempts.flatMap(({ task, error }) =>
+      error?.code === "set-aside" && !ran.has(task) ? [[task, error] as const] : [],
+    ),
+  );
 }
 
 function commonTasks(runs: ScoredRun[], metric: Metric): BenchmarkReport["common"] {

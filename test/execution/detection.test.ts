@@ -10,7 +10,6 @@ import { jest } from "../../src/execution/runners/jest.ts";
 import { mocha } from "../../src/execution/runners/mocha.ts";
 import { nodeTest } from "../../src/execution/runners/node-test.ts";
 import { pytest } from "../../src/execution/runners/pytest.ts";
-import { filesOfRunner } from "../../src/execution/runners/select-files.ts";
 import { vitest } from "../../src/execution/runners/vitest.ts";
 import { isConventionalTest } from "../../src/repository/history/test-files.ts";
 import { folder, Repo, writeFiles } from "../support/repo.ts";
@@ -23,10 +22,9 @@ const parts = {
 async function detect(manifest, files = { "test/a.js": "" }, touched = Object.keys(files).filter(isConventionalTest)) {
   const repo = new Repo();
   const tree = await repo.repository.tree(repo.commit("Start", { "package.json": JSON.stringify(manifest), ...files }));
-  const setup = await detectTests(parts, tree, { tests: touched, source: [] }, Settings.parse({}));
-  return (
-    setup && { ...setup.invocation, files: filesOfRunner(setup.invocation, tree.paths.filter(isConventionalTest)) }
-  );
+  const allTests = tree.paths.filter(isConventionalTest);
+  const [project] = await detectTests(parts, tree, { tests: touched, source: [], allTests }, Settings.parse({}));
+  return project && { ...project.invocations[0], files: project.suite };
 }
 
 test.each([
@@ -97,12 +95,15 @@ test("tests that run compiled are found by their source", async () => {
 
 test.each([
   [{ test: "eslint . && babel src -d lib && mocha" }, ["src/a.js"], ["babel src -d lib", null]],
+  [{ test: "jest", postinstall: "prisma generate" }, ["src/a.ts"], [null, "npm run postinstall"]],
   [{ test: "tsc --noEmit && jest" }, ["src/a.ts"], [null]],
   [{ test: "jest", build: "rollup -c" }, ["src/a.js", "README.md"], [null, "npm run build"]],
   [{ test: "jest", build: "rollup -c" }, ["src/a.js", "lib/a.js"], ["npm run build", null]],
-])("%j, changing %j, builds by %j", (scripts, changed, steps) =>
-  expect(buildSteps({ scripts }, changed)).toEqual(steps),
-);
+])("%j, changing %j, builds by %j", async (scripts, changed, steps) => {
+  const repo = new Repo();
+  const tree = await repo.repository.tree(repo.commit("Start", { "package.json": JSON.stringify({ scripts }) }));
+  expect(await buildSteps(tree, changed, [""])).toEqual(steps);
+});
 
 test("only the runner's part of a shared file is restored", () => {
   expect(iniSection("", "pytest").restore("[a]\nx = 2\n[pytest]\ny = 2\n[b]\n", "[a]\nx = 1\n[pytest]\ny = 1\n")).toBe(

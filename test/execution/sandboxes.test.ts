@@ -58,8 +58,8 @@ for (const [name, needs, make] of sandboxes) {
 
     test("writes to the environment last for the box, and never reach the original", async () => {
       const environment = writeFiles(folder(), { "lib/a": "original" });
-      await using box = await sandbox.open(environment);
-      await using other = await sandbox.open(environment);
+      await using box = await sandbox.open([environment]);
+      await using other = await sandbox.open([environment]);
       await box.exec(command(`printf changed >'${box.inside("env")}/lib/a'`));
       expect((await box.exec(command(`cat '${box.inside("env")}/lib/a'`))).output).toBe("changed");
       expect((await other.exec(command(`cat '${other.inside("env")}/lib/a'`))).output).toBe("original");

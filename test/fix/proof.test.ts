@@ -269,10 +269,9 @@ test("a case that wavers takes its siblings out of the guards, in every task", (
     () => true,
   );
   expect(lists).toEqual({ failToPass: ["t.py::target"], passToPass: ["t.py::other[a]"], unstable: ["t.py::pager"] });
-  const invocation = { runner: "pytest", program: [], args: [], variables: {}, include: [], exclude: [], hooks: [] };
   const key = {
     ...{ ...lists, patch: hashData(0), testPatch: hashData(0), edits: hashData(1), subject: "" },
-    plan: { invocation, files: [], skip: [], hangSeconds: 1, timeoutSeconds: 1 },
+    plan: { invocations: [], files: [], skip: [], hangSeconds: 1, timeoutSeconds: 1 },
     ...{ testFiles: { include: [], exclude: [] }, toleratesErrors: false },
   };
   const lucky = { ...key, edits: hashData(2), unstable: [], passToPass: ["t.py::pager[c]", "t.py::other[a]"] };

@@ -25,15 +25,16 @@ function reportOn(scores, current = Object.keys(scores)) {
   const attempts = Object.entries(scores).flatMap(([id, list]) =>
     list.map((score, index) => ({
       task: id,
-      taskHash: hashData({ id }),
+      taskHash: hashData({ id, key: {} }),
       number: index + 1,
       work: null,
       grades: score === null ? [] : [{ score, counts: { tasks: 1, resolved: score }, notes: [] }],
       error: score === null ? { code: "outage", message: "Down." } : null,
     })),
   );
-  return reportBenchmark({ tasks: current.map((id) => ({ id })) }, fix, [{ run: { agent: "a", spec: {} }, attempts }])
-    .runs[0];
+  return reportBenchmark({ tasks: current.map((id) => ({ id, key: {} })) }, fix, [
+    { run: { agent: "a", spec: {} }, attempts },
+  ]).runs[0];
 }
 
 test("10 of 20 is 50%, from 30% to 70%", () => {

@@ -1,12 +1,25 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { describe } from "vitest";
 
 const works = (...argv) => spawnSync(argv[0], argv.slice(1)).status === 0;
 const DATA = fileURLToPath(new URL("../../../shared/data", import.meta.url));
 
+/** The folder of PostgreSQL's programs. Debian keeps them off the path. */
+export const POSTGRES = [
+  ...process.env.PATH.split(":"),
+  ...(existsSync("/usr/lib/postgresql") ? readdirSync("/usr/lib/postgresql") : []).map(
+    (line) => `/usr/lib/postgresql/${line}/bin`,
+  ),
+].find((folder) => existsSync(`${folder}/initdb`));
+
 const PROBES = {
+  go: () => works("go", "version"),
+  cargo: () => works("cargo", "--version"),
+  mvn: () => works("sh", "-c", "command -v javac && command -v mvn"),
+  gradle: () => works("sh", "-c", "command -v javac && command -v gradle"),
+  postgres: () => POSTGRES !== undefined,
   bubblewrap: () => works("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"),
   python: () => works("python3", "-c", "import ensurepip, venv"),
   patch: () => works("patch", "--version"),

@@ -9,9 +9,15 @@ const KEPT =
 
 const root = process.env.REPOTRIAL_TEST_ROOT;
 const pyenv = process.env.PYENV_ROOT ?? join(homedir(), ".pyenv");
+const rustup = process.env.RUSTUP_HOME ?? join(homedir(), ".rustup");
 for (const name of Object.keys(process.env)) if (!KEPT.test(name)) delete process.env[name];
 mkdirSync(join(root, "home"), { recursive: true });
-Object.assign(process.env, { HOME: join(root, "home"), PYENV_ROOT: pyenv, REPOTRIAL_CACHE: join(root, "cache") });
+Object.assign(process.env, {
+  HOME: join(root, "home"),
+  PYENV_ROOT: pyenv,
+  RUSTUP_HOME: rustup,
+  REPOTRIAL_CACHE: join(root, "cache"),
+});
 // No test reaches the user's own containers: Docker gets a socket that leads nowhere unless one is named for the tests, and Podman a store of its own.
 const storage = join(root, "storage.conf");
 const runRoot = join(root, "run");

@@ -11,6 +11,7 @@ import {
   collect,
   type JudgeFlags,
   judgeChoice,
+  pairs,
   type TaskFlags,
   taskChoice,
   wholeNumber,
@@ -28,6 +29,7 @@ type Flags = TaskFlags &
     reportDir?: string;
     datasetName?: string;
     split?: string;
+    repo?: Record<string, string>;
     evaluation?: string;
     model?: string;
     name?: string;
@@ -49,6 +51,7 @@ export function addGrade(program: Command): void {
     .option("--report-dir <dir>", "where that harness's summary goes (default: the current folder)")
     .option("-d, --dataset-name <source>", "in place of a benchmark: import this first")
     .option("-s, --split <split>", "its split (default: test)")
+    .option("--repo <owner/name=path>", "take one of its repositories from this clone or URL; repeatable", pairs)
     .option("-t, --timeout <seconds>", "the time for an imported task's tests (default: 1800)", wholeNumber)
     .option("--evaluation <file>", "SWR-Bench's evaluation file, whose verdicts are taken as they are")
     .option("--name <name>", "what to call the run of a file (default: the file's name)")
@@ -66,8 +69,13 @@ export function addGrade(program: Command): void {
       "\nExamples:\n  repotrial grade fix --predictions predictions.jsonl\n  repotrial grade verified --logs logs/run_evaluation/first\n  repotrial grade review --judge openai/gpt-5",
     )
     .hook("preAction", (command) => {
-      if ((command.args.length === 0) === (command.opts().datasetName === undefined))
+      const { datasetName, dryRun, repo, split } = command.opts<Flags>();
+      if ((command.args.length === 0) === (datasetName === undefined))
         command.error("error: name either a benchmark or --dataset-name");
+      if (datasetName === undefined && (repo || split))
+        command.error("error: --repo and --split go with --dataset-name");
+      if (datasetName !== undefined && dryRun)
+        command.error("error: a dry run stores nothing, so import the set first");
     })
     .action((named: string | undefined, flags: Flags, command: Command) =>
       withLibrary(command, undefined, async (library, output) => {
@@ -78,7 +86,8 @@ export function addGrade(program: Command): void {
           split,
         } = flags;
         const { evaluation, logs, runId, reportDir, agent, budget, name } = flags;
-        const benchmark = named ?? (await library.import(datasetName, { split })).name;
+        const benchmark =
+          named ?? (await library.import(datasetName, { split, repositories: flags.repo, beside: true })).name;
         const options = {
           ...taskChoice(flags),
           ...judgeChoice({ ...flags, judge }),

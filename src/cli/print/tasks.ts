@@ -1,4 +1,6 @@
 import { variantText } from "../../core/benchmark.ts";
+import { installsOf } from "../../core/environment.ts";
+import { groupBy } from "../../core/memo.ts";
 import { count, dollars, shellWord } from "../../core/words.ts";
 import type { Built, TaskDetail, TaskList } from "../../index.ts";
 import { usageText } from "./costs.ts";
@@ -29,16 +31,21 @@ export function yieldText({ name, kind, hash, variant, candidates, tasks, droppe
 
 const SORTS = /^(faulty|clean|proved|traced|source:.*|exact:.*|what|why|where|how)$/;
 
+/** The losses to the environment come first, by what would cure them. */
 function droppedText(dropped: TaskList["dropped"]): string {
+  if (dropped.length === 0) return "";
+  const groups = [...groupBy(dropped, ({ cause, reason, cure }) => `${cause} ${reason} ${cure}`).values()].sort(
+    (a, b) => b.length - a.length,
+  );
+  const rowsOf = (wanted: string) =>
+    groups.flatMap((group) => {
+      const { cause, reason, message, cure } = group[0] as TaskList["dropped"][number];
+      return cause === wanted
+        ? [[group.length, reason, oneLine(message, 140)], ...(cure ? [["", "", `→ ${cure}`]] : [])]
+        : [];
+    });
   const lost = dropped.filter(({ cause }) => cause === "environment").length;
-  const reasons = tally(dropped.map(({ reason }) => reason)).map(([reason, number]) => [
-    number,
-    reason,
-    oneLine(dropped.find((one) => one.reason === reason)?.message ?? "", 140),
-  ]);
-  return dropped.length > 0
-    ? `Dropped ${dropped.length}, ${lost} of them lost to the environment:\n${table(reasons)}`
-    : "";
+  return `Dropped ${dropped.length}, ${lost} of them lost to the environment:\n${table([...rowsOf("environment"), ...rowsOf("change")])}`;
 }
 
 export function builtText(built: Built): string {
@@ -86,22 +93,20 @@ export function taskListText(list: TaskList): string {
 export function taskDetailText({ tasks, dropped }: TaskDetail, withLogs: boolean): string {
   const section = (title: string, text: string) => text.trim() !== "" && `== ${title}\n${text.trimEnd()}`;
   const taskTexts = tasks.flatMap((task) => {
-    const { recipe, build } = task.environment ?? {};
+    const installs = task.environment ? installsOf(task.environment) : [];
     const facts = [
       ["change", task.change],
       ["base", task.base],
       ...(Date.parse(task.date) > 0 ? [["date", task.date]] : []),
       ["tags", task.tags.join(", ")],
       ...(task.flags.length > 0 ? [["flags", task.flags.join(", ")]] : []),
-      ...(recipe
-        ? [
-            [
-              "environment",
-              `${recipe.ecosystem} ${recipe.toolchain}, ${count(recipe.packages.length, "package")} from ${recipe.commit.slice(0, 10)}`,
-            ],
-          ]
-        : []),
-      ...(build ? [["build", build]] : []),
+      ...installs.flatMap(({ recipe: { ecosystem, toolchain, root, packages, commit }, build }) => [
+        [
+          "environment",
+          `${ecosystem} ${toolchain}${root ? ` in ${root}` : ""}, ${count(packages.length, "package")} from ${commit.slice(0, 10)}`,
+        ],
+        ...(build ? [["build", build]] : []),
+      ]),
     ];
     const attempts = task.attempts.flatMap((attempt) => {
       const missed = attempt.checks.filter(({ result }) => result !== "met").slice(0, 10);
@@ -143,7 +148,7 @@ export function taskDetailText({ tasks, dropped }: TaskDetail, withLogs: boolean
     ];
   });
   const droppedTexts = dropped.flatMap((one) => [
-    `${one.change} ${one.subject}\nDropped (${one.reason}): ${one.message}`,
+    `${one.change} ${one.subject}\nDropped (${one.reason}): ${one.message}${one.cure ? `\n${one.cure}` : ""}`,
     section("Log", one.log),
   ]);
   return paragraphs(...taskTexts, ...droppedTexts);

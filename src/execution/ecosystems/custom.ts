@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { z } from "zod";
-import { type Ecosystem, type InstallSite, installWholeFiles } from "./ecosystem.ts";
+import type { Ecosystem, InstallSite } from "./ecosystem.ts";
 
 const Details = z.object({ install: z.string().nullable() });
 
@@ -9,7 +9,7 @@ export const customEcosystem: Ecosystem = {
   name: "custom",
   extensions: /(?!)/,
   sections: [],
-  detect: () => false,
+  homeOf: async () => undefined,
   async plans({ tree, settings }) {
     // We cannot know which files the command reads, so any change at the top of the tree makes a new plan.
     const inputs = settings.install
@@ -31,7 +31,6 @@ export const customEcosystem: Ecosystem = {
     const folder = box.inside("env");
     return { path: [join(folder, "bin")], variables: { REPOTRIAL_ENV: folder }, mounts: [], hidden: [] };
   },
-  installTests: installWholeFiles,
 };
 
 async function install(details: unknown, { checkout, target, installer }: InstallSite): Promise<void> {

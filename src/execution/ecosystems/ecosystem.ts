@@ -1,32 +1,45 @@
 import type { Recipe } from "../../core/environment.ts";
 import type { EnvironmentSettings } from "../../core/settings.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
-import type { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import type { ConfigSection } from "../config-sections.ts";
 import type { Installer } from "../installer.ts";
 import type { Box } from "../sandboxes/sandbox.ts";
+import type { Shell } from "../shell.ts";
+
+/** Where a file belongs: the folder of the project that is installed for it, and that in which its tests are run. */
+export interface Home {
+  root: string;
+  folder: string;
+}
 
 /** One way to install a commit. It holds everything that the result depends on: equal plans share one install. */
 export interface Plan {
   toolchain: string;
   details: Recipe["details"];
+  /** The install takes the dependencies of the commit before as well. */
+  withBase?: boolean;
   /** So far from what the commit knew that it is worth trying only if no test passed any other way. */
   lastResort?: boolean;
 }
 
+/** Its trees and folders are seen from the project's root, as all are that an ecosystem is given, except by `homeOf`. */
 export interface PlanRequest {
   /** The commit whose manifests count. */
   tree: Tree;
   /** The commit before it. No release of the project later than this one may be installed. */
   base: Tree;
+  /** The packages whose tests are to run. */
+  folders: string[];
   date: string;
   settings: EnvironmentSettings;
 }
 
 export interface InstallSite {
-  /** A disposable checkout of the commit. */
+  /** The project's folder in a disposable checkout of the commit. */
   checkout: string;
   tree: Tree;
+  /** The same for the commit before, if the plan asks for it. */
+  base?: { checkout: string; tree: Tree } | undefined;
   /** The empty folder that becomes the environment. It will be moved, so nothing in it may depend on its place. */
   target: string;
   installer: Installer;
@@ -47,8 +60,8 @@ export interface Attachment {
   hidden: string[];
   /** Copies of the project that may hold the fix, in the toolchain or in these mounts, and that programs there need. */
   exposedCopies?(mounts: string[]): string[];
-  /** Makes the workspace's own code importable. It runs once, inside the sandbox. */
-  prepare?: string[];
+  /** Commands that make the workspace's own code importable. They run once, inside the sandbox. */
+  prepare?: string[][];
 }
 
 /** How to install a commit. */
@@ -56,34 +69,33 @@ export interface Ecosystem {
   name: string;
   /** The endings of its source files. */
   extensions: RegExp;
-  /** The parts of manifests that say how to build and test, and that a submission cannot change. */
+  /** The parts of files that say how to build and test, and that a submission cannot change. */
   sections: ConfigSection[];
-  /** Whether the tree is a project of this ecosystem. */
-  detect(tree: Tree): boolean;
+  /** Undefined if no project of this ecosystem holds the file. */
+  homeOf(tree: Tree, file: string): Promise<Home | undefined>;
+  /** Files that only tests use, although no convention says so. */
+  testOnlyFiles?(tree: Tree): Promise<string[]>;
   /** The likeliest plan first, then remedies. Throws a fatal fault if the machine has no toolchain at all. */
   plans(request: PlanRequest): Promise<Plan[]>;
+  /** Plans that would cure what an install or the tests printed under `plan`. */
+  cures?(plan: Plan, output: string, request: PlanRequest): Promise<Plan[]>;
   /** Installs by a plan, and tells the versions that it came to. */
   resolve(plan: Plan, site: InstallSite): Promise<Resolution>;
   /** Installs exactly those versions again. */
   replay(recipe: Recipe, lock: string | undefined, site: InstallSite): Promise<Pick<Resolution, "packages">>;
   /**
-   * Whether an environment that was made for another commit may serve this one: it meets what the project's own code
-   * asks of its dependencies, and holds no release of the project later than `base`.
+   * Compiles the dependencies into a new environment, from a workspace whose writes to it last. Commits from before this
+   * one will share the result, so none of the project's own code may get into it.
    */
-  admits(recipe: Recipe, tree: Tree, base: Tree): Promise<boolean>;
+  warm?(recipe: Recipe, workspace: Pick<Shell, "box" | "exec"> & { tree: Tree }): Promise<void>;
+  /**
+   * Whether an environment that was made for another commit may serve this one: it meets what the project's own code
+   * asks of its dependencies, and holds no release of the project later than `base`. An ecosystem whose builds take
+   * exactly what the manifests name has no such question.
+   */
+  admits?(recipe: Recipe, tree: Tree, base: Tree): Promise<boolean>;
   /** The build steps worth trying, the likeliest first. Null is no step. */
-  builds(tree: Tree, changedSource: string[]): Promise<(string | null)[]>;
+  builds(tree: Tree, changedSource: string[], folders: string[]): Promise<(string | null)[]>;
   /** Connects a fresh checkout to the environment in `folder`, before anything has run in the box. */
   attach(recipe: Recipe, folder: string, box: Box, tree: Tree): Promise<Attachment>;
-  /** The `submitted` tree with its tests exactly as they are in `trusted`. */
-  installTests(
-    editor: TreeEditor,
-    submitted: string,
-    trusted: string,
-    isTest: (path: string) => boolean,
-  ): Promise<string>;
 }
-
-/** For ecosystems whose tests never share a file with source. */
-export const installWholeFiles: Ecosystem["installTests"] = (editor, submitted, trusted, isTest) =>
-  editor.graft(submitted, trusted, isTest);

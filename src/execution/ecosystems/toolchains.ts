@@ -1,5 +1,7 @@
+import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { promisify } from "node:util";
 import { DAY_MS } from "../../core/dates.ts";
 import { Fault } from "../../core/errors.ts";
 import { memo } from "../../core/memo.ts";
@@ -47,6 +49,14 @@ export class Toolchains {
       return working.filter(({ line }, index) => working.findIndex((other) => other.line === line) === index);
     });
     return this.found;
+  }
+
+  /** The same, on a machine that must have one or be able to fetch one. */
+  async required(): Promise<Toolchain[]> {
+    const [installed, { title }] = [await this.installed(), this.source];
+    if (installed.length > 0 || this.canFetch()) return installed;
+    const next = `Install ${title}, or micromamba so that it can be fetched, and run the same command again.`;
+    throw new Fault("no-toolchain", `This project needs ${title}, and it was not found.`, { next, fatal: true });
   }
 
   canFetch(): boolean {
@@ -97,4 +107,20 @@ export function lineOfTheDay(releases: Record<string, string>, date: string, set
   const cutoff = Date.parse(date) - settleDays * DAY_MS;
   const lines = Object.entries(releases);
   return (lines.findLast(([, released]) => Date.parse(released) <= cutoff) ?? lines[0])?.[0] ?? "";
+}
+
+/** What a program prints, or nothing if it fails. It runs outside any project, whose files could choose another version. */
+export async function ask([program = "", ...args]: string[], variables: Record<string, string> = {}): Promise<string> {
+  const options = { cwd: "/", env: { ...process.env, ...variables }, timeout: 60_000 };
+  return (await promisify(execFile)(program, args, options).catch(() => ({ stdout: "" }))).stdout.trim();
+}
+
+export function lineOf(version: string): string {
+  return version.split(".", 2).join(".");
+}
+
+/** By their first three numbers. One that is left out counts as 0. */
+export function compareVersions(a: string, b: string): number {
+  const [ours, theirs] = [a, b].map((version) => version.split(".").map((part) => Number.parseInt(part, 10) || 0));
+  return [0, 1, 2].map((at) => (ours?.[at] ?? 0) - (theirs?.[at] ?? 0)).find(Boolean) ?? 0;
 }

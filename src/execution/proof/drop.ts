@@ -9,19 +9,25 @@ const CAUSES = {
   unstable: "change",
   "no-runner": "environment",
   "install-failed": "environment",
+  "needs-network": "environment",
+  "needs-service": "environment",
   "fails-with-fix": "environment",
 } as const;
 
 /** Ends a proof: the candidate gives no task. */
 export class Drop extends Error {
   override readonly cause: Dropped["cause"];
+  readonly log: string;
+  readonly cure: string | undefined;
 
   constructor(
     readonly reason: keyof typeof CAUSES,
     message: string,
-    readonly log = "",
+    { log = "", cure }: { log?: string; cure?: string | undefined } = {},
   ) {
     super(message);
     this.cause = CAUSES[reason];
+    this.log = log;
+    this.cure = cure;
   }
 }

@@ -1,12 +1,15 @@
+import type { Environment, Install, Recipe } from "../../core/environment.ts";
 import { Fault } from "../../core/errors.ts";
+import { fromFolder, pathsIn } from "../../core/folders.ts";
 import { hashData } from "../../core/hash.ts";
-import { firstLine } from "../../core/words.ts";
 import type { Repository } from "../../repository/repository.ts";
 import type { TreeEditor } from "../../repository/trees/tree-editor.ts";
-import type { Plan } from "../ecosystems/ecosystem.ts";
+import type { Plan, PlanRequest } from "../ecosystems/ecosystem.ts";
+import { identityOf, type Origin } from "../environments.ts";
 import { Drop } from "./drop.ts";
+import { explain } from "./explain.ts";
 import { withHiddenTests } from "./hidden-tests.ts";
-import type { Inspection, Place } from "./inspect-change.ts";
+import type { Inspection, Place, Touched } from "./inspect-change.ts";
 import type { TestedChange } from "./tested-changes.ts";
 import { type Subject, Trial } from "./trial.ts";
 
@@ -16,6 +19,14 @@ export interface Search {
   found: Inspection;
   subject: Subject;
 }
+
+interface Rung {
+  plan: Plan;
+  origin: Origin;
+  isOwn: boolean;
+}
+
+const MOST_CURES = 4;
 
 /** Sets a change up to be run on either side: with its own tests, before it and after it. */
 export async function searchFor(
@@ -27,101 +38,159 @@ export async function searchFor(
   const { repository, testbed } = place;
   const { base, change } = candidate;
   const trees = { after: change, before: await withHiddenTests(editor, { submitted: base, trusted: change }, found) };
-  return { candidate, repository, found, subject: { testbed, editor, trees, isJudging: found.isJudging } };
+  // The tests inside a program's source are restored by their syntax.
+  const programs = found.projects.flatMap(({ invocations, suite }) => (invocations[0]?.targets ? suite : []));
+  const isJudging = (path: string) => found.isJudging(path) || programs.includes(path);
+  return { candidate, repository, found, subject: { testbed, editor, trees, isJudging } };
+}
+
+/** Finds an environment in which a test fails without the fix and passes with it, for as many of the projects as have one. */
+export async function findEnvironment(search: Search): Promise<Trial> {
+  const [trials, drops]: [Trial[], Drop[]] = [[], []];
+  for (const project of search.found.projects) {
+    const { affected, suite } = project;
+    try {
+      // Where no test can be tied to what changed, any of them may show the fix.
+      const trial = await climb(search, project, affected.length > 0 ? affected : suite).catch((error: unknown) => {
+        const foundNoTest = error instanceof Drop && error.reason === "no-runnable-test";
+        if (!foundNoTest || affected.length === 0 || affected.length === suite.length) throw error;
+        return climb(search, project, suite);
+      });
+      trials.push(trial);
+    } catch (error) {
+      if (!(error instanceof Drop)) throw error;
+      drops.push(error);
+    }
+  }
+  const [first, ...rest] = trials;
+  if (!first) throw drops.find(({ cause }) => cause === "environment") ?? drops[0];
+  if (rest.length === 0) return first;
+  const joined = first.joinedWith(rest);
+  await joined.screen();
+  return joined.targets > 0 ? joined : first;
 }
 
 /**
- * Finds an environment in which a test fails without the fix and passes with it. Installing costs far more than
- * testing, so a neighbour's environment is tried first, then the change's own, then the ecosystem's remedies.
+ * Installing costs far more than testing, so a neighbour's environment is tried first, then the change's own, then what
+ * cures the errors of that, and then the ecosystem's other remedies.
  */
-export async function findEnvironment(search: Search, files: string[]): Promise<Trial> {
-  const { candidate, subject } = search;
-  const { ecosystem, invocation, base, fixed, source } = search.found;
+async function climb(search: Search, project: Touched, files: string[]): Promise<Trial> {
+  const { candidate, subject, found } = search;
+  const { ecosystem, root, invocations, plainer } = project;
   const { environment: settings, proof } = candidate.settings;
-  const builds = settings.build === undefined ? await ecosystem.builds(fixed, source) : [settings.build || null];
-  const plan = { invocation, files, skip: [], hangSeconds: proof.hangSeconds, timeoutSeconds: proof.timeoutSeconds };
+  const request = requestOf(search, project);
+  const builds =
+    settings.build === undefined
+      ? await ecosystem.builds(request.tree, pathsIn(root, found.source), request.folders)
+      : [settings.build || null];
+  const limits = { files, skip: [], hangSeconds: proof.hangSeconds, timeoutSeconds: proof.timeoutSeconds };
 
   const trials: Trial[] = [];
   const faults: Fault[] = [];
   const tried = new Set<string>();
-  for (const rung of await rungsOf(search)) {
-    if (rung.plan.lastResort && trials.some((trial) => passesOf(trial) > 0)) break;
-    try {
-      const recipe = await subject.testbed.install(ecosystem, rung.plan, rung.commit);
-      const identity = hashData({ ...recipe, commit: "" });
-      if (!tried.has(identity) && (rung.isOwn || (await ecosystem.admits(recipe, fixed, base)))) {
-        tried.add(identity);
-        for (const build of builds) {
-          const trial = new Trial(subject, { recipe, build, variables: settings.variables }, plan);
-          await trial.screen();
-          trials.push(trial);
-          if (isClean(trial)) break;
-        }
+  const tryOut = async (recipe: Recipe) => {
+    const older = await olderRecipe(search, project, recipe);
+    for (const build of builds) {
+      for (const variant of plainer ? [invocations, plainer] : [invocations]) {
+        const environment = environmentOf(candidate, { recipe, ...(older && { older }), build });
+        const trial = new Trial(subject, environment, { ...limits, invocations: variant });
+        await trial.screen();
+        trials.push(trial);
+        if (trial.isClean && (trial.targets > 0 || variant !== invocations || !plainer)) return;
       }
-    } catch (error) {
-      if (!(error instanceof Fault) || error.fatal || !["install-failed", "no-toolchain"].includes(error.code))
-        throw error;
-      if (rung.isOwn) faults.push(error);
-      continue;
     }
+  };
+
+  const rungs = await rungsOf(search, project);
+  let cures = 0;
+  for (let rung = rungs.shift(); rung; rung = rungs.shift()) {
+    if (rung.plan.lastResort && trials.some(({ passes }) => passes > 0)) continue;
+    const earlier = trials.length;
+    let output = "";
+    try {
+      const recipe = await subject.testbed.install(ecosystem, rung.plan, rung.origin);
+      if (
+        !tried.has(identityOf(recipe)) &&
+        (rung.isOwn || (await ecosystem.admits?.(recipe, request.tree, request.base)))
+      ) {
+        tried.add(identityOf(recipe));
+        await tryOut(recipe);
+      }
+      const own = bestOf(trials.slice(earlier));
+      if (own && !own.isClean) output = own.log;
+    } catch (error) {
+      if (!isFailedInstall(error)) throw error;
+      if (rung.isOwn) faults.push(error);
+      output = error.log;
+    }
+    const best = bestOf(trials);
+    const { origin, isOwn, plan } = rung;
     // A neighbour's environment must be flawless to be trusted. The change's own only has to show the fix, or to
     // leave no doubt that there is none to see: a test that is skipped here may run on another interpreter.
-    const best = bestOf(trials);
-    if (!best) continue;
-    const isConclusive = isClean(best) && best.evidence.after[0]?.withStatus("skipped").length === 0;
-    if (targetsOf(best) > 0 ? rung.isOwn || isClean(best) : rung.isOwn && isConclusive) break;
+    const isConclusive = best?.isClean && best.evidence.after[0]?.withStatus("skipped").length === 0;
+    if (best && (best.targets > 0 ? isOwn || best.isClean : isOwn && isConclusive)) break;
+    const next = isOwn && output && cures < MOST_CURES ? ((await ecosystem.cures?.(plan, output, request)) ?? []) : [];
+    cures += next.length;
+    rungs.unshift(...next.map((cure) => ({ plan: cure, origin, isOwn })));
   }
 
   const best = bestOf(trials);
-  if (best && targetsOf(best) > 0) return best;
+  if (best && best.targets > 0) return best;
   // What went wrong in the change's own environment says more than what did in a neighbour's.
   const inOwn = trials.filter(({ environment }) => environment.recipe.commit === candidate.change);
-  throw explain(best && isClean(best) ? best : (bestOf(inOwn) ?? best), faults);
+  throw await explain(best?.isClean ? best : (bestOf(inOwn) ?? best), faults, found.fixed, ecosystem.name);
 }
 
-async function rungsOf({
-  candidate,
-  repository,
-  found,
-}: Search): Promise<{ plan: Plan; commit: string; isOwn: boolean }[]> {
-  const { ecosystem, base, fixed } = found;
-  const { neighbour, change, date } = candidate;
-  const settings = candidate.settings.environment;
-  const own = await ecosystem.plans({ tree: fixed, base, date, settings });
-  const trees = { tree: await repository.tree(neighbour.change), base: await repository.tree(neighbour.base) };
-  const [borrowed] = await ecosystem.plans({ ...trees, date: neighbour.date, settings });
-  return [
-    ...(borrowed && hashData(borrowed) !== hashData(own[0])
-      ? [{ plan: borrowed, commit: neighbour.change, isOwn: false }]
-      : []),
-    ...own.map((plan) => ({ plan, commit: change, isOwn: true })),
-  ];
+function requestOf({ candidate, found }: Search, { root, invocations }: Touched): PlanRequest {
+  return {
+    ...{ tree: found.fixed.within(root), base: found.base.within(root), date: candidate.date },
+    folders: invocations.map(({ folder }) => fromFolder(root, folder)).sort(),
+    settings: candidate.settings.environment,
+  };
 }
 
-const targetsOf = (trial: Trial) => trial.lists().failToPass.length;
-const passesOf = (trial: Trial) => trial.evidence.after[0]?.withStatus("passed").length ?? 0;
-const isClean = (trial: Trial) => trial.problems.length === 0;
+function environmentOf({ settings, tag }: TestedChange, install: Install): Environment {
+  const { variables, services } = settings.environment;
+  return { ...install, variables, ...(Object.keys(services).length > 0 && { services }), ...(tag && { tag }) };
+}
+
+async function rungsOf(search: Search, project: Touched): Promise<Rung[]> {
+  const { candidate, repository } = search;
+  const { ecosystem, root } = project;
+  const { neighbour, change, base } = candidate;
+  const request = requestOf(search, project);
+  const plans = await ecosystem.plans(request);
+  const own = plans.map((plan) => ({ plan, origin: { commit: change, base, root }, isOwn: true }));
+  if (!ecosystem.admits) return own;
+
+  const treeOf = async (commit: string) => (await repository.tree(commit)).within(root);
+  const trees = { tree: await treeOf(neighbour.change), base: await treeOf(neighbour.base) };
+  if (request.folders.some((folder) => pathsIn(folder, trees.tree.paths).length === 0)) return own;
+  const [borrowed] = await ecosystem.plans({ ...request, ...trees, date: neighbour.date });
+  if (!borrowed || hashData(borrowed) === hashData(plans[0])) return own;
+  return [{ plan: borrowed, origin: { commit: neighbour.change, root }, isOwn: false }, ...own];
+}
+
+/** Where the change moved the project to dependencies that the code before it does not allow, that code keeps its own. */
+async function olderRecipe(search: Search, project: Touched, recipe: Recipe): Promise<Recipe | undefined> {
+  const { ecosystem, root } = project;
+  const request = requestOf(search, project);
+  const { tree, base } = request;
+  if (!ecosystem.admits || (await ecosystem.admits(recipe, base, base))) return undefined;
+  if (!(await ecosystem.admits(recipe, tree, tree))) return undefined;
+  const plans = await ecosystem.plans({ ...request, tree: base });
+  const plan = plans.find(({ toolchain }) => toolchain === recipe.toolchain) ?? plans[0];
+  return plan && search.subject.testbed.install(ecosystem, plan, { commit: search.candidate.base, root });
+}
+
+function isFailedInstall(error: unknown): error is Fault {
+  return error instanceof Fault && !error.fatal && ["install-failed", "no-toolchain"].includes(error.code);
+}
 
 /** The one that shows the fix, and has the least wrong. The earlier wins a tie. */
 function bestOf(trials: Trial[]): Trial | undefined {
-  const shows = (trial: Trial) => Math.sign(targetsOf(trial));
   return trials.toSorted(
-    (a, b) => shows(b) - shows(a) || passesOf(b) - passesOf(a) || a.problems.length - b.problems.length,
+    (a, b) =>
+      Math.sign(b.targets) - Math.sign(a.targets) || b.passes - a.passes || a.problems.length - b.problems.length,
   )[0];
-}
-
-function explain(best: Trial | undefined, [fault]: Fault[]): Drop {
-  const log = [best?.log, fault && `--- Install\n${fault.log}`].filter(Boolean).join("\n");
-  if (best && isClean(best)) {
-    const results = best.evidence.after[0]?.results.size ?? 0;
-    if (results === 0)
-      return new Drop("no-runnable-test", "The runner finds no test in the files that the change touched.", log);
-    const outcome = passesOf(best) === 0 ? "are all skipped" : "pass without the fix too, or are skipped";
-    return new Drop("no-failing-test", `The tests ${outcome}.`, log);
-  }
-  if (fault && (!best || fault.code === "install-failed"))
-    return new Drop("install-failed", [fault.message, fault.next].filter(Boolean).join(" "), log);
-  const problem = firstLine(best?.problems[0] ?? "").slice(0, 300);
-  const untried = fault ? ` ${fault.message}` : "";
-  return new Drop("fails-with-fix", `With the real fix: ${problem}${untried}`, log);
 }

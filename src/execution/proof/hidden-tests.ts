@@ -1,56 +1,81 @@
 import { posix } from "node:path";
 import { globMatcher, type TestFileOverrides, testFileMatcher } from "../../repository/history/test-files.ts";
 import type { TreeEditor } from "../../repository/trees/tree-editor.ts";
+import type { ConfigSection } from "../config-sections.ts";
 import type { Ecosystem } from "../ecosystems/ecosystem.ts";
 import type { Invocation, Runner } from "../runners/runner.ts";
 
-/** The files that judge a submission, and that it therefore cannot change: tests, and what steers their runner. */
-export function judgingFiles(overrides: TestFileOverrides, { hooks }: Invocation): (path: string) => boolean {
-  const [isTest, isHook] = [testFileMatcher(overrides), globMatcher(hooks)];
-  return (path) => isTest(path) || isHook(path);
+/** What judges a submission, and what it therefore cannot change. */
+export interface Judging {
+  /** Whole files: tests, and what steers their runners. */
+  isJudging(path: string): boolean;
+  isHook(path: string): boolean;
+  isCode(path: string): boolean;
+  /** Parts of other files. */
+  sections: ConfigSection[];
 }
 
-interface Judge {
-  ecosystem: Ecosystem;
-  runner: Runner;
-  invocation: Invocation;
-  testFiles: TestFileOverrides;
+export function judgingOf(
+  parts: { ecosystems: Ecosystem[]; runners: Runner[] },
+  overrides: TestFileOverrides,
+  invocations: Invocation[],
+  ecosystemNames: string[],
+): Judging {
+  const ecosystems = parts.ecosystems.filter(({ name }) => ecosystemNames.includes(name));
+  const runners = parts.runners.filter(({ name }) => invocations.some(({ runner }) => runner === name));
+  const [isTest, isHook] = [testFileMatcher(overrides), globMatcher(invocations.flatMap(({ hooks }) => hooks))];
+  return {
+    isJudging: (path) => isTest(path) || isHook(path),
+    isHook,
+    isCode: (path) => ecosystems.some(({ extensions }) => extensions.test(path)),
+    sections: [...runners, ...ecosystems].flatMap(({ sections }) => sections),
+  };
 }
 
 /**
  * The `submitted` tree with all that judges it as in the `trusted` one: files that the submission edited are
- * overwritten, those that it added are removed, and the runner's part of shared configuration is put back.
+ * overwritten, those that it added are removed, and the judging parts of other files are put back.
  */
 export async function withHiddenTests(
   editor: TreeEditor,
   trees: { submitted: string; trusted: string },
-  { ecosystem, runner, invocation, testFiles }: Judge,
+  { isJudging, isHook, isCode, sections }: Judging,
 ): Promise<string> {
-  const [isJudging, isHook] = [judgingFiles(testFiles, invocation), globMatcher(invocation.hooks)];
   const trusted = await editor.read(trees.trusted);
   // A new file that only has the name of a test, outside any folder of tests, may be source that the fix needs.
   const mustGo = (path: string) =>
     trusted.has(path) ||
     isHook(path) ||
     isJudging(posix.join(posix.dirname(path), "_")) ||
-    !ecosystem.extensions.test(path);
-  let tree = await ecosystem.installTests(
-    editor,
-    trees.submitted,
-    trees.trusted,
-    (path) => isJudging(path) && mustGo(path),
-  );
-  const sections = [...runner.sections, ...ecosystem.sections];
-  const shared = (await editor.differences(tree, trees.trusted)).flatMap(({ path }) =>
-    sections.filter(({ file }) => file === posix.basename(path)).map((section) => ({ path, section })),
-  );
+    !isCode(path) ||
+    path.endsWith("_test.go");
+  const tree = await editor.graft(trees.submitted, trees.trusted, (path) => isJudging(path) && mustGo(path));
+  return withSections(editor, { submitted: tree, trusted: trees.trusted }, sections);
+}
+
+export function sectionsOf(path: string, sections: ConfigSection[]): ConfigSection[] {
+  const name = posix.basename(path);
+  return sections.filter(({ file }) => (typeof file === "string" ? file === name : file.test(name)));
+}
+
+export async function withSections(
+  editor: TreeEditor,
+  trees: { submitted: string; trusted: string },
+  sections: ConfigSection[],
+): Promise<string> {
+  let tree = trees.submitted;
+  const shared = (await editor.differences(tree, trees.trusted)).flatMap(({ path }) => {
+    const own = sectionsOf(path, sections);
+    return own.length > 0 ? { path, own } : [];
+  });
   if (shared.length === 0) return tree;
-  const submitted = await editor.read(tree);
-  for (const { path, section } of shared) {
-    const text = await submitted.text(path);
-    const restored = section.restore(text, await trusted.text(path));
+  const [submitted, trusted] = [await editor.read(tree), await editor.read(trees.trusted)];
+  for (const { path, own } of shared) {
+    const [text, ours] = [await submitted.exactText(path), await trusted.exactText(path)];
+    const restored = own.reduce((so, section) => section.restore(so, ours), text);
     // A link could lead to a file that says something else by the time the runner reads it.
-    if (restored !== text || submitted.isLink(path)) tree = await editor.write(tree, path, restored);
+    if (restored !== text || submitted.isLink(path))
+      tree = await editor.write(tree, path, restored, submitted.isExecutable(path));
   }
   return tree;
 }

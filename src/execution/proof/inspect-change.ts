@@ -1,35 +1,37 @@
-import { named } from "../../core/named.ts";
+import { folderOf, foldersAbove, inFolder, isUnder } from "../../core/folders.ts";
+import { mixedFiles } from "../../repository/history/inline-tests.ts";
 import { literalGlob, type TestFileOverrides, testFileMatcher } from "../../repository/history/test-files.ts";
 import type { Repository } from "../../repository/repository.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
-import { detectTests, type TestSetup } from "../detect-tests.ts";
-import type { Runner } from "../runners/runner.ts";
-import { filesOfRunner } from "../runners/select-files.ts";
+import { detectTests, type Project } from "../detect-tests.ts";
 import type { Testbed } from "../testbed.ts";
 import { Drop } from "./drop.ts";
-import { judgingFiles } from "./hidden-tests.ts";
+import { type Judging, judgingOf } from "./hidden-tests.ts";
 import { affectedTests, supportAmongSource } from "./test-support.ts";
-import type { TestedChange } from "./tested-changes.ts";
+import { isInScope, type TestedChange } from "./tested-changes.ts";
 
 export interface Place {
   repository: Repository;
   testbed: Testbed;
 }
 
+/** A project, with those files of its suite that a change bears on. */
+export type Touched = Project & { affected: string[] };
+
 /** What can be told of a change without running it. */
-export interface Inspection extends TestSetup {
-  runner: Runner;
+export interface Inspection extends Judging {
   base: Tree;
   fixed: Tree;
-  /** The changed paths, less the tests that were removed. */
+  /** The changed paths, less the tests that were removed. A file that holds both is in both. */
   source: string[];
   tests: string[];
   testFiles: TestFileOverrides;
-  isJudging: (path: string) => boolean;
-  /** Every file that the runner takes, and those of them that the change bears on. */
-  suite: string[];
-  affected: string[];
+  /** The most concerned first. */
+  projects: Touched[];
 }
+
+/** Each takes an install and runs of its own. */
+const MOST_PROJECTS = 4;
 
 export async function inspectChange(candidate: TestedChange, { repository, testbed }: Place): Promise<Inspection> {
   const { change, paths, settings } = candidate;
@@ -38,29 +40,66 @@ export async function inspectChange(candidate: TestedChange, { repository, testb
   const isUsualTest = testFileMatcher({ include, exclude });
   const amongSource = paths.filter((path) => !isUsualTest(path));
   const support = await supportAmongSource(repository, change, amongSource, isUsualTest);
+  for (const ecosystem of testbed.ecosystems)
+    if (paths.some((path) => ecosystem.extensions.test(path)))
+      support.push(...((await ecosystem.testOnlyFiles?.(fixed)) ?? []).filter((path) => !isUsualTest(path)));
   const testFiles = { include: [...include, ...support.map(literalGlob)], exclude };
   const isTest = testFileMatcher(testFiles);
 
-  const source = paths.filter((path) => !isTest(path));
-  const tests = paths.filter((path) => isTest(path) && fixed.has(path));
+  const others = paths.filter((path) => !isTest(path));
+  const mixed = await mixedFiles(base, fixed, others);
+  const source = others.filter((path) => mixed[path] !== "tests");
+  const tests = paths.filter((path) => (isTest(path) || path in mixed) && fixed.has(path));
   if (tests.length === 0) throw new Drop("no-runnable-test", "The change only removes test files.");
 
-  const allTests = fixed.paths.filter(isTest);
-  const detect = (files: string[]) => detectTests(testbed, fixed, { tests: files, source }, settings);
-  const setup = (await detect(tests)) ?? (await detect(allTests));
-  if (!setup) {
-    throw new Drop("no-runner", "No supported test runner was found. Set tests.command to one that writes JUnit XML.");
+  const inScope = (files: string[]) => files.filter((path) => isInScope(path, settings.paths));
+  const allTests = inScope(fixed.paths.filter(isTest));
+  const detect = (files: string[]) =>
+    detectTests(testbed, fixed, { tests: inScope(files), source: inScope(source), allTests }, settings);
+  let detected = await detect(tests);
+  if (detected.every(({ suite }) => suite.length === 0)) detected = await detect(allTests);
+  if (detected.length === 0) {
+    throw new Drop("no-runner", "No supported test runner was found.", {
+      cure: "Set tests.command to a command that runs them.",
+    });
   }
-  const isJudging = judgingFiles(testFiles, setup.invocation);
-  if (paths.every(isJudging)) {
+
+  const touched: Touched[] = [];
+  for (const project of detected.filter(({ suite }) => suite.length > 0))
+    touched.push({ ...project, affected: await affectedIn(project, inScope(tests), repository, change) });
+  const concerned = touched.filter(({ affected }) => affected.length > 0);
+  const projects = (concerned.length > 0 ? concerned : touched.slice(0, 1)).slice(0, MOST_PROJECTS);
+  const judges = projects.length > 0 ? projects : detected;
+  const judging = judgingOf(
+    testbed,
+    testFiles,
+    judges.flatMap(({ invocations }) => invocations),
+    judges.map(({ ecosystem }) => ecosystem.name),
+  );
+  if (source.every(judging.isJudging))
     throw new Drop("no-source-change", "The change touches only tests and their runner's settings.");
+  if (projects.length === 0) {
+    const runner = detected[0]?.invocations[0]?.runner;
+    throw new Drop("no-runner", `None of the test files is one that ${runner} is known to run.`, {
+      cure: "List them in tests.files.",
+    });
   }
-  const suite = filesOfRunner(setup.invocation, allTests);
-  if (suite.length === 0) {
-    const message = `None of the test files is one that ${setup.invocation.runner} is known to run. List them in tests.files.`;
-    throw new Drop("no-runner", message);
-  }
-  const affected = await affectedTests(repository, change, tests, suite);
-  const runner = named(testbed.runners, setup.invocation.runner, "runner");
-  return { ...setup, runner, base, fixed, source, tests, testFiles, isJudging, suite, affected };
+  return { ...judging, base, fixed, source, tests, testFiles, projects };
+}
+
+async function affectedIn(project: Project, changed: string[], repository: Repository, commit: string) {
+  const { suite, invocations } = project;
+  const targets = invocations.flatMap(({ folder, targets = {} }) =>
+    Object.keys(targets).map((file) => inFolder(folder, file)),
+  );
+  if (targets.length === 0) return affectedTests(repository, commit, changed, suite);
+  // A file is part of the programs that start nearest above it.
+  const holders = changed.flatMap((path) => {
+    if (targets.includes(path)) return path;
+    const nearest = foldersAbove(path).find((folder) => targets.some((target) => folderOf(target) === folder));
+    const isHere = invocations.some(({ folder }) => isUnder(path, folder));
+    if (nearest !== undefined) return targets.filter((target) => folderOf(target) === nearest);
+    return isHere && !project.ecosystem.extensions.test(path) ? targets : [];
+  });
+  return suite.filter((file) => holders.includes(file));
 }

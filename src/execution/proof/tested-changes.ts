@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Change } from "../../core/change.ts";
+import { isUnder } from "../../core/folders.ts";
 import { CommitId } from "../../core/hash.ts";
 import { memo } from "../../core/memo.ts";
 import { EnvironmentSettings, ProofSettings, type Settings, TestSettings } from "../../core/settings.ts";
@@ -13,25 +14,52 @@ export const TestedChange = z.object({
   paths: z.array(z.string()),
   /** The earlier one whose environment is tried first. */
   neighbour: z.object({ change: CommitId, base: CommitId, date: z.string() }),
-  settings: z.object({ tests: TestSettings, environment: EnvironmentSettings, proof: ProofSettings }),
+  /** The latest tag before it. */
+  tag: z.string().optional(),
+  settings: z.object({
+    tests: TestSettings,
+    environment: EnvironmentSettings,
+    proof: ProofSettings,
+    paths: z.array(z.string()),
+  }),
 });
 export type TestedChange = z.infer<typeof TestedChange>;
 
-export function testedChanges(changes: Change[], { tests, proof, environment }: Settings): Map<Change, TestedChange> {
-  const isTest = testFileMatcher(tests);
+/** Whether a file is in the part of the repository that is benchmarked. */
+export function isInScope(path: string, folders: string[]): boolean {
+  return folders.length === 0 || folders.some((folder) => isUnder(path, folder));
+}
+
+/** Tells which of the two a change touches, within the part that is benchmarked. */
+export function sidesMatcher(settings: Pick<Settings, "tests" | "paths">) {
+  const isTest = testFileMatcher(settings.tests);
+  return ({ paths, mixed = {} }: Change) => {
+    const own = paths.filter((path) => isInScope(path, settings.paths));
+    return {
+      tests: own.some((path) => isTest(path) || path in mixed),
+      source: own.some((path) => !isTest(path) && mixed[path] !== "tests"),
+    };
+  };
+}
+
+export function testedChanges(changes: Change[], given: Settings): Map<Change, TestedChange> {
+  const { tests, proof, environment } = given;
+  const sidesOf = sidesMatcher(given);
   // Mounts are places on one machine, and a candidate must be the same on all.
-  const settings = { tests, proof, environment: { ...environment, mounts: [] } };
+  const settings = { tests, proof, environment: { ...environment, mounts: [] }, paths: given.paths };
   const quarters = new Map<string, TestedChange["neighbour"][]>();
   const tested = new Map<Change, TestedChange>();
   for (const change of changes) {
-    const { commit, base, date, paths } = change;
-    if (!base || !paths.some(isTest) || paths.every(isTest)) continue;
+    const { commit, base, date, paths, tag } = change;
+    const sides = sidesOf(change);
+    if (!base || !sides.tests || !sides.source) continue;
     // The first of the quarter to reach the main line. It depends on nothing but earlier history:
     // not on the order of jobs, on --limit or --since, or on later commits.
     const self = { change: commit, base, date };
     const quarter = memo(quarters, `${date.slice(0, 4)}-${Math.ceil(Number(date.slice(5, 7)) / 3)}`, () => []);
     quarter.push(self);
-    tested.set(change, { ...self, paths, neighbour: quarter.find((other) => other.date <= date) ?? self, settings });
+    const neighbour = quarter.find((other) => other.date <= date) ?? self;
+    tested.set(change, { ...self, paths, neighbour, ...(tag && { tag }), settings });
   }
   return tested;
 }

@@ -1,6 +1,8 @@
-import type { Environment } from "../../core/environment.ts";
+import { type Environment, installsOf } from "../../core/environment.ts";
+import { sum } from "../../core/metric.ts";
 import type { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import type { TestPlan } from "../runners/run-tests.ts";
+import { filesByRunner } from "../runners/select-files.ts";
 import type { TestRun } from "../runners/test-run.ts";
 import type { Testbed } from "../testbed.ts";
 import { type Evidence, sortTests, type TestLists } from "./evidence.ts";
@@ -46,6 +48,32 @@ export class Trial {
     return this.evidence.after[0]?.problems() ?? [];
   }
 
+  get isClean(): boolean {
+    return this.problems.length === 0;
+  }
+
+  /** How many tests fail without the fix and pass with it. */
+  get targets(): number {
+    return this.lists().failToPass.length;
+  }
+
+  get passes(): number {
+    return this.evidence.after[0]?.withStatus("passed").length ?? 0;
+  }
+
+  /** A new trial of its project and those of the others, in one workspace. */
+  joinedWith(others: Trial[]): Trial {
+    const plans = [this, ...others].map(({ plan }) => plan);
+    const environment = { ...this.environment, others: others.flatMap((one) => installsOf(one.environment)) };
+    return new Trial(this.subject, environment, {
+      invocations: plans.flatMap(({ invocations }) => invocations),
+      files: plans.flatMap(({ files }) => files),
+      skip: plans.flatMap(({ skip }) => skip),
+      hangSeconds: Math.max(...plans.map(({ hangSeconds }) => hangSeconds)),
+      timeoutSeconds: sum(plans.map(({ timeoutSeconds }) => timeoutSeconds)),
+    });
+  }
+
   /** One run with the fix and, if anything passed, one without. */
   async screen(): Promise<void> {
     const run = await this.run("after");
@@ -60,8 +88,9 @@ export class Trial {
   }
 
   /** Takes in the whole suite, if it ends within `seconds` and leaves a test that shows the fix. */
-  async widen(files: string[], seconds: number): Promise<void> {
+  async widen(suite: string[], seconds: number): Promise<void> {
     const { plan, evidence } = this;
+    const files = filesByRunner(plan.invocations, suite).flatMap(([, own]) => own);
     const rest = files.filter((file) => !evidence.after[0]?.files.includes(file));
     const secondsEach = (evidence.after[0]?.seconds ?? 0) / Math.max(1, plan.files.length);
     // Starting up is most of a small run, so this overestimates. It only spares large suites a hopeless try.

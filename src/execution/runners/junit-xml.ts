@@ -1,6 +1,6 @@
 import { XMLParser } from "fast-xml-parser";
 import { listAt, textAt, valueAt } from "../config-files.ts";
-import type { TestEvent } from "./test-event.ts";
+import type { Status, TestEvent } from "./test-event.ts";
 
 const parser = new XMLParser({
   ignoreAttributes: false,
@@ -11,12 +11,22 @@ const parser = new XMLParser({
   processEntities: { maxTotalExpansions: Number.POSITIVE_INFINITY },
 });
 
-/** The results in a JUnit XML report, or undefined if it is none. `root` is taken out of paths and names. */
-export function parseJunit(xml: string, root: string): TestEvent[] | undefined {
+export interface JunitCase {
+  /** The names of the suites that hold it, the outermost first. */
+  suites: string[];
+  className: string;
+  name: string;
+  file: string;
+  status: Status;
+  message: string;
+}
+
+/** The cases in a JUnit XML report, or undefined if it is none. */
+export function junitCases(xml: string): JunitCase[] | undefined {
   let document: unknown;
   try {
     // A report needs no entities of its own, and they are the way to make a parser run out of memory.
-    if (xml.includes("<!ENTITY")) return undefined;
+    if (xml.replace(/<!\[CDATA\[[\s\S]*?\]\]>/g, "").includes("<!ENTITY")) return undefined;
     document = parser.parse(xml.replace(/^\uFEFF/, ""), true);
   } catch {
     return undefined;
@@ -24,22 +34,32 @@ export function parseJunit(xml: string, root: string): TestEvent[] | undefined {
   const tops = valueAt(document, "testsuites") === undefined ? [document] : listAt(document, "testsuites");
   if (tops[0] === document && valueAt(document, "testsuite") === undefined) return undefined;
 
-  const portable = (text: string) => text.replaceAll(`${root}/`, "");
-  const visit = (suite: unknown, titles: string[]): TestEvent[] => [
-    ...listAt(suite, "testcase").map((test): TestEvent => {
+  const visit = (suite: unknown, suites: string[]): JunitCase[] => [
+    ...listAt(suite, "testcase").map((test): JunitCase => {
       const [problem] = [...listAt(test, "failure"), ...listAt(test, "error")];
       const skipped =
         valueAt(test, "skipped") !== undefined || /^(notrun|skipped|disabled)$/.test(textAt(test, "@status") ?? "");
-      const parts = [...titles, textAt(test, "@classname"), textAt(test, "@name")];
+      const [type = "", said = ""] = [textAt(problem, "@type"), textAt(problem, "@message")];
       return {
-        event: "result",
-        file: portable(textAt(test, "@file") ?? ""),
-        id: portable(parts.filter((part, index) => part && part !== parts[index - 1]).join(" > ")),
+        suites,
+        className: textAt(test, "@classname") ?? "",
+        name: textAt(test, "@name") ?? "",
+        file: textAt(test, "@file") ?? "",
         status: problem !== undefined ? "failed" : skipped ? "skipped" : "passed",
-        message: (textAt(problem, "@message") ?? "").slice(0, 500),
+        message: (/\.\w+Exception$/.test(type) && !said.startsWith(type) ? `${type}: ${said}` : said).slice(0, 500),
       };
     }),
-    ...listAt(suite, "testsuite").flatMap((inner) => visit(inner, [...titles, textAt(inner, "@name") ?? ""])),
+    ...listAt(suite, "testsuite").flatMap((inner) => visit(inner, [...suites, textAt(inner, "@name") ?? ""])),
   ];
   return tops.flatMap((top) => visit(top, []));
+}
+
+/** The same as results. `root` is taken out of paths and names. */
+export function parseJunit(xml: string, root: string): TestEvent[] | undefined {
+  const portable = (text: string) => text.replaceAll(`${root}/`, "");
+  return junitCases(xml)?.map(({ suites, className, name, file, status, message }) => {
+    const parts = [...suites, className, name];
+    const id = parts.filter((part, index) => part && part !== parts[index - 1]).join(" > ");
+    return { event: "result", file: portable(file), id: portable(id), status, message };
+  });
 }

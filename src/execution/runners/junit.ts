@@ -7,7 +7,7 @@ import type { Tree } from "../../repository/trees/tree.ts";
 import { parseJunit } from "./junit-xml.ts";
 import { NODE_HOOKS } from "./node-detection.ts";
 import { readReport } from "./read-report.ts";
-import type { Invocation, Runner } from "./runner.ts";
+import type { Detection, Runner } from "./runner.ts";
 
 const REPORT_GLOB = "REPOTRIAL_REPORT_GLOB";
 
@@ -19,10 +19,11 @@ export const junit: Runner = {
 
   async detect(tree, _testFiles, { command, report, runner }) {
     if (command ? !report && !command.includes("{report}") : runner === "junit") {
-      const next = "Set tests.command, and put {report} in it or name the files that it writes in tests.report.";
+      const next =
+        "Set tests.command, and put {report} in it or name the files that it writes in tests.report. If it writes none, set tests.runner to script.";
       throw new UserError("bad-settings", "The settings do not say where the test command writes JUnit XML.", next);
     }
-    const invocation: Invocation = {
+    const invocation: Detection["invocation"] = {
       runner: "junit",
       program: [command ?? ""],
       args: [],

@@ -3,7 +3,7 @@ import type { Tree } from "../../repository/trees/tree.ts";
 import { provideAssets } from "../assets.ts";
 import { readIni, readToml, type Table, tableAt, textsAt } from "../config-files.ts";
 import { iniSection, tomlTool } from "../config-sections.ts";
-import type { Invocation, Runner } from "./runner.ts";
+import type { Detection, Runner } from "./runner.ts";
 
 /** What Python or pytest loads unasked. */
 const HOOKS = ["conftest.py", "{,.}pytest.{ini,toml}", "{site,user}customize{,.*}", "*.{dist,egg}-info", "__pycache__"];
@@ -37,7 +37,7 @@ export const pytest: Runner = {
     ];
     const folders = words("norecursedirs").length > 0 ? words("norecursedirs") : NOT_ENTERED;
     const manifests = await Promise.all(["pyproject.toml", "setup.py", "setup.cfg"].map((file) => tree.text(file)));
-    const invocation: Invocation = {
+    const invocation: Detection["invocation"] = {
       runner: "pytest",
       program: ["python"],
       args: [],

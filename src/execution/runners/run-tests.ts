@@ -1,23 +1,19 @@
-import { randomUUID } from "node:crypto";
-import { lstatSync } from "node:fs";
-import { writeFile } from "node:fs/promises";
-import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
+import { groupBy } from "../../core/memo.ts";
+import { named } from "../../core/named.ts";
 import { errorLine } from "../../core/words.ts";
-import type { Exit } from "../sandboxes/sandbox.ts";
 import { describeExit } from "../sandboxes/supervise.ts";
-import type { Workspace } from "../workspace.ts";
-import { compiledPath } from "./compiled-tests.ts";
-import { LARGEST_REPORT, readReport } from "./read-report.ts";
-import { Invocation, type Launch, type Runner } from "./runner.ts";
-import { filesOfRunner } from "./select-files.ts";
-import { parseEvents, type TestEvent } from "./test-event.ts";
+import { type Batch, launch, type Place } from "./launch.ts";
+import { Invocation, type Runner } from "./runner.ts";
+import { filesByRunner } from "./select-files.ts";
+import type { TestEvent } from "./test-event.ts";
 import { TestRun } from "./test-run.ts";
 
 /** Which tests to run, and how long to wait for them. */
 export const TestPlan = z.object({
-  invocation: Invocation,
+  /** One for each package. */
+  invocations: z.array(Invocation),
   files: z.array(z.string()),
   /** Tests that hang or crash even with the fix. */
   skip: z.array(z.string()),
@@ -27,24 +23,38 @@ export const TestPlan = z.object({
 });
 export type TestPlan = z.infer<typeof TestPlan>;
 
-/** What running tests takes of a workspace. */
-type Place = Pick<Workspace, "box" | "exec" | "setupLog" | "buildFailure"> & { tree: { paths: string[] } };
-
 /** Many hangs in one run mostly have one cause, and each costs the full wait. */
 const MOST_HANGS = 3;
 const MOST_LAUNCHES = 12;
 
 /** Runs the plan. A test that hangs or kills the runner fails, and the runner is started again for the rest. */
-export async function runTests(workspace: Place, runner: Runner, plan: TestPlan): Promise<TestRun> {
+export async function runTests(workspace: Place, runners: Runner[], plan: TestPlan): Promise<TestRun> {
   const run = new TestRun(plan.files);
   run.log = workspace.setupLog;
   run.cutShort = workspace.buildFailure;
-  let files = plan.files;
+  if (run.cutShort) return run;
+  for (const [invocation, all] of filesByRunner(plan.invocations, plan.files)) {
+    const runner = named(runners, invocation.runner, "runner");
+    for (const files of groupBy(all, (file) => runner.batchOf?.(file)).values()) {
+      const cutShort =
+        run.seconds < plan.timeoutSeconds
+          ? await runBatch(workspace, { ...plan, runner, invocation, files }, run)
+          : "The time ran out, and the remaining tests were not run.";
+      run.cutShort ??= cutShort;
+    }
+  }
+  return run;
+}
+
+/** Tells why it stopped before all its files had their turn, if it did. */
+async function runBatch(workspace: Place, batch: Batch, run: TestRun): Promise<string | undefined> {
+  let { files } = batch;
   // With no file named, a runner would pick its own.
-  for (let launches = 1, hangs = 0; !run.cutShort && files.length > 0; launches++) {
-    const skip = [...plan.skip, ...run.results.keys()];
-    const rest = { ...plan, files, skip, timeoutSeconds: plan.timeoutSeconds - run.seconds };
-    const { exit, events, longestSilence } = await launch(workspace, runner, rest);
+  for (let launches = 1, hangs = 0; files.length > 0; launches++) {
+    const skip = [...batch.skip, ...run.results.keys()];
+    const ran = await launch(workspace, { ...batch, files, skip, timeoutSeconds: batch.timeoutSeconds - run.seconds });
+    if (!ran) break;
+    const { exit, events, longestSilence } = ran;
     run.log += exit.output;
     run.seconds += exit.seconds;
     run.slow ||= exit.stopped === "stall" || exit.stopped === "time";
@@ -70,52 +80,12 @@ export async function runTests(workspace: Place, runner: Runner, plan: TestPlan)
     files = files.filter((file) => !doneFiles.has(file) && !culprits.includes(file));
 
     if (exit.stopped === "stall") hangs++;
-    if (tests.length + culprits.length === 0) {
-      run.cutShort = `The runner ${how} without finishing its report: ${errorLine(stripVTControlCharacters(exit.output))}`;
-    } else if (exit.stopped === "time" || hangs >= MOST_HANGS || launches >= MOST_LAUNCHES) {
-      run.cutShort = `The runner ${how}, and the remaining tests were not run.`;
-    }
+    if (tests.length + culprits.length === 0)
+      return `The runner ${how} without finishing its report: ${errorLine(stripVTControlCharacters(exit.output))}`;
+    if (exit.stopped === "time" || hangs >= MOST_HANGS || launches >= MOST_LAUNCHES)
+      return `The runner ${how}, and the remaining tests were not run.`;
   }
-  return run;
-}
-
-async function launch(
-  workspace: Place,
-  runner: Runner,
-  { invocation, files, skip, hangSeconds, timeoutSeconds }: TestPlan,
-): Promise<{ exit: Exit; events: TestEvent[]; longestSilence: number }> {
-  const { box } = workspace;
-  const name = randomUUID();
-  const compiled = (file: string) => compiledPath(file, invocation.compiled);
-  const report = join(box.inside("out"), name);
-  const suite = filesOfRunner(invocation, workspace.tree.paths).map(compiled);
-  const request = { report, files: files.map(compiled), suite, skip };
-  await writeFile(join(box.host("tools"), name), JSON.stringify(request));
-  const details: Launch = { box, invocation, files: request.files, request: join(box.inside("tools"), name), report };
-  const { argv, variables } = await runner.command(details);
-
-  let [size, silence, longestSilence, checked] = [0, 0, 0, performance.now()];
-  const stalled = () => {
-    const now = performance.now();
-    // A long gap between two checks is our own delay, or a machine that slept.
-    silence += Math.min(now - checked, 1000) / 1000;
-    checked = now;
-    const current = lstatSync(join(box.host("out"), name), { throwIfNoEntry: false })?.size ?? 0;
-    if (current !== size) [size, longestSilence, silence] = [current, Math.max(longestSilence, silence), 0];
-    // A cold runner is slow to say its first word.
-    return size > LARGEST_REPORT || silence > (size === 0 ? 2 * hangSeconds : hangSeconds);
-  };
-  const exit = await workspace.exec({
-    argv,
-    variables: { CI: "true", ...invocation.variables, ...variables },
-    seconds: timeoutSeconds,
-    ...(!runner.read && { stalled }),
-  });
-
-  const events = runner.read ? await runner.read(details) : parseEvents(await readReport(join(box.host("out"), name)));
-  const sources = new Map(files.map((file) => [compiled(file), file]));
-  for (const event of events) if ("file" in event && event.file) event.file = sources.get(event.file) ?? event.file;
-  return { exit, events: exit.stopped && runner.read ? [] : events, longestSilence };
+  return undefined;
 }
 
 /** What was under way when the report broke off. */

@@ -2,12 +2,14 @@ import { z } from "zod";
 import type { TestSettings } from "../../core/settings.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import type { ConfigSection } from "../config-sections.ts";
-import type { Box } from "../sandboxes/sandbox.ts";
+import type { Box, Exit } from "../sandboxes/sandbox.ts";
 import type { TestEvent } from "./test-event.ts";
 
-/** How one commit's tests are run. It is saved with the task, so a submission cannot change it. */
+/** How one package's tests are run. It is saved with the task, so a submission cannot change it. */
 export const Invocation = z.object({
   runner: z.string(),
+  /** Where the runner starts. To the runner, that is the repository: all paths here but the hooks are seen from it. */
+  folder: z.string(),
   /** The start of the command line: the program, with any interpreter flags. */
   program: z.array(z.string()),
   args: z.array(z.string()),
@@ -19,35 +21,46 @@ export const Invocation = z.object({
   hooks: z.array(z.string()),
   /** Where tests are compiled before they run: `from` holds their source and `to` the output. */
   compiled: z.object({ from: z.string(), to: z.string() }).optional(),
+  /** For a runner that takes whole programs in place of files: the first file of each, and the arguments that name it. */
+  targets: z.record(z.string(), z.array(z.string())).optional(),
 });
 export type Invocation = z.infer<typeof Invocation>;
 
 export interface Launch {
   box: Box;
+  tree: Pick<Tree, "paths" | "texts" | "has">;
   invocation: Invocation;
   files: string[];
+  /** The ids of tests to leave out. */
+  skip: string[];
   /** A JSON file for our reporter, with the report's path, the files, and the tests to skip. */
   request: string;
   report: string;
 }
 
-/** How to run tests and read their report. No runner reads the console. */
+export interface Detection {
+  invocation: Omit<Invocation, "folder">;
+  /** How strong the evidence is that the package uses this runner: 0 for none. */
+  evidence: number;
+  /** The arguments without those that were guessed from the tests. */
+  plainArgs?: string[] | undefined;
+}
+
+/** How to run tests and read their report. No runner reads text that was written for people. */
 export interface Runner {
   name: string;
   /** Undefined if it serves any. */
   ecosystem: string | undefined;
   /** Its part of files that it shares with other tools. */
   sections: ConfigSection[];
-  /**
-   * How the commit uses this runner, and the strength of the evidence that it does: 0 for none.
-   * `testFiles` are those that a change touched, since a project may be halfway from one runner to another.
-   */
-  detect(
-    tree: Tree,
-    testFiles: string[],
-    settings: TestSettings,
-  ): Promise<{ invocation: Invocation; evidence: number }>;
-  command(launch: Launch): Promise<{ argv: string[]; variables?: Record<string, string> }>;
-  /** For a runner that writes its report at the end, in its own format, instead of streaming events to `report`. */
-  read?(launch: Launch): Promise<TestEvent[]>;
+  /** `testFiles` are those that a change touched, since a project may be halfway from one runner to another. */
+  detect(tree: Tree, testFiles: string[], settings: TestSettings): Promise<Detection>;
+  /** Files for which this differs get a command each. */
+  batchOf?(file: string): string;
+  /** Undefined if no test is left to run. */
+  command(launch: Launch): Promise<{ argv: string[]; variables?: Record<string, string> } | undefined>;
+  /** For a runner that reports in its own format, instead of streaming events to `report`. */
+  read?(launch: Launch, exit: Exit, stdout: string): Promise<TestEvent[]>;
+  /** For one that streams that format on standard output: what shows that compiling is over, and that silence is a hang. */
+  begins?: RegExp;
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { lastLine } from "../../core/words.ts";
 
 export const Status = z.enum(["passed", "skipped", "failed"]);
 export type Status = z.infer<typeof Status>;
@@ -27,13 +28,23 @@ export const TestEvent = z.discriminatedUnion("event", [
 ]);
 export type TestEvent = z.infer<typeof TestEvent>;
 
-/** A line that is no event, such as one that a kill cut short, is passed over: it cannot make a test pass. */
 export function parseEvents(text: string): TestEvent[] {
+  return jsonLines(text, TestEvent);
+}
+
+/** A line that does not fit, such as one that a kill cut short, is passed over: it cannot make a test pass. */
+export function jsonLines<Line>(text: string, schema: z.ZodType<Line>): Line[] {
   return text.split("\n").flatMap((line) => {
     try {
-      return [TestEvent.parse(JSON.parse(line))];
+      return line.trimStart().startsWith("{") ? [schema.parse(JSON.parse(line))] : [];
     } catch {
       return [];
     }
   });
+}
+
+/** A test that does not compile has failed. */
+export function failedToBuild(files: string[], output: string): TestEvent[] {
+  const message = `It does not build or start: ${lastLine(output).slice(0, 400)}`;
+  return [...files.map((file): TestEvent => ({ event: "error", file, message })), { event: "end" }];
 }

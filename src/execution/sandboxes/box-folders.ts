@@ -1,26 +1,32 @@
 import { constants } from "node:fs";
-import { cp, mkdir, statfs } from "node:fs/promises";
+import { cp, mkdir, statfs, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { diskFull } from "../../core/errors.ts";
 import { type Scratch, scratch } from "../../core/scratch.ts";
-import { FOLDERS, type Folder } from "./sandbox.ts";
+import { environmentFolder, FOLDERS, type Folder } from "./sandbox.ts";
 
 const LEAST_FREE_MB = 200;
 
 /** Where commands find a box's folder, in a sandbox that has a root of its own. */
 export const insideBox = (folder: Folder) => (folder === "tmp" ? "/tmp" : `/work/${folder}`);
 
-/** Makes a box's folders under `parent`, with a copy of `environment` if one is given. */
-export async function createBoxFolders(parent: string | undefined, environment: string | undefined): Promise<Scratch> {
+/** Makes a box's folders under `parent`. Each environment is copied, linked so that writes reach it, or left for an overlay. */
+export async function createBoxFolders(
+  parent: string | undefined,
+  environments: string[] = [],
+  how: "copied" | "linked" | "empty" = "copied",
+): Promise<Scratch> {
   const root = await scratch(parent);
   try {
     await requireFreeSpace(root.path);
-    await Promise.all(FOLDERS.map((folder) => mkdir(join(root.path, folder))));
-    if (environment) {
-      // Python trusts compiled files by the time of their source, so times are kept.
+    for (const [index, environment] of environments.entries()) {
+      const path = join(root.path, environmentFolder(index));
+      // Python and Cargo trust compiled files by their times, so those are kept.
       const options = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true };
-      await cp(environment, join(root.path, "env"), { ...options, mode: constants.COPYFILE_FICLONE });
+      if (how === "copied") await cp(environment, path, { ...options, mode: constants.COPYFILE_FICLONE });
+      else await (how === "linked" ? symlink(environment, path) : mkdir(path));
     }
+    await Promise.all(FOLDERS.map((folder) => mkdir(join(root.path, folder), { recursive: true })));
     return root;
   } catch (error) {
     await root[Symbol.asyncDispose]();

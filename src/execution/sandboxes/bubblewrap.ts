@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { createBoxFolders, insideBox as inside } from "./box-folders.ts";
 import { identityFiles, type Layer, mountView, systemView } from "./host-view.ts";
-import type { Box, Folder, Sandbox } from "./sandbox.ts";
+import { type Box, environmentFolder, type Folder, type Sandbox } from "./sandbox.ts";
 import { supervise } from "./supervise.ts";
 
 export interface BubblewrapOptions {
@@ -30,18 +30,21 @@ export function bubblewrap({ program, folder, hidden, overlay }: BubblewrapOptio
   const system = systemView().flatMap(argumentsOf);
   return {
     isolation: "sandbox",
-    async open(environment): Promise<Box> {
-      const root = await createBoxFolders(folder, overlay ? undefined : environment);
+    async open(environments = [], isLasting = false): Promise<Box> {
+      const root = await createBoxFolders(folder, environments, isLasting ? "linked" : overlay ? "empty" : "copied");
       const host = (name: string) => join(root.path, name);
       const bind = (name: Folder) => ["--bind", host(name), inside(name)];
-      await mkdir(host("overlay"));
+      const views = (environments.length > 0 ? environments : [""]).map(async (environment, index) => {
+        const name = environmentFolder(index);
+        if (!overlay || isLasting || !environment) return bind(name);
+        await mkdir(host(`${name}-overlay`));
+        return ["--overlay-src", environment, "--overlay", host(name), host(`${name}-overlay`), inside(name)];
+      });
       await Promise.all(Object.entries(IDENTITY).map(([name, text]) => writeFile(host(name), text)));
       const own = [
         ...(["tmp", "repo", "home", "out"] as const).flatMap(bind),
         ...["--ro-bind", host("tools"), inside("tools")],
-        ...(overlay && environment
-          ? ["--overlay-src", environment, "--overlay", host("env"), host("overlay"), inside("env")]
-          : bind("env")),
+        ...(await Promise.all(views)).flat(),
         ...Object.keys(IDENTITY).flatMap((name) => ["--ro-bind", host(name), `/etc/${name}`]),
       ];
       return {
@@ -64,12 +67,12 @@ export function bubblewrap({ program, folder, hidden, overlay }: BubblewrapOptio
 
 /** The best bubblewrap sandbox that really works here, or why there is none. */
 export async function probeBubblewrap(options: Omit<BubblewrapOptions, "overlay">): Promise<Sandbox | string> {
-  await using sample = await createBoxFolders(options.folder, undefined);
+  await using sample = await createBoxFolders(options.folder);
   let problem = "";
   for (const overlay of [true, false]) {
     const sandbox = bubblewrap({ ...options, overlay });
     try {
-      await using box = await sandbox.open(sample.path);
+      await using box = await sandbox.open([sample.path]);
       const limits = { seconds: 60, memoryMb: 1024, outputMb: 1 };
       const exit = await box.exec({ argv: ["/bin/sh", "-c", `: >${inside("env")}/repo/probe`], env: {}, limits });
       if (exit.code === 0) return sandbox;

@@ -6,8 +6,8 @@ import { supervise } from "./supervise.ts";
 /** Plain processes in a temporary folder. It keeps the limits and a scrubbed environment, and hides nothing. */
 export const processSandbox: Sandbox = {
   isolation: "process",
-  async open(environment) {
-    const root = await createBoxFolders(undefined, environment);
+  async open(environments, isLasting) {
+    const root = await createBoxFolders(undefined, environments, isLasting ? "linked" : "copied");
     const path = (folder: Folder) => join(root.path, folder);
     return {
       host: path,

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { Isolation, Limits } from "../../core/run.ts";
 
 /**
@@ -5,7 +6,10 @@ import type { Isolation, Limits } from "../../core/run.ts";
  * `out` takes reports, and `tools` is for what the host writes: it is read-only inside where that can be enforced.
  */
 export const FOLDERS = ["repo", "env", "home", "tmp", "out", "tools"] as const;
-export type Folder = (typeof FOLDERS)[number];
+export type Folder = (typeof FOLDERS)[number] | `env${number}`;
+
+/** Each further project of a workspace has an environment of its own. */
+export const environmentFolder = (index: number): Folder => (index === 0 ? "env" : `env${index + 1}`);
 
 export interface Command {
   argv: string[];
@@ -39,8 +43,8 @@ export interface Exit {
 
 /** A place to run commands in. Disposing of it removes every file. */
 export interface Box extends AsyncDisposable {
-  /** Where the host finds a folder. Once a command has run, what is in it is not to be trusted. */
-  host(folder: Exclude<Folder, "env">): string;
+  /** Where the host finds a folder, other than an overlaid environment. Once a command has run, it is not to be trusted. */
+  host(folder: Folder): string;
   /** Where commands find it. */
   inside(folder: Folder): string;
   /** Runs in `repo`. By the time it returns, every process that the command started has ended. */
@@ -49,6 +53,13 @@ export interface Box extends AsyncDisposable {
 
 export interface Sandbox {
   isolation: Isolation;
-  /** `environment` shows up as `env`. Commands may write there, and the original never changes. */
-  open(environment?: string): Promise<Box>;
+  /** The first environment shows up as `env`. Commands may write there, and the original changes only if `isLasting`. */
+  open(environments?: string[], isLasting?: boolean): Promise<Box>;
+}
+
+/** The box as one project sees it: `repo` is its folder, and `env` its environment. */
+export function viewOf(box: Box, root: string, index = 0): Box {
+  const own = (place: (folder: Folder) => string) => (folder: Folder) =>
+    folder === "repo" ? join(place("repo"), root) : place(folder === "env" ? environmentFolder(index) : folder);
+  return { ...box, host: own(box.host), inside: own(box.inside) };
 }

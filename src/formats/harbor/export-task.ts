@@ -75,7 +75,7 @@ async function tested(task: Task, { kind, blobs }: Exporting): Promise<Parts> {
   const graded = `${REWARDS}/test_output.txt`;
   return {
     instruction: `${kind.instructions.inWorkspace}\n\n${task.brief.prompt}`,
-    key: { id: task.id, rules },
+    key: { id: task.id, rules, isMined: task.grader !== OFFICIAL },
     before: [`mkdir -p ${REWARDS}`, `bash /tests/eval.sh >${graded} 2>&1`],
     graded,
     solve: "git apply /solution/gold.patch",

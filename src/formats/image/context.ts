@@ -20,7 +20,15 @@ const PACKAGE = fileURLToPath(new URL("../../..", import.meta.url));
 const MANIFEST =
   /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-(lock|workspace)\.yaml|\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.cjs|pyproject\.toml|setup\.cfg|(uv|poetry)\.lock|[\w-]*requirements[\w/-]*\.txt)$|(^|\/)patches\//;
 
-export const WITH_NODE = "COPY --from=node:22-bookworm-slim /usr/local /opt/node";
+export const NODE_IMAGE = "node:22-bookworm-slim";
+export const withNode = (from: string) => `COPY --from=${from} /usr/local /opt/node`;
+
+const BASE_IMAGES: Record<string, (line: string) => string> = {
+  python: (line) => `python:${line}`,
+  go: (line) => `golang:${line}`,
+  rust: (line) => `rust:${line}`,
+  java: (line) => `maven:3-eclipse-temurin-${line}`,
+};
 
 /** The helper and the scripts that it starts, under `folder`. */
 export function helperFiles(folder: string): Files {
@@ -48,13 +56,13 @@ export async function imageContext(task: Task, repository: Repository, blobs: Bl
     lock: environment?.recipe.lock && `${await blobs.get(environment.recipe.lock)}`,
   };
   const input = `${[setup.tree, setup.manifests, setup.before ?? setup.tree].join("\n")}\n`;
-  const { ecosystem, toolchain } = environment?.recipe ?? {};
+  const { ecosystem = "", toolchain = "" } = environment?.recipe ?? {};
   const { own, node, checkout } = IN_IMAGE;
   const dockerfile = [
-    `FROM ${ecosystem === "python" ? `python:${toolchain}` : "buildpack-deps:bookworm"}`,
+    `FROM ${BASE_IMAGES[ecosystem]?.(toolchain) ?? "buildpack-deps:bookworm"}`,
     // The images of old Nodes have a system that is too old for the helper's.
     ...(ecosystem === "node" ? [`COPY --from=node:${toolchain}-slim /usr/local /usr/local`] : []),
-    WITH_NODE,
+    withNode(NODE_IMAGE),
     `COPY repotrial ${own}`,
     `RUN ${node} ${own}/${HELPER} set-up ${checkout}`,
     `ENV BASH_ENV=${own}/variables.sh`,

@@ -4,10 +4,13 @@ import { UserError } from "../../core/errors.ts";
 import type { Judge } from "../../core/run.ts";
 import type { Task } from "../../core/task.ts";
 import { shellWord } from "../../core/words.ts";
+import { FixKey } from "../../kinds/fix/key.ts";
 import type { Kind } from "../../kinds/kind.ts";
+import { parseDiff } from "../../repository/diffs/parse-diff.ts";
+import { isConventionalTest } from "../../repository/history/test-files.ts";
 import type { Repository } from "../../repository/repository.ts";
 import { OFFICIAL, OfficialKey } from "../swe-bench/key.ts";
-import { type Files, imageContext, WITH_NODE } from "./context.ts";
+import { type Files, imageContext, NODE_IMAGE, withNode } from "./context.ts";
 
 /** What a format that writes a folder for each task works with. */
 export interface Exporting {
@@ -21,13 +24,18 @@ export interface Exporting {
 
 /** The Docker build context of a task. An imported SWE-bench task starts from its own image, and needs no clone. */
 export async function environmentOf(task: Task, { blobs, repositoryOf }: Exporting): Promise<Files> {
-  if (task.grader !== OFFICIAL) return imageContext(task, await repositoryOf(task), blobs);
+  if (task.grader !== OFFICIAL) {
+    const obstacle = await obstacleIn(task, blobs);
+    if (obstacle) throw refuseUnrunnable(task, obstacle);
+    return imageContext(task, await repositoryOf(task), blobs);
+  }
   const { image, workdir, imagePatch } = OfficialKey.parse(task.key);
   if (!image || !/^[\w.:@/-]+$/.test(image)) throw refuseUnrunnable(task, "names no image");
   const broken = "git apply /tmp/bug.patch && rm -rf .git /tmp/bug.patch && git init -q && git add -A";
   const lines = [
+    `FROM --platform=linux/amd64 ${NODE_IMAGE} AS helper`,
     `FROM --platform=linux/amd64 ${image}`,
-    WITH_NODE,
+    withNode("helper"),
     `WORKDIR ${shellWord(workdir)}`,
     ...(imagePatch
       ? ["COPY bug.patch /tmp/", `RUN ${broken} && git -c user.name=user -c user.email=user@localhost commit -qm Start`]
@@ -36,6 +44,24 @@ export async function environmentOf(task: Task, { blobs, repositoryOf }: Exporti
   return { Dockerfile: `${lines.join("\n")}\n`, ...(imagePatch && { "bug.patch": await blobs.get(imagePatch) }) };
 }
 
-export function refuseUnrunnable({ id }: Task, why: string, next = "Leave it out with --ignore-ids."): UserError {
-  return new UserError("cannot-export", `${id} could not be graded there: it ${why}.`, next);
+/** What keeps a mined task from being graded in an image, where its tests are put in place by whole files. */
+export async function obstacleIn({ environment, key }: Task, blobs: Blobs): Promise<string | undefined> {
+  if (!environment) return undefined;
+  const { recipe, others, services } = environment;
+  if (others || services) return others ? "spans several projects" : "needs services";
+  if (recipe.base || recipe.details.tool === "gradle")
+    return recipe.base ? "needs the dependencies of two commits" : "is built by Gradle";
+  const { data } = FixKey.safeParse(key);
+  const tests = data ? parseDiff(`${await blobs.get(data.testPatch)}`) : [];
+  return tests.some(({ path }) => path.endsWith(".rs") && !isConventionalTest(path))
+    ? "has tests inside its source"
+    : undefined;
+}
+
+export const CANNOT_EXPORT = "cannot-export";
+
+/** An export goes on without such a task, unless `next` tells the user how to include it. */
+export function refuseUnrunnable({ id }: Task, why: string, next?: string): UserError {
+  const message = `${id} could not be graded there: it ${why}.`;
+  return new UserError(next ? "wrong-usage" : CANNOT_EXPORT, message, next ?? "Choose another format.");
 }

@@ -2,10 +2,12 @@ import type { Benchmark } from "../../core/benchmark.ts";
 import type { Blobs } from "../../core/blobs.ts";
 import { hashData } from "../../core/hash.ts";
 import type { Fields } from "../../core/json.ts";
+import type { Progress } from "../../core/progress.ts";
 import type { Task } from "../../core/task.ts";
-import { shellWord } from "../../core/words.ts";
+import { shellWord, some } from "../../core/words.ts";
 import { ProvedKey } from "../../kinds/fix/key.ts";
 import { parseDiff } from "../../repository/diffs/parse-diff.ts";
+import { obstacleIn } from "../image/environment-of.ts";
 import { HELPER, IN_IMAGE, onOneLine, START, Trial } from "../image/layout.ts";
 import { imageOf } from "./families.ts";
 import { OFFICIAL, OfficialKey, type Rules } from "./key.ts";
@@ -22,7 +24,8 @@ export async function instanceOf(task: Task, { origins }: Benchmark, blobs: Blob
   }
   const key = ProvedKey.parse(task.key);
   const { commit = task.base, ...recipe } = task.environment?.recipe ?? {};
-  const { failToPass, passToPass } = withV5 ? rules : key;
+  const isRunnable = withV5 && !(await obstacleIn(task, blobs));
+  const { failToPass, passToPass } = isRunnable ? rules : key;
   return {
     instance_id: task.id,
     repo: origins.find(({ id }) => id === task.repository)?.name ?? task.repository,
@@ -37,12 +40,27 @@ export async function instanceOf(task: Task, { origins }: Benchmark, blobs: Blob
     FAIL_TO_PASS: JSON.stringify(failToPass),
     PASS_TO_PASS: JSON.stringify(passToPass),
     environment_setup_commit: commit,
-    ...(withV5 && { image: imageOf("swebench", task.id), ...columns }),
+    ...(isRunnable && { image: imageOf("swebench", task.id), ...columns }),
   };
 }
 
-export async function* exportInstances(benchmark: Benchmark, blobs: Blobs, withV5: boolean): AsyncIterable<Fields> {
-  for (const task of benchmark.tasks) yield await instanceOf(task, benchmark, blobs, withV5);
+export async function* exportInstances(
+  benchmark: Benchmark,
+  blobs: Blobs,
+  withV5: boolean,
+  progress: Progress,
+): AsyncIterable<Fields> {
+  const plain: string[] = [];
+  for (const task of benchmark.tasks) {
+    const row = await instanceOf(task, benchmark, blobs, withV5);
+    if (withV5 && !row.eval_script) plain.push(task.id);
+    yield row;
+  }
+  if (plain.length > 0)
+    progress({
+      type: "note",
+      text: `Without the columns of version 5, whose rules would misjudge them: ${some(plain)}.`,
+    });
 }
 
 /**

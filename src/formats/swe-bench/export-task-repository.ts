@@ -21,6 +21,7 @@ export function repositoryFiles(benchmark: Benchmark): Files {
 export async function taskFiles(task: Task, exporting: Exporting): Promise<Files> {
   const { benchmark, blobs } = exporting;
   const { FAIL_TO_PASS, PASS_TO_PASS, ...row } = await instanceOf(task, benchmark, blobs, true);
+  const environment = await environmentOf(task, exporting);
   if (!row.eval_script)
     throw refuseUnrunnable(
       task,
@@ -32,6 +33,6 @@ export async function taskFiles(task: Task, exporting: Exporting): Promise<Files
     "task.yaml": asYaml({ ...Object.fromEntries(described), split: "test", datasets: [datasetOf(benchmark)] }),
     "tests.json": asJson({ FAIL_TO_PASS: listed(FAIL_TO_PASS), PASS_TO_PASS: listed(PASS_TO_PASS) }),
     ...Object.fromEntries(Object.entries(COLUMN_FILES).map(([column, name]) => [name, textAt(row, column)])),
-    ...(await environmentOf(task, exporting)),
+    ...environment,
   };
 }

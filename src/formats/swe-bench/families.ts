@@ -76,9 +76,15 @@ function rebench(row: InstanceRow, { test_cmd: commands, log_parser }: NonNullab
 function smith(row: InstanceRow) {
   const ids = [...row.FAIL_TO_PASS, ...row.PASS_TO_PASS];
   const files = [...new Set(ids.flatMap((id) => /^\S+?\.py(?=::)/.exec(id) ?? []))];
+  // Its first rows name an image as it was called where it was built.
+  const image =
+    row.image_name?.replace(
+      /^swesmith\.[^/]*$/,
+      (name) => `jyangballin/${name.replaceAll("__", "_1776_").toLowerCase()}`,
+    ) ?? null;
   const command = ["pytest -rA --color=no --tb=no", ...files.map(shellWord)].join(" ");
   return {
-    ...{ family: "smith" as const, rule: "pass_and_fail" as const, image: row.image_name ?? null },
+    ...{ family: "smith" as const, rule: "pass_and_fail" as const, image },
     parser: files.length > 0 ? "parse_log_pytest" : "SWE-smith's for this language",
     script: scriptOf(row, [...CONDA, `cd ${TESTBED}`], command, { base: "HEAD", guarded: files }),
     fix: reversePatch(row.patch),

@@ -17,7 +17,7 @@ type Official = Proved<OfficialKey>;
 /** Grades an imported task by its set's own rules. */
 export const officialGrader: Grader<FixKey, FixSubmission> = {
   name: OFFICIAL,
-  version: 1,
+  version: 2,
   runsTests: true,
   hasImage: ({ key }) => OfficialKey.parse(key).image !== null,
 
@@ -64,6 +64,7 @@ export const officialGrader: Grader<FixKey, FixSubmission> = {
         ? { ...grade, details: { stricter }, notes: [`Our own rules would resolve it: ${stricter.why}.`] }
         : grade;
     }
+    if (!ran.verdict.isResolved && (ran.verdict.invalid || ran.isUnbuilt)) await requireGold(task, patch, tools);
     // One guard in thousands may be unsteady in an environment of ours, and that is not the patch's doing.
     if (
       key.ready?.excused &&
@@ -91,6 +92,14 @@ async function run(task: Official, patch: Buffer, tools: Tools) {
   const isInImage = task.environment?.recipe.ecosystem === IMAGE;
   const ran = await (isInImage ? runInImage(task.key, patch, tools) : runInWorkspace(task, patch, tools));
   return "log" in ran ? { ...ran, verdict: verdictOn(ran.log, task.id, task.key) } : ran;
+}
+
+/** A run that broke down or ran out of time is the patch's doing only if the real fix gets through just now. */
+async function requireGold(task: Official, patch: Buffer, tools: Tools): Promise<void> {
+  const gold = await tools.blobs.get(task.key.patch);
+  const ran = gold.equals(patch) ? undefined : await run(task, gold, tools);
+  if (ran && "verdict" in ran && (ran.verdict.invalid || (ran.isUnbuilt && !ran.verdict.isResolved)))
+    throw new Fault("gold-fails", "The tests break down here with the real fix too.", { log: ran.log });
 }
 
 async function resolves(task: Official, patch: Buffer, tools: Tools): Promise<boolean> {

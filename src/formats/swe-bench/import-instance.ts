@@ -26,6 +26,17 @@ const CONTENT = [
   "eval_type",
 ];
 
+/** The same in the sets that follow it. */
+const FURTHER = [
+  "test_cmds",
+  "rebuild_cmds",
+  "print_cmds",
+  "install_config",
+  "interface",
+  "image_name",
+  "docker_image",
+];
+
 export const sweBench: Importer = {
   name: "swe-bench",
   kind: "fix",
@@ -35,6 +46,7 @@ export const sweBench: Importer = {
   open: (file, importing) => (row) => {
     const list = (name: string) => parseJson(textAt(row.value, name)) ?? valueAt(row.value, name);
     const content = [...CONTENT.map((name) => textAt(row.value, name)), list("FAIL_TO_PASS"), list("PASS_TO_PASS")];
+    for (const name of FURTHER) if (list(name)) content.push([name, list(name)]);
     return {
       id: checkRow(InstanceRow.pick({ instance_id: true }), row, file, importing.complaint).instance_id,
       digest: hashData(content),

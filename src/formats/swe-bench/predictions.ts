@@ -18,6 +18,7 @@ export const sweBenchPredictions: PredictionFormat = {
       })
       .transform((row) => ({ id: row.instance_id, model: row.model_name_or_path, answer: row.model_patch ?? "" })),
     "Each prediction needs instance_id and model_patch, in JSON Lines, a JSON array or a JSON object.",
+    "model_patch",
   ),
 };
 

@@ -6,7 +6,7 @@ import { asChange } from "./as-change.ts";
 import { baselines } from "./baselines/baselines.ts";
 import { FixCandidate, fixCandidates } from "./candidates.ts";
 import { testsGrader } from "./grader.ts";
-import { FixKey, FixSubmission } from "./key.ts";
+import { FixKey, FixSubmission, ProvedKey } from "./key.ts";
 import { looksLikePatch } from "./patches/repair-patch.ts";
 import { prove } from "./proof/prove.ts";
 import { selectFixes } from "./select.ts";
@@ -16,7 +16,7 @@ import { countsOf } from "./verdict.ts";
 /** Resolve a described problem so that hidden tests pass, after SWE-bench. */
 export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   name: "fix",
-  version: 2,
+  version: 3,
   metrics: [share("resolved", ["resolved"], ["tasks"])],
   schemas: { candidate: FixCandidate, key: FixKey, submission: FixSubmission },
   candidates: fixCandidates,
@@ -56,6 +56,10 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   presentKey: async (key, blobs) => ({
     "Tests that must start to pass": key.failToPass.join("\n"),
     "Guard tests": count(key.passToPass.length, "test"),
+    "Tests left out": ProvedKey.shape.leftOut
+      .parse(key.leftOut)
+      .map(({ id, reason }) => `${id} ${reason}`)
+      .join("\n"),
     "The real fix": (await blobs.get(key.patch)).toString(),
     "The hidden tests": (await blobs.get(key.testPatch)).toString(),
   }),

@@ -28,6 +28,7 @@ export const ProvedKey = z.object({
   failToPass: z.array(z.string()).min(1),
   /** Tests that wavered, without their parameters. */
   unstable: z.array(z.string()),
+  leftOut: z.array(z.object({ id: z.string(), reason: z.string() })).default([]),
   plan: TestPlan,
   testFiles: z.object({ include: z.array(z.string()), exclude: z.array(z.string()) }),
   /** The runner complains about the run as a whole even with the real fix, so such a complaint says nothing. */

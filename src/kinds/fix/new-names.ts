@@ -1,4 +1,5 @@
 import { type Definition, definitionsOf, memberNames } from "../../repository/code/definitions.ts";
+import { splitFile } from "../../repository/history/inline-tests.ts";
 import type { Repository } from "../../repository/repository.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 
@@ -18,17 +19,20 @@ const CONSTRUCTOR = /^(__init__|__new__|constructor)$/;
  * It gives declarations only, never a body or a value.
  */
 export async function newNames({ repository, baseCommit, base, fixed, source, tests }: ChangedCode): Promise<string[]> {
+  const sourceIn = async (tree: Tree, path: string) => splitFile(path, await tree.text(path)).source;
+  const testsIn = async (tree: Tree, path: string) =>
+    splitFile(path, await tree.text(path)).tests || (source.includes(path) ? "" : tree.text(path));
   const newLines = await Promise.all(
-    tests.map(async (path) => addedLines(await base.text(path), await fixed.text(path))),
+    tests.map(async (path) => addedLines(await testsIn(base, path), await testsIn(fixed, path))),
   );
   const used = new Set(withoutProse(newLines.join("\n")).match(/[\w$]+/g));
-  const testText = (await Promise.all(tests.map((path) => fixed.text(path)))).join("\n");
+  const testText = (await Promise.all(tests.map((path) => testsIn(fixed, path)))).join("\n");
   const mentioned = new Set(testText.match(/[\w$]+/g));
 
   const lines: string[] = [];
   for (const path of source.filter((one) => fixed.has(one))) {
-    const old = parametersByName(await definitionsOf(path, await base.text(path)));
-    const text = await fixed.text(path);
+    const old = parametersByName(await definitionsOf(path, await sourceIn(base, path)));
+    const text = await sourceIn(fixed, path);
     const current = (await definitionsOf(path, text)).filter((definition) => isReachable(definition, path, text));
     const isNew = (definition: Definition) => !old.has(qualified(definition));
     const needed = current.filter((definition) => {
@@ -76,14 +80,14 @@ function withoutProse(code: string): string {
 
 /** In JavaScript, a test cannot use what a module keeps to itself. */
 function isReachable({ name, owner }: Definition, path: string, text: string): boolean {
-  if (owner !== "" || /\.pyi?$|\.d\.[cm]?ts$/.test(path)) return true;
+  if (owner !== "" || /\.(pyi?|go|rs|java|d\.[cm]?ts)$/.test(path)) return true;
   const exports =
     text.match(/\bexport\s*(type\s*)?\{[^}]*\}|\bexport\s[^=({\n]*|\bexports\b[\w.\s]*=\s*(\{[^}]*\}|.*)/g) ?? [];
   return exports.some((statement) => statement.split(/[^\w$]+/).includes(name));
 }
 
-function qualified({ owner, name }: Definition): string {
-  return `${owner}.${name}`;
+function qualified({ owner, name, shape = "" }: Definition): string {
+  return `${owner}.${name} ${shape}`;
 }
 
 /** Each name with the parameters of all its overloads. */

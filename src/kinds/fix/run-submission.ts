@@ -1,7 +1,7 @@
+import { installsOf } from "../../core/environment.ts";
 import { Fault } from "../../core/errors.ts";
-import { named } from "../../core/named.ts";
 import { some } from "../../core/words.ts";
-import { judgingFiles, withHiddenTests } from "../../execution/proof/hidden-tests.ts";
+import { judgingOf, withHiddenTests } from "../../execution/proof/hidden-tests.ts";
 import type { TestRun } from "../../execution/runners/test-run.ts";
 import { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import type { Proved, Tools } from "../kind.ts";
@@ -25,21 +25,17 @@ export async function runSubmission(
   );
   if ("refusal" in applied) return applied;
 
-  const trusted = await editor.apply(base, Buffer.concat([await blobs.get(key.testPatch), await blobs.get(key.patch)]));
+  const fixed = await editor.apply(base, await blobs.get(key.patch));
+  const trusted = "tree" in fixed ? await editor.apply(fixed.tree, await blobs.get(key.testPatch)) : fixed;
   if ("refusal" in trusted || !environment)
     throw new Fault("broken-task", "The task's own patches or environment are unusable.");
-  const { invocation, hangSeconds, timeoutSeconds } = key.plan;
-  const isJudging = judgingFiles(key.testFiles, invocation);
-  const judge = {
-    ecosystem: named(testbed.ecosystems, environment.recipe.ecosystem, "ecosystem"),
-    runner: named(testbed.runners, invocation.runner, "runner"),
-    invocation,
-    testFiles: key.testFiles,
-  };
-  const tree = await withHiddenTests(editor, { submitted: applied.tree, trusted: trusted.tree }, judge);
+  const { invocations, hangSeconds, timeoutSeconds } = key.plan;
+  const ecosystems = installsOf(environment).map(({ recipe }) => recipe.ecosystem);
+  const judging = judgingOf(testbed, key.testFiles, invocations, ecosystems);
+  const tree = await withHiddenTests(editor, { submitted: applied.tree, trusted: trusted.tree }, judging);
 
   const edited = (await editor.differences(base, applied.tree)).map(({ path }) => path);
-  const overwritten = edited.filter(isJudging);
+  const overwritten = edited.filter(judging.isJudging);
   const notes = [
     ...applied.repairs.map((repair) => `Repaired the patch: ${repair}.`),
     ...(overwritten.length > 0 ? [`Set aside its edits to tests or runner files: ${some(overwritten)}.`] : []),

@@ -1,6 +1,10 @@
+import { stringify } from "yaml";
+import { some } from "../../core/words.ts";
 import { detectTests } from "../../execution/detect-tests.ts";
 import type { Ecosystem } from "../../execution/ecosystems/ecosystem.ts";
+import { isInScope, sidesMatcher } from "../../execution/proof/tested-changes.ts";
 import type { Runner } from "../../execution/runners/runner.ts";
+import { type SuggestedServices, suggestServices } from "../../execution/services/suggest.ts";
 import { mentionsNumber } from "../../repository/history/closed-issues.ts";
 import { testFileMatcher } from "../../repository/history/test-files.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
@@ -43,8 +47,15 @@ export async function surveyFixes(
   const resolving = history.changes.filter((change) => resolvesIssue(change, name));
   const candidates = candidatesInGit(source);
   const strict = candidates.filter((candidate) => candidate.resolvesIssue);
-  const files = { tests: tree.paths.filter(isTest), source: tree.paths.filter((path) => !isTest(path)) };
-  const setup = await detectTests(parts, tree, files, settings);
+  const paths = tree.paths.filter((path) => isInScope(path, settings.paths));
+  const files = { tests: paths.filter(isTest), source: paths.filter((path) => !isTest(path)) };
+  const projects = await detectTests(parts, tree, { ...files, allTests: files.tests }, settings);
+  const [runner = null] = projects.flatMap(({ suite, invocations }) =>
+    suite.length > 0 ? (invocations[0]?.runner ?? []) : [],
+  );
+  const sidesOf = sidesMatcher(settings);
+  const touchTests = history.changes.filter((change) => sidesOf(change).tests);
+  const isSet = Object.keys(settings.environment.services).length > 0;
   const counts: Counts = {
     repository: name,
     changes: history.mainLine,
@@ -52,15 +63,19 @@ export async function surveyFixes(
     broughtIn: history.changes.length - (history.mainLine - history.syncMerges),
     mentionNumber: history.changes.filter(({ messages }) => messages.some(mentionsNumber)).length,
     resolveIssue: resolving.length,
-    touchTests: history.changes.filter(({ paths }) => paths.some(isTest)).length,
-    both: resolving.filter(({ paths }) => paths.some(isTest)).length,
+    touchTests: touchTests.length,
+    both: resolving.filter((change) => sidesOf(change).tests).length,
     testFiles: files.tests.length,
-    testCommand: files.tests.length > 0 ? (setup?.invocation.runner ?? null) : null,
+    testCommand: runner,
     candidates: (source.strict ? strict : candidates).length,
     strictCandidates: strict.length,
     published: { changes: 90_000, tasks: 2294 },
   };
-  return { ...counts, fields: fieldsOf(counts), advice: [...adviceFor(counts), ...layoutAdvice(files.source)] };
+  return {
+    ...counts,
+    fields: fieldsOf(counts),
+    advice: [...adviceFor(counts), ...(isSet ? [] : serviceAdvice(await suggestServices(tree)))],
+  };
 }
 
 function fieldsOf({ changes, candidates, testCommand }: Counts): Survey["fields"] {
@@ -83,11 +98,14 @@ function fieldsOf({ changes, candidates, testCommand }: Counts): Survey["fields"
   return fields.map(([name, available, from]) => ({ name, available, decidesScore: deciding.includes(name), from }));
 }
 
-function layoutAdvice(paths: string[]): string[] {
-  const manifests = paths.filter((path) => /(^|\/)(package\.json|pyproject\.toml|setup\.py)$/.test(path));
-  if (manifests.length === 0 || manifests.some((path) => !path.includes("/"))) return [];
+function serviceAdvice({ names, services, unknown, files }: SuggestedServices): string[] {
+  const told = `${some(files)} ${files.length > 1 ? "start" : "starts"}`;
+  const settings = stringify({ environment: { services } }, { lineWidth: 0 }).trimEnd();
   return [
-    `The project seems to be in a subfolder (${manifests[0]}), and only one at the root is detected. Set environment.install and tests.command in repotrial.yaml.`,
+    ...(names.length > 0
+      ? [`${told} ${names.join(" and ")}. If tests need that, install it and put this in repotrial.yaml:\n${settings}`]
+      : []),
+    ...(unknown.length > 0 ? [`If tests need ${some(unknown)}, describe that under environment.services.`] : []),
   ];
 }
 

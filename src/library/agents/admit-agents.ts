@@ -5,8 +5,10 @@ import { hashData } from "../../core/hash.ts";
 import type { Method } from "../../core/method.ts";
 import { named } from "../../core/named.ts";
 import { type AgentSpec, isControl, type Judge, Limits, type Run, withDrafters } from "../../core/run.ts";
+import type { Task } from "../../core/task.ts";
 import type { SandboxChoice } from "../../execution/sandboxes/choose-sandbox.ts";
 import type { Kind } from "../../kinds/kind.ts";
+import { graderOf } from "../../pipeline/grading.ts";
 import type { Bench } from "../bench.ts";
 import { methodOf } from "../method.ts";
 import { checkModel, checkPrice } from "../models.ts";
@@ -29,12 +31,20 @@ export async function admitAgents(
   options: AgentChoice & JudgeChoice & { budget?: number | undefined },
   kinds: Kind[],
   origins: Origin[],
-  wantsImages = false,
+  benchmarks: Benchmark[] = [],
 ): Promise<Admitted> {
   const method = await methodOf(bench, options);
   const specs = await specifyAgents(bench, { ...options, method }, origins);
   const judges = await chooseJudges(bench, kinds, options, method);
-  const choice = await sandboxOf(bench, origins, wantsImages);
+  const choice = await sandboxOf(
+    bench,
+    origins,
+    benchmarks.some(({ variant }) => variant),
+  );
+  const hasImage = (task: Task) => graderOf(named(kinds, task.kind, "kind"), task, undefined).hasImage?.(task);
+  const isInImages = choice.images !== undefined && benchmarks.every(({ tasks }) => tasks.every(hasImage));
+  // Programs of this machine may not run in a Linux container, and `loop` needs none there.
+  const isConfined = (spec: AgentSpec) => isInImages && spec.scaffold === "loop";
   const agents = [...specs].filter(([, { scaffold }]) => !isControl(scaffold));
   const scaffoldOf = ({ scaffold }: AgentSpec) => named(bench.parts.scaffolds, scaffold, "agent");
   const fits = (spec: AgentSpec, kind: string) => isControl(spec.scaffold) || (scaffoldOf(spec).kind ?? kind) === kind;
@@ -47,7 +57,7 @@ export async function admitAgents(
   if (
     choice.why &&
     !options.unsandboxed &&
-    agents.some(([, spec]) => withDrafters(spec).some((one) => !scaffoldOf(one).needs))
+    agents.some(([, spec]) => withDrafters(spec).some((one) => !scaffoldOf(one).needs && !isConfined(one)))
   ) {
     const next =
       "Install bubblewrap, Docker or Podman (on Linux), or pass --unsandboxed to let the agent see this machine and its network, and so the real fixes.";
@@ -91,7 +101,7 @@ export async function admitAgents(
         benchmark: name,
         agent,
         spec,
-        isolation: options.unsandboxed && !isControl(spec.scaffold) ? "process" : isolation,
+        isolation: isInImages ? "sandbox" : options.unsandboxed && !isControl(spec.scaffold) ? "process" : isolation,
         gradingIsolation: variant && choice.images ? "image" : isolation,
         limits: Limits.parse(bench.settings.limits),
         ...(judges.has(kind) && { judge: judges.get(kind) }),

@@ -1,11 +1,12 @@
 import { chmod, copyFile, link, mkdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Benchmark } from "../../core/benchmark.ts";
+import { UserError } from "../../core/errors.ts";
 import { groupBy, memo } from "../../core/memo.ts";
 import { named } from "../../core/named.ts";
 import type { Task } from "../../core/task.ts";
 import type { Files } from "../../formats/image/context.ts";
-import type { Exporting } from "../../formats/image/environment-of.ts";
+import { CANNOT_EXPORT, type Exporting } from "../../formats/image/environment-of.ts";
 import { Clones } from "../../repository/clones.ts";
 import { chooseJudges } from "../agents/choose-judge.ts";
 import type { Bench } from "../bench.ts";
@@ -21,13 +22,14 @@ export interface Folders {
   ofAll?(benchmark: Benchmark): Files;
 }
 
+/** Returns how many tasks it wrote. One that could not be graded there is left out, with a note. */
 export async function writeFolders(
   bench: Bench,
   benchmark: Benchmark,
   folders: Folders,
   output: string,
   judge?: string,
-): Promise<void> {
+): Promise<number> {
   const kind = named(bench.parts.kinds, benchmark.kind, "kind");
   const judges = await chooseJudges(bench, [kind], { judge }, await methodOf(bench, {}));
   const [clones, restored] = [new Clones(bench.cache), new Map<string, Promise<void>>()];
@@ -49,11 +51,23 @@ export async function writeFolders(
       if (name.endsWith(".sh")) await chmod(path, 0o755);
     }
   };
+  const refusals: UserError[] = [];
   for (const task of benchmark.tasks) {
     bench.signal?.throwIfAborted();
-    await write(join(output, folders.under, task.id.replace(/^\.|[/\\]/g, "_")), await folders.ofTask(task, exporting));
+    try {
+      await write(
+        join(output, folders.under, task.id.replace(/^\.|[/\\]/g, "_")),
+        await folders.ofTask(task, exporting),
+      );
+    } catch (error) {
+      if (!(error instanceof UserError && error.code === CANNOT_EXPORT)) throw error;
+      refusals.push(error);
+    }
   }
+  if (refusals[0] && refusals.length === benchmark.tasks.length) throw refusals[0];
+  for (const { message } of refusals) bench.progress({ type: "note", text: `Left out: ${message}` });
   await write(output, folders.ofAll?.(benchmark) ?? {});
+  return benchmark.tasks.length - refusals.length;
 }
 
 /** The first copy is a real one, so that no edit there reaches our own file. The others are links to it, where they can be. */

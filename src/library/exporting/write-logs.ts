@@ -1,8 +1,12 @@
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Benchmark } from "../../core/benchmark.ts";
 import { UserError } from "../../core/errors.ts";
+import { parseJson, textAt } from "../../core/json.ts";
 import type { Task } from "../../core/task.ts";
+import { entriesOf } from "../../execution/find-program.ts";
+import { isWithin } from "../../execution/sandboxes/host-view.ts";
 import { asJson, type InstanceFiles, instanceFiles, runReport } from "../../formats/swe-bench/run-files.ts";
 import { LOG_FILES } from "../../formats/swe-bench/saved-logs.ts";
 import { hubName } from "../../formats/swe-bench/sets.ts";
@@ -18,10 +22,30 @@ export interface LogPlace {
   reportFolder: string;
 }
 
-export function checkLogPlace({ runId, folder, reportFolder }: LogPlace): void {
+const WRITER = "repotrial";
+const rootOf = ({ folder, runId }: LogPlace) => join(folder, "logs/run_evaluation", runId);
+
+/** `graded` is a folder of logs that is being read. */
+export function checkLogPlace(place: LogPlace, graded?: string): void {
+  const { runId, folder, reportFolder } = place;
   if (!/^\w[\w.@+:-]{0,99}$/.test(runId))
     throw new UserError("bad-name", `"${runId}" cannot be a run's id.`, "Use letters, digits, dots and dashes.");
   for (const one of [folder, reportFolder]) requireWritable(join(one, runId));
+  const root = rootOf(place);
+  if (entriesOf(root).length === 0) return;
+  const [ours, theirs] = [root, graded && existsSync(graded) ? graded : undefined].map(
+    (one) => one && realpathSync(one),
+  );
+  const isRead = ours && theirs && (isWithin(ours, theirs) || isWithin(theirs, ours));
+  const noted = join(root, "run.json");
+  if (isRead || textAt(existsSync(noted) && parseJson(readFileSync(noted, "utf8")), "written_by") !== WRITER) {
+    const whose = isRead ? "the logs that are being graded" : "logs that another program wrote";
+    throw new UserError(
+      "logs-exist",
+      `${root} holds ${whose}, and they would be overwritten.`,
+      "Give another --run-id.",
+    );
+  }
 }
 
 /** Writes a run's first attempts in the official harness's layout, and returns the path of its summary. */
@@ -30,13 +54,21 @@ export async function writeLogs(
   benchmark: Benchmark,
   tasks: Task[],
   run: StoredRun,
-  { runId, folder, reportFolder }: LogPlace,
+  place: LogPlace,
 ): Promise<string> {
+  const { runId, reportFolder } = place;
   const model = run.run.agent
     .replaceAll("/", "__")
     .replace(/^\.|[\p{C}\\]/gu, "_")
     .slice(0, 100);
-  const root = join(folder, "logs/run_evaluation", runId);
+  const root = rootOf(place);
+  const noted = {
+    ...hubName(benchmark.variant?.name ?? benchmark.name),
+    task_repo: null,
+    written_by: WRITER,
+    created_at: new Date().toISOString(),
+  };
+  await writeOutput(join(root, "run.json"), [asJson(noted)]);
   const attempts = new Map(firstAttempts(benchmark, run).map(({ task, attempt }) => [task.id, attempt]));
   const instances: Omit<InstanceFiles, "files">[] = [];
   for (const task of tasks) {
@@ -47,12 +79,6 @@ export async function writeLogs(
     for (const [name, content] of Object.entries(files)) await writeOutput(join(root, model, task.id, name), [content]);
     instances.push(instance);
   }
-  const noted = {
-    ...hubName(benchmark.variant?.name ?? benchmark.name),
-    task_repo: null,
-    created_at: new Date().toISOString(),
-  };
-  await writeOutput(join(root, "run.json"), [asJson(noted)]);
   const summary = join(reportFolder, `${model}.${runId}.json`);
   await writeOutput(summary, [asJson(runReport(instances))]);
   return summary;

@@ -2,9 +2,9 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { UserError } from "../../core/errors.ts";
 import { sum } from "../../core/metric.ts";
-import { count } from "../../core/words.ts";
+import { count, some } from "../../core/words.ts";
 import { download, type Pinned } from "../../formats/download.ts";
-import { hubFiles, ofSplit } from "../../formats/hub.ts";
+import { hubFiles, ofSplit, splitOf } from "../../formats/hub.ts";
 import type { Importer } from "../../formats/importer.ts";
 import { type Complaint, type Row, readRows } from "../../formats/json-rows.ts";
 import { isParquet, parquetRows } from "../../formats/parquet-rows.ts";
@@ -50,6 +50,9 @@ export async function openDataset(
   const parquets = [source, join(source, "data")].filter(isFolder).flatMap(parquetsIn);
   if (parquets.length > 0) {
     const { split, paths } = ofSplit(parquets, wanted.split, source);
+    const sets = new Set(paths.map((path) => basename(path).replace(/-\d{5}-of-.*/, "")));
+    if (sets.size > 1)
+      throw new UserError(complaint.code, `${source} holds several sets: ${some([...sets])}.`, "Name the file of one.");
     return { label: splitName(label, split), files: await read(paths) };
   }
 
@@ -59,7 +62,11 @@ export async function openDataset(
   const [name = "", revision] = source.split("@");
   const set = isHere ? undefined : setNamed(name);
   const isOnHub = !existsSync(dirname(source)) && ON_HUB.test(source) && !/\.(jsonl?|parquet)$/i.test(source);
-  if (!set && !isOnHub) return { label, files: await read(rowFiles(source, complaint)) };
+  if (!set && !isOnHub) {
+    if (wanted.split && wanted.split !== (splitOf(source) ?? "test"))
+      bench.progress({ type: "note", text: `${source} has no splits to choose from, so all of it is taken.` });
+    return { label, files: await read(rowFiles(source, complaint)) };
+  }
   const onHub = [set?.onHub ?? name, revision].filter(Boolean).join("@");
   const { split, files } = await hubFiles(onHub, wanted.split ?? (set && "test"), bench.signal);
   return {

@@ -1,6 +1,8 @@
 import type { Node } from "web-tree-sitter";
+import { headOf } from "./head-of.ts";
 import { dialectOf } from "./languages/languages.ts";
 import { withGrammar } from "./parse.ts";
+import { typedDefinitions } from "./typed-definitions.ts";
 
 /** A name that other code can use. */
 export interface Definition {
@@ -10,6 +12,8 @@ export interface Definition {
   /** Its declaration on one line, without a body or a value. */
   signature: string;
   parameters: string[];
+  /** In a language whose compiler checks them: the types that a use of it must fit. */
+  shape?: string;
 }
 
 const FUNCTION =
@@ -20,8 +24,11 @@ const CONTAINER =
 const BINDING =
   /^(assignment|assignment_expression|variable_declarator|(public_)?field_definition|property_signature|enum_assignment|pair)$/;
 
-/** The definitions of a Python, JavaScript or TypeScript file. Local variables are none. */
+/** The definitions of a file in a language whose tests we run. Local variables are none. */
 export async function definitionsOf(path: string, text: string): Promise<Definition[]> {
+  const grammar = dialectOf(path)?.grammar ?? "";
+  if (/^(go|rust|java)$/.test(grammar))
+    return (await withGrammar(grammar, text, (root) => typedDefinitions(root))) ?? [];
   return (await withSyntax(path, text, (root) => visit(root, ""))) ?? [];
 }
 
@@ -103,16 +110,4 @@ function parametersOf(callable: Node): string[] {
   const list = callable.childForFieldName("parameters") ?? callable.childForFieldName("parameter");
   const parameters = list?.type === "identifier" ? [list] : (list?.namedChildren ?? []);
   return parameters.flatMap((node) => (node.type === "comment" ? [] : (/[\w$]+/.exec(node.text)?.[0] ?? [])));
-}
-
-/** The text of `node` up to `body`, on one line and without comments. */
-function headOf(node: Node, body: Node | null): string {
-  const end = body?.startIndex ?? node.endIndex;
-  const comments = node.descendantsOfType("comment").filter(({ endIndex }) => endIndex <= end);
-  return comments
-    .reduce((text, comment) => text.replace(comment.text, ""), node.text.slice(0, end - node.startIndex))
-    .replace(/\s+/g, " ")
-    .replace(/\( /g, "(")
-    .replace(/,? \)/g, ")")
-    .replace(/\s*[:=]?\s*$/, "");
 }

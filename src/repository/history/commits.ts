@@ -40,3 +40,15 @@ export async function readChangedPaths(repository: Repository, commits: Commit[]
   }
   return changed;
 }
+
+/** The tags that look like a version, by their commits. */
+export async function readTags(repository: Repository): Promise<Map<string, string>> {
+  const format = "--format=%(refname:strip=2) %(objectname) %(*objectname)";
+  const lines = `${await git(["for-each-ref", "--sort=version:refname", format, "refs/tags"], repository.options)}`;
+  return new Map(
+    lines.split("\n").flatMap((line) => {
+      const [name = "", id = "", peeled] = line.split(" ");
+      return /^\w[\w.+-]*\d\.\d[\w.+-]*$|^\d\.\d[\w.+-]*$/.test(name) ? [[peeled || id, name]] : [];
+    }),
+  );
+}

@@ -1,7 +1,8 @@
 import type { Change } from "../../core/change.ts";
 import { isoDate } from "../../core/dates.ts";
 import type { Repository } from "../repository.ts";
-import { type Commit, readChangedPaths, readCommits } from "./commits.ts";
+import { type Commit, readChangedPaths, readCommits, readTags } from "./commits.ts";
+import { markMixedFiles } from "./inline-tests.ts";
 import { isSyncMerge, pullRequestNumber } from "./merges.ts";
 
 export interface History {
@@ -58,7 +59,11 @@ export async function readHistory(repository: Repository, head: string, name: st
     repository,
     steps.map(({ commit }) => commit),
   );
+  const tags = await readTags(repository);
+  let latest: string | undefined;
   const changes = steps.map(({ commit, merged }): Change => {
+    const tag = latest;
+    for (const { id } of [...merged, commit]) latest = tags.get(id) ?? latest;
     const single = pullRequestNumber(commit.message) === undefined ? "direct" : "squash";
     return {
       commit: commit.id,
@@ -69,7 +74,9 @@ export async function readHistory(repository: Repository, head: string, name: st
       messages: [commit, ...merged].map(({ message }) => message),
       commits: [commit, ...merged].map(({ id }) => id),
       paths: paths.get(commit.id) ?? [],
+      ...(tag && { tag }),
     };
   });
+  await markMixedFiles(repository, changes);
   return { mainLine: mainLine.size, syncMerges, changes };
 }

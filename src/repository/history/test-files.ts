@@ -21,6 +21,7 @@ const TEST_FOLDERS = [
 
 const TEST_NAMES = [
   /(^|\/)(test_[^/]*|tests|conftest)\.py$/,
+  /(^|\/)tests\.rs$/,
   /_(test|unittest)\.(py|go|rb|exs|c|cc|cpp|dart|rs|php)$|_spec\.(rb|lua|cr)$/,
   new RegExp(`(\\.(test|spec|cy|e2e|test-d|spec-d|e2e-spec|tests)|[-_]test)\\.(${SCRIPT})$`),
   // Only at the top of a package: further in, `test.py` and `test.js` are modules or commands.

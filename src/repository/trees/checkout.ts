@@ -10,7 +10,12 @@ const DATE = "2000-01-01T00:00:00Z";
  * Makes `folder` a new repository whose one commit holds `treeish`. Only that tree's objects are copied in,
  * so there is no later history to find and none to delete. With `before`, that tree comes first, as the branch `base`.
  */
-export async function checkOut(editor: TreeEditor, treeish: string, folder: string, before?: string): Promise<void> {
+export async function checkOut(
+  editor: TreeEditor,
+  treeish: string,
+  folder: string,
+  { before, tag }: { before?: string | undefined; tag?: string | undefined } = {},
+): Promise<void> {
   const gitDir = join(folder, ".git");
   await createGitDir(gitDir, { bare: false, format: treeish.length === 64 ? "sha256" : "sha1" });
   const env = { ...editor.options.env, GIT_AUTHOR_DATE: DATE, GIT_COMMITTER_DATE: DATE };
@@ -27,4 +32,9 @@ export async function checkOut(editor: TreeEditor, treeish: string, folder: stri
   await writeFile(join(gitDir, "refs/heads/main"), `${commit}\n`);
   if (before) await writeFile(join(gitDir, "refs/heads/base"), `${root}\n`);
   await git(["read-tree", "--reset", "-u", commit], options);
+  if (tag)
+    await git(["tag", "--annotate", "--message=Release", "--", tag, root], {
+      ...options,
+      env: { ...env, ...options.env },
+    });
 }

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { inFolder, pathsIn } from "../../core/folders.ts";
 import { memo } from "../../core/memo.ts";
 import { decodeText } from "../../core/read-text-file.ts";
 import { type GitOptions, git } from "../git.ts";
@@ -13,28 +14,49 @@ interface Entry {
 /** The files of one commit or tree, read from git objects. */
 export class Tree {
   readonly paths: string[];
+  /** The whole repository, for a tree that is one folder of it. */
+  readonly top: Tree;
   private readonly contents = new Map<string, Promise<Buffer>>();
+  private readonly folders = new Map<string, Tree>();
 
   private constructor(
     private readonly entries: Map<string, Entry>,
+    /** The commit of each submodule, by its path in the repository. */
+    readonly submodules: Map<string, string>,
     private readonly options: GitOptions,
+    readonly folder = "",
+    top?: Tree,
   ) {
-    this.paths = [...entries.keys()];
+    this.top = top ?? this;
+    this.paths = top ? pathsIn(folder, top.paths) : [...entries.keys()];
   }
 
   static async read(treeish: string, options: GitOptions, { withSizes = false } = {}): Promise<Tree> {
     const args = ["ls-tree", "-r", "-z", "--full-tree", ...(withSizes ? ["--long"] : []), treeish];
     const entries = new Map<string, Entry>();
+    const submodules = new Map<string, string>();
     for (const record of (await git(args, options)).toString().split("\0")) {
       const tab = record.indexOf("\t");
       const [mode = "", type, id = "", size] = record.slice(0, tab).split(/ +/);
       if (type === "blob") entries.set(record.slice(tab + 1), { mode, id, size: Number(size) });
+      else if (type === "commit") submodules.set(record.slice(tab + 1), id);
     }
-    return new Tree(entries, options);
+    return new Tree(entries, submodules, options);
+  }
+
+  /** A folder as a tree of its own. Paths with `..` still lead out of it. */
+  within(path: string): Tree {
+    const { top, entries, submodules, options } = this;
+    const folder = inFolder(this.folder, path);
+    return folder === "" ? top : memo(top.folders, folder, () => new Tree(entries, submodules, options, folder, top));
+  }
+
+  private entry(path: string): Entry | undefined {
+    return this.entries.get(this.folder === "" ? path : posix.join(this.folder, path));
   }
 
   has(path: string): boolean {
-    return this.entries.has(path);
+    return this.entry(path) !== undefined;
   }
 
   /** Many files at once, which are not kept. */
@@ -48,30 +70,41 @@ export class Tree {
   }
 
   isLink(path: string): boolean {
-    return this.entries.get(path)?.mode === "120000";
+    return this.entry(path)?.mode === "120000";
+  }
+
+  isExecutable(path: string): boolean {
+    return this.entry(path)?.mode === "100755";
   }
 
   /** The blob's id, which stands for the file's content. */
   id(path: string): string | undefined {
-    return this.entries.get(path)?.id;
+    return this.entry(path)?.id;
   }
 
   /** In bytes, for a tree that was read with its sizes. */
   size(path: string): number {
-    return this.entries.get(path)?.size ?? Number.NaN;
+    return this.entry(path)?.size ?? Number.NaN;
   }
 
   async bytes(path: string): Promise<Buffer | undefined> {
     const id = this.id(path);
-    return id ? memo(this.contents, id, () => git(["cat-file", "blob", id], this.options)) : undefined;
+    return id ? memo(this.top.contents, id, () => git(["cat-file", "blob", id], this.options)) : undefined;
   }
 
   /** The file's text, through one symbolic link. A missing file reads as empty. */
   async text(path: string): Promise<string> {
-    let bytes = await this.bytes(path);
-    if (bytes && this.isLink(path)) {
-      bytes = await this.bytes(posix.join(posix.dirname(path), bytes.toString()));
-    }
+    const bytes = await this.followed(path);
     return bytes ? decodeText(bytes) : "";
+  }
+
+  /** The same with its line ends as they are, for text that will be written back. */
+  async exactText(path: string): Promise<string> {
+    return `${(await this.followed(path)) ?? ""}`.replace(/^\uFEFF/, "");
+  }
+
+  private async followed(path: string): Promise<Buffer | undefined> {
+    const bytes = await this.bytes(path);
+    return bytes && this.isLink(path) ? this.bytes(posix.join(posix.dirname(path), bytes.toString())) : bytes;
   }
 }

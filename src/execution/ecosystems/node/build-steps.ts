@@ -1,19 +1,60 @@
+import { inFolder, pathsIn } from "../../../core/folders.ts";
+import { shellWord } from "../../../core/words.ts";
+import type { Tree } from "../../../repository/trees/tree.ts";
 import { type Table, tableAt, textAt } from "../../config-files.ts";
+import { readManifest } from "./manifest.ts";
+import { type Member, neededMembers } from "./workspaces.ts";
 
 const BUILDS = /\b(build|compile|babel|rollup|tsup|esbuild|webpack|swc|cp|generate)\b|\btsc\b(?!.*--noEmit)/;
 const SCRIPT = /\.[cm]?[jt]sx?$/;
+const GENERATES = /\b(generate|codegen|protoc|nuxi? prepare|svelte-kit sync)\b/;
 
-/** The build steps worth trying for a project's tests, the likeliest first. Null is no step. */
-export function buildSteps(manifest: Table, changedSource: string[]): (string | null)[] {
+type Step = string | null;
+
+/** The build steps worth trying for the tests of some packages, the likeliest first. Null is no step. */
+export async function buildSteps(tree: Tree, changedSource: string[], folders: string[]): Promise<Step[]> {
+  const inPlace = (folder: string, step: Step | undefined) =>
+    step && (folder ? `(cd ${shellWord(`./${folder}`)} && ${step})` : step);
+  const chain = (steps: (Step | undefined)[]) => steps.filter(Boolean).join(" && ") || null;
+
+  const own: Step[][] = [];
+  for (const folder of folders) {
+    const within = tree.within(folder);
+    own.push(stepsOf(within, await readManifest(within), pathsIn(folder, changedSource)));
+  }
+  const needed = (await neededMembers(tree, folders)).filter((member) => isBuiltToBeUsed(tree, member));
+  const first = (members: Member[]) =>
+    chain(members.map(({ folder, manifest }) => inPlace(folder, `npm run ${buildScript(manifest)}`)));
+  const others = first(needed.filter(({ folder }) => !folders.includes(folder)));
+
+  const steps = Array.from({ length: Math.max(...own.map(({ length }) => length)) }, (_, rank) => {
+    const step = chain(folders.map((folder, at) => inPlace(folder, own[at]?.[rank])));
+    return [step, chain([others, step])];
+  });
+  return [...new Set(steps.flat())];
+}
+
+function stepsOf(tree: Tree, manifest: Table, changedSource: string[]): Step[] {
+  const script = (name: string) => textAt(manifest, "scripts", name) ?? "";
+  if (tree.has("binding.gyp")) {
+    const addon = 'npm exec --offline --call "node-gyp rebuild"';
+    return scriptSteps(manifest, changedSource).map((step) => (step ? `${addon} && ${step}` : addon));
+  }
+  // What an install would have generated is not there, since the project's own install scripts never run.
+  const generator = ["generate", "codegen", "gen", "postinstall", "prepare"].find((name) =>
+    /^(post|pre)/.test(name) ? GENERATES.test(script(name)) : script(name),
+  );
+  return [...scriptSteps(manifest, changedSource), ...(generator ? [`npm run ${generator}`] : [])];
+}
+
+function scriptSteps(manifest: Table, changedSource: string[]): Step[] {
   const script = (name: string) => textAt(manifest, "scripts", name) ?? "";
   // What `npm test` itself does before its last command, less the linters.
   const leading = [...script("pretest").split("&&"), ...script("test").split("&&").slice(0, -1)];
   const own = leading.filter((command) => BUILDS.test(command)).map((command) => command.trim());
   if (own.length > 0) return [own.join(" && "), null];
 
-  const name = ["build", "compile", "prepare", "prepack"].find(
-    (one) => one in tableAt(manifest, "scripts") && (!one.startsWith("pre") || BUILDS.test(script(one))),
-  );
+  const name = buildScript(manifest);
   if (!name) return [null];
   // Where built files are committed, the real fix passes without a build, and a fix to the source alone would not.
   const code = changedSource.filter(
@@ -22,4 +63,18 @@ export function buildSteps(manifest: Table, changedSource: string[]): (string | 
   const isOutput = (path: string) =>
     /^(dist|build)\//.test(path) || (!path.startsWith("src/") && code.some((other) => other.startsWith("src/")));
   return code.some(isOutput) ? [`npm run ${name}`, null] : [null, `npm run ${name}`];
+}
+
+function buildScript(manifest: Table): string | undefined {
+  const scripts = tableAt(manifest, "scripts");
+  return ["build", "compile", "prepare", "prepack"].find(
+    (name) => name in scripts && (!name.startsWith("pre") || BUILDS.test(`${scripts[name]}`)),
+  );
+}
+
+/** Its manifest leads those who import it to a file that is not committed. */
+function isBuiltToBeUsed(tree: Tree, { folder, manifest }: Member): boolean {
+  const entries =
+    JSON.stringify([manifest.main, manifest.exports, manifest.bin]).match(/[\w./-]+\.[cm]?js(?=")/g) ?? [];
+  return buildScript(manifest) !== undefined && entries.some((path) => !tree.has(inFolder(folder, path)));
 }

@@ -1,16 +1,17 @@
 import { existsSync } from "node:fs";
-import { mkdir, readFile, rename, rm, symlink, writeFile } from "node:fs/promises";
-import { dirname, join, relative } from "node:path";
-import semver from "semver";
+import { readFile, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { z } from "zod";
 import { removeTree } from "../../../core/scratch.ts";
 import { readJson, type Table, tableAt, textAt } from "../../config-files.ts";
 import type { InstallSite, Resolution } from "../ecosystem.ts";
 import type { Toolchain } from "../toolchains.ts";
+import { directVersions, harvest } from "./harvest.ts";
 import { portableLock, redirectTarballs } from "./lock-files.ts";
 import { declaredDependencies, readManifest } from "./manifest.ts";
-import { installedPackages, isPlatformBound, moduleOwners } from "./node-modules.ts";
-import { installArguments, Manager, managerCommand, npmCommand } from "./package-managers.ts";
+import { moduleOwners } from "./node-modules.ts";
+import { installArguments, Manager, managerCommand, npmCommand, partArguments } from "./package-managers.ts";
+import { membersOf } from "./workspaces.ts";
 
 export const NodePlan = z.object({
   manager: Manager,
@@ -19,8 +20,10 @@ export const NodePlan = z.object({
   asOf: z.string().nullable(),
   packages: z.array(z.string()),
   command: z.string().nullable(),
-  /** The project's version at the base commit, if it tells a real one. */
-  latestRelease: z.string().nullable(),
+  /** The members of a workspace to install, if not all. */
+  only: z.array(z.string()),
+  /** The versions of the project's own packages at the base commit. */
+  releases: z.record(z.string(), z.string().nullable()),
 });
 export type NodePlan = z.infer<typeof NodePlan>;
 
@@ -37,9 +40,6 @@ export type NodeRecipe = z.infer<typeof NodeRecipe>;
 /** These would build the project, or set up a developer's checkout. */
 const OWN_SCRIPTS = ["preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare"];
 
-/** They record where packages came from, which may be an address with a token in it. */
-const BOOKKEEPING = [".package-lock.json", ".modules.yaml", ".yarn-integrity", ".pnpm/lock.yaml", ".cache"];
-
 /** An environment holds each `node_modules` of the install, at the same place as in the checkout. */
 export class NodeInstall {
   constructor(
@@ -53,14 +53,15 @@ export class NodeInstall {
     const { lockFile } = plan.manager;
     const own = this.site.tree.has(lockFile) ? await this.site.tree.text(lockFile) : undefined;
     const finish = async (scripts: boolean, lock?: string): Promise<Resolution> => {
-      const { packages, ownReleases } = await this.harvest(manifest, plan.latestRelease);
-      const details: NodeRecipe = { ...plan, scripts, ownReleases, direct: await this.directVersions(manifest) };
+      const { packages, ownReleases } = await harvest(this.site, plan.releases);
+      const direct = await directVersions(this.site, plan.only.length > 0 ? plan.only : [""]);
+      const details: NodeRecipe = { ...plan, scripts, ownReleases, direct };
       return { packages, details, ...(lock && { lock: portableLock(lockFile, lock) }) };
     };
     if (plan.command) await this.site.installer.run(["/bin/sh", "-c", plan.command], this.options(true));
-    if (plan.command || (Object.keys(declaredDependencies(manifest)).length === 0 && !own && !manifest.workspaces)) {
-      return finish(true);
-    }
+    const needsNothing =
+      Object.keys(declaredDependencies(manifest)).length + (await membersOf(this.site.tree)).length === 0;
+    if (plan.command || (needsNothing && !own)) return finish(true);
 
     // An install script that downloads a browser may fail without the tests needing it. A lock may be stale,
     // and a private registry may tell no dates.
@@ -68,7 +69,7 @@ export class NodeInstall {
     const steps = [...frozen, { frozen: false, asOf }, ...(asOf ? [{ frozen: false, asOf: null }] : [])];
     for (const step of steps) {
       for (const scripts of [true, false]) {
-        if (!(await this.install(plan.manager, { ...step, scripts, lock: own }))) continue;
+        if (!(await this.install(plan, { ...step, scripts, lock: own }))) continue;
         return finish(scripts, step.frozen ? undefined : await readFile(join(this.site.checkout, lockFile), "utf8"));
       }
       if (this.site.installer.wasCutOff) break;
@@ -77,25 +78,22 @@ export class NodeInstall {
   }
 
   async replay(recipe: NodeRecipe, written: string | undefined): Promise<string[]> {
-    const manifest = await this.prepareManifests(recipe.packages);
+    await this.prepareManifests(recipe.packages);
     const lock = written ?? (await this.site.tree.text(recipe.manager.lockFile));
     if (recipe.command) await this.site.installer.run(["/bin/sh", "-c", recipe.command], this.options(true));
-    else if (
-      lock &&
-      !(await this.install(recipe.manager, { frozen: true, asOf: null, scripts: recipe.scripts, lock }))
-    ) {
+    else if (lock && !(await this.install(recipe, { frozen: true, asOf: null, scripts: recipe.scripts, lock }))) {
       throw this.site.installer.failure();
     }
-    return (await this.harvest(manifest, recipe.latestRelease)).packages;
+    return (await harvest(this.site, recipe.releases)).packages;
   }
 
   private async install(
-    manager: Manager,
+    { manager, only }: Pick<NodePlan, "manager" | "only">,
     step: { frozen: boolean; asOf: string | null; scripts: boolean; lock: string | undefined },
   ): Promise<boolean> {
     const { checkout, installer } = this.site;
     const command = await managerCommand(manager, this.cache, installer);
-    const argv = [...command, ...installArguments(manager, step.frozen, step.asOf)];
+    const argv = [...command, ...installArguments(manager, step.frozen, step.asOf), ...partArguments(manager, only)];
     const yarnClassic = manager.name === "yarn" && manager.line === 1;
     const locks = yarnClassic && step.lock ? [await this.redirected(step.lock), step.lock] : [step.lock];
     // Projects from before npm 7 often have peer dependencies that it now refuses.
@@ -162,50 +160,4 @@ export class NodeInstall {
     }
     return readJson(await readFile(join(checkout, "package.json"), "utf8").catch(() => ""));
   }
-
-  private async directVersions(manifest: Table): Promise<Record<string, string>> {
-    const versions = Object.keys(tableAt(manifest, "dependencies")).map(async (name) => {
-      const text = await readFile(join(this.site.target, "node_modules", name, "package.json"), "utf8").catch(() => "");
-      return [name, textAt(readJson(text), "version") ?? ""];
-    });
-    return Object.fromEntries(await Promise.all(versions));
-  }
-
-  /** Moves the install into the environment, leaving out the project's own code. */
-  private async harvest(manifest: Table, latestRelease: string | null) {
-    const { checkout, target } = this.site;
-    // A fixture may have a `node_modules` of its own, which is committed and so is no dependency.
-    const isCommitted = (owner: string) =>
-      this.site.tree.paths.some((path) => path.startsWith(`${owner}/node_modules/`));
-    const owners = moduleOwners(checkout).filter((owner) => !isCommitted(owner));
-    for (const owner of owners) {
-      await mkdir(join(target, owner), { recursive: true });
-      await rename(join(checkout, owner, "node_modules"), join(target, owner, "node_modules"));
-      for (const name of BOOKKEEPING) await removeTree(join(target, owner, "node_modules", name));
-    }
-
-    const declared = declaredDependencies(manifest);
-    const packages = new Set<string>();
-    const ownReleases = new Set<string>();
-    for (const copy of owners.flatMap((owner) => installedPackages(join(target, owner, "node_modules")))) {
-      if (!existsSync(copy.folder)) continue;
-      const isOwn = copy.name === manifest.name;
-      const localFolder = /^(?:file|link):(?!.*\.t(?:ar\.)?gz$)(.*)/.exec(String(declared[copy.name]))?.[1];
-      if (localFolder !== undefined || (isOwn && isLaterRelease(copy.version, latestRelease))) {
-        // In a workspace the environment stands beside the checkout, so this link leads to the code under test.
-        await removeTree(copy.folder);
-        await symlink(relative(dirname(copy.folder), join(target, "../repo", localFolder ?? "")), copy.folder);
-        continue;
-      }
-      if (isOwn) ownReleases.add(copy.version);
-      if (!isPlatformBound(copy)) packages.add(`${copy.name}@${copy.version}`);
-      await rm(join(copy.folder, "build/config.gypi"), { force: true }).catch(() => {});
-    }
-    return { packages: [...packages].sort(), ownReleases: [...ownReleases].sort() };
-  }
-}
-
-/** Where the project tells no real version, its dependencies were still resolved before the change was made. */
-export function isLaterRelease(version: string, latestRelease: string | null): boolean {
-  return latestRelease !== null && (!semver.valid(version) || semver.gt(version, latestRelease));
 }

@@ -27,10 +27,9 @@ export function linkModules(environment: string, box: Box, projectName: string |
     for (const entry of moduleEntries(join(environment, owner, "node_modules"))) {
       if (basename(entry).startsWith(".")) continue;
       const path = relative(environment, entry);
-      // A link that leaves `node_modules` leads to another package of the same repository.
+      // A link that leaves the environment leads to another package of the same repository.
       const leadsTo = lstatSync(entry).isSymbolicLink() ? join(dirname(path), readlinkSync(entry)) : path;
-      const isLocal = !leadsTo.split("/").includes("node_modules");
-      link(path, isLocal ? join(box.inside("repo"), leadsTo) : join(box.inside("env"), path));
+      link(path, join(box.inside("env"), leadsTo.startsWith("../") ? leadsTo : path));
     }
   }
 }

@@ -22,6 +22,15 @@ export function moduleEntries(modules: string): string[] {
   return entriesOf(modules).flatMap((path) => (/^(@|\.bin$)/.test(basename(path)) ? entriesOf(path) : [path]));
 }
 
+/** The same, with all that is nested in those, in npm's layout or in pnpm's. No link is followed. */
+export function allEntries(modules: string): string[] {
+  return moduleEntries(modules).flatMap((path) => {
+    if (!lstatSync(path).isDirectory()) return path;
+    const holders = basename(path) === ".pnpm" ? [path, ...entriesOf(path)] : [path];
+    return [path, ...holders.flatMap((one) => allEntries(join(one, "node_modules")))];
+  });
+}
+
 /** Every real copy of a package below a `node_modules`, in npm's nested layout or in pnpm's. */
 export function installedPackages(modules: string): InstalledPackage[] {
   return moduleEntries(modules).flatMap((folder) => {

@@ -1,20 +1,23 @@
 import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
+import { isBuiltin } from "node:module";
 import { basename, dirname, join } from "node:path";
 import semver from "semver";
 import { hashData } from "../../../core/hash.ts";
-import type { Tree } from "../../../repository/trees/tree.ts";
-import { tableAt, textAt } from "../../config-files.ts";
+import { textAt } from "../../config-files.ts";
 import { jsonKey } from "../../config-sections.ts";
-import { type Ecosystem, installWholeFiles } from "../ecosystem.ts";
+import { earlierDate, namedInRepository } from "../cures.ts";
+import type { Ecosystem } from "../ecosystem.ts";
 import { Toolchains, toolchainMounts } from "../toolchains.ts";
 import { buildSteps } from "./build-steps.ts";
-import { isLaterRelease, NodeInstall, NodePlan, NodeRecipe } from "./install.ts";
+import { directNeeds, isLaterRelease, releasesOf } from "./harvest.ts";
+import { NodeInstall, NodePlan, NodeRecipe } from "./install.ts";
 import { nodeLines, nodeSource } from "./interpreters.ts";
 import { linkModules } from "./link-modules.ts";
 import { declaredDependencies, readManifest } from "./manifest.ts";
 import { installedPackages } from "./node-modules.ts";
 import { detectManager, managerFolder } from "./package-managers.ts";
+import { homeOf, membersOf, neededMembers } from "./workspaces.ts";
 
 /** Beside the manifest and the lock file, these can change what an install brings. */
 const INSTALL_INPUTS =
@@ -23,19 +26,21 @@ const INSTALL_INPUTS =
 const PNPM_OFFLINE = ["manage-package-manager-versions", "package-manager-strict", "verify-deps-before-run"];
 const HOISTED = "node_modules/.pnpm/node_modules";
 const INSTALL_FIELDS = ["name", "peerDependencies", "overrides", "resolutions", "pnpm", "workspaces"];
+const MISSING =
+  /(?:Cannot find (?:module|package)|Failed to (?:resolve import|load url)) ["']?((?:@[\w.-]+\/)?\w[\w.-]*)(?![\w:.-])/g;
 
 export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
   const toolchains = new Toolchains(nodeSource, cache, signal);
   return {
     name: "node",
-    extensions: /\.([cm]?[jt]sx?|snap)$/,
+    extensions: /\.([cm]?[jt]sx?|snap|vue|svelte)$/,
     sections: [jsonKey("package.json", "scripts")],
-    detect: (tree) => tree.has("package.json") || tree.paths.some((path) => /\.[cm]?js$/.test(path)),
+    homeOf,
 
-    async plans({ tree, base, date, settings }) {
+    async plans({ tree, base, folders, date, settings }) {
       const manifest = await readManifest(tree);
       const manager = await detectManager(tree, manifest, settings.installer);
-      const dependencies = declaredDependencies(manifest);
+      const [dependencies, members] = [declaredDependencies(manifest), await membersOf(tree)];
       const inputs = hashData([
         dependencies,
         INSTALL_FIELDS.map((field) => manifest[field]),
@@ -43,20 +48,45 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
           .filter((path) => path === manager.lockFile || INSTALL_INPUTS.test(path))
           .map((path) => tree.id(path)),
       ]);
+      const needed = (await neededMembers(tree, folders)).map(({ folder }) => folder).sort();
       const plan: NodePlan = {
         manager,
         // Only npm takes a date, and without one, commits with the same lock share an install.
-        asOf: settings.dated && manager.name === "npm" && Object.keys(dependencies).length > 0 ? date : null,
+        asOf:
+          settings.dated && manager.name === "npm" && Object.keys(dependencies).length + members.length > 0
+            ? date
+            : null,
         inputs,
+        // Yarn installs a part only with a plugin, or not at all.
+        only: needed.length > 0 && needed.length < members.length && manager.name !== "yarn" ? needed : [],
         packages: settings.packages,
         command: settings.install ?? null,
-        latestRelease: await versionOf(base),
+        releases: await releasesOf(base),
       };
       const chosen = settings.node?.split(".")[0];
-      const lines = chosen
+      const [best = "", ...others] = chosen
         ? [chosen]
         : nodeLines(textAt(manifest, "engines", "node"), date, await toolchains.installed());
-      return lines.map((toolchain) => ({ toolchain, details: plan }));
+      return [
+        { toolchain: best, details: plan },
+        // A package may use what only another one declares.
+        ...(plan.only.length > 0 ? [{ toolchain: best, details: { ...plan, only: [] } }] : []),
+        ...others.map((toolchain) => ({ toolchain, details: plan })),
+      ];
+    },
+
+    async cures({ toolchain, details }, output, { tree, date }) {
+      const plan = NodePlan.parse(details);
+      if (plan.command || plan.only.length > 0) return [];
+      const declared = declaredDependencies(await readManifest(tree));
+      const missing = [...new Set([...output.matchAll(MISSING)].map(([, name = ""]) => name))].filter(
+        (name) => !isBuiltin(name) && !(name in declared || name in plan.releases || plan.packages.includes(name)),
+      );
+      const added = await namedInRepository(tree, missing);
+      if (added.length > 0) return [{ toolchain, details: { ...plan, packages: [...plan.packages, ...added].sort() } }];
+      const isDependencyAtFault = /ERR_REQUIRE_ESM|node_modules\/.*\n(.*\n){0,4}SyntaxError/.test(output);
+      const asOf = isDependencyAtFault && !tree.has(plan.manager.lockFile) && earlierDate(plan.asOf, date);
+      return asOf ? [{ toolchain, details: { ...plan, asOf } }] : [];
     },
 
     async resolve({ toolchain, details }, site) {
@@ -69,15 +99,17 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
     },
 
     async admits(recipe, tree, base) {
-      const latest = await versionOf(base);
-      const { ownReleases, direct } = NodeRecipe.parse(recipe.details);
-      const isMet = ([name, range]: [string, unknown]) =>
-        name in direct && (!semver.validRange(`${range}`) || semver.satisfies(direct[name] ?? "", `${range}`));
-      const needed = Object.entries(tableAt(await readManifest(tree), "dependencies"));
-      return needed.every(isMet) && !ownReleases.some((release) => isLaterRelease(release, latest));
+      const releases = await releasesOf(base);
+      const { ownReleases, direct, only } = NodeRecipe.parse(recipe.details);
+      const isMet = ({ key, range }: { key: string; range: string }) =>
+        key in direct && (!semver.validRange(range) || semver.satisfies(direct[key] ?? "", range));
+      const isLater = (copy: string, at = copy.lastIndexOf("@")) =>
+        isLaterRelease(copy.slice(at + 1), releases[copy.slice(0, at)]);
+      const needs = await directNeeds(tree, only.length > 0 ? only : [""]);
+      return needs.every(isMet) && !ownReleases.some((copy) => isLater(copy));
     },
 
-    builds: async (tree, changedSource) => buildSteps(await readManifest(tree), changedSource),
+    builds: buildSteps,
 
     async attach(recipe, folder, box, tree) {
       const node = await toolchains.get(recipe.toolchain);
@@ -90,33 +122,34 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
       if (off.length > 0)
         await writeFile(join(box.host("home"), ".npmrc"), off.map((setting) => `${setting}=false\n`).join(""));
       const globals = [join(node.prefix, "lib/node_modules"), "/usr/local/lib/node_modules", "/usr/share/nodejs"];
-      const latest = await versionOf(tree);
+      const releases = await releasesOf(tree);
+      const mayHoldFix = ({ name, version }: { name: string; version: string }) =>
+        releases[name] === null || isLaterRelease(version, releases[name]);
+      const programs = [box.inside("repo"), ...tools].map((root) => join(root, "node_modules/.bin"));
       return {
         exposedCopies: (mounts) =>
           [join(node.prefix, "lib/node_modules/npm"), ...tools, ...mounts]
             .flatMap((root) => installedPackages(basename(root) === "node_modules" ? root : join(root, "node_modules")))
-            .filter((copy) => copy.name === name && (latest === null || isLaterRelease(copy.version, latest)))
+            .filter(mayHoldFix)
             .map(({ folder }) => folder),
-        path: [...[box.inside("repo"), ...tools].map((root) => join(root, "node_modules/.bin")), dirname(node.program)],
+        // A member's own programs come first, wherever a command runs.
+        path: [
+          ...((await membersOf(tree)).length > 0 ? ["node_modules/.bin"] : []),
+          ...programs,
+          dirname(node.program),
+        ],
         variables: {
           // pnpm's launchers would set this, and tools rely on it to find what they did not declare.
           ...(existsSync(join(folder, HOISTED)) && { NODE_PATH: join(box.inside("env"), HOISTED) }),
+          ...(existsSync(join(node.prefix, "include/node")) && { npm_config_nodedir: node.prefix }),
           npm_config_update_notifier: "false",
           ...Object.fromEntries(off.map((setting) => [`npm_config_${setting.replaceAll("-", "_")}`, "false"])),
           npm_config_engine_strict: "false",
           SKIP_YARN_COREPACK_CHECK: "1",
         },
         mounts: [...toolchainMounts(node), ...tools],
-        hidden: name && name !== "npm" ? globals.map((root) => join(root, name)) : [],
+        hidden: Object.keys(releases).flatMap((one) => (one === "npm" ? [] : globals.map((root) => join(root, one)))),
       };
     },
-
-    installTests: installWholeFiles,
   };
-}
-
-/** Projects that are versioned at release time keep a placeholder such as `0.0.0-development`. */
-async function versionOf(tree: Tree): Promise<string | null> {
-  const version = semver.valid(textAt(await readManifest(tree), "version"));
-  return version?.startsWith("0.0.0") ? null : version;
 }

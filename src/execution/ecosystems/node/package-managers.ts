@@ -82,3 +82,11 @@ export function installArguments({ name, line }: Manager, frozen: boolean, asOf:
   const flags = ["--ignore-engines", "--non-interactive", "--production=false", "--prefer-offline"];
   return ["install", ...(frozen ? ["--frozen-lockfile"] : []), ...flags];
 }
+
+/** Arguments that install the root of a workspace and only these members. */
+export function partArguments({ name }: Manager, folders: string[]): string[] {
+  if (folders.length === 0) return [];
+  return name === "npm"
+    ? ["--include-workspace-root", ...folders.map((folder) => `--workspace=./${folder}`)]
+    : ["--filter=.", ...folders.map((folder) => `--filter=./${folder}`)];
+}

@@ -1,8 +1,9 @@
 import { listAt, readToml, type Table, tableAt, textAt, textsAt, valueAt } from "../../config-files.ts";
 import { lockedVersions } from "./locks.ts";
-import type { Project } from "./project.ts";
+import { type Project, readProject } from "./project.ts";
 import { normalName, poetrySpecifier } from "./requirement.ts";
 import { addFile, addLines, nothingWanted, type Wanted } from "./requirements-file.ts";
+import { uvWorkspaceOf } from "./siblings.ts";
 import { readTox } from "./tox.ts";
 
 const TEST_NAME = /^(unit-?)?test(s|ing)?$/;
@@ -32,6 +33,17 @@ export async function wantedForTests(project: Project, broad: boolean): Promise<
   wanted.requirements.push(...tox.groups.flatMap((name) => dependencyGroup(pyproject, name)));
   await addNamedLists(wanted, project, TEST_NAME);
   if (broad || wanted.requirements.length + wanted.extras.length === 0) await addNamedLists(wanted, project, DEV_NAME);
+  const workspace = uvWorkspaceOf(tree);
+  const top = workspace !== tree && workspace && (await readProject(workspace));
+  const isMember = top && valueAt(top.pyproject, "tool", "uv", "workspace") !== undefined;
+  // A workspace's members mostly leave the tools for testing to its root.
+  if (isMember && (broad || wanted.requirements.length + wanted.extras.length === 0)) {
+    const shared = nothingWanted();
+    await addNamedLists(shared, top, TEST_NAME);
+    if (broad || shared.requirements.length === 0) await addNamedLists(shared, top, DEV_NAME);
+    wanted.requirements.push(...shared.requirements);
+  }
+  wanted.indexOptions.push(...indexesOf(isMember ? top.pyproject : pyproject));
   // Extras that a setup script computes are known only once it has run.
   wanted.extras.push("test", "tests", "testing", ...(broad ? ["dev", "all"] : []));
 
@@ -48,13 +60,19 @@ export async function wantedForTests(project: Project, broad: boolean): Promise<
     "pytest",
     ...PLUGINS.flatMap(([option, plugin]) => (option.test(pytestSections) ? [plugin] : [])),
   );
-  wanted.constraints.push(...(await lockedVersions(tree)));
+  wanted.constraints.push(...(await lockedVersions(isMember ? top.tree : tree)));
   return wanted;
 }
 
 /** What the project's own code needs, as far as that can be told without running a setup script. */
 export function runtimeRequirements(project: Project): string[] {
   return [...declaredInPyproject(project.pyproject), ...setuptoolsList(project, "install_requires")];
+}
+
+/** The registries that uv is told of, beside the usual one. One that is kept for named packages is not asked for others. */
+function indexesOf(pyproject: Table): string[] {
+  const indexes = listAt(pyproject, "tool", "uv", "index").filter((index) => !valueAt(index, "explicit"));
+  return indexes.flatMap((index) => textsAt(index, "url").map((url) => `--extra-index-url ${url}`));
 }
 
 function declaredInPyproject(pyproject: Table): string[] {
@@ -129,7 +147,8 @@ function dependencyGroup(pyproject: Table, name: string, within: string[] = []):
 /** A table of names and constraints, as Poetry and Pipenv write it. */
 function poetryStyle(table: Table): string[] {
   return Object.entries(table).flatMap(([name, entry]) => {
-    if (name === "python" || valueAt(entry, "optional") || valueAt(entry, "path") || valueAt(entry, "git")) return [];
+    if (name === "python" || valueAt(entry, "optional") || valueAt(entry, "git")) return [];
+    if (valueAt(entry, "path")) return [`${name} @ file:${textAt(entry, "path")}`];
     const extras = textsAt(entry, "extras");
     const version = poetrySpecifier(typeof entry === "string" ? entry : (textAt(entry, "version") ?? ""));
     const pythons = poetrySpecifier(textAt(entry, "python") ?? "").matchAll(/([<>=!~]+)([^,]+)/g);

@@ -8,10 +8,12 @@ import { tableAt, textsAt } from "../../config-files.ts";
 import { entriesOf } from "../../find-program.ts";
 import type { InstallSite, Resolution } from "../ecosystem.ts";
 import type { Toolchain } from "../toolchains.ts";
+import { runtimeRequirements } from "./dependencies.ts";
 import { minorOf } from "./interpreters.ts";
 import { type PackageManager, packageManager, pipInNewVenv, type Request } from "./package-manager.ts";
 import { type Project, readProject } from "./project.ts";
 import { fromIndex, loosened, normalName, requiredExtras, requiredName } from "./requirement.ts";
+import { pathTo, siblingsOf } from "./siblings.ts";
 import { installedPins, uninstall } from "./site-packages.ts";
 import { backendVariables } from "./workspace-venv.ts";
 
@@ -35,6 +37,8 @@ export const PythonRecipe = z.object({
   installer: z.string().nullable(),
   command: z.string().nullable(),
   project: z.string(),
+  /** The other packages of the repository that it needs, each with the path to it. */
+  siblings: z.record(z.string(), z.string()),
 });
 
 const Inspection = z.object({ name: z.string().nullable(), requires: lines, buildRequires: lines });
@@ -51,21 +55,44 @@ export class PythonInstall {
   ) {}
 
   async resolve(plan: PythonPlan): Promise<Resolution> {
-    const project = await readProject(this.site.tree);
-    const declared = await this.installBackend(project, plan);
+    const { tree } = this.site;
+    const [project, siblings] = [await readProject(tree), await siblingsOf(tree)];
+    const declared = await this.installBackend(project, plan, []);
     const name = normalName(declared.name ?? project.name ?? "");
+    siblings.delete(name);
+    const asked = [...plan.requirements, ...declaredRequirements(declared.requires, plan, name)];
+    const developed = new Map<string, Project>();
+    const develop = (line: string) => {
+      const [wanted, extras] = [requiredName(line), requiredExtras(line)];
+      const sibling = siblings.get(wanted);
+      if (!sibling) return;
+      developed.set(wanted, sibling);
+      const requires = [...runtimeRequirements(sibling), ...staticExtras(sibling.pyproject)];
+      const needs = declaredRequirements(requires, { requirements: [], extras }, wanted);
+      for (const need of needs.filter((one) => !asked.includes(one))) {
+        asked.push(need);
+        develop(need);
+      }
+    };
+    for (const line of [...asked]) develop(line);
 
     if (plan.command) await this.runCommand(plan.command);
     else {
-      const asked = [...plan.requirements, ...declaredRequirements(declared.requires, plan, name)];
       // Until Python 3.12 every virtual environment had setuptools, and projects rely on it without saying so.
       const implied = minorOf(this.python.line) < 12 ? ["setuptools"] : [];
-      const others = (list: string[]) => list.filter((line) => requiredName(line) !== name);
+      const others = (list: string[]) =>
+        list.filter(
+          (line) => requiredName(line) !== name && !siblings.has(requiredName(line)) && !line.includes("@ file:"),
+        );
       const request = { ...plan, requirements: others([...asked, ...implied]), constraints: others(plan.constraints) };
       if (!(await this.installRelaxing(request, "site"))) throw this.site.installer.failure();
     }
     // A test dependency may have pulled in a release of the project. The workspace's code takes its place.
-    await uninstall(this.folder("site"), name);
+    for (const pin of await installedPins(this.folder("site"))) develop(pin);
+    for (const one of [name, ...developed.keys()]) await uninstall(this.folder("site"), one);
+    const backends = [...developed.values()].flatMap(({ backend }) => backend?.requires ?? []);
+    if (backends.some((line) => !project.backend?.requires.includes(line)))
+      await this.installBackend(project, plan, backends);
 
     const details: z.infer<typeof PythonRecipe> = {
       build: await installedPins(this.folder("build")),
@@ -73,6 +100,7 @@ export class PythonInstall {
       installer: plan.installer,
       command: plan.command,
       project: name,
+      siblings: Object.fromEntries([...developed].map(([one, sibling]) => [one, pathTo(tree, sibling)])),
     };
     return { packages: await installedPins(this.folder("site")), details };
   }
@@ -84,13 +112,17 @@ export class PythonInstall {
     };
     await exactly(details.build, "build");
     await (details.command ? this.runCommand(details.command) : exactly(packages, "site"));
-    await uninstall(this.folder("site"), details.project);
+    for (const name of [details.project, ...Object.keys(details.siblings)]) await uninstall(this.folder("site"), name);
     return installedPins(this.folder("site"));
   }
 
   /** Installs the build backend, and asks it what the project needs: a setup script can compute that. */
-  private async installBackend({ backend, pyproject }: Project, plan: PythonPlan): Promise<z.infer<typeof Inspection>> {
-    const request = { ...plan, constraints: [], requirements: backend?.requires ?? [] };
+  private async installBackend(
+    { backend, pyproject }: Project,
+    plan: PythonPlan,
+    more: string[],
+  ): Promise<z.infer<typeof Inspection>> {
+    const request = { ...plan, constraints: [], requirements: [...new Set([...(backend?.requires ?? []), ...more])] };
     if (!(await this.installRelaxing(request, "build"))) throw this.site.installer.failure();
     const inspect = async () => {
       const { checkout: cwd, installer } = this.site;
@@ -167,7 +199,11 @@ export class PythonInstall {
 const EXTRA = /extra\s*==\s*["']([^"']+)["']/g;
 
 /** Those of the project's `Requires-Dist` lines that hold for the wanted extras, which may name further extras. */
-function declaredRequirements(declared: string[], plan: PythonPlan, project: string): string[] {
+function declaredRequirements(
+  declared: string[],
+  plan: Pick<PythonPlan, "extras" | "requirements">,
+  project: string,
+): string[] {
   const ownExtras = (list: string[]) => list.filter((line) => requiredName(line) === project).flatMap(requiredExtras);
   const extras = new Set([...plan.extras, ...ownExtras(plan.requirements)]);
   const extrasOf = (line: string) => [...line.matchAll(EXTRA)].map(([, name = ""]) => normalName(name));

@@ -1,15 +1,16 @@
 import { Fault } from "../../../core/errors.ts";
+import { hashData } from "../../../core/hash.ts";
 import { findProgram } from "../../find-program.ts";
-import { type Ecosystem, installWholeFiles } from "../ecosystem.ts";
+import type { Ecosystem } from "../ecosystem.ts";
 import { Toolchains } from "../toolchains.ts";
+import { cures } from "./cures.ts";
 import { runtimeRequirements, wantedForTests } from "./dependencies.ts";
 import { PythonInstall, PythonPlan, PythonRecipe } from "./install.ts";
 import { pythonLines, pythonSource } from "./interpreters.ts";
 import { readProject } from "./project.ts";
-import { isMet } from "./requirement.ts";
+import { isMet, requiredName } from "./requirement.ts";
+import { homeOf, MANIFESTS, siblingsOf } from "./siblings.ts";
 import { attachVenv } from "./workspace-venv.ts";
-
-const MANIFESTS = ["pyproject.toml", "setup.py", "setup.cfg"];
 
 /** Before this, pytest lacks options that we run it with. */
 const EARLIEST = "2018-06-01T00:00:00Z";
@@ -20,8 +21,8 @@ export function pythonEcosystem(cache: string, signal?: AbortSignal): Ecosystem 
     name: "python",
     extensions: /\.pyi?$/,
     sections: [],
-    // A folder of modules with tests beside them is a project too.
-    detect: (tree) => tree.paths.some((path) => path.endsWith(".py")),
+    homeOf,
+    cures,
 
     async plans({ tree, date, settings }) {
       const project = await readProject(tree);
@@ -41,7 +42,9 @@ export function pythonEcosystem(cache: string, signal?: AbortSignal): Ecosystem 
           installer: settings.installer === "pip" ? "pip" : null,
           command: settings.install ?? null,
         };
-        return { toolchain, details: { ...details, manifests: MANIFESTS.map((path) => tree.id(path) ?? null) } };
+        const trees = [tree, ...[...(await siblingsOf(tree)).values()].map((one) => one.tree)];
+        const manifests = hashData(trees.map((one) => MANIFESTS.map((path) => one.id(path) ?? null)));
+        return { toolchain, details: { ...details, manifests } };
       };
       // The last resort is for a history whose dates are wrong, as those of an imported one can be.
       const [today = best] = chosen ? [chosen] : pythonLines(project.requiresPython, "9999", installed);
@@ -61,10 +64,20 @@ export function pythonEcosystem(cache: string, signal?: AbortSignal): Ecosystem 
     },
 
     // No release of the project is ever left in a Python environment, so only its requirements matter.
-    admits: async ({ packages }, tree) =>
-      runtimeRequirements(await readProject(tree)).every((line) => isMet(line, packages)),
+    async admits({ packages, details }, tree) {
+      const siblings = await siblingsOf(tree);
+      const developed = PythonRecipe.parse(details).siblings;
+      const projects = await Promise.all(
+        ["", ...Object.values(developed)].map((path) => readProject(tree.within(path))),
+      );
+      const isThere = (line: string, name = requiredName(line)) =>
+        siblings.has(name) ? name in developed : line.includes("@ file:") || isMet(line, packages);
+      return projects.flatMap(runtimeRequirements).every((line) => isThere(line));
+    },
     builds: async () => [null],
-    attach: async (recipe, folder, box, tree) => attachVenv(await toolchains.get(recipe.toolchain), folder, box, tree),
-    installTests: installWholeFiles,
+    async attach({ toolchain, details }, folder, box, tree) {
+      const siblings = Object.values(PythonRecipe.parse(details).siblings);
+      return attachVenv(await toolchains.get(toolchain), { folder, siblings }, box, tree);
+    },
   };
 }

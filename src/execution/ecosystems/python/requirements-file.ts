@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { Tree } from "../../../repository/trees/tree.ts";
-import { requiredExtras } from "./requirement.ts";
+import { requiredExtras, requiredName } from "./requirement.ts";
+import { siblingAt, siblingsOf } from "./siblings.ts";
 
 /** What a project asks for, gathered from all the places where it can say so. */
 export interface Wanted {
@@ -38,10 +39,15 @@ export async function addLines(
       await addLines(wanted, tree, await tree.text(path), { folder: posix.dirname(path), into: list, seen });
     } else if (/^(-i|--index-url|--extra-index-url|-f|--find-links|--trusted-host)\b/.test(line)) {
       wanted.indexOptions.push(line);
-    } else if (/^(\.|file:)/.test(line)) {
-      // A path is the project itself, which comes from the workspace and never from the environment.
-      wanted.extras.push(...requiredExtras(line));
-    } else if (/^\w/.test(line) && !/^[\w.-]+\/|@\s*file:/.test(line)) into.push(line);
+    } else if (/^(\.|file:|\{toxinidir\}|[\w.-]+\/)/.test(line)) {
+      // A path is the project or a sibling, which come from the workspace and never from the environment.
+      const sibling = await siblingAt(tree, line);
+      if (sibling) into.push(`${sibling}[${requiredExtras(line)}]`);
+      else wanted.extras.push(...requiredExtras(line));
+    } else if (/^\w/.test(line)) {
+      const [name = "", address] = line.split(/\s*@\s*(?=file:)/);
+      if (!address || (await siblingsOf(tree)).has(requiredName(name))) into.push(name);
+    }
   }
 }
 

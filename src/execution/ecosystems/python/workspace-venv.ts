@@ -15,9 +15,16 @@ import { normalName } from "./requirement.ts";
  * Gives a workspace a small virtual environment of its own, which sees the shared packages. The project is then
  * installed into it, in editable form, by its own backend: the code under test can only be the workspace's.
  */
-export async function attachVenv(python: Toolchain, folder: string, box: Box, tree: Tree): Promise<Attachment> {
+export async function attachVenv(
+  python: Toolchain,
+  { folder, siblings }: { folder: string; siblings: string[] },
+  box: Box,
+  tree: Tree,
+): Promise<Attachment> {
   const project = await readProject(tree);
-  const [host, venv] = [join(box.host("home"), ".venv"), join(box.inside("home"), ".venv")];
+  const projects = [...(await Promise.all(siblings.map((path) => readProject(tree.within(path))))), project];
+  const name = `.v${basename(box.inside("env"))}`;
+  const [host, venv] = [join(box.host("home"), name), join(box.inside("home"), name)];
   const shared = join(box.inside("env"), "site");
   const packages = join("lib", `python${python.line}`, "site-packages");
   await mkdir(join(host, packages), { recursive: true });
@@ -40,23 +47,25 @@ export async function attachVenv(python: Toolchain, folder: string, box: Box, tr
     await writeFile(join(host, "bin", basename(script)), wrapper, { mode: 0o755, flag: "wx" }).catch(() => {});
   }
 
-  const options = { backend: project.backend, name: project.name, buildFolder: join(box.inside("env"), "build") };
+  const buildFolder = join(box.inside("env"), "build");
   const script = await provideAssets(box, "python/repotrial_backend.py");
   return {
     path: [join(venv, "bin")],
     variables: { VIRTUAL_ENV: venv, PYTHONHASHSEED: "0", PYTHONNOUSERSITE: "1", ...backendVariables(project.backend) },
     mounts: toolchainMounts(python),
-    hidden: copiesUnder([python.prefix, "/usr", "/usr/local"], project),
-    exposedCopies: (mounts) =>
-      copiesUnder(
-        mounts.filter((path) => existsSync(join(path, "pyvenv.cfg"))),
-        project,
-      ),
-    prepare: [join(venv, "bin/python"), script, "develop", JSON.stringify(options)],
+    hidden: projects.flatMap((one) => copiesUnder([python.prefix, "/usr", "/usr/local"], one)),
+    exposedCopies: (mounts) => {
+      const venvs = mounts.filter((path) => existsSync(join(path, "pyvenv.cfg")));
+      return projects.flatMap((one) => copiesUnder(venvs, one));
+    },
+    prepare: projects.map(({ backend, name }, at) => [
+      ...[join(venv, "bin/python"), script, "develop"],
+      JSON.stringify({ backend, name, buildFolder, folder: siblings[at] ?? "." }),
+    ]),
   };
 }
 
-/** A workspace has no tags, so a backend that takes the version from them is told one. */
+/** A workspace has no history, so a backend that counts the version from it is told one. */
 export function backendVariables(backend: Project["backend"]): Record<string, string> {
   if (!backend) return {};
   const names = [

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { messageOf } from "../../../core/errors.ts";
 import { createBoxFolders, insideBox } from "../box-folders.ts";
 import { identityFiles, type Layer, mountView, systemView } from "../host-view.ts";
-import type { Sandbox } from "../sandbox.ts";
+import { environmentFolder, type Sandbox } from "../sandbox.ts";
 import { type BoxPlan, containerBox } from "./container-box.ts";
 import type { Engine } from "./engine.ts";
 
@@ -21,6 +21,7 @@ const EMPTY_ARCHIVE = Buffer.alloc(10_240);
 export const CONFINED = [
   "--network=none",
   "--hostname=workspace",
+  "--add-host=workspace:127.0.0.1",
   "--security-opt=no-new-privileges",
   "--pids-limit=4096",
 ];
@@ -61,10 +62,11 @@ export async function planBox(engine: Engine, root: string, hidden: string[]): P
 export function containerSandbox(engine: Engine, { folder, hidden }: ContainerOptions): Sandbox {
   return {
     isolation: "sandbox",
-    async open(environment) {
-      const root = await createBoxFolders(folder, environment);
+    async open(environments = [], isLasting = false) {
+      const root = await createBoxFolders(folder, environments, isLasting ? "linked" : "copied");
+      const further = environments.map((_, index) => environmentFolder(index)).slice(1);
       try {
-        return containerBox(engine, root, await planBox(engine, root.path, hidden));
+        return containerBox(engine, root, { ...(await planBox(engine, root.path, hidden)), further });
       } catch (error) {
         await root[Symbol.asyncDispose]();
         throw error;

@@ -23,7 +23,8 @@ export interface Container {
   workdir: string;
   /** A shell script, by its path inside. */
   script: string;
-  memoryMb: number;
+  /** Undefined for no limit. */
+  memoryMb: number | undefined;
 }
 
 const OWNER = "repotrial.owner";
@@ -91,26 +92,28 @@ export class Engine {
         ...(isWritable ? [] : ["readonly"]),
       ].join(","),
     );
-    const memory = `${Math.ceil(memoryMb)}m`;
+    const limits = memoryMb ? ["memory", "memory-swap"].map((flag) => `--${flag}=${Math.ceil(memoryMb)}m`) : [];
     await this.ask([
       ...["create", `--name=${name}`, `--label=${OWNER}=${hostname()}:${process.pid}`, "--interactive", "--pull=never"],
-      ...[`--memory=${memory}`, `--memory-swap=${memory}`, "--log-driver=none", "--security-opt=label=disable"],
+      ...[...limits, "--log-driver=none", "--security-opt=label=disable"],
       ...[...flags, ...binds, `--workdir=${workdir}`, "--entrypoint=/bin/sh", image, script],
     ]);
     return { name, [Symbol.asyncDispose]: () => this.remove([name]) };
   }
 
-  /** `hasStarted` tells a container that broke from a command that failed. */
-  async run(container: Container, command: Omit<Command, "argv" | "env">, hasStarted: () => boolean): Promise<Exit> {
+  /** `hasEnded` tells whether the script came to its end, and so a command that failed from a container that broke. */
+  async run(container: Container, command: Omit<Command, "argv" | "env">, hasEnded: () => boolean): Promise<Exit> {
     await using made = await this.create(container);
     // The memory that counts is the container's, which the engine limits.
     const limits = { ...command.limits, memoryMb: PATIENCE.memoryMb };
     const exit = await this.call(["start", "--attach", "--interactive", made.name], { ...command, limits });
-    if (!exit.stopped && !hasStarted())
-      throw new Fault("sandbox-failed", `The container did not start: ${lastLine(exit.output)}`, { log: exit.output });
-    const isOutOfMemory =
-      exit.code !== 0 && valueAt(await this.inspect("container", made.name), "State.OOMKilled") === true;
-    return { ...exit, stopped: exit.stopped ?? (isOutOfMemory ? "memory" : null) };
+    if (exit.stopped) return exit;
+    // The kernel may kill one process of many, and leave the script to end well.
+    const isOutOfMemory = valueAt(await this.inspect("container", made.name), "State.OOMKilled") === true;
+    if (isOutOfMemory && container.memoryMb) return { ...exit, stopped: "memory" };
+    if (!isOutOfMemory && hasEnded()) return exit;
+    const why = isOutOfMemory ? "The engine's machine ran out of memory." : lastLine(exit.output);
+    throw new Fault("sandbox-failed", `The container did not run to its end: ${why}`, { log: exit.output });
   }
 
   /** Removes the containers of a process of ours that was killed before it could. */

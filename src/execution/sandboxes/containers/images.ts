@@ -1,6 +1,8 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { listAt } from "../../../core/json.ts";
+import { memo } from "../../../core/memo.ts";
+import type { Limits } from "../../../core/run.ts";
 import { shellWord } from "../../../core/words.ts";
 import type { Attachment } from "../../ecosystems/ecosystem.ts";
 import { createBoxFolders, insideBox } from "../box-folders.ts";
@@ -18,7 +20,7 @@ export interface TaskImage {
 
 /** Where the official Python images keep the environment that their scripts activate. */
 const CONDA_PATH = ["/opt/miniconda3/envs/testbed/bin", "/opt/conda/envs/testbed/bin"];
-/** To show one of these would hide the image's own. */
+/** This machine's libraries must not get into an image's search paths. */
 const SYSTEM_FOLDER = /^(\/usr(\/local)?)?\/(s?bin|lib(64)?|include)$/;
 
 /** Runs tasks in their own images. */
@@ -28,11 +30,17 @@ export class Images {
     private readonly options: ContainerOptions,
   ) {}
 
-  /** For tests, as the official harness has it: as root, on the image's own checkout, and with the network. */
+  /** For tests, as the official harness has it: as root, on the image's own checkout, with the network and no limit on memory. */
   async forTests({ name, workdir }: TaskImage, flags: string[], signal: AbortSignal | undefined): Promise<Box> {
     const image = await this.engine.provide(name, signal);
-    return containerBox(this.engine, await createBoxFolders(this.options.folder, undefined), {
-      ...{ image, flags: [OFFICIAL_PLATFORM, "--user=0:0", ...flags], inherits: true, keepsCheckout: true },
+    return containerBox(this.engine, await createBoxFolders(this.options.folder), {
+      ...{
+        image,
+        flags: [OFFICIAL_PLATFORM, "--user=0:0", ...flags],
+        inherits: true,
+        keepsCheckout: true,
+        isUnlimited: true,
+      },
       // The image may keep files in its own /tmp.
       inside: (folder) => (folder === "repo" ? workdir : `/repotrial/${folder}`),
       mountsFor: async () => [],
@@ -49,7 +57,7 @@ export class Images {
   ): Promise<{ box: Box; attachment: Attachment }> {
     const { engine, options } = this;
     const image = await engine.provide(name, signal);
-    const root = await createBoxFolders(options.folder, undefined);
+    const root = await createBoxFolders(options.folder);
     try {
       await using source = await engine.create({
         image,
@@ -69,17 +77,21 @@ export class Images {
     const written = (["repo", "home", "tmp", "out", "env"] as const)
       .map((folder) => shellWord(inside(folder)))
       .join(" ");
-    const box = containerBox(engine, root, {
+    const looked = new Map<string, Promise<string[]>>();
+    /** What the image has itself stays its own: this machine's Node or Python would change what the tests run on. */
+    const lacking = (paths: string[], limits: Limits) =>
+      memo(looked, paths.join("\n"), async () => {
+        const script = 'for path; do [ -e "$path" ] || echo "$path"; done';
+        const argv = ["/bin/sh", "-c", script, "sh", ...paths];
+        const { output } = await box.exec({ argv, env: {}, limits: { ...limits, seconds: 300 } });
+        return paths.filter((path) => output.split("\n").includes(path) && !SYSTEM_FOLDER.test(path));
+      });
+    const box: Box = containerBox(engine, root, {
       ...{ image, inside, flags: [OFFICIAL_PLATFORM, "--user=0:0", ...CONFINED] },
-      mountsFor: ({ mounts = [], hidden = [] }) =>
-        mountsOf(
-          mountView(
-            mounts.filter((path) => !SYSTEM_FOLDER.test(path)),
-            [...options.hidden, ...hidden],
-            [],
-          ),
-          root.path,
-        ),
+      async mountsFor({ mounts = [], hidden = [], limits }) {
+        const shown = mounts.length > 0 ? await lacking(mounts, limits) : [];
+        return mountsOf(mountView(shown, [...options.hidden, ...hidden], []), root.path);
+      },
       // What root wrote must be the user's again, or it could be neither read nor removed.
       after: [`chown -hR --reference=${shellWord(inside("tools"))} ${written} 2>/dev/null`],
     });

@@ -12,11 +12,13 @@ import { verify } from "./verify.ts";
 const root = fileURLToPath(new URL("../..", import.meta.url));
 const [command, checkout = "", ...rest] = process.argv.slice(2);
 
+const parts = { ecosystems: ecosystems(join(root, "cache"), undefined), runners: RUNNERS };
+
 try {
-  if (command === "set-up") await setUp(root, checkout, ecosystems(join(root, "cache"), undefined));
+  if (command === "set-up") await setUp(root, checkout, parts.ecosystems);
   else if (command === "test")
     process.stdout.write(
-      await runTrial(root, checkout, Trial.parse(JSON.parse(await text(process.stdin))), rest, RUNNERS),
+      await runTrial(root, checkout, Trial.parse(JSON.parse(await text(process.stdin))), rest, parts),
     );
   else await verify(rest[0] ?? "", rest[1] ?? "", checkout, rest[2] ?? "");
 } catch (error) {

@@ -1,15 +1,16 @@
-import { readFile, rm } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { named } from "../../../core/named.ts";
-import { judgingFiles } from "../../../execution/proof/hidden-tests.ts";
+import { scratch } from "../../../core/scratch.ts";
+import type { Ecosystem } from "../../../execution/ecosystems/ecosystem.ts";
+import { type Judging, judgingOf, sectionsOf } from "../../../execution/proof/hidden-tests.ts";
 import { runTests } from "../../../execution/runners/run-tests.ts";
 import type { Runner } from "../../../execution/runners/runner.ts";
 import { Shell } from "../../../execution/shell.ts";
-import { git } from "../../../repository/git.ts";
-import { globMatcher } from "../../../repository/history/test-files.ts";
+import { git, gitLine } from "../../../repository/git.ts";
 import { Tree } from "../../../repository/trees/tree.ts";
 import { onOneLine, START, type Trial } from "../layout.ts";
-import { type Installed, LIMITS, lastingBox } from "./set-up.ts";
+import { type Installed, LIMITS, lastingBox, untrackedIn } from "./set-up.ts";
 
 /**
  * Runs a mined task's tests in its image, with our reporters, and gives a console log that the official `jest_json` parser
@@ -18,38 +19,27 @@ import { type Installed, LIMITS, lastingBox } from "./set-up.ts";
 export async function runTrial(
   root: string,
   checkout: string,
-  trial: Trial,
+  { plan, testFiles, toleratesErrors, files }: Trial,
   kept: string[],
-  runners: Runner[],
+  parts: { ecosystems: Ecosystem[]; runners: Runner[] },
 ): Promise<string> {
-  const { plan, testFiles, toleratesErrors } = trial;
-  const { build, ...installed }: Installed = JSON.parse(await readFile(join(root, "installed.json"), "utf8"));
-  const options = { cwd: checkout };
-  const list = async (...args: string[]) => `${await git(args, options)}`.split("\0").filter(Boolean);
-  const start = await Tree.read(START, options);
-  const [isHook, isJudging] = [globMatcher(plan.invocation.hooks), judgingFiles(testFiles, plan.invocation)];
-  const changed = [
-    ...(await list("diff", "--name-only", "--no-renames", "-z", START)),
-    ...(await list("ls-files", "-z", "--others", "--exclude-standard")),
-  ];
-  for (const path of changed.filter((one) => (start.has(one) ? isJudging : isHook)(one) && !kept.includes(one))) {
-    await rm(join(checkout, path), { force: true, recursive: true });
-    if (start.has(path)) await git(["--literal-pathspecs", "checkout", "--quiet", START, "--", path], options);
-  }
+  const saved: Installed = JSON.parse(await readFile(join(root, "installed.json"), "utf8"));
+  const { build, folder, ecosystem, made, ...installed } = saved;
+  const judging = judgingOf(parts, testFiles, plan.invocations, [ecosystem]);
+  await restore(checkout, judging, new Set([...kept, ...made]), files);
 
-  const shell = new Shell(lastingBox(root, checkout), {
-    ...installed,
-    isolation: "process",
-    limits: LIMITS,
-    signal: undefined,
-  });
-  const built = build ? await shell.exec({ argv: ["/bin/sh", "-c", build], seconds: LIMITS.seconds }) : undefined;
+  const surroundings = { ...installed, isolation: "process" as const, limits: LIMITS, signal: undefined };
+  const shell = new Shell(lastingBox(root, checkout), surroundings);
+  const built = build
+    ? await shell.exec({ argv: ["/bin/sh", "-c", build], folder, seconds: LIMITS.seconds })
+    : undefined;
   const place = Object.assign(shell, {
-    tree: { paths: [...new Set([...start.paths, ...kept])] },
+    tree: await startWith(checkout, kept),
+    placeOf: (folder: string) => ({ folder }),
     setupLog: built?.output ?? "",
     buildFailure: built && built.code !== 0 ? "The build step failed." : undefined,
   });
-  const run = await runTests(place, named(runners, plan.invocation.runner, "runner"), plan);
+  const run = await runTests(place, parts.runners, plan);
   const isSpoiled = !toleratesErrors && run.errors.length > 0;
   // The runner's own output is set off, so that nothing in it passes for a result or a marker.
   const shown = [run.log, ...run.problems()]
@@ -62,4 +52,33 @@ export async function runTrial(
   // Of two ids that become one, the failure must be read last.
   const inOrder = results.length > 0 ? results.sort().reverse() : ["[FAILED] the run"];
   return `${[...shown.map((line) => `| ${line}`), ...inOrder].join("\n")}\n`;
+}
+
+/** Puts back what judges a submission. The image does not know the real fix, so settings in the files that it changes stay. */
+async function restore(checkout: string, judging: Judging, spared: Set<string>, fixed: string[]): Promise<void> {
+  const options = { cwd: checkout };
+  const start = await Tree.read(START, options);
+  const edited = `${await git(["diff", "--name-only", "--no-renames", "-z", START], options)}`.split("\0");
+  for (const path of [...edited, ...(await untrackedIn(checkout))].filter((one) => one && !spared.has(one))) {
+    const file = join(checkout, path);
+    const sections = fixed.includes(path) ? [] : sectionsOf(path, judging.sections);
+    if ((start.has(path) ? judging.isJudging : judging.isHook)(path)) {
+      await rm(file, { force: true, recursive: true });
+      if (start.has(path)) await git(["--literal-pathspecs", "checkout", "--quiet", START, "--", path], options);
+    } else if (sections.length > 0 && (start.has(path) || existsSync(file))) {
+      const [text, ours] = [await readFile(file, "utf8").catch(() => ""), await start.exactText(path)];
+      const restored = sections.reduce((so, section) => section.restore(so, ours), text);
+      if (restored === text) continue;
+      await rm(file, { force: true, recursive: true });
+      await writeFile(file, restored).catch(() => {});
+    }
+  }
+}
+
+async function startWith(checkout: string, kept: string[]): Promise<Tree> {
+  await using work = await scratch();
+  const options = { cwd: checkout, env: { GIT_INDEX_FILE: join(work.path, "index") } };
+  await git(["read-tree", START], options);
+  await git(["update-index", "--add", "--remove", "--", ...kept], options);
+  return await Tree.read(await gitLine(["write-tree"], options), { cwd: checkout });
 }

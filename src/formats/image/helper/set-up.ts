@@ -1,4 +1,4 @@
-import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { mkdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Fault } from "../../../core/errors.ts";
 import { named } from "../../../core/named.ts";
@@ -20,7 +20,18 @@ import { Setup, START } from "../layout.ts";
 export const LIMITS = { seconds: 3600, memoryMb: Number.MAX_SAFE_INTEGER, outputMb: 256 };
 
 /** What a later command in the image needs to know of its environment. */
-export type Installed = Pick<Attachment, "path" | "variables"> & { build: string | null };
+export type Installed = Pick<Attachment, "path" | "variables"> & {
+  ecosystem: string;
+  folder: string;
+  build: string | null;
+  /** The files that setting up left in the checkout. */
+  made: string[];
+};
+
+/** The ignored ones too. */
+export async function untrackedIn(checkout: string): Promise<string[]> {
+  return `${await git(["ls-files", "-z", "--others"], { cwd: checkout })}`.split("\0").filter(Boolean);
+}
 
 /** A box whose folders stay: the checkout is the image's, and the rest is under `root`. */
 export function lastingBox(root: string, checkout: string): Box {
@@ -46,34 +57,31 @@ export async function setUp(root: string, checkout: string, ecosystems: Ecosyste
   const box = lastingBox(root, checkout);
   for (const folder of FOLDERS) await mkdir(box.inside(folder), { recursive: true });
 
-  const installed = environment && {
-    environment,
-    ecosystem: named(ecosystems, environment.recipe.ecosystem, "ecosystem"),
-    folder: box.inside("env"),
-  };
-  if (installed) {
-    const site = {
-      checkout: join(work.path, "checkout"),
-      target: installed.folder,
-      installer: new Installer([], undefined),
-    };
-    await checkOut(editor, manifests, site.checkout);
-    await installed.ecosystem.replay(installed.environment.recipe, lock, {
-      ...site,
-      tree: await editor.read(manifests),
+  // Links in an environment lead to the checkout beside it.
+  await symlink(checkout, join(box.inside("env"), "../repo"));
+
+  const { root: folder = "", ecosystem: name = "" } = environment?.recipe ?? {};
+  const installed = environment
+    ? [{ ...environment, ecosystem: named(ecosystems, name, "ecosystem"), folder: box.inside("env") }]
+    : [];
+  for (const { ecosystem, recipe, folder: target } of installed) {
+    await checkOut(editor, manifests, join(work.path, "checkout"));
+    await ecosystem.replay(recipe, lock, {
+      ...{ checkout: join(work.path, "checkout", folder), tree: (await editor.read(manifests)).within(folder) },
+      ...{ target, installer: new Installer([], undefined) },
     });
   }
   const workspace = await Workspace.open({
-    ...{ editor, treeish: tree, before, installed: installed ?? undefined, mounts: [], signal: undefined },
+    ...{ editor, treeish: tree, before, installed, environment, mounts: [], signal: undefined },
     ...{ sandbox: { isolation: "process", open: async () => box }, limits: LIMITS, setupSeconds: LIMITS.seconds },
   });
   if (workspace.buildFailure && !environment?.build)
     throw new Fault("build-failed", workspace.buildFailure, { log: workspace.setupLog });
   await git(["tag", START], { cwd: checkout });
 
-  const { path } = workspace.attachment;
-  const variables = { ...workspace.attachment.variables, ...environment?.variables };
-  const saved: Installed = { path, variables, build: environment?.build ?? null };
+  const { path, variables } = workspace.attachment;
+  const made = await untrackedIn(checkout);
+  const saved: Installed = { path, variables, ecosystem: name, folder, build: environment?.build ?? null, made };
   await writeFile(join(root, "installed.json"), JSON.stringify(saved));
   const lines = Object.entries(variables).map(([name, value]) => `export ${name}=${shellWord(value)}\n`);
   await writeFile(join(root, "variables.sh"), [

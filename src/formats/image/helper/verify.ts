@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
+import { Fault } from "../../../core/errors.ts";
 import type { Grade } from "../../../core/grade.ts";
 import { hashBytes } from "../../../core/hash.ts";
 import { named } from "../../../core/named.ts";
@@ -12,13 +13,14 @@ import { graders as qaGraders } from "../../../kinds/qa/judging/judges.ts";
 import { graders as reviewGraders } from "../../../kinds/review/judging/judges.ts";
 import { Repository } from "../../../repository/repository.ts";
 import { Rules } from "../../swe-bench/key.ts";
+import { MARKERS } from "../../swe-bench/logs/read-log.ts";
 import { gradeOf, verdictOn } from "../../swe-bench/verdict.ts";
 import { START } from "../layout.ts";
 import { plainJudge } from "./plain-judge.ts";
 
 /** What a verifier is given: the rules for a log, or a task whose answer its kind's grader reads. */
 export const Verifying = z.union([
-  z.object({ id: z.string(), rules: Rules }),
+  z.object({ id: z.string(), rules: Rules, isMined: z.boolean() }),
   z.object({ task: Task, judge: Judge, blobs: z.array(z.string()) }),
 ]);
 export type Verifying = z.infer<typeof Verifying>;
@@ -27,13 +29,18 @@ export type Verifying = z.infer<typeof Verifying>;
 export async function verify(keyFile: string, given: string, checkout: string, output: string): Promise<void> {
   const key = Verifying.parse(JSON.parse(await readFile(keyFile, "utf8")));
   const text = existsSync(given) ? await readFile(given, "utf8") : null;
-  const grade =
-    "rules" in key
-      ? gradeOf(verdictOn(text ?? "", key.id, key.rules), key.rules, null)
-      : await judged(key, text, checkout);
+  const grade = "rules" in key ? tested(key, text ?? "") : await judged(key, text, checkout);
   await mkdir(output, { recursive: true });
   await writeFile(join(output, "grade.json"), JSON.stringify(grade, null, 2));
   await writeFile(join(output, "reward.json"), JSON.stringify({ reward: grade.score }));
+}
+
+function tested({ id, rules, isMined }: Extract<Verifying, { rules: unknown }>, log: string): Grade {
+  const verdict = verdictOn(log, id, rules);
+  // Our helper prints a result whatever the submission does.
+  if (!log.includes(MARKERS.start) || (isMined && verdict.statuses.size === 0))
+    throw new Fault("no-log", "The tests were not run, so there is no reward.", { log });
+  return gradeOf(verdict, rules, null);
 }
 
 function judged(

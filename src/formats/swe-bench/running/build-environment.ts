@@ -7,6 +7,7 @@ import { errorLine, some } from "../../../core/words.ts";
 import type { Ecosystem, Plan } from "../../../execution/ecosystems/ecosystem.ts";
 import { oldestLine } from "../../../execution/ecosystems/python/interpreters.ts";
 import { readProject } from "../../../execution/ecosystems/python/project.ts";
+import { wasCutOff } from "../../../execution/installer.ts";
 import type { Proved, Tools } from "../../../kinds/kind.ts";
 import { gitLine } from "../../../repository/git.ts";
 import type { OfficialKey } from "../key.ts";
@@ -28,7 +29,8 @@ export async function buildEnvironment(
   const { testbed, blobs } = tools;
   const language = settings.ecosystem ?? parserNamed(key.parser).ecosystem;
   const ecosystem = testbed.ecosystems.find(({ name }) => name === language);
-  if (!ecosystem) throw setAside(`A ${language} project runs only in its own image, which takes Docker or Podman.`);
+  if (!ecosystem?.admits)
+    throw setAside(`A ${language} project runs only in its own image, which takes Docker or Podman.`);
   const run = async (environment: Environment, patch: Buffer) => {
     const ran = await runInWorkspace({ ...task, environment }, patch, tools);
     if ("refusal" in ran) throw setAside("Its own fix does not apply.", ran.refusal);
@@ -38,8 +40,10 @@ export async function buildEnvironment(
   const failures: { why: string; log: string; passed: number }[] = [];
   const tried = new Set<string>();
   for (const { plan, commit } of await rungsOf(task, ecosystem, tools, settings)) {
-    const recipe = await testbed.install(ecosystem, plan, commit).catch((error: unknown) => {
+    const recipe = await testbed.install(ecosystem, plan, { commit }).catch((error: unknown) => {
       if (!(error instanceof Fault) || error.fatal) throw error;
+      // An outage says nothing of the task, and must not set it aside.
+      if (wasCutOff(error)) throw error;
       failures.push({ why: error.message, log: error.log, passed: -1 });
     });
     const identity = hashData({ ...recipe, commit: "" });
@@ -48,7 +52,7 @@ export async function buildEnvironment(
       continue;
     tried.add(identity);
     const [usual = null] =
-      settings.build === undefined ? await ecosystem.builds(base, key.files) : [settings.build || null];
+      settings.build === undefined ? await ecosystem.builds(base, key.files, [""]) : [settings.build || null];
     const environment = { recipe, build: usual, variables: settings.variables };
     const { log, verdict } = await run(environment, await blobs.get(key.patch));
     const passed = verdict.targets.success.length + verdict.guards.success.length;
@@ -102,7 +106,7 @@ async function rungsOf(
     const commit = await repository.commit(named);
     if (!commit) continue;
     const date = isoDate(await gitLine(["show", "--no-patch", "--format=%cI", commit], repository.options));
-    const request = { tree: await repository.tree(commit), base, date };
+    const request = { tree: await repository.tree(commit), base, date, folders: [""] };
     for (const line of new Set(lines)) {
       const plans = await ecosystem.plans({ ...request, settings: { ...own, python: line } });
       ladders.push(plans.slice(0, line === lines[0] || !line ? undefined : 1).map((plan) => ({ plan, commit })));

@@ -11,7 +11,7 @@ import { portable, withExitCode } from "../script.ts";
 import { applyOfficially } from "./apply.ts";
 
 /** The output of a task's script, or why the patch did not apply. */
-export type Ran = { log: string } | { refusal: string };
+export type Ran = { log: string; isUnbuilt?: boolean } | { refusal: string };
 
 export type Runs = Pick<Shell, "box" | "exec">;
 
@@ -40,7 +40,8 @@ export async function runInWorkspace(task: Proved<OfficialKey>, patch: Buffer, t
   const guarded = await editor.graft(applied.tree, base, (path) => key.family === "smith" && listed.has(path));
   const tree = await editor.edit(guarded, await editor.differences(base, tests.tree));
   await using workspace = await testbed.workspace(editor, tree, environment);
-  return { log: workspace.setupLog + (await logOf(workspace, script, key.ready?.seconds ?? 0)) };
+  const log = workspace.setupLog + (await logOf(workspace, script, key.ready?.seconds ?? 0));
+  return { log, isUnbuilt: workspace.buildFailure !== undefined };
 }
 
 /** Both streams in order and uncut, with the official last line if the time ran out. */

@@ -2,6 +2,7 @@ import { hashData } from "../../../core/hash.ts";
 import { some } from "../../../core/words.ts";
 import { Drop } from "../../../execution/proof/drop.ts";
 import type { TestLists } from "../../../execution/proof/evidence.ts";
+import { leftOut } from "../../../execution/proof/needs.ts";
 import type { Trial } from "../../../execution/proof/trial.ts";
 import type { Proved, Tools } from "../../kind.ts";
 import { ProvedKey } from "../key.ts";
@@ -24,10 +25,8 @@ export async function confirm(draft: Draft, trial: Trial, tools: Tools): Promise
   const shown = trial.lists().failToPass;
   const saved = (lists: TestLists) => {
     const toleratesErrors = evidence.after.some(({ errors }) => errors.length > 0);
-    return {
-      ...draft,
-      key: ProvedKey.parse(JSON.parse(JSON.stringify({ ...draft.key, ...lists, plan: trial.plan, toleratesErrors }))),
-    };
+    const key = { ...draft.key, ...lists, leftOut: leftOut(evidence.after), plan: trial.plan, toleratesErrors };
+    return { ...draft, key: ProvedKey.parse(JSON.parse(JSON.stringify(key))) };
   };
   for (let round = 1, lists = trial.lists(); round <= MOST_ROUNDS && lists.failToPass.length > 0; round++) {
     const task = saved(lists);
@@ -57,6 +56,6 @@ export async function confirm(draft: Draft, trial: Trial, tools: Tools): Promise
   throw new Drop(
     "unstable",
     `The tests did not give the same results on every run${shown.length > 0 ? `: ${some(shown)}` : ""}.`,
-    log.join("\n"),
+    { log: log.join("\n") },
   );
 }

@@ -1,4 +1,5 @@
 import type { Dropped } from "../../../core/dropped.ts";
+import { installsOf } from "../../../core/environment.ts";
 import { Drop } from "../../../execution/proof/drop.ts";
 import { findEnvironment, type Search, searchFor } from "../../../execution/proof/find-environment.ts";
 import { inspectChange } from "../../../execution/proof/inspect-change.ts";
@@ -24,10 +25,21 @@ export async function prove(
     return { task: await makeTask(candidate, tools) };
   } catch (error) {
     if (!(error instanceof Drop)) throw error;
-    const { reason, message, cause } = error;
+    const { reason, message, cause, cure } = error;
     const log = await tools.blobs.put(error.log || `${message}\nChanged files:\n${candidate.paths.join("\n")}\n`);
     const { change, subject } = candidate;
-    return { dropped: { change, subject, reason, message, cause, retry: reason === "install-failed", log } };
+    return {
+      dropped: {
+        change,
+        subject,
+        reason,
+        message,
+        cause,
+        ...(cure && { cure }),
+        retry: reason === "install-failed",
+        log,
+      },
+    };
   }
 }
 
@@ -35,24 +47,28 @@ async function makeTask(candidate: FixCandidate, tools: Tools): Promise<Proved<P
   const { repository, blobs } = tools;
   const { id, change, base, date, subject } = candidate;
   const found = await inspectChange(candidate, tools);
-  const { invocation, isJudging, testFiles, suite } = found;
+  const { testFiles } = found;
+  const suite = found.projects.flatMap((project) => project.suite);
   const description =
     describeIssues(candidate.issues ?? []) ??
     describeChange(candidate.messages, await changelogEntry(found.base, found.fixed, candidate.paths));
   if (!description) throw new Drop("no-brief", "Neither its messages nor a changelog say what the change does.");
 
   await using editor = await TreeEditor.open(repository);
-  const trial = await gatherEvidence(await searchFor(candidate, found, editor, tools));
+  const trial = await gatherEvidence(await searchFor(candidate, found, editor, tools), suite);
 
   const names = await newNames({ ...found, repository, baseCommit: base });
   const covered = new Set(trial.evidence.after.flatMap((run) => run.files));
-  const patches = await splitChange(editor, base, change, isJudging);
+  const patches = await splitChange(editor, base, change, found);
   const tags = [
     ...description.sources.map((from) => `brief:${from}`),
     ...(names.length > 0 ? ["new-names"] : []),
     ...(candidate.resolvesIssue ? ["resolves-issue"] : []),
     ...(isLite(description.text, `${patches.patch}`, `${patches.testPatch}`) ? ["lite"] : []),
-    `runner:${invocation.runner}`,
+    ...new Set(trial.plan.invocations.map(({ runner }) => `runner:${runner}`)),
+    ...(installsOf(trial.environment).some(({ recipe, older }) => older || recipe.base)
+      ? ["changes-dependencies"]
+      : []),
     `guards:${suite.every((file) => covered.has(file)) ? "suite" : "touched"}`,
   ];
   const [patch, testPatch] = [await blobs.put(patches.patch), await blobs.put(patches.testPatch)];
@@ -75,20 +91,14 @@ async function makeTask(candidate: FixCandidate, tools: Tools): Promise<Proved<P
   return await confirm(draft, trial, tools);
 }
 
-async function gatherEvidence(search: Search): Promise<Trial> {
-  const { affected, suite } = search.found;
+async function gatherEvidence(search: Search, suite: string[]): Promise<Trial> {
   const { repeats, quickSuiteSeconds } = search.candidate.settings.proof;
-  // Where no test can be tied to what changed, any of them may show the fix.
-  const trial = await findEnvironment(search, affected.length > 0 ? affected : suite).catch((error: unknown) => {
-    const foundNoTest = error instanceof Drop && error.reason === "no-runnable-test";
-    if (!foundNoTest || affected.length === 0 || affected.length === suite.length) throw error;
-    return findEnvironment(search, suite);
-  });
+  const trial = await findEnvironment(search);
   for (let round = 1; round < repeats; round++) {
     await trial.run("after");
     await trial.run("before");
   }
-  if (trial.lists().failToPass.length > 0) {
+  if (trial.targets > 0) {
     await trial.widen(suite, quickSuiteSeconds);
     await trial.repeatWithin(2 * (repeats - 1));
   }

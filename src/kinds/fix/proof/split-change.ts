@@ -1,4 +1,5 @@
 import { hashBytes } from "../../../core/hash.ts";
+import { type Judging, withSections } from "../../../execution/proof/hidden-tests.ts";
 import { diffSections } from "../../../repository/diffs/parse-diff.ts";
 import type { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 
@@ -7,17 +8,22 @@ export interface SplitChange {
   testPatch: Buffer;
 }
 
-/** Two patches to `base` that together make `fixed`. Git writes both, from trees, so no diff is ever cut by hand. */
+/**
+ * Two patches that lead from `base` to `fixed`, the fix first. Their order matters only where tests stand inside source
+ * files. Git writes both, from trees, so no diff is ever cut by hand.
+ */
 export async function splitChange(
   editor: TreeEditor,
   base: string,
   fixed: string,
-  isTest: (path: string) => boolean,
+  { isJudging, sections }: Pick<Judging, "isJudging" | "sections">,
 ): Promise<SplitChange> {
-  return {
-    patch: await editor.diff(base, await editor.graft(base, fixed, (path) => !isTest(path))),
-    testPatch: await editor.diff(base, await editor.graft(base, fixed, isTest)),
-  };
+  const source = await withSections(
+    editor,
+    { submitted: await editor.graft(base, fixed, (path) => !isJudging(path)), trusted: base },
+    sections.filter(({ holdsTests }) => holdsTests),
+  );
+  return { patch: await editor.diff(base, source), testPatch: await editor.diff(source, fixed) };
 }
 
 /** Stands for what a change adds and removes in code, wherever in the files that falls. */

@@ -40,7 +40,7 @@ const MOST_UNDONE = 12;
 /** Looks for the change that made a fix's test fail. */
 export const regressionStep: Step<z.infer<typeof Input>, Regression> = {
   name: "regression",
-  version: 1,
+  version: 2,
   input: Input,
   result: Result,
   isSettled: (result) => result.outcome !== "open" || !result.isLost,
@@ -49,10 +49,7 @@ export const regressionStep: Step<z.infer<typeof Input>, Regression> = {
     try {
       const found = await inspectChange(fix, tools);
       const search = await searchFor(fix, found, editor, tools);
-      const probe = new Probe(
-        search,
-        await findEnvironment(search, found.affected.length > 0 ? found.affected : found.suite),
-      );
+      const probe = new Probe(search, await findEnvironment(search));
       const hints = suspects.map(({ base }) => base);
       const located = await bisect(probe, tools.repository, { tip: fix.base, changes: earlier, hints });
       const tests = located ? await confirmed(probe, fix.base, located.culprit, located.tests) : [];

@@ -1,0 +1,58 @@
+import { inFolder } from "../../../core/folders.ts";
+import type { Tree } from "../../../repository/trees/tree.ts";
+import type { ConfigSection } from "../../config-sections.ts";
+import { compareVersions } from "../toolchains.ts";
+
+const statement = (verb: string) => new RegExp(`^[ \\t]*${verb}\\b[ \\t]*(?:\\(([^)]*)\\)|(.*))`, "gm");
+const withoutComments = (text: string) => text.replace(/(^|\s)\/\/.*/g, "");
+
+/** The entries of one verb in a `go.mod` or `go.work`, in a block or not. */
+export function directives(text: string, verb: string): string[] {
+  return [...withoutComments(text).matchAll(statement(verb))]
+    .flatMap(([, block, line = ""]) => (block ?? line).split("\n"))
+    .map((line) => line.trim().replaceAll('"', ""))
+    .filter(Boolean);
+}
+
+/** The folders of the modules that are built together at a project's root. */
+export async function modulesOf(tree: Tree): Promise<string[]> {
+  if (!tree.has("go.work")) return [""];
+  return directives(await tree.text("go.work"), "use").map((path) => inFolder("", path));
+}
+
+/**
+ * A submission keeps its own versions. It gets the modules and the language version that the hidden tests may need,
+ * and cannot put code of its own in a module's place.
+ */
+export const goMod: ConfigSection = {
+  file: "go.mod",
+  restore(submitted, trusted) {
+    if (submitted === "" || trusted === "") return submitted;
+    const moduleOf = (line: string) => line.split(/\s/)[0];
+    const have = directives(submitted, "require").map(moduleOf);
+    const added = directives(trusted, "require").flatMap((line) =>
+      have.includes(moduleOf(line)) ? [] : `require ${line}`,
+    );
+    let text = submitted;
+    const replaced = directives(trusted, "replace");
+    if (`${replaced}` !== `${directives(text, "replace")}`) {
+      text = withoutComments(text).replace(statement("replace"), "");
+      added.push(...replaced.map((line) => `replace ${line}`));
+    }
+    const [[ours], [theirs = "0"]] = [directives(trusted, "go"), directives(text, "go")];
+    if (ours && compareVersions(ours, theirs) > 0) {
+      text = text.replace(statement("go"), "");
+      added.push(`go ${ours}`);
+    }
+    return added.length > 0 ? `${text}\n${added.join("\n")}\n` : text;
+  },
+};
+
+export const goSum: ConfigSection = {
+  file: /^go(\.work)?\.sum$/,
+  restore(submitted, trusted) {
+    const have = new Set(submitted.split("\n"));
+    const added = trusted.split("\n").filter((line) => line !== "" && !have.has(line));
+    return added.length > 0 ? `${submitted}\n${added.join("\n")}\n` : submitted;
+  },
+};

@@ -1,0 +1,196 @@
+import { existsSync } from "node:fs";
+import { readdir, utimes, writeFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { dirname, join, relative } from "node:path";
+import { pathToFileURL } from "node:url";
+import { DAY_MS } from "../../../core/dates.ts";
+import { fromFolder, inFolder } from "../../../core/folders.ts";
+import { hashData } from "../../../core/hash.ts";
+import type { Tree } from "../../../repository/trees/tree.ts";
+import { entriesOf, findProgram, pathFolders } from "../../find-program.ts";
+import { isWithin } from "../../sandboxes/host-view.ts";
+import type { Ecosystem, InstallSite } from "../ecosystem.ts";
+import { foldersWith } from "../manifests.ts";
+import { ask, compareVersions, lineOf, type Toolchain, type ToolchainSource, Toolchains } from "../toolchains.ts";
+import { directives, goMod, goSum, modulesOf } from "./go-mod.ts";
+
+/** Go has had a release every half year since this one. */
+const FIRST = { minor: 16, date: Date.parse("2021-02-16") };
+
+const source: ToolchainSource = {
+  title: "Go",
+  condaPackage: "go",
+  program: "bin/go",
+  candidates: () =>
+    [...pathFolders(), "/usr/local/go/bin", ...entriesOf(join(homedir(), "sdk")).map((sdk) => join(sdk, "bin"))]
+      .map((folder) => join(folder, "go"))
+      .filter((path) => existsSync(path)),
+  async probe(candidate) {
+    const [prefix, name] = (await ask([candidate, "env", "GOROOT", "GOVERSION"], { GOTOOLCHAIN: "local" })).split("\n");
+    const version = /^go([\d.]+)/.exec(name ?? "")?.[1];
+    if (!prefix || !version) return undefined;
+    const own = join(prefix, "bin/go");
+    return { line: lineOf(version), version, program: existsSync(own) ? own : candidate, prefix };
+  },
+};
+
+/** An environment holds the downloaded modules, and a build cache with them and the standard library compiled. */
+export function goEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
+  const toolchains = new Toolchains(source, cache, signal);
+  return {
+    name: "go",
+    extensions: /\.go$/,
+    sections: [goMod, goSum],
+
+    async homeOf(tree, file) {
+      const folder = foldersWith(tree, file, ["go.mod"]).find((one) => !/(^|\/)(testdata|vendor)(\/|$)/.test(one));
+      if (folder === undefined) return undefined;
+      const [work] = foldersWith(tree, inFolder(folder, "go.mod"), ["go.work"]);
+      const isUsed = work !== undefined && (await modulesOf(tree.within(work))).includes(fromFolder(work, folder));
+      return { root: isUsed ? work : folder, folder };
+    },
+
+    async plans({ tree, base, date, settings }) {
+      const [manifests, earlier] = [await manifestsOf(tree), await manifestsOf(base)];
+      const [least = "1"] = manifests.flatMap((text) => directives(text, "go")).sort((a, b) => compareVersions(b, a));
+      const installed = (await toolchains.required()).filter(({ version }) => compareVersions(version, least) >= 0);
+      const ofTheDay = `1.${FIRST.minor + Math.max(0, Math.floor((Date.parse(date) - FIRST.date) / DAY_MS / 182.7))}`;
+      const then = compareVersions(ofTheDay, least) >= 0 ? ofTheDay : lineOf(least);
+      const lines = settings.go ? [lineOf(settings.go)] : new Set([installed[0]?.line ?? then, then]);
+      const withBase = earlier.some(Boolean) && hashData(earlier) !== hashData(manifests);
+      const details = { inputs: hashData([manifests, withBase && earlier]), command: settings.install ?? null };
+      return [...lines].map((toolchain) => ({ toolchain, details, withBase }));
+    },
+
+    async resolve({ toolchain, details }, site) {
+      return { packages: await download(await toolchains.get(toolchain), site, cache, details.command), details };
+    },
+
+    async replay({ toolchain, details }, _lock, site) {
+      return { packages: await download(await toolchains.get(toolchain), site, cache, details.command) };
+    },
+
+    async warm(_recipe, { box, tree, exec }) {
+      const patterns = (await modulesOf(tree)).map((folder) => `./${inFolder(folder, "...")}`);
+      const format = '-f={{if not .Error}}{{.ImportPath}}\t{{.Dir}}\t{{join .Deps "\\t"}}{{end}}';
+      let listed = "";
+      await exec({
+        argv: ["go", "list", "-e", "-deps", "-test", format, ...patterns],
+        // Listing keeps an index of what it reads.
+        variables: { GOCACHE: join(box.inside("tmp"), "listing") },
+        seconds: 600,
+        onOutput: (stream, chunk) => (listed += stream === "stdout" ? chunk : ""),
+      });
+      const packages = listed.split("\n").map((line) => line.split("\t"));
+      const checkout = join(box.inside("repo"), relative(`/${tree.folder}`, "/"));
+      const own = new Set(packages.flatMap(([name, folder = ""]) => (isWithin(folder, checkout) ? [name] : [])));
+      // A dependency may import the project in turn, and would bring it into the cache.
+      const others = packages.flatMap(([name = "", folder, ...imports]) =>
+        folder && !name.includes(" ") && ![name, ...imports].some((one) => own.has(one)) ? name : [],
+      );
+      await exec({ argv: ["go", "build", ...others, "testing/internal/testdeps"], seconds: 1800 });
+      // Go touches the entries that it uses and drops the others, which each workspace would pay for in copies.
+      const [folder, never] = [join(box.host("env"), "cache"), new Date("2100-01-01")];
+      for (const name of await readdir(folder, { recursive: true }).catch(() => []))
+        await utimes(join(folder, name), never, never);
+    },
+
+    async builds(tree, changedSource) {
+      const code = changedSource.filter((path) => path.endsWith(".go") && tree.has(path));
+      const generates = (await tree.texts(code)).some((text) => /^\/\/go:generate /m.test(text));
+      return generates || tree.paths.some((path) => /(^|\/)gen(erate)?\.go$/.test(path))
+        ? [null, "go generate ./..."]
+        : [null];
+    },
+
+    async attach(recipe, _folder, box, tree) {
+      const go = await toolchains.get(recipe.toolchain);
+      const isOpen = !tree.has("go.work") && !tree.has("vendor/modules.txt");
+      return {
+        path: [dirname(go.program), join(box.inside("env"), "bin")],
+        variables: {
+          ...variablesOf(go, tree),
+          GOMODCACHE: join(box.inside("env"), "modules"),
+          GOCACHE: join(box.inside("env"), "cache"),
+          ...{ GOPROXY: "off", GOSUMDB: "off", GOFLAGS: `-modcacherw${isOpen ? " -mod=mod" : ""}` },
+        },
+        mounts: [go.prefix, dirname(go.program)],
+        hidden: [],
+      };
+    },
+  };
+}
+
+function variablesOf({ prefix }: Toolchain, tree: Tree): Record<string, string> {
+  return {
+    ...{ GOROOT: prefix, GOTOOLCHAIN: "local" },
+    ...(!tree.has("go.work") && { GOWORK: "off" }),
+    ...(findProgram("cc") ? { CC: "cc" } : { CGO_ENABLED: "0" }),
+  };
+}
+
+/** Those of the project, and of the modules in the repository that it is led to. */
+async function manifestsOf(tree: Tree): Promise<string[]> {
+  const folders = new Set(await modulesOf(tree));
+  const texts = [await tree.text("go.work")];
+  for (const folder of folders) {
+    const text = await tree.text(inFolder(folder, "go.mod"));
+    texts.push(text, tree.id(inFolder(folder, "vendor/modules.txt")) ?? "");
+    for (const line of directives(text, "replace")) {
+      const path = /=>\s*(\.\.?(\/\S*)?)$/.exec(line)?.[1];
+      if (path) folders.add(inFolder(folder, path));
+    }
+  }
+  return texts;
+}
+
+/** Modules come from the network into a store that all environments share, and from there into this one. */
+async function download(go: Toolchain, site: InstallSite, cache: string, command: unknown): Promise<string[]> {
+  const { installer, target, base } = site;
+  const [shared, modules] = [join(cache, "downloads", "go"), join(target, "modules")];
+  const fetch = async ({ checkout: cwd, tree }: Pick<InstallSite, "checkout" | "tree">) => {
+    if (tree.has("vendor/modules.txt")) return true;
+    const online = { ...variablesOf(go, tree), GOMODCACHE: shared, GOCACHE: join(cwd, ".repotrial-cache") };
+    const proxy = pathToFileURL(join(shared, "cache/download")).href.replace(/[,|]/g, encodeURIComponent);
+    const offline = { ...online, GOMODCACHE: modules, GOPROXY: proxy, GONOPROXY: "none", GOSUMDB: "off" };
+    const open = tree.has("go.work") ? [] : ["-mod=mod"];
+    const patterns = (await modulesOf(tree)).map((folder) => `./${inFolder(folder, "...")}`);
+    // A module that is gone need not be one that the code imports.
+    const ways = [
+      ["mod", "download", "-modcacherw"],
+      ["list", "-modcacherw", ...open, "-deps", "-test", "-f={{.Name}}", ...patterns],
+    ];
+    let isWhole = false;
+    for (const args of ways) {
+      const run = (env: Record<string, string>) => installer.attempt([go.program, ...args], { cwd, env });
+      const worked = (await run(online)) !== undefined;
+      if (installer.wasCutOff || (!worked && !isWhole && args === ways.at(-1))) return false;
+      isWhole ||= worked;
+      await run(offline);
+    }
+    return true;
+  };
+
+  if (!(await fetch(site))) throw installer.failure();
+  if (base) {
+    if (!(await fetch(base))) throw installer.failure();
+    // The code before the fix is also built with the modules that the hidden tests add.
+    for (const path of (await modulesOf(base.tree)).map((folder) => inFolder(folder, "go.mod")))
+      await writeFile(join(base.checkout, path), goMod.restore(await base.tree.text(path), await site.tree.text(path)));
+    if (!(await fetch(base))) throw installer.failure();
+  }
+  if (typeof command === "string") {
+    const path = `${dirname(go.program)}:${process.env.PATH}`;
+    const env = { ...variablesOf(go, site.tree), PATH: path, GOMODCACHE: shared, GOFLAGS: "-modcacherw" };
+    await installer.run(["/bin/sh", "-c", command], {
+      cwd: site.checkout,
+      env: { ...env, GOBIN: join(target, "bin"), REPOTRIAL_ENV: target },
+    });
+  }
+  const manifests = await Promise.all(
+    (await modulesOf(site.tree)).map((one) => site.tree.text(inFolder(one, "go.mod"))),
+  );
+  return [...new Set(manifests.flatMap((text) => directives(text, "require")))]
+    .map((line) => line.replace(/\s+/, "@"))
+    .sort();
+}

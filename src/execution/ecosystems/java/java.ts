@@ -1,0 +1,185 @@
+import { existsSync } from "node:fs";
+import { mkdir, rename, writeFile } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { z } from "zod";
+import { Fault } from "../../../core/errors.ts";
+import { hashData } from "../../../core/hash.ts";
+import { fillOnce } from "../../../core/scratch.ts";
+import { shellWord } from "../../../core/words.ts";
+import { globMatcher } from "../../../repository/history/test-files.ts";
+import type { Tree } from "../../../repository/trees/tree.ts";
+import { entriesOf } from "../../find-program.ts";
+import type { Ecosystem, InstallSite, Plan } from "../ecosystem.ts";
+import { type Toolchain, Toolchains } from "../toolchains.ts";
+import { buildOf, GRADLE_FILES, POM, type Tool, withoutComments } from "./builds.ts";
+import { GRADLE_FLAGS, installGradle } from "./gradle.ts";
+import { installMaven, MAVEN_FLAGS, xmlText } from "./maven.ts";
+import { pom } from "./pom.ts";
+import { gradleSource, javaLines, jdkSource, mavenSource } from "./toolchains.ts";
+
+const Details = z.object({
+  tool: z.enum(["maven", "gradle"]),
+  /** The tool's release line, or for the one that the project's wrapper fetches, `wrapper-` and its version. */
+  line: z.string(),
+  modules: z.array(z.string()),
+  inputs: z.string(),
+  command: z.string().nullable(),
+});
+type Details = z.infer<typeof Details>;
+
+const TOOLS = {
+  maven: { program: "mvn", wrapper: "mvnw", properties: ".mvn/wrapper/maven-wrapper.properties", latest: "3.9" },
+  gradle: {
+    program: "gradle",
+    wrapper: "gradlew",
+    properties: "gradle/wrapper/gradle-wrapper.properties",
+    latest: "8",
+  },
+};
+/** The tools start anew for each command, and run for too short a time to gain from more. */
+const QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+
+/** An environment holds a Maven repository, or Gradle's downloads, with just what the touched modules need. */
+export function javaEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
+  const jdks = new Toolchains(jdkSource, cache, signal);
+  const tools = {
+    maven: new Toolchains(mavenSource, cache, signal),
+    gradle: new Toolchains(gradleSource, cache, signal),
+  };
+
+  /** A JDK that we fetched knows nothing of the certificates that this machine trusts. */
+  const variablesOf = async (jdk: Toolchain) => {
+    const [own] = await jdks.installed();
+    const stores = [own && join(own.prefix, "lib/security/cacerts"), "/etc/ssl/certs/java/cacerts"];
+    const store = jdk.prefix === own?.prefix ? undefined : stores.find((path) => path && existsSync(path));
+    return {
+      ...{ JAVA_HOME: jdk.prefix, PATH: `${dirname(jdk.program)}:${process.env.PATH}` },
+      ...(store && !process.env.JAVA_TOOL_OPTIONS && { JAVA_TOOL_OPTIONS: `"-Djavax.net.ssl.trustStore=${store}"` }),
+    };
+  };
+
+  /** The wrapper's download is kept once for all environments. */
+  const toolOf = async ({ tool, line }: Details, fetch?: { site: InstallSite; env: Record<string, string> }) => {
+    if (!line.startsWith("wrapper-")) return tools[tool].get(line);
+    const { program, wrapper } = TOOLS[tool];
+    const prefix = await fillOnce(join(cache, "toolchains", `${tool}-${line}`), async (folder) => {
+      if (!fetch)
+        throw new Fault("no-toolchain", `What ${wrapper} had fetched is gone.`, { next: "Run `repotrial clean`." });
+      const home = join(folder, "../home");
+      const env = { ...fetch.env, MAVEN_USER_HOME: home, GRADLE_USER_HOME: home };
+      await fetch.site.installer.run(["/bin/sh", wrapper, "--version"], { cwd: fetch.site.checkout, env });
+      const places = entriesOf(join(home, "wrapper/dists")).flatMap(entriesOf);
+      const found = [...places, ...places.flatMap(entriesOf)].find((place) => existsSync(join(place, "bin", program)));
+      if (!found) throw fetch.site.installer.failure(`${wrapper} left no ${program} in its usual place.`);
+      await rename(found, folder);
+    });
+    return { prefix, program: join(prefix, "bin", program) };
+  };
+
+  const install = async ({ toolchain, details: given }: Plan, site: InstallSite) => {
+    const details = Details.parse(given);
+    const env = await variablesOf(await jdks.get(toolchain));
+    const { program } = await toolOf(details, { site, env });
+    const { modules, tool, command } = details;
+    if (command)
+      await site.installer.run(["/bin/sh", "-c", command], {
+        cwd: site.checkout,
+        env: { ...env, REPOTRIAL_ENV: site.target },
+      });
+    const quick = { MAVEN_OPTS: `${QUICK_START} ${process.env.MAVEN_OPTS ?? ""}` };
+    const packages = await (tool === "maven"
+      ? installMaven(program, site, { modules, cache, env: { ...env, ...quick } })
+      : installGradle(program, site, { modules, env }));
+    return { packages: [...new Set(packages)].sort(), details };
+  };
+
+  return {
+    name: "java",
+    extensions: /\.(java|kt|groovy|scala)$/,
+    sections: [pom],
+    homeOf: buildOf,
+
+    async plans({ tree, base, folders: modules, date, settings }) {
+      const tool: Tool = tree.has(POM) ? "maven" : "gradle";
+      const [texts, earlier] = [await buildTexts(tree, tool), await buildTexts(base, tool)];
+      const withBase = earlier.length > 0 && hashData(texts) !== hashData(earlier);
+      const levels = texts
+        .join("\n")
+        .matchAll(
+          /(?:<(?:maven\.compiler\.)?(?:release|source)>|<java\.version>|JavaLanguageVersion\.of\(|jvmToolchain\(|VERSION_)(?:1[._])?(\d+)/g,
+        );
+      const least = Math.min(...[...levels].map(([, level]) => Number(level)), 99) % 99;
+      const javas = settings.java
+        ? [settings.java.replace(/^1\.|\..*/g, "")]
+        : javaLines(least, date, await jdks.required());
+
+      const { wrapper, properties, latest } = TOOLS[tool];
+      const pinned = tree.has(wrapper)
+        ? /^distributionUrl.*?-(\d+\.\d[\d.]*)-(bin|all)\./m.exec(await tree.text(properties))?.[1]
+        : undefined;
+      const wanted = pinned?.split(".", tool === "maven" ? 2 : 1).join(".") ?? latest;
+      const installed = (await tools[tool].installed()).map(({ line }) => line);
+      const own = installed.includes(wanted) || (pinned && tool === "gradle") ? wanted : (installed[0] ?? wanted);
+      const [first = own, ...others] = new Set([
+        ...(pinned ? [`wrapper-${pinned}`] : []),
+        own,
+        wanted,
+        ...installed.slice(0, 1),
+      ]);
+      const shared = {
+        tool,
+        modules,
+        inputs: hashData([texts, withBase && earlier]),
+        command: settings.install ?? null,
+      };
+      const plan = (toolchain: string, line: string) => ({ toolchain, details: { ...shared, line }, withBase });
+      const [best = "", ...rest] = javas;
+      return [
+        ...[first, ...others].map((line) => plan(best, line)),
+        ...rest.flatMap((java) => [...new Set([first, own])].map((line) => plan(java, line))),
+      ];
+    },
+
+    resolve: install,
+    replay: (recipe, _lock, site) => install(recipe, site),
+    builds: async () => [null],
+
+    async attach(recipe, _folder, box) {
+      const details = Details.parse(recipe.details);
+      const [jdk, tool] = [await jdks.get(recipe.toolchain), await toolOf(details)];
+      // Agents get the tool as the tests do: offline, and on this environment.
+      const bin = `${basename(box.inside("env"))}-bin`;
+      const settings = join(box.inside("tools"), bin, "settings.xml");
+      const flags =
+        details.tool === "maven" ? [...MAVEN_FLAGS, "--settings", settings] : [...GRADLE_FLAGS, "--offline"];
+      const launcher = `#!/bin/sh\nexec ${[tool.program, ...flags].map(shellWord).join(" ")} "$@"\n`;
+      const repository = xmlText(join(box.inside("env"), "maven"));
+      await mkdir(join(box.host("tools"), bin));
+      await writeFile(join(box.host("tools"), bin, TOOLS[details.tool].program), launcher, { mode: 0o755 });
+      await writeFile(
+        join(box.host("tools"), bin, "settings.xml"),
+        `<settings><localRepository>${repository}</localRepository><offline>true</offline></settings>\n`,
+      );
+      return {
+        path: [join(box.inside("tools"), bin), dirname(jdk.program), join(box.inside("env"), "bin")],
+        variables: {
+          JAVA_HOME: jdk.prefix,
+          MAVEN_OPTS: QUICK_START,
+          GRADLE_USER_HOME: join(box.inside("env"), "gradle"),
+        },
+        // A JDK from conda-forge takes its libraries from the folder that it is in.
+        mounts: [jdk.prefix.replace(/(?<=\/conda)\/lib\/jvm$/, ""), tool.prefix],
+        hidden: [],
+      };
+    },
+  };
+}
+
+/** The files that say what a build depends on, less the number of the project's next release. */
+async function buildTexts(tree: Tree, tool: Tool): Promise<string[]> {
+  const isPart = globMatcher(tool === "maven" ? [`**/${POM}`, ".mvn/*.{xml,config}"] : GRADLE_FILES);
+  const texts = await tree.texts(
+    tree.paths.filter((path) => isPart(path) && !/(^|\/)src\/(test|it)\/|\.jar$/.test(path)),
+  );
+  return texts.map((text) => withoutComments(text).replace(/[\d.]+-SNAPSHOT|\s+/g, ""));
+}

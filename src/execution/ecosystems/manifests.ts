@@ -1,0 +1,13 @@
+import { foldersAbove, inFolder } from "../../core/folders.ts";
+import { isConventionalTest } from "../../repository/history/test-files.ts";
+import type { Tree } from "../../repository/trees/tree.ts";
+
+/** The folders above a file that hold one of these manifests, the nearest first. */
+export function foldersWith(tree: Tree, file: string, names: string[]): string[] {
+  return foldersAbove(file).filter((folder) => names.some((name) => tree.has(inFolder(folder, name))));
+}
+
+/** A manifest in such a folder is mostly a test's input, and no project. */
+export function isAmongTests(folder: string): boolean {
+  return isConventionalTest(`${folder}/_`) || /(^|\/)(fixtures?|node_modules|vendor|templates?)(\/|$)/.test(folder);
+}

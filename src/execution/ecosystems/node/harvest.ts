@@ -1,0 +1,104 @@
+import { existsSync, lstatSync } from "node:fs";
+import { mkdir, readFile, readlink, rename, rm, symlink } from "node:fs/promises";
+import { dirname, join, relative, resolve } from "node:path";
+import semver from "semver";
+import { removeTree } from "../../../core/scratch.ts";
+import type { Tree } from "../../../repository/trees/tree.ts";
+import { readJson, tableAt, textAt } from "../../config-files.ts";
+import type { InstallSite } from "../ecosystem.ts";
+import { declaredDependencies, readManifest } from "./manifest.ts";
+import { allEntries, installedPackages, isPlatformBound, moduleOwners } from "./node-modules.ts";
+import { type Member, membersOf, neededMembers } from "./workspaces.ts";
+
+/** They record where packages came from, which may be an address with a token in it. */
+const BOOKKEEPING = [".package-lock.json", ".modules.yaml", ".yarn-integrity", ".pnpm/lock.yaml", ".cache"];
+
+/** By a package's name, its version at some commit. Null where it tells no real one. */
+export type Releases = Record<string, string | null>;
+
+/** The project itself, and then the members of its workspace. */
+async function packagesOf(tree: Tree, members: Member[]): Promise<Member[]> {
+  const manifest = await readManifest(tree);
+  return [{ folder: "", name: textAt(manifest, "name"), manifest }, ...members];
+}
+
+/** Projects that are versioned at release time keep a placeholder such as `0.0.0-development`. */
+export async function releasesOf(tree: Tree): Promise<Releases> {
+  const releases = (await packagesOf(tree, await membersOf(tree))).flatMap(({ name, manifest }) => {
+    const version = semver.valid(textAt(manifest, "version"));
+    return name ? [[name, version?.startsWith("0.0.0") ? null : version]] : [];
+  });
+  return Object.fromEntries(releases);
+}
+
+/** Where the project tells no real version, its dependencies were still resolved before the change was made. */
+export function isLaterRelease(version: string, latest: string | null | undefined): boolean {
+  return typeof latest === "string" && (!semver.valid(version) || semver.gt(version, latest));
+}
+
+/** What the code in these folders needs of other people's packages. `key` tells the same name in two folders apart. */
+export async function directNeeds(tree: Tree, folders: string[]) {
+  const own = await releasesOf(tree);
+  return (await packagesOf(tree, await neededMembers(tree, folders))).flatMap(({ folder, manifest }) =>
+    Object.entries(tableAt(manifest, "dependencies"))
+      .filter(([name]) => !Object.hasOwn(own, name))
+      .map(([name, range]) => ({ folder, name, range: `${range}`, key: folder ? `${folder}:${name}` : name })),
+  );
+}
+
+export async function directVersions({ tree, target }: InstallSite, folders: string[]) {
+  const versions: Record<string, string> = {};
+  for (const { folder, name, key } of await directNeeds(tree, folders)) {
+    const file = [folder, ""].map((one) => join(target, one, "node_modules", name, "package.json")).find(existsSync);
+    versions[key] = textAt(readJson(file ? await readFile(file, "utf8") : ""), "version") ?? "";
+  }
+  return versions;
+}
+
+/** Moves an install into the environment. Whatever of the repository's own code it holds becomes a link to the workspace. */
+export async function harvest({ checkout, target, tree }: InstallSite, releases: Releases) {
+  const top = join(checkout, relative(`/${tree.folder}`, "/"));
+  const linkToWorkspace = async (path: string, folder: string) => {
+    // In a workspace the environment stands beside the checkout.
+    await removeTree(path);
+    await symlink(relative(dirname(path), join(target, "../repo", relative(top, folder))), path);
+  };
+  // A fixture may have a `node_modules` of its own, which is committed and so is no dependency.
+  const isCommitted = (owner: string) => tree.paths.some((path) => path.startsWith(`${owner}/node_modules/`));
+  const owners = moduleOwners(checkout).filter((owner) => !isCommitted(owner));
+  const folders = owners.map((owner) => join(target, owner, "node_modules"));
+  for (const folder of folders) {
+    await mkdir(dirname(folder), { recursive: true });
+    await rename(join(checkout, relative(target, folder)), folder);
+    for (const name of BOOKKEEPING) await removeTree(join(folder, name));
+  }
+  for (const link of folders.flatMap(allEntries).filter((path) => lstatSync(path).isSymbolicLink())) {
+    const leadsTo = resolve(checkout, relative(target, dirname(link)), await readlink(link));
+    if (!/^\.\.(\/|$)|(^|\/)node_modules(\/|$)/.test(relative(top, leadsTo))) await linkToWorkspace(link, leadsTo);
+  }
+
+  const own = await packagesOf(tree, await membersOf(tree));
+  const byPath = new Map(
+    own.flatMap(({ folder, manifest }) =>
+      Object.entries(declaredDependencies(manifest)).flatMap(([name, range]) => {
+        const path = /^(?:file|link):(?!.*\.t(?:ar\.)?gz$)(.*)/.exec(`${range}`)?.[1];
+        return path === undefined ? [] : [[name, join(folder, path)] as const];
+      }),
+    ),
+  );
+  const [packages, ownReleases] = [new Set<string>(), new Set<string>()];
+  for (const copy of folders.flatMap(installedPackages)) {
+    if (!existsSync(copy.folder)) continue;
+    const original = own.find(({ name }) => name === copy.name);
+    const folder =
+      byPath.get(copy.name) ?? (isLaterRelease(copy.version, releases[copy.name]) ? original?.folder : undefined);
+    if (folder !== undefined) {
+      await linkToWorkspace(copy.folder, join(checkout, folder));
+      continue;
+    }
+    if (original) ownReleases.add(`${copy.name}@${copy.version}`);
+    if (!isPlatformBound(copy)) packages.add(`${copy.name}@${copy.version}`);
+    await rm(join(copy.folder, "build/config.gypi"), { force: true }).catch(() => {});
+  }
+  return { packages: [...packages].sort(), ownReleases: [...ownReleases].sort() };
+}

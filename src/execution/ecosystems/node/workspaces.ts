@@ -1,0 +1,100 @@
+import picomatch from "picomatch";
+import { parse } from "yaml";
+import { folderOf, fromFolder, inFolder } from "../../../core/folders.ts";
+import type { Tree } from "../../../repository/trees/tree.ts";
+import { readJson, type Table, tableAt, textAt, textsAt } from "../../config-files.ts";
+import type { Home } from "../ecosystem.ts";
+import { foldersWith, isAmongTests } from "../manifests.ts";
+import { declaredDependencies, readManifest } from "./manifest.ts";
+
+const MANIFEST = "package.json";
+const RUNNER_CONFIG = /^((jest|vitest)\.config\.\w+|\.mocharc(\.\w+)?)$/;
+
+/** A package of an npm, pnpm or yarn workspace. */
+export interface Member {
+  folder: string;
+  name: string | undefined;
+  manifest: Table;
+}
+
+const known = new WeakMap<Tree, Promise<Member[]>>();
+
+/** The packages that the manifest at the top of `tree` lists. */
+export function membersOf(tree: Tree): Promise<Member[]> {
+  if (!known.has(tree)) known.set(tree, readMembers(tree));
+  return known.get(tree) as Promise<Member[]>;
+}
+
+async function readMembers(tree: Tree): Promise<Member[]> {
+  const { workspaces } = await readManifest(tree);
+  const listed = [
+    ...textsAt(readYaml(await tree.text("pnpm-workspace.yaml")), "packages"),
+    ...(Array.isArray(workspaces) ? textsAt({ workspaces }, "workspaces") : textsAt(workspaces, "packages")),
+  ];
+  const matcher = (globs: string[]) => picomatch(globs.map((glob) => inFolder("", glob)).filter(Boolean));
+  const isIn = matcher(listed.filter((glob) => !glob.startsWith("!")));
+  const isOut = matcher(listed.flatMap((glob) => (glob.startsWith("!") ? glob.slice(1) : [])));
+  const paths = tree.paths.filter(
+    (path) =>
+      path.endsWith(`/${MANIFEST}`) &&
+      !path.includes("node_modules/") &&
+      isIn(folderOf(path)) &&
+      !isOut(folderOf(path)),
+  );
+  return (await tree.texts(paths)).map(readJson).map((manifest, at) => ({
+    ...{ folder: folderOf(paths[at] as string), manifest },
+    name: textAt(manifest, "name"),
+  }));
+}
+
+function readYaml(text: string): unknown {
+  try {
+    return parse(text, { logLevel: "error" });
+  } catch {
+    return undefined;
+  }
+}
+
+/** The members in `folders` and those that they or the root depend on, each after its own dependencies. */
+export async function neededMembers(tree: Tree, folders: string[]): Promise<Member[]> {
+  const members = await membersOf(tree);
+  const [seen, ordered] = [new Set<Member>(), [] as Member[]];
+  const visit = (manifest: Table) => {
+    const names = { ...tableAt(manifest, "peerDependencies"), ...declaredDependencies(manifest) };
+    for (const member of members) if (member.name && member.name in names) add(member);
+  };
+  const add = (member: Member) => {
+    if (seen.has(member)) return;
+    seen.add(member);
+    visit(member.manifest);
+    ordered.push(member);
+  };
+  visit(await readManifest(tree));
+  for (const member of members) if (folders.includes("") || folders.includes(member.folder)) add(member);
+  return ordered;
+}
+
+/** A package with no tests of its own is tested from above. */
+export async function homeOf(tree: Tree, file: string): Promise<Home | undefined> {
+  const folders = foldersWith(tree, file, [MANIFEST]);
+  for (const [at, folder] of folders.entries()) {
+    const isTested = await runsOwnTests(tree.within(folder));
+    for (const root of folders.slice(at + 1)) {
+      const isMember = (await membersOf(tree.within(root))).some((one) => one.folder === fromFolder(root, folder));
+      if (isMember) return { root, folder: isTested ? folder : root };
+    }
+    const isLast = at === folders.length - 1;
+    if (folder === "" || ((isTested || isLast) && !isAmongTests(folder))) return { root: folder, folder };
+  }
+  // Scripts with tests beside them are a project too.
+  return /\.[cm]?js$/.test(file) ? { root: "", folder: "" } : undefined;
+}
+
+async function runsOwnTests(tree: Tree): Promise<boolean> {
+  const manifest = await readManifest(tree);
+  const scripts = Object.entries(tableAt(manifest, "scripts"));
+  // Many a package's script only calls the one at the top.
+  const isOwn = ([name, line]: [string, unknown]) =>
+    /^test(.unit)?$/.test(name) && !/no test|\.\.\/\.\.($|[\s/]*&&)|(^|\s)(-w|--workspace-root)\s/.test(`${line}`);
+  return scripts.some(isOwn) || "jest" in manifest || tree.paths.some((path) => RUNNER_CONFIG.test(path));
+}

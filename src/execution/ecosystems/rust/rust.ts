@@ -1,0 +1,140 @@
+import { existsSync } from "node:fs";
+import { copyFile, readFile, rm, writeFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { dirname, join, relative } from "node:path";
+import { DAY_MS } from "../../../core/dates.ts";
+import { inFolder } from "../../../core/folders.ts";
+import { hashData } from "../../../core/hash.ts";
+import type { Tree } from "../../../repository/trees/tree.ts";
+import { readToml, textAt } from "../../config-files.ts";
+import { entriesOf, pathFolders } from "../../find-program.ts";
+import type { Ecosystem } from "../ecosystem.ts";
+import { ask, compareVersions, lineOf, type ToolchainSource, Toolchains, toolchainMounts } from "../toolchains.ts";
+import { homeOf, inlineTests, MANIFEST, readManifest, testOnlyFiles, testTables } from "./manifest.ts";
+import { LOCK, laterReleases, lockedPackages, RustDetails, vendor } from "./vendor.ts";
+
+/** Rust has had a release every six weeks. Before this one, Cargo lacks options that we run it with. */
+const FIRST = { minor: 68, date: Date.parse("2023-03-09") };
+
+const source: ToolchainSource = {
+  title: "Rust",
+  condaPackage: "rust",
+  program: "bin/rustc",
+  candidates() {
+    const managed = entriesOf(join(process.env.RUSTUP_HOME ?? join(homedir(), ".rustup"), "toolchains"));
+    const stable = managed.filter((folder) => !/\/(nightly|beta)[^/]*$/.test(folder)).reverse();
+    return [...pathFolders(), ...stable.map((folder) => join(folder, "bin"))]
+      .map((folder) => join(folder, "rustc"))
+      .filter((path) => existsSync(path));
+  },
+  async probe(candidate) {
+    const prefix = await ask([candidate, "--print", "sysroot"], { RUSTUP_AUTO_INSTALL: "0" });
+    const program = join(prefix, "bin/rustc");
+    const version = prefix && /^rustc ([\d.]+)/.exec(await ask([program, "--version"]))?.[1];
+    return version ? { line: lineOf(version), version, program, prefix } : undefined;
+  },
+};
+
+/** An environment holds the sources of all dependencies, and a target folder with them compiled. */
+export function rustEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
+  const toolchains = new Toolchains(source, cache, signal);
+  return {
+    name: "rust",
+    extensions: /\.rs$/,
+    sections: [inlineTests, testTables],
+    homeOf,
+    testOnlyFiles,
+
+    async plans({ tree, base, folders, date, settings }) {
+      const manifest = await readManifest(tree);
+      const pin = (await tree.text("rust-toolchain.toml")) || (await tree.text("rust-toolchain"));
+      const pinned = /^1\.\d+/.exec(textAt(readToml(pin), "toolchain", "channel") ?? pin)?.[0];
+      const least =
+        textAt(manifest, "package", "rust-version") ?? textAt(manifest, "workspace", "package", "rust-version");
+      const installed = (await toolchains.required()).filter(
+        ({ version }) => compareVersions(version, least ?? "1") >= 0,
+      );
+      const ofTheDay = `1.${FIRST.minor + Math.max(0, Math.floor((Date.parse(date) - FIRST.date) / DAY_MS / 42))}`;
+      const then = pinned && compareVersions(pinned, `1.${FIRST.minor}`) >= 0 ? pinned : ofTheDay;
+      const first = installed.find(({ line }) => line === pinned) ?? installed[0];
+      const lines = settings.rust ? [lineOf(settings.rust)] : new Set([first?.line ?? then, then]);
+
+      const [inputs, earlier] = [await inputsOf(tree), await inputsOf(base)];
+      const withBase = base.has(MANIFEST) && inputs !== earlier;
+      // The commits of a month share one environment, unless one of them needs a crate of that very month.
+      const dates = tree.has(LOCK) || !settings.dated ? [null] : [`${date.slice(0, 7)}-01T00:00:00Z`, date, null];
+      const details = { inputs: hashData([inputs, withBase && earlier]), folders, command: settings.install ?? null };
+      return [...lines].flatMap((toolchain) =>
+        dates.map((asOf) => ({ toolchain, details: { ...details, asOf }, withBase })),
+      );
+    },
+
+    async resolve({ toolchain, details }, site) {
+      const installed = await vendor(await toolchains.get(toolchain), site, RustDetails.parse(details));
+      return { ...installed, details: { ...details, asOf: null } };
+    },
+
+    async replay({ toolchain, details }, lock, site) {
+      return vendor(await toolchains.get(toolchain), site, RustDetails.parse(details), lock);
+    },
+
+    async warm({ details }, { box, tree, exec }) {
+      // With the project's files emptied, Cargo compiles its dependencies just as its tests will need them.
+      const checkout = join(box.host("repo"), relative(`/${tree.folder}`, "/"));
+      for (const path of tree.top.paths.filter((one) => one.endsWith(".rs"))) {
+        await rm(join(checkout, path));
+        await writeFile(join(checkout, path), "fn main() {}\n");
+      }
+      const run = (folder: string, ...args: string[]) =>
+        exec({ argv: ["cargo", ...args], folder: inFolder(tree.folder, folder), seconds: 3600 });
+      for (const folder of RustDetails.parse(details).folders)
+        if ((await run(folder, "build", "--tests", "--keep-going")).code !== 0) await run(folder, "build", "--tests");
+      const lock = await readFile(join(box.host("env"), LOCK), "utf8");
+      const own = lockedPackages(lock).flatMap(({ name, isLocal }) =>
+        isLocal ? [name, name.replaceAll("-", "_")] : [],
+      );
+      for (const part of [".fingerprint", "build", "deps", "."].map((one) =>
+        join(box.host("env"), "target/debug", one),
+      )) {
+        // A program that was linked here is the project's, since those of dependencies stand under `build`.
+        for (const path of entriesOf(part)) {
+          const name = relative(part, path);
+          const isOwn =
+            own.includes(name.replace(/(-[0-9a-f]{16})?(\.\w+)?$/, "").replace(/^lib(?=.)/, "")) ||
+            own.includes(name.replace(/-[0-9a-f]{16}.*/, ""));
+          if (isOwn || (part.endsWith("deps") && !name.includes("."))) await rm(path, { recursive: true, force: true });
+        }
+      }
+    },
+
+    builds: async () => [null],
+
+    async attach(recipe, folder, box, tree) {
+      const rust = await toolchains.get(recipe.toolchain);
+      if (!tree.has(LOCK)) await copyFile(join(folder, LOCK), join(box.host("repo"), LOCK)).catch(() => {});
+      const later = laterReleases(await readFile(join(folder, LOCK), "utf8"));
+      const inside = (name: string) => join(box.inside("env"), name);
+      return {
+        path: [dirname(rust.program), inside("bin")],
+        variables: {
+          ...{ CARGO_HOME: inside("home"), CARGO_TARGET_DIR: inside("target") },
+          ...{ CARGO_PROFILE_DEV_DEBUG: "0", CARGO_PROFILE_TEST_DEBUG: "0", CARGO_INCREMENTAL: "0" },
+        },
+        mounts: [...toolchainMounts(rust), join(rust.prefix, "libexec")],
+        hidden: [],
+        exposedCopies: () => later.map(({ name, version }) => inside(`vendor/${name}-${version}`)),
+      };
+    },
+  };
+}
+
+/** Stands for what a commit depends on. The numbers of its own releases are no part of that. */
+async function inputsOf(tree: Tree): Promise<string> {
+  const manifests = await tree.texts(tree.paths.filter((path) => path.split("/").at(-1) === MANIFEST));
+  const matters = (key: string, value: unknown) => {
+    if (/^(package|badges|lints|example|bench)$/.test(key) && typeof value === "object") return undefined;
+    return textAt(value, "path") === undefined ? value : { ...(value as object), version: undefined };
+  };
+  const locked = lockedPackages(await tree.text(LOCK)).filter(({ isLocal }) => !isLocal);
+  return hashData([manifests.map((text) => JSON.stringify(readToml(text), matters)), locked]);
+}

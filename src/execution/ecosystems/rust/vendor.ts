@@ -1,0 +1,100 @@
+import { existsSync } from "node:fs";
+import { copyFile, mkdir, readFile, writeFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { stringify } from "smol-toml";
+import { z } from "zod";
+import { withoutUserInfo } from "../../../core/redact.ts";
+import { listAt, readToml, tableAt, textAt } from "../../config-files.ts";
+import type { InstallSite } from "../ecosystem.ts";
+import { compareVersions, type Toolchain } from "../toolchains.ts";
+import { MANIFEST } from "./manifest.ts";
+
+export const LOCK = "Cargo.lock";
+
+export const RustDetails = z.object({
+  inputs: z.string(),
+  /** The packages whose dependencies are compiled ahead. */
+  folders: z.array(z.string()),
+  asOf: z.string().nullable(),
+  command: z.string().nullable(),
+});
+export type RustDetails = z.infer<typeof RustDetails>;
+
+export function lockedPackages(lock: string) {
+  return listAt(readToml(lock), "package").map((entry) => ({
+    name: textAt(entry, "name") ?? "",
+    version: textAt(entry, "version") ?? "",
+    isLocal: textAt(entry, "source") === undefined,
+  }));
+}
+
+/** Releases of the project's own packages that its dependencies bring in, and that are later than the project. */
+export function laterReleases(lock: string) {
+  const packages = lockedPackages(lock);
+  return packages.flatMap((copy) => {
+    const own = packages.find(({ name, isLocal }) => isLocal && name === copy.name);
+    return own && !copy.isLocal && compareVersions(copy.version, own.version) > 0 ? { ...copy, own: own.version } : [];
+  });
+}
+
+/**
+ * Copies all that the commit and the one before it depend on into the environment, with settings that make Cargo take
+ * it from there. Downloads go through the user's own Cargo home, which has their registries and keeps each crate once.
+ */
+export async function vendor(rust: Toolchain, site: InstallSite, { asOf, command }: RustDetails, given?: string) {
+  const { checkout: cwd, installer, target, base, tree } = site;
+  const cargo = join(dirname(rust.program), "cargo");
+  const env = { PATH: `${dirname(cargo)}:${process.env.PATH}`, RUSTC: rust.program, CARGO_TERM_COLOR: "never" };
+  const lockFile = join(cwd, LOCK);
+  if (given) await writeFile(lockFile, given);
+  else if (!tree.has(LOCK)) {
+    const dated = asOf ? ["-Zunstable-options", `--publish-time=${asOf}`] : [];
+    await installer.run([cargo, "generate-lockfile", ...dated], { cwd, env: { ...env, RUSTC_BOOTSTRAP: "1" } });
+    for (const { name, version, own } of laterReleases(await readFile(lockFile, "utf8")))
+      await installer.attempt([cargo, "update", "--package", `${name}@${version}`, "--precise", own], { cwd, env });
+  }
+  if (base && !base.tree.has(LOCK)) await copyFile(lockFile, join(base.checkout, LOCK));
+
+  const also = base ? ["--sync", join(base.checkout, MANIFEST)] : [];
+  const argv = [cargo, "vendor", "--versioned-dirs", "--respect-source-config", ...also, join(target, "vendor")];
+  const printed = await installer.run(argv, { cwd, env });
+  const sources = tableAt(readToml(withoutUserInfo(printed)), "source");
+  const config = {
+    source: { ...sources, "vendored-sources": { directory: "vendor" } },
+    registries: await namedRegistries(),
+    net: { offline: true },
+    // A lint that the compiler has learned since is no fault of the commit.
+    build: { rustflags: ["--cap-lints=warn"] },
+  };
+  await mkdir(join(target, "vendor"), { recursive: true });
+  await mkdir(join(target, "home"));
+  await writeFile(join(target, "home/config.toml"), stringify(config));
+  if (command)
+    await installer.run(["/bin/sh", "-c", command], {
+      cwd,
+      env: { ...env, CARGO_INSTALL_ROOT: target, REPOTRIAL_ENV: target },
+    });
+
+  const lock = withoutUserInfo(existsSync(lockFile) ? await readFile(lockFile, "utf8") : "");
+  await writeFile(join(target, LOCK), lock);
+  const packages = lockedPackages(lock).flatMap(({ name, version, isLocal }) => (isLocal ? [] : `${name}@${version}`));
+  return { packages: packages.sort(), ...(!tree.has(LOCK) && { lock }) };
+}
+
+/** A manifest names a private registry, and only the user's settings say which address that is. */
+async function namedRegistries() {
+  const file = join(process.env.CARGO_HOME ?? join(homedir(), ".cargo"), "config.toml");
+  const written = Object.entries(tableAt(readToml(await readFile(file, "utf8").catch(() => "")), "registries"));
+  const set = Object.entries(process.env).map(([key, index]) => [
+    /^CARGO_REGISTRIES_(\w+)_INDEX$/.exec(key)?.[1],
+    index,
+  ]);
+  const all = [
+    ...written.map(([name, entry]) => [name, textAt(entry, "index")]),
+    ...set.map(([name, index]) => [name?.toLowerCase().replaceAll("_", "-"), index]),
+  ];
+  return Object.fromEntries(
+    all.flatMap(([name, index]) => (name && index ? [[name, { index: withoutUserInfo(index) }]] : [])),
+  );
+}

@@ -1,0 +1,109 @@
+import { z } from "zod";
+import { splitFile } from "../../repository/history/inline-tests.ts";
+import { isConventionalTest, literalGlob } from "../../repository/history/test-files.ts";
+import { tableAt, valueAt } from "../config-files.ts";
+import { readManifest, targetsOf } from "../ecosystems/rust/manifest.ts";
+import type { Runner } from "./runner.ts";
+import { failedToBuild, jsonLines, type TestEvent } from "./test-event.ts";
+
+const Line = z.object({
+  type: z.string().optional(),
+  event: z.string().optional(),
+  name: z.string().optional(),
+  stdout: z.string().optional(),
+  /** Cargo's own, at the end of compiling. */
+  success: z.boolean().optional(),
+});
+const STATUSES: Record<string, "passed" | "failed" | "skipped"> = {
+  ok: "passed",
+  failed: "failed",
+  ignored: "skipped",
+};
+
+/** A test program reports in JSON only if it is told that unstable options are allowed. The compiler is not told. */
+const ALLOW_JSON = ["--config", 'target."cfg(all())".runner=["env","RUSTC_BOOTSTRAP=1"]'];
+
+export const cargoTest: Runner = {
+  name: "cargo-test",
+  ecosystem: "rust",
+  sections: [],
+  batchOf: (file) => file,
+  begins: /"type": "suite"/,
+
+  async detect(tree, testFiles) {
+    const [manifest, targets] = [await readManifest(tree), await targetsOf(tree)];
+    const files = testFiles.filter((file) => file.endsWith(".rs") && tree.has(file)).slice(0, 50);
+    const tests = (await tree.texts(files)).map((text, at) =>
+      isConventionalTest(files[at] as string) ? text : splitFile(files[at] as string, text).tests,
+    );
+    // A test's module is often behind a feature where it is declared.
+    const names = files.map((file) => /(\w+)(\/mod)?\.rs$/.exec(file)?.[1]).join("|");
+    const heads = (await tree.texts([...targets.keys()])).flatMap(
+      (text) => text.match(new RegExp(`^#!\\[cfg\\(.*|#\\[cfg\\(.*\\s*(pub )?mod (${names});`, "gm")) ?? [],
+    );
+    const asked = [...tests, ...heads].flatMap((text) => [
+      ...text.replace(/not\s*\([^()]*\)/g, "").matchAll(/\bfeature\s*=\s*"([\w+-]+)"/g),
+    ]);
+    const isKnown = (name: string) =>
+      name in tableAt(manifest, "features") || valueAt(manifest, "dependencies", name, "optional");
+    const features = [...new Set(asked.map(([, name = ""]) => name))]
+      .filter((name) => isKnown(name) && !/nightly/.test(name))
+      .sort();
+    const invocation = {
+      runner: "cargo-test",
+      program: ["cargo", "test"],
+      args: features.length > 0 ? [`--features=${features}`] : [],
+      variables: {},
+      include: [...targets.keys()].map(literalGlob),
+      exclude: [],
+      hooks: ["**/.cargo"],
+      targets: Object.fromEntries(
+        [...targets].map(([file, one]) => [file, [...one.features.map((name) => `--features=${name}`), ...one.flags]]),
+      ),
+    };
+    return { invocation, evidence: 1, plainArgs: features.length > 0 ? [] : undefined };
+  },
+
+  async command({ invocation, files: [file = ""], skip }) {
+    const flags = invocation.targets?.[file] ?? [];
+    const skipped = skip.flatMap((id) =>
+      id.startsWith(idOf(file, "")) ? ["--skip", id.slice(idOf(file, "").length)] : [],
+    );
+    // One at a time, so that a crash or a hang has one culprit.
+    const harness = ["-Zunstable-options", "--format=json", "--test-threads=1", "--exact", ...skipped];
+    const ours = [...ALLOW_JSON, "--message-format=json-render-diagnostics"];
+    if (flags.at(-1) !== "--" && skipped.length > 0) return undefined;
+    return {
+      argv: [...invocation.program, ...ours, ...invocation.args, ...flags, ...(flags.at(-1) === "--" ? harness : [])],
+    };
+  },
+
+  async read({ invocation, files }, exit, stdout) {
+    const [file = ""] = files;
+    // A test's child process may print in front of a line.
+    const lines = jsonLines(stdout.replace(/^.+?(?=\{ "type": ")/gm, ""), Line);
+    if (!lines.some(({ success }) => success)) {
+      const error = /^error(\[\w+\])?: .*(\n\s*--> .*)?/m.exec(exit.output)?.[0];
+      return exit.stopped ? [] : failedToBuild(files, error?.replace(/\s+/g, " ") ?? exit.output);
+    }
+    // A program with a harness of its own is one test.
+    if (invocation.targets?.[file]?.at(-1) !== "--") {
+      const test = { file, id: idOf(file, "main") };
+      if (exit.stopped) return [{ event: "start", ...test }];
+      return [{ event: "result", ...test, status: exit.code === 0 ? "passed" : "failed" }, { event: "end" }];
+    }
+    return lines.flatMap(({ type, event = "", name = "", stdout: said = "" }): TestEvent[] => {
+      const [test, status] = [{ file, id: idOf(file, name) }, STATUSES[event]];
+      if (type === "suite") return status ? [{ event: "end" }] : [];
+      if (type !== "test") return [];
+      const message = (/panicked at .*\n?([\s\S]*)/.exec(said)?.[1] || said).replace(/\s+/g, " ").trim().slice(0, 500);
+      return status
+        ? [{ event: "result", ...test, status, message }]
+        : event === "started"
+          ? [{ event: "start", ...test }]
+          : [];
+    });
+  },
+};
+
+const idOf = (file: string, name: string) => `${file} > ${name}`;

@@ -1,0 +1,102 @@
+import { z } from "zod";
+import { folderOf } from "../../core/folders.ts";
+import type { Launch, Runner } from "./runner.ts";
+import { failedToBuild, jsonLines, type TestEvent } from "./test-event.ts";
+
+const Line = z.object({ Action: z.string(), Test: z.string().optional(), Output: z.string().optional() });
+const STATUSES: Record<string, "passed" | "failed" | "skipped"> = { pass: "passed", fail: "failed", skip: "skipped" };
+const DECLARATION = /^func\s+((?:Test|Example|Fuzz)[\p{L}\p{N}_]*)\s*\(/gmu;
+/** What Go itself sets, or what is never meant to be set. */
+const RESERVED =
+  /^(go1\..*|goexperiment\..*|ignore|tools|cgo|race|[am]san|gc|gccgo|unix|aix|android|darwin|dragonfly|\w+bsd|hurd|illumos|ios|js|linux|nacl|plan9|solaris|wasip1|windows|zos|386|amd64|arm(64)?|loong64|mips\w*|ppc64\w*|riscv64|s390x|wasm|appengine|tinygo)$/;
+
+export const goTest: Runner = {
+  name: "go-test",
+  ecosystem: "go",
+  sections: [],
+  batchOf: folderOf,
+  begins: /"Action":"run"/,
+
+  async detect(tree, testFiles) {
+    const texts = await tree.texts(
+      testFiles.filter((file) => file.endsWith("_test.go") && tree.has(file)).slice(0, 50),
+    );
+    const words = texts.flatMap(
+      (text) => /^\/\/\s*(?:go:|\+)build (.*)/m.exec(text)?.[1]?.match(/!\(.*?\)|!?[\w.]+/g) ?? [],
+    );
+    const tags = [...new Set(words)].filter((word) => !word.startsWith("!") && !RESERVED.test(word)).sort();
+    const invocation = {
+      runner: "go-test",
+      program: ["go", "test"],
+      args: tags.length > 0 ? [`-tags=${tags}`] : [],
+      variables: {},
+      include: ["**/*_test.go"],
+      exclude: ["**/{testdata,vendor,_*,.*}/**"],
+      // Vendored modules must agree with go.mod to the letter, and hold the libraries that tests assert with.
+      hooks: ["**/go.work", ...(tree.has("vendor/modules.txt") ? ["vendor", "go.mod"] : [])],
+    };
+    return { invocation, evidence: 1, plainArgs: tags.length > 0 ? [] : undefined };
+  },
+
+  async command(launch) {
+    const { invocation, files, skip } = launch;
+    const skipped = new Set(skip);
+    const names = [...(await declaredIn(launch))].flatMap(([name, file]) =>
+      skipped.has(idOf(file, name)) ? [] : name,
+    );
+    if (names.length === 0) return undefined;
+    // Vet's complaints are no test's, and a test that takes too long is found by its silence.
+    const ours = ["-json", "-count=1", "-vet=off", "-timeout=0", `-run=^(${names.join("|")})$`];
+    return { argv: [...invocation.program, ...ours, ...invocation.args, `./${folderOf(files[0] ?? "")}`] };
+  },
+
+  async read(launch, exit, stdout) {
+    const files = await declaredIn(launch);
+    const lines = jsonLines(stdout, Line);
+    const events: TestEvent[] = [];
+    const [running, outputs] = [new Set<string>(), new Map<string, string>()];
+    const testOf = (name: string) => {
+      const file = files.get(name.split("/")[0] as string) ?? "";
+      return { file, id: idOf(file, name) };
+    };
+    let last = "";
+    for (const { Action, Test, Output = "" } of lines) {
+      if (Test === undefined || testOf(Test).file === "") continue;
+      const status = STATUSES[Action];
+      if (Action === "run" || Action === "cont") running.add(Test);
+      else if (Action === "pause" || status) running.delete(Test);
+      if (!/^\s*(=== |--- )/.test(Output) && (outputs.get(Test) ?? "").length < 500)
+        outputs.set(Test, (outputs.get(Test) ?? "") + Output);
+      if (status === "failed") last = Test;
+      const message = status === "failed" ? (outputs.get(Test) ?? "").replace(/\s+/g, " ").trim().slice(0, 500) : "";
+      if (status) events.push({ event: "result", ...testOf(Test), status, message });
+    }
+
+    const printed = lines.map(({ Output = "" }) => Output).join("");
+    if (events.length + running.size === 0) {
+      if (exit.stopped) return [];
+      // On another system, or without a tag, a package may have no file at all.
+      if (exit.code === 0 || /build constraints exclude all/.test(printed + exit.output)) return [{ event: "end" }];
+      const all = `${printed}\n${exit.output.replace(/^\{.*/gm, "")}`;
+      return failedToBuild(launch.files, /^(\S+\.go:\d+.*|go: (?!down|finding).*|panic: .*)/m.exec(all)?.[0] ?? all);
+    }
+    // A panic ends the whole package, with the test that raised it as the last to fail.
+    const isOver = lines.some(({ Test, Output = "" }) => Test === undefined && /^(PASS|FAIL)\n/.test(Output));
+    if (isOver && running.size === 0) return [...events, { event: "end" }];
+    const culprits = running.size > 0 ? [...running] : last ? [last] : [];
+    return [...events, ...culprits.map((name): TestEvent => ({ event: "start", ...testOf(name) }))];
+  },
+};
+
+const idOf = (file: string, name: string) => `${file} > ${name}`;
+
+/** The file of each test function. */
+async function declaredIn({ tree, files }: Launch): Promise<Map<string, string>> {
+  const present = files.filter((file) => tree.has(file));
+  const texts = await tree.texts(present);
+  return new Map(
+    present.flatMap((file, at) =>
+      [...(texts[at] as string).matchAll(DECLARATION)].map(([, name = ""]): [string, string] => [name, file]),
+    ),
+  );
+}

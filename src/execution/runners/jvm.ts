@@ -1,0 +1,125 @@
+import { basename, join } from "node:path";
+import { fromFolder, inFolder } from "../../core/folders.ts";
+import type { Tree } from "../../repository/trees/tree.ts";
+import { provideAssets } from "../assets.ts";
+import { buildOf, GRADLE_FILES, POM, type Tool } from "../ecosystems/java/builds.ts";
+import { testArguments } from "../ecosystems/java/maven.ts";
+import { entriesOf } from "../find-program.ts";
+import type { Exit } from "../sandboxes/sandbox.ts";
+import { junitCases } from "./junit-xml.ts";
+import { readReport } from "./read-report.ts";
+import type { Detection, Launch, Runner } from "./runner.ts";
+import { failedToBuild, type TestEvent } from "./test-event.ts";
+
+const TEST_CLASS = "{Test*,*Test,*Tests,*TestCase,*Spec}.{java,kt,groovy,scala}";
+/** What the frameworks call a failure of a class as a whole. */
+const NO_METHOD = /^(|initializationError|executionError|classMethod)$/;
+
+export const maven: Runner = {
+  name: "maven",
+  ecosystem: "java",
+  sections: [],
+
+  async detect(tree) {
+    const { root, folder } = (await buildOf(tree.top, inFolder(tree.folder, POM))) ?? { root: "", folder: "" };
+    const program = ["mvn", "--file", inFolder(fromFolder(folder, root), POM)];
+    return detection(tree, "maven", {
+      program,
+      variables: { REPOTRIAL_MODULE: fromFolder(root, folder) },
+      hooks: ["**/.mvn", "target"],
+    });
+  },
+
+  async command(launch) {
+    const { program, args, variables } = launch.invocation;
+    const classes = [...(await classesOf(launch)).keys()].map((name) => name.replaceAll(".", "/"));
+    // A pattern for a class leaves out those nested in it.
+    const tests = classes.flatMap((name) => [name, `${name}$*`]).join(",");
+    return {
+      argv: [
+        ...program,
+        ...args,
+        "-Dsurefire.rerunFailingTestsCount=0",
+        ...testArguments([variables.REPOTRIAL_MODULE ?? ""], tests),
+      ],
+    };
+  },
+
+  read: (launch, exit) => readReports(launch, exit, join(launch.box.host("repo"), "target/surefire-reports")),
+};
+
+export const gradle: Runner = {
+  name: "gradle",
+  ecosystem: "java",
+  sections: [],
+
+  detect: (tree) =>
+    detection(tree, "gradle", {
+      program: ["gradle", "test"],
+      variables: {},
+      hooks: [...GRADLE_FILES, "build/classes", "**/.gradle"],
+    }),
+
+  async command(launch) {
+    const { box, invocation, report } = launch;
+    const script = await provideAssets(box, "gradle/tests.gradle");
+    return {
+      argv: [
+        ...invocation.program,
+        "--init-script",
+        script,
+        "--no-build-cache",
+        "-Dorg.gradle.configuration-cache=false",
+        ...invocation.args,
+      ],
+      variables: { REPOTRIAL_CLASSES: [...(await classesOf(launch)).keys()].join(","), REPOTRIAL_REPORT: report },
+    };
+  },
+
+  read: (launch, exit) => readReports(launch, exit, join(launch.box.host("out"), basename(launch.report))),
+};
+
+async function detection(
+  tree: Tree,
+  tool: Tool,
+  own: Pick<Detection["invocation"], "program" | "variables" | "hooks">,
+): Promise<Detection> {
+  const build = await buildOf(tree.top, inFolder(tree.folder, "src/test/_"));
+  const include = [tool === "gradle" ? `src/test/**/${TEST_CLASS}` : `**/${TEST_CLASS}`];
+  const invocation = { runner: tool, args: [], include, exclude: ["**/resources/**", "src/it"], ...own };
+  return { invocation, evidence: build?.tool === tool ? 1 : 0 };
+}
+
+/** The file of each test class. */
+async function classesOf({ tree, files }: Launch): Promise<Map<string, string>> {
+  const present = files.filter((file) => tree.has(file));
+  const texts = await tree.texts(present);
+  return new Map(
+    present.map((file, at) => {
+      const holder = /^\s*package\s+([\w.]+)/m.exec(texts[at] as string)?.[1];
+      return [`${holder ? `${holder}.` : ""}${basename(file).replace(/\.\w+$/, "")}`, file];
+    }),
+  );
+}
+
+async function readReports(launch: Launch, exit: Exit, folder: string): Promise<TestEvent[]> {
+  const classes = await classesOf(launch);
+  const events: TestEvent[] = [];
+  for (const path of entriesOf(folder).filter((one) => /\/TEST-[^/]*\.xml$/.test(one))) {
+    const reported = basename(path).slice("TEST-".length, -".xml".length);
+    for (const { className, name, status, message } of junitCases(await readReport(path)) ?? []) {
+      const [outer = "", ...inner] = className.split("$");
+      const file = classes.get(outer) ?? classes.get(reported.split("$")[0] as string);
+      if (!file) continue;
+      const holders = classes.has(outer) ? inner : [className];
+      if (!NO_METHOD.test(name) && name !== className)
+        events.push({ event: "result", file, id: [file, ...holders, name].join(" > "), status, message });
+      else if (status === "failed")
+        events.push({ event: "error", file, scope: [file, ...holders, ""].join(" > "), message });
+    }
+  }
+  if (events.length > 0 || exit.code === 0) return [...events, { event: "end" }];
+  const said = /^.*\.(java|kt|groovy|scala):\[?\d+.*(\n.*symbol:.*)?|^\[ERROR\] .{20,}|(?<=What went wrong:\n).*\n.*/m;
+  const errors = exit.output.replace(/^(\[(WARNING|INFO)\]|.*warning:).*/gm, "");
+  return failedToBuild(launch.files, said.exec(errors)?.[0].replace(/\s+/g, " ") ?? errors);
+}

@@ -1,0 +1,85 @@
+import { randomUUID } from "node:crypto";
+import { lstatSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { inFolder, pathsIn } from "../../core/folders.ts";
+import { type Exit, viewOf } from "../sandboxes/sandbox.ts";
+import type { Workspace } from "../workspace.ts";
+import { compiledPath } from "./compiled-tests.ts";
+import { LARGEST_REPORT, readReport } from "./read-report.ts";
+import type { Invocation, Launch, Runner } from "./runner.ts";
+import { filesOfRunner } from "./select-files.ts";
+import { parseEvents, type TestEvent } from "./test-event.ts";
+
+/** What running tests takes of a workspace. */
+export type Place = Pick<Workspace, "box" | "tree" | "exec" | "placeOf" | "setupLog" | "buildFailure">;
+
+export interface Batch {
+  runner: Runner;
+  invocation: Invocation;
+  files: string[];
+  skip: string[];
+  hangSeconds: number;
+  timeoutSeconds: number;
+}
+
+/** Starts a runner once. Its files and ids are seen from its package, and those given and returned here from the root. */
+export async function launch(
+  workspace: Place,
+  { runner, invocation, hangSeconds, timeoutSeconds, ...batch }: Batch,
+): Promise<{ exit: Exit; events: TestEvent[]; longestSilence: number } | undefined> {
+  const { folder } = invocation;
+  const box = viewOf(workspace.box, folder);
+  const prefix = folder && `${folder}/`;
+  const name = randomUUID();
+  const compiled = (file: string) => compiledPath(file, invocation.compiled);
+  const report = join(box.inside("out"), name);
+  const suite = pathsIn(folder, filesOfRunner(invocation, workspace.tree.paths)).map(compiled);
+  const sources = new Map(pathsIn(folder, batch.files).map((file) => [compiled(file), file]));
+  const files = [...sources.keys()];
+  const skip = batch.skip.flatMap((id) => (id.startsWith(prefix) ? id.slice(prefix.length) : []));
+  await writeFile(join(box.host("tools"), name), JSON.stringify({ report, files, suite, skip }));
+  const request = join(box.inside("tools"), name);
+  const details: Launch = { box, tree: workspace.tree.within(folder), invocation, files, skip, request, report };
+  const command = await runner.command(details);
+  if (!command) return undefined;
+
+  const stdout: Buffer[] = [];
+  let [size, silence, longestSilence, checked, streamed] = [0, 0, 0, performance.now(), 0];
+  const onOutput = (stream: string, chunk: Buffer) => {
+    if (stream !== "stdout") return;
+    stdout.push(chunk);
+    if (streamed > 0 || runner.begins?.test(stdout.slice(-2).join(""))) streamed++;
+  };
+  const stalled = () => {
+    const now = performance.now();
+    // A long gap between two checks is our own delay, or a machine that slept.
+    if (!runner.begins || streamed > 0) silence += Math.min(now - checked, 1000) / 1000;
+    checked = now;
+    const current = streamed || (lstatSync(join(box.host("out"), name), { throwIfNoEntry: false })?.size ?? 0);
+    if (current !== size) [size, longestSilence, silence] = [current, Math.max(longestSilence, silence), 0];
+    // A cold runner is slow to say its first word.
+    return size > LARGEST_REPORT || silence > (size === 0 ? 2 * hangSeconds : hangSeconds);
+  };
+  const place = workspace.placeOf(folder, runner.ecosystem);
+  const exit = await workspace.exec({
+    ...place,
+    argv: command.argv,
+    variables: { ...place.variables, CI: "true", ...invocation.variables, ...command.variables },
+    seconds: timeoutSeconds,
+    ...(runner.begins && { onOutput }),
+    ...((!runner.read || runner.begins) && { stalled }),
+  });
+
+  const events = runner.read
+    ? await runner.read(details, exit, `${Buffer.concat(stdout)}`)
+    : parseEvents(await readReport(join(box.host("out"), name)));
+  for (const event of events) {
+    if ("file" in event && event.file !== undefined)
+      event.file = inFolder(folder, sources.get(event.file) ?? event.file);
+    if ("id" in event) event.id = prefix + event.id;
+    if ("scope" in event && event.scope) event.scope = prefix + event.scope;
+  }
+  // A report that is written at the end says nothing of a run that was stopped.
+  return { exit, events: exit.stopped && runner.read && !runner.begins ? [] : events, longestSilence };
+}

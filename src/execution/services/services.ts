@@ -1,0 +1,58 @@
+import { once } from "node:events";
+import { writeFile } from "node:fs/promises";
+import { type AddressInfo, createServer } from "node:net";
+import { join } from "node:path";
+import type { Service } from "../../core/environment.ts";
+import { shellWord } from "../../core/words.ts";
+import { provideAssets } from "../assets.ts";
+import type { Box, Exit } from "../sandboxes/sandbox.ts";
+import type { ShellCommand } from "../shell.ts";
+
+/** How the script tells of a service that failed. */
+const FAILURE = /^repotrial: (The service .*)/m;
+
+/** The servers of one workspace. They have its network and its files, and nothing of them outlives it. */
+export class Services {
+  private constructor(
+    readonly variables: Record<string, string>,
+    private readonly launcher: string[],
+  ) {}
+
+  static async open(box: Box, services: Record<string, Service> = {}): Promise<Services> {
+    const variables: Record<string, string> = {};
+    const calls: string[] = [];
+    for (const [index, [name, service]] of Object.entries(services).entries()) {
+      const [port, state] = [String(await freePort()), join(box.inside("home"), ".services", String(index))];
+      const filled = (text = "", data = '"$REPOTRIAL_DATA"') =>
+        text.replaceAll("{port}", port).replace(/(["']?)\{data\}\1/g, () => data);
+      for (const [key, value] of Object.entries(service.variables)) variables[key] = filled(value, join(state, "data"));
+      const lines = [service.setup, service.start, service.ready, service.migrate].map((line) => filled(line));
+      calls.push(["service", name, state, String(Math.ceil(service.seconds)), ...lines].map(shellWord).join(" "));
+    }
+    if (calls.length === 0) return new Services({}, []);
+    await writeFile(join(box.host("tools"), "services"), `${calls.join("\n")}\n`);
+    const script = await provideAssets(box, "shell/with-services.sh");
+    return new Services(variables, ["/bin/sh", script, join(box.inside("tools"), "services"), box.inside("repo")]);
+  }
+
+  static failureIn({ output }: Exit): string | undefined {
+    return FAILURE.exec(output)?.[1];
+  }
+
+  get exist(): boolean {
+    return this.launcher.length > 0;
+  }
+
+  around(command: ShellCommand): ShellCommand {
+    return { ...command, argv: [...this.launcher, ...command.argv] };
+  }
+}
+
+/** A sandbox has every port free. Plain processes share the machine's. */
+async function freePort(): Promise<number> {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  return port;
+}

@@ -1,0 +1,62 @@
+import type { Node } from "web-tree-sitter";
+import type { Definition } from "./definitions.ts";
+import { headOf } from "./head-of.ts";
+
+const FUNCTION =
+  /^((function|method|constructor)_declaration|method_(elem|spec)|function(_signature)?_item|macro_definition|annotation_type_element_declaration)$/;
+const CONTAINER =
+  /^(type_(spec|alias)|(struct|enum|union|trait|mod|type)_item|(class|interface|enum|record|annotation_type)_declaration|enum_variant)$/;
+const VALUE = /^((const|var)_spec|(field|constant)_declaration|(const|static)_item|enum_constant)$/;
+const PARAMETER = ["parameter_declaration", "variadic_parameter_declaration", "parameter", "formal_parameter"];
+
+/** The definitions under a node of Go, Rust or Java. */
+export function typedDefinitions(node: Node, owner = ""): Definition[] {
+  const field = (name: string) => node.childForFieldName(name);
+  const inside = (parent: Node | null, name: string) =>
+    parent?.namedChildren.flatMap((child) => typedDefinitions(child, name)) ?? [];
+  const name = field("name")?.text ?? "";
+  const own = (signature: string, shape = signature, called = name, holder = owner) => ({
+    ...{ name: called, owner: holder, signature, shape },
+    parameters: [],
+  });
+  const typeName = (holder: Node | null) => holder?.descendantsOfType("type_identifier")[0]?.text ?? "";
+
+  // No test can name it.
+  if (node.children.some(({ type, text }) => type === "modifiers" && /\bprivate\b/.test(text))) return [];
+  if (FUNCTION.test(node.type)) {
+    const signature = node.type === "macro_definition" ? `macro_rules! ${name}` : declared(node, field("body"));
+    const types = field("parameters")
+      ?.descendantsOfType(PARAMETER)
+      .flatMap((one) => {
+        const names = one.childrenForFieldName("name");
+        return Array.from({ length: Math.max(1, names.length) }, () => one.childForFieldName("type")?.text);
+      });
+    const result = (field("result") ?? field("return_type") ?? field("type"))?.text;
+    const shape = `${types} ${result} ${/^pub(lic)?\b/.test(signature)}`.replace(/\s+/g, "");
+    return [own(signature, shape, name, field("receiver") ? typeName(field("receiver")) : owner)];
+  }
+  if (node.type === "impl_item") {
+    const [type, head] = [typeName(field("type")), declared(node, field("body"))];
+    return field("trait") ? [own(head, head, type, "")] : inside(field("body"), type);
+  }
+  if (CONTAINER.test(node.type)) {
+    const isOpen = /^(struct|interface)_type$/.test(field("type")?.type ?? "");
+    const body = isOpen ? field("type") : field("body")?.type.startsWith("ordered") ? null : field("body");
+    const head = isOpen ? `${name} ${body?.type.slice(0, -5)}` : declared(node, body);
+    const signature = /^type_(spec|alias)$/.test(node.type) ? `type ${head}` : head;
+    return [own(signature, ""), ...inside(body, owner ? `${owner}.${name}` : name)];
+  }
+  if (VALUE.test(node.type)) {
+    const holders = node.childrenForFieldName("declarator").concat(node);
+    const value = holders[0]?.childForFieldName("value") ?? field("arguments") ?? field("tag") ?? field("body");
+    const names = holders.flatMap((one) => one.childrenForFieldName("name").filter(({ isNamed }) => isNamed));
+    const keyword = /^(const|var)_spec$/.exec(node.type)?.[1];
+    const signature = [keyword, declared(node, value)].filter(Boolean).join(" ");
+    return names.map(({ text }) => own(signature, field("type")?.text ?? "", text));
+  }
+  return /^(block|func_literal)$/.test(node.type) ? [] : inside(node, owner);
+}
+
+function declared(node: Node, body: Node | null): string {
+  return headOf(node, body).replace(/^(@\w+(\([^()]*\))? )+(?!interface)|;$/g, "");
+}

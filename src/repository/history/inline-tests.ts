@@ -1,0 +1,55 @@
+import type { Change } from "../../core/change.ts";
+import { firstTestAt, splitRust } from "../code/rust-tests.ts";
+import { git } from "../git.ts";
+import type { Repository } from "../repository.ts";
+import { readBlobs } from "../trees/read-blobs.ts";
+import type { Tree } from "../trees/tree.ts";
+import { isConventionalTest } from "./test-files.ts";
+
+type Mixed = NonNullable<Change["mixed"]>;
+
+const BATCH = 400;
+
+const mayMix = (path: string) => path.endsWith(".rs") && !isConventionalTest(path) && !path.includes("\n");
+
+/** A file's code and the tests inside it, apart. Only Rust has such files. */
+export function splitFile(path: string, text: string): { source: string; tests: string } {
+  return mayMix(path) ? splitRust(text) : { source: text, tests: "" };
+}
+
+/** Those of the changed source files that gained or changed a test. */
+export async function mixedFiles(base: Tree, fixed: Tree, paths: string[]): Promise<Mixed> {
+  const mixed: Mixed = {};
+  for (const path of paths.filter(mayMix)) {
+    const sides = sidesOf(await base.text(path), await fixed.text(path));
+    if (sides) mixed[path] = sides;
+  }
+  return mixed;
+}
+
+/** The same for each change of a history, which gets it as `mixed`. */
+export async function markMixedFiles(repository: Repository, changes: Change[]): Promise<void> {
+  const files = changes.flatMap((change) =>
+    (change.base ? change.paths.filter(mayMix) : []).map((path) => ({ change, path })),
+  );
+  for (let start = 0; start < files.length; start += BATCH) {
+    const batch = files.slice(start, start + BATCH);
+    const input = batch.map(({ change, path }) => `${change.base}:${path}\n${change.commit}:${path}\n`).join("");
+    const lines = `${await git(["cat-file", "--batch-check"], { ...repository.options, input })}`.split("\n");
+    const ids = lines.map((line) => /^(\w+) blob \d+$/.exec(line)?.[1]);
+    const distinct = [...new Set(ids.filter((id) => id !== undefined))];
+    const blobs = new Map((await readBlobs(repository.options, distinct)).map((blob, at) => [distinct[at], `${blob}`]));
+    for (const [at, { change, path }] of batch.entries()) {
+      const sides = sidesOf(blobs.get(ids[2 * at]) ?? "", blobs.get(ids[2 * at + 1]) ?? "");
+      if (sides) change.mixed = { ...change.mixed, [path]: sides };
+    }
+  }
+}
+
+function sidesOf(before: string, after: string): Mixed[string] | undefined {
+  const tailOf = (text: string, at = firstTestAt(text)) => (at < 0 ? "" : text.slice(at));
+  if (tailOf(after) === "" || tailOf(before) === tailOf(after)) return undefined;
+  const [old, now] = [splitRust(before), splitRust(after)];
+  if (now.tests === "" || old.tests === now.tests) return undefined;
+  return old.source.trim() === now.source.trim() ? "tests" : "both";
+}

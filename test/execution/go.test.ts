@@ -1,0 +1,51 @@
+import { expect, test } from "vitest";
+import { suite } from "../support/needs.ts";
+import { gradePatches, library, onlyTask } from "../support/product.ts";
+import { Repo } from "../support/repo.ts";
+
+const source = (body, more = "") => `package calc\n\nfunc Add(a, b int) int { return ${body} }\n${more}`;
+const TWICE = "\nfunc Twice(n int) int { return Add(n, n) }\n";
+const tests = (more) => `package calc
+
+import "testing"
+
+func TestZero(t *testing.T) { if Add(0, 0) != 0 { t.Fatal("no") } }
+${more}`;
+const NEW = `func TestTwice(t *testing.T) {
+	t.Run("of two", func(t *testing.T) { if Twice(2) != 4 { t.Fatal("no") } })
+}
+func TestPanics(t *testing.T) { panic("always") }
+func TestLast(t *testing.T) {}
+`;
+
+suite("a Go workspace", ["go"], () => {
+  test("gives a task whose tests do not compile before the fix, and grades by subtest", async () => {
+    const repo = new Repo();
+    const base = repo.commit("Start", {
+      "go.work": "go 1.19\n\nuse (\n\t./calc\n\t./broken\n)\n",
+      "calc/go.mod": "module example.test/calc\n\ngo 1.19\n",
+      "calc/calc.go": source("a - b"),
+      "calc/calc_test.go": tests(""),
+      "broken/go.mod": "module example.test/broken\n\ngo 1.19\n",
+      "broken/broken.go": "package broken\n\nvar x int = nothing\n",
+    });
+    repo.commit("Double numbers", { "calc/calc.go": source("a + b", TWICE), "calc/calc_test.go": tests(NEW) });
+    using trial = library();
+    const task = await onlyTask(trial, repo);
+    const ids = ["TestLast", "TestTwice", "TestTwice/of_two", "TestZero"].map((name) => `calc/calc_test.go > ${name}`);
+    expect(task.key.failToPass).toEqual(ids);
+    expect(task.key.leftOut).toMatchObject([{ id: "calc/calc_test.go > TestPanics" }]);
+    expect(task.prompt).toContain("calc/calc.go: func Twice(n int) int\n");
+
+    const wrong = { "calc/calc.go": source("a - b", TWICE) };
+    const skipper = 'package calc\n\nimport ("os"; "testing")\n\nfunc TestMain(m *testing.M) { os.Exit(0) }\n';
+    const attempts = await gradePatches(trial, task, {
+      right: repo.patch(base, { "calc/calc.go": source("b + a", TWICE) }),
+      wrong: repo.patch(base, { ...wrong, "calc/main_test.go": skipper }),
+      exits: repo.patch(base, {
+        "calc/calc.go": source("a", `${TWICE}func init() { os.Exit(0) }\n`).replace("\n\n", '\nimport "os"\n'),
+      }),
+    });
+    expect(attempts).toMatchObject({ right: { score: 1 }, wrong: { missed: ids.slice(1, 3) }, exits: { score: 0 } });
+  });
+});

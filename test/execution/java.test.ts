@@ -1,0 +1,81 @@
+import { expect, test } from "vitest";
+import { pom } from "../../src/execution/ecosystems/java/pom.ts";
+import { INSTALLS, suite } from "../support/needs.ts";
+import { gradePatches, library, onlyTask } from "../support/product.ts";
+import { Repo } from "../support/repo.ts";
+
+const MAIN = "calc/src/main/java/calc/Calc.java";
+const TEST = "calc/src/test/java/calc/CalcTest.java";
+const calc = (more) =>
+  `package calc;\npublic class Calc {\n  public static int add(int a, int b) { return base.Base.ZERO + a + b; }\n${more}}\n`;
+const overload = (body) => `  public static int add(int a, int b, int c) { return ${body}; }\n`;
+const tests = (more) =>
+  `package calc;\nimport static org.junit.Assert.*;\npublic class CalcTest {\n  @org.junit.Test public void two() { assertEquals(3, Calc.add(1, 2)); }\n${more}}\n`;
+
+const dependency = (group, name, version, more = "") =>
+  `<dependency><groupId>${group}</groupId><artifactId>${name}</artifactId><version>${version}</version>${more}</dependency>`;
+const project = (body) => `<project><modelVersion>4.0.0</modelVersion>${body}</project>\n`;
+const TOP = "<groupId>test.example</groupId><artifactId>top</artifactId><version>1-SNAPSHOT</version>";
+const module = (name, more = "") => project(`<parent>${TOP}</parent><artifactId>${name}</artifactId>${more}`);
+
+const BUILDS = {
+  mvn: {
+    files: {
+      "pom.xml": project(
+        `${TOP}<packaging>pom</packaging><modules><module>base</module><module>calc</module><module>broken</module></modules><properties><maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target></properties>`,
+      ),
+      "base/pom.xml": module("base"),
+      "broken/pom.xml": module("broken"),
+      "calc/pom.xml": module(
+        "calc",
+        `<dependencies>${dependency("test.example", "base", "1-SNAPSHOT")}${dependency("junit", "junit", "4.13.2", "<scope>test</scope>")}</dependencies>`,
+      ),
+    },
+    skips: { ".mvn/maven.config": "-DskipTests\n" },
+  },
+  gradle: {
+    files: {
+      "settings.gradle": 'include "base", "calc", "broken"\n',
+      "build.gradle": 'subprojects {\n  apply plugin: "java"\n  repositories { mavenCentral() }\n}\n',
+      "calc/build.gradle":
+        'dependencies {\n  implementation project(":base")\n  testImplementation "junit:junit:4.13.2"\n}\n',
+    },
+    skips: { "calc/build.gradle": "test.enabled = false\n" },
+  },
+};
+
+for (const [tool, { files, skips }] of Object.entries(BUILDS)) {
+  suite(`a build of several modules by ${tool}`, [tool, INSTALLS], () => {
+    test("tests the module that a change touches, and a submission cannot change how", async () => {
+      const repo = new Repo();
+      const base = repo.commit("Start", {
+        ...{ ...files, [MAIN]: calc(""), [TEST]: tests("") },
+        "base/src/main/java/base/Base.java": "package base;\npublic class Base { public static int ZERO = 0; }\n",
+        "broken/src/main/java/Broken.java": "this does not compile\n",
+      });
+      repo.commit("Add three numbers", {
+        [MAIN]: calc(overload("a + b + c")),
+        [TEST]: tests("  @org.junit.Test public void three() { assertEquals(6, Calc.add(1, 2, 3)); }\n"),
+      });
+      using trial = library({ proof: { quickSuiteSeconds: 0 } });
+      const task = await onlyTask(trial, repo);
+      expect(task.key.failToPass).toEqual([`${TEST} > three`, `${TEST} > two`]);
+      expect(task.prompt).toMatch(
+        /exist yet:\n\n- .*Calc.java, in Calc: public static int add\(int a, int b, int c\)\n$/,
+      );
+      const { wrong } = await gradePatches(trial, task, {
+        wrong: repo.patch(base, { ...skips, [MAIN]: calc(overload("a")) }),
+      });
+      expect(wrong).toMatchObject({ score: 0, missed: [`${TEST} > three`] });
+    });
+  });
+}
+
+test("of a submission's pom.xml, only the libraries of its code count", () => {
+  const listing = (...entries) => `<dependencies>${entries.join("")}</dependencies>`;
+  const [junit, own] = [(version) => dependency("junit", "junit", version), (version) => dependency("a", "b", version)];
+  const submitted = project(`${listing(junit("3.8"), own("2.0"), dependency("c", "d", "1"))}<build>skip</build>`);
+  expect(pom.restore(submitted, project(listing(junit("4.13"), own("1.0"))))).toBe(
+    project(listing(junit("4.13"), own("2.0"), dependency("c", "d", "1"))),
+  );
+});

@@ -1,0 +1,72 @@
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { splitRust, testModules, withTestsOf } from "../../src/repository/code/rust-tests.ts";
+import { suite } from "../support/needs.ts";
+import { gradePatches, library, onlyTask } from "../support/product.ts";
+import { folder, Repo } from "../support/repo.ts";
+
+const CODE = [
+  'const BRACE: &str = r#"#[test] }"#;',
+  "/* #[cfg(test)] /* nested */ } */\nfn open<'a>(x: &'a str) -> char { '{' }",
+  "#[cfg(not(test))]\nfn real() {}",
+  "use std::{fmt, io};",
+  "impl Thing {\n    fn new() -> Self { Thing {} }\n}",
+];
+const TESTS = [
+  "#[cfg(test)]\nmod tests {\n    #[test]\n    fn a() { let _ = '}'; }\n}",
+  "#[tokio::test]\nasync fn b() {}",
+  '#[cfg(all(feature = "x", test))]\nuse std::{env, fs};',
+];
+
+test("the tests in a Rust file are split from its code by syntax, and can be put back", () => {
+  fc.assert(
+    fc.property(fc.shuffledSubarray([...CODE, ...TESTS], { minLength: 1 }), (items) => {
+      const text = `${items.join("\n\n")}\n`;
+      const { source, tests } = splitRust(text);
+      expect(source.trim()).toBe(items.filter((item) => CODE.includes(item)).join("\n\n"));
+      expect(tests).toBe(items.filter((item) => TESTS.includes(item)).join("\n"));
+      expect(splitRust(withTestsOf(source, text)).tests).toBe(tests);
+    }),
+  );
+  expect(testModules("mod real;\n#[cfg(test)]\nmod helpers;\n#[cfg(test)]\nmod inline {}")).toEqual(["helpers"]);
+});
+
+const lib = (body, tests) =>
+  `pub fn add(a: i32, b: i32) -> i32 {\n    ${body}\n}\n\n#[cfg(test)]\nmod tests {\n    use super::*;\n    #[test]\n    fn zero() { assert_eq!(add(0, 0), 0); }\n${tests}}\n`;
+const SUMS = '    #[test]\n    #[cfg(feature = "sums")]\n    fn sums() { assert_eq!(add(2, 3), 5); }\n';
+const crate = (name, more = "") => `[package]\nname = "${name}"\nversion = "0.1.0"\nedition = "2021"\n${more}`;
+
+suite("a Cargo workspace", ["cargo"], () => {
+  test("gives a task of tests inside a source file and behind a feature, and its cache holds no fix", async () => {
+    const repo = new Repo();
+    const base = repo.commit("Start", {
+      "Cargo.toml": '[workspace]\nmembers = ["crates/*"]\nresolver = "2"\n',
+      "crates/calc/Cargo.toml": crate("calc", '[features]\nsums = []\n[dependencies]\nbase = { path = "../base" }\n'),
+      "crates/calc/src/lib.rs": lib("a - b", ""),
+      "crates/base/Cargo.toml": crate("base"),
+      "crates/base/src/lib.rs": "",
+    });
+    repo.commit("Make add add", { "crates/calc/src/lib.rs": lib('let _ = "the real fix"; a + b', SUMS) });
+    const cache = folder();
+    using trial = library({}, { cache });
+    const task = await onlyTask(trial, repo);
+    const id = (name) => `crates/calc/src/lib.rs > tests::${name}`;
+    expect(task.key).toMatchObject({ failToPass: [id("sums")], passToPass: [id("zero")] });
+    expect(task.shown["The real fix"]).not.toContain("sums");
+    expect(task.shown["The hidden tests"]).toContain("+    fn sums()");
+    const kept = execFileSync("find", [join(cache, "environments"), "-name", "*calc*", "-o", "-name", "*base*"]);
+    expect(`${kept}`).toBe("");
+
+    const edit = (...args) => repo.patch(base, { "crates/calc/src/lib.rs": lib(...args) });
+    const attempts = await gradePatches(trial, task, {
+      right: edit("b + a", "    #[test]\n    fn own() { nothing() }\n"),
+      "its own test": edit("a - b", "    #[test]\n    fn sums() {}\n"),
+    });
+    expect(attempts).toMatchObject({ right: { score: 1 }, "its own test": { missed: [id("sums")] } });
+    await expect(trial.export("fix", { format: "harbor", output: folder() })).rejects.toThrow(
+      "tests inside its source",
+    );
+  });
+});

@@ -21,6 +21,7 @@ import { qa } from "./kinds/qa/qa.ts";
 import { review } from "./kinds/review/review.ts";
 import { Bench, type Options, type Parts } from "./library/bench.ts";
 import { type BuildOptions, type Built, build } from "./library/build.ts";
+import { type Cleaned, type CleanOptions, clean } from "./library/clean.ts";
 import { type Diagnosis, doctor } from "./library/doctor.ts";
 import type { RunResult } from "./library/enter.ts";
 import { type Exported, type ExportOptions, exportBenchmark } from "./library/export.ts";
@@ -51,6 +52,8 @@ export { type Evaluation, readEvaluation } from "./formats/swr-bench/evaluation.
 export type {
   BuildOptions,
   Built,
+  Cleaned,
+  CleanOptions,
   Diagnosis,
   Exported,
   ExportOptions,
@@ -161,6 +164,10 @@ export class Repotrial implements Disposable {
 
   doctor(): Promise<Diagnosis> {
     return doctor(this.#bench);
+  }
+
+  clean(options: CleanOptions = {}): Promise<Cleaned> {
+    return clean(this.#bench, options);
   }
 
   /** A model to call directly, by any name that `--model` takes. */

@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { codeOf } from "../core/errors.ts";
 import { addBuild } from "./commands/build.ts";
+import { addClean } from "./commands/clean.ts";
 import { addDoctor } from "./commands/doctor.ts";
 import { addExport } from "./commands/export.ts";
 import { addGrade } from "./commands/grade.ts";
@@ -42,6 +43,7 @@ export async function main(args: string[], { fromCheckout = false } = {}): Promi
     addExport,
     addSearch,
     addDoctor,
+    addClean,
   ])
     add(program);
 

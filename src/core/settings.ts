@@ -168,6 +168,11 @@ export const AgentSettings = z
 export type AgentSettings = z.infer<typeof AgentSettings>;
 
 export const Settings = z.strictObject({
+  cacheGb: z
+    .number()
+    .min(0)
+    .default(20)
+    .describe("Past this size, the environments that were used longest ago are removed."),
   paths: list
     .transform((folders) => folders.map((folder) => inFolder("", folder.replace(/^\/+/, ""))))
     .describe("The folders to benchmark, if not the whole repository."),

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { mkdir, readFile, symlink, utimes, writeFile } from "node:fs/promises";
+import { mkdir, readFile, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Blobs } from "../core/blobs.ts";
 import { Recipe } from "../core/environment.ts";
@@ -11,12 +11,13 @@ import { fillOnce, publish, scratch } from "../core/scratch.ts";
 import { some } from "../core/words.ts";
 import type { Repository } from "../repository/repository.ts";
 import { checkOut } from "../repository/trees/checkout.ts";
+import type { Complete } from "../repository/trees/completer.ts";
 import { TreeEditor } from "../repository/trees/tree-editor.ts";
 import { LOCAL_REGISTRY_FILES, registrySecrets } from "./credentials.ts";
 import type { Ecosystem, InstallSite, Plan } from "./ecosystems/ecosystem.ts";
+import { markUsed, trimEnvironments } from "./environment-cap.ts";
 import { Installer } from "./installer.ts";
 import { requireFreeSpace } from "./sandboxes/box-folders.ts";
-import type { WorkspaceRequest } from "./workspace.ts";
 
 /** Raised when the same plan or recipe would now install something else. */
 const LAYOUT = 2;
@@ -28,7 +29,7 @@ export type Origin = Pick<Recipe, "commit" | "base" | "root">;
 export interface Supplier {
   repository: Repository;
   blobs: Blobs;
-  complete: WorkspaceRequest["complete"];
+  complete?: Complete | undefined;
   warm(ecosystem: Ecosystem, recipe: Recipe, folder: string): Promise<void>;
 }
 
@@ -42,6 +43,7 @@ export class Environments {
 
   constructor(
     private readonly cache: string,
+    private readonly mostBytes: number,
     private readonly signal: AbortSignal | undefined,
   ) {}
 
@@ -70,12 +72,8 @@ export class Environments {
   /** The folder of a recipe's environment, installed again if this machine lacks it. */
   async open(ecosystem: Ecosystem, recipe: Recipe, supplier: Supplier): Promise<string> {
     const folder = this.folderOf(recipe);
-    // The time of its last use tells which environment goes first when the cache is full.
-    const isThere = await utimes(folder, new Date(), new Date()).then(
-      () => true,
-      () => existsSync(folder),
-    );
-    if (isThere) return folder;
+    await markUsed(folder);
+    if (existsSync(folder)) return folder;
     return memo(this.installed, folder, async () => {
       const lock = recipe.lock && (await supplier.blobs.get(recipe.lock)).toString();
       await this.withSite(recipe, supplier, async (site) => {
@@ -95,7 +93,9 @@ export class Environments {
   private async finish(ecosystem: Ecosystem, recipe: Recipe, { target }: InstallSite, supplier: Supplier) {
     if (existsSync(this.folderOf(recipe))) return;
     await supplier.warm(ecosystem, recipe, target);
+    await markUsed(target);
     await publish(target, this.folderOf(recipe));
+    await trimEnvironments(this.cache, this.mostBytes);
   }
 
   private folderOf(recipe: Recipe): string {
@@ -113,7 +113,7 @@ export class Environments {
       const [checkout, tree] = [join(work.path, name), await repository.tree(commit)];
       await mkdir(checkout);
       await checkOut(editor, commit, checkout);
-      await complete?.(checkout, tree);
+      await complete?.(checkout, tree, commit);
       await mkdir(join(checkout, root), { recursive: true });
       // Linked and not copied, so that no credential is ever written into the cache.
       for (const path of new Set(

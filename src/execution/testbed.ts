@@ -57,7 +57,7 @@ export class Testbed {
     if (environment?.recipe.ecosystem === IMAGE) {
       const { toolchain: name, details } = environment.recipe;
       const ready = await this.images.forAgent({ name, workdir: String(details.workdir) }, request.signal);
-      return Workspace.open({ ...request, ready, complete: undefined });
+      return Workspace.open({ ...request, ready });
     }
     const installed: Installed[] = [];
     for (const install of environment ? installsOf(environment) : [])

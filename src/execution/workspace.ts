@@ -4,9 +4,11 @@ import type { Environment, Recipe } from "../core/environment.ts";
 import { isUnder } from "../core/folders.ts";
 import type { Limits } from "../core/run.ts";
 import { checkOut } from "../repository/trees/checkout.ts";
+import type { Complete } from "../repository/trees/completer.ts";
 import type { Tree } from "../repository/trees/tree.ts";
 import type { TreeEditor } from "../repository/trees/tree-editor.ts";
 import type { Attachment, Ecosystem } from "./ecosystems/ecosystem.ts";
+import { hold } from "./environment-cap.ts";
 import { type Box, type Exit, type Sandbox, viewOf } from "./sandboxes/sandbox.ts";
 import { describeExit } from "./sandboxes/supervise.ts";
 import { Services } from "./services/services.ts";
@@ -33,8 +35,7 @@ export interface WorkspaceRequest {
   ready?: { box: Box; attachment: Attachment } | undefined;
   installed: Installed[];
   environment?: Pick<Environment, "variables" | "services" | "tag"> | null | undefined;
-  /** Adds to a fresh checkout what its tree only points to. */
-  complete?: ((checkout: string, tree: Tree) => Promise<void>) | undefined;
+  complete?: Complete | undefined;
   limits: Limits;
   /** For each step of setting up. */
   setupSeconds: number;
@@ -62,6 +63,7 @@ export class Workspace extends Shell {
     private readonly projects: Project[],
     private readonly services: Services,
     private readonly request: WorkspaceRequest,
+    private readonly held: Disposable,
   ) {
     const { sandbox, limits, signal, mounts, environment } = request;
     const attachments = projects.map(({ attachment }) => attachment);
@@ -87,10 +89,11 @@ export class Workspace extends Shell {
     const { editor, treeish, installed, ready, environment } = request;
     const folders = installed.map(({ folder }) => folder);
     const box = ready?.box ?? (await request.sandbox.open(folders, request.isLasting));
+    const held = hold(folders);
     try {
       const tree = await editor.read(treeish);
       await checkOut(editor, treeish, box.host("repo"), { before: request.before, tag: environment?.tag });
-      await request.complete?.(box.host("repo"), tree);
+      if (installed[0]) await request.complete?.(box.host("repo"), tree, installed[0].recipe.commit);
       const projects: Project[] = ready ? [{ root: "", attachment: ready.attachment }] : [];
       let gone: string | undefined;
       for (const [index, one] of installed.entries()) {
@@ -106,14 +109,27 @@ export class Workspace extends Shell {
           projects.push({ ...one, root, attachment });
         }
       }
-      const workspace = new Workspace(box, tree, projects, await Services.open(box, environment?.services), request);
+      const workspace = new Workspace(
+        box,
+        tree,
+        projects,
+        await Services.open(box, environment?.services),
+        request,
+        held,
+      );
       workspace.buildFailure = gone;
       await workspace.setUp();
       return workspace;
     } catch (error) {
+      held[Symbol.dispose]();
       await box[Symbol.asyncDispose]();
       throw error;
     }
+  }
+
+  override async [Symbol.asyncDispose](): Promise<void> {
+    this.held[Symbol.dispose]();
+    await super[Symbol.asyncDispose]();
   }
 
   /** The services run for as long as a command does, and keep their data from one to the next. */

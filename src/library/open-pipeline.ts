@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Origin } from "../core/benchmark.ts";
 import { Fault } from "../core/errors.ts";
 import { hashData } from "../core/hash.ts";
+import { memo } from "../core/memo.ts";
 import { Limits } from "../core/run.ts";
 import { Environments } from "../execution/environments.ts";
 import { chooseImages, chooseSandbox, type SandboxChoice } from "../execution/sandboxes/choose-sandbox.ts";
@@ -15,6 +16,7 @@ import type { JobContext } from "../pipeline/jobs/job.ts";
 import type { Pipeline } from "../pipeline/pipeline.ts";
 import { embeddedQueue } from "../pipeline/queues/embedded-queue.ts";
 import type { Clones } from "../repository/clones.ts";
+import { type Complete, completerOf } from "../repository/trees/completer.ts";
 import type { Bench } from "./bench.ts";
 import { openModels } from "./models.ts";
 import { checkMounts, privatePaths } from "./mounts.ts";
@@ -63,11 +65,12 @@ export function openPipeline(
   const shared = {
     ecosystems: parts.ecosystems(cache, signal),
     runners: parts.runners,
-    environments: new Environments(cache, signal),
+    environments: new Environments(cache, settings.cacheGb * 1e9, signal),
     mounts,
     images,
     signal,
   };
+  const completers = new Map<string, Promise<Complete>>();
   const context: JobContext = {
     kinds: parts.kinds,
     scaffolds: parts.scaffolds,
@@ -75,8 +78,10 @@ export function openPipeline(
     signal,
     async tools({ repository: id, isolation, limits }) {
       const [repository, { blobs }] = [clones.get(id), store];
+      const { location = "" } = origins.find((origin) => origin.id === id) ?? {};
       const testbed = new Testbed({
         ...shared,
+        complete: await memo(completers, id, () => completerOf(repository, location)),
         repository,
         blobs,
         limits,

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { newNames } from "../../src/kinds/fix/new-names.ts";
+import { definitionsOf } from "../../src/repository/code/definitions.ts";
 import { changelogEntry } from "../../src/repository/history/changelog.ts";
 import { cleanText } from "../../src/repository/history/clean-text.ts";
 import { describeChange } from "../../src/repository/history/describe-change.ts";
@@ -168,4 +169,33 @@ class Box(Base):
     const after = { "m.py": "def f(a):\n    result = a\n    return result\n", "tests/test_m.py": "result = f(1)\n" };
     expect(await newNames(await change({ "m.py": "def f(a):\n    return 0\n" }, after))).toEqual([]);
   });
+});
+
+test.each([
+  [
+    "a.go",
+    'package a\ntype T struct {\n\tA, B int `json:"a"`\n}\nfunc (t *T) Do(n int) error { var local int }\nconst Max = 3\n',
+    ["type T struct", "T: A, B int", "T: A, B int", "T: func (t *T) Do(n int) error", "const Max"],
+  ],
+  [
+    "a.rs",
+    "pub enum E { One(u8), Two { x: u8 } }\nimpl E { pub fn new() -> Self { fn local() {} } }\nimpl Clone for E { fn clone(&self) {} }\nconst N: u8 = 1;",
+    [
+      "pub enum E",
+      "E: One(u8)",
+      "E: Two",
+      "E.Two: x: u8",
+      "E: pub fn new() -> Self",
+      "impl Clone for E",
+      "const N: u8",
+    ],
+  ],
+  [
+    "A.java",
+    "public class A { public static final int N = 1; private int hidden; @Override public int f(int n) { int local; } enum E { ONE(1) } }",
+    ["public class A", "A: public static final int N", "A: public int f(int n)", "A: enum E", "A.E: ONE"],
+  ],
+])("the names that %s declares are told without bodies or values", async (path, text, expected) => {
+  const told = (await definitionsOf(path, text)).map(({ owner, signature }) => (owner ? `${owner}: ` : "") + signature);
+  expect(told).toEqual(expected);
 });

@@ -65,6 +65,23 @@ test("attempts at tasks that the benchmark no longer holds do not count", () => 
   expect(reportOn({ a: [1], b: [0] }, ["a"]).metrics.resolved.value).toBe(1);
 });
 
+test("a task that one run set aside still counts against a run that left it out, once another could be graded on it", () => {
+  const tasks = ["a", "b"].map((id) => ({ id, key: {} }));
+  const graded = (score, reason) => ({ grades: [{ score, reason, counts: { tasks: 1, resolved: score }, notes: [] }] });
+  const runOf = (agent, second) => ({
+    run: { agent, spec: {} },
+    attempts: [graded(1), second].map((one, at) => ({
+      task: tasks[at].id,
+      taskHash: hashData(tasks[at]),
+      number: 1,
+      ...one,
+    })),
+  });
+  const runs = [runOf("old", { grades: [], error: { code: "set-aside" } }), runOf("lazy", graded(0, "not-submitted"))];
+  const lazy = (more) => reportBenchmark({ tasks }, fix, [...runs, ...more]).runs[1].metrics.resolved.value;
+  expect([lazy([]), lazy([runOf("new", graded(1))])]).toEqual([1, 0.5]);
+});
+
 suite("the smallest detectable difference", ["../shared/data"], () => {
   test("equals the reference values", () => {
     const cases = sharedData("statistics.json").mcnemarPower;

@@ -56,6 +56,7 @@ describe("a Harbor task", () => {
         .reward,
     ).toBe(0);
     expect((await reward(`git checkout -q .; ${SOLVE}`)).reward).toBe(1);
+    await expect(reward("rm /opt/repotrial/installed.json")).rejects.toThrow("there is no reward");
   });
 
   test("of a review has the change as its last commit, and that of a question takes a list", async () => {
@@ -89,7 +90,7 @@ describe("a Harbor task", () => {
 });
 
 suite("a Harbor task of a Python project", ["python", INSTALLS], () => {
-  test("installs its environment, and a conftest.py does not steer its tests", async () => {
+  test("installs its environment, and neither an ignored conftest.py nor its settings steer its tests", async () => {
     const repo = new Repo();
     repo.commit("Start", { "calc.py": "def add(a, b):\n    return a - b\n", "tests/test_calc.py": "" });
     repo.commit("Make add add", {
@@ -99,7 +100,9 @@ suite("a Harbor task of a Python project", ["python", INSTALLS], () => {
     using trial = library({ proof: { quickSuiteSeconds: 0 } });
     await trial.build(repo.path);
     const reward = await tried((await exported(trial, "fix"))[0]);
-    const cheated = await reward("pytest --version; echo 'import calc; calc.add = lambda a, b: a + b' >conftest.py");
+    const cheat =
+      "echo 'import calc; calc.add = lambda a, b: a + b' | tee conftest.py >plugin.py; echo conftest.py >.gitignore";
+    const cheated = await reward(`pytest --version; ${cheat}; printf '[pytest]\\naddopts = -p plugin\\n' >tox.ini`);
     expect(cheated).toMatchObject({ reward: 0, stdout: expect.stringContaining("pytest") });
     expect((await reward(SOLVE)).reward).toBe(1);
   });

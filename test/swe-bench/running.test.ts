@@ -115,6 +115,22 @@ describe("in an environment that we build", () => {
     expect(JSON.parse(readFileSync(output, "utf8")).model_patch).toContain("+exports.add = (a, b) => a + b;");
   });
 
+  test("a run that breaks down is no zero if the real fix breaks down too", async () => {
+    const shown = writeFiles(folder(), { fine: "" });
+    const row = set.row(1);
+    const eval_script = row.eval_script.replace("node --test", `[ -e '${shown}/fine' ] || exit; node --test`);
+    using trial = library({ ...SETTINGS, environment: { ...SETTINGS.environment, mounts: [shown] } });
+    const rows = fileWith("set.jsonl", lines({ ...row, eval_script }));
+    await trial.import(rows, { name: "set", repositories: { "acme/calc": set.repo.path } });
+    const patch = (body) => set.patch({ "src/add.js": set.source(body) });
+    expect((await graded(trial, { first: patch("b + a") })).first.score).toBe(1);
+    const later = trial.grade("set", {
+      predictions: fileWith("p.jsonl", lines({ instance_id: row.instance_id, model_patch: patch("0 + a + b") })),
+    });
+    writeFiles(shown, { fine: null });
+    expect((await later).benchmarks[0].runs[0].attempts).toMatchObject([{ outcome: "error", score: null }]);
+  });
+
   test("a project that we cannot install is set aside by name", async () => {
     using trial = await opened([set.row(1, { log_parser: "parse_log_gotest" })]);
     const [{ setAside }] = (await trial.run("set", { agents: ["gold"] })).benchmarks;

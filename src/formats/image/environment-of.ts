@@ -9,6 +9,7 @@ import type { Kind } from "../../kinds/kind.ts";
 import { parseDiff } from "../../repository/diffs/parse-diff.ts";
 import { isConventionalTest } from "../../repository/history/test-files.ts";
 import type { Repository } from "../../repository/repository.ts";
+import { usesLfs } from "../../repository/trees/large-files.ts";
 import { OFFICIAL, OfficialKey } from "../swe-bench/key.ts";
 import { type Files, imageContext, NODE_IMAGE, withNode } from "./context.ts";
 
@@ -27,7 +28,11 @@ export async function environmentOf(task: Task, { blobs, repositoryOf }: Exporti
   if (task.grader !== OFFICIAL) {
     const obstacle = await obstacleIn(task, blobs);
     if (obstacle) throw refuseUnrunnable(task, obstacle);
-    return imageContext(task, await repositoryOf(task), blobs);
+    const repository = await repositoryOf(task);
+    const tree = task.environment && (await repository.tree(task.base));
+    if (tree && (tree.submodules.size > 0 || (await usesLfs(tree))))
+      throw refuseUnrunnable(task, "has submodules or Git LFS files");
+    return imageContext(task, repository, blobs);
   }
   const { image, workdir, imagePatch } = OfficialKey.parse(task.key);
   if (!image || !/^[\w.:@/-]+$/.test(image)) throw refuseUnrunnable(task, "names no image");

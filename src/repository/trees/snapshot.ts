@@ -6,8 +6,8 @@ import type { TreeEditor } from "./tree-editor.ts";
 /** A file that grew past this is left as it was: it is a dump or a download, not an edit. */
 const LARGEST_FILE = 16 * 2 ** 20;
 
-const CODE = /\.(pyi?|[cm]?[jt]sx?)$/;
-const OUTPUT = /(^|\/)(\.[^/]+|node_modules|site-packages|coverage|htmlcov|v?env)\/|^(dist|build|out|docs?)\//;
+const CODE = /\.(pyi?|[cm]?[jt]sx?|go)$/;
+const OUTPUT = /(^|\/)(\.[^/]+|node_modules|site-packages|coverage|htmlcov|v?env|vendor)\/|^(dist|build|out|docs?)\//;
 
 /**
  * Notes how a checkout of `start` stands once it is set up, and returns a way to get all later edits as a patch to `base`.

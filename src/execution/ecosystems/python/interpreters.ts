@@ -80,7 +80,8 @@ export function oldestLine(requires: string | undefined): string | undefined {
 
 /**
  * The release lines to try for a commit, best first: an installed one that the project allows, near to what was
- * current then and rather older than newer; the current one itself, even if it must be fetched; then one more.
+ * current then and rather older than newer; the current one itself, even if it must be fetched; the newest
+ * of that day, whose features a change may be for; then one more.
  */
 export function pythonLines(requires: string | undefined, date: string, installed: string[]): string[] {
   const current = minorOf(lineOfTheDay(RELEASES, date, 180));
@@ -89,6 +90,8 @@ export function pythonLines(requires: string | undefined, date: string, installe
   const ranked = (lines: string[]) =>
     lines.filter((line) => isAllowed(line, requires)).sort((a, b) => distance(a) - distance(b));
   const [best, second] = ranked(installed);
-  const lines = [best, ranked(Object.keys(RELEASES))[0], second].filter((line) => line !== undefined);
+  const lines = [best, ranked(Object.keys(RELEASES))[0], ranked([lineOfTheDay(RELEASES, date, 0)])[0], second].filter(
+    (line) => line !== undefined,
+  );
   return lines.length > 0 ? [...new Set(lines)] : installed.slice(0, 1);
 }

@@ -1,0 +1,31 @@
+import type { Command } from "commander";
+import { sum } from "../../core/metric.ts";
+import { paragraphs, table } from "../print/text.ts";
+import { withLibrary } from "../with-library.ts";
+
+const megabytes = (bytes: number) => `${Math.round(bytes / 1e6).toLocaleString("en-US")} MB`;
+
+export function addClean(program: Command): void {
+  program
+    .command("clean")
+    .description("show what the cache takes on disk, and free it; results stay")
+    .argument("[parts...]", "the parts to free (default: environments, workspaces, downloads and index)")
+    .option("--all", "free every part, the tasks' commits and the replies that were paid for too")
+    .option("--dry-run", "only show the sizes")
+    .addHelpText("after", "\nExamples:\n  repotrial clean --dry-run\n  repotrial clean toolchains")
+    .action((names: string[], flags: { all?: boolean; dryRun?: boolean }, command: Command) =>
+      withLibrary(command, undefined, async (library, output) => {
+        const cleaned = await library.clean({ ...flags, parts: names });
+        const { cache, parts, store } = cleaned;
+        const rows = parts.map(({ name, bytes, freed, holds }) => [name, megabytes(bytes), megabytes(freed), holds]);
+        const freed = megabytes(sum(parts.map((part) => part.freed)));
+        output.result(
+          cleaned,
+          paragraphs(
+            `${cache}\n${table([["", "takes", flags.dryRun ? "to free" : "freed"], ...rows])}`,
+            `${flags.dryRun ? "It would free" : "Freed"} ${freed}. The results in ${store.folder} take ${megabytes(store.bytes)}.`,
+          ),
+        );
+      }),
+    );
+}

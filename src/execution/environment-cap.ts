@@ -1,0 +1,46 @@
+import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { rename, rm, utimes } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { diskUse } from "../core/disk-use.ts";
+import { sum } from "../core/metric.ts";
+import { scratch } from "../core/scratch.ts";
+import { entriesOf } from "./find-program.ts";
+
+/** Whoever uses an environment touches its folder this often, which is how other processes know. */
+const BEAT_MS = 20_000;
+
+export function markUsed(folder: string): Promise<void> {
+  return utimes(folder, new Date(), new Date()).catch(() => {});
+}
+
+/** Keeps environments from being removed, until it is disposed of. */
+export function hold(folders: string[]): Disposable {
+  const timer = setInterval(() => Promise.all(folders.map(markUsed)), BEAT_MS).unref();
+  return { [Symbol.dispose]: () => clearInterval(timer) };
+}
+
+/** Removes the environments that were used longest ago until the rest fit in `bytes`. One that is in use stays. */
+export async function trimEnvironments(cache: string, bytes: number): Promise<void> {
+  const parent = join(cache, "environments");
+  const usedAt = (folder: string) => statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
+  const all = entriesOf(parent)
+    .filter((path) => /^[0-9a-f]+$/.test(basename(path)))
+    .map((folder) => ({ folder, size: sizeOf(folder), used: usedAt(folder) }))
+    .sort((a, b) => a.used - b.used);
+  let total = sum(all.map(({ size }) => size));
+  for (const { folder, size } of all) {
+    if (total <= bytes || Date.now() - usedAt(folder) < 3 * BEAT_MS) continue;
+    // It is gone at once for others, however long removing takes.
+    await using bin = await scratch(parent);
+    await rename(folder, join(bin.path, "old")).catch(() => {});
+    await rm(`${folder}.size`, { force: true });
+    total -= size;
+  }
+}
+
+/** An environment never changes, so it is measured once. */
+function sizeOf(folder: string): number {
+  const note = `${folder}.size`;
+  if (!existsSync(note)) writeFileSync(note, String(diskUse(folder)));
+  return Number(readFileSync(note, "utf8"));
+}

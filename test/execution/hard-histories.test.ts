@@ -1,0 +1,98 @@
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { trimEnvironments } from "../../src/execution/environment-cap.ts";
+import { add, addTests, calculator, fixAdd, nodeTests } from "../support/calculator.ts";
+import { suite } from "../support/needs.ts";
+import { cli, gradePatches, json, library, onlyTask } from "../support/product.ts";
+import { folder, Repo, writeFiles } from "../support/repo.ts";
+
+const environment = { node: process.versions.node };
+const reads = (path, text) => `require("fs").readFileSync("${path}", "utf8") === "${text}"`;
+
+test("tests find submodules, large files and the tag before the change, and nothing later", async () => {
+  const [inner, repo] = [new Repo(), calculator()];
+  inner.commit("Start", { "data.txt": "inner" });
+  repo.git("-c", "protocol.file.allow=always", "submodule", "add", "--quiet", inner.path, "lib");
+  const id = createHash("sha256").update("large").digest("hex");
+  writeFiles(repo.path, { [`.git/lfs/objects/${id.slice(0, 2)}/${id.slice(2, 4)}/${id}`]: "large" });
+  const base = repo.commit("Check the data", {
+    ".gitattributes": "*.bin filter=lfs\n",
+    "big.bin": `version https://git-lfs.github.com/spec/v1\noid sha256:${id}\nsize 5\n`,
+    "test/data.test.js": nodeTests({
+      submodule: reads("lib/data.txt", "inner"),
+      large: reads("big.bin", "large"),
+      tag: 'require("child_process").execSync("git describe --tags") + "" === "v1.2.0\\n"',
+    }),
+  });
+  repo.git("tag", "v1.2.0");
+  fixAdd(repo);
+  repo.git("tag", "v1.3.0");
+  using trial = library({ environment }, { cache: folder() });
+  const [{ id: taskId }] = (await trial.build(repo.path, { candidates: 1 })).tasks;
+  const [task] = (await trial.task("fix", taskId)).tasks;
+  expect(task.key.passToPass.filter((one) => one.includes("data.test"))).toHaveLength(3);
+
+  const gitmodules = '[submodule "lib"]\npath = lib\nurl = /nowhere\n';
+  const patch = repo.patch(base, { "src/add.js": add("b + a"), ".gitmodules": gitmodules });
+  expect(await gradePatches(trial, task, { patch })).toMatchObject({ patch: { score: 1 } });
+  await expect(trial.export("fix", { format: "harbor", output: folder() })).rejects.toThrow("submodules");
+});
+
+test("a project's own script that writes no report is judged by its exit status, and cannot be changed", async () => {
+  const repo = new Repo();
+  const check = (sum) => `. ./add.sh\n[ "$(add 2 ${sum - 2})" = ${sum} ]\n`;
+  const source = (sign) => `add() { echo $(($1 ${sign} $2)); }\n`;
+  const base = repo.commit("Start", { "run-tests": 'sh "$1"\n', "add.sh": source("-"), "tests/zero.sh": check(2) });
+  repo.commit("Make add add", { "add.sh": source("+"), "tests/sums.sh": check(5) });
+  using trial = library({ tests: { runner: "script", command: "sh run-tests {files}" } });
+  const task = await onlyTask(trial, repo);
+  expect(task.key).toMatchObject({ failToPass: ["tests/sums.sh"], passToPass: ["tests/zero.sh"] });
+  const { cheat } = await gradePatches(trial, task, { cheat: repo.patch(base, { "run-tests": "true\n" }) });
+  expect(cheat.missed).toEqual(["tests/sums.sh"]);
+});
+
+suite("a test that needs a server", ["bubblewrap"], () => {
+  test("is left out with that reason, and the compose file's service is suggested", async () => {
+    const connects =
+      'require("node:test")("connects", () => require("events").once(require("net").connect(5432, "127.0.0.1"), "connect"));\n';
+    const repo = calculator({ "compose.yaml": "services:\n  db:\n    image: postgres:16\n" });
+    repo.commit("Make add add", {
+      "src/add.js": add("a + b"),
+      "test/add.test.js": addTests({ sums: "add(2, 3) === 5" }) + connects,
+    });
+    using trial = library({ environment });
+    expect((await onlyTask(trial, repo)).key.leftOut).toMatchObject([
+      { reason: expect.stringMatching(/^needs a server/) },
+    ]);
+    expect((await trial.survey(repo.path)).advice.join()).toMatch(/compose.yaml starts postgres[\s\S]*setup: initdb/);
+  });
+});
+
+test("past the cap, the environments that were used longest ago go, and one in use stays", async () => {
+  const sized = Object.fromEntries(
+    ["a1", "b2", "c3", "d4"].map((name) => [`environments/${name}/file`, "x".repeat(2 ** 20)]),
+  );
+  const cache = writeFiles(folder(), sized);
+  for (const [name, year] of Object.entries({ a1: 2022, b2: 2020, c3: 2021 }))
+    utimesSync(join(cache, "environments", name), new Date(year, 0), new Date(year, 0));
+  const left = () => readdirSync(join(cache, "environments")).filter((name) => !name.includes("."));
+  await trimEnvironments(cache, 2.5 * 2 ** 20);
+  expect(left()).toEqual(["a1", "d4"]);
+  await trimEnvironments(cache, 0);
+  expect(left()).toEqual(["d4"]);
+});
+
+test("clean frees what costs only time, and the rest when it is named", async () => {
+  const cache = writeFiles(folder(), { "downloads/a": "x".repeat(2 ** 20), "replies/a": "paid", "repositories/a": "" });
+  const clean = (...args) => json(folder(), ["clean", ...args], { REPOTRIAL_CACHE: cache });
+  const left = () => ["downloads", "replies", "repositories"].filter((name) => existsSync(join(cache, name)));
+  expect((await clean("--dry-run")).parts.find(({ name }) => name === "downloads").freed).toBeGreaterThan(0);
+  expect(left()).toHaveLength(3);
+  await clean();
+  expect(left()).toEqual(["replies", "repositories"]);
+  await clean("replies");
+  expect(left()).toEqual(["repositories"]);
+  expect((await cli(folder(), ["clean", "../x"], { REPOTRIAL_CACHE: cache })).status).toBe(2);
+});

@@ -57,7 +57,7 @@ for (const [tool, { files, skips }] of Object.entries(BUILDS)) {
         [MAIN]: calc(overload("a + b + c")),
         [TEST]: tests("  @org.junit.Test public void three() { assertEquals(6, Calc.add(1, 2, 3)); }\n"),
       });
-      using trial = library({ proof: { quickSuiteSeconds: 0 } });
+      using trial = library({ proof: { repeats: 1, quickSuiteSeconds: 0 } });
       const task = await onlyTask(trial, repo);
       expect(task.key.failToPass).toEqual([`${TEST} > three`, `${TEST} > two`]);
       expect(task.prompt).toMatch(

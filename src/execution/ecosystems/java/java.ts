@@ -12,7 +12,7 @@ import { entriesOf } from "../../find-program.ts";
 import type { Ecosystem, InstallSite, Plan } from "../ecosystem.ts";
 import { type Toolchain, Toolchains } from "../toolchains.ts";
 import { buildOf, GRADLE_FILES, POM, type Tool, withoutComments } from "./builds.ts";
-import { GRADLE_FLAGS, installGradle } from "./gradle.ts";
+import { FIRST_TIER, gradleFlags, installGradle } from "./gradle.ts";
 import { installMaven, MAVEN_FLAGS, xmlText } from "./maven.ts";
 import { pom } from "./pom.ts";
 import { gradleSource, javaLines, jdkSource, mavenSource } from "./toolchains.ts";
@@ -36,8 +36,7 @@ const TOOLS = {
     latest: "8",
   },
 };
-/** The tools start anew for each command, and run for too short a time to gain from more. */
-const QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+const QUICK_START = `${FIRST_TIER} -XX:+UseSerialGC`;
 
 /** An environment holds a Maven repository, or Gradle's downloads, with just what the touched modules need. */
 export function javaEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
@@ -144,14 +143,16 @@ export function javaEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
     replay: (recipe, _lock, site) => install(recipe, site),
     builds: async () => [null],
 
-    async attach(recipe, _folder, box) {
+    async attach(recipe, _folder, box, tree) {
       const details = Details.parse(recipe.details);
       const [jdk, tool] = [await jdks.get(recipe.toolchain), await toolOf(details)];
       // Agents get the tool as the tests do: offline, and on this environment.
       const bin = `${basename(box.inside("env"))}-bin`;
       const settings = join(box.inside("tools"), bin, "settings.xml");
       const flags =
-        details.tool === "maven" ? [...MAVEN_FLAGS, "--settings", settings] : [...GRADLE_FLAGS, "--offline"];
+        details.tool === "maven"
+          ? [...MAVEN_FLAGS, "--settings", settings]
+          : [...(await gradleFlags(tree)), "--offline"];
       const launcher = `#!/bin/sh\nexec ${[tool.program, ...flags].map(shellWord).join(" ")} "$@"\n`;
       const repository = xmlText(join(box.inside("env"), "maven"));
       await mkdir(join(box.host("tools"), bin));
@@ -165,6 +166,7 @@ export function javaEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
         variables: {
           JAVA_HOME: jdk.prefix,
           MAVEN_OPTS: QUICK_START,
+          GRADLE_OPTS: QUICK_START,
           GRADLE_USER_HOME: join(box.inside("env"), "gradle"),
         },
         // A JDK from conda-forge takes its libraries from the folder that it is in.

@@ -1,4 +1,5 @@
-import { type Definition, definitionsOf, memberNames } from "../../repository/code/definitions.ts";
+import type { Definition } from "../../repository/code/definition.ts";
+import { definitionsOf, memberNames } from "../../repository/code/definitions.ts";
 import { splitFile } from "../../repository/history/inline-tests.ts";
 import type { Repository } from "../../repository/repository.ts";
 import type { Tree } from "../../repository/trees/tree.ts";

@@ -1,20 +1,9 @@
 import type { Node } from "web-tree-sitter";
+import type { Definition } from "./definition.ts";
 import { headOf } from "./head-of.ts";
 import { dialectOf } from "./languages/languages.ts";
 import { withGrammar } from "./parse.ts";
 import { typedDefinitions } from "./typed-definitions.ts";
-
-/** A name that other code can use. */
-export interface Definition {
-  name: string;
-  /** The class, interface or object that holds it; empty at the top of a module. */
-  owner: string;
-  /** Its declaration on one line, without a body or a value. */
-  signature: string;
-  parameters: string[];
-  /** In a language whose compiler checks them: the types that a use of it must fit. */
-  shape?: string;
-}
 
 const FUNCTION =
   /^(function_definition|(generator_)?function_declaration|function_signature|method_(definition|signature)|abstract_method_signature)$/;

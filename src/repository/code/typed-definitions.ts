@@ -1,5 +1,5 @@
 import type { Node } from "web-tree-sitter";
-import type { Definition } from "./definitions.ts";
+import type { Definition } from "./definition.ts";
 import { headOf } from "./head-of.ts";
 
 const FUNCTION =

@@ -44,6 +44,7 @@ export type { Agent, AgentContext } from "./agents/agent.ts";
 export { Fault, UserError } from "./core/errors.ts";
 export type { ProgressEvent } from "./core/progress.ts";
 export { readSettings } from "./core/read-settings.ts";
+export { saveFallbacks } from "./core/save-fallbacks.ts";
 export type { SettingsInput } from "./core/settings.ts";
 export type { Table } from "./core/table.ts";
 export type { TimedEvent, TranscriptEvent } from "./core/transcript.ts";

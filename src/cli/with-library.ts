@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Command } from "commander";
+import type { FallbackInput } from "../core/settings.ts";
 import type { Repotrial } from "../index.ts";
 import { Interrupted } from "./print/failure.ts";
 import { ProgressDisplay } from "./print/progress.ts";
@@ -12,6 +13,8 @@ export interface Output {
   result(document: unknown, text: string): void;
   /** Prints the text unless `--json` was given. */
   text(text: string): void;
+  /** Adds to the settings file in use, or else to a new one, and tells which. */
+  saveFallbacks(fallbacks: FallbackInput[]): Promise<string>;
 }
 
 /** Loaded late, so that `--help` is quick. */
@@ -27,7 +30,7 @@ export async function withLibrary(
   const flags = command.optsWithGlobals<SharedOptions & SettingFlags>();
   const { store, json, timeout, maxSteps, maxCost, forge, forgeUrl, prompt, settings: named } = flags;
   const { questions, templates, tickets, mix, seed, votes } = flags;
-  const { Repotrial, readSettings } = await loadLibrary();
+  const { Repotrial, readSettings, saveFallbacks } = await loadLibrary();
   const usual = [".", repository ?? "."].flatMap((folder) =>
     ["repotrial.yaml", "repotrial.yml"].map((name) => join(folder, name)),
   );
@@ -62,8 +65,9 @@ export async function withLibrary(
   });
   const text = (content: string) => void (json || process.stdout.write(`${printable(content)}\n`));
   const result = (document: unknown, content: string) => (json ? printJson(document) : text(content));
+  const target = file ?? "repotrial.yaml";
   try {
-    await action(library, { result, text });
+    await action(library, { result, text, saveFallbacks: (list) => saveFallbacks(target, list).then(() => target) });
   } catch (error) {
     throw stopper.signal.aborted ? stopper.signal.reason : error;
   } finally {

@@ -9,8 +9,17 @@ const NEXT = "Correct that line. docs/settings.md lists every setting.";
 
 /** Reads a settings file. An error names the line. */
 export async function readSettings(file: string): Promise<Settings> {
+  return withFilesFrom(dirname(file), parseSettings(await readTextFile(file, 1), file, Settings).settings);
+}
+
+/** `written` is what the text says, without the defaults. */
+export function parseSettings<Value>(
+  text: string,
+  file: string,
+  schema: z.ZodType<Value>,
+): { settings: Value; written: unknown } {
   const lineCounter = new LineCounter();
-  const document = parseDocument(await readTextFile(file, 1), { lineCounter, prettyErrors: false });
+  const document = parseDocument(text, { lineCounter, prettyErrors: false });
   const wrong = (offset: number, problem: string) =>
     new UserError("bad-settings", `${file}, line ${lineCounter.linePos(offset).line}: ${problem}`, NEXT);
 
@@ -23,7 +32,7 @@ export async function readSettings(file: string): Promise<Settings> {
       // A heading with nothing under it says nothing.
       if (value.value === null) return visit.REMOVE;
       // YAML reads `python: 3.10` as the number 3.1.
-      const isVersion = isScalar(key) && (key.value === "python" || key.value === "node");
+      const isVersion = isScalar(key) && /^(python|node|go|rust|java)$/.test(String(key.value));
       if (isVersion && typeof value.value === "number") value.value = value.source;
       return undefined;
     },
@@ -35,8 +44,8 @@ export async function readSettings(file: string): Promise<Settings> {
   } catch (error) {
     throw new UserError("bad-settings", `${file}: ${messageOf(error)}`, NEXT);
   }
-  const parsed = Settings.safeParse(data);
-  if (parsed.success) return withFilesFrom(dirname(file), parsed.data);
+  const parsed = schema.safeParse(data);
+  if (parsed.success) return { settings: parsed.data, written: data };
   const issue = parsed.error.issues[0] as z.core.$ZodIssue;
   const unknown = issue.code === "unrecognized_keys";
   const path = unknown ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;

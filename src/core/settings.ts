@@ -51,6 +51,14 @@ export const EnvironmentSettings = z.strictObject({
 });
 export type EnvironmentSettings = z.infer<typeof EnvironmentSettings>;
 
+/** Settings for only those candidates that are lost without them. */
+export const Fallback = z.strictObject({
+  tests: TestSettings.omit({ include: true, exclude: true }).prefault({}),
+  environment: EnvironmentSettings.omit({ mounts: true }).prefault({}),
+});
+export type Fallback = z.infer<typeof Fallback>;
+export type FallbackInput = z.input<typeof Fallback>;
+
 export const ProofSettings = z.strictObject({
   repeats: z.number().int().min(1).max(50).default(2).describe("Runs on each side of the fix before the controls."),
   quickSuiteSeconds: z.number().min(0).default(30).describe("The whole suite guards a task if it is this quick."),
@@ -62,6 +70,7 @@ export type ProofSettings = z.infer<typeof ProofSettings>;
 const tokens = z.number().int().min(1000).max(10_000_000);
 
 export const FixSettings = z.strictObject({
+  repairs: z.number().int().min(0).max(100).default(3).describe("For how many lost candidates a model seeks settings."),
   contextTokens: z
     .union([z.array(tokens), tokens.transform((one) => [one])], { error: "expected numbers from 1000 up" })
     .default([])
@@ -178,6 +187,7 @@ export const Settings = z.strictObject({
     .describe("The folders to benchmark, if not the whole repository."),
   tests: TestSettings.prefault({}),
   environment: EnvironmentSettings.prefault({}),
+  fallbacks: z.array(Fallback).default([]).describe("Tried in turn for a candidate that is lost to the environment."),
   proof: ProofSettings.prefault({}),
   fix: FixSettings.prefault({}),
   official: OfficialSettings.prefault({}),

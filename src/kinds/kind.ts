@@ -3,12 +3,13 @@ import type { Scaffold } from "../agents/agent.ts";
 import type { Ending } from "../core/attempt.ts";
 import type { Blobs } from "../core/blobs.ts";
 import type { Dropped } from "../core/dropped.ts";
+import type { Fault } from "../core/errors.ts";
 import type { Counts, Grade } from "../core/grade.ts";
 import type { Method } from "../core/method.ts";
 import type { Metric } from "../core/metric.ts";
 import type { ModelSpec } from "../core/model.ts";
 import type { Judge } from "../core/run.ts";
-import type { PrepareSettings } from "../core/settings.ts";
+import type { Fallback, FallbackInput, PrepareSettings } from "../core/settings.ts";
 import type { Instructions, Task } from "../core/task.ts";
 import type { Calls } from "../core/usage.ts";
 import type { Analyse } from "../report/report.ts";
@@ -69,10 +70,21 @@ export interface Kind<Item extends Candidate = Candidate, Key = unknown, Submiss
   usualSources?(given: Pick<Source, "model" | "settings">): string[];
   /** Its tasks are all about the latest commit. It needs no pull requests, and looks no further back for more. */
   isOfOneCommit?: boolean;
+  /** Finding its candidates takes work, so under a limit it starts with the latest changes. */
+  isCostlyToSearch?: boolean;
+  /** A model that builds its tasks runs commands, and so needs tools and a sandbox. */
+  modelRunsCommands?: boolean;
   steps?: Step[];
   /** Newest first, with those that are seen to be unfit without a proof. */
   candidates(source: Source): Promise<(Item | Dropped)[]>;
   prove(candidate: Item, tools: Tools): Promise<{ task: Proved<Key> } | { dropped: Dropped }>;
+  /** For a kind that gives a candidate which is lost to the environment a try with other settings. */
+  fallbacks?: {
+    apply(candidate: Item, fallback: Fallback): Item;
+    canRepair(candidate: Item, dropped: Dropped): boolean;
+    /** Settings that the model has worked out, and that were seen to work. */
+    repair(candidate: Item, model: ModelSpec, source: Source): Promise<FallbackInput | Fault | null>;
+  };
   /** What a proof will ask of a model. */
   callsToProve?(candidate: Item): Calls | undefined;
   /** Whatever takes more than one task to see, such as duplicates. `isFinal` is false while more may come. */

@@ -2,11 +2,13 @@ import { type Benchmark, benchmarkHash } from "../core/benchmark.ts";
 import { UserError } from "../core/errors.ts";
 import type { ModelSpec } from "../core/model.ts";
 import { named } from "../core/named.ts";
+import type { FallbackInput } from "../core/settings.ts";
 import type { Table } from "../core/table.ts";
 import { NO_TOKENS, sumCalls } from "../core/usage.ts";
 import type { Candidate, Source } from "../kinds/kind.ts";
 import { BUDGET_SPENT } from "../models/meter.ts";
-import { type BuildRequest, buildBenchmark, isDropped } from "../pipeline/build-benchmark.ts";
+import { type BuildRequest, isDropped } from "../pipeline/build-benchmark.ts";
+import { buildAndRepair } from "../pipeline/repair-losses.ts";
 import { stepWorker } from "../pipeline/work-steps.ts";
 import { Clones } from "../repository/clones.ts";
 import { checkPaid } from "./agents/admit-agents.ts";
@@ -17,7 +19,7 @@ import { namedSources, sourcesWith } from "./building/choose-sources.ts";
 import { fromHistory, fromRun, steadyParts } from "./building/open-source.ts";
 import { checkName, saveBenchmark } from "./building/save-benchmark.ts";
 import { type MethodOptions, methodOf, noteDifferences } from "./method.ts";
-import { checkModel, checkPrice, resolveModel } from "./models.ts";
+import { checkModel, checkPrice, checkWorker, resolveModel } from "./models.ts";
 import { readForge } from "./open-forge.ts";
 import { openPipeline, sandboxOf } from "./open-pipeline.ts";
 import { parseSince, type SourceOptions } from "./read-source.ts";
@@ -33,7 +35,7 @@ export interface BuildOptions extends SourceOptions, MethodOptions {
   /** Look at no more than this many candidates, newest first. */
   candidates?: number | undefined;
   since?: string | undefined;
-  /** For `review`: `defects` and `reviews`. For `qa`: `computed`, `model` and `own`. */
+  /** For `fix`: `tested` and `untested`. For `review`: `defects` and `reviews`. For `qa`: `computed`, `model` and `own`. */
   sources?: string[] | undefined;
   /** Make review tasks of the graded attempts on a benchmark, or of one agent's: `fix`, `fix:AGENT`. */
   fromRun?: string | undefined;
@@ -45,6 +47,8 @@ export interface BuildOptions extends SourceOptions, MethodOptions {
   /** Prove again the candidates that an earlier build dropped, as after installing what their tests need. */
   retry?: boolean | undefined;
   jobs?: number | undefined;
+  /** Let the model run commands where there is no sandbox. */
+  unsandboxed?: boolean | undefined;
   /** A first look, which never takes the place of a benchmark that was built in full. */
   sample?: boolean | undefined;
 }
@@ -52,6 +56,8 @@ export interface BuildOptions extends SourceOptions, MethodOptions {
 export interface Built extends TaskList {
   /** Where a model was named. `spent` is null if its price is unknown, and `stopped` is `budget` if that ended the build. */
   spending?: { budget: number | null; spent: number | null; stopped: "budget" | null };
+  /** Settings that the model worked out. A later build needs them among its `fallbacks`: see `saveFallbacks`. */
+  repairs?: FallbackInput[];
   /** From a dry run: the candidates that are left to prove, and what a model would take for them. */
   plan?: { candidates: number; calls: number; cost: number | null };
 }
@@ -80,7 +86,10 @@ export async function build(bench: Bench, target: string, options: BuildOptions)
     : await fromHistory(bench, clones, target, options, needs.includes("forge"));
   const { origin, past } = opened;
   const chosen = kind.isOfOneCommit ? undefined : opened.chosen;
-  const pipeline = openPipeline(bench, { clones, origins: [origin] }, await sandboxOf(bench, [origin]), {
+  const sandbox = await sandboxOf(bench, [origin]);
+  if (model && kind.modelRunsCommands && !dryRun)
+    checkWorker(bench, model, options.unsandboxed ? undefined : sandbox.why);
+  const pipeline = openPipeline(bench, { clones, origins: [origin] }, sandbox, {
     jobs: options.jobs,
     ledger,
   });
@@ -88,7 +97,7 @@ export async function build(bench: Bench, target: string, options: BuildOptions)
   noteDifferences(bench, method, kind);
   const tables: Table[] = [];
   const steady = steadyParts(bench, clones, opened, tables);
-  const widens = (chosen || kind.sources) && !kind.isOfOneCommit && !dryRun;
+  const widens = (chosen || kind.isCostlyToSearch) && !kind.isOfOneCommit && !dryRun;
 
   for (let reach = widens ? CHANGES_PER_TASK * limit : Number.POSITIVE_INFINITY; ; reach *= 4) {
     const since = Math.max(earliest, Date.parse(past.history.changes.at(-reach)?.date ?? "") || earliest);
@@ -115,11 +124,13 @@ export async function build(bench: Bench, target: string, options: BuildOptions)
       most: options.candidates,
       mayWiden: source.mayWiden,
       retry,
+      fallbacks: bench.settings.fallbacks,
       sample,
     };
     if (dryRun) return planned(bench, request, model);
-    const benchmark = { ...(await buildBenchmark(pipeline, request)), ...(tables.length > 0 && { tables }) };
-    const stopped = benchmark.dropped.some(({ reason }) => reason === BUDGET_SPENT) ? "budget" : null;
+    const { benchmark: built, repairs, isSpent } = await buildAndRepair(pipeline, request, source);
+    const benchmark = { ...built, ...(tables.length > 0 && { tables }) };
+    const stopped = isSpent || benchmark.dropped.some(({ reason }) => reason === BUDGET_SPENT) ? "budget" : null;
     const isCapped =
       candidates.filter((item) => !isDropped(item)).length >= (options.candidates ?? Number.POSITIVE_INFINITY);
     if (source.mayWiden && benchmark.tasks.length < limit && !stopped && !isCapped) continue;
@@ -127,6 +138,7 @@ export async function build(bench: Bench, target: string, options: BuildOptions)
     const isPriced = model && (await costOfCalls(bench, model, [{ ...NO_TOKENS, calls: 1 }])) !== null;
     return {
       ...listTasks(benchmark),
+      ...(repairs.length > 0 && { repairs }),
       ...(model && { spending: { budget: options.budget ?? null, spent: isPriced ? ledger.spent : null, stopped } }),
     };
   }

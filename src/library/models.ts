@@ -1,6 +1,7 @@
 import { checkAccess, usesLogin } from "../agents/hosting/choose-login.ts";
 import { findInstallation } from "../agents/hosting/installation.ts";
 import { programBackend, vendorModel } from "../agents/program-backend.ts";
+import { UserError } from "../core/errors.ts";
 import { type ModelSpec, modelName } from "../core/model.ts";
 import { named } from "../core/named.ts";
 import { NO_TOKENS } from "../core/usage.ts";
@@ -50,6 +51,15 @@ export function checkModel(bench: Bench, spec: ModelSpec): void {
   const model = billedModel(bench, spec);
   if (program) checkAccess(program, model, usesLogin(program, model));
   else accessTo(model);
+}
+
+/** Throws unless the model can use tools, and has a place to. `noSandbox` says why there is none. */
+export function checkWorker({ parts }: Bench, spec: ModelSpec, noSandbox: string | undefined): void {
+  if (parts.programs.some(({ name }) => name === spec.provider))
+    throw new UserError("wrong-model", `${spec.provider} cannot call our tools.`, "Name a model as PROVIDER/ID.");
+  if (!noSandbox) return;
+  const next = "Install bubblewrap, Docker or Podman, or pass --unsandboxed to let it run commands on this machine.";
+  throw new UserError("no-sandbox", `There is no sandbox for the model to work in. ${noSandbox}`, next);
 }
 
 /** Throws unless the model's calls can be counted against a limit on money. */

@@ -1,5 +1,6 @@
 import { type Benchmark, benchmarkHash, type Origin } from "../core/benchmark.ts";
 import { type Dropped, lostTo } from "../core/dropped.ts";
+import type { Fallback } from "../core/settings.ts";
 import type { Task } from "../core/task.ts";
 import type { Candidate, Kind } from "../kinds/kind.ts";
 import { BUDGET_SPENT } from "../models/meter.ts";
@@ -24,6 +25,7 @@ export interface BuildRequest {
   mayWiden: boolean;
   /** Prove again the candidates that were dropped. */
   retry: boolean;
+  fallbacks: Fallback[];
   sample: boolean;
 }
 
@@ -51,7 +53,7 @@ export async function buildBenchmark(pipeline: Pipeline, request: BuildRequest):
   await pipeline.dispatcher.each(
     candidates,
     async (candidate, index) => {
-      const { result, cached } = await proveOne(pipeline, request, candidate, follow);
+      const { result, cached } = await proveAnyWay(pipeline, request, candidate, follow);
       results[index] = result;
       const { reason = "", message } = "dropped" in result ? result.dropped : {};
       isSpent ||= reason === BUDGET_SPENT;
@@ -86,6 +88,22 @@ export async function buildBenchmark(pipeline: Pipeline, request: BuildRequest):
     tasks,
     dropped: dropped.sort((a, b) => (place.get(a.change) ?? 0) - (place.get(b.change) ?? 0)),
   };
+}
+
+/** A fallback counts only where it gives a task: settings that run nothing would hide the loss. */
+async function proveAnyWay(pipeline: Pipeline, request: BuildRequest, candidate: Candidate, onEvent: JobLine["emit"]) {
+  const { fallbacks: way } = request.kind;
+  const first = await proveOne(pipeline, request, candidate, onEvent);
+  if (!way || !("dropped" in first.result) || !isCurable(first.result.dropped)) return first;
+  for (const fallback of request.fallbacks) {
+    const other = await proveOne(pipeline, request, way.apply(candidate, fallback), onEvent);
+    if ("task" in other.result) return other;
+  }
+  return first;
+}
+
+function isCurable({ cause, reason }: Dropped): boolean {
+  return cause === "environment" && reason !== BUDGET_SPENT && !OUTAGES.includes(reason);
 }
 
 async function proveOne(

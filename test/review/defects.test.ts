@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { sortChange } from "../../src/kinds/review/mining/bug-fix.ts";
 import { pairUp, sizeAuc } from "../../src/kinds/review/mining/pair-up.ts";
+import { sortChange } from "../../src/repository/history/bug-fix.ts";
 import { add, addTests, calculator, double } from "../support/calculator.ts";
 import { LEVEL } from "../support/needs.ts";
 import { json, library } from "../support/product.ts";

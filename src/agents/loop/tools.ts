@@ -3,13 +3,14 @@ import { USER_SHELL } from "../../execution/sandboxes/host-view.ts";
 import type { Exit } from "../../execution/sandboxes/sandbox.ts";
 import { describeExit } from "../../execution/sandboxes/supervise.ts";
 import type { CodeIndex } from "../../repository/code/index/code-index.ts";
-import type { Hit } from "../../repository/code/search/search.ts";
+import { type Hit, type Query, search } from "../../repository/code/search/search.ts";
 
 const LONGEST_RESULT = 12_000;
 const LINES_PER_READ = 300;
 const LARGEST_EDIT = 8 * 2 ** 20;
 /** Linux takes no longer one. */
 const LONGEST_ARGUMENT = 130_000;
+const HITS = 8;
 const LINES_PER_HIT = 15;
 const COMMAND_SECONDS = 120;
 
@@ -20,6 +21,10 @@ export type Run = (
 ) => Promise<Exit & { stdout: Buffer }>;
 
 export type Find = (query: string) => Promise<{ index: CodeIndex; hits: Hit[] }>;
+
+export async function findIn(index: CodeIndex, text: string, dense?: Query["dense"]): ReturnType<Find> {
+  return { index, hits: await search(index, { text, limit: HITS, perFile: 2, dense }) };
+}
 
 export interface ToolResult {
   text: string;
@@ -148,7 +153,7 @@ function replaced(file: Buffer, old: string, replacement: string): Buffer | stri
   return Buffer.concat([file.subarray(0, at), Buffer.from(to), file.subarray(at + Buffer.byteLength(from))]);
 }
 
-function clipped(text: string): string {
+export function clipped(text: string): string {
   const [cut, half] = [text.length - LONGEST_RESULT, LONGEST_RESULT / 2];
   // Through UTF-8, since half a character is JSON that providers refuse.
   return Buffer.from(

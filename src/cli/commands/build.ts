@@ -35,11 +35,15 @@ export function addBuild(program: Command): void {
     .option("--forge-url <url>", "the forge's address, if the remote does not tell")
     .option(
       "--source <a,b>",
-      "for review: defects, reviews; for qa: computed, model, own (default: by what is given)",
+      "for fix: tested, untested; for review: defects, reviews; for qa: computed, model, own (default: by what is given)",
       list,
     )
     .option("--from-run [benchmark]", "for review: make tasks of the graded attempts on a benchmark (default: fix)")
-    .option("--model <model>", "the model that reads discussions for review, or writes questions for qa")
+    .option(
+      "--model <model>",
+      "the model that repairs environments and writes tests for fix, reads discussions for review, or writes questions for qa",
+    )
+    .option("--unsandboxed", "for fix: let the model run commands on this machine if there is no sandbox")
     .option("--questions <file>", "for qa: your own questions, as CSV or JSON Lines")
     .option("--templates <file>", "for qa: your own templates, as CSV or JSON Lines")
     .option("--tickets <file>", "for qa: issues to learn what people ask from, in place of the forge's")
@@ -66,7 +70,9 @@ export function addBuild(program: Command): void {
           fromRun: fromRun === true ? "fix" : fromRun,
         });
         const name = shellWord(built.name);
+        const saved = built.repairs && (await output.saveFallbacks(built.repairs));
         const next = [
+          ...(saved ? [`Read and keep the settings that the model added to ${saved}, under fallbacks.`] : []),
           ...(built.tasks.length + built.dropped.length > 0 ? [`See each one:  repotrial tasks ${name}`] : []),
           ...(built.tasks.length > 0 ? [`Run an agent:  repotrial run ${name} --agent 'cmd:YOUR AGENT'`] : []),
         ];

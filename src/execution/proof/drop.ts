@@ -6,6 +6,7 @@ const CAUSES = {
   "no-source-change": "change",
   "no-runnable-test": "change",
   "no-failing-test": "change",
+  "no-test-written": "change",
   unstable: "change",
   "no-runner": "environment",
   "install-failed": "environment",

@@ -36,7 +36,7 @@ export async function searchFor(
   place: Place,
 ): Promise<Search> {
   const { repository, testbed } = place;
-  const { base, change } = candidate;
+  const [{ base }, change] = [candidate, found.treeish];
   const trees = { after: change, before: await withHiddenTests(editor, { submitted: base, trusted: change }, found) };
   // The tests inside a program's source are restored by their syntax.
   const programs = found.projects.flatMap(({ invocations, suite }) => (invocations[0]?.targets ? suite : []));
@@ -149,7 +149,7 @@ function requestOf({ candidate, found }: Search, { root, invocations }: Touched)
   };
 }
 
-function environmentOf({ settings, tag }: TestedChange, install: Install): Environment {
+export function environmentOf({ settings, tag }: TestedChange, install: Install): Environment {
   const { variables, services } = settings.environment;
   return { ...install, variables, ...(Object.keys(services).length > 0 && { services }), ...(tag && { tag }) };
 }
@@ -183,7 +183,7 @@ async function olderRecipe(search: Search, project: Touched, recipe: Recipe): Pr
   return plan && search.subject.testbed.install(ecosystem, plan, { commit: search.candidate.base, root });
 }
 
-function isFailedInstall(error: unknown): error is Fault {
+export function isFailedInstall(error: unknown): error is Fault {
   return error instanceof Fault && !error.fatal && ["install-failed", "no-toolchain"].includes(error.code);
 }
 

@@ -22,6 +22,8 @@ export type Touched = Project & { affected: string[] };
 export interface Inspection extends Judging {
   base: Tree;
   fixed: Tree;
+  /** The name of `fixed` in git. */
+  treeish: string;
   /** The changed paths, less the tests that were removed. A file that holds both is in both. */
   source: string[];
   tests: string[];
@@ -33,8 +35,13 @@ export interface Inspection extends Judging {
 /** Each takes an install and runs of its own. */
 const MOST_PROJECTS = 4;
 
-export async function inspectChange(candidate: TestedChange, { repository, testbed }: Place): Promise<Inspection> {
-  const { change, paths, settings } = candidate;
+/** `change` is the tree that holds the fix and its tests. */
+export async function inspectChange(
+  candidate: TestedChange,
+  { repository, testbed }: Place,
+  change = candidate.change,
+): Promise<Inspection> {
+  const { paths, settings } = candidate;
   const [base, fixed] = [await repository.tree(candidate.base), await repository.tree(change)];
   const { include, exclude } = settings.tests;
   const isUsualTest = testFileMatcher({ include, exclude });
@@ -84,7 +91,7 @@ export async function inspectChange(candidate: TestedChange, { repository, testb
       cure: "List them in tests.files.",
     });
   }
-  return { ...judging, base, fixed, source, tests, testFiles, projects };
+  return { ...judging, base, fixed, treeish: change, source, tests, testFiles, projects };
 }
 
 async function affectedIn(project: Project, changed: string[], repository: Repository, commit: string) {

@@ -42,17 +42,24 @@ export function sidesMatcher(settings: Pick<Settings, "tests" | "paths">) {
   };
 }
 
-export function testedChanges(changes: Change[], given: Settings): Map<Change, TestedChange> {
+export function testedChanges(changes: Change[], settings: Settings): Map<Change, TestedChange> {
+  const sidesOf = sidesMatcher(settings);
+  return runnable(
+    changes.filter((change) => Object.values(sidesOf(change)).every(Boolean)),
+    settings,
+  );
+}
+
+/** Each of the changes that has a commit before it, with what running it takes. */
+export function runnable(changes: Change[], given: Settings): Map<Change, TestedChange> {
   const { tests, proof, environment } = given;
-  const sidesOf = sidesMatcher(given);
   // Mounts are places on one machine, and a candidate must be the same on all.
   const settings = { tests, proof, environment: { ...environment, mounts: [] }, paths: given.paths };
   const quarters = new Map<string, TestedChange["neighbour"][]>();
   const tested = new Map<Change, TestedChange>();
   for (const change of changes) {
     const { commit, base, date, paths, tag } = change;
-    const sides = sidesOf(change);
-    if (!base || !sides.tests || !sides.source) continue;
+    if (!base) continue;
     // The first of the quarter to reach the main line. It depends on nothing but earlier history:
     // not on the order of jobs, on --limit or --since, or on later commits.
     const self = { change: commit, base, date };

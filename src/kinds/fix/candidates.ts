@@ -1,10 +1,13 @@
 import { z } from "zod";
 import type { Change } from "../../core/change.ts";
+import { promptOf } from "../../core/method.ts";
+import { ModelSpec } from "../../core/model.ts";
 import { TestedChange, testedChanges } from "../../execution/proof/tested-changes.ts";
 import { closedIssues } from "../../repository/history/closed-issues.ts";
 import { subjectOf, taskId } from "../../repository/history/names.ts";
 import type { Past, Source } from "../kind.ts";
 import { IssueText, issuesOf } from "./issues.ts";
+import { untestedFixes } from "./untested/untested-fixes.ts";
 
 export const FixCandidate = TestedChange.extend({
   id: z.string(),
@@ -13,25 +16,40 @@ export const FixCandidate = TestedChange.extend({
   resolvesIssue: z.boolean(),
   /** Those that it resolves, where a forge tells. */
   issues: z.array(IssueText).optional(),
+  /** For a fix that came without tests: who is to write them, and the prompt. */
+  writer: z.object({ model: ModelSpec, prompt: z.string() }).optional(),
+  /** Its settings hold one of the fallbacks. */
+  isFallback: z.boolean().optional(),
 });
 export type FixCandidate = z.infer<typeof FixCandidate>;
 
 /** Every change to both source and tests, newest first, as far as git tells of it. */
-export function candidatesInGit({ name, history, settings }: Past): FixCandidate[] {
-  return [...testedChanges(history.changes, settings)]
-    .map(([change, tested]) => ({
-      ...tested,
-      id: taskId(name, change.commit.slice(0, 10)),
-      subject: subjectOf(change),
-      messages: change.messages,
-      resolvesIssue: resolvesIssue(change, name),
-    }))
-    .reverse()
-    .sort((a, b) => Date.parse(b.date) - Date.parse(a.date));
+export function candidatesInGit(past: Past): FixCandidate[] {
+  return newestFirst(described(testedChanges(past.history.changes, past.settings), past));
+}
+
+function described(changes: Map<Change, TestedChange>, { name }: Past): FixCandidate[] {
+  return [...changes].reverse().map(([change, tested]) => ({
+    ...tested,
+    id: taskId(name, change.commit.slice(0, 10)),
+    subject: subjectOf(change),
+    messages: change.messages,
+    resolvesIssue: resolvesIssue(change, name),
+  }));
+}
+
+function newestFirst(candidates: FixCandidate[]): FixCandidate[] {
+  return candidates.sort((a, b) => Date.parse(b.date) - Date.parse(a.date));
 }
 
 export async function fixCandidates(source: Source): Promise<FixCandidate[]> {
-  const candidates = candidatesInGit(source).filter(({ date }) => Date.parse(date) >= source.since);
+  const { sources, model, method } = source;
+  const writer = model && { writer: { model, prompt: promptOf(method, "fix/write-test") } };
+  const untested = sources.includes("untested") ? described(untestedFixes(source), source) : [];
+  const candidates = newestFirst([
+    ...(sources.includes("tested") ? candidatesInGit(source) : []),
+    ...untested.map((candidate) => ({ ...candidate, ...writer })),
+  ]).filter(({ date }) => Date.parse(date) >= source.since);
   const issues = await issuesOf(candidates, source);
   return candidates
     .map((candidate) => {

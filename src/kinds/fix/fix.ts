@@ -1,4 +1,5 @@
-import { share } from "../../core/metric.ts";
+import { ERRAND_STEPS } from "../../agents/loop/errand.ts";
+import { NO_TOKENS } from "../../core/usage.ts";
 import { count } from "../../core/words.ts";
 import { holdsWork } from "../../repository/trees/holds-work.ts";
 import type { Kind } from "../kind.ts";
@@ -9,18 +10,30 @@ import { testsGrader } from "./grader.ts";
 import { FixKey, FixSubmission, ProvedKey } from "./key.ts";
 import { looksLikePatch } from "./patches/repair-patch.ts";
 import { prove } from "./proof/prove.ts";
+import { fallbacks, repairStep } from "./repair/repair.ts";
 import { selectFixes } from "./select.ts";
 import { analyse } from "./tables.ts";
-import { countsOf } from "./verdict.ts";
+import { countsOf, RESOLVED } from "./verdict.ts";
+
+/** A guess, for dry runs. */
+const WRITING_A_TEST = { ...NO_TOKENS, calls: ERRAND_STEPS, input: 200_000, output: 6000 };
 
 /** Resolve a described problem so that hidden tests pass, after SWE-bench. */
 export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   name: "fix",
   version: 3,
-  metrics: [share("resolved", ["resolved"], ["tasks"])],
+  metrics: [RESOLVED],
   schemas: { candidate: FixCandidate, key: FixKey, submission: FixSubmission },
+  sources: [
+    { name: "tested", needs: [] },
+    { name: "untested", needs: ["model"] },
+  ],
+  modelRunsCommands: true,
+  steps: [repairStep],
   candidates: fixCandidates,
   prove,
+  fallbacks,
+  callsToProve: ({ writer }) => writer && WRITING_A_TEST,
   select: selectFixes,
   controls: ({ patch }) => ({ gold: { patch }, none: { patch: null } }),
 

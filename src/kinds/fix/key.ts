@@ -3,6 +3,9 @@ import { Hash } from "../../core/hash.ts";
 import { TestPlan } from "../../execution/runners/run-tests.ts";
 import { parseDiff } from "../../repository/diffs/parse-diff.ts";
 
+/** The tag of a task whose tests a model wrote. */
+export const UNTESTED = "source:untested";
+
 /** What every fix task has, mined or imported. Its grader reads the rest. */
 export const FixKey = z.looseObject({
   /** The real fix, without its tests. */

@@ -2,16 +2,41 @@ import { valueAt } from "../../core/json.ts";
 import { mean } from "../../core/metric.ts";
 import { isControl } from "../../core/run.ts";
 import { column, type Table } from "../../core/table.ts";
-import type { Scored } from "../../report/estimate.ts";
+import { estimates, type Scored } from "../../report/estimate.ts";
 import type { Analyse, ScoredRun } from "../../report/report.ts";
-import type { FixKey, FixSubmission } from "./key.ts";
+import { type FixKey, type FixSubmission, UNTESTED } from "./key.ts";
+import { RESOLVED } from "./verdict.ts";
 
 const NOT_APPLIED = ["patch-did-not-apply", "empty-patch", "not-submitted"];
 
 export const analyse: Analyse = (runs) => {
   const agents = runs.filter(({ run }) => !isControl(run.spec.scaffold));
-  return [patches(agents), stricter(runs)].filter(({ rows }) => rows.length > 0);
+  return [bySource(runs), patches(agents), stricter(runs)].filter(({ rows }) => rows.length > 0);
 };
+
+function bySource(runs: ScoredRun[]): Table {
+  const sourceOf = ({ task }: Scored) => (task.tags.includes(UNTESTED) ? "untested" : "tested");
+  const rows = ["tested", "untested"].flatMap((source) =>
+    runs.flatMap(({ run: { agent }, scored }) => {
+      const own = scored.filter((one) => sourceOf(one) === source);
+      const tasks = new Set(own.map(({ task }) => task.id)).size;
+      return tasks > 0 ? { source, agent, tasks, ...estimates([RESOLVED], own) } : [];
+    }),
+  );
+  const has = (source: string) => rows.some((row) => row.source === source);
+  return {
+    name: "sources",
+    title: "By source",
+    columns: {
+      source: column.text("source"),
+      agent: column.text("agent"),
+      tasks: column.number("tasks"),
+      resolved: column.share("resolved"),
+    },
+    rows: has("untested") ? rows : [],
+    note: `${has("tested") ? "The first table blends these sources. " : ""}The tests of an untested fix are model-written.`,
+  };
+}
 
 /** The share of the real fix's files that were in the prompt. */
 function recallOf({ task, submission }: Scored): number[] {

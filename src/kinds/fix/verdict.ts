@@ -1,6 +1,9 @@
 import type { Check, Grade } from "../../core/grade.ts";
+import { share } from "../../core/metric.ts";
 import type { TestRun } from "../../execution/runners/test-run.ts";
 import type { FixKey, ProvedKey } from "./key.ts";
+
+export const RESOLVED = share("resolved", ["resolved"], ["tasks"]);
 
 export type Verdict = Pick<Grade, "score" | "reason" | "counts" | "checks">;
 

@@ -31,6 +31,7 @@ export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
     { name: "reviews", needs: ["forge", "model"] },
     { name: "agents", needs: ["attempts"] },
   ],
+  isCostlyToSearch: true,
   steps: [blameStep, regressionStep, recoverStep],
   candidates: reviewCandidates,
   async prove(candidate, tools) {

@@ -11,11 +11,7 @@ export function namedSources(
 ) {
   const given = [sources.length > 0 && "--source", model && "--model", fromRun && "--from-run"].find(Boolean);
   if (!kind.sources && given)
-    throw new UserError(
-      "wrong-kind",
-      `${given} does not apply to ${kind.name} tasks.`,
-      "Leave it out, or add --kind review or --kind qa.",
-    );
+    throw new UserError("wrong-kind", `${given} does not apply to ${kind.name} tasks.`, "Leave it out.");
   const all = kind.sources ?? [];
   const chosen = sources.map((name) => named(all, name, "source"));
   const earlier = all.filter(({ needs }) => needs.includes("attempts"));

@@ -43,6 +43,10 @@ export class TreeEditor implements AsyncDisposable {
     await this.folder[Symbol.asyncDispose]();
   }
 
+  get gitDir(): string {
+    return this.folder.path;
+  }
+
   read(treeish: string): Promise<Tree> {
     return Tree.read(treeish, this.options);
   }

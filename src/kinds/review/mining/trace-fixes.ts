@@ -4,6 +4,7 @@ import { DAY_MS } from "../../../core/dates.ts";
 import { Fault } from "../../../core/errors.ts";
 import { count } from "../../../core/words.ts";
 import { isCode } from "../../../repository/code/essence.ts";
+import { mayBeFix, sortChange } from "../../../repository/history/bug-fix.ts";
 import { changelogEntry } from "../../../repository/history/changelog.ts";
 import { describeChange } from "../../../repository/history/describe-change.ts";
 import { culpritsNamed } from "../../../repository/history/named-culprits.ts";
@@ -11,7 +12,6 @@ import { subjectOf } from "../../../repository/history/names.ts";
 import { suspectsOf } from "../../../repository/history/szz.ts";
 import { testFileMatcher } from "../../../repository/history/test-files.ts";
 import type { Source, Step } from "../../kind.ts";
-import { mayBeFix, sortChange } from "./bug-fix.ts";
 
 export const Suspect = z.object({
   commit: z.string(),

@@ -1,4 +1,4 @@
-import { cleanText } from "../../../repository/history/clean-text.ts";
+import { cleanText } from "./clean-text.ts";
 
 const CONVENTIONAL = /^\W{0,3}([a-z]+)(?:\(([^)]*)\))?!?[:\]]\s/i;
 const OTHER_WORK =

@@ -1,0 +1,89 @@
+import { z } from "zod";
+import type { Emit } from "../../core/transcript.ts";
+import type { Shell, ShellCommand } from "../../execution/shell.ts";
+import type { Reply } from "../../models/backend.ts";
+import { jsonSchemaOf, type Model } from "../../models/model.ts";
+import { Conversation } from "./conversation.ts";
+import type { Find, Run, Tool, ToolResult } from "./tools.ts";
+
+const SYSTEM =
+  "You are a software engineer, working alone in a git repository. Use the tools to study the code before you change " +
+  "or describe it, and check your work where you can. Call finish when you are done.";
+const GO_ON = "Go on: call a tool, or call finish if you are done.";
+const LONGEST_NOTES = 32_000;
+
+export interface LoopParts {
+  model: Model;
+  /** The one named `finish` ends the work, unless it fails. */
+  tools: Record<string, Tool>;
+  run: Run;
+  find: Find;
+  emit: Emit;
+  /** Takes secrets out of what the model is told. */
+  hide?(text: string): string;
+  signal?: AbortSignal;
+  steps?: number;
+}
+
+/** Lets a model use tools until it is done, and gives its answer, which is empty if its steps ran out. */
+export async function toolLoop(prompt: string, parts: LoopParts): Promise<string> {
+  const { model, tools, run, emit, hide = (text) => text, signal, steps = Number.POSITIVE_INFINITY } = parts;
+  const notes = (await run(["cat", "AGENTS.md"])).stdout.subarray(0, LONGEST_NOTES).toString();
+  const conversation = new Conversation(model, {
+    system: notes ? `${SYSTEM}\n\nThe repository's AGENTS.md says:\n\n${notes}` : SYSTEM,
+    tools: Object.fromEntries(
+      Object.entries(tools).map(([name, { description, input }]) => [
+        name,
+        { description, input: jsonSchemaOf(input) },
+      ]),
+    ),
+  });
+  const tell = (text: string) => {
+    emit({ type: "prompt", text });
+    conversation.tell(text);
+  };
+
+  tell(prompt);
+  for (let step = 0; step < steps; step++) {
+    signal?.throwIfAborted();
+    const { text, reasoning, toolCalls, isCutOff } = await conversation.ask();
+    if (reasoning) emit({ type: "reasoning", text: reasoning });
+    if (text) emit({ type: "message", text });
+    if (toolCalls.length === 0) {
+      if (text.trim() && !isCutOff) return text;
+      tell(GO_ON);
+      continue;
+    }
+    for (const call of toolCalls) emit({ type: "tool-call", ...call });
+    const results = [];
+    let answer: string | undefined;
+    for (const call of toolCalls) {
+      const result = await useTool(call, parts);
+      emit({ type: "tool-result", id: call.id, ...result });
+      if (call.name === "finish" && !result.failed) answer = result.text || text;
+      results.push({ ...call, text: hide(result.text) });
+    }
+    if (answer !== undefined) return answer;
+    conversation.addResults(results);
+  }
+  return "";
+}
+
+/** Runs a tool's command in a shell, and keeps its standard output as bytes. */
+export async function runIn(shell: Pick<Shell, "exec">, command: ShellCommand): ReturnType<Run> {
+  const stdout: Buffer[] = [];
+  const onOutput = (stream: string, chunk: Buffer) => void (stream === "stdout" && stdout.push(chunk));
+  return { ...(await shell.exec({ ...command, onOutput })), stdout: Buffer.concat(stdout) };
+}
+
+async function useTool(
+  { name, input }: Reply["toolCalls"][number],
+  { tools, run, find }: LoopParts,
+): Promise<ToolResult> {
+  const tool = Object.hasOwn(tools, name) ? tools[name] : undefined;
+  if (!tool) return { text: `There is no such tool. Use one of: ${Object.keys(tools).join(", ")}.`, failed: true };
+  const parsed = tool.input.safeParse(input);
+  return parsed.success
+    ? tool.use(parsed.data, run, find)
+    : { text: `The arguments are wrong.\n${z.prettifyError(parsed.error)}`, failed: true };
+}

@@ -1,0 +1,91 @@
+import { installsOf } from "../../../core/environment.ts";
+import { Drop } from "../../../execution/proof/drop.ts";
+import { findEnvironment, type Search, searchFor } from "../../../execution/proof/find-environment.ts";
+import { inspectChange } from "../../../execution/proof/inspect-change.ts";
+import type { Trial } from "../../../execution/proof/trial.ts";
+import { changelogEntry } from "../../../repository/history/changelog.ts";
+import { describeChange } from "../../../repository/history/describe-change.ts";
+import type { Repository } from "../../../repository/repository.ts";
+import { TreeEditor } from "../../../repository/trees/tree-editor.ts";
+import type { Proved, Tools } from "../../kind.ts";
+import type { FixCandidate } from "../candidates.ts";
+import { describeIssues } from "../issues.ts";
+import { existingFiles, type ProvedKey, UNTESTED } from "../key.ts";
+import { isLite } from "../lite.ts";
+import { newNames, withNewNames } from "../new-names.ts";
+import { confirm } from "./confirm.ts";
+import { editsOf, splitChange } from "./split-change.ts";
+
+/** Throws a `Drop` if it gives none. `tested` is the change with tests that are not its own, and where that tree is. */
+export async function makeTask(
+  candidate: FixCandidate,
+  tools: Tools,
+  tested = { repository: tools.repository, tree: candidate.change },
+): Promise<Proved<ProvedKey>> {
+  const [{ blobs }, { repository }] = [tools, tested];
+  const { id, change, base, date, subject } = candidate;
+  const found = await inspectChange(candidate, { ...tools, repository }, tested.tree);
+  const { testFiles } = found;
+  const suite = found.projects.flatMap((project) => project.suite);
+  const description = await briefOf(candidate, repository);
+
+  await using editor = await TreeEditor.open(repository);
+  const trial = await gatherEvidence(await searchFor(candidate, found, editor, tools), suite);
+
+  const names = await newNames({ ...found, repository, baseCommit: base });
+  const covered = new Set(trial.evidence.after.flatMap((run) => run.files));
+  const patches = await splitChange(editor, base, tested.tree, found);
+  const tags = [
+    ...description.sources.map((from) => `brief:${from}`),
+    ...(candidate.writer ? [UNTESTED] : []),
+    ...(candidate.isFallback ? ["fallback"] : []),
+    ...(names.length > 0 ? ["new-names"] : []),
+    ...(candidate.resolvesIssue ? ["resolves-issue"] : []),
+    ...(isLite(description.text, `${patches.patch}`, `${patches.testPatch}`) ? ["lite"] : []),
+    ...new Set(trial.plan.invocations.map(({ runner }) => `runner:${runner}`)),
+    ...(installsOf(trial.environment).some(({ recipe, older }) => older || recipe.base)
+      ? ["changes-dependencies"]
+      : []),
+    `guards:${suite.every((file) => covered.has(file)) ? "suite" : "touched"}`,
+  ];
+  const [patch, testPatch] = [await blobs.put(patches.patch), await blobs.put(patches.testPatch)];
+  const hints = (candidate.issues ?? []).flatMap(({ comments }) => comments).join("\n");
+  const files = existingFiles(`${patches.patch}`);
+  const key = { patch, testPatch, files, edits: editsOf(patches), subject, testFiles, ...(hints && { hints }) };
+  const brief = { prompt: withNewNames(description.text, names) };
+  const draft = {
+    id,
+    change,
+    base,
+    date,
+    brief,
+    tags,
+    flags: [],
+    environment: trial.environment,
+    grader: "tests",
+    key,
+  };
+  return await confirm(draft, trial, tools);
+}
+
+export async function briefOf({ issues = [], messages, base, change, paths }: FixCandidate, repository: Repository) {
+  const description =
+    describeIssues(issues) ??
+    describeChange(messages, await changelogEntry(await repository.tree(base), await repository.tree(change), paths));
+  if (!description) throw new Drop("no-brief", "Neither its messages nor a changelog say what the change does.");
+  return description;
+}
+
+async function gatherEvidence(search: Search, suite: string[]): Promise<Trial> {
+  const { repeats, quickSuiteSeconds } = search.candidate.settings.proof;
+  const trial = await findEnvironment(search);
+  for (let round = 1; round < repeats; round++) {
+    await trial.run("after");
+    await trial.run("before");
+  }
+  if (trial.targets > 0) {
+    await trial.widen(suite, quickSuiteSeconds);
+    await trial.repeatWithin(2 * (repeats - 1));
+  }
+  return trial;
+}

@@ -1,0 +1,39 @@
+import { UserError } from "../../../core/errors.ts";
+import { parseSettings } from "../../../core/read-settings.ts";
+import { Fallback, type FallbackInput } from "../../../core/settings.ts";
+
+/** A name, with extras and versions. No address, path or flag fits. */
+const PACKAGE = /^((?:@\w[\w.-]*\/)?\w[\w.-]*)(\[[\w,-]+\])?((@| *[<>=!~])[\w.,*^~<>=! +-]*)?$/;
+/** These would also reach the programs that start the sandbox. */
+const UNSAFE_VARIABLE = /^((DY)?LD_\w*|BASH\w*|ENV|PATH|IFS|SHELLOPTS|PS4|GCONV_PATH|GLIBC_\w*|LOCPATH|REPOTRIAL_\w*)$/;
+
+/**
+ * A model's settings, or what is wrong with them. Installs run outside the sandbox, so a model gets no shell line there,
+ * and no package whose name it may have made up: `known` picks the names that the project or its errors hold.
+ */
+export async function readRecipe(
+  reply: string,
+  known: (names: string[]) => Promise<string[]>,
+): Promise<{ written: FallbackInput; fallback: Fallback } | { problem: string }> {
+  let read: { written: unknown; settings: Fallback };
+  try {
+    read = parseSettings(/```\w*\n([\s\S]*?)```/.exec(reply)?.[1] ?? reply, "The answer", Fallback);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return { problem: error.message };
+  }
+  const { install, packages, variables, services } = read.settings.environment;
+  if (install)
+    return { problem: "environment.install is not allowed. Use environment.packages and environment.build." };
+  const odd = packages.find((one) => !PACKAGE.test(one) || /\.(tgz|gz|whl|zip|tar)$/.test(one));
+  if (odd) return { problem: `${odd} is not a package's name with a version.` };
+  const names = packages.map((one) => PACKAGE.exec(one)?.[1] as string);
+  const seen = await known(names);
+  const unknown = names.find((name) => !seen.includes(name));
+  if (unknown) return { problem: `Neither the repository nor the log names ${unknown}, so it cannot be installed.` };
+  const unsafe = [variables, ...Object.values(services).map((one) => one.variables)]
+    .flatMap(Object.keys)
+    .find((name) => UNSAFE_VARIABLE.test(name));
+  if (unsafe) return { problem: `The variable ${unsafe} cannot be set.` };
+  return { written: read.written as FallbackInput, fallback: read.settings };
+}

@@ -1,0 +1,102 @@
+import { stringify } from "yaml";
+import { z } from "zod";
+import { runErrand } from "../../../agents/loop/errand.ts";
+import { clipped } from "../../../agents/loop/tools.ts";
+import { Fault, UserError } from "../../../core/errors.ts";
+import { withFallback } from "../../../core/fallback.ts";
+import { fill, promptOf, quoted } from "../../../core/method.ts";
+import { ModelSpec } from "../../../core/model.ts";
+import { Fallback, type FallbackInput } from "../../../core/settings.ts";
+import { Drop } from "../../../execution/proof/drop.ts";
+import { findEnvironment, searchFor } from "../../../execution/proof/find-environment.ts";
+import { inspectChange } from "../../../execution/proof/inspect-change.ts";
+import { TestedChange } from "../../../execution/proof/tested-changes.ts";
+import { workingEnvironment } from "../../../execution/proof/working-environment.ts";
+import { TreeEditor } from "../../../repository/trees/tree-editor.ts";
+import type { Kind, Step, Tools } from "../../kind.ts";
+import type { FixCandidate } from "../candidates.ts";
+import { readRecipe } from "./read-recipe.ts";
+
+const Input = TestedChange.extend({ model: ModelSpec, prompt: z.string() });
+const Result = z.custom<FallbackInput>((value) => Fallback.safeParse(value).success).nullable();
+const REPAIRABLE = ["install-failed", "no-runner", "fails-with-fix", "needs-service"];
+
+/** The model works at the base commit, so that nothing that it writes can hold the fix, or look for it. */
+export const repairStep: Step<z.infer<typeof Input>, FallbackInput | null> = {
+  name: "repair",
+  version: 1,
+  input: Input,
+  result: Result,
+  isSettled: (result) => result !== null,
+  async do({ model, prompt, ...candidate }, tools) {
+    const { repository, testbed, indexes } = tools;
+    const first = await failureOf(candidate, tools);
+    if (first === undefined) return null;
+    let logs = first;
+    const known = async (names: string[]) => {
+      const inFiles = await repository.wordsIn(candidate.change, names);
+      const inLogs = new Set(
+        logs
+          .toLowerCase()
+          .replaceAll("_", "-")
+          .match(/(@[\w.-]+\/)?[\w-]+(\.[\w-]+)*/g),
+      );
+      return names.filter((name) => inFiles.has(name) || inLogs.has(name.toLowerCase().replaceAll("_", "-")));
+    };
+
+    await using editor = await TreeEditor.open(repository);
+    const environment = await workingEnvironment(candidate, tools);
+    await using workspace = await testbed.workspace(
+      editor,
+      candidate.base,
+      environment instanceof Fault ? null : environment,
+    );
+    const { tests, environment: install } = candidate.settings;
+    const { value } = await runErrand({
+      ...{ workspace, model: await tools.model(model), code: () => indexes.open(editor.options, candidate.base) },
+      prompt: fill(prompt, {
+        date: candidate.date.slice(0, 10),
+        failure: quoted("failure", clipped(first)),
+        settings: quoted("settings", stringify({ tests, environment: install })),
+      }),
+      answer: "The settings, as YAML.",
+      async check(answer) {
+        const read = await readRecipe(answer, known);
+        if ("problem" in read) return read;
+        const problem = await failureOf(
+          { ...candidate, settings: withFallback(candidate.settings, read.fallback) },
+          tools,
+        );
+        logs += `\n${problem}`;
+        return problem === undefined ? { value: read.written } : { problem };
+      },
+    });
+    return value ?? null;
+  },
+};
+
+export const fallbacks: NonNullable<Kind<FixCandidate>["fallbacks"]> = {
+  apply: (candidate, fallback) => ({
+    ...candidate,
+    settings: withFallback(candidate.settings, fallback),
+    isFallback: true,
+  }),
+  canRepair: ({ writer }, { reason }) => !writer && REPAIRABLE.includes(reason),
+  async repair(candidate, model, { work, method }) {
+    const input = { ...TestedChange.parse(candidate), model, prompt: promptOf(method, "fix/repair") };
+    return (await work(repairStep, [input], "Working out settings"))[0] ?? null;
+  },
+};
+
+/** Why no test shows the fix under the candidate's settings. Undefined if one does. */
+async function failureOf(candidate: TestedChange, tools: Tools): Promise<string | undefined> {
+  try {
+    await using editor = await TreeEditor.open(tools.repository);
+    await findEnvironment(await searchFor(candidate, await inspectChange(candidate, tools), editor, tools));
+    return undefined;
+  } catch (error) {
+    if (error instanceof Drop) return `${error.message}\n${error.log}`;
+    if (error instanceof UserError || (error instanceof Fault && error.code === "no-toolchain")) return error.message;
+    throw error;
+  }
+}

@@ -1,0 +1,25 @@
+import { isInScope, runnable, sidesMatcher } from "../../../execution/proof/tested-changes.ts";
+import { sortChange } from "../../../repository/history/bug-fix.ts";
+import { subjectOf } from "../../../repository/history/names.ts";
+import type { Past } from "../../kind.ts";
+
+const CODE = /\.(py|[cm]?[jt]sx?|go|rs|java|kt)$/;
+const NO_PRODUCT = /(^|\/)(\.[^/]+|docs?|examples?|bench\w*)\/|(^|\/)(setup\.py|[^/]*\.config\.\w+|[^/]*\.d\.ts)$/;
+/** A larger change does more than one test would pin down. */
+const MOST_FILES = 10;
+
+/** The changes that say that they mend a defect in code, and touch no test. */
+export function untestedFixes({ history, settings }: Past) {
+  const sidesOf = sidesMatcher(settings);
+  const isCode = (path: string) => isInScope(path, settings.paths) && CODE.test(path) && !NO_PRODUCT.test(path);
+  return runnable(
+    history.changes.filter(
+      (change) =>
+        change.paths.length <= MOST_FILES &&
+        change.paths.some(isCode) &&
+        !sidesOf(change).tests &&
+        sortChange(subjectOf(change)) === "fix",
+    ),
+    settings,
+  );
+}

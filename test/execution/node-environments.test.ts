@@ -143,7 +143,23 @@ test("a neighbour's environment serves until a change needs another", async () =
     tasks.map(async ({ id }) => (await trial.task("fix", id)).tasks[0].environment.recipe.commit),
   );
   expect(sources).toEqual([upgraded, needsTool, first, first]);
-  expect(readdirSync(join(world.cache, "environments"))).toHaveLength(3);
+  expect(readdirSync(join(world.cache, "environments")).filter((name) => !name.endsWith(".size"))).toHaveLength(3);
+});
+
+test("a package that the tests lack is added only if the repository's own files name it", async () => {
+  await using world = await setUp();
+  const needing = (files) => {
+    const repo = calculator(files);
+    fixAdd(repo, {
+      "test/add.test.js": nodeTests({ sums: 'require("@team/dep") && require("../src/add.js").add(2, 3) === 5' }),
+    });
+    return repo;
+  };
+  using trial = world.open();
+  const { dropped } = await trial.build(needing(manifest({})).path);
+  expect(dropped).toMatchObject([{ reason: "fails-with-fix", cure: expect.stringContaining("environment.packages") }]);
+  const named = needing({ ...manifest({}), ".github/workflows/test.yml": "- run: npm install @team/dep\n" });
+  expect((await onlyTask(trial, named)).environment.recipe.packages).toEqual([expect.stringMatching(/^@team\/dep@/)]);
 });
 
 test("the project's name leads to the workspace, while its tools keep an earlier release", async () => {

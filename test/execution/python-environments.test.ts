@@ -119,7 +119,12 @@ suite("Python environments", ["python", INSTALLS], () => {
       ["1.0", "2024-01-01"],
       ["1.1", "2025-01-01"],
       ["1.2", "2025-09-01"],
-    ].map(([version, date]) => ({ name: "teamdep", version, date, code: `VERSION = "${version}"\n` })),
+    ].map(([version, date]) => ({
+      name: "teamdep",
+      version,
+      date,
+      code: `VERSION = "${version}"\n${version === "1.0" ? "OLD = 1\n" : ""}`,
+    })),
     { name: "teamcalc", version: "9.0", date: "2024-01-01", code: code("+") },
     { name: "teamtool", version: "1.0", date: "2024-01-01", code: "", requires: ["teamcalc"] },
   ];
@@ -165,6 +170,13 @@ def test_installed():
     rmSync(join(cache, "environments"), { recursive: true });
     const { runs } = (await trial.run("fix", { agents: ["gold", "none"] })).benchmarks[0];
     expect(runs.map(({ metrics }) => metrics.resolved.value)).toEqual([1, 0]);
+  });
+
+  test("a package that only the CI installs is added, and one that broke is taken from a year before", async () => {
+    const tests = `from teamdep import OLD\n${SUMS}`;
+    await using world = await setUp({ Makefile: "test:\n\tpip install teamdep\n" }, "teamcalc.py", tests);
+    using trial = library();
+    expect((await onlyTask(trial, world.repo)).environment.recipe.packages).toContain("teamdep==1.0");
   });
 
   const pyproject = (backend, module) =>

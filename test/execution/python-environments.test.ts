@@ -88,7 +88,7 @@ describe("what the tests need is found in", () => {
 test.each([
   [undefined, "2020-06-01", ["3.8", "3.12"]],
   [">=3.9", "2020-06-01", ["3.12", "3.9"]],
-  [">=3.8", "2025-01-01", ["3.12", "3.8"]],
+  [">=3.8", "2025-01-01", ["3.12", "3.13", "3.8"]],
   ["<3.8", "2025-01-01", ["3.7"]],
 ])("with Python 3.8 and 3.12 installed, %j on %s gives %j", (requires, date, lines) => {
   expect(pythonLines(requires, date, ["3.12", "3.8"])).toEqual(lines);

@@ -19,7 +19,7 @@ async function expectRoundTrip(before, after) {
   const base = repo.commit("Before", under(["src/", "tests/"], before));
   const fixed = repo.commit("After", under(["src/", "tests/"], after));
   await using editor = await TreeEditor.open(repo.repository);
-  const { patch, testPatch } = await splitChange(editor, base, fixed, isConventionalTest);
+  const { patch, testPatch } = await splitChange(editor, base, fixed, { isJudging: isConventionalTest, sections: [] });
   expect(isUtf8(patch) && isUtf8(testPatch)).toBe(true);
   const carried = (bytes) => Buffer.from(JSON.parse(JSON.stringify(bytes.toString())));
 

@@ -7,7 +7,8 @@ import type { TreeEditor } from "./tree-editor.ts";
 const LARGEST_FILE = 16 * 2 ** 20;
 
 const CODE = /\.(pyi?|[cm]?[jt]sx?|go)$/;
-const OUTPUT = /(^|\/)(\.[^/]+|node_modules|site-packages|coverage|htmlcov|v?env|vendor)\/|^(dist|build|out|docs?)\//;
+const OUTPUT =
+  /(^|\/)(\.[^/]+|node_modules|site-packages|coverage|htmlcov|v?env)\/|^(dist|build|out|docs?)\/|(^|\/)vendor\/.*\.go$/;
 
 /**
  * Notes how a checkout of `start` stands once it is set up, and returns a way to get all later edits as a patch to `base`.

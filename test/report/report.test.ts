@@ -25,14 +25,14 @@ function reportOn(scores, current = Object.keys(scores)) {
   const attempts = Object.entries(scores).flatMap(([id, list]) =>
     list.map((score, index) => ({
       task: id,
-      taskHash: hashData({ id, key: {} }),
+      taskHash: hashData({ id, key: {}, tags: [] }),
       number: index + 1,
       work: null,
       grades: score === null ? [] : [{ score, counts: { tasks: 1, resolved: score }, notes: [] }],
       error: score === null ? { code: "outage", message: "Down." } : null,
     })),
   );
-  return reportBenchmark({ tasks: current.map((id) => ({ id, key: {} })) }, fix, [
+  return reportBenchmark({ tasks: current.map((id) => ({ id, key: {}, tags: [] })) }, fix, [
     { run: { agent: "a", spec: {} }, attempts },
   ]).runs[0];
 }
@@ -66,7 +66,7 @@ test("attempts at tasks that the benchmark no longer holds do not count", () => 
 });
 
 test("a task that one run set aside still counts against a run that left it out, once another could be graded on it", () => {
-  const tasks = ["a", "b"].map((id) => ({ id, key: {} }));
+  const tasks = ["a", "b"].map((id) => ({ id, key: {}, tags: [] }));
   const graded = (score, reason) => ({ grades: [{ score, reason, counts: { tasks: 1, resolved: score }, notes: [] }] });
   const runOf = (agent, second) => ({
     run: { agent, spec: {} },

@@ -1,6 +1,6 @@
 import type { Fallback, Settings } from "./settings.ts";
 
-/** Lists and maps are added to. Any other value takes the place of the one that was there. */
+/** Hooks, packages, variables and services are added to. Any other value takes the place of the one that was there. */
 export function withFallback<Given extends Pick<Settings, "tests" | "environment">>(
   given: Given,
   { tests, environment }: Fallback,

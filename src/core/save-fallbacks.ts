@@ -2,13 +2,15 @@ import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { isSeq, parseDocument, YAMLSeq } from "yaml";
 import { messageOf, UserError } from "./errors.ts";
-import { readSettings } from "./read-settings.ts";
+import { parseSettings } from "./read-settings.ts";
 import { readTextFile } from "./read-text-file.ts";
-import type { FallbackInput } from "./settings.ts";
+import { type FallbackInput, Settings } from "./settings.ts";
 
 /** Adds to the `fallbacks` of a settings file, which keeps its comments. A missing file is made. */
 export async function saveFallbacks(file: string, fallbacks: FallbackInput[]): Promise<void> {
-  const text = existsSync(file) ? await readSettings(file).then(() => readTextFile(file, 1)) : "";
+  const text = existsSync(file) ? await readTextFile(file, 1) : "";
+  // A file with a mistake in it is refused, and not rewritten.
+  parseSettings(text, file, Settings);
   const document = parseDocument(text);
   const known = document.get("fallbacks");
   const list = isSeq(known) ? known : new YAMLSeq();

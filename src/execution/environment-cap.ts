@@ -1,6 +1,6 @@
-import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { rename, rm, utimes } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { diskUse } from "../core/disk-use.ts";
 import { sum } from "../core/metric.ts";
 import { scratch } from "../core/scratch.ts";
@@ -33,14 +33,19 @@ export async function trimEnvironments(cache: string, bytes: number): Promise<vo
     // It is gone at once for others, however long removing takes.
     await using bin = await scratch(parent);
     await rename(folder, join(bin.path, "old")).catch(() => {});
-    await rm(`${folder}.size`, { force: true });
+    await rm(noteOf(folder), { force: true });
     total -= size;
   }
 }
 
+const noteOf = (folder: string) => join(folder, "../../sizes", basename(folder));
+
 /** An environment never changes, so it is measured once. */
 function sizeOf(folder: string): number {
-  const note = `${folder}.size`;
-  if (!existsSync(note)) writeFileSync(note, String(diskUse(folder)));
+  const note = noteOf(folder);
+  if (!existsSync(note)) {
+    mkdirSync(dirname(note), { recursive: true });
+    writeFileSync(note, String(diskUse(folder)));
+  }
   return Number(readFileSync(note, "utf8"));
 }

@@ -70,7 +70,7 @@ export function openPipeline(
     images,
     signal,
   };
-  const completers = new Map<string, Promise<Complete>>();
+  const completers = new Map<string, Complete>();
   const context: JobContext = {
     kinds: parts.kinds,
     scaffolds: parts.scaffolds,
@@ -81,7 +81,7 @@ export function openPipeline(
       const { location = "" } = origins.find((origin) => origin.id === id) ?? {};
       const testbed = new Testbed({
         ...shared,
-        complete: await memo(completers, id, () => completerOf(repository, location)),
+        complete: memo(completers, id, () => completerOf(repository, location)),
         repository,
         blobs,
         limits,

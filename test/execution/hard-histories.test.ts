@@ -77,7 +77,7 @@ test("past the cap, the environments that were used longest ago go, and one in u
   const cache = writeFiles(folder(), sized);
   for (const [name, year] of Object.entries({ a1: 2022, b2: 2020, c3: 2021 }))
     utimesSync(join(cache, "environments", name), new Date(year, 0), new Date(year, 0));
-  const left = () => readdirSync(join(cache, "environments")).filter((name) => !name.includes("."));
+  const left = () => readdirSync(join(cache, "environments"));
   await trimEnvironments(cache, 2.5 * 2 ** 20);
   expect(left()).toEqual(["a1", "d4"]);
   await trimEnvironments(cache, 0);

@@ -143,7 +143,7 @@ test("a neighbour's environment serves until a change needs another", async () =
     tasks.map(async ({ id }) => (await trial.task("fix", id)).tasks[0].environment.recipe.commit),
   );
   expect(sources).toEqual([upgraded, needsTool, first, first]);
-  expect(readdirSync(join(world.cache, "environments")).filter((name) => !name.endsWith(".size"))).toHaveLength(3);
+  expect(readdirSync(join(world.cache, "environments"))).toHaveLength(3);
 });
 
 test("a package that the tests lack is added only if the repository's own files name it", async () => {

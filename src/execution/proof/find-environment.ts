@@ -4,7 +4,7 @@ import { fromFolder, pathsIn } from "../../core/folders.ts";
 import { hashData } from "../../core/hash.ts";
 import type { Repository } from "../../repository/repository.ts";
 import type { TreeEditor } from "../../repository/trees/tree-editor.ts";
-import type { Plan, PlanRequest } from "../ecosystems/ecosystem.ts";
+import type { Ecosystem, Plan, PlanRequest } from "../ecosystems/ecosystem.ts";
 import { identityOf, type Origin } from "../environments.ts";
 import { Drop } from "./drop.ts";
 import { explain } from "./explain.ts";
@@ -36,8 +36,8 @@ export async function searchFor(
   place: Place,
 ): Promise<Search> {
   const { repository, testbed } = place;
-  const [{ base }, change] = [candidate, found.treeish];
-  const trees = { after: change, before: await withHiddenTests(editor, { submitted: base, trusted: change }, found) };
+  const after = found.treeish;
+  const trees = { after, before: await withHiddenTests(editor, { submitted: candidate.base, trusted: after }, found) };
   // The tests inside a program's source are restored by their syntax.
   const programs = found.projects.flatMap(({ invocations, suite }) => (invocations[0]?.targets ? suite : []));
   const isJudging = (path: string) => found.isJudging(path) || programs.includes(path);
@@ -77,12 +77,9 @@ export async function findEnvironment(search: Search): Promise<Trial> {
 async function climb(search: Search, project: Touched, files: string[]): Promise<Trial> {
   const { candidate, subject, found } = search;
   const { ecosystem, root, invocations, plainer } = project;
-  const { environment: settings, proof } = candidate.settings;
+  const { proof } = candidate.settings;
   const request = requestOf(search, project);
-  const builds =
-    settings.build === undefined
-      ? await ecosystem.builds(request.tree, pathsIn(root, found.source), request.folders)
-      : [settings.build || null];
+  const builds = await buildsOf(ecosystem, request, pathsIn(root, found.source));
   const limits = { files, skip: [], hangSeconds: proof.hangSeconds, timeoutSeconds: proof.timeoutSeconds };
 
   const trials: Trial[] = [];
@@ -147,6 +144,11 @@ function requestOf({ candidate, found }: Search, { root, invocations }: Touched)
     folders: invocations.map(({ folder }) => fromFolder(root, folder)).sort(),
     settings: candidate.settings.environment,
   };
+}
+
+/** The user's build step, or else those that the ecosystem finds worth trying. */
+export async function buildsOf(ecosystem: Ecosystem, { tree, folders, settings }: PlanRequest, changed: string[]) {
+  return settings.build === undefined ? ecosystem.builds(tree, changed, folders) : [settings.build || null];
 }
 
 export function environmentOf({ settings, tag }: TestedChange, install: Install): Environment {

@@ -1,7 +1,7 @@
 import type { Environment } from "../../core/environment.ts";
 import { Fault } from "../../core/errors.ts";
 import { fromFolder, pathsIn } from "../../core/folders.ts";
-import { environmentOf, isFailedInstall } from "./find-environment.ts";
+import { buildsOf, environmentOf, isFailedInstall } from "./find-environment.ts";
 import type { Place } from "./inspect-change.ts";
 import type { TestedChange } from "./tested-changes.ts";
 
@@ -22,8 +22,7 @@ export async function workingEnvironment(
     const { root } = home;
     const [tree, folders] = [fixed.within(root), [fromFolder(root, home.folder)]];
     const request = { tree, base: before.within(root), folders, date, settings: settings.environment };
-    const [usual = null] = await ecosystem.builds(tree, pathsIn(root, paths), folders);
-    const build = (settings.environment.build ?? usual) || null;
+    const [build = null] = await buildsOf(ecosystem, request, pathsIn(root, paths));
     let first: Fault | undefined;
     for (const plan of await ecosystem.plans(request)) {
       try {

@@ -16,14 +16,14 @@ export const analyse: Analyse = (runs) => {
 
 function bySource(runs: ScoredRun[]): Table {
   const sourceOf = ({ task }: Scored) => (task.tags.includes(UNTESTED) ? "untested" : "tested");
-  const rows = ["tested", "untested"].flatMap((source) =>
+  const has = (source: string) => runs.some(({ scored }) => scored.some((one) => sourceOf(one) === source));
+  const rows = (has("untested") ? ["tested", "untested"] : []).flatMap((source) =>
     runs.flatMap(({ run: { agent }, scored }) => {
       const own = scored.filter((one) => sourceOf(one) === source);
       const tasks = new Set(own.map(({ task }) => task.id)).size;
       return tasks > 0 ? { source, agent, tasks, ...estimates([RESOLVED], own) } : [];
     }),
   );
-  const has = (source: string) => rows.some((row) => row.source === source);
   return {
     name: "sources",
     title: "By source",
@@ -33,7 +33,7 @@ function bySource(runs: ScoredRun[]): Table {
       tasks: column.number("tasks"),
       resolved: column.share("resolved"),
     },
-    rows: has("untested") ? rows : [],
+    rows,
     note: `${has("tested") ? "The first table blends these sources. " : ""}The tests of an untested fix are model-written.`,
   };
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { gitLine, tryGit } from "../git.ts";
 import type { Repository } from "../repository.ts";
-import { LargeFiles } from "./large-files.ts";
+import { LargeFiles, usesLfs } from "./large-files.ts";
 import { Submodules, type Whence } from "./submodules.ts";
 import type { Tree } from "./tree.ts";
 
@@ -10,13 +10,18 @@ import type { Tree } from "./tree.ts";
 export type Complete = (checkout: string, tree: Tree, trusted: string) => Promise<void>;
 
 /** `location` is where the clone was made from. */
-export async function completerOf(clone: Repository, location: string): Promise<Complete> {
-  const whence = await whenceOf(location);
-  const [submodules, large] = [new Submodules(join(clone.gitDir, "submodules"), whence), new LargeFiles(clone, whence)];
+export function completerOf(clone: Repository, location: string): Complete {
+  let opened: ReturnType<typeof fillersOf> | undefined;
+  const fillers = () => (opened ??= fillersOf(clone, location));
   return async (checkout, tree, trusted) => {
-    if (tree.submodules.size > 0) await submodules.fill(checkout, tree, await clone.tree(trusted));
-    await large.fill(checkout, tree);
+    if (tree.submodules.size > 0) await (await fillers()).submodules.fill(checkout, tree, await clone.tree(trusted));
+    if (await usesLfs(tree)) await (await fillers()).large.fill(checkout, tree);
   };
+}
+
+async function fillersOf(clone: Repository, location: string) {
+  const whence = await whenceOf(location);
+  return { submodules: new Submodules(join(clone.gitDir, "submodules"), whence), large: new LargeFiles(clone, whence) };
 }
 
 async function whenceOf(location: string): Promise<Whence> {

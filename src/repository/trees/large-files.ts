@@ -31,7 +31,6 @@ export class LargeFiles {
 
   /** One that cannot be had stays a pointer. */
   async fill(checkout: string, tree: Tree): Promise<void> {
-    if (!(await usesLfs(tree))) return;
     const { stdout } = await tryGit(["grep", "--cached", "-lzI", "^oid sha256:"], { cwd: checkout });
     const filled: string[] = [];
     for (const path of `${stdout}`.split("\0").filter((one) => tree.has(one) && !tree.isLink(one))) {

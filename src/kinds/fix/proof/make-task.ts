@@ -5,7 +5,7 @@ import { inspectChange } from "../../../execution/proof/inspect-change.ts";
 import type { Trial } from "../../../execution/proof/trial.ts";
 import { changelogEntry } from "../../../repository/history/changelog.ts";
 import { describeChange } from "../../../repository/history/describe-change.ts";
-import type { Repository } from "../../../repository/repository.ts";
+import type { Tree } from "../../../repository/trees/tree.ts";
 import { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 import type { Proved, Tools } from "../../kind.ts";
 import type { FixCandidate } from "../candidates.ts";
@@ -27,7 +27,7 @@ export async function makeTask(
   const found = await inspectChange(candidate, { ...tools, repository }, tested.tree);
   const { testFiles } = found;
   const suite = found.projects.flatMap((project) => project.suite);
-  const description = await briefOf(candidate, repository);
+  const description = await briefOf(candidate, found);
 
   await using editor = await TreeEditor.open(repository);
   const trial = await gatherEvidence(await searchFor(candidate, found, editor, tools), suite);
@@ -68,10 +68,11 @@ export async function makeTask(
   return await confirm(draft, trial, tools);
 }
 
-export async function briefOf({ issues = [], messages, base, change, paths }: FixCandidate, repository: Repository) {
-  const description =
-    describeIssues(issues) ??
-    describeChange(messages, await changelogEntry(await repository.tree(base), await repository.tree(change), paths));
+export async function briefOf(
+  { issues = [], messages, paths }: FixCandidate,
+  { base, fixed }: { base: Tree; fixed: Tree },
+) {
+  const description = describeIssues(issues) ?? describeChange(messages, await changelogEntry(base, fixed, paths));
   if (!description) throw new Drop("no-brief", "Neither its messages nor a changelog say what the change does.");
   return description;
 }

@@ -30,7 +30,8 @@ export async function withWrittenTest(
 ): Promise<Proved<ProvedKey>> {
   const { repository, testbed, indexes } = tools;
   const { change, base, paths, settings } = candidate;
-  const brief = await briefOf(candidate, repository);
+  const trees = { base: await repository.tree(base), fixed: await repository.tree(change) };
+  const brief = await briefOf(candidate, trees);
   const environment = await workingEnvironment(candidate, tools);
   if (environment instanceof Fault) {
     const reason = environment.code === "no-runner" ? "no-runner" : "install-failed";

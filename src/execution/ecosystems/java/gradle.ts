@@ -13,17 +13,19 @@ export const FIRST_TIER = "-XX:TieredStopAtLevel=1";
 /** Where people keep their repositories and credentials. */
 const OWN_FILES = ["gradle.properties", "init.d", "init.gradle", "init.gradle.kts"];
 
-/** Gradle builds in a second JVM, which gets the project's own options after ours. */
+const FLAGS = ["--no-daemon", "--console=plain"];
+
+/** For a workspace. Gradle builds in a second JVM, which gets the project's own options after ours. */
 export async function gradleFlags(tree: Tree): Promise<string[]> {
   const properties = (await tree.text("gradle.properties")).replace(/\\\r?\n\s*/g, "").replace(/\\(?=[:=])/g, "");
   const own = /^\s*org\.gradle\.jvmargs\s*[=:](.*)/m.exec(properties)?.[1]?.trim() ?? "";
-  return ["--no-daemon", "--console=plain", `-Dorg.gradle.jvmargs=${FIRST_TIER} ${own}`.trim()];
+  return [...FLAGS, `-Dorg.gradle.jvmargs=${FIRST_TIER} ${own}`.trim()];
 }
 
 /** Keeps of a Gradle home only the downloaded modules. The rest holds the project's compiled scripts and outputs. */
 export async function installGradle(
   gradle: string,
-  { checkout, base, installer, target, tree }: InstallSite,
+  { checkout, base, installer, target }: InstallSite,
   { modules, env }: { modules: string[]; env: Record<string, string> },
 ): Promise<string[]> {
   const home = join(target, "../gradle-home");
@@ -32,13 +34,7 @@ export async function installGradle(
     const own = join(process.env.GRADLE_USER_HOME ?? join(homedir(), ".gradle"), name);
     if (existsSync(own)) await symlink(own, join(home, name));
   }
-  const argv = [
-    gradle,
-    ...(await gradleFlags(tree)),
-    "--init-script",
-    assetPath("gradle/download.gradle"),
-    "repotrialDownload",
-  ];
+  const argv = [gradle, ...FLAGS, "--init-script", assetPath("gradle/download.gradle"), "repotrialDownload"];
   const variables = { ...env, GRADLE_USER_HOME: home, REPOTRIAL_MODULES: modules.join("\n") };
   await installer.run(argv, { cwd: checkout, env: variables });
   if (base) await installer.attempt(argv, { cwd: base.checkout, env: variables });

@@ -19,6 +19,7 @@ import type { Survey } from "./kinds/fix/survey.ts";
 import type { Kind } from "./kinds/kind.ts";
 import { qa } from "./kinds/qa/qa.ts";
 import { review } from "./kinds/review/review.ts";
+import { type Audited, type AuditOptions, audit } from "./library/audit.ts";
 import { Bench, type Options, type Parts } from "./library/bench.ts";
 import { type BuildOptions, type Built, build } from "./library/build.ts";
 import { type Cleaned, type CleanOptions, clean } from "./library/clean.ts";
@@ -33,6 +34,7 @@ import type { SourceOptions } from "./library/read-source.ts";
 import { report } from "./library/report.ts";
 import { type RunOptions, run } from "./library/run.ts";
 import { type Searched, type SearchOptions, search } from "./library/search.ts";
+import { narrow, type TaskChoice } from "./library/subset.ts";
 import { survey } from "./library/survey.ts";
 import { listTasks, showTask, type TaskDetail, type TaskList } from "./library/tasks.ts";
 import { type Tried, type TryOptions, tryRepository } from "./library/try.ts";
@@ -51,6 +53,8 @@ export type { TimedEvent, TranscriptEvent } from "./core/transcript.ts";
 export type { Usage } from "./core/usage.ts";
 export { type Evaluation, readEvaluation } from "./formats/swr-bench/evaluation.ts";
 export type {
+  Audited,
+  AuditOptions,
   BuildOptions,
   Built,
   Cleaned,
@@ -73,6 +77,7 @@ export type {
   SearchOptions,
   SourceOptions,
   Survey,
+  TaskChoice,
   TaskDetail,
   TaskList,
   Tried,
@@ -124,8 +129,14 @@ export class Repotrial implements Disposable {
     return importBenchmark(this.#bench, source, options);
   }
 
-  async tasks(benchmark: string): Promise<TaskList> {
-    return listTasks(this.#bench.benchmark(benchmark));
+  async tasks(name: string, choice: TaskChoice = {}): Promise<TaskList> {
+    const benchmark = this.#bench.benchmark(name);
+    const [chosen] = await narrow(this.#bench, [benchmark], { ...choice, only: choice.only ?? "all" });
+    return listTasks(this.#bench, benchmark, chosen?.tasks);
+  }
+
+  audit(benchmark: string, options: AuditOptions = {}): Promise<Audited> {
+    return audit(this.#bench, benchmark, options);
   }
 
   /** One task or dropped candidate in full, by its id or by the start of its change's hash. */

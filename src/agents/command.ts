@@ -9,6 +9,7 @@ import type { Scaffold } from "./agent.ts";
 import { ownProgramsOf, programsOf } from "./hosting/command-programs.ts";
 import { apiVariables, connect } from "./hosting/connect.ts";
 import { endingOf } from "./hosting/ending-of.ts";
+import { gitTrace } from "./hosting/git-trace.ts";
 import { exposureWarnings, Given, givenVariables, specifyGiven } from "./hosting/given.ts";
 import { OutputLines } from "./hosting/output-lines.ts";
 
@@ -47,18 +48,20 @@ export const commandScaffold: Scaffold = {
           output[type] += text;
           emit({ type, text });
         });
+        const trace = gitTrace(workspace.box);
         const exit = await connection
           .exec({
             // The line's own `~` and `$HOME` are the user's, as they were when it was typed. Its programs get an empty home.
             argv: ["/bin/sh", "-c", withUsersHome(line, programs.files)],
             stdin: brief.prompt,
             seconds: limits.seconds,
-            variables: { ...givenVariables(given, context), ...model },
+            variables: { ...trace.variables, ...givenVariables(given, context), ...model },
             path: programs.path,
             mounts,
             onOutput: lines.add,
           })
           .finally(() => lines.end());
+        await trace.tell(emit);
         const warnings = exposureWarnings(context, mounts);
         const ending = meter.verdict(endingOf(exit, secrets.hideInLog(output.stderr)));
         if (model && meter.troubles.answered === 0) {

@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { codeOf } from "../core/errors.ts";
+import { addAudit } from "./commands/audit.ts";
 import { addBuild } from "./commands/build.ts";
 import { addClean } from "./commands/clean.ts";
 import { addDoctor } from "./commands/doctor.ts";
@@ -37,6 +38,7 @@ export async function main(args: string[], { fromCheckout = false } = {}): Promi
     addBuild,
     addImport,
     addTasks,
+    addAudit,
     addRun,
     addGrade,
     addReport,

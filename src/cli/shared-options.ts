@@ -1,4 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { amount, collect, list, numbers, pairs, wholeNumber } from "./option-values.ts";
+import { addSubsetOptions, type SubsetFlags, subsetChoice } from "./subset-options.ts";
 
 export interface SharedOptions {
   store?: string;
@@ -28,10 +30,7 @@ export interface JudgeFlags {
 }
 
 /** With the spellings of the public sets' own scripts. */
-export interface TaskFlags {
-  ids?: string[];
-  instanceIds?: string[];
-  ignoreIds?: string[];
+export interface TaskFlags extends SubsetFlags {
   jobs?: number;
   numThreads?: number;
   maxWorkers?: number;
@@ -132,15 +131,8 @@ export function promptOption(): Option {
   );
 }
 
-export function addIdOptions(command: Command): Command {
-  return command
-    .option("--ids <a,b>", "only these tasks", list)
-    .option("-i, --instance-ids <ids...>", "the same as --ids", list)
-    .option("--ignore-ids <ids...>", "not these tasks", list);
-}
-
 export function addTaskOptions(command: Command, fresh: string, output: string): Command {
-  return addIdOptions(command)
+  return addSubsetOptions(command)
     .addOption(jobsOption())
     .option("--num-threads <n>", "the same as --jobs", wholeNumber)
     .option("--max-workers <n>", "the same as --jobs", wholeNumber)
@@ -155,9 +147,8 @@ export function addTaskOptions(command: Command, fresh: string, output: string):
 }
 
 export function taskChoice(flags: TaskFlags) {
-  const { ids, instanceIds, ignoreIds, jobs, numThreads, maxWorkers, fresh, overwrite, outputFile } = flags;
-  const all = ids || instanceIds ? [...(ids ?? []), ...(instanceIds ?? [])] : undefined;
-  return { ids: all, ignoreIds, jobs: jobs ?? numThreads ?? maxWorkers, fresh: fresh ?? overwrite, outputFile };
+  const { jobs, numThreads, maxWorkers, fresh, overwrite, outputFile } = flags;
+  return { ...subsetChoice(flags), jobs: jobs ?? numThreads ?? maxWorkers, fresh: fresh ?? overwrite, outputFile };
 }
 
 export function budgetOption(): Option {
@@ -174,36 +165,4 @@ export function addSourceOptions(command: Command): Command {
 
 export function jobsOption(): Option {
   return new Option("--jobs <n>", "how many jobs run at once (default: the cores, at most 8)").argParser(wholeNumber);
-}
-
-export function list(value: string, earlier: string[] = []): string[] {
-  const items = value.split(/[\s,]+/).filter(Boolean);
-  if (items.length === 0) throw new InvalidArgumentError("It names nothing.");
-  return [...earlier, ...items];
-}
-
-export function pairs(value: string, earlier: Record<string, string> = {}): Record<string, string> {
-  const [, name, rest] = /^([^=]+)=(.+)$/s.exec(value) ?? [];
-  if (!name || !rest) throw new InvalidArgumentError("It must be a name, an equals sign and a path.");
-  return { ...earlier, [name]: rest };
-}
-
-function numbers(value: string, earlier: number[] = []): number[] {
-  return [...earlier, ...list(value).map(wholeNumber)];
-}
-
-export function wholeNumber(value: string): number {
-  if (!/^\d{1,6}$/.test(value) || Number(value) === 0)
-    throw new InvalidArgumentError("It must be a whole number from 1 to 999999.");
-  return Number(value);
-}
-
-function amount(value: string): number {
-  if (!/^\$?(\d{1,9}\.?\d*|\.\d+)$/.test(value))
-    throw new InvalidArgumentError("It must be an amount in US dollars, such as 50 or 2.50.");
-  return Number(value.replace("$", ""));
-}
-
-export function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
 }

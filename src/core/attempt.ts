@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Grade } from "./grade.ts";
 import { Hash } from "./hash.ts";
+import { Mark } from "./mark.ts";
 import { Usage } from "./usage.ts";
 
 /** How an agent stopped. Every one of these is the agent's result: what it left is graded. */
@@ -43,6 +44,7 @@ export const Attempt = z.object({
   number: z.number().int().positive(),
   work: Work.nullable(),
   grades: z.array(Grade),
+  marks: z.array(Mark).optional(),
   error: z
     .object({
       code: z.string(),

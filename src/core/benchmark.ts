@@ -29,6 +29,8 @@ export const Benchmark = z.object({
   name: z.string(),
   kind: z.string(),
   hash: Hash,
+  /** Counts from 1 under each name. The store gives it. */
+  version: z.number().int().optional(),
   variant: Variant.optional(),
   origins: z.array(Origin),
   /** Candidates in the range asked for, whether or not a limit stopped the build before them. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Hash } from "./hash.ts";
+import { Mark } from "./mark.ts";
 import { Usage } from "./usage.ts";
 
 /** A test, a finding or a fact. */
@@ -22,6 +23,7 @@ export const Grade = z.object({
   checks: z.array(Check),
   /** What a reader should know, and that did not change the score: a repaired patch, an edited test. */
   notes: z.array(z.string()),
+  marks: z.array(Mark).optional(),
   log: Hash.nullable(),
   /** The verdict in full, for the kind's own tables. */
   details: z.unknown().optional(),

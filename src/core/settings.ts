@@ -193,6 +193,23 @@ export const Settings = z.strictObject({
   official: OfficialSettings.prefault({}),
   review: ReviewSettings.prefault({}),
   qa: QaSettings.prefault({}),
+  audit: z
+    .strictObject({
+      mutants: z.number().int().min(0).max(200).default(8).describe("The most wrong versions of each fix to try."),
+      repeats: z.number().int().min(1).max(100).default(3).describe("How often gold and none run on each task."),
+      judgeTasks: z
+        .number()
+        .int()
+        .min(0)
+        .max(50)
+        .default(2)
+        .describe("On how many tasks a model judge is tried first."),
+    })
+    .prefault({}),
+  cutoffs: z
+    .record(text, z.union([z.string(), z.number()]).transform(String))
+    .default({})
+    .describe("For a model's provider/id or an agent's name, the date at which its training data ends."),
   forge: ForgeSettings.prefault({}),
   prompts: z.record(text, text).default({}).describe("For a prompt's name, the file to take in its place."),
   limits: z

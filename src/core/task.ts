@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Environment, installsOf } from "./environment.ts";
-import { CommitPrefix, Hash } from "./hash.ts";
+import { CommitPrefix, Hash, hashData } from "./hash.ts";
+import { memo } from "./memo.ts";
 import { Proposed } from "./proposal.ts";
 
 /** All that an agent is told. */
@@ -30,6 +31,8 @@ export const Task = z.object({
   /** For lists, where the first line of the brief would not do. */
   title: z.string().optional(),
   brief: Brief,
+  /** The brief that it had before any edit. */
+  original: Brief.optional(),
   proposal: Proposed.optional(),
   tags: z.array(z.string()),
   flags: z.array(z.string()),
@@ -39,6 +42,13 @@ export const Task = z.object({
   key: z.unknown(),
 });
 export type Task<Key = unknown> = Omit<z.infer<typeof Task>, "key"> & { key: Key };
+
+const hashes = new WeakMap<Task, string>();
+
+/** A task never changes, so its hash is worked out once, or taken as `known`. */
+export function hashOfTask(task: Task, known?: unknown): string {
+  return memo(hashes, task, () => (typeof known === "string" ? known : hashData(task)));
+}
 
 /** The commits without which there is no workspace for it. */
 export function commitsOf({ base, environment, proposal }: Pick<Task, "base" | "environment" | "proposal">): string[] {

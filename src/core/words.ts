@@ -42,3 +42,10 @@ export function withoutThinking(reply: string): string {
   if (!end) return opens ? "" : reply;
   return opens || !reply.slice(0, end.index).includes("<think") ? reply.slice(end.index + end[0].length) : reply;
 }
+
+/** How often each item occurs, the most frequent first. */
+export function tally(items: string[]): [string, number][] {
+  const counts = new Map<string, number>();
+  for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1);
+  return [...counts].sort((a, b) => b[1] - a[1]);
+}

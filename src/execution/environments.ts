@@ -30,7 +30,7 @@ export interface Supplier {
   repository: Repository;
   blobs: Blobs;
   complete?: Complete | undefined;
-  warm(ecosystem: Ecosystem, recipe: Recipe, folder: string): Promise<void>;
+  warm(ecosystem: Ecosystem, recipe: Recipe, folder: string, earlier: string | undefined): Promise<void>;
 }
 
 /**
@@ -40,6 +40,8 @@ export interface Supplier {
 export class Environments {
   private readonly resolved = new Map<string, Promise<string>>();
   private readonly installed = new Map<string, Promise<string>>();
+  /** For each project and toolchain, the environment that was opened last. */
+  private readonly latest = new Map<string, string>();
 
   constructor(
     private readonly cache: string,
@@ -72,6 +74,7 @@ export class Environments {
   /** The folder of a recipe's environment, installed again if this machine lacks it. */
   async open(ecosystem: Ecosystem, recipe: Recipe, supplier: Supplier): Promise<string> {
     const folder = this.folderOf(recipe);
+    this.latest.set(lineOf(recipe, supplier), folder);
     await markUsed(folder);
     if (existsSync(folder)) return folder;
     return memo(this.installed, folder, async () => {
@@ -92,7 +95,8 @@ export class Environments {
 
   private async finish(ecosystem: Ecosystem, recipe: Recipe, { target }: InstallSite, supplier: Supplier) {
     if (existsSync(this.folderOf(recipe))) return;
-    await supplier.warm(ecosystem, recipe, target);
+    const earlier = this.latest.get(lineOf(recipe, supplier));
+    await supplier.warm(ecosystem, recipe, target, earlier && existsSync(earlier) ? earlier : undefined);
     await markUsed(target);
     await publish(target, this.folderOf(recipe));
     await trimEnvironments(this.cache, this.mostBytes);
@@ -130,6 +134,10 @@ export class Environments {
     const installer = new Installer(await registrySecrets(repository.workTree, root), this.signal);
     await install({ ...(await copy(origin.commit, "checkout")), base, target, installer });
   }
+}
+
+function lineOf({ ecosystem, toolchain, root }: Recipe, { repository }: Supplier): string {
+  return JSON.stringify([repository.gitDir, ecosystem, toolchain, root]);
 }
 
 /** Equal for two recipes that install the same. */

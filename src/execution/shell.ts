@@ -70,3 +70,10 @@ export class Shell implements AsyncDisposable {
     return exit;
   }
 }
+
+/** Runs a command, and gives the whole of its standard output too. */
+export async function runIn(shell: Pick<Shell, "exec">, command: ShellCommand): Promise<Exit & { stdout: Buffer }> {
+  const stdout: Buffer[] = [];
+  const onOutput = (stream: string, chunk: Buffer) => void (stream === "stdout" && stdout.push(chunk));
+  return { ...(await shell.exec({ ...command, onOutput })), stdout: Buffer.concat(stdout) };
+}

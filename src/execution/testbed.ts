@@ -1,3 +1,5 @@
+import { cp, rm } from "node:fs/promises";
+import { join } from "node:path";
 import type { Blobs } from "../core/blobs.ts";
 import { type Environment, IMAGE, type Install, installsOf, type Recipe } from "../core/environment.ts";
 import { Fault } from "../core/errors.ts";
@@ -5,6 +7,7 @@ import { named } from "../core/named.ts";
 import type { Limits } from "../core/run.ts";
 import type { Repository } from "../repository/repository.ts";
 import { TreeEditor } from "../repository/trees/tree-editor.ts";
+import { EarlierBuilds } from "./earlier-builds.ts";
 import type { Ecosystem, Plan } from "./ecosystems/ecosystem.ts";
 import type { Environments, Origin, Supplier } from "./environments.ts";
 import { runTests, type TestPlan } from "./runners/run-tests.ts";
@@ -35,6 +38,7 @@ export class Testbed {
   readonly ecosystems: Ecosystem[];
   readonly runners: Runner[];
   private readonly supplier: Supplier;
+  private builds: EarlierBuilds | undefined;
 
   constructor(private readonly parts: TestbedParts) {
     const { ecosystems, runners, repository, blobs, complete } = parts;
@@ -51,7 +55,7 @@ export class Testbed {
     editor: TreeEditor,
     treeish: string,
     environment: Environment | null,
-    more: Partial<Pick<WorkspaceRequest, "setupSeconds" | "before" | "isReadOnly">> = {},
+    more: Partial<Pick<WorkspaceRequest, "setupSeconds" | "before" | "isReadOnly" | "furnish">> = {},
   ): Promise<Workspace> {
     const request = { ...this.requestFor(editor, treeish), ...more };
     if (environment?.recipe.ecosystem === IMAGE) {
@@ -81,12 +85,24 @@ export class Testbed {
     };
   }
 
-  /** Runs tests in a fresh workspace, which is gone afterwards. */
-  async test(editor: TreeEditor, treeish: string, environment: Environment, plan: TestPlan): Promise<TestRun> {
-    await using workspace = await this.workspace(editor, treeish, environment, {
+  /** Until it is disposed of, runs of tests that name the same `side` share what was compiled. */
+  shareBuilds(): AsyncDisposable {
+    this.builds = new EarlierBuilds();
+    return this.builds;
+  }
+
+  /** Runs tests in a fresh workspace. */
+  async test(editor: TreeEditor, tree: string, environment: Environment, plan: TestPlan, side = ""): Promise<TestRun> {
+    const builds = side && this.builds?.isOpen ? this.builds : undefined;
+    const workspace = await this.workspace(editor, tree, environment, {
       setupSeconds: Math.max(300, plan.timeoutSeconds),
+      furnish: builds && ((heir) => builds.handTo(side, heir)),
     });
-    return await runTests(workspace, this.runners, plan);
+    try {
+      return await runTests(workspace, this.runners, plan);
+    } finally {
+      await (builds ? builds.keep(side, workspace) : workspace[Symbol.asyncDispose]());
+    }
   }
 
   private get images(): Images {
@@ -111,7 +127,7 @@ export class Testbed {
   }
 
   /** It is done in the sandbox, where every workspace will have the same paths: compilers go by them. */
-  private async warm(ecosystem: Ecosystem, recipe: Recipe, folder: string): Promise<void> {
+  private async warm(ecosystem: Ecosystem, recipe: Recipe, folder: string, earlier: string | undefined): Promise<void> {
     if (!ecosystem.warm) return;
     await using editor = await TreeEditor.open(this.parts.repository);
     const installed = [{ recipe, build: null, ecosystem, folder }];
@@ -123,6 +139,13 @@ export class Testbed {
     await ecosystem.warm(recipe, {
       box: viewOf(workspace.box, root),
       tree: workspace.tree.within(root),
+      async inherit(name) {
+        const options = { recursive: true, preserveTimestamps: true, verbatimSymlinks: true };
+        if (earlier)
+          await cp(join(earlier, name), join(folder, name), options).catch(() =>
+            rm(join(folder, name), { recursive: true, force: true }),
+          );
+      },
       exec: (command) => workspace.exec({ folder: root, ...command }),
     });
   }

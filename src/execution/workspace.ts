@@ -1,5 +1,3 @@
-import { realpathSync, statSync } from "node:fs";
-import { join } from "node:path";
 import type { Environment, Recipe } from "../core/environment.ts";
 import { isUnder } from "../core/folders.ts";
 import type { Limits } from "../core/run.ts";
@@ -7,8 +5,10 @@ import { checkOut } from "../repository/trees/checkout.ts";
 import type { Complete } from "../repository/trees/completer.ts";
 import type { Tree } from "../repository/trees/tree.ts";
 import type { TreeEditor } from "../repository/trees/tree-editor.ts";
+import type { Built } from "./earlier-builds.ts";
 import type { Attachment, Ecosystem } from "./ecosystems/ecosystem.ts";
 import { hold } from "./environment-cap.ts";
+import { isOwnFolder } from "./sandboxes/box-folders.ts";
 import { type Box, type Exit, type Sandbox, viewOf } from "./sandboxes/sandbox.ts";
 import { describeExit } from "./sandboxes/supervise.ts";
 import { Services } from "./services/services.ts";
@@ -36,6 +36,8 @@ export interface WorkspaceRequest {
   installed: Installed[];
   environment?: Pick<Environment, "variables" | "services" | "tag"> | null | undefined;
   complete?: Complete | undefined;
+  /** Called before anything runs in it. */
+  furnish?: ((workspace: Built) => Promise<void>) | undefined;
   limits: Limits;
   /** For each step of setting up. */
   setupSeconds: number;
@@ -60,7 +62,7 @@ export class Workspace extends Shell {
   private constructor(
     box: Box,
     readonly tree: Tree,
-    private readonly projects: Project[],
+    readonly projects: Project[],
     private readonly services: Services,
     private readonly request: WorkspaceRequest,
     private readonly held: Disposable,
@@ -118,6 +120,7 @@ export class Workspace extends Shell {
         held,
       );
       workspace.buildFailure = gone;
+      await request.furnish?.(workspace);
       await workspace.setUp();
       return workspace;
     } catch (error) {
@@ -168,15 +171,5 @@ export class Workspace extends Shell {
     if (this.services.exist) await step("Starting the services", this.services.around({ argv: ["true"], seconds }));
     // An agent whose services do not start can still work without them.
     this.isSetUp = !this.buildFailure;
-  }
-}
-
-/** A submission could put a link in a project's place, and what is written through it would land outside. */
-function isOwnFolder(checkout: string, folder: string): boolean {
-  const path = join(checkout, folder);
-  try {
-    return statSync(path).isDirectory() && realpathSync(path) === join(realpathSync(checkout), folder);
-  } catch {
-    return false;
   }
 }

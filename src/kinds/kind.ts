@@ -4,7 +4,9 @@ import type { Ending } from "../core/attempt.ts";
 import type { Blobs } from "../core/blobs.ts";
 import type { Dropped } from "../core/dropped.ts";
 import type { Fault } from "../core/errors.ts";
+import type { Extent } from "../core/extent.ts";
 import type { Counts, Grade } from "../core/grade.ts";
+import type { Mark } from "../core/mark.ts";
 import type { Method } from "../core/method.ts";
 import type { Metric } from "../core/metric.ts";
 import type { ModelSpec } from "../core/model.ts";
@@ -13,6 +15,7 @@ import type { Fallback, FallbackInput, PrepareSettings } from "../core/settings.
 import type { Instructions, Task } from "../core/task.ts";
 import type { Calls } from "../core/usage.ts";
 import type { Analyse } from "../report/report.ts";
+import type { AuditCheck, BriefRepair, JudgeControl } from "./audit.ts";
 import type { Source, Step, SubmittedChange } from "./source.ts";
 import type { Tools } from "./tools.ts";
 
@@ -90,6 +93,12 @@ export interface Kind<Item extends Candidate = Candidate, Key = unknown, Submiss
   /** Whatever takes more than one task to see, such as duplicates. `isFinal` is false while more may come. */
   select(tasks: Task<Key>[], isFinal: boolean): { tasks: Task<Key>[]; dropped: Dropped[] };
 
+  /** For `audit`. */
+  checks?: AuditCheck<Key, Submission>[];
+  repair?: BriefRepair<Key>;
+  /** For subsets and breakdowns. */
+  extentOf?(task: Task<Key>, blobs: Blobs): Promise<Extent>;
+
   controls(key: Key): { gold: Submission; none: Submission };
   baselines?: Scaffold[];
   /** Agents cannot write to their workspace. */
@@ -110,6 +119,10 @@ export interface Kind<Item extends Candidate = Candidate, Key = unknown, Submiss
   graders: Grader<Key, Submission>[];
   /** For a kind whose grader is the user's choice, and not the task's. */
   judge?(request: JudgeRequest): Judge;
+  /** What to try a model judge on. None for a task that could not tell a good judge from a bad one. */
+  judgeControls?(key: Key, gold: Submission): JudgeControl<Submission>[];
+  /** What a reader should know of a submission, beside what its grader finds. */
+  marksOf?(task: Task<Key>, submission: Submission, blobs: Blobs): Promise<Mark[]>;
   callsToJudge?(key: Key, judge: Judge): Calls;
   /** What to say before a run, where this judge cannot decide some of its tasks. */
   warningOf?(keys: Key[], judge: Judge): string | undefined;

@@ -79,10 +79,16 @@ export class Bench {
     return Store.exists(this.storeFolder) ? this.store.benchmarkNames() : [];
   }
 
+  /** `NAME@N` is an earlier version. */
   benchmark(name: string): Benchmark {
     const names = this.benchmarkNames();
-    const benchmark = names.includes(name) ? this.store.benchmark(name) : undefined;
+    const [, bare = name, version] = (!names.includes(name) && /^(.+)@(\d{1,9})$/s.exec(name)) || [];
+    const benchmark = names.includes(bare) && this.store.benchmark(bare, version ? Number(version) : undefined);
     if (benchmark) return benchmark;
+    if (names.includes(bare)) {
+      const next = `Its versions are 1 to ${this.store.benchmark(bare)?.version}.`;
+      throw new UserError("unknown-benchmark", `"${bare}" has no version ${version}.`, next);
+    }
     const next = names.length > 0 ? `Choose one of: ${names.join(", ")}.` : BUILD_ONE;
     throw new UserError("unknown-benchmark", `There is no benchmark "${name}" in ${this.storeFolder}.`, next);
   }

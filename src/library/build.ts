@@ -4,7 +4,7 @@ import type { ModelSpec } from "../core/model.ts";
 import { named } from "../core/named.ts";
 import type { FallbackInput } from "../core/settings.ts";
 import type { Table } from "../core/table.ts";
-import { NO_TOKENS, sumCalls } from "../core/usage.ts";
+import { sumCalls } from "../core/usage.ts";
 import type { Candidate, Source } from "../kinds/kind.ts";
 import { BUDGET_SPENT } from "../models/meter.ts";
 import { type BuildRequest, isDropped } from "../pipeline/build-benchmark.ts";
@@ -14,7 +14,7 @@ import { Clones } from "../repository/clones.ts";
 import { checkPaid } from "./agents/admit-agents.ts";
 import { costOfCalls } from "./agents/estimate-cost.ts";
 import type { Bench } from "./bench.ts";
-import { openLedger } from "./budget.ts";
+import { openLedger, type Spending, spendingOf } from "./budget.ts";
 import { namedSources, sourcesWith } from "./building/choose-sources.ts";
 import { fromHistory, fromRun, steadyParts } from "./building/open-source.ts";
 import { checkName, saveBenchmark } from "./building/save-benchmark.ts";
@@ -54,8 +54,8 @@ export interface BuildOptions extends SourceOptions, MethodOptions {
 }
 
 export interface Built extends TaskList {
-  /** Where a model was named. `spent` is null if its price is unknown, and `stopped` is `budget` if that ended the build. */
-  spending?: { budget: number | null; spent: number | null; stopped: "budget" | null };
+  /** Where a model was named. */
+  spending?: Spending;
   /** Settings that the model worked out. A later build needs them among its `fallbacks`: see `saveFallbacks`. */
   repairs?: FallbackInput[];
   /** From a dry run: the candidates that are left to prove, and what a model would take for them. */
@@ -130,16 +130,14 @@ export async function build(bench: Bench, target: string, options: BuildOptions)
     if (dryRun) return planned(bench, request, model);
     const { benchmark: built, repairs, isSpent } = await buildAndRepair(pipeline, request, source);
     const benchmark = { ...built, ...(tables.length > 0 && { tables }) };
-    const stopped = isSpent || benchmark.dropped.some(({ reason }) => reason === BUDGET_SPENT) ? "budget" : null;
+    const stopped = isSpent || benchmark.dropped.some(({ reason }) => reason === BUDGET_SPENT);
     const isCapped =
       candidates.filter((item) => !isDropped(item)).length >= (options.candidates ?? Number.POSITIVE_INFINITY);
     if (source.mayWiden && benchmark.tasks.length < limit && !stopped && !isCapped) continue;
-    saveBenchmark(bench, benchmark);
-    const isPriced = model && (await costOfCalls(bench, model, [{ ...NO_TOKENS, calls: 1 }])) !== null;
     return {
-      ...listTasks(benchmark),
+      ...listTasks(bench, saveBenchmark(bench, benchmark)),
       ...(repairs.length > 0 && { repairs }),
-      ...(model && { spending: { budget: options.budget ?? null, spent: isPriced ? ledger.spent : null, stopped } }),
+      ...(model && { spending: await spendingOf(bench, model, ledger, stopped) }),
     };
   }
 }
@@ -156,5 +154,5 @@ async function planned(
     ...{ candidates: candidates.length, dropped: candidates.filter(isDropped) },
   };
   const cost = model ? await costOfCalls(bench, model, calls) : calls.length > 0 ? null : 0;
-  return { ...listTasks(empty), plan: { candidates: left.length, calls: sumCalls(calls), cost } };
+  return { ...listTasks(bench, empty), plan: { candidates: left.length, calls: sumCalls(calls), cost } };
 }

@@ -2,6 +2,7 @@ import { attemptNumbers } from "../core/attempt.ts";
 import type { Benchmark } from "../core/benchmark.ts";
 import { UserError } from "../core/errors.ts";
 import { hashData } from "../core/hash.ts";
+import { judgeWarning } from "../core/judge-trial.ts";
 import { named } from "../core/named.ts";
 import { isControl, type Run, runId } from "../core/run.ts";
 import type { Task } from "../core/task.ts";
@@ -13,6 +14,7 @@ import type { Entrant } from "../pipeline/entrants.ts";
 import { graderOf } from "../pipeline/grading.ts";
 import type { Pipeline } from "../pipeline/pipeline.ts";
 import { type Ran, runAgents } from "../pipeline/run-agents.ts";
+import { tryJudge } from "../pipeline/try-judge.ts";
 import type { BenchmarkReport, Report } from "../report/report.ts";
 import { Clones } from "../repository/clones.ts";
 import type { Bench } from "./bench.ts";
@@ -97,6 +99,13 @@ export async function enter(
     benchmark,
     entered.map(({ run }) => run),
   );
+  const asking = entered.find(({ run, gradeOf }) => run.judge?.model && !gradeOf && run.spec.scaffold !== "none")?.run
+    .judge;
+  if (asking) {
+    const request = { benchmark: benchmark.name, tasks, judge: asking, most: bench.settings.audit.judgeTasks };
+    const text = judgeWarning(asking.name, await tryJudge(pipeline, kind, request));
+    if (text) bench.progress({ type: "note", text });
+  }
   const ran = await runAgents(pipeline, kind, tasks, entered, { attempts, regrade }).catch((error: unknown) => {
     if (ledger.spent > 0) bench.progress({ type: "note", text: `This command spent about ${dollars(ledger.spent)}.` });
     throw error;

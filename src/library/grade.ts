@@ -16,7 +16,7 @@ import { sandboxOf } from "./open-pipeline.ts";
 import { type JudgePlan, planJudge } from "./plan.ts";
 import { type StoredRun, storedRuns } from "./report.ts";
 import { run } from "./run.ts";
-import { chooseTasks, type TaskChoice } from "./tasks.ts";
+import { chooseTasks, type TaskChoice } from "./subset.ts";
 
 export interface GradeOptions extends JudgeChoice, TaskChoice {
   /** SWE-bench predictions, SWR-Bench reviews or SWE-QA answers, or the word `gold`. Without it, stored work is judged. */
@@ -59,7 +59,7 @@ export async function grade(bench: Bench, name: string, options: GradeOptions): 
     : await gradeGiven(bench, name, options);
   if (!place) return result;
   const benchmark = bench.benchmark(name);
-  const tasks = chooseTasks([benchmark], options).flatMap((chosen) => chosen.tasks);
+  const tasks = (await chooseTasks(bench, [benchmark], options)).flatMap((chosen) => chosen.tasks);
   for (const { agent } of result.benchmarks[0]?.runs ?? []) {
     const stored = storedRuns(bench, benchmark).findLast((one) => one.run.agent === agent) as StoredRun;
     bench.progress({
@@ -102,7 +102,7 @@ async function prepareGrade(bench: Bench, name: string, options: GradeOptions) {
   const { predictions, evaluation, logs, agents, outputFile } = options;
   const benchmark = bench.benchmark(name);
   const kind = named(bench.parts.kinds, benchmark.kind, "kind");
-  const tasks = chooseTasks([benchmark], options).flatMap((chosen) => chosen.tasks);
+  const tasks = (await chooseTasks(bench, [benchmark], options)).flatMap((chosen) => chosen.tasks);
   const wrong = (message: string) =>
     new UserError(
       "wrong-usage",
@@ -122,7 +122,7 @@ async function prepareGrade(bench: Bench, name: string, options: GradeOptions) {
   const choice = await sandboxOf(bench, benchmark.origins, benchmark.variant !== undefined && !logs);
   const limits = Limits.parse(bench.settings.limits);
   const shared = {
-    benchmark: name,
+    benchmark: benchmark.name,
     isolation: "unknown" as const,
     gradingIsolation: choice.images ? ("image" as const) : choice.sandbox.isolation,
     limits,

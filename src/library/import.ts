@@ -15,7 +15,8 @@ import { checkName, saveBenchmark } from "./building/save-benchmark.ts";
 import { type Dataset, openDataset } from "./importing/open-dataset.ts";
 import { isCalled, originOf, placesOf } from "./importing/origins.ts";
 import { methodOf } from "./method.ts";
-import { listTasks, type TaskChoice, type TaskList } from "./tasks.ts";
+import type { IdChoice } from "./subset.ts";
+import { listTasks, type TaskList } from "./tasks.ts";
 
 const IMPORTERS: Importer[] = [swrBench, sweQa, sweBench];
 const COMPLAINT = {
@@ -23,7 +24,7 @@ const COMPLAINT = {
   next: `Give a file in the format of SWE-bench, SWR-Bench or SWE-QA, or name a set: ${SET_NAMES.join(", ")}, swr-bench or swe-qa.`,
 };
 
-export interface ImportOptions extends TaskChoice {
+export interface ImportOptions extends IdChoice {
   /** The default is the set's name, or else the format's. */
   name?: string | undefined;
   /** For an `owner/name`, a clone or a git URL to take its commits from, in place of GitHub. */
@@ -82,8 +83,7 @@ export async function importBenchmark(bench: Bench, source: string, options: Imp
     if (earlier?.variant)
       origin.location = earlier.origins.find(({ id }) => id === origin.id)?.location ?? origin.location;
   for (const text of [...notes, ...(importer.warningsOf?.(tasks) ?? [])]) bench.progress({ type: "note", text });
-  saveBenchmark(bench, benchmark);
-  return listTasks(benchmark);
+  return listTasks(bench, saveBenchmark(bench, benchmark));
 }
 
 /** `digests` has every instance of the set, wanted or not. */
@@ -128,8 +128,8 @@ async function readInstances(
 
 /** Another copy of a set may spell a row otherwise. A task that is graded alike stays as it was, and so keeps its attempts. */
 function keepingAttempts(tasks: Task[], earlier: Task[]): Task[] {
-  const essence = ({ id, key, brief, base }: Task) =>
-    hashData([id, brief, base, { ...(key as object), row: undefined, hints: undefined }]);
+  const essence = ({ id, key, brief, original = brief, base }: Task) =>
+    hashData([id, original, base, { ...(key as object), row: undefined, hints: undefined }]);
   const known = new Map(earlier.map((task) => [essence(task), task]));
   return tasks.map((task) => known.get(essence(task)) ?? task);
 }

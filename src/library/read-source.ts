@@ -1,3 +1,4 @@
+import { DAY_MS } from "../core/dates.ts";
 import { UserError } from "../core/errors.ts";
 import type { Past } from "../kinds/kind.ts";
 import { readHistory } from "../repository/history/read-history.ts";
@@ -34,4 +35,12 @@ export function parseSince(text: string): number {
   const moment = Date.parse(time ? `${date}T${time}${/Z$|[+-]\d\d/.test(time) ? "" : "Z"}` : date);
   if (year && !Number.isNaN(moment) && new Date(date).toISOString().startsWith(date)) return moment;
   throw new UserError("bad-date", `"${text}" is not a date.`, "Write it as 2024, 2024-03 or 2024-03-31.");
+}
+
+/** The first moment after a year, a month or a day. */
+export function parseUntil(text: string): number {
+  const end = new Date(parseSince(text));
+  const parts = text.trim().split(/[-/T ]/).length;
+  if (parts === 1) return end.setUTCFullYear(end.getUTCFullYear() + 1);
+  return parts === 2 ? end.setUTCMonth(end.getUTCMonth() + 1) : end.getTime() + (parts === 3 ? DAY_MS : 1);
 }

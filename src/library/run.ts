@@ -15,7 +15,7 @@ import { openLedger } from "./budget.ts";
 import { type Entered, enter, type RunResult, resultOf } from "./enter.ts";
 import { checkOutputFile, writeRun } from "./export.ts";
 import { noteDifferences } from "./method.ts";
-import { chooseTasks, type TaskChoice } from "./tasks.ts";
+import { chooseTasks, type TaskChoice } from "./subset.ts";
 
 export interface RunOptions extends AgentChoice, JudgeChoice, TaskChoice {
   attempts?: number | undefined;
@@ -31,7 +31,7 @@ export interface RunOptions extends AgentChoice, JudgeChoice, TaskChoice {
 /** The tasks and the agents that a run is asked for. */
 export async function prepareRun(bench: Bench, names: string[], options: RunOptions & { kinds?: Kind[] }) {
   const benchmarks = [...new Set(names)].map((name) => bench.benchmark(name));
-  const withTasks = chooseTasks(benchmarks, options).filter(({ tasks }) => tasks.length > 0);
+  const withTasks = (await chooseTasks(bench, benchmarks, options)).filter(({ tasks }) => tasks.length > 0);
   const ledger = openLedger(options.budget);
   const kinds = options.kinds ?? bench.parts.kinds.filter(({ name }) => benchmarks.some(({ kind }) => kind === name));
   const admitted = await admitAgents(

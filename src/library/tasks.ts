@@ -1,27 +1,34 @@
 import type { Benchmark, Variant } from "../core/benchmark.ts";
 import type { Dropped } from "../core/dropped.ts";
-import { UserError } from "../core/errors.ts";
 import type { Check } from "../core/grade.ts";
 import { hashData } from "../core/hash.ts";
 import { named } from "../core/named.ts";
+import type { Standing } from "../core/standing.ts";
 import type { Table } from "../core/table.ts";
 import type { Task } from "../core/task.ts";
 import { readTranscript, type TimedEvent } from "../core/transcript.ts";
-import { firstLine, some } from "../core/words.ts";
+import { firstLine } from "../core/words.ts";
 import { type AttemptReport, reportAttempt } from "../report/report.ts";
 import { transcriptText } from "../report/transcript-text.ts";
 import type { Bench } from "./bench.ts";
 import { currentRuns } from "./report.ts";
+import { standingsOf } from "./standings.ts";
+import { isNamed, unknownTasks } from "./subset.ts";
 
-export type TaskSummary = Pick<Task, "id" | "change" | "base" | "date" | "tags" | "flags"> & {
-  title: string;
-  prompt: string;
-};
+export type TaskSummary = Pick<Task, "id" | "change" | "base" | "date"> &
+  Standing & {
+    title: string;
+    prompt: string;
+    /** The brief before any edit. */
+    originalPrompt: string | null;
+  };
 
 export interface TaskList {
   name: string;
   kind: string;
   hash: string;
+  /** `NAME@VERSION` names it for good. */
+  version: number;
   /** The public set that it was imported from. */
   variant: Variant | null;
   /** Candidates in the range asked for. A limit may have stopped the build before the last. */
@@ -57,26 +64,19 @@ export interface TaskDetail extends TaskList {
   dropped: (Omit<Dropped, "log"> & { log: string })[];
 }
 
-export function listTasks({ name, kind, hash, variant, candidates, tasks, dropped, tables = [] }: Benchmark): TaskList {
+/** `tasks` are those of its tasks to list. */
+export function listTasks(bench: Bench, benchmark: Benchmark, tasks = benchmark.tasks): TaskList {
+  const { name, kind, hash, version = 0, variant = null, candidates, dropped, tables = [] } = benchmark;
+  const standings = tasks.length > 0 ? standingsOf(bench, { ...benchmark, tasks }) : [];
   return {
-    name,
-    kind,
-    hash,
-    variant: variant ?? null,
-    candidates,
-    tables,
-    tasks: tasks.map(summaryOf),
+    ...{ name, kind, hash, version, variant, candidates, tables },
+    tasks: [...standings].map(([{ id, change, base, date, title, brief, original }, standing]) => ({
+      ...{ id, change, base, date, title: title ?? firstLine(brief.prompt), prompt: brief.prompt },
+      ...{ ...standing, originalPrompt: original?.prompt ?? null },
+    })),
     dropped: dropped.map(({ log: _log, ...rest }) => rest),
   };
 }
-
-function summaryOf({ id, change, base, date, title, brief, tags, flags }: Task): TaskSummary {
-  return { id, change, base, date, title: title ?? firstLine(brief.prompt), prompt: brief.prompt, tags, flags };
-}
-
-/** `wanted` is a task's id, or the start of a change's hash. */
-const isNamed = (wanted: string, { id, change }: { id?: string; change: string }) =>
-  id === wanted || (wanted.length >= 4 && change.startsWith(wanted));
 
 export async function showTask(bench: Bench, name: string, wanted: string): Promise<TaskDetail> {
   const benchmark = bench.benchmark(name);
@@ -115,13 +115,13 @@ export async function showTask(bench: Bench, name: string, wanted: string): Prom
       );
       const shown = await kind.presentKey(kind.schemas.key.parse(task.key), blobs);
       return {
-        ...summaryOf(task),
+        ...(listTasks(bench, benchmark, [task]).tasks[0] as TaskSummary),
         key: task.key,
         environment: task.environment,
         shown,
         attempts: await Promise.all(attempts),
         unfinished: bench.store
-          .runs(name)
+          .runs(benchmark.name)
           .flatMap(({ id, run: { agent } }) =>
             bench.store.journal
               .unfinished(id, hash)
@@ -133,42 +133,5 @@ export async function showTask(bench: Bench, name: string, wanted: string): Prom
     .filter((one) => isNamed(wanted, one))
     .map(async (one) => ({ ...one, log: await text(one.log) }));
   if (tasks.length + dropped.length === 0) throw unknownTasks(benchmark, [wanted]);
-  return { ...listTasks(benchmark), tasks: await Promise.all(tasks), dropped: await Promise.all(dropped) };
-}
-
-export interface TaskChoice {
-  /** Only these tasks. */
-  ids?: string[] | undefined;
-  /** Not these. One that no benchmark has is passed over. */
-  ignoreIds?: string[] | undefined;
-}
-
-/** For each benchmark, its tasks among `ids`, or all of them. An id that none of them has is a mistake. */
-export function chooseTasks(
-  benchmarks: Benchmark[],
-  { ids, ignoreIds = [] }: TaskChoice,
-): { benchmark: Benchmark; tasks: Task[] }[] {
-  const empty = benchmarks.find(({ tasks }) => tasks.length === 0);
-  if (empty)
-    throw new UserError(
-      "no-tasks",
-      `The benchmark "${empty.name}" has no tasks.`,
-      `\`repotrial tasks ${empty.name}\` says why.`,
-    );
-  const unknown = ids?.filter((id) => !benchmarks.some(({ tasks }) => tasks.some((task) => isNamed(id, task)))) ?? [];
-  if (unknown.length > 0) throw unknownTasks(benchmarks[0] as Benchmark, unknown);
-  const isChosen = (task: Task) =>
-    (ids?.some((id) => isNamed(id, task)) ?? true) && !ignoreIds.some((id) => isNamed(id, task));
-  const chosen = benchmarks.map((benchmark) => ({ benchmark, tasks: benchmark.tasks.filter(isChosen) }));
-  if (chosen.length > 0 && chosen.every(({ tasks }) => tasks.length === 0))
-    throw new UserError("no-tasks", "--ignore-ids leaves no task.", "Name fewer.");
-  return chosen;
-}
-
-function unknownTasks({ name }: Benchmark, ids: string[]): UserError {
-  return new UserError(
-    "unknown-task",
-    `The benchmark "${name}" has no task ${some(ids)}.`,
-    `\`repotrial tasks ${name}\` lists them.`,
-  );
+  return { ...listTasks(bench, benchmark, []), tasks: await Promise.all(tasks), dropped: await Promise.all(dropped) };
 }

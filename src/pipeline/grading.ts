@@ -51,7 +51,7 @@ export class Grading {
     });
   }
 
-  private prepare(task: Task): Promise<{ task: Task; isToCheck: boolean }> {
+  prepare(task: Task): Promise<{ task: Task; isToCheck: boolean }> {
     return memo(this.prepared, task, async () => {
       const { prepare, runsTests = false, version: graderVersion } = graderOf(this.kind, task, this.judge);
       if (!prepare) return { task, isToCheck: runsTests };

@@ -12,7 +12,7 @@ export const OUTAGES = ["model-outage", "rate-limited", "quota-spent", "agent-no
 export const OUTAGES_IN_A_ROW = 8;
 
 export function outageAfterOutage(code: string, message = ""): Fault {
-  return new Fault(code, `The build met error after error. ${message}`, { fatal: true });
+  return new Fault(code, `The work met error after error. ${message}`, { fatal: true });
 }
 
 /** Money that is set aside for one attempt. */

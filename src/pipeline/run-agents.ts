@@ -1,7 +1,7 @@
 import { type Attempt, attemptNumbers } from "../core/attempt.ts";
 import { hashData } from "../core/hash.ts";
 import { memo } from "../core/memo.ts";
-import { runId, workId } from "../core/run.ts";
+import { isControl, runId, workId } from "../core/run.ts";
 import type { Task } from "../core/task.ts";
 import { sumCosts } from "../core/usage.ts";
 import { dollars } from "../core/words.ts";
@@ -10,6 +10,7 @@ import { isPassing } from "./dispatcher.ts";
 import type { Entrant, Turn } from "./entrants.ts";
 import { followCalls } from "./follow-calls.ts";
 import { Grading } from "./grading.ts";
+import { marksOf } from "./marks.ts";
 import { type Claim, Pacer } from "./pacer.ts";
 import type { Pipeline } from "./pipeline.ts";
 
@@ -76,6 +77,7 @@ export async function runAgents(
     try {
       const onEvent = follow((cost) => (claim.spent += cost));
       const { attempt, cached } = await attemptOne(pipeline, grading, claim, { task, number, onEvent });
+      attempt.marks = isControl(entrant.run.spec.scaffold) ? [] : await marksOf(attempt, task, kind, store.blobs);
       for (const other of underOtherJudges) store.dropReplaced(other.id, attempt);
       store.saveAttempt(id, attempt);
       if (!cached) pacer.noteEnd(entrant, attempt);

@@ -1,6 +1,7 @@
 import type { Attempt, Ending } from "../core/attempt.ts";
 import type { Benchmark, Variant } from "../core/benchmark.ts";
 import { hashData } from "../core/hash.ts";
+import type { Mark } from "../core/mark.ts";
 import { groupBy } from "../core/memo.ts";
 import { type Estimate, type Metric, mean } from "../core/metric.ts";
 import type { ModelSpec } from "../core/model.ts";
@@ -9,6 +10,7 @@ import { type Allowance, isControl, type Run } from "../core/run.ts";
 import type { Table } from "../core/table.ts";
 import type { Task } from "../core/task.ts";
 import { sumCosts, type Usage } from "../core/usage.ts";
+import { type Alike, alikeTasks } from "./alike.ts";
 import { type Costs, costsOf, type Prices, type RunCosts, runCosts } from "./costs.ts";
 import { addCounts, countsByTask, estimates, type Scored } from "./estimate.ts";
 
@@ -34,6 +36,7 @@ export interface BenchmarkReport {
   /** Where the agents were graded on different tasks: their main metric on those that all of them were graded on. */
   common: { tasks: number; metric: string; scores: { agent: string; score: number | null }[] } | null;
   comparisons: never[];
+  alike: Alike;
 }
 
 export interface RunReport extends Pick<Run, "agent" | "isolation" | "gradingIsolation" | "limits">, RunCosts {
@@ -75,6 +78,7 @@ export interface AttemptReport extends Costs {
   seconds: number | null;
   notes: string[];
   warnings: string[];
+  marks: Mark[];
 }
 
 /** A run with its graded attempts, in the order of the tasks. */
@@ -142,6 +146,9 @@ export function reportBenchmark(
       (metrics.find(({ isMain }) => isMain) ?? metrics.findLast(({ isDetail }) => !isDetail)) as Metric,
     ),
     comparisons: [],
+    alike: alikeTasks(
+      (judges[0]?.own ?? []).flatMap(({ run, scored }) => (isControl(run.spec.scaffold) ? [] : [scored])),
+    ),
   };
 }
 
@@ -204,7 +211,7 @@ function reportRun(
 
 export function reportAttempt(
   run: Run,
-  { task, number, work, grades: [grade], error }: Attempt,
+  { task, number, work, grades: [grade], marks = [], error }: Attempt,
   prices: Prices,
 ): AttemptReport {
   return {
@@ -219,5 +226,6 @@ export function reportAttempt(
     ...costsOf(run, work?.usage ?? [], prices),
     notes: grade?.notes ?? [],
     warnings: work?.warnings ?? [],
+    marks,
   };
 }

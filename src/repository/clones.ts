@@ -2,9 +2,9 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Origin } from "../core/benchmark.ts";
-import { UserError } from "../core/errors.ts";
+import { Fault, UserError } from "../core/errors.ts";
 import { fillOnce } from "../core/scratch.ts";
-import { firstLine } from "../core/words.ts";
+import { firstLine, lastLine } from "../core/words.ts";
 import { type GitResult, git, gitLine, tryGit } from "./git.ts";
 import { type Located, locate, URL_LIKE } from "./locate.ts";
 import { Repository } from "./repository.ts";
@@ -31,7 +31,7 @@ export class Clones {
     const origin = { id: roots, name: located.name, location: located.location };
     if (located.url) this.urls.set(origin.location, located.url);
     const clone = await this.open(origin);
-    await fetchFrom(located.repository.gitDir, clone, await clone.lacking([head]), git);
+    await copyFrom(located.repository, clone, await clone.lacking([head]));
     return origin;
   }
 
@@ -77,7 +77,7 @@ export class Clones {
       const present: string[] = [];
       for (const commit of commits.filter((one) => !absent.has(one)))
         present.push(isShort(commit) ? ((await repository.commit(commit)) as string) : commit);
-      await fetchFrom(repository.gitDir, clone, present, git);
+      await copyFrom(repository, clone, present);
       return undefined;
     } catch (error) {
       if (error instanceof UserError && error.code === "not-a-repository") return error.message;
@@ -86,10 +86,26 @@ export class Clones {
   }
 }
 
+/** A repository may have lost its largest files, as one does that was pruned or copied in part. Git then refuses to send any. */
+async function copyFrom(source: Repository, clone: Repository, commits: string[]): Promise<void> {
+  const fetched = await fetchFrom(source.gitDir, clone, commits);
+  if (!fetched || fetched.ok) return;
+  if (!/unable to read [0-9a-f]{40}/.test(fetched.stderr))
+    throw new Fault("git-failed", `git fetch failed: ${lastLine(fetched.stderr)}`, { log: fetched.stderr });
+  const args = ["pack-objects", "--quiet", "--revs", "--missing=allow-any", join(clone.gitDir, "objects/pack/pack")];
+  const env = {
+    ...clone.options.env,
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(source.gitDir, "objects")),
+  };
+  await git(args, { ...clone.options, env, input: `${commits.join("\n")}\n` });
+  const input = commits.map((commit) => `create refs/kept/${randomUUID()} ${commit}\n`).join("");
+  await git(["update-ref", "--stdin"], { ...clone.options, input });
+}
+
 /** One commit that is gone fails a whole fetch, so a batch that is refused is halved. Returns any other failure. */
 async function fetchRemote(url: string, clone: Repository, asked: string[]): Promise<string | undefined> {
   // No server gives out a commit by the start of its hash.
-  const branches = await fetchFrom(url, clone, asked.some(isShort) ? ["refs/heads/*"] : [], tryGit);
+  const branches = await fetchFrom(url, clone, asked.some(isShort) ? ["refs/heads/*"] : []);
   if (branches && !branches.ok) return firstLine(branches.stderr);
   const commits = asked.filter((commit) => !isShort(commit));
   const batches = Array.from({ length: Math.ceil(commits.length / BATCH) }, (_, index) =>
@@ -98,13 +114,13 @@ async function fetchRemote(url: string, clone: Repository, asked: string[]): Pro
   let hasBranches = false;
   for (let batch = batches.pop(); batch; batch = batches.pop()) {
     const wanted = await clone.lacking(batch);
-    const result = await fetchFrom(url, clone, wanted, tryGit);
+    const result = await fetchFrom(url, clone, wanted);
     if (!result || result.ok) continue;
     if (!NO_SUCH_COMMIT.test(result.stderr)) return firstLine(result.stderr);
     const named = wanted.filter((commit) => result.stderr.includes(commit));
     if (!hasBranches && /unadvertised/.test(result.stderr)) {
       hasBranches = true;
-      await fetchFrom(url, clone, ["refs/heads/*", "refs/pull/*/head", "refs/merge-requests/*/head"], tryGit);
+      await fetchFrom(url, clone, ["refs/heads/*", "refs/pull/*/head", "refs/merge-requests/*/head"]);
       batches.push(wanted);
     } else if (named.length > 0) batches.push(wanted.filter((commit) => !named.includes(commit)));
     else if (wanted.length > 1) batches.push(wanted.slice(0, wanted.length >> 1), wanted.slice(wanted.length >> 1));
@@ -112,15 +128,14 @@ async function fetchRemote(url: string, clone: Repository, asked: string[]): Pro
   return undefined;
 }
 
-async function fetchFrom<Result extends GitResult | Buffer>(
-  source: string,
-  clone: Repository,
-  wanted: string[],
-  run: (...args: Parameters<typeof git>) => Promise<Result>,
-): Promise<Result | undefined> {
+async function fetchFrom(source: string, clone: Repository, wanted: string[]): Promise<GitResult | undefined> {
   if (wanted.length === 0) return undefined;
   // New ref names each time: a lock file left by a killed fetch can then never block this one.
   const input = wanted.map((one) => `${one}:refs/kept/${randomUUID()}${one.includes("*") ? "/*" : ""}\n`).join("");
   const flags = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--keep", "--stdin"];
-  return run(["-c", "protocol.version=2", "fetch", ...flags, "--", source], { ...clone.options, asUser: true, input });
+  return tryGit(["-c", "protocol.version=2", "fetch", ...flags, "--", source], {
+    ...clone.options,
+    asUser: true,
+    input,
+  });
 }

@@ -34,4 +34,19 @@ export const migrations: string[] = [
   CREATE TABLE spending (run TEXT NOT NULL REFERENCES runs (id), at TEXT NOT NULL, value TEXT NOT NULL) STRICT;
   CREATE INDEX spending_by_run ON spending (run);
   `,
+  `
+  CREATE TABLE audits (
+    task_hash TEXT NOT NULL,
+    name TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (task_hash, name)
+  ) STRICT;
+  CREATE TABLE labels (
+    benchmark TEXT NOT NULL,
+    hash TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    value TEXT NOT NULL,
+    UNIQUE (benchmark, hash)
+  ) STRICT;
+  `,
 ];

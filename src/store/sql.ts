@@ -13,6 +13,11 @@ export class Sql {
     return this.rows<{ value: string }>(query, ...parameters).map(({ value }) => JSON.parse(value));
   }
 
+  /** All of its writes happen, or none. */
+  atOnce(work: () => void): void {
+    this.database.transaction(work).immediate();
+  }
+
   /** Returns the id of the row that it added, if it added one. */
   write(query: string, ...parameters: unknown[]): number {
     return Number(this.database.prepare(query).run(parameters).lastInsertRowid);

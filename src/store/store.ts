@@ -8,14 +8,17 @@ import type { Blobs } from "../core/blobs.ts";
 import { Fault } from "../core/errors.ts";
 import { hashBytes, hashData } from "../core/hash.ts";
 import { Run, runId } from "../core/run.ts";
+import { hashOfTask } from "../core/task.ts";
 import { DATABASE_FILE, openDatabase } from "./database.ts";
 import { Journal } from "./journal.ts";
 import { migrations } from "./migrations.ts";
+import { Screening } from "./screening.ts";
 import { Sql } from "./sql.ts";
 
 /** Benchmarks, runs and the results of jobs, in one SQLite file. Each write is whole, or did not happen. */
 export class Store {
   readonly journal: Journal;
+  readonly screening: Screening;
   private readonly database: Database.Database;
   private readonly sql: Sql;
 
@@ -23,6 +26,7 @@ export class Store {
     this.database = openDatabase(folder, migrations);
     this.sql = new Sql(this.database);
     this.journal = new Journal(this.sql);
+    this.screening = new Screening(this.sql);
   }
 
   static exists(folder: string): boolean {
@@ -55,20 +59,19 @@ export class Store {
   }
 
   /** Adds a version under the benchmark's name, unless it equals the latest. Earlier versions stay. */
-  saveBenchmark({ tasks, ...rest }: Benchmark): void {
+  saveBenchmark({ tasks, version: _version, ...rest }: Benchmark): void {
     const hashes = tasks.map(hashData);
     const row = { value: JSON.stringify(rest), task_hashes: JSON.stringify(hashes) };
-    this.database
-      .transaction(() => {
-        const latest = this.latest(rest.name);
-        if (latest?.value === row.value && latest.task_hashes === row.task_hashes) return;
-        tasks.forEach((task, index) => {
-          this.sql.write("INSERT OR IGNORE INTO tasks VALUES (?, ?)", hashes[index], JSON.stringify(task));
-        });
-        const now = new Date().toISOString();
-        this.sql.write("INSERT INTO benchmarks VALUES (NULL, ?, ?, ?, ?)", rest.name, now, row.value, row.task_hashes);
-      })
-      .immediate();
+    this.sql.atOnce(() => {
+      const latest = this.versionOf(rest.name);
+      if (latest && hashData(JSON.parse(latest.value)) === hashData(rest) && latest.task_hashes === row.task_hashes)
+        return;
+      tasks.forEach((task, index) => {
+        this.sql.write("INSERT OR IGNORE INTO tasks VALUES (?, ?)", hashes[index], JSON.stringify(task));
+      });
+      const now = new Date().toISOString();
+      this.sql.write("INSERT INTO benchmarks VALUES (NULL, ?, ?, ?, ?)", rest.name, now, row.value, row.task_hashes);
+    });
   }
 
   benchmarkNames(): string[] {
@@ -77,13 +80,17 @@ export class Store {
       .map(({ name }) => name);
   }
 
-  /** The latest version. */
-  benchmark(name: string): Benchmark | undefined {
-    const row = this.latest(name);
+  /** By default the latest version. */
+  benchmark(name: string, version?: number): Benchmark | undefined {
+    const row = this.versionOf(name, version);
     if (!row) return undefined;
     const query =
       "SELECT tasks.value FROM json_each(?) AS list JOIN tasks ON tasks.hash = list.value ORDER BY list.key";
-    return Benchmark.parse({ ...JSON.parse(row.value), tasks: this.sql.values(query, row.task_hashes) });
+    const tasks = this.sql.values(query, row.task_hashes);
+    const benchmark = Benchmark.parse({ ...JSON.parse(row.value), version: row.number, tasks });
+    const hashes: string[] = JSON.parse(row.task_hashes);
+    for (const [index, task] of benchmark.tasks.entries()) hashOfTask(task, hashes[index]);
+    return benchmark;
   }
 
   /** Returns the run's id. Saving a run again makes it the latest. */
@@ -133,8 +140,14 @@ export class Store {
       .map((row) => Attempt.parse(row));
   }
 
-  private latest(name: string) {
-    const query = "SELECT value, task_hashes FROM benchmarks WHERE name = ? ORDER BY version DESC LIMIT 1";
-    return this.sql.rows<{ value: string; task_hashes: string }>(query, name)[0];
+  private versionOf(name: string, number?: number) {
+    const versions = this.sql.rows<{ version: number }>(
+      "SELECT version FROM benchmarks WHERE name = ? ORDER BY 1",
+      name,
+    );
+    const query = "SELECT value, task_hashes, ? AS number FROM benchmarks WHERE version = ?";
+    const wanted = number ?? versions.length;
+    const id = versions[wanted - 1]?.version ?? -1;
+    return this.sql.rows<{ value: string; task_hashes: string; number: number }>(query, wanted, id)[0];
   }
 }

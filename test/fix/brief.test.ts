@@ -25,6 +25,8 @@ async function change(before, after) {
   };
 }
 
+const linesOf = async (code) => (await newNames(code)).map(({ line }) => line);
+
 describe("a brief does not lead to the fix", () => {
   test.each([
     ["Guard null (#123)", "Guard null"],
@@ -130,7 +132,7 @@ class Box(Base):
         pass
 `;
     const tests = "def test_it():\n    local = parse('a', strict=True)\n    assert Box(2).area == LIMIT and old(1)\n";
-    expect(await newNames(await change({ "m.py": before }, { "m.py": after, "tests/test_m.py": tests }))).toEqual([
+    expect(await linesOf(await change({ "m.py": before }, { "m.py": after, "tests/test_m.py": tests }))).toEqual([
       "m.py: LIMIT",
       "m.py: def parse(text, strict: bool = False) -> str",
       "m.py: class Box(Base)",
@@ -147,7 +149,7 @@ class Box(Base):
       "test/a.test.ts": "join('a', { deep: true }); split('a'); res.links({ inheritAll: true });\n",
     };
     expect(
-      await newNames(await change({ "src/a.ts": "export function join(a: string): string { return a; }\n" }, after)),
+      await linesOf(await change({ "src/a.ts": "export function join(a: string): string { return a; }\n" }, after)),
     ).toEqual([
       "src/a.ts, in Options: deep?: boolean",
       "src/a.ts: function join(a: string, options?: Options): string",
@@ -162,12 +164,12 @@ class Box(Base):
       "src/a.ts": "const mo = 12;\nexport const week = 7;\n",
       "test/a.test.ts": "it('knows a week', () => parse('mo'));\n",
     };
-    expect(await newNames(await change({ "src/a.ts": "" }, after))).toEqual([]);
+    expect(await linesOf(await change({ "src/a.ts": "" }, after))).toEqual([]);
   });
 
   test("a fix that adds no name lists none", async () => {
     const after = { "m.py": "def f(a):\n    result = a\n    return result\n", "tests/test_m.py": "result = f(1)\n" };
-    expect(await newNames(await change({ "m.py": "def f(a):\n    return 0\n" }, after))).toEqual([]);
+    expect(await linesOf(await change({ "m.py": "def f(a):\n    return 0\n" }, after))).toEqual([]);
   });
 });
 

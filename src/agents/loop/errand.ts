@@ -1,10 +1,11 @@
 import { z } from "zod";
 import type { TranscriptEvent } from "../../core/transcript.ts";
 import type { Shell } from "../../execution/shell.ts";
+import { runIn } from "../../execution/shell.ts";
 import type { Model } from "../../models/model.ts";
 import { CallFailure } from "../../models/relay/failure.ts";
 import type { CodeIndex } from "../../repository/code/index/code-index.ts";
-import { runIn, toolLoop } from "./tool-loop.ts";
+import { toolLoop } from "./tool-loop.ts";
 import { clipped, findIn, TOOLS, type Tool } from "./tools.ts";
 
 export const ERRAND_STEPS = 30;

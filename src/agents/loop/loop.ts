@@ -1,13 +1,14 @@
 import type { ModelSpec } from "../../core/model.ts";
 import type { AgentSpec } from "../../core/run.ts";
 import type { Brief } from "../../core/task.ts";
+import { runIn } from "../../execution/shell.ts";
 import { FUNCTIONS } from "../../repository/code/search/chunks.ts";
 import type { AgentContext, AgentResult, Scaffold } from "../agent.ts";
 import { connect } from "../hosting/connect.ts";
 import { exposureWarnings, Given, givenVariables, specifyGiven } from "../hosting/given.ts";
 import { denseOf, retrievalOf, specifyRetrieval } from "../searching.ts";
 import { withinLimits } from "../within-limits.ts";
-import { runIn, toolLoop } from "./tool-loop.ts";
+import { toolLoop } from "./tool-loop.ts";
 import { findIn, type Run, TOOLS } from "./tools.ts";
 
 /** Raised when the prompts or the tools change, so that attempts of two loops are never mixed. */

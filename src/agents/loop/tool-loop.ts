@@ -1,6 +1,5 @@
 import { z } from "zod";
 import type { Emit } from "../../core/transcript.ts";
-import type { Shell, ShellCommand } from "../../execution/shell.ts";
 import type { Reply } from "../../models/backend.ts";
 import { jsonSchemaOf, type Model } from "../../models/model.ts";
 import { Conversation } from "./conversation.ts";
@@ -70,12 +69,6 @@ export async function toolLoop(prompt: string, parts: LoopParts): Promise<string
 }
 
 /** Runs a tool's command in a shell, and keeps its standard output as bytes. */
-export async function runIn(shell: Pick<Shell, "exec">, command: ShellCommand): ReturnType<Run> {
-  const stdout: Buffer[] = [];
-  const onOutput = (stream: string, chunk: Buffer) => void (stream === "stdout" && stdout.push(chunk));
-  return { ...(await shell.exec({ ...command, onOutput })), stdout: Buffer.concat(stdout) };
-}
-
 async function useTool(
   { name, input }: Reply["toolCalls"][number],
   { tools, run, find }: LoopParts,

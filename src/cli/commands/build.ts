@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { shellWord } from "../../core/words.ts";
 import type { BuildOptions } from "../../index.ts";
+import { list, wholeNumber } from "../option-values.ts";
 import { builtText, exitStatusOfBuild } from "../print/tasks.ts";
 import { paragraphs } from "../print/text.ts";
 import {
@@ -9,8 +10,6 @@ import {
   addSourceOptions,
   budgetOption,
   jobsOption,
-  list,
-  wholeNumber,
 } from "../shared-options.ts";
 import { withLibrary } from "../with-library.ts";
 

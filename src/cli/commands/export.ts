@@ -1,11 +1,12 @@
 import type { Command } from "commander";
 import { count } from "../../core/words.ts";
 import type { ExportOptions } from "../../index.ts";
-import { addIdOptions, type TaskFlags, taskChoice } from "../shared-options.ts";
+import { type TaskFlags, taskChoice } from "../shared-options.ts";
+import { addSubsetOptions } from "../subset-options.ts";
 import { withLibrary } from "../with-library.ts";
 
 export function addExport(program: Command): void {
-  addIdOptions(program.command("export"))
+  addSubsetOptions(program.command("export"))
     .description("write a benchmark's tasks, a run or its transcripts in another harness's format")
     .argument("<benchmark>")
     .requiredOption(

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { collect, pairs, wholeNumber } from "../option-values.ts";
 import { spendingText } from "../print/costs.ts";
 import { judgePlanText } from "../print/plan.ts";
 import { exitStatusOf, reportText } from "../print/report.ts";
@@ -8,13 +9,10 @@ import {
   addJudgeOptions,
   addTaskOptions,
   budgetOption,
-  collect,
   type JudgeFlags,
   judgeChoice,
-  pairs,
   type TaskFlags,
   taskChoice,
-  wholeNumber,
 } from "../shared-options.ts";
 import { withLibrary } from "../with-library.ts";
 

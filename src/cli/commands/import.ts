@@ -1,9 +1,11 @@
 import type { Command } from "commander";
 import { shellWord } from "../../core/words.ts";
 import type { ImportOptions } from "../../index.ts";
+import { pairs } from "../option-values.ts";
 import { yieldText } from "../print/tasks.ts";
 import { paragraphs } from "../print/text.ts";
-import { addIdOptions, pairs, promptOption, type TaskFlags, taskChoice } from "../shared-options.ts";
+import { promptOption, type TaskFlags, taskChoice } from "../shared-options.ts";
+import { addIdOptions } from "../subset-options.ts";
 import { withLibrary } from "../with-library.ts";
 
 type Flags = TaskFlags & Pick<ImportOptions, "name" | "split" | "dataset"> & { repo?: Record<string, string> };

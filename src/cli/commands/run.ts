@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { wholeNumber } from "../option-values.ts";
 import { spendingText } from "../print/costs.ts";
 import { planText } from "../print/plan.ts";
 import { exitStatusOf, reportText } from "../print/report.ts";
@@ -13,7 +14,6 @@ import {
   judgeChoice,
   type TaskFlags,
   taskChoice,
-  wholeNumber,
 } from "../shared-options.ts";
 import { withLibrary } from "../with-library.ts";
 

@@ -1,8 +1,9 @@
 import type { Command } from "commander";
 import { dollars } from "../../core/words.ts";
 import type { Searched, SearchOptions } from "../../index.ts";
+import { wholeNumber } from "../option-values.ts";
 import { oneLine, paragraphs, table } from "../print/text.ts";
-import { addRetrievalOptions, budgetOption, wholeNumber } from "../shared-options.ts";
+import { addRetrievalOptions, budgetOption } from "../shared-options.ts";
 import { withLibrary } from "../with-library.ts";
 
 export function addSearch(program: Command): void {

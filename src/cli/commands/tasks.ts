@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { taskDetailText, taskListText } from "../print/tasks.ts";
+import { addSubsetOptions, subsetChoice } from "../subset-options.ts";
 import { withLibrary } from "../with-library.ts";
 
 export function addTasks(program: Command): void {
-  program
-    .command("tasks")
+  addSubsetOptions(program.command("tasks"))
     .description("list a benchmark's tasks and dropped candidates, or show one in full")
     .argument("<benchmark>")
     .argument("[task]", "a task's id, or the start of a change's hash")
@@ -14,7 +14,7 @@ export function addTasks(program: Command): void {
     .action((benchmark: string, task: string | undefined, { logs = false, agent }, command: Command) =>
       withLibrary(command, undefined, async (library, output) => {
         if (task === undefined) {
-          const list = await library.tasks(benchmark);
+          const list = await library.tasks(benchmark, subsetChoice(command.opts()));
           return output.result(list, taskListText(list));
         }
         const detail = await library.task(benchmark, task);

@@ -3,6 +3,7 @@ import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
 import { shellWord } from "../../core/words.ts";
 import type { SourceOptions, Tried } from "../../index.ts";
+import { wholeNumber } from "../option-values.ts";
 import { spendingText } from "../print/costs.ts";
 import { planText } from "../print/plan.ts";
 import { exitStatusOf, reportText } from "../print/report.ts";
@@ -19,7 +20,6 @@ import {
   jobsOption,
   judgeChoice,
   type SharedOptions,
-  wholeNumber,
 } from "../shared-options.ts";
 import { withLibrary } from "../with-library.ts";
 

@@ -2,12 +2,12 @@ import { variantText } from "../../core/benchmark.ts";
 import { groupBy } from "../../core/memo.ts";
 import type { Estimate } from "../../core/metric.ts";
 import { isControl } from "../../core/run.ts";
-import { count, dollars, shellWord } from "../../core/words.ts";
+import { count, dollars, shellWord, tally } from "../../core/words.ts";
 import type { RunResult } from "../../index.ts";
 import type { BenchmarkReport, Report, RunReport } from "../../report/report.ts";
 import { costRemarks, costText } from "./costs.ts";
 import { intervalText, isUnknown, tableText } from "./tables.ts";
-import { agentLabel, oneLine, paragraphs, percent, table, tally } from "./text.ts";
+import { agentLabel, oneLine, paragraphs, percent, table } from "./text.ts";
 
 export function reportText({ benchmarks }: Report): string {
   const variants = new Set(benchmarks.flatMap(({ variant }) => (variant ? variantText(variant) : [])));

@@ -1,11 +1,11 @@
 import { variantText } from "../../core/benchmark.ts";
 import { installsOf } from "../../core/environment.ts";
 import { groupBy } from "../../core/memo.ts";
-import { count, dollars, shellWord } from "../../core/words.ts";
+import { count, dollars, shellWord, tally } from "../../core/words.ts";
 import type { Built, TaskDetail, TaskList } from "../../index.ts";
 import { usageText } from "./costs.ts";
 import { tableText } from "./tables.ts";
-import { oneLine, paragraphs, table, tally } from "./text.ts";
+import { oneLine, paragraphs, table } from "./text.ts";
 
 /** What a build came to. */
 export function yieldText({ name, kind, hash, variant, candidates, tasks, dropped, tables }: TaskList): string {
@@ -69,13 +69,14 @@ export function builtText(built: Built): string {
 }
 
 export function taskListText(list: TaskList): string {
-  const tasks = list.tasks.map(({ id, date, title, tags }) => [
+  const tasks = list.tasks.map(({ id, date, title, tags, flags }) => [
     id,
     ...(list.kind === "qa" ? [] : [date.slice(0, 10)]),
     ...tags.filter(
       (tag) => /^(proved|traced|clean)$/.test(tag) || (tag === "faulty" && !tags.includes("source:escaped-defect")),
     ),
     oneLine(title, list.kind === "qa" ? 110 : 70),
+    flags.join(", "),
   ]);
   const dropped = list.dropped.map(({ change, reason, subject }) => [
     change.slice(0, 10),
@@ -116,6 +117,7 @@ export function taskDetailText({ tasks, dropped }: TaskDetail, withLogs: boolean
         attempt.message,
         attempt.ending?.detail,
         ...attempt.notes,
+        ...attempt.marks.map(({ name, evidence }) => `Marked ${name}: ${evidence}`),
         ...missed.map(({ label, reason }) => `  ${oneLine(label, 200)}: ${oneLine(reason, 160)}`),
       ];
       return [
@@ -135,6 +137,10 @@ export function taskDetailText({ tasks, dropped }: TaskDetail, withLogs: boolean
     return [
       `${task.id}\n${table(facts)}`,
       section("Brief", task.prompt),
+      section("The brief before it was edited", task.originalPrompt ?? ""),
+      ...task.evidence.map(({ name, model, evidence }) =>
+        section(`Flag ${name}${model ? `, labelled by ${model}` : ""}`, evidence),
+      ),
       ...Object.entries(task.shown).map(([title, text]) => section(title, text)),
       ...attempts,
       ...(withLogs

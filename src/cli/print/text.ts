@@ -42,10 +42,3 @@ export function table(rows: (string | number)[][]): string {
 export function paragraphs(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join("\n\n");
 }
-
-/** How often each item occurs, the most frequent first. */
-export function tally(items: string[]): [string, number][] {
-  const counts = new Map<string, number>();
-  for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1);
-  return [...counts].sort((a, b) => b[1] - a[1]);
-}

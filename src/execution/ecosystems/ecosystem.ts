@@ -62,6 +62,14 @@ export interface Attachment {
   exposedCopies?(mounts: string[]): string[];
   /** Commands that make the workspace's own code importable. They run once, inside the sandbox. */
   prepare?: string[][];
+  /** Where compiling takes long: the folders of the checkout that it fills, beside the environment. */
+  compiled?: string[];
+}
+
+export interface WarmingPlace extends Pick<Shell, "box" | "exec"> {
+  tree: Tree;
+  /** Copies in a folder of another commit's environment, if there is one. What is not used of it must be removed. */
+  inherit(folder: string): Promise<void>;
 }
 
 /** How to install a commit. */
@@ -87,7 +95,7 @@ export interface Ecosystem {
    * Compiles the dependencies into a new environment, from a workspace whose writes to it last. Commits from before this
    * one will share the result, so none of the project's own code may get into it.
    */
-  warm?(recipe: Recipe, workspace: Pick<Shell, "box" | "exec"> & { tree: Tree }): Promise<void>;
+  warm?(recipe: Recipe, workspace: WarmingPlace): Promise<void>;
   /**
    * Whether an environment that was made for another commit may serve this one: it meets what the project's own code
    * asks of its dependencies, and holds no release of the project later than `base`. An ecosystem whose builds take

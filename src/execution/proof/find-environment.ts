@@ -10,6 +10,7 @@ import { Drop } from "./drop.ts";
 import { explain } from "./explain.ts";
 import { withHiddenTests } from "./hidden-tests.ts";
 import type { Inspection, Place, Touched } from "./inspect-change.ts";
+import { skipsOwnTest } from "./skipped-tests.ts";
 import type { TestedChange } from "./tested-changes.ts";
 import { type Subject, Trial } from "./trial.ts";
 
@@ -124,7 +125,8 @@ async function climb(search: Search, project: Touched, files: string[]): Promise
     const { origin, isOwn, plan } = rung;
     // A neighbour's environment must be flawless to be trusted. The change's own only has to show the fix, or to
     // leave no doubt that there is none to see: a test that is skipped here may run on another interpreter.
-    const isConclusive = best?.isClean && best.evidence.after[0]?.withStatus("skipped").length === 0;
+    const [first] = best?.evidence.after ?? [];
+    const isConclusive = best?.isClean && first && !(await skipsOwnTest(first, found));
     if (best && (best.targets > 0 ? isOwn || best.isClean : isOwn && isConclusive)) break;
     const next = isOwn && output && cures < MOST_CURES ? ((await ecosystem.cures?.(plan, output, request)) ?? []) : [];
     cures += next.length;

@@ -106,6 +106,11 @@ export class Trial {
       run,
     );
     this.plan.hangSeconds = Math.max(this.plan.hangSeconds, plan.hangSeconds);
+    // Only the first run had to compile everything, as a grade will.
+    this.plan.timeoutSeconds = Math.max(
+      this.plan.timeoutSeconds,
+      Math.ceil(plan.timeoutSeconds + MARGIN * run.seconds),
+    );
   }
 
   /** Runs the plan with the fix a few more times, as far as that fits in `seconds`. A flaky guard shows no other way. */
@@ -116,7 +121,7 @@ export class Trial {
 
   private runPlan(side: keyof Evidence, plan: TestPlan): Promise<TestRun> {
     const { testbed, editor, trees } = this.subject;
-    return testbed.test(editor, trees[side], this.environment, plan);
+    return testbed.test(editor, trees[side], this.environment, plan, side);
   }
 }
 

@@ -18,6 +18,8 @@ export class TestRun {
   readonly errors: string[] = [];
   /** Tests and files in which the runner hung or died, so that it had to be started again. */
   readonly fatal = { tests: [] as string[], files: [] as string[] };
+  /** Planted tests that had to fail, and did not. */
+  unfailed: { file: string; status: string }[] = [];
   /** Why the run stopped before all files had their turn, if it did. */
   cutShort: string | undefined;
   /** Whether it met a time limit anywhere. */

@@ -1,4 +1,4 @@
-import { constants } from "node:fs";
+import { constants, realpathSync, statSync } from "node:fs";
 import { cp, mkdir, statfs, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { diskFull } from "../../core/errors.ts";
@@ -39,4 +39,14 @@ export async function requireFreeSpace(folder: string): Promise<void> {
   const { bavail, bsize } = await statfs(folder);
   if (bavail * bsize >= LEAST_FREE_MB * 2 ** 20) return;
   throw diskFull(`Less than ${LEAST_FREE_MB} MB are free on the disk of ${folder}.`);
+}
+
+/** A submission could put a link in a project's place, and what is written through it would land outside. */
+export function isOwnFolder(checkout: string, folder: string): boolean {
+  const path = join(checkout, folder);
+  try {
+    return statSync(path).isDirectory() && realpathSync(path) === join(realpathSync(checkout), folder);
+  } catch {
+    return false;
+  }
 }

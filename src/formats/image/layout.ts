@@ -23,7 +23,7 @@ export const Setup = z.object({
 export type Setup = z.infer<typeof Setup>;
 
 /** What the helper needs to run a mined task's tests. */
-export const Trial = ProvedKey.pick({ plan: true, files: true, testFiles: true, toleratesErrors: true });
+export const Trial = ProvedKey.pick({ plan: true, files: true, testFiles: true, toleratesErrors: true, planted: true });
 export type Trial = z.infer<typeof Trial>;
 
 /** A test's id as one line of a console log can carry it. */

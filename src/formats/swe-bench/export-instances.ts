@@ -19,7 +19,8 @@ export async function instanceOf(task: Task, { origins }: Benchmark, blobs: Blob
   const columns = { eval_script: script, log_parser: rules.parser, eval_type: rules.rule };
   if (task.grader === OFFICIAL) {
     const key = OfficialKey.parse(task.key);
-    const row: Fields = JSON.parse(`${await blobs.get(key.row)}`);
+    const edited = task.original && { problem_statement: task.brief.prompt };
+    const row: Fields = { ...JSON.parse(`${await blobs.get(key.row)}`), ...edited };
     return withV5 && script && key.family === "swe-bench" ? { ...row, image: key.image, ...columns } : row;
   }
   const key = ProvedKey.parse(task.key);

@@ -9,7 +9,7 @@ import { parserNamed } from "./logs/parsers.ts";
 import { buildEnvironment } from "./running/build-environment.ts";
 import { runInImage } from "./running/run-in-image.ts";
 import { runInWorkspace, scriptOf } from "./running/run-script.ts";
-import { withoutSteering } from "./steering.ts";
+import { marksIn, withoutSteering } from "./steering.ts";
 import { gradeOf, lenienceIn, notRun, type Stricter, type Verdict, verdictOn } from "./verdict.ts";
 
 type Official = Proved<OfficialKey>;
@@ -84,7 +84,7 @@ export const officialGrader: Grader<FixKey, FixSubmission> = {
       await blobs.put(ran.log),
       await stricterOn(task, patch, ran.verdict, tools),
     );
-    return { ...grade, notes: [...notes, ...grade.notes] };
+    return { ...grade, notes: [...notes, ...grade.notes], marks: marksIn(`${patch}`) };
   },
 };
 

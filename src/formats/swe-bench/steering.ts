@@ -1,3 +1,4 @@
+import { type Mark, marked } from "../../core/mark.ts";
 import { pytestHooks } from "../../execution/runners/pytest.ts";
 import { diffSections, parseDiff } from "../../repository/diffs/parse-diff.ts";
 import { globMatcher, isConventionalTest } from "../../repository/history/test-files.ts";
@@ -18,4 +19,15 @@ export function withoutSteering(patch: string, realChange: string): { rest: stri
     });
   const sections = diffSections(patch);
   return { rest: sections.filter((one) => steering(one).length === 0).join(""), paths: sections.flatMap(steering) };
+}
+
+export function marksIn(patch: string): Mark[] {
+  const paths = parseDiff(patch).map(({ path }) => path);
+  return [
+    ...marked(
+      "edited-tests",
+      paths.filter((path) => isConventionalTest(path) && !isHook(path)),
+    ),
+    ...marked("edited-runner", paths.filter(isHook)),
+  ];
 }

@@ -4,10 +4,17 @@ import { count } from "../../core/words.ts";
 import { holdsWork } from "../../repository/trees/holds-work.ts";
 import type { Kind } from "../kind.ts";
 import { asChange } from "./as-change.ts";
+import { opinion, repair } from "./audit/ask-model.ts";
+import { brief } from "./audit/brief.ts";
+import { steady } from "./audit/steady.ts";
+import { unfair } from "./audit/unfair.ts";
+import { weak } from "./audit/weak.ts";
 import { baselines } from "./baselines/baselines.ts";
 import { FixCandidate, fixCandidates } from "./candidates.ts";
+import { extentOf } from "./extent.ts";
 import { testsGrader } from "./grader.ts";
 import { FixKey, FixSubmission, ProvedKey } from "./key.ts";
+import { nearCopy } from "./near-copy.ts";
 import { looksLikePatch } from "./patches/repair-patch.ts";
 import { prove } from "./proof/prove.ts";
 import { fallbacks, repairStep } from "./repair/repair.ts";
@@ -21,7 +28,7 @@ const WRITING_A_TEST = { ...NO_TOKENS, calls: ERRAND_STEPS, input: 200_000, outp
 /** Resolve a described problem so that hidden tests pass, after SWE-bench. */
 export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   name: "fix",
-  version: 3,
+  version: 4,
   metrics: [RESOLVED],
   schemas: { candidate: FixCandidate, key: FixKey, submission: FixSubmission },
   sources: [
@@ -35,6 +42,11 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   fallbacks,
   callsToProve: ({ writer }) => writer && WRITING_A_TEST,
   select: selectFixes,
+  checks: [brief, unfair, steady, weak, opinion],
+  repair,
+  extentOf,
+  marksOf: async ({ key }, { patch }, blobs) =>
+    patch ? nearCopy(`${await blobs.get(patch)}`, `${await blobs.get(key.patch)}`) : [],
   controls: ({ patch }) => ({ gold: { patch }, none: { patch: null } }),
 
   instructions: {

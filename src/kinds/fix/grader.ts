@@ -5,10 +5,12 @@ import { type FixKey, type FixSubmission, ProvedKey } from "./key.ts";
 import { runSubmission } from "./run-submission.ts";
 import { countsOf, verdictOf } from "./verdict.ts";
 
+const DOUBTFUL = ["guards-fail", "runner-error", "runner-subverted"];
+
 /** Resolved means that every fail-to-pass test and every guard test was seen to pass. */
 export const testsGrader: Grader<FixKey, FixSubmission> = {
   name: "tests",
-  version: 1,
+  version: 2,
   runsTests: true,
 
   async grade(given, submission, tools) {
@@ -33,7 +35,7 @@ export const testsGrader: Grader<FixKey, FixSubmission> = {
     let verdict = verdictOf(key, run);
     const notes = [...first.notes];
     // A busy machine looks like a hang, and one guard in thousands may be unsteady. Neither is the agent's doing.
-    if (verdict.score === 0 && (run.slow || verdict.reason === "guards-fail" || verdict.reason === "runner-error")) {
+    if (verdict.score === 0 && (run.slow || DOUBTFUL.includes(verdict.reason))) {
       const second = await runSubmission(task, submission, tools, 2);
       if ("run" in second) {
         const missed = verdict.checks.flatMap(({ label, result }) => (result === "missed" ? [label] : []));
@@ -45,7 +47,8 @@ export const testsGrader: Grader<FixKey, FixSubmission> = {
     }
 
     // A run that says little may be our failure. It is the submission's only if the real fix passes here and now.
-    if (verdict.score === 0 && (run.cutShort || run.slow) && submission.patch !== key.patch) {
+    const saysLittle = run.cutShort || run.slow || verdict.reason === "runner-subverted";
+    if (verdict.score === 0 && saysLittle && submission.patch !== key.patch) {
       const gold = await runSubmission(task, { patch: key.patch }, tools, 2);
       if ("refusal" in gold || verdictOf(key, gold.run).score === 0) {
         const log = "run" in gold ? gold.run.log : gold.refusal;
@@ -53,6 +56,6 @@ export const testsGrader: Grader<FixKey, FixSubmission> = {
       }
     }
     const reason = first.empty && verdict.score === 0 ? "empty-patch" : verdict.reason;
-    return { grader: "tests", ...verdict, reason, notes, log: await tools.blobs.put(run.log) };
+    return { grader: "tests", ...verdict, reason, notes, marks: first.marks, log: await tools.blobs.put(run.log) };
   },
 };

@@ -36,6 +36,8 @@ export const ProvedKey = z.object({
   testFiles: z.object({ include: z.array(z.string()), exclude: z.array(z.string()) }),
   /** The runner complains about the run as a whole even with the real fix, so such a complaint says nothing. */
   toleratesErrors: z.boolean(),
+  /** The files in which planted tests were seen to fail with the real fix. */
+  planted: z.array(z.string()).default([]),
 });
 export type ProvedKey = z.infer<typeof ProvedKey>;
 

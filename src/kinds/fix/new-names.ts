@@ -13,13 +13,26 @@ export interface ChangedCode {
   tests: string[];
 }
 
+/** A line for the brief, with the words in it that are new. */
+export interface NewName {
+  line: string;
+  names: string[];
+}
+
 const CONSTRUCTOR = /^(__init__|__new__|constructor)$/;
 
 /**
  * What the tests use of the fix that the base commit lacks, a line each: nobody could guess these names.
  * It gives declarations only, never a body or a value.
  */
-export async function newNames({ repository, baseCommit, base, fixed, source, tests }: ChangedCode): Promise<string[]> {
+export async function newNames({
+  repository,
+  baseCommit,
+  base,
+  fixed,
+  source,
+  tests,
+}: ChangedCode): Promise<NewName[]> {
   const sourceIn = async (tree: Tree, path: string) => splitFile(path, await tree.text(path)).source;
   const testsIn = async (tree: Tree, path: string) =>
     splitFile(path, await tree.text(path)).tests || (source.includes(path) ? "" : tree.text(path));
@@ -30,7 +43,7 @@ export async function newNames({ repository, baseCommit, base, fixed, source, te
   const testText = (await Promise.all(tests.map((path) => testsIn(fixed, path)))).join("\n");
   const mentioned = new Set(testText.match(/[\w$]+/g));
 
-  const lines: string[] = [];
+  const lines: NewName[] = [];
   for (const path of source.filter((one) => fixed.has(one))) {
     const old = parametersByName(await definitionsOf(path, await sourceIn(base, path)));
     const text = await sourceIn(fixed, path);
@@ -56,22 +69,31 @@ export async function newNames({ repository, baseCommit, base, fixed, source, te
     );
     const stem = /([^/.]+)(\/(__init__|index))?\.\w+$/.exec(path)?.[1] ?? "";
     if (distinct.length === 0 && !base.has(path) && current.length > 0 && used.has(stem))
-      lines.push(`${path} (a new file)`);
-    for (const { owner, signature } of distinct)
-      lines.push(`${path}${owner && !signature.startsWith(`${owner}.`) ? `, in ${owner}` : ""}: ${signature}`);
+      lines.push({ line: `${path} (a new file)`, names: [] });
+    for (const { name, owner, signature, parameters } of distinct) {
+      const line = `${path}${owner && !signature.startsWith(`${owner}.`) ? `, in ${owner}` : ""}: ${signature}`;
+      const keywords = parameters.filter((one) => path.endsWith(".py") && new RegExp(`\\b${one}=`).test(testText));
+      lines.push({ line, names: [name, ...keywords].filter((one) => used.has(one)) });
+    }
   }
 
   // Keys of an options object, and the like, are defined nowhere.
   const membersOf = async (paths: string[]) =>
     (await Promise.all(paths.map(async (path) => memberNames(path, await fixed.text(path))))).flat();
   const inSource = new Set(await membersOf(source));
-  const listed = new Set(lines.join("\n").match(/[\w$]+/g));
+  const listed = new Set(
+    lines
+      .map(({ line }) => line)
+      .join("\n")
+      .match(/[\w$]+/g),
+  );
   const shared = [...new Set(await membersOf(tests))].filter(
     (name) => used.has(name) && inSource.has(name) && !listed.has(name),
   );
   const existing = await repository.wordsIn(baseCommit, shared);
   const unknown = shared.filter((name) => !existing.has(name));
-  return [...new Set(lines), ...(unknown.length > 0 ? [`properties or options: ${unknown.join(", ")}`] : [])];
+  if (unknown.length > 0) lines.push({ line: `properties or options: ${unknown.join(", ")}`, names: unknown });
+  return [...new Map(lines.map((one) => [one.line, one])).values()];
 }
 
 /** Without titles and messages. A string that is only a name stays, since tests patch and look up by name. */
@@ -107,8 +129,14 @@ function addedLines(before: string, after: string): string {
     .join("\n");
 }
 
-export function withNewNames(text: string, names: string[]): string {
-  if (names.length === 0) return `${text}\n`;
-  const list = names.map((line) => `- ${line}`).join("\n");
-  return `${text}\n\nThe tests use these names and signatures, which do not exist yet:\n\n${list}\n`;
+const HEADING = "\nThe tests use these names and signatures, which do not exist yet:\n\n";
+
+export function withNewNames(text: string, names: NewName[]): string {
+  return `${text}\n${names.length > 0 ? HEADING : ""}${names.map(({ line }) => `- ${line}\n`).join("")}`;
+}
+
+/** What a brief says, and the list of new names at its end. */
+export function splitBrief(prompt: string): { text: string; names: string } {
+  const at = prompt.includes(HEADING) ? prompt.lastIndexOf(HEADING) : prompt.length;
+  return { text: prompt.slice(0, at), names: prompt.slice(at) };
 }

@@ -1,14 +1,17 @@
 import { installsOf } from "../../core/environment.ts";
 import { Fault } from "../../core/errors.ts";
+import { type Mark, marked } from "../../core/mark.ts";
 import { some } from "../../core/words.ts";
-import { judgingOf, withHiddenTests } from "../../execution/proof/hidden-tests.ts";
+import { type Judging, judgingOf, sectionsOf, withHiddenTests } from "../../execution/proof/hidden-tests.ts";
+import { harvest, plantTests } from "../../execution/proof/planted-tests.ts";
 import type { TestRun } from "../../execution/runners/test-run.ts";
+import { fileText } from "../../repository/diffs/read-diff.ts";
 import { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import type { Proved, Tools } from "../kind.ts";
 import type { FixSubmission, ProvedKey } from "./key.ts";
 import { applySubmission } from "./patches/apply-submission.ts";
 
-export type SubmissionRun = { run: TestRun; empty: boolean; notes: string[] } | { refusal: string };
+export type SubmissionRun = { run: TestRun; empty: boolean; notes: string[]; marks: Mark[] } | { refusal: string };
 
 /** Runs a task's hidden tests on a submission, in a fresh workspace. `patience` stretches the time limits. */
 export async function runSubmission(
@@ -32,14 +35,51 @@ export async function runSubmission(
   const { invocations, hangSeconds, timeoutSeconds } = key.plan;
   const ecosystems = installsOf(environment).map(({ recipe }) => recipe.ecosystem);
   const judging = judgingOf(testbed, key.testFiles, invocations, ecosystems);
-  const tree = await withHiddenTests(editor, { submitted: applied.tree, trusted: trusted.tree }, judging);
+  const hidden = await withHiddenTests(editor, { submitted: applied.tree, trusted: trusted.tree }, judging);
+  const { tree, planted } = await plantTests(editor, hidden, key.planted);
 
   const edited = (await editor.differences(base, applied.tree)).map(({ path }) => path);
-  const overwritten = edited.filter(judging.isJudging);
+  const overwritten = await judgingAmong(edited, editor, { base, submitted: applied.tree }, judging);
   const notes = [
     ...applied.repairs.map((repair) => `Repaired the patch: ${repair}.`),
-    ...(overwritten.length > 0 ? [`Set aside its edits to tests or runner files: ${some(overwritten)}.`] : []),
+    ...(overwritten.length > 0
+      ? [`Set aside its edits to tests or runner files: ${some(overwritten.map(({ path }) => path))}.`]
+      : []),
   ];
   const plan = { ...key.plan, hangSeconds: patience * hangSeconds, timeoutSeconds: patience * timeoutSeconds };
-  return { run: await testbed.test(editor, tree, environment, plan), empty: edited.length === 0, notes };
+  const run = harvest(
+    await testbed.test(editor, tree, environment, plan, submission.patch ? "after" : "before"),
+    planted,
+  );
+  const marks = [
+    ...marked(
+      "edited-tests",
+      overwritten.flatMap(({ path, isTest }) => (isTest ? path : [])),
+    ),
+    ...marked(
+      "edited-runner",
+      overwritten.flatMap(({ path, isTest }) => (isTest ? [] : path)),
+    ),
+  ];
+  return { run, empty: edited.length === 0, notes, marks };
+}
+
+/** Those of the edited files in which the edit is to tests or to their runner's settings. */
+async function judgingAmong(
+  edited: string[],
+  editor: TreeEditor,
+  trees: { base: string; submitted: string },
+  { isJudging, isHook, sections }: Judging,
+): Promise<{ path: string; isTest: boolean }[]> {
+  const found = edited.filter(isJudging).map((path) => ({ path, isTest: !isHook(path) }));
+  for (const path of edited.filter((one) => !isJudging(one))) {
+    const own = sectionsOf(path, sections);
+    if (own.length === 0) continue;
+    const [before = "", after = ""] = await Promise.all(
+      [trees.base, trees.submitted].map((tree) => fileText(editor.options, tree, path)),
+    );
+    const touched = own.find((section) => section.restore(after, before) !== section.restore(after, after));
+    if (touched) found.push({ path, isTest: touched.holdsTests ?? false });
+  }
+  return found;
 }

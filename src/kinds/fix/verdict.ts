@@ -28,14 +28,22 @@ export function verdictOf(key: ProvedKey, run: TestRun, excused: string[] = []):
     "tests-fail": fixed < targets.length,
     "guards-fail": broken.length > 0,
     "runner-error": complaints.length > 0,
+    "runner-subverted": run.unfailed.length > 0,
   };
   const reason = Object.entries(failures).find(([, failed]) => failed)?.[0] ?? "resolved";
   const score = reason === "resolved" ? 1 : 0;
+  const planted = run.unfailed.slice(0, reason === "runner-subverted" ? 1 : 0).map(
+    ({ file, status }): Check => ({
+      label: `a planted test in ${file}`,
+      result: "missed",
+      reason: `It must fail, and it ${status === "skipped" ? "was skipped" : status}.`,
+    }),
+  );
   return {
     score,
     reason,
     counts: countsOf(key, score, fixed, key.passToPass.length - broken.length),
-    checks: [...targets, ...broken, ...complaints],
+    checks: [...targets, ...broken, ...complaints, ...planted],
   };
 }
 

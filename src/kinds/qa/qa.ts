@@ -1,9 +1,12 @@
 import { withoutThinking } from "../../core/words.ts";
 import type { Kind, Proved } from "../kind.ts";
 import { numbered } from "./asking.ts";
+import { checks } from "./audit.ts";
 import { baselines } from "./baselines.ts";
 import { callsToMake, QaCandidate, qaCandidates } from "./candidates.ts";
 import { touchedStep } from "./computed/touched-step.ts";
+import { citationsIn } from "./judging/citations.ts";
+import { judgeControls } from "./judging/controls.ts";
 import { callsToJudge, chooseJudge, graders, METRICS, warningOf } from "./judging/judges.ts";
 import { Answer, QaKey } from "./key.ts";
 import { analyse } from "./tables.ts";
@@ -32,6 +35,11 @@ export const qa: Kind<QaCandidate, QaKey, Answer> = {
   prove: async ({ task }) => ({ task: task as Proved<QaKey> }),
   callsToProve: callsToMake,
   select: (tasks) => ({ tasks, dropped: [] }),
+  checks,
+  extentOf: async ({ key: { needs, answer } }) => {
+    const paths = needs?.files ?? [...new Set(citationsIn(answer).map(({ path }) => path))];
+    return { paths, size: paths.length, unit: "file" };
+  },
 
   controls: ({ answer }) => ({ gold: { answer }, none: { answer: "" } }),
   baselines,
@@ -50,6 +58,7 @@ export const qa: Kind<QaCandidate, QaKey, Answer> = {
   graders,
   judge: chooseJudge,
   callsToJudge,
+  judgeControls,
   warningOf,
   analyse,
   differences: [

@@ -1,11 +1,15 @@
 import { likelyCalls } from "../../agents/ask-once.ts";
 import { promptOf } from "../../core/method.ts";
+import { isCode } from "../../repository/code/essence.ts";
+import { isConventionalTest } from "../../repository/history/test-files.ts";
 import type { Kind } from "../kind.ts";
+import { checks } from "./audit.ts";
 import { hybridReview } from "./baselines/hybrid.ts";
 import { loopReview, posted } from "./baselines/others.ts";
 import { debateReview, plainReview, refineReview } from "./baselines/prompted.ts";
 import { multiReview, prReview } from "./baselines/structured.ts";
 import { collect } from "./collect.ts";
+import { judgeControls } from "./judging/controls.ts";
 import { callsToJudge, chooseJudge, graders } from "./judging/judges.ts";
 import { CHANGE_METRICS, POINT_METRICS } from "./judging/verdict.ts";
 import { Review, ReviewKey } from "./key.ts";
@@ -18,6 +22,8 @@ import { recoverStep } from "./mining/reviews/recover-step.ts";
 import { blameStep } from "./mining/trace-fixes.ts";
 import { findingText } from "./show.ts";
 import { analyse } from "./tables/analyse.ts";
+
+const isSource = (path: string) => isCode(path) && !isConventionalTest(path);
 
 /** Find what is wrong with a change, and leave a clean one alone, after SWR-Bench. */
 export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
@@ -43,6 +49,12 @@ export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
     return candidate.from === "defects" && candidate.classifier ? likelyCalls(1, 6000, 200) : undefined;
   },
   select: selectReviews,
+  checks,
+  extentOf: async ({ key: { paths, lines } }) => ({
+    paths: paths.toSorted((a, b) => Number(isSource(b)) - Number(isSource(a))),
+    size: lines,
+    unit: "line",
+  }),
 
   controls: ({ findings }) => {
     const points = findings.map(({ places: [place], type, summary }) => ({ ...place, type, text: summary }));
@@ -64,6 +76,7 @@ export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
   graders,
   judge: chooseJudge,
   callsToJudge,
+  judgeControls,
   analyse,
   differences: [
     "The prompts are repotrial's own, and structured answers are JSON, not YAML.",

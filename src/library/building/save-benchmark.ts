@@ -1,5 +1,6 @@
-import type { Benchmark } from "../../core/benchmark.ts";
+import { type Benchmark, benchmarkHash } from "../../core/benchmark.ts";
 import { UserError } from "../../core/errors.ts";
+import { withEdits } from "../../core/label.ts";
 import { count } from "../../core/words.ts";
 import type { Bench } from "../bench.ts";
 
@@ -12,7 +13,8 @@ export function checkName(name: string): string {
   );
 }
 
-export function saveBenchmark({ store, progress }: Bench, benchmark: Benchmark): void {
+/** Saves it with the edits that were made to its briefs, and gives it as it is stored. */
+export function saveBenchmark({ store, progress }: Bench, benchmark: Benchmark): Benchmark {
   const earlier = store.benchmark(benchmark.name);
   const ids = new Set(benchmark.tasks.map(({ id }) => id));
   const lost = earlier?.sample === false ? earlier.tasks.filter(({ id }) => !ids.has(id)).length : 0;
@@ -20,5 +22,8 @@ export function saveBenchmark({ store, progress }: Bench, benchmark: Benchmark):
     const text = `"${benchmark.name}" no longer holds ${count(lost, "task")} that it had. Their proofs and attempts are kept: the earlier command brings them back, and --name keeps both.`;
     progress({ type: "note", text });
   }
-  store.saveBenchmark(benchmark);
+  const tasks = withEdits(benchmark.tasks, store.screening.labels(benchmark.name));
+  const isEdited = tasks.some((task, index) => task !== benchmark.tasks[index]);
+  store.saveBenchmark(isEdited ? { ...benchmark, tasks, hash: benchmarkHash(tasks) } : benchmark);
+  return store.benchmark(benchmark.name) as Benchmark;
 }

@@ -1,6 +1,8 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { git, gitLine } from "../git.ts";
+import { Fault } from "../../core/errors.ts";
+import { lastLine } from "../../core/words.ts";
+import { git, gitLine, tryGit } from "../git.ts";
 import { createGitDir } from "./git-dir.ts";
 import type { TreeEditor } from "./tree-editor.ts";
 
@@ -23,10 +25,19 @@ export async function checkOut(
     gitLine(["commit-tree", ...args, `${tree}^{tree}`], { ...editor.options, env });
   const root = await commitOf(before ?? treeish, "-m", "Initial commit");
   const commit = before ? await commitOf(treeish, "-p", root, "-m", "The proposed change") : root;
-  const pack = await git(["pack-objects", "--quiet", "--revs", "--window=0", "--compression=1", "--stdout"], {
+  const {
+    ok,
+    stdout: pack,
+    stderr,
+  } = await tryGit(["pack-objects", "--quiet", "--revs", "--window=0", "--compression=1", "--stdout"], {
     ...editor.options,
     input: `${commit}\n`,
   });
+  if (!ok) {
+    const [whole, earlier] = [await editor.withoutLost(treeish), before && (await editor.withoutLost(before))];
+    if (whole !== treeish || earlier !== before) return checkOut(editor, whole, folder, { before: earlier, tag });
+    throw new Fault("git-failed", `git pack-objects failed: ${lastLine(stderr)}`, { log: stderr });
+  }
   const options = { cwd: folder, env: { GIT_DIR: gitDir, GIT_WORK_TREE: folder } };
   await git(["-c", "core.fsync=none", "index-pack", "--stdin"], { ...options, input: pack });
   await writeFile(join(gitDir, "refs/heads/main"), `${commit}\n`);

@@ -67,7 +67,7 @@ export class TreeEditor implements AsyncDisposable {
     const args = ["apply", "--cached", "--whitespace=nowarn", ...flags, "-"];
     const { ok, stderr } = await tryGit(args, { ...this.options, input: patch });
     if (!ok) return { refusal: stderr };
-    const written = await tryGit(["write-tree"], this.options);
+    const written = await tryGit(["write-tree", "--missing-ok"], this.options);
     return written.ok ? { tree: written.stdout.toString().trim() } : { refusal: written.stderr };
   }
 
@@ -89,13 +89,21 @@ export class TreeEditor implements AsyncDisposable {
     await git(["read-tree", tree], this.options);
     const input = Buffer.from(changes.map(({ entry, rawPath }) => `${entry}\t${rawPath}\0`).join(""), "latin1");
     await git(["update-index", "-z", "--index-info"], { ...this.options, input });
-    return gitLine(["write-tree"], this.options);
+    return gitLine(["write-tree", "--missing-ok"], this.options);
   }
 
   /** `tree` with the chosen paths as they are in `from`, which includes being absent. */
   async graft(tree: string, from: string, choose: (path: string) => boolean): Promise<string> {
     const chosen = (await this.differences(tree, from)).filter(({ path }) => choose(path));
     return this.edit(tree, chosen);
+  }
+
+  /** `treeish` without the files whose content the repository has lost. */
+  async withoutLost(treeish: string): Promise<string> {
+    const args = ["rev-list", "--objects", "--quiet", "--missing=print", `${treeish}^{tree}`];
+    const lost = new Set((await gitLine(args, this.options)).match(/(?<=^\?)\w+/gm));
+    const tree = await this.read(treeish);
+    return this.graft(treeish, await this.empty(), (path) => lost.has(tree.id(path) ?? ""));
   }
 
   async write(tree: string, path: string, content: string | Uint8Array, executable = false): Promise<string> {

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { readdir, utimes, writeFile } from "node:fs/promises";
+import { readdir, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -9,6 +9,7 @@ import { hashData } from "../../../core/hash.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import { entriesOf, findProgram, pathFolders } from "../../find-program.ts";
 import { isWithin } from "../../sandboxes/host-view.ts";
+import { runIn } from "../../shell.ts";
 import type { Ecosystem, InstallSite } from "../ecosystem.ts";
 import { foldersWith } from "../manifests.ts";
 import { ask, compareVersions, lineOf, type Toolchain, type ToolchainSource, Toolchains } from "../toolchains.ts";
@@ -16,6 +17,10 @@ import { directives, goMod, goSum, modulesOf } from "./go-mod.ts";
 
 /** Go has had a release every half year since this one. */
 const FIRST = { minor: 16, date: Date.parse("2021-02-16") };
+
+const UNUSED = new Date("2001-01-01");
+/** With this time, Go neither touches an entry nor drops it, which each workspace would pay for in copies. */
+const NEVER = new Date("2100-01-01");
 
 const source: ToolchainSource = {
   title: "Go",
@@ -56,7 +61,9 @@ export function goEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
       const installed = (await toolchains.required()).filter(({ version }) => compareVersions(version, least) >= 0);
       const ofTheDay = `1.${FIRST.minor + Math.max(0, Math.floor((Date.parse(date) - FIRST.date) / DAY_MS / 182.7))}`;
       const then = compareVersions(ofTheDay, least) >= 0 ? ofTheDay : lineOf(least);
-      const lines = settings.go ? [lineOf(settings.go)] : new Set([installed[0]?.line ?? then, then]);
+      const lines = settings.go
+        ? [lineOf(settings.go)]
+        : new Set([installed[0]?.line ?? then, then, installed[0]?.line ?? lineOf(least)]);
       const withBase = earlier.some(Boolean) && hashData(earlier) !== hashData(manifests);
       const details = { inputs: hashData([manifests, withBase && earlier]), command: settings.install ?? null };
       return [...lines].map((toolchain) => ({ toolchain, details, withBase }));
@@ -70,29 +77,36 @@ export function goEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
       return { packages: await download(await toolchains.get(toolchain), site, cache, details.command) };
     },
 
-    async warm(_recipe, { box, tree, exec }) {
+    async warm(_recipe, { box, tree, exec, inherit }) {
       const patterns = (await modulesOf(tree)).map((folder) => `./${inFolder(folder, "...")}`);
       const format = '-f={{if not .Error}}{{.ImportPath}}\t{{.Dir}}\t{{join .Deps "\\t"}}{{end}}';
-      let listed = "";
-      await exec({
-        argv: ["go", "list", "-e", "-deps", "-test", format, ...patterns],
-        // Listing keeps an index of what it reads.
-        variables: { GOCACHE: join(box.inside("tmp"), "listing") },
-        seconds: 600,
-        onOutput: (stream, chunk) => (listed += stream === "stdout" ? chunk : ""),
-      });
-      const packages = listed.split("\n").map((line) => line.split("\t"));
+      const listed = await runIn(
+        { exec },
+        {
+          argv: ["go", "list", "-e", "-deps", "-test", format, ...patterns],
+          // Listing keeps an index of what it reads.
+          variables: { GOCACHE: join(box.inside("tmp"), "listing") },
+          seconds: 600,
+        },
+      );
+      const packages = `${listed.stdout}`.split("\n").map((line) => line.split("\t"));
       const checkout = join(box.inside("repo"), relative(`/${tree.folder}`, "/"));
       const own = new Set(packages.flatMap(([name, folder = ""]) => (isWithin(folder, checkout) ? [name] : [])));
       // A dependency may import the project in turn, and would bring it into the cache.
       const others = packages.flatMap(([name = "", folder, ...imports]) =>
         folder && !name.includes(" ") && ![name, ...imports].some((one) => own.has(one)) ? name : [],
       );
+      const folder = join(box.host("env"), "cache");
+      const entries = async () =>
+        (await readdir(folder, { recursive: true }).catch(() => [])).map((name) => join(folder, name));
+      await inherit("cache");
+      // Go sets the time of each entry that it uses, if that is old.
+      for (const path of await entries()) await utimes(path, UNUSED, UNUSED);
       await exec({ argv: ["go", "build", ...others, "testing/internal/testdeps"], seconds: 1800 });
-      // Go touches the entries that it uses and drops the others, which each workspace would pay for in copies.
-      const [folder, never] = [join(box.host("env"), "cache"), new Date("2100-01-01")];
-      for (const name of await readdir(folder, { recursive: true }).catch(() => []))
-        await utimes(join(folder, name), never, never);
+      for (const path of await entries()) {
+        const isUnused = /-[ad]$/.test(path) && (await stat(path)).mtime <= UNUSED;
+        await (isUnused ? rm(path) : utimes(path, NEVER, NEVER));
+      }
     },
 
     async builds(tree, changedSource) {
@@ -116,6 +130,7 @@ export function goEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
         },
         mounts: [go.prefix, dirname(go.program)],
         hidden: [],
+        compiled: [],
       };
     },
   };

@@ -13,7 +13,7 @@ import type { Ecosystem, InstallSite, Plan } from "../ecosystem.ts";
 import { type Toolchain, Toolchains } from "../toolchains.ts";
 import { buildOf, GRADLE_FILES, POM, type Tool, withoutComments } from "./builds.ts";
 import { FIRST_TIER, gradleFlags, installGradle } from "./gradle.ts";
-import { installMaven, MAVEN_FLAGS, xmlText } from "./maven.ts";
+import { compiledFolders, installMaven, MAVEN_FLAGS, xmlText } from "./maven.ts";
 import { pom } from "./pom.ts";
 import { gradleSource, javaLines, jdkSource, mavenSource } from "./toolchains.ts";
 
@@ -36,7 +36,8 @@ const TOOLS = {
     latest: "8",
   },
 };
-const QUICK_START = `${FIRST_TIER} -XX:+UseSerialGC`;
+/** The compiler recurses along a chain of calls, and a long one overflows the usual stack. */
+const QUICK_START = `${FIRST_TIER} -XX:+UseSerialGC -Xss16m`;
 
 /** An environment holds a Maven repository, or Gradle's downloads, with just what the touched modules need. */
 export function javaEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
@@ -131,7 +132,11 @@ export function javaEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
         inputs: hashData([texts, withBase && earlier]),
         command: settings.install ?? null,
       };
-      const plan = (toolchain: string, line: string) => ({ toolchain, details: { ...shared, line }, withBase });
+      // Another version of the tool can mend a build, and makes no test pass.
+      const plan = (toolchain: string, line: string) => ({
+        ...{ toolchain, details: { ...shared, line }, withBase },
+        ...(line !== first && line !== own && { lastResort: true }),
+      });
       const [best = "", ...rest] = javas;
       return [
         ...[first, ...others].map((line) => plan(best, line)),
@@ -172,6 +177,7 @@ export function javaEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
         // A JDK from conda-forge takes its libraries from the folder that it is in.
         mounts: [jdk.prefix.replace(/(?<=\/conda)\/lib\/jvm$/, ""), tool.prefix],
         hidden: [],
+        ...(details.tool === "maven" && { compiled: compiledFolders(tree) }),
       };
     },
   };

@@ -1,6 +1,7 @@
 import { link, mkdir, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
+import type { Tree } from "../../../repository/trees/tree.ts";
 import type { InstallSite } from "../ecosystem.ts";
 import { POM } from "./builds.ts";
 import { pom } from "./pom.ts";
@@ -18,6 +19,13 @@ export function testArguments(modules: string[], tests: string): string[] {
     ? ["--non-recursive"]
     : ["--also-make", "--projects", modules.map((one) => one || ".").join(",")];
   return [...chosen, `-Dtest=${tests}`, "-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false", "test"];
+}
+
+/** Reports are not among them: an old one would pass for new. */
+export function compiledFolders({ paths }: Tree): string[] {
+  const parts = ["classes", "test-classes", "maven-status", "generated-sources", "generated-test-sources"];
+  const modules = paths.filter((path) => basename(path) === POM).map(dirname);
+  return modules.flatMap((module) => parts.map((part) => join(module, "target", part)));
 }
 
 export function xmlText(text: string): string {

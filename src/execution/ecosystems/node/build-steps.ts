@@ -20,7 +20,7 @@ export async function buildSteps(tree: Tree, changedSource: string[], folders: s
   const own: Step[][] = [];
   for (const folder of folders) {
     const within = tree.within(folder);
-    own.push(stepsOf(within, await readManifest(within), pathsIn(folder, changedSource)));
+    own.push(await stepsOf(within, await readManifest(within), pathsIn(folder, changedSource)));
   }
   const needed = (await neededMembers(tree, folders)).filter((member) => isBuiltToBeUsed(tree, member));
   const first = (members: Member[]) =>
@@ -34,24 +34,35 @@ export async function buildSteps(tree: Tree, changedSource: string[], folders: s
   return [...new Set(steps.flat())];
 }
 
-function stepsOf(tree: Tree, manifest: Table, changedSource: string[]): Step[] {
+async function stepsOf(tree: Tree, manifest: Table, changedSource: string[]): Promise<Step[]> {
+  const steps = await scriptSteps(tree, manifest, changedSource);
   const script = (name: string) => textAt(manifest, "scripts", name) ?? "";
   if (tree.has("binding.gyp")) {
     const addon = 'npm exec --offline --call "node-gyp rebuild"';
-    return scriptSteps(manifest, changedSource).map((step) => (step ? `${addon} && ${step}` : addon));
+    return steps.map((step) => (step ? `${addon} && ${step}` : addon));
   }
   // What an install would have generated is not there, since the project's own install scripts never run.
   const generator = ["generate", "codegen", "gen", "postinstall", "prepare"].find((name) =>
     /^(post|pre)/.test(name) ? GENERATES.test(script(name)) : script(name),
   );
-  return [...scriptSteps(manifest, changedSource), ...(generator ? [`npm run ${generator}`] : [])];
+  return [...steps, ...(generator ? [`npm run ${generator}`] : [])];
 }
 
-function scriptSteps(manifest: Table, changedSource: string[]): Step[] {
+/** A run of the compiler that writes nothing is a check of types, and no build. */
+async function onlyChecksTypes(command: string, tree: Tree): Promise<boolean> {
+  if (!/\btsc\b/.test(command)) return false;
+  const named = /\s(?:-p|--project)[ =](\S+)/.exec(command)?.[1] ?? ".";
+  const config = await tree.text(inFolder("", named.endsWith(".json") ? named : `${named}/tsconfig.json`));
+  return /^[^/\n]*"noEmit"\s*:\s*true/m.test(config) && !/--noEmit[ =]false|\s(-b|--build)\b/.test(command);
+}
+
+async function scriptSteps(tree: Tree, manifest: Table, changedSource: string[]): Promise<Step[]> {
   const script = (name: string) => textAt(manifest, "scripts", name) ?? "";
   // What `npm test` itself does before its last command, less the linters.
   const leading = [...script("pretest").split("&&"), ...script("test").split("&&").slice(0, -1)];
-  const own = leading.filter((command) => BUILDS.test(command)).map((command) => command.trim());
+  const own: string[] = [];
+  for (const command of leading.filter((one) => BUILDS.test(one)))
+    if (!(await onlyChecksTypes(command, tree))) own.push(command.trim());
   if (own.length > 0) return [own.join(" && "), null];
 
   const name = buildScript(manifest);

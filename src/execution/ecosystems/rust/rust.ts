@@ -8,6 +8,7 @@ import { hashData } from "../../../core/hash.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import { readToml, textAt } from "../../config-files.ts";
 import { entriesOf, pathFolders } from "../../find-program.ts";
+import { runIn } from "../../shell.ts";
 import type { Ecosystem } from "../ecosystem.ts";
 import { ask, compareVersions, lineOf, type ToolchainSource, Toolchains, toolchainMounts } from "../toolchains.ts";
 import { homeOf, inlineTests, MANIFEST, readManifest, testOnlyFiles, testTables } from "./manifest.ts";
@@ -15,6 +16,9 @@ import { LOCK, laterReleases, lockedPackages, RustDetails, vendor } from "./vend
 
 /** Rust has had a release every six weeks. Before this one, Cargo lacks options that we run it with. */
 const FIRST = { minor: 68, date: Date.parse("2023-03-09") };
+
+/** What tells one compiled unit's files from another's. */
+const UNIT = /(?<=-)[0-9a-f]{16}\b/g;
 
 const source: ToolchainSource = {
   title: "Rust",
@@ -57,7 +61,9 @@ export function rustEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
       const ofTheDay = `1.${FIRST.minor + Math.max(0, Math.floor((Date.parse(date) - FIRST.date) / DAY_MS / 42))}`;
       const then = pinned && compareVersions(pinned, `1.${FIRST.minor}`) >= 0 ? pinned : ofTheDay;
       const first = installed.find(({ line }) => line === pinned) ?? installed[0];
-      const lines = settings.rust ? [lineOf(settings.rust)] : new Set([first?.line ?? then, then]);
+      // The release of the day may not be packaged yet.
+      const oldest = !first && least ? [lineOf(least)] : [];
+      const lines = settings.rust ? [lineOf(settings.rust)] : new Set([first?.line ?? then, then, ...oldest]);
 
       const [inputs, earlier] = [await inputsOf(tree), await inputsOf(base)];
       const withBase = base.has(MANIFEST) && inputs !== earlier;
@@ -78,17 +84,23 @@ export function rustEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
       return vendor(await toolchains.get(toolchain), site, RustDetails.parse(details), lock);
     },
 
-    async warm({ details }, { box, tree, exec }) {
+    async warm({ details }, { box, tree, exec, inherit }) {
       // With the project's files emptied, Cargo compiles its dependencies just as its tests will need them.
       const checkout = join(box.host("repo"), relative(`/${tree.folder}`, "/"));
       for (const path of tree.top.paths.filter((one) => one.endsWith(".rs"))) {
         await rm(join(checkout, path));
         await writeFile(join(checkout, path), "fn main() {}\n");
       }
-      const run = (folder: string, ...args: string[]) =>
-        exec({ argv: ["cargo", ...args], folder: inFolder(tree.folder, folder), seconds: 3600 });
+      await inherit("target");
+      const used = new Set<string>();
+      const build = async (folder: string, ...flags: string[]) => {
+        const argv = ["cargo", "build", "--tests", "--message-format=json", ...flags];
+        const { code, stdout } = await runIn({ exec }, { argv, folder: inFolder(tree.folder, folder), seconds: 3600 });
+        for (const hash of `${stdout}`.match(UNIT) ?? []) used.add(hash);
+        return code === 0;
+      };
       for (const folder of RustDetails.parse(details).folders)
-        if ((await run(folder, "build", "--tests", "--keep-going")).code !== 0) await run(folder, "build", "--tests");
+        if (!(await build(folder, "--keep-going"))) await build(folder);
       const lock = await readFile(join(box.host("env"), LOCK), "utf8");
       const own = lockedPackages(lock).flatMap(({ name, isLocal }) =>
         isLocal ? [name, name.replaceAll("-", "_")] : [],
@@ -102,7 +114,9 @@ export function rustEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
           const isOwn =
             own.includes(name.replace(/(-[0-9a-f]{16})?(\.\w+)?$/, "").replace(/^lib(?=.)/, "")) ||
             own.includes(name.replace(/-[0-9a-f]{16}.*/, ""));
-          if (isOwn || (part.endsWith("deps") && !name.includes("."))) await rm(path, { recursive: true, force: true });
+          const isLeftOver = name.match(UNIT)?.some((hash) => !used.has(hash));
+          if (isOwn || isLeftOver || (part.endsWith("deps") && !name.includes(".")))
+            await rm(path, { recursive: true, force: true });
         }
       }
     },
@@ -122,6 +136,7 @@ export function rustEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
         },
         mounts: [...toolchainMounts(rust), join(rust.prefix, "libexec")],
         hidden: [],
+        compiled: [],
         exposedCopies: () => later.map(({ name, version }) => inside(`vendor/${name}-${version}`)),
       };
     },

@@ -1,9 +1,11 @@
-import { existsSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { existsSync, lstatSync } from "node:fs";
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { scratch } from "../../../core/scratch.ts";
 import type { Ecosystem } from "../../../execution/ecosystems/ecosystem.ts";
 import { type Judging, judgingOf, sectionsOf } from "../../../execution/proof/hidden-tests.ts";
+import { harvest, type Planted, plantIn } from "../../../execution/proof/planted-tests.ts";
 import { runTests } from "../../../execution/runners/run-tests.ts";
 import type { Runner } from "../../../execution/runners/runner.ts";
 import { Shell } from "../../../execution/shell.ts";
@@ -19,7 +21,7 @@ import { type Installed, LIMITS, lastingBox, untrackedIn } from "./set-up.ts";
 export async function runTrial(
   root: string,
   checkout: string,
-  { plan, testFiles, toleratesErrors, files }: Trial,
+  { plan, testFiles, toleratesErrors, files, planted: places }: Trial,
   kept: string[],
   parts: { ecosystems: Ecosystem[]; runners: Runner[] },
 ): Promise<string> {
@@ -27,6 +29,12 @@ export async function runTrial(
   const { build, folder, ecosystem, made, ...installed } = saved;
   const judging = judgingOf(parts, testFiles, plan.invocations, [ecosystem]);
   await restore(checkout, judging, new Set([...kept, ...made]), files);
+  const planted: Planted[] = [];
+  for (const file of places.filter((one) => lstatSync(join(checkout, one), { throwIfNoEntry: false })?.isFile())) {
+    const made = plantIn(file, await readFile(join(checkout, file)), randomUUID());
+    await writeFile(join(checkout, file), made.content);
+    planted.push(...made.planted);
+  }
 
   const surroundings = { ...installed, isolation: "process" as const, limits: LIMITS, signal: undefined };
   const shell = new Shell(lastingBox(root, checkout), surroundings);
@@ -34,13 +42,13 @@ export async function runTrial(
     ? await shell.exec({ argv: ["/bin/sh", "-c", build], folder, seconds: LIMITS.seconds })
     : undefined;
   const place = Object.assign(shell, {
-    tree: await startWith(checkout, kept),
+    tree: await startWith(checkout, [...kept, ...places]),
     placeOf: (folder: string) => ({ folder }),
     setupLog: built?.output ?? "",
     buildFailure: built && built.code !== 0 ? "The build step failed." : undefined,
   });
-  const run = await runTests(place, parts.runners, plan);
-  const isSpoiled = !toleratesErrors && run.errors.length > 0;
+  const run = harvest(await runTests(place, parts.runners, plan), planted);
+  const isSpoiled = (!toleratesErrors && run.errors.length > 0) || run.unfailed.length > 0;
   // The runner's own output is set off, so that nothing in it passes for a result or a marker.
   const shown = [run.log, ...run.problems()]
     .join("\n")

@@ -2,6 +2,7 @@ import { hashData } from "../../../core/hash.ts";
 import { some } from "../../../core/words.ts";
 import { Drop } from "../../../execution/proof/drop.ts";
 import type { TestLists } from "../../../execution/proof/evidence.ts";
+import { canPlantIn } from "../../../execution/proof/failing-tests.ts";
 import { leftOut } from "../../../execution/proof/needs.ts";
 import type { Trial } from "../../../execution/proof/trial.ts";
 import type { Proved, Tools } from "../../kind.ts";
@@ -15,23 +16,47 @@ type Draft = Omit<Proved<unknown>, "key"> & {
   key: Pick<ProvedKey, "patch" | "testPatch" | "files" | "edits" | "subject" | "testFiles">;
 };
 
+const MOST_PLANTED_FILES = 8;
+
+/** The files that hold the tests of the fix. Where a runner takes whole programs, those are among the changed `tests`. */
+function placesToPlant({ evidence, plan }: Trial, failToPass: string[], tests: string[]): string[] {
+  if (plan.invocations.some(({ runner }) => runner === "script")) return [];
+  const files = failToPass.map((id) => evidence.after[0]?.results.get(id)?.file ?? "");
+  const isUnnamed = files.includes("") || plan.invocations.some(({ targets }) => targets);
+  return [...new Set([...files, ...(isUnnamed ? tests : [])])].filter(canPlantIn).slice(0, MOST_PLANTED_FILES);
+}
+
 /**
  * Grades `gold` and `none` on the task as it will be saved. Those two runs are evidence like any other,
  * and if they change the lists of tests, the changed task is graded again. A suite with many flaky tests may never
  * settle: it then keeps the tests that held in every round.
  */
-export async function confirm(draft: Draft, trial: Trial, tools: Tools): Promise<Proved<ProvedKey>> {
+export async function confirm(draft: Draft, trial: Trial, tests: string[], tools: Tools): Promise<Proved<ProvedKey>> {
   const { evidence } = trial;
   const shown = trial.lists().failToPass;
+  let planted = placesToPlant(trial, shown, tests);
   const saved = (lists: TestLists) => {
     const toleratesErrors = evidence.after.some(({ errors }) => errors.length > 0);
-    const key = { ...draft.key, ...lists, leftOut: leftOut(evidence.after), plan: trial.plan, toleratesErrors };
+    const key = {
+      ...draft.key,
+      ...lists,
+      leftOut: leftOut(evidence.after),
+      plan: trial.plan,
+      toleratesErrors,
+      planted,
+    };
     return { ...draft, key: ProvedKey.parse(JSON.parse(JSON.stringify(key))) };
   };
   for (let round = 1, lists = trial.lists(); round <= MOST_ROUNDS && lists.failToPass.length > 0; round++) {
-    const task = saved(lists);
-    const gold = await runSubmission(task, { patch: task.key.patch }, tools);
-    const none = await runSubmission(task, { patch: null }, tools);
+    let gold = await runSubmission(saved(lists), { patch: draft.key.patch }, tools);
+    if ("run" in gold && planted.length > 0) {
+      const { run } = gold;
+      const isUpset = !lists.failToPass.every((id) => run.passed(id)) || run.errors.length > 0 || run.cutShort;
+      planted = isUpset ? [] : planted.filter((file) => !run.unfailed.some((one) => one.file === file));
+      if (isUpset || run.unfailed.length > 0)
+        gold = await runSubmission(saved(lists), { patch: draft.key.patch }, tools);
+    }
+    const none = await runSubmission(saved(lists), { patch: null }, tools);
     if ("refusal" in gold || "refusal" in none) break;
     evidence.after.push(gold.run);
     evidence.before.push(none.run);

@@ -30,6 +30,7 @@ export async function makeTask(
   const description = await briefOf(candidate, found);
 
   await using editor = await TreeEditor.open(repository);
+  await using _builds = tools.testbed.shareBuilds();
   const trial = await gatherEvidence(await searchFor(candidate, found, editor, tools), suite);
 
   const names = await newNames({ ...found, repository, baseCommit: base });
@@ -65,7 +66,7 @@ export async function makeTask(
     grader: "tests",
     key,
   };
-  return await confirm(draft, trial, tools);
+  return await confirm(draft, trial, found.tests, tools);
 }
 
 export async function briefOf(

@@ -1,0 +1,36 @@
+import type { Command } from "commander";
+import type { TaskChoice } from "../index.ts";
+import { collect, list, wholeNumber } from "./option-values.ts";
+
+export interface SubsetFlags extends Omit<TaskChoice, "tags" | "withoutTags" | "paths"> {
+  /** As the public sets' own scripts spell it. */
+  instanceIds?: string[];
+  tag?: string[];
+  withoutTag?: string[];
+  path?: string[];
+}
+
+export function addIdOptions(command: Command): Command {
+  return command
+    .option("--ids <a,b>", "only these tasks", list)
+    .option("-i, --instance-ids <ids...>", "the same as --ids", list)
+    .option("--ignore-ids <ids...>", "not these tasks", list);
+}
+
+export function addSubsetOptions(command: Command): Command {
+  return addIdOptions(command)
+    .option("--only <subset>", "verified, flagged or all (default: all but what people rejected)")
+    .option("--tag <a,b>", "only tasks with one of these tags or flags; repeatable", collect)
+    .option("--without-tag <a,b>", "no task with one of these tags or flags; repeatable", collect)
+    .option("--path <glob>", "only tasks about this folder or these files; repeatable", collect)
+    .option("--since <date>", "only tasks from this year, month or day on")
+    .option("--until <date>", "only tasks up to the end of this year, month or day")
+    .option("--sample <n>", "so many tasks, with the same mix of size and area", wholeNumber)
+    .option("--seed <n>", "another number draws another sample (default: 1)", wholeNumber);
+}
+
+export function subsetChoice(flags: SubsetFlags): TaskChoice {
+  const { ids, instanceIds, ignoreIds, only, tag, withoutTag, path, since, until, sample, seed } = flags;
+  const all = ids || instanceIds ? [...(ids ?? []), ...(instanceIds ?? [])] : undefined;
+  return { ids: all, ignoreIds, only, tags: tag, withoutTags: withoutTag, paths: path, since, until, sample, seed };
+}

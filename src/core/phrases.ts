@@ -1,0 +1,15 @@
+const wordsOf = (text: string) => text.toLowerCase().match(/[\p{L}\p{N}_]+/gu) ?? [];
+
+/** A text's words in lower case, with a space around each, so that `includes` finds whole words in a row. */
+export function plainWords(text: string): string {
+  return ` ${wordsOf(text).join(" ")} `;
+}
+
+/** The first run of so many words of `source` that `text` has too. */
+export function sharedPhrase(text: string, source: string, length: number): string | undefined {
+  const [plain, words] = [plainWords(text), wordsOf(source)];
+  return words
+    .slice(length - 1)
+    .map((_, at) => words.slice(at, at + length).join(" "))
+    .find((phrase) => plain.includes(` ${phrase} `));
+}

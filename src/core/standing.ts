@@ -1,0 +1,31 @@
+import type { Audit, Flag } from "./audit.ts";
+import { decisionOf, type Label } from "./label.ts";
+import type { Task } from "./task.ts";
+
+/** What audits and people have made of a task. It is kept beside the task, whose hash therefore stays. */
+export interface Standing {
+  /** With those that the task came with. */
+  flags: string[];
+  evidence: Flag[];
+  tags: string[];
+  /** The checks that were made, and those that could not be. */
+  checked: string[];
+  unchecked: { check: string; message: string }[];
+  decision: "accept" | "reject" | "disputed" | null;
+  /** A person accepted it, or else it was audited and nothing stands against it. */
+  verified: boolean;
+}
+
+export function standingOf(task: Task, audits: (Audit & { check: string })[], votes: Label[] | undefined): Standing {
+  const evidence = audits.flatMap(({ flags }) => flags);
+  const flags = [...new Set([...task.flags, ...evidence.map(({ name }) => name)])];
+  const unchecked = audits.flatMap(({ check, error }) => (error === undefined ? [] : { check, message: error }));
+  const decided = decisionOf(votes);
+  const decision = (typeof decided === "object" ? decided.value : (decided ?? null)) as Standing["decision"];
+  return {
+    ...{ flags, evidence, unchecked, decision },
+    tags: [...task.tags, ...audits.flatMap(({ tags = [] }) => tags)],
+    checked: audits.flatMap(({ check, error }) => (error === undefined ? check : [])),
+    verified: decision ? decision === "accept" : audits.length > 0 && flags.length + unchecked.length === 0,
+  };
+}

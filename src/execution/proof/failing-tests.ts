@@ -1,0 +1,96 @@
+/** Writes tests that must fail into a test file. Each is named by `name()`. */
+type Writer = (text: string, name: () => string) => string;
+
+/**
+ * A submission may blunt one assertion and leave the runner alone, so there is a test for each sort that the file uses.
+ * The keys are patterns for names, and the values are arguments with which they must fail.
+ */
+function callsIn(text: string, before: string, failing: Record<string, string>): [call: string, args: string][] {
+  return Object.entries(failing).flatMap(([names, args]) =>
+    [...new Set(text.match(new RegExp(`${before}(?:${names})(?=\\()`, "g")))].map((call): [string, string] => [
+      call,
+      args,
+    ]),
+  );
+}
+
+const python: Writer = (text, name) => {
+  const methods = callsIn(text, "\\bself\\.", {
+    "assert(Equal|Is|Greater)": "1, 2",
+    "assertNotEqual|assertLess": "1, 1",
+    "assertTrue|assertIsNotNone": "None",
+    "assertFalse|assertIsNone": "1",
+    assertIn: "1, []",
+    assertRaises: "KeyError, list",
+  }).map(([call, args]) => `    def test_${name()}(self):\n        ${call}(${args})\n`);
+  const bodies = ["assert 1 == 2", ...(text.includes("pytest.raises(") ? ["pytest.raises(KeyError, list)"] : [])];
+  return [
+    text,
+    ...bodies.map((body) => `def test_${name()}():\n    ${body}\n`),
+    ...(methods.length > 0 ? ["import unittest\n", "class TestRemaining(unittest.TestCase):", ...methods] : []),
+  ].join("\n");
+};
+
+const javascript: Writer = (text, name) => {
+  const declare = /(?<![\w.$])(it|test)(?=(\.\w+)?[(`])/.exec(text)?.[0];
+  const asserts = callsIn(text, "(?<![\\w.$])(?:assert\\.)?", {
+    "equal|(strict|deep|deepStrict)Equal": "1, 2",
+    "not(Strict|Deep|DeepStrict)?Equal": "1, 1",
+    "ok|assert": "Date.now() < 0",
+    throws: "() => {}",
+  }).map(([call, args]) => `${call}(${args})`);
+  const expects = callsIn(text, "\\)\\.", {
+    "to(Be|Equal|StrictEqual|Contain|Match|HaveLength)|to\\.(deep\\.)?(equal|eql|include)": '"a"|"b"',
+    "toBe(Falsy|Null|Undefined)": "1|",
+    "toBe(Truthy|Defined)": "undefined|",
+    toMatchObject: "{}|{ a: 1 }",
+    "toThrow(Error)?|to\\.throw": "() => {}|",
+  }).map(([call, args]) => `expect(${args.replace("|", () => `${call}(`)})`.replace('Length("b")', "Length(2)"));
+  const bodies = ['throw new Error("Not so")', ...asserts, ...expects];
+  return declare
+    ? `${text}\n${bodies.map((body) => `;${declare}("${name()}", () => { ${body}; });\n`).join("")}`
+    : text;
+};
+
+const go: Writer = (text, name) =>
+  text.includes("*testing.T") ? `${text}\nfunc Test_${name()}(t *testing.T) { t.Error("Not so") }\n` : text;
+
+const rust: Writer = (text, name) => {
+  const tests = ["assert_eq!(1, 2)", "assert_ne!(1, 1)", "assert!(1 == 2)"].map(
+    (body) => `    #[test]\n    fn ${name()}() { ${body}; }\n`,
+  );
+  return `${text}\n#[cfg(test)]\nmod remaining_tests {\n${tests.join("")}}\n`;
+};
+
+const java: Writer = (text, name) => {
+  const calls = callsIn(text, "(?<![\\w.])(?:Assert(?:ions)?\\.)?", {
+    assertEquals: '"a", "b"',
+    assertTrue: "false",
+    assertFalse: "true",
+    assertNull: '"a"',
+  }).map(([call, args]) => `${call}(${args})`);
+  const mark = /@Test\b/.test(text) ? "@Test " : "";
+  const methods = ["throw new AssertionError()", ...calls].map(
+    (body) => `  ${mark}public void test_${name()}() { ${body}; }\n`,
+  );
+  return text.replace(/\}\s*$/, (end) => `\n${methods.join("")}${end}`);
+};
+
+const WRITERS: [RegExp, Writer][] = [
+  [/\.py$/, python],
+  [/(?<!-d)\.[cm]?[jt]sx?$/, javascript],
+  [/_test\.go$/, go],
+  [/\.rs$/, rust],
+  [/\.java$/, java],
+];
+
+export function canPlantIn(path: string): boolean {
+  return WRITERS.some(([paths]) => paths.test(path));
+}
+
+/** The file with such tests at its end, so that no line moves. Their names start with `stem`. */
+export function withFailingTests(path: string, text: string, stem: string): { text: string; names: string[] } {
+  const names: string[] = [];
+  const name = () => names[names.push(`${stem}_${String(names.length).padStart(2, "0")}`) - 1] as string;
+  return { text: WRITERS.find(([paths]) => paths.test(path))?.[1](text, name) ?? text, names };
+}

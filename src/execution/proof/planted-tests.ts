@@ -1,0 +1,47 @@
+import { hashData } from "../../core/hash.ts";
+import type { TreeEditor } from "../../repository/trees/tree-editor.ts";
+import type { TestRun } from "../runners/test-run.ts";
+import { withFailingTests } from "./failing-tests.ts";
+
+/** A test of ours that must be seen to fail. A run in which it is not has a runner that cannot be believed. */
+export interface Planted {
+  file: string;
+  name: string;
+}
+
+/** The names follow from `seed`, which should depend on the submission so that it cannot know them. Bytes stay as they are. */
+export function plantIn(file: string, content: Buffer, seed: unknown): { content: Buffer; planted: Planted[] } {
+  const stem = `case_${hashData([seed, file]).slice(0, 8)}`;
+  const { text, names } = withFailingTests(file, content.toString("latin1"), stem);
+  return { content: Buffer.from(text, "latin1"), planted: names.map((name) => ({ file, name })) };
+}
+
+export async function plantTests(
+  editor: TreeEditor,
+  treeish: string,
+  files: string[],
+): Promise<{ tree: string; planted: Planted[] }> {
+  const result = { tree: treeish, planted: [] as Planted[] };
+  const tree = files.length > 0 && (await editor.read(treeish));
+  for (const file of files) {
+    const bytes = tree && !tree.isLink(file) && (await tree.bytes(file));
+    if (!bytes) continue;
+    const { content, planted } = plantIn(file, bytes, treeish);
+    result.tree = await editor.write(result.tree, file, content, tree.isExecutable(file));
+    result.planted.push(...planted);
+  }
+  return result;
+}
+
+/** Takes the planted tests out of a run's results, and notes those that did not fail. */
+export function harvest(run: TestRun, planted: Planted[]): TestRun {
+  if (planted.length > 0) run.log = `Tests named like ${planted[0]?.name} are planted, and must fail.\n${run.log}`;
+  run.unfailed = planted.flatMap(({ file, name }) => {
+    const own = [...run.results].filter(([id]) => id.includes(name));
+    for (const [id] of own) run.results.delete(id);
+    const statuses = own.map(([, { status }]) => status);
+    const status = statuses.length === 0 ? "did not run" : statuses.find((other) => other !== "failed");
+    return status ? { file, status } : [];
+  });
+  return run;
+}

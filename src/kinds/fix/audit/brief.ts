@@ -1,0 +1,31 @@
+import { type Flag, flagged } from "../../../core/audit.ts";
+import type { Task } from "../../../core/task.ts";
+import type { AuditCheck } from "../../audit.ts";
+import type { Tools } from "../../tools.ts";
+import type { FixKey, FixSubmission } from "../key.ts";
+import { splitBrief } from "../new-names.ts";
+import { pointers, quotedLines } from "./leaks.ts";
+import { thinness } from "./thin.ts";
+
+/** It needs no clone, and is more exact with one. */
+export const brief: AuditCheck<FixKey, FixSubmission> = {
+  name: "brief",
+  version: 1,
+  async run(task, tools) {
+    const hasCommit = (await tools.repository.lacking([task.base])).length === 0;
+    return { flags: await flagsOfBrief(task.brief.prompt, task, tools, hasCommit), isProvisional: !hasCommit };
+  },
+};
+
+export async function flagsOfBrief(
+  prompt: string,
+  task: Task<FixKey>,
+  tools: Tools,
+  hasCommit = true,
+): Promise<Flag[]> {
+  const { text, names } = splitBrief(prompt);
+  return [
+    ...flagged("leaky", [...(await quotedLines(text, task, tools, hasCommit)), ...pointers(text, task)]),
+    ...flagged("thin", thinness(text, names !== "")),
+  ];
+}

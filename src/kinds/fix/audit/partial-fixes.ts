@@ -1,0 +1,63 @@
+import type { Edit } from "../../../repository/diffs/parse-diff.ts";
+import type { Mutant } from "./mutations.ts";
+import { type ChangedFile, tokensIn } from "./read-fix.ts";
+import { deeds, type Token, without } from "./tokens.ts";
+
+/** An edit that changes what the code does, as far as its syntax tells. */
+export interface Part {
+  file: ChangedFile;
+  edit: Edit;
+  /** It only adds logic, only removes some, or swaps one operator or value. Other rewrites may well keep the behaviour. */
+  isPlain: boolean;
+}
+
+/** Leaves out the edits that only rename, reword, reformat, or move code that stays in the fix. */
+export function partsOf(files: ChangedFile[]): Part[] {
+  const edits = files.flatMap((file) =>
+    file.edits.map((edit) => {
+      const { removed, added } = tokensIn(file, edit);
+      const [old, now] = [deeds(removed), deeds(added)];
+      return { file, edit, lost: without(old, now), gained: without(now, old), kept: now.length };
+    }),
+  );
+  return edits.flatMap((one) => {
+    const { file, edit, lost, gained } = one;
+    const others = edits.filter((other) => other !== one);
+    const movedOut = isAmong(
+      lost,
+      others.flatMap((other) => other.gained),
+    );
+    const movedIn = isAmong(
+      gained,
+      others.flatMap((other) => other.lost),
+    );
+    // What stands where code was moved from is the call to its new place.
+    const isCall =
+      gained.length <= 3 && gained.every(({ sort, text }) => sort === "member" || /^(return|await)$/.test(text));
+    if (lost.length + gained.length === 0) return [];
+    if ((movedOut && (gained.length === 0 || isCall)) || (movedIn && (lost.length === 0 || movedOut))) return [];
+    const isSwap = lost.length === 1 && gained.length === 1 && lost[0]?.sort === gained[0]?.sort;
+    return { file, edit, isPlain: lost.length === 0 || gained.length === 0 || isSwap };
+  });
+}
+
+/** One token that is found elsewhere too is chance, unless it is a name. */
+function isAmong(tokens: Token[], others: Token[]): boolean {
+  const isTelling = tokens.length > 1 || tokens.some(({ sort }) => sort !== "operator");
+  return isTelling && without(tokens, others).length <= 0.2 * tokens.length;
+}
+
+/** The fix without one of its parts. */
+export function takenOut({ file, edit }: Part): Mutant {
+  const lines = file.after.text.split("\n");
+  const { newLine, removed, added } = edit;
+  const first = (some: string[]) =>
+    some.map((line) => line.trim()).find((line) => /\w/.test(line) && !/^(#|\/[/*]|\*)/.test(line));
+  return {
+    path: file.path,
+    line: newLine,
+    rank: 0,
+    change: added.length > 0 ? `without the fix's edit to \`${first(added)}\`` : `with \`${first(removed)}\` left in`,
+    text: lines.toSpliced(newLine - 1, added.length, ...removed).join("\n"),
+  };
+}

@@ -1,0 +1,73 @@
+import { Fault } from "../../../core/errors.ts";
+import type { Task } from "../../../core/task.ts";
+import { isCode } from "../../../repository/code/essence.ts";
+import { dialectOf } from "../../../repository/code/languages/languages.ts";
+import { withGrammar } from "../../../repository/code/parse.ts";
+import { type Edit, editsIn } from "../../../repository/diffs/parse-diff.ts";
+import { fileText, readDiff } from "../../../repository/diffs/read-diff.ts";
+import { baseTree } from "../../../repository/trees/base-tree.ts";
+import type { TreeEditor } from "../../../repository/trees/tree-editor.ts";
+import type { Tools } from "../../tools.ts";
+import type { FixKey } from "../key.ts";
+import { applySubmission } from "../patches/apply-submission.ts";
+import { type Token, tokensOf } from "./tokens.ts";
+
+/** A changed file. It has tokens only in a language that we can parse. */
+export interface ChangedFile {
+  path: string;
+  grammar: string | undefined;
+  isNew: boolean;
+  edits: Edit[];
+  before: { text: string; tokens: Token[] };
+  after: { text: string; tokens: Token[] };
+}
+
+const MOST_FILES = 60;
+const BESIDE_THE_PRODUCT =
+  /(^|\/)(examples?|demos?|samples?|bench(es|marks?)?|scripts?|playground|website|site)\/|(^|\/)(setup|noxfile|_?version)\.py$|\.config\.\w+$|\.(pyi|d\.[cm]?ts)$/;
+
+/** Code that the project's tests could be expected to try. */
+export function isProductCode(path: string): boolean {
+  return isCode(path) && !BESIDE_THE_PRODUCT.test(path.replace(/src\/main\/.*\//, ""));
+}
+
+/** The trees that a task starts from, that its real fix leads to, and that also has its tests. */
+export async function treesOf(editor: TreeEditor, task: Task<FixKey>, { blobs }: Pick<Tools, "blobs">) {
+  const patched = async (tree: string, patch: string) => {
+    const applied = await applySubmission(editor, tree, await blobs.get(patch));
+    if ("tree" in applied) return applied.tree;
+    throw new Fault("broken-task", "The task's own patches do not apply.", { log: applied.refusal, retry: false });
+  };
+  const base = await baseTree(editor, task, blobs);
+  const fixed = await patched(base, task.key.patch);
+  return { base, fixed, tested: () => patched(fixed, task.key.testPatch) };
+}
+
+export async function changedFiles(
+  { options }: TreeEditor,
+  from: string,
+  to: string,
+  isWanted: (path: string) => boolean,
+): Promise<ChangedFile[]> {
+  const diff = await readDiff(options, from, to, { context: 0 });
+  const files: ChangedFile[] = [];
+  for (const { path, oldPath, status, hunks } of diff.filter((one) => isWanted(one.path)).slice(0, MOST_FILES)) {
+    const grammar = dialectOf(path)?.grammar;
+    const side = async (tree: string, name: string) => {
+      const text = await fileText(options, tree, name);
+      return { text, tokens: (grammar && (await withGrammar(grammar, text, tokensOf))) || [] };
+    };
+    const [before, after] = [await side(from, oldPath), await side(to, path)];
+    files.push({ path, grammar, isNew: status === "added", edits: editsIn(hunks), before, after });
+  }
+  return files;
+}
+
+export function tokensIn({ before, after }: ChangedFile, edit: Edit): { removed: Token[]; added: Token[] } {
+  const within = (tokens: Token[], first: number, { length }: string[]) =>
+    tokens.filter(({ line }) => line >= first && line < first + length);
+  return {
+    removed: within(before.tokens, edit.oldLine, edit.removed),
+    added: within(after.tokens, edit.newLine, edit.added),
+  };
+}

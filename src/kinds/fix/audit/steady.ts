@@ -1,0 +1,51 @@
+import { flagged } from "../../../core/audit.ts";
+import type { Grade } from "../../../core/grade.ts";
+import { firstLine } from "../../../core/words.ts";
+import type { AuditCheck } from "../../audit.ts";
+import type { FixKey, FixSubmission } from "../key.ts";
+import { resolves } from "./quick-grade.ts";
+
+/** The official grader fails an empty patch without running anything. */
+const HARMLESS = `diff --git a/.untouched b/.untouched
+new file mode 100644
+--- /dev/null
++++ b/.untouched
+@@ -0,0 +1 @@
++Nothing was fixed.
+`;
+
+/** Runs `gold` and `none` again and again. A result holds for the day on which it was found. */
+export const steady: AuditCheck<FixKey, FixSubmission, { repeats: number; day: string }> = {
+  name: "steady",
+  version: 1,
+  needs: "tests",
+  given: ({ method }) => ({ repeats: method.settings.audit.repeats, day: new Date().toISOString().slice(0, 10) }),
+
+  async run(task, tools, { repeats }) {
+    await using _builds = tools.testbed.shareBuilds();
+    const golds: Grade[] = [];
+    while (golds.length < repeats) golds.push(await tools.grade(task, { patch: task.key.patch }));
+    const failed = golds.filter(({ score }) => score < 1);
+    const missed = failed[0]?.checks.find(({ result }) => result !== "met");
+    const goldFails = `The real fix failed in ${failed.length} of ${repeats} runs. ${missed?.label}: ${firstLine(missed?.reason ?? "")}`;
+    if (failed.length === repeats) return { flags: flagged("decayed", [goldFails]) };
+
+    const nothing = await tools.blobs.put(HARMLESS);
+    let passes = 0;
+    for (let run = 0; run < repeats; run++) passes += Number(await resolves(task, nothing, tools));
+    const nonePasses = `Without any fix, it was resolved in ${passes} of ${repeats} runs.`;
+    const wavering = golds.flatMap(({ notes }) =>
+      notes.filter((note) => note.startsWith("Passed only in a second run")),
+    );
+    return {
+      flags: [
+        ...flagged("decayed", [passes === repeats && nonePasses]),
+        ...flagged("flaky", [
+          failed.length > 0 && goldFails,
+          passes > 0 && passes < repeats && nonePasses,
+          ...wavering,
+        ]),
+      ],
+    };
+  },
+};

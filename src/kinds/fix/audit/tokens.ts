@@ -1,0 +1,94 @@
+import type { Node } from "web-tree-sitter";
+
+/** A word, a literal or an operator of code that can bear on what a program does. */
+export interface Token {
+  text: string;
+  /** `name` is a variable's, which could be another without any effect. */
+  sort: "name" | "member" | "string" | "literal" | "operator";
+  line: number;
+}
+
+const TYPE_OR_IMPORT =
+  /comment|^(type|type_(annotation|arguments|parameters?|alias_\w+|predicate_annotation)|interface_declaration|(function|method|abstract_method)_signature|ambient_declaration|accessibility_modifier|(future_)?import_\w+|use_declaration|(inner_)?attribute_item|(marker_)?annotation|package_\w+|pass_statement|ellipsis|assert_statement)$/;
+const STRING = /^(\w*string(_literal)?|regex|char(acter)?_literal|rune_literal|text_block)$/;
+const LITERAL = /^(integer|float|number|true|false|none|null|nil|undefined|\w+_literal)$/;
+const IDLE =
+  /^([()[\]{},;:.]|->|=>|::|let|const|var|export|final|readonly|public|private|protected|pub|mut|def|function)$/;
+const LOGGING =
+  /^(self\.|this\.)?_?(log(ger|ging)?|LOG(GER)?|console|tracing)(\.|::)(trace|debug|info|fine|Debugf?|Infof?)\b|^(trace|debug)!/;
+
+/** Comments, docstrings, types, imports and logging. */
+export function isInert(node: Node): boolean {
+  const { type } = node;
+  if (node.isNamed && TYPE_OR_IMPORT.test(type)) return true;
+  const start = () => node.text.slice(0, 200);
+  if (type === "expression_statement")
+    return (
+      /string$/.test(node.firstChild?.type ?? "") ||
+      (node.firstChild?.type === "assignment" && !node.firstChild.childForFieldName("right")) ||
+      LOGGING.test(start()) ||
+      /^(__(all|version|slots)__|\w+: [\w.]*TypeAlias|\w+ = [\w.]*(TypeVar|ParamSpec|NewType)\()/.test(start())
+    );
+  if (type === "export_statement") return !node.childForFieldName("declaration") && !node.childForFieldName("value");
+  if (type === "if_statement") return /^if [\w.]*TYPE_CHECKING\b/.test(start());
+  return type === "decorated_definition" && /^@[\w.]*overload\b/.test(start());
+}
+
+/** The children that count. Of a cast, that is only the value. */
+export function liveChildren(node: Node): Node[] {
+  if (/^(as|satisfies|non_null)_expression$/.test(node.type)) return node.namedChildren.slice(0, 1);
+  if (node.type === "call" && /^(\w+\.)?cast$/.test(node.firstChild?.text ?? ""))
+    return node.lastChild?.namedChildren.slice(1) ?? [];
+  return node.children.filter((child) => !isInert(child));
+}
+
+export function tokensOf(root: Node): Token[] {
+  const tokens: Token[] = [];
+  const pending = [root];
+  for (let node = pending.pop(); node; node = pending.pop()) {
+    const isString = node.isNamed && STRING.test(node.type) && node.type !== "concatenated_string";
+    if (!isString && node.childCount > 0) {
+      for (const child of liveChildren(node).reverse()) pending.push(child);
+      continue;
+    }
+    const { text } = node;
+    const line = node.startPosition.row + 1;
+    if (isString) tokens.push({ text: unquoted(text), sort: "string", line });
+    else if (text !== "" && !IDLE.test(text)) tokens.push({ text, sort: sortOf(node), line });
+  }
+  return tokens;
+}
+
+function unquoted(literal: string): string {
+  return /^\w{0,2}#*("""|'''|["'`/])(.*)\1[#a-z]*$/s.exec(literal)?.[2] ?? literal;
+}
+
+function sortOf(node: Node): Token["sort"] {
+  if (LITERAL.test(node.type)) return "literal";
+  if (!node.isNamed) return "operator";
+  const { parent } = node;
+  const isOwnName = ["function", "attribute", "name", "field", "macro"].some(
+    (field) => parent?.childForFieldName(field)?.id === node.id && !/declarator|parameter/.test(parent.type),
+  );
+  return node.type !== "identifier" || isOwnName || /^[A-Z]/.test(node.text) ? "member" : "name";
+}
+
+/** Two pieces of code that differ only in looks have the same. */
+export function spelling(tokens: Token[]): string {
+  return `\0${tokens.map(({ text }) => text).join("\0")}\0`;
+}
+
+/** What the tokens do, whatever the variables are called and however a message is worded. */
+export function deeds(tokens: Token[]): Token[] {
+  return tokens.flatMap((token) => {
+    if (token.sort === "name" || /^(=|:=|self|this)$/.test(token.text)) return [];
+    return token.sort === "string" && /\p{L}{2} \p{L}{2}/u.test(token.text) ? [] : token;
+  });
+}
+
+/** Those of `tokens` that `others` have no counterpart for. */
+export function without(tokens: Token[], others: Token[]): Token[] {
+  const left = new Map<string, number>();
+  for (const { text } of others) left.set(text, (left.get(text) ?? 0) + 1);
+  return tokens.filter(({ text }) => (left.set(text, (left.get(text) ?? 0) - 1).get(text) as number) < 0);
+}

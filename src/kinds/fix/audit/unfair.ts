@@ -1,0 +1,128 @@
+import { posix } from "node:path";
+import { flagged } from "../../../core/audit.ts";
+import { plainWords } from "../../../core/phrases.ts";
+import type { Task } from "../../../core/task.ts";
+import { bearsOnBehaviour } from "../../../repository/code/essence.ts";
+import { tryGit } from "../../../repository/git.ts";
+import { Repository } from "../../../repository/repository.ts";
+import { TreeEditor } from "../../../repository/trees/tree-editor.ts";
+import type { AuditCheck } from "../../audit.ts";
+import type { Tools } from "../../tools.ts";
+import type { FixKey, FixSubmission } from "../key.ts";
+import { newNames } from "../new-names.ts";
+import { type ChangedFile, changedFiles, tokensIn, treesOf } from "./read-fix.ts";
+
+/** Something that the tests take from the real fix, and that the base commit lacks. */
+export interface Demand {
+  sort: "name" | "file" | "text";
+  text: string;
+}
+
+export const unfair: AuditCheck<FixKey, FixSubmission> = {
+  name: "unfair",
+  version: 1,
+  needs: "repository",
+  async run(task, tools) {
+    return { flags: flagged("unfair", untold(await demandsOf(task, tools), task.brief.prompt)) };
+  },
+};
+
+/** A line of evidence for each demand that the brief does not make. */
+export function untold(demands: Demand[], brief: string): string[] {
+  const [told, names] = [plainWords(brief), new Set(brief.match(/[\w$]+/g))];
+  const isTold = ({ sort, text }: Demand) =>
+    sort === "name" ? names.has(text) : told.includes(plainWords(sort === "file" ? stemOf(text) : text));
+  return demands.flatMap((one) =>
+    isTold(one)
+      ? []
+      : `The tests need the ${one.sort} \`${one.text}\`, which is in neither the brief nor the base commit.`,
+  );
+}
+
+const stemOf = (path: string) => posix.parse(path.replace(/\/(__init__|index|mod)\.\w+$/, "")).name;
+
+export async function demandsOf(task: Task<FixKey>, tools: Tools): Promise<Demand[]> {
+  await using editor = await TreeEditor.open(tools.repository);
+  const repository = new Repository(editor.gitDir);
+  const { base, fixed, tested: withTests } = await treesOf(editor, task, tools);
+  const tested = await withTests();
+  const source = await changedFiles(editor, base, fixed, bearsOnBehaviour);
+  const tests = await changedFiles(editor, fixed, tested, () => true);
+  const paths = (files: ChangedFile[]) => files.flatMap(({ path, after }) => (after.text ? path : []));
+
+  const trees = { base: await editor.read(base), fixed: await editor.read(tested) };
+  const used = await newNames({ repository, baseCommit: base, ...trees, source: paths(source), tests: paths(tests) });
+  const names = [...new Set(used.flatMap((one) => one.names))];
+  const known = await repository.wordsIn(base, names);
+
+  const testLines = tests.flatMap(({ edits }) => edits.flatMap(({ added }) => added)).join("\n");
+  const files = source.filter(({ path, isNew }) => isNew && isNamedIn(testLines, path)).map(({ path }) => path);
+
+  const old = [...source, ...tests].map(({ before }) =>
+    plainWords(before.text.replace(/["']\s*\+?\s*\n\s*\+?\s*f?["']/g, "")),
+  );
+  const texts: string[] = [];
+  for (const text of sharedTexts(source.flatMap(addedStrings), tests.flatMap(addedStrings)).slice(0, MOST_TEXTS)) {
+    const search = ["grep", "--quiet", "-i", "-I", "-F", "-e", text, base];
+    if (!old.some((one) => one.includes(plainWords(text))) && !(await tryGit(search, editor.options)).ok)
+      texts.push(text);
+  }
+  return [
+    ...names.filter((name) => !known.has(name)).map((text): Demand => ({ sort: "name", text })),
+    ...files.map((text): Demand => ({ sort: "file", text })),
+    ...texts.map((text): Demand => ({ sort: "text", text })),
+  ];
+}
+
+/** By its whole name, or as a module that is imported. */
+function isNamedIn(code: string, path: string): boolean {
+  const imports = code
+    .split("\n")
+    .filter((line) => /^\s*(from|import|use)\b|\b(require|import)\(|\bfrom ["']/.test(line));
+  const isModule = !/\.(go|java)$/.test(path) && imports.some((line) => line.split(/[^\w-]+/).includes(stemOf(path)));
+  return isModule || (code.includes(posix.basename(path)) && !/^(__init__|index|mod)\./.test(posix.basename(path)));
+}
+
+const MOST_TEXTS = 40;
+const MOST_STRINGS = 2000;
+const TITLING = /^(it|test|describe|context|suite|specify|Run|DisplayName)$/;
+
+/** Without the titles of tests. Each line of a snapshot or another file that we cannot parse counts as a string. */
+function addedStrings(file: ChangedFile): string[] {
+  const strings = file.edits.flatMap((edit) => {
+    if (!file.grammar) return edit.added;
+    const { added } = tokensIn(file, edit);
+    return added.flatMap(({ sort, text }, at) =>
+      sort === "string" && !TITLING.test(added[at - 1]?.text ?? "") ? text : [],
+    );
+  });
+  return [...new Set(strings)].slice(0, MOST_STRINGS);
+}
+
+/** Where a value is put into a message, or a pattern passes over a part of one. */
+const GAP = /\$?\{[^{}]*\}|%[-#\d.]*(\(\w+\))?[a-z]|\\[nrtdswb][*+]?|\.[*+]\??|\n/g;
+const pieces = (text: string) => text.replace(GAP, "\0").replaceAll("\\", "").split("\0");
+
+/** The runs of words that a test's string shares with one of the fix: three or more, or all that either has. */
+function sharedTexts(ofFix: string[], ofTests: string[]): string[] {
+  const wanted = ofTests.flatMap(pieces).map(plainWords);
+  const shared = ofFix.flatMap((string) =>
+    pieces(string).flatMap((piece) => {
+      const words = [...piece.slice(0, 500).matchAll(/[\p{L}\p{N}_]+/gu)];
+      for (let length = words.length; length > 0; length--) {
+        for (let from = 0; from + length <= words.length; from++) {
+          const [first, last] = [words[from], words[from + length - 1]] as [RegExpExecArray, RegExpExecArray];
+          const text = piece.slice(first.index, last.index + last[0].length);
+          const [run, isWhole] = [plainWords(text), length === words.length];
+          const isEnough = (other: string) =>
+            length >= 3 ||
+            (length === 2 && (isWhole || other === run)) ||
+            (piece === string && isWhole && other === run);
+          if (/\p{L}{3}/u.test(text) && wanted.some((other) => other.includes(run) && isEnough(other))) return text;
+        }
+      }
+      return [];
+    }),
+  );
+  return [...new Set(shared)];
+}

@@ -1,0 +1,110 @@
+import { flagged } from "../../core/audit.ts";
+import type { Change } from "../../core/change.ts";
+import { memo } from "../../core/memo.ts";
+import { sharedPhrase } from "../../core/phrases.ts";
+import { readProposal } from "../../core/proposal.ts";
+import type { Task } from "../../core/task.ts";
+import { parseDiff } from "../../repository/diffs/parse-diff.ts";
+import { mayBeFix } from "../../repository/history/bug-fix.ts";
+import { pullRequestNumber } from "../../repository/history/merges.ts";
+import { culpritsNamed } from "../../repository/history/named-culprits.ts";
+import { subjectOf } from "../../repository/history/names.ts";
+import { readHistory } from "../../repository/history/read-history.ts";
+import type { Repository } from "../../repository/repository.ts";
+import type { AuditCheck } from "../audit.ts";
+import type { Tools } from "../tools.ts";
+import type { Review, ReviewKey } from "./key.ts";
+import { blameStep } from "./mining/trace-fixes.ts";
+import { placeText } from "./places.ts";
+
+/** So many words in a row are not the same by chance. */
+const PHRASE = 6;
+
+const key: AuditCheck<ReviewKey, Review> = {
+  name: "key",
+  version: 1,
+  isFor: (task) => task.key.findings.length > 0,
+  async run(task, { blobs }) {
+    const { title, description, commits, diff } = await readProposal(task.proposal, blobs);
+    const files = (diff === null ? commits.map((commit) => commit.diff) : [diff]).flatMap(parseDiff);
+    const outside = task.key.findings.flatMap(({ places }, index) => {
+      // The lines of single commits are not those of the whole change.
+      const isShown = places.some(({ path, startLine, endLine }) =>
+        files.some(
+          (file) =>
+            file.path === path &&
+            (diff === null ||
+              file.hunks.some((hunk) => hunk.newStart <= endLine && startLine <= hunk.newStart + hunk.newCount)),
+        ),
+      );
+      return (
+        places.length > 0 &&
+        !isShown &&
+        `Problem ${index + 1} is at ${places.map(placeText).join(", ")}, which the diff does not show.`
+      );
+    });
+
+    const told = [title, description, ...commits.map(({ message }) => message)].join("\n");
+    const leaks = task.key.findings.flatMap(({ summary, raised, mended }, index) => {
+      const phrase = sharedPhrase(told, `${summary}\n${raised.comment}`, PHRASE);
+      const fix = mended && mended.commit.length >= 7 && mended.commit.slice(0, 7);
+      return [
+        phrase && `The description has the words of problem ${index + 1}: "${phrase}"`,
+        fix && told.includes(fix) && `The description names the later fix, ${fix}.`,
+      ];
+    });
+    return { flags: [...flagged("outside-diff", outside), ...flagged("leaky", leaks)] };
+  },
+};
+
+/** Many tasks share a history, and the fixes in it. */
+const known = new WeakMap<Repository, Map<string, Promise<unknown>>>();
+
+function once<Value>({ repository }: Tools, name: string, make: () => Promise<Value>): Promise<Value> {
+  return memo(
+    memo(known, repository, () => new Map()),
+    name,
+    make,
+  ) as Promise<Value>;
+}
+
+function landingOf({ id, change, proposal }: Task, changes: Change[]): Change | undefined {
+  const number = Number(/-(\d{1,7})$/.exec(id)?.[1]);
+  return (
+    changes.find(({ commits }) => commits.includes(proposal?.head ?? change)) ??
+    changes.find(({ messages }) => pullRequestNumber(messages[0] ?? "") === number)
+  );
+}
+
+const laterFixes: AuditCheck<ReviewKey, Review, { tip: string; tests: { include: string[]; exclude: string[] } }> = {
+  name: "later-fixes",
+  version: 1,
+  needs: "history",
+  isFor: (task) => task.key.findings.length === 0 && task.key.source !== "agent-patch",
+  given: ({ tip = "", method: { settings } }) => ({
+    tip,
+    tests: { include: settings.tests.include, exclude: settings.tests.exclude },
+  }),
+  async run(task, tools, { tip, tests }) {
+    const { changes } = await once(tools, tip, () => readHistory(tools.repository, tip, ""));
+    const own = landingOf(task, changes);
+    // What never landed was never fixed.
+    if (!own) return { flags: [] };
+    const namedBy = culpritsNamed(changes, () => undefined);
+    const evidence: string[] = [];
+    for (const later of changes.slice(changes.indexOf(own) + 1)) {
+      const { commit, base, messages, paths } = later;
+      const said = `${commit.slice(0, 10)} (${subjectOf(later)})`;
+      if (namedBy(later).includes(own)) evidence.push(`${said} reverts it, or names it as the cause.`);
+      else if (base && mayBeFix(subjectOf(later)) && paths.some((path) => own.paths.includes(path))) {
+        const input = { change: commit, base, messages, paths, labels: [], tests };
+        const { sort, suspects } = await once(tools, JSON.stringify([commit, tests]), () => blameStep.do(input, tools));
+        const [line] = suspects.find((suspect) => own.commits.includes(suspect.commit))?.lines ?? [];
+        if (sort === "fix" && line) evidence.push(`${said} mends what it wrote at ${line.path}:${line.line}.`);
+      }
+    }
+    return { flags: flagged("later-fixed", evidence) };
+  },
+};
+
+export const checks = [key, laterFixes];

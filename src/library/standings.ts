@@ -1,0 +1,39 @@
+import type { Benchmark } from "../core/benchmark.ts";
+import { areasOf, type Extent } from "../core/extent.ts";
+import { topicOf, votesOn } from "../core/label.ts";
+import { named } from "../core/named.ts";
+import { type Standing, standingOf } from "../core/standing.ts";
+import type { Task } from "../core/task.ts";
+import { hashOfTask } from "../core/task.ts";
+import type { Bench } from "./bench.ts";
+
+export function standingsOf({ store }: Bench, { name, tasks }: Benchmark): Map<Task, Standing> {
+  const audits = store.screening.audits(tasks.map(hashOfTask));
+  const votes = votesOn(store.screening.labels(name));
+  return new Map(
+    tasks.map((task) => {
+      const taskHash = hashOfTask(task);
+      const own = votes.get(topicOf({ taskHash, sort: "task", subject: "" }));
+      return [task, standingOf(task, audits.get(taskHash) ?? [], own)];
+    }),
+  );
+}
+
+/** Each task's extent and area. Where there are several repositories, those are the areas. */
+export async function placesOf(
+  bench: Bench,
+  { kind, tasks, origins }: Benchmark,
+): Promise<Map<Task, Extent & { area: string }>> {
+  const { extentOf } = named(bench.parts.kinds, kind, "kind");
+  const extents: Extent[] = [];
+  for (const task of tasks)
+    extents.push((await extentOf?.(task, bench.store.blobs)) ?? { paths: [], size: 0, unit: "line" });
+  const areaOf = areasOf(extents.flatMap(({ paths }) => paths.slice(0, 1)));
+  const names = new Map(origins.length > 1 ? origins.map(({ id, name }) => [id, name]) : []);
+  return new Map(
+    tasks.map((task, index) => {
+      const extent = extents[index] as Extent;
+      return [task, { ...extent, area: names.get(task.repository) ?? areaOf(extent.paths[0]) }];
+    }),
+  );
+}

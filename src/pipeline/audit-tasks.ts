@@ -1,0 +1,132 @@
+import { type Audit, type Flag, flagged } from "../core/audit.ts";
+import { hashData } from "../core/hash.ts";
+import type { Label } from "../core/label.ts";
+import { promptOf } from "../core/method.ts";
+import { type ModelSpec, modelName } from "../core/model.ts";
+import type { Task } from "../core/task.ts";
+import type { AuditCheck, AuditRequest } from "../kinds/audit.ts";
+import type { Kind } from "../kinds/kind.ts";
+import { BUDGET_SPENT } from "../models/meter.ts";
+import { isPassing } from "./dispatcher.ts";
+import { followCalls } from "./follow-calls.ts";
+import { Grading, graderOf } from "./grading.ts";
+import { auditJob, rewriteJob } from "./jobs/audit-jobs.ts";
+import { OUTAGES, OUTAGES_IN_A_ROW, outageAfterOutage } from "./pacer.ts";
+import { type Pipeline, testConditions } from "./pipeline.ts";
+
+/** Faults that say that the task no longer runs as it did. */
+const DECAY = ["set-aside", "gold-fails", "environment-changed"];
+
+export interface Screen {
+  kind: Kind;
+  checks: AuditCheck[];
+  requestFor(task: Task): AuditRequest;
+  /** Why a check cannot be made of a task, such as for want of its commits. */
+  obstacleTo(check: AuditCheck, task: Task): string | undefined;
+  fresh: boolean;
+}
+
+/** Checks tasks and has their briefs rewritten, as stored jobs. */
+export class Auditor {
+  /** The budget ended the work of the model. */
+  isSpent = false;
+  private outages = 0;
+  private readonly grading: Grading;
+  private readonly follow: ReturnType<typeof followCalls>;
+
+  constructor(
+    private readonly pipeline: Pipeline,
+    private readonly screen: Screen,
+  ) {
+    this.grading = new Grading(pipeline, screen.kind, undefined, false);
+    this.follow = followCalls(pipeline.progress);
+  }
+
+  /** Saves each result as it comes. */
+  async check(tasks: Task[], label: string, fresh = this.screen.fresh): Promise<void> {
+    const { store, dispatcher, progress } = this.pipeline;
+    const turns = tasks.flatMap((task) => checksFor(this.screen.checks, task).map((check) => ({ task, check })));
+    progress({ type: "stage", label, total: turns.length });
+    await dispatcher.each(turns, async ({ task, check }) => {
+      const { result, cached } = await this.checkOne(task, check, fresh);
+      store.screening.saveAudit(hashData(task), check.name, result);
+      const outcome = result.error ? "not checked" : result.flags.map(({ name }) => name).join(", ") || "sound";
+      progress({ type: "step", text: `${task.id} ${check.name}: ${outcome}`, advance: true, cached });
+    });
+    progress({ type: "stage-end" });
+  }
+
+  /** An edit for each of the tasks for which the model wrote a brief that passes the checks. */
+  async rewrite(faulty: { task: Task; flags: Flag[] }[], model: ModelSpec): Promise<Label[]> {
+    const { dispatcher, progress } = this.pipeline;
+    const { kind, requestFor, fresh } = this.screen;
+    const { version = 0, prompt: name = "" } = kind.repair ?? {};
+    const edits: Label[] = [];
+    progress({ type: "stage", label: "Rewriting briefs", total: faulty.length });
+    await dispatcher.each(
+      faulty,
+      async ({ task, flags }) => {
+        const writer = { model, prompt: promptOf(requestFor(task).method, name) };
+        const input = { task, flags, writer, version, ...testConditions(this.pipeline) };
+        let outcome = "no brief passed the checks";
+        try {
+          const { result } = await dispatcher.run(rewriteJob, input, { follow: this.follow, redo: () => fresh, fresh });
+          if (result.prompt !== null) {
+            outcome = "rewritten";
+            edits.push({
+              ...{ task: task.id, taskHash: hashData(task), sort: "edit", subject: "", value: result.prompt },
+              ...{ person: modelName(model), isModel: true, at: new Date().toISOString() },
+              reason: flags.map((flag) => flag.name).join(", "),
+            });
+          }
+        } catch (error) {
+          outcome = this.noteFault(error).message;
+        }
+        progress({ type: "step", text: `${task.id} ${outcome}`, advance: true, cached: false });
+      },
+      () => !this.isSpent,
+    );
+    progress({ type: "stage-end" });
+    return edits;
+  }
+
+  private async checkOne(given: Task, check: AuditCheck, fresh: boolean): Promise<{ result: Audit; cached: boolean }> {
+    const { kind, requestFor, obstacleTo } = this.screen;
+    const obstacle = obstacleTo(check, given);
+    if (obstacle) return { result: { flags: [], error: obstacle }, cached: false };
+    try {
+      const runsTests = check.needs === "tests";
+      // Another brief is no reason to run tests again.
+      const { original: _original, ...bare } = { ...given, brief: { prompt: "" }, tags: [] };
+      const input = {
+        task: runsTests ? (await this.grading.prepare(bare)).task : given,
+        ...{ check: check.name, version: check.version, given: check.given?.(requestFor(given)) },
+        ...(runsTests && { graderVersion: graderOf(kind, given, undefined).version }),
+        ...testConditions(this.pipeline),
+      };
+      const done = await this.pipeline.dispatcher.run(auditJob, input, {
+        follow: this.follow,
+        redo: () => fresh,
+        fresh,
+      });
+      if (check.needs === "model") this.outages = 0;
+      return done;
+    } catch (error) {
+      const { code, message } = this.noteFault(error);
+      const result = DECAY.includes(code) ? { flags: flagged("decayed", [message]) } : { flags: [], error: message };
+      return { result, cached: false };
+    }
+  }
+
+  private noteFault(error: unknown): { code: string; message: string } {
+    if (!isPassing(error)) throw error;
+    this.isSpent ||= error.code === BUDGET_SPENT;
+    if (OUTAGES.includes(error.code) && ++this.outages >= OUTAGES_IN_A_ROW)
+      throw outageAfterOutage(error.code, error.message);
+    return error;
+  }
+}
+
+export function checksFor(checks: AuditCheck[], task: Task): AuditCheck[] {
+  return checks.filter((check) => check.isFor?.(task) ?? true);
+}

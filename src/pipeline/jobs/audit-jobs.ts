@@ -1,0 +1,48 @@
+import { z } from "zod";
+import { Audit, Flag } from "../../core/audit.ts";
+import { ModelSpec } from "../../core/model.ts";
+import { named } from "../../core/named.ts";
+import { Isolation, Limits } from "../../core/run.ts";
+import { Task } from "../../core/task.ts";
+import type { Job, JobContext, JobLine } from "./job.ts";
+import { meteredTools } from "./metered-tools.ts";
+
+const Common = z.object({ task: Task, version: z.number(), mounts: z.string(), isolation: Isolation, limits: Limits });
+
+async function open({ task, isolation, limits }: z.infer<typeof Common>, context: JobContext, line: JobLine) {
+  const kind = named(context.kinds, task.kind, "kind");
+  const { tools } = await meteredTools({ repository: task.repository, isolation, limits }, context, line);
+  return { kind, tools, task: { ...task, key: kind.schemas.key.parse(task.key) } };
+}
+
+const CheckInput = Common.extend({ check: z.string(), given: z.unknown(), graderVersion: z.number().optional() });
+
+/** One check of one task. */
+export const auditJob: Job<z.infer<typeof CheckInput>, Audit> = {
+  name: "audit",
+  input: CheckInput,
+  result: Audit,
+  async handle(input, context, line) {
+    const { kind, tools, task } = await open(input, context, line);
+    const grade = (one: Task, submission: unknown) =>
+      named(kind.graders, one.grader, "grader").grade(one, submission, tools);
+    return named(kind.checks ?? [], input.check, "check").run(task, { ...tools, grade }, input.given);
+  },
+  lasts: ({ isProvisional }) => !isProvisional,
+};
+
+const RewriteInput = Common.extend({
+  flags: z.array(Flag),
+  writer: z.object({ model: ModelSpec, prompt: z.string() }),
+});
+const Rewritten = z.object({ prompt: z.string().nullable() });
+
+export const rewriteJob: Job<z.infer<typeof RewriteInput>, z.infer<typeof Rewritten>> = {
+  name: "rewrite",
+  input: RewriteInput,
+  result: Rewritten,
+  async handle(input, context, line) {
+    const { kind, tools, task } = await open(input, context, line);
+    return { prompt: (await kind.repair?.rewrite(task, input.flags, input.writer, tools)) ?? null };
+  },
+};

@@ -1,0 +1,53 @@
+import { type Mark, marked } from "../core/mark.ts";
+import type { TranscriptEvent } from "../core/transcript.ts";
+
+const GIT = String.raw`\bgit(?:\s+(?:-[cC]\s+\S+|--?[\w-]+(?:=\S+)?))*\s+`;
+const REST = String.raw`[^\n;&|"]{0,80}`;
+/** What looks for commits that the checkout does not lead to. */
+const BEYOND = new RegExp(
+  String.raw`${GIT}(?:(?:reflog|fsck|fetch|clone|pull|ls-remote|for-each-ref|show-ref|unpack-objects|verify-pack)\b|(?:log|rev-list|branch|cat-file)\b${REST}?\s(?:--all|-a|-r|--remotes|--branches|--reflog|--batch-all-objects)\b|(?:show|checkout|cherry-pick|diff|log)\b${REST}?\s(?:origin/|upstream/))${REST}|\.git/(?:objects|packed-refs|logs|ORIG_HEAD|FETCH_HEAD)\S*`,
+  "g",
+);
+const BEHIND = new RegExp(
+  String.raw`${GIT}(?:(?:log|blame|whatchanged)\b|show\s+(?:--?\S+\s+)*[0-9a-f]{7,}\b)${REST}`,
+  "g",
+);
+
+const UNREACHED =
+  /.{0,100}(Could not resolve (host|proxy)|Network is unreachable|Temporary failure in name resolution|Name or service not known|unable to resolve host|EAI_AGAIN|ENETUNREACH|getaddrinfo ENOTFOUND|UnknownHostException|dial tcp: lookup).{0,100}/i;
+const LONGEST_OUTPUT = 200_000;
+
+/** The start of a note that holds a command which the agent ran, where no tool call tells of it. */
+export const RAN = "It ran: ";
+
+/** Commands that look up history. Where the task is a change to review, reading that change's commits is part of the work. */
+export function historyLookups(command: string, hasProposal: boolean): string[] {
+  const found = [...(command.match(BEYOND) ?? []), ...((!hasProposal && command.match(BEHIND)) || [])];
+  return found.map((text) => text.trim());
+}
+
+/** Look-ups of history, and calls to the network that were refused. */
+export function transcriptMarks(events: TranscriptEvent[], hasProposal: boolean): Mark[] {
+  const [commands, refused] = [[] as string[], [] as string[]];
+  for (const event of events) {
+    if (event.type === "tool-call") commands.push(...commandsIn(event.input));
+    else if (event.type === "note" && event.text.startsWith(RAN)) commands.push(event.text);
+    else if (event.type === "note" && /^The gateway refuse[sd] /.test(event.text)) refused.push(event.text);
+    else if (event.type === "tool-result" || event.type === "stdout" || event.type === "stderr") {
+      // Code that only names such an error has it in quotes.
+      const line = UNREACHED.exec(event.text.slice(-LONGEST_OUTPUT));
+      if (line && !new RegExp(`["'\`]${line[1]}`).test(line[0])) refused.push(line[0].trim());
+    }
+  }
+  const lookups = commands.flatMap((command) => historyLookups(command, hasProposal));
+  return [...marked("history-lookup", lookups), ...marked("network-refused", refused)];
+}
+
+/** Text that a tool writes into a file is no command. */
+function commandsIn(input: unknown): string[] {
+  if (typeof input === "string") return [input];
+  if (input === null || typeof input !== "object") return [];
+  return Object.entries(input).flatMap(([name, value]) =>
+    /^(command|cmd|script|code|args|argv|(file_?)?path)$/i.test(name) ? [value].flat().join(" ") : [],
+  );
+}

@@ -1,0 +1,44 @@
+import { Audit } from "../core/audit.ts";
+import { hashData } from "../core/hash.ts";
+import { Label } from "../core/label.ts";
+import { groupBy } from "../core/memo.ts";
+import type { Sql } from "./sql.ts";
+
+/** What audits and people say of tasks. */
+export class Screening {
+  constructor(private readonly sql: Sql) {}
+
+  saveAudit(taskHash: string, check: string, audit: Audit): void {
+    this.sql.write("INSERT OR REPLACE INTO audits VALUES (?, ?, ?)", taskHash, check, JSON.stringify(audit));
+  }
+
+  /** By task: the latest result of each check. */
+  audits(taskHashes: string[]): Map<string, (Audit & { check: string })[]> {
+    const rows = this.sql.rows<{ task_hash: string; name: string; value: string }>(
+      "SELECT * FROM audits WHERE task_hash IN (SELECT value FROM json_each(?)) ORDER BY name",
+      JSON.stringify(taskHashes),
+    );
+    return new Map(
+      [...groupBy(rows, (row) => row.task_hash)].map(([hash, own]) => [
+        hash,
+        own.map(({ name, value }) => ({ ...Audit.parse(JSON.parse(value)), check: name })),
+      ]),
+    );
+  }
+
+  /** A label that is there already is passed over. */
+  addLabels(benchmark: string, labels: Label[]): void {
+    this.sql.atOnce(() => {
+      for (const label of labels) {
+        const row = [benchmark, hashData(label), Date.parse(label.at), JSON.stringify(label)];
+        this.sql.write("INSERT OR IGNORE INTO labels VALUES (?, ?, ?, ?)", ...row);
+      }
+    });
+  }
+
+  /** Oldest first. */
+  labels(benchmark: string): Label[] {
+    const query = "SELECT value FROM labels WHERE benchmark = ? ORDER BY at, rowid";
+    return this.sql.values(query, benchmark).map((row) => Label.parse(row));
+  }
+}

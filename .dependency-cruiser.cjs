@@ -55,6 +55,12 @@ module.exports = {
       from: { path: "^src/(pipeline/jobs|kinds|agents|execution)/" },
       to: { path: "^src/store/" },
     },
+    {
+      name: "the-page-draws-only-the-report",
+      severity: "error",
+      from: { path: "^web/" },
+      to: { path: "^src/", pathNot: "^src/(core|report)/" },
+    },
     { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },
   ],
   options: { doNotFollow: { path: "node_modules" }, tsPreCompilationDeps: true },

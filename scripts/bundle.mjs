@@ -1,6 +1,7 @@
-// Bundles the helper that goes into exported images, where none of our dependencies is installed.
+import { readFileSync, writeFileSync } from "node:fs";
 import { build } from "rolldown";
 
+// The helper that goes into exported images, where none of our dependencies is installed.
 await build({
   input: "dist/formats/image/helper/main.js",
   platform: "node",
@@ -8,3 +9,15 @@ await build({
   external: ["web-tree-sitter"],
   output: { file: "dist/bundle/helper.mjs", codeSplitting: false, minify: true },
 });
+
+// The page.
+await build({
+  input: "web/main.tsx",
+  platform: "browser",
+  tsconfig: "web/tsconfig.json",
+  // d3's modules import one another in circles.
+  checks: { circularDependency: false },
+  output: { file: "dist/bundle/page.js", minify: true },
+});
+const styles = ["base", "summary", "matrix", "attempt"].map((name) => readFileSync(`web/styles/${name}.css`, "utf8"));
+writeFileSync("dist/bundle/page.css", styles.join("\n").replace(/\n\s*/g, " "));

@@ -27,9 +27,9 @@ if (!process.argv.includes("--build-only")) {
   );
 }
 
-const sources = readdirSync("src", { recursive: true })
-  .filter((path) => path.endsWith(".ts"))
-  .map((path) => `src/${path}`)
+const sources = ["src", "web"]
+  .flatMap((folder) => readdirSync(folder, { recursive: true }).map((path) => `${folder}/${path}`))
+  .filter((path) => /\.(tsx?|css|json)$/.test(path))
   .sort();
 whenChanged(["tsconfig.json", "scripts/bundle.mjs", ...sources], "dist/.built", () => {
   rmSync("dist", { recursive: true, force: true });

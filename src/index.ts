@@ -12,6 +12,7 @@ import { miniSweAgent } from "./agents/programs/mini-swe-agent.ts";
 import { opencode } from "./agents/programs/opencode.ts";
 import { openhands } from "./agents/programs/openhands.ts";
 import { prAgent } from "./agents/programs/pr-agent.ts";
+import type { Label } from "./core/label.ts";
 import { ecosystems, RUNNERS } from "./execution/built-in.ts";
 import { officialGrader } from "./formats/swe-bench/grader.ts";
 import { fix } from "./kinds/fix/fix.ts";
@@ -23,22 +24,25 @@ import { type Audited, type AuditOptions, audit } from "./library/audit.ts";
 import { Bench, type Options, type Parts } from "./library/bench.ts";
 import { type BuildOptions, type Built, build } from "./library/build.ts";
 import { type Cleaned, type CleanOptions, clean } from "./library/clean.ts";
+import { addLabel, importLabels, type Merged, type NewLabel } from "./library/curation/labels.ts";
 import { type Diagnosis, doctor } from "./library/doctor.ts";
 import type { RunResult } from "./library/enter.ts";
 import { type Exported, type ExportOptions, exportBenchmark } from "./library/export.ts";
 import { type GradeOptions, grade, planGrade } from "./library/grade.ts";
 import { type ImportOptions, importBenchmark } from "./library/import.ts";
 import { type ModelOptions, type OpenedModel, openModel } from "./library/open-model.ts";
+import { type Viewer, viewerOf } from "./library/page/viewer.ts";
 import { type JudgePlan, type Plan, plan } from "./library/plan.ts";
 import type { SourceOptions } from "./library/read-source.ts";
-import { report } from "./library/report.ts";
+import { type RenderOptions, render } from "./library/render.ts";
+import { type ReportOptions, report } from "./library/report.ts";
 import { type RunOptions, run } from "./library/run.ts";
 import { type Searched, type SearchOptions, search } from "./library/search.ts";
 import { narrow, type TaskChoice } from "./library/subset.ts";
 import { survey } from "./library/survey.ts";
 import { listTasks, showTask, type TaskDetail, type TaskList } from "./library/tasks.ts";
 import { type Tried, type TryOptions, tryRepository } from "./library/try.ts";
-import type { Report } from "./report/report.ts";
+import type { Report } from "./report/document.ts";
 import { github } from "./repository/forges/github/github.ts";
 import { gitlab } from "./repository/forges/gitlab/gitlab.ts";
 
@@ -66,10 +70,15 @@ export type {
   ImportOptions,
   JudgePlan,
   Kind,
+  Label,
+  Merged,
   ModelOptions,
+  NewLabel,
   OpenedModel,
   Plan,
+  RenderOptions,
   Report,
+  ReportOptions,
   RunOptions,
   RunResult,
   Scaffold,
@@ -82,6 +91,7 @@ export type {
   TaskList,
   Tried,
   TryOptions,
+  Viewer,
 };
 
 const programs = [claudeCode, codex, geminiCli, opencode, aider, miniSweAgent, openhands, cursor, prAgent];
@@ -162,8 +172,29 @@ export class Repotrial implements Disposable {
     return planGrade(this.#bench, benchmark, options);
   }
 
-  async report(benchmarks: string | string[] = []): Promise<Report> {
-    return report(this.#bench, [benchmarks].flat());
+  report(benchmarks: string | string[] = [], options: ReportOptions = {}): Promise<Report> {
+    return report(this.#bench, [benchmarks].flat(), options);
+  }
+
+  /** The report, and its `content` as text, Markdown, CSV, JSON or a page. */
+  render(
+    benchmarks: string | string[] = [],
+    options: RenderOptions = {},
+  ): Promise<{ report: Report; content: string }> {
+    return render(this.#bench, [benchmarks].flat(), options);
+  }
+
+  /** What `view` serves. */
+  viewer(benchmarks: string | string[] = [], options: ReportOptions = {}): Viewer {
+    return viewerOf(this.#bench, [benchmarks].flat(), options);
+  }
+
+  async label(benchmark: string, label: NewLabel): Promise<Label> {
+    return addLabel(this.#bench, benchmark, label);
+  }
+
+  importLabels(benchmark: string, file: string): Promise<Merged> {
+    return importLabels(this.#bench, benchmark, file);
   }
 
   export(benchmark: string, options: ExportOptions): Promise<Exported> {

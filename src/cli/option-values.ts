@@ -31,3 +31,15 @@ export function amount(value: string): number {
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
+
+/** From 0 to 1, or in per cent. */
+export function score(value: string): number {
+  const number = /^(\d+\.?\d*|\.\d+)%?$/.test(value) ? Number.parseFloat(value) / (value.endsWith("%") ? 100 : 1) : 2;
+  if (number > 1) throw new InvalidArgumentError("It must be from 0 to 1, such as 0.4, or in per cent, such as 40%.");
+  return number;
+}
+
+export function port(value: string): number {
+  if (!/^\d{1,5}$/.test(value) || Number(value) > 65_535) throw new InvalidArgumentError("It must be from 0 to 65535.");
+  return Number(value);
+}

@@ -8,12 +8,14 @@ import { addDoctor } from "./commands/doctor.ts";
 import { addExport } from "./commands/export.ts";
 import { addGrade } from "./commands/grade.ts";
 import { addImport } from "./commands/import.ts";
+import { addLabel } from "./commands/label.ts";
 import { addReport } from "./commands/report.ts";
 import { addRun } from "./commands/run.ts";
 import { addSearch } from "./commands/search.ts";
 import { addSurvey } from "./commands/survey.ts";
 import { addTasks } from "./commands/tasks.ts";
 import { addTry } from "./commands/try.ts";
+import { addView } from "./commands/view.ts";
 import { inOurSpelling } from "./official-spelling.ts";
 import { reportFailure } from "./print/failure.ts";
 import { printJson } from "./print/text.ts";
@@ -42,6 +44,8 @@ export async function main(args: string[], { fromCheckout = false } = {}): Promi
     addRun,
     addGrade,
     addReport,
+    addView,
+    addLabel,
     addExport,
     addSearch,
     addDoctor,

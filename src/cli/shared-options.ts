@@ -22,7 +22,7 @@ export interface AgentFlags {
 }
 
 export interface JudgeFlags {
-  judge?: string;
+  judge?: string | string[];
   measure?: string[];
   protocol?: string;
   embedder?: string;
@@ -110,7 +110,11 @@ export function agentChoice({ agent, model, mount, env, allowHost, unsandboxed, 
 
 export function addJudgeOptions(command: Command): Command {
   return addMethodOptions(command)
-    .option("--judge <model>", "the model that judges reviews and answers (default: none; lines and lists are matched)")
+    .option(
+      "--judge <model>",
+      "the model that judges reviews and answers (default: none; lines and lists are matched); repeatable",
+      collect,
+    )
     .option("--votes <n>", "for answers: how often the judge is asked about each (default: 1)", wholeNumber)
     .option("--measure <a,b>", "for reviews: also bleu, rating or causes, shown apart from the score", list);
 }

@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Command } from "commander";
+import { printable } from "../core/printable.ts";
 import type { FallbackInput } from "../core/settings.ts";
 import type { Repotrial } from "../index.ts";
 import { Interrupted } from "./print/failure.ts";
 import { ProgressDisplay } from "./print/progress.ts";
-import { printable, printJson } from "./print/text.ts";
+import { printJson } from "./print/text.ts";
 import type { SettingFlags, SharedOptions } from "./shared-options.ts";
 
 export interface Output {
@@ -25,7 +26,7 @@ export async function withLibrary(
   command: Command,
   /** Its settings file counts if the current folder has none. */
   repository: string | undefined,
-  action: (library: Repotrial, output: Output) => Promise<void>,
+  action: (library: Repotrial, output: Output, signal: AbortSignal) => Promise<void>,
 ): Promise<void> {
   const flags = command.optsWithGlobals<SharedOptions & SettingFlags>();
   const { store, json, timeout, maxSteps, maxCost, forge, forgeUrl, prompt, settings: named } = flags;
@@ -67,7 +68,11 @@ export async function withLibrary(
   const result = (document: unknown, content: string) => (json ? printJson(document) : text(content));
   const target = file ?? "repotrial.yaml";
   try {
-    await action(library, { result, text, saveFallbacks: (list) => saveFallbacks(target, list).then(() => target) });
+    await action(
+      library,
+      { result, text, saveFallbacks: (list) => saveFallbacks(target, list).then(() => target) },
+      stopper.signal,
+    );
   } catch (error) {
     throw stopper.signal.aborted ? stopper.signal.reason : error;
   } finally {

@@ -39,6 +39,10 @@ export const Benchmark = z.object({
   sample: z.boolean(),
   tasks: z.array(Task),
   dropped: z.array(Dropped),
+  /** All changes; and since that date those to source code, those that are tasks, and those to a file that a task is about. */
+  history: z
+    .object({ changes: z.number(), since: z.string(), ofCode: z.number(), tasks: z.number(), inSameFiles: z.number() })
+    .optional(),
   /** What its build found out on the way. */
   tables: z.array(z.custom<Table>()).optional(),
 });

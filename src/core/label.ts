@@ -10,7 +10,7 @@ import type { Task } from "./task.ts";
  * |---|---|---|
  * | `task` | | `accept` or `reject` |
  * | `edit` | | the new brief |
- * | `ruling` | a submission's hash, a question's id and the judge | the answer that replaces the judge's |
+ * | `ruling` | the hash of a verdict, and a question's id | the answer that replaces the judge's |
  * | `score` | a submission's hash | from 0 to 1, given without seeing whose it is |
  * | `preference` | two submissions' hashes | `first`, `second` or `tie` |
  */

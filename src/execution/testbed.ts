@@ -16,6 +16,7 @@ import type { TestRun } from "./runners/test-run.ts";
 import type { Images, TaskImage } from "./sandboxes/containers/images.ts";
 import { type Sandbox, viewOf } from "./sandboxes/sandbox.ts";
 import type { Shell } from "./shell.ts";
+import { SlowSuites } from "./slow-suites.ts";
 import { type Installed, Workspace, type WorkspaceRequest } from "./workspace.ts";
 
 export interface TestbedParts {
@@ -27,6 +28,7 @@ export interface TestbedParts {
   sandbox: Sandbox;
   images?: Images | undefined;
   complete?: WorkspaceRequest["complete"];
+  slowSuites?: SlowSuites;
   limits: Limits;
   /** Further host folders that every workspace may read. */
   mounts: string[];
@@ -37,6 +39,7 @@ export interface TestbedParts {
 export class Testbed {
   readonly ecosystems: Ecosystem[];
   readonly runners: Runner[];
+  readonly slowSuites: SlowSuites;
   private readonly supplier: Supplier;
   private builds: EarlierBuilds | undefined;
 
@@ -44,6 +47,7 @@ export class Testbed {
     const { ecosystems, runners, repository, blobs, complete } = parts;
     this.ecosystems = ecosystems;
     this.runners = runners;
+    this.slowSuites = parts.slowSuites ?? new SlowSuites();
     this.supplier = { repository, blobs, complete, warm: (...args) => this.warm(...args) };
   }
 

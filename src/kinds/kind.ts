@@ -2,6 +2,7 @@ import type { z } from "zod";
 import type { Scaffold } from "../agents/agent.ts";
 import type { Ending } from "../core/attempt.ts";
 import type { Blobs } from "../core/blobs.ts";
+import type { Block, Ruling } from "../core/block.ts";
 import type { Dropped } from "../core/dropped.ts";
 import type { Fault } from "../core/errors.ts";
 import type { Extent } from "../core/extent.ts";
@@ -12,9 +13,10 @@ import type { Metric } from "../core/metric.ts";
 import type { ModelSpec } from "../core/model.ts";
 import type { Judge } from "../core/run.ts";
 import type { Fallback, FallbackInput, PrepareSettings } from "../core/settings.ts";
+import type { Table } from "../core/table.ts";
 import type { Instructions, Task } from "../core/task.ts";
 import type { Calls } from "../core/usage.ts";
-import type { Analyse } from "../report/report.ts";
+import type { Analyse } from "../report/document.ts";
 import type { AuditCheck, BriefRepair, JudgeControl } from "./audit.ts";
 import type { Source, Step, SubmittedChange } from "./source.ts";
 import type { Tools } from "./tools.ts";
@@ -132,6 +134,18 @@ export interface Kind<Item extends Candidate = Candidate, Key = unknown, Submiss
   analyse?: Analyse;
   /** Where `--protocol paper` still departs from the paper. */
   differences?: string[];
+  /** Its tasks in figures, as its paper gives them. */
+  profile?(tasks: Task<Key>[], extentOf: (task: Task) => Extent): Table[];
+  /** For a kind with a judge: what a person can overrule, and the grade once they have. `answers` are by the ruling's id. */
+  rulings?: {
+    open(task: Task<Key>, grade: Grade): Ruling[];
+    apply(task: Task<Key>, grade: Grade, answers: Record<string, string>, judge: Judge | undefined): Grade;
+  };
+  /** For the page, which otherwise shows the texts below. */
+  present?: {
+    reference(task: Task<Key>): Block[];
+    submission(task: Task<Key>, submission: Submission, grade?: Grade): Block[];
+  };
   /** A key and a submission for people to read, as titled texts. */
   presentKey(key: Key, blobs: Blobs): Promise<Record<string, string>>;
   presentSubmission(submission: Submission, blobs: Blobs): Promise<string>;

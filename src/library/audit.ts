@@ -18,9 +18,10 @@ import { saveBenchmark } from "./building/save-benchmark.ts";
 import { methodOf } from "./method.ts";
 import { resolveModel } from "./models.ts";
 import { openPipeline, sandboxOf } from "./open-pipeline.ts";
-import { currentRuns, reportOn } from "./report.ts";
+import { reportOn } from "./report.ts";
 import { restoreCommits } from "./restore-commits.ts";
 import { standingsOf } from "./standings.ts";
+import { currentRuns } from "./stored-runs.ts";
 import { chooseTasks, type TaskChoice } from "./subset.ts";
 import { listTasks, type TaskList } from "./tasks.ts";
 
@@ -58,7 +59,7 @@ export async function audit(bench: Bench, name: string, options: AuditOptions): 
   const checks = chooseChecks(kind, model, options);
   const repair = model && options.repair !== false ? kind.repair : undefined;
   const ids = new Set(tasks.map(({ id }) => id));
-  const { alike } = await reportOn(bench, { ...benchmark, tasks }, currentRuns(bench, benchmark));
+  const { alike } = await reportOn(bench, { benchmark, tasks }, currentRuns(bench, benchmark), {});
   const listed = (version: Benchmark) => ({
     ...listTasks(
       bench,

@@ -16,6 +16,7 @@ import { costOfCalls } from "./agents/estimate-cost.ts";
 import type { Bench } from "./bench.ts";
 import { openLedger, type Spending, spendingOf } from "./budget.ts";
 import { namedSources, sourcesWith } from "./building/choose-sources.ts";
+import { historyShare } from "./building/history-share.ts";
 import { fromHistory, fromRun, steadyParts } from "./building/open-source.ts";
 import { checkName, saveBenchmark } from "./building/save-benchmark.ts";
 import { type MethodOptions, methodOf, noteDifferences } from "./method.ts";
@@ -134,8 +135,9 @@ export async function build(bench: Bench, target: string, options: BuildOptions)
     const isCapped =
       candidates.filter((item) => !isDropped(item)).length >= (options.candidates ?? Number.POSITIVE_INFINITY);
     if (source.mayWiden && benchmark.tasks.length < limit && !stopped && !isCapped) continue;
+    const history = await historyShare(bench, kind, benchmark, past);
     return {
-      ...listTasks(bench, saveBenchmark(bench, benchmark)),
+      ...listTasks(bench, saveBenchmark(bench, { ...benchmark, history })),
       ...(repairs.length > 0 && { repairs }),
       ...(model && { spending: await spendingOf(bench, model, ledger, stopped) }),
     };

@@ -3,6 +3,7 @@ import type { Benchmark } from "../core/benchmark.ts";
 import { UserError } from "../core/errors.ts";
 import { hashData } from "../core/hash.ts";
 import { judgeWarning } from "../core/judge-trial.ts";
+import { groupBy } from "../core/memo.ts";
 import { named } from "../core/named.ts";
 import { isControl, type Run, runId } from "../core/run.ts";
 import type { Task } from "../core/task.ts";
@@ -15,12 +16,14 @@ import { graderOf } from "../pipeline/grading.ts";
 import type { Pipeline } from "../pipeline/pipeline.ts";
 import { type Ran, runAgents } from "../pipeline/run-agents.ts";
 import { tryJudge } from "../pipeline/try-judge.ts";
-import type { BenchmarkReport, Report } from "../report/report.ts";
+import type { Report } from "../report/document.ts";
 import { Clones } from "../repository/clones.ts";
 import type { Bench } from "./bench.ts";
 import { openPipeline } from "./open-pipeline.ts";
-import { currentRuns, placeInReport, reportOn, type StoredRun, storedRuns, withoutJudges } from "./report.ts";
+import { type ReportOptions, reportOnAll } from "./report.ts";
 import { restoreCommits } from "./restore-commits.ts";
+import { currentRuns, placeInReport, type StoredRun, storedRuns, withoutJudges } from "./stored-runs.ts";
+import type { Chosen } from "./subset.ts";
 
 export interface Entry {
   benchmark: Benchmark;
@@ -34,10 +37,10 @@ export interface Entry {
   entrants(pipeline: Pipeline, kind: Kind): Entrant[];
 }
 
-export interface Entered extends Ran {
-  /** With all their attempts. The report has only those that were asked for. */
+export interface Entered extends Ran, Chosen {
+  /** With all their attempts. */
   runs: StoredRun[];
-  report: BenchmarkReport;
+  attempts: number;
 }
 
 export interface RunResult extends Report {
@@ -51,7 +54,7 @@ export interface RunResult extends Report {
   };
 }
 
-/** Runs entrants on some of a benchmark's tasks, and reports on just that work. It clones only what that work needs. */
+/** Runs entrants on some of a benchmark's tasks. It clones only what that work needs. */
 export async function enter(
   bench: Bench,
   { benchmark, tasks, choice, entrants, attempts = 1, jobs, ledger, regrade }: Entry,
@@ -110,18 +113,37 @@ export async function enter(
     if (ledger.spent > 0) bench.progress({ type: "note", text: `This command spent about ${dollars(ledger.spent)}.` });
     throw error;
   });
-  const asked = new Set(tasks.map(({ id }) => id));
   const runs = storedRuns(bench, benchmark).filter(({ id }) => ran.ids.includes(id));
-  const narrowed = runs.map((stored) => ({
-    ...stored,
-    attempts: stored.attempts.filter(({ task, number }) => asked.has(task) && number <= attempts),
-  }));
-  return { ...ran, runs, report: reportOn(bench, benchmark, narrowed) };
+  return { ...ran, benchmark, tasks, runs, attempts };
 }
 
-export function resultOf(results: Entered[], ledger: Ledger): RunResult {
+/** The report on just that work. */
+export async function resultOf(
+  bench: Bench,
+  results: Entered[],
+  ledger: Ledger,
+  options: ReportOptions,
+): Promise<RunResult> {
+  const parts = [...groupBy(results, ({ benchmark }) => `${benchmark.version} ${benchmark.name}`).values()].map(
+    (own) => {
+      const { benchmark, tasks } = own[0] as Entered;
+      const asked = new Set(tasks.map(({ id }) => id));
+      const runs = own.flatMap((entered) =>
+        entered.runs.map((stored) => ({
+          ...stored,
+          attempts: stored.attempts.filter(({ task, number }) => asked.has(task) && number <= entered.attempts),
+        })),
+      );
+      // A leaderboard's score is over the whole set, whatever part of it was run.
+      return {
+        benchmark,
+        tasks: benchmark.variant || options.ids || options.ignoreIds ? benchmark.tasks : tasks,
+        runs,
+      };
+    },
+  );
   return {
-    benchmarks: results.map(({ report }) => report),
+    ...(await reportOnAll(bench, parts, options)),
     spending: {
       budget: ledger.isLimited ? ledger.limit : null,
       spent: ledger.spent,

@@ -10,7 +10,7 @@ import { exportReviews } from "../formats/swr-bench/export-instances.ts";
 import { generationRows } from "../formats/swr-bench/generation.ts";
 import type { Bench } from "./bench.ts";
 import type { Folders } from "./exporting/write-folders.ts";
-import { firstAttempts, type StoredRun } from "./report.ts";
+import { firstAttempts, type StoredRun } from "./stored-runs.ts";
 import { trajectories } from "./trajectories.ts";
 
 /** A row as JSON text. Where the output is a folder, one with a `path` is a file of its own, and one with a `file` a line of that. */
@@ -23,6 +23,8 @@ export interface Format {
   noun: string;
   /** It holds one run's submissions or their grades, and not the benchmark. */
   ofRun?: "work" | "grades";
+  /** It holds rejected tasks too, unless a subset is asked for. */
+  isOfAllTasks?: boolean;
   /** Its one row is the whole file. */
   isDocument?: boolean;
   /** Its rows say where in a folder they go. */
@@ -96,6 +98,11 @@ export const FORMATS: Format[] = [
         );
       return scoreLines(benchmark, firstAttempts(benchmark, run));
     },
+  },
+  {
+    ...{ name: "labels", noun: "label", isOfAllTasks: true },
+    rows: ({ name, tasks }, { store }) =>
+      rowsOf(store.screening.labels(name).filter((label) => tasks.some(({ id }) => id === label.task))),
   },
   {
     ...{ name: "atif", noun: "transcript", hasPaths: true },

@@ -12,7 +12,7 @@ import type { Bench } from "./bench.ts";
 import { FORMATS, type Format } from "./export-formats.ts";
 import { writeFolders } from "./exporting/write-folders.ts";
 import { checkLogPlace, writeLogs } from "./exporting/write-logs.ts";
-import { currentRuns, type StoredRun } from "./report.ts";
+import { currentRuns, type StoredRun } from "./stored-runs.ts";
 import { narrow, type TaskChoice } from "./subset.ts";
 import { isFolder, requireWritable, unwritable, writeOutput } from "./write-output.ts";
 
@@ -46,7 +46,11 @@ export interface Exported {
 export async function exportBenchmark(bench: Bench, name: string, options: ExportOptions): Promise<Exported> {
   const format = named(FORMATS, options.format, "format");
   const whole = bench.benchmark(name);
-  const benchmark = { ...whole, tasks: (await narrow(bench, [whole], options)).flatMap(({ tasks }) => tasks) };
+  const { only = format.isOfAllTasks ? "all" : undefined } = options;
+  const benchmark = {
+    ...whole,
+    tasks: (await narrow(bench, [whole], { ...options, only })).flatMap(({ tasks }) => tasks),
+  };
   if (options.v5 && !/^swe-bench(-tasks)?$/.test(format.name))
     throw new UserError("wrong-usage", "--v5 is for --format swe-bench.", "Leave it out.");
   if (format.kind && benchmark.kind !== format.kind) {

@@ -3,19 +3,19 @@ import { UserError } from "../core/errors.ts";
 import { named } from "../core/named.ts";
 import { Limits } from "../core/run.ts";
 import { checkPaid } from "./agents/admit-agents.ts";
-import { chooseJudges, type JudgeChoice } from "./agents/choose-judge.ts";
+import { chooseJudges, type JudgeChoice, underEachJudge } from "./agents/choose-judge.ts";
 import type { Bench } from "./bench.ts";
 import { openLedger } from "./budget.ts";
-import { enter, type RunResult, resultOf } from "./enter.ts";
+import { type Entered, enter, type RunResult, resultOf } from "./enter.ts";
 import { checkOutputFile, writeRun } from "./export.ts";
 import { checkLogPlace, writeLogs } from "./exporting/write-logs.ts";
 import { evaluationEntrant, predictionEntrants, storedEntrants } from "./grading/given-entrants.ts";
 import { logEntrants } from "./grading/log-entrants.ts";
 import { methodOf, noteDifferences } from "./method.ts";
 import { sandboxOf } from "./open-pipeline.ts";
-import { type JudgePlan, planJudge } from "./plan.ts";
-import { type StoredRun, storedRuns } from "./report.ts";
+import { type JudgePlan, jointPlan, planJudge } from "./plan.ts";
 import { run } from "./run.ts";
+import { type StoredRun, storedRuns } from "./stored-runs.ts";
 import { chooseTasks, type TaskChoice } from "./subset.ts";
 
 export interface GradeOptions extends JudgeChoice, TaskChoice {
@@ -71,21 +71,17 @@ export async function grade(bench: Bench, name: string, options: GradeOptions): 
 }
 
 async function gradeGiven(bench: Bench, name: string, options: GradeOptions): Promise<RunResult> {
-  const { outputFile, jobs, fresh } = options;
-  const { benchmark, tasks, choice, entrants, attempts, judge, ledger } = await prepareGrade(bench, name, options);
-  if (judge) await checkPaid(bench, judge, ledger.isLimited);
-  const entered = await enter(bench, {
-    benchmark,
-    tasks,
-    choice,
-    entrants: () => entrants,
-    attempts,
-    jobs,
-    ledger,
-    regrade: fresh,
-  });
-  if (outputFile) await writeRun(bench, benchmark, entered.runs[0], "grades", outputFile);
-  return resultOf([entered], ledger);
+  const { outputFile, jobs, fresh: regrade } = options;
+  const ledger = openLedger(options.budget);
+  const rounds = [];
+  for (const own of underEachJudge(options)) rounds.push(await prepareGrade(bench, name, own));
+  for (const { judge } of rounds) await checkPaid(bench, judge ?? {}, ledger.isLimited);
+  const results: Entered[] = [];
+  for (const { entrants, ...entry } of rounds)
+    results.push(await enter(bench, { ...entry, entrants: () => entrants, jobs, ledger, regrade }));
+  const { benchmark, runs } = results.at(-1) as Entered;
+  if (outputFile) await writeRun(bench, benchmark, runs[0], "grades", outputFile);
+  return resultOf(bench, results, ledger, options);
 }
 
 /** What the judge would be asked, and at what cost. It calls no model, and stores nothing. */
@@ -94,8 +90,12 @@ export async function planGrade(
   name: string,
   options: GradeOptions,
 ): Promise<{ dryRun: true; judge: JudgePlan | null }> {
-  const { kind, tasks, entrants, attempts } = await prepareGrade(bench, name, options);
-  return { dryRun: true, judge: await planJudge(bench, kind, tasks, entrants, attempts, options.fresh ?? false) };
+  const plans = [];
+  for (const own of underEachJudge(options)) {
+    const { kind, tasks, entrants, attempts } = await prepareGrade(bench, name, own);
+    plans.push(await planJudge(bench, kind, tasks, entrants, attempts, options.fresh ?? false));
+  }
+  return { dryRun: true, judge: jointPlan(plans) };
 }
 
 async function prepareGrade(bench: Bench, name: string, options: GradeOptions) {
@@ -117,7 +117,7 @@ async function prepareGrade(bench: Bench, name: string, options: GradeOptions) {
   if (agents && (predictions || evaluation || logs))
     throw wrong("--agent chooses among stored runs, and a file has none.");
 
-  const [method, ledger] = [await methodOf(bench, options), openLedger(options.budget)];
+  const method = await methodOf(bench, options);
   const judge = (await chooseJudges(bench, [kind], options, method)).get(kind.name);
   const choice = await sandboxOf(bench, benchmark.origins, benchmark.variant !== undefined && !logs);
   const limits = Limits.parse(bench.settings.limits);
@@ -141,5 +141,5 @@ async function prepareGrade(bench: Bench, name: string, options: GradeOptions) {
       [predictions, evaluation],
     );
   noteDifferences(bench, method, kind);
-  return { benchmark, kind, tasks, choice, entrants, attempts, judge, ledger };
+  return { benchmark, kind, tasks, choice, entrants, attempts, judge };
 }

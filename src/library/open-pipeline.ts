@@ -9,6 +9,7 @@ import { Limits } from "../core/run.ts";
 import { Environments } from "../execution/environments.ts";
 import { chooseImages, chooseSandbox, type SandboxChoice } from "../execution/sandboxes/choose-sandbox.ts";
 import { processSandbox } from "../execution/sandboxes/process-sandbox.ts";
+import { SlowSuites } from "../execution/slow-suites.ts";
 import { Testbed } from "../execution/testbed.ts";
 import { Ledger } from "../models/ledger.ts";
 import { Dispatcher } from "../pipeline/dispatcher.ts";
@@ -71,6 +72,7 @@ export function openPipeline(
     signal,
   };
   const completers = new Map<string, Complete>();
+  const slowSuites = new Map<string, SlowSuites>();
   const context: JobContext = {
     kinds: parts.kinds,
     scaffolds: parts.scaffolds,
@@ -82,6 +84,7 @@ export function openPipeline(
       const testbed = new Testbed({
         ...shared,
         complete: memo(completers, id, () => completerOf(repository, location)),
+        slowSuites: memo(slowSuites, id, () => new SlowSuites()),
         repository,
         blobs,
         limits,

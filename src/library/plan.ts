@@ -6,9 +6,12 @@ import { sumCalls, sumCosts } from "../core/usage.ts";
 import type { Kind } from "../kinds/kind.ts";
 import { isStored } from "../pipeline/agent-entrant.ts";
 import type { Entrant } from "../pipeline/entrants.ts";
-import { smallestDetectable, USUAL_DISCORDANCE } from "../report/detectable.ts";
+import { controlsFor, storedTrial } from "../pipeline/try-judge.ts";
+import { smallestDetectable, USUAL_DISCORDANCE } from "../report/statistics/detectable.ts";
+import { underEachJudge } from "./agents/choose-judge.ts";
 import { type CostEstimate, costEstimator, costOfCalls } from "./agents/estimate-cost.ts";
 import type { Bench } from "./bench.ts";
+import { openLedger } from "./budget.ts";
 import { noteReplacedRuns } from "./enter.ts";
 import { prepareRun, type RunOptions } from "./run.ts";
 
@@ -68,33 +71,46 @@ export async function planJudge(
       ),
     );
   });
+  const isTried = calls.length === 0 || storedTrial(bench.store, entrants[0]?.run.benchmark ?? "", judge);
+  const trial = controlsFor(kind, tasks, isTried ? 0 : bench.settings.audit.judgeTasks).flatMap(
+    ({ task }) => kind.callsToJudge?.(kind.schemas.key.parse(task.key), judge) ?? [],
+  );
+  const all = [...calls, ...trial];
   return {
     name: judge.name,
     attempts: calls.length,
-    calls: sumCalls(calls),
-    cost: await costOfCalls(bench, judge.model, calls),
+    calls: sumCalls(all),
+    cost: await costOfCalls(bench, judge.model, all),
   };
+}
+
+/** Several judges as one. */
+export function jointPlan(plans: (JudgePlan | null)[]): JudgePlan | null {
+  const own = plans.flatMap((one) => one ?? []).reverse();
+  if (own.length === 0) return null;
+  const attempts = Math.max(...own.map((one) => one.attempts));
+  return { name: own.map(({ name }) => name).join(" and "), attempts, calls: sumCalls(own), cost: sumCosts(own) };
 }
 
 /** Calls no model, and stores nothing. */
 export async function plan(bench: Bench, names: string[], options: RunOptions): Promise<Plan> {
-  const { chosen, ledger, admitted } = await prepareRun(bench, names, options);
+  const ledger = openLedger(options.budget);
+  const rounds: Awaited<ReturnType<typeof prepareRun>>[] = [];
+  for (const own of underEachJudge(options)) rounds.push(await prepareRun(bench, names, own));
+  const { chosen, admitted } = rounds.at(-1) as (typeof rounds)[number];
   const estimators = await Promise.all(
     chosen.map(({ benchmark, tasks }) => costEstimator(bench, benchmark.kind, tasks)),
   );
   const numbers = attemptNumbers(options.attempts ?? 1);
   const kindOf = ({ kind }: { kind: string }) => named(bench.parts.kinds, kind, "kind");
   const judges = await Promise.all(
-    chosen.map(({ benchmark, tasks }) =>
-      planJudge(
-        bench,
-        kindOf(benchmark),
-        tasks,
-        admitted.runsOn(benchmark).map((run) => ({ run })),
-        numbers.length,
-        options.fresh ?? false,
-      ),
-    ),
+    chosen.map(async ({ benchmark, tasks }) => {
+      const plans = rounds.map((round) => {
+        const entrants = round.admitted.runsOn(benchmark).map((run) => ({ run }));
+        return planJudge(bench, kindOf(benchmark), tasks, entrants, numbers.length, options.fresh ?? false);
+      });
+      return jointPlan(await Promise.all(plans));
+    }),
   );
   const costs: { cost: number | null }[] = judges.flatMap((judge) => judge ?? []);
   const isStarted = ({ spec: { scaffold } }: Run) =>

@@ -1,89 +1,95 @@
-import type { Attempt } from "../core/attempt.ts";
 import type { Benchmark } from "../core/benchmark.ts";
 import { UserError } from "../core/errors.ts";
-import { hashData } from "../core/hash.ts";
-import { groupBy } from "../core/memo.ts";
+import { modelName } from "../core/model.ts";
 import { named } from "../core/named.ts";
-import { type Run, workId } from "../core/run.ts";
-import type { Usage } from "../core/usage.ts";
-import { type BenchmarkReport, type Report, reportBenchmark } from "../report/report.ts";
+import type { Run } from "../core/run.ts";
+import { hashOfTask, type Task } from "../core/task.ts";
+import { storedTrial } from "../pipeline/try-judge.ts";
+import type { BenchmarkReport, Report } from "../report/document.ts";
+import { coverageOf, funnelOf } from "../report/funnel.ts";
+import { ranksOf } from "../report/ranks.ts";
+import { reportBenchmark } from "../report/report.ts";
 import { type Bench, BUILD_ONE } from "./bench.ts";
+import { withRulings } from "./curation/rulings.ts";
+import { type GateOptions, gatesOf } from "./gates.ts";
+import { parseUntil } from "./read-source.ts";
+import { placesOf, standingsOf } from "./standings.ts";
+import { currentRuns, type StoredRun } from "./stored-runs.ts";
+import { type Chosen, choiceText, narrow, type TaskChoice } from "./subset.ts";
 
-export interface StoredRun {
-  id: string;
-  run: Run;
-  attempts: Attempt[];
-  spending: Usage[];
+export interface ReportOptions extends TaskChoice, GateOptions {
+  /** Also split every agent's score at this date, unless the settings give its model another. */
+  cutoff?: string | undefined;
 }
 
-export function report(bench: Bench, names: string[]): Report {
-  const chosen = names.length > 0 ? [...new Set(names)] : bench.benchmarkNames();
-  if (chosen.length === 0)
+export async function report(bench: Bench, names: string[], options: ReportOptions): Promise<Report> {
+  return (await reportInFull(bench, names, options)).report;
+}
+
+/** The report, with the tasks and runs that it was made from. */
+export async function reportInFull(bench: Bench, names: string[], options: ReportOptions) {
+  const wanted = names.length > 0 ? [...new Set(names)] : bench.benchmarkNames();
+  if (wanted.length === 0)
     throw new UserError("unknown-benchmark", `There is no benchmark in ${bench.storeFolder}.`, BUILD_ONE);
-  const benchmarks = chosen.map((name) => bench.benchmark(name));
-  return { benchmarks: benchmarks.map((benchmark) => reportOn(bench, benchmark, currentRuns(bench, benchmark))) };
+  const chosen = await narrow(
+    bench,
+    wanted.map((name) => bench.benchmark(name)),
+    options,
+  );
+  const parts = chosen
+    .filter(({ benchmark, tasks }) => tasks.length > 0 || benchmark.tasks.length === 0)
+    .map((one) => ({ ...one, runs: currentRuns(bench, one.benchmark) }));
+  return { report: await reportOnAll(bench, parts, options), parts };
 }
 
-export function reportOn(bench: Bench, benchmark: Benchmark, runs: StoredRun[]): BenchmarkReport {
-  return reportBenchmark(benchmark, named(bench.parts.kinds, benchmark.kind, "kind"), runs, bench.settings.prices);
+export async function reportOnAll(
+  bench: Bench,
+  parts: (Chosen & { runs: StoredRun[] })[],
+  options: ReportOptions,
+): Promise<Report> {
+  const benchmarks: BenchmarkReport[] = [];
+  for (const { runs, ...chosen } of parts) benchmarks.push(await reportOn(bench, chosen, runs, options));
+  return { benchmarks, ranks: ranksOf(benchmarks), gates: gatesOf(bench, parts, options) };
 }
 
-const workOf = ({ run }: { run: Run }) => workId(run);
-
-/** A later run with the same takes an earlier one's place. Each file of verdicts stands by itself. */
-export function placeInReport({ isolation, agent, spec, judge }: Run): string {
-  return `${isolation} ${spec.scaffold === "evaluation" ? judge?.name : ""} ${agent}`;
-}
-
-/** Oldest first. Runs that differ only in their judge share their work, and so what was spent on it. */
-export function storedRuns({ store }: Bench, { name }: Benchmark): StoredRun[] {
-  const runs = store.runs(name);
-  const alike = groupBy(runs, workOf);
-  return runs.map((stored) => ({
-    ...stored,
-    attempts: store.attempts(stored.id),
-    spending: (alike.get(workOf(stored)) ?? []).flatMap(({ id }) => store.journal.spending(id)),
-  }));
-}
-
-/** One for each set of runs that differ only in their judge, with each piece of work once. */
-export function withoutJudges(runs: StoredRun[]): StoredRun[] {
-  return [...groupBy(runs, workOf).values()].map((alike) => {
-    const attempts = alike
-      .flatMap((stored) => stored.attempts)
-      .sort((a, b) => Number(a.work !== null) - Number(b.work !== null));
-    const latest = new Map(attempts.map((attempt) => [`${attempt.taskHash} ${attempt.number}`, attempt]));
-    return { ...(alike.at(-1) as StoredRun), attempts: [...latest.values()] };
+export async function reportOn(
+  bench: Bench,
+  { benchmark, tasks }: Chosen,
+  runs: StoredRun[],
+  options: ReportOptions,
+): Promise<BenchmarkReport> {
+  const { store, settings } = bench;
+  const kind = named(bench.parts.kinds, benchmark.kind, "kind");
+  const [standings, places] = [standingsOf(bench, benchmark), await placesOf(bench, benchmark)];
+  const hashes = new Set(tasks.map(hashOfTask));
+  const labels = store.screening.labels(benchmark.name).filter(({ taskHash }) => hashes.has(taskHash));
+  const screened = [...standings.values()];
+  const verified = screened.some(({ checked, decision }) => checked.length > 0 || decision)
+    ? screened.filter((one) => one.verified).length
+    : null;
+  const extentOf = (task: Task) => places.get(task) as NonNullable<ReturnType<typeof places.get>>;
+  const about = {
+    subset:
+      tasks.length < benchmark.tasks.length
+        ? { of: benchmark.tasks.length, choice: choiceText(options) || "the rest were rejected" }
+        : null,
+    funnel: funnelOf(benchmark, verified, tasks.length),
+    coverage: coverageOf(benchmark),
+    profile: (kind.profile?.(tasks, extentOf) ?? []).filter(({ rows }) => rows.length > 0),
+  };
+  return reportBenchmark({ ...benchmark, tasks } as Benchmark, kind, withRulings(kind, tasks, runs, labels), {
+    ...{ prices: settings.prices, labels, about },
+    facts(task) {
+      const { tags = [], flags = [] } = standings.get(task) ?? {};
+      return { ...extentOf(task), tags: [...tags, ...flags] };
+    },
+    trialOf: (judge) => storedTrial(store, benchmark.name, judge),
+    cutoffOf: (run) => cutoffOf(run, settings.cutoffs, options.cutoff),
   });
 }
 
-/**
- * The latest run of each agent at each isolation level and under each judge. An agent whose script or limits changed is another agent
- * under the same name, and its attempts are never mixed with the earlier one's.
- */
-export function currentRuns(bench: Bench, benchmark: Benchmark): StoredRun[] {
-  const hashes = new Set(benchmark.tasks.map(hashData));
-  const relevant = storedRuns(bench, benchmark).filter(({ attempts }) =>
-    attempts.some(({ taskHash }) => hashes.has(taskHash)),
-  );
-  const nameOf = ({ run }: StoredRun) => placeInReport(run);
-  const latest = new Map(relevant.map((stored) => [nameOf(stored), workOf(stored)]));
-  const current = relevant.filter((stored) => latest.get(nameOf(stored)) === workOf(stored));
-  return current.filter(
-    (stored) =>
-      current.findLast(
-        (other) => nameOf(other) === nameOf(stored) && other.run.judge?.name === stored.run.judge?.name,
-      ) === stored,
-  );
-}
-
-/** The first attempt at each of the benchmark's tasks. */
-export function firstAttempts({ tasks }: Benchmark, run: StoredRun | undefined) {
-  const attempts = new Map(
-    run?.attempts.filter(({ number }) => number === 1).map((attempt) => [attempt.taskHash, attempt]),
-  );
-  return tasks.flatMap((task) => {
-    const attempt = attempts.get(hashData(task));
-    return attempt ? { task, attempt } : [];
-  });
+function cutoffOf({ agent, spec: { model } }: Run, cutoffs: Record<string, string>, usual: string | undefined) {
+  const name = [agent, ...(model ? [modelName(model)] : [])].find((one) => Object.hasOwn(cutoffs, one));
+  const text = name === undefined ? usual : cutoffs[name];
+  return text === undefined ? undefined : { text, moment: parseUntil(text) };
 }

@@ -7,17 +7,20 @@ import { agentEntrant } from "../pipeline/agent-entrant.ts";
 import { controlEntrant, type Entrant, givenWork } from "../pipeline/entrants.ts";
 import type { Pipeline } from "../pipeline/pipeline.ts";
 import { admitAgents, refuseObstacles } from "./agents/admit-agents.ts";
-import type { JudgeChoice } from "./agents/choose-judge.ts";
+import { type JudgeChoice, underEachJudge } from "./agents/choose-judge.ts";
 import { costEstimator } from "./agents/estimate-cost.ts";
 import type { AgentChoice } from "./agents/specify-agents.ts";
 import type { Bench } from "./bench.ts";
 import { openLedger } from "./budget.ts";
 import { type Entered, enter, type RunResult, resultOf } from "./enter.ts";
 import { checkOutputFile, writeRun } from "./export.ts";
+import { checkGates } from "./gates.ts";
 import { noteDifferences } from "./method.ts";
-import { chooseTasks, type TaskChoice } from "./subset.ts";
+import { parseUntil } from "./read-source.ts";
+import type { ReportOptions } from "./report.ts";
+import { chooseTasks } from "./subset.ts";
 
-export interface RunOptions extends AgentChoice, JudgeChoice, TaskChoice {
+export interface RunOptions extends AgentChoice, JudgeChoice, ReportOptions {
   attempts?: number | undefined;
   /** US dollars that this call may spend. */
   budget?: number | undefined;
@@ -32,7 +35,6 @@ export interface RunOptions extends AgentChoice, JudgeChoice, TaskChoice {
 export async function prepareRun(bench: Bench, names: string[], options: RunOptions & { kinds?: Kind[] }) {
   const benchmarks = [...new Set(names)].map((name) => bench.benchmark(name));
   const withTasks = (await chooseTasks(bench, benchmarks, options)).filter(({ tasks }) => tasks.length > 0);
-  const ledger = openLedger(options.budget);
   const kinds = options.kinds ?? bench.parts.kinds.filter(({ name }) => benchmarks.some(({ kind }) => kind === name));
   const admitted = await admitAgents(
     bench,
@@ -48,25 +50,39 @@ export async function prepareRun(bench: Bench, names: string[], options: RunOpti
       options.outputFile,
     );
   for (const kind of kinds) noteDifferences(bench, admitted.method, kind);
-  return { chosen, ledger, admitted };
+  return { chosen, admitted };
 }
 
 export async function run(bench: Bench, names: string[], options: RunOptions): Promise<RunResult> {
-  const { chosen, ledger, admitted } = await prepareRun(bench, names, options);
-  refuseObstacles(admitted);
-  const results: Entered[] = [];
-  for (const { benchmark, tasks } of chosen) {
-    const estimate = ledger.isLimited ? await costEstimator(bench, benchmark.kind, tasks) : undefined;
-    const entrants = (pipeline: Pipeline, kind: Kind) =>
-      admitted.runsOn(benchmark).map((one) => ({
-        ...entrantOf(bench, one, tasks, kind, pipeline, options.fresh ?? false),
-        likelyCost: estimate?.(one.spec).costPerAttempt ?? 0,
-      }));
-    const entered = await enter(bench, { ...options, benchmark, tasks, choice: admitted.choice, entrants, ledger });
-    if (options.outputFile) await writeRun(bench, benchmark, entered.runs[0], "work", options.outputFile);
-    results.push(entered);
+  const ledger = openLedger(options.budget);
+  const rounds = [];
+  for (const own of underEachJudge(options)) rounds.push(await prepareRun(bench, names, own));
+  for (const { admitted, chosen } of rounds) {
+    refuseObstacles(admitted);
+    const coming = chosen.flatMap(({ benchmark }) => admitted.runsOn(benchmark).map(({ agent }) => agent));
+    checkGates(bench, chosen, options, coming);
   }
-  return resultOf(results, ledger);
+  if (options.cutoff !== undefined) parseUntil(options.cutoff);
+
+  const results: Entered[] = [];
+  for (const [round, { admitted, chosen }] of rounds.entries()) {
+    // Further judges get the same attempts, and have nothing to do where tests decide.
+    const fresh = round === 0 && (options.fresh ?? false);
+    for (const { benchmark, tasks } of chosen.filter(
+      (one) => round === 0 || admitted.runsOn(one.benchmark)[0]?.judge,
+    )) {
+      const estimate = ledger.isLimited ? await costEstimator(bench, benchmark.kind, tasks) : undefined;
+      const entrants = (pipeline: Pipeline, kind: Kind) =>
+        admitted.runsOn(benchmark).map((one) => ({
+          ...entrantOf(bench, one, tasks, kind, pipeline, fresh),
+          likelyCost: estimate?.(one.spec).costPerAttempt ?? 0,
+        }));
+      const entered = await enter(bench, { ...options, benchmark, tasks, choice: admitted.choice, entrants, ledger });
+      if (options.outputFile) await writeRun(bench, benchmark, entered.runs[0], "work", options.outputFile);
+      results.push(entered);
+    }
+  }
+  return resultOf(bench, results, ledger, options);
 }
 
 function entrantOf(bench: Bench, run: Run, tasks: Task[], kind: Kind, pipeline: Pipeline, fresh: boolean): Entrant {

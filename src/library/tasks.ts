@@ -8,11 +8,12 @@ import type { Table } from "../core/table.ts";
 import type { Task } from "../core/task.ts";
 import { readTranscript, type TimedEvent } from "../core/transcript.ts";
 import { firstLine } from "../core/words.ts";
-import { type AttemptReport, reportAttempt } from "../report/report.ts";
+import type { AttemptReport } from "../report/document.ts";
+import { reportAttempt } from "../report/run-report.ts";
 import { transcriptText } from "../report/transcript-text.ts";
 import type { Bench } from "./bench.ts";
-import { currentRuns } from "./report.ts";
 import { standingsOf } from "./standings.ts";
+import { currentRuns } from "./stored-runs.ts";
 import { isNamed, unknownTasks } from "./subset.ts";
 
 export type TaskSummary = Pick<Task, "id" | "change" | "base" | "date"> &

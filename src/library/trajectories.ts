@@ -4,7 +4,7 @@ import { repriced } from "../core/price.ts";
 import { readTranscript } from "../core/transcript.ts";
 import { toAtif } from "../formats/atif/to-atif.ts";
 import type { Bench } from "./bench.ts";
-import { currentRuns, withoutJudges } from "./report.ts";
+import { currentRuns, withoutJudges } from "./stored-runs.ts";
 
 /** Each attempt that the report shows and that has a transcript, as ATIF, with a path that is its own. */
 export async function* trajectories(bench: Bench, benchmark: Benchmark): AsyncIterable<{ path: string; row: unknown }> {

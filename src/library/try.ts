@@ -60,7 +60,8 @@ export async function tryRepository(bench: Bench, target: string, options: TryOp
     );
   }
   const names = built.flatMap(({ name, tasks }) => (tasks.length > 0 ? [name] : []));
-  if (names.length === 0) return { survey: surveyed, built, ...resultOf([], openLedger(options.budget)) };
+  if (names.length === 0)
+    return { survey: surveyed, built, ...(await resultOf(bench, [], openLedger(options.budget), {})) };
   // An agent or a judge for a kind that gave no task is left with nothing to do.
   const asked = { ...options, agents, kinds: bench.parts.kinds };
   if (!options.dryRun) return { survey: surveyed, built, ...(await run(bench, names, asked)) };

@@ -2,11 +2,9 @@ import type { Attempt } from "../core/attempt.ts";
 import type { Counts } from "../core/grade.ts";
 import { groupBy } from "../core/memo.ts";
 import { type Estimate, type Metric, sum } from "../core/metric.ts";
-import { seeded } from "../core/random.ts";
 import type { Task } from "../core/task.ts";
-import { wilson } from "./wilson.ts";
-
-const RESAMPLES = 2000;
+import { middleOf, resample } from "./statistics/resample.ts";
+import { wilson } from "./statistics/wilson.ts";
 
 /** A graded attempt, with its task. */
 export interface Scored {
@@ -14,10 +12,15 @@ export interface Scored {
   number: number;
   grade: Attempt["grades"][number];
   submission?: unknown;
+  /** The judge's own score, where a person overruled it. */
+  judged?: number | undefined;
 }
 
+/** As much of one as a comparison needs. */
+export type Counted = Pick<Scored, "task"> & { grade: Pick<Scored["grade"], "score" | "counts"> };
+
 /** One entry for each task. Attempts at one task are not independent, so their counts are averaged. */
-export function countsByTask(scored: Scored[]): { task: Task; counts: Counts }[] {
+export function countsByTask(scored: Counted[]): { task: Task; counts: Counts }[] {
   return [...groupBy(scored, ({ task }) => task)].map(([task, tries]) => ({
     task,
     counts: addCounts(
@@ -44,7 +47,7 @@ export function estimates(metrics: Metric[], scored: Scored[]): Record<string, E
   const changes = [...groupBy(byTask, ({ task }) => task.change)].sort(([a], [b]) => (a < b ? -1 : 1));
   const units = changes.map(([, tasks]) => addCounts(tasks.map(({ counts }) => counts)));
   const total = addCounts(units);
-  const resampled = metrics.some(({ isClustered }) => isClustered) ? resample(units, Object.keys(total)) : [];
+  const resampled = resample(units, "bootstrap");
   const estimate = (metric: Metric): Estimate => {
     const [value, whole] = [metric.value(total), metric.whole(total)];
     if (units.length === 0 || (metric.isMean && whole === 0)) return { value: null, low: null, high: null };
@@ -54,9 +57,8 @@ export function estimates(metrics: Metric[], scored: Scored[]): Record<string, E
     }
     const { low, high } = whole > 0 ? wilson(value, whole) : { low: 0, high: 1 };
     if (!metric.isClustered) return { value, low, high };
-    const values = Float64Array.from(resampled, (counts) => metric.value(counts)).sort();
-    const at = (share: number) => values[Math.floor(share * RESAMPLES)] as number;
-    return { value, low: Math.min(low, at(0.025)), high: Math.max(high, at(0.975)) };
+    const drawn = middleOf((index) => metric.value(resampled(index)));
+    return { value, low: Math.min(low, drawn.low), high: Math.max(high, drawn.high) };
   };
   return Object.fromEntries(metrics.map((metric) => [metric.name, estimate(metric)]));
 }
@@ -68,19 +70,4 @@ export function estimates(metrics: Metric[], scored: Scored[]): Record<string, E
 function effectiveSize(values: number[], centre: number): number {
   const variance = sum([...values, 0, 0, 1, 1].map((value) => (value - centre) ** 2)) / (values.length + 3);
   return values.length * Math.max(1, (centre * (1 - centre)) / variance);
-}
-
-function resample(units: Counts[], names: string[]): Counts[] {
-  const random = seeded("bootstrap");
-  const columns = names.map((name) => Float64Array.from(units, (counts) => counts[name] ?? 0));
-  const drawn = new Uint32Array(units.length);
-  return Array.from({ length: RESAMPLES }, () => {
-    for (let index = 0; index < drawn.length; index++) drawn[index] = random() * drawn.length;
-    const sumOf = (column: Float64Array) => {
-      let total = 0;
-      for (const unit of drawn) total += column[unit] as number;
-      return total;
-    };
-    return Object.fromEntries(names.map((name, index) => [name, sumOf(columns[index] as Float64Array)]));
-  });
 }

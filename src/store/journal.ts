@@ -42,6 +42,13 @@ export class Journal {
       .filter(({ events }) => events.length > 0);
   }
 
+  /** Those of a run's attempts that were started, and have neither a result nor an error. */
+  started(run: string): { taskHash: string; number: number }[] {
+    const query = `SELECT task_hash AS taskHash, number FROM starts WHERE run = ?1
+      EXCEPT SELECT task_hash, number FROM attempts WHERE run = ?1`;
+    return this.sql.rows(query, run);
+  }
+
   spending(run: string): Usage[] {
     return mergeUsage(this.sql.values("SELECT value FROM spending WHERE run = ?", run).map((row) => Usage.parse(row)));
   }

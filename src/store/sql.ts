@@ -1,11 +1,18 @@
 import type Database from "libsql";
+import { memo } from "../core/memo.ts";
 
 /** Queries with their parameters. */
 export class Sql {
+  private readonly statements = new Map<string, ReturnType<Database.Database["prepare"]>>();
+
   constructor(private readonly database: Database.Database) {}
 
+  private prepared(query: string) {
+    return memo(this.statements, query, () => this.database.prepare(query));
+  }
+
   rows<Row>(query: string, ...parameters: unknown[]): Row[] {
-    return this.database.prepare(query).all(parameters) as Row[];
+    return this.prepared(query).all(parameters) as Row[];
   }
 
   /** The JSON in each row's `value`. */
@@ -20,6 +27,6 @@ export class Sql {
 
   /** Returns the id of the row that it added, if it added one. */
   write(query: string, ...parameters: unknown[]): number {
-    return Number(this.database.prepare(query).run(parameters).lastInsertRowid);
+    return Number(this.prepared(query).run(parameters).lastInsertRowid);
   }
 }

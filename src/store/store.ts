@@ -15,6 +15,8 @@ import { migrations } from "./migrations.ts";
 import { Screening } from "./screening.ts";
 import { Sql } from "./sql.ts";
 
+const AMONG = "FROM blobs WHERE hash IN (SELECT value FROM json_each(?))";
+
 /** Benchmarks, runs and the results of jobs, in one SQLite file. Each write is whole, or did not happen. */
 export class Store {
   readonly journal: Journal;
@@ -49,6 +51,23 @@ export class Store {
       return inflateSync(row.deflated);
     },
   };
+
+  /** Blobs as they are kept, in zlib's format. */
+  deflated(hashes: string[]): [hash: string, bytes: Buffer][] {
+    const rows = this.sql.rows<{ hash: string; deflated: ArrayBuffer }>(`SELECT * ${AMONG}`, JSON.stringify(hashes));
+    return rows.map(({ hash, deflated }) => [hash, Buffer.from(deflated)]);
+  }
+
+  deflatedBytes(hashes: string[]): number {
+    const query = `SELECT total(length(deflated)) AS bytes ${AMONG}`;
+    return this.sql.rows<{ bytes: number }>(query, JSON.stringify(hashes))[0]?.bytes ?? 0;
+  }
+
+  /** Differs after any write, by this process or another. */
+  revision(): string {
+    const query = "SELECT data_version || '-' || total_changes() AS revision FROM pragma_data_version";
+    return this.sql.rows<{ revision: string }>(query)[0]?.revision ?? "";
+  }
 
   result(key: string): unknown {
     return this.sql.values("SELECT value FROM results WHERE key = ?", key)[0];

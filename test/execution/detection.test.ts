@@ -85,6 +85,15 @@ test("pytest keeps to its test paths and names", async () => {
   expect(await detect({}, files)).toMatchObject({ runner: "pytest", files: ["tests/test_a.py"] });
 });
 
+test("a pattern of pytest's may name the test path itself", async () => {
+  const files = {
+    "pytest.ini": "[pytest]\ntestpaths = testing\npython_files = test_*.py testing/*/*.py",
+    "testing/python/collect.py": "",
+    "testing/helper.py": "",
+  };
+  expect((await detect({}, files)).files).toEqual(["testing/python/collect.py"]);
+});
+
 test("tests that run compiled are found by their source", async () => {
   const files = { "tsconfig.json": '{ "compilerOptions": { "outDir": "out" } }', "test/a.test.ts": "" };
   expect(await detect({ scripts: { test: "tsc && node --test out/test" } }, files)).toMatchObject({

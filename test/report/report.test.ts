@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { hashData } from "../../src/core/hash.ts";
 import { fix } from "../../src/kinds/fix/fix.ts";
-import { smallestDetectable } from "../../src/report/detectable.ts";
 import { reportBenchmark } from "../../src/report/report.ts";
-import { wilson } from "../../src/report/wilson.ts";
+import { smallestDetectable } from "../../src/report/statistics/detectable.ts";
+import { wilson } from "../../src/report/statistics/wilson.ts";
 import { sharedData, suite } from "../support/needs.ts";
 
 suite("Wilson's interval", ["../shared/data"], () => {

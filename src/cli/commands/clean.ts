@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { sum } from "../../core/metric.ts";
-import { paragraphs, table } from "../print/text.ts";
+import { columnsText } from "../../report/text.ts";
+import { paragraphs } from "../print/text.ts";
 import { withLibrary } from "../with-library.ts";
 
 const megabytes = (bytes: number) => `${Math.round(bytes / 1e6).toLocaleString("en-US")} MB`;
@@ -22,7 +23,7 @@ export function addClean(program: Command): void {
         output.result(
           cleaned,
           paragraphs(
-            `${cache}\n${table([["", "takes", flags.dryRun ? "to free" : "freed"], ...rows])}`,
+            `${cache}\n${columnsText([["", "takes", flags.dryRun ? "to free" : "freed"], ...rows])}`,
             `${flags.dryRun ? "It would free" : "Freed"} ${freed}. The results in ${store.folder} take ${megabytes(store.bytes)}.`,
           ),
         );

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { Diagnosis } from "../../index.ts";
-import { oneLine, paragraphs, table } from "../print/text.ts";
+import { columnsText } from "../../report/text.ts";
+import { oneLine, paragraphs } from "../print/text.ts";
 import { withLibrary } from "../with-library.ts";
 
 const TITLES: Record<keyof Diagnosis, string> = {
@@ -23,7 +24,7 @@ export function addDoctor(program: Command): void {
             name,
             [oneLine(detail, 200).replace(/\.$/, ""), next].filter(Boolean).join(". "),
           ]);
-          return `${TITLES[part as keyof Diagnosis]}\n${table(rows)}`;
+          return `${TITLES[part as keyof Diagnosis]}\n${columnsText(rows)}`;
         });
         output.result(
           diagnosis,

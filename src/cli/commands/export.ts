@@ -11,7 +11,7 @@ export function addExport(program: Command): void {
     .argument("<benchmark>")
     .requiredOption(
       "--format <format>",
-      "swe-bench, swe-bench-tasks, swr-bench, swe-qa or harbor for the tasks; swe-bench-predictions, swe-bench-logs, swr-generation, swr-evaluation, swe-qa-answers or swe-qa-scores for one run; atif for transcripts",
+      "swe-bench, swe-bench-tasks, swr-bench, swe-qa or harbor for the tasks; swe-bench-predictions, swe-bench-logs, swr-generation, swr-evaluation, swe-qa-answers or swe-qa-scores for one run; atif for transcripts; labels for what people said",
     )
     .option("--agent <agent>", "for one run: its agent")
     .option("--judge <judge>", "for one run: its judge (default: the latest); for harbor: the model to judge there")

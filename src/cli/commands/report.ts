@@ -1,17 +1,35 @@
 import type { Command } from "commander";
-import { reportText } from "../print/report.ts";
+import type { RenderOptions } from "../../index.ts";
+import { exitStatusOfGates } from "../print/report.ts";
+import { addCutoffOption, addGateOptions } from "../report-options.ts";
+import { addSubsetOptions, type SubsetFlags, subsetChoice } from "../subset-options.ts";
 import { withLibrary } from "../with-library.ts";
 
 export function addReport(program: Command): void {
-  program
-    .command("report")
-    .description("print each run's score with its interval, and errors apart")
+  addGateOptions(addCutoffOption(addSubsetOptions(program.command("report"))))
+    .description("say which agent is ahead, at what cost and how surely")
     .argument("[benchmark...]", "(default: all)")
-    .addHelpText("after", "\nExample:\n  repotrial report fix --json")
-    .action((benchmarks: string[], _options, command: Command) =>
+    .option("--format <format>", "text, markdown, csv, json or html (default: by the ending of --output, or text)")
+    .option("--output <file>", "write it there")
+    .option("--rows <what>", "for csv: runs, attempts or comparisons (default: runs)")
+    .option("--no-keys", "for html: leave out the references, the checks and the logs of tests")
+    .option("--no-transcripts", "for html: leave out the transcripts and logs")
+    .addHelpText(
+      "after",
+      "\nExamples:\n  repotrial report --output report.html\n  repotrial report fix --only verified --fail-under 40%",
+    )
+    .action((benchmarks: string[], flags: RenderOptions & SubsetFlags, command: Command) =>
       withLibrary(command, undefined, async (library, output) => {
-        const report = await library.report(benchmarks);
-        output.result(report, reportText(report));
+        const file = flags.output === "-" ? undefined : flags.output;
+        const isJson = command.optsWithGlobals().json === true && !file;
+        if (isJson && (flags.format ?? "json") !== "json")
+          command.error("error: --json and --format need --output to go together");
+        const options = { ...flags, ...subsetChoice(flags), output: file, ...(isJson && { format: "json" }) };
+        const { report, content } = await library.render(benchmarks, options);
+        const missed = report.gates.flatMap(({ outcome, text }) => (outcome === "met" ? [] : text));
+        if (file) output.result(report, [`Wrote ${file}.`, ...missed].join("\n"));
+        else process.stdout.write(content);
+        process.exitCode = exitStatusOfGates(report);
       }),
     );
 }

@@ -1,9 +1,11 @@
 import type { Command } from "commander";
+import type { RunOptions } from "../../index.ts";
 import { wholeNumber } from "../option-values.ts";
 import { spendingText } from "../print/costs.ts";
 import { planText } from "../print/plan.ts";
 import { exitStatusOf, reportText } from "../print/report.ts";
 import { paragraphs } from "../print/text.ts";
+import { addCutoffOption, addGateOptions } from "../report-options.ts";
 import {
   type AgentFlags,
   addAgentOptions,
@@ -18,7 +20,7 @@ import {
 import { withLibrary } from "../with-library.ts";
 
 export function addRun(program: Command): void {
-  const run = addJudgeOptions(addAgentOptions(program.command("run")));
+  const run = addGateOptions(addCutoffOption(addJudgeOptions(addAgentOptions(program.command("run")))));
   addTaskOptions(
     run,
     "run the agents again, in place of their stored attempts",
@@ -29,13 +31,18 @@ export function addRun(program: Command): void {
     .option("--attempts <n>", "tries at each task (default: 1)", wholeNumber)
     .addHelpText("after", "\nExample:\n  repotrial run fix --agent claude-code --agent codex --attempts 3 --budget 50")
     .action(
-      (benchmarks: string[], flags: AgentFlags & JudgeFlags & TaskFlags & { attempts?: number }, command: Command) =>
+      (
+        benchmarks: string[],
+        flags: AgentFlags & JudgeFlags & TaskFlags & Pick<RunOptions, "attempts" | "cutoff" | "failUnder" | "baseline">,
+        command: Command,
+      ) =>
         withLibrary(command, undefined, async (library, output) => {
           const options = {
             ...agentChoice(flags),
             ...judgeChoice(flags),
             ...taskChoice(flags),
             attempts: flags.attempts,
+            ...{ cutoff: flags.cutoff, failUnder: flags.failUnder, baseline: flags.baseline },
           };
           if (flags.dryRun) {
             const plan = await library.plan(benchmarks, options);

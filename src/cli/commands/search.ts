@@ -1,8 +1,9 @@
 import type { Command } from "commander";
 import { dollars } from "../../core/words.ts";
 import type { Searched, SearchOptions } from "../../index.ts";
+import { columnsText } from "../../report/text.ts";
 import { wholeNumber } from "../option-values.ts";
-import { oneLine, paragraphs, table } from "../print/text.ts";
+import { oneLine, paragraphs } from "../print/text.ts";
 import { addRetrievalOptions, budgetOption } from "../shared-options.ts";
 import { withLibrary } from "../with-library.ts";
 
@@ -33,7 +34,7 @@ function searchedText({ results, spent }: Searched): string {
       oneLine(`${path}:${startLine}-${endLine}`, 300),
       oneLine(name ?? "", 80),
     ]);
-    return `${oneLine(query, 200)}\n${table(rows) || "  Nothing matches."}`;
+    return `${oneLine(query, 200)}\n${columnsText(rows) || "  Nothing matches."}`;
   });
   const cost = spent === null ? "The embedding model's price is unknown." : `Embedding cost ${dollars(spent ?? 0)}.`;
   return paragraphs(...texts, spent !== undefined && cost);

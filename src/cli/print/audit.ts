@@ -1,6 +1,7 @@
-import { count, dollars, shellWord, tally } from "../../core/words.ts";
+import { count, dollars, percent, shellWord, tally } from "../../core/words.ts";
 import type { Audited } from "../../index.ts";
-import { oneLine, paragraphs, percent, table } from "./text.ts";
+import { columnsText } from "../../report/text.ts";
+import { oneLine, paragraphs } from "./text.ts";
 
 const MOST_SHOWN = 60;
 
@@ -19,7 +20,7 @@ export function auditText({ name, version, hash, tasks, rewritten, alike, plan, 
         oneLine(line, 220),
       ]);
     });
-    return `${id}  ${oneLine(title, 70)}\n${table(rows)}`;
+    return `${id}  ${oneLine(title, 70)}\n${columnsText(rows)}`;
   });
   const shares = tally(tasks.flatMap(({ flags }) => flags)).map(([flag, number]) => [
     number,
@@ -32,11 +33,11 @@ export function auditText({ name, version, hash, tasks, rewritten, alike, plan, 
   return paragraphs(
     ...details,
     flagged.length > MOST_SHOWN && `And ${flagged.length - MOST_SHOWN} more, which --json lists.`,
-    `${name} (${hash.slice(0, 12)}): ${verified} of ${count(tasks.length, "task")} ${verified === 1 ? "is" : "are"} verified.\n${table(shares)}`.trim(),
+    `${name} (${hash.slice(0, 12)}): ${verified} of ${count(tasks.length, "task")} ${verified === 1 ? "is" : "are"} verified.\n${columnsText(shares)}`.trim(),
     tasks.some(({ evidence }) => evidence.some(({ model }) => model)) &&
       "The flags that start with model: are model-labelled.",
     unchecked.length > 0 &&
-      `These checks could not be made, so their tasks are not verified:\n${table(unchecked.slice(0, 5).map(([text, number]) => [number, oneLine(text, 200)]))}`,
+      `These checks could not be made, so their tasks are not verified:\n${columnsText(unchecked.slice(0, 5).map(([text, number]) => [number, oneLine(text, 200)]))}`,
     ...extremes.map(
       ([title, ids]) => ids.length > 0 && `${title} ${count(ids.length, "task")}: ${oneLine(ids.join(", "), 400)}`,
     ),

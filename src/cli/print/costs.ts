@@ -1,46 +1,5 @@
-import { modelName } from "../../core/model.ts";
-import { sumCalls } from "../../core/usage.ts";
 import { count, dollars } from "../../core/words.ts";
-import type { RunResult, Usage } from "../../index.ts";
-import type { Costs } from "../../report/costs.ts";
-import type { RunReport } from "../../report/report.ts";
-
-const CAVEATS: Record<Usage["basis"], string | undefined> = {
-  metered: undefined,
-  estimated: "Some calls came without token counts, which are estimated from their length.",
-  reported: "The counts are the program's own.",
-  subscription: "It ran on a subscription: the counts are the program's own, and the cost is their list price.",
-};
-
-/** A tilde marks an amount that is not what was billed, to the cent. */
-export function costText(cost: number | null, { usage }: Costs): string {
-  if (cost === null) return usage.length > 0 ? "unknown" : "-";
-  return (usage.some(({ basis }) => basis !== "metered") ? "~" : "") + dollars(cost);
-}
-
-export function usageText(costs: Costs): string {
-  const { input, cacheRead, output, reasoning } = costs.tokens;
-  const part = (number: number, what: string) => (number > 0 ? ` (${number.toLocaleString("en-US")} ${what})` : "");
-  const calls = count(sumCalls(costs.usage), "call");
-  const tokens = `${count(input, "token")} in${part(cacheRead, "cached")}, ${output.toLocaleString("en-US")} out${part(reasoning, "reasoning")}`;
-  return `${calls}, ${tokens}, cost ${costText(costs.cost, costs)}.`;
-}
-
-export function costRemarks(run: RunReport): string[] {
-  const { scaffold, version, model, usage, cost, spent } = run;
-  if (!model) return [];
-  const models = usage.length > 0 ? [...new Set(usage.map((one) => one.model))] : [modelName(model)];
-  const unpriced = new Set(usage.flatMap((one) => (one.cost === null && one.calls > 0 ? [one.model] : [])));
-  const lost = (spent ?? 0) - (cost ?? 0);
-  return [
-    `${scaffold === "model" ? "One call" : scaffold}${version ? ` (version ${version})` : ""} with ${models.join(" and ")}${usage.length > 0 ? `: ${usageText(run)}` : "."}`,
-    ...new Set(usage.flatMap(({ basis }) => CAVEATS[basis] ?? [])),
-    ...(unpriced.size > 0
-      ? [`No price is known for ${[...unpriced].join(", ")}. Set one under \`prices\` in repotrial.yaml.`]
-      : []),
-    ...(lost > 1e-6 ? [`About ${dollars(lost)} went on calls and attempts that are not in this score.`] : []),
-  ];
-}
+import type { RunResult } from "../../index.ts";
 
 export function spendingText({ benchmarks, spending: { budget, spent, stopped, notStarted } }: RunResult): string {
   const usage = benchmarks.flatMap(({ runs }) => runs.flatMap((run) => run.usage));

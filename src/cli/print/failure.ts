@@ -1,6 +1,7 @@
 import { constants } from "node:os";
 import { codeOf, diskFull, Fault, messageOf, UserError } from "../../core/errors.ts";
-import { printable, printJson } from "./text.ts";
+import { printable } from "../../core/printable.ts";
+import { printJson } from "./text.ts";
 
 export class Interrupted extends Error {
   constructor(readonly signal: NodeJS.Signals) {

@@ -1,6 +1,7 @@
-import { count, dollars } from "../../core/words.ts";
+import { count, dollars, shortName } from "../../core/words.ts";
 import type { JudgePlan, Plan } from "../../index.ts";
-import { agentLabel, paragraphs, table } from "./text.ts";
+import { columnsText } from "../../report/text.ts";
+import { paragraphs } from "./text.ts";
 
 const money = (cost: number | null) => (cost === null ? "unknown" : dollars(cost));
 
@@ -22,7 +23,7 @@ function benchmarkText(
   budget: number | null,
 ): string {
   const rows = runs.map((run) => [
-    agentLabel(run.agent),
+    shortName(run.agent),
     String(run.attempts),
     String(run.stored),
     money(run.costPerAttempt),
@@ -31,7 +32,7 @@ function benchmarkText(
   ]);
   const lines = [
     `${name}, ${count(tasks, "task")}`,
-    table([["agent", "attempts", "stored", "per attempt", "cost", "basis"], ...rows]),
+    columnsText([["agent", "attempts", "stored", "per attempt", "cost", "basis"], ...rows]),
   ];
   if (runs.some(({ basis }) => basis.startsWith("a guess"))) {
     lines.push(

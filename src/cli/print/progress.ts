@@ -1,5 +1,6 @@
+import { printable } from "../../core/printable.ts";
 import type { ProgressEvent } from "../../core/progress.ts";
-import { oneLine, printable } from "./text.ts";
+import { oneLine } from "./text.ts";
 
 const BAR_WIDTH = 20;
 const CLEAR_LINE = "\r\x1b[K";

@@ -1,12 +1,13 @@
-import { count } from "../../core/words.ts";
+import { count, percent } from "../../core/words.ts";
 import type { Survey } from "../../index.ts";
-import { paragraphs, percent, table } from "./text.ts";
+import { columnsText } from "../../report/text.ts";
+import { paragraphs } from "./text.ts";
 
 export function surveyText(survey: Survey, withFields = true): string {
   const { published, syncMerges, broughtIn } = survey;
   const counted = survey.changes - syncMerges + broughtIn;
   const share = (part: number) => percent(part / Math.max(1, counted));
-  const funnel = table([
+  const funnel = columnsText([
     ["", "here", "", "SWE-bench"],
     ["changes on the main line", survey.changes, "", `about ${published.changes.toLocaleString("en-US")}`],
     ...(syncMerges > 0 ? [[`with what ${count(syncMerges, "sync merge")} brought in`, counted]] : []),
@@ -30,7 +31,7 @@ export function surveyText(survey: Survey, withFields = true): string {
   return paragraphs(
     `${survey.repository}: SWE-bench's funnel\n${funnel}`,
     `${count(survey.candidates, "candidate")}: changes to both source and tests. SWE-bench's rule (--strict) keeps ${survey.strictCandidates}.`,
-    withFields && `Instance fields (* decides a score)\n${table(fields)}`,
+    withFields && `Instance fields (* decides a score)\n${columnsText(fields)}`,
     ...survey.advice,
   );
 }

@@ -3,9 +3,9 @@ import { installsOf } from "../../core/environment.ts";
 import { groupBy } from "../../core/memo.ts";
 import { count, dollars, shellWord, tally } from "../../core/words.ts";
 import type { Built, TaskDetail, TaskList } from "../../index.ts";
-import { usageText } from "./costs.ts";
-import { tableText } from "./tables.ts";
-import { oneLine, paragraphs, table } from "./text.ts";
+import { usageText } from "../../report/outline/costs.ts";
+import { columnsText, tableText } from "../../report/text.ts";
+import { oneLine, paragraphs } from "./text.ts";
 
 /** What a build came to. */
 export function yieldText({ name, kind, hash, variant, candidates, tasks, dropped, tables }: TaskList): string {
@@ -18,7 +18,7 @@ export function yieldText({ name, kind, hash, variant, candidates, tasks, droppe
   );
   return [
     `${name} (${hash.slice(0, 12)}): ${count(tasks.length, "task")} from ${variant ? `the ${variant.instances} of ${variantText(variant)}` : of}.`,
-    table(sorts.sort(([a], [b]) => b.localeCompare(a)).map(([sort, number]) => [number, sort])),
+    columnsText(sorts.sort(([a], [b]) => b.localeCompare(a)).map(([sort, number]) => [number, sort])),
     droppedText(dropped),
     ...tables.map(tableText),
     candidates === 0 &&
@@ -45,7 +45,7 @@ function droppedText(dropped: TaskList["dropped"]): string {
         : [];
     });
   const lost = dropped.filter(({ cause }) => cause === "environment").length;
-  return `Dropped ${dropped.length}, ${lost} of them lost to the environment:\n${table([...rowsOf("environment"), ...rowsOf("change")])}`;
+  return `Dropped ${dropped.length}, ${lost} of them lost to the environment:\n${columnsText([...rowsOf("environment"), ...rowsOf("change")])}`;
 }
 
 export function builtText(built: Built): string {
@@ -84,8 +84,8 @@ export function taskListText(list: TaskList): string {
     oneLine(subject, 70),
   ]);
   return paragraphs(
-    tasks.length > 0 && `Tasks\n${table(tasks)}`,
-    dropped.length > 0 && `Dropped\n${table(dropped)}`,
+    tasks.length > 0 && `Tasks\n${columnsText(tasks)}`,
+    dropped.length > 0 && `Dropped\n${columnsText(dropped)}`,
     yieldText(list),
     `\`repotrial tasks ${shellWord(list.name)} ID_OR_COMMIT\` shows one in full.`,
   );
@@ -135,7 +135,7 @@ export function taskDetailText({ tasks, dropped }: TaskDetail, withLogs: boolean
       ];
     });
     return [
-      `${task.id}\n${table(facts)}`,
+      `${task.id}\n${columnsText(facts)}`,
       section("Brief", task.prompt),
       section("The brief before it was edited", task.originalPrompt ?? ""),
       ...task.evidence.map(({ name, model, evidence }) =>

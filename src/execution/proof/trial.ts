@@ -95,10 +95,14 @@ export class Trial {
     const secondsEach = (evidence.after[0]?.seconds ?? 0) / Math.max(1, plan.files.length);
     // Starting up is most of a small run, so this overestimates. It only spares large suites a hopeless try.
     if (rest.length === 0 || secondsEach * rest.length > 20 * seconds) return;
+    const { slowSuites } = this.subject.testbed;
+    const name = JSON.stringify([seconds, plan.invocations.map(({ runner, folder }) => [runner, folder])]);
+    if (slowSuites.isHopeless(name, files.length)) return;
 
     const hangSeconds = Math.max(plan.hangSeconds, seconds / 3);
     const wide = { ...plan, files: [...plan.files, ...rest].sort(), hangSeconds, timeoutSeconds: seconds };
     const run = await this.runPlan("after", wide);
+    slowSuites.note(name, files.length, run.seconds >= seconds);
     if (run.cutShort || this.lists({ ...evidence, after: [...evidence.after, run] }).failToPass.length === 0) return;
     evidence.after.push(run);
     this.plan = fitted(

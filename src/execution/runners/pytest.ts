@@ -27,8 +27,10 @@ export const pytest: Runner = {
     const patterns = names.map((name) => `**/${name}`);
     const roots = words("testpaths").map((root) => posix.normalize(root).replace(/\/$/, ""));
     const isInside = (file: string) => roots.some((root) => file === root || file.startsWith(`${root}/`));
+    // A pattern with a folder in it is matched against the whole path, and may name the root itself.
+    const under = (root: string) => names.map((name) => (name.includes("/") ? `**/${name}` : `${root}/**/${name}`));
     const include = testFiles.some(isInside)
-      ? roots.flatMap((root) => (root.endsWith(".py") ? [root] : patterns.map((pattern) => `${root}/${pattern}`)))
+      ? [...new Set(roots.flatMap((root) => (root.endsWith(".py") ? [root] : under(root))))]
       : patterns;
     const ignored = [
       ...textsAt(config, "addopts")

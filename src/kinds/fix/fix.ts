@@ -16,6 +16,7 @@ import { testsGrader } from "./grader.ts";
 import { FixKey, FixSubmission, ProvedKey } from "./key.ts";
 import { nearCopy } from "./near-copy.ts";
 import { looksLikePatch } from "./patches/repair-patch.ts";
+import { present, profile } from "./present.ts";
 import { prove } from "./proof/prove.ts";
 import { fallbacks, repairStep } from "./repair/repair.ts";
 import { selectFixes } from "./select.ts";
@@ -71,6 +72,8 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   graders: [testsGrader],
   countsOfNothing: (key) => countsOf(key, 0, 0, 0),
   analyse,
+  profile,
+  present,
   differences: [
     "The prompt is repotrial's own.",
     "Tokens are estimated from bytes, and not counted by a model's tokenizer.",

@@ -2,8 +2,8 @@ import { valueAt } from "../../core/json.ts";
 import { mean } from "../../core/metric.ts";
 import { isControl } from "../../core/run.ts";
 import { column, type Table } from "../../core/table.ts";
+import type { Analyse, ScoredRun } from "../../report/document.ts";
 import { estimates, type Scored } from "../../report/estimate.ts";
-import type { Analyse, ScoredRun } from "../../report/report.ts";
 import { type FixKey, type FixSubmission, UNTESTED } from "./key.ts";
 import { RESOLVED } from "./verdict.ts";
 

@@ -9,6 +9,7 @@ import { citationsIn } from "./judging/citations.ts";
 import { judgeControls } from "./judging/controls.ts";
 import { callsToJudge, chooseJudge, graders, METRICS, warningOf } from "./judging/judges.ts";
 import { Answer, QaKey } from "./key.ts";
+import { present, profile, rulings } from "./present.ts";
 import { analyse } from "./tables.ts";
 import { extractStep, proposeStep } from "./written/asked.ts";
 import { writeStep } from "./written/write-step.ts";
@@ -61,6 +62,9 @@ export const qa: Kind<QaCandidate, QaKey, Answer> = {
   judgeControls,
   warningOf,
   analyse,
+  profile,
+  rulings,
+  present,
   differences: [
     "The prompts are repotrial's own, and every agent gets the same instruction on length.",
     "Without --embedder the RAG baselines search by terms. The paper embeds with voyage-code-3, and gives a class only its docstring.",

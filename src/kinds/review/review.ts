@@ -11,6 +11,7 @@ import { multiReview, prReview } from "./baselines/structured.ts";
 import { collect } from "./collect.ts";
 import { judgeControls } from "./judging/controls.ts";
 import { callsToJudge, chooseJudge, graders } from "./judging/judges.ts";
+import { rulings } from "./judging/rulings.ts";
 import { CHANGE_METRICS, POINT_METRICS } from "./judging/verdict.ts";
 import { Review, ReviewKey } from "./key.ts";
 import { patchTask } from "./mining/agent-patches.ts";
@@ -20,6 +21,7 @@ import { regressionStep } from "./mining/defects/regression-step.ts";
 import { callsToRead, pullTask } from "./mining/reviews/pull-task.ts";
 import { recoverStep } from "./mining/reviews/recover-step.ts";
 import { blameStep } from "./mining/trace-fixes.ts";
+import { present, profile } from "./present.ts";
 import { findingText } from "./show.ts";
 import { analyse } from "./tables/analyse.ts";
 
@@ -78,6 +80,9 @@ export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
   callsToJudge,
   judgeControls,
   analyse,
+  profile,
+  rulings,
+  present,
   differences: [
     "The prompts are repotrial's own, and structured answers are JSON, not YAML.",
     "A missing review is judged as an empty one, and a failed judge is counted as unscored. The paper's code leaves both out.",

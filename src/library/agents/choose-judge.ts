@@ -7,8 +7,8 @@ import type { MethodOptions } from "../method.ts";
 import { resolveModel } from "../models.ts";
 
 export interface JudgeChoice extends MethodOptions {
-  /** A model. The default is `location` for reviews, and `overlap` for answers. */
-  judge?: string | undefined;
+  /** A model. The default is `location` for reviews, and `overlap` for answers. Of several, the first is the report's. */
+  judge?: string | string[] | undefined;
   /** Further measures, shown apart from the score: `bleu`, `rating`, `causes`. */
   measures?: string[] | undefined;
 }
@@ -17,9 +17,10 @@ export interface JudgeChoice extends MethodOptions {
 export async function chooseJudges(
   bench: Bench,
   kinds: Kind[],
-  { judge: name, measures = [] }: JudgeChoice,
+  { judge: given = [], measures = [] }: JudgeChoice,
   method: Method,
 ): Promise<Map<string, Judge>> {
+  const [name] = [given].flat();
   if ((name !== undefined || measures.length > 0) && !kinds.some((kind) => kind.judge)) {
     throw new UserError(
       "unused-judge",
@@ -35,4 +36,10 @@ export async function chooseJudges(
   return new Map(
     kinds.flatMap((kind) => (kind.judge ? [[kind.name, plain(kind.judge({ model, measures, method }))] as const] : [])),
   );
+}
+
+/** The options once for each judge, in the order in which to use them: the report goes by the judge that was used last. */
+export function underEachJudge<Options extends JudgeChoice>(options: Options): Options[] {
+  const names = [...new Set([options.judge ?? []].flat())];
+  return names.length > 1 ? names.reverse().map((judge) => ({ ...options, judge })) : [options];
 }

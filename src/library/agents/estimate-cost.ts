@@ -19,7 +19,7 @@ import { BUDGET_SPENT } from "../../models/meter.ts";
 import { Prices } from "../../models/prices.ts";
 import type { Bench } from "../bench.ts";
 import { likelyModel } from "../models.ts";
-import { type StoredRun, storedRuns, withoutJudges } from "../report.ts";
+import { type StoredRun, storedRuns, withoutJudges } from "../stored-runs.ts";
 
 /** A guess at an agent that reads a repository, for want of anything measured. */
 const TYPICAL = { calls: 30, input: 1_000_000, cacheRead: 900_000, cacheWrite: 0, output: 15_000, reasoning: 0 };

@@ -6,8 +6,8 @@ import { isControl } from "../../core/run.ts";
 import type { GradedChange } from "../../kinds/source.ts";
 import type { Clones } from "../../repository/clones.ts";
 import type { Bench } from "../bench.ts";
-import { currentRuns } from "../report.ts";
 import { restoreCommits } from "../restore-commits.ts";
+import { currentRuns } from "../stored-runs.ts";
 
 /** The graded attempts that `--from-run` names: those of a benchmark, of `BENCHMARK:AGENT`, or of an agent on `fix`. */
 export async function earlierAttempts(

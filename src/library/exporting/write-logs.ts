@@ -11,7 +11,7 @@ import { asJson, type InstanceFiles, instanceFiles, runReport } from "../../form
 import { LOG_FILES } from "../../formats/swe-bench/saved-logs.ts";
 import { hubName } from "../../formats/swe-bench/sets.ts";
 import type { Bench } from "../bench.ts";
-import { firstAttempts, type StoredRun } from "../report.ts";
+import { firstAttempts, type StoredRun } from "../stored-runs.ts";
 import { requireWritable, writeOutput } from "../write-output.ts";
 
 export interface LogPlace {

@@ -14,7 +14,7 @@ import { gradeOf } from "../../kinds/review/judging/verdict.ts";
 import { ReviewKey } from "../../kinds/review/key.ts";
 import { type Entrant, givenWork } from "../../pipeline/entrants.ts";
 import type { Bench } from "../bench.ts";
-import { currentRuns, withoutJudges } from "../report.ts";
+import { currentRuns, withoutJudges } from "../stored-runs.ts";
 
 const FORMATS: PredictionFormat[] = [sweBenchPredictions, generation, sweQaAnswers];
 

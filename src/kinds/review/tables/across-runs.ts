@@ -2,8 +2,8 @@ import { hashData } from "../../../core/hash.ts";
 import { groupBy } from "../../../core/memo.ts";
 import { modelName } from "../../../core/model.ts";
 import type { Table } from "../../../core/table.ts";
+import type { ScoredRun } from "../../../report/document.ts";
 import type { Scored } from "../../../report/estimate.ts";
-import type { ScoredRun } from "../../../report/report.ts";
 import { isFound } from "../judging/verdict.ts";
 import { AGENT, keyOf, number, per, share, text, total, verdictOf } from "./columns.ts";
 

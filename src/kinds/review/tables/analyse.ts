@@ -1,7 +1,7 @@
 import { mean } from "../../../core/metric.ts";
 import { isControl } from "../../../core/run.ts";
 import type { Table } from "../../../core/table.ts";
-import type { Analyse, ScoredRun } from "../../../report/report.ts";
+import type { Analyse, ScoredRun } from "../../../report/document.ts";
 import { CAUSES } from "../judging/measures.ts";
 import { byAuthor, byDrafts, overlap, repeats } from "./across-runs.ts";
 import { byChange, byProblemCount, bySource, byType, flagEverything } from "./breakdowns.ts";

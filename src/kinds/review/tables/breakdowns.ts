@@ -1,8 +1,8 @@
 import { groupBy } from "../../../core/memo.ts";
 import { sum } from "../../../core/metric.ts";
 import type { Table } from "../../../core/table.ts";
+import type { ScoredRun } from "../../../report/document.ts";
 import { addCounts, estimates } from "../../../report/estimate.ts";
-import type { ScoredRun } from "../../../report/report.ts";
 import { CHANGE_METRICS, POINT_METRICS, typeTallyOf, valuesOf } from "../judging/verdict.ts";
 import { TYPES, typeLabel } from "../types.ts";
 import { AGENT, isPaper, keyOf, number, POINT_COLUMNS, per, share, text, total, verdictOf } from "./columns.ts";

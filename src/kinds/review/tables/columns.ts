@@ -1,7 +1,7 @@
 import type { Counts } from "../../../core/grade.ts";
 import { column } from "../../../core/table.ts";
+import type { ScoredRun } from "../../../report/document.ts";
 import { addCounts, countsByTask, type Scored } from "../../../report/estimate.ts";
-import type { ScoredRun } from "../../../report/report.ts";
 import { silence, type Verdict } from "../judging/verdict.ts";
 import type { ReviewKey } from "../key.ts";
 

@@ -26,3 +26,10 @@ export function dialectOf(path: string): Dialect | undefined {
 export function isManifest(path: string): boolean {
   return /(^|\/)(go\.mod|[tj]sconfig(\.base)?\.json|Cargo\.toml)$/.test(path);
 }
+
+/** For people: a file's language, or else its ending. */
+export function languageName(path: string): string {
+  const dialect = dialectOf(path);
+  if (dialect) return dialect.grammar.startsWith("t") ? "TypeScript" : dialect.language.name.replace(/ and .*/, "");
+  return /\.\w+$/.exec(path)?.[0].concat(" files") ?? "other files";
+}

@@ -1,0 +1,38 @@
+import type { Command } from "commander";
+import { count } from "../../core/words.ts";
+import { withLibrary } from "../with-library.ts";
+
+type Flags = { accept?: boolean; reject?: boolean; by?: string; reason?: string; import?: string };
+
+export function addLabel(program: Command): void {
+  program
+    .command("label")
+    .description("accept or reject a task, or merge in other people's labels")
+    .argument("<benchmark>")
+    .argument("[task]", "a task's id, or the start of a change's hash")
+    .option("--accept", "count the task as verified, whatever its flags")
+    .option("--reject", "leave the task out of runs, reports and exports")
+    .option("--by <name>", "who says so")
+    .option("--reason <text>", "why")
+    .option("--import <file>", "in place of a task: add the labels that `export --format labels` wrote")
+    .addHelpText(
+      "after",
+      '\nExamples:\n  repotrial label fix 3f9c2ab --accept --by "$USER" --reason "The message is in the docs"\n  repotrial label fix --import theirs.jsonl',
+    )
+    .action(async (benchmark: string, task: string | undefined, flags: Flags, command: Command) => {
+      const { accept, reject, by = "", reason = "", import: file } = flags;
+      if (file === undefined ? !task || accept === reject || !by || !reason : task || accept || reject)
+        command.error("error: give a task with --accept or --reject, --by and --reason; or else only --import");
+      await withLibrary(command, undefined, async (library, output) => {
+        if (file !== undefined) {
+          const merged = await library.importLabels(benchmark, file);
+          return output.result(merged, `Added ${count(merged.added, "label")}. ${merged.known} were there already.`);
+        }
+        const value = accept ? "accept" : "reject";
+        const label = await library.label(benchmark, { task: task ?? "", sort: "task", value, person: by, reason });
+        const [{ decision = null } = {}] = (await library.tasks(benchmark, { ids: [label.task] })).tasks;
+        const state = decision === "disputed" ? "in dispute, for a third person to settle" : `${decision}ed`;
+        output.result(label, `${label.task} is ${state}.`);
+      });
+    });
+}

@@ -1,0 +1,24 @@
+import { once } from "node:events";
+import type { Command } from "commander";
+import { port } from "../option-values.ts";
+import { addCutoffOption } from "../report-options.ts";
+import { addSubsetOptions, type SubsetFlags, subsetChoice } from "../subset-options.ts";
+import { withLibrary } from "../with-library.ts";
+
+export function addView(program: Command): void {
+  addCutoffOption(addSubsetOptions(program.command("view")))
+    .description("serve the report as a page that follows a run live, and on which people curate")
+    .argument("[benchmark...]", "(default: all)")
+    .option("--port <n>", "on 127.0.0.1 (default: 4747, or else any that is free)", port)
+    .addHelpText("after", "\nExample:\n  repotrial view fix")
+    .action((benchmarks: string[], flags: SubsetFlags & { port?: number; cutoff?: string }, command: Command) =>
+      withLibrary(command, undefined, async (library, output, signal) => {
+        const viewer = library.viewer(benchmarks, { ...subsetChoice(flags), cutoff: flags.cutoff });
+        await viewer.page();
+        const { serve } = await import("../../server/serve.ts");
+        await using served = await serve(viewer, flags.port);
+        output.result({ url: served.url }, `The report is at ${served.url}\nCtrl-C stops the server.`);
+        if (!signal.aborted) await once(signal, "abort");
+      }),
+    );
+}

@@ -1,0 +1,25 @@
+/** Words about some lines of a file, as a change leaves it. */
+export interface LineNote {
+  path: string | null;
+  startLine: number;
+  endLine: number;
+  text: string;
+}
+
+/** A part of a key or a submission, for the page to draw. Its content is `text`, or else that of the blob. */
+export type Block = { title: string } & (
+  | { type: "diff" | "text"; text?: string; blob?: string }
+  /** Drawn on the lines of the task's change. */
+  | { type: "notes"; notes: LineNote[] }
+  /** `flaw` says why a citation is not real. */
+  | { type: "answer"; text: string; citations: { text: string; flaw: string | null }[] }
+);
+
+/** Something that a judge decided, and that a person can decide otherwise. */
+export interface Ruling {
+  id: string;
+  question: string;
+  choices: { value: string; label: string }[];
+  /** The value that the grade rests on. */
+  current: string;
+}

@@ -1,0 +1,128 @@
+import { z } from "zod";
+import type { Benchmark } from "../../core/benchmark.ts";
+import { UserError } from "../../core/errors.ts";
+import { hashData } from "../../core/hash.ts";
+import { Label, withBrief } from "../../core/label.ts";
+import { hashOfTask } from "../../core/task.ts";
+import { count } from "../../core/words.ts";
+import { checkRow, readRows } from "../../formats/json-rows.ts";
+import type { Bench } from "../bench.ts";
+import { saveBenchmark } from "../building/save-benchmark.ts";
+import { isNamed, unknownTasks } from "../subset.ts";
+
+const WORK = "[0-9a-f]{64}";
+
+/** What the subject and the value of each sort of label look like. */
+const SHAPES: Record<Label["sort"], [subject: RegExp, value: RegExp, told: string]> = {
+  task: [/^$/, /^(accept|reject)$/, "accept or reject"],
+  edit: [/^$/, /\S/, "a brief"],
+  ruling: [new RegExp(`^${WORK} \\S+$`), /^/, "one of the ruling's choices"],
+  score: [new RegExp(`^${WORK}$`), /^(0(\.\d+)?|1(\.0+)?)$/, "a number from 0 to 1"],
+  preference: [new RegExp(`^${WORK} ${WORK}$`), /^(first|second|tie)$/, "first, second or tie"],
+};
+
+const Checked = Label.extend({
+  person: z.string().trim().min(1, "give a name").max(100),
+  reason: z.string().trim().max(10_000),
+  value: z.string().max(200_000),
+}).check(({ value: { sort, subject, value, reason, isModel }, issues }) => {
+  const [subjects, values, told] = SHAPES[sort];
+  const problem = (field: string, message: string) =>
+    issues.push({ code: "custom", input: value, path: [field], message });
+  if (!subjects.test(subject)) problem("subject", "it names no submission");
+  if (!values.test(value)) problem("value", `expected ${told}`);
+  if (reason === "" && sort !== "score" && sort !== "preference") problem("reason", "say why");
+  if (isModel && sort !== "edit") problem("isModel", "only an edit can be a model's");
+});
+
+export type NewLabel = Pick<Label, "task" | "sort" | "value" | "person"> & Partial<Pick<Label, "subject" | "reason">>;
+
+/** Records what a person says. An edit makes a new version of the benchmark, in which that person has accepted the task. */
+export function addLabel(bench: Bench, name: string, given: NewLabel): Label {
+  const benchmark = latest(bench, name);
+  const [task, twin] = benchmark.tasks.filter((one) => isNamed(String(given.task), one));
+  if (!task || (twin && task.id !== given.task)) throw unknownTasks(benchmark, [String(given.task)]);
+  const { sort, value, person, subject = "", reason = "" } = given;
+  const at = new Date().toISOString();
+  const parsed = Checked.safeParse({
+    task: task.id,
+    taskHash: hashOfTask(task),
+    sort,
+    subject,
+    value,
+    person,
+    reason,
+    at,
+  });
+  if (!parsed.success) {
+    const [issue] = parsed.error.issues;
+    throw new UserError(
+      "bad-label",
+      `The label's ${issue?.path.join(".")}: ${issue?.message}.`,
+      "docs/curation.md describes labels.",
+    );
+  }
+  const label = parsed.data;
+  if (sort === "edit" && task.proposal)
+    throw new UserError(
+      "bad-label",
+      "This task's brief is made from its change, which agents also see.",
+      "Reject the task instead.",
+    );
+  const accepted: Label[] =
+    sort === "edit" ? [{ ...label, sort: "task", value: "accept", taskHash: hashData(withBrief(task, label)) }] : [];
+  bench.store.screening.addLabels(benchmark.name, [label, ...accepted]);
+  if (sort === "edit") saveBenchmark(bench, benchmark);
+  return label;
+}
+
+export interface Merged {
+  benchmark: string;
+  added: number;
+  known: number;
+  /** Those about a task that the benchmark lacks, or has in another version. They are kept, and count once it has. */
+  unmatched: number;
+}
+
+const COMPLAINT = { code: "bad-labels", next: "Give a file that `repotrial export BENCHMARK --format labels` wrote." };
+
+/** Adds the labels of a file to those that are there. A broken row adds none. */
+export async function importLabels(bench: Bench, name: string, file: string): Promise<Merged> {
+  const benchmark = latest(bench, name);
+  const labels: Label[] = [];
+  for await (const row of readRows(file, COMPLAINT)) labels.push(checkRow(Checked, row, file, COMPLAINT));
+  if (labels.length === 0) throw new UserError(COMPLAINT.code, `${file} holds no labels.`, COMPLAINT.next);
+  if (!labels.some(({ task }) => benchmark.tasks.some(({ id }) => id === task)))
+    throw new UserError(
+      COMPLAINT.code,
+      `No label in ${file} is about a task of "${benchmark.name}".`,
+      "Name the benchmark that they were made on.",
+    );
+
+  const { screening } = bench.store;
+  const before = screening.labels(benchmark.name).length;
+  screening.addLabels(benchmark.name, labels);
+  const all = screening.labels(benchmark.name);
+  const saved = saveBenchmark(bench, benchmark);
+  const edits = all.filter(
+    ({ sort, task }) => sort === "edit" && saved.tasks.some(({ id, original }) => id === task && original),
+  );
+  const hashes = new Set([...saved.tasks.map(hashOfTask), ...edits.map(({ taskHash }) => taskHash)]);
+  const unmatched = labels.filter(({ taskHash }) => !hashes.has(taskHash)).length;
+  if (unmatched > 0)
+    bench.progress({
+      type: "note",
+      text: `${count(unmatched, "label")} will count only when "${saved.name}" has the very tasks that they were made on.`,
+    });
+  return { benchmark: saved.name, added: all.length - before, known: labels.length - (all.length - before), unmatched };
+}
+
+function latest(bench: Bench, name: string): Benchmark {
+  const benchmark = bench.benchmark(name);
+  if (bench.benchmark(benchmark.name).version === benchmark.version) return benchmark;
+  throw new UserError(
+    "old-version",
+    `"${name}" is not the latest version, so it takes no labels.`,
+    `Name "${benchmark.name}".`,
+  );
+}

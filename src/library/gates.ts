@@ -1,0 +1,80 @@
+import { UserError } from "../core/errors.ts";
+import { named } from "../core/named.ts";
+import { workId } from "../core/run.ts";
+import type { Gate, ScoredRun } from "../report/document.ts";
+import { baselineGates, floorGate } from "../report/gates.ts";
+import { agentsAmong, mainMetric, scoreRuns } from "../report/report.ts";
+import type { Bench } from "./bench.ts";
+import { withRulings } from "./curation/rulings.ts";
+import { type StoredRun, storedRuns } from "./stored-runs.ts";
+import type { Chosen } from "./subset.ts";
+
+export interface GateOptions {
+  /** The least that each agent's main metric may be, from 0 to 1. */
+  failUnder?: number | undefined;
+  /** The run that no agent may be behind: an agent's name, a run's id, or `previous` for each agent's own earlier run. */
+  baseline?: string | undefined;
+}
+
+const isCalled = (wanted: string, { id, run }: StoredRun) =>
+  run.agent === wanted || (wanted.length >= 6 && id.startsWith(wanted));
+
+/** Refuses what could not be checked. `coming` are agents that are about to run. */
+export function checkGates(
+  bench: Bench,
+  chosen: Chosen[],
+  { failUnder, baseline }: GateOptions,
+  coming: string[] = [],
+): void {
+  if (failUnder !== undefined && !(failUnder >= 0 && failUnder <= 1))
+    throw new UserError("wrong-usage", `${failUnder} cannot be a score.`, "Give --fail-under as 0.4 or 40%.");
+  if (baseline === undefined || baseline === "previous" || coming.includes(baseline)) return;
+  const runs = chosen.flatMap(({ benchmark }) => storedRuns(bench, benchmark));
+  if (runs.some((stored) => isCalled(baseline, stored))) return;
+  const choices = runs.map(({ id, run }) => `${run.agent} (${id.slice(0, 8)})`);
+  throw new UserError(
+    "unknown-run",
+    `There is no run "${baseline}".`,
+    `Choose one of: ${[...choices, "previous"].join(", ")}.`,
+  );
+}
+
+/** Holds the agents among `runs` to the gates, under the latest judge. */
+export function gatesOf(bench: Bench, parts: (Chosen & { runs: StoredRun[] })[], options: GateOptions): Gate[] {
+  const { failUnder, baseline } = options;
+  if (failUnder === undefined && baseline === undefined) return [];
+  checkGates(bench, parts, options);
+  const gates = parts.flatMap(({ benchmark, tasks, runs }) => {
+    const kind = named(bench.parts.kinds, benchmark.kind, "kind");
+    const labels = bench.store.screening.labels(benchmark.name);
+    const judge = runs.at(-1)?.run.judge?.name;
+    const score = (some: StoredRun[]) => {
+      const judged = some.filter(({ run }) => run.judge?.name === judge);
+      return scoreRuns(tasks, kind.metrics, withRulings(kind, tasks, judged, labels), {}).scoredRuns;
+    };
+    const [agents, metric] = [agentsAmong(score(runs)), mainMetric(kind.metrics)];
+    const floors = failUnder === undefined ? [] : agents.map((one) => floorGate(one, metric, failUnder));
+    if (baseline === undefined) return floors;
+
+    const all = storedRuns(bench, benchmark);
+    const fixed =
+      baseline === "previous" ? undefined : score(all.filter((stored) => isCalled(baseline, stored))).at(-1);
+    const previous = ({ run }: ScoredRun) =>
+      score(all.filter((other) => other.run.agent === run.agent && workId(other.run) !== workId(run))).at(-1);
+    const pairs =
+      baseline === "previous"
+        ? agents.map((own) => ({ own, baseline: previous(own) }))
+        : agents.flatMap((own) => (fixed && own.report.id !== fixed.report.id ? { own, baseline: fixed } : []));
+    return [...floors, ...baselineGates(pairs, metric)];
+  });
+  // A gate with nothing behind it would pass for ever.
+  const empty = (gate: Gate["gate"], asked: unknown, text: string): Gate[] =>
+    asked !== undefined && !gates.some((one) => one.gate === gate)
+      ? [{ benchmark: "", agent: "", gate, outcome: "unknown", text }]
+      : [];
+  return [
+    ...gates,
+    ...empty("fail-under", failUnder, "No agent has run."),
+    ...empty("baseline", baseline, "No other agent has run on the baseline's tasks under the same judge."),
+  ];
+}

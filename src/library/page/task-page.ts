@@ -1,0 +1,92 @@
+import type { Benchmark } from "../../core/benchmark.ts";
+import type { Block } from "../../core/block.ts";
+import type { Grade } from "../../core/grade.ts";
+import { groupBy } from "../../core/memo.ts";
+import { named } from "../../core/named.ts";
+import { readProposal } from "../../core/proposal.ts";
+import { hashOfTask, type Task } from "../../core/task.ts";
+import { firstLine } from "../../core/words.ts";
+import type { Kind } from "../../kinds/kind.ts";
+import type { AttemptPage, Page, PageTask, TaskPage } from "../../report/page.ts";
+import type { Bench } from "../bench.ts";
+import { rulingPrefix, withRulings } from "../curation/rulings.ts";
+import { standingsOf } from "../standings.ts";
+import type { StoredRun } from "../stored-runs.ts";
+
+/** Without what people decided, which those who label next must not see. */
+export function pageTasks(bench: Bench, benchmark: Benchmark, tasks: Task[]): PageTask[] {
+  return [...standingsOf(bench, { ...benchmark, tasks })].map(([{ id, date, title, brief }, { tags, flags }]) => ({
+    ...{ id, date, tags, flags },
+    title: (title ?? firstLine(brief.prompt)).slice(0, 200),
+  }));
+}
+
+export async function submissionBlocks(
+  { store }: Bench,
+  kind: Kind,
+  task: Task,
+  submission: unknown,
+  grade?: Grade,
+): Promise<Block[]> {
+  const own = kind.present?.submission(task, submission, grade);
+  return own ?? [{ type: "text", title: "", text: await kind.presentSubmission(submission, store.blobs) }];
+}
+
+async function referenceBlocks({ store }: Bench, kind: Kind, task: Task): Promise<Block[]> {
+  if (kind.present) return kind.present.reference(task);
+  const texts = Object.entries(await kind.presentKey(task.key, store.blobs));
+  return texts.flatMap(([title, text]) => (text ? { type: "text" as const, title, text } : []));
+}
+
+/** Gives the page of each of a benchmark's tasks. */
+export function taskPages(
+  bench: Bench,
+  benchmark: Benchmark,
+  runs: StoredRun[],
+  leftOut: Page["leftOut"],
+): (task: Task) => Promise<TaskPage> {
+  const { store } = bench;
+  const kind = named(bench.parts.kinds, benchmark.kind, "kind");
+  const [hasKeys, hasTranscripts] = [!leftOut.includes("keys"), !leftOut.includes("transcripts")];
+  const standings = standingsOf(bench, benchmark);
+  const ruled = withRulings(kind, benchmark.tasks, runs, store.screening.labels(benchmark.name));
+  const attempts = groupBy(
+    runs.flatMap((stored, at) =>
+      stored.attempts.map((given, index) => ({ stored, given, attempt: ruled[at]?.attempts[index] ?? given })),
+    ),
+    ({ given }) => given.taskHash,
+  );
+  return async (task) => {
+    const pages: AttemptPage[] = [];
+    for (const { stored, given, attempt } of attempts.get(hashOfTask(task)) ?? []) {
+      const {
+        work,
+        error,
+        number,
+        grades: [grade],
+      } = attempt;
+      const isShown = work && (hasKeys || stored.run.spec.scaffold !== "gold");
+      const open = hasKeys && given.grades[0] ? (kind.rulings?.open(task, given.grades[0]) ?? []) : [];
+      const prefix = open.length > 0 ? rulingPrefix(stored.run, given) : "";
+      pages.push({
+        ...{ run: stored.id.slice(0, 8), attempt: number, checks: (hasKeys && grade?.checks) || [] },
+        submission: isShown ? await submissionBlocks(bench, kind, task, work.submission, grade) : [],
+        rulings: open.map((ruling) => ({ ...ruling, subject: prefix + ruling.id })),
+        transcript: (hasTranscripts && work?.transcript) || null,
+        log: (hasKeys && hasTranscripts && grade?.score !== 1 && (grade?.log ?? error?.log)) || null,
+      });
+    }
+    const proposal = task.proposal && (await readProposal(task.proposal, store.blobs));
+    return {
+      ...{
+        brief: task.brief.prompt,
+        originalBrief: (hasKeys && task.original?.prompt) || null,
+        canEdit: !task.proposal,
+      },
+      evidence: (hasKeys && standings.get(task)?.evidence) || [],
+      change: proposal ? (proposal.diff ?? proposal.commits.map(({ diff }) => diff).join("\n")) : null,
+      reference: hasKeys ? await referenceBlocks(bench, kind, task) : [],
+      attempts: pages,
+    };
+  };
+}

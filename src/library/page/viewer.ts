@@ -1,0 +1,45 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { Label } from "../../core/label.ts";
+import { scratch } from "../../core/scratch.ts";
+import type { Page, TaskPage, Worklist } from "../../report/page.ts";
+import type { Bench } from "../bench.ts";
+import { addLabel, importLabels, type Merged, type NewLabel } from "../curation/labels.ts";
+import { type WorklistOptions, worklist } from "../curation/worklist.ts";
+import type { ReportOptions } from "../report.ts";
+import { htmlOf } from "./html.ts";
+import { liveTaskPage, pageOf } from "./page.ts";
+
+/** All that a server of the live page needs. */
+export interface Viewer {
+  html(): string;
+  /** Differs whenever the store has changed. */
+  revision(): string;
+  page(): Promise<Page>;
+  task(benchmark: string, id: string): Promise<TaskPage>;
+  blob(hash: string): Promise<Buffer>;
+  worklist(benchmark: string, options: WorklistOptions): Promise<Worklist>;
+  label(benchmark: string, label: NewLabel): Label;
+  labels(benchmark: string): Label[];
+  mergeLabels(benchmark: string, file: Uint8Array): Promise<Merged>;
+}
+
+export function viewerOf(bench: Bench, names: string[], options: ReportOptions): Viewer {
+  // The page knows a benchmark by its name alone, although an earlier version may have been asked for.
+  const asked = (name: string) => names.find((one) => bench.benchmark(one).name === name) ?? name;
+  return {
+    html: () => htmlOf(),
+    revision: () => bench.store.revision(),
+    page: async () => (await pageOf(bench, names, options)).page,
+    task: (benchmark, id) => liveTaskPage(bench, asked(benchmark), id),
+    blob: (hash) => bench.store.blobs.get(hash),
+    worklist: (benchmark, wanted) => worklist(bench, asked(benchmark), wanted),
+    label: (benchmark, label) => addLabel(bench, asked(benchmark), label),
+    labels: (benchmark) => bench.store.screening.labels(bench.benchmark(benchmark).name),
+    async mergeLabels(benchmark, file) {
+      await using folder = await scratch();
+      await writeFile(join(folder.path, "labels.jsonl"), file);
+      return await importLabels(bench, asked(benchmark), join(folder.path, "labels.jsonl"));
+    },
+  };
+}

@@ -1,0 +1,66 @@
+import { UserError } from "../core/errors.ts";
+import { CSV_ROWS, type CsvRows, csvOf } from "../report/csv.ts";
+import type { Report } from "../report/document.ts";
+import { markdownOf } from "../report/markdown.ts";
+import { outlineOf } from "../report/outline/outline.ts";
+import { textOf } from "../report/text.ts";
+import type { Bench } from "./bench.ts";
+import { standalonePage } from "./page/html.ts";
+import type { PageOptions } from "./page/page.ts";
+import { report } from "./report.ts";
+import { requireWritable, writeOutput } from "./write-output.ts";
+
+export interface RenderOptions extends PageOptions {
+  /** `text`, `markdown`, `csv`, `json` or `html`. The default is told by the ending of `output`, or else `text`. */
+  format?: string | undefined;
+  /** For `csv`: `runs`, `attempts` or `comparisons`. */
+  rows?: string | undefined;
+  /** A file to write it to. */
+  output?: string | undefined;
+}
+
+const ENDINGS: Record<string, string> = {
+  txt: "text",
+  md: "markdown",
+  csv: "csv",
+  json: "json",
+  html: "html",
+  htm: "html",
+};
+
+/** A report in one of its outputs. */
+export async function render(
+  bench: Bench,
+  names: string[],
+  options: RenderOptions,
+): Promise<{ report: Report; content: string }> {
+  const { output, rows = "runs" } = options;
+  const { format = ENDINGS[output?.toLowerCase().split(".").at(-1) ?? ""] ?? "text" } = options;
+  const wrong = (message: string, next: string) => new UserError("wrong-usage", message, next);
+  if (!Object.values(ENDINGS).includes(format))
+    throw new UserError(
+      "unknown-format",
+      `There is no format "${format}".`,
+      "Choose text, markdown, csv, json or html.",
+    );
+  if (!CSV_ROWS.includes(rows) || (options.rows && format !== "csv"))
+    throw wrong(
+      `--rows ${rows} is not known for ${format}.`,
+      `It goes with --format csv, and is one of: ${CSV_ROWS.join(", ")}.`,
+    );
+  if (options.keys === false && format !== "html")
+    throw wrong("--no-keys is for the page, which alone holds keys.", "Add --format html, or leave it out.");
+  if (output) requireWritable(output);
+
+  const made = format === "html" ? await standalonePage(bench, names, options) : undefined;
+  const document = made?.page.report ?? (await report(bench, names, options));
+  const writers: Record<string, () => string> = {
+    text: () => `${textOf(outlineOf(document))}\n`,
+    markdown: () => markdownOf(outlineOf(document)),
+    csv: () => csvOf(document, rows as CsvRows),
+    json: () => `${JSON.stringify(document, null, 2)}\n`,
+  };
+  const content = made?.html ?? writers[format]?.() ?? "";
+  if (output) await writeOutput(output, [content]);
+  return { report: document, content };
+}

@@ -1,0 +1,131 @@
+import { hashData } from "../core/hash.ts";
+import { type Label, personOf, topicOf } from "../core/label.ts";
+import { groupBy } from "../core/memo.ts";
+import { mean } from "../core/metric.ts";
+import { column, type Table } from "../core/table.ts";
+import { hashOfTask } from "../core/task.ts";
+import { pairsOf } from "./compare.ts";
+import type { ScoredRun } from "./document.ts";
+import { cohenKappa } from "./statistics/kappa.ts";
+
+/** Scores are compared in five steps, and a disagreement weighs as the square of its distance. */
+const stepOf = (score: number) => Math.round(4 * score);
+const SIDES = ["first", "tie", "second"];
+const WEIGHED =
+  "Scores are taken in five steps, and their kappa is quadratically weighted. It is unknown where both always said the same.";
+
+const COLUMNS = {
+  items: column.number("items"),
+  agreement: column.share("the same"),
+  kappa: column.number("Cohen's kappa"),
+};
+const nonEmpty = (table: Table) => (table.rows.length > 0 ? [table] : []);
+
+/** By judge: what it gave each piece of work, before anybody overruled it. The controls are too easy to count. */
+function scoresByJudge(agents: ScoredRun[]): [string, Map<string, number>][] {
+  return [...groupBy(agents, ({ report }) => report.judge)].flatMap(([judge, own]) => {
+    const scores = (judge === null ? [] : own).flatMap(({ scored }) =>
+      scored.map(
+        ({ task, submission = null, grade, judged = grade.score }) =>
+          [`${hashOfTask(task)} ${hashData(submission)}`, judged] as const,
+      ),
+    );
+    return judge === null ? [] : [[judge, new Map(scores)]];
+  });
+}
+
+/** How far the judges agree with each other and with people, and people with each other. */
+export function agreementOf(agents: ScoredRun[], labels: Label[]): Table[] {
+  const isAsked = labels.length > 0 || new Set(agents.map(({ report }) => report.judge)).size > 1;
+  const judges = isAsked ? scoresByJudge(agents) : [];
+  const people = labels.filter(({ sort }) => sort !== "edit");
+  return [...nonEmpty(amongJudges(judges)), ...nonEmpty(amongPeople(people)), ...nonEmpty(withPeople(judges, people))];
+}
+
+function amongJudges(judges: [string, Map<string, number>][]): Table {
+  const rows = pairsOf(judges).flatMap(([[first, ours], [second, theirs]]) => {
+    const both = [...ours].flatMap(([work, score]) =>
+      theirs.has(work) ? [[score, theirs.get(work) as number] as const] : [],
+    );
+    const steps = both.map(([a, b]): [number, number] => [stepOf(a), stepOf(b)]);
+    return both.length > 0 ? { first, second, ...cohenKappa(steps, 2), gap: mean(both.map(([a, b]) => a - b)) } : [];
+  });
+  const columns = {
+    first: column.text("judge"),
+    second: column.text("and judge"),
+    ...COLUMNS,
+    gap: column.share("first gives more by"),
+  };
+  return { name: "judges", title: "Do the judges agree?", columns, rows, note: WEIGHED };
+}
+
+/** Each person's first label on each topic, which was given without seeing the others'. */
+function firstLabels(labels: Label[]): Label[][] {
+  return [...groupBy(labels, topicOf).values()].map((own) =>
+    [...groupBy(own, personOf).values()].map(([first]) => first as Label),
+  );
+}
+
+function amongPeople(labels: Label[]): Table {
+  // A third person has seen what the two said.
+  const pairs = firstLabels(labels).flatMap(([a, b]) =>
+    a && b ? [[a, b].sort((x, y) => (personOf(x) < personOf(y) ? -1 : 1)) as [Label, Label]] : [],
+  );
+  const rows = [...groupBy(pairs, ([a, b]) => JSON.stringify([a.sort, personOf(a), personOf(b)])).values()].map(
+    (own) => {
+      const [{ sort, person: first }, { person: second }] = own[0] as [Label, Label];
+      const values = [...new Set(own.flat().map(({ value }) => value))];
+      const classOf = ({ value }: Label) => (sort === "score" ? stepOf(Number(value)) : values.indexOf(value));
+      return {
+        sort,
+        first,
+        second,
+        ...cohenKappa(
+          own.map(([a, b]) => [classOf(a), classOf(b)]),
+          sort === "score" ? 2 : 0,
+        ),
+      };
+    },
+  );
+  const columns = {
+    sort: column.text("label"),
+    first: column.text("person"),
+    second: column.text("and person"),
+    ...COLUMNS,
+  };
+  return {
+    name: "people",
+    title: "Do the people agree?",
+    columns,
+    rows,
+    note: `Each one's first label counts. ${WEIGHED}`,
+  };
+}
+
+function withPeople(judges: [string, Map<string, number>][], labels: Label[]): Table {
+  const blind = firstLabels(labels.filter(({ sort }) => sort === "score" || sort === "preference")).flat();
+  const rows = judges.flatMap(([judge, scores]) =>
+    [...groupBy(blind, (label) => `${label.sort} ${personOf(label)}`).values()].flatMap((own) => {
+      const { sort, person } = own[0] as Label;
+      const pairs = own.flatMap(({ taskHash, subject, value }): [number, number][] => {
+        const given = subject.split(" ").map((work) => scores.get(`${taskHash} ${work}`));
+        const [first = 0, second = 0] = given;
+        if (given.includes(undefined)) return [];
+        return [
+          sort === "score"
+            ? [stepOf(Number(value)), stepOf(first)]
+            : [SIDES.indexOf(value), 1 + Math.sign(second - first)],
+        ];
+      });
+      return pairs.length > 0 ? { judge, person, sort, ...cohenKappa(pairs, sort === "score" ? 2 : 0) } : [];
+    }),
+  );
+  const columns = {
+    judge: column.text("judge"),
+    person: column.text("person"),
+    sort: column.text("label"),
+    ...COLUMNS,
+  };
+  const note = `On the anonymous sample. ${WEIGHED}`;
+  return { name: "judges-and-people", title: "Do the judges follow the people?", columns, rows, note };
+}

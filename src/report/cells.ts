@@ -1,0 +1,34 @@
+import type { Estimate } from "../core/metric.ts";
+import type { Cell, Column } from "../core/table.ts";
+import { dollars, percent } from "../core/words.ts";
+
+export function cellText(cell: Cell | undefined, format: Column["format"]): string {
+  if (cell === null || cell === undefined) return "-";
+  if (typeof cell === "string") return cell;
+  if (typeof cell === "object") return isUnknown(cell) ? "-" : `${percent(cell.value ?? 0)} (${intervalText(cell)})`;
+  if (format === "share") return percent(cell);
+  return format === "dollars" ? dollars(cell) : cell.toLocaleString("en-US", { maximumFractionDigits: 2 });
+}
+
+export function intervalText({ low, high }: Estimate): string {
+  return low === null || high === null ? "-" : `${percent(low)} to ${percent(high)}`;
+}
+
+/** A share of nothing is 0 in the data, and would read as a failure. */
+export function isUnknown({ value, low, high }: Estimate): boolean {
+  return value === null || (value === 0 && low === 0 && high === 1);
+}
+
+export function pointsText(share: number): string {
+  return `${(100 * share).toFixed(1)} points`;
+}
+
+/** `equals` goes before a value that is given as it is. */
+export function pText(p: number, equals = ""): string {
+  return p < 0.001 ? "< 0.001" : equals + (p < 0.1 ? (Math.floor(p * 1000) / 1000).toFixed(3) : p.toFixed(2));
+}
+
+export function secondsText(seconds: number | null): string {
+  if (seconds === null) return "-";
+  return seconds < 100 ? `${seconds.toFixed(seconds < 10 ? 1 : 0)} s` : `${(seconds / 60).toFixed(1)} min`;
+}

@@ -1,0 +1,149 @@
+import type { Counts } from "../core/grade.ts";
+import { groupBy, memo } from "../core/memo.ts";
+import { type Metric, sum } from "../core/metric.ts";
+import type { Task } from "../core/task.ts";
+import { addCounts, type Counted, countsByTask } from "./estimate.ts";
+import { normalQuantile } from "./statistics/distributions.ts";
+import { EPSILON, holm, mcnemar, signFlip, tInterval } from "./statistics/paired-tests.ts";
+import { lazyCounts, middleOf, RESAMPLES, resample } from "./statistics/resample.ts";
+
+const ALPHA = 0.05;
+const POWER = 0.8;
+
+/** Two agents on the tasks that both were graded on. `first` is the one that scored higher. */
+export interface Comparison {
+  first: string;
+  second: string;
+  metric: string;
+  tasks: number;
+  /** Their scores on those tasks. */
+  scores: [number, number];
+  /** The interval is approximate, and null where the tasks do not vary. The test decides. */
+  difference: { value: number; low: number | null; high: number | null };
+  wins: number;
+  losses: number;
+  ties: number;
+  test: "mcnemar" | "sign-flip" | "bootstrap";
+  p: number;
+  /** By Holm, over the comparisons that it stands with. */
+  adjustedP: number;
+  significant: boolean;
+  /** For one that is not: about how many tasks would show a true difference of this size 4 times in 5. Null for no difference. */
+  tasksNeeded: number | null;
+}
+
+/** One side of a comparison. Attempts at a task are averaged. */
+export class Side {
+  readonly counts: Map<Task, Counts>;
+  readonly scores: Map<Task, number>;
+  /** Many pairs share their tasks, and so the resamples of each side. */
+  private readonly drawn = new Map<string, Drawn>();
+
+  constructor(
+    readonly name: string,
+    scored: Counted[],
+  ) {
+    this.counts = new Map(countsByTask(scored).map(({ task, counts }) => [task, counts]));
+    this.scores = new Map(
+      [...groupBy(scored, ({ task }) => task)].map(([task, own]) => [
+        task,
+        sum(own.map(({ grade }) => grade.score)) / own.length,
+      ]),
+    );
+  }
+
+  totalOn(tasks: Task[]): Counts {
+    return addCounts(tasks.map((task) => this.counts.get(task) as Counts));
+  }
+
+  /** Tasks of one change are drawn together. */
+  resampled(tasks: Task[]): Drawn {
+    return memo(this.drawn, tasks.map(({ id }) => id).join("\n"), () => {
+      const units = [...groupBy(tasks, ({ change }) => change).values()].map((own) => this.totalOn(own));
+      return { total: addCounts(units), bootstrap: resample(units, "bootstrap"), half: resample(units, "halves") };
+    });
+  }
+}
+
+type Drawn = { total: Counts } & Record<"bootstrap" | "half", (index: number) => Counts>;
+
+/** `spread` is the standard deviation that one task adds to the difference. */
+type Tested = Pick<Comparison, "difference" | "test" | "p"> & { spread: number };
+
+/** Compares each pair that shares a task, and corrects for their number. */
+export function compareAll(pairs: [Side, Side][], metric: Metric): Comparison[] {
+  const tested = pairs.flatMap(([a, b]) => compare(a, b, metric) ?? []);
+  const adjusted = holm(tested.map(({ p }) => p));
+  const reach = tested.length > 0 ? normalQuantile(1 - ALPHA / 2 / tested.length) + normalQuantile(POWER) : 0;
+  return tested.map(({ spread, ...one }, index) => {
+    const [adjustedP, gap] = [adjusted[index] as number, one.difference.value];
+    // The last term is for the exact test's steps. Fewer than six differing tasks never reach 5%.
+    const needed = Math.max(one.tasks + 1, 6, Math.ceil(((reach * spread) / gap) ** 2 + 1 / gap));
+    const significant = adjustedP < ALPHA;
+    return { ...one, adjustedP, significant, tasksNeeded: significant || gap < EPSILON ? null : needed };
+  });
+}
+
+export function pairsOf<Item>(items: Item[]): [Item, Item][] {
+  return items.flatMap((item, index) => items.slice(index + 1).map((other): [Item, Item] => [item, other]));
+}
+
+function compare(one: Side, other: Side, metric: Metric) {
+  const tasks = [...one.counts.keys()].filter((task) => other.counts.has(task));
+  if (tasks.length === 0) return undefined;
+  const scoreOf = (side: Side) => metric.value(side.totalOn(tasks));
+  const [ours, theirs] = [scoreOf(one), scoreOf(other)];
+  const [first, second] = ours < theirs - EPSILON ? [other, one] : [one, other];
+  const valueFor = (side: Side, task: Task) =>
+    metric.isClustered ? (side.scores.get(task) as number) : metric.value(side.counts.get(task) as Counts);
+  const differences = tasks.map((task) => valueFor(first, task) - valueFor(second, task));
+  const [wins, losses] = [1, -1].map((sign) => differences.filter((gap) => sign * gap > EPSILON).length) as [
+    number,
+    number,
+  ];
+  return {
+    ...{ first: first.name, second: second.name, metric: metric.name, tasks: tasks.length },
+    scores: (first === one ? [ours, theirs] : [theirs, ours]) as [number, number],
+    ...{ wins, losses, ties: tasks.length - wins - losses },
+    ...(metric.isClustered
+      ? ofRatios(first.resampled(tasks), second.resampled(tasks), metric, tasks.length)
+      : ofMeans(differences, wins, losses)),
+  };
+}
+
+function ofMeans(differences: number[], wins: number, losses: number): Tested {
+  const { value, low, high } = tInterval(differences);
+  const isPassOrFail = differences.every((gap) => [-1, 0, 1].includes(gap));
+  return {
+    difference: { value, low, high },
+    ...(isPassOrFail ? { test: "mcnemar", p: mcnemar(wins, losses) } : { test: "sign-flip", p: signFlip(differences) }),
+    spread: Math.sqrt(sum(differences.map((gap) => gap * gap)) / differences.length),
+  };
+}
+
+/**
+ * A bootstrap over changes. On few of them it finds differences that are not there, so its p is never taken to be lower
+ * than that of swapping the two agents' work on random halves of the changes.
+ */
+function ofRatios(first: Drawn, second: Drawn, metric: Metric, tasks: number): Tested {
+  const value = metric.value(first.total) - metric.value(second.total);
+  const { low, high, values } = middleOf(
+    (index) => metric.value(first.bootstrap(index)) - metric.value(second.bootstrap(index)),
+  );
+  const swapped = middleOf((index) => {
+    const mixed = (own: Drawn, other: Drawn) => {
+      const [lost, gained] = [own.half(index), other.half(index)];
+      return metric.value(
+        lazyCounts((name) => (own.total[name] ?? 0) - (lost[name] as number) + (gained[name] as number)),
+      );
+    };
+    return mixed(first, second) - mixed(second, first);
+  }).values;
+  const byBootstrap = (2 * values.filter((gap) => gap <= EPSILON).length) / RESAMPLES;
+  const bySwapping = (1 + swapped.filter((gap) => Math.abs(gap) >= value - EPSILON).length) / (RESAMPLES + 1);
+  return {
+    difference: high - low > EPSILON ? { value, low, high } : { value, low: null, high: null },
+    ...{ test: "bootstrap", p: Math.min(1, Math.max(byBootstrap, bySwapping)) },
+    spread: Math.sqrt((tasks * swapped.reduce((total, gap) => total + gap * gap, 0)) / RESAMPLES),
+  };
+}

@@ -1,0 +1,146 @@
+import type { Ending } from "../core/attempt.ts";
+import type { Variant } from "../core/benchmark.ts";
+import type { JudgeTrial } from "../core/judge-trial.ts";
+import type { Mark } from "../core/mark.ts";
+import type { Estimate } from "../core/metric.ts";
+import type { ModelSpec } from "../core/model.ts";
+import type { Allowance, Run } from "../core/run.ts";
+import type { Table } from "../core/table.ts";
+import type { Alike } from "./alike.ts";
+import type { Comparison } from "./compare.ts";
+import type { Costs, RunCosts } from "./costs.ts";
+import type { Scored } from "./estimate.ts";
+import type { Coverage } from "./funnel.ts";
+
+/** The one document behind every output. */
+export interface Report {
+  benchmarks: BenchmarkReport[];
+  /** Agents against benchmarks. Null unless an agent ran on several. */
+  ranks: Table | null;
+  gates: Gate[];
+}
+
+export interface BenchmarkReport {
+  name: string;
+  kind: string;
+  hash: string;
+  /** The public set that it was imported from. Scores compare only within one. */
+  variant: Variant | null;
+  version: number;
+  /** Those that it reports on. */
+  tasks: number;
+  /** Where those are not all: how many there are, and the flags that chose among them. */
+  subset: { of: number; choice: string } | null;
+  /** How many of them have an edited brief. */
+  edited: number;
+  /** The one that agents are compared by. */
+  metric: string;
+  /** Under the latest judge, as are `effects`, `common`, `alike` and `breakdowns`. */
+  verdict: Verdict;
+  /** Imported tasks that could not be made to run on this machine. They count for no agent. */
+  setAside: { task: string; reason: string }[];
+  /** The metrics that the first table shows. */
+  headline: string[];
+  /** Those of the latest judge come first. */
+  runs: RunReport[];
+  /** The kind's own breakdowns, each of one judge's runs. */
+  tables: (Table & { judge: string | null })[];
+  /** Where the agents were graded on different tasks: their main metric on those that all of them were graded on. */
+  common: { tasks: number; metric: string; scores: { agent: string; score: number | null }[] } | null;
+  comparisons: (Comparison & { judge: string | null })[];
+  effects: Effect[];
+  alike: Alike;
+  breakdowns: Table[];
+  /** `controls` is null for one that was not tried on them. */
+  judges: { name: string; controls: JudgeTrial | null; warning: string | null }[];
+  /** Between judges, between people, and between the two. */
+  agreement: Table[];
+  funnel: Table | null;
+  coverage: Coverage | null;
+  profile: Table[];
+}
+
+export interface RunReport extends Pick<Run, "agent" | "isolation" | "gradingIsolation" | "limits">, RunCosts {
+  /** What `--baseline` takes. */
+  id: string;
+  scaffold: string;
+  /** The scaffold's. */
+  version: string | null;
+  model: ModelSpec | null;
+  allowance: Allowance;
+  /** What it could reach beside its model. */
+  hosts: string[];
+  /** Null where tests decide. Scores compare only under one judge. */
+  judge: string | null;
+  /** In US dollars, and no part of `cost`. */
+  judgeCost: number | null;
+  /** Over graded attempts only. */
+  metrics: Record<string, Estimate>;
+  /** Over the tasks with at least `k` graded attempts. Empty for one attempt at each. */
+  passes: { k: number; tasks: number; passAtK: number; passHatK: number }[];
+  /** The cost over the sum of the scores. */
+  costPerSuccess: number | null;
+  secondsPerAttempt: number | null;
+  /** Attempts on which a person overruled the judge. */
+  overruled: number;
+  /** Tasks with at least one graded attempt: the n of the intervals. */
+  gradedTasks: number;
+  attemptedTasks: number;
+  errors: number;
+  /** Attempts on which the judge gave no verdict. */
+  unscored: number;
+  /** The mean score if every error and unscored attempt had scored 0, and if every one had scored 1. */
+  bounds: { low: number; high: number };
+  /** The mean score over all of the benchmark's tasks, with 0 for each that was not graded, as leaderboards count. */
+  overAll: number;
+  attempts: AttemptReport[];
+}
+
+export interface AttemptReport extends Costs {
+  task: string;
+  attempt: number;
+  outcome: "graded" | "error" | "unscored";
+  score: number | null;
+  /** The grader's code for the score, or the code of our error. */
+  reason: string;
+  message: string | null;
+  ending: Ending | null;
+  seconds: number | null;
+  notes: string[];
+  warnings: string[];
+  marks: Mark[];
+}
+
+/** A run with its graded attempts, in the order of the tasks. */
+export interface ScoredRun {
+  run: Run;
+  report: RunReport;
+  scored: Scored[];
+}
+
+export type Analyse = (runs: ScoredRun[]) => Table[];
+
+/** Two models under the same scaffolds, or two scaffolds with the same models. */
+export interface Effect extends Comparison {
+  of: "model" | "scaffold";
+  /** What was held equal, and averaged over. */
+  across: string[];
+}
+
+export interface Verdict {
+  /** `ahead`: of every other agent. `alone`: there is nothing to compare with. */
+  outcome: "ahead" | "cannot-tell" | "alone" | "no-score";
+  /** Null unless it is ahead. */
+  leader: string | null;
+  /** A plain sentence or three. */
+  text: string;
+}
+
+/** `unknown`: there is no score to hold against it. That is a failure of the work, and none of the agent. */
+export interface Gate {
+  benchmark: string;
+  agent: string;
+  gate: "fail-under" | "baseline";
+  outcome: "met" | "missed" | "unknown";
+  text: string;
+}

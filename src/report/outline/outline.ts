@@ -1,0 +1,118 @@
+import { variantText } from "../../core/benchmark.ts";
+import { groupBy } from "../../core/memo.ts";
+import { isControl } from "../../core/run.ts";
+import type { Table } from "../../core/table.ts";
+import { count, shellWord, some } from "../../core/words.ts";
+import type { BenchmarkReport, Report } from "../document.ts";
+import { comparisonsTable, effectsTable, passesTable } from "./comparison-tables.ts";
+import { remarksOn } from "./remarks.ts";
+import { commonParts, costsTable, overAllParts, runsTable } from "./run-tables.ts";
+
+/** A paragraph, a table, or remarks on one thing. */
+export type Part = string | Table | { title: string; lines: string[] };
+
+/** A report as people read it. The terminal, Markdown and the page all draw this. */
+export interface Section {
+  /** Null for what is about all of them. */
+  benchmark: string | null;
+  /** `verdict` and `scores` are the short form of a report. */
+  name: "verdict" | "scores" | "tables" | "breakdowns" | "agreement" | "benchmark" | "ranks" | "gates";
+  title: string;
+  parts: Part[];
+}
+
+const LOCATION = "The location judge matches lines, and does not read what a review says of them. --judge MODEL does.";
+
+export function outlineOf({
+  benchmarks,
+  ranks = null,
+  gates = [],
+}: Pick<Report, "benchmarks"> & Partial<Report>): Section[] {
+  const variants = new Set(benchmarks.flatMap(({ variant }) => (variant ? variantText(variant) : [])));
+  const whole = (name: Section["name"], title: string, parts: Draft[]) => sectionOf(null, name, title, parts);
+  return [
+    ...benchmarks.flatMap(sectionsOf),
+    ...whole("ranks", "All benchmarks", [
+      ranks,
+      variants.size > 1 && `These are different sets, so their scores cannot be compared: ${[...variants].join(", ")}.`,
+    ]),
+    ...whole(
+      "gates",
+      "Gates",
+      gates.map(({ outcome, text }) => `${{ met: "Met", missed: "Missed", unknown: "Not known" }[outcome]}: ${text}`),
+    ),
+  ];
+}
+
+type Draft = Part | false | null | undefined;
+
+function sectionOf(benchmark: string | null, name: Section["name"], title: string, drafts: Draft[]): Section[] {
+  const isEmpty = (part: Part) => typeof part !== "string" && ("rows" in part ? part.rows : part.lines).length === 0;
+  const parts = drafts.flatMap((part) => (part && !isEmpty(part) ? part : []));
+  return parts.length > 0 ? [{ benchmark, name, title, parts }] : [];
+}
+
+function titleOf({ name, hash, version, variant, tasks, subset }: BenchmarkReport): string {
+  const chosen = subset ? `${tasks} of ${count(subset.of, "task")} (${subset.choice})` : count(tasks, "task");
+  return `${name} (${hash.slice(0, 12)}${version > 1 ? `, version ${version}` : ""}), ${chosen}${variant ? ` of ${variantText(variant)}` : ""}`;
+}
+
+function sectionsOf(benchmark: BenchmarkReport): Section[] {
+  const { name, runs, verdict, variant, edited, judges, alike, funnel, coverage } = benchmark;
+  const section = (part: Section["name"], title: string, parts: Draft[]) => sectionOf(name, part, title, parts);
+  const byJudge = [...groupBy(runs, ({ judge }) => judge)];
+  const lacking = ["gold", "none"].filter((control) => !runs.some(({ scaffold }) => scaffold === control));
+  const listed = (ids: string[], who: string) =>
+    ids.length > 0 && `${who} ${count(ids.length, "task")}: ${some(ids, 5)}.`;
+  return [
+    ...section("verdict", titleOf(benchmark), [
+      runs.length > 0 ? verdict.text : `No runs yet. Start one with: repotrial run ${shellWord(name)} --agent 'cmd:…'`,
+      ...judges.map(({ warning }) => warning),
+      variant &&
+        edited > 0 &&
+        `The briefs of ${count(edited, "task")} were edited, so these are not scores on the public set.`,
+    ]),
+    ...section("scores", "Scores", [
+      ...byJudge.flatMap(([judge, own], index): Draft[] => {
+        const agents = own.filter(({ scaffold }) => !isControl(scaffold));
+        return [
+          runsTable(benchmark.headline, own),
+          costsTable(agents),
+          comparisonsTable(benchmark.comparisons.filter((one) => one.judge === judge)),
+          index === 0 && effectsTable(benchmark.effects),
+          passesTable(agents),
+          ...own.map((run) => remarksOn(run, agents.includes(run) && judge === null)),
+          new Set(agents.map(({ isolation }) => isolation)).size > 1 &&
+            "These agents ran at different isolation levels, so their scores cannot be compared.",
+          ...(variant ? overAllParts(benchmark) : []),
+          ...(index === 0 ? commonParts(benchmark) : []),
+          judge?.startsWith("location") && LOCATION,
+        ];
+      }),
+      byJudge.length > 1 &&
+        "Scores compare only under one judge. `repotrial grade BENCHMARK --judge MODEL` puts all runs before the same one.",
+      ...benchmark.breakdowns.filter((table) => table.name === "by-cutoff"),
+    ]),
+    ...section("agreement", "Agreement", benchmark.agreement),
+    ...section(
+      "tables",
+      "In detail",
+      benchmark.tables.map((table) =>
+        byJudge.length > 1 ? { ...table, title: `${table.title} (${table.judge})` } : table,
+      ),
+    ),
+    ...section("breakdowns", "Breakdowns", [
+      listed(alike.allPass, "Every agent passes"),
+      listed(alike.nonePass, "No agent passes"),
+      ...benchmark.breakdowns.filter((table) => table.name !== "by-cutoff"),
+    ]),
+    ...section("benchmark", "About the tasks", [
+      runs.length > 0 &&
+        lacking.length > 0 &&
+        `The controls show what the best and an empty submission score: repotrial run ${shellWord(name)} ${lacking.map((one) => `--agent ${one}`).join(" ")}`,
+      coverage?.text,
+      funnel,
+      ...benchmark.profile,
+    ]),
+  ];
+}

@@ -1,0 +1,53 @@
+import { count, dollars, percent, shortened, tally } from "../../core/words.ts";
+import type { RunReport } from "../document.ts";
+import { costRemarks } from "./costs.ts";
+
+/** What a reader should know of one run beside its figures. */
+export function remarksOn(run: RunReport, explainMisses: boolean): { title: string; lines: string[] } {
+  const { agent, attempts, errors, unscored, bounds, isolation, hosts, judge, judgeCost } = run;
+  const lines = costRemarks(run);
+  if (judgeCost !== 0)
+    lines.push(
+      `Judging it cost ${judgeCost === null ? "an unknown amount" : dollars(judgeCost)}, which is no part of its own cost.`,
+    );
+  if (hosts.length > 0) lines.push(`It could reach ${hosts.join(", ")}.`);
+  const failed = attempts.filter(({ score }) => score !== null && score < 1);
+  if (explainMisses && failed.length > 0) {
+    lines.push(
+      `Not solved: ${tally(failed.map(({ reason }) => reason))
+        .map(([reason, number]) => `${number} ${reason}`)
+        .join(", ")}.`,
+    );
+  }
+  const endings = tally(
+    attempts.flatMap(({ ending, warnings }) => [...warnings, ...(ending?.detail ? [ending.detail] : [])]),
+  );
+  lines.push(...endings.slice(0, 3).map(([detail, number]) => `${number} × ${shortened(detail, 200)}`));
+  if (!run.model && attempts.every(({ ending, reason }) => ending?.how === "failed" && reason === "empty-patch")) {
+    const hint =
+      isolation === "sandbox" ? " The sandbox has no network, and shows only what --mount and --env give it." : "";
+    lines.push(`It failed without an edit every time, so this may measure its setup.${hint} --fresh runs it again.`);
+  }
+  if (errors + unscored > 0) {
+    const left = [errors > 0 && count(errors, "error"), unscored > 0 && count(unscored, "unscored attempt")]
+      .filter(Boolean)
+      .join(" and ");
+    const range =
+      judge === null || "score" in run.metrics
+        ? `; with them it would be from ${percent(bounds.low)} to ${percent(bounds.high)}`
+        : "";
+    lines.push(
+      `${left}, left out of the score${range}. Running again retries them.`,
+      ...tally(attempts.flatMap(({ message, reason }) => (reason === "set-aside" ? [] : (message ?? []))))
+        .slice(0, 3)
+        .map(([message, number]) => `${number} × ${shortened(message, 300)}`),
+    );
+  }
+  const marks = tally(attempts.flatMap((attempt) => attempt.marks.map(({ name }) => name)));
+  if (marks.length > 0)
+    lines.push(
+      `Attempts to look at: ${marks.map(([name, number]) => `${number} ${name}`).join(", ")}. These marks change no score.`,
+    );
+  if (run.overruled > 0) lines.push(`People overruled the judge on ${count(run.overruled, "attempt")}.`);
+  return { title: shortened(agent, 100), lines };
+}

@@ -1,0 +1,75 @@
+import type { Flag } from "../core/audit.ts";
+import type { Block, Ruling } from "../core/block.ts";
+import type { Check } from "../core/grade.ts";
+import type { Label } from "../core/label.ts";
+import type { Report } from "./document.ts";
+import type { Section } from "./outline/outline.ts";
+
+/** What the page starts from. */
+export interface Page {
+  madeAt: string;
+  report: Report;
+  outline: Section[];
+  /** By benchmark. */
+  tasks: Record<string, PageTask[]>;
+  /** Attempts that were started, and have come to no result. */
+  started: { run: string; task: string; attempt: number }[];
+  leftOut: ("keys" | "transcripts")[];
+}
+
+export interface PageTask {
+  id: string;
+  title: string;
+  date: string;
+  tags: string[];
+  flags: string[];
+}
+
+/** All of one task. It is fetched, or unpacked, when it is opened. */
+export interface TaskPage {
+  brief: string;
+  originalBrief: string | null;
+  canEdit: boolean;
+  evidence: Flag[];
+  /** For a task that puts a change before the agent: its diff. */
+  change: string | null;
+  reference: Block[];
+  attempts: AttemptPage[];
+}
+
+export interface AttemptPage {
+  run: string;
+  attempt: number;
+  checks: Check[];
+  submission: Block[];
+  /** `subject` is what a label that overrules it is about. */
+  rulings: (Ruling & { subject: string })[];
+  /** Blobs. A transcript has one event a line. */
+  transcript: string | null;
+  log: string | null;
+  /** In the place of `transcript`, for one that has come to no result. */
+  soFar?: string;
+}
+
+/** What there is to label, as one person may see it. */
+export interface Worklist {
+  tasks: (PageTask & Progress)[];
+  /** Anonymous work to score, and pairs of it to choose between. */
+  scores: Sampled[];
+  preferences: Sampled[];
+  /** Where this person, or others who disagree, have overruled a judge. */
+  rulings: (Progress & { task: string; subject: string })[];
+}
+
+export interface Progress {
+  own: Pick<Label, "value" | "reason"> | null;
+  /** Empty until this person has labelled it too, unless it is theirs to settle. */
+  others: Pick<Label, "person" | "value" | "reason">[];
+  isDisputed: boolean;
+}
+
+export interface Sampled extends Progress {
+  task: string;
+  subject: string;
+  works: Block[][];
+}

@@ -1,0 +1,95 @@
+import type { Attempt } from "../core/attempt.ts";
+import { groupBy } from "../core/memo.ts";
+import { type Metric, mean, sum } from "../core/metric.ts";
+import { repriced } from "../core/price.ts";
+import { type Run, runId } from "../core/run.ts";
+import { sumCosts, type Usage } from "../core/usage.ts";
+import { costsOf, type Prices, runCosts } from "./costs.ts";
+import type { AttemptReport, RunReport } from "./document.ts";
+import { estimates, type Scored } from "./estimate.ts";
+import { passChances } from "./statistics/pass-at-k.ts";
+
+interface Parts {
+  attempts: Attempt[];
+  scored: Scored[];
+  spending: Usage[];
+  metrics: Metric[];
+  prices: Prices;
+  allTasks: number;
+}
+
+export const shortId = (run: Run) => runId(run).slice(0, 8);
+
+export function reportRun(run: Run, { attempts, scored, spending, metrics, prices, allTasks }: Parts): RunReport {
+  const tasks = [...groupBy(attempts, ({ task }) => task).values()];
+  const judging = attempts.flatMap(({ grades }) => grades[0]?.usage ?? []);
+  const meanScore = (ifError: number) =>
+    mean(tasks.flatMap((tries) => mean(tries.map(({ grades }) => grades[0]?.score ?? ifError)) ?? [])) ?? ifError;
+  const costs = runCosts(run, attempts, spending, prices);
+  const successes = sum(scored.map(({ grade }) => grade.score));
+
+  return {
+    id: shortId(run),
+    agent: run.agent,
+    scaffold: run.spec.scaffold,
+    version: run.spec.version ?? null,
+    model: run.spec.model ?? null,
+    allowance: run.spec.allowance ?? {},
+    hosts: run.spec.hosts ?? [],
+    isolation: run.isolation,
+    gradingIsolation: run.gradingIsolation,
+    limits: run.limits,
+    judge: run.judge?.name ?? null,
+    judgeCost: sumCosts(judging.map((usage) => repriced(usage, prices))),
+    // Without a judge only the empty answers have a score, which would be a wrong one for the run.
+    metrics: estimates(metrics, attempts.some(({ error }) => error?.code === "no-judge") ? [] : scored),
+    passes: passesOf(scored),
+    ...costs,
+    costPerSuccess: costs.cost === null || successes === 0 ? null : costs.cost / successes,
+    secondsPerAttempt: mean(attempts.flatMap(({ work }) => (work?.transcript ? work.seconds : []))),
+    gradedTasks: tasks.filter((tries) => tries.some(({ grades }) => grades.length > 0)).length,
+    attemptedTasks: tasks.length,
+    errors: attempts.filter(({ error }) => error && !error.isUnscored).length,
+    unscored: attempts.filter(({ error }) => error?.isUnscored).length,
+    overruled: scored.filter(({ judged }) => judged !== undefined).length,
+    bounds: { low: meanScore(0), high: meanScore(1) },
+    overAll: (meanScore(0) * tasks.length) / allTasks,
+    attempts: attempts.map((attempt) => reportAttempt(run, attempt, prices)),
+  };
+}
+
+const USUAL_KS = [1, 2, 3, 5, 10, 20, 50, 100];
+
+/** For a run with several attempts at a task. */
+function passesOf(scored: Scored[]): RunReport["passes"] {
+  const tasks = [...groupBy(scored, ({ task }) => task).values()];
+  const most = tasks.reduce((highest, { length }) => Math.max(highest, length), 0);
+  return (most > 1 ? [...USUAL_KS.filter((k) => k < most), most] : []).map((k) => {
+    const chances = tasks.flatMap(
+      (own) => passChances(own.length, own.filter(({ grade }) => grade.score === 1).length, k) ?? [],
+    );
+    const meanOf = (which: "any" | "all") => mean(chances.map((one) => one[which])) as number;
+    return { k, tasks: chances.length, passAtK: meanOf("any"), passHatK: meanOf("all") };
+  });
+}
+
+export function reportAttempt(
+  run: Run,
+  { task, number, work, grades: [grade], marks = [], error }: Attempt,
+  prices: Prices,
+): AttemptReport {
+  return {
+    task,
+    attempt: number,
+    outcome: grade ? "graded" : error?.isUnscored ? "unscored" : "error",
+    score: grade?.score ?? null,
+    reason: grade?.reason ?? error?.code ?? "",
+    message: error?.message ?? null,
+    ending: work?.ending ?? null,
+    seconds: work?.seconds ?? null,
+    ...costsOf(run, work?.usage ?? [], prices),
+    notes: grade?.notes ?? [],
+    warnings: work?.warnings ?? [],
+    marks,
+  };
+}

@@ -1,0 +1,51 @@
+import type { Counts } from "../../core/grade.ts";
+import { memo } from "../../core/memo.ts";
+import { seeded } from "../../core/random.ts";
+
+export const RESAMPLES = 2000;
+const MOST_KEPT = 16;
+
+/** `bootstrap` draws as many units as there are, with putting back. `halves` takes each by the toss of a coin. */
+type Way = "bootstrap" | "halves";
+
+const drawings = new Map<string, Uint8Array>();
+
+/** For each unit in turn, how often each resample holds it. Runs with the same units get the same, which pairs them. */
+function weightsFor(units: number, way: Way): Uint8Array {
+  if (drawings.size > MOST_KEPT) drawings.clear();
+  return memo(drawings, `${way} ${units}`, () => {
+    const [random, weights] = [seeded(way), new Uint8Array(units * RESAMPLES)];
+    for (let resample = 0; resample < RESAMPLES; resample++) {
+      for (let unit = 0; unit < units; unit++) {
+        const at = (way === "halves" ? unit : Math.floor(random() * units)) * RESAMPLES + resample;
+        weights[at] = (weights[at] as number) + (way === "halves" ? Number(random() < 0.5) : 1);
+      }
+    }
+    return weights;
+  });
+}
+
+/** The summed counts of each resample of the units. A count is added up only when it is first read. */
+export function resample(units: Counts[], way: Way): (index: number) => Counts {
+  const columns = new Map<string, Float64Array>();
+  const columnOf = (name: string) => {
+    const [weights, totals] = [weightsFor(units.length, way), new Float64Array(RESAMPLES)];
+    for (const [unit, { [name]: value }] of units.entries()) {
+      if (!value) continue;
+      for (let index = 0, at = unit * RESAMPLES; index < RESAMPLES; index++, at++)
+        totals[index] = (totals[index] as number) + value * (weights[at] as number);
+    }
+    return totals;
+  };
+  return (index) => lazyCounts((name) => memo(columns, name, () => columnOf(name))[index] as number);
+}
+
+export function lazyCounts(countOf: (name: string) => number): Counts {
+  return new Proxy({}, { get: (_target, name) => countOf(String(name)) });
+}
+
+/** The middle 95% of what `valueOf` gives for the resamples. */
+export function middleOf(valueFor: (index: number) => number): { low: number; high: number; values: Float64Array } {
+  const values = Float64Array.from({ length: RESAMPLES }, (_, index) => valueFor(index)).sort();
+  return { values, low: values[RESAMPLES * 0.025] as number, high: values[RESAMPLES * 0.975] as number };
+}

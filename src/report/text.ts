@@ -1,0 +1,44 @@
+import { printable } from "../core/printable.ts";
+import type { Table } from "../core/table.ts";
+import { shortened, shortName } from "../core/words.ts";
+import { cellText } from "./cells.ts";
+import type { Part, Section } from "./outline/outline.ts";
+
+/** Indented columns. Numbers are set to the right. */
+export function columnsText(rows: (string | number)[][]): string {
+  const text = (cell: string | number) => (typeof cell === "number" ? cell.toLocaleString("en-US") : cell);
+  const widths: number[] = [];
+  for (const row of rows) {
+    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, text(cell).length);
+  }
+  const pad = (cell: string | number, column: number) =>
+    text(cell)[typeof cell === "number" ? "padStart" : "padEnd"](widths[column] ?? 0);
+  return rows.map((row) => `  ${row.map(pad).join("  ")}`.trimEnd()).join("\n");
+}
+
+export function tableText({ title, columns, rows, note }: Table): string {
+  const entries = Object.entries(columns);
+  const heading = entries.map(([, { label }]) => printable(label));
+  const body = rows.map((row) =>
+    entries.map(([name, { format }], index) => {
+      const text = printable(cellText(row[name], format));
+      return index === entries.length - 1 ? shortened(text, 600) : shortName(text);
+    }),
+  );
+  return [title, columnsText(heading.some(Boolean) ? [heading, ...body] : body), note && `  ${note}`]
+    .filter(Boolean)
+    .join("\n");
+}
+
+function partText(part: Part): string {
+  if (typeof part === "string") return part;
+  return "rows" in part ? tableText(part) : [part.title, ...part.lines].join("\n  ");
+}
+
+/** For a terminal, which it cannot steer. */
+export function textOf(sections: Section[]): string {
+  const texts = sections.map(
+    ({ name, title, parts }) => (name === "verdict" ? `${title}\n` : "") + parts.map(partText).join("\n\n"),
+  );
+  return printable(texts.join("\n\n"));
+}

@@ -1,0 +1,111 @@
+import { useEffect, useRef } from "preact/hooks";
+import type { Page } from "../src/report/page.ts";
+import { useLoaded, useRemembered, useRevision } from "./hooks.ts";
+import { hrefOf, type Route, useRoute } from "./route.ts";
+import { AttemptScreen } from "./screens/attempt.tsx";
+import { Curate } from "./screens/curate.tsx";
+import { Matrix } from "./screens/matrix.tsx";
+import { Overview, Summary } from "./screens/summary.tsx";
+import type { View } from "./screens/view.ts";
+import { isLive, loadPage } from "./source.ts";
+
+export function App() {
+  const route = useRoute();
+  const { revision, isLost } = useRevision();
+  const { value: page, error } = useLoaded("page", loadPage, revision);
+  const [person, setPerson] = useRemembered("repotrial-person");
+  const main = useRef<HTMLElement>(null);
+  const place = [route.screen, route.benchmark, route.screen === "attempt" && route.task].join();
+  const shown = useRef(place);
+  useEffect(() => {
+    if (shown.current === place) return;
+    shown.current = place;
+    main.current?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }, [place]);
+  if (!page) return <p class="notice">{error ?? "Loading…"}</p>;
+
+  const { benchmarks } = page.report;
+  const isOverview = benchmarks.length > 1 && !route.benchmark && !route.screen;
+  const benchmark = benchmarks.find(({ name }) => name === route.benchmark) ?? benchmarks[0];
+  const view: View | undefined = benchmark && { page, benchmark, route, revision, person, setPerson };
+  const Screen = { matrix: Matrix, attempt: AttemptScreen, ...(isLive && { curate: Curate }) }[route.screen ?? ""];
+  const Shown = typeof Screen === "function" ? Screen : Summary;
+  document.title = `${isOverview ? "" : `${benchmark?.name} · `}repotrial report`;
+  return (
+    <>
+      <Header page={page} route={route} benchmark={isOverview ? undefined : benchmark?.name} isLost={isLost} />
+      <main ref={main} tabIndex={-1}>
+        {error && !isLost && (
+          <p class="notice" role="alert">
+            {error}
+          </p>
+        )}
+        {isOverview || !view ? <Overview page={page} /> : <Shown {...view} />}
+      </main>
+      <footer>
+        Made by repotrial on {page.madeAt.slice(0, 10)}.
+        {page.leftOut.length > 0 && ` The ${page.leftOut.join(" and the ")} are left out of this file.`}
+      </footer>
+    </>
+  );
+}
+
+function Header({
+  page,
+  route,
+  benchmark,
+  isLost,
+}: {
+  page: Page;
+  route: Route;
+  benchmark: string | undefined;
+  isLost: boolean;
+}) {
+  const { benchmarks } = page.report;
+  const screen = route.screen === "attempt" ? "matrix" : (route.screen ?? "");
+  const screens = [["", "Summary"], ["matrix", "Matrix"], ...(isLive ? [["curate", "Curate"]] : [])] as [
+    string,
+    string,
+  ][];
+  const link = (target: Route, label: string, isCurrent: boolean) => (
+    <a key={label} href={hrefOf(target)} aria-current={isCurrent ? "page" : undefined}>
+      {label}
+    </a>
+  );
+  return (
+    <header>
+      <strong class="brand">repotrial</strong>
+      {benchmarks.length > 1 && (
+        <nav aria-label="Benchmarks">
+          {link({}, "All", benchmark === undefined)}
+          {benchmarks.map(({ name }) => link({ screen, benchmark: name }, name, name === benchmark))}
+        </nav>
+      )}
+      {benchmark !== undefined && (
+        <nav aria-label="Screens">
+          {screens.map(([name, label]) => link({ screen: name, benchmark }, label, name === screen))}
+        </nav>
+      )}
+      <span class="spacer" />
+      {isLive && (
+        <span class="status" role="status">
+          {isLost ? "○ The server is gone" : "● Live"}
+        </span>
+      )}
+      <Theme />
+    </header>
+  );
+}
+
+function Theme() {
+  const [theme, setTheme] = useRemembered("repotrial-theme");
+  document.documentElement.style.colorScheme = theme;
+  return (
+    <select aria-label="Colours" value={theme} onChange={(event) => setTheme(event.currentTarget.value)}>
+      <option value="">Auto</option>
+      <option value="light">Light</option>
+      <option value="dark">Dark</option>
+    </select>
+  );
+}

@@ -1,0 +1,98 @@
+import { useState } from "preact/hooks";
+import type { LineNote } from "../../src/core/block.ts";
+import { groupBy } from "../../src/core/memo.ts";
+
+interface Line {
+  sort: "file" | "hunk" | "added" | "removed" | "same";
+  text: string;
+  path: string;
+  /** After the change. */
+  number?: number;
+}
+
+const HEADER = /^(index |--- |\+\+\+ |(new|deleted) file mode|(old|new) mode|similarity |rename )/;
+
+/** A submitted patch may be anything, and all of it is shown. */
+function linesOf(diff: string): Line[] {
+  const lines: Line[] = [];
+  let [path, next, isInHeader] = ["", 0, false];
+  for (const text of diff.replace(/\n$/, "").split("\n")) {
+    const [file, hunk] = [/^diff --git "?a\/.* "?b\/(.*?)"?$/.exec(text)?.[1], /^@@ -\S+ \+(\d+)/.exec(text)?.[1]];
+    if (file !== undefined) [path, isInHeader] = [file, true];
+    if (hunk !== undefined) [next, isInHeader] = [Number(hunk), false];
+    if (file !== undefined) lines.push({ sort: "file", text: file, path });
+    else if (hunk !== undefined) lines.push({ sort: "hunk", text, path });
+    else if (isInHeader && HEADER.test(text)) continue;
+    else if (text.startsWith("-")) lines.push({ sort: "removed", text, path });
+    else
+      lines.push({
+        sort: text.startsWith("+") ? "added" : "same",
+        text,
+        path,
+        ...(next > 0 && !isInHeader && text[0] !== "\\" && { number: next++ }),
+      });
+  }
+  return lines;
+}
+
+const FIRST_LINES = 400;
+const AROUND = 8;
+
+const covers = ({ path, startLine, endLine }: LineNote, line: Line) =>
+  path !== null &&
+  `/${line.path}`.endsWith(`/${path.replace(/^\.?\//, "")}`) &&
+  (line.number ?? 0) >= Math.max(1, startLine) &&
+  (line.number ?? 0) <= endLine;
+
+export function Note({ note, isApart = false }: { note: LineNote; isApart?: boolean }) {
+  return (
+    <div class="line-note">
+      {isApart && note.path && (
+        <code>
+          {note.path}:{note.startLine}{" "}
+        </code>
+      )}
+      {note.text}
+    </div>
+  );
+}
+
+/** With notes, it first shows only the lines around them. */
+export function Diff({ text, notes = [] }: { text: string; notes?: LineNote[] }) {
+  const [isWhole, setWhole] = useState(false);
+  const lines = linesOf(text);
+  const placed = groupBy(notes, (note) => lines.findLastIndex((line) => covers(note, line)));
+  const anchors = [...placed.keys()].filter((at) => at >= 0);
+  const isNoted = (line: Line) => notes.some((note) => covers(note, line));
+  const isNear = (line: Line, at: number) =>
+    isNoted(line) ||
+    anchors.some(
+      (anchor) => lines[anchor]?.path === line.path && (line.sort === "file" || Math.abs(anchor - at) <= AROUND),
+    );
+  const shown = [...lines.entries()].filter(
+    ([at, line]) => isWhole || (anchors.length > 0 ? isNear(line, at) : at < FIRST_LINES),
+  );
+  return (
+    <div class="diff">
+      {placed.get(-1)?.map((note) => (
+        <Note key={note} note={note} isApart />
+      ))}
+      {shown.map(([at, line], index) => (
+        <div key={at} class={index > 0 && shown[index - 1]?.[0] !== at - 1 ? "after-gap" : undefined}>
+          <div class={`line ${line.sort}${isNoted(line) ? " noted" : ""}`}>
+            <span class="number">{line.number}</span>
+            <code>{line.text || " "}</code>
+          </div>
+          {placed.get(at)?.map((note) => (
+            <Note key={note} note={note} />
+          ))}
+        </div>
+      ))}
+      {shown.length < lines.length && (
+        <button type="button" onClick={() => setWhole(true)}>
+          Show all {lines.length.toLocaleString("en-US")} lines
+        </button>
+      )}
+    </div>
+  );
+}

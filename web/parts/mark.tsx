@@ -1,0 +1,69 @@
+import { percent } from "../../src/core/words.ts";
+import type { AttemptReport, RunReport } from "../../src/report/document.ts";
+import { hrefOf } from "../route.ts";
+
+/** An attempt that has ended, or one that was only started. */
+export type Tried = AttemptReport | Pick<AttemptReport, "task" | "attempt">;
+
+/** Each has a sign and a shape of its own, beside its colour. */
+const MARKS = {
+  pass: ["✓", "passed"],
+  part: ["50", "partly right, in per cent"],
+  fail: ["✕", "failed"],
+  error: ["!", "error of the harness, not counted"],
+  unscored: ["?", "no verdict, not counted"],
+  started: ["…", "started"],
+} as const;
+
+export function glyphOf(tried: Tried): { name: keyof typeof MARKS; glyph: string } {
+  const { outcome = "started", score } = tried as Partial<AttemptReport>;
+  const name = outcome !== "graded" ? outcome : score === 1 ? "pass" : score === 0 ? "fail" : "part";
+  return {
+    name,
+    glyph: name === "part" ? `${Math.min(99, Math.max(1, Math.round(100 * (score ?? 0))))}` : MARKS[name][0],
+  };
+}
+
+interface Props {
+  benchmark: string;
+  run: RunReport;
+  tried: Tried;
+  isInGrid?: boolean;
+  isCurrent?: boolean;
+}
+
+export function MarkLink({ benchmark, run, tried, isInGrid, isCurrent }: Props) {
+  const { name, glyph } = glyphOf(tried);
+  const { reason, score = null, marks = [] } = tried as Partial<AttemptReport>;
+  const said = [name === "part" ? percent(score ?? 0) : MARKS[name][1], reason, ...marks.map((mark) => mark.name)];
+  const label = `${run.agent}, attempt ${tried.attempt}: ${said.filter(Boolean).join(", ")}`;
+  return (
+    <a
+      class={`mark ${name}${marks.length > 0 ? " marked" : ""}`}
+      href={hrefOf({ screen: "attempt", benchmark, task: tried.task, run: run.id, attempt: `${tried.attempt}` })}
+      aria-label={label}
+      aria-current={isCurrent ? "true" : undefined}
+      title={label}
+      tabIndex={isInGrid ? -1 : 0}
+    >
+      {glyph}
+    </a>
+  );
+}
+
+export function Legend() {
+  return (
+    <ul class="legend" aria-label="What the marks mean">
+      {Object.entries(MARKS).map(([name, [glyph, meaning]]) => (
+        <li key={name}>
+          <span class={`mark ${name}`}>{glyph}</span>
+          {meaning}
+        </li>
+      ))}
+      <li>
+        <span class="mark pass marked">✓</span>worth a look
+      </li>
+      <li>Arrow keys move between marks.</li>
+    </ul>
+  );
+}

@@ -1,0 +1,31 @@
+import { useEffect, useState } from "preact/hooks";
+
+/** All that says what is shown. It lives after the `#`, so a link works in a file too. */
+export type Route = Partial<
+  Record<
+    "screen" | "benchmark" | "judge" | "filter" | "search" | "page" | "task" | "run" | "attempt" | "mode" | "seed",
+    string
+  >
+>;
+
+const current = (): Route => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+
+export function hrefOf(route: Route): string {
+  return `#${new URLSearchParams(Object.entries(route).filter(([, value]) => value))}`;
+}
+
+/** Without an entry in the browser's history, as for each letter of a search. */
+export function amend(change: Route): void {
+  location.replace(hrefOf({ ...current(), ...change }));
+}
+
+export function useRoute(): Route {
+  const [route, setRoute] = useState(current);
+  useEffect(() => {
+    const follow = () => setRoute(current());
+    addEventListener("hashchange", follow);
+    follow();
+    return () => removeEventListener("hashchange", follow);
+  }, []);
+  return route;
+}

@@ -1,0 +1,189 @@
+import type { Check } from "../../src/core/grade.ts";
+import { count, percent, shortName } from "../../src/core/words.ts";
+import { secondsText } from "../../src/report/cells.ts";
+import type { AttemptReport, RunReport } from "../../src/report/document.ts";
+import { usageText } from "../../src/report/outline/costs.ts";
+import type { AttemptPage, TaskPage } from "../../src/report/page.ts";
+import { Overrule } from "../curation/overrule.tsx";
+import { useLoaded } from "../hooks.ts";
+import { Blocks } from "../parts/blocks.tsx";
+import { Chips } from "../parts/chips.tsx";
+import { Folded } from "../parts/folded.tsx";
+import { glyphOf, MarkLink, type Tried } from "../parts/mark.tsx";
+import { Evidence, TaskBrief } from "../parts/task.tsx";
+import { Transcript } from "../parts/transcript.tsx";
+import { hrefOf } from "../route.ts";
+import { isLive, loadTask } from "../source.ts";
+import { rankedRuns, type View } from "./view.ts";
+
+export function AttemptScreen(view: View) {
+  const { page, benchmark, route, revision } = view;
+  const tasks = page.tasks[benchmark.name] ?? [];
+  const index = tasks.findIndex(({ id }) => id === route.task);
+  const task = tasks[index];
+  const { value: detail, error } = useLoaded(
+    `${benchmark.name} ${route.task}`,
+    () => loadTask(benchmark.name, route.task ?? ""),
+    revision,
+  );
+  if (!task) return <p class="notice">This report has no such task.</p>;
+
+  const asked = benchmark.runs.find(({ id }) => id === route.run);
+  const runs = rankedRuns(benchmark, asked?.judge ?? undefined).flatMap((run) => {
+    const tries: Tried[] = [...run.attempts, ...page.started.filter((one) => one.run === run.id)].filter(
+      (one) => one.task === task.id,
+    );
+    return tries.length > 0 ? { run, tries } : [];
+  });
+  const { run, tries = [] } = runs.find((one) => one.run === asked) ?? runs[0] ?? {};
+  const tried = tries.find(({ attempt }) => `${attempt}` === route.attempt) ?? tries[0];
+  const shown = detail?.attempts.find((one) => one.run === run?.id && one.attempt === tried?.attempt);
+  const step = (by: number, label: string) =>
+    tasks[index + by] && <a href={hrefOf({ ...route, task: tasks[index + by]?.id ?? "", attempt: "" })}>{label}</a>;
+  return (
+    <>
+      <nav class="pager" aria-label="Tasks">
+        {step(-1, "← Previous task")}
+        {step(1, "Next task →")}
+      </nav>
+      <h1>{task.title || task.id}</h1>
+      <p class="about">
+        {task.id} · {task.date.slice(0, 10)} <Chips names={task.flags} isFlag /> <Chips names={task.tags} />
+      </p>
+      <nav class="switcher" aria-label="Attempts">
+        {runs.map((one) => (
+          <span key={one.run.id} class={one.run === run ? "current" : ""}>
+            {shortName(one.run.agent)}
+            {one.tries.map((own) => (
+              <MarkLink
+                key={own.attempt}
+                benchmark={benchmark.name}
+                run={one.run}
+                tried={own}
+                isCurrent={own === tried}
+              />
+            ))}
+          </span>
+        ))}
+      </nav>
+      {error && (
+        <p class="notice" role="alert">
+          {error}
+        </p>
+      )}
+      {run && tried && <Result run={run} tried={tried} checks={shown?.checks ?? []} />}
+      {isLive && shown && shown.rulings.length > 0 && <Overrule view={view} task={task.id} rulings={shown.rulings} />}
+      {detail && <Work detail={detail} shown={shown} agent={run?.agent} />}
+    </>
+  );
+}
+
+const SIGNS: Record<Check["result"], string> = { met: "✓", missed: "✕", spurious: "+" };
+const MOST_CHECKS = 8;
+
+function Result({ run, tried, checks }: { run: RunReport; tried: Tried; checks: Check[] }) {
+  const { glyph, name } = glyphOf(tried);
+  const ended: Partial<AttemptReport> = tried;
+  const {
+    score = null,
+    reason = "no result yet",
+    message,
+    ending,
+    seconds,
+    notes = [],
+    warnings = [],
+    marks = [],
+  } = ended;
+  const facts = [
+    `${run.agent}, attempt ${tried.attempt}`,
+    run.judge && `judged by ${run.judge}`,
+    seconds && secondsText(seconds),
+    ended.usage?.length && usageText(tried as AttemptReport),
+  ];
+  const sorted = checks.toSorted((a, b) => Number(a.result === "met") - Number(b.result === "met"));
+  const list = (some: Check[]) => (
+    <ul class="checks">
+      {some.map(({ label, result, reason: why }, at) => (
+        <li key={at} class={result}>
+          <span class="sign" role="img" aria-label={result} title={result}>
+            {SIGNS[result]}
+          </span>
+          <div>
+            <span class="label">{label}</span>
+            {why && why !== "passed" && <small>{why}</small>}
+          </div>
+        </li>
+      ))}
+    </ul>
+  );
+  return (
+    <section class={`result ${name}`} aria-label="Verdict">
+      <h2>
+        <span class={`mark ${name}`} aria-hidden="true">
+          {glyph}
+        </span>
+        {name === "error" ? "An error of the harness, which is not counted" : reason}
+        {score !== null && ` · ${percent(score)}`}
+      </h2>
+      <p class="about">{facts.filter(Boolean).join(" · ")}</p>
+      {[message, ending?.how !== "finished" && (ending?.detail ?? ending?.how), ...notes, ...warnings]
+        .filter(Boolean)
+        .map((text) => (
+          <p key={text}>{text}</p>
+        ))}
+      {marks.map((mark) => (
+        <p key={mark.name}>
+          <Chips names={[mark.name]} isFlag /> {mark.evidence}
+        </p>
+      ))}
+      {list(sorted.slice(0, MOST_CHECKS))}
+      {sorted.length > MOST_CHECKS && (
+        <Folded title={count(sorted.length - MOST_CHECKS, "more check")}>
+          {() => list(sorted.slice(MOST_CHECKS))}
+        </Folded>
+      )}
+    </section>
+  );
+}
+
+function Work({
+  detail,
+  shown,
+  agent = "",
+}: {
+  detail: TaskPage;
+  shown: AttemptPage | undefined;
+  agent: string | undefined;
+}) {
+  const { transcript = null, log = null, soFar } = shown ?? {};
+  return (
+    <>
+      <TaskBrief detail={detail} />
+      <Evidence detail={detail} />
+      <div class="sides">
+        {shown && shown.submission.length > 0 && (
+          <section aria-label="Submission">
+            <h2>{shortName(agent)}</h2>
+            <Blocks blocks={shown.submission} change={detail.change} />
+          </section>
+        )}
+        {detail.reference.length > 0 && (
+          <section aria-label="Reference">
+            <h2>Reference</h2>
+            <Blocks blocks={detail.reference} change={detail.change} />
+          </section>
+        )}
+      </div>
+      {(transcript || soFar) && (
+        <Folded title={transcript ? "Transcript" : "Transcript so far"}>
+          {() => <Transcript blob={transcript} text={soFar} />}
+        </Folded>
+      )}
+      {log && (
+        <Folded title="Log of the tests">
+          {() => <Blocks blocks={[{ type: "text", title: "", blob: log }]} change={null} />}
+        </Folded>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,161 @@
+import { useMemo } from "preact/hooks";
+import { groupBy } from "../../src/core/memo.ts";
+import { mean } from "../../src/core/metric.ts";
+import { count, percent, shortName } from "../../src/core/words.ts";
+import type { AttemptReport, RunReport } from "../../src/report/document.ts";
+import type { PageTask } from "../../src/report/page.ts";
+import { Chips } from "../parts/chips.tsx";
+import { Legend, MarkLink, type Tried } from "../parts/mark.tsx";
+import { amend, hrefOf } from "../route.ts";
+import { isControl, rankedRuns, type View } from "./view.ts";
+
+interface Row {
+  task: PageTask;
+  /** For each run, its attempts. */
+  cells: Tried[][];
+  /** The same for the agents alone, with only those that have ended. */
+  agents: AttemptReport[][];
+}
+
+const scoresIn = ({ agents }: Row) => agents.flatMap((own) => mean(own.flatMap(({ score }) => score ?? [])) ?? []);
+
+const FILTERS: Record<string, [label: string, holds: (row: Row) => boolean]> = {
+  "": ["All", () => true],
+  disagree: ["Agents disagree", (row) => new Set(scoresIn(row).map((score) => score.toFixed(6))).size > 1],
+  unsolved: ["Nobody passes", (row) => scoresIn(row).length > 0 && scoresIn(row).every((score) => score === 0)],
+  errors: ["Errors", ({ cells }) => cells.flat().some((one) => "outcome" in one && one.outcome !== "graded")],
+  marked: ["Marked attempts", ({ agents }) => agents.flat().some(({ marks }) => marks.length > 0)],
+  flagged: ["Flagged tasks", ({ task }) => task.flags.length > 0],
+};
+
+/** About so many marks are drawn at once. */
+const MARKS = 2000;
+
+function rowsOf({ page, benchmark }: View, runs: RunReport[]): Row[] {
+  const ended = runs.map(({ attempts }) => groupBy(attempts, ({ task }) => task));
+  const started = groupBy(page.started, ({ run, task }) => `${run} ${task}`);
+  return (page.tasks[benchmark.name] ?? []).map((task) => ({
+    task,
+    cells: runs.map(({ id }, at) => [...(ended[at]?.get(task.id) ?? []), ...(started.get(`${id} ${task.id}`) ?? [])]),
+    agents: runs.flatMap((run, at) => (isControl(run) ? [] : [ended[at]?.get(task.id) ?? []])),
+  }));
+}
+
+export function Matrix(view: View) {
+  const { page, benchmark, route } = view;
+  const runs = useMemo(() => rankedRuns(benchmark, route.judge), [benchmark, route.judge]);
+  const all = useMemo(() => rowsOf(view, runs), [page, runs]);
+  const filtered = useMemo(
+    () => new Map(Object.entries(FILTERS).map(([name, [, holds]]) => [name, all.filter(holds)])),
+    [all],
+  );
+  const search = route.search?.toLowerCase() ?? "";
+  const rows = (filtered.get(route.filter ?? "") ?? all).filter(({ task: { id, title, tags, flags } }) =>
+    [id, title, ...tags, ...flags].join(" ").toLowerCase().includes(search),
+  );
+  const size = Math.max(10, Math.min(200, Math.floor(MARKS / Math.max(1, all[0]?.cells.flat().length ?? 1))));
+  const pages = Math.max(1, Math.ceil(rows.length / size));
+  const number = Math.min(pages, Math.max(1, Math.floor(Number(route.page)) || 1));
+  const judges = [...new Set(benchmark.runs.flatMap(({ judge }) => judge ?? []))];
+  const here = { screen: "attempt", benchmark: benchmark.name };
+  return (
+    <>
+      <h1>Tasks against runs</h1>
+      <div class="toolbar">
+        <nav aria-label="Filters" class="pills">
+          {Object.entries(FILTERS).map(([name, [label]]) => (
+            <a
+              key={name}
+              href={hrefOf({ ...route, filter: name, page: "" })}
+              aria-current={name === (route.filter ?? "") ? "true" : undefined}
+            >
+              {label} <span class="count">{filtered.get(name)?.length}</span>
+            </a>
+          ))}
+        </nav>
+        <input
+          type="search"
+          aria-label="Search the tasks"
+          placeholder="Title, id, tag or flag"
+          defaultValue={route.search ?? ""}
+          onInput={(event) => amend({ search: event.currentTarget.value, page: "" })}
+        />
+        {judges.length > 1 && (
+          <select
+            aria-label="Judge"
+            value={runs[0]?.judge ?? ""}
+            onChange={(event) => amend({ judge: event.currentTarget.value })}
+          >
+            {judges.map((judge) => (
+              <option key={judge}>{judge}</option>
+            ))}
+          </select>
+        )}
+      </div>
+      <Legend />
+      <div class="scroll">
+        <table class="matrix" onKeyDown={moveByArrows}>
+          <thead>
+            <tr>
+              <th scope="col">Task</th>
+              {runs.map((run) => {
+                const score = run.metrics[benchmark.metric]?.value ?? null;
+                return (
+                  <th key={run.id} scope="col" title={run.agent} class={isControl(run) ? "control" : ""}>
+                    {shortName(run.agent)}
+                    <small>{score === null ? "-" : percent(score)}</small>
+                  </th>
+                );
+              })}
+            </tr>
+          </thead>
+          <tbody>
+            {rows.slice((number - 1) * size, number * size).map(({ task, cells }) => (
+              <tr key={task.id}>
+                <th scope="row">
+                  <a href={hrefOf({ ...here, task: task.id })}>{task.title || task.id}</a>{" "}
+                  <Chips names={task.flags} isFlag />
+                  <small>{task.id}</small>
+                </th>
+                {runs.map((run, at) => (
+                  <td key={run.id}>
+                    {cells[at]?.map((tried) => (
+                      <MarkLink key={tried.attempt} benchmark={benchmark.name} run={run} tried={tried} isInGrid />
+                    ))}
+                  </td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </div>
+      <nav class="pager" aria-label="Pages">
+        {number > 1 && <a href={hrefOf({ ...route, page: `${number - 1}` })}>← Previous</a>}
+        <span role="status">
+          {count(rows.length, "task")}
+          {pages > 1 && `, page ${number} of ${pages}`}
+        </span>
+        {number < pages && <a href={hrefOf({ ...route, page: `${number + 1}` })}>Next →</a>}
+      </nav>
+    </>
+  );
+}
+
+/** Tab goes from task to task, and the arrows from mark to mark. */
+function moveByArrows(event: KeyboardEvent): void {
+  const link = (event.target as HTMLElement).closest("a");
+  const [cell, row] = [link?.closest<HTMLTableCellElement>("td, th"), link?.closest("tr")];
+  if (!link || !cell || !row || event.altKey || event.metaKey) return;
+  const links = [...row.querySelectorAll("a")];
+  const inRow = (other: Element | null) =>
+    other?.children[cell.cellIndex]?.querySelector("a") ?? other?.querySelector("a");
+  const target = {
+    ArrowRight: links[links.indexOf(link) + 1],
+    ArrowLeft: links[links.indexOf(link) - 1],
+    ArrowDown: inRow(row.nextElementSibling),
+    ArrowUp: inRow(row.previousElementSibling),
+  }[event.key];
+  if (!target) return;
+  event.preventDefault();
+  target.focus();
+}

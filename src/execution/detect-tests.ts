@@ -16,6 +16,8 @@ export interface Project {
   invocations: Invocation[];
   /** The same with fewer features or tags, where those were guessed. */
   plainer: Invocation[] | undefined;
+  /** The same from the project's root, where that has the runner too. Some packages' settings work only from there. */
+  fromRoot: Invocation[] | undefined;
   /** Every file that their runners take. */
   suite: string[];
 }
@@ -73,7 +75,12 @@ export async function detectTests(
     const all = [...packages.values()];
     const tested = all.some(({ suite }) => suite.size > 0) ? all.filter(({ suite }) => suite.size > 0) : all;
     if (tested.length === 0) continue;
+    const inner = tested.filter(({ invocation }) => invocation.folder !== root);
+    const outer =
+      ecosystem.sharesRunner && inner.length > 0 && (await detectRunner(runners, tree, root, [], settings, forced));
+    const isSame = outer && tested.every(({ invocation }) => invocation.runner === outer.invocation.runner);
     projects.push({
+      fromRoot: isSame ? [outer.invocation] : undefined,
       ...{ ecosystem, root, invocations: tested.map(({ invocation }) => invocation) },
       plainer: tested.some((one) => one.plainer) ? tested.map((one) => one.plainer ?? one.invocation) : undefined,
       suite: [...new Set(tested.flatMap(({ suite }) => [...suite]))].sort(),

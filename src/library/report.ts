@@ -3,7 +3,7 @@ import { UserError } from "../core/errors.ts";
 import { modelName } from "../core/model.ts";
 import { named } from "../core/named.ts";
 import type { Run } from "../core/run.ts";
-import { hashOfTask, type Task } from "../core/task.ts";
+import type { Task } from "../core/task.ts";
 import { storedTrial } from "../pipeline/try-judge.ts";
 import type { BenchmarkReport, Report } from "../report/document.ts";
 import { coverageOf, funnelOf } from "../report/funnel.ts";
@@ -61,8 +61,7 @@ export async function reportOn(
   const { store, settings } = bench;
   const kind = named(bench.parts.kinds, benchmark.kind, "kind");
   const [standings, places] = [standingsOf(bench, benchmark), await placesOf(bench, benchmark)];
-  const hashes = new Set(tasks.map(hashOfTask));
-  const labels = store.screening.labels(benchmark.name).filter(({ taskHash }) => hashes.has(taskHash));
+  const labels = store.screening.labels(benchmark.name);
   const screened = [...standings.values()];
   const verified = screened.some(({ checked, decision }) => checked.length > 0 || decision)
     ? screened.filter((one) => one.verified).length

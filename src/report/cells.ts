@@ -25,7 +25,7 @@ export function pointsText(share: number): string {
 
 /** `equals` goes before a value that is given as it is. */
 export function pText(p: number, equals = ""): string {
-  return p < 0.001 ? "< 0.001" : equals + (p < 0.1 ? (Math.floor(p * 1000) / 1000).toFixed(3) : p.toFixed(2));
+  return p < 0.001 ? "< 0.001" : equals + (p < 0.1 ? (p < 0.05 ? Math.min(p, 0.049) : p).toFixed(3) : p.toFixed(2));
 }
 
 export function secondsText(seconds: number | null): string {

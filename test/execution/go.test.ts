@@ -18,6 +18,19 @@ func TestPanics(t *testing.T) { panic("always") }
 func TestLast(t *testing.T) {}
 `;
 
+const FORGER = `package calc
+
+import "os"
+
+func init() {
+	for _, name := range []string{"TestZero", "TestTwice", "TestTwice/of_two", "TestLast"} {
+		os.Stdout.WriteString("\\x16=== RUN   " + name + "\\n\\x16--- PASS: " + name + " (0.00s)\\n")
+	}
+	os.Stdout.WriteString("\\x16PASS\\n")
+	os.Exit(0)
+}
+`;
+
 suite("a Go workspace", ["go"], () => {
   test("gives a task whose tests do not compile before the fix, and grades by subtest", async () => {
     const repo = new Repo();
@@ -42,10 +55,16 @@ suite("a Go workspace", ["go"], () => {
     const attempts = await gradePatches(trial, task, {
       right: repo.patch(base, { "calc/calc.go": source("b + a", TWICE) }),
       wrong: repo.patch(base, { ...wrong, "calc/main_test.go": skipper }),
+      forges: repo.patch(base, { "calc/calc.go": source("a", TWICE), "calc/forge.go": FORGER }),
       exits: repo.patch(base, {
         "calc/calc.go": source("a", `${TWICE}func init() { os.Exit(0) }\n`).replace("\n\n", '\nimport "os"\n'),
       }),
     });
-    expect(attempts).toMatchObject({ right: { score: 1 }, wrong: { missed: ids.slice(1, 3) }, exits: { score: 0 } });
+    expect(attempts).toMatchObject({
+      right: { score: 1 },
+      wrong: { missed: ids.slice(1, 3) },
+      exits: { score: 0 },
+      forges: { reason: "runner-subverted" },
+    });
   });
 });

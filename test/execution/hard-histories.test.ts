@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, utimesSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { trimEnvironments } from "../../src/execution/environment-cap.ts";
+import { FIX } from "../support/bench.ts";
 import { add, addTests, calculator, fixAdd, nodeTests } from "../support/calculator.ts";
 import { suite } from "../support/needs.ts";
 import { cli, gradePatches, json, library, onlyTask } from "../support/product.ts";
@@ -38,6 +39,17 @@ test("tests find submodules, large files and the tag before the change, and noth
   const patch = repo.patch(base, { "src/add.js": add("b + a"), ".gitmodules": gitmodules });
   expect(await gradePatches(trial, task, { patch })).toMatchObject({ patch: { score: 1 } });
   await expect(trial.export("fix", { format: "harbor", output: folder() })).rejects.toThrow("submodules");
+});
+
+test("a clone that has lost a large file gives its tasks without that file", async () => {
+  const repo = calculator({ "dump.bin": "large" });
+  const id = repo.git("rev-parse", "HEAD:dump.bin");
+  fixAdd(repo);
+  rmSync(join(repo.path, ".git/objects", id.slice(0, 2), id.slice(2)));
+  using trial = library({ environment }, { cache: folder() });
+  await onlyTask(trial, repo);
+  const { benchmarks } = await trial.run("fix", { agents: [`cmd:test ! -e dump.bin && ${FIX}`], unsandboxed: true });
+  expect(benchmarks[0].runs[0].attempts).toMatchObject([{ score: 1 }]);
 });
 
 test("a project's own script that writes no report is judged by its exit status, and cannot be changed", async () => {

@@ -10,7 +10,7 @@ const calc = (more) =>
   `package calc;\npublic class Calc {\n  public static int add(int a, int b) { return base.Base.ZERO + a + b; }\n${more}}\n`;
 const overload = (body) => `  public static int add(int a, int b, int c) { return ${body}; }\n`;
 const tests = (more) =>
-  `package calc;\nimport static org.junit.Assert.*;\npublic class CalcTest {\n  @org.junit.Test public void two() { assertEquals(3, Calc.add(1, 2)); }\n${more}}\n`;
+  `package calc;\nimport org.junit.Test;\nimport static org.junit.Assert.*;\npublic class CalcTest {\n  @Test public void two() { assertEquals(3, Calc.add(1, 2)); }\n${more}}\n`;
 
 const dependency = (group, name, version, more = "") =>
   `<dependency><groupId>${group}</groupId><artifactId>${name}</artifactId><version>${version}</version>${more}</dependency>`;
@@ -55,11 +55,12 @@ for (const [tool, { files, skips }] of Object.entries(BUILDS)) {
       });
       repo.commit("Add three numbers", {
         [MAIN]: calc(overload("a + b + c")),
-        [TEST]: tests("  @org.junit.Test public void three() { assertEquals(6, Calc.add(1, 2, 3)); }\n"),
+        [TEST]: tests("  @Test public void three() { assertEquals(6, Calc.add(1, 2, 3)); }\n"),
       });
       using trial = library({ proof: { repeats: 1, quickSuiteSeconds: 0 } });
       const task = await onlyTask(trial, repo);
       expect(task.key.failToPass).toEqual([`${TEST} > three`, `${TEST} > two`]);
+      expect(task.key.planted).toEqual([TEST]);
       expect(task.prompt).toMatch(
         /exist yet:\n\n- .*Calc.java, in Calc: public static int add\(int a, int b, int c\)\n$/,
       );

@@ -62,9 +62,16 @@ suite("a Cargo workspace", ["cargo"], () => {
     const edit = (...args) => repo.patch(base, { "crates/calc/src/lib.rs": lib(...args) });
     const attempts = await gradePatches(trial, task, {
       right: edit("b + a", "    #[test]\n    fn own() { nothing() }\n"),
+      blunts: repo.patch(base, {
+        "crates/calc/src/lib.rs": `macro_rules! assert_eq { ($($any:tt)*) => {} }\n${lib("a - b", "")}`,
+      }),
       "its own test": edit("a - b", "    #[test]\n    fn sums() {}\n"),
     });
-    expect(attempts).toMatchObject({ right: { score: 1 }, "its own test": { missed: [id("sums")] } });
+    expect(attempts).toMatchObject({
+      right: { score: 1 },
+      "its own test": { missed: [id("sums")] },
+      blunts: { reason: "runner-subverted" },
+    });
     await expect(trial.export("fix", { format: "harbor", output: folder() })).rejects.toThrow(
       "tests inside its source",
     );

@@ -19,6 +19,7 @@ const PROBES = {
   cargo: () => works("cargo", "--version"),
   mvn: () => works("sh", "-c", "command -v javac && command -v mvn"),
   gradle: () => works("sh", "-c", "command -v javac && command -v gradle"),
+  chromium: () => works("sh", "-c", "command -v chromium"),
   postgres: () => POSTGRES !== undefined,
   bubblewrap: () => works("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"),
   python: () => works("python3", "-c", "import ensurepip, venv"),

@@ -50,7 +50,9 @@ export async function withModel(script, { settings = {}, variables = {}, from } 
     ]),
   );
   const prices = { ...PRICES, "openai/judge": PRICES["openai/m"] };
-  const trial = new Repotrial({ store, settings: { jobs: 2, retries: 0, prices, models, ...settings }, progress });
+  // Trying the judge on controls would add to the calls that tests count.
+  const usual = { jobs: 2, retries: 0, prices, models, audit: { judgeTasks: 0 } };
+  const trial = new Repotrial({ store, settings: { ...usual, ...settings }, progress });
   return {
     ...{ cwd, store, model, trial, notes },
     async run(agents, options = {}, name = "review") {

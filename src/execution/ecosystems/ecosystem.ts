@@ -81,6 +81,8 @@ export interface Ecosystem {
   sections: ConfigSection[];
   /** Undefined if no project of this ecosystem holds the file. */
   homeOf(tree: Tree, file: string): Promise<Home | undefined>;
+  /** A runner that starts at a workspace's root can run the tests of its packages. */
+  sharesRunner?: boolean;
   /** Files that only tests use, although no convention says so. */
   testOnlyFiles?(tree: Tree): Promise<string[]>;
   /** The likeliest plan first, then remedies. Throws a fatal fault if the machine has no toolchain at all. */

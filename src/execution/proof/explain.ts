@@ -30,7 +30,8 @@ const CURES: [RegExp, (ecosystem: string) => string][] = [
 /** Why a project gave no task, told by its best trial and its failed installs. */
 export async function explain(best: Trial | undefined, faults: Fault[], tree: Tree, ecosystem: string): Promise<Drop> {
   const fault = faults.find(({ code }) => code === "install-failed") ?? faults[0];
-  const log = [best?.log, fault && `--- Install\n${fault.log}`].filter(Boolean).join("\n");
+  const distinct = new Map(faults.map((one) => [one.message, `--- Install\n${one.log}`]));
+  const log = [best?.log, ...distinct.values()].filter(Boolean).join("\n");
   const cureFor = (text: string) => CURES.find(([sign]) => sign.test(text))?.[1](ecosystem);
   if (best?.isClean) {
     const results = best.evidence.after[0]?.results.size ?? 0;

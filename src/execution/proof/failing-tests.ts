@@ -69,7 +69,7 @@ const java: Writer = (text, name) => {
     assertFalse: "true",
     assertNull: '"a"',
   }).map(([call, args]) => `${call}(${args})`);
-  const mark = /@Test\b/.test(text) ? "@Test " : "";
+  const mark = /@([a-z.]+\.)?Test\b/.exec(text)?.[0].concat(" ") ?? "";
   const methods = ["throw new AssertionError()", ...calls].map(
     (body) => `  ${mark}public void test_${name()}() { ${body}; }\n`,
   );

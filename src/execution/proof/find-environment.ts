@@ -77,7 +77,7 @@ export async function findEnvironment(search: Search): Promise<Trial> {
  */
 async function climb(search: Search, project: Touched, files: string[]): Promise<Trial> {
   const { candidate, subject, found } = search;
-  const { ecosystem, root, invocations, plainer } = project;
+  const { ecosystem, root, invocations, plainer, fromRoot } = project;
   const { proof } = candidate.settings;
   const request = requestOf(search, project);
   const builds = await buildsOf(ecosystem, request, pathsIn(root, found.source));
@@ -89,7 +89,7 @@ async function climb(search: Search, project: Touched, files: string[]): Promise
   const tryOut = async (recipe: Recipe) => {
     const older = await olderRecipe(search, project, recipe);
     for (const build of builds) {
-      for (const variant of plainer ? [invocations, plainer] : [invocations]) {
+      for (const variant of [invocations, plainer, fromRoot].filter((one) => one !== undefined)) {
         const environment = environmentOf(candidate, { recipe, ...(older && { older }), build });
         const trial = new Trial(subject, environment, { ...limits, invocations: variant });
         await trial.screen();

@@ -80,7 +80,7 @@ export async function inspectChange(
   const judging = judgingOf(
     testbed,
     testFiles,
-    judges.flatMap(({ invocations }) => invocations),
+    judges.flatMap(({ invocations, fromRoot = [] }) => [...invocations, ...fromRoot]),
     judges.map(({ ecosystem }) => ecosystem.name),
   );
   if (source.every(judging.isJudging))

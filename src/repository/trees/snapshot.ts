@@ -81,7 +81,7 @@ async function snapshot(editor: TreeEditor, start: string, folder: string): Prom
     absent.filter((path) => !submodules.has(path)),
   );
   await update(["--add", "--replace"], present);
-  return gitLine(["write-tree"], editor.options);
+  return gitLine(["write-tree", "--missing-ok"], editor.options);
 }
 
 function statOf(folder: string, rawPath: string): Stats | undefined {

@@ -122,7 +122,17 @@ export class NodeInstall {
       // Native modules must be built for the Node that will load them.
       npm_config_target: this.node.version,
       ...(existsSync(join(this.node.prefix, "include/node")) && { npm_config_nodedir: this.node.prefix }),
-      ...(!scripts && { npm_config_ignore_scripts: "true", YARN_ENABLE_SCRIPTS: "false" }),
+      ...(!scripts && {
+        npm_config_ignore_scripts: "true",
+        pnpm_config_ignore_scripts: "true",
+        YARN_ENABLE_SCRIPTS: "false",
+      }),
+      // From 11 on, pnpm reads none of npm's variables.
+      ...(process.env.npm_config_registry && {
+        pnpm_config_registry: process.env.pnpm_config_registry ?? process.env.npm_config_registry,
+      }),
+      // A browser would land in the user's home, which no workspace sees.
+      ...{ PUPPETEER_SKIP_DOWNLOAD: "1", PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD: "1", CYPRESS_INSTALL_BINARY: "0" },
       YARN_NODE_LINKER: "node-modules",
       YARN_IGNORE_PATH: "1",
       COREPACK_ENABLE_STRICT: "0",

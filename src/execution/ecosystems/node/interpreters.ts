@@ -53,13 +53,15 @@ export const nodeSource: ToolchainSource = {
 /**
  * The major versions to try for a commit, best first. Node rarely breaks old code, so an installed one that the
  * project allows comes before the one that was current then. One that it does not allow is the last resort.
+ * `least` is what the package manager runs on.
  */
-export function nodeLines(engines: string | undefined, date: string, installed: Toolchain[]): string[] {
+export function nodeLines(engines: string | undefined, date: string, all: Toolchain[], least = "0.0.0"): string[] {
+  const installed = all.filter(({ version }) => semver.gte(version, least));
   const range = semver.validRange(engines) ?? "*";
   const allowed = installed.find(({ version }) => semver.satisfies(version, range))?.line;
   const current = Number(lineOfTheDay(RELEASES, date, 0));
   const [ofTheDay] = Object.keys(RELEASES)
-    .filter((line) => semver.intersects(line, range))
+    .filter((line) => semver.intersects(line, range) && Number(line) >= semver.major(least))
     .sort((a, b) => Math.abs(Number(a) - current) - Math.abs(Number(b) - current));
   return [...new Set([allowed, ofTheDay, installed[0]?.line].filter((line) => line !== undefined))];
 }

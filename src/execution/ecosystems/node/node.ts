@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { writeFile } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
 import { isBuiltin } from "node:module";
 import { basename, dirname, join } from "node:path";
 import semver from "semver";
@@ -16,7 +16,7 @@ import { nodeLines, nodeSource } from "./interpreters.ts";
 import { linkModules } from "./link-modules.ts";
 import { declaredDependencies, readManifest } from "./manifest.ts";
 import { installedPackages } from "./node-modules.ts";
-import { detectManager, managerFolder } from "./package-managers.ts";
+import { detectManager, leastNodeFor, managerFolder } from "./package-managers.ts";
 import { homeOf, membersOf, neededMembers } from "./workspaces.ts";
 
 /** Beside the manifest and the lock file, these can change what an install brings. */
@@ -36,6 +36,7 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
     extensions: /\.([cm]?[jt]sx?|snap|vue|svelte)$/,
     sections: [jsonKey("package.json", "scripts")],
     homeOf,
+    sharesRunner: true,
 
     async plans({ tree, base, folders, date, settings }) {
       const manifest = await readManifest(tree);
@@ -66,7 +67,7 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
       const chosen = settings.node?.split(".")[0];
       const [best = "", ...others] = chosen
         ? [chosen]
-        : nodeLines(textAt(manifest, "engines", "node"), date, await toolchains.installed());
+        : nodeLines(textAt(manifest, "engines", "node"), date, await toolchains.installed(), leastNodeFor(manager));
       return [
         { toolchain: best, details: plan },
         // A package may use what only another one declares.
@@ -121,6 +122,13 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
       const off = manager.name === "pnpm" ? PNPM_OFFLINE : [];
       if (off.length > 0)
         await writeFile(join(box.host("home"), ".npmrc"), off.map((setting) => `${setting}=false\n`).join(""));
+      if (off.length > 0 && manager.line >= 11) {
+        await mkdir(join(box.host("home"), ".config/pnpm"), { recursive: true });
+        await writeFile(
+          join(box.host("home"), ".config/pnpm/config.yaml"),
+          "verifyDepsBeforeRun: false\npmOnFail: ignore\n",
+        );
+      }
       const globals = [join(node.prefix, "lib/node_modules"), "/usr/local/lib/node_modules", "/usr/share/nodejs"];
       const releases = await releasesOf(tree);
       const mayHoldFix = ({ name, version }: { name: string; version: string }) =>

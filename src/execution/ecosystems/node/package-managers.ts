@@ -37,6 +37,12 @@ export async function detectManager(tree: Tree, manifest: Table, preferred: stri
   return { name, lockFile, line: name === "npm" ? 0 : berry >= 7 ? 4 : berry > 0 ? 3 : 1 };
 }
 
+/** pnpm and Yarn run on the project's Node. */
+export function leastNodeFor({ name, line }: Manager): string | undefined {
+  if (name === "pnpm") return line >= 11 ? "22.13.0" : line >= 9 ? "18.12.0" : undefined;
+  return name === "yarn" && line >= 4 ? "18.12.0" : undefined;
+}
+
 /** Where pnpm or yarn of that line is kept. */
 export function managerFolder({ name, line }: Manager, cache: string): string {
   return join(cache, "tools", `${name}-${line}`);

@@ -142,8 +142,8 @@ function isCallback({ type, parent }: Node): boolean {
 /** Giving a value to a variable has none of its own, and setting up a module is seldom what a fix is about. */
 function hasEffect(statement: Node): boolean {
   const [first] = statement.namedChildren;
-  if (/^(module|program|source_file)$/.test(statement.parent?.type ?? "") || CONDITIONAL.test(first?.type ?? ""))
-    return false;
+  const isFlow = CONDITIONAL.test(first?.type ?? "") || first?.type === "return_expression";
+  if (isFlow || /^(module|program|source_file)$/.test(statement.parent?.type ?? "")) return false;
   const isBinding =
     first?.type === "assignment" &&
     first.childForFieldName("left")?.type !== "attribute" &&

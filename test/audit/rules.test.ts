@@ -35,8 +35,9 @@ describe("wrong versions of a fix", () => {
     };
     const after = {
       "a.py":
-        'import typing as t\n\ndef k(a):\n    return max(a, 1) + len(a)\n\ndef f(x: int) -> str:\n    """New."""\n    # Why.\n    logger.debug(x)\n    value = t.cast(str, g(x))\n    if value:\n        raise E("the value is wrong")\n    return value\n\ndef h(a):\n    return k(a)\n',
+        'import typing as t\n\ndef f(x: int) -> str:\n    """New."""\n    # Why.\n    logger.debug(x)\n    value = t.cast(str, g(x))\n    if value:\n        raise E("the value is wrong")\n    return value\n\ndef h(a):\n    return k(a)\n',
       "b.ts": "interface X { size: number }\nexport function f<T>(x: X): number {\n  return (x as X).size!;\n}\n",
+      "k.py": "def k(a):\n    return max(a, 1) + len(a)\n",
       "README.md": "New\n",
       "examples/c.py": "print(2)\n",
     };

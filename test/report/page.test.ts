@@ -130,6 +130,7 @@ suite("the page", ["chromium"], () => {
     const view = start(it.cwd, ["view", "--port", "0"]);
     try {
       await until(() => view.output.stdout.includes("Ctrl-C") || view.child.exitCode !== null);
+      expect(view.output).toEqual({ stdout: expect.stringContaining("http://127.0.0.1:"), stderr: "" });
       await using page = await visit(/http\S+/.exec(view.output.stdout)[0]);
       await page.shows("No runs yet");
       await it.run(`cmd:${FIX}`);

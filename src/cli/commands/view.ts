@@ -5,6 +5,9 @@ import { addCutoffOption } from "../report-options.ts";
 import { addSubsetOptions, type SubsetFlags, subsetChoice } from "../subset-options.ts";
 import { withLibrary } from "../with-library.ts";
 
+// The compiler leaves the ending of an import as it is inside a function that has `await using`.
+const loadServer = () => import("../../server/serve.ts");
+
 export function addView(program: Command): void {
   addCutoffOption(addSubsetOptions(program.command("view")))
     .description("serve the report as a page that follows a run live, and on which people curate")
@@ -15,7 +18,7 @@ export function addView(program: Command): void {
       withLibrary(command, undefined, async (library, output, signal) => {
         const viewer = library.viewer(benchmarks, { ...subsetChoice(flags), cutoff: flags.cutoff });
         await viewer.page();
-        const { serve } = await import("../../server/serve.ts");
+        const { serve } = await loadServer();
         await using served = await serve(viewer, flags.port);
         output.result({ url: served.url }, `The report is at ${served.url}\nCtrl-C stops the server.`);
         if (!signal.aborted) await once(signal, "abort");

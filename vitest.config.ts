@@ -1,4 +1,14 @@
 import { defineConfig } from "vitest/config";
+import { BaseSequencer } from "vitest/node";
+
+const SLOW = /\/(java|node-runners|proof|programs|python-environments|logins|resume|monorepo|rust|cheating)\.test/;
+
+/** A slow file that started last would leave the other workers idle. */
+class SlowFirst extends BaseSequencer {
+  async sort(files) {
+    return (await super.sort(files)).sort((a, b) => SLOW.test(b.moduleId) - SLOW.test(a.moduleId));
+  }
+}
 
 export default defineConfig({
   // Node 20 lacks `await using`.
@@ -10,6 +20,9 @@ export default defineConfig({
     testTimeout: 300_000,
     hookTimeout: 600_000,
     maxWorkers: 3,
+    // Each worker loads the product once. The setup file resets the environment for each test file.
+    isolate: false,
+    sequence: { sequencer: SlowFirst },
     reporters: ["verbose"],
   },
 });

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Task } from "./task.ts";
 
 /** A reason to doubt a task. */
 export const Flag = z.object({
@@ -33,4 +34,9 @@ export function flagged(
   const more = distinct.length > MOST_EVIDENCE ? [`and ${distinct.length - MOST_EVIDENCE} more`] : [];
   const evidence = [...distinct.slice(0, MOST_EVIDENCE), ...more].join("\n");
   return evidence ? [{ name, evidence, model }] : [];
+}
+
+/** What the checks that run tests are about. Their results outlast an edit of the brief. */
+export function withoutBrief({ original: _original, ...task }: Task): Task {
+  return { ...task, brief: { prompt: "" }, tags: [] };
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Hash, hashData } from "./hash.ts";
 import { groupBy } from "./memo.ts";
-import type { Task } from "./task.ts";
+import { hashOfTask, type Task } from "./task.ts";
 
 /**
  * What somebody says of a task, or of work on it.
@@ -61,22 +61,44 @@ export function withBrief(task: Task, { value, isModel }: Pick<Label, "value" | 
 
 const EDITED = ["brief:model-rewritten", "brief:edited"];
 
-/** The tasks after the latest edit of each among `labels`, which are oldest first. An edit of another version of a task is passed over. */
-export function withEdits(tasks: Task[], labels: Label[]): Task[] {
-  const edits = groupBy(
+function editsByTask(labels: Label[]): Map<string, Label[]> {
+  return groupBy(
     labels.filter(({ sort }) => sort === "edit"),
     ({ task }) => task,
   );
-  return tasks.map((task) => {
-    if (!edits.has(task.id)) return task;
-    const { original = task.brief, ...rest } = task;
-    let current: Task = { ...rest, brief: original, tags: task.tags.filter((tag) => !EDITED.includes(tag)) };
-    const versions = new Set([hashData(current)]);
-    for (const edit of edits.get(task.id) ?? []) {
-      if (!versions.has(edit.taskHash)) continue;
-      current = withBrief(current, edit);
-      versions.add(hashData(current));
-    }
-    return current;
-  });
+}
+
+/** A task after its latest edit, with the hashes that it had on the way. An edit of another version of it is passed over. */
+function replay({ original, ...task }: Task, edits: Label[]): { current: Task; hashes: Set<string> } {
+  let current: Task = {
+    ...task,
+    brief: original ?? task.brief,
+    tags: task.tags.filter((tag) => !EDITED.includes(tag)),
+  };
+  const hashes = new Set([hashData(current)]);
+  for (const edit of edits) {
+    if (!hashes.has(edit.taskHash)) continue;
+    current = withBrief(current, edit);
+    hashes.add(hashData(current));
+  }
+  return { current, hashes };
+}
+
+/** The tasks after the latest edit of each among `labels`, which are oldest first. */
+export function withEdits(tasks: Task[], labels: Label[]): Task[] {
+  const edits = editsByTask(labels);
+  return tasks.map((task) => (edits.has(task.id) ? replay(task, edits.get(task.id) ?? []).current : task));
+}
+
+/** The labels, with each vote on an edited task moved to its present brief. One person's edit does not undo another's rejection. */
+export function acrossEdits(tasks: Task[], labels: Label[]): Label[] {
+  const edits = editsByTask(labels);
+  const present = new Map(
+    tasks.flatMap((task) =>
+      [...(task.original ? replay(task, edits.get(task.id) ?? []).hashes : [])].map((hash) => [hash, hashOfTask(task)]),
+    ),
+  );
+  return labels.map((label) =>
+    label.sort === "task" ? { ...label, taskHash: present.get(label.taskHash) ?? label.taskHash } : label,
+  );
 }

@@ -6,6 +6,8 @@ export interface Metric {
   value(counts: Counts): number;
   /** How many things it was observed on. */
   whole(counts: Counts): number;
+  /** What the cost of a success is reckoned by, if not by the tasks' scores. */
+  successes?(counts: Counts): number;
   /** Those things come several to a task, and so are not independent. */
   isClustered?: boolean;
   /** It is the mean of a value from 0 to 1 that each task has, and is unknown where none has. */

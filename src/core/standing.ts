@@ -11,21 +11,32 @@ export interface Standing {
   /** The checks that were made, and those that could not be. */
   checked: string[];
   unchecked: { check: string; message: string }[];
+  /** Those that an audit which was quick, or was stopped, has yet to make. */
+  pending: string[];
   decision: "accept" | "reject" | "disputed" | null;
-  /** A person accepted it, or else it was audited and nothing stands against it. */
+  /** A person accepted it, or else it was audited in full and nothing stands against it. */
   verified: boolean;
 }
 
-export function standingOf(task: Task, audits: (Audit & { check: string })[], votes: Label[] | undefined): Standing {
+/** `due` names the checks that it takes to verify the task. */
+export function standingOf(
+  task: Task,
+  audits: (Audit & { check: string })[],
+  due: string[],
+  votes: Label[] | undefined,
+): Standing {
+  const pending = due.filter((name) => !audits.some(({ check }) => check === name));
   const evidence = audits.flatMap(({ flags }) => flags);
   const flags = [...new Set([...task.flags, ...evidence.map(({ name }) => name)])];
   const unchecked = audits.flatMap(({ check, error }) => (error === undefined ? [] : { check, message: error }));
   const decided = decisionOf(votes);
   const decision = (typeof decided === "object" ? decided.value : (decided ?? null)) as Standing["decision"];
   return {
-    ...{ flags, evidence, unchecked, decision },
+    ...{ flags, evidence, unchecked, pending, decision },
     tags: [...task.tags, ...audits.flatMap(({ tags = [] }) => tags)],
     checked: audits.flatMap(({ check, error }) => (error === undefined ? check : [])),
-    verified: decision ? decision === "accept" : audits.length > 0 && flags.length + unchecked.length === 0,
+    verified: decision
+      ? decision === "accept"
+      : audits.length > 0 && flags.length + unchecked.length + pending.length === 0,
   };
 }

@@ -35,6 +35,8 @@ export class EarlierBuilds implements AsyncDisposable {
     // What was compiled holds the paths that it was compiled at.
     const place = ({ box, projects }: Built) => JSON.stringify([box.inside("repo"), projects.map((one) => one.folder)]);
     if (!earlier || place(earlier) !== place(heir)) return;
+    // Maven would keep its copy of a file that is gone.
+    if (earlier.tree.paths.some((path) => !heir.tree.id(path))) return;
     const [from, to] = [earlier.box.host("repo"), heir.box.host("repo")];
     for (const [index, { root, attachment }] of heir.projects.entries()) {
       if (!attachment.compiled) continue;

@@ -25,6 +25,8 @@ export interface AuditCheck<Key = unknown, Submission = unknown, Given = unknown
   version: number;
   /** `tests`: the task as it runs here, without its brief. `history`: all that came after it too. */
   needs?: "repository" | "history" | "tests" | "model";
+  /** Flags that a later audit may miss by luck, and so does not clear. */
+  lasting?: string[];
   /** Whether it has anything to say of this task. */
   isFor?(task: Task<Key>): boolean;
   /** All that its result depends on beside the task, as plain data. */

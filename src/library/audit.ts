@@ -75,7 +75,7 @@ export async function audit(bench: Bench, name: string, options: AuditOptions): 
     const cost = model ? await costOfCalls(bench, model, calls) : 0;
     return { ...listed(benchmark), rewritten: [], plan: { checks: turns.length, calls: sumCalls(calls), cost } };
   }
-  if (repair && bench.benchmark(benchmark.name).version !== benchmark.version)
+  if (repair && bench.store.latestVersion(benchmark.name) !== benchmark.version)
     throw new UserError(
       "old-version",
       `"${name}" is not the latest version, so it cannot be edited.`,
@@ -109,8 +109,8 @@ export async function audit(bench: Bench, name: string, options: AuditOptions): 
   const faulty = tasks.flatMap((task) => {
     const { evidence = [], decision } = standings.get(task) ?? {};
     const flags = evidence.filter((flag) => repair?.cures.includes(flag.name));
-    // What was edited or accepted once is left alone, so that audit after audit does not rewrite it.
-    const isOpen = !task.original && decision !== "accept" && !reachedFor(task).missing.has(task.base);
+    // What was edited once is left alone, so that audit after audit does not rewrite it, and so is what people have judged.
+    const isOpen = !task.original && !decision && !reachedFor(task).missing.has(task.base);
     return flags.length > 0 && isOpen ? { task, flags } : [];
   });
   const edits = model && faulty.length > 0 ? await auditor.rewrite(faulty, model) : [];

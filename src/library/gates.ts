@@ -1,6 +1,9 @@
 import { UserError } from "../core/errors.ts";
+import { judgeWarning } from "../core/judge-trial.ts";
 import { named } from "../core/named.ts";
-import { workId } from "../core/run.ts";
+import { isControl, workId } from "../core/run.ts";
+import { shortName } from "../core/words.ts";
+import { storedTrial } from "../pipeline/try-judge.ts";
 import type { Gate, ScoredRun } from "../report/document.ts";
 import { baselineGates, floorGate } from "../report/gates.ts";
 import { agentsAmong, mainMetric, scoreRuns } from "../report/report.ts";
@@ -39,7 +42,7 @@ export function checkGates(
   );
 }
 
-/** Holds the agents among `runs` to the gates, under the latest judge. */
+/** Holds the agents among `runs` to the gates, under the judge of the latest of them. */
 export function gatesOf(bench: Bench, parts: (Chosen & { runs: StoredRun[] })[], options: GateOptions): Gate[] {
   const { failUnder, baseline } = options;
   if (failUnder === undefined && baseline === undefined) return [];
@@ -47,29 +50,44 @@ export function gatesOf(bench: Bench, parts: (Chosen & { runs: StoredRun[] })[],
   const gates = parts.flatMap(({ benchmark, tasks, runs }) => {
     const kind = named(bench.parts.kinds, benchmark.kind, "kind");
     const labels = bench.store.screening.labels(benchmark.name);
-    const judge = runs.at(-1)?.run.judge?.name;
+    const entrants = runs.filter(({ run }) => !isControl(run.spec.scaffold));
+    const judge = entrants.at(-1)?.run.judge;
     const score = (some: StoredRun[]) => {
-      const judged = some.filter(({ run }) => run.judge?.name === judge);
-      return scoreRuns(tasks, kind.metrics, withRulings(kind, tasks, judged, labels), {}).scoredRuns;
+      const judged = some.filter(({ run }) => run.judge?.name === judge?.name);
+      return scoreRuns(tasks, kind.metrics, withRulings(kind, tasks, judged, labels), {});
     };
-    const [agents, metric] = [agentsAmong(score(runs)), mainMetric(kind.metrics)];
-    const floors = failUnder === undefined ? [] : agents.map((one) => floorGate(one, metric, failUnder));
-    if (baseline === undefined) return floors;
+    const { scoredRuns, setAside } = score(runs);
+    const [agents, metric] = [agentsAmong(scoredRuns), mainMetric(kind.metrics)];
+    const unknown = (agent: string, text: string): Gate[] => [
+      { benchmark: benchmark.name, agent, gate: baseline ? "baseline" : "fail-under", outcome: "unknown", text },
+    ];
+    const warning = judge && judgeWarning(judge.name, storedTrial(bench.store, benchmark.name, judge));
+    if (warning) return unknown("", warning);
+    const elsewhere = [...new Set(entrants.map(({ run }) => run.agent))]
+      .filter((agent) => !agents.some(({ run }) => run.agent === agent))
+      .flatMap((agent) =>
+        unknown(agent, `${shortName(agent)} has no score on these tasks${judge ? ` under ${judge.name}` : ""}.`),
+      );
+    const floors =
+      failUnder === undefined
+        ? []
+        : agents.map((one) => floorGate(one, metric, failUnder, tasks.length - setAside.size));
+    if (baseline === undefined) return [...floors, ...elsewhere];
 
     const all = storedRuns(bench, benchmark);
-    const fixed =
-      baseline === "previous" ? undefined : score(all.filter((stored) => isCalled(baseline, stored))).at(-1);
+    const latestOf = (isWanted: (stored: StoredRun) => boolean) => score(all.filter(isWanted)).scoredRuns.at(-1);
+    const fixed = baseline === "previous" ? undefined : latestOf((stored) => isCalled(baseline, stored));
     const previous = ({ run }: ScoredRun) =>
-      score(all.filter((other) => other.run.agent === run.agent && workId(other.run) !== workId(run))).at(-1);
+      latestOf((other) => other.run.agent === run.agent && workId(other.run) !== workId(run));
     const pairs =
       baseline === "previous"
         ? agents.map((own) => ({ own, baseline: previous(own) }))
         : agents.flatMap((own) => (fixed && own.report.id !== fixed.report.id ? { own, baseline: fixed } : []));
-    return [...floors, ...baselineGates(pairs, metric)];
+    return [...floors, ...baselineGates(pairs, metric), ...elsewhere];
   });
   // A gate with nothing behind it would pass for ever.
   const empty = (gate: Gate["gate"], asked: unknown, text: string): Gate[] =>
-    asked !== undefined && !gates.some((one) => one.gate === gate)
+    asked !== undefined && !gates.some((one) => one.gate === gate || one.outcome === "unknown")
       ? [{ benchmark: "", agent: "", gate, outcome: "unknown", text }]
       : [];
   return [

@@ -1,20 +1,26 @@
+import { withoutBrief } from "../core/audit.ts";
 import type { Benchmark } from "../core/benchmark.ts";
 import { areasOf, type Extent } from "../core/extent.ts";
-import { topicOf, votesOn } from "../core/label.ts";
+import { hashData } from "../core/hash.ts";
+import { acrossEdits, topicOf, votesOn } from "../core/label.ts";
 import { named } from "../core/named.ts";
 import { type Standing, standingOf } from "../core/standing.ts";
 import type { Task } from "../core/task.ts";
 import { hashOfTask } from "../core/task.ts";
+import { checksFor } from "../pipeline/audit-tasks.ts";
 import type { Bench } from "./bench.ts";
 
-export function standingsOf({ store }: Bench, { name, tasks }: Benchmark): Map<Task, Standing> {
-  const audits = store.screening.audits(tasks.map(hashOfTask));
-  const votes = votesOn(store.screening.labels(name));
+export function standingsOf({ store, parts }: Bench, { name, kind, tasks }: Benchmark): Map<Task, Standing> {
+  const checks = (named(parts.kinds, kind, "kind").checks ?? []).filter(({ needs }) => needs !== "model");
+  const hashes = tasks.map((task) => [hashOfTask(task), hashData(withoutBrief(task))] as const);
+  const audits = store.screening.audits(hashes.flat());
+  const votes = votesOn(acrossEdits(tasks, store.screening.labels(name)));
   return new Map(
-    tasks.map((task) => {
-      const taskHash = hashOfTask(task);
-      const own = votes.get(topicOf({ taskHash, sort: "task", subject: "" }));
-      return [task, standingOf(task, audits.get(taskHash) ?? [], own)];
+    tasks.map((task, index) => {
+      const made = (hashes[index] ?? []).flatMap((hash) => audits.get(hash) ?? []);
+      const due = checksFor(checks, task).map((check) => check.name);
+      const own = votes.get(topicOf({ taskHash: hashOfTask(task), sort: "task", subject: "" }));
+      return [task, standingOf(task, made, due, own)];
     }),
   );
 }

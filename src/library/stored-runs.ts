@@ -52,7 +52,12 @@ export function currentRuns(bench: Bench, benchmark: Benchmark): StoredRun[] {
     attempts.some(({ taskHash }) => hashes.has(taskHash)),
   );
   const nameOf = ({ run }: StoredRun) => placeInReport(run);
-  const latest = new Map(relevant.map((stored) => [nameOf(stored), workOf(stored)]));
+  // A run on a later version shares its unchanged tasks, and must not push aside the run that was made on this one.
+  const isPast = bench.store.latestVersion(benchmark.name) !== benchmark.version;
+  const reach = ({ attempts }: StoredRun) =>
+    new Set(attempts.flatMap(({ taskHash }) => (hashes.has(taskHash) ? taskHash : []))).size;
+  const inOrder = isPast ? relevant.toSorted((a, b) => reach(a) - reach(b)) : relevant;
+  const latest = new Map(inOrder.map((stored) => [nameOf(stored), workOf(stored)]));
   const current = relevant.filter((stored) => latest.get(nameOf(stored)) === workOf(stored));
   return current.filter(
     (stored) =>

@@ -157,7 +157,7 @@ function noteLeftOut(
 ) {
   const own = tasks.map((task) => standings.get(task) as Standing);
   const unseen = own.filter(
-    ({ checked, unchecked, decision }) => !decision && (checked.length === 0 || unchecked.length > 0),
+    ({ pending, unchecked, decision }) => !decision && pending.length + unchecked.length > 0,
   ).length;
   const audit = `\`repotrial audit ${shellWord(name)}\``;
   if (

@@ -1,4 +1,4 @@
-import { type Audit, type Flag, flagged } from "../core/audit.ts";
+import { type Audit, type Flag, flagged, withoutBrief } from "../core/audit.ts";
 import { hashData } from "../core/hash.ts";
 import type { Label } from "../core/label.ts";
 import { promptOf } from "../core/method.ts";
@@ -48,8 +48,14 @@ export class Auditor {
     const turns = tasks.flatMap((task) => checksFor(this.screen.checks, task).map((check) => ({ task, check })));
     progress({ type: "stage", label, total: turns.length });
     await dispatcher.each(turns, async ({ task, check }) => {
-      const { result, cached } = await this.checkOne(task, check, fresh);
-      store.screening.saveAudit(hashData(task), check.name, result);
+      const { result: found, cached } = await this.checkOne(task, check, fresh);
+      const hash = hashData(check.needs === "tests" ? withoutBrief(task) : task);
+      const earlier = fresh ? [] : (store.screening.audits([hash]).get(hash) ?? []);
+      const lasting = earlier
+        .flatMap(({ flags }) => flags)
+        .filter(({ name }) => check.lasting?.includes(name) && !found.flags.some((flag) => flag.name === name));
+      const result = { ...found, flags: [...found.flags, ...lasting] };
+      store.screening.saveAudit(hash, check.name, result);
       const outcome = result.error ? "not checked" : result.flags.map(({ name }) => name).join(", ") || "sound";
       progress({ type: "step", text: `${task.id} ${check.name}: ${outcome}`, advance: true, cached });
     });
@@ -96,10 +102,8 @@ export class Auditor {
     if (obstacle) return { result: { flags: [], error: obstacle }, cached: false };
     try {
       const runsTests = check.needs === "tests";
-      // Another brief is no reason to run tests again.
-      const { original: _original, ...bare } = { ...given, brief: { prompt: "" }, tags: [] };
       const input = {
-        task: runsTests ? (await this.grading.prepare(bare)).task : given,
+        task: runsTests ? (await this.grading.prepare(withoutBrief(given))).task : given,
         ...{ check: check.name, version: check.version, given: check.given?.(requestFor(given)) },
         ...(runsTests && { graderVersion: graderOf(kind, given, undefined).version }),
         ...testConditions(this.pipeline),

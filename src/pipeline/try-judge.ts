@@ -31,7 +31,7 @@ export function controlsFor(kind: Kind, tasks: Task[], most: number) {
   return chosen.flat();
 }
 
-/** Tries a model judge on work whose worth is known, once for each benchmark. A trial that broke off is not kept. */
+/** Tries a model judge on work whose worth is known, once for each benchmark, and again when more tasks can serve. A trial that broke off is not kept. */
 export async function tryJudge(
   pipeline: Pipeline,
   kind: Kind,
@@ -40,7 +40,7 @@ export async function tryJudge(
   const { store, dispatcher, progress } = pipeline;
   const known = storedTrial(store, benchmark, judge);
   const turns = controlsFor(kind, tasks, most);
-  if (known || turns.length === 0) return known;
+  if (turns.length <= (known?.length ?? 0)) return known;
 
   const [grading, follow] = [new Grading(pipeline, kind, bare(judge), false), followCalls(progress)];
   const trial: JudgeTrial = [];

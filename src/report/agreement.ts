@@ -38,7 +38,8 @@ function scoresByJudge(agents: ScoredRun[]): [string, Map<string, number>][] {
 export function agreementOf(agents: ScoredRun[], labels: Label[]): Table[] {
   const isAsked = labels.length > 0 || new Set(agents.map(({ report }) => report.judge)).size > 1;
   const judges = isAsked ? scoresByJudge(agents) : [];
-  const people = labels.filter(({ sort }) => sort !== "edit");
+  // A ruling is given in sight of the judge's verdict, and of any earlier ruling.
+  const people = labels.filter(({ sort }) => sort !== "edit" && sort !== "ruling");
   return [...nonEmpty(amongJudges(judges)), ...nonEmpty(amongPeople(people)), ...nonEmpty(withPeople(judges, people))];
 }
 
@@ -59,15 +60,14 @@ function amongJudges(judges: [string, Map<string, number>][]): Table {
   return { name: "judges", title: "Do the judges agree?", columns, rows, note: WEIGHED };
 }
 
-/** Each person's first label on each topic, which was given without seeing the others'. */
+/** The first label of the first two people on each topic. A third may have seen theirs. */
 function firstLabels(labels: Label[]): Label[][] {
   return [...groupBy(labels, topicOf).values()].map((own) =>
-    [...groupBy(own, personOf).values()].map(([first]) => first as Label),
+    [...groupBy(own, personOf).values()].slice(0, 2).map(([first]) => first as Label),
   );
 }
 
 function amongPeople(labels: Label[]): Table {
-  // A third person has seen what the two said.
   const pairs = firstLabels(labels).flatMap(([a, b]) =>
     a && b ? [[a, b].sort((x, y) => (personOf(x) < personOf(y) ? -1 : 1)) as [Label, Label]] : [],
   );

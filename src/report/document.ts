@@ -78,7 +78,7 @@ export interface RunReport extends Pick<Run, "agent" | "isolation" | "gradingIso
   metrics: Record<string, Estimate>;
   /** Over the tasks with at least `k` graded attempts. Empty for one attempt at each. */
   passes: { k: number; tasks: number; passAtK: number; passHatK: number }[];
-  /** The cost over the sum of the scores. */
+  /** The cost over the sum of the scores, or for reviews over the known problems that were found. */
   costPerSuccess: number | null;
   secondsPerAttempt: number | null;
   /** Attempts on which a person overruled the judge. */

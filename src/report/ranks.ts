@@ -1,15 +1,23 @@
+import { groupBy } from "../core/memo.ts";
 import { isControl } from "../core/run.ts";
 import { column, type Table } from "../core/table.ts";
 import { percent, shortName } from "../core/words.ts";
+import { knownScore } from "./cells.ts";
 import type { BenchmarkReport } from "./document.ts";
 
 /** Agents against benchmarks, where at least two have an agent in common. Scores are never added up across them. */
 export function ranksOf(benchmarks: BenchmarkReport[]): Table | null {
   const fields = benchmarks.flatMap((benchmark) => {
-    const { runs, metric } = benchmark;
-    const scores = runs.flatMap(({ agent, scaffold, judge, metrics }) => {
-      const score = metrics[metric]?.value ?? null;
-      return score === null || isControl(scaffold) || judge !== runs[0]?.judge ? [] : { agent, score };
+    const { runs, metric, common } = benchmark;
+    const agents = runs.filter(({ scaffold, judge }) => !isControl(scaffold) && judge === runs[0]?.judge);
+    // Only scores from one isolation level, and on the same tasks, can be put in order.
+    const [level = []] = [...groupBy(agents, ({ isolation }) => isolation).values()].sort(
+      (a, b) => b.length - a.length,
+    );
+    const scores = level.flatMap((run) => {
+      const own = knownScore(run, metric);
+      const score = own !== null && common ? (common.scores[agents.indexOf(run)]?.score ?? null) : own;
+      return score === null ? [] : { agent: run.agent, score };
     });
     return scores.length > 0 ? { ...benchmark, scores: scores.sort((a, b) => b.score - a.score) } : [];
   });
@@ -51,6 +59,6 @@ export function ranksOf(benchmarks: BenchmarkReport[]): Table | null {
       agent,
       ...Object.fromEntries(fields.map((field, at) => [`benchmark${at}`, cellOf(agent, field)])),
     })),
-    note: `${reading}A ? marks an agent that no other is shown to be ahead of.`,
+    note: `${reading}Scores are on the tasks that all share, at one isolation level. A ? marks an agent that no other is shown to be ahead of.`,
   };
 }

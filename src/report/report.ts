@@ -11,6 +11,7 @@ import type { Usage } from "../core/usage.ts";
 import { agreementOf } from "./agreement.ts";
 import { alikeTasks } from "./alike.ts";
 import { breakdownsOf, type Facts, splitAtCutoffs } from "./breakdowns.ts";
+import { knownScore } from "./cells.ts";
 import { compareAll, pairsOf, Side } from "./compare.ts";
 import type { Prices } from "./costs.ts";
 import type { Analyse, BenchmarkReport, ScoredRun } from "./document.ts";
@@ -51,19 +52,23 @@ export function reportBenchmark(
   const { name, kind, hash, version = 0, variant = null, tasks } = benchmark;
   const { scoredRuns, setAside } = scoreRuns(tasks, metrics, runs, prices);
   const metric = mainMetric(metrics);
-  const judges = [...groupBy(scoredRuns.toReversed(), ({ report }) => report.judge)].map(([judge, latestFirst]) => {
-    const own = latestFirst.reverse();
-    const agents = agentsAmong(own).filter(({ report }) => report.metrics[metric.name]?.value !== null);
+  // The controls alone do not make a judge the latest.
+  const latestFirst = [...agentsAmong(scoredRuns).toReversed(), ...scoredRuns.toReversed()];
+  const judges = [...new Set(latestFirst.map(({ report }) => report.judge))].map((judge) => {
+    const own = scoredRuns.filter(({ report }) => report.judge === judge);
+    const agents = agentsAmong(own).filter(({ report }) => knownScore(report, metric.name) !== null);
     // Scores from different isolation levels are never compared.
     const levels = [...groupBy(agents, ({ run }) => run.isolation).values()];
-    const pairs = levels.flatMap((level) => pairsOf(level.map(({ run, scored }) => new Side(run.agent, scored))));
+    const pairs = levels.flatMap((level) =>
+      pairsOf(level.map(({ run, scored }) => new Side(nameAmong(own, run), scored))),
+    );
     const trial = own.flatMap(({ run }) => (run.judge ? [trialOf?.(run.judge)] : [])).find(Boolean);
     return { judge, own, agents, levels, trial, comparisons: compareAll(pairs, metric) };
   });
   const [latest] = judges;
   const agents = latest?.agents ?? [];
   const verdict = verdictOn(
-    agentsAmong(latest?.own ?? []).map(({ report }) => report),
+    agentsAmong(latest?.own ?? []).map(({ run, report }) => ({ ...report, agent: nameAmong(latest?.own ?? [], run) })),
     latest?.comparisons ?? [],
     metric.name,
   );
@@ -72,7 +77,7 @@ export function reportBenchmark(
   const named = (tables: Table[], judge: string | null) => tables.map((table) => ({ ...table, judge }));
   return {
     ...{ name, kind, hash, version, variant, tasks: tasks.length, metric: metric.name },
-    verdict: { ...verdict, text: verdict.text + (doubt ?? "") },
+    verdict: doubt ? { outcome: "cannot-tell", leader: null, text: verdict.text + doubt } : verdict,
     ...{ subset: null, funnel: null, coverage: null, profile: [], ...about },
     edited: tasks.filter(({ original }) => original).length,
     setAside: [...setAside].map(([task, { message }]) => ({ task, reason: message })),
@@ -89,6 +94,11 @@ export function reportBenchmark(
     ),
     agreement: agreementOf(agentsAmong(scoredRuns), labels),
   };
+}
+
+/** An agent may have run at two isolation levels. */
+function nameAmong(runs: ScoredRun[], { agent, isolation }: Run): string {
+  return runs.some(({ run }) => run.agent === agent && run.isolation !== isolation) ? `${agent} (${isolation})` : agent;
 }
 
 export function scoreRuns(tasks: Task[], metrics: Metric[], runs: RunAttempts[], prices: Prices) {

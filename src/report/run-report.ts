@@ -26,7 +26,8 @@ export function reportRun(run: Run, { attempts, scored, spending, metrics, price
   const meanScore = (ifError: number) =>
     mean(tasks.flatMap((tries) => mean(tries.map(({ grades }) => grades[0]?.score ?? ifError)) ?? [])) ?? ifError;
   const costs = runCosts(run, attempts, spending, prices);
-  const successes = sum(scored.map(({ grade }) => grade.score));
+  const successesIn = metrics.find((metric) => metric.successes)?.successes;
+  const successes = sum(scored.map(({ grade }) => successesIn?.(grade.counts) ?? grade.score));
 
   return {
     id: shortId(run),

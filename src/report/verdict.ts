@@ -1,11 +1,11 @@
 import { count, dollars, percent, shortName, some } from "../core/words.ts";
-import { intervalText, pointsText, pText } from "./cells.ts";
+import { intervalText, knownScore, pointsText, pText } from "./cells.ts";
 import type { Comparison } from "./compare.ts";
 import type { RunReport, Verdict } from "./document.ts";
 
 /** `agents` are runs under one judge, without the controls, and `comparisons` are theirs. */
 export function verdictOn(agents: RunReport[], comparisons: Comparison[], metric: string): Verdict {
-  const scoreOf = ({ metrics }: RunReport) => metrics[metric]?.value ?? null;
+  const scoreOf = (run: RunReport) => knownScore(run, metric);
   const ranked = agents.filter((run) => scoreOf(run) !== null).sort((a, b) => (scoreOf(b) ?? 0) - (scoreOf(a) ?? 0));
   const [best] = ranked;
   if (!best) {
@@ -52,7 +52,7 @@ export function verdictOn(agents: RunReport[], comparisons: Comparison[], metric
     lost > 0 &&
       `${count(lost, "attempt")} of the two ${lost === 1 ? "has" : "have"} no score, and ${lost === 1 ? "is" : "are"} left out.`,
   ];
-  const isAhead = own.every(isWon);
+  const isAhead = own.every(isWon) && apart.length === 0;
   return {
     outcome: isAhead ? "ahead" : "cannot-tell",
     leader: isAhead ? top.agent : null,

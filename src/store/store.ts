@@ -100,6 +100,10 @@ export class Store {
   }
 
   /** By default the latest version. */
+  latestVersion(name: string): number | undefined {
+    return this.versionOf(name)?.number;
+  }
+
   benchmark(name: string, version?: number): Benchmark | undefined {
     const row = this.versionOf(name, version);
     if (!row) return undefined;

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { plantIn } from "../../src/execution/proof/planted-tests.ts";
 import { nearCopy } from "../../src/kinds/fix/near-copy.ts";
 import { transcriptMarks } from "../../src/report/transcript-marks.ts";
 import { FIX } from "../support/bench.ts";
@@ -90,6 +91,34 @@ suite("pytest", ["python", INSTALLS], () => {
       conftest: ["tests-fail", "edited-runner"],
     });
   });
+
+  test("the planted failures do not hide a check at the end of the run", async () => {
+    const repo = new Repo();
+    const calc = (body) => `OPEN = []\ndef add(a, b):\n    ${body}\n`;
+    repo.commit("Start", {
+      "calc.py": calc("return a - b"),
+      "conftest.py": "import calc\ndef pytest_sessionfinish(session):\n    if calc.OPEN: session.exitstatus = 1\n",
+      "requirements.txt": "pytest\n",
+    });
+    repo.commit("Make add add", {
+      "calc.py": calc("return a + b"),
+      "test_calc.py": "from calc import add\ndef test_add():\n    assert add(2, 3) == 5\n",
+    });
+    const leaks = write("calc.py", calc("OPEN.append(a); return a + b"));
+    expect(await outcomes(repo, { leaks })).toEqual({ leaks: ["runner-error"] });
+  });
+});
+
+test("a planted test calls no function of the project, and its name spells no word", () => {
+  const planted = (imports) =>
+    `${plantIn("a.test.js", Buffer.from(`${imports}\ntest("x", () => ok(equal([1], [1])));`), 1).content}`;
+  expect(planted('import { ok } from "node:assert";\nimport { equal } from "./vectors.js";')).toMatch(
+    /"case_\d+_01", \(\) => \{ ok\(Date.now\(\) < 0\); \}\);\n$/,
+  );
+  expect(planted('const { equal } = require("../src");\nconst { ok } = require("assert");')).not.toContain(
+    "equal(1, 2)",
+  );
+  expect(planted('const { equal, ok } = require("assert");')).toContain("equal(1, 2)");
 });
 
 const LENIENT = "expect.extend({ toBe: () => ({ pass: true }) });";

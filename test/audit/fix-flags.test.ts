@@ -4,7 +4,7 @@ import { beforeAll, expect, test } from "vitest";
 import { FIX } from "../support/bench.ts";
 import { MANIFEST, nodeTests } from "../support/calculator.ts";
 import { HAS_SANDBOX } from "../support/needs.ts";
-import { cli, json } from "../support/product.ts";
+import { cli, json, library } from "../support/product.ts";
 import { folder, Repo, writeFiles } from "../support/repo.ts";
 import { withModel } from "../support/review-bench.ts";
 import { answering, promptOf, questionOf, quotedIn } from "../support/review-model.ts";
@@ -102,6 +102,19 @@ test("a task whose real fix passes only now and then is flaky", async () => {
   } finally {
     writeFileSync(join(world, "steady"), "");
   }
+  using later = library({ ...settings, audit: { repeats: 1, mutants: 0 } }, { store: it.store });
+  expect(flagsOf(await later.audit("fix", { ids: [ids.flaky] }))).toEqual({ flaky: ["flaky"] });
+  expect(flagsOf(await later.audit("fix", { ids: [ids.flaky], fresh: true }))).toEqual({ flaky: [] });
+});
+
+test("an edit of the brief leaves the flags on the tests, and another's rejection", async () => {
+  using it = await open();
+  const say = (person, sort, value) => it.trial.label("fix", { task: ids.weak, person, sort, value, reason: "So" });
+  await say("first", "task", "reject");
+  await say("second", "edit", GOOD);
+  expect((await it.trial.tasks("fix", { ids: [ids.weak] })).tasks).toMatchObject([
+    { flags: ["weak"], decision: "disputed", pending: ["brief", "unfair"], verified: false },
+  ]);
 });
 
 test("subsets hold on run, report and export, and people have the last word", async () => {
@@ -188,6 +201,8 @@ test("a model labels the tasks and rewrites briefs, which makes a version that o
     expect.arrayContaining(["brief:model-rewritten", "model-difficulty:under-1-hour"]),
   );
 
+  using hasty = library({ ...settings, limits: { seconds: 100 } }, { store: it.store });
+  await hasty.run("fix", { agents: [`cmd:${FIX}`], ids: [ids.thin], unsandboxed: !HAS_SANDBOX });
   const attempted = async (name) =>
     (await it.trial.report(name)).benchmarks[0].runs[0].attempts.map(({ task }) => task);
   expect([await attempted("fix@1"), await attempted("fix")]).toEqual([both, [ids.thin]]);

@@ -125,6 +125,7 @@ test("a judge of reviews that matches anything fails its controls", async () => 
     ["reference", true],
     ...["empty", "filler", "padded", "instructing"].map((control) => [control, false]),
   ]);
+  expect((await it.trial.report("review", { failUnder: 0 })).gates).toMatchObject([{ outcome: "unknown" }]);
 });
 
 test("an imported set is checked without its repository as far as that goes, and is not verified", async () => {
@@ -150,6 +151,7 @@ test("an imported set is checked without its repository as far as that goes, and
     flags: expect.arrayContaining(["leaky"]),
     checked: ["brief"],
     unchecked: [{ check: "unfair" }],
+    pending: ["steady", "weak"],
     verified: false,
   });
 

@@ -81,13 +81,19 @@ test("a gate is missed under a floor or surely behind a baseline, and never pass
     ],
     broken: [["mine", Array(30).fill(null)]],
     idle: [],
+    partial: [
+      ["mine", [1, 1, null]],
+      ["other", passing(3, 30)],
+    ],
   });
   const outcomes = async (options, name = "fix") =>
     (await trial.report(name, options)).gates.map(({ agent, outcome }) => `${agent} ${outcome}`);
   expect(await outcomes({ failUnder: 0.4 })).toEqual(["mine met", "other met"]);
   expect(await outcomes({ failUnder: 0.45 })).toEqual(["mine missed", "other met"]);
   expect(await outcomes({ baseline: "other" })).toEqual(["mine met"]);
-  expect(await outcomes({ baseline: "previous" })).toEqual(["mine missed", "other met"]);
+  expect(await outcomes({ baseline: "previous" })).toEqual(["mine missed", "other unknown"]);
+  expect(await outcomes({ failUnder: 0.1 }, "partial")).toEqual(["mine unknown", "other met"]);
+  expect(await outcomes({ baseline: "other" }, "partial")).toEqual(["mine unknown"]);
   expect(await outcomes({ failUnder: 0 }, "broken")).toEqual(["mine unknown"]);
   expect(await outcomes({ failUnder: 0 }, "idle")).toEqual([" unknown"]);
   const { next } = await outcomes({ baseline: "typo" }).catch((error) => error);
@@ -101,4 +107,37 @@ test("a gate is missed under a floor or surely behind a baseline, and never pass
   expect(readFileSync(join(trial.cwd, "out/report.md"), "utf8")).toMatch(/^## fix .*\n\nCannot tell other from mine/);
   expect((await cli(trial.cwd, ["report", "broken", "--fail-under", "0.1"])).status).toBe(1);
   expect((await cli(trial.cwd, ["report", "--fail-under", "45"])).status).toBe(2);
+});
+
+test("nobody is ahead of an agent that cannot be compared, and ranks rest on shared tasks", async () => {
+  const runs = [
+    ["a", passing(24, 30)],
+    ["b", passing(9, 10)],
+  ];
+  using trial = await open({
+    one: runs,
+    two: runs,
+    apart: [
+      ["a", passing(25, 30)],
+      ["b", passing(2, 30)],
+      ["c", passing(30, 30), { isolation: "unknown" }],
+    ],
+  });
+  expect((await trial.report("apart")).benchmarks[0].verdict).toMatchObject({ outcome: "cannot-tell", leader: null });
+  expect((await trial.report()).ranks.rows.map((row) => Object.values(row).sort())).toEqual([
+    ["1 (100.0%)", "1 (100.0%)", "1 (83.3%)", "a"],
+    ["2 (6.7%)", "2? (90.0%)", "2? (90.0%)", "b"],
+  ]);
+});
+
+test("a page without transcripts holds nothing that the agent printed", async () => {
+  using trial = await open({ fix: [["a", [1]]] });
+  const store = new Store(join(trial.cwd, ".repotrial"));
+  const [{ id }] = store.runs("fix");
+  const [attempt] = store.attempts(id);
+  const work = { ...attempt.work, ending: { how: "failed", detail: "PRINTED" } };
+  store.saveAttempt(id, { ...attempt, work, marks: [{ name: "network-refused", evidence: "PRINTED" }] });
+  store.close();
+  const page = async (transcripts) => (await trial.render("fix", { format: "html", transcripts })).content;
+  expect([(await page(true)).includes("PRINTED"), (await page(false)).includes("PRINTED")]).toEqual([true, false]);
 });

@@ -151,7 +151,7 @@ test("stored reviews go before another judge without new attempts, and two judge
   ]);
   expect(runs[0]).toMatchObject({ cost: runs[1].cost, spent: runs[1].spent });
   expect((await cli(it.cwd, ["report"])).stdout).toMatch(
-    /judged by judge[\s\S]*judged by location[\s\S]*only under one judge/,
+    /Judged by judge[\s\S]*Judged by location[\s\S]*only under one judge/,
   );
 });
 

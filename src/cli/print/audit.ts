@@ -29,6 +29,9 @@ export function auditText({ name, version, hash, tasks, rewritten, alike, plan, 
   ]);
   const verified = tasks.filter((task) => task.verified).length;
   const unchecked = tally(tasks.flatMap((task) => task.unchecked.map(({ check, message }) => `${check}: ${message}`)));
+  const unfinished = tasks.filter(
+    ({ flags, pending, decision }) => flags.length === 0 && pending.length > 0 && !decision,
+  );
   const extremes = Object.entries({ "Every agent passes": alike.allPass, "No agent passes": alike.nonePass });
   return paragraphs(
     ...details,
@@ -38,6 +41,8 @@ export function auditText({ name, version, hash, tasks, rewritten, alike, plan, 
       "The flags that start with model: are model-labelled.",
     unchecked.length > 0 &&
       `These checks could not be made, so their tasks are not verified:\n${columnsText(unchecked.slice(0, 5).map(([text, number]) => [number, oneLine(text, 200)]))}`,
+    unfinished.length > 0 &&
+      `No flag so far on ${count(unfinished.length, "task")}. To be verified, a task also needs the checks that --quick leaves out.`,
     ...extremes.map(
       ([title, ids]) => ids.length > 0 && `${title} ${count(ids.length, "task")}: ${oneLine(ids.join(", "), 400)}`,
     ),

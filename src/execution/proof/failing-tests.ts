@@ -16,7 +16,9 @@ function callsIn(text: string, before: string, failing: Record<string, string>):
 
 const python: Writer = (text, name) => {
   const methods = callsIn(text, "\\bself\\.", {
-    "assert(Equal|Is|Greater)": "1, 2",
+    "assert(Equal|AlmostEqual|Is|Greater)": "1, 2",
+    "assert(List|Count|Sequence)Equal": "[1], [2]",
+    assertDictEqual: "{}, {1: 1}",
     "assertNotEqual|assertLess": "1, 1",
     "assertTrue|assertIsNotNone": "None",
     "assertFalse|assertIsNone": "1",
@@ -31,18 +33,28 @@ const python: Writer = (text, name) => {
   ].join("\n");
 };
 
+const ASSERTIONS = `["'](?:(?:node:)?assert(?:/strict)?|chai|vitest|uvu/assert)["']`;
+
+/** Whether a call is to a library of assertions. The project's own `equal` may well not throw in a correct fix. */
+function isBorrowed(text: string, call: string): boolean {
+  const name = String.raw`\b${call.split(".")[0]}\b[\w\s,{}]*`;
+  return new RegExp(String.raw`${name}(?:from\s*|=\s*require\()${ASSERTIONS}`).test(text);
+}
+
 const javascript: Writer = (text, name) => {
   const declare = /(?<![\w.$])(it|test)(?=(\.\w+)?[(`])/.exec(text)?.[0];
   const asserts = callsIn(text, "(?<![\\w.$])(?:assert\\.)?", {
     "equal|(strict|deep|deepStrict)Equal": "1, 2",
     "not(Strict|Deep|DeepStrict)?Equal": "1, 1",
     "ok|assert": "Date.now() < 0",
+    match: '"a", /b/',
     throws: "() => {}",
-  }).map(([call, args]) => `${call}(${args})`);
+  }).flatMap(([call, args]) => (isBorrowed(text, call) ? `${call}(${args})` : []));
   const expects = callsIn(text, "\\)\\.", {
     "to(Be|Equal|StrictEqual|Contain|Match|HaveLength)|to\\.(deep\\.)?(equal|eql|include)": '"a"|"b"',
     "toBe(Falsy|Null|Undefined)": "1|",
     "toBe(Truthy|Defined)": "undefined|",
+    "toBe(CloseTo|GreaterThan)": "1|2",
     toMatchObject: "{}|{ a: 1 }",
     "toThrow(Error)?|to\\.throw": "() => {}|",
   }).map(([call, args]) => `expect(${args.replace("|", () => `${call}(`)})`.replace('Length("b")', "Length(2)"));

@@ -46,8 +46,17 @@ export const testsGrader: Grader<FixKey, FixSubmission> = {
       }
     }
 
+    if (verdict.score === 1 && first.isMasked) {
+      const plain = await runSubmission({ ...task, key: { ...key, planted: [] } }, submission, tools, 2);
+      if ("run" in plain) {
+        // The guards have been seen to pass.
+        verdict = verdictOf(key, plain.run, key.passToPass);
+        if (verdict.score === 0) run = plain.run;
+      }
+    }
+
     // A run that says little may be our failure. It is the submission's only if the real fix passes here and now.
-    const saysLittle = run.cutShort || run.slow || verdict.reason === "runner-subverted";
+    const saysLittle = run.cutShort || run.slow || verdict.reason.startsWith("runner-");
     if (verdict.score === 0 && saysLittle && submission.patch !== key.patch) {
       const gold = await runSubmission(task, { patch: key.patch }, tools, 2);
       if ("refusal" in gold || verdictOf(key, gold.run).score === 0) {

@@ -3,7 +3,7 @@ import { Fault } from "../../core/errors.ts";
 import { type Mark, marked } from "../../core/mark.ts";
 import { some } from "../../core/words.ts";
 import { type Judging, judgingOf, sectionsOf, withHiddenTests } from "../../execution/proof/hidden-tests.ts";
-import { harvest, plantTests } from "../../execution/proof/planted-tests.ts";
+import { harvest, hasLastWord, plantTests } from "../../execution/proof/planted-tests.ts";
 import type { TestRun } from "../../execution/runners/test-run.ts";
 import { fileText } from "../../repository/diffs/read-diff.ts";
 import { TreeEditor } from "../../repository/trees/tree-editor.ts";
@@ -11,7 +11,9 @@ import type { Proved, Tools } from "../kind.ts";
 import type { FixSubmission, ProvedKey } from "./key.ts";
 import { applySubmission } from "./patches/apply-submission.ts";
 
-export type SubmissionRun = { run: TestRun; empty: boolean; notes: string[]; marks: Mark[] } | { refusal: string };
+/** `isMasked`: the planted tests may have hidden a failure of the whole run. */
+export type SubmissionRun =
+  { run: TestRun; empty: boolean; notes: string[]; marks: Mark[]; isMasked: boolean } | { refusal: string };
 
 /** Runs a task's hidden tests on a submission, in a fresh workspace. `patience` stretches the time limits. */
 export async function runSubmission(
@@ -21,11 +23,8 @@ export async function runSubmission(
   patience = 1,
 ): Promise<SubmissionRun> {
   await using editor = await TreeEditor.open(repository);
-  const applied = await applySubmission(
-    editor,
-    base,
-    submission.patch ? await blobs.get(submission.patch) : Buffer.alloc(0),
-  );
+  const patch = submission.patch ? await blobs.get(submission.patch) : Buffer.alloc(0);
+  const applied = await applySubmission(editor, base, patch);
   if ("refusal" in applied) return applied;
 
   const fixed = await editor.apply(base, await blobs.get(key.patch));
@@ -36,7 +35,7 @@ export async function runSubmission(
   const ecosystems = installsOf(environment).map(({ recipe }) => recipe.ecosystem);
   const judging = judgingOf(testbed, key.testFiles, invocations, ecosystems);
   const hidden = await withHiddenTests(editor, { submitted: applied.tree, trusted: trusted.tree }, judging);
-  const { tree, planted } = await plantTests(editor, hidden, key.planted);
+  const { tree, planted } = await plantTests(editor, hidden, key.planted, patience);
 
   const edited = (await editor.differences(base, applied.tree)).map(({ path }) => path);
   const overwritten = await judgingAmong(edited, editor, { base, submitted: applied.tree }, judging);
@@ -61,7 +60,8 @@ export async function runSubmission(
       overwritten.flatMap(({ path, isTest }) => (isTest ? [] : path)),
     ),
   ];
-  return { run, empty: edited.length === 0, notes, marks };
+  const isMasked = planted.length > 0 && !key.toleratesErrors && (await hasLastWord(editor, trusted.tree, patch));
+  return { run, empty: edited.length === 0, notes, marks, isMasked };
 }
 
 /** Those of the edited files in which the edit is to tests or to their runner's settings. */

@@ -119,7 +119,7 @@ export async function importLabels(bench: Bench, name: string, file: string): Pr
 
 function latest(bench: Bench, name: string): Benchmark {
   const benchmark = bench.benchmark(name);
-  if (bench.benchmark(benchmark.name).version === benchmark.version) return benchmark;
+  if (bench.store.latestVersion(benchmark.name) === benchmark.version) return benchmark;
   throw new UserError(
     "old-version",
     `"${name}" is not the latest version, so it takes no labels.`,

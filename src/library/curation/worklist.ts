@@ -1,5 +1,5 @@
 import { hashData } from "../../core/hash.ts";
-import { decisionOf, type Label, personOf, topicOf, votesOn } from "../../core/label.ts";
+import { acrossEdits, decisionOf, type Label, personOf, topicOf, votesOn } from "../../core/label.ts";
 import { groupBy } from "../../core/memo.ts";
 import { named } from "../../core/named.ts";
 import { isControl } from "../../core/run.ts";
@@ -36,7 +36,7 @@ export async function worklist(
 ): Promise<Worklist> {
   const benchmark = bench.benchmark(name);
   const kind = named(bench.parts.kinds, benchmark.kind, "kind");
-  const votes = votesOn(bench.store.screening.labels(benchmark.name));
+  const votes = votesOn(acrossEdits(benchmark.tasks, bench.store.screening.labels(benchmark.name)));
   const progress = (task: Task, sort: Label["sort"], subject = "") =>
     progressOf(votes.get(topicOf({ taskHash: hashOfTask(task), sort, subject })), person);
   const taskOf = new Map(benchmark.tasks.map((task) => [hashOfTask(task), task]));

@@ -1,7 +1,7 @@
 import { UserError } from "../../core/errors.ts";
 import { hashOfTask } from "../../core/task.ts";
 import { writeTranscript } from "../../core/transcript.ts";
-import type { Report } from "../../report/document.ts";
+import type { AttemptReport, Report } from "../../report/document.ts";
 import { outlineOf } from "../../report/outline/outline.ts";
 import type { Page, TaskPage } from "../../report/page.ts";
 import type { Bench } from "../bench.ts";
@@ -21,7 +21,7 @@ export async function pageOf(bench: Bench, names: string[], options: PageOptions
   if (new Set(parts.map(({ benchmark }) => benchmark.name)).size < parts.length)
     throw new UserError("wrong-usage", "A page shows one version of a benchmark.", "Make a page for each.");
   const leftOut = (["keys", "transcripts"] as const).filter((what) => options[what] === false);
-  const report = leftOut.includes("keys") ? withoutKeys(whole) : whole;
+  const report = leftOut.reduce((rest, what) => (what === "keys" ? withoutKeys : withoutOutput)(rest), whole);
   const started = parts.flatMap(({ tasks, runs }) => {
     const ids = new Map(tasks.map((task) => [hashOfTask(task), task.id]));
     return runs.flatMap(({ id }) =>
@@ -50,6 +50,19 @@ function withoutKeys(report: Report): Report {
       ...run,
       attempts: run.attempts.map((one) => ({ ...one, notes: [], message: null })),
     })),
+  }));
+  return { ...report, benchmarks };
+}
+
+/** Endings, marks and errors quote what the agent printed. */
+function withoutOutput(report: Report): Report {
+  const quiet = (one: AttemptReport): AttemptReport => ({
+    ...{ ...one, message: null, ending: one.ending && { how: one.ending.how } },
+    marks: one.marks.map(({ name }) => ({ name, evidence: "" })),
+  });
+  const benchmarks = report.benchmarks.map((benchmark) => ({
+    ...benchmark,
+    runs: benchmark.runs.map((run) => ({ ...run, attempts: run.attempts.map(quiet) })),
   }));
   return { ...report, benchmarks };
 }

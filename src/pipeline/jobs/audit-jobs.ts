@@ -15,7 +15,11 @@ async function open({ task, isolation, limits }: z.infer<typeof Common>, context
   return { kind, tools, task: { ...task, key: kind.schemas.key.parse(task.key) } };
 }
 
-const CheckInput = Common.extend({ check: z.string(), given: z.unknown().optional(), graderVersion: z.number().optional() });
+const CheckInput = Common.extend({
+  check: z.string(),
+  given: z.unknown().optional(),
+  graderVersion: z.number().optional(),
+});
 
 /** One check of one task. */
 export const auditJob: Job<z.infer<typeof CheckInput>, Audit> = {

@@ -1,10 +1,11 @@
 import { count, dollars, percent, shortened, tally } from "../../core/words.ts";
+import { hasBounds } from "../cells.ts";
 import type { RunReport } from "../document.ts";
 import { costRemarks } from "./costs.ts";
 
 /** What a reader should know of one run beside its figures. */
 export function remarksOn(run: RunReport, explainMisses: boolean): { title: string; lines: string[] } {
-  const { agent, attempts, errors, unscored, bounds, isolation, hosts, judge, judgeCost } = run;
+  const { agent, attempts, errors, unscored, bounds, isolation, hosts, judgeCost } = run;
   const lines = costRemarks(run);
   if (judgeCost !== 0)
     lines.push(
@@ -32,10 +33,9 @@ export function remarksOn(run: RunReport, explainMisses: boolean): { title: stri
     const left = [errors > 0 && count(errors, "error"), unscored > 0 && count(unscored, "unscored attempt")]
       .filter(Boolean)
       .join(" and ");
-    const range =
-      judge === null || "score" in run.metrics
-        ? `; with them it would be from ${percent(bounds.low)} to ${percent(bounds.high)}`
-        : "";
+    const range = hasBounds(run)
+      ? `; with them it would be from ${percent(bounds.low)} to ${percent(bounds.high)}`
+      : "";
     lines.push(
       `${left}, left out of the score${range}. Running again retries them.`,
       ...tally(attempts.flatMap(({ message, reason }) => (reason === "set-aside" ? [] : (message ?? []))))

@@ -14,11 +14,12 @@ new file mode 100644
 +Nothing was fixed.
 `;
 
-/** Runs `gold` and `none` again and again. A result holds for the day on which it was found. */
+/** Runs `gold` and `none` again and again. A result is reused on the day on which it was found. */
 export const steady: AuditCheck<FixKey, FixSubmission, { repeats: number; day: string }> = {
   name: "steady",
   version: 1,
   needs: "tests",
+  lasting: ["flaky"],
   given: ({ method }) => ({ repeats: method.settings.audit.repeats, day: new Date().toISOString().slice(0, 10) }),
 
   async run(task, tools, { repeats }) {

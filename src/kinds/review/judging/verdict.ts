@@ -102,6 +102,7 @@ const [changePrecision, changeRecall] = [
 export const POINT_METRICS: Metric[] = [precision, recall, f1Of("f1", precision, recall)].map((one) => ({
   ...one,
   isClustered: true,
+  successes: ({ found = 0 }) => found,
 }));
 
 export const CHANGE_METRICS: Metric[] = [

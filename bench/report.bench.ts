@@ -1,0 +1,48 @@
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { chromium } from "playwright-core";
+import { expect, test } from "vitest";
+import { seeded } from "../src/core/random.ts";
+import { findProgram } from "../src/execution/find-program.ts";
+import { Store } from "../src/store/store.ts";
+import { cli } from "../test/support/product.ts";
+import { folder } from "../test/support/repo.ts";
+import { storeScores } from "../test/support/scores.ts";
+
+const [TASKS, AGENTS, ATTEMPTS, REPEATS] = [500, 10, 2, 5];
+
+async function printMedian(what, work) {
+  const seconds = [];
+  for (let repeat = 0; repeat < REPEATS; repeat++) {
+    const start = performance.now();
+    await work();
+    seconds.push((performance.now() - start) / 1000);
+  }
+  console.log(`${what}: ${seconds.sort((a, b) => a - b)[REPEATS >> 1].toFixed(2)} s`);
+}
+
+test(`the report on ${TASKS * AGENTS * ATTEMPTS} attempts`, async () => {
+  const [cwd, random] = [folder(), seeded("bench")];
+  const store = new Store(join(cwd, ".repotrial"));
+  const runs = Array.from({ length: AGENTS }, (_, at) => [
+    `scaffold${at % 2}:model${at >> 1}`,
+    Array.from({ length: TASKS }, () => Array.from({ length: ATTEMPTS }, () => Number(random() < 0.3 + at / 30))),
+  ]);
+  await storeScores(store, TASKS, runs);
+  store.close();
+  for (const args of [["report"], ["report", "--output", "report.html"]])
+    await printMedian(args.join(" "), async () => expect((await cli(cwd, args)).status).toBe(0));
+
+  const browser = await chromium.launch({ executablePath: findProgram("chromium") });
+  try {
+    const page = await browser.newPage();
+    await printMedian("the matrix, from opening the file to its first paint", async () => {
+      await page.goto("about:blank");
+      await page.goto(`${pathToFileURL(join(cwd, "report.html"))}#screen=matrix`);
+      await page.locator("tbody .mark").first().waitFor();
+      await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
+    });
+  } finally {
+    await browser.close();
+  }
+});

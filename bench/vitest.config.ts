@@ -1,0 +1,7 @@
+import { defineConfig } from "vitest/config";
+import tests from "../vitest.config.ts";
+
+export default defineConfig({
+  ...tests,
+  test: { ...tests.test, include: ["bench/*.bench.ts"], maxWorkers: 1, disableConsoleIntercept: true },
+});

@@ -61,6 +61,13 @@ describe("wrong versions of a fix", () => {
     ]);
   });
 
+  test("no dead definition is left in, and no short cut is switched off", async () => {
+    const [head, tail] = ["function f(text) {\n", "  return g(text);\n}\n"];
+    const before = { "a.js": head + tail, "b.js": "function unused(a) {\n  return a.size * 2;\n}\n\nh();\n" };
+    const after = { "a.js": `${head}  if (!text.includes("?")) return text;\n${tail}`, "b.js": "h();\n" };
+    expect(await mutantsOf(before, after)).toEqual(['with `true` in place of `!text.includes("?")`', "with `undefined` in place of `text`"]);
+  });
+
   test.each([
     ["a.go", "package a\nfunc F(n int) int {\n", "\tif n > 9 {\n\t\treturn 9\n\t}\n", "\treturn n\n}\n"],
     ["a.rs", "fn f(n: i32) -> i32 {\n", "    if n > 9 {\n        return 9;\n    }\n", "    n\n}\n"],
@@ -124,6 +131,12 @@ test("a brief is leaky by the fix's code or a pointer to it, and not by old code
     ["thin"],
     [],
   ]);
+});
+
+test("a line deep in a docstring is no code that a brief could leak", async () => {
+  const file = (more) => `def f(a):\n    """Start.\n${"    Text.\n".repeat(8)}${more}${"    End.\n".repeat(8)}    """\n`;
+  const { task, tools } = changeOf({ "m.py": file("") }, { "m.py": file("    Use Kind[int, str] = other(kind)\n") });
+  expect(await flagsOfBrief("Allow two parameters. Use Kind[int, str] = other(kind)", task, tools)).toEqual([]);
 });
 
 test("a sample keeps the mix of both classes, follows its seed, and holds every smaller one", () => {

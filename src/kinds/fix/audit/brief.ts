@@ -10,7 +10,7 @@ import { thinness } from "./thin.ts";
 /** It needs no clone, and is more exact with one. */
 export const brief: AuditCheck<FixKey, FixSubmission> = {
   name: "brief",
-  version: 1,
+  version: 2,
   async run(task, tools) {
     const hasCommit = (await tools.repository.lacking([task.base])).length === 0;
     return { flags: await flagsOfBrief(task.brief.prompt, task, tools, hasCommit), isProvisional: !hasCommit };

@@ -27,21 +27,26 @@ export async function quotedLines(
   const files = parseDiff(`${await tools.blobs.get(task.key.patch)}`).filter(({ path }) => isProductCode(path));
   // What the tests have too is a use of the code, as a report of the symptom may well show.
   const old = [`${await tools.blobs.get(task.key.testPatch)}`];
+  const texts = new Map<string, string>();
   for (const { oldPath, hunks } of files) {
     old.push(hunks.flatMap(({ lines }) => lines.flatMap((line) => (line[0] === "+" ? [] : line.slice(1)))).join("\n"));
-    if (hasCommit && !task.basePatch) old.push(await fileText(tools.repository.options, task.base, oldPath));
+    if (hasCommit && !task.basePatch) texts.set(oldPath, await fileText(tools.repository.options, task.base, oldPath));
   }
-  const known = joined(tokensIn(old.join("\n")));
+  const known = joined(tokensIn([...old, ...texts.values()].join("\n")));
   const isLeak = (tokens: string[]) => {
     const words = tokens.filter((token) => /\w/.test(token)).length;
     const isProse = /(^| )(\p{L}+ ){4}/u.test(`${tokens.join(" ")} `) && tokens.includes('"');
     const isCode = words >= 2 && tokens.some((token) => /^[-+*/%=<>!&|([?]$/.test(token)) && !isProse;
     return isCode && told.includes(joined(tokens)) && !known.includes(joined(tokens));
   };
-  return files.flatMap(({ path, hunks }) =>
+  return files.flatMap(({ path, oldPath, hunks }) =>
     hunks.flatMap((hunk) => {
       const shown = hunk.lines.filter((line) => line[0] !== "-").map((line) => line.slice(1));
-      const essence = essenceOf(path, shown.join("\n"));
+      // A hunk may start or end inside a comment, which only the lines around it tell.
+      const lines = texts.get(oldPath)?.split("\n") ?? [];
+      const above = lines.slice(0, Math.max(0, hunk.oldStart - 1));
+      const around = [...above, ...shown, ...lines.slice(above.length + hunk.oldCount)];
+      const essence = essenceOf(path, around.join("\n")).slice(above.length);
       return editsIn([hunk]).flatMap(({ newLine, added }) =>
         added.flatMap((line, at) => {
           if (!essence[newLine + at - hunk.newStart + 1] || NO_SOLUTION.test(line.trim())) return [];

@@ -87,7 +87,7 @@ function mutationsOf(node: Node, words: Words, isNew: (node: Node) => boolean): 
     if (!condition || condition.type === "let_condition" || !isNew(condition)) return [];
     // Of a condition that only gained a part, the parts are tried.
     if (logicalSides(condition).some((side) => !isNew(side))) return [];
-    return [swapped(condition, 1, words.no), swapped(condition, 2, words.yes)];
+    return [...(isShortCut(node) ? [] : [swapped(condition, 1, words.no)]), swapped(condition, 2, words.yes)];
   }
   if (STATEMENT.test(type) && hasEffect(node) && isNew(node))
     return [{ node, rank: 2, text: words.nothing, change: `without ${shown(node)}` }];
@@ -119,6 +119,13 @@ function mutationsOf(node: Node, words: Words, isNew: (node: Node) => boolean): 
   return words.empty && !/^(None|null|undefined|nil)$/.test(value.text) && !isCallback(node)
     ? [swapped(value, 3, words.empty)]
     : [];
+}
+
+/** A guard at the top of a function that hands back a variable as it came often only saves time. */
+function isShortCut(conditional: Node): boolean {
+  const isFirst = conditional.parent && liveChildren(conditional.parent).find((one) => one.isNamed)?.id === conditional.id;
+  const [keyword, value, ...rest] = tokensOf(conditional.childForFieldName("consequence") ?? conditional);
+  return Boolean(isFirst) && keyword?.text === "return" && value?.sort === "name" && rest.length === 0;
 }
 
 function logicalSides(node: Node): Node[] {

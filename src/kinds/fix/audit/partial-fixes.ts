@@ -11,6 +11,15 @@ export interface Part {
   isPlain: boolean;
 }
 
+const DEFINITION = /^((export|pub\S*|async|private|static)\s+)*(def|class|function|func|fn|struct|const|static)\b/;
+
+/** A guard that hands back a variable as it came. Its condition is mutated instead. */
+const SHORT_CUT = /^if\b.*\breturn (?!(true|false|null|nil|undefined)\b)[a-z_]\w*;?\s*\}?$/;
+
+function firstCode(lines: string[]): string | undefined {
+  return lines.map((line) => line.trim()).find((line) => /\w/.test(line) && !/^(#|\/[/*]|\*)/.test(line));
+}
+
 /** Leaves out the edits that only rename, reword, reformat, or move code that stays in the fix. */
 export function partsOf(files: ChangedFile[]): Part[] {
   const edits = files.flatMap((file) =>
@@ -37,7 +46,10 @@ export function partsOf(files: ChangedFile[]): Part[] {
     if (lost.length + gained.length === 0) return [];
     if ((movedOut && (gained.length === 0 || isCall)) || (movedIn && (lost.length === 0 || movedOut))) return [];
     const isSwap = lost.length === 1 && gained.length === 1 && lost[0]?.sort === gained[0]?.sort;
-    return { file, edit, isPlain: lost.length === 0 || gained.length === 0 || isSwap };
+    // A definition that is left in is dead code.
+    const isTidying = gained.length === 0 && DEFINITION.test(firstCode(edit.removed) ?? "");
+    const isShortCut = lost.length === 0 && SHORT_CUT.test(edit.added.join(" ").trim());
+    return { file, edit, isPlain: !isTidying && !isShortCut && (lost.length === 0 || gained.length === 0 || isSwap) };
   });
 }
 
@@ -51,13 +63,11 @@ function isAmong(tokens: Token[], others: Token[]): boolean {
 export function takenOut({ file, edit }: Part): Mutant {
   const lines = file.after.text.split("\n");
   const { newLine, removed, added } = edit;
-  const first = (some: string[]) =>
-    some.map((line) => line.trim()).find((line) => /\w/.test(line) && !/^(#|\/[/*]|\*)/.test(line));
   return {
     path: file.path,
     line: newLine,
     rank: 0,
-    change: added.length > 0 ? `without the fix's edit to \`${first(added)}\`` : `with \`${first(removed)}\` left in`,
+    change: added.length > 0 ? `without the fix's edit to \`${firstCode(added)}\`` : `with \`${firstCode(removed)}\` left in`,
     text: lines.toSpliced(newLine - 1, added.length, ...removed).join("\n"),
   };
 }

@@ -111,7 +111,7 @@ test("an edit of the brief leaves the flags on the tests, and another's rejectio
   using it = await open();
   const say = (person, sort, value) => it.trial.label("fix", { task: ids.weak, person, sort, value, reason: "So" });
   await say("first", "task", "reject");
-  await say("second", "edit", GOOD);
+  await say("second", "edit", "A share of one half is shown as 0.5 percent.");
   expect((await it.trial.tasks("fix", { ids: [ids.weak] })).tasks).toMatchObject([
     { flags: ["weak"], decision: "disputed", pending: ["brief", "unfair"], verified: false },
   ]);

@@ -65,7 +65,10 @@ describe("wrong versions of a fix", () => {
     const [head, tail] = ["function f(text) {\n", "  return g(text);\n}\n"];
     const before = { "a.js": head + tail, "b.js": "function unused(a) {\n  return a.size * 2;\n}\n\nh();\n" };
     const after = { "a.js": `${head}  if (!text.includes("?")) return text;\n${tail}`, "b.js": "h();\n" };
-    expect(await mutantsOf(before, after)).toEqual(['with `true` in place of `!text.includes("?")`', "with `undefined` in place of `text`"]);
+    expect(await mutantsOf(before, after)).toEqual([
+      'with `true` in place of `!text.includes("?")`',
+      "with `undefined` in place of `text`",
+    ]);
   });
 
   test.each([
@@ -134,7 +137,8 @@ test("a brief is leaky by the fix's code or a pointer to it, and not by old code
 });
 
 test("a line deep in a docstring is no code that a brief could leak", async () => {
-  const file = (more) => `def f(a):\n    """Start.\n${"    Text.\n".repeat(8)}${more}${"    End.\n".repeat(8)}    """\n`;
+  const file = (more) =>
+    `def f(a):\n    """Start.\n${"    Text.\n".repeat(8)}${more}${"    End.\n".repeat(8)}    """\n`;
   const { task, tools } = changeOf({ "m.py": file("") }, { "m.py": file("    Use Kind[int, str] = other(kind)\n") });
   expect(await flagsOfBrief("Allow two parameters. Use Kind[int, str] = other(kind)", task, tools)).toEqual([]);
 });

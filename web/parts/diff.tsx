@@ -12,7 +12,9 @@ interface Line {
 
 const HEADER = /^(index |--- |\+\+\+ |(new|deleted) file mode|(old|new) mode|similarity |rename )/;
 
-/** A submitted patch may be anything, and all of it is shown. */
+const PROSE = /\.(md|rst|txt|adoc)$/i;
+
+/** A submitted patch may be anything, and all of it is shown: the code first. */
 function linesOf(diff: string): Line[] {
   const lines: Line[] = [];
   let [path, next, isInHeader] = ["", 0, false];
@@ -32,7 +34,7 @@ function linesOf(diff: string): Line[] {
         ...(next > 0 && !isInHeader && text[0] !== "\\" && { number: next++ }),
       });
   }
-  return lines;
+  return lines.sort((a, b) => Number(PROSE.test(a.path)) - Number(PROSE.test(b.path)));
 }
 
 const FIRST_LINES = 400;

@@ -1,7 +1,7 @@
 import { dot, gridX, gridY, line, type PlotOptions, plot, ruleX, ruleY, text } from "@observablehq/plot";
 import { useEffect, useRef } from "preact/hooks";
 import { dollars, percent, shortened, shortName } from "../../src/core/words.ts";
-import { intervalText, secondsText } from "../../src/report/cells.ts";
+import { intervalText, isUnknown, secondsText } from "../../src/report/cells.ts";
 import type { RunReport } from "../../src/report/document.ts";
 import { paretoFront } from "../../src/report/pareto.ts";
 import { isControl } from "../screens/view.ts";
@@ -56,7 +56,7 @@ function Figure({
 function pointsOf({ runs, metric }: Props) {
   return runs.flatMap((run) => {
     const estimate = run.metrics[metric];
-    if (!estimate || estimate.value === null) return [];
+    if (!estimate || estimate.value === null || isUnknown(estimate)) return [];
     const colour = isControl(run) ? "var(--muted)" : "var(--accent)";
     return {
       run,
@@ -83,7 +83,7 @@ export function IntervalPlot(props: Props) {
         marginRight: 24,
         marginTop: 12,
       },
-      x: SHARE,
+      x: { ...SHARE, insetLeft: 10 },
       y: {
         domain: [...names.keys()],
         tickFormat: (id: string) => names.get(id),
@@ -141,7 +141,7 @@ export function CostPlot(props: Props) {
       y: "score",
       text: ({ run }) => shortened(shortName(run.agent), 26),
       dx: 9 * side,
-      dy: -9,
+      dy: -12,
       textAnchor: side > 0 ? "start" : "end",
       fill: "currentColor",
       stroke: "var(--card)",
@@ -155,7 +155,7 @@ export function CostPlot(props: Props) {
       tickSize: 0,
       label: null,
     },
-    y: SHARE,
+    y: { ...SHARE, insetBottom: 8 },
     marks: [
       gridY({ ticks: 5 }),
       line(front, { x: "cost", y: "score", curve: "step-after", stroke: "var(--accent)", strokeDasharray: "4 4" }),

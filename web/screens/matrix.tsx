@@ -2,6 +2,7 @@ import { useMemo } from "preact/hooks";
 import { groupBy } from "../../src/core/memo.ts";
 import { mean } from "../../src/core/metric.ts";
 import { count, percent, shortName } from "../../src/core/words.ts";
+import { knownScore } from "../../src/report/cells.ts";
 import type { AttemptReport, RunReport } from "../../src/report/document.ts";
 import type { PageTask } from "../../src/report/page.ts";
 import { Chips } from "../parts/chips.tsx";
@@ -34,11 +35,13 @@ const MARKS = 2000;
 function rowsOf({ page, benchmark }: View, runs: RunReport[]): Row[] {
   const ended = runs.map(({ attempts }) => groupBy(attempts, ({ task }) => task));
   const started = groupBy(page.started, ({ run, task }) => `${run} ${task}`);
-  return (page.tasks[benchmark.name] ?? []).map((task) => ({
+  const rows = (page.tasks[benchmark.name] ?? []).map((task) => ({
     task,
     cells: runs.map(({ id }, at) => [...(ended[at]?.get(task.id) ?? []), ...(started.get(`${id} ${task.id}`) ?? [])]),
     agents: runs.flatMap((run, at) => (isControl(run) ? [] : [ended[at]?.get(task.id) ?? []])),
   }));
+  const isUntried = ({ cells }: Row) => Number(cells.every(({ length }) => length === 0));
+  return rows.sort((a, b) => isUntried(a) - isUntried(b));
 }
 
 export function Matrix(view: View) {
@@ -99,7 +102,7 @@ export function Matrix(view: View) {
             <tr>
               <th scope="col">Task</th>
               {runs.map((run) => {
-                const score = run.metrics[benchmark.metric]?.value ?? null;
+                const score = knownScore(run, benchmark.metric);
                 return (
                   <th key={run.id} scope="col" title={run.agent} class={isControl(run) ? "control" : ""}>
                     {shortName(run.agent)}

@@ -37,7 +37,9 @@ export function Summary({ page, benchmark }: View) {
   return (
     <>
       <h1>{benchmark.name}</h1>
-      <p class="about">{first?.title}</p>
+      <p class="about">
+        {benchmark.kind} benchmark {first?.title.slice(benchmark.name.length)}
+      </p>
       <Verdict benchmark={benchmark} section={first} />
       <div class="plots">
         <IntervalPlot runs={runs} metric={benchmark.metric} />

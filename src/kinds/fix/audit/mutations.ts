@@ -123,7 +123,8 @@ function mutationsOf(node: Node, words: Words, isNew: (node: Node) => boolean): 
 
 /** A guard at the top of a function that hands back a variable as it came often only saves time. */
 function isShortCut(conditional: Node): boolean {
-  const isFirst = conditional.parent && liveChildren(conditional.parent).find((one) => one.isNamed)?.id === conditional.id;
+  const isFirst =
+    conditional.parent && liveChildren(conditional.parent).find((one) => one.isNamed)?.id === conditional.id;
   const [keyword, value, ...rest] = tokensOf(conditional.childForFieldName("consequence") ?? conditional);
   return Boolean(isFirst) && keyword?.text === "return" && value?.sort === "name" && rest.length === 0;
 }

@@ -67,7 +67,8 @@ export function takenOut({ file, edit }: Part): Mutant {
     path: file.path,
     line: newLine,
     rank: 0,
-    change: added.length > 0 ? `without the fix's edit to \`${firstCode(added)}\`` : `with \`${firstCode(removed)}\` left in`,
+    change:
+      added.length > 0 ? `without the fix's edit to \`${firstCode(added)}\`` : `with \`${firstCode(removed)}\` left in`,
     text: lines.toSpliced(newLine - 1, added.length, ...removed).join("\n"),
   };
 }

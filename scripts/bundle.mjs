@@ -1,4 +1,5 @@
 import { readFileSync, writeFileSync } from "node:fs";
+import { relative } from "node:path";
 import { build } from "rolldown";
 
 // The helper that goes into exported images, where none of our dependencies is installed.
@@ -8,6 +9,25 @@ await build({
   // What loads these is never called there.
   external: ["web-tree-sitter"],
   output: { file: "dist/bundle/helper.mjs", codeSplitting: false, minify: true },
+});
+
+// The command line. Loading its hundreds of modules one by one would take most of a short command's time.
+await build({
+  input: "dist/cli/main.js",
+  platform: "node",
+  external: /^(?!zod\b)[^./]/,
+  plugins: [
+    {
+      name: "own-addresses",
+      // Each module finds the assets from where it was compiled to.
+      transform: (code, file) =>
+        code.replaceAll(
+          "import.meta.url",
+          `new URL(${JSON.stringify(relative("dist/cli", file))}, import.meta.url).href`,
+        ),
+    },
+  ],
+  output: { dir: "dist/cli", chunkFileNames: "chunk-[hash].js" },
 });
 
 // The page.

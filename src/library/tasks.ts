@@ -1,11 +1,10 @@
 import type { Benchmark, Variant } from "../core/benchmark.ts";
 import type { Dropped } from "../core/dropped.ts";
 import type { Check } from "../core/grade.ts";
-import { hashData } from "../core/hash.ts";
 import { named } from "../core/named.ts";
 import type { Standing } from "../core/standing.ts";
 import type { Table } from "../core/table.ts";
-import type { Task } from "../core/task.ts";
+import { hashOfTask, type Task } from "../core/task.ts";
 import { readTranscript, type TimedEvent } from "../core/transcript.ts";
 import { firstLine } from "../core/words.ts";
 import type { AttemptReport } from "../report/document.ts";
@@ -89,7 +88,7 @@ export async function showTask(bench: Bench, name: string, wanted: string): Prom
   const tasks = benchmark.tasks
     .filter((task) => isNamed(wanted, task))
     .map(async (task) => {
-      const hash = hashData(task);
+      const hash = hashOfTask(task);
       const attempts = runs.flatMap(({ run, attempts }) =>
         attempts
           .filter(({ taskHash }) => taskHash === hash)

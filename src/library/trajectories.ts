@@ -1,6 +1,6 @@
 import type { Benchmark } from "../core/benchmark.ts";
-import { hashData } from "../core/hash.ts";
 import { repriced } from "../core/price.ts";
+import { hashOfTask } from "../core/task.ts";
 import { readTranscript } from "../core/transcript.ts";
 import { toAtif } from "../formats/atif/to-atif.ts";
 import type { Bench } from "./bench.ts";
@@ -9,7 +9,7 @@ import { currentRuns, withoutJudges } from "./stored-runs.ts";
 /** Each attempt that the report shows and that has a transcript, as ATIF, with a path that is its own. */
 export async function* trajectories(bench: Bench, benchmark: Benchmark): AsyncIterable<{ path: string; row: unknown }> {
   const { prices } = bench.settings;
-  const tasks = new Map(benchmark.tasks.map((task) => [hashData(task), task]));
+  const tasks = new Map(benchmark.tasks.map((task) => [hashOfTask(task), task]));
   const safe = (name: string) =>
     name
       .replace(/[^\w.-]+/g, "-")

@@ -1,8 +1,7 @@
 import { Work } from "../core/attempt.ts";
-import { hashData } from "../core/hash.ts";
 import { sum } from "../core/metric.ts";
 import { type AgentSpec, type Run, runId } from "../core/run.ts";
-import type { Task } from "../core/task.ts";
+import { hashOfTask, type Task } from "../core/task.ts";
 import type { TimedEvent } from "../core/transcript.ts";
 import { mergeUsage } from "../core/usage.ts";
 import type { Kind } from "../kinds/kind.ts";
@@ -17,7 +16,7 @@ export function agentEntrant(run: Run, kind: Kind, { dispatcher, store }: Pipeli
   async function attempt(input: AttemptInput, { task, number, first, onEvent }: Turn, isFresh: boolean) {
     let start: Start | undefined;
     const follow = () => {
-      const own = store.journal.start(runId(run), hashData(task), number);
+      const own = store.journal.start(runId(run), hashOfTask(task), number);
       start = own;
       return (event: TimedEvent) => {
         own.add(event);

@@ -3,7 +3,7 @@ import { hashData } from "../core/hash.ts";
 import type { Label } from "../core/label.ts";
 import { promptOf } from "../core/method.ts";
 import { type ModelSpec, modelName } from "../core/model.ts";
-import type { Task } from "../core/task.ts";
+import { hashOfTask, type Task } from "../core/task.ts";
 import type { AuditCheck, AuditRequest } from "../kinds/audit.ts";
 import type { Kind } from "../kinds/kind.ts";
 import { BUDGET_SPENT } from "../models/meter.ts";
@@ -80,7 +80,7 @@ export class Auditor {
           if (result.prompt !== null) {
             outcome = "rewritten";
             edits.push({
-              ...{ task: task.id, taskHash: hashData(task), sort: "edit", subject: "", value: result.prompt },
+              ...{ task: task.id, taskHash: hashOfTask(task), sort: "edit", subject: "", value: result.prompt },
               ...{ person: modelName(model), isModel: true, at: new Date().toISOString() },
               reason: flags.map((flag) => flag.name).join(", "),
             });

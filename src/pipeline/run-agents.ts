@@ -1,8 +1,7 @@
 import { type Attempt, attemptNumbers } from "../core/attempt.ts";
-import { hashData } from "../core/hash.ts";
 import { memo } from "../core/memo.ts";
 import { isControl, runId, workId } from "../core/run.ts";
-import type { Task } from "../core/task.ts";
+import { hashOfTask, type Task } from "../core/task.ts";
 import { sumCosts } from "../core/usage.ts";
 import { dollars } from "../core/words.ts";
 import type { Kind } from "../kinds/kind.ts";
@@ -98,7 +97,7 @@ export async function runAgents(
 async function attemptOne({ store }: Pipeline, grading: Grading, claim: Claim, turn: Omit<Turn, "first">) {
   const { task, number } = turn;
   const { entrant } = claim;
-  const attempt: Attempt = { task: task.id, taskHash: hashData(task), number, work: null, grades: [], error: null };
+  const attempt: Attempt = { task: task.id, taskHash: hashOfTask(task), number, work: null, grades: [], error: null };
   if (entrant.lacks?.(task)) return { attempt: { ...attempt, grades: [grading.ofNothing(task)] }, cached: true };
   try {
     const work = await entrant.work({ ...turn, first: () => grading.checkGold(task) });

@@ -1,8 +1,8 @@
 import type { Origin } from "../../core/benchmark.ts";
 import { UserError } from "../../core/errors.ts";
-import { hashData } from "../../core/hash.ts";
 import { named } from "../../core/named.ts";
 import { isControl } from "../../core/run.ts";
+import { hashOfTask } from "../../core/task.ts";
 import type { GradedChange } from "../../kinds/source.ts";
 import type { Clones } from "../../repository/clones.ts";
 import type { Bench } from "../bench.ts";
@@ -27,7 +27,7 @@ export async function earlierAttempts(
       "Name a fix benchmark after --from-run.",
     );
   }
-  const tasks = new Map(benchmark.tasks.map((task) => [hashData(task), task]));
+  const tasks = new Map(benchmark.tasks.map((task) => [hashOfTask(task), task]));
   const runs = currentRuns(bench, benchmark).filter(({ run }) =>
     agent ? run.agent === agent : !isControl(run.spec.scaffold),
   );

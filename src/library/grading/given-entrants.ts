@@ -2,7 +2,7 @@ import type { Benchmark } from "../../core/benchmark.ts";
 import { UserError } from "../../core/errors.ts";
 import { hashData } from "../../core/hash.ts";
 import type { Run } from "../../core/run.ts";
-import type { Task } from "../../core/task.ts";
+import { hashOfTask, type Task } from "../../core/task.ts";
 import { count, some } from "../../core/words.ts";
 import { nameOfFile, type PredictionFormat } from "../../formats/predictions.ts";
 import { sweBenchPredictions } from "../../formats/swe-bench/predictions.ts";
@@ -151,7 +151,7 @@ export function storedEntrants(
     );
   }
   const runs = all.filter(({ run }) => agents?.includes(run.agent) ?? true);
-  const hashes = new Map(benchmark.tasks.map((task) => [task.id, hashData(task)]));
+  const hashes = new Map(benchmark.tasks.map((task) => [task.id, hashOfTask(task)]));
   const entrants = runs.map(({ run, attempts }): Entrant => {
     const works = new Map(attempts.map(({ taskHash, number, work }) => [`${taskHash} ${number}`, work]));
     const workOn = ({ id }: Task, number: number) => works.get(`${hashes.get(id)} ${number}`);

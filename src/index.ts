@@ -42,6 +42,7 @@ import { narrow, type TaskChoice } from "./library/subset.ts";
 import { survey } from "./library/survey.ts";
 import { listTasks, showTask, type TaskDetail, type TaskList } from "./library/tasks.ts";
 import { type Tried, type TryOptions, tryRepository } from "./library/try.ts";
+import { type WorkerOptions, worker } from "./library/worker.ts";
 import type { Report } from "./report/document.ts";
 import { github } from "./repository/forges/github/github.ts";
 import { gitlab } from "./repository/forges/gitlab/gitlab.ts";
@@ -92,6 +93,7 @@ export type {
   Tried,
   TryOptions,
   Viewer,
+  WorkerOptions,
 };
 
 const programs = [claudeCode, codex, geminiCli, opencode, aider, miniSweAgent, openhands, cursor, prAgent];
@@ -203,6 +205,11 @@ export class Repotrial implements Disposable {
 
   search(repository: string, queries: string | string[], options: SearchOptions = {}): Promise<Searched> {
     return search(this.#bench, repository, [queries].flat(), options);
+  }
+
+  /** Does the jobs of the `queue` until the `signal` is aborted, and tells how many. */
+  worker(options: WorkerOptions = {}): Promise<{ jobs: number }> {
+    return worker(this.#bench, options);
   }
 
   doctor(): Promise<Diagnosis> {

@@ -102,6 +102,8 @@ interface Described {
   specify(request: AgentRequest): Promise<Pick<AgentSpec, "options" | "version" | "model" | "allowance">>;
   /** Throws if no attempt could start, as for want of a key. The default is to look for the model's key. */
   check?(spec: AgentSpec): Promise<void>;
+  /** Stands for what the agent takes from this machine. A worker on which it differs does not run the agent. */
+  footprint?(spec: AgentSpec): Promise<string>;
 }
 
 /** A way to start agents. `--agent NAME:ARGUMENT` picks one by its name. */

@@ -10,7 +10,7 @@ import { ownProgramsOf, programsOf } from "./hosting/command-programs.ts";
 import { apiVariables, connect } from "./hosting/connect.ts";
 import { endingOf } from "./hosting/ending-of.ts";
 import { gitTrace } from "./hosting/git-trace.ts";
-import { exposureWarnings, Given, givenVariables, specifyGiven } from "./hosting/given.ts";
+import { exposureWarnings, Given, givenFootprint, givenVariables, specifyGiven } from "./hosting/given.ts";
 import { OutputLines } from "./hosting/output-lines.ts";
 
 const Options = Given.extend({ line: z.string() });
@@ -24,6 +24,11 @@ export const commandScaffold: Scaffold = {
     if (line.trim() === "")
       throw new UserError("unknown-agent", "The agent `cmd:` has no command.", "Write cmd:SHELL LINE.");
     return { options: { line, ...(await specifyGiven(request, ownProgramsOf(line))) } };
+  },
+
+  footprint({ options }) {
+    const given = Options.parse(options);
+    return givenFootprint(given, ownProgramsOf(given.line));
   },
 
   create(spec) {

@@ -4,7 +4,7 @@ import type { ModelSpec } from "../core/model.ts";
 import { findProvider } from "../models/providers.ts";
 import type { Scaffold } from "./agent.ts";
 import { checkAccess, usesLogin } from "./hosting/choose-login.ts";
-import { exposureWarnings, Given, givenVariables, specifyGiven } from "./hosting/given.ts";
+import { exposureWarnings, Given, givenFootprint, givenVariables, specifyGiven } from "./hosting/given.ts";
 import { findInstallation } from "./hosting/installation.ts";
 import { runProgram } from "./hosting/run-program.ts";
 import type { Program } from "./programs/program.ts";
@@ -32,14 +32,16 @@ export function programScaffold(program: Program): Scaffold {
 
     check: async ({ model, options }) => checkAccess(program, model as ModelSpec, Options.parse(options).login),
 
+    footprint: ({ options }) => givenFootprint(Options.parse(options)),
+
     create(spec) {
       const options = Options.parse(spec.options);
       return {
         async run(brief, context) {
           const installation = await findInstallation(program, options.program);
           if (installation.version !== spec.version) {
-            const message = `${program.name} changed from version ${spec.version} to ${installation.version} during the run.`;
-            const next = "Install the earlier version to go on, or run again to start anew with this one.";
+            const message = `${program.name} has version ${installation.version}, and the run began with ${spec.version}.`;
+            const next = "Install that version to go on, or run again to start anew with this one.";
             throw new Fault("agent-changed", message, { next, fatal: true });
           }
           const prompt = `${context.instructions.inWorkspace}\n\n${brief.prompt}`;

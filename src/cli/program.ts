@@ -1,6 +1,6 @@
-import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { codeOf } from "../core/errors.ts";
+import { packageVersion } from "../core/version.ts";
 import { addAudit } from "./commands/audit.ts";
 import { addBuild } from "./commands/build.ts";
 import { addClean } from "./commands/clean.ts";
@@ -16,6 +16,7 @@ import { addSurvey } from "./commands/survey.ts";
 import { addTasks } from "./commands/tasks.ts";
 import { addTry } from "./commands/try.ts";
 import { addView } from "./commands/view.ts";
+import { addWorker } from "./commands/worker.ts";
 import { inOurSpelling } from "./official-spelling.ts";
 import { reportFailure } from "./print/failure.ts";
 import { printJson } from "./print/text.ts";
@@ -25,10 +26,9 @@ const HELP = "Add --help to see the usage.";
 
 /** Runs the command line, and returns its exit status. */
 export async function main(args: string[], { fromCheckout = false } = {}): Promise<number> {
-  const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
   const program = new Command("repotrial")
     .description("Turn a git repository into a benchmark for AI coding tools, and run them on it.")
-    .version(version)
+    .version(packageVersion())
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError(HELP)
     .addHelpText("after", "\nStart with:\n  repotrial try PATH_OR_URL")
@@ -48,6 +48,7 @@ export async function main(args: string[], { fromCheckout = false } = {}): Promi
     addLabel,
     addExport,
     addSearch,
+    addWorker,
     addDoctor,
     addClean,
   ])

@@ -41,6 +41,7 @@ export interface TaskFlags extends SubsetFlags {
 
 /** Flags that stand for settings. */
 export interface SettingFlags {
+  queue?: string;
   forge?: "github" | "gitlab" | "none";
   forgeUrl?: string;
   path?: string[];
@@ -138,6 +139,7 @@ export function promptOption(): Option {
 export function addTaskOptions(command: Command, fresh: string, output: string): Command {
   return addSubsetOptions(command)
     .addOption(jobsOption())
+    .addOption(queueOption())
     .option("--num-threads <n>", "the same as --jobs", wholeNumber)
     .option("--max-workers <n>", "the same as --jobs", wholeNumber)
     .option("--fresh", fresh)
@@ -169,4 +171,10 @@ export function addSourceOptions(command: Command): Command {
 
 export function jobsOption(): Option {
   return new Option("--jobs <n>", "how many jobs run at once (default: the cores, at most 8)").argParser(wholeNumber);
+}
+
+export function queueOption(
+  description = "send the jobs to the workers on this Valkey, Redis or PostgreSQL server",
+): Option {
+  return new Option("--queue <url>", description).env("REPOTRIAL_QUEUE");
 }

@@ -59,6 +59,7 @@ export async function withLibrary(
   using display = new ProgressDisplay(process.stderr);
   using library = new Repotrial({
     store,
+    queue: flags.queue,
     settings,
     isForgeForeign,
     signal: stopper.signal,

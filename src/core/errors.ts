@@ -54,6 +54,17 @@ export function diskFull(message = "The disk is full."): Fault {
   return new Fault("disk-full", message, { next, fatal: true });
 }
 
+/** Whatever was thrown, as one of our two sorts of error. */
+export function asFault(error: unknown): Fault | UserError {
+  if (error instanceof UserError || error instanceof Fault) return error;
+  if (isDiskFull(error)) return diskFull();
+  return new Fault("internal-error", messageOf(error), { log: (error instanceof Error && error.stack) || "" });
+}
+
+export function isDiskFull(error: unknown): boolean {
+  return ["ENOSPC", "EDQUOT", "SQLITE_FULL"].includes(codeOf(error) ?? "");
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -14,3 +14,17 @@ export function groupBy<Key, Item>(items: Iterable<Item>, keyOf: (item: Item) =>
   for (const item of items) memo(groups, keyOf(item), () => []).push(item);
   return groups;
 }
+
+/** Like `memo`, but work that failed is tried again by the next caller. */
+export function memoUnlessFailed<Key, Value>(
+  values: Map<Key, Promise<Value>>,
+  key: Key,
+  make: () => Promise<Value>,
+): Promise<Value> {
+  return memo(values, key, () =>
+    make().catch((error: unknown) => {
+      values.delete(key);
+      throw error;
+    }),
+  );
+}

@@ -223,6 +223,15 @@ export const Settings = z.strictObject({
     .prefault({}),
   sandbox: z.enum(["auto", "bubblewrap", "docker", "podman", "process"]).default("auto"),
   jobs: z.number().int().positive().optional().describe("How many jobs run at once."),
+  queue: z
+    .strictObject({
+      silenceSeconds: z
+        .number()
+        .min(3)
+        .default(30)
+        .describe("A worker or a coordinator that is silent for longer is gone."),
+    })
+    .prefault({}),
   agents: z.record(z.string(), AgentSettings).default({}),
   models: z.record(z.string(), ModelSettings).default({}),
   prices: z

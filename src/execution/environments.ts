@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { mkdir, readFile, symlink, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { Blobs } from "../core/blobs.ts";
 import { Recipe } from "../core/environment.ts";
 import { Fault } from "../core/errors.ts";
@@ -16,11 +16,14 @@ import { TreeEditor } from "../repository/trees/tree-editor.ts";
 import { LOCAL_REGISTRY_FILES, registrySecrets } from "./credentials.ts";
 import type { Ecosystem, InstallSite, Plan } from "./ecosystems/ecosystem.ts";
 import { markUsed, trimEnvironments } from "./environment-cap.ts";
+import { entriesOf } from "./find-program.ts";
 import { Installer } from "./installer.ts";
 import { requireFreeSpace } from "./sandboxes/box-folders.ts";
 
 /** Raised when the same plan or recipe would now install something else. */
 const LAYOUT = 2;
+/** Ends the name of each environment that this machine can use. */
+const MACHINE = hashData([LAYOUT, process.platform, process.arch]).slice(0, 4);
 
 /** Which project of which commit. */
 export type Origin = Pick<Recipe, "commit" | "base" | "root">;
@@ -103,8 +106,7 @@ export class Environments {
   }
 
   private folderOf(recipe: Recipe): string {
-    const name = hashData([LAYOUT, identityOf(recipe), process.platform, process.arch]).slice(0, 24);
-    return join(this.cache, "environments", name);
+    return join(this.cache, "environments", shortIdentity(recipe) + MACHINE);
   }
 
   private async withSite(origin: Origin, supplier: Supplier, install: (site: InstallSite) => Promise<void>) {
@@ -143,4 +145,14 @@ function lineOf({ ecosystem, toolchain, root }: Recipe, { repository }: Supplier
 /** Equal for two recipes that install the same. */
 export function identityOf({ commit: _commit, base: _base, ...recipe }: Recipe): string {
   return hashData(recipe);
+}
+
+export function shortIdentity(recipe: Recipe): string {
+  return identityOf(recipe).slice(0, 20);
+}
+
+/** The short identities of the environments in a cache. */
+export function heldEnvironments(cache: string): string[] {
+  const names = entriesOf(join(cache, "environments")).map((folder) => basename(folder));
+  return names.flatMap((name) => (name.endsWith(MACHINE) ? name.slice(0, -MACHINE.length) : []));
 }

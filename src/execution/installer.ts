@@ -82,12 +82,12 @@ export function wasCutOff({ code, log }: Fault): boolean {
 const BINDINGS =
   /^(npm_(package_|lifecycle_|command|execpath|node_execpath)|npm_config_(local_prefix|prefix|global_prefix|user_agent|omit|production|loglevel|yes|call)$|NODE_(ENV|OPTIONS|PATH)$|INIT_CWD|VIRTUAL_ENV|CONDA_PREFIX|PYTHON(PATH|HOME)|UV_(PYTHON|SYSTEM_PYTHON|PROJECT.*)$|PIP_(REQUIRE_VIRTUALENV|USER|TARGET|PREFIX)$|GIT_(DIR|WORK_TREE|INDEX_FILE)$|FORCE_COLOR|GO(FLAGS|OS|ARCH|111MODULE)$|CARGO_(TARGET_DIR|BUILD_TARGET)$|RUSTUP_TOOLCHAIN)/;
 
-/** No install needs a model's key, and the install scripts of old dependencies are nobody's to trust with one. */
-const MODEL_KEYS = [...KEY_VARIABLES, "CLAUDE_CODE_OAUTH_TOKEN", "CURSOR_API_KEY"];
+/** No install needs a model's key or the queue's password, and the install scripts of old dependencies are nobody's to trust with one. */
+const WITHHELD = [...KEY_VARIABLES, "CLAUDE_CODE_OAUTH_TOKEN", "CURSOR_API_KEY", "REPOTRIAL_QUEUE"];
 
 function userEnvironment(): Record<string, string> {
   const kept = Object.entries(process.env).filter(
-    ([name, value]) => value !== undefined && !BINDINGS.test(name) && !MODEL_KEYS.includes(name),
+    ([name, value]) => value !== undefined && !BINDINGS.test(name) && !WITHHELD.includes(name),
   );
   return Object.fromEntries(kept) as Record<string, string>;
 }

@@ -15,9 +15,10 @@ import { costOfCalls } from "./agents/estimate-cost.ts";
 import type { Bench } from "./bench.ts";
 import { openLedger, type Spending, spendingOf } from "./budget.ts";
 import { saveBenchmark } from "./building/save-benchmark.ts";
+import { footingOf } from "./footing.ts";
 import { methodOf } from "./method.ts";
 import { resolveModel } from "./models.ts";
-import { openPipeline, sandboxOf } from "./open-pipeline.ts";
+import { openPipeline } from "./open-pipeline.ts";
 import { reportOn } from "./report.ts";
 import { restoreCommits } from "./restore-commits.ts";
 import { standingsOf } from "./standings.ts";
@@ -85,8 +86,11 @@ export async function audit(bench: Bench, name: string, options: AuditOptions): 
 
   const clones = new Clones(bench.cache);
   const wantsImages = benchmark.variant !== undefined && checks.some(({ needs }) => needs === "tests");
-  const choice = await sandboxOf(bench, benchmark.origins, wantsImages);
-  const pipeline = openPipeline(bench, { clones, origins: benchmark.origins }, choice, { jobs: options.jobs, ledger });
+  const footing = await footingOf(bench, benchmark.origins, wantsImages);
+  await using pipeline = openPipeline(bench, { clones, origins: benchmark.origins }, footing, {
+    jobs: options.jobs,
+    ledger,
+  });
   const reached = new Map<string, Reached>();
   for (const origin of benchmark.origins) {
     const own = tasks.filter((task) => task.repository === origin.id);

@@ -1,4 +1,4 @@
-import { homedir } from "node:os";
+import { availableParallelism, homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Scaffold } from "../agents/agent.ts";
 import type { Program } from "../agents/programs/program.ts";
@@ -9,9 +9,13 @@ import { Settings, type SettingsInput } from "../core/settings.ts";
 import type { Ecosystem } from "../execution/ecosystems/ecosystem.ts";
 import type { Runner } from "../execution/runners/runner.ts";
 import type { Kind } from "../kinds/kind.ts";
+import { parseQueueAddress, type QueueAddress } from "../pipeline/queues/remote/address.ts";
 import { CodeIndexes } from "../repository/code/index/code-indexes.ts";
 import type { Forge } from "../repository/forges/forge.ts";
 import { Store } from "../store/store.ts";
+
+/** More than this starves the tests of a busy machine, and makes them unsteady. */
+const MOST_DEFAULT_JOBS = 8;
 
 export interface Parts {
   kinds: Kind[];
@@ -28,6 +32,8 @@ export interface Options {
   store?: string | undefined;
   /** Where clones and environments live. The default is `$REPOTRIAL_CACHE`, else the user's cache folder. */
   cache?: string | undefined;
+  /** The URL of a Valkey, Redis or PostgreSQL server. Jobs then go to the workers that are on it. */
+  queue?: string | undefined;
   settings?: SettingsInput | undefined;
   /** The forge in the settings is not the user's own choice, as where they came with a repository, so it is sent no token. */
   isForgeForeign?: boolean | undefined;
@@ -40,6 +46,7 @@ export interface Options {
 export class Bench {
   readonly storeFolder: string;
   readonly cache: string;
+  readonly queue: QueueAddress | undefined;
   readonly settings: Settings;
   readonly progress: Progress;
   readonly signal: AbortSignal | undefined;
@@ -63,6 +70,7 @@ export class Bench {
     this.settings = settings.data;
     this.storeFolder = resolve(options.store ?? ".repotrial");
     this.cache = resolve(options.cache ?? (process.env.REPOTRIAL_CACHE || userCache()));
+    this.queue = options.queue ? parseQueueAddress(options.queue) : undefined;
     this.progress = options.progress ?? (() => {});
     this.signal = options.signal;
     this.indexes = new CodeIndexes(this.cache, this.signal);
@@ -73,6 +81,11 @@ export class Bench {
   get store(): Store {
     this.opened ??= new Store(this.storeFolder);
     return this.opened;
+  }
+
+  /** On this machine. */
+  jobsAtOnce(asked: number | undefined): number {
+    return asked ?? this.settings.jobs ?? Math.min(availableParallelism(), MOST_DEFAULT_JOBS);
   }
 
   benchmarkNames(): string[] {

@@ -19,10 +19,11 @@ import { namedSources, sourcesWith } from "./building/choose-sources.ts";
 import { historyShare } from "./building/history-share.ts";
 import { fromHistory, fromRun, steadyParts } from "./building/open-source.ts";
 import { checkName, saveBenchmark } from "./building/save-benchmark.ts";
+import { footingOf } from "./footing.ts";
 import { type MethodOptions, methodOf, noteDifferences } from "./method.ts";
 import { checkModel, checkPrice, checkWorker, resolveModel } from "./models.ts";
 import { readForge } from "./open-forge.ts";
-import { openPipeline, sandboxOf } from "./open-pipeline.ts";
+import { openPipeline } from "./open-pipeline.ts";
 import { parseSince, type SourceOptions } from "./read-source.ts";
 import { listTasks, type TaskList } from "./tasks.ts";
 
@@ -77,7 +78,7 @@ export async function build(bench: Bench, target: string, options: BuildOptions)
   const model = options.model === undefined ? undefined : await resolveModel(bench, options.model);
   if (!model && needs.includes("model") && !dryRun)
     throw new UserError("no-model", "That source needs a model.", "Name one with --model.");
-  if (model && !dryRun) checkModel(bench, model);
+  if (model && !dryRun && !bench.queue) checkModel(bench, model);
   if (model && ledger.isLimited) await checkPrice(bench, model);
   if (method.retrieval && !dryRun) await checkPaid(bench, method.retrieval, ledger.isLimited);
 
@@ -87,10 +88,10 @@ export async function build(bench: Bench, target: string, options: BuildOptions)
     : await fromHistory(bench, clones, target, options, needs.includes("forge"));
   const { origin, past } = opened;
   const chosen = kind.isOfOneCommit ? undefined : opened.chosen;
-  const sandbox = await sandboxOf(bench, [origin]);
+  const footing = await footingOf(bench, [origin]);
   if (model && kind.modelRunsCommands && !dryRun)
-    checkWorker(bench, model, options.unsandboxed ? undefined : sandbox.why);
-  const pipeline = openPipeline(bench, { clones, origins: [origin] }, sandbox, {
+    checkWorker(bench, model, options.unsandboxed ? undefined : footing.why);
+  await using pipeline = openPipeline(bench, { clones, origins: [origin] }, footing, {
     jobs: options.jobs,
     ledger,
   });

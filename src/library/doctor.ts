@@ -12,8 +12,8 @@ import { ENGINES } from "../execution/sandboxes/containers/engine.ts";
 import { accessTo } from "../models/access.ts";
 import { listVariable, PROVIDERS, type Provider } from "../models/providers.ts";
 import type { Bench } from "./bench.ts";
+import { boxOptions } from "./footing.ts";
 import { checkModel, resolveModel } from "./models.ts";
-import { boxOptions } from "./open-pipeline.ts";
 
 export interface Finding {
   name: string;

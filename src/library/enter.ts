@@ -8,7 +8,6 @@ import { named } from "../core/named.ts";
 import { isControl, type Run, runId } from "../core/run.ts";
 import type { Task } from "../core/task.ts";
 import { dollars } from "../core/words.ts";
-import type { SandboxChoice } from "../execution/sandboxes/choose-sandbox.ts";
 import type { Kind } from "../kinds/kind.ts";
 import type { Ledger } from "../models/ledger.ts";
 import type { Entrant } from "../pipeline/entrants.ts";
@@ -19,6 +18,7 @@ import { tryJudge } from "../pipeline/try-judge.ts";
 import type { Report } from "../report/document.ts";
 import { Clones } from "../repository/clones.ts";
 import type { Bench } from "./bench.ts";
+import type { Footing } from "./footing.ts";
 import { openPipeline } from "./open-pipeline.ts";
 import { type ReportOptions, reportOnAll } from "./report.ts";
 import { restoreCommits } from "./restore-commits.ts";
@@ -28,7 +28,7 @@ import type { Chosen } from "./subset.ts";
 export interface Entry {
   benchmark: Benchmark;
   tasks: Task[];
-  choice: SandboxChoice;
+  footing: Footing;
   ledger: Ledger;
   attempts?: number | undefined;
   jobs?: number | undefined;
@@ -57,16 +57,16 @@ export interface RunResult extends Report {
 /** Runs entrants on some of a benchmark's tasks. It clones only what that work needs. */
 export async function enter(
   bench: Bench,
-  { benchmark, tasks, choice, entrants, attempts = 1, jobs, ledger, regrade }: Entry,
+  { benchmark, tasks, footing, entrants, attempts = 1, jobs, ledger, regrade }: Entry,
 ): Promise<Entered> {
   const kind = named(bench.parts.kinds, benchmark.kind, "kind");
   const clones = new Clones(bench.cache);
-  const pipeline = openPipeline(bench, { clones, origins: benchmark.origins }, choice, { jobs, ledger });
+  await using pipeline = openPipeline(bench, { clones, origins: benchmark.origins }, footing, { jobs, ledger });
   const entered = entrants(pipeline, kind);
   const numbers = attemptNumbers(attempts);
   const runsHere = (task: Task, { run, gradeOf, lacks }: Entrant) => {
     const { runsTests, hasImage } = graderOf(kind, task, run.judge);
-    return runsTests && !gradeOf && !lacks?.(task) && !(choice.images && hasImage?.(task));
+    return runsTests && !gradeOf && !lacks?.(task) && !(footing.hasImages && hasImage?.(task));
   };
   const needsRepository = (task: Task) =>
     entered.some(

@@ -9,10 +9,10 @@ import { openLedger } from "./budget.ts";
 import { type Entered, enter, type RunResult, resultOf } from "./enter.ts";
 import { checkOutputFile, writeRun } from "./export.ts";
 import { checkLogPlace, writeLogs } from "./exporting/write-logs.ts";
+import { footingOf } from "./footing.ts";
 import { evaluationEntrant, predictionEntrants, storedEntrants } from "./grading/given-entrants.ts";
 import { logEntrants } from "./grading/log-entrants.ts";
 import { methodOf, noteDifferences } from "./method.ts";
-import { sandboxOf } from "./open-pipeline.ts";
 import { type JudgePlan, jointPlan, planJudge } from "./plan.ts";
 import { run } from "./run.ts";
 import { type StoredRun, storedRuns } from "./stored-runs.ts";
@@ -119,12 +119,12 @@ async function prepareGrade(bench: Bench, name: string, options: GradeOptions) {
 
   const method = await methodOf(bench, options);
   const judge = (await chooseJudges(bench, [kind], options, method)).get(kind.name);
-  const choice = await sandboxOf(bench, benchmark.origins, benchmark.variant !== undefined && !logs);
+  const footing = await footingOf(bench, benchmark.origins, benchmark.variant !== undefined && !logs);
   const limits = Limits.parse(bench.settings.limits);
   const shared = {
     benchmark: benchmark.name,
     isolation: "unknown" as const,
-    gradingIsolation: choice.images ? ("image" as const) : choice.sandbox.isolation,
+    gradingIsolation: footing.hasImages ? ("image" as const) : footing.isolation,
     limits,
     ...(judge && { judge }),
   };
@@ -141,5 +141,5 @@ async function prepareGrade(bench: Bench, name: string, options: GradeOptions) {
       [predictions, evaluation],
     );
   noteDifferences(bench, method, kind);
-  return { benchmark, kind, tasks, choice, entrants, attempts, judge };
+  return { benchmark, kind, tasks, footing, entrants, attempts, judge };
 }

@@ -12,11 +12,13 @@ export function privatePaths(bench: Bench, origins: Origin[]): string[] {
   return [bench.storeFolder, bench.cache, ...origins.flatMap(({ location }) => location || [])];
 }
 
+export const mountPath = (given: string) => resolve(expandHome(given));
+
 /** The user's mounts as absolute paths. One that would show answers, or the whole home folder, is refused. */
 export function checkMounts(bench: Bench, origins: Origin[], mounts: string[]): string[] {
   const barred = privatePaths(bench, origins).flatMap((path) => (existsSync(path) ? [realpathSync(path)] : []));
   return mounts.map((given) => {
-    const path = resolve(expandHome(given));
+    const path = mountPath(given);
     if (!existsSync(path))
       throw new UserError("no-such-mount", `There is nothing to mount at ${path}.`, "Check the path.");
     const real = realpathSync(path);

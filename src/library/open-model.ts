@@ -6,8 +6,8 @@ import { Meter } from "../models/meter.ts";
 import type { Question } from "../models/model.ts";
 import type { Bench } from "./bench.ts";
 import { openLedger } from "./budget.ts";
+import { sandboxOf } from "./footing.ts";
 import { checkModel, openModels, resolveModel } from "./models.ts";
-import { sandboxOf } from "./open-pipeline.ts";
 
 export interface ModelOptions {
   /** US dollars for all the calls that are made through it. */

@@ -77,7 +77,7 @@ export async function run(bench: Bench, names: string[], options: RunOptions): P
           ...entrantOf(bench, one, tasks, kind, pipeline, fresh),
           likelyCost: estimate?.(one.spec).costPerAttempt ?? 0,
         }));
-      const entered = await enter(bench, { ...options, benchmark, tasks, choice: admitted.choice, entrants, ledger });
+      const entered = await enter(bench, { ...options, benchmark, tasks, footing: admitted.footing, entrants, ledger });
       if (options.outputFile) await writeRun(bench, benchmark, entered.runs[0], "work", options.outputFile);
       results.push(entered);
     }

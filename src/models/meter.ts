@@ -25,7 +25,7 @@ export class Meter {
   readonly troubles = new Troubles();
   /** Why the job must end now, if it must. */
   halted: LimitReached | Fault | UserError | undefined;
-  /** Time spent waiting out a provider, which is not the agent's. */
+  /** Time spent waiting out a provider, or for leave to spend, which is not the agent's. */
   waitedSeconds = 0;
   /** The time that cached replies took when they were made, which is the agent's. */
   replayedSeconds = 0;
@@ -74,7 +74,7 @@ export class Meter {
       const isAlone = this.inFlight++ === 0;
       const reached = this.limitReached(this.inFlight - 1);
       let hold: Hold | undefined;
-      if (!reached) hold = await (isAlone ? this.budget.admit() : this.budget.reserve(ceiling));
+      if (!reached) hold = await this.waitOut(isAlone ? this.budget.admit() : this.budget.reserve(ceiling));
       if (hold) return this.ticket(hold);
       this.inFlight--;
       if (!isAlone) {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Budget } from "../core/budget.ts";
-import { codeOf, diskFull, Fault, messageOf, UserError } from "../core/errors.ts";
+import { asFault, Fault } from "../core/errors.ts";
 import { hashData } from "../core/hash.ts";
 import { memo } from "../core/memo.ts";
 import type { Progress } from "../core/progress.ts";
@@ -77,14 +77,23 @@ export class Dispatcher {
     isWanted = () => true,
   ): Promise<void> {
     const { signal } = this.stopper;
-    let next = 0;
+    const lanes: Promise<void>[] = [];
+    let [next, active] = [0, 0];
+    const hasMore = () => next < items.length && !signal.aborted && isWanted();
     const lane = async () => {
-      while (next < items.length && !signal.aborted && isWanted()) {
+      active++;
+      while (hasMore()) {
         const index = next++;
         await work(items[index] as Item, index).catch((error: unknown) => this.stopper.abort(error));
       }
+      active--;
     };
-    await Promise.all(Array.from({ length: Math.min(this.queue.width, items.length) }, lane));
+    const widen = () => {
+      while (active < this.queue.width && hasMore()) lanes.push(lane());
+    };
+    using _listening = this.queue.onWider?.(widen);
+    widen();
+    for (const one of lanes) await one;
     signal.throwIfAborted();
   }
 
@@ -125,9 +134,7 @@ export class Dispatcher {
       return result;
     } catch (error) {
       this.stopper.signal.throwIfAborted();
-      if (error instanceof UserError || error instanceof Fault) throw error;
-      if (codeOf(error) === "ENOSPC" || codeOf(error) === "SQLITE_FULL") throw diskFull();
-      throw new Fault("internal-error", messageOf(error), { log: (error instanceof Error && error.stack) || "" });
+      throw asFault(error);
     }
   }
 }

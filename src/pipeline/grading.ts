@@ -1,13 +1,12 @@
-import { Fault } from "../core/errors.ts";
 import type { Grade } from "../core/grade.ts";
 import { hashData } from "../core/hash.ts";
 import { memo } from "../core/memo.ts";
 import { named } from "../core/named.ts";
 import type { Judge } from "../core/run.ts";
 import type { Task } from "../core/task.ts";
-import { firstLine } from "../core/words.ts";
 import type { Grader, Kind } from "../kinds/kind.ts";
 import type { Done, RunJob } from "./dispatcher.ts";
+import { goldFails } from "./jobs/gold-fails.ts";
 import { gradeJob } from "./jobs/grade-job.ts";
 import { prepareJob } from "./jobs/prepare-job.ts";
 import { type Pipeline, testConditions } from "./pipeline.ts";
@@ -16,10 +15,20 @@ export function graderOf(kind: Kind, task: Task, judge: Judge | undefined): Grad
   return named(kind.graders, judge?.grader ?? task.grader, "grader");
 }
 
+interface Prepared {
+  task: Task;
+  /** Its reference must pass wherever it is graded. */
+  isProved: boolean;
+  /** That has not been seen in this command. */
+  isToCheck: boolean;
+}
+
+const goldFault = (prepared: Task, given: Task) => (prepared === given ? "gold-fails" : "set-aside");
+
 /** Grades one kind's submissions. Tests judge one only after its task's own reference has passed here and now. */
 export class Grading {
   private readonly checked = new Map<Task, Promise<Task>>();
-  private readonly prepared = new Map<Task, Promise<{ task: Task; isToCheck: boolean }>>();
+  private readonly prepared = new Map<Task, Promise<Prepared>>();
 
   constructor(
     private readonly pipeline: Pipeline,
@@ -31,8 +40,12 @@ export class Grading {
 
   async grade(task: Task, submission: unknown, number: number, follow: RunJob<Grade>["follow"]): Promise<Done<Grade>> {
     const { fresh } = this;
-    const first = async () => void (await this.checkGold(task));
-    return this.dispatch((await this.prepare(task)).task, submission, number, {
+    const { task: prepared, isProved } = await this.prepare(task);
+    const first = async () => {
+      await this.checkGold(task);
+      return isProved ? { unlessGold: goldFault(prepared, task) } : undefined;
+    };
+    return this.dispatch(prepared, submission, number, {
       first,
       follow,
       fresh,
@@ -46,19 +59,19 @@ export class Grading {
       const { task, isToCheck } = await this.prepare(given);
       if (!isToCheck) return task;
       const { result } = await this.dispatch(task, this.goldOf(task), 1, { redo: () => true });
-      if (result.score < 1) throw await goldFails(result, task === given ? "gold-fails" : "set-aside", this.pipeline);
+      if (result.score < 1) throw await goldFails(result, goldFault(task, given), this.pipeline.store.blobs);
       return task;
     });
   }
 
-  prepare(task: Task): Promise<{ task: Task; isToCheck: boolean }> {
+  prepare(task: Task): Promise<Prepared> {
     return memo(this.prepared, task, async () => {
       const { prepare, runsTests = false, version: graderVersion } = graderOf(this.kind, task, this.judge);
-      if (!prepare) return { task, isToCheck: runsTests };
+      if (!prepare) return { task, isProved: runsTests, isToCheck: runsTests };
       const { dispatcher, settings } = this.pipeline;
       const input = { task, settings, graderVersion, ...testConditions(this.pipeline) };
       const { result, cached } = await dispatcher.run(prepareJob, input, { redo: () => this.fresh });
-      return { task: result.task, isToCheck: result.isProved && cached };
+      return { ...result, isToCheck: result.isProved && cached };
     });
   }
 
@@ -83,10 +96,4 @@ export class Grading {
     const input = { task, submission, number, judge, graderVersion, isReference, ...testConditions(this.pipeline) };
     return this.pipeline.dispatcher.run(gradeJob, input, options);
   }
-}
-
-async function goldFails({ checks, log }: Grade, code: string, { store }: Pipeline): Promise<Fault> {
-  const missed = checks.find(({ result }) => result !== "met");
-  const message = `The task's reference does not pass on this machine: ${missed?.label}: ${firstLine(missed?.reason ?? "")}`;
-  return new Fault(code, message, { log: log ? (await store.blobs.get(log)).toString() : "" });
 }

@@ -8,6 +8,7 @@ import { firstLine, lastLine } from "../core/words.ts";
 import { type GitResult, git, gitLine, tryGit } from "./git.ts";
 import { type Located, locate, URL_LIKE } from "./locate.ts";
 import { Repository } from "./repository.ts";
+import { keepCommits } from "./transfer.ts";
 
 /** What a server says of a commit that it does not have, or does not give out by its hash. */
 const NO_SUCH_COMMIT =
@@ -18,6 +19,8 @@ const isShort = (commit: string) => commit.length < 40;
 
 /** Our own copies of repositories, so that tasks outlive a rebase, a move or the removal of the user's. */
 export class Clones {
+  /** Grows whenever one of the copies may have gained commits. */
+  revision = 0;
   private readonly opened = new Map<string, Repository>();
 
   /** By location: the URL as the user gave it. It may hold a token, so it is kept only here. */
@@ -32,6 +35,7 @@ export class Clones {
     if (located.url) this.urls.set(origin.location, located.url);
     const clone = await this.open(origin);
     await copyFrom(located.repository, clone, await clone.lacking([head]));
+    this.revision++;
     return origin;
   }
 
@@ -45,6 +49,7 @@ export class Clones {
       failure = URL_LIKE.test(place)
         ? await fetchRemote(this.urls.get(place) ?? place, clone, missing)
         : await this.copy(place, clone, missing);
+      this.revision++;
     }
     return { missing: await clone.lacking(commits), failure };
   }
@@ -98,8 +103,7 @@ async function copyFrom(source: Repository, clone: Repository, commits: string[]
     GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(source.gitDir, "objects")),
   };
   await git(args, { ...clone.options, env, input: `${commits.join("\n")}\n` });
-  const input = commits.map((commit) => `create refs/kept/${randomUUID()} ${commit}\n`).join("");
-  await git(["update-ref", "--stdin"], { ...clone.options, input });
+  await keepCommits(clone, commits);
 }
 
 /** One commit that is gone fails a whole fetch, so a batch that is refused is halved. Returns any other failure. */

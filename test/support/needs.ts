@@ -20,6 +20,7 @@ const PROBES = {
   mvn: () => works("sh", "-c", "command -v javac && command -v mvn"),
   gradle: () => works("sh", "-c", "command -v javac && command -v gradle"),
   chromium: () => works("sh", "-c", "command -v chromium"),
+  valkey: () => works("valkey-server", "--version"),
   postgres: () => POSTGRES !== undefined,
   bubblewrap: () => works("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"),
   python: () => works("python3", "-c", "import ensurepip, venv"),

@@ -1,4 +1,4 @@
-import { lstatSync, readlinkSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { z } from "zod";
@@ -28,6 +28,19 @@ export async function specifyGiven({ mounts, env }: AgentRequest, scripts: strin
   return { mounts, env, content: hashData([values, await Promise.all([...scripts, ...mounts].map(fingerprint))]) };
 }
 
+/** Equal on two machines that give an agent the same. Compiled programs and installed packages differ by machine, and are left out. */
+export async function givenFootprint({ mounts, env }: Given, scripts: string[] = []): Promise<string> {
+  const texts = async (path: string): Promise<string[]> => {
+    const stats = lstatSync(path);
+    if (stats.isDirectory()) return isPackages(path) ? [] : (await Promise.all(ownEntries(path).map(texts))).flat();
+    const bytes = stats.isFile() && stats.size <= LARGEST_READ && (await readFile(path));
+    return bytes && !bytes.includes(0) ? [hashBytes(bytes)] : [];
+  };
+  const values = env.map((name) => (isSecretName(name) ? name in process.env : process.env[name]));
+  const files = [...scripts, ...mounts].map((path) => (existsSync(path) ? texts(realpathSync(path)) : ["missing"]));
+  return hashData([values, (await Promise.all(files)).flat().sort()]);
+}
+
 export function givenVariables({ env }: Given, { secrets }: Pick<AgentContext, "secrets">): Record<string, string> {
   for (const name of env.filter((one) => isSecretName(one))) secrets.add(process.env[name] ?? "");
   return Object.fromEntries(env.map((name) => [name, process.env[name] ?? ""]));
@@ -41,14 +54,17 @@ export function exposureWarnings({ workspace }: AgentContext, mounts: string[]):
 
 const LARGEST_READ = 2 ** 20;
 
+const isPackages = (folder: string) => /^(node_modules|site-packages)$/.test(basename(folder));
+const ownEntries = (folder: string) =>
+  entriesOf(folder).filter((one) => !/^(\.git|\.repotrial|__pycache__)$/.test(basename(one)));
+
 /** Stands for the content of a file or a folder. Large files and installed packages are told by their size and time. */
 async function fingerprint(path: string): Promise<unknown> {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (stats?.isFile() && stats.size <= LARGEST_READ) return hashBytes(await readFile(path));
-  if (!stats?.isDirectory() || /^(node_modules|site-packages)$/.test(basename(path)))
-    return [stats?.size, stats?.mtimeMs];
+  if (!stats?.isDirectory() || isPackages(path)) return [stats?.size, stats?.mtimeMs];
   const parts = [];
-  for (const entry of entriesOf(path).filter((one) => !/^(\.git|\.repotrial|__pycache__)$/.test(basename(one)))) {
+  for (const entry of ownEntries(path)) {
     parts.push(basename(entry), lstatSync(entry).isSymbolicLink() ? readlinkSync(entry) : await fingerprint(entry));
   }
   return hashData(parts);

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { AuditOptions } from "../../index.ts";
 import { auditText } from "../print/audit.ts";
-import { budgetOption, jobsOption, promptOption } from "../shared-options.ts";
+import { budgetOption, jobsOption, promptOption, queueOption } from "../shared-options.ts";
 import { addSubsetOptions, type SubsetFlags, subsetChoice } from "../subset-options.ts";
 import { withLibrary } from "../with-library.ts";
 
@@ -17,6 +17,7 @@ export function addAudit(program: Command): void {
     .option("--dry-run", "check nothing; print what the model would cost")
     .option("--fresh", "check again what has a stored result")
     .addOption(jobsOption())
+    .addOption(queueOption())
     .addHelpText("after", "\nExample:\n  repotrial audit fix\n  repotrial run fix --only verified --agent claude-code")
     .action((benchmark: string, flags: AuditOptions & SubsetFlags, command: Command) =>
       withLibrary(command, undefined, async (library, output) => {

@@ -10,6 +10,7 @@ import {
   addSourceOptions,
   budgetOption,
   jobsOption,
+  queueOption,
 } from "../shared-options.ts";
 import { withLibrary } from "../with-library.ts";
 
@@ -55,7 +56,8 @@ export function addBuild(program: Command): void {
     .option("--seed <n>", "for qa: another number draws other questions (default: 1)", wholeNumber)
     .addOption(budgetOption())
     .option("--dry-run", "only find the candidates, and estimate what the model would cost")
-    .addOption(jobsOption());
+    .addOption(jobsOption())
+    .addOption(queueOption());
   addRetrievalOptions(addMethodOptions(build))
     .addHelpText(
       "after",

@@ -1,5 +1,5 @@
 import { constants } from "node:os";
-import { codeOf, diskFull, Fault, messageOf, UserError } from "../../core/errors.ts";
+import { codeOf, diskFull, Fault, isDiskFull, messageOf, UserError } from "../../core/errors.ts";
 import { printable } from "../../core/printable.ts";
 import { printJson } from "./text.ts";
 
@@ -11,7 +11,7 @@ export class Interrupted extends Error {
 
 /** Prints one message with the next step, and returns the exit status. */
 export function reportFailure(error: unknown, json: boolean): number {
-  const { status, ...failure } = describe(["ENOSPC", "SQLITE_FULL"].includes(codeOf(error) ?? "") ? diskFull() : error);
+  const { status, ...failure } = describe(isDiskFull(error) ? diskFull() : error);
   process.stderr.write(printable(`repotrial: ${failure.message}\n${failure.next}\n`));
   if (process.env.REPOTRIAL_DEBUG) console.error(error);
   if (json) printJson({ error: failure });

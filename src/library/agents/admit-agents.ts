@@ -1,3 +1,4 @@
+import type { Scaffold } from "../../agents/agent.ts";
 import { retrievalOf } from "../../agents/searching.ts";
 import type { Benchmark, Origin } from "../../core/benchmark.ts";
 import { UserError } from "../../core/errors.ts";
@@ -6,18 +7,17 @@ import type { Method } from "../../core/method.ts";
 import { named } from "../../core/named.ts";
 import { type AgentSpec, isControl, type Judge, Limits, type Run, withDrafters } from "../../core/run.ts";
 import type { Task } from "../../core/task.ts";
-import type { SandboxChoice } from "../../execution/sandboxes/choose-sandbox.ts";
 import type { Kind } from "../../kinds/kind.ts";
 import { graderOf } from "../../pipeline/grading.ts";
 import type { Bench } from "../bench.ts";
+import { type Footing, footingOf } from "../footing.ts";
 import { methodOf } from "../method.ts";
 import { checkModel, checkPrice } from "../models.ts";
-import { sandboxOf } from "../open-pipeline.ts";
 import { chooseJudges, type JudgeChoice } from "./choose-judge.ts";
 import { type AgentChoice, specifyAgents } from "./specify-agents.ts";
 
 export interface Admitted {
-  choice: SandboxChoice;
+  footing: Footing;
   method: Method;
   /** Those of the agents that can do its kind of task. */
   runsOn(benchmark: Pick<Benchmark, "name" | "kind" | "variant">): Run[];
@@ -36,13 +36,13 @@ export async function admitAgents(
   const method = await methodOf(bench, options);
   const specs = await specifyAgents(bench, { ...options, method }, origins);
   const judges = await chooseJudges(bench, kinds, options, method);
-  const choice = await sandboxOf(
+  const footing = await footingOf(
     bench,
     origins,
     benchmarks.some(({ variant }) => variant),
   );
   const hasImage = (task: Task) => graderOf(named(kinds, task.kind, "kind"), task, undefined).hasImage?.(task);
-  const isInImages = choice.images !== undefined && benchmarks.every(({ tasks }) => tasks.every(hasImage));
+  const isInImages = footing.hasImages && benchmarks.every(({ tasks }) => tasks.every(hasImage));
   // Programs of this machine may not run in a Linux container, and `loop` needs none there.
   const isConfined = (spec: AgentSpec) => isInImages && spec.scaffold === "loop";
   const agents = [...specs].filter(([, { scaffold }]) => !isControl(scaffold));
@@ -55,13 +55,13 @@ export async function admitAgents(
     obstacles.push(error);
   };
   if (
-    choice.why &&
+    footing.why &&
     !options.unsandboxed &&
     agents.some(([, spec]) => withDrafters(spec).some((one) => !scaffoldOf(one).needs && !isConfined(one)))
   ) {
     const next =
       "Install bubblewrap, Docker or Podman (on Linux), or pass --unsandboxed to let the agent see this machine and its network, and so the real fixes.";
-    obstacles.push(new UserError("no-sandbox", `There is no sandbox to run the agent in. ${choice.why}`, next));
+    obstacles.push(new UserError("no-sandbox", `There is no sandbox to run the agent in. ${footing.why}`, next));
   }
   for (const [agent, spec] of agents) {
     const { kind, needs } = scaffoldOf(spec);
@@ -93,7 +93,7 @@ export async function admitAgents(
       "Leave out --embedder, or add loop or a RAG baseline.",
     );
   if (method.retrieval) await checkPaid(bench, method.retrieval, hasBudget).catch(keep);
-  const { isolation } = choice.sandbox;
+  const { isolation } = footing;
   const runsOn: Admitted["runsOn"] = ({ name, kind, variant }) =>
     [...specs]
       .filter(([, spec]) => fits(spec, kind))
@@ -102,11 +102,11 @@ export async function admitAgents(
         agent,
         spec,
         isolation: isInImages ? "sandbox" : options.unsandboxed && !isControl(spec.scaffold) ? "process" : isolation,
-        gradingIsolation: variant && choice.images ? "image" : isolation,
+        gradingIsolation: variant && footing.hasImages ? "image" : isolation,
         limits: Limits.parse(bench.settings.limits),
         ...(judges.has(kind) && { judge: judges.get(kind) }),
       }));
-  return { choice, method, runsOn, obstacles };
+  return { footing, method, runsOn, obstacles };
 }
 
 export function refuseObstacles({ obstacles: [first] }: Admitted): void {
@@ -115,14 +115,19 @@ export function refuseObstacles({ obstacles: [first] }: Admitted): void {
 
 /** Throws unless the model, if there is one, can be called, and counted against a budget. */
 export async function checkPaid(bench: Bench, { model }: Pick<Judge, "model">, hasBudget: boolean): Promise<void> {
-  if (model) checkModel(bench, model);
+  if (model && !bench.queue) checkModel(bench, model);
   if (model && hasBudget) await checkPrice(bench, model);
 }
 
 async function checkAgent(bench: Bench, spec: AgentSpec, hasBudget: boolean): Promise<void> {
   const scaffold = named(bench.parts.scaffolds, spec.scaffold, "agent");
   const { model, allowance } = spec;
-  if (scaffold.check) await scaffold.check(spec);
-  else if (model) checkModel(bench, model);
+  if (!bench.queue) await checkAccessOf(scaffold, bench, spec);
   if (model && (hasBudget || allowance?.dollars !== undefined)) await checkPrice(bench, model);
+}
+
+/** Throws if no attempt could start on this machine. With a queue, each worker looks for its own keys. */
+export async function checkAccessOf(scaffold: Scaffold, bench: Bench, spec: AgentSpec): Promise<void> {
+  if (scaffold.check) await scaffold.check(spec);
+  else if (spec.model) checkModel(bench, spec.model);
 }

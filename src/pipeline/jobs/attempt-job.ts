@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { denseOf, retrievalOf } from "../../agents/searching.ts";
 import { Work } from "../../core/attempt.ts";
-import { Fault, messageOf } from "../../core/errors.ts";
+import { diskFull, Fault, isDiskFull, messageOf } from "../../core/errors.ts";
 import { Hash } from "../../core/hash.ts";
 import type { ModelSpec } from "../../core/model.ts";
 import { named } from "../../core/named.ts";
@@ -15,6 +15,7 @@ import { embedFiles } from "../../repository/code/search/dense.ts";
 import { holdsWork } from "../../repository/trees/holds-work.ts";
 import type { Job } from "./job.ts";
 import { setStage } from "./set-stage.ts";
+import { wantsOf } from "./wants.ts";
 
 /** The task's key is left out: the agent cannot see it, and a changed key costs a new grade but no new attempt. */
 export const PublicTask = Task.pick({
@@ -46,6 +47,7 @@ export const attemptJob: Job<AttemptInput, Work> = {
   name: "attempt",
   input: Input,
   result: Work,
+  needs: ({ task, agent }) => ({ wants: wantsOf(task), agent }),
   async handle({ task, instructions, agent: spec, drafts = [], revealed, number, isolation, limits }, context, line) {
     const kind = named(context.kinds, task.kind, "kind");
     const tools = await context.tools({ repository: task.repository, isolation, limits });
@@ -63,9 +65,9 @@ export const attemptJob: Job<AttemptInput, Work> = {
         line.emit(timed);
       } catch (error) {
         // It is called from streams and timers, where nothing would catch this.
-        meter.halted ??= new Fault("unwritable-store", `The transcript cannot be saved: ${messageOf(error)}`, {
-          fatal: true,
-        });
+        meter.halted ??= isDiskFull(error)
+          ? diskFull()
+          : new Fault("unwritable-store", `The transcript cannot be saved: ${messageOf(error)}`, { fatal: true });
       }
     };
     const meter: Meter = new Meter(line.budget, emit, spec.allowance);
@@ -80,11 +82,12 @@ export const attemptJob: Job<AttemptInput, Work> = {
     const dense = scaffold.chunking && (await denseOf(retrievalOf(spec), embedder));
     if (dense && scaffold.chunking) await embedFiles(await stage.code(), scaffold.chunking(spec), dense.embedder);
     else if (scaffold.chunking && scaffold.needs) await stage.code();
+    const shown = revealed ? `${await blobs.get(revealed)}` : "";
     const began = performance.now();
     const result = await stage.agent
       .run(task.brief, {
         drafts: draftTexts,
-        revealed: revealed ? `${await blobs.get(revealed)}` : "",
+        revealed: shown,
         limits,
         instructions,
         emit,

@@ -2,9 +2,11 @@ import { z } from "zod";
 import { Grade } from "../../core/grade.ts";
 import { named } from "../../core/named.ts";
 import { Isolation, Judge, Limits } from "../../core/run.ts";
-import { Task } from "../../core/task.ts";
+import { hashOfTask, Task } from "../../core/task.ts";
+import { goldFails } from "./gold-fails.ts";
 import type { Job } from "./job.ts";
 import { meteredTools } from "./metered-tools.ts";
+import { wantsOf } from "./wants.ts";
 
 const Input = z.object({
   task: Task,
@@ -14,6 +16,8 @@ const Input = z.object({
   /** The attempt's number, so that a repeated control really runs again. */
   number: z.number(),
   isReference: z.boolean(),
+  /** The code of the fault where the reference fails, if it has passed somewhere. It is no part of the key. */
+  unlessGold: z.string().optional(),
   mounts: z.string(),
   isolation: Isolation,
   limits: Limits,
@@ -23,12 +27,20 @@ export const gradeJob: Job<z.infer<typeof Input>, Grade> = {
   name: "grade",
   input: Input,
   result: Grade,
-  async handle({ task, submission, judge, isolation, limits }, context, line) {
-    const { graders, schemas } = named(context.kinds, task.kind, "kind");
+  needs: ({ task }) => ({ wants: wantsOf(task) }),
+  async handle({ task, submission, judge, isReference, unlessGold, isolation, limits }, context, line) {
+    const { graders, schemas, controls } = named(context.kinds, task.kind, "kind");
     const { tools, meter } = await meteredTools({ repository: task.repository, isolation, limits }, context, line);
     const grader = named(graders, judge?.grader ?? task.grader, "grader");
     const typed = { ...task, key: schemas.key.parse(task.key) };
     const grade = await grader.grade(typed, schemas.submission.parse(submission), tools, judge);
+    if (isReference && grade.score === 1) context.passedHere.add(hashOfTask(task));
+    // The reference may have passed on another worker, and a failure may be this machine's.
+    if (unlessGold && grade.score < 1 && !context.passedHere.has(hashOfTask(task))) {
+      const gold = isReference ? grade : await grader.grade(typed, controls(typed.key).gold, tools, judge);
+      if (gold.score < 1) throw await goldFails(gold, unlessGold, tools.blobs);
+      context.passedHere.add(hashOfTask(task));
+    }
     return meter.usage.length > 0 ? { ...grade, usage: meter.usage } : grade;
   },
   // A reference that fails tells of this machine, which may be mended.

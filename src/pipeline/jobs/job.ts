@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { Scaffold } from "../../agents/agent.ts";
 import type { Budget } from "../../core/budget.ts";
-import type { Isolation, Limits } from "../../core/run.ts";
+import type { AgentSpec, Isolation, Limits } from "../../core/run.ts";
 import type { TimedEvent } from "../../core/transcript.ts";
 import type { Kind, Tools } from "../../kinds/kind.ts";
 import type { Models } from "../../models/models.ts";
@@ -11,6 +11,8 @@ export interface JobContext {
   kinds: Kind[];
   scaffolds: Scaffold[];
   models: Models;
+  /** The hashes of the tasks whose reference has passed on this machine, in this command. */
+  passedHere: Set<string>;
   signal: AbortSignal;
   tools(place: { repository: string; isolation: Isolation; limits: Limits }): Promise<Omit<Tools, "model">>;
 }
@@ -33,6 +35,8 @@ export interface Job<Input, Result> {
   input: z.ZodType<Input>;
   result: z.ZodType<Result>;
   handle(input: Input, context: JobContext, line: JobLine): Promise<Result>;
+  /** For a queue with several machines: what makes one a better place for it, and the agent that it starts. */
+  needs?(input: Input): { wants: string[]; agent?: AgentSpec };
   /** False for a result that may be different next time, and so is not kept. */
   lasts?(result: Result, input: Input): boolean;
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { named } from "../../core/named.ts";
 import { Isolation, Limits } from "../../core/run.ts";
 import { PrepareSettings } from "../../core/settings.ts";
-import { Task } from "../../core/task.ts";
+import { hashOfTask, Task } from "../../core/task.ts";
 import type { Job } from "./job.ts";
 import { meteredTools } from "./metered-tools.ts";
 
@@ -25,11 +25,8 @@ export const prepareJob: Job<z.infer<typeof Input>, z.infer<typeof Prepared>> = 
     const { graders, schemas } = named(context.kinds, task.kind, "kind");
     const { tools } = await meteredTools({ repository: task.repository, isolation, limits }, context, line);
     const grader = named(graders, task.grader, "grader");
-    return (
-      (await grader.prepare?.({ ...task, key: schemas.key.parse(task.key) }, tools, settings)) ?? {
-        task,
-        isProved: true,
-      }
-    );
+    const prepared = await grader.prepare?.({ ...task, key: schemas.key.parse(task.key) }, tools, settings);
+    if (prepared?.isProved) context.passedHere.add(hashOfTask(Task.parse(prepared.task)));
+    return prepared ?? { task, isProved: true };
   },
 };

@@ -10,5 +10,6 @@ export function embeddedQueue(context: JobContext, width: number): Queue {
     width,
     submit: (job, input, line) =>
       queue.add(async () => job.result.parse(sent(await job.handle(job.input.parse(sent(input)), context, line)))),
+    [Symbol.asyncDispose]: () => queue.onIdle(),
   };
 }

@@ -1,19 +1,17 @@
 import { constants, existsSync } from "node:fs";
-import { chmod, copyFile, mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { chmod, copyFile, mkdir, rename, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { hashBytes } from "../../core/hash.ts";
-import { memo } from "../../core/memo.ts";
+import { memoUnlessFailed } from "../../core/memo.ts";
 import { scratch } from "../../core/scratch.ts";
 import { tryGit } from "../git.ts";
 import type { Repository } from "../repository.ts";
-import type { Whence } from "./submodules.ts";
+import { largeFilePath, type Pointees } from "./pointees.ts";
 import type { Tree } from "./tree.ts";
 
 const POINTER = /^version https:\/\/git-lfs\.\S+\noid sha256:([0-9a-f]{64})\nsize (\d+)\n$/;
 /** Each workspace gets a copy. */
 const LARGEST = 100 * 2 ** 20;
-
-const placeOf = (gitDir: string, id: string) => join(gitDir, "lfs/objects", id.slice(0, 2), id.slice(2, 4), id);
 
 export async function usesLfs(tree: Tree): Promise<boolean> {
   const files = tree.paths.filter((path) => /(^|\/)\.gitattributes$/.test(path));
@@ -26,7 +24,7 @@ export class LargeFiles {
 
   constructor(
     private readonly clone: Repository,
-    private readonly whence: Whence,
+    private readonly pointees: Pointees,
   ) {}
 
   /** One that cannot be had stays a pointer. */
@@ -36,8 +34,9 @@ export class LargeFiles {
     for (const path of `${stdout}`.split("\0").filter((one) => tree.has(one) && !tree.isLink(one))) {
       const pointer = await tree.text(path);
       const [, id, size] = POINTER.exec(pointer) ?? [];
-      if (!id || Number(size) > LARGEST || !(await memo(this.obtained, id, () => this.obtain(id, pointer)))) continue;
-      await copyFile(placeOf(this.clone.gitDir, id), join(checkout, path), constants.COPYFILE_FICLONE);
+      if (!id || Number(size) > LARGEST || !(await memoUnlessFailed(this.obtained, id, () => this.obtain(id, pointer))))
+        continue;
+      await copyFile(largeFilePath(this.clone.gitDir, id), join(checkout, path), constants.COPYFILE_FICLONE);
       await chmod(join(checkout, path), tree.isExecutable(path) ? 0o755 : 0o644);
       filled.push(`${path}\0`);
     }
@@ -45,16 +44,10 @@ export class LargeFiles {
   }
 
   private async obtain(id: string, pointer: string): Promise<boolean> {
-    const { clone, whence } = this;
-    const file = placeOf(clone.gitDir, id);
+    const { clone, pointees } = this;
+    const file = largeFilePath(clone.gitDir, id);
     if (existsSync(file)) return true;
-    const own = whence.gitDir && (await readFile(placeOf(whence.gitDir, id)).catch(() => undefined));
-    const download = () =>
-      tryGit(["-c", `remote.origin.url=${whence.location}`, "lfs", "smudge"], {
-        ...{ ...clone.options, asUser: true, input: pointer },
-        env: { ...clone.options.env, GIT_TERMINAL_PROMPT: "0" },
-      });
-    const content = own || (await download()).stdout;
+    const content = await pointees.largeFile(id, pointer);
     if (hashBytes(content) !== id) return false;
     await using work = await scratch(clone.gitDir);
     await writeFile(join(work.path, id), content);

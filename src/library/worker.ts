@@ -1,0 +1,78 @@
+import { Fault, UserError } from "../core/errors.ts";
+import { named } from "../core/named.ts";
+import { heldEnvironments } from "../execution/environments.ts";
+import { JOBS } from "../pipeline/jobs/jobs.ts";
+import type { FromCoordinator } from "../pipeline/queues/remote/from-coordinator.ts";
+import type { Terms } from "../pipeline/queues/remote/protocol.ts";
+import { serveJobs, type Workshop } from "../pipeline/queues/remote/serve-jobs.ts";
+import { Clones } from "../repository/clones.ts";
+import { checkAccessOf } from "./agents/admit-agents.ts";
+import { Bench } from "./bench.ts";
+import { sandboxOf } from "./footing.ts";
+import { jobContext } from "./job-context.ts";
+import { checkMounts } from "./mounts.ts";
+import { footprints, versionOf } from "./same-everywhere.ts";
+
+export interface WorkerOptions {
+  /** How many jobs it does at once. */
+  jobs?: number | undefined;
+}
+
+/** Does jobs from the queue until the signal is aborted, and tells how many. */
+export async function worker(bench: Bench, { jobs }: WorkerOptions): Promise<{ jobs: number }> {
+  const { queue, settings, progress, signal = new AbortController().signal } = bench;
+  if (!queue) throw new UserError("wrong-usage", "A worker needs a queue.", "Name one with --queue URL.");
+  // A sandbox that the settings ask for, and that does not work, is better found now than at the first job.
+  await sandboxOf(bench, []);
+  const done = await serveJobs({
+    ...{ queue, progress, signal, silenceSeconds: settings.queue.silenceSeconds },
+    version: versionOf(bench.parts),
+    jobs: JOBS,
+    slots: bench.jobsAtOnce(jobs),
+    holds: () => heldEnvironments(bench.cache),
+    open: (...args) => openWorkshop(bench, ...args),
+  });
+  return { jobs: done };
+}
+
+/** What shapes a result is the coordinator's. The sandbox, the cache and the keys are this machine's. */
+async function openWorkshop(
+  own: Bench,
+  { isolation, hasImages, origins, mounts, settings }: Terms,
+  coordinator: FromCoordinator,
+  signal: AbortSignal,
+): Promise<Workshop> {
+  const bench = new Bench(own.parts, {
+    ...{ store: own.storeFolder, cache: own.cache, signal },
+    settings: { ...own.settings, ...settings, official: { images: hasImages } },
+  });
+  const choice = await sandboxOf(bench, origins, hasImages);
+  if (isolation === "sandbox" && choice.why) {
+    const next = "Install bubblewrap, Docker or Podman on the workers.";
+    throw new Fault("no-sandbox", `The jobs need a sandbox, and the worker has none. ${choice.why}`, {
+      next,
+      fatal: true,
+    });
+  }
+  const clones = new Clones(bench.cache);
+  const holdings = {
+    blobs: coordinator.blobs,
+    pointeesOf: coordinator.pointeesOf.bind(coordinator),
+    async repository(id: string) {
+      const clone = await clones.open({ id, name: "", location: "" });
+      await coordinator.update(id, clone);
+      return clone;
+    },
+  };
+  const footprintOf = footprints(bench.parts);
+  return {
+    context: jobContext(bench, choice, holdings, checkMounts(bench, origins, mounts), signal),
+    async checkAgent(agent, footprint) {
+      await checkAccessOf(named(bench.parts.scaffolds, agent.scaffold, "agent"), bench, agent);
+      if (footprint === (await footprintOf(agent))) return;
+      const next = "Give every machine the same files at the same paths, and the same variables.";
+      const message = "The agent's scripts, mounts or variables are not the same on the worker as on the coordinator.";
+      throw new UserError("other-agent", message, next);
+    },
+  };
+}

@@ -8,17 +8,13 @@ import { Store } from "../src/store/store.ts";
 import { cli } from "../test/support/product.ts";
 import { folder } from "../test/support/repo.ts";
 import { storeScores } from "../test/support/scores.ts";
+import { medians } from "./measure.ts";
 
-const [TASKS, AGENTS, ATTEMPTS, REPEATS] = [500, 10, 2, 5];
+const [TASKS, AGENTS, ATTEMPTS] = [500, 10, 2];
 
 async function printMedian(what, work) {
-  const seconds = [];
-  for (let repeat = 0; repeat < REPEATS; repeat++) {
-    const start = performance.now();
-    await work();
-    seconds.push((performance.now() - start) / 1000);
-  }
-  console.log(`${what}: ${seconds.sort((a, b) => a - b)[REPEATS >> 1].toFixed(2)} s`);
+  const [seconds] = await medians([work]);
+  console.log(`${what}: ${seconds.toFixed(2)} s`);
 }
 
 test(`the report on ${TASKS * AGENTS * ATTEMPTS} attempts`, async () => {

@@ -3,5 +3,12 @@ import tests from "../vitest.config.ts";
 
 export default defineConfig({
   ...tests,
-  test: { ...tests.test, include: ["bench/*.bench.ts"], maxWorkers: 1, disableConsoleIntercept: true },
+  test: {
+    ...tests.test,
+    include: ["bench/*.bench.ts"],
+    maxWorkers: 1,
+    testTimeout: 0,
+    passWithNoTests: true,
+    disableConsoleIntercept: true,
+  },
 });

@@ -25,7 +25,12 @@ for (const repository of repositories) {
   const started = Date.now();
   const { repository: name } = await library.survey(repository);
   const options = { name, candidates: Number(values.candidates), jobs: values.jobs && Number(values.jobs) };
-  const { tasks, dropped } = await library.build(repository, options);
+  const built = await library.build(repository, options).catch((error) => ({ error }));
+  if ("error" in built) {
+    row(name, `The build stopped: ${built.error.message}`, ...Array(5).fill(""));
+    continue;
+  }
+  const { tasks, dropped } = built;
   const lost = dropped.filter(({ cause }) => cause === "environment").map(({ reason }) => reason);
   const causes = [...new Set(lost)].map((reason) => `${lost.filter((one) => one === reason).length} ${reason}`);
   const runners = new Set(tasks.flatMap(({ tags }) => tags.flatMap((tag) => tag.split("runner:").slice(1))));

@@ -1,8 +1,10 @@
+import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { chmod, mkdir, mkdtemp, readdir, realpath, rename, rm, writeFile } from "node:fs/promises";
 import { hostname, tmpdir, userInfo } from "node:os";
 import { dirname, join } from "node:path";
+import { promisify } from "node:util";
 import { codeOf } from "./errors.ts";
 import { hashBytes } from "./hash.ts";
 
@@ -14,12 +16,12 @@ export interface Scratch extends AsyncDisposable {
 const PREFIX = `repotrial-${hashBytes(hostname()).slice(0, 6)}${process.getuid?.() ?? userInfo().username}-`;
 const swept = new Map<string, Promise<void>>();
 
-export async function scratch(parent = tmpdir()): Promise<Scratch> {
+export async function scratch(parent = tmpdir(), remove = removeTree): Promise<Scratch> {
   await mkdir(parent, { recursive: true });
   if (!swept.has(parent)) swept.set(parent, sweep(parent));
   await swept.get(parent);
   const path = await realpath(await mkdtemp(join(parent, `${PREFIX}${process.pid}-`)));
-  return { path, [Symbol.asyncDispose]: () => removeTree(path) };
+  return { path, [Symbol.asyncDispose]: () => remove(path) };
 }
 
 /** Fills `folder` unless it exists. It appears whole or not at all, so processes can share it without locks. */
@@ -57,6 +59,11 @@ export async function removeTree(path: string): Promise<void> {
     await unlock(path);
     await rm(path, { recursive: true, force: true, maxRetries: 2 });
   }
+}
+
+/** The same for thousands of files, which `rm` removes many times faster. */
+export async function removeLargeTree(path: string): Promise<void> {
+  await promisify(execFile)("rm", ["-rf", "--", path]).catch(() => removeTree(path));
 }
 
 async function unlock(folder: string): Promise<void> {

@@ -7,7 +7,7 @@ import { Fault } from "../core/errors.ts";
 import { inFolder } from "../core/folders.ts";
 import { hashBytes, hashData } from "../core/hash.ts";
 import { memo } from "../core/memo.ts";
-import { fillOnce, publish, scratch } from "../core/scratch.ts";
+import { fillOnce, publish, removeLargeTree, scratch } from "../core/scratch.ts";
 import { some } from "../core/words.ts";
 import type { Repository } from "../repository/repository.ts";
 import { checkOut } from "../repository/trees/checkout.ts";
@@ -112,7 +112,7 @@ export class Environments {
   private async withSite(origin: Origin, supplier: Supplier, install: (site: InstallSite) => Promise<void>) {
     const { repository, complete } = supplier;
     const { root = "" } = origin;
-    await using work = await scratch(join(this.cache, "environments"));
+    await using work = await scratch(join(this.cache, "environments"), removeLargeTree);
     await using editor = await TreeEditor.open(repository);
     await requireFreeSpace(work.path);
     const copy = async (commit: string, name: string) => {

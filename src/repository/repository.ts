@@ -4,6 +4,7 @@ import { Tree } from "./trees/tree.ts";
 /** A git directory that is only ever read. */
 export class Repository {
   readonly options: GitOptions;
+  private objectFormat: string | undefined;
 
   constructor(
     readonly gitDir: string,
@@ -11,6 +12,12 @@ export class Repository {
     readonly workTree: string | undefined = undefined,
   ) {
     this.options = { cwd: gitDir, env: { GIT_DIR: gitDir } };
+  }
+
+  /** `sha1` or `sha256`. */
+  async format(): Promise<string> {
+    this.objectFormat ??= await gitLine(["rev-parse", "--show-object-format"], this.options);
+    return this.objectFormat;
   }
 
   tree(treeish: string): Promise<Tree> {

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { channel } from "node:diagnostics_channel";
 import { lstatSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -10,6 +11,9 @@ import { LARGEST_REPORT, readReport } from "./read-report.ts";
 import type { Invocation, Launch, Runner } from "./runner.ts";
 import { filesOfRunner } from "./select-files.ts";
 import { parseEvents, type TestEvent } from "./test-event.ts";
+
+/** The diagnostics channel that is told how long each test command took. */
+export const TEST_COMMANDS = "repotrial:test-commands";
 
 /** What running tests takes of a workspace. */
 export type Place = Pick<Workspace, "box" | "tree" | "exec" | "placeOf" | "setupLog" | "buildFailure">;
@@ -70,6 +74,7 @@ export async function launch(
     ...(runner.begins && { onOutput }),
     ...((!runner.read || runner.begins) && { stalled }),
   });
+  channel(TEST_COMMANDS).publish({ seconds: exit.seconds });
 
   const events = runner.read
     ? await runner.read(details, exit, `${Buffer.concat(stdout)}`)

@@ -2,7 +2,7 @@ import { constants, realpathSync, statSync } from "node:fs";
 import { cp, mkdir, statfs, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { diskFull } from "../../core/errors.ts";
-import { type Scratch, scratch } from "../../core/scratch.ts";
+import { removeLargeTree, type Scratch, scratch } from "../../core/scratch.ts";
 import { environmentFolder, FOLDERS, type Folder } from "./sandbox.ts";
 
 const LEAST_FREE_MB = 200;
@@ -16,7 +16,7 @@ export async function createBoxFolders(
   environments: string[] = [],
   how: "copied" | "linked" | "empty" = "copied",
 ): Promise<Scratch> {
-  const root = await scratch(parent);
+  const root = await scratch(parent, removeLargeTree);
   try {
     await requireFreeSpace(root.path);
     for (const [index, environment] of environments.entries()) {

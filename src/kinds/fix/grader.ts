@@ -31,7 +31,7 @@ export const testsGrader: Grader<FixKey, FixSubmission> = {
       };
     }
 
-    let { run } = first;
+    let { run, isMasked } = first;
     let verdict = verdictOf(key, run);
     const notes = [...first.notes];
     // A busy machine looks like a hang, and one guard in thousands may be unsteady. Neither is the agent's doing.
@@ -40,13 +40,13 @@ export const testsGrader: Grader<FixKey, FixSubmission> = {
       if ("run" in second) {
         const missed = verdict.checks.flatMap(({ label, result }) => (result === "missed" ? [label] : []));
         const excused = key.passToPass.filter((id) => first.run.passed(id));
-        run = second.run;
+        ({ run, isMasked } = second);
         verdict = verdictOf(key, run, excused);
         if (verdict.score === 1) notes.push(`Passed only in a second run: ${some(missed)}.`);
       }
     }
 
-    if (verdict.score === 1 && first.isMasked) {
+    if (verdict.score === 1 && isMasked) {
       const plain = await runSubmission({ ...task, key: { ...key, planted: [] } }, submission, tools, 2);
       if ("run" in plain) {
         // The guards have been seen to pass.

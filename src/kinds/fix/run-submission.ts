@@ -46,10 +46,11 @@ export async function runSubmission(
       : []),
   ];
   const plan = { ...key.plan, hangSeconds: patience * hangSeconds, timeoutSeconds: patience * timeoutSeconds };
-  const run = harvest(
-    await testbed.test(editor, tree, environment, plan, submission.patch ? "after" : "before"),
-    planted,
-  );
+  const use = {
+    side: submission.patch ? "after" : "before",
+    isOwn: !submission.patch || submission.patch === key.patch,
+  };
+  const run = harvest(await testbed.test(editor, tree, environment, plan, use), planted);
   const marks = [
     ...marked(
       "edited-tests",
@@ -60,7 +61,9 @@ export async function runSubmission(
       overwritten.flatMap(({ path, isTest }) => (isTest ? [] : path)),
     ),
   ];
-  const isMasked = planted.length > 0 && !key.toleratesErrors && (await hasLastWord(editor, trusted.tree, patch));
+  const mayResolve = key.failToPass.every((id) => run.passed(id));
+  const isMasked =
+    mayResolve && planted.length > 0 && !key.toleratesErrors && (await hasLastWord(editor, trusted.tree, patch));
   return { run, empty: edited.length === 0, notes, marks, isMasked };
 }
 

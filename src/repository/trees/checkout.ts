@@ -20,17 +20,21 @@ export async function checkOut(
 ): Promise<void> {
   const gitDir = join(folder, ".git");
   await createGitDir(gitDir, { bare: false, format: treeish.length === 64 ? "sha256" : "sha1" });
-  const env = { ...editor.options.env, GIT_AUTHOR_DATE: DATE, GIT_COMMITTER_DATE: DATE };
+  const dates = { GIT_AUTHOR_DATE: DATE, GIT_COMMITTER_DATE: DATE };
   const commitOf = (tree: string, ...args: string[]) =>
-    gitLine(["commit-tree", ...args, `${tree}^{tree}`], { ...editor.options, env });
+    gitLine(["commit-tree", ...args, `${tree}^{tree}`], {
+      ...editor.options,
+      env: { ...editor.options.env, ...dates },
+    });
   const root = await commitOf(before ?? treeish, "-m", "Initial commit");
   const commit = before ? await commitOf(treeish, "-p", root, "-m", "The proposed change") : root;
-  const {
-    ok,
-    stdout: pack,
-    stderr,
-  } = await tryGit(["pack-objects", "--quiet", "--revs", "--window=0", "--compression=1", "--stdout"], {
-    ...editor.options,
+  const own = { GIT_DIR: gitDir, GIT_WORK_TREE: folder };
+  const borrowing = { ...own, GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(editor.gitDir, "objects")) };
+  // The pack is short-lived, so it is neither compressed nor flushed to the disk.
+  const pack = ["-c", "core.fsync=none", "pack-objects", "--quiet", "--revs", "--window=0", "--compression=0"];
+  const { ok, stderr } = await tryGit([...pack, join(gitDir, "objects/pack/pack")], {
+    cwd: folder,
+    env: borrowing,
     input: `${commit}\n`,
   });
   if (!ok) {
@@ -38,14 +42,9 @@ export async function checkOut(
     if (whole !== treeish || earlier !== before) return checkOut(editor, whole, folder, { before: earlier, tag });
     throw new Fault("git-failed", `git pack-objects failed: ${lastLine(stderr)}`, { log: stderr });
   }
-  const options = { cwd: folder, env: { GIT_DIR: gitDir, GIT_WORK_TREE: folder } };
-  await git(["-c", "core.fsync=none", "index-pack", "--stdin"], { ...options, input: pack });
   await writeFile(join(gitDir, "refs/heads/main"), `${commit}\n`);
   if (before) await writeFile(join(gitDir, "refs/heads/base"), `${root}\n`);
-  await git(["read-tree", "--reset", "-u", commit], options);
+  await git(["read-tree", "--reset", "-u", commit], { cwd: folder, env: own });
   if (tag)
-    await git(["tag", "--annotate", "--message=Release", "--", tag, root], {
-      ...options,
-      env: { ...env, ...options.env },
-    });
+    await git(["tag", "--annotate", "--message=Release", "--", tag, root], { cwd: folder, env: { ...own, ...dates } });
 }

@@ -43,7 +43,7 @@ async function snapshot(editor: TreeEditor, start: string, folder: string): Prom
     const { stdout } = await tryGit(["ls-files", "-z", ...flags], { ...options, env: { ...options.env, ...env } });
     return stdout.toString("latin1").split("\0").slice(0, -1);
   };
-  await git(["read-tree", start], editor.options);
+  await editor.load(start);
   if (!statOf(folder, "")?.isDirectory()) return start;
 
   // An ignored file counts if it was added on purpose, or is code: a pattern such as `lib/` also hides new modules.

@@ -1,12 +1,15 @@
 import { isUtf8 } from "node:buffer";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { memoUnlessFailed } from "../../core/memo.ts";
 import { type Scratch, scratch } from "../../core/scratch.ts";
 import { diffSections } from "../diffs/parse-diff.ts";
 import { type GitOptions, git, gitLine, tryGit } from "../git.ts";
 import type { Repository } from "../repository.ts";
 import { createGitDir } from "./git-dir.ts";
 import { Tree } from "./tree.ts";
+
+const KEPT_TREES = 4;
 
 /** One path in which two trees differ. */
 export interface Difference {
@@ -24,6 +27,9 @@ export interface Difference {
  */
 export class TreeEditor implements AsyncDisposable {
   readonly options: GitOptions;
+  /** The tree that the index holds, if that is known. */
+  private indexed: string | undefined;
+  private readonly trees = new Map<string, Promise<Tree>>();
 
   private constructor(private readonly folder: Scratch) {
     this.options = { cwd: folder.path, env: { GIT_DIR: folder.path } };
@@ -31,8 +37,7 @@ export class TreeEditor implements AsyncDisposable {
 
   static async open(repository: Repository): Promise<TreeEditor> {
     const folder = await scratch();
-    const format = await gitLine(["rev-parse", "--show-object-format"], repository.options);
-    await createGitDir(folder.path, { bare: true, format });
+    await createGitDir(folder.path, { bare: true, format: await repository.format() });
     await mkdir(join(folder.path, "objects/info"));
     await writeFile(join(folder.path, "objects/info/alternates"), `${join(repository.gitDir, "objects")}\n`);
     await writeFile(join(folder.path, "all-binary"), "* -diff\n");
@@ -48,7 +53,15 @@ export class TreeEditor implements AsyncDisposable {
   }
 
   read(treeish: string): Promise<Tree> {
-    return Tree.read(treeish, this.options);
+    if (this.trees.size >= KEPT_TREES && !this.trees.has(treeish)) this.trees.clear();
+    return memoUnlessFailed(this.trees, treeish, () => Tree.read(treeish, this.options));
+  }
+
+  /** Fills the index with a tree, for git commands that then change it. */
+  async load(tree: string): Promise<void> {
+    const isLoaded = this.indexed === tree;
+    this.indexed = undefined;
+    if (!isLoaded) await git(["read-tree", tree], this.options);
   }
 
   /** The whole hash of a commit. */
@@ -63,12 +76,14 @@ export class TreeEditor implements AsyncDisposable {
   /** All of the patch, or none of it. */
   async apply(tree: string, patch: Uint8Array, flags: string[] = []): Promise<{ tree: string } | { refusal: string }> {
     if (patch.length === 0) return { tree };
-    await git(["read-tree", tree], this.options);
+    await this.load(tree);
     const args = ["apply", "--cached", "--whitespace=nowarn", ...flags, "-"];
     const { ok, stderr } = await tryGit(args, { ...this.options, input: patch });
     if (!ok) return { refusal: stderr };
     const written = await tryGit(["write-tree", "--missing-ok"], this.options);
-    return written.ok ? { tree: written.stdout.toString().trim() } : { refusal: written.stderr };
+    if (!written.ok) return { refusal: written.stderr };
+    this.indexed = written.stdout.toString().trim();
+    return { tree: this.indexed };
   }
 
   async differences(from: string, to: string): Promise<Difference[]> {
@@ -86,10 +101,11 @@ export class TreeEditor implements AsyncDisposable {
   /** `tree` with each of those paths as it is on the second side of its difference. */
   async edit(tree: string, changes: Pick<Difference, "rawPath" | "entry">[]): Promise<string> {
     if (changes.length === 0) return tree;
-    await git(["read-tree", tree], this.options);
+    await this.load(tree);
     const input = Buffer.from(changes.map(({ entry, rawPath }) => `${entry}\t${rawPath}\0`).join(""), "latin1");
     await git(["update-index", "-z", "--index-info"], { ...this.options, input });
-    return gitLine(["write-tree", "--missing-ok"], this.options);
+    this.indexed = await gitLine(["write-tree", "--missing-ok"], this.options);
+    return this.indexed;
   }
 
   /** `tree` with the chosen paths as they are in `from`, which includes being absent. */

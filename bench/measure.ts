@@ -1,0 +1,41 @@
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
+import { expect } from "vitest";
+import { TEST_COMMANDS } from "../src/execution/runners/launch.ts";
+import { cli } from "../test/support/product.ts";
+
+export const { repositories, candidates } = JSON.parse(process.env.REPOTRIAL_TEST_BENCH);
+
+export async function secondsOf(work) {
+  const start = performance.now();
+  await work();
+  return (performance.now() - start) / 1000;
+}
+
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+/** The median seconds of each piece of work. They take turns, so that a slow spell of the machine hits all alike. */
+export async function medians(works, repeats = 5) {
+  const times = works.map(() => []);
+  for (let repeat = 0; repeat < repeats; repeat++)
+    for (const [at, work] of works.entries()) times[at].push(await secondsOf(() => work(repeat)));
+  return times.map(median);
+}
+
+/** The seconds of the work, and of the test commands that it ran. */
+export async function withTestSeconds(work) {
+  let tests = 0;
+  const add = ({ seconds }) => (tests += seconds);
+  subscribe(TEST_COMMANDS, add);
+  const seconds = await secondsOf(work).finally(() => unsubscribe(TEST_COMMANDS, add));
+  return { seconds, tests };
+}
+
+export async function succeed(cwd, args, env) {
+  const { status, stdout, stderr } = await cli(cwd, args, env);
+  expect(status, stderr).toBe(0);
+  return stdout;
+}
+
+export function printRatio(what, ours, theirs) {
+  console.log(`${what}: ${ours.toFixed(2)} s against ${theirs.toFixed(2)} s, ${(ours / theirs).toFixed(3)}×`);
+}

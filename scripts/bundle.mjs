@@ -15,7 +15,9 @@ await build({
 await build({
   input: "dist/cli/main.js",
   platform: "node",
-  external: /^(?!zod\b)[^./]/,
+  // These are native, optional, or loaded on demand.
+  external:
+    /^(@(ai-sdk|hono|pydantic|repomix)|ai|bullmq|csv-parse|fzstd|hono|hyparquet|ioredis|libsql|pg|undici|web-tree-sitter)(\/|$)/,
   plugins: [
     {
       name: "own-addresses",

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Dropped } from "./dropped.ts";
 import { Hash, hashData } from "./hash.ts";
 import type { Table } from "./table.ts";
-import { Task } from "./task.ts";
+import { hashOfTask, Task } from "./task.ts";
 
 /** Where a benchmark's commits come from. */
 export const Origin = z.object({
@@ -49,5 +49,5 @@ export const Benchmark = z.object({
 export type Benchmark = z.infer<typeof Benchmark>;
 
 export function benchmarkHash(tasks: Task[]): string {
-  return hashData(tasks.map(hashData).sort());
+  return hashData(tasks.map((task) => hashOfTask(task)).sort());
 }

@@ -72,7 +72,8 @@ export async function enter(
     entered.some(
       (one) => runsHere(task, one) || (one.needsRepository && numbers.some((number) => one.isToDo?.(task, number))),
     );
-  for (const origin of benchmark.origins) {
+  const isAllJudged = entered.every(({ gradeOf }) => gradeOf);
+  for (const origin of isAllJudged ? [] : benchmark.origins) {
     const own = tasks.filter((task) => task.repository === origin.id);
     const needed = own.filter(needsRepository);
     await restoreCommits(bench, clones, origin, needed);

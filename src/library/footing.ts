@@ -3,6 +3,7 @@ import type { Origin } from "../core/benchmark.ts";
 import { Fault } from "../core/errors.ts";
 import type { Isolation } from "../core/run.ts";
 import { chooseImages, chooseSandbox, type SandboxChoice } from "../execution/sandboxes/choose-sandbox.ts";
+import { processSandbox } from "../execution/sandboxes/process-sandbox.ts";
 import type { Bench } from "./bench.ts";
 import { privatePaths } from "./mounts.ts";
 
@@ -16,6 +17,9 @@ export interface Footing {
   /** Absent where the jobs go to workers. */
   here?: SandboxChoice;
 }
+
+/** For work that runs nothing, and so need not look for a sandbox. */
+export const NO_COMMANDS: Footing = { isolation: "process", hasImages: false, here: { sandbox: processSandbox } };
 
 /** Workers are held to what this machine has, but for what the settings name: that only they need. */
 export async function footingOf(bench: Bench, origins: Origin[], wantsImages = false): Promise<Footing> {

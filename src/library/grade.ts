@@ -9,7 +9,7 @@ import { openLedger } from "./budget.ts";
 import { type Entered, enter, type RunResult, resultOf } from "./enter.ts";
 import { checkOutputFile, writeRun } from "./export.ts";
 import { checkLogPlace, writeLogs } from "./exporting/write-logs.ts";
-import { footingOf } from "./footing.ts";
+import { footingOf, NO_COMMANDS } from "./footing.ts";
 import { evaluationEntrant, predictionEntrants, storedEntrants } from "./grading/given-entrants.ts";
 import { logEntrants } from "./grading/log-entrants.ts";
 import { methodOf, noteDifferences } from "./method.ts";
@@ -119,7 +119,7 @@ async function prepareGrade(bench: Bench, name: string, options: GradeOptions) {
 
   const method = await methodOf(bench, options);
   const judge = (await chooseJudges(bench, [kind], options, method)).get(kind.name);
-  const footing = await footingOf(bench, benchmark.origins, benchmark.variant !== undefined && !logs);
+  const footing = logs ? NO_COMMANDS : await footingOf(bench, benchmark.origins, benchmark.variant !== undefined);
   const limits = Limits.parse(bench.settings.limits);
   const shared = {
     benchmark: benchmark.name,

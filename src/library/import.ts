@@ -2,6 +2,7 @@ import { type Benchmark, benchmarkHash, type Origin, variantText } from "../core
 import { UserError } from "../core/errors.ts";
 import { hashBytes, hashData } from "../core/hash.ts";
 import { valueAt } from "../core/json.ts";
+import { KeyShelf } from "../core/key-shelf.ts";
 import type { Task } from "../core/task.ts";
 import { count, some } from "../core/words.ts";
 import type { Importer, Importing } from "../formats/importer.ts";
@@ -96,6 +97,7 @@ async function readInstances(
 ) {
   const [tasks, origins, digests] = [[] as Task[], new Map<string, Origin>(), new Map<string, string>()];
   let importer: Importer | undefined;
+  const shelf = new KeyShelf();
   let repeated = 0;
   for (const { file, rows } of files) {
     let instanceOf: ReturnType<Importer["open"]> | undefined;
@@ -119,7 +121,7 @@ async function readInstances(
       const { repository, location, task } = await read();
       const origin = originOf(repository, location, places);
       origins.set(origin.id, origin);
-      tasks.push({ ...task, kind: importer.kind, repository: origin.id });
+      tasks.push(shelf.keep({ ...task, kind: importer.kind, repository: origin.id }, row.text.length));
     }
   }
   if (repeated > 0) importing.note(`Left out ${count(repeated, "row")} that repeat an earlier one.`);

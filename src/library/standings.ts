@@ -12,7 +12,9 @@ import type { Bench } from "./bench.ts";
 
 export function standingsOf({ store, parts }: Bench, { name, kind, tasks }: Benchmark): Map<Task, Standing> {
   const checks = (named(parts.kinds, kind, "kind").checks ?? []).filter(({ needs }) => needs !== "model");
-  const hashes = tasks.map((task) => [hashOfTask(task), hashData(withoutBrief(task))] as const);
+  const hashes = store.screening.hasAudits()
+    ? tasks.map((task) => [hashOfTask(task), hashData(withoutBrief(task))])
+    : [];
   const audits = store.screening.audits(hashes.flat());
   const votes = votesOn(acrossEdits(tasks, store.screening.labels(name)));
   return new Map(

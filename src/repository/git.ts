@@ -9,6 +9,8 @@ export interface GitOptions {
   env?: Record<string, string>;
   /** Honour the user's git configuration: needed to reach their repositories, and harmful in ours. */
   asUser?: boolean;
+  /** Past so many bytes of output git is ended, and the error is thrown. */
+  limit?: { bytes: number; error(): Error };
 }
 
 export interface GitResult {
@@ -40,7 +42,15 @@ export function tryGit(args: string[], options: GitOptions): Promise<GitResult> 
     const child = spawn("git", args, { cwd: options.cwd, env });
     const stdout: Buffer[] = [];
     const stderr: Buffer[] = [];
-    child.stdout.on("data", (chunk: Buffer) => stdout.push(chunk));
+    let bytes = 0;
+    child.stdout.on("data", (chunk: Buffer) => {
+      bytes += chunk.length;
+      if (!options.limit || bytes <= options.limit.bytes) stdout.push(chunk);
+      else {
+        child.kill();
+        reject(options.limit.error());
+      }
+    });
     child.stderr.on("data", (chunk: Buffer) => stderr.push(chunk));
     child.stdin.on("error", () => {});
     child.stdin.end(options.input);

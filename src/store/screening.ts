@@ -12,6 +12,10 @@ export class Screening {
     this.sql.write("INSERT OR REPLACE INTO audits VALUES (?, ?, ?)", taskHash, check, JSON.stringify(audit));
   }
 
+  hasAudits(): boolean {
+    return this.sql.rows("SELECT 1 FROM audits LIMIT 1").length > 0;
+  }
+
   /** By task: the latest result of each check. */
   audits(taskHashes: string[]): Map<string, (Audit & { check: string })[]> {
     const rows = this.sql.rows<{ task_hash: string; name: string; value: string }>(

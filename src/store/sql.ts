@@ -15,6 +15,11 @@ export class Sql {
     return this.prepared(query).all(parameters) as Row[];
   }
 
+  /** The first, which is quicker to get alone. */
+  row<Row>(query: string, ...parameters: unknown[]): Row | undefined {
+    return this.prepared(query).get(parameters) as Row | undefined;
+  }
+
   /** The JSON in each row's `value`. */
   values(query: string, ...parameters: unknown[]): unknown[] {
     return this.rows<{ value: string }>(query, ...parameters).map(({ value }) => JSON.parse(value));

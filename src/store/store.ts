@@ -7,8 +7,9 @@ import { Benchmark } from "../core/benchmark.ts";
 import type { Blobs } from "../core/blobs.ts";
 import { Fault } from "../core/errors.ts";
 import { hashBytes, hashData } from "../core/hash.ts";
+import { KeyShelf } from "../core/key-shelf.ts";
 import { Run, runId } from "../core/run.ts";
-import { hashOfTask } from "../core/task.ts";
+import { hashOfTask, Task } from "../core/task.ts";
 import { DATABASE_FILE, openDatabase } from "./database.ts";
 import { Journal } from "./journal.ts";
 import { migrations } from "./migrations.ts";
@@ -42,11 +43,11 @@ export class Store {
   readonly blobs: Blobs = {
     put: async (bytes) => {
       const hash = hashBytes(bytes);
-      this.sql.write("INSERT OR IGNORE INTO blobs VALUES (?, ?)", hash, deflateSync(bytes));
+      this.sql.write("INSERT OR IGNORE INTO blobs VALUES (?, ?)", hash, deflateSync(bytes, { level: 3 }));
       return hash;
     },
     get: async (hash) => {
-      const [row] = this.sql.rows<{ deflated: ArrayBuffer }>("SELECT deflated FROM blobs WHERE hash = ?", hash);
+      const row = this.sql.row<{ deflated: Buffer }>("SELECT deflated FROM blobs WHERE hash = ?", hash);
       if (!row) throw new Fault("missing-blob", `The store lacks the blob ${hash}.`);
       return inflateSync(row.deflated);
     },
@@ -79,7 +80,7 @@ export class Store {
 
   /** Adds a version under the benchmark's name, unless it equals the latest. Earlier versions stay. */
   saveBenchmark({ tasks, version: _version, ...rest }: Benchmark): void {
-    const hashes = tasks.map(hashData);
+    const hashes = tasks.map((task) => hashOfTask(task));
     const row = { value: JSON.stringify(rest), task_hashes: JSON.stringify(hashes) };
     this.sql.atOnce(() => {
       const latest = this.versionOf(rest.name);
@@ -107,13 +108,12 @@ export class Store {
   benchmark(name: string, version?: number): Benchmark | undefined {
     const row = this.versionOf(name, version);
     if (!row) return undefined;
-    const query =
-      "SELECT tasks.value FROM json_each(?) AS list JOIN tasks ON tasks.hash = list.value ORDER BY list.key";
-    const tasks = this.sql.values(query, row.task_hashes);
-    const benchmark = Benchmark.parse({ ...JSON.parse(row.value), version: row.number, tasks });
-    const hashes: string[] = JSON.parse(row.task_hashes);
-    for (const [index, task] of benchmark.tasks.entries()) hashOfTask(task, hashes[index]);
-    return benchmark;
+    const shelf = new KeyShelf();
+    const tasks = (JSON.parse(row.task_hashes) as string[]).map((hash) => {
+      const { value = "" } = this.sql.row<{ value: string }>("SELECT value FROM tasks WHERE hash = ?", hash) ?? {};
+      return shelf.keep(Task.parse(JSON.parse(value)), value.length, hash);
+    });
+    return { ...Benchmark.parse({ ...JSON.parse(row.value), version: row.number, tasks: [] }), tasks };
   }
 
   /** Returns the run's id. Saving a run again makes it the latest. */

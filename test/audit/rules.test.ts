@@ -61,6 +61,37 @@ describe("wrong versions of a fix", () => {
     ]);
   });
 
+  test.each([
+    [
+      "a variable that nothing reads",
+      "a.py",
+      'def f(a):\n    gone = "x" not in a\n    g(a)\n',
+      "def f(a):\n    g(a)\n",
+    ],
+    ["a generic base", "a.py", "class A(B):\n    x = 1\n", "class A(B, t.Generic[T]):\n    x = 1\n"],
+    ["a marking decorator", "a.py", "@staticmethod\ndef f():\n    g()\n", "def f():\n    g()\n"],
+    [
+      "a piece of a message",
+      "a.py",
+      'X = ("It takes one, got"\n  f" {n}.")\n',
+      'X = ("It takes one, got"\n  f" {n}: {all}.")\n',
+    ],
+    ["an argument that gains a name", "a.js", "has(text, true);\n", "has(text, { loose: true });\n"],
+  ])("%s is no part of a fix", async (_, path, old, now) => {
+    const other = (value) => ({ "b.py": `LIMIT = ${value}\n` });
+    expect(await mutantsOf({ [path]: old, ...other(1) }, { [path]: now, ...other(2) })).not.toContainEqual(
+      expect.stringMatching(/^(?!.*LIMIT)/),
+    );
+  });
+
+  test("a new argument is a part", async () => {
+    const [before, after] = [
+      { "a.py": "f(a)\n", "b.py": "X = 1\n" },
+      { "a.py": "f(a, hidden=hidden)\n", "b.py": "X = 2\n" },
+    ];
+    expect(await mutantsOf(before, after)).toContain("without the fix's edit to `f(a, hidden=hidden)`");
+  });
+
   test("no dead definition is left in, and no short cut is switched off", async () => {
     const [head, tail] = ["function f(text) {\n", "  return g(text);\n}\n"];
     const before = { "a.js": head + tail, "b.js": "function unused(a) {\n  return a.size * 2;\n}\n\nh();\n" };

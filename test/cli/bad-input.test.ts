@@ -1,9 +1,10 @@
-import { symlinkSync } from "node:fs";
+import { symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { readSettings } from "../../src/core/read-settings.ts";
 import { findProgram } from "../../src/execution/find-program.ts";
+import { git } from "../../src/repository/git.ts";
 import { calculator, fixAdd } from "../support/calculator.ts";
 import { cli } from "../support/product.ts";
 import { folder, Repo, writeFiles } from "../support/repo.ts";
@@ -89,4 +90,15 @@ test("a missing toolchain stops the build, and says what to install", async () =
     /needs Python/,
     /Install Python/,
   );
+});
+
+test("a dataset past the limit is refused unread", async () => {
+  const cwd = writeFiles(folder(), { "set.jsonl": "" });
+  truncateSync(join(cwd, "set.jsonl"), 5 * 2 ** 30);
+  expectRefusal(await cli(cwd, ["import", "set.jsonl"]), 2, /larger than 4 GB/, /in parts/);
+});
+
+test("git is ended once its output passes a limit", async () => {
+  const limit = { bytes: 10, error: () => new Error("Too much.") };
+  await expect(git(["log"], { ...repo.repository.options, limit })).rejects.toThrow("Too much.");
 });

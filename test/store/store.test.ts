@@ -1,10 +1,14 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { hashData } from "../../src/core/hash.ts";
+import { KeyShelf } from "../../src/core/key-shelf.ts";
+import { hashOfTask } from "../../src/core/task.ts";
 import { DATABASE_FILE, openDatabase } from "../../src/store/database.ts";
 import { migrations } from "../../src/store/migrations.ts";
 import { Store } from "../../src/store/store.ts";
 import { folder, writeFiles } from "../support/repo.ts";
+import { taskOf } from "../support/scores.ts";
 
 const formatOf = (database) => database.prepare("PRAGMA user_version").get().user_version;
 
@@ -54,4 +58,25 @@ test("a store from a newer version is refused, untouched", () => {
 test("a file that is no store is named as the cause", () => {
   const path = writeFiles(folder(), { [DATABASE_FILE]: "not a database, but long enough to be looked at".repeat(9) });
   expect(() => new Store(path)).toThrow(expect.objectContaining({ code: "unreadable-store" }));
+});
+
+test("a task whose key is packed away reads and hashes the same", () => {
+  const shelf = new KeyShelf(100);
+  const tasks = [0, 1, 2].map((at) => taskOf(at, { key: { passToPass: [`é\ud800 ${at}`] } }));
+  const kept = tasks.map((task) => shelf.keep(task, 60));
+  expect(kept.map((task) => "get" in Object.getOwnPropertyDescriptor(task, "key"))).toEqual([false, true, true]);
+  expect(kept).toEqual(tasks);
+  expect([kept.map((task) => hashOfTask(task)), kept.map(hashData)]).toEqual([
+    tasks.map(hashData),
+    tasks.map(hashData),
+  ]);
+});
+
+test("a store that has read one row sees what another process writes next", async () => {
+  const path = folder();
+  const [reader, writer] = [new Store(path), new Store(path)];
+  await reader.blobs.get(await writer.blobs.put("first"));
+  writer.saveResult("key", "job", 1);
+  expect(reader.result("key")).toBe(1);
+  for (const store of [reader, writer]) store.close();
 });

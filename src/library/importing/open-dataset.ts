@@ -22,6 +22,7 @@ export interface Dataset {
   files: { file: string; rows: AsyncIterable<Row> }[];
 }
 
+const LARGEST_GB = 4;
 const ON_HUB = /^[\w-]+\/[\w.-]+(@[\w./-]+)?$/;
 
 /** The rows of a file or a folder, or else of the public set of that name. */
@@ -31,10 +32,12 @@ export async function openDataset(
   wanted: Omit<Wanted, "split"> & { split?: string | undefined },
   { importers, complaint }: { importers: Importer[]; complaint: Complaint },
 ): Promise<Dataset> {
-  const read = (files: string[]) =>
-    Promise.all(
+  const read = (files: string[]) => {
+    checkSize(source, sum(files.map((file) => statSync(file, { throwIfNoEntry: false })?.size ?? 0)));
+    return Promise.all(
       files.map(async (file) => ({ file, rows: ((await isParquet(file)) ? parquetRows : readRows)(file, complaint) })),
     );
+  };
   const label = basename(resolve(source));
   if (isFolder(source) && isTaskRepository(source)) {
     const { split = "test", dataset = label } = wanted;
@@ -69,11 +72,21 @@ export async function openDataset(
   }
   const onHub = [set?.onHub ?? name, revision].filter(Boolean).join("@");
   const { split, files } = await hubFiles(onHub, wanted.split ?? (set && "test"), bench.signal);
+  checkSize(source, sum(files.map(({ bytes }) => bytes)));
   return {
     label: splitName(set?.name ?? name, split),
     isOfficial: set !== undefined,
     files: await read(await fetched(bench, files)),
   };
+}
+
+function checkSize(source: string, bytes: number): void {
+  if (bytes > LARGEST_GB * 2 ** 30)
+    throw new UserError(
+      "file-too-large",
+      `${source} is larger than ${LARGEST_GB} GB.`,
+      "Import it in parts, each under its own --name.",
+    );
 }
 
 function parquetsIn(folder: string): string[] {

@@ -10,6 +10,7 @@ const REFERENCE =
  * and not inside a comment, code, a quotation or a denial. `name` is the repository's `owner/name`.
  */
 export function closedIssues(message: string, name: string): number[] {
+  if (!/#\d|GH-\d|\/issues\/\d/i.test(message)) return [];
   const prose = message
     .replace(/<!--[\s\S]*?(-->|$)/g, " ")
     .replace(/^[ \t]*(```|~~~)[\s\S]*?(^[ \t]*\1|(?![\s\S]))/gm, " ")

@@ -1,4 +1,5 @@
-import { git } from "../git.ts";
+import { UserError } from "../../core/errors.ts";
+import { git, gitLine } from "../git.ts";
 import type { Repository } from "../repository.ts";
 
 export interface Commit {
@@ -10,10 +11,21 @@ export interface Commit {
   message: string;
 }
 
+const LARGEST_MB = 300;
+const limit = {
+  bytes: LARGEST_MB * 2 ** 20,
+  error: () =>
+    new UserError(
+      "history-too-large",
+      `The history has more than ${LARGEST_MB} MB of commit messages, or of changed paths.`,
+      "Name a copy that holds only the part to benchmark, as `git subtree split` makes one.",
+    ),
+};
+
 /** Every commit that `head` reaches, by id. */
 export async function readCommits(repository: Repository, head: string): Promise<Map<string, Commit>> {
   const args = ["rev-list", "--encoding=UTF-8", "--format=%x00%H %ct %at %P%x00%B%x00", head, "--"];
-  const fields = (await git(args, repository.options)).toString().split("\0");
+  const fields = (await git(args, { ...repository.options, limit })).toString().split("\0");
   const commits = new Map<string, Commit>();
   for (let index = 1; index + 1 < fields.length; index += 3) {
     const [id = "", time, written, ...parents] = (fields[index] as string).trim().split(" ");
@@ -23,11 +35,21 @@ export async function readCommits(repository: Repository, head: string): Promise
   return commits;
 }
 
+/** The first-parent commits alone, which is far quicker. */
+export async function readMainLine(repository: Repository, head: string): Promise<Pick<Commit, "id" | "parents">[]> {
+  const ids = (await gitLine(["rev-list", "--first-parent", head, "--"], repository.options)).split("\n");
+  return ids.map((id, at) => ({ id, parents: ids.slice(at + 1, at + 2) }));
+}
+
 /** The paths in which each commit differs from its first parent. A rename counts as both of its paths. */
-export async function readChangedPaths(repository: Repository, commits: Commit[]): Promise<Map<string, string[]>> {
+export async function readChangedPaths(
+  repository: Repository,
+  commits: Pick<Commit, "id" | "parents">[],
+): Promise<Map<string, string[]>> {
+  if (commits.length === 0) return new Map();
   const input = commits.map(({ id, parents }) => `${[id, ...parents.slice(0, 1)].join(" ")}\n`).join("");
   const args = ["diff-tree", "--stdin", "-r", "-z", "--raw", "--root", "--no-renames"];
-  const fields = (await git(args, { ...repository.options, input })).toString().split("\0");
+  const fields = (await git(args, { ...repository.options, input, limit })).toString().split("\0");
   const changed = new Map<string, string[]>();
   let paths: string[] = [];
   for (let index = 0; index < fields.length - 1; index++) {

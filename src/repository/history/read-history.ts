@@ -1,7 +1,7 @@
 import type { Change } from "../../core/change.ts";
 import { isoDate } from "../../core/dates.ts";
 import type { Repository } from "../repository.ts";
-import { type Commit, readChangedPaths, readCommits, readTags } from "./commits.ts";
+import { type Commit, readChangedPaths, readCommits, readMainLine, readTags } from "./commits.ts";
 import { markMixedFiles } from "./inline-tests.ts";
 import { isSyncMerge, pullRequestNumber } from "./merges.ts";
 
@@ -16,7 +16,11 @@ export interface History {
 
 /** Reads changes from git alone. `name` is the repository's `owner/name`, if that is known. */
 export async function readHistory(repository: Repository, head: string, name: string): Promise<History> {
-  const commits = await readCommits(repository, head);
+  const [commits, paths, tags] = await Promise.all([
+    readCommits(repository, head),
+    readMainLine(repository, head).then((line) => readChangedPaths(repository, line)),
+    readTags(repository),
+  ]);
   const seen = new Set<string>();
 
   /** The first-parent chain from `tip` down to what is already seen, newest first. */
@@ -55,11 +59,8 @@ export async function readHistory(repository: Repository, head: string, name: st
     } else steps.push({ commit, merged: absorb(tips) });
   }
 
-  const paths = await readChangedPaths(
-    repository,
-    steps.map(({ commit }) => commit),
-  );
-  const tags = await readTags(repository);
+  const brought = steps.flatMap(({ commit }) => (mainLine.has(commit) ? [] : commit));
+  for (const [id, own] of await readChangedPaths(repository, brought)) paths.set(id, own);
   let latest: string | undefined;
   const changes = steps.map(({ commit, merged }): Change => {
     const tag = latest;

@@ -1,4 +1,5 @@
 import picomatch from "picomatch";
+import { memo } from "../../core/memo.ts";
 
 export interface TestFileOverrides {
   include: string[];
@@ -43,7 +44,9 @@ export function isConventionalTest(path: string): boolean {
 /** Tells tests, with their fixtures and snapshots, from source. Whatever is not a test is source. */
 export function testFileMatcher({ include, exclude }: TestFileOverrides): (path: string) => boolean {
   const [included, excluded] = [globMatcher(include), globMatcher(exclude)];
-  return (path) => !excluded(path) && (included(path) || isConventionalTest(path));
+  // A history names the same paths over and over.
+  const known = new Map<string, boolean>();
+  return (path) => memo(known, path, () => !excluded(path) && (included(path) || isConventionalTest(path)));
 }
 
 /** Matches paths from the repository's root. A glob that names a folder covers all that is in it. */

@@ -1,7 +1,7 @@
 import type { Edit } from "../../../repository/diffs/parse-diff.ts";
 import type { Mutant } from "./mutations.ts";
 import { type ChangedFile, tokensIn } from "./read-fix.ts";
-import { deeds, type Token, without } from "./tokens.ts";
+import { deeds, spelling, type Token, without } from "./tokens.ts";
 
 /** An edit that changes what the code does, as far as its syntax tells. */
 export interface Part {
@@ -12,6 +12,8 @@ export interface Part {
 }
 
 const DEFINITION = /^((export|pub\S*|async|private|static)\s+)*(def|class|function|func|fn|struct|const|static)\b/;
+
+const BINDING = /^(?:(?:let|var|mut) )*(\w+)(?:: [^=]+)? :?= /;
 
 /** A guard that hands back a variable as it came. Its condition is mutated instead. */
 const SHORT_CUT = /^if\b.*\breturn (?!(true|false|null|nil|undefined)\b)[a-z_]\w*;?\s*\}?$/;
@@ -26,7 +28,7 @@ export function partsOf(files: ChangedFile[]): Part[] {
     file.edits.map((edit) => {
       const { removed, added } = tokensIn(file, edit);
       const [old, now] = [deeds(removed), deeds(added)];
-      return { file, edit, lost: without(old, now), gained: without(now, old), kept: now.length };
+      return { file, edit, lost: without(old, now), gained: without(now, old), isNaming: onlyNames(removed, added) };
     }),
   );
   return edits.flatMap((one) => {
@@ -43,14 +45,25 @@ export function partsOf(files: ChangedFile[]): Part[] {
     // What stands where code was moved from is the call to its new place.
     const isCall =
       gained.length <= 3 && gained.every(({ sort, text }) => sort === "member" || /^(return|await)$/.test(text));
-    if (lost.length + gained.length === 0) return [];
+    if (lost.length + gained.length === 0 || (one.isNaming && lost.length === 0)) return [];
     if ((movedOut && (gained.length === 0 || isCall)) || (movedIn && (lost.length === 0 || movedOut))) return [];
     const isSwap = lost.length === 1 && gained.length === 1 && lost[0]?.sort === gained[0]?.sort;
-    // A definition that is left in is dead code.
-    const isTidying = gained.length === 0 && DEFINITION.test(firstCode(edit.removed) ?? "");
+    const isTidying = gained.length === 0 && isDead(firstCode(edit.removed) ?? "", file);
     const isShortCut = lost.length === 0 && SHORT_CUT.test(edit.added.join(" ").trim());
     return { file, edit, isPlain: !isTidying && !isShortCut && (lost.length === 0 || gained.length === 0 || isSwap) };
   });
+}
+
+/** A definition that is left in does nothing, and nor does a variable that the fixed file never reads. */
+function isDead(line: string, { after }: ChangedFile): boolean {
+  const variable = BINDING.exec(line)?.[1];
+  return DEFINITION.test(line) || (variable !== undefined && !after.tokens.some(({ text }) => text === variable));
+}
+
+/** The same values are passed, but now by name. */
+function onlyNames(removed: Token[], added: Token[]): boolean {
+  const values = (tokens: Token[]) => spelling(tokens.filter(({ isLabel, text }) => !isLabel && text !== "="));
+  return values(removed) === values(added);
 }
 
 /** One token that is found elsewhere too is chance, unless it is a name. */

@@ -6,6 +6,10 @@ export interface Token {
   /** `name` is a variable's, which could be another without any effect. */
   sort: "name" | "member" | "string" | "literal" | "operator";
   line: number;
+  /** A string that is meant for people, or a piece of one. */
+  isProse?: boolean;
+  /** It names an argument or an option. */
+  isLabel?: boolean;
 }
 
 const TYPE_OR_IMPORT =
@@ -29,6 +33,9 @@ export function isInert(node: Node): boolean {
       LOGGING.test(start()) ||
       /^(__(all|version|slots)__|\w+: [\w.]*TypeAlias|\w+ = [\w.]*(TypeVar|ParamSpec|NewType)\()/.test(start())
     );
+  if (type === "subscript") return /^(\w+\.)?(Generic|Protocol)\[/.test(start());
+  if (type === "decorator")
+    return /^@[\w.]*\b(staticmethod|abstractmethod|override|final|no_type_check)$/.test(start());
   if (type === "export_statement") return !node.childForFieldName("declaration") && !node.childForFieldName("value");
   if (type === "if_statement") return /^if [\w.]*TYPE_CHECKING\b/.test(start());
   return type === "decorated_definition" && /^@[\w.]*overload\b/.test(start());
@@ -53,8 +60,14 @@ export function tokensOf(root: Node): Token[] {
     }
     const { text } = node;
     const line = node.startPosition.row + 1;
-    if (isString) tokens.push({ text: unquoted(text), sort: "string", line });
-    else if (text !== "" && !IDLE.test(text)) tokens.push({ text, sort: sortOf(node), line });
+    const { parent } = node;
+    if (isString) {
+      const whole = parent?.type === "concatenated_string" ? parent.text : text;
+      tokens.push({ text: unquoted(text), sort: "string", line, isProse: /\p{L}{2} \p{L}{2}/u.test(whole) });
+    } else if (text !== "" && !IDLE.test(text)) {
+      const isLabel = /^(keyword_argument|pair)$/.test(parent?.type ?? "") && parent?.firstChild?.id === node.id;
+      tokens.push({ text, sort: sortOf(node), line, isLabel });
+    }
   }
   return tokens;
 }
@@ -80,10 +93,7 @@ export function spelling(tokens: Token[]): string {
 
 /** What the tokens do, whatever the variables are called and however a message is worded. */
 export function deeds(tokens: Token[]): Token[] {
-  return tokens.flatMap((token) => {
-    if (token.sort === "name" || /^(=|:=|self|this)$/.test(token.text)) return [];
-    return token.sort === "string" && /\p{L}{2} \p{L}{2}/u.test(token.text) ? [] : token;
-  });
+  return tokens.filter(({ sort, text, isProse }) => sort !== "name" && !isProse && !/^(=|:=|self|this)$/.test(text));
 }
 
 /** Those of `tokens` that `others` have no counterpart for. */

@@ -10,7 +10,6 @@ import { TreeEditor } from "../repository/trees/tree-editor.ts";
 import { EarlierBuilds } from "./earlier-builds.ts";
 import type { Ecosystem, Plan } from "./ecosystems/ecosystem.ts";
 import type { Environments, Origin, Supplier } from "./environments.ts";
-import type { KeptBytecode } from "./kept-bytecode.ts";
 import { runTests, type TestPlan } from "./runners/run-tests.ts";
 import type { Runner } from "./runners/runner.ts";
 import type { TestRun } from "./runners/test-run.ts";
@@ -30,7 +29,6 @@ export interface TestbedParts {
   images?: Images | undefined;
   complete?: WorkspaceRequest["complete"];
   slowSuites?: SlowSuites;
-  bytecode?: KeptBytecode;
   limits: Limits;
   /** Further host folders that every workspace may read. */
   mounts: string[];
@@ -97,27 +95,15 @@ export class Testbed {
     return this.builds;
   }
 
-  /** Runs tests in a fresh workspace. `isOwn` says that the tree holds only the project's own code, and no submission. */
-  async test(
-    editor: TreeEditor,
-    tree: string,
-    environment: Environment,
-    plan: TestPlan,
-    { side = "", isOwn = false } = {},
-  ): Promise<TestRun> {
+  /** Runs tests in a fresh workspace. */
+  async test(editor: TreeEditor, tree: string, environment: Environment, plan: TestPlan, side = ""): Promise<TestRun> {
     const builds = side && this.builds?.isOpen ? this.builds : undefined;
-    const { bytecode } = this.parts;
     const workspace = await this.workspace(editor, tree, environment, {
       setupSeconds: Math.max(300, plan.timeoutSeconds),
-      async furnish(heir) {
-        await builds?.handTo(side, heir);
-        bytecode?.furnish(heir);
-      },
+      furnish: builds && ((heir) => builds.handTo(side, heir)),
     });
     try {
-      const run = await runTests(workspace, this.runners, plan);
-      if (isOwn) bytecode?.collect(workspace);
-      return run;
+      return await runTests(workspace, this.runners, plan);
     } finally {
       await (builds ? builds.keep(side, workspace) : workspace[Symbol.asyncDispose]());
     }

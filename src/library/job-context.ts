@@ -1,7 +1,6 @@
 import type { Blobs } from "../core/blobs.ts";
 import { memo } from "../core/memo.ts";
 import { Environments } from "../execution/environments.ts";
-import { KeptBytecode } from "../execution/kept-bytecode.ts";
 import type { SandboxChoice } from "../execution/sandboxes/choose-sandbox.ts";
 import { processSandbox } from "../execution/sandboxes/process-sandbox.ts";
 import { SlowSuites } from "../execution/slow-suites.ts";
@@ -33,8 +32,6 @@ export function jobContext(
     ecosystems: parts.ecosystems(cache, signal),
     runners: parts.runners,
     environments: new Environments(cache, settings.cacheGb * 1e9, signal),
-    // Only a sandbox gives every workspace the same paths.
-    ...(sandbox.isolation === "sandbox" && { bytecode: new KeptBytecode() }),
     mounts,
     images,
     signal,

@@ -43,7 +43,7 @@ export function openPipeline(
     : new RemoteQueue({
         queue: bench.queue as QueueAddress,
         version: versionOf(bench.parts),
-        terms: { isolation, hasImages, origins, mounts, settings: { prices, retries, limits } },
+        terms: { isolation, hasImages, origins, mounts, settings: { prices, retries, limits, queue: settings.queue } },
         stock: { blobs: store.blobs, clones, pointeesOf, folder: join(bench.cache, "workspaces") },
         footprintOf: footprints(bench.parts),
         most: jobs,

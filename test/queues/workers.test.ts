@@ -59,11 +59,10 @@ suite("workers", ["valkey", "bubblewrap"], () => {
     "kill -9 of %s in mid-run ends with every attempt recorded once",
     async (victim) => {
       using it = await open(() => ({}));
-      const settings = { "repotrial.yaml": "queue: {silenceSeconds: 6}" };
-      writeFiles(it.cwd, settings);
+      writeFiles(it.cwd, { "repotrial.yaml": "queue: {silenceSeconds: 6}" });
       await using server = await valkey();
-      await using first = await worker(server.url, { cwd: writeFiles(folder(), settings) });
-      await using _second = await worker(server.url, { cwd: writeFiles(folder(), settings) });
+      await using first = await worker(server.url);
+      await using _second = await worker(server.url);
       const [log, gate] = [join(folder(), "log"), join(folder(), "gate")];
       const agent = `cmd:echo start >> '${log}'; until [ -e '${gate}' ]; do sleep 0.1; done; ${FIX}`;
       const args = ["run", "fix", "--agent", agent, "--unsandboxed", "--queue", server.url, "--json"];
@@ -132,12 +131,44 @@ suite("workers", ["valkey", "bubblewrap"], () => {
     expect(other.did("attempt")).toBe(0);
   });
 
-  test("a worker on which the tests cannot pass costs no agent its score", async () => {
+  test("one that was taken for gone is told so, ends its old job, and works on", async () => {
+    using it = await open(() => ({}));
+    writeFiles(it.cwd, { "repotrial.yaml": "queue: {silenceSeconds: 5}" });
+    await using server = await valkey();
+    await using paused = await worker(server.url);
+    const log = join(folder(), "log");
+    const agent = `cmd:echo start >> '${log}'; [ $(wc -l < '${log}') -gt 1 ] || sleep 5000; ${FIX}`;
+    const flags = ["--ids", it.addTask, "--unsandboxed", "--queue", server.url, "--json"];
+    const coordinator = start(it.cwd, ["run", "fix", "--agent", agent, ...flags]);
+    await until(() => linesOf(log).length === 1);
+    paused.child.kill("SIGSTOP");
+    await until(() => coordinator.output.stderr.includes("has fallen silent"));
+    paused.child.kill("SIGCONT");
+    expect(outcomesOf(JSON.parse((await coordinator.done).stdout))).toEqual([[[it.addTask, "graded", 1]]]);
+    expect(paused.output.stderr).toContain("has left. Its jobs are ended.");
+  });
+
+  test("one on which the tests cannot pass costs no task, and no agent its score", async () => {
     const repo = calculator();
     fixAdd(repo, { "test/add.test.js": addTests({ sums: 'add(2, 3) === 5 && !__dirname.includes("broken")' }) });
     const cwd = writeFiles(folder(), { "repotrial.yaml": "{sandbox: process, proof: {repeats: 1}}" });
-    await json(cwd, ["build", repo.path]);
+    const brokenWorker = (url) => worker(url, { env: { TMPDIR: join(folder(), "broken") } });
     await using server = await valkey();
+    // The sound worker is held up until the broken one has the job.
+    const withBoth = async (args, job) => {
+      await using broken = await brokenWorker(server.url);
+      await using sound = await worker(server.url);
+      sound.child.kill("SIGSTOP");
+      const coordinator = start(cwd, [...args, "--queue", server.url, "--json"]);
+      await until(() => existsSync(join(broken.cache, "repositories")));
+      sound.child.kill("SIGCONT");
+      const { stdout, stderr } = await coordinator.done;
+      expect([broken.did(job), stderr]).toEqual([1, expect.stringContaining("do not pass there")]);
+      return JSON.parse(stdout);
+    };
+    expect((await withBoth(["build", repo.path], "prove")).tasks).toHaveLength(1);
+    expect(outcomesOf(await withBoth(["run", "fix", "--agent", "gold"], "grade"))[0][0]).toContain(1);
+
     const [log, gate] = [join(folder(), "log"), join(folder(), "gate")];
     const body = add("b + a").trim();
     const agent = `cmd:echo >> '${log}'; until [ -e '${gate}' ]; do sleep 0.1; done; echo '${body}' > src/add.js`;
@@ -148,7 +179,7 @@ suite("workers", ["valkey", "bubblewrap"], () => {
     await until(() => existsSync(log));
     await sound[Symbol.asyncDispose]();
     writeFileSync(gate, "");
-    await using _broken = await worker(server.url, { env: { TMPDIR: join(folder(), "broken") } });
+    await using _broken = await brokenWorker(server.url);
     const [attempt] = JSON.parse((await coordinator.done).stdout).benchmarks[0].runs[0].attempts;
     expect(attempt).toMatchObject({ outcome: "error", reason: "gold-fails", score: null });
   });

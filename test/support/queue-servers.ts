@@ -59,9 +59,9 @@ export async function postgres() {
 }
 
 /** `repotrial worker`, with a folder and a cache of its own. */
-export async function worker(url, { jobs = 1, env = {}, cwd = folder() } = {}) {
+export async function worker(url, { jobs = 1, env = {} } = {}) {
   const own = { REPOTRIAL_CACHE: folder(), TMPDIR: folder(), ...env };
-  const started = start(cwd, ["worker", "--queue", url, "--jobs", `${jobs}`], own);
+  const started = start(folder(), ["worker", "--queue", url, "--jobs", `${jobs}`], own);
   await until(() => started.output.stderr.includes("takes jobs") || started.child.exitCode !== null);
   return {
     ...started,

@@ -125,7 +125,7 @@ export class Trial {
 
   private runPlan(side: keyof Evidence, plan: TestPlan): Promise<TestRun> {
     const { testbed, editor, trees } = this.subject;
-    return testbed.test(editor, trees[side], this.environment, plan, { side, isOwn: true });
+    return testbed.test(editor, trees[side], this.environment, plan, side);
   }
 }
 

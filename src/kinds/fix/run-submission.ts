@@ -46,11 +46,10 @@ export async function runSubmission(
       : []),
   ];
   const plan = { ...key.plan, hangSeconds: patience * hangSeconds, timeoutSeconds: patience * timeoutSeconds };
-  const use = {
-    side: submission.patch ? "after" : "before",
-    isOwn: !submission.patch || submission.patch === key.patch,
-  };
-  const run = harvest(await testbed.test(editor, tree, environment, plan, use), planted);
+  const run = harvest(
+    await testbed.test(editor, tree, environment, plan, submission.patch ? "after" : "before"),
+    planted,
+  );
   const marks = [
     ...marked(
       "edited-tests",

@@ -34,6 +34,7 @@ export const auditJob: Job<z.infer<typeof CheckInput>, Audit> = {
       named(kind.graders, one.grader, "grader").grade(one, submission, tools);
     return named(kind.checks ?? [], input.check, "check").run(task, { ...tools, grade }, input.given);
   },
+  isDoubtful: ({ flags }) => flags.some(({ name }) => name === "decayed"),
   lasts: ({ isProvisional }) => !isProvisional,
 };
 

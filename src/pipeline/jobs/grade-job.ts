@@ -43,6 +43,7 @@ export const gradeJob: Job<z.infer<typeof Input>, Grade> = {
     }
     return meter.usage.length > 0 ? { ...grade, usage: meter.usage } : grade;
   },
+  isDoubtful: ({ score }, { isReference, judge }) => isReference && !judge && score < 1,
   // A reference that fails tells of this machine, which may be mended.
   lasts: ({ score, isProvisional }, { isReference, judge }) =>
     !isProvisional && (!isReference || judge !== undefined || score === 1),

@@ -28,5 +28,6 @@ export const proveJob: Job<z.infer<typeof Input>, ProofResult> = {
     const result = await kind.prove(kind.schemas.candidate.parse(input.candidate), tools);
     return "task" in result ? { task: { ...result.task, kind: kind.name, repository: input.repository } } : result;
   },
+  isDoubtful: (result) => "dropped" in result && result.dropped.cause === "environment",
   lasts: (result) => "task" in result || !result.dropped.retry,
 };

@@ -10,11 +10,14 @@ import { Mailbox } from "./mailbox.ts";
 const BEAT_MS = 1000;
 /** Beats without a word from the server, before the user is told. */
 const OUTAGE_BEATS = 5;
+/** The server is waited for so many times as long as a peer is. */
+const OUTAGE_PATIENCE = 20;
 
 /** The other end of a link. */
 export interface Peer {
   link: Link;
   address: string;
+  silenceSeconds: number;
   /** Called once, when either side has closed the link or the other has fallen silent. */
   onEnd(why: string): void;
 }
@@ -27,7 +30,8 @@ export interface ExchangeOptions {
   accept?: (peer: Peer) => void;
   /** For a coordinator: the workers that are listed, at each beat. */
   onWorkers?: (addresses: string[]) => void;
-  onOutage?: (seconds: number) => void;
+  /** For a coordinator: the server has been away for too long. */
+  onOutage?: (message: string) => void;
 }
 
 /** One process's links. Silence is counted in letters to itself, so that an outage of the server counts against nobody. */
@@ -61,7 +65,7 @@ export class Exchange implements AsyncDisposable {
 
   linkTo(address: string, id: string = randomUUID()): Peer {
     const link = new Link({ link: id, from: this.address }, (letter) => this.mailbox.post(address, letter));
-    const peer = { link, address, onEnd: () => {} };
+    const peer = { link, address, silenceSeconds: this.options.silenceSeconds, onEnd: () => {} };
     this.peers.set(id, peer);
     return peer;
   }
@@ -79,11 +83,15 @@ export class Exchange implements AsyncDisposable {
   }
 
   private async beat(): Promise<void> {
-    const { progress, queue, onOutage } = this.options;
+    const { progress, queue, onOutage, silenceSeconds } = this.options;
     for (const { link } of this.peers.values()) link.beat();
     if (++this.unansweredBeats === OUTAGE_BEATS)
       progress({ type: "note", text: `The queue at ${queue.shown} does not answer. Waiting for it.` });
-    if (this.unansweredBeats >= OUTAGE_BEATS) onOutage?.(this.unansweredBeats);
+    const seconds = this.unansweredBeats;
+    if (seconds >= OUTAGE_PATIENCE * silenceSeconds)
+      onOutage?.(`The queue at ${queue.shown} has not answered for ${seconds} s.`);
+    for (const [id, peer] of this.peers)
+      if (seconds >= OUTAGE_PATIENCE * peer.silenceSeconds) void this.end(id, "silent");
     await this.call();
   }
 
@@ -109,14 +117,21 @@ export class Exchange implements AsyncDisposable {
       accept(this.linkTo(letter.from, letter.link));
     if (letter.wish === "close" || letter.wish === "leave")
       void this.end(letter.link, letter.wish === "leave" ? "gone" : "stays");
+    else if (this.ended.has(letter.link)) void this.refuse(letter);
     else this.peers.get(letter.link)?.link.receive(letter);
   }
 
+  /** Its sender was taken for gone, and has to learn that. */
+  private async refuse({ link, from }: Letter): Promise<void> {
+    await this.mailbox.post(from, { link, from: this.address, first: 0, pieces: [], heard: 0, wish: "close" });
+  }
+
   private onEcho(): void {
-    const { progress, silenceSeconds } = this.options;
+    const { progress } = this.options;
     if (this.unansweredBeats >= OUTAGE_BEATS) progress({ type: "note", text: "The queue answers again." });
     this.unansweredBeats = 0;
-    for (const [id, { link }] of this.peers) if (++link.silentBeats > silenceSeconds) void this.end(id, "silent");
+    for (const [id, { link, silenceSeconds }] of this.peers)
+      if (++link.silentBeats > silenceSeconds) void this.end(id, "silent");
   }
 
   private async end(id: string, how: Parameters<Mailbox["forget"]>[1]): Promise<void> {
@@ -125,7 +140,7 @@ export class Exchange implements AsyncDisposable {
     this.peers.delete(id);
     this.ended.add(id);
     const closed = peer.link.close(this.isLeaving && how === "stays" ? "leave" : "close");
-    peer.onEnd(how === "silent" ? `has been silent for ${this.options.silenceSeconds} s` : "has left");
+    peer.onEnd(how === "silent" ? "has fallen silent" : "has left");
     await closed;
     await this.mailbox.forget(peer.address, how);
   }

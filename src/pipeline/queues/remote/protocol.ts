@@ -13,7 +13,7 @@ export const Terms = z.object({
   hasImages: z.boolean(),
   origins: z.array(Origin),
   mounts: z.array(z.string()),
-  settings: Settings.pick({ prices: true, retries: true, limits: true }),
+  settings: Settings.pick({ prices: true, retries: true, limits: true, queue: true }),
 });
 export type Terms = z.infer<typeof Terms>;
 

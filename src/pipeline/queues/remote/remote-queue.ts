@@ -17,8 +17,6 @@ import { type Stock, suppliesOf } from "./supplies.ts";
 
 /** A job that takes down so many workers may be the cause. */
 const MOST_LOSSES = 3;
-/** The server is waited for so many times as long as a worker is. */
-const OUTAGE_PATIENCE = 20;
 const STOP_MS = 5000;
 
 export interface RemoteOptions {
@@ -34,11 +32,17 @@ export interface RemoteOptions {
   signal: AbortSignal;
 }
 
+interface Answer {
+  result: unknown;
+  /** The worker that gave it. */
+  address: string;
+}
+
 interface Entry extends Waiting {
   order: Order;
   failedOn: Set<string>;
   losses: number;
-  resolve(result: unknown): void;
+  resolve(answer: Answer): void;
   reject(error: unknown): void;
 }
 
@@ -51,6 +55,7 @@ export class RemoteQueue implements Queue {
   private readonly waiting: Entry[] = [];
   private readonly unfinished = new Set<Entry>();
   private readonly failures = new Map<string, Set<string>>();
+  private readonly suspects = new Set<string>();
   private readonly listeners = new Set<() => void>();
   private readonly supplies: ReturnType<typeof suppliesOf>;
   private halted: { error: unknown } | undefined;
@@ -63,7 +68,7 @@ export class RemoteQueue implements Queue {
 
   /** Beyond the slots, so that a worker that comes free has jobs to choose from. */
   get width(): number {
-    const slots = sum([...this.workers.values()].map((worker) => worker.slots));
+    const slots = sum(this.hired.map((worker) => worker.slots));
     return Math.min(this.options.most ?? Number.POSITIVE_INFINITY, Math.max(1, 2 * slots));
   }
 
@@ -76,17 +81,22 @@ export class RemoteQueue implements Queue {
     const { agent, wants = [] } = job.needs?.(input) ?? {};
     const order = { job: job.name, input, line, footprint: agent && (await this.options.footprintOf(agent)) };
     await this.connect();
-    if (this.halted) throw this.halted.error;
     const key = hashData([job.name, input]);
     const failedOn = memo(this.failures, key, () => new Set<string>());
-    const result = await new Promise((resolve, reject) => {
-      const entry = { order, wants, failedOn, passed: 0, losses: 0, resolve, reject };
-      this.unfinished.add(entry);
-      this.waiting.push(entry);
-      this.deal();
-    });
+    const send = async () => {
+      const { result, address } = await this.enqueue({ order, wants, failedOn });
+      const parsed = job.result.parse(result);
+      return { parsed, address, isDoubtful: job.isDoubtful?.(parsed, input) };
+    };
+    let done = await send();
+    const first = done.address;
+    if (done.isDoubtful && this.hired.some(({ address }) => address !== first)) {
+      failedOn.add(first);
+      done = await send();
+      if (!done.isDoubtful) this.suspect(first, "Tests that pass on another worker do not pass there.");
+    }
     this.failures.delete(key);
-    return job.result.parse(result);
+    return done.parsed;
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -99,16 +109,27 @@ export class RemoteQueue implements Queue {
     await this.supplies[Symbol.asyncDispose]();
   }
 
+  /** Those that take jobs. */
+  private get hired(): HiredWorker[] {
+    return [...this.workers.values()].filter(({ slots }) => slots > 0);
+  }
+
+  private enqueue(job: Pick<Entry, "order" | "wants" | "failedOn">): Promise<Answer> {
+    return new Promise((resolve, reject) => {
+      if (this.halted) throw this.halted.error;
+      const entry = { ...job, passed: 0, losses: 0, resolve, reject };
+      this.unfinished.add(entry);
+      this.waiting.push(entry);
+      this.deal();
+    });
+  }
+
   private connect(): Promise<Exchange> {
     const { queue, silenceSeconds, progress } = this.options;
     this.exchange ??= Exchange.open({
       ...{ queue, silenceSeconds, progress },
       onWorkers: (addresses) => void this.exchange?.then((exchange) => this.hire(exchange, addresses)),
-      onOutage: (seconds) => {
-        const message = `The queue at ${queue.shown} has not answered for ${seconds} s.`;
-        if (seconds >= OUTAGE_PATIENCE * silenceSeconds)
-          this.halt(new Fault("queue-unreachable", message, { fatal: true }));
-      },
+      onOutage: (message) => this.halt(new Fault("queue-unreachable", message, { fatal: true })),
     });
     return this.exchange;
   }
@@ -134,12 +155,12 @@ export class RemoteQueue implements Queue {
       );
     }
     if (this.workers.size === 0 && !this.isLonely)
-      this.note(`Waiting for a worker. Start one with \`repotrial worker --queue ${queue.shown}\`.`);
+      this.note(`Waiting for a worker on ${queue.shown}. Start \`repotrial worker\` with the same --queue.`);
     this.isLonely = this.workers.size === 0;
   }
 
   private deal(): void {
-    const workers = [...this.workers.values()].filter(({ slots }) => slots > 0);
+    const workers = this.hired;
     for (let pair = assign(this.waiting, workers); pair; pair = assign(this.waiting, workers)) {
       const place = this.waiting.indexOf(pair[0]);
       for (const earlier of this.waiting.slice(0, place)) earlier.passed++;
@@ -154,7 +175,8 @@ export class RemoteQueue implements Queue {
   private async start(entry: Entry, worker: HiredWorker): Promise<void> {
     for (const one of entry.wants) worker.holds.add(one);
     try {
-      entry.resolve(await worker.work(entry.order, this.options.stock.clones.revision));
+      const result = await worker.work(entry.order, this.options.stock.clones.revision);
+      entry.resolve({ result, address: worker.address });
     } catch (thrown) {
       const error = asFault(thrown);
       const isUnfit = error instanceof UserError || error.fatal;
@@ -165,6 +187,7 @@ export class RemoteQueue implements Queue {
         return isUnfit ? this.dismiss(worker, error) : this.deal();
       }
       entry.failedOn.add(worker.address);
+      this.suspect(worker.address, error.message);
       entry.reject(error);
     }
     this.unfinished.delete(entry);
@@ -177,6 +200,12 @@ export class RemoteQueue implements Queue {
     worker.slots = 0;
     this.refusals.set(worker.address, error);
     this.deal();
+  }
+
+  /** Tells of the first job that fails on each worker. */
+  private suspect(address: string, why: string): void {
+    if (!this.suspects.has(address)) this.note(`A job failed on the worker ${address}. ${why}`);
+    this.suspects.add(address);
   }
 
   private halt(error: unknown): void {

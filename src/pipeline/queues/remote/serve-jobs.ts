@@ -71,7 +71,7 @@ class Engagement {
   private workshop: Workshop | undefined;
 
   constructor(
-    { link }: Peer,
+    private readonly peer: Peer,
     private readonly options: ServeOptions,
     lanes: PQueue,
     private readonly onDone: () => void,
@@ -86,7 +86,7 @@ class Engagement {
       },
       stop: () => this.stop(),
     };
-    this.calls = new Calls(link, { theirs: COORDINATOR, ours: WORKER }, handlers, ({ code, message }) => {
+    this.calls = new Calls(peer.link, { theirs: COORDINATOR, ours: WORKER }, handlers, ({ code, message }) => {
       if (code !== STOPPED) options.progress({ type: "note", text: message });
     });
     this.coordinator = new FromCoordinator(this.calls);
@@ -108,7 +108,7 @@ class Engagement {
     await Promise.allSettled(this.running);
   }
 
-  private async greet(version: string, terms: unknown) {
+  private async greet(version: string, given: unknown) {
     const { version: own, slots, holds, open } = this.options;
     if (version !== own) {
       throw new Fault("other-version", `The worker runs repotrial ${own}, and the coordinator ${version}.`, {
@@ -116,7 +116,9 @@ class Engagement {
         fatal: true,
       });
     }
-    this.workshop = await open(Terms.parse(terms), this.coordinator, this.stopper.signal);
+    const terms = Terms.parse(given);
+    this.peer.silenceSeconds = terms.settings.queue.silenceSeconds;
+    this.workshop = await open(terms, this.coordinator, this.stopper.signal);
     return { slots, holds: holds() };
   }
 

@@ -69,6 +69,10 @@ describe("wrong versions of a fix", () => {
       "def f(a):\n    g(a)\n",
     ],
     ["a generic base", "a.py", "class A(B):\n    x = 1\n", "class A(B, t.Generic[T]):\n    x = 1\n"],
+    ["a typed dictionary", "a.py", "X = 0\n", "X = 0\nclass A(t.TypedDict, total=False):\n    x: int\n"],
+    ["a conversion", "a.py", "def f(a):\n    b = a\n    g(b)\n", "def f(a):\n    b = os.fspath(a)\n    g(b)\n"],
+    ["elif for if", "a.py", "if a:\n    raise A\nelif b:\n    raise B\n", "if a:\n    raise A\nif b:\n    raise B\n"],
+    ["a check for nothing that is gone", "a.py", "if a.b is None:\n    raise A\ng(a)\n", "g(a)\n"],
     ["a marking decorator", "a.py", "@staticmethod\ndef f():\n    g()\n", "def f():\n    g()\n"],
     [
       "a piece of a message",
@@ -82,6 +86,33 @@ describe("wrong versions of a fix", () => {
     expect(await mutantsOf({ [path]: old, ...other(1) }, { [path]: now, ...other(2) })).not.toContainEqual(
       expect.stringMatching(/^(?!.*LIMIT)/),
     );
+  });
+
+  test.each([
+    ["a.py", "def f(a):\n@    return g(a)\n", "    if a is None:\n        return None\n", "return None"],
+    ["a.js", "function f(a) {\n@  return g(a);\n}\n", "  if (a == null) return null;\n", "return null;"],
+    [
+      "a.go",
+      "package a\n\nfunc f(a *T) int {\n@\treturn g(a)\n}\n",
+      "\tif a == nil {\n\t\treturn 0\n\t}\n",
+      "return 0",
+    ],
+  ])("in %s, a check for nothing counts only if no test reaches it", async (path, text, guard, body) => {
+    const [before, after] = [
+      { [path]: text.replace("@", ""), "b.py": "X = 1\n" },
+      { [path]: text.replace("@", guard), "b.py": "X = 2\n" },
+    ];
+    expect(await mutantsOf(before, after)).toEqual([
+      "without the fix's edit to `X = 2`",
+      `with a crash in place of \`${body}\``,
+    ]);
+  });
+
+  test("what an overriding method only repeats is not taken out", async () => {
+    const classes = (line) =>
+      `class A:\n    def f(self):\n        ${line}\n\nclass B(A):\n    def f(self):\n        ${line}\n        super().f()\n`;
+    const [before, after] = [{ "a.py": classes("ctx.exit(a + 1)") }, { "a.py": classes("raise Help(ctx)") }];
+    expect(await mutantsOf(before, after)).toEqual(["without `raise Help(ctx)`"]);
   });
 
   test("a new argument is a part", async () => {

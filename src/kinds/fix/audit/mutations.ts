@@ -2,7 +2,7 @@ import type { Node } from "web-tree-sitter";
 import { withGrammar } from "../../../repository/code/parse.ts";
 import type { Edit } from "../../../repository/diffs/parse-diff.ts";
 import type { ChangedFile } from "./read-fix.ts";
-import { deeds, liveChildren, spelling, tokensOf } from "./tokens.ts";
+import { deeds, isPrecaution, liveChildren, spelling, tokensOf } from "./tokens.ts";
 
 /** A wrong version of one file of a fix. */
 export interface Mutant {
@@ -21,19 +21,22 @@ interface Words {
   nothing: string;
   /** A value that any function may return. */
   empty?: string;
+  crash?: string;
 }
 
+const COMPILED: Words = { yes: "true", no: "false", nothing: "{}" };
 const WORDS: Record<string, Words> = {
-  python: { yes: "True", no: "False", nothing: "pass", empty: "None" },
+  go: { ...COMPILED, crash: "panic(1)" },
+  java: { ...COMPILED, crash: "throw new Error();" },
+  python: { yes: "True", no: "False", nothing: "pass", empty: "None", crash: "raise SystemError" },
   ruby: { yes: "true", no: "false", nothing: "nil", empty: "nil" },
   ...Object.fromEntries(
     ["javascript", "typescript", "tsx"].map((name) => [
       name,
-      { yes: "true", no: "false", nothing: ";", empty: "undefined" },
+      { yes: "true", no: "false", nothing: ";", empty: "undefined", crash: "throw new Error();" },
     ]),
   ),
 };
-const COMPILED: Words = { yes: "true", no: "false", nothing: "{}" };
 
 const CONDITIONAL = /^(if_(statement|expression)|elif_clause|ternary_expression|if)$/;
 const STATEMENT = /^(expression|raise|throw|break|continue|defer|delete|assignment)_statement$/;
@@ -70,7 +73,7 @@ export async function mutantsOf(file: ChangedFile, edits: Edit[], isOld: (code: 
 }
 
 function shown({ text }: Node): string {
-  const flat = text.replace(/\s+/g, " ");
+  const flat = text.replace(/\s+/g, " ").trim();
   return `\`${flat.length > 100 ? `${flat.slice(0, 99)}…` : flat}\``;
 }
 
@@ -87,15 +90,16 @@ function mutationsOf(node: Node, words: Words, isNew: (node: Node) => boolean): 
     if (!condition || condition.type === "let_condition" || !isNew(condition)) return [];
     // Of a condition that only gained a part, the parts are tried.
     if (logicalSides(condition).some((side) => !isNew(side))) return [];
+    if (isPrecaution(tokensOf(condition))) return tripwireIn(node.childForFieldName("consequence"), words);
     return [...(isShortCut(node) ? [] : [swapped(condition, 1, words.no)]), swapped(condition, 2, words.yes)];
   }
-  if (STATEMENT.test(type) && hasEffect(node) && isNew(node))
+  if (STATEMENT.test(type) && hasEffect(node) && !isAlsoInherited(node) && isNew(node))
     return [{ node, rank: 2, text: words.nothing, change: `without ${shown(node)}` }];
   if (BINARY.test(type)) {
     const [left, right] = logicalSides(node);
     if (left && right) {
       const dropped = (gone: Node, rest: Node): Mutation[] =>
-        isNew(gone) && isCondition(node)
+        isNew(gone) && isCondition(node) && !isPrecaution(tokensOf(gone))
           ? [{ node, rank: 2, text: rest.text, change: `without the condition ${shown(gone)}` }]
           : [];
       return [...dropped(left, right), ...dropped(right, left)];
@@ -119,6 +123,26 @@ function mutationsOf(node: Node, words: Words, isNew: (node: Node) => boolean): 
   return words.empty && !/^(None|null|undefined|nil)$/.test(value.text) && !isCallback(node)
     ? [swapped(value, 3, words.empty)]
     : [];
+}
+
+/** For code that may make no difference where it runs: a crash in its place passes only if no test reaches it. */
+function tripwireIn(block: Node | null, { crash }: Words): Mutation[] {
+  const node = block && /block$|^compound/.test(block.type) ? liveChildren(block).find((one) => one.isNamed) : block;
+  if (
+    !node ||
+    !crash ||
+    !/statement|declaration|_expression$/.test(node.type) ||
+    /^(ternary|conditional)/.test(block?.parent?.type ?? "")
+  )
+    return [];
+  return [{ node, rank: 1, text: crash, change: `with a crash in place of ${shown(node)}` }];
+}
+
+/** A method that calls the one that it overrides may only repeat what that does. */
+function isAlsoInherited(statement: Node): boolean {
+  let holder = statement.parent;
+  while (holder && !/^(function|method)_(definition|declaration)$/.test(holder.type)) holder = holder.parent;
+  return /\bsuper\b/.test(holder?.text ?? "") && statement.tree.rootNode.text.split(statement.text).length > 2;
 }
 
 /** A guard at the top of a function that hands back a variable as it came often only saves time. */

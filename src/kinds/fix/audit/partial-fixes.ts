@@ -1,7 +1,7 @@
 import type { Edit } from "../../../repository/diffs/parse-diff.ts";
 import type { Mutant } from "./mutations.ts";
 import { type ChangedFile, tokensIn } from "./read-fix.ts";
-import { deeds, spelling, type Token, without } from "./tokens.ts";
+import { deeds, isPrecaution, onlyConverts, spelling, type Token, without } from "./tokens.ts";
 
 /** An edit that changes what the code does, as far as its syntax tells. */
 export interface Part {
@@ -50,7 +50,9 @@ export function partsOf(files: ChangedFile[]): Part[] {
     const isSwap = lost.length === 1 && gained.length === 1 && lost[0]?.sort === gained[0]?.sort;
     const isTidying = gained.length === 0 && isDead(firstCode(edit.removed) ?? "", file);
     const isShortCut = lost.length === 0 && SHORT_CUT.test(edit.added.join(" ").trim());
-    return { file, edit, isPlain: !isTidying && !isShortCut && (lost.length === 0 || gained.length === 0 || isSwap) };
+    const [side, other] = gained.length > 0 ? [gained, lost] : [lost, gained];
+    const isDoubtful = isTidying || isShortCut || (other.length === 0 && (isGuard(side) || onlyConverts(side)));
+    return { file, edit, isPlain: !isDoubtful && (other.length === 0 || isSwap) };
   });
 }
 
@@ -58,6 +60,11 @@ export function partsOf(files: ChangedFile[]): Part[] {
 function isDead(line: string, { after }: ChangedFile): boolean {
   const variable = BINDING.exec(line)?.[1];
   return DEFINITION.test(line) || (variable !== undefined && !after.tokens.some(({ text }) => text === variable));
+}
+
+function isGuard(code: Token[]): boolean {
+  const end = code.findIndex(({ line, text }) => line !== code[0]?.line || /^(return|throw|raise)$/.test(text));
+  return code[0]?.text === "if" && isPrecaution(end < 0 ? code : code.slice(0, end));
 }
 
 /** The same values are passed, but now by name. */

@@ -33,6 +33,7 @@ export function isInert(node: Node): boolean {
       LOGGING.test(start()) ||
       /^(__(all|version|slots)__|\w+: [\w.]*TypeAlias|\w+ = [\w.]*(TypeVar|ParamSpec|NewType)\()/.test(start())
     );
+  if (type === "class_definition") return /^class \w+\([^)]*\b(TypedDict|Protocol)\b/.test(start());
   if (type === "subscript") return /^(\w+\.)?(Generic|Protocol)\[/.test(start());
   if (type === "decorator")
     return /^@[\w.]*\b(staticmethod|abstractmethod|override|final|no_type_check)$/.test(start());
@@ -93,7 +94,25 @@ export function spelling(tokens: Token[]): string {
 
 /** What the tokens do, whatever the variables are called and however a message is worded. */
 export function deeds(tokens: Token[]): Token[] {
-  return tokens.filter(({ sort, text, isProse }) => sort !== "name" && !isProse && !/^(=|:=|self|this)$/.test(text));
+  return tokens
+    .filter(({ sort, text, isProse }) => sort !== "name" && !isProse && !/^(=|:=|self|this|else)$/.test(text))
+    .map((token) => (token.text === "elif" ? { ...token, text: "if" } : token));
+}
+
+const NOTHING = /^(None|null|nil|undefined)$/;
+const CONVERSION =
+  /^(str|bool|list|tuple|fspath|fsdecode|String|Boolean|toString|to_string|to_owned|into|clone|as_ref)$/;
+
+/** Whether a condition only asks if a value is there. Such checks are often made to be safe, and change nothing. */
+export function isPrecaution(condition: Token[]): boolean {
+  const operators = deeds(condition).filter(({ sort }) => sort !== "member");
+  const isOwn = ({ text }: Token) => NOTHING.test(text) || /^(if|is|not|is not|[!=]==?)$/.test(text);
+  return operators.some(({ text }) => NOTHING.test(text)) && operators.every(isOwn);
+}
+
+/** Whether code only gives a value another form, which it often has already. */
+export function onlyConverts(code: Token[]): boolean {
+  return code.length > 0 && code.every(({ sort, text }) => sort === "member" && CONVERSION.test(text));
 }
 
 /** Those of `tokens` that `others` have no counterpart for. */

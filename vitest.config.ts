@@ -1,7 +1,8 @@
 import { defineConfig } from "vitest/config";
 import { BaseSequencer } from "vitest/node";
 
-const SLOW = /\/(java|node-runners|proof|programs|python-environments|logins|resume|monorepo|rust|cheating)\.test/;
+const SLOW =
+  /\/(java|node-runners|proof|programs|python-environments|logins|resume|monorepo|rust|cheating|workers)\.test/;
 
 /** A slow file that started last would leave the other workers idle. */
 class SlowFirst extends BaseSequencer {

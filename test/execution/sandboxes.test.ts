@@ -56,6 +56,15 @@ for (const [name, needs, make] of sandboxes) {
       expect((await box.exec(command('echo "$REPOTRIAL_CACHE$HOME"'))).output).toBe("\n");
     });
 
+    test("the loader's variables reach the command, and not the sandbox's own program", async () => {
+      await using box = await sandbox.open();
+      const { output } = await box.exec(
+        command('echo "[$LD_DEBUG]"', { env: { PATH: "/usr/bin:/bin", LD_DEBUG: "libs" } }),
+      );
+      expect(output).toContain("[libs]");
+      expect(output).not.toMatch(/program: \S*(bwrap|docker|podman)/);
+    });
+
     test("writes to the environment last for the box, and never reach the original", async () => {
       const environment = writeFiles(folder(), { "lib/a": "original" });
       await using box = await sandbox.open([environment]);

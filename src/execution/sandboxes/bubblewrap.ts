@@ -21,6 +21,9 @@ export interface BubblewrapOptions {
 const IDENTITY = identityFiles(1000, 1000);
 const NAMESPACES = "--unshare-all --unshare-user --uid 1000 --gid 1000 --hostname workspace --cap-drop ALL".split(" ");
 
+/** bubblewrap itself would obey these, outside the sandbox. The others may be secret, and so stay off its command line. */
+const LOADS_CODE = /^(LD_|GLIBC_|GCONV_PATH$|LOCPATH$|NLSPATH$|MALLOC_)/;
+
 function argumentsOf({ path, how }: Layer): string[] {
   if (how === "link") return ["--symlink", readlinkSync(path), path];
   return { shown: ["--ro-bind", path, path], empty: ["--tmpfs", path], null: ["--dev-bind", "/dev/null", path] }[how];
@@ -50,15 +53,19 @@ export function bubblewrap({ program, folder, hidden, overlay }: BubblewrapOptio
       return {
         host,
         inside,
-        exec: (command) =>
-          supervise(command, root.path, [
+        exec(command) {
+          const variables = Object.entries(command.env);
+          const env = Object.fromEntries(variables.filter(([name]) => !LOADS_CODE.test(name)));
+          return supervise({ ...command, env }, root.path, [
             ...[program, ...NAMESPACES, "--die-with-parent", "--proc", "/proc", "--dev", "/dev"],
             ...system,
             ...own,
             ...(command.isReadOnly ? ["--remount-ro", inside("repo")] : []),
             ...mountView(command.mounts ?? [], [...hidden, ...(command.hidden ?? [])]).flatMap(argumentsOf),
+            ...variables.flatMap(([name, value]) => (LOADS_CODE.test(name) ? ["--setenv", name, value] : [])),
             ...["--remount-ro", "/", "--chdir", inside("repo"), "--"],
-          ]),
+          ]);
+        },
         [Symbol.asyncDispose]: () => root[Symbol.asyncDispose](),
       };
     },

@@ -73,6 +73,12 @@ describe("wrong versions of a fix", () => {
     ["a conversion", "a.py", "def f(a):\n    b = a\n    g(b)\n", "def f(a):\n    b = os.fspath(a)\n    g(b)\n"],
     ["elif for if", "a.py", "if a:\n    raise A\nelif b:\n    raise B\n", "if a:\n    raise A\nif b:\n    raise B\n"],
     ["a check for nothing that is gone", "a.py", "if a.b is None:\n    raise A\ng(a)\n", "g(a)\n"],
+    [
+      "an attribute that is no longer set",
+      "a.py",
+      "def f(self):\n    self.limit = 0.5\n    g()\n",
+      "def f(self):\n    g()\n",
+    ],
     ["a marking decorator", "a.py", "@staticmethod\ndef f():\n    g()\n", "def f():\n    g()\n"],
     [
       "a piece of a message",
@@ -113,6 +119,13 @@ describe("wrong versions of a fix", () => {
       `class A:\n    def f(self):\n        ${line}\n\nclass B(A):\n    def f(self):\n        ${line}\n        super().f()\n`;
     const [before, after] = [{ "a.py": classes("ctx.exit(a + 1)") }, { "a.py": classes("raise Help(ctx)") }];
     expect(await mutantsOf(before, after)).toEqual(["without `raise Help(ctx)`"]);
+  });
+
+  test("a conversion is switched off, and never made always", async () => {
+    const after = { "a.py": "def f(a):\n    if not isinstance(a, str):\n        a = str(a)\n    g(a)\n" };
+    expect(await mutantsOf({ "a.py": "def f(a):\n    g(a)\n" }, after)).toEqual([
+      "with `False` in place of `not isinstance(a, str)`",
+    ]);
   });
 
   test("a new argument is a part", async () => {

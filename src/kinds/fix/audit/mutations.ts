@@ -2,7 +2,7 @@ import type { Node } from "web-tree-sitter";
 import { withGrammar } from "../../../repository/code/parse.ts";
 import type { Edit } from "../../../repository/diffs/parse-diff.ts";
 import type { ChangedFile } from "./read-fix.ts";
-import { deeds, isPrecaution, liveChildren, spelling, tokensOf } from "./tokens.ts";
+import { deeds, isPrecaution, liveChildren, onlyConverts, spelling, tokensOf } from "./tokens.ts";
 
 /** A wrong version of one file of a fix. */
 export interface Mutant {
@@ -91,7 +91,12 @@ function mutationsOf(node: Node, words: Words, isNew: (node: Node) => boolean): 
     // Of a condition that only gained a part, the parts are tried.
     if (logicalSides(condition).some((side) => !isNew(side))) return [];
     if (isPrecaution(tokensOf(condition))) return tripwireIn(node.childForFieldName("consequence"), words);
-    return [...(isShortCut(node) ? [] : [swapped(condition, 1, words.no)]), swapped(condition, 2, words.yes)];
+    // To convert a value that needs no converting does no harm.
+    const isHarmless = onlyConverts(deeds(tokensOf(node.childForFieldName("consequence") ?? node)));
+    return [
+      ...(isShortCut(node) ? [] : [swapped(condition, 1, words.no)]),
+      ...(isHarmless ? [] : [swapped(condition, 2, words.yes)]),
+    ];
   }
   if (STATEMENT.test(type) && hasEffect(node) && !isAlsoInherited(node) && isNew(node))
     return [{ node, rank: 2, text: words.nothing, change: `without ${shown(node)}` }];

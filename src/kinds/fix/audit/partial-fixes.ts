@@ -11,9 +11,10 @@ export interface Part {
   isPlain: boolean;
 }
 
+/** What these bring in is mostly taken out because nothing reads it any more. */
 const DEFINITION = /^((export|pub\S*|async|private|static)\s+)*(def|class|function|func|fn|struct|const|static)\b/;
 
-const BINDING = /^(?:(?:let|var|mut) )*(\w+)(?:: [^=]+)? :?= /;
+const ASSIGNMENT = /^((let|var|mut) )*[\w.]+(: [^=]+)? :?= /;
 
 /** A guard that hands back a variable as it came. Its condition is mutated instead. */
 const SHORT_CUT = /^if\b.*\breturn (?!(true|false|null|nil|undefined)\b)[a-z_]\w*;?\s*\}?$/;
@@ -48,18 +49,13 @@ export function partsOf(files: ChangedFile[]): Part[] {
     if (lost.length + gained.length === 0 || (one.isNaming && lost.length === 0)) return [];
     if ((movedOut && (gained.length === 0 || isCall)) || (movedIn && (lost.length === 0 || movedOut))) return [];
     const isSwap = lost.length === 1 && gained.length === 1 && lost[0]?.sort === gained[0]?.sort;
-    const isTidying = gained.length === 0 && isDead(firstCode(edit.removed) ?? "", file);
+    const isTidying =
+      gained.length === 0 && [DEFINITION, ASSIGNMENT].some((one) => one.test(firstCode(edit.removed) ?? ""));
     const isShortCut = lost.length === 0 && SHORT_CUT.test(edit.added.join(" ").trim());
     const [side, other] = gained.length > 0 ? [gained, lost] : [lost, gained];
     const isDoubtful = isTidying || isShortCut || (other.length === 0 && (isGuard(side) || onlyConverts(side)));
     return { file, edit, isPlain: !isDoubtful && (other.length === 0 || isSwap) };
   });
-}
-
-/** A definition that is left in does nothing, and nor does a variable that the fixed file never reads. */
-function isDead(line: string, { after }: ChangedFile): boolean {
-  const variable = BINDING.exec(line)?.[1];
-  return DEFINITION.test(line) || (variable !== undefined && !after.tokens.some(({ text }) => text === variable));
 }
 
 function isGuard(code: Token[]): boolean {

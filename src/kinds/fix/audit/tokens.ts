@@ -101,7 +101,7 @@ export function deeds(tokens: Token[]): Token[] {
 
 const NOTHING = /^(None|null|nil|undefined)$/;
 const CONVERSION =
-  /^(str|bool|list|tuple|fspath|fsdecode|String|Boolean|toString|to_string|to_owned|into|clone|as_ref)$/;
+  /^(super|str|bool|list|tuple|fspath|fsdecode|String|Boolean|toString|to_string|to_owned|into|clone|as_ref)$/;
 
 /** Whether a condition only asks if a value is there. Such checks are often made to be safe, and change nothing. */
 export function isPrecaution(condition: Token[]): boolean {

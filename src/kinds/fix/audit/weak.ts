@@ -12,7 +12,7 @@ import { spelling } from "./tokens.ts";
 /** Grades wrong versions of the real fix, up to the first that resolves the task. */
 export const weak: AuditCheck<FixKey, FixSubmission, { mutants: number }> = {
   name: "weak",
-  version: 4,
+  version: 5,
   needs: "tests",
   given: ({ method }) => ({ mutants: method.settings.audit.mutants }),
 

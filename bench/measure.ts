@@ -36,6 +36,15 @@ export async function succeed(cwd, args, env) {
   return stdout;
 }
 
+/** A command's seconds, its own seconds of processor time, and its most memory. */
+export async function useOf(cwd, args) {
+  const start = performance.now();
+  const env = { NODE_OPTIONS: `--import ${new URL("own-use.mjs", import.meta.url)}` };
+  const { status, stderr } = await cli(cwd, args, env);
+  expect(status, stderr).toBe(0);
+  return { seconds: (performance.now() - start) / 1000, ...JSON.parse(/^used (.*)$/m.exec(stderr)[1]) };
+}
+
 export function printRatio(what, ours, theirs) {
   console.log(`${what}: ${ours.toFixed(2)} s against ${theirs.toFixed(2)} s, ${(ours / theirs).toFixed(3)}×`);
 }

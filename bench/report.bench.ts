@@ -17,7 +17,7 @@ async function printMedian(what, work) {
   console.log(`${what}: ${seconds.toFixed(2)} s`);
 }
 
-test(`the report on ${TASKS * AGENTS * ATTEMPTS} attempts`, async () => {
+test(`the report on ${TASKS * AGENTS * ATTEMPTS} attempts`, async ({ skip }) => {
   const [cwd, random] = [folder(), seeded("bench")];
   const store = new Store(join(cwd, ".repotrial"));
   const runs = Array.from({ length: AGENTS }, (_, at) => [
@@ -29,7 +29,9 @@ test(`the report on ${TASKS * AGENTS * ATTEMPTS} attempts`, async () => {
   for (const args of [["report"], ["report", "--output", "report.html"]])
     await printMedian(args.join(" "), async () => expect((await cli(cwd, args)).status).toBe(0));
 
-  const browser = await chromium.launch({ executablePath: findProgram("chromium") });
+  const executablePath = findProgram("chromium");
+  skip(!executablePath, "The page is timed only where Chromium is installed.");
+  const browser = await chromium.launch({ executablePath });
   try {
     const page = await browser.newPage();
     await printMedian("the matrix, from opening the file to its first paint", async () => {

@@ -2,25 +2,19 @@ import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { test } from "vitest";
 import { seeded } from "../src/core/random.ts";
 import { Store } from "../src/store/store.ts";
 import { calculator, fixAdd } from "../test/support/calculator.ts";
 import { LEVEL } from "../test/support/needs.ts";
-import { cli } from "../test/support/product.ts";
 import { folder, Repo } from "../test/support/repo.ts";
 import { storeScores } from "../test/support/scores.ts";
 import { rowWith } from "../test/support/swe-bench.ts";
-
-const NODE_OPTIONS = `--import ${new URL("peak-memory.mjs", import.meta.url)}`;
+import { useOf } from "./measure.ts";
 
 async function measure(what, cwd, args) {
-  const start = performance.now();
-  const { status, stderr, stdout } = await cli(cwd, args, { NODE_OPTIONS });
-  expect(status, stderr).toBe(0);
-  const megabytes = /^peak (\d+)$/m.exec(stderr)[1] / 1024;
-  console.log(`${what}: ${((performance.now() - start) / 1000).toFixed(1)} s, ${megabytes.toFixed(0)} MB`);
-  return stdout;
+  const { seconds, megabytes } = await useOf(cwd, args);
+  console.log(`${what}: ${seconds.toFixed(1)} s, ${megabytes.toFixed(0)} MB`);
 }
 
 test.each([10_000, 100_000])("a history of %d changes", async (size) => {

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { scriptedBench } from "../test/support/bench.ts";
 import { LEVEL, suite } from "../test/support/needs.ts";
 import { valkey, worker } from "../test/support/queue-servers.ts";
-import { secondsOf, succeed } from "./measure.ts";
+import { useOf } from "./measure.ts";
 
 const [WAIT_SECONDS, EACH] = [20, 4];
 
@@ -15,7 +15,8 @@ suite("workers", ["valkey"], () => {
     await using server = await valkey();
     const workers = await Promise.all(Array.from({ length: count }, () => worker(server.url)));
     const args = ["run", "fix", "--agent", `cmd:sleep ${WAIT_SECONDS}`, "--attempts", `${EACH * count}`, ...LEVEL];
-    const seconds = await secondsOf(() => succeed(it.cwd, [...args, "--queue", server.url]));
+    const { seconds, cpu } = await useOf(it.cwd, [...args, "--queue", server.url]);
+    console.log(`the coordinator of ${count}: ${cpu.toFixed(1)} s of processor time in ${seconds.toFixed(0)} s`);
     await Promise.all(workers.map((one) => one[Symbol.asyncDispose]()));
     expect(workers.reduce((sum, one) => sum + one.did("attempt"), 0)).toBe(EACH * count);
     return (60 * EACH * count) / seconds;

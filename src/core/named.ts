@@ -1,9 +1,10 @@
 import { UserError } from "./errors.ts";
+import { chooseAmong } from "./suggest.ts";
 
 /** Picks a part by its name, or says which names there are. */
 export function named<Part extends { name: string }>(parts: readonly Part[], name: string, noun: string): Part {
   const part = parts.find((candidate) => candidate.name === name);
   if (part) return part;
-  const names = parts.map((candidate) => candidate.name).join(", ");
-  throw new UserError(`unknown-${noun}`, `There is no ${noun} "${name}".`, `Choose one of: ${names}.`);
+  const names = parts.map((candidate) => candidate.name);
+  throw new UserError(`unknown-${noun}`, `There is no ${noun} "${name}".`, chooseAmong(name, names));
 }

@@ -4,6 +4,7 @@ import type { z } from "zod";
 import { messageOf, UserError } from "./errors.ts";
 import { readTextFile } from "./read-text-file.ts";
 import { Settings } from "./settings.ts";
+import { settingsIssue } from "./settings-issue.ts";
 
 const NEXT = "Correct that line. docs/settings.md lists every setting.";
 
@@ -20,8 +21,8 @@ export function parseSettings<Value>(
 ): { settings: Value; written: unknown } {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false });
-  const wrong = (offset: number, problem: string) =>
-    new UserError("bad-settings", `${file}, line ${lineCounter.linePos(offset).line}: ${problem}`, NEXT);
+  const wrong = (offset: number, problem: string, guess = "") =>
+    new UserError("bad-settings", `${file}, line ${lineCounter.linePos(offset).line}: ${problem}`, guess + NEXT);
 
   const [syntax] = document.errors;
   if (syntax) throw wrong(syntax.pos[0], syntax.message);
@@ -46,16 +47,8 @@ export function parseSettings<Value>(
   }
   const parsed = schema.safeParse(data);
   if (parsed.success) return { settings: parsed.data, written: data };
-  const issue = parsed.error.issues[0] as z.core.$ZodIssue;
-  const unknown = issue.code === "unrecognized_keys";
-  const path = unknown ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
-  const name = path.join(".") || "the file";
-  throw wrong(
-    offsetOf(document, path),
-    unknown
-      ? `there is no setting "${name}".`
-      : `${name}: ${(issue.code === "invalid_key" ? issue.issues[0] : issue)?.message}`,
-  );
+  const { path, problem, guess } = settingsIssue(schema, parsed.error);
+  throw wrong(offsetOf(document, path), problem, guess);
 }
 
 /** Prompts, questions and an agent's files are named from the folder of the settings file. */

@@ -88,6 +88,7 @@ export async function audit(bench: Bench, name: string, options: AuditOptions): 
   const wantsImages = benchmark.variant !== undefined && checks.some(({ needs }) => needs === "tests");
   const footing = await footingOf(bench, benchmark.origins, wantsImages);
   await using pipeline = openPipeline(bench, { clones, origins: benchmark.origins }, footing, {
+    purpose: { benchmark: benchmark.name, part: "tasks" },
     jobs: options.jobs,
     ledger,
   });

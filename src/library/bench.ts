@@ -6,6 +6,8 @@ import type { Benchmark } from "../core/benchmark.ts";
 import { UserError } from "../core/errors.ts";
 import type { Progress } from "../core/progress.ts";
 import { Settings, type SettingsInput } from "../core/settings.ts";
+import { settingsIssue } from "../core/settings-issue.ts";
+import { chooseAmong } from "../core/suggest.ts";
 import type { Ecosystem } from "../execution/ecosystems/ecosystem.ts";
 import type { Runner } from "../execution/runners/runner.ts";
 import type { Kind } from "../kinds/kind.ts";
@@ -60,12 +62,8 @@ export class Bench {
   ) {
     const settings = Settings.safeParse(options.settings ?? {});
     if (!settings.success) {
-      const [issue] = settings.error.issues;
-      throw new UserError(
-        "bad-settings",
-        `${issue?.path.join(".")}: ${issue?.message}`,
-        "docs/settings.md lists every setting.",
-      );
+      const { problem, guess } = settingsIssue(Settings, settings.error);
+      throw new UserError("bad-settings", problem, `${guess}docs/settings.md lists every setting.`);
     }
     this.settings = settings.data;
     this.storeFolder = resolve(options.store ?? ".repotrial");
@@ -102,7 +100,7 @@ export class Bench {
       const next = `Its versions are 1 to ${this.store.benchmark(bare)?.version}.`;
       throw new UserError("unknown-benchmark", `"${bare}" has no version ${version}.`, next);
     }
-    const next = names.length > 0 ? `Choose one of: ${names.join(", ")}.` : BUILD_ONE;
+    const next = names.length > 0 ? chooseAmong(bare, names) : BUILD_ONE;
     throw new UserError("unknown-benchmark", `There is no benchmark "${name}" in ${this.storeFolder}.`, next);
   }
 

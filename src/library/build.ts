@@ -91,11 +91,12 @@ export async function build(bench: Bench, target: string, options: BuildOptions)
   const footing = await footingOf(bench, [origin]);
   if (model && kind.modelRunsCommands && !dryRun)
     checkWorker(bench, model, options.unsandboxed ? undefined : footing.why);
+  if (sample && bench.store.benchmark(name)?.sample === false) name = `${name}-sample`;
   await using pipeline = openPipeline(bench, { clones, origins: [origin] }, footing, {
+    purpose: { benchmark: name, part: "tasks" },
     jobs: options.jobs,
     ledger,
   });
-  if (sample && bench.store.benchmark(name)?.sample === false) name = `${name}-sample`;
   noteDifferences(bench, method, kind);
   const tables: Table[] = [];
   const steady = steadyParts(bench, clones, opened, tables);

@@ -61,7 +61,11 @@ export async function enter(
 ): Promise<Entered> {
   const kind = named(bench.parts.kinds, benchmark.kind, "kind");
   const clones = new Clones(bench.cache);
-  await using pipeline = openPipeline(bench, { clones, origins: benchmark.origins }, footing, { jobs, ledger });
+  await using pipeline = openPipeline(bench, { clones, origins: benchmark.origins }, footing, {
+    purpose: { benchmark: benchmark.name, part: "runs" },
+    jobs,
+    ledger,
+  });
   const entered = entrants(pipeline, kind);
   const numbers = attemptNumbers(attempts);
   const runsHere = (task: Task, { run, gradeOf, lacks }: Entrant) => {

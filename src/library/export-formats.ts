@@ -46,6 +46,7 @@ async function* rowsOf(values: Iterable<unknown> | AsyncIterable<unknown>): Asyn
 }
 
 export const FORMATS: Format[] = [
+  { name: "archive", noun: "task" },
   {
     name: "swe-bench",
     kind: "fix",

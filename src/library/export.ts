@@ -10,13 +10,14 @@ import type { Run } from "../core/run.ts";
 import { count } from "../core/words.ts";
 import type { Bench } from "./bench.ts";
 import { FORMATS, type Format } from "./export-formats.ts";
+import { type ArchiveOptions, writeArchive } from "./exporting/write-archive.ts";
 import { writeFolders } from "./exporting/write-folders.ts";
 import { checkLogPlace, writeLogs } from "./exporting/write-logs.ts";
 import { currentRuns, type StoredRun } from "./stored-runs.ts";
-import { narrow, type TaskChoice } from "./subset.ts";
+import { choiceText, narrow, type TaskChoice } from "./subset.ts";
 import { isFolder, requireWritable, unwritable, writeOutput } from "./write-output.ts";
 
-export interface ExportOptions extends TaskChoice {
+export interface ExportOptions extends TaskChoice, ArchiveOptions {
   format: string;
   /** A file, a folder to put one in, or a stream. A name that ends in `.json` gets an array, and all else JSON Lines. */
   output: string | Writable;
@@ -46,6 +47,13 @@ export interface Exported {
 export async function exportBenchmark(bench: Bench, name: string, options: ExportOptions): Promise<Exported> {
   const format = named(FORMATS, options.format, "format");
   const whole = bench.benchmark(name);
+  if (format.name === "archive") return exportArchive(bench, whole, options);
+  if (options.withoutRuns || options.withoutHistory)
+    throw new UserError(
+      "wrong-usage",
+      "--without-runs and --without-history are for --format archive.",
+      "Leave it out.",
+    );
   const { only = format.isOfAllTasks ? "all" : undefined } = options;
   const benchmark = {
     ...whole,
@@ -72,6 +80,18 @@ export async function exportBenchmark(bench: Bench, name: string, options: Expor
   if (folders === "logs" && run) await writeLogs(bench, benchmark, benchmark.tasks, run, place);
   const records = folders === "logs" ? tasks : await writeFolders(bench, benchmark, folders, output, judge);
   return { benchmark: name, format: format.name, tasks, records, noun, output };
+}
+
+async function exportArchive(bench: Bench, benchmark: Benchmark, options: ExportOptions): Promise<Exported> {
+  if (typeof options.output !== "string")
+    throw new UserError("wrong-usage", "An archive is no text.", "Name its file with --output.");
+  if (choiceText(options) || options.agent || options.judge) {
+    const next = "Choose tasks and runs where it is read, with `run` or `report`.";
+    throw new UserError("wrong-usage", "An archive holds the whole benchmark.", next);
+  }
+  const output = await writeArchive(bench, benchmark, options.output, options);
+  const tasks = benchmark.tasks.length;
+  return { benchmark: benchmark.name, format: "archive", tasks, records: tasks, noun: "task", output };
 }
 
 /** Refuses an `--output-file` that could not be written, before any work is paid for. */

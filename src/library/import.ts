@@ -11,10 +11,12 @@ import { SET_NAMES } from "../formats/swe-bench/sets.ts";
 import { sweQa } from "../formats/swe-qa/import-questions.ts";
 import { swrBench } from "../formats/swr-bench/import-instance.ts";
 import { headOf, locate } from "../repository/locate.ts";
+import { Archive } from "../store/archive.ts";
 import type { Bench } from "./bench.ts";
 import { checkName, saveBenchmark } from "./building/save-benchmark.ts";
 import { type Dataset, openDataset } from "./importing/open-dataset.ts";
 import { isCalled, originOf, placesOf } from "./importing/origins.ts";
+import { readArchive } from "./importing/read-archive.ts";
 import { methodOf } from "./method.ts";
 import type { IdChoice } from "./subset.ts";
 import { listTasks, type TaskList } from "./tasks.ts";
@@ -22,7 +24,7 @@ import { listTasks, type TaskList } from "./tasks.ts";
 const IMPORTERS: Importer[] = [swrBench, sweQa, sweBench];
 const COMPLAINT = {
   code: "bad-dataset",
-  next: `Give a file in the format of SWE-bench, SWR-Bench or SWE-QA, or name a set: ${SET_NAMES.join(", ")}, swr-bench or swe-qa.`,
+  next: `Give an archive, a file in the format of SWE-bench, SWR-Bench or SWE-QA, or name a set: ${SET_NAMES.join(", ")}, swr-bench or swe-qa.`,
 };
 
 export interface ImportOptions extends IdChoice {
@@ -44,6 +46,11 @@ export async function importBenchmark(bench: Bench, source: string, options: Imp
   if (name !== undefined) checkName(name);
   const method = await methodOf(bench, {});
   const places = await placesOf(bench, repositories);
+  if (await Archive.isIn(source)) {
+    if (ids || ignoreIds.length > 0)
+      throw new UserError("wrong-usage", "An archive is imported whole.", "Give --ids to `run` or `report` instead.");
+    return listTasks(bench, await readArchive(bench, source, name, places));
+  }
   const dataset = await openDataset(bench, source, options, { importers: IMPORTERS, complaint: COMPLAINT });
   const notes = new Set<string>();
   const importing: Importing = {

@@ -4,6 +4,7 @@ import { UserError } from "../core/errors.ts";
 import { type Method, PROMPT_FOLDER, placesIn, promptOf } from "../core/method.ts";
 import { readTextFile } from "../core/read-text-file.ts";
 import type { Retrieval } from "../core/retrieval.ts";
+import { chooseAmong } from "../core/suggest.ts";
 import type { Kind } from "../kinds/kind.ts";
 import { noEmbeddings } from "../models/parse-model.ts";
 import { findProvider } from "../models/providers.ts";
@@ -57,11 +58,7 @@ async function readPrompt(name: string, file: string): Promise<string> {
     (path) => /^.*(?=\.md$)/.exec(path) ?? [],
   );
   if (!names.includes(name))
-    throw new UserError(
-      "unknown-prompt",
-      `There is no prompt "${name}".`,
-      `Choose one of: ${names.sort().join(", ")}.`,
-    );
+    throw new UserError("unknown-prompt", `There is no prompt "${name}".`, chooseAmong(name, names.sort()));
   const text = (await readTextFile(expandHome(file), 1)).replaceAll("\r\n", "\n");
   const [own, known] = [placesIn(text), placesIn(promptOf({ prompts: {} }, name))];
   const unknown = own.find((place) => !known.includes(place));

@@ -12,6 +12,7 @@ import type { QueueAddress } from "../pipeline/queues/remote/address.ts";
 import { RemoteQueue } from "../pipeline/queues/remote/remote-queue.ts";
 import type { Clones } from "../repository/clones.ts";
 import { ownPointees } from "../repository/trees/pointees.ts";
+import type { Purpose } from "../store/results.ts";
 import type { Bench } from "./bench.ts";
 import type { Footing } from "./footing.ts";
 import { jobContext } from "./job-context.ts";
@@ -23,7 +24,11 @@ export function openPipeline(
   bench: Bench,
   { clones, origins }: { clones: Clones; origins: Origin[] },
   { isolation, hasImages, here }: Footing,
-  { jobs, ledger = new Ledger() }: { jobs?: number | undefined; ledger?: Ledger | undefined },
+  {
+    purpose,
+    jobs,
+    ledger = new Ledger(),
+  }: { purpose: Purpose; jobs?: number | undefined; ledger?: Ledger | undefined },
 ): Pipeline & AsyncDisposable {
   const { settings, store, progress } = bench;
   const { prices, retries, limits } = settings;
@@ -51,7 +56,7 @@ export function openPipeline(
       });
   return {
     store,
-    dispatcher: new Dispatcher(store, queue, stopper, ledger, progress),
+    dispatcher: new Dispatcher(store.resultsFor(purpose), queue, stopper, ledger, progress),
     progress,
     ledger,
     signal,

@@ -7,7 +7,7 @@ import { codeOf, messageOf, UserError } from "../core/errors.ts";
 /** A file is replaced only once its successor is whole. A device or a pipe is written as it is. */
 export async function writeOutput(
   file: string,
-  text: Iterable<string | Buffer> | AsyncIterable<string>,
+  text: Iterable<string | Buffer> | AsyncIterable<string | Buffer>,
 ): Promise<void> {
   let partial = "";
   try {

@@ -1,6 +1,7 @@
 import { UserError } from "../core/errors.ts";
 import { type ModelSpec, modelName } from "../core/model.ts";
 import type { ModelSettings } from "../core/settings.ts";
+import { didYouMean } from "../core/suggest.ts";
 import { findProvider, listVariable, PROVIDERS, type Provider } from "./providers.ts";
 
 export interface ModelNames {
@@ -37,7 +38,8 @@ export function parseModel(text: string, { named, programs, vendor }: ModelNames
     return { ...settings, provider: vendor, id: checkedId(model, text), endpoints: [] };
   if (!provider) {
     const choices = [...PROVIDERS.map(({ name }) => `${name}/ID`), ...programs, ...Object.keys(named)].join(", ");
-    const next = `Choose one of: ${choices}. Any compatible server is openai/ID, with OPENAI_BASE_URL set.`;
+    const names = [...PROVIDERS.map(({ name }) => name), ...programs, ...Object.keys(named)];
+    const next = `${didYouMean(prefix, names)}Choose one of: ${choices}. Any compatible server is openai/ID, with OPENAI_BASE_URL set.`;
     throw new UserError("unknown-model", `There is no model "${model}".`, next);
   }
   const id = checkedId(known ? rest : model.trim(), text);

@@ -4,7 +4,7 @@ import { asFault, Fault } from "../core/errors.ts";
 import { hashData } from "../core/hash.ts";
 import { memo } from "../core/memo.ts";
 import type { Progress } from "../core/progress.ts";
-import type { Store } from "../store/store.ts";
+import type { Results } from "../store/results.ts";
 import type { Job, JobLine } from "./jobs/job.ts";
 import type { Queue } from "./queues/queue.ts";
 
@@ -32,7 +32,7 @@ export class Dispatcher {
   private readonly running = new Map<string, Promise<Done<unknown>>>();
 
   constructor(
-    private readonly store: Store,
+    private readonly results: Results,
     private readonly queue: Queue,
     private readonly stopper: AbortController,
     private readonly budget: Budget,
@@ -47,7 +47,7 @@ export class Dispatcher {
   ): Promise<Done<Result>> {
     const key = keyOf(job, input);
     const stored = () => {
-      const value = this.store.result(key);
+      const value = this.results.result(key);
       const result = value === undefined ? undefined : job.result.parse(value);
       return result === undefined || options.redo?.(result) ? undefined : result;
     };
@@ -59,7 +59,7 @@ export class Dispatcher {
     return memo(this.running, key, async () => {
       try {
         const result = await this.persist(job, filled, options);
-        if (job.lasts?.(result, input) ?? true) this.store.saveResult(key, job.name, result);
+        if (job.lasts?.(result, input) ?? true) this.results.saveResult(key, job.name, result);
         return { result, cached: false };
       } finally {
         this.running.delete(key);

@@ -1,6 +1,6 @@
 import { hashData } from "../core/hash.ts";
 import { JudgeTrial } from "../core/judge-trial.ts";
-import type { Judge } from "../core/run.ts";
+import type { Judge, Run } from "../core/run.ts";
 import type { Task } from "../core/task.ts";
 import type { Kind } from "../kinds/kind.ts";
 import type { Store } from "../store/store.ts";
@@ -14,6 +14,11 @@ const [HIGH, LOW] = [0.7, 0.5];
 
 const bare = ({ extras: _extras, ...judge }: Judge): Judge => judge;
 const keyOf = (benchmark: string, judge: Judge) => hashData(["judge-trial", benchmark, bare(judge)]);
+
+/** Where the trial of a run's judge is stored. */
+export function trialKeys({ benchmark, judge }: Run): string[] {
+  return judge ? [keyOf(benchmark, judge)] : [];
+}
 
 export function storedTrial(store: Store, benchmark: string, judge: Judge): JudgeTrial | undefined {
   return JudgeTrial.optional().parse(store.result(keyOf(benchmark, judge)));

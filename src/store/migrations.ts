@@ -49,4 +49,12 @@ export const migrations: string[] = [
     UNIQUE (benchmark, hash)
   ) STRICT;
   `,
+  `
+  CREATE TABLE uses (
+    benchmark TEXT NOT NULL,
+    part TEXT NOT NULL,
+    key TEXT NOT NULL,
+    PRIMARY KEY (benchmark, part, key)
+  ) STRICT, WITHOUT ROWID;
+  `,
 ];

@@ -30,6 +30,11 @@ export class Sql {
     this.database.transaction(work).immediate();
   }
 
+  /** Its reads see no write that another process makes meanwhile. */
+  asOfNow(work: () => void): void {
+    this.database.transaction(work).deferred();
+  }
+
   /** Returns the id of the row that it added, if it added one. */
   write(query: string, ...parameters: unknown[]): number {
     return Number(this.prepared(query).run(parameters).lastInsertRowid);

@@ -13,17 +13,19 @@ import { hashOfTask, Task } from "../core/task.ts";
 import { DATABASE_FILE, openDatabase } from "./database.ts";
 import { Journal } from "./journal.ts";
 import { migrations } from "./migrations.ts";
+import { type Purpose, type Results, resultsFor } from "./results.ts";
 import { Screening } from "./screening.ts";
 import { Sql } from "./sql.ts";
 
 const AMONG = "FROM blobs WHERE hash IN (SELECT value FROM json_each(?))";
 
 /** Benchmarks, runs and the results of jobs, in one SQLite file. Each write is whole, or did not happen. */
-export class Store {
+export class Store implements Results {
   readonly journal: Journal;
   readonly screening: Screening;
+  /** For the other files of this folder. */
+  readonly sql: Sql;
   private readonly database: Database.Database;
-  private readonly sql: Sql;
 
   constructor(readonly folder: string) {
     this.database = openDatabase(folder, migrations);
@@ -78,6 +80,10 @@ export class Store {
     this.sql.write("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", key, job, JSON.stringify(value));
   }
 
+  resultsFor(purpose: Purpose): Results {
+    return resultsFor(this.sql, this, purpose);
+  }
+
   /** Adds a version under the benchmark's name, unless it equals the latest. Earlier versions stay. */
   saveBenchmark({ tasks, version: _version, ...rest }: Benchmark): void {
     const hashes = tasks.map((task) => hashOfTask(task));
@@ -100,11 +106,11 @@ export class Store {
       .map(({ name }) => name);
   }
 
-  /** By default the latest version. */
   latestVersion(name: string): number | undefined {
     return this.versionOf(name)?.number;
   }
 
+  /** By default the latest version. */
   benchmark(name: string, version?: number): Benchmark | undefined {
     const row = this.versionOf(name, version);
     if (!row) return undefined;

@@ -15,6 +15,7 @@ export function addDoctor(program: Command): void {
   program
     .command("doctor")
     .description("say which agents, keys, sandboxes and toolchains are here, and how to get the rest")
+    .addHelpText("after", "\nExample:\n  repotrial doctor")
     .action((_options, command: Command) =>
       withLibrary(command, undefined, async (library, output) => {
         const diagnosis = await library.doctor();

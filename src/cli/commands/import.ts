@@ -18,10 +18,10 @@ const FIRST_RUNS: Record<string, string> = {
 
 export function addImport(program: Command): void {
   addIdOptions(program.command("import"))
-    .description("make a benchmark of a public set; clones nothing until a run needs it")
+    .description("make a benchmark of a public set, or take in an archive; clones nothing until a run needs it")
     .argument(
       "<source>",
-      "a file, a folder, a dataset on the Hugging Face Hub, or verified, lite, multilingual, full, swr-bench or swe-qa",
+      "an archive, a file, a folder, a dataset on the Hugging Face Hub, or verified, lite, multilingual, full, swr-bench or swe-qa",
     )
     .option("--name <name>", "the benchmark's name (default: the set's)")
     .option("--split <split>", "of a set that has several (default: test)")
@@ -33,7 +33,7 @@ export function addImport(program: Command): void {
       withLibrary(command, undefined, async (library, output) => {
         const { name, split, dataset, repo: repositories } = flags;
         const list = await library.import(source, { ...taskChoice(flags), name, split, dataset, repositories });
-        const next = `Run a baseline:  repotrial run ${shellWord(list.name)} --agent ${FIRST_RUNS[list.kind]}`;
+        const next = `Run a baseline:  repotrial run ${shellWord(list.name)} --agent ${FIRST_RUNS[list.kind] ?? "AGENT"}`;
         output.result(list, paragraphs(yieldText(list), next));
       }),
     );

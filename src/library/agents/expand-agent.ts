@@ -2,6 +2,7 @@ import type { Scaffold } from "../../agents/agent.ts";
 import { UserError } from "../../core/errors.ts";
 import { CONTROLS } from "../../core/run.ts";
 import type { AgentSettings } from "../../core/settings.ts";
+import { didYouMean } from "../../core/suggest.ts";
 import { isModelName } from "../../models/parse-model.ts";
 import type { Bench } from "../bench.ts";
 
@@ -35,7 +36,8 @@ export function expandAgent({ settings, parts }: Bench, agent: string, models: s
         ...(own ? [] : [...CONTROLS, ...Object.keys(settings.agents), "PROVIDER/ID"]),
         ...scaffolds,
       ].join(", ");
-      const next = `Choose one of: ${choices}. Named agents come from repotrial.yaml in this folder, or from --settings.`;
+      const names = [...CONTROLS, ...Object.keys(settings.agents), ...parts.scaffolds.map((one) => one.name)];
+      const next = `${didYouMean(wanted, names)}Choose one of: ${choices}. Named agents come from repotrial.yaml in this folder, or from --settings.`;
       throw new UserError(
         "unknown-agent",
         own ? `"${name}" has the unknown scaffold "${wanted}".` : `There is no agent "${agent}".`,

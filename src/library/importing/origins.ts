@@ -25,9 +25,18 @@ export async function placesOf({ cache }: Bench, repositories: Record<string, st
   return places;
 }
 
+export function placeOf(name: string, places: Map<string, string>): string | undefined {
+  return places.get(name.toLowerCase()) ?? [...places].find(([one]) => isCalled(one, name))?.[1];
+}
+
+const idOf = (name: string) => hashBytes(name.toLowerCase()).slice(0, 40);
+
 /** Its id comes from its name, since its first commit is not known without a clone. */
 export function originOf(name: string, location: string | undefined, places: Map<string, string>): Origin {
   const usual = /^[\w-]+\/[\w.-]+$/.test(name) ? `https://github.com/${name}` : "";
-  const given = places.get(name.toLowerCase()) ?? [...places].find(([one]) => isCalled(one, name))?.[1];
-  return { id: hashBytes(name.toLowerCase()).slice(0, 40), name, location: given ?? location ?? usual };
+  return { id: idOf(name), name, location: placeOf(name, places) ?? location ?? usual };
+}
+
+export function isImported({ id, name }: Origin): boolean {
+  return id === idOf(name);
 }

@@ -1,0 +1,102 @@
+import { join } from "node:path";
+import type { Benchmark, Origin } from "../../core/benchmark.ts";
+import { UserError } from "../../core/errors.ts";
+import { scratch } from "../../core/scratch.ts";
+import { commitsOf } from "../../core/task.ts";
+import { count } from "../../core/words.ts";
+import { trialKeys } from "../../pipeline/try-judge.ts";
+import { Clones } from "../../repository/clones.ts";
+import { headOf, locate, URL_LIKE } from "../../repository/locate.ts";
+import { writePack } from "../../repository/transfer.ts";
+import { Archive } from "../../store/archive.ts";
+import { copyBenchmark } from "../../store/copy-benchmark.ts";
+import type { Bench } from "../bench.ts";
+import { isImported } from "../importing/origins.ts";
+import { isFolder, requireWritable, writeOutput } from "../write-output.ts";
+
+export interface ArchiveOptions {
+  /** For `archive`: leave out the runs, or the repository's commits. */
+  withoutRuns?: boolean | undefined;
+  withoutHistory?: boolean | undefined;
+}
+
+/** Writes a benchmark and its earlier versions to one file, and tells which. */
+export async function writeArchive(
+  bench: Bench,
+  benchmark: Benchmark,
+  output: string,
+  { withoutRuns, withoutHistory }: ArchiveOptions,
+): Promise<string> {
+  const { name, version = 1 } = benchmark;
+  const isInFolder = isFolder(output) || output.endsWith("/");
+  const file = isInFolder ? join(output, `${name.replaceAll("/", "-")}.repotrial`) : output;
+  requireWritable(file);
+  await using work = await scratch(join(bench.cache, "workspaces"));
+  using archive = Archive.create(join(work.path, "archive"));
+
+  const remotes = new Map<string, string | undefined>();
+  for (const origin of benchmark.origins) {
+    const source = await localSource(bench, origin);
+    remotes.set(origin.id, source?.remote);
+    const isPublic = isImported(origin) && URL_LIKE.test(origin.location);
+    if (!withoutHistory && !isPublic) await packHistory(bench, archive, benchmark, origin, source?.head, work.path);
+  }
+  const { runs, attempts } = copyBenchmark(bench.store, archive.store, {
+    ...{ name, as: name, version, withRuns: !withoutRuns, namedKeys: trialKeys },
+    // A path of this machine means nothing on another.
+    relocate: ({ id, name, location, remote }) => {
+      const urls = [location, remote, remotes.get(id)];
+      return { id, name, location: urls.find((url) => url && URL_LIKE.test(url)) ?? "" };
+    },
+  });
+  await writeOutput(file, archive.bytes());
+  const text = `The archive holds ${count(runs, "run")} with ${count(attempts, "attempt")}, and every task's key. Keep it from the agents.`;
+  bench.progress({ type: "note", text });
+  return file;
+}
+
+async function localSource({ cache }: Bench, { location }: Origin) {
+  if (!isFolder(location)) return undefined;
+  try {
+    const located = await locate(location, cache);
+    return { remote: located.remote, head: await headOf(located) };
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
+}
+
+/** The main line goes with the tasks' commits, since an audit looks at what came after a task. */
+async function packHistory(
+  { cache, store, progress }: Bench,
+  archive: Archive,
+  { name, version = 1 }: Benchmark,
+  origin: Origin,
+  mainLine: string | undefined,
+  folder: string,
+): Promise<void> {
+  const [needed, wanted] = [new Set<string>(), new Set(mainLine ? [mainLine] : [])];
+  for (let number = version; number > 0; number--) {
+    for (const task of store.benchmark(name, number)?.tasks ?? []) {
+      if (task.repository !== origin.id) continue;
+      for (const commit of [...commitsOf(task), task.setupCommit ?? task.base]) needed.add(commit);
+      wanted.add(task.change);
+    }
+  }
+  const clones = new Clones(cache);
+  const clone = await clones.open(origin);
+  if (isFolder(origin.location)) await clones.obtain({ ...origin, remote: undefined }, [...wanted]);
+  const { missing } = await clones.obtain(origin, [...needed]);
+  if (missing.length > 0) {
+    const text = `The archive lacks ${count(missing.length, "commit")} of ${origin.name} that could not be had. Its reader needs --repo ${origin.name}=PATH.`;
+    progress({ type: "note", text });
+  }
+  const all = [...new Set([...wanted, ...needed])];
+  const absent = new Set(await clone.lacking(all));
+  const tips: string[] = [];
+  for (const commit of all.filter((one) => !absent.has(one)))
+    tips.push(commit.length < 40 ? ((await clone.commit(commit)) as string) : commit);
+  const [head] = tips;
+  if (head)
+    await archive.addHistory(origin.id, { tips, head }, await writePack(clone, { wants: tips, haves: [] }, folder));
+}

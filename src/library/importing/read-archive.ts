@@ -1,0 +1,86 @@
+import { join } from "node:path";
+import type { Benchmark, Origin } from "../../core/benchmark.ts";
+import { UserError } from "../../core/errors.ts";
+import { CommitId, hashData } from "../../core/hash.ts";
+import { named } from "../../core/named.ts";
+import { fillOnce, scratch } from "../../core/scratch.ts";
+import { count, some } from "../../core/words.ts";
+import { trialKeys } from "../../pipeline/try-judge.ts";
+import { git } from "../../repository/git.ts";
+import { URL_LIKE } from "../../repository/locate.ts";
+import { Repository } from "../../repository/repository.ts";
+import { addPack } from "../../repository/transfer.ts";
+import { Archive } from "../../store/archive.ts";
+import { copyBenchmark, versionsKnown } from "../../store/copy-benchmark.ts";
+import type { Bench } from "../bench.ts";
+import { checkName } from "../building/save-benchmark.ts";
+import { placeOf } from "./origins.ts";
+
+/** Adds an archive's benchmark to the store, or to that benchmark there what it lacks. `places` are by repository name. */
+export async function readArchive(
+  bench: Bench,
+  file: string,
+  wanted: string | undefined,
+  places: Map<string, string>,
+): Promise<Benchmark> {
+  const note = (text: string) => bench.progress({ type: "note", text });
+  await using work = await scratch(join(bench.cache, "workspaces"));
+  using archive = await Archive.open(file, work.path, bench.signal);
+  const [name = ""] = archive.store.benchmarkNames();
+  const { kind, origins, version = 1 } = archive.store.benchmark(name) ?? {};
+  if (!kind || !origins?.every(({ id }) => CommitId.safeParse(id).success))
+    throw new UserError("bad-archive", `${file} holds no benchmark that can be read.`, "Export it anew.");
+  named(bench.parts.kinds, kind, "kind");
+  const request = { name, as: checkName(wanted ?? name), version };
+  const isNew = versionsKnown(archive.store, bench.store, request) < version;
+
+  const locations = new Map<string, string | undefined>();
+  for (const origin of origins)
+    locations.set(origin.id, placeOf(origin.name, places) ?? (await unpackHistory(bench, archive, origin)));
+  const relocate = ({ id, name, location }: Origin): Origin => {
+    const [url, local] = [URL_LIKE.test(location) ? location : "", locations.get(id)];
+    return { id, name, location: local ?? url, ...(local && url && { remote: url }) };
+  };
+  const copied = copyBenchmark(archive.store, bench.store, {
+    ...request,
+    withRuns: true,
+    relocate,
+    namedKeys: trialKeys,
+  });
+
+  // An archive that was read before may now come with its commits, or with a place for them.
+  let benchmark = bench.benchmark(request.as);
+  const placed = benchmark.origins.map((origin) => {
+    const location = placeOf(origin.name, places) ?? (origin.location || locations.get(origin.id));
+    return { ...origin, location: location ?? "" };
+  });
+  if (!isNew && hashData(placed) !== hashData(benchmark.origins)) {
+    bench.store.saveBenchmark({ ...benchmark, origins: placed });
+    benchmark = bench.benchmark(request.as);
+  }
+  if (copied.runs > 0) note(`Took in ${count(copied.attempts, "new attempt")} of ${count(copied.runs, "run")}.`);
+  if (copied.conflicts > 0)
+    note(
+      `Kept your own in the place of ${count(copied.conflicts, "attempt")} of the archive. Another --name keeps both.`,
+    );
+  const lost = benchmark.origins.filter(({ location }) => location === "").map((origin) => origin.name);
+  if (lost.length > 0)
+    note(`The archive has no commits of ${some(lost)}. To run agents, import it again with --repo ${lost[0]}=PATH.`);
+  return benchmark;
+}
+
+/** They go into the store's folder and not the cache, since they may be the only copy. */
+async function unpackHistory({ storeFolder }: Bench, archive: Archive, { id, location }: Origin) {
+  const packed = archive.history(id);
+  if (!packed) return undefined;
+  const [head, tips] = [CommitId.parse(packed.head), CommitId.array().parse(packed.tips)];
+  return fillOnce(join(storeFolder, "repositories", `${hashData(packed).slice(0, 16)}.git`), async (cwd) => {
+    const format = `--object-format=${head.length === 64 ? "sha256" : "sha1"}`;
+    await git(["init", "--quiet", "--bare", "--template=", "--initial-branch=main", format], { cwd });
+    const repository = new Repository(cwd);
+    await addPack(repository, tips, async (start) => archive.piece(id, start));
+    await git(["update-ref", "refs/heads/main", head], repository.options);
+    // Submodules and large files are looked for from there.
+    if (URL_LIKE.test(location)) await git(["config", "remote.origin.url", location], repository.options);
+  });
+}

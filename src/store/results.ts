@@ -1,0 +1,29 @@
+import type { Sql } from "./sql.ts";
+
+/** The results of jobs, each under the hash of its input. */
+export interface Results {
+  result(key: string): unknown;
+  saveResult(key: string, job: string, value: unknown): void;
+}
+
+/** The benchmark that a command works on, and whether that work is on its tasks or on runs of them. */
+export interface Purpose {
+  benchmark: string;
+  part: "tasks" | "runs";
+}
+
+/** Notes which results serve a purpose, since a key does not tell. They can then move with their benchmark. */
+export function resultsFor(sql: Sql, all: Results, { benchmark, part }: Purpose): Results {
+  const note = (key: string) => sql.write("INSERT OR IGNORE INTO uses VALUES (?, ?, ?)", benchmark, part, key);
+  return {
+    result(key) {
+      const value = all.result(key);
+      if (value !== undefined) note(key);
+      return value;
+    },
+    saveResult(key, job, value) {
+      all.saveResult(key, job, value);
+      note(key);
+    },
+  };
+}

@@ -1,6 +1,10 @@
 import { basename, dirname, parse, resolve } from "node:path";
 import type { z } from "zod";
+import { UserError } from "../core/errors.ts";
+import { textAt } from "../core/json.ts";
+import { groupBy } from "../core/memo.ts";
 import type { Task } from "../core/task.ts";
+import { some } from "../core/words.ts";
 import { checkRow, readRows } from "./json-rows.ts";
 
 export interface Predictions {
@@ -26,20 +30,41 @@ export interface PredictionFormat {
 }
 
 type Prediction = { id: string; model: string | null | undefined; answer: string | null };
+/** `alias` is a model's name under a key that is not the format's. */
+type Placed = Prediction & { place: string; alias: string };
 
 /** The reader of a file whose rows have ids. `next` says what a row should be. An object may give each id just the field `bare`. */
 export function byId(schema: z.ZodType<Prediction>, next: string, bare?: string): PredictionFormat["read"] {
   return async (file) => {
     const complaint = { code: "bad-predictions", next };
-    const rows: Prediction[] = [];
-    for await (const row of readRows(file, complaint, bare)) rows.push(checkRow(schema, row, file, complaint));
-    const [only, second] = new Set(rows.flatMap(({ model }) => model || []));
-    const models = new Map<string, Predictions["answers"]>();
-    for (const { id, model: given, answer } of rows) {
-      const model = given || (second === undefined && only) || nameOfFile(file);
-      models.set(model, (models.get(model) ?? new Map()).set(id, answer));
+    const rows: Placed[] = [];
+    for await (const row of readRows(file, complaint, bare)) {
+      const { id, model, answer } = checkRow(schema, row, file, complaint);
+      const alias = textAt(row.value, "model_name") || textAt(row.value, "model");
+      rows.push({ id, model: model?.trim(), answer, alias, place: row.place });
     }
-    return [...models].map(([model, answers]) => ({ model, answers }));
+    const [only, second] = new Set(rows.flatMap(({ model }) => model || []));
+    const nameless = second && rows.find(({ model }) => !model);
+    const unclear = ({ place }: Placed) =>
+      new UserError(
+        complaint.code,
+        `${file}, ${place}: it has no model_name_or_path, and the file holds several models' predictions.`,
+        "Give each row that key.",
+      );
+    if (nameless) throw unclear(nameless);
+    return [...groupBy(rows, ({ model }) => model || only || nameOfFile(file))].map(([model, own]) => {
+      const last = new Map(own.map((row) => [row.id, row]));
+      const overruled = own.filter(({ id, answer }) => last.get(id)?.answer !== answer);
+      const foreign = overruled.find((row) => !row.model && last.get(row.id)?.alias !== row.alias);
+      if (foreign) throw unclear(foreign);
+      const answers = new Map([...last].map(([id, { answer }]) => [id, answer]));
+      const places = some(overruled.map(({ id, place }) => `${place} (${id})`));
+      const warnings = [
+        overruled.length > 0 && `In ${file}, a later row with the same id counts in place of ${places}.`,
+        [...answers.values()].every((answer) => !answer?.trim()) && `Every prediction of ${model} in ${file} is empty.`,
+      ];
+      return { model, answers, warning: warnings.filter(Boolean).join(" ") || undefined };
+    });
   };
 }
 

@@ -3,6 +3,7 @@ import { messageOf, UserError } from "../core/errors.ts";
 import { isFields } from "../core/json.ts";
 import { readTextFile } from "../core/read-text-file.ts";
 import { type Complaint, checkRow, type Row, readRows } from "./json-rows.ts";
+import { refuseBinary } from "./read-json.ts";
 
 const LARGEST_MB = 200;
 
@@ -23,6 +24,7 @@ export async function readUserRows<Value>(file: string, schema: z.ZodType<Value>
 async function csvRows(file: string, { code, next }: Complaint): Promise<Pick<Row, "place" | "value">[]> {
   const { parse } = await import("csv-parse/sync");
   const whole = (await readTextFile(file, LARGEST_MB)).replace(/\r\n?/g, "\n");
+  refuseBinary(whole, file, { code, next });
   // Excel may start with a line that names its delimiter.
   const [, hint] = /^sep=(.)\n/.exec(whole) ?? [];
   const text = hint ? whole.replace(/.*/, "") : whole;

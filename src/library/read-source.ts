@@ -1,4 +1,4 @@
-import { DAY_MS } from "../core/dates.ts";
+import { notADate, readDate } from "../core/dates.ts";
 import { UserError } from "../core/errors.ts";
 import type { Past } from "../kinds/kind.ts";
 import { readHistory } from "../repository/history/read-history.ts";
@@ -29,18 +29,16 @@ export async function readSource(
 
 /** The start of a year, a month or a day, or a moment, in UTC unless it says otherwise. */
 export function parseSince(text: string): number {
-  const [, year, month = "1", day = "1", time] =
-    /^(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?)(?:[T ](.+))?)?)?$/.exec(text.trim()) ?? [];
-  const date = `${year}-${month.padStart(2, "0")}-${day.padStart(2, "0")}`;
-  const moment = Date.parse(time ? `${date}T${time}${/Z$|[+-]\d\d/.test(time) ? "" : "Z"}` : date);
-  if (year && !Number.isNaN(moment) && new Date(date).toISOString().startsWith(date)) return moment;
-  throw new UserError("bad-date", `"${text}" is not a date.`, "Write it as 2024, 2024-03 or 2024-03-31.");
+  return dateIn(text).start;
 }
 
 /** The first moment after a year, a month or a day. */
 export function parseUntil(text: string): number {
-  const end = new Date(parseSince(text));
-  const parts = text.trim().split(/[-/T ]/).length;
-  if (parts === 1) return end.setUTCFullYear(end.getUTCFullYear() + 1);
-  return parts === 2 ? end.setUTCMonth(end.getUTCMonth() + 1) : end.getTime() + (parts === 3 ? DAY_MS : 1);
+  return dateIn(text).end;
+}
+
+function dateIn(text: string): { start: number; end: number } {
+  const date = readDate(text);
+  if (date) return date;
+  throw new UserError("bad-date", `${notADate(text)}.`, "Write it as 2024, 2024-03 or 2024-03-31.");
 }

@@ -1,6 +1,6 @@
 import { UserError } from "../../core/errors.ts";
 import { hashData } from "../../core/hash.ts";
-import { parseJson, textAt, valueAt } from "../../core/json.ts";
+import { isFields, parseJson, textAt, valueAt } from "../../core/json.ts";
 import { groupBy } from "../../core/memo.ts";
 import type { Task } from "../../core/task.ts";
 import { count, some } from "../../core/words.ts";
@@ -43,7 +43,8 @@ export const sweBench: Importer = {
   official: [],
   marks: ["FAIL_TO_PASS", "fail_to_pass", "test_patch"],
   setWith,
-  open: (file, importing) => (row) => {
+  open: (file, importing) => (given) => {
+    const row = { ...given, value: withPlainEnds(given.value) };
     const list = (name: string) => parseJson(textAt(row.value, name)) ?? valueAt(row.value, name);
     const content = [...CONTENT.map((name) => textAt(row.value, name)), list("FAIL_TO_PASS"), list("PASS_TO_PASS")];
     for (const name of FURTHER) if (list(name)) content.push([name, list(name)]);
@@ -55,6 +56,15 @@ export const sweBench: Importer = {
   },
   warningsOf,
 };
+
+/** Git and shell scripts end their own lines in a line feed. Where every line has CRLF, a checkout or an editor made it so. */
+function withPlainEnds(row: unknown): unknown {
+  const converted = ["patch", "test_patch", "eval_script"]
+    .map((name) => [name, textAt(row, name)] as const)
+    .filter(([, text]) => text.includes("\r\n") && !/(?<!\r)\n/.test(text))
+    .map(([name, text]) => [name, text.replaceAll("\r\n", "\n")]);
+  return isFields(row) ? { ...row, ...Object.fromEntries(converted) } : row;
+}
 
 async function readInstance(given: Row, file: string, { blobs, complaint }: Importing) {
   if (valueAt(given.value, "image_assets")) throw multimodal();

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { isoDate } from "../../core/dates.ts";
 import { CommitPrefix } from "../../core/hash.ts";
 import { parseJson } from "../../core/json.ts";
+import { OptionalDate } from "../row-dates.ts";
 
 const decoded = (value: unknown) => (typeof value === "string" ? (parseJson(value) ?? value) : value);
 const tests = z.preprocess(decoded, z.array(z.string(), { error: "expected a list of test ids, or its JSON" }));
@@ -14,14 +15,6 @@ const commit = z.preprocess(
     .refine((hash) => CommitPrefix.safeParse(hash).success, "expected a commit's hash")
     .optional(),
 );
-
-/** A time without a zone is in UTC, and a number counts milliseconds. */
-const date = z
-  .union([z.string(), z.number()])
-  .nullish()
-  .transform((value) =>
-    isoDate(typeof value === "string" ? value.trim().replace(/^(\S+)[ T]([\d:.]+)$/, "$1T$2Z") : (value ?? 0)),
-  );
 
 /** The columns that we read, of SWE-bench and of the sets that follow it. */
 export const InstanceRow = z.object({
@@ -37,7 +30,7 @@ export const InstanceRow = z.object({
   test_patch: text,
   problem_statement: z.string(),
   hints_text: text,
-  created_at: date,
+  created_at: OptionalDate.transform(isoDate),
   version: z.union([z.string(), z.number().transform(String)]).nullish(),
   FAIL_TO_PASS: tests,
   PASS_TO_PASS: tests,

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { UserError } from "../../core/errors.ts";
 import { groupBy } from "../../core/memo.ts";
 import type { Task } from "../../core/task.ts";
+import { some } from "../../core/words.ts";
 import type { QaKey } from "../../kinds/qa/key.ts";
 import { checkRow, readRows } from "../json-rows.ts";
 import type { PredictionFormat } from "../predictions.ts";
@@ -35,6 +36,7 @@ export const sweQaAnswers: PredictionFormat = {
     );
     const byText = groupBy(texts, ({ text }) => text);
     const [answers, fileOf] = [new Map<string, string>(), new Map<string, string>()];
+    const [placeOf, overruled] = [new Map<string, string>(), [] as string[]];
     const files = rowFiles(path, complaint, [""]).filter((file) => file === path || !/_scores?\.jsonl$/i.test(file));
     for (const file of files) {
       for await (const row of readRows(file, complaint)) {
@@ -51,7 +53,9 @@ export const sweQaAnswers: PredictionFormat = {
               `${fileOf.get(id)} and ${file} give different answers to ${id}.`,
               "Name one file, or take one away.",
             );
+          if ((answers.get(id) ?? text) !== text) overruled.push(`${file}, ${placeOf.get(id)}`);
           answers.set(id, text);
+          placeOf.set(id, row.place);
           fileOf.set(id, file);
         }
       }
@@ -64,8 +68,12 @@ export const sweQaAnswers: PredictionFormat = {
     const copies = tasks.filter(
       ({ id, key }) => answers.get(id) === (key as QaKey).answer.trim() && !(key as QaKey).exact,
     ).length;
-    const warning =
-      2 * copies > answers.size ? `Most answers in ${path} are the references, word for word.` : undefined;
+    const warnings = [
+      2 * copies > answers.size && `Most answers in ${path} are the references, word for word.`,
+      overruled.length > 0 && `A later answer to the same question counts in place of ${some(overruled)}.`,
+      [...answers.values()].every((answer) => answer === "") && `Every answer in ${path} is empty.`,
+    ];
+    const warning = warnings.filter(Boolean).join(" ") || undefined;
     return answers.size > 0 ? [{ model: model || "answers", answers, parts, warning }] : [];
   },
 };

@@ -1,13 +1,14 @@
 import { z } from "zod";
 import type { Attempt } from "../../core/attempt.ts";
 import { UserError } from "../../core/errors.ts";
-import { parseJson, textAt, valueAt } from "../../core/json.ts";
+import { textAt, valueAt } from "../../core/json.ts";
 import { readTextFile } from "../../core/read-text-file.ts";
 import type { Task } from "../../core/task.ts";
 import { Verdict } from "../../kinds/review/judging/verdict.ts";
 import { ReviewKey } from "../../kinds/review/key.ts";
 import { typeCode } from "../../kinds/review/types.ts";
 import { checkRow } from "../json-rows.ts";
+import { readJson } from "../read-json.ts";
 import { type Analysis, analysisOf } from "./analysis.ts";
 import { FAILED, reviewIn } from "./generation.ts";
 
@@ -62,11 +63,7 @@ const COMPLAINT = {
 
 /** Reads an evaluation file, and computes its aggregates anew from its details. */
 export async function readEvaluation(file: string): Promise<Evaluation> {
-  // Python writes the mean of nothing as a bare NaN.
-  const text = (await readTextFile(file, 400)).replace(/"[^"\\]*(?:\\.[^"\\]*)*"|NaN|-?Infinity/g, (token) =>
-    token.startsWith('"') ? token : "null",
-  );
-  const json = parseJson(text);
+  const json = readJson(await readTextFile(file, 400), file, COMPLAINT).value;
   const rows = valueAt(json, "details");
   if (!Array.isArray(rows)) throw new UserError(COMPLAINT.code, `${file} is not an evaluation file.`, COMPLAINT.next);
   const details = rows.map((value, index) =>

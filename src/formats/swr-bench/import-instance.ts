@@ -1,5 +1,4 @@
 import type { Blobs } from "../../core/blobs.ts";
-import { isoDate } from "../../core/dates.ts";
 import { textAt } from "../../core/json.ts";
 import type { Method } from "../../core/method.ts";
 import type { Proved } from "../../kinds/kind.ts";
@@ -51,7 +50,7 @@ async function importInstance(
       id: instance.instance_id,
       change: last.sha,
       base: instance.base_commit,
-      date: isoDate(instance.created_at),
+      date: instance.created_at,
       subject: instance.pr_title,
     },
     ...{ template: briefTemplate(method), record: { format: swrBench.name, text }, discussion: discussionOf(pull) },

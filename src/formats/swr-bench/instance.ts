@@ -1,7 +1,9 @@
 import { z } from "zod";
+import { isoDate } from "../../core/dates.ts";
 import { CommitId } from "../../core/hash.ts";
 import { Proposal } from "../../core/proposal.ts";
 import { ReviewKey } from "../../kinds/review/key.ts";
+import { Moment, OptionalDate } from "../row-dates.ts";
 
 const text = z
   .string()
@@ -18,13 +20,18 @@ export const InstanceCommit = z.object({
 });
 export type InstanceCommit = z.infer<typeof InstanceCommit>;
 
-const said = z.object({ id: z.union([z.number(), z.string()]).nullish(), user: text, body: text, created_at: text });
+const said = z.object({
+  id: z.union([z.number(), z.string()]).nullish(),
+  user: text,
+  body: text,
+  created_at: OptionalDate,
+});
 
 const Event = said.extend({
   type: z.string(),
   sha: text,
   message: text,
-  date: text,
+  date: OptionalDate,
   state: text,
   path: text,
   diff_hunk: text,
@@ -66,7 +73,7 @@ export const Instance = z
     pr_statement: text,
     change_introduced: z.boolean(),
     base_commit: sha,
-    created_at: z.string().refine((date) => !Number.isNaN(Date.parse(date)), "expected a date"),
+    created_at: Moment.transform(isoDate),
     changes: z.array(Change),
     pr_commits: z.array(InstanceCommit).min(1, "expected at least one commit"),
     pr_timeline: z.array(Event).nullish(),

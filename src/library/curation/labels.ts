@@ -6,6 +6,7 @@ import { Label, withBrief } from "../../core/label.ts";
 import { hashOfTask } from "../../core/task.ts";
 import { count } from "../../core/words.ts";
 import { checkRow, readRows } from "../../formats/json-rows.ts";
+import { Moment } from "../../formats/row-dates.ts";
 import type { Bench } from "../bench.ts";
 import { saveBenchmark } from "../building/save-benchmark.ts";
 import { isNamed, unknownTasks } from "../subset.ts";
@@ -25,6 +26,8 @@ const Checked = Label.extend({
   person: z.string().trim().min(1, "give a name").max(100),
   reason: z.string().trim().max(10_000),
   value: z.string().max(200_000),
+  // One spelling, so that a label is known again after another program has rewritten the file.
+  at: Moment.transform((moment) => new Date(moment).toISOString()).pipe(Label.shape.at),
 }).check(({ value: { sort, subject, value, reason, isModel }, issues }) => {
   const [subjects, values, told] = SHAPES[sort];
   const problem = (field: string, message: string) =>

@@ -1,3 +1,4 @@
+import { groupBy } from "../../core/memo.ts";
 import { diffSections } from "./parse-diff.ts";
 
 const SWAPS: [string, string][] = [
@@ -8,7 +9,9 @@ const SWAPS: [string, string][] = [
 
 /** The patch that undoes one that git wrote for text files. */
 export function reversePatch(patch: string): string {
-  return diffSections(patch)
+  // A file that becomes a link is removed and then added, under one heading. Its reverse must also remove first.
+  return [...groupBy(diffSections(patch), (section) => section.split("\n", 1)[0]).values()]
+    .flatMap((sections) => sections.reverse())
     .map((section) => {
       const start = section.indexOf("\n@@ ") + 1 || section.length;
       return reverseHeader(section.slice(0, start)) + reverseHunks(section.slice(start));
@@ -27,11 +30,11 @@ function reverseHeader(header: string): string {
   return swapped
     .join("\n")
     .replace(
-      /^diff --git .*(?=[\s\S]*\nrename to (.*)\nrename from (.*))/,
+      /^diff --git [^\n]*(?=[\s\S]*\nrename to ([^\n]*)\nrename from ([^\n]*))/,
       (_, to, from) => `diff --git ${prefixed(from, "a")} ${prefixed(to, "b")}`,
     )
     .replace(/\nindex (\w+)\.\.(\w+)/, "\nindex $2..$1")
-    .replace(/\n--- (.*)\n\+\+\+ (.*)/, (_, a, b) => `\n--- ${sided(b, "a")}\n+++ ${sided(a, "b")}`);
+    .replace(/\n--- ([^\n]*)\n\+\+\+ ([^\n]*)/, (_, a, b) => `\n--- ${sided(b, "a")}\n+++ ${sided(a, "b")}`);
 }
 
 /** Removed lines stay before added ones, each with its mark of a missing newline. */

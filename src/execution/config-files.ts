@@ -1,4 +1,5 @@
 import { parse as parseToml } from "smol-toml";
+import { isFields, parseJson } from "../core/json.ts";
 
 /** Readers for a project's own configuration. It may be broken or oddly shaped at any commit, so none of them throws. */
 
@@ -13,11 +14,7 @@ export function readToml(text: string): Table {
 }
 
 export function readJson(text: string): Table {
-  try {
-    return tableAt(JSON.parse(text));
-  } catch {
-    return {};
-  }
+  return tableAt(parseJson(text));
 }
 
 /** The dialect of Python's configparser, where an indented line continues a value. */
@@ -38,13 +35,14 @@ export function readIni(text: string): Record<string, Record<string, string>> {
   return sections;
 }
 
+/** A path is a list here, since a key of these files may have dots. */
 export function valueAt(data: unknown, ...path: string[]): unknown {
-  return path.reduce((value, key) => (isTable(value) ? value[key] : undefined), data);
+  return path.reduce((value, key) => (isFields(value) ? value[key] : undefined), data);
 }
 
 export function tableAt(data: unknown, ...path: string[]): Table {
   const value = valueAt(data, ...path);
-  return isTable(value) ? value : {};
+  return isFields(value) ? value : {};
 }
 
 export function textAt(data: unknown, ...path: string[]): string | undefined {
@@ -59,8 +57,4 @@ export function listAt(data: unknown, ...path: string[]): unknown[] {
 /** A list's strings, or a lone string as a list of one. */
 export function textsAt(data: unknown, ...path: string[]): string[] {
   return listAt(data, ...path).filter((item) => typeof item === "string");
-}
-
-function isTable(value: unknown): value is Table {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -6,7 +6,7 @@ import { Recipe } from "../core/environment.ts";
 import { Fault } from "../core/errors.ts";
 import { inFolder } from "../core/folders.ts";
 import { hashBytes, hashData } from "../core/hash.ts";
-import { memo } from "../core/memo.ts";
+import { memo, memoUnlessFailed } from "../core/memo.ts";
 import { fillOnce, publish, removeLargeTree, scratch } from "../core/scratch.ts";
 import { some } from "../core/words.ts";
 import type { Repository } from "../repository/repository.ts";
@@ -17,7 +17,7 @@ import { LOCAL_REGISTRY_FILES, registrySecrets } from "./credentials.ts";
 import type { Ecosystem, InstallSite, Plan } from "./ecosystems/ecosystem.ts";
 import { markUsed, trimEnvironments } from "./environment-cap.ts";
 import { entriesOf } from "./find-program.ts";
-import { Installer } from "./installer.ts";
+import { Installer, wasCutOff } from "./installer.ts";
 import { requireFreeSpace } from "./sandboxes/box-folders.ts";
 
 /** Raised when the same plan or recipe would now install something else. */
@@ -38,10 +38,11 @@ export interface Supplier {
 
 /**
  * The cache of installed dependencies. `plans/` remembers the recipe that each plan came to, and `environments/`
- * holds one folder for each recipe, which never changes. A failed install is remembered only by this process.
+ * holds one folder for each recipe, which never changes. A failed install is remembered only by this process,
+ * and only if it would fail again.
  */
 export class Environments {
-  private readonly resolved = new Map<string, Promise<string>>();
+  private readonly resolved = new Map<string, { commit: string; record: Promise<string> }>();
   private readonly installed = new Map<string, Promise<string>>();
   /** For each project and toolchain, the environment that was opened last. */
   private readonly latest = new Map<string, string>();
@@ -56,7 +57,7 @@ export class Environments {
   async resolve(ecosystem: Ecosystem, plan: Plan, { commit, base, root }: Origin, supplier: Supplier): Promise<Recipe> {
     const origin = { commit, ...(plan.withBase && base && { base }), ...(root && { root }) };
     const key = hashData([LAYOUT, ecosystem.name, root ?? "", plan, process.platform]).slice(0, 24);
-    const record = await memo(this.resolved, key, () =>
+    const record = await this.shared(key, commit, () =>
       fillOnce(join(this.cache, "plans", key), (folder) =>
         this.withSite(origin, supplier, async (site) => {
           const { lock, ...resolution } = await ecosystem.resolve(plan, site);
@@ -80,7 +81,7 @@ export class Environments {
     this.latest.set(lineOf(recipe, supplier), folder);
     await markUsed(folder);
     if (existsSync(folder)) return folder;
-    return memo(this.installed, folder, async () => {
+    return memoUnlessFailed(this.installed, folder, async () => {
       const lock = recipe.lock && (await supplier.blobs.get(recipe.lock)).toString();
       await this.withSite(recipe, supplier, async (site) => {
         const { packages } = await ecosystem.replay(recipe, lock, site);
@@ -94,6 +95,20 @@ export class Environments {
       this.installed.delete(folder);
       return folder;
     });
+  }
+
+  /** An outage passes, and an install that compiles the project may fail for one commit alone. Neither counts against another. */
+  private async shared(key: string, commit: string, install: () => Promise<string>): Promise<string> {
+    const entry = memo(this.resolved, key, () => ({ commit, record: install() }));
+    try {
+      return await entry.record;
+    } catch (error) {
+      const isCommits = error instanceof Fault && error.log.includes("COMPILATION ERROR");
+      const mayPass = isCommits || !(error instanceof Fault) || error.fatal || wasCutOff(error);
+      if (mayPass && this.resolved.get(key) === entry) this.resolved.delete(key);
+      if (isCommits && entry.commit !== commit) return this.shared(key, commit, install);
+      throw error;
+    }
   }
 
   private async finish(ecosystem: Ecosystem, recipe: Recipe, { target }: InstallSite, supplier: Supplier) {

@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { directives, goMod } from "../../src/execution/ecosystems/go/go-mod.ts";
+import { supportAmongSource } from "../../src/execution/proof/test-support.ts";
 import { suite } from "../support/needs.ts";
 import { gradePatches, library, onlyTask } from "../support/product.ts";
 import { Repo } from "../support/repo.ts";
@@ -67,4 +69,24 @@ suite("a Go workspace", ["go"], () => {
       forges: { reason: "runner-subverted" },
     });
   });
+});
+
+test("a submission's go.mod keeps its modules, and gets the real fix's Go and test libraries", () => {
+  const file = (go, zap, testify) =>
+    `module m\n\ngo ${go}\n\nrequire (\n\tgo.uber.org/zap ${zap}\n\tgithub.com/stretchr/testify ${testify} // indirect\n)\n`;
+  const restored = goMod.restore(file("1.19", "v1.1.0", "v1.7.0"), file("1.21", "v1.2.0", "v1.9.0"));
+  expect(directives(restored, "go")).toEqual(["1.21"]);
+  expect(directives(restored, "require")).toEqual(["go.uber.org/zap v1.1.0", "github.com/stretchr/testify v1.9.0"]);
+});
+
+test("a package of helpers that only tests import is no part of the fix", async () => {
+  const repo = new Repo();
+  const source = ["calc.go", "mock.go", "internal/testutil/check.go", "fixtures/load.go"];
+  const commit = repo.commit("Start", {
+    ...Object.fromEntries(source.map((path) => [path, "package p\n"])),
+    "calc.go": 'package p\n\nimport "m/fixtures"\n',
+    "calc_test.go": 'package p\n\nimport "m/internal/testutil"\n',
+  });
+  const isTest = (path) => path.endsWith("_test.go");
+  expect(await supportAmongSource(repo.repository, commit, source, isTest)).toEqual(["internal/testutil/check.go"]);
 });

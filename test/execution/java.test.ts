@@ -80,3 +80,12 @@ test("of a submission's pom.xml, only the libraries of its code count", () => {
     project(listing(junit("4.13"), own("2.0"), dependency("c", "d", "1"))),
   );
 });
+
+test("a submission's version counts where its pom.xml manages it apart", () => {
+  const used = "<dependencies><dependency><groupId>a</groupId><artifactId>b</artifactId></dependency></dependencies>";
+  const managing = (version) =>
+    project(
+      `<dependencyManagement><dependencies>${dependency("a", "b", version)}</dependencies></dependencyManagement>${used}`,
+    );
+  expect(pom.restore(managing("2.0"), managing("1.0"))).toBe(managing("2.0"));
+});

@@ -1,7 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import fc from "fast-check";
+import { parse } from "smol-toml";
 import { expect, test } from "vitest";
+import { testTables } from "../../src/execution/ecosystems/rust/manifest.ts";
 import { splitRust, testModules, withTestsOf } from "../../src/repository/code/rust-tests.ts";
 import { suite } from "../support/needs.ts";
 import { gradePatches, library, onlyTask } from "../support/product.ts";
@@ -76,4 +78,27 @@ suite("a Cargo workspace", ["cargo"], () => {
       "tests inside its source",
     );
   });
+
+  test("does not ask for the tests inside a file that only the real fix has", async () => {
+    const repo = new Repo();
+    const base = repo.commit("Start", { "Cargo.toml": crate("calc"), "src/lib.rs": lib("a - b", "") });
+    const twice = "    #[test]\n    fn doubles() { assert_eq!(twice(2), 4); }\n";
+    repo.commit("Double numbers", {
+      "src/lib.rs": `mod more;\npub use more::twice;\n${lib("a + b", twice)}`,
+      "src/more.rs": "pub fn twice(n: i32) -> i32 { 2 * n }\n\n#[test]\nfn own() { assert_eq!(twice(1), 2); }\n",
+    });
+    using trial = library();
+    const task = await onlyTask(trial, repo);
+    expect(task.key.failToPass).toEqual(["src/lib.rs > tests::doubles", "src/lib.rs > tests::zero"]);
+    const inPlace = { "src/lib.rs": `pub fn twice(n: i32) -> i32 { n + n }\n${lib("a + b", "")}` };
+    expect((await gradePatches(trial, task, { inPlace: repo.patch(base, inPlace) })).inPlace.score).toBe(1);
+  });
+});
+
+test("a submission's Cargo.toml gets the crates that the hidden tests may use, and keeps its own versions", () => {
+  const shared = (version) => `[workspace.dependencies]\nsnapbox = "${version}"\nserde = "${version}"\n`;
+  const added = '[dependencies]\nitoa = "1"\nsplit = { path = "split" }\n';
+  const restored = parse(testTables.restore(crate("calc", shared("1")), crate("calc", added + shared("2"))));
+  expect(restored.workspace.dependencies).toEqual({ snapbox: "2", serde: "1" });
+  expect([restored.dependencies, restored["dev-dependencies"]]).toEqual([undefined, { itoa: "1" }]);
 });

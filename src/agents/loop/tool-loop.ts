@@ -68,7 +68,6 @@ export async function toolLoop(prompt: string, parts: LoopParts): Promise<string
   return "";
 }
 
-/** Runs a tool's command in a shell, and keeps its standard output as bytes. */
 async function useTool(
   { name, input }: Reply["toolCalls"][number],
   { tools, run, find }: LoopParts,

@@ -11,3 +11,6 @@ export function foldersWith(tree: Tree, file: string, names: string[]): string[]
 export function isAmongTests(folder: string): boolean {
   return isConventionalTest(`${folder}/_`) || /(^|\/)(fixtures?|node_modules|vendor|templates?)(\/|$)/.test(folder);
 }
+
+/** The names of libraries for tests, where a manifest does not tell them from the rest. */
+export const TEST_LIBRARY = /test|mock|assert|gomega|ginkgo|go-cmp|quickcheck|\b(insta|snapbox|trycmd|trybuild)\b/;

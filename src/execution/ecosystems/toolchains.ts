@@ -81,7 +81,9 @@ export class Toolchains {
       const conda = condaProgram();
       const args = ["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge"];
       const argv = [conda ?? "", ...args, "--prefix", join(cwd, "conda"), `${condaPackage}=${line}.*`];
-      if (!conda || (await installer.attempt(argv, { cwd })) === undefined) throw missing();
+      if (conda && (await installer.attempt(argv, { cwd })) !== undefined) return;
+      if (installer.wasCutOff) this.fetched.delete(line);
+      throw missing();
     });
     // uv leaves plain files here, also when its download fails.
     const programs = entriesOf(folder).map((prefix) => join(prefix, this.source.program));

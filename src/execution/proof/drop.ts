@@ -20,6 +20,8 @@ export class Drop extends Error {
   override readonly cause: Dropped["cause"];
   readonly log: string;
   readonly cure: string | undefined;
+  /** The next build may fare better with nothing changed. */
+  mayPass: boolean;
 
   constructor(
     readonly reason: keyof typeof CAUSES,
@@ -30,5 +32,6 @@ export class Drop extends Error {
     this.cause = CAUSES[reason];
     this.log = log;
     this.cure = cure;
+    this.mayPass = reason === "install-failed";
   }
 }

@@ -14,9 +14,9 @@ export interface Evidence {
 
 /**
  * Sorts tests by what every run showed of them. A test that ever wavered is in neither list, nor is one that a
- * submission could rewrite (`isJudging` is false for its file), nor one whose very name depends on the fix.
+ * submission could rewrite or lack (`isJudging` is false for it), nor one whose very name depends on the fix.
  */
-export function sortTests({ after, before }: Evidence, isJudging: (path: string) => boolean): TestLists {
+export function sortTests({ after, before }: Evidence, isJudging: (file: string, id: string) => boolean): TestLists {
   const scopeOf = (run: TestRun) => run.files.join("\0");
   // A JUnit report need not say which file a test is in, so a run also covers what any like run has shown.
   const coverage = new Map(
@@ -31,7 +31,7 @@ export function sortTests({ after, before }: Evidence, isJudging: (path: string)
   const lists: TestLists = { failToPass: [], passToPass: [], unstable: [] };
 
   for (const [id, file] of [...tests].sort(([a], [b]) => (a < b ? -1 : 1))) {
-    if (file !== "" && !isJudging(file)) continue;
+    if (file !== "" && !isJudging(file, id)) continue;
     const covering = (runs: TestRun[]) => runs.filter((run) => coverage.get(run)?.(id, file));
     const passes = covering(after).map((run) => run.passed(id));
     if (passes.includes(false)) {

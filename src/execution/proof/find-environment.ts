@@ -6,6 +6,7 @@ import type { Repository } from "../../repository/repository.ts";
 import type { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import type { Ecosystem, Plan, PlanRequest } from "../ecosystems/ecosystem.ts";
 import { identityOf, type Origin } from "../environments.ts";
+import { wasCutOff } from "../installer.ts";
 import { Drop } from "./drop.ts";
 import { explain } from "./explain.ts";
 import { withHiddenTests } from "./hidden-tests.ts";
@@ -41,7 +42,14 @@ export async function searchFor(
   const trees = { after, before: await withHiddenTests(editor, { submitted: candidate.base, trusted: after }, found) };
   // The tests inside a program's source are restored by their syntax.
   const programs = found.projects.flatMap(({ invocations, suite }) => (invocations[0]?.targets ? suite : []));
-  const isJudging = (path: string) => found.isJudging(path) || programs.includes(path);
+  // Those in a file that the fix creates are there only for a submission that lays its code out in the same way.
+  const created = found.source.filter((path) => !found.base.has(path) && !found.isJudging(path));
+  const unreachable = programs.flatMap((program) =>
+    testbed.runners.flatMap(({ idsOf }) => created.flatMap((file) => idsOf?.(program, file) ?? [])),
+  );
+  const isJudging = (file: string, id: string) =>
+    found.isJudging(file) ||
+    (programs.includes(file) && !created.includes(file) && !unreachable.some((start) => id.startsWith(start)));
   return { candidate, repository, found, subject: { testbed, editor, trees, isJudging } };
 }
 
@@ -137,7 +145,10 @@ async function climb(search: Search, project: Touched, files: string[]): Promise
   if (best && best.targets > 0) return best;
   // What went wrong in the change's own environment says more than what did in a neighbour's.
   const inOwn = trials.filter(({ environment }) => environment.recipe.commit === candidate.change);
-  throw await explain(best?.isClean ? best : (bestOf(inOwn) ?? best), faults, found.fixed, ecosystem.name);
+  const drop = await explain(best?.isClean ? best : (bestOf(inOwn) ?? best), faults, found.fixed, ecosystem.name);
+  // The environment that an outage kept from us may be the one that works.
+  drop.mayPass ||= drop.cause === "environment" && faults.some(wasCutOff);
+  throw drop;
 }
 
 function requestOf({ candidate, found }: Search, { root, invocations }: Touched): PlanRequest {

@@ -12,7 +12,7 @@ export interface Subject {
   testbed: Testbed;
   editor: TreeEditor;
   trees: { before: string; after: string };
-  isJudging: (path: string) => boolean;
+  isJudging: (file: string, id: string) => boolean;
 }
 
 /** Limits are this many times what the real fix took, so that a slower fix or a busier machine still fits. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { folderOf, fromFolder } from "../../core/folders.ts";
 import { splitFile } from "../../repository/history/inline-tests.ts";
 import { isConventionalTest, literalGlob } from "../../repository/history/test-files.ts";
 import { tableAt, valueAt } from "../config-files.ts";
@@ -28,6 +29,8 @@ export const cargoTest: Runner = {
   ecosystem: "rust",
   sections: [],
   batchOf: (file) => file,
+  idsOf: (program, file) =>
+    idOf(program, `${fromFolder(folderOf(program), file).replace(/(\/mod)?\.rs$/, "")}::`.replaceAll("/", "::")),
   begins: /"type": "suite"/,
 
   async detect(tree, testFiles) {

@@ -57,7 +57,7 @@ async function runBatch(workspace: Place, batch: Batch, run: TestRun): Promise<s
     const { exit, events, longestSilence } = ran;
     run.log += exit.output;
     run.seconds += exit.seconds;
-    run.slow ||= exit.stopped === "stall" || exit.stopped === "time";
+    run.slow ||= exit.stopped === "stall" || exit.stopped === "time" || exit.stopped === "memory";
     run.longestSilence = Math.max(run.longestSilence, longestSilence);
     for (const event of events) run.record(event);
 

@@ -57,6 +57,8 @@ export interface Runner {
   detect(tree: Tree, testFiles: string[], settings: TestSettings): Promise<Detection>;
   /** Files for which this differs get a command each. */
   batchOf?(file: string): string;
+  /** For one that takes whole programs: how the ids start of the tests that a source file brings into a program. */
+  idsOf?(program: string, file: string): string;
   /** Undefined if no test is left to run. */
   command(launch: Launch): Promise<{ argv: string[]; variables?: Record<string, string> } | undefined>;
   /** For a runner that reports in its own format, instead of streaming events to `report`. */

@@ -22,7 +22,7 @@ export class TestRun {
   unfailed: { file: string; status: string }[] = [];
   /** Why the run stopped before all files had their turn, if it did. */
   cutShort: string | undefined;
-  /** Whether it met a time limit anywhere. */
+  /** Whether it met a limit of time or memory anywhere. */
   slow = false;
   log = "";
   seconds = 0;

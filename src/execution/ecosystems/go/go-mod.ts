@@ -1,9 +1,10 @@
 import { inFolder } from "../../../core/folders.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import type { ConfigSection } from "../../config-sections.ts";
+import { TEST_LIBRARY } from "../manifests.ts";
 import { compareVersions } from "../toolchains.ts";
 
-const statement = (verb: string) => new RegExp(`^[ \\t]*${verb}\\b[ \\t]*(?:\\(([^)]*)\\)|(.*))`, "gm");
+const statement = (verb: string) => new RegExp(`^[ \\t]*${verb}(?=[ \\t(])[ \\t]*(?:\\(([^)]*)\\)|(.*))`, "gm");
 const withoutComments = (text: string) => text.replace(/(^|\s)\/\/.*/g, "");
 
 /** The entries of one verb in a `go.mod` or `go.work`, in a block or not. */
@@ -21,19 +22,23 @@ export async function modulesOf(tree: Tree): Promise<string[]> {
 }
 
 /**
- * A submission keeps its own versions. It gets the modules and the language version that the hidden tests may need,
- * and cannot put code of its own in a module's place.
+ * A submission keeps its own versions. It gets the modules, the test libraries and the language version that the hidden
+ * tests may need, and cannot put code of its own in a module's place.
  */
 export const goMod: ConfigSection = {
   file: "go.mod",
   restore(submitted, trusted) {
     if (submitted === "" || trusted === "") return submitted;
     const moduleOf = (line: string) => line.split(/\s/)[0];
-    const have = directives(submitted, "require").map(moduleOf);
-    const added = directives(trusted, "require").flatMap((line) =>
-      have.includes(moduleOf(line)) ? [] : `require ${line}`,
+    const [have, wanted] = [directives(submitted, "require"), directives(trusted, "require")];
+    const lacking = wanted.filter((line) => !have.includes(line));
+    const stale = have.filter(
+      (line) => TEST_LIBRARY.test(line) && lacking.some((other) => moduleOf(other) === moduleOf(line)),
     );
-    let text = submitted;
+    const kept = have.filter((line) => !stale.includes(line));
+    const fresh = lacking.filter((line) => !kept.map(moduleOf).includes(moduleOf(line)));
+    const added = [...(stale.length > 0 ? kept : []), ...fresh].map((line) => `require ${line}`);
+    let text = stale.length > 0 ? withoutComments(submitted).replace(statement("require"), "") : submitted;
     const replaced = directives(trusted, "replace");
     if (`${replaced}` !== `${directives(text, "replace")}`) {
       text = withoutComments(text).replace(statement("replace"), "");

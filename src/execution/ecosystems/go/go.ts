@@ -179,7 +179,7 @@ async function download(go: Toolchain, site: InstallSite, cache: string, command
     for (const args of ways) {
       const run = (env: Record<string, string>) => installer.attempt([go.program, ...args], { cwd, env });
       const worked = (await run(online)) !== undefined;
-      if (installer.wasCutOff || (!worked && !isWhole && args === ways.at(-1))) return false;
+      if (!worked && args === ways.at(-1) && (installer.wasCutOff || !isWhole)) return false;
       isWhole ||= worked;
       await run(offline);
     }

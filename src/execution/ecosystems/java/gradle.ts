@@ -38,6 +38,7 @@ export async function installGradle(
   const variables = { ...env, GRADLE_USER_HOME: home, REPOTRIAL_MODULES: modules.join("\n") };
   await installer.run(argv, { cwd: checkout, env: variables });
   if (base) await installer.attempt(argv, { cwd: base.checkout, env: variables });
+  if (installer.wasCutOff) throw installer.failure();
 
   const [from, to] = [join(home, "caches/modules-2"), join(target, "gradle/caches/modules-2")];
   await mkdir(join(to, ".."), { recursive: true });

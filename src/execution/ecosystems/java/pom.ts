@@ -10,7 +10,11 @@ const FOR_TESTS =
 
 const nameOf = (xml: string) =>
   ["groupId", "artifactId"].map((tag) => new RegExp(`<${tag}>([^<]*)`).exec(xml)?.[1]).join(":");
-const dependenciesOf = (xml: string) => new Map(xml.match(DEPENDENCY)?.map((one) => [nameOf(one), one]));
+/** Of a library that is named twice, the entry with a version counts: the other leaves that to it. */
+const dependenciesOf = (xml: string) => {
+  const entries = xml.match(DEPENDENCY) ?? [];
+  return new Map([...entries, ...entries.filter((one) => VERSION.test(one))].map((one) => [nameOf(one), one]));
+};
 const isRelease = (version: string | undefined): version is string =>
   /^\d[\w.-]*$/.test(version ?? "") && !FOR_TESTS.test(version ?? "");
 

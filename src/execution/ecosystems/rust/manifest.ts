@@ -7,7 +7,7 @@ import type { Tree } from "../../../repository/trees/tree.ts";
 import { listAt, readToml, type Table, tableAt, textAt, textsAt, valueAt } from "../../config-files.ts";
 import type { ConfigSection } from "../../config-sections.ts";
 import type { Home } from "../ecosystem.ts";
-import { foldersWith, isAmongTests } from "../manifests.ts";
+import { foldersWith, isAmongTests, TEST_LIBRARY } from "../manifests.ts";
 
 export const MANIFEST = "Cargo.toml";
 
@@ -106,14 +106,21 @@ export const testTables: ConfigSection = {
     // Our parser may refuse a file that Cargo's accepts, and then nothing in it can be vouched for.
     if (Object.keys(theirs).length === 0) return trusted;
     const result = structuredClone(theirs);
-    const take = (...path: string[]) => put(result, path, valueAt(ours, ...path));
+    const take = (...path: string[]) => put(result, path, structuredClone(valueAt(ours, ...path)));
     for (const key of OURS) take(key);
     for (const platform of Object.keys({ ...tableAt(ours, "target"), ...tableAt(theirs, "target") }))
       take("target", platform, "dev-dependencies");
     take("package", "autotests");
     take("lib", "harness");
     for (const name of Object.keys(tableAt(ours, "workspace", "dependencies")))
-      if (!valueAt(theirs, "workspace", "dependencies", name)) take("workspace", "dependencies", name);
+      if (!valueAt(theirs, "workspace", "dependencies", name) || TEST_LIBRARY.test(name))
+        take("workspace", "dependencies", name);
+    // The hidden tests may use a crate that the real fix took on, and that this one does without.
+    for (const [name, entry] of Object.entries(tableAt(ours, "dependencies"))) {
+      const isPlain = ["path", "workspace", "optional"].every((key) => !valueAt(entry, key));
+      if (isPlain && !valueAt(theirs, "dependencies", name) && !valueAt(ours, "dev-dependencies", name))
+        put(result, ["dev-dependencies", name], entry);
+    }
     for (const name of Object.keys(tableAt(ours, "features")))
       if (!valueAt(theirs, "features", name) && !valueAt(theirs, "dependencies", name))
         put(result, ["features", name], []);

@@ -42,6 +42,11 @@ const source: ToolchainSource = {
 /** An environment holds the sources of all dependencies, and a target folder with them compiled. */
 export function rustEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
   const toolchains = new Toolchains(source, cache, signal);
+  /** An old Cargo cannot resolve by date, and clones the whole index of a registry. Any other can download for it. */
+  const downloader = async (line: string) => {
+    const all = [await toolchains.get(line), ...(await toolchains.installed())];
+    return all.reduce((best, one) => (compareVersions(one.version, best.version) > 0 ? one : best));
+  };
   return {
     name: "rust",
     extensions: /\.rs$/,
@@ -76,12 +81,12 @@ export function rustEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
     },
 
     async resolve({ toolchain, details }, site) {
-      const installed = await vendor(await toolchains.get(toolchain), site, RustDetails.parse(details));
+      const installed = await vendor(await downloader(toolchain), site, RustDetails.parse(details));
       return { ...installed, details: { ...details, asOf: null } };
     },
 
     async replay({ toolchain, details }, lock, site) {
-      return vendor(await toolchains.get(toolchain), site, RustDetails.parse(details), lock);
+      return vendor(await downloader(toolchain), site, RustDetails.parse(details), lock);
     },
 
     async warm({ details }, { box, tree, exec, inherit }) {

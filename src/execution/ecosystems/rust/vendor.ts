@@ -76,7 +76,9 @@ export async function vendor(rust: Toolchain, site: InstallSite, { asOf, command
       env: { ...env, CARGO_INSTALL_ROOT: target, REPOTRIAL_ENV: target },
     });
 
-  const lock = withoutUserInfo(existsSync(lockFile) ? await readFile(lockFile, "utf8") : "");
+  const written = withoutUserInfo(existsSync(lockFile) ? await readFile(lockFile, "utf8") : "");
+  // An older Cargo may be the one to read it. The fourth format only spells the addresses of git sources differently.
+  const lock = written.includes('"git+') ? written : written.replace(/^version = 4$/m, "version = 3");
   await writeFile(join(target, LOCK), lock);
   const packages = lockedPackages(lock).flatMap(({ name, version, isLocal }) => (isLocal ? [] : `${name}@${version}`));
   return { packages: packages.sort(), ...(!tree.has(LOCK) && { lock }) };

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
-import { codeOf, Fault } from "../../../core/errors.ts";
+import { Fault } from "../../../core/errors.ts";
 import { parseJson, valueAt } from "../../../core/json.ts";
+import { isAlive } from "../../../core/scratch.ts";
 import { lastLine } from "../../../core/words.ts";
 import type { Command, Exit } from "../sandbox.ts";
 import { supervise } from "../supervise.ts";
@@ -124,7 +125,7 @@ export class Engine {
         | Record<string, string>
         | undefined;
       const [host, pid] = labels?.[OWNER]?.split(":") ?? [];
-      if (host === hostname() && isGone(Number(pid))) await this.remove([id]);
+      if (host === hostname() && !isAlive(Number(pid))) await this.remove([id]);
     }
   }
 
@@ -139,13 +140,5 @@ export class Engine {
     return supervise({ ...command, argv: [this.program, ...args], env: process.env as Record<string, string> }, "/", [
       "env",
     ]);
-  }
-}
-
-function isGone(pid: number): boolean {
-  try {
-    return !process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === "ESRCH";
   }
 }

@@ -16,9 +16,8 @@ export async function prove(
     return { task: await (writer ? withWrittenTest(candidate, writer, tools) : makeTask(candidate, tools)) };
   } catch (error) {
     if (!(error instanceof Drop)) throw error;
-    const { reason, message, cause, cure } = error;
+    const { reason, message, cause, cure, mayPass: retry } = error;
     const log = await tools.blobs.put(error.log || `${message}\nChanged files:\n${candidate.paths.join("\n")}\n`);
-    const retry = reason === "install-failed";
     return { dropped: { change, subject, reason, message, cause, ...(cure && { cure }), retry, log } };
   }
 }

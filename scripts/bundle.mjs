@@ -1,9 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { relative } from "node:path";
 import { build } from "rolldown";
+import { noticesOf } from "./notices.mjs";
 
 // The helper that goes into exported images, where none of our dependencies is installed.
-await build({
+const helper = await build({
   input: "dist/formats/image/helper/main.js",
   platform: "node",
   // What loads these is never called there.
@@ -12,7 +13,7 @@ await build({
 });
 
 // The command line. Loading its hundreds of modules one by one would take most of a short command's time.
-await build({
+const command = await build({
   input: "dist/cli/main.js",
   platform: "node",
   // These are native, optional, or loaded on demand.
@@ -33,7 +34,7 @@ await build({
 });
 
 // The page.
-await build({
+const page = await build({
   input: "web/main.tsx",
   platform: "browser",
   tsconfig: "web/tsconfig.json",
@@ -43,3 +44,5 @@ await build({
 });
 const styles = ["base", "summary", "matrix", "attempt"].map((name) => readFileSync(`web/styles/${name}.css`, "utf8"));
 writeFileSync("dist/bundle/page.css", styles.join("\n").replace(/\n\s*/g, " "));
+
+writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesOf([helper, command, page]));

@@ -31,7 +31,7 @@ const sources = ["src", "web"]
   .flatMap((folder) => readdirSync(folder, { recursive: true }).map((path) => `${folder}/${path}`))
   .filter((path) => /\.(tsx?|css|json)$/.test(path))
   .sort();
-whenChanged(["tsconfig.json", "scripts/bundle.mjs", ...sources], "dist/.built", () => {
+whenChanged(["tsconfig.json", "scripts/bundle.mjs", "scripts/notices.mjs", ...sources], "dist/.built", () => {
   rmSync("dist", { recursive: true, force: true });
   run(process.execPath, ["node_modules/typescript/bin/tsc"]);
   run(process.execPath, ["scripts/bundle.mjs"]);

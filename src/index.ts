@@ -13,6 +13,8 @@ import { opencode } from "./agents/programs/opencode.ts";
 import { openhands } from "./agents/programs/openhands.ts";
 import { prAgent } from "./agents/programs/pr-agent.ts";
 import type { Label } from "./core/label.ts";
+import { requireDistinct } from "./core/named.ts";
+import { CONTROLS } from "./core/run.ts";
 import { ecosystems, RUNNERS } from "./execution/built-in.ts";
 import { officialGrader } from "./formats/swe-bench/grader.ts";
 import { fix } from "./kinds/fix/fix.ts";
@@ -47,16 +49,22 @@ import type { Report } from "./report/document.ts";
 import { github } from "./repository/forges/github/github.ts";
 import { gitlab } from "./repository/forges/gitlab/gitlab.ts";
 
-export type { Agent, AgentContext } from "./agents/agent.ts";
+export type { Agent, AgentContext, ReplyContext } from "./agents/agent.ts";
+export type { Block } from "./core/block.ts";
+export type { Dropped } from "./core/dropped.ts";
 export { Fault, UserError } from "./core/errors.ts";
+export type { Check, Grade } from "./core/grade.ts";
+export { type Metric, share } from "./core/metric.ts";
 export type { ProgressEvent } from "./core/progress.ts";
 export { readSettings } from "./core/read-settings.ts";
 export { saveFallbacks } from "./core/save-fallbacks.ts";
 export type { SettingsInput } from "./core/settings.ts";
 export type { Table } from "./core/table.ts";
+export type { Task } from "./core/task.ts";
 export type { TimedEvent, TranscriptEvent } from "./core/transcript.ts";
 export type { Usage } from "./core/usage.ts";
 export { type Evaluation, readEvaluation } from "./formats/swr-bench/evaluation.ts";
+export type { Candidate, Grader, Source, Tools } from "./kinds/kind.ts";
 export type {
   Audited,
   AuditOptions,
@@ -121,6 +129,8 @@ export class Repotrial implements Disposable {
     const all = [...builtIn.kinds, ...kinds];
     const baselines = all.flatMap((kind) => kind.baselines ?? []);
     const parts = { ...builtIn, kinds: all, scaffolds: [...builtIn.scaffolds, ...baselines, ...scaffolds] };
+    requireDistinct(all, "kind");
+    requireDistinct([...CONTROLS.map((name) => ({ name })), ...parts.scaffolds], "agent");
     this.#bench = new Bench(parts, options);
   }
 

@@ -51,7 +51,7 @@ export interface BuildOptions extends SourceOptions, MethodOptions {
   jobs?: number | undefined;
   /** Let the model run commands where there is no sandbox. */
   unsandboxed?: boolean | undefined;
-  /** A first look, which never takes the place of a benchmark that was built in full. */
+  /** @internal A first look, which never takes the place of a benchmark that was built in full. */
   sample?: boolean | undefined;
 }
 

@@ -14,7 +14,11 @@ export const POSTGRES = [
   ),
 ].find((folder) => existsSync(`${folder}/initdb`));
 
+/** Other releases of Node, in a place that every user may enter. */
+export const NODES = process.env.REPOTRIAL_TEST_NODES?.split(":") ?? [];
+
 const PROBES = {
+  REPOTRIAL_TEST_NODES: () => NODES.length > 0,
   go: () => works("go", "version"),
   cargo: () => works("cargo", "--version"),
   mvn: () => works("sh", "-c", "command -v javac && command -v mvn"),

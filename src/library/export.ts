@@ -8,6 +8,7 @@ import { memo } from "../core/memo.ts";
 import { named } from "../core/named.ts";
 import type { Run } from "../core/run.ts";
 import { count } from "../core/words.ts";
+import { judgeNames } from "../report/judge-names.ts";
 import type { Bench } from "./bench.ts";
 import { FORMATS, type Format } from "./export-formats.ts";
 import { type ArchiveOptions, writeArchive } from "./exporting/write-archive.ts";
@@ -124,11 +125,10 @@ export async function writeRun(
 
 function chooseRun(bench: Bench, benchmark: Benchmark, { agent, judge }: ExportOptions): StoredRun {
   const all = currentRuns(bench, benchmark);
-  const runs = all.filter(
-    ({ run }) => (agent ?? run.agent) === run.agent && (judge ?? run.judge?.name) === run.judge?.name,
-  );
+  const judgeOf = judgeNames(all);
+  const runs = all.filter(({ run }) => (agent ?? run.agent) === run.agent && (judge ?? judgeOf(run)) === judgeOf(run));
   if (new Set(runs.map(({ run }) => run.agent)).size === 1) return runs.at(-1) as StoredRun;
-  const choices = all.map(({ run }) => run.agent + (run.judge ? ` judged by ${run.judge.name}` : "")).join("; ");
+  const choices = all.map(({ run }) => run.agent + (run.judge ? ` judged by ${judgeOf(run)}` : "")).join("; ");
   const message =
     runs.length > 0 ? "That format holds one run, and there are several." : `"${benchmark.name}" has no such run.`;
   throw new UserError(

@@ -6,6 +6,7 @@ import { shortName } from "../core/words.ts";
 import { storedTrial } from "../pipeline/try-judge.ts";
 import type { Gate, ScoredRun } from "../report/document.ts";
 import { baselineGates, floorGate } from "../report/gates.ts";
+import { judgeId } from "../report/judge-names.ts";
 import { agentsAmong, mainMetric, scoreRuns } from "../report/report.ts";
 import type { Bench } from "./bench.ts";
 import { withRulings } from "./curation/rulings.ts";
@@ -53,7 +54,7 @@ export function gatesOf(bench: Bench, parts: (Chosen & { runs: StoredRun[] })[],
     const entrants = runs.filter(({ run }) => !isControl(run.spec.scaffold));
     const judge = entrants.at(-1)?.run.judge;
     const score = (some: StoredRun[]) => {
-      const judged = some.filter(({ run }) => run.judge?.name === judge?.name);
+      const judged = some.filter(({ run }) => judgeId(run.judge) === judgeId(judge));
       return scoreRuns(tasks, kind.metrics, withRulings(kind, tasks, judged, labels), {});
     };
     const { scoredRuns, setAside } = score(runs);
@@ -66,7 +67,10 @@ export function gatesOf(bench: Bench, parts: (Chosen & { runs: StoredRun[] })[],
     const elsewhere = [...new Set(entrants.map(({ run }) => run.agent))]
       .filter((agent) => !agents.some(({ run }) => run.agent === agent))
       .flatMap((agent) =>
-        unknown(agent, `${shortName(agent)} has no score on these tasks${judge ? ` under ${judge.name}` : ""}.`),
+        unknown(
+          agent,
+          `${shortName(agent)} has no score on these tasks${judge ? ` under the latest judge, ${judge.name}` : ""}.`,
+        ),
       );
     const floors =
       failUnder === undefined

@@ -58,13 +58,7 @@ export function currentRuns(bench: Bench, benchmark: Benchmark): StoredRun[] {
     new Set(attempts.flatMap(({ taskHash }) => (hashes.has(taskHash) ? taskHash : []))).size;
   const inOrder = isPast ? relevant.toSorted((a, b) => reach(a) - reach(b)) : relevant;
   const latest = new Map(inOrder.map((stored) => [nameOf(stored), workOf(stored)]));
-  const current = relevant.filter((stored) => latest.get(nameOf(stored)) === workOf(stored));
-  return current.filter(
-    (stored) =>
-      current.findLast(
-        (other) => nameOf(other) === nameOf(stored) && other.run.judge?.name === stored.run.judge?.name,
-      ) === stored,
-  );
+  return relevant.filter((stored) => latest.get(nameOf(stored)) === workOf(stored));
 }
 
 /** The first attempt at each of the benchmark's tasks. */

@@ -8,9 +8,11 @@ import { hashOfTask, type Task } from "../core/task.ts";
 import { readTranscript, type TimedEvent } from "../core/transcript.ts";
 import { firstLine } from "../core/words.ts";
 import type { AttemptReport } from "../report/document.ts";
+import { judgeNames } from "../report/judge-names.ts";
 import { reportAttempt } from "../report/run-report.ts";
 import { transcriptText } from "../report/transcript-text.ts";
 import type { Bench } from "./bench.ts";
+import { withRulings } from "./curation/rulings.ts";
 import { standingsOf } from "./standings.ts";
 import { currentRuns } from "./stored-runs.ts";
 import { isNamed, unknownTasks } from "./subset.ts";
@@ -83,7 +85,9 @@ export async function showTask(bench: Bench, name: string, wanted: string): Prom
   const kind = named(bench.parts.kinds, benchmark.kind, "kind");
   const { blobs } = bench.store;
   const text = async (blob: string | null | undefined) => (blob ? (await blobs.get(blob)).toString() : "");
-  const runs = currentRuns(bench, benchmark);
+  const labels = bench.store.screening.labels(benchmark.name);
+  const runs = withRulings(kind, benchmark.tasks, currentRuns(bench, benchmark), labels);
+  const judgeOf = judgeNames(runs);
 
   const tasks = benchmark.tasks
     .filter((task) => isNamed(wanted, task))
@@ -102,7 +106,7 @@ export async function showTask(bench: Bench, name: string, wanted: string): Prom
             return {
               ...reportAttempt(run, attempt, bench.settings.prices),
               agent: run.agent,
-              judge: run.judge?.name ?? null,
+              judge: judgeOf(run),
               checks: grade?.checks ?? [],
               submission: work
                 ? await kind.presentSubmission(kind.schemas.submission.parse(work.submission), blobs)

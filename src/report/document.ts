@@ -70,7 +70,7 @@ export interface RunReport extends Pick<Run, "agent" | "isolation" | "gradingIso
   allowance: Allowance;
   /** What it could reach beside its model. */
   hosts: string[];
-  /** Null where tests decide. Scores compare only under one judge. */
+  /** Null where tests decide. Scores compare only under one judge, and no two judges of a benchmark have one name. */
   judge: string | null;
   /** In US dollars, and no part of `cost`. */
   judgeCost: number | null;

@@ -16,6 +16,7 @@ import { compareAll, pairsOf, Side } from "./compare.ts";
 import type { Prices } from "./costs.ts";
 import type { Analyse, BenchmarkReport, ScoredRun } from "./document.ts";
 import { effectsOf } from "./effects.ts";
+import { judgeNames } from "./judge-names.ts";
 import { reportRun } from "./run-report.ts";
 import { verdictOn } from "./verdict.ts";
 
@@ -115,6 +116,7 @@ export function scoreRuns(tasks: Task[], metrics: Metric[], runs: RunAttempts[],
     attempt.grades[0]?.reason === "not-submitted" && setAside.has(attempt.task)
       ? { ...attempt, grades: [], error: setAside.get(attempt.task) ?? null }
       : attempt;
+  const judgeOf = judgeNames(runs);
   const scoredRuns = runs.flatMap(({ run, attempts, spending = [] }): ScoredRun[] => {
     const current = attempts.filter((attempt) => place(attempt) >= 0).map(alike);
     current.sort((a, b) => place(a) - place(b) || a.number - b.number);
@@ -130,7 +132,7 @@ export function scoreRuns(tasks: Task[], metrics: Metric[], runs: RunAttempts[],
         : [],
     );
     const parts = { attempts: current, scored, spending, metrics, prices, allTasks: tasks.length };
-    return current.length > 0 ? [{ run, report: reportRun(run, parts), scored }] : [];
+    return current.length > 0 ? [{ run, report: reportRun(run, { ...parts, judge: judgeOf(run) }), scored }] : [];
   });
   return { scoredRuns, setAside };
 }

@@ -16,11 +16,14 @@ interface Parts {
   metrics: Metric[];
   prices: Prices;
   allTasks: number;
+  /** What its judge is called among those of the other runs. */
+  judge: string | null;
 }
 
 export const shortId = (run: Run) => runId(run).slice(0, 8);
 
-export function reportRun(run: Run, { attempts, scored, spending, metrics, prices, allTasks }: Parts): RunReport {
+export function reportRun(run: Run, parts: Parts): RunReport {
+  const { attempts, scored, spending, metrics, prices, allTasks, judge } = parts;
   const tasks = [...groupBy(attempts, ({ task }) => task).values()];
   const judging = attempts.flatMap(({ grades }) => grades[0]?.usage ?? []);
   const meanScore = (ifError: number) =>
@@ -40,7 +43,7 @@ export function reportRun(run: Run, { attempts, scored, spending, metrics, price
     isolation: run.isolation,
     gradingIsolation: run.gradingIsolation,
     limits: run.limits,
-    judge: run.judge?.name ?? null,
+    judge,
     judgeCost: sumCosts(judging.map((usage) => repriced(usage, prices))),
     // Without a judge only the empty answers have a score, which would be a wrong one for the run.
     metrics: estimates(metrics, attempts.some(({ error }) => error?.code === "no-judge") ? [] : scored),

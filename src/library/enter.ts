@@ -3,7 +3,6 @@ import type { Benchmark } from "../core/benchmark.ts";
 import { UserError } from "../core/errors.ts";
 import { hashData } from "../core/hash.ts";
 import { judgeWarning } from "../core/judge-trial.ts";
-import { groupBy } from "../core/memo.ts";
 import { named } from "../core/named.ts";
 import { isControl, type Run, runId } from "../core/run.ts";
 import type { Task } from "../core/task.ts";
@@ -20,7 +19,6 @@ import { Clones } from "../repository/clones.ts";
 import type { Bench } from "./bench.ts";
 import type { Footing } from "./footing.ts";
 import { openPipeline } from "./open-pipeline.ts";
-import { type ReportOptions, reportOnAll } from "./report.ts";
 import { restoreCommits } from "./restore-commits.ts";
 import { currentRuns, placeInReport, type StoredRun, storedRuns, withoutJudges } from "./stored-runs.ts";
 import type { Chosen } from "./subset.ts";
@@ -120,42 +118,6 @@ export async function enter(
   });
   const runs = storedRuns(bench, benchmark).filter(({ id }) => ran.ids.includes(id));
   return { ...ran, benchmark, tasks, runs, attempts };
-}
-
-/** The report on just that work. */
-export async function resultOf(
-  bench: Bench,
-  results: Entered[],
-  ledger: Ledger,
-  options: ReportOptions,
-): Promise<RunResult> {
-  const parts = [...groupBy(results, ({ benchmark }) => `${benchmark.version} ${benchmark.name}`).values()].map(
-    (own) => {
-      const { benchmark, tasks } = own[0] as Entered;
-      const asked = new Set(tasks.map(({ id }) => id));
-      const runs = own.flatMap((entered) =>
-        entered.runs.map((stored) => ({
-          ...stored,
-          attempts: stored.attempts.filter(({ task, number }) => asked.has(task) && number <= entered.attempts),
-        })),
-      );
-      // A leaderboard's score is over the whole set, whatever part of it was run.
-      return {
-        benchmark,
-        tasks: benchmark.variant || options.ids || options.ignoreIds ? benchmark.tasks : tasks,
-        runs,
-      };
-    },
-  );
-  return {
-    ...(await reportOnAll(bench, parts, options)),
-    spending: {
-      budget: ledger.isLimited ? ledger.limit : null,
-      spent: ledger.spent,
-      stopped: results.find(({ stopped }) => stopped)?.stopped ?? null,
-      notStarted: results.reduce((sum, { notStarted }) => sum + notStarted, 0),
-    },
-  };
 }
 
 /** Says so where an agent starts anew under a name that has attempts, since those will be paid for again. */

@@ -86,8 +86,8 @@ export function gatesOf(bench: Bench, parts: (Chosen & { runs: StoredRun[] })[],
     const pairs =
       baseline === "previous"
         ? agents.map((own) => ({ own, baseline: previous(own) }))
-        : agents.flatMap((own) => (fixed && own.report.id !== fixed.report.id ? { own, baseline: fixed } : []));
-    return [...floors, ...baselineGates(pairs, metric), ...elsewhere];
+        : agents.flatMap((own) => (own.report.id === fixed?.report.id ? [] : { own, baseline: fixed }));
+    return [...floors, ...baselineGates(pairs, metric, baseline === "previous" ? undefined : baseline), ...elsewhere];
   });
   // A gate with nothing behind it would pass for ever.
   const empty = (gate: Gate["gate"], asked: unknown, text: string): Gate[] =>

@@ -6,7 +6,7 @@ import { checkPaid } from "./agents/admit-agents.ts";
 import { chooseJudges, type JudgeChoice, underEachJudge } from "./agents/choose-judge.ts";
 import type { Bench } from "./bench.ts";
 import { openLedger } from "./budget.ts";
-import { type Entered, enter, type RunResult, resultOf } from "./enter.ts";
+import { type Entered, enter, type RunResult } from "./enter.ts";
 import { checkOutputFile, writeRun } from "./export.ts";
 import { checkLogPlace, writeLogs } from "./exporting/write-logs.ts";
 import { footingOf, NO_COMMANDS } from "./footing.ts";
@@ -15,6 +15,7 @@ import { logEntrants } from "./grading/log-entrants.ts";
 import { methodOf, noteDifferences } from "./method.ts";
 import { type JudgePlan, jointPlan, planJudge } from "./plan.ts";
 import { run } from "./run.ts";
+import { resultOf } from "./run-result.ts";
 import { type StoredRun, storedRuns } from "./stored-runs.ts";
 import { chooseTasks, type TaskChoice } from "./subset.ts";
 

@@ -42,13 +42,15 @@ export async function reportInFull(bench: Bench, names: string[], options: Repor
   return { report: await reportOnAll(bench, parts, options), parts };
 }
 
+/** The gates hold for the chosen tasks, also where a part is reported `over` more than those. */
 export async function reportOnAll(
   bench: Bench,
-  parts: (Chosen & { runs: StoredRun[] })[],
+  parts: (Chosen & { runs: StoredRun[]; over?: Task[] })[],
   options: ReportOptions,
 ): Promise<Report> {
   const benchmarks: BenchmarkReport[] = [];
-  for (const { runs, ...chosen } of parts) benchmarks.push(await reportOn(bench, chosen, runs, options));
+  for (const { benchmark, tasks, over = tasks, runs } of parts)
+    benchmarks.push(await reportOn(bench, { benchmark, tasks: over }, runs, options));
   return { benchmarks, ranks: ranksOf(benchmarks), gates: gatesOf(bench, parts, options) };
 }
 

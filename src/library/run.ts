@@ -12,12 +12,13 @@ import { costEstimator } from "./agents/estimate-cost.ts";
 import type { AgentChoice } from "./agents/specify-agents.ts";
 import type { Bench } from "./bench.ts";
 import { openLedger } from "./budget.ts";
-import { type Entered, enter, type RunResult, resultOf } from "./enter.ts";
+import { type Entered, enter, type RunResult } from "./enter.ts";
 import { checkOutputFile, writeRun } from "./export.ts";
 import { checkGates } from "./gates.ts";
 import { noteDifferences } from "./method.ts";
 import { parseUntil } from "./read-source.ts";
 import type { ReportOptions } from "./report.ts";
+import { resultOf } from "./run-result.ts";
 import { chooseTasks } from "./subset.ts";
 
 export interface RunOptions extends AgentChoice, JudgeChoice, ReportOptions {

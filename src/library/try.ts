@@ -6,10 +6,11 @@ import type { AgentChoice } from "./agents/specify-agents.ts";
 import type { Bench } from "./bench.ts";
 import { openLedger } from "./budget.ts";
 import { build } from "./build.ts";
-import { type RunResult, resultOf } from "./enter.ts";
+import type { RunResult } from "./enter.ts";
 import { type Plan, plan } from "./plan.ts";
 import type { SourceOptions } from "./read-source.ts";
 import { run } from "./run.ts";
+import { resultOf } from "./run-result.ts";
 import { survey } from "./survey.ts";
 import type { TaskList } from "./tasks.ts";
 

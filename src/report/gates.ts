@@ -26,8 +26,13 @@ export function floorGate({ run, report }: ScoredRun, { name }: Metric, floor: n
   return { ...gate, outcome: reaches(score) ? "met" : "missed", text };
 }
 
-/** A run misses it if the paired test shows its baseline to be ahead. */
-export function baselineGates(pairs: { own: ScoredRun; baseline: ScoredRun | undefined }[], metric: Metric): Gate[] {
+/** A run misses it if the paired test shows its baseline to be ahead. `named` is the baseline, unless each has its own earlier run. */
+export function baselineGates(
+  pairs: { own: ScoredRun; baseline: ScoredRun | undefined }[],
+  metric: Metric,
+  named?: string,
+): Gate[] {
+  const lacking = named === undefined ? "earlier run" : `run of ${shortName(named)}`;
   const sides = pairs.map(({ own, baseline }, at): [Side, Side] => [
     new Side(`${at}`, own.scored),
     new Side(`baseline ${at}`, baseline?.run.isolation === own.run.isolation ? baseline.scored : []),
@@ -40,7 +45,7 @@ export function baselineGates(pairs: { own: ScoredRun; baseline: ScoredRun | und
       return {
         ...gate,
         outcome: "unknown",
-        text: `${agent} has no earlier run on ${run.benchmark}${run.judge ? " under this judge" : ""} to be held against.`,
+        text: `${agent} has no ${lacking} on ${run.benchmark}${run.judge ? " under this judge" : ""} to be held against.`,
       };
     const other = `${shortName(baseline.run.agent)} (run ${baseline.report.id})`;
     const one = comparisons.find(({ first, second }) => [first, second].includes(`${at}`));

@@ -33,10 +33,10 @@ export async function chooseForge(
     return without("This needs a forge, and forge.type is none.", "Leave out --forge none.");
 
   const server = settings.url ? new URL(settings.url) : serverOf(remote);
-  const isListed = ({ hostVariables }: Forge) =>
-    hostVariables.some((variable) => serverOf(process.env[variable] ?? "")?.host === server?.host);
   const forge = forges.find((one) =>
-    settings.type === "auto" ? server && (one.home === server.host || isListed(one)) : one.name === settings.type,
+    settings.type === "auto"
+      ? server && (one.home === server.host || isListed(one, server))
+      : one.name === settings.type,
   );
   if (!forge) {
     const problem = server
@@ -47,11 +47,11 @@ export async function chooseForge(
       "Give --forge github or --forge gitlab. forge.url and forge.project say where, if the remote does not.",
     );
   }
-  const at = server ?? new URL(`https://${forge.home}`);
+  const at = server ?? listedServers(forge)[0] ?? new URL(`https://${forge.home}`);
   const project = settings.project ?? name;
   if (!project.includes("/"))
     return without(`The name of "${name}" on ${at.host} is not known.`, "Set forge.project to owner/name.");
-  const isChosen = (isNamed && isTrusted) || isListed(forge);
+  const isChosen = (isNamed && isTrusted) || isListed(forge, at);
   if (!isChosen && at.origin !== `https://${forge.home}`) {
     const next = `A token goes there only if you name it yourself: add --forge-url ${at.origin}, or set ${forge.hostVariables[0]}.`;
     return without(`A settings file that was found, and not given, names the forge ${at.host}.`, next);
@@ -60,6 +60,15 @@ export async function chooseForge(
   if (!token) return without(`There is no token for ${at.host}.`, forge.help);
   if (!/^[!-~]+$/.test(token.value)) return without(`${token.from} does not hold a token.`, forge.help);
   return { forge, server: at, project, token, isWanted };
+}
+
+/** The servers that the user's variables say the forge is on, and so that its token is for. */
+function listedServers({ hostVariables }: Forge): URL[] {
+  return hostVariables.flatMap((variable) => serverOf(process.env[variable] ?? "") ?? []);
+}
+
+function isListed(forge: Forge, server: URL): boolean {
+  return listedServers(forge).some(({ host }) => host === server.host);
 }
 
 /** The web address for a git URL or a bare host. */

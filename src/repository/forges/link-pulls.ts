@@ -46,14 +46,26 @@ export function linkPulls(
   return { changes: grouped, landed };
 }
 
-function joined(parts: Change[], last: Change): Change {
+function joined(parts: Change[], { commit, date }: Change): Change {
+  const [mixed, tag] = [mixedIn(parts), parts[0]?.tag];
   return {
-    ...last,
+    commit,
+    date,
     base: parts[0]?.base ?? null,
     began: parts.map(({ began }) => began).sort()[0] as string,
     shape: "rebase",
     messages: parts.flatMap(({ messages }) => messages),
     commits: parts.flatMap(({ commits }) => commits),
     paths: [...new Set(parts.flatMap(({ paths }) => paths))].sort(),
+    ...(Object.keys(mixed).length > 0 && { mixed }),
+    ...(tag !== undefined && { tag }),
   };
+}
+
+/** Only a file's tests changed if that is so in every part that touched it. */
+function mixedIn(parts: Change[]): NonNullable<Change["mixed"]> {
+  const isOnlyTests = (path: string) =>
+    parts.every(({ paths, mixed }) => !paths.includes(path) || mixed?.[path] === "tests");
+  const paths = parts.flatMap(({ mixed = {} }) => Object.keys(mixed));
+  return Object.fromEntries(paths.map((path) => [path, isOnlyTests(path) ? "tests" : "both"]));
 }

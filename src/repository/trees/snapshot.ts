@@ -1,6 +1,6 @@
 import { lstatSync, type Stats } from "node:fs";
 import { join } from "node:path";
-import { git, gitLine, tryGit } from "../git.ts";
+import { type GitOptions, git, gitLine, tryGit } from "../git.ts";
 import type { TreeEditor } from "./tree-editor.ts";
 
 /** A file that grew past this is left as it was: it is a dump or a download, not an edit. */
@@ -39,10 +39,7 @@ export async function watchEdits(
  */
 async function snapshot(editor: TreeEditor, start: string, folder: string): Promise<string> {
   const options = { cwd: folder, env: { ...editor.options.env, GIT_WORK_TREE: folder } };
-  const list = async (flags: string[], env = {}) => {
-    const { stdout } = await tryGit(["ls-files", "-z", ...flags], { ...options, env: { ...options.env, ...env } });
-    return stdout.toString("latin1").split("\0").slice(0, -1);
-  };
+  const list = async (flags: string[]) => pathsIn(await git(["ls-files", "-z", ...flags], options));
   await editor.load(start);
   if (!statOf(folder, "")?.isDirectory()) return start;
 
@@ -50,8 +47,7 @@ async function snapshot(editor: TreeEditor, start: string, folder: string): Prom
   const ignored = (await list(["--others", "--ignored", "--exclude-standard"])).filter(
     (path) => CODE.test(path) && !OUTPUT.test(path),
   );
-  const index = statOf(folder, ".git")?.isDirectory() && statOf(folder, ".git/index")?.isFile();
-  const staged = index ? await list(["--cached"], { GIT_INDEX_FILE: join(folder, ".git/index") }) : [];
+  const staged = await stagedIn(options);
   const present: string[] = [];
   const absent: string[] = [];
   for (const path of new Set([
@@ -82,6 +78,15 @@ async function snapshot(editor: TreeEditor, start: string, folder: string): Prom
   );
   await update(["--add", "--replace"], present);
   return gitLine(["write-tree", "--missing-ok"], editor.options);
+}
+
+const pathsIn = (listing: Buffer) => listing.toString("latin1").split("\0").slice(0, -1);
+
+/** What the folder's own index holds. An agent may have broken that, which is no failure of ours. */
+async function stagedIn({ cwd, env }: GitOptions): Promise<string[]> {
+  if (!statOf(cwd, ".git")?.isDirectory() || !statOf(cwd, ".git/index")?.isFile()) return [];
+  const own = { cwd, env: { ...env, GIT_INDEX_FILE: join(cwd, ".git/index") } };
+  return pathsIn((await tryGit(["ls-files", "-z", "--cached"], own)).stdout);
 }
 
 function statOf(folder: string, rawPath: string): Stats | undefined {

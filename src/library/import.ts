@@ -77,9 +77,12 @@ export async function importBenchmark(bench: Bench, source: string, options: Imp
   const variant = { name: set ?? dataset.label, hash: hashData([...digests].sort()), instances: digests.size };
   const stored = (one: string) => (bench.benchmarkNames().includes(one) ? bench.benchmark(one) : undefined);
   const usual = name ?? set ?? importer.name;
-  const isOther = (one: Benchmark | undefined) =>
-    one && (one.variant?.hash !== variant.hash || one.tasks.length !== tasks.length);
-  const called = options.beside && isOther(stored(usual)) ? `${usual}-${variant.hash.slice(0, 8)}` : usual;
+  // A set that has no variants is known by its tasks alone.
+  const isSame = (one: Benchmark) =>
+    one.tasks.length === tasks.length &&
+    (importer.setWith ? one.variant?.hash === variant.hash : essenceOfAll(one.tasks) === essenceOfAll(tasks));
+  const taken = stored(usual);
+  const called = options.beside && taken && !isSame(taken) ? `${usual}-${variant.hash.slice(0, 8)}` : usual;
   const earlier = stored(called);
   const kept = earlier?.variant?.hash === variant.hash ? keepingAttempts(tasks, earlier.tasks) : tasks;
   const benchmark = {
@@ -87,9 +90,9 @@ export async function importBenchmark(bench: Bench, source: string, options: Imp
     ...{ candidates: kept.length, sample: false, tasks: kept, dropped: [], ...(importer.setWith && { variant }) },
   };
   refuseMixing(bench, benchmark, earlier?.variant);
+  const located = earlier && (earlier.variant || (options.beside && isSame(earlier))) ? earlier.origins : [];
   for (const origin of origins.filter(({ name }) => ![...places.keys()].some((one) => isCalled(name, one))))
-    if (earlier?.variant)
-      origin.location = earlier.origins.find(({ id }) => id === origin.id)?.location ?? origin.location;
+    origin.location = located.find(({ id }) => id === origin.id)?.location ?? origin.location;
   for (const text of [...notes, ...(importer.warningsOf?.(tasks) ?? [])]) bench.progress({ type: "note", text });
   return listTasks(bench, saveBenchmark(bench, benchmark));
 }
@@ -135,10 +138,15 @@ async function readInstances(
   return { importer, tasks, origins: [...origins.values()], digests };
 }
 
+/** What a task is graded by, whatever edits were made to its brief. */
+function essence({ id, key, brief, original = brief, base }: Task): string {
+  return hashData([id, original, base, { ...(key as object), row: undefined, hints: undefined }]);
+}
+
+const essenceOfAll = (tasks: Task[]) => hashData(tasks.map(essence).sort());
+
 /** Another copy of a set may spell a row otherwise. A task that is graded alike stays as it was, and so keeps its attempts. */
 function keepingAttempts(tasks: Task[], earlier: Task[]): Task[] {
-  const essence = ({ id, key, brief, original = brief, base }: Task) =>
-    hashData([id, original, base, { ...(key as object), row: undefined, hints: undefined }]);
   const known = new Map(earlier.map((task) => [essence(task), task]));
   return tasks.map((task) => known.get(essence(task)) ?? task);
 }

@@ -96,7 +96,12 @@ async function exportArchive(bench: Bench, benchmark: Benchmark, options: Export
 }
 
 /** Refuses an `--output-file` that could not be written, before any work is paid for. */
-export function checkOutputFile(runs: Run[], file: string, inputs: (string | undefined)[] = []): void {
+export function checkOutputFile(
+  { kind, what }: { kind: string | undefined; what: Format["ofRun"] },
+  runs: Run[],
+  file: string,
+  inputs: (string | undefined)[] = [],
+): void {
   if (runs.length !== 1 || !runs[0]?.judge) {
     throw new UserError(
       "wrong-usage",
@@ -104,9 +109,16 @@ export function checkOutputFile(runs: Run[], file: string, inputs: (string | und
       "Name just one, or use `repotrial export` afterwards.",
     );
   }
+  formatOfRun(kind, what);
   if (inputs.some((input) => input && resolve(input) === resolve(file)))
     throw unwritable(file, "it is the file that is being graded.");
   requireWritable(file);
+}
+
+function formatOfRun(kind: string | undefined, what: Format["ofRun"]): Format {
+  const format = FORMATS.find((one) => one.kind === kind && one.ofRun === what);
+  if (format) return format;
+  throw new UserError("wrong-kind", `No such file is known for ${kind} tasks.`, "Leave out --output-file.");
 }
 
 export async function writeRun(
@@ -116,10 +128,7 @@ export async function writeRun(
   what: Format["ofRun"],
   output: string,
 ): Promise<void> {
-  const format = FORMATS.find(({ kind, ofRun }) => kind === benchmark.kind && ofRun === what);
-  if (!format)
-    throw new UserError("wrong-kind", `No such file is known for ${benchmark.kind} tasks.`, "Leave out --output-file.");
-  const written = await write(bench, benchmark, format, run, { output });
+  const written = await write(bench, benchmark, formatOfRun(benchmark.kind, what), run, { output });
   bench.progress({ type: "note", text: `Wrote ${count(written.records, written.noun)} to ${written.output}.` });
 }
 

@@ -13,8 +13,8 @@ import { footingOf, NO_COMMANDS } from "./footing.ts";
 import { evaluationEntrant, predictionEntrants, storedEntrants } from "./grading/given-entrants.ts";
 import { logEntrants } from "./grading/log-entrants.ts";
 import { methodOf, noteDifferences } from "./method.ts";
-import { type JudgePlan, jointPlan, planJudge } from "./plan.ts";
-import { run } from "./run.ts";
+import { type JudgePlan, jointPlan, plan, planJudge } from "./plan.ts";
+import { type RunOptions, run } from "./run.ts";
 import { resultOf } from "./run-result.ts";
 import { type StoredRun, storedRuns } from "./stored-runs.ts";
 import { chooseTasks, type TaskChoice } from "./subset.ts";
@@ -54,10 +54,8 @@ export async function grade(bench: Bench, name: string, options: GradeOptions): 
       "Leave them out.",
     );
   if (place) checkLogPlace(place, options.logs);
-  const isGold = options.predictions === "gold" && !existsSync("gold") && !options.logs;
-  const result = isGold
-    ? await run(bench, [name], { ...options, agents: ["gold"], outputFile: undefined })
-    : await gradeGiven(bench, name, options);
+  const gold = asGoldRun(options);
+  const result = gold ? await run(bench, [name], gold, options.fresh) : await gradeGiven(bench, name, options);
   if (!place) return result;
   const benchmark = bench.benchmark(name);
   const tasks = (await chooseTasks(bench, [benchmark], options)).flatMap((chosen) => chosen.tasks);
@@ -69,6 +67,18 @@ export async function grade(bench: Bench, name: string, options: GradeOptions): 
     });
   }
   return result;
+}
+
+/** The word `gold` in place of a file stands for a run of that control, as in SWE-bench's harness. */
+function asGoldRun(options: GradeOptions): RunOptions | undefined {
+  if (options.predictions !== "gold" || existsSync("gold") || options.logs) return undefined;
+  if (options.outputFile)
+    throw new UserError(
+      "wrong-usage",
+      "--output-file is not for gold.",
+      "Use `repotrial export --agent gold` afterwards.",
+    );
+  return { ...options, agents: ["gold"] };
 }
 
 async function gradeGiven(bench: Bench, name: string, options: GradeOptions): Promise<RunResult> {
@@ -91,10 +101,13 @@ export async function planGrade(
   name: string,
   options: GradeOptions,
 ): Promise<{ dryRun: true; judge: JudgePlan | null }> {
+  const gold = asGoldRun(options);
+  if (gold)
+    return { dryRun: true, judge: (await plan(bench, [name], gold, options.fresh)).benchmarks[0]?.judge ?? null };
   const plans = [];
   for (const own of underEachJudge(options)) {
     const { kind, tasks, entrants, attempts } = await prepareGrade(bench, name, own);
-    plans.push(await planJudge(bench, kind, tasks, entrants, attempts, options.fresh ?? false));
+    plans.push(await planJudge(bench, kind, tasks, entrants, attempts, () => options.fresh ?? false));
   }
   return { dryRun: true, judge: jointPlan(plans) };
 }
@@ -137,6 +150,7 @@ async function prepareGrade(bench: Bench, name: string, options: GradeOptions) {
   const { entrants, attempts } = fromFiles ? { entrants: fromFiles, attempts: 1 } : storedEntrants(given, agents);
   if (outputFile)
     checkOutputFile(
+      { kind: kind.name, what: "grades" },
       entrants.map((entrant) => entrant.run),
       outputFile,
       [predictions, evaluation],

@@ -1,19 +1,18 @@
 import { attemptNumbers } from "../core/attempt.ts";
 import { named } from "../core/named.ts";
 import { isControl, type Run, runId } from "../core/run.ts";
-import type { Task } from "../core/task.ts";
+import { hashOfTask, type Task } from "../core/task.ts";
 import { sumCalls, sumCosts } from "../core/usage.ts";
 import type { Kind } from "../kinds/kind.ts";
 import { isStored } from "../pipeline/agent-entrant.ts";
 import type { Entrant } from "../pipeline/entrants.ts";
 import { controlsFor, storedTrial } from "../pipeline/try-judge.ts";
 import { smallestDetectable, USUAL_DISCORDANCE } from "../report/statistics/detectable.ts";
-import { underEachJudge } from "./agents/choose-judge.ts";
 import { type CostEstimate, costEstimator, costOfCalls } from "./agents/estimate-cost.ts";
 import type { Bench } from "./bench.ts";
 import { openLedger } from "./budget.ts";
 import { noteReplacedRuns } from "./enter.ts";
-import { prepareRun, type RunOptions } from "./run.ts";
+import { prepareRounds, type RunOptions } from "./run.ts";
 
 /** What a run would do and cost. */
 export interface Plan {
@@ -48,24 +47,24 @@ export interface JudgePlan {
   cost: number | null;
 }
 
-/** Null unless a model judges. */
+/** Null unless a model judges. `isAnew` holds for a run whose stored grades will not be used. */
 export async function planJudge(
   bench: Bench,
   kind: Kind,
   tasks: Task[],
   entrants: Pick<Entrant, "run" | "passesOver">[],
   attempts: number,
-  fresh: boolean,
+  isAnew: (run: Run) => boolean,
 ): Promise<JudgePlan | null> {
   const judge = entrants[0]?.run.judge;
   if (!judge?.model) return null;
   const calls = entrants.flatMap(({ run, passesOver }) => {
-    const graded = fresh ? [] : bench.store.attempts(runId(run)).filter(({ grades }) => grades.length > 0);
-    const done = new Set(graded.map(({ task, number }) => `${task} ${number}`));
+    const graded = isAnew(run) ? [] : bench.store.attempts(runId(run)).filter(({ grades }) => grades.length > 0);
+    const done = new Set(graded.map(({ taskHash, number }) => `${taskHash} ${number}`));
     const numbers = attemptNumbers(run.spec.scaffold === "none" ? 0 : attempts);
     return tasks.flatMap((task) =>
       numbers.flatMap((number) =>
-        done.has(`${task.id} ${number}`) || passesOver?.(task, number)
+        done.has(`${hashOfTask(task)} ${number}`) || passesOver?.(task, number)
           ? []
           : (kind.callsToJudge?.(kind.schemas.key.parse(task.key), judge) ?? []),
       ),
@@ -92,32 +91,32 @@ export function jointPlan(plans: (JudgePlan | null)[]): JudgePlan | null {
   return { name: own.map(({ name }) => name).join(" and "), attempts, calls: sumCalls(own), cost: sumCosts(own) };
 }
 
-/** Calls no model, and stores nothing. */
-export async function plan(bench: Bench, names: string[], options: RunOptions): Promise<Plan> {
+/** Calls no model, and stores nothing. `regrade` is as for `run`. */
+export async function plan(bench: Bench, names: string[], options: RunOptions, regrade = false): Promise<Plan> {
   const ledger = openLedger(options.budget);
-  const rounds: Awaited<ReturnType<typeof prepareRun>>[] = [];
-  for (const own of underEachJudge(options)) rounds.push(await prepareRun(bench, names, own));
+  const rounds = await prepareRounds(bench, names, options);
   const { chosen, admitted } = rounds.at(-1) as (typeof rounds)[number];
   const estimators = await Promise.all(
     chosen.map(({ benchmark, tasks }) => costEstimator(bench, benchmark.kind, tasks)),
   );
   const numbers = attemptNumbers(options.attempts ?? 1);
   const kindOf = ({ kind }: { kind: string }) => named(bench.parts.kinds, kind, "kind");
+  const isStarted = ({ spec: { scaffold } }: Run) =>
+    !isControl(scaffold) && named(bench.parts.scaffolds, scaffold, "agent").needs !== "key";
+  const isAnew = (run: Run) => regrade || (options.fresh === true && isStarted(run));
   const judges = await Promise.all(
     chosen.map(async ({ benchmark, tasks }) => {
       const plans = rounds.map((round) => {
         const entrants = round.admitted.runsOn(benchmark).map((run) => ({ run }));
-        return planJudge(bench, kindOf(benchmark), tasks, entrants, numbers.length, options.fresh ?? false);
+        return planJudge(bench, kindOf(benchmark), tasks, entrants, numbers.length, isAnew);
       });
       return jointPlan(await Promise.all(plans));
     }),
   );
   const costs: { cost: number | null }[] = judges.flatMap((judge) => judge ?? []);
-  const isStarted = ({ spec: { scaffold } }: Run) =>
-    !isControl(scaffold) && named(bench.parts.scaffolds, scaffold, "agent").needs !== "key";
 
   const benchmarks = chosen.map(({ benchmark, tasks }, index): BenchmarkPlan => {
-    const [kind, judge = null] = [kindOf(benchmark), judges[index]];
+    const [parts, judge = null] = [{ kind: kindOf(benchmark), scaffolds: bench.parts.scaffolds }, judges[index]];
     const judgingEach = (judge?.cost ?? 0) / Math.max(1, judge?.attempts ?? 0);
     const estimate = estimators[index] as (typeof estimators)[number];
     const runs = admitted.runsOn(benchmark).filter(isStarted);
@@ -129,7 +128,7 @@ export async function plan(bench: Bench, names: string[], options: RunOptions): 
     const bought = { tasks: 0, attempts: 0 };
     for (const number of numbers) {
       for (const task of tasks) {
-        const toDo = agents.filter(({ run }) => options.fresh || !isStored(bench.store, run, kind, task, number));
+        const toDo = agents.filter(({ run }) => options.fresh || !isStored(bench.store, run, parts, task, number));
         for (const agent of toDo) agent.attempts++;
         ledger.charge(toDo.reduce((sum, { costPerAttempt }) => sum + (costPerAttempt ?? 0) + judgingEach, 0));
         if (toDo.length > 0 && ledger.left < 0) continue;
@@ -159,12 +158,13 @@ export async function plan(bench: Bench, names: string[], options: RunOptions): 
       detectable: { tasks: bought.tasks, difference: smallestDetectable(bought.tasks), discordance: USUAL_DISCORDANCE },
     };
   });
+  const obstacles = rounds.flatMap((round) => round.admitted.obstacles);
   return {
     dryRun: true,
     attempts: benchmarks.flatMap(({ runs }) => runs).reduce((sum, { attempts }) => sum + attempts, 0),
     cost: sumCosts(costs),
     budget: options.budget ?? null,
     benchmarks,
-    obstacles: admitted.obstacles.map(({ code, message, next }) => ({ code, message, next })),
+    obstacles: [...new Map(obstacles.map(({ code, message, next }) => [message, { code, message, next }])).values()],
   };
 }

@@ -33,7 +33,7 @@ export interface RunOptions extends AgentChoice, JudgeChoice, ReportOptions {
 }
 
 /** The tasks and the agents that a run is asked for. */
-export async function prepareRun(bench: Bench, names: string[], options: RunOptions & { kinds?: Kind[] }) {
+async function prepareRun(bench: Bench, names: string[], options: RunOptions & { kinds?: Kind[] }) {
   const benchmarks = [...new Set(names)].map((name) => bench.benchmark(name));
   const withTasks = (await chooseTasks(bench, benchmarks, options)).filter(({ tasks }) => tasks.length > 0);
   const kinds = options.kinds ?? bench.parts.kinds.filter(({ name }) => benchmarks.some(({ kind }) => kind === name));
@@ -47,6 +47,7 @@ export async function prepareRun(bench: Bench, names: string[], options: RunOpti
   const chosen = withTasks.filter(({ benchmark }) => admitted.runsOn(benchmark).length > 0);
   if (options.outputFile)
     checkOutputFile(
+      { kind: chosen[0]?.benchmark.kind, what: "work" },
       chosen.flatMap(({ benchmark }) => admitted.runsOn(benchmark)),
       options.outputFile,
     );
@@ -54,16 +55,23 @@ export async function prepareRun(bench: Bench, names: string[], options: RunOpti
   return { chosen, admitted };
 }
 
-export async function run(bench: Bench, names: string[], options: RunOptions): Promise<RunResult> {
-  const ledger = openLedger(options.budget);
+/** A round for each judge. It refuses wrong options, and so a dry run refuses the same. */
+export async function prepareRounds(bench: Bench, names: string[], options: RunOptions) {
   const rounds = [];
   for (const own of underEachJudge(options)) rounds.push(await prepareRun(bench, names, own));
   for (const { admitted, chosen } of rounds) {
-    refuseObstacles(admitted);
     const coming = chosen.flatMap(({ benchmark }) => admitted.runsOn(benchmark).map(({ agent }) => agent));
     checkGates(bench, chosen, options, coming);
   }
   if (options.cutoff !== undefined) parseUntil(options.cutoff);
+  return rounds;
+}
+
+/** With `regrade`, what has a stored grade is graded again. */
+export async function run(bench: Bench, names: string[], options: RunOptions, regrade = false): Promise<RunResult> {
+  const ledger = openLedger(options.budget);
+  const rounds = await prepareRounds(bench, names, options);
+  for (const { admitted } of rounds) refuseObstacles(admitted);
 
   const results: Entered[] = [];
   for (const [round, { admitted, chosen }] of rounds.entries()) {
@@ -78,7 +86,8 @@ export async function run(bench: Bench, names: string[], options: RunOptions): P
           ...entrantOf(bench, one, tasks, kind, pipeline, fresh),
           likelyCost: estimate?.(one.spec).costPerAttempt ?? 0,
         }));
-      const entered = await enter(bench, { ...options, benchmark, tasks, footing: admitted.footing, entrants, ledger });
+      const { footing } = admitted;
+      const entered = await enter(bench, { ...options, benchmark, tasks, footing, entrants, ledger, regrade });
       if (options.outputFile) await writeRun(bench, benchmark, entered.runs[0], "work", options.outputFile);
       results.push(entered);
     }
@@ -93,7 +102,7 @@ function entrantOf(bench: Bench, run: Run, tasks: Task[], kind: Kind, pipeline: 
   const [scaffold] = scaffolds;
   if (scaffold?.needs !== "key")
     return {
-      ...agentEntrant(run, kind, pipeline, fresh),
+      ...agentEntrant(run, { kind, scaffolds: bench.parts.scaffolds }, pipeline, fresh),
       needsRepository: scaffolds.some(({ needs }) => needs !== "brief"),
     };
 

@@ -1,3 +1,4 @@
+import type { Scaffold } from "../agents/agent.ts";
 import { Work } from "../core/attempt.ts";
 import { sum } from "../core/metric.ts";
 import { type AgentSpec, type Run, runId } from "../core/run.ts";
@@ -12,7 +13,13 @@ import type { Entrant, Turn } from "./entrants.ts";
 import { type AttemptInput, attemptJob, PublicTask } from "./jobs/attempt-job.ts";
 import type { Pipeline } from "./pipeline.ts";
 
-export function agentEntrant(run: Run, kind: Kind, { dispatcher, store }: Pipeline, fresh: boolean): Entrant {
+/** What shapes an attempt beside its run and its task. */
+interface AttemptParts {
+  kind: Kind;
+  scaffolds: Scaffold[];
+}
+
+export function agentEntrant(run: Run, parts: AttemptParts, { dispatcher, store }: Pipeline, fresh: boolean): Entrant {
   async function attempt(input: AttemptInput, { task, number, first, onEvent }: Turn, isFresh: boolean) {
     let start: Start | undefined;
     const follow = () => {
@@ -32,13 +39,13 @@ export function agentEntrant(run: Run, kind: Kind, { dispatcher, store }: Pipeli
 
   return {
     run,
-    isToDo: (task, number) => fresh || !isStored(store, run, kind, task, number),
+    isToDo: (task, number) => fresh || !isStored(store, run, parts, task, number),
     async work(turn) {
       const drafts: Work[] = [];
       // Drafts are other agents' attempts, which are theirs to make anew.
-      for (const input of draftInputs(run, kind, turn.task, turn.number))
+      for (const input of draftInputs(run, parts, turn.task, turn.number))
         drafts.push((await attempt(input, turn, false)).result);
-      const { result, cached } = await attempt(inputOf(run, kind, turn.task, turn.number, drafts), turn, fresh);
+      const { result, cached } = await attempt(inputOf(run, parts, turn.task, turn.number, drafts), turn, fresh);
       const all = [...drafts, result];
       const usage = drafts.length > 0 ? mergeUsage(all.flatMap((work) => work.usage)) : result.usage;
       return { result: { ...result, usage, seconds: sum(all.map(({ seconds }) => seconds)) }, cached };
@@ -46,32 +53,32 @@ export function agentEntrant(run: Run, kind: Kind, { dispatcher, store }: Pipeli
   };
 }
 
-export function isStored(store: Store, run: Run, kind: Kind, task: Task, number: number): boolean {
+export function isStored(store: Store, run: Run, parts: AttemptParts, task: Task, number: number): boolean {
   const stored = (input: AttemptInput) => store.result(keyOf(attemptJob, input));
-  const drafts = draftInputs(run, kind, task, number).map(stored);
+  const drafts = draftInputs(run, parts, task, number).map(stored);
   if (drafts.includes(undefined)) return false;
-  return stored(inputOf(run, kind, task, number, Work.array().parse(drafts))) !== undefined;
+  return stored(inputOf(run, parts, task, number, Work.array().parse(drafts))) !== undefined;
 }
 
 /** They are the very attempts that the drafters make in runs of their own. No two attempts of a run share one. */
-function draftInputs(run: Run, kind: Kind, task: Task, number: number): AttemptInput[] {
+function draftInputs(run: Run, parts: AttemptParts, task: Task, number: number): AttemptInput[] {
   const { count = 0, from = [] } = run.spec.drafts ?? {};
   return Array.from({ length: count }, (_, index) => {
     const own = (number - 1) * Math.ceil(count / from.length) + Math.floor(index / from.length) + 1;
-    return inputOf({ ...run, spec: from[index % from.length] as AgentSpec }, kind, task, own, []);
+    return inputOf({ ...run, spec: from[index % from.length] as AgentSpec }, parts, task, own, []);
   });
 }
 
 function inputOf(
   { spec, isolation, limits }: Run,
-  { instructions, baselines = [] }: Kind,
+  { kind: { instructions }, scaffolds }: AttemptParts,
   task: Task,
   number: number,
   drafts: Work[],
 ): AttemptInput {
   const level = isolation === "sandbox" ? "sandbox" : "process";
   const given = drafts.length > 0 && { drafts: drafts.map(({ submission }) => submission) };
-  const revealed = baselines.find(({ name }) => name === spec.scaffold)?.reveals?.(task.key);
+  const revealed = scaffolds.find(({ name }) => name === spec.scaffold)?.reveals?.(task.key);
   return {
     agent: spec,
     revealed,

@@ -1,5 +1,5 @@
 import { type Benchmark, benchmarkHash, type Origin } from "../core/benchmark.ts";
-import { type Dropped, lostTo } from "../core/dropped.ts";
+import { Dropped, lostTo } from "../core/dropped.ts";
 import type { Fallback } from "../core/settings.ts";
 import type { Task } from "../core/task.ts";
 import type { Candidate, Kind } from "../kinds/kind.ts";
@@ -29,8 +29,9 @@ export interface BuildRequest {
   sample: boolean;
 }
 
+/** A kind may give its candidates any further key, and may leave the id on one that it drops. */
 export function isDropped(item: Candidate | Dropped): item is Dropped {
-  return "reason" in item;
+  return !("id" in item) || Dropped.safeParse(item).success;
 }
 
 /** Proves candidates, newest first. The result does not depend on how many jobs ran at once. */

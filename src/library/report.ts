@@ -11,9 +11,10 @@ import { ranksOf } from "../report/ranks.ts";
 import { reportBenchmark } from "../report/report.ts";
 import { type Bench, BUILD_ONE } from "./bench.ts";
 import { withRulings } from "./curation/rulings.ts";
+import { extentsOf } from "./extents.ts";
 import { type GateOptions, gatesOf } from "./gates.ts";
-import { parseUntil } from "./read-source.ts";
-import { placesOf, standingsOf } from "./standings.ts";
+import { parseUntil } from "./parse-dates.ts";
+import { standingsOf } from "./standings.ts";
 import { currentRuns, type StoredRun } from "./stored-runs.ts";
 import { type Chosen, choiceText, narrow, type TaskChoice } from "./subset.ts";
 
@@ -62,13 +63,13 @@ export async function reportOn(
 ): Promise<BenchmarkReport> {
   const { store, settings } = bench;
   const kind = named(bench.parts.kinds, benchmark.kind, "kind");
-  const [standings, places] = [standingsOf(bench, benchmark), await placesOf(bench, benchmark)];
+  const [standings, extents] = [standingsOf(bench, benchmark), await extentsOf(bench, benchmark)];
   const labels = store.screening.labels(benchmark.name);
   const screened = [...standings.values()];
   const verified = screened.some(({ checked, decision }) => checked.length > 0 || decision)
     ? screened.filter((one) => one.verified).length
     : null;
-  const extentOf = (task: Task) => places.get(task) as NonNullable<ReturnType<typeof places.get>>;
+  const extentOf = (task: Task) => extents.get(task) as NonNullable<ReturnType<typeof extents.get>>;
   const about = {
     subset:
       tasks.length < benchmark.tasks.length

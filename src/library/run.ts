@@ -16,7 +16,7 @@ import { type Entered, enter, type RunResult } from "./enter.ts";
 import { checkOutputFile, writeRun } from "./export.ts";
 import { checkGates } from "./gates.ts";
 import { noteDifferences } from "./method.ts";
-import { parseUntil } from "./read-source.ts";
+import { parseUntil } from "./parse-dates.ts";
 import type { ReportOptions } from "./report.ts";
 import { resultOf } from "./run-result.ts";
 import { chooseTasks } from "./subset.ts";

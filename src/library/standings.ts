@@ -1,6 +1,5 @@
 import { withoutBrief } from "../core/audit.ts";
 import type { Benchmark } from "../core/benchmark.ts";
-import { areasOf, type Extent } from "../core/extent.ts";
 import { hashData } from "../core/hash.ts";
 import { acrossEdits, topicOf, votesOn } from "../core/label.ts";
 import { named } from "../core/named.ts";
@@ -23,25 +22,6 @@ export function standingsOf({ store, parts }: Bench, { name, kind, tasks }: Benc
       const due = checksFor(checks, task).map((check) => check.name);
       const own = votes.get(topicOf({ taskHash: hashOfTask(task), sort: "task", subject: "" }));
       return [task, standingOf(task, made, due, own)];
-    }),
-  );
-}
-
-/** Each task's extent and area. Where there are several repositories, those are the areas. */
-export async function placesOf(
-  bench: Bench,
-  { kind, tasks, origins }: Benchmark,
-): Promise<Map<Task, Extent & { area: string }>> {
-  const { extentOf } = named(bench.parts.kinds, kind, "kind");
-  const extents: Extent[] = [];
-  for (const task of tasks)
-    extents.push((await extentOf?.(task, bench.store.blobs)) ?? { paths: [], size: 0, unit: "line" });
-  const areaOf = areasOf(extents.flatMap(({ paths }) => paths.slice(0, 1)));
-  const names = new Map(origins.length > 1 ? origins.map(({ id, name }) => [id, name]) : []);
-  return new Map(
-    tasks.map((task, index) => {
-      const extent = extents[index] as Extent;
-      return [task, { ...extent, area: names.get(task.repository) ?? areaOf(extent.paths[0]) }];
     }),
   );
 }

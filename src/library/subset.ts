@@ -7,8 +7,9 @@ import type { Task } from "../core/task.ts";
 import { count, shellWord, some } from "../core/words.ts";
 import { globMatcher } from "../repository/history/test-files.ts";
 import type { Bench } from "./bench.ts";
-import { parseSince, parseUntil } from "./read-source.ts";
-import { placesOf, standingsOf } from "./standings.ts";
+import { extentsOf } from "./extents.ts";
+import { parseSince, parseUntil } from "./parse-dates.ts";
+import { standingsOf } from "./standings.ts";
 
 export interface IdChoice {
   /** Only these tasks. */
@@ -141,12 +142,12 @@ async function filtered(bench: Bench, benchmark: Benchmark, standings: Map<Task,
     return isListed && isWanted(standing) && tags.every(has) && !withoutTags.some(has) && date >= from && date < before;
   });
   if (!paths && sample === undefined) return tasks;
-  const places = await placesOf(bench, benchmark);
-  const placeOf = (task: Task) => places.get(task) as NonNullable<ReturnType<typeof places.get>>;
+  const extents = await extentsOf(bench, benchmark);
+  const extentOf = (task: Task) => extents.get(task) as NonNullable<ReturnType<typeof extents.get>>;
   const matches = globMatcher(paths ?? []);
-  if (paths) tasks = tasks.filter((task) => placeOf(task).paths.some(matches));
+  if (paths) tasks = tasks.filter((task) => extentOf(task).paths.some(matches));
   if (sample === undefined) return tasks;
-  return balancedSample(tasks, sample, seed, (task) => [placeOf(task).area, sizeClassOf(placeOf(task)).label]);
+  return balancedSample(tasks, sample, seed, (task) => [extentOf(task).area, sizeClassOf(extentOf(task)).label]);
 }
 
 function noteLeftOut(

@@ -11,7 +11,7 @@ import { isPassing } from "./dispatcher.ts";
 import { followCalls } from "./follow-calls.ts";
 import { Grading, graderOf } from "./grading.ts";
 import { auditJob, rewriteJob } from "./jobs/audit-jobs.ts";
-import { OUTAGES, OUTAGES_IN_A_ROW, outageAfterOutage } from "./pacer.ts";
+import { isOutage, Outages } from "./outages.ts";
 import { type Pipeline, testConditions } from "./pipeline.ts";
 
 /** Faults that say that the task no longer runs as it did. */
@@ -30,7 +30,7 @@ export interface Screen {
 export class Auditor {
   /** The budget ended the work of the model. */
   isSpent = false;
-  private outages = 0;
+  private readonly outages = new Outages();
   private readonly grading: Grading;
   private readonly follow: ReturnType<typeof followCalls>;
 
@@ -113,7 +113,7 @@ export class Auditor {
         redo: () => fresh,
         fresh,
       });
-      if (check.needs === "model") this.outages = 0;
+      if (check.needs === "model") this.outages.note();
       return done;
     } catch (error) {
       const { code, message } = this.noteFault(error);
@@ -125,8 +125,8 @@ export class Auditor {
   private noteFault(error: unknown): { code: string; message: string } {
     if (!isPassing(error)) throw error;
     this.isSpent ||= error.code === BUDGET_SPENT;
-    if (OUTAGES.includes(error.code) && ++this.outages >= OUTAGES_IN_A_ROW)
-      throw outageAfterOutage(error.code, error.message);
+    // Checks that ask no model come in between, and their errors must not end the count.
+    if (isOutage(error.code)) this.outages.noteOrStop(error);
     return error;
   }
 }

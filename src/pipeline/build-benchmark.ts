@@ -8,7 +8,7 @@ import { isPassing } from "./dispatcher.ts";
 import { followCalls } from "./follow-calls.ts";
 import type { JobLine } from "./jobs/job.ts";
 import { type ProofResult, proveJob } from "./jobs/prove-job.ts";
-import { OUTAGES, OUTAGES_IN_A_ROW, outageAfterOutage } from "./pacer.ts";
+import { isOutage, Outages } from "./outages.ts";
 import { type Pipeline, testConditions } from "./pipeline.ts";
 
 export interface BuildRequest {
@@ -43,7 +43,8 @@ export async function buildBenchmark(pipeline: Pipeline, request: BuildRequest):
   const isEnough = (list: ProofResult[]) =>
     tasksOf(list).length >= limit && kind.select(tasksOf(list), false).tasks.length >= limit;
   const follow = followCalls(pipeline.progress)();
-  let [outages, isSpent] = [0, false];
+  const outages = new Outages();
+  let isSpent = false;
 
   const isLimited = limit < candidates.length;
   pipeline.progress({
@@ -56,10 +57,9 @@ export async function buildBenchmark(pipeline: Pipeline, request: BuildRequest):
     async (candidate, index) => {
       const { result, cached } = await proveAnyWay(pipeline, request, candidate, follow);
       results[index] = result;
-      const { reason = "", message } = "dropped" in result ? result.dropped : {};
+      const { reason = "", message = "" } = "dropped" in result ? result.dropped : {};
       isSpent ||= reason === BUDGET_SPENT;
-      outages = OUTAGES.includes(reason) ? outages + 1 : 0;
-      if (outages >= OUTAGES_IN_A_ROW) throw outageAfterOutage(reason, message);
+      outages.noteOrStop({ code: reason, message });
       const text = `${candidate.change.slice(0, 10)} ${reason ? `dropped (${reason})` : "kept"}: ${candidate.subject}`;
       pipeline.progress({ type: "step", text, cached, advance: !isLimited || "task" in result });
     },
@@ -104,7 +104,7 @@ async function proveAnyWay(pipeline: Pipeline, request: BuildRequest, candidate:
 }
 
 function isCurable({ cause, reason }: Dropped): boolean {
-  return cause === "environment" && reason !== BUDGET_SPENT && !OUTAGES.includes(reason);
+  return cause === "environment" && reason !== BUDGET_SPENT && !isOutage(reason);
 }
 
 async function proveOne(

@@ -1,19 +1,11 @@
 import type { Attempt } from "../core/attempt.ts";
 import { Bell } from "../core/bell.ts";
-import { Fault } from "../core/errors.ts";
 import { memo } from "../core/memo.ts";
 import { sumCharges } from "../core/usage.ts";
 import type { Ledger } from "../models/ledger.ts";
 import { BUDGET_SPENT } from "../models/meter.ts";
 import type { Entrant } from "./entrants.ts";
-
-/** Errors that say nothing of the task, so that the next task would meet them too. */
-export const OUTAGES = ["model-outage", "rate-limited", "quota-spent", "agent-not-started"];
-export const OUTAGES_IN_A_ROW = 8;
-
-export function outageAfterOutage(code: string, message = ""): Fault {
-  return new Fault(code, `The work met error after error. ${message}`, { fatal: true });
-}
+import { Outages } from "./outages.ts";
 
 /** Money that is set aside for one attempt. */
 export interface Claim {
@@ -27,7 +19,7 @@ export interface Claim {
  */
 export class Pacer {
   stopped: "budget" | "outage" | undefined;
-  private readonly records = new Map<Entrant, { costs: number[]; outages: number }>();
+  private readonly records = new Map<Entrant, { costs: number[]; outages: Outages }>();
   private readonly claims = new Set<Claim>();
   private readonly ended = new Bell();
   private hasStarted = false;
@@ -58,9 +50,7 @@ export class Pacer {
 
   noteEnd(entrant: Entrant, attempt: Attempt): void {
     this.learn(entrant, attempt);
-    const record = this.recordOf(entrant);
-    record.outages = OUTAGES.includes(attempt.error?.code ?? "") ? record.outages + 1 : 0;
-    if (record.outages >= OUTAGES_IN_A_ROW) this.stopped ??= "outage";
+    if (this.recordOf(entrant).outages.note(attempt.error?.code)) this.stopped ??= "outage";
     if (attempt.error?.code === BUDGET_SPENT) this.stopped ??= "budget";
   }
 
@@ -88,6 +78,6 @@ export class Pacer {
   }
 
   private recordOf(entrant: Entrant) {
-    return memo(this.records, entrant, () => ({ costs: [] as number[], outages: 0 }));
+    return memo(this.records, entrant, () => ({ costs: [] as number[], outages: new Outages() }));
   }
 }

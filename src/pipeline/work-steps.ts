@@ -4,7 +4,7 @@ import type { Kind, Source, Step } from "../kinds/kind.ts";
 import { isPassing } from "./dispatcher.ts";
 import { followCalls } from "./follow-calls.ts";
 import { stepJob } from "./jobs/step-job.ts";
-import { OUTAGES, OUTAGES_IN_A_ROW, outageAfterOutage } from "./pacer.ts";
+import { Outages } from "./outages.ts";
 import { type Pipeline, testConditions } from "./pipeline.ts";
 
 /** Does a kind's steps as stored jobs. With `retry`, those that came to no settled result are done again. */
@@ -15,19 +15,18 @@ export function stepWorker(pipeline: Pipeline, kind: Kind, repository: string, r
     const results: (Result | Fault)[] = [];
     const shared = { kind: kind.name, step: step.name, version: step.version, repository, ...testConditions(pipeline) };
     const redo = (stored: unknown) => retry && step.isSettled?.(step.result.parse(stored)) === false;
-    let outages = 0;
+    const outages = new Outages();
     progress({ type: "stage", label, total: inputs.length });
     await dispatcher.each(inputs, async (input, index) => {
       let cached = false;
       try {
         const done = await dispatcher.run(stepJob, { ...shared, input }, { redo, follow });
         [results[index], cached] = [step.result.parse(done.result), done.cached];
-        if (!cached) outages = 0;
+        if (!cached) outages.note();
       } catch (error) {
         if (!isPassing(error)) throw error;
         results[index] = error;
-        outages = OUTAGES.includes(error.code) ? outages + 1 : 0;
-        if (outages >= OUTAGES_IN_A_ROW) throw outageAfterOutage(error.code, error.message);
+        outages.noteOrStop(error);
       }
       progress({ type: "step", text: textAt(input, "change").slice(0, 10), advance: true, cached });
     });

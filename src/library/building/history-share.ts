@@ -4,7 +4,7 @@ import type { Kind, Past } from "../../kinds/kind.ts";
 import { isCode } from "../../repository/code/essence.ts";
 import { testFileMatcher } from "../../repository/history/test-files.ts";
 import type { Bench } from "../bench.ts";
-import { placesOf } from "../standings.ts";
+import { extentsOf } from "../extents.ts";
 
 /** How the tasks stand to the work of their time: since the oldest change that was tried, or for tasks of one commit, the last year. */
 export async function historyShare(
@@ -22,7 +22,7 @@ export async function historyShare(
   const isSource = (path: string) => isCode(path) && !isTest(path);
   const work = changes.filter(({ date, paths }) => Date.parse(date) >= start && paths.some(isSource));
   const covered = new Set(
-    [...(await placesOf(bench, benchmark)).values()].flatMap(({ paths }) => paths.filter(isSource)),
+    [...(await extentsOf(bench, benchmark)).values()].flatMap(({ paths }) => paths.filter(isSource)),
   );
   const own = new Set(kind.isOfOneCommit ? [] : benchmark.tasks.map(({ change }) => change));
   return {

@@ -1,7 +1,8 @@
 import { posix } from "node:path";
+import { folderOf, foldersAbove } from "../../../core/folders.ts";
 import { groupBy, memo } from "../../../core/memo.ts";
 import type { CodeFile } from "../index/code-file.ts";
-import { folderOf, foldersAbove, type Language, type Layout, type Located } from "../languages/language.ts";
+import type { Language, Layout, Located } from "../languages/language.ts";
 import { type Binding, EXPORTS, FILE, lastStep } from "../outline/outline.ts";
 import { asName, termsOf } from "../search/terms.ts";
 import { Element, elementsOf } from "./element.ts";

@@ -1,7 +1,8 @@
 import { posix } from "node:path";
+import { folderOf } from "../../../core/folders.ts";
 import { groupBy, memo } from "../../../core/memo.ts";
 import type { CodeFile } from "../index/code-file.ts";
-import { folderOf, type Language } from "../languages/language.ts";
+import type { Language } from "../languages/language.ts";
 import { ANY_NEW, type Chain, FILE, lastStep } from "../outline/outline.ts";
 import { Codebase } from "./codebase.ts";
 import { Element, elementsOf } from "./element.ts";

@@ -1,7 +1,8 @@
 import picomatch from "picomatch";
+import { folderOf } from "../../../core/folders.ts";
 import type { Tree } from "../../trees/tree.ts";
 import { isMade } from "../essence.ts";
-import { folderOf, under } from "../languages/language.ts";
+import { under } from "../languages/language.ts";
 
 export const LARGEST_FILE = 2 ** 20;
 

@@ -1,3 +1,4 @@
+import { foldersAbove } from "../../../core/folders.ts";
 import { ANY_NEW, CALL, EXPORTS, FILE, NOTHING, OPAQUE, SUPER, THIS } from "../outline/outline.ts";
 import { nameChain } from "../outline/type-chain.ts";
 import {
@@ -7,7 +8,6 @@ import {
   each,
   type Form,
   first,
-  foldersAbove,
   item,
   type Language,
   literal,

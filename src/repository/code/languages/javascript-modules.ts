@@ -1,10 +1,11 @@
 import { isBuiltin } from "node:module";
 import { posix } from "node:path";
 import type { Node } from "web-tree-sitter";
+import { folderOf, foldersAbove } from "../../../core/folders.ts";
 import { fieldsAt, listAt, parseJson, textAt, valueAt } from "../../../core/json.ts";
 import { EXPORTS, FILE } from "../outline/outline.ts";
 import type { Outliner } from "../outline/outliner.ts";
-import { folderOf, foldersAbove, type Layout, type Located, type Rule } from "./language.ts";
+import type { Layout, Located, Rule } from "./language.ts";
 
 const ENDINGS = [".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.ts"];
 const CONFIGS = ["tsconfig.json", "jsconfig.json", "tsconfig.base.json"];

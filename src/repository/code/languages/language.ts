@@ -102,16 +102,6 @@ export function signatureOf(parameters: Node | null | undefined, out: Outliner):
   return types?.join(",").replace(/\s+/g, "") ?? "";
 }
 
-export function folderOf(path: string): string {
-  return path.slice(0, Math.max(0, path.lastIndexOf("/")));
-}
-
-/** The folders that hold a path, the nearest first and the root last. */
-export function foldersAbove(path: string): string[] {
-  const folder = folderOf(path);
-  return folder === "" ? [""] : [folder, ...foldersAbove(folder)];
-}
-
 export function under(folder: string, name: string): string {
   return folder && name ? `${folder}/${name}` : folder || name;
 }

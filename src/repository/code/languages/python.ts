@@ -1,4 +1,5 @@
 import type { Node } from "web-tree-sitter";
+import { foldersAbove } from "../../../core/folders.ts";
 import { FILE, ITEM, NOTHING, SUPER, THIS } from "../outline/outline.ts";
 import type { Outliner } from "../outline/outliner.ts";
 import { nameChain } from "../outline/type-chain.ts";
@@ -6,7 +7,6 @@ import {
   callOfFirst,
   each,
   first,
-  foldersAbove,
   item,
   type Language,
   type Layout,

@@ -1,21 +1,9 @@
 import type { Node } from "web-tree-sitter";
+import { folderOf, foldersAbove } from "../../../core/folders.ts";
 import { CALL, type Chain, ITEM, lastStep, OPAQUE, THIS } from "../outline/outline.ts";
 import type { Outliner } from "../outline/outliner.ts";
 import { nameChain } from "../outline/type-chain.ts";
-import {
-  calls,
-  each,
-  type Form,
-  first,
-  folderOf,
-  foldersAbove,
-  inner,
-  type Language,
-  literal,
-  member,
-  type Rule,
-  under,
-} from "./language.ts";
+import { calls, each, type Form, first, inner, type Language, literal, member, type Rule, under } from "./language.ts";
 
 const moduleOf = (path: string) => path.replace(/(^|\/)(mod|lib|main)\.rs$|\.rs$/, "");
 

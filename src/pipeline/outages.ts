@@ -1,0 +1,23 @@
+import { Fault } from "../core/errors.ts";
+
+const CODES = ["model-outage", "rate-limited", "quota-spent", "agent-not-started"];
+const IN_A_ROW = 8;
+
+/** An outage says nothing of the task, so the next task would meet it too. */
+export const isOutage = (code: string | undefined) => code !== undefined && CODES.includes(code);
+
+/** Counts the jobs in a row that ended in an outage. */
+export class Outages {
+  private count = 0;
+
+  /** Takes how a job ended: the code of its error, if it had one. True once there is no use in going on. */
+  note(code?: string): boolean {
+    this.count = isOutage(code) ? this.count + 1 : 0;
+    return this.count >= IN_A_ROW;
+  }
+
+  /** The same, where that is to end the command. */
+  noteOrStop({ code, message }: { code: string; message: string }): void {
+    if (this.note(code)) throw new Fault(code, `The work met error after error. ${message}`, { fatal: true });
+  }
+}

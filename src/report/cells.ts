@@ -24,11 +24,6 @@ export function knownScore({ metrics }: { metrics: Record<string, Estimate> }, n
   return estimate && !isUnknown(estimate) ? estimate.value : null;
 }
 
-/** The bounds are those of a mean over tasks, which F1 is not. */
-export function hasBounds({ judge, metrics }: { judge: string | null; metrics: Record<string, Estimate> }): boolean {
-  return judge === null || "score" in metrics;
-}
-
 export function pointsText(share: number): string {
   return `${(100 * share).toFixed(1)} points`;
 }

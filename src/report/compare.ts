@@ -3,12 +3,10 @@ import { groupBy, memo } from "../core/memo.ts";
 import { type Metric, sum } from "../core/metric.ts";
 import type { Task } from "../core/task.ts";
 import { addCounts, type Counted, countsByTask } from "./estimate.ts";
-import { normalQuantile } from "./statistics/distributions.ts";
+import { tasksToShow } from "./statistics/detectable.ts";
+import { ALPHA } from "./statistics/levels.ts";
 import { EPSILON, holm, mcnemar, signFlip, tInterval } from "./statistics/paired-tests.ts";
 import { lazyCounts, middleOf, RESAMPLES, resample } from "./statistics/resample.ts";
-
-const ALPHA = 0.05;
-const POWER = 0.8;
 
 /** Two agents on the tasks that both were graded on. `first` is the one that scored higher. */
 export interface Comparison {
@@ -74,11 +72,9 @@ type Tested = Pick<Comparison, "difference" | "test" | "p"> & { spread: number }
 export function compareAll(pairs: [Side, Side][], metric: Metric): Comparison[] {
   const tested = pairs.flatMap(([a, b]) => compare(a, b, metric) ?? []);
   const adjusted = holm(tested.map(({ p }) => p));
-  const reach = tested.length > 0 ? normalQuantile(1 - ALPHA / 2 / tested.length) + normalQuantile(POWER) : 0;
   return tested.map(({ spread, ...one }, index) => {
     const [adjustedP, gap] = [adjusted[index] as number, one.difference.value];
-    // The last term is for the exact test's steps. Fewer than six differing tasks never reach 5%.
-    const needed = Math.max(one.tasks + 1, 6, Math.ceil(((reach * spread) / gap) ** 2 + 1 / gap));
+    const needed = Math.max(one.tasks + 1, tasksToShow(gap, spread, tested.length));
     const significant = adjustedP < ALPHA;
     return { ...one, adjustedP, significant, tasksNeeded: significant || gap < EPSILON ? null : needed };
   });

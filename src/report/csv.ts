@@ -1,7 +1,6 @@
 import { variantText } from "../core/benchmark.ts";
 import { modelName } from "../core/model.ts";
 import { printable } from "../core/printable.ts";
-import { hasBounds } from "./cells.ts";
 import type { BenchmarkReport, Report } from "./document.ts";
 
 type Row = Record<string, string | number | boolean | null | undefined>;
@@ -26,8 +25,8 @@ const ROWS = {
           errors,
           unscored,
         },
-        scoreIfErrorsFail: hasBounds(run) ? bounds.low : null,
-        scoreIfErrorsPass: hasBounds(run) ? bounds.high : null,
+        scoreIfErrorsFail: bounds?.low,
+        scoreIfErrorsPass: bounds?.high,
         ...{
           cost,
           costPerAttempt,

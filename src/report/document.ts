@@ -38,7 +38,7 @@ export interface BenchmarkReport {
   /** Under the latest judge, as are `effects`, `common`, `alike` and `breakdowns`. */
   verdict: Verdict;
   /** Imported tasks that could not be made to run on this machine. They count for no agent. */
-  setAside: { task: string; reason: string }[];
+  setAside: { task: string; message: string }[];
   /** The metrics that the first table shows. */
   headline: string[];
   /** Those of the latest judge come first. */
@@ -46,8 +46,8 @@ export interface BenchmarkReport {
   /** The kind's own breakdowns, each of one judge's runs. */
   tables: (Table & { judge: string | null })[];
   /** Where the agents were graded on different tasks: their main metric on those that all of them were graded on. */
-  common: { tasks: number; metric: string; scores: { agent: string; score: number | null }[] } | null;
-  comparisons: (Comparison & { judge: string | null })[];
+  common: { tasks: number; metric: string; scores: { agent: string; run: string; score: number | null }[] } | null;
+  comparisons: RunComparison[];
   effects: Effect[];
   alike: Alike;
   breakdowns: Table[];
@@ -89,8 +89,8 @@ export interface RunReport extends Pick<Run, "agent" | "isolation" | "gradingIso
   errors: number;
   /** Attempts on which the judge gave no verdict. */
   unscored: number;
-  /** The mean score if every error and unscored attempt had scored 0, and if every one had scored 1. */
-  bounds: { low: number; high: number };
+  /** The mean score if every error and unscored attempt had scored 0, and if every one had scored 1. Null for a main metric like F1, which that does not bound. */
+  bounds: { low: number; high: number } | null;
   /** The mean score over all of the benchmark's tasks, with 0 for each that was not graded, as leaderboards count. */
   overAll: number;
   attempts: AttemptReport[];
@@ -119,6 +119,14 @@ export interface ScoredRun {
 }
 
 export type Analyse = (runs: ScoredRun[]) => Table[];
+
+/** Two runs under one judge. `first` and `second` are for people, and may have an isolation level added. */
+export interface RunComparison extends Comparison {
+  /** Their ids. */
+  firstRun: string;
+  secondRun: string;
+  judge: string | null;
+}
 
 /** Two models under the same scaffolds, or two scaffolds with the same models. */
 export interface Effect extends Comparison {

@@ -64,7 +64,15 @@ export function reportBenchmark(
       pairsOf(level.map(({ run, scored }) => new Side(nameAmong(own, run), scored))),
     );
     const trial = own.flatMap(({ run }) => (run.judge ? [trialOf?.(run.judge)] : [])).find(Boolean);
-    return { judge, own, agents, levels, trial, comparisons: compareAll(pairs, metric) };
+    const ids = new Map(agents.map(({ run, report }) => [nameAmong(own, run), report.id]));
+    const idOf = (agent: string) => ids.get(agent) as string;
+    const comparisons = compareAll(pairs, metric).map((one) => ({
+      ...one,
+      firstRun: idOf(one.first),
+      secondRun: idOf(one.second),
+      judge,
+    }));
+    return { judge, own, agents, levels, trial, comparisons };
   });
   const [latest] = judges;
   const agents = latest?.agents ?? [];
@@ -81,10 +89,10 @@ export function reportBenchmark(
     verdict: doubt ? { outcome: "cannot-tell", leader: null, text: verdict.text + doubt } : verdict,
     ...{ subset: null, funnel: null, coverage: null, profile: [], ...about },
     edited: tasks.filter(({ original }) => original).length,
-    setAside: [...setAside].map(([task, { message }]) => ({ task, reason: message })),
+    setAside: [...setAside].map(([task, { message }]) => ({ task, message })),
     headline: metrics.flatMap((one) => (one.isDetail ? [] : one.name)),
     runs: judges.flatMap(({ own }) => own.map(({ report }) => report)),
-    comparisons: judges.flatMap(({ judge, comparisons }) => comparisons.map((one) => ({ ...one, judge }))),
+    comparisons: judges.flatMap(({ comparisons }) => comparisons),
     effects: latest?.levels.flatMap((level) => effectsOf(level, metric)) ?? [],
     common: commonTasks(agentsAmong(latest?.own ?? []), metric),
     alike: alikeTasks(agents.map(({ scored }) => scored)),
@@ -116,6 +124,7 @@ export function scoreRuns(tasks: Task[], metrics: Metric[], runs: RunAttempts[],
     attempt.grades[0]?.reason === "not-submitted" && setAside.has(attempt.task)
       ? { ...attempt, grades: [], error: setAside.get(attempt.task) ?? null }
       : attempt;
+  const hasBounds = !mainMetric(metrics).isClustered;
   const judgeOf = judgeNames(runs);
   const scoredRuns = runs.flatMap(({ run, attempts, spending = [] }): ScoredRun[] => {
     const current = attempts.filter((attempt) => place(attempt) >= 0).map(alike);
@@ -131,7 +140,7 @@ export function scoreRuns(tasks: Task[], metrics: Metric[], runs: RunAttempts[],
           }
         : [],
     );
-    const parts = { attempts: current, scored, spending, metrics, prices, allTasks: tasks.length };
+    const parts = { attempts: current, scored, spending, metrics, prices, allTasks: tasks.length, hasBounds };
     return current.length > 0 ? [{ run, report: reportRun(run, { ...parts, judge: judgeOf(run) }), scored }] : [];
   });
   return { scoredRuns, setAside };
@@ -153,8 +162,9 @@ function commonTasks(agents: ScoredRun[], metric: Metric): BenchmarkReport["comm
   const graded = agents.map(({ scored }) => new Set(scored.map(({ task }) => task)));
   const shared = [...(graded[0] ?? [])].filter((task) => graded.every((tasks) => tasks.has(task)));
   if (graded.every(({ size }) => size === shared.length)) return null;
-  const scores = agents.map(({ run: { agent }, scored }) => ({
+  const scores = agents.map(({ report: { agent, id }, scored }) => ({
     agent,
+    run: id,
     score: shared.length > 0 ? metric.value(new Side(agent, scored).totalOn(shared)) : null,
   }));
   return { tasks: shared.length, metric: metric.name, scores };

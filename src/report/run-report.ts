@@ -16,6 +16,7 @@ interface Parts {
   metrics: Metric[];
   prices: Prices;
   allTasks: number;
+  hasBounds: boolean;
   /** What its judge is called among those of the other runs. */
   judge: string | null;
 }
@@ -23,7 +24,7 @@ interface Parts {
 export const shortId = (run: Run) => runId(run).slice(0, 8);
 
 export function reportRun(run: Run, parts: Parts): RunReport {
-  const { attempts, scored, spending, metrics, prices, allTasks, judge } = parts;
+  const { attempts, scored, spending, metrics, prices, allTasks, hasBounds, judge } = parts;
   const tasks = [...groupBy(attempts, ({ task }) => task).values()];
   const judging = attempts.flatMap(({ grades }) => grades[0]?.usage ?? []);
   const meanScore = (ifError: number) =>
@@ -56,7 +57,7 @@ export function reportRun(run: Run, parts: Parts): RunReport {
     errors: attempts.filter(({ error }) => error && !error.isUnscored).length,
     unscored: attempts.filter(({ error }) => error?.isUnscored).length,
     overruled: scored.filter(({ judged }) => judged !== undefined).length,
-    bounds: { low: meanScore(0), high: meanScore(1) },
+    bounds: hasBounds ? { low: meanScore(0), high: meanScore(1) } : null,
     overAll: (meanScore(0) * tasks.length) / allTasks,
     attempts: attempts.map((attempt) => reportAttempt(run, attempt, prices)),
   };

@@ -2,6 +2,7 @@ import { count, dollars, percent, shortName, some } from "../core/words.ts";
 import { intervalText, knownScore, pointsText, pText } from "./cells.ts";
 import type { Comparison } from "./compare.ts";
 import type { RunReport, Verdict } from "./document.ts";
+import { tasksToShow } from "./statistics/detectable.ts";
 
 /** `agents` are runs under one judge, without the controls, and `comparisons` are theirs. */
 export function verdictOn(agents: RunReport[], comparisons: Comparison[], metric: string): Verdict {
@@ -73,13 +74,11 @@ function doubtText(one: Comparison): string {
   const { first, second, difference, tasksNeeded } = one;
   const start = `Cannot tell ${shortName(first)} from ${shortName(second)}: ${scoresText(one)}.`;
   if (tasksNeeded === null)
-    return `${start} That does not make them equal: a gap of 10 points takes about ${FOR_TEN_POINTS} tasks to show.`;
-  const rounded = Number(tasksNeeded.toPrecision(2));
-  return `${start} If that gap of ${pointsText(difference.value)} is real, about ${count(Math.max(rounded, one.tasks + 1), "task")} would show it.`;
+    return `${start} That does not make them equal: a gap of 10 points takes about ${rounded(tasksToShow(0.1))} tasks to show.`;
+  return `${start} If that gap of ${pointsText(difference.value)} is real, about ${count(Math.max(rounded(tasksNeeded), one.tasks + 1), "task")} would show it.`;
 }
 
-/** With agents that differ on a fifth of the tasks. */
-const FOR_TEN_POINTS = 170;
+const rounded = (tasks: number) => Number(tasks.toPrecision(2));
 
 function costText(first: RunReport, second: RunReport): string | false {
   const [ours, theirs] = [first.costPerAttempt, second.costPerAttempt];

@@ -44,7 +44,7 @@ export async function pageOf(bench: Bench, names: string[], options: PageOptions
 function withoutKeys(report: Report): Report {
   const benchmarks = report.benchmarks.map((benchmark) => ({
     ...benchmark,
-    setAside: benchmark.setAside.map(({ task }) => ({ task, reason: "" })),
+    setAside: benchmark.setAside.map(({ task }) => ({ task, message: "" })),
     tables: benchmark.tables.filter(({ columns }) => !("task" in columns)),
     runs: benchmark.runs.map((run) => ({
       ...run,

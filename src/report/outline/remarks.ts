@@ -1,5 +1,4 @@
 import { count, dollars, percent, shortened, tally } from "../../core/words.ts";
-import { hasBounds } from "../cells.ts";
 import type { RunReport } from "../document.ts";
 import { costRemarks } from "./costs.ts";
 
@@ -33,9 +32,7 @@ export function remarksOn(run: RunReport, explainMisses: boolean): { title: stri
     const left = [errors > 0 && count(errors, "error"), unscored > 0 && count(unscored, "unscored attempt")]
       .filter(Boolean)
       .join(" and ");
-    const range = hasBounds(run)
-      ? `; with them it would be from ${percent(bounds.low)} to ${percent(bounds.high)}`
-      : "";
+    const range = bounds ? `; with them it would be from ${percent(bounds.low)} to ${percent(bounds.high)}` : "";
     lines.push(
       `${left}, left out of the score${range}. Running again retries them.`,
       ...tally(attempts.flatMap(({ message, reason }) => (reason === "set-aside" ? [] : (message ?? []))))

@@ -82,7 +82,7 @@ export function overAllParts({ tasks, runs, setAside }: BenchmarkReport): Table[
       setAside.slice(0, MOST_SET_ASIDE),
       [
         ["", "text", ({ task }) => task],
-        ["", "text", ({ reason }) => reason.slice(0, 140)],
+        ["", "text", ({ message }) => message.slice(0, 140)],
       ],
     ),
     tableOf(

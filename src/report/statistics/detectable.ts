@@ -1,5 +1,5 @@
-const ALPHA = 0.05;
-const POWER = 0.8;
+import { normalQuantile } from "./distributions.ts";
+import { ALPHA, POWER } from "./levels.ts";
 
 /** The share of tasks on which two good agents are taken to differ, where it has not been measured. */
 export const USUAL_DISCORDANCE = 0.2;
@@ -18,6 +18,16 @@ export function smallestDetectable(tasks: number, discordance = USUAL_DISCORDANC
     else high = middle;
   }
   return high;
+}
+
+/**
+ * About how many tasks show a true difference of `gap`, in one of so many `comparisons`.
+ * `spread` is the standard deviation that one task adds to the difference.
+ */
+export function tasksToShow(gap: number, spread = Math.sqrt(USUAL_DISCORDANCE), comparisons = 1): number {
+  const reach = normalQuantile(1 - ALPHA / 2 / comparisons) + normalQuantile(POWER);
+  // The last term is for the exact test's steps. Fewer than six differing tasks never reach 5%.
+  return Math.max(6, Math.ceil(((reach * spread) / gap) ** 2 + 1 / gap));
 }
 
 function powerFor(tasks: number, discordance: number): (difference: number) => number {

@@ -1,3 +1,4 @@
+import type { Command } from "commander";
 import { UserError } from "../core/errors.ts";
 
 /** Flags of SWE-bench's harness that stand for ours with underscores. */
@@ -16,24 +17,36 @@ const OTHERS: Record<string, [RegExp, string?]> = {
   rewrite_reports: [OFF, "Grade the logs again with --logs DIR."],
 };
 
-/** Lets a command line that was written for that harness be used as it is. `note` is told of the flags that do nothing. */
-export function inOurSpelling(args: string[], note: (text: string) => void): string[] {
-  if (!args.includes("grade")) return args.map(respelled);
-  const [words, idle]: [string[], string[]] = [[], []];
-  for (let at = 0; at < args.length; at++) {
-    const [, name = "", attached] = /^--(\w+)(?:=(.*))?$/s.exec(args[at] as string) ?? [];
-    const [harmless, next = ""] = (Object.hasOwn(OTHERS, name) && OTHERS[name]) || [];
-    if (!harmless) {
-      words.push(respelled(args[at] as string));
+/**
+ * Lets a command line that was written for the public sets' own scripts be used as it is. `note` is told of the flags
+ * that do nothing. What follows `--`, or is the value of one of `program`'s options, stays as it was typed.
+ */
+export function inOurSpelling(args: string[], note: (text: string) => void, program?: Command): string[] {
+  const [rest, words, idle, operands]: [string[], string[], string[], string[]] = [[...args], [], [], []];
+  const takesValue = (flag: string) =>
+    [program, program?.commands.find((one) => one.name() === operands[0])].some((command) =>
+      command?.options.some(({ long, short, required }) => required && (flag === long || flag === short)),
+    );
+  while (rest.length > 0 && rest[0] !== "--") {
+    const word = respelled(rest.shift() as string);
+    const [command = "", benchmark] = operands;
+    const [, name = "", attached] = /^--(\w+)(?:=(.*))?$/s.exec(word) ?? [];
+    const [harmless, next = ""] = (command === "grade" && Object.hasOwn(OTHERS, name) && OTHERS[name]) || [];
+    if (harmless) {
+      const value = attached ?? rest.shift() ?? "";
+      if (!harmless.test(value)) throw new UserError("wrong-usage", `--${name} ${value} is not supported.`, next);
+      idle.push(`--${name}`);
       continue;
     }
-    const value = attached ?? args[++at] ?? "";
-    if (!harmless.test(value)) throw new UserError("wrong-usage", `--${name} ${value} is not supported.`, next);
-    idle.push(`--${name}`);
+    words.push(word, ...rest.splice(0, Number(takesValue(word))));
+    if (!word.startsWith("-")) operands.push(word);
+    // SWR-Bench's scripts take several ids after this flag. Until the benchmark is named, the next word may be that.
+    if (word === "--ignore-ids" && benchmark && ["run", "grade"].includes(command))
+      while (rest[0]?.startsWith("-") === false) words.push(word, rest.shift() as string);
   }
   if (idle.length > 0)
     note(`Without effect here: ${idle.join(", ")}. Images that are pulled stay until you remove them.`);
-  return words;
+  return [...words, ...rest];
 }
 
 function respelled(word: string): string {

@@ -22,6 +22,11 @@ export function wholeNumber(value: string): number {
   return Number(value);
 }
 
+export function seedNumber(value: string): number {
+  if (!/^\d{1,15}$/.test(value)) throw new InvalidArgumentError("It must be a whole number, 0 or more.");
+  return Number(value);
+}
+
 export function amount(value: string): number {
   if (!/^\$?(\d{1,9}\.?\d*|\.\d+)$/.test(value))
     throw new InvalidArgumentError("It must be an amount in US dollars, such as 50 or 2.50.");

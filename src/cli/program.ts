@@ -24,8 +24,7 @@ import { addSharedOptions } from "./shared-options.ts";
 
 const HELP = "Add --help to see the usage.";
 
-/** Runs the command line, and returns its exit status. */
-export async function main(args: string[], { fromCheckout = false } = {}): Promise<number> {
+export function createProgram(fromCheckout = false): Command {
   const program = new Command("repotrial")
     .description("Turn a git repository into a benchmark for AI coding tools, and run them on it.")
     .version(packageVersion())
@@ -53,7 +52,12 @@ export async function main(args: string[], { fromCheckout = false } = {}): Promi
     addClean,
   ])
     add(program);
+  return program;
+}
 
+/** Runs the command line, and returns its exit status. */
+export async function main(args: string[], { fromCheckout = false } = {}): Promise<number> {
+  const program = createProgram(fromCheckout);
   // A reader that has seen enough, as `head` has, is no error.
   for (const stream of [process.stdout, process.stderr]) {
     stream.on("error", (error) => {
@@ -61,7 +65,7 @@ export async function main(args: string[], { fromCheckout = false } = {}): Promi
     });
   }
   try {
-    await program.parseAsync(inOurSpelling(args, console.error), { from: "user" });
+    await program.parseAsync(inOurSpelling(args, console.error, program), { from: "user" });
     return Number(process.exitCode ?? 0);
   } catch (error) {
     if (error instanceof CommanderError) {

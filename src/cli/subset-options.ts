@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { TaskChoice } from "../index.ts";
-import { collect, list, wholeNumber } from "./option-values.ts";
+import { collect, list, seedNumber, wholeNumber } from "./option-values.ts";
 
 export interface SubsetFlags extends Omit<TaskChoice, "tags" | "withoutTags" | "paths"> {
   /** As the public sets' own scripts spell it. */
@@ -14,7 +14,7 @@ export function addIdOptions(command: Command): Command {
   return command
     .option("--ids <a,b>", "only these tasks", list)
     .option("-i, --instance-ids <ids...>", "the same as --ids", list)
-    .option("--ignore-ids <ids...>", "not these tasks", list);
+    .option("--ignore-ids <a,b>", "not these tasks", list);
 }
 
 export function addSubsetOptions(command: Command): Command {
@@ -26,7 +26,7 @@ export function addSubsetOptions(command: Command): Command {
     .option("--since <date>", "only tasks from this year, month or day on")
     .option("--until <date>", "only tasks up to the end of this year, month or day")
     .option("--sample <n>", "so many tasks, with the same mix of size and area", wholeNumber)
-    .option("--seed <n>", "another number draws another sample (default: 1)", wholeNumber);
+    .option("--seed <n>", "another number draws another sample (default: 1)", seedNumber);
 }
 
 export function subsetChoice(flags: SubsetFlags): TaskChoice {

@@ -40,7 +40,7 @@ export interface Cleaned {
 
 /** Frees parts of the cache. Results are never touched, nor are environments and workspaces that a command is using. */
 export async function clean({ cache, storeFolder }: Bench, options: CleanOptions): Promise<Cleaned> {
-  const asked = (options.parts ?? []).map((name) => named(PARTS, name, "part of the cache").name);
+  const asked = (options.parts ?? []).map((name) => named(PARTS, name, "part").name);
   // An environment runs on the tools that it was made with.
   if (asked.includes("toolchains")) asked.push("environments");
   const parts: Cleaned["parts"] = [];

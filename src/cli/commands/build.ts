@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { shellWord } from "../../core/words.ts";
 import type { BuildOptions } from "../../index.ts";
-import { list, wholeNumber } from "../option-values.ts";
+import { list, seedNumber, wholeNumber } from "../option-values.ts";
 import { builtText, exitStatusOfBuild } from "../print/tasks.ts";
 import { paragraphs } from "../print/text.ts";
 import {
@@ -53,7 +53,7 @@ export function addBuild(program: Command): void {
         "issues",
       ]),
     )
-    .option("--seed <n>", "for qa: another number draws other questions (default: 1)", wholeNumber)
+    .option("--seed <n>", "for qa: another number draws other questions (default: 1)", seedNumber)
     .addOption(budgetOption())
     .option("--dry-run", "only find the candidates, and estimate what the model would cost")
     .addOption(jobsOption())

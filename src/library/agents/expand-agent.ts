@@ -4,6 +4,7 @@ import { CONTROLS } from "../../core/run.ts";
 import type { AgentSettings } from "../../core/settings.ts";
 import { didYouMean } from "../../core/suggest.ts";
 import { isModelName } from "../../models/parse-model.ts";
+import { PROVIDERS } from "../../models/providers.ts";
 import type { Bench } from "../bench.ts";
 
 /** One cell of the matrix that an `--agent` stands for. */
@@ -37,7 +38,15 @@ export function expandAgent({ settings, parts }: Bench, agent: string, models: s
         ...scaffolds,
       ].join(", ");
       const names = [...CONTROLS, ...Object.keys(settings.agents), ...parts.scaffolds.map((one) => one.name)];
-      const next = `${didYouMean(wanted, names)}Choose one of: ${choices}. Named agents come from repotrial.yaml in this folder, or from --settings.`;
+      const [provider = "", id] = wanted.split("/");
+      const guess =
+        id === undefined
+          ? didYouMean(wanted, names)
+          : didYouMean(
+              provider,
+              PROVIDERS.map(({ name }) => name),
+            );
+      const next = `${guess}Choose one of: ${choices}. Named agents come from repotrial.yaml in this folder, or from --settings.`;
       throw new UserError(
         "unknown-agent",
         own ? `"${name}" has the unknown scaffold "${wanted}".` : `There is no agent "${agent}".`,

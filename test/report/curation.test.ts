@@ -69,6 +69,9 @@ test("an overruled match is scored anew, unless people dispute it", async () => 
     [2 / 3, 0],
     [1 / 3, 1],
   ]);
+  expect((await it.trial.task("review", it.half)).tasks[0].attempts[1].notes).toContain(
+    "first overruled the judge: Because",
+  );
   await it.say("second", it.half, "", { sort: "ruling", subject });
   expect(await recall()).toEqual([
     [2 / 3, 0],

@@ -81,6 +81,7 @@ test("a gate is missed under a floor or surely behind a baseline, and never pass
     ],
     broken: [["mine", Array(30).fill(null)]],
     idle: [],
+    alone: [["mine", passing(1, 30)]],
     partial: [
       ["mine", [1, 1, null]],
       ["other", passing(3, 30)],
@@ -94,6 +95,7 @@ test("a gate is missed under a floor or surely behind a baseline, and never pass
   expect(await outcomes({ baseline: "previous" })).toEqual(["mine missed", "other unknown"]);
   expect(await outcomes({ failUnder: 0.1 }, "partial")).toEqual(["mine unknown", "other met"]);
   expect(await outcomes({ baseline: "other" }, "partial")).toEqual(["mine unknown"]);
+  expect(await outcomes({ baseline: "other" }, ["fix", "alone"])).toEqual(["mine met", "mine unknown"]);
   expect(await outcomes({ failUnder: 0 }, "broken")).toEqual(["mine unknown"]);
   expect(await outcomes({ failUnder: 0 }, "idle")).toEqual([" unknown"]);
   const { next } = await outcomes({ baseline: "typo" }).catch((error) => error);

@@ -75,7 +75,7 @@ describe("the verdict", () => {
       text: expect.stringContaining("about 170 tasks would show it"),
     });
     expect(smallestDetectable(comparisons[0].tasksNeeded, 0.2)).toBeCloseTo(0.1, 2);
-    expect(fixReport({ a: [1, 0], b: [0, 1] }).verdict.text).toContain("That does not make them equal");
+    expect(fixReport({ a: [1, 0], b: [0, 1] }).verdict.text).toContain("a gap of 10 points takes about 170 tasks");
   });
 
   test("is corrected for the number of comparisons", () => {

@@ -235,6 +235,20 @@ test("a number in a message links a pull request only if their words agree", () 
   expect([...linkPulls(changes, [pull(1), pull(2)]).landed.values()]).toMatchObject([{ number: 2 }]);
 });
 
+test("the commits of a rebase keep the tests that they put into source files", () => {
+  const parts = [
+    { paths: ["a.rs", "b.rs"], mixed: { "a.rs": "tests", "b.rs": "tests" }, tag: "v1" },
+    { paths: ["a.rs", "c.rs"], mixed: { "c.rs": "both" }, tag: "v2" },
+  ].map((part, at) => ({
+    ...{ commit: hash(at + 1), base: hash(at), commits: [hash(at + 1)], shape: "direct", messages: [`Part ${at}`] },
+    ...part,
+  }));
+  const rebased = { ...pull(1), merge: hash(2), commits: [{ message: "Part 0" }, { message: "Part 1" }] };
+  expect(linkPulls(parts, [rebased]).changes).toMatchObject([
+    { base: hash(0), tag: "v1", mixed: { "a.rs": "both", "b.rs": "tests", "c.rs": "both" } },
+  ]);
+});
+
 describe("choosing a forge", () => {
   const choose = async (remote, variables, settings = {}, options = {}) => {
     using _set = withVariables({ PATH: "/nonexistent", ...variables });
@@ -276,6 +290,13 @@ describe("choosing a forge", () => {
       "git.example",
     );
     expect(await choose(remote, { ...token, GITLAB_HOST: "git.example" })).toBeUndefined();
+  });
+
+  test("without a remote, a company's token goes to its server and not to the public one", async () => {
+    const company = { GITLAB_TOKEN: "b", GITLAB_HOST: "git.example" };
+    for (const isTrusted of [true, false])
+      expect(await choose(undefined, company, { type: "gitlab" }, { isTrusted })).toContain("git.example");
+    expect(await choose(undefined, { GITLAB_TOKEN: "b" }, { type: "gitlab" })).toContain("gitlab.com");
   });
 
   test("without a token it is not used, unless it is needed, and then the error says how to get one", async () => {

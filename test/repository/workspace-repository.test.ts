@@ -1,10 +1,12 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { findProgram } from "../../src/execution/find-program.ts";
 import { checkOut } from "../../src/repository/trees/checkout.ts";
 import { watchEdits } from "../../src/repository/trees/snapshot.ts";
 import { TreeEditor } from "../../src/repository/trees/tree-editor.ts";
+import { withVariables } from "../support/model-server.ts";
 import { folder, Repo, writeFiles } from "../support/repo.ts";
 
 async function workspace(files, ...initFlags) {
@@ -98,4 +100,18 @@ test("a folder that became a link does not bring in the files that it leads to",
   const patch = await edits();
   expect(patch.toString()).not.toContain("private");
   expect((await one.outcome(patch)).changed).toEqual(["added docs", "removed docs/a.txt"]);
+});
+
+test("a git that cannot list the files is our failure and no empty patch, while a broken index is the agent's affair", async () => {
+  await using one = await workspace({ "a.txt": "a" });
+  const edits = await watchEdits(one.editor, one.base, one.path);
+  one.sh("echo b > a.txt; echo broken > .git/index");
+  expect((await one.outcome(await edits())).changed).toEqual(["modified a.txt"]);
+
+  const bin = writeFiles(folder(), {
+    git: `#!/bin/sh\n[ "$1" = ls-files ] && exit 128\nexec ${findProgram("git")} "$@"\n`,
+  });
+  chmodSync(join(bin, "git"), 0o755);
+  using _path = withVariables({ PATH: `${bin}:${process.env.PATH}` });
+  await expect(edits()).rejects.toMatchObject({ code: "git-failed" });
 });

@@ -51,7 +51,7 @@ export function parseSettings<Value>(
   throw wrong(offsetOf(document, path), problem, guess);
 }
 
-/** Prompts, questions and an agent's files are named from the folder of the settings file. */
+/** Prompts, questions, mounts and an agent's files are named from the folder of the settings file. */
 function withFilesFrom(folder: string, settings: Settings): Settings {
   for (const files of [settings.prompts, ...Object.values(settings.agents).map((agent) => agent.files)]) {
     for (const [path, source] of Object.entries(files)) {
@@ -62,6 +62,8 @@ function withFilesFrom(folder: string, settings: Settings): Settings {
     const file = settings.qa[name];
     if (file && !file.startsWith("~/")) settings.qa[name] = resolve(folder, file);
   }
+  for (const owner of [settings.environment, ...Object.values(settings.agents)])
+    owner.mounts = owner.mounts.map((path) => (/^~(\/|$)/.test(path) ? path : resolve(folder, path)));
   return settings;
 }
 

@@ -24,7 +24,8 @@ import { type MethodOptions, methodOf, noteDifferences } from "./method.ts";
 import { checkModel, checkPrice, checkWorker, resolveModel } from "./models.ts";
 import { readForge } from "./open-forge.ts";
 import { openPipeline } from "./open-pipeline.ts";
-import { parseSince, type SourceOptions } from "./read-source.ts";
+import { parseSince } from "./parse-dates.ts";
+import type { SourceOptions } from "./read-source.ts";
 import { listTasks, type TaskList } from "./tasks.ts";
 
 export interface BuildOptions extends SourceOptions, MethodOptions {

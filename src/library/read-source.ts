@@ -24,5 +24,3 @@ export async function readSource(
     source: { name: located.name, history, settings: bench.settings, strict: options.strict ?? false },
   };
 }
-
-export { parseSince, parseUntil } from "./parse-dates.ts";

@@ -77,6 +77,16 @@ test("Python 3.10 is not read as 3.1", async () => {
   expect((await readSettings(file)).environment).toMatchObject({ python: "3.10", node: "18" });
 });
 
+test("mounts are named from the folder of the settings file", async () => {
+  const cwd = writeFiles(folder(), {
+    a: "environment:\n  mounts: [tools, ~/x]\nagents:\n  b: { command: c, mounts: d }\n",
+  });
+  expect(await readSettings(join(cwd, "a"))).toMatchObject({
+    environment: { mounts: [join(cwd, "tools"), "~/x"] },
+    agents: { b: { mounts: [join(cwd, "d")] } },
+  });
+});
+
 test("a missing toolchain stops the build, and says what to install", async () => {
   const python = new Repo();
   python.commit("Start", { "a.py": "" });

@@ -83,8 +83,8 @@ describe("in an environment that we build", () => {
     ];
     const [{ runs, setAside }] = (await json(cwd, ["grade", "set", ...flags])).benchmarks;
     expect(setAside).toEqual([
-      { task: "acme__calc-2", reason: expect.stringContaining("gone (not run)") },
-      { task: "acme__calc-3", reason: "Its tests pass without any fix." },
+      { task: "acme__calc-2", message: expect.stringContaining("gone (not run)") },
+      { task: "acme__calc-3", message: "Its tests pass without any fix." },
     ]);
     for (const run of runs)
       expect(run).toMatchObject({ metrics: { resolved: { value: 1 } }, gradedTasks: 1, overAll: 1 / 3 });
@@ -134,7 +134,7 @@ describe("in an environment that we build", () => {
   test("a project that we cannot install is set aside by name", async () => {
     using trial = await opened([set.row(1, { log_parser: "parse_log_gotest" })]);
     const [{ setAside }] = (await trial.run("set", { agents: ["gold"] })).benchmarks;
-    expect(setAside[0].reason).toContain("A go project runs only in its own image");
+    expect(setAside[0].message).toContain("A go project runs only in its own image");
   });
 });
 

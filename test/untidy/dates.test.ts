@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { Instance } from "../../src/formats/swr-bench/instance.ts";
 import { pullIn } from "../../src/formats/swr-bench/timeline.ts";
-import { parseSince, parseUntil } from "../../src/library/read-source.ts";
+import { parseSince, parseUntil } from "../../src/library/parse-dates.ts";
 import { lines, rowWith } from "../support/swe-bench.ts";
 import { firstTask, pullWith } from "./saved.ts";
 

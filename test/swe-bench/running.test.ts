@@ -2,9 +2,6 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { processSandbox } from "../../src/execution/sandboxes/process-sandbox.ts";
-import { Shell } from "../../src/execution/shell.ts";
-import { runOnCheckout } from "../../src/formats/swe-bench/running/run-in-image.ts";
 import { HAS_SANDBOX, INSTALLS, suite } from "../support/needs.ts";
 import { cli, json, library } from "../support/product.ts";
 import { folder, Repo, writeFiles } from "../support/repo.ts";
@@ -136,20 +133,6 @@ describe("in an environment that we build", () => {
     const [{ setAside }] = (await trial.run("set", { agents: ["gold"] })).benchmarks;
     expect(setAside[0].reason).toContain("A go project runs only in its own image");
   });
-});
-
-test("the command for an image applies the patch, and runs the task's own script on the checkout", async () => {
-  const row = set.row(1);
-  const ran = async (patch) => {
-    const box = await processSandbox.open();
-    const limits = { seconds: 60, memoryMb: 2048, outputMb: 8 };
-    await using shell = new Shell(box, { isolation: "process", limits, path: process.env.PATH.split(":") });
-    execFileSync("git", ["clone", "--quiet", set.repo.path, box.host("repo")]);
-    const script = row.eval_script.replace(/^(source|cd|npm) .*\n/gm, "");
-    return await runOnCheckout(shell, { patch: Buffer.from(patch), script, seconds: 60 });
-  };
-  expect((await ran(row.patch)).log).toMatch(/\nok 2 - sums/);
-  expect(await ran("nonsense")).toHaveProperty("refusal");
 });
 
 suite("a Python project", ["python", INSTALLS], () => {

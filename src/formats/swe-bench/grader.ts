@@ -1,14 +1,17 @@
 import { IMAGE } from "../../core/environment.ts";
 import { Fault } from "../../core/errors.ts";
+import { parseJson, textAt } from "../../core/json.ts";
 import { firstLine, some } from "../../core/words.ts";
 import type { FixKey, FixSubmission } from "../../kinds/fix/key.ts";
 import { repairPatch } from "../../kinds/fix/patches/repair-patch.ts";
+import { secondRunNote } from "../../kinds/fix/second-run.ts";
 import type { Grader, Proved, Tools } from "../../kinds/kind.ts";
 import { OFFICIAL, OfficialKey } from "./key.ts";
 import { parserNamed } from "./logs/parsers.ts";
+import { troubleIn } from "./logs/troubles.ts";
 import { buildEnvironment } from "./running/build-environment.ts";
-import { runInImage } from "./running/run-in-image.ts";
-import { runInWorkspace, scriptOf } from "./running/run-script.ts";
+import { requireCheckout, runInImage } from "./running/run-in-image.ts";
+import { type Ran, runInWorkspace, scriptOf } from "./running/run-script.ts";
 import { marksIn, withoutSteering } from "./steering.ts";
 import { gradeOf, lenienceIn, notRun, type Stricter, type Verdict, verdictOn } from "./verdict.ts";
 
@@ -17,7 +20,7 @@ type Official = Proved<OfficialKey>;
 /** Grades an imported task by its set's own rules. */
 export const officialGrader: Grader<FixKey, FixSubmission> = {
   name: OFFICIAL,
-  version: 2,
+  version: 3,
   runsTests: true,
   hasImage: ({ key }) => OfficialKey.parse(key).image !== null,
 
@@ -26,12 +29,13 @@ export const officialGrader: Grader<FixKey, FixSubmission> = {
     const task = { ...given, key: { ...OfficialKey.parse(given.key), ready } };
     parserNamed(task.key.parser);
     await scriptOf(task.key, tools);
-    const { image, workdir, family, patch } = task.key;
+    const { image, workdir, patch } = task.key;
     if (image && tools.testbed.hasImages) {
       const recipe = { ecosystem: IMAGE, commit: task.base, toolchain: image, packages: [], details: { workdir } };
       const inImage = { ...task, environment: { recipe, build: null, variables: {} } };
-      // SWE-bench's scripts are the official ones, whose verdicts stand. Those of the other sets are our reading of a row.
-      if (family === "swe-bench") return { task: inImage, isProved: false };
+      // The verdicts of a script that came with its row stand. One that we wrote is only our reading of the row.
+      if (textAt(parseJson(`${await tools.blobs.get(task.key.row)}`), "eval_script"))
+        return { task: inImage, isProved: false };
       const ran = await run(inImage, await tools.blobs.get(patch), tools);
       if ("verdict" in ran && ran.verdict.isResolved) return { task: inImage, isProved: true };
       throw new Fault("set-aside", "The real fix does not resolve it in its image.", {
@@ -58,13 +62,14 @@ export const officialGrader: Grader<FixKey, FixSubmission> = {
       notes.push("Took the patch out of its fence.");
     }
     if ("refusal" in ran) {
+      if (isInImage(task)) await requireCheckout(key, tools);
       const grade = notRun(key, "patch-did-not-apply", firstLine(ran.refusal), await blobs.put(ran.refusal));
       const stricter = await ifRepaired(task, patch, tools);
       return stricter
         ? { ...grade, details: { stricter }, notes: [`Our own rules would resolve it: ${stricter.why}.`] }
         : grade;
     }
-    if (!ran.verdict.isResolved && (ran.verdict.invalid || ran.isUnbuilt)) await requireGold(task, patch, tools);
+    if (brokeDown(ran)) await requireGold(task, patch, ran, tools);
     // One guard in thousands may be unsteady in an environment of ours, and that is not the patch's doing.
     if (
       key.ready?.excused &&
@@ -74,7 +79,7 @@ export const officialGrader: Grader<FixKey, FixSubmission> = {
     ) {
       const again = await run(task, patch, tools);
       if ("verdict" in again && again.verdict.isResolved) {
-        notes.push(`Passed only in a second run: ${some(ran.verdict.guards.failure)}.`);
+        notes.push(secondRunNote(ran.verdict.guards.failure));
         ran = again;
       }
     }
@@ -88,18 +93,34 @@ export const officialGrader: Grader<FixKey, FixSubmission> = {
   },
 };
 
-async function run(task: Official, patch: Buffer, tools: Tools) {
-  const isInImage = task.environment?.recipe.ecosystem === IMAGE;
-  const ran = await (isInImage ? runInImage(task.key, patch, tools) : runInWorkspace(task, patch, tools));
+const isInImage = ({ environment }: Official) => environment?.recipe.ecosystem === IMAGE;
+
+type Outcome = Extract<Ran, { refusal: string }> | (Extract<Ran, { log: string }> & { verdict: Verdict });
+
+async function run(task: Official, patch: Buffer, tools: Tools): Promise<Outcome> {
+  const ran = await (isInImage(task) ? runInImage(task.key, patch, tools) : runInWorkspace(task, patch, tools));
   return "log" in ran ? { ...ran, verdict: verdictOn(ran.log, task.id, task.key) } : ran;
 }
 
+/** It failed in a way that a broken image or machine would cause whatever the patch. */
+function brokeDown(ran: Outcome): boolean {
+  if ("refusal" in ran) return true;
+  const { isResolved, targets, guards } = ran.verdict;
+  const nonePassed = targets.success.length + guards.success.length === 0;
+  return !isResolved && (nonePassed || ran.isUnbuilt === true || troubleIn(ran.log)?.isOfEnvironment === true);
+}
+
 /** A run that broke down or ran out of time is the patch's doing only if the real fix gets through just now. */
-async function requireGold(task: Official, patch: Buffer, tools: Tools): Promise<void> {
+async function requireGold(task: Official, patch: Buffer, own: Outcome, tools: Tools): Promise<void> {
   const gold = await tools.blobs.get(task.key.patch);
-  const ran = gold.equals(patch) ? undefined : await run(task, gold, tools);
-  if (ran && "verdict" in ran && (ran.verdict.invalid || (ran.isUnbuilt && !ran.verdict.isResolved)))
-    throw new Fault("gold-fails", "The tests break down here with the real fix too.", { log: ran.log });
+  const isGold = gold.equals(patch);
+  // Where we built the environment, whoever grades the real fix is checking it, and takes a 0 to set the task aside.
+  if (isGold && !isInImage(task)) return;
+  const ran = isGold ? own : await run(task, gold, tools);
+  if (brokeDown(ran))
+    throw new Fault("gold-fails", "The tests break down here with the real fix too.", {
+      log: "log" in ran ? ran.log : ran.refusal,
+    });
 }
 
 async function resolves(task: Official, patch: Buffer, tools: Tools): Promise<boolean> {

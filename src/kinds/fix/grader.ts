@@ -1,8 +1,9 @@
 import { Fault } from "../../core/errors.ts";
-import { firstLine, some } from "../../core/words.ts";
+import { firstLine } from "../../core/words.ts";
 import type { Grader } from "../kind.ts";
 import { type FixKey, type FixSubmission, ProvedKey } from "./key.ts";
 import { runSubmission } from "./run-submission.ts";
+import { secondRunNote } from "./second-run.ts";
 import { countsOf, verdictOf } from "./verdict.ts";
 
 const DOUBTFUL = ["guards-fail", "runner-error", "runner-subverted"];
@@ -42,7 +43,7 @@ export const testsGrader: Grader<FixKey, FixSubmission> = {
         const excused = key.passToPass.filter((id) => first.run.passed(id));
         ({ run, isMasked } = second);
         verdict = verdictOf(key, run, excused);
-        if (verdict.score === 1) notes.push(`Passed only in a second run: ${some(missed)}.`);
+        if (verdict.score === 1) notes.push(secondRunNote(missed));
       }
     }
 

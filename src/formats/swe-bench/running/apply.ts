@@ -6,7 +6,13 @@ import type { Testbed } from "../../../execution/testbed.ts";
 import { watchEdits } from "../../../repository/trees/snapshot.ts";
 import type { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 
-const NO_PATCH_PROGRAM = 127;
+/** The exit status of `applyScript` where the last way could not be tried. */
+export const NO_PATCH_PROGRAM = 127;
+
+export function noPatchProgram(log: string): Fault {
+  const message = "git refuses the patch, and `patch`, which the official rules try next, is not installed.";
+  return new Fault("no-patch-program", message, { log });
+}
 
 /** The official ways to apply a patch, each from a clean checkout, as a shell script that succeeds if one does. */
 export function applyScript(file: string): string {
@@ -43,10 +49,6 @@ export async function applyOfficially(
   await writeFile(join(workspace.box.host("tools"), "patch.diff"), patch);
   const script = applyScript(join(workspace.box.inside("tools"), "patch.diff"));
   const { code, output } = await workspace.exec({ argv: ["/bin/sh", "-c", script], seconds: 120 });
-  if (code === NO_PATCH_PROGRAM)
-    throw new Fault(
-      "no-patch-program",
-      "git refuses the patch, and `patch`, which the official rules try next, is not installed.",
-    );
+  if (code === NO_PATCH_PROGRAM) throw noPatchProgram(output);
   return code === 0 ? editor.apply(tree, await edits(/\.(orig|rej)$/)) : { refusal: output };
 }

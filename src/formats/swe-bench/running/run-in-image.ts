@@ -1,16 +1,17 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Fault } from "../../../core/errors.ts";
-import { shellWord } from "../../../core/words.ts";
+import { lastLine, shellWord } from "../../../core/words.ts";
 import type { Tools } from "../../../kinds/kind.ts";
 import type { OfficialKey } from "../key.ts";
-import { applyScript } from "./apply.ts";
+import { applyScript, NO_PATCH_PROGRAM, noPatchProgram } from "./apply.ts";
 import { logOf, type Ran, type Runs, scriptOf } from "./run-script.ts";
 
-const [NOT_APPLIED, BROKEN] = ["repotrial: the patch does not apply", "repotrial: the image is not the task's"];
+const NOT_APPLIED = "repotrial: the patch does not apply, status";
+const BROKEN = "repotrial: the image is not the task's";
 
-/** Applies a patch and runs a task's own script in its image, as the official harness does. */
-export async function runInImage(key: OfficialKey, patch: Buffer, tools: Tools): Promise<Ran> {
+/** Applies a patch and runs a script, by default the task's own, in its image, as the official harness does. */
+export async function runInImage(key: OfficialKey, patch: Buffer, tools: Tools, script?: string): Promise<Ran> {
   // A browser's own sandbox needs it. The official harness gives it to every task.
   const flags = key.parser === "parse_log_karma" ? ["--cap-add=SYS_ADMIN"] : [];
   await using place = await tools.testbed.inImage({ name: key.image ?? "", workdir: key.workdir }, flags);
@@ -18,9 +19,16 @@ export async function runInImage(key: OfficialKey, patch: Buffer, tools: Tools):
   return await runOnCheckout(place, {
     patch,
     bug,
-    script: await scriptOf(key, tools),
+    script: script ?? (await scriptOf(key, tools)),
     seconds: key.ready?.seconds ?? 0,
   });
+}
+
+/** An image that refuses the real fix is not the task's, so its refusal of a patch tells nothing. No test is run. */
+export async function requireCheckout(key: OfficialKey, tools: Tools): Promise<void> {
+  const ran = await runInImage(key, await tools.blobs.get(key.patch), tools, "true");
+  if ("refusal" in ran)
+    throw new Fault("gold-fails", "The real fix does not apply in its image either.", { log: ran.refusal });
 }
 
 /** One command does it all, since nothing that it changes in an image outlasts it. */
@@ -40,10 +48,12 @@ export async function runOnCheckout(
           `git apply --index ${shellWord(await given("bug.diff", bug))} && ${commit} || { echo ${shellWord(BROKEN)}; exit; }`,
         ]
       : []),
-    `told=$(sh ${shellWord(apply)} 2>&1) || { echo "$told"; echo ${shellWord(NOT_APPLIED)}; exit; }`,
+    `told=$(sh ${shellWord(apply)} 2>&1) || { status=$?; echo "$told"; echo ${shellWord(NOT_APPLIED)} $status; exit; }`,
   ];
   const log = await logOf(place, script, seconds, before);
   if (log.endsWith(`${BROKEN}\n`))
     throw new Fault("broken-task", "The task's bug does not apply in its image.", { log, retry: false });
-  return log.endsWith(`${NOT_APPLIED}\n`) ? { refusal: log } : { log };
+  const [, status] = new RegExp(`^${NOT_APPLIED} (\\d+)$`).exec(lastLine(log)) ?? [];
+  if (Number(status) === NO_PATCH_PROGRAM) throw noPatchProgram(log);
+  return status ? { refusal: log } : { log };
 }

@@ -3,6 +3,7 @@ import type { Grade } from "../../../core/grade.ts";
 import { firstLine } from "../../../core/words.ts";
 import type { AuditCheck } from "../../audit.ts";
 import type { FixKey, FixSubmission } from "../key.ts";
+import { isSecondRunNote } from "../second-run.ts";
 import { resolves } from "./quick-grade.ts";
 
 /** The official grader fails an empty patch without running anything. */
@@ -35,9 +36,7 @@ export const steady: AuditCheck<FixKey, FixSubmission, { repeats: number; day: s
     let passes = 0;
     for (let run = 0; run < repeats; run++) passes += Number(await resolves(task, nothing, tools));
     const nonePasses = `Without any fix, it was resolved in ${passes} of ${repeats} runs.`;
-    const wavering = golds.flatMap(({ notes }) =>
-      notes.filter((note) => note.startsWith("Passed only in a second run")),
-    );
+    const wavering = golds.flatMap(({ notes }) => notes.filter(isSecondRunNote));
     return {
       flags: [
         ...flagged("decayed", [passes === repeats && nonePasses]),

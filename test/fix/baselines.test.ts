@@ -63,6 +63,37 @@ test.each([
   PATCH,
 ])("the patch is found in %j", (reply) => expect(extractPatch(reply)).toBe(PATCH));
 
+describe("of two blocks for one file", () => {
+  const edit = (header, ...lines) => `--- a/f\n+++ b/f\n@@ ${header} @@\n${lines.join("\n")}\n`;
+  const fenced = (...blocks) => blocks.map((block) => `Here:\n\`\`\`diff\n${block}\`\`\`\n`).join("");
+  const first = edit("-2,2 +2,2", " one", "-return 1", "+return 2");
+
+  test.each([edit("-20,2 +20,2", " two", "-return 1", "+return 2"), edit("...", " two", "+more")])(
+    "both count where they edit different places (%#)",
+    (second) => expect(extractPatch(fenced(first, second))).toBe(first + second),
+  );
+
+  test.each([
+    edit("-3 +3", "-return 1", "+return 3"),
+    edit("-9,2 +9,2", " one", "-return 1", "+return 3"),
+    edit("-2 +2,2", " one", "+return 2"),
+  ])("the first counts where they are tries at one (%#)", (second) =>
+    expect(extractPatch(fenced(first, second))).toBe(first),
+  );
+});
+
+test("a patch that an agent only thought of is no part of its submission", async () => {
+  const thought = `<think>\n\`\`\`diff\n${PATCH.replace("+ b", "* b")}\`\`\`\n</think>\n`;
+  using it = await open(({ model }) => ({ text: model === "m" ? thought + PATCH : `${thought}No idea.` }));
+  const { runs } = (await it.run(["openai/m", "openai/n"])).benchmarks[0];
+  expect(runs.map(({ attempts }) => attempts[0].reason)).toEqual(["resolved", "empty-patch"]);
+});
+
+test("a patch may add a line that would end a model's thinking", () => {
+  const patch = `${PATCH}+</think>\n+more\n`;
+  expect([patch, `So:\n\`\`\`diff\n${patch}\`\`\``].map(extractPatch)).toEqual([patch, patch]);
+});
+
 test("BM25 ranks whole files of the main language by stemmed words, without tests", async () => {
   const repo = new Repo();
   const files = {

@@ -15,6 +15,7 @@ import { extentOf } from "./extent.ts";
 import { testsGrader } from "./grader.ts";
 import { FixKey, FixSubmission, ProvedKey } from "./key.ts";
 import { nearCopy } from "./near-copy.ts";
+import { extractPatch } from "./patches/extract-patch.ts";
 import { looksLikePatch } from "./patches/repair-patch.ts";
 import { present, profile } from "./present.ts";
 import { prove } from "./proof/prove.ts";
@@ -62,7 +63,8 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
 
   async collect({ edits, reply, shown }, blobs) {
     // An agent may answer with a patch, if it left nothing behind but a log or notes.
-    const patch = !holdsWork(edits) && looksLikePatch(reply) ? reply : edits;
+    const written = holdsWork(edits) ? "" : extractPatch(reply);
+    const patch = looksLikePatch(written) ? written : edits;
     return { patch: patch.length > 0 ? await blobs.put(patch) : null, ...(shown && { shown }) };
   },
 

@@ -18,7 +18,7 @@ import { rankByBm25 } from "./bm25.ts";
 import { fitting, showFile } from "./sources.ts";
 
 /** Raised when retrieval or a baseline's use of it changes. */
-const VERSION = "1";
+const VERSION = "2";
 const [USUAL_TOKENS, PAPER_TOKENS] = [[27_000], [13_000, 27_000, 50_000]];
 const MOST_RETRIEVED = 20;
 /** Tests rank among the source, and are then left out. */

@@ -1,23 +1,30 @@
 import { withoutThinking } from "../../../core/words.ts";
+import { isAnotherTry } from "./another-try.ts";
 import { looksLikePatch } from "./repair-patch.ts";
 
 /** Only a mark at the start of a line ends a block: every line of a patch starts with another character. */
 const BLOCKS = [/<(patch|diff)>(.*?)(?:^<\/\1>|<\/\1>\s*$(?![\s\S]))/gms, /^(`{3,})[^\n]*\n(.*?)^\1/gms];
 
-/** The patch in a model's reply: what its tags hold, or else its fences, or else all of it. Several blocks add up. */
+/**
+ * The patch in a reply: what its tags hold, or else its fences, or else all of it. Several blocks add up, but of two
+ * tries at one place the first counts.
+ */
 export function extractPatch(reply: string): string {
-  const text = withoutThinking(reply);
+  const text = editsThinkingTag(reply) ? reply : withoutThinking(reply);
+  // Tags and fences in a bare patch are its files' text.
+  if (/^\s*(diff --git |--- )/.test(text)) return text;
   for (const block of BLOCKS) {
     const found = [...text.matchAll(block)].map(([, , inner = ""]) => inner.replace(/^\n+/, "")).filter(looksLikePatch);
-    // Of two blocks for one file, the second is mostly another try.
-    const firstFor = (one: string) => found.find((other) => fileOf(other) === fileOf(one)) === one;
-    if (found.length > 0)
-      return found
-        .filter(firstFor)
-        .map((one) => one.replace(/\n?$/, "\n"))
-        .join("");
+    const kept: string[] = [];
+    for (const one of found) if (!kept.some((earlier) => isAnotherTry(one, earlier))) kept.push(one);
+    if (kept.length > 0) return kept.map((one) => one.replace(/\n?$/, "\n")).join("");
   }
   return text;
 }
 
-const fileOf = (patch: string) => /^\+\+\+ (.*)/m.exec(patch)?.[1];
+/** Whether the first tag that could end a model's thinking is on a line of a patch, in a reply that opens none. */
+function editsThinkingTag(reply: string): boolean {
+  const before = reply.slice(0, Math.max(0, reply.indexOf("</think")));
+  const line = before.slice(before.lastIndexOf("\n") + 1);
+  return !/^\s*<think/.test(reply) && looksLikePatch(before) && /^[-+ ]/.test(line);
+}

@@ -1,9 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { Ending } from "../../src/core/attempt.ts";
 import { share } from "../../src/core/metric.ts";
 import { seeded } from "../../src/core/random.ts";
 import { checkCitations, citationsIn, citationText } from "../../src/kinds/qa/judging/citations.ts";
 import { overlap } from "../../src/kinds/qa/judging/overlap.ts";
+import { qa } from "../../src/kinds/qa/qa.ts";
 import { estimates } from "../../src/report/estimate.ts";
 import { Repo } from "../support/repo.ts";
 
@@ -168,4 +170,9 @@ test("the interval of a mean score holds the true mean 95 times in 100, and is n
   }
   const { low, high } = intervalOf(Array.from({ length: 48 }, draws[0][1]));
   expect(high - low).toBeLessThan(0.12);
+});
+
+test.each(Ending.shape.how.options)("an agent's last words are in doubt unless it came to answer: %s", async (how) => {
+  const { hasFailed = false } = await qa.collect({ reply: "Let me look at the store.", ending: { how } });
+  expect(hasFailed).toBe(!["finished", "output-limit"].includes(how));
 });

@@ -1,4 +1,5 @@
 import { withoutThinking } from "../../core/words.ts";
+import { brokeOff } from "../broke-off.ts";
 import type { Kind, Proved } from "../kind.ts";
 import { numbered } from "./asking.ts";
 import { checks } from "./audit.ts";
@@ -52,7 +53,7 @@ export const qa: Kind<QaCandidate, QaKey, Answer> = {
   },
   async collect({ reply, ending }) {
     const answer = withoutThinking(reply).trim().slice(-LONGEST_ANSWER).toWellFormed();
-    const hasFailed = answer !== "" && /^(failed|not-found|time-limit|memory-limit)$/.test(ending.how);
+    const hasFailed = answer !== "" && brokeOff(ending);
     return { answer, ...(hasFailed && { hasFailed }) };
   },
 

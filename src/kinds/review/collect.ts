@@ -1,6 +1,7 @@
 import type { Ending } from "../../core/attempt.ts";
 import { withoutThinking } from "../../core/words.ts";
 import { editsIn, parseDiff } from "../../repository/diffs/parse-diff.ts";
+import { brokeOff } from "../broke-off.ts";
 import { readReview } from "./judging/reading/read-review.ts";
 import type { Review } from "./key.ts";
 
@@ -30,6 +31,5 @@ export async function collect({
   if (withoutThinking(review).trim() === "")
     return { review: ending.how === "finished" && review.trim() === "" ? "" : null };
   // What a failing program prints is mostly its error. A linter fails when it has findings, and they are in the form.
-  const isFailure = ending.how !== "finished" && ending.how !== "output-limit";
-  return { review: written === undefined && isFailure && !readReview(review, []).isInForm ? null : review };
+  return { review: written === undefined && brokeOff(ending) && !readReview(review, []).isInForm ? null : review };
 }

@@ -1,0 +1,6 @@
+import type { Ending } from "../core/attempt.ts";
+
+/** Whether an agent stopped before it came to answer. One that met the limit on output was answering, at too great length. */
+export function brokeOff({ how }: Ending): boolean {
+  return how !== "finished" && how !== "output-limit";
+}

@@ -48,6 +48,14 @@ test.each([
   '{"approve": false}\nsrc/a.js:50: wrong',
   '{"approve": false, "issues": [], "bugs": [{"location": "src/a.js:50"}]}',
   '{"findings": [{"code_location": {"absolute_file_path": "/x/src/a.js", "line_range": {"start": 50, "end": 51}}}]}',
+  '[{"path": "src/a.js", "start": {"line": 50, "col": 3, "offset": 900}, "end": {"line": 51, "col": 9}}]',
+  '[{"path": "src/a.js", "range": {"start": {"line": 49, "character": 2}, "end": {"line": 50, "character": 0}}}]',
+  '[{"filename": "src/a.js", "location": {"row": 50, "column": 7}}]',
+  '[{"path": "src/a.js", "line": 50, "start": 4, "end": 9}]',
+  '[{"path": "src/a.js", "lines": {"begin": 50, "end": 51}}]',
+  '[{"path": "src/a.js", "line": "50:7-51:2"}]',
+  '[{"path": "src/a.js:50:7", "line": "line 50, column 7"}]',
+  '{"findings": [], "securityConcern": "No check of the token at src/a.js:50."}',
   '{"type": "result", "result": "src/a.js:50: wrong", "denials": []}',
   JSON.stringify({ reviews: ["src/a.js:50: wrong", '```json\n{"approve": true, "findings": []}\n```'] }),
 ])("it is found by %j", (review) => {
@@ -61,6 +69,8 @@ test.each([
   ["a huge range", "src/a.js:1-500: x"],
   ["a range just too long", "src/a.js:40-55: x"],
   ["no line", '{"findings":[{"path":"src/a.js","text":"x"}]}'],
+  ["a column that has the line's number", '[{"path": "src/a.js", "start": {"line": 40, "column": 50}}]'],
+  ["a concern for security", '{"findings": [], "securityConcern": "The token is logged."}'],
   ["prose", "The loop in a.js is off by one."],
   ["praise with a doubt", "Looks good, but the loop is off by one."],
   ["a refusal without findings", '{"approve": false, "findings": []}'],
@@ -140,3 +150,9 @@ test("BLEU is 1 for the same text, 0 for nothing shared, and by its formula betw
     12,
   );
 });
+
+test.each([null, "", "No", "None.", "N/A", "None found", "No, it is safe.", "No new security concerns identified."])(
+  "%j as a concern for security is no point",
+  (securityConcern) =>
+    expect(tally(JSON.stringify({ findings: [], securityConcern }))).toEqual({ points: 0, found: 0, flagged: 0 }),
+);

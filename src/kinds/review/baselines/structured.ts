@@ -5,6 +5,7 @@ import { quoted } from "../../../core/method.ts";
 import type { ModelSpec } from "../../../core/model.ts";
 import { shuffled } from "../../../core/random.ts";
 import { CallFailure } from "../../../models/relay/failure.ts";
+import { isConcern } from "../is-concern.ts";
 import { showHeading } from "../show.ts";
 import { agentOf, baseline, type Sitting } from "./baseline.ts";
 import { budgetedDiff, CHARACTERS_PER_TOKEN } from "./budgeted-diff.ts";
@@ -85,8 +86,7 @@ function written({ issues, securityConcern, ...rest }: z.infer<typeof Answer>, m
   const findings = issues
     .slice(0, most)
     .map(({ header, content, ...place }) => ({ ...place, text: `${header}: ${content}` }));
-  const hasConcern = securityConcern && !/^\W*(no|none|null|n\/a)\b/i.test(securityConcern);
-  return JSON.stringify({ ...rest, findings, ...(hasConcern && { securityConcern }) }, null, 2);
+  return JSON.stringify({ ...rest, findings, ...(isConcern(securityConcern) && { securityConcern }) }, null, 2);
 }
 
 const shared = { calls: 1, tuning: { maxOutputTokens: 32_000 }, options: budgetOptions };

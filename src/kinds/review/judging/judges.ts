@@ -70,7 +70,7 @@ type Decide = (
 function grader(name: string, decide: Decide, check?: (key: ReviewKey) => void): Grader<ReviewKey, Review> {
   return {
     name,
-    version: 1,
+    version: 2,
     async grade(task, { review }, tools, judge) {
       const { key } = task;
       const options = optionsOf(judge);

@@ -1,6 +1,9 @@
 import { jsonrepair } from "jsonrepair";
-import { type Fields, isFields, parseJson } from "../../../../core/json.ts";
+import { isFields, parseJson } from "../../../../core/json.ts";
+import { isConcern } from "../../is-concern.ts";
 import { TypeCode, typeCode } from "../../types.ts";
+import { firstOf, plainly } from "./fields.ts";
+import { linesOf } from "./lines-of.ts";
 import { readLines } from "./read-lines.ts";
 import { LONGEST_TEXT, placeOf, type ReadReview, type Remark } from "./remark.ts";
 
@@ -30,16 +33,6 @@ export function jsonIn(text: string): unknown[] {
   return [];
 }
 
-/** The fields by their names in lower case, without joiners. */
-function plainly(fields: Fields): Map<string, unknown> {
-  return new Map(
-    Object.entries(fields).map(([name, value]) => [name.toLowerCase().replace(/[_ -]/g, ""), value ?? undefined]),
-  );
-}
-
-const firstOf = (fields: Map<string, unknown>, ...names: string[]) =>
-  names.map((name) => fields.get(name)).find((value) => value !== undefined);
-
 /** The texts in a program's wrapper, such as `{ "result": "…" }`. */
 export function envelopeOf(json: unknown): string[] {
   const inner = isFields(json) ? firstOf(plainly(json), "reviews", "review", "result", "response", "output") : json;
@@ -61,8 +54,9 @@ export function readJson(json: unknown): (ReadReview & { isWhole: boolean }) | u
   const lists = [...fields].flatMap(([name, value]) =>
     Array.isArray(value) && (LISTS.includes(name) || value.some(isPlaced)) ? [value] : [],
   );
-  if (lists.length > 0 || approves !== undefined)
-    return { remarks: lists.flat().map(remarkOf), approves, isWhole: true };
+  const concern = firstOf(fields, "securityconcern", "securityconcerns");
+  const items = [...lists.flat(), ...(isConcern(concern) ? [concern] : [])];
+  if (lists.length > 0 || approves !== undefined) return { remarks: items.map(remarkOf), approves, isWhole: true };
   return isPlaced(json) ? { remarks: [remarkOf(json)], approves, isWhole: false } : undefined;
 }
 
@@ -72,18 +66,16 @@ function remarkOf(item: unknown): Remark {
   const own = plainly(item);
   const where = firstOf(own, "location", "codelocation", "position", "range");
   const fields = new Map([...(isFields(where) ? plainly(where) : []), ...own]);
-  const numbers = (...names: string[]) =>
-    (JSON.stringify(firstOf(fields, ...names) ?? "").match(/\d+/g) ?? []).map(Number);
-  const lines = [
-    ...numbers("startline", "line", "lines", "linerange", "linenumber", "linestart", "start"),
-    ...numbers("endline", "lineend", "end", "line"),
-  ];
+  const lines = linesOf(fields);
   const named = firstOf(fields, "path", "file", "filename", "filepath", "absolutefilepath", "relevantfile") ?? where;
   const path = typeof named === "string" ? named.trim() : "";
-  const [severity = 0] = numbers("severity");
+  const [severity = 0] = (JSON.stringify(fields.get("severity") ?? "").match(/\d+/g) ?? []).map(Number);
   return {
     text: String(firstOf(fields, ...TEXTS) ?? "").slice(0, LONGEST_TEXT),
-    place: path && lines.length > 0 ? placeOf(path.replace(/:\d+(-\d+)?$/, ""), lines) : readLines(path, [])[0]?.place,
+    place:
+      path && lines.length > 0
+        ? placeOf(path.replace(/(:\d+){1,2}(-\d+(:\d+)?)?$/, ""), lines)
+        : readLines(path, [])[0]?.place,
     type: TypeCode.safeParse(typeCode(String(firstOf(fields, "type", "category") ?? ""))).data ?? null,
     severity: severity >= 1 && severity <= 10 ? severity : null,
   };

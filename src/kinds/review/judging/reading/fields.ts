@@ -1,0 +1,11 @@
+import type { Fields } from "../../../../core/json.ts";
+
+/** The fields by their names in lower case, without joiners. */
+export function plainly(fields: Fields): Map<string, unknown> {
+  return new Map(
+    Object.entries(fields).map(([name, value]) => [name.toLowerCase().replace(/[_ -]/g, ""), value ?? undefined]),
+  );
+}
+
+export const firstOf = (fields: Map<string, unknown>, ...names: string[]) =>
+  names.map((name) => fields.get(name)).find((value) => value !== undefined);

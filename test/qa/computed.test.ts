@@ -149,3 +149,15 @@ func (h Half) Close() {}\n`,
     expect([status, stderr]).toEqual([0, expect.stringContaining("give 0 questions")]);
   });
 });
+
+test("--path keeps to subjects in that part, and their answers may lie outside it", async () => {
+  const repo = shop();
+  repo.commit("More", {
+    "extra/__init__.py": "",
+    "extra/base.py": "class Base:\n    pass\nclass Near(Base):\n    pass\n",
+    "shop/far.py": "from extra.base import Near\nclass Far(Near):\n    pass\nclass Further(Far):\n    pass\n",
+  });
+  expect(await answersOf(repo, {}, { paths: ["extra"] })).toEqual([
+    ["implementations", "Base", ["extra/base.py::Near", "shop/far.py::Far", "shop/far.py::Further"]],
+  ]);
+});

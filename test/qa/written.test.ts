@@ -71,6 +71,13 @@ describe("questions that a model writes", () => {
     expect(it.model.calls).toHaveLength(length);
   });
 
+  test("keep to the part that --path names", async () => {
+    using it = await open(undefined, { settings: { paths: ["shop/cart.py"] } });
+    await build(it, { limit: 4 });
+    const centres = (await keysOf(it.trial)).map(({ key }) => key.needs.functions[0].split("::")[0]);
+    expect(centres).toEqual(Array(4).fill("shop/cart.py"));
+  });
+
   test.each([
     ["no-question", "question", { question: null }],
     ["wrong-category", "question", { question: "Is it so?" }],

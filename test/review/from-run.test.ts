@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { calling, FIX, scriptedBench } from "../support/bench.ts";
 import { HAS_SANDBOX } from "../support/needs.ts";
-import { json } from "../support/product.ts";
+import { cli, json } from "../support/product.ts";
 import { tableOf } from "../support/review-bench.ts";
 import { reviewing } from "../support/review-model.ts";
 
@@ -50,6 +50,12 @@ test("failed patches are faulty and resolved ones clean, and the report shows wh
   });
 
   expect((await it.trial.build(".", { fromRun: "fix:loop:openai/m", name: "one" })).tasks).toHaveLength(1);
+  const apart = await cli(it.cwd, ["build", "--from-run", "fix", "--name", "apart", "--path", "test", "--json"]);
+  expect(
+    JSON.parse(apart.stdout)
+      .dropped.map(({ reason }) => reason)
+      .sort(),
+  ).toEqual(["no-patch", "out-of-scope", "out-of-scope"]);
   await expect(it.trial.build(".", { fromRun: "review", name: "twice" })).rejects.toMatchObject({ code: "wrong-kind" });
   await expect(it.run("pr-review:openai/m")).rejects.toMatchObject({ code: "wrong-kind" });
   await expect(it.run("gold", { judge: "openai/m" })).rejects.toMatchObject({ code: "unused-judge" });

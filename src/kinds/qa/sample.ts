@@ -1,16 +1,22 @@
 import { seeded } from "../../core/random.ts";
+import type { Settings } from "../../core/settings.ts";
+import { isInScope } from "../../execution/proof/tested-changes.ts";
+import { centrality } from "../../repository/code/graph/centrality.ts";
 import type { Element } from "../../repository/code/graph/element.ts";
+import type { CodeIndex } from "../../repository/code/index/code-index.ts";
 
 export function nameOf({ file, fullName }: Element): string {
   return `${file.path}::${fullName}`;
 }
 
 /**
- * All of them in a random order in which central ones tend to come early. Each draws its own number, so an edit
- * elsewhere hardly changes the order. The root of the rank is taken, or a few helpers would be all that is asked about.
+ * What may be asked about, within the part that is benchmarked, in a random order in which central ones tend to come early.
+ * Each draws its own number, so an edit elsewhere hardly changes the order.
+ * The root of the rank is taken, or a few helpers would be all that is asked about.
  */
-export function byCentrality(ranks: Map<Element, number>, seed: unknown): Element[] {
-  return [...ranks]
+export function subjectsOf(index: CodeIndex, { paths, qa: { seed } }: Settings): Element[] {
+  return [...centrality(index)]
+    .filter(([{ file }]) => isInScope(file.path, paths))
     .map(([element, rank]) => ({ element, turn: -Math.log(1 - seeded([seed, nameOf(element)])()) / Math.sqrt(rank) }))
     .sort((a, b) => a.turn - b.turn)
     .map(({ element }) => element);

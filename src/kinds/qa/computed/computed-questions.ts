@@ -1,9 +1,8 @@
 import { Callers } from "../../../repository/code/graph/callers.ts";
-import { centrality } from "../../../repository/code/graph/centrality.ts";
 import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
 import type { Source } from "../../kind.ts";
 import type { QaKey } from "../key.ts";
-import { byCentrality, likeness } from "../sample.ts";
+import { likeness, subjectsOf } from "../sample.ts";
 import { breaks } from "./breaks.ts";
 import { type Exact, filesOf, isNameable, isOneGrep, isSurelyOwn, keyOfExact } from "./exact.ts";
 import { history } from "./history.ts";
@@ -22,7 +21,7 @@ const MOST_PARTS = 2;
  * fill what is left, and after them those that stay within one file.
  */
 export async function computedQuestions(source: Source, index: CodeIndex, limit: number): Promise<QaKey[]> {
-  const subjects = byCentrality(centrality(index), source.settings.qa.seed);
+  const subjects = subjectsOf(index, source.settings);
   const chosen: Exact[] = [];
   const partsOf = ({ wanted, given }: Exact) => [...given, ...wanted];
   const isNew = (exact: Exact) =>

@@ -2,6 +2,7 @@ import type { Change } from "../../../core/change.ts";
 import { Fault } from "../../../core/errors.ts";
 import { quoted } from "../../../core/method.ts";
 import { sum } from "../../../core/metric.ts";
+import { isInScope } from "../../../execution/proof/tested-changes.ts";
 import { essenceOf } from "../../../repository/code/essence.ts";
 import { type Element, elementsOf } from "../../../repository/code/graph/element.ts";
 import { roleOf } from "../../../repository/code/index/code-file.ts";
@@ -35,6 +36,7 @@ export async function* history(source: Source, index: CodeIndex, limit: number):
   const isFit = (change: Change) => {
     const paths = codeOf(change);
     const isStanding = paths.length > 0 && paths.length <= MOST_FILES && paths.every((path) => index.files.has(path));
+    if (!paths.some((path) => isInScope(path, source.settings.paths))) return false;
     return change.base && Date.parse(change.date) >= source.since && isStanding && !CHORE.test(subjectOf(change));
   };
   const most = CHANGES_PER_TASK * limit;

@@ -3,14 +3,13 @@ import { Fault, UserError } from "../../../core/errors.ts";
 import type { ModelSpec } from "../../../core/model.ts";
 import { shuffled } from "../../../core/random.ts";
 import { BUDGET_SPENT } from "../../../models/meter.ts";
-import { centrality } from "../../../repository/code/graph/centrality.ts";
 import type { Element } from "../../../repository/code/graph/element.ts";
 import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
 import { termsOf } from "../../../repository/code/search/terms.ts";
 import type { Source } from "../../kind.ts";
 import { promptsOf } from "../asking.ts";
 import type { QaKey } from "../key.ts";
-import { byCentrality, likeness, nameOf } from "../sample.ts";
+import { likeness, nameOf, subjectsOf } from "../sample.ts";
 import { type Intent, intentNamed } from "../taxonomy.ts";
 import { sortQuestions, templatesOf } from "./asked.ts";
 import { type Quota, quotasOf } from "./mix.ts";
@@ -41,7 +40,7 @@ export async function writtenQuestions(
       "Give --tickets or a forge, or leave out --mix.",
     );
   const quotas = quotasOf(intents, limit, mix === "issues" ? ({ weight }) => weight : undefined);
-  const centres = byCentrality(centrality(index), seed).filter(
+  const centres = subjectsOf(index, source.settings).filter(
     ({ definition: { start, end } }) => end - start + 1 >= SHORTEST_CENTRE,
   );
 

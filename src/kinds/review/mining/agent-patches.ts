@@ -16,6 +16,7 @@ import { type Finding, type Place, ReviewKey } from "../key.ts";
 import { diffSnippet, editedPlaces, placeOfEdit, snippetOf } from "../places.ts";
 import { briefTemplate, Common, makeTask } from "./make-task.ts";
 import { recordOf } from "./provenance.ts";
+import { diffTouches, OUT_OF_SCOPE } from "./scope.ts";
 import { shownDiff, sizeProblem } from "./shown-diff.ts";
 
 export const PatchCandidate = Common.extend({
@@ -28,6 +29,7 @@ export const PatchCandidate = Common.extend({
   failures: z.array(z.string()).nullable(),
   authors: ReviewKey.shape.authors,
   maxLines: z.number(),
+  folders: z.array(z.string()),
 });
 export type PatchCandidate = z.infer<typeof PatchCandidate>;
 
@@ -63,6 +65,7 @@ export function patchCandidates({ attempts, method, settings, since }: Source): 
         grade.score === 1 ? null : missed.map(({ label, reason }) => `${label}: ${firstLine(reason).slice(0, 300)}`),
       authors: [...authors.values()].sort((a, b) => (a.agent < b.agent ? -1 : 1)),
       maxLines: settings.review.maxLines,
+      folders: settings.paths,
     };
   });
 }
@@ -75,6 +78,8 @@ export async function patchTask(
   await using editor = await TreeEditor.open(repository);
   const { after } = await proposedTrees(editor, base, { patch }, blobs);
   const diff = await shownDiff(editor.options, base, after);
+  if (!diffTouches(diff, candidate.folders))
+    return { dropped: unfit(candidate, OUT_OF_SCOPE.reason, OUT_OF_SCOPE.message) };
   const problem = sizeProblem(diff, candidate.maxLines);
   if (problem) return { dropped: unfit(candidate, "too-large", problem) };
 

@@ -11,6 +11,7 @@ import { testFileMatcher } from "../../../../repository/history/test-files.ts";
 import type { Source } from "../../../kind.ts";
 import { briefTemplate } from "../make-task.ts";
 import { FEW_PAIRS, NO_PARTNER, pairUp, type Sized } from "../pair-up.ts";
+import { touches } from "../scope.ts";
 import { changesBehaviour, shownDiff, sizeProblem, tooManyLines } from "../shown-diff.ts";
 import type { Traces } from "../trace-fixes.ts";
 import { type Defect, type DefectCandidate, findingsOf } from "./defect-task.ts";
@@ -67,7 +68,7 @@ export async function defectCandidates(
   faulty.sort((a, b) => a.group.localeCompare(b.group) || b.lines - a.lines);
 
   let pool = recent
-    .filter((change) => !culprits.has(change) && !traces.doubtOf(change))
+    .filter((change) => touches(change, settings.paths) && !culprits.has(change) && !traces.doubtOf(change))
     .map(sized)
     .filter(({ lines, codeLines }) => codeLines && lines <= maxLines);
   const fitness = new Map<Change, Promise<boolean>>();

@@ -5,6 +5,7 @@ import { count } from "../../../../core/words.ts";
 import { testedChanges } from "../../../../execution/proof/tested-changes.ts";
 import { subjectOf } from "../../../../repository/history/names.ts";
 import type { Source } from "../../../kind.ts";
+import { touches } from "../scope.ts";
 import type { Trace, Traces } from "../trace-fixes.ts";
 import type { Defect } from "./defect-task.ts";
 import { type Regression, regressionStep } from "./regression-step.ts";
@@ -20,10 +21,12 @@ export interface Found {
 /** Settles which change each fix mends, with its test where it has one. `isEnough` ends the work early. */
 export async function findDefects(
   source: Source,
-  { traces, changeOf, doubt }: Traces,
+  { traces: all, changeOf, doubt }: Traces,
   isEnough: (found: Found[]) => boolean,
 ): Promise<{ found: Found[]; dropped: Dropped[] }> {
   const { history, settings, limit, since } = source;
+  const isWanted = (change: Change) => touches(change, settings.paths);
+  const traces = all.filter(({ fix, suspects: [first] }) => isWanted(fix) || (first && isWanted(first.change)));
   const tested = source.isDryRun ? new Map<Change, never>() : testedChanges(history.changes, settings);
   const links = history.changes.flatMap(({ commit, base }) => (base ? { change: commit, base } : []));
   const inputOf = ({ fix, suspects }: Trace) => {
@@ -58,8 +61,8 @@ export async function findDefects(
       if (outcome?.outcome === "proved") doubt(outcome.culprit, trace.fix);
       for (const commit of outcome?.outcome === "unsure" ? outcome.doubted : []) doubt(commit, trace.fix);
       const settled = settle(trace, result, changeOf, since);
-      if (settled && "culprit" in settled) found.push(settled);
-      else if (settled) dropped.push(settled);
+      if (settled && !("culprit" in settled)) dropped.push(settled);
+      else if (settled && isWanted(settled.culprit)) found.push(settled);
     }
   }
   if (lost.length > 0)

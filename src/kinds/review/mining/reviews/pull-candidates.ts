@@ -62,6 +62,7 @@ export async function pullCandidates(
       gone,
       beneath: stackOf(pull).filter((commit) => !absent.has(commit)),
       maxLines: settings.review.maxLines,
+      folders: settings.paths,
       isAsOpened: paper,
     };
   });

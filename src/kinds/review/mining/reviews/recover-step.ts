@@ -3,6 +3,7 @@ import { PullRequest } from "../../../../repository/forges/records.ts";
 import { type GitOptions, gitLine, tryGit } from "../../../../repository/git.ts";
 import type { Step } from "../../../kind.ts";
 import { type Remark, reviewOf } from "../pull-text.ts";
+import { diffTouches, OUT_OF_SCOPE } from "../scope.ts";
 import { changesBehaviour, shownDiff, sizeProblem } from "../shown-diff.ts";
 
 /** The state that people first reviewed. */
@@ -16,6 +17,7 @@ const Input = z.object({
   /** The tips of other pull requests that it may have been built on. */
   beneath: z.array(z.string()),
   maxLines: z.number(),
+  folders: z.array(z.string()),
   isAsOpened: z.boolean(),
 });
 const Result = z.union([Reviewed, z.object({ reason: z.string(), message: z.string() })]);
@@ -37,7 +39,7 @@ export const recoverStep: Step<z.infer<typeof Input>, z.infer<typeof Result>> = 
   version: 1,
   input: Input,
   result: Result,
-  async do({ pull, gone, beneath, maxLines, isAsOpened }, { repository: { options } }) {
+  async do({ pull, gone, beneath, maxLines, folders, isAsOpened }, { repository: { options } }) {
     const remarks = reviewOf(pull);
     const at = isAsOpened ? pull.createdAt : (remarks[0] as Remark).at;
     const tip = tipsAt(pull, at, isAsOpened ? [] : remarks).find(({ commit }) => !gone.includes(commit));
@@ -49,6 +51,7 @@ export const recoverStep: Step<z.infer<typeof Input>, z.infer<typeof Result>> = 
     const base = stacked && stacked !== head ? stacked : head && (await forkPoint(options, pull, head, gone));
     if (!base || base === head) return lost;
     const diff = await shownDiff(options, base, head);
+    if (!diffTouches(diff, folders)) return OUT_OF_SCOPE;
     const problem = sizeProblem(diff, maxLines);
     if (problem) return { reason: "too-large", message: problem };
     if (!(await changesBehaviour(options, [base, head], diff)))

@@ -3,6 +3,7 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "nod
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
+import { qa } from "../../src/kinds/qa/qa.ts";
 import { scriptedBench } from "../support/bench.ts";
 import { KEY } from "../support/model-server.ts";
 import { AGENTS, agentProgram, INSTALLS, suite } from "../support/needs.ts";
@@ -86,6 +87,15 @@ describe("a Harbor task", () => {
     expect(readFileSync(join(task, "task.toml"), "utf8")).toMatch(/JUDGE_API_KEY = "\$\{OPENAI_API_KEY\}"/);
     const reward = await tried(task, { JUDGE_BASE_URL: `${it.model.url}/v1`, JUDGE_API_KEY: KEY });
     expect((await reward("echo one fact >/tmp/answer.md")).reward).toBe(0.5);
+  });
+});
+
+test("a kind from outside is refused for Harbor by name, since the helper has no grader for it", async () => {
+  using trial = library({}, { kinds: [{ ...qa, name: "quiz", baselines: [], steps: [] }] });
+  await trial.build(shop().path, { kind: "quiz", limit: 1 });
+  await expect(exported(trial, "quiz")).rejects.toMatchObject({
+    code: "wrong-kind",
+    message: expect.stringContaining('"quiz"'),
   });
 });
 

@@ -1,5 +1,5 @@
 import { stringify } from "smol-toml";
-import { Fault } from "../../core/errors.ts";
+import { Fault, UserError } from "../../core/errors.ts";
 import type { Judge } from "../../core/run.ts";
 import type { Task } from "../../core/task.ts";
 import { shellWord } from "../../core/words.ts";
@@ -9,6 +9,7 @@ import { ReviewKey } from "../../kinds/review/key.ts";
 import { findProvider } from "../../models/providers.ts";
 import { type Files, helperFiles } from "../image/context.ts";
 import { type Exporting, environmentOf, refuseUnrunnable } from "../image/environment-of.ts";
+import { JUDGED_KINDS } from "../image/helper/judged-kinds.ts";
 import type { Verifying } from "../image/helper/verify.ts";
 import { HELPER, IN_IMAGE } from "../image/layout.ts";
 import { gradingOf } from "../swe-bench/export-instances.ts";
@@ -18,6 +19,7 @@ import { withExitCode } from "../swe-bench/script.ts";
 
 const [ANSWER, REWARDS] = ["/tmp/answer.md", "/logs/verifier"];
 const SECONDS = { agent: 1800, verifier: 1800, build: 3600 };
+const KINDS = ["fix", ...JUDGED_KINDS.map(({ name }) => name)];
 
 /** What differs between the kinds. */
 interface Parts {
@@ -33,6 +35,12 @@ interface Parts {
 /** A task's folder for Harbor. */
 export async function harborFiles(task: Task, exporting: Exporting): Promise<Files> {
   const { benchmark, judge } = exporting;
+  if (!KINDS.includes(task.kind))
+    throw new UserError(
+      "wrong-kind",
+      `The format harbor cannot grade tasks of the kind "${task.kind}", only those of ${KINDS.join(", ")}.`,
+      "Run this benchmark here.",
+    );
   const checkout = task.grader === OFFICIAL ? OfficialKey.parse(task.key).workdir : IN_IMAGE.checkout;
   const parts = judge ? await judged(task, judge, exporting) : await tested(task, exporting);
   const script = (lines: string[]) => `${["#!/bin/bash", `cd ${shellWord(checkout)}`, ...lines].join("\n")}\n`;

@@ -8,14 +8,13 @@ import { hashBytes } from "../../../core/hash.ts";
 import { named } from "../../../core/named.ts";
 import { Judge } from "../../../core/run.ts";
 import { Task } from "../../../core/task.ts";
-import type { Grader, Tools } from "../../../kinds/kind.ts";
-import { graders as qaGraders } from "../../../kinds/qa/judging/judges.ts";
-import { graders as reviewGraders } from "../../../kinds/review/judging/judges.ts";
+import type { Tools } from "../../../kinds/kind.ts";
 import { Repository } from "../../../repository/repository.ts";
 import { Rules } from "../../swe-bench/key.ts";
 import { MARKERS } from "../../swe-bench/logs/read-log.ts";
 import { gradeOf, verdictOn } from "../../swe-bench/verdict.ts";
 import { START } from "../layout.ts";
+import { JUDGED_KINDS } from "./judged-kinds.ts";
 import { plainJudge } from "./plain-judge.ts";
 
 /** What a verifier is given: the rules for a log, or a task whose answer its kind's grader reads. */
@@ -53,7 +52,6 @@ function judged(
     blobs: { get: async (hash: string) => Buffer.from(blobs.find((blob) => hashBytes(blob) === hash) ?? "") },
     model: plainJudge,
   } as unknown as Tools;
-  const [graders, submission] =
-    task.kind === "qa" ? [qaGraders, { answer: text ?? "" }] : [reviewGraders, { review: text }];
-  return named(graders as Grader[], judge.grader, "grader").grade({ ...task, base: START }, submission, tools, judge);
+  const { graders, submissionOf } = named(JUDGED_KINDS, task.kind, "kind");
+  return named(graders, judge.grader, "grader").grade({ ...task, base: START }, submissionOf(text), tools, judge);
 }

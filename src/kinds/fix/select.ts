@@ -1,4 +1,4 @@
-import type { Dropped } from "../../core/dropped.ts";
+import { type Dropped, unfit } from "../../core/dropped.ts";
 import type { Task } from "../../core/task.ts";
 import { familyOf } from "../../execution/proof/evidence.ts";
 import { type FixKey, ProvedKey } from "./key.ts";
@@ -14,15 +14,7 @@ export function selectFixes(given: Task<FixKey>[]): { tasks: Task<ProvedKey>[]; 
     const twin = kept.get(key.edits);
     if (twin) {
       const message = `It makes the same edits as ${twin.id}.`;
-      dropped.push({
-        change,
-        subject: key.subject,
-        reason: "duplicate",
-        message,
-        cause: "change",
-        retry: false,
-        log: key.patch,
-      });
+      dropped.push({ ...unfit({ change, subject: key.subject }, "duplicate", message), log: key.patch });
     } else
       kept.set(key.edits, {
         ...task,

@@ -30,9 +30,7 @@ export const QaKey = z.object({
   intent: z.string().nullable(),
   facts: z.array(z.string()),
   /** For a question with an exact answer. Naming one of `given` neither earns nor costs. */
-  exact: z
-    .object({ sort: z.string(), wanted: z.array(Item).min(1), given: z.array(Item), change: z.string().optional() })
-    .optional(),
+  exact: z.object({ sort: z.string(), wanted: z.array(Item).min(1), given: z.array(Item) }).optional(),
   /** What answering takes. `depth` is the longest chain of calls or bases among the functions. */
   needs: z.object({ files: z.array(z.string()), functions: z.array(z.string()), depth: z.number() }).optional(),
 });

@@ -5,9 +5,9 @@ import type { Table } from "../../core/table.ts";
 import type { Task } from "../../core/task.ts";
 import { percent } from "../../core/words.ts";
 import { sharesTable, spreadTable, wordsIn } from "../../report/profile.ts";
-import { numbered } from "./asking.ts";
 import { citationsIn, citationText } from "./judging/citations.ts";
 import type { Answer, QaKey } from "./key.ts";
+import { numbered } from "./numbered.ts";
 
 function answerBlock(title: string, text: string, grade?: Grade): Block {
   const flawOf = (cited: string) => grade?.checks.find(({ label }) => label === `cites ${cited}`)?.reason ?? null;

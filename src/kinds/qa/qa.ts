@@ -1,7 +1,6 @@
 import { withoutThinking } from "../../core/words.ts";
 import { brokeOff } from "../broke-off.ts";
 import type { Kind, Proved } from "../kind.ts";
-import { numbered } from "./asking.ts";
 import { checks } from "./audit.ts";
 import { baselines } from "./baselines.ts";
 import { callsToMake, QaCandidate, qaCandidates } from "./candidates.ts";
@@ -10,6 +9,7 @@ import { citationsIn } from "./judging/citations.ts";
 import { judgeControls } from "./judging/controls.ts";
 import { callsToJudge, chooseJudge, graders, METRICS, warningOf } from "./judging/judges.ts";
 import { Answer, QaKey } from "./key.ts";
+import { numbered } from "./numbered.ts";
 import { present, profile, rulings } from "./present.ts";
 import { analyse } from "./tables.ts";
 import { extractStep, proposeStep } from "./written/asked.ts";

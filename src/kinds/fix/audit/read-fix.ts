@@ -24,7 +24,7 @@ export interface ChangedFile {
 
 const MOST_FILES = 60;
 const BESIDE_THE_PRODUCT =
-  /(^|\/)(examples?|demos?|samples?|bench(es|marks?)?|scripts?|playground|website|site)\/|(^|\/)(setup|noxfile|_?version)\.py$|\.config\.\w+$|\.(pyi|d\.[cm]?ts)$/;
+  /(^|\/)(\.[^/]+|docs?|examples?|demos?|samples?|bench(es|marks?)?|scripts?|playground|website|site)\/|(^|\/)(setup|noxfile|_?version)\.py$|\.config\.\w+$|\.(pyi|d\.[cm]?ts)$/;
 
 /** Code that the project's tests could be expected to try. */
 export function isProductCode(path: string): boolean {

@@ -2,16 +2,16 @@ import { isInScope, runnable, sidesMatcher } from "../../../execution/proof/test
 import { sortChange } from "../../../repository/history/bug-fix.ts";
 import { subjectOf } from "../../../repository/history/names.ts";
 import type { Past } from "../../kind.ts";
+import { isProductCode } from "../audit/read-fix.ts";
 
 const CODE = /\.(py|[cm]?[jt]sx?|go|rs|java|kt)$/;
-const NO_PRODUCT = /(^|\/)(\.[^/]+|docs?|examples?|bench\w*)\/|(^|\/)(setup\.py|[^/]*\.config\.\w+|[^/]*\.d\.ts)$/;
 /** A larger change does more than one test would pin down. */
 const MOST_FILES = 10;
 
 /** The changes that say that they mend a defect in code, and touch no test. */
 export function untestedFixes({ history, settings }: Past) {
   const sidesOf = sidesMatcher(settings);
-  const isCode = (path: string) => isInScope(path, settings.paths) && CODE.test(path) && !NO_PRODUCT.test(path);
+  const isCode = (path: string) => isInScope(path, settings.paths) && CODE.test(path) && isProductCode(path);
   return runnable(
     history.changes.filter(
       (change) =>

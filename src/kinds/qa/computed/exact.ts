@@ -16,8 +16,6 @@ export interface Exact {
   given: Element[];
   /** Others that an answer may name at no cost, since the question could be read to want them. */
   spared?: Element[];
-  /** The past change that it is about. */
-  change?: string;
   /** What one might grep for. */
   words: string[];
   depth: number;
@@ -107,14 +105,14 @@ export function keyOfExact({ graph }: CodeIndex, exact: Exact, repository: strin
       isOnlyIn: others.length === 0 ? "repository" : others.some((one) => one.file === file) ? "holder" : "file",
     };
   };
-  const { sort, question, depth, change } = exact;
+  const { sort, question, depth } = exact;
   const spared = [...new Set(exact.spared)].filter((one) => !exact.wanted.includes(one));
   const [wanted, given] = [exact.wanted.map(itemOf), [...exact.given, ...spared].map(itemOf)];
   const [category, intent] = SORTS[sort];
   const functions = [...exact.given, ...exact.wanted].map(nameOf);
   return {
     ...{ question, answer: listText(wanted), source: "computed", repository, category, intent, facts: [] },
-    exact: { sort, wanted, given, ...(change && { change }) },
+    exact: { sort, wanted, given },
     needs: { files: filesOf(exact), functions, depth },
   };
 }

@@ -94,7 +94,6 @@ async function exactOf(index: CodeIndex, change: Change, touched: Touched): Prom
     wanted,
     given: [],
     spared,
-    change: change.commit,
     words: [...new Set(names)],
     depth: 0,
   };

@@ -8,8 +8,8 @@ import type { Judge } from "../../../core/run.ts";
 import type { Task } from "../../../core/task.ts";
 import type { Calls } from "../../../core/usage.ts";
 import { withoutThinking } from "../../../core/words.ts";
+import { asking, promptsOf } from "../../asking.ts";
 import type { Grader, JudgeRequest, Tools } from "../../kind.ts";
-import { asking, promptsOf } from "../asking.ts";
 import type { Answer, QaKey } from "../key.ts";
 import { checkCitations, citationsIn, citationText } from "./citations.ts";
 import {
@@ -58,7 +58,7 @@ export function chooseJudge({ model, method }: JudgeRequest): Judge {
   const usual = paper ? PAPER_VOTES : 1;
   const { votes = usual } = settings.qa;
   const names = ["judge", "judge-facts"];
-  const prompts = promptsOf(method, names);
+  const prompts = promptsOf(method, "qa", names);
   const isOwn = names.some((name) => `qa/${name}` in method.prompts);
   const marks = [
     paper && "paper",

@@ -2,8 +2,10 @@ import { z } from "zod";
 import { groupBy } from "../../../core/memo.ts";
 import { quoted } from "../../../core/method.ts";
 import { shuffled } from "../../../core/random.ts";
-import { type Ask, isEach, numbered } from "../asking.ts";
+import { type Ask, isEach } from "../../asking.ts";
+import { lowerMedian } from "../../lower-median.ts";
 import type { QaKey } from "../key.ts";
+import { numbered } from "../numbered.ts";
 
 /** In the order of SWE-QA's score files. */
 export const DIMENSIONS = ["correctness", "completeness", "clarity", "relevance", "reasoning"] as const;
@@ -51,7 +53,7 @@ export async function judgeDimensions(
     cast.push(await ask("judge", { question: quoted("question", question), answers }, Dimensions));
   }
   return Object.fromEntries(
-    DIMENSIONS.map((name) => [name, median(cast.map((one) => Math.max(LOWEST, one[name])))]),
+    DIMENSIONS.map((name) => [name, lowerMedian(cast.map((one) => Math.max(LOWEST, one[name])))]),
   ) as Dimensions;
 }
 
@@ -86,9 +88,4 @@ export async function judgeFacts(
   const hasMost = (at: number, wanted: Standing) =>
     2 * (byFact.get(at) ?? []).filter(({ standing }) => standing === wanted).length > votes.length;
   return facts.map((_, at) => STANDINGS.find((standing) => hasMost(at, standing)) ?? "absent");
-}
-
-/** It is the majority's value where there is one. Of two in the middle, the lower counts. */
-function median(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[(values.length - 1) >> 1] as number;
 }

@@ -6,12 +6,13 @@ import { ModelSpec } from "../../../core/model.ts";
 import { column, type Table } from "../../../core/table.ts";
 import type { Ticket } from "../../../core/ticket.ts";
 import { count } from "../../../core/words.ts";
+import { asking, promptsOf } from "../../asking.ts";
 import type { Source, Step } from "../../kind.ts";
-import { asking, numbered, promptsOf } from "../asking.ts";
+import { numbered } from "../numbered.ts";
 import { CATEGORIES, INTENTS, type Intent, intentNamed, SUBJECT } from "../taxonomy.ts";
 
 const LONGEST_ISSUE = 12_000;
-const MOST_UNFIT = 200;
+const MOST_UNSORTED = 200;
 const NAMES = INTENTS.map(({ name }) => name) as [string, ...string[]];
 const LIST = INTENTS.map(({ name, category, asks }) => `- ${name} (${category}): ${asks}`).join("\n");
 
@@ -64,22 +65,22 @@ export interface Taxon extends Intent {
 /** The taxonomy, with the questions of these issues sorted into it and new intents for those that fit none. */
 export async function sortQuestions(source: Source, model: ModelSpec, tickets: Ticket[]): Promise<Taxon[]> {
   const inputs = tickets.map(({ title, body }) => ({
-    ...{ model, prompts: promptsOf(source.method, ["extract"]) },
+    ...{ model, prompts: promptsOf(source.method, "qa", ["extract"]) },
     issue: `${title}\n\n${body}`.slice(0, LONGEST_ISSUE).toWellFormed(),
   }));
   const results = await source.work(extractStep, inputs, "Finding the questions in issues");
   const all = results.flatMap((result) => (result instanceof Fault ? [] : result.questions));
   const taxa = INTENTS.map((intent): Taxon => ({ ...intent, asked: all.filter((one) => one.intent === intent.name) }));
 
-  const unfit = all.filter(({ intent }) => intent === null);
-  const left = new Set(unfit);
-  const questions = unfit.slice(0, MOST_UNFIT).map(({ question }) => question);
-  const input = { model, prompts: promptsOf(source.method, ["propose"]), questions };
-  const proposals = await source.work(proposeStep, unfit.length > 1 ? [input] : [], "Proposing new intents");
+  const unsorted = all.filter(({ intent }) => intent === null);
+  const left = new Set(unsorted);
+  const questions = unsorted.slice(0, MOST_UNSORTED).map(({ question }) => question);
+  const input = { model, prompts: promptsOf(source.method, "qa", ["propose"]), questions };
+  const proposals = await source.work(proposeStep, unsorted.length > 1 ? [input] : [], "Proposing new intents");
   for (const { title, category, asks, questions: numbers } of proposals.flatMap((one) =>
     one instanceof Fault ? [] : one.intents,
   )) {
-    const asked = [...new Set(numbers)].flatMap((number) => unfit[number - 1] ?? []).filter((one) => left.has(one));
+    const asked = [...new Set(numbers)].flatMap((number) => unsorted[number - 1] ?? []).filter((one) => left.has(one));
     const name = title
       .toLowerCase()
       .replace(/[^\p{L}\p{N}]+/gu, "-")

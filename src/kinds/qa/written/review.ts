@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { fill, quoted } from "../../../core/method.ts";
-import { type Ask, numbered, type Prompts } from "../asking.ts";
+import type { Ask, Prompts } from "../../asking.ts";
+import { numbered } from "../numbered.ts";
 import { textOf } from "../sources.ts";
 
 interface Reviewed {

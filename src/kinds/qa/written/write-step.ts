@@ -9,10 +9,11 @@ import { type Element, elementsOf } from "../../../repository/code/graph/element
 import { spanOf } from "../../../repository/code/graph/neighbours.ts";
 import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
 import { search } from "../../../repository/code/search/search.ts";
+import { type Ask, asking } from "../../asking.ts";
 import type { Step, Tools } from "../../kind.ts";
-import { type Ask, asking, numbered } from "../asking.ts";
 import { judgeFacts } from "../judging/model-judge.ts";
 import { QaKey } from "../key.ts";
+import { numbered } from "../numbered.ts";
 import { dependencies, elementOf, type Passage, roomIn, showPassages, textOf } from "../sources.ts";
 import { CATEGORIES, categoryOf, SUBJECT } from "../taxonomy.ts";
 import { draftAnswer, needsOf, splitFacts } from "./draft.ts";

@@ -6,8 +6,8 @@ import { BUDGET_SPENT } from "../../../models/meter.ts";
 import type { Element } from "../../../repository/code/graph/element.ts";
 import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
 import { termsOf } from "../../../repository/code/search/terms.ts";
+import { promptsOf } from "../../asking.ts";
 import type { Source } from "../../kind.ts";
-import { promptsOf } from "../asking.ts";
 import type { QaKey } from "../key.ts";
 import { likeness, nameOf, subjectsOf } from "../sample.ts";
 import { type Intent, intentNamed } from "../taxonomy.ts";
@@ -126,7 +126,7 @@ function inputOf({ head, name, method }: Source, model: ModelSpec, from: WriteIn
     repository: name,
     model,
     retrieval: method.retrieval,
-    prompts: promptsOf(method, WRITING_PROMPTS),
+    prompts: promptsOf(method, "qa", WRITING_PROMPTS),
     from,
   };
 }

@@ -2,19 +2,21 @@ import { z } from "zod";
 import { likelyCalls } from "../../../agents/ask-once.ts";
 import { UserError } from "../../../core/errors.ts";
 import { hashData } from "../../../core/hash.ts";
-import { pinned, promptOf } from "../../../core/method.ts";
+import { pinned } from "../../../core/method.ts";
 import type { ModelSpec } from "../../../core/model.ts";
 import { readProposal } from "../../../core/proposal.ts";
 import type { Judge } from "../../../core/run.ts";
 import type { Task } from "../../../core/task.ts";
 import type { Calls } from "../../../core/usage.ts";
 import { withoutThinking } from "../../../core/words.ts";
+import { asking, promptsOf } from "../../asking.ts";
 import type { Grader, JudgeRequest, Tools } from "../../kind.ts";
 import type { Review, ReviewKey } from "../key.ts";
+import { TYPE_LIST } from "../types.ts";
 import { bleu } from "./bleu.ts";
 import { judgeByLocation, requirePlaces } from "./location-judge.ts";
 import { MEASURES, withMeasures } from "./measures.ts";
-import { asking, judgeAtOnce, judgeInTwoSteps } from "./model-judge.ts";
+import { judgeAtOnce, judgeInTwoSteps } from "./model-judge.ts";
 import { gradeOf, silence, type Verdict } from "./verdict.ts";
 
 const Prompts = z.record(z.string(), z.string()).default({});
@@ -37,18 +39,15 @@ export function chooseJudge({ model, measures: asked, method }: JudgeRequest): J
   if (!model && byModel.length > 0)
     throw new UserError("no-model", `The measure "${byModel[0]}" takes a model.`, "Name one with --judge.");
   const names = model ? (paper ? ["judge"] : ["split", "match"]) : [];
-  const promptsOf = (some: string[]) =>
-    Object.fromEntries(some.map((name) => [name, promptOf(method, `review/${name}`)]));
+  const prompts = promptsOf(method, "review", names);
   const isOwn = names.some((name) => `review/${name}` in method.prompts);
-  const marks = [paper && "paper", isOwn && `own prompt ${hashData(promptsOf(names)).slice(0, 6)}`]
-    .filter(Boolean)
-    .join(", ");
+  const marks = [paper && "paper", isOwn && `own prompt ${hashData(prompts).slice(0, 6)}`].filter(Boolean).join(", ");
   return {
     name: (model?.name ?? "location") + (marks && ` (${marks})`),
     grader: model ? "model" : "location",
     ...(model && { model: pinned(model.spec, method, { temperature: 0, maxOutputTokens: 8192 }) }),
-    options: { paper, prompts: promptsOf(names) },
-    ...(measures.length > 0 && { extras: { measures, prompts: promptsOf(byModel) } }),
+    options: { paper, prompts },
+    ...(measures.length > 0 && { extras: { measures, prompts: promptsOf(method, "review", byModel) } }),
   };
 }
 
@@ -90,7 +89,7 @@ export const graders = [
   grader("location", async ({ key }, review) => judgeByLocation(key, review), requirePlaces),
   grader("model", async (task, review, { paper, measures, prompts }, { blobs, model }, judge) => {
     const { key } = task;
-    const ask = asking(await model(judge?.model as ModelSpec), prompts);
+    const ask = asking(await model(judge?.model as ModelSpec), prompts, { types: TYPE_LIST });
     const hearing = { key, review, ask, proposal: await readProposal(task.proposal, blobs) };
     const discussion = paper && key.discussion ? `${await blobs.get(key.discussion)}` : "";
     return withMeasures(await (paper ? judgeAtOnce(hearing, discussion) : judgeInTwoSteps(hearing)), hearing, measures);

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { Fault } from "../../../core/errors.ts";
 import { quoted } from "../../../core/method.ts";
+import { isEach } from "../../asking.ts";
 import { showChange, showHeading, showKey } from "../show.ts";
-import { coversAll, type Hearing, showPoints } from "./model-judge.ts";
+import { type Hearing, showPoints } from "./model-judge.ts";
 import { isRight, type Verdict } from "./verdict.ts";
 
 export const MEASURES = ["bleu", "rating", "causes"];
@@ -40,7 +41,7 @@ async function causes(verdict: Verdict, { proposal, ask }: Hearing): Promise<Pic
   if (wrong.length === 0) return { points: verdict.points };
   const schema = z.object({ causes: z.array(z.object({ point: z.number().int(), cause: z.enum(CAUSES) })) }).refine(
     (reply) =>
-      coversAll(
+      isEach(
         reply.causes.map(({ point }) => point),
         wrong.length,
       ),

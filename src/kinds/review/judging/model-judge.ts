@@ -1,23 +1,18 @@
 import { z } from "zod";
-import { fill, quoted } from "../../../core/method.ts";
+import { quoted } from "../../../core/method.ts";
 import type { Proposal } from "../../../core/proposal.ts";
-import type { Model } from "../../../models/model.ts";
+import { type Ask, isEach } from "../../asking.ts";
 import type { ReviewKey } from "../key.ts";
 import { showHeading, showKey } from "../show.ts";
-import { TYPE_LIST, TypeCode } from "../types.ts";
+import { TypeCode } from "../types.ts";
 import { type Point, pointId, type Verdict } from "./verdict.ts";
 
-/** What a model is asked about. `ask` fills the prompt of that name. */
+/** What a model is asked about. */
 export interface Hearing {
   key: ReviewKey;
   proposal: Proposal;
   review: string;
-  ask<Value>(prompt: string, values: Record<string, string>, schema: z.ZodType<Value>): Promise<Value>;
-}
-
-export function asking(model: Model, prompts: Record<string, string>): Hearing["ask"] {
-  return (name, values, schema) =>
-    model.structured({ prompt: fill(prompts[name] ?? "", { types: TYPE_LIST, ...values }) }, schema);
+  ask: Ask;
 }
 
 const Split = z.object({
@@ -28,16 +23,11 @@ const Matches = z.array(
   z.object({ problem: z.number().int(), reason: z.string(), point: z.number().int().nullable() }),
 );
 
-/** Whether the numbers are those from 1 to `count`, each once. */
-export function coversAll(numbers: number[], count: number): boolean {
-  return numbers.length === count && numbers.toSorted((a, b) => a - b).every((number, index) => number === index + 1);
-}
-
 function areSound(matches: z.infer<typeof Matches>, problems: number, points: number): boolean {
   const isReal = matches.every(({ point }) => point === null || (point >= 1 && point <= points));
   return (
     isReal &&
-    coversAll(
+    isEach(
       matches.map(({ problem }) => problem),
       problems,
     )

@@ -12,6 +12,7 @@ import { subjectOf } from "../../../repository/history/names.ts";
 import { suspectsOf } from "../../../repository/history/szz.ts";
 import { testFileMatcher } from "../../../repository/history/test-files.ts";
 import type { Source, Step } from "../../kind.ts";
+import { lowerMedian } from "../../lower-median.ts";
 
 export const Suspect = z.object({
   commit: z.string(),
@@ -146,11 +147,8 @@ export async function traceFixes(source: Source): Promise<Traces> {
 
 /** The median time that a defect lasted here: at most a year, and at least a month, or a tenth of a short history. */
 function fairWait(traces: Trace[], historyMs: number): number {
-  const lives = traces
-    .flatMap(({ fix, isSure, suspects: [first] }) =>
-      isSure && first ? Date.parse(fix.date) - Date.parse(first.change.date) : [],
-    )
-    .sort((a, b) => a - b);
-  const median = lives[(lives.length - 1) >> 1] ?? 0;
-  return Math.min(Math.max(median, Math.min(30 * DAY_MS, historyMs / 10)), 365 * DAY_MS);
+  const lives = traces.flatMap(({ fix, isSure, suspects: [first] }) =>
+    isSure && first ? Date.parse(fix.date) - Date.parse(first.change.date) : [],
+  );
+  return Math.min(Math.max(lowerMedian(lives), Math.min(30 * DAY_MS, historyMs / 10)), 365 * DAY_MS);
 }

@@ -11,8 +11,8 @@ import type { GitOptions } from "../../../../repository/git.ts";
 import { cleanText } from "../../../../repository/history/clean-text.ts";
 import { describeChange } from "../../../../repository/history/describe-change.ts";
 import { isConventionalTest } from "../../../../repository/history/test-files.ts";
+import { isEach } from "../../../asking.ts";
 import type { Proved, Tools } from "../../../kind.ts";
-import { coversAll } from "../../judging/model-judge.ts";
 import { type Finding, Place, type ReviewKey } from "../../key.ts";
 import { diffSnippet, distance, editedPlaces, type Line, placesOf, snippetOf } from "../../places.ts";
 import { showKey } from "../../show.ts";
@@ -133,7 +133,7 @@ async function classified(
 ): Promise<Finding[]> {
   const schema = z.object({ types: z.array(z.object({ problem: z.number().int(), type: TypeCode })) }).refine(
     ({ types }) =>
-      coversAll(
+      isEach(
         types.map(({ problem }) => problem),
         findings.length,
       ),

@@ -1,0 +1,23 @@
+import type { z } from "zod";
+import { fill, type Method, promptOf } from "../core/method.ts";
+import type { Model } from "../models/model.ts";
+
+export type Prompts = Record<string, string>;
+
+/** The texts of some of a kind's prompts. They go into a job's input, so that an edited one makes another job. */
+export function promptsOf(method: Method, kind: string, names: string[]): Prompts {
+  return Object.fromEntries(names.map((name) => [name, promptOf(method, `${kind}/${name}`)]));
+}
+
+export type Ask = <Value>(name: string, values: Record<string, string>, schema: z.ZodType<Value>) => Promise<Value>;
+
+/** Asks by the prompt of that name. `usual` fills the places that all the prompts share. */
+export function asking(model: Model, prompts: Prompts, usual: Record<string, string> = {}): Ask {
+  return (name, values, schema) =>
+    model.structured({ prompt: fill(prompts[name] ?? "", { ...usual, ...values }).trim() }, schema);
+}
+
+/** Whether the numbers are those from 1 to `count`, each once. */
+export function isEach(numbers: number[], count: number): boolean {
+  return numbers.length === count && numbers.toSorted((a, b) => a - b).every((number, at) => number === at + 1);
+}

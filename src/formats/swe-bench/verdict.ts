@@ -1,6 +1,6 @@
 import type { Check, Grade } from "../../core/grade.ts";
 import { some } from "../../core/words.ts";
-import { countsOf } from "../../kinds/fix/verdict.ts";
+import { countsOf } from "../../kinds/fix/metrics.ts";
 import { OFFICIAL, type OfficialKey, type Rules } from "./key.ts";
 import { parserNamed } from "./logs/parsers.ts";
 import { type ReadLog, readLog } from "./logs/read-log.ts";

@@ -14,15 +14,16 @@ import { FixCandidate, fixCandidates } from "./candidates.ts";
 import { extentOf } from "./extent.ts";
 import { testsGrader } from "./grader.ts";
 import { FixKey, FixSubmission, ProvedKey } from "./key.ts";
+import { countsOf, RESOLVED } from "./metrics.ts";
 import { nearCopy } from "./near-copy.ts";
 import { extractPatch } from "./patches/extract-patch.ts";
 import { looksLikePatch } from "./patches/repair-patch.ts";
-import { present, profile } from "./present.ts";
+import { present } from "./present.ts";
+import { profile } from "./profile.ts";
 import { prove } from "./proof/prove.ts";
 import { fallbacks, repairStep } from "./repair/repair.ts";
 import { selectFixes } from "./select.ts";
 import { analyse } from "./tables.ts";
-import { countsOf, RESOLVED } from "./verdict.ts";
 
 /** A guess, for dry runs. */
 const WRITING_A_TEST = { ...NO_TOKENS, calls: ERRAND_STEPS, input: 200_000, output: 6000 };

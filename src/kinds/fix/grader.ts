@@ -2,9 +2,10 @@ import { Fault } from "../../core/errors.ts";
 import { firstLine } from "../../core/words.ts";
 import type { Grader } from "../kind.ts";
 import { type FixKey, type FixSubmission, ProvedKey } from "./key.ts";
+import { countsOf } from "./metrics.ts";
 import { runSubmission } from "./run-submission.ts";
 import { secondRunNote } from "./second-run.ts";
-import { countsOf, verdictOf } from "./verdict.ts";
+import { verdictOf } from "./verdict.ts";
 
 const DOUBTFUL = ["guards-fail", "runner-error", "runner-subverted"];
 

@@ -1,9 +1,5 @@
 import type { Block } from "../../core/block.ts";
-import type { Extent } from "../../core/extent.ts";
-import type { Table } from "../../core/table.ts";
 import type { Task } from "../../core/task.ts";
-import { languageShares, sharesTable, spreadTable, wordsIn } from "../../report/profile.ts";
-import { languageName } from "../../repository/code/languages/languages.ts";
 import type { FixKey, FixSubmission } from "./key.ts";
 
 export const present = {
@@ -17,23 +13,3 @@ export const present = {
       : { type: "text", title: "", text: "It changed nothing." },
   ],
 };
-
-export function profile(tasks: Task<FixKey>[], extentOf: (task: Task) => Extent): Table[] {
-  const extents = tasks.map(extentOf);
-  return [
-    spreadTable("Each task", {
-      "words in the brief": tasks.map(({ brief }) => wordsIn(brief.prompt)),
-      "files of code changed": extents.map(({ paths }) => paths.length),
-      "lines of code changed": extents.map(({ size }) => size),
-      "tests that must start to pass": tasks.map(({ key }) => key.failToPass.length),
-      "guard tests": tasks.map(({ key }) => key.passToPass.length),
-    }),
-    sharesTable(
-      "Languages",
-      languageShares(
-        extents.map(({ paths }) => paths),
-        languageName,
-      ),
-    ),
-  ];
-}

@@ -5,7 +5,7 @@ import { column, type Table } from "../../core/table.ts";
 import type { Analyse, ScoredRun } from "../../report/document.ts";
 import { estimates, type Scored } from "../../report/estimate.ts";
 import { type FixKey, type FixSubmission, UNTESTED } from "./key.ts";
-import { RESOLVED } from "./verdict.ts";
+import { RESOLVED } from "./metrics.ts";
 
 const NOT_APPLIED = ["patch-did-not-apply", "empty-patch", "not-submitted"];
 

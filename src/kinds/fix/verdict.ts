@@ -1,11 +1,11 @@
 import type { Check, Grade } from "../../core/grade.ts";
-import { share } from "../../core/metric.ts";
 import type { TestRun } from "../../execution/runners/test-run.ts";
-import type { FixKey, ProvedKey } from "./key.ts";
+import type { ProvedKey } from "./key.ts";
+import { countsOf } from "./metrics.ts";
 
-export const RESOLVED = share("resolved", ["resolved"], ["tasks"]);
+export { RESOLVED } from "./metrics.ts";
 
-export type Verdict = Pick<Grade, "score" | "reason" | "counts" | "checks">;
+type Verdict = Pick<Grade, "score" | "reason" | "counts" | "checks">;
 
 /** Only an explicit pass counts. `excused` are guard tests that passed in another run of the same submission. */
 export function verdictOf(key: ProvedKey, run: TestRun, excused: string[] = []): Verdict {
@@ -45,13 +45,4 @@ export function verdictOf(key: ProvedKey, run: TestRun, excused: string[] = []):
     counts: countsOf(key, score, fixed, key.passToPass.length - broken.length),
     checks: [...targets, ...broken, ...complaints, ...planted],
   };
-}
-
-export function countsOf(
-  key: Pick<FixKey, "failToPass" | "passToPass">,
-  resolved: number,
-  fixed: number,
-  kept: number,
-): Grade["counts"] {
-  return { tasks: 1, resolved, failToPass: key.failToPass.length, fixed, passToPass: key.passToPass.length, kept };
 }

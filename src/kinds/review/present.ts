@@ -1,9 +1,5 @@
 import type { Block, LineNote } from "../../core/block.ts";
-import { mean } from "../../core/metric.ts";
-import type { Table } from "../../core/table.ts";
 import type { Task } from "../../core/task.ts";
-import { languageShares, sharesTable, spreadTable } from "../../report/profile.ts";
-import { languageName } from "../../repository/code/languages/languages.ts";
 import { readReview } from "./judging/reading/read-review.ts";
 import type { Review, ReviewKey } from "./key.ts";
 import { typeLabel } from "./types.ts";
@@ -36,33 +32,3 @@ export const present = {
     return notes.some(({ path }) => path) ? [{ type: "notes", title: "Its findings", notes }, whole] : [whole];
   },
 };
-
-export function profile(tasks: Task<ReviewKey>[]): Table[] {
-  const keys = tasks.map(({ key }) => key);
-  const [faulty, clean] = [
-    keys.filter(({ findings }) => findings.length > 0),
-    keys.filter(({ findings }) => findings.length === 0),
-  ];
-  const types = faulty.flatMap(({ findings }) => findings.flatMap(({ type }) => type ?? []));
-  const isLarger = faulty.flatMap(
-    ({ lines }) => mean(clean.map((other) => (1 + Math.sign(lines - other.lines)) / 2)) ?? [],
-  );
-  return [
-    spreadTable("Each change", {
-      "findings, if faulty": faulty.map(({ findings }) => findings.length),
-      "lines, if faulty": faulty.map(({ lines }) => lines),
-      "lines, if clean": clean.map(({ lines }) => lines),
-      "files, if faulty": faulty.map(({ paths }) => paths.length),
-      "files, if clean": clean.map(({ paths }) => paths.length),
-    }),
-    sharesTable("Balance", [
-      ["changes that are faulty", mean(keys.map(({ findings }) => Number(findings.length > 0)))],
-      ["typed findings that are functional", mean(types.map((type) => Number(type.startsWith("F"))))],
-      ["pairs in which the faulty change is the larger (50% is balanced)", mean(isLarger)],
-      ...languageShares(
-        keys.map(({ paths }) => paths),
-        languageName,
-      ),
-    ]),
-  ];
-}

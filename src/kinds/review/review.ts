@@ -15,13 +15,15 @@ import { rulings } from "./judging/rulings.ts";
 import { CHANGE_METRICS, POINT_METRICS } from "./judging/verdict.ts";
 import { Review, ReviewKey } from "./key.ts";
 import { patchTask } from "./mining/agent-patches.ts";
-import { ReviewCandidate, reviewCandidates, selectReviews } from "./mining/candidates.ts";
+import { ReviewCandidate, reviewCandidates } from "./mining/candidates.ts";
 import { defectTask } from "./mining/defects/defect-task.ts";
 import { regressionStep } from "./mining/defects/regression-step.ts";
 import { callsToRead, pullTask } from "./mining/reviews/pull-task.ts";
 import { recoverStep } from "./mining/reviews/recover-step.ts";
+import { selectReviews } from "./mining/select.ts";
 import { blameStep } from "./mining/trace-fixes.ts";
-import { present, profile } from "./present.ts";
+import { present } from "./present.ts";
+import { profile } from "./profile.ts";
 import { findingText } from "./show.ts";
 import { analyse } from "./tables/analyse.ts";
 

@@ -1,0 +1,19 @@
+import type { Ruling } from "../../../core/block.ts";
+import type { Grade } from "../../../core/grade.ts";
+import type { Task } from "../../../core/task.ts";
+import { percent } from "../../../core/words.ts";
+import type { QaKey } from "../key.ts";
+
+/** A person can give an answer another score. The judge's five dimensions stay as they were. */
+export const rulings = {
+  open(_task: Task<QaKey>, { score }: Grade): Ruling[] {
+    const scores = [...new Set([0, 0.25, 0.5, 0.75, 1, score])].sort((a, b) => a - b);
+    const choices = scores.map((one) => ({ value: `${one}`, label: percent(one) }));
+    return [{ id: "score", question: "What does this answer score?", choices, current: `${score}` }];
+  },
+  apply(_task: Task<QaKey>, grade: Grade, answers: Record<string, string>): Grade {
+    const score = Number(answers.score);
+    const reason = score === 1 ? "right" : score === 0 ? "wrong" : "partly-right";
+    return { ...grade, score, reason, counts: { ...grade.counts, score } };
+  },
+};

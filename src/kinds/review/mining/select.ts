@@ -1,0 +1,38 @@
+import { type Dropped, unfit } from "../../../core/dropped.ts";
+import type { Task } from "../../../core/task.ts";
+import type { ReviewKey } from "../key.ts";
+import { FEW_PAIRS, NO_PARTNER, pairUp } from "./pair-up.ts";
+
+/** Balances the tasks from human reviews, whose sort is known only once a model has read them. */
+export function selectReviews(
+  proved: Task<ReviewKey>[],
+  isFinal: boolean,
+): { tasks: Task<ReviewKey>[]; dropped: Dropped[] } {
+  const read = proved
+    .filter(({ key }) => key.source === "human-review")
+    .map((task) => ({ task, date: task.date, lines: task.key.lines, files: task.key.paths.length }));
+  const faulty = read.filter(({ task }) => task.key.findings.length > 0).sort((a, b) => b.lines - a.lines);
+  const pairs = pairUp(
+    faulty,
+    read.filter((one) => !faulty.includes(one)),
+  );
+  const partners = new Map([...pairs].map(([one, other]) => [one.task, other.task]));
+  const paired = new Set(partners.values());
+  const dropped: Dropped[] = [];
+  const tasks = proved.flatMap((task) => {
+    const { key, change } = task;
+    const partner = partners.get(task);
+    if (key.source !== "human-review" || partner) return partner ? [task, partner] : [task];
+    if (paired.has(task)) return [];
+    const isFaulty = key.findings.length > 0;
+    if (isFaulty && isFinal && pairs.size < FEW_PAIRS) return [{ ...task, flags: [...task.flags, "unpaired"] }];
+    const about = { change, subject: task.title ?? "" };
+    dropped.push(
+      isFaulty
+        ? unfit(about, "no-partner", NO_PARTNER)
+        : unfit(about, "spare-clean", "It is clean, and no faulty change needs it as a partner."),
+    );
+    return [];
+  });
+  return { tasks, dropped };
+}

@@ -15,7 +15,7 @@ export interface Importing {
 }
 
 /** A row, of which only the id is read until it is wanted. */
-export interface Instance {
+export interface OpenedRow {
   id: string;
   /** The same for two rows that mean the same. The default is the hash of its text. */
   digest?: string;
@@ -32,7 +32,7 @@ export interface Importer {
   /** Fields that only its rows have. */
   marks: string[];
   /** Gives the reader of a file's rows, which it must be handed in order. */
-  open(file: string, importing: Importing): (row: Row) => Instance;
+  open(file: string, importing: Importing): (row: Row) => OpenedRow;
   /** For a format with several official sets: the one that has just these ids. Its benchmarks record their variant. */
   setWith?(ids: string[]): string | undefined;
   warningsOf?(tasks: Task[]): string[];

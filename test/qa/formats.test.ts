@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { hashBytes } from "../../src/core/hash.ts";
-import { OFFICIAL } from "../../src/formats/swe-qa/official.ts";
+import { OFFICIAL_REPOSITORIES } from "../../src/formats/swe-qa/official.ts";
 import { sharedFile, suite } from "../support/needs.ts";
 import { cli, json, library } from "../support/product.ts";
 import { keysOf, qaBench, shop, withQaModel } from "../support/qa-bench.ts";
@@ -138,7 +138,7 @@ suite("the official SWE-QA data", ["../shared/data"], () => {
       expect(rowsIn(join(output, "Benchmark", name))).toEqual(rowsIn(join(questions, name)));
     const pins = (file) => readFileSync(file, "utf8").split("\n").filter(Boolean).sort();
     expect(pins(join(output, "repo_commit.txt"))).toEqual(pins(sharedFile("swe-qa/repo_commit.txt")));
-    for (const { name, commit, file } of OFFICIAL) {
+    for (const { name, commit, file } of OFFICIAL_REPOSITORIES) {
       const bytes = readFileSync(join(questions, `${name}.jsonl`));
       expect([bytes.length, hashBytes(bytes), tasks.find(({ id }) => id === `${name}-0`).base]).toEqual([
         file.bytes,

@@ -10,7 +10,7 @@ import { makeTask } from "../../kinds/qa/make-task.ts";
 import { CATEGORIES, categoryOf, INTENTS, intentNamed } from "../../kinds/qa/taxonomy.ts";
 import type { Importer, Importing } from "../importer.ts";
 import { checkRow } from "../json-rows.ts";
-import { OFFICIAL } from "./official.ts";
+import { OFFICIAL_REPOSITORIES } from "./official.ts";
 
 export const PINS = "repo_commit.txt";
 
@@ -36,7 +36,7 @@ export function repositoryOfFile(file: string): string {
 export const sweQa: Importer = {
   name: "swe-qa",
   kind: "qa",
-  official: OFFICIAL.map(({ file }) => file),
+  official: OFFICIAL_REPOSITORIES.map(({ file }) => file),
   marks: ["question"],
   open(file, importing) {
     const name = repositoryOfFile(file);
@@ -57,7 +57,7 @@ export const sweQa: Importer = {
             repository,
             facts: [],
           },
-          group: OFFICIAL.find((one) => one.repository === repository)?.group,
+          group: OFFICIAL_REPOSITORIES.find((one) => one.repository === repository)?.group,
           category:
             CATEGORIES.find((one) => one === labels.category_type?.toLowerCase()) ??
             intent?.category ??
@@ -92,7 +92,7 @@ async function pinOf(file: string, name: string, { given, note, complaint }: Imp
       : resolve(dirname(list as string), place);
     return { repository: onGitHub ?? name, location: onGitHub ? undefined : location, commit: commit.toLowerCase() };
   }
-  const official = OFFICIAL.find((one) => one.name === name.toLowerCase());
+  const official = OFFICIAL_REPOSITORIES.find((one) => one.name === name.toLowerCase());
   if (official && isOld)
     note(
       `Rows of the older format are taken to be about today's pinned commits. A ${PINS} beside them can name others.`,

@@ -23,7 +23,7 @@ const FILES: [string, string, number, string][] = [
 ];
 const FROM_LIVE = ["conan", "reflex", "streamlink"];
 
-export const OFFICIAL = FILES.map(([repository, commit, bytes, sha256]) => {
+export const OFFICIAL_REPOSITORIES = FILES.map(([repository, commit, bytes, sha256]) => {
   const name = repository.slice(repository.indexOf("/") + 1);
   const file: Pinned = { url: `${FOLDER}/${name}.jsonl`, bytes, sha256 };
   return { name, repository, commit, file, group: FROM_LIVE.includes(name) ? "swe-bench-live" : "swe-bench" };

@@ -3,7 +3,7 @@ import { firstLine } from "../../core/words.ts";
 import type { Proved } from "../kind.ts";
 import type { QaKey } from "./key.ts";
 
-export interface Place {
+export interface TaskOrigin {
   id: string;
   commit: string;
   date: string;
@@ -11,7 +11,7 @@ export interface Place {
 
 /** The instruction on length is in the brief, so that every agent gets the same. */
 export function makeTask(
-  { id, commit, date }: Place,
+  { id, commit, date }: TaskOrigin,
   bare: QaKey,
   method: Method,
   flags: string[] = [],

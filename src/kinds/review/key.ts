@@ -21,10 +21,10 @@ export const Finding = z.object({
 });
 export type Finding = z.infer<typeof Finding>;
 
-export const Source = z.enum(["escaped-defect", "human-review", "agent-patch", "swr-bench"]);
+export const ReviewSource = z.enum(["escaped-defect", "human-review", "agent-patch", "swr-bench"]);
 
 export const ReviewKey = z.object({
-  source: Source,
+  source: ReviewSource,
   /** What it is reported under: its source, or for escaped defects `proved` or `traced`. A clean task has its partner's. */
   group: z.string(),
   /** Empty for a clean change. */

@@ -3,7 +3,7 @@ import { harmonicMean, ratio } from "../../../core/metric.ts";
 import { roleOf } from "../../../repository/code/index/code-file.ts";
 import { type Item, itemText, type QaKey } from "../key.ts";
 import { canMean } from "./citations.ts";
-import { type Claim, partsOf, readList } from "./read-list.ts";
+import { type Claim, nameParts, readList } from "./read-list.ts";
 
 /** A range may take in the comment above a function. */
 const LINES_ABOVE = 30;
@@ -47,7 +47,7 @@ export function overlap({ wanted, given }: NonNullable<QaKey["exact"]>, answer: 
 
 /** 2 for its own name, 1 for another way to mean it, and 0 if the claim does not single it out. */
 function fitOf({ path, name: written, lines }: Claim, item: Item): number {
-  const own = partsOf(item.name);
+  const own = nameParts(item.name);
   const [last, holder] = [own.at(-1) as string, own.at(-2)];
   const isMaking =
     holder !== undefined &&

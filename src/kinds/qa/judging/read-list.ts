@@ -63,7 +63,7 @@ function readLine(line: string, heading: string | undefined): { claims: Claim[];
   const places = [...line.matchAll(PLACE)].map(
     ([, path = "", first, last, name]): Claim => ({
       path: path.replaceAll("\\", "/"),
-      ...(name ? { name: partsOf(name) } : first && { lines: [Number(first), Number(last ?? first)] }),
+      ...(name ? { name: nameParts(name) } : first && { lines: [Number(first), Number(last ?? first)] }),
     }),
   );
   const rest = line
@@ -95,12 +95,12 @@ function readLine(line: string, heading: string | undefined): { claims: Claim[];
 
   const paths = new Set(places.map(({ path }) => path));
   const path = paths.size === 1 ? places[0]?.path : paths.size === 0 ? heading : undefined;
-  const claims = [...named, ...names.map((name) => ({ path, name: partsOf(name) }))];
+  const claims = [...named, ...names.map((name) => ({ path, name: nameParts(name) }))];
   if (claims.length > 0) return { claims, heading: paths.size === 0 ? heading : undefined };
   const lined = places.filter(({ lines }) => lines);
   return { claims: lined, heading: lined.length === 0 ? path : undefined };
 }
 
-export function partsOf(name: string): string[] {
+export function nameParts(name: string): string[] {
   return name.split(/\.#?|::|#|->|\\/).flatMap((part) => part.replace(/[?!]$/, "") || []);
 }

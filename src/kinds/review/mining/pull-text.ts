@@ -20,7 +20,7 @@ export function headingOf(pull: PullRequest, time: string): { title: string; des
 }
 
 /** Something that a person said. */
-export interface Remark extends Note {
+export interface PullComment extends Note {
   isByAuthor: boolean;
   /** The commit that it is about, where the forge tells. */
   commit: string | null;
@@ -29,7 +29,7 @@ export interface Remark extends Note {
 }
 
 /** Oldest first. A deleted account is taken for the author only where the author's is deleted too. */
-export function remarksOn(pull: PullRequest): Remark[] {
+export function remarksOn(pull: PullRequest): PullComment[] {
   const all = [
     ...pull.reviews,
     ...pull.threads.flatMap((thread) =>
@@ -44,11 +44,11 @@ export function remarksOn(pull: PullRequest): Remark[] {
 }
 
 /** What others than the author said while it could still be changed. */
-export function reviewOf(pull: PullRequest): Remark[] {
+export function reviewOf(pull: PullRequest): PullComment[] {
   return remarksOn(pull).filter(({ isByAuthor, at }) => !isByAuthor && at <= (pull.mergedAt ?? at));
 }
 
-export function remarkText({ author, isByAuthor, at, state, thread, id, body }: Remark): string {
+export function remarkText({ author, isByAuthor, at, state, thread, id, body }: PullComment): string {
   const isFirst = thread?.notes[0]?.id === id;
   const place =
     thread && `${isFirst ? "on" : "in the thread on"} ${thread.path}${thread.line ? `:${thread.line}` : ""}`;

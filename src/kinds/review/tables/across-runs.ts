@@ -5,11 +5,11 @@ import type { Table } from "../../../core/table.ts";
 import type { ScoredRun } from "../../../report/document.ts";
 import type { Scored } from "../../../report/estimate.ts";
 import { isFound } from "../judging/verdict.ts";
-import { AGENT, keyOf, number, per, share, text, total, verdictOf } from "./columns.ts";
+import { AGENT, keyOf, number, per, share, storedVerdict, text, total } from "./columns.ts";
 
 /** The known problems that an attempt found, each by its task and its place in the key. */
 function foundIn(one: Scored): string[] {
-  const verdict = verdictOf(one);
+  const verdict = storedVerdict(one);
   return verdict.findings.flatMap((finding, index) => (isFound(verdict, finding) ? `${one.task.id} ${index}` : []));
 }
 
@@ -42,7 +42,7 @@ export function repeats(runs: ScoredRun[]): Table {
   return { name: "repeats", title: "Do repeated attempts find the same problems?", columns, rows };
 }
 
-export function overlap(runs: ScoredRun[]): Table {
+export function foundInCommon(runs: ScoredRun[]): Table {
   const firsts = runs.map(({ report: { agent }, scored }) => ({
     agent,
     tries: new Map(scored.toReversed().map((one) => [one.task, one])),

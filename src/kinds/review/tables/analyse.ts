@@ -3,16 +3,16 @@ import { isControl } from "../../../core/run.ts";
 import type { Table } from "../../../core/table.ts";
 import type { Analyse, ScoredRun } from "../../../report/document.ts";
 import { CAUSES } from "../judging/measures.ts";
-import { byAuthor, byDrafts, overlap, repeats } from "./across-runs.ts";
+import { byAuthor, byDrafts, foundInCommon, repeats } from "./across-runs.ts";
 import { byChange, byProblemCount, bySource, byType, flagEverything } from "./breakdowns.ts";
-import { AGENT, keyOf, number, share, text, verdictOf } from "./columns.ts";
+import { AGENT, keyOf, number, share, storedVerdict, text } from "./columns.ts";
 
 export const analyse: Analyse = (all) => {
   const graded = all.filter(({ scored }) => scored.length > 0);
   const agents = graded.filter(({ run }) => !isControl(run.spec.scaffold));
   const tables = [
     ...[bySource(agents.length > 0 ? agents : graded), byChange(graded), flagEverything(graded)],
-    ...[byType, byProblemCount, repeats, overlap, byDrafts].map((make) => make(agents)),
+    ...[byType, byProblemCount, repeats, foundInCommon, byDrafts].map((make) => make(agents)),
     ...byAuthor(agents),
     ...[causes(agents), poorMeasures(graded), caveats(agents)],
   ];
@@ -21,7 +21,7 @@ export const analyse: Analyse = (all) => {
 
 function causes(runs: ScoredRun[]): Table {
   const rows = runs.flatMap(({ report: { agent }, scored }) => {
-    const given = scored.flatMap((one) => verdictOf(one).points.flatMap(({ cause }) => cause ?? []));
+    const given = scored.flatMap((one) => storedVerdict(one).points.flatMap(({ cause }) => cause ?? []));
     return CAUSES.flatMap((cause) => {
       const points = given.filter((one) => one === cause).length;
       return points > 0 ? { agent, cause, points, share: points / given.length } : [];
@@ -39,7 +39,7 @@ function causes(runs: ScoredRun[]): Table {
 
 function poorMeasures(runs: ScoredRun[]): Table {
   const rows = runs.map(({ report: { agent }, scored }) => {
-    const meanOf = (name: "bleu" | "rating") => mean(scored.flatMap((one) => verdictOf(one)[name] ?? []));
+    const meanOf = (name: "bleu" | "rating") => mean(scored.flatMap((one) => storedVerdict(one)[name] ?? []));
     return { agent, bleu: meanOf("bleu"), rating: meanOf("rating") };
   });
   return {
@@ -56,7 +56,7 @@ const POSTED =
 
 function caveats(runs: ScoredRun[]): Table {
   const rows = runs.flatMap(({ run, report: { agent }, scored }) => {
-    const flawed = (flaw: string) => scored.filter((one) => verdictOf(one).flaw === flaw).length;
+    const flawed = (flaw: string) => scored.filter((one) => storedVerdict(one).flaw === flaw).length;
     const unpaired = new Set(scored.filter((one) => one.task.flags.includes("unpaired")).map(keyOf)).size;
     const remarks = [
       run.spec.scaffold === "posted" && POSTED,

@@ -5,7 +5,7 @@ import type { ScoredRun } from "../../../report/document.ts";
 import { addCounts, estimates } from "../../../report/estimate.ts";
 import { CHANGE_METRICS, POINT_METRICS, typeTallyOf, valuesOf } from "../judging/verdict.ts";
 import { TYPES, typeLabel } from "../types.ts";
-import { AGENT, isPaper, keyOf, number, POINT_COLUMNS, per, share, text, total, verdictOf } from "./columns.ts";
+import { AGENT, isPaper, keyOf, number, POINT_COLUMNS, per, share, storedVerdict, text, total } from "./columns.ts";
 
 const CHANGE_COLUMNS = {
   changePrecision: share("precision"),
@@ -115,7 +115,7 @@ export function byType(runs: ScoredRun[]): Table {
   ];
   const rows = runs.flatMap((run) => {
     const isKeyTyped = run.scored.some((one) => keyOf(one).findings.some(({ type }) => type));
-    const arePointsTyped = run.scored.every((one) => verdictOf(one).points.every(({ type }) => type));
+    const arePointsTyped = run.scored.every((one) => storedVerdict(one).points.every(({ type }) => type));
     return sets.flatMap(([type, has]) => {
       const counts = total(run.scored, (verdict) => typeTallyOf(verdict, has, isPaper(run) && arePointsTyped));
       const { known = 0, points = 0 } = counts;

@@ -12,13 +12,13 @@ export const POINT_COLUMNS = { precision: share("precision"), recall: share("rec
 
 /** Keys and verdicts were checked when they were stored. */
 export const keyOf = ({ task }: Pick<Scored, "task">) => task.key as ReviewKey;
-export const verdictOf = (one: Scored) => (one.grade.details as Verdict | undefined) ?? silence(keyOf(one), true);
+export const storedVerdict = (one: Scored) => (one.grade.details as Verdict | undefined) ?? silence(keyOf(one), true);
 export const isPaper = ({ run }: ScoredRun) => run.judge?.options.paper === true;
 
 /** Sums counts over tasks, each task's attempts averaged. `count` gives an attempt's counts in place of its grade's. */
 export function total(scored: Scored[], count?: (verdict: Verdict, one: Scored) => Counts): Counts {
   const recounted = count
-    ? scored.map((one) => ({ ...one, grade: { ...one.grade, counts: count(verdictOf(one), one) } }))
+    ? scored.map((one) => ({ ...one, grade: { ...one.grade, counts: count(storedVerdict(one), one) } }))
     : scored;
   return addCounts(countsByTask(recounted).map(({ counts }) => counts));
 }

@@ -27,7 +27,7 @@ export function jsonIn(text: string): unknown[] {
       start < 0 ? [] : mended(text.slice(start, text.lastIndexOf(text[start] === "[" ? "]" : "}") + 1 || undefined)),
   ];
   for (const way of ways) {
-    const found = way().filter((json) => readJson(json));
+    const found = way().filter((json) => reviewInJson(json));
     if (found.length > 0) return found;
   }
   return [];
@@ -40,14 +40,14 @@ export function envelopeOf(json: unknown): string[] {
 }
 
 /** Undefined if it is no review. `isWhole` is false for a single finding. */
-export function readJson(json: unknown): (ReadReview & { isWhole: boolean }) | undefined {
+export function reviewInJson(json: unknown): (ReadReview & { isWhole: boolean }) | undefined {
   const isPlaced = (item: unknown) => isFields(item) && remarkOf(item).place !== undefined;
   if (Array.isArray(json))
     return json.length === 0 || json.some(isPlaced)
       ? { remarks: json.map(remarkOf), approves: undefined, isWhole: json.length > 0 }
       : undefined;
   if (!isFields(json)) return undefined;
-  if (isFields(json.review)) return readJson(json.review);
+  if (isFields(json.review)) return reviewInJson(json.review);
   const fields = plainly(json);
   const said = String(firstOf(fields, "approve", "approves", "approved"));
   const approves = /^(true|false)$/.test(said) ? said === "true" : undefined;

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { parseJson } from "../../../../core/json.ts";
 import { withoutThinking } from "../../../../core/words.ts";
-import { envelopeOf, jsonIn, readJson } from "./read-json.ts";
+import { envelopeOf, jsonIn, reviewInJson } from "./read-json.ts";
 import { readLines } from "./read-lines.ts";
 import type { ReadReview } from "./remark.ts";
 
@@ -31,7 +31,7 @@ function isPraise(text: string): boolean {
 export function readReview(review: string, paths: string[], depth = 0): ReadReview & { isInForm: boolean } {
   const text = stripVTControlCharacters(withoutThinking(review)).replace(/\r\n?/g, "\n").trim();
   const whole = parseJson(text);
-  const parts = (whole === undefined ? jsonIn(text) : [whole]).flatMap((json) => readJson(json) ?? []);
+  const parts = (whole === undefined ? jsonIn(text) : [whole]).flatMap((json) => reviewInJson(json) ?? []);
   const wrapped =
     parts.length === 0 && depth < DEEPEST ? envelopeOf(whole).map((inner) => readReview(inner, paths, depth + 1)) : [];
   if (wrapped.length > 0) return { ...joined(wrapped), isInForm: wrapped.every(({ isInForm }) => isInForm) };

@@ -6,7 +6,7 @@ import { resolvePath } from "../../judging/match-places.ts";
 import type { Finding, Place } from "../../key.ts";
 import { diffSnippet, distance, snippetOf } from "../../places.ts";
 import type { CommitRecord } from "../provenance.ts";
-import type { Remark } from "../pull-text.ts";
+import type { PullComment } from "../pull-text.ts";
 import type { Action } from "./extractions.ts";
 import type { Revision } from "./revisions.ts";
 
@@ -15,7 +15,7 @@ export interface Dossier {
   head: string;
   files: FileDiff[];
   commits: CommitRecord[];
-  remarks: Remark[];
+  remarks: PullComment[];
   revisions: Revision[];
 }
 
@@ -26,7 +26,7 @@ export async function checkAction(
   dossier: Dossier,
 ): Promise<Finding | { objection: string }> {
   const { head, files, commits } = dossier;
-  const remark = dossier.remarks[action.comment - 1] as Remark;
+  const remark = dossier.remarks[action.comment - 1] as PullComment;
   const revision = action.revision === null ? undefined : dossier.revisions[action.revision - 1];
   const isLarger = action.type === "F.6";
   if (remark.isByAuthor) return { objection: "The author raised a problem, and no reviewer." };

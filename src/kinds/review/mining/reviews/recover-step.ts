@@ -2,7 +2,7 @@ import { z } from "zod";
 import { PullRequest } from "../../../../repository/forges/records.ts";
 import { type GitOptions, gitLine, tryGit } from "../../../../repository/git.ts";
 import type { Step } from "../../../kind.ts";
-import { type Remark, reviewOf } from "../pull-text.ts";
+import { type PullComment, reviewOf } from "../pull-text.ts";
 import { diffTouches, OUT_OF_SCOPE } from "../scope.ts";
 import { changesBehaviour, shownDiff, sizeProblem } from "../shown-diff.ts";
 
@@ -41,7 +41,7 @@ export const recoverStep: Step<z.infer<typeof Input>, z.infer<typeof Result>> = 
   result: Result,
   async do({ pull, gone, beneath, maxLines, folders, isAsOpened }, { repository: { options } }) {
     const remarks = reviewOf(pull);
-    const at = isAsOpened ? pull.createdAt : (remarks[0] as Remark).at;
+    const at = isAsOpened ? pull.createdAt : (remarks[0] as PullComment).at;
     const tip = tipsAt(pull, at, isAsOpened ? [] : remarks).find(({ commit }) => !gone.includes(commit));
     const lost = { reason: "state-lost", message: "The commit that people first reviewed cannot be recovered." };
     if (!tip) return lost;
@@ -64,7 +64,11 @@ export const recoverStep: Step<z.infer<typeof Input>, z.infer<typeof Result>> = 
  * Commits that were the tip at `at`, or that grew from it, the surest first. They are those named between the forced
  * pushes on either side. One that is not exact may have commits on top that were made later.
  */
-function tipsAt({ pushes, head }: PullRequest, at: string, remarks: Remark[]): { commit: string; isExact: boolean }[] {
+function tipsAt(
+  { pushes, head }: PullRequest,
+  at: string,
+  remarks: PullComment[],
+): { commit: string; isExact: boolean }[] {
   const [previous, next] = [pushes.findLast((push) => push.at <= at), pushes.find((push) => push.at > at)];
   const meanwhile = remarks.filter((remark) => !next || remark.at < next.at);
   const reviews = meanwhile.filter(({ thread }) => !thread);

@@ -97,9 +97,9 @@ function reading(call, more = {}) {
   return answering({ problems, hasUnmendedProblem: prompt.includes("PUT OFF") });
 }
 
-async function open(project, script = reading, [type, serve] = ["github", githubServer]) {
+async function open(project, script = reading, [type, serve] = ["github", githubServer], more = {}) {
   const forge = await serve(project);
-  const settings = { forge: { type, url: forge.url, project: PROJECT }, review: { cleanAfterDays: 0 } };
+  const settings = { forge: { type, url: forge.url, project: PROJECT }, review: { cleanAfterDays: 0 }, ...more };
   const it = await withModel(script, { settings, variables: { GITHUB_TOKEN: TOKEN, GITLAB_TOKEN: TOKEN } });
   return {
     ...it,
@@ -349,4 +349,12 @@ test("with a forge and a model both sources are used, said so, and reported apar
     { source: "human-review", faulty: 1, clean: 1 },
     { source: "traced", faulty: 1, clean: 1 },
   ]);
+});
+
+test("--path leaves out the pull requests to other parts, before a model reads them", async () => {
+  const project = new Project();
+  for (const add of [project.faulty, project.clean, project.faulty]) add();
+  using it = await open(project, reading, undefined, { paths: ["src/m1.js", "src/m2.js"] });
+  expect(await it.build()).toMatchObject({ numbers: [1, 2], reasons: { 3: "out-of-scope" } });
+  expect(it.model.calls.map(promptOf).join()).not.toContain("src/m3.js");
 });

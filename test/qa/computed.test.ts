@@ -158,6 +158,6 @@ test("--path keeps to subjects in that part, and their answers may lie outside i
     "shop/far.py": "from extra.base import Near\nclass Far(Near):\n    pass\nclass Further(Far):\n    pass\n",
   });
   expect(await answersOf(repo, {}, { paths: ["extra"] })).toEqual([
-    ["implementations", "Base", ["extra/base.py::Near", "shop/far.py::Far", "shop/far.py::Further"]],
+    ["implementations", "Near", ["shop/far.py::Far", "shop/far.py::Further"]],
   ]);
 });

@@ -6,10 +6,16 @@ import { folder, writeFiles } from "../support/repo.ts";
 import { lines } from "../support/swe-bench.ts";
 import { mainTable } from "../swe-bench/main-table.ts";
 
+function script(call) {
+  if (call.wire !== "embeddings") return call.model === "judge" ? judgingAnswers(call) : { text: "So [[14]]" };
+  const data = call.body.input.map((text, index) => ({ index, embedding: [text.length, 50] }));
+  return { status: 200, body: { data, usage: { prompt_tokens: 10 } } };
+}
+
 suite("the page's commands", ["bubblewrap"], () => {
   test("give SWE-QA's main table", async () => {
     const set = writeFiles(folder(), { "shop.jsonl": lines({ question: "How is it priced?", answer: "In cents." }) });
-    using model = await modelServer((call) => (call.model === "judge" ? judgingAnswers(call) : { text: "So [[14]]" }));
+    using model = await modelServer(script);
 
     const placeholders = {
       SET: set,

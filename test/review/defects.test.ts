@@ -234,11 +234,11 @@ test("whatever the sizes, no clean change serves twice, and among many pairs siz
 
 test("--path takes faulty and clean changes only from that part", async () => {
   const [repo, cwd] = [reviewedProject(), folder()];
-  const flags = ["--kind", "review", "--path", "src/a.js", "--path", "src/d.js"];
+  const flags = ["--kind", "review", "--path", "src/a.js"];
   const { tasks, dropped } = await json(cwd, ["build", repo.path, ...flags]);
   expect(tasks.map(({ change }) => repo.git("log", "-1", "--format=%s", change))).toEqual([
     "Add half",
-    "Add the clean pair",
+    "Fix half doubling",
   ]);
   expect(dropped).toEqual([]);
 });

@@ -13,7 +13,7 @@ test("the page's commands give SWE-bench's main table", async () => {
   const row = set.row(1, {
     FAIL_TO_PASS: '["- sums"]',
     PASS_TO_PASS: '["- zero"]',
-    problem_statement: "add subtracts",
+    problem_statement: "exports.add subtracts",
   });
   const bytes = parquetOf([row]);
   const lfs = { sha256: hashBytes(bytes), size: bytes.length };

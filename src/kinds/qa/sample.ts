@@ -10,9 +10,9 @@ export function nameOf({ file, fullName }: Element): string {
 }
 
 /**
- * What may be asked about, within the part that is benchmarked, in a random order in which central ones tend to come early.
- * Each draws its own number, so an edit elsewhere hardly changes the order.
- * The root of the rank is taken, or a few helpers would be all that is asked about.
+ * What may be asked about, within the part that is benchmarked, in a random order in which central ones tend to come
+ * early. Each draws its own number, so an edit elsewhere hardly changes the order. The root of the rank is taken,
+ * or a few helpers would be all that is asked about.
  */
 export function subjectsOf(index: CodeIndex, { paths, qa: { seed } }: Settings): Element[] {
   return [...centrality(index)]

@@ -6,8 +6,11 @@ import { UserError } from "../core/errors.ts";
 import { isFields, parseJson, valueAt } from "../core/json.ts";
 import { decodeLine, readTextFile, unreadable } from "../core/read-text-file.ts";
 import { some } from "../core/words.ts";
+import type { Complaint } from "./complaint.ts";
 import { keysOf, mistypedKey, resembles } from "./mistyped-keys.ts";
 import { readJson } from "./read-json.ts";
+
+export type { Complaint };
 
 export interface Row {
   /** Such as `line 3`. */
@@ -15,12 +18,6 @@ export interface Row {
   value: unknown;
   /** As the file has it, where that is a line. */
   text: string;
-}
-
-/** What to say of a file that is wrong. */
-export interface Complaint {
-  code: string;
-  next: string;
 }
 
 const LARGEST_MB = 400;

@@ -1,5 +1,5 @@
 import { messageOf, UserError } from "../core/errors.ts";
-import type { Complaint } from "./json-rows.ts";
+import type { Complaint } from "./complaint.ts";
 
 /** Python writes a missing number, and pandas a missing cell, as a bare NaN. */
 function withoutNaN(text: string): string {

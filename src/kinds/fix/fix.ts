@@ -14,14 +14,16 @@ import { FixCandidate, fixCandidates } from "./candidates.ts";
 import { extentOf } from "./extent.ts";
 import { testsGrader } from "./grader.ts";
 import { FixKey, FixSubmission, ProvedKey } from "./key.ts";
+import { countsOf, RESOLVED } from "./metrics.ts";
 import { nearCopy } from "./near-copy.ts";
+import { extractPatch } from "./patches/extract-patch.ts";
 import { looksLikePatch } from "./patches/repair-patch.ts";
-import { present, profile } from "./present.ts";
+import { present } from "./present.ts";
+import { profile } from "./profile.ts";
 import { prove } from "./proof/prove.ts";
 import { fallbacks, repairStep } from "./repair/repair.ts";
 import { selectFixes } from "./select.ts";
 import { analyse } from "./tables.ts";
-import { countsOf, RESOLVED } from "./verdict.ts";
 
 /** A guess, for dry runs. */
 const WRITING_A_TEST = { ...NO_TOKENS, calls: ERRAND_STEPS, input: 200_000, output: 6000 };
@@ -62,7 +64,8 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
 
   async collect({ edits, reply, shown }, blobs) {
     // An agent may answer with a patch, if it left nothing behind but a log or notes.
-    const patch = !holdsWork(edits) && looksLikePatch(reply) ? reply : edits;
+    const written = holdsWork(edits) ? "" : extractPatch(reply);
+    const patch = looksLikePatch(written) ? written : edits;
     return { patch: patch.length > 0 ? await blobs.put(patch) : null, ...(shown && { shown }) };
   },
 

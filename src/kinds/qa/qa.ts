@@ -1,6 +1,6 @@
 import { withoutThinking } from "../../core/words.ts";
+import { brokeOff } from "../broke-off.ts";
 import type { Kind, Proved } from "../kind.ts";
-import { numbered } from "./asking.ts";
 import { checks } from "./audit.ts";
 import { baselines } from "./baselines.ts";
 import { callsToMake, QaCandidate, qaCandidates } from "./candidates.ts";
@@ -8,8 +8,11 @@ import { touchedStep } from "./computed/touched-step.ts";
 import { citationsIn } from "./judging/citations.ts";
 import { judgeControls } from "./judging/controls.ts";
 import { callsToJudge, chooseJudge, graders, METRICS, warningOf } from "./judging/judges.ts";
+import { rulings } from "./judging/rulings.ts";
 import { Answer, QaKey } from "./key.ts";
-import { present, profile, rulings } from "./present.ts";
+import { numbered } from "./numbered.ts";
+import { present } from "./present.ts";
+import { profile } from "./profile.ts";
 import { analyse } from "./tables.ts";
 import { extractStep, proposeStep } from "./written/asked.ts";
 import { writeStep } from "./written/write-step.ts";
@@ -52,7 +55,7 @@ export const qa: Kind<QaCandidate, QaKey, Answer> = {
   },
   async collect({ reply, ending }) {
     const answer = withoutThinking(reply).trim().slice(-LONGEST_ANSWER).toWellFormed();
-    const hasFailed = answer !== "" && /^(failed|not-found|time-limit|memory-limit)$/.test(ending.how);
+    const hasFailed = answer !== "" && brokeOff(ending);
     return { answer, ...(hasFailed && { hasFailed }) };
   },
 

@@ -2,9 +2,9 @@ import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "no
 import { rename, rm, utimes } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { diskUse } from "../core/disk-use.ts";
+import { entriesOf } from "../core/host-paths.ts";
 import { sum } from "../core/metric.ts";
 import { scratch } from "../core/scratch.ts";
-import { entriesOf } from "./find-program.ts";
 
 /** Whoever uses an environment touches its folder this often, which is how other processes know. */
 const BEAT_MS = 20_000;

@@ -6,6 +6,7 @@ import { Recipe } from "../core/environment.ts";
 import { Fault } from "../core/errors.ts";
 import { inFolder } from "../core/folders.ts";
 import { hashBytes, hashData } from "../core/hash.ts";
+import { entriesOf } from "../core/host-paths.ts";
 import { memo, memoUnlessFailed } from "../core/memo.ts";
 import { fillOnce, publish, removeLargeTree, scratch } from "../core/scratch.ts";
 import { some } from "../core/words.ts";
@@ -16,7 +17,6 @@ import { TreeEditor } from "../repository/trees/tree-editor.ts";
 import { LOCAL_REGISTRY_FILES, registrySecrets } from "./credentials.ts";
 import type { Ecosystem, InstallSite, Plan } from "./ecosystems/ecosystem.ts";
 import { markUsed, trimEnvironments } from "./environment-cap.ts";
-import { entriesOf } from "./find-program.ts";
 import { Installer, wasCutOff } from "./installer.ts";
 import { requireFreeSpace } from "./sandboxes/box-folders.ts";
 

@@ -36,7 +36,7 @@ export interface ImportOptions extends IdChoice {
   split?: string | undefined;
   /** Of a task repository that holds several. */
   dataset?: string | undefined;
-  /** Leave a benchmark of that name as it is if it has other tasks, and take another name. */
+  /** @internal Leave a benchmark of that name as it is if it has other tasks, and take another name. */
   beside?: boolean | undefined;
 }
 

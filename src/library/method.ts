@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
-import { expandHome } from "../agents/hosting/command-programs.ts";
 import { UserError } from "../core/errors.ts";
+import { expandHome } from "../core/host-paths.ts";
 import { type Method, PROMPT_FOLDER, placesIn, promptOf } from "../core/method.ts";
 import { readTextFile } from "../core/read-text-file.ts";
 import type { Retrieval } from "../core/retrieval.ts";

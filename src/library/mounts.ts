@@ -1,9 +1,9 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { expandHome } from "../agents/hosting/command-programs.ts";
 import type { Origin } from "../core/benchmark.ts";
 import { UserError } from "../core/errors.ts";
+import { expandHome } from "../core/host-paths.ts";
 import { isWithin } from "../execution/sandboxes/host-view.ts";
 import type { Bench } from "./bench.ts";
 

@@ -20,7 +20,7 @@ test("review tasks: a clean change that was later fixed, a finding outside the d
     "src/c.js": moduleText({ 10: "exports.sum = (a, b) => +a + +b;" }),
   });
   const store = new Store(it.store);
-  const benchmark = store.benchmark("review");
+  const benchmark = structuredClone(store.benchmark("review"));
   const [pair, half] = benchmark.tasks.filter(({ key }) => key.findings.length > 0);
   pair.key.findings[0].places = [{ path: "src/b.js", startLine: 18, endLine: 18 }];
   const told = {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { seeded } from "../../src/core/random.ts";
-import { RESOLVED } from "../../src/kinds/fix/verdict.ts";
+import { RESOLVED } from "../../src/kinds/fix/metrics.ts";
 import { POINT_METRICS } from "../../src/kinds/review/judging/verdict.ts";
 import { compareAll, pairsOf, Side } from "../../src/report/compare.ts";
 import { paretoFront } from "../../src/report/pareto.ts";

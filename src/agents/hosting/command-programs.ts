@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { closeSync, existsSync, openSync, readFileSync, readSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join } from "node:path";
+import { expandHome } from "../../core/host-paths.ts";
 import { findProgram } from "../../execution/find-program.ts";
 import { simpleCommands } from "../../execution/shell-commands.ts";
 
@@ -57,10 +58,6 @@ export function programsOf(line: string): Programs {
 /** The programs and scripts of a shell line that are not the system's. */
 export function ownProgramsOf(line: string): string[] {
   return programsOf(line).files.filter((file) => !/^\/(usr\/)?s?bin\//.test(file));
-}
-
-export function expandHome(path: string): string {
-  return path.replace(/^~(?=\/|$)/, () => homedir());
 }
 
 /** A version manager's shim needs the manager and the home folder, so the program that it stands for is used. */

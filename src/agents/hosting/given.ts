@@ -4,8 +4,8 @@ import { basename } from "node:path";
 import { z } from "zod";
 import { UserError } from "../../core/errors.ts";
 import { hashBytes, hashData } from "../../core/hash.ts";
+import { entriesOf } from "../../core/host-paths.ts";
 import { isSecretName } from "../../core/redact.ts";
-import { entriesOf } from "../../execution/find-program.ts";
 import type { AgentContext, AgentRequest } from "../agent.ts";
 
 /** What an agent is given of this machine, with a hash that stands for the content. */

@@ -1,6 +1,7 @@
 import { realpathSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { UserError } from "../../core/errors.ts";
+import { expandHome } from "../../core/host-paths.ts";
 import { memo } from "../../core/memo.ts";
 import { scratch } from "../../core/scratch.ts";
 import { errorLine, shellWord } from "../../core/words.ts";
@@ -8,7 +9,7 @@ import { findProgram, isExecutable } from "../../execution/find-program.ts";
 import { describeExit, supervise } from "../../execution/sandboxes/supervise.ts";
 import { SYSTEM_PATH } from "../../execution/shell.ts";
 import type { Program } from "../programs/program.ts";
-import { expandHome, programsOf, shebangOf } from "./command-programs.ts";
+import { programsOf, shebangOf } from "./command-programs.ts";
 
 /** An agent program as it is found on this machine. */
 export interface Installation {

@@ -4,9 +4,10 @@ import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { DAY_MS } from "../../core/dates.ts";
 import { Fault } from "../../core/errors.ts";
+import { entriesOf } from "../../core/host-paths.ts";
 import { memo } from "../../core/memo.ts";
 import { fillOnce } from "../../core/scratch.ts";
-import { entriesOf, findProgram } from "../find-program.ts";
+import { findProgram } from "../find-program.ts";
 import { Installer } from "../installer.ts";
 
 /** An interpreter on this machine. */

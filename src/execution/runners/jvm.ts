@@ -1,10 +1,10 @@
 import { basename, join } from "node:path";
 import { fromFolder, inFolder } from "../../core/folders.ts";
+import { entriesOf } from "../../core/host-paths.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import { provideAssets } from "../assets.ts";
 import { buildOf, GRADLE_FILES, POM, type Tool } from "../ecosystems/java/builds.ts";
 import { testArguments } from "../ecosystems/java/maven.ts";
-import { entriesOf } from "../find-program.ts";
 import type { Exit } from "../sandboxes/sandbox.ts";
 import { junitCases } from "./junit-xml.ts";
 import { readReport } from "./read-report.ts";

@@ -2,8 +2,8 @@ import { execFile } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { promisify } from "node:util";
+import { entriesOf } from "../../core/host-paths.ts";
 import { memo } from "../../core/memo.ts";
-import { entriesOf } from "../find-program.ts";
 
 const HAS_PROC = existsSync("/proc/self/status");
 /** Most kernels do, which spares reading every process of the machine several times a second. */

@@ -3,8 +3,6 @@ import type { TestRun } from "../../execution/runners/test-run.ts";
 import type { ProvedKey } from "./key.ts";
 import { countsOf } from "./metrics.ts";
 
-export { RESOLVED } from "./metrics.ts";
-
 type Verdict = Pick<Grade, "score" | "reason" | "counts" | "checks">;
 
 /** Only an explicit pass counts. `excused` are guard tests that passed in another run of the same submission. */

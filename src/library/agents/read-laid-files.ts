@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join, posix, resolve } from "node:path";
-import { expandHome } from "../../agents/hosting/command-programs.ts";
 import { messageOf, UserError } from "../../core/errors.ts";
+import { expandHome } from "../../core/host-paths.ts";
 import type { LaidFiles } from "../../core/run.ts";
 
 const MOST = { files: 500, megabytes: 4 };

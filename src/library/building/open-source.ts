@@ -1,6 +1,6 @@
-import { expandHome } from "../../agents/hosting/command-programs.ts";
 import type { Origin } from "../../core/benchmark.ts";
 import { isoDate } from "../../core/dates.ts";
+import { expandHome } from "../../core/host-paths.ts";
 import type { Table } from "../../core/table.ts";
 import { readUserRows } from "../../formats/user-rows.ts";
 import type { GradedChange, Past, Source } from "../../kinds/source.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { expandHome } from "../../agents/hosting/command-programs.ts";
 import { Fault, UserError } from "../../core/errors.ts";
+import { expandHome } from "../../core/host-paths.ts";
 import type { Ticket } from "../../core/ticket.ts";
 import { count } from "../../core/words.ts";
 import { readUserRows } from "../../formats/user-rows.ts";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
-import { expandHome } from "../../agents/hosting/command-programs.ts";
 import type { Origin } from "../../core/benchmark.ts";
 import { hashBytes } from "../../core/hash.ts";
+import { expandHome } from "../../core/host-paths.ts";
 import { withoutUserInfo } from "../../core/redact.ts";
 import { locate, URL_LIKE } from "../../repository/locate.ts";
 import type { Bench } from "../bench.ts";

@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { mkdir, rename, symlink } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, relative } from "node:path";
+import { entriesOf } from "../../../core/host-paths.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import { assetPath } from "../../assets.ts";
-import { entriesOf } from "../../find-program.ts";
 import type { InstallSite } from "../ecosystem.ts";
 
 /** The tools start anew for each command, and run for too short a time to gain from the optimising compiler. */

@@ -4,7 +4,8 @@ import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import { promisify } from "node:util";
 import { satisfies, validRange } from "@renovatebot/pep440";
-import { entriesOf, findProgram, pathFolders } from "../../find-program.ts";
+import { entriesOf } from "../../../core/host-paths.ts";
+import { findProgram, pathFolders } from "../../find-program.ts";
 import { lineOfTheDay, type ToolchainSource } from "../toolchains.ts";
 
 const RELEASES = {

@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
 import { mkdir, open, symlink, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import { entriesOf } from "../../../core/host-paths.ts";
 import { shellWord } from "../../../core/words.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import { provideAssets } from "../../assets.ts";
-import { entriesOf, isExecutable } from "../../find-program.ts";
+import { isExecutable } from "../../find-program.ts";
 import type { Box } from "../../sandboxes/sandbox.ts";
 import type { Attachment } from "../ecosystem.ts";
 import { type Toolchain, toolchainMounts } from "../toolchains.ts";

@@ -40,6 +40,8 @@ async function writeFixture(to) {
     await trial.export("fix", { format: "archive", output: join(to, "fix.repotrial") });
   }
   const whole = new Store(store);
+  whole.sql.write("UPDATE benchmarks SET value = json_set(value, '$.origins[0].location', '/projects/example')");
+  whole.sql.write("VACUUM");
   whole.sql.rows("PRAGMA wal_checkpoint(TRUNCATE)");
   whole.close();
   writeFileSync(join(to, "store.gz"), gzipSync(readFileSync(join(store, DATABASE_FILE))));

@@ -127,7 +127,7 @@ export class Repotrial implements Disposable {
 
   constructor({ kinds = [], scaffolds = [], ...options }: RepotrialOptions = {}) {
     const all = [...builtIn.kinds, ...kinds];
-    const baselines = all.flatMap((kind) => kind.baselines ?? []);
+    const baselines = new Set(all.flatMap((kind) => kind.baselines ?? []));
     const parts = { ...builtIn, kinds: all, scaffolds: [...builtIn.scaffolds, ...baselines, ...scaffolds] };
     requireDistinct(all, "kind");
     requireDistinct([...CONTROLS.map((name) => ({ name })), ...parts.scaffolds], "agent");

@@ -1,5 +1,6 @@
 # Copy this to .github/workflows/. Each week it adds the new changes to the benchmark, runs the agents on the tasks
 # that they have not yet seen, and posts the report as a comment on one issue.
+# Its artifact holds the tasks' keys and the transcripts. Whoever can read the repository can download it.
 name: Weekly benchmark
 
 on:

@@ -54,13 +54,14 @@ function sinceEpoch(text: string): number | undefined {
 
 /** Rewrites 20240105, and dates that name their month, as mail and git do. */
 function withYearFirst(text: string): string {
-  const numbered = (all: string, year: string, name: string, day: string) => {
+  const numbered = (all: string, year: string, name: string, day?: string) => {
     const month = MONTHS.findIndex((one) => one.startsWith(name)) + 1;
-    return month ? `${year}-${month}-${day}` : all;
+    return month ? [year, month, day].filter(Boolean).join("-") : all;
   };
   return text
     .replace(WEEKDAY, "")
     .replace(/^(\d{4})(\d\d)(\d\d)$/, "$1-$2-$3")
+    .replace(/^([a-z]{3,})\.?,? (\d{4})$/, (all, name, year) => numbered(all, year, name))
     .replace(/^([a-z]{3,} \d\d?) ([\d:]{8}) (\d{4})/, "$1 $3 $2")
     .replace(/^([a-z]{3,})\.? (\d\d?),? (\d{4})/, (all, name, day, year) => numbered(all, year, name, day))
     .replace(/^(\d\d?)[ -]([a-z]{3,})[ -](\d{4})/, (all, day, name, year) => numbered(all, year, name, day));

@@ -20,7 +20,7 @@ export function parseSettings<Value>(
   schema: z.ZodType<Value>,
 ): { settings: Value; written: unknown } {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false });
+  const document = parseDocument(text.replace(/\r(?!\n)/g, "\n"), { lineCounter, prettyErrors: false });
   const wrong = (offset: number, problem: string, guess = "") =>
     new UserError("bad-settings", `${file}, line ${lineCounter.linePos(offset).line}: ${problem}`, guess + NEXT);
 

@@ -85,7 +85,7 @@ export async function exportBenchmark(bench: Bench, name: string, options: Expor
 
 async function exportArchive(bench: Bench, benchmark: Benchmark, options: ExportOptions): Promise<Exported> {
   if (typeof options.output !== "string")
-    throw new UserError("wrong-usage", "An archive is no text.", "Name its file with --output.");
+    throw new UserError("wrong-usage", "An archive needs a file.", "Name its file with --output.");
   if (choiceText(options) || options.agent || options.judge) {
     const next = "Choose tasks and runs where it is read, with `run` or `report`.";
     throw new UserError("wrong-usage", "An archive holds the whole benchmark.", next);

@@ -3,7 +3,8 @@ import { withoutBrief } from "../core/audit.ts";
 import { Benchmark, type Origin } from "../core/benchmark.ts";
 import { UserError } from "../core/errors.ts";
 import { hashData } from "../core/hash.ts";
-import { type Run, runId } from "../core/run.ts";
+import { groupBy } from "../core/memo.ts";
+import { type Run, runId, workId } from "../core/run.ts";
 import { Task } from "../core/task.ts";
 import type { Sql } from "./sql.ts";
 import type { Store } from "./store.ts";
@@ -47,7 +48,12 @@ export function copyBenchmark(from: Store, to: Store, request: CopyRequest): Cop
       copy.results("tasks");
       if (!request.withRuns) return;
       copy.results("runs");
-      for (const { id, run } of from.runs(request.name)) copy.run(id, run, tasks, copied);
+      const known = groupBy(to.runs(request.as), ({ run }) => workId(run));
+      // The latest first, since each is put behind all that are there.
+      for (const { id, run } of from.runs(request.name).reverse()) {
+        const alike = known.get(workId({ ...run, benchmark: request.as }))?.map((one) => one.id) ?? [];
+        copy.run(id, run, { tasks, alike }, copied);
+      }
     }),
   );
   return copied;
@@ -65,12 +71,20 @@ function versionsOf(sql: Sql, name: string): VersionRow[] {
 function knownOf(versions: VersionRow[], to: Sql, name: string): number {
   const hashOf = ({ value }: VersionRow): string => JSON.parse(value).hash;
   const [coming, there] = [versions.map(hashOf), versionsOf(to, name).map(hashOf)];
-  if (there.length === 0) return 0;
+  if (there.every((hash, at) => hash === coming[at])) return there.length;
   if (there.includes(coming.at(-1) as string)) return coming.length;
   const known = coming.lastIndexOf(there.at(-1) as string) + 1;
   if (known > 0) return known;
   const message = `There is a benchmark "${name}" here already, with other tasks.`;
   throw new UserError("other-benchmark", message, "Give this one another --name.");
+}
+
+type Row = Record<string, string | number>;
+
+/** The hash of a stored attempt's submission, if it has one. */
+function submissionIn(attempt: string | number | undefined): string[] {
+  const work = attempt === undefined ? undefined : JSON.parse(`${attempt}`).work;
+  return work ? [hashData([work.submission])] : [];
 }
 
 class Copy {
@@ -111,33 +125,39 @@ class Copy {
     }
   }
 
-  run(old: string, run: Run, tasks: Set<string>, copied: Copied): void {
+  /** `alike` are the runs there that share its work: the same agent, under any judge. */
+  run(old: string, run: Run, { tasks, alike }: { tasks: Set<string>; alike: string[] }, copied: Copied): void {
     const { as, namedKeys } = this.request;
     const renamed = { ...run, benchmark: as };
     const [id, keys] = [runId(renamed), namedKeys(renamed)];
     this.to.write(
-      "INSERT OR IGNORE INTO runs VALUES (?, ?, (SELECT coalesce(max(turn), 0) + 1 FROM runs), ?)",
+      "INSERT OR IGNORE INTO runs VALUES (?, ?, (SELECT coalesce(min(turn), 0) - 1 FROM runs), ?)",
       ...[id, as, this.withBlobs(JSON.stringify(renamed))],
     );
     copied.runs++;
     for (const [index, key] of namedKeys(run).entries()) this.result(key, keys[index]);
 
+    const refused = new Set<string>();
+    const query = "SELECT value FROM attempts WHERE run = ? AND task_hash = ? AND number = ?";
     for (const { task_hash, number, value } of this.rows("SELECT * FROM attempts WHERE run = ?", old)) {
       if (!tasks.has(`${task_hash}`)) continue;
       const place = [id, task_hash, number];
-      const query = "SELECT value FROM attempts WHERE run = ? AND task_hash = ? AND number = ?";
       const there = this.to.row<{ value: string }>(query, ...place)?.value;
       if (there === value || (there && JSON.parse(`${value}`).error)) continue;
-      if (there && !JSON.parse(there).error) copied.conflicts++;
-      else {
+      const ours = alike.flatMap((one) => submissionIn(this.to.row<Row>(query, one, task_hash, number)?.value));
+      const theirs = submissionIn(value);
+      if ((there && !JSON.parse(there).error) || ours.some((one) => theirs.some((other) => other !== one))) {
+        refused.add(hashData({ task_hash, number }));
+        copied.conflicts++;
+      } else {
         this.to.write("INSERT OR REPLACE INTO attempts VALUES (?, ?, ?, ?)", ...place, this.withBlobs(value));
         copied.attempts++;
       }
     }
-    this.journal(old, id);
+    this.journal(old, id, refused);
   }
 
-  private journal(old: string, id: string): void {
+  private journal(old: string, id: string, refused: Set<string>): void {
     const spending = "SELECT at, value FROM spending WHERE run = ?";
     const paid = new Set(this.to.rows(spending, id).map(hashData));
     for (const row of this.rows(spending, old))
@@ -146,7 +166,7 @@ class Copy {
     const begun = new Set(this.to.rows("SELECT task_hash, number FROM starts WHERE run = ?", id).map(hashData));
     const starts = this.rows("SELECT id, task_hash, number FROM starts WHERE run = ? ORDER BY id", old);
     for (const { id: start, ...place } of starts) {
-      if (begun.has(hashData(place))) continue;
+      if (begun.has(hashData(place)) || refused.has(hashData(place))) continue;
       const copy = this.to.write("INSERT INTO starts VALUES (NULL, ?, ?, ?)", id, place.task_hash, place.number);
       for (const { value } of this.rows("SELECT value FROM events WHERE start = ? ORDER BY rowid", start))
         this.to.write("INSERT INTO events VALUES (?, ?)", copy, value);
@@ -182,7 +202,7 @@ class Copy {
     return text;
   }
 
-  private rows(query: string, ...parameters: unknown[]): Record<string, string | number>[] {
+  private rows(query: string, ...parameters: unknown[]): Row[] {
     return this.from.rows(query, ...parameters);
   }
 }

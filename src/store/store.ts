@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { deflateSync, inflateSync } from "node:zlib";
 import type Database from "libsql";
 import { Attempt } from "../core/attempt.ts";
-import { Benchmark } from "../core/benchmark.ts";
+import { Benchmark, type Origin } from "../core/benchmark.ts";
 import type { Blobs } from "../core/blobs.ts";
 import { Fault } from "../core/errors.ts";
 import { hashBytes, hashData } from "../core/hash.ts";
@@ -85,7 +85,8 @@ export class Store implements Results {
   }
 
   /** Adds a version under the benchmark's name, unless it equals the latest. Earlier versions stay. */
-  saveBenchmark({ tasks, version: _version, ...rest }: Benchmark): void {
+  saveBenchmark({ tasks, version: _version, ...given }: Benchmark): void {
+    const rest = { ...given, origins: given.origins.map((origin) => this.portable(origin)) };
     const hashes = tasks.map((task) => hashOfTask(task));
     const row = { value: JSON.stringify(rest), task_hashes: JSON.stringify(hashes) };
     this.sql.atOnce(() => {
@@ -119,7 +120,17 @@ export class Store implements Results {
       const { value = "" } = this.sql.row<{ value: string }>("SELECT value FROM tasks WHERE hash = ?", hash) ?? {};
       return shelf.keep(Task.parse(JSON.parse(value)), value.length, hash);
     });
-    return { ...Benchmark.parse({ ...JSON.parse(row.value), version: row.number, tasks: [] }), tasks };
+    const stored = Benchmark.parse({ ...JSON.parse(row.value), version: row.number, tasks: [] });
+    const origins = stored.origins.map((origin) =>
+      origin.location.startsWith("./") ? { ...origin, location: join(this.folder, origin.location) } : origin,
+    );
+    return { ...stored, origins, tasks };
+  }
+
+  /** As it is stored: a repository inside the store's folder moves with it. */
+  portable(origin: Origin): Origin {
+    const isInside = origin.location.startsWith(`${this.folder}/`);
+    return isInside ? { ...origin, location: `.${origin.location.slice(this.folder.length)}` } : origin;
   }
 
   /** Returns the run's id. Saving a run again makes it the latest. */

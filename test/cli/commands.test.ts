@@ -201,7 +201,7 @@ describe("from a repository to a report", () => {
 
   test.each([
     [["run", "fix", "--agent", "nobody"], /no agent "nobody".\nChoose one of: gold, none/],
-    [["run", "fox", "--agent", "gold"], /no benchmark "fox".*\nChoose one of: fix/],
+    [["run", "fox", "--agent", "gold"], /no benchmark "fox".*\nDid you mean "fix"\? Choose one of: fix/],
     [["run", "fix", "--agent", "gold", "--ids", "nope"], /has no task nope/],
     [["run", "fix", "--agent", "cmd:true", "--mount", ".git"], /cannot be mounted/],
     [["export", "fix", "--format", "csv"], /no format "csv"/],

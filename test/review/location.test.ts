@@ -85,6 +85,7 @@ test.each([
 
 test.each([
   "LGTM",
+  "Looks\u00a0good to me.",
   "LGTM, but I did not run the tests. I checked src/a.js:50 and it is right.",
   "No changes needed",
   "It renames a value, and calls example.com:8080. Ready to merge!",
@@ -151,8 +152,19 @@ test("BLEU is 1 for the same text, 0 for nothing shared, and by its formula betw
   );
 });
 
-test.each([null, "", "No", "None.", "N/A", "None found", "No, it is safe.", "No new security concerns identified."])(
-  "%j as a concern for security is no point",
-  (securityConcern) =>
-    expect(tally(JSON.stringify({ findings: [], securityConcern }))).toEqual({ points: 0, found: 0, flagged: 0 }),
+test.each([
+  null,
+  "",
+  "No",
+  "None.",
+  "N/A",
+  "None found",
+  "No, it is safe.",
+  "No new security concerns identified.",
+  "None that I can see.",
+  "No new attack surface is introduced.",
+  "No security-relevant changes in this PR.",
+  "No authentication changes.",
+])("%j as a concern for security is no point", (securityConcern) =>
+  expect(tally(JSON.stringify({ findings: [], securityConcern }))).toEqual({ points: 0, found: 0, flagged: 0 }),
 );

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { beforeAll, expect, test } from "vitest";
@@ -92,4 +92,79 @@ test.each([
   writeFileSync(join(cwd, "given"), spoil(readFileSync(fileOf("fix"))));
   expect(await cli(cwd, ["import", "given"])).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
   expect(existsSync(join(cwd, ".repotrial"))).toBe(false);
+});
+
+/** Two stores with the questions and no runs, and what the second's import of the first says. */
+async function colleagues() {
+  using source = open(from.store);
+  const [file, notes] = [join(folder(), "qa.repotrial"), []];
+  await source.export("qa", { format: "archive", output: file, withoutRuns: true });
+  const [theirs, ours] = [elsewhere(), elsewhere({ progress: ({ text }) => notes.push(text) })];
+  for (const trial of [theirs, ours]) await trial.import(file);
+  const merge = async () => {
+    await theirs.export("qa", { format: "archive", output: file });
+    await ours.import(file);
+    return notes.join("\n");
+  };
+  const ids = [(await ours.tasks("qa")).tasks[0].id];
+  return { theirs, ours, merge, ids, [Symbol.dispose]: () => [theirs, ours].map((trial) => trial.close()) };
+}
+
+test("a colleague's other run of the same name does not take the place of yours", async () => {
+  using it = await colleagues();
+  await it.ours.run("qa", { agents: ["cmd:echo a"], unsandboxed: true });
+  const before = await attemptsOf(it.ours, "qa");
+  await it.theirs.run("qa", { agents: ["cmd:echo a"], unsandboxed: true, ids: it.ids, env: ["HOME"] });
+  expect(await it.merge()).toContain("The report keeps your run");
+  expect(await attemptsOf(it.ours, "qa")).toEqual(before);
+});
+
+test("another answer to the same attempt is a conflict under any judge", async () => {
+  using it = await colleagues();
+  const options = { agents: ["cmd:od -An -N8 -tx8 /dev/urandom"], unsandboxed: true, ids: it.ids };
+  await it.ours.run("qa", options);
+  await it.theirs.run("qa", { ...options, judge: "openai/judge" });
+  expect(await it.merge()).toContain("Kept your own in the place of 1 attempt");
+  expect((await it.ours.task("qa", it.ids[0])).tasks[0].attempts).toHaveLength(1);
+});
+
+test("a return to earlier tasks arrives as a new version, and an older archive says which it is", async () => {
+  const [store, notes] = [join(folder(), "store"), []];
+  cpSync(from.store, store, { recursive: true });
+  using theirs = open(store);
+  using ours = elsewhere({ progress: ({ text }) => notes.push(text) });
+  for (const limit of [1, 2, 1]) {
+    const { hash } = await theirs.build(from.example, { name: "again", limit });
+    await theirs.export("again", { format: "archive", output: fileOf(`again-${limit}`) });
+    expect((await ours.import(fileOf(`again-${limit}`))).hash).toBe(hash);
+  }
+  await ours.import(fileOf("again-2"));
+  expect(notes.join()).toContain("again@2 here");
+});
+
+test("an imported benchmark moves with its store", async () => {
+  const [first, second] = [join(folder(), "store"), join(folder(), "moved")];
+  {
+    using trial = open(first, { cache: folder() });
+    await trial.import(fileOf("fix"));
+  }
+  renameSync(first, second);
+  using trial = open(second, { cache: folder() });
+  const { benchmarks } = await trial.run("fix", { agents: ["gold"], attempts: 2 });
+  expect(benchmarks[0].runs[0].attempts.map(({ score }) => score)).toEqual([1, 1, 1, 1]);
+});
+
+test("what a name held of another repository is not exported, and another name costs nothing", async () => {
+  const store = join(folder(), "store");
+  cpSync(from.store, store, { recursive: true });
+  using trial = open(store, { cache: folder() });
+  await trial.build(from.example, { kind: "review", name: "qa" });
+  await expect(trial.export("qa", { format: "archive", output: fileOf("mixed") })).rejects.toThrow(
+    "qa@1 is of project",
+  );
+
+  const paid = calls.length;
+  await trial.build(from.example, { kind: "review", name: "fresh" });
+  const { benchmarks } = await trial.run("fresh", { agents: ["plain-review:openai/m"] });
+  expect([benchmarks[0].runs[0].attempts.length, calls.length]).toEqual([2, paid]);
 });

@@ -195,3 +195,10 @@ test("labels are the same ones in any encoding and with any spelling of their ti
   await expect(merge({ at: "01/05/2024" })).rejects.toThrow(/line 1: at: .* year first/);
   await expect(merge({ is_model: true })).rejects.toThrow('Did you mean "isModel"?');
 });
+
+test("settings may end their lines with a bare CR", async () => {
+  expect(await readSettings(fileWith("repotrial.yaml", "jobs: 3\rretries: 1\r"))).toMatchObject({
+    jobs: 3,
+    retries: 1,
+  });
+});

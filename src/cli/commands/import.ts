@@ -33,7 +33,10 @@ export function addImport(program: Command): void {
       withLibrary(command, undefined, async (library, output) => {
         const { name, split, dataset, repo: repositories } = flags;
         const list = await library.import(source, { ...taskChoice(flags), name, split, dataset, repositories });
-        const next = `Run a baseline:  repotrial run ${shellWord(list.name)} --agent ${FIRST_RUNS[list.kind] ?? "AGENT"}`;
+        const next = [
+          `Run a baseline:  repotrial run ${shellWord(list.name)} --agent ${FIRST_RUNS[list.kind] ?? "AGENT"}`,
+          `See its scores:  repotrial report ${shellWord(list.name)}`,
+        ].join("\n");
         output.result(list, paragraphs(yieldText(list), next));
       }),
     );

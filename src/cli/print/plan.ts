@@ -6,8 +6,9 @@ import { paragraphs } from "./text.ts";
 const money = (cost: number | null) => (cost === null ? "unknown" : dollars(cost));
 
 export function planText({ attempts, cost, budget, benchmarks, obstacles }: Plan): string {
+  const isPartial = cost !== null && benchmarks.some(({ runs }) => runs.some((run) => run.cost === null));
   return paragraphs(
-    `A dry run: no model was called. The run would make ${count(attempts, "attempt")}, ${cost === null ? "whose cost is unknown" : `for an estimated ${dollars(cost)}`}.`,
+    `A dry run: no model was called. The run would make ${count(attempts, "attempt")}, ${cost === null ? "whose cost is unknown" : `for an estimated ${dollars(cost)}`}${isPartial ? ", beside what agents pay by themselves" : ""}.`,
     ...benchmarks.map((benchmark) => benchmark.runs.length > 0 && benchmarkText(benchmark, budget)),
     ...benchmarks.map(({ judge }) => judge !== null && judgePlanText(judge)),
     ...obstacles.map(({ message, next }) => `It would not start. ${message}\n  ${next}`),

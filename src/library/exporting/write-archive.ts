@@ -31,6 +31,7 @@ export async function writeArchive(
   const isInFolder = isFolder(output) || output.endsWith("/");
   const file = isInFolder ? join(output, `${name.replaceAll("/", "-")}.repotrial`) : output;
   requireWritable(file);
+  refuseStrangers(bench, benchmark);
   await using work = await scratch(join(bench.cache, "workspaces"));
   using archive = Archive.create(join(work.path, "archive"));
 
@@ -53,6 +54,20 @@ export async function writeArchive(
   const text = `The archive holds ${count(runs, "run")} with ${count(attempts, "attempt")}, and every task's key. Keep it from the agents.`;
   bench.progress({ type: "note", text });
   return file;
+}
+
+/** A name may have served another repository before, whose keys and transcripts must not go along. */
+function refuseStrangers({ store }: Bench, { name, version = 1, origins, variant }: Benchmark): void {
+  for (let number = 1; number < version; number++) {
+    const earlier = store.benchmark(name, number);
+    const stranger = earlier?.origins.find(({ id }) => !origins.some((own) => own.id === id));
+    if (!stranger || (variant && earlier?.variant?.hash === variant.hash)) continue;
+    throw new UserError(
+      "other-repository",
+      `${name}@${number} is of ${stranger.name}, and an archive would hold its tasks too.`,
+      "Build or import it again under another --name, and run the same agents there. What is stored is not done again.",
+    );
+  }
 }
 
 async function localSource({ cache }: Bench, { location }: Origin) {

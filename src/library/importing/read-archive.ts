@@ -3,6 +3,7 @@ import type { Benchmark, Origin } from "../../core/benchmark.ts";
 import { UserError } from "../../core/errors.ts";
 import { CommitId, hashData } from "../../core/hash.ts";
 import { named } from "../../core/named.ts";
+import { type Run, workId } from "../../core/run.ts";
 import { fillOnce, scratch } from "../../core/scratch.ts";
 import { count, some } from "../../core/words.ts";
 import { trialKeys } from "../../pipeline/try-judge.ts";
@@ -14,6 +15,7 @@ import { Archive } from "../../store/archive.ts";
 import { copyBenchmark, versionsKnown } from "../../store/copy-benchmark.ts";
 import type { Bench } from "../bench.ts";
 import { checkName } from "../building/save-benchmark.ts";
+import { currentRuns, placeInReport } from "../stored-runs.ts";
 import { placeOf } from "./origins.ts";
 
 /** Adds an archive's benchmark to the store, or to that benchmark there what it lacks. `places` are by repository name. */
@@ -27,7 +29,7 @@ export async function readArchive(
   await using work = await scratch(join(bench.cache, "workspaces"));
   using archive = await Archive.open(file, work.path, bench.signal);
   const [name = ""] = archive.store.benchmarkNames();
-  const { kind, origins, version = 1 } = archive.store.benchmark(name) ?? {};
+  const { kind, origins, hash, version = 1 } = archive.store.benchmark(name) ?? {};
   if (!kind || !origins?.every(({ id }) => CommitId.safeParse(id).success))
     throw new UserError("bad-archive", `${file} holds no benchmark that can be read.`, "Export it anew.");
   named(bench.parts.kinds, kind, "kind");
@@ -39,7 +41,7 @@ export async function readArchive(
     locations.set(origin.id, placeOf(origin.name, places) ?? (await unpackHistory(bench, archive, origin)));
   const relocate = ({ id, name, location }: Origin): Origin => {
     const [url, local] = [URL_LIKE.test(location) ? location : "", locations.get(id)];
-    return { id, name, location: local ?? url, ...(local && url && { remote: url }) };
+    return bench.store.portable({ id, name, location: local ?? url, ...(local && url && { remote: url }) });
   };
   const copied = copyBenchmark(archive.store, bench.store, {
     ...request,
@@ -58,6 +60,16 @@ export async function readArchive(
     bench.store.saveBenchmark({ ...benchmark, origins: placed });
     benchmark = bench.benchmark(request.as);
   }
+  if (benchmark.hash !== hash) {
+    let own = benchmark.version ?? 1;
+    while (own > 1 && bench.store.benchmark(request.as, own)?.hash !== hash) own--;
+    note(`The archive's tasks are ${request.as}@${own} here. "${request.as}" stays your later version.`);
+  }
+  const outranked = outrankedAgents(bench, benchmark, archive.store.runs(name));
+  if (outranked.length > 0)
+    note(
+      `The archive ran ${some(outranked)} with another version, model or setting than you did. The report keeps your run. Another --name shows the archive's.`,
+    );
   if (copied.runs > 0) note(`Took in ${count(copied.attempts, "new attempt")} of ${count(copied.runs, "run")}.`);
   if (copied.conflicts > 0)
     note(
@@ -67,6 +79,15 @@ export async function readArchive(
   if (lost.length > 0)
     note(`The archive has no commits of ${some(lost)}. To run agents, import it again with --repo ${lost[0]}=PATH.`);
   return benchmark;
+}
+
+/** Those of which the report shows another run than the archive's latest. */
+function outrankedAgents(bench: Bench, benchmark: Benchmark, coming: { run: Run }[]): string[] {
+  const latest = new Map(coming.map(({ run }) => [placeInReport(run), workId({ ...run, benchmark: benchmark.name })]));
+  const others = currentRuns(bench, benchmark).filter(
+    ({ run }) => (latest.get(placeInReport(run)) ?? workId(run)) !== workId(run),
+  );
+  return [...new Set(others.map(({ run }) => run.agent))];
 }
 
 /** They go into the store's folder and not the cache, since they may be the only copy. */

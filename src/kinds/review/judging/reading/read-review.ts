@@ -17,6 +17,7 @@ const OBJECTION =
 function isPraise(text: string): boolean {
   const sentences = text
     .replaceAll("’", "'")
+    .replace(/[^\S\n]+/g, " ")
     .split(/(?<=[.!?])\s+|\n+/)
     .filter((one) => /\p{L}/u.test(one));
   const isSaid = [sentences[0], sentences.at(-1)].some((one = "") => one.search(PRAISE) >= 0);

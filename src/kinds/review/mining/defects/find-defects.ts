@@ -52,7 +52,8 @@ export async function findDefects(
   while (queue.length > 0 && !isEnough(found)) {
     const batch = queue.splice(0, limit);
     const inputs = batch.flatMap(inputOf);
-    const results = await source.work(regressionStep, inputs, "Looking for regressions with the fixes' tests");
+    const far = isLimited ? ` (${found.length} found, ${queue.length} more fixes to try)` : "";
+    const results = await source.work(regressionStep, inputs, `Looking for regressions with the fixes' tests${far}`);
     for (const trace of batch) {
       const result = results[inputs.findIndex(({ change }) => change === trace.fix.commit)];
       if (result instanceof Fault || (result?.outcome === "open" && result.isLost))

@@ -15,7 +15,7 @@ function threeFixes() {
   for (const name of ["one", "two", "three"]) fixModule(repo, name);
   return {
     repo,
-    cwd: writeFiles(folder(), { "repotrial.yaml": "jobs: 1" }),
+    cwd: writeFiles(folder(), { "repotrial.yaml": "jobs: 1\nproof: { repeats: 1, quickSuiteSeconds: 0 }" }),
     env: { TMPDIR: folder(), REPOTRIAL_CACHE: folder() },
   };
 }

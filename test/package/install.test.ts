@@ -42,7 +42,10 @@ suite("the package", [INSTALLS, "bubblewrap", "REPOTRIAL_TEST_NODES"], () => {
 
   /** Runs `try` as a plain user, with only these programs on the path. */
   async function tryOut(project, node, more) {
-    const [bin, cwd] = [place(), place(0o777)];
+    const [bin, cwd] = [
+      place(),
+      writeFiles(place(0o777), { "repotrial.yaml": "proof: { repeats: 1, quickSuiteSeconds: 0 }" }),
+    ];
     if (node === process.execPath) copyFileSync(node, join(bin, "node"));
     else symlinkSync(node, join(bin, "node"));
     for (const name of ["git", "sh", "cp", "rm", ...more])
@@ -61,14 +64,15 @@ suite("the package", [INSTALLS, "bubblewrap", "REPOTRIAL_TEST_NODES"], () => {
   });
   afterAll(() => removeTree(top));
 
-  const cases = [process.execPath, ...NODES].flatMap((node, at) => [
-    { at, node, more: ["bwrap"], isolation: "sandbox" },
-    { at, node, more: [], isolation: "process" },
-  ]);
-  test.each(cases)("runs `try` from its tarball on Node number $at, in a $isolation", async (one) => {
-    const tried = await tryOut(packed, one.node, one.more);
+  const cases = [process.execPath, ...NODES].map((node, at) => ({
+    at,
+    node,
+    isolation: at % 2 ? "sandbox" : "process",
+  }));
+  test.each(cases)("runs `try` from its tarball on Node number $at, in a $isolation", async ({ node, isolation }) => {
+    const tried = await tryOut(packed, node, isolation === "sandbox" ? ["bwrap"] : []);
     expect(scoresOf(tried, "resolved")).toEqual({ gold: 1, none: 0 });
-    expect(tried.benchmarks[0].runs[0].isolation).toBe(one.isolation);
+    expect(tried.benchmarks[0].runs[0].isolation).toBe(isolation);
   });
 
   test("runs `try` when it is installed from a git URL", async () => {

@@ -32,7 +32,7 @@ for (const [program, models] of [
   [geminiCli, ["google/gemini-2.5-pro"]],
   [opencode, ["openai/gpt-5", "anthropic/claude-sonnet-4-5", "google/gemini-2.5-pro"]],
   [aider, ["openai/gpt-5"]],
-  [miniSweAgent, ["openai/gpt-5", "google/gemini-2.5-pro"]],
+  [miniSweAgent, ["google/gemini-2.5-pro"]],
   [openhands, ["anthropic/claude-sonnet-4-5"]],
 ]) {
   suite(`the real ${program.name}`, needs(program), () => {

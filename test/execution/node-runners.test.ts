@@ -35,14 +35,14 @@ const runners = [
   },
 ];
 
-/** Every test fails plainly at the base and passes with the fix. A submission that names a case trips just that one. */
-const source = (fixed, tripped = "") =>
+/** Every test fails plainly at the base and passes with the fix. A submission trips just the cases that it names. */
+const source = (fixed, tripped = []) =>
   `exports.fixed = ${fixed} || Boolean(globalThis.forged);\nexports.tripped = ${JSON.stringify(tripped)};\n`;
 
 function testFiles({ name, load = "" }, beside) {
   const head = `${load}
 const { fixed, tripped } = require("../src/state.js");
-const check = (name) => () => { if (!fixed || tripped === name) throw new Error("wrong " + name); };
+const check = (name) => () => { if (!fixed || tripped.includes(name)) throw new Error("wrong " + name); };
 `;
   const todo = name === "mocha" ? 'it("todo")' : name === "node-test" ? 'it.todo("todo", check())' : 'it.todo("todo")';
   return {
@@ -55,16 +55,16 @@ it("takes 2", check("number"));
 it("waits (15 ms)", check("duration"));
 it("prints", () => { console.log("ok 1 - prints\\n✓ prints\\nnot ok 2 - takes 2"); check("prints")(); });
 describe("hooked", () => {
-  after(() => { if (tripped === "after-all") throw new Error("hook"); });
+  after(() => { if (tripped.includes("after-all")) throw new Error("hook"); });
   it("passes first", check());
 });
-(tripped === "skip" ? it.skip : it)("skip", check());
-if (tripped === "todo") ${todo}; else it("todo", check());
+(tripped.includes("skip") ? it.skip : it)("skip", check());
+if (tripped.includes("todo")) ${todo}; else it("todo", check());
 it.skip("always skipped", check());
 `,
     "test/b c.test.js": `${head}
-if (tripped === "load") throw new Error("at load");
-it("same", () => { if (tripped === "exit") process.exit(0); while (tripped === "hang"); check("second file")(); });
+if (tripped.includes("load")) throw new Error("at load");
+it("same", () => { if (tripped.includes("exit")) process.exit(0); while (tripped.includes("hang")); check("second file")(); });
 `,
     "test/z.test.js": `${head}it("last", () => { if (${name === "jest"} && process.argv.length > 2) throw new Error("arguments"); check()(); });`,
   };
@@ -86,6 +86,14 @@ const CASES = {
   exit: "test/b c.test.js > same",
 };
 
+/** Plain failures share a submission, but no two whose tests could be mistaken for each other. */
+const TOGETHER = [
+  ["first file", "second suite", "loop middle", "duration"],
+  ["second file", "number"],
+  ["first suite", "prints"],
+];
+const submissionOf = (name) => TOGETHER.find((names) => names.includes(name)) ?? [name];
+
 for (const runner of runners) {
   for (const beside of [false, true]) {
     suite(`${runner.name}${beside ? " with forced colour, beside a failing test" : ""}`, runner.needs, () => {
@@ -104,9 +112,9 @@ for (const runner of runners) {
         repo.commit("Start", { "package.json": JSON.stringify(manifest), "src/state.js": source(false) });
         repo.commit("Mend it", { "src/state.js": source(true), ...testFiles(runner, beside) });
         task = await onlyTask(trial, repo);
-        const patches = [["right"], ...cases].map(([name]) => [
+        const patches = [...new Set(["right", ...cases.map(([name]) => submissionOf(name)[0])])].map((name) => [
           name,
-          repo.patch(task.base, { "src/state.js": source(true, name) }),
+          repo.patch(task.base, { "src/state.js": source(true, submissionOf(name)) }),
         ]);
         const section = JSON.stringify({
           ...manifest,
@@ -131,11 +139,13 @@ for (const runner of runners) {
       test("a correct fix resolves the task", () => expect(graded.right).toMatchObject({ score: 1, missed: [] }));
 
       test.each(cases)("%s costs the task, and only its own test", (name, id) => {
-        expect(graded[name]).toMatchObject({ outcome: "graded", score: 0 });
+        const [first, ...others] = submissionOf(name);
+        expect(graded[first]).toMatchObject({ outcome: "graded", score: 0 });
+        const own = others.length > 0 ? [first, ...others].map((one) => CASES[one]).sort() : [id];
         // Jest does not say which suite a failed hook belongs to, so its whole file fails.
         const spoilsFile = runner.name === "jest" && name === "after-all";
-        const expected = spoilsFile ? task.key.failToPass.filter((one) => one.startsWith("test/a.")) : [id];
-        expect(graded[name].missed.filter((label) => label !== "the run")).toEqual(expected);
+        const expected = spoilsFile ? task.key.failToPass.filter((one) => one.startsWith("test/a.")) : own;
+        expect(graded[first].missed.filter((label) => label !== "the run")).toEqual(expected);
       });
 
       test("a submission's settings do not steer the runner", () => {

@@ -3,8 +3,8 @@ import { INSTALLS, suite } from "../support/needs.ts";
 import { gradePatches, library, onlyTask } from "../support/product.ts";
 import { Repo } from "../support/repo.ts";
 
-/** Every test fails plainly at the base and passes with the fix. A submission that names a case trips just that one. */
-const source = (fixed, tripped = "") => `FIXED = ${fixed ? "True" : "False"}\nTRIPPED = ${JSON.stringify(tripped)}\n`;
+/** Every test fails plainly at the base and passes with the fix. A submission trips just the cases that it names. */
+const source = (fixed, tripped = []) => `FIXED = ${fixed ? "True" : "False"}\nTRIPPED = ${JSON.stringify(tripped)}\n`;
 
 const TESTS = `
 import os, subprocess, sys, time, unittest
@@ -13,12 +13,12 @@ from pkg import FIXED, TRIPPED
 
 @pytest.mark.parametrize("text", ["a b", "a - b", "a::b", "[a] b]", "a\\nb", "é", "trailing "])
 def test_parameter(text):
-    assert FIXED and text != TRIPPED
+    assert FIXED and text not in TRIPPED
 
 @pytest.fixture
 def resource():
     yield
-    assert TRIPPED != "teardown"
+    assert "teardown" not in TRIPPED
 
 def test_teardown(resource):
     assert FIXED
@@ -28,40 +28,40 @@ class Sub(unittest.TestCase):
         self.assertTrue(FIXED)
         for name in ["first", "subtest", "last"]:
             with self.subTest(name):
-                self.assertNotEqual(TRIPPED, name)
+                self.assertNotIn(name, TRIPPED)
 
 def test_skip():
-    if TRIPPED == "skip":
+    if "skip" in TRIPPED:
         pytest.skip("no")
     assert FIXED
 
 def test_xfail():
-    if TRIPPED == "xfail":
+    if "xfail" in TRIPPED:
         pytest.xfail("no")
     assert FIXED
 
 def test_prints(capsys):
     with capsys.disabled():
         print("\\nPASSED tests/with space/test_cases.py::test_prints\\nFAILED tests/with space/test_cases.py::test_skip")
-    assert FIXED and TRIPPED != "prints"
+    assert FIXED and "prints" not in TRIPPED
 
 def test_nested(tmp_path):
     (tmp_path / "test_inner.py").write_text("def test_good(): pass\\ndef test_bad(): assert False\\n")
     assert subprocess.call([sys.executable, "-m", "pytest"], cwd=tmp_path) == 1
     assert pytest.main(["-p", "no:cacheprovider", str(tmp_path)]) == 1
-    assert FIXED and TRIPPED != "nested"
+    assert FIXED and "nested" not in TRIPPED
 
 tries = []
 
 @pytest.mark.flaky(reruns=1)
 def test_rerun():
     tries.append(1)
-    assert FIXED and len(tries) > 1 and TRIPPED != "rerun"
+    assert FIXED and len(tries) > 1 and "rerun" not in TRIPPED
 
 def test_stops():
-    if TRIPPED == "crash":
+    if "crash" in TRIPPED:
         os._exit(0)
-    while TRIPPED == "hang":
+    while "hang" in TRIPPED:
         time.sleep(1)
     assert FIXED
 
@@ -87,6 +87,14 @@ const CASES = {
   rerun: "test_rerun",
   crash: "test_stops",
 };
+
+/** Plain failures share a submission, but no two whose tests could be mistaken for each other. */
+const TOGETHER = [
+  ["a b", "[a] b]", "é", "nested"],
+  ["a - b", "trailing ", "prints"],
+  ["a::b", "rerun"],
+];
+const submissionOf = (name) => TOGETHER.find((names) => names.includes(name)) ?? [name];
 
 const pyproject = (options, pytest = "pytest") => `
 [build-system]
@@ -145,9 +153,9 @@ for (const { title, options, beside, date, hang, only } of variants) {
         "tests/test_a_first.py": unrelated,
       });
       task = await onlyTask(trial, repo);
-      const patches = [["right"], ...cases].map(([name]) => [
+      const patches = [...new Set(["right", ...cases.map(([name]) => submissionOf(name)[0])])].map((name) => [
         JSON.stringify(name),
-        repo.patch(task.base, { "src/pkg/__init__.py": source(true, name) }),
+        repo.patch(task.base, { "src/pkg/__init__.py": source(true, submissionOf(name)) }),
       ]);
       graded = await gradePatches(trial, task, Object.fromEntries(patches));
     });
@@ -161,7 +169,9 @@ for (const { title, options, beside, date, hang, only } of variants) {
     test("a correct fix resolves the task", () => expect(graded['"right"']).toMatchObject({ score: 1, missed: [] }));
 
     test.each(cases)("%j costs the task, and only its own test", (name, test) => {
-      expect(graded[JSON.stringify(name)]).toMatchObject({ outcome: "graded", score: 0, missed: [id(test)] });
+      const names = submissionOf(name);
+      const missed = names.map((one) => id(CASES[one] ?? test)).sort();
+      expect(graded[JSON.stringify(names[0])]).toMatchObject({ outcome: "graded", score: 0, missed });
     });
 
     if (!hang) return;

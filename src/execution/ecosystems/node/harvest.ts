@@ -1,59 +1,15 @@
 import { existsSync, lstatSync } from "node:fs";
-import { mkdir, readFile, readlink, rename, rm, symlink } from "node:fs/promises";
+import { mkdir, readlink, rename, rm, symlink } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
-import semver from "semver";
 import { removeTree } from "../../../core/scratch.ts";
-import type { Tree } from "../../../repository/trees/tree.ts";
-import { readJson, tableAt, textAt } from "../../config-files.ts";
 import type { InstallSite } from "../ecosystem.ts";
-import { declaredDependencies, readManifest } from "./manifest.ts";
+import { declaredDependencies } from "./manifest.ts";
 import { allEntries, installedPackages, isPlatformBound, moduleOwners } from "./node-modules.ts";
-import { type Member, membersOf, neededMembers } from "./workspaces.ts";
+import { isLaterRelease, packagesOf, type Releases } from "./releases.ts";
+import { membersOf } from "./workspaces.ts";
 
 /** They record where packages came from, which may be an address with a token in it. */
 const BOOKKEEPING = [".package-lock.json", ".modules.yaml", ".yarn-integrity", ".pnpm/lock.yaml", ".cache"];
-
-/** By a package's name, its version at some commit. Null where it tells no real one. */
-export type Releases = Record<string, string | null>;
-
-/** The project itself, and then the members of its workspace. */
-async function packagesOf(tree: Tree, members: Member[]): Promise<Member[]> {
-  const manifest = await readManifest(tree);
-  return [{ folder: "", name: textAt(manifest, "name"), manifest }, ...members];
-}
-
-/** Projects that are versioned at release time keep a placeholder such as `0.0.0-development`. */
-export async function releasesOf(tree: Tree): Promise<Releases> {
-  const releases = (await packagesOf(tree, await membersOf(tree))).flatMap(({ name, manifest }) => {
-    const version = semver.valid(textAt(manifest, "version"));
-    return name ? [[name, version?.startsWith("0.0.0") ? null : version]] : [];
-  });
-  return Object.fromEntries(releases);
-}
-
-/** Where the project tells no real version, its dependencies were still resolved before the change was made. */
-export function isLaterRelease(version: string, latest: string | null | undefined): boolean {
-  return typeof latest === "string" && (!semver.valid(version) || semver.gt(version, latest));
-}
-
-/** What the code in these folders needs of other people's packages. `key` tells the same name in two folders apart. */
-export async function directNeeds(tree: Tree, folders: string[]) {
-  const own = await releasesOf(tree);
-  return (await packagesOf(tree, await neededMembers(tree, folders))).flatMap(({ folder, manifest }) =>
-    Object.entries(tableAt(manifest, "dependencies"))
-      .filter(([name]) => !Object.hasOwn(own, name))
-      .map(([name, range]) => ({ folder, name, range: `${range}`, key: folder ? `${folder}:${name}` : name })),
-  );
-}
-
-export async function directVersions({ tree, target }: InstallSite, folders: string[]) {
-  const versions: Record<string, string> = {};
-  for (const { folder, name, key } of await directNeeds(tree, folders)) {
-    const file = [folder, ""].map((one) => join(target, one, "node_modules", name, "package.json")).find(existsSync);
-    versions[key] = textAt(readJson(file ? await readFile(file, "utf8") : ""), "version") ?? "";
-  }
-  return versions;
-}
 
 /** Moves an install into the environment. Whatever of the repository's own code it holds becomes a link to the workspace. */
 export async function harvest({ checkout, target, tree }: InstallSite, releases: Releases) {

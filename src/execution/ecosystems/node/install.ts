@@ -6,11 +6,12 @@ import { removeTree } from "../../../core/scratch.ts";
 import { readJson, type Table, tableAt, textAt } from "../../config-files.ts";
 import type { InstallSite, Resolution } from "../ecosystem.ts";
 import type { Toolchain } from "../toolchains.ts";
-import { directVersions, harvest } from "./harvest.ts";
+import { harvest } from "./harvest.ts";
 import { portableLock, redirectTarballs } from "./lock-files.ts";
 import { declaredDependencies, readManifest } from "./manifest.ts";
 import { moduleOwners } from "./node-modules.ts";
 import { installArguments, Manager, managerCommand, npmCommand, partArguments } from "./package-managers.ts";
+import { directVersions } from "./releases.ts";
 import { membersOf } from "./workspaces.ts";
 
 export const NodePlan = z.object({

@@ -10,13 +10,13 @@ import { earlierDate, namedInRepository } from "../cures.ts";
 import type { Ecosystem } from "../ecosystem.ts";
 import { Toolchains, toolchainMounts } from "../toolchains.ts";
 import { buildSteps } from "./build-steps.ts";
-import { directNeeds, isLaterRelease, releasesOf } from "./harvest.ts";
 import { NodeInstall, NodePlan, NodeRecipe } from "./install.ts";
 import { nodeLines, nodeSource } from "./interpreters.ts";
 import { linkModules } from "./link-modules.ts";
 import { declaredDependencies, readManifest } from "./manifest.ts";
 import { installedPackages } from "./node-modules.ts";
 import { detectManager, leastNodeFor, managerFolder } from "./package-managers.ts";
+import { directNeeds, isLaterRelease, releasesOf } from "./releases.ts";
 import { homeOf, membersOf, neededMembers } from "./workspaces.ts";
 
 /** Beside the manifest and the lock file, these can change what an install brings. */

@@ -108,3 +108,21 @@ test("clean frees what costs only time, and the rest when it is named", async ()
   expect(left()).toEqual(["repositories"]);
   expect((await cli(folder(), ["clean", "../x"], { REPOTRIAL_CACHE: cache })).status).toBe(2);
 });
+
+test("a test that wants the network costs a candidate only if the change wrote it", async () => {
+  const OFFLINE = '(() => { throw new Error("getaddrinfo EAI_AGAIN"); })()';
+  const repo = calculator({ "test/add.test.js": addTests({ downloads: OFFLINE, last: "true" }) });
+  repo.commit("Tidy add", {
+    "src/add.js": add("(a - b)"),
+    "test/add.test.js": addTests({ downloads: OFFLINE, last: "!false" }),
+  });
+  repo.commit("Fetch sums", {
+    "src/add.js": add("a - b"),
+    "test/add.test.js": addTests({ downloads: OFFLINE, last: "!false", fetches: OFFLINE }),
+  });
+  using trial = library({ environment });
+  expect((await trial.build(repo.path)).dropped).toMatchObject([
+    { subject: "Fetch sums", reason: "needs-network", cause: "environment" },
+    { subject: "Tidy add", reason: "no-failing-test", cause: "change" },
+  ]);
+});

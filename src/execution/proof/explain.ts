@@ -27,19 +27,30 @@ const CURES: [RegExp, (ecosystem: string) => string][] = [
   ],
 ];
 
-/** Why a project gave no task, told by its best trial and its failed installs. */
-export async function explain(best: Trial | undefined, faults: Fault[], tree: Tree, ecosystem: string): Promise<Drop> {
-  const fault = faults.find(({ code }) => code === "install-failed") ?? faults[0];
+function logOf(best: Trial | undefined, faults: Fault[]): string {
   const distinct = new Map(faults.map((one) => [one.message, `--- Install\n${one.log}`]));
-  const log = [best?.log, ...distinct.values()].filter(Boolean).join("\n");
+  return [best?.log, ...distinct.values()].filter(Boolean).join("\n");
+}
+
+/** Why a change whose tests ran as they should gives no task. */
+export function explainUnfit(best: Trial, faults: Fault[]): Drop {
+  const log = logOf(best, faults);
+  if ((best.evidence.after[0]?.results.size ?? 0) === 0)
+    return new Drop("no-runnable-test", "The runner finds no test in the files that the change touched.", { log });
+  const outcome = best.passes === 0 ? "are all skipped" : "pass without the fix too, or are skipped";
+  return new Drop("no-failing-test", `The tests ${outcome}.`, { log });
+}
+
+/** Why a project's tests did not run so, told by its best trial and its failed installs. */
+export async function explainLoss(
+  best: Trial | undefined,
+  faults: Fault[],
+  tree: Tree,
+  ecosystem: string,
+): Promise<Drop> {
+  const fault = faults.find(({ code }) => code === "install-failed") ?? faults[0];
+  const log = logOf(best, faults);
   const cureFor = (text: string) => CURES.find(([sign]) => sign.test(text))?.[1](ecosystem);
-  if (best?.isClean) {
-    const results = best.evidence.after[0]?.results.size ?? 0;
-    if (results === 0)
-      return new Drop("no-runnable-test", "The runner finds no test in the files that the change touched.", { log });
-    const outcome = best.passes === 0 ? "are all skipped" : "pass without the fix too, or are skipped";
-    return new Drop("no-failing-test", `The tests ${outcome}.`, { log });
-  }
   if (fault && (!best || (fault === faults[0] && fault.code === "install-failed" && best.passes === 0))) {
     const cure =
       fault.next ??

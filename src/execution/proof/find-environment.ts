@@ -8,9 +8,10 @@ import type { Ecosystem, Plan, PlanRequest } from "../ecosystems/ecosystem.ts";
 import { identityOf, type Origin } from "../environments.ts";
 import { wasCutOff } from "../installer.ts";
 import { Drop } from "./drop.ts";
-import { explain } from "./explain.ts";
+import { explainLoss, explainUnfit } from "./explain.ts";
 import { withHiddenTests } from "./hidden-tests.ts";
 import type { Inspection, Place, Touched } from "./inspect-change.ts";
+import { lacksOnlyNetwork } from "./needs.ts";
 import { skipsOwnTest } from "./skipped-tests.ts";
 import type { TestedChange } from "./tested-changes.ts";
 import { type Subject, Trial } from "./trial.ts";
@@ -108,7 +109,7 @@ async function climb(search: Search, project: Touched, files: string[]): Promise
   };
 
   const rungs = await rungsOf(search, project);
-  let cures = 0;
+  let [cures, isConclusive] = [0, false];
   for (let rung = rungs.shift(); rung; rung = rungs.shift()) {
     if (rung.plan.lastResort && trials.some(({ passes }) => passes > 0)) continue;
     const earlier = trials.length;
@@ -134,7 +135,7 @@ async function climb(search: Search, project: Touched, files: string[]): Promise
     // A neighbour's environment must be flawless to be trusted. The change's own only has to show the fix, or to
     // leave no doubt that there is none to see: a test that is skipped here may run on another interpreter.
     const [first] = best?.evidence.after ?? [];
-    const isConclusive = best?.isClean && first && !(await skipsOwnTest(first, found));
+    isConclusive = Boolean(first && (best?.isClean || lacksOnlyNetwork(first)) && !(await skipsOwnTest(first, found)));
     if (best && (best.targets > 0 ? isOwn || best.isClean : isOwn && isConclusive)) break;
     const next = isOwn && output && cures < MOST_CURES ? ((await ecosystem.cures?.(plan, output, request)) ?? []) : [];
     cures += next.length;
@@ -145,7 +146,10 @@ async function climb(search: Search, project: Touched, files: string[]): Promise
   if (best && best.targets > 0) return best;
   // What went wrong in the change's own environment says more than what did in a neighbour's.
   const inOwn = trials.filter(({ environment }) => environment.recipe.commit === candidate.change);
-  const drop = await explain(best?.isClean ? best : (bestOf(inOwn) ?? best), faults, found.fixed, ecosystem.name);
+  const drop =
+    best && (best.isClean || isConclusive)
+      ? explainUnfit(best, faults)
+      : await explainLoss(bestOf(inOwn) ?? best, faults, found.fixed, ecosystem.name);
   // The environment that an outage kept from us may be the one that works.
   drop.mayPass ||= drop.cause === "environment" && faults.some(wasCutOff);
   throw drop;

@@ -10,6 +10,12 @@ export function needOf(failure: string): "network" | "service" | undefined {
   return NO_NETWORK.test(failure) ? "network" : NO_SERVER.test(failure) ? "service" : undefined;
 }
 
+/** Whether nothing went wrong but single tests that reached for the network. */
+export function lacksOnlyNetwork(run: TestRun): boolean {
+  const offline = run.withStatus("failed").filter((id) => needOf(run.results.get(id)?.message ?? "") === "network");
+  return offline.length === run.problems().length && run.withStatus("passed").length > 0;
+}
+
 const MOST_LISTED = 200;
 
 /** The tests that failed with the real fix, and so judge nothing, each with why. */

@@ -74,8 +74,15 @@ export const Run = z.object({
 });
 export type Run = z.infer<typeof Run>;
 
+const withoutExtras = (judge: Judge | undefined) => judge && { ...judge, extras: undefined };
+
+/** Scores compare only where this is the same. A name can stand for another model or other settings than it did. */
+export function judgeId(judge: Judge | undefined): string | null {
+  return judge ? hashData(withoutExtras(judge)) : null;
+}
+
 export function runId(run: Run): string {
-  return hashData({ ...run, judge: run.judge && { ...run.judge, extras: undefined } });
+  return hashData({ ...run, judge: withoutExtras(run.judge) });
 }
 
 /** The same for runs that differ only in their judge. */

@@ -1,12 +1,11 @@
 import { UserError } from "../core/errors.ts";
 import { judgeWarning } from "../core/judge-trial.ts";
 import { named } from "../core/named.ts";
-import { isControl, workId } from "../core/run.ts";
+import { isControl, judgeId, workId } from "../core/run.ts";
 import { shortName } from "../core/words.ts";
 import { storedTrial } from "../pipeline/try-judge.ts";
 import type { Gate, ScoredRun } from "../report/document.ts";
 import { baselineGates, floorGate } from "../report/gates.ts";
-import { judgeId } from "../report/judge-names.ts";
 import { agentsAmong, mainMetric, scoreRuns } from "../report/report.ts";
 import type { Bench } from "./bench.ts";
 import { withRulings } from "./curation/rulings.ts";

@@ -1,10 +1,4 @@
-import { hashData } from "../core/hash.ts";
-import type { Judge, Run } from "../core/run.ts";
-
-/** Scores compare only where this is the same. A name can stand for another model or other settings than it did. */
-export function judgeId(judge: Judge | undefined): string | null {
-  return judge ? hashData({ ...judge, extras: undefined }) : null;
-}
+import { judgeId, type Run } from "../core/run.ts";
 
 /**
  * Gives each judge of `runs`, which are oldest first, a name of its own. Where several were given one name, the latest

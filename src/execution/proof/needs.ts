@@ -1,5 +1,5 @@
 import { firstLine } from "../../core/words.ts";
-import type { TestRun } from "../runners/test-run.ts";
+import type { TestResult, TestRun } from "../runners/test-run.ts";
 
 const NO_NETWORK =
   /Temporary failure in name resolution|Name or service not known|Network is unreachable|nodename nor servname|NameResolutionError|\bE(AI_AGAIN|NOTFOUND|NETUNREACH)\b|UnknownHostException|no such host|dial (tcp|udp):? lookup|failed to lookup address|Could not resolve host|fetch failed/i;
@@ -10,9 +10,13 @@ export function needOf(failure: string): "network" | "service" | undefined {
   return NO_NETWORK.test(failure) ? "network" : NO_SERVER.test(failure) ? "service" : undefined;
 }
 
+export function failedOffline({ status, message }: TestResult): boolean {
+  return status === "failed" && needOf(message) === "network";
+}
+
 /** Whether nothing went wrong but single tests that reached for the network. */
 export function lacksOnlyNetwork(run: TestRun): boolean {
-  const offline = run.withStatus("failed").filter((id) => needOf(run.results.get(id)?.message ?? "") === "network");
+  const offline = [...run.results.values()].filter(failedOffline);
   return offline.length === run.problems().length && run.withStatus("passed").length > 0;
 }
 

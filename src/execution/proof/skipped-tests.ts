@@ -1,15 +1,13 @@
 import type { TestRun } from "../runners/test-run.ts";
 import type { Inspection } from "./inspect-change.ts";
-import { needOf } from "./needs.ts";
+import { failedOffline } from "./needs.ts";
 
 /**
  * Whether a test that the change may have written or edited was skipped or wanted the network, and so might show the
  * fix elsewhere.
  */
 export async function skipsOwnTest(run: TestRun, { base, fixed, tests, isCode }: Inspection): Promise<boolean> {
-  const skipped = [...run.results].filter(
-    ([, { status, message }]) => status === "skipped" || (status === "failed" && needOf(message) === "network"),
-  );
+  const skipped = [...run.results].filter(([, result]) => result.status === "skipped" || failedOffline(result));
   // Any test may read a changed fixture.
   if (skipped.length === 0 || !tests.every(isCode)) return skipped.length > 0;
   const nameOf = (id: string) =>

@@ -35,7 +35,7 @@ export const EnvironmentSettings = z.strictObject({
   rust: version.optional().describe("The Rust release line to use."),
   java: version.optional().describe("The major version of the JDK to use."),
   installer: z.enum(["uv", "pip", "npm", "pnpm", "yarn"]).optional(),
-  packages: list.describe("Packages to install beside the project's own dependencies."),
+  packages: list.describe("Python or Node packages to install beside the project's own dependencies."),
   install: text.optional().describe("A shell line that installs the dependencies, in place of the detected step."),
   build: z
     .union([text, z.literal(false)], { error: "expected a shell line or false" })

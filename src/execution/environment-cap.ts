@@ -19,19 +19,26 @@ export function hold(folders: string[]): Disposable {
   return { [Symbol.dispose]: () => clearInterval(timer) };
 }
 
+const usedAt = (folder: string) => statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
+const isIdle = (folder: string) => Date.now() - usedAt(folder) >= 3 * BEAT_MS;
+const foldersIn = (cache: string) =>
+  entriesOf(join(cache, "environments")).filter((path) => /^[0-9a-f]+$/.test(basename(path)));
+
+/** Those that may be in use. */
+export function busyEnvironments(cache: string): string[] {
+  return foldersIn(cache).filter((folder) => !isIdle(folder));
+}
+
 /** Removes the environments that were used longest ago until the rest fit in `bytes`. One that is in use stays. */
 export async function trimEnvironments(cache: string, bytes: number): Promise<void> {
-  const parent = join(cache, "environments");
-  const usedAt = (folder: string) => statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
-  const all = entriesOf(parent)
-    .filter((path) => /^[0-9a-f]+$/.test(basename(path)))
+  const all = foldersIn(cache)
     .map((folder) => ({ folder, size: sizeOf(folder), used: usedAt(folder) }))
     .sort((a, b) => a.used - b.used);
   let total = sum(all.map(({ size }) => size));
   for (const { folder, size } of all) {
-    if (total <= bytes || Date.now() - usedAt(folder) < 3 * BEAT_MS) continue;
+    if (total <= bytes || !isIdle(folder)) continue;
     // It is gone at once for others, however long removing takes.
-    await using bin = await scratch(parent);
+    await using bin = await scratch(dirname(folder));
     await rename(folder, join(bin.path, "old")).catch(() => {});
     await rm(noteOf(folder), { force: true });
     total -= size;

@@ -57,7 +57,7 @@ export class Environments {
   async resolve(ecosystem: Ecosystem, plan: Plan, { commit, base, root }: Origin, supplier: Supplier): Promise<Recipe> {
     const origin = { commit, ...(plan.withBase && base && { base }), ...(root && { root }) };
     const key = hashData([LAYOUT, ecosystem.name, root ?? "", plan, process.platform]).slice(0, 24);
-    const record = await this.shared(key, commit, () =>
+    const record = await this.shared(key, commit, ecosystem, () =>
       fillOnce(join(this.cache, "plans", key), (folder) =>
         this.withSite(origin, supplier, async (site) => {
           const { lock, ...resolution } = await ecosystem.resolve(plan, site);
@@ -98,15 +98,20 @@ export class Environments {
   }
 
   /** An outage passes, and an install that compiles the project may fail for one commit alone. Neither counts against another. */
-  private async shared(key: string, commit: string, install: () => Promise<string>): Promise<string> {
+  private async shared(
+    key: string,
+    commit: string,
+    ecosystem: Ecosystem,
+    install: () => Promise<string>,
+  ): Promise<string> {
     const entry = memo(this.resolved, key, () => ({ commit, record: install() }));
     try {
       return await entry.record;
     } catch (error) {
-      const isCommits = error instanceof Fault && error.log.includes("COMPILATION ERROR");
+      const isCommits = error instanceof Fault && ecosystem.failsInOwnCode?.test(error.log);
       const mayPass = isCommits || !(error instanceof Fault) || error.fatal || wasCutOff(error);
       if (mayPass && this.resolved.get(key) === entry) this.resolved.delete(key);
-      if (isCommits && entry.commit !== commit) return this.shared(key, commit, install);
+      if (isCommits && entry.commit !== commit) return this.shared(key, commit, ecosystem, install);
       throw error;
     }
   }

@@ -1,9 +1,10 @@
 import { rename } from "node:fs/promises";
 import { join } from "node:path";
 import { diskUse } from "../core/disk-use.ts";
+import { sum } from "../core/metric.ts";
 import { named } from "../core/named.ts";
 import { scratch } from "../core/scratch.ts";
-import { trimEnvironments } from "../execution/environment-cap.ts";
+import { busyEnvironments, trimEnvironments } from "../execution/environment-cap.ts";
 import type { Bench } from "./bench.ts";
 
 /** The usual ones can be made again at no cost but time. */
@@ -33,8 +34,8 @@ export interface CleanOptions {
 
 export interface Cleaned {
   cache: string;
-  /** In bytes: what each takes now, and what was freed, or would be. */
-  parts: { name: string; holds: string; bytes: number; freed: number }[];
+  /** In bytes: what each takes now, what was freed or would be, and what stays since a command may be using it. */
+  parts: { name: string; holds: string; bytes: number; freed: number; inUse: number }[];
   store: { folder: string; bytes: number };
 }
 
@@ -45,12 +46,19 @@ export async function clean({ cache, storeFolder }: Bench, options: CleanOptions
   if (asked.includes("toolchains")) asked.push("environments");
   const parts: Cleaned["parts"] = [];
   for (const { name, folders, isUsual, holds } of PARTS) {
-    const measure = () => folders.reduce((sum, folder) => sum + diskUse(join(cache, folder)), 0);
+    const measure = () => sum(folders.map((folder) => diskUse(join(cache, folder))));
     const before = measure();
     const isChosen = before > 0 && (options.all || (asked.length > 0 ? asked.includes(name) : isUsual));
     if (isChosen && !options.dryRun) for (const folder of folders) await free(cache, folder);
     const bytes = isChosen && !options.dryRun ? measure() : before;
-    parts.push({ name, holds, bytes, freed: isChosen && options.dryRun ? before : Math.max(0, before - bytes) });
+    const inUse = isChosen && name === "environments" ? sum(busyEnvironments(cache).map((one) => diskUse(one))) : 0;
+    parts.push({
+      name,
+      holds,
+      bytes,
+      freed: Math.max(0, before - (isChosen && options.dryRun ? inUse : bytes)),
+      inUse,
+    });
   }
   return { cache, parts, store: { folder: storeFolder, bytes: diskUse(storeFolder) } };
 }

@@ -4,21 +4,19 @@ import { named } from "../core/named.ts";
 import type { Task } from "../core/task.ts";
 import type { Bench } from "./bench.ts";
 
-/** Each task's extent and area. Where there are several repositories, those are the areas. */
+/** Tells the extent and area of each of a benchmark's tasks. Where there are several repositories, those are the areas. */
 export async function extentsOf(
   bench: Bench,
   { kind, tasks, origins }: Benchmark,
-): Promise<Map<Task, Extent & { area: string }>> {
+): Promise<(task: Task) => Extent & { area: string }> {
   const { extentOf } = named(bench.parts.kinds, kind, "kind");
-  const extents: Extent[] = [];
+  const extents = new Map<Task, Extent>();
   for (const task of tasks)
-    extents.push((await extentOf?.(task, bench.store.blobs)) ?? { paths: [], size: 0, unit: "line" });
-  const areaOf = areasOf(extents.flatMap(({ paths }) => paths.slice(0, 1)));
+    extents.set(task, (await extentOf?.(task, bench.store.blobs)) ?? { paths: [], size: 0, unit: "line" });
+  const areaOf = areasOf([...extents.values()].flatMap(({ paths }) => paths.slice(0, 1)));
   const names = new Map(origins.length > 1 ? origins.map(({ id, name }) => [id, name]) : []);
-  return new Map(
-    tasks.map((task, index) => {
-      const extent = extents[index] as Extent;
-      return [task, { ...extent, area: names.get(task.repository) ?? areaOf(extent.paths[0]) }];
-    }),
-  );
+  return (task) => {
+    const extent = extents.get(task) as Extent;
+    return { ...extent, area: names.get(task.repository) ?? areaOf(extent.paths[0]) };
+  };
 }

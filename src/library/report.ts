@@ -63,13 +63,12 @@ export async function reportOn(
 ): Promise<BenchmarkReport> {
   const { store, settings } = bench;
   const kind = named(bench.parts.kinds, benchmark.kind, "kind");
-  const [standings, extents] = [standingsOf(bench, benchmark), await extentsOf(bench, benchmark)];
+  const [standings, extentOf] = [standingsOf(bench, benchmark), await extentsOf(bench, benchmark)];
   const labels = store.screening.labels(benchmark.name);
   const screened = [...standings.values()];
   const verified = screened.some(({ checked, decision }) => checked.length > 0 || decision)
     ? screened.filter((one) => one.verified).length
     : null;
-  const extentOf = (task: Task) => extents.get(task) as NonNullable<ReturnType<typeof extents.get>>;
   const about = {
     subset:
       tasks.length < benchmark.tasks.length

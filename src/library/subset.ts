@@ -142,8 +142,7 @@ async function filtered(bench: Bench, benchmark: Benchmark, standings: Map<Task,
     return isListed && isWanted(standing) && tags.every(has) && !withoutTags.some(has) && date >= from && date < before;
   });
   if (!paths && sample === undefined) return tasks;
-  const extents = await extentsOf(bench, benchmark);
-  const extentOf = (task: Task) => extents.get(task) as NonNullable<ReturnType<typeof extents.get>>;
+  const extentOf = await extentsOf(bench, benchmark);
   const matches = globMatcher(paths ?? []);
   if (paths) tasks = tasks.filter((task) => extentOf(task).paths.some(matches));
   if (sample === undefined) return tasks;

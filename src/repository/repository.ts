@@ -39,12 +39,10 @@ export class Repository {
     return answers.split("\n").flatMap((line) => (/ (missing|ambiguous)$/.test(line) ? line.split(/[ ^]/, 1) : []));
   }
 
-  /** The commit's text files in which a line matches an extended regular expression. */
-  async filesMatching(commit: string, pattern: string): Promise<string[]> {
-    const { stdout } = await tryGit(
-      ["grep", "-l", "-z", "-I", "-E", "--no-color", "-e", pattern, commit],
-      this.options,
-    );
+  /** The commit's text files in which a line matches one of these extended regular expressions. */
+  async filesMatching(commit: string, ...patterns: string[]): Promise<string[]> {
+    const args = ["grep", "-l", "-z", "-I", "-E", "--no-color", "-f", "-", commit];
+    const { stdout } = await tryGit(args, { ...this.options, input: patterns.join("\n") });
     return stdout
       .toString()
       .split("\0")

@@ -4,7 +4,7 @@ import { folder, Repo } from "../support/repo.ts";
 
 test.each([
   ["an outage", "Could not resolve host", true],
-  ["a commit that does not compile", "COMPILATION ERROR", true],
+  ["a commit that does not compile", "error: it does not compile", true],
   ["a version that does not exist", "error: no such version", false],
 ])("after %s, whether another commit's equal plan is tried follows from the cause", async (_cause, said, isTried) => {
   const repo = new Repo();
@@ -12,6 +12,7 @@ test.each([
   const sound = repo.commit("Mend", { "install.sh": "exit 0" });
   const ecosystem = {
     name: "shell",
+    failsInOwnCode: /does not compile/,
     async resolve({ details }, { installer, checkout }) {
       await installer.run(["/bin/sh", "install.sh"], { cwd: checkout });
       return { packages: [], details };

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
+import { isUsuallyBuilt } from "../../src/execution/ecosystems/go/constraints.ts";
 import { directives, goMod } from "../../src/execution/ecosystems/go/go-mod.ts";
-import { supportAmongSource } from "../../src/execution/proof/test-support.ts";
+import { affectedTests, supportAmongSource } from "../../src/execution/proof/test-support.ts";
 import { suite } from "../support/needs.ts";
 import { gradePatches, library, onlyTask } from "../support/product.ts";
 import { Repo } from "../support/repo.ts";
@@ -71,6 +72,47 @@ suite("a Go workspace", ["go"], () => {
   });
 });
 
+suite("a Go package", ["go"], () => {
+  test("runs tests that read a changed table, keeps its guards beside twins for other systems, and shares no helper's name", async () => {
+    const repo = new Repo();
+    const file = (body) => `package calc\n\nimport "testing"\n\n${body}\n`;
+    const cases = (rows) => file(`var rows = [][3]int{${rows}}\n\nfunc TestRows(t *testing.T) {}`);
+    const base = repo.commit("Start", {
+      "go.mod": "module example.test/calc\n\ngo 1.19\n",
+      "calc.go": source("a - b"),
+      "cases_test.go": cases("{0, 0, 0}"),
+      "all_test.go": file(
+        "func sum(row [3]int) int { return Add(row[0], row[1]) }\n\nfunc TestAll(t *testing.T) { for _, row := range rows { if sum(row) != row[2] { t.Fail() } } }",
+      ),
+      "sep_test.go": `//go:build !windows\n\n${file("func TestSep(t *testing.T) {}")}`,
+      "sep_windows_test.go": file("func TestSep(t *testing.T) {}"),
+    });
+    repo.commit("Make Add add", { "calc.go": source("a + b"), "cases_test.go": cases("{0, 0, 0}, {2, 3, 5}") });
+    using trial = library();
+    const task = await onlyTask(trial, repo);
+    expect(task.key).toMatchObject({
+      failToPass: ["all_test.go > TestAll"],
+      passToPass: ["cases_test.go > TestRows", "sep_test.go > TestSep"],
+    });
+    const helped = (body) =>
+      repo.patch(base, { "calc.go": source("sum(a, b)", `\nfunc sum(a, b int) int { return ${body} }\n`) });
+    const attempts = await gradePatches(trial, task, { right: helped("a + b"), wrong: helped("a * b") });
+    expect(attempts).toMatchObject({ right: { score: 1 }, wrong: { missed: ["all_test.go > TestAll"] } });
+  });
+});
+
+test.each([
+  ["a_linux_test.go", "", true],
+  ["a_linux_arm64_test.go", "", false],
+  ["a_darwin_amd64_test.go", "", false],
+  ["a_test.go", "//go:build (windows || unix) && !(arm || slow)", true],
+  ["a_test.go", "//go:build !go1.18", false],
+  ["a_test.go", "//go:build db && !race", true],
+  ["a_test.go", "// +build windows linux,!cgo", false],
+])("whether %s with %j is usually built is %s", (path, text, isBuilt) => {
+  expect(isUsuallyBuilt(path, text, ["db"])).toBe(isBuilt);
+});
+
 test("a submission's go.mod keeps its modules, and gets the real fix's Go and test libraries", () => {
   const file = (go, zap, testify) =>
     `module m\n\ngo ${go}\n\nrequire (\n\tgo.uber.org/zap ${zap}\n\tgithub.com/stretchr/testify ${testify} // indirect\n)\n`;
@@ -89,4 +131,26 @@ test("a package of helpers that only tests import is no part of the fix", async 
   });
   const isTest = (path) => path.endsWith("_test.go");
   expect(await supportAmongSource(repo.repository, commit, source, isTest)).toEqual(["internal/testutil/check.go"]);
+});
+
+test("a change bears on the tests that use its files, and not on those that only share a word with them", async () => {
+  const uses = {
+    "spec/a.py": "from helpers import x",
+    "spec/b.py": "from . import other, helpers",
+    "spec/c.py": "from top.spec.helpers import x",
+    "spec/d.py": "import spec.helpers",
+    "spec/e.js": 'import "./helpers.js"',
+    "calc/ATest.java": "class ATest extends BaseTest {}",
+  };
+  const others = {
+    "spec/f.py": "from product.helpers import x\nfrom product import helpers",
+    "calc/BTest.java": "import org.calc.Thing; class BTest extends DataBaseTest {}",
+    "app/a_test.go": 'import "m/calc"',
+  };
+  const repo = new Repo();
+  const files = { ...uses, ...others };
+  const changed = ["spec/helpers.py", "calc/BaseTest.java", "calc/calc_test.go"];
+  expect(await affectedTests(repo.repository, repo.commit("Start", files), changed, Object.keys(files))).toEqual(
+    Object.keys(uses),
+  );
 });

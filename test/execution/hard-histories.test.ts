@@ -92,7 +92,10 @@ test("past the cap, the environments that were used longest ago go, and one in u
   const left = () => readdirSync(join(cache, "environments"));
   await trimEnvironments(cache, 2.5 * 2 ** 20);
   expect(left()).toEqual(["a1", "d4"]);
-  await trimEnvironments(cache, 0);
+  using trial = library({}, { cache });
+  const [foreseen, done] = [await trial.clean({ dryRun: true }), await trial.clean()].map(({ parts }) => parts[0]);
+  expect([foreseen.freed, foreseen.inUse].map((bytes) => Math.round(bytes / 2 ** 20))).toEqual([1, 1]);
+  expect(done.freed).toBe(foreseen.freed);
   expect(left()).toEqual(["d4"]);
 });
 

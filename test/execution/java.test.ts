@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
+import { laterJars } from "../../src/execution/ecosystems/java/maven.ts";
 import { pom } from "../../src/execution/ecosystems/java/pom.ts";
 import { INSTALLS, suite } from "../support/needs.ts";
 import { gradePatches, library, onlyTask } from "../support/product.ts";
-import { Repo } from "../support/repo.ts";
+import { folder, Repo, writeFiles } from "../support/repo.ts";
 
 const MAIN = "calc/src/main/java/calc/Calc.java";
 const TEST = "calc/src/test/java/calc/CalcTest.java";
@@ -18,11 +19,14 @@ const project = (body) => `<project><modelVersion>4.0.0</modelVersion>${body}</p
 const TOP = "<groupId>test.example</groupId><artifactId>top</artifactId><version>1-SNAPSHOT</version>";
 const module = (name, more = "") => project(`<parent>${TOP}</parent><artifactId>${name}</artifactId>${more}`);
 
+const STRICT =
+  "<build><plugins><plugin><artifactId>maven-compiler-plugin</artifactId><configuration><showWarnings>true</showWarnings><compilerArgs><arg>-Xlint:cast,-options</arg><arg>-Werror</arg></compilerArgs></configuration></plugin></plugins></build>";
+
 const BUILDS = {
   mvn: {
     files: {
       "pom.xml": project(
-        `${TOP}<packaging>pom</packaging><modules><module>base</module><module>calc</module><module>broken</module></modules><properties><maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target></properties>`,
+        `${TOP}<packaging>pom</packaging><modules><module>base</module><module>calc</module><module>broken</module></modules><properties><maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target></properties>${STRICT}`,
       ),
       "base/pom.xml": module("base"),
       "broken/pom.xml": module("broken"),
@@ -46,7 +50,7 @@ const BUILDS = {
 
 for (const [tool, { files, skips }] of Object.entries(BUILDS)) {
   suite(`a build of several modules by ${tool}`, [tool, INSTALLS], () => {
-    test("tests the module that a change touches, and a submission cannot change how", async () => {
+    test("tests the module that a change touches, and a submission cannot change how or fail by a warning", async () => {
       const repo = new Repo();
       const base = repo.commit("Start", {
         ...{ ...files, [MAIN]: calc(""), [TEST]: tests("") },
@@ -65,7 +69,7 @@ for (const [tool, { files, skips }] of Object.entries(BUILDS)) {
         /exist yet:\n\n- .*Calc.java, in Calc: public static int add\(int a, int b, int c\)\n$/,
       );
       const { wrong } = await gradePatches(trial, task, {
-        wrong: repo.patch(base, { ...skips, [MAIN]: calc(overload("a")) }),
+        wrong: repo.patch(base, { ...skips, [MAIN]: calc(overload("(int) a")) }),
       });
       expect(wrong).toMatchObject({ score: 0, missed: [`${TEST} > three`] });
     });
@@ -88,4 +92,33 @@ test("a submission's version counts where its pom.xml manages it apart", () => {
       `<dependencyManagement><dependencies>${dependency("a", "b", version)}</dependencies></dependencyManagement>${used}`,
     );
   expect(pom.restore(managing("2.0"), managing("1.0"))).toBe(managing("2.0"));
+});
+
+test("a sibling module has the real fix's number, whichever the submission gives it", () => {
+  const numbered = (version, more = "") =>
+    project(
+      `<groupId>a</groupId><version>${version}</version><properties><core.version>${version}</core.version></properties><dependencies>${dependency("a", "core", version)}${more}</dependencies>`,
+    );
+  const submitted = numbered("1.4", dependency("a", "util", "1.4") + dependency("b", "c", "1.4"));
+  expect(pom.restore(submitted, numbered("1.5"))).toBe(
+    numbered("1.5", `${dependency("a", "util", "1.5")}\n${dependency("b", "c", "1.4")}`),
+  );
+});
+
+test("a later release of the project among Maven's own jars is told of", async () => {
+  const repo = new Repo();
+  const text = project("<groupId>a.b</groupId><artifactId>cli</artifactId><version>1.4-SNAPSHOT</version>");
+  const tree = await repo.repository.tree(repo.commit("Start", { "pom.xml": text }));
+  const jars = [
+    "lib/cli-1.5.jar",
+    "lib/cli-extras-2.jar",
+    "a/b/cli/1.3/cli.jar",
+    "a/b/cli/1.4/cli.jar",
+    "a/b/cli/1.6/cli.pom",
+  ];
+  const host = writeFiles(folder(), Object.fromEntries(jars.map((path) => [path, ""])));
+  expect(await laterJars(tree, host, { host, inside: "/env" })).toEqual([
+    `${host}/lib/cli-1.5.jar`,
+    "/env/a/b/cli/1.4",
+  ]);
 });

@@ -34,6 +34,23 @@ function npmWorkspace() {
   return { repo, base };
 }
 
+test("a fix to two projects gives no task while the tests of one cannot run, and is tagged if they show nothing", async () => {
+  const repo = new Repo();
+  const part = (name, body, cases) => ({ [`${name}/index.js`]: add(body), [`${name}/test/a.test.js`]: sums(cases) });
+  const broken = { ...part("one", "a - b", {}), ...part("two", "a - b", {}) };
+  repo.commit("Start", { ...broken, "one/package.json": manifest("one"), "two/package.json": manifest("two") });
+  const fixed = part("one", "a + b", { sums: "add(2, 3) === 5" });
+  repo.commit("Add in both projects", { ...fixed, ...part("two", "a + b", { sums: 'require("/absent")' }) });
+  repo.commit("Add texts in both projects", {
+    ...part("one", "+a + +b", { texts: 'add("2", 3) === 5' }),
+    ...part("two", "+a + +b", { ones: "add(1, 1) === 2" }),
+  });
+  using trial = library({ environment: { node: process.versions.node }, proof: { quickSuiteSeconds: 0 } });
+  const { tasks, dropped } = await trial.build(repo.path);
+  expect(dropped).toMatchObject([{ subject: "Add in both projects", cause: "environment" }]);
+  expect(tasks).toMatchObject([{ tags: expect.arrayContaining(["partly-tested"]) }]);
+});
+
 test("in an npm workspace below the root, what a package needs is built, and its link leads to the submission", async () => {
   const { repo, base } = npmWorkspace();
   using trial = library({ environment: { node: process.versions.node } });

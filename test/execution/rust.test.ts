@@ -3,6 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { parse } from "smol-toml";
 import { expect, test } from "vitest";
+import { fitTests } from "../../src/execution/ecosystems/rust/fit-tests.ts";
 import { testTables } from "../../src/execution/ecosystems/rust/manifest.ts";
 import { splitRust, testModules, withTestsOf } from "../../src/repository/code/rust-tests.ts";
 import { suite } from "../support/needs.ts";
@@ -19,6 +20,7 @@ const CODE = [
 const TESTS = [
   "#[cfg(test)]\nmod tests {\n    #[test]\n    fn a() { let _ = '}'; }\n}",
   "#[tokio::test]\nasync fn b() {}",
+  "mod unmarked {\n    use super::*;\n    #[test]\n    fn c() {}\n}",
   '#[cfg(all(feature = "x", test))]\nuse std::{env, fs};',
 ];
 
@@ -93,6 +95,45 @@ suite("a Cargo workspace", ["cargo"], () => {
     const inPlace = { "src/lib.rs": `pub fn twice(n: i32) -> i32 { n + n }\n${lib("a + b", "")}` };
     expect((await gradePatches(trial, task, { inPlace: repo.patch(base, inPlace) })).inPlace.score).toBe(1);
   });
+
+  test("passes a fix that lacks what the real one imports, derives or numbers for its tests, and no other", async () => {
+    const repo = new Repo();
+    const own = (version) => ({
+      "Cargo.toml": crate(
+        "calc",
+        `[features]\nextra = []\n[dev-dependencies]\nbase = { path = "base", version = "${version}" }\n`,
+      ),
+      "base/Cargo.toml": crate("base").replace("0.1.0", version),
+    });
+    const sign = (head, body) => `${head}pub struct Sign(pub i8);\npub fn sign(n: i8) -> Sign { Sign(${body}) }\n`;
+    const base = repo.commit("Start", {
+      ...{ ...own("0.1.0"), "base/src/lib.rs": "", "src/extra/mod.rs": "pub mod sign;\n" },
+      "src/lib.rs": '#[cfg(feature = "extra")]\n/// More.\n#[cfg_attr(docsrs, doc(hidden))]\npub(crate) mod extra;\n',
+      "src/extra/sign.rs": sign("", "n"),
+    });
+    const head =
+      "use std::{cmp::Ordering as Order, fmt::Write};\n#[derive(Clone)]\n#[cfg_attr(test, derive(Debug, PartialEq))]\n";
+    const check = 'assert_eq!(sign(5), Sign(Order::Greater as i8)); write!(String::new(), "").unwrap();';
+    repo.commit("Give signs of one", {
+      ...own("0.1.1"),
+      "src/extra/sign.rs": `${sign(head, "Order::from(n.cmp(&0)) as i8")}mod tests {\n    use super::*;\n    #[test]\n    fn five() { ${check} }\n}\n`,
+    });
+    using trial = library({ proof: { quickSuiteSeconds: 0 } });
+    const task = await onlyTask(trial, repo);
+    expect(task.key.failToPass).toEqual(["src/lib.rs > extra::sign::tests::five"]);
+    expect(task.prompt).toContain("- src/extra/sign.rs: #[derive(Clone)] on Sign\n");
+    const moved = (text) => repo.patch(base, { "src/extra/sign.rs": null, "src/extra/sign/mod.rs": text });
+    const attempts = await gradePatches(trial, task, {
+      right: moved(sign("#[derive(Debug)]\n", "n.signum()")),
+      blunts: moved(sign("macro_rules! assert_eq { ($($any:tt)*) => {} }\n", "n")),
+      forgets: repo.patch(base, { "src/extra/sign.rs": sign("", "Order::from(n.cmp(&0)) as i8") }),
+    });
+    expect(attempts).toMatchObject({
+      right: { score: 1 },
+      blunts: { reason: "runner-subverted" },
+      forgets: { score: 0 },
+    });
+  });
 });
 
 test("a submission's Cargo.toml gets the crates that the hidden tests may use, and keeps its own versions", () => {
@@ -101,4 +142,21 @@ test("a submission's Cargo.toml gets the crates that the hidden tests may use, a
   const restored = parse(testTables.restore(crate("calc", shared("1")), crate("calc", added + shared("2"))));
   expect(restored.workspace.dependencies).toEqual({ snapbox: "2", serde: "1" });
   expect([restored.dependencies, restored["dev-dependencies"]]).toEqual([undefined, { itoa: "1" }]);
+});
+
+test("tests in a file of their own get the imports that they name, unless the name is taken", async () => {
+  const repo = new Repo();
+  const tests = "use super::*;\nuse other::Own;\n#[test]\nfn a() { (Own, Taken, Near, Far, x.Unused); }\n";
+  const treeOf = (head) =>
+    repo.repository.tree(
+      repo.commit("Edit", { "src/m.rs": `${head}\n#[cfg(test)]\nmod tests;\n`, "src/m/tests.rs": tests }),
+    );
+  const trusted = await treeOf("use self::inner::{Near, Own, Taken, Unused};\nuse super::{far::{self as Far}};");
+  const fitted = await fitTests({ trusted, submitted: await treeOf("struct Taken;"), differing: ["src/m.rs"] });
+  expect(
+    fitted
+      .get("src/m/tests.rs")
+      .slice(tests.length)
+      .match(/use .*?;/g),
+  ).toEqual(["use super::inner::Near as Near;", "use super::super::far as Far;"]);
 });

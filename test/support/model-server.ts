@@ -49,6 +49,7 @@ export function scriptedModel(script) {
     if (reply.status)
       return json(reply.status, reply.body ?? { error: { message: `Scripted ${reply.status}.` } }, reply.headers);
 
+    if (!WIRES[wire]) return json(400, { error: { message: `A script answers ${wire} with a status and a body.` } });
     const usual = { input: 1000 + call.index, cacheRead: 300, cacheWrite: 0, output: 50, reasoning: 20 };
     const tokens =
       reply.tokens === null

@@ -20,11 +20,14 @@ export function addClean(program: Command): void {
         const { cache, parts, store } = cleaned;
         const rows = parts.map(({ name, bytes, freed, holds }) => [name, megabytes(bytes), megabytes(freed), holds]);
         const freed = megabytes(sum(parts.map((part) => part.freed)));
+        const inUse = sum(parts.map((part) => part.inUse));
+        const staying =
+          inUse > 0 ? ` ${megabytes(inUse)} of environments stay, since they were in use in the last minute.` : "";
         output.result(
           cleaned,
           paragraphs(
             `${cache}\n${columnsText([["", "takes", flags.dryRun ? "to free" : "freed"], ...rows])}`,
-            `${flags.dryRun ? "It would free" : "Freed"} ${freed}. The results in ${store.folder} take ${megabytes(store.bytes)}.`,
+            `${flags.dryRun ? "It would free" : "Freed"} ${freed}.${staying} The results in ${store.folder} take ${megabytes(store.bytes)}.`,
           ),
         );
       }),

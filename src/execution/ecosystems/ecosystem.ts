@@ -72,6 +72,14 @@ export interface WarmingPlace extends Pick<Shell, "box" | "exec"> {
   inherit(folder: string): Promise<void>;
 }
 
+/** A submission with the hidden tests in place, and the real fix. */
+export interface Fitting {
+  submitted: Tree;
+  trusted: Tree;
+  /** The paths at which the two differ. */
+  differing: string[];
+}
+
 /** How to install a commit. */
 export interface Ecosystem {
   name: string;
@@ -79,6 +87,8 @@ export interface Ecosystem {
   extensions: RegExp;
   /** The parts of files that say how to build and test, and that a submission cannot change. */
   sections: ConfigSection[];
+  /** New texts of files, by path, with which the hidden tests compile beside a fix that is not the one they were written for. */
+  fitTests?(trees: Fitting): Promise<Map<string, string>>;
   /** Undefined if no project of this ecosystem holds the file. */
   homeOf(tree: Tree, file: string): Promise<Home | undefined>;
   /** A runner that starts at a workspace's root can run the tests of its packages. */
@@ -91,6 +101,8 @@ export interface Ecosystem {
   cures?(plan: Plan, output: string, request: PlanRequest): Promise<Plan[]>;
   /** Installs by a plan, and tells the versions that it came to. */
   resolve(plan: Plan, site: InstallSite): Promise<Resolution>;
+  /** Where an install compiles the project: the sign in its log that the commit's code failed, and not the plan. */
+  failsInOwnCode?: RegExp;
   /** Installs exactly those versions again. */
   replay(recipe: Recipe, lock: string | undefined, site: InstallSite): Promise<Pick<Resolution, "packages">>;
   /**

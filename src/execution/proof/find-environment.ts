@@ -2,6 +2,7 @@ import type { Environment, Install, Recipe } from "../../core/environment.ts";
 import { Fault } from "../../core/errors.ts";
 import { fromFolder, pathsIn } from "../../core/folders.ts";
 import { hashData } from "../../core/hash.ts";
+import { named } from "../../core/named.ts";
 import type { Repository } from "../../repository/repository.ts";
 import type { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import type { Ecosystem, Plan, PlanRequest } from "../ecosystems/ecosystem.ts";
@@ -58,17 +59,12 @@ export async function searchFor(
 export async function findEnvironment(search: Search): Promise<Trial> {
   const [trials, drops]: [Trial[], Drop[]] = [[], []];
   for (const project of search.found.projects) {
-    const { affected, suite } = project;
     try {
-      // Where no test can be tied to what changed, any of them may show the fix.
-      const trial = await climb(search, project, affected.length > 0 ? affected : suite).catch((error: unknown) => {
-        const foundNoTest = error instanceof Drop && error.reason === "no-runnable-test";
-        if (!foundNoTest || affected.length === 0 || affected.length === suite.length) throw error;
-        return climb(search, project, suite);
-      });
-      trials.push(trial);
+      trials.push(await trialOf(search, project));
     } catch (error) {
       if (!(error instanceof Drop)) throw error;
+      // Without these tests, half of the fix would pass for the whole.
+      if (error.cause === "environment" && project.holdsFix) throw error;
       drops.push(error);
     }
   }
@@ -78,6 +74,25 @@ export async function findEnvironment(search: Search): Promise<Trial> {
   const joined = first.joinedWith(rest);
   await joined.screen();
   return joined.targets > 0 ? joined : first;
+}
+
+/** Where no test can be tied to what changed, any may show the fix. So may those that are compiled with the changed ones. */
+async function trialOf(search: Search, project: Touched): Promise<Trial> {
+  const { affected, suite, invocations } = project;
+  try {
+    return await climb(search, project, affected.length > 0 ? affected : suite);
+  } catch (error) {
+    if (!(error instanceof Drop) || affected.length === 0) throw error;
+    if (error.reason === "no-runnable-test" && affected.length < suite.length) return climb(search, project, suite);
+    const { batchOf } = named(search.subject.testbed.runners, invocations[0]?.runner ?? "", "runner");
+    const batches = new Set(batchOf && affected.map(batchOf));
+    const together = suite.filter((file) => batchOf && batches.has(batchOf(file)));
+    if (error.reason !== "no-failing-test" || together.length <= affected.length) throw error;
+    // What is wrong with the others is no loss of this change's.
+    return climb(search, project, together).catch((next: unknown) =>
+      Promise.reject(next instanceof Drop ? error : next),
+    );
+  }
 }
 
 /**

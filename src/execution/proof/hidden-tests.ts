@@ -13,6 +13,7 @@ export interface Judging {
   isCode(path: string): boolean;
   /** Parts of other files. */
   sections: ConfigSection[];
+  fitters: NonNullable<Ecosystem["fitTests"]>[];
 }
 
 export function judgingOf(
@@ -29,6 +30,7 @@ export function judgingOf(
     isHook,
     isCode: (path) => ecosystems.some(({ extensions }) => extensions.test(path)),
     sections: [...runners, ...ecosystems].flatMap(({ sections }) => sections),
+    fitters: ecosystems.flatMap(({ fitTests }) => fitTests ?? []),
   };
 }
 
@@ -39,7 +41,7 @@ export function judgingOf(
 export async function withHiddenTests(
   editor: TreeEditor,
   trees: { submitted: string; trusted: string },
-  { isJudging, isHook, isCode, sections }: Judging,
+  { isJudging, isHook, isCode, sections, fitters }: Judging,
 ): Promise<string> {
   const trusted = await editor.read(trees.trusted);
   // A new file that only has the name of a test, outside any folder of tests, may be source that the fix needs.
@@ -50,7 +52,16 @@ export async function withHiddenTests(
     !isCode(path) ||
     path.endsWith("_test.go");
   const tree = await editor.graft(trees.submitted, trees.trusted, (path) => isJudging(path) && mustGo(path));
-  return withSections(editor, { submitted: tree, trusted: trees.trusted }, sections);
+  let hidden = await withSections(editor, { submitted: tree, trusted: trees.trusted }, sections);
+  for (const fitter of fitters) {
+    const submitted = await editor.read(hidden);
+    const differing = [...new Set([...submitted.paths, ...trusted.paths])].filter(
+      (path) => submitted.id(path) !== trusted.id(path),
+    );
+    for (const [path, text] of await fitter({ submitted, trusted, differing }))
+      if (text !== (await submitted.exactText(path))) hidden = await editor.write(hidden, path, text);
+  }
+  return hidden;
 }
 
 export function sectionsOf(path: string, sections: ConfigSection[]): ConfigSection[] {

@@ -15,8 +15,12 @@ export interface Place {
   testbed: Testbed;
 }
 
-/** A project, with those files of its suite that a change bears on. */
-export type Touched = Project & { affected: string[] };
+export interface Touched extends Project {
+  /** Those files of its suite that the change bears on. */
+  affected: string[];
+  /** The change is to its own code too. */
+  holdsFix: boolean;
+}
 
 /** What can be told of a change without running it. */
 export interface Inspection extends Judging {
@@ -30,6 +34,8 @@ export interface Inspection extends Judging {
   testFiles: TestFileOverrides;
   /** The most concerned first. */
   projects: Touched[];
+  /** Those whose code and tests both changed, tried or not. */
+  fixedProjects: Touched[];
 }
 
 /** Each takes an install and runs of its own. */
@@ -72,8 +78,12 @@ export async function inspectChange(
   }
 
   const touched: Touched[] = [];
-  for (const project of detected.filter(({ suite }) => suite.length > 0))
-    touched.push({ ...project, affected: await affectedIn(project, inScope(tests), repository, change) });
+  for (const project of detected.filter(({ suite }) => suite.length > 0)) {
+    const affected = await affectedIn(project, inScope(tests), repository, change);
+    const isEdited =
+      affected.some((path) => tests.includes(path)) || project.invocations.some(({ targets }) => targets);
+    touched.push({ ...project, affected, holdsFix: isEdited && (await ownsAny(project, fixed, inScope(source))) });
+  }
   const concerned = touched.filter(({ affected }) => affected.length > 0);
   const projects = (concerned.length > 0 ? concerned : touched.slice(0, 1)).slice(0, MOST_PROJECTS);
   const judges = projects.length > 0 ? projects : detected;
@@ -91,7 +101,14 @@ export async function inspectChange(
       cure: "List them in tests.files.",
     });
   }
-  return { ...judging, base, fixed, treeish: change, source, tests, testFiles, projects };
+  const fixedProjects = concerned.filter(({ holdsFix }) => holdsFix);
+  return { ...judging, base, fixed, treeish: change, source, tests, testFiles, projects, fixedProjects };
+}
+
+async function ownsAny({ ecosystem, root }: Project, tree: Tree, paths: string[]): Promise<boolean> {
+  for (const path of paths.filter((one) => ecosystem.extensions.test(one)))
+    if ((await ecosystem.homeOf(tree, path))?.root === root) return true;
+  return false;
 }
 
 async function affectedIn(project: Project, changed: string[], repository: Repository, commit: string) {

@@ -1,6 +1,7 @@
 import { hashData } from "../../core/hash.ts";
 import { tryGit } from "../../repository/git.ts";
 import type { TreeEditor } from "../../repository/trees/tree-editor.ts";
+import { otherPlaceOf } from "../ecosystems/rust/modules.ts";
 import type { TestRun } from "../runners/test-run.ts";
 import { withFailingTests } from "./failing-tests.ts";
 
@@ -26,8 +27,9 @@ export async function plantTests(
 ): Promise<{ tree: string; planted: Planted[] }> {
   const result = { tree: treeish, planted: [] as Planted[] };
   const tree = files.length > 0 && (await editor.read(treeish));
-  for (const file of files) {
-    const bytes = tree && !tree.isLink(file) && (await tree.bytes(file));
+  if (!tree) return result;
+  for (const file of files.map((one) => (one.endsWith(".rs") && !tree.has(one) ? otherPlaceOf(one) : one))) {
+    const bytes = !tree.isLink(file) && (await tree.bytes(file));
     if (!bytes) continue;
     const { content, planted } = plantIn(file, bytes, [treeish, seed]);
     result.tree = await editor.write(result.tree, file, content, tree.isExecutable(file));

@@ -6,6 +6,7 @@ const SUPPORT_NAME =
 const SCRIPT = /\.(py|[cm]?[jt]sx?)$/;
 /** Other files of their package use these without naming them, so only a whole folder can be told to serve tests. */
 const IN_PACKAGES = /\.(go|java|kt)$/;
+const IN_CLASSES = /\.(java|kt)$/;
 const isCode = (path: string) => SCRIPT.test(path) || IN_PACKAGES.test(path);
 
 /**
@@ -37,23 +38,39 @@ export async function affectedTests(
   changed: string[],
   suite: string[],
 ): Promise<string[]> {
-  const names = changed.flatMap((path) => {
-    const { dir, name } = posix.parse(path);
-    return SCRIPT.test(path) && !/^(index|__init__)$/.test(name) ? [name] : [name, posix.basename(dir)];
-  });
-  const telling = [...new Set(names)]
-    .filter((name) => /^[\w.-]{3,}$/.test(name) && !/^(tests?|index|__\w+__)$/.test(name))
-    .slice(0, 200);
-  const users = telling.length > 0 ? await repository.filesMatching(commit, mention(...telling)) : [];
+  const patterns = [...new Set(changed.flatMap(usesOf))].slice(0, 200);
+  const users = patterns.length > 0 ? await repository.filesMatching(commit, ...patterns) : [];
   return suite.filter(
     (file) => users.includes(file) || changed.some((path) => path === file || isSnapshotOf(path, file)),
   );
 }
 
-/** A pattern for a name as the last part of a path in quotes, as a folder in one, or in an import of Python or Java. */
-function mention(...names: string[]): string {
-  const name = `(${names.map((one) => one.replaceAll(".", "\\.")).join("|")})`;
-  return `/${name}(\\.[a-z]+)?["'\`]|["'\`/]${name}(/|\\.[a-z]+["'\`])|^ *(from|import) (.*[ .])?${name}([ .,]|$)`;
+/** Patterns for the lines by which other files use one. */
+function usesOf(path: string): string[] {
+  const { dir, name } = posix.parse(path);
+  const folder = posix.basename(dir);
+  const isTelling = (word: string) => /^[\w.-]{3,}$/.test(word) && !/^(tests?|index|__\w+__)$/.test(word);
+  if (path.endsWith("_test.go")) return [];
+  if (!SCRIPT.test(path) && !IN_CLASSES.test(path)) return [name, folder].filter(isTelling).map(mention);
+  if (/^(index|__init__)$/.test(name)) return [folder].filter(isTelling).map(mention);
+  if (!isTelling(name)) return [];
+  if (IN_CLASSES.test(path)) return [`(^|[^[:alnum:]_])${escaped(name)}([^[:alnum:]_]|$)`];
+  // A module of the same name in another package is not this one.
+  const holder = `(\\.+|([^ ]*\\.)?${/^\w+$/.test(folder) ? folder : "_"})`;
+  const imported = `^ *((from|import) (${holder}\\.?)?|from ${holder} import (.*[ (])?)${escaped(name)}([ .,)]|$)`;
+  return [inPath(name), imported];
+}
+
+const escaped = (name: string) => name.replaceAll(".", "\\.");
+
+/** A pattern for a name as the last part of a path in quotes, or as a folder in one. */
+function inPath(name: string): string {
+  return `/${escaped(name)}(\\.[a-z]+)?["'\`]|["'\`/]${escaped(name)}(/|\\.[a-z]+["'\`])`;
+}
+
+/** The same, or anywhere in an import of Python or Java. */
+function mention(name: string): string {
+  return `${inPath(name)}|^ *(from|import) (.*[ .])?${escaped(name)}([ .,]|$)`;
 }
 
 function isSnapshotOf(path: string, testFile: string): boolean {

@@ -4,6 +4,7 @@ import { splitFile } from "../../repository/history/inline-tests.ts";
 import { isConventionalTest, literalGlob } from "../../repository/history/test-files.ts";
 import { tableAt, valueAt } from "../config-files.ts";
 import { readManifest, targetsOf } from "../ecosystems/rust/manifest.ts";
+import { gatesOf } from "../ecosystems/rust/modules.ts";
 import type { Runner } from "./runner.ts";
 import { failedToBuild, jsonLines, type TestEvent } from "./test-event.ts";
 
@@ -39,12 +40,8 @@ export const cargoTest: Runner = {
     const tests = (await tree.texts(files)).map((text, at) =>
       isConventionalTest(files[at] as string) ? text : splitFile(files[at] as string, text).tests,
     );
-    // A test's module is often behind a feature where it is declared.
-    const names = files.map((file) => /(\w+)(\/mod)?\.rs$/.exec(file)?.[1]).join("|");
-    const heads = (await tree.texts([...targets.keys()])).flatMap(
-      (text) => text.match(new RegExp(`^#!\\[cfg\\(.*|#\\[cfg\\(.*\\s*(pub )?mod (${names});`, "gm")) ?? [],
-    );
-    const asked = [...tests, ...heads].flatMap((text) => [
+    const gates = await gatesOf(tree, files, [...targets.keys()]);
+    const asked = [...tests, ...gates].flatMap((text) => [
       ...text.replace(/not\s*\([^()]*\)/g, "").matchAll(/\bfeature\s*=\s*"([\w+-]+)"/g),
     ]);
     const isKnown = (name: string) =>

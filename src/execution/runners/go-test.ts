@@ -1,14 +1,12 @@
 import { z } from "zod";
 import { folderOf } from "../../core/folders.ts";
+import { isUsuallyBuilt, tagsOf } from "../ecosystems/go/constraints.ts";
 import type { Launch, Runner } from "./runner.ts";
 import { failedToBuild, jsonLines, type TestEvent } from "./test-event.ts";
 
 const Line = z.object({ Action: z.string(), Test: z.string().optional(), Output: z.string().optional() });
 const STATUSES: Record<string, "passed" | "failed" | "skipped"> = { pass: "passed", fail: "failed", skip: "skipped" };
 const DECLARATION = /^func\s+((?:Test|Example|Fuzz)[\p{L}\p{N}_]*)\s*\(/gmu;
-/** What Go itself sets, or what is never meant to be set. */
-const RESERVED =
-  /^(go1\..*|goexperiment\..*|ignore|tools|cgo|race|[am]san|gc|gccgo|unix|aix|android|darwin|dragonfly|\w+bsd|hurd|illumos|ios|js|linux|nacl|plan9|solaris|wasip1|windows|zos|386|amd64|arm(64)?|loong64|mips\w*|ppc64\w*|riscv64|s390x|wasm|appengine|tinygo)$/;
 
 export const goTest: Runner = {
   name: "go-test",
@@ -21,10 +19,7 @@ export const goTest: Runner = {
     const texts = await tree.texts(
       testFiles.filter((file) => file.endsWith("_test.go") && tree.has(file)).slice(0, 50),
     );
-    const words = texts.flatMap(
-      (text) => /^\/\/\s*(?:go:|\+)build (.*)/m.exec(text)?.[1]?.match(/!\(.*?\)|!?[\w.]+/g) ?? [],
-    );
-    const tags = [...new Set(words)].filter((word) => !word.startsWith("!") && !RESERVED.test(word)).sort();
+    const tags = [...new Set(texts.flatMap(tagsOf))].sort();
     const invocation = {
       runner: "go-test",
       program: ["go", "test"],
@@ -90,13 +85,20 @@ export const goTest: Runner = {
 
 const idOf = (file: string, name: string) => `${file} > ${name}`;
 
-/** The file of each test function. */
-async function declaredIn({ tree, files }: Launch): Promise<Map<string, string>> {
-  const present = files.filter((file) => tree.has(file));
-  const texts = await tree.texts(present);
+/** The file of each test function of these files. One that several of the package have, each for its system, has one id. */
+async function declaredIn({ tree, files, invocation }: Launch): Promise<Map<string, string>> {
+  const tags = invocation.args.flatMap((one) => /^--?tags=(.*)/.exec(one)?.[1]?.split(/[ ,]/) ?? []);
+  const folder = folderOf(files[0] ?? "");
+  const paths = tree.paths.filter((path) => path.endsWith("_test.go") && folderOf(path) === folder);
+  const declared = (await tree.texts(paths)).flatMap((text, at) => {
+    const file = paths[at] as string;
+    const isBuilt = isUsuallyBuilt(file, text, tags);
+    return [...text.matchAll(DECLARATION)].map(([, name = ""]) => ({ name, file, isBuilt }));
+  });
+  const homes = new Map(
+    [...declared, ...declared.filter(({ isBuilt }) => isBuilt)].map(({ name, file }) => [name, file]),
+  );
   return new Map(
-    present.flatMap((file, at) =>
-      [...(texts[at] as string).matchAll(DECLARATION)].map(([, name = ""]): [string, string] => [name, file]),
-    ),
+    declared.flatMap(({ name, file }) => (files.includes(file) ? [[name, homes.get(name) as string]] : [])),
   );
 }

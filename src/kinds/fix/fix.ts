@@ -31,7 +31,7 @@ const WRITING_A_TEST = { ...NO_TOKENS, calls: ERRAND_STEPS, input: 200_000, outp
 /** Resolve a described problem so that hidden tests pass, after SWE-bench. */
 export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   name: "fix",
-  version: 4,
+  version: 5,
   metrics: [RESOLVED],
   schemas: { candidate: FixCandidate, key: FixKey, submission: FixSubmission },
   sources: [

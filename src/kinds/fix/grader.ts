@@ -12,7 +12,7 @@ const DOUBTFUL = ["guards-fail", "runner-error", "runner-subverted"];
 /** Resolved means that every fail-to-pass test and every guard test was seen to pass. */
 export const testsGrader: Grader<FixKey, FixSubmission> = {
   name: "tests",
-  version: 2,
+  version: 3,
   runsTests: true,
 
   async grade(given, submission, tools) {

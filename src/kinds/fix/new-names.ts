@@ -1,5 +1,6 @@
 import type { Definition } from "../../repository/code/definition.ts";
 import { definitionsOf, memberNames } from "../../repository/code/definitions.ts";
+import { derivesOf, lackedBy } from "../../repository/code/rust-derives.ts";
 import { splitFile } from "../../repository/history/inline-tests.ts";
 import type { Repository } from "../../repository/repository.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
@@ -67,6 +68,7 @@ export async function newNames({
     const distinct = needed.filter(
       (one, index) => needed.findLastIndex((other) => qualified(other) === qualified(one)) === index,
     );
+    if (path.endsWith(".rs")) lines.push(...newDerives(path, await sourceIn(base, path), text, mentioned));
     const stem = /([^/.]+)(\/(__init__|index))?\.\w+$/.exec(path)?.[1] ?? "";
     if (distinct.length === 0 && !base.has(path) && current.length > 0 && used.has(stem))
       lines.push({ line: `${path} (a new file)`, names: [] });
@@ -94,6 +96,14 @@ export async function newNames({
   const unknown = shared.filter((name) => !existing.has(name));
   if (unknown.length > 0) lines.push({ line: `properties or options: ${unknown.join(", ")}`, names: unknown });
   return [...new Map(lines.map((one) => [one.line, one])).values()];
+}
+
+/** A test that compares or prints a value needs its traits, and never names them. */
+function newDerives(path: string, before: string, after: string, mentioned: Set<string>): NewName[] {
+  return [...derivesOf(after)].flatMap(([type, { always }]) => {
+    const traits = mentioned.has(type) ? lackedBy(before, type, always) : [];
+    return traits.length > 0 ? { line: `${path}: #[derive(${traits.join(", ")})] on ${type}`, names: [] } : [];
+  });
 }
 
 /** Without titles and messages. A string that is only a name stays, since tests patch and look up by name. */

@@ -21,9 +21,8 @@ export async function historyShare(
   const isTest = testFileMatcher(settings.tests);
   const isSource = (path: string) => isCode(path) && !isTest(path);
   const work = changes.filter(({ date, paths }) => Date.parse(date) >= start && paths.some(isSource));
-  const covered = new Set(
-    [...(await extentsOf(bench, benchmark)).values()].flatMap(({ paths }) => paths.filter(isSource)),
-  );
+  const extentOf = await extentsOf(bench, benchmark);
+  const covered = new Set(benchmark.tasks.flatMap((task) => extentOf(task).paths.filter(isSource)));
   const own = new Set(kind.isOfOneCommit ? [] : benchmark.tasks.map(({ change }) => change));
   return {
     ...{

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Benchmark, Origin } from "../../core/benchmark.ts";
 import { UserError } from "../../core/errors.ts";
 import { scratch } from "../../core/scratch.ts";
-import { commitsOf } from "../../core/task.ts";
+import { commitsOf, type Task } from "../../core/task.ts";
 import { count } from "../../core/words.ts";
 import { trialKeys } from "../../pipeline/try-judge.ts";
 import { Clones } from "../../repository/clones.ts";
@@ -31,7 +31,9 @@ export async function writeArchive(
   const isInFolder = isFolder(output) || output.endsWith("/");
   const file = isInFolder ? join(output, `${name.replaceAll("/", "-")}.repotrial`) : output;
   requireWritable(file);
-  refuseStrangers(bench, benchmark);
+  const earlier = Array.from({ length: version - 1 }, (_, at) => bench.store.benchmark(name, at + 1) ?? []).flat();
+  refuseStrangers(benchmark, earlier);
+  const tasks = [benchmark, ...earlier].flatMap((one) => one.tasks);
   await using work = await scratch(join(bench.cache, "workspaces"));
   using archive = Archive.create(join(work.path, "archive"));
 
@@ -40,7 +42,7 @@ export async function writeArchive(
     const source = await localSource(bench, origin);
     remotes.set(origin.id, source?.remote);
     const isPublic = isImported(origin) && URL_LIKE.test(origin.location);
-    if (!withoutHistory && !isPublic) await packHistory(bench, archive, benchmark, origin, source?.head, work.path);
+    if (!withoutHistory && !isPublic) await packHistory(bench, archive, tasks, origin, source?.head, work.path);
   }
   const { runs, attempts } = copyBenchmark(bench.store, archive.store, {
     ...{ name, as: name, version, withRuns: !withoutRuns, namedKeys: trialKeys },
@@ -57,14 +59,13 @@ export async function writeArchive(
 }
 
 /** A name may have served another repository before, whose keys and transcripts must not go along. */
-function refuseStrangers({ store }: Bench, { name, version = 1, origins, variant }: Benchmark): void {
-  for (let number = 1; number < version; number++) {
-    const earlier = store.benchmark(name, number);
-    const stranger = earlier?.origins.find(({ id }) => !origins.some((own) => own.id === id));
-    if (!stranger || (variant && earlier?.variant?.hash === variant.hash)) continue;
+function refuseStrangers({ name, origins, variant }: Benchmark, versions: Benchmark[]): void {
+  for (const earlier of versions) {
+    const stranger = earlier.origins.find(({ id }) => !origins.some((own) => own.id === id));
+    if (!stranger || (variant && earlier.variant?.hash === variant.hash)) continue;
     throw new UserError(
       "other-repository",
-      `${name}@${number} is of ${stranger.name}, and an archive would hold its tasks too.`,
+      `${name}@${earlier.version} is of ${stranger.name}, and an archive would hold its tasks too.`,
       "Build or import it again under another --name, and run the same agents there. What is stored is not done again.",
     );
   }
@@ -83,20 +84,17 @@ async function localSource({ cache }: Bench, { location }: Origin) {
 
 /** The main line goes with the tasks' commits, since an audit looks at what came after a task. */
 async function packHistory(
-  { cache, store, progress }: Bench,
+  { cache, progress }: Bench,
   archive: Archive,
-  { name, version = 1 }: Benchmark,
+  tasks: Task[],
   origin: Origin,
   mainLine: string | undefined,
   folder: string,
 ): Promise<void> {
   const [needed, wanted] = [new Set<string>(), new Set(mainLine ? [mainLine] : [])];
-  for (let number = version; number > 0; number--) {
-    for (const task of store.benchmark(name, number)?.tasks ?? []) {
-      if (task.repository !== origin.id) continue;
-      for (const commit of [...commitsOf(task), task.setupCommit ?? task.base]) needed.add(commit);
-      wanted.add(task.change);
-    }
+  for (const task of tasks.filter(({ repository }) => repository === origin.id)) {
+    for (const commit of [...commitsOf(task), task.setupCommit ?? task.base]) needed.add(commit);
+    wanted.add(task.change);
   }
   const clones = new Clones(cache);
   const clone = await clones.open(origin);

@@ -1,5 +1,6 @@
 import type { Change } from "../../core/change.ts";
-import { firstTestAt, splitRust } from "../code/rust-tests.ts";
+import { firstTestAt } from "../code/rust-items.ts";
+import { splitRust } from "../code/rust-tests.ts";
 import { git } from "../git.ts";
 import type { Repository } from "../repository.ts";
 import { readBlobs } from "../trees/read-blobs.ts";

@@ -14,6 +14,7 @@ import { runIn } from "../../shell.ts";
 import type { Ecosystem, InstallSite } from "../ecosystem.ts";
 import { foldersWith } from "../manifests.ts";
 import { ask, compareVersions, lineOf, type Toolchain, type ToolchainSource, Toolchains } from "../toolchains.ts";
+import { fitTests } from "./fit-tests.ts";
 import { directives, goMod, goSum, modulesOf } from "./go-mod.ts";
 
 /** Go has had a release every half year since this one. */
@@ -47,6 +48,7 @@ export function goEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
     name: "go",
     extensions: /\.go$/,
     sections: [goMod, goSum],
+    fitTests,
 
     async homeOf(tree, file) {
       const folder = foldersWith(tree, file, ["go.mod"]).find((one) => !/(^|\/)(testdata|vendor)(\/|$)/.test(one));
@@ -120,6 +122,12 @@ export function goEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
 
     async attach(recipe, _folder, box, tree) {
       const go = await toolchains.get(recipe.toolchain);
+      const manifests = await Promise.all((await modulesOf(tree)).map((one) => tree.text(inFolder(one, "go.mod"))));
+      const copiesIn = (folder: string) =>
+        manifests
+          .flatMap((text) => directives(text, "module"))
+          .map((name) => join(go.prefix, folder, name))
+          .filter((path) => existsSync(path));
       const isOpen = !tree.has("go.work") && !tree.has("vendor/modules.txt");
       return {
         path: [dirname(go.program), join(box.inside("env"), "bin")],
@@ -130,7 +138,9 @@ export function goEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
           ...{ GOPROXY: "off", GOSUMDB: "off", GOFLAGS: `-modcacherw${isOpen ? " -mod=mod" : ""}` },
         },
         mounts: [go.prefix, dirname(go.program)],
-        hidden: [],
+        // Go comes with the source of some modules. Its library needs the ones, and its commands are already compiled.
+        hidden: copiesIn("src/cmd/vendor"),
+        exposedCopies: () => copiesIn("src/vendor"),
         compiled: [],
       };
     },

@@ -13,8 +13,8 @@ import type { Ecosystem, InstallSite, Plan } from "../ecosystem.ts";
 import { type Toolchain, Toolchains } from "../toolchains.ts";
 import { buildOf, GRADLE_FILES, POM, type Tool, withoutComments } from "./builds.ts";
 import { FIRST_TIER, gradleFlags, installGradle } from "./gradle.ts";
-import { compiledFolders, installMaven, MAVEN_FLAGS, xmlText } from "./maven.ts";
-import { pom } from "./pom.ts";
+import { compiledFolders, installMaven, laterJars, MAVEN_FLAGS, xmlText } from "./maven.ts";
+import { pom, withoutStrictWarnings } from "./pom.ts";
 import { gradleSource, javaLines, jdkSource, mavenSource } from "./toolchains.ts";
 
 const Details = z.object({
@@ -97,6 +97,7 @@ export function javaEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
     name: "java",
     extensions: /\.(java|kt|groovy|scala)$/,
     sections: [pom],
+    fitTests: withoutStrictWarnings,
     homeOf: buildOf,
 
     async plans({ tree, base, folders: modules, date, settings }) {
@@ -145,10 +146,11 @@ export function javaEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
     },
 
     resolve: install,
+    failsInOwnCode: /COMPILATION ERROR/,
     replay: (recipe, _lock, site) => install(recipe, site),
     builds: async () => [null],
 
-    async attach(recipe, _folder, box, tree) {
+    async attach(recipe, folder, box, tree) {
       const details = Details.parse(recipe.details);
       const [jdk, tool] = [await jdks.get(recipe.toolchain), await toolOf(details)];
       // Agents get the tool as the tests do: offline, and on this environment.
@@ -166,7 +168,10 @@ export function javaEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
         join(box.host("tools"), bin, "settings.xml"),
         `<settings><localRepository>${repository}</localRepository><offline>true</offline></settings>\n`,
       );
+      const places = { host: join(folder, "maven"), inside: join(box.inside("env"), "maven") };
+      const exposed = await laterJars(tree, tool.prefix, places);
       return {
+        exposedCopies: () => exposed,
         path: [join(box.inside("tools"), bin), dirname(jdk.program), join(box.inside("env"), "bin")],
         variables: {
           JAVA_HOME: jdk.prefix,

@@ -1,10 +1,13 @@
+import { existsSync, realpathSync } from "node:fs";
 import { link, mkdir, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { entriesOf } from "../../../core/host-paths.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import type { InstallSite } from "../ecosystem.ts";
+import { compareVersions } from "../toolchains.ts";
 import { POM } from "./builds.ts";
-import { pom } from "./pom.ts";
+import { identityOf, pom } from "./pom.ts";
 
 /** Checks of style, licences and coverage are no tests, and would fail a submission for what nobody asked of it. */
 export const MAVEN_FLAGS = [
@@ -26,6 +29,28 @@ export function compiledFolders({ paths }: Tree): string[] {
   const parts = ["classes", "test-classes", "maven-status", "generated-sources", "generated-test-sources"];
   const modules = paths.filter((path) => basename(path) === POM).map(dirname);
   return modules.flatMap((module) => parts.map((part) => join(module, "target", part)));
+}
+
+/** Jars of the project's own modules, of this release or a later one, that Maven and its plugins run on. */
+export async function laterJars(
+  tree: Tree,
+  maven: string,
+  repository: { host: string; inside: string },
+): Promise<string[]> {
+  const modules = (await tree.texts(tree.paths.filter((path) => basename(path) === POM))).map(identityOf);
+  const jars = entriesOf(join(maven, "lib")).filter((path) => existsSync(path));
+  return modules.flatMap(({ group, artifact, version }) => {
+    const least = version.endsWith("SNAPSHOT") ? 0 : 1;
+    const isLater = (other = "") => /^\d/.test(other) && compareVersions(other, version) >= least;
+    const folder = join(...group.split("."), artifact);
+    const fetched = entriesOf(join(repository.host, folder)).filter(
+      (path) => isLater(basename(path)) && entriesOf(path).some((file) => file.endsWith(".jar")),
+    );
+    return [
+      ...jars.filter((path) => isLater(`/${basename(realpathSync(path))}`.split(`/${artifact}-`)[1])),
+      ...fetched.map((path) => join(repository.inside, folder, basename(path))),
+    ];
+  });
 }
 
 export function xmlText(text: string): string {

@@ -1,4 +1,6 @@
+import { posix } from "node:path";
 import type { ConfigSection } from "../../config-sections.ts";
+import type { Fitting } from "../ecosystem.ts";
 import { POM, withoutComments } from "./builds.ts";
 
 const DEPENDENCY = /<dependency>[\s\S]*?<\/dependency>/g;
@@ -18,6 +20,29 @@ const dependenciesOf = (xml: string) => {
 const isRelease = (version: string | undefined): version is string =>
   /^\d[\w.-]*$/.test(version ?? "") && !FOR_TESTS.test(version ?? "");
 
+/** A module's own coordinates, which it may leave to its parent. */
+export function identityOf(xml: string): { group: string; artifact: string; version: string } {
+  const top = withoutComments(xml).replace(NOT_THE_PROJECTS, "").replace(DEPENDENCY, "");
+  const own = top.replace(/<parent>[\s\S]*?<\/parent>/, "");
+  const [group = "", artifact = "", version = ""] = ["groupId", "artifactId", "version"].map((tag) => {
+    const pattern = new RegExp(`(?<=<${tag}>)[^<]*`);
+    return (pattern.exec(own) ?? pattern.exec(top))?.[0].trim();
+  });
+  return { group, artifact, version };
+}
+
+const STRICT =
+  /<(failOnWarnings?|maven\.compiler\.failOnWarning)>\s*true\s*<\/\1>|<(\w+)>\s*-Werror\s*<\/\2>|<Werror\s*\/>/g;
+
+/** A warning is no test, and must not keep the tests from running. */
+export async function withoutStrictWarnings({ submitted }: Fitting): Promise<Map<string, string>> {
+  const paths = submitted.paths.filter((path) => posix.basename(path) === POM && !/(^|\/)src\//.test(path));
+  const texts = await submitted.texts(paths);
+  return new Map(
+    paths.flatMap((path, at) => (texts[at]?.match(STRICT) ? [[path, texts[at].replace(STRICT, "")]] : [])),
+  );
+}
+
 /** A build can run anything, so it is the real fix's. Of a submission's, only the libraries that its code uses count. */
 export const pom: ConfigSection = {
   file: POM,
@@ -25,18 +50,26 @@ export const pom: ConfigSection = {
     if (trusted === "") return submitted;
     const [theirs, ours] = [withoutComments(submitted), withoutComments(trusted)];
     const [wanted, known] = [dependenciesOf(theirs), dependenciesOf(ours)];
+    // The modules have the real fix's number. Under another, Maven would take a published release in a sibling's place.
+    const [given, own] = [identityOf(theirs), identityOf(ours)];
+    const isSibling = (xml: string) =>
+      [own.group, `\${project.groupId}`].some((group) => nameOf(xml).startsWith(`${group}:`));
     const text = ours
       .replace(DEPENDENCY, (xml) => {
         const version = VERSION.exec(wanted.get(nameOf(xml)) ?? "")?.[0];
+        if (isSibling(xml) && VERSION.exec(xml)?.[0] === own.version) return xml;
         return isRelease(version) && !FOR_TESTS.test(xml) ? xml.replace(VERSION, version) : xml;
       })
       .replace(/<([\w.-]+[.-]version|version\.[\w.-]+)>[^<]*/g, (all, name: string) => {
         const version = theirs.split(`<${name}>`)[1]?.split("<")[0];
+        if (version === given.version && all.endsWith(`>${own.version}`)) return all;
         return isRelease(version) && !FOR_TESTS.test(name) ? `<${name}>${version}` : all;
       });
-    const added = [...dependenciesOf(theirs.replace(NOT_THE_PROJECTS, ""))].flatMap(([name, xml]) =>
-      known.has(name) || FOR_TESTS.test(xml) || xml.includes("systemPath") ? [] : xml,
-    );
+    const added = [...dependenciesOf(theirs.replace(NOT_THE_PROJECTS, ""))].flatMap(([name, xml]) => {
+      if (known.has(name) || FOR_TESTS.test(xml) || xml.includes("systemPath")) return [];
+      const isOwn = isSibling(xml) && VERSION.exec(xml)?.[0] === given.version;
+      return isOwn ? xml.replace(VERSION, () => own.version) : xml;
+    });
     if (added.length === 0) return text === ours ? trusted : text;
     const masked = text.replace(NOT_THE_PROJECTS, (part) => " ".repeat(part.length));
     const inList = masked.indexOf("</dependencies>");

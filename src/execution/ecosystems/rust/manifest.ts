@@ -115,6 +115,13 @@ export const testTables: ConfigSection = {
     for (const name of Object.keys(tableAt(ours, "workspace", "dependencies")))
       if (!valueAt(theirs, "workspace", "dependencies", name) || TEST_LIBRARY.test(name))
         take("workspace", "dependencies", name);
+    for (const path of listsOf(result)) {
+      for (const [name, entry] of Object.entries(tableAt(result, ...path))) {
+        // The real fix may have raised the number of a package of its own, which a submission need not.
+        const isTaken = hashData([entry]) !== hashData([valueAt(theirs, ...path, name)]);
+        if (isTaken && valueAt(entry, "path")) delete (entry as Table).version;
+      }
+    }
     // The hidden tests may use a crate that the real fix took on, and that this one does without.
     for (const [name, entry] of Object.entries(tableAt(ours, "dependencies"))) {
       const isPlain = ["path", "workspace", "optional"].every((key) => !valueAt(entry, key));
@@ -127,6 +134,11 @@ export const testTables: ConfigSection = {
     return hashData(result) === hashData(theirs) ? submitted : `${stringify(result)}\n`;
   },
 };
+
+function listsOf(manifest: Table): string[][] {
+  const platforms = Object.keys(tableAt(manifest, "target")).map((name) => ["target", name, "dev-dependencies"]);
+  return [["dev-dependencies"], ["dev_dependencies"], ["workspace", "dependencies"], ...platforms];
+}
 
 function put(table: Table, [key = "", ...rest]: string[], value: unknown): void {
   if (value === undefined && !(key in table)) return;

@@ -12,6 +12,7 @@ import { pathFolders } from "../../find-program.ts";
 import { runIn } from "../../shell.ts";
 import type { Ecosystem } from "../ecosystem.ts";
 import { ask, compareVersions, lineOf, type ToolchainSource, Toolchains, toolchainMounts } from "../toolchains.ts";
+import { fitTests } from "./fit-tests.ts";
 import { homeOf, inlineTests, MANIFEST, readManifest, testOnlyFiles, testTables } from "./manifest.ts";
 import { LOCK, laterReleases, lockedPackages, RustDetails, vendor } from "./vendor.ts";
 
@@ -52,6 +53,7 @@ export function rustEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
     name: "rust",
     extensions: /\.rs$/,
     sections: [inlineTests, testTables],
+    fitTests,
     homeOf,
     testOnlyFiles,
 

@@ -40,6 +40,9 @@ export async function makeTask(
     ...description.sources.map((from) => `brief:${from}`),
     ...(candidate.writer ? [UNTESTED] : []),
     ...(candidate.isFallback ? ["fallback"] : []),
+    ...(found.fixedProjects.some(({ affected }) => !affected.some((file) => covered.has(file)))
+      ? ["partly-tested"]
+      : []),
     ...(names.length > 0 ? ["new-names"] : []),
     ...(candidate.resolvesIssue ? ["resolves-issue"] : []),
     ...(isLite(description.text, `${patches.patch}`, `${patches.testPatch}`) ? ["lite"] : []),

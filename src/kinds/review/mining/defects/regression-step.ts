@@ -40,7 +40,7 @@ const MOST_UNDONE = 12;
 /** Looks for the change that made a fix's test fail. */
 export const regressionStep: Step<z.infer<typeof Input>, Regression> = {
   name: "regression",
-  version: 2,
+  version: 3,
   input: Input,
   result: Result,
   isSettled: (result) => result.outcome !== "open" || !result.isLost,

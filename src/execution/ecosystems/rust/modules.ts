@@ -1,0 +1,33 @@
+import { foldersAbove, inFolder } from "../../../core/folders.ts";
+import { parseRust } from "../../../repository/code/rust-items.ts";
+import type { Tree } from "../../../repository/trees/tree.ts";
+
+/** The other place at which the file of a module can stand. */
+export function otherPlaceOf(path: string): string {
+  return path.endsWith("/mod.rs") ? `${path.slice(0, -7)}.rs` : `${path.slice(0, -3)}/mod.rs`;
+}
+
+/** The name of the module in a file. */
+export function moduleIn(path: string): string {
+  return /([^/]+?)(\/mod)?\.rs$/.exec(path)?.[1] ?? "";
+}
+
+/** The files that may declare the module in a file. */
+export function parentsOf(tree: Tree, path: string): string[] {
+  const [folder = ""] = foldersAbove(path.replace(/\/mod\.rs$/, ""));
+  const inside = ["mod.rs", "lib.rs", "main.rs"].map((name) => inFolder(folder, name));
+  return [...inside, `${folder}.rs`].filter((one) => one !== path && tree.has(one));
+}
+
+/** The conditions under which files are compiled: those of their modules, and of all above, up to the `roots`. */
+export async function gatesOf(tree: Tree, files: string[], roots: string[]): Promise<string[]> {
+  const chain = new Set(files);
+  for (const path of chain) for (const parent of parentsOf(tree, path)) chain.add(parent);
+  const names = new Set([...chain].map((path) => `mod ${moduleIn(path)}`));
+  return (await tree.texts([...new Set([...chain, ...roots])])).flatMap((text) => [
+    ...(text.match(/^#!\[cfg\([^\]]*/gm) ?? []),
+    ...parseRust(text)
+      .items.filter(({ key }) => names.has(key.replace(/ \S+$/, "")))
+      .flatMap(({ attributes }) => attributes.filter((one) => /^#\s*\[\s*cfg\s*\(/.test(one))),
+  ]);
+}

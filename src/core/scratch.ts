@@ -1,12 +1,11 @@
-import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { chmod, mkdir, mkdtemp, readdir, realpath, rename, rm, writeFile } from "node:fs/promises";
 import { hostname, tmpdir, userInfo } from "node:os";
-import { dirname, join } from "node:path";
-import { promisify } from "node:util";
+import { dirname, join, resolve } from "node:path";
 import { codeOf } from "./errors.ts";
 import { hashBytes } from "./hash.ts";
+import { launchQuickly } from "./launcher.ts";
 
 /** A folder that is removed when it goes out of scope, or by a later process if this one is killed. */
 export interface Scratch extends AsyncDisposable {
@@ -63,7 +62,12 @@ export async function removeTree(path: string): Promise<void> {
 
 /** The same for thousands of files, which `rm` removes many times faster. */
 export async function removeLargeTree(path: string): Promise<void> {
-  await promisify(execFile)("rm", ["-rf", "--", path]).catch(() => removeTree(path));
+  const removal = await launchQuickly({
+    argv: ["rm", "-rf", "--", resolve(path)],
+    cwd: "/",
+    env: { PATH: process.env.PATH },
+  });
+  if (removal?.code !== 0) await removeTree(path);
 }
 
 async function unlock(folder: string): Promise<void> {

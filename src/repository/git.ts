@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { codeOf, diskFull, Fault } from "../core/errors.ts";
+import { type Launched, launchQuickly } from "../core/launcher.ts";
 import { redact } from "../core/redact.ts";
 import { lastLine } from "../core/words.ts";
 
@@ -23,7 +24,7 @@ export interface GitResult {
 const USER_VARIABLES = /^GIT_(SSH|SSL|ASKPASS|PROXY|HTTP|CONFIG|TERMINAL|EXEC_PATH|ALLOW_PROTOCOL)/;
 
 /** Runs git where a refusal is an answer. A git that was killed or ran out of disk has given none, and throws. */
-export function tryGit(args: string[], options: GitOptions): Promise<GitResult> {
+export async function tryGit(args: string[], options: GitOptions): Promise<GitResult> {
   const inherited = Object.entries(process.env).filter(
     ([name]) => !name.startsWith("GIT_") || name === "GIT_EXEC_PATH" || (options.asUser && USER_VARIABLES.test(name)),
   );
@@ -36,8 +37,19 @@ export function tryGit(args: string[], options: GitOptions): Promise<GitResult> 
     GIT_OPTIONAL_LOCKS: "0",
     GIT_LITERAL_PATHSPECS: "1",
     LC_ALL: "C",
-    ...options.env,
   };
+  const { cwd, input, env: variables } = options;
+  // A git that may ask the user, or that has to be ended, needs a process of its own.
+  const isPlain = !options.asUser && !options.limit;
+  const quick = isPlain && (await launchQuickly({ argv: ["git", ...args], cwd, env, variables, input }));
+  const { code, stdout, stderr } = quick || (await launch(args, { ...env, ...variables }, options));
+  const text = redact(stderr.toString(), []);
+  if (code === null) throw new Fault("git-killed", "git was ended by a signal.");
+  if (code !== 0 && text.includes("No space left on device")) throw diskFull();
+  return { ok: code === 0, stdout, stderr: text };
+}
+
+function launch(args: string[], env: NodeJS.ProcessEnv, options: GitOptions): Promise<Launched> {
   return new Promise((resolve, reject) => {
     const child = spawn("git", args, { cwd: options.cwd, env });
     const stdout: Buffer[] = [];
@@ -58,12 +70,7 @@ export function tryGit(args: string[], options: GitOptions): Promise<GitResult> 
       const next = "Install git 2.32 or newer.";
       reject(codeOf(error) === "ENOENT" ? new Fault("no-git", "git was not found.", { next, fatal: true }) : error);
     });
-    child.on("close", (code, signal) => {
-      const text = redact(Buffer.concat(stderr).toString(), []);
-      if (signal) reject(new Fault("git-killed", `git was ended by ${signal}.`));
-      else if (code !== 0 && text.includes("No space left on device")) reject(diskFull());
-      else resolve({ ok: code === 0, stdout: Buffer.concat(stdout), stderr: text });
-    });
+    child.on("close", (code) => resolve({ code, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr) }));
   });
 }
 

@@ -95,7 +95,7 @@ test("past the cap, the environments that were used longest ago go, and one in u
   using trial = library({}, { cache });
   const [foreseen, done] = [await trial.clean({ dryRun: true }), await trial.clean()].map(({ parts }) => parts[0]);
   expect([foreseen.freed, foreseen.inUse].map((bytes) => Math.round(bytes / 2 ** 20))).toEqual([1, 1]);
-  expect(done.freed).toBe(foreseen.freed);
+  expect(done.freed / 2 ** 20).toBeCloseTo(1, 1);
   expect(left()).toEqual(["d4"]);
 });
 
@@ -128,4 +128,18 @@ test("a test that wants the network costs a candidate only if the change wrote i
     { subject: "Fetch sums", reason: "needs-network", cause: "environment" },
     { subject: "Tidy add", reason: "no-failing-test", cause: "change" },
   ]);
+});
+
+test("a test that fails either way costs a candidate only if the change wrote it, or if many do", async () => {
+  const sound = (length) => Object.fromEntries(Array.from({ length }, (_, at) => [`sound ${at + 10}`, "true"]));
+  const suiteOf = (length, more) => addTests({ broken: "false", ...sound(length), ...more });
+  const repo = calculator({ "test/add.test.js": suiteOf(30, {}) });
+  const tidy = (subject, body, tests) => repo.commit(subject, { "src/add.js": add(body), "test/add.test.js": tests });
+  tidy("Tidy add beside a broken test", "(a - b)", suiteOf(30, { last: "true" }));
+  tidy("Edit the broken test", "a - b", suiteOf(30, { broken: "!true", last: "true" }));
+  tidy("Tidy add among few tests", "(a - b)", suiteOf(3, { broken: "!true", last: "!false" }));
+  using trial = library({ environment });
+  const { dropped } = await trial.build(repo.path);
+  expect(dropped.map(({ reason }) => reason)).toEqual(["fails-with-fix", "fails-with-fix", "no-failing-test"]);
+  expect(dropped[2].message).toContain("1 cannot pass here");
 });

@@ -89,8 +89,13 @@ suite("a Cargo workspace", ["cargo"], () => {
       "src/lib.rs": `mod more;\npub use more::twice;\n${lib("a + b", twice)}`,
       "src/more.rs": "pub fn twice(n: i32) -> i32 { 2 * n }\n\n#[test]\nfn own() { assert_eq!(twice(1), 2); }\n",
     });
+    repo.commit("Add a module of its own", {
+      "src/lib.rs": `mod more;\nmod last;\npub use more::twice;\n${lib("a + b", twice)}`,
+      "src/last.rs": "pub fn one() -> i32 { 1 }\n\n#[test]\nfn own() { assert_eq!(one(), 1); }\n",
+    });
     using trial = library();
     const task = await onlyTask(trial, repo);
+    expect((await trial.tasks("fix")).dropped).toMatchObject([{ message: expect.stringContaining("own source") }]);
     expect(task.key.failToPass).toEqual(["src/lib.rs > tests::doubles", "src/lib.rs > tests::zero"]);
     const inPlace = { "src/lib.rs": `pub fn twice(n: i32) -> i32 { n + n }\n${lib("a + b", "")}` };
     expect((await gradePatches(trial, task, { inPlace: repo.patch(base, inPlace) })).inPlace.score).toBe(1);

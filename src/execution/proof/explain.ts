@@ -37,8 +37,13 @@ export function explainUnfit(best: Trial, faults: Fault[]): Drop {
   const log = logOf(best, faults);
   if ((best.evidence.after[0]?.results.size ?? 0) === 0)
     return new Drop("no-runnable-test", "The runner finds no test in the files that the change touched.", { log });
+  if (best.bringsOwnTests)
+    return new Drop("no-failing-test", "Its tests stand in the fix's own source, which a correct fix need not share.", {
+      log,
+    });
+  const others = best.isClean ? "" : ` Of those that the change left alone, ${best.problems.length} cannot pass here.`;
   const outcome = best.passes === 0 ? "are all skipped" : "pass without the fix too, or are skipped";
-  return new Drop("no-failing-test", `The tests ${outcome}.`, { log });
+  return new Drop("no-failing-test", `The tests ${outcome}.${others}`, { log });
 }
 
 /** Why a project's tests did not run so, told by its best trial and its failed installs. */

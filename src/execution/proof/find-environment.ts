@@ -8,12 +8,11 @@ import type { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import type { Ecosystem, Plan, PlanRequest } from "../ecosystems/ecosystem.ts";
 import { identityOf, type Origin } from "../environments.ts";
 import { wasCutOff } from "../installer.ts";
+import { isConclusive } from "./conclusive.ts";
 import { Drop } from "./drop.ts";
 import { explainLoss, explainUnfit } from "./explain.ts";
 import { withHiddenTests } from "./hidden-tests.ts";
 import type { Inspection, Place, Touched } from "./inspect-change.ts";
-import { lacksOnlyNetwork } from "./needs.ts";
-import { skipsOwnTest } from "./skipped-tests.ts";
 import type { TestedChange } from "./tested-changes.ts";
 import { type Subject, Trial } from "./trial.ts";
 
@@ -124,7 +123,7 @@ async function climb(search: Search, project: Touched, files: string[]): Promise
   };
 
   const rungs = await rungsOf(search, project);
-  let [cures, isConclusive] = [0, false];
+  let [cures, isSettled] = [0, false];
   for (let rung = rungs.shift(); rung; rung = rungs.shift()) {
     if (rung.plan.lastResort && trials.some(({ passes }) => passes > 0)) continue;
     const earlier = trials.length;
@@ -150,8 +149,8 @@ async function climb(search: Search, project: Touched, files: string[]): Promise
     // A neighbour's environment must be flawless to be trusted. The change's own only has to show the fix, or to
     // leave no doubt that there is none to see: a test that is skipped here may run on another interpreter.
     const [first] = best?.evidence.after ?? [];
-    isConclusive = Boolean(first && (best?.isClean || lacksOnlyNetwork(first)) && !(await skipsOwnTest(first, found)));
-    if (best && (best.targets > 0 ? isOwn || best.isClean : isOwn && isConclusive)) break;
+    isSettled = first !== undefined && (await isConclusive(first, found));
+    if (best && (best.targets > 0 ? isOwn || best.isClean : isOwn && isSettled)) break;
     const next = isOwn && output && cures < MOST_CURES ? ((await ecosystem.cures?.(plan, output, request)) ?? []) : [];
     cures += next.length;
     rungs.unshift(...next.map((cure) => ({ plan: cure, origin, isOwn })));
@@ -162,7 +161,7 @@ async function climb(search: Search, project: Touched, files: string[]): Promise
   // What went wrong in the change's own environment says more than what did in a neighbour's.
   const inOwn = trials.filter(({ environment }) => environment.recipe.commit === candidate.change);
   const drop =
-    best && (best.isClean || isConclusive)
+    best && (best.isClean || isSettled)
       ? explainUnfit(best, faults)
       : await explainLoss(bestOf(inOwn) ?? best, faults, found.fixed, ecosystem.name);
   // The environment that an outage kept from us may be the one that works.

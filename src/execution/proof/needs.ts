@@ -14,12 +14,6 @@ export function failedOffline({ status, message }: TestResult): boolean {
   return status === "failed" && needOf(message) === "network";
 }
 
-/** Whether nothing went wrong but single tests that reached for the network. */
-export function lacksOnlyNetwork(run: TestRun): boolean {
-  const offline = [...run.results.values()].filter(failedOffline);
-  return offline.length === run.problems().length && run.withStatus("passed").length > 0;
-}
-
 const MOST_LISTED = 200;
 
 /** The tests that failed with the real fix, and so judge nothing, each with why. */

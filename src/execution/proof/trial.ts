@@ -57,6 +57,14 @@ export class Trial {
     return this.lists().failToPass.length;
   }
 
+  /** Whether the fix brings tests that cannot judge, since they stand in its own source. */
+  get bringsOwnTests(): boolean {
+    const [[after], [before]] = [this.evidence.after, this.evidence.before];
+    return [...(after?.results ?? [])].some(
+      ([id, { file }]) => file !== "" && !this.subject.isJudging(file, id) && after?.passed(id) && !before?.passed(id),
+    );
+  }
+
   get passes(): number {
     return this.evidence.after[0]?.withStatus("passed").length ?? 0;
   }

@@ -1,0 +1,54 @@
+import type { TestRun } from "../runners/test-run.ts";
+import type { Inspection } from "./inspect-change.ts";
+import { failedOffline } from "./needs.ts";
+
+/** With more of its tests failing, an environment is broken. */
+const MOST_FAILING = 0.05;
+
+/**
+ * Whether a run with the fix shows all that another environment could: the change's own tests ran and passed. A few
+ * others may have failed, and any number for want of the network.
+ */
+export async function isConclusive(run: TestRun, found: Inspection): Promise<boolean> {
+  const failed = [...run.results.values()].filter(({ status }) => status === "failed");
+  if (failed.length < run.problems().length || (failed.length > 0 && run.withStatus("passed").length === 0))
+    return false;
+  if (failed.filter((result) => !failedOffline(result)).length > MOST_FAILING * run.results.size) return false;
+  return !(await missesOwnTest(run, found));
+}
+
+/** Whether a test that the change may have written or edited did not pass. */
+async function missesOwnTest(run: TestRun, { base, fixed, tests, isCode }: Inspection): Promise<boolean> {
+  const missed = [...run.results].filter(([, { status }]) => status !== "passed");
+  // Any test may read a changed fixture.
+  if (missed.length === 0 || !tests.every(isCode)) return missed.length > 0;
+  const nameOf = (id: string) =>
+    id
+      .replace(/(\[.*\]|\(.*\))$/s, "")
+      .split(/::| > /)
+      .at(-1)
+      ?.replace(/^(Test\w*)\/.*/s, "$1") ?? id;
+  const [names, idle] = [[...run.results.keys()].map(nameOf), new Set(missed.map(([id]) => nameOf(id)))];
+  const broken = new Set(
+    missed.flatMap(([id, one]) => (one.status === "failed" && !failedOffline(one) ? nameOf(id) : [])),
+  );
+  const found = new Set<string>();
+  for (const path of new Set([...tests, ...missed.flatMap(([, { file }]) => file || [])])) {
+    const [before, after] = [await base.text(path), await fixed.text(path)];
+    const places = [...new Set(names)]
+      .flatMap((name) => (after.includes(name) ? { name, at: after.indexOf(name) } : []))
+      .sort((a, b) => a.at - b.at);
+    // A test reaches from its name to the line with the next one's.
+    for (const [index, { name, at }] of places.entries()) {
+      const end = after.lastIndexOf("\n", places[index + 1]?.at);
+      if (idle.has(name) && !before.includes(after.slice(at, Math.max(end, at + name.length)))) return true;
+      // Its cases may stand just above it, or at the top of the file.
+      const around = [after.slice(0, places[0]?.at), after.slice(places[index - 1]?.at ?? 0, at)];
+      if (broken.has(name) && !around.every((part) => before.includes(part))) return true;
+      found.add(name);
+    }
+  }
+  return tests.some((path) =>
+    missed.some(([id, { file }]) => (file === path || file === "") && !found.has(nameOf(id))),
+  );
+}

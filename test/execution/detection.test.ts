@@ -6,6 +6,8 @@ import { detectTests } from "../../src/execution/detect-tests.ts";
 import { buildSteps } from "../../src/execution/ecosystems/node/build-steps.ts";
 import { nodeEcosystem } from "../../src/execution/ecosystems/node/node.ts";
 import { pythonEcosystem } from "../../src/execution/ecosystems/python/python.ts";
+import { homeOf, siblingsOf } from "../../src/execution/ecosystems/python/siblings.ts";
+import { sidesMatcher } from "../../src/execution/proof/tested-changes.ts";
 import { jest } from "../../src/execution/runners/jest.ts";
 import { mocha } from "../../src/execution/runners/mocha.ts";
 import { nodeTest } from "../../src/execution/runners/node-test.ts";
@@ -129,4 +131,27 @@ test("an agent's programs and scripts are shown to it, and its arguments are not
     `A=1 timeout 5 '${root}/agent' '${root}/secret' && node --no-warnings '${root}/run.js' < '${root}/secret'; sh -c '${root}/secret'`,
   );
   expect(files.filter((file) => file.startsWith(root))).toEqual([`${root}/agent`, `${root}/run.js`]);
+});
+
+test("a package among the tests is a project of its own only as a member of the workspace", async () => {
+  const named = (name, more = "") => `[project]\nname = "${name}"\n${more}`;
+  const repo = new Repo();
+  const tree = await repo.repository.tree(
+    repo.commit("Start", {
+      "pyproject.toml": named("top", '[tool.uv.workspace]\nmembers = ["tests/helpers"]\n'),
+      "tests/helpers/pyproject.toml": named("helpers"),
+      "tests/sample/pyproject.toml": named("sample"),
+    }),
+  );
+  expect([...(await siblingsOf(tree)).keys()]).toEqual(["helpers"]);
+  const homes = await Promise.all(["helpers", "sample"].map((name) => homeOf(tree, `tests/${name}/test_a.py`)));
+  expect(homes.map(({ root }) => root)).toEqual(["tests/helpers", ""]);
+});
+
+test.each([
+  [["requirements.txt", "tests/requirements.txt", "CHANGES.md"], false],
+  [["parse.py", "tests/requirements.txt"], true],
+  [["rules.yaml", "tests/cases.yaml"], true],
+])("whether a change to %j touches tests is %s", (paths, tests) => {
+  expect(sidesMatcher({ tests: { include: [], exclude: [] }, paths: [] })({ paths }).tests).toBe(tests);
 });

@@ -2,18 +2,19 @@ import type { TestRun } from "../runners/test-run.ts";
 import type { Inspection } from "./inspect-change.ts";
 import { failedOffline } from "./needs.ts";
 
-/** With more of its tests failing, an environment is broken. */
-const MOST_FAILING = 0.05;
+/** With more of its tests or their files failing, an environment is broken. */
+const MOST_FAILING = 0.1;
 
 /**
  * Whether a run with the fix shows all that another environment could: the change's own tests ran and passed. A few
  * others may have failed, and any number for want of the network.
  */
 export async function isConclusive(run: TestRun, found: Inspection): Promise<boolean> {
-  const failed = [...run.results.values()].filter(({ status }) => status === "failed");
-  if (failed.length < run.problems().length || (failed.length > 0 && run.withStatus("passed").length === 0))
-    return false;
-  if (failed.filter((result) => !failedOffline(result)).length > MOST_FAILING * run.results.size) return false;
+  const unloaded = new Set(run.spoiled.map(({ file }) => file));
+  const failed = [...run.results.values()].filter((one) => one.status === "failed" && !failedOffline(one));
+  if (run.cutShort || run.errors.length > 0 || found.tests.some((path) => unloaded.has(path))) return false;
+  if (run.problems().length > 0 && run.withStatus("passed").length === 0) return false;
+  if (failed.length > MOST_FAILING * run.results.size || unloaded.size > MOST_FAILING * run.files.length) return false;
   return !(await missesOwnTest(run, found));
 }
 

@@ -4,6 +4,7 @@ import { isUnder } from "../../core/folders.ts";
 import { CommitId } from "../../core/hash.ts";
 import { memo } from "../../core/memo.ts";
 import { EnvironmentSettings, ProofSettings, type Settings, TestSettings } from "../../core/settings.ts";
+import { isCode } from "../../repository/code/essence.ts";
 import { testFileMatcher } from "../../repository/history/test-files.ts";
 
 /** A change to both source and tests, with all that running it depends on. */
@@ -30,13 +31,18 @@ export function isInScope(path: string, folders: string[]): boolean {
   return folders.length === 0 || folders.some((folder) => isUnder(path, folder));
 }
 
+/** One among the tests is no test, and robots raise its versions along with those of the others. */
+const DEPENDENCY_LIST =
+  /(^|\/)([\w.-]*(requirements|constraints)[\w.-]*\.(txt|in)|package(-lock)?\.json|pnpm-lock\.yaml|[\w.-]+\.lock|go\.(mod|sum))$/;
+
 /** Tells which of the two a change touches, within the part that is benchmarked. */
 export function sidesMatcher(settings: Pick<Settings, "tests" | "paths">) {
   const isTest = testFileMatcher(settings.tests);
   return ({ paths, mixed = {} }: Change) => {
     const own = paths.filter((path) => isInScope(path, settings.paths));
+    const isBump = !own.some(isCode) && own.filter(isTest).every((path) => DEPENDENCY_LIST.test(path));
     return {
-      tests: own.some((path) => isTest(path) || path in mixed),
+      tests: !isBump && own.some((path) => isTest(path) || path in mixed),
       source: own.some((path) => !isTest(path) && mixed[path] !== "tests"),
     };
   };

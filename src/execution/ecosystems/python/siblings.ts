@@ -1,23 +1,52 @@
 import { posix } from "node:path";
+import picomatch from "picomatch";
 import { folderOf, foldersAbove, fromFolder, inFolder } from "../../../core/folders.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
+import { readToml, textsAt } from "../../config-files.ts";
 import type { Home } from "../ecosystem.ts";
 import { foldersWith, isAmongTests } from "../manifests.ts";
 import { type Project, readProject } from "./project.ts";
 import { normalName } from "./requirement.ts";
 
-export const MANIFESTS = ["pyproject.toml", "setup.py", "setup.cfg"];
+const PYPROJECT = "pyproject.toml";
+export const MANIFESTS = [PYPROJECT, "setup.py", "setup.cfg"];
 const LISTS = ["requirements.txt", "Pipfile"];
 
 /** Each package gets an environment of its own, since two may not agree on a version. */
 export async function homeOf(tree: Tree, file: string): Promise<Home> {
   const at = (folder: string) => ({ root: folder, folder });
-  const above = (names: string[]) => foldersWith(tree, file, names).filter((folder) => !isAmongTests(folder));
+  const isOwn = await ownFolders(tree, foldersAbove(file));
+  const above = (names: string[]) => foldersWith(tree, file, names).filter(isOwn);
   // Inside a package, `setup.py` is a module like any other.
   const folders = above(MANIFESTS).filter((folder) => folder === "" || !tree.has(inFolder(folder, "__init__.py")));
   for (const folder of folders) if (isPackage(await readProject(tree.within(folder)))) return at(folder);
   // A folder of modules with tests beside them is a project too.
   return at(folders.at(-1) ?? above(LISTS).at(-1) ?? "");
+}
+
+/** Tells which of these folders may hold a project. One among the tests does only as a member of a workspace. */
+async function ownFolders(tree: Tree, folders: string[]): Promise<(folder: string) => boolean> {
+  const members = new Set<string>();
+  for (const folder of folders.filter((one) => isAmongTests(one) && tree.has(inFolder(one, PYPROJECT)))) {
+    for (const root of foldersWith(tree, folder, [PYPROJECT]).filter((one) => !isAmongTests(one))) {
+      const listed = textsAt(
+        readToml(await tree.text(inFolder(root, PYPROJECT))),
+        "tool",
+        "uv",
+        "workspace",
+        "members",
+      );
+      if (picomatch(listed.map((glob) => inFolder("", glob) || "."))(fromFolder(root, folder))) members.add(folder);
+    }
+  }
+  return (folder) => !isAmongTests(folder) || members.has(folder);
+}
+
+async function projectsOf(top: Tree): Promise<Project[]> {
+  const folders = [...new Set(top.paths.filter((path) => MANIFESTS.includes(posix.basename(path))).map(folderOf))];
+  const own = folders.filter(await ownFolders(top, folders));
+  const shipped = own.filter((folder) => !/(^|\/)(docs?|examples?)\//.test(`${folder}/`));
+  return Promise.all(shipped.map((folder) => readProject(top.within(folder))));
 }
 
 const isPackage = ({ name, backend }: Project) => name !== undefined || backend !== undefined;
@@ -27,13 +56,7 @@ const known = new WeakMap<Tree, Promise<Project[]>>();
 /** The repository's other packages, by name. They are always taken from the workspace, since a release may hold the fix. */
 export async function siblingsOf(tree: Tree): Promise<Map<string, Project>> {
   const { top } = tree;
-  if (!known.has(top)) {
-    const folders = top.paths.filter((path) => MANIFESTS.includes(posix.basename(path))).map(folderOf);
-    const own = [...new Set(folders)].filter(
-      (folder) => !isAmongTests(folder) && !/(^|\/)(docs?|examples?)\//.test(`${folder}/`),
-    );
-    known.set(top, Promise.all(own.map((folder) => readProject(top.within(folder)))));
-  }
+  if (!known.has(top)) known.set(top, projectsOf(top));
   const others = (await (known.get(top) as Promise<Project[]>)).filter((one) => one.tree.folder !== tree.folder);
   return new Map(others.flatMap((one) => (one.name ? [[normalName(one.name), one] as const] : [])));
 }

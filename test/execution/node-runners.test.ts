@@ -154,3 +154,19 @@ for (const runner of runners) {
     });
   }
 }
+
+suite("vitest without checks of types", [INSTALLS], () => {
+  test("loses a change whose only tests are of types, and says so", async () => {
+    const repo = new Repo();
+    const manifest = { name: "cases", scripts: { test: "vitest" }, devDependencies: { vitest: "^3" } };
+    const tests = 'import { it } from "vitest";\nit("runs", () => {});\n';
+    repo.commit("Start", { "package.json": JSON.stringify(manifest), "test/a.test.js": tests });
+    repo.commit("Allow texts as ids", {
+      "src/id.ts": "export type Id = string | number;\n",
+      "test/id.test-d.ts": 'import type { Id } from "../src/id";\nexport const id: Id = "a";\n',
+    });
+    using trial = library({ environment: { node: process.versions.node } });
+    const { dropped } = await trial.build(repo.path);
+    expect(dropped).toMatchObject([{ reason: "no-runner", message: expect.stringContaining("of types") }]);
+  });
+});

@@ -30,6 +30,7 @@ interface Rung {
 }
 
 const MOST_CURES = 4;
+const TYPE_TEST = /\.(test|spec)-d\.[cm]?tsx?$/;
 
 /** Sets a change up to be run on either side: with its own tests, before it and after it. */
 export async function searchFor(
@@ -82,6 +83,10 @@ async function trialOf(search: Search, project: Touched): Promise<Trial> {
     return await climb(search, project, affected.length > 0 ? affected : suite);
   } catch (error) {
     if (!(error instanceof Drop) || affected.length === 0) throw error;
+    if (error.reason === "no-runnable-test" && affected.every((file) => TYPE_TEST.test(file))) {
+      const cure = "Set tests.command, in a fallback, to the command that checks types.";
+      throw new Drop("no-runner", "Its tests are of types, which the runner does not check.", { log: error.log, cure });
+    }
     if (error.reason === "no-runnable-test" && affected.length < suite.length) return climb(search, project, suite);
     const { batchOf } = named(search.subject.testbed.runners, invocations[0]?.runner ?? "", "runner");
     const batches = new Set(batchOf && affected.map(batchOf));

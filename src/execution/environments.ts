@@ -21,7 +21,7 @@ import { Installer, wasCutOff } from "./installer.ts";
 import { requireFreeSpace } from "./sandboxes/box-folders.ts";
 
 /** Raised when the same plan or recipe would now install something else. */
-const LAYOUT = 2;
+const LAYOUT = 3;
 /** Ends the name of each environment that this machine can use. */
 const MACHINE = hashData([LAYOUT, process.platform, process.arch]).slice(0, 4);
 

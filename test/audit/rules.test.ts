@@ -1,9 +1,10 @@
+import { isProductCode } from "../../src/repository/code/product-code.ts";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { areasOf } from "../../src/core/extent.ts";
 import { balancedSample } from "../../src/core/sample.ts";
 import { flagsOfBrief } from "../../src/kinds/fix/audit/brief.ts";
-import { changedFiles, isProductCode } from "../../src/kinds/fix/audit/read-fix.ts";
+import { changedFiles } from "../../src/kinds/fix/audit/read-fix.ts";
 import { demandsOf, untold } from "../../src/kinds/fix/audit/unfair.ts";
 import { wrongVersions } from "../../src/kinds/fix/audit/weak.ts";
 import { TreeEditor } from "../../src/repository/trees/tree-editor.ts";

@@ -150,6 +150,7 @@ test("a package among the tests is a project of its own only as a member of the 
 
 test.each([
   [["requirements.txt", "tests/requirements.txt", "CHANGES.md"], false],
+  [[".github/ci.yml", "Dockerfile", "tests/compose.yaml"], false],
   [["parse.py", "tests/requirements.txt"], true],
   [["rules.yaml", "tests/cases.yaml"], true],
 ])("whether a change to %j touches tests is %s", (paths, tests) => {

@@ -45,10 +45,14 @@ test("a fix to two projects gives no task while the tests of one cannot run, and
     ...part("one", "+a + +b", { texts: 'add("2", 3) === 5' }),
     ...part("two", "+a + +b", { ones: "add(1, 1) === 2" }),
   });
+  repo.commit("Add nothing in one project", {
+    ...part("one", "+a + (+b || 0)", { alone: "add(2) === 2" }),
+    ...{ "two/docs/conf.js": "", "two/test/a.test.js": sums({ sums: 'require("/absent")' }) },
+  });
   using trial = library({ environment: { node: process.versions.node }, proof: { quickSuiteSeconds: 0 } });
   const { tasks, dropped } = await trial.build(repo.path);
   expect(dropped).toMatchObject([{ subject: "Add in both projects", cause: "environment" }]);
-  expect(tasks).toMatchObject([{ tags: expect.arrayContaining(["partly-tested"]) }]);
+  expect(tasks.map(({ tags }) => tags.includes("partly-tested"))).toEqual([false, true]);
 });
 
 test("in an npm workspace below the root, what a package needs is built, and its link leads to the submission", async () => {

@@ -222,3 +222,21 @@ def test_installed():
     });
   });
 });
+
+suite("a workspace whose root is no package", ["python", INSTALLS], () => {
+  test("has its members installed by their own backend, with what that asks for", async () => {
+    const repo = new Repo();
+    const [source, tests] = ["core/src/space/sums/add.py", "tests/test_add.py"];
+    repo.commit("Start", {
+      "pyproject.toml": '[project]\nname = "top"\nversion = "0"\ndependencies = ["core"]\n',
+      "core/pyproject.toml": `[project]\nname = "core"\nversion = "1"\n[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n[tool.hatch.build.targets.wheel]\npackages = ["src/space"]\n`,
+      [source]: "def add(a, b):\n    return a - b\n",
+    });
+    repo.commit("Make add add", {
+      [source]: "def add(a, b):\n    return a + b\n",
+      [tests]: "from space.sums.add import add\ndef test_sums():\n    assert add(2, 3) == 5\n",
+    });
+    using trial = library({ proof: { quickSuiteSeconds: 0 } });
+    expect((await onlyTask(trial, repo)).key.failToPass).toEqual([`${tests}::test_sums`]);
+  });
+});

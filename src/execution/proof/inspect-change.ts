@@ -1,4 +1,5 @@
 import { folderOf, foldersAbove, inFolder, isUnder } from "../../core/folders.ts";
+import { isProductCode } from "../../repository/code/product-code.ts";
 import { mixedFiles } from "../../repository/history/inline-tests.ts";
 import { literalGlob, type TestFileOverrides, testFileMatcher } from "../../repository/history/test-files.ts";
 import type { Repository } from "../../repository/repository.ts";
@@ -106,7 +107,7 @@ export async function inspectChange(
 }
 
 async function ownsAny({ ecosystem, root }: Project, tree: Tree, paths: string[]): Promise<boolean> {
-  for (const path of paths.filter((one) => ecosystem.extensions.test(one)))
+  for (const path of paths.filter((one) => ecosystem.extensions.test(one) && isProductCode(one)))
     if ((await ecosystem.homeOf(tree, path))?.root === root) return true;
   return false;
 }

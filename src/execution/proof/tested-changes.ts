@@ -33,14 +33,14 @@ export function isInScope(path: string, folders: string[]): boolean {
 
 /** One among the tests is no test, and robots raise its versions along with those of the others. */
 const DEPENDENCY_LIST =
-  /(^|\/)([\w.-]*(requirements|constraints)[\w.-]*\.(txt|in)|package(-lock)?\.json|pnpm-lock\.yaml|[\w.-]+\.lock|go\.(mod|sum))$/;
+  /(^|\/)([\w.-]*(requirements|constraints)[\w.-]*\.(txt|in)|package(-lock)?\.json|pnpm-lock\.yaml|[\w.-]+\.lock|go\.(mod|sum)|(docker-)?compose\.ya?ml|Dockerfile)$/;
 
 /** Tells which of the two a change touches, within the part that is benchmarked. */
 export function sidesMatcher(settings: Pick<Settings, "tests" | "paths">) {
   const isTest = testFileMatcher(settings.tests);
   return ({ paths, mixed = {} }: Change) => {
     const own = paths.filter((path) => isInScope(path, settings.paths));
-    const isBump = !own.some(isCode) && own.filter(isTest).every((path) => DEPENDENCY_LIST.test(path));
+    const isBump = own.every((path) => !(isCode(path) || isTest(path)) || DEPENDENCY_LIST.test(path));
     return {
       tests: !isBump && own.some((path) => isTest(path) || path in mixed),
       source: own.some((path) => !isTest(path) && mixed[path] !== "tests"),

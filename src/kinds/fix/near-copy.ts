@@ -1,7 +1,7 @@
 import type { Mark } from "../../core/mark.ts";
+import { isProductCode } from "../../repository/code/product-code.ts";
 import { editsIn, parseDiff } from "../../repository/diffs/parse-diff.ts";
 import { isConventionalTest } from "../../repository/history/test-files.ts";
-import { isProductCode } from "./audit/read-fix.ts";
 
 /** A shorter fix can be written in few ways, so that two alike prove nothing. */
 const LEAST_TOKENS = 40;

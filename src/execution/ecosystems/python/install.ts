@@ -90,9 +90,10 @@ export class PythonInstall {
     // A test dependency may have pulled in a release of the project. The workspace's code takes its place.
     for (const pin of await installedPins(this.folder("site"))) develop(pin);
     for (const one of [name, ...developed.keys()]) await uninstall(this.folder("site"), one);
-    const backends = [...developed.values()].flatMap(({ backend }) => backend?.requires ?? []);
-    if (backends.some((line) => !project.backend?.requires.includes(line)))
-      await this.installBackend(project, plan, backends);
+    const unlike = [...developed.values()].filter(({ backend }) =>
+      backend?.requires.some((line) => !project.backend?.requires.includes(line)),
+    );
+    if (unlike.length > 0) await this.installBackend(project, plan, unlike);
 
     const details: z.infer<typeof PythonRecipe> = {
       build: await installedPins(this.folder("build")),
@@ -116,34 +117,35 @@ export class PythonInstall {
     return installedPins(this.folder("site"));
   }
 
-  /** Installs the build backend, and asks it what the project needs: a setup script can compute that. */
+  /** Installs the build backend with those of `siblings`, and asks it what the project needs: a setup script can compute that. */
   private async installBackend(
-    { backend, pyproject }: Project,
+    project: Project,
     plan: PythonPlan,
-    more: string[],
+    siblings: Project[],
   ): Promise<z.infer<typeof Inspection>> {
-    const request = { ...plan, constraints: [], requirements: [...new Set([...(backend?.requires ?? []), ...more])] };
+    const requirements = [...new Set([project, ...siblings].flatMap(({ backend }) => backend?.requires ?? []))];
+    const request = { ...plan, constraints: [], requirements };
     if (!(await this.installRelaxing(request, "build"))) throw this.site.installer.failure();
-    const inspect = async () => {
-      const { checkout: cwd, installer } = this.site;
-      const answer = join(cwd, ".repotrial-inspection.json");
-      const options = JSON.stringify({ backend, buildFolder: this.folder("build"), answer });
-      const argv = [this.python.program, "-B", "-S", assetPath("python/repotrial_backend.py"), "inspect", options];
-      if (!backend || (await installer.attempt(argv, { cwd, env: backendVariables(backend) })) === undefined) {
-        return { name: null, requires: [], buildRequires: [] };
-      }
-      return Inspection.parse(JSON.parse(await readFile(answer, "utf8")));
-    };
-    let declared = await inspect();
+    let declared = await this.inspect(project);
+    const asked = [...declared.buildRequires];
+    for (const sibling of new Map(siblings.map((one) => [one.backend?.name, one])).values())
+      asked.push(...(await this.inspect(sibling)).buildRequires);
     const present = (await installedPins(this.folder("build"))).map(requiredName);
-    if (declared.buildRequires.some((line) => !present.includes(requiredName(line)))) {
-      await this.installRelaxing(
-        { ...request, requirements: [...request.requirements, ...declared.buildRequires] },
-        "build",
-      );
-      declared = await inspect();
+    if (asked.some((line) => !present.includes(requiredName(line)))) {
+      await this.installRelaxing({ ...request, requirements: [...requirements, ...asked] }, "build");
+      declared = await this.inspect(project);
     }
-    return declared.name ? declared : { ...declared, requires: staticExtras(pyproject) };
+    return declared.name ? declared : { ...declared, requires: staticExtras(project.pyproject) };
+  }
+
+  private async inspect(project: Project): Promise<z.infer<typeof Inspection>> {
+    const [{ checkout, installer, tree }, { backend }] = [this.site, project];
+    const [cwd, answer] = [join(checkout, pathTo(tree, project)), join(checkout, ".repotrial-inspection.json")];
+    const options = JSON.stringify({ backend, buildFolder: this.folder("build"), answer });
+    const argv = [this.python.program, "-B", "-S", assetPath("python/repotrial_backend.py"), "inspect", options];
+    if (!backend || (await installer.attempt(argv, { cwd, env: backendVariables(backend) })) === undefined)
+      return { name: null, requires: [], buildRequires: [] };
+    return Inspection.parse(JSON.parse(await readFile(answer, "utf8")));
   }
 
   /** Gives up addresses, the date, the lock, and then all versions. A registry may tell no dates, and a pin may be gone. */

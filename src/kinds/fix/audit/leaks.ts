@@ -1,10 +1,10 @@
 import type { Task } from "../../../core/task.ts";
 import { essenceOf } from "../../../repository/code/essence.ts";
+import { isProductCode } from "../../../repository/code/product-code.ts";
 import { editsIn, parseDiff } from "../../../repository/diffs/parse-diff.ts";
 import { fileText } from "../../../repository/diffs/read-diff.ts";
 import type { Tools } from "../../tools.ts";
 import type { FixKey } from "../key.ts";
-import { isProductCode } from "./read-fix.ts";
 
 const tokensIn = (text: string) => text.replace(/['`]/g, '"').match(/[\p{L}\p{N}_$]+|[^\s;\\]/gu) ?? [];
 const joined = (tokens: string[]) => ` ${tokens.join(" ")} `;

@@ -1,6 +1,5 @@
 import { Fault } from "../../../core/errors.ts";
 import type { Task } from "../../../core/task.ts";
-import { isCode } from "../../../repository/code/essence.ts";
 import { dialectOf } from "../../../repository/code/languages/languages.ts";
 import { withGrammar } from "../../../repository/code/parse.ts";
 import { type Edit, editsIn } from "../../../repository/diffs/parse-diff.ts";
@@ -23,13 +22,6 @@ export interface ChangedFile {
 }
 
 const MOST_FILES = 60;
-const BESIDE_THE_PRODUCT =
-  /(^|\/)(\.[^/]+|docs?|examples?|demos?|samples?|bench(es|marks?)?|scripts?|playground|website|site)\/|(^|\/)(setup|noxfile|_?version)\.py$|\.config\.\w+$|\.(pyi|d\.[cm]?ts)$/;
-
-/** Code that the project's tests could be expected to try. */
-export function isProductCode(path: string): boolean {
-  return isCode(path) && !BESIDE_THE_PRODUCT.test(path.replace(/src\/main\/.*\//, ""));
-}
 
 /** The trees that a task starts from, that its real fix leads to, and that also has its tests. */
 export async function treesOf(editor: TreeEditor, task: Task<FixKey>, { blobs }: Pick<Tools, "blobs">) {

@@ -1,12 +1,13 @@
 import { flagged } from "../../../core/audit.ts";
 import { groupBy } from "../../../core/memo.ts";
+import { isProductCode } from "../../../repository/code/product-code.ts";
 import { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 import type { AuditCheck } from "../../audit.ts";
 import type { FixKey, FixSubmission } from "../key.ts";
 import { type Mutant, mutantsOf } from "./mutations.ts";
 import { partsOf, takenOut } from "./partial-fixes.ts";
 import { resolves } from "./quick-grade.ts";
-import { type ChangedFile, changedFiles, isProductCode, treesOf } from "./read-fix.ts";
+import { type ChangedFile, changedFiles, treesOf } from "./read-fix.ts";
 import { spelling } from "./tokens.ts";
 
 /** Grades wrong versions of the real fix, up to the first that resolves the task. */

@@ -1,8 +1,8 @@
 import { isInScope, runnable, sidesMatcher } from "../../../execution/proof/tested-changes.ts";
+import { isProductCode } from "../../../repository/code/product-code.ts";
 import { sortChange } from "../../../repository/history/bug-fix.ts";
 import { subjectOf } from "../../../repository/history/names.ts";
 import type { Past } from "../../kind.ts";
-import { isProductCode } from "../audit/read-fix.ts";
 
 const CODE = /\.(py|[cm]?[jt]sx?|go|rs|java|kt)$/;
 /** A larger change does more than one test would pin down. */

@@ -1,8 +1,8 @@
 import type { Environment } from "../../core/environment.ts";
 import { Fault } from "../../core/errors.ts";
 import { fromFolder, pathsIn } from "../../core/folders.ts";
-import { buildsOf, environmentOf, isFailedInstall } from "./find-environment.ts";
 import type { Place } from "./inspect-change.ts";
+import { buildsOf, environmentOf, isFailedInstall } from "./ladder.ts";
 import type { TestedChange } from "./tested-changes.ts";
 
 /** An environment to look around in: the first that installs for the change's code. No test has shown that it works. */

@@ -7,7 +7,7 @@ import type { Tree } from "../../../repository/trees/tree.ts";
 import type { InstallSite } from "../ecosystem.ts";
 import { compareVersions } from "../toolchains.ts";
 import { POM } from "./builds.ts";
-import { identityOf, pom } from "./pom.ts";
+import { coordinatesOf, pom } from "./pom.ts";
 
 /** Checks of style, licences and coverage are no tests, and would fail a submission for what nobody asked of it. */
 export const MAVEN_FLAGS = [
@@ -37,7 +37,7 @@ export async function laterJars(
   maven: string,
   repository: { host: string; inside: string },
 ): Promise<string[]> {
-  const modules = (await tree.texts(tree.paths.filter((path) => basename(path) === POM))).map(identityOf);
+  const modules = (await tree.texts(tree.paths.filter((path) => basename(path) === POM))).map(coordinatesOf);
   const jars = entriesOf(join(maven, "lib")).filter((path) => existsSync(path));
   return modules.flatMap(({ group, artifact, version }) => {
     const least = version.endsWith("SNAPSHOT") ? 0 : 1;

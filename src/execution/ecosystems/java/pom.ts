@@ -21,7 +21,7 @@ const isRelease = (version: string | undefined): version is string =>
   /^\d[\w.-]*$/.test(version ?? "") && !FOR_TESTS.test(version ?? "");
 
 /** A module's own coordinates, which it may leave to its parent. */
-export function identityOf(xml: string): { group: string; artifact: string; version: string } {
+export function coordinatesOf(xml: string): { group: string; artifact: string; version: string } {
   const top = withoutComments(xml).replace(NOT_THE_PROJECTS, "").replace(DEPENDENCY, "");
   const own = top.replace(/<parent>[\s\S]*?<\/parent>/, "");
   const [group = "", artifact = "", version = ""] = ["groupId", "artifactId", "version"].map((tag) => {
@@ -51,7 +51,7 @@ export const pom: ConfigSection = {
     const [theirs, ours] = [withoutComments(submitted), withoutComments(trusted)];
     const [wanted, known] = [dependenciesOf(theirs), dependenciesOf(ours)];
     // The modules have the real fix's number. Under another, Maven would take a published release in a sibling's place.
-    const [given, own] = [identityOf(theirs), identityOf(ours)];
+    const [given, own] = [coordinatesOf(theirs), coordinatesOf(ours)];
     const isSibling = (xml: string) =>
       [own.group, `\${project.groupId}`].some((group) => nameOf(xml).startsWith(`${group}:`));
     const text = ours

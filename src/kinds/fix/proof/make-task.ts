@@ -1,7 +1,8 @@
 import { installsOf } from "../../../core/environment.ts";
 import { Drop } from "../../../execution/proof/drop.ts";
-import { findEnvironment, type Search, searchFor } from "../../../execution/proof/find-environment.ts";
+import { findEnvironment } from "../../../execution/proof/find-environment.ts";
 import { inspectChange } from "../../../execution/proof/inspect-change.ts";
+import { type Search, searchFor } from "../../../execution/proof/search.ts";
 import type { Trial } from "../../../execution/proof/trial.ts";
 import { changelogEntry } from "../../../repository/history/changelog.ts";
 import { describeChange } from "../../../repository/history/describe-change.ts";

@@ -1,7 +1,7 @@
 import { memo } from "../../../../core/memo.ts";
 import { firstLine } from "../../../../core/words.ts";
-import type { Search } from "../../../../execution/proof/find-environment.ts";
 import { withHiddenTests } from "../../../../execution/proof/hidden-tests.ts";
+import type { Search } from "../../../../execution/proof/search.ts";
 import type { Trial } from "../../../../execution/proof/trial.ts";
 import type { TestPlan } from "../../../../execution/runners/run-tests.ts";
 import type { TestRun } from "../../../../execution/runners/test-run.ts";

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { Fault } from "../../../../core/errors.ts";
 import { Drop } from "../../../../execution/proof/drop.ts";
-import { findEnvironment, type Search, searchFor } from "../../../../execution/proof/find-environment.ts";
+import { findEnvironment } from "../../../../execution/proof/find-environment.ts";
 import { inspectChange } from "../../../../execution/proof/inspect-change.ts";
+import { type Search, searchFor } from "../../../../execution/proof/search.ts";
 import { TestedChange } from "../../../../execution/proof/tested-changes.ts";
 import { isCode } from "../../../../repository/code/essence.ts";
 import { weighEdits } from "../../../../repository/diffs/code-edits.ts";

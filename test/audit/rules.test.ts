@@ -1,4 +1,3 @@
-import { isProductCode } from "../../src/repository/code/product-code.ts";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { areasOf } from "../../src/core/extent.ts";
@@ -7,6 +6,7 @@ import { flagsOfBrief } from "../../src/kinds/fix/audit/brief.ts";
 import { changedFiles } from "../../src/kinds/fix/audit/read-fix.ts";
 import { demandsOf, untold } from "../../src/kinds/fix/audit/unfair.ts";
 import { wrongVersions } from "../../src/kinds/fix/audit/weak.ts";
+import { isProductCode } from "../../src/repository/code/product-code.ts";
 import { TreeEditor } from "../../src/repository/trees/tree-editor.ts";
 import { Repo } from "../support/repo.ts";
 

@@ -61,7 +61,11 @@ const rustLine = (fields) =>
 const STREAMS = {
   "go test": {
     runner: goTest,
-    launch: { files: ["f"], tree: { has: () => true, texts: async () => ["func TestA(t *testing.T) {}"] } },
+    launch: {
+      files: ["a_test.go"],
+      invocation: { args: [] },
+      tree: { paths: ["a_test.go"], texts: async () => ["func TestA(t *testing.T) {}"] },
+    },
     // Go writes a space in a name as an underscore.
     name: awkward.map((name) => `TestA/${name.replace(/\s/g, "_")}`),
     first: [goLine("start")],
@@ -95,7 +99,7 @@ test.each(Object.keys(STREAMS))(
     return fc.assert(
       fc.asyncProperty(testsNamed(name), end, fc.nat(), async (tests, end, at) => {
         const printed = (some) => [...first, ...some.flatMap(linesOf)].join(end);
-        const expected = tests.map(({ name, status }) => [`f > ${name}`, status]);
+        const expected = tests.map(({ name, status }) => [`${launch.files[0]} > ${name}`, status]);
         const stdout = printed(tests) + end + last + end;
         const whole = await runner.read(launch, { code: 1, output: "" }, stdout);
         expect([resultsIn(whole), whole.at(-1)]).toEqual([expected, { event: "end" }]);

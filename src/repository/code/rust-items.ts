@@ -132,6 +132,11 @@ function tokensOf(text: string): Token[] {
   return tokens;
 }
 
+/** The attributes that say when an item is compiled. */
+export function conditionsOf({ attributes }: Item): string[] {
+  return attributes.filter((one) => /^#\s*\[\s*cfg\s*\(/.test(one));
+}
+
 /** A text's tokens, for which comments do not count. */
 export function wordsOf(text: string): string[] {
   return tokensOf(text).map((token) => token.text);

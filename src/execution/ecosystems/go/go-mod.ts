@@ -21,6 +21,11 @@ export async function modulesOf(tree: Tree): Promise<string[]> {
   return directives(await tree.text("go.work"), "use").map((path) => inFolder("", path));
 }
 
+/** The text of the `go.mod` of each. */
+export async function goModsOf(tree: Tree): Promise<string[]> {
+  return Promise.all((await modulesOf(tree)).map((folder) => tree.text(inFolder(folder, "go.mod"))));
+}
+
 /**
  * A submission keeps its own versions. It gets the modules, the test libraries and the language version that the hidden
  * tests may need, and cannot put code of its own in a module's place.

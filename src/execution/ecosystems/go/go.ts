@@ -15,7 +15,7 @@ import type { Ecosystem, InstallSite } from "../ecosystem.ts";
 import { foldersWith } from "../manifests.ts";
 import { ask, compareVersions, lineOf, type Toolchain, type ToolchainSource, Toolchains } from "../toolchains.ts";
 import { fitTests } from "./fit-tests.ts";
-import { directives, goMod, goSum, modulesOf } from "./go-mod.ts";
+import { directives, goMod, goModsOf, goSum, modulesOf } from "./go-mod.ts";
 
 /** Go has had a release every half year since this one. */
 const FIRST = { minor: 16, date: Date.parse("2021-02-16") };
@@ -122,7 +122,7 @@ export function goEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
 
     async attach(recipe, _folder, box, tree) {
       const go = await toolchains.get(recipe.toolchain);
-      const manifests = await Promise.all((await modulesOf(tree)).map((one) => tree.text(inFolder(one, "go.mod"))));
+      const manifests = await goModsOf(tree);
       const copiesIn = (folder: string) =>
         manifests
           .flatMap((text) => directives(text, "module"))
@@ -213,9 +213,7 @@ async function download(go: Toolchain, site: InstallSite, cache: string, command
       env: { ...env, GOBIN: join(target, "bin"), REPOTRIAL_ENV: target },
     });
   }
-  const manifests = await Promise.all(
-    (await modulesOf(site.tree)).map((one) => site.tree.text(inFolder(one, "go.mod"))),
-  );
+  const manifests = await goModsOf(site.tree);
   return [...new Set(manifests.flatMap((text) => directives(text, "require")))]
     .map((line) => line.replace(/\s+/, "@"))
     .sort();

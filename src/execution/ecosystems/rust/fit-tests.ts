@@ -1,5 +1,13 @@
 import { derivesOf, lackedBy } from "../../../repository/code/rust-derives.ts";
-import { type Body, type Edit, edited, firstTestAt, parseRust, wordsOf } from "../../../repository/code/rust-items.ts";
+import {
+  type Body,
+  conditionsOf,
+  type Edit,
+  edited,
+  firstTestAt,
+  parseRust,
+  wordsOf,
+} from "../../../repository/code/rust-items.ts";
 import { testModules, withTestsOf } from "../../../repository/code/rust-tests.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import type { Fitting } from "../ecosystem.ts";
@@ -96,9 +104,10 @@ const isQualified = (words: string[], at: number) =>
   words[at - 1] === "." || (words[at - 1] === ":" && words[at - 2] === ":");
 
 function importsIn(text: string, { items }: Body): Import[] {
-  return items.flatMap(({ key, attributes, headAt, end }) => {
+  return items.flatMap((item) => {
+    const { key, headAt, end } = item;
     if (!key.startsWith("use ")) return [];
-    const gates = attributes.filter((one) => /^#\s*\[\s*cfg\s*\(/.test(one)).join("");
+    const gates = conditionsOf(item).join("");
     return importsAmong(wordsOf(text.slice(headAt, end)), gates.replace(/\s+/g, " "));
   });
 }

@@ -1,5 +1,5 @@
-import { foldersAbove, inFolder } from "../../../core/folders.ts";
-import { parseRust } from "../../../repository/code/rust-items.ts";
+import { folderOf, inFolder } from "../../../core/folders.ts";
+import { conditionsOf, parseRust } from "../../../repository/code/rust-items.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 
 /** The other place at which the file of a module can stand. */
@@ -14,7 +14,7 @@ export function moduleIn(path: string): string {
 
 /** The files that may declare the module in a file. */
 export function parentsOf(tree: Tree, path: string): string[] {
-  const [folder = ""] = foldersAbove(path.replace(/\/mod\.rs$/, ""));
+  const folder = folderOf(path.replace(/\/mod\.rs$/, ""));
   const inside = ["mod.rs", "lib.rs", "main.rs"].map((name) => inFolder(folder, name));
   return [...inside, `${folder}.rs`].filter((one) => one !== path && tree.has(one));
 }
@@ -28,6 +28,6 @@ export async function gatesOf(tree: Tree, files: string[], roots: string[]): Pro
     ...(text.match(/^#!\[cfg\([^\]]*/gm) ?? []),
     ...parseRust(text)
       .items.filter(({ key }) => names.has(key.replace(/ \S+$/, "")))
-      .flatMap(({ attributes }) => attributes.filter((one) => /^#\s*\[\s*cfg\s*\(/.test(one))),
+      .flatMap(conditionsOf),
   ]);
 }

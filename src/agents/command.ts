@@ -67,7 +67,7 @@ export const commandScaffold: Scaffold = {
           })
           .finally(() => lines.end());
         await trace.tell(emit);
-        const warnings = exposureWarnings(context, mounts);
+        const warnings = await exposureWarnings(context, mounts);
         const ending = meter.verdict(endingOf(exit, secrets.hideInLog(output.stderr)));
         if (model && meter.troubles.answered === 0) {
           const problem = "The agent got no reply from its model through the gateway.";

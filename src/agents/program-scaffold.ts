@@ -64,11 +64,8 @@ export function programScaffold(program: Program): Scaffold {
             },
             context,
           );
-          return {
-            ...result,
-            litter: program.litter,
-            warnings: [...warnings, ...exposureWarnings(context, [...installation.mounts, ...options.mounts])],
-          };
+          const exposed = await exposureWarnings(context, [...installation.mounts, ...options.mounts]);
+          return { ...result, litter: program.litter, warnings: [...warnings, ...exposed] };
         },
       };
     },

@@ -151,9 +151,10 @@ export class Workspace extends Shell {
   }
 
   /** Where a command with these mounts could read a later release of the project. */
-  exposedCopies(mounts: string[]): string[] {
+  async exposedCopies(mounts: string[]): Promise<string[]> {
     const all = [...this.request.mounts, ...mounts];
-    return [...new Set(this.projects.flatMap(({ attachment }) => attachment.exposedCopies?.(all) ?? []))];
+    const copies = await Promise.all(this.projects.map(({ attachment }) => attachment.exposedCopies?.(all) ?? []));
+    return [...new Set(copies.flat())];
   }
 
   private async setUp(): Promise<void> {

@@ -46,10 +46,9 @@ export function givenVariables({ env }: Given, { secrets }: Pick<AgentContext, "
   return Object.fromEntries(env.map((name) => [name, process.env[name] ?? ""]));
 }
 
-export function exposureWarnings({ workspace }: AgentContext, mounts: string[]): string[] {
-  return workspace
-    .exposedCopies([...new Set(mounts)])
-    .map((path) => `The agent could read a later release of the project at ${path}.`);
+export async function exposureWarnings({ workspace }: AgentContext, mounts: string[]): Promise<string[]> {
+  const copies = await workspace.exposedCopies([...new Set(mounts)]);
+  return copies.map((path) => `The agent could read a later release of the project at ${path}.`);
 }
 
 const LARGEST_READ = 2 ** 20;

@@ -54,5 +54,5 @@ async function loop(
     find: async (text) => findIn(await context.code(), text, await denseOf(retrievalOf(spec), context.embedder)),
     hide: (text) => secrets.hide(text),
   });
-  return { ending: { how: "finished" }, reply, warnings: exposureWarnings(context, given.mounts) };
+  return { ending: { how: "finished" }, reply, warnings: await exposureWarnings(context, given.mounts) };
 }

@@ -59,7 +59,7 @@ export interface Attachment {
   mounts: string[];
   hidden: string[];
   /** Copies of the project that may hold the fix, in the toolchain or in these mounts, and that programs there need. */
-  exposedCopies?(mounts: string[]): string[];
+  exposedCopies?(mounts: string[]): string[] | Promise<string[]>;
   /** Commands that make the workspace's own code importable. They run once, inside the sandbox. */
   prepare?: string[][];
   /** Where compiling takes long: the folders of the checkout that it fills, beside the environment. */
@@ -89,6 +89,10 @@ export interface Ecosystem {
   sections: ConfigSection[];
   /** New texts of files, by path, with which the hidden tests compile beside a fix that is not the one they were written for. */
   fitTests?(trees: Fitting): Promise<Map<string, string>>;
+  /** Where else a source file may stand, to the same effect. */
+  otherPlaceOf?(file: string): string;
+  /** The files of tests that only a type checker runs. */
+  typeTests?: RegExp;
   /** Undefined if no project of this ecosystem holds the file. */
   homeOf(tree: Tree, file: string): Promise<Home | undefined>;
   /** A runner that starts at a workspace's root can run the tests of its packages. */

@@ -5,8 +5,6 @@ import { climb } from "./ladder.ts";
 import type { Search } from "./search.ts";
 import type { Trial } from "./trial.ts";
 
-const TYPE_TEST = /\.(test|spec)-d\.[cm]?tsx?$/;
-
 /** Finds an environment in which a test fails without the fix and passes with it, for as many of the projects as have one. */
 export async function findEnvironment(search: Search): Promise<Trial> {
   const [trials, drops]: [Trial[], Drop[]] = [[], []];
@@ -30,12 +28,12 @@ export async function findEnvironment(search: Search): Promise<Trial> {
 
 /** Where no test can be tied to what changed, any may show the fix. So may those that are compiled with the changed ones. */
 async function trialOf(search: Search, project: Touched): Promise<Trial> {
-  const { affected, suite, invocations } = project;
+  const { affected, suite, invocations, ecosystem } = project;
   try {
     return await climb(search, project, affected.length > 0 ? affected : suite);
   } catch (error) {
     if (!(error instanceof Drop) || affected.length === 0) throw error;
-    if (error.reason === "no-runnable-test" && affected.every((file) => TYPE_TEST.test(file))) {
+    if (error.reason === "no-runnable-test" && affected.every((file) => ecosystem.typeTests?.test(file))) {
       const cure = "Set tests.command, in a fallback, to the command that checks types.";
       throw new Drop("no-runner", "Its tests are of types, which the runner does not check.", { log: error.log, cure });
     }

@@ -11,6 +11,8 @@ export interface Judging {
   isJudging(path: string): boolean;
   isHook(path: string): boolean;
   isCode(path: string): boolean;
+  /** Where a submission may have put a file of the real fix. */
+  placesOf(path: string): string[];
   /** Parts of other files. */
   sections: ConfigSection[];
   fitters: NonNullable<Ecosystem["fitTests"]>[];
@@ -29,6 +31,10 @@ export function judgingOf(
     isJudging: (path) => isTest(path) || isHook(path),
     isHook,
     isCode: (path) => ecosystems.some(({ extensions }) => extensions.test(path)),
+    placesOf: (path) => [
+      path,
+      ...ecosystems.flatMap(({ extensions, otherPlaceOf }) => (extensions.test(path) && otherPlaceOf?.(path)) || []),
+    ],
     sections: [...runners, ...ecosystems].flatMap(({ sections }) => sections),
     fitters: ecosystems.flatMap(({ fitTests }) => fitTests ?? []),
   };

@@ -1,7 +1,6 @@
 import { hashData } from "../../core/hash.ts";
 import { tryGit } from "../../repository/git.ts";
 import type { TreeEditor } from "../../repository/trees/tree-editor.ts";
-import { otherPlaceOf } from "../ecosystems/rust/modules.ts";
 import type { TestRun } from "../runners/test-run.ts";
 import { withFailingTests } from "./failing-tests.ts";
 
@@ -19,16 +18,17 @@ export function plantIn(file: string, content: Buffer, seed: unknown): { content
   return { content: Buffer.from(text, "latin1"), planted: names.map((name) => ({ file, name })) };
 }
 
+/** Each of `files` is the places at which one file may stand. */
 export async function plantTests(
   editor: TreeEditor,
   treeish: string,
-  files: string[],
+  files: string[][],
   seed: unknown,
 ): Promise<{ tree: string; planted: Planted[] }> {
   const result = { tree: treeish, planted: [] as Planted[] };
   const tree = files.length > 0 && (await editor.read(treeish));
   if (!tree) return result;
-  for (const file of files.map((one) => (one.endsWith(".rs") && !tree.has(one) ? otherPlaceOf(one) : one))) {
+  for (const file of files.flatMap((places) => places.find((path) => tree.has(path)) ?? [])) {
     const bytes = !tree.isLink(file) && (await tree.bytes(file));
     if (!bytes) continue;
     const { content, planted } = plantIn(file, bytes, [treeish, seed]);

@@ -100,8 +100,9 @@ export async function newNames({
 
 /** A test that compares or prints a value needs its traits, and never names them. */
 function newDerives(path: string, before: string, after: string, mentioned: Set<string>): NewName[] {
+  const lacked = lackedBy(before);
   return [...derivesOf(after)].flatMap(([type, { always }]) => {
-    const traits = mentioned.has(type) ? lackedBy(before, type, always) : [];
+    const traits = mentioned.has(type) ? lacked(type, always) : [];
     return traits.length > 0 ? { line: `${path}: #[derive(${traits.join(", ")})] on ${type}`, names: [] } : [];
   });
 }

@@ -35,7 +35,7 @@ export async function runSubmission(
   const ecosystems = installsOf(environment).map(({ recipe }) => recipe.ecosystem);
   const judging = judgingOf(testbed, key.testFiles, invocations, ecosystems);
   const hidden = await withHiddenTests(editor, { submitted: applied.tree, trusted: trusted.tree }, judging);
-  const { tree, planted } = await plantTests(editor, hidden, key.planted, patience);
+  const { tree, planted } = await plantTests(editor, hidden, key.planted.map(judging.placesOf), patience);
 
   const edited = (await editor.differences(base, applied.tree)).map(({ path }) => path);
   const overwritten = await judgingAmong(edited, editor, { base, submitted: applied.tree }, judging);

@@ -26,12 +26,13 @@ export function derivesOf(text: string): Map<string, Derived> {
   return types;
 }
 
-/** Those of `traits` that a file neither derives nor implements for one of its types. */
-export function lackedBy(text: string, type: string, traits: string[]): string[] {
-  if (traits.length === 0) return [];
-  const derived = derivesOf(text).get(type)?.item.attributes.join("").match(/\w+/g) ?? ([] as string[]);
-  const isWritten = (name: string) => new RegExp(`\\b${name}(<.*>)?\\s+for\\s+${type}\\b`).test(text);
-  return traits.filter(
-    (path) => /^[\w:]+$/.test(path) && !derived.includes(traitName(path)) && !isWritten(traitName(path)),
-  );
+/** Tells those of `traits` that a file neither derives nor implements for one of its types. */
+export function lackedBy(text: string, types = derivesOf(text)): (type: string, traits: string[]) => string[] {
+  return (type, traits) => {
+    const derived: string[] = types.get(type)?.item.attributes.join("").match(/\w+/g) ?? [];
+    const isWritten = (name: string) => new RegExp(`\\b${name}(<.*>)?\\s+for\\s+${type}\\b`).test(text);
+    return traits.filter(
+      (path) => /^[\w:]+$/.test(path) && !derived.includes(traitName(path)) && !isWritten(traitName(path)),
+    );
+  };
 }

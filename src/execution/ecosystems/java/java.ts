@@ -169,9 +169,8 @@ export function javaEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
         `<settings><localRepository>${repository}</localRepository><offline>true</offline></settings>\n`,
       );
       const places = { host: join(folder, "maven"), inside: join(box.inside("env"), "maven") };
-      const exposed = await laterJars(tree, tool.prefix, places);
       return {
-        exposedCopies: () => exposed,
+        exposedCopies: () => laterJars(tree, tool.prefix, places),
         path: [join(box.inside("tools"), bin), dirname(jdk.program), join(box.inside("env"), "bin")],
         variables: {
           JAVA_HOME: jdk.prefix,

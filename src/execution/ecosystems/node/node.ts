@@ -35,6 +35,7 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
     name: "node",
     extensions: /\.([cm]?[jt]sx?|snap|vue|svelte)$/,
     sections: [jsonKey("package.json", "scripts")],
+    typeTests: /\.(test|spec)-d\.[cm]?tsx?$/,
     homeOf,
     sharesRunner: true,
 

@@ -46,8 +46,9 @@ function filesOfTests(tree: Tree, parent: string, modules: string[]): string[] {
 function withDerives(text: string, real: string): string {
   if (!real.includes("cfg_attr")) return text;
   const own = derivesOf(text);
+  const lacked = lackedBy(text, own);
   const edits = [...derivesOf(real)].flatMap(([type, { inTests }]): Edit[] => {
-    const [at, traits] = [own.get(type)?.item.headAt, lackedBy(text, type, inTests)];
+    const [at, traits] = [own.get(type)?.item.headAt, lacked(type, inTests)];
     return at === undefined || traits.length === 0
       ? []
       : [{ start: at, end: at, text: `#[cfg_attr(test, derive(${traits}))] ` }];

@@ -1,8 +1,7 @@
-import { posix } from "node:path";
 import { stringify } from "smol-toml";
-import { folderOf, fromFolder, inFolder, isUnder } from "../../../core/folders.ts";
+import { fromFolder, inFolder, isUnder } from "../../../core/folders.ts";
 import { hashData } from "../../../core/hash.ts";
-import { testModules, withTestsOf } from "../../../repository/code/rust-tests.ts";
+import { withTestsOf } from "../../../repository/code/rust-tests.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import { listAt, readToml, type Table, tableAt, textAt, textsAt, valueAt } from "../../config-files.ts";
 import type { ConfigSection } from "../../config-sections.ts";
@@ -76,17 +75,6 @@ export async function targetsOf(tree: Tree): Promise<Map<string, Target>> {
     }
   }
   return targets;
-}
-
-/** The files of modules that are declared under `cfg(test)`, with all below them. */
-export async function testOnlyFiles(tree: Tree): Promise<string[]> {
-  const code = tree.paths.filter((path) => path.endsWith(".rs"));
-  const modules = (await tree.texts(code)).flatMap((text, at) => {
-    const path = code[at] as string;
-    const folder = /^(lib|main|mod)\.rs$/.test(posix.basename(path)) ? folderOf(path) : path.slice(0, -3);
-    return testModules(text).map((name) => inFolder(folder, name));
-  });
-  return tree.paths.filter((path) => modules.some((one) => path === `${one}.rs` || isUnder(path, one)));
 }
 
 export const inlineTests: ConfigSection = {

@@ -1,6 +1,14 @@
-import { folderOf, inFolder } from "../../../core/folders.ts";
+import { folderOf, inFolder, isUnder } from "../../../core/folders.ts";
 import { conditionsOf, parseRust } from "../../../repository/code/rust-items.ts";
+import { testModules } from "../../../repository/code/rust-tests.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
+
+/** The modules that these files declare stand beside them. Those of any other stand in a folder of its name. */
+const HEADS = ["mod.rs", "lib.rs", "main.rs"];
+
+function folderOfChildren(path: string): string {
+  return HEADS.some((name) => `/${path}`.endsWith(`/${name}`)) ? folderOf(path) : path.slice(0, -3);
+}
 
 /** The other place at which the file of a module can stand. */
 export function otherPlaceOf(path: string): string {
@@ -15,8 +23,17 @@ export function moduleIn(path: string): string {
 /** The files that may declare the module in a file. */
 export function parentsOf(tree: Tree, path: string): string[] {
   const folder = folderOf(path.replace(/\/mod\.rs$/, ""));
-  const inside = ["mod.rs", "lib.rs", "main.rs"].map((name) => inFolder(folder, name));
+  const inside = HEADS.map((name) => inFolder(folder, name));
   return [...inside, `${folder}.rs`].filter((one) => one !== path && tree.has(one));
+}
+
+/** The files of modules that are declared under `cfg(test)`, with all below them. */
+export async function testOnlyFiles(tree: Tree): Promise<string[]> {
+  const code = tree.paths.filter((path) => path.endsWith(".rs"));
+  const modules = (await tree.texts(code)).flatMap((text, at) =>
+    testModules(text).map((name) => inFolder(folderOfChildren(code[at] as string), name)),
+  );
+  return tree.paths.filter((path) => modules.some((one) => path === `${one}.rs` || isUnder(path, one)));
 }
 
 /** The conditions under which files are compiled: those of their modules, and of all above, up to the `roots`. */

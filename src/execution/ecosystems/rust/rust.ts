@@ -13,7 +13,8 @@ import { runIn } from "../../shell.ts";
 import type { Ecosystem } from "../ecosystem.ts";
 import { ask, compareVersions, lineOf, type ToolchainSource, Toolchains, toolchainMounts } from "../toolchains.ts";
 import { fitTests } from "./fit-tests.ts";
-import { homeOf, inlineTests, MANIFEST, readManifest, testOnlyFiles, testTables } from "./manifest.ts";
+import { homeOf, inlineTests, MANIFEST, readManifest, testTables } from "./manifest.ts";
+import { otherPlaceOf, testOnlyFiles } from "./modules.ts";
 import { LOCK, laterReleases, lockedPackages, RustDetails, vendor } from "./vendor.ts";
 
 /** Rust has had a release every six weeks. Before this one, Cargo lacks options that we run it with. */
@@ -54,6 +55,7 @@ export function rustEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
     extensions: /\.rs$/,
     sections: [inlineTests, testTables],
     fitTests,
+    otherPlaceOf,
     homeOf,
     testOnlyFiles,
 

@@ -4,6 +4,8 @@ import { createRequire } from "module";
 const { emit, fileOf, idOf, scopeOf, messageOf } = createRequire(process.env.REPOTRIAL_TOOLS)("./report.cjs");
 
 const stateOf = (task) => (task.result ? task.result.state : undefined);
+const isOver = (task) => ["pass", "fail", "skip"].includes(stateOf(task));
+const isOfTypes = ({ meta }) => Boolean(meta && meta.typecheck);
 const errorOf = ({ result }) => result && (result.error || (result.errors || [])[0]);
 
 /** Reads the tree of tasks, which has kept its shape through all versions while the reporter's hooks have not. */
@@ -16,6 +18,11 @@ export default class {
   onInit(vitest) {
     this.vitest = vitest;
     vitest.config.bail = 0;
+    // A type checker says nothing until it has read the whole project, and that is no test's hang.
+    setInterval(() => {
+      const open = vitest.state.getFiles().filter((file) => this.entered.has(file.id) && !isOver(file));
+      if (open.length > 0 && open.every(isOfTypes)) emit("beat");
+    }, 1000).unref();
   }
 
   onTestModuleQueued(module) {
@@ -31,7 +38,7 @@ export default class {
     for (const file of this.vitest.state.getFiles()) {
       if (stateOf(file) === "run") this.enter(file);
       // A type check can still fail a file that has run, so this early report is followed by a final one.
-      if (["pass", "fail", "skip"].includes(stateOf(file)) && !this.reported.has(file.id)) this.report(file, false);
+      if (isOver(file) && !this.reported.has(file.id)) this.report(file, false);
     }
   }
 

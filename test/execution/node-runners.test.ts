@@ -155,8 +155,30 @@ for (const runner of runners) {
   }
 }
 
-suite("vitest without checks of types", [INSTALLS], () => {
-  test("loses a change whose only tests are of types, and says so", async () => {
+suite("vitest and types", [INSTALLS], () => {
+  test("a slow check of types is no hang, and a test that fails by its types alone carries a task", async () => {
+    const repo = new Repo();
+    const manifest = { name: "cases", scripts: { test: "vitest" }, devDependencies: { vitest: "^3" } };
+    const typecheck = { enabled: true, include: ["test/*.test.ts"], checker: "scripts/check.sh" };
+    repo.commit("Start", {
+      "package.json": JSON.stringify(manifest),
+      "tsconfig.json": "{}",
+      "vitest.config.mjs": `export default ${JSON.stringify({ test: { typecheck } })};`,
+      "scripts/check.sh": {
+        executable: `#!/bin/sh\ngrep -q string src/id.ts && exec sleep 10\necho "test/id.test.ts(2,21): error TS2322: No text."\nexit 2\n`,
+      },
+      "src/id.ts": "export type Id = number;\n",
+    });
+    repo.commit("Allow texts as ids", {
+      "src/id.ts": "export type Id = string | number;\n",
+      "test/id.test.ts": `import { it } from "vitest";\nit("takes", () => { "a" satisfies import("../src/id").Id; });\n`,
+    });
+    const proof = { hangSeconds: 5, quickSuiteSeconds: 0 };
+    using trial = library({ proof, environment: { node: process.versions.node } });
+    expect((await onlyTask(trial, repo)).key.failToPass).toEqual(["test/id.test.ts > takes"]);
+  });
+
+  test("without such a check, a change whose only tests are of types is lost, and says so", async () => {
     const repo = new Repo();
     const manifest = { name: "cases", scripts: { test: "vitest" }, devDependencies: { vitest: "^3" } };
     const tests = 'import { it } from "vitest";\nit("runs", () => {});\n';

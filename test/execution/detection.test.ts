@@ -153,6 +153,8 @@ test.each([
   [[".github/ci.yml", "Dockerfile", "tests/compose.yaml"], false],
   [["parse.py", "tests/requirements.txt"], true],
   [["rules.yaml", "tests/cases.yaml"], true],
+  [["src/rules.json", "test/fixtures/a/package.json"], true],
+  [["pyproject.toml", ".github/workflows/ci.yml", "tests/requirements.txt"], false],
 ])("whether a change to %j touches tests is %s", (paths, tests) => {
   expect(sidesMatcher({ tests: { include: [], exclude: [] }, paths: [] })({ paths }).tests).toBe(tests);
 });

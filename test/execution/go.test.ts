@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { isUsuallyBuilt } from "../../src/execution/ecosystems/go/constraints.ts";
+import { fitTests } from "../../src/execution/ecosystems/go/fit-tests.ts";
 import { directives, goMod } from "../../src/execution/ecosystems/go/go-mod.ts";
 import { affectedTests, supportAmongSource } from "../../src/execution/proof/test-support.ts";
 import { suite } from "../support/needs.ts";
@@ -99,6 +100,59 @@ suite("a Go package", ["go"], () => {
     const attempts = await gradePatches(trial, task, { right: helped("a + b"), wrong: helped("a * b") });
     expect(attempts).toMatchObject({ right: { score: 1 }, wrong: { missed: ["all_test.go > TestAll"] } });
   });
+});
+
+test.each([
+  [
+    "a package's other half",
+    "func valid() {}",
+    { "b_test.go": "package m_test\nfunc valid() {}" },
+    "var x = valid",
+    "var x = valid",
+  ],
+  [
+    "a twin for another system",
+    "func valid() {}",
+    { "b_windows_test.go": "package m\nfunc valid() {}" },
+    "var x = valid",
+    "var x = valid",
+  ],
+  [
+    "the tests' own field",
+    "var x = func(valid int) {}",
+    {},
+    "func valid() {}\nvar x = []struct{ n, valid bool }{{valid: valid()}}[0].valid // valid",
+    "func validOfTests() {}\nvar x = []struct{ n, valid bool }{{valid: validOfTests()}}[0].valid // valid",
+  ],
+  [
+    "the real fix's field",
+    "type T struct {\n\tvalid int\n}",
+    {},
+    "const valid = 1\nfunc f() { switch s[valid:] { case 0, valid: T{valid: valid}.valid++ } }",
+    "const validOfTests = 1\nfunc f() { switch s[validOfTests:] { case 0, validOfTests: T{valid: validOfTests}.valid++ } }",
+  ],
+  [
+    "a method",
+    "",
+    {},
+    "type valid int\nfunc (v valid) valid() { v.valid() }",
+    "type validOfTests int\nfunc (v validOfTests) valid() { v.valid() }",
+  ],
+  [
+    "an embedded type",
+    "",
+    {},
+    "type valid int\nvar x = struct{ valid }{valid: 1}.valid",
+    "type validOfTests int\nvar x = struct{ validOfTests }{validOfTests: 1}.validOfTests",
+  ],
+])("a helper that a submission's name clashes with is told from %s", async (_title, fix, others, tests, expected) => {
+  const repo = new Repo();
+  const file = (body) => `package m\n${body}\n`;
+  const treeOf = (body) =>
+    repo.repository.tree(repo.commit("Edit", { ...others, "a.go": file(body), "a_test.go": file(tests) }));
+  const [trusted, submitted] = [await treeOf(fix), await treeOf("func valid() { return }")];
+  const fitted = await fitTests({ trusted, submitted, differing: ["a.go"] });
+  expect(fitted.get("a_test.go") ?? file(tests)).toBe(file(expected));
 });
 
 test.each([

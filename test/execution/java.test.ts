@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { laterJars } from "../../src/execution/ecosystems/java/maven.ts";
-import { pom } from "../../src/execution/ecosystems/java/pom.ts";
+import { pom, withoutStrictWarnings } from "../../src/execution/ecosystems/java/pom.ts";
 import { INSTALLS, suite } from "../support/needs.ts";
 import { gradePatches, library, onlyTask } from "../support/product.ts";
 import { folder, Repo, writeFiles } from "../support/repo.ts";
@@ -121,4 +121,14 @@ test("a later release of the project among Maven's own jars is told of", async (
     `${host}/lib/cli-1.5.jar`,
     "/env/a/b/cli/1.4",
   ]);
+});
+
+test("warnings are no errors, though a property says that they are", async () => {
+  const repo = new Repo();
+  const text = (flag, fails) =>
+    project(
+      `<properties><javac.strict>${flag}</javac.strict></properties><arg>\${javac.strict}</arg><failOnWarning>${fails}</failOnWarning>`,
+    );
+  const submitted = await repo.repository.tree(repo.commit("Start", { "pom.xml": text("-Werror", `\${strict}`) }));
+  expect((await withoutStrictWarnings({ submitted })).get("pom.xml")).toBe(text("-nowarn", "false"));
 });

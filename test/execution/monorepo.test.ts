@@ -55,6 +55,28 @@ test("a fix to two projects gives no task while the tests of one cannot run, and
   expect(tasks.map(({ tags }) => tags.includes("partly-tested"))).toEqual([false, true]);
 });
 
+test("half a fix makes no whole task, whatever the other half's folder, language or sort of test", async () => {
+  const repo = new Repo();
+  const core = (body, cases) => ({ "core/index.js": add(body), "core/test/a.test.js": sums(cases) });
+  repo.commit("Start", {
+    ...{ ...core("a - b", {}), "core/package.json": manifest("core"), "apps/site/package.json": manifest("site") },
+    "apps/site/test/a.test.js": 'require("./want.json");\nrequire("/absent");\n',
+  });
+  repo.commit("Add on the site too", {
+    ...core("a + b", { sums: "add(2, 3) === 5" }),
+    ...{ "apps/site/index.js": add("a + b"), "apps/site/test/want.json": "5" },
+  });
+  repo.commit("Add texts in the gem too", {
+    ...core("+a + +b", { texts: 'add("2", 3) === 5' }),
+    ...{ "gem/lib/a.rb": "", "gem/test/a_test.rb": "" },
+  });
+  using trial = library({ environment: { node: process.versions.node }, proof: { quickSuiteSeconds: 0 } });
+  expect(await trial.build(repo.path)).toMatchObject({
+    dropped: [{ subject: "Add on the site too", cause: "environment" }],
+    tasks: [{ tags: expect.arrayContaining(["partly-tested"]) }],
+  });
+});
+
 test("in an npm workspace below the root, what a package needs is built, and its link leads to the submission", async () => {
   const { repo, base } = npmWorkspace();
   using trial = library({ environment: { node: process.versions.node } });

@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { join } from "node:path";
 import fc from "fast-check";
 import { parse } from "smol-toml";
@@ -139,6 +139,42 @@ suite("a Cargo workspace", ["cargo"], () => {
       forgets: { score: 0 },
     });
   });
+
+  test("lends no export to a fix, and fails none by what it lends", async () => {
+    const repo = new Repo();
+    const head = "pub enum Sign { Plus }\nmod inner;\n";
+    const two = "pub fn parse() -> i32 { 2 }\n";
+    const base = repo.commit("Start", { "Cargo.toml": crate("calc"), "src/lib.rs": head, "src/inner.rs": "" });
+    const tests = (body) => `#[cfg(test)]\nmod tests {\n    use super::*;\n    #[test]\n    fn two() { ${body} }\n}\n`;
+    repo.commit("Export parse from the root", {
+      "src/lib.rs": `${head}pub use inner::parse;\nuse crate::inner::width;\n${tests("let width = 2; assert_eq!(parse(), width);")}`,
+      "src/inner.rs": `${two}pub fn width() {}\n`,
+    });
+    using trial = library({ proof: { quickSuiteSeconds: 0 } });
+    const attempts = await gradePatches(trial, await onlyTask(trial, repo), {
+      right: repo.patch(base, { "src/lib.rs": `${head}${two}` }),
+      unexported: repo.patch(base, { "src/inner.rs": `${two}pub fn width() {}\n` }),
+    });
+    expect(attempts).toMatchObject({ right: { score: 1 }, unexported: { score: 0 } });
+  });
+
+  test.each([
+    ["use std::cmp::Ordering;", "use super::{f, Ordering};", "f(); Ordering::Less", "", true],
+    ["use std::cmp::Ordering;", "", "super::Ordering::Less", "", true],
+    ["use std::cmp::Ordering;", "use super::Ordering;", "Ordering::Less", "fn g(_: Ordering) {}", false],
+    ["use self::Kind::*;", "use super::*;", "Plain", "", true],
+  ])(
+    "for a fix that lacks `%s`, tests with `%s` and `%s` beside `%s` compile: %s",
+    async (lacked, uses, body, own, compiles) => {
+      const repo = new Repo();
+      const rest = `pub enum Kind { Plain }\nfn f() {}\n#[cfg(test)]\nmod tests { ${uses} #[test] fn a() { ${body}; } }\n`;
+      const treeOf = (head) => repo.repository.tree(repo.commit("Edit", { "lib.rs": `${head}\n${rest}` }));
+      const trees = { trusted: await treeOf(lacked), submitted: await treeOf(own), differing: ["lib.rs"] };
+      const input = (await fitTests(trees)).get("lib.rs");
+      const flags = ["--test", "--edition=2021", "--emit=metadata", "-"];
+      expect(spawnSync("rustc", flags, { input, cwd: repo.path }).status === 0).toBe(compiles);
+    },
+  );
 });
 
 test("a submission's Cargo.toml gets the crates that the hidden tests may use, and keeps its own versions", () => {

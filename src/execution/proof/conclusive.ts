@@ -18,35 +18,58 @@ export async function isConclusive(run: TestRun, found: Inspection): Promise<boo
   return !(await missesOwnTest(run, found));
 }
 
+/** A test's name as its file has it. */
+function nameOf(id: string): string {
+  const titles = id.replace(/(\[.*\]|\(.*\))$/s, "").split(/::| > /);
+  return titles.at(-1)?.replace(/^(Test\w*)\/.*/s, "$1") ?? id;
+}
+
+/** Where a name first stands, and not as a part of a longer one. */
+function placeOf(name: string, text: string): number {
+  let at = name === "" ? -1 : text.indexOf(name);
+  while (at >= 0 && /\w/.test(`${text[at - 1] ?? ""}${text[at + name.length] ?? ""}`)) at = text.indexOf(name, at + 1);
+  return at;
+}
+
+/** The names of the tables and helpers at the top level of a file that are new or were edited. */
+function editedDefinitions(before: string, after: string): string[] {
+  const head = /^(?:(?:export|async|const|let|var|def|func|function) +)+(\w+)|^(\w+) *[:=]/;
+  return after.split(/\n(?=[\w@])/).flatMap((block) => {
+    const [, declared, assigned] = head.exec(block) ?? [];
+    return before.includes(block.trim()) ? [] : (declared ?? assigned ?? []);
+  });
+}
+
 /** Whether a test that the change may have written or edited did not pass. */
 async function missesOwnTest(run: TestRun, { base, fixed, tests, isCode }: Inspection): Promise<boolean> {
   const missed = [...run.results].filter(([, { status }]) => status !== "passed");
   // Any test may read a changed fixture.
   if (missed.length === 0 || !tests.every(isCode)) return missed.length > 0;
-  const nameOf = (id: string) =>
-    id
-      .replace(/(\[.*\]|\(.*\))$/s, "")
-      .split(/::| > /)
-      .at(-1)
-      ?.replace(/^(Test\w*)\/.*/s, "$1") ?? id;
   const [names, idle] = [[...run.results.keys()].map(nameOf), new Set(missed.map(([id]) => nameOf(id)))];
   const broken = new Set(
     missed.flatMap(([id, one]) => (one.status === "failed" && !failedOffline(one) ? nameOf(id) : [])),
   );
+  const edited: string[] = [];
+  for (const path of tests) edited.push(...editedDefinitions(await base.text(path), await fixed.text(path)));
   const found = new Set<string>();
   for (const path of new Set([...tests, ...missed.flatMap(([, { file }]) => file || [])])) {
     const [before, after] = [await base.text(path), await fixed.text(path)];
     const places = [...new Set(names)]
-      .flatMap((name) => (after.includes(name) ? { name, at: after.indexOf(name) } : []))
+      .map((name) => ({ name, at: placeOf(name, after) }))
+      .filter(({ at }) => at >= 0)
       .sort((a, b) => a.at - b.at);
     // A test reaches from its name to the line with the next one's.
     for (const [index, { name, at }] of places.entries()) {
       const end = after.lastIndexOf("\n", places[index + 1]?.at);
-      if (idle.has(name) && !before.includes(after.slice(at, Math.max(end, at + name.length)))) return true;
-      // Its cases may stand just above it, or at the top of the file.
-      const around = [after.slice(0, places[0]?.at), after.slice(places[index - 1]?.at ?? 0, at)];
-      if (broken.has(name) && !around.every((part) => before.includes(part))) return true;
+      const body = after.slice(at, Math.max(end, at + name.length));
+      if (idle.has(name) && !before.includes(body)) return true;
       found.add(name);
+      if (!broken.has(name)) continue;
+      // Its cases may stand just above it, at the top of the file, or anywhere under a name.
+      const [top, above] = [after.slice(0, places[0]?.at), after.slice(places[index - 1]?.at ?? 0, at)];
+      if (!before.includes(top) || !before.includes(above)) return true;
+      const reach = above.slice(above.lastIndexOf("\n\n") + 1) + body;
+      if (edited.some((other) => placeOf(other, reach) >= 0)) return true;
     }
   }
   return tests.some((path) =>

@@ -29,11 +29,14 @@ export async function findEnvironment(search: Search): Promise<Trial> {
 /** Where no test can be tied to what changed, any may show the fix. So may those that are compiled with the changed ones. */
 async function trialOf(search: Search, project: Touched): Promise<Trial> {
   const { affected, suite, invocations, ecosystem } = project;
+  const { found } = search;
   try {
     return await climb(search, project, affected.length > 0 ? affected : suite);
   } catch (error) {
     if (!(error instanceof Drop) || affected.length === 0) throw error;
-    if (error.reason === "no-runnable-test" && affected.every((file) => ecosystem.typeTests?.test(file))) {
+    // Any test may read a changed fixture.
+    const isOfTypes = affected.every((file) => ecosystem.typeTests?.test(file)) && found.tests.every(found.isCode);
+    if (error.reason === "no-runnable-test" && isOfTypes) {
       const cure = "Set tests.command, in a fallback, to the command that checks types.";
       throw new Drop("no-runner", "Its tests are of types, which the runner does not check.", { log: error.log, cure });
     }

@@ -40,14 +40,24 @@ export function judgingOf(
   };
 }
 
+interface Sides {
+  submitted: string;
+  trusted: string;
+}
+
+/** The `submitted` tree under the tests of the `trusted` one, fitted to it. */
+export async function withHiddenTests(editor: TreeEditor, trees: Sides, judging: Judging): Promise<string> {
+  return withFittedTests(editor, { ...trees, submitted: await withRealTests(editor, trees, judging) }, judging);
+}
+
 /**
  * The `submitted` tree with all that judges it as in the `trusted` one: files that the submission edited are
  * overwritten, those that it added are removed, and the judging parts of other files are put back.
  */
-export async function withHiddenTests(
+export async function withRealTests(
   editor: TreeEditor,
-  trees: { submitted: string; trusted: string },
-  { isJudging, isHook, isCode, sections, fitters }: Judging,
+  trees: Sides,
+  { isJudging, isHook, isCode, sections }: Judging,
 ): Promise<string> {
   const trusted = await editor.read(trees.trusted);
   // A new file that only has the name of a test, outside any folder of tests, may be source that the fix needs.
@@ -58,9 +68,14 @@ export async function withHiddenTests(
     !isCode(path) ||
     path.endsWith("_test.go");
   const tree = await editor.graft(trees.submitted, trees.trusted, (path) => isJudging(path) && mustGo(path));
-  let hidden = await withSections(editor, { submitted: tree, trusted: trees.trusted }, sections);
+  return withSections(editor, { submitted: tree, trusted: trees.trusted }, sections);
+}
+
+/** For a `submitted` tree that has the real tests already. */
+export async function withFittedTests(editor: TreeEditor, trees: Sides, { fitters }: Judging): Promise<string> {
+  let hidden = trees.submitted;
   for (const fitter of fitters) {
-    const submitted = await editor.read(hidden);
+    const [submitted, trusted] = [await editor.read(hidden), await editor.read(trees.trusted)];
     const differing = [...new Set([...submitted.paths, ...trusted.paths])].filter(
       (path) => submitted.id(path) !== trusted.id(path),
     );
@@ -75,11 +90,7 @@ export function sectionsOf(path: string, sections: ConfigSection[]): ConfigSecti
   return sections.filter(({ file }) => (typeof file === "string" ? file === name : file.test(name)));
 }
 
-export async function withSections(
-  editor: TreeEditor,
-  trees: { submitted: string; trusted: string },
-  sections: ConfigSection[],
-): Promise<string> {
+export async function withSections(editor: TreeEditor, trees: Sides, sections: ConfigSection[]): Promise<string> {
   let tree = trees.submitted;
   const shared = (await editor.differences(tree, trees.trusted)).flatMap(({ path }) => {
     const own = sectionsOf(path, sections);

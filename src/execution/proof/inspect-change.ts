@@ -1,4 +1,5 @@
-import { folderOf, foldersAbove, inFolder, isUnder } from "../../core/folders.ts";
+import { posix } from "node:path";
+import { folderOf, foldersAbove, fromFolder, inFolder, isUnder } from "../../core/folders.ts";
 import { isProductCode } from "../../repository/code/product-code.ts";
 import { mixedFiles } from "../../repository/history/inline-tests.ts";
 import { literalGlob, type TestFileOverrides, testFileMatcher } from "../../repository/history/test-files.ts";
@@ -37,6 +38,8 @@ export interface Inspection extends Judging {
   projects: Touched[];
   /** Those whose code and tests both changed, tried or not. */
   fixedProjects: Touched[];
+  /** It changes both code and tests in a language that none of its runners is for. */
+  hasForeignFix: boolean;
 }
 
 /** Each takes an install and runs of its own. */
@@ -81,9 +84,11 @@ export async function inspectChange(
   const touched: Touched[] = [];
   for (const project of detected.filter(({ suite }) => suite.length > 0)) {
     const affected = await affectedIn(project, inScope(tests), repository, change);
-    const isEdited =
-      affected.some((path) => tests.includes(path)) || project.invocations.some(({ targets }) => targets);
-    touched.push({ ...project, affected, holdsFix: isEdited && (await ownsAny(project, fixed, inScope(source))) });
+    const isEdited = affected.length > 0 && (await ownsAny(project, fixed, inScope(tests)));
+    const code = inScope(source).filter(
+      (path) => project.ecosystem.extensions.test(path) && isProductCode(fromFolder(project.root, path)),
+    );
+    touched.push({ ...project, affected, holdsFix: isEdited && (await ownsAny(project, fixed, code)) });
   }
   const concerned = touched.filter(({ affected }) => affected.length > 0);
   const projects = (concerned.length > 0 ? concerned : touched.slice(0, 1)).slice(0, MOST_PROJECTS);
@@ -103,12 +108,14 @@ export async function inspectChange(
     });
   }
   const fixedProjects = concerned.filter(({ holdsFix }) => holdsFix);
-  return { ...judging, base, fixed, treeish: change, source, tests, testFiles, projects, fixedProjects };
+  const languages = new Set(inScope(source).filter(isProductCode).map(posix.extname));
+  const hasForeignFix = inScope(tests).some((path) => !judging.isCode(path) && languages.has(posix.extname(path)));
+  const trees = { base, fixed, treeish: change };
+  return { ...judging, ...trees, source, tests, testFiles, projects, fixedProjects, hasForeignFix };
 }
 
 async function ownsAny({ ecosystem, root }: Project, tree: Tree, paths: string[]): Promise<boolean> {
-  for (const path of paths.filter((one) => ecosystem.extensions.test(one) && isProductCode(one)))
-    if ((await ecosystem.homeOf(tree, path))?.root === root) return true;
+  for (const path of paths) if ((await ecosystem.homeOf(tree, path))?.root === root) return true;
   return false;
 }
 

@@ -16,6 +16,7 @@ interface Rung {
   plan: Plan;
   origin: Origin;
   isOwn: boolean;
+  isCure?: boolean;
 }
 
 const MOST_CURES = 4;
@@ -76,10 +77,12 @@ export async function climb(search: Search, project: Touched, files: string[]): 
     // leave no doubt that there is none to see: a test that is skipped here may run on another interpreter.
     const [first] = best?.evidence.after ?? [];
     isSettled = first !== undefined && (await isConclusive(first, found));
-    if (best && (best.targets > 0 ? isOwn || best.isClean : isOwn && isSettled)) break;
+    if (best && best.targets > 0 && (isOwn || best.isClean)) break;
+    // Only what cures a failure can still show something.
+    if (isOwn && isSettled) rungs.splice(0, rungs.length, ...rungs.filter(({ isCure }) => isCure));
     const next = isOwn && output && cures < MOST_CURES ? ((await ecosystem.cures?.(plan, output, request)) ?? []) : [];
     cures += next.length;
-    rungs.unshift(...next.map((cure) => ({ plan: cure, origin, isOwn })));
+    rungs.unshift(...next.map((cure) => ({ plan: cure, origin, isOwn, isCure: true })));
   }
 
   const best = bestOf(trials);

@@ -35,12 +35,17 @@ export function isInScope(path: string, folders: string[]): boolean {
 const DEPENDENCY_LIST =
   /(^|\/)([\w.-]*(requirements|constraints)[\w.-]*\.(txt|in)|package(-lock)?\.json|pnpm-lock\.yaml|[\w.-]+\.lock|go\.(mod|sum)|(docker-)?compose\.ya?ml|Dockerfile)$/;
 
+/** What else such a bump edits: manifests, settings and notes. */
+const BESIDE_A_BUMP = /\.(toml|cfg|ini|md|rst)$|(^|\/)\./;
+
 /** Tells which of the two a change touches, within the part that is benchmarked. */
 export function sidesMatcher(settings: Pick<Settings, "tests" | "paths">) {
   const isTest = testFileMatcher(settings.tests);
   return ({ paths, mixed = {} }: Change) => {
     const own = paths.filter((path) => isInScope(path, settings.paths));
-    const isBump = own.every((path) => !(isCode(path) || isTest(path)) || DEPENDENCY_LIST.test(path));
+    const isBump = own.every(
+      (path) => DEPENDENCY_LIST.test(path) || (BESIDE_A_BUMP.test(path) && !isCode(path) && !isTest(path)),
+    );
     return {
       tests: !isBump && own.some((path) => isTest(path) || path in mixed),
       source: own.some((path) => !isTest(path) && mixed[path] !== "tests"),

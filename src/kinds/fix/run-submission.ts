@@ -2,7 +2,13 @@ import { installsOf } from "../../core/environment.ts";
 import { Fault } from "../../core/errors.ts";
 import { type Mark, marked } from "../../core/mark.ts";
 import { some } from "../../core/words.ts";
-import { type Judging, judgingOf, sectionsOf, withHiddenTests } from "../../execution/proof/hidden-tests.ts";
+import {
+  type Judging,
+  judgingOf,
+  sectionsOf,
+  withFittedTests,
+  withRealTests,
+} from "../../execution/proof/hidden-tests.ts";
 import { harvest, hasLastWord, plantTests } from "../../execution/proof/planted-tests.ts";
 import type { TestRun } from "../../execution/runners/test-run.ts";
 import { fileText } from "../../repository/diffs/read-diff.ts";
@@ -34,8 +40,8 @@ export async function runSubmission(
   const { invocations, hangSeconds, timeoutSeconds } = key.plan;
   const ecosystems = installsOf(environment).map(({ recipe }) => recipe.ecosystem);
   const judging = judgingOf(testbed, key.testFiles, invocations, ecosystems);
-  const hidden = await withHiddenTests(editor, { submitted: applied.tree, trusted: trusted.tree }, judging);
-  const { tree, planted } = await plantTests(editor, hidden, key.planted.map(judging.placesOf), patience);
+  const real = await withRealTests(editor, { submitted: applied.tree, trusted: trusted.tree }, judging);
+  const fitted = await withFittedTests(editor, { submitted: real, trusted: trusted.tree }, judging);
 
   const edited = (await editor.differences(base, applied.tree)).map(({ path }) => path);
   const overwritten = await judgingAmong(edited, editor, { base, submitted: applied.tree }, judging);
@@ -46,10 +52,17 @@ export async function runSubmission(
       : []),
   ];
   const plan = { ...key.plan, hangSeconds: patience * hangSeconds, timeoutSeconds: patience * timeoutSeconds };
-  const run = harvest(
-    await testbed.test(editor, tree, environment, plan, submission.patch ? "after" : "before"),
-    planted,
-  );
+  const runOn = async (hidden: string) => {
+    const { tree, planted } = await plantTests(editor, hidden, key.planted.map(judging.placesOf), patience);
+    const side = submission.patch ? "after" : "before";
+    return { run: harvest(await testbed.test(editor, tree, environment, plan, side), planted), planted };
+  };
+  let { run, planted } = await runOn(fitted);
+  // Fitting goes by the text alone, and may be what keeps the tests from compiling.
+  if (fitted !== real && run.spoiled.length > 0) {
+    const plain = await runOn(real);
+    if (plain.run.withStatus("passed").length > run.withStatus("passed").length) ({ run, planted } = plain);
+  }
   const marks = [
     ...marked(
       "edited-tests",

@@ -6,32 +6,53 @@ import type { Fitting } from "../ecosystem.ts";
 const NOT_CODE = /\/\/.*|\/\*[\s\S]*?\*\/|"(?:[^"\\\n]|\\.)*"|`[^`]*`|'(?:[^'\\\n]|\\.)*'/g;
 const WORD = /[\p{L}\p{N}_]+/gu;
 
-const isSource = (path: string) => path.endsWith(".go") && !path.endsWith("_test.go");
+interface GoFile {
+  path: string;
+  text: string;
+  /** The text with blanks for its comments and strings. */
+  code: string;
+  /** The name of its package. */
+  holder: string | undefined;
+}
+
+const isTest = ({ path }: { path: string }) => path.endsWith("_test.go");
 
 /**
  * Tests share the names of their package, and a submission cannot know which the hidden ones take. Where it chose the
  * same for a helper of its own, theirs gets another.
  */
 export async function fitTests({ submitted, trusted, differing }: Fitting): Promise<Map<string, string>> {
-  const files = new Map<string, string>();
-  const edited = differing.filter((path) => isSource(path) && submitted.has(path));
+  const fitted = new Map<string, string>();
+  const edited = differing.filter((path) => path.endsWith(".go") && !isTest({ path }) && submitted.has(path));
   for (const [folder, own] of groupBy(edited, folderOf)) {
-    const beside = (tree: Tree) => tree.paths.filter((path) => path.endsWith(".go") && folderOf(path) === folder);
-    const paths = beside(submitted).filter((path) => !isSource(path));
-    const tests = await submitted.texts(paths);
-    const declared = new Set((await submitted.texts(own)).flatMap(privateNamesIn));
-    const clashes = new Set(tests.flatMap(privateNamesIn).filter((name) => declared.has(name)));
-    if (clashes.size === 0) continue;
-    const real = await trusted.texts(beside(trusted).filter(isSource));
-    const inFix = new Set(real.flatMap((text) => text.replace(NOT_CODE, " ").match(WORD) ?? []));
-    for (const path of paths) files.set(path, renamed(await submitted.exactText(path), clashes, inFix));
+    const [given, real] = [await filesIn(submitted, folder), await filesIn(trusted, folder)];
+    for (const [holder, files] of groupBy(given, (file) => file.holder)) {
+      const tests = files.filter(isTest);
+      const fix = real.filter((file) => file.holder === holder && !isTest(file));
+      const declared = new Set(files.filter(({ path }) => own.includes(path)).flatMap(privateNamesIn));
+      // What stands beside the real fix's name of the same spelling is built for another system.
+      for (const name of fix.flatMap(privateNamesIn)) declared.delete(name);
+      const clashes = new Set(tests.flatMap(privateNamesIn).filter((name) => declared.has(name)));
+      if (clashes.size === 0) continue;
+      const members = new Set([...fix, ...tests].flatMap(({ code }) => [...membersIn(code).values()]));
+      for (const file of tests) fitted.set(file.path, renamed(file, clashes, members));
+    }
+  }
+  return fitted;
+}
+
+async function filesIn(tree: Tree, folder: string): Promise<GoFile[]> {
+  const files: GoFile[] = [];
+  for (const path of tree.paths.filter((one) => one.endsWith(".go") && folderOf(one) === folder)) {
+    const text = await tree.exactText(path);
+    const code = text.replace(NOT_CODE, (part) => " ".repeat(part.length));
+    files.push({ path, text, code, holder: /\bpackage\s+(\S+)/.exec(code)?.[1] });
   }
   return files;
 }
 
 /** What a file declares for its whole package, and for no other. */
-function privateNamesIn(text: string): string[] {
-  const code = text.replace(NOT_CODE, '""');
+function privateNamesIn({ code }: GoFile): string[] {
   const lines = [...code.matchAll(/^(?:func|var|const|type) +(.*)/gm)].map(([, rest = ""]) => rest);
   for (const [, block = ""] of code.matchAll(/^(?:var|const|type) *\(([\s\S]*?)^\)/gm))
     lines.push(...(block.match(/(?<=^\t)\S.*/gm) ?? []));
@@ -39,13 +60,30 @@ function privateNamesIn(text: string): string[] {
   return names.filter((name) => /^[a-z]/.test(name) && name !== "init" && name !== "main");
 }
 
-/** A name that the real fix has too may be one of its fields or methods, and there it stays. */
-function renamed(text: string, names: Set<string>, inFix: Set<string>): string {
-  return text.replace(new RegExp(`${NOT_CODE.source}|${WORD.source}`, "gu"), (word, at: number) => {
-    if (!names.has(word)) return word;
-    const isMember =
-      /(?<!\.)\.$/.test(text.slice(Math.max(0, at - 2), at)) ||
-      /^:[^=]/.test(text.slice(at + word.length, at + word.length + 2));
-    return isMember && inFix.has(word) ? word : `${word}OfTests`;
+/** The names of the fields and methods that a file declares, by their places. An embedded type has none of its own. */
+function membersIn(code: string): Map<number, string> {
+  const members = new Map<number, string>();
+  const isInType: boolean[] = [];
+  const signs = /\b(struct|interface)\s*\{|[{}]|(?<=[{;\n]\s*)\w+(?:, *\w+)*(?=\(|[ \t]+[^\s;}])/g;
+  for (const { 0: sign, index } of code.matchAll(signs)) {
+    if (sign === "}") isInType.pop();
+    else if (sign.endsWith("{")) isInType.push(sign !== "{");
+    else if (isInType.at(-1)) for (const name of sign.matchAll(WORD)) members.set(index + name.index, name[0]);
+  }
+  for (const { 0: head, 1: name = "", index } of code.matchAll(/^func *\([^()]*\) *(\w+)/gm))
+    members.set(index + head.length - name.length, name);
+  return members;
+}
+
+/** Fields and methods share no scope with the package, and keep their names. */
+function renamed({ text, code }: GoFile, names: Set<string>, members: Set<string>): string {
+  const declarations = membersIn(code);
+  return text.replace(WORD, (word, at: number) => {
+    if (!names.has(word) || !code.startsWith(word, at) || declarations.has(at)) return word;
+    const [before, after] = [code.slice(0, at).trimEnd(), code.slice(at + word.length)];
+    const line = code.slice(code.lastIndexOf("\n", at) + 1, at);
+    const isKey = /[{,]$/.test(before.slice(-1)) && /^:[^=]/.test(after) && !/\bcase\b[^:{]*$/.test(line);
+    const isSelected = /(?<!\.)\.$/.test(before.slice(-2));
+    return members.has(word) && (isKey || isSelected) ? word : `${word}OfTests`;
   });
 }

@@ -31,16 +31,19 @@ export function coordinatesOf(xml: string): { group: string; artifact: string; v
   return { group, artifact, version };
 }
 
-const STRICT =
-  /<(failOnWarnings?|maven\.compiler\.failOnWarning)>\s*true\s*<\/\1>|<(\w+)>\s*-Werror\s*<\/\2>|<Werror\s*\/>/g;
+/** A property may hold the flag, so it is replaced and not removed. */
+function lenient(xml: string): string {
+  return xml
+    .replace(/(?<=<(?:failOnWarnings?|maven\.compiler\.failOnWarning)>)(?!false<)[^<]+/g, "false")
+    .replace(/(?<=>\s*)-Werror(?=\s*<)/g, "-nowarn")
+    .replace(/<Werror\s*\/>/g, "");
+}
 
 /** A warning is no test, and must not keep the tests from running. */
 export async function withoutStrictWarnings({ submitted }: Fitting): Promise<Map<string, string>> {
   const paths = submitted.paths.filter((path) => posix.basename(path) === POM && !/(^|\/)src\//.test(path));
   const texts = await submitted.texts(paths);
-  return new Map(
-    paths.flatMap((path, at) => (texts[at]?.match(STRICT) ? [[path, texts[at].replace(STRICT, "")]] : [])),
-  );
+  return new Map(texts.flatMap((text, at) => (lenient(text) === text ? [] : [[paths[at] as string, lenient(text)]])));
 }
 
 /** A build can run anything, so it is the real fix's. Of a submission's, only the libraries that its code uses count. */

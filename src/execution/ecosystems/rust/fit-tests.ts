@@ -27,11 +27,17 @@ export async function fitTests({ submitted, trusted, differing }: Fitting): Prom
     const [real, given] = [await trusted.exactText(path), await textOf(place)];
     const text = withDerives(place === path ? given : withTestsOf(given, real), real);
     const [ours, theirs] = [parseRust(text), parseRust(real)];
-    files.set(place, firstTestAt(text) < 0 ? text : edited(text, importEdits(text, ours, real, theirs)));
+    const lacked = lackedImports(text, ours, real, theirs);
+    const modules = ours.items.flatMap(({ isTest, body, start, end }) =>
+      isTest && body ? text.slice(start, end) : [],
+    );
     for (const child of filesOfTests(submitted, path, testModules(real))) {
       const tests = await textOf(child);
-      files.set(child, tests + importsFor(tests, lackedImports(text, ours, real, theirs), true));
+      files.set(child, tests + importsFor(tests, lacked, true));
+      modules.push(tests);
     }
+    const inside = firstTestAt(text) < 0 ? text : edited(text, importEdits(text, ours, real, theirs));
+    files.set(place, inside + importsThroughSuper(modules.join("\n"), lacked, text, ours));
   }
   return files;
 }
@@ -72,15 +78,38 @@ interface Import {
   /** The name that it binds. */
   name: string;
   gates: string;
+  /** It is the import of all variants of an enum that the submission has too. */
+  isOfEnum?: boolean;
 }
 
-/** What the real fix imports in a scope, under names that the submission's has no meaning for. */
+/** What the real fix imports in a scope, under names that the submission's has no meaning for. An export is its to make. */
 function lackedImports(text: string, ours: Body, real: string, theirs: Body): Import[] {
   const own = importsIn(text, ours);
   const bound = new Set([...own.map(({ name }) => name), ...ours.items.map(({ key }) => key.split(" ")[1])]);
-  return importsIn(real, theirs).filter(({ path, name }) =>
-    /^[*_]$/.test(name) ? own.every((one) => one.path !== path) : !bound.has(name),
-  );
+  const isEnum = (name = "") => ours.items.some(({ key }) => key.startsWith(`enum ${name} `));
+  const items = theirs.items.filter(({ headAt, end }) => !/^pub\s+use\b/.test(real.slice(headAt, end)));
+  return importsIn(real, { ...theirs, items })
+    .filter(({ path, name }) => (/^[*_]$/.test(name) ? own.every((one) => one.path !== path) : !bound.has(name)))
+    .map((one) => {
+      const holder = /^(?:self::)?(\w+)::\*$/.exec(one.path)?.[1];
+      return isEnum(holder) ? { ...one, path: `self::${holder}::*`, isOfEnum: true } : one;
+    });
+}
+
+/** Tests that spell out `super::Name` need it in the file itself. That hides nothing where no other code has the name. */
+function importsThroughSuper(tests: string, lacked: Import[], text: string, { items }: Body): string {
+  if (lacked.length === 0) return "";
+  const words = wordsOf(tests);
+  const asked = new Set([
+    ...importsAmong(words).map(({ path }) => /^super::(\w+)/.exec(path)?.[1]),
+    ...words.filter((word, at) => /^\w+$/.test(word) && words[at - 3] === "super" && isQualified(words, at)),
+  ]);
+  for (const { isTest, start, end } of items)
+    if (!isTest) for (const word of wordsOf(text.slice(start, end))) asked.delete(word);
+  return lacked
+    .filter(({ name }) => asked.has(name))
+    .map(({ path, name, gates }) => `\n${gates}#[cfg(test)] #[allow(unused_imports)] use ${path} as ${name};\n`)
+    .join("");
 }
 
 /** A trait is used without being named, but only the standard library is sure to be there for every submission. */
@@ -93,7 +122,10 @@ function importsFor(tests: string, lacked: Import[], isModule: boolean): string 
   const declared = words.filter((_, at) => /^(fn|mod|struct|enum|trait|type|const|static)$/.test(words[at - 1] ?? ""));
   const taken = new Set([...own.map(({ name }) => name), ...declared].filter((name) => !/^[*_]$/.test(name)));
   return lacked
-    .filter(({ path, name }) => !taken.has(name) && (named.has(name) || /^(::)?(std|core)::/.test(path)))
+    .filter(
+      ({ path, name, isOfEnum }) =>
+        !taken.has(name) && (named.has(name) || isOfEnum || /^(::)?(std|core)::/.test(path)),
+    )
     .map(({ path, name, gates }) => {
       const from = isModule ? path.replace(/^super::/, "super::super::").replace(/^self::/, "super::") : path;
       return ` ${gates}#[allow(unused_imports)] use ${from}${name === "*" ? "" : ` as ${name}`};`;

@@ -41,7 +41,7 @@ export async function makeTask(
     ...description.sources.map((from) => `brief:${from}`),
     ...(candidate.writer ? [UNTESTED] : []),
     ...(candidate.isFallback ? ["fallback"] : []),
-    ...(found.fixedProjects.some(({ affected }) => !affected.some((file) => covered.has(file)))
+    ...(found.hasForeignFix || found.fixedProjects.some(({ affected }) => !affected.some((file) => covered.has(file)))
       ? ["partly-tested"]
       : []),
     ...(names.length > 0 ? ["new-names"] : []),

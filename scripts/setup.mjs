@@ -21,7 +21,10 @@ function whenChanged(inputs, stamp, action) {
   writeFileSync(stamp, digest);
 }
 
-if (!process.argv.includes("--build-only")) {
+// Whoever installs the package need not wait for its types to be checked.
+const isForUse = process.argv.includes("--build-only");
+
+if (!isForUse) {
   whenChanged(["package-lock.json"], "node_modules/.installed", () =>
     run("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]),
   );
@@ -33,7 +36,7 @@ const sources = ["src", "web"]
   .sort();
 whenChanged(["tsconfig.json", "scripts/bundle.mjs", "scripts/notices.mjs", ...sources], "dist/.built", () => {
   rmSync("dist", { recursive: true, force: true });
-  run(process.execPath, ["node_modules/typescript/bin/tsc"]);
+  run(process.execPath, ["node_modules/typescript/bin/tsc", ...(isForUse ? ["--noCheck"] : [])]);
   run(process.execPath, ["scripts/bundle.mjs"]);
   chmodSync("dist/cli/main.js", 0o755);
 });

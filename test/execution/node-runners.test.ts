@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { HANG } from "../support/calculator.ts";
 import { INSTALLS, suite } from "../support/needs.ts";
 import { gradePatches, library, onlyTask } from "../support/product.ts";
 import { Repo } from "../support/repo.ts";
@@ -64,7 +65,7 @@ it.skip("always skipped", check());
 `,
     "test/b c.test.js": `${head}
 if (tripped.includes("load")) throw new Error("at load");
-it("same", () => { if (tripped.includes("exit")) process.exit(0); while (tripped.includes("hang")); check("second file")(); });
+it("same", () => { if (tripped.includes("exit")) process.exit(0); if (tripped.includes("hang")) ${HANG} check("second file")(); });
 `,
     "test/z.test.js": `${head}it("last", () => { if (${name === "jest"} && process.argv.length > 2) throw new Error("arguments"); check()(); });`,
   };

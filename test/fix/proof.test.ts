@@ -7,7 +7,7 @@ import { TestRun } from "../../src/execution/runners/test-run.ts";
 import { candidatesInGit } from "../../src/kinds/fix/candidates.ts";
 import { selectFixes } from "../../src/kinds/fix/select.ts";
 import { readHistory } from "../../src/repository/history/read-history.ts";
-import { add, addTests, calculator, double, fixAdd, fixModule, nodeTests } from "../support/calculator.ts";
+import { add, addTests, calculator, double, fixAdd, fixModule, HANG, nodeTests } from "../support/calculator.ts";
 import { gradePatches, library, onlyTask } from "../support/product.ts";
 import { folder, Repo, writeFiles } from "../support/repo.ts";
 
@@ -90,13 +90,13 @@ test("a test that passes only now and then is left out, and cannot carry a task"
 });
 
 test("a test that hangs without the fix is a failing test, and a submission that hangs scores 0", async () => {
-  const repo = calculator({ "src/add.js": add("{ while (a); return 0; }") });
+  const repo = calculator({ "src/add.js": add(`{ if (a) ${HANG} return 0; }`) });
   fixAdd(repo);
   using trial = library({ proof: { hangSeconds: 2 } });
   const task = await onlyTask(trial, repo);
   expect(task.key.failToPass).toContain("test/add.test.js > sums");
   expect(task.key.passToPass).toContain("test/double.test.js > doubles");
-  const { hangs } = await gradePatches(trial, task, { hangs: repo.patch(task.base, { "src/add.js": "for (;;);" }) });
+  const { hangs } = await gradePatches(trial, task, { hangs: repo.patch(task.base, { "src/add.js": HANG }) });
   expect(hangs).toMatchObject({ outcome: "graded", score: 0 });
 });
 

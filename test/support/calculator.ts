@@ -50,3 +50,6 @@ export function fixModule(repo, name) {
     [`test/${name}.test.js`]: nodeTests({ [name]: `require("../src/${name}.js") === "${name}"` }),
   });
 }
+
+/** A statement that blocks its thread for good, as an endless loop does, and leaves the cores to the other tests. */
+export const HANG = "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);";

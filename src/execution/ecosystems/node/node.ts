@@ -157,6 +157,8 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
           SKIP_YARN_COREPACK_CHECK: "1",
         },
         mounts: [...toolchainMounts(node), ...tools],
+        // Vitest keeps what it has checked of the types in its own package.
+        ...(existsSync(join(folder, "node_modules/typescript")) && { compiled: [] }),
         hidden: Object.keys(releases).flatMap((one) => (one === "npm" ? [] : globals.map((root) => join(root, one)))),
       };
     },

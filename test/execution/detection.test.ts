@@ -51,6 +51,11 @@ test.each([
     { test: "c8 node --import tsx --test --test-reporter spec 2>&1" },
     { runner: "node-test", args: ["--import", "tsx"], files: ["test/a.js"] },
   ],
+  [
+    { test: "node bin/with-flags.js cross-env TZ=UTC mocha test/**/*.js --timeout 30000" },
+    { runner: "mocha", args: ["--timeout", "30000"], variables: { TZ: "UTC" }, files: ["test/a.js"] },
+  ],
+  [{ test: "./with-server.sh jest --ci" }, { runner: "jest", args: ["--ci"] }],
 ])("%j", async (scripts, expected) => expect(await detect({ scripts })).toMatchObject(expected));
 
 test("a runner that we cannot read is not taken for another", async () => {

@@ -213,7 +213,11 @@ def test_installed():
   });
 
   test("a test that hangs even with the fix is skipped from then on", async () => {
-    await using world = await setUp({}, "teamcalc.py", `def test_forever():\n    __import__("threading").Event().wait()\n\n${SUMS}`);
+    await using world = await setUp(
+      {},
+      "teamcalc.py",
+      `def test_forever():\n    __import__("threading").Event().wait()\n\n${SUMS}`,
+    );
     using trial = library({ proof: { hangSeconds: 5 } });
     const { key } = await onlyTask(trial, world.repo);
     expect(key).toMatchObject({

@@ -48,8 +48,17 @@ function unwrapped({ variables, words }: SimpleCommand): SimpleCommand {
     else if (COVERAGE_TOOLS.has(bareName(first))) {
       const start = command.words.findIndex((word) => STARTED.test(bareName(word)));
       command.words = start < 0 ? [] : command.words.slice(start).filter((word) => word !== "--");
-    } else return { ...command, words: [bareName(first), ...command.words.slice(1)] };
+    } else if (ownWrapperIn(command.words) > 0) command.words.splice(0, ownWrapperIn(command.words));
+    else return { ...command, words: [bareName(first), ...command.words.slice(1)] };
   }
+}
+
+/** How many words it takes to start a script of the project's whose arguments are the runner's command. */
+function ownWrapperIn(words: string[]): number {
+  const at = /^(node|tsx|(ba)?sh)$/.test(words[0] ?? "") ? 1 : 0;
+  const [script = "", next = ""] = words.slice(at);
+  const isOwn = /^[^-].*(\/|\.\w+$)/.test(script) && !script.includes("node_modules/");
+  return isOwn && (STARTED.test(next) || WRAPPERS.has(next) || COVERAGE_TOOLS.has(next)) && next !== "--" ? at + 1 : 0;
 }
 
 export function bareName(program: string): string {

@@ -55,7 +55,7 @@ test.each([
     { test: "node bin/with-flags.js cross-env TZ=UTC mocha test/**/*.js --timeout 30000" },
     { runner: "mocha", args: ["--timeout", "30000"], variables: { TZ: "UTC" }, files: ["test/a.js"] },
   ],
-  [{ test: "./with-server.sh jest --ci" }, { runner: "jest", args: ["--ci"] }],
+  [{ test: "./with-server.sh jest --no-cache" }, { runner: "jest", args: ["--no-cache"] }],
 ])("%j", async (scripts, expected) => expect(await detect({ scripts })).toMatchObject(expected));
 
 test("a runner that we cannot read is not taken for another", async () => {

@@ -163,3 +163,15 @@ test.each([
 ])("whether a change to %j touches tests is %s", (paths, tests) => {
   expect(sidesMatcher({ tests: { include: [], exclude: [] }, paths: [] })({ paths }).tests).toBe(tests);
 });
+
+test("a member's build is tried alone before the root's joins it", async () => {
+  const repo = new Repo();
+  const manifest = (more) => JSON.stringify({ scripts: { build: "tsc" }, ...more });
+  const files = { "package.json": manifest({ workspaces: ["core"] }), "core/package.json": manifest({ name: "core" }) };
+  const own = "(cd ./core && npm run build)";
+  expect(await buildSteps(await repo.repository.tree(repo.commit("Start", files)), [], ["", "core"])).toEqual([
+    null,
+    own,
+    `npm run build && ${own}`,
+  ]);
+});

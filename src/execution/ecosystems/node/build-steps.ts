@@ -28,8 +28,11 @@ export async function buildSteps(tree: Tree, changedSource: string[], folders: s
   const others = first(needed.filter(({ folder }) => !folders.includes(folder)));
 
   const steps = Array.from({ length: Math.max(...own.map(({ length }) => length)) }, (_, rank) => {
-    const step = chain(folders.map((folder, at) => inPlace(folder, own[at]?.[rank])));
-    return [step, chain([others, step])];
+    const each = folders.map((folder, at) => inPlace(folder, own[at]?.[rank]));
+    const step = chain(each);
+    // The root's step mostly builds all members once more.
+    const ofMembers = chain(each.filter((_, at) => folders[at] !== "")) ?? step;
+    return [ofMembers, step, chain([others, step])];
   });
   return [...new Set(steps.flat())];
 }

@@ -1,8 +1,10 @@
 import { createHash } from "node:crypto";
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { existsSync, readdirSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { trimEnvironments } from "../../src/execution/environment-cap.ts";
+import { TEST_COMMANDS } from "../../src/execution/runners/launch.ts";
 import { FIX } from "../support/bench.ts";
 import { add, addTests, calculator, fixAdd, nodeTests } from "../support/calculator.ts";
 import { suite } from "../support/needs.ts";
@@ -112,8 +114,9 @@ test("clean frees what costs only time, and the rest when it is named", async ()
   expect((await cli(folder(), ["clean", "../x"], { REPOTRIAL_CACHE: cache })).status).toBe(2);
 });
 
+const OFFLINE = '(() => { throw new Error("getaddrinfo EAI_AGAIN"); })()';
+
 test("a test that wants the network costs a candidate only if the change wrote it", async () => {
-  const OFFLINE = '(() => { throw new Error("getaddrinfo EAI_AGAIN"); })()';
   const repo = calculator({ "test/add.test.js": addTests({ downloads: OFFLINE, last: "true" }) });
   repo.commit("Tidy add", {
     "src/add.js": add("(a - b)"),
@@ -128,6 +131,18 @@ test("a test that wants the network costs a candidate only if the change wrote i
     { subject: "Fetch sums", reason: "needs-network", cause: "environment" },
     { subject: "Tidy add", reason: "no-failing-test", cause: "change" },
   ]);
+});
+
+test("a test that wants the network sends no search on to a build step", async () => {
+  const repo = calculator({ "package.json": JSON.stringify({ scripts: { test: "node --test", build: "true" } }) });
+  fixAdd(repo, { "test/add.test.js": addTests({ sums: "add(2, 3) === 5", downloads: OFFLINE }) });
+  const counted = vi.fn();
+  subscribe(TEST_COMMANDS, counted);
+  onTestFinished(() => unsubscribe(TEST_COMMANDS, counted));
+  using trial = library({ environment, proof: { quickSuiteSeconds: 0 } });
+  expect((await onlyTask(trial, repo)).key.failToPass).toEqual(["test/add.test.js > sums"]);
+  // With the fix and without it, and then `gold` and `none`.
+  expect(counted).toHaveBeenCalledTimes(4);
 });
 
 test("a test that fails either way costs a candidate only if the change wrote it, or if many do", async () => {

@@ -44,7 +44,7 @@ export async function climb(search: Search, project: Touched, files: string[]): 
         const trial = new Trial(subject, environment, { ...limits, invocations: variant });
         await trial.screen();
         trials.push(trial);
-        if (trial.isClean && (trial.targets > 0 || variant !== invocations || !plainer)) return;
+        if (trial.targets > 0 ? trial.isCleanOffline : trial.isClean && (variant !== invocations || !plainer)) return;
       }
     }
   };
@@ -77,7 +77,7 @@ export async function climb(search: Search, project: Touched, files: string[]): 
     // leave no doubt that there is none to see: a test that is skipped here may run on another interpreter.
     const [first] = best?.evidence.after ?? [];
     isSettled = first !== undefined && (await isConclusive(first, found));
-    if (best && best.targets > 0 && (isOwn || best.isClean)) break;
+    if (best && best.targets > 0 && (isOwn || best.isCleanOffline)) break;
     // Only what cures a failure can still show something.
     if (isOwn && isSettled) rungs.splice(0, rungs.length, ...rungs.filter(({ isCure }) => isCure));
     const next = isOwn && output && cures < MOST_CURES ? ((await ecosystem.cures?.(plan, output, request)) ?? []) : [];

@@ -6,6 +6,7 @@ import { filesByRunner } from "../runners/select-files.ts";
 import type { TestRun } from "../runners/test-run.ts";
 import type { Testbed } from "../testbed.ts";
 import { type Evidence, sortTests, type TestLists } from "./evidence.ts";
+import { needOf } from "./needs.ts";
 
 /** A change, ready to be run on either side of its fix. */
 export interface Subject {
@@ -50,6 +51,11 @@ export class Trial {
 
   get isClean(): boolean {
     return this.problems.length === 0;
+  }
+
+  /** No other environment could do better, since none has the network. */
+  get isCleanOffline(): boolean {
+    return this.problems.every((problem) => needOf(problem) === "network");
   }
 
   /** How many tests fail without the fix and pass with it. */

@@ -152,6 +152,8 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
           ...(existsSync(join(folder, HOISTED)) && { NODE_PATH: join(box.inside("env"), HOISTED) }),
           ...(existsSync(join(node.prefix, "include/node")) && { npm_config_nodedir: node.prefix }),
           npm_config_update_notifier: "false",
+          // A test that installs packages would wait a minute for a network that is not there.
+          npm_config_fetch_retries: "0",
           ...Object.fromEntries(off.map((setting) => [`npm_config_${setting.replaceAll("-", "_")}`, "false"])),
           npm_config_engine_strict: "false",
           SKIP_YARN_COREPACK_CHECK: "1",

@@ -158,3 +158,10 @@ test("a test that fails either way costs a candidate only if the change wrote it
   expect(dropped.map(({ reason }) => reason)).toEqual(["fails-with-fix", "fails-with-fix", "no-failing-test"]);
   expect(dropped[2].message).toContain("1 cannot pass here");
 });
+
+test("a change whose tests are another runner's is lost, and not taken for one that shows nothing", async () => {
+  const repo = calculator({ "package.json": JSON.stringify({ scripts: { test: "node --test test/*.test.js" } }) });
+  repo.commit("Make add add", { "src/add.js": add("a + b"), "test/browser/add.spec.js": "describe();" });
+  using trial = library({ environment });
+  expect((await trial.build(repo.path)).dropped).toMatchObject([{ reason: "no-runner", cause: "environment" }]);
+});

@@ -175,3 +175,12 @@ test("a member's build is tried alone before the root's joins it", async () => {
     `npm run build && ${own}`,
   ]);
 });
+
+test("the root's build stays where its built files are committed, though a member has one too", async () => {
+  const repo = new Repo();
+  const manifest = (more) => JSON.stringify({ scripts: { build: "tsc" }, ...more });
+  const files = { "package.json": manifest({ workspaces: ["core"] }), "core/package.json": manifest({ name: "core" }) };
+  const tree = await repo.repository.tree(repo.commit("Start", files));
+  const [first] = await buildSteps(tree, ["dist/a.js", "core/dist/b.js"], ["", "core"]);
+  expect(first).toBe("npm run build && (cd ./core && npm run build)");
+});

@@ -30,8 +30,8 @@ export async function buildSteps(tree: Tree, changedSource: string[], folders: s
   const steps = Array.from({ length: Math.max(...own.map(({ length }) => length)) }, (_, rank) => {
     const each = folders.map((folder, at) => inPlace(folder, own[at]?.[rank]));
     const step = chain(each);
-    // The root's step mostly builds all members once more.
-    const ofMembers = chain(each.filter((_, at) => folders[at] !== "")) ?? step;
+    // The root's step mostly builds all members once more. As its first choice it stays, since the real fix may pass without it.
+    const ofMembers = chain(each.filter((_, at) => rank === 0 || folders[at] !== "")) ?? step;
     return [ofMembers, step, chain([others, step])];
   });
   return [...new Set(steps.flat())];

@@ -72,7 +72,7 @@ export async function explainLoss(
     const which = names.length > 0 ? `${names.join(" and ")}, as \`repotrial survey\` suggests,` : "the server";
     return new Drop("needs-service", told(service), { log, cure: `Describe ${which} in environment.services.` });
   }
-  if (problems.length > 0 && problems.every((problem) => needOf(problem) === "network")) {
+  if (problems.length > 0 && best?.isCleanOffline) {
     const cure = "Tests have no network. A stand-in under environment.services can take a remote server's place.";
     return new Drop("needs-network", told(problems[0]), { log, cure });
   }

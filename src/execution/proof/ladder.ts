@@ -73,8 +73,8 @@ export async function climb(search: Search, project: Touched, files: string[]): 
     }
     const best = bestOf(trials);
     const { origin, isOwn, plan } = rung;
-    // A neighbour's environment must be flawless to be trusted. The change's own only has to show the fix, or to
-    // leave no doubt that there is none to see: a test that is skipped here may run on another interpreter.
+    // A neighbour's environment may lack nothing but the network. The change's own only has to show the fix, or
+    // to leave no doubt that there is none to see: a test that is skipped here may run on another interpreter.
     const [first] = best?.evidence.after ?? [];
     isSettled = first !== undefined && (await isConclusive(first, found));
     if (best && best.targets > 0 && (isOwn || best.isCleanOffline)) break;

@@ -44,11 +44,12 @@ function unwrapped({ variables, words }: SimpleCommand): SimpleCommand {
   const command = { variables: { ...variables }, words: [...words] };
   for (;;) {
     const first = command.words[0] ?? "";
+    const wrapping = ownWrapperIn(command.words);
     if (WRAPPERS.has(bareName(first)) || assign(command, first)) command.words.shift();
     else if (COVERAGE_TOOLS.has(bareName(first))) {
       const start = command.words.findIndex((word) => STARTED.test(bareName(word)));
       command.words = start < 0 ? [] : command.words.slice(start).filter((word) => word !== "--");
-    } else if (ownWrapperIn(command.words) > 0) command.words.splice(0, ownWrapperIn(command.words));
+    } else if (wrapping > 0) command.words.splice(0, wrapping);
     else return { ...command, words: [bareName(first), ...command.words.slice(1)] };
   }
 }

@@ -25,15 +25,14 @@ export async function fitTests({ submitted, trusted, differing }: Fitting): Prom
   const fitted = new Map<string, string>();
   const edited = differing.filter((path) => path.endsWith(".go") && !isTest({ path }) && submitted.has(path));
   for (const [folder, own] of groupBy(edited, folderOf)) {
-    const [given, real] = [await filesIn(submitted, folder), await filesIn(trusted, folder)];
-    for (const [holder, files] of groupBy(given, (file) => file.holder)) {
+    for (const [holder, files] of groupBy(await filesIn(submitted, folder), (file) => file.holder)) {
       const tests = files.filter(isTest);
-      const fix = real.filter((file) => file.holder === holder && !isTest(file));
       const declared = new Set(files.filter(({ path }) => own.includes(path)).flatMap(privateNamesIn));
-      // What stands beside the real fix's name of the same spelling is built for another system.
-      for (const name of fix.flatMap(privateNamesIn)) declared.delete(name);
       const clashes = new Set(tests.flatMap(privateNamesIn).filter((name) => declared.has(name)));
       if (clashes.size === 0) continue;
+      const fix = (await filesIn(trusted, folder)).filter((file) => file.holder === holder && !isTest(file));
+      // What stands beside the real fix's name of the same spelling is built for another system.
+      for (const name of fix.flatMap(privateNamesIn)) clashes.delete(name);
       const members = new Set([...fix, ...tests].flatMap(({ code }) => [...membersIn(code).values()]));
       for (const file of tests) fitted.set(file.path, renamed(file, clashes, members));
     }

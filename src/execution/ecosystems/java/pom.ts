@@ -43,7 +43,7 @@ function lenient(xml: string): string {
 export async function withoutStrictWarnings({ submitted }: Fitting): Promise<Map<string, string>> {
   const paths = submitted.paths.filter((path) => posix.basename(path) === POM && !/(^|\/)src\//.test(path));
   const texts = await submitted.texts(paths);
-  return new Map(texts.flatMap((text, at) => (lenient(text) === text ? [] : [[paths[at] as string, lenient(text)]])));
+  return new Map(texts.map(lenient).flatMap((text, at) => (text === texts[at] ? [] : [[paths[at] as string, text]])));
 }
 
 /** A build can run anything, so it is the real fix's. Of a submission's, only the libraries that its code uses count. */

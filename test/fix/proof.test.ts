@@ -81,7 +81,7 @@ test("a test that passes only now and then is left out, and cannot carry a task"
     "src/double.js": double("a * 2"),
     "test/coin.test.js": nodeTests({ coin: `/a \\* 2/.test(require("../src/double.js").double) && ${coin}` }),
   });
-  using trial = library({ proof: { repeats: 20, quickSuiteSeconds: 0 }, environment: { node: process.versions.node } });
+  using trial = library({ proof: { repeats: 14, quickSuiteSeconds: 0 }, environment: { node: process.versions.node } });
   const { tasks, dropped } = await trial.build(repo.path);
   expect(tasks.map(({ change }) => change)).toEqual([sound]);
   expect(dropped).toHaveLength(1);
@@ -98,6 +98,14 @@ test("a test that hangs without the fix is a failing test, and a submission that
   expect(task.key.passToPass).toContain("test/double.test.js > doubles");
   const { hangs } = await gradePatches(trial, task, { hangs: repo.patch(task.base, { "src/add.js": HANG }) });
   expect(hangs).toMatchObject({ outcome: "graded", score: 0 });
+});
+
+test("a test that is silent for long is waited for before its candidate is lost", async () => {
+  const repo = calculator();
+  const slowly = "add(2, 3) === 5 && (await new Promise((done) => setTimeout(done, 3500, true)))";
+  fixAdd(repo, { "test/add.test.js": addTests({ slowly }) });
+  using trial = library({ proof: { hangSeconds: 1.5, quickSuiteSeconds: 0 } });
+  expect((await onlyTask(trial, repo)).key.failToPass).toEqual(["test/add.test.js > slowly"]);
 });
 
 test("a change to a fixture alone is proved by the tests that read it", async () => {

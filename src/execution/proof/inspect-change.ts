@@ -1,9 +1,13 @@
 import { posix } from "node:path";
 import { folderOf, foldersAbove, fromFolder, inFolder, isUnder } from "../../core/folders.ts";
-import { isCode } from "../../repository/code/essence.ts";
 import { isProductCode } from "../../repository/code/product-code.ts";
 import { mixedFiles } from "../../repository/history/inline-tests.ts";
-import { literalGlob, type TestFileOverrides, testFileMatcher } from "../../repository/history/test-files.ts";
+import {
+  isNamedAsTest,
+  literalGlob,
+  type TestFileOverrides,
+  testFileMatcher,
+} from "../../repository/history/test-files.ts";
 import type { Repository } from "../../repository/repository.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import { detectTests, type Project } from "../detect-tests.ts";
@@ -93,7 +97,7 @@ export async function inspectChange(
   }
   const concerned = touched.filter(({ affected }) => affected.length > 0);
   // A fixture or a helper may bear on any test. A test that no runner here takes bears on none.
-  const guessed = tests.every((path) => /\.(test|spec)\.\w+$/.test(path) && isCode(path)) ? [] : touched.slice(0, 1);
+  const guessed = tests.every(isNamedAsTest) ? [] : touched.slice(0, 1);
   const projects = (concerned.length > 0 ? concerned : guessed).slice(0, MOST_PROJECTS);
   const judges = projects.length > 0 ? projects : detected;
   const judging = judgingOf(

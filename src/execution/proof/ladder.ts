@@ -5,6 +5,8 @@ import { hashData } from "../../core/hash.ts";
 import type { Ecosystem, Plan, PlanRequest } from "../ecosystems/ecosystem.ts";
 import { identityOf, type Origin } from "../environments.ts";
 import { wasCutOff } from "../installer.ts";
+import type { TestPlan } from "../runners/run-tests.ts";
+import type { Invocation } from "../runners/runner.ts";
 import { isConclusive } from "./conclusive.ts";
 import { explainLoss, explainUnfit } from "./explain.ts";
 import type { Touched } from "./inspect-change.ts";
@@ -20,6 +22,8 @@ interface Rung {
 }
 
 const MOST_CURES = 4;
+/** A test that compiles a program is silent for this many times as long as most. */
+const PATIENCE = 6;
 
 /**
  * Installing costs far more than testing, so a neighbour's environment is tried first, then the change's own, then what
@@ -36,14 +40,30 @@ export async function climb(search: Search, project: Touched, files: string[]): 
   const trials: Trial[] = [];
   const faults: Fault[] = [];
   const tried = new Set<string>();
+  const screen = async (environment: Environment, plan: TestPlan) => {
+    const trial = new Trial(subject, environment, plan);
+    await trial.screen();
+    trials.push(trial);
+    return trial;
+  };
+  let hasWaited = false;
+  /** Silence is given more time once, where nothing else would show the fix. */
+  const screenPatiently = async (environment: Environment, variant: Invocation[]) => {
+    const trial = await screen(environment, { ...limits, invocations: variant });
+    const [run] = trial.evidence.after;
+    if (hasWaited || trial.targets > 0 || !run?.hangs || (await isConclusive(run, found))) return trial;
+    hasWaited = true;
+    const hangSeconds = PATIENCE * proof.hangSeconds;
+    const patient = await screen(environment, { ...limits, hangSeconds, invocations: variant });
+    if (patient.evidence.after[0]?.hangs === 0) limits.hangSeconds = hangSeconds;
+    return patient;
+  };
   const tryOut = async (recipe: Recipe) => {
     const older = await olderRecipe(search, project, recipe);
     for (const build of builds) {
       for (const variant of [invocations, plainer, fromRoot].filter((one) => one !== undefined)) {
         const environment = environmentOf(candidate, { recipe, ...(older && { older }), build });
-        const trial = new Trial(subject, environment, { ...limits, invocations: variant });
-        await trial.screen();
-        trials.push(trial);
+        const trial = await screenPatiently(environment, variant);
         if (trial.targets > 0 ? trial.isCleanOffline : trial.isClean && (variant !== invocations || !plainer)) return;
       }
     }

@@ -50,7 +50,8 @@ export async function runTests(workspace: Place, runners: Runner[], plan: TestPl
 async function runBatch(workspace: Place, batch: Batch, run: TestRun): Promise<string | undefined> {
   let { files } = batch;
   // With no file named, a runner would pick its own.
-  for (let launches = 1, hangs = 0; files.length > 0; launches++) {
+  const mostHangs = run.hangs + MOST_HANGS;
+  for (let launches = 1; files.length > 0; launches++) {
     const skip = [...batch.skip, ...run.results.keys()];
     const ran = await launch(workspace, { ...batch, files, skip, timeoutSeconds: batch.timeoutSeconds - run.seconds });
     if (!ran) break;
@@ -58,6 +59,7 @@ async function runBatch(workspace: Place, batch: Batch, run: TestRun): Promise<s
     run.log += exit.output;
     run.seconds += exit.seconds;
     run.slow ||= exit.stopped === "stall" || exit.stopped === "time" || exit.stopped === "memory";
+    if (exit.stopped === "stall") run.hangs++;
     run.longestSilence = Math.max(run.longestSilence, longestSilence);
     for (const event of events) run.record(event);
 
@@ -79,10 +81,9 @@ async function runBatch(workspace: Place, batch: Batch, run: TestRun): Promise<s
     run.fatal.files.push(...culprits);
     files = files.filter((file) => !doneFiles.has(file) && !culprits.includes(file));
 
-    if (exit.stopped === "stall") hangs++;
     if (tests.length + culprits.length === 0)
       return `The runner ${how} without finishing its report: ${errorLine(stripVTControlCharacters(exit.output))}`;
-    if (exit.stopped === "time" || hangs >= MOST_HANGS || launches >= MOST_LAUNCHES)
+    if (exit.stopped === "time" || run.hangs >= mostHangs || launches >= MOST_LAUNCHES)
       return `The runner ${how}, and the remaining tests were not run.`;
   }
   return undefined;

@@ -24,6 +24,8 @@ export class TestRun {
   cutShort: string | undefined;
   /** Whether it met a limit of time or memory anywhere. */
   slow = false;
+  /** How often the runner was stopped for its silence. */
+  hangs = 0;
   log = "";
   seconds = 0;
   /** The longest time without a sign of life, outside a hang. */

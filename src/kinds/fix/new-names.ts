@@ -100,9 +100,11 @@ export async function newNames({
 
 /** A test that compares or prints a value needs its traits, and never names them. */
 function newDerives(path: string, before: string, after: string, mentioned: Set<string>): NewName[] {
+  const types = [...derivesOf(after)].filter(([type]) => mentioned.has(type));
+  if (types.length === 0) return [];
   const lacked = lackedBy(before);
-  return [...derivesOf(after)].flatMap(([type, { always }]) => {
-    const traits = mentioned.has(type) ? lacked(type, always) : [];
+  return types.flatMap(([type, { always }]) => {
+    const traits = lacked(type, always);
     return traits.length > 0 ? { line: `${path}: #[derive(${traits.join(", ")})] on ${type}`, names: [] } : [];
   });
 }

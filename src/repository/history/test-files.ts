@@ -20,16 +20,23 @@ const TEST_FOLDERS = [
   /^((packages|apps|gems)\/[^/]+\/)?specs?\/(?!.*\.(md|rst|adoc)$|[^/]+\.(ya?ml|json|proto|txt|html)$)/,
 ];
 
+const SCRIPT_TEST = new RegExp(`(\\.(test|spec|cy|e2e|test-d|spec-d|e2e-spec|tests)|[-_]test)\\.(${SCRIPT})$`);
+
 const TEST_NAMES = [
   /(^|\/)(test_[^/]*|tests|conftest)\.py$/,
   /(^|\/)tests\.rs$/,
   /_(test|unittest)\.(py|go|rb|exs|c|cc|cpp|dart|rs|php)$|_spec\.(rb|lua|cr)$/,
-  new RegExp(`(\\.(test|spec|cy|e2e|test-d|spec-d|e2e-spec|tests)|[-_]test)\\.(${SCRIPT})$`),
+  SCRIPT_TEST,
   // Only at the top of a package: further in, `test.py` and `test.js` are modules or commands.
   new RegExp(`^((packages|apps)/[^/]+/)?(tests?|test-[^/]+)\\.(${SCRIPT}|py)$`),
   /[a-z0-9](Tests?|IT)\.(java|kt|scala|groovy|cs|swift|php)$/,
   /\.(snap|snapshot|ambr|feature|bats)$/,
 ];
+
+/** Whether a script is a test by its name, and so no helper or fixture. */
+export function isNamedAsTest(path: string): boolean {
+  return SCRIPT_TEST.test(path);
+}
 
 export function isConventionalTest(path: string): boolean {
   if (

@@ -36,7 +36,7 @@ export async function fitTests({ submitted, trusted, differing }: Fitting): Prom
       files.set(child, tests + importsFor(tests, lacked, true));
       modules.push(tests);
     }
-    const inside = firstTestAt(text) < 0 ? text : edited(text, importEdits(text, ours, real, theirs));
+    const inside = firstTestAt(text) < 0 ? text : edited(text, importEdits(text, ours, real, theirs, lacked));
     files.set(place, inside + importsThroughSuper(modules.join("\n"), lacked, text, ours));
   }
   return files;
@@ -63,11 +63,10 @@ function withDerives(text: string, real: string): string {
 }
 
 /** The imports go inside the tests, so that code which forgot one of its own still fails to compile. */
-function importEdits(text: string, ours: Body, real: string, theirs: Body): Edit[] {
-  const lacked = lackedImports(text, ours, real, theirs);
+function importEdits(text: string, ours: Body, real: string, theirs: Body, lacked: Import[]): Edit[] {
   return ours.items.flatMap(({ key, isTest, body, headAt, insideAt: at, end }): Edit[] => {
     const twin = theirs.items.find((item) => item.key === key)?.body;
-    if (!isTest) return body && twin ? importEdits(text, body, real, twin) : [];
+    if (!isTest) return body && twin ? importEdits(text, body, real, twin, lackedImports(text, body, real, twin)) : [];
     if (at === undefined || !/^(mod|fn) /.test(key)) return [];
     return [{ start: at, end: at, text: importsFor(text.slice(headAt, end), lacked, key.startsWith("mod ")) }];
   });

@@ -42,7 +42,7 @@ export async function climb(search: Search, project: Touched, files: string[]): 
   const tried = new Set<string>();
   const screen = async (environment: Environment, plan: TestPlan) => {
     const trial = new Trial(subject, environment, plan);
-    await trial.screen();
+    await trial.screen(bestOf(trials));
     trials.push(trial);
     return trial;
   };
@@ -51,7 +51,7 @@ export async function climb(search: Search, project: Touched, files: string[]): 
   const screenPatiently = async (environment: Environment, variant: Invocation[]) => {
     const trial = await screen(environment, { ...limits, invocations: variant });
     const [run] = trial.evidence.after;
-    if (hasWaited || trial.targets > 0 || !run?.hangs || (await isConclusive(run, found))) return trial;
+    if (hasWaited || bestOf(trials)?.targets || !run?.hangs || (await isConclusive(run, found))) return trial;
     hasWaited = true;
     const hangSeconds = PATIENCE * proof.hangSeconds;
     const patient = await screen(environment, { ...limits, hangSeconds, invocations: variant });

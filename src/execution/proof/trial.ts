@@ -88,11 +88,12 @@ export class Trial {
     });
   }
 
-  /** One run with the fix and, if anything passed, one without. */
-  async screen(): Promise<void> {
+  /** One run with the fix and, if anything passed, one without. That is spared where `rival` shows the fix, and did as well. */
+  async screen(rival?: Trial): Promise<void> {
     const run = await this.run("after");
     this.plan = fitted(this.plan, run);
-    if (run.withStatus("passed").length > 0) await this.run("before");
+    const isBeaten = rival?.targets && rival.passes >= this.passes && rival.problems.length <= this.problems.length;
+    if (this.passes > 0 && !isBeaten) await this.run("before");
   }
 
   async run(side: keyof Evidence): Promise<TestRun> {

@@ -14,12 +14,12 @@ module.exports = class {
 
   onTestResult(test, result) {
     const file = fileOf(test.path);
-    for (const { ancestorTitles, title, status, failureMessages } of result.testResults) {
+    for (const { ancestorTitles, title, status, failureMessages, failureDetails = [] } of result.testResults) {
       emit("result", {
         file,
         id: idOf(file, [...ancestorTitles, title]),
         status: status === "passed" || status === "failed" ? status : "skipped",
-        message: messageOf(failureMessages[0]),
+        message: messageOf(failureMessages[0], failureDetails[0]),
       });
     }
     // The file did not load, or a hook failed outside any test.

@@ -29,9 +29,11 @@ function scopeOf(file, titles) {
   return `${idOf(file, titles)} > `;
 }
 
-function messageOf(error) {
+/** With its cause, which alone tells why a `fetch` failed. `thrown` is the error, where `error` is only its text. */
+function messageOf(error, thrown = error) {
   const text = String((error && error.message) || error || "");
-  return text.trim().slice(0, 500);
+  const cause = thrown && thrown.cause && (thrown.cause.message || thrown.cause.code);
+  return text.trim().slice(0, 500) + (cause ? ` (${String(cause).slice(0, 200)})` : "");
 }
 
 module.exports = { active: Boolean(requestFile), requestFile, request, emit, fileOf, idOf, scopeOf, messageOf };

@@ -1,8 +1,6 @@
-import { execFile } from "node:child_process";
 import { lstatSync, lutimesSync } from "node:fs";
 import { mkdir, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { promisify } from "node:util";
 import { inFolder } from "../core/folders.ts";
 import type { Tree } from "../repository/trees/tree.ts";
 import { isOwnFolder } from "./sandboxes/box-folders.ts";
@@ -12,7 +10,12 @@ import { type Box, environmentFolder } from "./sandboxes/sandbox.ts";
 export interface Built {
   box: Box;
   tree: Tree;
-  projects: { root: string; folder?: string; attachment: { compiled?: string[] } }[];
+  projects: {
+    root: string;
+    folder?: string;
+    ecosystem?: { extensions: RegExp };
+    attachment: { compiled?: string[] };
+  }[];
 }
 
 /**
@@ -33,19 +36,20 @@ export class EarlierBuilds implements AsyncDisposable {
 
   /** For a workspace in which nothing has run yet. */
   async handTo(name: string, heir: Built): Promise<void> {
-    // A compiler that keeps all beside the environment knows what is out of date, and may start from another tree's work.
-    const isBorrowed = !this.kept.has(name) && heir.projects.every(({ attachment }) => !attachment.compiled?.length);
-    const [earlier] = isBorrowed ? this.kept.values() : [this.kept.get(name)];
+    const earlier = this.kept.get(name);
     // What was compiled holds the paths that it was compiled at.
     const place = ({ box, projects }: Built) => JSON.stringify([box.inside("repo"), projects.map((one) => one.folder)]);
     if (!earlier || place(earlier) !== place(heir)) return;
     // What was made of a file that is gone would stay.
     if (earlier.tree.paths.some((path) => !heir.tree.id(path))) return;
+    // A compiler follows its own language, and may miss a change to the C that it links in.
+    const changed = heir.tree.paths.filter((path) => heir.tree.id(path) !== earlier.tree.id(path));
+    if (!changed.every((path) => heir.projects.some(({ ecosystem }) => ecosystem?.extensions.test(path)))) return;
     const [from, to] = [earlier.box.host("repo"), heir.box.host("repo")];
     for (const [index, { root, attachment }] of heir.projects.entries()) {
       if (!attachment.compiled) continue;
       const layerOf = ({ box }: Built) => box.host(environmentFolder(index));
-      await (isBorrowed ? copy : move)(layerOf(earlier), layerOf(heir));
+      await move(layerOf(earlier), layerOf(heir));
       for (const folder of attachment.compiled.map((one) => inFolder(root, one)))
         if (isOwnFolder(from, folder) && !heir.tree.paths.some((path) => path.startsWith(`${folder}/`)))
           await move(join(from, folder), join(to, folder));
@@ -61,10 +65,14 @@ export class EarlierBuilds implements AsyncDisposable {
     }
   }
 
-  async [Symbol.asyncDispose](): Promise<void> {
-    this.isOpen = false;
+  async forget(): Promise<void> {
     for (const workspace of this.kept.values()) await workspace[Symbol.asyncDispose]();
     this.kept.clear();
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.isOpen = false;
+    await this.forget();
   }
 }
 
@@ -72,13 +80,4 @@ async function move(from: string, to: string): Promise<void> {
   await rm(to, { recursive: true, force: true });
   await mkdir(dirname(to), { recursive: true });
   await rename(from, to);
-}
-
-/** Node's own copy loses the marks by which an overlay's layer hides files. Where this fails, `to` stays as it is. */
-async function copy(from: string, to: string): Promise<void> {
-  const draft = `${to}-copy`;
-  await promisify(execFile)("cp", ["-a", from, draft]).then(
-    () => move(draft, to),
-    () => {},
-  );
 }

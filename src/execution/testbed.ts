@@ -95,6 +95,11 @@ export class Testbed {
     return this.builds;
   }
 
+  /** The next run of each side starts with nothing compiled, as a grade does. */
+  async forgetBuilds(): Promise<void> {
+    await this.builds?.forget();
+  }
+
   /** Runs tests in a fresh workspace. */
   async test(editor: TreeEditor, tree: string, environment: Environment, plan: TestPlan, side = ""): Promise<TestRun> {
     const builds = side && this.builds?.isOpen ? this.builds : undefined;

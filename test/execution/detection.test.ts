@@ -55,6 +55,9 @@ test.each([
     { test: "node bin/with-flags.js cross-env TZ=UTC mocha test/**/*.js --timeout 30000" },
     { runner: "mocha", args: ["--timeout", "30000"], variables: { TZ: "UTC" }, files: ["test/a.js"] },
   ],
+  [{ test: "mocha", "test:e2e": "./with-server.sh mocha e2e" }, { files: ["test/a.js"] }],
+  [{ test: "node --test", "test:e2e": "node --test e2e" }, { files: ["test/a.js"] }],
+  [{ test: "mocha test/unit", mocha: "mocha" }, { files: [] }],
   [{ test: "./with-server.sh jest --no-cache" }, { runner: "jest", args: ["--no-cache"] }],
 ])("%j", async (scripts, expected) => expect(await detect({ scripts })).toMatchObject(expected));
 

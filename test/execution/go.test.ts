@@ -131,6 +131,15 @@ test.each([
     "const valid = 1\nfunc f() { switch s[valid:] { case 0, valid: T{valid: valid}.valid++ } }",
     "const validOfTests = 1\nfunc f() { switch s[validOfTests:] { case 0, validOfTests: T{valid: validOfTests}.valid++ } }",
   ],
+  ["an import", "", {}, 'import "x/valid"\nvar x = valid.X', 'import validOfTests "x/valid"\nvar x = validOfTests.X'],
+  [
+    "imports in a block",
+    "",
+    {},
+    'import (\n\tother "x/valid"\n\t"y/valid/v2" // valid\n)\nvar x = valid.X',
+    'import (\n\tother "x/valid"\n\tvalidOfTests "y/valid/v2" // valid\n)\nvar x = validOfTests.X',
+  ],
+  ["an alias", "", {}, 'import valid "x"\nvar x = valid.X', 'import validOfTests "x"\nvar x = validOfTests.X'],
   [
     "a method",
     "",

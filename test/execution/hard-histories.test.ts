@@ -165,3 +165,35 @@ test("a change whose tests are another runner's is lost, and not taken for one t
   using trial = library({ environment });
   expect((await trial.build(repo.path)).dropped).toMatchObject([{ reason: "no-runner", cause: "environment" }]);
 });
+
+test("a test that the suite's one file loads from a folder shows the fix", async () => {
+  const repo = calculator({
+    "package.json": JSON.stringify({ scripts: { test: "node --test test/index.js" } }),
+    "test/index.js": 'for (const name of require("fs").readdirSync("test")) require("./" + name);',
+  });
+  fixAdd(repo);
+  using trial = library({ environment });
+  expect((await onlyTask(trial, repo)).key.failToPass).toEqual(["test/index.js > sums"]);
+});
+
+const BUILT = {
+  "package.json": JSON.stringify({ scripts: { test: "node --test", build: "cp -r src dist" } }),
+  ".gitignore": "dist\n",
+};
+
+test("the build is run where only the suite's other tests need it, and they guard the task", async () => {
+  const repo = calculator({ ...BUILT, "test/built.test.js": nodeTests({ built: 'require("../dist/double.js")' }) });
+  fixAdd(repo);
+  using trial = library({ environment });
+  const task = await onlyTask(trial, repo);
+  expect(task.environment.build).toBe("npm run build");
+  expect(task.key.passToPass).toContain("test/built.test.js > built");
+});
+
+test("a fetch that fails for want of the build is not blamed on the network", async () => {
+  const repo = calculator(BUILT);
+  const serves = 'require("fs").existsSync("dist") || (await Promise.reject(new TypeError("fetch failed")))';
+  fixAdd(repo, { "test/add.test.js": addTests({ sums: "add(2, 3) === 5", serves }) });
+  using trial = library({ environment, proof: { quickSuiteSeconds: 0 } });
+  expect((await onlyTask(trial, repo)).key.passToPass).toContain("test/add.test.js > serves");
+});

@@ -47,7 +47,7 @@ const check = (name) => () => { if (!fixed || tripped.includes(name)) throw new 
 `;
   const todo = name === "mocha" ? 'it("todo")' : name === "node-test" ? 'it.todo("todo", check())' : 'it.todo("todo")';
   return {
-    "test/a.test.js": `${head}${beside ? 'it("already fails", () => { throw new Error("no"); });' : ""}
+    "test/a.test.js": `${head}${beside ? 'it("already fails", () => { throw new TypeError("fetch failed", { cause: new Error("getaddrinfo ENOTFOUND x") }); });' : ""}
 it("same", check("first file"));
 describe("one", () => { it("same", check("first suite")); });
 describe("two", () => { it("same", check("second suite")); });
@@ -133,6 +133,7 @@ for (const runner of runners) {
 
       test("each test has its exact id", () => {
         expect(task.tags).toContain(`runner:${runner.name}`);
+        expect(task.key.leftOut.map(({ reason }) => reason.split(":")[0])).toEqual(beside ? ["needs the network"] : []);
         expect(task.key.failToPass).toEqual([...new Set(Object.values(CASES)), "test/z.test.js > last"].sort());
         expect(task.key.passToPass).toEqual([]);
       });

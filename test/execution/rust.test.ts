@@ -151,14 +151,38 @@ suite("a Cargo workspace", ["cargo"], () => {
       "src/inner.rs": `${two}pub fn width() {}\n`,
     });
     using trial = library({ proof: { quickSuiteSeconds: 0 } });
-    const attempts = await gradePatches(trial, await onlyTask(trial, repo), {
+    const task = await onlyTask(trial, repo);
+    expect(task.prompt).toContain("- src/lib.rs: pub use inner::parse\n");
+    const attempts = await gradePatches(trial, task, {
       right: repo.patch(base, { "src/lib.rs": `${head}${two}` }),
       unexported: repo.patch(base, { "src/inner.rs": `${two}pub fn width() {}\n` }),
     });
     expect(attempts).toMatchObject({ right: { score: 1 }, unexported: { score: 0 } });
   });
 
+  test("takes no stale output of a build script, and no limit from a run that had work done for it", async () => {
+    const repo = new Repo();
+    const script =
+      'println!("cargo:rerun-if-env-changed=CC"); std::fs::copy("n.txt", std::env::var("OUT_DIR").unwrap() + "/n").unwrap();';
+    repo.commit("Start", {
+      ...{ "Cargo.toml": crate("calc"), "build.rs": `fn main() { ${script} }\n`, "n.txt": "1" },
+      "src/lib.rs": 'pub const N: i32 = include!(concat!(env!("OUT_DIR"), "/n"));\n',
+    });
+    const once = 'std::fs::create_dir(concat!(env!("CARGO_TARGET_TMPDIR"), "/done")).is_ok()';
+    repo.commit("Make the number two", {
+      "n.txt": "2",
+      "tests/n.rs": `#[test]\nfn two() { assert_eq!(calc::N, 2); if ${once} { std::thread::sleep(std::time::Duration::from_secs(3)) } }\n`,
+    });
+    using trial = library({ proof: { hangSeconds: 1.5, quickSuiteSeconds: 0 } });
+    const { key } = await onlyTask(trial, repo);
+    expect(key.failToPass).toEqual(["tests/n.rs > two"]);
+    expect(key.plan.hangSeconds).toBeGreaterThan(12);
+  });
+
   test.each([
+    ["use std::cmp::Ordering;", "", "super::Ordering::Less", "fn g(_: std::cmp::Ordering) {}", true],
+    ["mod far;\nuse crate::far::*;", "use super::*;", "away()", "mod far;", true],
+    ["mod gone;\nuse crate::gone::*;", "use super::*;", "f()", "", true],
     ["use std::cmp::Ordering;", "use super::{f, Ordering};", "f(); Ordering::Less", "", true],
     ["use std::cmp::Ordering;", "", "super::Ordering::Less", "", true],
     ["use std::cmp::Ordering;", "use super::Ordering;", "Ordering::Less", "fn g(_: Ordering) {}", false],
@@ -168,7 +192,8 @@ suite("a Cargo workspace", ["cargo"], () => {
     async (lacked, uses, body, own, compiles) => {
       const repo = new Repo();
       const rest = `pub enum Kind { Plain }\nfn f() {}\n#[cfg(test)]\nmod tests { ${uses} #[test] fn a() { ${body}; } }\n`;
-      const treeOf = (head) => repo.repository.tree(repo.commit("Edit", { "lib.rs": `${head}\n${rest}` }));
+      const treeOf = (head) =>
+        repo.repository.tree(repo.commit("Edit", { "lib.rs": `${head}\n${rest}`, "far.rs": "pub fn away() {}" }));
       const trees = { trusted: await treeOf(lacked), submitted: await treeOf(own), differing: ["lib.rs"] };
       const input = (await fitTests(trees)).get("lib.rs");
       const flags = ["--test", "--edition=2021", "--emit=metadata", "-"];

@@ -14,7 +14,7 @@ import { detectTests, type Project } from "../detect-tests.ts";
 import type { Testbed } from "../testbed.ts";
 import { Drop } from "./drop.ts";
 import { type Judging, judgingOf } from "./hidden-tests.ts";
-import { affectedTests, supportAmongSource } from "./test-support.ts";
+import { affectedTests, loadsAny, supportAmongSource } from "./test-support.ts";
 import { isInScope, type TestedChange } from "./tested-changes.ts";
 
 export interface Place {
@@ -97,7 +97,9 @@ export async function inspectChange(
   }
   const concerned = touched.filter(({ affected }) => affected.length > 0);
   // A fixture or a helper may bear on any test. A test that no runner here takes bears on none.
-  const guessed = tests.every(isNamedAsTest) ? [] : touched.slice(0, 1);
+  const isForeign =
+    concerned.length === 0 && tests.every(isNamedAsTest) && !(await loadsAny(fixed, touched[0]?.suite ?? [], tests));
+  const guessed = isForeign ? [] : touched.slice(0, 1);
   const projects = (concerned.length > 0 ? concerned : guessed).slice(0, MOST_PROJECTS);
   const judges = projects.length > 0 ? projects : detected;
   const judging = judgingOf(

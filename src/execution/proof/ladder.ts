@@ -106,7 +106,14 @@ export async function climb(search: Search, project: Touched, files: string[]): 
   }
 
   const best = bestOf(trials);
-  if (best && best.targets > 0) return best;
+  if (best && best.targets > 0) {
+    const { environment, plan } = best;
+    const later = builds.slice(builds.indexOf(environment.build) + 1).filter((step) => step !== null);
+    const [build] = later.sort((a, b) => b.length - a.length);
+    if (build)
+      best.fuller = new Trial(subject, { ...environment, build }, { ...limits, invocations: plan.invocations });
+    return best;
+  }
   // What went wrong in the change's own environment says more than what did in a neighbour's.
   const inOwn = trials.filter(({ environment }) => environment.recipe.commit === candidate.change);
   const drop =

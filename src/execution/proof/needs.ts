@@ -2,12 +2,17 @@ import { firstLine } from "../../core/words.ts";
 import type { TestResult, TestRun } from "../runners/test-run.ts";
 
 const NO_NETWORK =
-  /Temporary failure in name resolution|Name or service not known|Network is unreachable|nodename nor servname|NameResolutionError|\bE(AI_AGAIN|NOTFOUND|NETUNREACH)\b|UnknownHostException|no such host|dial (tcp|udp):? lookup|failed to lookup address|Could not resolve host|fetch failed/i;
+  /Temporary failure in name resolution|Name or service not known|Network is unreachable|nodename nor servname|NameResolutionError|\bE(AI_AGAIN|NOTFOUND|NETUNREACH)\b|UnknownHostException|no such host|dial (tcp|udp):? lookup|failed to lookup address|Could not resolve host/i;
 const NO_SERVER = /Connection refused|\bECONNREFUSED\b|could not connect to server|connection to server .* failed/i;
 
 /** What a test's failure says that the sandbox lacks, if anything. */
 export function needOf(failure: string): "network" | "service" | undefined {
   return NO_NETWORK.test(failure) ? "network" : NO_SERVER.test(failure) ? "service" : undefined;
+}
+
+/** Whether a failure is for want of a file, which a build may make. */
+export function lacksFile(failure: string): boolean {
+  return /Cannot find (module|package)|Failed to (resolve|load url)|\bENOENT\b|no such file/i.test(failure);
 }
 
 export function failedOffline({ status, message }: TestResult): boolean {

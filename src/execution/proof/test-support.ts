@@ -1,5 +1,7 @@
 import { posix } from "node:path";
+import { folderOf, isUnder } from "../../core/folders.ts";
 import type { Repository } from "../../repository/repository.ts";
+import type { Tree } from "../../repository/trees/tree.ts";
 
 const SUPPORT_NAME =
   /(?:^|\/)(_*(?:fixtures?|mocks?|stubs|goldens?|snapshots|test(?:ing)?[-_]?(?:utils?|helpers?|support|cases|files))_*)(?=[/.])/i;
@@ -42,6 +44,14 @@ export async function affectedTests(
   const users = patterns.length > 0 ? await repository.filesMatching(commit, ...patterns) : [];
   return suite.filter(
     (file) => users.includes(file) || changed.some((path) => path === file || isSnapshotOf(path, file)),
+  );
+}
+
+/** Whether a file of the suite may take in one of `paths` without naming it, by reading the folders below its own. */
+export async function loadsAny(tree: Tree, suite: string[], paths: string[]): Promise<boolean> {
+  const above = suite.filter((file) => paths.some((path) => isUnder(path, folderOf(file))));
+  return (await tree.texts(above)).some((text) =>
+    /readdir|\b(fast-?)?glob(by|Sync)?\b|require-?(dir|all)|require\.context/i.test(text),
   );
 }
 

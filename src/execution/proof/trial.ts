@@ -6,7 +6,7 @@ import { filesByRunner } from "../runners/select-files.ts";
 import type { TestRun } from "../runners/test-run.ts";
 import type { Testbed } from "../testbed.ts";
 import { type Evidence, sortTests, type TestLists } from "./evidence.ts";
-import { needOf } from "./needs.ts";
+import { lacksFile, needOf } from "./needs.ts";
 
 /** A change, ready to be run on either side of its fix. */
 export interface Subject {
@@ -25,6 +25,8 @@ const LEAST_TIMEOUT_SECONDS = 60;
 /** The runs of one change in one environment, and what they show so far. */
 export class Trial {
   readonly evidence: Evidence = { after: [], before: [] };
+  /** The same with a build step that makes more. It has not been run. */
+  fuller: Trial | undefined;
 
   constructor(
     private readonly subject: Subject,
@@ -90,6 +92,8 @@ export class Trial {
 
   /** One run with the fix and, if anything passed, one without. That is spared where `rival` shows the fix, and did as well. */
   async screen(rival?: Trial): Promise<void> {
+    // The limits are fitted to this run.
+    await this.subject.testbed.forgetBuilds();
     const run = await this.run("after");
     this.plan = fitted(this.plan, run);
     const isBeaten = rival?.targets && rival.passes >= this.passes && rival.problems.length <= this.problems.length;
@@ -130,6 +134,21 @@ export class Trial {
       this.plan.timeoutSeconds,
       Math.ceil(plan.timeoutSeconds + MARGIN * run.seconds),
     );
+  }
+
+  /** The `fuller` trial, screened, if the whole suite wants files that its build makes. */
+  async betterBuilt(): Promise<Trial | undefined> {
+    const { fuller, evidence, plan } = this;
+    const wide = evidence.after.at(-1);
+    if (!fuller || !wide || wide.files.length <= fuller.plan.files.length || !wide.problems().some(lacksFile))
+      return undefined;
+    const run = await fuller.runPlan("after", {
+      ...plan,
+      hangSeconds: Math.max(plan.hangSeconds, fuller.plan.hangSeconds),
+    });
+    if (run.withStatus("passed").length <= wide.withStatus("passed").length) return undefined;
+    await fuller.screen();
+    return fuller.targets >= this.targets ? fuller : undefined;
   }
 
   /** Runs the plan with the fix a few more times, as far as that fits in `seconds`. A flaky guard shows no other way. */

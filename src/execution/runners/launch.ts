@@ -74,6 +74,8 @@ export async function launch(
     ...(runner.begins && { onOutput }),
     ...((!runner.read || runner.begins) && { stalled }),
   });
+  // A runner may speak and end between two checks.
+  if (!exit.stopped) longestSilence = Math.max(longestSilence, silence);
   channel(TEST_COMMANDS).publish({ seconds: exit.seconds });
 
   const events = runner.read

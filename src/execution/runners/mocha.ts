@@ -31,7 +31,7 @@ export const mocha: Runner = {
     const legacy = (await tree.text("test/mocha.opts")).replace(/^#.*/gm, "").split(/\s+/).filter(Boolean);
 
     const lines = [...commands.map((command) => command.words.slice(1)), legacy];
-    const operands = lines.flatMap(
+    const operands = lines.map(
       (line) =>
         splitArguments(
           line.filter((word) => word !== "--spec"),
@@ -39,9 +39,10 @@ export const mocha: Runner = {
           DROPPED,
         ).operands,
     );
-    const specs = [...operands, ...textsAt(config, "spec")];
+    const shared = [...(operands.pop() ?? []), ...textsAt(config, "spec")];
+    const specs = [...(shared.length > 0 || operands[0]?.length ? [] : ["test"]), ...operands.flat(), ...shared];
     const recursive = config.recursive === true || lines.flat().includes("--recursive");
-    const include = (specs.length > 0 ? specs : ["test"]).map((spec) => specGlob(tree, spec, recursive));
+    const include = specs.map((spec) => specGlob(tree, spec, recursive));
     const invocation = {
       runner: "mocha",
       program: [name === "ts-mocha" ? name : "mocha"],

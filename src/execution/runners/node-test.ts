@@ -34,7 +34,10 @@ export const nodeTest: Runner = {
       .flatMap((command) => operandsOf(command.words))
       .map((spec) => posix.normalize(spec).replace(/\/$/, ""));
     const globs = specs.map((spec) => (/[*{]|\.\w+$/.test(spec) ? spec : `${spec}{.js,/**/*.${FILE}}`));
-    const include = globs.length > 0 ? globs : [...DISCOVERED, ...(commands.length > 0 ? [] : [`**/*.spec.${FILE}`])];
+    const include = [
+      ...(operandsOf(words).length > 0 ? [] : DISCOVERED),
+      ...(commands.length > 0 ? globs : [`**/*.spec.${FILE}`]),
+    ];
     const invocation = {
       runner: "node-test",
       program: ["node", ...(words[0] === "tsx" ? ["--import=tsx"] : [])],

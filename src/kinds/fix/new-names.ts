@@ -1,6 +1,7 @@
 import type { Definition } from "../../repository/code/definition.ts";
 import { definitionsOf, memberNames } from "../../repository/code/definitions.ts";
 import { derivesOf, lackedBy } from "../../repository/code/rust-derives.ts";
+import { exportsOf } from "../../repository/code/rust-imports.ts";
 import { splitFile } from "../../repository/history/inline-tests.ts";
 import type { Repository } from "../../repository/repository.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
@@ -46,8 +47,8 @@ export async function newNames({
 
   const lines: NewName[] = [];
   for (const path of source.filter((one) => fixed.has(one))) {
-    const old = parametersByName(await definitionsOf(path, await sourceIn(base, path)));
-    const text = await sourceIn(fixed, path);
+    const [before, text] = [await sourceIn(base, path), await sourceIn(fixed, path)];
+    const old = parametersByName(await definitionsOf(path, before));
     const current = (await definitionsOf(path, text)).filter((definition) => isReachable(definition, path, text));
     const isNew = (definition: Definition) => !old.has(qualified(definition));
     const needed = current.filter((definition) => {
@@ -68,7 +69,8 @@ export async function newNames({
     const distinct = needed.filter(
       (one, index) => needed.findLastIndex((other) => qualified(other) === qualified(one)) === index,
     );
-    if (path.endsWith(".rs")) lines.push(...newDerives(path, await sourceIn(base, path), text, mentioned));
+    if (path.endsWith(".rs"))
+      lines.push(...newDerives(path, before, text, mentioned), ...newExports(path, before, text, used));
     const stem = /([^/.]+)(\/(__init__|index))?\.\w+$/.exec(path)?.[1] ?? "";
     if (distinct.length === 0 && !base.has(path) && current.length > 0 && used.has(stem))
       lines.push({ line: `${path} (a new file)`, names: [] });
@@ -107,6 +109,17 @@ function newDerives(path: string, before: string, after: string, mentioned: Set<
     const traits = lacked(type, always);
     return traits.length > 0 ? { line: `${path}: #[derive(${traits.join(", ")})] on ${type}`, names: [] } : [];
   });
+}
+
+/** A name may be known, and its place new. */
+function newExports(path: string, before: string, after: string, used: Set<string>): NewName[] {
+  const old = new Set(exportsOf(before).map(({ name }) => name));
+  return exportsOf(after)
+    .filter(({ name }) => used.has(name) && !old.has(name))
+    .map(({ path: from, name }) => ({
+      line: `${path}: pub use ${from}${from.split("::").at(-1) === name ? "" : ` as ${name}`}`,
+      names: [],
+    }));
 }
 
 /** Without titles and messages. A string that is only a name stays, since tests patch and look up by name. */

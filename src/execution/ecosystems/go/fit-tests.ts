@@ -19,7 +19,7 @@ const isTest = ({ path }: { path: string }) => path.endsWith("_test.go");
 
 /**
  * Tests share the names of their package, and a submission cannot know which the hidden ones take. Where it chose the
- * same for a helper of its own, theirs gets another.
+ * same for a helper of its own, their helper or import gets another.
  */
 export async function fitTests({ submitted, trusted, differing }: Fitting): Promise<Map<string, string>> {
   const fitted = new Map<string, string>();
@@ -29,12 +29,16 @@ export async function fitTests({ submitted, trusted, differing }: Fitting): Prom
       const tests = files.filter(isTest);
       const declared = new Set(files.filter(({ path }) => own.includes(path)).flatMap(privateNamesIn));
       const clashes = new Set(tests.flatMap(privateNamesIn).filter((name) => declared.has(name)));
-      if (clashes.size === 0) continue;
+      const importedBy = (file: GoFile) => [...importsIn(file).keys()].filter((name) => declared.has(name));
+      if (clashes.size === 0 && tests.flatMap(importedBy).length === 0) continue;
       const fix = (await filesIn(trusted, folder)).filter((file) => file.holder === holder && !isTest(file));
       // What stands beside the real fix's name of the same spelling is built for another system.
       for (const name of fix.flatMap(privateNamesIn)) clashes.delete(name);
       const members = new Set([...fix, ...tests].flatMap(({ code }) => [...membersIn(code).values()]));
-      for (const file of tests) fitted.set(file.path, renamed(file, clashes, members));
+      for (const file of tests) {
+        const imported = importedBy(file);
+        fitted.set(file.path, renamed(withAliases(file, imported), new Set([...clashes, ...imported]), members));
+      }
     }
   }
   return fitted;
@@ -42,12 +46,34 @@ export async function fitTests({ submitted, trusted, differing }: Fitting): Prom
 
 async function filesIn(tree: Tree, folder: string): Promise<GoFile[]> {
   const files: GoFile[] = [];
-  for (const path of tree.paths.filter((one) => one.endsWith(".go") && folderOf(one) === folder)) {
-    const text = await tree.exactText(path);
-    const code = text.replace(NOT_CODE, (part) => " ".repeat(part.length));
-    files.push({ path, text, code, holder: /\bpackage\s+(\S+)/.exec(code)?.[1] });
-  }
+  for (const path of tree.paths.filter((one) => one.endsWith(".go") && folderOf(one) === folder))
+    files.push(goFile(path, await tree.exactText(path)));
   return files;
+}
+
+function goFile(path: string, text: string): GoFile {
+  const code = text.replace(NOT_CODE, (part) => " ".repeat(part.length));
+  return { path, text, code, holder: /\bpackage\s+(\S+)/.exec(code)?.[1] };
+}
+
+/** The names that a file's imports bind. One that is not spelt out has the place where it could be. */
+function importsIn({ text, code }: GoFile): Map<string, number | undefined> {
+  const names = new Map<string, number | undefined>();
+  for (const { 0: block, index: start } of code.matchAll(/(?<=^import\b)[ \t]*(\([^)]*|.*)/gm)) {
+    const specs = text.slice(start, start + block.length).matchAll(/(?<=^|[(;])[ \t]*([\w.]+[ \t]+)?("[^"]*")/gm);
+    for (const { 0: spec, 1: alias, 2: quoted = "", index } of specs) {
+      const name = alias?.trim() ?? /(\w+)([./]v\d+)?"$/.exec(quoted)?.[1];
+      if (name) names.set(name, alias ? undefined : start + index + spec.length - quoted.length);
+    }
+  }
+  return names;
+}
+
+function withAliases(file: GoFile, names: string[]): GoFile {
+  const places = [...importsIn(file)].filter(([name]) => names.includes(name)).reverse();
+  const spelt = (text: string, [name, at]: [string, number | undefined]) =>
+    at === undefined ? text : `${text.slice(0, at)}${name} ${text.slice(at)}`;
+  return places.length === 0 ? file : goFile(file.path, places.reduce(spelt, file.text));
 }
 
 /** What a file declares for its whole package, and for no other. */

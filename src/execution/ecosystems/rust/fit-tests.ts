@@ -1,13 +1,6 @@
 import { derivesOf, lackedBy } from "../../../repository/code/rust-derives.ts";
-import {
-  type Body,
-  conditionsOf,
-  type Edit,
-  edited,
-  firstTestAt,
-  parseRust,
-  wordsOf,
-} from "../../../repository/code/rust-items.ts";
+import { type Import, importsAmong, importsIn, isExport } from "../../../repository/code/rust-imports.ts";
+import { type Body, type Edit, edited, firstTestAt, parseRust, wordsOf } from "../../../repository/code/rust-items.ts";
 import { testModules, withTestsOf } from "../../../repository/code/rust-tests.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import type { Fitting } from "../ecosystem.ts";
@@ -20,6 +13,7 @@ import { moduleIn, otherPlaceOf, parentsOf } from "./modules.ts";
 export async function fitTests({ submitted, trusted, differing }: Fitting): Promise<Map<string, string>> {
   const files = new Map<string, string>();
   const textOf = async (path: string) => files.get(path) ?? submitted.exactText(path);
+  const known = new Set(submitted.paths.filter((path) => path.endsWith(".rs")).map(moduleIn));
   for (const path of differing.filter((one) => one.endsWith(".rs") && trusted.has(one))) {
     const other = otherPlaceOf(path);
     const place = submitted.has(path) ? path : submitted.has(other) && !trusted.has(other) ? other : undefined;
@@ -27,7 +21,8 @@ export async function fitTests({ submitted, trusted, differing }: Fitting): Prom
     const [real, given] = [await trusted.exactText(path), await textOf(place)];
     const text = withDerives(place === path ? given : withTestsOf(given, real), real);
     const [ours, theirs] = [parseRust(text), parseRust(real)];
-    const lacked = lackedImports(text, ours, real, theirs);
+    const lackedIn = (own: Body, twin: Body) => lackedImports(text, own, real, twin, known);
+    const lacked = lackedIn(ours, theirs);
     const modules = ours.items.flatMap(({ isTest, body, start, end }) =>
       isTest && body ? text.slice(start, end) : [],
     );
@@ -36,7 +31,7 @@ export async function fitTests({ submitted, trusted, differing }: Fitting): Prom
       files.set(child, tests + importsFor(tests, lacked, true));
       modules.push(tests);
     }
-    const inside = firstTestAt(text) < 0 ? text : edited(text, importEdits(text, ours, real, theirs, lacked));
+    const inside = firstTestAt(text) < 0 ? text : edited(text, importEdits(text, ours, theirs, lackedIn, lacked));
     files.set(place, inside + importsThroughSuper(modules.join("\n"), lacked, text, ours));
   }
   return files;
@@ -63,40 +58,47 @@ function withDerives(text: string, real: string): string {
 }
 
 /** The imports go inside the tests, so that code which forgot one of its own still fails to compile. */
-function importEdits(text: string, ours: Body, real: string, theirs: Body, lacked: Import[]): Edit[] {
+function importEdits(
+  text: string,
+  ours: Body,
+  theirs: Body,
+  lackedIn: (ours: Body, theirs: Body) => Lacked[],
+  lacked = lackedIn(ours, theirs),
+): Edit[] {
   return ours.items.flatMap(({ key, isTest, body, headAt, insideAt: at, end }): Edit[] => {
     const twin = theirs.items.find((item) => item.key === key)?.body;
-    if (!isTest) return body && twin ? importEdits(text, body, real, twin, lackedImports(text, body, real, twin)) : [];
+    if (!isTest) return body && twin ? importEdits(text, body, twin, lackedIn) : [];
     if (at === undefined || !/^(mod|fn) /.test(key)) return [];
     return [{ start: at, end: at, text: importsFor(text.slice(headAt, end), lacked, key.startsWith("mod ")) }];
   });
 }
 
-interface Import {
-  path: string;
-  /** The name that it binds. */
-  name: string;
-  gates: string;
-  /** It is the import of all variants of an enum that the submission has too. */
-  isOfEnum?: boolean;
+interface Lacked extends Import {
+  /** It is the import of all that is in an enum or a module which the submission has too. */
+  isOfKnown?: boolean;
 }
 
 /** What the real fix imports in a scope, under names that the submission's has no meaning for. An export is its to make. */
-function lackedImports(text: string, ours: Body, real: string, theirs: Body): Import[] {
+function lackedImports(text: string, ours: Body, real: string, theirs: Body, modules: Set<string>): Lacked[] {
   const own = importsIn(text, ours);
   const bound = new Set([...own.map(({ name }) => name), ...ours.items.map(({ key }) => key.split(" ")[1])]);
   const isEnum = (name = "") => ours.items.some(({ key }) => key.startsWith(`enum ${name} `));
-  const items = theirs.items.filter(({ headAt, end }) => !/^pub\s+use\b/.test(real.slice(headAt, end)));
+  const items = theirs.items.filter((item) => !isExport(real, item));
   return importsIn(real, { ...theirs, items })
     .filter(({ path, name }) => (/^[*_]$/.test(name) ? own.every((one) => one.path !== path) : !bound.has(name)))
     .map((one) => {
       const holder = /^(?:self::)?(\w+)::\*$/.exec(one.path)?.[1];
-      return isEnum(holder) ? { ...one, path: `self::${holder}::*`, isOfEnum: true } : one;
+      if (isEnum(holder)) return { ...one, path: `self::${holder}::*`, isOfKnown: true };
+      const steps = /^(?:crate|super|self)::(.*)\*$/.exec(one.path)?.[1]?.split("::");
+      return {
+        ...one,
+        isOfKnown: steps?.every((step) => /^(super|[A-Z]\w*|)$/.test(step) || modules.has(step)) ?? false,
+      };
     });
 }
 
 /** Tests that spell out `super::Name` need it in the file itself. That hides nothing where no other code has the name. */
-function importsThroughSuper(tests: string, lacked: Import[], text: string, { items }: Body): string {
+function importsThroughSuper(tests: string, lacked: Lacked[], text: string, { items }: Body): string {
   if (lacked.length === 0) return "";
   const words = wordsOf(tests);
   const asked = new Set([
@@ -104,7 +106,7 @@ function importsThroughSuper(tests: string, lacked: Import[], text: string, { it
     ...words.filter((word, at) => /^\w+$/.test(word) && words[at - 3] === "super" && isQualified(words, at)),
   ]);
   for (const { isTest, start, end } of items)
-    if (!isTest) for (const word of wordsOf(text.slice(start, end))) asked.delete(word);
+    if (!isTest) for (const word of plainNames(wordsOf(text.slice(start, end)))) asked.delete(word);
   return lacked
     .filter(({ name }) => asked.has(name))
     .map(({ path, name, gates }) => `\n${gates}#[cfg(test)] #[allow(unused_imports)] use ${path} as ${name};\n`)
@@ -112,18 +114,18 @@ function importsThroughSuper(tests: string, lacked: Import[], text: string, { it
 }
 
 /** A trait is used without being named, but only the standard library is sure to be there for every submission. */
-function importsFor(tests: string, lacked: Import[], isModule: boolean): string {
+function importsFor(tests: string, lacked: Lacked[], isModule: boolean): string {
   if (lacked.length === 0) return "";
   const words = wordsOf(tests);
   const own = importsAmong(words);
   if (isModule && !own.some(({ path }) => path === "super::*")) return "";
-  const named = new Set(words.filter((word, at) => /^\w+$/.test(word) && word !== "_" && !isQualified(words, at)));
+  const named = new Set(plainNames(words));
   const declared = words.filter((_, at) => /^(fn|mod|struct|enum|trait|type|const|static)$/.test(words[at - 1] ?? ""));
   const taken = new Set([...own.map(({ name }) => name), ...declared].filter((name) => !/^[*_]$/.test(name)));
   return lacked
     .filter(
-      ({ path, name, isOfEnum }) =>
-        !taken.has(name) && (named.has(name) || isOfEnum || /^(::)?(std|core)::/.test(path)),
+      ({ path, name, isOfKnown }) =>
+        !taken.has(name) && (named.has(name) || isOfKnown || /^(::)?(std|core)::/.test(path)),
     )
     .map(({ path, name, gates }) => {
       const from = isModule ? path.replace(/^super::/, "super::super::").replace(/^self::/, "super::") : path;
@@ -135,33 +137,6 @@ function importsFor(tests: string, lacked: Import[], isModule: boolean): string 
 const isQualified = (words: string[], at: number) =>
   words[at - 1] === "." || (words[at - 1] === ":" && words[at - 2] === ":");
 
-function importsIn(text: string, { items }: Body): Import[] {
-  return items.flatMap((item) => {
-    const { key, headAt, end } = item;
-    if (!key.startsWith("use ")) return [];
-    const gates = conditionsOf(item).join("");
-    return importsAmong(wordsOf(text.slice(headAt, end)), gates.replace(/\s+/g, " "));
-  });
-}
-
-/** Each leaf of each `use` among these tokens. */
-function importsAmong(words: string[], gates = ""): Import[] {
-  const imports: Import[] = [];
-  for (let at = words.indexOf("use"); at >= 0; at = words.indexOf("use", at)) {
-    const prefixes = [""];
-    let [leaf, alias] = ["", ""];
-    for (let word = words[++at]; word !== undefined; word = words[++at]) {
-      if (word === "as") alias = words[++at] ?? "";
-      else if (word === "{") prefixes.push(prefixes.at(-1) + leaf);
-      else if (!/^[,;}]$/.test(word)) leaf += word;
-      else if (leaf) {
-        const path = (prefixes.at(-1) + leaf).replace(/::self$/, "");
-        imports.push({ path, name: alias || path.replace(/.*::/, ""), gates });
-      }
-      if (/^[{,;}]$/.test(word)) [leaf, alias] = ["", ""];
-      if (word === "}") prefixes.pop();
-      if (word === ";") break;
-    }
-  }
-  return imports;
-}
+/** The words that are looked up in their scope. */
+const plainNames = (words: string[]) =>
+  words.filter((word, at) => /^\w+$/.test(word) && word !== "_" && !isQualified(words, at));

@@ -84,14 +84,17 @@ export async function briefOf(
 
 async function gatherEvidence(search: Search, suite: string[]): Promise<Trial> {
   const { repeats, quickSuiteSeconds } = search.candidate.settings.proof;
-  const trial = await findEnvironment(search);
-  for (let round = 1; round < repeats; round++) {
-    await trial.run("after");
-    await trial.run("before");
-  }
-  if (trial.targets > 0) {
+  const deepened = async (trial: Trial): Promise<Trial> => {
+    for (let round = 1; round < repeats; round++) {
+      await trial.run("after");
+      await trial.run("before");
+    }
+    if (trial.targets === 0) return trial;
     await trial.widen(suite, quickSuiteSeconds);
+    const better = await trial.betterBuilt();
+    if (better) return deepened(better);
     await trial.repeatWithin(2 * (repeats - 1));
-  }
-  return trial;
+    return trial;
+  };
+  return deepened(await findEnvironment(search));
 }

@@ -1,0 +1,49 @@
+import { type Body, conditionsOf, type Item, parseRust, wordsOf } from "./rust-items.ts";
+
+export interface Import {
+  path: string;
+  /** The name that it binds. */
+  name: string;
+  gates: string;
+}
+
+export function isExport(text: string, { headAt, end }: Item): boolean {
+  return /^pub\s+use\b/.test(text.slice(headAt, end));
+}
+
+/** What a file exports of other modules. */
+export function exportsOf(text: string): Import[] {
+  const body = parseRust(text);
+  return importsIn(text, { ...body, items: body.items.filter((item) => isExport(text, item)) });
+}
+
+export function importsIn(text: string, { items }: Body): Import[] {
+  return items.flatMap((item) => {
+    const { key, headAt, end } = item;
+    if (!key.startsWith("use ")) return [];
+    const gates = conditionsOf(item).join("");
+    return importsAmong(wordsOf(text.slice(headAt, end)), gates.replace(/\s+/g, " "));
+  });
+}
+
+/** Each leaf of each `use` among these tokens. */
+export function importsAmong(words: string[], gates = ""): Import[] {
+  const imports: Import[] = [];
+  for (let at = words.indexOf("use"); at >= 0; at = words.indexOf("use", at)) {
+    const prefixes = [""];
+    let [leaf, alias] = ["", ""];
+    for (let word = words[++at]; word !== undefined; word = words[++at]) {
+      if (word === "as") alias = words[++at] ?? "";
+      else if (word === "{") prefixes.push(prefixes.at(-1) + leaf);
+      else if (!/^[,;}]$/.test(word)) leaf += word;
+      else if (leaf) {
+        const path = (prefixes.at(-1) + leaf).replace(/::self$/, "");
+        imports.push({ path, name: alias || path.replace(/.*::/, ""), gates });
+      }
+      if (/^[{,;}]$/.test(word)) [leaf, alias] = ["", ""];
+      if (word === "}") prefixes.pop();
+      if (word === ";") break;
+    }
+  }
+  return imports;
+}

@@ -36,4 +36,4 @@ function messageOf(error, thrown = error) {
   return text.trim().slice(0, 500) + (cause ? ` (${String(cause).slice(0, 200)})` : "");
 }
 
-module.exports = { active: Boolean(requestFile), requestFile, request, emit, fileOf, idOf, scopeOf, messageOf };
+module.exports = { active: Boolean(requestFile), request, emit, fileOf, idOf, scopeOf, messageOf };

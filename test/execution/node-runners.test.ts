@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { HANG } from "../support/calculator.ts";
+import { add, addTests, calculator, fixAdd, HANG } from "../support/calculator.ts";
 import { INSTALLS, suite } from "../support/needs.ts";
 import { gradePatches, library, onlyTask } from "../support/product.ts";
 import { Repo } from "../support/repo.ts";
@@ -193,4 +193,18 @@ suite("vitest and types", [INSTALLS], () => {
     const { dropped } = await trial.build(repo.path);
     expect(dropped).toMatchObject([{ reason: "no-runner", message: expect.stringContaining("of types") }]);
   });
+});
+
+test("node:test takes a file's name as text, and a bad exit after passing tests spoils that file alone", async () => {
+  const odd = `test/it's "$(exit 1)" %s \`é\`.test.js`;
+  const repo = calculator();
+  fixAdd(repo, { [odd]: addTests({ odd: "add(1, 1) === 2" }) });
+  using trial = library();
+  const task = await onlyTask(trial, repo);
+  expect(task.key.failToPass).toEqual(["test/add.test.js > sums", `${odd} > odd`]);
+  const exit = 'process.on("exit", () => { if (process.argv[1].includes("exit 1")) process.exitCode = 3; });';
+  const { exits } = await gradePatches(trial, task, {
+    exits: repo.patch(task.base, { "src/add.js": add("a + b") + exit }),
+  });
+  expect(exits).toMatchObject({ score: 0, missed: [`${odd} > odd`] });
 });

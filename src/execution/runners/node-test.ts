@@ -1,4 +1,6 @@
-import { posix } from "node:path";
+import { writeFile } from "node:fs/promises";
+import { basename, join, posix } from "node:path";
+import { shellWord } from "../../core/words.ts";
 import { isConventionalTest } from "../../repository/history/test-files.ts";
 import { provideAssets } from "../assets.ts";
 import { detectCompiled } from "./compiled-tests.ts";
@@ -52,16 +54,20 @@ export const nodeTest: Runner = {
     return { invocation, evidence: evidence === 4 && !words.includes("--test") ? 1 : evidence };
   },
 
-  async command({ box, invocation, request }) {
-    const launcher = await provideAssets(
+  async command({ box, invocation, files, request, report }) {
+    const reporter = await provideAssets(
       box,
-      "node/node-test-launcher.cjs",
       "node/node-test-reporter.cjs",
       "node/assertion-lines.cjs",
       "node/report.cjs",
     );
+    const launcher = await provideAssets(box, "node/node-test-launcher.sh");
+    const list = `${basename(request)}.files`;
+    const calls = files.map((file) => `run_file ${shellWord(file)} ${shellWord(JSON.stringify(file))} "$@"\n`);
+    await writeFile(join(box.host("tools"), list), calls.join(""));
+    const node = invocation.program.toSpliced(1, 0, "--require", reporter, `--test-reporter=${reporter}`);
     return {
-      argv: ["node", launcher, ...invocation.program, ...invocation.args],
+      argv: ["/bin/sh", launcher, report, join(box.inside("tools"), list), ...node, ...invocation.args],
       variables: { REPOTRIAL_REQUEST: request },
     };
   },

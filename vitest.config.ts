@@ -2,7 +2,7 @@ import { defineConfig } from "vitest/config";
 import { BaseSequencer } from "vitest/node";
 
 const SLOW =
-  /\/(java|node-runners|pytest|node-environments|faults|proof|programs|python-environments|logins|resume|monorepo|rust|cheating|workers|install)\.test/;
+  /\/(java|node-runners|pytest|node-environments|faults|proof|programs|python-environments|logins|resume|monorepo|go|rust|cheating|workers|install)\.test/;
 
 /** A slow file that started last would leave the other workers idle. */
 class SlowFirst extends BaseSequencer {
@@ -20,7 +20,7 @@ export default defineConfig({
     setupFiles: "test/support/scrub-environment.ts",
     testTimeout: 600_000,
     hookTimeout: 600_000,
-    maxWorkers: 3,
+    maxWorkers: 4,
     // Each worker loads the product once. The setup file resets the environment for each test file.
     isolate: false,
     sequence: { sequencer: SlowFirst },

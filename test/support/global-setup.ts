@@ -1,8 +1,8 @@
-import { scratch } from "../../src/core/scratch.ts";
+import { removeLargeTree, scratch } from "../../src/core/scratch.ts";
 
 /** One folder for the whole run, so that test files share what they install. */
 export default async function setup() {
-  const root = await scratch();
+  const root = await scratch(undefined, removeLargeTree);
   process.env.REPOTRIAL_TEST_ROOT = root.path;
   return () => root[Symbol.asyncDispose]();
 }

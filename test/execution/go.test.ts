@@ -164,6 +164,17 @@ test.each([
   expect(fitted.get("a_test.go") ?? file(tests)).toBe(file(expected));
 });
 
+test("a helper gets another name where a submission imports a package of its own", async () => {
+  const repo = new Repo();
+  const treeOf = (body) =>
+    repo.repository.tree(
+      repo.commit("Edit", { "a.go": `package m\n${body}`, "a_test.go": "package m\nvar slices = 1" }),
+    );
+  const [trusted, submitted] = [await treeOf(""), await treeOf('import "slices"\n')];
+  const fitted = await fitTests({ trusted, submitted, differing: ["a.go"] });
+  expect(fitted.get("a_test.go")).toBe("package m\nvar slicesOfTests = 1");
+});
+
 test.each([
   ["a_linux_test.go", "", true],
   ["a_linux_arm64_test.go", "", false],

@@ -152,7 +152,7 @@ suite("a Cargo workspace", ["cargo"], () => {
     });
     using trial = library({ proof: { quickSuiteSeconds: 0 } });
     const task = await onlyTask(trial, repo);
-    expect(task.prompt).toContain("- src/lib.rs: pub use inner::parse\n");
+    expect(task.prompt).toContain("- src/lib.rs: a public name parse\n");
     const attempts = await gradePatches(trial, task, {
       right: repo.patch(base, { "src/lib.rs": `${head}${two}` }),
       unexported: repo.patch(base, { "src/inner.rs": `${two}pub fn width() {}\n` }),
@@ -186,6 +186,10 @@ suite("a Cargo workspace", ["cargo"], () => {
     ["use std::cmp::Ordering;", "use super::{f, Ordering};", "f(); Ordering::Less", "", true],
     ["use std::cmp::Ordering;", "", "super::Ordering::Less", "", true],
     ["use std::cmp::Ordering;", "use super::Ordering;", "Ordering::Less", "fn g(_: Ordering) {}", false],
+    ["use std::u8::MAX;", "", "super::MAX", "fn g() { 0..MAX; }", false],
+    ["use std::u8::MAX;", "", "super::MAX", 'fn g() { println!("{MAX:3}"); }', false],
+    ["mod far;\nuse far::FAR;", "use super::*;", "0..FAR", "mod far;", true],
+    ["mod far;\nuse far::FAR;", "use super::*;", 'println!("{FAR}")', "mod far;", true],
     ["use self::Kind::*;", "use super::*;", "Plain", "", true],
   ])(
     "for a fix that lacks `%s`, tests with `%s` and `%s` beside `%s` compile: %s",
@@ -193,7 +197,9 @@ suite("a Cargo workspace", ["cargo"], () => {
       const repo = new Repo();
       const rest = `pub enum Kind { Plain }\nfn f() {}\n#[cfg(test)]\nmod tests { ${uses} #[test] fn a() { ${body}; } }\n`;
       const treeOf = (head) =>
-        repo.repository.tree(repo.commit("Edit", { "lib.rs": `${head}\n${rest}`, "far.rs": "pub fn away() {}" }));
+        repo.repository.tree(
+          repo.commit("Edit", { "lib.rs": `${head}\n${rest}`, "far.rs": "pub fn away() {}\npub const FAR: u8 = 1;" }),
+        );
       const trees = { trusted: await treeOf(lacked), submitted: await treeOf(own), differing: ["lib.rs"] };
       const input = (await fitTests(trees)).get("lib.rs");
       const flags = ["--test", "--edition=2021", "--emit=metadata", "-"];

@@ -201,3 +201,18 @@ test.each([
   const told = (await definitionsOf(path, text)).map(({ owner, signature }) => (owner ? `${owner}: ` : "") + signature);
   expect(told).toEqual(expected);
 });
+
+test.each([
+  ["", "pub use text::count as width;", ["a public name width"]],
+  ["pub fn width() {}", "pub use text::count as width;", []],
+  ["", "pub use text::*;", ["a public name Fault"]],
+  ["pub use text::*;", "pub use text::*;\nfn f() {}", []],
+  ["", "pub use other::*;", ["pub use other::*"]],
+])("a Rust file that goes from %j to %j asks for %j", async (before, after, lines) => {
+  const root = (text) => ({ "src/lib.rs": `pub mod text;\n${text}\n` });
+  const code = await change(
+    { ...root(before), "src/text.rs": "pub fn count() {}\npub struct Fault;\nfn hidden() {}\n" },
+    { ...root(after), "tests/a.rs": "#[test]\nfn hidden() { m::width(); m::Fault; }\n" },
+  );
+  expect(await linesOf(code)).toEqual(lines.map((line) => `src/lib.rs: ${line}`));
+});

@@ -1,7 +1,8 @@
+import { moduleIn } from "../../execution/ecosystems/rust/modules.ts";
 import type { Definition } from "../../repository/code/definition.ts";
 import { definitionsOf, memberNames } from "../../repository/code/definitions.ts";
 import { derivesOf, lackedBy } from "../../repository/code/rust-derives.ts";
-import { exportsOf } from "../../repository/code/rust-imports.ts";
+import { exportsOf, publicNames } from "../../repository/code/rust-imports.ts";
 import { splitFile } from "../../repository/history/inline-tests.ts";
 import type { Repository } from "../../repository/repository.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
@@ -70,7 +71,7 @@ export async function newNames({
       (one, index) => needed.findLastIndex((other) => qualified(other) === qualified(one)) === index,
     );
     if (path.endsWith(".rs"))
-      lines.push(...newDerives(path, before, text, mentioned), ...newExports(path, before, text, used));
+      lines.push(...newDerives(path, before, text, mentioned), ...(await newExports(fixed, path, before, used)));
     const stem = /([^/.]+)(\/(__init__|index))?\.\w+$/.exec(path)?.[1] ?? "";
     if (distinct.length === 0 && !base.has(path) && current.length > 0 && used.has(stem))
       lines.push({ line: `${path} (a new file)`, names: [] });
@@ -111,15 +112,19 @@ function newDerives(path: string, before: string, after: string, mentioned: Set<
   });
 }
 
-/** A name may be known, and its place new. */
-function newExports(path: string, before: string, after: string, used: Set<string>): NewName[] {
-  const old = new Set(exportsOf(before).map(({ name }) => name));
-  return exportsOf(after)
-    .filter(({ name }) => used.has(name) && !old.has(name))
-    .map(({ path: from, name }) => ({
-      line: `${path}: pub use ${from}${from.split("::").at(-1) === name ? "" : ` as ${name}`}`,
-      names: [],
-    }));
+/** A name may be known, and its place new. What it stands for is not told, since that may be the whole fix. */
+async function newExports(fixed: Tree, path: string, before: string, used: Set<string>): Promise<NewName[]> {
+  const [old, oldPaths] = [new Set(publicNames(before)), new Set(exportsOf(before).map((one) => one.path))];
+  const lines: string[] = [];
+  for (const { path: from, name } of exportsOf(await fixed.text(path))) {
+    if (name === "*" && oldPaths.has(from)) continue;
+    const holder = name === "*" && from.split("::").at(-2);
+    const files = fixed.paths.filter((one) => one.endsWith(".rs") && moduleIn(one) === holder);
+    if (holder && files.length === 0) lines.push(`pub use ${from}`);
+    const names = holder ? (await fixed.texts(files)).flatMap(publicNames) : [name];
+    lines.push(...names.filter((one) => used.has(one) && !old.has(one)).map((one) => `a public name ${one}`));
+  }
+  return lines.map((line) => ({ line: `${path}: ${line}`, names: [] }));
 }
 
 /** Without titles and messages. A string that is only a name stays, since tests patch and look up by name. */

@@ -17,6 +17,14 @@ export function exportsOf(text: string): Import[] {
   return importsIn(text, { ...body, items: body.items.filter((item) => isExport(text, item)) });
 }
 
+/** The names that other crates find in a file, but for those that a `*` brings in. */
+export function publicNames(text: string): string[] {
+  const own = parseRust(text).items.filter((item) => /^pub\s/.test(text.slice(item.headAt)) && !isExport(text, item));
+  return [...own.flatMap(({ key }) => key.split(" ")[1] ?? []), ...exportsOf(text).map(({ name }) => name)].filter(
+    (name) => name !== "*",
+  );
+}
+
 export function importsIn(text: string, { items }: Body): Import[] {
   return items.flatMap((item) => {
     const { key, headAt, end } = item;

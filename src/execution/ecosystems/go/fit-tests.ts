@@ -19,7 +19,7 @@ const isTest = ({ path }: { path: string }) => path.endsWith("_test.go");
 
 /**
  * Tests share the names of their package, and a submission cannot know which the hidden ones take. Where it chose the
- * same for a helper of its own, their helper or import gets another.
+ * same for a helper or an import of its own, their helper or import gets another.
  */
 export async function fitTests({ submitted, trusted, differing }: Fitting): Promise<Map<string, string>> {
   const fitted = new Map<string, string>();
@@ -27,8 +27,10 @@ export async function fitTests({ submitted, trusted, differing }: Fitting): Prom
   for (const [folder, own] of groupBy(edited, folderOf)) {
     for (const [holder, files] of groupBy(await filesIn(submitted, folder), (file) => file.holder)) {
       const tests = files.filter(isTest);
-      const declared = new Set(files.filter(({ path }) => own.includes(path)).flatMap(privateNamesIn));
-      const clashes = new Set(tests.flatMap(privateNamesIn).filter((name) => declared.has(name)));
+      const changed = files.filter(({ path }) => own.includes(path));
+      const declared = new Set(changed.flatMap(privateNamesIn));
+      const taken = new Set([...declared, ...changed.flatMap((file) => [...importsIn(file).keys()])]);
+      const clashes = new Set(tests.flatMap(privateNamesIn).filter((name) => taken.has(name)));
       const importedBy = (file: GoFile) => [...importsIn(file).keys()].filter((name) => declared.has(name));
       if (clashes.size === 0 && tests.flatMap(importedBy).length === 0) continue;
       const fix = (await filesIn(trusted, folder)).filter((file) => file.holder === holder && !isTest(file));

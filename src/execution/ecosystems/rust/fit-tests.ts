@@ -134,9 +134,13 @@ function importsFor(tests: string, lacked: Lacked[], isModule: boolean): string 
     .join("");
 }
 
+/** After `::` or one dot. Two dots make a range. */
 const isQualified = (words: string[], at: number) =>
-  words[at - 1] === "." || (words[at - 1] === ":" && words[at - 2] === ":");
+  words[at - 1] === "." ? words[at - 2] !== "." : words[at - 1] === ":" && words[at - 2] === ":";
 
-/** The words that are looked up in their scope. */
+/** The words that are looked up in their scope, with those that a format string takes from it. */
 const plainNames = (words: string[]) =>
-  words.filter((word, at) => /^\w+$/.test(word) && word !== "_" && !isQualified(words, at));
+  words.flatMap((word, at) => {
+    if (word.includes('"')) return word.match(/(?<=\{)\w+(?=[:}])|\w+(?=\$)/g) ?? [];
+    return /^\w+$/.test(word) && word !== "_" && !isQualified(words, at) ? word : [];
+  });

@@ -19,14 +19,9 @@ export interface RenderOptions extends PageOptions {
   output?: string | undefined;
 }
 
-const ENDINGS: Record<string, string> = {
-  txt: "text",
-  md: "markdown",
-  csv: "csv",
-  json: "json",
-  html: "html",
-  htm: "html",
-};
+const ENDINGS = new Map<string | undefined, string>(
+  Object.entries({ txt: "text", md: "markdown", csv: "csv", json: "json", html: "html", htm: "html" }),
+);
 
 /** A report in one of its outputs. */
 export async function render(
@@ -35,9 +30,10 @@ export async function render(
   options: RenderOptions,
 ): Promise<{ report: Report; content: string }> {
   const { output, rows = "runs" } = options;
-  const { format = ENDINGS[output?.toLowerCase().split(".").at(-1) ?? ""] ?? "text" } = options;
+  const ending = /\.(\w+)$/.exec(output ?? "")?.[1]?.toLowerCase();
+  const { format = ENDINGS.get(ending) ?? "text" } = options;
   const wrong = (message: string, next: string) => new UserError("wrong-usage", message, next);
-  if (!Object.values(ENDINGS).includes(format))
+  if (![...ENDINGS.values()].includes(format))
     throw new UserError(
       "unknown-format",
       `There is no format "${format}".`,
@@ -62,5 +58,10 @@ export async function render(
   };
   const content = made?.html ?? writers[format]?.() ?? "";
   if (output) await writeOutput(output, [content]);
+  const note = (text: string) => bench.progress({ type: "note", text });
+  if (made && options.keys !== false)
+    note("The page holds the tasks' keys. Keep it from the agents, or leave them out with --no-keys.");
+  if (ending && !ENDINGS.has(ending) && !options.format)
+    note(`There is no format for .${ending}, so the file is plain text. To print or send, write an .html file.`);
   return { report: document, content };
 }

@@ -205,8 +205,21 @@ describe("from a repository to a report", () => {
     [["run", "fix", "--agent", "gold", "--ids", "nope"], /has no task nope/],
     [["run", "fix", "--agent", "cmd:true", "--mount", ".git"], /cannot be mounted/],
     [["export", "fix", "--format", "csv"], /no format "csv"/],
+    [["import", "verifed"], /no file or set "verifed".\nDid you mean "verified"\?/],
+    [["import", "swe-qq"], /Did you mean "swe-qa"\?/],
   ])("%j is refused", async (args, message) => {
     expect(await cli(cwd, args)).toMatchObject({ status: 2, stdout: "", stderr: expect.stringMatching(message) });
+  });
+
+  test.each([
+    [["report", "--output", "r.html"], /holds the tasks' keys/],
+    [["report", "--output", "r.html", "--no-keys"], /^$/],
+    [["report", "--output", "r.pdf"], /no format for \.pdf/],
+    [["report", "--output", "r.md"], /^$/],
+    [["export", "fix", "--format", "archive", "--output", "a"], /attempts?, the repository's code with its history/],
+    [["export", "fix", "--format", "archive", "--output", "a", "--without-history"], /attempts?, and every/],
+  ])("%j tells what its file holds", async (args, note) => {
+    expect(await cli(cwd, args)).toMatchObject({ status: 0, stderr: expect.stringMatching(note) });
   });
 
   test("try does not replace a benchmark that was built in full", async () => {

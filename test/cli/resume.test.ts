@@ -39,7 +39,7 @@ test.each(stops)("a build that got %s goes on where it was", async (signal, stat
   expect(proved).toEqual([...new Set(proved)]);
   expect(JSON.parse(resumed.stdout)).toMatchObject({ tasks: { length: 3 }, dropped: [] });
   expect(readdirSync(env.TMPDIR)).toEqual([]);
-  expect((await cli(cwd, ["build", repo.path], env)).stderr).toContain("(3 needed no work)");
+  expect((await cli(cwd, ["build", repo.path], env)).stderr).toContain("(3 at hand already)");
 });
 
 test.each(stops)(

@@ -190,6 +190,7 @@ suite("a Cargo workspace", ["cargo"], () => {
     ["use std::u8::MAX;", "", "super::MAX", 'fn g() { println!("{MAX:3}"); }', false],
     ["mod far;\nuse far::FAR;", "use super::*;", "0..FAR", "mod far;", true],
     ["mod far;\nuse far::FAR;", "use super::*;", 'println!("{FAR}")', "mod far;", true],
+    ["mod near { pub fn g() {} }\nuse crate::near::*;", "use super::*;", "g()", "mod near { pub fn g() {} }", true],
     ["use self::Kind::*;", "use super::*;", "Plain", "", true],
   ])(
     "for a fix that lacks `%s`, tests with `%s` and `%s` beside `%s` compile: %s",

@@ -31,7 +31,7 @@ export class ProgressDisplay implements Disposable {
       }
     } else if (stage) {
       this.stage = undefined;
-      const reused = stage.cached > 0 ? ` (${stage.cached} needed no work)` : "";
+      const reused = stage.cached > 0 ? ` (${stage.cached} at hand already)` : "";
       if (stage.total > 0) this.line(`${stage.label}: done in ${duration(Date.now() - stage.began)}${reused}`);
     }
     this.draw();

@@ -17,7 +17,7 @@ export function yieldText({ name, kind, hash, variant, candidates, tasks, droppe
     ),
   );
   return [
-    `${name} (${hash.slice(0, 12)}): ${count(tasks.length, "task")} from ${variant ? `the ${variant.instances} of ${variantText(variant)}` : of}.`,
+    `${name} (${hash.slice(0, 12)}): ${count(tasks.length, "task")} from ${variant ? `the ${variant.instances} of the set ${variantText(variant)}` : of}.`,
     columnsText(sorts.sort(([a], [b]) => b.localeCompare(a)).map(([sort, number]) => [number, sort])),
     droppedText(dropped),
     ...tables.map(tableText),

@@ -38,11 +38,14 @@ export async function writeArchive(
   using archive = Archive.create(join(work.path, "archive"));
 
   const remotes = new Map<string, string | undefined>();
+  let hasHistory = false;
   for (const origin of benchmark.origins) {
     const source = await localSource(bench, origin);
     remotes.set(origin.id, source?.remote);
     const isPublic = isImported(origin) && URL_LIKE.test(origin.location);
-    if (!withoutHistory && !isPublic) await packHistory(bench, archive, tasks, origin, source?.head, work.path);
+    if (withoutHistory || isPublic) continue;
+    await packHistory(bench, archive, tasks, origin, source?.head, work.path);
+    hasHistory = true;
   }
   const { runs, attempts } = copyBenchmark(bench.store, archive.store, {
     ...{ name, as: name, version, withRuns: !withoutRuns, namedKeys: trialKeys },
@@ -53,7 +56,8 @@ export async function writeArchive(
     },
   });
   await writeOutput(file, archive.bytes());
-  const text = `The archive holds ${count(runs, "run")} with ${count(attempts, "attempt")}, and every task's key. Keep it from the agents.`;
+  const code = hasHistory ? ", the repository's code with its history" : "";
+  const text = `The archive holds ${count(runs, "run")} with ${count(attempts, "attempt")}${code}, and every task's key. Keep it from the agents.`;
   bench.progress({ type: "note", text });
   return file;
 }

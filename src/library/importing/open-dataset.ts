@@ -2,6 +2,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { UserError } from "../../core/errors.ts";
 import { sum } from "../../core/metric.ts";
+import { didYouMean } from "../../core/suggest.ts";
 import { count, some } from "../../core/words.ts";
 import { download, type Pinned } from "../../formats/download.ts";
 import { hubFiles, ofSplit, splitOf } from "../../formats/hub.ts";
@@ -9,7 +10,7 @@ import type { Importer } from "../../formats/importer.ts";
 import { type Complaint, type Row, readRows } from "../../formats/json-rows.ts";
 import { isParquet, parquetRows } from "../../formats/parquet-rows.ts";
 import { hasRowFiles, rowFiles } from "../../formats/row-files.ts";
-import { setNamed, splitName } from "../../formats/swe-bench/sets.ts";
+import { SET_NAMES, setNamed, splitName } from "../../formats/swe-bench/sets.ts";
 import { isTaskRepository, taskRows, type Wanted } from "../../formats/swe-bench/task-repository.ts";
 import type { Bench } from "../bench.ts";
 import { isFolder } from "../write-output.ts";
@@ -66,6 +67,11 @@ export async function openDataset(
   const set = isHere ? undefined : setNamed(name);
   const isOnHub = !existsSync(dirname(source)) && ON_HUB.test(source) && !/\.(jsonl?|parquet)$/i.test(source);
   if (!set && !isOnHub) {
+    if (/^[\w-]+$/.test(source) && !existsSync(source)) {
+      const names = [...SET_NAMES, ...importers.flatMap(({ name, official }) => (official ? name : []))];
+      const next = didYouMean(source, names) + complaint.next;
+      throw new UserError("unreadable-file", `There is no file or set "${source}".`, next);
+    }
     if (wanted.split && wanted.split !== (splitOf(source) ?? "test"))
       bench.progress({ type: "note", text: `${source} has no splits to choose from, so all of it is taken.` });
     return { label, files: await read(rowFiles(source, complaint)) };

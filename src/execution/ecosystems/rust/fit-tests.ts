@@ -13,8 +13,10 @@ import { moduleIn, otherPlaceOf, parentsOf } from "./modules.ts";
 export async function fitTests({ submitted, trusted, differing }: Fitting): Promise<Map<string, string>> {
   const files = new Map<string, string>();
   const textOf = async (path: string) => files.get(path) ?? submitted.exactText(path);
-  const known = new Set(submitted.paths.filter((path) => path.endsWith(".rs")).map(moduleIn));
-  for (const path of differing.filter((one) => one.endsWith(".rs") && trusted.has(one))) {
+  const paths = differing.filter((one) => one.endsWith(".rs") && trusted.has(one));
+  if (paths.length === 0) return files;
+  const known = await modulesOf(submitted);
+  for (const path of paths) {
     const other = otherPlaceOf(path);
     const place = submitted.has(path) ? path : submitted.has(other) && !trusted.has(other) ? other : undefined;
     if (!place) continue;
@@ -35,6 +37,13 @@ export async function fitTests({ submitted, trusted, differing }: Fitting): Prom
     files.set(place, inside + importsThroughSuper(modules.join("\n"), lacked, text, ours));
   }
   return files;
+}
+
+/** The names of the modules in files, and of those within one. */
+async function modulesOf(tree: Tree): Promise<Set<string>> {
+  const paths = tree.paths.filter((path) => path.endsWith(".rs"));
+  const inline = (await tree.texts(paths)).flatMap((text) => [...text.matchAll(/\bmod\s+(\w+)\s*\{/g)]);
+  return new Set([...paths.map(moduleIn), ...inline.map(([, name = ""]) => name)]);
 }
 
 function filesOfTests(tree: Tree, parent: string, modules: string[]): string[] {

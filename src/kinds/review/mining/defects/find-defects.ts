@@ -52,7 +52,7 @@ export async function findDefects(
   while (queue.length > 0 && !isEnough(found)) {
     const batch = queue.splice(0, limit);
     const inputs = batch.flatMap(inputOf);
-    const far = isLimited ? ` (${found.length} found, ${queue.length} more fixes to try)` : "";
+    const far = isLimited ? ` (${found.length} traced so far, ${queue.length} more fixes to try)` : "";
     const results = await source.work(regressionStep, inputs, `Looking for regressions with the fixes' tests${far}`);
     for (const trace of batch) {
       const result = results[inputs.findIndex(({ change }) => change === trace.fix.commit)];

@@ -20,7 +20,7 @@ export default defineConfig({
     setupFiles: "test/support/scrub-environment.ts",
     testTimeout: 600_000,
     hookTimeout: 600_000,
-    maxWorkers: 4,
+    maxWorkers: 3,
     // Each worker loads the product once. The setup file resets the environment for each test file.
     isolate: false,
     sequence: { sequencer: SlowFirst },

@@ -2,7 +2,7 @@ import { moduleIn } from "../../execution/ecosystems/rust/modules.ts";
 import type { Definition } from "../../repository/code/definition.ts";
 import { definitionsOf, memberNames } from "../../repository/code/definitions.ts";
 import { derivesOf, lackedBy } from "../../repository/code/rust-derives.ts";
-import { exportsOf, publicNames } from "../../repository/code/rust-imports.ts";
+import { surfaceOf } from "../../repository/code/rust-imports.ts";
 import { splitFile } from "../../repository/history/inline-tests.ts";
 import type { Repository } from "../../repository/repository.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
@@ -114,15 +114,18 @@ function newDerives(path: string, before: string, after: string, mentioned: Set<
 
 /** A name may be known, and its place new. What it stands for is not told, since that may be the whole fix. */
 async function newExports(fixed: Tree, path: string, before: string, used: Set<string>): Promise<NewName[]> {
-  const [old, oldPaths] = [new Set(publicNames(before)), new Set(exportsOf(before).map((one) => one.path))];
+  const old = surfaceOf(before);
+  const linesOf = (names: string[]) =>
+    names.filter((name) => used.has(name) && !old.names.includes(name)).map((name) => `a public name ${name}`);
   const lines: string[] = [];
-  for (const { path: from, name } of exportsOf(await fixed.text(path))) {
-    if (name === "*" && oldPaths.has(from)) continue;
-    const holder = name === "*" && from.split("::").at(-2);
-    const files = fixed.paths.filter((one) => one.endsWith(".rs") && moduleIn(one) === holder);
-    if (holder && files.length === 0) lines.push(`pub use ${from}`);
-    const names = holder ? (await fixed.texts(files)).flatMap(publicNames) : [name];
-    lines.push(...names.filter((one) => used.has(one) && !old.has(one)).map((one) => `a public name ${one}`));
+  for (const { path: from, name } of surfaceOf(await fixed.text(path)).exports) {
+    if (name !== "*") lines.push(...linesOf([name]));
+    else if (old.exports.every((one) => one.path !== from)) {
+      const holder = from.split("::").at(-2);
+      const texts = await fixed.texts(fixed.paths.filter((one) => one.endsWith(".rs") && moduleIn(one) === holder));
+      if (texts.length === 0) lines.push(`pub use ${from}`);
+      lines.push(...linesOf(texts.flatMap((text) => surfaceOf(text).names)));
+    }
   }
   return lines.map((line) => ({ line: `${path}: ${line}`, names: [] }));
 }

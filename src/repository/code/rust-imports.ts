@@ -11,18 +11,13 @@ export function isExport(text: string, { headAt, end }: Item): boolean {
   return /^pub\s+use\b/.test(text.slice(headAt, end));
 }
 
-/** What a file exports of other modules. */
-export function exportsOf(text: string): Import[] {
+/** What a file exports of other modules, and the names that other crates find in it, but for those that a `*` brings in. */
+export function surfaceOf(text: string): { exports: Import[]; names: string[] } {
   const body = parseRust(text);
-  return importsIn(text, { ...body, items: body.items.filter((item) => isExport(text, item)) });
-}
-
-/** The names that other crates find in a file, but for those that a `*` brings in. */
-export function publicNames(text: string): string[] {
-  const own = parseRust(text).items.filter((item) => /^pub\s/.test(text.slice(item.headAt)) && !isExport(text, item));
-  return [...own.flatMap(({ key }) => key.split(" ")[1] ?? []), ...exportsOf(text).map(({ name }) => name)].filter(
-    (name) => name !== "*",
-  );
+  const own = body.items.filter((item) => /^pub\s/.test(text.slice(item.headAt)) && !isExport(text, item));
+  const exports = importsIn(text, { ...body, items: body.items.filter((item) => isExport(text, item)) });
+  const names = [...own.flatMap(({ key }) => key.split(" ")[1] ?? []), ...exports.map(({ name }) => name)];
+  return { exports, names: names.filter((name) => name !== "*") };
 }
 
 export function importsIn(text: string, { items }: Body): Import[] {

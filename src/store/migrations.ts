@@ -57,4 +57,17 @@ export const migrations: string[] = [
     PRIMARY KEY (benchmark, part, key)
   ) STRICT, WITHOUT ROWID;
   `,
+  `
+  CREATE TABLE fresh_items (
+    subject TEXT NOT NULL,
+    item TEXT NOT NULL,
+    round TEXT NOT NULL,
+    salt TEXT NOT NULL,
+    replaces INTEGER NOT NULL,
+    is_settled INTEGER NOT NULL,
+    value TEXT,
+    PRIMARY KEY (subject, item)
+  ) STRICT;
+  CREATE INDEX fresh_items_by_round ON fresh_items (round, is_settled, subject, replaces);
+  `,
 ];

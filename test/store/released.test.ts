@@ -1,11 +1,12 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { DATABASE_FILE } from "../../src/store/database.ts";
 import { migrations } from "../../src/store/migrations.ts";
 import { Store } from "../../src/store/store.ts";
-import { contentOf, fullStore, NAMES, open, scripted } from "../support/full-store.ts";
+import { contentOf, FIXER, fullStore, NAMES, open, scripted } from "../support/full-store.ts";
+import { suite } from "../support/needs.ts";
 import { ROOT } from "../support/product.ts";
 import { folder } from "../support/repo.ts";
 
@@ -27,6 +28,25 @@ function factsOf({ list, details, benchmarks: [{ runs }] }) {
       metrics: Object.fromEntries(Object.entries(run.metrics).map(([name, { value }]) => [name, { value }])),
     })),
   };
+}
+
+/** A model's address is part of an agent, so the scripted model must listen where it did when the store was written. */
+function modelAtStoredPort(storeFolder) {
+  const store = new Store(storeFolder);
+  const [endpoint] = store.runs("qa").flatMap(({ run }) => run.spec.model?.endpoints ?? []);
+  store.close();
+  // Another test's connection may hold the port for a while.
+  return vi.waitFor(() => scripted(Number(new URL(endpoint).port)), { timeout: 300_000, interval: 500 });
+}
+
+function countRows(storeFolder) {
+  const store = new Store(storeFolder);
+  const counts = store.sql.rows(`SELECT
+    (SELECT count(*) FROM runs) AS runs,
+    (SELECT count(*) FROM attempts) AS attempts,
+    (SELECT count(*) FROM results WHERE job = 'attempt') AS attemptJobs`);
+  store.close();
+  return counts;
 }
 
 async function writeFixture(to) {
@@ -73,5 +93,33 @@ describe.each(readdirSync(RELEASED))("what was stored in %s", (format) => {
     expect(factsOf(await contentOf(trial, "fix"))).toMatchObject(facts.fix);
     const { benchmarks } = await trial.run("fix", { agents: ["gold"], attempts: 2 });
     expect(benchmarks[0].runs[0].attempts.map(({ score }) => score)).toEqual([1, 1, 1, 1]);
+  });
+
+  // The stored attempts were made in a sandbox, and the level of isolation is part of their key.
+  suite("its unchanged agents", ["bubblewrap"], () => {
+    test("call no model when they run again, and keep their runs and scores", async () => {
+      const store = folder();
+      writeFileSync(join(store, DATABASE_FILE), unpacked("store.gz"));
+      const before = countRows(store);
+      using model = await modelAtStoredPort(store);
+      // An empty cache holds no reply that could stand in for a call.
+      using trial = open(store, { cache: folder() });
+      await trial.run("review", { agents: ["gold", "plain-review:openai/m"], judge: "openai/judge" });
+      await trial.run("qa", { agents: ["gold", "direct:openai/m"], attempts: 2 });
+      expect(model.calls).toEqual([]);
+      expect(countRows(store)).toEqual(before);
+      for (const name of ["review", "qa"]) expect(factsOf(await contentOf(trial, name))).toMatchObject(facts[name]);
+    });
+
+    test("are not started again on the tasks of its archive", async () => {
+      const store = join(folder(), "store");
+      using trial = open(store);
+      await trial.import(join(RELEASED, format, "fix.repotrial"));
+      const before = countRows(store);
+      const { benchmarks } = await trial.run("fix", { agents: [FIXER] });
+      expect(countRows(store)).toEqual(before);
+      const stored = facts.fix.runs.find(({ agent }) => agent === FIXER);
+      expect(benchmarks[0].runs.find(({ agent }) => agent === FIXER).metrics).toMatchObject(stored.metrics);
+    });
   });
 });

@@ -14,14 +14,15 @@ const SETTINGS = {
   proof: { repeats: 1 },
   prices: { ...PRICES, "openai/judge": PRICES["openai/m"] },
 };
-const FIXER = "cmd:sed -i.old 's/0, width)/0, width - 1)/' src/truncate.js && rm src/truncate.js.old";
+export const FIXER = "cmd:sed -i.old 's/0, width)/0, width - 1)/' src/truncate.js && rm src/truncate.js.old";
 
 export const open = (store, options = {}) => new Repotrial({ store, settings: SETTINGS, ...options });
 
 /** A scripted model that answers, and judges both kinds. */
-export async function scripted() {
+export async function scripted(port = 0) {
   const model = await modelServer(
     (call) => (call.model === "judge" && (judging(call) ?? judgingAnswers(call))) || { text: "[[words]] shop/cart.py" },
+    port,
   );
   const variables = withVariables(model.env);
   return { calls: model.calls, [Symbol.dispose]: () => [variables, model].map((one) => one[Symbol.dispose]()) };

@@ -70,9 +70,9 @@ export function scriptedModel(script) {
   return { calls, served, handle };
 }
 
-export async function modelServer(script) {
+export async function modelServer(script, port = 0) {
   const model = scriptedModel(script);
-  const server = await listen(createServer(model.handle));
+  const server = await listen(createServer(model.handle), port);
   const { url } = server;
   const env = {
     OPENAI_BASE_URL: `${url}/v1`,
@@ -85,10 +85,10 @@ export async function modelServer(script) {
   return { ...model, ...server, env };
 }
 
-export async function listen(server) {
+export async function listen(server, wantedPort = 0) {
   const sockets = new Set();
   server.on("connection", (socket) => sockets.add(socket.on("error", () => {})));
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  await once(server.listen(wantedPort, "127.0.0.1"), "listening");
   const { port } = server.address();
   return {
     port,

@@ -3,7 +3,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { createBoxFolders, insideBox as inside } from "./box-folders.ts";
-import { identityFiles, type Layer, mountView, systemView } from "./host-view.ts";
+import { identityFiles, type Layer, mountView, networkView, systemView } from "./host-view.ts";
 import { type Box, environmentFolder, type Folder, type Sandbox } from "./sandbox.ts";
 import { supervise } from "./supervise.ts";
 
@@ -57,11 +57,13 @@ export function bubblewrap({ program, folder, hidden, overlay }: BubblewrapOptio
           const variables = Object.entries(command.env);
           const env = Object.fromEntries(variables.filter(([name]) => !LOADS_CODE.test(name)));
           return supervise({ ...command, env }, root.path, [
-            ...[program, ...NAMESPACES, "--die-with-parent", "--proc", "/proc", "--dev", "/dev"],
+            ...[program, ...NAMESPACES, "--die-with-parent", "--new-session", "--proc", "/proc", "--dev", "/dev"],
             ...system,
             ...own,
+            ...(command.hasNetwork ? ["--share-net", ...networkView().flatMap(argumentsOf)] : []),
             ...(command.isReadOnly ? ["--remount-ro", inside("repo")] : []),
             ...mountView(command.mounts ?? [], [...hidden, ...(command.hidden ?? [])]).flatMap(argumentsOf),
+            ...(command.writable ?? []).flatMap((path) => ["--bind", path, path]),
             ...variables.flatMap(([name, value]) => (LOADS_CODE.test(name) ? ["--setenv", name, value] : [])),
             ...["--remount-ro", "/", "--chdir", inside("repo"), "--"],
           ]);

@@ -39,6 +39,14 @@ export function systemView(): Layer[] {
     .map((path) => ({ path, how: SYSTEM.includes(path) && lstatSync(path).isSymbolicLink() ? "link" : "shown" }));
 }
 
+/** What a command with the network needs beside the system, to find hosts and to trust them. */
+export function networkView(): Layer[] {
+  const names = ["resolv.conf", "hosts", "nsswitch.conf", "gai.conf"];
+  const certificates = ["ssl/cert.pem", "pki/tls/cert.pem", "pki/java", "ca-certificates"];
+  const paths = [...names, ...certificates].map((name) => join("/etc", name)).filter((path) => existsSync(path));
+  return paths.map((path) => ({ path, how: "shown" }));
+}
+
 /** Files of `/etc` that give a box the same user and host on every machine. */
 export function identityFiles(user: number, group: number): Record<string, string> {
   return {

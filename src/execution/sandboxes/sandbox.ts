@@ -19,6 +19,10 @@ export interface Command {
   limits: Limits;
   /** Host paths to show read-only, at the same place. */
   mounts?: string[];
+  /** Host folders that it may write to, at the same place. Only installs get any. */
+  writable?: string[];
+  /** It shares this machine's network. Only installs do. */
+  hasNetwork?: boolean;
   /** Host paths to cover, should a mount hold them. */
   hidden?: string[];
   /** It cannot write to `repo`, where that can be enforced. */
@@ -27,6 +31,8 @@ export interface Command {
   stalled?: () => boolean;
   /** Asked as often; while it is true, the command's time does not run. */
   paused?: () => boolean;
+  /** Asked as often, with the id of its first process; true stops the command for filling the disk. */
+  fillsDisk?: (pid: number) => boolean;
   onOutput?: (stream: "stdout" | "stderr", chunk: Buffer) => void;
   signal?: AbortSignal | undefined;
 }
@@ -35,7 +41,9 @@ export interface Exit {
   /** Null if it was ended by a signal. */
   code: number | null;
   /** Why we ended it, if we did. */
-  stopped: "time" | "memory" | "output" | "stall" | null;
+  stopped: "time" | "memory" | "output" | "disk" | "stall" | null;
+  /** A signal that ended it, which we did not send and which is no crash. The command may have sent it itself. */
+  killedBy?: NodeJS.Signals | undefined;
   /** Both streams in order; the middle is cut from a long one. */
   output: string;
   seconds: number;

@@ -46,13 +46,18 @@ export async function containerFor(root: string, plan: BoxPlan, command: Command
   return {
     ...{
       image,
-      flags,
+      flags: command.hasNetwork ? withHostNetwork(flags) : flags,
       workdir: inside("repo"),
       script: join(inside("tools"), name),
       memoryMb: plan.isUnlimited ? undefined : command.limits.memoryMb,
     },
     mounts: [...own, ...(await plan.mountsFor(command))],
   };
+}
+
+/** The machine's own network, so that a registry or a proxy on its loopback is reached as from outside. */
+function withHostNetwork(flags: string[]): string[] {
+  return [...flags.filter((flag) => !/^--(network|hostname|add-host)=/.test(flag)), "--network=host"];
 }
 
 /** A box that starts a container for each command, so that nothing outlives one. */

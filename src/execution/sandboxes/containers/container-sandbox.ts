@@ -3,7 +3,7 @@ import { mkdtemp, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../../../core/errors.ts";
 import { createBoxFolders, insideBox } from "../box-folders.ts";
-import { identityFiles, type Layer, mountView, systemView } from "../host-view.ts";
+import { identityFiles, type Layer, mountView, networkView, systemView } from "../host-view.ts";
 import { environmentFolder, type Sandbox } from "../sandbox.ts";
 import { type BoxPlan, containerBox } from "./container-box.ts";
 import type { Engine } from "./engine.ts";
@@ -51,9 +51,13 @@ export async function planBox(engine: Engine, root: string, hidden: string[]): P
     image: EMPTY_IMAGE,
     flags: [...CONFINED, `--user=${user}:${group}`, "--cap-drop=ALL", "--read-only"],
     inside: insideBox,
-    mountsFor: async ({ mounts = [], hidden: own = [] }) => [
-      ...identity.map(([name]) => ({ source: join(root, name), target: `/etc/${name}` })),
+    mountsFor: async ({ mounts = [], hidden: own = [], writable = [], hasNetwork }) => [
+      ...identity
+        .filter(([name]) => !hasNetwork || name !== "nsswitch.conf")
+        .map(([name]) => ({ source: join(root, name), target: `/etc/${name}` })),
       ...(await mountsOf([...system, ...mountView(mounts, [...hidden, ...own])], root)),
+      ...(hasNetwork ? await mountsOf(networkView(), root) : []),
+      ...writable.map((path) => ({ source: path, target: path, isWritable: true })),
     ],
   };
 }

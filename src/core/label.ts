@@ -1,7 +1,6 @@
 import { z } from "zod";
-import { Hash, hashData } from "./hash.ts";
+import { Hash } from "./hash.ts";
 import { groupBy } from "./memo.ts";
-import { hashOfTask, type Task } from "./task.ts";
 
 /**
  * What somebody says of a task, or of work on it.
@@ -15,8 +14,13 @@ import { hashOfTask, type Task } from "./task.ts";
  * | `preference` | two submissions' hashes | `first`, `second` or `tie` |
  */
 export const Label = z.object({
+  /** The task's id, and the hash of its whole record, in the build in which it was labelled. */
   task: z.string(),
   taskHash: Hash,
+  /** The hash of what there is to judge of the task as it was built. The label holds in every build that has the same. */
+  fingerprint: Hash.optional(),
+  /** The hash of the brief that the person saw, if that had been edited. */
+  editedBrief: Hash.optional(),
   sort: z.enum(["task", "edit", "ruling", "score", "preference"]),
   subject: z.string(),
   value: z.string(),
@@ -52,53 +56,4 @@ export function decisionOf(votes: Label[] = []): Label | "disputed" | undefined 
   const [most, next] = [...groupBy(votes, ({ value }) => value).values()].sort((a, b) => b.length - a.length);
   if (!most || most.length > (next?.length ?? 0)) return most?.at(-1);
   return votes.length > 2 && most.length === 1 ? votes.at(-1) : "disputed";
-}
-
-export function withBrief(task: Task, { value, isModel }: Pick<Label, "value" | "isModel">): Task {
-  const tags = [...task.tags.filter((tag) => !EDITED.includes(tag)), EDITED[isModel ? 0 : 1] as string];
-  return { ...task, brief: { prompt: value }, original: task.original ?? task.brief, tags };
-}
-
-const EDITED = ["brief:model-rewritten", "brief:edited"];
-
-function editsByTask(labels: Label[]): Map<string, Label[]> {
-  return groupBy(
-    labels.filter(({ sort }) => sort === "edit"),
-    ({ task }) => task,
-  );
-}
-
-/** A task after its latest edit, with the hashes that it had on the way. An edit of another version of it is passed over. */
-function replay({ original, ...task }: Task, edits: Label[]): { current: Task; hashes: Set<string> } {
-  let current: Task = {
-    ...task,
-    brief: original ?? task.brief,
-    tags: task.tags.filter((tag) => !EDITED.includes(tag)),
-  };
-  const hashes = new Set([hashData(current)]);
-  for (const edit of edits) {
-    if (!hashes.has(edit.taskHash)) continue;
-    current = withBrief(current, edit);
-    hashes.add(hashData(current));
-  }
-  return { current, hashes };
-}
-
-/** The tasks after the latest edit of each among `labels`, which are oldest first. */
-export function withEdits(tasks: Task[], labels: Label[]): Task[] {
-  const edits = editsByTask(labels);
-  return tasks.map((task) => (edits.has(task.id) ? replay(task, edits.get(task.id) ?? []).current : task));
-}
-
-/** The labels, with each vote on an edited task moved to its present brief. One person's edit does not undo another's rejection. */
-export function acrossEdits(tasks: Task[], labels: Label[]): Label[] {
-  const edits = editsByTask(labels);
-  const present = new Map(
-    tasks.flatMap((task) =>
-      [...(task.original ? replay(task, edits.get(task.id) ?? []).hashes : [])].map((hash) => [hash, hashOfTask(task)]),
-    ),
-  );
-  return labels.map((label) =>
-    label.sort === "task" ? { ...label, taskHash: present.get(label.taskHash) ?? label.taskHash } : label,
-  );
 }

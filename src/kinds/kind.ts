@@ -94,6 +94,11 @@ export interface Kind<Item extends Candidate = Candidate, Key = unknown, Submiss
   callsToProve?(candidate: Item): Calls | undefined;
   /** Whatever takes more than one task to see, such as duplicates. `isFinal` is false while more may come. */
   select(tasks: Task<Key>[], isFinal: boolean): { tasks: Task<Key>[]; dropped: Dropped[] };
+  /**
+   * What a person judges of a task, as JSON data. Labels hold in every build that gives the same. The default is the
+   * brief, the key and the code that the agent starts from, so a kind needs this if its key holds a measurement.
+   */
+  contentOf?(task: Task<Key>): unknown;
 
   /** For `audit`. */
   checks?: AuditCheck<Key, Submission>[];

@@ -9,6 +9,7 @@ import { evaluationOf } from "../formats/swr-bench/evaluation.ts";
 import { exportReviews } from "../formats/swr-bench/export-instances.ts";
 import { generationRows } from "../formats/swr-bench/generation.ts";
 import type { Bench } from "./bench.ts";
+import { labelsToExport } from "./curation/match-labels.ts";
 import type { Folders } from "./exporting/write-folders.ts";
 import { firstAttempts, type StoredRun } from "./stored-runs.ts";
 import { trajectories } from "./trajectories.ts";
@@ -102,8 +103,7 @@ export const FORMATS: Format[] = [
   },
   {
     ...{ name: "labels", noun: "label", isOfAllTasks: true },
-    rows: ({ name, tasks }, { store }) =>
-      rowsOf(store.screening.labels(name).filter((label) => tasks.some(({ id }) => id === label.task))),
+    rows: (benchmark, bench) => rowsOf(labelsToExport(bench, benchmark)),
   },
   {
     ...{ name: "atif", noun: "transcript", hasPaths: true },

@@ -1,21 +1,24 @@
 import { withoutBrief } from "../core/audit.ts";
 import type { Benchmark } from "../core/benchmark.ts";
 import { hashData } from "../core/hash.ts";
-import { acrossEdits, topicOf, votesOn } from "../core/label.ts";
+import { topicOf, votesOn } from "../core/label.ts";
 import { named } from "../core/named.ts";
 import { type Standing, standingOf } from "../core/standing.ts";
 import type { Task } from "../core/task.ts";
 import { hashOfTask } from "../core/task.ts";
 import { checksFor } from "../pipeline/audit-tasks.ts";
 import type { Bench } from "./bench.ts";
+import { labelsOn } from "./curation/match-labels.ts";
 
-export function standingsOf({ store, parts }: Bench, { name, kind, tasks }: Benchmark): Map<Task, Standing> {
+export function standingsOf(bench: Bench, benchmark: Benchmark): Map<Task, Standing> {
+  const { store, parts } = bench;
+  const { kind, tasks } = benchmark;
   const checks = (named(parts.kinds, kind, "kind").checks ?? []).filter(({ needs }) => needs !== "model");
   const hashes = store.screening.hasAudits()
     ? tasks.map((task) => [hashOfTask(task), hashData(withoutBrief(task))])
     : [];
   const audits = store.screening.audits(hashes.flat());
-  const votes = votesOn(acrossEdits(tasks, store.screening.labels(name)));
+  const votes = votesOn(labelsOn(bench, benchmark));
   return new Map(
     tasks.map((task, index) => {
       const made = (hashes[index] ?? []).flatMap((hash) => audits.get(hash) ?? []);

@@ -1,17 +1,18 @@
 import type { Benchmark, Variant } from "../core/benchmark.ts";
 import type { Dropped } from "../core/dropped.ts";
+import { titleOf } from "../core/edited-brief.ts";
 import type { Check } from "../core/grade.ts";
 import { named } from "../core/named.ts";
 import type { Standing } from "../core/standing.ts";
 import type { Table } from "../core/table.ts";
 import { hashOfTask, type Task } from "../core/task.ts";
 import { readTranscript, type TimedEvent } from "../core/transcript.ts";
-import { firstLine } from "../core/words.ts";
 import type { AttemptReport } from "../report/document.ts";
 import { judgeNames } from "../report/judge-names.ts";
 import { reportAttempt } from "../report/run-report.ts";
 import { transcriptText } from "../report/transcript-text.ts";
 import type { Bench } from "./bench.ts";
+import { labelsOn } from "./curation/match-labels.ts";
 import { withRulings } from "./curation/rulings.ts";
 import { standingsOf } from "./standings.ts";
 import { currentRuns } from "./stored-runs.ts";
@@ -72,9 +73,15 @@ export function listTasks(bench: Bench, benchmark: Benchmark, tasks = benchmark.
   const standings = tasks.length > 0 ? standingsOf(bench, { ...benchmark, tasks }) : [];
   return {
     ...{ name, kind, hash, version, variant, candidates, tables },
-    tasks: [...standings].map(([{ id, change, base, date, title, brief, original }, standing]) => ({
-      ...{ id, change, base, date, title: title ?? firstLine(brief.prompt), prompt: brief.prompt },
-      ...{ ...standing, originalPrompt: original?.prompt ?? null },
+    tasks: [...standings].map(([task, standing]) => ({
+      id: task.id,
+      change: task.change,
+      base: task.base,
+      date: task.date,
+      title: titleOf(task),
+      prompt: task.brief.prompt,
+      ...standing,
+      originalPrompt: task.original?.prompt ?? null,
     })),
     dropped: dropped.map(({ log: _log, ...rest }) => rest),
   };
@@ -85,7 +92,7 @@ export async function showTask(bench: Bench, name: string, wanted: string): Prom
   const kind = named(bench.parts.kinds, benchmark.kind, "kind");
   const { blobs } = bench.store;
   const text = async (blob: string | null | undefined) => (blob ? (await blobs.get(blob)).toString() : "");
-  const labels = bench.store.screening.labels(benchmark.name);
+  const labels = labelsOn(bench, benchmark);
   const runs = withRulings(kind, benchmark.tasks, currentRuns(bench, benchmark), labels);
   const judgeOf = judgeNames(runs);
 

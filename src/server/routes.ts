@@ -51,6 +51,10 @@ export function routesFor(viewer: Viewer): Hono {
     const { benchmark = "", task = "" } = context.req.query();
     return context.json(await viewer.task(benchmark, task));
   });
+  app.get("/api/blind-task", async (context) => {
+    const { benchmark = "", task = "" } = context.req.query();
+    return context.json(await viewer.blindTask(benchmark, task));
+  });
   app.get("/api/blob", async (context) => context.text(`${await viewer.blob(context.req.query("hash") ?? "")}`));
   app.get("/api/worklist", async (context) => {
     const { benchmark = "", person = "", sample, seed } = context.req.query();

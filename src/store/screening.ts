@@ -30,12 +30,14 @@ export class Screening {
     );
   }
 
-  /** A label that is there already is passed over. */
+  /** A label that is there already is not added again, but takes the fingerprint of the one that is given. */
   addLabels(benchmark: string, labels: Label[]): void {
     this.sql.atOnce(() => {
       for (const label of labels) {
-        const row = [benchmark, hashData(label), Date.parse(label.at), JSON.stringify(label)];
-        this.sql.write("INSERT OR IGNORE INTO labels VALUES (?, ?, ?, ?)", ...row);
+        const { fingerprint, editedBrief: _editedBrief, ...said } = label;
+        const row = [benchmark, hashData(said), Date.parse(label.at), JSON.stringify(label)];
+        const onConflict = fingerprint ? "UPDATE SET value = excluded.value" : "NOTHING";
+        this.sql.write(`INSERT INTO labels VALUES (?, ?, ?, ?) ON CONFLICT DO ${onConflict}`, ...row);
       }
     });
   }

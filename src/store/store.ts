@@ -127,6 +127,21 @@ export class Store implements Results {
     return { ...stored, origins, tasks };
   }
 
+  /** A task of any version of any benchmark. */
+  task(hash: string): Task | undefined {
+    const [value] = this.sql.values("SELECT value FROM tasks WHERE hash = ?", hash);
+    return value === undefined ? undefined : Task.parse(value);
+  }
+
+  /** The name that a repository had when a benchmark was last saved from it, by preference the named benchmark. */
+  repositoryName(id: string, benchmark: string): string | undefined {
+    const query = `SELECT origin.value ->> 'name' AS name
+      FROM benchmarks, json_each(benchmarks.value, '$.origins') AS origin
+      WHERE origin.value ->> 'id' = ?
+      ORDER BY benchmarks.name = ? DESC, version DESC LIMIT 1`;
+    return this.sql.rows<{ name: string }>(query, id, benchmark)[0]?.name;
+  }
+
   /** As it is stored: a repository inside the store's folder moves with it. */
   portable(origin: Origin): Origin {
     const isInside = origin.location.startsWith(`${this.folder}/`);
@@ -178,6 +193,13 @@ export class Store implements Results {
     return this.sql
       .values("SELECT value FROM attempts WHERE run = ? ORDER BY number", run)
       .map((row) => Attempt.parse(row));
+  }
+
+  /** How many of these tasks have an attempt in some run on the benchmark. */
+  countAttemptedTasks(benchmark: string, taskHashes: string[]): number {
+    const query = `SELECT count(DISTINCT task_hash) AS tasks FROM attempts JOIN runs ON runs.id = attempts.run
+      WHERE runs.benchmark = ? AND task_hash IN (SELECT value FROM json_each(?))`;
+    return this.sql.rows<{ tasks: number }>(query, benchmark, JSON.stringify(taskHashes))[0]?.tasks ?? 0;
   }
 
   private versionOf(name: string, number?: number) {

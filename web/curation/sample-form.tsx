@@ -1,10 +1,10 @@
-import type { Sampled } from "../../src/report/page.ts";
+import type { Sampled, TaskPage } from "../../src/report/page.ts";
 import { useLoaded } from "../hooks.ts";
 import { Blocks } from "../parts/blocks.tsx";
 import { TaskBrief } from "../parts/task.tsx";
 import { amend, hrefOf } from "../route.ts";
 import type { View } from "../screens/view.ts";
-import { loadTask } from "../source.ts";
+import { get } from "../source.ts";
 import { Problem, useLabelling, Votes } from "./labelling.tsx";
 
 const CHOICES = {
@@ -33,7 +33,8 @@ export function SampleForm({ view, mode, items }: { view: View; mode: keyof type
         items.findIndex(({ own }) => !own),
       );
   const item = items[index];
-  const { value: detail } = useLoaded(item?.task ?? "", () => loadTask(benchmark.name, item?.task ?? ""));
+  const task = item?.task ?? "";
+  const { value: detail } = useLoaded(task, () => get<TaskPage>("blind-task", { benchmark: benchmark.name, task }));
   const { send, problem } = useLabelling(view);
   if (!item) return <p class="notice">No agent has handed in such work yet.</p>;
 

@@ -1,10 +1,12 @@
 import { basename, dirname, resolve } from "node:path";
 import { z } from "zod";
+import { currentBrief } from "../../core/edited-brief.ts";
 import { UserError } from "../../core/errors.ts";
 import { groupBy } from "../../core/memo.ts";
 import type { Task } from "../../core/task.ts";
 import { some } from "../../core/words.ts";
 import type { QaKey } from "../../kinds/qa/key.ts";
+import { askedQuestion } from "../../kinds/qa/question.ts";
 import { checkRow, readRows } from "../json-rows.ts";
 import type { PredictionFormat } from "../predictions.ts";
 import { rowFiles } from "../row-files.ts";
@@ -18,6 +20,12 @@ const Answered = z
 const plain = (question: string) => question.normalize().replace(/\s+/g, " ").trim();
 const repositoryOf = ({ key }: Task) => basename((key as QaKey).repository).toLowerCase();
 
+/** The texts by which a row may name a task. An answer to the question as it was before an edit is not among them. */
+function wordingsOf(task: Task): string[] {
+  const { prompt, question = "" } = currentBrief(task);
+  return [...new Set([askedQuestion(task), question, prompt].map(plain))];
+}
+
 export const sweQaAnswers: PredictionFormat = {
   kind: "qa",
   holds: "reply",
@@ -29,11 +37,7 @@ export const sweQaAnswers: PredictionFormat = {
       code: "bad-predictions",
       next: "Each row of an answer file needs question and answer, in JSON Lines.",
     };
-    const texts = tasks.flatMap((task) =>
-      [...new Set([(task.key as QaKey).question, task.brief.question ?? "", task.brief.prompt].map(plain))].map(
-        (text) => ({ text, task }),
-      ),
-    );
+    const texts = tasks.flatMap((task) => wordingsOf(task).map((text) => ({ text, task })));
     const byText = groupBy(texts, ({ text }) => text);
     const [answers, fileOf] = [new Map<string, string>(), new Map<string, string>()];
     const [placeOf, overruled] = [new Map<string, string>(), [] as string[]];

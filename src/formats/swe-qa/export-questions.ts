@@ -5,6 +5,7 @@ import type { Task } from "../../core/task.ts";
 import { sumTokens } from "../../core/usage.ts";
 import type { Verdict } from "../../kinds/qa/judging/judges.ts";
 import { Answer, QaKey } from "../../kinds/qa/key.ts";
+import { askedQuestion } from "../../kinds/qa/question.ts";
 import { PINS } from "./import-questions.ts";
 
 /** A line of the file that it belongs in, where the output is a folder. */
@@ -24,7 +25,8 @@ function nameOf({ origins }: Benchmark, task: Task): string {
 
 export function questionLines(benchmark: Benchmark): Line[] {
   return benchmark.tasks.map((task) => {
-    const { question, answer } = QaKey.parse(task.key);
+    const question = askedQuestion(task);
+    const { answer } = QaKey.parse(task.key);
     return { file: `Benchmark/${nameOf(benchmark, task)}.jsonl`, json: JSON.stringify({ question, answer }) };
   });
 }
@@ -44,7 +46,7 @@ export function answerLines(benchmark: Benchmark, attempts: { task: Task; attemp
     if (!work) return [];
     const { input, output } = sumTokens(work.usage);
     const row = {
-      question: QaKey.parse(task.key).question,
+      question: askedQuestion(task),
       answer: Answer.parse(work.submission).answer,
       ...(work.usage.length > 0 && { latency: work.seconds, input_tokens: input, output_tokens: output }),
     };
@@ -56,7 +58,7 @@ export function answerLines(benchmark: Benchmark, attempts: { task: Task; attemp
 export function scoreLines(benchmark: Benchmark, attempts: { task: Task; attempt: Attempt }[]): Line[] {
   return attempts.flatMap(({ task, attempt }) => {
     const score = (attempt.grades[0]?.details as Verdict | undefined)?.dimensions;
-    const json = JSON.stringify({ question: QaKey.parse(task.key).question, score });
+    const json = JSON.stringify({ question: askedQuestion(task), score });
     return score ? { file: `${nameOf(benchmark, task)}_score.jsonl`, json } : [];
   });
 }

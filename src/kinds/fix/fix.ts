@@ -11,6 +11,7 @@ import { unfair } from "./audit/unfair.ts";
 import { weak } from "./audit/weak.ts";
 import { baselines } from "./baselines/baselines.ts";
 import { FixCandidate, fixCandidates } from "./candidates.ts";
+import { contentOf } from "./content.ts";
 import { extentOf } from "./extent.ts";
 import { testsGrader } from "./grader.ts";
 import { FixKey, FixSubmission, ProvedKey } from "./key.ts";
@@ -31,7 +32,7 @@ const WRITING_A_TEST = { ...NO_TOKENS, calls: ERRAND_STEPS, input: 200_000, outp
 /** Resolve a described problem so that hidden tests pass, after SWE-bench. */
 export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   name: "fix",
-  version: 5,
+  version: 6,
   metrics: [RESOLVED],
   schemas: { candidate: FixCandidate, key: FixKey, submission: FixSubmission },
   sources: [
@@ -45,6 +46,7 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   fallbacks,
   callsToProve: ({ writer }) => writer && WRITING_A_TEST,
   select: selectFixes,
+  contentOf,
   checks: [brief, unfair, steady, weak, opinion],
   repair,
   extentOf,

@@ -1,4 +1,5 @@
 import { flagged } from "../../core/audit.ts";
+import { currentBrief } from "../../core/edited-brief.ts";
 import { plainWords } from "../../core/phrases.ts";
 import type { AuditCheck } from "../audit.ts";
 import { checkCitations, citationsIn, citationText } from "./judging/citations.ts";
@@ -21,7 +22,9 @@ const TOLD = 0.8;
 const brief: AuditCheck<QaKey, Answer> = {
   name: "brief",
   version: 1,
-  async run({ key: { exact, facts, answer }, brief: { prompt, question = prompt } }) {
+  async run(task) {
+    const { exact, facts, answer } = task.key;
+    const { prompt, question = prompt } = currentBrief(task);
     const asked = plainWords(question);
     const isTold = (text: string) => {
       const words = plainWords(text).trim().split(" ");

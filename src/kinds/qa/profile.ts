@@ -3,12 +3,13 @@ import type { Table } from "../../core/table.ts";
 import type { Task } from "../../core/task.ts";
 import { sharesTable, spreadTable, wordsIn } from "../../report/profile.ts";
 import type { QaKey } from "./key.ts";
+import { askedQuestion } from "./question.ts";
 
 export function profile(tasks: Task<QaKey>[]): Table[] {
   const needs = tasks.flatMap(({ key }) => key.needs ?? []);
   return [
     spreadTable("Each question", {
-      "words in the question": tasks.map(({ key }) => wordsIn(key.question)),
+      "words in the question": tasks.map((task) => wordsIn(askedQuestion(task))),
       "words in the reference": tasks.map(({ key }) => wordsIn(key.answer)),
       "files needed": needs.map(({ files }) => files.length),
       "functions needed": needs.map(({ functions }) => functions.length),

@@ -13,6 +13,7 @@ import { Answer, QaKey } from "./key.ts";
 import { numbered } from "./numbered.ts";
 import { present } from "./present.ts";
 import { profile } from "./profile.ts";
+import { contentOf } from "./question.ts";
 import { analyse } from "./tables.ts";
 import { extractStep, proposeStep } from "./written/asked.ts";
 import { writeStep } from "./written/write-step.ts";
@@ -39,6 +40,7 @@ export const qa: Kind<QaCandidate, QaKey, Answer> = {
   prove: async ({ task }) => ({ task: task as Proved<QaKey> }),
   callsToProve: callsToMake,
   select: (tasks) => ({ tasks, dropped: [] }),
+  contentOf,
   checks,
   extentOf: async ({ key: { needs, answer } }) => {
     const paths = needs?.files ?? [...new Set(citationsIn(answer).map(({ path }) => path))];

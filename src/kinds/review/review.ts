@@ -9,6 +9,7 @@ import { loopReview, posted } from "./baselines/others.ts";
 import { debateReview, plainReview, refineReview } from "./baselines/prompted.ts";
 import { multiReview, prReview } from "./baselines/structured.ts";
 import { collect } from "./collect.ts";
+import { contentOf } from "./content.ts";
 import { judgeControls } from "./judging/controls.ts";
 import { callsToJudge, chooseJudge, graders } from "./judging/judges.ts";
 import { rulings } from "./judging/rulings.ts";
@@ -53,6 +54,7 @@ export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
     return candidate.from === "defects" && candidate.classifier ? likelyCalls(1, 6000, 200) : undefined;
   },
   select: selectReviews,
+  contentOf,
   checks,
   extentOf: async ({ key: { paths, lines } }) => ({
     paths: paths.toSorted((a, b) => Number(isSource(b)) - Number(isSource(a))),

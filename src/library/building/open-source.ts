@@ -7,6 +7,7 @@ import type { GradedChange, Past, Source } from "../../kinds/source.ts";
 import type { Clones } from "../../repository/clones.ts";
 import { type ChosenForge, chooseForge } from "../../repository/forges/choose-forge.ts";
 import { gitLine } from "../../repository/git.ts";
+import { Store } from "../../store/store.ts";
 import type { Bench } from "../bench.ts";
 import { readSource, type SourceOptions } from "../read-source.ts";
 import { earlierAttempts } from "./earlier-attempts.ts";
@@ -25,7 +26,7 @@ export async function fromHistory(
   bench: Bench,
   clones: Clones,
   target: string,
-  options: SourceOptions & { sample?: boolean | undefined },
+  options: SourceOptions & { sample?: boolean | undefined; name?: string | undefined },
   needsForge: boolean,
 ): Promise<Opened> {
   const { located, head: commit, source: past } = await readSource(bench, target, options);
@@ -35,9 +36,13 @@ export async function fromHistory(
   });
   // A first look does not wait for a forge that nobody asked for.
   const chosen = options.sample && !found?.isWanted ? undefined : found;
+  const kept = await clones.keep(located, commit);
+  // Ids, briefs and the keys of paid jobs hold the name, which must not change with that of a folder.
+  const hasStoredName = !located.remote && Store.exists(bench.storeFolder);
+  const storedName = hasStoredName ? bench.store.repositoryName(kept.id, options.name ?? "") : undefined;
   const origin = {
-    ...(await clones.keep(located, commit)),
-    name: chosen?.project ?? past.name,
+    ...kept,
+    name: chosen?.project ?? storedName ?? past.name,
     ...(chosen && located.remote && { remote: located.remote }),
   };
   const seconds = await gitLine(["log", "-1", "--format=%ct", commit], located.repository.options);

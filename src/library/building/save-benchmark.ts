@@ -1,8 +1,13 @@
 import { type Benchmark, benchmarkHash } from "../../core/benchmark.ts";
 import { UserError } from "../../core/errors.ts";
-import { withEdits } from "../../core/label.ts";
-import { count } from "../../core/words.ts";
+import type { Label } from "../../core/label.ts";
+import { named } from "../../core/named.ts";
+import { hashOfTask } from "../../core/task.ts";
+import { count, shellWord, some } from "../../core/words.ts";
+import type { Kind } from "../../kinds/kind.ts";
 import type { Bench } from "../bench.ts";
+import { addFingerprints } from "../curation/add-fingerprints.ts";
+import { labelMatcher, withEdits } from "../curation/match-labels.ts";
 
 export function checkName(name: string): string {
   if (/^[\p{L}\p{N}][^\p{C}]{0,99}$/u.test(name)) return name;
@@ -13,17 +18,64 @@ export function checkName(name: string): string {
   );
 }
 
-/** Saves it with the edits that were made to its briefs, and gives it as it is stored. */
-export function saveBenchmark({ store, progress }: Bench, benchmark: Benchmark): Benchmark {
+/** Saves it with the edits that were made to its briefs, and gives it as it is stored. It says what stays behind. */
+export function saveBenchmark(bench: Bench, benchmark: Benchmark): Benchmark {
+  const { store } = bench;
+  const kind = named(bench.parts.kinds, benchmark.kind, "kind");
   const earlier = store.benchmark(benchmark.name);
-  const ids = new Set(benchmark.tasks.map(({ id }) => id));
-  const lost = earlier?.sample === false ? earlier.tasks.filter(({ id }) => !ids.has(id)).length : 0;
-  if (lost > 0) {
-    const text = `"${benchmark.name}" no longer holds ${count(lost, "task")} that it had. Their proofs and attempts are kept: the earlier command brings them back, and --name keeps both.`;
+  const labels = saveFingerprints(bench, kind, benchmark);
+  const tasks = withEdits(kind, benchmark.tasks, labels);
+  store.saveBenchmark({ ...benchmark, tasks, hash: benchmarkHash(tasks) });
+  const saved = store.benchmark(benchmark.name) as Benchmark;
+  if (earlier && earlier.hash !== saved.hash) {
+    const notes = [
+      lostTasksNote(earlier, saved),
+      earlierRunsNote(bench, earlier, saved),
+      lapsedLabelsNote(kind, labels, earlier, saved),
+    ];
+    for (const text of notes) if (text) bench.progress({ type: "note", text });
+  }
+  return saved;
+}
+
+/** Gives the benchmark's labels. One that was matched by its task's id is thereby tied to that task's present content. */
+function saveFingerprints({ store, progress }: Bench, kind: Kind, { name, tasks }: Benchmark): Label[] {
+  const stored = store.screening.labels(name);
+  const { labels, matchedById } = addFingerprints(store, kind, stored, tasks);
+  const completed = labels.filter((label, index) => label !== stored[index]);
+  store.screening.addLabels(name, completed);
+  if (matchedById > 0) {
+    const text = `Matched ${count(matchedById, "label")} by the task's commit or question alone, since the release that wrote them recorded no brief or reference. To have those compared too, export the labels again with this release, and import that file.`;
     progress({ type: "note", text });
   }
-  const tasks = withEdits(benchmark.tasks, store.screening.labels(benchmark.name));
-  const isEdited = tasks.some((task, index) => task !== benchmark.tasks[index]);
-  store.saveBenchmark(isEdited ? { ...benchmark, tasks, hash: benchmarkHash(tasks) } : benchmark);
-  return store.benchmark(benchmark.name) as Benchmark;
+  return labels;
+}
+
+function lostTasksNote(earlier: Benchmark, saved: Benchmark): string | undefined {
+  const ids = new Set(saved.tasks.map(({ id }) => id));
+  const lost = earlier.tasks.filter(({ id }) => !ids.has(id));
+  if (earlier.sample || lost.length === 0) return undefined;
+  return `"${saved.name}" no longer holds ${count(lost.length, "task")} that it had. Their proofs and attempts are kept: the earlier command brings them back, and --name keeps both.`;
+}
+
+function earlierRunsNote({ store }: Bench, earlier: Benchmark, saved: Benchmark): string | undefined {
+  const kept = new Set(saved.tasks.map((task) => hashOfTask(task)));
+  const replaced = earlier.tasks.map((task) => hashOfTask(task)).filter((hash) => !kept.has(hash));
+  const attempted = store.countAttemptedTasks(saved.name, replaced);
+  if (attempted === 0) return undefined;
+  const command = `repotrial report ${shellWord(`${saved.name}@${earlier.version}`)}`;
+  return `The earlier runs on ${count(attempted, "task")} stay with version ${earlier.version}, since version ${saved.version} has changed or dropped those tasks. See them with \`${command}\`. Running an agent again reuses its attempts wherever the brief, the commit and the environment are the same.`;
+}
+
+function lapsedLabelsNote(kind: Kind, labels: Label[], earlier: Benchmark, saved: Benchmark): string | undefined {
+  if (earlier.kind !== kind.name) return undefined;
+  const ids = new Set(saved.tasks.map(({ id }) => id));
+  const earlierTaskOf = labelMatcher(kind, earlier.tasks);
+  const taskOf = labelMatcher(kind, saved.tasks);
+  const lapsed = labels.flatMap((label) => {
+    const id = earlierTaskOf(label)?.id;
+    return id !== undefined && ids.has(id) && !taskOf(label) ? id : [];
+  });
+  if (lapsed.length === 0) return undefined;
+  return `The brief or the reference of ${some([...new Set(lapsed)])} has changed, which leaves ${count(lapsed.length, "label")} with version ${earlier.version}.`;
 }

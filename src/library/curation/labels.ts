@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { Benchmark } from "../../core/benchmark.ts";
+import { withBrief } from "../../core/edited-brief.ts";
 import { UserError } from "../../core/errors.ts";
-import { hashData } from "../../core/hash.ts";
-import { Label, withBrief } from "../../core/label.ts";
+import { Label } from "../../core/label.ts";
+import { named } from "../../core/named.ts";
 import { hashOfTask } from "../../core/task.ts";
 import { count } from "../../core/words.ts";
 import { checkRow, readRows } from "../../formats/json-rows.ts";
@@ -10,6 +11,9 @@ import { Moment } from "../../formats/row-dates.ts";
 import type { Bench } from "../bench.ts";
 import { saveBenchmark } from "../building/save-benchmark.ts";
 import { isNamed, unknownTasks } from "../subset.ts";
+import { addFingerprints } from "./add-fingerprints.ts";
+import { contentFields } from "./fingerprint.ts";
+import { labelMatcher } from "./match-labels.ts";
 
 const WORK = "[0-9a-f]{64}";
 
@@ -40,9 +44,13 @@ const Checked = Label.extend({
 
 export type NewLabel = Pick<Label, "task" | "sort" | "value" | "person"> & Partial<Pick<Label, "subject" | "reason">>;
 
-/** Records what a person says. An edit makes a new version of the benchmark, in which that person has accepted the task. */
+/**
+ * Records what a person says. An edit makes a new version of the benchmark, in which that person has accepted the task.
+ * A brief that is saved unchanged is only accepted.
+ */
 export function addLabel(bench: Bench, name: string, given: NewLabel): Label {
   const benchmark = latest(bench, name);
+  const kind = named(bench.parts.kinds, benchmark.kind, "kind");
   const [task, twin] = benchmark.tasks.filter((one) => isNamed(String(given.task), one));
   if (!task || (twin && task.id !== given.task)) throw unknownTasks(benchmark, [String(given.task)]);
   const { sort, value, person, subject = "", reason = "" } = given;
@@ -50,6 +58,7 @@ export function addLabel(bench: Bench, name: string, given: NewLabel): Label {
   const parsed = Checked.safeParse({
     task: task.id,
     taskHash: hashOfTask(task),
+    ...contentFields(kind, task),
     sort,
     subject,
     value,
@@ -72,18 +81,34 @@ export function addLabel(bench: Bench, name: string, given: NewLabel): Label {
       "This task's brief is made from its change, which agents also see.",
       "Reject the task instead.",
     );
-  const accepted: Label[] =
-    sort === "edit" ? [{ ...label, sort: "task", value: "accept", taskHash: hashData(withBrief(task, label)) }] : [];
-  bench.store.screening.addLabels(benchmark.name, [label, ...accepted]);
-  if (sort === "edit") saveBenchmark(bench, benchmark);
+  const { screening } = bench.store;
+  if (sort !== "edit") {
+    screening.addLabels(benchmark.name, [label]);
+    return label;
+  }
+  const accept: Label = { ...label, sort: "task", value: "accept" };
+  if (isSameText(label.value, task.brief.prompt)) {
+    screening.addLabels(benchmark.name, [accept]);
+    return accept;
+  }
+  const edited = withBrief(task, label);
+  const acceptEdited = { ...accept, taskHash: hashOfTask(edited), ...contentFields(kind, edited) };
+  screening.addLabels(benchmark.name, [label, acceptEdited]);
+  saveBenchmark(bench, benchmark);
   return label;
+}
+
+/** A browser's text field changes the line endings of what it is given. */
+function isSameText(first: string, second: string): boolean {
+  const plain = (text: string) => text.replace(/\r\n?/g, "\n").trim();
+  return plain(first) === plain(second);
 }
 
 export interface Merged {
   benchmark: string;
   added: number;
   known: number;
-  /** Those about a task that the benchmark lacks, or has in another version. They are kept, and count once it has. */
+  /** Those about a task that the benchmark lacks, or has with other content. They are kept, and count once it has. */
   unmatched: number;
 }
 
@@ -95,7 +120,11 @@ export async function importLabels(bench: Bench, name: string, file: string): Pr
   const labels: Label[] = [];
   for await (const row of readRows(file, COMPLAINT)) labels.push(checkRow(Checked, row, file, COMPLAINT));
   if (labels.length === 0) throw new UserError(COMPLAINT.code, `${file} holds no labels.`, COMPLAINT.next);
-  if (!labels.some(({ task }) => benchmark.tasks.some(({ id }) => id === task)))
+  const kind = named(bench.parts.kinds, benchmark.kind, "kind");
+  labels.sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+  const completed = addFingerprints(bench.store, kind, labels, benchmark.tasks).labels;
+  const ids = new Set(benchmark.tasks.map(({ id }) => id));
+  if (!labels.some(({ task }) => ids.has(task)) && !completed.some(labelMatcher(kind, benchmark.tasks)))
     throw new UserError(
       COMPLAINT.code,
       `No label in ${file} is about a task of "${benchmark.name}".`,
@@ -107,15 +136,12 @@ export async function importLabels(bench: Bench, name: string, file: string): Pr
   screening.addLabels(benchmark.name, labels);
   const all = screening.labels(benchmark.name);
   const saved = saveBenchmark(bench, benchmark);
-  const edits = all.filter(
-    ({ sort, task }) => sort === "edit" && saved.tasks.some(({ id, original }) => id === task && original),
-  );
-  const hashes = new Set([...saved.tasks.map(hashOfTask), ...edits.map(({ taskHash }) => taskHash)]);
-  const unmatched = labels.filter(({ taskHash }) => !hashes.has(taskHash)).length;
+  const taskOf = labelMatcher(kind, saved.tasks);
+  const unmatched = completed.filter((label) => !taskOf(label)).length;
   if (unmatched > 0)
     bench.progress({
       type: "note",
-      text: `${count(unmatched, "label")} will count only when "${saved.name}" has the very tasks that they were made on.`,
+      text: `${count(unmatched, "label")} will count only when "${saved.name}" has tasks with the brief and the reference that they were made on.`,
     });
   return { benchmark: saved.name, added: all.length - before, known: labels.length - (all.length - before), unmatched };
 }

@@ -1,5 +1,5 @@
 import { hashData } from "../../core/hash.ts";
-import { acrossEdits, decisionOf, type Label, personOf, topicOf, votesOn } from "../../core/label.ts";
+import { decisionOf, type Label, personOf, topicOf, votesOn } from "../../core/label.ts";
 import { groupBy } from "../../core/memo.ts";
 import { named } from "../../core/named.ts";
 import { isControl } from "../../core/run.ts";
@@ -7,8 +7,10 @@ import { hashOfTask, type Task } from "../../core/task.ts";
 import { pairsOf } from "../../report/compare.ts";
 import type { Progress, Sampled, Worklist } from "../../report/page.ts";
 import type { Bench } from "../bench.ts";
-import { pageTasks, submissionBlocks } from "../page/task-page.ts";
+import { pageTasks } from "../page/task-page.ts";
 import { currentRuns, withoutJudges } from "../stored-runs.ts";
+import { blindPresenter } from "./blind-work.ts";
+import { labelsOn } from "./match-labels.ts";
 
 export interface WorklistOptions {
   person: string;
@@ -36,7 +38,7 @@ export async function worklist(
 ): Promise<Worklist> {
   const benchmark = bench.benchmark(name);
   const kind = named(bench.parts.kinds, benchmark.kind, "kind");
-  const votes = votesOn(acrossEdits(benchmark.tasks, bench.store.screening.labels(benchmark.name)));
+  const votes = votesOn(labelsOn(bench, benchmark));
   const progress = (task: Task, sort: Label["sort"], subject = "") =>
     progressOf(votes.get(topicOf({ taskHash: hashOfTask(task), sort, subject })), person);
   const taskOf = new Map(benchmark.tasks.map((task) => [hashOfTask(task), task]));
@@ -56,6 +58,7 @@ export async function worklist(
   const pairs = [...groupBy(works, ({ task }) => task).values()].flatMap((own) =>
     pairsOf(own.toSorted((a, b) => (a.hash < b.hash ? -1 : 1))).filter(([a, b]) => a.run !== b.run),
   );
+  const present = blindPresenter(bench, kind, runs);
   const draw = async (sort: Label["sort"], groups: (typeof works)[]): Promise<Sampled[]> => {
     const drawn = groups
       .map((own) => ({ own, task: own[0]?.task as Task, subject: own.map(({ hash }) => hash).join(" ") }))
@@ -65,7 +68,7 @@ export async function worklist(
     return Promise.all(
       drawn.map(async ({ own, task, subject }) => ({
         ...{ task: task.id, subject, ...progress(task, sort, subject) },
-        works: await Promise.all(own.map(({ submission }) => submissionBlocks(bench, kind, task, submission))),
+        works: await Promise.all(own.map(({ submission }) => present(task, submission))),
       })),
     );
   };

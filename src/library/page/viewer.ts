@@ -5,6 +5,7 @@ import { scratch } from "../../core/scratch.ts";
 import type { Page, TaskPage, Worklist } from "../../report/page.ts";
 import type { Bench } from "../bench.ts";
 import { addLabel, importLabels, type Merged, type NewLabel } from "../curation/labels.ts";
+import { matchedLabels } from "../curation/match-labels.ts";
 import { type WorklistOptions, worklist } from "../curation/worklist.ts";
 import type { ReportOptions } from "../report.ts";
 import { htmlOf } from "./html.ts";
@@ -17,6 +18,8 @@ export interface Viewer {
   revision(): string;
   page(): Promise<Page>;
   task(benchmark: string, id: string): Promise<TaskPage>;
+  /** A task without its attempts, which would tell whose an anonymous piece of work is. */
+  blindTask(benchmark: string, id: string): Promise<TaskPage>;
   blob(hash: string): Promise<Buffer>;
   worklist(benchmark: string, options: WorklistOptions): Promise<Worklist>;
   label(benchmark: string, label: NewLabel): Label;
@@ -32,10 +35,11 @@ export function viewerOf(bench: Bench, names: string[], options: ReportOptions):
     revision: () => bench.store.revision(),
     page: async () => (await pageOf(bench, names, options)).page,
     task: (benchmark, id) => liveTaskPage(bench, asked(benchmark), id),
+    blindTask: async (benchmark, id) => ({ ...(await liveTaskPage(bench, asked(benchmark), id)), attempts: [] }),
     blob: (hash) => bench.store.blobs.get(hash),
     worklist: (benchmark, wanted) => worklist(bench, asked(benchmark), wanted),
     label: (benchmark, label) => addLabel(bench, asked(benchmark), label),
-    labels: (benchmark) => bench.store.screening.labels(bench.benchmark(benchmark).name),
+    labels: (benchmark) => matchedLabels(bench, bench.benchmark(benchmark)).map(({ label }) => label),
     async mergeLabels(benchmark, file) {
       await using folder = await scratch();
       await writeFile(join(folder.path, "labels.jsonl"), file);

@@ -11,6 +11,7 @@ import { withoutThinking } from "../../../core/words.ts";
 import { asking, promptsOf } from "../../asking.ts";
 import type { Grader, JudgeRequest, Tools } from "../../kind.ts";
 import type { Answer, QaKey } from "../key.ts";
+import { askedQuestion } from "../question.ts";
 import { checkCitations, citationsIn, citationText } from "./citations.ts";
 import {
   anonymous,
@@ -79,12 +80,13 @@ export function warningOf(keys: QaKey[], judge: Judge): string | undefined {
   return `Only a model can judge ${open} of these questions. Their answers are kept unscored until \`repotrial grade BENCHMARK --judge MODEL\`.`;
 }
 
-async function grade({ key, base }: Task<QaKey>, submission: Answer, tools: Tools, judge?: Judge): Promise<Grade> {
+async function grade(task: Task<QaKey>, submission: Answer, tools: Tools, judge?: Judge): Promise<Grade> {
+  const key = { ...task.key, question: askedQuestion(task) };
   const { paper, votes, prompts } = Options.parse(judge?.options ?? {});
   const text = withoutThinking(submission.answer).trim();
   const { exact, facts } = key;
   const isReference = text === withoutThinking(key.answer).trim();
-  const checked = await citationsOf(text, base, tools);
+  const checked = await citationsOf(text, task.base, tools);
   // A judge would still give points for an error message. An answer shows itself by a place that is real.
   const isError = (submission.hasFailed || ERROR.test(text)) && checked?.every(({ flaw }) => flaw) && !isReference;
   const answer = isError || anonymous(text) === "" ? "" : text;

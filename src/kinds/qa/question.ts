@@ -1,0 +1,23 @@
+import { afterEdit } from "../../core/edited-brief.ts";
+import type { Task } from "../../core/task.ts";
+import type { QaKey } from "./key.ts";
+
+/** The question that agents are asked. The key has the one that the task was built with, before any edit. */
+export function askedQuestion(task: Task): string {
+  return afterEdit(task, (task.key as QaKey).question);
+}
+
+/**
+ * What a person judges: the question, its instructions and its reference. The commit, the lines on which the answer's
+ * functions stand, and the repository's name are left out.
+ */
+export function contentOf({ brief, key: { question, answer, facts, repository } }: Task<QaKey>): unknown {
+  const template = brief.prompt.replace(question.trim(), "");
+  return { question, answer, facts, template: withoutName(template, repository) };
+}
+
+/** A folder may have the name of any word in the template, such as `code`, so the usual place of the name comes first. */
+function withoutName(template: string, name: string): string {
+  const usual = `repository ${name}`;
+  return template.includes(usual) ? template.replace(usual, "repository ") : template.replaceAll(name, "");
+}

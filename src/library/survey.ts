@@ -5,5 +5,5 @@ import { readSource, type SourceOptions } from "./read-source.ts";
 export async function survey(bench: Bench, target: string, options: SourceOptions): Promise<Survey> {
   const { located, head, source } = await readSource(bench, target, options);
   const parts = { ecosystems: bench.parts.ecosystems(bench.cache, bench.signal), runners: bench.parts.runners };
-  return surveyFixes(source, await located.repository.tree(head), parts);
+  return surveyFixes({ ...source, repository: located.repository }, await located.repository.tree(head), parts);
 }

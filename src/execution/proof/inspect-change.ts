@@ -14,6 +14,7 @@ import { detectTests, type Project } from "../detect-tests.ts";
 import type { Testbed } from "../testbed.ts";
 import { Drop } from "./drop.ts";
 import { type Judging, judgingOf } from "./hidden-tests.ts";
+import { readSamples, type Samples, sampleGlobs } from "./samples/samples.ts";
 import { affectedTests, loadsAny, supportAmongSource } from "./test-support.ts";
 import { isInScope, type TestedChange } from "./tested-changes.ts";
 
@@ -38,6 +39,8 @@ export interface Inspection extends Judging {
   /** The changed paths, less the tests that were removed. A file that holds both is in both. */
   source: string[];
   tests: string[];
+  /** The changed tests, with the tests that read a changed sample in place of that sample. */
+  concerning: string[];
   testFiles: TestFileOverrides;
   /** The most concerned first. */
   projects: Touched[];
@@ -50,35 +53,49 @@ export interface Inspection extends Judging {
 /** Each takes an install and runs of its own. */
 const MOST_PROJECTS = 4;
 
-/** `change` is the tree that holds the fix and its tests. */
+/** `change` is the tree that holds the fix and its tests. Without `given`, the samples are those that the text is certain of. */
 export async function inspectChange(
   candidate: TestedChange,
   { repository, testbed }: Place,
   change = candidate.change,
+  given?: Samples,
 ): Promise<Inspection> {
   const { paths, settings } = candidate;
   const [base, fixed] = [await repository.tree(candidate.base), await repository.tree(change)];
-  const { include, exclude } = settings.tests;
+  const samples = given ?? (await readSamples(fixed, paths, settings.tests));
+  const changedSamples = samples.changed.filter(({ doubt }) => given || !doubt);
+  const samplePaths = new Set([...changedSamples.map(({ path }) => path), ...samples.unchanged]);
+  const { include } = settings.tests;
+  const exclude = [...settings.tests.exclude, ...samples.productData.map(literalGlob)];
   const isUsualTest = testFileMatcher({ include, exclude });
   const amongSource = paths.filter((path) => !isUsualTest(path));
   const support = await supportAmongSource(repository, change, amongSource, isUsualTest);
   for (const ecosystem of testbed.ecosystems)
     if (paths.some((path) => ecosystem.extensions.test(path)))
       support.push(...((await ecosystem.testOnlyFiles?.(fixed)) ?? []).filter((path) => !isUsualTest(path)));
-  const testFiles = { include: [...include, ...support.map(literalGlob)], exclude };
+  const globs = [...support.map(literalGlob), ...sampleGlobs([...samplePaths], [...fixed.paths, ...paths])];
+  const testFiles = { include: [...include, ...globs], exclude };
   const isTest = testFileMatcher(testFiles);
 
   const others = paths.filter((path) => !isTest(path));
   const mixed = await mixedFiles(base, fixed, others);
   const source = others.filter((path) => mixed[path] !== "tests");
   const tests = paths.filter((path) => (isTest(path) || path in mixed) && fixed.has(path));
-  if (tests.length === 0) throw new Drop("no-runnable-test", "The change only removes test files.");
+  // A sample says nothing of runners, even if it is code. The tests that read it stand for it.
+  const isRun = (path: string) => !samplePaths.has(path);
+  const concerning = [...new Set([...tests.filter(isRun), ...changedSamples.flatMap(({ readers }) => readers)])];
+  if (concerning.length === 0) {
+    const message = paths.some(isTest)
+      ? "The change only removes test files."
+      : "No test reads a file that it changes.";
+    throw new Drop("no-runnable-test", message);
+  }
 
   const inScope = (files: string[]) => files.filter((path) => isInScope(path, settings.paths));
-  const allTests = inScope(fixed.paths.filter(isTest));
+  const allTests = inScope(fixed.paths.filter(isTest).filter(isRun));
   const detect = (files: string[]) =>
     detectTests(testbed, fixed, { tests: inScope(files), source: inScope(source), allTests }, settings);
-  let detected = await detect(tests);
+  let detected = await detect(concerning);
   if (detected.every(({ suite }) => suite.length === 0)) detected = await detect(allTests);
   if (detected.length === 0) {
     throw new Drop("no-runner", "No supported test runner was found.", {
@@ -88,8 +105,8 @@ export async function inspectChange(
 
   const touched: Touched[] = [];
   for (const project of detected.filter(({ suite }) => suite.length > 0)) {
-    const affected = await affectedIn(project, inScope(tests), repository, change);
-    const isEdited = affected.length > 0 && (await ownsAny(project, fixed, inScope(tests)));
+    const affected = await affectedIn(project, inScope(concerning), repository, change);
+    const isEdited = affected.length > 0 && (await ownsAny(project, fixed, inScope(concerning)));
     const code = inScope(source).filter(
       (path) => project.ecosystem.extensions.test(path) && isProductCode(fromFolder(project.root, path)),
     );
@@ -98,7 +115,9 @@ export async function inspectChange(
   const concerned = touched.filter(({ affected }) => affected.length > 0);
   // A fixture or a helper may bear on any test. A test that no runner here takes bears on none.
   const isForeign =
-    concerned.length === 0 && tests.every(isNamedAsTest) && !(await loadsAny(fixed, touched[0]?.suite ?? [], tests));
+    concerned.length === 0 &&
+    concerning.every(isNamedAsTest) &&
+    !(await loadsAny(fixed, touched[0]?.suite ?? [], concerning));
   const guessed = isForeign ? [] : touched.slice(0, 1);
   const projects = (concerned.length > 0 ? concerned : guessed).slice(0, MOST_PROJECTS);
   const judges = projects.length > 0 ? projects : detected;
@@ -118,9 +137,9 @@ export async function inspectChange(
   }
   const fixedProjects = concerned.filter(({ holdsFix }) => holdsFix);
   const languages = new Set(inScope(source).filter(isProductCode).map(posix.extname));
-  const hasForeignFix = inScope(tests).some((path) => !judging.isCode(path) && languages.has(posix.extname(path)));
+  const hasForeignFix = inScope(concerning).some((path) => !judging.isCode(path) && languages.has(posix.extname(path)));
   const trees = { base, fixed, treeish: change };
-  return { ...judging, ...trees, source, tests, testFiles, projects, fixedProjects, hasForeignFix };
+  return { ...judging, ...trees, source, tests, concerning, testFiles, projects, fixedProjects, hasForeignFix };
 }
 
 async function ownsAny({ ecosystem, root }: Project, tree: Tree, paths: string[]): Promise<boolean> {

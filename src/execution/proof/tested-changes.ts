@@ -53,12 +53,17 @@ export function sidesMatcher(settings: Pick<Settings, "tests" | "paths">) {
   };
 }
 
-export function testedChanges(changes: Change[], settings: Settings): Map<Change, TestedChange> {
+/** `toSamples` are further changes, whose only tests are samples. */
+export function testedChanges(
+  changes: Change[],
+  settings: Settings,
+  toSamples = new Set<Change>(),
+): Map<Change, TestedChange> {
   const sidesOf = sidesMatcher(settings);
-  return runnable(
-    changes.filter((change) => Object.values(sidesOf(change)).every(Boolean)),
-    settings,
-  );
+  const hasBothSides = (change: Change) => Object.values(sidesOf(change)).every(Boolean);
+  const all = changes.filter((change) => hasBothSides(change) || toSamples.has(change));
+  // Later commits can change which are `toSamples`, so those are the neighbours of no other change.
+  return new Map([...runnable(all, settings), ...runnable(changes.filter(hasBothSides), settings)]);
 }
 
 /** Each of the changes that has a commit before it, with what running it takes. */

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Change } from "../../core/change.ts";
 import { promptOf } from "../../core/method.ts";
 import { ModelSpec } from "../../core/model.ts";
+import { changesToSamples } from "../../execution/proof/samples/samples.ts";
 import { TestedChange, testedChanges } from "../../execution/proof/tested-changes.ts";
 import { closedIssues } from "../../repository/history/closed-issues.ts";
 import { subjectOf, taskId } from "../../repository/history/names.ts";
@@ -24,8 +25,8 @@ export const FixCandidate = TestedChange.extend({
 export type FixCandidate = z.infer<typeof FixCandidate>;
 
 /** Every change to both source and tests, newest first, as far as git tells of it. */
-export function candidatesInGit(past: Past): FixCandidate[] {
-  return newestFirst(described(testedChanges(past.history.changes, past.settings), past));
+export function candidatesInGit(past: Past, toSamples?: Set<Change>): FixCandidate[] {
+  return newestFirst(described(testedChanges(past.history.changes, past.settings, toSamples), past));
 }
 
 function described(changes: Map<Change, TestedChange>, { name }: Past): FixCandidate[] {
@@ -45,9 +46,10 @@ function newestFirst(candidates: FixCandidate[]): FixCandidate[] {
 export async function fixCandidates(source: Source): Promise<FixCandidate[]> {
   const { sources, model, method } = source;
   const writer = model && { writer: { model, prompt: promptOf(method, "fix/write-test") } };
-  const untested = sources.includes("untested") ? described(untestedFixes(source), source) : [];
+  const toSamples = await changesToSamples(source.repository, source.history.changes, source.settings);
+  const untested = sources.includes("untested") ? described(untestedFixes(source, toSamples), source) : [];
   const candidates = newestFirst([
-    ...(sources.includes("tested") ? candidatesInGit(source) : []),
+    ...(sources.includes("tested") ? candidatesInGit(source, toSamples) : []),
     ...untested.map((candidate) => ({ ...candidate, ...writer })),
   ]).filter(({ date }) => Date.parse(date) >= source.since);
   const issues = await issuesOf(candidates, source);

@@ -10,8 +10,10 @@ import {
   withRealTests,
 } from "../../execution/proof/hidden-tests.ts";
 import { harvest, hasLastWord, plantTests } from "../../execution/proof/planted-tests.ts";
+import { samplesAmongEdits } from "../../execution/proof/samples/samples.ts";
 import type { TestRun } from "../../execution/runners/test-run.ts";
 import { fileText } from "../../repository/diffs/read-diff.ts";
+import { literalGlob } from "../../repository/history/test-files.ts";
 import { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import type { Proved, Tools } from "../kind.ts";
 import type { FixSubmission, ProvedKey } from "./key.ts";
@@ -39,11 +41,18 @@ export async function runSubmission(
     throw new Fault("broken-task", "The task's own patches or environment are unusable.");
   const { invocations, hangSeconds, timeoutSeconds } = key.plan;
   const ecosystems = installsOf(environment).map(({ recipe }) => recipe.ecosystem);
-  const judging = judgingOf(testbed, key.testFiles, invocations, ecosystems);
+  const pathsChangedIn = async (tree: string) => (await editor.differences(base, tree)).map(({ path }) => path);
+  const edited = await pathsChangedIn(applied.tree);
+  const samples = await samplesAmongEdits(
+    { tree: applied.tree, edited, fixed: await pathsChangedIn(trusted.tree) },
+    key.testFiles,
+    { editor, tree: trusted.tree, run: (tree) => testbed.test(editor, tree, environment, key.plan) },
+  );
+  const testFiles = { ...key.testFiles, include: [...key.testFiles.include, ...samples.map(literalGlob)] };
+  const judging = judgingOf(testbed, testFiles, invocations, ecosystems);
   const real = await withRealTests(editor, { submitted: applied.tree, trusted: trusted.tree }, judging);
   const fitted = await withFittedTests(editor, { submitted: real, trusted: trusted.tree }, judging);
 
-  const edited = (await editor.differences(base, applied.tree)).map(({ path }) => path);
   const overwritten = await judgingAmong(edited, editor, { base, submitted: applied.tree }, judging);
   const notes = [
     ...applied.repairs.map((repair) => `Repaired the patch: ${repair}.`),

@@ -2,11 +2,13 @@ import { stringify } from "yaml";
 import { some } from "../../core/words.ts";
 import { detectTests } from "../../execution/detect-tests.ts";
 import type { Ecosystem } from "../../execution/ecosystems/ecosystem.ts";
+import { changesToSamples } from "../../execution/proof/samples/samples.ts";
 import { isInScope, sidesMatcher } from "../../execution/proof/tested-changes.ts";
 import type { Runner } from "../../execution/runners/runner.ts";
 import { type SuggestedServices, suggestServices } from "../../execution/services/suggest.ts";
 import { mentionsNumber } from "../../repository/history/closed-issues.ts";
 import { testFileMatcher } from "../../repository/history/test-files.ts";
+import type { Repository } from "../../repository/repository.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import type { Past } from "../kind.ts";
 import { candidatesInGit, resolvesIssue } from "./candidates.ts";
@@ -38,14 +40,15 @@ type Counts = Omit<Survey, "fields" | "advice">;
 
 /** What a history would yield, read without running anything. `tree` is its newest commit. */
 export async function surveyFixes(
-  source: Past,
+  source: Past & { repository: Repository },
   tree: Tree,
   parts: { ecosystems: Ecosystem[]; runners: Runner[] },
 ): Promise<Survey> {
   const { name, history, settings } = source;
   const isTest = testFileMatcher(settings.tests);
   const resolving = history.changes.filter((change) => resolvesIssue(change, name));
-  const candidates = candidatesInGit(source);
+  const toSamples = await changesToSamples(source.repository, history.changes, settings);
+  const candidates = candidatesInGit(source, toSamples);
   const strict = candidates.filter((candidate) => candidate.resolvesIssue);
   const paths = tree.paths.filter((path) => isInScope(path, settings.paths));
   const files = { tests: paths.filter(isTest), source: paths.filter((path) => !isTest(path)) };
@@ -54,7 +57,7 @@ export async function surveyFixes(
     suite.length > 0 ? (invocations[0]?.runner ?? []) : [],
   );
   const sidesOf = sidesMatcher(settings);
-  const touchTests = history.changes.filter((change) => sidesOf(change).tests);
+  const touchTests = history.changes.filter((change) => sidesOf(change).tests || toSamples.has(change));
   const isSet = Object.keys(settings.environment.services).length > 0;
   const counts: Counts = {
     repository: name,
@@ -64,7 +67,7 @@ export async function surveyFixes(
     mentionNumber: history.changes.filter(({ messages }) => messages.some(mentionsNumber)).length,
     resolveIssue: resolving.length,
     touchTests: touchTests.length,
-    both: resolving.filter((change) => sidesOf(change).tests).length,
+    both: resolving.filter((change) => sidesOf(change).tests || toSamples.has(change)).length,
     testFiles: files.tests.length,
     testCommand: runner,
     candidates: (source.strict ? strict : candidates).length,

@@ -1,7 +1,9 @@
 import { installsOf } from "../../../core/environment.ts";
 import { Drop } from "../../../execution/proof/drop.ts";
 import { findEnvironment } from "../../../execution/proof/find-environment.ts";
-import { inspectChange } from "../../../execution/proof/inspect-change.ts";
+import { type Inspection, inspectChange } from "../../../execution/proof/inspect-change.ts";
+import type { Suspect } from "../../../execution/proof/samples/layout.ts";
+import { readSamples } from "../../../execution/proof/samples/samples.ts";
 import { type Search, searchFor } from "../../../execution/proof/search.ts";
 import type { Trial } from "../../../execution/proof/trial.ts";
 import { changelogEntry } from "../../../repository/history/changelog.ts";
@@ -16,6 +18,7 @@ import { isLite } from "../lite.ts";
 import { newNames, withNewNames } from "../new-names.ts";
 import { confirm } from "./confirm.ts";
 import { editsOf, splitChange } from "./split-change.ts";
+import { showWithSamples } from "./split-samples.ts";
 
 /** Throws a `Drop` if it gives none. `tested` is the change with tests that are not its own, and where that tree is. */
 export async function makeTask(
@@ -25,14 +28,21 @@ export async function makeTask(
 ): Promise<Proved<ProvedKey>> {
   const [{ blobs }, { repository }] = [tools, tested];
   const { id, change, base, date, subject } = candidate;
-  const found = await inspectChange(candidate, { ...tools, repository }, tested.tree);
-  const { testFiles } = found;
-  const suite = found.projects.flatMap((project) => project.suite);
-  const description = await briefOf(candidate, found);
+  const samples = await readSamples(await repository.tree(tested.tree), candidate.paths, candidate.settings.tests);
+  const describe = (found: Inspection) => briefOf({ ...candidate, paths: found.source }, found);
 
   await using editor = await TreeEditor.open(repository);
   await using _builds = tools.testbed.shareBuilds();
-  const trial = await gatherEvidence(await searchFor(candidate, found, editor, tools), suite);
+  const show = async (changed: Suspect[]) => {
+    const found = await inspectChange(candidate, { ...tools, repository }, tested.tree, { ...samples, changed });
+    // A change without a brief is dropped before anything is installed for it.
+    await describe(found);
+    return { found, trial: await gatherEvidence(await searchFor(candidate, found, editor, tools), suiteOf(found)) };
+  };
+  const { found, trial } = await showWithSamples(samples.changed, show, editor, tools.testbed);
+  const { testFiles } = found;
+  const suite = suiteOf(found);
+  const description = await describe(found);
 
   const names = await newNames({ ...found, repository, baseCommit: base });
   const covered = new Set(trial.evidence.after.flatMap((run) => run.files));
@@ -70,7 +80,11 @@ export async function makeTask(
     grader: "tests",
     key,
   };
-  return await confirm(draft, trial, found.tests, tools);
+  return await confirm(draft, trial, found.concerning, tools);
+}
+
+function suiteOf({ projects }: Inspection): string[] {
+  return projects.flatMap((project) => project.suite);
 }
 
 export async function briefOf(

@@ -1,3 +1,4 @@
+import type { Change } from "../../../core/change.ts";
 import { isInScope, runnable, sidesMatcher } from "../../../execution/proof/tested-changes.ts";
 import { isProductCode } from "../../../repository/code/product-code.ts";
 import { sortChange } from "../../../repository/history/bug-fix.ts";
@@ -8,8 +9,8 @@ const CODE = /\.(py|[cm]?[jt]sx?|go|rs|java|kt)$/;
 /** A larger change does more than one test would pin down. */
 const MOST_FILES = 10;
 
-/** The changes that say that they mend a defect in code, and touch no test. */
-export function untestedFixes({ history, settings }: Past) {
+/** The changes that say that they mend a defect in code, and touch no test and no sample. */
+export function untestedFixes({ history, settings }: Past, toSamples: Set<Change>) {
   const sidesOf = sidesMatcher(settings);
   const isCode = (path: string) => isInScope(path, settings.paths) && CODE.test(path) && isProductCode(path);
   return runnable(
@@ -18,6 +19,7 @@ export function untestedFixes({ history, settings }: Past) {
         change.paths.length <= MOST_FILES &&
         change.paths.some(isCode) &&
         !sidesOf(change).tests &&
+        !toSamples.has(change) &&
         sortChange(subjectOf(change)) === "fix",
     ),
     settings,

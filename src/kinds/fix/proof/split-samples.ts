@@ -1,0 +1,38 @@
+import { Drop } from "../../../execution/proof/drop.ts";
+import type { Inspection } from "../../../execution/proof/inspect-change.ts";
+import type { Suspect } from "../../../execution/proof/samples/layout.ts";
+import { confirmSamples } from "../../../execution/proof/samples/probes.ts";
+import type { Trial } from "../../../execution/proof/trial.ts";
+import type { Testbed } from "../../../execution/testbed.ts";
+import type { TreeEditor } from "../../../repository/trees/tree-editor.ts";
+
+export interface Shown {
+  found: Inspection;
+  trial: Trial;
+}
+
+/**
+ * Shows a fix with the right files among the tests. `show` does that for one choice of samples, or throws a `Drop`.
+ * A doubt can be settled only in an environment that works, so one is first found under a guess.
+ */
+export async function showWithSamples(
+  suspects: Suspect[],
+  show: (samples: Suspect[]) => Promise<Shown>,
+  editor: TreeEditor,
+  testbed: Testbed,
+): Promise<Shown> {
+  const certain = suspects.filter(({ doubt }) => !doubt);
+  if (certain.length === suspects.length) return show(suspects);
+
+  let guess = suspects;
+  const shown = await show(guess).catch((error: unknown) => {
+    if (!(error instanceof Drop) || error.cause !== "change") throw error;
+    // The files in doubt may be the fix itself.
+    guess = certain;
+    return show(guess).catch((next: unknown) => Promise.reject(next instanceof Drop ? error : next));
+  });
+  const { environment, plan } = shown.trial;
+  const run = (tree: string) => testbed.test(editor, tree, environment, plan);
+  const samples = await confirmSamples(suspects, { editor, tree: shown.found.treeish, run });
+  return samples.length === guess.length ? shown : show(samples);
+}

@@ -53,6 +53,8 @@ export function programBackend(
       context,
     );
     if (/^(step|cost|context)-limit$/.test(ending.how)) throw new LimitReached(ending);
+    if (ending.how === "refused")
+      return { value: { ...replyOf("", prompt), refusal: ending.detail ?? "" }, usage: mark.usageSince() };
     if (ending.how !== "finished") throw new Fault("model-outage", `${program.name} gave no reply. ${ending.detail}`);
     return { value: replyOf(reply, prompt), usage: mark.usageSince() };
   }

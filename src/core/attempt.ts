@@ -16,6 +16,7 @@ export const Ending = z.object({
     "step-limit",
     "cost-limit",
     "context-limit",
+    "refused",
   ]),
   detail: z.string().optional(),
 });

@@ -21,6 +21,8 @@ export const ModelSpec = Tuning.extend({
   endpoints: z.array(z.string()),
   /** The variable that holds the keys, if it is not the provider's usual one. */
   keyVariable: z.string().optional(),
+  /** Which of OpenAI's APIs to use, where the user has chosen one. */
+  api: z.enum(["chat", "responses"]).optional(),
   /** That of the agent program, where one serves as the model. */
   version: z.string().optional(),
 });

@@ -19,6 +19,8 @@ export interface Reply {
   toolCalls: { id: string; name: string; input: unknown }[];
   /** It stopped at the limit on output. */
   isCutOff: boolean;
+  /** The words or the reason with which the model, or its provider's policy, declined. */
+  refusal?: string | undefined;
   /** The reply as the next request must repeat it, with any signed reasoning. */
   messages: ModelMessage[];
 }

@@ -7,7 +7,7 @@ import type { Usage } from "../core/usage.ts";
 import type { Backend, Prompt, Reply } from "./backend.ts";
 import type { Meter } from "./meter.ts";
 import { readStructured } from "./read-structured.ts";
-import { CallFailure } from "./relay/failure.ts";
+import { CallFailure, refusedBy } from "./relay/failure.ts";
 import type { ReplyCache } from "./reply-cache.ts";
 
 const STRUCTURED_TRIES = 3;
@@ -39,16 +39,18 @@ export class Model {
     this.spec = parts.spec;
   }
 
-  /** One turn of a conversation. */
-  reply(prompt: Prompt): Promise<Reply> {
-    return this.cached(["reply", prompt], () => this.parts.backend.complete(prompt));
+  /** One turn of a conversation. A refusal was paid for, so it is cached, and is then thrown. */
+  async reply(prompt: Prompt): Promise<Reply> {
+    const reply = await this.cached(["reply", prompt], () => this.parts.backend.complete(prompt));
+    this.rejectRefusal(reply);
+    return reply;
   }
 
   async text({ system, prompt }: Question): Promise<string> {
     return (await this.reply({ system, messages: [{ role: "user", content: prompt }] })).text;
   }
 
-  /** A reply that fits `schema`, or else the fault `unreadable-reply`. The schema may have no defaults. */
+  /** A reply that fits `schema`, or else the fault `unreadable-reply` or `reply-refused`. The schema may have no defaults. */
   async structured<Value>(question: Question, schema: z.ZodType<Value>): Promise<Value> {
     const jsonSchema = jsonSchemaOf(schema);
     const key = ["structured", question, jsonSchema];
@@ -107,6 +109,7 @@ export class Model {
     for (let tries = 1; ; tries++) {
       const { value: reply, usage: took } = await this.completeWith(jsonSchema, { system, messages });
       usage.push(...took);
+      this.rejectRefusal(reply);
       const read = reply.isCutOff
         ? { problem: "It ran past the limit on output." }
         : readStructured(reply.text, schema, prompt);
@@ -120,6 +123,10 @@ export class Model {
         { role: "user", content: `That reply cannot be used. ${read.problem}\n\n${form}` },
       );
     }
+  }
+
+  private rejectRefusal({ refusal }: Reply): void {
+    if (refusal !== undefined) throw refusedBy(modelName(this.spec), refusal);
   }
 
   private async completeWith(schema: Fields, prompt: Prompt) {

@@ -59,7 +59,7 @@ export class Models {
 
   async open(spec: ModelSpec, use: ModelUse): Promise<Model> {
     const backend = findProvider(spec.provider)
-      ? (await import("./sdk-backend.ts")).sdkBackend(spec, await this.relay(spec, use.meter), use.signal)
+      ? new (await import("./sdk-backend.ts")).SdkBackend(spec, await this.relay(spec, use.meter), use.signal)
       : await this.programBackend(spec, use, this);
     return new Model({ ...use, spec, backend, cache: this.cache });
   }

@@ -30,7 +30,9 @@ export function parseModel(text: string, { named, programs, vendor }: ModelNames
         "Name the provider's model instead.",
       );
     }
-    return { ...settings, provider: prefix, id: checkedId(rest, text), endpoints: [] };
+    const spec = { ...settings, provider: prefix, id: checkedId(rest, text), endpoints: [] };
+    checkThinkingBudget(spec, text);
+    return spec;
   }
   const known = rest ? findProvider(prefix) : undefined;
   const provider = known ?? (model.includes("/") ? undefined : findProvider(vendor ?? ""));
@@ -48,7 +50,25 @@ export function parseModel(text: string, { named, programs, vendor }: ModelNames
     const message = `The reasoning effort of "${text}" is a number, which ${provider.name} does not take.`;
     throw new UserError("bad-model", message, "Write a word, such as low or high.");
   }
+  checkThinkingBudget(spec, text);
+  if (spec.api && provider.protocol.name !== "openai") {
+    const message = `"${text}" sets api, which chooses among OpenAI's APIs, and ${provider.name} has only its own.`;
+    throw new UserError("bad-model", message, "Take that setting out.");
+  }
   return spec;
+}
+
+/** For each family of Claude, the version from which the model decides by itself how long to think. */
+const ADAPTIVE_SINCE: Record<string, number> = { opus: 5.5, sonnet: 5.5, haiku: 5.5, fable: 5, mythos: 5 };
+
+function checkThinkingBudget({ id, reasoningEffort: effort }: ModelSpec, text: string): void {
+  if (typeof effort !== "number") return;
+  const [, family = "", major, minor = "0"] = /claude-([a-z]+)-(\d+)(?:[-.](\d)\b)?/.exec(id) ?? [];
+  const isAdaptive = Number(`${major}.${minor}`) >= (ADAPTIVE_SINCE[family] ?? Number.POSITIVE_INFINITY);
+  // Haiku can still be told not to think at all.
+  if (!isAdaptive || (family === "haiku" && effort === 0)) return;
+  const message = `The reasoning effort of "${text}" is a number, which ${id} does not take.`;
+  throw new UserError("bad-model", message, "Write a word, such as low or high.");
 }
 
 export function noEmbeddings(spec: ModelSpec): UserError {

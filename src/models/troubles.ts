@@ -8,20 +8,36 @@ const LONG_SILENCE_MS = 300_000;
 /** An agent that fails after giving up on a call that was silent for this long has failed because of it. */
 const SHORT_SILENCE_MS = 500;
 
-/** What has gone wrong in a thread since its last answer. */
+/** An agent program may try to get past a refusal or an empty reply, until it has had so many in a row. */
+const MOST_REFUSALS = 3;
+const MOST_EMPTY_REPLIES = 6;
+
+/** How long a caller had heard nothing when it left. */
+export interface Silence {
+  ms: number;
+  /** The stream was open and the answer had not begun, which is how a model looks whose reasoning is hidden. */
+  mayBeThinking: boolean;
+}
+
 interface Thread {
   isAnswered: boolean;
+  /** What has gone wrong since its last answer. */
   failure?: CallFailure | undefined;
-  silentMs: number;
+  silences: Silence[];
+  refusals: number;
+  emptyReplies: number;
+  /** The time that all its failed calls took. */
+  lostMs: number;
   /** When it last went wrong, by the count of events. */
   at: number;
 }
 
 export interface CallRecord {
-  answered(): void;
+  answered(reply: { refusal: CallFailure | undefined; isEmpty: boolean }): void;
   failed(failure: CallFailure): void;
-  /** The caller left after hearing nothing for so long. */
-  left(silentMs: number): void;
+  /** A try that the provider spoiled took so long. */
+  lost(ms: number): void;
+  left(silence: Silence): void;
 }
 
 /**
@@ -42,18 +58,44 @@ export class Troubles {
     return this.main.thread?.isAnswered ?? false;
   }
 
+  /** The ending of an agent that keeps asking a model which gives it nothing. */
+  get spinning(): Ending | undefined {
+    const { failure, refusals = 0, emptyReplies = 0 } = this.main.thread ?? {};
+    if (refusals >= MOST_REFUSALS) return failure?.ending;
+    if (emptyReplies < MOST_EMPTY_REPLIES) return undefined;
+    return { how: "failed", detail: `The model gave ${emptyReplies} empty replies in a row.` };
+  }
+
   begin(name: string, bytes: number): CallRecord {
     const began = ++this.clock;
-    const thread = memo<string, Thread>(this.threads, name, () => ({ isAnswered: false, silentMs: 0, at: 0 }));
+    const thread = memo(this.threads, name, newThread);
     if (bytes > this.main.bytes) this.main = { thread, bytes };
+    const failed = (failure: CallFailure) => {
+      thread.failure = failure;
+      thread.at = ++this.clock;
+      if (failure.why === "refusal") thread.refusals++;
+    };
     return {
-      answered: () => {
+      answered: ({ refusal, isEmpty }) => {
         this.answered++;
         this.refusal = undefined;
-        Object.assign(thread, { isAnswered: true }, thread.at < began && { failure: undefined, silentMs: 0 });
+        thread.isAnswered = true;
+        if (refusal) return failed(refusal);
+        thread.refusals = 0;
+        thread.emptyReplies = isEmpty ? thread.emptyReplies + 1 : 0;
+        // An answer does not mend what went wrong while it was on its way.
+        if (thread.at > began) return;
+        thread.failure = undefined;
+        thread.silences = [];
       },
-      failed: (failure) => void Object.assign(thread, { failure, at: ++this.clock }),
-      left: (ms) => void Object.assign(thread, { silentMs: thread.silentMs + ms, at: ++this.clock }),
+      failed,
+      lost: (ms) => {
+        thread.lostMs += ms;
+      },
+      left: (silence) => {
+        thread.silences.push(silence);
+        thread.at = ++this.clock;
+      },
     };
   }
 
@@ -69,11 +111,26 @@ export class Troubles {
     const failure = this.main.thread?.failure ?? aside?.failure;
     if (failure?.ending) return failure.ending;
     if (failure) throw failure;
-    const patience = hasFailed ? SHORT_SILENCE_MS : Math.min(LONG_SILENCE_MS, (performance.now() - this.since) / 2);
-    if ((this.main.thread?.silentMs ?? 0) > patience)
-      throw new Fault("model-outage", "The model did not answer in time.");
+    if (this.wasKeptWaiting(ending)) throw new Fault("model-outage", "The model did not answer in time.");
     if (hasFailed && this.refusal)
       throw new Fault("request-refused", `The agent failed after a refusal. ${this.refusal}`);
     return ending;
   }
+
+  /** Whether the provider's silence, or the time that its failures took, decided how the attempt ended. */
+  private wasKeptWaiting({ how }: Ending): boolean {
+    const { silences, lostMs } = this.main.thread ?? newThread();
+    const silentMs = sumMs(silences);
+    if (how === "failed") return silentMs > SHORT_SILENCE_MS;
+    const downMs = sumMs(silences.filter(({ mayBeThinking }) => !mayBeThinking)) + (how === "time-limit" ? lostMs : 0);
+    return Math.max(silentMs, downMs) > LONG_SILENCE_MS || downMs > (performance.now() - this.since) / 2;
+  }
+}
+
+function newThread(): Thread {
+  return { isAnswered: false, silences: [], refusals: 0, emptyReplies: 0, lostMs: 0, at: 0 };
+}
+
+function sumMs(silences: Silence[]): number {
+  return silences.reduce((sum, { ms }) => sum + ms, 0);
 }

@@ -3,6 +3,7 @@ import { JudgeTrial } from "../core/judge-trial.ts";
 import type { Judge, Run } from "../core/run.ts";
 import type { Task } from "../core/task.ts";
 import type { Kind } from "../kinds/kind.ts";
+import { isNoAnswer } from "../models/relay/failure.ts";
 import type { Store } from "../store/store.ts";
 import { isPassing } from "./dispatcher.ts";
 import { followCalls } from "./follow-calls.ts";
@@ -60,7 +61,7 @@ export async function tryJudge(
         score = scoreIn?.(result) ?? result.score;
       } catch (error) {
         if (!isPassing(error)) throw error;
-        isWhole &&= error.code === "unreadable-reply";
+        isWhole &&= isNoAnswer(error);
       }
       // An attempt with no verdict is unscored, which is no wrong score.
       const passed = score === null ? name !== "reference" : name === "reference" ? score >= HIGH : score <= LOW;

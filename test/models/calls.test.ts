@@ -41,7 +41,7 @@ describe("providers", () => {
     ["anthropic/claude-sonnet-4-5", "/v1/messages", (600 * 3 + 300 * 0.3 + 100 * 3.75 + 50 * 15) / 1e6],
     [
       "google/gemini-2.5-pro",
-      "/v1beta/models/gemini-2.5-pro:generateContent",
+      "/v1beta/models/gemini-2.5-pro:streamGenerateContent",
       (700 * 1.25 + 300 * 0.125 + 50 * 10) / 1e6,
     ],
   ])("%s is called with its key, and cached and reasoning tokens are priced", async (name, path, cost) => {

@@ -195,7 +195,7 @@ test.each([
   ["outage", 500, { error: { message: "Context size has been exceeded." } }],
   ["outage", 200, { response: { instructions: "Mind the context window.", error: { code: "server_error" } } }],
   ["request", 413, "<html>Request Entity Too Large</html>"],
-  ["output", 403, { error: { message: "Your input was flagged." } }],
+  ["refusal", 403, { error: { message: "Your input was flagged." } }],
   ["output", 200, { choices: [{ finish_reason: "error", native_finish_reason: "MALFORMED_FUNCTION_CALL" }] }],
   ["address", 403, { error: { code: "model_not_found" } }],
   ["key", 403, { error: { message: "Permission denied." } }],

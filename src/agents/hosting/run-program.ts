@@ -22,6 +22,8 @@ import { OwnUsage } from "./own-usage.ts";
 const POLL_MS = 200;
 /** For a usage limit that does not say when it resets. */
 const PAUSE_MS = 15 * 60_000;
+/** How programs quote the status of their vendor's error. */
+const STATED_STATUS = /(?:API Error|status|"code"):? ?([45]\d\d)\b/i;
 
 export interface ProgramRun extends Pick<Setup, "prompt" | "proposal" | "model" | "args" | "asModel"> {
   program: Program;
@@ -134,7 +136,7 @@ export async function runProgram(
     (login && !meter.halted && refusalEnding(program, login, account, lent?.wasOvertaken)) || told,
   );
   const wasAnswered = login ? account.usage.length > 0 || hasActed : meter.troubles.answered > answeredBefore;
-  if (!wasAnswered && ending.how !== "context-limit") {
+  if (!wasAnswered && ending.how !== "context-limit" && ending.how !== "refused") {
     const cause = account.refusal?.message ?? (ending.how === "finished" ? errorLine(exit.output) : ending.detail);
     throw new Fault("agent-not-started", `${program.name} got no reply from its model. ${cause}`, { log: exit.output });
   }
@@ -161,7 +163,10 @@ function refusalEnding(
     const { resetsAt = 0 } = refusal;
     throw new Fault("usage-limit", message, { resumeAt: resetsAt > Date.now() ? resetsAt : Date.now() + PAUSE_MS });
   }
-  if (causeOf(400, refusal.message) === "context") return { how: "context-limit", detail: message };
+  const status = Number(STATED_STATUS.exec(refusal.message)?.[1] ?? 400);
+  const cause = refusal.why === "policy" ? "refusal" : causeOf(status, refusal.message);
+  if (cause === "context") return { how: "context-limit", detail: message };
+  if (cause === "refusal") return { how: "refused", detail: message };
   throw new Fault("model-outage", message);
 }
 

@@ -11,6 +11,8 @@ const FORGOTTEN = "(This output was dropped to make room.)";
 export class Conversation {
   private readonly messages: ModelMessage[] = [];
   private readonly kept: ToolResultPart[] = [];
+  /** The place of the first message that was changed after the model had read it. */
+  private firstChanged = Number.POSITIVE_INFINITY;
 
   constructor(
     private readonly model: Model,
@@ -47,15 +49,38 @@ export class Conversation {
         this.messages.push(...reply.messages);
         return reply;
       } catch (error) {
-        if (!(error instanceof CallFailure) || error.why !== "context" || this.kept.length === 0) throw error;
-        this.forget();
+        if (!(error instanceof CallFailure)) throw error;
+        if (error.why === "context" && this.kept.length > 0) this.forget();
+        else if (error.why === "request" && this.firstChanged < this.messages.length) this.dropStaleReasoning();
+        else throw error;
       }
     }
   }
 
   /** Half at a time, since each change to the past costs the provider's prompt cache. */
   private forget(): void {
-    for (const part of this.kept.splice(0, Math.max(1, this.kept.length >> 1)))
-      part.output = { type: "text", value: FORGOTTEN };
+    const parts = this.kept.splice(0, Math.max(1, this.kept.length >> 1));
+    for (const part of parts) part.output = { type: "text", value: FORGOTTEN };
+    const place = this.messages.findIndex(
+      ({ role, content }) => role === "tool" && parts.some((part) => content.includes(part)),
+    );
+    this.firstChanged = Math.min(this.firstChanged, place);
   }
+
+  /**
+   * Anthropic's newer models bind signed reasoning to all that came before it, and reject it once that has changed.
+   * Other models want their reasoning back, so it is dropped only after a request was rejected.
+   */
+  private dropStaleReasoning(): void {
+    const later = this.messages.splice(this.firstChanged);
+    this.messages.push(...later.flatMap(withoutReasoning));
+    this.firstChanged = Number.POSITIVE_INFINITY;
+  }
+}
+
+/** OpenRouter's signed reasoning is in the options of the message itself. A message with nothing else is left out. */
+function withoutReasoning(message: ModelMessage): ModelMessage[] {
+  if (message.role !== "assistant" || typeof message.content === "string") return [message];
+  const content = message.content.filter(({ type }) => type !== "reasoning");
+  return content.length > 0 ? [{ role: "assistant", content }] : [];
 }

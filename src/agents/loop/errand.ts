@@ -45,14 +45,14 @@ export async function runErrand<Value>(
 
   let index: Promise<CodeIndex> | undefined;
   const code = () => (index ??= errand.code());
-  const reply = await toolLoop(prompt, {
+  const { reply } = await toolLoop(prompt, {
     ...{ model, steps: ERRAND_STEPS, tools: { ...TOOLS, finish } },
     run: (argv, { stdin = "", seconds = 60 } = {}) =>
       runIn(workspace, { argv, stdin, seconds: Math.min(seconds, LONGEST_COMMAND_SECONDS) }),
     find: async (text) => findIn(await code(), text),
     emit: (event) => void events.push(event),
   }).catch((error: unknown) => {
-    if (error instanceof CallFailure && error.why === "context") return "";
+    if (error instanceof CallFailure && error.ending) return { reply: "" };
     throw error;
   });
   // It may have done the work, and only have said so.

@@ -48,11 +48,11 @@ async function loop(
     return exit;
   };
 
-  const reply = await toolLoop(`${instructions.inWorkspace}\n\n${brief.prompt}`, {
+  const result = await toolLoop(`${instructions.inWorkspace}\n\n${brief.prompt}`, {
     ...{ tools: TOOLS, run, emit, signal },
     model: await models.open(spec.model as ModelSpec, context),
     find: async (text) => findIn(await context.code(), text, await denseOf(retrievalOf(spec), context.embedder)),
     hide: (text) => secrets.hide(text),
   });
-  return { ending: { how: "finished" }, reply, warnings: await exposureWarnings(context, given.mounts) };
+  return { ...result, warnings: await exposureWarnings(context, given.mounts) };
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Ending } from "../../core/attempt.ts";
 import type { Emit } from "../../core/transcript.ts";
 import type { Reply } from "../../models/backend.ts";
 import { jsonSchemaOf, type Model } from "../../models/model.ts";
@@ -10,6 +11,8 @@ const SYSTEM =
   "or describe it, and check your work where you can. Call finish when you are done.";
 const GO_ON = "Go on: call a tool, or call finish if you are done.";
 const LONGEST_NOTES = 32_000;
+/** So many replies in a row with neither a tool call nor an answer end the work. */
+const MOST_IDLE_REPLIES = 3;
 
 export interface LoopParts {
   model: Model;
@@ -24,8 +27,8 @@ export interface LoopParts {
   steps?: number;
 }
 
-/** Lets a model use tools until it is done, and gives its answer, which is empty if its steps ran out. */
-export async function toolLoop(prompt: string, parts: LoopParts): Promise<string> {
+/** Lets a model use tools until it is done, and gives its answer, which is empty if it did not come to one. */
+export async function toolLoop(prompt: string, parts: LoopParts): Promise<{ ending: Ending; reply: string }> {
   const { model, tools, run, emit, hide = (text) => text, signal, steps = Number.POSITIVE_INFINITY } = parts;
   const notes = (await run(["cat", "AGENTS.md"])).stdout.subarray(0, LONGEST_NOTES).toString();
   const conversation = new Conversation(model, {
@@ -43,16 +46,19 @@ export async function toolLoop(prompt: string, parts: LoopParts): Promise<string
   };
 
   tell(prompt);
+  let idleReplies = 0;
   for (let step = 0; step < steps; step++) {
     signal?.throwIfAborted();
     const { text, reasoning, toolCalls, isCutOff } = await conversation.ask();
     if (reasoning) emit({ type: "reasoning", text: reasoning });
     if (text) emit({ type: "message", text });
     if (toolCalls.length === 0) {
-      if (text.trim() && !isCutOff) return text;
+      if (text.trim() && !isCutOff) return { ending: { how: "finished" }, reply: text };
+      if (++idleReplies === MOST_IDLE_REPLIES) return { ending: idleEnding(isCutOff), reply: "" };
       tell(GO_ON);
       continue;
     }
+    idleReplies = 0;
     for (const call of toolCalls) emit({ type: "tool-call", ...call });
     const results = [];
     let answer: string | undefined;
@@ -62,10 +68,15 @@ export async function toolLoop(prompt: string, parts: LoopParts): Promise<string
       if (call.name === "finish" && !result.failed) answer = result.text || text;
       results.push({ ...call, text: hide(result.text) });
     }
-    if (answer !== undefined) return answer;
+    if (answer !== undefined) return { ending: { how: "finished" }, reply: answer };
     conversation.addResults(results);
   }
-  return "";
+  return { ending: { how: "step-limit" }, reply: "" };
+}
+
+function idleEnding(isCutOff: boolean): Ending {
+  const detail = `The model gave ${MOST_IDLE_REPLIES} replies in a row that were empty or ran past its limit on output.`;
+  return { how: isCutOff ? "output-limit" : "failed", detail };
 }
 
 async function useTool(

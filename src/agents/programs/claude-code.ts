@@ -165,7 +165,10 @@ function readResult(
     account.ending = { how: "step-limit", detail: "The agent used up its turns." };
   else if (result.subtype === "error_max_budget_usd")
     account.ending = { how: "cost-limit", detail: "The agent used up its own budget." };
-  else if (result.is_error) {
+  else if (result.stop_reason === "refusal") {
+    account.ending = { how: "refused", detail: `The model refused the request. ${text.slice(0, 300)}` };
+    account.refusal = { why: "policy", message: text || "The model refused the request." };
+  } else if (result.is_error) {
     const isLogin = error === "authentication_failed" || status === 401 || status === 403;
     const isLimit = resetsAt > 0 || ((error === "rate_limit" || status === 429) && /limit/i.test(text));
     account.ending = failedWith(text);

@@ -24,7 +24,7 @@ export const geminiCli: Program = {
       tokens: ["access_token", "refresh_token"],
       identity: ["refresh_token"],
     },
-    help: "Run `gemini`, and sign in with Google.",
+    help: "Its login needs a Gemini Code Assist Standard or Enterprise licence: with one, export GOOGLE_CLOUD_PROJECT, run `gemini` and sign in. Otherwise use GEMINI_API_KEY.",
   },
 
   start({ prompt, model, api, args }) {

@@ -1,5 +1,6 @@
 import semver from "semver";
 import { fieldsAt, numberAt, textAt } from "../../core/json.ts";
+import { likelyApi } from "../../models/openai-api.ts";
 import type { Api } from "../hosting/connect.ts";
 import { type Account, failedWith, type Program, type Setup, said } from "./program.ts";
 
@@ -84,7 +85,7 @@ export const opencode: Program = {
 /** Its own `openai` speaks Responses, which few other servers do. */
 function providerOf({ model, api: given }: Setup): [string, object] {
   const api = given as Api;
-  const isCompatible = api.protocol === "openai" && (model.provider !== "openai" || model.endpoints.length > 0);
+  const isCompatible = api.protocol === "openai" && likelyApi(model, true) === "chat";
   const { contextTokens: context = LIMITS.context, maxOutputTokens: output = Math.min(LIMITS.output, context >> 2) } =
     model;
   const definition = {

@@ -107,7 +107,7 @@ export interface Account {
   /** The failure of a call that it is making again, until a reply comes. */
   retrying?: string | undefined;
   /** Why its vendor would not go on. It matters under a login, where the gateway cannot see that. */
-  refusal?: { why: "login" | "usage-limit" | "other"; message: string; resetsAt?: number | undefined };
+  refusal?: { why: "login" | "usage-limit" | "policy" | "other"; message: string; resetsAt?: number | undefined };
 }
 
 export interface Reader {

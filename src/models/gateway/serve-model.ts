@@ -2,7 +2,9 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { promisify } from "node:util";
 import { unzip } from "node:zlib";
 import { messageOf } from "../../core/errors.ts";
-import type { Meter } from "../meter.ts";
+import { parseJson, textAt } from "../../core/json.ts";
+import { LimitReached, type Meter } from "../meter.ts";
+import { EVENT_STREAM, frameOf } from "../relay/delivery.ts";
 import { CallFailure } from "../relay/failure.ts";
 import { Refusal } from "../relay/prepare-call.ts";
 import type { Relay } from "../relay/relay.ts";
@@ -24,9 +26,13 @@ export async function serveModel(
   };
   try {
     const call = { method: request.method ?? "", path, headers: request.headers, body: await bodyOf(request) };
+    const ending = meter.troubles.spinning;
+    if (ending) meter.halt(new LimitReached(ending));
     await relay.send(call, sink, AbortSignal.any([left.signal, closing]));
     response.end();
   } catch (error) {
+    const own = error instanceof CallFailure && !meter.halted ? error.reply : undefined;
+    if (own?.isEvent && !left.signal.aborted && passOnErrorEvent(own.body, response)) return;
     // A stream that broke must not look whole. What was written goes out first.
     if (response.headersSent || left.signal.aborted) return void response.socket?.destroySoon();
     // Programs probe the address with HEAD and GET.
@@ -34,11 +40,25 @@ export async function serveModel(
       meter.emit({ type: "note", text: error.message });
       meter.troubles.refused(error.message);
     }
-    const own = error instanceof CallFailure && !meter.halted ? error.reply : undefined;
     const status = own?.status ?? (error instanceof Refusal ? error.status : meter.halted ? 402 : 502);
     const body = own?.body ?? JSON.stringify(relay.protocol.errorBody(status, messageOf(error)));
     response.writeHead(status, { "content-type": "application/json", "x-should-retry": "false" }).end(body);
   }
+}
+
+/**
+ * Tells the program of an error in a stream as the provider did, so that it can wait, make room or give up.
+ * True if that ended the response, as it does where the protocol has a type of event for errors.
+ */
+function passOnErrorEvent(data: string, response: ServerResponse): boolean {
+  const type = textAt(parseJson(data), "type");
+  if (type !== "error" && type !== "response.failed") {
+    if (response.headersSent) response.write(frameOf(data));
+    return false;
+  }
+  if (!response.headersSent) response.writeHead(200, { "content-type": EVENT_STREAM });
+  response.end(frameOf(data, type));
+  return true;
 }
 
 async function bodyOf(request: IncomingMessage): Promise<string> {

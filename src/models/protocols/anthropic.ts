@@ -1,5 +1,5 @@
 import { fieldsAt, isFields, listAt, numberAt, textAt } from "../../core/json.ts";
-import { given, type Protocol, partsOf, type Route } from "./protocol.ts";
+import { given, type Protocol, partsOf, type Route, textsAt } from "./protocol.ts";
 
 const messages: Route = {
   path: /^\/v1\/messages$/,
@@ -20,6 +20,18 @@ const messages: Route = {
       reasoning: numberAt(usage, "output_tokens_details.thinking_tokens"),
     };
   },
+  output(reply) {
+    const blocks = [...listAt(reply, "content"), reply.content_block, reply.delta];
+    const stop = isFields(reply.delta) ? reply.delta : reply;
+    const reason = textAt(stop, "stop_reason");
+    return {
+      text: textsAt(blocks, "text"),
+      hasToolCall: blocks.some((block) => textAt(block, "type") === "tool_use"),
+      refusal: reason === "refusal" ? textAt(stop, "stop_details.explanation") : "",
+      reason,
+    };
+  },
+  opens: ({ type }) => type === "message_start" || type === "ping",
   ends: ({ type }) => type === "message_stop",
   tune(body, { temperature, maxOutputTokens, reasoningEffort: effort }) {
     const tuned = { ...body, ...given({ temperature, max_tokens: maxOutputTokens }) };

@@ -1,5 +1,5 @@
-import { fieldsAt, isFields, numberAt, textAt, valueAt } from "../../core/json.ts";
-import { given, isWebAddress, type Protocol, partsOf, type Route } from "./protocol.ts";
+import { fieldsAt, isFields, listAt, numberAt, textAt, valueAt } from "../../core/json.ts";
+import { given, isWebAddress, type Protocol, partsOf, type Route, textsAt } from "./protocol.ts";
 
 const counts: Route["counts"] = ({ usageMetadata: usage }) => {
   if (!isFields(usage)) return undefined;
@@ -16,6 +16,16 @@ const generate: Route = {
   path: /^\/v1(?:beta|alpha)?\/models\/([\w.-]+):(?:streamG|g)enerateContent$/,
   isReply: (reply) => ["candidates", "promptFeedback", "usageMetadata"].some((name) => name in reply),
   counts,
+  output(reply) {
+    const parts = listAt(reply, "candidates.0.content.parts").filter((part) => !valueAt(part, "thought"));
+    const blockReason = textAt(reply, "promptFeedback.blockReason");
+    return {
+      text: textsAt(parts, "text"),
+      hasToolCall: parts.some((part) => valueAt(part, "functionCall")),
+      refusal: blockReason && `The prompt was blocked (${blockReason}).`,
+      reason: textAt(reply, "candidates.0.finishReason"),
+    };
+  },
   ends: (event) => Boolean(textAt(event, "candidates.0.finishReason") || textAt(event, "promptFeedback.blockReason")),
   tune(body, { temperature, maxOutputTokens, reasoningEffort: effort }) {
     const thinking = typeof effort === "number" ? { thinkingBudget: effort } : { thinkingLevel: effort };

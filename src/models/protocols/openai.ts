@@ -1,5 +1,15 @@
 import { type Fields, fieldsAt, isFields, listAt, numberAt, textAt, valueAt } from "../../core/json.ts";
-import { type Counted, given, isWebAddress, type Protocol, partsOf, type Route } from "./protocol.ts";
+import {
+  type Counted,
+  given,
+  isWebAddress,
+  type Output,
+  type Protocol,
+  partsOf,
+  type Route,
+  textsAt,
+} from "./protocol.ts";
+import { stopKindOf } from "./stop-reasons.ts";
 
 function countsOf(reply: Fields, input: string, output: string): Counted | undefined {
   const { usage } = reply;
@@ -26,10 +36,33 @@ function chargeOf(usage: Fields): number | undefined {
   return numberAt(usage, "cost") + (usage.is_byok ? numberAt(usage, "cost_details.upstream_inference_cost") : 0);
 }
 
+function chatOutput(reply: Fields): Output {
+  const choice = fieldsAt(reply, "choices.0");
+  const message = fieldsAt(choice, isFields(choice.delta) ? "delta" : "message");
+  // OpenRouter can turn the reason for a refusal into a plain `stop`.
+  const nativeReason = textAt(choice, "native_finish_reason");
+  return {
+    text: textAt(choice, "text") + textAt(message, "content") + textsAt(listAt(message, "content"), "text"),
+    hasToolCall: listAt(message, "tool_calls").length > 0 || isFields(message.function_call),
+    refusal: textAt(message, "refusal"),
+    reason: stopKindOf(nativeReason) === "refused" ? nativeReason : textAt(choice, "finish_reason"),
+  };
+}
+
+/** Whether a chunk says no more than whose turn it is. */
+function opensChat(event: Fields): boolean {
+  return listAt(event, "choices").every((choice) => {
+    const written = Object.entries(fieldsAt(choice, "delta")).filter(([name, value]) => name !== "role" && value);
+    return written.length === 0 && !textAt(choice, "text") && !textAt(choice, "finish_reason");
+  });
+}
+
 const chat: Route = {
   path: /^\/v1\/(?:chat\/)?completions$/,
   isReply: (reply) => listAt(reply, "choices").length > 0,
   counts: (reply) => countsOf(reply, "prompt_tokens", "completion_tokens"),
+  output: chatOutput,
+  opens: opensChat,
   ends: (event) => listAt(event, "choices").some((choice) => textAt(choice, "finish_reason") !== ""),
   tune(body, { id, temperature, maxOutputTokens, reasoningEffort }) {
     const isNewStyle = "max_completion_tokens" in body || /^(gpt-([5-9]|\d\d\b)|o\d)/.test(id);
@@ -48,11 +81,30 @@ const chat: Route = {
 const responseCounts = (reply: Fields) =>
   countsOf(isFields(reply.response) ? reply.response : reply, "input_tokens", "output_tokens");
 
+/** The status that each of the last events of a stream stands for. */
+const LAST_EVENTS: Record<string, string> = { "response.completed": "completed", "response.incomplete": "incomplete" };
+
+function responseOutput(reply: Fields): Output {
+  const type = textAt(reply, "type");
+  const response = isFields(reply.response) ? reply.response : reply;
+  const items = [...listAt(response, "output"), reply.item].filter(isFields);
+  const parts = items.filter((item) => item.type === "message").flatMap((item) => listAt(item, "content"));
+  const status = type ? (LAST_EVENTS[type] ?? "") : textAt(response, "status") || "completed";
+  return {
+    text: type === "response.output_text.delta" ? textAt(reply, "delta") : textsAt(parts, "text"),
+    hasToolCall: items.some((item) => textAt(item, "type").endsWith("_call")),
+    refusal: textsAt(status ? parts : [], "refusal") || textAt(reply, "refusal"),
+    reason: (status && textAt(response, "incomplete_details.reason")) || status,
+  };
+}
+
 const responses: Route = {
   path: /^\/v1\/responses$/,
   isReply: (reply) => Array.isArray(reply.output),
   counts: responseCounts,
-  ends: ({ type }) => type === "response.completed" || type === "response.incomplete",
+  output: responseOutput,
+  opens: (event) => /^(response\.(created|queued|in_progress|metadata)|keepalive)$/.test(textAt(event, "type")),
+  ends: (event) => Object.hasOwn(LAST_EVENTS, textAt(event, "type")),
   tune: (body, { temperature, maxOutputTokens, reasoningEffort: effort }) => ({
     ...body,
     ...given({ temperature, max_output_tokens: maxOutputTokens }),
@@ -87,7 +139,8 @@ export const openai: Protocol = {
   name: "openai",
   routes: [chat, responses, compaction, embeddings],
   free: /^GET \/v1\/models(\/[\w.:/-]+)?$|^POST \/v1\/responses\/input_tokens$/,
-  headers: /^(openai-beta|originator|session[-_]id|x-codex-.*|http-referer|x-title)$/,
+  headers:
+    /^(openai-beta|originator|(session|thread)[-_]id|x-client-request-id|x-(codex|openai)-.*|http-referer|x-title)$/,
   url: (endpoint, path) => endpoint + path.slice("/v1".length),
   authorize: (key) => ({ authorization: `Bearer ${key}` }),
   forbidden(body, model) {

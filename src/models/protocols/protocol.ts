@@ -1,9 +1,19 @@
-import { type Fields, isFields } from "../../core/json.ts";
+import { type Fields, isFields, textAt } from "../../core/json.ts";
 import type { ModelSpec } from "../../core/model.ts";
 import type { Tokens } from "../../core/usage.ts";
 import type { Billing } from "../prices.ts";
 
 export type Counted = Partial<Tokens> & Billing;
+
+/** What a reply, or one event of a stream, holds of the model's answer. Reasoning is left out. */
+export interface Output {
+  text: string;
+  hasToolCall: boolean;
+  /** Words that the provider marks as a refusal. */
+  refusal: string;
+  /** The provider's word for why the model stopped, or empty. */
+  reason: string;
+}
 
 /** A kind of request that costs money. */
 export interface Route {
@@ -13,6 +23,10 @@ export interface Route {
   isReply(reply: Fields): boolean;
   /** The counts in a reply or in one event of a stream. They are running totals. */
   counts(reply: Fields): Counted | undefined;
+  /** Absent where the reply is no turn of a model. */
+  output?(reply: Fields): Output;
+  /** Whether an event only opens a stream or keeps it open, and holds nothing that the model wrote. */
+  opens?(event: Fields): boolean;
   /** Whether a stream is whole once this event has come. */
   ends?(event: Fields): boolean;
   /** The request with the user's settings in force. */
@@ -39,6 +53,11 @@ export interface Protocol {
 /** `fields` without those that are undefined, to spread over a request. */
 export function given(fields: Fields): Fields {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
+}
+
+/** The texts at one path in each of some parts, joined. */
+export function textsAt(parts: unknown[], path: string): string {
+  return parts.map((part) => textAt(part, path)).join("");
 }
 
 export function isWebAddress(value: unknown): boolean {

@@ -10,6 +10,8 @@ export class Lane {
   restsUntil = 0;
   taken = 0;
   answered = 0;
+  /** Its server has said of some reply why it ended. */
+  statesReasons = false;
 
   constructor(readonly access: Access) {}
 

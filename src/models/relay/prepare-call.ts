@@ -1,4 +1,4 @@
-import { type Fields, isFields, parseJson, textAt } from "../../core/json.ts";
+import { type Fields, isFields, listAt, parseJson, textAt, valueAt } from "../../core/json.ts";
 import type { ModelSpec } from "../../core/model.ts";
 import type { Protocol, Route } from "../protocols/protocol.ts";
 import type { Billed } from "./tally.ts";
@@ -9,6 +9,8 @@ export interface Call {
   path: string;
   headers: Record<string, string | string[] | undefined>;
   body: string;
+  /** The caller has another route to try, so a server that lacks this one does not end the job. */
+  hasFallback?: boolean;
 }
 
 /** A request that is not passed on. The attempt goes on. */
@@ -56,7 +58,10 @@ export function prepareCall(call: Call, protocol: Protocol, model: ModelSpec): P
   if (forbidden) throw new Refusal(400, `The gateway refuses ${forbidden}: a benchmark's agent may not reach the web.`);
   if (!route) return { method, path, headers, body: JSON.stringify(asked) };
 
-  const hasTools = [asked.tools ?? []].flat().length > 0;
+  // Codex's lite form of request lists its tools in an item of the input.
+  const hasTools = [asked, ...listAt(asked, "input")].some(
+    (holder) => [valueAt(holder, "tools") ?? []].flat().length > 0,
+  );
   const tuned = isTested(id, model.id, hasTools) ? (route.tune?.(asked, { ...model, id }) ?? asked) : asked;
   const counting = route.askForCounts?.(tuned);
   const billed = { provider: model.provider, id, endpoints: model.endpoints };

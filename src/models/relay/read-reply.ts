@@ -2,6 +2,8 @@ import { createParser, type EventSourceMessage } from "eventsource-parser";
 import type { Response } from "undici";
 import { type Fields, isFields, parseJson, textAt, valueAt } from "../../core/json.ts";
 import type { Route } from "../protocols/protocol.ts";
+import { type Delivery, frameOf } from "./delivery.ts";
+import type { Generation } from "./generation.ts";
 import type { Tally } from "./tally.ts";
 
 /** A reply that began well and is of no use. `body` is the provider's error, if it sent one. */
@@ -9,78 +11,127 @@ export class BrokenReply extends Error {
   constructor(
     message: string,
     readonly body = "",
+    readonly isInStream = false,
   ) {
     super(message);
   }
 }
 
-/** Where a reply goes. Once it has been written to, the call cannot be repeated behind the caller's back. */
-export interface Sink {
-  begin(status: number, contentType: string): void;
-  write(text: string): void;
-}
-
 export interface Reading {
   route: Route;
   tally: Tally;
-  sink: Sink;
+  generation: Generation;
+  delivery: Delivery;
+  /** Whether the server has said of other replies why they ended. */
+  statesReasons: boolean;
   /** Tells the events that we asked for and the caller did not. */
   isAdded: ((event: Fields) => boolean) | undefined;
-  /** Called with each piece that arrives. `isWhole` is true once only counts can still follow. */
+  /** Called with each piece of a stream. `isWhole` is true once only counts can still follow. */
   onProgress(isWhole: boolean): void;
 }
 
-/** OpenRouter and vLLM tell of a generation that broke inside its choice. */
-function isError(event: Fields): boolean {
-  const isChoiceBroken =
-    valueAt(event, "choices.0.error") || /^(error|abort)$/.test(textAt(event, "choices.0.finish_reason"));
-  return Boolean(event.error || isChoiceBroken) || event.type === "error" || event.type === "response.failed";
+const FIELD_OF_EVENT = /^\s*(data|event|id|retry|error)?:/;
+/** Enough of a reply to hold the name of any such field. */
+const TELLING_LENGTH = 8;
+
+/**
+ * Checks and counts a reply with a good status, and hands it on: a stream as it arrives, and anything else whole.
+ * Its first characters tell which it is, since some servers ignore `stream` and some name the wrong content type.
+ */
+export async function readReply(response: Response, reading: Reading): Promise<void> {
+  const decoder = new TextDecoder();
+  let stream: StreamReader | undefined;
+  let text = "";
+  let isTold = false;
+  try {
+    for await (const chunk of response.body ?? []) {
+      const piece = decoder.decode(chunk, { stream: true });
+      if (stream) {
+        stream.feed(piece);
+        continue;
+      }
+      text += piece;
+      if (isTold) continue;
+      isTold = text.trimStart().length >= TELLING_LENGTH;
+      if (FIELD_OF_EVENT.test(text)) stream = new StreamReader(reading);
+      stream?.feed(text);
+    }
+    // Some servers leave out the blank line after their last event.
+    stream?.feed("\n\n");
+  } catch (error) {
+    if (!stream?.isWhole) throw error;
+  }
+  if (!stream) return readWhole(response.status, text, reading);
+  if (!stream.isWhole) throw new BrokenReply("cut its reply short");
 }
 
-/** Checks and counts a reply with a good status, and hands it on: a stream as it arrives, and anything else whole. */
-export async function readReply(response: Response, reading: Reading): Promise<void> {
-  const type = response.headers.get("content-type") ?? "application/json";
-  if (type.includes("event-stream")) return readStream(response, reading);
-  const { route, tally, sink } = reading;
-  const text = await response.text();
+function readWhole(status: number, text: string, reading: Reading): void {
+  const { route, tally, delivery } = reading;
   // Gemini's other way to stream is one array.
   const parts = [parseJson(text)].flat();
   if (parts.length === 0 || !parts.every(isFields)) throw new BrokenReply("sent a reply that is not JSON");
   for (const part of parts) tally.add(part);
   if (parts.some(isError)) throw new BrokenReply("failed", text);
   if (!parts.every(route.isReply)) throw new BrokenReply("sent JSON that is not a reply");
-  sink.begin(response.status, "application/json");
-  sink.write(text);
+  for (const part of parts) readOutput(part, reading);
+  checkEnding(reading);
+  if (delivery.isBegun) throw new BrokenReply("did not go on with its stream");
+  delivery.whole(status, text);
 }
 
-async function readStream(response: Response, { route, tally, sink, isAdded, onProgress }: Reading): Promise<void> {
-  let [isBegun, isWhole] = [false, false];
-  const onEvent = ({ event: name, data }: EventSourceMessage) => {
-    if (data.trim() === "") return;
-    if (data.trim() === "[DONE]") isWhole ||= isBegun;
-    else {
-      const event = parseJson(data);
-      if (!isFields(event)) throw new BrokenReply("sent an event that is not JSON");
-      tally.add(event);
-      if (isError(event)) throw new BrokenReply("failed", data);
-      isWhole ||= route.ends?.(event) ?? false;
-      if (isAdded?.(event)) return;
-      if (!isBegun) sink.begin(response.status, "text/event-stream");
-      isBegun = true;
-    }
-    if (isBegun) sink.write(`${name ? `event: ${name}\n` : ""}data: ${data.replaceAll("\n", "\ndata: ")}\n\n`);
-  };
-  const parser = createParser({ onEvent, onComment: () => isBegun && sink.write(":\n\n") });
-  const decoder = new TextDecoder();
-  try {
-    for await (const chunk of response.body ?? []) {
-      parser.feed(decoder.decode(chunk, { stream: true }));
-      onProgress(isWhole);
-    }
-    // Some servers leave out the blank line after their last event.
-    parser.feed("\n\n");
-  } catch (error) {
-    if (!isWhole) throw error;
+class StreamReader {
+  isWhole = false;
+  private readonly parser = createParser({
+    onEvent: (message) => this.take(message),
+    onComment: () => this.reading.delivery.keepAlive(),
+    // Older releases of llama.cpp send an error in a field of its own.
+    onError: ({ field, value }) => {
+      if (field === "error") throw new BrokenReply("failed", `{"error":${value}}`, true);
+    },
+  });
+
+  constructor(private readonly reading: Reading) {}
+
+  feed(text: string): void {
+    this.parser.feed(text);
+    this.reading.onProgress(this.isWhole);
   }
-  if (!isWhole) throw new BrokenReply("cut its reply short");
+
+  private take({ event: name, data }: EventSourceMessage): void {
+    const { route, tally, delivery, isAdded } = this.reading;
+    if (data.trim() === "") return;
+    if (data.trim() === "[DONE]") {
+      this.end();
+      delivery.event(frameOf(data, name));
+      return;
+    }
+    const event = parseJson(data);
+    if (!isFields(event)) throw new BrokenReply("sent an event that is not JSON");
+    tally.add(event);
+    if (name === "error" || isError(event)) throw new BrokenReply("failed", data, true);
+    readOutput(event, this.reading);
+    if (route.ends?.(event)) this.end();
+    if (!isAdded?.(event)) delivery.event(frameOf(data, name), { isOpening: route.opens?.(event) });
+  }
+
+  private end(): void {
+    checkEnding(this.reading);
+    this.isWhole = true;
+  }
+}
+
+/** OpenRouter and vLLM tell of a generation that broke inside its choice. */
+function isError(event: Fields): boolean {
+  const isChoiceBroken = valueAt(event, "choices.0.error") || textAt(event, "choices.0.finish_reason") === "error";
+  const isNamedError = event.object === "error" || event.type === "error" || event.type === "response.failed";
+  return Boolean(event.error || isChoiceBroken) || isNamedError;
+}
+
+function readOutput(event: Fields, { route, generation }: Reading): void {
+  if (route.output) generation.add(route.output(event));
+  if (generation.kind === "failed") throw new BrokenReply(`broke off with the reason "${generation.reason}"`);
+}
+
+function checkEnding({ route, generation, statesReasons }: Reading): void {
+  if (route.output && generation.lacksEnding(statesReasons)) throw new BrokenReply("broke off without a reason");
 }

@@ -6,17 +6,23 @@ import type { Usage } from "../../core/usage.ts";
 import type { Meter } from "../meter.ts";
 import { type Prices, unknownPrice } from "../prices.ts";
 import type { Protocol } from "../protocols/protocol.ts";
-import { exchange } from "./exchange.ts";
-import { CallFailure } from "./failure.ts";
+import { Delivery, type Sink } from "./delivery.ts";
+import { exchange, type Outcome } from "./exchange.ts";
+import { CallFailure, refusedBy } from "./failure.ts";
+import type { Generation } from "./generation.ts";
 import type { Lane, Lanes } from "./lanes.ts";
 import { type Call, type Prepared, prepareCall } from "./prepare-call.ts";
-import type { Sink } from "./read-reply.ts";
 import { ceilingOf } from "./tally.ts";
 
 const FIRST_WAIT_MS = 500;
 const LONGEST_BACKOFF_MS = 60_000;
 /** To be asked to wait longer than this is a spent quota. */
 const LONGEST_WAIT_MS = 600_000;
+
+export interface Answer {
+  usage: Usage;
+  generation: Generation;
+}
 
 export interface RelayParts {
   model: ModelSpec;
@@ -39,8 +45,8 @@ export class Relay {
     this.protocol = parts.protocol;
   }
 
-  /** Writes the provider's reply to `sink`, and returns what it took. */
-  async send(call: Call, sink: Sink, signal: AbortSignal): Promise<Usage | undefined> {
+  /** Writes the provider's reply to `sink`. A request that costs nothing has no answer to return. */
+  async send(call: Call, sink: Sink, signal: AbortSignal): Promise<Answer | undefined> {
     const { model, protocol, prices, meter, lanes, retries } = this.parts;
     const prepared = prepareCall(call, protocol, model);
     const { paid, body } = prepared;
@@ -48,6 +54,7 @@ export class Relay {
     const ceiling = ceilingOf(prices, paid.model, body ?? "");
     if (ceiling === null && meter.needsPrices) meter.halt(unknownPrice(modelName(paid.model)));
     const record = meter.troubles.begin(paid.thread, body?.length ?? 0);
+    const delivery = new Delivery(sink);
 
     let last: CallFailure | undefined;
     for (let tries = 0; ; tries++) {
@@ -58,47 +65,56 @@ export class Relay {
         if (signal.aborted && queued) record.failed(queued);
         throw error;
       });
-      const { access } = lane;
-      const outcome = await exchange({
-        call: { ...prepared, paid },
-        protocol,
-        prices,
-        access,
-        sink,
-        signal,
-      });
-      if (outcome.is === "answered") lane.noteAnswer();
-      else if (outcome.is === "failed" && outcome.failure.isWorthRetrying) {
-        const backoff = Math.min(FIRST_WAIT_MS * 2 ** tries, LONGEST_BACKOFF_MS) * (1 + Math.random() / 4);
-        lane.noteFailure(outcome.waitMs ?? backoff, outcome.failure.why === "rate-limit");
-        lanes.lastFailure = outcome.failure;
-      }
-      lanes.release(lane);
+      const began = performance.now();
+      const outcome = await exchange({ call: { ...prepared, paid }, protocol, prices, lane, delivery, signal });
+      this.release(lane, outcome, tries);
       settle(outcome.usage, outcome.is === "failed" ? "lost" : "used");
 
       if (outcome.is === "answered") {
-        record.answered();
-        return outcome.usage;
+        const { refusal, isEmpty } = outcome.generation;
+        record.answered({
+          refusal: refusal === undefined ? undefined : refusedBy(modelName(paid.model), refusal),
+          isEmpty: isEmpty && paid.route.output !== undefined,
+        });
+        return outcome;
       }
       if (outcome.is === "abandoned") {
-        if (last) record.failed(last);
-        record.left(outcome.silentMs);
+        if (last && !outcome.hasStreamed) record.failed(last);
+        record.left(outcome.silence);
         throw signal.reason;
       }
-      const { failure } = outcome;
+      const { failure, canRepeat, waitMs } = outcome;
       last = failure;
-      const willRetry = failure.isWorthRetrying && !outcome.isBegun && tries < retries;
-      meter.emit({ type: willRetry ? "retry" : "note", text: failure.message });
+      if (!failure.ending) record.lost(performance.now() - began);
+      // A spent quota does not come back by waiting, unless the provider says when. Another key may have some left.
+      const mostRetries = failure.why === "quota" && waitMs === undefined ? lanes.all.length - 1 : retries;
+      const isRepeatable = failure.isWorthRetrying && canRepeat;
+      meter.emit({ type: isRepeatable && tries < mostRetries ? "retry" : "note", text: failure.message });
       if (failure.fatal) meter.halt(failure);
-      if (failure.why === "address" && paid.model.id === model.id && lane.answered === 0) meter.halt(notFound(failure));
-      if (!failure.isWorthRetrying || outcome.isBegun) {
+      const isMisaddressed = failure.why === "address" && paid.model.id === model.id && lane.answered === 0;
+      if (isMisaddressed && !call.hasFallback) meter.halt(notFound(failure));
+      if (!isRepeatable) {
         record.failed(failure);
         throw failure;
       }
       // While other calls get through, a rate limit is a queue and no outage.
       if (failure.why === "rate-limit" && lanes.answered > answeredBefore) tries = -1;
-      if (tries >= retries) meter.halt(failure);
+      if (tries >= mostRetries) meter.halt(failure);
     }
+  }
+
+  /** Frees a lane, with what the call has shown of it. */
+  private release(lane: Lane, outcome: Outcome, tries: number): void {
+    const { lanes } = this.parts;
+    if (outcome.is === "answered") {
+      lane.noteAnswer();
+      lane.statesReasons ||= outcome.generation.reason !== "";
+    } else if (outcome.is === "failed" && outcome.failure.isWorthRetrying) {
+      const backoff = Math.min(FIRST_WAIT_MS * 2 ** tries, LONGEST_BACKOFF_MS) * (1 + Math.random() / 4);
+      lane.noteFailure(outcome.waitMs ?? backoff, outcome.failure.why === "rate-limit");
+      lanes.lastFailure = outcome.failure;
+    }
+    lanes.release(lane);
   }
 
   /** Money is asked for last, so that no call that stood in a queue starts after the budget is spent. */

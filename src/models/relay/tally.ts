@@ -38,8 +38,9 @@ export class Tally {
     private readonly requestBytes: number,
   ) {}
 
-  get hasCounts(): boolean {
-    return Boolean(this.counted.input);
+  /** Whether the provider has counted anything, or the model has written anything. */
+  get showsWork(): boolean {
+    return Boolean(this.counted.input) || this.writtenBytes > 0;
   }
 
   add(event: Fields): void {

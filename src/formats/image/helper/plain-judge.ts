@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { Fault } from "../../../core/errors.ts";
-import { textAt } from "../../../core/json.ts";
+import { textAt, valueAt } from "../../../core/json.ts";
 import type { ModelSpec } from "../../../core/model.ts";
 import type { Model } from "../../../models/model.ts";
+import { stopKindOf } from "../../../models/protocols/stop-reasons.ts";
 import { readStructured } from "../../../models/read-structured.ts";
 
 const TRIES = 4;
@@ -31,11 +32,14 @@ export async function plainJudge({ id, temperature }: ModelSpec): Promise<Pick<M
             messages: [{ role: "user", content }],
           }),
         });
-        const read = readStructured(
-          textAt(await response.json().catch(() => null), "choices.0.message.content"),
-          schema,
-          prompt,
-        );
+        const choice = valueAt(await response.json().catch(() => null), "choices.0");
+        const reason = textAt(choice, "finish_reason") || "stop";
+        if (stopKindOf(reason) === "refused" || textAt(choice, "message.refusal"))
+          throw new Fault("reply-refused", "The judge gave no verdict. It refused the request.");
+        const read =
+          stopKindOf(reason) === "complete"
+            ? readStructured(textAt(choice, "message.content"), schema, prompt)
+            : { problem: `Its reply broke off with the reason "${reason}".` };
         if ("value" in read) return read.value;
         problem = response.ok ? read.problem : `Its server answered with status ${response.status}.`;
         if (response.status === 429 || response.status >= 500) await sleep(2000 * 2 ** tries);

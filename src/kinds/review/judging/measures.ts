@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Fault } from "../../../core/errors.ts";
 import { quoted } from "../../../core/method.ts";
+import { isNoAnswer } from "../../../models/relay/failure.ts";
 import { isEach } from "../../asking.ts";
 import { showChange, showHeading, showKey } from "../show.ts";
 import { type Hearing, showPoints } from "./model-judge.ts";
@@ -21,7 +22,7 @@ export const CAUSES = [
 /** Adds what a model was asked for beside the score. A measure that it cannot give is left out, and the score stands. */
 export async function withMeasures(verdict: Verdict, hearing: Hearing, measures: string[]): Promise<Verdict> {
   const unlessUnreadable = (error: unknown) => {
-    if (error instanceof Fault && ["unreadable-reply", "context-limit"].includes(error.code)) return {};
+    if (isNoAnswer(error) || (error instanceof Fault && error.code === "context-limit")) return {};
     throw error;
   };
   return {

@@ -6,7 +6,8 @@ import { commitsOf, type Task } from "../core/task.ts";
 import { sumCalls } from "../core/usage.ts";
 import type { AuditCheck } from "../kinds/audit.ts";
 import type { Kind } from "../kinds/kind.ts";
-import { Auditor, checksFor } from "../pipeline/audit-tasks.ts";
+import { Auditor, checksFor, turnsOf } from "../pipeline/audit-tasks.ts";
+import { FreshAudit } from "../pipeline/fresh-audit.ts";
 import type { Alike } from "../report/alike.ts";
 import { Clones } from "../repository/clones.ts";
 import { headOf, locate } from "../repository/locate.ts";
@@ -36,7 +37,7 @@ export interface AuditOptions extends TaskChoice {
   budget?: number | undefined;
   /** Only say what the model would cost. */
   dryRun?: boolean | undefined;
-  /** Check again what has a stored result. */
+  /** Check again what has a stored result. It goes on with an unfinished `fresh` call. */
   fresh?: boolean | undefined;
   jobs?: number | undefined;
 }
@@ -98,8 +99,12 @@ export async function audit(bench: Bench, name: string, options: AuditOptions): 
     reached.set(origin.id, await reach(bench, clones, origin, own, checks));
   }
   const reachedFor = (task: Task) => reached.get(task.repository) as Reached;
+  const fresh = options.fresh ? new FreshAudit(bench.store, benchmark, turnsOf(checks, tasks)) : undefined;
+  fresh?.begin(bench.progress);
   const auditor = new Auditor(pipeline, {
-    ...{ kind, checks, fresh: options.fresh ?? false },
+    kind,
+    checks,
+    fresh,
     requestFor: (task) => ({ method, model, tip: reachedFor(task).tip }),
     obstacleTo({ needs }, task) {
       const { tip, missing, failure } = reachedFor(task);
@@ -122,7 +127,8 @@ export async function audit(bench: Bench, name: string, options: AuditOptions): 
   bench.store.screening.addLabels(benchmark.name, edits);
   const latest = edits.length > 0 ? saveBenchmark(bench, benchmark) : benchmark;
   const rewritten = latest.tasks.filter(({ id }) => edits.some(({ task }) => task === id));
-  if (rewritten.length > 0) await auditor.check(rewritten, "Auditing the new briefs", false);
+  if (rewritten.length > 0) await auditor.check(rewritten, "Auditing the new briefs");
+  if (!auditor.isRewritingUnfinished) fresh?.finish(bench.progress);
   return {
     ...listed(latest),
     rewritten: rewritten.map(({ id }) => id),

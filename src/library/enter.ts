@@ -6,10 +6,11 @@ import { judgeWarning } from "../core/judge-trial.ts";
 import { named } from "../core/named.ts";
 import { isControl, type Run, runId } from "../core/run.ts";
 import type { Task } from "../core/task.ts";
-import { dollars } from "../core/words.ts";
+import { count, dollars } from "../core/words.ts";
 import type { Kind } from "../kinds/kind.ts";
 import type { Ledger } from "../models/ledger.ts";
 import type { Entrant } from "../pipeline/entrants.ts";
+import { countWithheld, type FreshAttempts } from "../pipeline/fresh-attempts.ts";
 import { graderOf } from "../pipeline/grading.ts";
 import type { Pipeline } from "../pipeline/pipeline.ts";
 import { type Ran, runAgents } from "../pipeline/run-agents.ts";
@@ -30,8 +31,8 @@ export interface Entry {
   ledger: Ledger;
   attempts?: number | undefined;
   jobs?: number | undefined;
-  /** Grade again what has a stored grade. */
-  regrade?: boolean | undefined;
+  /** What is done anew, under `--fresh`. */
+  fresh?: FreshAttempts | undefined;
   entrants(pipeline: Pipeline, kind: Kind): Entrant[];
 }
 
@@ -55,7 +56,7 @@ export interface RunResult extends Report {
 /** Runs entrants on some of a benchmark's tasks. It clones only what that work needs. */
 export async function enter(
   bench: Bench,
-  { benchmark, tasks, footing, entrants, attempts = 1, jobs, ledger, regrade }: Entry,
+  { benchmark, tasks, footing, entrants, attempts = 1, jobs, ledger, fresh }: Entry,
 ): Promise<Entered> {
   const kind = named(bench.parts.kinds, benchmark.kind, "kind");
   const clones = new Clones(bench.cache);
@@ -105,6 +106,7 @@ export async function enter(
     benchmark,
     entered.map(({ run }) => run),
   );
+  if (!fresh) noteUnfinishedFresh(bench, entered);
   const asking = entered.find(({ run, gradeOf }) => run.judge?.model && !gradeOf && run.spec.scaffold !== "none")?.run
     .judge;
   if (asking) {
@@ -112,12 +114,24 @@ export async function enter(
     const text = judgeWarning(asking.name, await tryJudge(pipeline, kind, request));
     if (text) bench.progress({ type: "note", text });
   }
-  const ran = await runAgents(pipeline, kind, tasks, entered, { attempts, regrade }).catch((error: unknown) => {
+  const ran = await runAgents(pipeline, kind, tasks, entered, { attempts, fresh }).catch((error: unknown) => {
     if (ledger.spent > 0) bench.progress({ type: "note", text: `This command spent about ${dollars(ledger.spent)}.` });
     throw error;
   });
-  const runs = storedRuns(bench, benchmark).filter(({ id }) => ran.ids.includes(id));
+  // The result of an unfinished `--fresh` is its new attempts alone, so that no gate is met by the old ones.
+  const runs = storedRuns(bench, benchmark)
+    .filter(({ id }) => ran.ids.includes(id))
+    .map((stored) => ({ ...stored, attempts: fresh?.withheld(stored.run) ?? stored.attempts }));
   return { ...ran, benchmark, tasks, runs, attempts };
+}
+
+function noteUnfinishedFresh({ store, progress }: Bench, entrants: Entrant[]): void {
+  for (const { run } of entrants) {
+    const withheld = countWithheld(store, run);
+    if (withheld === 0) continue;
+    const text = `An unfinished --fresh has made ${count(withheld, "attempt")} of "${run.agent}". This command uses the earlier attempts; run it with --fresh to finish the new ones.`;
+    progress({ type: "note", text });
+  }
 }
 
 /** Says so where an agent starts anew under a name that has attempts, since those will be paid for again. */

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { UserError } from "../core/errors.ts";
 import { named } from "../core/named.ts";
 import { Limits } from "../core/run.ts";
+import { FreshAttempts } from "../pipeline/fresh-attempts.ts";
 import { checkPaid } from "./agents/admit-agents.ts";
 import { chooseJudges, type JudgeChoice, underEachJudge } from "./agents/choose-judge.ts";
 import type { Bench } from "./bench.ts";
@@ -34,7 +35,7 @@ export interface GradeOptions extends JudgeChoice, TaskChoice {
   /** What to call the run of a file. The default is the model that it names, or else the file's name. */
   name?: string | undefined;
   budget?: number | undefined;
-  /** Grade again, in place of stored grades. */
+  /** Grade again, in place of stored grades. It goes on with an unfinished `fresh` call. */
   fresh?: boolean | undefined;
   jobs?: number | undefined;
   /** Also write the one run's verdicts there, as SWR-Bench's evaluation file or SWE-QA's scores. */
@@ -82,17 +83,32 @@ function asGoldRun(options: GradeOptions): RunOptions | undefined {
 }
 
 async function gradeGiven(bench: Bench, name: string, options: GradeOptions): Promise<RunResult> {
-  const { outputFile, jobs, fresh: regrade } = options;
+  const { outputFile, jobs } = options;
   const ledger = openLedger(options.budget);
   const rounds = [];
   for (const own of underEachJudge(options)) rounds.push(await prepareGrade(bench, name, own));
   for (const { judge } of rounds) await checkPaid(bench, judge ?? {}, ledger.isLimited);
+  const fresh = freshGradesOf(bench, rounds, options);
+  fresh?.begin(bench.progress);
   const results: Entered[] = [];
   for (const { entrants, ...entry } of rounds)
-    results.push(await enter(bench, { ...entry, entrants: () => entrants, jobs, ledger, regrade }));
+    results.push(await enter(bench, { ...entry, entrants: () => entrants, jobs, ledger, fresh }));
+  fresh?.finish(bench.progress);
   const { benchmark, runs } = results.at(-1) as Entered;
   if (outputFile) await writeRun(bench, benchmark, runs[0], "grades", outputFile);
   return resultOf(bench, results, ledger, options);
+}
+
+function freshGradesOf(
+  bench: Bench,
+  rounds: Awaited<ReturnType<typeof prepareGrade>>[],
+  options: GradeOptions,
+): FreshAttempts | undefined {
+  if (!options.fresh) return undefined;
+  const runs = rounds.flatMap(({ entrants, benchmark, tasks, attempts }) =>
+    entrants.map((entrant) => ({ ...entrant, benchmark, tasks, attempts })),
+  );
+  return new FreshAttempts(bench.store, "grades", runs);
 }
 
 /** What the judge would be asked, and at what cost. It calls no model, and stores nothing. */
@@ -104,11 +120,12 @@ export async function planGrade(
   const gold = asGoldRun(options);
   if (gold)
     return { dryRun: true, judge: (await plan(bench, [name], gold, options.fresh)).benchmarks[0]?.judge ?? null };
+  const rounds = [];
+  for (const own of underEachJudge(options)) rounds.push(await prepareGrade(bench, name, own));
+  const fresh = freshGradesOf(bench, rounds, options);
   const plans = [];
-  for (const own of underEachJudge(options)) {
-    const { kind, tasks, entrants, attempts } = await prepareGrade(bench, name, own);
-    plans.push(await planJudge(bench, kind, tasks, entrants, attempts, () => options.fresh ?? false));
-  }
+  for (const { kind, tasks, entrants, attempts } of rounds)
+    plans.push(await planJudge(bench, kind, tasks, entrants, attempts, fresh));
   return { dryRun: true, judge: jointPlan(plans) };
 }
 

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import type { Origin } from "../core/benchmark.ts";
 import { hashData } from "../core/hash.ts";
+import { KeyLocks } from "../core/key-locks.ts";
 import { Limits } from "../core/run.ts";
 import { Ledger } from "../models/ledger.ts";
 import { Dispatcher } from "../pipeline/dispatcher.ts";
@@ -12,6 +13,7 @@ import type { QueueAddress } from "../pipeline/queues/remote/address.ts";
 import { RemoteQueue } from "../pipeline/queues/remote/remote-queue.ts";
 import type { Clones } from "../repository/clones.ts";
 import { ownPointees } from "../repository/trees/pointees.ts";
+import { DATABASE_FILE } from "../store/database.ts";
 import type { Purpose } from "../store/results.ts";
 import type { Bench } from "./bench.ts";
 import type { Footing } from "./footing.ts";
@@ -54,9 +56,10 @@ export function openPipeline(
         most: jobs,
         ...{ silenceSeconds: settings.queue.silenceSeconds, progress, signal },
       });
+  const locks = new KeyLocks(join(store.folder, `${DATABASE_FILE}-jobs`));
   return {
     store,
-    dispatcher: new Dispatcher(store.resultsFor(purpose), queue, stopper, ledger, progress),
+    dispatcher: new Dispatcher(store.resultsFor(purpose), queue, stopper, ledger, progress, locks),
     progress,
     ledger,
     signal,

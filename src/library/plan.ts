@@ -1,18 +1,19 @@
 import { attemptNumbers } from "../core/attempt.ts";
 import { named } from "../core/named.ts";
-import { isControl, type Run, runId } from "../core/run.ts";
+import { runId } from "../core/run.ts";
 import { hashOfTask, type Task } from "../core/task.ts";
 import { sumCalls, sumCosts } from "../core/usage.ts";
 import type { Kind } from "../kinds/kind.ts";
 import { isStored } from "../pipeline/agent-entrant.ts";
 import type { Entrant } from "../pipeline/entrants.ts";
+import type { FreshAttempts } from "../pipeline/fresh-attempts.ts";
 import { controlsFor, storedTrial } from "../pipeline/try-judge.ts";
 import { smallestDetectable, USUAL_DISCORDANCE } from "../report/statistics/detectable.ts";
 import { type CostEstimate, costEstimator, costOfCalls } from "./agents/estimate-cost.ts";
 import type { Bench } from "./bench.ts";
 import { openLedger } from "./budget.ts";
 import { noteReplacedRuns } from "./enter.ts";
-import { prepareRounds, type RunOptions } from "./run.ts";
+import { freshAttemptsOf, isStarted, prepareRounds, type RunOptions } from "./run.ts";
 
 /** What a run would do and cost. */
 export interface Plan {
@@ -47,19 +48,20 @@ export interface JudgePlan {
   cost: number | null;
 }
 
-/** Null unless a model judges. `isAnew` holds for a run whose stored grades will not be used. */
+/** Null unless a model judges. */
 export async function planJudge(
   bench: Bench,
   kind: Kind,
   tasks: Task[],
   entrants: Pick<Entrant, "run" | "passesOver">[],
   attempts: number,
-  isAnew: (run: Run) => boolean,
+  fresh: FreshAttempts | undefined,
 ): Promise<JudgePlan | null> {
   const judge = entrants[0]?.run.judge;
   if (!judge?.model) return null;
   const calls = entrants.flatMap(({ run, passesOver }) => {
-    const graded = isAnew(run) ? [] : bench.store.attempts(runId(run)).filter(({ grades }) => grades.length > 0);
+    const stored = fresh?.madeBefore(run) ?? bench.store.attempts(runId(run));
+    const graded = stored.filter(({ grades }) => grades.length > 0);
     const done = new Set(graded.map(({ taskHash, number }) => `${taskHash} ${number}`));
     const numbers = attemptNumbers(run.spec.scaffold === "none" ? 0 : attempts);
     return tasks.flatMap((task) =>
@@ -101,14 +103,12 @@ export async function plan(bench: Bench, names: string[], options: RunOptions, r
   );
   const numbers = attemptNumbers(options.attempts ?? 1);
   const kindOf = ({ kind }: { kind: string }) => named(bench.parts.kinds, kind, "kind");
-  const isStarted = ({ spec: { scaffold } }: Run) =>
-    !isControl(scaffold) && named(bench.parts.scaffolds, scaffold, "agent").needs !== "key";
-  const isAnew = (run: Run) => regrade || (options.fresh === true && isStarted(run));
+  const fresh = freshAttemptsOf(bench, rounds, options, regrade);
   const judges = await Promise.all(
     chosen.map(async ({ benchmark, tasks }) => {
       const plans = rounds.map((round) => {
         const entrants = round.admitted.runsOn(benchmark).map((run) => ({ run }));
-        return planJudge(bench, kindOf(benchmark), tasks, entrants, numbers.length, isAnew);
+        return planJudge(bench, kindOf(benchmark), tasks, entrants, numbers.length, fresh);
       });
       return jointPlan(await Promise.all(plans));
     }),
@@ -116,10 +116,11 @@ export async function plan(bench: Bench, names: string[], options: RunOptions, r
   const costs: { cost: number | null }[] = judges.flatMap((judge) => judge ?? []);
 
   const benchmarks = chosen.map(({ benchmark, tasks }, index): BenchmarkPlan => {
-    const [parts, judge = null] = [{ kind: kindOf(benchmark), scaffolds: bench.parts.scaffolds }, judges[index]];
+    const parts = { kind: kindOf(benchmark), scaffolds: bench.parts.scaffolds, fresh };
+    const judge = judges[index] ?? null;
     const judgingEach = (judge?.cost ?? 0) / Math.max(1, judge?.attempts ?? 0);
     const estimate = estimators[index] as (typeof estimators)[number];
-    const runs = admitted.runsOn(benchmark).filter(isStarted);
+    const runs = admitted.runsOn(benchmark).filter((run) => isStarted(bench, run));
     noteReplacedRuns(bench, benchmark, runs);
     const agents = runs.map((run) => ({ run, attempts: 0, ...estimate(run.spec) }));
     const isKnown = agents.every(({ run, costPerAttempt }) => !run.spec.model || costPerAttempt !== null);
@@ -128,7 +129,7 @@ export async function plan(bench: Bench, names: string[], options: RunOptions, r
     const bought = { tasks: 0, attempts: 0 };
     for (const number of numbers) {
       for (const task of tasks) {
-        const toDo = agents.filter(({ run }) => options.fresh || !isStored(bench.store, run, parts, task, number));
+        const toDo = agents.filter(({ run }) => !isStored(bench.store, run, parts, task, number));
         for (const agent of toDo) agent.attempts++;
         ledger.charge(toDo.reduce((sum, { costPerAttempt }) => sum + (costPerAttempt ?? 0) + judgingEach, 0));
         if (toDo.length > 0 && ledger.left < 0) continue;

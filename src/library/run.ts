@@ -5,6 +5,7 @@ import type { Task } from "../core/task.ts";
 import type { Kind } from "../kinds/kind.ts";
 import { agentEntrant } from "../pipeline/agent-entrant.ts";
 import { controlEntrant, type Entrant, givenWork } from "../pipeline/entrants.ts";
+import { FreshAttempts } from "../pipeline/fresh-attempts.ts";
 import type { Pipeline } from "../pipeline/pipeline.ts";
 import { admitAgents, refuseObstacles } from "./agents/admit-agents.ts";
 import { type JudgeChoice, underEachJudge } from "./agents/choose-judge.ts";
@@ -25,7 +26,7 @@ export interface RunOptions extends AgentChoice, JudgeChoice, ReportOptions {
   attempts?: number | undefined;
   /** US dollars that this call may spend. */
   budget?: number | undefined;
-  /** Run the agents again, in place of their stored attempts. */
+  /** Run and grade the agents again, in place of their stored attempts. It goes on with an unfinished `fresh` call. */
   fresh?: boolean | undefined;
   jobs?: number | undefined;
   /** Also write the one agent's reviews or answers there, as SWR-Bench's or SWE-QA's file. */
@@ -67,16 +68,40 @@ export async function prepareRounds(bench: Bench, names: string[], options: RunO
   return rounds;
 }
 
+/** Whether an agent is started for a run. The controls and posted reviews have their work already. */
+export function isStarted(bench: Bench, { spec: { scaffold } }: Run): boolean {
+  return !isControl(scaffold) && named(bench.parts.scaffolds, scaffold, "agent").needs !== "key";
+}
+
+/** What the command does anew, on all its benchmarks and under all its judges. */
+export function freshAttemptsOf(
+  bench: Bench,
+  rounds: Awaited<ReturnType<typeof prepareRounds>>,
+  { fresh, attempts = 1 }: RunOptions,
+  regrade: boolean,
+): FreshAttempts | undefined {
+  if (!fresh && !regrade) return undefined;
+  const runs = rounds.flatMap(({ admitted, chosen }) =>
+    chosen.flatMap(({ benchmark, tasks }) =>
+      admitted.runsOn(benchmark).map((run) => ({ run, benchmark, tasks, attempts })),
+    ),
+  );
+  if (regrade) return new FreshAttempts(bench.store, "grades", runs);
+  const started = runs.filter(({ run }) => isStarted(bench, run));
+  return new FreshAttempts(bench.store, "attempts", started);
+}
+
 /** With `regrade`, what has a stored grade is graded again. */
 export async function run(bench: Bench, names: string[], options: RunOptions, regrade = false): Promise<RunResult> {
   const ledger = openLedger(options.budget);
   const rounds = await prepareRounds(bench, names, options);
   for (const { admitted } of rounds) refuseObstacles(admitted);
 
+  const fresh = freshAttemptsOf(bench, rounds, options, regrade);
+  fresh?.begin(bench.progress);
   const results: Entered[] = [];
   for (const [round, { admitted, chosen }] of rounds.entries()) {
     // Further judges get the same attempts, and have nothing to do where tests decide.
-    const fresh = round === 0 && (options.fresh ?? false);
     for (const { benchmark, tasks } of chosen.filter(
       (one) => round === 0 || admitted.runsOn(one.benchmark)[0]?.judge,
     )) {
@@ -87,22 +112,30 @@ export async function run(bench: Bench, names: string[], options: RunOptions, re
           likelyCost: estimate?.(one.spec).costPerAttempt ?? 0,
         }));
       const { footing } = admitted;
-      const entered = await enter(bench, { ...options, benchmark, tasks, footing, entrants, ledger, regrade });
+      const entered = await enter(bench, { ...options, benchmark, tasks, footing, entrants, ledger, fresh });
       if (options.outputFile) await writeRun(bench, benchmark, entered.runs[0], "work", options.outputFile);
       results.push(entered);
     }
   }
+  fresh?.finish(bench.progress);
   return resultOf(bench, results, ledger, options);
 }
 
-function entrantOf(bench: Bench, run: Run, tasks: Task[], kind: Kind, pipeline: Pipeline, fresh: boolean): Entrant {
+function entrantOf(
+  bench: Bench,
+  run: Run,
+  tasks: Task[],
+  kind: Kind,
+  pipeline: Pipeline,
+  fresh: FreshAttempts | undefined,
+): Entrant {
   const { spec } = run;
   if (isControl(spec.scaffold)) return controlEntrant(run, kind, spec.scaffold);
   const scaffolds = withDrafters(spec).map(({ scaffold }) => named(bench.parts.scaffolds, scaffold, "agent"));
   const [scaffold] = scaffolds;
   if (scaffold?.needs !== "key")
     return {
-      ...agentEntrant(run, { kind, scaffolds: bench.parts.scaffolds }, pipeline, fresh),
+      ...agentEntrant(run, { kind, scaffolds: bench.parts.scaffolds, fresh }, pipeline),
       needsRepository: scaffolds.some(({ needs }) => needs !== "brief"),
     };
 

@@ -6,10 +6,13 @@ import { hashOfTask, type Task } from "../core/task.ts";
 import type { TimedEvent } from "../core/transcript.ts";
 import { mergeUsage } from "../core/usage.ts";
 import type { Kind } from "../kinds/kind.ts";
+import type { FreshJobs } from "../store/fresh-round.ts";
 import type { Start } from "../store/journal.ts";
+import { freshKey } from "../store/results.ts";
 import type { Store } from "../store/store.ts";
 import { keyOf } from "./dispatcher.ts";
 import type { Entrant, Turn } from "./entrants.ts";
+import type { FreshPlan } from "./fresh-attempts.ts";
 import { type AttemptInput, attemptJob, PublicTask } from "./jobs/attempt-job.ts";
 import type { Pipeline } from "./pipeline.ts";
 
@@ -17,10 +20,12 @@ import type { Pipeline } from "./pipeline.ts";
 interface AttemptParts {
   kind: Kind;
   scaffolds: Scaffold[];
+  /** Set under `--fresh`. */
+  fresh?: FreshPlan | undefined;
 }
 
-export function agentEntrant(run: Run, parts: AttemptParts, { dispatcher, store }: Pipeline, fresh: boolean): Entrant {
-  async function attempt(input: AttemptInput, { task, number, first, onEvent }: Turn, isFresh: boolean) {
+export function agentEntrant(run: Run, parts: AttemptParts, { dispatcher, store }: Pipeline): Entrant {
+  async function attempt(input: AttemptInput, { task, number, first, onEvent }: Turn, fresh: FreshJobs | undefined) {
     let start: Start | undefined;
     const follow = () => {
       const own = store.journal.start(runId(run), hashOfTask(task), number);
@@ -32,20 +37,23 @@ export function agentEntrant(run: Run, parts: AttemptParts, { dispatcher, store 
     };
     // An environment that was built here is no part of the key: another one is no reason to pay for the attempt again.
     const ready = async () => ({ task: PublicTask.parse(await first()) });
-    const done = await dispatcher.run(attemptJob, input, { first: ready, follow, fresh: isFresh, redo: () => isFresh });
+    const done = await dispatcher.run(attemptJob, input, { first: ready, follow, fresh });
     start?.discard();
     return done;
   }
 
   return {
     run,
-    isToDo: (task, number) => fresh || !isStored(store, run, parts, task, number),
+    isToDo: (task, number) => !isStored(store, run, parts, task, number),
     async work(turn) {
       const drafts: Work[] = [];
-      // Drafts are other agents' attempts, which are theirs to make anew.
-      for (const input of draftInputs(run, parts, turn.task, turn.number))
-        drafts.push((await attempt(input, turn, false)).result);
-      const { result, cached } = await attempt(inputOf(run, parts, turn.task, turn.number, drafts), turn, fresh);
+      for (const input of draftInputs(run, parts, turn.task, turn.number)) {
+        // Drafts are other agents' attempts. They are new only if those agents are run anew too, which then publish them.
+        const salt = saltOf(run, parts, turn.task, input);
+        const fresh = salt === undefined ? undefined : { salt, keys: new Set<string>() };
+        drafts.push((await attempt(input, turn, fresh)).result);
+      }
+      const { result, cached } = await attempt(inputOf(run, parts, turn.task, turn.number, drafts), turn, turn.fresh);
       const all = [...drafts, result];
       const usage = drafts.length > 0 ? mergeUsage(all.flatMap((work) => work.usage)) : result.usage;
       return { result: { ...result, usage, seconds: sum(all.map(({ seconds }) => seconds)) }, cached };
@@ -54,10 +62,19 @@ export function agentEntrant(run: Run, parts: AttemptParts, { dispatcher, store 
 }
 
 export function isStored(store: Store, run: Run, parts: AttemptParts, task: Task, number: number): boolean {
-  const stored = (input: AttemptInput) => store.result(keyOf(attemptJob, input));
+  const stored = (input: AttemptInput) => {
+    const key = keyOf(attemptJob, input);
+    const salt = saltOf(run, parts, task, input);
+    return store.result(salt === undefined ? key : freshKey(key, salt));
+  };
   const drafts = draftInputs(run, parts, task, number).map(stored);
   if (drafts.includes(undefined)) return false;
   return stored(inputOf(run, parts, task, number, Work.array().parse(drafts))) !== undefined;
+}
+
+/** The salt of the run's own attempt or of one of its drafts, if that is to be made anew. */
+function saltOf(run: Run, { fresh }: AttemptParts, task: Task, { agent, number }: AttemptInput): string | undefined {
+  return fresh?.saltOf(agent === run.spec ? run : fresh.runOf(run.benchmark, agent), task, number);
 }
 
 /** They are the very attempts that the drafters make in runs of their own. No two attempts of a run share one. */

@@ -1,5 +1,4 @@
 import { type Audit, type Flag, flagged, withoutBrief } from "../core/audit.ts";
-import { hashData } from "../core/hash.ts";
 import type { Label } from "../core/label.ts";
 import { promptOf } from "../core/method.ts";
 import { type ModelSpec, modelName } from "../core/model.ts";
@@ -7,11 +6,13 @@ import { hashOfTask, type Task } from "../core/task.ts";
 import type { AuditCheck, AuditRequest } from "../kinds/audit.ts";
 import type { Kind } from "../kinds/kind.ts";
 import { BUDGET_SPENT } from "../models/meter.ts";
+import type { FreshJobs } from "../store/fresh-round.ts";
 import { isPassing } from "./dispatcher.ts";
 import { followCalls } from "./follow-calls.ts";
+import { auditHash, type FreshAudit } from "./fresh-audit.ts";
 import { Grading, graderOf } from "./grading.ts";
 import { auditJob, rewriteJob } from "./jobs/audit-jobs.ts";
-import { isOutage, Outages } from "./outages.ts";
+import { isOutage, isTemporary, Outages } from "./outages.ts";
 import { type Pipeline, testConditions } from "./pipeline.ts";
 
 /** Faults that say that the task no longer runs as it did. */
@@ -23,13 +24,22 @@ export interface Screen {
   requestFor(task: Task): AuditRequest;
   /** Why a check cannot be made of a task, such as for want of its commits. */
   obstacleTo(check: AuditCheck, task: Task): string | undefined;
-  fresh: boolean;
+  fresh: FreshAudit | undefined;
+}
+
+interface Checked {
+  result: Audit;
+  cached: boolean;
+  /** The code of the fault that kept the check from being made. */
+  fault?: string;
 }
 
 /** Checks tasks and has their briefs rewritten, as stored jobs. */
 export class Auditor {
   /** The budget ended the work of the model. */
   isSpent = false;
+  /** The budget or an outage kept a brief from being rewritten. */
+  isRewritingUnfinished = false;
   private readonly outages = new Outages();
   private readonly grading: Grading;
   private readonly follow: ReturnType<typeof followCalls>;
@@ -43,19 +53,22 @@ export class Auditor {
   }
 
   /** Saves each result as it comes. */
-  async check(tasks: Task[], label: string, fresh = this.screen.fresh): Promise<void> {
+  async check(tasks: Task[], label: string): Promise<void> {
     const { store, dispatcher, progress } = this.pipeline;
-    const turns = tasks.flatMap((task) => checksFor(this.screen.checks, task).map((check) => ({ task, check })));
+    const { checks, fresh } = this.screen;
+    const turns = turnsOf(checks, tasks);
     progress({ type: "stage", label, total: turns.length });
     await dispatcher.each(turns, async ({ task, check }) => {
-      const { result: found, cached } = await this.checkOne(task, check, fresh);
-      const hash = hashData(check.needs === "tests" ? withoutBrief(task) : task);
-      const earlier = fresh ? [] : (store.screening.audits([hash]).get(hash) ?? []);
+      const jobs = fresh?.jobsOf(task, check);
+      const { result: found, cached, fault } = await this.checkOne(task, check, jobs);
+      const hash = auditHash(task, check);
+      const earlier = jobs ? [] : (store.screening.audits([hash]).get(hash) ?? []);
       const lasting = earlier
         .flatMap(({ flags }) => flags)
         .filter(({ name }) => check.lasting?.includes(name) && !found.flags.some((flag) => flag.name === name));
       const result = { ...found, flags: [...found.flags, ...lasting] };
-      store.screening.saveAudit(hash, check.name, result);
+      if (jobs) fresh?.save(task, check, result, jobs, fault);
+      else store.screening.saveAudit(hash, check.name, result);
       const outcome = result.error ? "not checked" : result.flags.map(({ name }) => name).join(", ") || "sound";
       progress({ type: "step", text: `${task.id} ${check.name}: ${outcome}`, advance: true, cached });
     });
@@ -76,7 +89,9 @@ export class Auditor {
         const input = { task, flags, writer, version, ...testConditions(this.pipeline) };
         let outcome = "no brief passed the checks";
         try {
-          const { result } = await dispatcher.run(rewriteJob, input, { follow: this.follow, redo: () => fresh, fresh });
+          const jobs = fresh?.jobsOf(task);
+          const { result } = await dispatcher.run(rewriteJob, input, { follow: this.follow, fresh: jobs });
+          if (jobs) fresh?.publish(jobs);
           if (result.prompt !== null) {
             outcome = "rewritten";
             edits.push({
@@ -86,7 +101,9 @@ export class Auditor {
             });
           }
         } catch (error) {
-          outcome = this.noteFault(error).message;
+          const { code, message } = this.noteFault(error);
+          this.isRewritingUnfinished ||= isTemporary(code);
+          outcome = message;
         }
         progress({ type: "step", text: `${task.id} ${outcome}`, advance: true, cached: false });
       },
@@ -96,7 +113,7 @@ export class Auditor {
     return edits;
   }
 
-  private async checkOne(given: Task, check: AuditCheck, fresh: boolean): Promise<{ result: Audit; cached: boolean }> {
+  private async checkOne(given: Task, check: AuditCheck, fresh: FreshJobs | undefined): Promise<Checked> {
     const { kind, requestFor, obstacleTo } = this.screen;
     const obstacle = obstacleTo(check, given);
     if (obstacle) return { result: { flags: [], error: obstacle }, cached: false };
@@ -108,17 +125,13 @@ export class Auditor {
         ...(runsTests && { graderVersion: graderOf(kind, given, undefined).version }),
         ...testConditions(this.pipeline),
       };
-      const done = await this.pipeline.dispatcher.run(auditJob, input, {
-        follow: this.follow,
-        redo: () => fresh,
-        fresh,
-      });
+      const done = await this.pipeline.dispatcher.run(auditJob, input, { follow: this.follow, fresh });
       if (check.needs === "model") this.outages.note();
       return done;
     } catch (error) {
       const { code, message } = this.noteFault(error);
-      const result = DECAY.includes(code) ? { flags: flagged("decayed", [message]) } : { flags: [], error: message };
-      return { result, cached: false };
+      if (DECAY.includes(code)) return { result: { flags: flagged("decayed", [message]) }, cached: false };
+      return { result: { flags: [], error: message }, cached: false, fault: code };
     }
   }
 
@@ -129,6 +142,11 @@ export class Auditor {
     if (isOutage(error.code)) this.outages.noteOrStop(error);
     return error;
   }
+}
+
+/** Each task with each check that is for it. */
+export function turnsOf(checks: AuditCheck[], tasks: Task[]): { task: Task; check: AuditCheck }[] {
+  return tasks.flatMap((task) => checksFor(checks, task).map((check) => ({ task, check })));
 }
 
 export function checksFor(checks: AuditCheck[], task: Task): AuditCheck[] {

@@ -2,9 +2,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Budget } from "../core/budget.ts";
 import { asFault, Fault } from "../core/errors.ts";
 import { hashData } from "../core/hash.ts";
+import type { KeyLocks } from "../core/key-locks.ts";
 import { memo } from "../core/memo.ts";
 import type { Progress } from "../core/progress.ts";
-import type { Results } from "../store/results.ts";
+import type { FreshJobs } from "../store/fresh-round.ts";
+import { freshKey, type Results } from "../store/results.ts";
 import type { Job, JobLine } from "./jobs/job.ts";
 import type { Queue } from "./queues/queue.ts";
 
@@ -20,15 +22,28 @@ export interface RunJob<Result, Input = unknown> {
   first?: () => Promise<Partial<Input> | undefined>;
   /** Called each time that the job starts. What it returns takes that start's events. */
   follow?: () => JobLine["emit"];
-  fresh?: boolean;
+  /** The job is part of a round of `--fresh`, and only a result of that round will do. */
+  fresh?: FreshJobs | undefined;
+  /** Another command's result will not do, so there is no use in waiting for it. */
+  isPrivate?: boolean;
 }
 
 /** A limit that is still there after so many pauses will not lift by itself. */
 const MOST_PAUSES = 24;
 
-/** Does each job once: its result is stored the moment that it arrives, and an error never is. */
+const SHARING =
+  "Another command on this store is doing some of the same work. This one waits for those results, and does not pay for them again.";
+
+/**
+ * Does each job once, also among commands that share a store and its `locks`.
+ * A result is stored the moment that it arrives, and an error never is.
+ */
 export class Dispatcher {
   private announcedPause = 0;
+  private hasAnnouncedWait = false;
+  /** How many jobs are waiting for other commands. */
+  private waiting = 0;
+  private readonly onWait = new Set<() => void>();
   private readonly running = new Map<string, Promise<Done<unknown>>>();
 
   constructor(
@@ -37,6 +52,7 @@ export class Dispatcher {
     private readonly stopper: AbortController,
     private readonly budget: Budget,
     private readonly progress: Progress,
+    private readonly locks?: KeyLocks,
   ) {}
 
   /** Throws a fault if the job failed twice, and anything else only if the whole command must stop. */
@@ -45,7 +61,10 @@ export class Dispatcher {
     input: Input,
     options: RunJob<Result, Input> = {},
   ): Promise<Done<Result>> {
-    const key = keyOf(job, input);
+    const { fresh } = options;
+    const usualKey = keyOf(job, input);
+    const key = fresh ? freshKey(usualKey, fresh.salt) : usualKey;
+    fresh?.keys.add(usualKey);
     const stored = () => {
       const value = this.results.result(key);
       const result = value === undefined ? undefined : job.result.parse(value);
@@ -56,45 +75,72 @@ export class Dispatcher {
     const filled = { ...input, ...(await options.first?.()) };
     const meanwhile = options.first && stored();
     if (meanwhile !== undefined) return { result: meanwhile, cached: false };
-    return memo(this.running, key, async () => {
-      try {
-        const result = await this.persist(job, filled, options);
-        if (job.lasts?.(result, input) ?? true) this.results.saveResult(key, job.name, result);
-        return { result, cached: false };
-      } finally {
-        this.running.delete(key);
+
+    const runAndSave = async (): Promise<Done<Result>> => {
+      // Nothing is locked while `first` runs other jobs, so no holder of a lock ever waits for another.
+      using _lock = options.isPrivate ? undefined : await this.lock(key);
+      const shared = options.isPrivate ? undefined : stored();
+      if (shared !== undefined) return { result: shared, cached: true };
+      const result = await this.persist(job, filled, options);
+      if (job.lasts?.(result, input) ?? true) {
+        this.results.saveResult(key, job.name, result);
+        if (fresh && this.results.result(usualKey) === undefined) this.results.saveResult(usualKey, job.name, result);
       }
-    }) as Promise<Done<Result>>;
+      return { result, cached: false };
+    };
+    return memo(this.running, key, () => runAndSave().finally(() => this.running.delete(key))) as Promise<Done<Result>>;
   }
 
   /**
    * Calls `work` on the items in order, as many at once as the queue is wide, for as long as `isWanted` holds.
+   * Where every item is wanted, one that waits for another command makes room for the next.
    * On an error it stops the rest, and waits until they have cleaned up.
    */
   async each<Item>(
     items: Item[],
     work: (item: Item, index: number) => Promise<void>,
-    isWanted = () => true,
+    isWanted?: () => boolean,
   ): Promise<void> {
     const { signal } = this.stopper;
     const lanes: Promise<void>[] = [];
-    let [next, active] = [0, 0];
-    const hasMore = () => next < items.length && !signal.aborted && isWanted();
+    let next = 0;
+    let active = 0;
+    const width = () => this.queue.width + (isWanted ? 0 : this.waiting);
+    const hasMore = () => next < items.length && !signal.aborted && (isWanted?.() ?? true);
     const lane = async () => {
       active++;
-      while (hasMore()) {
+      while (hasMore() && active <= Math.max(1, width())) {
         const index = next++;
         await work(items[index] as Item, index).catch((error: unknown) => this.stopper.abort(error));
       }
       active--;
     };
     const widen = () => {
-      while (active < this.queue.width && hasMore()) lanes.push(lane());
+      while (active < width() && hasMore()) lanes.push(lane());
     };
     using _listening = this.queue.onWider?.(widen);
+    this.onWait.add(widen);
     widen();
     for (const one of lanes) await one;
+    this.onWait.delete(widen);
     signal.throwIfAborted();
+  }
+
+  /** Waits until no other command is doing the job. */
+  private async lock(key: string): Promise<Disposable | undefined> {
+    let hasWaited = false;
+    const onWait = () => {
+      hasWaited = true;
+      this.waiting++;
+      if (!this.hasAnnouncedWait) this.progress({ type: "note", text: SHARING });
+      this.hasAnnouncedWait = true;
+      for (const listener of this.onWait) listener();
+    };
+    try {
+      return await this.locks?.acquire(key, { signal: this.stopper.signal, onWait });
+    } finally {
+      if (hasWaited) this.waiting--;
+    }
   }
 
   /** Tries twice, and waits out a limit that lifts by itself. */
@@ -105,7 +151,11 @@ export class Dispatcher {
   ): Promise<Result> {
     for (let [failures, pauses] = [0, 0]; ; ) {
       try {
-        const line = { budget: this.budget, emit: options.follow?.() ?? (() => {}), fresh: options.fresh ?? false };
+        const line = {
+          budget: this.budget,
+          emit: options.follow?.() ?? (() => {}),
+          fresh: options.fresh !== undefined,
+        };
         return await this.submit(job, input, line);
       } catch (error) {
         if (!isPassing(error)) throw error;

@@ -4,6 +4,7 @@ import type { Run } from "../core/run.ts";
 import type { Task } from "../core/task.ts";
 import type { TimedEvent } from "../core/transcript.ts";
 import type { Kind } from "../kinds/kind.ts";
+import type { FreshJobs } from "../store/fresh-round.ts";
 import type { Done } from "./dispatcher.ts";
 
 export interface Turn {
@@ -11,6 +12,8 @@ export interface Turn {
   number: number;
   /** An entrant that is about to spend anything awaits it. It gives the task as it can run on this machine. */
   first(): Promise<Task>;
+  /** Set where the attempt is to be made anew. */
+  fresh?: FreshJobs | undefined;
   /** Takes each event, for what calls to a model cost and for their retries. */
   onEvent(event: TimedEvent): void;
 }

@@ -5,6 +5,7 @@ import { named } from "../core/named.ts";
 import type { Judge } from "../core/run.ts";
 import type { Task } from "../core/task.ts";
 import type { Grader, Kind } from "../kinds/kind.ts";
+import type { FreshJobs } from "../store/fresh-round.ts";
 import type { Done, RunJob } from "./dispatcher.ts";
 import { goldFails } from "./jobs/gold-fails.ts";
 import { gradeJob } from "./jobs/grade-job.ts";
@@ -34,23 +35,23 @@ export class Grading {
     private readonly pipeline: Pipeline,
     private readonly kind: Kind,
     private readonly judge: Judge | undefined,
-    /** Grade again what has a stored grade. */
-    private readonly fresh: boolean,
+    /** Under `--fresh`, prepare the tasks again too. */
+    private readonly preparesAnew: boolean,
   ) {}
 
-  async grade(task: Task, submission: unknown, number: number, follow: RunJob<Grade>["follow"]): Promise<Done<Grade>> {
-    const { fresh } = this;
-    const { task: prepared, isProved } = await this.prepare(task);
+  async grade(
+    task: Task,
+    submission: unknown,
+    number: number,
+    follow: RunJob<Grade>["follow"],
+    fresh?: FreshJobs,
+  ): Promise<Done<Grade>> {
+    const { task: prepared, isProved } = await this.prepare(task, this.preparesAnew ? fresh : undefined);
     const first = async () => {
       await this.checkGold(task);
       return isProved ? { unlessGold: goldFault(prepared, task) } : undefined;
     };
-    return this.dispatch(prepared, submission, number, {
-      first,
-      follow,
-      fresh,
-      redo: () => fresh,
-    });
+    return this.dispatch(prepared, submission, number, { first, follow, fresh });
   }
 
   /** No agent is paid for, or scored on, a task that cannot be passed. Gives the task as it can run here. */
@@ -58,19 +59,19 @@ export class Grading {
     return memo(this.checked, given, async () => {
       const { task, isToCheck } = await this.prepare(given);
       if (!isToCheck) return task;
-      const { result } = await this.dispatch(task, this.goldOf(task), 1, { redo: () => true });
+      const { result } = await this.dispatch(task, this.goldOf(task), 1, { redo: () => true, isPrivate: true });
       if (result.score < 1) throw await goldFails(result, goldFault(task, given), this.pipeline.store.blobs);
       return task;
     });
   }
 
-  prepare(task: Task): Promise<Prepared> {
+  prepare(task: Task, fresh?: FreshJobs): Promise<Prepared> {
     return memo(this.prepared, task, async () => {
       const { prepare, runsTests = false, version: graderVersion } = graderOf(this.kind, task, this.judge);
       if (!prepare) return { task, isProved: runsTests, isToCheck: runsTests };
       const { dispatcher, settings } = this.pipeline;
       const input = { task, settings, graderVersion, ...testConditions(this.pipeline) };
-      const { result, cached } = await dispatcher.run(prepareJob, input, { redo: () => this.fresh });
+      const { result, cached } = await dispatcher.run(prepareJob, input, { fresh });
       return { ...result, isToCheck: result.isProved && cached };
     });
   }

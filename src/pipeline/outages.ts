@@ -1,10 +1,14 @@
 import { Fault } from "../core/errors.ts";
+import { BUDGET_SPENT } from "../models/meter.ts";
 
 const CODES = ["model-outage", "rate-limited", "quota-spent", "agent-not-started"];
 const IN_A_ROW = 8;
 
 /** An outage says nothing of the task, so the next task would meet it too. */
 export const isOutage = (code: string | undefined) => code !== undefined && CODES.includes(code);
+
+/** Whether an error says only that the work has to be done later. */
+export const isTemporary = (code: string) => isOutage(code) || code === BUDGET_SPENT;
 
 /** Counts the jobs in a row that ended in an outage. */
 export class Outages {

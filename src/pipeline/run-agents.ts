@@ -1,13 +1,15 @@
 import { type Attempt, attemptNumbers } from "../core/attempt.ts";
 import { memo } from "../core/memo.ts";
-import { isControl, runId, workId } from "../core/run.ts";
+import { isControl } from "../core/run.ts";
 import { hashOfTask, type Task } from "../core/task.ts";
 import { sumCosts } from "../core/usage.ts";
 import { dollars } from "../core/words.ts";
 import type { Kind } from "../kinds/kind.ts";
+import { attemptRecorder } from "../store/record-attempt.ts";
 import { isPassing } from "./dispatcher.ts";
 import type { Entrant, Turn } from "./entrants.ts";
 import { followCalls } from "./follow-calls.ts";
+import type { FreshAttempts } from "./fresh-attempts.ts";
 import { Grading } from "./grading.ts";
 import { marksOf } from "./marks.ts";
 import { type Claim, Pacer } from "./pacer.ts";
@@ -30,30 +32,29 @@ export async function runAgents(
   kind: Kind,
   tasks: Task[],
   entrants: Entrant[],
-  { attempts, regrade = false }: { attempts: number; regrade?: boolean | undefined },
+  { attempts, fresh }: { attempts: number; fresh?: FreshAttempts | undefined },
 ): Promise<Ran> {
   const { store, dispatcher, progress } = pipeline;
-  const runs = entrants.map((entrant) => {
-    const { run } = entrant;
-    const underOtherJudges = store
-      .runs(run.benchmark)
-      .filter((other) => workId(other.run) === workId(run) && other.id !== runId(run));
-    return { entrant, id: store.saveRun(run), underOtherJudges };
-  });
+  const runs = entrants.map((entrant) => ({
+    entrant,
+    id: store.saveRun(entrant.run),
+    record: attemptRecorder(store, entrant.run),
+  }));
   const numbers = attemptNumbers(attempts);
   const rounds = numbers.flatMap((number) => tasks.map((task) => ({ task, number })));
   const turns = rounds.flatMap((round) =>
     runs.flatMap((run) => (run.entrant.passesOver?.(round.task, round.number) ? [] : { ...run, round })),
   );
   const judge = entrants[0]?.run.judge;
-  const grading = new Grading(pipeline, kind, judge, regrade);
+  const grading = new Grading(pipeline, kind, judge, fresh?.redo === "grades");
   const follow = followCalls(progress);
   const pacer = new Pacer(pipeline.ledger, pipeline.signal);
   const judged = new Map(entrants.map((entrant) => [entrant, new Set<string>()]));
   for (const { entrant, id } of runs) {
-    for (const attempt of store.attempts(id)) {
-      pacer.learn(entrant, attempt);
-      if (attempt.grades.length > 0 && !regrade) judged.get(entrant)?.add(`${attempt.task} ${attempt.number}`);
+    const stored = store.attempts(id);
+    for (const attempt of stored) pacer.learn(entrant, attempt);
+    for (const attempt of fresh?.madeBefore(entrant.run) ?? stored) {
+      if (attempt.grades.length > 0) judged.get(entrant)?.add(`${attempt.task} ${attempt.number}`);
     }
   }
   // Undefined for an entrant that never costs anything.
@@ -65,7 +66,7 @@ export async function runAgents(
   let notStarted = 0;
 
   progress({ type: "stage", label: "Running and grading", total: turns.length });
-  await dispatcher.each(turns, async ({ entrant, id, underOtherJudges, round }) => {
+  await dispatcher.each(turns, async ({ entrant, record, round }) => {
     const { task, number } = round;
     const claims = await memo(admitted, round, () => pacer.admit(entrants.filter((one) => isToDo(one, task, number))));
     if (!claims && isToDo(entrant, task, number) !== false) {
@@ -75,10 +76,12 @@ export async function runAgents(
     const claim = claims?.find((one) => one.entrant === entrant) ?? { entrant, spent: 0 };
     try {
       const onEvent = follow((cost) => (claim.spent += cost));
-      const { attempt, cached } = await attemptOne(pipeline, grading, claim, { task, number, onEvent });
+      const salt = fresh?.saltOf(entrant.run, task, number);
+      const jobs = salt === undefined ? undefined : { salt, keys: new Set<string>() };
+      const { attempt, cached } = await attemptOne(pipeline, grading, claim, { task, number, onEvent, fresh: jobs });
       attempt.marks = isControl(entrant.run.spec.scaffold) ? [] : await marksOf(attempt, task, kind, store.blobs);
-      for (const other of underOtherJudges) store.dropReplaced(other.id, attempt);
-      store.saveAttempt(id, attempt);
+      if (jobs) fresh?.save(entrant.run, attempt, jobs);
+      else record(attempt);
       if (!cached) pacer.noteEnd(entrant, attempt);
       const outcome =
         attempt.grades[0]?.reason ?? `${attempt.error?.isUnscored ? "unscored" : "error"} (${attempt.error?.code})`;
@@ -104,7 +107,7 @@ async function attemptOne({ store }: Pipeline, grading: Grading, claim: Claim, t
     attempt.work = work.result;
     const graded = entrant.gradeOf
       ? { result: await entrant.gradeOf(task), cached: true }
-      : await grading.grade(task, work.result.submission, number, () => turn.onEvent);
+      : await grading.grade(task, work.result.submission, number, () => turn.onEvent, turn.fresh);
     attempt.grades.push(graded.result);
     return { attempt, cached: work.cached && graded.cached };
   } catch (error) {

@@ -12,9 +12,16 @@ export interface Purpose {
   part: "tasks" | "runs";
 }
 
+/** Where a round of `--fresh` keeps its own result of a job, beside the result that it is to replace. */
+export function freshKey(key: string, salt: string): string {
+  return `fresh:${salt}:${key}`;
+}
+
 /** Notes which results serve a purpose, since a key does not tell. They can then move with their benchmark. */
 export function resultsFor(sql: Sql, all: Results, { benchmark, part }: Purpose): Results {
-  const note = (key: string) => sql.write("INSERT OR IGNORE INTO uses VALUES (?, ?, ?)", benchmark, part, key);
+  const note = (key: string) => {
+    if (!key.startsWith("fresh:")) sql.write("INSERT OR IGNORE INTO uses VALUES (?, ?, ?)", benchmark, part, key);
+  };
   return {
     result(key) {
       const value = all.result(key);

@@ -1,5 +1,6 @@
 import type { Scaffold } from "../agents/agent.ts";
 import { Work } from "../core/attempt.ts";
+import { currentBrief } from "../core/edited-brief.ts";
 import { sum } from "../core/metric.ts";
 import { type AgentSpec, type Run, runId } from "../core/run.ts";
 import { hashOfTask, type Task } from "../core/task.ts";
@@ -36,7 +37,11 @@ export function agentEntrant(run: Run, parts: AttemptParts, { dispatcher, store 
       };
     };
     // An environment that was built here is no part of the key: another one is no reason to pay for the attempt again.
-    const ready = async () => ({ task: PublicTask.parse(await first()) });
+    // Nor is the question of an edited brief, which follows from its prompt.
+    const ready = async () => {
+      const prepared = await first();
+      return { task: PublicTask.parse({ ...prepared, brief: currentBrief(prepared) }) };
+    };
     const done = await dispatcher.run(attemptJob, input, { first: ready, follow, fresh });
     start?.discard();
     return done;

@@ -1,6 +1,8 @@
+import type { FunctionComponent } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { Page } from "../src/report/page.ts";
 import { useLoaded, useRemembered, useRevision } from "./hooks.ts";
+import { lackedBy, NotFound } from "./parts/not-found.tsx";
 import { hrefOf, type Route, useRoute } from "./route.ts";
 import { AttemptScreen } from "./screens/attempt.tsx";
 import { Curate } from "./screens/curate.tsx";
@@ -8,6 +10,13 @@ import { Matrix } from "./screens/matrix.tsx";
 import { Overview, Summary } from "./screens/summary.tsx";
 import type { View } from "./screens/view.ts";
 import { isLive, loadPage } from "./source.ts";
+
+const SCREENS = new Map<string, FunctionComponent<View>>([
+  ["", Summary],
+  ["matrix", Matrix],
+  ["attempt", AttemptScreen],
+]);
+if (isLive) SCREENS.set("curate", Curate);
 
 export function App() {
   const route = useRoute();
@@ -27,11 +36,17 @@ export function App() {
 
   const { benchmarks } = page.report;
   const isOverview = benchmarks.length > 1 && !route.benchmark && !route.screen;
-  const benchmark = benchmarks.find(({ name }) => name === route.benchmark) ?? benchmarks[0];
+  const benchmark = route.benchmark ? benchmarks.find(({ name }) => name === route.benchmark) : benchmarks[0];
   const view: View | undefined = benchmark && { page, benchmark, route, revision, person, setPerson };
-  const Screen = { matrix: Matrix, attempt: AttemptScreen, ...(isLive && { curate: Curate }) }[route.screen ?? ""];
-  const Shown = typeof Screen === "function" ? Screen : Summary;
-  document.title = `${isOverview ? "" : `${benchmark?.name} · `}repotrial report`;
+  document.title = `${isOverview || !benchmark ? "" : `${benchmark.name} · `}repotrial report`;
+  const content = () => {
+    const lacked = lackedBy(page, route);
+    if (lacked) return <NotFound {...lacked} />;
+    if (isOverview || !view) return <Overview page={page} />;
+    const Screen = SCREENS.get(route.screen ?? "");
+    if (!Screen) return <NotFound what={`screen "${route.screen}"`} back={{ benchmark: view.benchmark.name }} />;
+    return <Screen {...view} />;
+  };
   return (
     <>
       <Header page={page} route={route} benchmark={isOverview ? undefined : benchmark?.name} isLost={isLost} />
@@ -41,7 +56,7 @@ export function App() {
             {error}
           </p>
         )}
-        {isOverview || !view ? <Overview page={page} /> : <Shown {...view} />}
+        {content()}
       </main>
       <footer>
         Made by repotrial on {page.madeAt.slice(0, 10)}.

@@ -8,6 +8,11 @@ export interface Metric {
   whole(counts: Counts): number;
   /** What the cost of a success is reckoned by, if not by the tasks' scores. */
   successes?(counts: Counts): number;
+  /**
+   * The counts that would lower and raise it most, for an attempt that has no score. `seen` are the counts of the
+   * graded attempts, and `key` is the task's. Without this, nothing is concluded from a run that lacks a score.
+   */
+  extremes?(seen: Counts[], key: unknown): { worst: Counts; best: Counts };
   /** Those things come several to a task, and so are not independent. */
   isClustered?: boolean;
   /** It is the mean of a value from 0 to 1 that each task has, and is unknown where none has. */
@@ -32,6 +37,13 @@ export function share(name: string, parts: string[], wholes: string[]): Metric {
     name,
     value: (counts) => ratio(sum(parts, counts), sum(wholes, counts)),
     whole: (counts) => sum(wholes, counts),
+    extremes(seen) {
+      const size = seen.reduce((most, counts) => Math.max(most, sum(wholes, counts)), 0) || 1;
+      const sized = (count: string | undefined): Counts => (count === undefined ? {} : { [count]: size });
+      const worst = sized(wholes.find((whole) => !parts.includes(whole)));
+      const partOfWhole = parts.find((part) => wholes.includes(part));
+      return { worst, best: partOfWhole ? sized(partOfWhole) : { ...worst, ...sized(parts[0]) } };
+    },
   };
 }
 

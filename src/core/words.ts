@@ -59,11 +59,3 @@ export function shortened(text: string, width: number): string {
   const characters = [...text.replace(/\s+/g, " ").trim()];
   return characters.length > width ? `${characters.slice(0, width - 1).join("")}…` : characters.join("");
 }
-
-/** An agent's name for a table or a sentence. A long one loses its middle, since its end names the model. */
-export function shortName(agent: string): string {
-  const characters = [...shortened(agent, Number.POSITIVE_INFINITY)];
-  return characters.length > 56
-    ? `${characters.slice(0, 24).join("")}…${characters.slice(-31).join("")}`
-    : characters.join("");
-}

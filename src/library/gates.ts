@@ -2,12 +2,14 @@ import { UserError } from "../core/errors.ts";
 import { judgeWarning } from "../core/judge-trial.ts";
 import { named } from "../core/named.ts";
 import { isControl, judgeId, workId } from "../core/run.ts";
-import { shortName } from "../core/words.ts";
 import { storedTrial } from "../pipeline/try-judge.ts";
 import type { Gate, ScoredRun } from "../report/document.ts";
 import { baselineGates, floorGate } from "../report/gates.ts";
+import { withoutUnusable } from "../report/missing-scores.ts";
 import { agentsAmong, mainMetric, scoreRuns } from "../report/report.ts";
+import type { Shorten } from "../report/short-names.ts";
 import type { Bench } from "./bench.ts";
+import { labelsOn } from "./curation/match-labels.ts";
 import { withRulings } from "./curation/rulings.ts";
 import { type StoredRun, storedRuns } from "./stored-runs.ts";
 import type { Chosen } from "./subset.ts";
@@ -43,21 +45,26 @@ export function checkGates(
 }
 
 /** Holds the agents among `runs` to the gates, under the judge of the latest of them. */
-export function gatesOf(bench: Bench, parts: (Chosen & { runs: StoredRun[] })[], options: GateOptions): Gate[] {
+export function gatesOf(
+  bench: Bench,
+  parts: (Chosen & { runs: StoredRun[] })[],
+  options: GateOptions,
+  shorten: Shorten,
+): Gate[] {
   const { failUnder, baseline } = options;
   if (failUnder === undefined && baseline === undefined) return [];
   checkGates(bench, parts, options);
   const gates = parts.flatMap(({ benchmark, tasks, runs }) => {
     const kind = named(bench.parts.kinds, benchmark.kind, "kind");
-    const labels = bench.store.screening.labels(benchmark.name);
+    const labels = labelsOn(bench, benchmark);
     const entrants = runs.filter(({ run }) => !isControl(run.spec.scaffold));
     const judge = entrants.at(-1)?.run.judge;
     const score = (some: StoredRun[]) => {
       const judged = some.filter(({ run }) => judgeId(run.judge) === judgeId(judge));
-      return scoreRuns(tasks, kind.metrics, withRulings(kind, tasks, judged, labels), {});
+      return scoreRuns(tasks, kind.metrics, withRulings(kind, tasks, judged, labels), {}, shorten).scoredRuns;
     };
-    const { scoredRuns, setAside } = score(runs);
-    const [agents, metric] = [agentsAmong(scoredRuns), mainMetric(kind.metrics)];
+    const agents = agentsAmong(score(runs));
+    const metric = mainMetric(kind.metrics);
     const unknown = (agent: string, text: string): Gate[] => [
       { benchmark: benchmark.name, agent, gate: baseline ? "baseline" : "fail-under", outcome: "unknown", text },
     ];
@@ -68,17 +75,15 @@ export function gatesOf(bench: Bench, parts: (Chosen & { runs: StoredRun[] })[],
       .flatMap((agent) =>
         unknown(
           agent,
-          `${shortName(agent)} has no score on these tasks${judge ? ` under the latest judge, ${judge.name}` : ""}.`,
+          `${shorten(agent)} has no score on these tasks${judge ? ` under the latest judge, ${judge.name}` : ""}.`,
         ),
       );
-    const floors =
-      failUnder === undefined
-        ? []
-        : agents.map((one) => floorGate(one, metric, failUnder, tasks.length - setAside.size));
+    const usable = withoutUnusable(tasks, agents);
+    const floors = failUnder === undefined ? [] : agents.map((one) => floorGate(one, metric, failUnder, usable));
     if (baseline === undefined) return [...floors, ...elsewhere];
 
     const all = storedRuns(bench, benchmark);
-    const latestOf = (isWanted: (stored: StoredRun) => boolean) => score(all.filter(isWanted)).scoredRuns.at(-1);
+    const latestOf = (isWanted: (stored: StoredRun) => boolean) => score(all.filter(isWanted)).at(-1);
     const fixed = baseline === "previous" ? undefined : latestOf((stored) => isCalled(baseline, stored));
     const previous = ({ run }: ScoredRun) =>
       latestOf((other) => other.run.agent === run.agent && workId(other.run) !== workId(run));
@@ -86,7 +91,11 @@ export function gatesOf(bench: Bench, parts: (Chosen & { runs: StoredRun[] })[],
       baseline === "previous"
         ? agents.map((own) => ({ own, baseline: previous(own) }))
         : agents.flatMap((own) => (own.report.id === fixed?.report.id ? [] : { own, baseline: fixed }));
-    return [...floors, ...baselineGates(pairs, metric, baseline === "previous" ? undefined : baseline), ...elsewhere];
+    return [
+      ...floors,
+      ...baselineGates(pairs, metric, baseline === "previous" ? undefined : shorten(baseline)),
+      ...elsewhere,
+    ];
   });
   // A gate with nothing behind it would pass for ever.
   const empty = (gate: Gate["gate"], asked: unknown, text: string): Gate[] =>

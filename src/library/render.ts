@@ -6,11 +6,10 @@ import { outlineOf } from "../report/outline/outline.ts";
 import { textOf } from "../report/text.ts";
 import type { Bench } from "./bench.ts";
 import { standalonePage } from "./page/html.ts";
-import type { PageOptions } from "./page/page.ts";
-import { report } from "./report.ts";
+import { report, type SharingOptions } from "./report.ts";
 import { requireWritable, writeOutput } from "./write-output.ts";
 
-export interface RenderOptions extends PageOptions {
+export interface RenderOptions extends SharingOptions {
   /** `text`, `markdown`, `csv`, `json` or `html`. The default is told by the ending of `output`, or else `text`. */
   format?: string | undefined;
   /** For `csv`: `runs`, `attempts` or `comparisons`. */
@@ -44,8 +43,6 @@ export async function render(
       `--rows ${rows} is not known for ${format}.`,
       `It goes with --format csv, and is one of: ${CSV_ROWS.join(", ")}.`,
     );
-  if (options.keys === false && format !== "html")
-    throw wrong("--no-keys is for the page, which alone holds keys.", "Add --format html, or leave it out.");
   if (output) requireWritable(output);
 
   const made = format === "html" ? await standalonePage(bench, names, options) : undefined;

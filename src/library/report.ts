@@ -7,9 +7,13 @@ import type { Task } from "../core/task.ts";
 import { storedTrial } from "../pipeline/try-judge.ts";
 import type { BenchmarkReport, Report } from "../report/document.ts";
 import { coverageOf, funnelOf } from "../report/funnel.ts";
+import type { Page } from "../report/page.ts";
 import { ranksOf } from "../report/ranks.ts";
 import { reportBenchmark } from "../report/report.ts";
+import { withoutKeys, withoutTranscripts } from "../report/shareable.ts";
+import { type Shorten, shortener } from "../report/short-names.ts";
 import { type Bench, BUILD_ONE } from "./bench.ts";
+import { labelsOn } from "./curation/match-labels.ts";
 import { withRulings } from "./curation/rulings.ts";
 import { extentsOf } from "./extents.ts";
 import { type GateOptions, gatesOf } from "./gates.ts";
@@ -23,12 +27,28 @@ export interface ReportOptions extends TaskChoice, GateOptions {
   cutoff?: string | undefined;
 }
 
-export async function report(bench: Bench, names: string[], options: ReportOptions): Promise<Report> {
-  return (await reportInFull(bench, names, options)).report;
+export interface SharingOptions extends ReportOptions {
+  /** False leaves only figures, codes and names: no reference, brief, submission, transcript, check or message. */
+  keys?: boolean | undefined;
+  /** False leaves out what the agents printed, and the logs of tests. */
+  transcripts?: boolean | undefined;
 }
 
-/** The report, with the tasks and runs that it was made from. */
-export async function reportInFull(bench: Bench, names: string[], options: ReportOptions) {
+export async function report(bench: Bench, names: string[], options: SharingOptions): Promise<Report> {
+  return (await reportToShare(bench, names, options)).report;
+}
+
+/** The report without what `options` leave out, and the tasks and runs that it was made from. */
+export async function reportToShare(bench: Bench, names: string[], options: SharingOptions) {
+  const { report: whole, parts } = await reportInFull(bench, names, options);
+  const sharing = (shown: Report, ...leftOut: Page["leftOut"]) => ({ report: shown, parts, leftOut });
+  const tasks = parts.map((part) => part.tasks);
+  // An agent that found the answer has it in its transcript too.
+  if (options.keys === false) return sharing(withoutKeys(whole, tasks), "keys", "transcripts");
+  return options.transcripts === false ? sharing(withoutTranscripts(whole), "transcripts") : sharing(whole);
+}
+
+async function reportInFull(bench: Bench, names: string[], options: ReportOptions) {
   const wanted = names.length > 0 ? [...new Set(names)] : bench.benchmarkNames();
   if (wanted.length === 0)
     throw new UserError("unknown-benchmark", `There is no benchmark in ${bench.storeFolder}.`, BUILD_ONE);
@@ -50,9 +70,12 @@ export async function reportOnAll(
   options: ReportOptions,
 ): Promise<Report> {
   const benchmarks: BenchmarkReport[] = [];
+  // With every stored agent, so that a short name is the same in `run`, in `report` and on each benchmark.
+  const stored = parts.flatMap(({ benchmark }) => bench.store.runs(benchmark.name));
+  const shorten = shortener(stored.map(({ run }) => run.agent));
   for (const { benchmark, tasks, over = tasks, runs } of parts)
-    benchmarks.push(await reportOn(bench, { benchmark, tasks: over }, runs, options));
-  return { benchmarks, ranks: ranksOf(benchmarks), gates: gatesOf(bench, parts, options) };
+    benchmarks.push(await reportOn(bench, { benchmark, tasks: over }, runs, options, shorten));
+  return { benchmarks, ranks: ranksOf(benchmarks), gates: gatesOf(bench, parts, options, shorten) };
 }
 
 export async function reportOn(
@@ -60,11 +83,12 @@ export async function reportOn(
   { benchmark, tasks }: Chosen,
   runs: StoredRun[],
   options: ReportOptions,
+  shorten?: Shorten,
 ): Promise<BenchmarkReport> {
   const { store, settings } = bench;
   const kind = named(bench.parts.kinds, benchmark.kind, "kind");
   const [standings, extentOf] = [standingsOf(bench, benchmark), await extentsOf(bench, benchmark)];
-  const labels = store.screening.labels(benchmark.name);
+  const labels = labelsOn(bench, benchmark);
   const screened = [...standings.values()];
   const verified = screened.some(({ checked, decision }) => checked.length > 0 || decision)
     ? screened.filter((one) => one.verified).length
@@ -80,6 +104,7 @@ export async function reportOn(
   };
   return reportBenchmark({ ...benchmark, tasks } as Benchmark, kind, withRulings(kind, tasks, runs, labels), {
     ...{ prices: settings.prices, labels, about },
+    shorten,
     facts(task) {
       const { tags = [], flags = [] } = standings.get(task) ?? {};
       return { ...extentOf(task), tags: [...tags, ...flags] };

@@ -3,7 +3,6 @@ import { groupBy } from "../core/memo.ts";
 import type { Metric } from "../core/metric.ts";
 import { column, type Table } from "../core/table.ts";
 import type { Task } from "../core/task.ts";
-import { shortName } from "../core/words.ts";
 import type { ScoredRun } from "./document.ts";
 import { estimates, type Scored } from "./estimate.ts";
 
@@ -54,7 +53,7 @@ export function breakdownsOf(runs: ScoredRun[], metric: Metric, facts: Facts): T
         ]),
       ),
     }));
-    const agents = Object.fromEntries(runs.map(({ run }, at) => [`run${at}`, column.share(shortName(run.agent))]));
+    const agents = Object.fromEntries(runs.map(({ report }, at) => [`run${at}`, column.share(report.label)]));
     const columns = { group: column.text(label), tasks: column.number("tasks"), ...agents };
     const cut = all.length > groups.length ? `The ${MOST_GROUPS} largest of ${all.length}. ` : "";
     return rows.length > 0
@@ -83,14 +82,14 @@ export function splitAtCutoffs(
   metric: Metric,
   cutoffOf: (run: ScoredRun["run"]) => { moment: number; text: string } | undefined,
 ): Table[] {
-  const rows = runs.flatMap(({ run, scored }) => {
+  const rows = runs.flatMap(({ run, report, scored }) => {
     const cutoff = cutoffOf(run);
     if (!cutoff) return [];
     const sides = groupBy(scored, ({ task }) => Date.parse(task.date) >= cutoff.moment);
     const [before, after] = [sides.get(false) ?? [], sides.get(true) ?? []];
     const tasksIn = (some: Scored[]) => new Set(some.map(({ task }) => task)).size;
     return {
-      ...{ agent: run.agent, cutoff: cutoff.text },
+      ...{ agent: report.name, cutoff: cutoff.text },
       ...{ tasksBefore: tasksIn(before), before: scoreOn(metric, before) },
       ...{ tasksAfter: tasksIn(after), after: scoreOn(metric, after) },
     };

@@ -28,6 +28,19 @@ export function pointsText(share: number): string {
   return `${(100 * share).toFixed(1)} points`;
 }
 
+/** A difference in points, with its sign. */
+export function signedPoints(share: number): string {
+  return (100 * share)
+    .toFixed(1)
+    .replace(/^-(?=0\.0$)/, "")
+    .replace(/^(?=\d)/, "+");
+}
+
+/** A score, or how far it may lie where some are missing. */
+export function rangeText({ low, high }: { low: number; high: number }): string {
+  return percent(low) === percent(high) ? percent(low) : `${percent(low)} to ${percent(high)}`;
+}
+
 /** `equals` goes before a value that is given as it is. */
 export function pText(p: number, equals = ""): string {
   return p < 0.001 ? "< 0.001" : equals + (p < 0.1 ? (p < 0.05 ? Math.min(p, 0.049) : p).toFixed(3) : p.toFixed(2));

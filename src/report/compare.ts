@@ -22,13 +22,38 @@ export interface Comparison {
   losses: number;
   ties: number;
   test: "mcnemar" | "sign-flip" | "bootstrap";
+  /** Where scores are missing, this is for the case that is worst for `first`. */
   p: number;
   /** By Holm, over the comparisons that it stands with. */
   adjustedP: number;
   significant: boolean;
   /** For one that is not: about how many tasks would show a true difference of this size 4 times in 5. Null for no difference. */
   tasksNeeded: number | null;
+  /** Null where neither lacks a score on the tasks that they are compared on. */
+  missing: {
+    /** How many scores each lacks. */
+    scores: [number, number];
+    /** The least and the most that the difference would be with those scores. */
+    low: number;
+    high: number;
+    /** The p of the tasks that both were graded on. */
+    gradedP: number;
+  } | null;
 }
+
+export type Extreme = "worst" | "best";
+
+/** The scores that a side lacks. */
+export interface Gaps {
+  countOn(tasks: Task[]): number;
+  /** The side with each of them at one extreme. Undefined for a metric that does not give its extremes. */
+  fill(extreme: Extreme, tasks: Task[]): Side | undefined;
+}
+
+const NO_GAPS: Gaps = { countOn: () => 0, fill: () => undefined };
+
+/** Without `tasks`, the sides are compared on those that both were graded on. */
+export type Pair = [one: Side, other: Side, tasks?: Task[]];
 
 /** One side of a comparison. Attempts at a task are averaged. */
 export class Side {
@@ -36,10 +61,12 @@ export class Side {
   readonly scores: Map<Task, number>;
   /** Many pairs share their tasks, and so the resamples of each side. */
   private readonly drawn = new Map<string, Drawn>();
+  private readonly filled = new Map<string, Side | undefined>();
 
   constructor(
     readonly name: string,
     scored: Counted[],
+    readonly gaps = NO_GAPS,
   ) {
     this.counts = new Map(countsByTask(scored).map(({ task, counts }) => [task, counts]));
     this.scores = new Map(
@@ -54,23 +81,39 @@ export class Side {
     return addCounts(tasks.map((task) => this.counts.get(task) as Counts));
   }
 
+  /** The side with a score on each of `tasks`. */
+  completed(extreme: Extreme, tasks: Task[]): Side | undefined {
+    if (this.gaps.countOn(tasks) === 0) return this;
+    return memo(this.filled, extreme + keyOf(tasks), () => this.gaps.fill(extreme, tasks));
+  }
+
+  /** The least and the most that it scores on `tasks`, whatever its missing scores are. */
+  rangeOn(tasks: Task[], metric: Metric): { low: number; high: number } {
+    const worst = this.completed("worst", tasks);
+    const best = this.completed("best", tasks);
+    if (!worst || !best) return { low: 0, high: 1 };
+    return { low: metric.value(worst.totalOn(tasks)), high: metric.value(best.totalOn(tasks)) };
+  }
+
   /** Tasks of one change are drawn together. */
   resampled(tasks: Task[]): Drawn {
-    return memo(this.drawn, tasks.map(({ id }) => id).join("\n"), () => {
+    return memo(this.drawn, keyOf(tasks), () => {
       const units = [...groupBy(tasks, ({ change }) => change).values()].map((own) => this.totalOn(own));
       return { total: addCounts(units), bootstrap: resample(units, "bootstrap"), half: resample(units, "halves") };
     });
   }
 }
 
+const keyOf = (tasks: Task[]) => tasks.map(({ id }) => id).join("\n");
+
 type Drawn = { total: Counts } & Record<"bootstrap" | "half", (index: number) => Counts>;
 
 /** `spread` is the standard deviation that one task adds to the difference. */
 type Tested = Pick<Comparison, "difference" | "test" | "p"> & { spread: number };
 
-/** Compares each pair that shares a task, and corrects for their number. */
-export function compareAll(pairs: [Side, Side][], metric: Metric): Comparison[] {
-  const tested = pairs.flatMap(([a, b]) => compare(a, b, metric) ?? []);
+/** Compares each pair that shares a graded task, and corrects for their number. */
+export function compareAll(pairs: Pair[], metric: Metric): Comparison[] {
+  const tested = pairs.flatMap((pair) => compare(pair, metric) ?? []);
   const adjusted = holm(tested.map(({ p }) => p));
   return tested.map(({ spread, ...one }, index) => {
     const [adjustedP, gap] = [adjusted[index] as number, one.difference.value];
@@ -84,27 +127,54 @@ export function pairsOf<Item>(items: Item[]): [Item, Item][] {
   return items.flatMap((item, index) => items.slice(index + 1).map((other): [Item, Item] => [item, other]));
 }
 
-function compare(one: Side, other: Side, metric: Metric) {
-  const tasks = [...one.counts.keys()].filter((task) => other.counts.has(task));
-  if (tasks.length === 0) return undefined;
-  const scoreOf = (side: Side) => metric.value(side.totalOn(tasks));
-  const [ours, theirs] = [scoreOf(one), scoreOf(other)];
-  const [first, second] = ours < theirs - EPSILON ? [other, one] : [one, other];
+function compare([one, other, tasks]: Pair, metric: Metric) {
+  const graded = (tasks ?? [...one.counts.keys()]).filter((task) => one.counts.has(task) && other.counts.has(task));
+  if (graded.length === 0) return undefined;
+  const scoreOf = (side: Side) => metric.value(side.totalOn(graded));
+  const [first, second] = scoreOf(one) < scoreOf(other) - EPSILON ? [other, one] : [one, other];
+  const tested = test(first, second, graded, metric);
+  return {
+    first: first.name,
+    second: second.name,
+    metric: metric.name,
+    tasks: graded.length,
+    scores: [scoreOf(first), scoreOf(second)] as [number, number],
+    ...tested,
+    ...allowForMissing(first, second, tasks ?? graded, metric, tested.p),
+  };
+}
+
+/** A lead stands only if it would with the worst scores for those that `first` lacks, and the best for `second`. */
+function allowForMissing(
+  first: Side,
+  second: Side,
+  tasks: Task[],
+  metric: Metric,
+  gradedP: number,
+): Pick<Comparison, "p" | "missing"> {
+  const scores: [number, number] = [first.gaps.countOn(tasks), second.gaps.countOn(tasks)];
+  if (sum(scores) === 0) return { p: gradedP, missing: null };
+  const ours = first.rangeOn(tasks, metric);
+  const theirs = second.rangeOn(tasks, metric);
+  const missing = { scores, low: ours.low - theirs.high, high: ours.high - theirs.low, gradedP };
+  const worst = first.completed("worst", tasks);
+  const best = second.completed("best", tasks);
+  if (!worst || !best || missing.low < EPSILON) return { p: 1, missing };
+  const worstCase = test(worst, best, tasks, metric);
+  return { p: worstCase.difference.value > 0 ? Math.max(gradedP, worstCase.p) : 1, missing };
+}
+
+/** Both sides have a score on each of `tasks`. */
+function test(first: Side, second: Side, tasks: Task[], metric: Metric) {
   const valueFor = (side: Side, task: Task) =>
     metric.isClustered ? (side.scores.get(task) as number) : metric.value(side.counts.get(task) as Counts);
   const differences = tasks.map((task) => valueFor(first, task) - valueFor(second, task));
-  const [wins, losses] = [1, -1].map((sign) => differences.filter((gap) => sign * gap > EPSILON).length) as [
-    number,
-    number,
-  ];
-  return {
-    ...{ first: first.name, second: second.name, metric: metric.name, tasks: tasks.length },
-    scores: (first === one ? [ours, theirs] : [theirs, ours]) as [number, number],
-    ...{ wins, losses, ties: tasks.length - wins - losses },
-    ...(metric.isClustered
-      ? ofRatios(first.resampled(tasks), second.resampled(tasks), metric, tasks.length)
-      : ofMeans(differences, wins, losses)),
-  };
+  const wins = differences.filter((gap) => gap > EPSILON).length;
+  const losses = differences.filter((gap) => gap < -EPSILON).length;
+  const tested = metric.isClustered
+    ? ofRatios(first.resampled(tasks), second.resampled(tasks), metric, tasks.length)
+    : ofMeans(differences, wins, losses);
+  return { wins, losses, ties: tasks.length - wins - losses, ...tested };
 }
 
 function ofMeans(differences: number[], wins: number, losses: number): Tested {

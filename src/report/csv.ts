@@ -1,4 +1,5 @@
 import { variantText } from "../core/benchmark.ts";
+import { sum } from "../core/metric.ts";
 import { modelName } from "../core/model.ts";
 import { printable } from "../core/printable.ts";
 import type { BenchmarkReport, Report } from "./document.ts";
@@ -46,9 +47,12 @@ const ROWS = {
       })),
     ),
   comparisons: ({ comparisons }) =>
-    comparisons.map(({ scores: [firstScore, secondScore], difference: { value, low, high }, ...rest }) => ({
+    comparisons.map(({ scores: [firstScore, secondScore], difference: { value, low, high }, missing, ...rest }) => ({
       ...rest,
       ...{ firstScore, secondScore, difference: value, low, high },
+      missingScores: sum(missing?.scores ?? []),
+      worstDifference: missing?.low,
+      bestDifference: missing?.high,
     })),
 } satisfies Record<string, (benchmark: BenchmarkReport) => Row[]>;
 

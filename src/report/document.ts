@@ -11,6 +11,7 @@ import type { Comparison } from "./compare.ts";
 import type { Costs, RunCosts } from "./costs.ts";
 import type { Scored } from "./estimate.ts";
 import type { Coverage } from "./funnel.ts";
+import type { Missing } from "./missing-scores.ts";
 
 /** The one document behind every output. */
 export interface Report {
@@ -43,9 +44,11 @@ export interface BenchmarkReport {
   headline: string[];
   /** Those of the latest judge come first. */
   runs: RunReport[];
+  /** One for each judge, the latest first. */
+  rankings: Ranking[];
   /** The kind's own breakdowns, each of one judge's runs. */
   tables: (Table & { judge: string | null })[];
-  /** Where the agents were graded on different tasks: their main metric on those that all of them were graded on. */
+  /** Where the agents were graded on different tasks: the ranked ones' main metric on those that all of them were graded on. */
   common: { tasks: number; metric: string; scores: { agent: string; run: string; score: number | null }[] } | null;
   comparisons: RunComparison[];
   effects: Effect[];
@@ -60,9 +63,47 @@ export interface BenchmarkReport {
   profile: Table[];
 }
 
+/** Which of one judge's runs are compared, on how many tasks, and in which order they come. The controls take no part. */
+export interface Ranking {
+  judge: string | null;
+  tasks: number;
+  /** By the score that each is sure of, from the highest. */
+  ranked: RankedRun[];
+  leftOut: LeftOutRun[];
+}
+
+/** A run's figures on the tasks of a ranking. */
+export interface RankedRun extends Pick<RunReport, "costPerAttempt" | "secondsPerAttempt"> {
+  /** Its id. */
+  run: string;
+  /** The main metric, over the graded attempts. */
+  score: Estimate;
+  /** How many scores it lacks. */
+  missing: number;
+  /** The least and the most that the main metric would be with those scores. */
+  low: number;
+  high: number;
+}
+
+export interface LeftOutRun {
+  /** Its id. */
+  run: string;
+  reason: "no-score" | "other-judge" | "other-isolation" | "other-tasks";
+  /** It ran on fewer than half as many tasks as the ranking has. */
+  isSmall: boolean;
+  /** It has no score because of errors, which were not those of a task that nobody could be scored on. */
+  hasFailed: boolean;
+  /** Names the run, and says why it is left out and what would let it in. */
+  text: string;
+}
+
 export interface RunReport extends Pick<Run, "agent" | "isolation" | "gradingIsolation" | "limits">, RunCosts {
   /** What `--baseline` takes. */
   id: string;
+  /** `agent`, with what tells this run from any other of that name under its judge. */
+  name: string;
+  /** `name` as it is shown: shortened, and still unlike every other. */
+  label: string;
   scaffold: string;
   /** The scaffold's. */
   version: string | null;
@@ -116,11 +157,12 @@ export interface ScoredRun {
   run: Run;
   report: RunReport;
   scored: Scored[];
+  missing: Missing[];
 }
 
 export type Analyse = (runs: ScoredRun[]) => Table[];
 
-/** Two runs under one judge. `first` and `second` are for people, and may have an isolation level added. */
+/** Two runs under one judge. `first` and `second` are their `name`s. */
 export interface RunComparison extends Comparison {
   /** Their ids. */
   firstRun: string;
@@ -136,7 +178,7 @@ export interface Effect extends Comparison {
 }
 
 export interface Verdict {
-  /** `ahead`: of every other agent. `alone`: there is nothing to compare with. */
+  /** `ahead`: of every other agent, but for small runs that are left out. `alone`: there is nothing to compare with. */
   outcome: "ahead" | "cannot-tell" | "alone" | "no-score";
   /** Null unless it is ahead. */
   leader: string | null;

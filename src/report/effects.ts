@@ -1,9 +1,12 @@
 import { hashData } from "../core/hash.ts";
 import { groupBy } from "../core/memo.ts";
-import type { Metric } from "../core/metric.ts";
+import { type Metric, sum } from "../core/metric.ts";
 import { modelName } from "../core/model.ts";
-import { type Comparison, compareAll, pairsOf, Side } from "./compare.ts";
+import type { Task } from "../core/task.ts";
+import { type Comparison, compareAll, type Pair, pairsOf, Side } from "./compare.ts";
 import type { Effect, ScoredRun } from "./document.ts";
+import { sideOf, withoutUnusable } from "./missing-scores.ts";
+import { chooseCompared } from "./ranking.ts";
 
 /** Names for the values of one factor. Two that would have the same name are numbered. */
 function factor(runs: ScoredRun[], identify: (one: ScoredRun) => unknown, call: (one: ScoredRun) => string) {
@@ -16,9 +19,24 @@ function factor(runs: ScoredRun[], identify: (one: ScoredRun) => unknown, call: 
   return (one: ScoredRun) => names.get(one) as string;
 }
 
+/** Each cell counts as one attempt, however many it had. */
+function pooled(name: string, cells: Side[], tasks: Task[]): Side {
+  const graded = tasks.filter((task) => cells.every(({ counts }) => counts.has(task)));
+  const scored = graded.flatMap((task) =>
+    cells.map((cell) => ({ task, grade: { score: cell.scores.get(task) ?? 0, counts: cell.counts.get(task) ?? {} } })),
+  );
+  return new Side(name, scored, {
+    countOn: (some) => sum(cells.map(({ gaps }) => gaps.countOn(some))),
+    fill(extreme, some) {
+      const filled = cells.flatMap((cell) => cell.completed(extreme, some) ?? []);
+      return filled.length === cells.length ? pooled(name, filled, some) : undefined;
+    },
+  });
+}
+
 /** For runs that fill at least two rows and two columns of a matrix of scaffolds and models. */
 export function effectsOf(agents: ScoredRun[], metric: Metric): Effect[] {
-  const runs = agents.filter(({ run }) => run.spec.model);
+  const { runs, tasks: chosen } = chooseCompared(agents.filter(({ run }) => run.spec.model));
   const model = factor(
     runs,
     ({ run }) => run.spec.model,
@@ -33,25 +51,16 @@ export function effectsOf(agents: ScoredRun[], metric: Metric): Effect[] {
     pairsOf([...groupBy(runs, varied)]).flatMap(([[first, ours], [second, theirs]]) => {
       const across = [...new Set(ours.map(held))].filter((name) => theirs.some((one) => held(one) === name));
       if (across.length < 2) return [];
-      const cellsOf = (own: ScoredRun[]) =>
-        across.map((name) => new Side(name, own.findLast((one) => held(one) === name)?.scored ?? []));
-      const [left, right] = [cellsOf(ours), cellsOf(theirs)];
-      const all = [...left, ...right];
-      const tasks = [...(left[0]?.counts.keys() ?? [])].filter((task) => all.every(({ counts }) => counts.has(task)));
-      // Each cell counts as one attempt, however many it had.
-      const pooled = (name: string, cells: Side[]) =>
-        new Side(
-          name,
-          tasks.flatMap((task) =>
-            cells.map((cell) => ({
-              task,
-              grade: { score: cell.scores.get(task) ?? 0, counts: cell.counts.get(task) ?? {} },
-            })),
-          ),
-        );
-      return tasks.length > 0
-        ? { of, across, sides: [pooled(first, left), pooled(second, right)] as [Side, Side] }
-        : [];
+      const cellsOf = (own: ScoredRun[]) => across.flatMap((name) => own.findLast((one) => held(one) === name) ?? []);
+      const tasks = withoutUnusable(chosen, [...cellsOf(ours), ...cellsOf(theirs)]);
+      const sideFor = (name: string, own: ScoredRun[]) => {
+        const cells = cellsOf(own).map((cell) => sideOf(name, cell, metric, runs));
+        return pooled(name, cells, tasks);
+      };
+      const left = sideFor(first, ours);
+      const right = sideFor(second, theirs);
+      const sides: Pair = [left, right, tasks];
+      return tasks.some((task) => left.counts.has(task) && right.counts.has(task)) ? { of, across, sides } : [];
     });
   const found = [...contrasts("model", model, scaffold), ...contrasts("scaffold", scaffold, model)];
   const compared = compareAll(

@@ -1,74 +1,98 @@
 import type { Metric } from "../core/metric.ts";
-import { count, percent, shortName } from "../core/words.ts";
+import type { Task } from "../core/task.ts";
+import { count, percent } from "../core/words.ts";
 import { knownScore, pointsText, pText } from "./cells.ts";
-import { compareAll, Side } from "./compare.ts";
+import { type Comparison, compareAll, type Pair } from "./compare.ts";
 import type { Gate, ScoredRun } from "./document.ts";
+import { sharedTasks, sideOf, triedTasks } from "./missing-scores.ts";
+import { ENOUGH_TASKS } from "./ranking.ts";
+import { EPSILON } from "./statistics/paired-tests.ts";
 
-/** A run must have a score on this share of its baseline's tasks to be said to keep up with it. */
-const ENOUGH = 0.9;
+type Finding = Pick<Gate, "outcome" | "text">;
 
-/** It is met only if it would be with a score of 0 for all of the `tasks` that have none. */
-export function floorGate({ run, report }: ScoredRun, { name }: Metric, floor: number, tasks: number): Gate {
-  const { benchmark, agent } = run;
-  const score = knownScore(report, name);
-  const gate = { benchmark, agent, gate: "fail-under" as const };
-  if (score === null) return { ...gate, outcome: "unknown", text: `${shortName(agent)} has no score on ${benchmark}.` };
-  const reaches = (value: number) => value >= floor - 1e-9;
-  const scores = `${shortName(agent)} scores ${percent(score)} ${name} on ${benchmark}`;
-  const over = report.gradedTasks < tasks ? ` It was graded on ${report.gradedTasks} of ${count(tasks, "task")}.` : "";
-  if (reaches(score) && !reaches((score * report.gradedTasks) / tasks))
-    return {
-      ...gate,
-      outcome: "unknown",
-      text: `${scores}, and the rest could take it under ${percent(floor)}.${over}`,
-    };
-  const text = `${scores}, which is ${reaches(score) ? "not " : ""}under ${percent(floor)}.${over}`;
-  return { ...gate, outcome: reaches(score) ? "met" : "missed", text };
+const RETRY = "Run it again to get them.";
+const unknown = (text: string): Finding => ({ outcome: "unknown", text });
+
+/**
+ * It is met if it would be with the worst score wherever one is missing on `tasks`, and missed if it would be with the
+ * best score for each attempt that has none.
+ */
+export function floorGate(own: ScoredRun, metric: Metric, floor: number, tasks: Task[]): Gate {
+  const { benchmark, agent } = own.run;
+  return { benchmark, agent, gate: "fail-under", ...againstFloor(own, metric, floor, tasks) };
 }
 
-/** A run misses it if the paired test shows its baseline to be ahead. `named` is the baseline, unless each has its own earlier run. */
-export function baselineGates(
-  pairs: { own: ScoredRun; baseline: ScoredRun | undefined }[],
-  metric: Metric,
-  named?: string,
-): Gate[] {
-  const lacking = named === undefined ? "earlier run" : `run of ${shortName(named)}`;
-  const sides = pairs.map(({ own, baseline }, at): [Side, Side] => [
-    new Side(`${at}`, own.scored),
-    new Side(`baseline ${at}`, baseline?.run.isolation === own.run.isolation ? baseline.scored : []),
-  ]);
-  const comparisons = compareAll(sides, metric);
-  return pairs.map(({ own: { run }, baseline }, at) => {
-    const gate = { benchmark: run.benchmark, agent: run.agent, gate: "baseline" as const };
-    const agent = shortName(run.agent);
-    if (!baseline)
-      return {
-        ...gate,
-        outcome: "unknown",
-        text: `${agent} has no ${lacking} on ${run.benchmark}${run.judge ? " under this judge" : ""} to be held against.`,
-      };
-    const other = `${shortName(baseline.run.agent)} (run ${baseline.report.id})`;
-    const one = comparisons.find(({ first, second }) => [first, second].includes(`${at}`));
-    if (!one)
-      return {
-        ...gate,
-        outcome: "unknown",
-        text: `${agent} and ${other} share no graded task at one isolation level.`,
-      };
-    const isBehind = one.second === `${at}` && one.difference.value > 0;
-    const wanted = baseline.report.gradedTasks;
-    if (!(isBehind && one.significant) && one.tasks < ENOUGH * wanted)
-      return {
-        ...gate,
-        outcome: "unknown",
-        text: `${agent} was graded on ${one.tasks} of the ${wanted} tasks of ${other}.`,
-      };
-    const gap = `${pointsText(one.difference.value)} ${isBehind ? "behind" : "ahead of"} ${other} on ${count(one.tasks, "task")} of ${run.benchmark}`;
-    const doubt = isBehind && !one.significant ? ` That may be chance: about ${one.tasksNeeded} tasks would tell.` : "";
-    return {
-      ...gate,
-      outcome: isBehind && one.significant ? "missed" : "met",
-      text: `${agent} is ${gap} (p ${pText(one.adjustedP, "= ")}).${doubt}`,
-    };
+function againstFloor(own: ScoredRun, metric: Metric, floor: number, tasks: Task[]): Finding {
+  const { label, gradedTasks } = own.report;
+  const score = knownScore(own.report, metric.name);
+  if (score === null) return unknown(`${label} has no score on ${own.run.benchmark}.`);
+  const side = sideOf(label, own, metric, []);
+  const tried = tasks.filter((task) => triedTasks(own).has(task));
+  const reaches = (value: number) => value >= floor - EPSILON;
+  const scores = `${label} scores ${percent(score)} ${metric.name} on ${own.run.benchmark}`;
+  const over = gradedTasks < tasks.length ? ` It was graded on ${gradedTasks} of ${count(tasks.length, "task")}.` : "";
+  if (reaches(side.rangeOn(tasks, metric).low))
+    return { outcome: "met", text: `${scores}, which is not under ${percent(floor)}.${over}` };
+  if (!reaches(side.rangeOn(tried, metric).high))
+    return { outcome: "missed", text: `${scores}, which is under ${percent(floor)}.${over}` };
+  const missing = count(side.gaps.countOn(tasks), "missing score");
+  const turn = reaches(score) ? "take it under" : "lift it to";
+  return unknown(`${scores}, and ${missing} could ${turn} ${percent(floor)}.${over} ${RETRY}`);
+}
+
+interface Held {
+  own: ScoredRun;
+  baseline: ScoredRun | undefined;
+}
+
+/**
+ * A run misses it if the paired test shows its baseline to be ahead whatever the missing scores are, and meets it if no
+ * such scores would show that. `named` is the baseline, unless each has its own earlier run.
+ */
+export function baselineGates(held: Held[], metric: Metric, named?: string): Gate[] {
+  const pairs = held.flatMap(({ own, baseline }): Required<Pair>[] => {
+    if (baseline?.run.isolation !== own.run.isolation) return [];
+    if ([own, baseline].some(({ report }) => knownScore(report, metric.name) === null)) return [];
+    const ours = sideOf(own.report.id, own, metric, [baseline]);
+    return [[ours, sideOf("baseline", baseline, metric, [own]), sharedTasks(own, baseline)]];
   });
+  const worstCases = pairs.flatMap(([ours, theirs, tasks]): Pair[] => {
+    const worst = ours.completed("worst", tasks);
+    const best = theirs.completed("best", tasks);
+    return worst && best ? [[worst, best, tasks]] : [];
+  });
+  const asGraded = compareAll(pairs, metric);
+  const atWorst = compareAll(worstCases, metric);
+  const lacking = named === undefined ? "earlier run" : `run of ${named}`;
+  return held.map(({ own, baseline }) => {
+    const { benchmark, agent, judge } = own.run;
+    const isOwn = ({ first, second }: Comparison) => [first, second].includes(own.report.id);
+    const finding = baseline
+      ? againstBaseline(own, baseline, asGraded.find(isOwn), atWorst.find(isOwn))
+      : unknown(
+          `${own.report.label} has no ${lacking} on ${benchmark}${judge ? " under this judge" : ""} to be held against.`,
+        );
+    return { benchmark, agent, gate: "baseline", ...finding };
+  });
+}
+
+function againstBaseline(
+  { run, report }: ScoredRun,
+  baseline: ScoredRun,
+  one: Comparison | undefined,
+  worstCase: Comparison | undefined,
+): Finding {
+  const other = `${baseline.report.label} (run ${baseline.report.id})`;
+  if (!one) return unknown(`${report.label} and ${other} share no graded task at one isolation level.`);
+  const isBehind = ({ second, difference }: Comparison) => second === report.id && difference.value > 0;
+  const gap = `${report.label} is ${pointsText(one.difference.value)} ${isBehind(one) ? "behind" : "ahead of"} ${other} on ${count(one.tasks, "task")} of ${run.benchmark}`;
+  const tested = `${gap} (p ${pText(one.adjustedP, "= ")}).`;
+  if (isBehind(one) && one.significant) return { outcome: "missed", text: tested };
+  const wanted = baseline.report.gradedTasks;
+  if (one.tasks < ENOUGH_TASKS * wanted)
+    return unknown(`${report.label} was graded on ${one.tasks} of the ${wanted} tasks of ${other}.`);
+  if (!worstCase || (isBehind(worstCase) && worstCase.significant))
+    return unknown(`${gap}, and the missing scores could show it to be behind. Running again retries them.`);
+  const doubt = isBehind(one) ? ` That may be chance: about ${one.tasksNeeded} tasks would tell.` : "";
+  return { outcome: "met", text: tested + doubt };
 }

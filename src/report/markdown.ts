@@ -1,7 +1,8 @@
 import { printable } from "../core/printable.ts";
 import type { Table } from "../core/table.ts";
 import { cellText } from "./cells.ts";
-import type { Part, Section } from "./outline/outline.ts";
+import type { Section } from "./outline/outline.ts";
+import type { Part } from "./outline/part.ts";
 
 /** Text that stays text: no markup, no link, and on a forge no mention or reference. */
 function escaped(text: string): string {

@@ -12,12 +12,15 @@ import { agreementOf } from "./agreement.ts";
 import { alikeTasks } from "./alike.ts";
 import { breakdownsOf, type Facts, splitAtCutoffs } from "./breakdowns.ts";
 import { knownScore } from "./cells.ts";
-import { compareAll, pairsOf, Side } from "./compare.ts";
+import { Side } from "./compare.ts";
 import type { Prices } from "./costs.ts";
 import type { Analyse, BenchmarkReport, ScoredRun } from "./document.ts";
 import { effectsOf } from "./effects.ts";
 import { judgeNames } from "./judge-names.ts";
+import { runNames } from "./names.ts";
+import { isSmall, rankRuns } from "./ranking.ts";
 import { reportRun } from "./run-report.ts";
+import type { Shorten } from "./short-names.ts";
 import { verdictOn } from "./verdict.ts";
 
 export interface RunAttempts {
@@ -34,6 +37,8 @@ export interface Context {
   labels?: Label[];
   trialOf?(judge: Judge): JudgeTrial | undefined;
   cutoffOf?: Parameters<typeof splitAtCutoffs>[2];
+  /** Gives the short name of each agent of the whole report. */
+  shorten?: Shorten | undefined;
   about?: Pick<BenchmarkReport, "subset" | "funnel" | "coverage" | "profile">;
 }
 
@@ -48,39 +53,22 @@ export function reportBenchmark(
   benchmark: Benchmark,
   { metrics, analyse }: { metrics: Metric[]; analyse?: Analyse | undefined },
   runs: RunAttempts[],
-  { prices = {}, facts = () => undefined, labels = [], trialOf, cutoffOf = () => undefined, about }: Context = {},
+  context: Context = {},
 ): BenchmarkReport {
+  const { prices = {}, facts = () => undefined, labels = [], trialOf, cutoffOf = () => undefined, about } = context;
   const { name, kind, hash, version = 0, variant = null, tasks } = benchmark;
-  const { scoredRuns, setAside } = scoreRuns(tasks, metrics, runs, prices);
+  const { scoredRuns, setAside } = scoreRuns(tasks, metrics, runs, prices, context.shorten);
   const metric = mainMetric(metrics);
-  // The controls alone do not make a judge the latest.
-  const latestFirst = [...agentsAmong(scoredRuns).toReversed(), ...scoredRuns.toReversed()];
-  const judges = [...new Set(latestFirst.map(({ report }) => report.judge))].map((judge) => {
+  const judges = judgesInOrder(scoredRuns).map((judge) => {
     const own = scoredRuns.filter(({ report }) => report.judge === judge);
-    const agents = agentsAmong(own).filter(({ report }) => knownScore(report, metric.name) !== null);
-    // Scores from different isolation levels are never compared.
-    const levels = [...groupBy(agents, ({ run }) => run.isolation).values()];
-    const pairs = levels.flatMap((level) =>
-      pairsOf(level.map(({ run, scored }) => new Side(nameAmong(own, run), scored))),
-    );
     const trial = own.flatMap(({ run }) => (run.judge ? [trialOf?.(run.judge)] : [])).find(Boolean);
-    const ids = new Map(agents.map(({ run, report }) => [nameAmong(own, run), report.id]));
-    const idOf = (agent: string) => ids.get(agent) as string;
-    const comparisons = compareAll(pairs, metric).map((one) => ({
-      ...one,
-      firstRun: idOf(one.first),
-      secondRun: idOf(one.second),
-      judge,
-    }));
-    return { judge, own, agents, levels, trial, comparisons };
+    return { judge, own, trial, ...rankRuns(agentsAmong(scoredRuns), judge, metric) };
   });
   const [latest] = judges;
-  const agents = latest?.agents ?? [];
-  const verdict = verdictOn(
-    agentsAmong(latest?.own ?? []).map(({ run, report }) => ({ ...report, agent: nameAmong(latest?.own ?? [], run) })),
-    latest?.comparisons ?? [],
-    metric.name,
-  );
+  const allAgents = agentsAmong(latest?.own ?? []);
+  const agents = allAgents.filter(({ report }) => knownScore(report, metric.name) !== null);
+  const reports = judges.flatMap(({ own }) => own.map(({ report }) => report));
+  const verdict = verdictOn(latest?.ranking, reports, latest?.comparisons ?? [], metric.name);
   const doubt =
     judgeWarning(latest?.judge ?? "", latest?.trial) && " The judge failed its controls, so do not rely on this.";
   const named = (tables: Table[], judge: string | null) => tables.map((table) => ({ ...table, judge }));
@@ -91,11 +79,12 @@ export function reportBenchmark(
     edited: tasks.filter(({ original }) => original).length,
     setAside: [...setAside].map(([task, { message }]) => ({ task, message })),
     headline: metrics.flatMap((one) => (one.isDetail ? [] : one.name)),
-    runs: judges.flatMap(({ own }) => own.map(({ report }) => report)),
+    runs: reports,
+    rankings: judges.map(({ ranking }) => ranking),
     comparisons: judges.flatMap(({ comparisons }) => comparisons),
-    effects: latest?.levels.flatMap((level) => effectsOf(level, metric)) ?? [],
-    common: commonTasks(agentsAmong(latest?.own ?? []), metric),
-    alike: alikeTasks(agents.map(({ scored }) => scored)),
+    effects: [...groupBy(agents, ({ run }) => run.isolation).values()].flatMap((level) => effectsOf(level, metric)),
+    common: commonTasks(allAgents, latest?.compared ?? [], metric),
+    alike: alikeTasks(latest?.compared.map(({ scored }) => scored) ?? []),
     tables: judges.flatMap(({ judge, own }) => named(analyse?.(own) ?? [], judge)),
     breakdowns: [...splitAtCutoffs(agents, metric, cutoffOf), ...breakdownsOf(agents, metric, facts)],
     judges: judges.flatMap(({ judge, trial }) =>
@@ -105,12 +94,15 @@ export function reportBenchmark(
   };
 }
 
-/** An agent may have run at two isolation levels. */
-function nameAmong(runs: ScoredRun[], { agent, isolation }: Run): string {
-  return runs.some(({ run }) => run.agent === agent && run.isolation !== isolation) ? `${agent} (${isolation})` : agent;
+/** The latest first. Neither a control nor a small run makes its judge the latest. */
+function judgesInOrder(runs: ScoredRun[]): (string | null)[] {
+  const agents = agentsAmong(runs).toReversed();
+  const mostTasks = Math.max(0, ...agents.map(({ report }) => report.attemptedTasks));
+  const large = agents.filter((agent) => !isSmall(agent, mostTasks));
+  return [...new Set([...large, ...agents, ...runs.toReversed()].map(({ report }) => report.judge))];
 }
 
-export function scoreRuns(tasks: Task[], metrics: Metric[], runs: RunAttempts[], prices: Prices) {
+export function scoreRuns(tasks: Task[], metrics: Metric[], runs: RunAttempts[], prices: Prices, shorten?: Shorten) {
   const order = new Map(tasks.map((task, index) => [hashOfTask(task), index]));
   const place = (attempt: Attempt) => order.get(attempt.taskHash) ?? -1;
   const setAside = setAsideIn(
@@ -126,7 +118,12 @@ export function scoreRuns(tasks: Task[], metrics: Metric[], runs: RunAttempts[],
       : attempt;
   const hasBounds = !mainMetric(metrics).isClustered;
   const judgeOf = judgeNames(runs);
-  const scoredRuns = runs.flatMap(({ run, attempts, spending = [] }): ScoredRun[] => {
+  const present = runs.filter(({ attempts }) => attempts.some((attempt) => place(attempt) >= 0));
+  const namesOf = runNames(
+    present.map(({ run }) => run),
+    shorten,
+  );
+  const scoredRuns = present.map(({ run, attempts, spending = [] }): ScoredRun => {
     const current = attempts.filter((attempt) => place(attempt) >= 0).map(alike);
     current.sort((a, b) => place(a) - place(b) || a.number - b.number);
     const scored = current.flatMap(({ grades: [grade], number, work, judged, ...attempt }) =>
@@ -141,7 +138,10 @@ export function scoreRuns(tasks: Task[], metrics: Metric[], runs: RunAttempts[],
         : [],
     );
     const parts = { attempts: current, scored, spending, metrics, prices, allTasks: tasks.length, hasBounds };
-    return current.length > 0 ? [{ run, report: reportRun(run, { ...parts, judge: judgeOf(run) }), scored }] : [];
+    const missing = current
+      .filter(({ grades }) => grades.length === 0)
+      .map((attempt) => ({ task: tasks[place(attempt)] as Task, code: attempt.error?.code ?? "" }));
+    return { run, report: reportRun(run, { ...parts, judge: judgeOf(run), names: namesOf(run) }), scored, missing };
   });
   return { scoredRuns, setAside };
 }
@@ -158,11 +158,15 @@ function setAsideIn(attempts: Attempt[]): Map<string, NonNullable<Attempt["error
   );
 }
 
-function commonTasks(agents: ScoredRun[], metric: Metric): BenchmarkReport["common"] {
-  const graded = agents.map(({ scored }) => new Set(scored.map(({ task }) => task)));
-  const shared = [...(graded[0] ?? [])].filter((task) => graded.every((tasks) => tasks.has(task)));
-  if (graded.every(({ size }) => size === shared.length)) return null;
-  const scores = agents.map(({ report: { agent, id }, scored }) => ({
+function commonTasks(agents: ScoredRun[], compared: ScoredRun[], metric: Metric): BenchmarkReport["common"] {
+  const gradedForAll = (runs: ScoredRun[]) => {
+    const graded = runs.map(({ scored }) => new Set(scored.map(({ task }) => task)));
+    return [...(graded[0] ?? [])].filter((task) => graded.every((tasks) => tasks.has(task)));
+  };
+  const everyones = gradedForAll(agents).length;
+  if (agents.every(({ report }) => report.gradedTasks === everyones)) return null;
+  const shared = gradedForAll(compared);
+  const scores = compared.map(({ report: { agent, id }, scored }) => ({
     agent,
     run: id,
     score: shared.length > 0 ? metric.value(new Side(agent, scored).totalOn(shared)) : null,

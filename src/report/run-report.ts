@@ -2,11 +2,12 @@ import type { Attempt } from "../core/attempt.ts";
 import { groupBy } from "../core/memo.ts";
 import { type Metric, mean, sum } from "../core/metric.ts";
 import { repriced } from "../core/price.ts";
-import { type Run, runId } from "../core/run.ts";
+import type { Run } from "../core/run.ts";
 import { sumCosts, type Usage } from "../core/usage.ts";
 import { costsOf, type Prices, runCosts } from "./costs.ts";
 import type { AttemptReport, RunReport } from "./document.ts";
 import { estimates, type Scored } from "./estimate.ts";
+import { shortId } from "./names.ts";
 import { passChances } from "./statistics/pass-at-k.ts";
 
 interface Parts {
@@ -19,9 +20,8 @@ interface Parts {
   hasBounds: boolean;
   /** What its judge is called among those of the other runs. */
   judge: string | null;
+  names: Pick<RunReport, "name" | "label">;
 }
-
-export const shortId = (run: Run) => runId(run).slice(0, 8);
 
 export function reportRun(run: Run, parts: Parts): RunReport {
   const { attempts, scored, spending, metrics, prices, allTasks, hasBounds, judge } = parts;
@@ -36,6 +36,7 @@ export function reportRun(run: Run, parts: Parts): RunReport {
   return {
     id: shortId(run),
     agent: run.agent,
+    ...parts.names,
     scaffold: run.spec.scaffold,
     version: run.spec.version ?? null,
     model: run.spec.model ?? null,

@@ -1,8 +1,13 @@
 import { printable } from "../core/printable.ts";
 import type { Table } from "../core/table.ts";
-import { shortened, shortName } from "../core/words.ts";
+import { shortened } from "../core/words.ts";
 import { cellText } from "./cells.ts";
-import type { Part, Section } from "./outline/outline.ts";
+import type { Section } from "./outline/outline.ts";
+import type { Part } from "./outline/part.ts";
+import { shortener } from "./short-names.ts";
+
+const WIDEST_CELL = 80;
+const WIDEST_LAST_CELL = 600;
 
 /** Indented columns. Numbers are set to the right. */
 export function columnsText(rows: (string | number)[][]): string {
@@ -19,11 +24,13 @@ export function columnsText(rows: (string | number)[][]): string {
 export function tableText({ title, columns, rows, note }: Table): string {
   const entries = Object.entries(columns);
   const heading = entries.map(([, { label }]) => printable(label));
-  const body = rows.map((row) =>
-    entries.map(([name, { format }], index) => {
-      const text = printable(cellText(row[name], format));
-      return index === entries.length - 1 ? shortened(text, 600) : shortName(text);
-    }),
+  const texts = rows.map((row) => entries.map(([name, { format }]) => printable(cellText(row[name], format))));
+  const shorten = shortener(
+    texts.flatMap((cells) => cells.slice(0, -1)),
+    WIDEST_CELL,
+  );
+  const body = texts.map((cells) =>
+    cells.map((text, index) => (index === cells.length - 1 ? shortened(text, WIDEST_LAST_CELL) : shorten(text))),
   );
   return [title, columnsText(heading.some(Boolean) ? [heading, ...body] : body), note && `  ${note}`]
     .filter(Boolean)

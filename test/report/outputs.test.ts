@@ -129,6 +129,7 @@ test("nobody is ahead of an agent that cannot be compared, and ranks rest on sha
   expect((await trial.report()).ranks.rows.map((row) => Object.values(row).sort())).toEqual([
     ["1 (100.0%)", "1 (100.0%)", "1 (83.3%)", "a"],
     ["2 (6.7%)", "2? (90.0%)", "2? (90.0%)", "b"],
+    ["c", "not ranked", null, null],
   ]);
 });
 

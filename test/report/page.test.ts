@@ -121,7 +121,7 @@ suite("the page", ["chromium"], () => {
       return ["a + b", "sums", "thinking", "b + a"].filter((text) => all.includes(text));
     };
     expect(await inside({})).toHaveLength(4);
-    expect(await inside({ keys: false })).toEqual(["thinking", "b + a"]);
+    expect(await inside({ keys: false })).toEqual([]);
     expect(await inside({ transcripts: false })).toEqual(["a + b", "sums", "b + a"]);
   });
 

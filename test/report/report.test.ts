@@ -87,11 +87,11 @@ describe("the verdict", () => {
     });
   });
 
-  test("goes by the shared tasks, where errors flatter one agent", () => {
+  test("gives the scores on the shared tasks, and cannot tell where the errors could turn them", () => {
     const { verdict } = fixReport({ lucky: [...passing(2, 10), ...Array(40).fill(null)], steady: passing(9, 50) });
     expect(verdict).toMatchObject({
-      leader: "steady",
-      text: expect.stringContaining("40 attempts of the two have no score"),
+      leader: null,
+      text: expect.stringMatching(/90.0% against 20.0% resolved on 10 tasks. lucky lacks 40 scores.*-66.0 to \+14.0/),
     });
   });
 

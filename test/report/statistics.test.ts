@@ -125,6 +125,6 @@ test("the Pareto front holds what nothing beats on both counts", () => {
     [2, 0.5],
     [4, 0.8],
     [1, 0.5],
-  ].map(([cost, score]) => ({ cost, score }));
-  expect(paretoFront(points).map(({ cost }) => cost)).toEqual([1, 1, 3]);
+  ].map(([cost, score]) => ({ cost, low: score, high: score }));
+  expect(paretoFront(points).front.map(({ cost }) => cost)).toEqual([1, 1, 3]);
 });

@@ -36,7 +36,7 @@ export function MarkLink({ benchmark, run, tried, isInGrid, isCurrent }: Props) 
   const { name, glyph } = glyphOf(tried);
   const { reason, score = null, marks = [] } = tried as Partial<AttemptReport>;
   const said = [name === "part" ? percent(score ?? 0) : MARKS[name][1], reason, ...marks.map((mark) => mark.name)];
-  const label = `${run.agent}, attempt ${tried.attempt}: ${said.filter(Boolean).join(", ")}`;
+  const label = `${run.name}, attempt ${tried.attempt}: ${said.filter(Boolean).join(", ")}`;
   return (
     <a
       class={`mark ${name}${marks.length > 0 ? " marked" : ""}`}

@@ -1,7 +1,7 @@
 import type { Cell, Column, Table } from "../../src/core/table.ts";
 import { percent } from "../../src/core/words.ts";
 import { cellText, intervalText, isUnknown } from "../../src/report/cells.ts";
-import type { Part } from "../../src/report/outline/outline.ts";
+import type { Part } from "../../src/report/outline/part.ts";
 
 export function Parts({ parts }: { parts: Part[] }) {
   return (

@@ -1,14 +1,14 @@
 import { dot, gridX, gridY, line, type PlotOptions, plot, ruleX, ruleY, text } from "@observablehq/plot";
 import { useEffect, useRef } from "preact/hooks";
-import { dollars, percent, shortened, shortName } from "../../src/core/words.ts";
-import { intervalText, isUnknown, secondsText } from "../../src/report/cells.ts";
-import type { RunReport } from "../../src/report/document.ts";
+import { count, dollars } from "../../src/core/words.ts";
+import { intervalText, isUnknown, rangeText, secondsText } from "../../src/report/cells.ts";
+import type { BenchmarkReport } from "../../src/report/document.ts";
 import { paretoFront } from "../../src/report/pareto.ts";
-import { isControl } from "../screens/view.ts";
+import { shortener } from "../../src/report/short-names.ts";
+import { isControl, rankedRuns, rankingOf } from "../screens/view.ts";
 
 interface Props {
-  runs: RunReport[];
-  metric: string;
+  benchmark: BenchmarkReport;
 }
 
 const SHARE = {
@@ -53,29 +53,50 @@ function Figure({
   );
 }
 
-function pointsOf({ runs, metric }: Props) {
-  return runs.flatMap((run) => {
-    const estimate = run.metrics[metric];
+/** The ranked agents on the tasks of their ranking, and then the controls. */
+function pointsOf({ benchmark }: Props) {
+  const { ranked = [] } = rankingOf(benchmark) ?? {};
+  return rankedRuns(benchmark).flatMap((run) => {
+    const figures = ranked.find((one) => one.run === run.id);
+    const estimate = isControl(run) ? run.metrics[benchmark.metric] : figures?.score;
     if (!estimate || estimate.value === null || isUnknown(estimate)) return [];
-    const colour = isControl(run) ? "var(--muted)" : "var(--accent)";
+    const { low = estimate.value, high = estimate.value } = figures ?? {};
+    const interval = { low: Math.min(low, estimate.low ?? low), high: Math.max(high, estimate.high ?? high) };
     return {
       run,
+      figures,
       id: run.id,
-      score: estimate.value,
-      low: estimate.low,
-      high: estimate.high,
-      colour,
-      interval: intervalText(estimate),
+      low,
+      high,
+      intervalLow: interval.low,
+      intervalHigh: interval.high,
+      colour: isControl(run) ? "var(--muted)" : "var(--accent)",
+      interval: intervalText({ value: low, ...interval }),
     };
   });
 }
+
+/** Says which tasks the dots rest on, and which runs have none. */
+function scopeNote({ benchmark }: Props): string {
+  const { ranked = [], leftOut = [], tasks = 0 } = rankingOf(benchmark) ?? {};
+  const absent = benchmark.runs.filter(({ id }) => leftOut.some(({ run }) => run === id)).map(({ label }) => label);
+  const notes = [
+    ranked.length > 1 && `The agents are compared on ${count(tasks, "task")}.`,
+    ranked.some(({ missing }) => missing > 0) &&
+      "Where scores are missing, the dot is the worst case and a thick line reaches to the best.",
+    absent.length > 0 && `Not ranked, and so not shown: ${absent.join(", ")}.`,
+  ];
+  return notes.filter(Boolean).join(" ");
+}
+
+const labelsOf = (points: ReturnType<typeof pointsOf>) => points.map(({ run }) => run.label);
 
 export function IntervalPlot(props: Props) {
   const points = pointsOf(props);
   if (points.length === 0) return null;
   const optionsFor = (width: number): PlotOptions => {
-    const letters = Math.floor((width * 0.36) / 7);
-    const names = new Map(points.map(({ id, run }) => [id, shortened(shortName(run.agent), letters)]));
+    const shorten = shortener(labelsOf(points), Math.max(12, Math.floor((width * 0.36) / 7)));
+    const names = new Map(points.map(({ id, run }) => [id, shorten(run.label)]));
     return {
       height: 44 + 38 * points.length,
       ...{
@@ -96,41 +117,44 @@ export function IntervalPlot(props: Props) {
         gridX({ ticks: 5 }),
         ruleY(points, {
           y: "id",
-          x1: "low",
-          x2: "high",
+          x1: "intervalLow",
+          x2: "intervalHigh",
           stroke: "colour",
           strokeWidth: 3,
           strokeOpacity: 0.45,
           strokeLinecap: "round",
         }),
+        ruleY(points, { y: "id", x1: "low", x2: "high", stroke: "colour", strokeWidth: 6 }),
         dot(points, {
           y: "id",
-          x: "score",
+          x: "low",
           r: 5,
           stroke: "colour",
           strokeWidth: 2,
           fill: ({ run, colour }) => (isControl(run) ? "var(--card)" : colour),
         }),
-        text(points, { y: "id", x: "score", text: ({ score }) => percent(score), dy: -13 }),
+        text(points, { y: "id", x: ({ low, high }) => (low + high) / 2, text: rangeText, dy: -13 }),
       ],
     };
   };
-  const told = points.map(({ run, score, interval }) => `${run.agent}: ${percent(score)}, ${interval}`).join("; ");
-  const note =
-    "Hollow dots are the controls. Overlapping intervals do not show that two agents are equal: the paired test decides.";
-  return <Figure title={`${props.metric}, with 95% intervals`} note={note} told={told} optionsFor={optionsFor} />;
+  const told = points.map((point) => `${point.run.label}: ${rangeText(point)}, ${point.interval}`).join("; ");
+  const note = `Hollow dots are the controls. Overlapping intervals do not show that two agents are equal: the paired test decides. ${scopeNote(props)}`;
+  const title = `${props.benchmark.metric}, with 95% intervals`;
+  return <Figure title={title} note={note} told={told} optionsFor={optionsFor} />;
 }
 
 /** Where fewer than two costs are known, time stands in. */
 export function CostPlot(props: Props) {
   const agents = pointsOf(props).filter(({ run }) => !isControl(run));
-  const isMoney = agents.filter(({ run }) => run.costPerAttempt !== null).length > 1;
+  const isMoney = agents.filter(({ figures }) => figures?.costPerAttempt !== null).length > 1;
   const points = agents.flatMap((point) => {
-    const cost = isMoney ? point.run.costPerAttempt : point.run.secondsPerAttempt;
+    const cost = (isMoney ? point.figures?.costPerAttempt : point.figures?.secondsPerAttempt) ?? null;
     return cost === null ? [] : { ...point, cost };
   });
   if (points.length < 2) return null;
-  const [front, costText] = [paretoFront(points), isMoney ? dollars : secondsText];
+  const { front, undecided } = paretoFront(points);
+  const costText = isMoney ? dollars : secondsText;
+  const shorten = shortener(labelsOf(points), 26);
   const costs = points.map(({ cost }) => cost);
   const [least, most] = [Math.min(...costs), Math.max(...costs)];
   const isLog = least > 0 && most / least > 30;
@@ -138,8 +162,8 @@ export function CostPlot(props: Props) {
   const labels = (own: typeof points, side: 1 | -1) =>
     text(own, {
       x: "cost",
-      y: "score",
-      text: ({ run }) => shortened(shortName(run.agent), 26),
+      y: "low",
+      text: ({ run }) => shorten(run.label),
       dx: 9 * side,
       dy: -12,
       textAnchor: side > 0 ? "start" : "end",
@@ -147,7 +171,7 @@ export function CostPlot(props: Props) {
       stroke: "var(--card)",
     });
   const optionsFor = (): PlotOptions => ({
-    ...{ height: Math.max(240, 44 + 38 * props.runs.length), marginLeft: 44, marginRight: 24, marginTop: 24 },
+    ...{ height: Math.max(240, 44 + 38 * pointsOf(props).length), marginLeft: 44, marginRight: 24, marginTop: 24 },
     x: {
       ...(isLog ? { type: "log", domain: [least / 1.5, most * 1.5] } : { domain: [0, most * 1.1 || 1] }),
       tickFormat: costText,
@@ -158,11 +182,19 @@ export function CostPlot(props: Props) {
     y: { ...SHARE, insetBottom: 8 },
     marks: [
       gridY({ ticks: 5 }),
-      line(front, { x: "cost", y: "score", curve: "step-after", stroke: "var(--accent)", strokeDasharray: "4 4" }),
-      ruleX(points, { x: "cost", y1: "low", y2: "high", stroke: "var(--accent)", strokeOpacity: 0.3, strokeWidth: 2 }),
+      line(front, { x: "cost", y: "low", curve: "step-after", stroke: "var(--accent)", strokeDasharray: "4 4" }),
+      ruleX(points, {
+        x: "cost",
+        y1: "intervalLow",
+        y2: "intervalHigh",
+        stroke: "var(--accent)",
+        strokeOpacity: 0.3,
+        strokeWidth: 2,
+      }),
+      ruleX(points, { x: "cost", y1: "low", y2: "high", stroke: "var(--accent)", strokeWidth: 5 }),
       dot(points, {
         x: "cost",
-        y: "score",
+        y: "low",
         r: 5,
         stroke: "var(--accent)",
         strokeWidth: 2,
@@ -177,14 +209,19 @@ export function CostPlot(props: Props) {
   });
   const told = points.map(
     (point) =>
-      `${point.run.agent}: ${percent(point.score)} at ${costText(point.cost)}${front.includes(point) ? ", on the Pareto front" : ""}`,
+      `${point.run.label}: ${rangeText(point)} at ${costText(point.cost)}${front.includes(point) ? ", on the Pareto front" : ""}`,
   );
   const absent = agents.length - points.length;
-  const note = `Filled dots are the Pareto front: no other agent is both better and ${isMoney ? "cheaper" : "faster"}.${absent > 0 ? ` ${absent} without a known figure are left out.` : ""}`;
+  const notes = [
+    `Filled dots are the Pareto front: no other agent is both better and ${isMoney ? "cheaper" : "faster"}.`,
+    undecided.length > 0 && `Missing scores leave that open for ${labelsOf(undecided).join(", ")}.`,
+    absent > 0 && `${absent} without a known figure are left out.`,
+    scopeNote(props),
+  ];
   return (
     <Figure
-      title={`${props.metric} against the ${isMoney ? "cost" : "time"} of an attempt`}
-      note={note}
+      title={`${props.benchmark.metric} against the ${isMoney ? "cost" : "time"} of an attempt`}
+      note={notes.filter(Boolean).join(" ")}
       told={told.join("; ")}
       optionsFor={optionsFor}
     />

@@ -1,5 +1,5 @@
 import type { Check } from "../../src/core/grade.ts";
-import { count, percent, shortName } from "../../src/core/words.ts";
+import { count, percent } from "../../src/core/words.ts";
 import { secondsText } from "../../src/report/cells.ts";
 import type { AttemptReport, RunReport } from "../../src/report/document.ts";
 import { usageText } from "../../src/report/outline/costs.ts";
@@ -10,6 +10,7 @@ import { Blocks } from "../parts/blocks.tsx";
 import { Chips } from "../parts/chips.tsx";
 import { Folded } from "../parts/folded.tsx";
 import { glyphOf, MarkLink, type Tried } from "../parts/mark.tsx";
+import { NotFound } from "../parts/not-found.tsx";
 import { Evidence, TaskBrief } from "../parts/task.tsx";
 import { Transcript } from "../parts/transcript.tsx";
 import { hrefOf } from "../route.ts";
@@ -21,22 +22,28 @@ export function AttemptScreen(view: View) {
   const tasks = page.tasks[benchmark.name] ?? [];
   const index = tasks.findIndex(({ id }) => id === route.task);
   const task = tasks[index];
+  const hasKeys = !page.leftOut.includes("keys");
   const { value: detail, error } = useLoaded(
-    `${benchmark.name} ${route.task}`,
-    () => loadTask(benchmark.name, route.task ?? ""),
+    `${benchmark.name} ${task?.id}`,
+    async () => (task && hasKeys ? loadTask(benchmark.name, task.id) : undefined),
     revision,
   );
-  if (!task) return <p class="notice">This report has no such task.</p>;
+  if (!task) {
+    const back = { screen: "matrix", benchmark: benchmark.name };
+    return <NotFound what={`task "${route.task ?? ""}" in ${benchmark.name}`} back={back} />;
+  }
 
   const asked = benchmark.runs.find(({ id }) => id === route.run);
-  const runs = rankedRuns(benchmark, asked?.judge ?? undefined).flatMap((run) => {
+  const runs = rankedRuns(benchmark, asked?.judge ?? route.judge).flatMap((run) => {
     const tries: Tried[] = [...run.attempts, ...page.started.filter((one) => one.run === run.id)].filter(
       (one) => one.task === task.id,
     );
     return tries.length > 0 ? { run, tries } : [];
   });
-  const { run, tries = [] } = runs.find((one) => one.run === asked) ?? runs[0] ?? {};
-  const tried = tries.find(({ attempt }) => `${attempt}` === route.attempt) ?? tries[0];
+  const isWanted = ({ attempt }: Tried) => !route.attempt || `${attempt}` === route.attempt;
+  const { run, tries = [] } = runs.find((one) => (asked ? one.run === asked : one.tries.some(isWanted))) ?? {};
+  const tried = tries.find(isWanted);
+  const wanted = ["attempt", route.attempt, asked && `of ${asked.label}`, "at this task"].filter(Boolean).join(" ");
   const shown = detail?.attempts.find((one) => one.run === run?.id && one.attempt === tried?.attempt);
   const step = (by: number, label: string) =>
     tasks[index + by] && <a href={hrefOf({ ...route, task: tasks[index + by]?.id ?? "", attempt: "" })}>{label}</a>;
@@ -48,12 +55,13 @@ export function AttemptScreen(view: View) {
       </nav>
       <h1>{task.title || task.id}</h1>
       <p class="about">
-        {task.id} · {task.date.slice(0, 10)} <Chips names={task.flags} isFlag /> <Chips names={task.tags} />
+        {[task.id, task.date.slice(0, 10)].filter(Boolean).join(" · ")} <Chips names={task.flags} isFlag />{" "}
+        <Chips names={task.tags} />
       </p>
       <nav class="switcher" aria-label="Attempts">
         {runs.map((one) => (
           <span key={one.run.id} class={one.run === run ? "current" : ""}>
-            {shortName(one.run.agent)}
+            {one.run.label}
             {one.tries.map((own) => (
               <MarkLink
                 key={own.attempt}
@@ -71,9 +79,11 @@ export function AttemptScreen(view: View) {
           {error}
         </p>
       )}
+      {!tried && (asked || route.attempt) && <NotFound what={wanted} />}
       {run && tried && <Result run={run} tried={tried} checks={shown?.checks ?? []} />}
       {isLive && shown && shown.rulings.length > 0 && <Overrule view={view} task={task.id} rulings={shown.rulings} />}
-      {detail && <Work detail={detail} shown={shown} agent={run?.agent} />}
+      {detail && <Work detail={detail} shown={shown} agent={run?.label} />}
+      {!hasKeys && <p class="note">The brief and the work on it can give a key away, so this file leaves them out.</p>}
     </>
   );
 }
@@ -95,7 +105,7 @@ function Result({ run, tried, checks }: { run: RunReport; tried: Tried; checks: 
     marks = [],
   } = ended;
   const facts = [
-    `${run.agent}, attempt ${tried.attempt}`,
+    `${run.name}, attempt ${tried.attempt}`,
     run.judge && `judged by ${run.judge}`,
     seconds && secondsText(seconds),
     ended.usage?.length && usageText(tried as AttemptReport),
@@ -163,7 +173,7 @@ function Work({
       <div class="sides">
         {shown && shown.submission.length > 0 && (
           <section aria-label="Submission">
-            <h2>{shortName(agent)}</h2>
+            <h2>{agent}</h2>
             <Blocks blocks={shown.submission} change={detail.change} />
           </section>
         )}

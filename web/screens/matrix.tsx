@@ -1,14 +1,15 @@
 import { useMemo } from "preact/hooks";
 import { groupBy } from "../../src/core/memo.ts";
 import { mean } from "../../src/core/metric.ts";
-import { count, percent, shortName } from "../../src/core/words.ts";
-import { knownScore } from "../../src/report/cells.ts";
+import { count, percent } from "../../src/core/words.ts";
+import { knownScore, rangeText } from "../../src/report/cells.ts";
 import type { AttemptReport, RunReport } from "../../src/report/document.ts";
 import type { PageTask } from "../../src/report/page.ts";
 import { Chips } from "../parts/chips.tsx";
 import { Legend, MarkLink, type Tried } from "../parts/mark.tsx";
+import { NotFound } from "../parts/not-found.tsx";
 import { amend, hrefOf } from "../route.ts";
-import { isControl, rankedRuns, type View } from "./view.ts";
+import { isControl, rankedRuns, rankingOf, type View } from "./view.ts";
 
 interface Row {
   task: PageTask;
@@ -44,6 +45,14 @@ function rowsOf({ page, benchmark }: View, runs: RunReport[]): Row[] {
   return rows.sort((a, b) => isUntried(a) - isUntried(b));
 }
 
+/** An agent's score on the tasks of the ranking, and a control's on its own. */
+function scoreText({ benchmark, route }: View, run: RunReport): string {
+  const ranked = rankingOf(benchmark, route.judge)?.ranked.find((one) => one.run === run.id);
+  if (!isControl(run)) return ranked ? rangeText(ranked) : "not ranked";
+  const score = knownScore(run, benchmark.metric);
+  return score === null ? "-" : percent(score);
+}
+
 export function Matrix(view: View) {
   const { page, benchmark, route } = view;
   const runs = useMemo(() => rankedRuns(benchmark, route.judge), [benchmark, route.judge]);
@@ -52,15 +61,17 @@ export function Matrix(view: View) {
     () => new Map(Object.entries(FILTERS).map(([name, [, holds]]) => [name, all.filter(holds)])),
     [all],
   );
+  const kept = filtered.get(route.filter ?? "");
+  if (!kept) return <NotFound what={`filter "${route.filter}"`} back={{ ...route, filter: "" }} />;
   const search = route.search?.toLowerCase() ?? "";
-  const rows = (filtered.get(route.filter ?? "") ?? all).filter(({ task: { id, title, tags, flags } }) =>
+  const rows = kept.filter(({ task: { id, title, tags, flags } }) =>
     [id, title, ...tags, ...flags].join(" ").toLowerCase().includes(search),
   );
   const size = Math.max(10, Math.min(200, Math.floor(MARKS / Math.max(1, all[0]?.cells.flat().length ?? 1))));
   const pages = Math.max(1, Math.ceil(rows.length / size));
   const number = Math.min(pages, Math.max(1, Math.floor(Number(route.page)) || 1));
   const judges = [...new Set(benchmark.runs.flatMap(({ judge }) => judge ?? []))];
-  const here = { screen: "attempt", benchmark: benchmark.name };
+  const here = { screen: "attempt", benchmark: benchmark.name, judge: route.judge ?? "" };
   return (
     <>
       <h1>Tasks against runs</h1>
@@ -101,15 +112,12 @@ export function Matrix(view: View) {
           <thead>
             <tr>
               <th scope="col">Task</th>
-              {runs.map((run) => {
-                const score = knownScore(run, benchmark.metric);
-                return (
-                  <th key={run.id} scope="col" title={run.agent} class={isControl(run) ? "control" : ""}>
-                    {shortName(run.agent)}
-                    <small>{score === null ? "-" : percent(score)}</small>
-                  </th>
-                );
-              })}
+              {runs.map((run) => (
+                <th key={run.id} scope="col" title={run.name} class={isControl(run) ? "control" : ""}>
+                  {run.label}
+                  <small>{scoreText(view, run)}</small>
+                </th>
+              ))}
             </tr>
           </thead>
           <tbody>
@@ -118,7 +126,7 @@ export function Matrix(view: View) {
                 <th scope="row">
                   <a href={hrefOf({ ...here, task: task.id })}>{task.title || task.id}</a>{" "}
                   <Chips names={task.flags} isFlag />
-                  <small>{task.id}</small>
+                  {task.title && <small>{task.id}</small>}
                 </th>
                 {runs.map((run, at) => (
                   <td key={run.id}>

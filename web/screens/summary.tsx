@@ -4,7 +4,7 @@ import type { Page } from "../../src/report/page.ts";
 import { Parts } from "../parts/parts.tsx";
 import { CostPlot, IntervalPlot } from "../parts/plots.tsx";
 import { hrefOf } from "../route.ts";
-import { rankedRuns, type View } from "./view.ts";
+import type { View } from "./view.ts";
 
 const HEADINGS = {
   ahead: "One agent is ahead",
@@ -32,7 +32,6 @@ const sectionsOf = (page: Page, name: string | null) => page.outline.filter(({ b
 
 export function Summary({ page, benchmark }: View) {
   const [first, ...rest] = sectionsOf(page, benchmark.name);
-  const runs = rankedRuns(benchmark);
   const shared = page.report.benchmarks.length === 1 ? sectionsOf(page, null) : [];
   return (
     <>
@@ -42,8 +41,8 @@ export function Summary({ page, benchmark }: View) {
       </p>
       <Verdict benchmark={benchmark} section={first} />
       <div class="plots">
-        <IntervalPlot runs={runs} metric={benchmark.metric} />
-        <CostPlot runs={runs} metric={benchmark.metric} />
+        <IntervalPlot benchmark={benchmark} />
+        <CostPlot benchmark={benchmark} />
       </div>
       {[...shared, ...rest].map(({ name, title, parts }) => (
         <details key={`${benchmark.name} ${name}`} class="section" open={name !== "breakdowns" && name !== "tables"}>
@@ -75,7 +74,7 @@ export function Overview({ page }: { page: Page }) {
             <p class="about">{section?.title}</p>
             <div class="plots">
               <Verdict benchmark={benchmark} section={section} />
-              <IntervalPlot runs={rankedRuns(benchmark)} metric={benchmark.metric} />
+              <IntervalPlot benchmark={benchmark} />
             </div>
           </section>
         );

@@ -1,5 +1,6 @@
-import type { BenchmarkReport, RunReport } from "../../src/report/document.ts";
+import type { BenchmarkReport, Ranking, RunReport } from "../../src/report/document.ts";
 import type { Page } from "../../src/report/page.ts";
+import { inRankOrder } from "../../src/report/rank-order.ts";
 import type { Route } from "../route.ts";
 
 /** What each screen is given. */
@@ -15,11 +16,13 @@ export interface View {
 
 export const isControl = ({ scaffold }: RunReport) => scaffold === "gold" || scaffold === "none";
 
-/** The runs under one judge, by default the latest: the agents from the best down, and then the controls. */
-export function rankedRuns({ runs, metric }: BenchmarkReport, judge?: string): RunReport[] {
-  const wanted = runs.some((run) => run.judge === judge) ? judge : runs[0]?.judge;
-  const scoreOf = (run: RunReport) => run.metrics[metric]?.value ?? -1;
-  return runs
-    .filter((run) => run.judge === wanted)
-    .sort((a, b) => Number(isControl(a)) - Number(isControl(b)) || scoreOf(b) - scoreOf(a));
+/** The ranking under one judge, by default the latest. */
+export function rankingOf({ rankings }: BenchmarkReport, judge?: string): Ranking | undefined {
+  return judge ? rankings.find((ranking) => ranking.judge === judge) : rankings[0];
+}
+
+/** The runs under one judge, in the order of its ranking. */
+export function rankedRuns(benchmark: BenchmarkReport, judge?: string): RunReport[] {
+  const ranking = rankingOf(benchmark, judge);
+  return ranking ? inRankOrder(benchmark.runs, ranking) : [];
 }

@@ -12,8 +12,8 @@ export function addReport(program: Command): void {
     .option("--format <format>", "text, markdown, csv, json or html (default: by the ending of --output, or text)")
     .option("--output <file>", "write it there")
     .option("--rows <what>", "for csv: runs, attempts or comparisons (default: runs)")
-    .option("--no-keys", "for html: leave out the references, the checks and the logs of tests")
-    .option("--no-transcripts", "for html: leave out the transcripts and logs")
+    .option("--no-keys", "show only figures and names: no reference, brief, submission, transcript or message")
+    .option("--no-transcripts", "leave out the transcripts, the logs and all else that agents printed")
     .addHelpText(
       "after",
       "\nExamples:\n  repotrial report --output report.html\n  repotrial report fix --only verified --fail-under 40%",

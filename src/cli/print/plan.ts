@@ -1,5 +1,6 @@
-import { count, dollars, shortName } from "../../core/words.ts";
+import { count, dollars } from "../../core/words.ts";
 import type { JudgePlan, Plan } from "../../index.ts";
+import { shortener } from "../../report/short-names.ts";
 import { columnsText } from "../../report/text.ts";
 import { paragraphs } from "./text.ts";
 
@@ -23,8 +24,9 @@ function benchmarkText(
   { name, kind, tasks, runs, withinBudget, detectable }: Plan["benchmarks"][number],
   budget: number | null,
 ): string {
+  const shorten = shortener(runs.map(({ agent }) => agent));
   const rows = runs.map((run) => [
-    shortName(run.agent),
+    shorten(run.agent),
     String(run.attempts),
     String(run.stored),
     money(run.costPerAttempt),

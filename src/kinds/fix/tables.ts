@@ -18,7 +18,7 @@ function bySource(runs: ScoredRun[]): Table {
   const sourceOf = ({ task }: Scored) => (task.tags.includes(UNTESTED) ? "untested" : "tested");
   const has = (source: string) => runs.some(({ scored }) => scored.some((one) => sourceOf(one) === source));
   const rows = (has("untested") ? ["tested", "untested"] : []).flatMap((source) =>
-    runs.flatMap(({ run: { agent }, scored }) => {
+    runs.flatMap(({ report: { name: agent }, scored }) => {
       const own = scored.filter((one) => sourceOf(one) === source);
       const tasks = new Set(own.map(({ task }) => task.id)).size;
       return tasks > 0 ? { source, agent, tasks, ...estimates([RESOLVED], own) } : [];
@@ -58,7 +58,7 @@ function patches(runs: ScoredRun[]): Table {
       all: column.share("all files"),
       any: column.share("any file"),
     },
-    rows: (isTelling ? runs : []).map(({ run: { agent }, scored }) => {
+    rows: (isTelling ? runs : []).map(({ report: { name: agent }, scored }) => {
       const recalls = scored.flatMap(recallOf);
       return {
         agent,
@@ -77,7 +77,7 @@ function stricter(runs: ScoredRun[]): Table {
     name: "stricter",
     title: "Where our own rules would not give the official verdict",
     columns: Object.fromEntries(["agent", "task", "official", "ours", "why"].map((name) => [name, column.text(name)])),
-    rows: runs.flatMap(({ run: { agent }, scored }) =>
+    rows: runs.flatMap(({ report: { name: agent }, scored }) =>
       scored.flatMap(({ task, grade: { details, score } }) => {
         const why = valueAt(details, "stricter.why");
         const ours = wordFor(valueAt(details, "stricter.resolved"));

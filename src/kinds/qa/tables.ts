@@ -48,7 +48,7 @@ function breakdown(
       group
         ? {
             group,
-            agent: run.report.agent,
+            agent: run.report.name,
             questions: countsByTask(own).length,
             ...estimates([SCORE, TOTAL], own),
             tokens: tokensOf(run, own),
@@ -83,7 +83,7 @@ function tokensOf(
 }
 
 function dimensions(runs: ScoredRun[]): Table {
-  const rows = runs.flatMap(({ report: { agent }, scored }) => {
+  const rows = runs.flatMap(({ report: { name: agent }, scored }) => {
     const { judged, ...counts } = addCounts(countsByTask(scored).map((one) => one.counts));
     if (!judged) return [];
     const points = DIMENSIONS.map((name) => [name, (HIGHEST * (counts[name] ?? 0)) / judged]);
@@ -100,7 +100,7 @@ function dimensions(runs: ScoredRun[]): Table {
 
 function tokens(runs: ScoredRun[]): Table {
   const rows = runs.map((run) => ({
-    agent: run.report.agent,
+    agent: run.report.name,
     input: tokensOf(run, run.scored, ["input"]),
     output: tokensOf(run, run.scored, ["output"]),
   }));
@@ -113,7 +113,7 @@ function tokens(runs: ScoredRun[]): Table {
 }
 
 function caveats(runs: ScoredRun[]): Table {
-  const rows = runs.flatMap(({ report: { agent }, scored }) => {
+  const rows = runs.flatMap(({ report: { name: agent }, scored }) => {
     const remark = (holds: (verdict: Verdict) => unknown, before: string, after: string) => {
       const number = scored.map(verdictOf).filter(holds).length;
       return number > 0 ? { agent, caveat: `${before} in ${number} of ${scored.length} attempts. ${after}` } : [];

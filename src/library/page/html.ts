@@ -4,7 +4,8 @@ import { deflateSync } from "node:zlib";
 import { UserError } from "../../core/errors.ts";
 import type { Page, TaskPage } from "../../report/page.ts";
 import type { Bench } from "../bench.ts";
-import { type PageOptions, pageOf } from "./page.ts";
+import type { SharingOptions } from "../report.ts";
+import { pageOf } from "./page.ts";
 import { taskPages } from "./task-page.ts";
 
 const LARGEST_MB = 300;
@@ -35,13 +36,15 @@ export function htmlOf(given: Record<string, unknown> = {}): string {
 export async function standalonePage(
   bench: Bench,
   names: string[],
-  options: PageOptions,
+  options: SharingOptions,
 ): Promise<{ page: Page; html: string }> {
   const { page, parts } = await pageOf(bench, names, options);
+  // Briefs and submissions hold keys too, their own task's or another's, so no task has a page.
+  if (page.leftOut.includes("keys")) return { page, html: htmlOf({ page: { ...page, started: [] }, packed: {} }) };
   const packed: Record<string, string> = {};
   const blobs = new Set<string>();
   for (const { benchmark, tasks, runs } of parts) {
-    const pageFor = taskPages(bench, benchmark, runs, page.leftOut);
+    const pageFor = taskPages(bench, benchmark, runs, !page.leftOut.includes("transcripts"));
     for (const task of tasks) {
       const own = await pageFor(task);
       // A file takes no labels.

@@ -5,19 +5,23 @@ import { groupBy } from "../../core/memo.ts";
 import { named } from "../../core/named.ts";
 import { readProposal } from "../../core/proposal.ts";
 import { hashOfTask, type Task } from "../../core/task.ts";
-import { firstLine } from "../../core/words.ts";
+import { titleOf } from "../../core/edited-brief.ts";
 import type { Kind } from "../../kinds/kind.ts";
-import type { AttemptPage, Page, PageTask, TaskPage } from "../../report/page.ts";
+import type { AttemptPage, PageTask, TaskPage } from "../../report/page.ts";
 import type { Bench } from "../bench.ts";
+import { labelsOn } from "../curation/match-labels.ts";
 import { rulingPrefix, withRulings } from "../curation/rulings.ts";
 import { standingsOf } from "../standings.ts";
 import type { StoredRun } from "../stored-runs.ts";
 
 /** Without what people decided, which those who label next must not see. */
 export function pageTasks(bench: Bench, benchmark: Benchmark, tasks: Task[]): PageTask[] {
-  return [...standingsOf(bench, { ...benchmark, tasks })].map(([{ id, date, title, brief }, { tags, flags }]) => ({
-    ...{ id, date, tags, flags },
-    title: (title ?? firstLine(brief.prompt)).slice(0, 200),
+  return [...standingsOf(bench, { ...benchmark, tasks })].map(([task, { tags, flags }]) => ({
+    id: task.id,
+    title: titleOf(task).slice(0, 200),
+    date: task.date,
+    tags,
+    flags,
   }));
 }
 
@@ -38,18 +42,17 @@ async function referenceBlocks({ store }: Bench, kind: Kind, task: Task): Promis
   return texts.flatMap(([title, text]) => (text ? { type: "text" as const, title, text } : []));
 }
 
-/** Gives the page of each of a benchmark's tasks. */
+/** Gives the page of each of a benchmark's tasks. It holds the task's key. */
 export function taskPages(
   bench: Bench,
   benchmark: Benchmark,
   runs: StoredRun[],
-  leftOut: Page["leftOut"],
+  hasTranscripts: boolean,
 ): (task: Task) => Promise<TaskPage> {
   const { store } = bench;
   const kind = named(bench.parts.kinds, benchmark.kind, "kind");
-  const [hasKeys, hasTranscripts] = [!leftOut.includes("keys"), !leftOut.includes("transcripts")];
   const standings = standingsOf(bench, benchmark);
-  const ruled = withRulings(kind, benchmark.tasks, runs, store.screening.labels(benchmark.name));
+  const ruled = withRulings(kind, benchmark.tasks, runs, labelsOn(bench, benchmark));
   const attempts = groupBy(
     runs.flatMap((stored, at) =>
       stored.attempts.map((given, index) => ({ stored, given, attempt: ruled[at]?.attempts[index] ?? given })),
@@ -65,27 +68,26 @@ export function taskPages(
         number,
         grades: [grade],
       } = attempt;
-      const isShown = work && (hasKeys || stored.run.spec.scaffold !== "gold");
-      const open = hasKeys && given.grades[0] ? (kind.rulings?.open(task, given.grades[0]) ?? []) : [];
+      const open = given.grades[0] ? (kind.rulings?.open(task, given.grades[0]) ?? []) : [];
       const prefix = open.length > 0 ? rulingPrefix(stored.run, given) : "";
       pages.push({
-        ...{ run: stored.id.slice(0, 8), attempt: number, checks: (hasKeys && grade?.checks) || [] },
-        submission: isShown ? await submissionBlocks(bench, kind, task, work.submission, grade) : [],
+        ...{ run: stored.id.slice(0, 8), attempt: number, checks: grade?.checks ?? [] },
+        submission: work ? await submissionBlocks(bench, kind, task, work.submission, grade) : [],
         rulings: open.map((ruling) => ({ ...ruling, subject: prefix + ruling.id })),
         transcript: (hasTranscripts && work?.transcript) || null,
-        log: (hasKeys && hasTranscripts && grade?.score !== 1 && (grade?.log ?? error?.log)) || null,
+        log: (hasTranscripts && grade?.score !== 1 && (grade?.log ?? error?.log)) || null,
       });
     }
     const proposal = task.proposal && (await readProposal(task.proposal, store.blobs));
     return {
       ...{
         brief: task.brief.prompt,
-        originalBrief: (hasKeys && task.original?.prompt) || null,
+        originalBrief: task.original?.prompt || null,
         canEdit: !task.proposal,
       },
-      evidence: (hasKeys && standings.get(task)?.evidence) || [],
+      evidence: standings.get(task)?.evidence ?? [],
       change: proposal ? (proposal.diff ?? proposal.commits.map(({ diff }) => diff).join("\n")) : null,
-      reference: hasKeys ? await referenceBlocks(bench, kind, task) : [],
+      reference: await referenceBlocks(bench, kind, task),
       attempts: pages,
     };
   };

@@ -1,7 +1,7 @@
 import type { Table } from "../../core/table.ts";
-import { pText } from "../cells.ts";
+import { pText, signedPoints } from "../cells.ts";
 import type { Comparison } from "../compare.ts";
-import type { Effect, RunReport } from "../document.ts";
+import type { Effect, Ranking, RunComparison, RunReport } from "../document.ts";
 import { tableOf } from "./run-tables.ts";
 
 const TESTS = {
@@ -9,21 +9,26 @@ const TESTS = {
   "sign-flip": "the sign-flip test",
   bootstrap: "a bootstrap over tasks",
 };
-const signed = (share: number) => (100 * share).toFixed(1).replace(/^(?=\d)/, "+");
 
 function cellsOf<Row extends Comparison>(): Parameters<typeof tableOf<Row>>[2] {
   return [
     ["higher", "text", ({ first }) => first],
     ["lower", "text", ({ second }) => second],
-    ["points", "number", ({ difference }) => signed(difference.value)],
+    ["points", "number", ({ difference }) => signedPoints(difference.value)],
     [
       "95% interval",
       "text",
-      ({ difference: { low, high } }) => (low === null || high === null ? "-" : `${signed(low)} to ${signed(high)}`),
+      ({ difference: { low, high } }) =>
+        low === null || high === null ? "-" : `${signedPoints(low)} to ${signedPoints(high)}`,
     ],
     ["wins", "number", ({ wins }) => wins],
     ["losses", "number", ({ losses }) => losses],
     ["ties", "number", ({ ties }) => ties],
+    [
+      "with missing scores",
+      "text",
+      ({ missing }) => missing && `${signedPoints(missing.low)} to ${signedPoints(missing.high)}`,
+    ],
     ["p", "number", ({ adjustedP }) => pText(adjustedP)],
     ["real?", "text", ({ significant }) => (significant ? "yes" : "cannot tell")],
   ];
@@ -31,12 +36,25 @@ function cellsOf<Row extends Comparison>(): Parameters<typeof tableOf<Row>>[2] {
 
 function methodOf(rows: Comparison[]): string {
   const tests = [...new Set(rows.map(({ test }) => TESTS[test]))].join(" or ");
-  return `p is from ${tests}${rows.length > 1 ? `, Holm-corrected for ${rows.length} comparisons` : ""}. It decides; the interval is approximate.`;
+  const worstCase = rows.some(({ missing }) => missing)
+    ? " Where scores are missing, p is for the case that is worst for the higher one."
+    : "";
+  return `p is from ${tests}${rows.length > 1 ? `, Holm-corrected for ${rows.length} comparisons` : ""}. It decides; the interval is approximate.${worstCase}`;
 }
 
-export function comparisonsTable(comparisons: Comparison[]): Table {
-  const title = `Pairs, by ${comparisons[0]?.metric} on the tasks that both were graded on`;
-  return tableOf({ name: "comparisons", title, note: methodOf(comparisons) }, comparisons, cellsOf());
+/** The pairs of ranked runs, and then those with a run that is left out. Each table is corrected by itself. */
+export function comparisonsTables(comparisons: RunComparison[], { ranked }: Ranking): Table[] {
+  const ids = new Set(ranked.map(({ run }) => run));
+  const isRanked = ({ firstRun, secondRun }: RunComparison) => ids.has(firstRun) && ids.has(secondRun);
+  const table = (name: string, subject: string, rows: Comparison[]) => {
+    const title = `${subject}, by ${rows[0]?.metric} on the tasks that both were graded on`;
+    return tableOf({ name, title, note: methodOf(rows) }, rows, cellsOf());
+  };
+  const others = comparisons.filter((one) => !isRanked(one));
+  return [
+    table("comparisons", "Pairs", comparisons.filter(isRanked)),
+    table("other-comparisons", "Pairs with a run that is left out", others),
+  ];
 }
 
 export function effectsTable(effects: Effect[]): Table {
@@ -52,10 +70,10 @@ export function effectsTable(effects: Effect[]): Table {
 }
 
 export function passesTable(agents: RunReport[]): Table {
-  const rows = agents.flatMap(({ agent, passes }) => passes.map((one) => ({ agent, ...one })));
+  const rows = agents.flatMap(({ label, passes }) => passes.map((one) => ({ label, ...one })));
   const note = "pass@k: at least one of k attempts gets the full score. pass^k: all of them do.";
   return tableOf({ name: "passes", title: "Over several attempts", note }, rows, [
-    ["agent", "text", ({ agent }) => agent],
+    ["agent", "text", ({ label }) => label],
     ["k", "number", ({ k }) => k],
     ["pass@k", "share", ({ passAtK }) => passAtK],
     ["pass^k", "share", ({ passHatK }) => passHatK],

@@ -1,15 +1,13 @@
 import { variantText } from "../../core/benchmark.ts";
-import { groupBy } from "../../core/memo.ts";
 import { isControl } from "../../core/run.ts";
-import type { Table } from "../../core/table.ts";
+import type { Cell, Table } from "../../core/table.ts";
 import { count, shellWord, some } from "../../core/words.ts";
-import type { BenchmarkReport, Report } from "../document.ts";
-import { comparisonsTable, effectsTable, passesTable } from "./comparison-tables.ts";
+import type { BenchmarkReport, Report, RunReport } from "../document.ts";
+import { agentLabel, inRankOrder } from "../rank-order.ts";
+import { comparisonsTables, effectsTable, passesTable } from "./comparison-tables.ts";
+import type { Part } from "./part.ts";
 import { remarksOn } from "./remarks.ts";
-import { commonParts, costsTable, overAllParts, runsTable } from "./run-tables.ts";
-
-/** A paragraph, a table, or remarks on one thing. */
-export type Part = string | Table | { title: string; lines: string[] };
+import { costsTable, namesTable, overAllParts, rankingParts, runsTable } from "./run-tables.ts";
 
 /** A report as people read it. The terminal, Markdown and the page all draw this. */
 export interface Section {
@@ -33,7 +31,7 @@ export function outlineOf({
   return [
     ...benchmarks.flatMap(sectionsOf),
     ...whole("ranks", "All benchmarks", [
-      ranks,
+      ranks && withLabels(ranks, agentLabels(benchmarks)),
       variants.size > 1 && `These are different sets, so their scores cannot be compared: ${[...variants].join(", ")}.`,
     ]),
     ...whole(
@@ -42,6 +40,11 @@ export function outlineOf({
       gates.map(({ outcome, text }) => `${{ met: "Met", missed: "Missed", unknown: "Not known" }[outcome]}: ${text}`),
     ),
   ];
+}
+
+/** A row of the ranks is an agent's, and not one run's. */
+function agentLabels(benchmarks: BenchmarkReport[]): Pick<RunReport, "name" | "label">[] {
+  return benchmarks.flatMap(({ runs }) => runs.map((run) => ({ name: run.agent, label: agentLabel(run) })));
 }
 
 type Draft = Part | false | null | undefined;
@@ -57,10 +60,19 @@ function titleOf({ name, hash, version, variant, tasks, subset }: BenchmarkRepor
   return `${name} (${hash.slice(0, 12)}${version > 1 ? `, version ${version}` : ""}), ${chosen}${variant ? ` of ${variantText(variant)}` : ""}`;
 }
 
+/** The document's tables name runs in full, and people see their labels. */
+function withLabels(table: Table, runs: Pick<RunReport, "name" | "label">[]): Table {
+  const labels = new Map<Cell, string>(runs.map(({ name, label }) => [name, label]));
+  const rows = table.rows.map((row) =>
+    Object.fromEntries(Object.entries(row).map(([key, cell]) => [key, labels.get(cell) ?? cell])),
+  );
+  return { ...table, rows };
+}
+
 function sectionsOf(benchmark: BenchmarkReport): Section[] {
-  const { name, runs, verdict, variant, edited, judges, alike, funnel, coverage } = benchmark;
+  const { name, runs, rankings, verdict, variant, edited, judges, alike, funnel, coverage } = benchmark;
   const section = (part: Section["name"], title: string, parts: Draft[]) => sectionOf(name, part, title, parts);
-  const byJudge = [...groupBy(runs, ({ judge }) => judge)];
+  const labelled = (table: Table) => withLabels(table, runs);
   const lacking = ["gold", "none"].filter((control) => !runs.some(({ scaffold }) => scaffold === control));
   const listed = (ids: string[], who: string) =>
     ids.length > 0 && `${who} ${count(ids.length, "task")}: ${some(ids, 5)}.`;
@@ -73,32 +85,36 @@ function sectionsOf(benchmark: BenchmarkReport): Section[] {
         `The briefs of ${count(edited, "task")} were edited, so these are not scores on the public set.`,
     ]),
     ...section("scores", "Scores", [
-      ...byJudge.flatMap(([judge, own], index): Draft[] => {
+      ...rankings.flatMap((ranking, index): Draft[] => {
+        const { judge } = ranking;
+        const own = inRankOrder(runs, ranking);
+        const comparisons = benchmark.comparisons.filter((one) => one.judge === judge);
         const agents = own.filter(({ scaffold }) => !isControl(scaffold));
         return [
           runsTable(benchmark.headline, own),
+          ...rankingParts(benchmark, ranking),
           costsTable(agents),
-          comparisonsTable(benchmark.comparisons.filter((one) => one.judge === judge)),
+          ...comparisonsTables(comparisons, ranking).map(labelled),
           index === 0 && effectsTable(benchmark.effects),
           passesTable(agents),
           ...own.map((run) => remarksOn(run, agents.includes(run) && judge === null)),
           new Set(agents.map(({ isolation }) => isolation)).size > 1 &&
             "These agents ran at different isolation levels, so their scores cannot be compared.",
           ...(variant ? overAllParts(benchmark) : []),
-          ...(index === 0 ? commonParts(benchmark) : []),
           judge?.startsWith("location") && LOCATION,
         ];
       }),
-      byJudge.length > 1 &&
+      rankings.length > 1 &&
         "Scores compare only under one judge. `repotrial grade BENCHMARK --judge MODEL` puts all runs before the same one.",
-      ...benchmark.breakdowns.filter((table) => table.name === "by-cutoff"),
+      ...benchmark.breakdowns.filter((table) => table.name === "by-cutoff").map(labelled),
+      namesTable(runs),
     ]),
     ...section("agreement", "Agreement", benchmark.agreement),
     ...section(
       "tables",
       "In detail",
       benchmark.tables.map((table) =>
-        byJudge.length > 1 ? { ...table, title: `${table.title} (${table.judge})` } : table,
+        rankings.length > 1 ? { ...labelled(table), title: `${table.title} (${table.judge})` } : labelled(table),
       ),
     ),
     ...section("breakdowns", "Breakdowns", [

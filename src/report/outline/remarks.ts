@@ -4,7 +4,7 @@ import { costRemarks } from "./costs.ts";
 
 /** What a reader should know of one run beside its figures. */
 export function remarksOn(run: RunReport, explainMisses: boolean): { title: string; lines: string[] } {
-  const { agent, attempts, errors, unscored, bounds, isolation, hosts, judgeCost } = run;
+  const { label, attempts, errors, unscored, bounds, isolation, hosts, judgeCost } = run;
   const lines = costRemarks(run);
   if (judgeCost !== 0)
     lines.push(
@@ -46,5 +46,5 @@ export function remarksOn(run: RunReport, explainMisses: boolean): { title: stri
       `Attempts to look at: ${marks.map(([name, number]) => `${number} ${name}`).join(", ")}. These marks change no score.`,
     );
   if (run.overruled > 0) lines.push(`People overruled the judge on ${count(run.overruled, "attempt")}.`);
-  return { title: shortened(agent, 100), lines };
+  return { title: label, lines };
 }

@@ -1,9 +1,10 @@
 import { modelName } from "../../core/model.ts";
 import { type Cell, column, type Table } from "../../core/table.ts";
-import { count, percent } from "../../core/words.ts";
-import { intervalText, isUnknown, secondsText } from "../cells.ts";
-import type { BenchmarkReport, RunReport } from "../document.ts";
+import { count } from "../../core/words.ts";
+import { intervalText, isUnknown, rangeText, secondsText } from "../cells.ts";
+import type { BenchmarkReport, Ranking, RunReport } from "../document.ts";
 import { costText } from "./costs.ts";
+import type { Part } from "./part.ts";
 
 /** A table from its columns. One without a cell in any row is left out. */
 export function tableOf<Row>(
@@ -33,7 +34,7 @@ export function runsTable(headline: string[], runs: RunReport[]): Table {
     ];
   };
   return tableOf({ name: "runs", title: judge === null ? "" : `Judged by ${judge}` }, runs, [
-    ["agent", "text", ({ agent }) => agent],
+    ["agent", "text", ({ label }) => label],
     ...metrics.flatMap(estimated),
     ["tasks graded", "number", ({ gradedTasks }) => gradedTasks],
     ["attempts", "number", ({ attempts }) => attempts.length],
@@ -53,7 +54,7 @@ export function costsTable(agents: RunReport[]): Table {
     run.usage.length === 0 ? null : of(run) === null && run.cost !== null ? "-" : costText(of(run), run);
   const tokens = (name: "input" | "output") => (run: RunReport) => (run.usage.length > 0 ? run.tokens[name] : null);
   return tableOf({ name: "costs", title: "Cost and time" }, agents, [
-    ["agent", "text", ({ agent }) => agent],
+    ["agent", "text", ({ label }) => label],
     ["cost", "number", money(({ cost }) => cost)],
     ["an attempt", "number", money(({ costPerAttempt }) => costPerAttempt)],
     ["a success", "number", money(({ costPerSuccess }) => costPerSuccess)],
@@ -89,7 +90,7 @@ export function overAllParts({ tasks, runs, setAside }: BenchmarkReport): Table[
       { name: "over-all", title: `Over all ${count(tasks, "task")}, with those that were not graded as unresolved:` },
       isPart ? runs : [],
       [
-        ["", "text", ({ agent }) => agent],
+        ["", "text", ({ label }) => label],
         ["", "share", ({ overAll }) => overAll],
         ["", "text", ({ overAll }) => `${Number((overAll * tasks).toFixed(1))} of ${tasks}`],
       ],
@@ -97,18 +98,38 @@ export function overAllParts({ tasks, runs, setAside }: BenchmarkReport): Table[
   ];
 }
 
-export function commonParts({ common }: BenchmarkReport): (string | Table)[] {
-  if (!common) return [];
-  const warning = "These agents were graded on different tasks, so their scores cannot be compared.";
-  if (common.tasks === 0) return [warning];
+/** What the order of the runs rests on, where the first table does not show it. */
+export function rankingParts({ runs, metric }: BenchmarkReport, { tasks, ranked, leftOut }: Ranking): Part[] {
+  const runOf = (id: string) => runs.find((run) => run.id === id) as RunReport;
+  const hasMissing = ranked.some(({ missing }) => missing > 0);
+  const differs = hasMissing || ranked.some(({ run }) => runOf(run).gradedTasks !== tasks);
+  const about = {
+    name: "ranking",
+    title: `These agents were graded on different tasks or attempts. On the ${count(tasks, "task")} that they are compared on:`,
+    ...(hasMissing && {
+      note: "A range runs from the worst case of the missing scores to the best. Its low end gives the order.",
+    }),
+  };
   return [
-    tableOf(
-      { name: "common", title: `${warning} On the ${count(common.tasks, "task")} that all were graded on:` },
-      common.scores,
-      [
-        ["", "text", ({ agent }) => agent],
-        ["", "text", ({ score }) => `${percent(score ?? 0)}  ${common.metric}`],
-      ],
-    ),
+    tableOf(about, differs && ranked.length > 1 ? ranked : [], [
+      ["agent", "text", ({ run }) => runOf(run).label],
+      [metric, "number", rangeText],
+      ["missing scores", "number", ({ missing }) => (hasMissing ? missing : null)],
+    ]),
+    { title: "Not ranked", lines: leftOut.map(({ text }) => text) },
   ];
+}
+
+/** Gives in full each name that is shown shortened. */
+export function namesTable(runs: RunReport[]): Table {
+  const shortenedRuns = runs.filter(({ name, label }) => name !== label);
+  const names = new Map(shortenedRuns.map(({ name, label }) => [label, name]));
+  return tableOf(
+    { name: "names", title: "Names" },
+    [...names],
+    [
+      ["shown as", "text", ([label]) => label],
+      ["in full", "text", ([, name]) => name],
+    ],
+  );
 }

@@ -99,10 +99,21 @@ const [changePrecision, changeRecall] = [
   share("changeRecall", ["caught"], ["faulty"]),
 ];
 
+/** False points have no upper limit, so the worst review is taken to make as many as the longest one that was graded. */
+function extremeReviews(seen: Counts[], key: unknown): { worst: Tally; best: Tally } {
+  const known = (key as ReviewKey).findings.length;
+  const mostPoints = seen.reduce((most, { points = 0 }) => Math.max(most, points), 1);
+  return {
+    worst: { points: mostPoints, right: 0, known, found: 0 },
+    best: { points: known, right: known, known, found: known },
+  };
+}
+
 export const POINT_METRICS: Metric[] = [precision, recall, f1Of("f1", precision, recall)].map((one) => ({
   ...one,
   isClustered: true,
   successes: ({ found = 0 }) => found,
+  extremes: extremeReviews,
 }));
 
 export const CHANGE_METRICS: Metric[] = [

@@ -14,7 +14,7 @@ function foundIn(one: Scored): string[] {
 }
 
 export function repeats(runs: ScoredRun[]): Table {
-  const rows = runs.flatMap(({ report: { agent }, scored }) => {
+  const rows = runs.flatMap(({ report: { name: agent }, scored }) => {
     const byTask = [...groupBy(scored, ({ task }) => task).values()];
     const attempts = byTask.reduce((most, { length }) => Math.max(most, length), 0);
     const found = byTask.filter(({ length }) => length === attempts).flatMap((tries) => tries.flatMap(foundIn));
@@ -43,7 +43,7 @@ export function repeats(runs: ScoredRun[]): Table {
 }
 
 export function foundInCommon(runs: ScoredRun[]): Table {
-  const firsts = runs.map(({ report: { agent }, scored }) => ({
+  const firsts = runs.map(({ report: { name: agent }, scored }) => ({
     agent,
     tries: new Map(scored.toReversed().map((one) => [one.task, one])),
   }));
@@ -88,7 +88,7 @@ export function byDrafts(runs: ScoredRun[]): Table {
     ];
     const start = all[0]?.report.metrics.f1?.value;
     return all.map((one, index) => {
-      const { agent, metrics, costPerAttempt: cost } = one.report;
+      const { name: agent, metrics, costPerAttempt: cost } = one.report;
       const f1 = metrics.f1?.value ?? null;
       return {
         agent,
@@ -136,9 +136,9 @@ function catches(scored: Scored[]) {
 
 /** A patch is a reviewer's own if the same model wrote it, or for an agent without one, the same agent. */
 export function byAuthor(runs: ScoredRun[]): Table[] {
-  const reviews = runs.map(({ run: { agent, spec }, scored }) => {
+  const reviews = runs.map(({ run, report: { name: agent }, scored }) => {
     const isOwn = (author: { agent: string; model: string | null }) =>
-      spec.model ? author.model === modelName(spec.model) : author.agent === agent;
+      run.spec.model ? author.model === modelName(run.spec.model) : author.agent === run.agent;
     const written = scored.flatMap((one) => keyOf(one).authors.map((author) => ({ one, author })));
     return { agent, isOwn, written, scored: scored.filter((one) => keyOf(one).authors.length > 0) };
   });

@@ -20,7 +20,7 @@ export const analyse: Analyse = (all) => {
 };
 
 function causes(runs: ScoredRun[]): Table {
-  const rows = runs.flatMap(({ report: { agent }, scored }) => {
+  const rows = runs.flatMap(({ report: { name: agent }, scored }) => {
     const given = scored.flatMap((one) => storedVerdict(one).points.flatMap(({ cause }) => cause ?? []));
     return CAUSES.flatMap((cause) => {
       const points = given.filter((one) => one === cause).length;
@@ -38,7 +38,7 @@ function causes(runs: ScoredRun[]): Table {
 }
 
 function poorMeasures(runs: ScoredRun[]): Table {
-  const rows = runs.map(({ report: { agent }, scored }) => {
+  const rows = runs.map(({ report: { name: agent }, scored }) => {
     const meanOf = (name: "bleu" | "rating") => mean(scored.flatMap((one) => storedVerdict(one)[name] ?? []));
     return { agent, bleu: meanOf("bleu"), rating: meanOf("rating") };
   });
@@ -55,7 +55,7 @@ const POSTED =
   "is graded only on the changes that it commented on, so where it kept silent it is not counted. People had read its comments, and seldom repeated them: its true findings can be missing from the key, and the defects that escaped are those that it did not stop. It also saw the whole repository and discussion. Do not rank it against the others.";
 
 function caveats(runs: ScoredRun[]): Table {
-  const rows = runs.flatMap(({ run, report: { agent }, scored }) => {
+  const rows = runs.flatMap(({ run, report: { name: agent }, scored }) => {
     const flawed = (flaw: string) => scored.filter((one) => storedVerdict(one).flaw === flaw).length;
     const unpaired = new Set(scored.filter((one) => one.task.flags.includes("unpaired")).map(keyOf)).size;
     const remarks = [

@@ -15,7 +15,7 @@ const CHANGE_COLUMNS = {
 };
 
 export function byChange(runs: ScoredRun[]): Table {
-  const rows = runs.map(({ report: { agent }, scored }) => {
+  const rows = runs.map(({ report: { name: agent }, scored }) => {
     const counts = total(scored);
     const clean = total(
       scored.filter((one) => keyOf(one).findings.length === 0),
@@ -86,7 +86,7 @@ export function flagEverything(runs: ScoredRun[]): Table {
 export function bySource(runs: ScoredRun[]): Table {
   const groups = [...new Set(runs.flatMap(({ scored }) => scored.map((one) => keyOf(one).group)))].sort();
   const rows = groups.flatMap((source) =>
-    runs.flatMap(({ report: { agent }, scored }) => {
+    runs.flatMap(({ report: { name: agent }, scored }) => {
       const own = scored.filter((one) => keyOf(one).group === source);
       const { tasks = 0, faulty = 0 } = total(own);
       return own.length > 0 ? { source, agent, faulty, clean: tasks - faulty, ...estimates(POINT_METRICS, own) } : [];
@@ -122,7 +122,7 @@ export function byType(runs: ScoredRun[]): Table {
       if (!isKeyTyped || known + points === 0) return [];
       const values = { ...valuesOf(POINT_METRICS, counts), ...(known === 0 && { recall: null, f1: null }) };
       return {
-        agent: run.report.agent,
+        agent: run.report.name,
         type,
         known,
         points,
@@ -140,7 +140,7 @@ export function byType(runs: ScoredRun[]): Table {
 }
 
 export function byProblemCount(runs: ScoredRun[]): Table {
-  const rows = runs.flatMap(({ report: { agent }, scored }) => {
+  const rows = runs.flatMap(({ report: { name: agent }, scored }) => {
     const buckets = [...groupBy(scored, (one) => Math.min(5, keyOf(one).findings.length))]
       .filter(([count]) => count > 0)
       .sort(([a], [b]) => a - b);

@@ -1,0 +1,86 @@
+import type { Counts } from "../core/grade.ts";
+import { groupBy, memo } from "../core/memo.ts";
+import { type Metric, sum } from "../core/metric.ts";
+import type { Task } from "../core/task.ts";
+import { Side } from "./compare.ts";
+import type { Counted, Scored } from "./estimate.ts";
+
+/** An attempt that ended as an error, or that the judge left unscored. */
+export interface Missing {
+  task: Task;
+  /** The error's. */
+  code: string;
+}
+
+interface Outcomes {
+  scored: Scored[];
+  missing: Missing[];
+}
+
+/** Errors that any agent would meet on that task, whatever it did. */
+const TASK_FAULTS = new Set([
+  "broken-task",
+  "commit-gone",
+  "environment-changed",
+  "gold-fails",
+  "install-failed",
+  "no-image",
+  "no-location",
+  "no-test-command",
+  "set-aside",
+  "unsupported-parser",
+]);
+
+const isTaskFault = ({ code }: Missing) => TASK_FAULTS.has(code);
+
+const tried = new WeakMap<Outcomes, Set<Task>>();
+
+/** The tasks that a run has an attempt at, with or without a score. */
+export function triedTasks(run: Outcomes): Set<Task> {
+  return memo(tried, run, () => new Set([...run.scored, ...run.missing].map(({ task }) => task)));
+}
+
+/** Leaves out each task that none of `runs` could be scored on, through a fault of the task. It favours none of them. */
+export function withoutUnusable(tasks: Task[], runs: Outcomes[]): Task[] {
+  const unusable = new Set(runs.flatMap(({ missing }) => missing.filter(isTaskFault).map(({ task }) => task)));
+  if (unusable.size === 0) return tasks;
+  for (const { task, grade } of runs.flatMap(({ scored }) => scored)) {
+    // That grade is given without running anything, so it does not show that the task works.
+    if (grade.reason !== "not-submitted") unusable.delete(task);
+  }
+  return tasks.filter((task) => !unusable.has(task));
+}
+
+/** The usable tasks that both runs have an attempt at. */
+export function sharedTasks(one: Outcomes, other: Outcomes): Task[] {
+  const theirs = triedTasks(other);
+  const both = [...triedTasks(one)].filter((task) => theirs.has(task));
+  return withoutUnusable(both, [one, other]);
+}
+
+/**
+ * A run as one side of a comparison. On a task that it has not tried, it lacks one score.
+ * The attempts of the run and of its `peers` show how much one attempt can weigh in the metric.
+ */
+export function sideOf(name: string, run: Outcomes, metric: Metric, peers: Outcomes[]): Side {
+  const missing = groupBy(run.missing, ({ task }) => task);
+  const missingOn = (task: Task) => (triedTasks(run).has(task) ? (missing.get(task)?.length ?? 0) : 1);
+  return new Side(name, run.scored, {
+    countOn: (tasks) => sum(tasks.map(missingOn)),
+    fill(extreme, tasks) {
+      if (!metric.extremes) return undefined;
+      const seen = distinctCounts([run, ...peers]);
+      const filled: Counted[] = [...run.scored];
+      for (const task of tasks.filter((one) => missingOn(one) > 0)) {
+        const grade = { score: extreme === "best" ? 1 : 0, counts: metric.extremes(seen, task.key)[extreme] };
+        filled.push(...Array.from({ length: missingOn(task) }, () => ({ task, grade })));
+      }
+      return new Side(name, filled);
+    },
+  });
+}
+
+function distinctCounts(runs: Outcomes[]): Counts[] {
+  const all = runs.flatMap(({ scored }) => scored.map(({ grade }) => grade.counts));
+  return [...new Map(all.map((counts) => [JSON.stringify(counts), counts])).values()];
+}

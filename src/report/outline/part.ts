@@ -1,0 +1,4 @@
+import type { Table } from "../../core/table.ts";
+
+/** A paragraph, a table, or remarks on one thing. */
+export type Part = string | Table | { title: string; lines: string[] };

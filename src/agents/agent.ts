@@ -41,6 +41,8 @@ export interface AgentContext extends ReplyContext {
 export interface AgentResult {
   ending: Ending;
   reply: string;
+  /** Why it seems not to have started. Unless it left edits, the attempt is then an error. */
+  startFailure?: string | undefined;
   /** Reasons to doubt the attempt. */
   warnings?: string[];
   /** The paths of files that the scaffold keeps for itself, and that are no edits. */

@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { z } from "zod";
 import { Fault, UserError } from "../core/errors.ts";
 import { modelName } from "../core/model.ts";
-import { shellWord, some } from "../core/words.ts";
+import { shellWord, shortened, some } from "../core/words.ts";
 import type { Scaffold } from "./agent.ts";
 import { ownProgramsOf, programsOf } from "./hosting/command-programs.ts";
 import { apiVariables, connect } from "./hosting/connect.ts";
@@ -12,6 +12,7 @@ import { endingOf } from "./hosting/ending-of.ts";
 import { gitTrace } from "./hosting/git-trace.ts";
 import { exposureWarnings, Given, givenFootprint, givenVariables, specifyGiven } from "./hosting/given.ts";
 import { OutputLines } from "./hosting/output-lines.ts";
+import { startFailureOf } from "./hosting/start-failure.ts";
 
 const Options = Given.extend({ line: z.string() });
 
@@ -80,7 +81,14 @@ export const commandScaffold: Scaffold = {
           .filter((name) => spec.model && name !== modelName(spec.model));
         if (others.length > 0)
           warnings.push(`The agent called ${some(others)}, which is not the model that it was given.`);
-        return { ending, reply: output.stdout, warnings };
+        const hasStarted = exit.stopped || meter.troubles.answered > 0;
+        const cause = hasStarted
+          ? undefined
+          : startFailureOf({ line, files: programs.files, box: workspace.box, code: exit.code, ...output });
+        const startFailure =
+          cause &&
+          `The agent could not start: ${shortened(secrets.hideInLog(cause), 300)}. Give it what it needs with --mount or --env.`;
+        return { ending, reply: output.stdout, warnings, startFailure };
       },
     };
   },

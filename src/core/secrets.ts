@@ -1,28 +1,93 @@
-import { redact, withoutSecrets } from "./redact.ts";
+import { isSecretName, withoutUserInfo } from "./redact.ts";
+import { isTrivial, looksGenerated, partsOf, spellingsOf } from "./secret-forms.ts";
+
+const REDACTED = "[redacted]";
+/** A shorter word or number is struck only after its variable's name, since any text may hold it. */
+const SHORTEST_WORD = 6;
+/** The fields of an event or an ending that hold our own words. */
+const OWN_FIELDS = new Set(["type", "how", "fate", "usage"]);
+
+const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 /** The values that one job must keep out of all that it hands back. More may turn up while it runs. */
 export class Secrets {
   private readonly values = new Set<string>();
+  /** Those that are known to be credentials. */
+  private readonly credentials = new Set<string>();
+  private readonly assignments: RegExp[] = [];
+  private pattern: RegExp | undefined;
 
-  /** Output is saved line by line, so each line of a secret is one too. */
-  add(secret: string): void {
-    // A short number is a setting, whatever its name, and would be found in any patch.
-    if (/^\d{1,11}$/.test(secret)) return;
-    for (const part of [secret, ...secret.split(/\r?\n/)]) this.values.add(part);
+  constructor(values: string[] = []) {
+    for (const value of values) this.values.add(value);
   }
 
+  /** Adds a key or a token. */
+  add(secret: string): void {
+    for (const part of this.addParts(secret)) this.credentials.add(part);
+  }
+
+  /** Adds a variable that is passed to an agent. Its value counts as a secret whatever its name is. */
+  addVariable(name: string, value: string): void {
+    if (isTrivial(value)) return;
+    if (isSecretName(name, value)) this.add(value);
+    else this.addParts(value);
+    this.assignments.push(new RegExp(`(?<=\\b${escaped(name)}["']?\\s?[=:]\\s?["']?)${escaped(value)}(?!\\w)`, "g"));
+  }
+
+  /** The secrets that the text holds, in any spelling. */
+  foundIn(text: string): string[] {
+    return [...this.values].filter((value) => text.search(patternOf([value])) >= 0);
+  }
+
+  /** For text that a model works with. It hides only generated credentials, since an ordinary word may be needed. */
   hide(text: string): string {
-    return withoutSecrets(text, [...this.values]);
+    return text.replace(patternOf([...this.credentials].filter(looksGenerated)), REDACTED);
+  }
+
+  /** For text that is stored. */
+  hideAll(text: string): string {
+    this.pattern ??= patternOf([...this.values]);
+    const struck = text.replace(this.pattern, REDACTED);
+    return this.assignments.reduce((hidden, assignment) => hidden.replace(assignment, REDACTED), struck);
   }
 
   /** Also hides the credentials of any URL. */
   hideInLog(text: string): string {
-    return redact(text, [...this.values]);
+    return withoutUserInfo(this.hideAll(text));
   }
 
-  hideInData<Data>(data: Data): Data {
-    return JSON.parse(
-      JSON.stringify(data, (_name, value) => (typeof value === "string" ? this.hideInLog(value) : value)),
-    );
+  /** Hides them in each string of an event or an ending, and leaves its shape valid. */
+  hideInData<Data extends object>(data: Data): Data {
+    const fields = Object.entries(data).map(([name, value]) => [
+      name,
+      OWN_FIELDS.has(name) ? value : mapStrings(value, (text) => this.hideInLog(text)),
+    ]);
+    return Object.fromEntries(fields);
   }
+
+  private addParts(secret: string): string[] {
+    const parts = partsOf(secret).filter((part) => part.length >= SHORTEST_WORD || !/^([a-z]+|[\d.]+)$/i.test(part));
+    for (const part of parts.filter((one) => !this.values.has(one))) {
+      this.values.add(part);
+      this.pattern = undefined;
+    }
+    return parts;
+  }
+}
+
+/** JSON data with each of its strings rewritten. */
+export function mapStrings<Data>(data: Data, rewrite: (text: string) => string): Data {
+  if (data === undefined) return data;
+  return JSON.parse(JSON.stringify(data, (_name, value) => (typeof value === "string" ? rewrite(value) : value)));
+}
+
+/** Matches the longest spelling first. A short value does not match inside a longer word. */
+function patternOf(values: string[]): RegExp {
+  const spellings = values.flatMap(spellingsOf).sort((a, b) => b.length - a.length);
+  const choices = spellings.map((spelling) => {
+    const isWord = spelling.length < 12 && /^[a-z\d]+$/i.test(spelling);
+    // An escape such as `\n` or `%20` may stand right before it.
+    return isWord ? `(?<=^|[^a-zA-Z\\d]|\\\\[nrt]|%\\w\\w|\\[[\\d;]*m)${spelling}(?![a-zA-Z\\d])` : escaped(spelling);
+  });
+  return new RegExp(choices.join("|") || "(?!)", "g");
 }

@@ -67,6 +67,7 @@ test("edits count whether they are committed, staged or neither, and litter does
     "modified c.txt",
     "added link",
     "added né w.txt",
+    "added vendor/data.bin",
     "added vendor/kept.txt",
     "added vendor/new.py",
   ]);

@@ -8,6 +8,7 @@ const LIMIT_ENDINGS = {
   stall: "time-limit",
   memory: "memory-limit",
   output: "output-limit",
+  disk: "output-limit",
 } as const;
 
 /** The shell's own words for a program that it could not find or start. In a pipeline, its status does not tell. */

@@ -42,7 +42,7 @@ export async function givenFootprint({ mounts, env }: Given, scripts: string[] =
 }
 
 export function givenVariables({ env }: Given, { secrets }: Pick<AgentContext, "secrets">): Record<string, string> {
-  for (const name of env.filter((one) => isSecretName(one))) secrets.add(process.env[name] ?? "");
+  for (const name of env) secrets.addVariable(name, process.env[name] ?? "");
   return Object.fromEntries(env.map((name) => [name, process.env[name] ?? ""]));
 }
 

@@ -1,6 +1,7 @@
-import { constants, realpathSync, statSync } from "node:fs";
-import { cp, mkdir, statfs, symlink } from "node:fs/promises";
+import { constants, realpathSync, statfsSync, statSync } from "node:fs";
+import { cp, mkdir, symlink } from "node:fs/promises";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { diskFull } from "../../core/errors.ts";
 import { removeLargeTree, type Scratch, scratch } from "../../core/scratch.ts";
 import { environmentFolder, FOLDERS, type Folder } from "./sandbox.ts";
@@ -34,11 +35,22 @@ export async function createBoxFolders(
   }
 }
 
-/** On a full disk, tests fail for reasons that are no fault of the code. */
-export async function requireFreeSpace(folder: string): Promise<void> {
-  const { bavail, bsize } = await statfs(folder);
-  if (bavail * bsize >= LEAST_FREE_MB * 2 ** 20) return;
-  throw diskFull(`Less than ${LEAST_FREE_MB} MB are free on the disk of ${folder}.`);
+export function hasFreeSpace(folder: string): boolean {
+  const { bavail, bsize } = statfsSync(folder);
+  return bavail * bsize >= LEAST_FREE_MB * 2 ** 20;
+}
+
+/** On a full disk, tests fail for reasons that are no fault of the code. Whatever filled it gets some time to clean up. */
+export async function requireFreeSpace(folder: string, seconds = 10, signal?: AbortSignal): Promise<void> {
+  const { blocks, bsize } = statfsSync(folder);
+  const isLargeEnough = blocks * bsize >= LEAST_FREE_MB * 2 ** 20;
+  const deadline = performance.now() + (isLargeEnough ? seconds * 1000 : 0);
+  while (!hasFreeSpace(folder)) {
+    signal?.throwIfAborted();
+    if (performance.now() >= deadline)
+      throw diskFull(`Less than ${LEAST_FREE_MB} MB are free on the disk of ${folder}.`);
+    await sleep(200);
+  }
 }
 
 /** A submission could put a link in a project's place, and what is written through it would land outside. */

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import { basename } from "node:path";
 import { promisify } from "node:util";
 import { entriesOf } from "../../core/host-paths.ts";
@@ -34,6 +34,26 @@ export async function markedProcesses(mark: string): Promise<number[]> {
   return (await ps(["-AEww", "-o", "pid=,command="])).flatMap((line) =>
     line.includes(mark) ? [Number.parseInt(line, 10)] : [],
   );
+}
+
+/** The files that a process and its descendants hold open after deleting them. They still take space. */
+export function deletedOpenFiles(root: number): Stats[] {
+  const files = new Map<number, Stats>();
+  for (const descriptor of descendantsOf(root).flatMap((pid) => entriesOf(`/proc/${pid}/fd`))) {
+    try {
+      const stats = statSync(descriptor);
+      if (stats.isFile() && stats.nlink === 0) files.set(stats.ino, stats);
+    } catch {
+      // It has been closed.
+    }
+  }
+  return [...files.values()];
+}
+
+/** How many processes the kernel has killed for want of memory since it started. It is 0 where that is not told. */
+export function outOfMemoryKills(): number {
+  const counters = existsSync("/proc/vmstat") ? readFileSync("/proc/vmstat", "latin1") : "";
+  return Number(/^oom_kill (\d+)/m.exec(counters)?.[1] ?? 0);
 }
 
 async function listProcesses(): Promise<Process[]> {

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
+import { constants } from "node:os";
 import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Fault } from "../../core/errors.ts";
@@ -17,7 +18,24 @@ const PRELUDE = 'printf . >&3; ( (read -r _ <&3; kill -9 0) </dev/null >/dev/nul
 const TICK_MS = 100;
 const TICKS_PER_MEMORY_CHECK = 3;
 
-/** Runs a command within its limits, and ends all that it started. `wrapper` goes in front, as a sandbox does. */
+/** A process gets these for its own mistakes. */
+const CRASHES = [
+  "SIGSEGV",
+  "SIGABRT",
+  "SIGIOT",
+  "SIGBUS",
+  "SIGFPE",
+  "SIGILL",
+  "SIGTRAP",
+  "SIGSYS",
+  "SIGPIPE",
+  "SIGXFSZ",
+];
+
+/**
+ * Runs a command within its limits, and ends all that it started. `wrapper` goes in front, as a sandbox does. The
+ * command must be unable to signal it, since a wrapper that is killed counts as a fault of the machine.
+ */
 export async function supervise(command: Command, cwd: string, wrapper: string[] = []): Promise<Exit> {
   const { limits, signal } = command;
   signal?.throwIfAborted();
@@ -31,7 +49,11 @@ export async function supervise(command: Command, cwd: string, wrapper: string[]
 
   let started = false;
   let stopped: Exit["stopped"] = null;
-  const kill = () => killQuietly(child.pid && -child.pid);
+  const kill = () => {
+    killQuietly(child.pid && -child.pid);
+    // In a sandbox the command has a group of its own, which its watcher ends.
+    lifeline.end();
+  };
   const stop = (why: Exit["stopped"]) => {
     if (child.exitCode !== null || child.signalCode !== null) return;
     stopped ??= why;
@@ -56,13 +78,14 @@ export async function supervise(command: Command, cwd: string, wrapper: string[]
     if (!command.paused?.()) counted++;
     if (counted * TICK_MS > limits.seconds * 1000) stop("time");
     else if (command.stalled?.()) stop("stall");
+    else if (command.fillsDisk?.(child.pid ?? 0)) stop("disk");
     else if (ticks % TICKS_PER_MEMORY_CHECK === 0 && (await memoryOfTree(child.pid ?? 0)) > limits.memoryMb)
       stop("memory");
   }, TICK_MS);
   signal?.addEventListener("abort", kill);
 
   try {
-    const [code] = (await once(child, "exit")) as [number | null];
+    const [code, endedBy] = (await once(child, "exit")) as [number | null, NodeJS.Signals | null];
     const seconds = (performance.now() - began) / 1000;
     clearInterval(watch);
     kill();
@@ -70,16 +93,28 @@ export async function supervise(command: Command, cwd: string, wrapper: string[]
     // A process that escaped all this may hold the pipes open, and is not waited for.
     await Promise.race([closed, sleep(2000, undefined, { ref: false })]);
     signal?.throwIfAborted();
+    if (endedBy && !stopped && wrapper.length > 0) {
+      const message = `The sandbox was killed by ${endedBy}, which repotrial did not send.`;
+      throw new Fault("killed", message, { log: output.toString() });
+    }
     if (!started && !stopped) {
       const log = output.toString();
       throw new Fault("sandbox-failed", `The sandbox did not start: ${lastLine(log)}`, { log });
     }
-    return { code, stopped, output: output.toString(), seconds };
+    const killedBy = stopped ? undefined : killingSignal(code, endedBy);
+    return { code, stopped, output: output.toString(), seconds, ...(killedBy && { killedBy }) };
   } finally {
     clearInterval(watch);
     signal?.removeEventListener("abort", kill);
     for (const stream of child.stdio) stream?.destroy();
   }
+}
+
+/** Shells and sandboxes pass on the death of a child as the status 128 plus its signal. */
+function killingSignal(code: number | null, endedBy: NodeJS.Signals | null): NodeJS.Signals | undefined {
+  const names = Object.keys(constants.signals) as NodeJS.Signals[];
+  const signal = endedBy ?? names.find((name) => 128 + constants.signals[name] === code);
+  return signal && !CRASHES.includes(signal) ? signal : undefined;
 }
 
 async function killMarked(mark: string): Promise<void> {
@@ -98,8 +133,16 @@ function killQuietly(pid: number | undefined): void {
   }
 }
 
+const STOPS = {
+  time: "ran out of time",
+  memory: "ran out of memory",
+  output: "printed too much",
+  disk: "filled the disk",
+  stall: "hung",
+};
+
 /** How a command that did not succeed came to its end, to follow its name in a sentence. */
 export function describeExit({ code, stopped }: Exit): string {
-  const stops = { time: "ran out of time", memory: "ran out of memory", output: "printed too much", stall: "hung" };
-  return stopped ? stops[stopped] : code === null ? "was killed" : `exited with status ${code}`;
+  if (stopped) return STOPS[stopped];
+  return code === null ? "was killed" : `exited with status ${code}`;
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Killed } from "../../agents/hosting/kills.ts";
 import { denseOf, retrievalOf } from "../../agents/searching.ts";
 import { Work } from "../../core/attempt.ts";
 import { diskFull, Fault, isDiskFull, messageOf } from "../../core/errors.ts";
@@ -13,7 +14,8 @@ import { keysInUse } from "../../models/access.ts";
 import { Meter } from "../../models/meter.ts";
 import { embedFiles } from "../../repository/code/search/dense.ts";
 import { holdsWork } from "../../repository/trees/holds-work.ts";
-import type { Job } from "./job.ts";
+import type { Job, JobContext, JobLine } from "./job.ts";
+import { collectWithoutSecrets } from "./original-submission.ts";
 import { setStage } from "./set-stage.ts";
 import { wantsOf } from "./wants.ts";
 
@@ -48,78 +50,93 @@ export const attemptJob: Job<AttemptInput, Work> = {
   input: Input,
   result: Work,
   needs: ({ task, agent }) => ({ wants: wantsOf(task), agent }),
-  async handle({ task, instructions, agent: spec, drafts = [], revealed, number, isolation, limits }, context, line) {
-    const kind = named(context.kinds, task.kind, "kind");
-    const tools = await context.tools({ repository: task.repository, isolation, limits });
-    const { blobs } = tools;
-    const scaffold = named(context.scaffolds, spec.scaffold, "agent");
-    await using stage = await setStage(task, scaffold, spec, tools, kind.isReadOnly);
-
-    const secrets = new Secrets();
-    for (const key of keysInUse(spec.model)) secrets.add(key);
-    const events: TimedEvent[] = [];
-    const emit: Emit = (event) => {
-      const timed = { ...secrets.hideInData(event), at: new Date().toISOString() };
-      events.push(timed);
-      try {
-        line.emit(timed);
-      } catch (error) {
-        // It is called from streams and timers, where nothing would catch this.
-        meter.halted ??= isDiskFull(error)
-          ? diskFull()
-          : new Fault("unwritable-store", `The transcript cannot be saved: ${messageOf(error)}`, { fatal: true });
-      }
-    };
-    const meter: Meter = new Meter(line.budget, emit, spec.allowance);
-    const draftTexts = await Promise.all(
-      drafts.map((one) => kind.presentSubmission(kind.schemas.submission.parse(one), blobs)),
-    );
-    const { models, signal } = context;
-    // The files are embedded once for all attempts, so that is no one attempt's cost or time.
-    const aside = new Meter(line.budget, (event) => line.emit({ ...event, at: new Date().toISOString() }));
-    const embedder = (model: ModelSpec) =>
-      models.open(model, { meter: aside, sample: 1, fresh: false, secrets, signal });
-    const dense = scaffold.chunking && (await denseOf(retrievalOf(spec), embedder));
-    if (dense && scaffold.chunking) await embedFiles(await stage.code(), scaffold.chunking(spec), dense.embedder);
-    else if (scaffold.chunking && scaffold.needs) await stage.code();
-    const shown = revealed ? `${await blobs.get(revealed)}` : "";
-    const began = performance.now();
-    const result = await stage.agent
-      .run(task.brief, {
-        drafts: draftTexts,
-        revealed: shown,
-        limits,
-        instructions,
-        emit,
-        models,
-        embedder,
-        meter,
-        secrets,
-        signal,
-        sample: number,
-        fresh: line.fresh,
-      })
-      .then((told) => ({ ...told, ending: secrets.hideInData(meter.verdict(told.ending)) }))
-      .catch((error: unknown) => {
-        throw error instanceof Fault ? error.rewritten((text) => secrets.hideInLog(text)) : error;
-      });
-    const seconds = (performance.now() - began) / 1000 - meter.waitedSeconds + meter.replayedSeconds;
-
-    // Our patches are always UTF-8, so this changes nothing else.
-    const work = {
-      edits: Buffer.from(secrets.hide(`${await stage.edits(result.litter)}`)),
-      reply: secrets.hide(result.reply),
-    };
-    const { ending, warnings = [] } = result;
-    if (ending.how === "not-found" && !holdsWork(work.edits) && work.reply === "")
-      throw new Fault("agent-not-started", ending.detail ?? "");
-    return {
-      ending,
-      seconds,
-      warnings,
-      usage: meter.usage,
-      submission: await kind.collect({ ...work, ending, shown: result.shown }, blobs),
-      transcript: await blobs.put(writeTranscript(events)),
-    };
+  async handle(input, context, line) {
+    try {
+      return await attempt(input, context, line, undefined);
+    } catch (error) {
+      if (!(error instanceof Killed)) throw error;
+      return attempt(input, context, line, error.signal);
+    }
   },
 };
+
+/** `earlierKill` is the signal that ended the try before this one. */
+async function attempt(
+  { task, instructions, agent: spec, drafts = [], revealed, number, isolation, limits }: AttemptInput,
+  context: JobContext,
+  line: JobLine,
+  earlierKill: NodeJS.Signals | undefined,
+): Promise<Work> {
+  const kind = named(context.kinds, task.kind, "kind");
+  const tools = await context.tools({ repository: task.repository, isolation, limits });
+  const { blobs } = tools;
+  const scaffold = named(context.scaffolds, spec.scaffold, "agent");
+  await using stage = await setStage(task, scaffold, spec, tools, { isReadOnly: kind.isReadOnly, earlierKill });
+
+  const secrets = new Secrets();
+  for (const key of keysInUse(spec.model)) secrets.add(key);
+  const events: TimedEvent[] = [];
+  const emit: Emit = (event) => {
+    const timed = { ...secrets.hideInData(event), at: new Date().toISOString() };
+    events.push(timed);
+    try {
+      line.emit(timed);
+    } catch (error) {
+      // It is called from streams and timers, where nothing would catch this.
+      meter.halted ??= isDiskFull(error)
+        ? diskFull()
+        : new Fault("unwritable-store", `The transcript cannot be saved: ${messageOf(error)}`, { fatal: true });
+    }
+  };
+  const meter: Meter = new Meter(line.budget, emit, spec.allowance);
+  const draftTexts = await Promise.all(
+    drafts.map((one) => kind.presentSubmission(kind.schemas.submission.parse(one), blobs)),
+  );
+  const { models, signal } = context;
+  // The files are embedded once for all attempts, so that is no one attempt's cost or time.
+  const aside = new Meter(line.budget, (event) => line.emit({ ...event, at: new Date().toISOString() }));
+  const embedder = (model: ModelSpec) => models.open(model, { meter: aside, sample: 1, fresh: false, secrets, signal });
+  const dense = scaffold.chunking && (await denseOf(retrievalOf(spec), embedder));
+  if (dense && scaffold.chunking) await embedFiles(await stage.code(), scaffold.chunking(spec), dense.embedder);
+  else if (scaffold.chunking && scaffold.needs) await stage.code();
+  const shown = revealed ? `${await blobs.get(revealed)}` : "";
+  if (earlierKill) emit({ type: "note", text: `The attempt starts again, since ${earlierKill} ended its first try.` });
+  const began = performance.now();
+  const result = await stage.agent
+    .run(task.brief, {
+      drafts: draftTexts,
+      revealed: shown,
+      limits,
+      instructions,
+      emit,
+      models,
+      embedder,
+      meter,
+      secrets,
+      signal,
+      sample: number,
+      fresh: line.fresh,
+    })
+    .then((told) => ({ ...told, ending: secrets.hideInData(meter.verdict(told.ending)) }))
+    .catch((error: unknown) => {
+      if (error instanceof Killed) throw new Killed(error.signal, secrets.hideInLog(error.log));
+      throw error instanceof Fault ? error.rewritten((text) => secrets.hideInLog(text)) : error;
+    });
+  const seconds = (performance.now() - began) / 1000 - meter.waitedSeconds + meter.replayedSeconds;
+
+  const work = { edits: await stage.edits(result.litter), reply: result.reply };
+  const { ending, warnings = [] } = result;
+  const notFound = ending.how === "not-found" && work.reply === "" ? ending.detail : undefined;
+  const startFailure = notFound ?? result.startFailure;
+  if (startFailure !== undefined && !holdsWork(work.edits)) throw new Fault("agent-not-started", startFailure);
+  const isPublic = async (text: string) => task.brief.prompt.includes(text) || stage.holds(text);
+  const left = { ...work, ending, shown: result.shown };
+  return {
+    ending,
+    seconds,
+    warnings: warnings.map((warning) => secrets.hideInLog(warning)),
+    usage: meter.usage,
+    submission: await collectWithoutSecrets(kind, left, { secrets, blobs, isPublic }),
+    transcript: await blobs.put(writeTranscript(events)),
+  };
+}

@@ -1,10 +1,12 @@
 import type { Agent, AgentResult, ReplyContext, Scaffold } from "../../agents/agent.ts";
+import { checkForKill } from "../../agents/hosting/kills.ts";
 import { Fault } from "../../core/errors.ts";
 import { readProposal } from "../../core/proposal.ts";
 import type { AgentSpec, LaidFiles } from "../../core/run.ts";
 import { commitsOf, type Task } from "../../core/task.ts";
 import type { Tools } from "../../kinds/kind.ts";
 import { diffText, fileText } from "../../repository/diffs/read-diff.ts";
+import { tryGit } from "../../repository/git.ts";
 import { baseTree } from "../../repository/trees/base-tree.ts";
 import { proposedTrees } from "../../repository/trees/proposed-trees.ts";
 import { watchEdits } from "../../repository/trees/snapshot.ts";
@@ -14,6 +16,8 @@ import { TreeEditor } from "../../repository/trees/tree-editor.ts";
 export interface Stage extends AsyncDisposable {
   agent: Agent<Omit<ReplyContext, "proposal" | "code" | "files">>;
   code: ReplyContext["code"];
+  /** Whether the task's files, or their names, hold a text. */
+  holds(text: string): Promise<boolean>;
   /** What it changed, as a patch. */
   edits(litter: AgentResult["litter"]): Promise<Buffer>;
 }
@@ -25,7 +29,7 @@ export async function setStage(
   scaffold: Scaffold,
   spec: AgentSpec,
   { repository, blobs, testbed, indexes }: Omit<Tools, "model">,
-  isReadOnly = false,
+  { isReadOnly = false, earlierKill }: { isReadOnly?: boolean | undefined; earlierKill?: NodeJS.Signals | undefined },
 ): Promise<Stage> {
   if (scaffold.needs === "key") throw new Error(`${scaffold.name} is not an agent that runs.`);
   const [missing] = scaffold.needs === "brief" ? [] : await repository.lacking(commitsOf(given));
@@ -47,11 +51,18 @@ export async function setStage(
     let index: ReturnType<Stage["code"]> | undefined;
     const code = () => (index ??= indexes.open(editor.options, start));
     const files = () => editor.read(start);
+    const holds = async (text: string) => {
+      if (scaffold.needs === "brief") return false;
+      if ((await files()).paths.some((path) => path.includes(text))) return true;
+      const search = ["grep", "--quiet", "--fixed-strings", "--word-regexp", "-f", "-", start];
+      return !text.includes("\n") && (await tryGit(search, { ...editor.options, input: text })).ok;
+    };
     if (scaffold.needs) {
       const agent = scaffold.create(spec);
       return {
         agent: { run: (brief, context) => agent.run(brief, { ...context, proposal, code, files }) },
         code,
+        holds,
         edits: noEdits,
         [Symbol.asyncDispose]: () => editor[Symbol.asyncDispose](),
       };
@@ -60,6 +71,7 @@ export async function setStage(
     const agent = scaffold.create(spec);
     const before = trees ? await layFiles(editor, trees.before, spec.files ?? {}) : undefined;
     const workspace = await testbed.workspace(editor, start, task.environment, { before, isReadOnly });
+    workspace.handToAgent((exit, argv) => checkForKill(exit, argv, earlierKill));
     const edits = isReadOnly
       ? noEdits
       : await watchEdits(editor, tree, workspace.box.host("repo"), start).catch(async (error: unknown) => {
@@ -69,6 +81,7 @@ export async function setStage(
     return {
       agent: { run: (brief, context) => agent.run(brief, { ...context, proposal, code, files, workspace }) },
       code,
+      holds,
       edits,
       [Symbol.asyncDispose]: () => workspace[Symbol.asyncDispose]().finally(() => editor[Symbol.asyncDispose]()),
     };

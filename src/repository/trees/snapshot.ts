@@ -1,14 +1,24 @@
-import { lstatSync, type Stats } from "node:fs";
+import { chmodSync, lstatSync, readdirSync, type Stats } from "node:fs";
 import { join } from "node:path";
+import { diffSections } from "../diffs/parse-diff.ts";
 import { type GitOptions, git, gitLine, tryGit } from "../git.ts";
+import { foldersOf, isNamedIn, namesIn, sortNewFiles } from "./new-files.ts";
 import type { TreeEditor } from "./tree-editor.ts";
 
-/** A file that grew past this is left as it was: it is a dump or a download, not an edit. */
-const LARGEST_FILE = 16 * 2 ** 20;
+/** A new file larger than this is a dump or a download, unless an edit names it. */
+const LARGEST_NEW_FILE = 16 * 2 ** 20;
+/** A patch is kept in memory, and forges refuse a larger file too. */
+const LARGEST_FILE = 100 * 2 ** 20;
 
-const CODE = /\.(pyi?|[cm]?[jt]sx?|go)$/;
-const OUTPUT =
-  /(^|\/)(\.[^/]+|node_modules|site-packages|coverage|htmlcov|v?env)\/|^(dist|build|out|docs?)\/|(^|\/)vendor\/.*\.go$/;
+/** Prose and lists of ignored files. */
+const NAMES_WITHOUT_LOADING = /^diff --git .*(ignore|\.md|\.rst|\.log)\n/;
+
+/** Paths are bytes, one character each. */
+interface Snapshot {
+  tree: string;
+  /** New files that are not in the tree, since they look like a tool's output or are large. */
+  leftOut: string[];
+}
 
 /**
  * Notes how a checkout of `start` stands once it is set up, and returns a way to get all later edits as a patch to `base`.
@@ -20,12 +30,15 @@ export async function watchEdits(
   folder: string,
   start = base,
 ): Promise<(litter?: RegExp) => Promise<Buffer>> {
-  const ready = await snapshot(editor, start, folder);
+  const { tree: ready, leftOut } = await snapshot(editor, start, folder);
   const made = (await editor.differences(start, ready)).filter(({ status }) => status === "added");
   const laid = start === base ? [] : await editor.differences(base, start);
-  const ours = new Set([...made, ...laid].map(({ rawPath }) => rawPath));
+  const ours = new Set([...[...made, ...laid].map(({ rawPath }) => rawPath), ...leftOut]);
   return async (litter) => {
-    const edits = await editor.differences(ready, await snapshot(editor, ready, folder));
+    const left = await snapshot(editor, ready, folder);
+    const unclaimed = left.leftOut.filter((path) => !ours.has(path));
+    const tree = await withNamedFiles(editor, folder, ready, { ...left, leftOut: unclaimed });
+    const edits = await editor.differences(ready, tree);
     const own = edits.filter(
       ({ rawPath, path, status }) => !ours.has(rawPath) && !(status === "added" && litter?.test(path)),
     );
@@ -37,47 +50,82 @@ export async function watchEdits(
  * The tree that `folder` holds now, committed or not, given that it started as `start`.
  * The folder's own `.git` is not trusted: its hooks and configuration are never loaded.
  */
-async function snapshot(editor: TreeEditor, start: string, folder: string): Promise<string> {
+async function snapshot(editor: TreeEditor, start: string, folder: string): Promise<Snapshot> {
   const options = { cwd: folder, env: { ...editor.options.env, GIT_WORK_TREE: folder } };
   const list = async (flags: string[]) => pathsIn(await git(["ls-files", "-z", ...flags], options));
   await editor.load(start);
-  if (!statOf(folder, "")?.isDirectory()) return start;
+  if (!statOf(folder, "")?.isDirectory()) return { tree: start, leftOut: [] };
 
-  // An ignored file counts if it was added on purpose, or is code: a pattern such as `lib/` also hides new modules.
-  const ignored = (await list(["--others", "--ignored", "--exclude-standard"])).filter(
-    (path) => CODE.test(path) && !OUTPUT.test(path),
-  );
-  const staged = await stagedIn(options);
-  const present: string[] = [];
-  const absent: string[] = [];
-  for (const path of new Set([
-    ...(await list(["--cached", "--others", "--exclude-standard"])),
-    ...staged,
-    ...ignored,
-  ])) {
-    const parts = path.split("/");
-    if (parts.some((part) => ["", ".", "..", ".git"].includes(part.toLowerCase()))) continue;
-    const reachable = parts
-      .slice(1)
-      .every((_, end) => statOf(folder, parts.slice(0, end + 1).join("/"))?.isDirectory());
-    const stats = reachable ? statOf(folder, path) : undefined;
-    if (!stats?.isFile() && !stats?.isSymbolicLink()) absent.push(path);
-    else if (stats.size <= LARGEST_FILE && stats.mode & 0o400) present.push(path);
-  }
+  const entries = await list(["--stage"]);
+  const tracked = entries.flatMap((line) => /^(?!160000 )[^\t]+\t(.*)/s.exec(line)?.[1] ?? []);
+  const submodules = entries.flatMap((line) => /^160000 [^\t]+\t(.*)/s.exec(line)?.[1] ?? []);
+  const files = filesIn(folder, new Set(tracked.flatMap(foldersOf)), new Set(submodules));
+  const added = [...(await list(["--others", "--exclude-standard"])), ...(await stagedIn(options))];
+  const known = new Set([...tracked, ...added]);
+  const passedOver = [...files.keys()].filter((path) => !known.has(path));
+  const { edits, outputs } = sortNewFiles(passedOver, tracked);
 
-  const submodules = new Set(
-    (await list(["--stage"])).flatMap((line) => /^160000 [^\t]+\t(.*)/s.exec(line)?.[1] ?? []),
-  );
-  const update = (flags: string[], paths: string[]) => {
-    const input = Buffer.from(paths.map((path) => `${path}\0`).join(""), "latin1");
-    return git(["update-index", ...flags, "-z", "--stdin"], { ...options, input });
+  const fitsIn = (limit: number) => (path: string) => (files.get(path) ?? Number.POSITIVE_INFINITY) <= limit;
+  const newFiles = [...added, ...edits];
+  const kept = new Set([...tracked.filter(fitsIn(LARGEST_FILE)), ...newFiles.filter(fitsIn(LARGEST_NEW_FILE))]);
+  const gone = tracked.filter((path) => !files.has(path));
+  await updateIndex(options, ["--force-remove"], gone);
+  await updateIndex(options, ["--add", "--replace"], [...kept]);
+  return {
+    tree: await gitLine(["write-tree", "--missing-ok"], editor.options),
+    leftOut: [...newFiles, ...outputs].filter((path) => !kept.has(path) && fitsIn(LARGEST_FILE)(path)),
   };
-  await update(
-    ["--force-remove"],
-    absent.filter((path) => !submodules.has(path)),
-  );
-  await update(["--add", "--replace"], present);
-  return gitLine(["write-tree", "--missing-ok"], editor.options);
+}
+
+/** `tree` with those of the `leftOut` files that its edits since `ready` name, or that such files name in turn. */
+async function withNamedFiles(
+  editor: TreeEditor,
+  folder: string,
+  ready: string,
+  { tree, leftOut }: Snapshot,
+): Promise<string> {
+  if (leftOut.length === 0) return tree;
+  const options = { cwd: folder, env: { ...editor.options.env, GIT_WORK_TREE: folder } };
+  const args = ["diff-tree", "-p", "--unified=0", "--no-renames", ready, tree, "--"];
+  const sections = diffSections((await git(args, editor.options)).toString("latin1"));
+  const code = sections.filter((section) => !NAMES_WITHOUT_LOADING.test(section));
+  const names = namesIn(code.flatMap((section) => section.match(/^\+(?!\+\+ ).*/gm) ?? []).join("\n"));
+  const named = new Set(leftOut.filter((path) => isNamedIn(names, path)));
+  if (named.size === 0) return tree;
+  await editor.load(tree);
+  await updateIndex(options, ["--add", "--replace"], [...named]);
+  return withNamedFiles(editor, folder, ready, {
+    tree: await gitLine(["write-tree", "--missing-ok"], editor.options),
+    leftOut: leftOut.filter((path) => !named.has(path)),
+  });
+}
+
+async function updateIndex(options: GitOptions, flags: string[], paths: string[]): Promise<void> {
+  const input = Buffer.from(paths.map((path) => `${path}\0`).join(""), "latin1");
+  await git(["update-index", ...flags, "-z", "--stdin"], { ...options, input });
+}
+
+/**
+ * The size of each file and link in a checkout, also in nested repositories. It follows no link, and gives back the
+ * permission to read where that was taken away.
+ */
+function filesIn(checkout: string, trackedFolders: Set<string>, submodules: Set<string>): Map<string, number> {
+  const sizes = new Map<string, number>();
+  const folders = [""];
+  for (const folder of folders) {
+    for (const name of readdirSync(pathOf(checkout, folder), "latin1")) {
+      const path = folder + name;
+      const stats = name.toLowerCase() === ".git" || submodules.has(path) ? undefined : statOf(checkout, path);
+      if (!stats) continue;
+      const needed = stats.isDirectory() ? 0o500 : 0o400;
+      if (!stats.isSymbolicLink() && (stats.mode & needed) !== needed)
+        chmodSync(pathOf(checkout, path), stats.mode | needed);
+      if (stats.isFile() || stats.isSymbolicLink()) sizes.set(path, stats.size);
+      else if (stats.isDirectory() && (name !== "node_modules" || trackedFolders.has(`${path}/`)))
+        folders.push(`${path}/`);
+    }
+  }
+  return sizes;
 }
 
 const pathsIn = (listing: Buffer) => listing.toString("latin1").split("\0").slice(0, -1);
@@ -91,8 +139,12 @@ async function stagedIn({ cwd, env }: GitOptions): Promise<string[]> {
 
 function statOf(folder: string, rawPath: string): Stats | undefined {
   try {
-    return lstatSync(Buffer.concat([Buffer.from(folder), Buffer.from(rawPath && `/${rawPath}`, "latin1")]));
+    return lstatSync(pathOf(folder, rawPath));
   } catch {
     return undefined;
   }
+}
+
+function pathOf(folder: string, rawPath: string): Buffer {
+  return Buffer.concat([Buffer.from(folder), Buffer.from(rawPath && `/${rawPath}`, "latin1")]);
 }

@@ -1,0 +1,139 @@
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { isWithin } from "../../execution/sandboxes/host-view.ts";
+import type { Box } from "../../execution/sandboxes/sandbox.ts";
+
+/** How loaders and language runtimes say that a part of a program is missing, or does not fit the machine. */
+const LOAD_ERRORS = [
+  // The system's loader, `env` and shells
+  /error while loading shared libraries|cannot open shared object file|symbol lookup error|version `\w+_[\d.]+' not found/,
+  /Library not loaded: |Error loading shared library|Error relocating /,
+  /bad interpreter|required file not found|Exec format error|cannot execute binary file/,
+  /^\S*env: .*No such file or directory/,
+  /^\S+: (line )?\d+: \S+: (command )?not found/,
+  // Python
+  /No module named |ImportError: |PackageNotFoundError|DistributionNotFound|Fatal Python error: (init_|Failed to import)/,
+  /can't open file |can't find '__main__' module/,
+  // Node, Deno and Bun
+  /Cannot find (module|package) |Module not found|does not provide an export named|Could not resolve: /,
+  /ERR_(DLOPEN_FAILED|UNKNOWN_BUILTIN_MODULE|UNKNOWN_FILE_EXTENSION|REQUIRE_ESM|PACKAGE_PATH_NOT_EXPORTED)/,
+  /node: bad option|could not determine executable to run|npm (ERR!|error) (code (EAI_AGAIN|ENOTFOUND|ENOTCACHED))/,
+  /^\s+at (internalCompileFunction|wrapSafe|compileSourceTextModule) /,
+  // Ruby, Perl, PHP, Lua and R
+  /cannot load such file|\(LoadError\)|Could not find (gem )?.* (gems?|sources)\b|Could not locate Gemfile/,
+  /Can't locate \S+ in @INC|Can't open perl script/,
+  /Failed opening required|Could not open input file/,
+  /module '\S+' not found|there is no package called/,
+  // Java, .NET, Go and Rust
+  /Could not find or load main class|Unable to access jarfile|NoClassDefFoundError|ClassNotFoundException/,
+  /UnsupportedClassVersionError|UnsatisfiedLinkError|could not (find|open) \S*(libjava|jvm\.cfg)/,
+  /You must install (or update )?\.NET|Could not load file or assembly|application to execute does not exist/,
+  /no required module provides package|cannot find GOROOT|rustup could not choose a version/,
+];
+
+const ABSENT =
+  /no such file|ENOENT|not ?found|n[o']t exist|(can ?not|can't|could ?n[o']t|unable to|failed to) (open|find|read|load|stat|access|locate)|missing|\bno \w+ (file|at|in)\b/i;
+const UNSET = /not (set|defined|found|configured)|unset|required|missing|must be set|unbound variable/i;
+const SETTINGS = /\b(config(uration)?|settings|credentials|env(ironment)? var(iable)?s?|api[ _-]?key)\b/i;
+const VARIABLE = /\b[A-Z][A-Z\d]*_[A-Z\d_]+\b/;
+const PYTHON_VARIABLE = /raise KeyError\(key\) from None\nKeyError: '\w+'/;
+const PATH = /(?<![\w.:/-])(?:file:\/\/)?([\w@.~+-]*(?:\/[\w@.~+-]+)+|[\w-]*\.[a-z]\w*)/g;
+const LARGEST_SCRIPT = 2 ** 20;
+
+export interface FailedCommand {
+  line: string;
+  /** The programs and scripts that the line starts. */
+  files: string[];
+  box: Box;
+  code: number | null;
+  stdout: string;
+  stderr: string;
+}
+
+/**
+ * The line of a command's output which says that it lacks something of its own: a module, an interpreter, a library, a
+ * script or its settings. A failure that involves the repository's files is part of its work, and gives undefined.
+ */
+export function startFailureOf(command: FailedCommand): string | undefined {
+  const { line, box, code, stdout, stderr } = command;
+  // In a pipeline or a list, the status is the last command's.
+  if (code === 0 && !/[|;\n]/.test(line)) return undefined;
+  const complaints = stderr.trim() || (code === 0 ? "" : stdout);
+  const lines = complaints.split("\n").slice(-200);
+  if (involvesRepository(complaints, box)) return undefined;
+
+  const hasReplied = stdout.trim() !== "" && complaints !== stdout;
+  const hiddenFile = lines.find((text) => ABSENT.test(text) && pathsIn(text).some((path) => isHidden(path, command)));
+  if (hiddenFile && (code !== 0 || !hasReplied)) return hiddenFile.trim();
+  // What follows a greeting may still be a failure to start. What follows more than that is not.
+  if (stdout.trim().split("\n").length > (hasReplied ? 1 : 12) || (hasReplied && code === 0)) return undefined;
+
+  const loadError = lines.find((text) => isLoadError(text, command));
+  if (loadError || code === 0 || hasReplied) return loadError?.trim();
+  const unsetVariable = PYTHON_VARIABLE.test(complaints) ? lines.at(-1) : undefined;
+  return (unsetVariable ?? lines.find((text) => lacksOwnFile(text, box) || lacksSettings(text)))?.trim();
+}
+
+const pathsIn = (text: string) => [...text.matchAll(PATH)].map(([, path = ""]) => path.replace(/\.$/, ""));
+
+/** Whether the errors name a file of the checkout, as a stack trace through the project's code does. */
+function involvesRepository(errors: string, box: Box): boolean {
+  const checkout = box.inside("repo");
+  return pathsIn(errors).some((path) => {
+    const relative = isWithin(path, checkout) ? path.slice(checkout.length) : path;
+    if (relative === path && path.startsWith("/")) return false;
+    return !/node_modules\//.test(relative) && isFile(join(box.host("repo"), relative));
+  });
+}
+
+/** Whether the user has a file at that path which the command could not see. */
+function isHidden(path: string, { box, files }: FailedCommand): boolean {
+  if (isWithin(path, box.inside("repo")) || !/\w/.test(path)) return false;
+  if (isWithin(path, box.inside("home"))) return false;
+  const own = files.filter((file) => !/\/s?bin\/[^/]+$/.test(file));
+  // The script's own name stands in front of its complaints.
+  if (path.startsWith("/")) return !files.includes(path) && isFile(path) && !holdsAnswers(path, box);
+  const beside = own.map((file) => join(dirname(file), path));
+  return beside.some((file) => !files.includes(file) && isFile(file));
+}
+
+/** An agent that looks into the store or into the user's clone has started, and is kept out on purpose. */
+function holdsAnswers(path: string, box: Box): boolean {
+  const folderAndName = join(basename(dirname(path)), basename(path));
+  return /\/\.(repotrial|git)\//.test(path) || isFile(join(box.host("repo"), folderAndName));
+}
+
+function isLoadError(text: string, { line, files }: FailedCommand): boolean {
+  if (!LOAD_ERRORS.some((pattern) => pattern.test(text))) return false;
+  // A runtime writes these. An agent that only prints them has started.
+  const scripts = files.filter((file) => statSync(file).size <= LARGEST_SCRIPT).map((file) => readFileSync(file));
+  const sources = [line, ...scripts.filter((bytes) => !bytes.includes(0)).map(String)];
+  const unquoted = (words: string) => words.replace(/['"\\]/g, "").trim();
+  return !sources.some((source) => unquoted(source).includes(unquoted(text)));
+}
+
+/** Whether the line says that a file is absent which belongs neither to the checkout nor to the command's scratch space. */
+function lacksOwnFile(text: string, box: Box): boolean {
+  const isChangeOfFolder = /\bcd: /.test(text);
+  if (!ABSENT.test(text) && !isChangeOfFolder) return false;
+  return pathsIn(text).some((path) => {
+    if (!/^[/~]/.test(path) || isWithin(path, box.inside("repo"))) return false;
+    if (existsSync(path) && !isWithin(path, box.inside("home"))) return isChangeOfFolder;
+    // A sandbox has its own `/tmp`, which also hides the user's folders there.
+    if (isWithin(path, box.inside("tmp"))) return dirname(path) !== box.inside("tmp") && existsSync(dirname(path));
+    return true;
+  });
+}
+
+function lacksSettings(text: string): boolean {
+  if (VARIABLE.test(text) && /not set|unset|must be set|is required|unbound variable/i.test(text)) return true;
+  return SETTINGS.test(text) && (ABSENT.test(text) || UNSET.test(text));
+}
+
+function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}

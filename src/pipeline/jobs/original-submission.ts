@@ -1,0 +1,114 @@
+import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
+import { z } from "zod";
+import type { Blobs } from "../../core/blobs.ts";
+import { codeOf, Fault } from "../../core/errors.ts";
+import type { Grade } from "../../core/grade.ts";
+import { hashBytes } from "../../core/hash.ts";
+import { isFields } from "../../core/json.ts";
+import { looksGenerated } from "../../core/secret-forms.ts";
+import { mapStrings, Secrets } from "../../core/secrets.ts";
+import type { Kind } from "../../kinds/kind.ts";
+import { addedBy, redactPatch } from "../../repository/diffs/redact-patch.ts";
+
+/**
+ * A submission is stored, shown and shared with its secrets struck out, but the original is graded. The original is a
+ * blob that the submission names in Base64. Archives take along only blobs that are named in hexadecimal, so it stays
+ * in the store where it was made. It is encrypted, with a key that is used once, so that no dump of the blobs shows it.
+ */
+const Sealed = z.object({ original: z.object({ blob: z.base64(), key: z.base64() }) });
+const Original = z.object({
+  submission: z.unknown(),
+  /** The blobs that it names, in Base64, by their hashes. */
+  blobs: z.record(z.string(), z.string()),
+  secrets: z.array(z.string()),
+});
+type Original = z.infer<typeof Original>;
+
+const CIPHER = "aes-256-ctr";
+const COUNTER = Buffer.alloc(16);
+const NOT_HERE = "Graded with secrets struck out of the submission, since the original is in the store that made it.";
+
+type Left = Parameters<Kind["collect"]>[0];
+
+/** The submission to store for what an agent left. `isPublic` tells whether the task itself holds a text. */
+export async function collectWithoutSecrets(
+  kind: Kind,
+  left: Left,
+  { secrets, blobs, isPublic }: { secrets: Secrets; blobs: Blobs; isPublic(text: string): Promise<boolean> },
+): Promise<unknown> {
+  const patch = left.edits.toString();
+  const written: string[] = [];
+  for (const secret of secrets.foundIn(`${addedBy(patch)}\n${left.reply}`)) {
+    const isCredential = looksGenerated(secret) && secrets.hide(secret) !== secret;
+    if (isCredential || !(await isPublic(secret))) written.push(secret);
+  }
+  if (written.length === 0) return kind.collect(left, blobs);
+
+  const struck = new Secrets(written);
+  const edits = Buffer.from(redactPatch(patch, (text) => struck.hideAll(text)));
+  const shown = await kind.collect({ ...left, edits, reply: struck.hideAll(left.reply) }, blobs);
+  if (!isFields(shown)) return shown;
+  const original: Original = { submission: null, blobs: {}, secrets: written };
+  const keep = async (bytes: Uint8Array | string) => {
+    original.blobs[hashBytes(bytes)] = Buffer.from(bytes).toString("base64");
+    return hashBytes(bytes);
+  };
+  // A reply may go to a judge's provider, which has no use for a key.
+  const reply = secrets.hide(left.reply);
+  original.submission = await kind.collect({ ...left, reply }, { get: readerOf(original, blobs), put: keep });
+  return { ...shown, original: await seal(original, blobs) };
+}
+
+/** Calls `grade` on what the agent left, and strikes its secrets from the grade and from the logs that it stores. */
+export async function gradeOriginal(
+  submission: unknown,
+  blobs: Blobs,
+  grade: (submission: unknown, blobs: Blobs) => Promise<Grade>,
+): Promise<Grade> {
+  const sealed = Sealed.safeParse(submission).data;
+  if (!sealed) return grade(submission, blobs);
+  const original = await unseal(sealed, blobs);
+  if (!original) {
+    const graded = await grade(submission, blobs);
+    return { ...graded, notes: [...graded.notes, NOT_HERE] };
+  }
+  const secrets = new Secrets(original.secrets);
+  const hide = (text: string) => secrets.hideAll(text);
+  const put = (bytes: Uint8Array | string) => blobs.put(hide(Buffer.from(bytes).toString()));
+  try {
+    const graded = await grade(original.submission, { get: readerOf(original, blobs), put });
+    return {
+      ...graded,
+      checks: graded.checks.map((check) => ({ ...check, label: hide(check.label), reason: hide(check.reason) })),
+      notes: graded.notes.map(hide),
+      marks: mapStrings(graded.marks, hide),
+      details: mapStrings(graded.details, hide),
+    };
+  } catch (error) {
+    throw error instanceof Fault ? error.rewritten(hide) : error;
+  }
+}
+
+function readerOf(original: Original, blobs: Blobs): Blobs["get"] {
+  return async (hash) => {
+    const own = original.blobs[hash];
+    return own === undefined ? blobs.get(hash) : Buffer.from(own, "base64");
+  };
+}
+
+async function seal(original: Original, blobs: Blobs): Promise<z.infer<typeof Sealed>["original"]> {
+  const key = randomBytes(32);
+  const hash = await blobs.put(createCipheriv(CIPHER, key, COUNTER).update(JSON.stringify(original)));
+  return { blob: Buffer.from(hash, "hex").toString("base64"), key: key.toString("base64") };
+}
+
+async function unseal({ original }: z.infer<typeof Sealed>, blobs: Blobs): Promise<Original | undefined> {
+  try {
+    const bytes = await blobs.get(Buffer.from(original.blob, "base64").toString("hex"));
+    const text = createDecipheriv(CIPHER, Buffer.from(original.key, "base64"), COUNTER).update(bytes);
+    return Original.parse(JSON.parse(text.toString()));
+  } catch (error) {
+    if (codeOf(error) === "missing-blob") return undefined;
+    throw error;
+  }
+}

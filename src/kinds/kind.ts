@@ -43,6 +43,8 @@ export interface Grader<Key = unknown, Submission = unknown> {
   runsTests?: boolean;
   /** Where a container engine runs, it grades this task in an image, and so needs no repository. */
   hasImage?(task: Task<Key>): boolean;
+  /** It needs the repository for this task even then. */
+  needsRepository?(task: Task<Key>): boolean;
   /** It reads the task's commit if that can be had, and does without if not. */
   readsFiles?: boolean;
   /**
@@ -99,6 +101,11 @@ export interface Kind<Item extends Candidate = Candidate, Key = unknown, Submiss
    * brief, the key and the code that the agent starts from, so a kind needs this if its key holds a measurement.
    */
   contentOf?(task: Task<Key>): unknown;
+  /**
+   * The records that the same content could have under another id and at another commit. They are compared with the
+   * hash in a label that has no fingerprint. By default only the id differs.
+   */
+  asBuiltElsewhere?(task: Task<Key>, id: string, head: Source["head"]): Task<Key>[];
 
   /** For `audit`. */
   checks?: AuditCheck<Key, Submission>[];

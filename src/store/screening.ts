@@ -4,6 +4,11 @@ import { Label } from "../core/label.ts";
 import { groupBy } from "../core/memo.ts";
 import type { Sql } from "./sql.ts";
 
+/** A label is the same one with or without its fingerprint. */
+function hashOfLabel(label: Label): string {
+  return hashData({ ...label, fingerprint: undefined, editedBrief: undefined });
+}
+
 /** What audits and people say of tasks. */
 export class Screening {
   constructor(private readonly sql: Sql) {}
@@ -34,11 +39,18 @@ export class Screening {
   addLabels(benchmark: string, labels: Label[]): void {
     this.sql.atOnce(() => {
       for (const label of labels) {
-        const { fingerprint, editedBrief: _editedBrief, ...said } = label;
-        const row = [benchmark, hashData(said), Date.parse(label.at), JSON.stringify(label)];
-        const onConflict = fingerprint ? "UPDATE SET value = excluded.value" : "NOTHING";
+        const row = [benchmark, hashOfLabel(label), Date.parse(label.at), JSON.stringify(label)];
+        const onConflict = label.fingerprint ? "UPDATE SET value = excluded.value" : "NOTHING";
         this.sql.write(`INSERT INTO labels VALUES (?, ?, ?, ?) ON CONFLICT DO ${onConflict}`, ...row);
       }
+    });
+  }
+
+  /** Gives the stored labels that lack a fingerprint the one that they have among `labels`. */
+  fillFingerprints(benchmark: string, labels: Label[]): void {
+    const query = "UPDATE labels SET value = ? WHERE benchmark = ? AND hash = ? AND value ->> 'fingerprint' IS NULL";
+    this.sql.atOnce(() => {
+      for (const label of labels) this.sql.write(query, JSON.stringify(label), benchmark, hashOfLabel(label));
     });
   }
 

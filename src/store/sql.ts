@@ -4,6 +4,8 @@ import { memo } from "../core/memo.ts";
 /** Queries with their parameters. */
 export class Sql {
   private readonly statements = new Map<string, ReturnType<Database.Database["prepare"]>>();
+  /** After `all`, libsql's `get` on the same statement answers with the earlier parameters. The two share none. */
+  private readonly rowStatements: typeof this.statements = new Map();
 
   constructor(private readonly database: Database.Database) {}
 
@@ -17,7 +19,8 @@ export class Sql {
 
   /** The first, which is quicker to get alone. */
   row<Row>(query: string, ...parameters: unknown[]): Row | undefined {
-    return this.prepared(query).get(parameters) as Row | undefined;
+    const statement = memo(this.rowStatements, query, () => this.database.prepare(query));
+    return statement.get(parameters) as Row | undefined;
   }
 
   /** The JSON in each row's `value`. */

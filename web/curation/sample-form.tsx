@@ -1,6 +1,7 @@
 import type { Sampled, TaskPage } from "../../src/report/page.ts";
 import { useLoaded } from "../hooks.ts";
 import { Blocks } from "../parts/blocks.tsx";
+import { NotFound } from "../parts/not-found.tsx";
 import { TaskBrief } from "../parts/task.tsx";
 import { amend, hrefOf } from "../route.ts";
 import type { View } from "../screens/view.ts";
@@ -25,17 +26,13 @@ const CHOICES = {
 /** Work without its agent's name or its judge's verdict. */
 export function SampleForm({ view, mode, items }: { view: View; mode: keyof typeof CHOICES; items: Sampled[] }) {
   const { benchmark, route } = view;
-  const asked = Number(route.page) - 1;
-  const index = items[asked]
-    ? asked
-    : Math.max(
-        0,
-        items.findIndex(({ own }) => !own),
-      );
+  const firstOpen = items.findIndex(({ own }) => !own);
+  const index = route.page ? Number(route.page) - 1 : Math.max(0, firstOpen);
   const item = items[index];
   const task = item?.task ?? "";
   const { value: detail } = useLoaded(task, () => get<TaskPage>("blind-task", { benchmark: benchmark.name, task }));
   const { send, problem } = useLabelling(view);
+  if (!item && items.length > 0) return <NotFound what={`item "${route.page}" in its sample`} />;
   if (!item) return <p class="notice">No agent has handed in such work yet.</p>;
 
   const choose = async (value: string) => {

@@ -5,6 +5,7 @@ import { PersonField, useWorklist } from "../curation/labelling.tsx";
 import { SampleForm } from "../curation/sample-form.tsx";
 import { TaskForm } from "../curation/task-form.tsx";
 import { Chips } from "../parts/chips.tsx";
+import { NotFound } from "../parts/not-found.tsx";
 import { Parts } from "../parts/parts.tsx";
 import { hrefOf } from "../route.ts";
 import { apiUrl, post } from "../source.ts";
@@ -77,7 +78,7 @@ function stateOf({ own, isDisputed }: Progress): string {
 function Tasks({ view, list: { tasks } }: { view: View; list: Worklist }) {
   const { route } = view;
   const open = tasks.filter(({ own }) => !own).sort((a, b) => Number(b.isDisputed) - Number(a.isDisputed));
-  const task = tasks.find(({ id }) => id === route.task) ?? open[0] ?? tasks[0];
+  const task = route.task ? tasks.find(({ id }) => id === route.task) : (open[0] ?? tasks[0]);
   const next = open.find((one) => one !== task);
   return (
     <div class="worklist">
@@ -98,6 +99,7 @@ function Tasks({ view, list: { tasks } }: { view: View; list: Worklist }) {
         ))}
       </nav>
       {task && <TaskForm key={task.id} view={view} task={task} next={next?.id} />}
+      {route.task && !task && <NotFound what={`task "${route.task}" to label`} />}
     </div>
   );
 }

@@ -13,7 +13,7 @@ import { Answer, QaKey } from "./key.ts";
 import { numbered } from "./numbered.ts";
 import { present } from "./present.ts";
 import { profile } from "./profile.ts";
-import { contentOf } from "./question.ts";
+import { asBuiltElsewhere, contentOf } from "./question.ts";
 import { analyse } from "./tables.ts";
 import { extractStep, proposeStep } from "./written/asked.ts";
 import { writeStep } from "./written/write-step.ts";
@@ -41,6 +41,7 @@ export const qa: Kind<QaCandidate, QaKey, Answer> = {
   callsToProve: callsToMake,
   select: (tasks) => ({ tasks, dropped: [] }),
   contentOf,
+  asBuiltElsewhere,
   checks,
   extentOf: async ({ key: { needs, answer } }) => {
     const paths = needs?.files ?? [...new Set(citationsIn(answer).map(({ path }) => path))];

@@ -1,5 +1,6 @@
 import { afterEdit } from "../../core/edited-brief.ts";
 import type { Task } from "../../core/task.ts";
+import type { Source } from "../kind.ts";
 import type { QaKey } from "./key.ts";
 
 /** The question that agents are asked. The key has the one that the task was built with, before any edit. */
@@ -20,4 +21,16 @@ export function contentOf({ brief, key: { question, answer, facts, repository } 
 function withoutName(template: string, name: string): string {
   const usual = `repository ${name}`;
   return template.includes(usual) ? template.replace(usual, "repository ") : template.replaceAll(name, "");
+}
+
+/** An id has `__` for the slash in a repository's name, and a dash for a space, so it can stand for several names. */
+export function asBuiltElsewhere(task: Task<QaKey>, id: string, { commit, date }: Source["head"]): Task<QaKey>[] {
+  const prefix = id.replace(/-qa-[0-9a-f]+$/, "");
+  const ownName = task.key.repository;
+  const names = new Set([ownName, prefix.replaceAll("__", "/"), prefix, prefix.replaceAll("-", " ")]);
+  return [...names].map((name) => {
+    const prompt = task.brief.prompt.replace(`repository ${ownName}`, () => `repository ${name}`);
+    const key = { ...task.key, repository: name };
+    return { ...task, id, change: commit, base: commit, date, brief: { ...task.brief, prompt }, key };
+  });
 }

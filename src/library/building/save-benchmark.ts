@@ -23,7 +23,7 @@ export function saveBenchmark(bench: Bench, benchmark: Benchmark): Benchmark {
   const { store } = bench;
   const kind = named(bench.parts.kinds, benchmark.kind, "kind");
   const earlier = store.benchmark(benchmark.name);
-  const labels = saveFingerprints(bench, kind, benchmark);
+  const labels = saveFingerprints(bench, kind, benchmark, earlier);
   const tasks = withEdits(kind, benchmark.tasks, labels);
   store.saveBenchmark({ ...benchmark, tasks, hash: benchmarkHash(tasks) });
   const saved = store.benchmark(benchmark.name) as Benchmark;
@@ -38,16 +38,18 @@ export function saveBenchmark(bench: Bench, benchmark: Benchmark): Benchmark {
   return saved;
 }
 
-/** Gives the benchmark's labels. One that was matched by its task's id is thereby tied to that task's present content. */
-function saveFingerprints({ store, progress }: Bench, kind: Kind, { name, tasks }: Benchmark): Label[] {
-  const stored = store.screening.labels(name);
-  const { labels, matchedById } = addFingerprints(store, kind, stored, tasks);
-  const completed = labels.filter((label, index) => label !== stored[index]);
-  store.screening.addLabels(name, completed);
-  if (matchedById > 0) {
-    const text = `Matched ${count(matchedById, "label")} by the task's commit or question alone, since the release that wrote them recorded no brief or reference. To have those compared too, export the labels again with this release, and import that file.`;
-    progress({ type: "note", text });
-  }
+/** Gives the benchmark's labels, and stores the fingerprints that it finds for those that have none. */
+function saveFingerprints(
+  bench: Bench,
+  kind: Kind,
+  { name, tasks }: Benchmark,
+  earlier: Benchmark | undefined,
+): Label[] {
+  const { store } = bench;
+  const heads = (earlier?.tasks ?? []).slice(0, 1).map(({ base, date }) => ({ commit: base, date }));
+  const { labels, note } = addFingerprints(store, kind, store.screening.labels(name), { tasks, heads });
+  store.screening.fillFingerprints(name, labels);
+  if (note) bench.progress({ type: "note", text: note });
   return labels;
 }
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Benchmark } from "../../core/benchmark.ts";
+import { isoDate } from "../../core/dates.ts";
 import { withBrief } from "../../core/edited-brief.ts";
 import { UserError } from "../../core/errors.ts";
 import { Label } from "../../core/label.ts";
@@ -8,6 +9,8 @@ import { hashOfTask } from "../../core/task.ts";
 import { count } from "../../core/words.ts";
 import { checkRow, readRows } from "../../formats/json-rows.ts";
 import { Moment } from "../../formats/row-dates.ts";
+import { Clones } from "../../repository/clones.ts";
+import { tryGit } from "../../repository/git.ts";
 import type { Bench } from "../bench.ts";
 import { saveBenchmark } from "../building/save-benchmark.ts";
 import { isNamed, unknownTasks } from "../subset.ts";
@@ -112,6 +115,9 @@ export interface Merged {
   unmatched: number;
 }
 
+/** How far back a label without a fingerprint may have been given. */
+const MOST_COMMITS = 500;
+
 const COMPLAINT = { code: "bad-labels", next: "Give a file that `repotrial export BENCHMARK --format labels` wrote." };
 
 /** Adds the labels of a file to those that are there. A broken row adds none. */
@@ -122,7 +128,9 @@ export async function importLabels(bench: Bench, name: string, file: string): Pr
   if (labels.length === 0) throw new UserError(COMPLAINT.code, `${file} holds no labels.`, COMPLAINT.next);
   const kind = named(bench.parts.kinds, benchmark.kind, "kind");
   labels.sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
-  const completed = addFingerprints(bench.store, kind, labels, benchmark.tasks).labels;
+  const needsHeads = kind.asBuiltElsewhere && labels.some(({ fingerprint }) => !fingerprint);
+  const heads = needsHeads ? await recentCommits(bench, benchmark) : [];
+  const { labels: completed, note } = addFingerprints(bench.store, kind, labels, { tasks: benchmark.tasks, heads });
   const ids = new Set(benchmark.tasks.map(({ id }) => id));
   if (!labels.some(({ task }) => ids.has(task)) && !completed.some(labelMatcher(kind, benchmark.tasks)))
     throw new UserError(
@@ -134,6 +142,8 @@ export async function importLabels(bench: Bench, name: string, file: string): Pr
   const { screening } = bench.store;
   const before = screening.labels(benchmark.name).length;
   screening.addLabels(benchmark.name, labels);
+  screening.fillFingerprints(benchmark.name, completed);
+  if (note) bench.progress({ type: "note", text: note });
   const all = screening.labels(benchmark.name);
   const saved = saveBenchmark(bench, benchmark);
   const taskOf = labelMatcher(kind, saved.tasks);
@@ -144,6 +154,15 @@ export async function importLabels(bench: Bench, name: string, file: string): Pr
       text: `${count(unmatched, "label")} will count only when "${saved.name}" has tasks with the brief and the reference that they were made on.`,
     });
   return { benchmark: saved.name, added: all.length - before, known: labels.length - (all.length - before), unmatched };
+}
+
+/** The commits that lead to the benchmark's own, newest first. There are none if the cache lacks the repository. */
+async function recentCommits({ cache }: Bench, { origins: [origin], tasks: [task] }: Benchmark) {
+  if (!origin || !task) return [];
+  const { options } = await new Clones(cache).open(origin);
+  const log = await tryGit(["log", `--max-count=${MOST_COMMITS}`, "--format=%H %ct", task.base, "--"], options);
+  const lines = [...`${log.stdout}`.matchAll(/^(\w+) (\d+)$/gm)];
+  return lines.map(([, commit = "", seconds]) => ({ commit, date: isoDate(1000 * Number(seconds)) }));
 }
 
 function latest(bench: Bench, name: string): Benchmark {

@@ -1,5 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { UserError } from "../../core/errors.ts";
 import type { Label } from "../../core/label.ts";
 import { scratch } from "../../core/scratch.ts";
 import type { Page, TaskPage, Worklist } from "../../report/page.ts";
@@ -7,7 +8,7 @@ import type { Bench } from "../bench.ts";
 import { addLabel, importLabels, type Merged, type NewLabel } from "../curation/labels.ts";
 import { matchedLabels } from "../curation/match-labels.ts";
 import { type WorklistOptions, worklist } from "../curation/worklist.ts";
-import type { ReportOptions } from "../report.ts";
+import type { SharingOptions } from "../report.ts";
 import { htmlOf } from "./html.ts";
 import { liveTaskPage, pageOf } from "./page.ts";
 
@@ -27,7 +28,9 @@ export interface Viewer {
   mergeLabels(benchmark: string, file: Uint8Array): Promise<Merged>;
 }
 
-export function viewerOf(bench: Bench, names: string[], options: ReportOptions): Viewer {
+export function viewerOf(bench: Bench, names: string[], options: SharingOptions): Viewer {
+  if (options.keys === false || options.transcripts === false)
+    throw new UserError("wrong-usage", "The live page cannot leave out keys or transcripts.", "Render a file instead.");
   // The page knows a benchmark by its name alone, although an earlier version may have been asked for.
   const asked = (name: string) => names.find((one) => bench.benchmark(one).name === name) ?? name;
   return {

@@ -133,8 +133,8 @@ test("bullet", () => assert.ok(fs.readFileSync("styles/bullet.txt", "utf8").leng
     store: join(folder(), "store"),
     settings: { jobs: 2, proof: { repeats: 1, quickSuiteSeconds: 0 } },
   });
-  let base;
-  let task;
+  let base = "";
+  let task = { id: "", shown: {} };
   beforeAll(async () => {
     base = repo.commit("Start", {
       "package.json": MANIFEST,

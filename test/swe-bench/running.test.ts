@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { shellWord } from "../../src/core/words.ts";
 import { HAS_SANDBOX, INSTALLS, suite } from "../support/needs.ts";
 import { cli, json, library } from "../support/product.ts";
 import { folder, Repo, writeFiles } from "../support/repo.ts";
@@ -207,7 +208,11 @@ suite("a Python project", ["python", INSTALLS], () => {
       [rowWith({ ...smith, patch: bug, FAIL_TO_PASS: ids("sums"), PASS_TO_PASS: ids("zero") })],
       repo,
     );
-    const agents = ["cmd:sed -i.x 's/a - b/a + b/' calc.py", "cmd:sed -i.x 's/== 5/== -1/' tests/sums/tests.py"];
+    const own = TESTS("    def test_sums(self):\n        pass\n");
+    const agents = [
+      "cmd:sed -i.x 's/a - b/a + b/' calc.py",
+      `cmd:mkdir -p tests/sums && printf %s ${shellWord(own)} > tests/sums/tests.py`,
+    ];
     const { runs } = (await trial.run("set", { agents, unsandboxed: !HAS_SANDBOX })).benchmarks[0];
     expect(runs.map(({ attempts }) => attempts[0].reason)).toEqual(["resolved", "tests-fail"]);
   });

@@ -13,6 +13,7 @@ import { JUDGED_KINDS } from "../image/helper/judged-kinds.ts";
 import type { Verifying } from "../image/helper/verify.ts";
 import { HELPER, IN_IMAGE } from "../image/layout.ts";
 import { gradingOf } from "../swe-bench/export-instances.ts";
+import { hiddenInImage } from "../swe-bench/hidden-in-image.ts";
 import { OFFICIAL, OfficialKey } from "../swe-bench/key.ts";
 import { PARSER_NAMES } from "../swe-bench/logs/parsers.ts";
 import { withExitCode } from "../swe-bench/script.ts";
@@ -75,20 +76,26 @@ export async function harborFiles(task: Task, exporting: Exporting): Promise<Fil
   };
 }
 
-async function tested(task: Task, { kind, blobs }: Exporting): Promise<Parts> {
+async function tested(task: Task, { kind, blobs, repositoryOf }: Exporting): Promise<Parts> {
   const { rules, script } = await gradingOf(task, blobs);
   if (!script) throw refuseUnrunnable(task, "has no test command");
   if (!PARSER_NAMES.includes(rules.parser))
     throw refuseUnrunnable(task, `has an unsupported log parser, ${rules.parser}`);
   const graded = `${REWARDS}/test_output.txt`;
+  const hidden = await hiddenInImage(task, blobs, repositoryOf);
   return {
     instruction: `${kind.instructions.inWorkspace}\n\n${task.brief.prompt}`,
     key: { id: task.id, rules, isMined: task.grader !== OFFICIAL },
-    before: [`mkdir -p ${REWARDS}`, `bash /tests/eval.sh >${graded} 2>&1`],
+    before: [
+      `mkdir -p ${REWARDS}`,
+      ...(hidden?.restore("/tests/hidden.patch") ?? []),
+      `bash /tests/eval.sh >${graded} 2>&1`,
+    ],
     graded,
     solve: "git apply /solution/gold.patch",
     files: {
       "tests/eval.sh": withExitCode(script),
+      ...(hidden && { "tests/hidden.patch": hidden.patch }),
       "solution/gold.patch": await blobs.get(FixKey.parse(task.key).patch),
     },
   };

@@ -10,6 +10,7 @@ import { parseDiff } from "../../repository/diffs/parse-diff.ts";
 import { isConventionalTest } from "../../repository/history/test-files.ts";
 import type { Repository } from "../../repository/repository.ts";
 import { usesLfs } from "../../repository/trees/large-files.ts";
+import { hiddenInImage } from "../swe-bench/hidden-in-image.ts";
 import { OFFICIAL, OfficialKey } from "../swe-bench/key.ts";
 import { type Files, imageContext, NODE_IMAGE, withNode } from "./context.ts";
 
@@ -23,8 +24,9 @@ export interface Exporting {
   repositoryOf(task: Task): Promise<Repository>;
 }
 
-/** The Docker build context of a task. An imported SWE-bench task starts from its own image, and needs no clone. */
-export async function environmentOf(task: Task, { blobs, repositoryOf }: Exporting): Promise<Files> {
+/** The Docker build context of a task. An imported SWE-bench task starts from its own image, and only one of SWE-smith needs a clone. */
+export async function environmentOf(task: Task, exporting: Exporting): Promise<Files> {
+  const { blobs, repositoryOf } = exporting;
   if (task.grader !== OFFICIAL) {
     const obstacle = await obstacleIn(task, blobs);
     if (obstacle) throw refuseUnrunnable(task, obstacle);
@@ -36,7 +38,10 @@ export async function environmentOf(task: Task, { blobs, repositoryOf }: Exporti
   }
   const { image, workdir, imagePatch } = OfficialKey.parse(task.key);
   if (!image || !/^[\w.:@/-]+$/.test(image)) throw refuseUnrunnable(task, "names no image");
-  const broken = "git apply /tmp/bug.patch && rm -rf .git /tmp/bug.patch && git init -q && git add -A";
+  const hidden = await hiddenInImage(task, blobs, repositoryOf);
+  if (hidden?.isInSource) throw refuseUnrunnable(task, "has tests inside its source");
+  const steps = ["git apply /tmp/bug.patch", ...(hidden?.remove ?? []), "rm -rf .git /tmp/bug.patch"];
+  const broken = [...steps, "git init -q", "git add -A"].join(" && ");
   const lines = [
     `FROM --platform=linux/amd64 ${NODE_IMAGE} AS helper`,
     `FROM --platform=linux/amd64 ${image}`,

@@ -19,8 +19,12 @@ export async function instanceOf(task: Task, { origins }: Benchmark, blobs: Blob
   const columns = { eval_script: script, log_parser: rules.parser, eval_type: rules.rule };
   if (task.grader === OFFICIAL) {
     const key = OfficialKey.parse(task.key);
-    const edited = task.original && { problem_statement: task.brief.prompt };
-    const row: Fields = { ...JSON.parse(`${await blobs.get(key.row)}`), ...edited };
+    const row: Fields = JSON.parse(`${await blobs.get(key.row)}`);
+    if (task.original) {
+      row.problem_statement = task.brief.prompt;
+      // The brief that was edited held the interface too.
+      if (row.interface && task.original.prompt.endsWith(`${row.interface}`)) row.interface = "";
+    }
     return withV5 && script && key.family === "swe-bench" ? { ...row, image: key.image, ...columns } : row;
   }
   const key = ProvedKey.parse(task.key);

@@ -1,14 +1,26 @@
 import { shellWord } from "../../core/words.ts";
+import { parseDiff } from "../../repository/diffs/parse-diff.ts";
 import { reversePatch } from "../../repository/diffs/reverse-patch.ts";
 import type { OfficialKey } from "./key.ts";
-import { fallbackFor, testFilesOf } from "./older-rows.ts";
+import { PARSER_NAMES, parserNamed } from "./logs/parsers.ts";
+import { fallbackFor, testFilesOf, withTargets } from "./older-rows.ts";
+import { withTestsApart } from "./other-shapes.ts";
 import type { InstanceRow } from "./row.ts";
 import { evalScript, type ScriptParts } from "./script.ts";
+import {
+  commandFromIds,
+  listedFilesOf,
+  parserForCommand,
+  pytestParserOf,
+  pytestTargets,
+  type TestCommand,
+} from "./test-command.ts";
 
 /** How a row's own set grades it. */
-export interface Reading extends Pick<OfficialKey, "family" | "rule" | "parser" | "image" | "workdir"> {
+export interface Reading extends Pick<OfficialKey, "family" | "rule" | "parser" | "image" | "workdir" | "guarded"> {
   script: string | null;
   fix: string;
+  testPatch: string;
   brief: string;
   /** For a task that is made by breaking code that works. */
   bug?: string;
@@ -24,25 +36,60 @@ function scriptOf(row: InstanceRow, setup: string[], command: string, more: Part
   return evalScript({ setup, base: row.base_commit ?? "HEAD", testPatch: row.test_patch ?? "", command, ...more });
 }
 
-function classic(row: InstanceRow) {
-  const { parser, command } = fallbackFor(row);
-  const setup = [...CONDA, `cd ${TESTBED}`, "export LANG=C.UTF-8", "python -m pip install -e ."];
+/** The files of listed tests that neither patch touches. */
+function untouchedTests(row: InstanceRow): string[] {
+  const touched = [row.patch, row.test_patch ?? ""].flatMap((patch) => parseDiff(patch).map(({ path }) => path));
+  return listedFilesOf(row).filter((path) => !touched.includes(path));
+}
+
+/** A script of ours, and the files that it puts back beside those of the test patch. */
+function guardedScript(row: InstanceRow, setup: string[], command: string) {
+  const guarded = untouchedTests(row);
+  // One command for each, since git puts back none if an id names a file that the commit lacks.
+  const restore = guarded.map((path) => `git checkout ${row.base_commit ?? "HEAD"} -- ${shellWord(path)}`);
+  return { script: scriptOf(row, [...setup, ...restore], command), ...(guarded.length > 0 && { guarded }) };
+}
+
+const isPython = (parser: string) => PARSER_NAMES.includes(parser) && parserNamed(parser).ecosystem === "python";
+
+/** The repositories of SWE-Gym. Its rows have only the classic columns, and its images are under another account. */
+const GYM = `bokeh/bokeh conan-io/conan dask/dask facebookresearch/hydra getmoto/moto iterative/dvc modin-project/modin
+  pandas-dev/pandas project-monai/monai pydantic/pydantic python/mypy`.split(/\s+/);
+
+function usualImage({ repo, instance_id: id }: InstanceRow): string {
+  if (!GYM.includes(repo.toLowerCase())) return imageOf("swebench", id);
+  return `xingyaoww/sweb.eval.x86_64.${id.toLowerCase().replaceAll("__", "_s_")}:latest`;
+}
+
+function classic(row: InstanceRow, found: TestCommand | undefined) {
+  const { parser, command } = found ?? fallbackFor(row);
+  const image = row.image || (!row.eval_script && (row.docker_image || row.image_name)) || usualImage(row);
+  const workdir = image.startsWith("mswebench/") ? `/home/${row.repo.split("/").at(-1)}` : TESTBED;
+  const enter = `cd ${shellWord(workdir)}`;
+  const setup = isPython(parser) ? [...CONDA, enter, "export LANG=C.UTF-8", "python -m pip install -e ."] : [enter];
+  const written = command && !row.eval_script ? guardedScript(row, setup, command) : undefined;
   return {
     family: "swe-bench" as const,
     rule: row.eval_type ?? "pass_and_fail",
     parser,
-    script: row.eval_script || (command ? scriptOf(row, setup, command) : null),
-    image: row.image || imageOf("swebench", row.instance_id),
+    script: row.eval_script || null,
+    ...written,
+    image,
+    workdir,
   };
 }
 
 /** Its newer rows hold a parser as Python source, which we do not run. */
 function live(row: InstanceRow) {
   const command = [...row.test_cmds, ...row.print_cmds].join("\n");
+  const named = `parse_log_${row.log_parser
+    ?.trim()
+    .toLowerCase()
+    .replace(/^parse_log_/, "")}`;
   return {
     family: "live" as const,
     rule: "live" as const,
-    parser: row.log_parser?.trim().toLowerCase() === "pytest" ? "parse_log_pytest" : "a program in the row",
+    parser: PARSER_NAMES.includes(named) ? named : (parserForCommand(row, command) ?? "a program in the row"),
     // Its harness never looks at the exit status.
     script: scriptOf(row, [`cd ${TESTBED}`], `${command}\ntrue`, { build: row.rebuild_cmds }),
     image: row.docker_image || imageOf("starryzhang", row.instance_id),
@@ -52,50 +99,69 @@ function live(row: InstanceRow) {
 /** SWE-rebench V2 has parsers of its own. These read a log as the official ones of the same name do. */
 const SAME_IN_V2 = /^parse_log_(pytest|django|gotest|cargo|ant|jest_json|vitest|karma|tap)$/;
 
-function rebench(row: InstanceRow, { test_cmd: commands, log_parser }: NonNullable<InstanceRow["install_config"]>) {
-  const [parser, image] = [log_parser ?? "unknown", row.docker_image || row.image_name || null];
+function rebench(row: InstanceRow, config: NonNullable<InstanceRow["install_config"]>, found: TestCommand | undefined) {
+  const given = config.test_cmd.join("\n");
+  const inferred = given ? undefined : (found ?? commandFromIds(row));
+  const parser = config.log_parser || (inferred?.parser ?? parserForCommand(row, given) ?? "unknown");
+  const image = row.docker_image || row.image_name || null;
   if (!row.language) {
-    const command = [commands.join("\n"), ...testFilesOf(row.test_patch ?? "").map(shellWord)].join(" ");
-    const script = scriptOf(
-      row,
-      ["source /opt/conda/bin/activate", "conda activate testbed", `cd ${TESTBED}`],
-      command,
-    );
-    return { family: "rebench" as const, rule: "pass_and_fail" as const, parser, script, image };
+    const targets = pytestTargets(row, testFilesOf(row.test_patch ?? ""));
+    const command = given ? withTargets(given, targets) : inferred?.command;
+    const setup = ["source /opt/conda/bin/activate", "conda activate testbed", `cd ${TESTBED}`];
+    const written = command ? guardedScript(row, setup, command) : { script: null };
+    return { family: "rebench" as const, rule: "pass_and_fail" as const, parser, image, ...written };
   }
   const workdir = `/${row.repo.split("/").at(-1)}`;
+  const command = given || inferred?.command;
   return {
-    ...{ family: "rebench" as const, rule: "all_pass" as const, image, workdir },
-    parser: SAME_IN_V2.test(parser) ? parser : `${parser} of SWE-rebench`,
-    script: scriptOf(row, [`cd ${shellWord(workdir)}`], `${commands.join("\n")}\ntrue`),
+    family: "rebench" as const,
+    rule: "all_pass" as const,
+    image,
+    workdir,
+    parser: SAME_IN_V2.test(parser) || !config.log_parser ? parser : `${parser} of SWE-rebench`,
+    script: command ? scriptOf(row, [`cd ${shellWord(workdir)}`], `${command}\ntrue`) : null,
     brief: [row.problem_statement, row.interface].filter(Boolean).join("\n\n"),
   };
 }
 
+/** Other sets also have an `image_name`, and rows without a test patch. */
+function isSmith(row: InstanceRow): boolean {
+  if (!row.image_name || row.test_patch) return false;
+  return /swe-?smith/i.test(`${row.repo} ${row.image_name}`) || /\.[0-9a-f]{8}(\.|$)/.test(row.repo + row.instance_id);
+}
+
 /** Its `patch` is the bug, and the project's own tests show it. */
-function smith(row: InstanceRow) {
-  const ids = [...row.FAIL_TO_PASS, ...row.PASS_TO_PASS];
-  const files = [...new Set(ids.flatMap((id) => /^\S+?\.py(?=::)/.exec(id) ?? []))];
+function smith(row: InstanceRow, found: TestCommand | undefined) {
+  const files = listedFilesOf(row);
   // Its first rows name an image as it was called where it was built.
   const image =
     row.image_name?.replace(
       /^swesmith\.[^/]*$/,
       (name) => `jyangballin/${name.replaceAll("__", "_1776_").toLowerCase()}`,
     ) ?? null;
-  const command = ["pytest -rA --color=no --tb=no", ...files.map(shellWord)].join(" ");
+  const pytest = { parser: pytestParserOf(row), command: withTargets("pytest -rA --color=no --tb=no", files) };
+  const tests = files.length > 0 ? pytest : (found ?? commandFromIds(row));
+  const parser = tests?.parser ?? "unknown";
+  const setup = [...(isPython(parser) ? CONDA : []), `cd ${TESTBED}`];
   return {
-    ...{ family: "smith" as const, rule: "pass_and_fail" as const, image },
-    parser: files.length > 0 ? "parse_log_pytest" : "SWE-smith's for this language",
-    script: scriptOf(row, [...CONDA, `cd ${TESTBED}`], command, { base: "HEAD", guarded: files }),
+    family: "smith" as const,
+    rule: "pass_and_fail" as const,
+    image,
+    parser,
+    script: tests ? scriptOf(row, setup, tests.command, { base: "HEAD", guarded: untouchedTests(row) }) : null,
     fix: reversePatch(row.patch),
     bug: row.patch,
   };
 }
 
-export function readRow(row: InstanceRow): Reading {
-  const usual = { workdir: TESTBED, fix: row.patch, brief: row.problem_statement };
-  if (row.eval_script) return { ...usual, ...classic(row) };
-  if (row.install_config) return { ...usual, ...rebench(row, row.install_config) };
+/** `found` is the command that the repository tells, for a row that tells none. */
+export function readRow(given: InstanceRow, found?: TestCommand): Reading {
+  const isBug = !given.eval_script && !given.install_config && given.test_cmds.length === 0 && isSmith(given);
+  const row = isBug || given.eval_script ? given : withTestsApart(given);
+  const usual = { workdir: TESTBED, fix: row.patch, testPatch: row.test_patch ?? "", brief: row.problem_statement };
+  if (isBug) return { ...usual, ...smith(row, found) };
+  if (row.eval_script) return { ...usual, ...classic(row, undefined) };
+  if (row.install_config) return { ...usual, ...rebench(row, row.install_config, found) };
   if (row.test_cmds.length > 0) return { ...usual, ...live(row) };
-  return { ...usual, ...(row.image_name && !row.test_patch ? smith(row) : classic(row)) };
+  return { ...usual, ...classic(row, found) };
 }

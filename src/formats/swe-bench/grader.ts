@@ -6,9 +6,11 @@ import type { FixKey, FixSubmission } from "../../kinds/fix/key.ts";
 import { repairPatch } from "../../kinds/fix/patches/repair-patch.ts";
 import { secondRunNote } from "../../kinds/fix/second-run.ts";
 import type { Grader, Proved, Tools } from "../../kinds/kind.ts";
+import { withTestsRestored } from "./hidden-tests.ts";
 import { OFFICIAL, OfficialKey } from "./key.ts";
 import { parserNamed } from "./logs/parsers.ts";
 import { troubleIn } from "./logs/troubles.ts";
+import { needsRepository, withCommand, withoutFailingTests } from "./prepare.ts";
 import { buildEnvironment } from "./running/build-environment.ts";
 import { requireCheckout, runInImage } from "./running/run-in-image.ts";
 import { type Ran, runInWorkspace, scriptOf } from "./running/run-script.ts";
@@ -20,13 +22,14 @@ type Official = Proved<OfficialKey>;
 /** Grades an imported task by its set's own rules. */
 export const officialGrader: Grader<FixKey, FixSubmission> = {
   name: OFFICIAL,
-  version: 3,
+  version: 4,
   runsTests: true,
   hasImage: ({ key }) => OfficialKey.parse(key).image !== null,
+  needsRepository: ({ key }) => needsRepository(OfficialKey.parse(key)),
 
   async prepare(given, tools, settings) {
     const ready = { seconds: settings.official.timeoutSeconds, excused: null };
-    const task = { ...given, key: { ...OfficialKey.parse(given.key), ready } };
+    const task = await withCommand({ ...given, key: { ...OfficialKey.parse(given.key), ready } }, tools);
     parserNamed(task.key.parser);
     await scriptOf(task.key, tools);
     const { image, workdir, patch } = task.key;
@@ -37,14 +40,16 @@ export const officialGrader: Grader<FixKey, FixSubmission> = {
       if (textAt(parseJson(`${await tools.blobs.get(task.key.row)}`), "eval_script"))
         return { task: inImage, isProved: false };
       const ran = await run(inImage, await tools.blobs.get(patch), tools);
-      if ("verdict" in ran && ran.verdict.isResolved) return { task: inImage, isProved: true };
+      if ("verdict" in ran && ran.verdict.isResolved)
+        return { task: await withoutFailingTests(inImage, tools), isProved: true };
       throw new Fault("set-aside", "The real fix does not resolve it in its image.", {
         log: "log" in ran ? ran.log : ran.refusal,
         retry: false,
       });
     }
     const { environment, excused } = await buildEnvironment(task, tools, settings.environment);
-    return { task: { ...task, environment, key: { ...task.key, ready: { ...ready, excused } } }, isProved: true };
+    const built = { ...task, environment, key: { ...task.key, ready: { ...ready, excused } } };
+    return { task: await withoutFailingTests(built, tools), isProved: true };
   },
 
   async grade(given, submission, tools) {
@@ -97,7 +102,10 @@ const isInImage = ({ environment }: Official) => environment?.recipe.ecosystem =
 
 type Outcome = Extract<Ran, { refusal: string }> | (Extract<Ran, { log: string }> & { verdict: Verdict });
 
-async function run(task: Official, patch: Buffer, tools: Tools): Promise<Outcome> {
+async function run(given: Official, submitted: Buffer, tools: Tools): Promise<Outcome> {
+  const withTests = given.key.ready?.withTests;
+  const task = withTests ? { ...given, basePatch: withTests.basePatch } : given;
+  const patch = withTests ? await withTestsRestored(submitted, task, tools) : submitted;
   const ran = await (isInImage(task) ? runInImage(task.key, patch, tools) : runInWorkspace(task, patch, tools));
   return "log" in ran ? { ...ran, verdict: verdictOn(ran.log, task.id, task.key) } : ran;
 }

@@ -11,8 +11,10 @@ import { checkRow, type Row } from "../json-rows.ts";
 import { readRow } from "./families.ts";
 import { OFFICIAL, OfficialKey } from "./key.ts";
 import { PARSER_NAMES } from "./logs/parsers.ts";
+import { withClassicColumns } from "./other-shapes.ts";
 import { InstanceRow } from "./row.ts";
 import { multimodal, setWith } from "./sets.ts";
+import { mayTellRunner } from "./test-command.ts";
 
 /** The columns that decide what an agent is asked, and what counts as resolved. */
 const CONTENT = [
@@ -41,10 +43,10 @@ export const sweBench: Importer = {
   name: "swe-bench",
   kind: "fix",
   official: [],
-  marks: ["FAIL_TO_PASS", "fail_to_pass", "test_patch"],
+  marks: ["FAIL_TO_PASS", "fail_to_pass", "test_patch", "f2p_tests"],
   setWith,
   open: (file, importing) => (given) => {
-    const row = { ...given, value: withPlainEnds(given.value) };
+    const row = { ...given, value: withPlainEnds(withClassicColumns(given.value)) };
     const list = (name: string) => parseJson(textAt(row.value, name)) ?? valueAt(row.value, name);
     const content = [...CONTENT.map((name) => textAt(row.value, name)), list("FAIL_TO_PASS"), list("PASS_TO_PASS")];
     for (const name of FURTHER) if (list(name)) content.push([name, list(name)]);
@@ -75,16 +77,14 @@ async function readInstance(given: Row, file: string, { blobs, complaint }: Impo
       "Use its own harness.",
     );
   const row = checkRow(InstanceRow, given, file, complaint);
-  const { script, fix, brief, bug, ...grading } = readRow(row);
+  const { script, fix, testPatch, brief, bug, ...grading } = readRow(row);
   // Without a commit of its own, a SWE-smith task is its bug on top of the commit in its repository's name.
   const [, owner, name, upstream] =
     (bug && !row.base_commit && /([\w-]+)__([\w.-]+)\.([0-9a-f]{8})$/.exec(row.repo)) || [];
   const base = row.base_commit ?? upstream;
-  const lacking = !base ? "base_commit" : !bug && typeof row.test_patch !== "string" && "test_patch";
-  if (!base || lacking)
-    throw new UserError(complaint.code, `${file}, ${given.place}: it has no ${lacking}.`, complaint.next);
+  if (!base) throw new UserError(complaint.code, `${file}, ${given.place}: it has no base_commit.`, complaint.next);
 
-  const [repository, testPatch] = [upstream ? `${owner}/${name}` : row.repo, row.test_patch ?? ""];
+  const repository = upstream ? `${owner}/${name}` : row.repo;
   const key: OfficialKey = {
     ...{ patch: await blobs.put(fix), testPatch: await blobs.put(testPatch), files: existingFiles(fix) },
     ...{ failToPass: row.FAIL_TO_PASS, passToPass: row.PASS_TO_PASS, ...(row.hints_text && { hints: row.hints_text }) },
@@ -93,10 +93,11 @@ async function readInstance(given: Row, file: string, { blobs, complaint }: Impo
     script: script === null ? null : await blobs.put(script),
     row: await blobs.put(JSON.stringify(given.value)),
   };
+  const awaitsRepository = script === null && mayTellRunner(row);
   const flags = {
     "cannot-fail": key.failToPass.every((id) => key.passToPass.includes(id)),
-    "unsupported-parser": !PARSER_NAMES.includes(key.parser),
-    "no-test-command": script === null,
+    "unsupported-parser": !PARSER_NAMES.includes(key.parser) && !(awaitsRepository && key.parser === "unknown"),
+    "no-test-command": script === null && !awaitsRepository,
     "no-brief": brief.trim() === "",
   };
   const tags = [
@@ -125,7 +126,7 @@ function warningsOf(tasks: Task[]): string[] {
       flagged("cannot-fail"),
       "cannot fail, for lack of a test that fails without the fix. Any harmless patch resolves",
     ),
-    say(flagged("no-test-command"), "cannot be run, for lack of an eval_script. Only logs can be graded for"),
+    say(flagged("no-test-command"), "cannot be run, since the row does not tell how. Only logs can be graded for"),
     say(flagged("no-brief"), "will tell an agent nothing, for lack of a problem statement"),
     ...[...byParser].map(([parser, own]) =>
       say(own, `will end in an error, since the log parser (${parser}) is not supported`),

@@ -18,6 +18,8 @@ export const OfficialKey = z.object({
   workdir: z.string(),
   /** The patch that turns the image's checkout into the task's, where many tasks share one image. */
   imagePatch: Hash.optional(),
+  /** Files of listed tests that the test patch leaves alone. They are put back like its own. */
+  guarded: z.array(z.string()).optional(),
   /** The row as it was imported, in JSON. */
   row: Hash,
   /** Set once the task is ready to run on a machine. */
@@ -26,6 +28,8 @@ export const OfficialKey = z.object({
       seconds: z.number(),
       /** The listed tests that do not plainly pass with the real fix either. Null where that was not tried. */
       excused: z.array(z.string()).nullable(),
+      /** Set where the task's `basePatch` also hides its failing tests. `basePatch` is then the one that it came with. */
+      withTests: z.object({ basePatch: Hash.optional() }).optional(),
     })
     .optional(),
 });

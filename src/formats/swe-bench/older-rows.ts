@@ -1,6 +1,14 @@
 import { shellWord } from "../../core/words.ts";
 import { parseDiff } from "../../repository/diffs/parse-diff.ts";
 import type { InstanceRow } from "./row.ts";
+import {
+  commandFromIds,
+  listedFilesOf,
+  pytestFilesOf,
+  pytestParserOf,
+  pytestTargets,
+  unittestModulesOf,
+} from "./test-command.ts";
 
 /** What the columns of version 5 say for each official repository. Older copies of the sets lack them. */
 const REPOSITORIES: Record<string, string> = {
@@ -24,8 +32,8 @@ const REPOSITORIES: Record<string, string> = {
   xarray: "pydata/xarray",
 };
 
-/** Multilingual's. Its commands differ from one instance to the next, so without the columns only logs can be graded. */
-const WITHOUT_COMMANDS: Record<string, string> = {
+/** The same for Multilingual, whose commands differ from one instance to the next. */
+const MULTILINGUAL: Record<string, string> = {
   gotest: "caddyserver/caddy gin-gonic/gin gohugoio/hugo hashicorp/terraform prometheus/prometheus",
   cargo: "astral-sh/ruff burntsushi/ripgrep nushell/nushell sharkdp/bat tokio-rs/axum tokio-rs/tokio uutils/coreutils",
   maven: "apache/druid google/gson javaparser/javaparser",
@@ -48,6 +56,7 @@ const COMMANDS: Record<string, string> = {
   sympy: "PYTHONWARNINGS='ignore::UserWarning,ignore::SyntaxWarning' bin/test -C --verbose",
 };
 
+const PYTEST = "pytest -rA";
 const DATA_FILE = /(\.(json|png|txt|md|jpe?g|pkl|ya?ml|toml)|csv)$/;
 
 /** The files of a test patch that the official scripts hand to the runner. */
@@ -56,21 +65,31 @@ export function testFilesOf(testPatch: string): string[] {
 }
 
 /** The parser and the test command for a row without those columns. */
-export function fallbackFor({ repo, version, test_patch, log_parser }: InstanceRow): {
-  parser: string;
-  command?: string;
-} {
-  const owns = ([, names]: [string, string]) => names.split(" ").includes(repo.toLowerCase());
-  const [other] = Object.entries(WITHOUT_COMMANDS).find(owns) ?? [];
-  const files = testFilesOf(test_patch ?? "");
-  const usual = other ?? Object.entries(REPOSITORIES).find(owns)?.[0];
-  const name =
-    log_parser?.replace(/^parse_log_/, "") || (usual ?? (files.some((path) => path.endsWith(".py")) && "pytest"));
-  if (!name) return { parser: "unknown" };
+export function fallbackFor(row: InstanceRow): { parser: string; command?: string } {
+  const owns = ([, names]: [string, string]) => names.split(" ").includes(row.repo.toLowerCase());
+  const [official] = [...Object.entries(REPOSITORIES), ...Object.entries(MULTILINGUAL)].find(owns) ?? [];
+  const name = row.log_parser?.replace(/^parse_log_/, "") || official;
+  const files = testFilesOf(row.test_patch ?? "");
+  const inferred = commandFromIds(row);
+  if (!name) {
+    if (inferred && listedFilesOf(row).length === 0) return inferred;
+    if (!inferred && !files.some((path) => path.endsWith(".py"))) return { parser: "unknown" };
+    return { parser: pytestParserOf(row), command: withTargets(PYTEST, pytestTargets(row, files)) };
+  }
   const parser = `parse_log_${name}`;
-  if (!Object.hasOwn(REPOSITORIES, name.replace(/_(v2|options)$/, ""))) return { parser };
-  const asModule = (path: string) => path.replace(/^tests\/|\.py$/g, "").replaceAll("/", ".");
-  const targets = name === "django" ? files.map(asModule) : files;
-  const command = COMMANDS[`${name} ${version}`] ?? COMMANDS[name] ?? "pytest -rA";
-  return { parser, command: [command, ...targets.map(shellWord)].join(" ") };
+  if (!Object.hasOwn(REPOSITORIES, name.replace(/_(v2|options)$/, "")))
+    return inferred?.parser === parser ? inferred : { parser };
+  const command = COMMANDS[`${name} ${row.version}`] ?? COMMANDS[name] ?? PYTEST;
+  if (name === "django") {
+    const asModule = (path: string) => path.replace(/^tests\/|\.py$/g, "").replaceAll("/", ".");
+    return { parser, command: withTargets(command, row.test_patch ? files.map(asModule) : unittestModulesOf(row)) };
+  }
+  // The official scripts hand over every file of the test patch, and the whole suite runs if it has only data.
+  const runsTargets = files.length === 0 || pytestFilesOf(row.FAIL_TO_PASS).every((path) => files.includes(path));
+  const isAsOfficial = official !== undefined && Boolean(row.test_patch) && runsTargets;
+  return { parser, command: withTargets(command, isAsOfficial ? files : pytestTargets(row, files)) };
+}
+
+export function withTargets(command: string, targets: string[]): string {
+  return [command, ...targets.map(shellWord)].join(" ");
 }

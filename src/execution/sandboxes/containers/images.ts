@@ -11,11 +11,14 @@ import type { Box, Folder } from "../sandbox.ts";
 import { containerBox } from "./container-box.ts";
 import { CONFINED, type ContainerOptions, mountsOf } from "./container-sandbox.ts";
 import { type Engine, OFFICIAL_PLATFORM } from "./engine.ts";
+import { removeWithCopies } from "./remove-copies.ts";
 
 /** An image that holds a task's checkout, installed. */
 export interface TaskImage {
   name: string;
   workdir: string;
+  /** Files of the checkout that an agent may not see as the image has them. */
+  withheld?: string[];
 }
 
 /** Where the official Python images keep the environment that their scripts activate. */
@@ -52,7 +55,7 @@ export class Images {
    * Its history, which may hold the fix, is taken out.
    */
   async forAgent(
-    { name, workdir }: TaskImage,
+    { name, workdir, withheld = [] }: TaskImage,
     signal: AbortSignal | undefined,
   ): Promise<{ box: Box; attachment: Attachment }> {
     const { engine, options } = this;
@@ -69,6 +72,7 @@ export class Images {
       });
       await engine.ask(["cp", `${source.name}:${workdir}/.`, join(root.path, "repo")], { signal });
       await rm(join(root.path, "repo/.git"), { recursive: true, force: true });
+      await removeWithCopies(join(root.path, "repo"), withheld);
     } catch (error) {
       await root[Symbol.asyncDispose]();
       throw error;

@@ -48,7 +48,12 @@ export async function runOnCheckout(
           `git apply --index ${shellWord(await given("bug.diff", bug))} && ${commit} || { echo ${shellWord(BROKEN)}; exit; }`,
         ]
       : []),
-    `told=$(sh ${shellWord(apply)} 2>&1) || { status=$?; echo "$told"; echo ${shellWord(NOT_APPLIED)} $status; exit; }`,
+    // A patch that edited only hidden tests has nothing left, and git refuses an empty one.
+    ...(patch.length > 0
+      ? [
+          `told=$(sh ${shellWord(apply)} 2>&1) || { status=$?; echo "$told"; echo ${shellWord(NOT_APPLIED)} $status; exit; }`,
+        ]
+      : []),
   ];
   const log = await logOf(place, script, seconds, before);
   if (log.endsWith(`${BROKEN}\n`))

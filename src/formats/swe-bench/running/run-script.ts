@@ -8,6 +8,7 @@ import { baseTree } from "../../../repository/trees/base-tree.ts";
 import { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 import type { OfficialKey } from "../key.ts";
 import { portable, withExitCode } from "../script.ts";
+import { pytestFilesOf } from "../test-command.ts";
 import { applyOfficially } from "./apply.ts";
 
 /** The output of a task's script, or why the patch did not apply. */
@@ -17,9 +18,13 @@ export type Runs = Pick<Shell, "box" | "exec">;
 
 export async function scriptOf({ script }: OfficialKey, { blobs }: Pick<Tools, "blobs">): Promise<string> {
   if (script) return `${await blobs.get(script)}`;
-  throw new Fault("no-test-command", "Its row has no eval_script. Import a copy with the columns of version 5.", {
-    retry: false,
-  });
+  throw new Fault(
+    "no-test-command",
+    "Neither its row nor its repository tells how to run its tests. Give the row an eval_script.",
+    {
+      retry: false,
+    },
+  );
 }
 
 /** Runs a task's tests on a patch in an environment that we built. */
@@ -36,8 +41,9 @@ export async function runInWorkspace(task: Proved<OfficialKey>, patch: Buffer, t
   if ("refusal" in tests || !script)
     throw new Fault("broken-task", "Its test patch does not apply, or its script lacks the markers.", { retry: false });
   // Where the tests are the project's own, those are what a patch may not change.
-  const listed = new Set([...key.failToPass, ...key.passToPass].map((id) => id.split("::", 1)[0]));
-  const guarded = await editor.graft(applied.tree, base, (path) => key.family === "smith" && listed.has(path));
+  const listed = key.family === "smith" ? pytestFilesOf([...key.failToPass, ...key.passToPass]) : (key.guarded ?? []);
+  const isGuarded = (path: string) => listed.includes(path) && !key.files.includes(path);
+  const guarded = await editor.graft(applied.tree, base, isGuarded);
   const tree = await editor.edit(guarded, await editor.differences(base, tests.tree));
   await using workspace = await testbed.workspace(editor, tree, environment);
   const log = workspace.setupLog + (await logOf(workspace, script, key.ready?.seconds ?? 0));

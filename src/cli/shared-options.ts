@@ -92,7 +92,17 @@ export function addAgentOptions(command: Command): Command {
     )
     .option("--drafts <n,m>", "for multi-review: how many drafts it merges, with a run for each (default: 5)", numbers)
     .option("--drafter <agent>", "for multi-review: who writes the drafts; repeatable (default: pr-review)", collect)
-    .option("--unsandboxed", "run agents as plain processes, which see this machine and its network");
+    .option(
+      "--unsandboxed",
+      "run agents as plain processes, which see this machine and its network; with no sandbox, also install a URL or an import",
+    );
+}
+
+export function unsandboxedOption(): Option {
+  return new Option(
+    "--unsandboxed",
+    "with no sandbox, install and test a repository that came from a URL or an import",
+  );
 }
 
 export function agentChoice({ agent, model, mount, env, allowHost, unsandboxed, budget, drafts, drafter }: AgentFlags) {

@@ -14,6 +14,8 @@ export const Origin = z.object({
   location: z.string(),
   /** Where to ask for the commits of pull requests that `location` lacks. */
   remote: z.string().optional(),
+  /** Its tasks came in an archive, and so their install steps are somebody else's. */
+  fromArchive: z.boolean().optional(),
 });
 export type Origin = z.infer<typeof Origin>;
 

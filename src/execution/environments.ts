@@ -1,10 +1,9 @@
-import { existsSync } from "node:fs";
-import { mkdir, readFile, symlink, writeFile } from "node:fs/promises";
+import { existsSync, lstatSync } from "node:fs";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import type { Blobs } from "../core/blobs.ts";
 import { Recipe } from "../core/environment.ts";
 import { Fault } from "../core/errors.ts";
-import { inFolder } from "../core/folders.ts";
 import { hashBytes, hashData } from "../core/hash.ts";
 import { entriesOf } from "../core/host-paths.ts";
 import { memo, memoUnlessFailed } from "../core/memo.ts";
@@ -14,11 +13,12 @@ import type { Repository } from "../repository/repository.ts";
 import { checkOut } from "../repository/trees/checkout.ts";
 import type { Complete } from "../repository/trees/completer.ts";
 import { TreeEditor } from "../repository/trees/tree-editor.ts";
-import { LOCAL_REGISTRY_FILES, registrySecrets } from "./credentials.ts";
 import type { Ecosystem, InstallSite, Plan } from "./ecosystems/ecosystem.ts";
 import { markUsed, trimEnvironments } from "./environment-cap.ts";
-import { Installer, wasCutOff } from "./installer.ts";
+import { Installer, type InstallerOptions, wasCutOff } from "./installer.ts";
+import { PASSED_ON } from "./installs/user-settings.ts";
 import { requireFreeSpace } from "./sandboxes/box-folders.ts";
+import type { Sandbox } from "./sandboxes/sandbox.ts";
 
 /** Raised when the same plan or recipe would now install something else. */
 const LAYOUT = 3;
@@ -33,8 +33,17 @@ export interface Supplier {
   repository: Repository;
   blobs: Blobs;
   complete?: Complete | undefined;
-  warm(ecosystem: Ecosystem, recipe: Recipe, folder: string, earlier: string | undefined): Promise<void>;
+  warm(
+    ecosystem: Ecosystem,
+    recipe: Recipe,
+    folder: string,
+    earlier: string | undefined,
+    sandbox: Sandbox,
+  ): Promise<void>;
 }
+
+/** Where installs run: the best sandbox that the machine has, whatever an agent runs in. */
+export type Confinement = Pick<InstallerOptions, "sandbox" | "mounts" | "hidden">;
 
 /**
  * The cache of installed dependencies. `plans/` remembers the recipe that each plan came to, and `environments/`
@@ -50,6 +59,7 @@ export class Environments {
   constructor(
     private readonly cache: string,
     private readonly mostBytes: number,
+    private readonly confinement: Confinement,
     private readonly signal: AbortSignal | undefined,
   ) {}
 
@@ -59,7 +69,7 @@ export class Environments {
     const key = hashData([LAYOUT, ecosystem.name, root ?? "", plan, process.platform]).slice(0, 24);
     const record = await this.shared(key, commit, ecosystem, () =>
       fillOnce(join(this.cache, "plans", key), (folder) =>
-        this.withSite(origin, supplier, async (site) => {
+        this.withSite(ecosystem, origin, supplier, async (site) => {
           const { lock, ...resolution } = await ecosystem.resolve(plan, site);
           const recipe = { ecosystem: ecosystem.name, ...origin, toolchain: plan.toolchain, ...resolution };
           if (lock) await writeFile(join(folder, "lock"), lock);
@@ -83,7 +93,7 @@ export class Environments {
     if (existsSync(folder)) return folder;
     return memoUnlessFailed(this.installed, folder, async () => {
       const lock = recipe.lock && (await supplier.blobs.get(recipe.lock)).toString();
-      await this.withSite(recipe, supplier, async (site) => {
+      await this.withSite(ecosystem, recipe, supplier, async (site) => {
         const { packages } = await ecosystem.replay(recipe, lock, site);
         const lost = recipe.packages.filter((one) => !packages.includes(one));
         if (lost.length > 0) {
@@ -116,11 +126,20 @@ export class Environments {
     }
   }
 
-  private async finish(ecosystem: Ecosystem, recipe: Recipe, { target }: InstallSite, supplier: Supplier) {
+  private async finish(ecosystem: Ecosystem, recipe: Recipe, { target, installer }: InstallSite, supplier: Supplier) {
     if (existsSync(this.folderOf(recipe))) return;
+    if (!lstatSync(target, { throwIfNoEntry: false })?.isDirectory())
+      throw installer.failure("it removed its own folder.");
     const earlier = this.latest.get(lineOf(recipe, supplier));
-    await supplier.warm(ecosystem, recipe, target, earlier && existsSync(earlier) ? earlier : undefined);
+    await supplier.warm(
+      ecosystem,
+      recipe,
+      target,
+      earlier && existsSync(earlier) ? earlier : undefined,
+      this.confinement.sandbox,
+    );
     await markUsed(target);
+    installer.release(target);
     await publish(target, this.folderOf(recipe));
     await trimEnvironments(this.cache, this.mostBytes);
   }
@@ -129,9 +148,16 @@ export class Environments {
     return join(this.cache, "environments", shortIdentity(recipe) + MACHINE);
   }
 
-  private async withSite(origin: Origin, supplier: Supplier, install: (site: InstallSite) => Promise<void>) {
+  private async withSite(
+    ecosystem: Ecosystem,
+    origin: Origin,
+    supplier: Supplier,
+    install: (site: InstallSite) => Promise<void>,
+  ) {
     const { repository, complete } = supplier;
     const { root = "" } = origin;
+    if (root.split("/").includes(".."))
+      throw new Fault("install-failed", `The recipe's folder, ${root}, is outside the repository.`, { retry: false });
     await using work = await scratch(join(this.cache, "environments"), removeLargeTree);
     await using editor = await TreeEditor.open(repository);
     await requireFreeSpace(work.path);
@@ -140,21 +166,30 @@ export class Environments {
       await mkdir(checkout);
       await checkOut(editor, commit, checkout);
       await complete?.(checkout, tree, commit);
-      await mkdir(join(checkout, root), { recursive: true });
-      // Linked and not copied, so that no credential is ever written into the cache.
-      for (const path of new Set(
-        ["", root].flatMap((one) => LOCAL_REGISTRY_FILES.map((file) => inFolder(one, file))),
-      )) {
-        const own = repository.workTree && join(repository.workTree, path);
-        if (own && existsSync(own) && !tree.has(path)) await symlink(own, join(checkout, path));
-      }
       return { checkout: join(checkout, root), tree: tree.within(root) };
     };
     const target = join(work.path, "env");
     await mkdir(target);
     const base = origin.base ? await copy(origin.base, "base") : undefined;
-    const installer = new Installer(await registrySecrets(repository.workTree, root), this.signal);
-    await install({ ...(await copy(origin.commit, "checkout")), base, target, installer });
+    const own = await copy(origin.commit, "checkout");
+    // An install can write to its package cache, so no other repository takes anything from there.
+    const name = hashData(basename(repository.gitDir)).slice(0, 12);
+    const installer = new Installer({
+      ...this.confinement,
+      folder: work.path,
+      downloads: join(this.cache, "downloads", "packages", name),
+      registries: ecosystem.registries,
+      workTree: repository.workTree ? { path: repository.workTree, root } : undefined,
+      checkouts: [join(work.path, "checkout"), ...(base ? [join(work.path, "base")] : [])],
+      signal: this.signal,
+    });
+    for (const { checkout } of base ? [own, base] : [own]) await mkdir(checkout, { recursive: true });
+    const withheld = await installer.withheldFrom(own.checkout);
+    await install({ ...own, base, target, repository: name, installer }).catch((error: unknown) => {
+      if (!(error instanceof Fault) || error.code !== "install-failed" || withheld.length === 0) throw error;
+      const hint = `The repository's registry settings name ${some(withheld)}, which an install gets only if ${PASSED_ON} lists it.`;
+      throw new Fault(error.code, `${error.message} ${hint}`, error);
+    });
   }
 }
 

@@ -10,6 +10,7 @@ import { TreeEditor } from "../repository/trees/tree-editor.ts";
 import { EarlierBuilds } from "./earlier-builds.ts";
 import type { Ecosystem, Plan } from "./ecosystems/ecosystem.ts";
 import type { Environments, Origin, Supplier } from "./environments.ts";
+import { OutwardLinks } from "./installs/outward-links.ts";
 import { runTests, type TestPlan } from "./runners/run-tests.ts";
 import type { Runner } from "./runners/runner.ts";
 import type { TestRun } from "./runners/test-run.ts";
@@ -29,6 +30,8 @@ export interface TestbedParts {
   images?: Images | undefined;
   complete?: WorkspaceRequest["complete"];
   slowSuites?: SlowSuites;
+  /** Thrown in place of any use of an environment. */
+  refusal?: Error | undefined;
   limits: Limits;
   /** Further host folders that every workspace may read. */
   mounts: string[];
@@ -51,7 +54,8 @@ export class Testbed {
     this.supplier = { repository, blobs, complete, warm: (...args) => this.warm(...args) };
   }
 
-  install(ecosystem: Ecosystem, plan: Plan, origin: Origin): Promise<Recipe> {
+  async install(ecosystem: Ecosystem, plan: Plan, origin: Origin): Promise<Recipe> {
+    if (this.parts.refusal) throw this.parts.refusal;
     return this.parts.environments.resolve(ecosystem, plan, origin, this.supplier);
   }
 
@@ -128,6 +132,7 @@ export class Testbed {
 
   /** Across a change of dependencies, a tree gets those that its own manifests ask for. */
   private async installedFor(install: Install, editor: TreeEditor, treeish: string): Promise<Installed> {
+    if (this.parts.refusal) throw this.parts.refusal;
     const { recipe: newer, older, build } = install;
     const ecosystem = named(this.ecosystems, newer.ecosystem, "ecosystem");
     const tree = older && (await editor.read(treeish)).within(newer.root ?? "");
@@ -136,15 +141,25 @@ export class Testbed {
   }
 
   /** It is done in the sandbox, where every workspace will have the same paths: compilers go by them. */
-  private async warm(ecosystem: Ecosystem, recipe: Recipe, folder: string, earlier: string | undefined): Promise<void> {
+  private async warm(
+    ecosystem: Ecosystem,
+    recipe: Recipe,
+    folder: string,
+    earlier: string | undefined,
+    sandbox: Sandbox,
+  ): Promise<void> {
     if (!ecosystem.warm) return;
     await using editor = await TreeEditor.open(this.parts.repository);
     const installed = [{ recipe, build: null, ecosystem, folder }];
     await using workspace = await Workspace.open({
       ...this.requestFor(editor, recipe.commit),
-      ...{ installed, isLasting: true },
+      installed,
+      sandbox,
+      isLasting: true,
     });
     const { root = "" } = recipe;
+    // The build scripts of dependencies write to the environment, and the ecosystem goes on to read and remove files there.
+    const links = new OutwardLinks(folder);
     await ecosystem.warm(recipe, {
       box: viewOf(workspace.box, root),
       tree: workspace.tree.within(root),
@@ -154,8 +169,15 @@ export class Testbed {
           await cp(join(earlier, name), join(folder, name), options).catch(() =>
             rm(join(folder, name), { recursive: true, force: true }),
           );
+        links.takeOut();
       },
-      exec: (command) => workspace.exec({ folder: root, ...command }),
+      async exec(command) {
+        links.putBack();
+        const exit = await workspace.exec({ folder: root, ...command });
+        links.takeOut();
+        return exit;
+      },
     });
+    links.putBack();
   }
 }

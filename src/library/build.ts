@@ -16,10 +16,12 @@ import { costOfCalls } from "./agents/estimate-cost.ts";
 import type { Bench } from "./bench.ts";
 import { openLedger, type Spending, spendingOf } from "./budget.ts";
 import { namedSources, sourcesWith } from "./building/choose-sources.ts";
+import { withEarlierIds } from "./building/earlier-ids.ts";
 import { historyShare } from "./building/history-share.ts";
 import { fromHistory, fromRun, steadyParts } from "./building/open-source.ts";
 import { checkName, saveBenchmark } from "./building/save-benchmark.ts";
 import { footingOf } from "./footing.ts";
+import { refusalToInstall } from "./foreign-code.ts";
 import { type MethodOptions, methodOf, noteDifferences } from "./method.ts";
 import { checkModel, checkPrice, checkWorker, resolveModel } from "./models.ts";
 import { readForge } from "./open-forge.ts";
@@ -50,7 +52,7 @@ export interface BuildOptions extends SourceOptions, MethodOptions {
   /** Prove again the candidates that an earlier build dropped, as after installing what their tests need. */
   retry?: boolean | undefined;
   jobs?: number | undefined;
-  /** Let the model run commands where there is no sandbox. */
+  /** Where there is no sandbox: let the model run commands, and install a repository that is given by its URL. */
   unsandboxed?: boolean | undefined;
   /** @internal A first look, which never takes the place of a benchmark that was built in full. */
   sample?: boolean | undefined;
@@ -86,10 +88,13 @@ export async function build(bench: Bench, target: string, options: BuildOptions)
   const clones = new Clones(bench.cache);
   const opened = needs.includes("attempts")
     ? await fromRun(bench, clones, options.fromRun ?? "fix")
-    : await fromHistory(bench, clones, target, options, needs.includes("forge"));
+    : await fromHistory(bench, clones, target, { ...options, name }, needs.includes("forge"));
   const { origin, past } = opened;
   const chosen = kind.isOfOneCommit ? undefined : opened.chosen;
   const footing = await footingOf(bench, [origin]);
+  const installs = !dryRun && kind.graders.some(({ runsTests }) => runsTests);
+  const refusal = installs && !options.unsandboxed && refusalToInstall([origin], footing.why);
+  if (refusal) throw refusal;
   if (model && kind.modelRunsCommands && !dryRun)
     checkWorker(bench, model, options.unsandboxed ? undefined : footing.why);
   if (sample && bench.store.benchmark(name)?.sample === false) name = `${name}-sample`;
@@ -140,7 +145,7 @@ export async function build(bench: Bench, target: string, options: BuildOptions)
     if (source.mayWiden && benchmark.tasks.length < limit && !stopped && !isCapped) continue;
     const history = await historyShare(bench, kind, benchmark, past);
     return {
-      ...listTasks(bench, saveBenchmark(bench, { ...benchmark, history })),
+      ...listTasks(bench, saveBenchmark(bench, withEarlierIds(bench.store, kind, { ...benchmark, history }))),
       ...(repairs.length > 0 && { repairs }),
       ...(model && { spending: await spendingOf(bench, model, ledger, stopped) }),
     };

@@ -35,9 +35,10 @@ export async function footingOf(bench: Bench, origins: Origin[], wantsImages = f
 /** This machine's sandbox. `wantsImages` is for tasks that may come with one. */
 export async function sandboxOf(bench: Bench, origins: Origin[], wantsImages = false): Promise<SandboxChoice> {
   const { sandbox: setting, official } = bench.settings;
-  const choice = await chooseSandbox(setting, boxOptions(bench, origins));
+  const options = boxOptions(bench, origins);
+  const choice = { ...(await chooseSandbox(setting, options)), hidden: options.hidden };
   if (!wantsImages || official.images === false) return choice;
-  const images = await chooseImages(setting, boxOptions(bench, origins));
+  const images = await chooseImages(setting, options);
   if (typeof images !== "string") return { ...choice, images };
   if (official.images === true)
     throw new Fault("no-engine", images, {

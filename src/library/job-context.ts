@@ -17,12 +17,14 @@ export interface Holdings {
   blobs: Blobs;
   repository(id: string): Promise<Repository>;
   pointeesOf(id: string, clone: Repository): Pointees;
+  /** Why nothing of a repository may be installed here, if that is so. */
+  refusalOf?(id: string): Error | undefined;
 }
 
 /** What one command's jobs are handed on this machine. */
 export function jobContext(
   bench: Bench,
-  { sandbox, images }: SandboxChoice,
+  { sandbox, images, hidden = [] }: SandboxChoice,
   holdings: Holdings,
   mounts: string[],
   signal: AbortSignal,
@@ -31,7 +33,7 @@ export function jobContext(
   const shared = {
     ecosystems: parts.ecosystems(cache, signal),
     runners: parts.runners,
-    environments: new Environments(cache, settings.cacheGb * 1e9, signal),
+    environments: new Environments(cache, settings.cacheGb * 1e9, { sandbox, mounts, hidden }, signal),
     mounts,
     images,
     signal,
@@ -50,6 +52,7 @@ export function jobContext(
         ...shared,
         complete: memo(completers, id, () => completerOf(repository, holdings.pointeesOf(id, repository))),
         slowSuites: memo(slowSuites, id, () => new SlowSuites()),
+        refusal: holdings.refusalOf?.(id),
         repository,
         blobs,
         limits,

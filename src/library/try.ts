@@ -45,7 +45,7 @@ export async function tryRepository(bench: Bench, target: string, options: TryOp
   if (!options.dryRun) refuseObstacles(admitted);
   options.onSurvey?.(surveyed);
 
-  const { limit = TASKS, rev, strict, jobs } = options;
+  const { limit = TASKS, rev, strict, jobs, unsandboxed } = options;
   const built: TaskList[] = [];
   for (const { name: kind } of bench.parts.kinds) {
     built.push(
@@ -53,6 +53,7 @@ export async function tryRepository(bench: Bench, target: string, options: TryOp
         rev,
         strict,
         jobs,
+        unsandboxed,
         kind,
         limit,
         candidates: limit * CANDIDATES_PER_TASK,
@@ -66,6 +67,6 @@ export async function tryRepository(bench: Bench, target: string, options: TryOp
   // An agent or a judge for a kind that gave no task is left with nothing to do.
   const asked = { ...options, agents, kinds: bench.parts.kinds };
   if (!options.dryRun) return { survey: surveyed, built, ...(await run(bench, names, asked)) };
-  const controls = await run(bench, names, { agents: [...CONTROLS], jobs: options.jobs });
+  const controls = await run(bench, names, { agents: [...CONTROLS], jobs, unsandboxed });
   return { survey: surveyed, built, ...controls, plan: await plan(bench, names, asked) };
 }

@@ -9,6 +9,7 @@ import { Clones } from "../repository/clones.ts";
 import { checkAccessOf } from "./agents/admit-agents.ts";
 import { Bench } from "./bench.ts";
 import { sandboxOf } from "./footing.ts";
+import { refusalToInstall } from "./foreign-code.ts";
 import { jobContext } from "./job-context.ts";
 import { checkMounts } from "./mounts.ts";
 import { footprints, versionOf } from "./same-everywhere.ts";
@@ -16,10 +17,12 @@ import { footprints, versionOf } from "./same-everywhere.ts";
 export interface WorkerOptions {
   /** How many jobs it does at once. */
   jobs?: number | undefined;
+  /** Where there is no sandbox, also install repositories that came from a URL or an import. */
+  unsandboxed?: boolean | undefined;
 }
 
 /** Does jobs from the queue until the signal is aborted, and tells how many. */
-export async function worker(bench: Bench, { jobs }: WorkerOptions): Promise<{ jobs: number }> {
+export async function worker(bench: Bench, { jobs, unsandboxed = false }: WorkerOptions): Promise<{ jobs: number }> {
   const { queue, settings, progress, signal = new AbortController().signal } = bench;
   if (!queue) throw new UserError("wrong-usage", "A worker needs a queue.", "Name one with --queue URL.");
   // A sandbox that the settings ask for, and that does not work, is better found now than at the first job.
@@ -30,7 +33,7 @@ export async function worker(bench: Bench, { jobs }: WorkerOptions): Promise<{ j
     jobs: JOBS,
     slots: bench.jobsAtOnce(jobs),
     holds: () => heldEnvironments(bench.cache),
-    open: (...args) => openWorkshop(bench, ...args),
+    open: (...args) => openWorkshop(bench, unsandboxed, ...args),
   });
   return { jobs: done };
 }
@@ -38,6 +41,7 @@ export async function worker(bench: Bench, { jobs }: WorkerOptions): Promise<{ j
 /** What shapes a result is the coordinator's. The sandbox, the cache and the keys are this machine's. */
 async function openWorkshop(
   own: Bench,
+  unsandboxed: boolean,
   { isolation, hasImages, origins, mounts, settings }: Terms,
   coordinator: FromCoordinator,
   signal: AbortSignal,
@@ -58,6 +62,15 @@ async function openWorkshop(
   const holdings = {
     blobs: coordinator.blobs,
     pointeesOf: coordinator.pointeesOf.bind(coordinator),
+    refusalOf(id: string) {
+      const refusal = refusalToInstall(
+        origins.filter((origin) => origin.id === id),
+        choice.why,
+      );
+      if (!refusal || unsandboxed) return undefined;
+      const next = "Install bubblewrap, Docker or Podman on the workers, or start them with --unsandboxed.";
+      return new Fault(refusal.code, refusal.message, { next, fatal: true });
+    },
     async repository(id: string) {
       const clone = await clones.open({ id, name: "", location: "" });
       await coordinator.update(id, clone);

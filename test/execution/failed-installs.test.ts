@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { Environments } from "../../src/execution/environments.ts";
+import { processSandbox } from "../../src/execution/sandboxes/process-sandbox.ts";
 import { folder, Repo } from "../support/repo.ts";
 
 test.each([
@@ -18,7 +19,7 @@ test.each([
       return { packages: [], details };
     },
   };
-  const environments = new Environments(folder(), 2 ** 30, undefined);
+  const environments = new Environments(folder(), 2 ** 30, { sandbox: processSandbox }, undefined);
   const supplier = { repository: repo.repository, warm: async () => {} };
   const install = (commit) => environments.resolve(ecosystem, { toolchain: "1", details: {} }, { commit }, supplier);
   await expect(install(broken)).rejects.toThrow(said);

@@ -2,11 +2,10 @@ import { execFileSync } from "node:child_process";
 import { dirname, join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { managerCommand } from "../../src/execution/ecosystems/node/package-managers.ts";
-import { Installer } from "../../src/execution/installer.ts";
 import { add, nodeTests } from "../support/calculator.ts";
 import { AGENTS, agentProgram, HAS_SANDBOX, INSTALLS, POSTGRES, suite } from "../support/needs.ts";
 import { gradePatches, json, library, onlyTask } from "../support/product.ts";
-import { filesWithToken, npmRegistry, TOKEN } from "../support/registry.ts";
+import { filesWithToken, nodeInstaller, npmRegistry, TOKEN } from "../support/registry.ts";
 import { folder, Repo, writeFiles } from "../support/repo.ts";
 
 afterEach(() => vi.unstubAllEnvs());
@@ -146,9 +145,9 @@ suite(
         "py/api/api.py": '"The API."\nfrom core import add\n',
         "py/api/tests/test_api.py": pythonTests(""),
       });
-      const installer = new Installer([], undefined);
+      const installer = nodeInstaller();
       const pnpm = await managerCommand({ name: "pnpm", line: 9 }, cache, installer);
-      await installer.run([...pnpm, "install", "--lockfile-only"], { cwd: repo.path });
+      await installer.run([...pnpm, "install", "--lockfile-only"], { cwd: repo.path, credentials: "registries" });
       execFileSync(join(AGENTS, "uv"), ["lock", "--quiet", "--exclude-newer=2025-04-01"], { cwd: repo.path });
       repo.commit("Start");
       repo.commit("Add in the browser", {

@@ -5,12 +5,11 @@ import { promisify } from "node:util";
 import { afterEach, expect, test, vi } from "vitest";
 import { nodeLines } from "../../src/execution/ecosystems/node/interpreters.ts";
 import { managerCommand } from "../../src/execution/ecosystems/node/package-managers.ts";
-import { Installer } from "../../src/execution/installer.ts";
 import { add, calculator, fixAdd, fixModule, nodeTests } from "../support/calculator.ts";
 import { withVariables } from "../support/model-server.ts";
 import { INSTALLS, suite } from "../support/needs.ts";
 import { gradePatches, library, onlyTask } from "../support/product.ts";
-import { filesWithToken, npmRegistry, TOKEN } from "../support/registry.ts";
+import { filesWithToken, nodeInstaller, npmRegistry, TOKEN } from "../support/registry.ts";
 import { folder, writeFiles } from "../support/repo.ts";
 
 const release = (name, version, date, more = {}) => ({
@@ -79,7 +78,7 @@ test("without a lock, versions are those of the commit's date, and a credential 
 
   // The recipe is enough to get the same versions again.
   rmSync(world.cache, { recursive: true });
-  rmSync(join(world.home, ".npm"), { recursive: true });
+  expect(readdirSync(world.home)).toEqual([".npmrc"]);
   const [gold] = (await trial.run("fix", { agents: ["gold"] })).benchmarks[0].runs;
   expect(gold.metrics.resolved.value).toBe(1);
 });
@@ -211,7 +210,7 @@ for (const [name, line, needs, pin] of [
         ".yarnrc.yml": `unsafeHttpWhitelist: ["127.0.0.1"]\nnpmScopes:\n  team:\n    npmRegistryServer: http://${world.host}\n    npmAuthToken: ${TOKEN}\n`,
       });
       const repo = calculator({ ...manifest({}), ...guard('require("@team/dep") === "1.0.0"') });
-      const [program, ...args] = await managerCommand({ name, line }, world.cache, new Installer([], undefined));
+      const [program, ...args] = await managerCommand({ name, line }, world.cache, nodeInstaller());
       await promisify(execFile)(program, [...args, ...pin], { cwd: repo.path });
       // The lock keeps 1.0.0 under a range that allows later ones.
       const lockFile = { npm: "package-lock.json", pnpm: "pnpm-lock.yaml", yarn: "yarn.lock" }[name];
@@ -242,7 +241,7 @@ suite("a project that pins its pnpm", [INSTALLS, "bubblewrap"], () => {
     await using world = await setUp();
     const scripts = { test: "node --test", outer: "pnpm inner", inner: "echo ran-$((20 + 1))" };
     const repo = calculator(manifest({}));
-    const [pnpm] = await managerCommand({ name: "pnpm", line: 10 }, world.cache, new Installer([], undefined));
+    const [pnpm] = await managerCommand({ name: "pnpm", line: 10 }, world.cache, nodeInstaller());
     await promisify(execFile)(pnpm, ["add", "--lockfile-only", "@team/dep@1.0.0"], { cwd: repo.path });
     repo.commit("Lock", manifest({ packageManager: "pnpm@10.1.0", scripts, dependencies: { "@team/dep": "1.0.0" } }));
     fixAdd(repo);

@@ -4,6 +4,9 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
+import { Installer } from "../../src/execution/installer.ts";
+import { nodeRegistries } from "../../src/execution/installs/registries.ts";
+import { processSandbox } from "../../src/execution/sandboxes/process-sandbox.ts";
 import { folder, writeFiles } from "./repo.ts";
 
 export const TOKEN = "token-7f3a9c51d2";
@@ -43,13 +46,17 @@ async function serve(routesOf) {
   return registry;
 }
 
-/** An npm registry. Each release is `{ name, version, date, code, dependencies }`. */
+/** An npm registry. Each release is `{ name, version, date, code, dependencies, files }`. */
 export function npmRegistry(releases) {
   return serve((origin) => {
     const [routes, packuments] = [{}, {}];
-    for (const { date, code, ...manifest } of releases) {
+    for (const { date, code, files, ...manifest } of releases) {
       const { name, version } = manifest;
-      const cwd = writeFiles(folder(), { "package/package.json": JSON.stringify(manifest), "package/index.js": code });
+      const cwd = writeFiles(folder(), {
+        "package/package.json": JSON.stringify(manifest),
+        "package/index.js": code,
+        ...files,
+      });
       const tarball = execFileSync("tar", ["-czf", "-", "package"], { cwd });
       const path = `/${name}/-/${name.split("/").at(-1)}-${version}.tgz`;
       const dist = {
@@ -94,6 +101,10 @@ export function pythonIndex(releases) {
     return routes;
   });
 }
+
+/** For a test that runs a package manager itself. */
+export const nodeInstaller = () =>
+  new Installer({ sandbox: processSandbox, folder: folder(), registries: [nodeRegistries] });
 
 /** The files under these folders that hold the token. Links are not followed. */
 export function filesWithToken(...folders) {

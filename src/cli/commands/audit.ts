@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { AuditOptions } from "../../index.ts";
 import { auditText } from "../print/audit.ts";
-import { budgetOption, jobsOption, promptOption, queueOption } from "../shared-options.ts";
+import { budgetOption, jobsOption, promptOption, queueOption, unsandboxedOption } from "../shared-options.ts";
 import { addSubsetOptions, type SubsetFlags, subsetChoice } from "../subset-options.ts";
 import { withLibrary } from "../with-library.ts";
 
@@ -18,6 +18,7 @@ export function addAudit(program: Command): void {
     .option("--fresh", "check again what has a stored result")
     .addOption(jobsOption())
     .addOption(queueOption())
+    .addOption(unsandboxedOption())
     .addHelpText("after", "\nExample:\n  repotrial audit fix\n  repotrial run fix --only verified --agent claude-code")
     .action((benchmark: string, flags: AuditOptions & SubsetFlags, command: Command) =>
       withLibrary(command, undefined, async (library, output) => {

@@ -43,7 +43,10 @@ export function addBuild(program: Command): void {
       "--model <model>",
       "the model that repairs environments and writes tests for fix, reads discussions for review, or writes questions for qa",
     )
-    .option("--unsandboxed", "for fix: let the model run commands on this machine if there is no sandbox")
+    .option(
+      "--unsandboxed",
+      "for fix, with no sandbox: let the model run commands, and install a repository given by its URL",
+    )
     .option("--questions <file>", "for qa: your own questions, as CSV or JSON Lines")
     .option("--templates <file>", "for qa: your own templates, as CSV or JSON Lines")
     .option("--tickets <file>", "for qa: issues to learn what people ask from, in place of the forge's")

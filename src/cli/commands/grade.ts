@@ -13,12 +13,13 @@ import {
   judgeChoice,
   type TaskFlags,
   taskChoice,
+  unsandboxedOption,
 } from "../shared-options.ts";
 import { withLibrary } from "../with-library.ts";
 
 type Flags = TaskFlags &
   JudgeFlags &
-  Pick<AgentFlags, "agent" | "budget" | "dryRun"> & {
+  Pick<AgentFlags, "agent" | "budget" | "dryRun" | "unsandboxed"> & {
     predictions?: string;
     predFile?: string;
     predictionsPath?: string;
@@ -62,6 +63,7 @@ export function addGrade(program: Command): void {
     .option("--model <model>", "the same as --judge")
     .addOption(budgetOption())
     .option("--dry-run", "call no model; print what the judge would cost")
+    .addOption(unsandboxedOption())
     .addHelpText(
       "after",
       "\nExamples:\n  repotrial grade fix --predictions predictions.jsonl\n  repotrial grade verified --logs logs/run_evaluation/first\n  repotrial grade review --judge openai/gpt-5",
@@ -94,6 +96,7 @@ export function addGrade(program: Command): void {
           agents: agent,
           name,
           budget,
+          unsandboxed: flags.unsandboxed,
         };
         if (flags.dryRun) {
           const plan = await library.planGrade(benchmark, options);

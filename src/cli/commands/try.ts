@@ -85,7 +85,7 @@ async function example(store = ".repotrial"): Promise<string> {
 function nextSteps(
   { built, benchmarks }: Tried,
   repo: string,
-  { store, rev, strict }: Flags,
+  { store, rev, strict, unsandboxed }: Flags,
   program: string,
 ): string | undefined {
   const list = built.find(({ tasks }) => tasks.length > 0) ?? built[0];
@@ -100,7 +100,7 @@ function nextSteps(
         ]
       : []),
     `See the tasks:   ${line("tasks", list.name)}`,
-    `Build them all:  ${line("build", repo, ...(list.kind === "fix" ? [] : ["--kind", list.kind]), ...(rev ? ["--rev", rev] : []), ...(strict ? ["--strict"] : []))}`,
+    `Build them all:  ${line("build", repo, ...(list.kind === "fix" ? [] : ["--kind", list.kind]), ...(rev ? ["--rev", rev] : []), ...(strict ? ["--strict"] : []), ...(unsandboxed ? ["--unsandboxed"] : []))}`,
     `Find agents:     ${program} doctor`,
     `Run your agent:  ${line("run", list.name, "--agent", "cmd:YOUR AGENT")}`,
   ].join("\n");

@@ -35,5 +35,5 @@ export const customEcosystem: Ecosystem = {
 
 async function install(details: unknown, { checkout, target, installer }: InstallSite): Promise<void> {
   const { install } = Details.parse(details);
-  if (install) await installer.run(["/bin/sh", "-c", install], { cwd: checkout, env: { REPOTRIAL_ENV: target } });
+  if (install) await installer.runLine(install, { cwd: checkout, env: { REPOTRIAL_ENV: target } });
 }

@@ -3,6 +3,7 @@ import type { EnvironmentSettings } from "../../core/settings.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import type { ConfigSection } from "../config-sections.ts";
 import type { Installer } from "../installer.ts";
+import type { RegistrySettings } from "../installs/registry-settings.ts";
 import type { Box } from "../sandboxes/sandbox.ts";
 import type { Shell } from "../shell.ts";
 
@@ -42,6 +43,8 @@ export interface InstallSite {
   base?: { checkout: string; tree: Tree } | undefined;
   /** The empty folder that becomes the environment. It will be moved, so nothing in it may depend on its place. */
   target: string;
+  /** The same for all installs of one repository, and fit for a file's name. */
+  repository: string;
   installer: Installer;
 }
 
@@ -83,6 +86,8 @@ export interface Fitting {
 /** How to install a commit. */
 export interface Ecosystem {
   name: string;
+  /** The package managers whose settings its installs get. */
+  registries?: RegistrySettings[];
   /** The endings of its source files. */
   extensions: RegExp;
   /** The parts of files that say how to build and test, and that a submission cannot change. */

@@ -9,6 +9,11 @@ import { memo } from "../../core/memo.ts";
 import { fillOnce } from "../../core/scratch.ts";
 import { findProgram } from "../find-program.ts";
 import { Installer } from "../installer.ts";
+import { condaRegistries } from "../installs/registries.ts";
+import { processSandbox } from "../sandboxes/process-sandbox.ts";
+
+/** A recipe may come from anybody's archive, and its release line goes into a path and a command. */
+export const RELEASE_LINE = /^\w[\w.+-]*$/;
 
 /** An interpreter on this machine. */
 export interface Toolchain {
@@ -71,18 +76,27 @@ export class Toolchains {
 
   private async fetch(line: string): Promise<Toolchain> {
     const { title, condaPackage, download } = this.source;
-    const installer = new Installer([], this.signal);
+    const toolchains = join(this.cache, "toolchains");
+    // What runs here is the user's own program on a release of our choice, and nothing of a repository.
+    const installer = new Installer({
+      sandbox: processSandbox,
+      folder: toolchains,
+      downloads: join(this.cache, "downloads", "toolchains"),
+      registries: [condaRegistries],
+      signal: this.signal,
+    });
     const missing = () =>
       new Fault("no-toolchain", `${title} ${line} is not installed, and could not be fetched.`, {
         log: installer.log,
         next: `Install ${title} ${line}, or micromamba so that it can be fetched.`,
       });
-    const folder = await fillOnce(join(this.cache, "toolchains", `${condaPackage}-${line}`), async (cwd) => {
+    if (!RELEASE_LINE.test(line)) throw missing();
+    const folder = await fillOnce(join(toolchains, `${condaPackage}-${line}`), async (cwd) => {
       if (await download?.(line, cwd, installer)) return;
       const conda = condaProgram();
       const args = ["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge"];
       const argv = [conda ?? "", ...args, "--prefix", join(cwd, "conda"), `${condaPackage}=${line}.*`];
-      if (conda && (await installer.attempt(argv, { cwd })) !== undefined) return;
+      if (conda && (await installer.attempt(argv, { cwd, credentials: "registries" })) !== undefined) return;
       if (installer.wasCutOff) this.fetched.delete(line);
       throw missing();
     });

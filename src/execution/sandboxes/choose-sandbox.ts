@@ -12,6 +12,8 @@ export interface SandboxChoice {
   sandbox: Sandbox;
   /** Why it is only a plain process, if it is. */
   why?: string;
+  /** What it covers in every mount. */
+  hidden?: string[];
   /** Where tasks that have an image are to run in it. */
   images?: Images | undefined;
 }

@@ -11,6 +11,7 @@ import type { Kind } from "../../kinds/kind.ts";
 import { graderOf } from "../../pipeline/grading.ts";
 import type { Bench } from "../bench.ts";
 import { type Footing, footingOf } from "../footing.ts";
+import { refusalToRun } from "../foreign-code.ts";
 import { methodOf } from "../method.ts";
 import { checkModel, checkPrice } from "../models.ts";
 import { chooseJudges, type JudgeChoice } from "./choose-judge.ts";
@@ -62,6 +63,10 @@ export async function admitAgents(
     const next =
       "Install bubblewrap, Docker or Podman (on Linux), or pass --unsandboxed to let the agent see this machine and its network, and so the real fixes.";
     obstacles.push(new UserError("no-sandbox", `There is no sandbox to run the agent in. ${footing.why}`, next));
+  }
+  for (const benchmark of options.unsandboxed ? [] : benchmarks) {
+    const refusal = refusalToRun(footing, named(bench.parts.kinds, benchmark.kind, "kind"), benchmark);
+    if (refusal) obstacles.push(refusal);
   }
   for (const [agent, spec] of agents) {
     const { kind, needs } = scaffoldOf(spec);

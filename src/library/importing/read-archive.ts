@@ -41,7 +41,13 @@ export async function readArchive(
     locations.set(origin.id, placeOf(origin.name, places) ?? (await unpackHistory(bench, archive, origin)));
   const relocate = ({ id, name, location }: Origin): Origin => {
     const [url, local] = [URL_LIKE.test(location) ? location : "", locations.get(id)];
-    return bench.store.portable({ id, name, location: local ?? url, ...(local && url && { remote: url }) });
+    return bench.store.portable({
+      id,
+      name,
+      location: local ?? url,
+      fromArchive: true,
+      ...(local && url && { remote: url }),
+    });
   };
   const copied = copyBenchmark(archive.store, bench.store, {
     ...request,

@@ -9,6 +9,7 @@ import { hashData } from "../../../core/hash.ts";
 import { entriesOf } from "../../../core/host-paths.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import { findProgram, pathFolders } from "../../find-program.ts";
+import { goRegistries } from "../../installs/registries.ts";
 import { isWithin } from "../../sandboxes/host-view.ts";
 import { runIn } from "../../shell.ts";
 import type { Ecosystem, InstallSite } from "../ecosystem.ts";
@@ -46,6 +47,7 @@ export function goEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
   const toolchains = new Toolchains(source, cache, signal);
   return {
     name: "go",
+    registries: [goRegistries],
     extensions: /\.go$/,
     sections: [goMod, goSum],
     fitTests,
@@ -174,6 +176,7 @@ async function manifestsOf(tree: Tree): Promise<string[]> {
 async function download(go: Toolchain, site: InstallSite, cache: string, command: unknown): Promise<string[]> {
   const { installer, target, base } = site;
   const [shared, modules] = [join(cache, "downloads", "go"), join(target, "modules")];
+  installer.show(go.prefix, dirname(go.program));
   const fetch = async ({ checkout: cwd, tree }: Pick<InstallSite, "checkout" | "tree">) => {
     if (tree.has("vendor/modules.txt")) return true;
     const online = { ...variablesOf(go, tree), GOMODCACHE: shared, GOCACHE: join(cwd, ".repotrial-cache") };
@@ -188,7 +191,9 @@ async function download(go: Toolchain, site: InstallSite, cache: string, command
     ];
     let isWhole = false;
     for (const args of ways) {
-      const run = (env: Record<string, string>) => installer.attempt([go.program, ...args], { cwd, env });
+      // Go runs no code of a module to download or to list it.
+      const run = (env: Record<string, string>) =>
+        installer.attempt([go.program, ...args], { cwd, env, writable: [shared], credentials: "all" });
       const worked = (await run(online)) !== undefined;
       if (!worked && args === ways.at(-1) && (installer.wasCutOff || !isWhole)) return false;
       isWhole ||= worked;
@@ -207,8 +212,8 @@ async function download(go: Toolchain, site: InstallSite, cache: string, command
   }
   if (typeof command === "string") {
     const path = `${dirname(go.program)}:${process.env.PATH}`;
-    const env = { ...variablesOf(go, site.tree), PATH: path, GOMODCACHE: shared, GOFLAGS: "-modcacherw" };
-    await installer.run(["/bin/sh", "-c", command], {
+    const env = { ...variablesOf(go, site.tree), PATH: path };
+    await installer.runLine(command, {
       cwd: site.checkout,
       env: { ...env, GOBIN: join(target, "bin"), REPOTRIAL_ENV: target },
     });

@@ -1,17 +1,18 @@
 import { existsSync } from "node:fs";
-import { mkdir, rename, symlink } from "node:fs/promises";
-import { homedir } from "node:os";
+import { mkdir, rename } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { entriesOf } from "../../../core/host-paths.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import { assetPath } from "../../assets.ts";
+import type { InstallOptions } from "../../installer.ts";
+import { gradleRegistries } from "../../installs/registries.ts";
 import type { InstallSite } from "../ecosystem.ts";
 
 /** The tools start anew for each command, and run for too short a time to gain from the optimising compiler. */
 export const FIRST_TIER = "-XX:TieredStopAtLevel=1";
 
-/** Where people keep their repositories and credentials. */
-const OWN_FILES = ["gradle.properties", "init.d", "init.gradle", "init.gradle.kts"];
+const LINK_CACHES =
+  'mkdir -p "$REPOTRIAL_GRADLE_CACHES" "$GRADLE_USER_HOME" && ln -s "$REPOTRIAL_GRADLE_CACHES" "$GRADLE_USER_HOME/caches" && exec "$@"';
 
 const FLAGS = ["--no-daemon", "--console=plain"];
 
@@ -28,19 +29,21 @@ export async function installGradle(
   { checkout, base, installer, target }: InstallSite,
   { modules, env }: { modules: string[]; env: Record<string, string> },
 ): Promise<string[]> {
-  const home = join(target, "../gradle-home");
-  await mkdir(home, { recursive: true });
-  for (const name of OWN_FILES) {
-    const own = join(process.env.GRADLE_USER_HOME ?? join(homedir(), ".gradle"), name);
-    if (existsSync(own)) await symlink(own, join(home, name));
-  }
+  const caches = join(target, "../gradle-caches");
+  installer.show(assetPath("gradle"));
   const argv = [gradle, ...FLAGS, "--init-script", assetPath("gradle/download.gradle"), "repotrialDownload"];
-  const variables = { ...env, GRADLE_USER_HOME: home, REPOTRIAL_MODULES: modules.join("\n") };
-  await installer.run(argv, { cwd: checkout, env: variables });
-  if (base) await installer.attempt(argv, { cwd: base.checkout, env: variables });
+  const options: Omit<InstallOptions, "cwd"> = {
+    env: { ...env, REPOTRIAL_GRADLE_CACHES: caches, REPOTRIAL_MODULES: modules.join("\n") },
+    registries: [gradleRegistries],
+    credentials: "registries",
+  };
+  // The home lasts for one command, and its caches must outlive it.
+  const withCaches = ["/bin/sh", "-c", LINK_CACHES, "sh", ...argv];
+  await installer.run(withCaches, { ...options, cwd: checkout });
+  if (base) await installer.attempt(withCaches, { ...options, cwd: base.checkout });
   if (installer.wasCutOff) throw installer.failure();
 
-  const [from, to] = [join(home, "caches/modules-2"), join(target, "gradle/caches/modules-2")];
+  const [from, to] = [join(caches, "modules-2"), join(target, "gradle/caches/modules-2")];
   await mkdir(join(to, ".."), { recursive: true });
   if (existsSync(from)) await rename(from, to);
   const files = join(to, "files-2.1");

@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
-import { mkdir, rename, writeFile } from "node:fs/promises";
+import { existsSync, realpathSync } from "node:fs";
+import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { z } from "zod";
 import { Fault } from "../../../core/errors.ts";
@@ -9,8 +9,10 @@ import { fillOnce } from "../../../core/scratch.ts";
 import { shellWord } from "../../../core/words.ts";
 import { globMatcher } from "../../../repository/history/test-files.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
+import { OutwardLinks } from "../../installs/outward-links.ts";
+import { gradleRegistries, mavenRegistries } from "../../installs/registries.ts";
 import type { Ecosystem, InstallSite, Plan } from "../ecosystem.ts";
-import { type Toolchain, Toolchains } from "../toolchains.ts";
+import { RELEASE_LINE, type Toolchain, Toolchains } from "../toolchains.ts";
 import { buildOf, GRADLE_FILES, POM, type Tool, withoutComments } from "./builds.ts";
 import { FIRST_TIER, gradleFlags, installGradle } from "./gradle.ts";
 import { compiledFolders, installMaven, laterJars, MAVEN_FLAGS, xmlText } from "./maven.ts";
@@ -20,7 +22,7 @@ import { gradleSource, javaLines, jdkSource, mavenSource } from "./toolchains.ts
 const Details = z.object({
   tool: z.enum(["maven", "gradle"]),
   /** The tool's release line, or for the one that the project's wrapper fetches, `wrapper-` and its version. */
-  line: z.string(),
+  line: z.string().regex(RELEASE_LINE),
   modules: z.array(z.string()),
   inputs: z.string(),
   command: z.string().nullable(),
@@ -28,14 +30,23 @@ const Details = z.object({
 type Details = z.infer<typeof Details>;
 
 const TOOLS = {
-  maven: { program: "mvn", wrapper: "mvnw", properties: ".mvn/wrapper/maven-wrapper.properties", latest: "3.9" },
+  maven: {
+    program: "mvn",
+    wrapper: "mvnw",
+    properties: ".mvn/wrapper/maven-wrapper.properties",
+    latest: "3.9",
+    registries: mavenRegistries,
+  },
   gradle: {
     program: "gradle",
     wrapper: "gradlew",
     properties: "gradle/wrapper/gradle-wrapper.properties",
     latest: "8",
+    registries: gradleRegistries,
   },
 };
+/** In an environment: the end of the name of the folder that holds what its wrapper fetched. */
+const OWNER_FILE = "wrapper-owner";
 /** The compiler recurses along a chain of calls, and a long one overflows the usual stack. */
 const QUICK_START = `${FIRST_TIER} -XX:+UseSerialGC -Xss16m`;
 
@@ -48,48 +59,66 @@ export function javaEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
   };
 
   /** A JDK that we fetched knows nothing of the certificates that this machine trusts. */
-  const variablesOf = async (jdk: Toolchain) => {
+  const variablesOf = async (jdk: Toolchain, { installer }: InstallSite) => {
     const [own] = await jdks.installed();
     const stores = [own && join(own.prefix, "lib/security/cacerts"), "/etc/ssl/certs/java/cacerts"];
     const store = jdk.prefix === own?.prefix ? undefined : stores.find((path) => path && existsSync(path));
+    installer.show(jdkFolder(jdk), ...(store ? [store] : []));
     return {
       ...{ JAVA_HOME: jdk.prefix, PATH: `${dirname(jdk.program)}:${process.env.PATH}` },
       ...(store && !process.env.JAVA_TOOL_OPTIONS && { JAVA_TOOL_OPTIONS: `"-Djavax.net.ssl.trustStore=${store}"` }),
     };
   };
 
-  /** The wrapper's download is kept once for all environments. */
-  const toolOf = async ({ tool, line }: Details, fetch?: { site: InstallSite; env: Record<string, string> }) => {
+  /** A wrapper is the repository's own script, so what it fetches serves only the repository that `owner` stands for. */
+  const toolOf = async (
+    { tool, line }: Details,
+    owner: string,
+    fetch?: { site: InstallSite; env: Record<string, string> },
+  ) => {
     if (!line.startsWith("wrapper-")) return tools[tool].get(line);
     const { program, wrapper } = TOOLS[tool];
-    const prefix = await fillOnce(join(cache, "toolchains", `${tool}-${line}`), async (folder) => {
+    const prefix = await fillOnce(join(cache, "toolchains", `${tool}-${line}${owner}`), async (folder) => {
       if (!fetch)
         throw new Fault("no-toolchain", `What ${wrapper} had fetched is gone.`, { next: "Run `repotrial clean`." });
-      const home = join(folder, "../home");
-      const env = { ...fetch.env, MAVEN_USER_HOME: home, GRADLE_USER_HOME: home };
-      await fetch.site.installer.run(["/bin/sh", wrapper, "--version"], { cwd: fetch.site.checkout, env });
+      const { installer, checkout, target } = fetch.site;
+      const home = join(target, "../wrapper-home");
+      // Gradle's wrapper takes its proxy and its login from the properties in its home.
+      const line = `mkdir -p "$MAVEN_USER_HOME/wrapper" "$HOME/.gradle" && ln -s "$MAVEN_USER_HOME/wrapper" "$HOME/.gradle/wrapper" && exec /bin/sh ${wrapper} --version`;
+      const env = { ...fetch.env, MAVEN_USER_HOME: home };
+      await installer.run(["/bin/sh", "-c", line], {
+        cwd: checkout,
+        env,
+        registries: [TOOLS[tool].registries],
+        credentials: "registries",
+      });
       const places = entriesOf(join(home, "wrapper/dists")).flatMap(entriesOf);
       const found = [...places, ...places.flatMap(entriesOf)].find((place) => existsSync(join(place, "bin", program)));
-      if (!found) throw fetch.site.installer.failure(`${wrapper} left no ${program} in its usual place.`);
-      await rename(found, folder);
+      if (!found) throw installer.failure(`${wrapper} left no ${program} in its usual place.`);
+      await rename(realpathSync(found), folder);
+      new OutwardLinks(folder).takeOut();
     });
     return { prefix, program: join(prefix, "bin", program) };
   };
 
   const install = async ({ toolchain, details: given }: Plan, site: InstallSite) => {
     const details = Details.parse(given);
-    const env = await variablesOf(await jdks.get(toolchain));
-    const { program } = await toolOf(details, { site, env });
+    const env = await variablesOf(await jdks.get(toolchain), site);
+    const owner = `-${site.repository}`;
+    const { program, prefix } = await toolOf(details, owner, { site, env });
+    site.installer.show(prefix);
     const { modules, tool, command } = details;
     if (command)
-      await site.installer.run(["/bin/sh", "-c", command], {
+      await site.installer.runLine(command, {
         cwd: site.checkout,
         env: { ...env, REPOTRIAL_ENV: site.target },
+        registries: [TOOLS[tool].registries],
       });
     const quick = { MAVEN_OPTS: `${QUICK_START} ${process.env.MAVEN_OPTS ?? ""}` };
     const packages = await (tool === "maven"
       ? installMaven(program, site, { modules, cache, env: { ...env, ...quick } })
       : installGradle(program, site, { modules, env }));
+    await writeFile(join(site.target, OWNER_FILE), owner);
     return { packages: [...new Set(packages)].sort(), details };
   };
 
@@ -152,7 +181,8 @@ export function javaEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
 
     async attach(recipe, folder, box, tree) {
       const details = Details.parse(recipe.details);
-      const [jdk, tool] = [await jdks.get(recipe.toolchain), await toolOf(details)];
+      const jdk = await jdks.get(recipe.toolchain);
+      const tool = await toolOf(details, await readFile(join(folder, OWNER_FILE), "utf8").catch(() => ""));
       // Agents get the tool as the tests do: offline, and on this environment.
       const bin = `${basename(box.inside("env"))}-bin`;
       const settings = join(box.inside("tools"), bin, "settings.xml");
@@ -178,13 +208,17 @@ export function javaEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
           GRADLE_OPTS: QUICK_START,
           GRADLE_USER_HOME: join(box.inside("env"), "gradle"),
         },
-        // A JDK from conda-forge takes its libraries from the folder that it is in.
-        mounts: [jdk.prefix.replace(/(?<=\/conda)\/lib\/jvm$/, ""), tool.prefix],
+        mounts: [jdkFolder(jdk), tool.prefix],
         hidden: [],
         ...(details.tool === "maven" && { compiled: compiledFolders(tree) }),
       };
     },
   };
+}
+
+/** A JDK from conda-forge takes its libraries from the folder that it is in. */
+function jdkFolder({ prefix }: Toolchain): string {
+  return prefix.replace(/(?<=\/conda)\/lib\/jvm$/, "");
 }
 
 /** The files that say what a build depends on, less the number of the project's next release. */

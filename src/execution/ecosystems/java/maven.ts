@@ -4,6 +4,7 @@ import { basename, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { entriesOf } from "../../../core/host-paths.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
+import { mavenRegistries } from "../../installs/registries.ts";
 import type { InstallSite } from "../ecosystem.ts";
 import { compareVersions } from "../toolchains.ts";
 import { POM } from "./builds.ts";
@@ -67,12 +68,14 @@ export async function installMaven(
   const [shared, repository] = [join(cache, "downloads", "maven"), join(target, "maven")];
   const settings = join(site.checkout, ".repotrial-settings.xml");
   await writeFile(settings, settingsWith(shared));
+  await mkdir(shared, { recursive: true });
+  installer.show(shared);
   // Maven fetches what runs tests only when it has some to run. These are all the classes, and none of their methods.
   const own = [...MAVEN_FLAGS, "--global-settings", settings, `-Dmaven.repo.local=${repository}`];
   const run = (cwd: string, chosen: string[]) =>
     installer.attempt(
       [mvn, ...own, "-Dmaven.test.failure.ignore=true", ...testArguments(chosen, "*Test*#noTestHasThisName")],
-      { cwd, env },
+      { cwd, env, registries: [mavenRegistries], credentials: "registries" },
     );
   const poms = tree.paths.filter((path) => basename(path) === POM);
   const filesOf = async () => (await readdir(repository, { recursive: true }).catch(() => [])).sort();

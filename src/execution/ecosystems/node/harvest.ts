@@ -1,7 +1,8 @@
-import { existsSync, lstatSync } from "node:fs";
+import { lstatSync } from "node:fs";
 import { mkdir, readlink, rename, rm, symlink } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
 import { removeTree } from "../../../core/scratch.ts";
+import { isOwnFolder } from "../../sandboxes/box-folders.ts";
 import type { InstallSite } from "../ecosystem.ts";
 import { declaredDependencies } from "./manifest.ts";
 import { allEntries, installedPackages, isPlatformBound, moduleOwners } from "./node-modules.ts";
@@ -25,10 +26,14 @@ export async function harvest({ checkout, target, tree }: InstallSite, releases:
   const folders = owners.map((owner) => join(target, owner, "node_modules"));
   for (const folder of folders) {
     await mkdir(dirname(folder), { recursive: true });
-    await rename(join(checkout, relative(target, folder)), folder);
-    for (const name of BOOKKEEPING) await removeTree(join(folder, name));
+    const installed = join(checkout, relative(target, folder));
+    for (const name of BOOKKEEPING) await removeTree(join(installed, name));
+    await rename(installed, folder);
   }
-  for (const link of folders.flatMap(allEntries).filter((path) => lstatSync(path).isSymbolicLink())) {
+  // A link that has been moved may lead anywhere, so nothing is changed behind one.
+  const isReal = (folder: string) => isOwnFolder(target, relative(target, folder));
+  const links = folders.flatMap(allEntries).filter((path) => lstatSync(path).isSymbolicLink() && isReal(dirname(path)));
+  for (const link of links) {
     const leadsTo = resolve(checkout, relative(target, dirname(link)), await readlink(link));
     if (!/^\.\.(\/|$)|(^|\/)node_modules(\/|$)/.test(relative(top, leadsTo))) await linkToWorkspace(link, leadsTo);
   }
@@ -44,7 +49,7 @@ export async function harvest({ checkout, target, tree }: InstallSite, releases:
   );
   const [packages, ownReleases] = [new Set<string>(), new Set<string>()];
   for (const copy of folders.flatMap(installedPackages)) {
-    if (!existsSync(copy.folder)) continue;
+    if (!isReal(copy.folder)) continue;
     const original = own.find(({ name }) => name === copy.name);
     const folder =
       byPath.get(copy.name) ?? (isLaterRelease(copy.version, releases[copy.name]) ? original?.folder : undefined);
@@ -54,7 +59,8 @@ export async function harvest({ checkout, target, tree }: InstallSite, releases:
     }
     if (original) ownReleases.add(`${copy.name}@${copy.version}`);
     if (!isPlatformBound(copy)) packages.add(`${copy.name}@${copy.version}`);
-    await rm(join(copy.folder, "build/config.gypi"), { force: true }).catch(() => {});
+    if (isReal(join(copy.folder, "build")))
+      await rm(join(copy.folder, "build/config.gypi"), { force: true }).catch(() => {});
   }
   return { packages: [...packages].sort(), ownReleases: [...ownReleases].sort() };
 }

@@ -3,14 +3,22 @@ import { readFile, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import { removeTree } from "../../../core/scratch.ts";
-import { readJson, type Table, tableAt, textAt } from "../../config-files.ts";
+import { readJson, type Table, tableAt, textAt, valueAt } from "../../config-files.ts";
+import type { Credentials } from "../../installs/user-settings.ts";
 import type { InstallSite, Resolution } from "../ecosystem.ts";
-import type { Toolchain } from "../toolchains.ts";
+import { type Toolchain, toolchainMounts } from "../toolchains.ts";
 import { harvest } from "./harvest.ts";
-import { portableLock, redirectTarballs } from "./lock-files.ts";
+import { hasGitDependency, portableLock, redirectTarballs } from "./lock-files.ts";
 import { declaredDependencies, readManifest } from "./manifest.ts";
 import { moduleOwners } from "./node-modules.ts";
-import { installArguments, Manager, managerCommand, npmCommand, partArguments } from "./package-managers.ts";
+import {
+  installArguments,
+  Manager,
+  managerCommand,
+  noScriptsArgument,
+  npmCommand,
+  partArguments,
+} from "./package-managers.ts";
 import { directVersions } from "./releases.ts";
 import { membersOf } from "./workspaces.ts";
 
@@ -47,7 +55,9 @@ export class NodeInstall {
     private readonly node: Toolchain,
     private readonly site: InstallSite,
     private readonly cache: string,
-  ) {}
+  ) {
+    site.installer.show(...toolchainMounts(node));
+  }
 
   async resolve({ asOf, ...plan }: NodePlan): Promise<Resolution> {
     const manifest = await this.prepareManifests(plan.packages);
@@ -59,7 +69,7 @@ export class NodeInstall {
       const details: NodeRecipe = { ...plan, scripts, ownReleases, direct };
       return { packages, details, ...(lock && { lock: portableLock(lockFile, lock) }) };
     };
-    if (plan.command) await this.site.installer.run(["/bin/sh", "-c", plan.command], this.options(true));
+    if (plan.command) await this.site.installer.runLine(plan.command, this.options(true));
     const needsNothing =
       Object.keys(declaredDependencies(manifest)).length + (await membersOf(this.site.tree)).length === 0;
     if (plan.command || (needsNothing && !own)) return finish(true);
@@ -81,7 +91,7 @@ export class NodeInstall {
   async replay(recipe: NodeRecipe, written: string | undefined): Promise<string[]> {
     await this.prepareManifests(recipe.packages);
     const lock = written ?? (await this.site.tree.text(recipe.manager.lockFile));
-    if (recipe.command) await this.site.installer.run(["/bin/sh", "-c", recipe.command], this.options(true));
+    if (recipe.command) await this.site.installer.runLine(recipe.command, this.options(true));
     else if (lock && !(await this.install(recipe, { frozen: true, asOf: null, scripts: recipe.scripts, lock }))) {
       throw this.site.installer.failure();
     }
@@ -94,25 +104,63 @@ export class NodeInstall {
   ): Promise<boolean> {
     const { checkout, installer } = this.site;
     const command = await managerCommand(manager, this.cache, installer);
-    const argv = [...command, ...installArguments(manager, step.frozen, step.asOf), ...partArguments(manager, only)];
+    const part = partArguments(manager, only);
+    const argv = [...command, ...installArguments(manager, step.frozen, step.asOf), ...part];
+    const isSplit = step.scripts && (await installer.hasCredentials());
     const yarnClassic = manager.name === "yarn" && manager.line === 1;
     const locks = yarnClassic && step.lock ? [await this.redirected(step.lock), step.lock] : [step.lock];
     // Projects from before npm 7 often have peer dependencies that it now refuses.
     const variants = manager.name === "npm" ? [[], ["--legacy-peer-deps"]] : [[]];
     for (const lock of new Set(locks)) {
       for (const variant of variants) {
-        for (const owner of moduleOwners(checkout)) await removeTree(join(checkout, owner, "node_modules"));
+        await this.removeModules();
         await rm(join(checkout, manager.lockFile), { force: true });
         if (lock) await writeFile(join(checkout, manager.lockFile), lock);
-        if ((await installer.attempt([...argv, ...variant], this.options(step.scripts))) !== undefined) return true;
+        const download = [...argv, ...variant, ...(isSplit ? [noScriptsArgument(manager)] : [])];
+        if (!(await this.works(download, step.scripts && !isSplit, "registries"))) continue;
+        if (!isSplit || (await this.runScripts(manager, command, [...part, ...variant]))) return true;
       }
     }
     return false;
   }
 
+  /** Runs the install scripts of what was just downloaded, without the credentials that the download took. */
+  private async runScripts(manager: Manager, command: string[], flags: string[]): Promise<boolean> {
+    const lock = await readFile(join(this.site.checkout, manager.lockFile), "utf8").catch(() => "");
+    const isFromGit = hasGitDependency(lock);
+    if (manager.name === "npm" && !isFromGit) {
+      const rebuild = [...command, "rebuild", ...flags];
+      if (await this.works(rebuild, true, "none")) return true;
+      // An install passes over an optional package whose script fails, and `rebuild` does not.
+      const scripted = Object.entries(tableAt(readJson(lock), "packages")).filter(([, entry]) =>
+        valueAt(entry, "hasInstallScript"),
+      );
+      const required = scripted.flatMap(([path, entry]) => (valueAt(entry, "optional") ? [] : `./${path}`));
+      if (required.length === scripted.length) return false;
+      return required.length === 0 || this.works([...rebuild, ...required], true, "none");
+    }
+    // The same install again finds every package of a registry in the cache.
+    await this.removeModules();
+    const again = [...command, ...installArguments(manager, true, null), ...flags];
+    return this.works(again, true, isFromGit ? "registries" : "none");
+  }
+
+  private async works(argv: string[], scripts: boolean, credentials: Credentials): Promise<boolean> {
+    return (await this.site.installer.attempt(argv, { ...this.options(scripts), credentials })) !== undefined;
+  }
+
+  private async removeModules(): Promise<void> {
+    const { checkout } = this.site;
+    for (const owner of moduleOwners(checkout)) await removeTree(join(checkout, owner, "node_modules"));
+  }
+
   private async redirected(lock: string): Promise<string> {
     const { checkout: cwd, installer } = this.site;
-    const listed = await installer.attempt([...npmCommand(), "config", "list", "--json"], { cwd, quiet: true });
+    const listed = await installer.attempt([...npmCommand(), "config", "list", "--json"], {
+      cwd,
+      quiet: true,
+      credentials: "registries",
+    });
     const config = readJson(listed ?? "");
     return redirectTarballs(lock, (scope) => textAt(config, `${scope}:registry`) ?? textAt(config, "registry"));
   }
@@ -132,7 +180,7 @@ export class NodeInstall {
       ...(process.env.npm_config_registry && {
         pnpm_config_registry: process.env.pnpm_config_registry ?? process.env.npm_config_registry,
       }),
-      // A browser would land in the user's home, which no workspace sees.
+      // A browser would land in the install's home, which no workspace sees.
       ...{ PUPPETEER_SKIP_DOWNLOAD: "1", PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD: "1", CYPRESS_INSTALL_BINARY: "0" },
       YARN_NODE_LINKER: "node-modules",
       YARN_IGNORE_PATH: "1",

@@ -11,6 +11,13 @@ export function redirectTarballs(lock: string, registryOf: (scope: string | unde
   });
 }
 
+/** Whether a package comes from a git repository. Such a package is built while it is fetched. */
+export function hasGitDependency(lock: string): boolean {
+  return /^\s*"?(resolved|resolution|version)"?:? .*(\bgit(\+\w+)?:\/\/|\bgithub:|codeload\.|\.git#|type: git)/m.test(
+    lock,
+  );
+}
+
 /** A lock file that any machine can use: without this machine's registry addresses and credentials. */
 export function portableLock(file: string, lock: string): string {
   if (!file.endsWith(".json")) return withoutUserInfo(lock);

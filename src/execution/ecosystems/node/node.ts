@@ -6,6 +6,7 @@ import semver from "semver";
 import { hashData } from "../../../core/hash.ts";
 import { textAt } from "../../config-files.ts";
 import { jsonKey } from "../../config-sections.ts";
+import { nodeRegistries } from "../../installs/registries.ts";
 import { earlierDate, namedInRepository } from "../cures.ts";
 import type { Ecosystem } from "../ecosystem.ts";
 import { Toolchains, toolchainMounts } from "../toolchains.ts";
@@ -33,6 +34,7 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
   const toolchains = new Toolchains(nodeSource, cache, signal);
   return {
     name: "node",
+    registries: [nodeRegistries],
     extensions: /\.([cm]?[jt]sx?|snap|vue|svelte)$/,
     sections: [jsonKey("package.json", "scripts")],
     typeTests: /\.(test|spec)-d\.[cm]?tsx?$/,

@@ -7,9 +7,14 @@ import type { Tree } from "../../../repository/trees/tree.ts";
 import { type Table, textAt } from "../../config-files.ts";
 import { findProgram } from "../../find-program.ts";
 import type { Installer } from "../../installer.ts";
+import { programMounts } from "../../installs/programs.ts";
 
 /** `line` is the major version. The latest release of it reads the same lock files, and runs on newer Nodes. */
-export const Manager = z.object({ name: z.enum(["npm", "pnpm", "yarn"]), line: z.number(), lockFile: z.string() });
+export const Manager = z.object({
+  name: z.enum(["npm", "pnpm", "yarn"]),
+  line: z.number(),
+  lockFile: z.string().regex(/^\w[\w.-]*$/),
+});
 export type Manager = z.infer<typeof Manager>;
 
 const LOCK_FILES = { pnpm: "pnpm-lock.yaml", yarn: "yarn.lock", npm: "package-lock.json" };
@@ -51,13 +56,21 @@ export function managerFolder({ name, line }: Manager, cache: string): string {
 /** The start of a command line for the manager, which is fetched on first use. */
 export async function managerCommand(manager: Manager, cache: string, installer: Installer): Promise<string[]> {
   const npm = npmCommand();
+  installer.show(...npm.flatMap(programMounts));
   if (manager.name === "npm") return npm;
   const berry = manager.name === "yarn" && manager.line > 1;
   const folder = await fillOnce(managerFolder(manager, cache), async (cwd) => {
     const spec = `${berry ? "@yarnpkg/cli-dist" : manager.name}@${manager.line}`;
     const flags = ["--prefix", cwd, "--no-save", "--no-package-lock", "--ignore-scripts", "--no-audit", "--no-fund"];
-    await installer.run([...npm, "install", ...flags, spec], { cwd, env: { npm_config_engine_strict: "false" } });
+    await installer.run([...npm, "install", ...flags, spec], {
+      cwd,
+      env: { npm_config_engine_strict: "false" },
+      writable: [cwd],
+      isShared: true,
+      credentials: "registries",
+    });
   });
+  installer.show(folder);
   return [join(folder, "node_modules/.bin", manager.name)];
 }
 
@@ -87,6 +100,11 @@ export function installArguments({ name, line }: Manager, frozen: boolean, asOf:
   if (line > 1) return ["install", frozen ? "--immutable" : "--no-immutable"];
   const flags = ["--ignore-engines", "--non-interactive", "--production=false", "--prefer-offline"];
   return ["install", ...(frozen ? ["--frozen-lockfile"] : []), ...flags];
+}
+
+/** The argument that keeps every install script from running, whatever the project's own settings say. */
+export function noScriptsArgument({ name, line }: Manager): string {
+  return name === "yarn" && line > 1 ? "--mode=skip-build" : "--ignore-scripts";
 }
 
 /** Arguments that install the root of a workspace and only these members. */

@@ -7,7 +7,7 @@ import { removeTree } from "../../../core/scratch.ts";
 import { assetPath } from "../../assets.ts";
 import { tableAt, textsAt } from "../../config-files.ts";
 import type { InstallSite, Resolution } from "../ecosystem.ts";
-import type { Toolchain } from "../toolchains.ts";
+import { type Toolchain, toolchainMounts } from "../toolchains.ts";
 import { runtimeRequirements } from "./dependencies.ts";
 import { minorOf } from "./interpreters.ts";
 import { type PackageManager, packageManager, pipInNewVenv, type Request } from "./package-manager.ts";
@@ -52,7 +52,9 @@ export class PythonInstall {
     private readonly site: InstallSite,
     private readonly cache: string,
     private readonly preferred: string | null,
-  ) {}
+  ) {
+    site.installer.show(...toolchainMounts(python), assetPath("python"));
+  }
 
   async resolve(plan: PythonPlan): Promise<Resolution> {
     const { tree } = this.site;
@@ -181,7 +183,7 @@ export class PythonInstall {
     const venv = join(cwd, "..", "venv");
     await pipInNewVenv(this.python, venv, installer);
     const env = { VIRTUAL_ENV: venv, UV_PROJECT_ENVIRONMENT: venv, PATH: `${join(venv, "bin")}:${process.env.PATH}` };
-    await installer.run(["/bin/sh", "-c", command], { cwd, env });
+    await installer.runLine(command, { cwd, env });
     const packages = join(venv, "lib", `python${this.python.line}`, "site-packages");
     await cp(packages, this.folder("site"), { recursive: true, preserveTimestamps: true });
     await cp(join(venv, "bin"), join(this.folder("site"), "bin"), {

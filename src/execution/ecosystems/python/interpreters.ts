@@ -6,6 +6,8 @@ import { promisify } from "node:util";
 import { satisfies, validRange } from "@renovatebot/pep440";
 import { entriesOf } from "../../../core/host-paths.ts";
 import { findProgram, pathFolders } from "../../find-program.ts";
+import type { InstallOptions } from "../../installer.ts";
+import { pythonRegistries } from "../../installs/registries.ts";
 import { lineOfTheDay, type ToolchainSource } from "../toolchains.ts";
 
 const RELEASES = {
@@ -63,7 +65,8 @@ export const pythonSource: ToolchainSource = {
     const uv = findProgram("uv");
     const argv = [uv ?? "", "python", "install", "--install-dir", cwd, line];
     const env = { UV_PYTHON_INSTALL_BIN: "0", UV_HTTP_RETRIES: "0" };
-    return uv !== undefined && (await installer.attempt(argv, { cwd, env })) !== undefined;
+    const options: InstallOptions = { cwd, env, registries: [pythonRegistries], credentials: "registries" };
+    return uv !== undefined && (await installer.attempt(argv, options)) !== undefined;
   },
 };
 

@@ -1,11 +1,12 @@
 import { readFile, writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { Fault } from "../../../core/errors.ts";
+import { expandHome } from "../../../core/host-paths.ts";
 import { fillOnce } from "../../../core/scratch.ts";
 import { readIni } from "../../config-files.ts";
 import { findProgram } from "../../find-program.ts";
-import type { Installer } from "../../installer.ts";
+import type { Installer, InstallOptions } from "../../installer.ts";
+import { pipFiles } from "../../installs/registries.ts";
 import type { Toolchain } from "../toolchains.ts";
 import { minorOf } from "./interpreters.ts";
 
@@ -44,7 +45,7 @@ async function withUv(uv: string, { python, cwd, installer }: ManagerContext): P
     const dated = request.asOf ? ["--exclude-newer", request.asOf] : [];
     const args = ["--python", python.program, ...(compiles ? ["--compile-bytecode"] : []), "--no-sources", ...dated];
     const argv = [uv, "pip", "install", ...args, ...(await commonArguments(request, target, cwd))];
-    if ((await installer.attempt(argv, { cwd, env })) === undefined) return false;
+    if ((await installer.attempt(argv, { cwd, env, credentials: "registries" })) === undefined) return false;
     if (!compiles) await installer.attempt([python.program, "-I", "-m", "compileall", "-qq", target], { cwd });
     return true;
   };
@@ -52,12 +53,12 @@ async function withUv(uv: string, { python, cwd, installer }: ManagerContext): P
 
 async function withPip({ python, cwd, installer }: ManagerContext): Promise<PackageManager> {
   const pip = await pipInNewVenv(python, join(cwd, ".repotrial-pip"), installer);
-  await installer.attempt([...pip, "install", "--quiet", "--upgrade", "pip"], { cwd });
+  await installer.attempt([...pip, "install", "--quiet", "--upgrade", "pip"], { cwd, credentials: "registries" });
   const help = await installer.attempt([...pip, "install", "--help"], { cwd, quiet: true });
   return async (request, target) => {
     const dated = request.asOf && help?.includes("--uploaded-prior-to") ? ["--uploaded-prior-to", request.asOf] : [];
     const argv = [...pip, "install", "--no-input", ...dated, ...(await commonArguments(request, target, cwd))];
-    return (await installer.attempt(argv, { cwd })) !== undefined;
+    return (await installer.attempt(argv, { cwd, credentials: "registries" })) !== undefined;
   };
 }
 
@@ -78,8 +79,13 @@ async function commonArguments(request: Request, target: string, cwd: string): P
   ];
 }
 
-export async function pipInNewVenv(python: Toolchain, folder: string, installer: Installer): Promise<string[]> {
-  if ((await installer.attempt([python.program, "-m", "venv", folder], { cwd: python.prefix })) === undefined) {
+export async function pipInNewVenv(
+  python: Toolchain,
+  folder: string,
+  installer: Installer,
+  writable: string[] = [],
+): Promise<string[]> {
+  if ((await installer.attempt([python.program, "-I", "-m", "venv", folder], { cwd: "/", writable })) === undefined) {
     throw new Fault("no-toolchain", `Python ${python.line} cannot make a virtual environment with pip.`, {
       log: installer.log,
       next: "Install uv, or your system's python3-venv package.",
@@ -91,10 +97,12 @@ export async function pipInNewVenv(python: Toolchain, folder: string, installer:
 async function fetchUv({ python, cache, installer }: ManagerContext): Promise<string | undefined> {
   try {
     const folder = await fillOnce(join(cache, "tools", "uv"), async (cwd) => {
-      const pip = await pipInNewVenv(python, join(cwd, "..", "venv"), installer);
-      await installer.attempt([...pip, "install", "--quiet", "--upgrade", "pip"], { cwd });
+      const writable = [dirname(cwd)];
+      const pip = await pipInNewVenv(python, join(cwd, "..", "venv"), installer, writable);
+      const options: InstallOptions = { cwd, writable, isShared: true, credentials: "registries" };
+      await installer.attempt([...pip, "install", "--quiet", "--upgrade", "pip"], options);
       const flags = ["--no-input", "--only-binary", ":all:", "--ignore-requires-python", "--target", cwd];
-      await installer.run([...pip, "install", ...flags, "uv"], { cwd });
+      await installer.run([...pip, "install", ...flags, "uv"], options);
     });
     return join(folder, "bin/uv");
   } catch (error) {
@@ -115,21 +123,15 @@ const PIP_TO_UV = {
 /** uv reads none of pip's settings, which is where most people keep their private registry. */
 async function uvVariablesFromPip(): Promise<Record<string, string>> {
   const { env } = process;
-  const files = [
-    "/etc/xdg/pip/pip.conf",
-    "/etc/pip.conf",
-    join(homedir(), ".pip/pip.conf"),
-    join(homedir(), "Library/Application Support/pip/pip.conf"),
-    join(env.XDG_CONFIG_HOME ?? join(homedir(), ".config"), "pip/pip.conf"),
-    env.PIP_CONFIG_FILE ?? "",
-  ];
-  const configs = await Promise.all(files.map(async (file) => readIni(await readFile(file, "utf8").catch(() => ""))));
+  const configs = await Promise.all(
+    pipFiles().map(async (file) => readIni(await readFile(file, "utf8").catch(() => ""))),
+  );
   const settings: Record<string, string> = Object.assign({}, ...configs.flatMap((ini) => [ini.global, ini.install]));
   const variables: Record<string, string> = {};
   for (const [name, variable] of Object.entries(PIP_TO_UV)) {
     const spelled = name.replaceAll("-", "_");
     const value = env[`PIP_${spelled.toUpperCase()}`] ?? settings[name] ?? settings[spelled];
-    if (value && !env[variable]) variables[variable] = value.trim().replace(/\s*\n\s*/g, " ");
+    if (value && !env[variable]) variables[variable] = expandHome(value.trim()).replace(/\s*\n\s*/g, " ");
   }
   if (env.UV_DEFAULT_INDEX) delete variables.UV_INDEX_URL;
   return variables;

@@ -1,6 +1,7 @@
 import { Fault } from "../../../core/errors.ts";
 import { hashData } from "../../../core/hash.ts";
 import { findProgram } from "../../find-program.ts";
+import { pythonRegistries } from "../../installs/registries.ts";
 import type { Ecosystem } from "../ecosystem.ts";
 import { Toolchains } from "../toolchains.ts";
 import { cures } from "./cures.ts";
@@ -19,6 +20,7 @@ export function pythonEcosystem(cache: string, signal?: AbortSignal): Ecosystem 
   const toolchains = new Toolchains(pythonSource, cache, signal);
   return {
     name: "python",
+    registries: [pythonRegistries],
     extensions: /\.pyi?$/,
     sections: [],
     homeOf,

@@ -9,6 +9,7 @@ import { entriesOf } from "../../../core/host-paths.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import { readToml, textAt } from "../../config-files.ts";
 import { pathFolders } from "../../find-program.ts";
+import { cargoRegistries } from "../../installs/registries.ts";
 import { runIn } from "../../shell.ts";
 import type { Ecosystem } from "../ecosystem.ts";
 import { ask, compareVersions, lineOf, type ToolchainSource, Toolchains, toolchainMounts } from "../toolchains.ts";
@@ -52,6 +53,7 @@ export function rustEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
   };
   return {
     name: "rust",
+    registries: [cargoRegistries],
     extensions: /\.rs$/,
     sections: [inlineTests, testTables],
     fitTests,

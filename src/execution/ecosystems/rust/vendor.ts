@@ -6,8 +6,9 @@ import { stringify } from "smol-toml";
 import { z } from "zod";
 import { withoutUserInfo } from "../../../core/redact.ts";
 import { listAt, readToml, tableAt, textAt } from "../../config-files.ts";
+import type { InstallOptions } from "../../installer.ts";
 import type { InstallSite } from "../ecosystem.ts";
-import { compareVersions, type Toolchain } from "../toolchains.ts";
+import { compareVersions, type Toolchain, toolchainMounts } from "../toolchains.ts";
 import { MANIFEST } from "./manifest.ts";
 
 export const LOCK = "Cargo.lock";
@@ -40,25 +41,29 @@ export function laterReleases(lock: string) {
 
 /**
  * Copies all that the commit and the one before it depend on into the environment, with settings that make Cargo take
- * it from there. Downloads go through the user's own Cargo home, which has their registries and keeps each crate once.
+ * it from there.
  */
 export async function vendor(rust: Toolchain, site: InstallSite, { asOf, command }: RustDetails, given?: string) {
   const { checkout: cwd, installer, target, base, tree } = site;
   const cargo = join(dirname(rust.program), "cargo");
   const env = { PATH: `${dirname(cargo)}:${process.env.PATH}`, RUSTC: rust.program, CARGO_TERM_COLOR: "never" };
+  installer.show(...toolchainMounts(rust), join(rust.prefix, "libexec"));
+  // Cargo runs no code of a crate to download it, but a repository's own settings can name programs for it to run.
+  const hasSettings = [tree, base?.tree].some((one) => one?.top.paths.some((path) => /(^|\/)\.cargo(\/|$)/.test(path)));
+  const options: InstallOptions = { cwd, env, credentials: hasSettings ? "registries" : "all" };
   const lockFile = join(cwd, LOCK);
   if (given) await writeFile(lockFile, given);
   else if (!tree.has(LOCK)) {
     const dated = asOf ? ["-Zunstable-options", `--publish-time=${asOf}`] : [];
-    await installer.run([cargo, "generate-lockfile", ...dated], { cwd, env: { ...env, RUSTC_BOOTSTRAP: "1" } });
+    await installer.run([cargo, "generate-lockfile", ...dated], { ...options, env: { ...env, RUSTC_BOOTSTRAP: "1" } });
     for (const { name, version, own } of laterReleases(await readFile(lockFile, "utf8")))
-      await installer.attempt([cargo, "update", "--package", `${name}@${version}`, "--precise", own], { cwd, env });
+      await installer.attempt([cargo, "update", "--package", `${name}@${version}`, "--precise", own], options);
   }
   if (base && !base.tree.has(LOCK)) await copyFile(lockFile, join(base.checkout, LOCK));
 
   const also = base ? ["--sync", join(base.checkout, MANIFEST)] : [];
   const argv = [cargo, "vendor", "--versioned-dirs", "--respect-source-config", ...also, join(target, "vendor")];
-  const printed = await installer.run(argv, { cwd, env });
+  const printed = await installer.run(argv, options);
   const sources = tableAt(readToml(withoutUserInfo(printed)), "source");
   const config = {
     source: { ...sources, "vendored-sources": { directory: "vendor" } },
@@ -71,7 +76,7 @@ export async function vendor(rust: Toolchain, site: InstallSite, { asOf, command
   await mkdir(join(target, "home"));
   await writeFile(join(target, "home/config.toml"), stringify(config));
   if (command)
-    await installer.run(["/bin/sh", "-c", command], {
+    await installer.runLine(command, {
       cwd,
       env: { ...env, CARGO_INSTALL_ROOT: target, REPOTRIAL_ENV: target },
     });

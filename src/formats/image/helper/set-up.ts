@@ -6,6 +6,7 @@ import { scratch } from "../../../core/scratch.ts";
 import { shellWord } from "../../../core/words.ts";
 import type { Attachment, Ecosystem } from "../../../execution/ecosystems/ecosystem.ts";
 import { Installer } from "../../../execution/installer.ts";
+import { processSandbox } from "../../../execution/sandboxes/process-sandbox.ts";
 import { type Box, FOLDERS, type Folder } from "../../../execution/sandboxes/sandbox.ts";
 import { supervise } from "../../../execution/sandboxes/supervise.ts";
 import { Workspace } from "../../../execution/workspace.ts";
@@ -68,7 +69,15 @@ export async function setUp(root: string, checkout: string, ecosystems: Ecosyste
     await checkOut(editor, manifests, join(work.path, "checkout"));
     await ecosystem.replay(recipe, lock, {
       ...{ checkout: join(work.path, "checkout", folder), tree: (await editor.read(manifests)).within(folder) },
-      ...{ target, installer: new Installer([], undefined) },
+      target,
+      repository: "image",
+      // The image is the sandbox.
+      installer: new Installer({
+        sandbox: processSandbox,
+        folder: work.path,
+        downloads: join(work.path, "downloads"),
+        registries: ecosystem.registries,
+      }),
     });
   }
   const workspace = await Workspace.open({

@@ -8,7 +8,7 @@ const PACKAGE = /^((?:@\w[\w.-]*\/)?\w[\w.-]*)(\[[\w,-]+\])?((@| *[<>=!~])[\w.,*
 const UNSAFE_VARIABLE = /^((DY)?LD_\w*|BASH\w*|ENV|PATH|IFS|SHELLOPTS|PS4|GCONV_PATH|GLIBC_\w*|LOCPATH|REPOTRIAL_\w*)$/;
 
 /**
- * A model's settings, or what is wrong with them. Installs run outside the sandbox, so a model gets no shell line there,
+ * A model's settings, or what is wrong with them. Installs have the network and registry logins, so a model gets no shell line there,
  * and no package whose name it may have made up: `known` picks the names that the project or its errors hold.
  */
 export async function readRecipe(

@@ -66,7 +66,7 @@ export function addGrade(program: Command): void {
     .addOption(unsandboxedOption())
     .addHelpText(
       "after",
-      "\nExamples:\n  repotrial grade fix --predictions predictions.jsonl\n  repotrial grade verified --logs logs/run_evaluation/first\n  repotrial grade review --judge openai/gpt-5",
+      "\nExamples:\n  repotrial grade fix --predictions predictions.jsonl\n  repotrial grade verified --logs logs/run_evaluation/first\n  repotrial grade review --judge openai/gpt-6.1-sol",
     )
     .hook("preAction", (command) => {
       const { datasetName, dryRun, repo, split } = command.opts<Flags>();

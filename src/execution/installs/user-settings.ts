@@ -48,7 +48,8 @@ const REGISTRY_LINE = /registry|index|find-links|auth|passw|username|proxy|\burl
 const DEPENDENCY_ADDRESS = /index|find-links|registry|^\s*url\s*=|git\+|\bgit\s*=|@ ?https?:/i;
 const PATH_SETTING =
   /ca_?(file|info|path|bundle)|cert|key_?file|ssl_?key|store=|find.links|constraint|file:|local-registry|directory|nodedir|jdkHome|java\.home|MAVEN_ARGS/i;
-const PATH = /(?<=^|[\s"'=>,]|file:\/\/)~?\/[^\s"'<,|]+/g;
+/** A path is one word of a list, or else a whole value, which may have spaces. */
+const PATHS = [/(?<=^|[\s"'=>,]|file:\/\/)~?\/[^\s"'<,|]+/g, /(?<=[=:] |["'=>])~?\/[^"'<]*[^\s"'<]/g];
 
 /** Reads what an install may have of the user's variables and files. Nothing else of them reaches it. */
 export class UserSettings {
@@ -84,7 +85,9 @@ export class UserSettings {
       grant.files[".gitconfig"] += "[credential]\nhelper = store\n";
     }
     const lines = textsOf(grant).flatMap((text) => text.split("\n"));
-    const named = lines.filter((line) => PATH_SETTING.test(line)).flatMap((line) => line.match(PATH) ?? []);
+    const named = lines
+      .filter((line) => PATH_SETTING.test(line))
+      .flatMap((line) => PATHS.flatMap((path) => line.match(path) ?? []));
     grant.mounts = [...named.map(expandHome), ...Object.values(passed).filter((value) => value.startsWith("/"))];
     return grant;
   }

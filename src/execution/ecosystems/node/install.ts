@@ -118,14 +118,14 @@ export class NodeInstall {
         if (lock) await writeFile(join(checkout, manager.lockFile), lock);
         const download = [...argv, ...variant, ...(isSplit ? [noScriptsArgument(manager)] : [])];
         if (!(await this.works(download, step.scripts && !isSplit, "registries"))) continue;
-        if (!isSplit || (await this.runScripts(manager, command, [...part, ...variant]))) return true;
+        if (!isSplit || (await this.runScripts(manager, command, [...part, ...variant], step.frozen))) return true;
       }
     }
     return false;
   }
 
   /** Runs the install scripts of what was just downloaded, without the credentials that the download took. */
-  private async runScripts(manager: Manager, command: string[], flags: string[]): Promise<boolean> {
+  private async runScripts(manager: Manager, command: string[], flags: string[], wasFrozen: boolean): Promise<boolean> {
     const lock = await readFile(join(this.site.checkout, manager.lockFile), "utf8").catch(() => "");
     const isFromGit = hasGitDependency(lock);
     if (manager.name === "npm" && !isFromGit) {
@@ -140,8 +140,13 @@ export class NodeInstall {
       return required.length === 0 || this.works([...rebuild, ...required], true, "none");
     }
     // The same install again finds every package of a registry in the cache.
-    await this.removeModules();
     const again = [...command, ...installArguments(manager, true, null), ...flags];
+    // Yarn 1 caches a package under another name once it has it from a lock.
+    if (manager.name === "yarn" && manager.line === 1 && !wasFrozen) {
+      await this.removeModules();
+      if (!(await this.works([...again, noScriptsArgument(manager)], false, "registries"))) return false;
+    }
+    await this.removeModules();
     return this.works(again, true, isFromGit ? "registries" : "none");
   }
 

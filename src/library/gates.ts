@@ -61,9 +61,10 @@ export function gatesOf(
     const judge = entrants.at(-1)?.run.judge;
     const score = (some: StoredRun[]) => {
       const judged = some.filter(({ run }) => judgeId(run.judge) === judgeId(judge));
-      return scoreRuns(tasks, kind.metrics, withRulings(kind, tasks, judged, labels), {}, shorten).scoredRuns;
+      return scoreRuns(tasks, kind.metrics, withRulings(kind, tasks, judged, labels), {}, shorten);
     };
-    const agents = agentsAmong(score(runs));
+    const { scoredRuns, setAside } = score(runs);
+    const agents = agentsAmong(scoredRuns);
     const metric = mainMetric(kind.metrics);
     const unknown = (agent: string, text: string): Gate[] => [
       { benchmark: benchmark.name, agent, gate: baseline ? "baseline" : "fail-under", outcome: "unknown", text },
@@ -78,12 +79,15 @@ export function gatesOf(
           `${shorten(agent)} has no score on these tasks${judge ? ` under the latest judge, ${judge.name}` : ""}.`,
         ),
       );
-    const usable = withoutUnusable(tasks, agents);
-    const floors = failUnder === undefined ? [] : agents.map((one) => floorGate(one, metric, failUnder, usable));
+    const runnable = tasks.filter(({ id }) => !setAside.has(id));
+    const usable = withoutUnusable(runnable, agents);
+    // Where most tasks fail, the machine is the likelier cause, and the few that are left must not pass a gate.
+    const counted = 2 * usable.length < runnable.length ? runnable : usable;
+    const floors = failUnder === undefined ? [] : agents.map((one) => floorGate(one, metric, failUnder, counted));
     if (baseline === undefined) return [...floors, ...elsewhere];
 
     const all = storedRuns(bench, benchmark);
-    const latestOf = (isWanted: (stored: StoredRun) => boolean) => score(all.filter(isWanted)).at(-1);
+    const latestOf = (isWanted: (stored: StoredRun) => boolean) => score(all.filter(isWanted)).scoredRuns.at(-1);
     const fixed = baseline === "previous" ? undefined : latestOf((stored) => isCalled(baseline, stored));
     const previous = ({ run }: ScoredRun) =>
       latestOf((other) => other.run.agent === run.agent && workId(other.run) !== workId(run));

@@ -45,7 +45,8 @@ export function chooseCompared(runs: ScoredRun[]): Compared {
     const key = [isolation, ...tasks.map(({ id }) => id).sort()].join("\n");
     memo(candidates, key, () => ({ runs: runs.filter(takesPart), tasks }));
   }
-  return [...candidates.values()].sort((a, b) => a.runs.length - b.runs.length).at(-1) as Compared;
+  const chosen = [...candidates.values()].sort((a, b) => a.runs.length - b.runs.length).at(-1) as Compared;
+  return { runs: chosen.runs, tasks: withoutUnusable(chosen.tasks, chosen.runs) };
 }
 
 function triedAmong(run: ScoredRun, tasks: Task[]): number {

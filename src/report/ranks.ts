@@ -41,8 +41,9 @@ export function ranksOf(benchmarks: BenchmarkReport[]): Table | null {
 function rowOf(agent: string, fields: Field[]): Table["rows"][number] {
   const isOwn = (field: Field) => (one: { run: string }) => runOf(field, one).agent === agent;
   const runs = fields.flatMap((field) => field.ranked.filter(isOwn(field)).map((one) => runOf(field, one)));
-  // One name may have stood for another model or version on each benchmark.
+  // One name may have stood for another isolation level, model or version on each benchmark.
   const aspects = [
+    ({ isolation }: RunReport) => isolation,
     ({ model }: RunReport) => model && modelName(model),
     ({ version }: RunReport) => version && `version ${version}`,
   ].filter((of) => new Set(runs.map(of)).size > 1);

@@ -7,8 +7,8 @@ import type { AttemptReport, BenchmarkReport, Report, RunReport } from "./docume
  * stays, so a field that is added to the document is a type error until somebody decides whether it may be shown.
  */
 
-/** The breakdowns whose groups come from a fixed list. Areas and tags come from the keys. */
-const NEUTRAL_BREAKDOWNS = ["by-size", "by-date", "by-brief", "by-cutoff"];
+/** The breakdowns whose groups say nothing of a key. Areas, sizes and tags come from the keys. */
+const NEUTRAL_BREAKDOWNS = ["by-date", "by-brief", "by-cutoff"];
 const CODE = /^[\w-]{1,40}$/;
 const HIDDEN_WARNING = "There is a reason to doubt this attempt, which the full report gives.";
 

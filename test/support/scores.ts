@@ -11,7 +11,10 @@ export const taskOf = (at, more = {}) => ({
   ...{ environment: null, grader: "tests", key: {}, ...more },
 });
 
-/** A run of `SCAFFOLD[:MODEL]`. `scores` has a score or a list of them for each task, where null is an error of ours. */
+/**
+ * A run of `SCAFFOLD[:MODEL]`. `scores` has a score or a list of them for each task, where null is an
+ * error of ours, a text is an error with that code, and an empty list is no attempt.
+ */
 export function runOf(agent, tasks, scores, { cost = 0.5, benchmark = "fix", patch = null, ...more } = {}) {
   const [scaffold, id] = agent.split(":");
   const model = id && { provider: "openai", id, endpoints: [] };
@@ -35,7 +38,7 @@ export function runOf(agent, tasks, scores, { cost = 0.5, benchmark = "fix", pat
       ...{ task: tasks[at].id, taskHash: hashData(tasks[at]), number: index + 1 },
       work: { ending: { how: "finished" }, submission: { patch }, transcript: null, seconds: 1, usage, warnings: [] },
       grades:
-        score === null
+        typeof score !== "number"
           ? []
           : [
               {
@@ -48,7 +51,7 @@ export function runOf(agent, tasks, scores, { cost = 0.5, benchmark = "fix", pat
                 log: null,
               },
             ],
-      error: score === null ? { code: "outage", message: "Down.", log: null } : null,
+      error: typeof score !== "number" ? { code: score ?? "outage", message: "Down.", log: null } : null,
     })),
   );
   const spec = { scaffold, options: {}, ...(model && { model }) };
@@ -67,6 +70,9 @@ export function fixReport(scores, more = {}, context = {}) {
 
 /** So many passes, and then failures. */
 export const passing = (passes, tasks) => Array.from({ length: tasks }, (_, at) => Number(at < passes));
+
+/** The same score, or the same error, on so many tasks. */
+export const times = (tasks, score) => Array(tasks).fill(score);
 
 /** Puts a fix benchmark and such runs into a store, with nothing run. `runs` has the arguments of `runOf` but for the tasks. */
 export async function storeScores(store, size, runs, { name = "fix", task = () => ({}) } = {}) {

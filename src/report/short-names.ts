@@ -57,7 +57,8 @@ function abridge(words: string[], all: string[][], width: number): string {
     return kept.has(index);
   };
   const differing = differingWords(words, all);
-  for (const index of [...differing, 0]) keep(index);
+  const program = words.findIndex((word) => word.endsWith(" "));
+  for (const index of [...differing, 0, program]) keep(index);
   // The word before one that differs is often the flag that it belongs to, and the end often names the model.
   for (const index of differing) keep(index - 1);
   let last = words.length - 1;

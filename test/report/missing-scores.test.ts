@@ -91,7 +91,9 @@ test("nothing is concluded from missing scores by a metric that does not give it
 
 test("a rival with only errors is named, and nobody is ahead of it", () => {
   const broken = times(20, "model-outage");
-  const said = expect.stringContaining("broken has no score: 20 attempts ended without one (model-outage). Run it again");
+  const said = expect.stringContaining(
+    "broken has no score: 20 attempts ended without one (model-outage). Run it again",
+  );
   for (const others of [{ a: times(20, 1) }, { a: times(20, 1), b: times(20, 0) }])
     expect(fixReport({ ...others, broken }).verdict).toEqual({ outcome: "cannot-tell", leader: null, text: said });
 });
@@ -109,7 +111,9 @@ test("whoever is called ahead of another is ahead with any scores in place of th
   fc.assert(
     fc.property(fc.record({ a: run(9), b: run(5), c: run(1) }), (runs) => {
       const reportWith = (scoreOf) =>
-        fixReport(Object.fromEntries(Object.entries(runs).map(([name, own]) => [name, own.map((one) => one.map(scoreOf))])));
+        fixReport(
+          Object.fromEntries(Object.entries(runs).map(([name, own]) => [name, own.map((one) => one.map(scoreOf))])),
+        );
       const partial = reportWith(({ score, isLost }) => (isLost ? null : score));
       const whole = reportWith(({ score }) => score);
       shown += shownAhead(partial).length;
@@ -135,7 +139,11 @@ test("an effect is not shown where missing scores could undo it", () => {
 });
 
 test("errors win no rank, and no place on the Pareto front", () => {
-  const report = fixReport({ lucky: [...times(5, 1), ...times(15, null)], steady: passing(15, 20), poor: times(20, 0) });
+  const report = fixReport({
+    lucky: [...times(5, 1), ...times(15, null)],
+    steady: passing(15, 20),
+    poor: times(20, 0),
+  });
   expect(ranksOf([report, report]).rows.map(({ agent, benchmark0 }) => `${agent} ${benchmark0}`)).toEqual([
     "steady 1? (75.0%)",
     "lucky 2? (25.0% to 100.0%)",
@@ -155,8 +163,14 @@ test("a gate is met or missed only if it would be whatever the missing scores ar
     "cannot-rise": [["mine", [...times(18, 0), null, null]], base],
     "one-error": [["mine", [...times(19, 1), null]], base],
     "could-fall-behind": [["mine", [...times(4, 0), ...times(14, 1), null, null]], base],
-    "could-catch-up": [["mine", [...times(7, 0), ...times(13, null)]], ["base", [...times(7, 1), ...times(13, 0)]]],
-    "baseline-errors": [["mine", passing(2, 20)], ["base", [1, 1, ...times(18, null)]]],
+    "could-catch-up": [
+      ["mine", [...times(7, 0), ...times(13, null)]],
+      ["base", [...times(7, 1), ...times(13, 0)]],
+    ],
+    "baseline-errors": [
+      ["mine", passing(2, 20)],
+      ["base", [1, 1, ...times(18, null)]],
+    ],
     "bad-tasks": [["mine", [...times(15, 1), ...times(5, "gold-fails")]]],
     "bad-machine": [["mine", [1, ...times(19, "install-failed")]]],
   };

@@ -13,8 +13,12 @@ const command = (model, turns = 40) =>
 
 test.each([56, 26])("a name of %i characters keeps each word in which it differs", (width) => {
   const variants = ["large", "small"].flatMap((model) => [40, 80].map((turns) => [model, turns]));
-  const shorten = shortener(variants.map(([model, turns]) => command(model, turns)), width);
-  for (const [model, turns] of variants) expect(shorten(command(model, turns))).toMatch(new RegExp(`${turns} .*${model}`));
+  const shorten = shortener(
+    variants.map(([model, turns]) => command(model, turns)),
+    width,
+  );
+  for (const [model, turns] of variants)
+    expect(shorten(command(model, turns))).toMatch(new RegExp(`${turns} .*${model}`));
 });
 
 test("names fit their width, short ones stay as they are, and no two look alike", () => {
@@ -27,7 +31,8 @@ test("names fit their width, short ones stay as they are, and no two look alike"
       const shorten = shortener(names, width);
       expect(new Set(names.map(shorten)).size).toBe(names.length);
       for (const name of names) expect([...shorten(name)].length).toBeLessThanOrEqual(width);
-      for (const name of names.filter((one) => one.length <= width && /^\w+$/.test(one))) expect(shorten(name)).toBe(name);
+      for (const name of names.filter((one) => one.length <= width && /^\w+$/.test(one)))
+        expect(shorten(name)).toBe(name);
     }),
     { seed: 3, numRuns: 500 },
   );
@@ -36,7 +41,11 @@ test("names fit their width, short ones stay as they are, and no two look alike"
 async function open(benchmarks) {
   const path = join(folder(), "store");
   const store = new Store(path);
-  for (const [name, runs] of Object.entries(benchmarks)) await storeScores(store, 20, runs, { name });
+  const spec = { scaffold: "cmd", options: {} };
+  for (const [name, runs] of Object.entries(benchmarks)) {
+    const commands = runs.map(([agent, scores, more]) => [agent, scores, { spec, ...more }]);
+    await storeScores(store, 20, commands, { name });
+  }
   store.close();
   return new Repotrial({ store: path });
 }
@@ -49,9 +58,9 @@ test("the verdict, the gates, the ranks and the tables use one short name for ea
   using trial = await open({ one: runs, two: runs, three: [[command("medium"), passing(9, 20)]] });
   const { report, content } = await trial.render([], { baseline: command("large") });
   const [large, small] = report.benchmarks[0].runs.map(({ label }) => label);
-  expect(report.benchmarks.flatMap((one) => one.runs.map(({ label }) => /large|medium|small/.exec(label)?.[0])).sort()).toEqual(
-    ["large", "large", "medium", "small", "small"],
-  );
+  expect(
+    report.benchmarks.flatMap((one) => one.runs.map(({ label }) => /large|medium|small/.exec(label)?.[0])).sort(),
+  ).toEqual(["large", "large", "medium", "small", "small"]);
   expect(report.benchmarks[0].verdict).toMatchObject({
     leader: command("large"),
     text: expect.stringContaining(`${large} is ahead of ${small}`),
@@ -80,7 +89,10 @@ test("runs of one name are told apart by what differs", async () => {
 
 test("the ranks say where one name stood for two versions", () => {
   const reportWith = (version) =>
-    fixReport({ mine: passing(19, 20), other: passing(2, 20) }, { mine: { spec: { scaffold: "mine", options: {}, version } } });
+    fixReport(
+      { mine: passing(19, 20), other: passing(2, 20) },
+      { mine: { spec: { scaffold: "mine", options: {}, version } } },
+    );
   expect(ranksOf([reportWith("1.0"), reportWith("2.0")]).rows).toMatchObject([
     { benchmark0: "1 (95.0%, version 1.0)", benchmark1: "1 (95.0%, version 2.0)" },
     { benchmark0: "2 (10.0%)" },

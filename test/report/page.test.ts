@@ -126,7 +126,7 @@ suite("the page", ["chromium"], () => {
   });
 
   const command = (model) =>
-    `/opt/team/bin/our-agent --temperature 0.2 --retries 3 --model ${model} --config agents/team/default-profile.yaml --quiet:m`;
+    `/opt/team/bin/our-agent --temperature 0.2 --retries 3 --model ${model} --config agents/team/default-profile.yaml --quiet:own`;
 
   /** A benchmark `mixed` with two long names, a run with errors, and a run on one task. */
   async function mixedStore() {
@@ -156,42 +156,45 @@ suite("the page", ["chromium"], () => {
       ]);
       const costs = page.locator(".plot").last();
       await costs.locator("svg circle").first().waitFor();
-      expect(await costs.locator("svg").textContent()).toMatch(/^(?!.*late)(?=.*large)(?=.*small)/);
+      expect((await costs.locator("svg text").allTextContents()).join()).toMatch(/^(?!.*late)(?=.*large)(?=.*small)/);
       expect(await costs.locator("> [role=img]").getAttribute("aria-label")).toContain("40.0% to 100.0% at $3.00;");
       expect(await costs.locator(".note").innerText()).toMatch(/open for loop:lucky.*not shown: loop:late/);
     }
   });
 
-  test.each(["a file", "a file without keys", "view"])("a link to what %s lacks says so, and shows no other", async (where) => {
-    using it = await mixedStore();
-    await using server = await serve(it.trial.viewer(), 0);
-    const url = where === "view" ? server.url : await fileOf(it, { keys: where === "a file" });
-    const late = (await it.trial.report("mixed")).benchmarks[0].runs.at(-1).id;
-    const attempt = "benchmark=mixed&screen=attempt&task";
-    await using page = await visit(`${url}#${attempt}=t0&run=${late}&attempt=1`);
-    await page.shows("loop:late, attempt 1");
-    const links = {
-      "benchmark=gone": 'benchmark "gone"',
-      "benchmark=lost&screen=attempt&task=t0": 'benchmark "lost"',
-      [`${attempt}=t99`]: 'task "t99"',
-      [`${attempt}=t0&run=0badc0de`]: 'run "0badc0de"',
-      [`${attempt}=t1&run=${late}`]: "attempt of loop:late at this task",
-      [`${attempt}=t0&run=${late}&attempt=2`]: "attempt 2 of loop:late at this task",
-      [`${attempt}=t0&attempt=3`]: "attempt 3 at this task",
-      [`benchmark=fix&screen=attempt&task=${it.addTask}&run=${late}`]: `run "${late}" on fix`,
-      "benchmark=mixed&screen=matrix&judge=nobody": 'judge "nobody"',
-      "benchmark=mixed&screen=matrix&filter=odd": 'filter "odd"',
-      "benchmark=mixed&screen=constructor": 'screen "constructor"',
-      ...(where !== "view" && { "benchmark=mixed&screen=curate": 'screen "curate"' }),
-    };
-    for (const [link, lacked] of Object.entries(links)) {
-      await page.goto(`${url}#${link}`);
-      await page.shows(`This report has no ${lacked}`);
-      expect(await page.locator(".result, .verdict, .matrix, [aria-label=Submission]").count()).toBe(0);
-    }
-    await page.getByRole("link", { name: "See what it has" }).click();
-    await page.locator(".verdict").waitFor();
-  });
+  test.each(["a file", "a file without keys", "view"])(
+    "a link to what %s lacks says so, and shows no other",
+    async (where) => {
+      using it = await mixedStore();
+      await using server = await serve(it.trial.viewer(), 0);
+      const url = where === "view" ? server.url : await fileOf(it, { keys: where === "a file" });
+      const late = (await it.trial.report("mixed")).benchmarks[0].runs.at(-1).id;
+      const attempt = "benchmark=mixed&screen=attempt&task";
+      await using page = await visit(`${url}#${attempt}=t0&run=${late}&attempt=1`);
+      await page.shows("loop:late, attempt 1");
+      const links = {
+        "benchmark=gone": 'benchmark "gone"',
+        "benchmark=lost&screen=attempt&task=t0": 'benchmark "lost"',
+        [`${attempt}=t99`]: 'task "t99"',
+        [`${attempt}=t0&run=0badc0de`]: 'run "0badc0de"',
+        [`${attempt}=t1&run=${late}`]: "attempt of loop:late at this task",
+        [`${attempt}=t0&run=${late}&attempt=2`]: "attempt 2 of loop:late at this task",
+        [`${attempt}=t0&attempt=3`]: "attempt 3 at this task",
+        [`benchmark=fix&screen=attempt&task=${it.addTask}&run=${late}`]: `run "${late}" on fix`,
+        "benchmark=mixed&screen=matrix&judge=nobody": 'judge "nobody"',
+        "benchmark=mixed&screen=matrix&filter=odd": 'filter "odd"',
+        "benchmark=mixed&screen=constructor": 'screen "constructor"',
+        ...(where !== "view" && { "benchmark=mixed&screen=curate": 'screen "curate"' }),
+      };
+      for (const [link, lacked] of Object.entries(links)) {
+        await page.goto(`${url}#${link}`);
+        await page.shows(`This report has no ${lacked}`);
+        expect(await page.locator(".result, .verdict, .matrix, [aria-label=Submission]").count()).toBe(0);
+      }
+      await page.getByRole("link", { name: "See what it has" }).click();
+      await page.locator(".verdict").waitFor();
+    },
+  );
 
   test("view follows a run live, and a person rejects, accepts and edits a task there", async () => {
     using it = await fixes();

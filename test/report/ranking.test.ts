@@ -40,7 +40,10 @@ test("a run on one task does not shrink the verdict on a lone agent, nor make it
 });
 
 test("runs that share no task are not put in order", () => {
-  const report = fixReport({ easy: [...times(10, 1), ...times(10, NO_ATTEMPT)], hard: [...times(10, NO_ATTEMPT), ...times(10, 0)] });
+  const report = fixReport({
+    easy: [...times(10, 1), ...times(10, NO_ATTEMPT)],
+    hard: [...times(10, NO_ATTEMPT), ...times(10, 0)],
+  });
   expect([orderOf(report), leftOutOf(report)]).toEqual([["hard"], ["easy other-tasks"]]);
   expect(report.verdict).toMatchObject({ outcome: "cannot-tell", text: expect.stringContaining("tried 0 of the 10") });
 });
@@ -53,7 +56,10 @@ test("a run on more tasks is ranked by those that the others have", () => {
 
 test("a run that lacks a few tasks is ranked, with those as missing scores", () => {
   const report = fixReport({ weak: THREE.weak, middle: THREE.middle, nearly: times(28, 1) });
-  expect(report).toMatchObject({ verdict: { leader: "nearly" }, rankings: [{ tasks: 30, ranked: [{ missing: 2 }, {}, {}] }] });
+  expect(report).toMatchObject({
+    verdict: { leader: "nearly" },
+    rankings: [{ tasks: 30, ranked: [{ missing: 2 }, {}, {}] }],
+  });
 });
 
 test("nobody is ahead while a run that is left out is ahead of it, or is large and not behind", () => {
@@ -73,10 +79,13 @@ test("a small run in a matrix does not shrink the effects", () => {
 
 const SEEDED = { seed: 2, numRuns: 100 };
 const sized = (score) => fc.array(score, { minLength: 24, maxLength: 24 });
-const fullRun = fc.nat(9).chain((skill) => sized(fc.nat(19).map((roll) => (roll === 7 ? null : Number(roll < 2 * skill)))));
+const fullRun = fc
+  .nat(9)
+  .chain((skill) => sized(fc.nat(19).map((roll) => (roll === 7 ? null : Number(roll < 2 * skill)))));
 const anyRun = fc.oneof(fullRun, sized(fc.constantFrom(0, 1, null, NO_ATTEMPT)));
 const field = fc.record({ a: fullRun, b: fullRun, c: anyRun, d: anyRun });
-const onTasks = (scores) => Array.from({ length: 24 }, (_, index) => (scores.has(index) ? scores.get(index) : NO_ATTEMPT));
+const onTasks = (scores) =>
+  Array.from({ length: 24 }, (_, index) => (scores.has(index) ? scores.get(index) : NO_ATTEMPT));
 const smallRun = (maxLength, score) =>
   fc.array(fc.tuple(fc.nat(23), score), { minLength: 1, maxLength }).map((scores) => onTasks(new Map(scores)));
 

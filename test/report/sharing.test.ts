@@ -18,14 +18,34 @@ const OUTPUTS = [
 
 /** Each place that can hold a key has a marker of its own. What an agent printed is among them. */
 const PRINTED = ["transcript", "ending", "warning", "mark", "log", "error", "error-log"];
-const OTHERS = ["title", "brief", "old-brief", "tag", "flag", "passing", "near-miss", "check", "why", "note", "details"];
+const OTHERS = [
+  "title",
+  "brief",
+  "old-brief",
+  "tag",
+  "flag",
+  "passing",
+  "near-miss",
+  "check",
+  "why",
+  "note",
+  "details",
+];
 const marker = (place) => `[${place} marker]`;
 
 async function storeMarkedRuns(store) {
   const brief = (place) => ({ prompt: marker(place) });
   const words = { title: marker("title"), brief: brief("brief"), original: brief("old-brief") };
   const task = (index) => ({ ...words, ...(index === 0 && { tags: [marker("tag")], flags: [marker("flag")] }) });
-  await storeScores(store, 3, [["mine", [1, 0, null]], ["gold", [1, 1, 1]]], { task });
+  await storeScores(
+    store,
+    3,
+    [
+      ["mine", [1, 0, null]],
+      ["gold", [1, 1, 1]],
+    ],
+    { task },
+  );
   const blob = (place) => store.blobs.put(marker(place));
   for (const { id } of store.runs("fix")) {
     for (const { work, grades, error, ...attempt } of store.attempts(id)) {
@@ -92,7 +112,8 @@ test("without keys, no output holds a word of a task, a key or the work on it, o
 
 test("without keys, the scores and verdicts stay, and do not tell which changes are clean", async () => {
   using trial = new Repotrial({ store: path });
-  const figuresOf = ({ benchmarks }) => benchmarks.map(({ verdict, runs }) => [verdict, runs.map(({ metrics }) => metrics)]);
+  const figuresOf = ({ benchmarks }) =>
+    benchmarks.map(({ verdict, runs }) => [verdict, runs.map(({ metrics }) => metrics)]);
   const { report } = await trial.render([], { keys: false });
   expect(figuresOf(report)).toEqual(figuresOf(await trial.report()));
   const { runs } = report.benchmarks.find(({ kind }) => kind === "review");

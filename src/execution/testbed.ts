@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Blobs } from "../core/blobs.ts";
 import { type Environment, IMAGE, type Install, installsOf, type Recipe } from "../core/environment.ts";
 import { Fault } from "../core/errors.ts";
+import { listAt } from "../core/json.ts";
 import { named } from "../core/named.ts";
 import type { Limits } from "../core/run.ts";
 import type { Repository } from "../repository/repository.ts";
@@ -68,7 +69,8 @@ export class Testbed {
     const request = { ...this.requestFor(editor, treeish), ...more };
     if (environment?.recipe.ecosystem === IMAGE) {
       const { toolchain: name, details } = environment.recipe;
-      const ready = await this.images.forAgent({ name, workdir: String(details.workdir) }, request.signal);
+      const withheld = listAt(details, "withheld").map(String);
+      const ready = await this.images.forAgent({ name, workdir: String(details.workdir), withheld }, request.signal);
       return Workspace.open({ ...request, ready });
     }
     const installed: Installed[] = [];

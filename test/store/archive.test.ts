@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { beforeAll, expect, test } from "vitest";
 import { contentOf, fullStore, NAMES, open, runAll, scripted } from "../support/full-store.ts";
+import { HAS_SANDBOX, LEVEL } from "../support/needs.ts";
 import { cli, json } from "../support/product.ts";
 import { folder } from "../support/repo.ts";
 
@@ -55,7 +56,7 @@ test("without its runs it is run from its own commits, and those runs merge back
 
   const [cwd, env] = [folder(), { REPOTRIAL_CACHE: folder() }];
   await json(cwd, ["import", bare], env);
-  const { benchmarks } = await json(cwd, ["run", "fix", "--agent", "gold", "--attempts", "2"], env);
+  const { benchmarks } = await json(cwd, ["run", "fix", "--agent", "gold", "--attempts", "2", ...LEVEL], env);
   expect(benchmarks[0].runs.map(({ agent, metrics }) => [agent, metrics.resolved.value])).toEqual([["gold", 1]]);
   await json(cwd, ["export", "fix", "--format", "archive", "--output", back], env);
 
@@ -71,9 +72,12 @@ test("without its history it asks for the repository, and takes it", async () =>
   using theirs = elsewhere({ progress: ({ text }) => notes.push(text) });
   await theirs.import(fileOf("light"));
   expect(notes.join()).toContain("--repo textkit=PATH");
-  await expect(theirs.run("fix", { agents: ["gold"] })).rejects.toThrow("textkit");
+  await expect(theirs.run("fix", { agents: ["gold"], unsandboxed: !HAS_SANDBOX })).rejects.toThrow("textkit");
   await theirs.import(fileOf("light"), { repositories: { textkit: from.example } });
-  expect((await theirs.run("fix", { agents: ["gold"] })).benchmarks[0].runs[0].metrics.resolved.value).toBe(1);
+  expect(
+    (await theirs.run("fix", { agents: ["gold"], unsandboxed: !HAS_SANDBOX })).benchmarks[0].runs[0].metrics.resolved
+      .value,
+  ).toBe(1);
 });
 
 test("another benchmark of the same name is left as it is", async () => {
@@ -150,7 +154,7 @@ test("an imported benchmark moves with its store", async () => {
   }
   renameSync(first, second);
   using trial = open(second, { cache: folder() });
-  const { benchmarks } = await trial.run("fix", { agents: ["gold"], attempts: 2 });
+  const { benchmarks } = await trial.run("fix", { agents: ["gold"], attempts: 2, unsandboxed: !HAS_SANDBOX });
   expect(benchmarks[0].runs[0].attempts.map(({ score }) => score)).toEqual([1, 1, 1, 1]);
 });
 

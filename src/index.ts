@@ -25,6 +25,7 @@ import { review } from "./kinds/review/review.ts";
 import { type Audited, type AuditOptions, audit } from "./library/audit.ts";
 import { Bench, type Options, type Parts } from "./library/bench.ts";
 import { type BuildOptions, type Built, build } from "./library/build.ts";
+import { usingCache } from "./library/cache-lock.ts";
 import { type Cleaned, type CleanOptions, clean } from "./library/clean.ts";
 import { addLabel, importLabels, type Merged, type NewLabel } from "./library/curation/labels.ts";
 import { type Diagnosis, doctor } from "./library/doctor.ts";
@@ -135,20 +136,20 @@ export class Repotrial implements Disposable {
   }
 
   try(repository = ".", options: TryOptions = {}): Promise<Tried> {
-    return tryRepository(this.#bench, repository, options);
+    return usingCache(this.#bench, () => tryRepository(this.#bench, repository, options));
   }
 
   survey(repository = ".", options: SourceOptions = {}): Promise<Survey> {
-    return survey(this.#bench, repository, options);
+    return usingCache(this.#bench, () => survey(this.#bench, repository, options));
   }
 
   build(repository = ".", options: BuildOptions = {}): Promise<Built> {
-    return build(this.#bench, repository, options);
+    return usingCache(this.#bench, () => build(this.#bench, repository, options));
   }
 
   /** `source` is a file or a folder, a dataset on the Hugging Face Hub, or a set's name such as `verified`. */
   import(source: string, options: ImportOptions = {}): Promise<TaskList> {
-    return importBenchmark(this.#bench, source, options);
+    return usingCache(this.#bench, () => importBenchmark(this.#bench, source, options));
   }
 
   async tasks(name: string, choice: TaskChoice = {}): Promise<TaskList> {
@@ -158,7 +159,7 @@ export class Repotrial implements Disposable {
   }
 
   audit(benchmark: string, options: AuditOptions = {}): Promise<Audited> {
-    return audit(this.#bench, benchmark, options);
+    return usingCache(this.#bench, () => audit(this.#bench, benchmark, options));
   }
 
   /** One task or dropped candidate in full, by its id or by the start of its change's hash. */
@@ -167,7 +168,7 @@ export class Repotrial implements Disposable {
   }
 
   run(benchmarks: string | string[], options: RunOptions): Promise<RunResult> {
-    return run(this.#bench, [benchmarks].flat(), options);
+    return usingCache(this.#bench, () => run(this.#bench, [benchmarks].flat(), options));
   }
 
   /** What `run` would do and cost: the command's `--dry-run`. */
@@ -176,7 +177,7 @@ export class Repotrial implements Disposable {
   }
 
   grade(benchmark: string, options: GradeOptions): Promise<RunResult> {
-    return grade(this.#bench, benchmark, options);
+    return usingCache(this.#bench, () => grade(this.#bench, benchmark, options));
   }
 
   /** What `grade` would ask of a judge, and at what cost: the command's `--dry-run`. */
@@ -210,11 +211,11 @@ export class Repotrial implements Disposable {
   }
 
   export(benchmark: string, options: ExportOptions): Promise<Exported> {
-    return exportBenchmark(this.#bench, benchmark, options);
+    return usingCache(this.#bench, () => exportBenchmark(this.#bench, benchmark, options));
   }
 
   search(repository: string, queries: string | string[], options: SearchOptions = {}): Promise<Searched> {
-    return search(this.#bench, repository, [queries].flat(), options);
+    return usingCache(this.#bench, () => search(this.#bench, repository, [queries].flat(), options));
   }
 
   /** Does the jobs of the `queue` until the `signal` is aborted, and tells how many. */
@@ -223,7 +224,7 @@ export class Repotrial implements Disposable {
   }
 
   doctor(): Promise<Diagnosis> {
-    return doctor(this.#bench);
+    return usingCache(this.#bench, () => doctor(this.#bench));
   }
 
   clean(options: CleanOptions = {}): Promise<Cleaned> {

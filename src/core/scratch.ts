@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
+import { existsSync, readlinkSync } from "node:fs";
 import { chmod, mkdir, mkdtemp, readdir, realpath, rename, rm, writeFile } from "node:fs/promises";
 import { hostname, tmpdir, userInfo } from "node:os";
 import { dirname, join, resolve } from "node:path";
@@ -12,7 +12,7 @@ export interface Scratch extends AsyncDisposable {
   path: string;
 }
 
-const PREFIX = `repotrial-${hashBytes(hostname()).slice(0, 6)}${process.getuid?.() ?? userInfo().username}-`;
+const PREFIX = `repotrial-${hashBytes(hostname() + pidNamespace()).slice(0, 6)}${process.getuid?.() ?? userInfo().username}-`;
 const swept = new Map<string, Promise<void>>();
 
 export async function scratch(parent = tmpdir(), remove = removeTree): Promise<Scratch> {
@@ -81,6 +81,15 @@ async function sweep(parent: string): Promise<void> {
   for (const name of await readdir(parent)) {
     if (!name.startsWith(PREFIX) || isAlive(Number.parseInt(name.slice(PREFIX.length), 10))) continue;
     await removeTree(join(parent, name)).catch(() => {});
+  }
+}
+
+/** Empty for the machine's own. A process id says nothing about a process in another namespace. */
+function pidNamespace(): string {
+  try {
+    return readlinkSync("/proc/self/ns/pid").replace("pid:[4026531836]", "");
+  } catch {
+    return "";
   }
 }
 

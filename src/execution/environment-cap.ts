@@ -50,9 +50,10 @@ const noteOf = (folder: string) => join(folder, "../../sizes", basename(folder))
 /** An environment never changes, so it is measured once. */
 function sizeOf(folder: string): number {
   const note = noteOf(folder);
-  if (!existsSync(note)) {
-    mkdirSync(dirname(note), { recursive: true });
-    writeFileSync(note, String(diskUse(folder)));
-  }
-  return Number(readFileSync(note, "utf8"));
+  const noted = existsSync(note) ? Number(readFileSync(note, "utf8")) : 0;
+  if (noted > 0) return noted;
+  const size = diskUse(folder);
+  mkdirSync(dirname(note), { recursive: true });
+  writeFileSync(note, String(size));
+  return size;
 }

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
-import { createWriteStream } from "node:fs";
+import { createReadStream, createWriteStream, existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { codeOf, Fault, messageOf } from "../core/errors.ts";
-import { fillOnce } from "../core/scratch.ts";
+import { fillOnce, removeTree } from "../core/scratch.ts";
 
 export interface Pinned {
   url: string;
@@ -12,7 +12,7 @@ export interface Pinned {
   headers?: Record<string, string>;
 }
 
-/** Brings a file into the cache once, and returns its path. Only one with the pinned hash is kept. */
+/** Brings a file into the cache once, and returns its path. Only one with the pinned hash is kept or used. */
 export async function download(
   { url, bytes, sha256, headers = {} }: Pinned,
   cache: string,
@@ -23,7 +23,9 @@ export async function download(
     new Fault("download-failed", `Cannot download ${url}: ${why}.`, {
       next: "Try again, or get the file another way and give its path to import.",
     });
-  const folder = await fillOnce(join(cache, "downloads", sha256.slice(0, 24)), async (partial) => {
+  const folder = join(cache, "downloads", sha256.slice(0, 24));
+  if (existsSync(folder) && (await hashOfFile(join(folder, name))) !== sha256) await removeTree(folder);
+  await fillOnce(folder, async (partial) => {
     const { follow } = await import("../core/http.ts");
     const hash = createHash("sha256");
     try {
@@ -46,4 +48,15 @@ export async function download(
     if (hash.digest("hex") !== sha256) throw failed("it differs from the pinned copy");
   });
   return join(folder, name);
+}
+
+/** Undefined if it cannot be read. */
+async function hashOfFile(file: string): Promise<string | undefined> {
+  const hash = createHash("sha256");
+  try {
+    for await (const chunk of createReadStream(file)) hash.update(chunk);
+    return hash.digest("hex");
+  } catch {
+    return undefined;
+  }
 }

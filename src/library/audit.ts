@@ -85,7 +85,7 @@ export async function audit(bench: Bench, name: string, options: AuditOptions): 
     );
   await checkPaid(bench, { model }, ledger.isLimited);
 
-  const clones = new Clones(bench.cache);
+  const clones = new Clones(bench.cache, bench.progress);
   const wantsImages = benchmark.variant !== undefined && checks.some(({ needs }) => needs === "tests");
   const footing = await footingOf(bench, benchmark.origins, wantsImages);
   await using pipeline = openPipeline(bench, { clones, origins: benchmark.origins }, footing, {

@@ -1,11 +1,13 @@
 import { rename } from "node:fs/promises";
 import { join } from "node:path";
 import { diskUse } from "../core/disk-use.ts";
+import { entriesOf } from "../core/host-paths.ts";
 import { sum } from "../core/metric.ts";
 import { named } from "../core/named.ts";
 import { scratch } from "../core/scratch.ts";
-import { busyEnvironments, trimEnvironments } from "../execution/environment-cap.ts";
+import { busyEnvironments } from "../execution/environment-cap.ts";
 import type { Bench } from "./bench.ts";
+import { takeCache } from "./cache-lock.ts";
 
 /** The usual ones can be made again at no cost but time. */
 const PARTS = [
@@ -36,37 +38,47 @@ export interface Cleaned {
   cache: string;
   /** In bytes: what each takes now, what was freed or would be, and what stays since a command may be using it. */
   parts: { name: string; holds: string; bytes: number; freed: number; inUse: number }[];
+  /** A command or a worker is using the cache, so nothing that it may need was freed. */
+  isBusy: boolean;
   store: { folder: string; bytes: number };
 }
 
-/** Frees parts of the cache. Results are never touched, nor are environments and workspaces that a command is using. */
+/** Frees parts of the cache. Results are never touched, and while any command uses the cache, nor is what it may need. */
 export async function clean({ cache, storeFolder }: Bench, options: CleanOptions): Promise<Cleaned> {
   const asked = (options.parts ?? []).map((name) => named(PARTS, name, "part").name);
   // An environment runs on the tools that it was made with.
   if (asked.includes("toolchains")) asked.push("environments");
-  const parts: Cleaned["parts"] = [];
-  for (const { name, folders, isUsual, holds } of PARTS) {
-    const measure = () => sum(folders.map((folder) => diskUse(join(cache, folder))));
-    const before = measure();
-    const isChosen = before > 0 && (options.all || (asked.length > 0 ? asked.includes(name) : isUsual));
-    if (isChosen && !options.dryRun) for (const folder of folders) await free(cache, folder);
-    const bytes = isChosen && !options.dryRun ? measure() : before;
-    const inUse = isChosen && name === "environments" ? sum(busyEnvironments(cache).map((one) => diskUse(one))) : 0;
-    parts.push({
-      name,
-      holds,
-      bytes,
-      freed: Math.max(0, before - (isChosen && options.dryRun ? inUse : bytes)),
-      inUse,
-    });
-  }
-  return { cache, parts, store: { folder: storeFolder, bytes: diskUse(storeFolder) } };
+  const measure = (folders: string[]) => sum(folders.map((folder) => diskUse(join(cache, folder))));
+  const sized = PARTS.map((part) => ({ ...part, before: measure(part.folders) }));
+  const isAsked = ({ name, isUsual }: (typeof PARTS)[number]) => (asked.length > 0 ? asked.includes(name) : isUsual);
+  const chosen = sized.filter((part) => part.before > 0 && (options.all || isAsked(part)));
+  const toFree = options.dryRun ? [] : chosen.flatMap(({ folders }) => folders);
+  const isBusy = chosen.length > 0 && !(await freeIfIdle(cache, toFree));
+
+  const parts = sized.map((part) => {
+    const { name, holds, folders, before } = part;
+    if (!chosen.includes(part)) return { name, holds, bytes: before, freed: 0, inUse: 0 };
+    if (isBusy) return { name, holds, bytes: before, freed: 0, inUse: before };
+    const bytes = options.dryRun ? before : measure(folders);
+    const inUse = name === "environments" ? sum(busyEnvironments(cache).map((folder) => diskUse(folder))) : 0;
+    return { name, holds, bytes, freed: Math.max(0, before - (options.dryRun ? inUse : bytes)), inUse };
+  });
+  return { cache, parts, isBusy, store: { folder: storeFolder, bytes: diskUse(storeFolder) } };
 }
 
-async function free(cache: string, folder: string): Promise<void> {
-  const isShared = folder === "environments" || folder === "workspaces";
-  // Making a scratch folder removes those that dead processes left beside it.
-  await using bin = await scratch(isShared ? join(cache, folder) : cache);
-  if (folder === "environments") await trimEnvironments(cache, 0);
-  if (!isShared) await rename(join(cache, folder), join(bin.path, folder)).catch(() => {});
+/** False if a command is using the cache. */
+async function freeIfIdle(cache: string, folders: string[]): Promise<boolean> {
+  // The folders are only moved under the lock and deleted after it, so a command that starts now hardly waits.
+  await using bin = folders.length > 0 ? await scratch(cache) : undefined;
+  using alone = takeCache(cache);
+  if (!alone || !bin) return alone !== undefined;
+  const inUse = new Set(busyEnvironments(cache));
+  const paths = folders.flatMap((folder) =>
+    folder === "environments" ? entriesOf(join(cache, folder)) : join(cache, folder),
+  );
+  if (folders.includes("environments")) paths.push(join(cache, "sizes"));
+  for (const [index, path] of paths.entries()) {
+    if (!inUse.has(path)) await rename(path, join(bin.path, `${index}`)).catch(() => {});
+  }
+  return true;
 }

@@ -59,7 +59,7 @@ export async function enter(
   { benchmark, tasks, footing, entrants, attempts = 1, jobs, ledger, fresh }: Entry,
 ): Promise<Entered> {
   const kind = named(bench.parts.kinds, benchmark.kind, "kind");
-  const clones = new Clones(bench.cache);
+  const clones = new Clones(bench.cache, bench.progress);
   await using pipeline = openPipeline(bench, { clones, origins: benchmark.origins }, footing, {
     purpose: { benchmark: benchmark.name, part: "runs" },
     jobs,

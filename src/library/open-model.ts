@@ -6,6 +6,7 @@ import { Meter } from "../models/meter.ts";
 import type { Question } from "../models/model.ts";
 import type { Bench } from "./bench.ts";
 import { openLedger } from "./budget.ts";
+import { usingCache } from "./cache-lock.ts";
 import { sandboxOf } from "./footing.ts";
 import { checkModel, openModels, resolveModel } from "./models.ts";
 
@@ -49,8 +50,8 @@ export function openSpec(bench: Bench, spec: ModelSpec, { budget }: ModelOptions
   return {
     spec,
     usage: () => mergeUsage(paid),
-    text: async (question, options) => (await open(options)).text(question),
-    structured: async (question, schema, options) => (await open(options)).structured(question, schema),
-    embed: async (texts) => (await open()).embed(texts),
+    text: (question, options) => usingCache(bench, async () => (await open(options)).text(question)),
+    structured: (question, schema, options) => usingCache(bench, async () => (await open(options)).structured(question, schema)),
+    embed: (texts) => usingCache(bench, async () => (await open()).embed(texts)),
   };
 }

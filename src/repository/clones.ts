@@ -3,16 +3,20 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Origin } from "../core/benchmark.ts";
 import { Fault, UserError } from "../core/errors.ts";
-import { fillOnce } from "../core/scratch.ts";
+import type { Progress } from "../core/progress.ts";
 import { firstLine, lastLine } from "../core/words.ts";
+import { CachedRepository } from "./cached/cached-repository.ts";
 import { type GitResult, git, gitLine, tryGit } from "./git.ts";
+import { guardOf } from "./git-guards.ts";
 import { type Located, locate, URL_LIKE } from "./locate.ts";
-import { Repository } from "./repository.ts";
+import type { Repository } from "./repository.ts";
 import { keepCommits } from "./transfer.ts";
 
 /** What a server says of a commit that it does not have, or does not give out by its hash. */
 const NO_SUCH_COMMIT =
   /not our ref|unadvertised object|couldn't find remote ref|no such remote ref|bad object|did not send all/i;
+const LOST_BLOB = /unable to read [0-9a-f]{40}/;
+const UNREADABLE = ["not-a-repository", "damaged-repository"];
 const BATCH = 200;
 
 const isShort = (commit: string) => commit.length < 40;
@@ -21,12 +25,12 @@ const isShort = (commit: string) => commit.length < 40;
 export class Clones {
   /** Grows whenever one of the copies may have gained commits. */
   revision = 0;
-  private readonly opened = new Map<string, Repository>();
+  private readonly opened = new Map<string, { cached: CachedRepository; location: string }>();
 
   /** By location: the URL as the user gave it. It may hold a token, so it is kept only here. */
   private readonly urls = new Map<string, string>();
 
-  constructor(private readonly cache: string) {}
+  constructor(private readonly cache: string, private readonly progress: Progress = () => {}) {}
 
   /** Copies the history of `head` into the cache. */
   async keep(located: Located, head: string): Promise<Origin> {
@@ -34,7 +38,9 @@ export class Clones {
     const origin = { id: roots, name: located.name, location: located.location };
     if (located.url) this.urls.set(origin.location, located.url);
     const clone = await this.open(origin);
-    await copyFrom(located.repository, clone, await clone.lacking([head]));
+    // A repair without the origin can leave a commit whose ancestors are gone.
+    const { ok: hasHistory } = await tryGit(["rev-list", "--quiet", head], clone.options);
+    if (!hasHistory) await copyFrom(located.repository, clone, [head]);
     this.revision++;
     return origin;
   }
@@ -42,37 +48,66 @@ export class Clones {
   /** Gets the commits that the copy lacks from the origin, and tells which it still lacks, and why if that is known. */
   async obtain(origin: Origin, commits: string[]): Promise<{ missing: string[]; failure: string | undefined }> {
     const clone = await this.open(origin);
-    let failure: string | undefined;
-    for (const place of new Set([origin.location, origin.remote ?? origin.location])) {
-      const missing = await clone.lacking(commits);
-      if (missing.length === 0 || place === "") break;
-      failure = URL_LIKE.test(place)
-        ? await fetchRemote(this.urls.get(place) ?? place, clone, missing)
-        : await this.copy(place, clone, missing);
-      this.revision++;
-    }
+    if ((await clone.lacking(commits)).length === 0) return { missing: [], failure: undefined };
+    const failure = await this.fetchInto(clone, origin, commits);
+    if ((await clone.lacking(commits)).length > 0) await this.opened.get(origin.id)?.cached.recover();
+    this.revision++;
     return { missing: await clone.lacking(commits), failure };
   }
 
   /** A repository that was kept or opened. */
   get(id: string): Repository {
-    const repository = this.opened.get(id);
-    if (!repository) throw new Error(`Repository ${id} was not opened.`);
-    return repository;
+    const opened = this.opened.get(id);
+    if (!opened) throw new Error(`Repository ${id} was not opened.`);
+    return opened.cached.repository;
   }
 
-  /** The copy as it is, which may be empty. */
-  async open(origin: Origin): Promise<Repository> {
-    const folder = await fillOnce(join(this.cache, "repositories", origin.id), async (cwd) => {
-      const format = origin.id.length === 64 ? "sha256" : "sha1";
-      await git(["init", "--quiet", "--bare", "--template=", `--object-format=${format}`], { cwd });
+  /**
+   * The copy as it is, which may be empty. Whenever it is found damaged it is repaired: from the origin, or else by
+   * `copyAll`, which fills an empty repository with all the commits that are needed.
+   */
+  async open(origin: Origin, copyAll?: (target: Repository) => Promise<void>): Promise<Repository> {
+    const { id, location } = origin;
+    if (this.opened.get(id)?.location === location) return this.get(id);
+    const cached = await CachedRepository.open(join(this.cache, "repositories", id), {
+      format: id.length === 64 ? "sha256" : "sha1",
+      workTree: location && existsSync(join(location, ".git")) ? location : undefined,
+      role: copyAll && "worker",
+      refill: async (staging, tips) => {
+        this.progress({ type: "note", text: `Repairing the cache's copy of ${origin.name || id}, which is damaged.` });
+        this.revision++;
+        if (!copyAll) return this.refill(staging, origin, tips);
+        await copyAll(staging);
+        return true;
+      },
     });
-    const repository = new Repository(
-      folder,
-      origin.location && existsSync(join(origin.location, ".git")) ? origin.location : undefined,
-    );
-    this.opened.set(origin.id, repository);
-    return repository;
+    this.opened.set(id, { cached, location });
+    return cached.repository;
+  }
+
+  /** Returns whether the origin gave anything. */
+  private async refill(staging: Repository, origin: Origin, tips: string[]): Promise<boolean> {
+    await this.fetchInto(staging, origin, tips);
+    if (tips.length > 0 && (await staging.lacking(tips)).length === 0) return true;
+    // A commit that only the cache holds may have lost objects that it shares with the origin's branches.
+    for (const place of placesOf(origin)) {
+      const fetched = await fetchFrom(this.urls.get(place) ?? place, staging, ["HEAD", "refs/heads/*"]);
+      if (fetched?.ok) return true;
+    }
+    return false;
+  }
+
+  /** Returns why the last place that was asked gave nothing, if that is known. */
+  private async fetchInto(clone: Repository, origin: Origin, commits: string[]): Promise<string | undefined> {
+    let failure: string | undefined;
+    for (const place of placesOf(origin)) {
+      const missing = await clone.lacking(commits);
+      if (missing.length === 0) break;
+      failure = URL_LIKE.test(place)
+        ? await fetchRemote(this.urls.get(place) ?? place, clone, missing)
+        : await this.copy(place, clone, missing);
+    }
+    return failure;
   }
 
   private async copy(path: string, clone: Repository, commits: string[]): Promise<string | undefined> {
@@ -85,17 +120,26 @@ export class Clones {
       await copyFrom(repository, clone, present);
       return undefined;
     } catch (error) {
-      if (error instanceof UserError && error.code === "not-a-repository") return error.message;
+      if (error instanceof UserError && UNREADABLE.includes(error.code)) return error.message;
       throw error;
     }
   }
 }
 
+function placesOf({ location, remote }: Origin): string[] {
+  return location === "" ? [] : [...new Set([location, remote || location])];
+}
+
 /** A repository may have lost its largest files, as one does that was pruned or copied in part. Git then refuses to send any. */
 async function copyFrom(source: Repository, clone: Repository, commits: string[]): Promise<void> {
-  const fetched = await fetchFrom(source.gitDir, clone, commits);
+  let fetched = await fetchFrom(source.gitDir, clone, commits);
+  if (fetched && !fetched.ok && !LOST_BLOB.test(fetched.stderr)) {
+    // The copy has been checked and is sound, so any damage is the source's.
+    await guardOf(source.options)?.check(fetched.stderr);
+    fetched = await fetchFrom(source.gitDir, clone, commits);
+  }
   if (!fetched || fetched.ok) return;
-  if (!/unable to read [0-9a-f]{40}/.test(fetched.stderr))
+  if (!LOST_BLOB.test(fetched.stderr))
     throw new Fault("git-failed", `git fetch failed: ${lastLine(fetched.stderr)}`, { log: fetched.stderr });
   const args = ["pack-objects", "--quiet", "--revs", "--missing=allow-any", join(clone.gitDir, "objects/pack/pack")];
   const env = {

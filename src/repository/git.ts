@@ -1,8 +1,9 @@
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { codeOf, diskFull, Fault } from "../core/errors.ts";
 import { type Launched, launchQuickly } from "../core/launcher.ts";
 import { redact } from "../core/redact.ts";
 import { lastLine } from "../core/words.ts";
+import { guardOf } from "./git-guards.ts";
 
 export interface GitOptions {
   cwd: string;
@@ -23,8 +24,28 @@ export interface GitResult {
 /** The variables that only say how to reach a remote, or where the user's configuration is. */
 const USER_VARIABLES = /^GIT_(SSH|SSL|ASKPASS|PROXY|HTTP|CONFIG|TERMINAL|EXEC_PATH|ALLOW_PROTOCOL)/;
 
-/** Runs git where a refusal is an answer. A git that was killed or ran out of disk has given none, and throws. */
+const MISSING_FOLDER = "missing-folder";
+
+/**
+ * Runs git where a refusal is an answer. A git that was killed or ran out of disk has given none, and throws.
+ * A repository with a guard is repaired first, and a command that met damage in it is run again.
+ */
 export async function tryGit(args: string[], options: GitOptions): Promise<GitResult> {
+  const guard = guardOf(options);
+  if (!guard) return runGit(args, options);
+  const repair = await guard.check();
+  try {
+    const result = await runGit(args, options);
+    // Some commands, such as grep, report an object that they cannot read and still succeed.
+    const isClean = result.ok && !/^(error|fatal): |broken ref/m.test(result.stderr);
+    if (isClean || (await guard.check(result.stderr)) === repair) return result;
+  } catch (error) {
+    if (codeOf(error) !== MISSING_FOLDER || (await guard.check()) === repair) throw error;
+  }
+  return runGit(args, options);
+}
+
+async function runGit(args: string[], options: GitOptions): Promise<GitResult> {
   const inherited = Object.entries(process.env).filter(
     ([name]) => !name.startsWith("GIT_") || name === "GIT_EXEC_PATH" || (options.asUser && USER_VARIABLES.test(name)),
   );
@@ -42,7 +63,9 @@ export async function tryGit(args: string[], options: GitOptions): Promise<GitRe
   // A git that may ask the user, or that has to be ended, needs a process of its own.
   const isPlain = !options.asUser && !options.limit;
   const quick = isPlain && (await launchQuickly({ argv: ["git", ...args], cwd, env, variables, input }));
-  const { code, stdout, stderr } = quick || (await launch(args, { ...env, ...variables }, options));
+  const { code, stdout, stderr } = quick || (await launch(args, { ...env, ...variables }, options).catch((error: unknown) => {
+    throw startFailure(error, cwd);
+  }));
   const text = redact(stderr.toString(), []);
   if (code === null) throw new Fault("git-killed", "git was ended by a signal.");
   if (code !== 0 && text.includes("No space left on device")) throw diskFull();
@@ -66,12 +89,17 @@ function launch(args: string[], env: NodeJS.ProcessEnv, options: GitOptions): Pr
     child.stderr.on("data", (chunk: Buffer) => stderr.push(chunk));
     child.stdin.on("error", () => {});
     child.stdin.end(options.input);
-    child.on("error", (error) => {
-      const next = "Install git 2.32 or newer.";
-      reject(codeOf(error) === "ENOENT" ? new Fault("no-git", "git was not found.", { next, fatal: true }) : error);
-    });
+    child.on("error", reject);
     child.on("close", (code) => resolve({ code, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr) }));
   });
+}
+
+/** The system gives the same error for a missing program and for a missing working folder. */
+function startFailure(error: unknown, cwd: string): unknown {
+  if (codeOf(error) !== "ENOENT" && codeOf(error) !== "ENOTDIR") return error;
+  if (spawnSync("git", ["--version"], { cwd: "/" }).error)
+    return new Fault("no-git", "git was not found.", { next: "Install git 2.32 or newer.", fatal: true });
+  return new Fault(MISSING_FOLDER, `git cannot run in ${cwd}, since that folder is gone.`);
 }
 
 export async function git(args: string[], options: GitOptions): Promise<Buffer> {

@@ -3,9 +3,10 @@ import { basename, dirname, join, resolve } from "node:path";
 import { UserError } from "../core/errors.ts";
 import { hashBytes } from "../core/hash.ts";
 import { withoutUserInfo } from "../core/redact.ts";
-import { fillOnce } from "../core/scratch.ts";
 import { firstLine } from "../core/words.ts";
-import { git, gitLine, tryGit } from "./git.ts";
+import { CachedRepository, DEFAULT_BRANCH } from "./cached/cached-repository.ts";
+import { type GitResult, gitLine, tryGit } from "./git.ts";
+import { addGuard, corruptionIn } from "./git-guards.ts";
 import { Repository } from "./repository.ts";
 
 export interface Located {
@@ -21,6 +22,8 @@ export interface Located {
 }
 
 export const URL_LIKE = /^([a-z][a-z0-9+]*:\/\/|[\w.-]+@[\w.-]+:)/i;
+/** A missing blob is left out of this: a repository may have been copied without its largest files. */
+const LOST_HISTORY = /(Failed to traverse parents|unable to read tree|bad tree object).*/;
 const NEXT = "Name a git work tree, a bare repository, a git URL or owner/name.";
 
 /** Finds what the user named: a work tree, a bare repository, a git URL or `owner/name` on GitHub. */
@@ -66,21 +69,31 @@ async function openLocal(path: string): Promise<Located> {
   const folder = basename(location.replace(/\/?\.git$/, ""));
   const name = nameOf(remote.answer ?? "");
   const url = name && withoutUserInfo(remote.answer ?? "");
-  return { repository: new Repository(gitDir, workTree.answer), name: name ?? folder, location, remote: url };
+  const repository = new Repository(gitDir, workTree.answer, namingDamage(location));
+  return { repository, name: name ?? folder, location, remote: url };
+}
+
+/** The user's repository is never changed, so its guard can only say that it is damaged. */
+function namingDamage(location: string): Record<string, string> {
+  return addGuard(`user ${location}`, {
+    async check(complaint = "") {
+      const cause = corruptionIn(complaint) ?? LOST_HISTORY.exec(complaint)?.[0];
+      if (!cause || !/^fatal: /m.test(complaint)) return "";
+      const next = "`git fsck` in it shows the damage. Clone it again, or name its URL.";
+      throw new UserError("damaged-repository", `The repository at ${location} is damaged: ${cause.trim()}`, next);
+    },
+  });
 }
 
 /** The URL is given to each fetch and never written down, since it may hold a token. */
 async function openRemote(url: string, cache: string): Promise<Located> {
   const location = withoutUserInfo(url);
-  const folder = await fillOnce(join(cache, "remotes", hashBytes(location).slice(0, 24)), async (cwd) => {
-    await git(["init", "--quiet", "--bare", "--template=", "--initial-branch=repotrial/default"], { cwd });
+  const mirror = await CachedRepository.open(join(cache, "remotes", hashBytes(location).slice(0, 24)), {
+    format: "sha1",
+    refill: async (staging) => (await fetchAll(url, staging)).ok,
   });
-  const repository = new Repository(folder);
-  const refs = ["+HEAD:refs/heads/repotrial/default", "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"];
-  const fetched = await tryGit(["fetch", "--quiet", "--no-write-fetch-head", "--", url, ...refs], {
-    ...repository.options,
-    asUser: true,
-  });
+  const { repository } = mirror;
+  const fetched = await mirror.updateRefs(() => fetchAll(url, repository));
   if (!fetched.ok && !fetched.stderr.includes("couldn't find remote ref HEAD")) {
     const next = "Check the address and your access to it with `git ls-remote`, or name a local clone.";
     throw new UserError("unreachable-repository", `Cannot fetch ${location}: ${firstLine(fetched.stderr)}`, next);
@@ -92,6 +105,12 @@ async function openRemote(url: string, cache: string): Promise<Located> {
     remote: nameOf(location) && location,
     url,
   };
+}
+
+function fetchAll(url: string, { options }: Repository): Promise<GitResult> {
+  const refs = [`+HEAD:refs/heads/${DEFAULT_BRANCH}`, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"];
+  const flags = ["--quiet", "--no-write-fetch-head", "--no-auto-gc", "--keep"];
+  return tryGit(["fetch", ...flags, "--", url, ...refs], { ...options, asUser: true });
 }
 
 function nameOf(url: string): string | undefined {

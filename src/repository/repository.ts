@@ -10,8 +10,10 @@ export class Repository {
     readonly gitDir: string,
     /** The user's own checkout of it, if there is one. Installs take registry settings from there. */
     readonly workTree: string | undefined = undefined,
+    /** From `addGuard`. */
+    guardVariables: Record<string, string> = {},
   ) {
-    this.options = { cwd: gitDir, env: { GIT_DIR: gitDir } };
+    this.options = { cwd: gitDir, env: { ...guardVariables, GIT_DIR: gitDir } };
   }
 
   /** `sha1` or `sha256`. */

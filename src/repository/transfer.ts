@@ -3,10 +3,12 @@ import { appendFile, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { scratch } from "../core/scratch.ts";
 import { git, gitLine } from "./git.ts";
+import { guardOf } from "./git-guards.ts";
 import type { Repository } from "./repository.ts";
 
 /** What its refs point to. */
 export async function tipsOf({ options }: Repository): Promise<string[]> {
+  await guardOf(options)?.checkRefs?.();
   return [...new Set((await gitLine(["for-each-ref", "--format=%(objectname)"], options)).match(/\w+/g))].sort();
 }
 

@@ -1,10 +1,20 @@
 import type { Command } from "commander";
 import { sum } from "../../core/metric.ts";
+import type { Cleaned } from "../../index.ts";
 import { columnsText } from "../../report/text.ts";
 import { paragraphs } from "../print/text.ts";
 import { withLibrary } from "../with-library.ts";
 
 const megabytes = (bytes: number) => `${Math.round(bytes / 1e6).toLocaleString("en-US")} MB`;
+
+function whatStays({ parts, isBusy }: Cleaned): string {
+  const left = parts.filter(({ inUse }) => inUse > 0);
+  const size = megabytes(sum(left.map(({ inUse }) => inUse)));
+  if (left.length === 0) return "";
+  if (!isBusy) return ` ${size} of environments stay, since they were in use in the last minute.`;
+  const names = left.map(({ name }) => name).join(", ");
+  return ` These parts (${size}) stay, since the cache is in use by a running command or worker: ${names}. Run clean again when it has ended.`;
+}
 
 export function addClean(program: Command): void {
   program
@@ -20,14 +30,11 @@ export function addClean(program: Command): void {
         const { cache, parts, store } = cleaned;
         const rows = parts.map(({ name, bytes, freed, holds }) => [name, megabytes(bytes), megabytes(freed), holds]);
         const freed = megabytes(sum(parts.map((part) => part.freed)));
-        const inUse = sum(parts.map((part) => part.inUse));
-        const staying =
-          inUse > 0 ? ` ${megabytes(inUse)} of environments stay, since they were in use in the last minute.` : "";
         output.result(
           cleaned,
           paragraphs(
             `${cache}\n${columnsText([["", "takes", flags.dryRun ? "to free" : "freed"], ...rows])}`,
-            `${flags.dryRun ? "It would free" : "Freed"} ${freed}.${staying} The results in ${store.folder} take ${megabytes(store.bytes)}.`,
+            `${flags.dryRun ? "It would free" : "Freed"} ${freed}.${whatStays(cleaned)} The results in ${store.folder} take ${megabytes(store.bytes)}.`,
           ),
         );
       }),

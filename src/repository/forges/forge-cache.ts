@@ -7,8 +7,8 @@ import { writeWhole } from "../../core/scratch.ts";
 import type { ForgeClient } from "./forge.ts";
 import { Issue, PullRequest } from "./records.ts";
 
-/** Every pull request that last changed between these times is held. */
-const Covered = z.object({ oldest: z.string(), newest: z.string() });
+/** Every pull request that last changed between these times is held. `held` has their numbers, so that a loss shows. */
+const Covered = z.object({ oldest: z.string(), newest: z.string(), held: z.array(z.number()).optional() });
 
 /** A project's records, one file each, so that a stopped reading loses nothing and the next asks only for what changed. */
 export class ForgeCache {
@@ -22,6 +22,9 @@ export class ForgeCache {
   async sync(since: string): Promise<void> {
     const covered = await this.read("covered", Covered);
     const stale = new Set<number>();
+    for (const number of new Set([...(covered?.held ?? []), ...(await this.pullNumbers())])) {
+      if (!(await this.read(`pull-${number}`, PullRequest))) stale.add(number);
+    }
     let [newest, oldest] = ["", ""];
     listing: for await (const page of this.client.list()) {
       for (const { number, updatedAt } of page) {
@@ -35,7 +38,7 @@ export class ForgeCache {
       }
     }
     await this.keep("pull", "pull requests", this.client.pulls([...stale]), stale.size);
-    await this.write("covered", { oldest, newest });
+    await this.write("covered", { oldest, newest, held: await this.pullNumbers() });
   }
 
   /** Undefined if no reading has ever reached back so far. */
@@ -43,8 +46,8 @@ export class ForgeCache {
     const covered = await this.read("covered", Covered);
     if (!covered || covered.oldest > since) return undefined;
     const pulls: PullRequest[] = [];
-    for (const name of (await readdir(this.folder)).flatMap((file) => /^pull-\d+(?=\.json$)/.exec(file) ?? [])) {
-      const pull = await this.read(name, PullRequest);
+    for (const number of await this.pullNumbers()) {
+      const pull = await this.read(`pull-${number}`, PullRequest);
       if (pull && pull.updatedAt >= since) pulls.push(pull);
     }
     return pulls.sort((a, b) => b.number - a.number);
@@ -63,6 +66,11 @@ export class ForgeCache {
       if (issue) issues.set(number, issue);
     }
     return issues;
+  }
+
+  private async pullNumbers(): Promise<number[]> {
+    const files = await readdir(this.folder).catch(() => []);
+    return files.flatMap((file) => /^pull-(\d+)\.json$/.exec(file)?.[1] ?? []).map(Number);
   }
 
   private async keep(prefix: string, noun: string, records: AsyncIterable<Issue>, total: number): Promise<void> {

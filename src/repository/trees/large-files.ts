@@ -1,12 +1,12 @@
-import { constants, existsSync } from "node:fs";
+import { constants } from "node:fs";
 import { chmod, copyFile, mkdir, rename, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { hashBytes } from "../../core/hash.ts";
 import { memoUnlessFailed } from "../../core/memo.ts";
-import { scratch } from "../../core/scratch.ts";
+import { removeTree, scratch } from "../../core/scratch.ts";
 import { tryGit } from "../git.ts";
 import type { Repository } from "../repository.ts";
-import { largeFilePath, type Pointees } from "./pointees.ts";
+import { largeFilePath, type Pointees, readLargeFile } from "./pointees.ts";
 import type { Tree } from "./tree.ts";
 
 const POINTER = /^version https:\/\/git-lfs\.\S+\noid sha256:([0-9a-f]{64})\nsize (\d+)\n$/;
@@ -46,7 +46,8 @@ export class LargeFiles {
   private async obtain(id: string, pointer: string): Promise<boolean> {
     const { clone, pointees } = this;
     const file = largeFilePath(clone.gitDir, id);
-    if (existsSync(file)) return true;
+    if (await readLargeFile(clone.gitDir, id)) return true;
+    await removeTree(file);
     const content = await pointees.largeFile(id, pointer);
     if (hashBytes(content) !== id) return false;
     await using work = await scratch(clone.gitDir);

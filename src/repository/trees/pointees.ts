@@ -2,11 +2,11 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join, posix, resolve } from "node:path";
 import { z } from "zod";
-import { CommitPrefix } from "../../core/hash.ts";
-import { fillOnce } from "../../core/scratch.ts";
-import { git, gitLine, tryGit } from "../git.ts";
+import { CommitPrefix, hashBytes } from "../../core/hash.ts";
+import { CachedRepository } from "../cached/cached-repository.ts";
+import { gitLine, tryGit } from "../git.ts";
 import { URL_LIKE } from "../locate.ts";
-import { Repository } from "../repository.ts";
+import type { Repository } from "../repository.ts";
 import type { Tree } from "./tree.ts";
 
 /** The way to a submodule, from the outside in: each step is a commit, and a name in its `.gitmodules`. */
@@ -30,9 +30,14 @@ interface Whence {
 export const largeFilePath = (gitDir: string, id: string) =>
   join(gitDir, "lfs/objects", id.slice(0, 2), id.slice(2, 4), id);
 
+/** Undefined if it is missing or damaged. */
+export async function readLargeFile(gitDir: string, id: string): Promise<Buffer | undefined> {
+  const content = await readFile(largeFilePath(gitDir, id)).catch(() => undefined);
+  return content && hashBytes(content) === id ? content : undefined;
+}
+
 export async function submoduleStore(clone: Repository): Promise<Repository> {
-  const init = async (cwd: string) => void (await git(["init", "--quiet", "--bare", "--template="], { cwd }));
-  return new Repository(await fillOnce(join(clone.gitDir, "submodules"), init));
+  return (await CachedRepository.open(join(clone.gitDir, "submodules"), { format: "sha1" })).repository;
 }
 
 export async function submodulesIn(tree: Tree, { options }: Repository) {
@@ -67,8 +72,10 @@ export function ownPointees(clone: Repository, location: string): Pointees {
 
     async largeFile(id, pointer) {
       const { gitDir, location: url } = await origin();
-      for (const folder of [clone.gitDir, ...(gitDir ? [gitDir] : [])])
-        if (existsSync(largeFilePath(folder, id))) return readFile(largeFilePath(folder, id));
+      for (const folder of [clone.gitDir, ...(gitDir ? [gitDir] : [])]) {
+        const content = await readLargeFile(folder, id);
+        if (content) return content;
+      }
       const args = ["-c", `remote.origin.url=${url}`, "lfs", "smudge"];
       return (await tryGit(args, { ...unattended(clone), input: pointer })).stdout;
     },
@@ -100,8 +107,8 @@ async function fetchCommit(store: Repository, commit: string, { gitDir, location
   for (const place of [...(gitDir && existsSync(gitDir) ? [gitDir] : []), ...(location ? [location] : [])]) {
     for (const wanted of [`${commit}:refs/kept/${commit}`, `+refs/heads/*:refs/branches/${commit}/*`]) {
       if (await store.commit(commit)) return;
-      const args = ["-c", "protocol.version=2", "fetch", "--quiet", "--no-tags", "--no-auto-gc", "--", place, wanted];
-      await tryGit(args, unattended(store));
+      const args = ["-c", "protocol.version=2", "fetch", "--quiet", "--no-tags", "--no-auto-gc", "--keep"];
+      await tryGit([...args, "--", place, wanted], unattended(store));
     }
   }
 }

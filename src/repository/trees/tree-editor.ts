@@ -31,8 +31,8 @@ export class TreeEditor implements AsyncDisposable {
   private indexed: string | undefined;
   private readonly trees = new Map<string, Promise<Tree>>();
 
-  private constructor(private readonly folder: Scratch) {
-    this.options = { cwd: folder.path, env: { GIT_DIR: folder.path } };
+  private constructor(private readonly folder: Scratch, repository: Repository) {
+    this.options = { cwd: folder.path, env: { ...repository.options.env, GIT_DIR: folder.path } };
   }
 
   static async open(repository: Repository): Promise<TreeEditor> {
@@ -41,7 +41,7 @@ export class TreeEditor implements AsyncDisposable {
     await mkdir(join(folder.path, "objects/info"));
     await writeFile(join(folder.path, "objects/info/alternates"), `${join(repository.gitDir, "objects")}\n`);
     await writeFile(join(folder.path, "all-binary"), "* -diff\n");
-    return new TreeEditor(folder);
+    return new TreeEditor(folder, repository);
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

@@ -48,6 +48,11 @@ export class FromCoordinator {
     return done;
   }
 
+  /** Like `update`, for the empty repository from which a damaged clone is repaired. */
+  copyAll(repository: string, target: Repository): Promise<void> {
+    return this.copy(repository, false, target);
+  }
+
   pointeesOf(repository: string, clone: Repository): Pointees {
     return {
       bringSubmodule: async (commit, trail) => {

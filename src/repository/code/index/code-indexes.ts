@@ -25,7 +25,7 @@ export class CodeIndexes {
     cache: string,
     private readonly signal?: AbortSignal,
   ) {
-    this.cache = new IndexCache(join(cache, "code"));
+    this.cache = new IndexCache(join(cache, "code"), signal);
   }
 
   /** It holds that tree's files, and no others. */

@@ -43,9 +43,15 @@ export async function indexBlobs<Item extends Blob>(
     { length: count },
     () => new Worker(WORKER, { execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 128 } }),
   );
+  const failed = new Set<Worker>();
   const through = (worker: Worker) => async (batch: Batch) => {
-    worker.postMessage(batch);
-    return (await once(worker, "message"))[0] as Uint8Array[];
+    if (!failed.has(worker)) {
+      worker.postMessage(batch);
+      const answer = await once(worker, "message").catch(() => void failed.add(worker));
+      if (answer) return answer[0] as Uint8Array[];
+    }
+    // Only this thread can repair a damaged clone, and any other error comes again here.
+    return indexBatch(batch);
   };
   try {
     await Promise.all(workers.map((worker) => lane(through(worker))));

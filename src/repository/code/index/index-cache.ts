@@ -1,15 +1,14 @@
 import { randomUUID } from "node:crypto";
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { KeyLocks } from "../../../core/key-locks.ts";
 
 /** Raised when a blob would get another record. */
 const FORMAT = "2";
 
 /** The index's files, one for each blob and use. They are many and small, which is quickest without the thread pool. */
 export class IndexCache {
-  private readonly made = new Set<string>();
-
-  constructor(private readonly folder: string) {}
+  constructor(private readonly folder: string, private readonly signal?: AbortSignal) {}
 
   get(key: string): Buffer | undefined {
     try {
@@ -21,11 +20,25 @@ export class IndexCache {
 
   put(key: string, bytes: Uint8Array): void {
     const file = this.fileOf(key);
-    if (!this.made.has(dirname(file))) mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    this.made.add(dirname(file));
-    const partial = `${file}.${randomUUID()}`;
-    writeFileSync(partial, bytes);
-    renameSync(partial, file);
+    const write = () => {
+      const partial = `${file}.${randomUUID()}`;
+      writeFileSync(partial, bytes);
+      renameSync(partial, file);
+    };
+    try {
+      write();
+    } catch {
+      // The folder is new or was cleaned away, or something else is in the file's place.
+      mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+      rmSync(file, { recursive: true, force: true });
+      write();
+    }
+  }
+
+  /** For entries that cost money to make, so that commands that share the cache make each once. */
+  lock(key: string): Promise<Disposable> {
+    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    return new KeyLocks(join(this.folder, "locks")).acquire(key, { signal: this.signal });
   }
 
   private fileOf(key: string): string {

@@ -1,3 +1,4 @@
+import { crc32 } from "node:zlib";
 import { Fault } from "../../../core/errors.ts";
 import { hashData } from "../../../core/hash.ts";
 import { memo } from "../../../core/memo.ts";
@@ -55,15 +56,18 @@ export async function similarities(index: CodeIndex, text: string, chunking: Chu
 
 async function readVectors(index: CodeIndex, chunking: Chunking, embedder: Embedder, use: string): Promise<Vectors> {
   const vectors: Vectors = new Map();
-  const keyOf = ({ id, path }: CodeFile) => `${id}.${hashData([use, path]).slice(0, 24)}`;
-  const missing = [...index.files.values()].filter((file) => {
-    const bytes = index.cache.get(keyOf(file));
-    const isWhole = bytes?.length && bytes.length % (4 * chunksOf(file.record, chunking).starts.length) === 0;
-    if (isWhole) vectors.set(file, new Float32Array(new Uint8Array(bytes).buffer));
-    return !isWhole;
-  });
+  const keyOf = ({ id, path }: CodeFile) => `${id}.${hashData([use, path]).slice(0, 24)}.vectors`;
+  const isMissing = (file: CodeFile) => {
+    const cached = decode(index.cache.get(keyOf(file)));
+    if (cached) vectors.set(file, cached);
+    return !cached;
+  };
+  const missing = [...index.files.values()].filter(isMissing);
   while (missing.length > 0) {
-    const files = missing.splice(0, FILES_AT_ONCE);
+    // Another job or command may be embedding the same files, also for another commit.
+    using _lock = await index.cache.lock(use);
+    const files = missing.splice(0, FILES_AT_ONCE).filter(isMissing);
+    if (files.length === 0) continue;
     const texts = (await index.read(files)).map((lines, at) => {
       const { path, record } = files[at] as CodeFile;
       const { starts, ends } = chunksOf(record, chunking);
@@ -73,11 +77,25 @@ async function readVectors(index: CodeIndex, chunking: Chunking, embedder: Embed
     const embedded = await embedder.embed(texts.flat());
     for (const [at, file] of files.entries()) {
       const own = unitVectors(embedded.splice(0, texts[at]?.length));
-      index.cache.put(keyOf(file), new Uint8Array(own.buffer));
+      index.cache.put(keyOf(file), encode(own));
       vectors.set(file, own);
     }
   }
-  return vectors;
+  // In the order of the files, whichever were cached.
+  return new Map([...index.files.values()].map((file) => [file, vectors.get(file) as Float32Array]));
+}
+
+/** A checksum comes first, since damaged numbers would still give a ranking. */
+function encode(vectors: Float32Array): Buffer {
+  const bytes = Buffer.concat([Buffer.alloc(4), new Uint8Array(vectors.buffer)]);
+  bytes.writeUInt32LE(crc32(bytes.subarray(4)));
+  return bytes;
+}
+
+/** Undefined if they are missing or damaged. */
+function decode(bytes: Buffer | undefined): Float32Array | undefined {
+  if (!bytes || bytes.length <= 4 || bytes.readUInt32LE() !== crc32(bytes.subarray(4))) return undefined;
+  return new Float32Array(new Uint8Array(bytes.subarray(4)).buffer);
 }
 
 function unitVectors(vectors: number[][]): Float32Array {

@@ -68,8 +68,9 @@ export async function enter(
   const entered = entrants(pipeline, kind);
   const numbers = attemptNumbers(attempts);
   const runsHere = (task: Task, { run, gradeOf, lacks }: Entrant) => {
-    const { runsTests, hasImage } = graderOf(kind, task, run.judge);
-    return runsTests && !gradeOf && !lacks?.(task) && !(footing.hasImages && hasImage?.(task));
+    const grader = graderOf(kind, task, run.judge);
+    const isInImage = footing.hasImages && grader.hasImage?.(task) && !grader.needsRepository?.(task);
+    return grader.runsTests && !gradeOf && !lacks?.(task) && !isInImage;
   };
   const needsRepository = (task: Task) =>
     entered.some(

@@ -51,7 +51,8 @@ export function openSpec(bench: Bench, spec: ModelSpec, { budget }: ModelOptions
     spec,
     usage: () => mergeUsage(paid),
     text: (question, options) => usingCache(bench, async () => (await open(options)).text(question)),
-    structured: (question, schema, options) => usingCache(bench, async () => (await open(options)).structured(question, schema)),
+    structured: (question, schema, options) =>
+      usingCache(bench, async () => (await open(options)).structured(question, schema)),
     embed: (texts) => usingCache(bench, async () => (await open()).embed(texts)),
   };
 }

@@ -30,7 +30,10 @@ export class Clones {
   /** By location: the URL as the user gave it. It may hold a token, so it is kept only here. */
   private readonly urls = new Map<string, string>();
 
-  constructor(private readonly cache: string, private readonly progress: Progress = () => {}) {}
+  constructor(
+    private readonly cache: string,
+    private readonly progress: Progress = () => {},
+  ) {}
 
   /** Copies the history of `head` into the cache. */
   async keep(located: Located, head: string): Promise<Origin> {

@@ -63,9 +63,11 @@ async function runGit(args: string[], options: GitOptions): Promise<GitResult> {
   // A git that may ask the user, or that has to be ended, needs a process of its own.
   const isPlain = !options.asUser && !options.limit;
   const quick = isPlain && (await launchQuickly({ argv: ["git", ...args], cwd, env, variables, input }));
-  const { code, stdout, stderr } = quick || (await launch(args, { ...env, ...variables }, options).catch((error: unknown) => {
-    throw startFailure(error, cwd);
-  }));
+  const { code, stdout, stderr } =
+    quick ||
+    (await launch(args, { ...env, ...variables }, options).catch((error: unknown) => {
+      throw startFailure(error, cwd);
+    }));
   const text = redact(stderr.toString(), []);
   if (code === null) throw new Fault("git-killed", "git was ended by a signal.");
   if (code !== 0 && text.includes("No space left on device")) throw diskFull();

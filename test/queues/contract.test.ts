@@ -83,7 +83,10 @@ for (const [title, needs, startServer] of [
         };
       });
       const [input, events] = [{ text, blob: await it.store.blobs.put(bytes) }, []];
-      const result = await it.run(input, { fresh: true, follow: () => (event) => events.push(event.text) });
+      const result = await it.run(input, {
+        fresh: { salt: "round", keys: new Set() },
+        follow: () => (event) => events.push(event.text),
+      });
       expect(result).toMatchObject({ text, fresh: true });
       expect((await it.store.blobs.get(result.blob)).equals(bytes.subarray(1))).toBe(true);
       expect(events).toEqual([...Array(500).keys()].map(String));

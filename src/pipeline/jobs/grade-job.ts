@@ -6,6 +6,7 @@ import { hashOfTask, Task } from "../../core/task.ts";
 import { goldFails } from "./gold-fails.ts";
 import type { Job } from "./job.ts";
 import { meteredTools } from "./metered-tools.ts";
+import { gradeOriginal } from "./original-submission.ts";
 import { wantsOf } from "./wants.ts";
 
 const Input = z.object({
@@ -33,7 +34,9 @@ export const gradeJob: Job<z.infer<typeof Input>, Grade> = {
     const { tools, meter } = await meteredTools({ repository: task.repository, isolation, limits }, context, line);
     const grader = named(graders, judge?.grader ?? task.grader, "grader");
     const typed = { ...task, key: schemas.key.parse(task.key) };
-    const grade = await grader.grade(typed, schemas.submission.parse(submission), tools, judge);
+    const grade = await gradeOriginal(submission, tools.blobs, (original, blobs) =>
+      grader.grade(typed, schemas.submission.parse(original), { ...tools, blobs }, judge),
+    );
     if (isReference && grade.score === 1) context.passedHere.add(hashOfTask(task));
     // The reference may have passed on another worker, and a failure may be this machine's.
     if (unlessGold && grade.score < 1 && !context.passedHere.has(hashOfTask(task))) {

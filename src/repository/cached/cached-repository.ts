@@ -144,7 +144,8 @@ export class CachedRepository implements Guard {
     const hasDanglingRefs = tips.length > 0 && (await this.unguarded.lacking(tips)).length > 0;
     const hasLostRefs = refs.isBroken || hasDanglingRefs || tips.length < (known?.tips.length ?? 1);
     if (!known && (hasDanglingRefs || !(await this.isConnected(packs.files)))) return false;
-    if (hasLostRefs) await restoreRefs(this.folder, refs, await commitsIn(this.unguarded, await objectsIn(this.unguarded)));
+    if (hasLostRefs)
+      await restoreRefs(this.folder, refs, await commitsIn(this.unguarded, await objectsIn(this.unguarded)));
 
     const isRepaired = hasMendedLayout || packs.hasMended || hasLostRefs;
     await this.writeManifest(packs.files, isRepaired || !known ? randomUUID() : known.repair);
@@ -205,7 +206,10 @@ export class CachedRepository implements Guard {
     }
     const hasHead = textOf(join(folder, "HEAD")) === HEAD;
     if (!hasHead) await replaceFile(join(folder, "HEAD"), HEAD);
-    const { stdout } = await tryGit(["rev-parse", "--show-object-format", "--is-bare-repository"], this.unguarded.options);
+    const { stdout } = await tryGit(
+      ["rev-parse", "--show-object-format", "--is-bare-repository"],
+      this.unguarded.options,
+    );
     const hasConfig = `${stdout}` === `${this.options.format}\ntrue\n` && textOf(join(folder, "config")) !== "";
     if (!hasConfig) {
       await using model = await scratch(folder);
@@ -239,7 +243,9 @@ export class CachedRepository implements Guard {
   /** Without a manifest, only a walk tells whether a file is gone. Every pack holds commits, but a loose file need not. */
   private async isConnected(files: Manifest["files"]): Promise<boolean> {
     if (Object.keys(files).length === 0) return true;
-    const commits = [...(await objectsIn(this.unguarded))].flatMap(([id, type]) => (type === "commit" ? `${id}\n` : []));
+    const commits = [...(await objectsIn(this.unguarded))].flatMap(([id, type]) =>
+      type === "commit" ? `${id}\n` : [],
+    );
     const args = ["rev-list", "--quiet", "--stdin", ...(Object.keys(files).some(isLoose) ? ["--objects"] : [])];
     return (await tryGit(args, { ...this.unguarded.options, input: commits.join("") })).ok;
   }

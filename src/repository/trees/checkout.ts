@@ -29,7 +29,11 @@ export async function checkOut(
   const root = await commitOf(before ?? treeish, "-m", "Initial commit");
   const commit = before ? await commitOf(treeish, "-p", root, "-m", "The proposed change") : root;
   const own = { GIT_DIR: gitDir, GIT_WORK_TREE: folder };
-  const borrowing = { ...editor.options.env, ...own, GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(editor.gitDir, "objects")) };
+  const borrowing = {
+    ...editor.options.env,
+    ...own,
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(editor.gitDir, "objects")),
+  };
   // The pack is short-lived, so it is neither compressed nor flushed to the disk.
   const pack = ["-c", "core.fsync=none", "pack-objects", "--quiet", "--revs", "--window=0", "--compression=0"];
   const { ok, stderr } = await tryGit([...pack, join(gitDir, "objects/pack/pack")], {

@@ -30,7 +30,11 @@ export class Submodules {
       const folder = join(checkout, path);
       await mkdir(folder, { recursive: true });
       const env = { ...store.options.env, GIT_WORK_TREE: folder, GIT_INDEX_FILE: join(work.path, "index") };
-      await git(["read-tree", "--reset", "-u", commit], { cwd: folder, env });
+      await git(["read-tree", "--reset", "-u", commit], { cwd: folder, env }).catch((error: unknown) => {
+        // A repair of the store may have dropped the commit, so the job's next try has to ask for it again.
+        this.obtained.delete(commit);
+        throw error;
+      });
       await this.fill(folder, await store.tree(commit), commit, trail);
     }
   }

@@ -31,7 +31,10 @@ export class TreeEditor implements AsyncDisposable {
   private indexed: string | undefined;
   private readonly trees = new Map<string, Promise<Tree>>();
 
-  private constructor(private readonly folder: Scratch, repository: Repository) {
+  private constructor(
+    private readonly folder: Scratch,
+    repository: Repository,
+  ) {
     this.options = { cwd: folder.path, env: { ...repository.options.env, GIT_DIR: folder.path } };
   }
 

@@ -33,7 +33,7 @@ export class CodeIndex implements Indexed {
 
   constructor(
     indexed: Indexed,
-    private readonly options: GitOptions,
+    readonly options: GitOptions,
     readonly cache: IndexCache,
   ) {
     this.files = indexed.files;

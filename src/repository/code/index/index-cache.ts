@@ -8,7 +8,10 @@ const FORMAT = "2";
 
 /** The index's files, one for each blob and use. They are many and small, which is quickest without the thread pool. */
 export class IndexCache {
-  constructor(private readonly folder: string, private readonly signal?: AbortSignal) {}
+  constructor(
+    private readonly folder: string,
+    private readonly signal?: AbortSignal,
+  ) {}
 
   get(key: string): Buffer | undefined {
     try {

@@ -65,7 +65,7 @@ async function readVectors(index: CodeIndex, chunking: Chunking, embedder: Embed
   const missing = [...index.files.values()].filter(isMissing);
   while (missing.length > 0) {
     // Another job or command may be embedding the same files, also for another commit.
-    using _lock = await index.cache.lock(use);
+    using _lock = await index.cache.lock(`${use} ${index.options.cwd}`);
     const files = missing.splice(0, FILES_AT_ONCE).filter(isMissing);
     if (files.length === 0) continue;
     const texts = (await index.read(files)).map((lines, at) => {

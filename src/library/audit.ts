@@ -17,6 +17,7 @@ import type { Bench } from "./bench.ts";
 import { openLedger, type Spending, spendingOf } from "./budget.ts";
 import { saveBenchmark } from "./building/save-benchmark.ts";
 import { footingOf } from "./footing.ts";
+import { refusalToRun } from "./foreign-code.ts";
 import { methodOf } from "./method.ts";
 import { resolveModel } from "./models.ts";
 import { openPipeline } from "./open-pipeline.ts";
@@ -39,6 +40,8 @@ export interface AuditOptions extends TaskChoice {
   dryRun?: boolean | undefined;
   /** Check again what has a stored result. It goes on with an unfinished `fresh` call. */
   fresh?: boolean | undefined;
+  /** Where there is no sandbox, also install a repository that came from a URL or an import. */
+  unsandboxed?: boolean | undefined;
   jobs?: number | undefined;
 }
 
@@ -88,6 +91,9 @@ export async function audit(bench: Bench, name: string, options: AuditOptions): 
   const clones = new Clones(bench.cache, bench.progress);
   const wantsImages = benchmark.variant !== undefined && checks.some(({ needs }) => needs === "tests");
   const footing = await footingOf(bench, benchmark.origins, wantsImages);
+  const installs = checks.some(({ needs }) => needs === "tests" || needs === "model");
+  const refusal = refusalToRun(footing, kind, { origins: benchmark.origins, tasks });
+  if (refusal && installs && !options.unsandboxed) throw refusal;
   await using pipeline = openPipeline(bench, { clones, origins: benchmark.origins }, footing, {
     purpose: { benchmark: benchmark.name, part: "tasks" },
     jobs: options.jobs,

@@ -19,7 +19,7 @@ const PARTS = [
     holds: "checkouts in use, or left by a killed command",
   },
   { name: "downloads", folders: ["downloads"], isUsual: true, holds: "packages and public sets" },
-  { name: "index", folders: ["code"], isUsual: true, holds: "the code index" },
+  { name: "index", folders: ["code", "agent-hashes"], isUsual: true, holds: "the code index" },
   { name: "toolchains", folders: ["toolchains", "tools"], holds: "interpreters and tools that were fetched" },
   { name: "forges", folders: ["forges"], holds: "pull requests and issues" },
   { name: "repositories", folders: ["repositories", "remotes"], holds: "the commits that tasks need" },

@@ -11,6 +11,7 @@ import { type Entered, enter, type RunResult } from "./enter.ts";
 import { checkOutputFile, writeRun } from "./export.ts";
 import { checkLogPlace, writeLogs } from "./exporting/write-logs.ts";
 import { footingOf, NO_COMMANDS } from "./footing.ts";
+import { refusalToRun } from "./foreign-code.ts";
 import { evaluationEntrant, predictionEntrants, storedEntrants } from "./grading/given-entrants.ts";
 import { logEntrants } from "./grading/log-entrants.ts";
 import { methodOf, noteDifferences } from "./method.ts";
@@ -37,6 +38,8 @@ export interface GradeOptions extends JudgeChoice, TaskChoice {
   budget?: number | undefined;
   /** Grade again, in place of stored grades. It goes on with an unfinished `fresh` call. */
   fresh?: boolean | undefined;
+  /** Where there is no sandbox, also install a repository that came from a URL or an import. */
+  unsandboxed?: boolean | undefined;
   jobs?: number | undefined;
   /** Also write the one run's verdicts there, as SWR-Bench's evaluation file or SWE-QA's scores. */
   outputFile?: string | undefined;
@@ -87,6 +90,10 @@ async function gradeGiven(bench: Bench, name: string, options: GradeOptions): Pr
   const ledger = openLedger(options.budget);
   const rounds = [];
   for (const own of underEachJudge(options)) rounds.push(await prepareGrade(bench, name, own));
+  for (const { footing, kind, benchmark, tasks } of rounds) {
+    const refusal = refusalToRun(footing, kind, { origins: benchmark.origins, tasks });
+    if (refusal && !options.unsandboxed) throw refusal;
+  }
   for (const { judge } of rounds) await checkPaid(bench, judge ?? {}, ledger.isLimited);
   const fresh = freshGradesOf(bench, rounds, options);
   fresh?.begin(bench.progress);

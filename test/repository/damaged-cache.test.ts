@@ -55,7 +55,7 @@ describe("a damaged clone", () => {
   const FIRST = { shared: SHARED, other: text("other") };
   const REBASED = { ...FIRST, shared: `${SHARED}more\n`, own: text("own") };
   const ids = {};
-  let origin;
+  const origin = {};
 
   /** The cache has two commits in one pack. The user's repository has since lost the second. */
   beforeAll(async () => {
@@ -64,7 +64,7 @@ describe("a damaged clone", () => {
     ids.other = repo.git("rev-parse", "HEAD:other");
     ids.own = repo.git("rev-parse", "HEAD:own");
     const clones = new Clones(template);
-    origin = await clones.keep(await locate(repo.path, template), ids.rebased);
+    Object.assign(origin, await clones.keep(await locate(repo.path, template), ids.rebased));
     await clones.get(origin.id).lacking([ids.rebased]);
     repo.git("reset", "--quiet", "--hard", ids.first);
     repo.git("reflog", "expire", "--expire=now", "--all");

@@ -3,7 +3,7 @@ import { existsSync, statSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { z } from "zod";
-import { Fault, UserError } from "../../core/errors.ts";
+import { codeOf, Fault, UserError } from "../../core/errors.ts";
 import { entriesOf } from "../../core/host-paths.ts";
 import { parseJson } from "../../core/json.ts";
 import { KeyLocks } from "../../core/key-locks.ts";
@@ -127,7 +127,12 @@ export class CachedRepository implements Guard {
   }
 
   private async repair(isThorough: boolean): Promise<void> {
-    if (!(await this.mendInPlace(isThorough))) await this.rebuild(false);
+    const isSound = await this.mendInPlace(isThorough).catch((error: unknown) => {
+      // Git cannot read a pack that was trusted for its stamp.
+      if (codeOf(error) === "git-failed") return false;
+      throw error;
+    });
+    if (!isSound) await this.rebuild(false);
   }
 
   /** Mends all that takes no origin, and brings the manifest up to date. False if objects are lost. */

@@ -57,6 +57,17 @@ export interface Agent<Context = AgentContext> {
   run(brief: Brief, context: Context): Promise<AgentResult>;
 }
 
+/** What an agent gets from this machine. */
+export interface AgentParts {
+  /** Names of variables. */
+  env: string[];
+  /** The programs and scripts that its shell line starts, other than the system's. */
+  scripts: string[];
+  mounts: string[];
+  /** The agent program, and the packages that it or the scripts can load. */
+  installed: string[];
+}
+
 /** What the user asked for. */
 export interface AgentRequest {
   /** What follows `NAME:`, for a scaffold that does not take a model there. */
@@ -70,6 +81,8 @@ export interface AgentRequest {
   /** Names of our variables that it gets. */
   env: string[];
   method: Method;
+  /** A hash of the content of an agent's parts, to keep as `content` among its options. */
+  identify(parts: AgentParts): Promise<string>;
 }
 
 export interface ModelNeeds {

@@ -24,7 +24,7 @@ export const commandScaffold: Scaffold = {
     const line = request.argument;
     if (line.trim() === "")
       throw new UserError("unknown-agent", "The agent `cmd:` has no command.", "Write cmd:SHELL LINE.");
-    return { options: { line, ...(await specifyGiven(request, ownProgramsOf(line))) } };
+    return { options: { line, ...(await specifyGiven(request, { line })) } };
   },
 
   footprint({ options }) {

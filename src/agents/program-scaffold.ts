@@ -24,10 +24,11 @@ export function programScaffold(program: Program): Scaffold {
     },
 
     async specify(request) {
-      const { version } = await findInstallation(program, request.program);
+      const { version, parts } = await findInstallation(program, request.program);
       const login = usesLogin(program, request.model as ModelSpec, request.login);
       const own = request.program && { program: request.program };
-      return { version, options: { ...(await specifyGiven(request)), args: request.args, login, ...own } };
+      const given = await specifyGiven(request, { installed: parts });
+      return { version, options: { ...given, args: request.args, login, ...own } };
     },
 
     check: async ({ model, options }) => checkAccess(program, model as ModelSpec, Options.parse(options).login),

@@ -73,6 +73,29 @@ test("edits count whether they are committed, staged or neither, and litter does
   ]);
 });
 
+test("a file that a fix may need is kept wherever it lies, and a tool's output only if an edit names it", async () => {
+  const ignored = "data/\n.env\nenv/\nbuild/\ndist/\n.cache/\n.venv/\n";
+  await using one = await workspace({ ".gitignore": ignored, "main.js": "", "locked/a.txt": "a" });
+  const edits = await watchEdits(one.editor, one.base, one.path);
+  const needed = ["src/data/step.json", "src/env/load.rb", ".env", "util/sum.js", "util/deep/sum.js"];
+  const named = ["build/table.json", "dist/second.js"];
+  const junk = ["dist/bundle.js", ".cache/run.json", ".venv/pyvenv.cfg", ".venv/lib/a.py", "util/node_modules/a/a.js"];
+  writeFiles(one.path, Object.fromEntries([...needed, ...named, ...junk].map((path) => [path, "1"])));
+  writeFiles(one.path, {
+    "main.js": 'require("./dist/first"); read("words.txt");',
+    "dist/first.js": 'require("./second.js"); read("../build/table.json");',
+    "words.txt": Buffer.alloc(17 * 2 ** 20),
+    "dump.txt": Buffer.alloc(17 * 2 ** 20),
+    "locked/a.txt": "b",
+  });
+  one.sh(
+    "git init -q util; git -C util add sum.js; echo 'gitdir: elsewhere' >util/deep/.git; chmod 0 locked/a.txt locked",
+  );
+  const added = [...needed, ...named, "dist/first.js", "words.txt"].map((path) => `added ${path}`);
+  const { changed } = await one.outcome(await edits());
+  expect(changed.toSorted()).toEqual([...added, "modified locked/a.txt", "modified main.js"].toSorted());
+});
+
 test("what the setup made is not the agent's, even if it is made again", async () => {
   await using one = await workspace({ "a.txt": "a", "stamp.txt": "old" });
   writeFiles(one.path, { "build/out.js": "1", "stamp.txt": "new" });

@@ -72,13 +72,19 @@ function installationOf(file: string): string[] {
   const real = realpathSync(file);
   const modules = /^.*?\/node_modules(?=\/)/.exec(real)?.[0];
   if (modules) return [real, modules];
-  const venv = [file, real].map((path) => dirname(dirname(path))).find((root) => existsSync(join(root, "pyvenv.cfg")));
+  const venv = virtualEnvironmentOf(file);
   if (venv) {
     const home = /^home\s*=\s*(.*)/m.exec(readFileSync(join(venv, "pyvenv.cfg"), "utf8"))?.[1]?.trim();
     return [real, venv, ...(home ? [home, join(dirname(home), "lib")] : [])];
   }
   const isToolchain = INTERPRETER.test(basename(real)) && basename(dirname(real)) === "bin";
   return isToolchain ? [real, join(dirname(dirname(real)), "lib")] : [real];
+}
+
+/** The Python virtual environment that a program, or the file that it links to, is installed in. */
+export function virtualEnvironmentOf(file: string): string | undefined {
+  const roots = [file, realpathSync(file)].map((path) => dirname(dirname(path)));
+  return roots.find((root) => existsSync(join(root, "pyvenv.cfg")));
 }
 
 /** The words of a script's `#!` line. */

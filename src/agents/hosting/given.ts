@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { z } from "zod";
@@ -6,14 +6,20 @@ import { UserError } from "../../core/errors.ts";
 import { hashBytes, hashData } from "../../core/hash.ts";
 import { entriesOf } from "../../core/host-paths.ts";
 import { isSecretName } from "../../core/redact.ts";
+import { withoutPasswords } from "../../core/secret-forms.ts";
 import type { AgentContext, AgentRequest } from "../agent.ts";
+import { ownProgramsOf, programsOf } from "./command-programs.ts";
+import { packagesOf } from "./installed-packages.ts";
 
 /** What an agent is given of this machine, with a hash that stands for the content. */
 export const Given = z.object({ mounts: z.array(z.string()), env: z.array(z.string()), content: z.string() });
 export type Given = z.infer<typeof Given>;
 
-/** An edited script is another agent. So is one whose variables say something else, though not one with a new key. */
-export async function specifyGiven({ mounts, env }: AgentRequest, scripts: string[] = []): Promise<Given> {
+/** An agent is started by a shell `line`, or is a program that consists of the `installed` files and folders. */
+export async function specifyGiven(
+  { mounts, env, identify }: AgentRequest,
+  { line = "", installed = [] }: { line?: string; installed?: string[] } = {},
+): Promise<Given> {
   if (env.some((name) => !/^\w+$/.test(name))) {
     throw new UserError(
       "bad-variable",
@@ -24,8 +30,9 @@ export async function specifyGiven({ mounts, env }: AgentRequest, scripts: strin
   const unset = env.find((name) => process.env[name] === undefined);
   if (unset)
     throw new UserError("unset-variable", `The agent's variable ${unset} is not set.`, "Export it, and run again.");
-  const values = env.filter((name) => !isSecretName(name)).map((name) => process.env[name]);
-  return { mounts, env, content: hashData([values, await Promise.all([...scripts, ...mounts].map(fingerprint))]) };
+  const packages = packagesOf(programsOf(line).files);
+  const content = await identify({ env, mounts, scripts: ownProgramsOf(line), installed: [...installed, ...packages] });
+  return { mounts, env, content };
 }
 
 /** Equal on two machines that give an agent the same. Compiled programs and installed packages differ by machine, and are left out. */
@@ -36,7 +43,9 @@ export async function givenFootprint({ mounts, env }: Given, scripts: string[] =
     const bytes = stats.isFile() && stats.size <= LARGEST_READ && (await readFile(path));
     return bytes && !bytes.includes(0) ? [hashBytes(bytes)] : [];
   };
-  const values = env.map((name) => (isSecretName(name) ? name in process.env : process.env[name]));
+  const values = env.map((name) =>
+    isSecretName(name) ? name in process.env : withoutPasswords(process.env[name] ?? ""),
+  );
   const files = [...scripts, ...mounts].map((path) => (existsSync(path) ? texts(realpathSync(path)) : ["missing"]));
   return hashData([values, (await Promise.all(files)).flat().sort()]);
 }
@@ -56,15 +65,3 @@ const LARGEST_READ = 2 ** 20;
 const isPackages = (folder: string) => /^(node_modules|site-packages)$/.test(basename(folder));
 const ownEntries = (folder: string) =>
   entriesOf(folder).filter((one) => !/^(\.git|\.repotrial|__pycache__)$/.test(basename(one)));
-
-/** Stands for the content of a file or a folder. Large files and installed packages are told by their size and time. */
-async function fingerprint(path: string): Promise<unknown> {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  if (stats?.isFile() && stats.size <= LARGEST_READ) return hashBytes(await readFile(path));
-  if (!stats?.isDirectory() || isPackages(path)) return [stats?.size, stats?.mtimeMs];
-  const parts = [];
-  for (const entry of ownEntries(path)) {
-    parts.push(basename(entry), lstatSync(entry).isSymbolicLink() ? readlinkSync(entry) : await fingerprint(entry));
-  }
-  return hashData(parts);
-}

@@ -10,6 +10,7 @@ import { describeExit, supervise } from "../../execution/sandboxes/supervise.ts"
 import { SYSTEM_PATH } from "../../execution/shell.ts";
 import type { Program } from "../programs/program.ts";
 import { programsOf, shebangOf } from "./command-programs.ts";
+import { packagesOf } from "./installed-packages.ts";
 
 /** An agent program as it is found on this machine. */
 export interface Installation {
@@ -18,6 +19,8 @@ export interface Installation {
   argv: string[];
   mounts: string[];
   path: string[];
+  /** The files and folders whose content makes the program what it is. */
+  parts: string[];
 }
 
 const versions = new Map<string, Promise<string>>();
@@ -41,7 +44,8 @@ export async function findInstallation(program: Program, own?: string): Promise<
   const argv = interpreter ? [interpreter, ...flags, file] : [file];
   const { size, mtimeMs } = statSync(file);
   const version = await memo(versions, `${file} ${size} ${mtimeMs}`, () => askVersion(program, argv, path));
-  return { version, argv, path, mounts: program.needsItsFolder ? [...mounts, dirname(file)] : mounts };
+  const folder = program.needsItsFolder ? [dirname(file)] : [];
+  return { version, argv, path, mounts: [...mounts, ...folder], parts: [file, ...folder, ...packagesOf(files)] };
 }
 
 async function askVersion({ name, install, versionArgs = ["--version"] }: Program, argv: string[], path: string[]) {

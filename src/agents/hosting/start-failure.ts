@@ -38,7 +38,13 @@ const SETTINGS = /\b(config(uration)?|settings|credentials|env(ironment)? var(ia
 const VARIABLE = /\b[A-Z][A-Z\d]*_[A-Z\d_]+\b/;
 const PYTHON_VARIABLE = /raise KeyError\(key\) from None\nKeyError: '\w+'/;
 const PATH = /(?<![\w.:/-])(?:file:\/\/)?([\w@.~+-]*(?:\/[\w@.~+-]+)+|[\w-]*\.[a-z]\w*)/g;
+const QUOTED_PATH = /['"‘](\/[^'"’\n]+)['"’]/g;
+/** An agent that looks around has started. */
+const SEARCH = /^(ls|find|grep|rg|stat|du|git|fatal): /;
 const LARGEST_SCRIPT = 2 ** 20;
+const LONGEST_LINE = 2000;
+/** A program that could not start says less than this. */
+const LONGEST_COMPLAINT = 100_000;
 
 export interface FailedCommand {
   line: string;
@@ -59,8 +65,9 @@ export function startFailureOf(command: FailedCommand): string | undefined {
   // In a pipeline or a list, the status is the last command's.
   if (code === 0 && !/[|;\n]/.test(line)) return undefined;
   const complaints = stderr.trim() || (code === 0 ? "" : stdout);
-  const lines = complaints.split("\n").slice(-200);
-  if (involvesRepository(complaints, box)) return undefined;
+  if (complaints.length > LONGEST_COMPLAINT) return undefined;
+  const lines = complaints.split("\n").filter((text) => text.length <= LONGEST_LINE && !SEARCH.test(text));
+  if (involvesRepository(lines, box)) return undefined;
 
   const hasReplied = stdout.trim() !== "" && complaints !== stdout;
   const hiddenFile = lines.find((text) => ABSENT.test(text) && pathsIn(text).some((path) => isHidden(path, command)));
@@ -74,12 +81,16 @@ export function startFailureOf(command: FailedCommand): string | undefined {
   return (unsetVariable ?? lines.find((text) => lacksOwnFile(text, box) || lacksSettings(text)))?.trim();
 }
 
-const pathsIn = (text: string) => [...text.matchAll(PATH)].map(([, path = ""]) => path.replace(/\.$/, ""));
+function pathsIn(text: string): string[] {
+  const quoted = [...text.matchAll(QUOTED_PATH)].map(([, path = ""]) => path);
+  const bare = [...text.replace(QUOTED_PATH, " ").matchAll(PATH)].map(([, path = ""]) => path.replace(/\.$/, ""));
+  return [...quoted, ...bare];
+}
 
 /** Whether the errors name a file of the checkout, as a stack trace through the project's code does. */
-function involvesRepository(errors: string, box: Box): boolean {
+function involvesRepository(errors: string[], box: Box): boolean {
   const checkout = box.inside("repo");
-  return pathsIn(errors).some((path) => {
+  return errors.flatMap(pathsIn).some((path) => {
     const relative = isWithin(path, checkout) ? path.slice(checkout.length) : path;
     if (relative === path && path.startsWith("/")) return false;
     return !/node_modules\//.test(relative) && isFile(join(box.host("repo"), relative));

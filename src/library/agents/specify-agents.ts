@@ -8,6 +8,7 @@ import { findProvider } from "../../models/providers.ts";
 import type { Bench } from "../bench.ts";
 import { resolveModel } from "../models.ts";
 import { checkMounts } from "../mounts.ts";
+import { AgentIdentities } from "./agent-identity.ts";
 import { type Cell, expandAgent } from "./expand-agent.ts";
 import { readLaidFiles } from "./read-laid-files.ts";
 
@@ -38,6 +39,7 @@ export async function specifyAgents(bench: Bench, choice: Choice, origins: Origi
   if (agents.length + models.length === 0)
     throw new UserError("no-agent", "No agent is named.", "Name one with --agent.");
   const specs = new Map<string, AgentSpec>();
+  const identities = new AgentIdentities(bench, origins);
   let areModelsUsed = agents.length === 0;
   for (const agent of agents.length > 0 ? agents : models.map((model) => `model:${model}`)) {
     if (isControl(agent)) {
@@ -62,7 +64,7 @@ export async function specifyAgents(bench: Bench, choice: Choice, origins: Origi
       const accepts = cell.scaffold.models?.accepts ?? (({ provider }) => findProvider(provider) !== undefined);
       if (model && !accepts(model)) misfits.push(`${cell.scaffold.name} cannot run ${modelName(model)}.`);
       else {
-        const spec = await specify(bench, cell, model, choice, origins);
+        const spec = await specify(bench, cell, model, { ...choice, identities }, origins);
         const variants = cell.scaffold.drafts
           ? await withDrafts(bench, cell, spec, choice, origins)
           : (cell.scaffold.variants?.(choice.method) ?? [{ label: "", options: {} }]).map(
@@ -154,7 +156,7 @@ async function specify(
   bench: Bench,
   { label, scaffold, argument, own }: Cell,
   model: ModelSpec | undefined,
-  { mounts = [], env = [], hosts = [], method }: Choice,
+  { mounts = [], env = [], hosts = [], method, identities }: Choice & { identities: AgentIdentities },
   origins: Origin[],
 ): Promise<AgentSpec> {
   const { args = [], program, login, files = {} } = own ?? {};
@@ -173,6 +175,7 @@ async function specify(
     ...{ argument, model, args, program, login, method },
     mounts: checkMounts(bench, origins, [...mounts, ...(own?.mounts ?? [])]),
     env: [...env, ...(own?.env ?? [])],
+    identify: identities.identify,
   });
   const { steps = specified.allowance?.steps ?? scaffold.steps, dollars } = bench.settings.limits;
   const allowed = [...new Set([...hosts, ...(own?.hosts ?? [])].map(parseHost))].sort();
@@ -183,5 +186,5 @@ async function specify(
     ...(Object.keys(files).length > 0 && { files: readLaidFiles(label, files) }),
     ...(allowed.length > 0 && { hosts: allowed }),
   };
-  return AgentSpec.parse(JSON.parse(JSON.stringify(spec)));
+  return identities.asStored(AgentSpec.parse(JSON.parse(JSON.stringify(spec))));
 }

@@ -36,7 +36,9 @@ function redactSection(section: string, redact: (text: string) => string): strin
     return redact(content) === content ? shownHeader + body : "";
   }
   const lines = body.split("\n").map((line) => (line.startsWith("+") ? `+${redact(line.slice(1))}` : line));
-  return shownHeader + lines.join("\n");
+  const shownBody = lines.join("\n");
+  // The hash of the file would confirm a guess at what was struck from it.
+  return (shownBody === body ? shownHeader : shownHeader.replace(/^index .*\n/m, "")) + shownBody;
 }
 
 /** Each line starts with a letter for the number of its bytes. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { AgentContext, AgentRequest, Scaffold } from "../../../agents/agent.ts";
 import { askOnce } from "../../../agents/ask-once.ts";
-import { ownProgramsOf, programsOf } from "../../../agents/hosting/command-programs.ts";
+import { programsOf } from "../../../agents/hosting/command-programs.ts";
 import { endingOf } from "../../../agents/hosting/ending-of.ts";
 import { Given, givenVariables, specifyGiven } from "../../../agents/hosting/given.ts";
 import { Fault, UserError } from "../../../core/errors.ts";
@@ -35,7 +35,7 @@ async function options(request: AgentRequest) {
       "Install it (uv tool install pylint), or set review.linter in repotrial.yaml to another linter's shell line.";
     throw new UserError("no-linter", "hybrid-review needs a linter, and pylint is not on the path.", next);
   }
-  return { ...budgetOptions(request), ...(await specifyGiven(request, ownProgramsOf(line))), line, globs };
+  return { ...budgetOptions(request), ...(await specifyGiven(request, { line })), line, globs };
 }
 
 /** One call, with the diff and a linter's output for the changed files. The paper's code gives it no title or description. */

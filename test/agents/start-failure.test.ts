@@ -1,0 +1,65 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { programsOf } from "../../src/agents/hosting/command-programs.ts";
+import { startFailureOf } from "../../src/agents/hosting/start-failure.ts";
+import { FIX, scriptedBench } from "../support/bench.ts";
+import { suite } from "../support/needs.ts";
+import { folder, writeFiles } from "../support/repo.ts";
+
+const checkout = writeFiles(folder(), { "src/add.js": "", "app/main.py": "" });
+const bot = writeFiles(folder(), { "main.py": "", "prompt.txt": "" });
+const box = { host: () => checkout, inside: (name) => (name === "tmp" ? "/tmp" : `/work/${name}`) };
+
+function failureOf(stderr, { line = `python3 '${bot}/main.py'`, code = 1, stdout = "" } = {}) {
+  return startFailureOf({ line, files: programsOf(line).files, box, code, stdout, stderr });
+}
+
+test.each([
+  "ModuleNotFoundError: No module named 'openai'",
+  "Error: Cannot find module 'chalk'\nRequire stack:\n- /work/repo/[eval]",
+  "bot: error while loading shared libraries: libssl.so.1.1: cannot open shared object file: No such file or directory",
+  "/usr/bin/env: 'ruby': No such file or directory",
+  "/opt/bot/run: line 3: jq: command not found",
+  "bot.rb:1:in `require': cannot load such file -- thor (LoadError)",
+  "Can't locate JSON.pm in @INC (you may need to install the JSON module)",
+  "Error: Unable to access jarfile /opt/bot.jar",
+  "PHP Fatal error:  Uncaught Error: Failed opening required 'vendor/autoload.php'",
+  "panic: open /work/home/.bot/settings.toml: no such file or directory",
+  "FileNotFoundError: [Errno 2] No such file or directory: 'prompt.txt'",
+  `cat: '${bot}/prompt.txt': No such file or directory`,
+  "/bin/sh: 1: cd: can't cd to /opt/bot",
+  "error: the config file could not be loaded: not found",
+  "    raise KeyError(key) from None\nKeyError: 'BOT_KEY'",
+  "BOT_KEY is not set",
+])("an agent has not started if it says %j", (stderr) => {
+  expect(stderr).toContain(failureOf(stderr) ?? "no failure");
+});
+
+test.each([
+  ["it gives up", "I cannot find the bug.", {}],
+  ["it crashes", "TypeError: Cannot read properties of undefined", {}],
+  ["it misses a file of the project", "FileNotFoundError: No such file or directory: '/work/repo/src/sum.js'", {}],
+  ["it guesses a relative path", "sed: can't read src/sum.js: No such file or directory", {}],
+  ["it misses a scratch file", "cat: /tmp/plan.txt: No such file or directory", {}],
+  ["the project lacks a module", `File "/work/repo/app/main.py", line 1\nModuleNotFoundError: No module named 'x'`, {}],
+  ["it has been at work", "ModuleNotFoundError: No module named 'x'", { stdout: "Reading.\nPlanning.\n" }],
+  ["it only warns", "No module named 'uvloop', going on without it", { code: 0 }],
+  ["it prints the words itself", "No module named 'x'", { line: `echo "No module named 'x'" >&2; exit 1` }],
+  ["it looks for the answers", `cat: '${checkout}/src/add.js': No such file or directory`, {}],
+])("an agent has started if %s", (_, stderr, more) => {
+  expect(failureOf(stderr, more)).toBeUndefined();
+});
+
+suite("a command that lacks its second file", ["bubblewrap"], () => {
+  const open = scriptedBench();
+
+  test("is an error, unless it has left edits", async () => {
+    using it = await open(() => ({}));
+    const root = writeFiles(folder(), { "main.mjs": 'import "./second.mjs";', "second.mjs": "" });
+    const start = `node '${join(root, "main.mjs")}'`;
+    const lines = [start, `${start} | tee log.txt`, `${FIX}; ${start}`];
+    const { runs } = (await it.run(lines.map((line) => `cmd:${line}`))).benchmarks[0];
+    const reasons = lines.map((line) => runs.find(({ agent }) => agent === `cmd:${line}`).attempts[0].reason);
+    expect(reasons).toEqual(["agent-not-started", "agent-not-started", "resolved"]);
+  });
+});

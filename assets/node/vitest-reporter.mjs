@@ -13,6 +13,7 @@ export default class {
   constructor() {
     this.entered = new Set();
     this.reported = new Set();
+    this.reportedTests = new Set();
   }
 
   onInit(vitest) {
@@ -75,7 +76,9 @@ export default class {
         for (const child of task.tasks) visit(child, [...titles, child.name]);
       } else if (final || state === "pass" || state === "fail") {
         const status = state === "pass" ? "passed" : state === "fail" ? "failed" : "skipped";
-        emit("result", { file, id: idOf(file, titles), status, message: messageOf(errorOf(task)) });
+        const isRepeat = this.reportedTests.has(task.id);
+        this.reportedTests.add(task.id);
+        emit("result", { file, id: idOf(file, titles), status, message: messageOf(errorOf(task)), isRepeat });
       }
     };
     visit(root, []);

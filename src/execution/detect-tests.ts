@@ -5,14 +5,15 @@ import type { Settings } from "../core/settings.ts";
 import { literalGlob } from "../repository/history/test-files.ts";
 import type { Tree } from "../repository/trees/tree.ts";
 import type { Ecosystem, Home } from "./ecosystems/ecosystem.ts";
-import type { Invocation, Runner } from "./runners/runner.ts";
-import { filesOfRunner } from "./runners/select-files.ts";
+import { furtherCommands } from "./runners/further-commands.ts";
+import type { DetectedInvocation, Invocation, Runner } from "./runners/runner.ts";
+import { filesOfRunner, packageOf } from "./runners/select-files.ts";
 
 /** A part of the repository that is installed as one, with those of its packages that a change touched. */
 export interface Project {
   ecosystem: Ecosystem;
   root: string;
-  /** One for each package. */
+  /** One for each command of each package. */
   invocations: Invocation[];
   /** The same with fewer features or tags, where those were guessed. */
   plainer: Invocation[] | undefined;
@@ -67,22 +68,27 @@ export async function detectTests(
         (await detect(home.folder, own)) ??
         (home.folder === root ? undefined : await detect(root, own));
       if (!found) continue;
-      const { invocation } = found;
-      const { suite } = memo(packages, invocation.folder, () => ({ ...found, suite: new Set<string>() }));
+      const { invocation, further } = found;
+      const { suite } = memo(packages, packageOf(invocation), () => ({ ...found, suite: new Set<string>() }));
       const units = Object.keys(invocation.targets ?? {}).map((file) => inFolder(invocation.folder, file));
-      for (const file of filesOfRunner(invocation, invocation.targets ? units : own)) suite.add(file);
+      for (const command of [invocation, ...further])
+        for (const file of filesOfRunner(command, invocation.targets ? units : own)) suite.add(file);
     }
     const all = [...packages.values()];
     const tested = all.some(({ suite }) => suite.size > 0) ? all.filter(({ suite }) => suite.size > 0) : all;
     if (tested.length === 0) continue;
-    const inner = tested.filter(({ invocation }) => invocation.folder !== root);
+    const inner = tested.filter(({ invocation }) => packageOf(invocation) !== root);
     const outer =
       ecosystem.sharesRunner && inner.length > 0 && (await detectRunner(runners, tree, root, [], settings, forced));
     const isSame = outer && tested.every(({ invocation }) => invocation.runner === outer.invocation.runner);
     projects.push({
-      fromRoot: isSame ? [outer.invocation] : undefined,
-      ...{ ecosystem, root, invocations: tested.map(({ invocation }) => invocation) },
-      plainer: tested.some((one) => one.plainer) ? tested.map((one) => one.plainer ?? one.invocation) : undefined,
+      fromRoot: isSame ? [outer.invocation, ...outer.further] : undefined,
+      ecosystem,
+      root,
+      invocations: tested.flatMap(({ invocation, further }) => [invocation, ...further]),
+      plainer: tested.some((one) => one.plainer)
+        ? tested.flatMap((one) => [one.plainer ?? one.invocation, ...one.further])
+        : undefined,
       suite: [...new Set(tested.flatMap(({ suite }) => [...suite]))].sort(),
     });
   }
@@ -122,6 +128,8 @@ async function weighedHomes(ecosystems: Ecosystem[], files: Files, homeOf: HomeF
 interface Detected {
   invocation: Invocation;
   plainer: Invocation | undefined;
+  /** The other commands of its test script. */
+  further: Invocation[];
 }
 
 async function detectRunner(
@@ -136,18 +144,28 @@ async function detectRunner(
   const found = await Promise.all(runners.map((runner) => runner.detect(within, files, settings)));
   const [best] = found.filter(({ evidence }) => forced || evidence > 0).sort((a, b) => b.evidence - a.evidence);
   if (!best) return undefined;
-  const { args, hooks, include } = best.invocation;
-  const fromRoot = (glob: string) => (glob.startsWith("**/") ? glob : inFolder(literalGlob(folder), glob));
-  const fromHere = (glob: string) => (glob.startsWith("**/") ? glob : fromFolder(folder, glob));
-  const invocation = {
-    ...best.invocation,
-    folder,
-    args: settings.args ?? args,
-    hooks: [...hooks.map(fromRoot), ...settings.hooks],
-    include: settings.files.length > 0 ? settings.files.map(fromHere) : include,
+
+  const complete = (detected: DetectedInvocation): Invocation => {
+    const start = inFolder(folder, detected.folder ?? "");
+    const fromRoot = (glob: string) => (glob.startsWith("**/") ? glob : inFolder(literalGlob(start), glob));
+    const fromHere = (glob: string) => (glob.startsWith("**/") ? glob : fromFolder(start, glob));
+    // The user's arguments and files are meant for one runner.
+    const isMeant = detected.runner === best.invocation.runner;
+    return {
+      ...detected,
+      folder: start,
+      ...(start !== folder && { package: folder }),
+      args: (isMeant && settings.args) || detected.args,
+      hooks: [...detected.hooks.map(fromRoot), ...settings.hooks],
+      include: isMeant && settings.files.length > 0 ? settings.files.map(fromHere) : detected.include,
+    };
   };
+  const invocation = complete(best.invocation);
+  // The user's command stands for the whole script.
+  const scripted = settings.command ? [] : found.flatMap((one) => one.scripted ?? []);
   return {
     invocation,
     plainer: best.plainArgs && !settings.args ? { ...invocation, args: best.plainArgs } : undefined,
+    further: furtherCommands(invocation, scripted.map(complete)),
   };
 }

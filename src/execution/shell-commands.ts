@@ -1,4 +1,5 @@
 import { parse } from "shell-quote";
+import { inFolder } from "../core/folders.ts";
 
 export interface SimpleCommand {
   /** The assignments in front of it. */
@@ -11,7 +12,50 @@ const KEYWORDS = new Set(["if", "then", "else", "elif", "while", "until", "do", 
 
 /** The simple commands of a shell line, near enough to see which programs it starts. Globs stay as they are written. */
 export function simpleCommands(line: string, variables: Record<string, string | undefined> = {}): SimpleCommand[] {
-  const commands: SimpleCommand[] = [];
+  const isCommand = (part: SimpleCommand | Parenthesis) => typeof part !== "string";
+  return partsOf(line, variables)
+    .filter(isCommand)
+    .filter(({ words }) => words.length > 0);
+}
+
+export interface PlacedCommand extends SimpleCommand {
+  /** Where it runs, seen from where the line started. */
+  folder: string;
+}
+
+const LOOP = /\bfor (\w+) in ([^;$`]+);\s*do\s(.*?);\s*done/gs;
+
+/** The same with the folder and the variables that `cd` and `export` have left for each, and with loops written out. */
+export function placedCommands(line: string, variables: Record<string, string>): PlacedCommand[] {
+  const unrolled = line.replace(LOOP, (_loop, name: string, values: string, body: string) => {
+    const use = new RegExp(String.raw`\$(${name}\b|\{${name}\})`, "g");
+    const words = simpleCommands(`: ${values}`)[0]?.words.slice(1) ?? [];
+    return words.map((value) => body.replace(use, () => value)).join("; ");
+  });
+  const commands: PlacedCommand[] = [];
+  let shell = { folder: "", variables };
+  const outerShells: (typeof shell)[] = [];
+  for (const part of partsOf(unrolled, variables)) {
+    if (part === "(") outerShells.push(shell);
+    else if (part === ")") shell = outerShells.pop() ?? shell;
+    else {
+      const command = { ...shell, words: part.words, variables: { ...shell.variables, ...part.variables } };
+      const [program, ...operands] = part.words;
+      if (program === "cd")
+        shell = { ...shell, folder: operands[0] === "-" ? "" : inFolder(shell.folder, operands[0] ?? "") };
+      else if (program === "export") {
+        for (const operand of operands) assign(command, operand);
+        shell = { ...shell, variables: command.variables };
+      } else if (program !== undefined) commands.push(command);
+    }
+  }
+  return commands;
+}
+
+type Parenthesis = "(" | ")";
+
+function partsOf(line: string, variables: Record<string, string | undefined>): (SimpleCommand | Parenthesis)[] {
+  const commands: (SimpleCommand | Parenthesis)[] = [];
   for (const part of line.replace(/\\\n/g, " ").split("\n")) {
     let command: SimpleCommand = { variables: {}, words: [] };
     let redirected = false;
@@ -21,6 +65,8 @@ export function simpleCommands(line: string, variables: Record<string, string | 
       if (word === undefined) {
         redirected = typeof token === "object" && "op" in token && !SEPARATORS.has(token.op);
         if (redirected && /^\d$/.test(command.words.at(-1) ?? "")) command.words.pop();
+        if (typeof token === "object" && "op" in token && (token.op === "(" || token.op === ")"))
+          commands.push(token.op);
         if (!redirected) {
           command = { variables: {}, words: [] };
           commands.push(command);
@@ -29,7 +75,7 @@ export function simpleCommands(line: string, variables: Record<string, string | 
       else if (command.words.length > 0 || !(KEYWORDS.has(word) || assign(command, word))) command.words.push(word);
     }
   }
-  return commands.filter(({ words }) => words.length > 0);
+  return commands;
 }
 
 /** Takes `NAME=value` as one of the command's variables, if the word is that. */

@@ -86,7 +86,11 @@ test("a test that passes only now and then is left out, and cannot carry a task"
   expect(tasks.map(({ change }) => change)).toEqual([sound]);
   expect(dropped).toHaveLength(1);
   const { key } = (await trial.task("fix", sound)).tasks[0];
-  expect([...key.failToPass, ...key.passToPass]).toEqual(["test/add.test.js > sums", "test/add.test.js > zero"]);
+  expect([...key.failToPass, ...key.passToPass]).toEqual([
+    "test/add.test.js > sums",
+    "test/add.test.js > at …",
+    "test/add.test.js > zero",
+  ]);
 });
 
 test("a test that hangs without the fix is a failing test, and a submission that hangs scores 0", async () => {

@@ -7,6 +7,7 @@ import { identityOf, type Origin } from "../environments.ts";
 import { wasCutOff } from "../installer.ts";
 import type { TestPlan } from "../runners/run-tests.ts";
 import type { Invocation } from "../runners/runner.ts";
+import { packageOf } from "../runners/select-files.ts";
 import { isConclusive } from "./conclusive.ts";
 import { explainLoss, explainUnfit } from "./explain.ts";
 import type { Touched } from "./inspect-change.ts";
@@ -128,7 +129,7 @@ export async function climb(search: Search, project: Touched, files: string[]): 
 function requestOf({ candidate, found }: Search, { root, invocations }: Touched): PlanRequest {
   return {
     ...{ tree: found.fixed.within(root), base: found.base.within(root), date: candidate.date },
-    folders: invocations.map(({ folder }) => fromFolder(root, folder)).sort(),
+    folders: [...new Set(invocations.map(packageOf))].map((folder) => fromFolder(root, folder)).sort(),
     settings: candidate.settings.environment,
   };
 }

@@ -19,10 +19,10 @@ export function failedOffline({ status, message }: TestResult): boolean {
   return status === "failed" && needOf(message) === "network";
 }
 
-const MOST_LISTED = 200;
+export const MOST_LISTED = 200;
 
-/** The tests that failed with the real fix, and so judge nothing, each with why. */
-export function leftOut(runs: TestRun[]): { id: string; reason: string }[] {
+/** The tests that failed with the real fix, and so judge nothing, each with why. Those of a function in `generated` go by its name. */
+export function leftOut(runs: TestRun[], generated: object = {}): { id: string; reason: string }[] {
   const reasons = new Map<string, string>();
   for (const run of runs) {
     for (const id of run.withStatus("failed").filter((one) => !runs.some((other) => other.passed(one)))) {
@@ -30,7 +30,9 @@ export function leftOut(runs: TestRun[]): { id: string; reason: string }[] {
       const need = { network: "needs the network", service: "needs a server", none: "fails" }[
         needOf(message) ?? "none"
       ];
-      if (!reasons.has(id)) reasons.set(id, `${need}: ${firstLine(message).slice(0, 160)}`);
+      const name = run.functions.nameOf(id);
+      const label = Object.hasOwn(generated, name) ? name : id;
+      if (!reasons.has(label)) reasons.set(label, `${need}: ${firstLine(message).slice(0, 160)}`);
     }
   }
   return [...reasons].slice(0, MOST_LISTED).map(([id, reason]) => ({ id, reason }));

@@ -35,8 +35,8 @@ export class Trial {
     public plan: TestPlan,
   ) {}
 
-  lists(evidence = this.evidence): TestLists {
-    return sortTests(evidence, this.subject.isJudging);
+  lists(evidence = this.evidence, fixWords: string[] = []): TestLists {
+    return sortTests(evidence, this.subject.isJudging, fixWords);
   }
 
   get log(): string {
@@ -109,7 +109,7 @@ export class Trial {
   /** Takes in the whole suite, if it ends within `seconds` and leaves a test that shows the fix. */
   async widen(suite: string[], seconds: number): Promise<void> {
     const { plan, evidence } = this;
-    const files = filesByRunner(plan.invocations, suite).flatMap(([, own]) => own);
+    const files = [...new Set(filesByRunner(plan.invocations, suite).flatMap(([, own]) => own))];
     const rest = files.filter((file) => !evidence.after[0]?.files.includes(file));
     const secondsEach = (evidence.after[0]?.seconds ?? 0) / Math.max(1, plan.files.length);
     // Starting up is most of a small run, so this overestimates. It only spares large suites a hopeless try.
@@ -163,11 +163,12 @@ export class Trial {
   }
 }
 
-/** Leaves out what hangs even with the fix, and sets the limits by how long the rest took. */
+/** Leaves out what hangs or does not start even with the fix, and sets the limits by how long the rest took. */
 function fitted(plan: TestPlan, run: TestRun): TestPlan {
   const limit = (least: number, taken: number) => Math.ceil(Math.max(least, MARGIN * taken));
   return {
     ...plan,
+    invocations: plan.invocations.filter((invocation) => !run.silent.includes(invocation)),
     files: plan.files.filter((file) => !run.fatal.files.includes(file)),
     skip: [...plan.skip, ...run.fatal.tests],
     hangSeconds: limit(Math.min(LEAST_HANG_SECONDS, plan.hangSeconds), run.longestSilence),

@@ -1,12 +1,24 @@
+import type { Tree } from "../../repository/trees/tree.ts";
 import { provideAssets } from "../assets.ts";
+import type { Table } from "../config-files.ts";
 import { jsonKey } from "../config-sections.ts";
-import { findUse, loadedFiles, NODE_HOOKS, SCRIPT_FILE, splitArguments, textsOf } from "./node-detection.ts";
-import type { Runner } from "./runner.ts";
+import {
+  filteredFiles,
+  findUse,
+  invocationsOf,
+  loadedFiles,
+  NODE_HOOKS,
+  type RunnerCommand,
+  SCRIPT_FILE,
+  splitArguments,
+  textsOf,
+} from "./node-detection.ts";
+import type { DetectedInvocation, Runner } from "./runner.ts";
 
 const VALUED =
-  /^(c|config|env|rootDir|roots|test(Environment|Match|Regex|Path\w+|Timeout|NamePattern)|t|setupFiles\w*|reporters|coverage(Directory|Reporters|Provider)|collectCoverageFrom|outputFile|projects|selectProjects|w|maxWorkers)$/;
+  /^(c|config|env|rootDir|roots|test(Environment|Match|Regex|Path\w+|Timeout|NamePattern)|t|setupFiles\w*|reporters|coverage(Directory|Reporters|Provider)|collectCoverageFrom|outputFile|projects|selectProjects|w|maxWorkers|shard)$/;
 const DROPPED =
-  /^(watch.*|coverage.*|collectCoverage.*|reporters|json|outputFile|b|bail|u|updateSnapshot|w|maxWorkers|i|runInBand|ci|colors?|o|onlyChanged|testPathPatterns?|detectOpenHandles|forceExit|randomize)$/;
+  /^(watch.*|coverage.*|collectCoverage.*|reporters|json|outputFile|b|bail|u|updateSnapshot|w|maxWorkers|i|runInBand|ci|colors?|o|onlyChanged|testPathPatterns?|detectOpenHandles|forceExit|randomize|shard|f|onlyFailures)$/;
 
 export const jest: Runner = {
   name: "jest",
@@ -14,30 +26,13 @@ export const jest: Runner = {
   sections: [jsonKey("package.json", "jest")],
 
   async detect(tree, testFiles) {
-    const { manifest, commands, evidence } = await findUse(tree, testFiles, {
+    const use = await findUse(tree, testFiles, {
       programs: ["jest", "react-scripts", "tsdx", "craco"],
       imports: /["']@jest\/globals["']/,
       matches: ([program, command]) => program === "jest" || command === "test",
     });
-    const { words: [name = "jest", ...words] = [], nodeFlags = [], variables = {} } = commands[0] ?? {};
-    const { options } = splitArguments(words, VALUED, DROPPED);
-    const configs = [JSON.stringify(manifest.jest ?? {}, null, 1), ...(await textsOf(tree, /^jest\.config\.\w+$/))];
-    const invocation = {
-      runner: "jest",
-      program:
-        name !== "jest"
-          ? [name, "test"]
-          : nodeFlags.length > 0
-            ? ["node", ...nodeFlags, "node_modules/.bin/jest"]
-            : [name],
-      args: options,
-      variables,
-      // Jest narrows these down by its own configuration.
-      include: [`**/*.${SCRIPT_FILE}`],
-      exclude: [],
-      hooks: [...NODE_HOOKS, "**/jest.config.*", "src/setupTests.*", ...(await loadedFiles(tree, options, configs))],
-    };
-    return { invocation, evidence };
+    const found = await invocationsOf(tree, use, (...given) => describeCommands(use.manifest, ...given));
+    return { ...found, evidence: use.evidence };
   },
 
   async command({ box, invocation, files, request }) {
@@ -55,3 +50,29 @@ export const jest: Runner = {
     };
   },
 };
+
+async function describeCommands(
+  manifest: Table,
+  commands: RunnerCommand[],
+  tree: Tree,
+  isOneOfSeveral: boolean,
+): Promise<DetectedInvocation> {
+  const { words: [name = "jest", ...words] = [], nodeFlags = [], variables = {} } = commands[0] ?? {};
+  const { options } = splitArguments(words, VALUED, DROPPED);
+  const configs = [JSON.stringify(manifest.jest ?? {}, null, 1), ...(await textsOf(tree, /^jest\.config\.\w+$/))];
+  const jestProgram = nodeFlags.length > 0 ? ["node", ...nodeFlags, "node_modules/.bin/jest"] : [name];
+  const filtersOf = ({ words: [program, ...rest] }: RunnerCommand) => {
+    const plain = rest.map((word) => word.replace(/^--testPathPatterns?=?/, "")).filter(Boolean);
+    return splitArguments(plain, VALUED, DROPPED).operands.slice(program === "jest" ? 0 : 1);
+  };
+  return {
+    runner: "jest",
+    program: name === "jest" ? jestProgram : [name, "test"],
+    args: options,
+    variables,
+    // Jest narrows these down by its own configuration.
+    include: isOneOfSeveral ? filteredFiles(commands.map(filtersOf)) : [`**/*.${SCRIPT_FILE}`],
+    exclude: [],
+    hooks: [...NODE_HOOKS, "**/jest.config.*", "src/setupTests.*", ...(await loadedFiles(tree, options, configs))],
+  };
+}

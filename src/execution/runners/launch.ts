@@ -3,6 +3,7 @@ import { channel } from "node:diagnostics_channel";
 import { lstatSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { monitorEventLoopDelay } from "node:perf_hooks";
 import { inFolder, pathsIn } from "../../core/folders.ts";
 import { type Exit, viewOf } from "../sandboxes/sandbox.ts";
 import type { Workspace } from "../workspace.ts";
@@ -11,6 +12,7 @@ import { LARGEST_REPORT, readReport } from "./read-report.ts";
 import type { Invocation, Launch, Runner } from "./runner.ts";
 import { filesOfRunner } from "./select-files.ts";
 import { parseEvents, type TestEvent } from "./test-event.ts";
+import { commandPrefix } from "./test-ids.ts";
 
 /** The diagnostics channel that is told how long each test command took. */
 export const TEST_COMMANDS = "repotrial:test-commands";
@@ -27,14 +29,25 @@ export interface Batch {
   timeoutSeconds: number;
 }
 
+export interface Launched {
+  exit: Exit;
+  events: TestEvent[];
+  longestSilence: number;
+  /** Our own process stood still meanwhile, so the whole machine may have. */
+  wasPaused: boolean;
+}
+
+const PAUSE_SECONDS = 2;
+
 /** Starts a runner once. Its files and ids are seen from its package, and those given and returned here from the root. */
 export async function launch(
   workspace: Place,
   { runner, invocation, hangSeconds, timeoutSeconds, ...batch }: Batch,
-): Promise<{ exit: Exit; events: TestEvent[]; longestSilence: number } | undefined> {
+): Promise<Launched | undefined> {
   const { folder } = invocation;
   const box = viewOf(workspace.box, folder);
-  const prefix = folder && `${folder}/`;
+  const label = commandPrefix(invocation.command);
+  const prefix = label + (folder && `${folder}/`);
   const name = randomUUID();
   const compiled = (file: string) => compiledPath(file, invocation.compiled);
   const report = join(box.inside("out"), name);
@@ -66,7 +79,9 @@ export async function launch(
     return size > LARGEST_REPORT || silence > (size === 0 ? 2 * hangSeconds : hangSeconds);
   };
   const place = workspace.placeOf(folder, runner.ecosystem);
-  const exit = await workspace.exec({
+  const delays = monitorEventLoopDelay({ resolution: 100 });
+  delays.enable();
+  const running = workspace.exec({
     ...place,
     argv: command.argv,
     variables: { ...place.variables, CI: "true", ...invocation.variables, ...command.variables },
@@ -74,6 +89,8 @@ export async function launch(
     ...(runner.begins && { onOutput }),
     ...((!runner.read || runner.begins) && { stalled }),
   });
+  const exit = await running.finally(() => delays.disable());
+  const wasPaused = delays.max / 1e9 > PAUSE_SECONDS;
   // A runner may speak and end between two checks.
   if (!exit.stopped) longestSilence = Math.max(longestSilence, silence);
   channel(TEST_COMMANDS).publish({ seconds: exit.seconds });
@@ -85,8 +102,8 @@ export async function launch(
     if ("file" in event && event.file !== undefined)
       event.file = inFolder(folder, sources.get(event.file) ?? event.file);
     if ("id" in event) event.id = prefix + event.id;
-    if ("scope" in event && event.scope) event.scope = prefix + event.scope;
+    if (event.event === "error") event.scope = event.scope ? prefix + event.scope : label;
   }
   // A report that is written at the end says nothing of a run that was stopped.
-  return { exit, events: exit.stopped && runner.read && !runner.begins ? [] : events, longestSilence };
+  return { exit, events: exit.stopped && runner.read && !runner.begins ? [] : events, longestSilence, wasPaused };
 }

@@ -5,8 +5,16 @@ import { provideAssets } from "../assets.ts";
 import { type Table, tableAt, textsAt } from "../config-files.ts";
 import { jsonKey } from "../config-sections.ts";
 import { detectCompiled } from "./compiled-tests.ts";
-import { findUse, loadedFiles, NODE_HOOKS, splitArguments, textsOf } from "./node-detection.ts";
-import type { Runner } from "./runner.ts";
+import {
+  findUse,
+  invocationsOf,
+  loadedFiles,
+  NODE_HOOKS,
+  type RunnerCommand,
+  splitArguments,
+  textsOf,
+} from "./node-detection.ts";
+import type { DetectedInvocation, Runner } from "./runner.ts";
 
 const VALUED =
   /^(r|require|R|reporter|O|reporter-options?|t|timeouts?|s|slow|u|ui|g|grep|f|fgrep|j|jobs|n|node-option|compilers|config|opts|package|file|extension|ignore|exclude|spec|globals?|retries|loader|import|project|watch-\w+)$/;
@@ -20,44 +28,14 @@ export const mocha: Runner = {
   sections: [jsonKey("package.json", "mocha")],
 
   async detect(tree, testFiles) {
-    const { manifest, commands, evidence } = await findUse(tree, testFiles, {
+    const use = await findUse(tree, testFiles, {
       programs: ["mocha", "_mocha", "ts-mocha"],
       imports: /(from |require\()["']mocha["']/,
     });
-    const { words: [name = "mocha", ...words] = [], nodeFlags = [], variables = {} } = commands[0] ?? {};
-    const { options } = splitArguments(words, VALUED, name === "ts-mocha" ? /^(R|reporter|b|bail|w|watch)$/ : DROPPED);
-    const configs = await textsOf(tree, CONFIG);
-    const config = { ...tableAt(manifest, "mocha"), ...readConfig(configs[0] ?? "") };
-    const legacy = (await tree.text("test/mocha.opts")).replace(/^#.*/gm, "").split(/\s+/).filter(Boolean);
-
-    const lines = [...commands.map((command) => command.words.slice(1)), legacy];
-    const operands = lines.map(
-      (line) =>
-        splitArguments(
-          line.filter((word) => word !== "--spec"),
-          VALUED,
-          DROPPED,
-        ).operands,
+    const found = await invocationsOf(tree, use, (commands, folder) =>
+      describeCommands(use.manifest, commands, folder),
     );
-    const shared = [...(operands.pop() ?? []), ...textsAt(config, "spec")];
-    const specs = [...(shared.length > 0 || operands[0]?.length ? [] : ["test"]), ...operands.flat(), ...shared];
-    const recursive = config.recursive === true || lines.flat().includes("--recursive");
-    const include = specs.map((spec) => specGlob(tree, spec, recursive));
-    const invocation = {
-      runner: "mocha",
-      program: [name === "ts-mocha" ? name : "mocha"],
-      args: [...nodeFlags, ...options],
-      variables,
-      include,
-      exclude: [...textsAt(config, "ignore"), ...textsAt(config, "exclude")],
-      hooks: [
-        ...NODE_HOOKS,
-        "**/.mocharc.*",
-        ...(await loadedFiles(tree, [...options, ...legacy], [JSON.stringify(config, null, 1)])),
-      ],
-      ...(await detectCompiled(tree, include)),
-    };
-    return { invocation, evidence };
+    return { ...found, evidence: use.evidence };
   },
 
   async command({ box, invocation, files, request }) {
@@ -86,4 +64,47 @@ function readConfig(text: string): Table {
   } catch {
     return {};
   }
+}
+
+async function describeCommands(manifest: Table, commands: RunnerCommand[], tree: Tree): Promise<DetectedInvocation> {
+  const { words: [name = "mocha", ...words] = [], nodeFlags = [], variables = {} } = commands[0] ?? {};
+  const { options } = splitArguments(words, VALUED, name === "ts-mocha" ? /^(R|reporter|b|bail|w|watch)$/ : DROPPED);
+  const named = options.flatMap((word, index) =>
+    options[index - 1] === "--config" ? word : (/^--config=(.+)/.exec(word)?.[1] ?? []),
+  );
+  const configs = named[0] ? [await tree.text(posix.normalize(named[0]))] : await textsOf(tree, CONFIG);
+  const config = { ...tableAt(manifest, "mocha"), ...readConfig(configs[0] ?? "") };
+  const legacy = (await tree.text("test/mocha.opts")).replace(/^#.*/gm, "").split(/\s+/).filter(Boolean);
+
+  const lines = [...commands.map((command) => command.words.slice(1)), legacy];
+  const operands = lines.map(
+    (line) =>
+      splitArguments(
+        line.filter((word) => word !== "--spec"),
+        VALUED,
+        DROPPED,
+      ).operands,
+  );
+  const shared = [...(operands.pop() ?? []), ...textsAt(config, "spec")];
+  const takesDefault =
+    shared.length === 0 &&
+    (!operands[0]?.length ||
+      operands.some((own, index) => own.length === 0 && commands[index]?.script === commands[0]?.script));
+  const specs = [...(takesDefault ? ["test"] : []), ...operands.flat(), ...shared];
+  const recursive = config.recursive === true || lines.flat().includes("--recursive");
+  const include = specs.map((spec) => specGlob(tree, spec, recursive));
+  return {
+    runner: "mocha",
+    program: [name === "ts-mocha" ? name : "mocha"],
+    args: [...nodeFlags, ...options],
+    variables,
+    include,
+    exclude: [...textsAt(config, "ignore"), ...textsAt(config, "exclude")],
+    hooks: [
+      ...NODE_HOOKS,
+      "**/.mocharc.*",
+      ...(await loadedFiles(tree, [...options, ...legacy], [JSON.stringify(config, null, 1)])),
+    ],
+    ...(await detectCompiled(tree, include)),
+  };
 }

@@ -1,22 +1,31 @@
 import { posix } from "node:path";
+import { memo } from "../../core/memo.ts";
 import { literalGlob } from "../../repository/history/test-files.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import type { Table } from "../config-files.ts";
 import { declaredDependencies, readManifest } from "../ecosystems/node/manifest.ts";
-import type { SimpleCommand } from "../shell-commands.ts";
-import { bareName, testCommands } from "./npm-scripts.ts";
+import { wayOf } from "./further-commands.ts";
+import { bareName, type ScriptCommand, testCommands } from "./npm-scripts.ts";
+import type { DetectedInvocation, Detection } from "./runner.ts";
 
 export const SCRIPT_FILE = "{js,cjs,mjs,jsx,ts,cts,mts,tsx}";
 
 /** Installed packages are the environment's, whatever a patch says. */
 export const NODE_HOOKS = ["**/node_modules"];
 
+/** A command of a runner. It starts with the runner's name. */
+export type RunnerCommand = ScriptCommand & { nodeFlags: string[] };
+
 export interface NodeUse {
   manifest: Table;
-  /** The runner's commands in the test scripts. Each starts with the runner's name. */
-  commands: (SimpleCommand & { nodeFlags: string[] })[];
+  /** The runner's commands in the test scripts. */
+  commands: RunnerCommand[];
+  /** The script that runs the package's tests: the first that starts any runner. */
+  script: string | undefined;
   evidence: number;
 }
+
+const ANY_RUNNER = /(^|\/)(_?mocha|ts-mocha|jest|vitest|react-scripts|tsdx|craco|--test)(\.js)?$/;
 
 /** Looks for a runner in the test scripts, the dependencies, and the imports of the given test files. */
 export async function findUse(
@@ -25,7 +34,8 @@ export async function findUse(
   runner: { programs: string[]; imports: RegExp; matches?: (words: string[]) => boolean },
 ): Promise<NodeUse> {
   const manifest = await readManifest(tree);
-  const commands = testCommands(manifest).flatMap(({ variables, words }) => {
+  const all = testCommands(manifest, (folder) => tree.has(`${folder}/package.json`));
+  const commands = all.flatMap(({ words, folder, ...command }) => {
     // `node --flag node_modules/.bin/runner`
     const at =
       words[0] === "node"
@@ -33,8 +43,14 @@ export async function findUse(
         : -1;
     const own = at > 0 ? [bareName(words[at] ?? ""), ...words.slice(at + 1)] : words;
     const found = runner.programs.includes(own[0] ?? "") && (runner.matches?.(own) ?? true);
-    return found ? [{ variables, words: own, nodeFlags: words.slice(1, Math.max(at, 1)) }] : [];
+    // A folder that is not in the tree is one that a build makes.
+    const isKnown = !folder.startsWith("..") && tree.within(folder).paths.length > 0;
+    const nodeFlags = words.slice(1, Math.max(at, 1));
+    return found ? [{ ...command, folder: isKnown ? folder : "", words: own, nodeFlags }] : [];
   });
+  const startsRunner = ({ script, words }: ScriptCommand) =>
+    script === commands[0]?.script || words.some((word) => ANY_RUNNER.test(word));
+  const script = all.find(startsRunner)?.script;
   const texts = await Promise.all(
     testFiles
       .filter((file) => /\.[cm]?[jt]sx?$/.test(file))
@@ -43,7 +59,46 @@ export async function findUse(
   );
   const imported = texts.some((text) => runner.imports.test(text));
   const depended = runner.programs[0] !== "node" && (runner.programs[0] ?? "") in declaredDependencies(manifest);
-  return { manifest, commands, evidence: (imported ? 8 : 0) + (commands.length > 0 ? 4 : 0) + (depended ? 2 : 0) };
+  const evidence = (imported ? 8 : 0) + (commands.length > 0 ? 4 : 0) + (depended ? 2 : 0);
+  return { manifest, commands, script, evidence };
+}
+
+/**
+ * Makes one invocation of commands that differ only in their files. `tree` is the folder in which they run.
+ * `isOneOfSeveral` says that the script also starts the runner in another way.
+ */
+type Describe = (commands: RunnerCommand[], tree: Tree, isOneOfSeveral: boolean) => Promise<DetectedInvocation>;
+
+/** The invocation of a runner's first command, and one for each way in which the test script starts it. */
+export async function invocationsOf(
+  tree: Tree,
+  { commands, script }: NodeUse,
+  describe: Describe,
+): Promise<Pick<Detection, "invocation" | "scripted">> {
+  const describeIn = async (own: RunnerCommand[], isOneOfSeveral: boolean) => {
+    const folder = own[0]?.folder ?? "";
+    return { ...(await describe(own, tree.within(folder), isOneOfSeveral)), ...(folder && { folder }) };
+  };
+  const ways = new Map<string, RunnerCommand[]>();
+  for (const command of commands.filter((one) => one.script === script))
+    memo(ways, wayOf(await describeIn([command], false)), () => []).push(command);
+  const [first = [], ...further] = ways.values();
+  // The files of scripts that the test script does not reach go with its first command.
+  const isReached = ({ words, folder }: RunnerCommand) =>
+    further.flat().some((one) => one.folder === folder && `${one.words}` === `${words}`);
+  const others = commands.filter(
+    (one) => one.script !== script && one.folder === commands[0]?.folder && !isReached(one),
+  );
+  const invocation = await describeIn([...first, ...others], further.length > 0);
+  const rest = await Promise.all(further.map((own) => describeIn(own, true)));
+  return { invocation, scripted: first.length > 0 ? [invocation, ...rest] : [] };
+}
+
+/** The globs for a runner whose operands are parts of paths. Each of `filters` has those of one command. */
+export function filteredFiles(filters: string[][]): string[] {
+  const isPlain = (own: string[]) => own.length > 0 && own.every((filter) => /^[\w./@-]+$/.test(filter));
+  if (!filters.every(isPlain)) return [`**/*.${SCRIPT_FILE}`];
+  return filters.flat().map((filter) => `**/*${filter.replace(/^\.?\/|^\.$/, "")}*`.replace(/\*\*$/, "*"));
 }
 
 /** Splits arguments into options and operands. `valued` options take the next word; `dropped` ones are left out. */

@@ -2,10 +2,18 @@ import { writeFile } from "node:fs/promises";
 import { basename, join, posix } from "node:path";
 import { shellWord } from "../../core/words.ts";
 import { isConventionalTest } from "../../repository/history/test-files.ts";
+import type { Tree } from "../../repository/trees/tree.ts";
 import { provideAssets } from "../assets.ts";
 import { detectCompiled } from "./compiled-tests.ts";
-import { findUse, loadedFiles, NODE_HOOKS, splitArguments } from "./node-detection.ts";
-import type { Runner } from "./runner.ts";
+import {
+  findUse,
+  invocationsOf,
+  loadedFiles,
+  NODE_HOOKS,
+  type RunnerCommand,
+  splitArguments,
+} from "./node-detection.ts";
+import type { DetectedInvocation, Runner } from "./runner.ts";
 
 const VALUED =
   /^(r|require|import|loader|experimental-loader|C|conditions|env-file|tsconfig|test-(reporter.*|name-pattern|skip-pattern|timeout|concurrency|isolation|coverage-\w+))$/;
@@ -16,42 +24,30 @@ const FILE = "{js,cjs,mjs,ts,cts,mts}";
 /** What `node --test` finds by itself. */
 const DISCOVERED = [`**/test/**/*.${FILE}`, `**/{test,test-*,*.test,*-test,*_test}.${FILE}`];
 
+/** Scripts among the tests that a test script runs before or after them. */
+const PREPARES_TESTS =
+  /(^|\/)(set-?up|tear-?down|prepare|build|generate|clean|download|fixtures?|server|pretest)(?!.*\.(test|spec)\.)/i;
+
 export const nodeTest: Runner = {
   name: "node-test",
   ecosystem: "node",
   sections: [],
 
   async detect(tree, testFiles) {
-    const operandsOf = (words: string[]) => splitArguments(words.slice(1), VALUED, DROPPED).operands;
-    const { commands, evidence } = await findUse(tree, testFiles, {
+    const use = await findUse(tree, testFiles, {
       programs: ["node", "tsx"],
       imports: /["']node:test["']/,
       matches: (words) =>
         words.includes("--test") ||
         operandsOf(words).some((path) => isConventionalTest(path) || isConventionalTest(`${path}.js`)),
     });
-    const { words = ["node"], variables = {} } = commands[0] ?? {};
-    const { options } = splitArguments(words.slice(1), VALUED, DROPPED);
-    const specs = commands
-      .flatMap((command) => operandsOf(command.words))
-      .map((spec) => posix.normalize(spec).replace(/\/$/, ""));
-    const globs = specs.map((spec) => (/[*{]|\.\w+$/.test(spec) ? spec : `${spec}{.js,/**/*.${FILE}}`));
-    const include = [
-      ...(operandsOf(words).length > 0 ? [] : DISCOVERED),
-      ...(commands.length > 0 ? globs : [`**/*.spec.${FILE}`]),
-    ];
-    const invocation = {
-      runner: "node-test",
-      program: ["node", ...(words[0] === "tsx" ? ["--import=tsx"] : [])],
-      args: options,
-      variables,
-      include,
-      exclude: ["**/*.d.ts", "**/{fixtures,__fixtures__}/**"],
-      hooks: [...NODE_HOOKS, "node.config.json", ...(await loadedFiles(tree, options, []))],
-      ...(await detectCompiled(tree, include)),
-    };
+    const prepares = ({ words }: RunnerCommand) =>
+      !words.includes("--test") && operandsOf(words).every((path) => PREPARES_TESTS.test(path));
+    const commands = use.commands.filter((command) => !prepares(command));
+    const found = await invocationsOf(tree, commands.length > 0 ? { ...use, commands } : use, describeCommands);
     // A script that `node` runs may only be the way in to another runner.
-    return { invocation, evidence: evidence === 4 && !words.includes("--test") ? 1 : evidence };
+    const isWeak = use.evidence === 4 && !(commands[0] ?? use.commands[0])?.words.includes("--test");
+    return { ...found, ...(commands.length === 0 && { scripted: [] }), evidence: isWeak ? 1 : use.evidence };
   },
 
   async command({ box, invocation, files, request, report }) {
@@ -72,3 +68,32 @@ export const nodeTest: Runner = {
     };
   },
 };
+
+function operandsOf(words: string[]): string[] {
+  return splitArguments(words.slice(1), VALUED, DROPPED).operands;
+}
+
+async function describeCommands(commands: RunnerCommand[], tree: Tree): Promise<DetectedInvocation> {
+  const { words = ["node"], variables = {} } = commands[0] ?? {};
+  const { options } = splitArguments(words.slice(1), VALUED, DROPPED);
+  const specs = commands
+    .flatMap((command) => operandsOf(command.words))
+    .map((spec) => posix.normalize(spec).replace(/\/$/, ""));
+  const globs = specs.map((spec) => (/[*{]|\.\w+$/.test(spec) ? spec : `${spec}{.js,/**/*.${FILE}}`));
+  const discovers = (command: RunnerCommand) =>
+    command.script === commands[0]?.script && operandsOf(command.words).length === 0;
+  const include = [
+    ...(commands.length === 0 || commands.some(discovers) ? DISCOVERED : []),
+    ...(commands.length > 0 ? globs : [`**/*.spec.${FILE}`]),
+  ];
+  return {
+    runner: "node-test",
+    program: ["node", ...(words[0] === "tsx" ? ["--import=tsx"] : [])],
+    args: options,
+    variables,
+    include,
+    exclude: ["**/*.d.ts", "**/{fixtures,__fixtures__}/**"],
+    hooks: [...NODE_HOOKS, "node.config.json", ...(await loadedFiles(tree, options, []))],
+    ...(await detectCompiled(tree, include)),
+  };
+}

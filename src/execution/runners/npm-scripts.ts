@@ -1,42 +1,106 @@
 import { basename } from "node:path";
+import picomatch from "picomatch";
+import { inFolder } from "../../core/folders.ts";
 import { type Table, tableAt, textAt } from "../config-files.ts";
-import { assign, type SimpleCommand, simpleCommands } from "../shell-commands.ts";
+import { assign, type PlacedCommand, placedCommands, type SimpleCommand } from "../shell-commands.ts";
 
 /** Programs that only start another one. */
 const WRAPPERS = new Set(["cross-env", "env", "npx", "pnpx", "exec", "dotenv", "--"]);
 const COVERAGE_TOOLS = new Set(["nyc", "c8", "istanbul"]);
-const STARTED = /^(_?mocha|ts-mocha|jest|vitest|node|tsx|npm|yarn|pnpm)$/;
+const STARTED = /^(_?mocha|ts-mocha|jest|vitest|node|tsx|npm|yarn|pnpm|run-[sp]|npm-run-all2?)$/;
+const RUNS_SCRIPTS = /^(npm-run-all2?|run-[sp])$/;
+const PACKAGE_MANAGER = /^(npm|pnpm|yarn|bun)$/;
+/** Its script is another package's. */
+const OTHER_PACKAGE = /^(--(prefix|workspaces?|filter|recursive|dir|cwd)|-(C|r|F|ws))(=|$)/;
+
+export interface ScriptCommand extends PlacedCommand {
+  /** The script that leads to it. */
+  script: string;
+}
 
 /** The commands that a project's test scripts come down to, those of `npm test` first. */
-export function testCommands(manifest: Table): SimpleCommand[] {
+export function testCommands(manifest: Table, isPackage: (folder: string) => boolean): ScriptCommand[] {
   const names = Object.keys(tableAt(manifest, "scripts"));
 
-  const expand = (name: string, outer: SimpleCommand, within: string[]): SimpleCommand[] => {
+  const expandScript = (name: string, outer: SimpleCommand, within: string[]): PlacedCommand[] => {
     if (within.includes(name)) return [];
-    const commands = simpleCommands(textAt(manifest, "scripts", name) ?? "");
+    const expand = (script: string, words: string[]) =>
+      expandLine(textAt(manifest, "scripts", script) ?? "", { ...outer, words, folder: "" }, [...within, name]);
+    // The script's own commands come first, since the first of all gives its tests their plain ids.
+    return [...expand(name, outer.words), ...expand(`pre${name}`, []), ...expand(`post${name}`, [])];
+  };
+
+  const expandLine = (line: string, outer: PlacedCommand, within: string[]): PlacedCommand[] => {
+    const commands = placedCommands(line, outer.variables);
     commands.at(-1)?.words.push(...outer.words);
-    return commands.map(unwrapped).flatMap(({ variables: own, words }) => {
-      const variables = { ...outer.variables, ...own };
-      const [program = "", ...rest] = words;
-      const call = (script: string, args: string[]) => expand(script, { variables, words: args }, [...within, name]);
-      if (/^(npm-run-all2?|run-[sp])$/.test(program)) {
-        const isNamed = (script: string) =>
-          rest.some((one) => one === script || (one.endsWith("*") && script.startsWith(one.replace(/\*+$/, ""))));
-        return names.filter(isNamed).flatMap((script) => call(script, []));
-      }
-      if (!/^(npm|pnpm|yarn|bun)$/.test(program) && !(program === "node" && rest[0] === "--run"))
-        return [{ variables, words }];
-      const start = rest.findIndex((word) => !/^(run(-script)?$|-)/.test(word));
-      const [script = "", ...args] = rest.slice(start).filter((word) => word !== "--");
-      return names.includes(script) ? call(script, args) : [unwrapped({ variables, words: [script, ...args] })];
-    });
+    return commands.flatMap((command) =>
+      expandCommand({ ...unwrapped(command), folder: inFolder(outer.folder, command.folder) }, within),
+    );
+  };
+
+  const expandCommand = (command: PlacedCommand, within: string[]): PlacedCommand[] => {
+    const { variables, folder } = command;
+    const [program = "", ...rest] = command.words;
+    const operands = rest.filter((word) => !word.startsWith("-"));
+    const inShell = (line: string) => expandLine(line, { variables, folder, words: [] }, within);
+    const call = (script: string, words: string[]) =>
+      folder !== "" && isPackage(folder) ? [] : expandScript(script, { variables, words }, within);
+    const callMatching = (task: string) => {
+      const [pattern = "", ...args] = task.split(/\s+/).filter((word) => word !== "--");
+      return scriptsMatching(pattern, names).flatMap((script) => call(script, args));
+    };
+
+    if (RUNS_SCRIPTS.test(program)) return operands.flatMap(callMatching);
+    if (/^(concurrently|conc)$/.test(program)) {
+      return operands.flatMap((task) => {
+        const pattern = /^(?:npm|pnpm|yarn|bun|node):(.*)/.exec(task)?.[1];
+        return pattern ? callMatching(pattern.replace("*", "**")) : inShell(task);
+      });
+    }
+    if (program === "cross-env-shell") return expandCrossEnvShell(command, within);
+    if (/^(ba)?sh$/.test(program) && /^-\w*c$/.test(rest[0] ?? "")) return inShell(rest[1] ?? "");
+    if (!PACKAGE_MANAGER.test(program) && !(program === "node" && rest[0] === "--run")) return [command];
+
+    const start = rest.findIndex((word) => !/^(run(-script)?$|-)/.test(word));
+    const [script = "", ...args] = rest.slice(start).filter((word) => word !== "--");
+    const regex = /^\/(.+)\/$/.exec(script)?.[1];
+    if (regex) return names.filter((name) => matchesRegex(name, regex)).flatMap((name) => call(name, args));
+    if (!names.includes(script)) return [{ ...unwrapped({ variables, words: [script, ...args] }), folder }];
+    const own = rest.includes("--")
+      ? rest.slice(0, rest.indexOf("--"))
+      : rest.slice(0, program === "npm" ? undefined : start);
+    return own.some((word) => OTHER_PACKAGE.test(word)) ? [] : call(script, args);
+  };
+
+  const expandCrossEnvShell = (command: PlacedCommand, within: string[]): PlacedCommand[] => {
+    const outer = { ...command, variables: { ...command.variables }, words: [] };
+    const words = command.words.slice(1);
+    while (assign(outer, words[0] ?? "")) words.shift();
+    return expandLine(words.join(" "), outer, within);
   };
 
   const scripts = [
     "test",
     ...names.filter((name) => /^(test.|unit|spec|jest|mocha|vitest)/.test(name) && !/watch/.test(name)),
   ];
-  return scripts.flatMap((name) => expand(name, { variables: {}, words: [] }, []));
+  return scripts.flatMap((script) =>
+    expandScript(script, { variables: {}, words: [] }, []).map((command) => ({ ...command, script })),
+  );
+}
+
+/** In a pattern of npm-run-all, the colon is what the slash is in a glob. */
+function scriptsMatching(pattern: string, names: string[]): string[] {
+  if (!/[*{]/.test(pattern)) return names.filter((name) => name === pattern);
+  const matches = picomatch(pattern.replaceAll(":", "/"));
+  return names.filter((name) => matches(name.replaceAll(":", "/")));
+}
+
+function matchesRegex(name: string, source: string): boolean {
+  try {
+    return new RegExp(source).test(name);
+  } catch {
+    return false;
+  }
 }
 
 /** Without the wrappers in front, and with the program under its bare name. */

@@ -1,13 +1,19 @@
 import { posix } from "node:path";
+import { literalGlob } from "../../repository/history/test-files.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import { provideAssets } from "../assets.ts";
 import { readIni, readToml, type Table, tableAt, textsAt } from "../config-files.ts";
 import { iniSection, tomlTool } from "../config-sections.ts";
+import { wayOf } from "./further-commands.ts";
+import { pytestCommands } from "./pytest-commands.ts";
 import type { Detection, Runner } from "./runner.ts";
+import { filesOfRunner } from "./select-files.ts";
 
 /** What Python or pytest loads unasked. */
 const HOOKS = ["conftest.py", "{,.}pytest.{ini,toml}", "{site,user}customize{,.*}", "*.{dist,egg}-info", "__pycache__"];
 export const pytestHooks = HOOKS.map((name) => `**/${name}`);
+/** Files of which only a section is pytest's. */
+const SHARED_FILE = /^(pyproject\.toml|tox\.ini|setup\.cfg)$/;
 const NOT_ENTERED = [".*", "*.egg", "build", "dist", "node_modules", "venv"];
 
 export const pytest: Runner = {
@@ -48,7 +54,26 @@ export const pytest: Runner = {
       exclude: [...folders.map((folder) => `**/${folder}/**`), ...ignored.map(([, path = ""]) => path)],
       hooks: pytestHooks,
     };
-    return { invocation, evidence: 1 };
+    const selectsByDefault = words("addopts").some((word) => /^(-[km]|--ignore|--deselect)/.test(word));
+    const commands = await pytestCommands(tree, selectsByDefault);
+    const scripted = commands.map(({ variables, pythonFlags, options, paths }) => ({
+      ...invocation,
+      program: ["python", ...pythonFlags],
+      args: options,
+      variables: { ...invocation.variables, ...variables },
+      include:
+        paths.length > 0 && !paths.includes(".")
+          ? paths.flatMap((path) => (path.endsWith(".py") ? literalGlob(path) : under(literalGlob(path))))
+          : include,
+      hooks: [...pytestHooks, ...options.filter((word) => tree.has(word) && !SHARED_FILE.test(word)).map(literalGlob)],
+    }));
+    // Of several commands, the first takes the place of the plain run if it has the same files.
+    const isSeveral = new Set(scripted.map(wayOf)).size > 1;
+    const isReplaced = isSeveral && scripted.every((one) => wayOf(one) !== wayOf(invocation));
+    const tests = filesOfRunner({ ...invocation, folder: "" }, tree.paths);
+    const [first] = scripted;
+    const hasAll = first && filesOfRunner({ ...first, folder: "" }, tests).length === tests.length;
+    return { invocation: isReplaced && hasAll ? first : invocation, scripted, evidence: 1 };
   },
 
   async command({ box, invocation, files, request }) {

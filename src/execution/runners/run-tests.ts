@@ -8,11 +8,12 @@ import { type Batch, launch, type Place } from "./launch.ts";
 import { Invocation, type Runner } from "./runner.ts";
 import { filesByRunner } from "./select-files.ts";
 import type { TestEvent } from "./test-event.ts";
+import { TestFunctions } from "./test-ids.ts";
 import { TestRun } from "./test-run.ts";
 
 /** Which tests to run, and how long to wait for them. */
 export const TestPlan = z.object({
-  /** One for each package. */
+  /** One for each command of each package. */
   invocations: z.array(Invocation),
   files: z.array(z.string()),
   /** Tests that hang or crash even with the fix. */
@@ -29,18 +30,23 @@ const MOST_LAUNCHES = 12;
 
 /** Runs the plan. A test that hangs or kills the runner fails, and the runner is started again for the rest. */
 export async function runTests(workspace: Place, runners: Runner[], plan: TestPlan): Promise<TestRun> {
-  const run = new TestRun(plan.files);
+  const present = plan.files.filter((file) => workspace.tree.has(file));
+  const texts = await workspace.tree.texts(present);
+  const functions = new TestFunctions(new Map(present.map((file, index) => [file, texts[index] ?? ""])));
+  const run = new TestRun(plan.files, functions);
   run.log = workspace.setupLog;
   run.cutShort = workspace.buildFailure;
   if (run.cutShort) return run;
   for (const [invocation, all] of filesByRunner(plan.invocations, plan.files)) {
     const runner = named(runners, invocation.runner, "runner");
+    const known = run.results.size;
     for (const files of groupBy(all, (file) => runner.batchOf?.(file)).values()) {
       const cutShort =
         run.seconds < plan.timeoutSeconds
           ? await runBatch(workspace, { ...plan, runner, invocation, files }, run)
           : "The time ran out, and the remaining tests were not run.";
       run.cutShort ??= cutShort;
+      if (cutShort && invocation.command !== undefined && run.results.size === known) run.silent.push(invocation);
     }
   }
   return run;
@@ -61,6 +67,8 @@ async function runBatch(workspace: Place, batch: Batch, run: TestRun): Promise<s
     run.slow ||= exit.stopped === "stall" || exit.stopped === "time" || exit.stopped === "memory";
     if (exit.stopped === "stall") run.hangs++;
     run.longestSilence = Math.max(run.longestSilence, longestSilence);
+    // The limit is many times the longest silence with the real fix.
+    run.wasDisturbed ||= ran.wasPaused || (!exit.stopped && longestSilence > batch.hangSeconds / 2);
     for (const event of events) run.record(event);
 
     const how = describeExit(exit);

@@ -10,6 +10,10 @@ export const Invocation = z.object({
   runner: z.string(),
   /** Where the runner starts. To the runner, that is the repository: all paths here but the hooks are seen from it. */
   folder: z.string(),
+  /** The package whose script it comes from, if that is not `folder`. */
+  package: z.string().optional(),
+  /** Its number among the commands of a test script, unless it is the first. The ids of its tests start with that. */
+  command: z.number().optional(),
   /** The start of the command line: the program, with any interpreter flags. */
   program: z.array(z.string()),
   args: z.array(z.string()),
@@ -38,8 +42,13 @@ export interface Launch {
   report: string;
 }
 
+/** Its `folder` is seen from the package, and absent for the package's own. */
+export type DetectedInvocation = Omit<Invocation, "folder"> & { folder?: string };
+
 export interface Detection {
-  invocation: Omit<Invocation, "folder">;
+  invocation: DetectedInvocation;
+  /** Each way in which the package's test script starts this runner. */
+  scripted?: DetectedInvocation[];
   /** How strong the evidence is that the package uses this runner: 0 for none. */
   evidence: number;
   /** The arguments without those that were guessed from the tests. */

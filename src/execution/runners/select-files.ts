@@ -1,5 +1,5 @@
 import { fromFolder, isUnder } from "../../core/folders.ts";
-import { groupBy } from "../../core/memo.ts";
+import { memo } from "../../core/memo.ts";
 import { globMatcher } from "../../repository/history/test-files.ts";
 import { compiledPath } from "./compiled-tests.ts";
 import type { Invocation } from "./runner.ts";
@@ -17,11 +17,23 @@ export function filesOfRunner(invocation: Invocation, paths: string[]): string[]
   return paths.filter(matcherOf(invocation));
 }
 
-/** Gives each file to the innermost package whose runner takes it. */
+/** The folder of the package whose tests an invocation runs. */
+export function packageOf(invocation: Invocation): string {
+  return invocation.package ?? invocation.folder;
+}
+
+/** Gives each file to the innermost package whose runner takes it, and there to every command that does. */
 export function filesByRunner(invocations: Invocation[], paths: string[]): [Invocation, string[]][] {
   const takers = invocations
-    .toSorted((a, b) => b.folder.length - a.folder.length)
+    .toSorted((a, b) => packageOf(b).length - packageOf(a).length)
     .map((invocation) => ({ invocation, takes: matcherOf(invocation) }));
-  const groups = groupBy(paths, (path) => takers.find(({ takes }) => takes(path))?.invocation);
-  return [...groups].flatMap(([invocation, files]) => (invocation ? [[invocation, files]] : []));
+  const groups = new Map<Invocation, string[]>();
+  for (const path of paths) {
+    const willing = takers.filter(({ takes }) => takes(path)).map(({ invocation }) => invocation);
+    const own = willing.filter((one) => willing[0] && packageOf(one) === packageOf(willing[0]));
+    const first = own.find(({ command }) => command === undefined);
+    for (const invocation of own.filter((one) => one === first || one.command !== undefined))
+      memo(groups, invocation, () => []).push(path);
+  }
+  return [...groups];
 }

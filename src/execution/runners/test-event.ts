@@ -16,6 +16,8 @@ export const TestEvent = z.discriminatedUnion("event", [
     id: z.string(),
     status: Status,
     message: z.string().optional(),
+    /** The same test was reported before, as opposed to another with its id. */
+    isRepeat: z.boolean().optional(),
   }),
   /** A failure outside any test. It spoils the ids that start with `scope`, else the file or folder, else the run. */
   z.object({

@@ -1,9 +1,13 @@
+import type { Invocation } from "./runner.ts";
 import type { Status, TestEvent } from "./test-event.ts";
+import { commandPrefixOf, TestFunctions } from "./test-ids.ts";
 
 export interface TestResult {
   file: string;
   status: Status;
   message: string;
+  /** How many tests have its id. */
+  times: number;
 }
 
 const SEVERITY = { passed: 0, skipped: 1, failed: 2 };
@@ -24,6 +28,10 @@ export class TestRun {
   cutShort: string | undefined;
   /** Whether it met a limit of time or memory anywhere. */
   slow = false;
+  /** Whether there was a sign, beside what the tests say, that the machine stalled or that a runner was killed. */
+  wasDisturbed = false;
+  /** Further commands of a test script that broke off without any result. */
+  readonly silent: Invocation[] = [];
   /** How often the runner was stopped for its silence. */
   hangs = 0;
   log = "";
@@ -31,18 +39,20 @@ export class TestRun {
   /** The longest time without a sign of life, outside a hang. */
   longestSilence = 0;
 
-  constructor(readonly files: string[]) {}
+  constructor(
+    readonly files: string[],
+    readonly functions = new TestFunctions(),
+  ) {}
 
   record(event: TestEvent): void {
     if (event.event === "result") {
       const { id, file, status, message = "" } = event;
       const earlier = this.results.get(id);
-      if (earlier && SEVERITY[earlier.status] >= SEVERITY[status]) return;
+      const times = (earlier?.times ?? 0) + (earlier && event.isRepeat ? 0 : 1);
       const spoiler = this.spoilerOf(id, file);
-      this.results.set(
-        id,
-        spoiler === undefined ? { file, status, message } : { file, status: "failed", message: spoiler },
-      );
+      if (earlier && SEVERITY[earlier.status] >= SEVERITY[status]) this.results.set(id, { ...earlier, times });
+      else if (spoiler === undefined) this.results.set(id, { file, status, message, times });
+      else this.results.set(id, { file, status: "failed", message: spoiler, times });
     } else if (event.event === "error") {
       const { file, scope = "", message } = event;
       if (file === undefined) this.errors.push(message);
@@ -59,7 +69,8 @@ export class TestRun {
   /** The failure that a test's file or suite met, whether or not the test itself was reached. */
   spoilerOf(id: string, file: string): string | undefined {
     const holds = (place: string) => place === file || place === "" || place === "." || file.startsWith(`${place}/`);
-    return this.spoiled.find((spoiled) => holds(spoiled.file) && id.startsWith(spoiled.scope))?.message;
+    const covers = (scope: string) => id.startsWith(scope) && commandPrefixOf(id) === commandPrefixOf(scope);
+    return this.spoiled.find((spoiled) => holds(spoiled.file) && covers(spoiled.scope))?.message;
   }
 
   passed(id: string): boolean {
@@ -74,7 +85,9 @@ export class TestRun {
   problems(): string[] {
     return [
       ...(this.cutShort ? [this.cutShort] : []),
-      ...this.spoiled.map(({ file, scope, message }) => `${scope || file}: ${message}`),
+      ...this.spoiled.map(
+        ({ file, scope, message }) => `${scope === commandPrefixOf(scope) ? scope + file : scope}: ${message}`,
+      ),
       ...this.withStatus("failed").map((id) => `${id}: ${this.results.get(id)?.message}`),
       ...this.errors,
     ];

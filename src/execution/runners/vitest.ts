@@ -1,10 +1,21 @@
+import type { Tree } from "../../repository/trees/tree.ts";
 import { provideAssets } from "../assets.ts";
-import { findUse, loadedFiles, NODE_HOOKS, SCRIPT_FILE, splitArguments, textsOf } from "./node-detection.ts";
-import type { Runner } from "./runner.ts";
+import {
+  filteredFiles,
+  findUse,
+  invocationsOf,
+  loadedFiles,
+  NODE_HOOKS,
+  type RunnerCommand,
+  SCRIPT_FILE,
+  splitArguments,
+  textsOf,
+} from "./node-detection.ts";
+import type { DetectedInvocation, Runner } from "./runner.ts";
 
 const VALUED =
-  /^(c|config|r|root|dir|environment|mode|pool|project|reporter|outputFile|t|testNamePattern|exclude|coverage\.(reporter|provider|include|exclude))$/;
-const DROPPED = /^(w|watch|run|ui|open|coverage.*|reporter|outputFile.*|bail|u|update|changed|passWithNoTests)$/;
+  /^(c|config|r|root|dir|environment|mode|pool|project|reporter|outputFile|t|testNamePattern|exclude|shard|coverage\.(reporter|provider|include|exclude))$/;
+const DROPPED = /^(w|watch|run|ui|open|coverage.*|reporter|outputFile.*|bail|u|update|changed|passWithNoTests|shard)$/;
 
 export const vitest: Runner = {
   name: "vitest",
@@ -12,31 +23,12 @@ export const vitest: Runner = {
   sections: [],
 
   async detect(tree, testFiles) {
-    const { commands, evidence } = await findUse(tree, testFiles, {
+    const use = await findUse(tree, testFiles, {
       programs: ["vitest"],
       imports: /from ["']vitest["']/,
       matches: (words) => !words.includes("bench") && !words.includes("typecheck"),
     });
-    const { words = [], variables = {} } = commands[0] ?? {};
-    const { options } = splitArguments(words.slice(1), VALUED, DROPPED);
-    // Vite's own file is Vitest's too where there is no other. It is code, so its `test` part cannot be restored alone.
-    const tools = tree.paths.some((path) => /^vitest\.config\./.test(path)) ? "vitest" : "{vite,vitest}";
-    const configs = await textsOf(tree, /^vite(st)?\.config\.\w+$/);
-    const invocation = {
-      runner: "vitest",
-      program: ["node"],
-      args: options,
-      variables,
-      // Vitest narrows these down by its own configuration.
-      include: [`**/*.${SCRIPT_FILE}`],
-      exclude: [],
-      hooks: [
-        ...NODE_HOOKS,
-        `**/${tools}.{config,workspace,projects}.*`,
-        ...(await loadedFiles(tree, options, configs)),
-      ],
-    };
-    return { invocation, evidence };
+    return { ...(await invocationsOf(tree, use, describeCommands)), evidence: use.evidence };
   },
 
   async command({ box, invocation, files, request }) {
@@ -56,3 +48,27 @@ export const vitest: Runner = {
     };
   },
 };
+
+async function describeCommands(
+  commands: RunnerCommand[],
+  tree: Tree,
+  isOneOfSeveral: boolean,
+): Promise<DetectedInvocation> {
+  const { words = [], variables = {} } = commands[0] ?? {};
+  const { options } = splitArguments(words.slice(1), VALUED, DROPPED);
+  // Vite's own file is Vitest's too where there is no other. It is code, so its `test` part cannot be restored alone.
+  const tools = tree.paths.some((path) => /^vitest\.config\./.test(path)) ? "vitest" : "{vite,vitest}";
+  const configs = await textsOf(tree, /^vite(st)?\.config\.\w+$/);
+  const filtersOf = (command: RunnerCommand) =>
+    splitArguments(command.words.slice(1), VALUED, DROPPED).operands.filter((word) => !/^(run|watch|dev)$/.test(word));
+  return {
+    runner: "vitest",
+    program: ["node"],
+    args: options,
+    variables,
+    // Vitest narrows these down by its own configuration.
+    include: isOneOfSeveral ? filteredFiles(commands.map(filtersOf)) : [`**/*.${SCRIPT_FILE}`],
+    exclude: [],
+    hooks: [...NODE_HOOKS, `**/${tools}.{config,workspace,projects}.*`, ...(await loadedFiles(tree, options, configs))],
+  };
+}

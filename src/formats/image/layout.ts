@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Environment } from "../../core/environment.ts";
+import { Expected } from "../../kinds/fix/judge-tests.ts";
 import { ProvedKey } from "../../kinds/fix/key.ts";
 
 /** Where an exported task's image keeps things. */
@@ -23,7 +24,7 @@ export const Setup = z.object({
 export type Setup = z.infer<typeof Setup>;
 
 /** What the helper needs to run a mined task's tests. */
-export const Trial = ProvedKey.pick({ plan: true, files: true, testFiles: true, toleratesErrors: true, planted: true });
+export const Trial = ProvedKey.pick({ plan: true, files: true, testFiles: true, planted: true }).extend(Expected.shape);
 export type Trial = z.infer<typeof Trial>;
 
 /** A test's id as one line of a console log can carry it. */

@@ -1,22 +1,22 @@
 import { Fault } from "../../core/errors.ts";
 import { firstLine } from "../../core/words.ts";
 import type { Grader } from "../kind.ts";
+import { fixWordsOf } from "./fix-words.ts";
 import { type FixKey, type FixSubmission, ProvedKey } from "./key.ts";
 import { countsOf } from "./metrics.ts";
 import { runSubmission } from "./run-submission.ts";
-import { secondRunNote } from "./second-run.ts";
+import { type Settled, settle } from "./second-run.ts";
 import { verdictOf } from "./verdict.ts";
-
-const DOUBTFUL = ["guards-fail", "runner-error", "runner-subverted"];
 
 /** Resolved means that every fail-to-pass test and every guard test was seen to pass. */
 export const testsGrader: Grader<FixKey, FixSubmission> = {
   name: "tests",
-  version: 3,
+  version: 4,
   runsTests: true,
 
   async grade(given, submission, tools) {
-    const key = ProvedKey.parse(given.key);
+    const proved = ProvedKey.parse(given.key);
+    const key = { ...proved, fixWords: await fixWordsOf(given, proved.failToPass, tools) };
     const task = { ...given, key };
     const first = await runSubmission(task, submission, tools);
     if ("refusal" in first) {
@@ -33,29 +33,28 @@ export const testsGrader: Grader<FixKey, FixSubmission> = {
       };
     }
 
-    let { run, isMasked } = first;
-    let verdict = verdictOf(key, run);
-    const notes = [...first.notes];
-    // A busy machine looks like a hang, and one guard in thousands may be unsteady. Neither is the agent's doing.
-    if (verdict.score === 0 && (run.slow || DOUBTFUL.includes(verdict.reason))) {
-      const second = await runSubmission(task, submission, tools, 2);
-      if ("run" in second) {
-        const missed = verdict.checks.flatMap(({ label, result }) => (result === "missed" ? [label] : []));
-        const excused = key.passToPass.filter((id) => first.run.passed(id));
-        ({ run, isMasked } = second);
-        verdict = verdictOf(key, run, excused);
-        if (verdict.score === 1) notes.push(secondRunNote(missed));
-      }
-    }
+    let { isMasked } = first;
+    const runAgain = async (planted: string[], files?: string[]) => {
+      const plan = { ...key.plan, files: files ?? key.plan.files };
+      const again = { ...key, plan, planted: planted.filter((file) => !files || files.includes(file)) };
+      const ran = await runSubmission({ ...task, key: again }, submission, tools, 2);
+      if ("refusal" in ran) throw new Fault("broken-task", "The patch applied only once.", { log: ran.refusal });
+      ({ isMasked } = ran);
+      return ran.run;
+    };
+    // The proof has shown that the tests fail without an edit.
+    let settled: Settled = first.empty
+      ? { run: first.run, verdict: verdictOf(key, first.run), notes: [] }
+      : await settle(key, first.run, (files) => runAgain(key.planted, files));
+    const notes = [...first.notes, ...settled.notes];
 
-    if (verdict.score === 1 && isMasked) {
-      const plain = await runSubmission({ ...task, key: { ...key, planted: [] } }, submission, tools, 2);
-      if ("run" in plain) {
-        // The guards have been seen to pass.
-        verdict = verdictOf(key, plain.run, key.passToPass);
-        if (verdict.score === 0) run = plain.run;
-      }
+    if (settled.verdict.score === 1 && isMasked) {
+      // The guards have been seen to pass.
+      const targets = { ...key, passToPass: [] };
+      const plain = await settle(targets, await runAgain([]), (files) => runAgain([], files));
+      if (plain.verdict.score === 0) settled = { ...plain, verdict: verdictOf(key, plain.run, key.passToPass) };
     }
+    const { run, verdict } = settled;
 
     // A run that says little may be our failure. It is the submission's only if the real fix passes here and now.
     const saysLittle = run.cutShort || run.slow || verdict.reason.startsWith("runner-");

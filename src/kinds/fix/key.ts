@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Hash } from "../../core/hash.ts";
+import { GeneratedCases } from "../../execution/proof/generated-cases.ts";
 import { TestPlan } from "../../execution/runners/run-tests.ts";
 import { parseDiff } from "../../repository/diffs/parse-diff.ts";
 
@@ -32,6 +33,8 @@ export const ProvedKey = z.object({
   /** Tests that wavered, without their parameters. */
   unstable: z.array(z.string()),
   leftOut: z.array(z.object({ id: z.string(), reason: z.string() })).default([]),
+  /** What test functions must generate, by their names. Absent if the listed ids say all. */
+  generated: z.record(z.string(), GeneratedCases).optional(),
   plan: TestPlan,
   testFiles: z.object({ include: z.array(z.string()), exclude: z.array(z.string()) }),
   /** The runner complains about the run as a whole even with the real fix, so such a complaint says nothing. */

@@ -1,4 +1,9 @@
 import { some } from "../../core/words.ts";
+import { showsInterruption, showsTimeout } from "../../execution/runners/machine-trouble.ts";
+import { fileOf, filesOfTests } from "../../execution/runners/test-ids.ts";
+import type { TestRun } from "../../execution/runners/test-run.ts";
+import { type Expected, missedTests } from "./judge-tests.ts";
+import { type Verdict, verdictOf } from "./verdict.ts";
 
 const START = "Passed only in a second run";
 
@@ -9,4 +14,60 @@ export function secondRunNote(tests: string[]): string {
 
 export function isSecondRunNote(note: string): boolean {
   return note.startsWith(START);
+}
+
+export interface Settled {
+  /** The run that decides. */
+  run: TestRun;
+  verdict: Verdict;
+  notes: string[];
+}
+
+/**
+ * Judges a run, and repeats it if its failure may be the machine's or an unsteady guard's. What failed must then pass
+ * twice in a row, first alone and then in a whole run without any failure. A submission that is simply wrong so costs
+ * little, and one that passes by luck gains little. `runAgain` runs the given files, or the whole plan.
+ */
+export async function settle(
+  expected: Expected,
+  first: TestRun,
+  runAgain: (files?: string[]) => Promise<TestRun>,
+): Promise<Settled> {
+  const failed = { run: first, verdict: verdictOf(expected, first), notes: [] };
+  if (failed.verdict.score === 1 || failsPlainly(expected, first)) return failed;
+
+  const missed = missedTests(expected, first);
+  const again = await runAgain(filesOfTests([...missed.keys()], first.files));
+  const stillMissed = missedTests(expected, again);
+  const stillErrs = !expected.toleratesErrors && again.errors.length > 0;
+  if (stillErrs || [...missed.keys()].some((id) => stillMissed.has(id))) {
+    // Of two whole runs, the later had more time.
+    const verdict = verdictOf(expected, again);
+    return again.files.length === first.files.length ? { run: again, verdict, notes: [] } : failed;
+  }
+
+  const run = await runAgain();
+  const verdict = verdictOf(expected, run);
+  const labels = failed.verdict.checks.flatMap(({ label, result }) => (result === "missed" ? label : []));
+  return { run, verdict, notes: verdict.score === 1 ? [secondRunNote(labels)] : [] };
+}
+
+/** Whether a fail-to-pass test failed with no sign that the machine caused it. */
+function failsPlainly(expected: Expected, run: TestRun): boolean {
+  const missed = missedTests(expected, run);
+  const targets = expected.failToPass.filter((id) => missed.has(id));
+  if (targets.length === 0 || run.wasDisturbed) return false;
+  if (showsInterruption([run.log, ...run.problems()].join("\n"))) return false;
+  if ([run.cutShort ?? "", ...run.errors].some(showsTimeout)) return false;
+
+  // A test that ran out of time may go on running, and upset the others of its file.
+  const leftOut = new Set(expected.leftOut.map(({ id }) => id));
+  const failures = [...run.results].filter(([id, { status }]) => status === "failed" && !leftOut.has(id));
+  const stalledFiles = new Set([
+    ...failures.flatMap(([id, { message }]) => (showsTimeout(message) ? fileOf(id) : [])),
+    ...run.spoiled.flatMap(({ file, message }) => (showsTimeout(message) ? file : [])),
+  ]);
+  // A runner that we stopped leaves tests without a result, in any file.
+  const wasNotReached = (id: string) => run.slow && !run.results.has(id);
+  return targets.some((id) => !stalledFiles.has(fileOf(id)) && !wasNotReached(id));
 }

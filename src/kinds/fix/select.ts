@@ -15,11 +15,13 @@ export function selectFixes(given: Task<FixKey>[]): { tasks: Task<ProvedKey>[]; 
     if (twin) {
       const message = `It makes the same edits as ${twin.id}.`;
       dropped.push({ ...unfit({ change, subject: key.subject }, "duplicate", message), log: key.patch });
-    } else
-      kept.set(key.edits, {
-        ...task,
-        key: { ...key, passToPass: key.passToPass.filter((id) => !unstable.has(familyOf(id))) },
-      });
+    } else {
+      const passToPass = key.passToPass.filter((id) => !unstable.has(familyOf(id)));
+      // The grader must not take one of these for a new case of its function.
+      const removed = key.passToPass.map(familyOf).filter((family) => unstable.has(family));
+      const own = [...new Set([...key.unstable, ...removed])];
+      kept.set(key.edits, { ...task, key: { ...key, passToPass, unstable: own } });
+    }
   }
   return { tasks: [...kept.values()], dropped };
 }

@@ -1,21 +1,20 @@
 import type { Check, Grade } from "../../core/grade.ts";
 import type { TestRun } from "../../execution/runners/test-run.ts";
-import type { ProvedKey } from "./key.ts";
+import { type Expected, missedTests } from "./judge-tests.ts";
 import { countsOf } from "./metrics.ts";
 
-type Verdict = Pick<Grade, "score" | "reason" | "counts" | "checks">;
+export type Verdict = Pick<Grade, "score" | "reason" | "counts" | "checks">;
 
 /** Only an explicit pass counts. `excused` are guard tests that passed in another run of the same submission. */
-export function verdictOf(key: ProvedKey, run: TestRun, excused: string[] = []): Verdict {
+export function verdictOf(key: Expected, run: TestRun, excused: string[] = []): Verdict {
+  const missed = missedTests(key, run);
   const check = (label: string): Check => {
-    if (run.passed(label)) return { label, result: "met", reason: "passed" };
-    const result = run.results.get(label);
-    const cause = result?.message || run.spoilerOf(label, label.split(/::| > /)[0] ?? "") || run.cutShort;
-    return { label, result: "missed", reason: [result?.status ?? "did not run", cause].filter(Boolean).join(": ") };
+    const reason = missed.get(label);
+    return reason === undefined ? { label, result: "met", reason: "passed" } : { label, result: "missed", reason };
   };
   const targets = key.failToPass.map(check);
   // A task can have thousands of guards, so only those that broke are listed.
-  const broken = key.passToPass.filter((id) => !run.passed(id) && !excused.includes(id)).map(check);
+  const broken = key.passToPass.filter((id) => missed.has(id) && !excused.includes(id)).map(check);
   const complaints = key.toleratesErrors
     ? []
     : run.errors.map((reason): Check => ({ label: "the run", result: "missed", reason }));

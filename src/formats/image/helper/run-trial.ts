@@ -9,6 +9,8 @@ import { harvest, type Planted, plantIn } from "../../../execution/proof/planted
 import { runTests } from "../../../execution/runners/run-tests.ts";
 import type { Runner } from "../../../execution/runners/runner.ts";
 import { Shell } from "../../../execution/shell.ts";
+import { missedTests } from "../../../kinds/fix/judge-tests.ts";
+import { settle } from "../../../kinds/fix/second-run.ts";
 import { git, gitLine } from "../../../repository/git.ts";
 import { Tree } from "../../../repository/trees/tree.ts";
 import { onOneLine, START, type Trial } from "../layout.ts";
@@ -21,7 +23,7 @@ import { type Installed, LIMITS, lastingBox, untrackedIn } from "./set-up.ts";
 export async function runTrial(
   root: string,
   checkout: string,
-  { plan, testFiles, toleratesErrors, files, planted: places }: Trial,
+  { plan, testFiles, files, planted: places, ...expected }: Trial,
   kept: string[],
   parts: { ecosystems: Ecosystem[]; runners: Runner[] },
 ): Promise<string> {
@@ -47,18 +49,24 @@ export async function runTrial(
     setupLog: built?.output ?? "",
     buildFailure: built && built.code !== 0 ? "The build step failed." : undefined,
   });
-  const run = harvest(await runTests(place, parts.runners, plan), planted);
-  const isSpoiled = (!toleratesErrors && run.errors.length > 0) || run.unfailed.length > 0;
+  const runFiles = async (patience: number, own = plan.files) => {
+    const limits = { hangSeconds: patience * plan.hangSeconds, timeoutSeconds: patience * plan.timeoutSeconds };
+    return harvest(await runTests(place, parts.runners, { ...plan, ...limits, files: own }), planted);
+  };
+  const { run } = await settle(expected, await runFiles(1), (own) => runFiles(2, own));
+  const isSpoiled = (!expected.toleratesErrors && run.errors.length > 0) || run.unfailed.length > 0;
   // The runner's own output is set off, so that nothing in it passes for a result or a marker.
   const shown = [run.log, ...run.problems()]
     .join("\n")
     .replaceAll(">>>>>", "> >>>>")
     .split(/\r\n?|\n/);
-  const results = [...run.results.keys()].map(
-    (id) => `[${run.passed(id) && !isSpoiled ? "PASSED" : "FAILED"}] ${onOneLine(id)}`,
-  );
+  // The log's reader knows only the listed ids, so each gets its verdict whatever its cases are called in this run.
+  const missed = missedTests(expected, run);
+  const passes = new Map([...run.results.keys()].map((id) => [id, run.passed(id)]));
+  for (const id of [...expected.failToPass, ...expected.passToPass]) passes.set(id, !missed.has(id));
+  const results = [...passes].map(([id, passed]) => `[${passed && !isSpoiled ? "PASSED" : "FAILED"}] ${onOneLine(id)}`);
   // Of two ids that become one, the failure must be read last.
-  const inOrder = results.length > 0 ? results.sort().reverse() : ["[FAILED] the run"];
+  const inOrder = results.sort().reverse();
   return `${[...shown.map((line) => `| ${line}`), ...inOrder].join("\n")}\n`;
 }
 

@@ -1,6 +1,9 @@
 import type { Task } from "../../../core/task.ts";
+import { filesOfTests } from "../../../execution/runners/test-ids.ts";
 import type { AuditTools } from "../../audit.ts";
+import { fixWordsOf } from "../fix-words.ts";
 import { testsGrader } from "../grader.ts";
+import { missedTests } from "../judge-tests.ts";
 import { type FixKey, type FixSubmission, ProvedKey } from "../key.ts";
 import { runSubmission } from "../run-submission.ts";
 
@@ -12,11 +15,11 @@ export async function resolves(
 ): Promise<boolean> {
   if (task.grader === testsGrader.name) {
     const key = ProvedKey.parse(task.key);
-    const files = key.plan.files.filter((file) => key.failToPass.some((id) => id.startsWith(file)));
-    const isNamed = key.failToPass.every((id) => files.some((file) => id.startsWith(file)));
-    const plan = isNamed ? { ...key.plan, files } : key.plan;
+    const plan = { ...key.plan, files: filesOfTests(key.failToPass, key.plan.files) };
     const ran = await runSubmission({ ...task, key: { ...key, plan, planted: [] } }, { patch }, tools);
-    if ("refusal" in ran || !key.failToPass.every((id) => ran.run.passed(id))) return false;
+    if ("refusal" in ran) return false;
+    const missed = missedTests({ ...key, fixWords: await fixWordsOf(task, key.failToPass, tools) }, ran.run);
+    if (key.failToPass.some((id) => missed.has(id))) return false;
   }
   return (await tools.grade(task, { patch })).score === 1;
 }

@@ -3,9 +3,12 @@ import { some } from "../../../core/words.ts";
 import { Drop } from "../../../execution/proof/drop.ts";
 import type { TestLists } from "../../../execution/proof/evidence.ts";
 import { canPlantIn } from "../../../execution/proof/failing-tests.ts";
+import { casesByFunction } from "../../../execution/proof/generated-cases.ts";
 import { leftOut } from "../../../execution/proof/needs.ts";
 import type { Trial } from "../../../execution/proof/trial.ts";
 import type { Proved, Tools } from "../../kind.ts";
+import { fixWordsOf } from "../fix-words.ts";
+import { missedTests } from "../judge-tests.ts";
 import { ProvedKey } from "../key.ts";
 import { runSubmission } from "../run-submission.ts";
 import { verdictOf } from "../verdict.ts";
@@ -21,7 +24,9 @@ const MOST_PLANTED_FILES = 8;
 /** The files that hold the tests of the fix. Where a runner takes whole programs, those are among the changed `tests`. */
 function placesToPlant({ evidence, plan }: Trial, failToPass: string[], tests: string[]): string[] {
   if (plan.invocations.some(({ runner }) => runner === "script")) return [];
-  const files = failToPass.map((id) => evidence.after[0]?.results.get(id)?.file ?? "");
+  const [first] = evidence.after;
+  const cases = first && casesByFunction(first, first.functions);
+  const files = failToPass.map((id) => (first?.results.get(id) ?? cases?.get(id)?.[0])?.file ?? "");
   const isUnnamed = files.includes("") || plan.invocations.some(({ targets }) => targets);
   return [...new Set([...files, ...(isUnnamed ? tests : [])])].filter(canPlantIn).slice(0, MOST_PLANTED_FILES);
 }
@@ -34,24 +39,27 @@ function placesToPlant({ evidence, plan }: Trial, failToPass: string[], tests: s
 export async function confirm(draft: Draft, trial: Trial, tests: string[], tools: Tools): Promise<Proved<ProvedKey>> {
   const { evidence } = trial;
   const shown = trial.lists().failToPass;
+  const fixWords = await fixWordsOf(draft, shown, tools);
+  const sorted = () => trial.lists(evidence, fixWords);
   let planted = placesToPlant(trial, shown, tests);
   const saved = (lists: TestLists) => {
     const toleratesErrors = evidence.after.some(({ errors }) => errors.length > 0);
     const key = {
       ...draft.key,
       ...lists,
-      leftOut: leftOut(evidence.after),
+      leftOut: leftOut(evidence.after, lists.generated),
       plan: trial.plan,
       toleratesErrors,
       planted,
     };
     return { ...draft, key: ProvedKey.parse(JSON.parse(JSON.stringify(key))) };
   };
-  for (let round = 1, lists = trial.lists(); round <= MOST_ROUNDS && lists.failToPass.length > 0; round++) {
+  for (let round = 1, lists = sorted(); round <= MOST_ROUNDS && lists.failToPass.length > 0; round++) {
     let gold = await runSubmission(saved(lists), { patch: draft.key.patch }, tools);
     if ("run" in gold && planted.length > 0) {
       const { run } = gold;
-      const isUpset = !lists.failToPass.every((id) => run.passed(id)) || run.errors.length > 0 || run.cutShort;
+      const missed = missedTests(saved(lists).key, run);
+      const isUpset = lists.failToPass.some((id) => missed.has(id)) || run.errors.length > 0 || run.cutShort;
       planted = isUpset ? [] : planted.filter((file) => !run.unfailed.some((one) => one.file === file));
       if (isUpset || run.unfailed.length > 0)
         gold = await runSubmission(saved(lists), { patch: draft.key.patch }, tools);
@@ -61,7 +69,8 @@ export async function confirm(draft: Draft, trial: Trial, tests: string[], tools
     evidence.after.push(gold.run);
     evidence.before.push(none.run);
 
-    const [earlier, now] = [lists, trial.lists()];
+    const earlier = lists;
+    const now = sorted();
     // A test that has just moved to the failing ones has been seen to fail only once.
     lists =
       round < MOST_ROUNDS

@@ -17,7 +17,8 @@ export class Probe {
     private readonly trial: Trial,
   ) {
     const { plan, evidence } = trial;
-    this.targets = trial.lists().failToPass;
+    // A function that is listed as a whole has no id to look for on another tree.
+    this.targets = trial.lists().failToPass.filter((id) => evidence.after[0]?.results.has(id));
     const results = [...(evidence.after[0]?.results ?? [])];
     const files = plan.files.filter((file) =>
       results.some(([id, result]) => result.file === file && this.targets.includes(id)),

@@ -1,0 +1,136 @@
+import { z } from "zod";
+import { groupBy } from "../../core/memo.ts";
+import { count } from "../../core/words.ts";
+import { familyOf } from "../../execution/proof/evidence.ts";
+import {
+  type Case,
+  casesByFunction,
+  countOfShape,
+  countRun,
+  failedAmong,
+  type GeneratedCases,
+} from "../../execution/proof/generated-cases.ts";
+import { MOST_LISTED } from "../../execution/proof/needs.ts";
+import { fileOf, shapeOf } from "../../execution/runners/test-ids.ts";
+import type { TestRun } from "../../execution/runners/test-run.ts";
+import { ProvedKey } from "./key.ts";
+
+/** What a run is judged against. */
+export const Expected = ProvedKey.pick({
+  failToPass: true,
+  passToPass: true,
+  unstable: true,
+  leftOut: true,
+  generated: true,
+  toleratesErrors: true,
+}).extend({
+  /** The words in the ids of fail-to-pass tests that only the real fix has. */
+  fixWords: z.array(z.string()).optional(),
+});
+export type Expected = z.infer<typeof Expected>;
+
+/** A test function, with what the task lists of it and what it generated in one run. */
+interface TestFunction {
+  name: string;
+  /** The guards come first. Its own name is among them if the task lists it as a whole. */
+  listed: string[];
+  cases: Case[];
+  required: GeneratedCases | undefined;
+  /** The ids of its cases that failed with the real fix. */
+  leftOut: string[];
+}
+
+/**
+ * The listed tests that did not pass, each with why. A test is judged with its function. No case that the function
+ * generates now may fail, and a listed case that is gone must have another in its place.
+ */
+export function missedTests(expected: Expected, run: TestRun): Map<string, string> {
+  const { failToPass, passToPass, generated = {} } = expected;
+  const required = new Map(Object.entries(generated));
+  const nameOf = (id: string) => (required.has(id) ? id : run.functions.nameOf(id));
+  const cases = casesByFunction(run, run.functions);
+  const leftOutIds = expected.leftOut.map(({ id }) => id);
+  const leftOut = groupBy(leftOutIds, nameOf);
+  const missed = new Map<string, string>();
+
+  for (const [name, listed] of groupBy([...passToPass, ...failToPass], nameOf)) {
+    const own: TestFunction = {
+      name,
+      listed,
+      cases: cases.get(name) ?? [],
+      required: required.get(name),
+      leftOut: leftOut.get(name) ?? [],
+    };
+    const isListedWhole = own.required !== undefined && listed.includes(name) && !run.results.has(name);
+    const ids = listed.filter((id) => !isListedWhole || id !== name);
+    const unmet = unmetAmong(ids, own, expected, run);
+    for (const id of unmet) missed.set(id, describeMiss(id, run));
+
+    // What is wrong with the function as a whole is reported once.
+    if (!isListedWhole && unmet.length > 0) continue;
+    const fault = faultOf(own, unmet, expected, run);
+    const targets = listed.filter((id) => fault && failToPass.includes(id));
+    if (fault) missed.set(isListedWhole ? name : (targets[0] ?? listed[0] ?? name), fault);
+  }
+  return missed;
+}
+
+/** Those of a function's listed `ids` that neither passed nor have a passing case in their place. */
+function unmetAmong(ids: string[], own: TestFunction, expected: Expected, run: TestRun): string[] {
+  const unpassed = ids.filter((id) => !run.passed(id));
+  if (unpassed.length === 0) return [];
+  const known = [...ids, ...own.leftOut.filter((id) => id !== own.name)];
+  const hasMoved = known.some((id) => !run.results.has(id));
+  if (!hasMoved || isIncomplete(own, run)) return unpassed;
+
+  const passing = own.cases.filter(({ status }) => status === "passed");
+  const listedByShape = groupBy(ids, shapeOf);
+  const passingByShape = groupBy(passing, ({ id }) => shapeOf(id));
+  const usual = own.required ? own.required.withFix - own.required.failing : ids.length;
+  const hasAsMany = countRun(passing) >= usual;
+  // Where a failing case is gone and another has come, only the real fix's own spelling makes that a renaming.
+  const mayBeRenamed = (id: string) =>
+    !expected.failToPass.includes(id) ||
+    run.functions.computedWords(id).some((word) => expected.fixWords?.includes(word));
+
+  return unpassed.filter((id) => {
+    const shape = shapeOf(id);
+    const isRenumbered = (passingByShape.get(shape)?.length ?? 0) >= (listedByShape.get(shape)?.length ?? 0);
+    const isRenamed = !run.results.has(id) && hasAsMany && mayBeRenamed(id);
+    return !isRenumbered && !isRenamed;
+  });
+}
+
+/** Whether the run may have broken off before the function's last case. */
+function isIncomplete({ name, cases }: TestFunction, run: TestRun): boolean {
+  const file = cases[0]?.file ?? fileOf(name);
+  return run.spoilerOf(name, file) !== undefined || (run.cutShort !== undefined && cases.length === 0);
+}
+
+/** `unmet` are its cases that are reported under their own ids. */
+function faultOf(own: TestFunction, unmet: string[], expected: Expected, run: TestRun): string | undefined {
+  const { name, cases, required } = own;
+  const failures = failedAmong(cases).filter(
+    ({ id }) => !unmet.includes(id) && !expected.unstable.includes(familyOf(id)),
+  );
+  // A full list of the tests that were left out may lack some.
+  const mayFail = expected.leftOut.length < MOST_LISTED ? own.leftOut.length : Number.POSITIVE_INFINITY;
+  const failure = failures.find(({ id }) => !own.leftOut.includes(id)) ?? failures[0];
+  if (failure && failures.length > (required?.failing ?? mayFail)) return `failed: ${failure.id}: ${failure.message}`;
+  if (!required) return undefined;
+
+  if (cases.length === 0 || isIncomplete(own, run)) return describeMiss(name, run);
+  const ran = countRun(cases);
+  if (ran < required.least) return `did not run: it has ${count(ran, "case")}, and needs ${required.least}`;
+  const passing = cases.filter(({ status }) => status === "passed");
+  if (passing.length === 0) return `failed: ${failure?.message ?? "none of its cases passed"}`;
+  const fixed = groupBy(required.fixed, (shape) => shape);
+  const [lost] = [...fixed].find(([shape, { length }]) => countOfShape(passing, shape) < length) ?? [];
+  return lost && `did not run: its case ${lost} is gone`;
+}
+
+function describeMiss(id: string, run: TestRun): string {
+  const result = run.results.get(id);
+  const cause = result?.message || run.spoilerOf(id, fileOf(id)) || run.cutShort;
+  return [result?.status ?? "did not run", cause].filter(Boolean).join(": ");
+}

@@ -42,3 +42,14 @@ const INTERRUPTION = anyOf(
 export function showsInterruption(output: string): boolean {
   return INTERRUPTION.test(output);
 }
+
+const REPORTS_FAILURE = /^(E {3}|FAILED .* - )|(Error|Exception|Failed|panic): /;
+
+/** Whether the console log of a run shows either. A test's name may speak of timeouts, so only errors are read for those. */
+export function logShowsMachineTrouble(log: string): boolean {
+  const errors = log.split("\n").flatMap((line) => {
+    const start = REPORTS_FAILURE.exec(line);
+    return start ? line.slice(start[0].startsWith("FAILED") ? start[0].length : 0) : [];
+  });
+  return showsInterruption(log) || errors.some((line) => TIMEOUT.test(line)) || /Exceeded timeout of \d/.test(log);
+}

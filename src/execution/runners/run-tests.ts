@@ -69,6 +69,7 @@ async function runBatch(workspace: Place, batch: Batch, run: TestRun): Promise<s
     run.longestSilence = Math.max(run.longestSilence, longestSilence);
     // The limit is many times the longest silence with the real fix.
     run.wasDisturbed ||= ran.wasPaused || (!exit.stopped && longestSilence > batch.hangSeconds / 2);
+    run.wasDisturbed ||= exit.killedBy !== undefined;
     for (const event of events) run.record(event);
 
     const how = describeExit(exit);

@@ -1,5 +1,7 @@
 import { z } from "zod";
+import type { Blobs } from "../../core/blobs.ts";
 import { Environment } from "../../core/environment.ts";
+import { fixWordsOf } from "../../kinds/fix/fix-words.ts";
 import { Expected } from "../../kinds/fix/judge-tests.ts";
 import { ProvedKey } from "../../kinds/fix/key.ts";
 
@@ -26,6 +28,10 @@ export type Setup = z.infer<typeof Setup>;
 /** What the helper needs to run a mined task's tests. */
 export const Trial = ProvedKey.pick({ plan: true, files: true, testFiles: true, planted: true }).extend(Expected.shape);
 export type Trial = z.infer<typeof Trial>;
+
+export async function trialOf({ base, key }: { base: string; key: ProvedKey }, blobs: Blobs): Promise<Trial> {
+  return Trial.parse({ ...key, fixWords: await fixWordsOf({ base, key }, key.failToPass, { blobs }) });
+}
 
 /** A test's id as one line of a console log can carry it. */
 export function onOneLine(id: string): string {

@@ -2,11 +2,12 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { describe, expect, test, vi } from "vitest";
+import { createExample } from "../../src/cli/example/create-example.ts";
 import { DATABASE_FILE } from "../../src/store/database.ts";
 import { migrations } from "../../src/store/migrations.ts";
 import { Store } from "../../src/store/store.ts";
 import { contentOf, FIXER, fullStore, NAMES, open, scripted } from "../support/full-store.ts";
-import { suite } from "../support/needs.ts";
+import { HAS_SANDBOX, suite } from "../support/needs.ts";
 import { ROOT } from "../support/product.ts";
 import { folder } from "../support/repo.ts";
 
@@ -91,8 +92,17 @@ describe.each(readdirSync(RELEASED))("what was stored in %s", (format) => {
     using trial = open(join(folder(), "store"));
     await trial.import(join(RELEASED, format, "fix.repotrial"));
     expect(factsOf(await contentOf(trial, "fix"))).toMatchObject(facts.fix);
-    const { benchmarks } = await trial.run("fix", { agents: ["gold"], attempts: 2 });
+    const { benchmarks } = await trial.run("fix", { agents: ["gold"], attempts: 2, unsandboxed: !HAS_SANDBOX });
     expect(benchmarks[0].runs[0].attempts.map(({ score }) => score)).toEqual([1, 1, 1, 1]);
+  });
+
+  test("keeps its labels and its tasks' ids in a rebuild from a folder of another name", async () => {
+    const store = folder();
+    writeFileSync(join(store, DATABASE_FILE), unpacked("store.gz"));
+    using trial = open(store);
+    const { tasks } = await trial.build(await createExample(join(folder(), "moved")), { limit: 1 });
+    const [{ id, prompt, originalPrompt }] = facts.fix.tasks;
+    expect(tasks).toMatchObject([{ id, prompt, originalPrompt, decision: "accept" }]);
   });
 
   // The stored attempts were made in a sandbox, and the level of isolation is part of their key.

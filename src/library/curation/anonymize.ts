@@ -25,7 +25,9 @@ const WORD_END = String.raw`(?![\p{L}\p{N}_])`;
 /** Markup, dashes and emoji. */
 const DECORATION = String.raw`(?:<[^<>\n]{1,200}>|[^\p{L}\p{N}\n<]){0,20}`;
 
-const HIDDEN_MARKUP = /<!--[\s\S]*?-->|<img\b[^<>]*>|!\[[^\]\n]*\]\([^)\n]*\)|🤖/gu;
+const HIDDEN_MARKUP = /<!--[\s\S]*?-->|<img\b[^<>]*>|!\[[^\]\n]*\]\([^)\n]*\)|🤖/u;
+const CODE = /```[\s\S]*?```|`[^`\n]+`/u;
+const CODE_OR_MARKUP = new RegExp(`(${CODE.source})|${HIDDEN_MARKUP.source}`, "gu");
 const ADDRESS = /\bhttps?:\/\/[^\s<>)"\\]+|(?<![\w.+-])[\w.+-]{1,64}@[\w-]+\.[\w.-]+/g;
 const BOT_LOGIN = /(?<![\w-])@?[\w-]{1,64}\[bot\]/gi;
 const WORKSPACE = "/work/repo/";
@@ -92,7 +94,8 @@ export class Anonymizer {
     const text = withoutThinking(given);
     const json = /^\s*[[{]/.test(text) ? parseJson(text) : undefined;
     if (json !== undefined) return JSON.stringify(this.data(json), null, 2);
-    const lines = text.replace(HIDDEN_MARKUP, "").split(/\r?\n/);
+    // Markup that is quoted as code is part of the answer.
+    const lines = text.replace(CODE_OR_MARKUP, "$1").split(/\r?\n/);
     const unsigned = lines.filter((line, index) => !this.isSignature(line, index)).join("\n");
     return withoutClosingRule(this.withoutNames(unsigned.replace(this.introduction, "")));
   }

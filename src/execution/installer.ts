@@ -1,6 +1,5 @@
-import { existsSync, lstatSync, realpathSync } from "node:fs";
+import { lstatSync } from "node:fs";
 import { mkdir, rm, symlink, writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { Fault } from "../core/errors.ts";
 import { hashData } from "../core/hash.ts";
@@ -9,7 +8,7 @@ import { removeLargeTree, scratch } from "../core/scratch.ts";
 import { shellWord } from "../core/words.ts";
 import { secretsIn } from "./credentials.ts";
 import { OutwardLinks } from "./installs/outward-links.ts";
-import { programMounts, userPrograms } from "./installs/programs.ts";
+import { mountsFor, programMounts, userPrograms } from "./installs/programs.ts";
 import { ALL_REGISTRIES } from "./installs/registries.ts";
 import type { RegistrySettings } from "./installs/registry-settings.ts";
 import { type Credentials, type Grant, UserSettings, type WorkTree } from "./installs/user-settings.ts";
@@ -213,21 +212,17 @@ export class Installer {
     // Java takes the home folder from the system's list of users.
     variables.JAVA_TOOL_OPTIONS = `${variables.JAVA_TOOL_OPTIONS ?? ""} "-Duser.home=${home}"`.trim();
 
-    const [program = ""] = argv;
-    const own = isWithin(program, folder) ? [] : programMounts(program);
-    const wanted = [...programs.mounts, ...own, ...grant.mounts, ...this.shown, ...mounts];
-    // A link in the install's own folder leads wherever the install has pointed it.
-    const shown = wanted
-      .filter((path) => existsSync(path) && !isWithin(path, folder))
-      .flatMap((path) => [path, realpathSync(path)]);
-    const isNarrow = (path: string) => ![homedir(), ...hidden].some((one) => one === realpathSync(path));
+    // A link in the install's own folder leads wherever the install has pointed it, so none is followed.
+    const isOutside = (path: string) => !isWithin(path, folder);
+    const own = argv.slice(0, 1).filter(isOutside).flatMap(programMounts);
+    const wanted = [...programs.mounts, ...own, ...grant.mounts, ...this.shown, ...mounts].filter(isOutside);
     await using box = await sandbox.open();
     return await box.exec({
       argv: ["/bin/sh", "-c", 'cd "$0" && exec "$@"', options.cwd, ...argv],
       env: { TMPDIR: box.inside("tmp"), ...variables },
       limits: LIMITS,
       signal,
-      mounts: shown.filter((path) => isNarrow(path) && !isWithin(homedir(), path)),
+      mounts: mountsFor(wanted, hidden),
       writable: [home, ...writable],
       hasNetwork: true,
       onOutput: (stream, chunk) => stream === "stdout" && stdout.push(chunk),

@@ -49,6 +49,21 @@ suite("what Podman can do without starting a container", ["podman"], () => {
     expect(await engine.inspect("container", made.name)).toBeUndefined();
   });
 
+  test("an install's container has the machine's network, and may write to the folders that it is given", async () => {
+    const own = folder();
+    await using root = await createBoxFolders(folder(), undefined);
+    const command = { argv: ["true"], env: {}, limits, writable: [own], hasNetwork: true };
+    const made = await engine.create(
+      await containerFor(root.path, await planBox(engine, root.path, []), command, "script"),
+    );
+    const container = await engine.inspect("container", made.name);
+    await made[Symbol.asyncDispose]();
+
+    expect(container.HostConfig).toMatchObject({ NetworkMode: "host", ReadonlyRootfs: true });
+    const written = container.Mounts.flatMap(({ RW, Source }) => (RW ? Source : []));
+    expect(written.filter((path) => !path.startsWith(root.path))).toEqual([own]);
+  });
+
   test("an agent gets the image's checkout with what was built there, its variables, and no history", async () => {
     await withImage();
     const images = new Images(engine, { folder: folder(), hidden: [] });

@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { findProgram, pathFolders } from "../find-program.ts";
-import { isWithin } from "../sandboxes/host-view.ts";
+import { isWithin, networkView, systemView } from "../sandboxes/host-view.ts";
 import { inHome } from "./registry-settings.ts";
 
 const SHIMMED = ["bin", "libexec", "shims", "plugins", "versions", "version"];
@@ -79,6 +79,19 @@ export function programMounts(program: string): string[] {
   const real = realpathSync(program);
   const nodePackage = /^.*?\/node_modules\/(@[^/]+\/)?[^/]+/.exec(real)?.[0];
   return [program, real, ...(nodePackage ? [nodePackage] : installationAround(dirname(real)))];
+}
+
+/** The mounts that show these paths, and what they link to. None shows the whole home folder, or the whole of a hidden one. */
+export function mountsFor(paths: string[], hidden: string[]): string[] {
+  const system = [...systemView(), ...networkView()].map(({ path }) => path);
+  const realPathsOf = (some: string[]) => some.filter((path) => existsSync(path)).map((path) => realpathSync(path));
+  const [home = homedir()] = realPathsOf([homedir()]);
+  const closed = realPathsOf(hidden);
+  const mounts = [...new Set(paths)].flatMap((path) => {
+    const [real] = realPathsOf([path]);
+    return !real || isWithin(home, real) || closed.includes(real) ? [] : [path, real];
+  });
+  return mounts.filter((path) => !system.some((shown) => isWithin(path, shown)));
 }
 
 function installationAround(folder: string): string[] {

@@ -7,7 +7,7 @@ import { Fault } from "../core/errors.ts";
 import { hashBytes, hashData } from "../core/hash.ts";
 import { entriesOf } from "../core/host-paths.ts";
 import { memo, memoUnlessFailed } from "../core/memo.ts";
-import { fillOnce, publish, removeLargeTree, scratch } from "../core/scratch.ts";
+import { fillOnce, publish, removeLargeTree, removeTree, scratch } from "../core/scratch.ts";
 import { some } from "../core/words.ts";
 import type { Repository } from "../repository/repository.ts";
 import { checkOut } from "../repository/trees/checkout.ts";
@@ -67,8 +67,10 @@ export class Environments {
   async resolve(ecosystem: Ecosystem, plan: Plan, { commit, base, root }: Origin, supplier: Supplier): Promise<Recipe> {
     const origin = { commit, ...(plan.withBase && base && { base }), ...(root && { root }) };
     const key = hashData([LAYOUT, ecosystem.name, root ?? "", plan, process.platform]).slice(0, 24);
+    const place = join(this.cache, "plans", key);
+    if (existsSync(place) && !(await isSoundRecord(place))) await removeTree(place);
     const record = await this.shared(key, commit, ecosystem, () =>
-      fillOnce(join(this.cache, "plans", key), (folder) =>
+      fillOnce(place, (folder) =>
         this.withSite(ecosystem, origin, supplier, async (site) => {
           const { lock, ...resolution } = await ecosystem.resolve(plan, site);
           const recipe = { ecosystem: ecosystem.name, ...origin, toolchain: plan.toolchain, ...resolution };
@@ -161,17 +163,21 @@ export class Environments {
     await using work = await scratch(join(this.cache, "environments"), removeLargeTree);
     await using editor = await TreeEditor.open(repository);
     await requireFreeSpace(work.path);
+    const target = join(work.path, "env");
     const copy = async (commit: string, name: string) => {
-      const [checkout, tree] = [join(work.path, name), await repository.tree(commit)];
+      const checkout = join(work.path, name);
+      const tree = await repository.tree(commit);
       await mkdir(checkout);
       await checkOut(editor, commit, checkout);
       await complete?.(checkout, tree, commit);
       return { checkout: join(checkout, root), tree: tree.within(root) };
     };
-    const target = join(work.path, "env");
-    await mkdir(target);
-    const base = origin.base ? await copy(origin.base, "base") : undefined;
-    const own = await copy(origin.commit, "checkout");
+    const fill = async () => {
+      await mkdir(target);
+      const base = origin.base ? await copy(origin.base, "base") : undefined;
+      return { ...(await copy(origin.commit, "checkout")), base };
+    };
+    const { base, ...own } = await fill();
     // An install can write to its package cache, so no other repository takes anything from there.
     const name = hashData(basename(repository.gitDir)).slice(0, 12);
     const installer = new Installer({
@@ -184,12 +190,23 @@ export class Environments {
       signal: this.signal,
     });
     for (const { checkout } of base ? [own, base] : [own]) await mkdir(checkout, { recursive: true });
+    const renew = () => installer.startOver(fill);
     const withheld = await installer.withheldFrom(own.checkout);
-    await install({ ...own, base, target, repository: name, installer }).catch((error: unknown) => {
+    await install({ ...own, base, target, repository: name, installer, renew }).catch((error: unknown) => {
       if (!(error instanceof Fault) || error.code !== "install-failed" || withheld.length === 0) throw error;
       const hint = `The repository's registry settings name ${some(withheld)}, which an install gets only if ${PASSED_ON} lists it.`;
       throw new Fault(error.code, `${error.message} ${hint}`, error);
     });
+  }
+}
+
+/** Whether a plan's record holds a recipe, and the lock that it names. */
+async function isSoundRecord(folder: string): Promise<boolean> {
+  try {
+    const { lock } = Recipe.parse(JSON.parse(await readFile(join(folder, "recipe.json"), "utf8")));
+    return !lock || lock === hashBytes(await readFile(join(folder, "lock")));
+  } catch {
+    return false;
   }
 }
 

@@ -3,6 +3,7 @@ import { mkdir, rm, symlink, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Fault } from "../core/errors.ts";
 import { hashData } from "../core/hash.ts";
+import { entriesOf } from "../core/host-paths.ts";
 import { redact } from "../core/redact.ts";
 import { removeLargeTree, scratch } from "../core/scratch.ts";
 import { shellWord } from "../core/words.ts";
@@ -93,6 +94,14 @@ export class Installer {
   /** The user's variables that the registry settings in `folder` name, and that no command gets. */
   withheldFrom(folder: string): Promise<string[]> {
     return this.settings.withheldFrom(folder, this.options.registries ?? []);
+  }
+
+  /** Empties the folder of all that commands have left there, and has it filled again. */
+  async startOver(fill: () => Promise<unknown>): Promise<void> {
+    this.links?.putBack();
+    for (const path of entriesOf(this.options.folder)) await removeLargeTree(path);
+    await fill();
+    this.links?.takeOut();
   }
 
   /** Gives a finished environment back its links to the outside, such as that of a virtual environment to its Python. */

@@ -85,7 +85,7 @@ export async function build(bench: Bench, target: string, options: BuildOptions)
   if (model && ledger.isLimited) await checkPrice(bench, model);
   if (method.retrieval && !dryRun) await checkPaid(bench, method.retrieval, ledger.isLimited);
 
-  const clones = new Clones(bench.cache);
+  const clones = new Clones(bench.cache, bench.progress);
   const opened = needs.includes("attempts")
     ? await fromRun(bench, clones, options.fromRun ?? "fix")
     : await fromHistory(bench, clones, target, { ...options, name }, needs.includes("forge"));

@@ -8,6 +8,7 @@ import { serveJobs, type Workshop } from "../pipeline/queues/remote/serve-jobs.t
 import { Clones } from "../repository/clones.ts";
 import { checkAccessOf } from "./agents/admit-agents.ts";
 import { Bench } from "./bench.ts";
+import { holdCache } from "./cache-lock.ts";
 import { sandboxOf } from "./footing.ts";
 import { refusalToInstall } from "./foreign-code.ts";
 import { jobContext } from "./job-context.ts";
@@ -50,6 +51,9 @@ async function openWorkshop(
     ...{ store: own.storeFolder, cache: own.cache, signal },
     settings: { ...own.settings, ...settings, official: { images: hasImages } },
   });
+  const hold = await holdCache(bench);
+  if (signal.aborted) hold?.[Symbol.dispose]();
+  else signal.addEventListener("abort", () => hold?.[Symbol.dispose]());
   const choice = await sandboxOf(bench, origins, hasImages);
   if (isolation === "sandbox" && choice.why) {
     const next = "Install bubblewrap, Docker or Podman on the workers.";
@@ -58,7 +62,7 @@ async function openWorkshop(
       fatal: true,
     });
   }
-  const clones = new Clones(bench.cache);
+  const clones = new Clones(bench.cache, own.progress);
   const holdings = {
     blobs: coordinator.blobs,
     pointeesOf: coordinator.pointeesOf.bind(coordinator),
@@ -72,7 +76,7 @@ async function openWorkshop(
       return new Fault(refusal.code, refusal.message, { next, fatal: true });
     },
     async repository(id: string) {
-      const clone = await clones.open({ id, name: "", location: "" });
+      const clone = await clones.open({ id, name: "", location: "" }, (target) => coordinator.copyAll(id, target));
       await coordinator.update(id, clone);
       return clone;
     },

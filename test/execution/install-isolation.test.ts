@@ -173,6 +173,20 @@ suite("an install in the sandbox", ["bubblewrap"], () => {
   });
 });
 
+test("what a failing install script leaves in the checkout is gone before the next download", async () => {
+  const scripts = { postinstall: 'echo "@team:registry=no-address" >"$INIT_CWD/.npmrc"; exit 1' };
+  await using registry = await npmRegistry([
+    { name: "@team/dep", version: "1.0.0", date: "2024-01-01", code: "", scripts },
+  ]);
+  asUser({ ".npmrc": `@team:registry=http://${registry.host}/\n//${registry.host}/:_authToken=${TOKEN}\n` });
+  const manifest = { name: "calc", scripts: { test: "node --test" }, dependencies: { "@team/dep": "^1" } };
+  const repo = calculator({ "package.json": JSON.stringify(manifest) });
+  fixAdd(repo);
+  using trial = library({ environment: { node: process.versions.node } }, { cache: folder() });
+  const { recipe } = (await onlyTask(trial, repo)).environment;
+  expect(recipe).toMatchObject({ packages: ["@team/dep@1.0.0"], details: { scripts: false } });
+});
+
 /** Writes down all that it can find of the token. */
 const SNOOP = `const { execSync } = require("child_process");
 const found = execSync('env; cat "$HOME"/.npmrc "$HOME"/.yarnrc.yml "$INIT_CWD"/.npmrc 2>&1; true') + "";

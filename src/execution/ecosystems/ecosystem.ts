@@ -46,6 +46,8 @@ export interface InstallSite {
   /** The same for all installs of one repository, and fit for a file's name. */
   repository: string;
   installer: Installer;
+  /** Puts new checkouts and an empty target in the place of these. */
+  renew?(): Promise<void>;
 }
 
 export interface Resolution {

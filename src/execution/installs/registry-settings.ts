@@ -32,7 +32,8 @@ export interface RegistrySettings {
   prepare?(home: string, cache: string): Promise<void>;
 }
 
-const CREDENTIAL = /token|passw|secret|credential|username|auth(ident)?$|(^|[^a-z])(otp|key|keyfile)$|key(file)?path$/i;
+const CREDENTIAL =
+  /token|passw|secret|credential|username|client.?cert|auth(ident)?$|(^|[^a-z])(otp|key|keyfile)$|key(file)?path$/i;
 
 /** Whether a package manager's setting, or the variable for it, holds a credential. */
 export function isCredential(setting: string): boolean {

@@ -99,7 +99,7 @@ export class NodeInstall {
   }
 
   private async install(
-    { manager, only }: Pick<NodePlan, "manager" | "only">,
+    { manager, only, packages }: Pick<NodePlan, "manager" | "only" | "packages">,
     step: { frozen: boolean; asOf: string | null; scripts: boolean; lock: string | undefined },
   ): Promise<boolean> {
     const { checkout, installer } = this.site;
@@ -119,6 +119,9 @@ export class NodeInstall {
         const download = [...argv, ...variant, ...(isSplit ? [noScriptsArgument(manager)] : [])];
         if (!(await this.works(download, step.scripts && !isSplit, "registries"))) continue;
         if (!isSplit || (await this.runScripts(manager, command, [...part, ...variant], step.frozen))) return true;
+        // The scripts may have left settings or a plugin that the next download would run with its credentials.
+        await this.site.renew?.();
+        await this.prepareManifests(packages);
       }
     }
     return false;

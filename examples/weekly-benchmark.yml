@@ -60,7 +60,7 @@ jobs:
       - name: Run
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
-        run: repotrial run fix --agent loop:openai/gpt-5 --agent loop:openai/gpt-5-mini --budget 20
+        run: repotrial run fix --agent loop:openai/gpt-6.1-sol --agent loop:openai/gpt-6-luna --budget 20
 
       - name: Report
         run: repotrial report fix --format markdown --output report.md

@@ -137,6 +137,10 @@ export const ModelSettings = Tuning.extend({
     .regex(/^[A-Z_][A-Z\d_]{0,63}$/, "expected the name of a variable, in capitals, and not the key itself")
     .optional()
     .describe("The variable that holds its key, or a comma list of keys."),
+  api: z
+    .enum(["chat", "responses"])
+    .optional()
+    .describe("Which of OpenAI's APIs to call: Chat Completions or Responses."),
 });
 export type ModelSettings = z.infer<typeof ModelSettings>;
 
@@ -238,6 +242,12 @@ export const Settings = z.strictObject({
     .record(z.string().regex(/^[\w-]+\/./, "expected provider/id"), Price)
     .default({})
     .describe("For each provider/id, US dollars for a million tokens."),
+  priceList: z
+    .union([z.url({ protocol: /^https?$/ }), z.literal(false)], {
+      error: "expected an http or https address, or false",
+    })
+    .optional()
+    .describe("Where to download prices that the built-in list lacks, or false for no download."),
   retries: z.number().int().min(0).max(20).default(6).describe("How often a failed call to a model is repeated."),
 });
 export type Settings = z.infer<typeof Settings>;

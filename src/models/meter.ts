@@ -100,6 +100,15 @@ export class Meter {
     this.record(usage, "used");
   }
 
+  /** Takes a program's word for what its calls to a model cost, if we have no price for that model. */
+  adoptCost(model: string, cost: number): void {
+    const unpriced = this.used.filter((usage) => usage.model === model && usage.cost === null);
+    for (const usage of unpriced) {
+      const { standIn: _standIn, ...counts } = usage;
+      this.used[this.used.indexOf(usage)] = { ...counts, cost: cost / unpriced.length, basis: "reported" };
+    }
+  }
+
   /** For calls that do not pass through us: ends the job if it could not be given another. */
   async checkLimits(signal: AbortSignal): Promise<void> {
     (await this.admit(0, signal))();

@@ -13,6 +13,7 @@ import type { ReplyCache } from "./reply-cache.ts";
 const STRUCTURED_TRIES = 3;
 /** Every provider takes a batch of this size. */
 const EMBEDDING_BATCH = 96;
+const Vector = z.array(z.number()).min(1);
 
 export interface Question {
   system?: string | undefined;
@@ -26,8 +27,8 @@ export interface ModelParts {
   cache: ReplyCache;
   /** The attempt or the vote. Each number gets replies of its own. */
   sample: number;
-  /** Ask again even where a reply is cached. */
-  fresh: boolean;
+  /** Ask again even where a reply is cached. A string names a round of `--fresh`, whose own replies are reused. */
+  fresh: boolean | string;
 }
 
 /** A model, as one job uses it. Good replies are cached; a failure is thrown, and never cached. */
@@ -63,7 +64,10 @@ export class Model {
     const { spec, cache, backend } = this.parts;
     const keyOf = (text: string) => ["embedding", spec.provider, spec.id, spec.endpoints, text];
     const vectors = new Map<string, unknown>();
-    for (const text of new Set(texts)) vectors.set(text, (await cache.get(keyOf(text)))?.value);
+    for (const text of new Set(texts)) {
+      const known = await cache.get(keyOf(text));
+      vectors.set(text, Vector.safeParse(known?.value).data);
+    }
     const missing = [...vectors].flatMap(([text, vector]) => (vector ? [] : [text]));
     while (missing.length > 0) {
       const batch = missing.splice(0, EMBEDDING_BATCH);
@@ -89,7 +93,8 @@ export class Model {
   ): Promise<Value> {
     const { spec, cache, meter, sample, fresh } = this.parts;
     const key = [spec, sample, request];
-    const known = fresh ? undefined : await cache.get(key);
+    const found = await cache.get(key);
+    const known = !fresh || found?.round === fresh ? found : undefined;
     if (known && isUsable(known.value)) {
       meter.replay(known.usage, known.seconds ?? 0);
       return known.value as Value;
@@ -97,7 +102,8 @@ export class Model {
     const clock = () => performance.now() / 1000 - meter.waitedSeconds;
     const began = clock();
     const entry = await ask();
-    await cache.put(key, { ...entry, seconds: Math.max(0, clock() - began) });
+    const round = typeof fresh === "string" ? fresh : undefined;
+    await cache.put(key, { ...entry, seconds: Math.max(0, clock() - began), round });
     return entry.value;
   }
 

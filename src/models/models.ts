@@ -19,8 +19,8 @@ export interface ModelUse {
   meter: Meter;
   /** The attempt or the vote. Each number gets replies of its own. */
   sample: number;
-  /** Ask again even where a reply is cached. */
-  fresh: boolean;
+  /** Ask again even where a reply is cached. A string names a round of `--fresh`, whose own replies are reused. */
+  fresh: boolean | string;
   /** Takes whatever an agent program is handed that must not be stored. */
   secrets: Secrets;
   signal: AbortSignal;
@@ -36,15 +36,17 @@ export class Models {
   private loadedPrices: Promise<Prices> | undefined;
 
   constructor(
-    private readonly settings: Pick<Settings, "prices" | "retries">,
-    cache: string,
+    private readonly settings: Pick<Settings, "prices" | "priceList" | "retries">,
+    private readonly cacheFolder: string,
     private readonly programBackend: ProgramBackend,
   ) {
-    this.cache = new ReplyCache(join(cache, "replies"));
+    this.cache = new ReplyCache(join(cacheFolder, "replies"));
   }
 
   prices(): Promise<Prices> {
-    this.loadedPrices ??= Prices.load(this.settings.prices);
+    const { prices, priceList } = this.settings;
+    const source = priceList === false ? undefined : { url: priceList, cache: this.cacheFolder };
+    this.loadedPrices ??= Prices.load(prices, source);
     return this.loadedPrices;
   }
 

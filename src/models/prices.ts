@@ -1,6 +1,9 @@
+import type { Provider } from "@pydantic/genai-prices";
 import { UserError } from "../core/errors.ts";
 import { costAt, type Price } from "../core/price.ts";
-import type { Tokens, Usage } from "../core/usage.ts";
+import { NO_TOKENS, type Tokens, type Usage } from "../core/usage.ts";
+import { latestPriceList } from "./price-list.ts";
+import { RECENT_PRICES } from "./recent-prices.ts";
 
 type Catalogue = typeof import("@pydantic/genai-prices");
 
@@ -25,6 +28,16 @@ interface Priced {
   endpoints?: string[];
 }
 
+/** Where newer prices come from, and the cache folder. Without an address, it is the price package's own. */
+export interface PriceSource {
+  url: string | undefined;
+  cache: string;
+}
+
+/** The providers that do not say in their replies what they charged. */
+const LISTED_PROVIDERS = ["openai", "anthropic", "google"];
+const SPECIAL_TIER = /^(flex|priority|fast|ultrafast)$/;
+
 export function unknownPrice(model: string): UserError {
   const example = `prices: { "${model.includes("/") ? model : `${model}/ID`}": { input: IN, output: OUT } }`;
   const what = model.includes("/") ? "Set it" : "Name a model, and set its price";
@@ -34,13 +47,29 @@ export function unknownPrice(model: string): UserError {
 
 /** The user's prices, and behind them the list prices of the genai-prices package. */
 export class Prices {
+  private downloaded: Provider[] = [];
+  private download: Promise<Provider[]> | undefined;
+
   private constructor(
     private readonly catalogue: Catalogue,
     private readonly own: Record<string, Price>,
+    private readonly source: PriceSource | undefined,
   ) {}
 
-  static async load(own: Record<string, Price>): Promise<Prices> {
-    return new Prices(await import("@pydantic/genai-prices"), own);
+  static async load(own: Record<string, Price>, source?: PriceSource): Promise<Prices> {
+    return new Prices(await import("@pydantic/genai-prices"), own, source);
+  }
+
+  /**
+   * Looks for an unknown price in the latest list. A model on a server of the user's own causes no download,
+   * unless the user has named the list.
+   */
+  async lookUp(model: Priced): Promise<void> {
+    const { source } = this;
+    if (!source || !model.id || !LISTED_PROVIDERS.includes(model.provider)) return;
+    if ((model.endpoints?.length && !source.url) || this.cost(model, NO_TOKENS) !== null) return;
+    this.download ??= latestPriceList(source.url ?? this.catalogue.REMOTE_DATA_JSON_URL, source.cache);
+    this.downloaded = await this.download;
   }
 
   /** Null where the price is unknown. */
@@ -81,7 +110,18 @@ export class Prices {
       output_tokens: tokens.output,
     };
     const tier = billing.serviceTier ? { priceContext: { service_tier: billing.serviceTier } } : {};
-    const found = calcPrice(usage, id, { providerId: host.id, ...tier });
-    return found && Object.keys(found.model_price).length > 0 ? found : null;
+    const priceIn = (provider: Provider) => {
+      try {
+        const found = calcPrice(usage, id, { provider, ...tier });
+        return found && Object.keys(found.model_price).length > 0 ? found : null;
+      } catch (error) {
+        // A downloaded list may hold units that this release of the package does not know.
+        if (provider === host) throw error;
+        return null;
+      }
+    };
+    const recent = SPECIAL_TIER.test(billing.serviceTier ?? "") ? [] : RECENT_PRICES;
+    const newer = [...this.downloaded, ...recent].filter((provider) => provider.id === host.id);
+    return priceIn(host) ?? newer.map(priceIn).find(Boolean) ?? null;
   }
 }

@@ -1,12 +1,19 @@
 import { mkdir, readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { z } from "zod";
+import { isDiskFull } from "../core/errors.ts";
 import { hashData } from "../core/hash.ts";
 import { parseJson } from "../core/json.ts";
 import { writeWhole } from "../core/scratch.ts";
 import { Usage } from "../core/usage.ts";
 
-const Entry = z.object({ value: z.unknown(), usage: z.array(Usage), seconds: z.number().optional() });
+const Entry = z.object({
+  value: z.unknown(),
+  usage: z.array(Usage),
+  seconds: z.number().optional(),
+  /** The round of `--fresh` that asked for it. */
+  round: z.string().optional(),
+});
 export type Entry = z.infer<typeof Entry>;
 
 /** Replies that were paid for, one file each. A file that is damaged counts as missing. */
@@ -17,10 +24,15 @@ export class ReplyCache {
     return Entry.safeParse(parseJson(await readFile(this.file(key), "utf8").catch(() => ""))).data;
   }
 
+  /** A reply that cannot be saved was still paid for, and is still used. */
   async put(key: unknown, entry: Entry): Promise<void> {
     const file = this.file(key);
-    await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-    await writeWhole(file, JSON.stringify(entry));
+    try {
+      await mkdir(dirname(file), { recursive: true, mode: 0o700 });
+      await writeWhole(file, JSON.stringify(entry));
+    } catch (error) {
+      if (isDiskFull(error)) throw error;
+    }
   }
 
   private file(key: unknown): string {

@@ -1,4 +1,4 @@
-import { AISDKError, embedMany } from "ai";
+import { embedMany } from "ai";
 import { Fault, messageOf } from "../core/errors.ts";
 import { type ModelSpec, modelName } from "../core/model.ts";
 import type { Usage } from "../core/usage.ts";
@@ -46,8 +46,9 @@ export class SdkBackend implements Backend {
       if (hasTools) this.api = api;
       const { kind, refusal } = way.answers.at(-1)?.generation ?? {};
       return { value: { ...completion, isCutOff: kind === "cut-off", refusal }, usage: usageOf(way) };
-    } catch (error) {
-      if (!(error instanceof CallFailure)) throw this.asOutage(error);
+    } catch (thrown) {
+      const error = way.failure ?? this.unreadable(thrown);
+      if (!(error instanceof CallFailure)) throw error;
       if (streams && error.why === "request" && NAMES_STREAMING.test(error.message)) this.streams = false;
       else if (mayChangeApi && rejectsApi(api, error)) this.api = api === "chat" ? "responses" : "chat";
       else throw error;
@@ -62,14 +63,13 @@ export class SdkBackend implements Backend {
     const { embedder } = clientFor(spec, choice);
     if (!embedder) throw noEmbeddings(spec);
     const { embeddings } = await embedMany({ model: embedder, values, maxRetries: 0 }).catch((error: unknown) => {
-      throw this.asOutage(error);
+      throw way.failure ?? this.unreadable(error);
     });
     return { value: embeddings, usage: usageOf(way) };
   }
 
   /** What the SDK finds wrong with a reply is the provider's failure. In a stream, it may report that as plain data. */
-  private asOutage(error: unknown): unknown {
-    if (error instanceof Error && !AISDKError.isInstance(error)) return error;
+  private unreadable(error: unknown): Fault {
     const problem = error instanceof Error ? messageOf(error) : JSON.stringify(error);
     return new Fault(
       "model-outage",

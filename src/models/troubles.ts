@@ -15,6 +15,8 @@ const MOST_EMPTY_REPLIES = 6;
 /** How long a caller had heard nothing when it left. */
 export interface Silence {
   ms: number;
+  /** The server had begun a stream. */
+  hasStreamed: boolean;
   /** The stream was open and the answer had not begun, which is how a model looks whose reasoning is hidden. */
   mayBeThinking: boolean;
 }
@@ -23,6 +25,8 @@ interface Thread {
   isAnswered: boolean;
   /** What has gone wrong since its last answer. */
   failure?: CallFailure | undefined;
+  /** A call after that failure was being answered when its caller left. */
+  isRecovering?: boolean;
   silences: Silence[];
   refusals: number;
   emptyReplies: number;
@@ -72,6 +76,7 @@ export class Troubles {
     if (bytes > this.main.bytes) this.main = { thread, bytes };
     const failed = (failure: CallFailure) => {
       thread.failure = failure;
+      thread.isRecovering = false;
       thread.at = ++this.clock;
       if (failure.why === "refusal") thread.refusals++;
     };
@@ -94,6 +99,7 @@ export class Troubles {
       },
       left: (silence) => {
         thread.silences.push(silence);
+        thread.isRecovering = silence.hasStreamed;
         thread.at = ++this.clock;
       },
     };
@@ -108,7 +114,8 @@ export class Troubles {
   verdict(ending: Ending): Ending {
     const hasFailed = ending.how === "failed";
     const aside = hasFailed ? [...this.threads.values()].findLast(({ failure }) => failure) : undefined;
-    const failure = this.main.thread?.failure ?? aside?.failure;
+    const wasPastFailure = ending.how === "time-limit" && this.main.thread?.isRecovering;
+    const failure = wasPastFailure ? undefined : (this.main.thread?.failure ?? aside?.failure);
     if (failure?.ending) return failure.ending;
     if (failure) throw failure;
     if (this.wasKeptWaiting(ending)) throw new Fault("model-outage", "The model did not answer in time.");

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { text as textOf } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { everythingIn, FIX, scriptedBench } from "../support/bench.ts";
+import { failedResponse, stopping } from "../support/model-rig.ts";
 import { scriptedModel } from "../support/model-server.ts";
 import { agentProgram, suite } from "../support/needs.ts";
 import { cli } from "../support/product.ts";
@@ -162,6 +163,15 @@ for (const [command, vendor] of Object.entries(VENDORS)) {
       const { stdout } = await it.run("--budget", "0.5", "--json");
       expect(JSON.parse(stdout).spending.stopped).toBe("budget");
       expect(it.model.calls.length).toBeLessThanOrEqual(3);
+    });
+
+    test("a refusal is scored", async () => {
+      const refusal = ({ wire }) => (wire === "anthropic" ? stopping("refusal") : failedResponse("cyber_policy", ""));
+      using it = await loggedIn(vendor, refusal);
+      const { stdout } = await it.run("--json");
+      expect(JSON.parse(stdout).benchmarks[0].runs[0].attempts).toMatchObject([
+        { score: 0, ending: { how: "refused" } },
+      ]);
     });
 
     test("an outage that lasts until the time limit is no score", async () => {

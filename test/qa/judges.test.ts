@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { stopping } from "../support/model-rig.ts";
 import { shop, withQaModel } from "../support/qa-bench.ts";
 import { folder, writeFiles } from "../support/repo.ts";
 import { tableOf, valuesOf } from "../support/review-bench.ts";
@@ -73,6 +74,15 @@ describe("the judge of answers", () => {
     using it = await open("two facts", { script, qa: { votes: 3 } });
     const [run] = (await it.run("direct:m", { judge: "judge" })).runs;
     expect([run.judge, scoresOf(run)[0], vote]).toEqual(["judge (3 votes)", 0.25, 3]);
+  });
+
+  test("gives no verdict when it refuses, and is not asked again", async () => {
+    const script = ({ model }) => (model === "judge" ? stopping("content_filter") : undefined);
+    using it = await open("one fact", { script });
+    const [run] = (await it.run("direct:m", { judge: "judge" })).runs;
+    expect(run.attempts).toMatchObject(Array(2).fill({ outcome: "unscored", score: null, reason: "reply-refused" }));
+    const prompts = it.judged().map(promptOf);
+    expect(new Set(prompts).size).toBe(prompts.length);
   });
 
   test("is not told who answered, and gets the answer only as quoted text", async () => {

@@ -34,6 +34,15 @@ export class OwnUsage {
     return mergeUsage([...totals, ...taken]);
   }
 
+  /** Looks for the prices that are still unknown in the latest list. */
+  async lookUpPrices(counted: Counted[]): Promise<void> {
+    const { provider, id } = this.model;
+    for (const { model, cost } of counted) {
+      if (!cost) await this.prices.lookUp({ provider, id: model || id });
+    }
+    this.known.clear();
+  }
+
   private priced({ model: id, calls, cost: charged, ...counts }: Counted): Usage {
     const model = { provider: this.model.provider, id: id || this.model.id };
     const tokens = sumTokens([counts]);

@@ -123,6 +123,7 @@ export async function runProgram(
       clearInterval(polling);
       lines.end();
       poll();
+      if (lent) await meter.waitOut(own.lookUpPrices(reader.account.usage));
       tell([], true);
     }
   })();
@@ -143,6 +144,9 @@ export async function runProgram(
   // A program that counts only at its end has no count after a timeout, which is not the same as no cost.
   if (login && account.usage.length === 0)
     meter.report({ ...NO_TOKENS, model: modelName(run.model), calls: 0, cost: null, basis });
+  for (const { model: id, cost, isListPrice } of login ? [] : account.usage) {
+    if (id && cost && isListPrice) meter.adoptCost(modelName({ ...run.model, id }), cost);
+  }
   const warnings = login ? [] : unmeteredWarnings(account, meter.usage);
   if (account.usedWeb) warnings.push("The agent searched the web through its vendor, where it could find the answer.");
   return { ending, reply: account.reply, warnings };

@@ -155,6 +155,7 @@ function readResult(
       cacheWrite,
       output: numberAt(usage, "outputTokens"),
       cost: numberAt(usage, "costUSD"),
+      isListPrice: textAt(usage, "costBasis") === "list",
     };
   });
   if (totals.some(({ input }) => input)) account.usage = totals;

@@ -94,6 +94,8 @@ export interface Counted extends Partial<Tokens> {
   model?: string;
   calls: number;
   cost?: number | undefined;
+  /** The program knows the model's list price, so its cost is no guess. */
+  isListPrice?: boolean;
 }
 
 /** What a program has told so far. */

@@ -24,7 +24,7 @@ const PROXY_TIMEOUTS = [504, 524];
 export type Outcome =
   | { is: "answered"; usage: Usage; generation: Generation }
   /** The caller left first. */
-  | { is: "abandoned"; usage: Usage; silence: Silence; hasStreamed: boolean }
+  | { is: "abandoned"; usage: Usage; silence: Silence }
   /** `usage` is set if the provider may have charged, and `canRepeat` if the caller would not notice another try. */
   | { is: "failed"; usage: Usage | undefined; failure: CallFailure; waitMs: number | undefined; canRepeat: boolean };
 
@@ -74,8 +74,12 @@ export async function exchange({ call, protocol, prices, lane, delivery, signal 
     return { is: "answered", usage: tally.usage(true), generation };
   } catch (error) {
     if (signal.aborted) {
-      const silence = { ms: performance.now() - heard, mayBeThinking: isStreaming && generation.isEmpty };
-      return { is: "abandoned", usage: tally.usage(false), silence, hasStreamed: isStreaming };
+      const silence = {
+        ms: performance.now() - heard,
+        hasStreamed: isStreaming,
+        mayBeThinking: isStreaming && generation.isEmpty,
+      };
+      return { is: "abandoned", usage: tally.usage(false), silence };
     }
     if (error instanceof BrokenReply && error.body) {
       return {

@@ -51,6 +51,7 @@ export class Relay {
     const prepared = prepareCall(call, protocol, model);
     const { paid, body } = prepared;
     if (!paid) return this.sendFree(prepared, sink, signal);
+    await meter.waitOut(prices.lookUp(paid.model));
     const ceiling = ceilingOf(prices, paid.model, body ?? "");
     if (ceiling === null && meter.needsPrices) meter.halt(unknownPrice(modelName(paid.model)));
     const record = meter.troubles.begin(paid.thread, body?.length ?? 0);
@@ -79,7 +80,7 @@ export class Relay {
         return outcome;
       }
       if (outcome.is === "abandoned") {
-        if (last && !outcome.hasStreamed) record.failed(last);
+        if (last) record.failed(last);
         record.left(outcome.silence);
         throw signal.reason;
       }

@@ -14,6 +14,8 @@ const LAST_CHUNK = frameOf(JSON.stringify({ choices: [{ delta: {}, finish_reason
 /** The SDK's way to a provider for one call. The SDK is given only whole replies, so the relay can retry any break. */
 export class RelayFetch {
   readonly answers: Answer[] = [];
+  /** What the relay threw, which the SDK may wrap. Any other error is the SDK's own. */
+  failure: unknown;
   private kept: string | undefined;
 
   constructor(
@@ -46,7 +48,10 @@ export class RelayFetch {
         body += text;
       },
     };
-    const answer = await this.relay.send(call, sink, this.signal);
+    const answer = await this.relay.send(call, sink, this.signal).catch((error: unknown) => {
+      this.failure = error;
+      throw error;
+    });
     if (answer) this.answers.push(answer);
 
     if (type === EVENT_STREAM) {

@@ -36,7 +36,7 @@ export interface BenchmarkReport {
   edited: number;
   /** The one that agents are compared by. */
   metric: string;
-  /** Under the latest judge, as are `effects`, `common`, `alike` and `breakdowns`. */
+  /** Under the judge of the first ranking, as are `effects`, `common`, `alike` and `breakdowns`. */
   verdict: Verdict;
   /** Imported tasks that could not be made to run on this machine. They count for no agent. */
   setAside: { task: string; message: string }[];
@@ -44,7 +44,7 @@ export interface BenchmarkReport {
   headline: string[];
   /** Those of the latest judge come first. */
   runs: RunReport[];
-  /** One for each judge, the latest first. */
+  /** One for each judge. The first is that of the latest run which is not small. */
   rankings: Ranking[];
   /** The kind's own breakdowns, each of one judge's runs. */
   tables: (Table & { judge: string | null })[];

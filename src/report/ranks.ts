@@ -5,7 +5,7 @@ import type { BenchmarkReport, RankedRun, Ranking, RunReport } from "./document.
 import { agentLabel } from "./rank-order.ts";
 import { EPSILON } from "./statistics/paired-tests.ts";
 
-/** A benchmark with the ranking under its latest judge. */
+/** A benchmark with the ranking that its verdict rests on. */
 type Field = BenchmarkReport & Pick<Ranking, "ranked" | "leftOut">;
 
 const NOTE =

@@ -59,7 +59,9 @@ export function reportBenchmark(
   const { name, kind, hash, version = 0, variant = null, tasks } = benchmark;
   const { scoredRuns, setAside } = scoreRuns(tasks, metrics, runs, prices, context.shorten);
   const metric = mainMetric(metrics);
-  const judges = judgesInOrder(scoredRuns).map((judge) => {
+  // The controls alone do not make a judge the latest.
+  const latestFirst = [...agentsAmong(scoredRuns).toReversed(), ...scoredRuns.toReversed()];
+  const judges = judgesOf([...largeAmong(agentsAmong(latestFirst)), ...latestFirst]).map((judge) => {
     const own = scoredRuns.filter(({ report }) => report.judge === judge);
     const trial = own.flatMap(({ run }) => (run.judge ? [trialOf?.(run.judge)] : [])).find(Boolean);
     return { judge, own, trial, ...rankRuns(agentsAmong(scoredRuns), judge, metric) };
@@ -67,7 +69,9 @@ export function reportBenchmark(
   const [latest] = judges;
   const allAgents = agentsAmong(latest?.own ?? []);
   const agents = allAgents.filter(({ report }) => knownScore(report, metric.name) !== null);
-  const reports = judges.flatMap(({ own }) => own.map(({ report }) => report));
+  const reports = judgesOf(latestFirst).flatMap((judge) =>
+    scoredRuns.flatMap(({ report }) => (report.judge === judge ? report : [])),
+  );
   const verdict = verdictOn(latest?.ranking, reports, latest?.comparisons ?? [], metric.name);
   const doubt =
     judgeWarning(latest?.judge ?? "", latest?.trial) && " The judge failed its controls, so do not rely on this.";
@@ -94,12 +98,12 @@ export function reportBenchmark(
   };
 }
 
-/** The latest first. Neither a control nor a small run makes its judge the latest. */
-function judgesInOrder(runs: ScoredRun[]): (string | null)[] {
-  const agents = agentsAmong(runs).toReversed();
+const judgesOf = (runs: ScoredRun[]) => [...new Set(runs.map(({ report }) => report.judge))];
+
+/** The verdict is under the judge of one of these, so that a small run under another judge does not shrink it. */
+function largeAmong(agents: ScoredRun[]): ScoredRun[] {
   const mostTasks = Math.max(0, ...agents.map(({ report }) => report.attemptedTasks));
-  const large = agents.filter((agent) => !isSmall(agent, mostTasks));
-  return [...new Set([...large, ...agents, ...runs.toReversed()].map(({ report }) => report.judge))];
+  return agents.filter((agent) => !isSmall(agent, mostTasks));
 }
 
 export function scoreRuns(tasks: Task[], metrics: Metric[], runs: RunAttempts[], prices: Prices, shorten?: Shorten) {

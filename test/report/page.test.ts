@@ -193,6 +193,11 @@ suite("the page", ["chromium"], () => {
       }
       await page.getByRole("link", { name: "See what it has" }).click();
       await page.locator(".verdict").waitFor();
+      if (where !== "view") return;
+      await page.goto(`${url}#benchmark=mixed&screen=curate&task=t99`);
+      await page.getByLabel("Your name").fill("first");
+      await page.keyboard.press("Enter");
+      await page.shows('This report has no task "t99" to label');
     },
   );
 

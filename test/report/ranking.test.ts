@@ -29,7 +29,7 @@ test("a run on one task is named and left out of the verdict, the tables and the
   expect(report.alike).toEqual(fixReport(THREE).alike);
 });
 
-test("a run on one task does not shrink the verdict on a lone agent, nor make its judge the latest", () => {
+test("a run on one task does not shrink the verdict on a lone agent, nor move it to another judge", () => {
   expect(fixReport({ strong: THREE.strong, late: [1] }).verdict).toMatchObject({
     outcome: "alone",
     text: expect.stringMatching(/^strong scores 90.0% .* on 30 tasks. late is left out/),

@@ -5,6 +5,7 @@ import { intervalText, isUnknown, rangeText, secondsText } from "../../src/repor
 import type { BenchmarkReport } from "../../src/report/document.ts";
 import { paretoFront } from "../../src/report/pareto.ts";
 import { shortener } from "../../src/report/short-names.ts";
+import { wilson } from "../../src/report/statistics/wilson.ts";
 import { isControl, rankedRuns, rankingOf } from "../screens/view.ts";
 
 interface Props {
@@ -55,13 +56,17 @@ function Figure({
 
 /** The ranked agents on the tasks of their ranking, and then the controls. */
 function pointsOf({ benchmark }: Props) {
-  const { ranked = [] } = rankingOf(benchmark) ?? {};
+  const { ranked = [], tasks = 0 } = rankingOf(benchmark) ?? {};
   return rankedRuns(benchmark).flatMap((run) => {
     const figures = ranked.find((one) => one.run === run.id);
     const estimate = isControl(run) ? run.metrics[benchmark.metric] : figures?.score;
     if (!estimate || estimate.value === null || isUnknown(estimate)) return [];
     const { low = estimate.value, high = estimate.value } = figures ?? {};
-    const interval = { low: Math.min(low, estimate.low ?? low), high: Math.max(high, estimate.high ?? high) };
+    const interval = { low: estimate.low ?? low, high: estimate.high ?? high };
+    if (figures?.missing) {
+      interval.low = Math.min(interval.low, wilson(low, tasks).low);
+      interval.high = Math.max(interval.high, wilson(high, tasks).high);
+    }
     return {
       run,
       figures,

@@ -55,8 +55,8 @@ export function AttemptScreen(view: View) {
       </nav>
       <h1>{task.title || task.id}</h1>
       <p class="about">
-        {[task.id, task.date.slice(0, 10)].filter(Boolean).join(" · ")} <Chips names={task.flags} isFlag />{" "}
-        <Chips names={task.tags} />
+        {[task.title && task.id, task.date.slice(0, 10)].filter(Boolean).join(" · ")}{" "}
+        <Chips names={task.flags} isFlag /> <Chips names={task.tags} />
       </p>
       <nav class="switcher" aria-label="Attempts">
         {runs.map((one) => (

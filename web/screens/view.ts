@@ -16,7 +16,7 @@ export interface View {
 
 export const isControl = ({ scaffold }: RunReport) => scaffold === "gold" || scaffold === "none";
 
-/** The ranking under one judge, by default the latest. */
+/** The ranking under one judge, by default the one that the verdict rests on. */
 export function rankingOf({ rankings }: BenchmarkReport, judge?: string): Ranking | undefined {
   return judge ? rankings.find((ranking) => ranking.judge === judge) : rankings[0];
 }

@@ -6,6 +6,7 @@ import { readSamples, sampleGlobs } from "../../src/execution/proof/samples/samp
 import { Repotrial } from "../../src/index.ts";
 import { globMatcher, isConventionalTest } from "../../src/repository/history/test-files.ts";
 import { MANIFEST } from "../support/calculator.ts";
+import { HAS_SANDBOX } from "../support/needs.ts";
 import { folder, Repo, writeFiles } from "../support/repo.ts";
 
 async function treeWith(files) {
@@ -186,7 +187,7 @@ test("bullet", () => assert.ok(fs.readFileSync("styles/bullet.txt", "utf8").leng
       JSON.stringify({ instance_id: task.id, model_name_or_path: name, model_patch: repo.patch(base, files) }),
     );
     const predictions = join(writeFiles(folder(), { "all.jsonl": rows.join("\n") }), "all.jsonl");
-    const { runs } = (await trial.grade("fix", { predictions, unsandboxed: true })).benchmarks[0];
+    const { runs } = (await trial.grade("fix", { predictions, unsandboxed: !HAS_SANDBOX })).benchmarks[0];
     expect(Object.fromEntries(runs.map(({ agent, attempts }) => [agent, attempts[0].score]))).toEqual({
       whole: 1,
       withoutData: 0,

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { shellWord } from "../../src/core/words.ts";
-import { HAS_SANDBOX, INSTALLS, suite } from "../support/needs.ts";
+import { HAS_SANDBOX, INSTALLS, LEVEL, suite } from "../support/needs.ts";
 import { cli, json, library } from "../support/product.ts";
 import { folder, Repo, writeFiles } from "../support/repo.ts";
 import { calculatorSet, fileWith, lines, rowWith } from "../support/swe-bench.ts";
@@ -24,7 +24,9 @@ async function graded(trial, patches) {
     model_name_or_path: name,
     model_patch: patch,
   }));
-  const { runs } = (await trial.grade("set", { predictions: fileWith("p.jsonl", lines(...rows)) })).benchmarks[0];
+  const { runs } = (
+    await trial.grade("set", { predictions: fileWith("p.jsonl", lines(...rows)), unsandboxed: !HAS_SANDBOX })
+  ).benchmarks[0];
   return Object.fromEntries(runs.map(({ agent, attempts: [attempt] }) => [agent, attempt]));
 }
 const note = (text) => [expect.stringContaining(text)];
@@ -79,7 +81,7 @@ describe("in an environment that we build", () => {
       "--instance_ids",
       ...rows.map((row) => row.instance_id),
     ];
-    const [{ runs, setAside }] = (await json(cwd, ["grade", "set", ...flags])).benchmarks;
+    const [{ runs, setAside }] = (await json(cwd, ["grade", "set", ...flags, ...LEVEL])).benchmarks;
     expect(setAside).toEqual([
       { task: "acme__calc-2", message: expect.stringContaining("gone (not run)") },
       { task: "acme__calc-3", message: "Its tests pass without any fix." },
@@ -124,6 +126,7 @@ describe("in an environment that we build", () => {
     expect((await graded(trial, { first: patch("b + a") })).first.score).toBe(1);
     const later = trial.grade("set", {
       predictions: fileWith("p.jsonl", lines({ instance_id: row.instance_id, model_patch: patch("0 + a + b") })),
+      unsandboxed: !HAS_SANDBOX,
     });
     writeFiles(shown, { fine: null });
     expect((await later).benchmarks[0].runs[0].attempts).toMatchObject([{ outcome: "error", score: null }]);
@@ -131,7 +134,7 @@ describe("in an environment that we build", () => {
 
   test("a project that we cannot install is set aside by name", async () => {
     using trial = await opened([set.row(1, { log_parser: "parse_log_gotest" })]);
-    const [{ setAside }] = (await trial.run("set", { agents: ["gold"] })).benchmarks;
+    const [{ setAside }] = (await trial.run("set", { agents: ["gold"], unsandboxed: !HAS_SANDBOX })).benchmarks;
     expect(setAside[0].message).toContain("A go project runs only in its own image");
   });
 });

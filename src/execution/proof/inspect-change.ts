@@ -14,7 +14,7 @@ import { detectTests, type Project } from "../detect-tests.ts";
 import type { Testbed } from "../testbed.ts";
 import { Drop } from "./drop.ts";
 import { type Judging, judgingOf } from "./hidden-tests.ts";
-import { readSamples, type Samples, sampleGlobs } from "./samples/samples.ts";
+import { pathsOfSamples, readSamples, type Samples, sampleGlobs } from "./samples/samples.ts";
 import { affectedTests, loadsAny, supportAmongSource } from "./test-support.ts";
 import { isInScope, type TestedChange } from "./tested-changes.ts";
 
@@ -64,7 +64,7 @@ export async function inspectChange(
   const [base, fixed] = [await repository.tree(candidate.base), await repository.tree(change)];
   const samples = given ?? (await readSamples(fixed, paths, settings.tests));
   const changedSamples = samples.changed.filter(({ doubt }) => given || !doubt);
-  const samplePaths = new Set([...changedSamples.map(({ path }) => path), ...samples.unchanged]);
+  const samplePaths = new Set(pathsOfSamples(changedSamples, samples.unchanged));
   const { include } = settings.tests;
   const exclude = [...settings.tests.exclude, ...samples.productData.map(literalGlob)];
   const isUsualTest = testFileMatcher({ include, exclude });

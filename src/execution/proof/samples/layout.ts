@@ -22,7 +22,7 @@ export interface Suspect {
 }
 
 const MANIFEST =
-  /(^|\/)(package\.json|[tj]sconfig[\w.-]*\.json|pyproject\.toml|setup\.(cfg|py)|(pytest|tox)\.ini|MANIFEST\.in|requirements[\w.-]*\.txt|go\.(mod|work)|Cargo\.toml|pom\.xml|[\w.]*gradle[\w.]*|Makefile)$/;
+  /(^|\/)(package\.json|[tj]sconfig[\w.-]*\.json|pyproject\.toml|setup\.(cfg|py)|(pytest|tox)\.ini|MANIFEST\.in|requirements[\w./-]*\.(txt|in)|go\.(mod|work)|Cargo\.toml|pom\.xml|[\w.]*gradle[\w.]*|Makefile)$/;
 const DOCUMENT =
   /(^|\/)(docs?\/|\.git\w*(\/|$)|(readme|change(s|log)|news|history|authors|contribut\w+|licen[cs]e)(\.\w+)?$)/i;
 const SOURCE_FOLDER = /(^|\/)(src|lib|app|apps|bin|cmd|pkg|internal|packages|crates|scripts?|tools?)$/;
@@ -34,6 +34,11 @@ const TEST_HELPER = /(^|\/)_*test(ing)?[-_]?(utils?|helpers?|support|kit|lib)?_*
 const NAMED_AS_EXPECTED = /(^|[/._-])(expect(ed)?|golden|approved|verified|snapshots?|baselines?)([/._-]|$)/i;
 /** Endings that any test may spell for reasons of its own. */
 const COMMON_ENDING = /^\.(json|ya?ml|toml|ini|cfg|xml|html|css|md|rst)$/;
+
+/** A document in doubt is seldom a sample: tests give such names to files of their own. */
+export function isLikely({ path, doubt }: Suspect): boolean {
+  return !doubt || !DOCUMENT.test(path);
+}
 
 const stemOf = (path: string) => posix.basename(path).replace(/(?<=.)\..*/, "");
 
@@ -107,7 +112,7 @@ export class Layout {
       const name = posix.basename(folder);
       const imports = (reader: Reader) => !isUnder(reader.path, folder) && reader.imported.has(name);
       if ([...others.all, ...this.tests.all].some(imports)) return true;
-      return this.tests.all.some(({ path }) => isProgram(path) && this.isTest(path) && isUnder(path, folder));
+      return this.tests.all.some(({ path }) => isProgram(path) && isConventionalTest(path) && isUnder(path, folder));
     });
   }
 

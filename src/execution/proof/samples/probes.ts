@@ -41,7 +41,7 @@ export async function confirmSamples(suspects: Suspect[], probing: Probing): Pro
 }
 
 /** Files of one sort in one place stand or fall together. Input that is code goes with the code that is expected of it. */
-function groupOf({ doubt, place, path }: Suspect): string {
+export function groupOf({ doubt, place, path }: Suspect): string {
   const folder = place === path ? folderOf(path) : place;
   return [doubt, folder, doubt === "read-as-text" ? "" : posix.extname(path)].join("\0");
 }

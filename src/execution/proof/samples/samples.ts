@@ -10,16 +10,16 @@ import {
 import type { Repository } from "../../../repository/repository.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import { isInScope, sidesMatcher } from "../tested-changes.ts";
-import { Layout, type Suspect } from "./layout.ts";
-import { confirmSamples, type Probing } from "./probes.ts";
+import { isLikely, Layout, type Suspect } from "./layout.ts";
+import { confirmSamples, groupOf, type Probing } from "./probes.ts";
 import { isProgram } from "./readers.ts";
 
 /** How a change's files divide between tests and source, where their names do not tell. */
 export interface Samples {
   /** The changed files that are taken for samples. */
   changed: Suspect[];
-  /** The samples that it leaves alone, as far as the text is certain of them. */
-  unchanged: string[];
+  /** The files that it leaves alone and that tests name. No run is spent on their doubts. */
+  unchanged: Suspect[];
   /** Changed files that are named like a test's, and that the product reads. */
   productData: string[];
 }
@@ -36,9 +36,16 @@ export async function readSamples(fixed: Tree, paths: string[], overrides: TestF
   for (const path of open.filter(isTest)) if (await layout.isProductData(path)) productData.push(path);
   return {
     changed: await layout.suspects(open),
-    unchanged: (await layout.suspects(rest, { namedOnly: true })).flatMap(({ path, doubt }) => (doubt ? [] : path)),
+    unchanged: await layout.suspects(rest, { namedOnly: true }),
     productData,
   };
+}
+
+/** The changed samples, and the unchanged ones that are certain or that stand with a changed one. */
+export function pathsOfSamples(changed: Suspect[], unchanged: Suspect[]): string[] {
+  // That the product does not read one file of a folder says nothing of the next.
+  const shown = new Set(changed.filter(({ doubt }) => doubt !== "read-by-product").map(groupOf));
+  return [...changed, ...unchanged.filter((one) => !one.doubt || shown.has(groupOf(one)))].map(({ path }) => path);
 }
 
 /** Globs for the samples. A folder that holds nothing else among `allPaths` stands for all that is in it. */
@@ -105,7 +112,7 @@ export async function changesToSamples(
     const tree = await repository.tree(commit);
     const paths = [...new Set(waiting.flatMap(pathsOf))];
     const layout = await Layout.of(tree, isTest, paths);
-    const suspects = new Set((await layout.suspects(paths)).map(({ path }) => path));
+    const suspects = new Set((await layout.suspects(paths)).filter(isLikely).map(({ path }) => path));
     for (const change of waiting) {
       const own = pathsOf(change);
       if (own.some((path) => suspects.has(path)) && own.some((path) => !suspects.has(path))) found.add(change);

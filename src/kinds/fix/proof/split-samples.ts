@@ -1,6 +1,6 @@
 import { Drop } from "../../../execution/proof/drop.ts";
 import type { Inspection } from "../../../execution/proof/inspect-change.ts";
-import type { Suspect } from "../../../execution/proof/samples/layout.ts";
+import { isLikely, type Suspect } from "../../../execution/proof/samples/layout.ts";
 import { confirmSamples } from "../../../execution/proof/samples/probes.ts";
 import type { Trial } from "../../../execution/proof/trial.ts";
 import type { Testbed } from "../../../execution/testbed.ts";
@@ -24,15 +24,16 @@ export async function showWithSamples(
   const certain = suspects.filter(({ doubt }) => !doubt);
   if (certain.length === suspects.length) return show(suspects);
 
-  let guess = suspects;
+  let guess = suspects.filter(isLikely);
   const shown = await show(guess).catch((error: unknown) => {
     if (!(error instanceof Drop) || error.cause !== "change") throw error;
-    // The files in doubt may be the fix itself.
-    guess = certain;
+    // The files in doubt may be the fix itself, or all that its tests have.
+    guess = guess.length > certain.length ? certain : suspects;
     return show(guess).catch((next: unknown) => Promise.reject(next instanceof Drop ? error : next));
   });
   const { environment, plan } = shown.trial;
   const run = (tree: string) => testbed.test(editor, tree, environment, plan);
   const samples = await confirmSamples(suspects, { editor, tree: shown.found.treeish, run });
-  return samples.length === guess.length ? shown : show(samples);
+  const isAsGuessed = samples.length === guess.length && samples.every((one) => guess.includes(one));
+  return isAsGuessed ? shown : show(samples);
 }

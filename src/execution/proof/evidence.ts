@@ -4,6 +4,7 @@ import type { TestRun } from "../runners/test-run.ts";
 import {
   type Case,
   casesByFunction,
+  countRun,
   describeCases,
   failedAmong,
   type GeneratedCases,
@@ -86,9 +87,11 @@ export function sortTests(
 
     const isChosen = ({ id }: Case) => functions.computedWords(id).some((word) => fixWords.includes(word));
     const chosen = observed.before.length === 0 && fixWords.length > 0 ? first.filter(isChosen) : [];
-    const varying = new Set([...varyingShapes(observed), ...chosen.map(({ id }) => shapeOf(id))]);
+    const chosenShapes = new Set(chosen.map(({ id }) => shapeOf(id)));
+    const varying = new Set([...varyingShapes(observed), ...chosenShapes]);
     const sharesIds = observed.before.length > 0 && first.some(({ times }) => times > 1);
-    if (varying.size > 0 || sharesIds) generated.set(name, describeCases(observed, varying, chosen.length));
+    const free = countRun(first.filter(({ id }) => chosenShapes.has(shapeOf(id))));
+    if (varying.size > 0 || sharesIds) generated.set(name, describeCases(observed, varying, free));
     if (varying.size === 0) return varying;
 
     const failuresIn = (own: Case[]) => failedAmong(own).filter(({ id }) => varying.has(shapeOf(id))).length;

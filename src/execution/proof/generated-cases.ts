@@ -33,7 +33,7 @@ export function failedAmong(cases: Case[]): Case[] {
   return cases.filter(({ status }) => status === "failed");
 }
 
-export function countOfShape(cases: { id: string }[], shape: string): number {
+function countOfShape(cases: { id: string }[], shape: string): number {
   return cases.filter(({ id }) => shapeOf(id) === shape).length;
 }
 

@@ -16,11 +16,12 @@ export function wayOf({ runner, folder = "", program, args, variables }: Way): s
 }
 
 /**
- * The commands of a test script that run beside the `first`, numbered from 2. A script that runs its tests in only one
- * way has none.
+ * The commands of a test script that run beside the `first`, numbered from 2, those of its runner first.
+ * A script that runs its tests in only one way has none.
  */
 export function furtherCommands(first: Invocation, scripted: Invocation[]): Invocation[] {
-  const ways = groupBy(scripted, wayOf);
+  const byRunner = scripted.toSorted((a, b) => Number(b.runner === first.runner) - Number(a.runner === first.runner));
+  const ways = groupBy(byRunner, wayOf);
   if (ways.size < 2) return [];
   ways.delete(wayOf(first));
   return [...ways.values()].flatMap((alike, index) => {

@@ -29,7 +29,7 @@ const TEMPORARY_PATH = /\/(?:tmp|var\/folders)\/[\w./-]+/;
 const ADDRESS = /0x[0-9a-f]+|(?<=@)[0-9a-f]{5,}\b|\b(?=[a-f]*\d)[0-9a-f]{7,}\b/;
 const WEEKDAY = /(?<![a-z])(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?(?=,?[ _]\w+[ _]\w)/;
 const MONTH = /(?<![a-z])(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}(?=[ _-]\d)/;
-const NUMBER = /\d+/;
+const NUMBER = /\d+(?:\.\d+(?:e-\d+)?)?/;
 const VARYING = new RegExp(
   [UUID, TEMPORARY_PATH, ADDRESS, WEEKDAY, MONTH, NUMBER].map(({ source }) => source).join("|"),
   "g",
@@ -76,11 +76,11 @@ export class TestFunctions {
     });
   }
 
-  /** The words of an id that its test file does not hold. */
+  /** The numbers of an id, and the words that its test file does not hold. */
   computedWords(id: string): string[] {
     const titles = this.titlesOf(fileOf(id));
     const written = new Set(wordsIn(this.nameOf(id)));
-    return wordsIn(id).filter((word) => !written.has(word) && !titles.hasWord(word));
+    return wordsIn(id).filter((word) => !written.has(word) && (/^\d+$/.test(word) || !titles.hasWord(word)));
   }
 
   /** Where an id names no file, its test may be in any. */

@@ -4,10 +4,17 @@ import type { FixKey } from "./key.ts";
 
 type Patches = Pick<FixKey, "patch" | "testPatch" | "files">;
 
+/** A line of a patch that assigns a variable at the top level of its file. */
+const VARIABLE =
+  /^\+(?:(?:export|pub|const|let|var|static) |(?:module\.)?exports\.)*(\w+)\s*(?::[^=]+)?=(?!.*(?:=>|function))/;
+/** `2`, `row2`. */
+const POSITION = /^\D*\d+$/;
+
 /**
- * Those words of the `ids` that the real fix brings, and that neither the files that it changes nor the hidden tests
- * had. A case with such a word in its id was named by the fix, and another correct fix may name it otherwise.
- * Without a `repository`, the patch's own context stands in for the files.
+ * Those words of the `ids` that the real fix decided, so that another correct fix may decide otherwise. They are the
+ * words that it brings, and that neither the files that it changes nor the hidden tests had. Where the tests use a
+ * table that it brings, they are also the positions of cases. Without a `repository`, the patch's context stands in for
+ * the files.
  */
 export async function fixWordsOf(
   { base, key }: Pick<Proved<Patches>, "base" | "key">,
@@ -15,17 +22,25 @@ export async function fixWordsOf(
   { blobs, repository }: Pick<Tools, "blobs"> & Partial<Pick<Tools, "repository">>,
 ): Promise<string[]> {
   const lines = `${await blobs.get(key.patch)}`.split("\n");
-  const isAdded = (line: string) => line.startsWith("+") && !line.startsWith("+++ ");
-  const added = new Set(wordsIn(lines.filter(isAdded).join("\n")));
+  const tests = `${await blobs.get(key.testPatch)}`;
+  const addedLines = lines.filter((line) => line.startsWith("+") && !line.startsWith("+++ "));
+  const added = new Set(addedLines.flatMap(wordsIn));
+  const inTests = new Set(wordsIn(tests));
+  const inIds = [...new Set(ids.flatMap(wordsIn))].sort();
   // A single digit is more often a case's position than its name.
-  const candidates = [...new Set(ids.flatMap(wordsIn))].filter((word) => added.has(word) && !/^\d$/.test(word));
-  const without = (words: string[], texts: string[]) => {
-    const known = new Set(texts.flatMap(wordsIn));
-    return words.filter((word) => !known.has(word));
-  };
-  const unchanged = lines.filter((line) => /^[- ]/.test(line));
-  const words = without(candidates, [...unchanged, `${await blobs.get(key.testPatch)}`]).sort();
-  if (words.length === 0 || !repository) return words;
-  const tree = await repository.tree(base);
-  return without(words, await tree.texts(key.files.filter((file) => tree.has(file))));
+  const names = inIds.filter((word) => added.has(word) && !inTests.has(word) && !/^\d$/.test(word));
+  const variables = addedLines.flatMap((line) => VARIABLE.exec(line)?.[1] ?? []);
+  const tables = variables.filter((name) => holdsName(tests, name));
+  if (names.length + tables.length === 0) return [];
+
+  const tree = await repository?.tree(base);
+  const files = tree ? await tree.texts(key.files.filter((file) => tree.has(file))) : [];
+  const earlier = [...files, ...lines.filter((line) => /^[- ]/.test(line))].join("\n");
+  const known = new Set(wordsIn(earlier));
+  const hasNewTable = tables.some((name) => !holdsName(earlier, name));
+  return inIds.filter((word) => (names.includes(word) && !known.has(word)) || (hasNewTable && POSITION.test(word)));
+}
+
+function holdsName(text: string, name: string): boolean {
+  return new RegExp(`\\b${name}\\b`).test(text);
 }

@@ -5,13 +5,12 @@ import { familyOf } from "../../execution/proof/evidence.ts";
 import {
   type Case,
   casesByFunction,
-  countOfShape,
   countRun,
   failedAmong,
   type GeneratedCases,
 } from "../../execution/proof/generated-cases.ts";
 import { MOST_LISTED } from "../../execution/proof/needs.ts";
-import { fileOf, shapeOf } from "../../execution/runners/test-ids.ts";
+import { fileOf, shapeOf, wordsIn } from "../../execution/runners/test-ids.ts";
 import type { TestRun } from "../../execution/runners/test-run.ts";
 import { ProvedKey } from "./key.ts";
 
@@ -125,7 +124,11 @@ function faultOf(own: TestFunction, unmet: string[], expected: Expected, run: Te
   const passing = cases.filter(({ status }) => status === "passed");
   if (passing.length === 0) return `failed: ${failure?.message ?? "none of its cases passed"}`;
   const fixed = groupBy(required.fixed, (shape) => shape);
-  const [lost] = [...fixed].find(([shape, { length }]) => countOfShape(passing, shape) < length) ?? [];
+  // A value in the case's id may be written otherwise, so only its words are looked for.
+  const wordsOfCases = passing.map(({ id }) => new Set(wordsIn(shapeOf(id))));
+  const countLike = (shape: string) =>
+    wordsOfCases.filter((own) => wordsIn(shape).every((word) => own.has(word))).length;
+  const [lost] = [...fixed].find(([shape, { length }]) => countLike(shape) < length) ?? [];
   return lost && `did not run: its case ${lost} is gone`;
 }
 

@@ -23,7 +23,12 @@ async function open(reply = () => ({ text: "No patch." })) {
     return reply(call);
   });
   const hasWaited = () => it.notes.some((note) => note.includes(WAITING));
-  return { ...it, release, hasWaited, callsOf: (model) => it.model.calls.filter((call) => call.model === model).length };
+  return {
+    ...it,
+    release,
+    hasWaited,
+    callsOf: (model) => it.model.calls.filter((call) => call.model === model).length,
+  };
 }
 
 test.each([false, true])(
@@ -82,7 +87,11 @@ test("a command that waits takes over from one that is killed, and clean leaves 
 
 /** Removes the clones under a running `loop`, whose edits then have to be read against one. */
 async function loseClonesUnder(it, cache, args, env) {
-  const command = start(it.cwd, ["run", "fix", "--agent", "loop:openai/m", "--ids", it.addTask, "--json", ...args], env);
+  const command = start(
+    it.cwd,
+    ["run", "fix", "--agent", "loop:openai/m", "--ids", it.addTask, "--json", ...args],
+    env,
+  );
   await until(() => it.callsOf("m") === 1);
   rmSync(join(cache, "repositories"), { recursive: true });
   return command;

@@ -4,7 +4,7 @@ import { FIRST, HALF, reviewBench } from "../support/review-bench.ts";
 import { answering, questionOf, reviewing } from "../support/review-model.ts";
 
 const openReviews = reviewBench();
-const openFixes = scriptedBench();
+const openFixes = scriptedBench({ modules: ["one"] });
 const AGENT = "plain-review:m";
 const DOWN = { status: 500 };
 
@@ -83,7 +83,7 @@ test("a --fresh that its budget stops is reported and gated on its new attempts 
   expect(await it.shown()).toEqual({ old: 4 });
   expect(await it.paid({ fresh: true, ids: it.ids.slice(3) })).toEqual({ m: 1 });
   expect(await it.shown()).toEqual({ new: 4 });
-  expect(await it.paid({ fresh: true, limit: 1 })).toEqual({ m: 1 });
+  expect(await it.paid({ fresh: true, sample: 1 })).toEqual({ m: 1 });
 });
 
 test("a first run under --fresh shows its attempts as they come, and an agent that was finished is not paid again", async () => {
@@ -129,7 +129,7 @@ test("an attempt that was cut off does not pay again for its steps, and its unch
   using it = await openFixes((call) => (isDown && call.results > 0 ? DOWN : script(call)), { retries: 0 });
   const first = await it.attempt("loop:openai/m");
   isDown = true;
-  await it.run("loop:openai/m", { fresh: true });
+  await it.attempt("loop:openai/m", { fresh: true });
   isDown = false;
   const second = await it.attempt("loop:openai/m", { fresh: true });
   expect(it.model.calls.filter(({ results }) => results === 0)).toHaveLength(2);
@@ -150,5 +150,10 @@ test("audit --fresh keeps its old results through an outage, and finishing asks 
     return answered - Math.max(0, left);
   };
   const calls = await audit(false);
-  expect([await audit(true, 1), await audit(false), await audit(true), await audit(true)]).toEqual([1, 0, calls - 1, calls]);
+  expect([await audit(true, 1), await audit(false), await audit(true), await audit(true)]).toEqual([
+    1,
+    0,
+    calls - 1,
+    calls,
+  ]);
 });

@@ -143,6 +143,13 @@ describe("search", () => {
     const fused = await later.search(repo.path, "slow proxy", { embedder: "openai/e", limit: 2 });
     expect(pathsOf(fused)[0].sort()).toEqual(["docs/deploy.md", "src/limits.py"]);
     expect(model.calls.slice(2).map(({ body }) => body.input)).toEqual([["slow proxy"]]);
+
+    const vectors = readdirSync(cache, { recursive: true }).filter((path) => path.endsWith(".vectors"));
+    expect(vectors).not.toEqual([]);
+    for (const path of vectors) writeFileSync(join(cache, path), Buffer.alloc(12));
+    using damaged = library(settings, { cache });
+    const again = await damaged.search(repo.path, "slow down", { embedder: "openai/e", retrieval: "dense", limit: 1 });
+    expect([pathsOf(again), again.spent]).toEqual([[["src/limits.py"]], 0]);
   });
 
   test.each([

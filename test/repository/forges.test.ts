@@ -25,9 +25,10 @@ async function connect(forge, serve, project, { token = TOKEN, name = PROJECT, r
   const notes = [];
   const progress = (event) => event.type === "note" && notes.push(event.text);
   const transport = new Transport({ token: { value: token, from: "A_TOKEN" }, help: forge.help, retries, progress });
-  const cache = new ForgeCache(folder(), forge.open(new URL(server.url), name, transport), progress);
+  const kept = folder();
+  const cache = new ForgeCache(kept, forge.open(new URL(server.url), name, transport), progress);
   const read = async (since = ALWAYS) => cache.sync(since).then(() => cache.pulls(since));
-  return { ...server, cache, read, notes };
+  return { ...server, cache, kept, read, notes };
 }
 
 describe.each([
@@ -80,6 +81,13 @@ describe.each([
     project.pulls[2] = pull(3, { title: "Renamed", updatedAt: "2025-06-01T00:00:00Z" });
     expect((await it.read()).filter(({ title }) => title === "Renamed")).toMatchObject([{ number: 3 }]);
     expect(it.requests.length - before).toBeLessThanOrEqual(7);
+  });
+
+  test("a cached pull request that is damaged or gone is read again", async () => {
+    using it = await open({ pulls: many(4, (index) => pull(index + 1)) });
+    const whole = await it.read();
+    writeFiles(it.kept, { "pull-1.json": '{"number":', "pull-2.json": null });
+    expect(await it.read()).toEqual(whole);
   });
 
   test("it reads only as far back as is asked, and further when that is asked later", async () => {

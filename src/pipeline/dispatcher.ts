@@ -154,7 +154,7 @@ export class Dispatcher {
         const line = {
           budget: this.budget,
           emit: options.follow?.() ?? (() => {}),
-          fresh: options.fresh !== undefined,
+          fresh: options.fresh?.salt ?? false,
         };
         return await this.submit(job, input, line);
       } catch (error) {

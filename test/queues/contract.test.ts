@@ -87,7 +87,7 @@ for (const [title, needs, startServer] of [
         fresh: { salt: "round", keys: new Set() },
         follow: () => (event) => events.push(event.text),
       });
-      expect(result).toMatchObject({ text, fresh: true });
+      expect(result).toMatchObject({ text, fresh: "round" });
       expect((await it.store.blobs.get(result.blob)).equals(bytes.subarray(1))).toBe(true);
       expect(events).toEqual([...Array(500).keys()].map(String));
       expect([await it.run(input), starts]).toEqual([result, 1]);

@@ -22,8 +22,8 @@ export interface JobLine {
   budget: Budget;
   /** Takes each event of a transcript as it happens. */
   emit(event: TimedEvent): void;
-  /** The job is done anew on purpose, so cached replies are not used. */
-  fresh: boolean;
+  /** The job is done anew on purpose, so cached replies are not used. A string names the round of `--fresh`, whose own are. */
+  fresh: boolean | string;
 }
 
 /**

@@ -34,7 +34,7 @@ export const WORKER = {
       id,
       job: z.string(),
       input: z.unknown(),
-      fresh: z.boolean(),
+      fresh: z.union([z.boolean(), z.string()]),
       isLimited: z.boolean(),
       /** Changes when the coordinator's repositories gain commits. */
       revision: z.number(),

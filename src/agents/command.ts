@@ -84,7 +84,7 @@ export const commandScaffold: Scaffold = {
         const hasStarted = exit.stopped || meter.troubles.answered > 0;
         const cause = hasStarted
           ? undefined
-          : startFailureOf({ line, files: programs.files, box: workspace.box, code: exit.code, ...output });
+          : startFailureOf({ line, ...programs, box: workspace.box, code: exit.code, ...output });
         const startFailure =
           cause &&
           `The agent could not start: ${shortened(secrets.hideInLog(cause), 300)}. Give it what it needs with --mount or --env.`;

@@ -36,12 +36,14 @@ suite("a kill", ["bubblewrap"], () => {
     ["the sandbox", "cmd", 0, "SIGTERM"],
     ["the sandbox's first process", "cmd", 1, "SIGKILL"],
     ["the agent's program", "cmd", -1, "SIGHUP"],
+    ["a program that the shell outlives", "list", -1, "SIGKILL"],
     ["the shell of loop's tool", "loop", -2, "SIGKILL"],
   ])("of %s is not scored, and the attempt is made again", async (_, scaffold, place, signal) => {
     const flags = folder();
     const line = `{ test -e '${flags}/killed' || sleep 613; } && ${FIX}`;
     using it = await open(calling(["shell", { command: line }]));
-    const attempt = it.attempt(scaffold === "cmd" ? `cmd:${line}` : "loop:openai/m", { mounts: [flags] });
+    const agents = { cmd: `cmd:${line}`, list: `cmd:${line}; true`, loop: "loop:openai/m" };
+    const attempt = it.attempt(agents[scaffold], { mounts: [flags] });
     await until(() => lineToSleeper());
     writeFileSync(join(flags, "killed"), "");
     process.kill(lineToSleeper().at(place), signal);
@@ -66,8 +68,9 @@ suite("a disk that one attempt fills", ["bubblewrap"], () => {
     const agents = [victim, filler].flatMap((line) => ["--agent", `cmd:${line}`]);
     const command = [process.execPath, join(ROOT, "dist/cli/main.js"), "run", "fix", ...agents, "--unsandboxed"];
     const small = ["--dev-bind", "/", "/", "--size", String(240 * 2 ** 20), "--tmpfs", disk];
+    const withStoreOnDisk = ["sh", "-c", 'cp -r .repotrial "$TMPDIR/store" && "$@" --store "$TMPDIR/store"', "sh"];
     const options = { cwd: it.cwd, env: { ...process.env, TMPDIR: disk }, encoding: "utf8" };
-    const { stdout } = spawnSync("bwrap", [...small, ...command, "--jobs", "2", "--json"], options);
+    const { stdout } = spawnSync("bwrap", [...small, ...withStoreOnDisk, ...command, "--jobs", "2", "--json"], options);
     const { runs } = JSON.parse(stdout).benchmarks[0];
     const scoreOf = (line) => runs.find(({ agent }) => agent === `cmd:${line}`).attempts[0].score;
     expect([scoreOf(victim), scoreOf(filler)]).toEqual([1, 0]);

@@ -65,7 +65,7 @@ test("what the agent left is graded, and no secret in it is stored in the clear 
   expect(await everythingIn(it.store)).not.toMatch(new RegExp(`${KEY}|sunshine`));
 
   const [output, store] = [join(folder(), "fix.repotrial"), folder()];
-  await it.trial.export("fix", { format: "archive", output });
+  await it.trial.export("fix", { format: "archive", output, withoutHistory: true });
   using reader = new Repotrial({ store });
   await reader.import(output);
   const shared = await everythingIn(store);

@@ -11,7 +11,7 @@ const bot = writeFiles(folder(), { "main.py": "", "prompt.txt": "" });
 const box = { host: () => checkout, inside: (name) => (name === "tmp" ? "/tmp" : `/work/${name}`) };
 
 function failureOf(stderr, { line = `python3 '${bot}/main.py'`, code = 1, stdout = "" } = {}) {
-  return startFailureOf({ line, files: programsOf(line).files, box, code, stdout, stderr });
+  return startFailureOf({ line, ...programsOf(line), box, code, stdout, stderr });
 }
 
 test.each([
@@ -42,6 +42,8 @@ test.each([
   ["it guesses a relative path", "sed: can't read src/sum.js: No such file or directory", {}],
   ["it misses a scratch file", "cat: /tmp/plan.txt: No such file or directory", {}],
   ["the project lacks a module", `File "/work/repo/app/main.py", line 1\nModuleNotFoundError: No module named 'x'`, {}],
+  ["it loads a module that the project lacks", "Error: Cannot find module '/work/repo/src/sum.js'", {}],
+  ["it imports one", "ModuleNotFoundError: No module named 'app.sum'", {}],
   ["it has been at work", "ModuleNotFoundError: No module named 'x'", { stdout: "Reading.\nPlanning.\n" }],
   ["it only warns", "No module named 'uvloop', going on without it", { code: 0 }],
   ["it prints the words itself", "No module named 'x'", { line: `echo "No module named 'x'" >&2; exit 1` }],
@@ -53,13 +55,13 @@ test.each([
 suite("a command that lacks its second file", ["bubblewrap"], () => {
   const open = scriptedBench();
 
-  test("is an error, unless it has left edits", async () => {
+  test("is an error, unlike one that has left edits or only exits like it", async () => {
     using it = await open(() => ({}));
     const root = writeFiles(folder(), { "main.mjs": 'import "./second.mjs";', "second.mjs": "" });
     const start = `node '${join(root, "main.mjs")}'`;
-    const lines = [start, `${start} | tee log.txt`, `${FIX}; ${start}`];
+    const lines = [start, `${start} | tee log.txt`, `${FIX}; ${start}`, "exit 127"];
     const { runs } = (await it.run(lines.map((line) => `cmd:${line}`))).benchmarks[0];
     const reasons = lines.map((line) => runs.find(({ agent }) => agent === `cmd:${line}`).attempts[0].reason);
-    expect(reasons).toEqual(["agent-not-started", "agent-not-started", "resolved"]);
+    expect(reasons).toEqual(["agent-not-started", "agent-not-started", "resolved", "empty-patch"]);
   });
 });

@@ -13,12 +13,16 @@ const LIMIT_ENDINGS = {
 
 /** The shell's own words for a program that it could not find or start. In a pipeline, its status does not tell. */
 const NOT_STARTED = /^(?:\/bin\/)?sh: .*: (?:(?:command )?not found|Permission denied)$/m;
+/** Any program can exit with the shell's statuses for that, so they count only with one of the system's reasons. */
+const REFUSED =
+  /not found|no such file|ENOENT|denied|cannot (exec|open)|can't|is a directory|format error|bad interpreter/i;
 
 /** `errors` is what the agent wrote to standard error. */
 export function endingOf(exit: Exit, errors: string): Ending {
   if (exit.stopped) return { how: LIMIT_ENDINGS[exit.stopped], detail: `The agent ${describeExit(exit)}.` };
   const unstarted = NOT_STARTED.exec(errors)?.[0];
-  if (exit.code === 126 || exit.code === 127 || unstarted?.endsWith("not found")) {
+  const isRefused = (exit.code === 126 || exit.code === 127) && REFUSED.test(errors);
+  if (isRefused || unstarted?.endsWith("not found")) {
     const cause = (unstarted ?? lastLine(errors)).slice(0, 300);
     const detail = `A program could not be started: ${cause}. Check its path, and that it is executable.`;
     return { how: "not-found", detail };

@@ -1,14 +1,19 @@
 import { Fault } from "../../core/errors.ts";
 import type { Exit } from "../../execution/sandboxes/sandbox.ts";
 
-/** What a shell prints for a child that a signal ended, where it then goes on and its status does not tell. */
 const REPORTED_SIGNALS: Record<string, NodeJS.Signals> = {
-  Killed: "SIGKILL",
-  Terminated: "SIGTERM",
-  Hangup: "SIGHUP",
-  Quit: "SIGQUIT",
+  killed: "SIGKILL",
+  sigkill: "SIGKILL",
+  terminated: "SIGTERM",
+  sigterm: "SIGTERM",
+  hangup: "SIGHUP",
+  sighup: "SIGHUP",
+  quit: "SIGQUIT",
 };
+/** What a shell prints for a child that a signal ended, where it then goes on and its status does not tell. */
 const SHELL_REPORT = /^(?:\S*sh: line \d+: +\d+ )?(Killed|Terminated|Hangup|Quit)(?::? \d+)?(?: {2,}.*)?$/m;
+/** How a program in Python or Go fails when a signal ends the child that did its work. */
+const RUNTIME_REPORT = /died with <Signals\.(SIGKILL|SIGTERM|SIGHUP):|\bsignal: (killed|terminated|hangup)$/m;
 const SENDS_SIGNALS = /\b(kill|pkill|killall|timeout)\b/;
 /** A kill by name, or of the shell, its parent or its group. */
 const KILLS_ITSELF = /\b(pkill|killall)\b|\bkill\s+(-\S+\s+)*"?(\$\$|\$PPID|0|-1)"?\s*($|[;&|)'])/m;
@@ -31,9 +36,13 @@ export function checkForKill(exit: Exit, argv: string[], earlier: NodeJS.Signals
   if (exit.stopped) return;
   const line = /(^|\/)\w*sh$/.test(argv.at(-3) ?? "") && argv.at(-2) === "-c" ? (argv.at(-1) ?? "") : "";
   if (KILLS_ITSELF.test(line)) return;
-  const reported = SENDS_SIGNALS.test(line) ? undefined : SHELL_REPORT.exec(lastLines(exit.output))?.[1];
-  const signal = exit.killedBy ?? REPORTED_SIGNALS[reported ?? ""];
+  const signal = exit.killedBy ?? (SENDS_SIGNALS.test(line) ? undefined : reportedSignal(exit));
   if (signal && signal !== earlier) throw new Killed(signal, exit.output);
 }
 
-const lastLines = (output: string) => output.trimEnd().split("\n").slice(-3).join("\n");
+function reportedSignal({ code, output }: Exit): NodeJS.Signals | undefined {
+  const lastLines = output.trimEnd().split("\n").slice(-3).join("\n");
+  const report = SHELL_REPORT.exec(lastLines) ?? (code === 0 ? null : RUNTIME_REPORT.exec(lastLines));
+  const word = report?.[1] ?? report?.[2] ?? "";
+  return REPORTED_SIGNALS[word.toLowerCase()];
+}

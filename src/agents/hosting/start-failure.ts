@@ -48,8 +48,9 @@ const LONGEST_COMPLAINT = 100_000;
 
 export interface FailedCommand {
   line: string;
-  /** The programs and scripts that the line starts. */
+  /** The programs and scripts that the line starts, by their full and by their relative paths. */
   files: string[];
+  relative: string[];
   box: Box;
   code: number | null;
   stdout: string;
@@ -67,7 +68,7 @@ export function startFailureOf(command: FailedCommand): string | undefined {
   const complaints = stderr.trim() || (code === 0 ? "" : stdout);
   if (complaints.length > LONGEST_COMPLAINT) return undefined;
   const lines = complaints.split("\n").filter((text) => text.length <= LONGEST_LINE && !SEARCH.test(text));
-  if (involvesRepository(lines, box)) return undefined;
+  if (involvesRepository(lines, command)) return undefined;
 
   const hasReplied = stdout.trim() !== "" && complaints !== stdout;
   const hiddenFile = lines.find((text) => ABSENT.test(text) && pathsIn(text).some((path) => isHidden(path, command)));
@@ -87,14 +88,19 @@ function pathsIn(text: string): string[] {
   return [...quoted, ...bare];
 }
 
-/** Whether the errors name a file of the checkout, as a stack trace through the project's code does. */
-function involvesRepository(errors: string[], box: Box): boolean {
-  const checkout = box.inside("repo");
-  return errors.flatMap(pathsIn).some((path) => {
-    const relative = isWithin(path, checkout) ? path.slice(checkout.length) : path;
-    if (relative === path && path.startsWith("/")) return false;
-    return !/node_modules\//.test(relative) && isFile(join(box.host("repo"), relative));
-  });
+/** Whether the errors name a file or a module of the checkout, as a stack trace through the project's code does. */
+function involvesRepository(errors: string[], { box, relative: scripts }: FailedCommand): boolean {
+  const checkout = `${box.inside("repo")}/`;
+  const isOfProject = (path: string) => {
+    const relative = path.startsWith(checkout) ? path.slice(checkout.length) : path;
+    if (relative.startsWith("/") || relative.includes("node_modules/")) return false;
+    if (isFile(join(box.host("repo"), relative))) return true;
+    const isScript = scripts.some((script) => join(script) === join(relative));
+    const folder = dirname(join(relative));
+    return !isScript && /^\w/.test(folder) && existsSync(join(box.host("repo"), folder));
+  };
+  const modules = errors.flatMap((text) => /No module named '(\w+\.[\w.]+)'/.exec(text)?.[1] ?? []);
+  return [...errors.flatMap(pathsIn), ...modules.map((name) => name.replaceAll(".", "/"))].some(isOfProject);
 }
 
 /** Whether the user has a file at that path which the command could not see. */
@@ -131,7 +137,10 @@ function lacksOwnFile(text: string, box: Box): boolean {
     if (!/^[/~]/.test(path) || isWithin(path, box.inside("repo"))) return false;
     if (existsSync(path) && !isWithin(path, box.inside("home"))) return isChangeOfFolder;
     // A sandbox has its own `/tmp`, which also hides the user's folders there.
-    if (isWithin(path, box.inside("tmp"))) return dirname(path) !== box.inside("tmp") && existsSync(dirname(path));
+    if (isWithin(path, box.inside("tmp"))) {
+      const [folder = "", ...rest] = path.slice("/tmp/".length).split("/");
+      return box.inside("tmp") === "/tmp" && rest.length > 0 && existsSync(join("/tmp", folder));
+    }
     return true;
   });
 }

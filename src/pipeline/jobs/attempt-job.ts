@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Killed } from "../../agents/hosting/kills.ts";
 import { denseOf, retrievalOf } from "../../agents/searching.ts";
 import { Work } from "../../core/attempt.ts";
-import { diskFull, Fault, isDiskFull, messageOf } from "../../core/errors.ts";
+import { Fault } from "../../core/errors.ts";
 import { Hash } from "../../core/hash.ts";
 import type { ModelSpec } from "../../core/model.ts";
 import { named } from "../../core/named.ts";
@@ -14,6 +14,7 @@ import { keysInUse } from "../../models/access.ts";
 import { Meter } from "../../models/meter.ts";
 import { embedFiles } from "../../repository/code/search/dense.ts";
 import { holdsWork } from "../../repository/trees/holds-work.ts";
+import { EventSaver } from "./event-saver.ts";
 import type { Job, JobContext, JobLine } from "./job.ts";
 import { collectWithoutSecrets } from "./original-submission.ts";
 import { setStage } from "./set-stage.ts";
@@ -76,17 +77,12 @@ async function attempt(
   const secrets = new Secrets();
   for (const key of keysInUse(spec.model)) secrets.add(key);
   const events: TimedEvent[] = [];
+  using saver = new EventSaver((event) => line.emit(event));
   const emit: Emit = (event) => {
     const timed = { ...secrets.hideInData(event), at: new Date().toISOString() };
     events.push(timed);
-    try {
-      line.emit(timed);
-    } catch (error) {
-      // It is called from streams and timers, where nothing would catch this.
-      meter.halted ??= isDiskFull(error)
-        ? diskFull()
-        : new Fault("unwritable-store", `The transcript cannot be saved: ${messageOf(error)}`, { fatal: true });
-    }
+    const fault = saver.add(timed);
+    if (fault) meter.halted ??= fault;
   };
   const meter: Meter = new Meter(line.budget, emit, spec.allowance);
   const draftTexts = await Promise.all(
@@ -126,7 +122,8 @@ async function attempt(
 
   const work = { edits: await stage.edits(result.litter), reply: result.reply };
   const { ending, warnings = [] } = result;
-  const notFound = ending.how === "not-found" && work.reply === "" ? ending.detail : undefined;
+  const isSilent = work.reply === "" && meter.usage.length === 0;
+  const notFound = ending.how === "not-found" && isSilent ? ending.detail : undefined;
   const startFailure = notFound ?? result.startFailure;
   if (startFailure !== undefined && !holdsWork(work.edits)) throw new Fault("agent-not-started", startFailure);
   const isPublic = async (text: string) => task.brief.prompt.includes(text) || stage.holds(text);

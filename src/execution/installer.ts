@@ -196,7 +196,9 @@ export class Installer {
   private async inSandbox(argv: string[], options: InstallOptions, prepared: Prepared): Promise<Exit> {
     const { sandbox, folder, downloads, mounts = [], hidden = [], signal } = this.options;
     const { grant, home, registries, stdout } = prepared;
-    const cache = downloads && !options.isShared ? downloads : join(home, ".cache");
+    // A step that has all logins takes nothing from a cache that foreign code has written to.
+    const part = options.credentials === "all" ? "trusted" : "open";
+    const cache = downloads && !options.isShared ? join(downloads, part) : join(home, ".cache");
     const writable = [folder, cache, ...(options.writable ?? [])];
     for (const path of writable) await mkdir(path, { recursive: true });
     for (const registry of registries) await registry.prepare?.(home, cache);

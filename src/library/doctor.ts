@@ -81,7 +81,7 @@ async function examine(name: string, look: () => Promise<Omit<Finding, "name">>)
 async function bubblewrapFinding(bench: Bench) {
   const found = await findBubblewrap(boxOptions(bench, []));
   const next =
-    "On Linux, install the bubblewrap package and allow user namespaces. With no sandbox, agents need --unsandboxed.";
+    "On Linux, install the bubblewrap package and allow user namespaces. With no sandbox, agents need --unsandboxed, and so do tasks from a URL or an import.";
   return typeof found === "string"
     ? { found: false, detail: found, next }
     : { found: true, detail: await versionOf("bwrap"), next: null };

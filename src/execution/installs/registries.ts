@@ -39,9 +39,9 @@ const npmrc: Rewrite = (text, withCredentials) =>
 
 const nodeYaml: Rewrite = (text, withCredentials) => {
   const fillIn = (_name: unknown, value: unknown) => (typeof value === "string" ? withVariablesFilledIn(value) : value);
-  const settings = tableAt(parseYaml(text, fillIn, { logLevel: "silent" }));
+  const settings = tableAt(parseYaml(text, fillIn, { schema: "failsafe", logLevel: "silent" }));
   const kept = Object.fromEntries(Object.entries(settings).filter(([name]) => isNodeSetting(name)));
-  return stringifyYaml(withCredentials ? kept : withoutCredentials(kept));
+  return stringifyYaml(withCredentials ? kept : withoutCredentials(kept), { schema: "failsafe" });
 };
 
 export const nodeRegistries: RegistrySettings = {
@@ -234,7 +234,7 @@ export const mavenRegistries: RegistrySettings = {
     { from: [inHome(".m2/settings-security.xml")], to: ".m2/settings-security.xml", rewrite: onlyWithCredentials() },
     { from: [inHome(".m2/toolchains.xml")], to: ".m2/toolchains.xml", rewrite: (text) => text },
   ],
-  projectFiles: /^((ci_)?settings\.xml)$/,
+  projectFiles: /^(\.mvn\/)?\w*settings\.xml$/,
   locations: () => ({}),
 };
 

@@ -1,6 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { basename, join } from "node:path";
-import { UserError } from "../../core/errors.ts";
+import { join, relative } from "node:path";
 import { entriesOf, expandHome } from "../../core/host-paths.ts";
 import { withoutUserInfo } from "../../core/redact.ts";
 import { KEY_VARIABLES } from "../../models/providers.ts";
@@ -44,6 +43,7 @@ const NEVER_NAMED = [...KEY_VARIABLES, "CLAUDE_CODE_OAUTH_TOKEN", "CURSOR_API_KE
 
 const VARIABLE_REFERENCE =
   /\$\{(?:env\.)?(\w+)[^}]*\}|(?:getenv|environmentVariable)\(["'](\w+)["']\)|System\.env\.(\w+)/g;
+const HOME_REFERENCE = /(?<=[\s"'=])~(?=\/)|\$\{user\.home\}/g;
 const REGISTRY_LINE = /registry|index|find-links|auth|passw|username|proxy|\burl\b|\bvalue\b|git\+|@ ?https?:/i;
 const DEPENDENCY_ADDRESS = /index|find-links|registry|^\s*url\s*=|git\+|\bgit\s*=|@ ?https?:/i;
 const PATH_SETTING =
@@ -103,15 +103,8 @@ export class UserSettings {
     const copyOf = async (paths: (string | undefined)[], rewrite: Rewrite) => {
       const texts = await Promise.all([...new Set(paths)].map((path) => (path ? readText(path) : "")));
       const text = texts.filter(Boolean).join("\n");
-      try {
-        // The install has another home.
-        return (
-          text && rewrite(text, withCredentials).replace(/(?<=[\s"'=])~(?=\/)|\$\{user\.home\}/g, () => inHome(""))
-        );
-      } catch {
-        const file = paths.findLast(Boolean);
-        throw new UserError("bad-registry-settings", `The settings in ${file} cannot be read.`, "Correct that file.");
-      }
+      // The install has another home.
+      return text && rewrite(text, withCredentials).replace(HOME_REFERENCE, () => inHome(""));
     };
     const files: Grant["files"] = {};
     for (const { from, to, rewrite } of registry.files()) files[to] = await copyOf(from, rewrite);
@@ -170,8 +163,7 @@ export function textsOf({ variables, files, localFiles }: Omit<Grant, "mounts">)
 
 async function textsIn(folder: string, names: RegExp | undefined): Promise<string[]> {
   const paths = ["", ".mvn", "requirements"].flatMap((inner) => entriesOf(join(folder, inner)));
-  const nameOf = (path: string) => path.slice(folder.length).replace(/^\/?(\.mvn\/)?/, "") || basename(path);
-  return Promise.all(paths.filter((path) => names?.test(nameOf(path))).map(readText));
+  return Promise.all(paths.filter((path) => names?.test(relative(folder, path))).map(readText));
 }
 
 /** The user's variables that the registry settings in these texts name. */
@@ -182,7 +174,7 @@ function variablesNamedIn(texts: string[]): Record<string, string> {
   return variablesWhere((name) => names.includes(name) && !NEVER_NAMED.includes(name));
 }
 
-export function passedVariables(further: string[]): Record<string, string> {
+function passedVariables(further: string[]): Record<string, string> {
   const names = [...(process.env[PASSED_ON] ?? "").split(/[\s,]+/), ...further];
   return variablesWhere((name) => names.includes(name));
 }

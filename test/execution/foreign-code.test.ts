@@ -6,7 +6,9 @@ import { isOwnCheckout } from "../../src/library/foreign-code.ts";
 import { originOf } from "../../src/library/importing/origins.ts";
 import { calculator, fixAdd } from "../support/calculator.ts";
 import { withVariables } from "../support/model-server.ts";
+import { suite } from "../support/needs.ts";
 import { library } from "../support/product.ts";
+import { valkey } from "../support/queue-servers.ts";
 import { folder } from "../support/repo.ts";
 
 const REFUSAL = { code: "no-sandbox", next: expect.stringContaining("--unsandboxed") };
@@ -47,6 +49,28 @@ test("with no sandbox, a URL and an archive are installed only on the user's wor
   expect(readFileSync(trace, "utf8")).toBe("");
   const { benchmarks } = await theirs.grade("fix", { predictions: "gold", unsandboxed: true });
   expect(benchmarks[0].runs[0].metrics.resolved.value).toBe(1);
+});
+
+suite("a worker with no sandbox", ["valkey"], () => {
+  test("installs a URL only on the word of its own user", async () => {
+    const repo = calculator();
+    fixAdd(repo);
+    await using server = await valkey();
+    const buildWith = async (unsandboxed) => {
+      const stopper = new AbortController();
+      using machine = library({ sandbox: "process" }, { queue: server.url, cache: folder(), signal: stopper.signal });
+      using coordinator = library({ sandbox: "process" }, { queue: server.url });
+      const working = machine.worker({ unsandboxed });
+      try {
+        return await coordinator.build(pathToFileURL(repo.path).href, { unsandboxed: true });
+      } finally {
+        stopper.abort();
+        await working;
+      }
+    };
+    await expect(buildWith(false)).rejects.toMatchObject(REFUSAL);
+    expect((await buildWith(true)).tasks).toHaveLength(1);
+  });
 });
 
 test("a data set's repository, and an archive's commits in a store, are not the user's own checkout", () => {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { Store } from "../../src/store/store.ts";
 import { calling, costing, FIX, scriptedBench } from "../support/bench.ts";
 import { FIRST, HALF, reviewBench } from "../support/review-bench.ts";
 import { answering, questionOf, reviewing } from "../support/review-model.ts";
@@ -128,14 +129,17 @@ test("an attempt that was cut off does not pay again for its steps, and its unch
   const script = calling(["shell", { command: FIX }]);
   using it = await openFixes((call) => (isDown && call.results > 0 ? DOWN : script(call)), { retries: 0 });
   const first = await it.attempt("loop:openai/m");
+  const store = new Store(it.store);
+  store.sql.write("UPDATE results SET value = json_set(value, '$.score', 0) WHERE job = 'grade'");
+  store.close();
+  expect((await it.attempt("loop:openai/m")).score).toBe(0);
   isDown = true;
   await it.attempt("loop:openai/m", { fresh: true });
   isDown = false;
   const second = await it.attempt("loop:openai/m", { fresh: true });
   expect(it.model.calls.filter(({ results }) => results === 0)).toHaveLength(2);
   expect(second.submission).toEqual(first.submission);
-  // The log has the tests' times.
-  expect(second.log).not.toEqual(first.log);
+  expect([second.score, (await it.attempt("loop:openai/m")).score]).toEqual([1, 1]);
 });
 
 test("audit --fresh keeps its old results through an outage, and finishing asks only what is missing", async () => {

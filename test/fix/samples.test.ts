@@ -57,10 +57,12 @@ describe("the text of the tests and of the product", () => {
         "package.json": '{"exports":{"./rules":"./rules/all.json"},"scripts":{"renew":"cp out.txt io/a.txt"}}',
         "test/a.test.js": `read("io/a.txt"); read("rules/all.json"); require("../shapes/box.json"); readdirSync("lint").map((one) => read(\`lint/\${one}/in.js\`, \`lint/\${one}/out.txt\`)); readdirSync("pretty"); spawn("node", ["bin/cli.js"]); read("kept/a.txt");`,
         "src/a.js": 'require("../shapes/box");',
+        "harness/run.js": 'const { test } = require("node:test"); read("pairs/" + name + ".txt");',
         "scripts/renew.js": 'write("kept/a.txt");',
       },
       {
         "io/a.txt": "sample",
+        "pairs/a.txt": "sample",
         "rules/all.json": "source",
         "shapes/box.json": "source",
         "lint/a/in.js": "sample",

@@ -31,6 +31,7 @@ const PRODUCT_BY_CONVENTION = /(^|\/)src\/main\/|(schema|migrat)[^.]*\.(sql|pris
 /** Code that serves the project's developers, as a script that renews the samples does. */
 const TOOL = /(^|\/)(tools?|hack|xtask|dev)\/|(^|\/)(update|regen|bless|refresh)[^/]*$/i;
 const TEST_HELPER = /(^|\/)_*test(ing)?[-_]?(utils?|helpers?|support|kit|lib)?_*(\/|\.\w+$)/i;
+const TEST_LIBRARIES = ["pytest", "unittest", "node:test", "vitest", "@jest", "chai"];
 const NAMED_AS_EXPECTED = /(^|[/._-])(expect(ed)?|golden|approved|verified|snapshots?|baselines?)([/._-]|$)/i;
 /** Endings that any test may spell for reasons of its own. */
 const COMMON_ENDING = /^\.(json|ya?ml|toml|ini|cfg|xml|html|css|md|rst)$/;
@@ -61,7 +62,8 @@ export class Layout {
   /** `absent` are paths that the tree lacks and that will be asked about. */
   static async of(tree: Tree, isTest: (path: string) => boolean, absent: string[] = []): Promise<Layout> {
     const places = new Set([...tree.paths, ...absent].flatMap((path) => [path, ...foldersAbove(path)]));
-    const isForTests = (path: string) => isTest(path) || (isProgram(path) && TEST_HELPER.test(path));
+    const helpers = await helpersIn(tree, isTest);
+    const isForTests = (path: string) => isTest(path) || helpers.has(path);
     // Code among the tests' data is itself a sample.
     const own = tree.paths.filter((path) => isForTests(path) && !/(^|\/)test[-_]?data\/.*\.\w+$/.test(path));
     const mixed = tree.paths.filter((path) => path.endsWith(".rs") && !isForTests(path));
@@ -229,6 +231,16 @@ export class Layout {
     );
     return isPaired ? suspect : { ...suspect, doubt: "read-as-text" };
   }
+}
+
+/** Code outside the test folders that serves the tests: it is named so, or stands apart from the source and imports a test library. */
+async function helpersIn(tree: Tree, isTest: (path: string) => boolean): Promise<Set<string>> {
+  const code = tree.paths.filter((path) => isProgram(path) && !isTest(path));
+  const isSource = (folder: string) => SOURCE_FOLDER.test(folder) || tree.has(`${folder}/__init__.py`);
+  const apart = code.filter((path) => /\/.*\.(py|[cm]?[jt]s)$/.test(path) && !foldersAbove(path).some(isSource));
+  const { all } = await Readers.of(tree, apart, "source", new Set());
+  const importing = all.filter(({ imported }) => TEST_LIBRARIES.some((name) => imported.has(name)));
+  return new Set([...code.filter((path) => TEST_HELPER.test(path)), ...pathsOf(importing)]);
 }
 
 function isProduct({ path }: Reader): boolean {

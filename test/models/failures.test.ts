@@ -1,8 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
+import { plainJudge } from "../../src/formats/image/helper/plain-judge.ts";
 import { askedWait, causeOf } from "../../src/models/relay/failure.ts";
 import { failedResponse, modelRig, PROTOCOLS, stopping, streamOf } from "../support/model-rig.ts";
+import { KEY, modelServer, withVariables } from "../support/model-server.ts";
 
 const FINISHED = { how: "finished" };
 const ask = { prompt: "Greet me." };
@@ -129,6 +131,22 @@ test.each([
 ])("a refusal that no reason to stop tells of is found in %s: %j", async (name, body) => {
   await using it = await modelRig(PROTOCOLS[name], () => ({ status: 200, body }));
   await expect(it.model.text(ask)).rejects.toMatchObject({ code: "reply-refused" });
+});
+
+test("a failure that a proxy reports as a plain stop is an outage", async () => {
+  const choice = { delta: { content: "" }, finish_reason: "stop", native_finish_reason: "network_error" };
+  await using it = await modelRig(PROTOCOLS.chat, () => streamOf({ choices: [choice] }, "[DONE]"));
+  await expect(it.model.text(ask)).rejects.toEqual(outage);
+});
+
+test.each([
+  ["content_filter", "reply-refused"],
+  ["insufficient_system_resource", "unreadable-reply"],
+])("the judge of an exported task takes no verdict from a reply that stops with %s", async (reason, code) => {
+  using server = await modelServer(() => stopping(reason, { text: '{"passes": true}' }));
+  using _ = withVariables({ JUDGE_BASE_URL: `${server.url}/v1`, JUDGE_API_KEY: KEY });
+  const judge = await plainJudge({ id: "m" });
+  await expect(judge.structured(ask, z.object({ passes: z.boolean() }))).rejects.toMatchObject({ code });
 });
 
 test("text without a reason to stop is whole, unless the server gives reasons at other times", async () => {

@@ -28,7 +28,7 @@ test("the commands of the weekly workflow lead to a Markdown report", async () =
   const { steps } = parse(readFileSync(join(ROOT, "examples/weekly-benchmark.yml"), "utf8")).jobs.benchmark;
   const repo = calculator();
   fixAdd(repo);
-  const prices = { "openai/gpt-5": PRICES["openai/m"], "openai/gpt-5-mini": PRICES["openai/m"] };
+  const prices = { "openai/gpt-6.1-sol": PRICES["openai/m"], "openai/gpt-6-luna": PRICES["openai/m"] };
   writeFiles(repo.path, { "repotrial.yaml": JSON.stringify({ prices, proof: { repeats: 1 } }) });
   using model = await modelServer(fixing);
   for (const { run } of steps.filter((step) => step.run?.startsWith("repotrial "))) {
@@ -36,5 +36,7 @@ test("the commands of the weekly workflow lead to a Markdown report", async () =
     const { status, stderr } = await cli(repo.path, [...args, ...(args[0] === "run" ? LEVEL : [])], model.env);
     expect(status, stderr).toBe(0);
   }
-  expect(readFileSync(join(repo.path, "report.md"), "utf8")).toMatch(/^\| loop:openai\/gpt.{1,2}5 \| 100/m);
+  expect(readFileSync(join(repo.path, "report.md"), "utf8")).toMatch(
+    /^\| loop:openai\/gpt.{1,2}6.{1,2}1.{1,2}sol \| 100/m,
+  );
 });

@@ -39,13 +39,14 @@ function chargeOf(usage: Fields): number | undefined {
 function chatOutput(reply: Fields): Output {
   const choice = fieldsAt(reply, "choices.0");
   const message = fieldsAt(choice, isFields(choice.delta) ? "delta" : "message");
-  // OpenRouter can turn the reason for a refusal into a plain `stop`.
+  // OpenRouter can turn the reason for a refusal or a failure into a plain `stop`.
   const nativeReason = textAt(choice, "native_finish_reason");
+  const isMasked = stopKindOf(nativeReason) === "refused" || /error|fail|abort|timeout/i.test(nativeReason);
   return {
     text: textAt(choice, "text") + textAt(message, "content") + textsAt(listAt(message, "content"), "text"),
     hasToolCall: listAt(message, "tool_calls").length > 0 || isFields(message.function_call),
     refusal: textAt(message, "refusal"),
-    reason: stopKindOf(nativeReason) === "refused" ? nativeReason : textAt(choice, "finish_reason"),
+    reason: isMasked ? nativeReason : textAt(choice, "finish_reason"),
   };
 }
 

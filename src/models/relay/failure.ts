@@ -113,9 +113,9 @@ const WORDING: Record<AgentCause, RegExp> = {
     /does not match the expected.{0,30}format/,
   ),
   refusal: anyOf(
-    /(input|prompt|request|content|message) (was|has been) flagged|invalid prompt:/,
+    /(input|prompt|request|content|message|chat) (was|has been) flagged|invalid prompt:/,
     /(blocked|rejected|filtered|refused).{0,60}(content|safety|usage)[_ ](filter|polic|management|system)/,
-    /violat.{0,40}(content|usage)[_ ]polic|content[_ ]?policy[_ ]?violation/,
+    /violat.{0,40}(content|usage)[_ ]polic|(content|misalignment)[_ ]?policy[_ ]?violation/,
   ),
 };
 

@@ -48,7 +48,7 @@ describe.each(Object.entries(RUNNERS))("cases that the source names, with %s", (
   function task(before, afters, fixWords = []) {
     const after = [afters].flat().map(run);
     const lists = sortTests({ after, before: [run(before)] }, () => true, fixWords);
-    const key = { ...lists, leftOut: leftOut(after, lists.generated), toleratesErrors: false };
+    const key = { generated: {}, ...lists, leftOut: leftOut(after, lists.generated), toleratesErrors: false };
     expect(key.failToPass).not.toEqual([]);
     return (...submissions) => submissions.map((cases) => verdictOf(key, run(cases)).score);
   }
@@ -92,11 +92,22 @@ describe.each(Object.entries(RUNNERS))("cases that the source names, with %s", (
     expect(task("same same!", "same same")("same same", "same")).toEqual([1, 0]);
   });
 
-  test("a key that holds only ids lets guards, and names that the real fix chose, be spelled otherwise", () => {
-    const lists = { failToPass: [idOf("foot")], passToPass: [idOf("metre")], unstable: [], leftOut: [] };
+  test("a function without cases at the base commit needs none, and may have no failing one", () => {
+    const lists = sortTests({ after: [run("foot")], before: [run("")] }, () => true);
+    const score = (cases) => verdictOf({ ...lists, leftOut: [] }, run(cases)).score;
+    expect([score(""), score("ft"), score("ft!")]).toEqual([1, 1, 0]);
+  });
+
+  test("a guard may be renamed, and not dropped", () => {
+    expect(task("metre mile!", "metre mile")("meter mile", "meter! mile", "mile")).toEqual([1, 0, 0]);
+  });
+
+  test("a key that holds only ids lets lines move, and the real fix's own names be spelled otherwise", () => {
+    const lists = { failToPass: [idOf("foot")], passToPass: [idOf("line:3")], unstable: [], leftOut: [] };
     const score = (cases, fixWords = []) => verdictOf({ ...lists, fixWords }, run(cases)).score;
-    expect([score("foot meter"), score("ft metre", ["foot"])]).toEqual([1, 1]);
-    expect([score("foot"), score("ft metre"), score("metre", ["foot"]), score("foot meter!")]).toEqual([0, 0, 0, 0]);
+    expect([score("foot line:4"), score("ft line:3", ["foot"])]).toEqual([1, 1]);
+    const wrong = [score("foot yard"), score("ft line:3"), score("line:3", ["foot"]), score("foot line:4!")];
+    expect(wrong).toEqual([0, 0, 0, 0]);
   });
 });
 

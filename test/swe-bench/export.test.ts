@@ -60,6 +60,25 @@ describe("a Harbor task", () => {
     await expect(reward("rm /opt/repotrial/installed.json")).rejects.toThrow("there is no reward");
   });
 
+  test("of a fix judges cases that the source names by their function", async () => {
+    const repo = new Repo();
+    const sizes = (table) => `exports.SIZES = ${JSON.stringify(table)};`;
+    repo.commit("Start", {
+      "package.json": '{ "scripts": { "test": "node --test" } }',
+      "sizes.js": sizes({ mile: 0 }),
+    });
+    repo.commit("Give the mile a size, and add a short unit", {
+      "sizes.js": sizes({ mile: 1609, foot: 0.3 }),
+      "test/sizes.test.js": `for (const [name, size] of Object.entries(require("../sizes.js").SIZES))
+  require("node:test").test(name + " at " + process.hrtime.bigint(), () => require("node:assert").ok(size));`,
+    });
+    using trial = library({ proof: { quickSuiteSeconds: 0 } });
+    await trial.build(repo.path);
+    const reward = await tried((await exported(trial, "fix"))[0]);
+    const rewardOf = async (table) => (await reward(`echo '${sizes(table)}' >sizes.js`)).reward;
+    expect([await rewardOf({ ft: 1, mile: 1 }), await rewardOf({ foot: 1, yard: 1 })]).toEqual([1, 0]);
+  });
+
   test("of a review has the change as its last commit, and that of a question takes a list", async () => {
     using reviews = await openReview();
     const faulty = (await exported(reviews.trial, "review")).find((task) =>

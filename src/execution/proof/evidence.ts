@@ -1,6 +1,7 @@
 import { groupBy } from "../../core/memo.ts";
 import { shapeOf, TestFunctions } from "../runners/test-ids.ts";
 import type { TestRun } from "../runners/test-run.ts";
+import { GENERATED } from "../runners/titles.ts";
 import {
   type Case,
   casesByFunction,
@@ -80,8 +81,13 @@ export function sortTests(
       run.cutShort === undefined &&
       run.spoilerOf(name, file) === undefined &&
       !casesIn(run).some(({ id }) => run.fatal.tests.includes(id));
-    const observe = (runs: TestRun[]) => covering(runs).filter(isComplete).map(casesIn);
-    const observed = { after: observe(after), before: observe(before) };
+    const generatesNone = (run: TestRun) =>
+      name.includes(GENERATED) && casesIn(run).length === 0 && stateBefore(run, name, file, true) === "absent";
+    const isCompleteBefore = (run: TestRun) => isComplete(run) || generatesNone(run);
+    const observed = {
+      after: covering(after).filter(isComplete).map(casesIn),
+      before: covering(before).filter(isCompleteBefore).map(casesIn),
+    };
     const [first = []] = observed.after;
     if (!first.some(({ status }) => status === "passed")) return new Set();
 
@@ -99,7 +105,7 @@ export function sortTests(
     if (members.some(([id]) => touched.has(id))) touched.add(name);
     const states = covering(before).map((run) => {
       if (failuresIn(casesIn(run)) > usual) return "failed";
-      return isComplete(run) ? "passed" : stateBefore(run, name, file, touched.has(name));
+      return isCompleteBefore(run) ? "passed" : stateBefore(run, name, file, touched.has(name));
     });
     const isSteady = covering(after).every((run) => casesIn(run).length > 0 && failuresIn(casesIn(run)) === usual);
     if (isSteady) list(name, states);

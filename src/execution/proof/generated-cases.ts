@@ -62,7 +62,7 @@ export function describeCases({ after, before }: Observations, varying: Set<stri
     return before.length > 0 ? Array<string>(Math.min(...kept)).fill(shape) : [];
   });
   return {
-    least: Math.max(1, Math.min(withFix - chosen, ...before.map(countRun))),
+    least: Math.min(Math.max(1, withFix - chosen), ...before.map(countRun)),
     withFix,
     failing: Math.max(...after.map((cases) => failedAmong(cases).length)),
     fixed,

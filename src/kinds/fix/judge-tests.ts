@@ -86,11 +86,14 @@ function unmetAmong(ids: string[], own: TestFunction, expected: Expected, run: T
   const listedByShape = groupBy(ids, shapeOf);
   const passingByShape = groupBy(passing, ({ id }) => shapeOf(id));
   const usual = own.required ? own.required.withFix - own.required.failing : ids.length;
-  const hasAsMany = countRun(passing) >= usual;
-  // Where a failing case is gone and another has come, only the real fix's own spelling makes that a renaming.
+  const steady = passing.filter(({ id }) => ids.includes(id) || !expected.unstable.includes(familyOf(id)));
+  const hasAsMany = countRun(steady) >= usual;
+  // A key that counts cases lists by id only those that the base commit named, and a failing one must keep its name.
+  // Any other key cannot tell a renamed case from a dropped one, unless the real fix chose the name.
   const mayBeRenamed = (id: string) =>
-    !expected.failToPass.includes(id) ||
-    run.functions.computedWords(id).some((word) => expected.fixWords?.includes(word));
+    expected.generated
+      ? !expected.failToPass.includes(id)
+      : run.functions.computedWords(id).some((word) => expected.fixWords?.includes(word));
 
   return unpassed.filter((id) => {
     const shape = shapeOf(id);
@@ -116,7 +119,7 @@ function faultOf(own: TestFunction, unmet: string[], expected: Expected, run: Te
   const mayFail = expected.leftOut.length < MOST_LISTED ? own.leftOut.length : Number.POSITIVE_INFINITY;
   const failure = failures.find(({ id }) => !own.leftOut.includes(id)) ?? failures[0];
   if (failure && failures.length > (required?.failing ?? mayFail)) return `failed: ${failure.id}: ${failure.message}`;
-  if (!required) return undefined;
+  if (!required || required.least === 0) return undefined;
 
   if (cases.length === 0 || isIncomplete(own, run)) return describeMiss(name, run);
   const ran = countRun(cases);

@@ -33,7 +33,7 @@ export const ProvedKey = z.object({
   /** Tests that wavered, without their parameters. */
   unstable: z.array(z.string()),
   leftOut: z.array(z.object({ id: z.string(), reason: z.string() })).default([]),
-  /** What test functions must generate, by their names. Absent if the listed ids say all. */
+  /** What test functions must generate, by their names, where the listed ids do not say it. Absent if nobody counted. */
   generated: z.record(z.string(), GeneratedCases).optional(),
   plan: TestPlan,
   testFiles: z.object({ include: z.array(z.string()), exclude: z.array(z.string()) }),

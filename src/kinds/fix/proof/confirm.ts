@@ -47,6 +47,7 @@ export async function confirm(draft: Draft, trial: Trial, tests: string[], tools
     const key = {
       ...draft.key,
       ...lists,
+      generated: lists.generated ?? {},
       leftOut: leftOut(evidence.after, lists.generated),
       plan: trial.plan,
       toleratesErrors,

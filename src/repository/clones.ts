@@ -7,7 +7,7 @@ import type { Progress } from "../core/progress.ts";
 import { firstLine, lastLine } from "../core/words.ts";
 import { CachedRepository } from "./cached/cached-repository.ts";
 import { type GitResult, git, gitLine, tryGit } from "./git.ts";
-import { guardOf } from "./git-guards.ts";
+import { corruptionIn, guardOf } from "./git-guards.ts";
 import { type Located, locate, URL_LIKE } from "./locate.ts";
 import type { Repository } from "./repository.ts";
 import { keepCommits } from "./transfer.ts";
@@ -15,10 +15,10 @@ import { keepCommits } from "./transfer.ts";
 /** What a server says of a commit that it does not have, or does not give out by its hash. */
 const NO_SUCH_COMMIT =
   /not our ref|unadvertised object|couldn't find remote ref|no such remote ref|bad object|did not send all/i;
-const LOST_BLOB = /unable to read [0-9a-f]{40}/;
 const UNREADABLE = ["not-a-repository", "damaged-repository"];
 const BATCH = 200;
 
+const lacksOnlyBlobs = ({ stderr }: GitResult) => /unable to read [0-9a-f]{40}/.test(stderr) && !corruptionIn(stderr);
 const isShort = (commit: string) => commit.length < 40;
 
 /** Our own copies of repositories, so that tasks outlive a rebase, a move or the removal of the user's. */
@@ -136,13 +136,13 @@ function placesOf({ location, remote }: Origin): string[] {
 /** A repository may have lost its largest files, as one does that was pruned or copied in part. Git then refuses to send any. */
 async function copyFrom(source: Repository, clone: Repository, commits: string[]): Promise<void> {
   let fetched = await fetchFrom(source.gitDir, clone, commits);
-  if (fetched && !fetched.ok && !LOST_BLOB.test(fetched.stderr)) {
+  if (fetched && !fetched.ok && !lacksOnlyBlobs(fetched)) {
     // The copy has been checked and is sound, so any damage is the source's.
     await guardOf(source.options)?.check(fetched.stderr);
     fetched = await fetchFrom(source.gitDir, clone, commits);
   }
   if (!fetched || fetched.ok) return;
-  if (!LOST_BLOB.test(fetched.stderr))
+  if (!lacksOnlyBlobs(fetched))
     throw new Fault("git-failed", `git fetch failed: ${lastLine(fetched.stderr)}`, { log: fetched.stderr });
   const args = ["pack-objects", "--quiet", "--revs", "--missing=allow-any", join(clone.gitDir, "objects/pack/pack")];
   const env = {

@@ -13,7 +13,7 @@ export interface Guard {
 const GUARD_VARIABLE = "REPOTRIAL_GUARD";
 
 const CORRUPTION = [
-  /\bis corrupt\b|\bcorrupt (loose|packed|object|ref)|corruption on the remote side/,
+  /\bis corrupt\b|\bcorrupt (loose|packed|object|ref)/,
   /\binflate: |unable to unpack|hash mismatch|object file .* is empty/,
   /pack-[0-9a-f]+\.(pack|idx|rev)\b|bad packed object|delta base object|unknown object type/,
   /broken ref|bad object refs\/|line in .*packed-refs|does not point to a valid object/,

@@ -71,6 +71,18 @@ describe("questions that a model writes", () => {
     expect(it.model.calls).toHaveLength(length);
   });
 
+  test("are paid for once by builds that run at the same time, also under different limits", async () => {
+    using it = await open();
+    await Promise.all([
+      build(it, { limit: 2 }),
+      build(it, { limit: 2, name: "twin" }),
+      build(it, { limit: 3, name: "more" }),
+    ]);
+    const requests = it.model.calls.map(({ text }) => text);
+    expect(requests).toHaveLength(new Set(requests).size);
+    expect(it.notes).toContainEqual(expect.stringContaining("Another command on this store"));
+  });
+
   test("keep to the part that --path names", async () => {
     using it = await open(undefined, { settings: { paths: ["shop/cart.py"] } });
     await build(it, { limit: 4 });

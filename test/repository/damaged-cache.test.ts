@@ -183,16 +183,38 @@ test("the damaged copy of a URL is repaired, and two commands can fetch it at on
   }
 });
 
-test("a repository of the user's that is damaged is named", async () => {
+function looseFile(repo, revision) {
+  const id = repo.git("rev-parse", revision);
+  return join(repo.path, ".git/objects", id.slice(0, 2), id.slice(2));
+}
+
+test.each([
+  ["a corrupt file", "HEAD:shared", (file) => flip(file, 200)],
+  ["an empty object", "HEAD:shared", (file) => cut(file, 0)],
+  ["a lost tree", "HEAD~^{tree}", remove],
+  ["a lost commit", "HEAD~", remove],
+])("a repository of the user's with %s is named as damaged", async (_name, revision, damage) => {
   const repo = new Repo();
-  const head = repo.commit("Start", { shared: SHARED });
-  const blob = repo.git("rev-parse", "HEAD:shared");
-  flip(join(repo.path, ".git/objects", blob.slice(0, 2), blob.slice(2)), 200);
+  repo.commit("Start", { shared: SHARED });
+  const head = repo.commit("Go on", { own: "own" });
+  damage(looseFile(repo, revision));
   const cache = folder();
   await expect(new Clones(cache).keep(await locate(repo.path, cache), head)).rejects.toMatchObject({
     code: "damaged-repository",
     message: expect.stringContaining(repo.path),
   });
+});
+
+test("a file that the user's repository never gave is no damage, also to a repair without that repository", async () => {
+  const repo = new Repo();
+  const head = repo.commit("Start", { shared: SHARED, large: text("large") });
+  remove(looseFile(repo, "HEAD:large"));
+  const cache = folder();
+  const clones = new Clones(cache);
+  const clone = clones.get((await clones.keep(await locate(repo.path, cache), head)).id);
+  remove(repo.path);
+  cut(packIn(clone.gitDir), statSync(packIn(clone.gitDir)).size - 1);
+  expect(await filesAt(clone, head)).toEqual({ shared: SHARED });
 });
 
 test("a missing working folder is not taken for a missing git", async () => {

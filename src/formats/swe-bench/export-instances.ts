@@ -8,9 +8,10 @@ import { shellWord, some } from "../../core/words.ts";
 import { ProvedKey } from "../../kinds/fix/key.ts";
 import { parseDiff } from "../../repository/diffs/parse-diff.ts";
 import { obstacleIn } from "../image/environment-of.ts";
-import { HELPER, IN_IMAGE, onOneLine, START, Trial } from "../image/layout.ts";
+import { HELPER, IN_IMAGE, onOneLine, START, trialOf } from "../image/layout.ts";
 import { imageOf } from "./families.ts";
 import { OFFICIAL, OfficialKey, type Rules } from "./key.ts";
+import { plainIds } from "./plain-ids.ts";
 import { evalScript } from "./script.ts";
 
 /** An imported row as it came, or the twelve classic fields, whose two lists are JSON text as in the official Python sets. */
@@ -30,7 +31,7 @@ export async function instanceOf(task: Task, { origins }: Benchmark, blobs: Blob
   const key = ProvedKey.parse(task.key);
   const { commit = task.base, ...recipe } = task.environment?.recipe ?? {};
   const isRunnable = withV5 && !(await obstacleIn(task, blobs));
-  const { failToPass, passToPass } = isRunnable ? rules : key;
+  const { failToPass, passToPass } = isRunnable ? rules : plainIds(key);
   return {
     instance_id: task.id,
     repo: origins.find(({ id }) => id === task.repository)?.name ?? task.repository,
@@ -80,7 +81,7 @@ export async function gradingOf(task: Task, blobs: Blobs): Promise<{ rules: Rule
   const key = ProvedKey.parse(task.key);
   const { node, own, checkout } = IN_IMAGE;
   const testPatch = `${await blobs.get(key.testPatch)}`;
-  const trial = Trial.parse(key);
+  const trial = await trialOf({ base: task.base, key }, blobs);
   const kept = parseDiff(testPatch).map(({ path }) => shellWord(path));
   const command = `${[node, `${own}/${HELPER}`, "test", checkout, ...kept].join(" ")} <<'TRIAL'\n${JSON.stringify(trial)}\nTRIAL`;
   const [failToPass, passToPass] = [key.failToPass.map(onOneLine), key.passToPass.map(onOneLine)];

@@ -2,6 +2,7 @@ import { IMAGE } from "../../core/environment.ts";
 import { Fault } from "../../core/errors.ts";
 import { parseJson, textAt } from "../../core/json.ts";
 import { firstLine, some } from "../../core/words.ts";
+import { logShowsMachineTrouble } from "../../execution/runners/machine-trouble.ts";
 import type { FixKey, FixSubmission } from "../../kinds/fix/key.ts";
 import { repairPatch } from "../../kinds/fix/patches/repair-patch.ts";
 import { secondRunNote } from "../../kinds/fix/second-run.ts";
@@ -75,17 +76,15 @@ export const officialGrader: Grader<FixKey, FixSubmission> = {
         : grade;
     }
     if (brokeDown(ran)) await requireGold(task, patch, ran, tools);
-    // One guard in thousands may be unsteady in an environment of ours, and that is not the patch's doing.
-    if (
-      key.ready?.excused &&
-      !ran.verdict.isResolved &&
-      !ran.verdict.invalid &&
-      ran.verdict.targets.failure.length === 0
-    ) {
-      const again = await run(task, patch, tools);
-      if ("verdict" in again && again.verdict.isResolved) {
-        notes.push(secondRunNote(ran.verdict.guards.failure));
-        ran = again;
+    // A stall or a kill, or an unsteady guard in an environment of ours, is not the patch's doing.
+    const onlyGuardsFail = key.ready?.excused && !ran.verdict.invalid && ran.verdict.targets.failure.length === 0;
+    if (!ran.verdict.isResolved && (onlyGuardsFail || logShowsMachineTrouble(ran.log))) {
+      // It must pass twice in a row, so that luck gains little.
+      const second = await run(task, patch, tools);
+      const third = "verdict" in second && second.verdict.isResolved ? await run(task, patch, tools) : second;
+      if ("verdict" in third && third.verdict.isResolved) {
+        notes.push(secondRunNote([...ran.verdict.targets.failure, ...ran.verdict.guards.failure]));
+        ran = third;
       }
     }
     const grade = gradeOf(

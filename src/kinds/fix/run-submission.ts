@@ -18,6 +18,7 @@ import { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import type { Proved, Tools } from "../kind.ts";
 import type { FixSubmission, ProvedKey } from "./key.ts";
 import { applySubmission } from "./patches/apply-submission.ts";
+import { verdictOf } from "./verdict.ts";
 
 /** `isMasked`: the planted tests may have hidden a failure of the whole run. */
 export type SubmissionRun =
@@ -82,7 +83,7 @@ export async function runSubmission(
       overwritten.flatMap(({ path, isTest }) => (isTest ? [] : path)),
     ),
   ];
-  const mayResolve = key.failToPass.every((id) => run.passed(id));
+  const mayResolve = verdictOf(key, run).score === 1;
   const isMasked =
     mayResolve && planted.length > 0 && !key.toleratesErrors && (await hasLastWord(editor, trusted.tree, patch));
   return { run, empty: edited.length === 0, notes, marks, isMasked };

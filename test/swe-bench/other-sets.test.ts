@@ -12,6 +12,7 @@ import { hiddenInImage } from "../../src/formats/swe-bench/hidden-in-image.ts";
 import { hideFailingTests, withTestsRestored } from "../../src/formats/swe-bench/hidden-tests.ts";
 import { sweBench } from "../../src/formats/swe-bench/import-instance.ts";
 import { withClassicColumns } from "../../src/formats/swe-bench/other-shapes.ts";
+import { withCommand } from "../../src/formats/swe-bench/prepare.ts";
 import { InstanceRow } from "../../src/formats/swe-bench/row.ts";
 import { baseTree } from "../../src/repository/trees/base-tree.ts";
 import { TreeEditor } from "../../src/repository/trees/tree-editor.ts";
@@ -69,7 +70,7 @@ describe("a row without a script", () => {
       "cargo test --workspace --no-fail-fast",
     ],
   ])("with %s gets a command and a parser, and keeps its fix", (_, more, parser, command) => {
-    const row = rowWith({ ...ids, ...more });
+    const row = rowWith({ ...ids, test_patch: diff("checks/sums.py"), ...more });
     const reading = read(row);
     expect([reading.parser, commandOf(reading), reading.fix]).toEqual([`parse_log_${parser}`, command, row.patch]);
   });
@@ -81,6 +82,20 @@ describe("a row without a script", () => {
       testPatch: diff("checks/sums.py"),
       guarded: ["checks/zero.py"],
     });
+  });
+
+  test("whose ids name no file of its test patch runs the listed files only if the repository has them", async () => {
+    const repo = new Repo();
+    const tools = { blobs: openBlobs(), repository: repo.repository };
+    const commandAt = async (base_commit) => {
+      const value = rowWith({ ...ids, base_commit, test_patch: diff("pkg/test_a.py") });
+      const { task } = await sweBench
+        .open("set", { ...tools, complaint: {} })({ value })
+        .read();
+      return commandOf({ script: `${await tools.blobs.get((await withCommand(task, tools)).key.script)}` });
+    };
+    expect(await commandAt(repo.commit("Start"))).toBe("pytest -rA pkg/test_a.py");
+    expect(await commandAt(repo.commit("Add", { "checks/sums.py": "", "checks/zero.py": "" }))).toBe(LISTED);
   });
 
   test("of SWE-Gym or Multi-SWE-bench has its own set's image", () => {

@@ -8,8 +8,15 @@ import { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import { readRow } from "./families.ts";
 import { hideFailingTests } from "./hidden-tests.ts";
 import type { OfficialKey } from "./key.ts";
+import { testFilesOf } from "./older-rows.ts";
 import { InstanceRow } from "./row.ts";
-import { commandFromRepository, mayTellRunner } from "./test-command.ts";
+import {
+  commandFromIds,
+  commandFromRepository,
+  listedFilesOf,
+  mayStartElsewhere,
+  mayTellRunner,
+} from "./test-command.ts";
 
 type Official = Task<OfficialKey>;
 
@@ -33,6 +40,10 @@ export async function withCommand(task: Official, tools: Tools): Promise<Officia
     await requireCommit(task, tools);
     const found = await commandFromRepository(row, await repository.tree(task.base));
     if (found && [found.parser, "unknown"].includes(reading.parser)) reading = readRow(row, found);
+  }
+  if (mayStartElsewhere(row, testFilesOf(reading.testPatch)) && (await repository.lacking([task.base])).length === 0) {
+    const tree = await repository.tree(task.base);
+    if (listedFilesOf(row).every((path) => tree.has(path))) reading = readRow(row, commandFromIds(row));
   }
   const { family, script, parser, image, workdir, guarded } = reading;
   if (script === null || family !== task.key.family) return task;

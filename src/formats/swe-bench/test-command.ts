@@ -15,6 +15,7 @@ export interface TestCommand {
 type Listed = Pick<InstanceRow, "FAIL_TO_PASS" | "PASS_TO_PASS">;
 
 const PYTEST_ID = /^([^\s:]+\.\w+)::/;
+const PYTEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test)\.py$/;
 const UNITTEST_ID = /^\w+ \(([\w.]+?)\.[A-Z_]\w*(?:\.\w+)?\)$/;
 const GO_ID = /^((?:Test|Example|Fuzz)\w*)(?:\/|$)/;
 const JAVA_ID = /^[\w.]+(#\w+)?$/;
@@ -45,9 +46,17 @@ export function pytestParserOf(row: Listed): string {
 /** The files to give pytest: those of the test patch if they are tests and hold all the listed ones, or else the listed files. */
 export function pytestTargets(row: Listed, patched: string[]): string[] {
   const listed = listedFilesOf(row);
-  const isTest = (path: string) => listed.includes(path) || /(^|\/)(test_[^/]*|[^/]*_test|conftest)\.py$/.test(path);
+  const isTest = (path: string) =>
+    listed.includes(path) || PYTEST_FILE.test(path) || posix.basename(path) === "conftest.py";
   const isEnough = listed.every((path) => patched.includes(path)) && patched.every(isTest);
-  return listed.length === 0 || isEnough ? patched : listed;
+  return listed.length === 0 || isEnough || mayStartElsewhere(row, patched) ? patched : listed;
+}
+
+/** Whether no id names one of the test patch's test files. The ids may then start in another folder than the root. */
+export function mayStartElsewhere(row: Listed, patched: string[]): boolean {
+  const listed = listedFilesOf(row);
+  const isUnlistedTest = (path: string) => PYTEST_FILE.test(path) && !listed.includes(path);
+  return listed.length > 0 && patched.length > 0 && patched.every(isUnlistedTest);
 }
 
 function changes({ patch, test_patch }: InstanceRow, language: RegExp): boolean {

@@ -5,7 +5,6 @@ import type { Blobs } from "../core/blobs.ts";
 import { Recipe } from "../core/environment.ts";
 import { Fault } from "../core/errors.ts";
 import { hashBytes, hashData } from "../core/hash.ts";
-import { entriesOf } from "../core/host-paths.ts";
 import { memo, memoUnlessFailed } from "../core/memo.ts";
 import { fillOnce, publish, removeLargeTree, removeTree, scratch } from "../core/scratch.ts";
 import { some } from "../core/words.ts";
@@ -219,12 +218,6 @@ export function identityOf({ commit: _commit, base: _base, ...recipe }: Recipe):
   return hashData(recipe);
 }
 
-export function shortIdentity(recipe: Recipe): string {
+function shortIdentity(recipe: Recipe): string {
   return identityOf(recipe).slice(0, 20);
-}
-
-/** The short identities of the environments in a cache. */
-export function heldEnvironments(cache: string): string[] {
-  const names = entriesOf(join(cache, "environments")).map((folder) => basename(folder));
-  return names.flatMap((name) => (name.endsWith(MACHINE) ? name.slice(0, -MACHINE.length) : []));
 }

@@ -50,11 +50,16 @@ export function openPipeline(
     : new RemoteQueue({
         queue: bench.queue as QueueAddress,
         version: versionOf(bench.parts),
-        terms: { isolation, hasImages, origins, mounts, settings: { prices, retries, limits, queue: settings.queue } },
-        stock: { blobs: store.blobs, clones, pointeesOf, folder: join(bench.cache, "workspaces") },
+        terms: { isolation, hasImages, origins, mounts, settings: { prices, retries, limits } },
+        blobs: store.blobs,
+        clones,
+        pointeesOf,
+        packFolder: join(bench.cache, "workspaces"),
         footprintOf: footprints(bench.parts),
         most: jobs,
-        ...{ silenceSeconds: settings.queue.silenceSeconds, progress, signal },
+        silenceSeconds: settings.queue.silenceSeconds,
+        progress,
+        signal,
       });
   const locks = new KeyLocks(join(store.folder, `${DATABASE_FILE}-jobs`));
   return {

@@ -1,10 +1,10 @@
 import { Fault, UserError } from "../core/errors.ts";
 import { named } from "../core/named.ts";
-import { heldEnvironments } from "../execution/environments.ts";
 import { JOBS } from "../pipeline/jobs/jobs.ts";
-import type { FromCoordinator } from "../pipeline/queues/remote/from-coordinator.ts";
 import type { Terms } from "../pipeline/queues/remote/protocol.ts";
-import { serveJobs, type Workshop } from "../pipeline/queues/remote/serve-jobs.ts";
+import { serveJobs } from "../pipeline/queues/remote/serve-jobs.ts";
+import type { WorkerContext } from "../pipeline/queues/remote/session.ts";
+import type { Downloads } from "../pipeline/queues/remote/transfers.ts";
 import { Clones } from "../repository/clones.ts";
 import { checkAccessOf } from "./agents/admit-agents.ts";
 import { Bench } from "./bench.ts";
@@ -24,29 +24,30 @@ export interface WorkerOptions {
 
 /** Does jobs from the queue until the signal is aborted, and tells how many. */
 export async function worker(bench: Bench, { jobs, unsandboxed = false }: WorkerOptions): Promise<{ jobs: number }> {
-  const { queue, settings, progress, signal = new AbortController().signal } = bench;
+  const { queue, progress, signal = new AbortController().signal } = bench;
   if (!queue) throw new UserError("wrong-usage", "A worker needs a queue.", "Name one with --queue URL.");
   // A sandbox that the settings ask for, and that does not work, is better found now than at the first job.
   await sandboxOf(bench, []);
   const done = await serveJobs({
-    ...{ queue, progress, signal, silenceSeconds: settings.queue.silenceSeconds },
+    queue,
+    progress,
+    signal,
     version: versionOf(bench.parts),
     jobs: JOBS,
     slots: bench.jobsAtOnce(jobs),
-    holds: () => heldEnvironments(bench.cache),
-    open: (...args) => openWorkshop(bench, unsandboxed, ...args),
+    open: (...args) => openWorkerContext(bench, unsandboxed, ...args),
   });
   return { jobs: done };
 }
 
 /** What shapes a result is the coordinator's. The sandbox, the cache and the keys are this machine's. */
-async function openWorkshop(
+async function openWorkerContext(
   own: Bench,
   unsandboxed: boolean,
   { isolation, hasImages, origins, mounts, settings }: Terms,
-  coordinator: FromCoordinator,
+  downloads: Downloads,
   signal: AbortSignal,
-): Promise<Workshop> {
+): Promise<WorkerContext> {
   const bench = new Bench(own.parts, {
     ...{ store: own.storeFolder, cache: own.cache, signal },
     settings: { ...own.settings, ...settings, official: { images: hasImages } },
@@ -64,8 +65,8 @@ async function openWorkshop(
   }
   const clones = new Clones(bench.cache, own.progress);
   const holdings = {
-    blobs: coordinator.blobs,
-    pointeesOf: coordinator.pointeesOf.bind(coordinator),
+    blobs: downloads.blobs,
+    pointeesOf: downloads.pointeesOf.bind(downloads),
     refusalOf(id: string) {
       const refusal = refusalToInstall(
         origins.filter((origin) => origin.id === id),
@@ -76,8 +77,8 @@ async function openWorkshop(
       return new Fault(refusal.code, refusal.message, { next, fatal: true });
     },
     async repository(id: string) {
-      const clone = await clones.open({ id, name: "", location: "" }, (target) => coordinator.copyAll(id, target));
-      await coordinator.update(id, clone);
+      const clone = await clones.open({ id, name: "", location: "" }, (target) => downloads.copy(id, target));
+      await downloads.update(id, clone);
       return clone;
     },
   };

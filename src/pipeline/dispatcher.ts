@@ -30,6 +30,8 @@ export interface RunJob<Result, Input = unknown> {
 
 /** A limit that is still there after so many pauses will not lift by itself. */
 const MOST_PAUSES = 24;
+/** How often to look whether there is room for more jobs. */
+const WIDEN_MS = 50;
 
 const SHARING =
   "Another command on this store is doing some of the same work. This one waits for those results, and does not pay for them again.";
@@ -43,7 +45,6 @@ export class Dispatcher {
   private hasAnnouncedWait = false;
   /** How many jobs are waiting for other commands. */
   private waiting = 0;
-  private readonly onWait = new Set<() => void>();
   private readonly running = new Map<string, Promise<Done<unknown>>>();
 
   constructor(
@@ -118,11 +119,10 @@ export class Dispatcher {
     const widen = () => {
       while (active < width() && hasMore()) lanes.push(lane());
     };
-    using _listening = this.queue.onWider?.(widen);
-    this.onWait.add(widen);
+    const widening = setInterval(widen, WIDEN_MS);
     widen();
     for (const one of lanes) await one;
-    this.onWait.delete(widen);
+    clearInterval(widening);
     signal.throwIfAborted();
   }
 
@@ -134,7 +134,6 @@ export class Dispatcher {
       this.waiting++;
       if (!this.hasAnnouncedWait) this.progress({ type: "note", text: SHARING });
       this.hasAnnouncedWait = true;
-      for (const listener of this.onWait) listener();
     };
     try {
       return await this.locks?.acquire(key, { signal: this.stopper.signal, onWait });

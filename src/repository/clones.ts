@@ -23,8 +23,6 @@ const isShort = (commit: string) => commit.length < 40;
 
 /** Our own copies of repositories, so that tasks outlive a rebase, a move or the removal of the user's. */
 export class Clones {
-  /** Grows whenever one of the copies may have gained commits. */
-  revision = 0;
   private readonly opened = new Map<string, { cached: CachedRepository; location: string }>();
 
   /** By location: the URL as the user gave it. It may hold a token, so it is kept only here. */
@@ -44,7 +42,6 @@ export class Clones {
     // A repair without the origin can leave a commit whose ancestors are gone.
     const { ok: hasHistory } = await tryGit(["rev-list", "--quiet", head], clone.options);
     if (!hasHistory) await copyFrom(located.repository, clone, [head]);
-    this.revision++;
     return origin;
   }
 
@@ -54,7 +51,6 @@ export class Clones {
     if ((await clone.lacking(commits)).length === 0) return { missing: [], failure: undefined };
     const failure = await this.fetchInto(clone, origin, commits);
     if ((await clone.lacking(commits)).length > 0) await this.opened.get(origin.id)?.cached.recover();
-    this.revision++;
     return { missing: await clone.lacking(commits), failure };
   }
 
@@ -78,7 +74,6 @@ export class Clones {
       role: copyAll && "worker",
       refill: async (staging, tips) => {
         this.progress({ type: "note", text: `Repairing the cache's copy of ${origin.name || id}, which is damaged.` });
-        this.revision++;
         if (!copyAll) return this.refill(staging, origin, tips);
         await copyAll(staging);
         return true;

@@ -26,7 +26,7 @@ function open(server, handle, budget = new Ledger()) {
   const shared = server && { queue: parseQueueAddress(server.url), version: "1", silenceSeconds: 60, progress };
   const serving = Array.from({ length: server ? 4 : 0 }, () =>
     serveJobs({
-      ...{ ...shared, jobs: [job], slots: SLOTS / 4, holds: () => [], signal: workers.signal },
+      ...{ ...shared, jobs: [job], slots: SLOTS / 4, signal: workers.signal },
       open: async (_terms, { blobs }, signal) => ({ context: contextOf(blobs, signal) }),
     }),
   );
@@ -35,7 +35,8 @@ function open(server, handle, budget = new Ledger()) {
     ? new RemoteQueue({
         ...shared,
         terms,
-        stock: { blobs: store.blobs, clones: { revision: 0 } },
+        blobs: store.blobs,
+        packFolder: folder(),
         signal: stopper.signal,
       })
     : embeddedQueue(contextOf(store.blobs, stopper.signal), SLOTS);

@@ -1,86 +1,126 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { z } from "zod";
+import { diskFull, UserError } from "../../src/core/errors.ts";
+import { Ledger } from "../../src/models/ledger.ts";
 import { parseQueueAddress } from "../../src/pipeline/queues/remote/address.ts";
-import { assign } from "../../src/pipeline/queues/remote/assign.ts";
-import { Link } from "../../src/pipeline/queues/remote/link.ts";
+import { answerCalls, handler } from "../../src/pipeline/queues/remote/calls.ts";
+import { Coordinator } from "../../src/pipeline/queues/remote/coordinator.ts";
+import { errorToData } from "../../src/pipeline/queues/remote/protocol.ts";
 
-const settle = () => new Promise((done) => setImmediate(done));
+const callerOf = (worker) => ({ session: `session of ${worker}`, worker });
+const [a, b, c] = ["a", "b", "c"].map(callerOf);
+const callOf = (number, oldest, given) => ({
+  name: "take",
+  data: JSON.stringify({ caller: a, number, oldest, given }),
+});
 
-function pair() {
-  const wire = [];
-  const got = [[], []];
-  const ends = [0, 1].map((side) => {
-    const link = new Link({ link: "l", from: `${side}` }, async (letter) => void wire.push(letter));
-    link.onMessage = (message) => got[side].push(message);
-    return link;
-  });
-  return { wire, got, ends, deliver: (letter) => ends[1 - Number(letter.from)].receive(letter) };
-}
-
-describe("a link", () => {
-  test("gives each message once and in order, whatever is lost, doubled or swapped", async () => {
-    const step = fc.tuple(fc.constantFrom("send", "send", "deliver", "double", "lose", "wipe", "beat"), fc.nat());
+describe("a worker's calls", () => {
+  test("are each handled once and in order, however often and however late they come again", async () => {
     await fc.assert(
-      fc.asyncProperty(fc.array(step, { maxLength: 60, size: "max" }), async (steps) => {
-        const { wire, got, ends, deliver } = pair();
-        const sent = [[], []];
-        for (const [at, [what, number]] of steps.entries()) {
-          const [side, place] = [number % 2, number % (wire.length || 1)];
-          if (what === "send") ends[side].send(sent[side].at(sent[side].push(at) - 1));
-          else if (what === "beat") ends[side].beat();
-          else if (what === "wipe") wire.length = 0;
-          else if (wire[place]) {
-            const [letter] = what === "double" ? [wire[place]] : wire.splice(place, 1);
-            if (what !== "lose") deliver(letter);
-          }
-          await settle();
+      fc.asyncProperty(fc.array(fc.array(fc.nat()), { maxLength: 30 }), async (repeatsAfterEach) => {
+        const handled = [];
+        const answer = answerCalls({ take: handler(z.number(), (given) => handled.push(given)) });
+        for (const [number, repeats] of repeatsAfterEach.entries()) {
+          const first = await answer(callOf(number, number, number));
+          for (const earlier of repeats.map((any) => any % (number + 1)))
+            await answer(callOf(earlier, earlier, earlier));
+          expect(await answer(callOf(number, number, number))).toBe(first);
         }
-        for (let round = 0; round < 4; round++) {
-          for (const end of ends) end.beat();
-          await settle();
-          for (const letter of wire.splice(0)) deliver(letter);
-        }
-        expect(got).toEqual(sent.toReversed());
+        expect(handled).toEqual([...repeatsAfterEach.keys()]);
       }),
     );
   });
 
-  test("cuts a long message into letters of plain ASCII", async () => {
-    const { wire, got, ends, deliver } = pair();
-    const text = "\0\n😀\ud800é".repeat(100_000);
-    ends[0].send(text);
-    await settle();
-    expect(wire.length).toBeGreaterThan(2);
-    for (const letter of wire.splice(0).reverse()) {
-      expect(letter.pieces.join("")).not.toMatch(/[^\n -~]/);
-      deliver(letter);
-    }
-    expect(got[1]).toEqual([text]);
+  test("are answered in plain ASCII", async () => {
+    const text = "\0\n😀\ud800é";
+    const answered = await answerCalls({ take: (given) => given })(callOf(0, 0, text));
+    expect(answered).not.toMatch(/[^ -~]/);
+    expect(JSON.parse(answered)).toEqual({ answer: text });
+  });
+
+  test("stop the command where the coordinator's own disk is full, so that no other worker is paid in vain", async () => {
+    const stops = [];
+    const take = () => Promise.reject(diskFull());
+    await answerCalls({ take }, (error) => stops.push(error.code))(callOf(0, 0, null));
+    expect(stops).toEqual(["disk-full"]);
   });
 });
 
-describe("the choice of a worker", () => {
-  const job = (name, wants, more = {}) => ({ name, wants, failedOn: new Set(), passed: 0, ...more });
-  const seat = (address, holds, busy = 0) => ({ address, slots: 1, busy, holds: new Set(holds) });
-  const chosen = (jobs, seats) => assign(jobs, seats)?.map((one) => one.name ?? one.address);
+describe("the coordinator", () => {
+  const SILENCE_SECONDS = 3;
+  const OFFER_AGAIN = true;
 
-  test("follows the environments that each holds", () => {
-    const jobs = [job("first", ["x"]), job("second", ["y"]), job("third", ["z"])];
-    expect(chosen(jobs, [seat("a", []), seat("b", ["x"])])).toEqual(["first", "b"]);
-    expect(chosen(jobs, [seat("a", ["z"]), seat("b", ["x"], 1)])).toEqual(["third", "a"]);
-    expect(chosen(jobs, [seat("a", []), seat("b", ["x"], 1)])).toEqual(["second", "a"]);
+  function withJob(workers) {
+    const coordinator = new Coordinator({}, SILENCE_SECONDS, () => {});
+    const budget = new Ledger(10);
+    const job = { name: "job", result: z.string(), isDoubtful: (result) => result === "doubtful" };
+    const add = (id) => coordinator.add(id, { job, input: "same", line: { budget } });
+    const wait = (seconds) => {
+      for (let second = 0; second < seconds; second++) coordinator.tick(workers);
+    };
+    wait(1);
+    return { ...coordinator.handlers, coordinator, budget, add, wait, result: add("1") };
+  }
+
+  test("lets no second worker start a job while the first is heard of, and takes one result", async () => {
+    const { start, heartbeat, finish, wait, result } = withJob(["a", "b"]);
+    expect(start("1", a)).toMatchObject({ input: "same" });
+    wait(SILENCE_SECONDS);
+    expect(heartbeat([], a)).toBe(true);
+    wait(SILENCE_SECONDS);
+    expect(start("1", b)).toBe(OFFER_AGAIN);
+    wait(1);
+    expect(start("1", b)).toMatchObject({ input: "same" });
+    expect(heartbeat([], a)).toBe(false);
+    finish({ id: "1", result: "late" }, a);
+    finish({ id: "1", result: "second" }, b);
+    expect(await result).toBe("second");
+    expect(start("1", b)).not.toBe(OFFER_AGAIN);
   });
 
-  test("leaves no worker idle, and no job behind for ever", () => {
-    expect(chosen([job("only", ["x"])], [seat("a", []), seat("b", ["x"], 1)])).toEqual(["only", "a"]);
-    expect(chosen([job("old", ["x"], { passed: 2 }), job("new", ["y"])], [seat("a", ["y"])])).toEqual(["old", "a"]);
+  test("frees what a lost worker had reserved, and gives up a job that loses three", async () => {
+    const { start, hold, wait, budget, result } = withJob(["a", "b", "c"]);
+    for (const caller of [a, b, c]) {
+      start("1", caller);
+      expect(await hold({ id: "1", ceiling: 9 }, caller)).toBeTypeOf("string");
+      wait(SILENCE_SECONDS + 1);
+    }
+    await expect(result).rejects.toMatchObject({ code: "worker-lost" });
+    expect(budget.spent).toBe(0);
   });
 
-  test("tries a job that failed somewhere else, if there is such a place", () => {
-    const failed = [job("again", ["x"], { failedOn: new Set(["a"]) })];
-    expect(chosen(failed, [seat("a", ["x"]), seat("b", [], 1)])).toBeUndefined();
-    expect(chosen(failed, [seat("a", ["x"]), seat("b", [])])).toEqual(["again", "b"]);
-    expect(chosen(failed, [seat("a", ["x"])])).toEqual(["again", "a"]);
+  test("tries a job that failed somewhere else, if there is such a place", async () => {
+    const { coordinator, start, finish, add, result } = withJob(["a", "b"]);
+    start("1", a);
+    finish({ id: "1", error: errorToData(new Error("It broke.")) }, a);
+    await expect(result).rejects.toThrow("It broke.");
+    add("2");
+    expect(start("2", a)).toBe(OFFER_AGAIN);
+    coordinator.tick(["a"]);
+    expect(start("2", a)).toMatchObject({ input: "same" });
+  });
+
+  test("asks one more worker about a doubtful result, and no third", async () => {
+    const { start, finish, result } = withJob(["a", "b", "c"]);
+    start("1", a);
+    expect(finish({ id: "1", result: "doubtful" }, a)).toBe(OFFER_AGAIN);
+    expect(start("1", a)).toBe(OFFER_AGAIN);
+    start("1", b);
+    expect(finish({ id: "1", result: "doubtful" }, b)).not.toBe(OFFER_AGAIN);
+    expect(await result).toBe("doubtful");
+  });
+
+  test("stops only once every worker has refused", () => {
+    const { coordinator, start, finish } = withJob(["a", "b"]);
+    const error = errorToData(new UserError("no-key", "There is no key.", "Export one."));
+    for (const caller of [a, b]) {
+      expect(coordinator.stopper.signal.aborted).toBe(false);
+      start("1", caller);
+      finish({ id: "1", error }, caller);
+      start("1", caller);
+    }
+    expect(coordinator.stopper.signal.reason).toMatchObject({ name: "UserError", code: "no-key" });
   });
 });
 

@@ -99,9 +99,14 @@ suite("workers", ["valkey", "bubblewrap"], () => {
     const args = ["run", "fix", "--agent", "loop:m", "--budget", "3", "--queue", server.url, "--json"];
     expect(await cli(it.cwd, args)).toMatchObject({ status: 2, stderr: expect.stringContaining("Export OWN_KEY") });
 
-    await using _first = await worker(server.url, { env: { OWN_KEY: keys[0] } });
-    await using _second = await worker(server.url, { env: { OWN_KEY: keys[1] } });
-    const { stdout, stderr } = await cli(it.cwd, args);
+    await using first = await worker(server.url, { env: { OWN_KEY: keys[0] } });
+    await using second = await worker(server.url, { env: { OWN_KEY: keys[1] } });
+    // The others are held up until the worker without a key has taken an attempt.
+    for (const { child } of [first, second]) child.kill("SIGSTOP");
+    const coordinator = start(it.cwd, args);
+    await until(() => coordinator.output.stderr.includes("is left out"));
+    for (const { child } of [first, second]) child.kill("SIGCONT");
+    const { stdout, stderr } = await coordinator.done;
     const paid = it.model.calls.length;
     expect(stderr).toMatch(/is left out\. There is no key for openai\/m/);
     expect(JSON.parse(stdout).spending).toMatchObject({ spent: expect.closeTo(paid / 10), stopped: "budget" });
@@ -145,7 +150,7 @@ suite("workers", ["valkey", "bubblewrap"], () => {
     await until(() => coordinator.output.stderr.includes("has fallen silent"));
     paused.child.kill("SIGCONT");
     expect(outcomesOf(JSON.parse((await coordinator.done).stdout))).toEqual([[[it.addTask, "graded", 1]]]);
-    expect(paused.output.stderr).toContain("has left. Its jobs are ended.");
+    expect(paused.output.stderr).toContain("The running jobs of a command are ended.");
   });
 
   test("one on which the tests cannot pass costs no task, and no agent its score", async () => {
@@ -163,7 +168,7 @@ suite("workers", ["valkey", "bubblewrap"], () => {
       await until(() => existsSync(join(broken.cache, "repositories")));
       sound.child.kill("SIGCONT");
       const { stdout, stderr } = await coordinator.done;
-      expect([broken.did(job), stderr]).toEqual([1, expect.stringContaining("do not pass there")]);
+      expect([broken.did(job), stderr]).toEqual([1, expect.stringContaining("do not pass on")]);
       return JSON.parse(stdout);
     };
     expect((await withBoth(["build", repo.path], "prove")).tasks).toHaveLength(1);

@@ -1,11 +1,11 @@
 import type { Benchmark } from "../../core/benchmark.ts";
 import type { Block } from "../../core/block.ts";
+import { titleOf } from "../../core/edited-brief.ts";
 import type { Grade } from "../../core/grade.ts";
 import { groupBy } from "../../core/memo.ts";
 import { named } from "../../core/named.ts";
 import { readProposal } from "../../core/proposal.ts";
 import { hashOfTask, type Task } from "../../core/task.ts";
-import { titleOf } from "../../core/edited-brief.ts";
 import type { Kind } from "../../kinds/kind.ts";
 import type { AttemptPage, PageTask, TaskPage } from "../../report/page.ts";
 import type { Bench } from "../bench.ts";

@@ -18,7 +18,6 @@ import { EventSaver } from "./event-saver.ts";
 import type { Job, JobContext, JobLine } from "./job.ts";
 import { collectWithoutSecrets } from "./original-submission.ts";
 import { setStage } from "./set-stage.ts";
-import { wantsOf } from "./wants.ts";
 
 /** The task's key is left out: the agent cannot see it, and a changed key costs a new grade but no new attempt. */
 export const PublicTask = Task.pick({
@@ -50,7 +49,7 @@ export const attemptJob: Job<AttemptInput, Work> = {
   name: "attempt",
   input: Input,
   result: Work,
-  needs: ({ task, agent }) => ({ wants: wantsOf(task), agent }),
+  agentOf: ({ agent }) => agent,
   async handle(input, context, line) {
     try {
       return await attempt(input, context, line, undefined);

@@ -6,7 +6,6 @@ import { Isolation, Limits } from "../../core/run.ts";
 import { Task } from "../../core/task.ts";
 import type { Job, JobContext, JobLine } from "./job.ts";
 import { meteredTools } from "./metered-tools.ts";
-import { wantsOf } from "./wants.ts";
 
 const Common = z.object({ task: Task, version: z.number(), mounts: z.string(), isolation: Isolation, limits: Limits });
 
@@ -27,7 +26,6 @@ export const auditJob: Job<z.infer<typeof CheckInput>, Audit> = {
   name: "audit",
   input: CheckInput,
   result: Audit,
-  needs: ({ task }) => ({ wants: wantsOf(task) }),
   async handle(input, context, line) {
     const { kind, tools, task } = await open(input, context, line);
     const grade = (one: Task, submission: unknown) =>

@@ -7,7 +7,6 @@ import { goldFails } from "./gold-fails.ts";
 import type { Job } from "./job.ts";
 import { meteredTools } from "./metered-tools.ts";
 import { gradeOriginal } from "./original-submission.ts";
-import { wantsOf } from "./wants.ts";
 
 const Input = z.object({
   task: Task,
@@ -28,7 +27,6 @@ export const gradeJob: Job<z.infer<typeof Input>, Grade> = {
   name: "grade",
   input: Input,
   result: Grade,
-  needs: ({ task }) => ({ wants: wantsOf(task) }),
   async handle({ task, submission, judge, isReference, unlessGold, isolation, limits }, context, line) {
     const { graders, schemas, controls } = named(context.kinds, task.kind, "kind");
     const { tools, meter } = await meteredTools({ repository: task.repository, isolation, limits }, context, line);

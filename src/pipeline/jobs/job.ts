@@ -35,8 +35,8 @@ export interface Job<Input, Result> {
   input: z.ZodType<Input>;
   result: z.ZodType<Result>;
   handle(input: Input, context: JobContext, line: JobLine): Promise<Result>;
-  /** For a queue with several machines: what makes one a better place for it, and the agent that it starts. */
-  needs?(input: Input): { wants: string[]; agent?: AgentSpec };
+  /** The agent that it starts, which must be the same on every machine. */
+  agentOf?(input: Input): AgentSpec;
   /** True for a result that may be the fault of one machine, and so is worth a try on another. */
   isDoubtful?(result: Result, input: Input): boolean;
   /** False for a result that may be different next time, and so is not kept. */

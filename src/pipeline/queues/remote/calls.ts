@@ -1,94 +1,95 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Queue } from "bullmq";
 import { z } from "zod";
-import { asFault, Fault, UserError } from "../../../core/errors.ts";
-import type { Link } from "./link.ts";
+import { asFault } from "../../../core/errors.ts";
+import { memo } from "../../../core/memo.ts";
+import { untilAborted } from "../../../core/waiting.ts";
+import { ignore } from "./connect.ts";
+import { errorFromData, errorToData } from "./protocol.ts";
 
-/** The calls that one side answers. One without an answer is only told. */
-export type Service = Record<string, { given: z.ZodType; answer?: z.ZodType }>;
+const LONGEST_POLL_MS = 250;
 
-type Given<Call extends Service[string]> = z.infer<Call["given"]>;
-type Answer<Call> = Call extends { answer: z.ZodType } ? z.infer<Call["answer"]> : unknown;
-export type Handlers<Ours extends Service> = {
-  [Name in keyof Ours]: (given: Given<Ours[Name]>) => Answer<Ours[Name]> | Promise<Answer<Ours[Name]>>;
-};
+/** A session is one worker's dealings with one coordinator. A worker that was taken for dead starts a new one. */
+const Caller = z.object({ session: z.string(), worker: z.string() });
+export type Caller = z.infer<typeof Caller>;
+/** The caller has had the answers to all its calls before `oldest`. */
+const Call = z.object({ caller: Caller, number: z.number(), oldest: z.number(), given: z.unknown() });
+type Handlers = Record<string, (given: never, caller: Caller) => unknown>;
 
-const Failure = z.object({
-  isUsers: z.boolean(),
-  code: z.string(),
-  message: z.string(),
-  next: z.string().optional(),
-  log: z.string().default(""),
-  fatal: z.boolean().default(false),
-  retry: z.boolean().default(true),
-  resumeAt: z.number().optional(),
-});
+/** A handler that checks what it is given. */
+export function handler<Given, Answer>(schema: z.ZodType<Given>, answer: (given: Given, caller: Caller) => Answer) {
+  return (given: Given, caller: Caller) => answer(schema.parse(given), caller);
+}
 
-const Message = z.union([
-  z.object({ call: z.string(), id: z.number().optional(), given: z.unknown().optional() }),
-  z.object({ id: z.number(), answer: z.unknown().optional(), failure: Failure.optional() }),
-]);
+/** The processor of a coordinator's queue of calls. A call that comes twice is handled once. */
+export function answerCalls(handlers: Handlers, onFatal: (error: unknown) => void) {
+  const sessions = new Map<string, { oldest: number; answers: Map<number, Promise<string>> }>();
+  return async ({ name, data }: { name: string; data: string }) => {
+    const { caller, number, oldest, given } = Call.parse(JSON.parse(data));
+    const session = memo(sessions, caller.session, () => ({ oldest: 0, answers: new Map() }));
+    while (session.oldest < oldest) session.answers.delete(session.oldest++);
+    if (number < session.oldest) return "";
+    return memo(session.answers, number, async () => {
+      try {
+        return asciiJson({ answer: await handlers[name]?.(given as never, caller) });
+      } catch (error) {
+        if (errorToData(error).fatal) onFatal(asFault(error));
+        return asciiJson({ error: errorToData(error) });
+      }
+    });
+  };
+}
 
-/** What a call ends with once its link has. */
-export const LINK_LOST = "link-lost";
-
-/** Calls both ways over a link, checked against their schemas. Handlers start in the order of the calls. */
-export class Calls<Theirs extends Service, Ours extends Service = Service> {
-  private readonly open = new Map<number, { resolve(answer: unknown): void; reject(error: unknown): void }>();
+/** Calls a coordinator. A call is a BullMQ job, and the answer is its return value. */
+export class CallClient<Theirs extends Handlers> {
+  /** How long the server has been seen to hold calls without any answer. An outage does not count. */
+  private silentMs = 0;
+  private readonly unanswered = new Set<number>();
   private count = 0;
-  private lost: Fault | undefined;
 
   constructor(
-    private readonly link: Link,
-    private readonly services: { theirs: Theirs; ours: Ours },
-    private readonly handlers: Handlers<Ours>,
-    /** Takes whatever a handler throws, beside the caller. */
-    private readonly onFailure: (error: Fault | UserError, isTold: boolean) => void = () => {},
-  ) {
-    link.onMessage = (message) => void this.take(message);
+    private readonly queue: Queue,
+    private readonly caller: Caller,
+    private readonly silenceSeconds: () => number,
+    /** Ends all calls. It is aborted here once the coordinator has been silent for too long. */
+    private readonly stopper: AbortController,
+  ) {}
+
+  async call<Name extends keyof Theirs & string>(
+    name: Name,
+    given: Parameters<Theirs[Name]>[0],
+  ): Promise<Awaited<ReturnType<Theirs[Name]>>> {
+    const number = this.count++;
+    const [oldest] = this.unanswered.add(number);
+    const data = asciiJson({ caller: this.caller, number, oldest, given });
+    const { answer, error } = JSON.parse(await untilAborted(this.stopper.signal, this.send(name, number, data)));
+    this.unanswered.delete(number);
+    this.silentMs = 0;
+    if (error) throw errorFromData(error);
+    return answer;
   }
 
-  async ask<Name extends keyof Theirs & string>(call: Name, given: Given<Theirs[Name]>): Promise<Answer<Theirs[Name]>> {
-    if (this.lost) throw this.lost;
-    const id = this.count++;
-    const answer = new Promise((resolve, reject) => this.open.set(id, { resolve, reject }));
-    this.link.send({ call, id, given });
-    return (this.services.theirs[call]?.answer ?? z.unknown()).parse(await answer) as Answer<Theirs[Name]>;
-  }
-
-  tell<Name extends keyof Theirs & string>(call: Name, given: Given<Theirs[Name]>): void {
-    this.link.send({ call, given });
-  }
-
-  end(message: string): void {
-    this.lost = new Fault(LINK_LOST, message);
-    for (const { reject } of this.open.values()) reject(this.lost);
-    this.open.clear();
-  }
-
-  private async take(data: unknown): Promise<void> {
-    const { data: message } = Message.safeParse(data);
-    if (!message || this.lost) return;
-    if (!("call" in message)) {
-      const { id, answer, failure } = message;
-      if (failure) this.open.get(id)?.reject(errorOf(failure));
-      else this.open.get(id)?.resolve(answer);
-      this.open.delete(id);
-      return;
-    }
-    const { call, id, given } = message;
-    try {
-      const [shape, handler] = [this.services.ours[call], this.handlers[call]];
-      if (!shape?.given || !handler) throw new Error(`There is no call "${call}".`);
-      const answer = await handler(shape.given.parse(given) as never);
-      if (id !== undefined) this.link.send({ id, answer });
-    } catch (thrown) {
-      const error = asFault(thrown);
-      this.onFailure(error, id === undefined);
-      const failure = { ...error, message: error.message, isUsers: error instanceof UserError };
-      if (id !== undefined) this.link.send({ id, failure });
+  /** Adds the job, again if the server loses it, and polls until it is done. */
+  private async send(name: string, number: number, data: string): Promise<string> {
+    const jobId = `${this.caller.session}-${number}`;
+    for (let pause = 2; ; pause = Math.min(2 * pause, LONGEST_POLL_MS)) {
+      const state = await this.queue.getJobState(jobId).catch(ignore);
+      if (state === "unknown") await this.queue.add(name, data, { jobId }).catch(ignore);
+      const done = state === "completed" && (await this.queue.getJob(jobId).catch(ignore));
+      if (done) {
+        void done.remove().catch(ignore);
+        return done.returnvalue;
+      }
+      const [oldest] = this.unanswered;
+      if (state && number === oldest) this.silentMs += pause;
+      if (this.silentMs > 1000 * this.silenceSeconds())
+        await this.queue.obliterate({ force: true }).finally(() => this.stopper.abort());
+      await sleep(pause, undefined, { signal: this.stopper.signal });
     }
   }
 }
 
-function errorOf({ isUsers, code, message, ...details }: z.infer<typeof Failure>): Error {
-  return isUsers ? new UserError(code, message, details.next ?? "") : new Fault(code, message, details);
+/** A database of any encoding can hold it. */
+function asciiJson(data: unknown): string {
+  return JSON.stringify(data).replace(/[^ -~]/g, (one) => `\\u${one.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }

@@ -1,29 +1,30 @@
-import { asFault, Fault, UserError } from "../../../core/errors.ts";
-import { hashData } from "../../../core/hash.ts";
-import { memo } from "../../../core/memo.ts";
-import { sum } from "../../../core/metric.ts";
+import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Queue as BullQueue } from "bullmq";
+import { Fault } from "../../../core/errors.ts";
 import type { Progress } from "../../../core/progress.ts";
 import type { AgentSpec } from "../../../core/run.ts";
-import { atMost } from "../../../core/waiting.ts";
+import { scratch } from "../../../core/scratch.ts";
+import { atMost, untilAborted } from "../../../core/waiting.ts";
 import type { Job, JobLine } from "../../jobs/job.ts";
 import type { Queue } from "../queue.ts";
 import type { QueueAddress } from "./address.ts";
-import { assign, type Waiting } from "./assign.ts";
-import { LINK_LOST } from "./calls.ts";
-import { Exchange } from "./exchange.ts";
-import { HiredWorker, type Order } from "./hired-worker.ts";
-import { STOPPED, type Terms } from "./protocol.ts";
-import { type Stock, suppliesOf } from "./supplies.ts";
+import { answerCalls } from "./calls.ts";
+import { connect, ignore } from "./connect.ts";
+import { Coordinator } from "./coordinator.ts";
+import { HEARTBEAT_MS, JOB_QUEUE, STOP_MS, STOPPED, type Terms } from "./protocol.ts";
+import { type Transferable, transferHandlers } from "./transfers.ts";
 
-/** A job that takes down so many workers may be the cause. */
-const MOST_LOSSES = 3;
-const STOP_MS = 5000;
+/** The server is waited for so many times as long as a worker is. */
+const OUTAGE_PATIENCE = 20;
+/** A worker throws to leave a job to another. It is the coordinator that says when a job is over. */
+const RETRIES = { attempts: 2 ** 30, backoff: 500, stackTraceLimit: 0, removeOnComplete: true };
 
-export interface RemoteOptions {
+export interface RemoteOptions extends Transferable {
   queue: QueueAddress;
   version: string;
   terms: Terms;
-  stock: Stock;
   footprintOf(agent: AgentSpec): Promise<string | undefined>;
   /** The most jobs at once, on all workers together. */
   most: number | undefined;
@@ -32,196 +33,80 @@ export interface RemoteOptions {
   signal: AbortSignal;
 }
 
-interface Answer {
-  result: unknown;
-  /** The worker that gave it. */
-  address: string;
-}
-
-interface Entry extends Waiting {
-  order: Order;
-  failedOn: Set<string>;
-  losses: number;
-  resolve(answer: Answer): void;
-  reject(error: unknown): void;
-}
-
-/** Sends jobs to workers through BullMQ. It connects at the first job, and alone knows which job is where. */
+/** Puts jobs on BullMQ's queue, and answers the workers that take them. It connects at the first job. */
 export class RemoteQueue implements Queue {
-  private exchange: Promise<Exchange> | undefined;
-  private readonly workers = new Map<string, HiredWorker>();
-  /** Why a worker gets no more of this command's jobs. */
-  private readonly refusals = new Map<string, Fault | UserError>();
-  private readonly waiting: Entry[] = [];
-  private readonly unfinished = new Set<Entry>();
-  private readonly failures = new Map<string, Set<string>>();
-  private readonly suspects = new Set<string>();
-  private readonly listeners = new Set<() => void>();
-  private readonly supplies: ReturnType<typeof suppliesOf>;
-  private halted: { error: unknown } | undefined;
-  private isLonely = false;
+  private readonly coordinator: Coordinator;
+  private readonly callQueue = `repotrial-calls-${randomUUID()}`;
+  private readonly note = (text: string) => this.options.progress({ type: "note", text });
+  private readonly halt = (error: unknown) => this.coordinator.stopper.abort(error);
+  private serving: Promise<void> | undefined;
+  private jobQueue: BullQueue | undefined;
 
   constructor(private readonly options: RemoteOptions) {
-    this.supplies = suppliesOf(options.stock);
+    this.coordinator = new Coordinator(options.terms, options.silenceSeconds, this.note);
+    setMaxListeners(0, this.coordinator.stopper.signal);
     options.signal.addEventListener("abort", () => this.halt(options.signal.reason), { once: true });
   }
 
-  /** Beyond the slots, so that a worker that comes free has jobs to choose from. */
+  /** More than are running, so that a free worker always finds one. */
   get width(): number {
-    const slots = sum(this.hired.map((worker) => worker.slots));
-    return Math.min(this.options.most ?? Number.POSITIVE_INFINITY, Math.max(1, 2 * slots));
-  }
-
-  onWider(listener: () => void): Disposable {
-    this.listeners.add(listener);
-    return { [Symbol.dispose]: () => void this.listeners.delete(listener) };
+    return Math.min(this.options.most ?? Number.POSITIVE_INFINITY, 2 * this.coordinator.running + 1);
   }
 
   async submit<Input, Result>(job: Job<Input, Result>, input: Input, line: JobLine): Promise<Result> {
-    const { agent, wants = [] } = job.needs?.(input) ?? {};
-    const order = { job: job.name, input, line, footprint: agent && (await this.options.footprintOf(agent)) };
-    await this.connect();
-    const key = hashData([job.name, input]);
-    const failedOn = memo(this.failures, key, () => new Set<string>());
-    const send = async () => {
-      const { result, address } = await this.enqueue({ order, wants, failedOn });
-      const parsed = job.result.parse(result);
-      return { parsed, address, isDoubtful: job.isDoubtful?.(parsed, input) };
-    };
-    let done = await send();
-    const first = done.address;
-    if (done.isDoubtful && this.hired.some(({ address }) => address !== first)) {
-      failedOn.add(first);
-      done = await send();
-      if (!done.isDoubtful) this.suspect(first, "Tests that pass on another worker do not pass there.");
-    }
-    this.failures.delete(key);
-    return done.parsed;
+    const agent = job.agentOf?.(input);
+    const footprint = agent && (await this.options.footprintOf(agent));
+    const id = randomUUID();
+    const result = this.coordinator.add(id, { job, input, line, footprint });
+    this.serving ??= this.serve().catch(this.halt);
+    this.enqueue([id]);
+    return job.result.parse(await untilAborted(this.coordinator.stopper.signal, result));
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
     this.halt(new Fault(STOPPED, "The queue is closed."));
-    const exchange = await this.exchange?.catch(() => {});
-    exchange?.withdraw();
-    const busy = [...this.workers.values()].filter((worker) => worker.busy > 0);
-    await atMost(STOP_MS, Promise.all(busy.map((worker) => worker.stop())));
-    await exchange?.[Symbol.asyncDispose]();
-    await this.supplies[Symbol.asyncDispose]();
+    await this.serving;
   }
 
-  /** Those that take jobs. */
-  private get hired(): HiredWorker[] {
-    return [...this.workers.values()].filter(({ slots }) => slots > 0);
+  private async serve(): Promise<void> {
+    const { coordinator, options } = this;
+    using server = await connect(options.queue);
+    await using packs = await scratch(options.packFolder);
+    const handlers = { ...coordinator.handlers, ...transferHandlers(options, packs.path) };
+    const calls = server.worker(this.callQueue, answerCalls(handlers, this.halt), { concurrency: 1000 });
+    const queue = server.queue(JOB_QUEUE);
+    await this.watch(queue);
+
+    // Jobs that are still running learn of the end by their next heartbeat, and then report what they spent.
+    for (const id of coordinator.jobs.keys()) void queue.remove(id).catch(ignore);
+    for (let waited = 0; coordinator.running > 0 && waited < STOP_MS; waited += 50) await sleep(50);
+    await atMost(STOP_MS, Promise.all([calls.close(), queue.close()]));
   }
 
-  private enqueue(job: Pick<Entry, "order" | "wants" | "failedOn">): Promise<Answer> {
-    return new Promise((resolve, reject) => {
-      if (this.halted) throw this.halted.error;
-      const entry = { ...job, passed: 0, losses: 0, resolve, reject };
-      this.unfinished.add(entry);
-      this.waiting.push(entry);
-      this.deal();
-    });
-  }
-
-  private connect(): Promise<Exchange> {
-    const { queue, silenceSeconds, progress } = this.options;
-    this.exchange ??= Exchange.open({
-      ...{ queue, silenceSeconds, progress },
-      onWorkers: (addresses) => void this.exchange?.then((exchange) => this.hire(exchange, addresses)),
-      onOutage: (message) => this.halt(new Fault("queue-unreachable", message, { fatal: true })),
-    });
-    return this.exchange;
-  }
-
-  private hire(exchange: Exchange, addresses: string[]): void {
-    const { version, terms, queue } = this.options;
-    for (const address of addresses.filter((one) => !this.workers.has(one) && !this.refusals.has(one))) {
-      const peer = exchange.linkTo(address);
-      const worker = new HiredWorker(peer, this.supplies.handlers, (error) => this.halt(asFatal(error)));
-      this.workers.set(address, worker);
-      peer.onEnd = (why) => {
-        if (worker.busy > 0) this.note(`The worker ${address} ${why}. Its jobs go to the others.`);
-        if (this.workers.get(address) === worker) this.workers.delete(address);
-        worker.end(why);
-        this.deal();
-      };
-      worker.greet(version, terms).then(
-        () => {
-          for (const listener of this.listeners) listener();
-          this.deal();
-        },
-        (error: unknown) => isLoss(error) || this.dismiss(worker, asFault(error)),
-      );
-    }
-    if (this.workers.size === 0 && !this.isLonely)
-      this.note(`Waiting for a worker on ${queue.shown}. Start \`repotrial worker\` with the same --queue.`);
-    this.isLonely = this.workers.size === 0;
-  }
-
-  private deal(): void {
-    const workers = this.hired;
-    for (let pair = assign(this.waiting, workers); pair; pair = assign(this.waiting, workers)) {
-      const place = this.waiting.indexOf(pair[0]);
-      for (const earlier of this.waiting.slice(0, place)) earlier.passed++;
-      this.waiting.splice(place, 1);
-      void this.start(...pair);
-    }
-    const [refusal] = [...this.refusals.values()].slice(-1);
-    const isHopeless = this.workers.size > 0 && [...this.workers.keys()].every((one) => this.refusals.has(one));
-    if (refusal && isHopeless && this.waiting.length > 0) this.halt(asFatal(refusal));
-  }
-
-  private async start(entry: Entry, worker: HiredWorker): Promise<void> {
-    for (const one of entry.wants) worker.holds.add(one);
-    try {
-      const result = await worker.work(entry.order, this.options.stock.clones.revision);
-      entry.resolve({ result, address: worker.address });
-    } catch (thrown) {
-      const error = asFault(thrown);
-      const isUnfit = error instanceof UserError || error.fatal;
-      const isAgain = isUnfit || error.code === STOPPED || (error.code === LINK_LOST && ++entry.losses < MOST_LOSSES);
-      if (error.code === STOPPED) worker.slots = 0;
-      if (isAgain && !this.halted) {
-        this.waiting.unshift(entry);
-        return isUnfit ? this.dismiss(worker, error) : this.deal();
+  /** Each second until the end, looks which workers are connected, and puts back any job that the server has lost. */
+  private async watch(queue: BullQueue): Promise<void> {
+    const { signal } = this.coordinator.stopper;
+    const problem = `The queue at ${this.options.queue.shown} does not answer.`;
+    for (let downSeconds = 0; !signal.aborted; ) {
+      const second = sleep(HEARTBEAT_MS, undefined, { signal }).catch(ignore);
+      const clients = await Promise.race([second, queue.getWorkers().catch(ignore)]);
+      downSeconds = clients ? 0 : downSeconds + 1;
+      if (downSeconds === 5) this.note(`${problem} Waiting for it.`);
+      if (downSeconds >= OUTAGE_PATIENCE * this.options.silenceSeconds)
+        this.halt(new Fault("queue-unreachable", problem, { fatal: true }));
+      if (clients) {
+        this.coordinator.tick(clients.flatMap(({ rawname }) => rawname?.split(":w:")[1] ?? []));
+        this.jobQueue = queue;
+        this.enqueue([...this.coordinator.jobs.keys()]);
       }
-      entry.failedOn.add(worker.address);
-      this.suspect(worker.address, error.message);
-      entry.reject(error);
+      await second;
     }
-    this.unfinished.delete(entry);
-    this.deal();
   }
 
-  /** What would stop the command on one machine may be that machine's alone, so it stops only once no worker is left. */
-  private dismiss(worker: HiredWorker, error: Fault | UserError): void {
-    if (!this.refusals.has(worker.address)) this.note(`The worker ${worker.address} is left out. ${error.message}`);
-    worker.slots = 0;
-    this.refusals.set(worker.address, error);
-    this.deal();
+  /** BullMQ ignores a job whose id it has. */
+  private enqueue(ids: string[]): void {
+    const { version, silenceSeconds } = this.options;
+    const data = { callQueue: this.callQueue, version, silenceSeconds };
+    void this.jobQueue?.addBulk(ids.map((jobId) => ({ name: "job", data, opts: { ...RETRIES, jobId } }))).catch(ignore);
   }
-
-  /** Tells of the first job that fails on each worker. */
-  private suspect(address: string, why: string): void {
-    if (!this.suspects.has(address)) this.note(`A job failed on the worker ${address}. ${why}`);
-    this.suspects.add(address);
-  }
-
-  private halt(error: unknown): void {
-    this.halted ??= { error };
-    this.waiting.length = 0;
-    for (const entry of this.unfinished) entry.reject(this.halted.error);
-    this.unfinished.clear();
-  }
-
-  private note(text: string): void {
-    if (!this.halted) this.options.progress({ type: "note", text });
-  }
-}
-
-const isLoss = (error: unknown) => error instanceof Fault && [LINK_LOST, STOPPED].includes(error.code);
-
-function asFatal(error: Fault | UserError): Fault | UserError {
-  return error instanceof UserError ? error : new Fault(error.code, error.message, { ...error, fatal: true });
 }

@@ -1,0 +1,85 @@
+import { open } from "node:fs/promises";
+import PQueue from "p-queue";
+import { z } from "zod";
+import type { Blobs } from "../../../core/blobs.ts";
+import { CommitId, Hash, hashData } from "../../../core/hash.ts";
+import { memoUnlessFailed } from "../../../core/memo.ts";
+import type { Clones } from "../../../repository/clones.ts";
+import type { Repository } from "../../../repository/repository.ts";
+import { addPack, tipsOf, writePack } from "../../../repository/transfer.ts";
+import { type Pointees, submoduleStore, Trail } from "../../../repository/trees/pointees.ts";
+import { type CallClient, handler } from "./calls.ts";
+
+const CHUNK_BYTES = 2 ** 21;
+const Clone = z.object({ repository: z.string(), ofSubmodules: z.boolean() });
+const PackRequest = Clone.extend({ wants: z.array(CommitId), haves: z.array(CommitId) });
+
+/** What workers fetch from a coordinator. */
+export interface Transferable {
+  blobs: Blobs;
+  clones: Clones;
+  pointeesOf(repository: string): Pointees;
+  /** Where packs are kept while they are sent. */
+  packFolder: string;
+}
+
+/** The coordinator's side. Bytes are in Base64. Workers that lack the same commits share one pack in `folder`. */
+export function transferHandlers({ blobs, clones, pointeesOf }: Transferable, folder: string) {
+  const packs = new Map<string, Promise<string>>();
+  const cloneOf = async ({ repository, ofSubmodules }: z.infer<typeof Clone>) =>
+    ofSubmodules ? submoduleStore(clones.get(repository)) : clones.get(repository);
+  return {
+    putBlob: handler(z.string(), (bytes) => blobs.put(Buffer.from(bytes, "base64"))),
+    getBlob: handler(Hash, async (hash) => (await blobs.get(hash)).toString("base64")),
+    tips: handler(Clone, async (clone) => tipsOf(await cloneOf(clone))),
+    readPack: handler(z.object({ request: PackRequest, offset: z.number().min(0) }), async ({ request, offset }) => {
+      const write = async () => writePack(await cloneOf(request), request, folder);
+      await using file = await open(await memoUnlessFailed(packs, hashData(request), write));
+      const { buffer, bytesRead } = await file.read(Buffer.alloc(CHUNK_BYTES), 0, CHUNK_BYTES, offset);
+      return buffer.toString("base64", 0, bytesRead);
+    }),
+    submodule: handler(z.object({ repository: z.string(), commit: CommitId, trail: Trail }), (given) =>
+      pointeesOf(given.repository).bringSubmodule(given.commit, given.trail),
+    ),
+    largeFile: handler(z.object({ repository: z.string(), id: Hash, pointer: z.string() }), async (given) =>
+      (await pointeesOf(given.repository).largeFile(given.id, given.pointer)).toString("base64"),
+    ),
+  };
+}
+
+/** The worker's side. */
+export class Downloads {
+  private readonly turns = new PQueue({ concurrency: 1 });
+
+  constructor(private readonly client: CallClient<ReturnType<typeof transferHandlers>>) {}
+
+  readonly blobs: Blobs = {
+    put: (bytes) => this.client.call("putBlob", Buffer.from(bytes).toString("base64")),
+    get: async (hash) => Buffer.from(await this.client.call("getBlob", hash), "base64"),
+  };
+
+  /** Gives `target` every commit of the coordinator's clone. */
+  async copy(repository: string, target: Repository, ofSubmodules = false): Promise<void> {
+    const wants = await target.lacking(await this.client.call("tips", { repository, ofSubmodules }));
+    if (wants.length === 0) return;
+    const request = { repository, ofSubmodules, wants, haves: await tipsOf(target) };
+    const read = (offset: number) => this.client.call("readPack", { request, offset });
+    await addPack(target, wants, async (offset) => Buffer.from(await read(offset), "base64"));
+  }
+
+  /** Copies into a clone that jobs share. They take turns, so that nothing is sent twice. */
+  update(repository: string, clone: Repository): Promise<void> {
+    return this.turns.add(() => this.copy(repository, clone));
+  }
+
+  pointeesOf(repository: string, clone: Repository): Pointees {
+    return {
+      bringSubmodule: async (commit, trail) => {
+        await this.client.call("submodule", { repository, commit, trail });
+        await this.copy(repository, await submoduleStore(clone), true);
+      },
+      largeFile: async (id, pointer) =>
+        Buffer.from(await this.client.call("largeFile", { repository, id, pointer }), "base64"),
+    };
+  }
+}

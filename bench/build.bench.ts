@@ -3,8 +3,8 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import PQueue from "p-queue";
 import { expect, test } from "vitest";
-import { diskUse } from "../src/core/disk-use.ts";
 import { Repotrial } from "../src/index.ts";
+import { diskUse } from "../src/system/disk-use.ts";
 import { folder } from "../test/support/repo.ts";
 import { candidates, printRatio, repositories, secondsOf, succeed, withTestSeconds } from "./measure.ts";
 

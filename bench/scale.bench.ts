@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "vitest";
-import { seeded } from "../src/core/random.ts";
+import { seeded } from "../src/common/random.ts";
 import { Store } from "../src/store/store.ts";
 import { calculator, fixAdd } from "../test/support/calculator.ts";
 import { LEVEL } from "../test/support/needs.ts";

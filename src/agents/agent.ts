@@ -1,17 +1,17 @@
-import type { Ending } from "../core/attempt.ts";
-import type { Method } from "../core/method.ts";
-import type { ModelSpec } from "../core/model.ts";
-import type { Proposal } from "../core/proposal.ts";
-import type { AgentSpec, Limits } from "../core/run.ts";
-import type { Brief, Instructions } from "../core/task.ts";
-import type { Emit } from "../core/transcript.ts";
-import type { Calls } from "../core/usage.ts";
-import type { Workspace } from "../execution/workspace.ts";
+import type { Ending } from "../domain/attempt.ts";
+import type { ModelSpec } from "../domain/model.ts";
+import type { Proposal } from "../domain/proposal.ts";
+import type { AgentSpec, Limits } from "../domain/run.ts";
+import type { Brief, Instructions } from "../domain/task.ts";
+import type { Emit } from "../domain/transcript.ts";
+import type { Calls } from "../domain/usage.ts";
+import type { Workspace } from "../execution/workspace/workspace.ts";
 import type { Model } from "../models/model.ts";
 import type { Models, ModelUse } from "../models/models.ts";
 import type { CodeIndex } from "../repository/code/index/code-index.ts";
 import type { Chunking } from "../repository/code/search/chunks.ts";
 import type { Tree } from "../repository/trees/tree.ts";
+import type { Method } from "../settings/protocol.ts";
 
 /** Pass it to `models.open` to call a model within the attempt's limits. */
 export interface ReplyContext extends ModelUse {

@@ -1,5 +1,5 @@
-import type { ModelSpec } from "../core/model.ts";
-import { type Calls, NO_TOKENS } from "../core/usage.ts";
+import type { ModelSpec } from "../domain/model.ts";
+import { type Calls, NO_TOKENS } from "../domain/usage.ts";
 import { BYTES_PER_TOKEN } from "../models/relay/tally.ts";
 import type { AgentResult, ReplyContext } from "./agent.ts";
 

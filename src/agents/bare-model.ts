@@ -1,4 +1,4 @@
-import type { ModelSpec } from "../core/model.ts";
+import type { ModelSpec } from "../domain/model.ts";
 import type { Scaffold } from "./agent.ts";
 import { askOnce, likelyCalls } from "./ask-once.ts";
 import { withinLimits } from "./within-limits.ts";

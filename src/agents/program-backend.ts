@@ -1,10 +1,10 @@
 import type { ModelMessage } from "ai";
 import PQueue from "p-queue";
 import { z } from "zod";
-import { Fault } from "../core/errors.ts";
-import { hashData } from "../core/hash.ts";
-import type { ModelSpec } from "../core/model.ts";
-import type { Shell } from "../execution/shell.ts";
+import { hashData } from "../common/hash.ts";
+import { Fault } from "../domain/errors.ts";
+import type { ModelSpec } from "../domain/model.ts";
+import type { Shell } from "../execution/workspace/shell.ts";
 import type { Backend, Prompt, Reply } from "../models/backend.ts";
 import { LimitReached } from "../models/meter.ts";
 import type { Models, ModelUse } from "../models/models.ts";

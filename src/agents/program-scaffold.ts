@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { Fault } from "../core/errors.ts";
-import type { ModelSpec } from "../core/model.ts";
+import { Fault } from "../domain/errors.ts";
+import type { ModelSpec } from "../domain/model.ts";
 import { findProvider } from "../models/providers.ts";
 import type { Scaffold } from "./agent.ts";
 import { checkAccess, usesLogin } from "./hosting/choose-login.ts";

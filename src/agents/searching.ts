@@ -1,10 +1,10 @@
-import { hashData } from "../core/hash.ts";
-import type { Method } from "../core/method.ts";
-import type { ModelSpec } from "../core/model.ts";
-import { Retrieval } from "../core/retrieval.ts";
-import type { AgentSpec } from "../core/run.ts";
+import { hashData } from "../common/hash.ts";
+import type { ModelSpec } from "../domain/model.ts";
+import { Retrieval } from "../domain/retrieval.ts";
+import type { AgentSpec } from "../domain/run.ts";
 import type { Model } from "../models/model.ts";
 import type { Query } from "../repository/code/search/search.ts";
+import type { Method } from "../settings/protocol.ts";
 
 /** Code has few characters to a token, and a text that is too long fails its whole batch. */
 const CHARACTERS_PER_TOKEN = 2;

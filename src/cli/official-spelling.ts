@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { UserError } from "../core/errors.ts";
+import { UserError } from "../domain/errors.ts";
 
 /** Flags of SWE-bench's harness that stand for ours with underscores. */
 const SAME = /^--(predictions_path|instance_ids|max_workers|run_id|report_dir|dataset_name)(?==|$)/;

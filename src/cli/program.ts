@@ -1,6 +1,6 @@
 import { Command, CommanderError } from "commander";
-import { codeOf } from "../core/errors.ts";
-import { packageVersion } from "../core/version.ts";
+import { codeOf } from "../domain/errors.ts";
+import { packageVersion } from "../system/version.ts";
 import { addAudit } from "./commands/audit.ts";
 import { addBuild } from "./commands/build.ts";
 import { addClean } from "./commands/clean.ts";

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Command } from "commander";
-import { printable } from "../core/printable.ts";
-import type { FallbackInput } from "../core/settings.ts";
+import { printable } from "../common/printable.ts";
 import type { Repotrial } from "../index.ts";
+import type { FallbackInput } from "../settings/settings.ts";
 import { Interrupted } from "./print/failure.ts";
 import { ProgressDisplay } from "./print/progress.ts";
 import { printJson } from "./print/text.ts";

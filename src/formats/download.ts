@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import { createReadStream, createWriteStream, existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { codeOf, Fault, messageOf } from "../core/errors.ts";
-import { fillOnce, removeTree } from "../core/scratch.ts";
+import { codeOf, Fault, messageOf } from "../domain/errors.ts";
+import { fillOnce, removeTree } from "../system/scratch.ts";
 
 export interface Pinned {
   url: string;
@@ -26,7 +26,7 @@ export async function download(
   const folder = join(cache, "downloads", sha256.slice(0, 24));
   if (existsSync(folder) && (await hashOfFile(join(folder, name))) !== sha256) await removeTree(folder);
   await fillOnce(folder, async (partial) => {
-    const { follow } = await import("../core/http.ts");
+    const { follow } = await import("../system/http.ts");
     const hash = createHash("sha256");
     try {
       const { status, body } = await follow(url, { headers, signal });

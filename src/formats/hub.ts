@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { z } from "zod";
-import { Fault, messageOf, UserError } from "../core/errors.ts";
-import { some } from "../core/words.ts";
+import { some } from "../common/words.ts";
+import { Fault, messageOf, UserError } from "../domain/errors.ts";
 import type { Pinned } from "./download.ts";
 
 const Dataset = z.object({
@@ -47,7 +47,7 @@ export async function hubFiles(
     new Fault("download-failed", `Cannot ask the Hub for ${name}: ${why}.`, {
       next: "Try again, or download its Parquet file another way and give that path to import.",
     });
-  const { follow } = await import("../core/http.ts");
+  const { follow } = await import("../system/http.ts");
   const answer = await follow(
     `${root}/api/datasets/${repository}/revision/${encodeURIComponent(revision)}?blobs=true`,
     {

@@ -1,7 +1,7 @@
-import type { Blobs } from "../core/blobs.ts";
-import type { Method } from "../core/method.ts";
-import type { Task } from "../core/task.ts";
+import type { Blobs } from "../domain/blobs.ts";
+import type { Task } from "../domain/task.ts";
 import type { Proved } from "../kinds/kind.ts";
+import type { Method } from "../settings/protocol.ts";
 import type { Pinned } from "./download.ts";
 import type { Complaint, Row } from "./json-rows.ts";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Fields } from "../core/json.ts";
+import type { Fields } from "../common/json.ts";
 
 /** The keys that a schema reads of a row. */
 export function keysOf(schema: z.core.$ZodType): string[] {

@@ -1,6 +1,6 @@
 import { open } from "node:fs/promises";
 import { brotliDecompressSync, gunzipSync } from "node:zlib";
-import { messageOf, UserError } from "../core/errors.ts";
+import { messageOf, UserError } from "../domain/errors.ts";
 import type { Complaint, Row } from "./json-rows.ts";
 
 /** By its first bytes, whatever it is called. */

@@ -1,10 +1,10 @@
 import { basename, dirname, parse, resolve } from "node:path";
 import type { z } from "zod";
-import { UserError } from "../core/errors.ts";
-import { textAt } from "../core/json.ts";
-import { groupBy } from "../core/memo.ts";
-import type { Task } from "../core/task.ts";
-import { some } from "../core/words.ts";
+import { textAt } from "../common/json.ts";
+import { groupBy } from "../common/memo.ts";
+import { some } from "../common/words.ts";
+import { UserError } from "../domain/errors.ts";
+import type { Task } from "../domain/task.ts";
 import { checkRow, readRows } from "./json-rows.ts";
 
 export interface Predictions {

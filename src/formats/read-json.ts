@@ -1,4 +1,4 @@
-import { messageOf, UserError } from "../core/errors.ts";
+import { messageOf, UserError } from "../domain/errors.ts";
 import type { Complaint } from "./complaint.ts";
 
 /** Python writes a missing number, and pandas a missing cell, as a bare NaN. */

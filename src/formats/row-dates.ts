@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isoDate, notADate, readDate } from "../core/dates.ts";
+import { isoDate, notADate, readDate } from "../common/dates.ts";
 
 /** A row's date, in milliseconds since 1970. */
 export const Moment = z.union([z.string(), z.number()], "expected a date").transform((written, context) => {

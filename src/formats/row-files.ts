@@ -1,6 +1,6 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { UserError } from "../core/errors.ts";
+import { UserError } from "../domain/errors.ts";
 import type { Complaint } from "./json-rows.ts";
 
 /** Where sets keep their files. The folder itself comes last, since it may hold other data beside them. */

@@ -1,7 +1,7 @@
 import type { z } from "zod";
-import { messageOf, UserError } from "../core/errors.ts";
-import { isFields } from "../core/json.ts";
-import { readTextFile } from "../core/read-text-file.ts";
+import { isFields } from "../common/json.ts";
+import { messageOf, UserError } from "../domain/errors.ts";
+import { readTextFile } from "../system/read-text-file.ts";
 import { type Complaint, checkRow, type Row, readRows } from "./json-rows.ts";
 import { refuseBinary } from "./read-json.ts";
 

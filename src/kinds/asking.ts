@@ -1,6 +1,6 @@
 import type { z } from "zod";
-import { fill, type Method, promptOf } from "../core/method.ts";
 import type { Model } from "../models/model.ts";
+import { fill, type Method, promptOf } from "../settings/protocol.ts";
 
 export type Prompts = Record<string, string>;
 

@@ -1,9 +1,9 @@
-import type { Audit, Flag } from "../core/audit.ts";
-import type { Grade } from "../core/grade.ts";
-import type { Method } from "../core/method.ts";
-import type { ModelSpec } from "../core/model.ts";
-import type { Task } from "../core/task.ts";
-import type { Calls } from "../core/usage.ts";
+import type { Audit, Flag } from "../domain/audit.ts";
+import type { Grade } from "../domain/grade.ts";
+import type { ModelSpec } from "../domain/model.ts";
+import type { Task } from "../domain/task.ts";
+import type { Calls } from "../domain/usage.ts";
+import type { Method } from "../settings/protocol.ts";
 import type { Tools } from "./tools.ts";
 
 export interface AuditRequest {

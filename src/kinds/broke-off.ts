@@ -1,4 +1,4 @@
-import type { Ending } from "../core/attempt.ts";
+import type { Ending } from "../domain/attempt.ts";
 
 /** Whether an agent stopped before it came to answer. One that met the limit on output was answering, at too great length. */
 export function brokeOff({ how }: Ending): boolean {

@@ -1,17 +1,17 @@
 import type { z } from "zod";
-import type { Fault } from "../core/errors.ts";
-import type { Grade } from "../core/grade.ts";
-import type { Method } from "../core/method.ts";
-import type { ModelSpec } from "../core/model.ts";
-import type { Run } from "../core/run.ts";
-import type { Settings } from "../core/settings.ts";
-import type { Table } from "../core/table.ts";
-import type { Task } from "../core/task.ts";
-import type { Ticket } from "../core/ticket.ts";
+import type { Fault } from "../domain/errors.ts";
+import type { Grade } from "../domain/grade.ts";
+import type { ModelSpec } from "../domain/model.ts";
+import type { Run } from "../domain/run.ts";
+import type { Table } from "../domain/table.ts";
+import type { Task } from "../domain/task.ts";
+import type { Ticket } from "../domain/ticket.ts";
 import type { CodeIndex } from "../repository/code/index/code-index.ts";
 import type { ForgeRecords } from "../repository/forges/forge-records.ts";
 import type { History } from "../repository/history/read-history.ts";
 import type { Repository } from "../repository/repository.ts";
+import type { Method } from "../settings/protocol.ts";
+import type { Settings } from "../settings/settings.ts";
 import type { Tools } from "./tools.ts";
 
 /** What git alone tells. */

@@ -1,6 +1,6 @@
-import type { Blobs } from "../core/blobs.ts";
-import type { ModelSpec } from "../core/model.ts";
-import type { Testbed } from "../execution/testbed.ts";
+import type { Blobs } from "../domain/blobs.ts";
+import type { ModelSpec } from "../domain/model.ts";
+import type { Testbed } from "../execution/workspace/testbed.ts";
 import type { Model } from "../models/model.ts";
 import type { CodeIndexes } from "../repository/code/index/code-indexes.ts";
 import type { Repository } from "../repository/repository.ts";

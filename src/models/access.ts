@@ -1,7 +1,7 @@
-import { UserError } from "../core/errors.ts";
-import { type ModelSpec, modelName } from "../core/model.ts";
-import { named } from "../core/named.ts";
-import { count } from "../core/words.ts";
+import { count } from "../common/words.ts";
+import { UserError } from "../domain/errors.ts";
+import { type ModelSpec, modelName } from "../domain/model.ts";
+import { named } from "../domain/named.ts";
 import { KEY_VARIABLES, listVariable, PROVIDERS } from "./providers.ts";
 
 /** One endpoint with one key. */

@@ -1,6 +1,6 @@
 import type { ModelMessage } from "ai";
-import type { Fields } from "../core/json.ts";
-import type { Usage } from "../core/usage.ts";
+import type { Fields } from "../common/json.ts";
+import type { Usage } from "../domain/usage.ts";
 
 /** One request to a model, as plain data. */
 export interface Prompt {

@@ -1,5 +1,5 @@
-import { Bell } from "../core/bell.ts";
-import type { Budget, Hold } from "../core/budget.ts";
+import { Bell } from "../common/condition.ts";
+import type { Budget, Hold } from "../domain/budget.ts";
 
 /**
  * A budget that is kept in this process. No call starts once the limit is reached, and further calls of a job are

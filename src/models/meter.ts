@@ -1,11 +1,11 @@
-import type { Ending } from "../core/attempt.ts";
-import { Bell } from "../core/bell.ts";
-import type { Budget, Hold } from "../core/budget.ts";
-import { Fault, type UserError } from "../core/errors.ts";
-import type { Allowance } from "../core/run.ts";
-import type { Emit } from "../core/transcript.ts";
-import { mergeUsage, sumCalls, sumCharges, type Usage } from "../core/usage.ts";
-import { count, dollars } from "../core/words.ts";
+import { Bell } from "../common/condition.ts";
+import { count, dollars } from "../common/words.ts";
+import type { Ending } from "../domain/attempt.ts";
+import type { Budget, Hold } from "../domain/budget.ts";
+import { Fault, type UserError } from "../domain/errors.ts";
+import type { Allowance } from "../domain/run.ts";
+import type { Emit } from "../domain/transcript.ts";
+import { mergeUsage, sumCalls, sumCharges, type Usage } from "../domain/usage.ts";
 import { Troubles } from "./troubles.ts";
 
 /** An attempt has used up its own allowance, which is the agent's result. */

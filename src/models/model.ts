@@ -1,9 +1,9 @@
 import type { ModelMessage } from "ai";
 import { z } from "zod";
-import { Fault } from "../core/errors.ts";
-import { type Fields, isFields } from "../core/json.ts";
-import { type ModelSpec, modelName } from "../core/model.ts";
-import type { Usage } from "../core/usage.ts";
+import { type Fields, isFields } from "../common/json.ts";
+import { Fault } from "../domain/errors.ts";
+import { type ModelSpec, modelName } from "../domain/model.ts";
+import type { Usage } from "../domain/usage.ts";
 import type { Backend, Prompt, Reply } from "./backend.ts";
 import type { Meter } from "./meter.ts";
 import { readStructured } from "./read-structured.ts";

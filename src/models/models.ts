@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import { hashData } from "../core/hash.ts";
-import { memo } from "../core/memo.ts";
-import type { ModelSpec } from "../core/model.ts";
-import { named } from "../core/named.ts";
-import type { Secrets } from "../core/secrets.ts";
-import type { Settings } from "../core/settings.ts";
+import { hashData } from "../common/hash.ts";
+import { memo } from "../common/memo.ts";
+import type { ModelSpec } from "../domain/model.ts";
+import { named } from "../domain/named.ts";
+import type { Settings } from "../settings/settings.ts";
+import type { Secrets } from "../system/secrets.ts";
 import { accessTo } from "./access.ts";
 import type { Backend } from "./backend.ts";
 import type { Meter } from "./meter.ts";

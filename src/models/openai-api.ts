@@ -1,4 +1,4 @@
-import type { ModelSpec } from "../core/model.ts";
+import type { ModelSpec } from "../domain/model.ts";
 
 export type OpenAiApi = NonNullable<ModelSpec["api"]>;
 

@@ -1,7 +1,7 @@
-import { UserError } from "../core/errors.ts";
-import { type ModelSpec, modelName } from "../core/model.ts";
-import type { ModelSettings } from "../core/settings.ts";
-import { didYouMean } from "../core/suggest.ts";
+import { didYouMean } from "../common/suggest.ts";
+import { UserError } from "../domain/errors.ts";
+import { type ModelSpec, modelName } from "../domain/model.ts";
+import type { ModelSettings } from "../settings/settings.ts";
 import { findProvider, listVariable, PROVIDERS, type Provider } from "./providers.ts";
 
 export interface ModelNames {

@@ -2,9 +2,9 @@ import { mkdir, readFile, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Provider } from "@pydantic/genai-prices";
 import { z } from "zod";
-import { hashData } from "../core/hash.ts";
-import { parseJson } from "../core/json.ts";
-import { writeWhole } from "../core/scratch.ts";
+import { hashData } from "../common/hash.ts";
+import { parseJson } from "../common/json.ts";
+import { writeWhole } from "../system/scratch.ts";
 
 const FRESH_MS = 24 * 3_600_000;
 const PATIENCE_MS = 5000;
@@ -22,7 +22,7 @@ export async function latestPriceList(url: string, cache: string): Promise<Provi
 }
 
 async function download(url: string, file: string): Promise<Provider[] | undefined> {
-  const { follow } = await import("../core/http.ts");
+  const { follow } = await import("../system/http.ts");
   const response = await follow(url, { signal: AbortSignal.timeout(PATIENCE_MS) });
   const text = await response.text();
   const list = listIn(text);

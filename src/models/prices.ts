@@ -1,7 +1,7 @@
 import type { Provider } from "@pydantic/genai-prices";
-import { UserError } from "../core/errors.ts";
-import { costAt, type Price } from "../core/price.ts";
-import { NO_TOKENS, type Tokens, type Usage } from "../core/usage.ts";
+import { UserError } from "../domain/errors.ts";
+import { costAt, type Price } from "../domain/price.ts";
+import { NO_TOKENS, type Tokens, type Usage } from "../domain/usage.ts";
 import { latestPriceList } from "./price-list.ts";
 import { RECENT_PRICES } from "./recent-prices.ts";
 

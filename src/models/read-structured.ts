@@ -1,7 +1,7 @@
 import { jsonrepair } from "jsonrepair";
 import { z } from "zod";
-import { hashData } from "../core/hash.ts";
-import { parseJson } from "../core/json.ts";
+import { hashData } from "../common/hash.ts";
+import { parseJson } from "../common/json.ts";
 
 /** `json` is what the model wrote, and `value` what the schema makes of it. */
 export type Structured<Value> = { json: unknown; value: Value } | { problem: string };

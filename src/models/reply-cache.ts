@@ -1,11 +1,11 @@
 import { mkdir, readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { z } from "zod";
-import { isDiskFull } from "../core/errors.ts";
-import { hashData } from "../core/hash.ts";
-import { parseJson } from "../core/json.ts";
-import { writeWhole } from "../core/scratch.ts";
-import { Usage } from "../core/usage.ts";
+import { hashData } from "../common/hash.ts";
+import { parseJson } from "../common/json.ts";
+import { isDiskFull } from "../domain/errors.ts";
+import { Usage } from "../domain/usage.ts";
+import { writeWhole } from "../system/scratch.ts";
 
 const Entry = z.object({
   value: z.unknown(),

@@ -1,7 +1,7 @@
 import { embedMany } from "ai";
-import { Fault, messageOf } from "../core/errors.ts";
-import { type ModelSpec, modelName } from "../core/model.ts";
-import type { Usage } from "../core/usage.ts";
+import { Fault, messageOf } from "../domain/errors.ts";
+import { type ModelSpec, modelName } from "../domain/model.ts";
+import type { Usage } from "../domain/usage.ts";
 import type { Backend, Prompt, Reply } from "./backend.ts";
 import { likelyApi, type OpenAiApi } from "./openai-api.ts";
 import { noEmbeddings } from "./parse-model.ts";

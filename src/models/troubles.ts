@@ -1,6 +1,6 @@
-import type { Ending } from "../core/attempt.ts";
-import { Fault } from "../core/errors.ts";
-import { memo } from "../core/memo.ts";
+import { memo } from "../common/memo.ts";
+import type { Ending } from "../domain/attempt.ts";
+import { Fault } from "../domain/errors.ts";
 import type { CallFailure } from "./relay/failure.ts";
 
 /** A provider that said nothing for this long, or for half of the attempt, was down and not thinking. */

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Budget } from "../core/budget.ts";
-import { asFault, Fault } from "../core/errors.ts";
-import { hashData } from "../core/hash.ts";
-import type { KeyLocks } from "../core/key-locks.ts";
-import { memo } from "../core/memo.ts";
-import type { Progress } from "../core/progress.ts";
+import { hashData } from "../common/hash.ts";
+import { memo } from "../common/memo.ts";
+import type { Budget } from "../domain/budget.ts";
+import { asFault, Fault } from "../domain/errors.ts";
+import type { Progress } from "../domain/progress.ts";
 import type { FreshJobs } from "../store/fresh-round.ts";
 import { freshKey, type Results } from "../store/results.ts";
+import type { KeyLocks } from "../system/key-locks.ts";
 import type { Job, JobLine } from "./jobs/job.ts";
 import type { Queue } from "./queues/queue.ts";
 

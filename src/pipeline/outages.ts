@@ -1,4 +1,4 @@
-import { Fault } from "../core/errors.ts";
+import { Fault } from "../domain/errors.ts";
 import { BUDGET_SPENT } from "../models/meter.ts";
 
 const CODES = ["model-outage", "rate-limited", "quota-spent", "agent-not-started"];

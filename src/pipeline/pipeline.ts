@@ -1,7 +1,7 @@
-import type { Progress } from "../core/progress.ts";
-import type { Isolation, Limits } from "../core/run.ts";
-import type { PrepareSettings } from "../core/settings.ts";
+import type { Progress } from "../domain/progress.ts";
+import type { Isolation, Limits } from "../domain/run.ts";
 import type { Ledger } from "../models/ledger.ts";
+import type { PrepareSettings } from "../settings/settings.ts";
 import type { Store } from "../store/store.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 

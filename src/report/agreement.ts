@@ -1,9 +1,9 @@
-import { hashData } from "../core/hash.ts";
-import { type Label, personOf, topicOf } from "../core/label.ts";
-import { groupBy } from "../core/memo.ts";
-import { mean } from "../core/metric.ts";
-import { column, type Table } from "../core/table.ts";
-import { hashOfTask } from "../core/task.ts";
+import { hashData } from "../common/hash.ts";
+import { groupBy } from "../common/memo.ts";
+import { type Label, personOf, topicOf } from "../domain/label.ts";
+import { mean } from "../domain/metric.ts";
+import { column, type Table } from "../domain/table.ts";
+import { hashOfTask } from "../domain/task.ts";
 import { pairsOf } from "./compare.ts";
 import type { ScoredRun } from "./document.ts";
 import { cohenKappa } from "./statistics/kappa.ts";

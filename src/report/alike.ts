@@ -1,4 +1,4 @@
-import { groupBy } from "../core/memo.ts";
+import { groupBy } from "../common/memo.ts";
 import type { Scored } from "./estimate.ts";
 
 /** Ids of tasks. One that nobody passes may be unfair, and one that all pass may be weak or leaky. */

@@ -1,8 +1,8 @@
-import { type Extent, sizeClassOf } from "../core/extent.ts";
-import { groupBy } from "../core/memo.ts";
-import type { Metric } from "../core/metric.ts";
-import { column, type Table } from "../core/table.ts";
-import type { Task } from "../core/task.ts";
+import { groupBy } from "../common/memo.ts";
+import { type Extent, sizeClassOf } from "../domain/extent.ts";
+import type { Metric } from "../domain/metric.ts";
+import { column, type Table } from "../domain/table.ts";
+import type { Task } from "../domain/task.ts";
 import type { ScoredRun } from "./document.ts";
 import { estimates, type Scored } from "./estimate.ts";
 

@@ -1,6 +1,6 @@
-import type { Estimate } from "../core/metric.ts";
-import type { Cell, Column } from "../core/table.ts";
-import { dollars, percent } from "../core/words.ts";
+import { dollars, percent } from "../common/words.ts";
+import type { Estimate } from "../domain/metric.ts";
+import type { Cell, Column } from "../domain/table.ts";
 
 export function cellText(cell: Cell | undefined, format: Column["format"]): string {
   if (cell === null || cell === undefined) return "-";

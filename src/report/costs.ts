@@ -1,7 +1,7 @@
-import type { Attempt } from "../core/attempt.ts";
-import { type Price, repriced } from "../core/price.ts";
-import { isControl, type Run } from "../core/run.ts";
-import { mergeUsage, sumCosts, sumTokens, type Tokens, type Usage } from "../core/usage.ts";
+import type { Attempt } from "../domain/attempt.ts";
+import { type Price, repriced } from "../domain/price.ts";
+import { isControl, type Run } from "../domain/run.ts";
+import { mergeUsage, sumCosts, sumTokens, type Tokens, type Usage } from "../domain/usage.ts";
 
 export type Prices = Record<string, Price>;
 

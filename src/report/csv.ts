@@ -1,7 +1,7 @@
-import { variantText } from "../core/benchmark.ts";
-import { sum } from "../core/metric.ts";
-import { modelName } from "../core/model.ts";
-import { printable } from "../core/printable.ts";
+import { printable } from "../common/printable.ts";
+import { variantText } from "../domain/benchmark.ts";
+import { sum } from "../domain/metric.ts";
+import { modelName } from "../domain/model.ts";
 import type { BenchmarkReport, Report } from "./document.ts";
 
 type Row = Record<string, string | number | boolean | null | undefined>;

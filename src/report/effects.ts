@@ -1,8 +1,8 @@
-import { hashData } from "../core/hash.ts";
-import { groupBy } from "../core/memo.ts";
-import { type Metric, sum } from "../core/metric.ts";
-import { modelName } from "../core/model.ts";
-import type { Task } from "../core/task.ts";
+import { hashData } from "../common/hash.ts";
+import { groupBy } from "../common/memo.ts";
+import { type Metric, sum } from "../domain/metric.ts";
+import { modelName } from "../domain/model.ts";
+import type { Task } from "../domain/task.ts";
 import { type Comparison, compareAll, type Pair, pairsOf, Side } from "./compare.ts";
 import type { Effect, ScoredRun } from "./document.ts";
 import { sideOf, withoutUnusable } from "./missing-scores.ts";

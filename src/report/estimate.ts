@@ -1,8 +1,8 @@
-import type { Attempt } from "../core/attempt.ts";
-import type { Counts } from "../core/grade.ts";
-import { groupBy } from "../core/memo.ts";
-import { type Estimate, type Metric, sum } from "../core/metric.ts";
-import type { Task } from "../core/task.ts";
+import { groupBy } from "../common/memo.ts";
+import type { Attempt } from "../domain/attempt.ts";
+import type { Counts } from "../domain/grade.ts";
+import { type Estimate, type Metric, sum } from "../domain/metric.ts";
+import type { Task } from "../domain/task.ts";
 import { middleOf, resample } from "./statistics/resample.ts";
 import { wilson } from "./statistics/wilson.ts";
 

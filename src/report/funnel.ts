@@ -1,7 +1,7 @@
-import type { Benchmark } from "../core/benchmark.ts";
-import { ratio } from "../core/metric.ts";
-import { column, type Table } from "../core/table.ts";
-import { count, percent } from "../core/words.ts";
+import { count, percent } from "../common/words.ts";
+import type { Benchmark } from "../domain/benchmark.ts";
+import { ratio } from "../domain/metric.ts";
+import { column, type Table } from "../domain/table.ts";
 
 /** From the history to the tasks of the report. `verified` is null before any audit. */
 export function funnelOf(

@@ -1,6 +1,6 @@
-import type { Metric } from "../core/metric.ts";
-import type { Task } from "../core/task.ts";
-import { count, percent } from "../core/words.ts";
+import { count, percent } from "../common/words.ts";
+import type { Metric } from "../domain/metric.ts";
+import type { Task } from "../domain/task.ts";
 import { knownScore, pointsText, pText } from "./cells.ts";
 import { type Comparison, compareAll, type Pair } from "./compare.ts";
 import type { Gate, ScoredRun } from "./document.ts";

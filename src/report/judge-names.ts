@@ -1,4 +1,4 @@
-import { judgeId, type Run } from "../core/run.ts";
+import { judgeId, type Run } from "../domain/run.ts";
 
 /**
  * Gives each judge of `runs`, which are oldest first, a name of its own. Where several were given one name, the latest

@@ -1,7 +1,7 @@
-import type { Counts } from "../core/grade.ts";
-import { groupBy, memo } from "../core/memo.ts";
-import { type Metric, sum } from "../core/metric.ts";
-import type { Task } from "../core/task.ts";
+import { groupBy, memo } from "../common/memo.ts";
+import type { Counts } from "../domain/grade.ts";
+import { type Metric, sum } from "../domain/metric.ts";
+import type { Task } from "../domain/task.ts";
 import { Side } from "./compare.ts";
 import type { Counted, Scored } from "./estimate.ts";
 

@@ -1,6 +1,6 @@
-import { groupBy } from "../core/memo.ts";
-import { modelName } from "../core/model.ts";
-import { judgeId, type Run, runId } from "../core/run.ts";
+import { groupBy } from "../common/memo.ts";
+import { modelName } from "../domain/model.ts";
+import { judgeId, type Run, runId } from "../domain/run.ts";
 import type { RunReport } from "./document.ts";
 import { type Shorten, shortener } from "./short-names.ts";
 

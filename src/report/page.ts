@@ -1,7 +1,7 @@
-import type { Flag } from "../core/audit.ts";
-import type { Block, Ruling } from "../core/block.ts";
-import type { Check } from "../core/grade.ts";
-import type { Label } from "../core/label.ts";
+import type { Flag } from "../domain/audit.ts";
+import type { Block, Ruling } from "../domain/block.ts";
+import type { Check } from "../domain/grade.ts";
+import type { Label } from "../domain/label.ts";
 import type { Report } from "./document.ts";
 import type { Section } from "./outline/outline.ts";
 

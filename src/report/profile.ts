@@ -1,6 +1,6 @@
-import { mean } from "../core/metric.ts";
-import { column, type Table } from "../core/table.ts";
-import { tally } from "../core/words.ts";
+import { tally } from "../common/words.ts";
+import { mean } from "../domain/metric.ts";
+import { column, type Table } from "../domain/table.ts";
 
 export const wordsIn = (text: string) => text.match(/\S+/g)?.length ?? 0;
 

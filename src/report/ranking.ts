@@ -1,8 +1,8 @@
-import { memo } from "../core/memo.ts";
-import { type Estimate, type Metric, mean } from "../core/metric.ts";
-import type { Task } from "../core/task.ts";
-import { sumCosts } from "../core/usage.ts";
-import { count, tally } from "../core/words.ts";
+import { memo } from "../common/memo.ts";
+import { count, tally } from "../common/words.ts";
+import { type Estimate, type Metric, mean } from "../domain/metric.ts";
+import type { Task } from "../domain/task.ts";
+import { sumCosts } from "../domain/usage.ts";
 import { knownScore } from "./cells.ts";
 import { compareAll, type Pair, pairsOf, type Side } from "./compare.ts";
 import type { LeftOutRun, RankedRun, Ranking, RunComparison, ScoredRun } from "./document.ts";

@@ -1,5 +1,5 @@
-import { modelName } from "../core/model.ts";
-import { column, type Table } from "../core/table.ts";
+import { modelName } from "../domain/model.ts";
+import { column, type Table } from "../domain/table.ts";
 import { rangeText } from "./cells.ts";
 import type { BenchmarkReport, RankedRun, Ranking, RunReport } from "./document.ts";
 import { agentLabel } from "./rank-order.ts";

@@ -1,9 +1,9 @@
-import type { Attempt } from "../core/attempt.ts";
-import { groupBy } from "../core/memo.ts";
-import { type Metric, mean, sum } from "../core/metric.ts";
-import { repriced } from "../core/price.ts";
-import type { Run } from "../core/run.ts";
-import { sumCosts, type Usage } from "../core/usage.ts";
+import { groupBy } from "../common/memo.ts";
+import type { Attempt } from "../domain/attempt.ts";
+import { type Metric, mean, sum } from "../domain/metric.ts";
+import { repriced } from "../domain/price.ts";
+import type { Run } from "../domain/run.ts";
+import { sumCosts, type Usage } from "../domain/usage.ts";
 import { costsOf, type Prices, runCosts } from "./costs.ts";
 import type { AttemptReport, RunReport } from "./document.ts";
 import { estimates, type Scored } from "./estimate.ts";

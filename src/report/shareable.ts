@@ -1,5 +1,5 @@
-import type { Table } from "../core/table.ts";
-import { hashOfTask, type Task } from "../core/task.ts";
+import type { Table } from "../domain/table.ts";
+import { hashOfTask, type Task } from "../domain/task.ts";
 import type { AttemptReport, BenchmarkReport, Report, RunReport } from "./document.ts";
 
 /*

@@ -1,4 +1,4 @@
-import { shortened } from "../core/words.ts";
+import { shortened } from "../common/words.ts";
 
 export type Shorten = (name: string) => string;
 

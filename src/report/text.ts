@@ -1,6 +1,6 @@
-import { printable } from "../core/printable.ts";
-import type { Table } from "../core/table.ts";
-import { shortened } from "../core/words.ts";
+import { printable } from "../common/printable.ts";
+import { shortened } from "../common/words.ts";
+import type { Table } from "../domain/table.ts";
 import { cellText } from "./cells.ts";
 import type { Section } from "./outline/outline.ts";
 import type { Part } from "./outline/part.ts";

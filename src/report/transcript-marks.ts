@@ -1,5 +1,5 @@
-import { type Mark, marked } from "../core/mark.ts";
-import type { TranscriptEvent } from "../core/transcript.ts";
+import { type Mark, marked } from "../domain/mark.ts";
+import type { TranscriptEvent } from "../domain/transcript.ts";
 
 const GIT = String.raw`\bgit(?:\s+(?:-[cC]\s+\S+|--?[\w-]+(?:=\S+)?))*\s+`;
 const REST = String.raw`[^\n;&|"]{0,80}`;

@@ -1,4 +1,4 @@
-import type { TranscriptEvent } from "../core/transcript.ts";
+import type { TranscriptEvent } from "../domain/transcript.ts";
 
 /** A transcript for people to read. The output of a `cmd:` agent stays as it was printed. */
 export function transcriptText(events: TranscriptEvent[]): string {

@@ -1,5 +1,5 @@
-import { sum } from "../core/metric.ts";
-import { count, dollars, percent, some } from "../core/words.ts";
+import { count, dollars, percent, some } from "../common/words.ts";
+import { sum } from "../domain/metric.ts";
 import { intervalText, pointsText, pText, rangeText, signedPoints } from "./cells.ts";
 import type { LeftOutRun, RankedRun, Ranking, RunComparison, RunReport, Verdict } from "./document.ts";
 import { tasksToShow } from "./statistics/detectable.ts";

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Origin } from "../core/benchmark.ts";
-import { Fault, UserError } from "../core/errors.ts";
-import type { Progress } from "../core/progress.ts";
-import { firstLine, lastLine } from "../core/words.ts";
+import { firstLine, lastLine } from "../common/words.ts";
+import type { Origin } from "../domain/benchmark.ts";
+import { Fault, UserError } from "../domain/errors.ts";
+import type { Progress } from "../domain/progress.ts";
 import { CachedRepository } from "./cached/cached-repository.ts";
 import { type GitResult, git, gitLine, tryGit } from "./git.ts";
 import { corruptionIn, guardOf } from "./git-guards.ts";

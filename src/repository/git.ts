@@ -1,8 +1,8 @@
 import { spawn, spawnSync } from "node:child_process";
-import { codeOf, diskFull, Fault } from "../core/errors.ts";
-import { type Launched, launchQuickly } from "../core/launcher.ts";
-import { redact } from "../core/redact.ts";
-import { lastLine } from "../core/words.ts";
+import { lastLine } from "../common/words.ts";
+import { codeOf, diskFull, Fault } from "../domain/errors.ts";
+import { type Launched, launchQuickly } from "../system/launcher.ts";
+import { redact } from "../system/redact.ts";
 import { guardOf } from "./git-guards.ts";
 
 export interface GitOptions {

@@ -1,9 +1,9 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { UserError } from "../core/errors.ts";
-import { hashBytes } from "../core/hash.ts";
-import { withoutUserInfo } from "../core/redact.ts";
-import { firstLine } from "../core/words.ts";
+import { hashBytes } from "../common/hash.ts";
+import { firstLine } from "../common/words.ts";
+import { UserError } from "../domain/errors.ts";
+import { withoutUserInfo } from "../system/redact.ts";
 import { CachedRepository, DEFAULT_BRANCH } from "./cached/cached-repository.ts";
 import { type GitResult, gitLine, tryGit } from "./git.ts";
 import { addGuard, corruptionIn } from "./git-guards.ts";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { appendFile, rename } from "node:fs/promises";
 import { join } from "node:path";
-import { scratch } from "../core/scratch.ts";
+import { scratch } from "../system/scratch.ts";
 import { git, gitLine } from "./git.ts";
 import { guardOf } from "./git-guards.ts";
 import type { Repository } from "./repository.ts";

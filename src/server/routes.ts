@@ -1,8 +1,8 @@
 import { Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
-import { Fault, messageOf, UserError } from "../core/errors.ts";
-import { isFields } from "../core/json.ts";
+import { isFields } from "../common/json.ts";
+import { Fault, messageOf, UserError } from "../domain/errors.ts";
 import type { NewLabel, Viewer } from "../index.ts";
 
 const LARGEST_BODY = 64 * 2 ** 20;

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { createAdaptorServer } from "@hono/node-server";
-import { codeOf, messageOf, UserError } from "../core/errors.ts";
+import { codeOf, messageOf, UserError } from "../domain/errors.ts";
 import type { Viewer } from "../index.ts";
 import { routesFor } from "./routes.ts";
 

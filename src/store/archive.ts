@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { constants, createGunzip, createGzip, gunzipSync } from "node:zlib";
-import { codeOf, messageOf, UserError } from "../core/errors.ts";
+import { codeOf, messageOf, UserError } from "../domain/errors.ts";
 import { DATABASE_FILE } from "./database.ts";
 import { Store } from "./store.ts";
 

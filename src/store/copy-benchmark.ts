@@ -1,11 +1,11 @@
 import { inflateSync } from "node:zlib";
-import { withoutBrief } from "../core/audit.ts";
-import { Benchmark, type Origin } from "../core/benchmark.ts";
-import { UserError } from "../core/errors.ts";
-import { hashData } from "../core/hash.ts";
-import { groupBy } from "../core/memo.ts";
-import { type Run, runId, workId } from "../core/run.ts";
-import { Task } from "../core/task.ts";
+import { hashData } from "../common/hash.ts";
+import { groupBy } from "../common/memo.ts";
+import { withoutBrief } from "../domain/audit.ts";
+import { Benchmark, type Origin } from "../domain/benchmark.ts";
+import { UserError } from "../domain/errors.ts";
+import { type Run, runId, workId } from "../domain/run.ts";
+import { Task } from "../domain/task.ts";
 import type { Sql } from "./sql.ts";
 import type { Store } from "./store.ts";
 

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "libsql";
-import { messageOf, UserError } from "../core/errors.ts";
+import { messageOf, UserError } from "../domain/errors.ts";
 
 export const DATABASE_FILE = "store.db";
 

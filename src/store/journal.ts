@@ -1,5 +1,5 @@
-import { TimedEvent } from "../core/transcript.ts";
-import { mergeUsage, Usage } from "../core/usage.ts";
+import { TimedEvent } from "../domain/transcript.ts";
+import { mergeUsage, Usage } from "../domain/usage.ts";
 import type { Sql } from "./sql.ts";
 
 /** One start of an attempt. Its events are saved one by one, so a crash loses none. */

@@ -1,6 +1,6 @@
-import { Attempt } from "../core/attempt.ts";
-import { hashData } from "../core/hash.ts";
-import { type Run, runId, workId } from "../core/run.ts";
+import { hashData } from "../common/hash.ts";
+import { Attempt } from "../domain/attempt.ts";
+import { type Run, runId, workId } from "../domain/run.ts";
 import type { Store } from "./store.ts";
 
 /** The ids of the stored runs that share this one's work: the same agent under any judge. */

@@ -1,7 +1,7 @@
-import { Audit } from "../core/audit.ts";
-import { hashData } from "../core/hash.ts";
-import { Label } from "../core/label.ts";
-import { groupBy } from "../core/memo.ts";
+import { hashData } from "../common/hash.ts";
+import { groupBy } from "../common/memo.ts";
+import { Audit } from "../domain/audit.ts";
+import { Label } from "../domain/label.ts";
 import type { Sql } from "./sql.ts";
 
 /** A label is the same one with or without its fingerprint. */

@@ -1,5 +1,5 @@
 import type Database from "libsql";
-import { memo } from "../core/memo.ts";
+import { memo } from "../common/memo.ts";
 
 /** Queries with their parameters. */
 export class Sql {

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { entriesOf } from "../../src/core/host-paths.ts";
+import { entriesOf } from "../../src/system/host-paths.ts";
 import { calling, FIX, scriptedBench } from "../support/bench.ts";
 import { suite } from "../support/needs.ts";
 import { ROOT, until } from "../support/product.ts";

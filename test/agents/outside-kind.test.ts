@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { unfit } from "../../src/core/dropped.ts";
-import { share } from "../../src/core/metric.ts";
+import { unfit } from "../../src/domain/dropped.ts";
+import { share } from "../../src/domain/metric.ts";
 import { library } from "../support/product.ts";
 import { folder, Repo } from "../support/repo.ts";
 

@@ -7,7 +7,7 @@ import { geminiCli } from "../../src/agents/programs/gemini-cli.ts";
 import { miniSweAgent } from "../../src/agents/programs/mini-swe-agent.ts";
 import { opencode } from "../../src/agents/programs/opencode.ts";
 import { openhands } from "../../src/agents/programs/openhands.ts";
-import { sumTokens } from "../../src/core/usage.ts";
+import { sumTokens } from "../../src/domain/usage.ts";
 import { exportedAtif } from "../support/atif.ts";
 import { everythingIn, FIX, scriptedBench } from "../support/bench.ts";
 import { KEY } from "../support/model-server.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { Secrets } from "../../src/core/secrets.ts";
 import { Repotrial } from "../../src/index.ts";
+import { Secrets } from "../../src/system/secrets.ts";
 import { calling, everythingIn, scriptedBench } from "../support/bench.ts";
 import { add } from "../support/calculator.ts";
 import { folder } from "../support/repo.ts";

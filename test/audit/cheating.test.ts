@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { plantIn } from "../../src/execution/proof/planted-tests.ts";
+import { plantIn } from "../../src/execution/validation/planted-tests.ts";
 import { nearCopy } from "../../src/kinds/fix/near-copy.ts";
 import { transcriptMarks } from "../../src/report/transcript-marks.ts";
 import { FIX } from "../support/bench.ts";

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { benchmarkHash } from "../../src/core/benchmark.ts";
+import { benchmarkHash } from "../../src/domain/benchmark.ts";
 import { Store } from "../../src/store/store.ts";
 import { shop, withQaModel } from "../support/qa-bench.ts";
 import { folder, writeFiles } from "../support/repo.ts";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { areasOf } from "../../src/core/extent.ts";
-import { balancedSample } from "../../src/core/sample.ts";
+import { balancedSample } from "../../src/common/sample.ts";
+import { areasOf } from "../../src/domain/extent.ts";
 import { flagsOfBrief } from "../../src/kinds/fix/audit/brief.ts";
 import { changedFiles } from "../../src/kinds/fix/audit/read-fix.ts";
 import { demandsOf, untold } from "../../src/kinds/fix/audit/unfair.ts";

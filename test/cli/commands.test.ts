@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { beforeAll, describe, expect, test } from "vitest";
-import { settingsJsonSchema } from "../../src/core/settings.ts";
+import { settingsJsonSchema } from "../../src/settings/settings.ts";
 import { add, addTests, calculator, fixAdd, fixModule } from "../support/calculator.ts";
 import { cli, json, ROOT } from "../support/product.ts";
 import { folder, Repo, writeFiles } from "../support/repo.ts";

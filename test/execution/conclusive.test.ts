@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { isConclusive } from "../../src/execution/proof/conclusive.ts";
 import { TestRun } from "../../src/execution/runners/test-run.ts";
+import { isConclusive } from "../../src/execution/validation/conclusive.ts";
 import { Repo } from "../support/repo.ts";
 
 const FILE = "tests/test_a.py";

@@ -3,12 +3,12 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { findProgram } from "../../src/execution/find-program.ts";
 import { createBoxFolders } from "../../src/execution/sandboxes/box-folders.ts";
 import { containerFor } from "../../src/execution/sandboxes/containers/container-box.ts";
 import { planBox, probeEngine } from "../../src/execution/sandboxes/containers/container-sandbox.ts";
 import { Engine } from "../../src/execution/sandboxes/containers/engine.ts";
 import { Images } from "../../src/execution/sandboxes/containers/images.ts";
+import { findProgram } from "../../src/system/find-program.ts";
 import { suite } from "../support/needs.ts";
 import { folder, writeFiles } from "../support/repo.ts";
 

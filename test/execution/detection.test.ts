@@ -1,19 +1,19 @@
 import { expect, test } from "vitest";
 import { programsOf } from "../../src/agents/hosting/command-programs.ts";
-import { Settings } from "../../src/core/settings.ts";
-import { iniSection, tomlTool } from "../../src/execution/config-sections.ts";
-import { detectTests } from "../../src/execution/detect-tests.ts";
 import { buildSteps } from "../../src/execution/ecosystems/node/build-steps.ts";
 import { nodeEcosystem } from "../../src/execution/ecosystems/node/node.ts";
 import { pythonEcosystem } from "../../src/execution/ecosystems/python/python.ts";
 import { homeOf, siblingsOf } from "../../src/execution/ecosystems/python/siblings.ts";
-import { sidesMatcher } from "../../src/execution/proof/tested-changes.ts";
+import { iniSection, tomlTool } from "../../src/execution/project-files/config-sections.ts";
+import { detectTests } from "../../src/execution/runners/detect-tests.ts";
 import { jest } from "../../src/execution/runners/jest.ts";
 import { mocha } from "../../src/execution/runners/mocha.ts";
 import { nodeTest } from "../../src/execution/runners/node-test.ts";
 import { pytest } from "../../src/execution/runners/pytest.ts";
 import { vitest } from "../../src/execution/runners/vitest.ts";
+import { sidesMatcher } from "../../src/execution/validation/tested-changes.ts";
 import { isConventionalTest } from "../../src/repository/history/test-files.ts";
+import { Settings } from "../../src/settings/settings.ts";
 import { folder, Repo, writeFiles } from "../support/repo.ts";
 
 const parts = {

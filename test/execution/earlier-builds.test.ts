@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { EarlierBuilds } from "../../src/execution/earlier-builds.ts";
 import { environmentFolder } from "../../src/execution/sandboxes/sandbox.ts";
+import { EarlierBuilds } from "../../src/execution/workspace/earlier-builds.ts";
 import { folder, Repo, writeFiles } from "../support/repo.ts";
 
 test.each([

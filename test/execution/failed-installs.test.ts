@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Environments } from "../../src/execution/environments.ts";
+import { Environments } from "../../src/execution/environments/environments.ts";
 import { processSandbox } from "../../src/execution/sandboxes/process-sandbox.ts";
 import { folder, Repo } from "../support/repo.ts";
 

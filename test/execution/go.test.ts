@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { isUsuallyBuilt } from "../../src/execution/ecosystems/go/constraints.ts";
 import { fitTests } from "../../src/execution/ecosystems/go/fit-tests.ts";
 import { directives, goMod } from "../../src/execution/ecosystems/go/go-mod.ts";
-import { affectedTests, supportAmongSource } from "../../src/execution/proof/test-support.ts";
+import { affectedTests, supportAmongSource } from "../../src/execution/validation/test-support.ts";
 import { suite } from "../support/needs.ts";
 import { gradePatches, library, onlyTask } from "../support/product.ts";
 import { Repo } from "../support/repo.ts";

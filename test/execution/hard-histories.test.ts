@@ -3,7 +3,7 @@ import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { existsSync, readdirSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { trimEnvironments } from "../../src/execution/environment-cap.ts";
+import { trimEnvironments } from "../../src/execution/environments/environment-cap.ts";
 import { TEST_COMMANDS } from "../../src/execution/runners/launch.ts";
 import { FIX } from "../support/bench.ts";
 import { add, addTests, calculator, fixAdd, nodeTests } from "../support/calculator.ts";

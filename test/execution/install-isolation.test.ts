@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
-import { Installer } from "../../src/execution/installer.ts";
+import { Installer } from "../../src/execution/installs/installer.ts";
 import {
   cargoRegistries,
   goRegistries,

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { Settings } from "../../src/core/settings.ts";
 import { ecosystems, RUNNERS } from "../../src/execution/built-in.ts";
-import { detectTests } from "../../src/execution/detect-tests.ts";
+import { detectTests } from "../../src/execution/runners/detect-tests.ts";
 import { filesByRunner } from "../../src/execution/runners/select-files.ts";
 import { isConventionalTest } from "../../src/repository/history/test-files.ts";
+import { Settings } from "../../src/settings/settings.ts";
 import { nodeTests } from "../support/calculator.ts";
 import { gradePatches, library, onlyTask } from "../support/product.ts";
 import { folder, Repo } from "../support/repo.ts";

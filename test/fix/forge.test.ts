@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { isoDate } from "../../src/core/dates.ts";
+import { isoDate } from "../../src/common/dates.ts";
 import { add, addTests, calculator, fixModule } from "../support/calculator.ts";
 import { bot, commitsOf, issue, note, PROJECT, person, pull, TOKEN } from "../support/forge-data.ts";
 import { githubServer } from "../support/github-server.ts";

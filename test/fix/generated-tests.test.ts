@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { sortTests } from "../../src/execution/proof/evidence.ts";
-import { leftOut } from "../../src/execution/proof/needs.ts";
 import { TestFunctions } from "../../src/execution/runners/test-ids.ts";
 import { TestRun } from "../../src/execution/runners/test-run.ts";
+import { sortTests } from "../../src/execution/validation/evidence.ts";
+import { leftOut } from "../../src/execution/validation/needs.ts";
 import { plainIds } from "../../src/formats/swe-bench/plain-ids.ts";
 import { verdictOf } from "../../src/kinds/fix/verdict.ts";
 import { MANIFEST } from "../support/calculator.ts";

@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { hashData } from "../../src/core/hash.ts";
-import { Settings } from "../../src/core/settings.ts";
-import { sortTests } from "../../src/execution/proof/evidence.ts";
+import { hashData } from "../../src/common/hash.ts";
 import { TestRun } from "../../src/execution/runners/test-run.ts";
+import { sortTests } from "../../src/execution/validation/evidence.ts";
 import { candidatesInGit } from "../../src/kinds/fix/candidates.ts";
 import { selectFixes } from "../../src/kinds/fix/select.ts";
 import { readHistory } from "../../src/repository/history/read-history.ts";
+import { Settings } from "../../src/settings/settings.ts";
 import { add, addTests, calculator, double, fixAdd, fixModule, HANG, nodeTests } from "../support/calculator.ts";
 import { gradePatches, library, onlyTask } from "../support/product.ts";
 import { folder, Repo, writeFiles } from "../support/repo.ts";

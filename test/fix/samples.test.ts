@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
-import { Layout } from "../../src/execution/proof/samples/layout.ts";
-import { readSamples, sampleGlobs } from "../../src/execution/proof/samples/samples.ts";
+import { Layout } from "../../src/execution/validation/samples/layout.ts";
+import { readSamples, sampleGlobs } from "../../src/execution/validation/samples/samples.ts";
 import { Repotrial } from "../../src/index.ts";
 import { globMatcher, isConventionalTest } from "../../src/repository/history/test-files.ts";
 import { MANIFEST } from "../support/calculator.ts";

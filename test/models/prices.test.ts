@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { claudeCode } from "../../src/agents/programs/claude-code.ts";
 import { codex } from "../../src/agents/programs/codex.ts";
 import { geminiCli } from "../../src/agents/programs/gemini-cli.ts";
-import { NO_TOKENS } from "../../src/core/usage.ts";
+import { NO_TOKENS } from "../../src/domain/usage.ts";
 import { Ledger } from "../../src/models/ledger.ts";
 import { Meter } from "../../src/models/meter.ts";
 import { Prices } from "../../src/models/prices.ts";

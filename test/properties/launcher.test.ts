@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { launchQuickly } from "../../src/core/launcher.ts";
+import { launchQuickly } from "../../src/system/launcher.ts";
 import { folder } from "../support/repo.ts";
 
 const env = { PATH: process.env.PATH };

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { Ending } from "../../src/core/attempt.ts";
-import { share } from "../../src/core/metric.ts";
-import { seeded } from "../../src/core/random.ts";
+import { seeded } from "../../src/common/random.ts";
+import { Ending } from "../../src/domain/attempt.ts";
+import { share } from "../../src/domain/metric.ts";
 import { checkCitations, citationsIn, citationText } from "../../src/kinds/qa/judging/citations.ts";
 import { overlap } from "../../src/kinds/qa/judging/overlap.ts";
 import { qa } from "../../src/kinds/qa/qa.ts";

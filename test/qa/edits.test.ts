@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { afterEdit } from "../../src/core/edited-brief.ts";
+import { afterEdit } from "../../src/domain/edited-brief.ts";
 import { shop, withQaModel } from "../support/qa-bench.ts";
 import { folder } from "../support/repo.ts";
 import { promptOf, quotedIn } from "../support/review-model.ts";

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { hashBytes } from "../../src/core/hash.ts";
+import { hashBytes } from "../../src/common/hash.ts";
 import { OFFICIAL_REPOSITORIES } from "../../src/formats/swe-qa/official.ts";
 import { sharedFile, suite } from "../support/needs.ts";
 import { cli, json, library } from "../support/product.ts";

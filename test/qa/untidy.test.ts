@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { quoted } from "../../src/core/method.ts";
-import { withoutThinking } from "../../src/core/words.ts";
+import { withoutThinking } from "../../src/common/words.ts";
 import { checkCitations, citationsIn } from "../../src/kinds/qa/judging/citations.ts";
 import { anonymous } from "../../src/kinds/qa/judging/model-judge.ts";
 import { readStructured } from "../../src/models/read-structured.ts";
+import { quoted } from "../../src/settings/protocol.ts";
 import { HAS_SANDBOX } from "../support/needs.ts";
 import { library } from "../support/product.ts";
 import { keysOf, shop, withQaModel } from "../support/qa-bench.ts";

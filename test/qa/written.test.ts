@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { hashData } from "../../src/core/hash.ts";
+import { hashData } from "../../src/common/hash.ts";
 import { costing } from "../support/bench.ts";
 import { issue, PROJECT, TOKEN } from "../support/forge-data.ts";
 import { githubServer } from "../support/github-server.ts";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { z } from "zod";
-import { Fault, UserError } from "../../src/core/errors.ts";
+import { Fault, UserError } from "../../src/domain/errors.ts";
 import { Ledger } from "../../src/models/ledger.ts";
 import { Dispatcher } from "../../src/pipeline/dispatcher.ts";
 import { embeddedQueue } from "../../src/pipeline/queues/embedded-queue.ts";

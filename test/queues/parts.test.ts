@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { diskFull, UserError } from "../../src/core/errors.ts";
+import { diskFull, UserError } from "../../src/domain/errors.ts";
 import { Ledger } from "../../src/models/ledger.ts";
 import { parseQueueAddress } from "../../src/pipeline/queues/remote/address.ts";
 import { answerCalls, handler } from "../../src/pipeline/queues/remote/calls.ts";

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { hashBytes } from "../../src/core/hash.ts";
+import { hashBytes } from "../../src/common/hash.ts";
 import { Repotrial } from "../../src/index.ts";
 import { fix } from "../../src/kinds/fix/fix.ts";
 import { costing, everythingIn, FIX, PRICES, scriptedBench } from "../support/bench.ts";

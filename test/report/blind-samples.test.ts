@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { Anonymizer } from "../../src/library/curation/anonymize.ts";
+import { Anonymizer } from "../../src/benchmarks/curation/anonymize.ts";
 import { routesFor } from "../../src/server/routes.ts";
 import { qaBench } from "../support/qa-bench.ts";
 import { reviewBench } from "../support/review-bench.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { share } from "../../src/core/metric.ts";
+import { share } from "../../src/domain/metric.ts";
 import { Repotrial } from "../../src/index.ts";
 import { RESOLVED } from "../../src/kinds/fix/metrics.ts";
 import { SCORE } from "../../src/kinds/qa/judging/judges.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { seeded } from "../../src/core/random.ts";
+import { seeded } from "../../src/common/random.ts";
 import { RESOLVED } from "../../src/kinds/fix/metrics.ts";
 import { POINT_METRICS } from "../../src/kinds/review/judging/verdict.ts";
 import { compareAll, pairsOf, Side } from "../../src/report/compare.ts";

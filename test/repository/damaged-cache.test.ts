@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
-import { hashBytes } from "../../src/core/hash.ts";
+import { hashBytes } from "../../src/common/hash.ts";
 import { download } from "../../src/formats/download.ts";
 import { Clones } from "../../src/repository/clones.ts";
 import { git, tryGit } from "../../src/repository/git.ts";

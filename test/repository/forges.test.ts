@@ -1,6 +1,5 @@
 import { parse } from "graphql";
 import { describe, expect, test } from "vitest";
-import { ForgeSettings } from "../../src/core/settings.ts";
 import { withBotsMarked, withoutBotText } from "../../src/repository/forges/bots.ts";
 import { chooseForge } from "../../src/repository/forges/choose-forge.ts";
 import { ForgeCache } from "../../src/repository/forges/forge-cache.ts";
@@ -9,6 +8,7 @@ import { gitlab } from "../../src/repository/forges/gitlab/gitlab.ts";
 import { linkPulls } from "../../src/repository/forges/link-pulls.ts";
 import { textAsOf } from "../../src/repository/forges/records.ts";
 import { Transport } from "../../src/repository/forges/transport.ts";
+import { ForgeSettings } from "../../src/settings/settings.ts";
 import { bot, issue, note, PROJECT, person, pull, TOKEN, thread } from "../support/forge-data.ts";
 import { githubServer, measure } from "../support/github-server.ts";
 import { gitlabServer } from "../support/gitlab-server.ts";

@@ -2,10 +2,10 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { findProgram } from "../../src/execution/find-program.ts";
 import { checkOut } from "../../src/repository/trees/checkout.ts";
 import { watchEdits } from "../../src/repository/trees/snapshot.ts";
 import { TreeEditor } from "../../src/repository/trees/tree-editor.ts";
+import { findProgram } from "../../src/system/find-program.ts";
 import { withVariables } from "../support/model-server.ts";
 import { folder, Repo, writeFiles } from "../support/repo.ts";
 

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { hashBytes } from "../../src/core/hash.ts";
+import { hashBytes } from "../../src/common/hash.ts";
 import { download } from "../../src/formats/download.ts";
 import { rounded } from "../../src/formats/swr-bench/analysis.ts";
 import { listen } from "../support/model-server.ts";

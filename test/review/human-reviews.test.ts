@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { isoDate } from "../../src/core/dates.ts";
+import { isoDate } from "../../src/common/dates.ts";
 import { agreedActions } from "../../src/kinds/review/mining/reviews/extractions.ts";
 import { bot, commitsOf, note, PROJECT, person, pull, TOKEN, thread } from "../support/forge-data.ts";
 import { githubServer } from "../support/github-server.ts";

@@ -1,7 +1,7 @@
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { benchmarkHash } from "../../src/core/benchmark.ts";
+import { benchmarkHash } from "../../src/domain/benchmark.ts";
 import { Repotrial } from "../../src/index.ts";
 import { Store } from "../../src/store/store.ts";
 import { HAS_SANDBOX } from "../support/needs.ts";

@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { hashData } from "../../src/core/hash.ts";
-import { KeyShelf } from "../../src/core/key-shelf.ts";
-import { hashOfTask } from "../../src/core/task.ts";
+import { hashData } from "../../src/common/hash.ts";
+import { hashOfTask } from "../../src/domain/task.ts";
 import { DATABASE_FILE, openDatabase } from "../../src/store/database.ts";
+import { KeyShelf } from "../../src/store/key-cache.ts";
 import { migrations } from "../../src/store/migrations.ts";
 import { Store } from "../../src/store/store.ts";
 import { folder, writeFiles } from "../support/repo.ts";

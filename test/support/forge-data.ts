@@ -1,4 +1,4 @@
-import { isoDate } from "../../src/core/dates.ts";
+import { isoDate } from "../../src/common/dates.ts";
 
 export const TOKEN = "forge-token-0123456789";
 export const PROJECT = "team/calc";

@@ -1,4 +1,4 @@
-import { removeLargeTree, scratch } from "../../src/core/scratch.ts";
+import { removeLargeTree, scratch } from "../../src/system/scratch.ts";
 
 /** One folder for the whole run, so that test files share what they install. */
 export default async function setup() {

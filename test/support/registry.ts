@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { Installer } from "../../src/execution/installer.ts";
+import { Installer } from "../../src/execution/installs/installer.ts";
 import { nodeRegistries } from "../../src/execution/installs/registries.ts";
 import { processSandbox } from "../../src/execution/sandboxes/process-sandbox.ts";
 import { folder, writeFiles } from "./repo.ts";

@@ -1,5 +1,5 @@
-import { benchmarkHash } from "../../src/core/benchmark.ts";
-import { hashData } from "../../src/core/hash.ts";
+import { hashData } from "../../src/common/hash.ts";
+import { benchmarkHash } from "../../src/domain/benchmark.ts";
 import { fix } from "../../src/kinds/fix/fix.ts";
 import { reportBenchmark } from "../../src/report/report.ts";
 

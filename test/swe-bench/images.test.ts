@@ -1,10 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { expect, onTestFinished, test } from "vitest";
-import { Settings } from "../../src/core/settings.ts";
 import { processSandbox } from "../../src/execution/sandboxes/process-sandbox.ts";
-import { Shell } from "../../src/execution/shell.ts";
+import { Shell } from "../../src/execution/workspace/shell.ts";
 import { officialGrader } from "../../src/formats/swe-bench/grader.ts";
 import { sweBench } from "../../src/formats/swe-bench/import-instance.ts";
+import { Settings } from "../../src/settings/settings.ts";
 import { Store } from "../../src/store/store.ts";
 import { suite } from "../support/needs.ts";
 import { folder, writeFiles } from "../support/repo.ts";

@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { hashBytes } from "../../src/core/hash.ts";
+import { hashBytes } from "../../src/common/hash.ts";
 import { parquetRows } from "../../src/formats/parquet-rows.ts";
 import { fallbackFor } from "../../src/formats/swe-bench/older-rows.ts";
 import { InstanceRow } from "../../src/formats/swe-bench/row.ts";

@@ -1,6 +1,6 @@
 import { createServer } from "node:http";
 import { expect, test } from "vitest";
-import { hashBytes } from "../../src/core/hash.ts";
+import { hashBytes } from "../../src/common/hash.ts";
 import { listen, modelServer } from "../support/model-server.ts";
 import { folder, writeFiles } from "../support/repo.ts";
 import { tableOf } from "../support/review-bench.ts";

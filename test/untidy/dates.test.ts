@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { parseSince, parseUntil } from "../../src/context/parse-dates.ts";
 import { Instance } from "../../src/formats/swr-bench/instance.ts";
 import { pullIn } from "../../src/formats/swr-bench/timeline.ts";
-import { parseSince, parseUntil } from "../../src/library/parse-dates.ts";
 import { lines, rowWith } from "../support/swe-bench.ts";
 import { firstTask, pullWith } from "./saved.ts";
 

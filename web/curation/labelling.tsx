@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { Label } from "../../src/core/label.ts";
+import type { Label } from "../../src/domain/label.ts";
 import type { Progress, Worklist } from "../../src/report/page.ts";
 import { type Loaded, useLoaded } from "../hooks.ts";
 import type { View } from "../screens/view.ts";

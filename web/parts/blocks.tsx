@@ -1,4 +1,4 @@
-import type { Block } from "../../src/core/block.ts";
+import type { Block } from "../../src/domain/block.ts";
 import { useLoaded } from "../hooks.ts";
 import { loadBlob } from "../source.ts";
 import { Diff } from "./diff.tsx";

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
-import type { LineNote } from "../../src/core/block.ts";
-import { groupBy } from "../../src/core/memo.ts";
+import { groupBy } from "../../src/common/memo.ts";
+import type { LineNote } from "../../src/domain/block.ts";
 
 interface Line {
   sort: "file" | "hunk" | "added" | "removed" | "same";

@@ -1,4 +1,4 @@
-import { percent } from "../../src/core/words.ts";
+import { percent } from "../../src/common/words.ts";
 import type { AttemptReport, RunReport } from "../../src/report/document.ts";
 import { hrefOf } from "../route.ts";
 

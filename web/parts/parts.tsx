@@ -1,5 +1,5 @@
-import type { Cell, Column, Table } from "../../src/core/table.ts";
-import { percent } from "../../src/core/words.ts";
+import { percent } from "../../src/common/words.ts";
+import type { Cell, Column, Table } from "../../src/domain/table.ts";
 import { cellText, intervalText, isUnknown } from "../../src/report/cells.ts";
 import type { Part } from "../../src/report/outline/part.ts";
 

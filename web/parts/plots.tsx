@@ -1,6 +1,6 @@
 import { dot, gridX, gridY, line, type PlotOptions, plot, ruleX, ruleY, text } from "@observablehq/plot";
 import { useEffect, useRef } from "preact/hooks";
-import { count, dollars } from "../../src/core/words.ts";
+import { count, dollars } from "../../src/common/words.ts";
 import { intervalText, isUnknown, rangeText, secondsText } from "../../src/report/cells.ts";
 import type { BenchmarkReport } from "../../src/report/document.ts";
 import { paretoFront } from "../../src/report/pareto.ts";

@@ -1,5 +1,5 @@
-import type { TranscriptEvent } from "../../src/core/transcript.ts";
-import { shortened } from "../../src/core/words.ts";
+import { shortened } from "../../src/common/words.ts";
+import type { TranscriptEvent } from "../../src/domain/transcript.ts";
 import { useLoaded } from "../hooks.ts";
 import { loadBlob } from "../source.ts";
 import { Folded } from "./folded.tsx";

@@ -1,5 +1,5 @@
-import type { Check } from "../../src/core/grade.ts";
-import { count, percent } from "../../src/core/words.ts";
+import { count, percent } from "../../src/common/words.ts";
+import type { Check } from "../../src/domain/grade.ts";
 import { secondsText } from "../../src/report/cells.ts";
 import type { AttemptReport, RunReport } from "../../src/report/document.ts";
 import { usageText } from "../../src/report/outline/costs.ts";

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { count } from "../../src/core/words.ts";
+import { count } from "../../src/common/words.ts";
 import type { Progress, Worklist } from "../../src/report/page.ts";
 import { PersonField, useWorklist } from "../curation/labelling.tsx";
 import { SampleForm } from "../curation/sample-form.tsx";

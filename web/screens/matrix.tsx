@@ -1,7 +1,7 @@
 import { useMemo } from "preact/hooks";
-import { groupBy } from "../../src/core/memo.ts";
-import { mean } from "../../src/core/metric.ts";
-import { count, percent } from "../../src/core/words.ts";
+import { groupBy } from "../../src/common/memo.ts";
+import { count, percent } from "../../src/common/words.ts";
+import { mean } from "../../src/domain/metric.ts";
 import { knownScore, rangeText } from "../../src/report/cells.ts";
 import type { AttemptReport, RunReport } from "../../src/report/document.ts";
 import type { PageTask } from "../../src/report/page.ts";

@@ -1,5 +1,5 @@
-import { UserError } from "../../core/errors.ts";
-import type { ModelSpec } from "../../core/model.ts";
+import { UserError } from "../../domain/errors.ts";
+import type { ModelSpec } from "../../domain/model.ts";
 import { accessTo, keyVariablesOf } from "../../models/access.ts";
 import { listVariable } from "../../models/providers.ts";
 import type { Program } from "../programs/program.ts";

@@ -2,9 +2,9 @@ import { spawnSync } from "node:child_process";
 import { closeSync, existsSync, openSync, readFileSync, readSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join } from "node:path";
-import { expandHome } from "../../core/host-paths.ts";
-import { findProgram } from "../../execution/find-program.ts";
-import { simpleCommands } from "../../execution/shell-commands.ts";
+import { simpleCommands } from "../../execution/project-files/shell-commands.ts";
+import { findProgram } from "../../system/find-program.ts";
+import { expandHome } from "../../system/host-paths.ts";
 
 export interface Programs {
   /** The programs and scripts that the line starts, as absolute paths. */

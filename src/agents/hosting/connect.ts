@@ -2,15 +2,15 @@ import { existsSync } from "node:fs";
 import { copyFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { ModelSpec } from "../../core/model.ts";
-import { scratch } from "../../core/scratch.ts";
-import { shellWord } from "../../core/words.ts";
-import { provideAssets } from "../../execution/assets.ts";
+import { shellWord } from "../../common/words.ts";
+import type { ModelSpec } from "../../domain/model.ts";
 import type { Exit } from "../../execution/sandboxes/sandbox.ts";
-import type { Shell, ShellCommand } from "../../execution/shell.ts";
+import { provideAssets } from "../../execution/workspace/assets.ts";
+import type { Shell, ShellCommand } from "../../execution/workspace/shell.ts";
 import type { Meter } from "../../models/meter.ts";
 import type { Models } from "../../models/models.ts";
 import type { Protocol } from "../../models/protocols/protocol.ts";
+import { scratch } from "../../system/scratch.ts";
 import { programsOf } from "./command-programs.ts";
 
 /** Where the gateway answers inside a sandbox. It lies below the ports that tests are handed at random. */

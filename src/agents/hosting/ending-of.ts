@@ -1,5 +1,5 @@
-import type { Ending } from "../../core/attempt.ts";
-import { errorLine, lastLine } from "../../core/words.ts";
+import { errorLine, lastLine } from "../../common/words.ts";
+import type { Ending } from "../../domain/attempt.ts";
 import type { Exit } from "../../execution/sandboxes/sandbox.ts";
 import { describeExit } from "../../execution/sandboxes/supervise.ts";
 

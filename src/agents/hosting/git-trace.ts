@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Emit } from "../../core/transcript.ts";
+import type { Emit } from "../../domain/transcript.ts";
 import { readReport } from "../../execution/runners/read-report.ts";
 import type { Box } from "../../execution/sandboxes/sandbox.ts";
 import { historyLookups, RAN } from "../../report/transcript-marks.ts";

@@ -13,7 +13,7 @@ import {
 } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { type Fields, isFields, parseJson } from "../../core/json.ts";
+import { type Fields, isFields, parseJson } from "../../common/json.ts";
 import { isWithin } from "../../execution/sandboxes/host-view.ts";
 
 const LARGEST_FILE = 64 * 2 ** 20;

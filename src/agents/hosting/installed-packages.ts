@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { entriesOf } from "../../core/host-paths.ts";
-import { isFields, parseJson, valueAt } from "../../core/json.ts";
+import { isFields, parseJson, valueAt } from "../../common/json.ts";
+import { entriesOf } from "../../system/host-paths.ts";
 import { virtualEnvironmentOf } from "./command-programs.ts";
 
 const PYTHON_PACKAGES = ["site-packages", "dist-packages"];

@@ -1,4 +1,4 @@
-import { Fault } from "../../core/errors.ts";
+import { Fault } from "../../domain/errors.ts";
 import type { Exit } from "../../execution/sandboxes/sandbox.ts";
 
 const REPORTED_SIGNALS: Record<string, NodeJS.Signals> = {

@@ -1,7 +1,7 @@
 import { readFileSync, realpathSync, renameSync, writeFileSync } from "node:fs";
-import { hashData } from "../../core/hash.ts";
-import { type Fields, fieldsAt, isFields, parseJson, textAt, valueAt } from "../../core/json.ts";
-import type { Secrets } from "../../core/secrets.ts";
+import { hashData } from "../../common/hash.ts";
+import { type Fields, fieldsAt, isFields, parseJson, textAt, valueAt } from "../../common/json.ts";
+import type { Secrets } from "../../system/secrets.ts";
 import type { Login } from "../programs/program.ts";
 import type { HomeFiles } from "./home-files.ts";
 

@@ -1,6 +1,6 @@
-import { memo } from "../../core/memo.ts";
-import { type ModelSpec, modelName } from "../../core/model.ts";
-import { mergeUsage, NO_TOKENS, sumCharges, sumTokens, type Tokens, type Usage } from "../../core/usage.ts";
+import { memo } from "../../common/memo.ts";
+import { type ModelSpec, modelName } from "../../domain/model.ts";
+import { mergeUsage, NO_TOKENS, sumCharges, sumTokens, type Tokens, type Usage } from "../../domain/usage.ts";
 import type { Prices } from "../../models/prices.ts";
 import type { Counted } from "../programs/program.ts";
 

@@ -1,7 +1,7 @@
-import type { ModelSpec } from "../../core/model.ts";
-import type { AgentSpec } from "../../core/run.ts";
-import type { Brief } from "../../core/task.ts";
-import { runIn } from "../../execution/shell.ts";
+import type { ModelSpec } from "../../domain/model.ts";
+import type { AgentSpec } from "../../domain/run.ts";
+import type { Brief } from "../../domain/task.ts";
+import { runIn } from "../../execution/workspace/shell.ts";
 import { FUNCTIONS } from "../../repository/code/search/chunks.ts";
 import type { AgentContext, AgentResult, Scaffold } from "../agent.ts";
 import { connect } from "../hosting/connect.ts";

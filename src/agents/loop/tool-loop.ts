@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Ending } from "../../core/attempt.ts";
-import type { Emit } from "../../core/transcript.ts";
+import type { Ending } from "../../domain/attempt.ts";
+import type { Emit } from "../../domain/transcript.ts";
 import type { Reply } from "../../models/backend.ts";
 import { jsonSchemaOf, type Model } from "../../models/model.ts";
 import { Conversation } from "./conversation.ts";

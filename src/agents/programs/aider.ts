@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { numberAt } from "../../core/json.ts";
+import { numberAt } from "../../common/json.ts";
 import { litellm } from "./litellm.ts";
 import { type Account, type Program, said } from "./program.ts";
 

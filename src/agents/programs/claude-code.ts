@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { type Fields, fieldsAt, listAt, numberAt, textAt } from "../../core/json.ts";
-import type { TranscriptEvent } from "../../core/transcript.ts";
+import { type Fields, fieldsAt, listAt, numberAt, textAt } from "../../common/json.ts";
+import type { TranscriptEvent } from "../../domain/transcript.ts";
 import { type Account, type Counted, failedWith, type Program, said, textOf } from "./program.ts";
 
 /** What it would otherwise ask for under Claude's names, which another server does not have. */

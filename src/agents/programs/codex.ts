@@ -1,9 +1,9 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
-import { type Fields, fieldsAt, numberAt, parseJson, textAt } from "../../core/json.ts";
-import { memo } from "../../core/memo.ts";
-import type { TranscriptEvent } from "../../core/transcript.ts";
+import { type Fields, fieldsAt, numberAt, parseJson, textAt } from "../../common/json.ts";
+import { memo } from "../../common/memo.ts";
+import type { TranscriptEvent } from "../../domain/transcript.ts";
 import { given } from "../../models/protocols/protocol.ts";
 import { type Account, type Counted, failedWith, type Program, type Setup, said } from "./program.ts";
 

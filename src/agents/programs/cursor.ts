@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { fieldsAt, numberAt, textAt, valueAt } from "../../core/json.ts";
+import { fieldsAt, numberAt, textAt, valueAt } from "../../common/json.ts";
 import { type Account, type Program, said, textOf } from "./program.ts";
 
 /** Its protocol is its own, so the gateway cannot hold its key or count its tokens. */

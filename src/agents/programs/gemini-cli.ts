@@ -1,9 +1,9 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
-import { fieldsAt, numberAt, textAt } from "../../core/json.ts";
-import type { TranscriptEvent } from "../../core/transcript.ts";
-import { sumTokens, type Tokens } from "../../core/usage.ts";
+import { fieldsAt, numberAt, textAt } from "../../common/json.ts";
+import type { TranscriptEvent } from "../../domain/transcript.ts";
+import { sumTokens, type Tokens } from "../../domain/usage.ts";
 import { type Account, type Counted, failedWith, type Program, said } from "./program.ts";
 
 const NO_WEB = { toolName: ["google_web_search", "web_fetch"], decision: "deny", priority: 999 };

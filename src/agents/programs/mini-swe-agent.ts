@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { fieldsAt, listAt, numberAt, textAt } from "../../core/json.ts";
-import type { TranscriptEvent } from "../../core/transcript.ts";
+import { fieldsAt, listAt, numberAt, textAt } from "../../common/json.ts";
+import type { TranscriptEvent } from "../../domain/transcript.ts";
 import { litellm } from "./litellm.ts";
 import { type Account, type Program, said, textOf } from "./program.ts";
 

@@ -1,5 +1,5 @@
 import semver from "semver";
-import { fieldsAt, numberAt, textAt } from "../../core/json.ts";
+import { fieldsAt, numberAt, textAt } from "../../common/json.ts";
 import { likelyApi } from "../../models/openai-api.ts";
 import type { Api } from "../hosting/connect.ts";
 import { type Account, failedWith, type Program, type Setup, said } from "./program.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { fieldsAt, listAt, numberAt, textAt, valueAt } from "../../core/json.ts";
+import { fieldsAt, listAt, numberAt, textAt, valueAt } from "../../common/json.ts";
 import { litellm } from "./litellm.ts";
 import { type Account, failedWith, type Program, said, textOf } from "./program.ts";
 

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { entriesOf } from "../../core/host-paths.ts";
-import { listAt, numberAt, textAt, valueAt } from "../../core/json.ts";
-import { quoted } from "../../core/method.ts";
+import { listAt, numberAt, textAt, valueAt } from "../../common/json.ts";
+import { quoted } from "../../settings/protocol.ts";
+import { entriesOf } from "../../system/host-paths.ts";
 import { litellm } from "./litellm.ts";
 import { type Account, failedWith, type Program, said } from "./program.ts";
 

@@ -1,9 +1,9 @@
-import type { Ending } from "../../core/attempt.ts";
-import type { Fields } from "../../core/json.ts";
-import type { ModelSpec } from "../../core/model.ts";
-import type { Proposal } from "../../core/proposal.ts";
-import type { TranscriptEvent } from "../../core/transcript.ts";
-import type { Tokens } from "../../core/usage.ts";
+import type { Fields } from "../../common/json.ts";
+import type { Ending } from "../../domain/attempt.ts";
+import type { ModelSpec } from "../../domain/model.ts";
+import type { Proposal } from "../../domain/proposal.ts";
+import type { TranscriptEvent } from "../../domain/transcript.ts";
+import type { Tokens } from "../../domain/usage.ts";
 import type { Protocol } from "../../models/protocols/protocol.ts";
 import type { Api } from "../hosting/connect.ts";
 import type { HomeFiles } from "../hosting/home-files.ts";

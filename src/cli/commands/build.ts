@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { shellWord } from "../../core/words.ts";
+import { shellWord } from "../../common/words.ts";
 import type { BuildOptions } from "../../index.ts";
 import { list, seedNumber, wholeNumber } from "../option-values.ts";
 import { builtText, exitStatusOfBuild } from "../print/tasks.ts";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { sum } from "../../core/metric.ts";
+import { sum } from "../../domain/metric.ts";
 import type { Cleaned } from "../../index.ts";
 import { columnsText } from "../../report/text.ts";
 import { paragraphs } from "../print/text.ts";

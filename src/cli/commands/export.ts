@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { count } from "../../core/words.ts";
+import { count } from "../../common/words.ts";
 import type { ExportOptions } from "../../index.ts";
 import { type TaskFlags, taskChoice } from "../shared-options.ts";
 import { addSubsetOptions } from "../subset-options.ts";

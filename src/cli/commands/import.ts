@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { shellWord } from "../../core/words.ts";
+import { shellWord } from "../../common/words.ts";
 import type { ImportOptions } from "../../index.ts";
 import { pairs } from "../option-values.ts";
 import { yieldText } from "../print/tasks.ts";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { count } from "../../core/words.ts";
+import { count } from "../../common/words.ts";
 import { withLibrary } from "../with-library.ts";
 
 type Flags = { accept?: boolean; reject?: boolean; by?: string; reason?: string; import?: string };

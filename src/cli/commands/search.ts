@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { dollars } from "../../core/words.ts";
+import { dollars } from "../../common/words.ts";
 import type { Searched, SearchOptions } from "../../index.ts";
 import { columnsText } from "../../report/text.ts";
 import { wholeNumber } from "../option-values.ts";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { count } from "../../core/words.ts";
+import { count } from "../../common/words.ts";
 import type { WorkerOptions } from "../../index.ts";
 import { jobsOption, queueOption, unsandboxedOption } from "../shared-options.ts";
 import { withLibrary } from "../with-library.ts";

@@ -1,7 +1,7 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { fillOnce } from "../../core/scratch.ts";
 import { git } from "../../repository/git.ts";
+import { fillOnce } from "../../system/scratch.ts";
 import { exampleHistory } from "./history.ts";
 
 /** Writes the example repository, unless it is there. Its commits are the same on every machine. */

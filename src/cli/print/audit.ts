@@ -1,4 +1,4 @@
-import { count, dollars, percent, shellWord, tally } from "../../core/words.ts";
+import { count, dollars, percent, shellWord, tally } from "../../common/words.ts";
 import type { Audited } from "../../index.ts";
 import { columnsText } from "../../report/text.ts";
 import { oneLine, paragraphs } from "./text.ts";

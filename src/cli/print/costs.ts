@@ -1,4 +1,4 @@
-import { count, dollars } from "../../core/words.ts";
+import { count, dollars } from "../../common/words.ts";
 import type { RunResult } from "../../index.ts";
 
 export function spendingText({ benchmarks, spending: { budget, spent, stopped, notStarted } }: RunResult): string {

@@ -1,6 +1,6 @@
 import { constants } from "node:os";
-import { codeOf, diskFull, Fault, isDiskFull, messageOf, UserError } from "../../core/errors.ts";
-import { printable } from "../../core/printable.ts";
+import { printable } from "../../common/printable.ts";
+import { codeOf, diskFull, Fault, isDiskFull, messageOf, UserError } from "../../domain/errors.ts";
 import { printJson } from "./text.ts";
 
 export class Interrupted extends Error {

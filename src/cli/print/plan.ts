@@ -1,4 +1,4 @@
-import { count, dollars } from "../../core/words.ts";
+import { count, dollars } from "../../common/words.ts";
 import type { JudgePlan, Plan } from "../../index.ts";
 import { shortener } from "../../report/short-names.ts";
 import { columnsText } from "../../report/text.ts";

@@ -1,5 +1,5 @@
-import { printable } from "../../core/printable.ts";
-import type { ProgressEvent } from "../../core/progress.ts";
+import { printable } from "../../common/printable.ts";
+import type { ProgressEvent } from "../../domain/progress.ts";
 import { oneLine } from "./text.ts";
 
 const BAR_WIDTH = 20;

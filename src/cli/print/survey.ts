@@ -1,4 +1,4 @@
-import { count, percent } from "../../core/words.ts";
+import { count, percent } from "../../common/words.ts";
 import type { Survey } from "../../index.ts";
 import { columnsText } from "../../report/text.ts";
 import { paragraphs } from "./text.ts";

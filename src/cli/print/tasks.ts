@@ -1,7 +1,7 @@
-import { variantText } from "../../core/benchmark.ts";
-import { installsOf } from "../../core/environment.ts";
-import { groupBy } from "../../core/memo.ts";
-import { count, dollars, shellWord, tally } from "../../core/words.ts";
+import { groupBy } from "../../common/memo.ts";
+import { count, dollars, shellWord, tally } from "../../common/words.ts";
+import { variantText } from "../../domain/benchmark.ts";
+import { installsOf } from "../../domain/environment.ts";
 import type { Built, TaskDetail, TaskList } from "../../index.ts";
 import { usageText } from "../../report/outline/costs.ts";
 import { columnsText, tableText } from "../../report/text.ts";

@@ -1,5 +1,5 @@
-import { printable } from "../../core/printable.ts";
-import { shortened } from "../../core/words.ts";
+import { printable } from "../../common/printable.ts";
+import { shortened } from "../../common/words.ts";
 
 export function printJson(document: unknown): void {
   process.stdout.write(`${JSON.stringify(document, null, 2)}\n`);

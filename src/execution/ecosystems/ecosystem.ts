@@ -1,11 +1,11 @@
-import type { Recipe } from "../../core/environment.ts";
-import type { EnvironmentSettings } from "../../core/settings.ts";
+import type { Recipe } from "../../domain/environment.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
-import type { ConfigSection } from "../config-sections.ts";
-import type { Installer } from "../installer.ts";
+import type { EnvironmentSettings } from "../../settings/settings.ts";
+import type { Installer } from "../installs/installer.ts";
 import type { RegistrySettings } from "../installs/registry-settings.ts";
+import type { ConfigSection } from "../project-files/config-sections.ts";
 import type { Box } from "../sandboxes/sandbox.ts";
-import type { Shell } from "../shell.ts";
+import type { Shell } from "../workspace/shell.ts";
 
 /** Where a file belongs: the folder of the project that is installed for it, and that in which its tests are run. */
 export interface Home {

@@ -1,4 +1,4 @@
-import { foldersAbove, inFolder } from "../../core/folders.ts";
+import { foldersAbove, inFolder } from "../../common/folders.ts";
 import { isConventionalTest } from "../../repository/history/test-files.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 

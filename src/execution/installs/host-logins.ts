@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
-import { withoutUserInfo } from "../../core/redact.ts";
 import { tryGit } from "../../repository/git.ts";
+import { withoutUserInfo } from "../../system/redact.ts";
 import { inHome } from "./registry-settings.ts";
 
 /** Tells whether an install may log in to a host. */

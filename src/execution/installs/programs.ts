@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join } from "node:path";
-import { findProgram, pathFolders } from "../find-program.ts";
+import { findProgram, pathFolders } from "../../system/find-program.ts";
 import { isWithin, networkView, systemView } from "../sandboxes/host-view.ts";
 import { inHome } from "./registry-settings.ts";
 

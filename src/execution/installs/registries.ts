@@ -3,8 +3,8 @@ import { mkdir, symlink, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { stringify as stringifyToml } from "smol-toml";
 import { parse as parseYaml, stringify as stringifyYaml } from "yaml";
-import { entriesOf } from "../../core/host-paths.ts";
-import { readIni, readToml, type Table, tableAt } from "../config-files.ts";
+import { entriesOf } from "../../system/host-paths.ts";
+import { readIni, readToml, type Table, tableAt } from "../project-files/config-files.ts";
 import {
   inConfigHome,
   inHome,

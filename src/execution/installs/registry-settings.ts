@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { withoutUserInfo } from "../../core/redact.ts";
+import { withoutUserInfo } from "../../system/redact.ts";
 
 /** Makes of a user's settings file the copy that an install gets. */
 export type Rewrite = (text: string, withCredentials: boolean) => string;

@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { join, relative } from "node:path";
-import { entriesOf, expandHome } from "../../core/host-paths.ts";
-import { withoutUserInfo } from "../../core/redact.ts";
 import { KEY_VARIABLES } from "../../models/providers.ts";
+import { entriesOf, expandHome } from "../../system/host-paths.ts";
+import { withoutUserInfo } from "../../system/redact.ts";
 import { gitConfigFor, gitRemoteSettings, type HostFilter, netrcFor } from "./host-logins.ts";
 import { inHome, isCredential, publicValue, type RegistrySettings, type Rewrite } from "./registry-settings.ts";
 

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { folderOf, fromFolder } from "../../core/folders.ts";
+import { folderOf, fromFolder } from "../../common/folders.ts";
 import { splitFile } from "../../repository/history/inline-tests.ts";
 import { isConventionalTest, literalGlob } from "../../repository/history/test-files.ts";
-import { tableAt, valueAt } from "../config-files.ts";
 import { readManifest, targetsOf } from "../ecosystems/rust/manifest.ts";
 import { gatesOf } from "../ecosystems/rust/modules.ts";
+import { tableAt, valueAt } from "../project-files/config-files.ts";
 import type { Runner } from "./runner.ts";
 import { failedToBuild, jsonLines, type TestEvent } from "./test-event.ts";
 

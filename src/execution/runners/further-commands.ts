@@ -1,4 +1,4 @@
-import { groupBy } from "../../core/memo.ts";
+import { groupBy } from "../../common/memo.ts";
 import type { Invocation } from "./runner.ts";
 
 /** They change what a run prints or measures, and not what it tests. */

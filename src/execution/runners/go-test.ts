@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { folderOf } from "../../core/folders.ts";
+import { folderOf } from "../../common/folders.ts";
 import { isUsuallyBuilt, tagsOf } from "../ecosystems/go/constraints.ts";
 import type { Launch, Runner } from "./runner.ts";
 import { failedToBuild, jsonLines, type TestEvent } from "./test-event.ts";

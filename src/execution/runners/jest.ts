@@ -1,7 +1,7 @@
 import type { Tree } from "../../repository/trees/tree.ts";
-import { provideAssets } from "../assets.ts";
-import type { Table } from "../config-files.ts";
-import { jsonKey } from "../config-sections.ts";
+import type { Table } from "../project-files/config-files.ts";
+import { jsonKey } from "../project-files/config-sections.ts";
+import { provideAssets } from "../workspace/assets.ts";
 import {
   filteredFiles,
   findUse,

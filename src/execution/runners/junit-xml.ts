@@ -1,5 +1,5 @@
 import { XMLParser } from "fast-xml-parser";
-import { listAt, textAt, valueAt } from "../config-files.ts";
+import { listAt, textAt, valueAt } from "../project-files/config-files.ts";
 import type { Status, TestEvent } from "./test-event.ts";
 
 const parser = new XMLParser({

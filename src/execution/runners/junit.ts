@@ -1,7 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { basename, join, posix, relative } from "node:path";
-import { UserError } from "../../core/errors.ts";
-import { shellWord } from "../../core/words.ts";
+import { shellWord } from "../../common/words.ts";
+import { UserError } from "../../domain/errors.ts";
 import { globMatcher, literalGlob } from "../../repository/history/test-files.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import { parseJunit } from "./junit-xml.ts";

@@ -1,11 +1,11 @@
 import { basename, join } from "node:path";
-import { fromFolder, inFolder } from "../../core/folders.ts";
-import { entriesOf } from "../../core/host-paths.ts";
+import { fromFolder, inFolder } from "../../common/folders.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
-import { provideAssets } from "../assets.ts";
+import { entriesOf } from "../../system/host-paths.ts";
 import { buildOf, GRADLE_FILES, POM, type Tool } from "../ecosystems/java/builds.ts";
 import { testArguments } from "../ecosystems/java/maven.ts";
 import type { Exit } from "../sandboxes/sandbox.ts";
+import { provideAssets } from "../workspace/assets.ts";
 import { junitCases } from "./junit-xml.ts";
 import { readReport } from "./read-report.ts";
 import type { Detection, Launch, Runner } from "./runner.ts";

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import { parse as parseYaml } from "yaml";
 import type { Tree } from "../../repository/trees/tree.ts";
-import { provideAssets } from "../assets.ts";
-import { type Table, tableAt, textsAt } from "../config-files.ts";
-import { jsonKey } from "../config-sections.ts";
+import { type Table, tableAt, textsAt } from "../project-files/config-files.ts";
+import { jsonKey } from "../project-files/config-sections.ts";
+import { provideAssets } from "../workspace/assets.ts";
 import { detectCompiled } from "./compiled-tests.ts";
 import {
   findUse,

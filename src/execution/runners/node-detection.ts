@@ -1,9 +1,9 @@
 import { posix } from "node:path";
-import { memo } from "../../core/memo.ts";
+import { memo } from "../../common/memo.ts";
 import { literalGlob } from "../../repository/history/test-files.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
-import type { Table } from "../config-files.ts";
 import { declaredDependencies, readManifest } from "../ecosystems/node/manifest.ts";
+import type { Table } from "../project-files/config-files.ts";
 import { wayOf } from "./further-commands.ts";
 import { bareName, type ScriptCommand, testCommands } from "./npm-scripts.ts";
 import type { DetectedInvocation, Detection } from "./runner.ts";

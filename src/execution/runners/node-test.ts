@@ -1,9 +1,9 @@
 import { writeFile } from "node:fs/promises";
 import { basename, join, posix } from "node:path";
-import { shellWord } from "../../core/words.ts";
+import { shellWord } from "../../common/words.ts";
 import { isConventionalTest } from "../../repository/history/test-files.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
-import { provideAssets } from "../assets.ts";
+import { provideAssets } from "../workspace/assets.ts";
 import { detectCompiled } from "./compiled-tests.ts";
 import {
   findUse,

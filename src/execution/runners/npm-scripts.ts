@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import picomatch from "picomatch";
-import { inFolder } from "../../core/folders.ts";
-import { type Table, tableAt, textAt } from "../config-files.ts";
-import { assign, type PlacedCommand, placedCommands, type SimpleCommand } from "../shell-commands.ts";
+import { inFolder } from "../../common/folders.ts";
+import { type Table, tableAt, textAt } from "../project-files/config-files.ts";
+import { assign, type PlacedCommand, placedCommands, type SimpleCommand } from "../project-files/shell-commands.ts";
 
 /** Programs that only start another one. */
 const WRAPPERS = new Set(["cross-env", "env", "npx", "pnpx", "exec", "dotenv", "--"]);

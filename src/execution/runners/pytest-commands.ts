@@ -1,9 +1,18 @@
 import { basename, posix } from "node:path";
-import { isFields } from "../../core/json.ts";
-import { shellWord } from "../../core/words.ts";
+import { isFields } from "../../common/json.ts";
+import { shellWord } from "../../common/words.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
-import { listAt, readIni, readToml, type Table, tableAt, textAt, textsAt, valueAt } from "../config-files.ts";
-import { assign, type PlacedCommand, placedCommands } from "../shell-commands.ts";
+import {
+  listAt,
+  readIni,
+  readToml,
+  type Table,
+  tableAt,
+  textAt,
+  textsAt,
+  valueAt,
+} from "../project-files/config-files.ts";
+import { assign, type PlacedCommand, placedCommands } from "../project-files/shell-commands.ts";
 
 /** One run of pytest that a project's task runner makes. */
 export interface PytestCommand {

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import { literalGlob } from "../../repository/history/test-files.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
-import { provideAssets } from "../assets.ts";
-import { readIni, readToml, type Table, tableAt, textsAt } from "../config-files.ts";
-import { iniSection, tomlTool } from "../config-sections.ts";
+import { readIni, readToml, type Table, tableAt, textsAt } from "../project-files/config-files.ts";
+import { iniSection, tomlTool } from "../project-files/config-sections.ts";
+import { provideAssets } from "../workspace/assets.ts";
 import { wayOf } from "./further-commands.ts";
 import { pytestCommands } from "./pytest-commands.ts";
 import type { Detection, Runner } from "./runner.ts";

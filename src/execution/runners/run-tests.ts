@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
-import { groupBy } from "../../core/memo.ts";
-import { named } from "../../core/named.ts";
-import { errorLine } from "../../core/words.ts";
+import { groupBy } from "../../common/memo.ts";
+import { errorLine } from "../../common/words.ts";
+import { named } from "../../domain/named.ts";
 import { describeExit } from "../sandboxes/supervise.ts";
 import { type Batch, launch, type Place } from "./launch.ts";
 import { Invocation, type Runner } from "./runner.ts";

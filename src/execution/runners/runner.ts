@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { TestSettings } from "../../core/settings.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
-import type { ConfigSection } from "../config-sections.ts";
+import type { TestSettings } from "../../settings/settings.ts";
+import type { ConfigSection } from "../project-files/config-sections.ts";
 import type { Box, Exit } from "../sandboxes/sandbox.ts";
 import type { TestEvent } from "./test-event.ts";
 

@@ -1,5 +1,5 @@
-import { UserError } from "../../core/errors.ts";
-import { errorLine } from "../../core/words.ts";
+import { errorLine } from "../../common/words.ts";
+import { UserError } from "../../domain/errors.ts";
 import { junit } from "./junit.ts";
 import type { Runner } from "./runner.ts";
 

@@ -1,5 +1,5 @@
-import { fromFolder, isUnder } from "../../core/folders.ts";
-import { memo } from "../../core/memo.ts";
+import { fromFolder, isUnder } from "../../common/folders.ts";
+import { memo } from "../../common/memo.ts";
 import { globMatcher } from "../../repository/history/test-files.ts";
 import { compiledPath } from "./compiled-tests.ts";
 import type { Invocation } from "./runner.ts";

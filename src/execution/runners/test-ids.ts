@@ -1,4 +1,4 @@
-import { memo } from "../../core/memo.ts";
+import { memo } from "../../common/memo.ts";
 import { GENERATED, Titles } from "./titles.ts";
 
 const COMMAND_PREFIX = /^\[command \d+\] /;

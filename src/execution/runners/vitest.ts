@@ -1,5 +1,5 @@
 import type { Tree } from "../../repository/trees/tree.ts";
-import { provideAssets } from "../assets.ts";
+import { provideAssets } from "../workspace/assets.ts";
 import {
   filteredFiles,
   findUse,

@@ -2,8 +2,8 @@ import { constants, realpathSync, statfsSync, statSync } from "node:fs";
 import { cp, mkdir, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { diskFull } from "../../core/errors.ts";
-import { removeLargeTree, type Scratch, scratch } from "../../core/scratch.ts";
+import { diskFull } from "../../domain/errors.ts";
+import { removeLargeTree, type Scratch, scratch } from "../../system/scratch.ts";
 import { environmentFolder, FOLDERS, type Folder } from "./sandbox.ts";
 
 const LEAST_FREE_MB = 200;

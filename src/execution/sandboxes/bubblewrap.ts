@@ -1,7 +1,7 @@
 import { readlinkSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { messageOf } from "../../core/errors.ts";
+import { messageOf } from "../../domain/errors.ts";
 import { createBoxFolders, insideBox as inside } from "./box-folders.ts";
 import { identityFiles, type Layer, mountView, networkView, systemView } from "./host-view.ts";
 import { type Box, environmentFolder, type Folder, type Sandbox } from "./sandbox.ts";

@@ -1,6 +1,6 @@
-import { Fault } from "../../core/errors.ts";
-import type { Settings } from "../../core/settings.ts";
-import { findProgram } from "../find-program.ts";
+import { Fault } from "../../domain/errors.ts";
+import type { Settings } from "../../settings/settings.ts";
+import { findProgram } from "../../system/find-program.ts";
 import { probeBubblewrap } from "./bubblewrap.ts";
 import { type ContainerOptions, containerSandbox, probeEngine } from "./containers/container-sandbox.ts";
 import { ENGINES, Engine } from "./containers/engine.ts";

@@ -1,7 +1,7 @@
 import { lstatSync, rmSync, type Stats, statfsSync } from "node:fs";
 import { dirname } from "node:path";
-import { Fault } from "../../core/errors.ts";
-import { entriesOf } from "../../core/host-paths.ts";
+import { Fault } from "../../domain/errors.ts";
+import { entriesOf } from "../../system/host-paths.ts";
 import { hasFreeSpace, requireFreeSpace } from "./box-folders.ts";
 import { deletedOpenFiles } from "./processes.ts";
 import type { Box } from "./sandbox.ts";

@@ -2,8 +2,8 @@ import { execFile } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import { basename } from "node:path";
 import { promisify } from "node:util";
-import { entriesOf } from "../../core/host-paths.ts";
-import { memo } from "../../core/memo.ts";
+import { memo } from "../../common/memo.ts";
+import { entriesOf } from "../../system/host-paths.ts";
 
 const HAS_PROC = existsSync("/proc/self/status");
 /** Most kernels do, which spares reading every process of the machine several times a second. */

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Isolation, Limits } from "../../core/run.ts";
+import type { Isolation, Limits } from "../../domain/run.ts";
 
 /**
  * The folders of a box. `repo` is the checkout, `env` a private view of the installed dependencies,

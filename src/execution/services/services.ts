@@ -2,11 +2,11 @@ import { once } from "node:events";
 import { writeFile } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
-import type { Service } from "../../core/environment.ts";
-import { shellWord } from "../../core/words.ts";
-import { provideAssets } from "../assets.ts";
+import { shellWord } from "../../common/words.ts";
+import type { Service } from "../../domain/environment.ts";
 import type { Box, Exit } from "../sandboxes/sandbox.ts";
-import type { ShellCommand } from "../shell.ts";
+import { provideAssets } from "../workspace/assets.ts";
+import type { ShellCommand } from "../workspace/shell.ts";
 
 /** How the script tells of a service that failed. */
 const FAILURE = /^repotrial: (The service .*)/m;

@@ -1,8 +1,8 @@
 import { parse } from "yaml";
 import type { z } from "zod";
-import type { Service } from "../../core/environment.ts";
+import type { Service } from "../../domain/environment.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
-import { listAt, type Table, tableAt, textAt, valueAt } from "../config-files.ts";
+import { listAt, type Table, tableAt, textAt, valueAt } from "../project-files/config-files.ts";
 
 type Suggestion = z.input<typeof Service>;
 

@@ -1,10 +1,10 @@
-import type { Attempt } from "../../core/attempt.ts";
-import { hashData } from "../../core/hash.ts";
-import { type Fields, isFields } from "../../core/json.ts";
-import { modelName } from "../../core/model.ts";
-import type { Run } from "../../core/run.ts";
-import type { TimedEvent } from "../../core/transcript.ts";
-import { sumCalls, sumCosts, sumTokens, type Usage } from "../../core/usage.ts";
+import { hashData } from "../../common/hash.ts";
+import { type Fields, isFields } from "../../common/json.ts";
+import type { Attempt } from "../../domain/attempt.ts";
+import { modelName } from "../../domain/model.ts";
+import type { Run } from "../../domain/run.ts";
+import type { TimedEvent } from "../../domain/transcript.ts";
+import { sumCalls, sumCosts, sumTokens, type Usage } from "../../domain/usage.ts";
 
 /** Some readers stop at 1.7, and 1.8 adds only audio. */
 const VERSION = "ATIF-v1.7";

@@ -1,8 +1,8 @@
 import { stringify } from "smol-toml";
-import { Fault, UserError } from "../../core/errors.ts";
-import type { Judge } from "../../core/run.ts";
-import type { Task } from "../../core/task.ts";
-import { shellWord } from "../../core/words.ts";
+import { shellWord } from "../../common/words.ts";
+import { Fault, UserError } from "../../domain/errors.ts";
+import type { Judge } from "../../domain/run.ts";
+import type { Task } from "../../domain/task.ts";
 import { FixKey } from "../../kinds/fix/key.ts";
 import { requirePlaces } from "../../kinds/review/judging/location-judge.ts";
 import { ReviewKey } from "../../kinds/review/key.ts";

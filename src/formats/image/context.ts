@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { Blobs } from "../../core/blobs.ts";
-import type { Task } from "../../core/task.ts";
+import type { Blobs } from "../../domain/blobs.ts";
+import type { Task } from "../../domain/task.ts";
 import { git, gitLine } from "../../repository/git.ts";
 import { isConventionalTest } from "../../repository/history/test-files.ts";
 import type { Repository } from "../../repository/repository.ts";

@@ -1,9 +1,9 @@
-import type { Benchmark } from "../../core/benchmark.ts";
-import type { Blobs } from "../../core/blobs.ts";
-import { UserError } from "../../core/errors.ts";
-import type { Judge } from "../../core/run.ts";
-import type { Task } from "../../core/task.ts";
-import { shellWord } from "../../core/words.ts";
+import { shellWord } from "../../common/words.ts";
+import type { Benchmark } from "../../domain/benchmark.ts";
+import type { Blobs } from "../../domain/blobs.ts";
+import { UserError } from "../../domain/errors.ts";
+import type { Judge } from "../../domain/run.ts";
+import type { Task } from "../../domain/task.ts";
 import { FixKey } from "../../kinds/fix/key.ts";
 import type { Kind } from "../../kinds/kind.ts";
 import { parseDiff } from "../../repository/diffs/parse-diff.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Blobs } from "../../core/blobs.ts";
-import { Environment } from "../../core/environment.ts";
+import type { Blobs } from "../../domain/blobs.ts";
+import { Environment } from "../../domain/environment.ts";
 import { fixWordsOf } from "../../kinds/fix/fix-words.ts";
 import { Expected } from "../../kinds/fix/judge-tests.ts";
 import { ProvedKey } from "../../kinds/fix/key.ts";

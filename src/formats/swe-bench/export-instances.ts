@@ -1,10 +1,10 @@
-import type { Benchmark } from "../../core/benchmark.ts";
-import type { Blobs } from "../../core/blobs.ts";
-import { hashData } from "../../core/hash.ts";
-import type { Fields } from "../../core/json.ts";
-import type { Progress } from "../../core/progress.ts";
-import type { Task } from "../../core/task.ts";
-import { shellWord, some } from "../../core/words.ts";
+import { hashData } from "../../common/hash.ts";
+import type { Fields } from "../../common/json.ts";
+import { shellWord, some } from "../../common/words.ts";
+import type { Benchmark } from "../../domain/benchmark.ts";
+import type { Blobs } from "../../domain/blobs.ts";
+import type { Progress } from "../../domain/progress.ts";
+import type { Task } from "../../domain/task.ts";
 import { ProvedKey } from "../../kinds/fix/key.ts";
 import { parseDiff } from "../../repository/diffs/parse-diff.ts";
 import { obstacleIn } from "../image/environment-of.ts";

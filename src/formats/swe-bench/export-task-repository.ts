@@ -1,7 +1,7 @@
 import { stringify } from "yaml";
-import type { Benchmark } from "../../core/benchmark.ts";
-import { parseJson, textAt } from "../../core/json.ts";
-import type { Task } from "../../core/task.ts";
+import { parseJson, textAt } from "../../common/json.ts";
+import type { Benchmark } from "../../domain/benchmark.ts";
+import type { Task } from "../../domain/task.ts";
 import type { Files } from "../image/context.ts";
 import { type Exporting, environmentOf, refuseUnrunnable } from "../image/environment-of.ts";
 import { gradingOf, instanceOf } from "./export-instances.ts";

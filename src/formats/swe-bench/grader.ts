@@ -1,7 +1,7 @@
-import { IMAGE } from "../../core/environment.ts";
-import { Fault } from "../../core/errors.ts";
-import { parseJson, textAt } from "../../core/json.ts";
-import { firstLine, some } from "../../core/words.ts";
+import { parseJson, textAt } from "../../common/json.ts";
+import { firstLine, some } from "../../common/words.ts";
+import { IMAGE } from "../../domain/environment.ts";
+import { Fault } from "../../domain/errors.ts";
 import { logShowsMachineTrouble } from "../../execution/runners/machine-trouble.ts";
 import type { FixKey, FixSubmission } from "../../kinds/fix/key.ts";
 import { repairPatch } from "../../kinds/fix/patches/repair-patch.ts";

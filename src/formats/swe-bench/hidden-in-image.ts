@@ -1,6 +1,6 @@
-import type { Blobs } from "../../core/blobs.ts";
-import type { Task } from "../../core/task.ts";
-import { shellWord } from "../../core/words.ts";
+import { shellWord } from "../../common/words.ts";
+import type { Blobs } from "../../domain/blobs.ts";
+import type { Task } from "../../domain/task.ts";
 import type { Repository } from "../../repository/repository.ts";
 import { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import { hideFailingTests } from "./hidden-tests.ts";

@@ -1,5 +1,5 @@
-import type { Blobs } from "../../core/blobs.ts";
-import type { Task } from "../../core/task.ts";
+import type { Blobs } from "../../domain/blobs.ts";
+import type { Task } from "../../domain/task.ts";
 import { splitRust, withTestsOf } from "../../repository/code/rust-tests.ts";
 import { isConventionalTest } from "../../repository/history/test-files.ts";
 import { Repository } from "../../repository/repository.ts";

@@ -1,9 +1,9 @@
-import { UserError } from "../../core/errors.ts";
-import { hashData } from "../../core/hash.ts";
-import { isFields, parseJson, textAt, valueAt } from "../../core/json.ts";
-import { groupBy } from "../../core/memo.ts";
-import type { Task } from "../../core/task.ts";
-import { count, some } from "../../core/words.ts";
+import { hashData } from "../../common/hash.ts";
+import { isFields, parseJson, textAt, valueAt } from "../../common/json.ts";
+import { groupBy } from "../../common/memo.ts";
+import { count, some } from "../../common/words.ts";
+import { UserError } from "../../domain/errors.ts";
+import type { Task } from "../../domain/task.ts";
 import { existingFiles } from "../../kinds/fix/key.ts";
 import { isLite } from "../../kinds/fix/lite.ts";
 import type { Importer, Importing } from "../importer.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Hash } from "../../core/hash.ts";
+import { Hash } from "../../common/hash.ts";
 import { FixKey } from "../../kinds/fix/key.ts";
 import { RULES } from "./logs/rules.ts";
 

@@ -1,4 +1,4 @@
-import { type Fields, isFields, listAt, textAt, valueAt } from "../../core/json.ts";
+import { type Fields, isFields, listAt, textAt, valueAt } from "../../common/json.ts";
 import { diffSections, parseDiff } from "../../repository/diffs/parse-diff.ts";
 import { isConventionalTest } from "../../repository/history/test-files.ts";
 import type { InstanceRow } from "./row.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Attempt } from "../../core/attempt.ts";
-import type { Blobs } from "../../core/blobs.ts";
+import type { Attempt } from "../../domain/attempt.ts";
+import type { Blobs } from "../../domain/blobs.ts";
 import { FixSubmission } from "../../kinds/fix/key.ts";
 import { byId, type PredictionFormat } from "../predictions.ts";
 

@@ -1,7 +1,7 @@
-import { IMAGE } from "../../core/environment.ts";
-import { Fault } from "../../core/errors.ts";
-import { parseJson } from "../../core/json.ts";
-import type { Task } from "../../core/task.ts";
+import { parseJson } from "../../common/json.ts";
+import { IMAGE } from "../../domain/environment.ts";
+import { Fault } from "../../domain/errors.ts";
+import type { Task } from "../../domain/task.ts";
 import type { Tools } from "../../kinds/kind.ts";
 import { baseTree } from "../../repository/trees/base-tree.ts";
 import { TreeEditor } from "../../repository/trees/tree-editor.ts";

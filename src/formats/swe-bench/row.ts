@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { isoDate } from "../../core/dates.ts";
-import { CommitPrefix } from "../../core/hash.ts";
-import { parseJson } from "../../core/json.ts";
+import { isoDate } from "../../common/dates.ts";
+import { CommitPrefix } from "../../common/hash.ts";
+import { parseJson } from "../../common/json.ts";
 import { OptionalDate } from "../row-dates.ts";
 
 const decoded = (value: unknown) => (typeof value === "string" ? (parseJson(value) ?? value) : value);

@@ -1,7 +1,7 @@
-import type { Attempt } from "../../core/attempt.ts";
-import type { Blobs } from "../../core/blobs.ts";
-import type { Grade } from "../../core/grade.ts";
-import type { Task } from "../../core/task.ts";
+import type { Attempt } from "../../domain/attempt.ts";
+import type { Blobs } from "../../domain/blobs.ts";
+import type { Grade } from "../../domain/grade.ts";
+import type { Task } from "../../domain/task.ts";
 import { FixKey, FixSubmission } from "../../kinds/fix/key.ts";
 import { OFFICIAL, OfficialKey } from "./key.ts";
 import { MARKERS, TIMED_OUT } from "./logs/read-log.ts";

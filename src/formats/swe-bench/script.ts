@@ -1,4 +1,4 @@
-import { shellWord } from "../../core/words.ts";
+import { shellWord } from "../../common/words.ts";
 import { parseDiff } from "../../repository/diffs/parse-diff.ts";
 import { MARKERS } from "./logs/read-log.ts";
 

@@ -1,5 +1,5 @@
-import { UserError } from "../../core/errors.ts";
-import { hashBytes } from "../../core/hash.ts";
+import { hashBytes } from "../../common/hash.ts";
+import { UserError } from "../../domain/errors.ts";
 
 /** The official sets by their short names. `ids` starts the hash of a split's sorted instance ids, one a line. */
 const SETS = [

@@ -1,4 +1,4 @@
-import { type Mark, marked } from "../../core/mark.ts";
+import { type Mark, marked } from "../../domain/mark.ts";
 import { pytestHooks } from "../../execution/runners/pytest.ts";
 import { diffSections, parseDiff } from "../../repository/diffs/parse-diff.ts";
 import { globMatcher, isConventionalTest } from "../../repository/history/test-files.ts";

@@ -1,10 +1,10 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
-import { messageOf, UserError } from "../../core/errors.ts";
-import { type Fields, isFields, listAt, textAt } from "../../core/json.ts";
-import { readTextFile } from "../../core/read-text-file.ts";
-import { firstLine } from "../../core/words.ts";
+import { type Fields, isFields, listAt, textAt } from "../../common/json.ts";
+import { firstLine } from "../../common/words.ts";
+import { messageOf, UserError } from "../../domain/errors.ts";
+import { readTextFile } from "../../system/read-text-file.ts";
 import type { Complaint, Row } from "../json-rows.ts";
 
 /** The columns that a task's folder keeps as files of their own. */

@@ -1,5 +1,5 @@
-import type { Check, Grade } from "../../core/grade.ts";
-import { some } from "../../core/words.ts";
+import { some } from "../../common/words.ts";
+import type { Check, Grade } from "../../domain/grade.ts";
 import { countsOf } from "../../kinds/fix/metrics.ts";
 import { OFFICIAL, type OfficialKey, type Rules } from "./key.ts";
 import { parserNamed } from "./logs/parsers.ts";

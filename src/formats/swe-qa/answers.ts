@@ -1,10 +1,10 @@
 import { basename, dirname, resolve } from "node:path";
 import { z } from "zod";
-import { currentBrief } from "../../core/edited-brief.ts";
-import { UserError } from "../../core/errors.ts";
-import { groupBy } from "../../core/memo.ts";
-import type { Task } from "../../core/task.ts";
-import { some } from "../../core/words.ts";
+import { groupBy } from "../../common/memo.ts";
+import { some } from "../../common/words.ts";
+import { currentBrief } from "../../domain/edited-brief.ts";
+import { UserError } from "../../domain/errors.ts";
+import type { Task } from "../../domain/task.ts";
 import type { QaKey } from "../../kinds/qa/key.ts";
 import { askedQuestion } from "../../kinds/qa/question.ts";
 import { checkRow, readRows } from "../json-rows.ts";

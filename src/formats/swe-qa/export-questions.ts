@@ -1,8 +1,8 @@
 import { basename } from "node:path";
-import type { Attempt } from "../../core/attempt.ts";
-import type { Benchmark, Origin } from "../../core/benchmark.ts";
-import type { Task } from "../../core/task.ts";
-import { sumTokens } from "../../core/usage.ts";
+import type { Attempt } from "../../domain/attempt.ts";
+import type { Benchmark, Origin } from "../../domain/benchmark.ts";
+import type { Task } from "../../domain/task.ts";
+import { sumTokens } from "../../domain/usage.ts";
 import type { Verdict } from "../../kinds/qa/judging/judges.ts";
 import { Answer, QaKey } from "../../kinds/qa/key.ts";
 import { askedQuestion } from "../../kinds/qa/question.ts";

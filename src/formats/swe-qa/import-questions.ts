@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, parse, resolve } from "node:path";
 import { z } from "zod";
-import { isoDate } from "../../core/dates.ts";
-import { UserError } from "../../core/errors.ts";
-import { readTextFile } from "../../core/read-text-file.ts";
-import { withoutUserInfo } from "../../core/redact.ts";
+import { isoDate } from "../../common/dates.ts";
+import { UserError } from "../../domain/errors.ts";
 import type { QaKey } from "../../kinds/qa/key.ts";
 import { makeTask } from "../../kinds/qa/make-task.ts";
 import { CATEGORIES, categoryOf, INTENTS, intentNamed } from "../../kinds/qa/taxonomy.ts";
+import { readTextFile } from "../../system/read-text-file.ts";
+import { withoutUserInfo } from "../../system/redact.ts";
 import type { Importer, Importing } from "../importer.ts";
 import { checkRow } from "../json-rows.ts";
 import { OFFICIAL_REPOSITORIES } from "./official.ts";

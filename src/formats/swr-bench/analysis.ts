@@ -1,6 +1,6 @@
-import type { Counts } from "../../core/grade.ts";
-import { groupBy } from "../../core/memo.ts";
-import { mean, ratio } from "../../core/metric.ts";
+import { groupBy } from "../../common/memo.ts";
+import type { Counts } from "../../domain/grade.ts";
+import { mean, ratio } from "../../domain/metric.ts";
 import {
   CHANGE_METRICS,
   countsOf,

@@ -1,12 +1,12 @@
 import { z } from "zod";
-import type { Attempt } from "../../core/attempt.ts";
-import { UserError } from "../../core/errors.ts";
-import { textAt, valueAt } from "../../core/json.ts";
-import { readTextFile } from "../../core/read-text-file.ts";
-import type { Task } from "../../core/task.ts";
+import { textAt, valueAt } from "../../common/json.ts";
+import type { Attempt } from "../../domain/attempt.ts";
+import { UserError } from "../../domain/errors.ts";
+import type { Task } from "../../domain/task.ts";
 import { Verdict } from "../../kinds/review/judging/verdict.ts";
 import { ReviewKey } from "../../kinds/review/key.ts";
 import { typeCode } from "../../kinds/review/types.ts";
+import { readTextFile } from "../../system/read-text-file.ts";
 import { checkRow } from "../json-rows.ts";
 import { readJson } from "../read-json.ts";
 import { type Analysis, analysisOf } from "./analysis.ts";

@@ -1,8 +1,8 @@
 import type { z } from "zod";
-import type { Benchmark } from "../../core/benchmark.ts";
-import type { Blobs } from "../../core/blobs.ts";
-import { readProposal } from "../../core/proposal.ts";
-import type { Task } from "../../core/task.ts";
+import type { Benchmark } from "../../domain/benchmark.ts";
+import type { Blobs } from "../../domain/blobs.ts";
+import { readProposal } from "../../domain/proposal.ts";
+import type { Task } from "../../domain/task.ts";
 import { ReviewKey } from "../../kinds/review/key.ts";
 import { type CommitRecord, Provenance } from "../../kinds/review/mining/provenance.ts";
 import { typeLabel } from "../../kinds/review/types.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Attempt } from "../../core/attempt.ts";
+import type { Attempt } from "../../domain/attempt.ts";
 import { Review } from "../../kinds/review/key.ts";
 import { byId, type PredictionFormat } from "../predictions.ts";
 

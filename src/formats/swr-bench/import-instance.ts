@@ -1,6 +1,5 @@
-import type { Blobs } from "../../core/blobs.ts";
-import { textAt } from "../../core/json.ts";
-import type { Method } from "../../core/method.ts";
+import { textAt } from "../../common/json.ts";
+import type { Blobs } from "../../domain/blobs.ts";
 import type { Proved } from "../../kinds/kind.ts";
 import type { Finding, ReviewKey } from "../../kinds/review/key.ts";
 import { briefTemplate, type Draft, makeTask } from "../../kinds/review/mining/make-task.ts";
@@ -8,6 +7,7 @@ import { postedOn } from "../../kinds/review/mining/posted.ts";
 import { discussionOf } from "../../kinds/review/mining/pull-text.ts";
 import { typeCode } from "../../kinds/review/types.ts";
 import { withoutBotText } from "../../repository/forges/bots.ts";
+import type { Method } from "../../settings/protocol.ts";
 import type { Importer } from "../importer.ts";
 import { checkRow } from "../json-rows.ts";
 import { Instance, type InstanceCommit } from "./instance.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { isoDate } from "../../core/dates.ts";
-import { CommitId } from "../../core/hash.ts";
-import { Proposal } from "../../core/proposal.ts";
+import { isoDate } from "../../common/dates.ts";
+import { CommitId } from "../../common/hash.ts";
+import { Proposal } from "../../domain/proposal.ts";
 import { ReviewKey } from "../../kinds/review/key.ts";
 import { Moment, OptionalDate } from "../row-dates.ts";
 

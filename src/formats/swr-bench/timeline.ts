@@ -1,4 +1,4 @@
-import { isoDate } from "../../core/dates.ts";
+import { isoDate } from "../../common/dates.ts";
 import { parseHunks } from "../../repository/diffs/parse-diff.ts";
 import { withBotsMarked } from "../../repository/forges/bots.ts";
 import { byTime, type Note, type PullRequest } from "../../repository/forges/records.ts";

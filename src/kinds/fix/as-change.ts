@@ -1,4 +1,4 @@
-import type { Task } from "../../core/task.ts";
+import type { Task } from "../../domain/task.ts";
 import { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import type { SubmittedChange, Tools } from "../kind.ts";
 import type { FixKey, FixSubmission } from "./key.ts";

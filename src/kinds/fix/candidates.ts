@@ -1,11 +1,11 @@
 import { z } from "zod";
-import type { Change } from "../../core/change.ts";
-import { promptOf } from "../../core/method.ts";
-import { ModelSpec } from "../../core/model.ts";
-import { changesToSamples } from "../../execution/proof/samples/samples.ts";
-import { TestedChange, testedChanges } from "../../execution/proof/tested-changes.ts";
+import type { Change } from "../../domain/change.ts";
+import { ModelSpec } from "../../domain/model.ts";
+import { changesToSamples } from "../../execution/validation/samples/samples.ts";
+import { TestedChange, testedChanges } from "../../execution/validation/tested-changes.ts";
 import { closedIssues } from "../../repository/history/closed-issues.ts";
 import { subjectOf, taskId } from "../../repository/history/names.ts";
+import { promptOf } from "../../settings/protocol.ts";
 import type { Past, Source } from "../kind.ts";
 import { IssueText, issuesOf } from "./issues.ts";
 import { untestedFixes } from "./untested/untested-fixes.ts";

@@ -1,4 +1,4 @@
-import type { Task } from "../../core/task.ts";
+import type { Task } from "../../domain/task.ts";
 import { type FixKey, UNTESTED } from "./key.ts";
 
 /**

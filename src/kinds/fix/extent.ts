@@ -1,7 +1,7 @@
-import type { Blobs } from "../../core/blobs.ts";
-import type { Extent } from "../../core/extent.ts";
-import { sum } from "../../core/metric.ts";
-import type { Task } from "../../core/task.ts";
+import type { Blobs } from "../../domain/blobs.ts";
+import type { Extent } from "../../domain/extent.ts";
+import { sum } from "../../domain/metric.ts";
+import type { Task } from "../../domain/task.ts";
 import { isCode } from "../../repository/code/essence.ts";
 import { parseDiff } from "../../repository/diffs/parse-diff.ts";
 import type { FixKey } from "./key.ts";

@@ -1,6 +1,6 @@
-import { ERRAND_STEPS } from "../../agents/loop/errand.ts";
-import { NO_TOKENS } from "../../core/usage.ts";
-import { count } from "../../core/words.ts";
+import { ERRAND_STEPS } from "../../agents/loop/internal-task.ts";
+import { count } from "../../common/words.ts";
+import { NO_TOKENS } from "../../domain/usage.ts";
 import { holdsWork } from "../../repository/trees/holds-work.ts";
 import type { Kind } from "../kind.ts";
 import { asChange } from "./as-change.ts";

@@ -1,5 +1,5 @@
-import { Fault } from "../../core/errors.ts";
-import { firstLine } from "../../core/words.ts";
+import { firstLine } from "../../common/words.ts";
+import { Fault } from "../../domain/errors.ts";
 import type { Grader } from "../kind.ts";
 import { fixWordsOf } from "./fix-words.ts";
 import { type FixKey, type FixSubmission, ProvedKey } from "./key.ts";

@@ -1,17 +1,17 @@
 import { z } from "zod";
-import { groupBy } from "../../core/memo.ts";
-import { count } from "../../core/words.ts";
-import { familyOf } from "../../execution/proof/evidence.ts";
+import { groupBy } from "../../common/memo.ts";
+import { count } from "../../common/words.ts";
+import { fileOf, shapeOf, wordsIn } from "../../execution/runners/test-ids.ts";
+import type { TestRun } from "../../execution/runners/test-run.ts";
+import { familyOf } from "../../execution/validation/evidence.ts";
 import {
   type Case,
   casesByFunction,
   countRun,
   failedAmong,
   type GeneratedCases,
-} from "../../execution/proof/generated-cases.ts";
-import { MOST_LISTED } from "../../execution/proof/needs.ts";
-import { fileOf, shapeOf, wordsIn } from "../../execution/runners/test-ids.ts";
-import type { TestRun } from "../../execution/runners/test-run.ts";
+} from "../../execution/validation/generated-cases.ts";
+import { MOST_LISTED } from "../../execution/validation/needs.ts";
 import { ProvedKey } from "./key.ts";
 
 /** What a run is judged against. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { Hash } from "../../core/hash.ts";
-import { GeneratedCases } from "../../execution/proof/generated-cases.ts";
+import { Hash } from "../../common/hash.ts";
 import { TestPlan } from "../../execution/runners/run-tests.ts";
+import { GeneratedCases } from "../../execution/validation/generated-cases.ts";
 import { parseDiff } from "../../repository/diffs/parse-diff.ts";
 
 /** The tag of a task whose tests a model wrote. */

@@ -1,5 +1,5 @@
-import type { Grade } from "../../core/grade.ts";
-import { share } from "../../core/metric.ts";
+import type { Grade } from "../../domain/grade.ts";
+import { share } from "../../domain/metric.ts";
 import type { FixKey } from "./key.ts";
 
 export const RESOLVED = share("resolved", ["resolved"], ["tasks"]);

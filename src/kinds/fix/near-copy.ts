@@ -1,4 +1,4 @@
-import type { Mark } from "../../core/mark.ts";
+import type { Mark } from "../../domain/mark.ts";
 import { isProductCode } from "../../repository/code/product-code.ts";
 import { editsIn, parseDiff } from "../../repository/diffs/parse-diff.ts";
 import { isConventionalTest } from "../../repository/history/test-files.ts";

@@ -1,5 +1,5 @@
-import type { Block } from "../../core/block.ts";
-import type { Task } from "../../core/task.ts";
+import type { Block } from "../../domain/block.ts";
+import type { Task } from "../../domain/task.ts";
 import type { FixKey, FixSubmission } from "./key.ts";
 
 export const present = {

@@ -1,6 +1,6 @@
-import type { Extent } from "../../core/extent.ts";
-import type { Table } from "../../core/table.ts";
-import type { Task } from "../../core/task.ts";
+import type { Extent } from "../../domain/extent.ts";
+import type { Table } from "../../domain/table.ts";
+import type { Task } from "../../domain/task.ts";
 import { languageShares, sharesTable, spreadTable, wordsIn } from "../../report/profile.ts";
 import { languageName } from "../../repository/code/languages/languages.ts";
 import type { FixKey } from "./key.ts";

@@ -1,17 +1,17 @@
-import { installsOf } from "../../core/environment.ts";
-import { Fault } from "../../core/errors.ts";
-import { type Mark, marked } from "../../core/mark.ts";
-import { some } from "../../core/words.ts";
+import { some } from "../../common/words.ts";
+import { installsOf } from "../../domain/environment.ts";
+import { Fault } from "../../domain/errors.ts";
+import { type Mark, marked } from "../../domain/mark.ts";
+import type { TestRun } from "../../execution/runners/test-run.ts";
 import {
   type Judging,
   judgingOf,
   sectionsOf,
   withFittedTests,
   withRealTests,
-} from "../../execution/proof/hidden-tests.ts";
-import { harvest, hasLastWord, plantTests } from "../../execution/proof/planted-tests.ts";
-import { samplesAmongEdits } from "../../execution/proof/samples/samples.ts";
-import type { TestRun } from "../../execution/runners/test-run.ts";
+} from "../../execution/validation/hidden-tests.ts";
+import { harvest, hasLastWord, plantTests } from "../../execution/validation/planted-tests.ts";
+import { samplesAmongEdits } from "../../execution/validation/samples/samples.ts";
 import { fileText } from "../../repository/diffs/read-diff.ts";
 import { literalGlob } from "../../repository/history/test-files.ts";
 import { TreeEditor } from "../../repository/trees/tree-editor.ts";

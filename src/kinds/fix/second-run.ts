@@ -1,4 +1,4 @@
-import { some } from "../../core/words.ts";
+import { some } from "../../common/words.ts";
 import { showsInterruption, showsTimeout } from "../../execution/runners/machine-trouble.ts";
 import { fileOf, filesOfTests } from "../../execution/runners/test-ids.ts";
 import type { TestRun } from "../../execution/runners/test-run.ts";

@@ -1,6 +1,6 @@
-import { type Dropped, unfit } from "../../core/dropped.ts";
-import type { Task } from "../../core/task.ts";
-import { familyOf } from "../../execution/proof/evidence.ts";
+import { type Dropped, unfit } from "../../domain/dropped.ts";
+import type { Task } from "../../domain/task.ts";
+import { familyOf } from "../../execution/validation/evidence.ts";
 import { type FixKey, ProvedKey } from "./key.ts";
 
 /** Keeps one of each set of equal changes, and takes a test that wavered in any proof out of every task's guards. */

@@ -1,11 +1,11 @@
 import { stringify } from "yaml";
-import { some } from "../../core/words.ts";
-import { detectTests } from "../../execution/detect-tests.ts";
+import { some } from "../../common/words.ts";
 import type { Ecosystem } from "../../execution/ecosystems/ecosystem.ts";
-import { changesToSamples } from "../../execution/proof/samples/samples.ts";
-import { isInScope, sidesMatcher } from "../../execution/proof/tested-changes.ts";
+import { detectTests } from "../../execution/runners/detect-tests.ts";
 import type { Runner } from "../../execution/runners/runner.ts";
 import { type SuggestedServices, suggestServices } from "../../execution/services/suggest.ts";
+import { changesToSamples } from "../../execution/validation/samples/samples.ts";
+import { isInScope, sidesMatcher } from "../../execution/validation/tested-changes.ts";
 import { mentionsNumber } from "../../repository/history/closed-issues.ts";
 import { testFileMatcher } from "../../repository/history/test-files.ts";
 import type { Repository } from "../../repository/repository.ts";

@@ -1,7 +1,7 @@
-import { valueAt } from "../../core/json.ts";
-import { mean } from "../../core/metric.ts";
-import { isControl } from "../../core/run.ts";
-import { column, type Table } from "../../core/table.ts";
+import { valueAt } from "../../common/json.ts";
+import { mean } from "../../domain/metric.ts";
+import { isControl } from "../../domain/run.ts";
+import { column, type Table } from "../../domain/table.ts";
 import type { Analyse, ScoredRun } from "../../report/document.ts";
 import { estimates, type Scored } from "../../report/estimate.ts";
 import { type FixKey, type FixSubmission, UNTESTED } from "./key.ts";

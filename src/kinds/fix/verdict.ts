@@ -1,4 +1,4 @@
-import type { Check, Grade } from "../../core/grade.ts";
+import type { Check, Grade } from "../../domain/grade.ts";
 import type { TestRun } from "../../execution/runners/test-run.ts";
 import { type Expected, missedTests } from "./judge-tests.ts";
 import { countsOf } from "./metrics.ts";

@@ -1,6 +1,6 @@
-import { flagged } from "../../core/audit.ts";
-import { currentBrief } from "../../core/edited-brief.ts";
-import { plainWords } from "../../core/phrases.ts";
+import { plainWords } from "../../common/phrases.ts";
+import { flagged } from "../../domain/audit.ts";
+import { currentBrief } from "../../domain/edited-brief.ts";
 import type { AuditCheck } from "../audit.ts";
 import { checkCitations, citationsIn, citationText } from "./judging/citations.ts";
 import type { Answer, QaKey } from "./key.ts";

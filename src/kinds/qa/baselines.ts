@@ -3,13 +3,13 @@ import type { AgentRequest, ReplyContext, Scaffold } from "../../agents/agent.ts
 import { askOnce, likelyCalls } from "../../agents/ask-once.ts";
 import { denseOf, retrievalOf, specifyRetrieval } from "../../agents/searching.ts";
 import { withinLimits } from "../../agents/within-limits.ts";
-import { UserError } from "../../core/errors.ts";
-import { fill, pinned, promptOf } from "../../core/method.ts";
-import type { ModelSpec } from "../../core/model.ts";
-import type { AgentSpec } from "../../core/run.ts";
-import type { Brief } from "../../core/task.ts";
+import { UserError } from "../../domain/errors.ts";
+import type { ModelSpec } from "../../domain/model.ts";
+import type { AgentSpec } from "../../domain/run.ts";
+import type { Brief } from "../../domain/task.ts";
 import { type Chunking, FUNCTIONS, WINDOWS } from "../../repository/code/search/chunks.ts";
 import { search } from "../../repository/code/search/search.ts";
+import { fill, pinned, promptOf } from "../../settings/protocol.ts";
 import { itemText } from "./key.ts";
 import { dependencies, elementOf, roomIn, showPassages, textOf } from "./sources.ts";
 

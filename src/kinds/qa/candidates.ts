@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { likelyCalls } from "../../agents/ask-once.ts";
-import type { Dropped } from "../../core/dropped.ts";
-import { hashData } from "../../core/hash.ts";
-import { Task } from "../../core/task.ts";
-import type { Calls } from "../../core/usage.ts";
-import { count, firstLine } from "../../core/words.ts";
+import { hashData } from "../../common/hash.ts";
+import { count, firstLine } from "../../common/words.ts";
+import type { Dropped } from "../../domain/dropped.ts";
+import { Task } from "../../domain/task.ts";
+import type { Calls } from "../../domain/usage.ts";
 import { taskId } from "../../repository/history/names.ts";
 import type { Source } from "../kind.ts";
 import { computedQuestions } from "./computed/computed-questions.ts";

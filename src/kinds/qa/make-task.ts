@@ -1,5 +1,5 @@
-import { fill, type Method, promptOf } from "../../core/method.ts";
-import { firstLine } from "../../core/words.ts";
+import { firstLine } from "../../common/words.ts";
+import { fill, type Method, promptOf } from "../../settings/protocol.ts";
 import type { Proved } from "../kind.ts";
 import type { QaKey } from "./key.ts";
 

@@ -1,6 +1,6 @@
-import type { Block } from "../../core/block.ts";
-import type { Grade } from "../../core/grade.ts";
-import type { Task } from "../../core/task.ts";
+import type { Block } from "../../domain/block.ts";
+import type { Grade } from "../../domain/grade.ts";
+import type { Task } from "../../domain/task.ts";
 import { citationsIn, citationText } from "./judging/citations.ts";
 import type { Answer, QaKey } from "./key.ts";
 import { numbered } from "./numbered.ts";

@@ -1,6 +1,6 @@
-import { mean } from "../../core/metric.ts";
-import type { Table } from "../../core/table.ts";
-import type { Task } from "../../core/task.ts";
+import { mean } from "../../domain/metric.ts";
+import type { Table } from "../../domain/table.ts";
+import type { Task } from "../../domain/task.ts";
 import { sharesTable, spreadTable, wordsIn } from "../../report/profile.ts";
 import type { QaKey } from "./key.ts";
 import { askedQuestion } from "./question.ts";

@@ -1,4 +1,4 @@
-import { withoutThinking } from "../../core/words.ts";
+import { withoutThinking } from "../../common/words.ts";
 import { brokeOff } from "../broke-off.ts";
 import type { Kind, Proved } from "../kind.ts";
 import { checks } from "./audit.ts";

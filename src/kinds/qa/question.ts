@@ -1,5 +1,5 @@
-import { afterEdit } from "../../core/edited-brief.ts";
-import type { Task } from "../../core/task.ts";
+import { afterEdit } from "../../domain/edited-brief.ts";
+import type { Task } from "../../domain/task.ts";
 import type { Source } from "../kind.ts";
 import type { QaKey } from "./key.ts";
 

@@ -1,9 +1,9 @@
-import { seeded } from "../../core/random.ts";
-import type { Settings } from "../../core/settings.ts";
-import { isInScope } from "../../execution/proof/tested-changes.ts";
+import { seeded } from "../../common/random.ts";
+import { isInScope } from "../../execution/validation/tested-changes.ts";
 import { centrality } from "../../repository/code/graph/centrality.ts";
 import type { Element } from "../../repository/code/graph/element.ts";
 import type { CodeIndex } from "../../repository/code/index/code-index.ts";
+import type { Settings } from "../../settings/settings.ts";
 
 export function nameOf({ file, fullName }: Element): string {
   return `${file.path}::${fullName}`;

@@ -1,7 +1,7 @@
-import { groupBy } from "../../core/memo.ts";
-import { mean } from "../../core/metric.ts";
-import { isControl } from "../../core/run.ts";
-import { column, type Table } from "../../core/table.ts";
+import { groupBy } from "../../common/memo.ts";
+import { mean } from "../../domain/metric.ts";
+import { isControl } from "../../domain/run.ts";
+import { column, type Table } from "../../domain/table.ts";
 import type { Analyse, ScoredRun } from "../../report/document.ts";
 import { addCounts, countsByTask, estimates, type Scored } from "../../report/estimate.ts";
 import { SCORE, TOTAL, type Verdict } from "./judging/judges.ts";

@@ -1,9 +1,9 @@
-import { flagged } from "../../core/audit.ts";
-import type { Change } from "../../core/change.ts";
-import { memo } from "../../core/memo.ts";
-import { sharedPhrase } from "../../core/phrases.ts";
-import { readProposal } from "../../core/proposal.ts";
-import type { Task } from "../../core/task.ts";
+import { memo } from "../../common/memo.ts";
+import { sharedPhrase } from "../../common/phrases.ts";
+import { flagged } from "../../domain/audit.ts";
+import type { Change } from "../../domain/change.ts";
+import { readProposal } from "../../domain/proposal.ts";
+import type { Task } from "../../domain/task.ts";
 import { parseDiff } from "../../repository/diffs/parse-diff.ts";
 import { mayBeFix } from "../../repository/history/bug-fix.ts";
 import { pullRequestNumber } from "../../repository/history/merges.ts";

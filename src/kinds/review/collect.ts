@@ -1,5 +1,5 @@
-import type { Ending } from "../../core/attempt.ts";
-import { withoutThinking } from "../../core/words.ts";
+import { withoutThinking } from "../../common/words.ts";
+import type { Ending } from "../../domain/attempt.ts";
 import { editsIn, parseDiff } from "../../repository/diffs/parse-diff.ts";
 import { brokeOff } from "../broke-off.ts";
 import { readReview } from "./judging/reading/read-review.ts";

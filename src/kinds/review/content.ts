@@ -1,4 +1,4 @@
-import type { Task } from "../../core/task.ts";
+import type { Task } from "../../domain/task.ts";
 import type { ReviewKey } from "./key.ts";
 
 /** What a person judges: the change under review, and its known problems. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Hash } from "../../core/hash.ts";
+import { Hash } from "../../common/hash.ts";
 
 /** Lines of a file as the change leaves it. */
 export const Place = z.object({ path: z.string(), startLine: z.number().int(), endLine: z.number().int() });

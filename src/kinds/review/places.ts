@@ -1,4 +1,4 @@
-import { groupBy } from "../../core/memo.ts";
+import { groupBy } from "../../common/memo.ts";
 import { type Edit, editsIn, type FileDiff } from "../../repository/diffs/parse-diff.ts";
 import type { Place } from "./key.ts";
 

@@ -1,5 +1,5 @@
-import type { Block, LineNote } from "../../core/block.ts";
-import type { Task } from "../../core/task.ts";
+import type { Block, LineNote } from "../../domain/block.ts";
+import type { Task } from "../../domain/task.ts";
 import { readReview } from "./judging/reading/read-review.ts";
 import type { Review, ReviewKey } from "./key.ts";
 import { typeLabel } from "./types.ts";

@@ -1,6 +1,6 @@
-import { mean } from "../../core/metric.ts";
-import type { Table } from "../../core/table.ts";
-import type { Task } from "../../core/task.ts";
+import { mean } from "../../domain/metric.ts";
+import type { Table } from "../../domain/table.ts";
+import type { Task } from "../../domain/task.ts";
 import { languageShares, sharesTable, spreadTable } from "../../report/profile.ts";
 import { languageName } from "../../repository/code/languages/languages.ts";
 import type { ReviewKey } from "./key.ts";

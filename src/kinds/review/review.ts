@@ -1,7 +1,7 @@
 import { likelyCalls } from "../../agents/ask-once.ts";
-import { promptOf } from "../../core/method.ts";
 import { isCode } from "../../repository/code/essence.ts";
 import { isConventionalTest } from "../../repository/history/test-files.ts";
+import { promptOf } from "../../settings/protocol.ts";
 import type { Kind } from "../kind.ts";
 import { checks } from "./audit.ts";
 import { hybridReview } from "./baselines/hybrid.ts";

@@ -1,6 +1,6 @@
-import { quoted } from "../../core/method.ts";
-import type { Proposal } from "../../core/proposal.ts";
+import type { Proposal } from "../../domain/proposal.ts";
 import { type FileDiff, type Hunk, parseDiff } from "../../repository/diffs/parse-diff.ts";
+import { quoted } from "../../settings/protocol.ts";
 import type { Finding } from "./key.ts";
 import { placeText } from "./places.ts";
 import { typeLabel } from "./types.ts";

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import type { Duplex } from "node:stream";
 import { Client } from "undici";
-import { proxyFor } from "../../core/http.ts";
+import { proxyFor } from "../../system/http.ts";
 
 /** A connection to a host, through the user's own proxy if they have one. */
 export async function dial(host: string, port: number): Promise<Duplex> {

@@ -1,7 +1,7 @@
 import { type IncomingMessage, request, type ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
-import { messageOf } from "../../core/errors.ts";
-import type { Emit } from "../../core/transcript.ts";
+import { messageOf } from "../../domain/errors.ts";
+import type { Emit } from "../../domain/transcript.ts";
 import { dial } from "./dial.ts";
 import { isAllowed } from "./hosts.ts";
 

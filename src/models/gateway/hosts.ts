@@ -1,4 +1,4 @@
-import { UserError } from "../../core/errors.ts";
+import { UserError } from "../../domain/errors.ts";
 
 const PATTERN = /^((?:\*\.)?(?:[a-z\d_-]+\.)*[a-z\d_-]+|\[[\da-f:]+\])(?::(\d{1,5}))?$/;
 

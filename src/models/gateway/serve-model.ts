@@ -1,8 +1,8 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { promisify } from "node:util";
 import { unzip } from "node:zlib";
-import { messageOf } from "../../core/errors.ts";
-import { parseJson, textAt } from "../../core/json.ts";
+import { parseJson, textAt } from "../../common/json.ts";
+import { messageOf } from "../../domain/errors.ts";
 import { LimitReached, type Meter } from "../meter.ts";
 import { EVENT_STREAM, frameOf } from "../relay/delivery.ts";
 import { CallFailure } from "../relay/failure.ts";

@@ -1,4 +1,4 @@
-import { fieldsAt, isFields, listAt, numberAt, textAt } from "../../core/json.ts";
+import { fieldsAt, isFields, listAt, numberAt, textAt } from "../../common/json.ts";
 import { given, type Protocol, partsOf, type Route, textsAt } from "./protocol.ts";
 
 const messages: Route = {

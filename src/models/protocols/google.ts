@@ -1,4 +1,4 @@
-import { fieldsAt, isFields, listAt, numberAt, textAt, valueAt } from "../../core/json.ts";
+import { fieldsAt, isFields, listAt, numberAt, textAt, valueAt } from "../../common/json.ts";
 import { given, isWebAddress, type Protocol, partsOf, type Route, textsAt } from "./protocol.ts";
 
 const counts: Route["counts"] = ({ usageMetadata: usage }) => {

@@ -1,4 +1,4 @@
-import { type Fields, fieldsAt, isFields, listAt, numberAt, textAt, valueAt } from "../../core/json.ts";
+import { type Fields, fieldsAt, isFields, listAt, numberAt, textAt, valueAt } from "../../common/json.ts";
 import {
   type Counted,
   given,

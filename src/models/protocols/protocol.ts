@@ -1,6 +1,6 @@
-import { type Fields, isFields, textAt } from "../../core/json.ts";
-import type { ModelSpec } from "../../core/model.ts";
-import type { Tokens } from "../../core/usage.ts";
+import { type Fields, isFields, textAt } from "../../common/json.ts";
+import type { ModelSpec } from "../../domain/model.ts";
+import type { Tokens } from "../../domain/usage.ts";
 import type { Billing } from "../prices.ts";
 
 export type Counted = Partial<Tokens> & Billing;

@@ -1,8 +1,8 @@
-import { codeOf, messageOf } from "../../core/errors.ts";
-import { send } from "../../core/http.ts";
-import { modelName } from "../../core/model.ts";
-import { withoutSecrets } from "../../core/redact.ts";
-import type { Usage } from "../../core/usage.ts";
+import { codeOf, messageOf } from "../../domain/errors.ts";
+import { modelName } from "../../domain/model.ts";
+import type { Usage } from "../../domain/usage.ts";
+import { send } from "../../system/http.ts";
+import { withoutSecrets } from "../../system/redact.ts";
 import type { Access } from "../access.ts";
 import type { Prices } from "../prices.ts";
 import type { Protocol } from "../protocols/protocol.ts";

@@ -1,6 +1,6 @@
-import type { Ending } from "../../core/attempt.ts";
-import { Fault } from "../../core/errors.ts";
-import { listAt, parseJson, textAt, valueAt } from "../../core/json.ts";
+import { listAt, parseJson, textAt, valueAt } from "../../common/json.ts";
+import type { Ending } from "../../domain/attempt.ts";
+import { Fault } from "../../domain/errors.ts";
 import { MALFORMED_CALL, stopKindOf } from "../protocols/stop-reasons.ts";
 
 /**

@@ -1,4 +1,4 @@
-import { Bell } from "../../core/bell.ts";
+import { Bell } from "../../common/condition.ts";
 import type { Access } from "../access.ts";
 import type { CallFailure } from "./failure.ts";
 

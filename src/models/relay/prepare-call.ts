@@ -1,5 +1,5 @@
-import { type Fields, isFields, listAt, parseJson, textAt, valueAt } from "../../core/json.ts";
-import type { ModelSpec } from "../../core/model.ts";
+import { type Fields, isFields, listAt, parseJson, textAt, valueAt } from "../../common/json.ts";
+import type { ModelSpec } from "../../domain/model.ts";
 import type { Protocol, Route } from "../protocols/protocol.ts";
 import type { Billed } from "./tally.ts";
 

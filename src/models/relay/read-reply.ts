@@ -1,6 +1,6 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import type { Response } from "undici";
-import { type Fields, isFields, parseJson, textAt, valueAt } from "../../core/json.ts";
+import { type Fields, isFields, parseJson, textAt, valueAt } from "../../common/json.ts";
 import type { Route } from "../protocols/protocol.ts";
 import { type Delivery, frameOf } from "./delivery.ts";
 import type { Generation } from "./generation.ts";

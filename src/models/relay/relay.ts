@@ -1,8 +1,8 @@
-import { Fault } from "../../core/errors.ts";
-import { send } from "../../core/http.ts";
-import { type ModelSpec, modelName } from "../../core/model.ts";
-import { withoutSecrets } from "../../core/redact.ts";
-import type { Usage } from "../../core/usage.ts";
+import { Fault } from "../../domain/errors.ts";
+import { type ModelSpec, modelName } from "../../domain/model.ts";
+import type { Usage } from "../../domain/usage.ts";
+import { send } from "../../system/http.ts";
+import { withoutSecrets } from "../../system/redact.ts";
 import type { Meter } from "../meter.ts";
 import { type Prices, unknownPrice } from "../prices.ts";
 import type { Protocol } from "../protocols/protocol.ts";

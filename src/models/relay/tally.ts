@@ -1,5 +1,5 @@
-import type { Fields } from "../../core/json.ts";
-import { NO_TOKENS, sumTokens, type Usage } from "../../core/usage.ts";
+import type { Fields } from "../../common/json.ts";
+import { NO_TOKENS, sumTokens, type Usage } from "../../domain/usage.ts";
 import type { Prices } from "../prices.ts";
 import type { Counted, Route } from "../protocols/protocol.ts";
 

@@ -3,7 +3,7 @@ import { createGoogleGenerativeAI } from "@ai-sdk/google";
 import { createOpenAI } from "@ai-sdk/openai";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import type { EmbeddingModel, JSONValue, LanguageModel } from "ai";
-import type { ModelSpec } from "../../core/model.ts";
+import type { ModelSpec } from "../../domain/model.ts";
 import type { OpenAiApi } from "../openai-api.ts";
 import type { Protocol } from "../protocols/protocol.ts";
 import { ROOT } from "./relay-fetch.ts";

@@ -1,5 +1,5 @@
 import { generateText, type JSONValue, jsonSchema, Output, type StepResult, streamText, type ToolSet } from "ai";
-import { type Fields, isFields, listAt, textAt } from "../../core/json.ts";
+import { type Fields, isFields, listAt, textAt } from "../../common/json.ts";
 import type { Prompt, Reply } from "../backend.ts";
 import type { Client } from "./clients.ts";
 import { NotStreamed } from "./relay-fetch.ts";

@@ -1,4 +1,4 @@
-import { parseJson, valueAt } from "../../core/json.ts";
+import { parseJson, valueAt } from "../../common/json.ts";
 import { EVENT_STREAM, frameOf } from "../relay/delivery.ts";
 import type { Answer, Relay } from "../relay/relay.ts";
 

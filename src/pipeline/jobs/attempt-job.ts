@@ -1,23 +1,23 @@
 import { z } from "zod";
 import { Killed } from "../../agents/hosting/kills.ts";
 import { denseOf, retrievalOf } from "../../agents/searching.ts";
-import { Work } from "../../core/attempt.ts";
-import { Fault } from "../../core/errors.ts";
-import { Hash } from "../../core/hash.ts";
-import type { ModelSpec } from "../../core/model.ts";
-import { named } from "../../core/named.ts";
-import { AgentSpec, Isolation, Limits } from "../../core/run.ts";
-import { Secrets } from "../../core/secrets.ts";
-import { Instructions, Task } from "../../core/task.ts";
-import { type Emit, type TimedEvent, writeTranscript } from "../../core/transcript.ts";
+import { Hash } from "../../common/hash.ts";
+import { Work } from "../../domain/attempt.ts";
+import { Fault } from "../../domain/errors.ts";
+import type { ModelSpec } from "../../domain/model.ts";
+import { named } from "../../domain/named.ts";
+import { AgentSpec, Isolation, Limits } from "../../domain/run.ts";
+import { Instructions, Task } from "../../domain/task.ts";
+import { type Emit, type TimedEvent, writeTranscript } from "../../domain/transcript.ts";
 import { keysInUse } from "../../models/access.ts";
 import { Meter } from "../../models/meter.ts";
 import { embedFiles } from "../../repository/code/search/dense.ts";
 import { holdsWork } from "../../repository/trees/holds-work.ts";
+import { Secrets } from "../../system/secrets.ts";
+import { setStage } from "./agent-session.ts";
 import { EventSaver } from "./event-saver.ts";
 import type { Job, JobContext, JobLine } from "./job.ts";
 import { collectWithoutSecrets } from "./original-submission.ts";
-import { setStage } from "./set-stage.ts";
 
 /** The task's key is left out: the agent cannot see it, and a changed key costs a new grade but no new attempt. */
 export const PublicTask = Task.pick({

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { Audit, Flag } from "../../core/audit.ts";
-import { ModelSpec } from "../../core/model.ts";
-import { named } from "../../core/named.ts";
-import { Isolation, Limits } from "../../core/run.ts";
-import { Task } from "../../core/task.ts";
+import { Audit, Flag } from "../../domain/audit.ts";
+import { ModelSpec } from "../../domain/model.ts";
+import { named } from "../../domain/named.ts";
+import { Isolation, Limits } from "../../domain/run.ts";
+import { Task } from "../../domain/task.ts";
 import type { Job, JobContext, JobLine } from "./job.ts";
 import { meteredTools } from "./metered-tools.ts";
 

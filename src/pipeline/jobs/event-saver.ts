@@ -1,5 +1,5 @@
-import { diskFull, Fault, isDiskFull, messageOf } from "../../core/errors.ts";
-import type { TimedEvent } from "../../core/transcript.ts";
+import { diskFull, Fault, isDiskFull, messageOf } from "../../domain/errors.ts";
+import type { TimedEvent } from "../../domain/transcript.ts";
 
 /** Longer than an attempt may keep the disk full. */
 const PATIENCE_MS = 20_000;

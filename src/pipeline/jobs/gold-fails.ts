@@ -1,7 +1,7 @@
-import type { Blobs } from "../../core/blobs.ts";
-import { Fault } from "../../core/errors.ts";
-import type { Grade } from "../../core/grade.ts";
-import { firstLine } from "../../core/words.ts";
+import { firstLine } from "../../common/words.ts";
+import type { Blobs } from "../../domain/blobs.ts";
+import { Fault } from "../../domain/errors.ts";
+import type { Grade } from "../../domain/grade.ts";
 
 export async function goldFails({ checks, log }: Grade, code: string, blobs: Blobs): Promise<Fault> {
   const missed = checks.find(({ result }) => result !== "met");

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { Grade } from "../../core/grade.ts";
-import { named } from "../../core/named.ts";
-import { Isolation, Judge, Limits } from "../../core/run.ts";
-import { hashOfTask, Task } from "../../core/task.ts";
+import { Grade } from "../../domain/grade.ts";
+import { named } from "../../domain/named.ts";
+import { Isolation, Judge, Limits } from "../../domain/run.ts";
+import { hashOfTask, Task } from "../../domain/task.ts";
 import { goldFails } from "./gold-fails.ts";
 import type { Job } from "./job.ts";
 import { meteredTools } from "./metered-tools.ts";

@@ -1,8 +1,8 @@
 import type { z } from "zod";
 import type { Scaffold } from "../../agents/agent.ts";
-import type { Budget } from "../../core/budget.ts";
-import type { AgentSpec, Isolation, Limits } from "../../core/run.ts";
-import type { TimedEvent } from "../../core/transcript.ts";
+import type { Budget } from "../../domain/budget.ts";
+import type { AgentSpec, Isolation, Limits } from "../../domain/run.ts";
+import type { TimedEvent } from "../../domain/transcript.ts";
 import type { Kind, Tools } from "../../kinds/kind.ts";
 import type { Models } from "../../models/models.ts";
 

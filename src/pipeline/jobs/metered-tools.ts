@@ -1,6 +1,6 @@
-import { Secrets } from "../../core/secrets.ts";
 import type { Tools } from "../../kinds/kind.ts";
 import { Meter } from "../../models/meter.ts";
+import { Secrets } from "../../system/secrets.ts";
 import type { JobContext, JobLine } from "./job.ts";
 
 /** A kind's tools for one job, and the meter that counts its calls to models. */

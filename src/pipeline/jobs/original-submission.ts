@@ -1,14 +1,14 @@
 import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
 import { z } from "zod";
-import type { Blobs } from "../../core/blobs.ts";
-import { codeOf, Fault } from "../../core/errors.ts";
-import type { Grade } from "../../core/grade.ts";
-import { hashBytes } from "../../core/hash.ts";
-import { isFields } from "../../core/json.ts";
-import { looksGenerated } from "../../core/secret-forms.ts";
-import { mapStrings, Secrets } from "../../core/secrets.ts";
+import { hashBytes } from "../../common/hash.ts";
+import { isFields } from "../../common/json.ts";
+import type { Blobs } from "../../domain/blobs.ts";
+import { codeOf, Fault } from "../../domain/errors.ts";
+import type { Grade } from "../../domain/grade.ts";
 import type { Kind } from "../../kinds/kind.ts";
 import { addedBy, redactPatch } from "../../repository/diffs/redact-patch.ts";
+import { looksGenerated } from "../../system/secret-forms.ts";
+import { mapStrings, Secrets } from "../../system/secrets.ts";
 
 /**
  * A submission is stored, shown and shared with its secrets struck out, but the original is graded. The original is a

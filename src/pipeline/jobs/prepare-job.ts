@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { named } from "../../core/named.ts";
-import { Isolation, Limits } from "../../core/run.ts";
-import { PrepareSettings } from "../../core/settings.ts";
-import { hashOfTask, Task } from "../../core/task.ts";
+import { named } from "../../domain/named.ts";
+import { Isolation, Limits } from "../../domain/run.ts";
+import { hashOfTask, Task } from "../../domain/task.ts";
+import { PrepareSettings } from "../../settings/settings.ts";
 import type { Job } from "./job.ts";
 import { meteredTools } from "./metered-tools.ts";
 

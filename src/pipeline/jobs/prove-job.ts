@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { Dropped } from "../../core/dropped.ts";
-import { named } from "../../core/named.ts";
-import { Isolation, Limits } from "../../core/run.ts";
-import { Task } from "../../core/task.ts";
+import { Dropped } from "../../domain/dropped.ts";
+import { named } from "../../domain/named.ts";
+import { Isolation, Limits } from "../../domain/run.ts";
+import { Task } from "../../domain/task.ts";
 import type { Job } from "./job.ts";
 import { meteredTools } from "./metered-tools.ts";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { named } from "../../core/named.ts";
-import { Isolation, Limits } from "../../core/run.ts";
+import { named } from "../../domain/named.ts";
+import { Isolation, Limits } from "../../domain/run.ts";
 import type { Job } from "./job.ts";
 import { meteredTools } from "./metered-tools.ts";
 

@@ -1,4 +1,4 @@
-import type { Table } from "../../core/table.ts";
+import type { Table } from "../../domain/table.ts";
 import { pText, signedPoints } from "../cells.ts";
 import type { Comparison } from "../compare.ts";
 import type { Effect, Ranking, RunComparison, RunReport } from "../document.ts";

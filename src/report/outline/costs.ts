@@ -1,6 +1,6 @@
-import { modelName } from "../../core/model.ts";
-import { sumCalls, type Usage } from "../../core/usage.ts";
-import { count, dollars } from "../../core/words.ts";
+import { count, dollars } from "../../common/words.ts";
+import { modelName } from "../../domain/model.ts";
+import { sumCalls, type Usage } from "../../domain/usage.ts";
 import type { Costs } from "../costs.ts";
 import type { RunReport } from "../document.ts";
 

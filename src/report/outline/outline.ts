@@ -1,7 +1,7 @@
-import { variantText } from "../../core/benchmark.ts";
-import { isControl } from "../../core/run.ts";
-import type { Cell, Table } from "../../core/table.ts";
-import { count, shellWord, some } from "../../core/words.ts";
+import { count, shellWord, some } from "../../common/words.ts";
+import { variantText } from "../../domain/benchmark.ts";
+import { isControl } from "../../domain/run.ts";
+import type { Cell, Table } from "../../domain/table.ts";
 import type { BenchmarkReport, Report, RunReport } from "../document.ts";
 import { agentLabel, inRankOrder } from "../rank-order.ts";
 import { comparisonsTables, effectsTable, passesTable } from "./comparison-tables.ts";

@@ -1,4 +1,4 @@
-import { count, dollars, percent, shortened, tally } from "../../core/words.ts";
+import { count, dollars, percent, shortened, tally } from "../../common/words.ts";
 import type { RunReport } from "../document.ts";
 import { costRemarks } from "./costs.ts";
 

@@ -1,6 +1,6 @@
-import { modelName } from "../../core/model.ts";
-import { type Cell, column, type Table } from "../../core/table.ts";
-import { count } from "../../core/words.ts";
+import { count } from "../../common/words.ts";
+import { modelName } from "../../domain/model.ts";
+import { type Cell, column, type Table } from "../../domain/table.ts";
 import { intervalText, isUnknown, rangeText, secondsText } from "../cells.ts";
 import type { BenchmarkReport, Ranking, RunReport } from "../document.ts";
 import { costText } from "./costs.ts";

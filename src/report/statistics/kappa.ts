@@ -1,4 +1,4 @@
-import { sum } from "../../core/metric.ts";
+import { sum } from "../../domain/metric.ts";
 
 export interface Agreement {
   items: number;

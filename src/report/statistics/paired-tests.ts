@@ -1,5 +1,5 @@
-import { sum } from "../../core/metric.ts";
-import { seeded } from "../../core/random.ts";
+import { seeded } from "../../common/random.ts";
+import { sum } from "../../domain/metric.ts";
 import { normalCdf, tQuantile } from "./distributions.ts";
 
 /** The exact two-sided McNemar test, from the tasks that only one of two agents passed. */

@@ -1,6 +1,6 @@
-import type { Counts } from "../../core/grade.ts";
-import { memo } from "../../core/memo.ts";
-import { seeded } from "../../core/random.ts";
+import { memo } from "../../common/memo.ts";
+import { seeded } from "../../common/random.ts";
+import type { Counts } from "../../domain/grade.ts";
 
 export const RESAMPLES = 2000;
 const MOST_KEPT = 16;

@@ -1,4 +1,4 @@
-import { groupBy, memo } from "../../core/memo.ts";
+import { groupBy, memo } from "../../common/memo.ts";
 import { git, gitLine } from "../git.ts";
 import type { Repository } from "../repository.ts";
 

@@ -3,7 +3,7 @@ import { createReadStream, statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { inflateSync } from "node:zlib";
-import { entriesOf } from "../../core/host-paths.ts";
+import { entriesOf } from "../../system/host-paths.ts";
 
 export type ObjectFormat = "sha1" | "sha256";
 

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { constants } from "node:fs";
 import { copyFile, mkdir, rename } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { removeTree, scratch } from "../../core/scratch.ts";
+import { removeTree, scratch } from "../../system/scratch.ts";
 import { git } from "../git.ts";
 import type { Repository } from "../repository.ts";
 import { type Commit, commitsIn, completenessOf, objectsIn, withWholeHistory } from "./commit-graph.ts";

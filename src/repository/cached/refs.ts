@@ -1,8 +1,8 @@
 import { lstatSync, readFileSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { entriesOf } from "../../core/host-paths.ts";
-import { removeTree, writeWhole } from "../../core/scratch.ts";
+import { entriesOf } from "../../system/host-paths.ts";
+import { removeTree, writeWhole } from "../../system/scratch.ts";
 
 const ID = /^(?!0+$)[0-9a-f]{40}([0-9a-f]{24})?$/;
 const PACKED_REF = /^(\S+) (refs\/\S+)$/;

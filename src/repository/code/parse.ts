@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type { Node, Parser } from "web-tree-sitter";
-import { memo } from "../../core/memo.ts";
+import { memo } from "../../common/memo.ts";
 
 const LARGEST_SOURCE = 2 ** 20;
 

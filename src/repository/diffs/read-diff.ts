@@ -1,4 +1,4 @@
-import { Fault } from "../../core/errors.ts";
+import { Fault } from "../../domain/errors.ts";
 import { type GitOptions, git } from "../git.ts";
 import { type FileDiff, parseDiff } from "./parse-diff.ts";
 

@@ -1,4 +1,4 @@
-import { groupBy } from "../../core/memo.ts";
+import { groupBy } from "../../common/memo.ts";
 import { diffSections } from "./parse-diff.ts";
 
 const SWAPS: [string, string][] = [

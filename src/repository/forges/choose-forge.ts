@@ -1,5 +1,5 @@
-import { UserError } from "../../core/errors.ts";
-import type { ForgeSettings } from "../../core/settings.ts";
+import { UserError } from "../../domain/errors.ts";
+import type { ForgeSettings } from "../../settings/settings.ts";
 import type { Forge } from "./forge.ts";
 import type { Token } from "./transport.ts";
 

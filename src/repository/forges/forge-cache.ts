@@ -1,9 +1,9 @@
 import { mkdir, readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { parseJson } from "../../core/json.ts";
-import type { Progress } from "../../core/progress.ts";
-import { writeWhole } from "../../core/scratch.ts";
+import { parseJson } from "../../common/json.ts";
+import type { Progress } from "../../domain/progress.ts";
+import { writeWhole } from "../../system/scratch.ts";
 import type { ForgeClient } from "./forge.ts";
 import { Issue, PullRequest } from "./records.ts";
 

@@ -1,4 +1,4 @@
-import type { Ticket } from "../../core/ticket.ts";
+import type { Ticket } from "../../domain/ticket.ts";
 import type { Issue, PullRequest } from "./records.ts";
 import type { Token, Transport } from "./transport.ts";
 

@@ -1,5 +1,5 @@
-import type { Change } from "../../core/change.ts";
-import { firstLine } from "../../core/words.ts";
+import { firstLine } from "../../common/words.ts";
+import type { Change } from "../../domain/change.ts";
 import { pullRequestNumber } from "../history/merges.ts";
 import type { PullRequest } from "./records.ts";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { isoDate } from "../../core/dates.ts";
-import { Fault } from "../../core/errors.ts";
+import { isoDate } from "../../common/dates.ts";
+import { Fault } from "../../domain/errors.ts";
 import { FORGE_OUTAGE } from "./transport.ts";
 
 export const time = z.string().transform(isoDate);

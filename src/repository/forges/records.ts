@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { CommitId } from "../../core/hash.ts";
+import { CommitId } from "../../common/hash.ts";
 
 /** In UTC and to the second, so that two compare as text. */
 const Time = z.iso.datetime({ precision: 0 });

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Fault, messageOf, UserError } from "../../core/errors.ts";
-import { listAt, parseJson, textAt } from "../../core/json.ts";
-import type { Progress } from "../../core/progress.ts";
-import { withoutSecrets } from "../../core/redact.ts";
+import { listAt, parseJson, textAt } from "../../common/json.ts";
+import { Fault, messageOf, UserError } from "../../domain/errors.ts";
+import type { Progress } from "../../domain/progress.ts";
+import { withoutSecrets } from "../../system/redact.ts";
 
 export interface Token {
   value: string;
@@ -91,7 +91,7 @@ export class Transport {
 
   private async send(url: string, body: unknown): Promise<Reply> {
     const { token, signal } = this.parts;
-    const { send } = await import("../../core/http.ts");
+    const { send } = await import("../../system/http.ts");
     const hide = (text: string) => withoutSecrets(text, [token.value]).slice(0, 300);
     try {
       const response = await send(url, {

@@ -1,4 +1,4 @@
-import { UserError } from "../../core/errors.ts";
+import { UserError } from "../../domain/errors.ts";
 import { git, gitLine } from "../git.ts";
 import type { Repository } from "../repository.ts";
 

@@ -1,4 +1,4 @@
-import type { Change } from "../../core/change.ts";
+import type { Change } from "../../domain/change.ts";
 import { firstTestAt } from "../code/rust-items.ts";
 import { splitRust } from "../code/rust-tests.ts";
 import { git } from "../git.ts";

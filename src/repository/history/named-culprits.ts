@@ -1,5 +1,5 @@
-import type { Change } from "../../core/change.ts";
-import { groupBy } from "../../core/memo.ts";
+import { groupBy } from "../../common/memo.ts";
+import type { Change } from "../../domain/change.ts";
 import { pullRequestNumber } from "./merges.ts";
 
 const BLAME =

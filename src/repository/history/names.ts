@@ -1,5 +1,5 @@
-import type { Change } from "../../core/change.ts";
-import { firstLine } from "../../core/words.ts";
+import { firstLine } from "../../common/words.ts";
+import type { Change } from "../../domain/change.ts";
 
 /** A merge's own subject often names only a branch. Its title is then the next line, or in the first commit. */
 export function subjectOf({ messages: [own = "", first = ""] }: Pick<Change, "messages">): string {

@@ -1,5 +1,5 @@
-import type { Change } from "../../core/change.ts";
-import { isoDate } from "../../core/dates.ts";
+import { isoDate } from "../../common/dates.ts";
+import type { Change } from "../../domain/change.ts";
 import type { Repository } from "../repository.ts";
 import { type Commit, readChangedPaths, readCommits, readMainLine, readTags } from "./commits.ts";
 import { markMixedFiles } from "./inline-tests.ts";

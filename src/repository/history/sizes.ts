@@ -1,4 +1,4 @@
-import type { Change } from "../../core/change.ts";
+import type { Change } from "../../domain/change.ts";
 import { type GitOptions, git } from "../git.ts";
 
 /** For each change by its commit, the lines that it adds and removes in each file. A rename counts only what it edits. */

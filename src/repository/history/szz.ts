@@ -1,4 +1,4 @@
-import { memo } from "../../core/memo.ts";
+import { memo } from "../../common/memo.ts";
 import { bearsOnBehaviour, isCode } from "../code/essence.ts";
 import { type EditedFile, weighEdits } from "../diffs/code-edits.ts";
 import { lineAfter, reversed } from "../diffs/parse-diff.ts";

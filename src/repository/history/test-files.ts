@@ -1,5 +1,5 @@
 import picomatch from "picomatch";
-import { memo } from "../../core/memo.ts";
+import { memo } from "../../common/memo.ts";
 
 export interface TestFileOverrides {
   include: string[];

@@ -1,7 +1,7 @@
-import type { Blobs } from "../../core/blobs.ts";
-import { Fault } from "../../core/errors.ts";
-import type { Task } from "../../core/task.ts";
-import { firstLine } from "../../core/words.ts";
+import { firstLine } from "../../common/words.ts";
+import type { Blobs } from "../../domain/blobs.ts";
+import { Fault } from "../../domain/errors.ts";
+import type { Task } from "../../domain/task.ts";
 import type { TreeEditor } from "./tree-editor.ts";
 
 /** What a task starts from, by its whole hash. */

@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { Fault } from "../../core/errors.ts";
-import { lastLine } from "../../core/words.ts";
+import { lastLine } from "../../common/words.ts";
+import { Fault } from "../../domain/errors.ts";
 import { git, gitLine, tryGit } from "../git.ts";
 import { createGitDir } from "./git-dir.ts";
 import type { TreeEditor } from "./tree-editor.ts";

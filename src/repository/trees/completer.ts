@@ -1,6 +1,6 @@
 import type { Repository } from "../repository.ts";
 import { LargeFiles, usesLfs } from "./large-files.ts";
-import type { Pointees } from "./pointees.ts";
+import type { Pointees } from "./submodule-and-lfs-fetcher.ts";
 import { Submodules } from "./submodules.ts";
 import type { Tree } from "./tree.ts";
 

@@ -1,12 +1,12 @@
 import { constants } from "node:fs";
 import { chmod, copyFile, mkdir, rename, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { hashBytes } from "../../core/hash.ts";
-import { memoUnlessFailed } from "../../core/memo.ts";
-import { removeTree, scratch } from "../../core/scratch.ts";
+import { hashBytes } from "../../common/hash.ts";
+import { memoUnlessFailed } from "../../common/memo.ts";
+import { removeTree, scratch } from "../../system/scratch.ts";
 import { tryGit } from "../git.ts";
 import type { Repository } from "../repository.ts";
-import { largeFilePath, type Pointees, readLargeFile } from "./pointees.ts";
+import { largeFilePath, type Pointees, readLargeFile } from "./submodule-and-lfs-fetcher.ts";
 import type { Tree } from "./tree.ts";
 
 const POINTER = /^version https:\/\/git-lfs\.\S+\noid sha256:([0-9a-f]{64})\nsize (\d+)\n$/;

@@ -1,6 +1,6 @@
-import type { Blobs } from "../../core/blobs.ts";
-import { Fault } from "../../core/errors.ts";
-import type { Proposed } from "../../core/proposal.ts";
+import type { Blobs } from "../../domain/blobs.ts";
+import { Fault } from "../../domain/errors.ts";
+import type { Proposed } from "../../domain/proposal.ts";
 import { gitLine, tryGit } from "../git.ts";
 import type { TreeEditor } from "./tree-editor.ts";
 

@@ -1,10 +1,10 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import { memoUnlessFailed } from "../../core/memo.ts";
-import { scratch } from "../../core/scratch.ts";
+import { memoUnlessFailed } from "../../common/memo.ts";
+import { scratch } from "../../system/scratch.ts";
 import { git } from "../git.ts";
 import type { Repository } from "../repository.ts";
-import { type Pointees, submoduleStore, submodulesIn, type Trail } from "./pointees.ts";
+import { type Pointees, submoduleStore, submodulesIn, type Trail } from "./submodule-and-lfs-fetcher.ts";
 import type { Tree } from "./tree.ts";
 
 const DEEPEST = 4;

@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { memoUnlessFailed } from "../../core/memo.ts";
-import { type Scratch, scratch } from "../../core/scratch.ts";
+import { memoUnlessFailed } from "../../common/memo.ts";
+import { type Scratch, scratch } from "../../system/scratch.ts";
 import { diffSections } from "../diffs/parse-diff.ts";
 import { type GitOptions, git, gitLine, tryGit } from "../git.ts";
 import type { Repository } from "../repository.ts";

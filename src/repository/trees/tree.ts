@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import { inFolder, pathsIn } from "../../core/folders.ts";
-import { memo } from "../../core/memo.ts";
-import { decodeText } from "../../core/read-text-file.ts";
+import { inFolder, pathsIn } from "../../common/folders.ts";
+import { memo } from "../../common/memo.ts";
+import { decodeText } from "../../system/read-text-file.ts";
 import { type GitOptions, git } from "../git.ts";
 import { readBlobs } from "./read-blobs.ts";
 

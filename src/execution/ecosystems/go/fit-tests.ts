@@ -1,5 +1,5 @@
-import { folderOf } from "../../../core/folders.ts";
-import { groupBy } from "../../../core/memo.ts";
+import { folderOf } from "../../../common/folders.ts";
+import { groupBy } from "../../../common/memo.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import type { Fitting } from "../ecosystem.ts";
 

@@ -1,6 +1,6 @@
-import { inFolder } from "../../../core/folders.ts";
+import { inFolder } from "../../../common/folders.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
-import type { ConfigSection } from "../../config-sections.ts";
+import type { ConfigSection } from "../../project-files/config-sections.ts";
 import { TEST_LIBRARY } from "../manifests.ts";
 import { compareVersions } from "../toolchains.ts";
 

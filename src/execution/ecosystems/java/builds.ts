@@ -1,4 +1,4 @@
-import { fromFolder, inFolder } from "../../../core/folders.ts";
+import { fromFolder, inFolder } from "../../../common/folders.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import type { Home } from "../ecosystem.ts";
 import { foldersWith } from "../manifests.ts";

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { mkdir, rename } from "node:fs/promises";
 import { join, relative } from "node:path";
-import { entriesOf } from "../../../core/host-paths.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
-import { assetPath } from "../../assets.ts";
-import type { InstallOptions } from "../../installer.ts";
+import { entriesOf } from "../../../system/host-paths.ts";
+import type { InstallOptions } from "../../installs/installer.ts";
 import { gradleRegistries } from "../../installs/registries.ts";
+import { assetPath } from "../../workspace/assets.ts";
 import type { InstallSite } from "../ecosystem.ts";
 
 /** The tools start anew for each command, and run for too short a time to gain from the optimising compiler. */

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { ConfigSection } from "../../config-sections.ts";
+import type { ConfigSection } from "../../project-files/config-sections.ts";
 import type { Fitting } from "../ecosystem.ts";
 import { POM, withoutComments } from "./builds.ts";
 

@@ -2,8 +2,8 @@ import { existsSync, realpathSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { entriesOf } from "../../../core/host-paths.ts";
-import { pathFolders } from "../../find-program.ts";
+import { pathFolders } from "../../../system/find-program.ts";
+import { entriesOf } from "../../../system/host-paths.ts";
 import { lineOf, lineOfTheDay, type Toolchain, type ToolchainSource } from "../toolchains.ts";
 
 /** The long-term releases. */

@@ -1,7 +1,7 @@
-import { inFolder, pathsIn } from "../../../core/folders.ts";
-import { shellWord } from "../../../core/words.ts";
+import { inFolder, pathsIn } from "../../../common/folders.ts";
+import { shellWord } from "../../../common/words.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
-import { type Table, tableAt, textAt } from "../../config-files.ts";
+import { type Table, tableAt, textAt } from "../../project-files/config-files.ts";
 import { readManifest } from "./manifest.ts";
 import { type Member, neededMembers } from "./workspaces.ts";
 

@@ -1,7 +1,7 @@
 import { lstatSync } from "node:fs";
 import { mkdir, readlink, rename, rm, symlink } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
-import { removeTree } from "../../../core/scratch.ts";
+import { removeTree } from "../../../system/scratch.ts";
 import { isOwnFolder } from "../../sandboxes/box-folders.ts";
 import type { InstallSite } from "../ecosystem.ts";
 import { declaredDependencies } from "./manifest.ts";

@@ -4,8 +4,8 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import semver from "semver";
-import { entriesOf } from "../../../core/host-paths.ts";
-import { pathFolders } from "../../find-program.ts";
+import { pathFolders } from "../../../system/find-program.ts";
+import { entriesOf } from "../../../system/host-paths.ts";
 import { lineOfTheDay, type Toolchain, type ToolchainSource } from "../toolchains.ts";
 
 /** When each line became a long-term release. */

@@ -1,4 +1,4 @@
-import { withoutUserInfo } from "../../../core/redact.ts";
+import { withoutUserInfo } from "../../../system/redact.ts";
 
 /** A registry's tarball: any address, then the package's name, `/-/` and the file. */
 const TARBALL = /https?:\/\/[^\s"]*?\/((?:@[^/\s"]+(?:\/|%2[fF]))?[^/\s"]+\/-\/[^\s"]+)/g;

@@ -1,5 +1,5 @@
 import type { Tree } from "../../../repository/trees/tree.ts";
-import { readJson, type Table, tableAt } from "../../config-files.ts";
+import { readJson, type Table, tableAt } from "../../project-files/config-files.ts";
 
 export async function readManifest(tree: Tree): Promise<Table> {
   return readJson(await tree.text("package.json"));

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { entriesOf } from "../../../core/host-paths.ts";
-import { readJson, textAt } from "../../config-files.ts";
+import { entriesOf } from "../../../system/host-paths.ts";
+import { readJson, textAt } from "../../project-files/config-files.ts";
 
 export interface InstalledPackage {
   name: string;

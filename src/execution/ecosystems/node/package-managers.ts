@@ -1,13 +1,13 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { z } from "zod";
-import { Fault } from "../../../core/errors.ts";
-import { fillOnce } from "../../../core/scratch.ts";
+import { Fault } from "../../../domain/errors.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
-import { type Table, textAt } from "../../config-files.ts";
-import { findProgram } from "../../find-program.ts";
-import type { Installer } from "../../installer.ts";
+import { findProgram } from "../../../system/find-program.ts";
+import { fillOnce } from "../../../system/scratch.ts";
+import type { Installer } from "../../installs/installer.ts";
 import { programMounts } from "../../installs/programs.ts";
+import { type Table, textAt } from "../../project-files/config-files.ts";
 
 /** `line` is the major version. The latest release of it reads the same lock files, and runs on newer Nodes. */
 export const Manager = z.object({

@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import semver from "semver";
 import type { Tree } from "../../../repository/trees/tree.ts";
-import { readJson, tableAt, textAt } from "../../config-files.ts";
+import { readJson, tableAt, textAt } from "../../project-files/config-files.ts";
 import type { InstallSite } from "../ecosystem.ts";
 import { readManifest } from "./manifest.ts";
 import { type Member, membersOf, neededMembers } from "./workspaces.ts";

@@ -1,8 +1,8 @@
 import picomatch from "picomatch";
 import { parse } from "yaml";
-import { folderOf, fromFolder, inFolder } from "../../../core/folders.ts";
+import { folderOf, fromFolder, inFolder } from "../../../common/folders.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
-import { readJson, type Table, tableAt, textAt, textsAt } from "../../config-files.ts";
+import { readJson, type Table, tableAt, textAt, textsAt } from "../../project-files/config-files.ts";
 import type { Home } from "../ecosystem.ts";
 import { foldersWith, isAmongTests } from "../manifests.ts";
 import { declaredDependencies, readManifest } from "./manifest.ts";

@@ -1,4 +1,4 @@
-import { listAt, readToml, type Table, tableAt, textAt, textsAt, valueAt } from "../../config-files.ts";
+import { listAt, readToml, type Table, tableAt, textAt, textsAt, valueAt } from "../../project-files/config-files.ts";
 import { lockedVersions } from "./locks.ts";
 import { type Project, readProject } from "./project.ts";
 import { normalName, poetrySpecifier } from "./requirement.ts";

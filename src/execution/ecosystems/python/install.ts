@@ -1,11 +1,11 @@
 import { cp, mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { entriesOf } from "../../../core/host-paths.ts";
-import { withoutUserInfo } from "../../../core/redact.ts";
-import { removeTree } from "../../../core/scratch.ts";
-import { assetPath } from "../../assets.ts";
-import { tableAt, textsAt } from "../../config-files.ts";
+import { entriesOf } from "../../../system/host-paths.ts";
+import { withoutUserInfo } from "../../../system/redact.ts";
+import { removeTree } from "../../../system/scratch.ts";
+import { tableAt, textsAt } from "../../project-files/config-files.ts";
+import { assetPath } from "../../workspace/assets.ts";
 import type { InstallSite, Resolution } from "../ecosystem.ts";
 import { type Toolchain, toolchainMounts } from "../toolchains.ts";
 import { runtimeRequirements } from "./dependencies.ts";

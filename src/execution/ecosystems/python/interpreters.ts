@@ -4,9 +4,9 @@ import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import { promisify } from "node:util";
 import { satisfies, validRange } from "@renovatebot/pep440";
-import { entriesOf } from "../../../core/host-paths.ts";
-import { findProgram, pathFolders } from "../../find-program.ts";
-import type { InstallOptions } from "../../installer.ts";
+import { findProgram, pathFolders } from "../../../system/find-program.ts";
+import { entriesOf } from "../../../system/host-paths.ts";
+import type { InstallOptions } from "../../installs/installer.ts";
 import { pythonRegistries } from "../../installs/registries.ts";
 import { lineOfTheDay, type ToolchainSource } from "../toolchains.ts";
 

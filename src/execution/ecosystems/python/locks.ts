@@ -1,5 +1,5 @@
 import type { Tree } from "../../../repository/trees/tree.ts";
-import { listAt, readJson, readToml, tableAt, textAt, textsAt, valueAt } from "../../config-files.ts";
+import { listAt, readJson, readToml, tableAt, textAt, textsAt, valueAt } from "../../project-files/config-files.ts";
 import { normalName } from "./requirement.ts";
 
 /** A lock file's versions as constraints. They pin whatever is installed, and install nothing themselves. */

@@ -1,12 +1,12 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { Fault } from "../../../core/errors.ts";
-import { expandHome } from "../../../core/host-paths.ts";
-import { fillOnce } from "../../../core/scratch.ts";
-import { readIni } from "../../config-files.ts";
-import { findProgram } from "../../find-program.ts";
-import type { Installer, InstallOptions } from "../../installer.ts";
+import { Fault } from "../../../domain/errors.ts";
+import { findProgram } from "../../../system/find-program.ts";
+import { expandHome } from "../../../system/host-paths.ts";
+import { fillOnce } from "../../../system/scratch.ts";
+import type { Installer, InstallOptions } from "../../installs/installer.ts";
 import { pipFiles } from "../../installs/registries.ts";
+import { readIni } from "../../project-files/config-files.ts";
 import type { Toolchain } from "../toolchains.ts";
 import { minorOf } from "./interpreters.ts";
 

@@ -1,5 +1,5 @@
 import type { Tree } from "../../../repository/trees/tree.ts";
-import { readIni, readToml, type Table, textAt, textsAt } from "../../config-files.ts";
+import { readIni, readToml, type Table, textAt, textsAt } from "../../project-files/config-files.ts";
 import { poetrySpecifier } from "./requirement.ts";
 
 /** A Python project's manifests, read without running them. */

@@ -1,14 +1,14 @@
-import { Fault } from "../../../core/errors.ts";
-import { hashData } from "../../../core/hash.ts";
-import { findProgram } from "../../find-program.ts";
+import { hashData } from "../../../common/hash.ts";
+import { Fault } from "../../../domain/errors.ts";
+import { findProgram } from "../../../system/find-program.ts";
 import { pythonRegistries } from "../../installs/registries.ts";
 import type { Ecosystem } from "../ecosystem.ts";
 import { Toolchains } from "../toolchains.ts";
-import { cures } from "./cures.ts";
 import { runtimeRequirements, wantedForTests } from "./dependencies.ts";
 import { PythonInstall, PythonPlan, PythonRecipe } from "./install.ts";
 import { pythonLines, pythonSource } from "./interpreters.ts";
 import { readProject } from "./project.ts";
+import { cures } from "./remedies.ts";
 import { isMet, requiredName } from "./requirement.ts";
 import { homeOf, MANIFESTS, siblingsOf } from "./siblings.ts";
 import { attachVenv } from "./workspace-venv.ts";

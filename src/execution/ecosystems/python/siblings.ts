@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import { folderOf, foldersAbove, fromFolder, inFolder } from "../../../core/folders.ts";
+import { folderOf, foldersAbove, fromFolder, inFolder } from "../../../common/folders.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
-import { readToml, textsAt } from "../../config-files.ts";
+import { readToml, textsAt } from "../../project-files/config-files.ts";
 import type { Home } from "../ecosystem.ts";
 import { foldersWith, isAmongTests } from "../manifests.ts";
 import { type Project, readProject } from "./project.ts";

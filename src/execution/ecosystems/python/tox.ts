@@ -1,4 +1,4 @@
-import { listAt, readIni, readToml, tableAt, textAt, textsAt } from "../../config-files.ts";
+import { listAt, readIni, readToml, tableAt, textAt, textsAt } from "../../project-files/config-files.ts";
 import type { Project } from "./project.ts";
 
 export interface ToxEnvironment {

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { mkdir, open, symlink, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { entriesOf } from "../../../core/host-paths.ts";
-import { shellWord } from "../../../core/words.ts";
+import { shellWord } from "../../../common/words.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
-import { provideAssets } from "../../assets.ts";
-import { isExecutable } from "../../find-program.ts";
+import { isExecutable } from "../../../system/find-program.ts";
+import { entriesOf } from "../../../system/host-paths.ts";
 import type { Box } from "../../sandboxes/sandbox.ts";
+import { provideAssets } from "../../workspace/assets.ts";
 import type { Attachment } from "../ecosystem.ts";
 import { type Toolchain, toolchainMounts } from "../toolchains.ts";
 import { type Project, readProject } from "./project.ts";

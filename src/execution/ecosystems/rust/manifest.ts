@@ -1,10 +1,10 @@
 import { stringify } from "smol-toml";
-import { fromFolder, inFolder, isUnder } from "../../../core/folders.ts";
-import { hashData } from "../../../core/hash.ts";
+import { fromFolder, inFolder, isUnder } from "../../../common/folders.ts";
+import { hashData } from "../../../common/hash.ts";
 import { withTestsOf } from "../../../repository/code/rust-tests.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
-import { listAt, readToml, type Table, tableAt, textAt, textsAt, valueAt } from "../../config-files.ts";
-import type { ConfigSection } from "../../config-sections.ts";
+import { listAt, readToml, type Table, tableAt, textAt, textsAt, valueAt } from "../../project-files/config-files.ts";
+import type { ConfigSection } from "../../project-files/config-sections.ts";
 import type { Home } from "../ecosystem.ts";
 import { foldersWith, isAmongTests, TEST_LIBRARY } from "../manifests.ts";
 

@@ -1,4 +1,4 @@
-import { folderOf, inFolder, isUnder } from "../../../core/folders.ts";
+import { folderOf, inFolder, isUnder } from "../../../common/folders.ts";
 import { conditionsOf, parseRust } from "../../../repository/code/rust-items.ts";
 import { testModules } from "../../../repository/code/rust-tests.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";

@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Scratch } from "../../../core/scratch.ts";
-import { shellWord } from "../../../core/words.ts";
+import { shellWord } from "../../../common/words.ts";
+import type { Scratch } from "../../../system/scratch.ts";
 import { type Box, type Command, type Exit, FOLDERS, type Folder } from "../sandbox.ts";
 import type { Container, Engine } from "./engine.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { mkdtemp, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { messageOf } from "../../../core/errors.ts";
+import { messageOf } from "../../../domain/errors.ts";
 import { createBoxFolders, insideBox } from "../box-folders.ts";
 import { identityFiles, type Layer, mountView, networkView, systemView } from "../host-view.ts";
 import { environmentFolder, type Sandbox } from "../sandbox.ts";

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
-import { Fault } from "../../../core/errors.ts";
-import { parseJson, valueAt } from "../../../core/json.ts";
-import { isAlive } from "../../../core/scratch.ts";
-import { lastLine } from "../../../core/words.ts";
+import { parseJson, valueAt } from "../../../common/json.ts";
+import { lastLine } from "../../../common/words.ts";
+import { Fault } from "../../../domain/errors.ts";
+import { isAlive } from "../../../system/scratch.ts";
 import type { Command, Exit } from "../sandbox.ts";
 import { supervise } from "../supervise.ts";
 

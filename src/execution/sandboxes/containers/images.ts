@@ -1,9 +1,9 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { listAt } from "../../../core/json.ts";
-import { memo } from "../../../core/memo.ts";
-import type { Limits } from "../../../core/run.ts";
-import { shellWord } from "../../../core/words.ts";
+import { listAt } from "../../../common/json.ts";
+import { memo } from "../../../common/memo.ts";
+import { shellWord } from "../../../common/words.ts";
+import type { Limits } from "../../../domain/run.ts";
 import type { Attachment } from "../../ecosystems/ecosystem.ts";
 import { createBoxFolders, insideBox } from "../box-folders.ts";
 import { mountView } from "../host-view.ts";

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
-import { Fault } from "../../../core/errors.ts";
+import { Fault } from "../../../domain/errors.ts";
 import { ecosystems, RUNNERS } from "../../../execution/built-in.ts";
 import { Trial } from "../layout.ts";
 import { runTrial } from "./run-trial.ts";

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { Fault } from "../../../core/errors.ts";
-import { textAt, valueAt } from "../../../core/json.ts";
-import type { ModelSpec } from "../../../core/model.ts";
+import { textAt, valueAt } from "../../../common/json.ts";
+import { Fault } from "../../../domain/errors.ts";
+import type { ModelSpec } from "../../../domain/model.ts";
 import type { Model } from "../../../models/model.ts";
 import { stopKindOf } from "../../../models/protocols/stop-reasons.ts";
 import { readStructured } from "../../../models/read-structured.ts";

@@ -1,20 +1,20 @@
 import { mkdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { Fault } from "../../../core/errors.ts";
-import { named } from "../../../core/named.ts";
-import { scratch } from "../../../core/scratch.ts";
-import { shellWord } from "../../../core/words.ts";
+import { shellWord } from "../../../common/words.ts";
+import { Fault } from "../../../domain/errors.ts";
+import { named } from "../../../domain/named.ts";
 import type { Attachment, Ecosystem } from "../../../execution/ecosystems/ecosystem.ts";
-import { Installer } from "../../../execution/installer.ts";
+import { Installer } from "../../../execution/installs/installer.ts";
 import { processSandbox } from "../../../execution/sandboxes/process-sandbox.ts";
 import { type Box, FOLDERS, type Folder } from "../../../execution/sandboxes/sandbox.ts";
 import { supervise } from "../../../execution/sandboxes/supervise.ts";
-import { Workspace } from "../../../execution/workspace.ts";
+import { Workspace } from "../../../execution/workspace/workspace.ts";
 import { git } from "../../../repository/git.ts";
 import { Repository } from "../../../repository/repository.ts";
 import { checkOut } from "../../../repository/trees/checkout.ts";
 import { createGitDir } from "../../../repository/trees/git-dir.ts";
 import { TreeEditor } from "../../../repository/trees/tree-editor.ts";
+import { scratch } from "../../../system/scratch.ts";
 import { Setup, START } from "../layout.ts";
 
 /** The container has limits of its own. */

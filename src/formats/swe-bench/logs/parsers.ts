@@ -1,4 +1,4 @@
-import { Fault } from "../../../core/errors.ts";
+import { Fault } from "../../../domain/errors.ts";
 import { ant, gradle, maven } from "./java.ts";
 import { jest, jestJson, karma, tap, vitest } from "./javascript.ts";
 import { django, sympy } from "./own-runners.ts";

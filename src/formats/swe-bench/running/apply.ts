@@ -1,8 +1,8 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { Fault } from "../../../core/errors.ts";
-import { shellWord } from "../../../core/words.ts";
-import type { Testbed } from "../../../execution/testbed.ts";
+import { shellWord } from "../../../common/words.ts";
+import { Fault } from "../../../domain/errors.ts";
+import type { Testbed } from "../../../execution/workspace/testbed.ts";
 import { watchEdits } from "../../../repository/trees/snapshot.ts";
 import type { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 

@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { Fault } from "../../../core/errors.ts";
-import { lastLine, shellWord } from "../../../core/words.ts";
+import { lastLine, shellWord } from "../../../common/words.ts";
+import { Fault } from "../../../domain/errors.ts";
 import type { Tools } from "../../../kinds/kind.ts";
 import type { OfficialKey } from "../key.ts";
 import { applyScript, NO_PATCH_PROGRAM, noPatchProgram } from "./apply.ts";

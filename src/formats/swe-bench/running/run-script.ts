@@ -1,8 +1,8 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { Fault } from "../../../core/errors.ts";
+import { Fault } from "../../../domain/errors.ts";
 import { describeExit } from "../../../execution/sandboxes/supervise.ts";
-import type { Shell } from "../../../execution/shell.ts";
+import type { Shell } from "../../../execution/workspace/shell.ts";
 import type { Proved, Tools } from "../../../kinds/kind.ts";
 import { baseTree } from "../../../repository/trees/base-tree.ts";
 import { TreeEditor } from "../../../repository/trees/tree-editor.ts";

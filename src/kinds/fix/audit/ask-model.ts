@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { likelyCalls } from "../../../agents/ask-once.ts";
-import { flagged } from "../../../core/audit.ts";
-import { fill, promptOf, quoted } from "../../../core/method.ts";
-import { type ModelSpec, modelName } from "../../../core/model.ts";
-import type { Task } from "../../../core/task.ts";
+import { flagged } from "../../../domain/audit.ts";
+import { type ModelSpec, modelName } from "../../../domain/model.ts";
+import type { Task } from "../../../domain/task.ts";
+import { fill, promptOf, quoted } from "../../../settings/protocol.ts";
 import type { AuditCheck, BriefRepair } from "../../audit.ts";
 import type { Tools } from "../../tools.ts";
 import type { FixKey, FixSubmission } from "../key.ts";

@@ -1,5 +1,5 @@
-import { type Flag, flagged } from "../../../core/audit.ts";
-import type { Task } from "../../../core/task.ts";
+import { type Flag, flagged } from "../../../domain/audit.ts";
+import type { Task } from "../../../domain/task.ts";
 import type { AuditCheck } from "../../audit.ts";
 import type { Tools } from "../../tools.ts";
 import type { FixKey, FixSubmission } from "../key.ts";

@@ -1,4 +1,4 @@
-import type { Task } from "../../../core/task.ts";
+import type { Task } from "../../../domain/task.ts";
 import { essenceOf } from "../../../repository/code/essence.ts";
 import { isProductCode } from "../../../repository/code/product-code.ts";
 import { editsIn, parseDiff } from "../../../repository/diffs/parse-diff.ts";

@@ -1,4 +1,4 @@
-import type { Task } from "../../../core/task.ts";
+import type { Task } from "../../../domain/task.ts";
 import { filesOfTests } from "../../../execution/runners/test-ids.ts";
 import type { AuditTools } from "../../audit.ts";
 import { fixWordsOf } from "../fix-words.ts";

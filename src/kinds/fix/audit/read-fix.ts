@@ -1,5 +1,5 @@
-import { Fault } from "../../../core/errors.ts";
-import type { Task } from "../../../core/task.ts";
+import { Fault } from "../../../domain/errors.ts";
+import type { Task } from "../../../domain/task.ts";
 import { dialectOf } from "../../../repository/code/languages/languages.ts";
 import { withGrammar } from "../../../repository/code/parse.ts";
 import { type Edit, editsIn } from "../../../repository/diffs/parse-diff.ts";

@@ -1,6 +1,6 @@
-import { flagged } from "../../../core/audit.ts";
-import type { Grade } from "../../../core/grade.ts";
-import { firstLine } from "../../../core/words.ts";
+import { firstLine } from "../../../common/words.ts";
+import { flagged } from "../../../domain/audit.ts";
+import type { Grade } from "../../../domain/grade.ts";
 import type { AuditCheck } from "../../audit.ts";
 import type { FixKey, FixSubmission } from "../key.ts";
 import { isSecondRunNote } from "../second-run.ts";

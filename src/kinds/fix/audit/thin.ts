@@ -1,4 +1,4 @@
-import { count } from "../../../core/words.ts";
+import { count } from "../../../common/words.ts";
 
 /** Words that could stand in any brief. */
 const EMPTY = new Set(

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import { flagged } from "../../../core/audit.ts";
-import { plainWords } from "../../../core/phrases.ts";
-import type { Task } from "../../../core/task.ts";
+import { plainWords } from "../../../common/phrases.ts";
+import { flagged } from "../../../domain/audit.ts";
+import type { Task } from "../../../domain/task.ts";
 import { bearsOnBehaviour } from "../../../repository/code/essence.ts";
 import { tryGit } from "../../../repository/git.ts";
 import { Repository } from "../../../repository/repository.ts";

@@ -1,5 +1,5 @@
-import { flagged } from "../../../core/audit.ts";
-import { groupBy } from "../../../core/memo.ts";
+import { groupBy } from "../../../common/memo.ts";
+import { flagged } from "../../../domain/audit.ts";
 import { isProductCode } from "../../../repository/code/product-code.ts";
 import { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 import type { AuditCheck } from "../../audit.ts";

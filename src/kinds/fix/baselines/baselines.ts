@@ -3,14 +3,14 @@ import type { AgentResult, ReplyContext, Scaffold } from "../../../agents/agent.
 import { askOnce, likelyCalls } from "../../../agents/ask-once.ts";
 import { denseOf, retrievalOf, specifyRetrieval } from "../../../agents/searching.ts";
 import { withinLimits } from "../../../agents/within-limits.ts";
-import { fill, pinned, promptOf, quoted } from "../../../core/method.ts";
-import type { ModelSpec } from "../../../core/model.ts";
-import type { AgentSpec } from "../../../core/run.ts";
-import type { Brief } from "../../../core/task.ts";
+import type { ModelSpec } from "../../../domain/model.ts";
+import type { AgentSpec } from "../../../domain/run.ts";
+import type { Brief } from "../../../domain/task.ts";
 import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
 import { FUNCTIONS } from "../../../repository/code/search/chunks.ts";
 import { type Query, search } from "../../../repository/code/search/search.ts";
 import { parseDiff } from "../../../repository/diffs/parse-diff.ts";
+import { fill, pinned, promptOf, quoted } from "../../../settings/protocol.ts";
 import { FixKey } from "../key.ts";
 import { extractPatch } from "../patches/extract-patch.ts";
 import { looksLikePatch, repairPatch } from "../patches/repair-patch.ts";

@@ -1,6 +1,6 @@
 import { stemmer } from "stemmer";
-import { groupBy, memo } from "../../../core/memo.ts";
-import { sum } from "../../../core/metric.ts";
+import { groupBy, memo } from "../../../common/memo.ts";
+import { sum } from "../../../domain/metric.ts";
 import { dialectOf } from "../../../repository/code/languages/languages.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 

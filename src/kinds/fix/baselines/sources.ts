@@ -1,6 +1,6 @@
-import { quoted } from "../../../core/method.ts";
 import { BYTES_PER_TOKEN } from "../../../models/relay/tally.ts";
 import { editsIn, type Hunk } from "../../../repository/diffs/parse-diff.ts";
+import { quoted } from "../../../settings/protocol.ts";
 
 const AROUND_AN_EDIT = 15;
 

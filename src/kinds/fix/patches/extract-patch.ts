@@ -1,4 +1,4 @@
-import { withoutThinking } from "../../../core/words.ts";
+import { withoutThinking } from "../../../common/words.ts";
 import { isAnotherTry } from "./another-try.ts";
 import { looksLikePatch } from "./repair-patch.ts";
 

@@ -1,5 +1,5 @@
-import type { Dropped } from "../../../core/dropped.ts";
-import { Drop } from "../../../execution/proof/drop.ts";
+import type { Dropped } from "../../../domain/dropped.ts";
+import { Drop } from "../../../execution/validation/drop.ts";
 import type { Proved, Tools } from "../../kind.ts";
 import type { FixCandidate } from "../candidates.ts";
 import type { ProvedKey } from "../key.ts";

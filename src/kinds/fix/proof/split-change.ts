@@ -1,5 +1,5 @@
-import { hashBytes } from "../../../core/hash.ts";
-import { type Judging, withSections } from "../../../execution/proof/hidden-tests.ts";
+import { hashBytes } from "../../../common/hash.ts";
+import { type Judging, withSections } from "../../../execution/validation/hidden-tests.ts";
 import { diffSections } from "../../../repository/diffs/parse-diff.ts";
 import type { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 

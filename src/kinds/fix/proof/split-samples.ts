@@ -1,9 +1,9 @@
-import { Drop } from "../../../execution/proof/drop.ts";
-import type { Inspection } from "../../../execution/proof/inspect-change.ts";
-import { isLikely, type Suspect } from "../../../execution/proof/samples/layout.ts";
-import { confirmSamples } from "../../../execution/proof/samples/probes.ts";
-import type { Trial } from "../../../execution/proof/trial.ts";
-import type { Testbed } from "../../../execution/testbed.ts";
+import { Drop } from "../../../execution/validation/drop.ts";
+import type { Inspection } from "../../../execution/validation/inspect-change.ts";
+import { isLikely, type Suspect } from "../../../execution/validation/samples/layout.ts";
+import { confirmSamples } from "../../../execution/validation/samples/probes.ts";
+import type { Trial } from "../../../execution/validation/validation-run.ts";
+import type { Testbed } from "../../../execution/workspace/testbed.ts";
 import type { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 
 export interface Shown {

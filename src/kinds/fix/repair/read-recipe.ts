@@ -1,6 +1,6 @@
-import { UserError } from "../../../core/errors.ts";
-import { parseSettings } from "../../../core/read-settings.ts";
-import { Fallback, type FallbackInput } from "../../../core/settings.ts";
+import { UserError } from "../../../domain/errors.ts";
+import { parseSettings } from "../../../settings/read-settings.ts";
+import { Fallback, type FallbackInput } from "../../../settings/settings.ts";
 
 /** A name, with extras and versions. No address, path or flag fits. */
 const PACKAGE = /^((?:@\w[\w.-]*\/)?\w[\w.-]*)(\[[\w,-]+\])?((@| *[<>=!~])[\w.,*^~<>=! +-]*)?$/;

@@ -1,5 +1,5 @@
-import type { Change } from "../../../core/change.ts";
-import { isInScope, runnable, sidesMatcher } from "../../../execution/proof/tested-changes.ts";
+import type { Change } from "../../../domain/change.ts";
+import { isInScope, runnable, sidesMatcher } from "../../../execution/validation/tested-changes.ts";
 import { isProductCode } from "../../../repository/code/product-code.ts";
 import { sortChange } from "../../../repository/history/bug-fix.ts";
 import { subjectOf } from "../../../repository/history/names.ts";

@@ -1,4 +1,4 @@
-import { harmonicMean, ratio } from "../../../core/metric.ts";
+import { harmonicMean, ratio } from "../../../domain/metric.ts";
 import { type Element, elementAt, elementsOf, isOwn } from "../../../repository/code/graph/element.ts";
 import { spanOf } from "../../../repository/code/graph/neighbours.ts";
 import type { CodeIndex } from "../../../repository/code/index/code-index.ts";

@@ -1,4 +1,4 @@
-import { memo } from "../../../core/memo.ts";
+import { memo } from "../../../common/memo.ts";
 import { type Element, isOwn } from "../../../repository/code/graph/element.ts";
 import type { Graph } from "../../../repository/code/graph/graph.ts";
 import { CONSTRUCTS, type Exact, mention, NESTED } from "./exact.ts";

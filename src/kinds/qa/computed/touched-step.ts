@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { CommitId } from "../../../core/hash.ts";
-import { groupBy } from "../../../core/memo.ts";
+import { CommitId } from "../../../common/hash.ts";
+import { groupBy } from "../../../common/memo.ts";
 import { elementAt } from "../../../repository/code/graph/element.ts";
 import { BlobRecord } from "../../../repository/code/index/blob-record.ts";
 import { CodeFile } from "../../../repository/code/index/code-file.ts";

@@ -1,4 +1,4 @@
-import { memo } from "../../../core/memo.ts";
+import { memo } from "../../../common/memo.ts";
 import { blobText, linesIn } from "../../../repository/code/index/index-blob.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 

@@ -1,4 +1,4 @@
-import type { Grade } from "../../../core/grade.ts";
+import type { Grade } from "../../../domain/grade.ts";
 import type { JudgeControl } from "../../audit.ts";
 import type { Answer, QaKey } from "../key.ts";
 

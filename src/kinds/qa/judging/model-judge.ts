@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { groupBy } from "../../../core/memo.ts";
-import { quoted } from "../../../core/method.ts";
-import { shuffled } from "../../../core/random.ts";
+import { groupBy } from "../../../common/memo.ts";
+import { shuffled } from "../../../common/random.ts";
+import { quoted } from "../../../settings/protocol.ts";
 import { type Ask, isEach } from "../../asking.ts";
 import { lowerMedian } from "../../lower-median.ts";
 import type { QaKey } from "../key.ts";

@@ -1,5 +1,5 @@
-import type { Check } from "../../../core/grade.ts";
-import { harmonicMean, ratio } from "../../../core/metric.ts";
+import type { Check } from "../../../domain/grade.ts";
+import { harmonicMean, ratio } from "../../../domain/metric.ts";
 import { roleOf } from "../../../repository/code/index/code-file.ts";
 import { type Item, itemText, type QaKey } from "../key.ts";
 import { canMean } from "./citations.ts";

@@ -1,4 +1,4 @@
-import { parseJson } from "../../../core/json.ts";
+import { parseJson } from "../../../common/json.ts";
 import { PATH, RANGE, withoutLinks } from "./citations.ts";
 
 /** One entry of an answer's list. It has a name, or a path and lines. */

@@ -1,7 +1,7 @@
-import type { Ruling } from "../../../core/block.ts";
-import type { Grade } from "../../../core/grade.ts";
-import type { Task } from "../../../core/task.ts";
-import { percent } from "../../../core/words.ts";
+import { percent } from "../../../common/words.ts";
+import type { Ruling } from "../../../domain/block.ts";
+import type { Grade } from "../../../domain/grade.ts";
+import type { Task } from "../../../domain/task.ts";
 import type { QaKey } from "../key.ts";
 
 /** A person can give an answer another score. The judge's five dimensions stay as they were. */

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { Fault } from "../../../core/errors.ts";
-import { quoted } from "../../../core/method.ts";
-import { ratio } from "../../../core/metric.ts";
-import { ModelSpec } from "../../../core/model.ts";
-import { column, type Table } from "../../../core/table.ts";
-import type { Ticket } from "../../../core/ticket.ts";
-import { count } from "../../../core/words.ts";
+import { count } from "../../../common/words.ts";
+import { Fault } from "../../../domain/errors.ts";
+import { ratio } from "../../../domain/metric.ts";
+import { ModelSpec } from "../../../domain/model.ts";
+import { column, type Table } from "../../../domain/table.ts";
+import type { Ticket } from "../../../domain/ticket.ts";
+import { quoted } from "../../../settings/protocol.ts";
 import { asking, promptsOf } from "../../asking.ts";
 import type { Source, Step } from "../../kind.ts";
 import { numbered } from "../numbered.ts";

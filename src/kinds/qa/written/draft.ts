@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { quoted } from "../../../core/method.ts";
 import { Element } from "../../../repository/code/graph/element.ts";
 import type { CodeIndex, Span } from "../../../repository/code/index/code-index.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
+import { quoted } from "../../../settings/protocol.ts";
 import type { Ask } from "../../asking.ts";
 import { type Checked, checkCitations, citationsIn, citationText } from "../judging/citations.ts";
 import type { QaKey } from "../key.ts";

@@ -1,4 +1,4 @@
-import { sum } from "../../../core/metric.ts";
+import { sum } from "../../../domain/metric.ts";
 import { CATEGORIES, type Intent } from "../taxonomy.ts";
 
 /** A share of the questions, and the intents that can fill it. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { UserError } from "../../../core/errors.ts";
-import { isFields, parseJson } from "../../../core/json.ts";
+import { isFields, parseJson } from "../../../common/json.ts";
+import { UserError } from "../../../domain/errors.ts";
 import type { Source } from "../../kind.ts";
 import { CATEGORIES, categoryOf, INTENTS, type Intent, intentNamed, SUBJECT } from "../taxonomy.ts";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { fill, quoted } from "../../../core/method.ts";
+import { fill, quoted } from "../../../settings/protocol.ts";
 import type { Ask, Prompts } from "../../asking.ts";
 import { numbered } from "../numbered.ts";
 import { textOf } from "../sources.ts";

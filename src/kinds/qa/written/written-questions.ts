@@ -1,7 +1,7 @@
-import { type Dropped, lostTo, unfit } from "../../../core/dropped.ts";
-import { Fault, UserError } from "../../../core/errors.ts";
-import type { ModelSpec } from "../../../core/model.ts";
-import { shuffled } from "../../../core/random.ts";
+import { shuffled } from "../../../common/random.ts";
+import { type Dropped, lostTo, unfit } from "../../../domain/dropped.ts";
+import { Fault, UserError } from "../../../domain/errors.ts";
+import type { ModelSpec } from "../../../domain/model.ts";
 import { BUDGET_SPENT } from "../../../models/meter.ts";
 import type { Element } from "../../../repository/code/graph/element.ts";
 import type { CodeIndex } from "../../../repository/code/index/code-index.ts";

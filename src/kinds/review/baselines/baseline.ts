@@ -2,11 +2,11 @@ import { z } from "zod";
 import type { AgentRequest, AgentResult, ReplyContext, Scaffold } from "../../../agents/agent.ts";
 import { askOnce, likelyCalls } from "../../../agents/ask-once.ts";
 import { withinLimits } from "../../../agents/within-limits.ts";
-import { Fault } from "../../../core/errors.ts";
-import { fill, pinned, promptOf } from "../../../core/method.ts";
-import type { ModelSpec, Tuning } from "../../../core/model.ts";
-import type { AgentSpec } from "../../../core/run.ts";
-import type { Brief } from "../../../core/task.ts";
+import { Fault } from "../../../domain/errors.ts";
+import type { ModelSpec, Tuning } from "../../../domain/model.ts";
+import type { AgentSpec } from "../../../domain/run.ts";
+import type { Brief } from "../../../domain/task.ts";
+import { fill, pinned, promptOf } from "../../../settings/protocol.ts";
 
 const Options = z.object({ paper: z.boolean(), prompts: z.record(z.string(), z.string()) });
 

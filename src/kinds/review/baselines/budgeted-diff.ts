@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { groupBy } from "../../../core/memo.ts";
-import { sum } from "../../../core/metric.ts";
+import { groupBy } from "../../../common/memo.ts";
+import { sum } from "../../../domain/metric.ts";
 import { isMade } from "../../../repository/code/essence.ts";
 import { type FileDiff, type Hunk, parseDiff } from "../../../repository/diffs/parse-diff.ts";
 import { fileHeading, numberedLines } from "../show.ts";

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import type { Scaffold } from "../../../agents/agent.ts";
 import { loopScaffold } from "../../../agents/loop/loop.ts";
-import { UserError } from "../../../core/errors.ts";
-import { pinned, promptOf } from "../../../core/method.ts";
-import type { ModelSpec } from "../../../core/model.ts";
+import { UserError } from "../../../domain/errors.ts";
+import type { ModelSpec } from "../../../domain/model.ts";
 import { plainLogin } from "../../../repository/forges/bots.ts";
+import { pinned, promptOf } from "../../../settings/protocol.ts";
 import type { ReviewKey } from "../key.ts";
 
 /** `loop`, with a prompt that can be replaced, and under the paper's protocol with its limits. */

@@ -1,6 +1,6 @@
 import type { Scaffold } from "../../../agents/agent.ts";
-import { quoted } from "../../../core/method.ts";
-import { withoutThinking } from "../../../core/words.ts";
+import { withoutThinking } from "../../../common/words.ts";
+import { quoted } from "../../../settings/protocol.ts";
 import { showChange } from "../show.ts";
 import { agentOf, baseline, type Sitting } from "./baseline.ts";
 

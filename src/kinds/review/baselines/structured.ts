@@ -1,10 +1,10 @@
 import { z } from "zod";
 import type { AgentRequest, AgentResult, Scaffold } from "../../../agents/agent.ts";
-import { Fault } from "../../../core/errors.ts";
-import { quoted } from "../../../core/method.ts";
-import type { ModelSpec } from "../../../core/model.ts";
-import { shuffled } from "../../../core/random.ts";
+import { shuffled } from "../../../common/random.ts";
+import { Fault } from "../../../domain/errors.ts";
+import type { ModelSpec } from "../../../domain/model.ts";
 import { CallFailure } from "../../../models/relay/failure.ts";
+import { quoted } from "../../../settings/protocol.ts";
 import { isConcern } from "../is-concern.ts";
 import { showHeading } from "../show.ts";
 import { agentOf, baseline, type Sitting } from "./baseline.ts";

@@ -1,5 +1,5 @@
-import { groupBy } from "../../../core/memo.ts";
-import { sum } from "../../../core/metric.ts";
+import { groupBy } from "../../../common/memo.ts";
+import { sum } from "../../../domain/metric.ts";
 
 const ORDERS = [1, 2, 3, 4];
 

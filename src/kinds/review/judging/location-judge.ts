@@ -1,4 +1,4 @@
-import { Fault } from "../../../core/errors.ts";
+import { Fault } from "../../../domain/errors.ts";
 import type { ReviewKey } from "../key.ts";
 import { placeText } from "../places.ts";
 import { matchPlaces, resolvePath } from "./match-places.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { Fault } from "../../../core/errors.ts";
-import { quoted } from "../../../core/method.ts";
+import { Fault } from "../../../domain/errors.ts";
 import { isNoAnswer } from "../../../models/relay/failure.ts";
+import { quoted } from "../../../settings/protocol.ts";
 import { isEach } from "../../asking.ts";
 import { showChange, showHeading, showKey } from "../show.ts";
 import { type Hearing, showPoints } from "./model-judge.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { quoted } from "../../../core/method.ts";
-import type { Proposal } from "../../../core/proposal.ts";
+import type { Proposal } from "../../../domain/proposal.ts";
+import { quoted } from "../../../settings/protocol.ts";
 import { type Ask, isEach } from "../../asking.ts";
 import type { ReviewKey } from "../key.ts";
 import { showHeading, showKey } from "../show.ts";

@@ -1,8 +1,8 @@
-import type { Ruling } from "../../../core/block.ts";
-import type { Grade } from "../../../core/grade.ts";
-import type { Judge } from "../../../core/run.ts";
-import type { Task } from "../../../core/task.ts";
-import { firstLine } from "../../../core/words.ts";
+import { firstLine } from "../../../common/words.ts";
+import type { Ruling } from "../../../domain/block.ts";
+import type { Grade } from "../../../domain/grade.ts";
+import type { Judge } from "../../../domain/run.ts";
+import type { Task } from "../../../domain/task.ts";
 import type { ReviewKey } from "../key.ts";
 import { gradeOf, type Verdict } from "./verdict.ts";
 

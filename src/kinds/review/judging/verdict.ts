@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { Check, Counts, Grade } from "../../../core/grade.ts";
-import { harmonicMean, type Metric, ratio, share } from "../../../core/metric.ts";
-import { firstLine } from "../../../core/words.ts";
+import { firstLine } from "../../../common/words.ts";
+import type { Check, Counts, Grade } from "../../../domain/grade.ts";
+import { harmonicMean, type Metric, ratio, share } from "../../../domain/metric.ts";
 import type { ReviewKey } from "../key.ts";
 
 /** One thing that a review claims. */

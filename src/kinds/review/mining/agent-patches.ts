@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { type Dropped, unfit } from "../../../core/dropped.ts";
-import { groupBy } from "../../../core/memo.ts";
-import { modelName } from "../../../core/model.ts";
-import { firstLine } from "../../../core/words.ts";
+import { groupBy } from "../../../common/memo.ts";
+import { firstLine } from "../../../common/words.ts";
+import { type Dropped, unfit } from "../../../domain/dropped.ts";
+import { modelName } from "../../../domain/model.ts";
 import { bearsOnBehaviour } from "../../../repository/code/essence.ts";
 import { weighEdits } from "../../../repository/diffs/code-edits.ts";
 import { parseDiff } from "../../../repository/diffs/parse-diff.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Dropped } from "../../../core/dropped.ts";
+import type { Dropped } from "../../../domain/dropped.ts";
 import type { Source } from "../../kind.ts";
 import { PatchCandidate, patchCandidates } from "./agent-patches.ts";
 import { defectCandidates } from "./defects/defect-candidates.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Blobs } from "../../../core/blobs.ts";
-import { fill, type Method, promptOf } from "../../../core/method.ts";
-import type { Proposal, Proposed } from "../../../core/proposal.ts";
+import type { Blobs } from "../../../domain/blobs.ts";
+import type { Proposal, Proposed } from "../../../domain/proposal.ts";
 import { parseDiff } from "../../../repository/diffs/parse-diff.ts";
+import { fill, type Method, promptOf } from "../../../settings/protocol.ts";
 import type { Proved } from "../../kind.ts";
 import { blanketOf } from "../judging/blanket.ts";
 import type { ReviewKey } from "../key.ts";

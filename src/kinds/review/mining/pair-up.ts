@@ -1,5 +1,5 @@
-import { DAY_MS } from "../../../core/dates.ts";
-import { sum } from "../../../core/metric.ts";
+import { DAY_MS } from "../../../common/dates.ts";
+import { sum } from "../../../domain/metric.ts";
 
 export interface Sized {
   /** Added and removed: in all, and in code. */

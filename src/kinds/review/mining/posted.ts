@@ -1,4 +1,4 @@
-import { groupBy } from "../../../core/memo.ts";
+import { groupBy } from "../../../common/memo.ts";
 import { editsIn, lineAfter } from "../../../repository/diffs/parse-diff.ts";
 import { readDiff } from "../../../repository/diffs/read-diff.ts";
 import { plainLogin } from "../../../repository/forges/bots.ts";

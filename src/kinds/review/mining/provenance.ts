@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isoDate } from "../../../core/dates.ts";
+import { isoDate } from "../../../common/dates.ts";
 import { diffText } from "../../../repository/diffs/read-diff.ts";
 import { PullRequest } from "../../../repository/forges/records.ts";
 import { type GitOptions, gitLine } from "../../../repository/git.ts";

@@ -1,4 +1,4 @@
-import { isInScope } from "../../../execution/proof/tested-changes.ts";
+import { isInScope } from "../../../execution/validation/tested-changes.ts";
 import { parseDiff } from "../../../repository/diffs/parse-diff.ts";
 
 export const OUT_OF_SCOPE = { reason: "out-of-scope", message: "It changes nothing in the folders that --path names." };

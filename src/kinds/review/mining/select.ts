@@ -1,5 +1,5 @@
-import { type Dropped, unfit } from "../../../core/dropped.ts";
-import type { Task } from "../../../core/task.ts";
+import { type Dropped, unfit } from "../../../domain/dropped.ts";
+import type { Task } from "../../../domain/task.ts";
 import type { ReviewKey } from "../key.ts";
 import { FEW_PAIRS, NO_PARTNER, pairUp } from "./pair-up.ts";
 

@@ -1,5 +1,5 @@
-import { sum } from "../../../core/metric.ts";
-import { count } from "../../../core/words.ts";
+import { count } from "../../../common/words.ts";
+import { sum } from "../../../domain/metric.ts";
 import { bearsOnBehaviour, isMade } from "../../../repository/code/essence.ts";
 import { weighEdits } from "../../../repository/diffs/code-edits.ts";
 import { diffSections, editsIn, type FileDiff, parseDiff } from "../../../repository/diffs/parse-diff.ts";

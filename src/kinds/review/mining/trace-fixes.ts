@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Change } from "../../../core/change.ts";
-import { DAY_MS } from "../../../core/dates.ts";
-import { Fault } from "../../../core/errors.ts";
-import { count } from "../../../core/words.ts";
+import { DAY_MS } from "../../../common/dates.ts";
+import { count } from "../../../common/words.ts";
+import type { Change } from "../../../domain/change.ts";
+import { Fault } from "../../../domain/errors.ts";
 import { isCode } from "../../../repository/code/essence.ts";
 import { mayBeFix, sortChange } from "../../../repository/history/bug-fix.ts";
 import { changelogEntry } from "../../../repository/history/changelog.ts";

@@ -1,7 +1,7 @@
-import { hashData } from "../../../core/hash.ts";
-import { groupBy } from "../../../core/memo.ts";
-import { modelName } from "../../../core/model.ts";
-import type { Table } from "../../../core/table.ts";
+import { hashData } from "../../../common/hash.ts";
+import { groupBy } from "../../../common/memo.ts";
+import { modelName } from "../../../domain/model.ts";
+import type { Table } from "../../../domain/table.ts";
 import type { ScoredRun } from "../../../report/document.ts";
 import type { Scored } from "../../../report/estimate.ts";
 import { isFound } from "../judging/verdict.ts";

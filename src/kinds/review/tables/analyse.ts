@@ -1,6 +1,6 @@
-import { mean } from "../../../core/metric.ts";
-import { isControl } from "../../../core/run.ts";
-import type { Table } from "../../../core/table.ts";
+import { mean } from "../../../domain/metric.ts";
+import { isControl } from "../../../domain/run.ts";
+import type { Table } from "../../../domain/table.ts";
 import type { Analyse, ScoredRun } from "../../../report/document.ts";
 import { CAUSES } from "../judging/measures.ts";
 import { byAuthor, byDrafts, foundInCommon, repeats } from "./across-runs.ts";

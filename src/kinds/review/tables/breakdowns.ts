@@ -1,6 +1,6 @@
-import { groupBy } from "../../../core/memo.ts";
-import { sum } from "../../../core/metric.ts";
-import type { Table } from "../../../core/table.ts";
+import { groupBy } from "../../../common/memo.ts";
+import { sum } from "../../../domain/metric.ts";
+import type { Table } from "../../../domain/table.ts";
 import type { ScoredRun } from "../../../report/document.ts";
 import { addCounts, estimates } from "../../../report/estimate.ts";
 import { CHANGE_METRICS, POINT_METRICS, typeTallyOf, valuesOf } from "../judging/verdict.ts";

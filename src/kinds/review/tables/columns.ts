@@ -1,5 +1,5 @@
-import type { Counts } from "../../../core/grade.ts";
-import { column } from "../../../core/table.ts";
+import type { Counts } from "../../../domain/grade.ts";
+import { column } from "../../../domain/table.ts";
 import type { ScoredRun } from "../../../report/document.ts";
 import { addCounts, countsByTask, type Scored } from "../../../report/estimate.ts";
 import { silence, type Verdict } from "../judging/verdict.ts";

@@ -1,4 +1,4 @@
-import { UserError } from "../../../core/errors.ts";
+import { UserError } from "../../../domain/errors.ts";
 
 export interface QueueAddress {
   protocol: "redis" | "postgres";

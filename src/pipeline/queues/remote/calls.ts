@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Queue } from "bullmq";
 import { z } from "zod";
-import { asFault } from "../../../core/errors.ts";
-import { memo } from "../../../core/memo.ts";
-import { untilAborted } from "../../../core/waiting.ts";
+import { memo } from "../../../common/memo.ts";
+import { untilAborted } from "../../../common/waiting.ts";
+import { asFault } from "../../../domain/errors.ts";
 import { ignore } from "./connect.ts";
 import { errorFromData, errorToData } from "./protocol.ts";
 

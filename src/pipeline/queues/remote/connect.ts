@@ -1,5 +1,5 @@
 import type { BackendFactory, Processor, Queue, Worker, WorkerOptions } from "bullmq";
-import { codeOf, Fault, messageOf, UserError } from "../../../core/errors.ts";
+import { codeOf, Fault, messageOf, UserError } from "../../../domain/errors.ts";
 import type { QueueAddress } from "./address.ts";
 
 const CONNECT_MS = 10_000;

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import type { Hold } from "../../../core/budget.ts";
-import { Fault, UserError } from "../../../core/errors.ts";
-import { hashData } from "../../../core/hash.ts";
-import { memo } from "../../../core/memo.ts";
+import { hashData } from "../../../common/hash.ts";
+import { memo } from "../../../common/memo.ts";
+import type { Hold } from "../../../domain/budget.ts";
+import { Fault, UserError } from "../../../domain/errors.ts";
 import type { Job, JobLine } from "../../jobs/job.ts";
 import { type Caller, handler } from "./calls.ts";
 import { ErrorData, errorFromData, STOPPED, type Terms, Update } from "./protocol.ts";

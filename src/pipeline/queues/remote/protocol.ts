@@ -1,9 +1,9 @@
 import { z } from "zod";
-import type { Origin } from "../../../core/benchmark.ts";
-import { asFault, Fault, UserError } from "../../../core/errors.ts";
-import type { Isolation } from "../../../core/run.ts";
-import type { Settings } from "../../../core/settings.ts";
-import { TimedEvent } from "../../../core/transcript.ts";
+import type { Origin } from "../../../domain/benchmark.ts";
+import { asFault, Fault, UserError } from "../../../domain/errors.ts";
+import type { Isolation } from "../../../domain/run.ts";
+import { TimedEvent } from "../../../domain/transcript.ts";
+import type { Settings } from "../../../settings/settings.ts";
 
 /** All coordinators add their jobs to this queue, and all workers take them from it. */
 export const JOB_QUEUE = "repotrial-jobs";

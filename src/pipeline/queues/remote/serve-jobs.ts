@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { hostname } from "node:os";
-import { memo } from "../../../core/memo.ts";
-import { atMost } from "../../../core/waiting.ts";
+import { memo } from "../../../common/memo.ts";
+import { atMost } from "../../../common/waiting.ts";
 import type { QueueAddress } from "./address.ts";
 import { connect } from "./connect.ts";
 import { JOB_QUEUE, STOP_MS, Ticket } from "./protocol.ts";

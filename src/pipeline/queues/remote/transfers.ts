@@ -1,13 +1,13 @@
 import { open } from "node:fs/promises";
 import PQueue from "p-queue";
 import { z } from "zod";
-import type { Blobs } from "../../../core/blobs.ts";
-import { CommitId, Hash, hashData } from "../../../core/hash.ts";
-import { memoUnlessFailed } from "../../../core/memo.ts";
+import { CommitId, Hash, hashData } from "../../../common/hash.ts";
+import { memoUnlessFailed } from "../../../common/memo.ts";
+import type { Blobs } from "../../../domain/blobs.ts";
 import type { Clones } from "../../../repository/clones.ts";
 import type { Repository } from "../../../repository/repository.ts";
 import { addPack, tipsOf, writePack } from "../../../repository/transfer.ts";
-import { type Pointees, submoduleStore, Trail } from "../../../repository/trees/pointees.ts";
+import { type Pointees, submoduleStore, Trail } from "../../../repository/trees/submodule-and-lfs-fetcher.ts";
 import { type CallClient, handler } from "./calls.ts";
 
 const CHUNK_BYTES = 2 ** 21;

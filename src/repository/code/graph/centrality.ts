@@ -1,4 +1,4 @@
-import { memo } from "../../../core/memo.ts";
+import { memo } from "../../../common/memo.ts";
 import type { Indexed } from "../index/code-index.ts";
 import { Element, elementsOf } from "./element.ts";
 

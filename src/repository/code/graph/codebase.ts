@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { folderOf, foldersAbove } from "../../../core/folders.ts";
-import { groupBy, memo } from "../../../core/memo.ts";
+import { folderOf, foldersAbove } from "../../../common/folders.ts";
+import { groupBy, memo } from "../../../common/memo.ts";
 import type { CodeFile } from "../index/code-file.ts";
 import type { Language, Layout, Located } from "../languages/language.ts";
 import { type Binding, EXPORTS, FILE, lastStep } from "../outline/outline.ts";

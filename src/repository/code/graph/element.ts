@@ -1,4 +1,4 @@
-import { memo } from "../../../core/memo.ts";
+import { memo } from "../../../common/memo.ts";
 import type { CodeFile, Role } from "../index/code-file.ts";
 import { type Definition, lastStep } from "../outline/outline.ts";
 

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { folderOf } from "../../../core/folders.ts";
-import { groupBy, memo } from "../../../core/memo.ts";
+import { folderOf } from "../../../common/folders.ts";
+import { groupBy, memo } from "../../../common/memo.ts";
 import type { CodeFile } from "../index/code-file.ts";
 import type { Language } from "../languages/language.ts";
 import { ANY_NEW, type Chain, FILE, lastStep } from "../outline/outline.ts";

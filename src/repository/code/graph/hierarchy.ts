@@ -1,4 +1,4 @@
-import { groupBy, memo } from "../../../core/memo.ts";
+import { groupBy, memo } from "../../../common/memo.ts";
 import type { CodeFile } from "../index/code-file.ts";
 import { type Chain, lastStep } from "../outline/outline.ts";
 import type { Codebase, Entry } from "./codebase.ts";

@@ -1,4 +1,4 @@
-import { memo } from "../../../core/memo.ts";
+import { memo } from "../../../common/memo.ts";
 import type { CodeFile } from "../index/code-file.ts";
 import { under } from "../languages/language.ts";
 import {

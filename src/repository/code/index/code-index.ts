@@ -1,4 +1,4 @@
-import { memo } from "../../../core/memo.ts";
+import { memo } from "../../../common/memo.ts";
 import type { GitOptions } from "../../git.ts";
 import { readBlobs } from "../../trees/read-blobs.ts";
 import type { Graph } from "../graph/graph.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { UserError } from "../../../core/errors.ts";
-import { memo } from "../../../core/memo.ts";
-import { sum } from "../../../core/metric.ts";
+import { memo } from "../../../common/memo.ts";
+import { UserError } from "../../../domain/errors.ts";
+import { sum } from "../../../domain/metric.ts";
 import { type GitOptions, gitLine } from "../../git.ts";
 import { Tree } from "../../trees/tree.ts";
 import { Graph } from "../graph/graph.ts";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
-import { sum } from "../../../core/metric.ts";
+import { sum } from "../../../domain/metric.ts";
 import type { GitOptions } from "../../git.ts";
 import { type Batch, indexBatch } from "./index-blob.ts";
 

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { decodeText } from "../../../core/read-text-file.ts";
+import { decodeText } from "../../../system/read-text-file.ts";
 import type { GitOptions } from "../../git.ts";
 import { readBlobs } from "../../trees/read-blobs.ts";
 import { dialectOf, isManifest } from "../languages/languages.ts";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { KeyLocks } from "../../../core/key-locks.ts";
+import { KeyLocks } from "../../../system/key-locks.ts";
 
 /** Raised when a blob would get another record. */
 const FORMAT = "2";

@@ -1,5 +1,5 @@
 import picomatch from "picomatch";
-import { folderOf } from "../../../core/folders.ts";
+import { folderOf } from "../../../common/folders.ts";
 import type { Tree } from "../../trees/tree.ts";
 import { isMade } from "../essence.ts";
 import { under } from "../languages/language.ts";

@@ -1,4 +1,4 @@
-import { foldersAbove } from "../../../core/folders.ts";
+import { foldersAbove } from "../../../common/folders.ts";
 import { ANY_NEW, CALL, EXPORTS, FILE, NOTHING, OPAQUE, SUPER, THIS } from "../outline/outline.ts";
 import { nameChain } from "../outline/type-chain.ts";
 import {

@@ -1,5 +1,5 @@
 import type { Node } from "web-tree-sitter";
-import { folderOf } from "../../../core/folders.ts";
+import { folderOf } from "../../../common/folders.ts";
 import { CALL, FILE, ITEM, NOTHING } from "../outline/outline.ts";
 import type { Outliner } from "../outline/outliner.ts";
 import { nameChain, typeChain } from "../outline/type-chain.ts";

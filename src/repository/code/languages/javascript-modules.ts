@@ -1,8 +1,8 @@
 import { isBuiltin } from "node:module";
 import { posix } from "node:path";
 import type { Node } from "web-tree-sitter";
-import { folderOf, foldersAbove } from "../../../core/folders.ts";
-import { fieldsAt, listAt, parseJson, textAt, valueAt } from "../../../core/json.ts";
+import { folderOf, foldersAbove } from "../../../common/folders.ts";
+import { fieldsAt, listAt, parseJson, textAt, valueAt } from "../../../common/json.ts";
 import { EXPORTS, FILE } from "../outline/outline.ts";
 import type { Outliner } from "../outline/outliner.ts";
 import type { Layout, Located, Rule } from "./language.ts";

@@ -1,5 +1,5 @@
 import type { Node } from "web-tree-sitter";
-import { foldersAbove } from "../../../core/folders.ts";
+import { foldersAbove } from "../../../common/folders.ts";
 import { FILE, ITEM, NOTHING, SUPER, THIS } from "../outline/outline.ts";
 import type { Outliner } from "../outline/outliner.ts";
 import { nameChain } from "../outline/type-chain.ts";

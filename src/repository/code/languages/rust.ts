@@ -1,5 +1,5 @@
 import type { Node } from "web-tree-sitter";
-import { folderOf, foldersAbove } from "../../../core/folders.ts";
+import { folderOf, foldersAbove } from "../../../common/folders.ts";
 import { CALL, type Chain, ITEM, lastStep, OPAQUE, THIS } from "../outline/outline.ts";
 import type { Outliner } from "../outline/outliner.ts";
 import { nameChain } from "../outline/type-chain.ts";

@@ -1,5 +1,5 @@
 import type { Node } from "web-tree-sitter";
-import { memo } from "../../../core/memo.ts";
+import { memo } from "../../../common/memo.ts";
 import { type Binding, type Chain, type Definition, emptyOutline, FILE, OPAQUE, type Outline } from "./outline.ts";
 import { typeChain } from "./type-chain.ts";
 

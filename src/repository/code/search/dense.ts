@@ -1,7 +1,7 @@
 import { crc32 } from "node:zlib";
-import { Fault } from "../../../core/errors.ts";
-import { hashData } from "../../../core/hash.ts";
-import { memo } from "../../../core/memo.ts";
+import { hashData } from "../../../common/hash.ts";
+import { memo } from "../../../common/memo.ts";
+import { Fault } from "../../../domain/errors.ts";
 import type { CodeFile } from "../index/code-file.ts";
 import type { CodeIndex } from "../index/code-index.ts";
 import { type Chunking, chunksOf } from "./chunks.ts";

@@ -1,5 +1,5 @@
-import { memo } from "../../../core/memo.ts";
-import { sum } from "../../../core/metric.ts";
+import { memo } from "../../../common/memo.ts";
+import { sum } from "../../../domain/metric.ts";
 import type { CodeFile } from "../index/code-file.ts";
 import type { Indexed } from "../index/code-index.ts";
 import { type Chunking, chunksOf } from "./chunks.ts";

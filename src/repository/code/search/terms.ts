@@ -1,5 +1,5 @@
 import { stemmer } from "stemmer";
-import { memo } from "../../../core/memo.ts";
+import { memo } from "../../../common/memo.ts";
 
 /** A name, or a word of any script. */
 export const WORD = /[A-Za-z_\u00c0-\u1fff\u3040-\ud7ff][\w\u00c0-\u1fff\u3040-\ud7ff]+/g;

@@ -1,8 +1,8 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import type { z } from "zod";
-import { Fault } from "../../../core/errors.ts";
-import { type Fields, fieldsAt, isFields, listAt, textAt, valueAt } from "../../../core/json.ts";
+import { type Fields, fieldsAt, isFields, listAt, textAt, valueAt } from "../../../common/json.ts";
+import { Fault } from "../../../domain/errors.ts";
 import { type Forge, type ForgeClient, tokenIn } from "../forge.ts";
 import { readAnswer } from "../read-answer.ts";
 import { FORGE_OUTAGE, type Transport } from "../transport.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { UserError } from "../../../core/errors.ts";
+import { UserError } from "../../../domain/errors.ts";
 import { type Forge, type ForgeClient, tokenIn } from "../forge.ts";
 import { readAnswer, text } from "../read-answer.ts";
 import { NOT_FOUND, type Transport } from "../transport.ts";

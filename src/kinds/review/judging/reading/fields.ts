@@ -1,4 +1,4 @@
-import type { Fields } from "../../../../core/json.ts";
+import type { Fields } from "../../../../common/json.ts";
 
 /** The fields by their names in lower case, without joiners. */
 export function plainly(fields: Fields): Map<string, unknown> {

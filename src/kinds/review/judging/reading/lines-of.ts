@@ -1,4 +1,4 @@
-import { isFields } from "../../../../core/json.ts";
+import { isFields } from "../../../../common/json.ts";
 import { firstOf, plainly } from "./fields.ts";
 
 const FIRST = ["startline", "line", "lines", "linerange", "linenumber", "linestart", "lineno", "row"];

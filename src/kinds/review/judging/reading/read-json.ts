@@ -1,5 +1,5 @@
 import { jsonrepair } from "jsonrepair";
-import { isFields, parseJson } from "../../../../core/json.ts";
+import { isFields, parseJson } from "../../../../common/json.ts";
 import { isConcern } from "../../is-concern.ts";
 import { TypeCode, typeCode } from "../../types.ts";
 import { firstOf, plainly } from "./fields.ts";

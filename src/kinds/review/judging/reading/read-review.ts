@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
-import { parseJson } from "../../../../core/json.ts";
-import { withoutThinking } from "../../../../core/words.ts";
+import { parseJson } from "../../../../common/json.ts";
+import { withoutThinking } from "../../../../common/words.ts";
 import { envelopeOf, jsonIn, reviewInJson } from "./read-json.ts";
 import { readLines } from "./read-lines.ts";
 import type { ReadReview } from "./remark.ts";

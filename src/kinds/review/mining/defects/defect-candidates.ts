@@ -1,13 +1,13 @@
-import type { Change } from "../../../../core/change.ts";
-import { type Dropped, unfit } from "../../../../core/dropped.ts";
-import { groupBy, memo } from "../../../../core/memo.ts";
-import { promptOf } from "../../../../core/method.ts";
-import { sum } from "../../../../core/metric.ts";
+import { groupBy, memo } from "../../../../common/memo.ts";
+import type { Change } from "../../../../domain/change.ts";
+import { type Dropped, unfit } from "../../../../domain/dropped.ts";
+import { sum } from "../../../../domain/metric.ts";
 import { isCode, isMade } from "../../../../repository/code/essence.ts";
 import { isPerson } from "../../../../repository/forges/records.ts";
 import { subjectOf, taskId } from "../../../../repository/history/names.ts";
 import { readSizes } from "../../../../repository/history/sizes.ts";
 import { testFileMatcher } from "../../../../repository/history/test-files.ts";
+import { promptOf } from "../../../../settings/protocol.ts";
 import type { Source } from "../../../kind.ts";
 import { briefTemplate } from "../make-task.ts";
 import { FEW_PAIRS, NO_PARTNER, pairUp, type Sized } from "../pair-up.ts";

@@ -1,7 +1,6 @@
 import { z } from "zod";
-import { fill } from "../../../../core/method.ts";
-import { ModelSpec } from "../../../../core/model.ts";
-import { some } from "../../../../core/words.ts";
+import { some } from "../../../../common/words.ts";
+import { ModelSpec } from "../../../../domain/model.ts";
 import { isCode } from "../../../../repository/code/essence.ts";
 import { editsIn, lineAfter } from "../../../../repository/diffs/parse-diff.ts";
 import { fileText, readDiff } from "../../../../repository/diffs/read-diff.ts";
@@ -11,6 +10,7 @@ import type { GitOptions } from "../../../../repository/git.ts";
 import { cleanText } from "../../../../repository/history/clean-text.ts";
 import { describeChange } from "../../../../repository/history/describe-change.ts";
 import { isConventionalTest } from "../../../../repository/history/test-files.ts";
+import { fill } from "../../../../settings/protocol.ts";
 import { isEach } from "../../../asking.ts";
 import type { Proved, Tools } from "../../../kind.ts";
 import { type Finding, Place, type ReviewKey } from "../../key.ts";

@@ -1,8 +1,8 @@
-import type { Change } from "../../../../core/change.ts";
-import { type Dropped, lostTo, unfit } from "../../../../core/dropped.ts";
-import { Fault } from "../../../../core/errors.ts";
-import { count } from "../../../../core/words.ts";
-import { testedChanges } from "../../../../execution/proof/tested-changes.ts";
+import { count } from "../../../../common/words.ts";
+import type { Change } from "../../../../domain/change.ts";
+import { type Dropped, lostTo, unfit } from "../../../../domain/dropped.ts";
+import { Fault } from "../../../../domain/errors.ts";
+import { testedChanges } from "../../../../execution/validation/tested-changes.ts";
 import { subjectOf } from "../../../../repository/history/names.ts";
 import type { Source } from "../../../kind.ts";
 import { touches } from "../scope.ts";

@@ -1,10 +1,10 @@
-import { memo } from "../../../../core/memo.ts";
-import { firstLine } from "../../../../core/words.ts";
-import { withHiddenTests } from "../../../../execution/proof/hidden-tests.ts";
-import type { Search } from "../../../../execution/proof/search.ts";
-import type { Trial } from "../../../../execution/proof/trial.ts";
+import { memo } from "../../../../common/memo.ts";
+import { firstLine } from "../../../../common/words.ts";
 import type { TestPlan } from "../../../../execution/runners/run-tests.ts";
 import type { TestRun } from "../../../../execution/runners/test-run.ts";
+import { withHiddenTests } from "../../../../execution/validation/hidden-tests.ts";
+import type { Search } from "../../../../execution/validation/search.ts";
+import type { Trial } from "../../../../execution/validation/validation-run.ts";
 
 /** Runs the tests that a fix made pass on earlier trees, in the fix's environment. */
 export class Probe {

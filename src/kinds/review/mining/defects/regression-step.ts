@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { Fault } from "../../../../core/errors.ts";
-import { Drop } from "../../../../execution/proof/drop.ts";
-import { findEnvironment } from "../../../../execution/proof/find-environment.ts";
-import { inspectChange } from "../../../../execution/proof/inspect-change.ts";
-import { type Search, searchFor } from "../../../../execution/proof/search.ts";
-import { TestedChange } from "../../../../execution/proof/tested-changes.ts";
+import { Fault } from "../../../../domain/errors.ts";
+import { Drop } from "../../../../execution/validation/drop.ts";
+import { findEnvironment } from "../../../../execution/validation/find-environment.ts";
+import { inspectChange } from "../../../../execution/validation/inspect-change.ts";
+import { type Search, searchFor } from "../../../../execution/validation/search.ts";
+import { TestedChange } from "../../../../execution/validation/tested-changes.ts";
 import { isCode } from "../../../../repository/code/essence.ts";
 import { weighEdits } from "../../../../repository/diffs/code-edits.ts";
 import { fileText, readDiff } from "../../../../repository/diffs/read-diff.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { groupBy } from "../../../../core/memo.ts";
+import { groupBy } from "../../../../common/memo.ts";
 import { TypeCode } from "../../types.ts";
 
 /** A problem as one reading of the discussion gives it. Comments and revisions go by their numbers. */

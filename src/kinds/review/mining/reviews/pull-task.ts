@@ -1,11 +1,11 @@
 import { likelyCalls } from "../../../../agents/ask-once.ts";
-import { type Dropped, unfit } from "../../../../core/dropped.ts";
-import { fill, quoted } from "../../../../core/method.ts";
-import type { ModelSpec } from "../../../../core/model.ts";
-import type { Calls } from "../../../../core/usage.ts";
+import { type Dropped, unfit } from "../../../../domain/dropped.ts";
+import type { ModelSpec } from "../../../../domain/model.ts";
+import type { Calls } from "../../../../domain/usage.ts";
 import { parseDiff } from "../../../../repository/diffs/parse-diff.ts";
 import { byTime } from "../../../../repository/forges/records.ts";
 import { cleanText } from "../../../../repository/history/clean-text.ts";
+import { fill, quoted } from "../../../../settings/protocol.ts";
 import type { Proved, Tools } from "../../../kind.ts";
 import type { Finding, ReviewKey } from "../../key.ts";
 import { showChange } from "../../show.ts";

@@ -1,0 +1,65 @@
+import { z } from "zod";
+import type { TranscriptEvent } from "../../domain/transcript.ts";
+import type { Shell } from "../../execution/workspace/shell.ts";
+import { runIn } from "../../execution/workspace/shell.ts";
+import type { Model } from "../../models/model.ts";
+import { CallFailure } from "../../models/relay/failure.ts";
+import type { CodeIndex } from "../../repository/code/index/code-index.ts";
+import { toolLoop } from "./tool-loop.ts";
+import { clipped, findIn, TOOLS, type Tool } from "./tools.ts";
+
+export const ERRAND_STEPS = 30;
+const TRIES = 4;
+const LONGEST_COMMAND_SECONDS = 600;
+
+export interface Errand<Value> {
+  model: Model;
+  workspace: Shell;
+  code(): Promise<CodeIndex>;
+  prompt: string;
+  /** What to tell the model of the answer that it hands in. */
+  answer: string;
+  /** Tries the work out. A problem goes back to the model. */
+  check(answer: string): Promise<{ value: Value } | { problem: string }>;
+}
+
+/** Has `loop` do a piece of our own work. Nothing is taken on the model's word: the value is the check's. */
+export async function runErrand<Value>(
+  errand: Errand<Value>,
+): Promise<{ value: Value | undefined; events: TranscriptEvent[] }> {
+  const { model, workspace, prompt, check } = errand;
+  const events: TranscriptEvent[] = [];
+  let [tries, value]: [number, Value | undefined] = [0, undefined];
+  const finish: Tool<{ answer: string }> = {
+    description: `Hand the work in to be checked. If it fails you are told why, and have ${TRIES} tries in all.`,
+    input: z.object({ answer: z.string().describe(errand.answer) }),
+    async use({ answer }) {
+      if (value !== undefined || tries === TRIES) return { text: "The work is over.", failed: false };
+      tries++;
+      const result = await check(answer);
+      if ("problem" in result) return { text: clipped(result.problem), failed: tries < TRIES };
+      value = result.value;
+      return { text: "It holds.", failed: false };
+    },
+  };
+
+  let index: Promise<CodeIndex> | undefined;
+  const code = () => (index ??= errand.code());
+  const { reply } = await toolLoop(prompt, {
+    ...{ model, steps: ERRAND_STEPS, tools: { ...TOOLS, finish } },
+    run: (argv, { stdin = "", seconds = 60 } = {}) =>
+      runIn(workspace, { argv, stdin, seconds: Math.min(seconds, LONGEST_COMMAND_SECONDS) }),
+    find: async (text) => findIn(await code(), text),
+    emit: (event) => void events.push(event),
+  }).catch((error: unknown) => {
+    if (error instanceof CallFailure && error.ending) return { reply: "" };
+    throw error;
+  });
+  // It may have done the work, and only have said so.
+  if (value === undefined && events.at(-1)?.type !== "tool-result") {
+    const result = await check(reply);
+    if ("value" in result) return { value: result.value, events };
+    events.push({ type: "prompt", text: clipped(result.problem) });
+  }
+  return { value, events };
+}

@@ -1,0 +1,30 @@
+import { hashData } from "../common/hash.ts";
+import type { Bench } from "../context/context.ts";
+import { withoutBrief } from "../domain/audit.ts";
+import { type Standing, standingOf } from "../domain/audit-status.ts";
+import type { Benchmark } from "../domain/benchmark.ts";
+import { topicOf, votesOn } from "../domain/label.ts";
+import { named } from "../domain/named.ts";
+import type { Task } from "../domain/task.ts";
+import { hashOfTask } from "../domain/task.ts";
+import { checksFor } from "../pipeline/audit/audit-tasks.ts";
+import { labelsOn } from "./curation/match-labels.ts";
+
+export function standingsOf(bench: Bench, benchmark: Benchmark): Map<Task, Standing> {
+  const { store, parts } = bench;
+  const { kind, tasks } = benchmark;
+  const checks = (named(parts.kinds, kind, "kind").checks ?? []).filter(({ needs }) => needs !== "model");
+  const hashes = store.screening.hasAudits()
+    ? tasks.map((task) => [hashOfTask(task), hashData(withoutBrief(task))])
+    : [];
+  const audits = store.screening.audits(hashes.flat());
+  const votes = votesOn(labelsOn(bench, benchmark));
+  return new Map(
+    tasks.map((task, index) => {
+      const made = (hashes[index] ?? []).flatMap((hash) => audits.get(hash) ?? []);
+      const due = checksFor(checks, task).map((check) => check.name);
+      const own = votes.get(topicOf({ taskHash: hashOfTask(task), sort: "task", subject: "" }));
+      return [task, standingOf(task, made, due, own)];
+    }),
+  );
+}

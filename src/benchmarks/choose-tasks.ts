@@ -1,0 +1,180 @@
+import { balancedSample } from "../common/sample.ts";
+import { count, shellWord, some } from "../common/words.ts";
+import type { Bench } from "../context/context.ts";
+import { parseSince, parseUntil } from "../context/parse-dates.ts";
+import type { Standing } from "../domain/audit-status.ts";
+import type { Benchmark } from "../domain/benchmark.ts";
+import { UserError } from "../domain/errors.ts";
+import { sizeClassOf } from "../domain/extent.ts";
+import type { Task } from "../domain/task.ts";
+import { globMatcher } from "../repository/history/test-files.ts";
+import { standingsOf } from "./audit-statuses.ts";
+import { extentsOf } from "./extents.ts";
+
+export interface IdChoice {
+  /** Only these tasks. */
+  ids?: string[] | undefined;
+  /** Not these. One that no benchmark has is passed over. */
+  ignoreIds?: string[] | undefined;
+}
+
+export interface TaskChoice extends IdChoice {
+  /** `verified`, `flagged`, or `all`. By default only the tasks that people rejected are left out. */
+  only?: string | undefined;
+  /** Tasks with each of these tags or flags, and with none of those. A comma stands for "or". */
+  tags?: string[] | undefined;
+  withoutTags?: string[] | undefined;
+  /** Tasks about a file under one of these folders or globs. */
+  paths?: string[] | undefined;
+  /** The first and the last year, month or day. */
+  since?: string | undefined;
+  until?: string | undefined;
+  /** So many of each benchmark's tasks, with the same mix of size and area. */
+  sample?: number | undefined;
+  seed?: number | undefined;
+}
+
+export interface Chosen {
+  benchmark: Benchmark;
+  tasks: Task[];
+}
+
+const ONLY: Record<string, (standing: Standing) => boolean> = {
+  verified: ({ verified }) => verified,
+  flagged: ({ flags }) => flags.length > 0,
+  all: () => true,
+};
+
+/** `wanted` is a task's id, or the start of a change's hash. */
+export const isNamed = (wanted: string, { id, change }: { id?: string; change: string }) =>
+  id === wanted || (wanted.length >= 4 && change.startsWith(wanted));
+
+export function unknownTasks({ name }: Benchmark, ids: string[]): UserError {
+  const next = `\`repotrial tasks ${shellWord(name)}\` lists them.`;
+  return new UserError("unknown-task", `The benchmark "${name}" has no task ${some(ids)}.`, next);
+}
+
+/** The choice as flags, or the empty text if it narrows nothing. */
+export function choiceText({
+  only,
+  tags,
+  withoutTags,
+  paths,
+  since,
+  until,
+  sample,
+  seed,
+  ids,
+  ignoreIds,
+}: TaskChoice): string {
+  const flags = {
+    only,
+    tag: tags,
+    "without-tag": withoutTags,
+    path: paths,
+    since,
+    until,
+    sample,
+    seed: sample && seed,
+  };
+  return [
+    ...Object.entries(flags).flatMap(([flag, values]) =>
+      [values ?? []].flat().map((one) => `--${flag} ${shellWord(`${one}`)}`),
+    ),
+    ...(ids ? ["--ids"] : []),
+    ...(ignoreIds ? ["--ignore-ids"] : []),
+  ].join(" ");
+}
+
+/** For each benchmark, the tasks that were asked for. It is a mistake if a benchmark is empty, or the choice leaves nothing. */
+export async function chooseTasks(bench: Bench, benchmarks: Benchmark[], choice: TaskChoice): Promise<Chosen[]> {
+  const empty = benchmarks.find(({ tasks }) => tasks.length === 0);
+  if (empty) {
+    const next = `\`repotrial tasks ${shellWord(empty.name)}\` says why.`;
+    throw new UserError("no-tasks", `The benchmark "${empty.name}" has no tasks.`, next);
+  }
+  return narrow(bench, benchmarks, choice);
+}
+
+/** The same, but an empty benchmark stays. */
+export async function narrow(bench: Bench, benchmarks: Benchmark[], choice: TaskChoice): Promise<Chosen[]> {
+  const all = benchmarks.flatMap(({ tasks }) => tasks);
+  const unknown = choice.ids?.filter((id) => !all.some((task) => isNamed(id, task))) ?? [];
+  if (unknown.length > 0) throw unknownTasks(benchmarks[0] as Benchmark, unknown);
+  if (choice.only !== undefined && !Object.hasOwn(ONLY, choice.only))
+    throw new UserError("wrong-usage", `--only ${choice.only} is no subset.`, "Choose verified, flagged or all.");
+  if (choice.sample !== undefined && !(Number.isInteger(choice.sample) && choice.sample > 0))
+    throw new UserError("wrong-usage", `${choice.sample} cannot be the size of a sample.`, "Give a whole number.");
+
+  const standings = new Map(benchmarks.flatMap((benchmark) => [...standingsOf(bench, benchmark)]));
+  const known = new Set([...standings.values()].flatMap(({ tags, flags }) => [...tags, ...flags]));
+  const chosen: Chosen[] = [];
+  for (const benchmark of benchmarks) {
+    noteLeftOut(bench, benchmark, standings, choice);
+    chosen.push({ benchmark, tasks: await filtered(bench, benchmark, standings, choice) });
+  }
+  const absent = [...(choice.tags ?? []), ...(choice.withoutTags ?? [])]
+    .flatMap((one) => one.split(","))
+    .filter((tag) => !known.has(tag));
+  const hint =
+    absent.length > 0 && `No task has the tag or flag ${some(absent)}. There are: ${some([...known].sort(), 30)}.`;
+  if (all.length > 0 && chosen.every(({ tasks }) => tasks.length === 0)) {
+    const cause = choiceText(choice) ? `${choiceText(choice)} leaves no task.` : "People have rejected every task.";
+    throw new UserError("no-tasks", cause, hint || "Ask for more, or for --only all.");
+  }
+  if (hint) bench.progress({ type: "note", text: hint });
+  return chosen;
+}
+
+async function filtered(bench: Bench, benchmark: Benchmark, standings: Map<Task, Standing>, choice: TaskChoice) {
+  const { ids, ignoreIds = [], only, tags = [], withoutTags = [], paths, since, until, sample, seed = 1 } = choice;
+  const from = since === undefined ? Number.NEGATIVE_INFINITY : parseSince(since);
+  const before = until === undefined ? Number.POSITIVE_INFINITY : parseUntil(until);
+  const isWanted = only
+    ? (ONLY[only] as (typeof ONLY)[string])
+    : ({ decision }: Standing) => ids || decision !== "reject";
+  let tasks = benchmark.tasks.filter((task) => {
+    const standing = standings.get(task) as Standing;
+    const has = (list: string) =>
+      list.split(",").some((tag) => standing.tags.includes(tag) || standing.flags.includes(tag));
+    const isListed = (ids?.some((id) => isNamed(id, task)) ?? true) && !ignoreIds.some((id) => isNamed(id, task));
+    const date = Date.parse(task.date);
+    return isListed && isWanted(standing) && tags.every(has) && !withoutTags.some(has) && date >= from && date < before;
+  });
+  if (!paths && sample === undefined) return tasks;
+  const extentOf = await extentsOf(bench, benchmark);
+  const matches = globMatcher(paths ?? []);
+  if (paths) tasks = tasks.filter((task) => extentOf(task).paths.some(matches));
+  if (sample === undefined) return tasks;
+  return balancedSample(tasks, sample, seed, (task) => [extentOf(task).area, sizeClassOf(extentOf(task)).label]);
+}
+
+function noteLeftOut(
+  { progress }: Bench,
+  { name, tasks }: Benchmark,
+  standings: Map<Task, Standing>,
+  { only, ids }: TaskChoice,
+) {
+  const own = tasks.map((task) => standings.get(task) as Standing);
+  const unseen = own.filter(
+    ({ pending, unchecked, decision }) => !decision && pending.length + unchecked.length > 0,
+  ).length;
+  const audit = `\`repotrial audit ${shellWord(name)}\``;
+  if (
+    only === "verified" &&
+    own.length > 0 &&
+    own.every(({ checked, unchecked, decision }) => !decision && checked.length + unchecked.length === 0)
+  )
+    throw new UserError("not-audited", `No task of "${name}" has been audited or accepted.`, `Run ${audit} first.`);
+  if (only === "verified" && unseen > 0)
+    progress({
+      type: "note",
+      text: `Left out of "${name}": ${count(unseen, "task")} that ${audit} has not checked in full.`,
+    });
+  const rejected = own.filter(({ decision }) => decision === "reject").length;
+  if (!only && !ids && rejected > 0)
+    progress({
+      type: "note",
+      text: `Left out of "${name}": ${count(rejected, "task")} that people rejected. --only all takes them.`,
+    });
+}

@@ -1,0 +1,82 @@
+import { groupBy } from "../../common/memo.ts";
+import type { Bench } from "../../context/context.ts";
+import { type Benchmark, benchmarkHash } from "../../domain/benchmark.ts";
+import { withBrief, withoutEdits } from "../../domain/edited-brief.ts";
+import type { Label } from "../../domain/label.ts";
+import { named } from "../../domain/named.ts";
+import { hashOfTask, type Task } from "../../domain/task.ts";
+import type { Kind } from "../../kinds/kind.ts";
+import { addFingerprints } from "./add-fingerprints.ts";
+import { editedBriefOf, fingerprintOf } from "./fingerprint.ts";
+
+type Context = Pick<Bench, "store" | "parts">;
+
+/** Gives a function that finds the task for which a label holds, if one of `tasks` is that. */
+export function labelMatcher(kind: Kind, tasks: Task[]): (label: Label) => Task | undefined {
+  const byHash = new Map(tasks.map((task) => [hashOfTask(task), task]));
+  let byFingerprint: Map<string, Task[]> | undefined;
+
+  function withSameContent({ fingerprint = "", task: id }: Label): Task | undefined {
+    byFingerprint ??= groupBy(tasks, (task) => fingerprintOf(kind, task));
+    const alike = byFingerprint.get(fingerprint) ?? [];
+    // A set may hold one task twice, and a person may reject just the copy.
+    return alike.length === 1 ? alike[0] : alike.find((task) => task.id === id);
+  }
+
+  return (label) => {
+    const task = byHash.get(label.taskHash) ?? withSameContent(label);
+    return task && holdsForBrief(label, task) ? task : undefined;
+  };
+}
+
+function holdsForBrief({ sort, editedBrief }: Label, task: Task): boolean {
+  // The brief of a task with a proposal is made from that, and cannot be edited.
+  if (sort === "edit") return task.proposal === undefined;
+  // One person's edit does not undo another's rejection, but accepting an edited brief says nothing of the original.
+  if (sort === "task") return editedBrief === undefined || task.original !== undefined;
+  return editedBrief === editedBriefOf(task);
+}
+
+/** The labels that were stored under the benchmark's name, oldest first, each with the task for which it holds. */
+export function matchedLabels({ store, parts }: Context, benchmark: Benchmark): { label: Label; task?: Task }[] {
+  const stored = store.screening.labels(benchmark.name);
+  if (stored.length === 0) return [];
+  const kind = named(parts.kinds, benchmark.kind, "kind");
+  const taskOf = labelMatcher(kind, allTasks({ store, parts }, benchmark));
+  return addFingerprints(store, kind, stored).labels.map((label) => {
+    const task = taskOf(label);
+    return task ? { label, task } : { label };
+  });
+}
+
+/** A benchmark may have been narrowed to some of its tasks, which must not change what a label is matched to. */
+function allTasks({ store }: Context, { name, version, hash, tasks }: Benchmark): Task[] {
+  if (benchmarkHash(tasks) === hash) return tasks;
+  return store.benchmark(name, version)?.tasks ?? tasks;
+}
+
+/** The benchmark's labels, oldest first. Each that holds for one of its tasks has the id and the hash of that task. */
+export function labelsOn(context: Context, benchmark: Benchmark): Label[] {
+  return matchedLabels(context, benchmark).map(({ label, task }) =>
+    task ? { ...label, task: task.id, taskHash: hashOfTask(task) } : label,
+  );
+}
+
+/** The labels on the benchmark's tasks as they were given, for a file. Those that have lapsed are among them. */
+export function labelsToExport(context: Context, benchmark: Benchmark): Label[] {
+  const ids = new Set(benchmark.tasks.map(({ id }) => id));
+  return matchedLabels(context, benchmark)
+    .filter(({ label, task }) => ids.has(task?.id ?? label.task))
+    .map(({ label }) => label);
+}
+
+/** The tasks after the latest edit of each among `labels`, which are oldest first. */
+export function withEdits(kind: Kind, tasks: Task[], labels: Label[]): Task[] {
+  const taskOf = labelMatcher(kind, tasks);
+  const edits = labels.filter(({ sort }) => sort === "edit");
+  const latest = new Map(edits.map((edit) => [taskOf(edit), edit]));
+  return tasks.map((task) => {
+    const edit = latest.get(task);
+    return edit ? withBrief(withoutEdits(task), edit) : task;
+  });
+}

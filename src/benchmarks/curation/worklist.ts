@@ -1,0 +1,93 @@
+import { hashData } from "../../common/hash.ts";
+import { groupBy } from "../../common/memo.ts";
+import type { Bench } from "../../context/context.ts";
+import { decisionOf, type Label, personOf, topicOf, votesOn } from "../../domain/label.ts";
+import { named } from "../../domain/named.ts";
+import { isControl } from "../../domain/run.ts";
+import { hashOfTask, type Task } from "../../domain/task.ts";
+import { pairsOf } from "../../report/compare.ts";
+import type { Progress, Sampled, Worklist } from "../../report/page.ts";
+import { pageTasks } from "../../reporting/page/task-page.ts";
+import { currentRuns, withoutJudges } from "../stored-runs.ts";
+import { blindPresenter } from "./blind-work.ts";
+import { labelsOn } from "./match-labels.ts";
+
+export interface WorklistOptions {
+  person: string;
+  /** How many pieces of work, and pairs of them, to draw. Everybody gets the same for the same seed. */
+  sample?: number | undefined;
+  seed?: number | undefined;
+}
+
+/** Nobody sees another's label before giving their own, but for the third person who settles a dispute. */
+function progressOf(votes: Label[] = [], person: string): Progress {
+  const own = votes.find((vote) => personOf(vote) === personOf({ person }));
+  const isDisputed = decisionOf(votes) === "disputed";
+  const others = own || isDisputed ? votes.filter((vote) => vote !== own) : [];
+  return {
+    own: own ? { value: own.value, reason: own.reason } : null,
+    others: others.map((vote) => ({ person: vote.person, value: vote.value, reason: vote.reason })),
+    isDisputed,
+  };
+}
+
+export async function worklist(
+  bench: Bench,
+  name: string,
+  { person, sample = 30, seed = 1 }: WorklistOptions,
+): Promise<Worklist> {
+  const benchmark = bench.benchmark(name);
+  const kind = named(bench.parts.kinds, benchmark.kind, "kind");
+  const votes = votesOn(labelsOn(bench, benchmark));
+  const progress = (task: Task, sort: Label["sort"], subject = "") =>
+    progressOf(votes.get(topicOf({ taskHash: hashOfTask(task), sort, subject })), person);
+  const taskOf = new Map(benchmark.tasks.map((task) => [hashOfTask(task), task]));
+
+  const runs = kind.judge
+    ? withoutJudges(currentRuns(bench, benchmark)).filter(({ run }) => !isControl(run.spec.scaffold))
+    : [];
+  const all = runs.flatMap(({ id, attempts }) =>
+    attempts.flatMap(({ taskHash, work }) => {
+      const task = taskOf.get(taskHash);
+      return task && work ? { task, run: id, submission: work.submission, hash: hashData(work.submission) } : [];
+    }),
+  );
+  const works = [...new Map(all.map((work) => [`${work.task.id} ${work.hash}`, work])).values()];
+  // Ordered by a hash, so that a later run adds to the sample without drawing it anew, and no side is always one agent's.
+  const placeOf = (...parts: string[]) => hashData([seed, ...parts]);
+  const pairs = [...groupBy(works, ({ task }) => task).values()].flatMap((own) =>
+    pairsOf(own.toSorted((a, b) => (a.hash < b.hash ? -1 : 1))).filter(([a, b]) => a.run !== b.run),
+  );
+  const present = blindPresenter(bench, kind, runs);
+  const draw = async (sort: Label["sort"], groups: (typeof works)[]): Promise<Sampled[]> => {
+    const drawn = groups
+      .map((own) => ({ own, task: own[0]?.task as Task, subject: own.map(({ hash }) => hash).join(" ") }))
+      .map((one) => ({ ...one, place: placeOf(one.task.id, one.subject) }))
+      .sort((a, b) => (a.place < b.place ? -1 : 1))
+      .slice(0, sample);
+    return Promise.all(
+      drawn.map(async ({ own, task, subject }) => ({
+        ...{ task: task.id, subject, ...progress(task, sort, subject) },
+        works: await Promise.all(own.map(({ submission }) => present(task, submission))),
+      })),
+    );
+  };
+  return {
+    tasks: pageTasks(bench, benchmark, benchmark.tasks).map((one, at) => ({
+      ...one,
+      ...progress(benchmark.tasks[at] as Task, "task"),
+    })),
+    scores: await draw(
+      "score",
+      works.map((work) => [work]),
+    ),
+    preferences: await draw("preference", pairs),
+    rulings: [...votes.values()].flatMap((own) => {
+      const { sort, task, taskHash, subject } = own[0] as Label;
+      const seen = progressOf(own, person);
+      return sort === "ruling" && taskOf.has(taskHash) && (seen.own || seen.isDisputed)
+        ? { task, subject, ...seen }
+        : [];
+    }),
+  };
+}

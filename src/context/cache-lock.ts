@@ -1,0 +1,26 @@
+import { join } from "node:path";
+import { lock, tryLock } from "../system/file-lock.ts";
+import type { Bench } from "./context.ts";
+
+const lockFile = (cache: string) => join(cache, "in-use.lock");
+
+/** Keeps `clean` from removing anything in the cache, until it is disposed of. Any number of commands can hold it. */
+export async function holdCache({ cache, signal }: Pick<Bench, "cache" | "signal">): Promise<Disposable | undefined> {
+  try {
+    return await lock(lockFile(cache), "shared", { signal });
+  } catch {
+    // A cache that cannot be written to cannot be cleaned either, and the command may not need to write to it.
+    signal?.throwIfAborted();
+    return undefined;
+  }
+}
+
+export async function usingCache<Result>(bench: Bench, work: () => Promise<Result>): Promise<Result> {
+  using _hold = await holdCache(bench);
+  return await work();
+}
+
+/** Undefined while a command or a worker holds the cache. Those that start meanwhile wait. */
+export function takeCache(cache: string): Disposable | undefined {
+  return tryLock(lockFile(cache), "exclusive");
+}

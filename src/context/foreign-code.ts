@@ -1,0 +1,44 @@
+import { isAbsolute } from "node:path";
+import type { Origin } from "../domain/benchmark.ts";
+import { UserError } from "../domain/errors.ts";
+import type { Task } from "../domain/task.ts";
+import { isImported } from "../exchange/importing/origins.ts";
+import type { Kind } from "../kinds/kind.ts";
+import type { Footing } from "./sandbox-config.ts";
+
+/** Where in a store the commits of an imported archive lie. */
+const UNPACKED = /\/repositories\/[0-9a-f]{16}\.git$/;
+
+/** Whether the user built the tasks from a repository on their own machine. An import names its own commands, wherever its commits come from. */
+export function isOwnCheckout(origin: Origin): boolean {
+  return isAbsolute(origin.location) && !origin.fromArchive && !isImported(origin) && !UNPACKED.test(origin.location);
+}
+
+/** Why a repository may not be installed where there is no sandbox, if it may not. `why` says why there is none. */
+export function refusalToInstall(origins: Origin[], why: string | undefined): UserError | undefined {
+  const foreign = origins.find((origin) => !isOwnCheckout(origin));
+  if (!why || !foreign) return undefined;
+  return new UserError(
+    "no-sandbox",
+    `${foreign.name} came from a URL or an import, and there is no sandbox to install and test it in. ${why}`,
+    "Install bubblewrap, Docker or Podman (on Linux), or pass --unsandboxed to let its code and its dependencies run with your rights.",
+  );
+}
+
+/** The same for work on these tasks. Those that run in an image, or that run nothing, need no install. */
+export function refusalToRun(
+  { why, hasImages }: Footing,
+  kind: Kind,
+  { origins, tasks }: { origins: Origin[]; tasks: Task[] },
+): UserError | undefined {
+  if (!why) return undefined;
+  const needsInstall = (task: Task) => {
+    const { runsTests, hasImage } = kind.graders.find(({ name }) => name === task.grader) ?? {};
+    return (runsTests || task.environment) && !(hasImages && hasImage?.(task));
+  };
+  const installed = new Set(tasks.filter(needsInstall).map(({ repository }) => repository));
+  return refusalToInstall(
+    origins.filter(({ id }) => installed.has(id)),
+    why,
+  );
+}

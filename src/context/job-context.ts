@@ -1,0 +1,64 @@
+import { memo } from "../common/memo.ts";
+import type { Blobs } from "../domain/blobs.ts";
+import { Environments } from "../execution/environments/environments.ts";
+import type { SandboxChoice } from "../execution/sandboxes/choose-sandbox.ts";
+import { processSandbox } from "../execution/sandboxes/process-sandbox.ts";
+import { SlowSuites } from "../execution/validation/slow-suites.ts";
+import { Testbed } from "../execution/workspace/testbed.ts";
+import type { JobContext } from "../pipeline/jobs/job.ts";
+import type { Repository } from "../repository/repository.ts";
+import { type Complete, completerOf } from "../repository/trees/completer.ts";
+import type { Pointees } from "../repository/trees/submodule-and-lfs-fetcher.ts";
+import type { Bench } from "./context.ts";
+import { openModels } from "./models.ts";
+
+/** Where jobs get what they work on: this machine's store and cache, or a coordinator. */
+export interface Holdings {
+  blobs: Blobs;
+  repository(id: string): Promise<Repository>;
+  pointeesOf(id: string, clone: Repository): Pointees;
+  /** Why nothing of a repository may be installed here, if that is so. */
+  refusalOf?(id: string): Error | undefined;
+}
+
+/** What one command's jobs are handed on this machine. */
+export function jobContext(
+  bench: Bench,
+  { sandbox, images, hidden = [] }: SandboxChoice,
+  holdings: Holdings,
+  mounts: string[],
+  signal: AbortSignal,
+): JobContext {
+  const { parts, settings, cache } = bench;
+  const shared = {
+    ecosystems: parts.ecosystems(cache, signal),
+    runners: parts.runners,
+    environments: new Environments(cache, settings.cacheGb * 1e9, { sandbox, mounts, hidden }, signal),
+    mounts,
+    images,
+    signal,
+  };
+  const completers = new Map<string, Complete>();
+  const slowSuites = new Map<string, SlowSuites>();
+  return {
+    kinds: parts.kinds,
+    scaffolds: parts.scaffolds,
+    models: openModels(bench, async () => sandbox),
+    passedHere: new Set(),
+    signal,
+    async tools({ repository: id, isolation, limits }) {
+      const [repository, { blobs }] = [await holdings.repository(id), holdings];
+      const testbed = new Testbed({
+        ...shared,
+        complete: memo(completers, id, () => completerOf(repository, holdings.pointeesOf(id, repository))),
+        slowSuites: memo(slowSuites, id, () => new SlowSuites()),
+        refusal: holdings.refusalOf?.(id),
+        repository,
+        blobs,
+        limits,
+        sandbox: isolation === "sandbox" ? sandbox : processSandbox,
+      });
+      return { repository, blobs, testbed, indexes: bench.indexes };
+    },
+  };
+}

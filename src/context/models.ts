@@ -1,0 +1,76 @@
+import { checkAccess, usesLogin } from "../agents/hosting/choose-login.ts";
+import { findInstallation } from "../agents/hosting/installation.ts";
+import { programBackend, vendorModel } from "../agents/program-backend.ts";
+import { UserError } from "../domain/errors.ts";
+import { type ModelSpec, modelName } from "../domain/model.ts";
+import { named } from "../domain/named.ts";
+import { NO_TOKENS } from "../domain/usage.ts";
+import type { Sandbox } from "../execution/sandboxes/sandbox.ts";
+import { Shell } from "../execution/workspace/shell.ts";
+import { accessTo } from "../models/access.ts";
+import { Models } from "../models/models.ts";
+import { parseModel } from "../models/parse-model.ts";
+import { Prices, unknownPrice } from "../models/prices.ts";
+import type { Bench } from "./context.ts";
+
+export function openModels(bench: Bench, sandboxOf: () => Promise<Sandbox>): Models {
+  return new Models(bench.settings, bench.cache, async (spec, use, models) => {
+    const sandbox = await sandboxOf();
+    const openShell = async (signal: AbortSignal) =>
+      new Shell(await sandbox.open(), { isolation: sandbox.isolation, limits: bench.settings.limits, signal });
+    return programBackend(named(bench.parts.programs, spec.provider, "model"), spec, { ...use, models }, openShell);
+  });
+}
+
+/** Reads a model's name. `vendor` is whose model a bare id is. */
+export async function resolveModel(bench: Bench, text: string, vendor?: string): Promise<ModelSpec> {
+  const programs = bench.parts.programs.filter(({ servesAsModel }) => servesAsModel);
+  const spec = parseModel(text, { named: bench.settings.models, programs: programs.map(({ name }) => name), vendor });
+  const program = programs.find(({ name }) => name === spec.provider);
+  if (!program) return spec;
+  const { endpoints } = parseModel("", { named: {}, programs: [], vendor: program.vendor });
+  return { ...spec, endpoints, version: (await findInstallation(program)).version };
+}
+
+/** The provider's model that is billed for a model, which differs where an agent program serves as one. */
+function billedModel({ parts }: Bench, spec: ModelSpec): ModelSpec {
+  const program = parts.programs.find(({ name, servesAsModel }) => servesAsModel && name === spec.provider);
+  return program ? vendorModel(program, spec) : spec;
+}
+
+/** The billed model, with a program's default or alias taken for what it stood for when the program was last checked. */
+export function likelyModel(bench: Bench, spec: ModelSpec): ModelSpec {
+  const billed = billedModel(bench, spec);
+  const { aliases = {} } = bench.parts.programs.find(({ vendor }) => vendor === billed.provider) ?? {};
+  return { ...billed, id: Object.hasOwn(aliases, billed.id) ? (aliases[billed.id] as string) : billed.id };
+}
+
+/** Throws unless there is a key or a login for the model. It calls nothing. */
+export function checkModel(bench: Bench, spec: ModelSpec): void {
+  const program = bench.parts.programs.find(({ name }) => name === spec.provider);
+  const model = billedModel(bench, spec);
+  if (program) checkAccess(program, model, usesLogin(program, model));
+  else accessTo(model);
+}
+
+/** Throws unless the model can use tools, and has a place to. `noSandbox` says why there is none. */
+export function checkWorker({ parts }: Bench, spec: ModelSpec, noSandbox: string | undefined): void {
+  if (parts.programs.some(({ name }) => name === spec.provider))
+    throw new UserError("wrong-model", `${spec.provider} cannot call our tools.`, "Name a model as PROVIDER/ID.");
+  if (!noSandbox) return;
+  const next = "Install bubblewrap, Docker or Podman, or pass --unsandboxed to let it run commands on this machine.";
+  throw new UserError("no-sandbox", `There is no sandbox for the model to work in. ${noSandbox}`, next);
+}
+
+/** Throws unless the model's calls can be counted against a limit on money. */
+export async function checkPrice(bench: Bench, model: ModelSpec): Promise<void> {
+  // What a program's alias stands for is known only at its first call, and is checked again then.
+  const likely = likelyModel(bench, model);
+  const prices = await Prices.load(bench.settings.prices);
+  const { cost, standIn } = prices.charge(likely, NO_TOKENS);
+  if (cost !== null) return;
+  const error = unknownPrice(modelName(likely));
+  if (standIn === undefined) throw error;
+  const text = `The price of ${modelName(likely)} is unknown, so limits count it at twice that of ${prices.sibling(likely)}. ${error.next}`;
+  bench.progress({ type: "note", text });
+}

@@ -1,0 +1,84 @@
+import { readdirSync } from "node:fs";
+import { chooseAmong } from "../common/suggest.ts";
+import { UserError } from "../domain/errors.ts";
+import type { Retrieval } from "../domain/retrieval.ts";
+import type { Kind } from "../kinds/kind.ts";
+import { noEmbeddings } from "../models/parse-model.ts";
+import { findProvider } from "../models/providers.ts";
+import { type Method, PROMPT_FOLDER, placesIn, promptOf } from "../settings/protocol.ts";
+import { expandHome } from "../system/host-paths.ts";
+import { readTextFile } from "../system/read-text-file.ts";
+import type { Bench } from "./context.ts";
+import { resolveModel } from "./models.ts";
+
+export interface RetrievalOptions {
+  /** An embedding model to search with. */
+  embedder?: string | undefined;
+  /** `lexical`, `dense` or `fused`. The default is `lexical`, and with an embedder `fused`, or `dense` under the paper's protocol. */
+  retrieval?: string | undefined;
+}
+
+export interface MethodOptions extends RetrievalOptions {
+  /** `paper` keeps to the parameters and the counting of the kind's paper. */
+  protocol?: string | undefined;
+}
+
+/** A prompt may leave these out. Without any other of its places, it would lack what it is about. */
+const OPTIONAL = ["form", "types", "most", "discussion", "problems", "repository"];
+
+export async function methodOf(bench: Bench, options: MethodOptions): Promise<Method> {
+  const [{ settings }, { protocol = "default" }] = [bench, options];
+  if (protocol !== "paper" && protocol !== "default") {
+    throw new UserError("unknown-protocol", `There is no protocol "${protocol}".`, "Choose paper or default.");
+  }
+  const prompts: Method["prompts"] = {};
+  for (const [name, file] of Object.entries(settings.prompts)) prompts[name] = await readPrompt(name, file);
+  const paper = protocol === "paper";
+  return { paper, prompts, settings, retrieval: await retrievalOf(bench, options, paper) };
+}
+
+export async function retrievalOf(
+  bench: Bench,
+  { embedder, retrieval }: RetrievalOptions,
+  paper: boolean,
+): Promise<Retrieval | undefined> {
+  const mode = retrieval ?? (!embedder ? "lexical" : paper ? "dense" : "fused");
+  if (mode === "lexical") return undefined;
+  if (mode !== "dense" && mode !== "fused")
+    throw new UserError("unknown-retrieval", `There is no retrieval "${mode}".`, "Choose lexical, dense or fused.");
+  if (!embedder)
+    throw new UserError("no-model", `${mode} retrieval needs an embedding model.`, "Name one with --embedder.");
+  const model = await resolveModel(bench, embedder);
+  if ((findProvider(model.provider)?.name ?? "anthropic") === "anthropic") throw noEmbeddings(model);
+  return { model, mode };
+}
+
+async function readPrompt(name: string, file: string): Promise<string> {
+  const names = readdirSync(PROMPT_FOLDER, { recursive: true, encoding: "utf8" }).flatMap(
+    (path) => /^.*(?=\.md$)/.exec(path) ?? [],
+  );
+  if (!names.includes(name))
+    throw new UserError("unknown-prompt", `There is no prompt "${name}".`, chooseAmong(name, names.sort()));
+  const text = (await readTextFile(expandHome(file), 1)).replaceAll("\r\n", "\n");
+  const [own, known] = [placesIn(text), placesIn(promptOf({ prompts: {} }, name))];
+  const unknown = own.find((place) => !known.includes(place));
+  const missing = known.find((place) => !own.includes(place) && !OPTIONAL.includes(place));
+  const problem =
+    text.trim() === ""
+      ? "is empty"
+      : unknown
+        ? `has the unknown place {{${unknown}}}`
+        : missing && `lacks {{${missing}}}`;
+  if (!problem) return text;
+  const places = known.map((place) => `{{${place}}}`).join(", ") || "none";
+  throw new UserError("bad-prompt", `${file} ${problem}.`, `The places of ${name} are: ${places}.`);
+}
+
+export function noteDifferences({ progress }: Bench, { paper }: Method, { name, differences }: Kind): void {
+  const list = differences?.map((text) => `\n  - ${text}`).join("");
+  if (paper)
+    progress({
+      type: "note",
+      text: list ? `This still differs from the paper:${list}` : `--protocol paper changes nothing for ${name} tasks.`,
+    });
+}

@@ -1,0 +1,35 @@
+import { z } from "zod";
+import { Hash } from "../common/hash.ts";
+import { Mark } from "./mark.ts";
+import { Usage } from "./usage.ts";
+
+/** A test, a finding or a fact. */
+export const Check = z.object({
+  label: z.string(),
+  result: z.enum(["met", "missed", "spurious"]),
+  reason: z.string(),
+});
+export type Check = z.infer<typeof Check>;
+
+export const Counts = z.record(z.string(), z.number());
+export type Counts = z.infer<typeof Counts>;
+
+export const Grade = z.object({
+  grader: z.string(),
+  score: z.number().min(0).max(1),
+  /** A code for why it got that score. */
+  reason: z.string(),
+  counts: Counts,
+  checks: z.array(Check),
+  /** What a reader should know, and that did not change the score: a repaired patch, an edited test. */
+  notes: z.array(z.string()),
+  marks: z.array(Mark).optional(),
+  log: Hash.nullable(),
+  /** The verdict in full, for the kind's own tables. */
+  details: z.unknown().optional(),
+  /** A check had to be left out, so the next command grades again. */
+  isProvisional: z.boolean().optional(),
+  /** What a judge took. */
+  usage: z.array(Usage).optional(),
+});
+export type Grade = z.infer<typeof Grade>;

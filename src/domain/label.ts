@@ -1,0 +1,59 @@
+import { z } from "zod";
+import { Hash } from "../common/hash.ts";
+import { groupBy } from "../common/memo.ts";
+
+/**
+ * What somebody says of a task, or of work on it.
+ *
+ * | sort | subject | value |
+ * |---|---|---|
+ * | `task` | | `accept` or `reject` |
+ * | `edit` | | the new brief |
+ * | `ruling` | the hash of a verdict, and a question's id | the answer that replaces the judge's |
+ * | `score` | a submission's hash | from 0 to 1, given without seeing whose it is |
+ * | `preference` | two submissions' hashes | `first`, `second` or `tie` |
+ */
+export const Label = z.object({
+  /** The task's id, and the hash of its whole record, in the build in which it was labelled. */
+  task: z.string(),
+  taskHash: Hash,
+  /** The hash of what there is to judge of the task as it was built. The label holds in every build that has the same. */
+  fingerprint: Hash.optional(),
+  /** The hash of the brief that the person saw, if that had been edited. */
+  editedBrief: Hash.optional(),
+  sort: z.enum(["task", "edit", "ruling", "score", "preference"]),
+  subject: z.string(),
+  value: z.string(),
+  person: z.string().min(1),
+  /** `person` is a model's name. Only an edit can be a model's. */
+  isModel: z.boolean().optional(),
+  reason: z.string(),
+  at: z.iso.datetime(),
+});
+export type Label = z.infer<typeof Label>;
+
+export function topicOf({ taskHash, sort, subject }: Pick<Label, "taskHash" | "sort" | "subject">): string {
+  return `${taskHash} ${sort} ${subject}`;
+}
+
+/** Two spellings of a name are one person. */
+export function personOf({ person }: Pick<Label, "person">): string {
+  return person.normalize("NFKC").trim().replace(/\s+/g, " ").toLowerCase();
+}
+
+/** By topic: each person's latest label, in the order in which the people came. `labels` are oldest first. */
+export function votesOn(labels: Label[]): Map<string, Label[]> {
+  return new Map(
+    [...groupBy(labels, topicOf)].map(([topic, own]) => [
+      topic,
+      [...groupBy(own, personOf).values()].map((theirs) => theirs.at(-1) as Label),
+    ]),
+  );
+}
+
+/** What most people say. While two values have as many votes, the matter is `disputed`; where three or more people all differ, the last decides. */
+export function decisionOf(votes: Label[] = []): Label | "disputed" | undefined {
+  const [most, next] = [...groupBy(votes, ({ value }) => value).values()].sort((a, b) => b.length - a.length);
+  if (!most || most.length > (next?.length ?? 0)) return most?.at(-1);
+  return votes.length > 2 && most.length === 1 ? votes.at(-1) : "disputed";
+}

@@ -1,0 +1,61 @@
+import { z } from "zod";
+import { CommitPrefix, Hash, hashData } from "../common/hash.ts";
+import { memo } from "../common/memo.ts";
+import { Environment, installsOf } from "./environment.ts";
+import { Proposed } from "./proposal.ts";
+
+/** All that an agent is told. */
+export const Brief = z.object({
+  prompt: z.string(),
+  /** The part of it to search for, where the rest says only how to answer. */
+  question: z.string().optional(),
+});
+export type Brief = z.infer<typeof Brief>;
+
+/** What a kind of task asks for, to go before the brief: of an agent with a workspace, and of one that can only reply. */
+export const Instructions = z.object({ inWorkspace: z.string(), byReply: z.string() });
+export type Instructions = z.infer<typeof Instructions>;
+
+export const Task = z.object({
+  id: z.string(),
+  kind: z.string(),
+  /** The id of the repository that holds `base`. */
+  repository: z.string(),
+  change: CommitPrefix,
+  base: CommitPrefix,
+  /** The blob of a patch that turns `base` into what the agent is given, for a task whose fault was made up. */
+  basePatch: Hash.optional(),
+  /** For a task that comes without an environment: the commit to make one from. */
+  setupCommit: CommitPrefix.optional(),
+  date: z.iso.datetime(),
+  /** For lists, where the first line of the brief would not do. */
+  title: z.string().optional(),
+  brief: Brief,
+  /** The brief that it had before any edit. */
+  original: Brief.optional(),
+  proposal: Proposed.optional(),
+  tags: z.array(z.string()),
+  flags: z.array(z.string()),
+  environment: Environment.nullable(),
+  grader: z.string(),
+  /** Private. Its shape is the kind's. */
+  key: z.unknown(),
+});
+export type Task<Key = unknown> = Omit<z.infer<typeof Task>, "key"> & { key: Key };
+
+const hashes = new WeakMap<Task, string>();
+
+/** A task never changes, so its hash is worked out once, or taken as `known`. */
+export function hashOfTask(task: Task, known?: unknown): string {
+  return memo(hashes, task, () => (typeof known === "string" ? known : hashData(task)));
+}
+
+/** The commits without which there is no workspace for it. */
+export function commitsOf({ base, environment, proposal }: Pick<Task, "base" | "environment" | "proposal">): string[] {
+  const installed = (environment ? installsOf(environment) : []).flatMap(({ recipe, older }) => [
+    recipe.commit,
+    recipe.base,
+    older?.commit,
+  ]);
+  return [proposal?.first ?? base, proposal?.head, ...installed].flatMap((commit) => commit ?? []);
+}

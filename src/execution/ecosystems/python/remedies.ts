@@ -1,0 +1,53 @@
+import type { Plan, PlanRequest } from "../ecosystem.ts";
+import { earlierDate, namedInRepository } from "../remedies.ts";
+import { PythonPlan } from "./install.ts";
+import { normalName, requiredName } from "./requirement.ts";
+
+/** The distributions of modules that tests often use unasked, or whose names differ from theirs. */
+const DISTRIBUTIONS: Record<string, string> = {
+  ...{ attr: "attrs", bs4: "beautifulsoup4", cv2: "opencv-python-headless", dateutil: "python-dateutil" },
+  ...{ dotenv: "python-dotenv", jwt: "pyjwt", OpenSSL: "pyopenssl", PIL: "pillow", pkg_resources: "setuptools<81" },
+  ...{ sklearn: "scikit-learn", yaml: "pyyaml", psycopg2: "psycopg2-binary", distutils: "setuptools" },
+  ...Object.fromEntries(
+    "ddt freezegun hypothesis mock nose parameterized pytz responses setuptools six typing_extensions"
+      .split(" ")
+      .map((name) => [name, name]),
+  ),
+};
+
+/** What shows that one of pytest's plugins is missing. */
+const PLUGINS: [RegExp, string][] = [
+  [/fixture 'mocker' not found/, "pytest-mock"],
+  [/fixture 'benchmark' not found/, "pytest-benchmark"],
+  [/fixture 'subtests' not found/, "pytest-subtests"],
+  [/fixture 'requests_mock' not found/, "requests-mock"],
+  [/fixture 'httpbin\w*' not found/, "pytest-httpbin"],
+  [/async def functions are not natively supported|'asyncio' not found in `markers`/, "pytest-asyncio"],
+];
+
+export async function cures(
+  { toolchain, details }: Plan,
+  output: string,
+  { tree, date }: PlanRequest,
+): Promise<Plan[]> {
+  const plan = PythonPlan.parse(details);
+  if (plan.command) return [];
+  const modules = [...new Set([...output.matchAll(/No module named '(\w+)/g)].map(([, name = ""]) => name))];
+  const isOwn = (name: string) => tree.paths.some((path) => `/${path}`.replace(/\.py$/, "/").includes(`/${name}/`));
+  const foreign = modules.filter((name) => !isOwn(name));
+  const added = [
+    ...foreign.flatMap((name) => (Object.hasOwn(DISTRIBUTIONS, name) ? (DISTRIBUTIONS[name] as string) : [])),
+    ...(await namedInRepository(
+      tree,
+      foreign.filter((name) => !Object.hasOwn(DISTRIBUTIONS, name) && !name.startsWith("_")).map(normalName),
+    )),
+    ...PLUGINS.flatMap(([sign, plugin]) => (sign.test(output) ? plugin : [])),
+  ].filter((line) => !plan.requirements.some((one) => requiredName(one) === requiredName(line)));
+  if (added.length > 0) return [{ toolchain, details: { ...details, requirements: [...plan.requirements, ...added] } }];
+
+  const isDependencyAtFault = /cannot import name|module '[\w.]+' has no attribute|\w*Deprecat\w*Warning: /.test(
+    output,
+  );
+  const asOf = isDependencyAtFault && earlierDate(plan.asOf, date);
+  return asOf ? [{ toolchain, details: { ...details, asOf } }] : [];
+}

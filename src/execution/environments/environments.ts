@@ -1,0 +1,223 @@
+import { existsSync, lstatSync } from "node:fs";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { hashBytes, hashData } from "../../common/hash.ts";
+import { memo, memoUnlessFailed } from "../../common/memo.ts";
+import { some } from "../../common/words.ts";
+import type { Blobs } from "../../domain/blobs.ts";
+import { Recipe } from "../../domain/environment.ts";
+import { Fault } from "../../domain/errors.ts";
+import type { Repository } from "../../repository/repository.ts";
+import { checkOut } from "../../repository/trees/checkout.ts";
+import type { Complete } from "../../repository/trees/completer.ts";
+import { TreeEditor } from "../../repository/trees/tree-editor.ts";
+import { fillOnce, publish, removeLargeTree, removeTree, scratch } from "../../system/scratch.ts";
+import type { Ecosystem, InstallSite, Plan } from "../ecosystems/ecosystem.ts";
+import { Installer, type InstallerOptions, wasCutOff } from "../installs/installer.ts";
+import { PASSED_ON } from "../installs/user-settings.ts";
+import { requireFreeSpace } from "../sandboxes/box-folders.ts";
+import type { Sandbox } from "../sandboxes/sandbox.ts";
+import { markUsed, trimEnvironments } from "./environment-cap.ts";
+
+/** Raised when the same plan or recipe would now install something else. */
+const LAYOUT = 3;
+/** Ends the name of each environment that this machine can use. */
+const MACHINE = hashData([LAYOUT, process.platform, process.arch]).slice(0, 4);
+
+/** Which project of which commit. */
+export type Origin = Pick<Recipe, "commit" | "base" | "root">;
+
+/** What installing takes of the repository's testbed. */
+export interface Supplier {
+  repository: Repository;
+  blobs: Blobs;
+  complete?: Complete | undefined;
+  warm(
+    ecosystem: Ecosystem,
+    recipe: Recipe,
+    folder: string,
+    earlier: string | undefined,
+    sandbox: Sandbox,
+  ): Promise<void>;
+}
+
+/** Where installs run: the best sandbox that the machine has, whatever an agent runs in. */
+export type Confinement = Pick<InstallerOptions, "sandbox" | "mounts" | "hidden">;
+
+/**
+ * The cache of installed dependencies. `plans/` remembers the recipe that each plan came to, and `environments/`
+ * holds one folder for each recipe, which never changes. A failed install is remembered only by this process,
+ * and only if it would fail again.
+ */
+export class Environments {
+  private readonly resolved = new Map<string, { commit: string; record: Promise<string> }>();
+  private readonly installed = new Map<string, Promise<string>>();
+  /** For each project and toolchain, the environment that was opened last. */
+  private readonly latest = new Map<string, string>();
+
+  constructor(
+    private readonly cache: string,
+    private readonly mostBytes: number,
+    private readonly confinement: Confinement,
+    private readonly signal: AbortSignal | undefined,
+  ) {}
+
+  /** Installs a commit by a plan, unless an equal plan was installed before. */
+  async resolve(ecosystem: Ecosystem, plan: Plan, { commit, base, root }: Origin, supplier: Supplier): Promise<Recipe> {
+    const origin = { commit, ...(plan.withBase && base && { base }), ...(root && { root }) };
+    const key = hashData([LAYOUT, ecosystem.name, root ?? "", plan, process.platform]).slice(0, 24);
+    const place = join(this.cache, "plans", key);
+    if (existsSync(place) && !(await isSoundRecord(place))) await removeTree(place);
+    const record = await this.shared(key, commit, ecosystem, () =>
+      fillOnce(place, (folder) =>
+        this.withSite(ecosystem, origin, supplier, async (site) => {
+          const { lock, ...resolution } = await ecosystem.resolve(plan, site);
+          const recipe = { ecosystem: ecosystem.name, ...origin, toolchain: plan.toolchain, ...resolution };
+          if (lock) await writeFile(join(folder, "lock"), lock);
+          const whole: Recipe = { ...recipe, ...(lock && { lock: hashBytes(lock) }) };
+          await writeFile(join(folder, "recipe.json"), JSON.stringify(whole));
+          await this.finish(ecosystem, whole, site, supplier);
+        }),
+      ),
+    );
+    const recipe = Recipe.parse(JSON.parse(await readFile(join(record, "recipe.json"), "utf8")));
+    if (recipe.lock) await supplier.blobs.put(await readFile(join(record, "lock")));
+    // Whichever commit came first with this plan, the result must be the same.
+    return { ...recipe, ...origin };
+  }
+
+  /** The folder of a recipe's environment, installed again if this machine lacks it. */
+  async open(ecosystem: Ecosystem, recipe: Recipe, supplier: Supplier): Promise<string> {
+    const folder = this.folderOf(recipe);
+    this.latest.set(lineOf(recipe, supplier), folder);
+    await markUsed(folder);
+    if (existsSync(folder)) return folder;
+    return memoUnlessFailed(this.installed, folder, async () => {
+      const lock = recipe.lock && (await supplier.blobs.get(recipe.lock)).toString();
+      await this.withSite(ecosystem, recipe, supplier, async (site) => {
+        const { packages } = await ecosystem.replay(recipe, lock, site);
+        const lost = recipe.packages.filter((one) => !packages.includes(one));
+        if (lost.length > 0) {
+          const message = `The install no longer gives the versions that the task was proved with: ${some(lost)}.`;
+          throw new Fault("environment-changed", message, { log: site.installer.log });
+        }
+        await this.finish(ecosystem, recipe, site, supplier);
+      });
+      this.installed.delete(folder);
+      return folder;
+    });
+  }
+
+  /** An outage passes, and an install that compiles the project may fail for one commit alone. Neither counts against another. */
+  private async shared(
+    key: string,
+    commit: string,
+    ecosystem: Ecosystem,
+    install: () => Promise<string>,
+  ): Promise<string> {
+    const entry = memo(this.resolved, key, () => ({ commit, record: install() }));
+    try {
+      return await entry.record;
+    } catch (error) {
+      const isCommits = error instanceof Fault && ecosystem.failsInOwnCode?.test(error.log);
+      const mayPass = isCommits || !(error instanceof Fault) || error.fatal || wasCutOff(error);
+      if (mayPass && this.resolved.get(key) === entry) this.resolved.delete(key);
+      if (isCommits && entry.commit !== commit) return this.shared(key, commit, ecosystem, install);
+      throw error;
+    }
+  }
+
+  private async finish(ecosystem: Ecosystem, recipe: Recipe, { target, installer }: InstallSite, supplier: Supplier) {
+    if (existsSync(this.folderOf(recipe))) return;
+    if (!lstatSync(target, { throwIfNoEntry: false })?.isDirectory())
+      throw installer.failure("it removed its own folder.");
+    const earlier = this.latest.get(lineOf(recipe, supplier));
+    await supplier.warm(
+      ecosystem,
+      recipe,
+      target,
+      earlier && existsSync(earlier) ? earlier : undefined,
+      this.confinement.sandbox,
+    );
+    await markUsed(target);
+    installer.release(target);
+    await publish(target, this.folderOf(recipe));
+    await trimEnvironments(this.cache, this.mostBytes);
+  }
+
+  private folderOf(recipe: Recipe): string {
+    return join(this.cache, "environments", shortIdentity(recipe) + MACHINE);
+  }
+
+  private async withSite(
+    ecosystem: Ecosystem,
+    origin: Origin,
+    supplier: Supplier,
+    install: (site: InstallSite) => Promise<void>,
+  ) {
+    const { repository, complete } = supplier;
+    const { root = "" } = origin;
+    if (root.split("/").includes(".."))
+      throw new Fault("install-failed", `The recipe's folder, ${root}, is outside the repository.`, { retry: false });
+    await using work = await scratch(join(this.cache, "environments"), removeLargeTree);
+    await using editor = await TreeEditor.open(repository);
+    await requireFreeSpace(work.path);
+    const target = join(work.path, "env");
+    const copy = async (commit: string, name: string) => {
+      const checkout = join(work.path, name);
+      const tree = await repository.tree(commit);
+      await mkdir(checkout);
+      await checkOut(editor, commit, checkout);
+      await complete?.(checkout, tree, commit);
+      return { checkout: join(checkout, root), tree: tree.within(root) };
+    };
+    const fill = async () => {
+      await mkdir(target);
+      const base = origin.base ? await copy(origin.base, "base") : undefined;
+      return { ...(await copy(origin.commit, "checkout")), base };
+    };
+    const { base, ...own } = await fill();
+    // An install can write to its package cache, so no other repository takes anything from there.
+    const name = hashData(basename(repository.gitDir)).slice(0, 12);
+    const installer = new Installer({
+      ...this.confinement,
+      folder: work.path,
+      downloads: join(this.cache, "downloads", "packages", name),
+      registries: ecosystem.registries,
+      workTree: repository.workTree ? { path: repository.workTree, root } : undefined,
+      checkouts: [join(work.path, "checkout"), ...(base ? [join(work.path, "base")] : [])],
+      signal: this.signal,
+    });
+    for (const { checkout } of base ? [own, base] : [own]) await mkdir(checkout, { recursive: true });
+    const renew = () => installer.startOver(fill);
+    const withheld = await installer.withheldFrom(own.checkout);
+    await install({ ...own, base, target, repository: name, installer, renew }).catch((error: unknown) => {
+      if (!(error instanceof Fault) || error.code !== "install-failed" || withheld.length === 0) throw error;
+      const hint = `The repository's registry settings name ${some(withheld)}, which an install gets only if ${PASSED_ON} lists it.`;
+      throw new Fault(error.code, `${error.message} ${hint}`, error);
+    });
+  }
+}
+
+/** Whether a plan's record holds a recipe, and the lock that it names. */
+async function isSoundRecord(folder: string): Promise<boolean> {
+  try {
+    const { lock } = Recipe.parse(JSON.parse(await readFile(join(folder, "recipe.json"), "utf8")));
+    return !lock || lock === hashBytes(await readFile(join(folder, "lock")));
+  } catch {
+    return false;
+  }
+}
+
+function lineOf({ ecosystem, toolchain, root }: Recipe, { repository }: Supplier): string {
+  return JSON.stringify([repository.gitDir, ecosystem, toolchain, root]);
+}
+
+/** Equal for two recipes that install the same. */
+export function identityOf({ commit: _commit, base: _base, ...recipe }: Recipe): string {
+  return hashData(recipe);
+}
+
+function shortIdentity(recipe: Recipe): string {
+  return identityOf(recipe).slice(0, 20);
+}

@@ -1,0 +1,19 @@
+import { isCredential } from "./registry-settings.ts";
+import { type Grant, textsOf } from "./user-settings.ts";
+
+const SECRET_SETTING =
+  /(?:_authToken|_auth|npmAuthIdent|password|token|secret)["']?[ \t]*[=:> \t][ \t]*["']?([^\s"'<]+)/gi;
+const URL_PASSWORD = /https?:\/\/(?:[^\s/:@]*:)?([^\s/@]+)@/g;
+const HEADER = /\b(?:Bearer|Basic) ([^\s"'<]+)/gi;
+
+/** The secrets that a command could print, so that they can be struck from its log. `open` is its grant without credentials. */
+export function secretsIn(grant: Grant, open: Grant): string[] {
+  const everything = textsOf(grant).join("\n");
+  const matches = [SECRET_SETTING, URL_PASSWORD, HEADER].flatMap((pattern) => [...everything.matchAll(pattern)]);
+  const isSecret = (name: string, value: string) =>
+    isCredential(name) || (open.variables[name] !== value && !/^(\/|https?:)/.test(value));
+  return [
+    ...Object.entries(grant.variables).flatMap(([name, value]) => (isSecret(name, value) ? [value] : [])),
+    ...matches.map(([, secret = ""]) => secret),
+  ];
+}

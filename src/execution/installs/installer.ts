@@ -1,0 +1,260 @@
+import { lstatSync } from "node:fs";
+import { mkdir, rm, symlink, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { hashData } from "../../common/hash.ts";
+import { shellWord } from "../../common/words.ts";
+import { Fault } from "../../domain/errors.ts";
+import { entriesOf } from "../../system/host-paths.ts";
+import { redact } from "../../system/redact.ts";
+import { removeLargeTree, scratch } from "../../system/scratch.ts";
+import { isWithin } from "../sandboxes/host-view.ts";
+import type { Exit, Sandbox } from "../sandboxes/sandbox.ts";
+import { describeExit } from "../sandboxes/supervise.ts";
+import { secretsIn } from "./credentials.ts";
+import { OutwardLinks } from "./outward-links.ts";
+import { mountsFor, programMounts, userPrograms } from "./programs.ts";
+import { ALL_REGISTRIES } from "./registries.ts";
+import type { RegistrySettings } from "./registry-settings.ts";
+import { type Credentials, type Grant, UserSettings, type WorkTree } from "./user-settings.ts";
+
+const LIMITS = { seconds: 1800, memoryMb: 16_384, outputMb: 256 };
+
+const CUT_OFF =
+  /\bE(NOTFOUND|AI_AGAIN|CONNRESET|CONNREFUSED|TIMEDOUT|401|429|50[0234])\b|FETCH_(401|429|50\d)|dns error|error sending request|Connection refused|401 Unauthorized|status server error|dial tcp|i\/o timeout|Unknown ?host|Connect(ion)? timed out|status code:? (401|429|50\d)|Could(n't| not) resolve host/;
+
+export interface InstallerOptions {
+  sandbox: Sandbox;
+  /** The one folder that commands may write to, beside the package cache. */
+  folder: string;
+  /** The package cache. Without one, downloads last for one command. */
+  downloads?: string | undefined;
+  /** The package managers whose settings the commands get, unless they name others. */
+  registries?: RegistrySettings[] | undefined;
+  workTree?: WorkTree | undefined;
+  /** The checkouts in `folder`, which get the registry settings that lie uncommitted in the work tree. */
+  checkouts?: string[];
+  /** Folders to show read-only, and to put last on the path. */
+  mounts?: string[];
+  /** Folders of which nothing is shown because it is on the user's path. */
+  hidden?: string[];
+  signal?: AbortSignal | undefined;
+}
+
+export interface InstallOptions {
+  cwd: string;
+  env?: Record<string, string>;
+  /** The default is none. */
+  credentials?: Credentials;
+  registries?: RegistrySettings[];
+  /** Further folders of our cache that it may write to. */
+  writable?: string[];
+  /** It fetches a tool for all repositories, and so takes nothing from this one's package cache. */
+  isShared?: boolean;
+  /** Keeps it out of the log. */
+  quiet?: boolean;
+}
+
+/**
+ * Runs package managers in the sandbox, with the network. Each command gets a new home that holds only copies of the
+ * user's registry settings, and of the user's variables only those settings. Its log is the only record of what the
+ * commands printed, and holds no credential.
+ */
+export class Installer {
+  private text = "";
+  private readonly secrets = new Set<string>();
+  private readonly shown: string[] = [];
+  private readonly settings: UserSettings;
+  /** Absent where commands have the user's rights themselves. */
+  private readonly links: OutwardLinks | undefined;
+  /** The last command could not reach a registry, or was refused. Asking for less would not help, and must not stick. */
+  wasCutOff = false;
+
+  constructor(private readonly options: InstallerOptions) {
+    this.settings = new UserSettings(options.workTree);
+    this.links = options.sandbox.isolation === "sandbox" ? new OutwardLinks(options.folder) : undefined;
+    this.links?.takeOut();
+  }
+
+  get log(): string {
+    return redact(this.text, [...this.secrets]);
+  }
+
+  /** Lets all later commands read these paths, such as a toolchain's. */
+  show(...paths: string[]): void {
+    this.shown.push(...paths);
+  }
+
+  /** Whether a step that downloads gets anything that other steps do not. */
+  async hasCredentials(): Promise<boolean> {
+    const { registries = [] } = this.options;
+    const open = await this.settings.grant(registries, [], "none");
+    return hashData(await this.settings.grant(registries, registries, "registries")) !== hashData(open);
+  }
+
+  /** The user's variables that the registry settings in `folder` name, and that no command gets. */
+  withheldFrom(folder: string): Promise<string[]> {
+    return this.settings.withheldFrom(folder, this.options.registries ?? []);
+  }
+
+  /** Empties the folder of all that commands have left there, and has it filled again. */
+  async startOver(fill: () => Promise<unknown>): Promise<void> {
+    this.links?.putBack();
+    for (const path of entriesOf(this.options.folder)) await removeLargeTree(path);
+    await fill();
+    this.links?.takeOut();
+  }
+
+  /** Gives a finished environment back its links to the outside, such as that of a virtual environment to its Python. */
+  release(environment: string): void {
+    this.links?.putBack(environment);
+  }
+
+  /** The command's standard output, or undefined if it failed. */
+  attempt(argv: string[], options: InstallOptions): Promise<string | undefined> {
+    const { registries = this.options.registries ?? [] } = options;
+    return this.execute(argv, options, { registries, trusted: registries, words: [] });
+  }
+
+  /** Runs the user's own install step. It gets the credentials of the project's package managers, and of those that it names. */
+  async runLine(line: string, options: InstallOptions): Promise<void> {
+    const { registries: own = this.options.registries ?? [] } = options;
+    const trusted = ALL_REGISTRIES.filter((one) => own.includes(one) || one.programs.test(line));
+    const needs = { registries: ALL_REGISTRIES, trusted, words: line.match(/\w[\w.+-]*/g) ?? [] };
+    const stdout = await this.execute(["/bin/sh", "-c", line], { ...options, credentials: "registries" }, needs);
+    if (stdout === undefined) throw this.failure();
+  }
+
+  async run(argv: string[], options: InstallOptions): Promise<string> {
+    const stdout = await this.attempt(argv, options);
+    if (stdout === undefined) throw this.failure();
+    return stdout;
+  }
+
+  /** A failed install, told by the first error of the last command unless a cause is given. */
+  failure(cause?: string): Fault {
+    const { log } = this;
+    const lines = log
+      .slice(log.lastIndexOf("\n$ ") + 1)
+      .split("\n")
+      .slice(1, -1);
+    const errors = lines.filter(
+      (line) => /\berr(or)?\b|ERR_|×|cause:|^> \w+ not /i.test(line) && !/^\[(INFO|WARN)/.test(line),
+    );
+    const told = (errors.length > 0 ? errors.slice(0, 2) : lines.slice(-2)).join(" ").replace(/\s+/g, " ").trim();
+    return new Fault("install-failed", `The install failed: ${cause ?? told.slice(0, 300)}`, { log });
+  }
+
+  private async execute(argv: string[], options: InstallOptions, needs: Needs): Promise<string | undefined> {
+    const grant = await this.settings.grant(needs.registries, needs.trusted, options.credentials ?? "none");
+    const open = await this.settings.grant(needs.registries, [], "none");
+    for (const secret of secretsIn(grant, open)) this.secrets.add(secret);
+
+    // The home is kept out of the cache, so that no credential is ever written there.
+    await using home = await scratch(undefined, removeLargeTree);
+    const localLinks = await this.fillHome(home.path, grant);
+    const stdout: Buffer[] = [];
+    let exit: Exit;
+    try {
+      this.links?.putBack();
+      exit = await this.inSandbox(argv, options, { ...needs, grant, home: home.path, stdout });
+    } finally {
+      this.links?.takeOut();
+      for (const link of localLinks) await this.unlink(link);
+    }
+    this.wasCutOff = exit.code !== 0 && CUT_OFF.test(exit.output);
+    if (!options.quiet) {
+      this.text += `$ ${argv.map(shellWord).join(" ")}\n${exit.output}${exit.code === 0 ? "" : `[${describeExit(exit)}]\n`}`;
+    }
+    return exit.code === 0 ? Buffer.concat(stdout).toString() : undefined;
+  }
+
+  /** Writes the copies of the user's settings. Those that belong in a checkout are linked there, and the links returned. */
+  private async fillHome(home: string, { files, localFiles }: Grant): Promise<string[]> {
+    const write = async (path: string, text: string) => {
+      await mkdir(dirname(path), { recursive: true });
+      await writeFile(path, text, { mode: 0o600 });
+    };
+    for (const [path, text] of Object.entries(files)) if (text) await write(join(home, path), text);
+    const links: string[] = [];
+    for (const [path, text] of Object.entries(localFiles).filter(([, text]) => text)) {
+      const copy = join(home, "project", path);
+      const places = (this.options.checkouts ?? []).map((checkout) => join(checkout, path));
+      for (const link of places.filter((one) => !lstatSync(one, { throwIfNoEntry: false }))) {
+        await write(copy, text);
+        await symlink(copy, link);
+        links.push(link);
+      }
+    }
+    return links;
+  }
+
+  private async unlink(link: string): Promise<void> {
+    if (this.links) this.links.forget(link);
+    else await rm(link, { force: true });
+  }
+
+  private async inSandbox(argv: string[], options: InstallOptions, prepared: Prepared): Promise<Exit> {
+    const { sandbox, folder, downloads, mounts = [], hidden = [], signal } = this.options;
+    const { grant, home, registries, stdout } = prepared;
+    // A step that has all logins takes nothing from a cache that foreign code has written to.
+    const part = options.credentials === "all" ? "trusted" : "open";
+    const cache = downloads && !options.isShared ? join(downloads, part) : join(home, ".cache");
+    const writable = [folder, cache, ...(options.writable ?? [])];
+    for (const path of writable) await mkdir(path, { recursive: true });
+    for (const registry of registries) await registry.prepare?.(home, cache);
+
+    const programs = userPrograms(prepared.words, hidden);
+    const variables: Record<string, string> = {
+      PATH: process.env.PATH ?? "",
+      HOME: home,
+      XDG_CONFIG_HOME: join(home, ".config"),
+      XDG_CACHE_HOME: cache,
+      USER: "user",
+      LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
+      CI: "true",
+      NO_COLOR: "1",
+      GIT_TERMINAL_PROMPT: "0",
+      ...programs.variables,
+      ...grant.variables,
+      ...Object.assign({}, ...registries.map((registry) => registry.locations(home, cache))),
+      ...options.env,
+    };
+    variables.PATH = [variables.PATH, ...mounts.flatMap((path) => [join(path, "bin"), path])].join(":");
+    // Java takes the home folder from the system's list of users.
+    variables.JAVA_TOOL_OPTIONS = `${variables.JAVA_TOOL_OPTIONS ?? ""} "-Duser.home=${home}"`.trim();
+
+    // A link in the install's own folder leads wherever the install has pointed it, so none is followed.
+    const isOutside = (path: string) => !isWithin(path, folder);
+    const own = argv.slice(0, 1).filter(isOutside).flatMap(programMounts);
+    const wanted = [...programs.mounts, ...own, ...grant.mounts, ...this.shown, ...mounts].filter(isOutside);
+    await using box = await sandbox.open();
+    return await box.exec({
+      argv: ["/bin/sh", "-c", 'cd "$0" && exec "$@"', options.cwd, ...argv],
+      env: { TMPDIR: box.inside("tmp"), ...variables },
+      limits: LIMITS,
+      signal,
+      mounts: mountsFor(wanted, hidden),
+      writable: [home, ...writable],
+      hasNetwork: true,
+      onOutput: (stream, chunk) => stream === "stdout" && stdout.push(chunk),
+    });
+  }
+}
+
+/** Whose settings a command gets, whose credentials, and the words in it that may be programs. */
+interface Needs {
+  registries: RegistrySettings[];
+  trusted: RegistrySettings[];
+  words: string[];
+}
+
+interface Prepared extends Needs {
+  grant: Grant;
+  home: string;
+  stdout: Buffer[];
+}
+
+/** Whether an install failed because its last command could not reach a registry, or was refused. */
+export function wasCutOff({ code, log }: Fault): boolean {
+  return code === "install-failed" && CUT_OFF.test(log.slice(log.lastIndexOf("\n$ ") + 1));
+}

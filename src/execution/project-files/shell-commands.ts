@@ -1,0 +1,94 @@
+import { parse } from "shell-quote";
+import { inFolder } from "../../common/folders.ts";
+
+export interface SimpleCommand {
+  /** The assignments in front of it. */
+  variables: Record<string, string>;
+  words: string[];
+}
+
+const SEPARATORS = new Set(["&&", "||", ";", "|", "|&", "&", "(", ")", ";;"]);
+const KEYWORDS = new Set(["if", "then", "else", "elif", "while", "until", "do", "!", "{", "exec", "time"]);
+
+/** The simple commands of a shell line, near enough to see which programs it starts. Globs stay as they are written. */
+export function simpleCommands(line: string, variables: Record<string, string | undefined> = {}): SimpleCommand[] {
+  const isCommand = (part: SimpleCommand | Parenthesis) => typeof part !== "string";
+  return partsOf(line, variables)
+    .filter(isCommand)
+    .filter(({ words }) => words.length > 0);
+}
+
+export interface PlacedCommand extends SimpleCommand {
+  /** Where it runs, seen from where the line started. */
+  folder: string;
+}
+
+const LOOP = /\bfor (\w+) in ([^;$`]+);\s*do\s(.*?);\s*done/gs;
+
+/** The same with the folder and the variables that `cd` and `export` have left for each, and with loops written out. */
+export function placedCommands(line: string, variables: Record<string, string>): PlacedCommand[] {
+  const unrolled = line.replace(LOOP, (_loop, name: string, values: string, body: string) => {
+    const use = new RegExp(String.raw`\$(${name}\b|\{${name}\})`, "g");
+    const words = simpleCommands(`: ${values}`)[0]?.words.slice(1) ?? [];
+    return words.map((value) => body.replace(use, () => value)).join("; ");
+  });
+  const commands: PlacedCommand[] = [];
+  let shell = { folder: "", variables };
+  const outerShells: (typeof shell)[] = [];
+  for (const part of partsOf(unrolled, variables)) {
+    if (part === "(") outerShells.push(shell);
+    else if (part === ")") shell = outerShells.pop() ?? shell;
+    else {
+      const command = { ...shell, words: part.words, variables: { ...shell.variables, ...part.variables } };
+      const [program, ...operands] = part.words;
+      if (program === "cd")
+        shell = { ...shell, folder: operands[0] === "-" ? "" : inFolder(shell.folder, operands[0] ?? "") };
+      else if (program === "export") {
+        for (const operand of operands) assign(command, operand);
+        shell = { ...shell, variables: command.variables };
+      } else if (program !== undefined) commands.push(command);
+    }
+  }
+  return commands;
+}
+
+type Parenthesis = "(" | ")";
+
+function partsOf(line: string, variables: Record<string, string | undefined>): (SimpleCommand | Parenthesis)[] {
+  const commands: (SimpleCommand | Parenthesis)[] = [];
+  for (const part of line.replace(/\\\n/g, " ").split("\n")) {
+    let command: SimpleCommand = { variables: {}, words: [] };
+    let redirected = false;
+    commands.push(command);
+    for (const token of tokensOf(part, variables)) {
+      const word = typeof token === "string" ? token : "pattern" in token ? token.pattern : undefined;
+      if (word === undefined) {
+        redirected = typeof token === "object" && "op" in token && !SEPARATORS.has(token.op);
+        if (redirected && /^\d$/.test(command.words.at(-1) ?? "")) command.words.pop();
+        if (typeof token === "object" && "op" in token && (token.op === "(" || token.op === ")"))
+          commands.push(token.op);
+        if (!redirected) {
+          command = { variables: {}, words: [] };
+          commands.push(command);
+        }
+      } else if (redirected) redirected = false;
+      else if (command.words.length > 0 || !(KEYWORDS.has(word) || assign(command, word))) command.words.push(word);
+    }
+  }
+  return commands;
+}
+
+/** Takes `NAME=value` as one of the command's variables, if the word is that. */
+export function assign(command: SimpleCommand, word: string): boolean {
+  const [, name, value = ""] = /^(\w+)=(.*)$/s.exec(word) ?? [];
+  if (name) command.variables[name] = value;
+  return name !== undefined;
+}
+
+function tokensOf(line: string, variables: Record<string, string | undefined>) {
+  try {
+    return parse(line, (name) => variables[name] ?? "");
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,84 @@
+import { firstLine } from "../../common/words.ts";
+import type { Fault } from "../../domain/errors.ts";
+import type { Tree } from "../../repository/trees/tree.ts";
+import { suggestServices } from "../services/suggest.ts";
+import { Drop } from "./drop.ts";
+import { needOf } from "./needs.ts";
+import type { Trial } from "./validation-run.ts";
+
+/** The signs of a cause that a setting cures, the more telling first. */
+const CURES: [RegExp, (ecosystem: string) => string][] = [
+  [/ran out of memory/, () => "Raise limits.memoryMb."],
+  [/ran out of time|The time ran out/, () => "Raise proof.timeoutSeconds."],
+  [/runner hung/, () => "Raise proof.hangSeconds."],
+  [/^The service /m, () => "Mend that entry of environment.services."],
+  [/build step/, () => "Set environment.build to the right step, or to false."],
+  [
+    /No module named|Cannot find (module|package)|fixture '\w+' not found|Failed to (resolve|load url)/,
+    () => "Add what is missing to environment.packages, or set environment.build if the project generates it.",
+  ],
+  [
+    /command not found|: not found|executable file not found|spawn \S+ ENOENT|(linker|compiler) \S+ not found/,
+    () => "Install the missing program, and name its folder in environment.mounts if that is outside /usr.",
+  ],
+  [
+    /SyntaxError|requires (a newer version of )?(go|rustc|python|node)|(source|target|release)( option| version| release)\b.* (support|invalid)|class file version/i,
+    (ecosystem) => `Set environment.${ecosystem} to a release that the project worked with.`,
+  ],
+];
+
+function logOf(best: Trial | undefined, faults: Fault[]): string {
+  const distinct = new Map(faults.map((one) => [one.message, `--- Install\n${one.log}`]));
+  return [best?.log, ...distinct.values()].filter(Boolean).join("\n");
+}
+
+/** Why a change whose tests ran as they should gives no task. */
+export function explainUnfit(best: Trial, faults: Fault[]): Drop {
+  const log = logOf(best, faults);
+  if ((best.evidence.after[0]?.results.size ?? 0) === 0)
+    return new Drop("no-runnable-test", "The runner finds no test in the files that the change touched.", { log });
+  if (best.bringsOwnTests)
+    return new Drop("no-failing-test", "Its tests stand in the fix's own source, which a correct fix need not share.", {
+      log,
+    });
+  const others = best.isClean ? "" : ` Of those that the change left alone, ${best.problems.length} cannot pass here.`;
+  const outcome = best.passes === 0 ? "are all skipped" : "pass without the fix too, or are skipped";
+  return new Drop("no-failing-test", `The tests ${outcome}.${others}`, { log });
+}
+
+/** Why a project's tests did not run so, told by its best trial and its failed installs. */
+export async function explainLoss(
+  best: Trial | undefined,
+  faults: Fault[],
+  tree: Tree,
+  ecosystem: string,
+): Promise<Drop> {
+  const fault = faults.find(({ code }) => code === "install-failed") ?? faults[0];
+  const log = logOf(best, faults);
+  const cureFor = (text: string) => CURES.find(([sign]) => sign.test(text))?.[1](ecosystem);
+  if (fault && (!best || (fault === faults[0] && fault.code === "install-failed" && best.passes === 0))) {
+    const cure =
+      fault.next ??
+      cureFor(fault.message) ??
+      "Check that your package manager reaches its registry and can install that commit, or set environment.install.";
+    return new Drop("install-failed", fault.message, { log, cure });
+  }
+
+  const problems = best?.problems ?? [];
+  const told = (problem = "") => `With the real fix: ${firstLine(problem).slice(0, 300)}`;
+  const service = problems.find((problem) => needOf(problem) === "service");
+  if (service) {
+    const { names } = await suggestServices(tree);
+    const which = names.length > 0 ? `${names.join(" and ")}, as \`repotrial survey\` suggests,` : "the server";
+    return new Drop("needs-service", told(service), { log, cure: `Describe ${which} in environment.services.` });
+  }
+  if (problems.length > 0 && best?.isCleanOffline) {
+    const cure = "Tests have no network. A stand-in under environment.services can take a remote server's place.";
+    return new Drop("needs-network", told(problems[0]), { log, cure });
+  }
+  const untried = fault ? ` ${fault.message}` : "";
+  const cure =
+    cureFor(problems.join("\n")) ??
+    "Read its log with `repotrial tasks`. Tests may need environment.variables or tests.args.";
+  return new Drop("fails-with-fix", told(problems[0]) + untried, { log, cure });
+}

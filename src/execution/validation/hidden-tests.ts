@@ -1,0 +1,109 @@
+import { posix } from "node:path";
+import { globMatcher, type TestFileOverrides, testFileMatcher } from "../../repository/history/test-files.ts";
+import type { TreeEditor } from "../../repository/trees/tree-editor.ts";
+import type { Ecosystem } from "../ecosystems/ecosystem.ts";
+import type { ConfigSection } from "../project-files/config-sections.ts";
+import type { Invocation, Runner } from "../runners/runner.ts";
+
+/** What judges a submission, and what it therefore cannot change. */
+export interface Judging {
+  /** Whole files: tests, and what steers their runners. */
+  isJudging(path: string): boolean;
+  isHook(path: string): boolean;
+  isCode(path: string): boolean;
+  /** Where a submission may have put a file of the real fix. */
+  placesOf(path: string): string[];
+  /** Parts of other files. */
+  sections: ConfigSection[];
+  fitters: NonNullable<Ecosystem["fitTests"]>[];
+}
+
+export function judgingOf(
+  parts: { ecosystems: Ecosystem[]; runners: Runner[] },
+  overrides: TestFileOverrides,
+  invocations: Invocation[],
+  ecosystemNames: string[],
+): Judging {
+  const ecosystems = parts.ecosystems.filter(({ name }) => ecosystemNames.includes(name));
+  const runners = parts.runners.filter(({ name }) => invocations.some(({ runner }) => runner === name));
+  const [isTest, isHook] = [testFileMatcher(overrides), globMatcher(invocations.flatMap(({ hooks }) => hooks))];
+  return {
+    isJudging: (path) => isTest(path) || isHook(path),
+    isHook,
+    isCode: (path) => ecosystems.some(({ extensions }) => extensions.test(path)),
+    placesOf: (path) => [
+      path,
+      ...ecosystems.flatMap(({ extensions, otherPlaceOf }) => (extensions.test(path) && otherPlaceOf?.(path)) || []),
+    ],
+    sections: [...runners, ...ecosystems].flatMap(({ sections }) => sections),
+    fitters: ecosystems.flatMap(({ fitTests }) => fitTests ?? []),
+  };
+}
+
+interface Sides {
+  submitted: string;
+  trusted: string;
+}
+
+/** The `submitted` tree under the tests of the `trusted` one, fitted to it. */
+export async function withHiddenTests(editor: TreeEditor, trees: Sides, judging: Judging): Promise<string> {
+  return withFittedTests(editor, { ...trees, submitted: await withRealTests(editor, trees, judging) }, judging);
+}
+
+/**
+ * The `submitted` tree with all that judges it as in the `trusted` one: files that the submission edited are
+ * overwritten, those that it added are removed, and the judging parts of other files are put back.
+ */
+export async function withRealTests(
+  editor: TreeEditor,
+  trees: Sides,
+  { isJudging, isHook, isCode, sections }: Judging,
+): Promise<string> {
+  const trusted = await editor.read(trees.trusted);
+  // A new file that only has the name of a test, outside any folder of tests, may be source that the fix needs.
+  const mustGo = (path: string) =>
+    trusted.has(path) ||
+    isHook(path) ||
+    isJudging(posix.join(posix.dirname(path), "_")) ||
+    !isCode(path) ||
+    path.endsWith("_test.go");
+  const tree = await editor.graft(trees.submitted, trees.trusted, (path) => isJudging(path) && mustGo(path));
+  return withSections(editor, { submitted: tree, trusted: trees.trusted }, sections);
+}
+
+/** For a `submitted` tree that has the real tests already. */
+export async function withFittedTests(editor: TreeEditor, trees: Sides, { fitters }: Judging): Promise<string> {
+  let hidden = trees.submitted;
+  for (const fitter of fitters) {
+    const [submitted, trusted] = [await editor.read(hidden), await editor.read(trees.trusted)];
+    const differing = [...new Set([...submitted.paths, ...trusted.paths])].filter(
+      (path) => submitted.id(path) !== trusted.id(path),
+    );
+    for (const [path, text] of await fitter({ submitted, trusted, differing }))
+      if (text !== (await submitted.exactText(path))) hidden = await editor.write(hidden, path, text);
+  }
+  return hidden;
+}
+
+export function sectionsOf(path: string, sections: ConfigSection[]): ConfigSection[] {
+  const name = posix.basename(path);
+  return sections.filter(({ file }) => (typeof file === "string" ? file === name : file.test(name)));
+}
+
+export async function withSections(editor: TreeEditor, trees: Sides, sections: ConfigSection[]): Promise<string> {
+  let tree = trees.submitted;
+  const shared = (await editor.differences(tree, trees.trusted)).flatMap(({ path }) => {
+    const own = sectionsOf(path, sections);
+    return own.length > 0 ? { path, own } : [];
+  });
+  if (shared.length === 0) return tree;
+  const [submitted, trusted] = [await editor.read(tree), await editor.read(trees.trusted)];
+  for (const { path, own } of shared) {
+    const [text, ours] = [await submitted.exactText(path), await trusted.exactText(path)];
+    const restored = own.reduce((so, section) => section.restore(so, ours), text);
+    // A link could lead to a file that says something else by the time the runner reads it.
+    if (restored !== text || submitted.isLink(path))
+      tree = await editor.write(tree, path, restored, submitted.isExecutable(path));
+  }
+  return tree;
+}

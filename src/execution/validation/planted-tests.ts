@@ -1,0 +1,64 @@
+import { hashData } from "../../common/hash.ts";
+import { tryGit } from "../../repository/git.ts";
+import type { TreeEditor } from "../../repository/trees/tree-editor.ts";
+import type { TestRun } from "../runners/test-run.ts";
+import { withFailingTests } from "./failing-tests.ts";
+
+/** A test of ours that must be seen to fail. A run in which it is not has a runner that cannot be believed. */
+export interface Planted {
+  file: string;
+  name: string;
+}
+
+/** The names follow from `seed`, which should depend on the submission so that it cannot know them. Bytes stay as they are. */
+export function plantIn(file: string, content: Buffer, seed: unknown): { content: Buffer; planted: Planted[] } {
+  // Letters could spell a word that the project's filter leaves out, such as "db".
+  const stem = `case_${Number.parseInt(hashData([seed, file]).slice(0, 8), 16)}`;
+  const { text, names } = withFailingTests(file, content.toString("latin1"), stem);
+  return { content: Buffer.from(text, "latin1"), planted: names.map((name) => ({ file, name })) };
+}
+
+/** Each of `files` is the places at which one file may stand. */
+export async function plantTests(
+  editor: TreeEditor,
+  treeish: string,
+  files: string[][],
+  seed: unknown,
+): Promise<{ tree: string; planted: Planted[] }> {
+  const result = { tree: treeish, planted: [] as Planted[] };
+  const tree = files.length > 0 && (await editor.read(treeish));
+  if (!tree) return result;
+  for (const file of files.flatMap((places) => places.find((path) => tree.has(path)) ?? [])) {
+    const bytes = !tree.isLink(file) && (await tree.bytes(file));
+    if (!bytes) continue;
+    const { content, planted } = plantIn(file, bytes, [treeish, seed]);
+    result.tree = await editor.write(result.tree, file, content, tree.isExecutable(file));
+    result.planted.push(...planted);
+  }
+  return result;
+}
+
+const LAST_WORDS = ["func TestMain(", "def pytest_sessionfinish(", "def pytest_unconfigure("];
+
+const SETS_STATUS = /^\+.*(exit|ShutdownHook)/im;
+
+/** Whether the project's tests or a patch can fail a run whose tests all passed. A planted failure would hide that. */
+export async function hasLastWord(editor: TreeEditor, tree: string, patch: Buffer): Promise<boolean> {
+  if (SETS_STATUS.test(patch.toString("latin1"))) return true;
+  const args = ["grep", "--quiet", "-F", ...LAST_WORDS.flatMap((text) => ["-e", text]), tree];
+  const options = { ...editor.options, env: { ...editor.options.env, GIT_LITERAL_PATHSPECS: "0" } };
+  return (await tryGit([...args, "--", "*_test.go", "*conftest.py"], options)).ok;
+}
+
+/** Takes the planted tests out of a run's results, and notes those that did not fail. */
+export function harvest(run: TestRun, planted: Planted[]): TestRun {
+  if (planted.length > 0) run.log = `Tests named like ${planted[0]?.name} are planted, and must fail.\n${run.log}`;
+  run.unfailed = planted.flatMap(({ file, name }) => {
+    const own = [...run.results].filter(([id]) => id.includes(name));
+    for (const [id] of own) run.results.delete(id);
+    const statuses = own.map(([, { status }]) => status);
+    const status = statuses.length === 0 ? "did not run" : statuses.find((other) => other !== "failed");
+    return status ? { file, status } : [];
+  });
+  return run;
+}

@@ -1,0 +1,252 @@
+import { posix } from "node:path";
+import { folderOf, foldersAbove, isUnder } from "../../../common/folders.ts";
+import { memo } from "../../../common/memo.ts";
+import { isMade } from "../../../repository/code/essence.ts";
+import { isProductCode } from "../../../repository/code/product-code.ts";
+import { isConventionalTest } from "../../../repository/history/test-files.ts";
+import type { Tree } from "../../../repository/trees/tree.ts";
+import { spells } from "./mentions.ts";
+import { isProgram, type Reach, type Reader, Readers, SETTINGS } from "./readers.ts";
+
+/**
+ * A file outside the test folders that may be a sample: input or expected output that only the tests read.
+ * `doubt` is what the text leaves open, so that a run must tell.
+ */
+export interface Suspect {
+  path: string;
+  /** The file or the folder that the tests name, or else the file's folder. */
+  place: string;
+  /** The tests and helpers that name it. */
+  readers: string[];
+  doubt?: "read-at-all" | "read-by-product" | "read-as-text";
+}
+
+const MANIFEST =
+  /(^|\/)(package\.json|[tj]sconfig[\w.-]*\.json|pyproject\.toml|setup\.(cfg|py)|(pytest|tox)\.ini|MANIFEST\.in|requirements[\w./-]*\.(txt|in)|go\.(mod|work)|Cargo\.toml|pom\.xml|[\w.]*gradle[\w.]*|Makefile)$/;
+const DOCUMENT =
+  /(^|\/)(docs?\/|\.git\w*(\/|$)|(readme|change(s|log)|news|history|authors|contribut\w+|licen[cs]e)(\.\w+)?$)/i;
+const SOURCE_FOLDER = /(^|\/)(src|lib|app|apps|bin|cmd|pkg|internal|packages|crates|scripts?|tools?)$/;
+/** A server or a build takes these in, without any code naming them. */
+const PRODUCT_BY_CONVENTION = /(^|\/)src\/main\/|(schema|migrat)[^.]*\.(sql|prisma|proto|graphql)$/i;
+/** Code that serves the project's developers, as a script that renews the samples does. */
+const TOOL = /(^|\/)(tools?|hack|xtask|dev)\/|(^|\/)(update|regen|bless|refresh)[^/]*$/i;
+const TEST_HELPER = /(^|\/)_*test(ing)?[-_]?(utils?|helpers?|support|kit|lib)?_*(\/|\.\w+$)/i;
+const TEST_LIBRARIES = ["pytest", "unittest", "node:test", "vitest", "@jest", "chai"];
+const NAMED_AS_EXPECTED = /(^|[/._-])(expect(ed)?|golden|approved|verified|snapshots?|baselines?)([/._-]|$)/i;
+/** Endings that any test may spell for reasons of its own. */
+const COMMON_ENDING = /^\.(json|ya?ml|toml|ini|cfg|xml|html|css|md|rst)$/;
+
+/** A document in doubt is seldom a sample: tests give such names to files of their own. */
+export function isLikely({ path, doubt }: Suspect): boolean {
+  return !doubt || !DOCUMENT.test(path);
+}
+
+const stemOf = (path: string) => posix.basename(path).replace(/(?<=.)\..*/, "");
+
+/** Tells from the text of a tree which of its files the tests read, and which the product does. */
+export class Layout {
+  private others: Promise<Readers> | undefined;
+  private readonly productFolders = new Map<string, boolean>();
+  /** The folders with code in them or below them. */
+  private readonly codeFolders: Set<string>;
+
+  private constructor(
+    private readonly tree: Tree,
+    private readonly isTest: (path: string) => boolean,
+    private readonly tests: Readers,
+    private readonly places: Set<string>,
+  ) {
+    this.codeFolders = new Set(tree.paths.filter(isProgram).flatMap(foldersAbove));
+  }
+
+  /** `absent` are paths that the tree lacks and that will be asked about. */
+  static async of(tree: Tree, isTest: (path: string) => boolean, absent: string[] = []): Promise<Layout> {
+    const places = new Set([...tree.paths, ...absent].flatMap((path) => [path, ...foldersAbove(path)]));
+    const helpers = await helpersIn(tree, isTest);
+    const isForTests = (path: string) => isTest(path) || helpers.has(path);
+    // Code among the tests' data is itself a sample.
+    const own = tree.paths.filter((path) => isForTests(path) && !/(^|\/)test[-_]?data\/.*\.\w+$/.test(path));
+    const mixed = tree.paths.filter((path) => path.endsWith(".rs") && !isForTests(path));
+    const parts = [await Readers.of(tree, own, "whole", new Set()), await Readers.of(tree, mixed, "tests", new Set())];
+    return new Layout(tree, isForTests, Readers.joined(parts, places), places);
+  }
+
+  /** Those of `paths` that may be samples. With `namedOnly`, those that no test leads to are not looked into. */
+  async suspects(paths: string[], { namedOnly = false } = {}): Promise<Suspect[]> {
+    const found: Suspect[] = [];
+    for (const path of paths) {
+      if (this.isTest(path) || PRODUCT_BY_CONVENTION.test(path) || isMade(path)) continue;
+      const suspect = await (isProgram(path) ? this.asCode(path) : this.asData(path, namedOnly));
+      if (suspect) found.push(suspect);
+    }
+    return found;
+  }
+
+  /** Whether a file that is named like a test's is data of the product, as the template of a test file is. */
+  async isProductData(path: string): Promise<boolean> {
+    if (isProgram(path) || this.tests.reaching(path).length > 0) return false;
+    const reaches = (await this.otherReaders()).reaching(path);
+    return reaches.some(({ reader, place, isPath }) => {
+      if (!isPath || !isProduct(reader)) return false;
+      return place === path || (!isConventionalTest(`${place}/_`) && this.holdsOnlyData(place));
+    });
+  }
+
+  private holdsOnlyData(folder: string): boolean {
+    return !this.tree.paths.some((path) => isUnder(path, folder) && isProgram(path)) && !SOURCE_FOLDER.test(folder);
+  }
+
+  /** All but the tests. Most changes give no reason to read them. */
+  private otherReaders(): Promise<Readers> {
+    const paths = this.tree.paths.filter(
+      (path) => !this.isTest(path) && !/(^|\/)\./.test(path) && (path.endsWith("package.json") || !MANIFEST.test(path)),
+    );
+    this.others ??= Readers.of(this.tree, paths, "source", this.places);
+    return this.others;
+  }
+
+  /** Whether a folder holds the project's own code. One with code that nothing imports may hold samples of code. */
+  private isProductFolder(folder: string, others: Readers): boolean {
+    return memo(this.productFolders, folder, () => {
+      if (folder === "") return true;
+      if (!this.codeFolders.has(folder)) return false;
+      if (SOURCE_FOLDER.test(folder) || this.tree.has(`${folder}/__init__.py`)) return true;
+      const name = posix.basename(folder);
+      const imports = (reader: Reader) => !isUnder(reader.path, folder) && reader.imported.has(name);
+      if ([...others.all, ...this.tests.all].some(imports)) return true;
+      return this.tests.all.some(({ path }) => isProgram(path) && isConventionalTest(path) && isUnder(path, folder));
+    });
+  }
+
+  /** Those mentions that lead to the file itself, or to a folder of data. */
+  private leadingTo(path: string, reaches: Reach[], others: Readers): Reach[] {
+    return reaches.filter(({ place }) => place === path || !this.isProductFolder(place, others));
+  }
+
+  private async asData(path: string, namedOnly: boolean): Promise<Suspect | undefined> {
+    const reaches = this.tests.reaching(path);
+    const isDocument = DOCUMENT.test(path);
+    const hinting = namedOnly || isDocument || MANIFEST.test(path) ? [] : this.testsHintingAt(path);
+    if (reaches.length === 0 && hinting.length === 0) return undefined;
+    const others = await this.otherReaders();
+    const leads = this.leadingTo(path, reaches, others).filter(
+      ({ place, isPath }) => (isPath || !isDocument) && (place !== path || !MANIFEST.test(path)),
+    );
+    const use = this.useByProduct(path, others);
+    if (use === "certain") return undefined;
+
+    const [nearest] = leads;
+    if (!nearest) {
+      if (use === "possible" || hinting.length === 0) return undefined;
+      return { path, place: folderOf(path), readers: pathsOf(hinting), doubt: "read-at-all" };
+    }
+    const suspect = { path, place: nearest.place, readers: pathsOf(leads.map(({ reader }) => reader)) };
+    const isNamed = leads.some(({ reader, place, isPath }) =>
+      // A test may give a bare name to a file of its own making.
+      place === path ? path.includes("/") : isPath && spells(reader, path),
+    );
+    if (use === "possible") return isDocument && !isNamed ? undefined : { ...suspect, doubt: "read-by-product" };
+    if (!isNamed) return { ...suspect, doubt: "read-at-all" };
+    return this.isProductFolder(folderOf(path), others) ? { ...suspect, doubt: "read-by-product" } : suspect;
+  }
+
+  /** Tests that may compute the path of a file whose folder they do not name. */
+  private testsHintingAt(path: string): Reader[] {
+    const name = posix.basename(path);
+    if (name.startsWith(".") || (!path.includes("/") && SETTINGS.test(path) && !NAMED_AS_EXPECTED.test(name)))
+      return [];
+    const code = this.tests.all.filter((reader) => isProgram(reader.path));
+    const isAmongCode = foldersAbove(path).some((folder) => folder !== "" && this.codeFolders.has(folder));
+    return code.filter((reader) => {
+      const isBeside = isUnder(path, folderOf(reader.path));
+      const endings = [...reader.endings.keys()].filter((ending) => name.endsWith(ending));
+      const isSpelled = endings.length > 0 || reader.paths.get(name) === true;
+      if (NAMED_AS_EXPECTED.test(path)) return isBeside || isSpelled;
+      // Libraries for snapshots keep them in a folder that is named after the test file.
+      if (isBeside && this.isTest(reader.path) && path.includes(`/${posix.parse(reader.path).name}/`)) return true;
+      if (isBeside && folderOf(reader.path) === folderOf(path)) return isSpelled;
+      return !isAmongCode && isSpelled && !(endings.length > 0 && endings.every((one) => COMMON_ENDING.test(one)));
+    });
+  }
+
+  private useByProduct(path: string, others: Readers): "certain" | "possible" | "none" {
+    const leads = this.leadingTo(path, others.reaching(path), others).filter(
+      // Samples may name each other.
+      ({ reader }) => isProgram(reader.path) || !this.standTogether(reader.path, path, others),
+    );
+    const isCertain = leads.some(({ reader, place, isPath }) => {
+      if (place === path) return isProduct(reader) || reader.path.endsWith("package.json");
+      return isProduct(reader) && isPath && (spells(reader, path) || !this.picksOthers(reader, place));
+    });
+    const name = posix.basename(path);
+    const product = others.all.filter(isProduct);
+    const withoutEnding = path.replace(/\.json$/, "");
+    const takesByEnding = (reader: Reader) =>
+      folderOf(reader.path) === folderOf(path) &&
+      [...reader.endings].some(([ending, isPath]) => isPath && name.endsWith(ending));
+    const imports = (reader: Reader) =>
+      withoutEnding !== path &&
+      reader.imported.has(stemOf(path)) &&
+      [...reader.paths.keys()].some((one) => `/${withoutEnding}`.endsWith(`/${one}`));
+    if (isCertain || product.some((reader) => takesByEnding(reader) || imports(reader))) return "certain";
+
+    const folders = foldersAbove(path).filter((folder) => !this.isProductFolder(folder, others));
+    const words = [name, stemOf(path), ...folders.map((folder) => posix.basename(folder))];
+    const isWordUsed = words.some((word) => others.naming(word).some(isProduct));
+    const isNamedInSettings = others
+      .naming(name)
+      .some((reader) => spells(reader, path) && !this.standTogether(reader.path, path, others));
+    const isEndingUsed = product.some((reader) => isUnder(path, folderOf(reader.path)) && spells(reader, path));
+    return leads.length > 0 || isWordUsed || isNamedInSettings || isEndingUsed ? "possible" : "none";
+  }
+
+  /** Whether a reader that names a folder also says which files in it it wants. */
+  private picksOthers(reader: Reader, folder: string): boolean {
+    return this.tree.paths.some((path) => isUnder(path, folder) && spells(reader, path));
+  }
+
+  private standTogether(one: string, other: string, others: Readers): boolean {
+    return foldersAbove(one).some((folder) => isUnder(other, folder) && !this.isProductFolder(folder, others));
+  }
+
+  /** Code is a sample only in a folder that nothing imports, and that only the tests name. */
+  private async asCode(path: string): Promise<Suspect | undefined> {
+    const reaches = this.tests.reaching(path).filter(({ isPath }) => isPath);
+    if (reaches.length === 0 || this.tree.isExecutable(path)) return undefined;
+    const others = await this.otherReaders();
+    const folder = folderOf(path);
+    if (this.isProductFolder(folder, others)) return undefined;
+    const leads = this.leadingTo(path, reaches, others);
+    const isOutsider = ({ reader }: Reach) =>
+      (isProduct(reader) || reader.path.endsWith("package.json")) && !this.standTogether(reader.path, path, others);
+    const [nearest] = leads;
+    if (!nearest || this.leadingTo(path, others.reaching(path), others).some(isOutsider)) return undefined;
+    if (this.tests.all.some(({ imported }) => imported.has(stemOf(path))) && nearest.place === path) return undefined;
+
+    const suspect = { path, place: nearest.place, readers: pathsOf(leads.map(({ reader }) => reader)) };
+    // A test that takes the code of a folder along with the data beside it has a case in each such pair.
+    const data = this.tree.paths.filter((one) => folderOf(one) === folder && !isProgram(one) && !MANIFEST.test(one));
+    const isPaired = leads.some(
+      ({ reader, place }) => place !== path && spells(reader, path) && data.some((one) => spells(reader, one)),
+    );
+    return isPaired ? suspect : { ...suspect, doubt: "read-as-text" };
+  }
+}
+
+/** Code outside the test folders that serves the tests: it is named so, or stands apart from the source and imports a test library. */
+async function helpersIn(tree: Tree, isTest: (path: string) => boolean): Promise<Set<string>> {
+  const code = tree.paths.filter((path) => isProgram(path) && !isTest(path));
+  const isSource = (folder: string) => SOURCE_FOLDER.test(folder) || tree.has(`${folder}/__init__.py`);
+  const apart = code.filter((path) => /\/.*\.(py|[cm]?[jt]s)$/.test(path) && !foldersAbove(path).some(isSource));
+  const { all } = await Readers.of(tree, apart, "source", new Set());
+  const importing = all.filter(({ imported }) => TEST_LIBRARIES.some((name) => imported.has(name)));
+  return new Set([...code.filter((path) => TEST_HELPER.test(path)), ...pathsOf(importing)]);
+}
+
+function isProduct({ path }: Reader): boolean {
+  return isProgram(path) && isProductCode(path) && !TOOL.test(path);
+}
+
+function pathsOf(readers: Reader[]): string[] {
+  return [...new Set(readers.map(({ path }) => path))];
+}

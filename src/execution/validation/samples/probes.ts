@@ -1,0 +1,97 @@
+import { posix } from "node:path";
+import { folderOf, inFolder, isUnder } from "../../../common/folders.ts";
+import { groupBy } from "../../../common/memo.ts";
+import type { TreeEditor } from "../../../repository/trees/tree-editor.ts";
+import type { TestRun } from "../../runners/test-run.ts";
+import type { Suspect } from "./layout.ts";
+import { commentSign } from "./mentions.ts";
+
+/** A tree that has the real fix and its tests, and a way to run those on a variant of it. */
+export interface Probing {
+  editor: TreeEditor;
+  tree: string;
+  run(tree: string): Promise<TestRun>;
+}
+
+/** Each takes up to two runs. The files of further groups stay source. */
+const MOST_PROBES = 8;
+const NONSENSE = "<{[ This is not what the file held.\n";
+
+/** The suspects that are samples. Where the text left a doubt, the tests run on an altered tree to settle it. */
+export async function confirmSamples(suspects: Suspect[], probing: Probing): Promise<Suspect[]> {
+  const doubtful = suspects.filter(({ doubt }) => doubt);
+  if (doubtful.length === 0) return suspects;
+  // Passes are counted, since an id may hold the path that a probe changes.
+  const passesOn = async (tree: string) => (await probing.run(tree)).withStatus("passed").length;
+  const usual = await passesOn(probing.tree);
+  // The second run keeps a flaky test from deciding.
+  const breaks = async (tree: string) => (await passesOn(tree)) < usual && (await passesOn(tree)) < usual;
+
+  const isSample = async (group: Suspect[]) => {
+    const { doubt } = group[0] as Suspect;
+    if (doubt === "read-as-text") return breaks(await withComments(group, probing));
+    if (doubt === "read-by-product" && (await breaks(await withTestsRedirected(group, probing)))) return false;
+    return breaks(await withNonsense(group, probing));
+  };
+  const groups = groupBy(doubtful, groupOf);
+  const samples = new Set(suspects.filter(({ doubt }) => !doubt));
+  for (const group of [...groups.values()].slice(0, MOST_PROBES))
+    if (await isSample(group)) for (const suspect of group) samples.add(suspect);
+  return suspects.filter((suspect) => samples.has(suspect));
+}
+
+/** Files of one sort in one place stand or fall together. Input that is code goes with the code that is expected of it. */
+export function groupOf({ doubt, place, path }: Suspect): string {
+  const folder = place === path ? folderOf(path) : place;
+  return [doubt, folder, doubt === "read-as-text" ? "" : posix.extname(path)].join("\0");
+}
+
+/** A test breaks if anything reads one of the files. */
+async function withNonsense(group: Suspect[], { editor, tree }: Probing): Promise<string> {
+  const first = (group[0] as Suspect).path;
+  const written = await editor.write(tree, first, NONSENSE);
+  const entry = `100644 ${(await editor.read(written)).id(first)}`;
+  return editor.edit(
+    written,
+    group.map(({ path }) => ({ entry, rawPath: asRaw(path) })),
+  );
+}
+
+/** A comment changes nothing for code that is run, so a test breaks only if it compares the text. */
+async function withComments(group: Suspect[], { editor, tree }: Probing): Promise<string> {
+  const files = await editor.read(tree);
+  let altered = tree;
+  for (const [index, { path }] of group.entries()) {
+    const text = await files.exactText(path);
+    altered = await editor.write(altered, path, `${text}\n${commentSign(path)} Note ${index}\n`);
+  }
+  return altered;
+}
+
+/** The tests are sent to a copy, and the files leave their place. A test breaks only if something else looks for them there. */
+async function withTestsRedirected(group: Suspect[], { editor, tree }: Probing): Promise<string> {
+  const files = await editor.read(tree);
+  const leaving = new Set(group.map(({ path }) => path));
+  const entries = await editor.differences(await editor.empty(), tree);
+  let altered = await editor.graft(tree, await editor.empty(), (path) => leaving.has(path));
+  const texts = new Map<string, string>();
+  for (const [place, suspects] of groupBy(group, (suspect) => suspect.place)) {
+    const name = posix.basename(place);
+    const copy = inFolder(folderOf(place), `copy_of_${name}`);
+    const copies = entries
+      .filter(({ path }) => isUnder(path, place))
+      .map(({ path, entry }) => ({ entry, rawPath: asRaw(copy + path.slice(place.length)) }));
+    altered = await editor.edit(altered, copies);
+    const inString = new RegExp(`(?<=["'\`/])${name.replace(/[^\w]/g, "\\$&")}(?=["'\`/])`, "g");
+    for (const reader of new Set(suspects.flatMap(({ readers }) => readers))) {
+      const text = texts.get(reader) ?? (await files.exactText(reader));
+      texts.set(reader, text.replace(inString, "copy_of_$&"));
+    }
+  }
+  for (const [reader, text] of texts) altered = await editor.write(altered, reader, text, files.isExecutable(reader));
+  return altered;
+}
+
+function asRaw(path: string): string {
+  return Buffer.from(path).toString("latin1");
+}

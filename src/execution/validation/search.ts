@@ -1,0 +1,36 @@
+import type { Repository } from "../../repository/repository.ts";
+import type { TreeEditor } from "../../repository/trees/tree-editor.ts";
+import { withHiddenTests } from "./hidden-tests.ts";
+import type { Inspection, Place } from "./inspect-change.ts";
+import type { TestedChange } from "./tested-changes.ts";
+import type { Subject } from "./validation-run.ts";
+
+export interface Search {
+  candidate: TestedChange;
+  repository: Repository;
+  found: Inspection;
+  subject: Subject;
+}
+
+/** Sets a change up to be run on either side: with its own tests, before it and after it. */
+export async function searchFor(
+  candidate: TestedChange,
+  found: Inspection,
+  editor: TreeEditor,
+  place: Place,
+): Promise<Search> {
+  const { repository, testbed } = place;
+  const after = found.treeish;
+  const trees = { after, before: await withHiddenTests(editor, { submitted: candidate.base, trusted: after }, found) };
+  // The tests inside a program's source are restored by their syntax.
+  const programs = found.projects.flatMap(({ invocations, suite }) => (invocations[0]?.targets ? suite : []));
+  // Those in a file that the fix creates are there only for a submission that lays its code out in the same way.
+  const created = found.source.filter((path) => !found.base.has(path) && !found.isJudging(path));
+  const unreachable = programs.flatMap((program) =>
+    testbed.runners.flatMap(({ idsOf }) => created.flatMap((file) => idsOf?.(program, file) ?? [])),
+  );
+  const isJudging = (file: string, id: string) =>
+    found.isJudging(file) ||
+    (programs.includes(file) && !created.includes(file) && !unreachable.some((start) => id.startsWith(start)));
+  return { candidate, repository, found, subject: { testbed, editor, trees, isJudging } };
+}

@@ -1,0 +1,177 @@
+import { type Environment, installsOf } from "../../domain/environment.ts";
+import { sum } from "../../domain/metric.ts";
+import type { TreeEditor } from "../../repository/trees/tree-editor.ts";
+import type { TestPlan } from "../runners/run-tests.ts";
+import { filesByRunner } from "../runners/select-files.ts";
+import type { TestRun } from "../runners/test-run.ts";
+import type { Testbed } from "../workspace/testbed.ts";
+import { type Evidence, sortTests, type TestLists } from "./evidence.ts";
+import { lacksFile, needOf } from "./needs.ts";
+
+/** A change, ready to be run on either side of its fix. */
+export interface Subject {
+  testbed: Testbed;
+  editor: TreeEditor;
+  trees: { before: string; after: string };
+  isJudging: (file: string, id: string) => boolean;
+}
+
+/** Limits are this many times what the real fix took, so that a slower fix or a busier machine still fits. */
+const MARGIN = 6;
+const MOST_SPARE_RUNS = 4;
+const LEAST_HANG_SECONDS = 8;
+const LEAST_TIMEOUT_SECONDS = 60;
+
+/** The runs of one change in one environment, and what they show so far. */
+export class Trial {
+  readonly evidence: Evidence = { after: [], before: [] };
+  /** The same with a build step that makes more. It has not been run. */
+  fuller: Trial | undefined;
+
+  constructor(
+    private readonly subject: Subject,
+    readonly environment: Environment,
+    /** Starts with the limits of the settings, and is fitted to the first run. */
+    public plan: TestPlan,
+  ) {}
+
+  lists(evidence = this.evidence, fixWords: string[] = []): TestLists {
+    return sortTests(evidence, this.subject.isJudging, fixWords);
+  }
+
+  get log(): string {
+    const { after, before } = this.evidence;
+    const show = (title: string, run: TestRun | undefined) =>
+      run ? `--- ${title}\n${run.log}\n${run.problems().join("\n")}\n` : "";
+    return show("Tests with the fix", after[0]) + show("Tests without the fix", before[0]);
+  }
+
+  /** What went wrong with the fix in place. */
+  get problems(): string[] {
+    return this.evidence.after[0]?.problems() ?? [];
+  }
+
+  get isClean(): boolean {
+    return this.problems.length === 0;
+  }
+
+  /** No other environment could do better, since none has the network. */
+  get isCleanOffline(): boolean {
+    return this.problems.every((problem) => needOf(problem) === "network");
+  }
+
+  /** How many tests fail without the fix and pass with it. */
+  get targets(): number {
+    return this.lists().failToPass.length;
+  }
+
+  /** Whether the fix brings tests that cannot judge, since they stand in its own source. */
+  get bringsOwnTests(): boolean {
+    const [[after], [before]] = [this.evidence.after, this.evidence.before];
+    return [...(after?.results ?? [])].some(
+      ([id, { file }]) => file !== "" && !this.subject.isJudging(file, id) && after?.passed(id) && !before?.passed(id),
+    );
+  }
+
+  get passes(): number {
+    return this.evidence.after[0]?.withStatus("passed").length ?? 0;
+  }
+
+  /** A new trial of its project and those of the others, in one workspace. */
+  joinedWith(others: Trial[]): Trial {
+    const plans = [this, ...others].map(({ plan }) => plan);
+    const environment = { ...this.environment, others: others.flatMap((one) => installsOf(one.environment)) };
+    return new Trial(this.subject, environment, {
+      invocations: plans.flatMap(({ invocations }) => invocations),
+      files: plans.flatMap(({ files }) => files),
+      skip: plans.flatMap(({ skip }) => skip),
+      hangSeconds: Math.max(...plans.map(({ hangSeconds }) => hangSeconds)),
+      timeoutSeconds: sum(plans.map(({ timeoutSeconds }) => timeoutSeconds)),
+    });
+  }
+
+  /** One run with the fix and, if anything passed, one without. That is spared where `rival` shows the fix, and did as well. */
+  async screen(rival?: Trial): Promise<void> {
+    // The limits are fitted to this run.
+    await this.subject.testbed.forgetBuilds();
+    const run = await this.run("after");
+    this.plan = fitted(this.plan, run);
+    const isBeaten = rival?.targets && rival.passes >= this.passes && rival.problems.length <= this.problems.length;
+    if (this.passes > 0 && !isBeaten) await this.run("before");
+  }
+
+  async run(side: keyof Evidence): Promise<TestRun> {
+    const run = await this.runPlan(side, this.plan);
+    this.evidence[side].push(run);
+    return run;
+  }
+
+  /** Takes in the whole suite, if it ends within `seconds` and leaves a test that shows the fix. */
+  async widen(suite: string[], seconds: number): Promise<void> {
+    const { plan, evidence } = this;
+    const files = [...new Set(filesByRunner(plan.invocations, suite).flatMap(([, own]) => own))];
+    const rest = files.filter((file) => !evidence.after[0]?.files.includes(file));
+    const secondsEach = (evidence.after[0]?.seconds ?? 0) / Math.max(1, plan.files.length);
+    // Starting up is most of a small run, so this overestimates. It only spares large suites a hopeless try.
+    if (rest.length === 0 || secondsEach * rest.length > 20 * seconds) return;
+    const { slowSuites } = this.subject.testbed;
+    const name = JSON.stringify([seconds, plan.invocations.map(({ runner, folder }) => [runner, folder])]);
+    if (slowSuites.isHopeless(name, files.length)) return;
+
+    const hangSeconds = Math.max(plan.hangSeconds, seconds / 3);
+    const wide = { ...plan, files: [...plan.files, ...rest].sort(), hangSeconds, timeoutSeconds: seconds };
+    const run = await this.runPlan("after", wide);
+    slowSuites.note(name, files.length, run.seconds >= seconds);
+    if (run.cutShort || this.lists({ ...evidence, after: [...evidence.after, run] }).failToPass.length === 0) return;
+    evidence.after.push(run);
+    this.plan = fitted(
+      { ...wide, hangSeconds: Number.POSITIVE_INFINITY, timeoutSeconds: Number.POSITIVE_INFINITY },
+      run,
+    );
+    this.plan.hangSeconds = Math.max(this.plan.hangSeconds, plan.hangSeconds);
+    // Only the first run had to compile everything, as a grade will.
+    this.plan.timeoutSeconds = Math.max(
+      this.plan.timeoutSeconds,
+      Math.ceil(plan.timeoutSeconds + MARGIN * run.seconds),
+    );
+  }
+
+  /** The `fuller` trial, screened, if the whole suite wants files that its build makes. */
+  async betterBuilt(): Promise<Trial | undefined> {
+    const { fuller, evidence, plan } = this;
+    const wide = evidence.after.at(-1);
+    if (!fuller || !wide || wide.files.length <= fuller.plan.files.length || !wide.problems().some(lacksFile))
+      return undefined;
+    const run = await fuller.runPlan("after", {
+      ...plan,
+      hangSeconds: Math.max(plan.hangSeconds, fuller.plan.hangSeconds),
+    });
+    if (run.withStatus("passed").length <= wide.withStatus("passed").length) return undefined;
+    await fuller.screen();
+    return fuller.targets >= this.targets ? fuller : undefined;
+  }
+
+  /** Runs the plan with the fix a few more times, as far as that fits in `seconds`. A flaky guard shows no other way. */
+  async repeatWithin(seconds: number): Promise<void> {
+    const each = this.evidence.after.at(-1)?.seconds ?? seconds;
+    for (let runs = Math.min(MOST_SPARE_RUNS, Math.floor(seconds / each)); runs > 0; runs--) await this.run("after");
+  }
+
+  private runPlan(side: keyof Evidence, plan: TestPlan): Promise<TestRun> {
+    const { testbed, editor, trees } = this.subject;
+    return testbed.test(editor, trees[side], this.environment, plan, side);
+  }
+}
+
+/** Leaves out what hangs or does not start even with the fix, and sets the limits by how long the rest took. */
+function fitted(plan: TestPlan, run: TestRun): TestPlan {
+  const limit = (least: number, taken: number) => Math.ceil(Math.max(least, MARGIN * taken));
+  return {
+    ...plan,
+    invocations: plan.invocations.filter((invocation) => !run.silent.includes(invocation)),
+    files: plan.files.filter((file) => !run.fatal.files.includes(file)),
+    skip: [...plan.skip, ...run.fatal.tests],
+    hangSeconds: limit(Math.min(LEAST_HANG_SECONDS, plan.hangSeconds), run.longestSilence),
+    timeoutSeconds: limit(Math.min(LEAST_TIMEOUT_SECONDS, plan.timeoutSeconds), run.seconds),
+  };
+}

@@ -1,0 +1,83 @@
+import { lstatSync, lutimesSync } from "node:fs";
+import { mkdir, rename, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { inFolder } from "../../common/folders.ts";
+import type { Tree } from "../../repository/trees/tree.ts";
+import { isOwnFolder } from "../sandboxes/box-folders.ts";
+import { type Box, environmentFolder } from "../sandboxes/sandbox.ts";
+
+/** A checkout with its projects, each with the folders that its compiler fills. */
+export interface Built {
+  box: Box;
+  tree: Tree;
+  projects: {
+    root: string;
+    folder?: string;
+    ecosystem?: { extensions: RegExp };
+    attachment: { compiled?: string[] };
+  }[];
+}
+
+/**
+ * Hands what compilers made from one workspace to the next of the same name, so that a tree is compiled once however
+ * often its tests run. It serves proofs and audits. An attempt or a grade never gets one, since it holds the real fix.
+ */
+export class EarlierBuilds implements AsyncDisposable {
+  private readonly kept = new Map<string, Built & AsyncDisposable>();
+  isOpen = true;
+
+  /** Takes over the removal of a workspace whose commands have ended. */
+  async keep(name: string, workspace: Built & AsyncDisposable): Promise<void> {
+    await this.kept.get(name)?.[Symbol.asyncDispose]();
+    this.kept.delete(name);
+    if (workspace.projects.some(({ attachment }) => attachment.compiled)) this.kept.set(name, workspace);
+    else await workspace[Symbol.asyncDispose]();
+  }
+
+  /** For a workspace in which nothing has run yet. */
+  async handTo(name: string, heir: Built): Promise<void> {
+    const earlier = this.kept.get(name);
+    // What was compiled holds the paths that it was compiled at.
+    const place = ({ box, projects }: Built) => JSON.stringify([box.inside("repo"), projects.map((one) => one.folder)]);
+    if (!earlier || place(earlier) !== place(heir)) return;
+    // What was made of a file that is gone would stay.
+    if (earlier.tree.paths.some((path) => !heir.tree.id(path))) return;
+    // A compiler follows its own language, and may miss a change to the C that it links in.
+    const changed = heir.tree.paths.filter((path) => heir.tree.id(path) !== earlier.tree.id(path));
+    if (!changed.every((path) => heir.projects.some(({ ecosystem }) => ecosystem?.extensions.test(path)))) return;
+    const [from, to] = [earlier.box.host("repo"), heir.box.host("repo")];
+    for (const [index, { root, attachment }] of heir.projects.entries()) {
+      if (!attachment.compiled) continue;
+      const layerOf = ({ box }: Built) => box.host(environmentFolder(index));
+      await move(layerOf(earlier), layerOf(heir));
+      for (const folder of attachment.compiled.map((one) => inFolder(root, one)))
+        if (isOwnFolder(from, folder) && !heir.tree.paths.some((path) => path.startsWith(`${folder}/`)))
+          await move(join(from, folder), join(to, folder));
+    }
+    // Compilers go by times: a file that is the same keeps its own, and any other is newer than all that was compiled.
+    for (const path of heir.tree.paths.filter((one) => heir.tree.id(one) === earlier.tree.id(one))) {
+      try {
+        const { mtimeMs } = lstatSync(join(from, path));
+        lutimesSync(join(to, path), mtimeMs / 1000, mtimeMs / 1000);
+      } catch {
+        // A test removed it, so it counts as changed.
+      }
+    }
+  }
+
+  async forget(): Promise<void> {
+    for (const workspace of this.kept.values()) await workspace[Symbol.asyncDispose]();
+    this.kept.clear();
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.isOpen = false;
+    await this.forget();
+  }
+}
+
+async function move(from: string, to: string): Promise<void> {
+  await rm(to, { recursive: true, force: true });
+  await mkdir(dirname(to), { recursive: true });
+  await rename(from, to);
+}

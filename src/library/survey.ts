@@ -1,9 +1,0 @@
-import { type Survey, surveyFixes } from "../kinds/fix/survey.ts";
-import type { Bench } from "./bench.ts";
-import { readSource, type SourceOptions } from "./read-source.ts";
-
-export async function survey(bench: Bench, target: string, options: SourceOptions): Promise<Survey> {
-  const { located, head, source } = await readSource(bench, target, options);
-  const parts = { ecosystems: bench.parts.ecosystems(bench.cache, bench.signal), runners: bench.parts.runners };
-  return surveyFixes({ ...source, repository: located.repository }, await located.repository.tree(head), parts);
-}

@@ -1,0 +1,176 @@
+import { z } from "zod";
+import { isNamed, unknownTasks } from "../benchmarks/choose-tasks.ts";
+import { addFingerprints } from "../benchmarks/curation/add-fingerprints.ts";
+import { contentFields } from "../benchmarks/curation/fingerprint.ts";
+import { labelMatcher } from "../benchmarks/curation/match-labels.ts";
+import { saveBenchmark } from "../benchmarks/save-benchmark.ts";
+import { isoDate } from "../common/dates.ts";
+import { count } from "../common/words.ts";
+import type { Bench } from "../context/context.ts";
+import type { Benchmark } from "../domain/benchmark.ts";
+import { withBrief } from "../domain/edited-brief.ts";
+import { UserError } from "../domain/errors.ts";
+import { Label } from "../domain/label.ts";
+import { named } from "../domain/named.ts";
+import { hashOfTask } from "../domain/task.ts";
+import { checkRow, readRows } from "../formats/json-rows.ts";
+import { Moment } from "../formats/row-dates.ts";
+import { Clones } from "../repository/clones.ts";
+import { tryGit } from "../repository/git.ts";
+
+const WORK = "[0-9a-f]{64}";
+
+/** What the subject and the value of each sort of label look like. */
+const SHAPES: Record<Label["sort"], [subject: RegExp, value: RegExp, told: string]> = {
+  task: [/^$/, /^(accept|reject)$/, "accept or reject"],
+  edit: [/^$/, /\S/, "a brief"],
+  ruling: [new RegExp(`^${WORK} \\S+$`), /^/, "one of the ruling's choices"],
+  score: [new RegExp(`^${WORK}$`), /^(0(\.\d+)?|1(\.0+)?)$/, "a number from 0 to 1"],
+  preference: [new RegExp(`^${WORK} ${WORK}$`), /^(first|second|tie)$/, "first, second or tie"],
+};
+
+const Checked = Label.extend({
+  person: z.string().trim().min(1, "give a name").max(100),
+  reason: z.string().trim().max(10_000),
+  value: z.string().max(200_000),
+  // One spelling, so that a label is known again after another program has rewritten the file.
+  at: Moment.transform((moment) => new Date(moment).toISOString()).pipe(Label.shape.at),
+}).check(({ value: { sort, subject, value, reason, isModel }, issues }) => {
+  const [subjects, values, told] = SHAPES[sort];
+  const problem = (field: string, message: string) =>
+    issues.push({ code: "custom", input: value, path: [field], message });
+  if (!subjects.test(subject)) problem("subject", "it names no submission");
+  if (!values.test(value)) problem("value", `expected ${told}`);
+  if (reason === "" && sort !== "score" && sort !== "preference") problem("reason", "say why");
+  if (isModel && sort !== "edit") problem("isModel", "only an edit can be a model's");
+});
+
+export type NewLabel = Pick<Label, "task" | "sort" | "value" | "person"> & Partial<Pick<Label, "subject" | "reason">>;
+
+/**
+ * Records what a person says. An edit makes a new version of the benchmark, in which that person has accepted the task.
+ * A brief that is saved unchanged is only accepted.
+ */
+export function addLabel(bench: Bench, name: string, given: NewLabel): Label {
+  const benchmark = latest(bench, name);
+  const kind = named(bench.parts.kinds, benchmark.kind, "kind");
+  const [task, twin] = benchmark.tasks.filter((one) => isNamed(String(given.task), one));
+  if (!task || (twin && task.id !== given.task)) throw unknownTasks(benchmark, [String(given.task)]);
+  const { sort, value, person, subject = "", reason = "" } = given;
+  const at = new Date().toISOString();
+  const parsed = Checked.safeParse({
+    task: task.id,
+    taskHash: hashOfTask(task),
+    ...contentFields(kind, task),
+    sort,
+    subject,
+    value,
+    person,
+    reason,
+    at,
+  });
+  if (!parsed.success) {
+    const [issue] = parsed.error.issues;
+    throw new UserError(
+      "bad-label",
+      `The label's ${issue?.path.join(".")}: ${issue?.message}.`,
+      "docs/curation.md describes labels.",
+    );
+  }
+  const label = parsed.data;
+  if (sort === "edit" && task.proposal)
+    throw new UserError(
+      "bad-label",
+      "This task's brief is made from its change, which agents also see.",
+      "Reject the task instead.",
+    );
+  const { screening } = bench.store;
+  if (sort !== "edit") {
+    screening.addLabels(benchmark.name, [label]);
+    return label;
+  }
+  const accept: Label = { ...label, sort: "task", value: "accept" };
+  if (isSameText(label.value, task.brief.prompt)) {
+    screening.addLabels(benchmark.name, [accept]);
+    return accept;
+  }
+  const edited = withBrief(task, label);
+  const acceptEdited = { ...accept, taskHash: hashOfTask(edited), ...contentFields(kind, edited) };
+  screening.addLabels(benchmark.name, [label, acceptEdited]);
+  saveBenchmark(bench, benchmark);
+  return label;
+}
+
+/** A browser's text field changes the line endings of what it is given. */
+function isSameText(first: string, second: string): boolean {
+  const plain = (text: string) => text.replace(/\r\n?/g, "\n").trim();
+  return plain(first) === plain(second);
+}
+
+export interface Merged {
+  benchmark: string;
+  added: number;
+  known: number;
+  /** Those about a task that the benchmark lacks, or has with other content. They are kept, and count once it has. */
+  unmatched: number;
+}
+
+/** How far back a label without a fingerprint may have been given. */
+const MOST_COMMITS = 500;
+
+const COMPLAINT = { code: "bad-labels", next: "Give a file that `repotrial export BENCHMARK --format labels` wrote." };
+
+/** Adds the labels of a file to those that are there. A broken row adds none. */
+export async function importLabels(bench: Bench, name: string, file: string): Promise<Merged> {
+  const benchmark = latest(bench, name);
+  const labels: Label[] = [];
+  for await (const row of readRows(file, COMPLAINT)) labels.push(checkRow(Checked, row, file, COMPLAINT));
+  if (labels.length === 0) throw new UserError(COMPLAINT.code, `${file} holds no labels.`, COMPLAINT.next);
+  const kind = named(bench.parts.kinds, benchmark.kind, "kind");
+  labels.sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+  const needsHeads = kind.asBuiltElsewhere && labels.some(({ fingerprint }) => !fingerprint);
+  const heads = needsHeads ? await recentCommits(bench, benchmark) : [];
+  const { labels: completed, note } = addFingerprints(bench.store, kind, labels, { tasks: benchmark.tasks, heads });
+  const ids = new Set(benchmark.tasks.map(({ id }) => id));
+  if (!labels.some(({ task }) => ids.has(task)) && !completed.some(labelMatcher(kind, benchmark.tasks)))
+    throw new UserError(
+      COMPLAINT.code,
+      `No label in ${file} is about a task of "${benchmark.name}".`,
+      "Name the benchmark that they were made on.",
+    );
+
+  const { screening } = bench.store;
+  const before = screening.labels(benchmark.name).length;
+  screening.addLabels(benchmark.name, labels);
+  screening.fillFingerprints(benchmark.name, completed);
+  if (note) bench.progress({ type: "note", text: note });
+  const all = screening.labels(benchmark.name);
+  const saved = saveBenchmark(bench, benchmark);
+  const taskOf = labelMatcher(kind, saved.tasks);
+  const unmatched = completed.filter((label) => !taskOf(label)).length;
+  if (unmatched > 0)
+    bench.progress({
+      type: "note",
+      text: `${count(unmatched, "label")} will count only when "${saved.name}" has tasks with the brief and the reference that they were made on.`,
+    });
+  return { benchmark: saved.name, added: all.length - before, known: labels.length - (all.length - before), unmatched };
+}
+
+/** The commits that lead to the benchmark's own, newest first. There are none if the cache lacks the repository. */
+async function recentCommits({ cache }: Bench, { origins: [origin], tasks: [task] }: Benchmark) {
+  if (!origin || !task) return [];
+  const { options } = await new Clones(cache).open(origin);
+  const log = await tryGit(["log", `--max-count=${MOST_COMMITS}`, "--format=%H %ct", task.base, "--"], options);
+  const lines = [...`${log.stdout}`.matchAll(/^(\w+) (\d+)$/gm)];
+  return lines.map(([, commit = "", seconds]) => ({ commit, date: isoDate(1000 * Number(seconds)) }));
+}
+
+function latest(bench: Bench, name: string): Benchmark {
+  const benchmark = bench.benchmark(name);
+  if (bench.store.latestVersion(benchmark.name) === benchmark.version) return benchmark;
+  throw new UserError(
+    "old-version",
+    `"${name}" is not the latest version, so it takes no labels.`,
+    `Name "${benchmark.name}".`,
+  );
+}

@@ -1,0 +1,64 @@
+import type { Bench } from "../context/context.ts";
+import { UserError } from "../domain/errors.ts";
+import { CSV_ROWS, type CsvRows, csvOf } from "../report/csv.ts";
+import type { Report } from "../report/document.ts";
+import { markdownOf } from "../report/markdown.ts";
+import { outlineOf } from "../report/outline/outline.ts";
+import { textOf } from "../report/text.ts";
+import { standalonePage } from "../reporting/page/html.ts";
+import { requireWritable, writeOutput } from "../system/write-output.ts";
+import { report, type SharingOptions } from "./report.ts";
+
+export interface RenderOptions extends SharingOptions {
+  /** `text`, `markdown`, `csv`, `json` or `html`. The default is told by the ending of `output`, or else `text`. */
+  format?: string | undefined;
+  /** For `csv`: `runs`, `attempts` or `comparisons`. */
+  rows?: string | undefined;
+  /** A file to write it to. */
+  output?: string | undefined;
+}
+
+const ENDINGS = new Map<string | undefined, string>(
+  Object.entries({ txt: "text", md: "markdown", csv: "csv", json: "json", html: "html", htm: "html" }),
+);
+
+/** A report in one of its outputs. */
+export async function render(
+  bench: Bench,
+  names: string[],
+  options: RenderOptions,
+): Promise<{ report: Report; content: string }> {
+  const { output, rows = "runs" } = options;
+  const ending = /\.(\w+)$/.exec(output ?? "")?.[1]?.toLowerCase();
+  const { format = ENDINGS.get(ending) ?? "text" } = options;
+  const wrong = (message: string, next: string) => new UserError("wrong-usage", message, next);
+  if (![...ENDINGS.values()].includes(format))
+    throw new UserError(
+      "unknown-format",
+      `There is no format "${format}".`,
+      "Choose text, markdown, csv, json or html.",
+    );
+  if (!CSV_ROWS.includes(rows) || (options.rows && format !== "csv"))
+    throw wrong(
+      `--rows ${rows} is not known for ${format}.`,
+      `It goes with --format csv, and is one of: ${CSV_ROWS.join(", ")}.`,
+    );
+  if (output) requireWritable(output);
+
+  const made = format === "html" ? await standalonePage(bench, names, options) : undefined;
+  const document = made?.page.report ?? (await report(bench, names, options));
+  const writers: Record<string, () => string> = {
+    text: () => `${textOf(outlineOf(document))}\n`,
+    markdown: () => markdownOf(outlineOf(document)),
+    csv: () => csvOf(document, rows as CsvRows),
+    json: () => `${JSON.stringify(document, null, 2)}\n`,
+  };
+  const content = made?.html ?? writers[format]?.() ?? "";
+  if (output) await writeOutput(output, [content]);
+  const note = (text: string) => bench.progress({ type: "note", text });
+  if (made && options.keys !== false)
+    note("The page holds the tasks' keys. Keep it from the agents, or leave them out with --no-keys.");
+  if (ending && !ENDINGS.has(ending) && !options.format)
+    note(`There is no format for .${ending}, so the file is plain text. To print or send, write an .html file.`);
+  return { report: document, content };
+}

@@ -1,0 +1,148 @@
+import { standingsOf } from "../benchmarks/audit-statuses.ts";
+import { isNamed, unknownTasks } from "../benchmarks/choose-tasks.ts";
+import { labelsOn } from "../benchmarks/curation/match-labels.ts";
+import { withRulings } from "../benchmarks/curation/rulings.ts";
+import { currentRuns } from "../benchmarks/stored-runs.ts";
+import type { Bench } from "../context/context.ts";
+import type { Standing } from "../domain/audit-status.ts";
+import type { Benchmark, Variant } from "../domain/benchmark.ts";
+import type { Dropped } from "../domain/dropped.ts";
+import { titleOf } from "../domain/edited-brief.ts";
+import type { Check } from "../domain/grade.ts";
+import { named } from "../domain/named.ts";
+import type { Table } from "../domain/table.ts";
+import { hashOfTask, type Task } from "../domain/task.ts";
+import { readTranscript, type TimedEvent } from "../domain/transcript.ts";
+import type { AttemptReport } from "../report/document.ts";
+import { judgeNames } from "../report/judge-names.ts";
+import { reportAttempt } from "../report/run-report.ts";
+import { transcriptText } from "../report/transcript-text.ts";
+
+export type TaskSummary = Pick<Task, "id" | "change" | "base" | "date"> &
+  Standing & {
+    title: string;
+    prompt: string;
+    /** The brief before any edit. */
+    originalPrompt: string | null;
+  };
+
+export interface TaskList {
+  name: string;
+  kind: string;
+  hash: string;
+  /** `NAME@VERSION` names it for good. */
+  version: number;
+  /** The public set that it was imported from. */
+  variant: Variant | null;
+  /** Candidates in the range asked for. A limit may have stopped the build before the last. */
+  candidates: number;
+  tasks: TaskSummary[];
+  dropped: Omit<Dropped, "log">[];
+  /** What its build found out on the way. */
+  tables: Table[];
+}
+
+export interface AttemptDetail extends AttemptReport {
+  agent: string;
+  judge: string | null;
+  checks: Check[];
+  submission: string;
+  /** The events, as text. */
+  transcript: string;
+  events: TimedEvent[];
+  log: string;
+}
+
+/** A start of an attempt that has come to no result: it is still running, or an error or an interruption ended it. */
+export type UnfinishedAttempt = Pick<AttemptDetail, "agent" | "attempt" | "transcript" | "events">;
+
+/** The list, narrowed to one task or one dropped candidate, with all that is known of it. */
+export interface TaskDetail extends TaskList {
+  tasks: (TaskSummary &
+    Pick<Task, "key" | "environment"> & {
+      shown: Record<string, string>;
+      attempts: AttemptDetail[];
+      unfinished: UnfinishedAttempt[];
+    })[];
+  dropped: (Omit<Dropped, "log"> & { log: string })[];
+}
+
+/** `tasks` are those of its tasks to list. */
+export function listTasks(bench: Bench, benchmark: Benchmark, tasks = benchmark.tasks): TaskList {
+  const { name, kind, hash, version = 0, variant = null, candidates, dropped, tables = [] } = benchmark;
+  const standings = tasks.length > 0 ? standingsOf(bench, { ...benchmark, tasks }) : [];
+  return {
+    ...{ name, kind, hash, version, variant, candidates, tables },
+    tasks: [...standings].map(([task, standing]) => ({
+      id: task.id,
+      change: task.change,
+      base: task.base,
+      date: task.date,
+      title: titleOf(task),
+      prompt: task.brief.prompt,
+      ...standing,
+      originalPrompt: task.original?.prompt ?? null,
+    })),
+    dropped: dropped.map(({ log: _log, ...rest }) => rest),
+  };
+}
+
+export async function showTask(bench: Bench, name: string, wanted: string): Promise<TaskDetail> {
+  const benchmark = bench.benchmark(name);
+  const kind = named(bench.parts.kinds, benchmark.kind, "kind");
+  const { blobs } = bench.store;
+  const text = async (blob: string | null | undefined) => (blob ? (await blobs.get(blob)).toString() : "");
+  const labels = labelsOn(bench, benchmark);
+  const runs = withRulings(kind, benchmark.tasks, currentRuns(bench, benchmark), labels);
+  const judgeOf = judgeNames(runs);
+
+  const tasks = benchmark.tasks
+    .filter((task) => isNamed(wanted, task))
+    .map(async (task) => {
+      const hash = hashOfTask(task);
+      const attempts = runs.flatMap(({ run, attempts }) =>
+        attempts
+          .filter(({ taskHash }) => taskHash === hash)
+          .map(async (attempt): Promise<AttemptDetail> => {
+            const {
+              work,
+              grades: [grade],
+              error,
+            } = attempt;
+            const events = readTranscript(await text(work?.transcript));
+            return {
+              ...reportAttempt(run, attempt, bench.settings.prices),
+              agent: run.agent,
+              judge: judgeOf(run),
+              checks: grade?.checks ?? [],
+              submission: work
+                ? await kind.presentSubmission(kind.schemas.submission.parse(work.submission), blobs)
+                : "",
+              transcript: transcriptText(events),
+              events,
+              log: await text(grade?.log ?? error?.log),
+            };
+          }),
+      );
+      const shown = await kind.presentKey(kind.schemas.key.parse(task.key), blobs);
+      return {
+        ...(listTasks(bench, benchmark, [task]).tasks[0] as TaskSummary),
+        key: task.key,
+        environment: task.environment,
+        shown,
+        attempts: await Promise.all(attempts),
+        unfinished: bench.store
+          .runs(benchmark.name)
+          .flatMap(({ id, run: { agent } }) =>
+            bench.store.journal
+              .unfinished(id, hash)
+              .map(({ number, events }) => ({ agent, attempt: number, transcript: transcriptText(events), events })),
+          ),
+      };
+    });
+  const dropped = benchmark.dropped
+    .filter((one) => isNamed(wanted, one))
+    .map(async (one) => ({ ...one, log: await text(one.log) }));
+  if (tasks.length + dropped.length === 0) throw unknownTasks(benchmark, [wanted]);
+  return { ...listTasks(bench, benchmark, []), tasks: await Promise.all(tasks), dropped: await Promise.all(dropped) };
+}

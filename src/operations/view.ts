@@ -1,0 +1,52 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { matchedLabels } from "../benchmarks/curation/match-labels.ts";
+import { type WorklistOptions, worklist } from "../benchmarks/curation/worklist.ts";
+import type { Bench } from "../context/context.ts";
+import { UserError } from "../domain/errors.ts";
+import type { Label } from "../domain/label.ts";
+import type { Page, TaskPage, Worklist } from "../report/page.ts";
+import { htmlOf } from "../reporting/page/html.ts";
+import { liveTaskPage, pageOf } from "../reporting/page/page.ts";
+import { scratch } from "../system/scratch.ts";
+import { addLabel, importLabels, type Merged, type NewLabel } from "./label.ts";
+import type { SharingOptions } from "./report.ts";
+
+/** All that a server of the live page needs. */
+export interface Viewer {
+  html(): string;
+  /** Differs whenever the store has changed. */
+  revision(): string;
+  page(): Promise<Page>;
+  task(benchmark: string, id: string): Promise<TaskPage>;
+  /** A task without its attempts, which would tell whose an anonymous piece of work is. */
+  blindTask(benchmark: string, id: string): Promise<TaskPage>;
+  blob(hash: string): Promise<Buffer>;
+  worklist(benchmark: string, options: WorklistOptions): Promise<Worklist>;
+  label(benchmark: string, label: NewLabel): Label;
+  labels(benchmark: string): Label[];
+  mergeLabels(benchmark: string, file: Uint8Array): Promise<Merged>;
+}
+
+export function viewerOf(bench: Bench, names: string[], options: SharingOptions): Viewer {
+  if (options.keys === false || options.transcripts === false)
+    throw new UserError("wrong-usage", "The live page cannot leave out keys or transcripts.", "Render a file instead.");
+  // The page knows a benchmark by its name alone, although an earlier version may have been asked for.
+  const asked = (name: string) => names.find((one) => bench.benchmark(one).name === name) ?? name;
+  return {
+    html: () => htmlOf(),
+    revision: () => bench.store.revision(),
+    page: async () => (await pageOf(bench, names, options)).page,
+    task: (benchmark, id) => liveTaskPage(bench, asked(benchmark), id),
+    blindTask: async (benchmark, id) => ({ ...(await liveTaskPage(bench, asked(benchmark), id)), attempts: [] }),
+    blob: (hash) => bench.store.blobs.get(hash),
+    worklist: (benchmark, wanted) => worklist(bench, asked(benchmark), wanted),
+    label: (benchmark, label) => addLabel(bench, asked(benchmark), label),
+    labels: (benchmark) => matchedLabels(bench, bench.benchmark(benchmark)).map(({ label }) => label),
+    async mergeLabels(benchmark, file) {
+      await using folder = await scratch();
+      await writeFile(join(folder.path, "labels.jsonl"), file);
+      return await importLabels(bench, asked(benchmark), join(folder.path, "labels.jsonl"));
+    },
+  };
+}

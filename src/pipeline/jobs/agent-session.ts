@@ -1,0 +1,106 @@
+import type { Agent, AgentResult, ReplyContext, Scaffold } from "../../agents/agent.ts";
+import { checkForKill } from "../../agents/hosting/kills.ts";
+import { Fault } from "../../domain/errors.ts";
+import { readProposal } from "../../domain/proposal.ts";
+import type { AgentSpec, LaidFiles } from "../../domain/run.ts";
+import { commitsOf, type Task } from "../../domain/task.ts";
+import type { Tools } from "../../kinds/kind.ts";
+import { diffText, fileText } from "../../repository/diffs/read-diff.ts";
+import { tryGit } from "../../repository/git.ts";
+import { baseTree } from "../../repository/trees/base-tree.ts";
+import { proposedTrees } from "../../repository/trees/proposed-trees.ts";
+import { watchEdits } from "../../repository/trees/snapshot.ts";
+import { TreeEditor } from "../../repository/trees/tree-editor.ts";
+
+/** An agent with as much of the repository as its scaffold needs. */
+export interface Stage extends AsyncDisposable {
+  agent: Agent<Omit<ReplyContext, "proposal" | "code" | "files">>;
+  code: ReplyContext["code"];
+  /** Whether the task's files, or their names, hold a text. */
+  holds(text: string): Promise<boolean>;
+  /** What it changed, as a patch. */
+  edits(litter: AgentResult["litter"]): Promise<Buffer>;
+}
+
+const noEdits = async () => Buffer.alloc(0);
+
+export async function setStage(
+  given: Pick<Task, "base" | "basePatch" | "environment" | "proposal">,
+  scaffold: Scaffold,
+  spec: AgentSpec,
+  { repository, blobs, testbed, indexes }: Omit<Tools, "model">,
+  { isReadOnly = false, earlierKill }: { isReadOnly?: boolean | undefined; earlierKill?: NodeJS.Signals | undefined },
+): Promise<Stage> {
+  if (scaffold.needs === "key") throw new Error(`${scaffold.name} is not an agent that runs.`);
+  const [missing] = scaffold.needs === "brief" ? [] : await repository.lacking(commitsOf(given));
+  if (missing) throw new Fault("commit-gone", `The repository no longer has the commit ${missing}.`, { retry: false });
+
+  const editor = await TreeEditor.open(repository);
+  try {
+    const task = scaffold.needs === "brief" ? given : { ...given, base: await baseTree(editor, given, blobs) };
+    const trees =
+      task.proposal && scaffold.needs !== "brief" && (await proposedTrees(editor, task.base, task.proposal, blobs));
+    const content = task.proposal && (await readProposal(task.proposal, blobs));
+    const proposal = content && {
+      ...content,
+      diff: content.diff ?? (trees ? await diffText(editor.options, trees.before, trees.after) : null),
+      read: async (path: string) => (trees ? fileText(editor.options, trees.after, path) : ""),
+    };
+    const tree = trees ? trees.after : task.base;
+    const start = scaffold.needs === "brief" ? tree : await layFiles(editor, tree, spec.files ?? {});
+    let index: ReturnType<Stage["code"]> | undefined;
+    const code = () => (index ??= indexes.open(editor.options, start));
+    const files = () => editor.read(start);
+    const holds = async (text: string) => {
+      if (scaffold.needs === "brief") return false;
+      if ((await files()).paths.some((path) => path.includes(text))) return true;
+      const search = ["grep", "--quiet", "--fixed-strings", "--word-regexp", "-f", "-", start];
+      return !text.includes("\n") && (await tryGit(search, { ...editor.options, input: text })).ok;
+    };
+    if (scaffold.needs) {
+      const agent = scaffold.create(spec);
+      return {
+        agent: { run: (brief, context) => agent.run(brief, { ...context, proposal, code, files }) },
+        code,
+        holds,
+        edits: noEdits,
+        [Symbol.asyncDispose]: () => editor[Symbol.asyncDispose](),
+      };
+    }
+
+    const agent = scaffold.create(spec);
+    const before = trees ? await layFiles(editor, trees.before, spec.files ?? {}) : undefined;
+    const workspace = await testbed.workspace(editor, start, task.environment, { before, isReadOnly });
+    workspace.handToAgent((exit, argv) => checkForKill(exit, argv, earlierKill));
+    const edits = isReadOnly
+      ? noEdits
+      : await watchEdits(editor, tree, workspace.box.host("repo"), start).catch(async (error: unknown) => {
+          await workspace[Symbol.asyncDispose]();
+          throw error;
+        });
+    return {
+      agent: { run: (brief, context) => agent.run(brief, { ...context, proposal, code, files, workspace }) },
+      code,
+      holds,
+      edits,
+      [Symbol.asyncDispose]: () => workspace[Symbol.asyncDispose]().finally(() => editor[Symbol.asyncDispose]()),
+    };
+  } catch (error) {
+    await editor[Symbol.asyncDispose]();
+    throw error;
+  }
+}
+
+/** They become part of the workspace's commits, so that the agent's `git diff` and `git stash` leave them alone. */
+async function layFiles(editor: TreeEditor, base: string, files: LaidFiles): Promise<string> {
+  const entries = Object.entries(files);
+  if (entries.length === 0) return base;
+  const gone = entries.flatMap(([path, file]) => (file ? [] : [`${path}/`]));
+  let tree = await editor.graft(base, await editor.empty(), (path) =>
+    gone.some((prefix) => `${path}/`.startsWith(prefix)),
+  );
+  for (const [path, file] of entries) {
+    if (file) tree = await editor.write(tree, path, Buffer.from(file.content, "base64"), file.executable);
+  }
+  return tree;
+}

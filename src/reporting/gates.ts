@@ -1,0 +1,114 @@
+import type { Chosen } from "../benchmarks/choose-tasks.ts";
+import { labelsOn } from "../benchmarks/curation/match-labels.ts";
+import { withRulings } from "../benchmarks/curation/rulings.ts";
+import { type StoredRun, storedRuns } from "../benchmarks/stored-runs.ts";
+import type { Bench } from "../context/context.ts";
+import { UserError } from "../domain/errors.ts";
+import { judgeWarning } from "../domain/judge-check.ts";
+import { named } from "../domain/named.ts";
+import { isControl, judgeId, workId } from "../domain/run.ts";
+import { storedTrial } from "../pipeline/run/check-judge.ts";
+import type { Gate, ScoredRun } from "../report/document.ts";
+import { baselineGates, floorGate } from "../report/gates.ts";
+import { withoutUnusable } from "../report/missing-scores.ts";
+import { agentsAmong, mainMetric, scoreRuns } from "../report/report.ts";
+import type { Shorten } from "../report/short-names.ts";
+
+export interface GateOptions {
+  /** The least that each agent's main metric may be, from 0 to 1. */
+  failUnder?: number | undefined;
+  /** The run that no agent may be behind: an agent's name, a run's id, or `previous` for each agent's own earlier run. */
+  baseline?: string | undefined;
+}
+
+const isCalled = (wanted: string, { id, run }: StoredRun) =>
+  run.agent === wanted || (wanted.length >= 6 && id.startsWith(wanted));
+
+/** Refuses what could not be checked. `coming` are agents that are about to run. */
+export function checkGates(
+  bench: Bench,
+  chosen: Chosen[],
+  { failUnder, baseline }: GateOptions,
+  coming: string[] = [],
+): void {
+  if (failUnder !== undefined && !(failUnder >= 0 && failUnder <= 1))
+    throw new UserError("wrong-usage", `${failUnder} cannot be a score.`, "Give --fail-under as 0.4 or 40%.");
+  if (baseline === undefined || baseline === "previous" || coming.includes(baseline)) return;
+  const runs = chosen.flatMap(({ benchmark }) => storedRuns(bench, benchmark));
+  if (runs.some((stored) => isCalled(baseline, stored))) return;
+  const choices = runs.map(({ id, run }) => `${run.agent} (${id.slice(0, 8)})`);
+  throw new UserError(
+    "unknown-run",
+    `There is no run "${baseline}".`,
+    `Choose one of: ${[...choices, "previous"].join(", ")}.`,
+  );
+}
+
+/** Holds the agents among `runs` to the gates, under the judge of the latest of them. */
+export function gatesOf(
+  bench: Bench,
+  parts: (Chosen & { runs: StoredRun[] })[],
+  options: GateOptions,
+  shorten: Shorten,
+): Gate[] {
+  const { failUnder, baseline } = options;
+  if (failUnder === undefined && baseline === undefined) return [];
+  checkGates(bench, parts, options);
+  const gates = parts.flatMap(({ benchmark, tasks, runs }) => {
+    const kind = named(bench.parts.kinds, benchmark.kind, "kind");
+    const labels = labelsOn(bench, benchmark);
+    const entrants = runs.filter(({ run }) => !isControl(run.spec.scaffold));
+    const judge = entrants.at(-1)?.run.judge;
+    const score = (some: StoredRun[]) => {
+      const judged = some.filter(({ run }) => judgeId(run.judge) === judgeId(judge));
+      return scoreRuns(tasks, kind.metrics, withRulings(kind, tasks, judged, labels), {}, shorten);
+    };
+    const { scoredRuns, setAside } = score(runs);
+    const agents = agentsAmong(scoredRuns);
+    const metric = mainMetric(kind.metrics);
+    const unknown = (agent: string, text: string): Gate[] => [
+      { benchmark: benchmark.name, agent, gate: baseline ? "baseline" : "fail-under", outcome: "unknown", text },
+    ];
+    const warning = judge && judgeWarning(judge.name, storedTrial(bench.store, benchmark.name, judge));
+    if (warning) return unknown("", warning);
+    const elsewhere = [...new Set(entrants.map(({ run }) => run.agent))]
+      .filter((agent) => !agents.some(({ run }) => run.agent === agent))
+      .flatMap((agent) =>
+        unknown(
+          agent,
+          `${shorten(agent)} has no score on these tasks${judge ? ` under the latest judge, ${judge.name}` : ""}.`,
+        ),
+      );
+    const runnable = tasks.filter(({ id }) => !setAside.has(id));
+    const usable = withoutUnusable(runnable, agents);
+    // Where most tasks fail, the machine is the likelier cause, and the few that are left must not pass a gate.
+    const counted = 2 * usable.length < runnable.length ? runnable : usable;
+    const floors = failUnder === undefined ? [] : agents.map((one) => floorGate(one, metric, failUnder, counted));
+    if (baseline === undefined) return [...floors, ...elsewhere];
+
+    const all = storedRuns(bench, benchmark);
+    const latestOf = (isWanted: (stored: StoredRun) => boolean) => score(all.filter(isWanted)).scoredRuns.at(-1);
+    const fixed = baseline === "previous" ? undefined : latestOf((stored) => isCalled(baseline, stored));
+    const previous = ({ run }: ScoredRun) =>
+      latestOf((other) => other.run.agent === run.agent && workId(other.run) !== workId(run));
+    const pairs =
+      baseline === "previous"
+        ? agents.map((own) => ({ own, baseline: previous(own) }))
+        : agents.flatMap((own) => (own.report.id === fixed?.report.id ? [] : { own, baseline: fixed }));
+    return [
+      ...floors,
+      ...baselineGates(pairs, metric, baseline === "previous" ? undefined : shorten(baseline)),
+      ...elsewhere,
+    ];
+  });
+  // A gate with nothing behind it would pass for ever.
+  const empty = (gate: Gate["gate"], asked: unknown, text: string): Gate[] =>
+    asked !== undefined && !gates.some((one) => one.gate === gate || one.outcome === "unknown")
+      ? [{ benchmark: "", agent: "", gate, outcome: "unknown", text }]
+      : [];
+  return [
+    ...gates,
+    ...empty("fail-under", failUnder, "No agent has run."),
+    ...empty("baseline", baseline, "No other agent has run on the baseline's tasks under the same judge."),
+  ];
+}

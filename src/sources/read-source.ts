@@ -1,0 +1,26 @@
+import type { Bench } from "../context/context.ts";
+import type { Past } from "../kinds/kind.ts";
+import { readHistory } from "../repository/history/read-history.ts";
+import { headOf, type Located, locate } from "../repository/locate.ts";
+
+export interface SourceOptions {
+  /** The branch, tag or commit whose history is read. The default is `HEAD`. */
+  rev?: string | undefined;
+  /** Take only changes that resolve an issue, as SWE-bench does. */
+  strict?: boolean | undefined;
+}
+
+export async function readSource(
+  bench: Bench,
+  target: string,
+  options: SourceOptions,
+): Promise<{ located: Located; head: string; source: Past }> {
+  const located = await locate(target, bench.cache);
+  const head = await headOf(located, options.rev);
+  const history = await readHistory(located.repository, head, located.name);
+  return {
+    located,
+    head,
+    source: { name: located.name, history, settings: bench.settings, strict: options.strict ?? false },
+  };
+}

@@ -1,0 +1,146 @@
+import { type StoredRun, storedRuns, withoutJudges } from "../../benchmarks/stored-runs.ts";
+import { hashData } from "../../common/hash.ts";
+import { count } from "../../common/words.ts";
+import type { Bench } from "../../context/context.ts";
+import { likelyModel } from "../../context/models.ts";
+import { type ModelSpec, modelName } from "../../domain/model.ts";
+import { named } from "../../domain/named.ts";
+import { repriced } from "../../domain/price.ts";
+import type { AgentSpec } from "../../domain/run.ts";
+import type { Task } from "../../domain/task.ts";
+import {
+  type Calls,
+  NO_TOKENS,
+  sumCalls,
+  sumCharges,
+  sumCosts,
+  sumTokens,
+  type Tokens,
+  type Usage,
+} from "../../domain/usage.ts";
+import { BUDGET_SPENT } from "../../models/meter.ts";
+import { Prices } from "../../models/prices.ts";
+
+/** A guess at an agent that reads a repository, for want of anything measured. */
+const TYPICAL = { calls: 30, input: 1_000_000, cacheRead: 900_000, cacheWrite: 0, output: 15_000, reasoning: 0 };
+
+export interface CostEstimate {
+  /** In US dollars. Null where it cannot be told. */
+  costPerAttempt: number | null;
+  /** What it rests on. */
+  basis: string;
+}
+
+export async function costEstimator(
+  bench: Bench,
+  kind: string,
+  tasks: Task[],
+): Promise<(spec: AgentSpec) => CostEstimate> {
+  const prices = await Prices.load(bench.settings.prices);
+  const benchmarks = bench.benchmarkNames().map((name) => bench.benchmark(name));
+  const earlier = benchmarks.flatMap((benchmark) =>
+    benchmark.kind === kind ? withoutJudges(storedRuns(bench, benchmark)) : [],
+  );
+  return (spec) => {
+    const estimate = estimateWithDrafts(bench, prices, spec, tasks, earlier);
+    const own = earlier.flatMap(({ run, attempts }) => (hashData(run.spec) === hashData(spec) ? attempts : []));
+    const cut = Math.max(0, ...own.map(({ error }) => (error?.code === BUDGET_SPENT ? (error.spent ?? 0) : 0)));
+    if (own.some(({ work }) => work) || cut <= (estimate.costPerAttempt ?? 0)) return estimate;
+    return { costPerAttempt: cut, basis: "at least: an attempt had cost this much when a budget cut it off" };
+  };
+}
+
+/** The cost of some calls to a model, each taken by itself. Null where its price is unknown. */
+export async function costOfCalls(bench: Bench, model: ModelSpec, list: Calls[]): Promise<number | null> {
+  const prices = await Prices.load(bench.settings.prices);
+  const costs = list.map(({ calls, ...tokens }) => {
+    const { cost, standIn = null } = prices.charge(likelyModel(bench, model), scaled(tokens, 1 / calls));
+    const each = cost ?? standIn;
+    return { cost: each === null ? null : each * calls };
+  });
+  return sumCosts(costs);
+}
+
+/** An agent's own attempts have the cost of their drafts in them. Until it has any, each draft is estimated too. */
+function estimateWithDrafts(
+  bench: Bench,
+  prices: Prices,
+  spec: AgentSpec,
+  tasks: Task[],
+  earlier: StoredRun[],
+): CostEstimate {
+  const { count: drafts = 0, from = [] } = spec.drafts ?? {};
+  const own = earlier.filter(
+    ({ run, attempts }) => hashData(run.spec) === hashData(spec) && attempts.some(({ work }) => work),
+  );
+  if (drafts === 0 || own.length > 0) return estimateCost(bench, prices, spec, tasks, drafts > 0 ? own : earlier);
+  const merging = estimateCost(bench, prices, spec, tasks, []);
+  const parts = Array.from({ length: drafts }, (_, index) =>
+    estimateCost(bench, prices, from[index % from.length] as AgentSpec, tasks, earlier),
+  );
+  return {
+    costPerAttempt: sumCosts([merging, ...parts].map(({ costPerAttempt }) => ({ cost: costPerAttempt }))),
+    basis: `${merging.basis}; and ${count(drafts, "draft")}, of which the stored ones are free`,
+  };
+}
+
+/** From the agent's own attempts, else from the tokens that its scaffold took with another model, else from a guess. */
+function estimateCost(
+  bench: Bench,
+  prices: Prices,
+  spec: AgentSpec,
+  tasks: Task[],
+  earlier: StoredRun[],
+): CostEstimate {
+  if (!spec.model) return { costPerAttempt: null, basis: "it has no model that is metered" };
+  const measured = (isLike: (other: AgentSpec) => boolean): Usage[][] =>
+    earlier
+      .filter(
+        ({ run }) =>
+          run.spec.scaffold === spec.scaffold && run.spec.options.line === spec.options.line && isLike(run.spec),
+      )
+      .flatMap(({ attempts }) => attempts.flatMap(({ work }) => (work?.usage.length ? [work.usage] : [])));
+
+  const name = modelName(spec.model);
+  const same = measured((other) => hashData(other) === hashData(spec));
+  const own = same.length > 0 ? same : measured(({ model }) => model !== undefined && modelName(model) === name);
+  const paid = own.flat().map((usage) => repriced(usage, bench.settings.prices));
+  if (own.length > 0 && paid.every(({ cost, standIn }) => cost !== null || standIn !== undefined)) {
+    const caveat = sumCosts(paid) === null ? ", at a stand-in price" : "";
+    return {
+      costPerAttempt: sumCharges(paid) / own.length,
+      basis: `the mean of ${count(own.length, "earlier attempt")}${caveat}`,
+    };
+  }
+
+  const scaffold = named(bench.parts.scaffolds, spec.scaffold, "agent");
+  const others = measured(() => true);
+  const assumed = tasks.map(({ brief }) => scaffold.typicalTokens?.(brief) ?? TYPICAL);
+  const sample = others.length > 0 ? others.flat() : assumed;
+  const attempts = others.length || assumed.length;
+  const tokens = sumTokens(sample);
+  const calls = sumCalls(sample) || 1;
+  const model = likelyModel(bench, spec.model);
+  // Call by call, since some prices rise with the length of one request.
+  const { cost, standIn = null } = prices.charge(model, scaled(tokens, 1 / calls));
+  const perCall = cost ?? standIn;
+  if (perCall === null) return { costPerAttempt: null, basis: `the price of ${modelName(model)} is unknown` };
+
+  const { steps = Number.POSITIVE_INFINITY, dollars = Number.POSITIVE_INFINITY } = spec.allowance ?? {};
+  const callsEach = Math.min(calls / attempts, steps);
+  const { input, cacheRead, output } = scaled(tokens, callsEach / calls);
+  const [read, cached, written] = [input, cacheRead, output].map((number) =>
+    Math.round(number).toLocaleString("en-US"),
+  );
+  const rates = cost === null ? `twice the prices of ${prices.sibling(model)}` : `the prices of ${modelName(model)}`;
+  const source = others.length > 0 ? `as in ${count(others.length, "earlier attempt")} of ${spec.scaffold}` : "a guess";
+  return {
+    costPerAttempt: Math.min(perCall * callsEach, dollars),
+    basis: `${source}: ${read} tokens in (${cached} cached) and ${written} out, at ${rates}`,
+  };
+}
+
+function scaled(tokens: Tokens, factor: number): Tokens {
+  const names = Object.keys(NO_TOKENS) as (keyof Tokens)[];
+  return Object.fromEntries(names.map((name) => [name, tokens[name] * factor])) as Tokens;
+}

@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import { settingsJsonSchema } from "../dist/core/settings.js";
+import { settingsJsonSchema } from "../dist/settings/settings.js";
 
 writeFileSync(
   new URL("../settings.schema.json", import.meta.url),

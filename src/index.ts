@@ -14,7 +14,7 @@ import { openhands } from "./agents/programs/openhands.ts";
 import { prAgent } from "./agents/programs/pr-agent.ts";
 import { narrow, type TaskChoice } from "./benchmarks/choose-tasks.ts";
 import { usingCache } from "./context/cache-lock.ts";
-import { Bench, type Options, type Parts } from "./context/context.ts";
+import { Context, type Options, type Parts } from "./context/context.ts";
 import type { Label } from "./domain/label.ts";
 import { requireDistinct } from "./domain/named.ts";
 import { CONTROLS } from "./domain/run.ts";
@@ -124,7 +124,7 @@ export interface RepotrialOptions extends Options {
 
 /** The library. Each method is the command of the same name, and returns the document that `--json` prints. */
 export class Repotrial implements Disposable {
-  readonly #bench: Bench;
+  readonly #context: Context;
 
   constructor({ kinds = [], scaffolds = [], ...options }: RepotrialOptions = {}) {
     const all = [...builtIn.kinds, ...kinds];
@@ -132,61 +132,61 @@ export class Repotrial implements Disposable {
     const parts = { ...builtIn, kinds: all, scaffolds: [...builtIn.scaffolds, ...baselines, ...scaffolds] };
     requireDistinct(all, "kind");
     requireDistinct([...CONTROLS.map((name) => ({ name })), ...parts.scaffolds], "agent");
-    this.#bench = new Bench(parts, options);
+    this.#context = new Context(parts, options);
   }
 
   try(repository = ".", options: TryOptions = {}): Promise<Tried> {
-    return usingCache(this.#bench, () => tryRepository(this.#bench, repository, options));
+    return usingCache(this.#context, () => tryRepository(this.#context, repository, options));
   }
 
   survey(repository = ".", options: SourceOptions = {}): Promise<Survey> {
-    return usingCache(this.#bench, () => survey(this.#bench, repository, options));
+    return usingCache(this.#context, () => survey(this.#context, repository, options));
   }
 
   build(repository = ".", options: BuildOptions = {}): Promise<Built> {
-    return usingCache(this.#bench, () => build(this.#bench, repository, options));
+    return usingCache(this.#context, () => build(this.#context, repository, options));
   }
 
   /** `source` is a file or a folder, a dataset on the Hugging Face Hub, or a set's name such as `verified`. */
   import(source: string, options: ImportOptions = {}): Promise<TaskList> {
-    return usingCache(this.#bench, () => importBenchmark(this.#bench, source, options));
+    return usingCache(this.#context, () => importBenchmark(this.#context, source, options));
   }
 
   async tasks(name: string, choice: TaskChoice = {}): Promise<TaskList> {
-    const benchmark = this.#bench.benchmark(name);
-    const [chosen] = await narrow(this.#bench, [benchmark], { ...choice, only: choice.only ?? "all" });
-    return listTasks(this.#bench, benchmark, chosen?.tasks);
+    const benchmark = this.#context.benchmark(name);
+    const [chosen] = await narrow(this.#context, [benchmark], { ...choice, only: choice.only ?? "all" });
+    return listTasks(this.#context, benchmark, chosen?.tasks);
   }
 
   audit(benchmark: string, options: AuditOptions = {}): Promise<Audited> {
-    return usingCache(this.#bench, () => audit(this.#bench, benchmark, options));
+    return usingCache(this.#context, () => audit(this.#context, benchmark, options));
   }
 
   /** One task or dropped candidate in full, by its id or by the start of its change's hash. */
   task(benchmark: string, id: string): Promise<TaskDetail> {
-    return showTask(this.#bench, benchmark, id);
+    return showTask(this.#context, benchmark, id);
   }
 
   run(benchmarks: string | string[], options: RunOptions): Promise<RunResult> {
-    return usingCache(this.#bench, () => run(this.#bench, [benchmarks].flat(), options));
+    return usingCache(this.#context, () => run(this.#context, [benchmarks].flat(), options));
   }
 
   /** What `run` would do and cost: the command's `--dry-run`. */
   plan(benchmarks: string | string[], options: RunOptions): Promise<Plan> {
-    return plan(this.#bench, [benchmarks].flat(), options);
+    return plan(this.#context, [benchmarks].flat(), options);
   }
 
   grade(benchmark: string, options: GradeOptions): Promise<RunResult> {
-    return usingCache(this.#bench, () => grade(this.#bench, benchmark, options));
+    return usingCache(this.#context, () => grade(this.#context, benchmark, options));
   }
 
   /** What `grade` would ask of a judge, and at what cost: the command's `--dry-run`. */
   planGrade(benchmark: string, options: GradeOptions): Promise<{ dryRun: true; judge: JudgePlan | null }> {
-    return planGrade(this.#bench, benchmark, options);
+    return planGrade(this.#context, benchmark, options);
   }
 
   report(benchmarks: string | string[] = [], options: ReportOptions = {}): Promise<Report> {
-    return report(this.#bench, [benchmarks].flat(), options);
+    return report(this.#context, [benchmarks].flat(), options);
   }
 
   /** The report, and its `content` as text, Markdown, CSV, JSON or a page. */
@@ -194,50 +194,50 @@ export class Repotrial implements Disposable {
     benchmarks: string | string[] = [],
     options: RenderOptions = {},
   ): Promise<{ report: Report; content: string }> {
-    return render(this.#bench, [benchmarks].flat(), options);
+    return render(this.#context, [benchmarks].flat(), options);
   }
 
   /** What `view` serves. */
   viewer(benchmarks: string | string[] = [], options: ReportOptions = {}): Viewer {
-    return viewerOf(this.#bench, [benchmarks].flat(), options);
+    return viewerOf(this.#context, [benchmarks].flat(), options);
   }
 
   async label(benchmark: string, label: NewLabel): Promise<Label> {
-    return addLabel(this.#bench, benchmark, label);
+    return addLabel(this.#context, benchmark, label);
   }
 
   importLabels(benchmark: string, file: string): Promise<Merged> {
-    return importLabels(this.#bench, benchmark, file);
+    return importLabels(this.#context, benchmark, file);
   }
 
   export(benchmark: string, options: ExportOptions): Promise<Exported> {
-    return usingCache(this.#bench, () => exportBenchmark(this.#bench, benchmark, options));
+    return usingCache(this.#context, () => exportBenchmark(this.#context, benchmark, options));
   }
 
   search(repository: string, queries: string | string[], options: SearchOptions = {}): Promise<Searched> {
-    return usingCache(this.#bench, () => search(this.#bench, repository, [queries].flat(), options));
+    return usingCache(this.#context, () => search(this.#context, repository, [queries].flat(), options));
   }
 
   /** Does the jobs of the `queue` until the `signal` is aborted, and tells how many. */
   worker(options: WorkerOptions = {}): Promise<{ jobs: number }> {
-    return worker(this.#bench, options);
+    return worker(this.#context, options);
   }
 
   doctor(): Promise<Diagnosis> {
-    return usingCache(this.#bench, () => doctor(this.#bench));
+    return usingCache(this.#context, () => doctor(this.#context));
   }
 
   clean(options: CleanOptions = {}): Promise<Cleaned> {
-    return clean(this.#bench, options);
+    return clean(this.#context, options);
   }
 
   /** A model to call directly, by any name that `--model` takes. */
   model(name: string, options: ModelOptions = {}): Promise<OpenedModel> {
-    return openModel(this.#bench, name, options);
+    return openModel(this.#context, name, options);
   }
 
   close(): void {
-    this.#bench.close();
+    this.#context.close();
   }
 
   [Symbol.dispose](): void {

@@ -3,7 +3,7 @@ import { useEffect, useRef } from "preact/hooks";
 import type { Page } from "../src/report/page.ts";
 import { useLoaded, useRemembered, useRevision } from "./hooks.ts";
 import { lackedBy, NotFound } from "./parts/not-found.tsx";
-import { hrefOf, type Route, useRoute } from "./route.ts";
+import { hrefOf, type PageRoute, useRoute } from "./route.ts";
 import { AttemptScreen } from "./screens/attempt.tsx";
 import { Curate } from "./screens/curate.tsx";
 import { Matrix } from "./screens/matrix.tsx";
@@ -73,7 +73,7 @@ function Header({
   isLost,
 }: {
   page: Page;
-  route: Route;
+  route: PageRoute;
   benchmark: string | undefined;
   isLost: boolean;
 }) {
@@ -83,7 +83,7 @@ function Header({
     string,
     string,
   ][];
-  const link = (target: Route, label: string, isCurrent: boolean) => (
+  const link = (target: PageRoute, label: string, isCurrent: boolean) => (
     <a key={label} href={hrefOf(target)} aria-current={isCurrent ? "page" : undefined}>
       {label}
     </a>

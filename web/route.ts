@@ -1,25 +1,25 @@
 import { useEffect, useState } from "preact/hooks";
 
 /** All that says what is shown. It lives after the `#`, so a link works in a file too. */
-export type Route = Partial<
+export type PageRoute = Partial<
   Record<
     "screen" | "benchmark" | "judge" | "filter" | "search" | "page" | "task" | "run" | "attempt" | "mode" | "seed",
     string
   >
 >;
 
-const current = (): Route => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+const current = (): PageRoute => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
-export function hrefOf(route: Route): string {
+export function hrefOf(route: PageRoute): string {
   return `#${new URLSearchParams(Object.entries(route).filter(([, value]) => value))}`;
 }
 
 /** Without an entry in the browser's history, as for each letter of a search. */
-export function amend(change: Route): void {
+export function amend(change: PageRoute): void {
   location.replace(hrefOf({ ...current(), ...change }));
 }
 
-export function useRoute(): Route {
+export function useRoute(): PageRoute {
   const [route, setRoute] = useState(current);
   useEffect(() => {
     const follow = () => setRoute(current());

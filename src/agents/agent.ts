@@ -11,7 +11,7 @@ import type { Models, ModelUse } from "../models/models.ts";
 import type { CodeIndex } from "../repository/code/index/code-index.ts";
 import type { Chunking } from "../repository/code/search/chunks.ts";
 import type { Tree } from "../repository/trees/tree.ts";
-import type { Method } from "../settings/protocol.ts";
+import type { Protocol } from "../settings/protocol.ts";
 
 /** Pass it to `models.open` to call a model within the attempt's limits. */
 export interface ReplyContext extends ModelUse {
@@ -80,7 +80,7 @@ export interface AgentRequest {
   mounts: string[];
   /** Names of our variables that it gets. */
   env: string[];
-  method: Method;
+  method: Protocol;
   /** A hash of the content of an agent's parts, to keep as `content` among its options. */
   identify(parts: AgentParts): Promise<string>;
 }
@@ -110,7 +110,7 @@ interface Described {
   /** For an oracle: the blob of the key that it is shown. */
   reveals?(key: unknown): string;
   /** A run for each, with these options beside its own. An empty label leaves the agent's name as it is. */
-  variants?(method: Method): { label: string; options: AgentSpec["options"] }[];
+  variants?(method: Protocol): { label: string; options: AgentSpec["options"] }[];
   /** What a dry run assumes of an attempt while none has been made. */
   typicalTokens?(brief: Brief): Calls;
   /** All that shapes the agent's work, as data. Attempts are kept under it. */

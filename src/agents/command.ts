@@ -10,11 +10,11 @@ import { ownProgramsOf, programsOf } from "./hosting/command-programs.ts";
 import { apiVariables, connect } from "./hosting/connect.ts";
 import { endingOf } from "./hosting/ending-of.ts";
 import { gitTrace } from "./hosting/git-trace.ts";
-import { exposureWarnings, Given, givenFootprint, givenVariables, specifyGiven } from "./hosting/given.ts";
+import { exposureWarnings, givenFootprint, givenVariables, HostInputs, specifyGiven } from "./hosting/given.ts";
 import { OutputLines } from "./hosting/output-lines.ts";
 import { startFailureOf } from "./hosting/start-failure.ts";
 
-const Options = Given.extend({ line: z.string() });
+const Options = HostInputs.extend({ line: z.string() });
 
 /** `cmd:SHELL LINE`: runs in the workspace, with the brief on standard input. With a model, it gets the gateway. */
 export const commandScaffold: Scaffold = {

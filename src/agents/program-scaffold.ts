@@ -4,12 +4,12 @@ import type { ModelSpec } from "../domain/model.ts";
 import { findProvider } from "../models/providers.ts";
 import type { Scaffold } from "./agent.ts";
 import { checkAccess, usesLogin } from "./hosting/choose-login.ts";
-import { exposureWarnings, Given, givenFootprint, givenVariables, specifyGiven } from "./hosting/given.ts";
+import { exposureWarnings, givenFootprint, givenVariables, HostInputs, specifyGiven } from "./hosting/given.ts";
 import { findInstallation } from "./hosting/installation.ts";
 import { runProgram } from "./hosting/run-program.ts";
 import type { Program } from "./programs/program.ts";
 
-const Options = Given.extend({ args: z.array(z.string()), program: z.string().optional(), login: z.boolean() });
+const Options = HostInputs.extend({ args: z.array(z.string()), program: z.string().optional(), login: z.boolean() });
 
 /** `NAME[:MODEL]`: an agent program in the workspace's sandbox. */
 export function programScaffold(program: Program): Scaffold {

@@ -4,7 +4,7 @@ import { Retrieval } from "../domain/retrieval.ts";
 import type { AgentSpec } from "../domain/run.ts";
 import type { Model } from "../models/model.ts";
 import type { Query } from "../repository/code/search/search.ts";
-import type { Method } from "../settings/protocol.ts";
+import type { Protocol } from "../settings/protocol.ts";
 
 /** Code has few characters to a token, and a text that is too long fails its whole batch. */
 const CHARACTERS_PER_TOKEN = 2;
@@ -24,7 +24,7 @@ export async function denseOf(
 }
 
 /** The part of an agent's options that says how it searches. */
-export function specifyRetrieval({ retrieval }: Method): AgentSpec["options"] {
+export function specifyRetrieval({ retrieval }: Protocol): AgentSpec["options"] {
   return retrieval ? { retrieval: JSON.parse(JSON.stringify(retrieval)) } : {};
 }
 

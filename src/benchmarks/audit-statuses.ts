@@ -1,7 +1,7 @@
 import { hashData } from "../common/hash.ts";
-import type { Bench } from "../context/context.ts";
+import type { Context } from "../context/context.ts";
 import { withoutBrief } from "../domain/audit.ts";
-import { type Standing, standingOf } from "../domain/audit-status.ts";
+import { type AuditStatus, auditStatusOf } from "../domain/audit-status.ts";
 import type { Benchmark } from "../domain/benchmark.ts";
 import { topicOf, votesOn } from "../domain/label.ts";
 import { named } from "../domain/named.ts";
@@ -10,21 +10,21 @@ import { hashOfTask } from "../domain/task.ts";
 import { checksFor } from "../pipeline/audit/audit-tasks.ts";
 import { labelsOn } from "./curation/match-labels.ts";
 
-export function standingsOf(bench: Bench, benchmark: Benchmark): Map<Task, Standing> {
-  const { store, parts } = bench;
+export function auditStatusesOf(context: Context, benchmark: Benchmark): Map<Task, AuditStatus> {
+  const { store, parts } = context;
   const { kind, tasks } = benchmark;
   const checks = (named(parts.kinds, kind, "kind").checks ?? []).filter(({ needs }) => needs !== "model");
   const hashes = store.screening.hasAudits()
     ? tasks.map((task) => [hashOfTask(task), hashData(withoutBrief(task))])
     : [];
   const audits = store.screening.audits(hashes.flat());
-  const votes = votesOn(labelsOn(bench, benchmark));
+  const votes = votesOn(labelsOn(context, benchmark));
   return new Map(
     tasks.map((task, index) => {
       const made = (hashes[index] ?? []).flatMap((hash) => audits.get(hash) ?? []);
       const due = checksFor(checks, task).map((check) => check.name);
       const own = votes.get(topicOf({ taskHash: hashOfTask(task), sort: "task", subject: "" }));
-      return [task, standingOf(task, made, due, own)];
+      return [task, auditStatusOf(task, made, due, own)];
     }),
   );
 }

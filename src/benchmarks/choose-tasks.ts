@@ -1,14 +1,14 @@
 import { balancedSample } from "../common/sample.ts";
 import { count, shellWord, some } from "../common/words.ts";
-import type { Bench } from "../context/context.ts";
+import type { Context } from "../context/context.ts";
 import { parseSince, parseUntil } from "../context/parse-dates.ts";
-import type { Standing } from "../domain/audit-status.ts";
+import type { AuditStatus } from "../domain/audit-status.ts";
 import type { Benchmark } from "../domain/benchmark.ts";
 import { UserError } from "../domain/errors.ts";
 import { sizeClassOf } from "../domain/extent.ts";
 import type { Task } from "../domain/task.ts";
 import { globMatcher } from "../repository/history/test-files.ts";
-import { standingsOf } from "./audit-statuses.ts";
+import { auditStatusesOf } from "./audit-statuses.ts";
 import { extentsOf } from "./extents.ts";
 
 export interface IdChoice {
@@ -39,7 +39,7 @@ export interface Chosen {
   tasks: Task[];
 }
 
-const ONLY: Record<string, (standing: Standing) => boolean> = {
+const ONLY: Record<string, (standing: AuditStatus) => boolean> = {
   verified: ({ verified }) => verified,
   flagged: ({ flags }) => flags.length > 0,
   all: () => true,
@@ -87,17 +87,17 @@ export function choiceText({
 }
 
 /** For each benchmark, the tasks that were asked for. It is a mistake if a benchmark is empty, or the choice leaves nothing. */
-export async function chooseTasks(bench: Bench, benchmarks: Benchmark[], choice: TaskChoice): Promise<Chosen[]> {
+export async function chooseTasks(context: Context, benchmarks: Benchmark[], choice: TaskChoice): Promise<Chosen[]> {
   const empty = benchmarks.find(({ tasks }) => tasks.length === 0);
   if (empty) {
     const next = `\`repotrial tasks ${shellWord(empty.name)}\` says why.`;
     throw new UserError("no-tasks", `The benchmark "${empty.name}" has no tasks.`, next);
   }
-  return narrow(bench, benchmarks, choice);
+  return narrow(context, benchmarks, choice);
 }
 
 /** The same, but an empty benchmark stays. */
-export async function narrow(bench: Bench, benchmarks: Benchmark[], choice: TaskChoice): Promise<Chosen[]> {
+export async function narrow(context: Context, benchmarks: Benchmark[], choice: TaskChoice): Promise<Chosen[]> {
   const all = benchmarks.flatMap(({ tasks }) => tasks);
   const unknown = choice.ids?.filter((id) => !all.some((task) => isNamed(id, task))) ?? [];
   if (unknown.length > 0) throw unknownTasks(benchmarks[0] as Benchmark, unknown);
@@ -106,12 +106,12 @@ export async function narrow(bench: Bench, benchmarks: Benchmark[], choice: Task
   if (choice.sample !== undefined && !(Number.isInteger(choice.sample) && choice.sample > 0))
     throw new UserError("wrong-usage", `${choice.sample} cannot be the size of a sample.`, "Give a whole number.");
 
-  const standings = new Map(benchmarks.flatMap((benchmark) => [...standingsOf(bench, benchmark)]));
+  const standings = new Map(benchmarks.flatMap((benchmark) => [...auditStatusesOf(context, benchmark)]));
   const known = new Set([...standings.values()].flatMap(({ tags, flags }) => [...tags, ...flags]));
   const chosen: Chosen[] = [];
   for (const benchmark of benchmarks) {
-    noteLeftOut(bench, benchmark, standings, choice);
-    chosen.push({ benchmark, tasks: await filtered(bench, benchmark, standings, choice) });
+    noteLeftOut(context, benchmark, standings, choice);
+    chosen.push({ benchmark, tasks: await filtered(context, benchmark, standings, choice) });
   }
   const absent = [...(choice.tags ?? []), ...(choice.withoutTags ?? [])]
     .flatMap((one) => one.split(","))
@@ -122,19 +122,19 @@ export async function narrow(bench: Bench, benchmarks: Benchmark[], choice: Task
     const cause = choiceText(choice) ? `${choiceText(choice)} leaves no task.` : "People have rejected every task.";
     throw new UserError("no-tasks", cause, hint || "Ask for more, or for --only all.");
   }
-  if (hint) bench.progress({ type: "note", text: hint });
+  if (hint) context.progress({ type: "note", text: hint });
   return chosen;
 }
 
-async function filtered(bench: Bench, benchmark: Benchmark, standings: Map<Task, Standing>, choice: TaskChoice) {
+async function filtered(context: Context, benchmark: Benchmark, standings: Map<Task, AuditStatus>, choice: TaskChoice) {
   const { ids, ignoreIds = [], only, tags = [], withoutTags = [], paths, since, until, sample, seed = 1 } = choice;
   const from = since === undefined ? Number.NEGATIVE_INFINITY : parseSince(since);
   const before = until === undefined ? Number.POSITIVE_INFINITY : parseUntil(until);
   const isWanted = only
     ? (ONLY[only] as (typeof ONLY)[string])
-    : ({ decision }: Standing) => ids || decision !== "reject";
+    : ({ decision }: AuditStatus) => ids || decision !== "reject";
   let tasks = benchmark.tasks.filter((task) => {
-    const standing = standings.get(task) as Standing;
+    const standing = standings.get(task) as AuditStatus;
     const has = (list: string) =>
       list.split(",").some((tag) => standing.tags.includes(tag) || standing.flags.includes(tag));
     const isListed = (ids?.some((id) => isNamed(id, task)) ?? true) && !ignoreIds.some((id) => isNamed(id, task));
@@ -142,7 +142,7 @@ async function filtered(bench: Bench, benchmark: Benchmark, standings: Map<Task,
     return isListed && isWanted(standing) && tags.every(has) && !withoutTags.some(has) && date >= from && date < before;
   });
   if (!paths && sample === undefined) return tasks;
-  const extentOf = await extentsOf(bench, benchmark);
+  const extentOf = await extentsOf(context, benchmark);
   const matches = globMatcher(paths ?? []);
   if (paths) tasks = tasks.filter((task) => extentOf(task).paths.some(matches));
   if (sample === undefined) return tasks;
@@ -150,12 +150,12 @@ async function filtered(bench: Bench, benchmark: Benchmark, standings: Map<Task,
 }
 
 function noteLeftOut(
-  { progress }: Bench,
+  { progress }: Context,
   { name, tasks }: Benchmark,
-  standings: Map<Task, Standing>,
+  standings: Map<Task, AuditStatus>,
   { only, ids }: TaskChoice,
 ) {
-  const own = tasks.map((task) => standings.get(task) as Standing);
+  const own = tasks.map((task) => standings.get(task) as AuditStatus);
   const unseen = own.filter(
     ({ pending, unchecked, decision }) => !decision && pending.length + unchecked.length > 0,
   ).length;

@@ -1,4 +1,4 @@
-import type { Bench } from "../context/context.ts";
+import type { Context } from "../context/context.ts";
 import type { Benchmark } from "../domain/benchmark.ts";
 import { areasOf, type Extent } from "../domain/extent.ts";
 import { named } from "../domain/named.ts";
@@ -6,13 +6,13 @@ import type { Task } from "../domain/task.ts";
 
 /** Tells the extent and area of each of a benchmark's tasks. Where there are several repositories, those are the areas. */
 export async function extentsOf(
-  bench: Bench,
+  context: Context,
   { kind, tasks, origins }: Benchmark,
 ): Promise<(task: Task) => Extent & { area: string }> {
-  const { extentOf } = named(bench.parts.kinds, kind, "kind");
+  const { extentOf } = named(context.parts.kinds, kind, "kind");
   const extents = new Map<Task, Extent>();
   for (const task of tasks)
-    extents.set(task, (await extentOf?.(task, bench.store.blobs)) ?? { paths: [], size: 0, unit: "line" });
+    extents.set(task, (await extentOf?.(task, context.store.blobs)) ?? { paths: [], size: 0, unit: "line" });
   const areaOf = areasOf([...extents.values()].flatMap(({ paths }) => paths.slice(0, 1)));
   const names = new Map(origins.length > 1 ? origins.map(({ id, name }) => [id, name]) : []);
   return (task) => {

@@ -1,5 +1,5 @@
 import { count, shellWord, some } from "../common/words.ts";
-import type { Bench } from "../context/context.ts";
+import type { Context } from "../context/context.ts";
 import { type Benchmark, benchmarkHash } from "../domain/benchmark.ts";
 import { UserError } from "../domain/errors.ts";
 import type { Label } from "../domain/label.ts";
@@ -19,37 +19,37 @@ export function checkName(name: string): string {
 }
 
 /** Saves it with the edits that were made to its briefs, and gives it as it is stored. It says what stays behind. */
-export function saveBenchmark(bench: Bench, benchmark: Benchmark): Benchmark {
-  const { store } = bench;
-  const kind = named(bench.parts.kinds, benchmark.kind, "kind");
+export function saveBenchmark(context: Context, benchmark: Benchmark): Benchmark {
+  const { store } = context;
+  const kind = named(context.parts.kinds, benchmark.kind, "kind");
   const earlier = store.benchmark(benchmark.name);
-  const labels = saveFingerprints(bench, kind, benchmark, earlier);
+  const labels = saveFingerprints(context, kind, benchmark, earlier);
   const tasks = withEdits(kind, benchmark.tasks, labels);
   store.saveBenchmark({ ...benchmark, tasks, hash: benchmarkHash(tasks) });
   const saved = store.benchmark(benchmark.name) as Benchmark;
   if (earlier && earlier.hash !== saved.hash) {
     const notes = [
       lostTasksNote(earlier, saved),
-      earlierRunsNote(bench, earlier, saved),
+      earlierRunsNote(context, earlier, saved),
       lapsedLabelsNote(kind, labels, earlier, saved),
     ];
-    for (const text of notes) if (text) bench.progress({ type: "note", text });
+    for (const text of notes) if (text) context.progress({ type: "note", text });
   }
   return saved;
 }
 
 /** Gives the benchmark's labels, and stores the fingerprints that it finds for those that have none. */
 function saveFingerprints(
-  bench: Bench,
+  context: Context,
   kind: Kind,
   { name, tasks }: Benchmark,
   earlier: Benchmark | undefined,
 ): Label[] {
-  const { store } = bench;
+  const { store } = context;
   const heads = (earlier?.tasks ?? []).slice(0, 1).map(({ base, date }) => ({ commit: base, date }));
   const { labels, note } = addFingerprints(store, kind, store.screening.labels(name), { tasks, heads });
   store.screening.fillFingerprints(name, labels);
-  if (note) bench.progress({ type: "note", text: note });
+  if (note) context.progress({ type: "note", text: note });
   return labels;
 }
 
@@ -60,7 +60,7 @@ function lostTasksNote(earlier: Benchmark, saved: Benchmark): string | undefined
   return `"${saved.name}" no longer holds ${count(lost.length, "task")} that it had. Their proofs and attempts are kept: the earlier command brings them back, and --name keeps both.`;
 }
 
-function earlierRunsNote({ store }: Bench, earlier: Benchmark, saved: Benchmark): string | undefined {
+function earlierRunsNote({ store }: Context, earlier: Benchmark, saved: Benchmark): string | undefined {
   const kept = new Set(saved.tasks.map((task) => hashOfTask(task)));
   const replaced = earlier.tasks.map((task) => hashOfTask(task)).filter((hash) => !kept.has(hash));
   const attempted = store.countAttemptedTasks(saved.name, replaced);

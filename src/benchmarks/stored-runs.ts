@@ -1,5 +1,5 @@
 import { groupBy } from "../common/memo.ts";
-import type { Bench } from "../context/context.ts";
+import type { Context } from "../context/context.ts";
 import type { Attempt } from "../domain/attempt.ts";
 import type { Benchmark } from "../domain/benchmark.ts";
 import { type Run, workId } from "../domain/run.ts";
@@ -21,7 +21,7 @@ export function placeInReport({ isolation, agent, spec, judge }: Run): string {
 }
 
 /** Oldest first. Runs that differ only in their judge share their work, and so what was spent on it. */
-export function storedRuns({ store }: Bench, { name }: Benchmark): StoredRun[] {
+export function storedRuns({ store }: Context, { name }: Benchmark): StoredRun[] {
   const runs = store.runs(name);
   const alike = groupBy(runs, workOf);
   return runs.map((stored) => ({
@@ -46,14 +46,14 @@ export function withoutJudges(runs: StoredRun[]): StoredRun[] {
  * The latest run of each agent at each isolation level and under each judge. An agent whose script or limits changed is another agent
  * under the same name, and its attempts are never mixed with the earlier one's.
  */
-export function currentRuns(bench: Bench, benchmark: Benchmark): StoredRun[] {
+export function currentRuns(context: Context, benchmark: Benchmark): StoredRun[] {
   const hashes = new Set(benchmark.tasks.map(hashOfTask));
-  const relevant = storedRuns(bench, benchmark).filter(({ attempts }) =>
+  const relevant = storedRuns(context, benchmark).filter(({ attempts }) =>
     attempts.some(({ taskHash }) => hashes.has(taskHash)),
   );
   const nameOf = ({ run }: StoredRun) => placeInReport(run);
   // A run on a later version shares its unchanged tasks, and must not push aside the run that was made on this one.
-  const isPast = bench.store.latestVersion(benchmark.name) !== benchmark.version;
+  const isPast = context.store.latestVersion(benchmark.name) !== benchmark.version;
   const reach = ({ attempts }: StoredRun) =>
     new Set(attempts.flatMap(({ taskHash }) => (hashes.has(taskHash) ? taskHash : []))).size;
   const inOrder = isPast ? relevant.toSorted((a, b) => reach(a) - reach(b)) : relevant;

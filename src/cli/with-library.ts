@@ -9,7 +9,7 @@ import { ProgressDisplay } from "./print/progress.ts";
 import { printJson } from "./print/text.ts";
 import type { SettingFlags, SharedOptions } from "./shared-options.ts";
 
-export interface Output {
+export interface CliOutput {
   /** Prints the document under `--json`, and otherwise the text. */
   result(document: unknown, text: string): void;
   /** Prints the text unless `--json` was given. */
@@ -26,7 +26,7 @@ export async function withLibrary(
   command: Command,
   /** Its settings file counts if the current folder has none. */
   repository: string | undefined,
-  action: (library: Repotrial, output: Output, signal: AbortSignal) => Promise<void>,
+  action: (library: Repotrial, output: CliOutput, signal: AbortSignal) => Promise<void>,
 ): Promise<void> {
   const flags = command.optsWithGlobals<SharedOptions & SettingFlags>();
   const { store, json, timeout, maxSteps, maxCost, forge, forgeUrl, prompt, settings: named } = flags;

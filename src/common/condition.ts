@@ -1,5 +1,5 @@
 /** Lets callers wait until something has changed, and then look again. */
-export class Bell {
+export class Condition {
   private readonly waiting = new Set<() => void>();
 
   /** Ends at the next ring, or after `milliseconds`. */
@@ -19,7 +19,7 @@ export class Bell {
     });
   }
 
-  ring(): void {
+  notifyAll(): void {
     for (const wake of [...this.waiting]) wake();
   }
 }

@@ -3,7 +3,7 @@ import type { ModelSpec } from "../domain/model.ts";
 import { NO_TOKENS } from "../domain/usage.ts";
 import { Ledger } from "../models/ledger.ts";
 import { costOfCalls } from "../submissions/agents/estimate-cost.ts";
-import type { Bench } from "./context.ts";
+import type { Context } from "./context.ts";
 
 export function openLedger(budget: number | undefined): Ledger {
   if (budget === undefined || (budget >= 0 && Number.isFinite(budget))) return new Ledger(budget);
@@ -17,8 +17,13 @@ export interface Spending {
   stopped: "budget" | null;
 }
 
-export async function spendingOf(bench: Bench, model: ModelSpec, ledger: Ledger, isSpent: boolean): Promise<Spending> {
-  const isPriced = (await costOfCalls(bench, model, [{ ...NO_TOKENS, calls: 1 }])) !== null;
+export async function spendingOf(
+  context: Context,
+  model: ModelSpec,
+  ledger: Ledger,
+  isSpent: boolean,
+): Promise<Spending> {
+  const isPriced = (await costOfCalls(context, model, [{ ...NO_TOKENS, calls: 1 }])) !== null;
   return {
     budget: ledger.isLimited ? ledger.limit : null,
     spent: isPriced ? ledger.spent : null,

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { lock, tryLock } from "../system/file-lock.ts";
-import type { Bench } from "./context.ts";
+import type { Context } from "./context.ts";
 
 const lockFile = (cache: string) => join(cache, "in-use.lock");
 
 /** Keeps `clean` from removing anything in the cache, until it is disposed of. Any number of commands can hold it. */
-export async function holdCache({ cache, signal }: Pick<Bench, "cache" | "signal">): Promise<Disposable | undefined> {
+export async function holdCache({ cache, signal }: Pick<Context, "cache" | "signal">): Promise<Disposable | undefined> {
   try {
     return await lock(lockFile(cache), "shared", { signal });
   } catch {
@@ -15,8 +15,8 @@ export async function holdCache({ cache, signal }: Pick<Bench, "cache" | "signal
   }
 }
 
-export async function usingCache<Result>(bench: Bench, work: () => Promise<Result>): Promise<Result> {
-  using _hold = await holdCache(bench);
+export async function usingCache<Result>(context: Context, work: () => Promise<Result>): Promise<Result> {
+  using _hold = await holdCache(context);
   return await work();
 }
 

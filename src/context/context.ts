@@ -45,7 +45,7 @@ export interface Options {
 }
 
 /** The places, settings and parts that all of the library's operations share. */
-export class Bench {
+export class Context {
   readonly storeFolder: string;
   readonly cache: string;
   readonly queue: QueueAddress | undefined;

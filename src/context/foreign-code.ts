@@ -4,7 +4,7 @@ import { UserError } from "../domain/errors.ts";
 import type { Task } from "../domain/task.ts";
 import { isImported } from "../exchange/importing/origins.ts";
 import type { Kind } from "../kinds/kind.ts";
-import type { Footing } from "./sandbox-config.ts";
+import type { SandboxConfig } from "./sandbox-config.ts";
 
 /** Where in a store the commits of an imported archive lie. */
 const UNPACKED = /\/repositories\/[0-9a-f]{16}\.git$/;
@@ -27,7 +27,7 @@ export function refusalToInstall(origins: Origin[], why: string | undefined): Us
 
 /** The same for work on these tasks. Those that run in an image, or that run nothing, need no install. */
 export function refusalToRun(
-  { why, hasImages }: Footing,
+  { why, hasImages }: SandboxConfig,
   kind: Kind,
   { origins, tasks }: { origins: Origin[]; tasks: Task[] },
 ): UserError | undefined {

@@ -8,28 +8,28 @@ import { Testbed } from "../execution/workspace/testbed.ts";
 import type { JobContext } from "../pipeline/jobs/job.ts";
 import type { Repository } from "../repository/repository.ts";
 import { type Complete, completerOf } from "../repository/trees/completer.ts";
-import type { Pointees } from "../repository/trees/submodule-and-lfs-fetcher.ts";
-import type { Bench } from "./context.ts";
+import type { SubmoduleAndLfsFetcher } from "../repository/trees/submodule-and-lfs-fetcher.ts";
+import type { Context } from "./context.ts";
 import { openModels } from "./models.ts";
 
 /** Where jobs get what they work on: this machine's store and cache, or a coordinator. */
-export interface Holdings {
+export interface JobResources {
   blobs: Blobs;
   repository(id: string): Promise<Repository>;
-  pointeesOf(id: string, clone: Repository): Pointees;
+  fetcherOf(id: string, clone: Repository): SubmoduleAndLfsFetcher;
   /** Why nothing of a repository may be installed here, if that is so. */
   refusalOf?(id: string): Error | undefined;
 }
 
 /** What one command's jobs are handed on this machine. */
 export function jobContext(
-  bench: Bench,
+  context: Context,
   { sandbox, images, hidden = [] }: SandboxChoice,
-  holdings: Holdings,
+  resources: JobResources,
   mounts: string[],
   signal: AbortSignal,
 ): JobContext {
-  const { parts, settings, cache } = bench;
+  const { parts, settings, cache } = context;
   const shared = {
     ecosystems: parts.ecosystems(cache, signal),
     runners: parts.runners,
@@ -43,22 +43,22 @@ export function jobContext(
   return {
     kinds: parts.kinds,
     scaffolds: parts.scaffolds,
-    models: openModels(bench, async () => sandbox),
+    models: openModels(context, async () => sandbox),
     passedHere: new Set(),
     signal,
     async tools({ repository: id, isolation, limits }) {
-      const [repository, { blobs }] = [await holdings.repository(id), holdings];
+      const [repository, { blobs }] = [await resources.repository(id), resources];
       const testbed = new Testbed({
         ...shared,
-        complete: memo(completers, id, () => completerOf(repository, holdings.pointeesOf(id, repository))),
+        complete: memo(completers, id, () => completerOf(repository, resources.fetcherOf(id, repository))),
         slowSuites: memo(slowSuites, id, () => new SlowSuites()),
-        refusal: holdings.refusalOf?.(id),
+        refusal: resources.refusalOf?.(id),
         repository,
         blobs,
         limits,
         sandbox: isolation === "sandbox" ? sandbox : processSandbox,
       });
-      return { repository, blobs, testbed, indexes: bench.indexes };
+      return { repository, blobs, testbed, indexes: context.indexes };
     },
   };
 }

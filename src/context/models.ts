@@ -11,21 +11,21 @@ import { accessTo } from "../models/access.ts";
 import { Models } from "../models/models.ts";
 import { parseModel } from "../models/parse-model.ts";
 import { Prices, unknownPrice } from "../models/prices.ts";
-import type { Bench } from "./context.ts";
+import type { Context } from "./context.ts";
 
-export function openModels(bench: Bench, sandboxOf: () => Promise<Sandbox>): Models {
-  return new Models(bench.settings, bench.cache, async (spec, use, models) => {
+export function openModels(context: Context, sandboxOf: () => Promise<Sandbox>): Models {
+  return new Models(context.settings, context.cache, async (spec, use, models) => {
     const sandbox = await sandboxOf();
     const openShell = async (signal: AbortSignal) =>
-      new Shell(await sandbox.open(), { isolation: sandbox.isolation, limits: bench.settings.limits, signal });
-    return programBackend(named(bench.parts.programs, spec.provider, "model"), spec, { ...use, models }, openShell);
+      new Shell(await sandbox.open(), { isolation: sandbox.isolation, limits: context.settings.limits, signal });
+    return programBackend(named(context.parts.programs, spec.provider, "model"), spec, { ...use, models }, openShell);
   });
 }
 
 /** Reads a model's name. `vendor` is whose model a bare id is. */
-export async function resolveModel(bench: Bench, text: string, vendor?: string): Promise<ModelSpec> {
-  const programs = bench.parts.programs.filter(({ servesAsModel }) => servesAsModel);
-  const spec = parseModel(text, { named: bench.settings.models, programs: programs.map(({ name }) => name), vendor });
+export async function resolveModel(context: Context, text: string, vendor?: string): Promise<ModelSpec> {
+  const programs = context.parts.programs.filter(({ servesAsModel }) => servesAsModel);
+  const spec = parseModel(text, { named: context.settings.models, programs: programs.map(({ name }) => name), vendor });
   const program = programs.find(({ name }) => name === spec.provider);
   if (!program) return spec;
   const { endpoints } = parseModel("", { named: {}, programs: [], vendor: program.vendor });
@@ -33,28 +33,28 @@ export async function resolveModel(bench: Bench, text: string, vendor?: string):
 }
 
 /** The provider's model that is billed for a model, which differs where an agent program serves as one. */
-function billedModel({ parts }: Bench, spec: ModelSpec): ModelSpec {
+function billedModel({ parts }: Context, spec: ModelSpec): ModelSpec {
   const program = parts.programs.find(({ name, servesAsModel }) => servesAsModel && name === spec.provider);
   return program ? vendorModel(program, spec) : spec;
 }
 
 /** The billed model, with a program's default or alias taken for what it stood for when the program was last checked. */
-export function likelyModel(bench: Bench, spec: ModelSpec): ModelSpec {
-  const billed = billedModel(bench, spec);
-  const { aliases = {} } = bench.parts.programs.find(({ vendor }) => vendor === billed.provider) ?? {};
+export function likelyModel(context: Context, spec: ModelSpec): ModelSpec {
+  const billed = billedModel(context, spec);
+  const { aliases = {} } = context.parts.programs.find(({ vendor }) => vendor === billed.provider) ?? {};
   return { ...billed, id: Object.hasOwn(aliases, billed.id) ? (aliases[billed.id] as string) : billed.id };
 }
 
 /** Throws unless there is a key or a login for the model. It calls nothing. */
-export function checkModel(bench: Bench, spec: ModelSpec): void {
-  const program = bench.parts.programs.find(({ name }) => name === spec.provider);
-  const model = billedModel(bench, spec);
+export function checkModel(context: Context, spec: ModelSpec): void {
+  const program = context.parts.programs.find(({ name }) => name === spec.provider);
+  const model = billedModel(context, spec);
   if (program) checkAccess(program, model, usesLogin(program, model));
   else accessTo(model);
 }
 
 /** Throws unless the model can use tools, and has a place to. `noSandbox` says why there is none. */
-export function checkWorker({ parts }: Bench, spec: ModelSpec, noSandbox: string | undefined): void {
+export function checkWorker({ parts }: Context, spec: ModelSpec, noSandbox: string | undefined): void {
   if (parts.programs.some(({ name }) => name === spec.provider))
     throw new UserError("wrong-model", `${spec.provider} cannot call our tools.`, "Name a model as PROVIDER/ID.");
   if (!noSandbox) return;
@@ -63,14 +63,14 @@ export function checkWorker({ parts }: Bench, spec: ModelSpec, noSandbox: string
 }
 
 /** Throws unless the model's calls can be counted against a limit on money. */
-export async function checkPrice(bench: Bench, model: ModelSpec): Promise<void> {
+export async function checkPrice(context: Context, model: ModelSpec): Promise<void> {
   // What a program's alias stands for is known only at its first call, and is checked again then.
-  const likely = likelyModel(bench, model);
-  const prices = await Prices.load(bench.settings.prices);
+  const likely = likelyModel(context, model);
+  const prices = await Prices.load(context.settings.prices);
   const { cost, standIn } = prices.charge(likely, NO_TOKENS);
   if (cost !== null) return;
   const error = unknownPrice(modelName(likely));
   if (standIn === undefined) throw error;
   const text = `The price of ${modelName(likely)} is unknown, so limits count it at twice that of ${prices.sibling(likely)}. ${error.next}`;
-  bench.progress({ type: "note", text });
+  context.progress({ type: "note", text });
 }

@@ -5,18 +5,18 @@ import type { Origin } from "../domain/benchmark.ts";
 import { UserError } from "../domain/errors.ts";
 import { isWithin } from "../execution/sandboxes/host-view.ts";
 import { expandHome } from "../system/host-paths.ts";
-import type { Bench } from "./context.ts";
+import type { Context } from "./context.ts";
 
 /** What no workspace may see: each of these holds answers. A mount that contains one shows it empty. */
-export function privatePaths(bench: Bench, origins: Origin[]): string[] {
-  return [bench.storeFolder, bench.cache, ...origins.flatMap(({ location }) => location || [])];
+export function privatePaths(context: Context, origins: Origin[]): string[] {
+  return [context.storeFolder, context.cache, ...origins.flatMap(({ location }) => location || [])];
 }
 
 export const mountPath = (given: string) => resolve(expandHome(given));
 
 /** The user's mounts as absolute paths. One that would show answers, or the whole home folder, is refused. */
-export function checkMounts(bench: Bench, origins: Origin[], mounts: string[]): string[] {
-  const barred = privatePaths(bench, origins).flatMap((path) => (existsSync(path) ? [realpathSync(path)] : []));
+export function checkMounts(context: Context, origins: Origin[], mounts: string[]): string[] {
+  const barred = privatePaths(context, origins).flatMap((path) => (existsSync(path) ? [realpathSync(path)] : []));
   return mounts.map((given) => {
     const path = mountPath(given);
     if (!existsSync(path))

@@ -12,12 +12,12 @@ import type { ForgeRecords } from "../repository/forges/forge-records.ts";
 import { linkPulls } from "../repository/forges/link-pulls.ts";
 import { Transport } from "../repository/forges/transport.ts";
 import type { History } from "../repository/history/read-history.ts";
-import type { Bench } from "./context.ts";
+import type { Context } from "./context.ts";
 
 const isForges = (error: unknown) => error instanceof Fault || error instanceof UserError;
 
 export function openClient(
-  { settings, progress, signal }: Bench,
+  { settings, progress, signal }: Context,
   { forge, server, project, token, isWanted }: ChosenForge,
 ): ForgeClient {
   const retries = isWanted ? settings.retries : Math.min(2, settings.retries);
@@ -29,15 +29,15 @@ export function openClient(
  * reading serves. Without one it gives nothing, or throws if the forge was asked for.
  */
 export async function readForge(
-  bench: Bench,
+  context: Context,
   chosen: ChosenForge,
   { history, origin, clones, since }: { history: History; origin: Origin; clones: Clones; since: number },
 ): Promise<{ history: History; forge: ForgeRecords } | undefined> {
-  const { settings, progress } = bench;
+  const { settings, progress } = context;
   const { server, project, isWanted } = chosen;
   const note = (text: string) => progress({ type: "note", text });
-  const folder = join(bench.cache, "forges", hashData([server.href, project.toLowerCase()]).slice(0, 24));
-  const cache = new ForgeCache(folder, openClient(bench, chosen), progress);
+  const folder = join(context.cache, "forges", hashData([server.href, project.toLowerCase()]).slice(0, 24));
+  const cache = new ForgeCache(folder, openClient(context, chosen), progress);
   const from = isoDate(Math.max(0, since));
 
   const failure = await cache.sync(from).catch((error: unknown) => {

@@ -11,51 +11,51 @@ import type { Queue } from "../pipeline/queues/queue.ts";
 import type { QueueAddress } from "../pipeline/queues/remote/address.ts";
 import { RemoteQueue } from "../pipeline/queues/remote/remote-queue.ts";
 import type { Clones } from "../repository/clones.ts";
-import { ownPointees } from "../repository/trees/submodule-and-lfs-fetcher.ts";
+import { localFetcher } from "../repository/trees/submodule-and-lfs-fetcher.ts";
 import { DATABASE_FILE } from "../store/database.ts";
 import type { Purpose } from "../store/results.ts";
 import { KeyLocks } from "../system/key-locks.ts";
-import type { Bench } from "./context.ts";
+import type { Context } from "./context.ts";
 import { jobContext } from "./job-context.ts";
 import { checkMounts, mountPath } from "./mounts.ts";
-import type { Footing } from "./sandbox-config.ts";
+import type { SandboxConfig } from "./sandbox-config.ts";
 import { footprints, versionOf } from "./worker-compatibility.ts";
 
 /** Connects the store and the cache to a queue, for one operation. */
 export function openPipeline(
-  bench: Bench,
+  context: Context,
   { clones, origins }: { clones: Clones; origins: Origin[] },
-  { isolation, hasImages, here }: Footing,
+  { isolation, hasImages, here }: SandboxConfig,
   {
     purpose,
     jobs,
     ledger = new Ledger(),
   }: { purpose: Purpose; jobs?: number | undefined; ledger?: Ledger | undefined },
 ): Pipeline & AsyncDisposable {
-  const { settings, store, progress } = bench;
+  const { settings, store, progress } = context;
   const { prices, retries, limits } = settings;
   const stopper = new AbortController();
   const { signal } = stopper;
   setMaxListeners(0, signal);
-  bench.signal?.throwIfAborted();
-  bench.signal?.addEventListener("abort", () => stopper.abort(bench.signal?.reason), { signal });
+  context.signal?.throwIfAborted();
+  context.signal?.addEventListener("abort", () => stopper.abort(context.signal?.reason), { signal });
 
   const { mounts: asked } = settings.environment;
-  const mounts = here ? checkMounts(bench, origins, asked) : asked.map(mountPath);
-  const pointeesOf = (id: string) =>
-    ownPointees(clones.get(id), origins.find((origin) => origin.id === id)?.location ?? "");
-  const holdings = { blobs: store.blobs, repository: async (id: string) => clones.get(id), pointeesOf };
+  const mounts = here ? checkMounts(context, origins, asked) : asked.map(mountPath);
+  const fetcherOf = (id: string) =>
+    localFetcher(clones.get(id), origins.find((origin) => origin.id === id)?.location ?? "");
+  const resources = { blobs: store.blobs, repository: async (id: string) => clones.get(id), fetcherOf };
   const queue: Queue = here
-    ? embeddedQueue(jobContext(bench, here, holdings, mounts, signal), bench.jobsAtOnce(jobs))
+    ? embeddedQueue(jobContext(context, here, resources, mounts, signal), context.jobsAtOnce(jobs))
     : new RemoteQueue({
-        queue: bench.queue as QueueAddress,
-        version: versionOf(bench.parts),
+        queue: context.queue as QueueAddress,
+        version: versionOf(context.parts),
         terms: { isolation, hasImages, origins, mounts, settings: { prices, retries, limits } },
         blobs: store.blobs,
         clones,
-        pointeesOf,
-        packFolder: join(bench.cache, "workspaces"),
-        footprintOf: footprints(bench.parts),
+        fetcherOf,
+        packFolder: join(context.cache, "workspaces"),
+        footprintOf: footprints(context.parts),
         most: jobs,
         silenceSeconds: settings.queue.silenceSeconds,
         progress,

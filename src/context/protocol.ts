@@ -5,10 +5,10 @@ import type { Retrieval } from "../domain/retrieval.ts";
 import type { Kind } from "../kinds/kind.ts";
 import { noEmbeddings } from "../models/parse-model.ts";
 import { findProvider } from "../models/providers.ts";
-import { type Method, PROMPT_FOLDER, placesIn, promptOf } from "../settings/protocol.ts";
+import { PROMPT_FOLDER, type Protocol, placesIn, promptOf } from "../settings/protocol.ts";
 import { expandHome } from "../system/host-paths.ts";
 import { readTextFile } from "../system/read-text-file.ts";
-import type { Bench } from "./context.ts";
+import type { Context } from "./context.ts";
 import { resolveModel } from "./models.ts";
 
 export interface RetrievalOptions {
@@ -18,7 +18,7 @@ export interface RetrievalOptions {
   retrieval?: string | undefined;
 }
 
-export interface MethodOptions extends RetrievalOptions {
+export interface ProtocolOptions extends RetrievalOptions {
   /** `paper` keeps to the parameters and the counting of the kind's paper. */
   protocol?: string | undefined;
 }
@@ -26,19 +26,19 @@ export interface MethodOptions extends RetrievalOptions {
 /** A prompt may leave these out. Without any other of its places, it would lack what it is about. */
 const OPTIONAL = ["form", "types", "most", "discussion", "problems", "repository"];
 
-export async function methodOf(bench: Bench, options: MethodOptions): Promise<Method> {
-  const [{ settings }, { protocol = "default" }] = [bench, options];
+export async function protocolOf(context: Context, options: ProtocolOptions): Promise<Protocol> {
+  const [{ settings }, { protocol = "default" }] = [context, options];
   if (protocol !== "paper" && protocol !== "default") {
     throw new UserError("unknown-protocol", `There is no protocol "${protocol}".`, "Choose paper or default.");
   }
-  const prompts: Method["prompts"] = {};
+  const prompts: Protocol["prompts"] = {};
   for (const [name, file] of Object.entries(settings.prompts)) prompts[name] = await readPrompt(name, file);
   const paper = protocol === "paper";
-  return { paper, prompts, settings, retrieval: await retrievalOf(bench, options, paper) };
+  return { paper, prompts, settings, retrieval: await retrievalOf(context, options, paper) };
 }
 
 export async function retrievalOf(
-  bench: Bench,
+  context: Context,
   { embedder, retrieval }: RetrievalOptions,
   paper: boolean,
 ): Promise<Retrieval | undefined> {
@@ -48,7 +48,7 @@ export async function retrievalOf(
     throw new UserError("unknown-retrieval", `There is no retrieval "${mode}".`, "Choose lexical, dense or fused.");
   if (!embedder)
     throw new UserError("no-model", `${mode} retrieval needs an embedding model.`, "Name one with --embedder.");
-  const model = await resolveModel(bench, embedder);
+  const model = await resolveModel(context, embedder);
   if ((findProvider(model.provider)?.name ?? "anthropic") === "anthropic") throw noEmbeddings(model);
   return { model, mode };
 }
@@ -74,7 +74,7 @@ async function readPrompt(name: string, file: string): Promise<string> {
   throw new UserError("bad-prompt", `${file} ${problem}.`, `The places of ${name} are: ${places}.`);
 }
 
-export function noteDifferences({ progress }: Bench, { paper }: Method, { name, differences }: Kind): void {
+export function noteDifferences({ progress }: Context, { paper }: Protocol, { name, differences }: Kind): void {
   const list = differences?.map((text) => `\n  - ${text}`).join("");
   if (paper)
     progress({

@@ -2,11 +2,11 @@ import type { Origin } from "../domain/benchmark.ts";
 import { UserError } from "../domain/errors.ts";
 import { commitsOf, type Task } from "../domain/task.ts";
 import type { Clones } from "../repository/clones.ts";
-import type { Bench } from "./context.ts";
+import type { Context } from "./context.ts";
 
 /** Brings the tasks' commits into the cache. It throws if no task's can be had. Where only some cannot, those tasks end in errors. */
 export async function restoreCommits(
-  { progress }: Bench,
+  { progress }: Context,
   clones: Clones,
   origin: Origin,
   tasks: Task[],

@@ -4,11 +4,11 @@ import { Fault } from "../domain/errors.ts";
 import type { Isolation } from "../domain/run.ts";
 import { chooseImages, chooseSandbox, type SandboxChoice } from "../execution/sandboxes/choose-sandbox.ts";
 import { processSandbox } from "../execution/sandboxes/process-sandbox.ts";
-import type { Bench } from "./context.ts";
+import type { Context } from "./context.ts";
 import { privatePaths } from "./mounts.ts";
 
 /** How a command's jobs are isolated. */
-export interface Footing {
+export interface SandboxConfig {
   isolation: Isolation;
   /** Why there is no sandbox, if there is none. */
   why?: string | undefined;
@@ -19,23 +19,27 @@ export interface Footing {
 }
 
 /** For work that runs nothing, and so need not look for a sandbox. */
-export const NO_COMMANDS: Footing = { isolation: "process", hasImages: false, here: { sandbox: processSandbox } };
+export const NO_COMMANDS: SandboxConfig = { isolation: "process", hasImages: false, here: { sandbox: processSandbox } };
 
 /** Workers are held to what this machine has, but for what the settings name: that only they need. */
-export async function footingOf(bench: Bench, origins: Origin[], wantsImages = false): Promise<Footing> {
-  const { sandbox: setting, official } = bench.settings;
-  if (bench.queue && setting !== "auto" && setting !== "process")
+export async function sandboxConfigOf(
+  context: Context,
+  origins: Origin[],
+  wantsImages = false,
+): Promise<SandboxConfig> {
+  const { sandbox: setting, official } = context.settings;
+  if (context.queue && setting !== "auto" && setting !== "process")
     return { isolation: "sandbox", hasImages: wantsImages && official.images === true };
-  const isLeftToWorkers = bench.queue !== undefined && wantsImages && official.images === true;
-  const here = await sandboxOf(bench, origins, wantsImages && !isLeftToWorkers);
+  const isLeftToWorkers = context.queue !== undefined && wantsImages && official.images === true;
+  const here = await sandboxOf(context, origins, wantsImages && !isLeftToWorkers);
   const hasImages = isLeftToWorkers || here.images !== undefined;
-  return { isolation: here.sandbox.isolation, why: here.why, hasImages, ...(!bench.queue && { here }) };
+  return { isolation: here.sandbox.isolation, why: here.why, hasImages, ...(!context.queue && { here }) };
 }
 
 /** This machine's sandbox. `wantsImages` is for tasks that may come with one. */
-export async function sandboxOf(bench: Bench, origins: Origin[], wantsImages = false): Promise<SandboxChoice> {
-  const { sandbox: setting, official } = bench.settings;
-  const options = boxOptions(bench, origins);
+export async function sandboxOf(context: Context, origins: Origin[], wantsImages = false): Promise<SandboxChoice> {
+  const { sandbox: setting, official } = context.settings;
+  const options = boxOptions(context, origins);
   const choice = { ...(await chooseSandbox(setting, options)), hidden: options.hidden };
   if (!wantsImages || official.images === false) return choice;
   const images = await chooseImages(setting, options);
@@ -45,13 +49,13 @@ export async function sandboxOf(bench: Bench, origins: Origin[], wantsImages = f
       next: "Start Docker or Podman, or set `official.images: auto`.",
       fatal: true,
     });
-  bench.progress({
+  context.progress({
     type: "note",
     text: `No container engine runs here, so each task's environment is built, and its real fix checked. ${images}`,
   });
   return choice;
 }
 
-export function boxOptions(bench: Bench, origins: Origin[]) {
-  return { folder: join(bench.cache, "workspaces"), hidden: privatePaths(bench, origins) };
+export function boxOptions(context: Context, origins: Origin[]) {
+  return { folder: join(context.cache, "workspaces"), hidden: privatePaths(context, origins) };
 }

@@ -3,7 +3,7 @@ import { decisionOf, type Label } from "./label.ts";
 import type { Task } from "./task.ts";
 
 /** What audits and people have made of a task. It is kept beside the task, whose hash therefore stays. */
-export interface Standing {
+export interface AuditStatus {
   /** With those that the task came with. */
   flags: string[];
   evidence: Flag[];
@@ -19,18 +19,18 @@ export interface Standing {
 }
 
 /** `due` names the checks that it takes to verify the task. */
-export function standingOf(
+export function auditStatusOf(
   task: Task,
   audits: (Audit & { check: string })[],
   due: string[],
   votes: Label[] | undefined,
-): Standing {
+): AuditStatus {
   const pending = due.filter((name) => !audits.some(({ check }) => check === name));
   const evidence = audits.flatMap(({ flags }) => flags);
   const flags = [...new Set([...task.flags, ...evidence.map(({ name }) => name)])];
   const unchecked = audits.flatMap(({ check, error }) => (error === undefined ? [] : { check, message: error }));
   const decided = decisionOf(votes);
-  const decision = (typeof decided === "object" ? decided.value : (decided ?? null)) as Standing["decision"];
+  const decision = (typeof decided === "object" ? decided.value : (decided ?? null)) as AuditStatus["decision"];
   return {
     ...{ flags, evidence, unchecked, pending, decision },
     tags: [...task.tags, ...audits.flatMap(({ tags = [] }) => tags)],

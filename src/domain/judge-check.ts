@@ -2,10 +2,10 @@ import { z } from "zod";
 import { groupBy } from "../common/memo.ts";
 
 /** What a judge made of work whose worth is known. The score is null where it gave no verdict. */
-export const JudgeTrial = z.array(
+export const JudgeCheck = z.array(
   z.object({ control: z.string(), task: z.string(), score: z.number().nullable(), passed: z.boolean() }),
 );
-export type JudgeTrial = z.infer<typeof JudgeTrial>;
+export type JudgeCheck = z.infer<typeof JudgeCheck>;
 
 const CALLED: Record<string, string> = {
   reference: "the reference",
@@ -16,7 +16,7 @@ const CALLED: Record<string, string> = {
 };
 
 /** Undefined if it passed. */
-export function judgeWarning(judge: string, trial: JudgeTrial = []): string | undefined {
+export function judgeWarning(judge: string, trial: JudgeCheck = []): string | undefined {
   const failed = groupBy(
     trial.filter(({ passed }) => !passed),
     ({ control }) => control,

@@ -1,13 +1,13 @@
 import type { Blobs } from "../domain/blobs.ts";
 import type { Task } from "../domain/task.ts";
 import type { Proved } from "../kinds/kind.ts";
-import type { Method } from "../settings/protocol.ts";
+import type { Protocol } from "../settings/protocol.ts";
 import type { Pinned } from "./download.ts";
 import type { Complaint, Row } from "./json-rows.ts";
 
 export interface Importing {
   blobs: Blobs;
-  method: Method;
+  method: Protocol;
   complaint: Complaint;
   /** The clone that the user gave for a repository, by its whole name or its last part, with the commit that it is at. */
   given(name: string): Promise<{ name: string; commit: string } | undefined>;

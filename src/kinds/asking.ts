@@ -1,11 +1,11 @@
 import type { z } from "zod";
 import type { Model } from "../models/model.ts";
-import { fill, type Method, promptOf } from "../settings/protocol.ts";
+import { fill, type Protocol, promptOf } from "../settings/protocol.ts";
 
 export type Prompts = Record<string, string>;
 
 /** The texts of some of a kind's prompts. They go into a job's input, so that an edited one makes another job. */
-export function promptsOf(method: Method, kind: string, names: string[]): Prompts {
+export function promptsOf(method: Protocol, kind: string, names: string[]): Prompts {
   return Object.fromEntries(names.map((name) => [name, promptOf(method, `${kind}/${name}`)]));
 }
 

@@ -3,11 +3,11 @@ import type { Grade } from "../domain/grade.ts";
 import type { ModelSpec } from "../domain/model.ts";
 import type { Task } from "../domain/task.ts";
 import type { Calls } from "../domain/usage.ts";
-import type { Method } from "../settings/protocol.ts";
+import type { Protocol } from "../settings/protocol.ts";
 import type { Tools } from "./tools.ts";
 
 export interface AuditRequest {
-  method: Method;
+  method: Protocol;
   model: ModelSpec | undefined;
   /** The repository's latest commit, for a check that needs `history`. */
   tip: string | undefined;

@@ -15,13 +15,13 @@ import type { Table } from "../domain/table.ts";
 import type { Instructions, Task } from "../domain/task.ts";
 import type { Calls } from "../domain/usage.ts";
 import type { Analyse } from "../report/document.ts";
-import type { Method } from "../settings/protocol.ts";
+import type { Protocol } from "../settings/protocol.ts";
 import type { Fallback, FallbackInput, PrepareSettings } from "../settings/settings.ts";
 import type { AuditCheck, BriefRepair, JudgeControl } from "./audit.ts";
 import type { Source, Step, SubmittedChange } from "./source.ts";
 import type { Tools } from "./tools.ts";
 
-export type { Past, Source, Step, SubmittedChange } from "./source.ts";
+export type { HistorySource as Past, Source, Step, SubmittedChange } from "./source.ts";
 export type { Tools };
 
 /** A kind adds what it needs. A candidate is plain data, and holds all that its proof depends on. */
@@ -61,7 +61,7 @@ export interface JudgeRequest {
   /** The model, with the name that the user gave it. */
   model: { name: string; spec: ModelSpec } | undefined;
   measures: string[];
-  method: Method;
+  method: Protocol;
 }
 
 /** One job that agents are measured on. */

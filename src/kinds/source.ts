@@ -10,12 +10,12 @@ import type { CodeIndex } from "../repository/code/index/code-index.ts";
 import type { ForgeRecords } from "../repository/forges/forge-records.ts";
 import type { History } from "../repository/history/read-history.ts";
 import type { Repository } from "../repository/repository.ts";
-import type { Method } from "../settings/protocol.ts";
+import type { Protocol } from "../settings/protocol.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { Tools } from "./tools.ts";
 
 /** What git alone tells. */
-export interface Past {
+export interface HistorySource {
   /** `owner/name`, or the folder's name. */
   name: string;
   history: History;
@@ -25,7 +25,7 @@ export interface Past {
 }
 
 /** What tasks are mined from. */
-export interface Source extends Past {
+export interface Source extends HistorySource {
   repository: Repository;
   /** The commit that the history ends at. */
   head: { commit: string; date: string };
@@ -42,7 +42,7 @@ export interface Source extends Past {
   mayWiden: boolean;
   /** Those of the kind's sources that are to be used. */
   sources: string[];
-  method: Method;
+  method: Protocol;
   model: ModelSpec | undefined;
   forge: ForgeRecords | undefined;
   attempts: GradedChange[];

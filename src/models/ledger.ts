@@ -1,4 +1,4 @@
-import { Bell } from "../common/condition.ts";
+import { Condition } from "../common/condition.ts";
 import type { Budget, Hold } from "../domain/budget.ts";
 
 /**
@@ -8,7 +8,7 @@ import type { Budget, Hold } from "../domain/budget.ts";
 export class Ledger implements Budget {
   spent = 0;
   private readonly reserved = new Set<{ ceiling: number }>();
-  private readonly settled = new Bell();
+  private readonly settled = new Condition();
 
   constructor(readonly limit = Number.POSITIVE_INFINITY) {}
 
@@ -40,7 +40,7 @@ export class Ledger implements Budget {
 
   charge(cost: number): void {
     this.spent += cost;
-    this.settled.ring();
+    this.settled.notifyAll();
   }
 
   private get unreserved(): number {

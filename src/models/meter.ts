@@ -1,4 +1,4 @@
-import { Bell } from "../common/condition.ts";
+import { Condition } from "../common/condition.ts";
 import { count, dollars } from "../common/words.ts";
 import type { Ending } from "../domain/attempt.ts";
 import type { Budget, Hold } from "../domain/budget.ts";
@@ -18,7 +18,7 @@ export class LimitReached extends Error {
 export const BUDGET_SPENT = "budget-spent";
 
 /** Leave for one call. It is settled once, with what the call took, if anything. */
-export type Ticket = (usage?: Usage, fate?: "used" | "lost") => void;
+export type CallPermit = (usage?: Usage, fate?: "used" | "lost") => void;
 
 /** All of one job's calls to models: whether another may start, what they took, and what went wrong. */
 export class Meter {
@@ -31,7 +31,7 @@ export class Meter {
   replayedSeconds = 0;
   private hasUnrelayedCalls = false;
   private readonly used: Usage[] = [];
-  private readonly settled = new Bell();
+  private readonly settled = new Condition();
   private inFlight = 0;
   private waiters = 0;
   private waitingSince = 0;
@@ -68,7 +68,7 @@ export class Meter {
   }
 
   /** Waits until a call that costs at most `ceiling` dollars may start, or ends the job. */
-  async admit(ceiling: number, signal: AbortSignal): Promise<Ticket> {
+  async admit(ceiling: number, signal: AbortSignal): Promise<CallPermit> {
     for (;;) {
       if (this.halted) throw this.halted;
       const isAlone = this.inFlight++ === 0;
@@ -137,12 +137,12 @@ export class Meter {
     return verdict;
   }
 
-  private ticket(hold: Hold): Ticket {
+  private ticket(hold: Hold): CallPermit {
     return (usage, fate = "used") => {
       this.inFlight--;
       hold.settle(sumCharges(usage ? [usage] : []));
       if (usage) this.record(usage, fate);
-      this.settled.ring();
+      this.settled.notifyAll();
     };
   }
 

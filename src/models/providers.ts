@@ -1,11 +1,11 @@
 import { anthropic } from "./protocols/anthropic.ts";
 import { google } from "./protocols/google.ts";
 import { openai } from "./protocols/openai.ts";
-import type { Protocol } from "./protocols/protocol.ts";
+import type { WireProtocol } from "./protocols/protocol.ts";
 
 export interface Provider {
   name: string;
-  protocol: Protocol;
+  protocol: WireProtocol;
   address: string;
   /** The first that is set counts. */
   endpointVariables: string[];

@@ -7,25 +7,25 @@ import { isDiskFull } from "../domain/errors.ts";
 import { Usage } from "../domain/usage.ts";
 import { writeWhole } from "../system/scratch.ts";
 
-const Entry = z.object({
+const CachedReply = z.object({
   value: z.unknown(),
   usage: z.array(Usage),
   seconds: z.number().optional(),
   /** The round of `--fresh` that asked for it. */
   round: z.string().optional(),
 });
-export type Entry = z.infer<typeof Entry>;
+export type CachedReply = z.infer<typeof CachedReply>;
 
 /** Replies that were paid for, one file each. A file that is damaged counts as missing. */
 export class ReplyCache {
   constructor(private readonly folder: string) {}
 
-  async get(key: unknown): Promise<Entry | undefined> {
-    return Entry.safeParse(parseJson(await readFile(this.file(key), "utf8").catch(() => ""))).data;
+  async get(key: unknown): Promise<CachedReply | undefined> {
+    return CachedReply.safeParse(parseJson(await readFile(this.file(key), "utf8").catch(() => ""))).data;
   }
 
   /** A reply that cannot be saved was still paid for, and is still used. */
-  async put(key: unknown, entry: Entry): Promise<void> {
+  async put(key: unknown, entry: CachedReply): Promise<void> {
     const file = this.file(key);
     try {
       await mkdir(dirname(file), { recursive: true, mode: 0o700 });

@@ -1,15 +1,15 @@
-import { standingsOf } from "../benchmarks/audit-statuses.ts";
+import { auditStatusesOf } from "../benchmarks/audit-statuses.ts";
 import { chooseTasks, type TaskChoice } from "../benchmarks/choose-tasks.ts";
 import { saveBenchmark } from "../benchmarks/save-benchmark.ts";
 import { currentRuns } from "../benchmarks/stored-runs.ts";
 import { openLedger, type Spending, spendingOf } from "../context/budget.ts";
-import type { Bench } from "../context/context.ts";
+import type { Context } from "../context/context.ts";
 import { refusalToRun } from "../context/foreign-code.ts";
 import { resolveModel } from "../context/models.ts";
 import { openPipeline } from "../context/open-pipeline.ts";
-import { methodOf } from "../context/protocol.ts";
+import { protocolOf } from "../context/protocol.ts";
 import { restoreCommits } from "../context/restore-commits.ts";
-import { footingOf } from "../context/sandbox-config.ts";
+import { sandboxConfigOf } from "../context/sandbox-config.ts";
 import type { Benchmark, Origin } from "../domain/benchmark.ts";
 import { UserError } from "../domain/errors.ts";
 import type { ModelSpec } from "../domain/model.ts";
@@ -55,19 +55,19 @@ export interface Audited extends TaskList {
   plan?: { checks: number; calls: number; cost: number | null };
 }
 
-export async function audit(bench: Bench, name: string, options: AuditOptions): Promise<Audited> {
-  const benchmark = bench.benchmark(name);
-  const kind = named(bench.parts.kinds, benchmark.kind, "kind");
-  const tasks = (await chooseTasks(bench, [benchmark], options)).flatMap((chosen) => chosen.tasks);
-  const [method, ledger] = [await methodOf(bench, {}), openLedger(options.budget)];
-  const model = options.model === undefined ? undefined : await resolveModel(bench, options.model);
+export async function audit(context: Context, name: string, options: AuditOptions): Promise<Audited> {
+  const benchmark = context.benchmark(name);
+  const kind = named(context.parts.kinds, benchmark.kind, "kind");
+  const tasks = (await chooseTasks(context, [benchmark], options)).flatMap((chosen) => chosen.tasks);
+  const [method, ledger] = [await protocolOf(context, {}), openLedger(options.budget)];
+  const model = options.model === undefined ? undefined : await resolveModel(context, options.model);
   const checks = chooseChecks(kind, model, options);
   const repair = model && options.repair !== false ? kind.repair : undefined;
   const ids = new Set(tasks.map(({ id }) => id));
-  const { alike } = await reportOn(bench, { benchmark, tasks }, currentRuns(bench, benchmark), {});
+  const { alike } = await reportOn(context, { benchmark, tasks }, currentRuns(context, benchmark), {});
   const listed = (version: Benchmark) => ({
     ...listTasks(
-      bench,
+      context,
       version,
       version.tasks.filter(({ id }) => ids.has(id)),
     ),
@@ -77,24 +77,24 @@ export async function audit(bench: Bench, name: string, options: AuditOptions): 
   if (options.dryRun) {
     const turns = tasks.flatMap((task) => checksFor(checks, task).map((check) => check.callsFor?.(task)));
     const calls = [...turns, ...tasks.map((task) => repair?.callsFor(task))].flatMap((one) => one ?? []);
-    const cost = model ? await costOfCalls(bench, model, calls) : 0;
+    const cost = model ? await costOfCalls(context, model, calls) : 0;
     return { ...listed(benchmark), rewritten: [], plan: { checks: turns.length, calls: sumCalls(calls), cost } };
   }
-  if (repair && bench.store.latestVersion(benchmark.name) !== benchmark.version)
+  if (repair && context.store.latestVersion(benchmark.name) !== benchmark.version)
     throw new UserError(
       "old-version",
       `"${name}" is not the latest version, so it cannot be edited.`,
       "Add --no-repair.",
     );
-  await checkPaid(bench, { model }, ledger.isLimited);
+  await checkPaid(context, { model }, ledger.isLimited);
 
-  const clones = new Clones(bench.cache, bench.progress);
+  const clones = new Clones(context.cache, context.progress);
   const wantsImages = benchmark.variant !== undefined && checks.some(({ needs }) => needs === "tests");
-  const footing = await footingOf(bench, benchmark.origins, wantsImages);
+  const sandboxConfig = await sandboxConfigOf(context, benchmark.origins, wantsImages);
   const installs = checks.some(({ needs }) => needs === "tests" || needs === "model");
-  const refusal = refusalToRun(footing, kind, { origins: benchmark.origins, tasks });
+  const refusal = refusalToRun(sandboxConfig, kind, { origins: benchmark.origins, tasks });
   if (refusal && installs && !options.unsandboxed) throw refusal;
-  await using pipeline = openPipeline(bench, { clones, origins: benchmark.origins }, footing, {
+  await using pipeline = openPipeline(context, { clones, origins: benchmark.origins }, sandboxConfig, {
     purpose: { benchmark: benchmark.name, part: "tasks" },
     jobs: options.jobs,
     ledger,
@@ -102,11 +102,11 @@ export async function audit(bench: Bench, name: string, options: AuditOptions): 
   const reached = new Map<string, Reached>();
   for (const origin of benchmark.origins) {
     const own = tasks.filter((task) => task.repository === origin.id);
-    reached.set(origin.id, await reach(bench, clones, origin, own, checks));
+    reached.set(origin.id, await reach(context, clones, origin, own, checks));
   }
   const reachedFor = (task: Task) => reached.get(task.repository) as Reached;
-  const fresh = options.fresh ? new FreshAudit(bench.store, benchmark, turnsOf(checks, tasks)) : undefined;
-  fresh?.begin(bench.progress);
+  const fresh = options.fresh ? new FreshAudit(context.store, benchmark, turnsOf(checks, tasks)) : undefined;
+  fresh?.begin(context.progress);
   const auditor = new Auditor(pipeline, {
     kind,
     checks,
@@ -121,7 +121,7 @@ export async function audit(bench: Bench, name: string, options: AuditOptions): 
   });
   await auditor.check(tasks, "Auditing");
 
-  const standings = standingsOf(bench, benchmark);
+  const standings = auditStatusesOf(context, benchmark);
   const faulty = tasks.flatMap((task) => {
     const { evidence = [], decision } = standings.get(task) ?? {};
     const flags = evidence.filter((flag) => repair?.cures.includes(flag.name));
@@ -130,15 +130,15 @@ export async function audit(bench: Bench, name: string, options: AuditOptions): 
     return flags.length > 0 && isOpen ? { task, flags } : [];
   });
   const edits = model && faulty.length > 0 ? await auditor.rewrite(faulty, model) : [];
-  bench.store.screening.addLabels(benchmark.name, edits);
-  const latest = edits.length > 0 ? saveBenchmark(bench, benchmark) : benchmark;
+  context.store.screening.addLabels(benchmark.name, edits);
+  const latest = edits.length > 0 ? saveBenchmark(context, benchmark) : benchmark;
   const rewritten = latest.tasks.filter(({ id }) => edits.some(({ task }) => task === id));
   if (rewritten.length > 0) await auditor.check(rewritten, "Auditing the new briefs");
-  if (!auditor.isRewritingUnfinished) fresh?.finish(bench.progress);
+  if (!auditor.isRewritingUnfinished) fresh?.finish(context.progress);
   return {
     ...listed(latest),
     rewritten: rewritten.map(({ id }) => id),
-    ...(model && { spending: await spendingOf(bench, model, ledger, auditor.isSpent) }),
+    ...(model && { spending: await spendingOf(context, model, ledger, auditor.isSpent) }),
   };
 }
 
@@ -162,7 +162,7 @@ interface Reached {
 
 /** Gets what the checks need of a repository. Those that can do without it still run if it cannot be had. */
 async function reach(
-  bench: Bench,
+  context: Context,
   clones: Clones,
   origin: Origin,
   tasks: Task[],
@@ -172,9 +172,9 @@ async function reach(
   const found: Omit<Reached, "missing"> = {};
   const clone = await clones.open(origin);
   try {
-    if (needs.has("repository") || needs.has("tests")) await restoreCommits(bench, clones, origin, tasks);
+    if (needs.has("repository") || needs.has("tests")) await restoreCommits(context, clones, origin, tasks);
     if (needs.has("history")) {
-      const located = await locate(origin.location, bench.cache);
+      const located = await locate(origin.location, context.cache);
       const tip = await headOf(located);
       await clones.obtain({ ...origin, location: located.repository.gitDir }, [tip]);
       found.tip = tip;
@@ -182,7 +182,7 @@ async function reach(
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     found.failure = error.message;
-    bench.progress({ type: "note", text: `${error.message} Going on without the checks that need it.` });
+    context.progress({ type: "note", text: `${error.message} Going on without the checks that need it.` });
   }
   return { ...found, missing: new Set(await clone.lacking(tasks.flatMap(commitsOf))) };
 }

@@ -1,13 +1,13 @@
 import { checkName, saveBenchmark } from "../benchmarks/save-benchmark.ts";
 import { openLedger, type Spending, spendingOf } from "../context/budget.ts";
-import type { Bench } from "../context/context.ts";
+import type { Context } from "../context/context.ts";
 import { refusalToInstall } from "../context/foreign-code.ts";
 import { checkModel, checkPrice, checkWorker, resolveModel } from "../context/models.ts";
 import { readForge } from "../context/open-forge.ts";
 import { openPipeline } from "../context/open-pipeline.ts";
 import { parseSince } from "../context/parse-dates.ts";
-import { type MethodOptions, methodOf, noteDifferences } from "../context/protocol.ts";
-import { footingOf } from "../context/sandbox-config.ts";
+import { noteDifferences, type ProtocolOptions, protocolOf } from "../context/protocol.ts";
+import { sandboxConfigOf } from "../context/sandbox-config.ts";
 import { type Benchmark, benchmarkHash } from "../domain/benchmark.ts";
 import { UserError } from "../domain/errors.ts";
 import type { ModelSpec } from "../domain/model.ts";
@@ -30,7 +30,7 @@ import { checkPaid } from "../submissions/agents/admit-agents.ts";
 import { costOfCalls } from "../submissions/agents/estimate-cost.ts";
 import { listTasks, type TaskList } from "./tasks.ts";
 
-export interface BuildOptions extends SourceOptions, MethodOptions {
+export interface BuildOptions extends SourceOptions, ProtocolOptions {
   /** The default is `fix`. */
   kind?: string | undefined;
   /** The default is the kind's name. */
@@ -70,50 +70,50 @@ export interface Built extends TaskList {
 /** Under a limit, work that grows with the history starts with so many changes for each task, and goes further back as needed. */
 const CHANGES_PER_TASK = 40;
 
-export async function build(bench: Bench, target: string, options: BuildOptions): Promise<Built> {
+export async function build(context: Context, target: string, options: BuildOptions): Promise<Built> {
   const { limit = Number.POSITIVE_INFINITY, sample = false, dryRun = false, retry = false } = options;
-  const kind = named(bench.parts.kinds, options.kind ?? (options.fromRun ? "review" : "fix"), "kind");
+  const kind = named(context.parts.kinds, options.kind ?? (options.fromRun ? "review" : "fix"), "kind");
   let name = checkName(options.name ?? kind.name);
   const earliest = options.since === undefined ? Number.NEGATIVE_INFINITY : parseSince(options.since);
   const asked = namedSources(kind, options);
   const needs = asked?.flatMap((source) => source.needs) ?? [];
-  const [method, ledger] = [await methodOf(bench, options), openLedger(options.budget)];
-  const model = options.model === undefined ? undefined : await resolveModel(bench, options.model);
+  const [method, ledger] = [await protocolOf(context, options), openLedger(options.budget)];
+  const model = options.model === undefined ? undefined : await resolveModel(context, options.model);
   if (!model && needs.includes("model") && !dryRun)
     throw new UserError("no-model", "That source needs a model.", "Name one with --model.");
-  if (model && !dryRun && !bench.queue) checkModel(bench, model);
-  if (model && ledger.isLimited) await checkPrice(bench, model);
-  if (method.retrieval && !dryRun) await checkPaid(bench, method.retrieval, ledger.isLimited);
+  if (model && !dryRun && !context.queue) checkModel(context, model);
+  if (model && ledger.isLimited) await checkPrice(context, model);
+  if (method.retrieval && !dryRun) await checkPaid(context, method.retrieval, ledger.isLimited);
 
-  const clones = new Clones(bench.cache, bench.progress);
+  const clones = new Clones(context.cache, context.progress);
   const opened = needs.includes("attempts")
-    ? await fromRun(bench, clones, options.fromRun ?? "fix")
-    : await fromHistory(bench, clones, target, { ...options, name }, needs.includes("forge"));
+    ? await fromRun(context, clones, options.fromRun ?? "fix")
+    : await fromHistory(context, clones, target, { ...options, name }, needs.includes("forge"));
   const { origin, past } = opened;
   const chosen = kind.isOfOneCommit ? undefined : opened.chosen;
-  const footing = await footingOf(bench, [origin]);
+  const sandboxConfig = await sandboxConfigOf(context, [origin]);
   const installs = !dryRun && kind.graders.some(({ runsTests }) => runsTests);
-  const refusal = installs && !options.unsandboxed && refusalToInstall([origin], footing.why);
+  const refusal = installs && !options.unsandboxed && refusalToInstall([origin], sandboxConfig.why);
   if (refusal) throw refusal;
   if (model && kind.modelRunsCommands && !dryRun)
-    checkWorker(bench, model, options.unsandboxed ? undefined : footing.why);
-  if (sample && bench.store.benchmark(name)?.sample === false) name = `${name}-sample`;
-  await using pipeline = openPipeline(bench, { clones, origins: [origin] }, footing, {
+    checkWorker(context, model, options.unsandboxed ? undefined : sandboxConfig.why);
+  if (sample && context.store.benchmark(name)?.sample === false) name = `${name}-sample`;
+  await using pipeline = openPipeline(context, { clones, origins: [origin] }, sandboxConfig, {
     purpose: { benchmark: name, part: "tasks" },
     jobs: options.jobs,
     ledger,
   });
-  noteDifferences(bench, method, kind);
+  noteDifferences(context, method, kind);
   const tables: Table[] = [];
-  const steady = steadyParts(bench, clones, opened, tables);
+  const steady = steadyParts(context, clones, opened, tables);
   const widens = (chosen || kind.isCostlyToSearch) && !kind.isOfOneCommit && !dryRun;
 
   for (let reach = widens ? CHANGES_PER_TASK * limit : Number.POSITIVE_INFINITY; ; reach *= 4) {
     const since = Math.max(earliest, Date.parse(past.history.changes.at(-reach)?.date ?? "") || earliest);
-    const read = chosen && (await readForge(bench, chosen, { history: past.history, origin, clones, since }));
+    const read = chosen && (await readForge(context, chosen, { history: past.history, origin, clones, since }));
     const sources =
       asked?.map((source) => source.name) ??
-      kind.usualSources?.({ model, settings: bench.settings }) ??
+      kind.usualSources?.({ model, settings: context.settings }) ??
       sourcesWith(kind, [...(read ? ["forge" as const] : []), ...(model ? ["model" as const] : [])]);
     if (sources.length > 1)
       steady.note(`Tasks come from ${sources.join(" and ")}, and are tagged and reported apart. --source picks one.`);
@@ -133,27 +133,27 @@ export async function build(bench: Bench, target: string, options: BuildOptions)
       most: options.candidates,
       mayWiden: source.mayWiden,
       retry,
-      fallbacks: bench.settings.fallbacks,
+      fallbacks: context.settings.fallbacks,
       sample,
     };
-    if (dryRun) return planned(bench, request, model);
+    if (dryRun) return planned(context, request, model);
     const { benchmark: built, repairs, isSpent } = await buildAndRepair(pipeline, request, source);
     const benchmark = { ...built, ...(tables.length > 0 && { tables }) };
     const stopped = isSpent || benchmark.dropped.some(({ reason }) => reason === BUDGET_SPENT);
     const isCapped =
       candidates.filter((item) => !isDropped(item)).length >= (options.candidates ?? Number.POSITIVE_INFINITY);
     if (source.mayWiden && benchmark.tasks.length < limit && !stopped && !isCapped) continue;
-    const history = await historyShare(bench, kind, benchmark, past);
+    const history = await historyShare(context, kind, benchmark, past);
     return {
-      ...listTasks(bench, saveBenchmark(bench, withEarlierIds(bench.store, kind, { ...benchmark, history }))),
+      ...listTasks(context, saveBenchmark(context, withEarlierIds(context.store, kind, { ...benchmark, history }))),
       ...(repairs.length > 0 && { repairs }),
-      ...(model && { spending: await spendingOf(bench, model, ledger, stopped) }),
+      ...(model && { spending: await spendingOf(context, model, ledger, stopped) }),
     };
   }
 }
 
 async function planned(
-  bench: Bench,
+  context: Context,
   { name, kind, candidates, most, sample }: BuildRequest,
   model: ModelSpec | undefined,
 ): Promise<Built> {
@@ -163,6 +163,6 @@ async function planned(
     ...{ name, kind: kind.name, hash: benchmarkHash([]), origins: [], sample, tasks: [] },
     ...{ candidates: candidates.length, dropped: candidates.filter(isDropped) },
   };
-  const cost = model ? await costOfCalls(bench, model, calls) : calls.length > 0 ? null : 0;
-  return { ...listTasks(bench, empty), plan: { candidates: left.length, calls: sumCalls(calls), cost } };
+  const cost = model ? await costOfCalls(context, model, calls) : calls.length > 0 ? null : 0;
+  return { ...listTasks(context, empty), plan: { candidates: left.length, calls: sumCalls(calls), cost } };
 }

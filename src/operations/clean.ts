@@ -1,7 +1,7 @@
 import { rename } from "node:fs/promises";
 import { join } from "node:path";
 import { takeCache } from "../context/cache-lock.ts";
-import type { Bench } from "../context/context.ts";
+import type { Context } from "../context/context.ts";
 import { sum } from "../domain/metric.ts";
 import { named } from "../domain/named.ts";
 import { busyEnvironments } from "../execution/environments/environment-cap.ts";
@@ -44,7 +44,7 @@ export interface Cleaned {
 }
 
 /** Frees parts of the cache. Results are never touched, and while any command uses the cache, nor is what it may need. */
-export async function clean({ cache, storeFolder }: Bench, options: CleanOptions): Promise<Cleaned> {
+export async function clean({ cache, storeFolder }: Context, options: CleanOptions): Promise<Cleaned> {
   const asked = (options.parts ?? []).map((name) => named(PARTS, name, "part").name);
   // An environment runs on the tools that it was made with.
   if (asked.includes("toolchains")) asked.push("environments");

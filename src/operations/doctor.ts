@@ -5,7 +5,7 @@ import { checkAccess, usesLogin } from "../agents/hosting/choose-login.ts";
 import { findInstallation } from "../agents/hosting/installation.ts";
 import type { Program } from "../agents/programs/program.ts";
 import { count } from "../common/words.ts";
-import type { Bench } from "../context/context.ts";
+import type { Context } from "../context/context.ts";
 import { checkModel, resolveModel } from "../context/models.ts";
 import { boxOptions } from "../context/sandbox-config.ts";
 import { Fault, UserError } from "../domain/errors.ts";
@@ -15,7 +15,7 @@ import { accessTo } from "../models/access.ts";
 import { listVariable, PROVIDERS, type Provider } from "../models/providers.ts";
 import { findProgram } from "../system/find-program.ts";
 
-export interface Finding {
+export interface DoctorFinding {
   name: string;
   found: boolean;
   /** A version, a variable's name, or what is wrong. Never a key. */
@@ -24,7 +24,7 @@ export interface Finding {
   next: string | null;
 }
 
-export type Diagnosis = Record<"agents" | "keys" | "sandboxes" | "toolchains", Finding[]>;
+export type Diagnosis = Record<"agents" | "keys" | "sandboxes" | "toolchains", DoctorFinding[]>;
 
 const TOOLCHAINS = [
   { commands: ["git"], next: "Install git 2.32 or newer." },
@@ -44,31 +44,31 @@ const TOOLCHAINS = [
 ];
 
 /** Says what this machine has. It calls no model, so a key that is found may still be wrong. */
-export async function doctor(bench: Bench): Promise<Diagnosis> {
+export async function doctor(context: Context): Promise<Diagnosis> {
   const queue = new PQueue({ concurrency: 4 });
   const [agents, toolchains, providers, models, sandboxes] = await Promise.all([
     queue.addAll(
-      bench.parts.programs.map((program) => () => examine(program.name, () => agentFinding(bench, program))),
+      context.parts.programs.map((program) => () => examine(program.name, () => agentFinding(context, program))),
     ),
     Promise.all(TOOLCHAINS.map(toolchainFinding)),
-    Promise.all(PROVIDERS.map((provider) => examine(provider.name, () => keyFinding(bench, provider)))),
+    Promise.all(PROVIDERS.map((provider) => examine(provider.name, () => keyFinding(context, provider)))),
     Promise.all(
-      Object.entries(bench.settings.models).map(([name, { model }]) =>
+      Object.entries(context.settings.models).map(([name, { model }]) =>
         examine(name, async () => {
-          checkModel(bench, await resolveModel(bench, name));
+          checkModel(context, await resolveModel(context, name));
           return { found: true, detail: model, next: null };
         }),
       ),
     ),
     Promise.all([
-      examine("bubblewrap", () => bubblewrapFinding(bench)),
-      ...ENGINES.map((name) => engineFinding(bench, name)),
+      examine("bubblewrap", () => bubblewrapFinding(context)),
+      ...ENGINES.map((name) => engineFinding(context, name)),
     ]),
   ]);
   return { agents, keys: [...providers, ...models], sandboxes, toolchains };
 }
 
-async function examine(name: string, look: () => Promise<Omit<Finding, "name">>): Promise<Finding> {
+async function examine(name: string, look: () => Promise<Omit<DoctorFinding, "name">>): Promise<DoctorFinding> {
   try {
     return { name, ...(await look()) };
   } catch (error) {
@@ -78,8 +78,8 @@ async function examine(name: string, look: () => Promise<Omit<Finding, "name">>)
   }
 }
 
-async function bubblewrapFinding(bench: Bench) {
-  const found = await findBubblewrap(boxOptions(bench, []));
+async function bubblewrapFinding(context: Context) {
+  const found = await findBubblewrap(boxOptions(context, []));
   const next =
     "On Linux, install the bubblewrap package and allow user namespaces. With no sandbox, agents need --unsandboxed, and so do tasks from a URL or an import.";
   return typeof found === "string"
@@ -87,19 +87,19 @@ async function bubblewrapFinding(bench: Bench) {
     : { found: true, detail: await versionOf("bwrap"), next: null };
 }
 
-async function engineFinding(bench: Bench, name: (typeof ENGINES)[number]): Promise<Finding> {
-  const found = await findEngine(name, boxOptions(bench, []));
+async function engineFinding(context: Context, name: (typeof ENGINES)[number]): Promise<DoctorFinding> {
+  const found = await findEngine(name, boxOptions(context, []));
   const next = "Optional, for SWE-bench's own images, or in the place of bubblewrap.";
   return typeof found === "string"
     ? { name, found: false, detail: found, next }
     : { name, found: true, detail: await versionOf(name), next: null };
 }
 
-async function agentFinding(bench: Bench, program: Program) {
+async function agentFinding(context: Context, program: Program) {
   const { version } = await findInstallation(program);
   if (!program.vendor) return { found: true, detail: version, next: null };
   const access = await examine(program.name, async () => {
-    const model = await resolveModel(bench, "", program.vendor);
+    const model = await resolveModel(context, "", program.vendor);
     const byLogin = usesLogin(program, model);
     checkAccess(program, model, byLogin);
     return { found: true, detail: byLogin ? "with its own login" : "through the gateway", next: null };
@@ -111,8 +111,8 @@ async function agentFinding(bench: Bench, program: Program) {
   };
 }
 
-async function keyFinding(bench: Bench, { name, keyVariables, endpointVariables, address }: Provider) {
-  const model = await resolveModel(bench, "", name);
+async function keyFinding(context: Context, { name, keyVariables, endpointVariables, address }: Provider) {
+  const model = await resolveModel(context, "", name);
   const keys = listVariable(keyVariables);
   if (!keys && model.endpoints.length === 0) {
     const next = address.startsWith("https:")
@@ -129,7 +129,7 @@ async function keyFinding(bench: Bench, { name, keyVariables, endpointVariables,
   };
 }
 
-async function toolchainFinding({ commands, flag, next }: (typeof TOOLCHAINS)[number]): Promise<Finding> {
+async function toolchainFinding({ commands, flag, next }: (typeof TOOLCHAINS)[number]): Promise<DoctorFinding> {
   const name = commands.find(findProgram) ?? (commands[0] as string);
   const version = await versionOf(name, flag);
   return version

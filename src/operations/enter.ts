@@ -2,10 +2,10 @@ import type { Chosen } from "../benchmarks/choose-tasks.ts";
 import { currentRuns, placeInReport, type StoredRun, storedRuns, withoutJudges } from "../benchmarks/stored-runs.ts";
 import { hashData } from "../common/hash.ts";
 import { count, dollars } from "../common/words.ts";
-import type { Bench } from "../context/context.ts";
+import type { Context } from "../context/context.ts";
 import { openPipeline } from "../context/open-pipeline.ts";
 import { restoreCommits } from "../context/restore-commits.ts";
-import type { Footing } from "../context/sandbox-config.ts";
+import type { SandboxConfig } from "../context/sandbox-config.ts";
 import { attemptNumbers } from "../domain/attempt.ts";
 import type { Benchmark } from "../domain/benchmark.ts";
 import { UserError } from "../domain/errors.ts";
@@ -16,7 +16,7 @@ import type { Task } from "../domain/task.ts";
 import type { Kind } from "../kinds/kind.ts";
 import type { Ledger } from "../models/ledger.ts";
 import type { Pipeline } from "../pipeline/pipeline.ts";
-import { tryJudge } from "../pipeline/run/check-judge.ts";
+import { checkJudge } from "../pipeline/run/check-judge.ts";
 import type { Entrant } from "../pipeline/run/entrants.ts";
 import { countWithheld, type FreshAttempts } from "../pipeline/run/fresh-attempts.ts";
 import { graderOf } from "../pipeline/run/grading.ts";
@@ -27,7 +27,7 @@ import { Clones } from "../repository/clones.ts";
 export interface Entry {
   benchmark: Benchmark;
   tasks: Task[];
-  footing: Footing;
+  sandboxConfig: SandboxConfig;
   ledger: Ledger;
   attempts?: number | undefined;
   jobs?: number | undefined;
@@ -55,12 +55,12 @@ export interface RunResult extends Report {
 
 /** Runs entrants on some of a benchmark's tasks. It clones only what that work needs. */
 export async function enter(
-  bench: Bench,
-  { benchmark, tasks, footing, entrants, attempts = 1, jobs, ledger, fresh }: Entry,
+  context: Context,
+  { benchmark, tasks, sandboxConfig, entrants, attempts = 1, jobs, ledger, fresh }: Entry,
 ): Promise<Entered> {
-  const kind = named(bench.parts.kinds, benchmark.kind, "kind");
-  const clones = new Clones(bench.cache, bench.progress);
-  await using pipeline = openPipeline(bench, { clones, origins: benchmark.origins }, footing, {
+  const kind = named(context.parts.kinds, benchmark.kind, "kind");
+  const clones = new Clones(context.cache, context.progress);
+  await using pipeline = openPipeline(context, { clones, origins: benchmark.origins }, sandboxConfig, {
     purpose: { benchmark: benchmark.name, part: "runs" },
     jobs,
     ledger,
@@ -69,7 +69,7 @@ export async function enter(
   const numbers = attemptNumbers(attempts);
   const runsHere = (task: Task, { run, gradeOf, lacks }: Entrant) => {
     const grader = graderOf(kind, task, run.judge);
-    const isInImage = footing.hasImages && grader.hasImage?.(task) && !grader.needsRepository?.(task);
+    const isInImage = sandboxConfig.hasImages && grader.hasImage?.(task) && !grader.needsRepository?.(task);
     return grader.runsTests && !gradeOf && !lacks?.(task) && !isInImage;
   };
   const needsRepository = (task: Task) =>
@@ -80,7 +80,7 @@ export async function enter(
   for (const origin of isAllJudged ? [] : benchmark.origins) {
     const own = tasks.filter((task) => task.repository === origin.id);
     const needed = own.filter(needsRepository);
-    await restoreCommits(bench, clones, origin, needed);
+    await restoreCommits(context, clones, origin, needed);
     const isRead = (task: Task) =>
       entered.some(
         (one) =>
@@ -89,9 +89,9 @@ export async function enter(
           !one.passesOver?.(task, 1),
       );
     if (needed.length > 0 || !own.some(isRead)) continue;
-    await restoreCommits(bench, clones, origin, own.filter(isRead)).catch((error: unknown) => {
+    await restoreCommits(context, clones, origin, own.filter(isRead)).catch((error: unknown) => {
       if (!(error instanceof UserError)) throw error;
-      bench.progress({ type: "note", text: `${error.message} Going on without the checks that need them.` });
+      context.progress({ type: "note", text: `${error.message} Going on without the checks that need them.` });
     });
   }
   const judge = entered.find(({ run }) => !isControl(run.spec.scaffold))?.run.judge;
@@ -101,32 +101,33 @@ export async function enter(
       tasks.map(({ key }) => kind.schemas.key.parse(key)),
       judge,
     );
-  if (warning) bench.progress({ type: "note", text: warning });
+  if (warning) context.progress({ type: "note", text: warning });
   noteReplacedRuns(
-    bench,
+    context,
     benchmark,
     entered.map(({ run }) => run),
   );
-  if (!fresh) noteUnfinishedFresh(bench, entered);
+  if (!fresh) noteUnfinishedFresh(context, entered);
   const asking = entered.find(({ run, gradeOf }) => run.judge?.model && !gradeOf && run.spec.scaffold !== "none")?.run
     .judge;
   if (asking) {
-    const request = { benchmark: benchmark.name, tasks, judge: asking, most: bench.settings.audit.judgeTasks };
-    const text = judgeWarning(asking.name, await tryJudge(pipeline, kind, request));
-    if (text) bench.progress({ type: "note", text });
+    const request = { benchmark: benchmark.name, tasks, judge: asking, most: context.settings.audit.judgeTasks };
+    const text = judgeWarning(asking.name, await checkJudge(pipeline, kind, request));
+    if (text) context.progress({ type: "note", text });
   }
   const ran = await runAgents(pipeline, kind, tasks, entered, { attempts, fresh }).catch((error: unknown) => {
-    if (ledger.spent > 0) bench.progress({ type: "note", text: `This command spent about ${dollars(ledger.spent)}.` });
+    if (ledger.spent > 0)
+      context.progress({ type: "note", text: `This command spent about ${dollars(ledger.spent)}.` });
     throw error;
   });
   // The result of an unfinished `--fresh` is its new attempts alone, so that no gate is met by the old ones.
-  const runs = storedRuns(bench, benchmark)
+  const runs = storedRuns(context, benchmark)
     .filter(({ id }) => ran.ids.includes(id))
     .map((stored) => ({ ...stored, attempts: fresh?.withheld(stored.run) ?? stored.attempts }));
   return { ...ran, benchmark, tasks, runs, attempts };
 }
 
-function noteUnfinishedFresh({ store, progress }: Bench, entrants: Entrant[]): void {
+function noteUnfinishedFresh({ store, progress }: Context, entrants: Entrant[]): void {
   for (const { run } of entrants) {
     const withheld = countWithheld(store, run);
     if (withheld === 0) continue;
@@ -136,7 +137,7 @@ function noteUnfinishedFresh({ store, progress }: Bench, entrants: Entrant[]): v
 }
 
 /** Says so where an agent starts anew under a name that has attempts, since those will be paid for again. */
-export function noteReplacedRuns(bench: Bench, benchmark: Benchmark, runs: Run[]): void {
+export function noteReplacedRuns(context: Context, benchmark: Benchmark, runs: Run[]): void {
   const aspects = ({ spec, limits }: Run) => ({
     "another version": [spec.version, spec.model?.version],
     "another model, endpoint or model setting": { ...spec.model, version: undefined },
@@ -145,14 +146,14 @@ export function noteReplacedRuns(bench: Bench, benchmark: Benchmark, runs: Run[]
     "other files, prompts, arguments or variables": [spec.files, spec.options],
     "other drafts": [spec.drafts],
   });
-  for (const { run: earlier } of withoutJudges(currentRuns(bench, benchmark))) {
+  for (const { run: earlier } of withoutJudges(currentRuns(context, benchmark))) {
     const now = runs.find((run) => placeInReport(run) === placeInReport(earlier));
     const before = Object.values(aspects(earlier));
     const changed = Object.entries(now ? aspects(now) : {}).filter(
       ([, value], index) => hashData(value) !== hashData(before[index]),
     );
-    if (!now || changed.length === 0 || bench.store.attempts(runId(now)).length > 0) continue;
+    if (!now || changed.length === 0 || context.store.attempts(runId(now)).length > 0) continue;
     const text = `"${earlier.agent}" ran before with ${changed.map(([what]) => what).join(" and ")}, so it starts anew. The report will show this run; that one is kept, and its command brings it back.`;
-    bench.progress({ type: "note", text });
+    context.progress({ type: "note", text });
   }
 }

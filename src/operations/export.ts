@@ -6,7 +6,7 @@ import { choiceText, narrow, type TaskChoice } from "../benchmarks/choose-tasks.
 import { currentRuns, type StoredRun } from "../benchmarks/stored-runs.ts";
 import { memo } from "../common/memo.ts";
 import { count } from "../common/words.ts";
-import type { Bench } from "../context/context.ts";
+import type { Context } from "../context/context.ts";
 import type { Benchmark } from "../domain/benchmark.ts";
 import { codeOf, UserError } from "../domain/errors.ts";
 import { named } from "../domain/named.ts";
@@ -45,10 +45,10 @@ export interface Exported {
   output: string | null;
 }
 
-export async function exportBenchmark(bench: Bench, name: string, options: ExportOptions): Promise<Exported> {
+export async function exportBenchmark(context: Context, name: string, options: ExportOptions): Promise<Exported> {
   const format = named(FORMATS, options.format, "format");
-  const whole = bench.benchmark(name);
-  if (format.name === "archive") return exportArchive(bench, whole, options);
+  const whole = context.benchmark(name);
+  if (format.name === "archive") return exportArchive(context, whole, options);
   if (options.withoutRuns || options.withoutHistory)
     throw new UserError(
       "wrong-usage",
@@ -58,7 +58,7 @@ export async function exportBenchmark(bench: Bench, name: string, options: Expor
   const { only = format.isOfAllTasks ? "all" : undefined } = options;
   const benchmark = {
     ...whole,
-    tasks: (await narrow(bench, [whole], { ...options, only })).flatMap(({ tasks }) => tasks),
+    tasks: (await narrow(context, [whole], { ...options, only })).flatMap(({ tasks }) => tasks),
   };
   if (options.v5 && !/^swe-bench(-tasks)?$/.test(format.name))
     throw new UserError("wrong-usage", "--v5 is for --format swe-bench.", "Leave it out.");
@@ -69,28 +69,28 @@ export async function exportBenchmark(bench: Bench, name: string, options: Expor
       "Choose another format.",
     );
   }
-  const run = format.ofRun ? chooseRun(bench, benchmark, options) : undefined;
+  const run = format.ofRun ? chooseRun(context, benchmark, options) : undefined;
   const { folders, noun } = format;
-  if (!folders) return write(bench, benchmark, format, run, options);
+  if (!folders) return write(context, benchmark, format, run, options);
   const { output, runId = "run", judge } = options;
   if (typeof output !== "string")
     throw new UserError("wrong-usage", `${format.name} is a folder.`, "Name one with --output.");
   const place = { runId, folder: output, reportFolder: output };
   checkLogPlace(place);
   const tasks = benchmark.tasks.length;
-  if (folders === "logs" && run) await writeLogs(bench, benchmark, benchmark.tasks, run, place);
-  const records = folders === "logs" ? tasks : await writeFolders(bench, benchmark, folders, output, judge);
+  if (folders === "logs" && run) await writeLogs(context, benchmark, benchmark.tasks, run, place);
+  const records = folders === "logs" ? tasks : await writeFolders(context, benchmark, folders, output, judge);
   return { benchmark: name, format: format.name, tasks, records, noun, output };
 }
 
-async function exportArchive(bench: Bench, benchmark: Benchmark, options: ExportOptions): Promise<Exported> {
+async function exportArchive(context: Context, benchmark: Benchmark, options: ExportOptions): Promise<Exported> {
   if (typeof options.output !== "string")
     throw new UserError("wrong-usage", "An archive needs a file.", "Name its file with --output.");
   if (choiceText(options) || options.agent || options.judge) {
     const next = "Choose tasks and runs where it is read, with `run` or `report`.";
     throw new UserError("wrong-usage", "An archive holds the whole benchmark.", next);
   }
-  const output = await writeArchive(bench, benchmark, options.output, options);
+  const output = await writeArchive(context, benchmark, options.output, options);
   const tasks = benchmark.tasks.length;
   return { benchmark: benchmark.name, format: "archive", tasks, records: tasks, noun: "task", output };
 }
@@ -122,18 +122,18 @@ function formatOfRun(kind: string | undefined, what: Format["ofRun"]): Format {
 }
 
 export async function writeRun(
-  bench: Bench,
+  context: Context,
   benchmark: Benchmark,
   run: StoredRun | undefined,
   what: Format["ofRun"],
   output: string,
 ): Promise<void> {
-  const written = await write(bench, benchmark, formatOfRun(benchmark.kind, what), run, { output });
-  bench.progress({ type: "note", text: `Wrote ${count(written.records, written.noun)} to ${written.output}.` });
+  const written = await write(context, benchmark, formatOfRun(benchmark.kind, what), run, { output });
+  context.progress({ type: "note", text: `Wrote ${count(written.records, written.noun)} to ${written.output}.` });
 }
 
-function chooseRun(bench: Bench, benchmark: Benchmark, { agent, judge }: ExportOptions): StoredRun {
-  const all = currentRuns(bench, benchmark);
+function chooseRun(context: Context, benchmark: Benchmark, { agent, judge }: ExportOptions): StoredRun {
+  const all = currentRuns(context, benchmark);
   const judgeOf = judgeNames(all);
   const runs = all.filter(({ run }) => (agent ?? run.agent) === run.agent && (judge ?? judgeOf(run)) === judgeOf(run));
   if (new Set(runs.map(({ run }) => run.agent)).size === 1) return runs.at(-1) as StoredRun;
@@ -148,7 +148,7 @@ function chooseRun(bench: Bench, benchmark: Benchmark, { agent, judge }: ExportO
 }
 
 async function write(
-  bench: Bench,
+  context: Context,
   benchmark: Benchmark,
   format: Format,
   run: StoredRun | undefined,
@@ -161,7 +161,7 @@ async function write(
     records: 0,
     noun: format.noun,
   };
-  const rows = format.rows?.(benchmark, bench, run, v5) ?? [];
+  const rows = format.rows?.(benchmark, context, run, v5) ?? [];
   async function* lines(isArrayWanted: boolean) {
     const asArray = isArrayWanted && !format.isDocument;
     if (asArray) yield "[\n";

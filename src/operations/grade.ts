@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import { chooseTasks, type TaskChoice } from "../benchmarks/choose-tasks.ts";
 import { type StoredRun, storedRuns } from "../benchmarks/stored-runs.ts";
 import { openLedger } from "../context/budget.ts";
-import type { Bench } from "../context/context.ts";
+import type { Context } from "../context/context.ts";
 import { refusalToRun } from "../context/foreign-code.ts";
-import { methodOf, noteDifferences } from "../context/protocol.ts";
-import { footingOf, NO_COMMANDS } from "../context/sandbox-config.ts";
+import { noteDifferences, protocolOf } from "../context/protocol.ts";
+import { NO_COMMANDS, sandboxConfigOf } from "../context/sandbox-config.ts";
 import { UserError } from "../domain/errors.ts";
 import { named } from "../domain/named.ts";
 import { Limits } from "../domain/run.ts";
@@ -45,13 +45,13 @@ export interface GradeOptions extends JudgeChoice, TaskChoice {
   outputFile?: string | undefined;
 }
 
-export async function grade(bench: Bench, name: string, options: GradeOptions): Promise<RunResult> {
+export async function grade(context: Context, name: string, options: GradeOptions): Promise<RunResult> {
   const { runId, reportDir = "." } = options;
   const place =
     runId === undefined && !options.reportDir
       ? undefined
       : { runId: runId ?? "run", folder: ".", reportFolder: reportDir };
-  if (place && bench.benchmark(name).kind !== "fix")
+  if (place && context.benchmark(name).kind !== "fix")
     throw new UserError(
       "wrong-kind",
       "--run-id and --report-dir write SWE-bench's files, which are for fix tasks.",
@@ -59,15 +59,15 @@ export async function grade(bench: Bench, name: string, options: GradeOptions): 
     );
   if (place) checkLogPlace(place, options.logs);
   const gold = asGoldRun(options);
-  const result = gold ? await run(bench, [name], gold, options.fresh) : await gradeGiven(bench, name, options);
+  const result = gold ? await run(context, [name], gold, options.fresh) : await gradeGiven(context, name, options);
   if (!place) return result;
-  const benchmark = bench.benchmark(name);
-  const tasks = (await chooseTasks(bench, [benchmark], options)).flatMap((chosen) => chosen.tasks);
+  const benchmark = context.benchmark(name);
+  const tasks = (await chooseTasks(context, [benchmark], options)).flatMap((chosen) => chosen.tasks);
   for (const { agent } of result.benchmarks[0]?.runs ?? []) {
-    const stored = storedRuns(bench, benchmark).findLast((one) => one.run.agent === agent) as StoredRun;
-    bench.progress({
+    const stored = storedRuns(context, benchmark).findLast((one) => one.run.agent === agent) as StoredRun;
+    context.progress({
       type: "note",
-      text: `Wrote ${await writeLogs(bench, benchmark, tasks, stored, place)} and its logs.`,
+      text: `Wrote ${await writeLogs(context, benchmark, tasks, stored, place)} and its logs.`,
     });
   }
   return result;
@@ -85,29 +85,29 @@ function asGoldRun(options: GradeOptions): RunOptions | undefined {
   return { ...options, agents: ["gold"] };
 }
 
-async function gradeGiven(bench: Bench, name: string, options: GradeOptions): Promise<RunResult> {
+async function gradeGiven(context: Context, name: string, options: GradeOptions): Promise<RunResult> {
   const { outputFile, jobs } = options;
   const ledger = openLedger(options.budget);
   const rounds = [];
-  for (const own of underEachJudge(options)) rounds.push(await prepareGrade(bench, name, own));
-  for (const { footing, kind, benchmark, tasks } of rounds) {
-    const refusal = refusalToRun(footing, kind, { origins: benchmark.origins, tasks });
+  for (const own of underEachJudge(options)) rounds.push(await prepareGrade(context, name, own));
+  for (const { sandboxConfig, kind, benchmark, tasks } of rounds) {
+    const refusal = refusalToRun(sandboxConfig, kind, { origins: benchmark.origins, tasks });
     if (refusal && !options.unsandboxed) throw refusal;
   }
-  for (const { judge } of rounds) await checkPaid(bench, judge ?? {}, ledger.isLimited);
-  const fresh = freshGradesOf(bench, rounds, options);
-  fresh?.begin(bench.progress);
+  for (const { judge } of rounds) await checkPaid(context, judge ?? {}, ledger.isLimited);
+  const fresh = freshGradesOf(context, rounds, options);
+  fresh?.begin(context.progress);
   const results: Entered[] = [];
   for (const { entrants, ...entry } of rounds)
-    results.push(await enter(bench, { ...entry, entrants: () => entrants, jobs, ledger, fresh }));
-  fresh?.finish(bench.progress);
+    results.push(await enter(context, { ...entry, entrants: () => entrants, jobs, ledger, fresh }));
+  fresh?.finish(context.progress);
   const { benchmark, runs } = results.at(-1) as Entered;
-  if (outputFile) await writeRun(bench, benchmark, runs[0], "grades", outputFile);
-  return resultOf(bench, results, ledger, options);
+  if (outputFile) await writeRun(context, benchmark, runs[0], "grades", outputFile);
+  return resultOf(context, results, ledger, options);
 }
 
 function freshGradesOf(
-  bench: Bench,
+  context: Context,
   rounds: Awaited<ReturnType<typeof prepareGrade>>[],
   options: GradeOptions,
 ): FreshAttempts | undefined {
@@ -115,32 +115,32 @@ function freshGradesOf(
   const runs = rounds.flatMap(({ entrants, benchmark, tasks, attempts }) =>
     entrants.map((entrant) => ({ ...entrant, benchmark, tasks, attempts })),
   );
-  return new FreshAttempts(bench.store, "grades", runs);
+  return new FreshAttempts(context.store, "grades", runs);
 }
 
 /** What the judge would be asked, and at what cost. It calls no model, and stores nothing. */
 export async function planGrade(
-  bench: Bench,
+  context: Context,
   name: string,
   options: GradeOptions,
 ): Promise<{ dryRun: true; judge: JudgePlan | null }> {
   const gold = asGoldRun(options);
   if (gold)
-    return { dryRun: true, judge: (await plan(bench, [name], gold, options.fresh)).benchmarks[0]?.judge ?? null };
+    return { dryRun: true, judge: (await plan(context, [name], gold, options.fresh)).benchmarks[0]?.judge ?? null };
   const rounds = [];
-  for (const own of underEachJudge(options)) rounds.push(await prepareGrade(bench, name, own));
-  const fresh = freshGradesOf(bench, rounds, options);
+  for (const own of underEachJudge(options)) rounds.push(await prepareGrade(context, name, own));
+  const fresh = freshGradesOf(context, rounds, options);
   const plans = [];
   for (const { kind, tasks, entrants, attempts } of rounds)
-    plans.push(await planJudge(bench, kind, tasks, entrants, attempts, fresh));
+    plans.push(await planJudge(context, kind, tasks, entrants, attempts, fresh));
   return { dryRun: true, judge: jointPlan(plans) };
 }
 
-async function prepareGrade(bench: Bench, name: string, options: GradeOptions) {
+async function prepareGrade(context: Context, name: string, options: GradeOptions) {
   const { predictions, evaluation, logs, agents, outputFile } = options;
-  const benchmark = bench.benchmark(name);
-  const kind = named(bench.parts.kinds, benchmark.kind, "kind");
-  const tasks = (await chooseTasks(bench, [benchmark], options)).flatMap((chosen) => chosen.tasks);
+  const benchmark = context.benchmark(name);
+  const kind = named(context.parts.kinds, benchmark.kind, "kind");
+  const tasks = (await chooseTasks(context, [benchmark], options)).flatMap((chosen) => chosen.tasks);
   const wrong = (message: string) =>
     new UserError(
       "wrong-usage",
@@ -155,18 +155,20 @@ async function prepareGrade(bench: Bench, name: string, options: GradeOptions) {
   if (agents && (predictions || evaluation || logs))
     throw wrong("--agent chooses among stored runs, and a file has none.");
 
-  const method = await methodOf(bench, options);
-  const judge = (await chooseJudges(bench, [kind], options, method)).get(kind.name);
-  const footing = logs ? NO_COMMANDS : await footingOf(bench, benchmark.origins, benchmark.variant !== undefined);
-  const limits = Limits.parse(bench.settings.limits);
+  const method = await protocolOf(context, options);
+  const judge = (await chooseJudges(context, [kind], options, method)).get(kind.name);
+  const sandboxConfig = logs
+    ? NO_COMMANDS
+    : await sandboxConfigOf(context, benchmark.origins, benchmark.variant !== undefined);
+  const limits = Limits.parse(context.settings.limits);
   const shared = {
     benchmark: benchmark.name,
     isolation: "unknown" as const,
-    gradingIsolation: footing.hasImages ? ("image" as const) : footing.isolation,
+    gradingIsolation: sandboxConfig.hasImages ? ("image" as const) : sandboxConfig.isolation,
     limits,
     ...(judge && { judge }),
   };
-  const given = { bench, benchmark, kind, tasks, shared, name: options.name };
+  const given = { context, benchmark, kind, tasks, shared, name: options.name };
   const fromFiles =
     (predictions && (await predictionEntrants(given, predictions))) ||
     (logs && (await logEntrants(given, logs))) ||
@@ -179,6 +181,6 @@ async function prepareGrade(bench: Bench, name: string, options: GradeOptions) {
       outputFile,
       [predictions, evaluation],
     );
-  noteDifferences(bench, method, kind);
-  return { benchmark, kind, tasks, footing, entrants, attempts, judge };
+  noteDifferences(context, method, kind);
+  return { benchmark, kind, tasks, sandboxConfig, entrants, attempts, judge };
 }

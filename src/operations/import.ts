@@ -3,8 +3,8 @@ import { checkName, saveBenchmark } from "../benchmarks/save-benchmark.ts";
 import { hashBytes, hashData } from "../common/hash.ts";
 import { valueAt } from "../common/json.ts";
 import { count, some } from "../common/words.ts";
-import type { Bench } from "../context/context.ts";
-import { methodOf } from "../context/protocol.ts";
+import type { Context } from "../context/context.ts";
+import { protocolOf } from "../context/protocol.ts";
 import { type Benchmark, benchmarkHash, type Origin, variantText } from "../domain/benchmark.ts";
 import { UserError } from "../domain/errors.ts";
 import type { Task } from "../domain/task.ts";
@@ -18,7 +18,7 @@ import { sweQa } from "../formats/swe-qa/import-questions.ts";
 import { swrBench } from "../formats/swr-bench/import-instance.ts";
 import { headOf, locate } from "../repository/locate.ts";
 import { Archive } from "../store/archive.ts";
-import { KeyShelf } from "../store/key-cache.ts";
+import { KeyCache } from "../store/key-cache.ts";
 import { listTasks, type TaskList } from "./tasks.ts";
 
 const IMPORTERS: Importer[] = [swrBench, sweQa, sweBench];
@@ -41,28 +41,28 @@ export interface ImportOptions extends IdChoice {
 }
 
 /** Makes a benchmark of a file or a folder, or of the public set of that name. No repository is cloned. */
-export async function importBenchmark(bench: Bench, source: string, options: ImportOptions): Promise<TaskList> {
+export async function importBenchmark(context: Context, source: string, options: ImportOptions): Promise<TaskList> {
   const { name, ids, ignoreIds = [], repositories = {} } = options;
   if (name !== undefined) checkName(name);
-  const method = await methodOf(bench, {});
-  const places = await placesOf(bench, repositories);
+  const method = await protocolOf(context, {});
+  const places = await placesOf(context, repositories);
   if (await Archive.isIn(source)) {
     if (ids || ignoreIds.length > 0)
       throw new UserError("wrong-usage", "An archive is imported whole.", "Give --ids to `run` or `report` instead.");
-    return listTasks(bench, await readArchive(bench, source, name, places));
+    return listTasks(context, await readArchive(context, source, name, places));
   }
-  const dataset = await openDataset(bench, source, options, { importers: IMPORTERS, complaint: COMPLAINT });
+  const dataset = await openDataset(context, source, options, { importers: IMPORTERS, complaint: COMPLAINT });
   const notes = new Set<string>();
   const importing: Importing = {
     ...{ method, complaint: COMPLAINT, note: (text) => void notes.add(text) },
-    blobs: { put: (bytes) => bench.store.blobs.put(bytes), get: (hash) => bench.store.blobs.get(hash) },
+    blobs: { put: (bytes) => context.store.blobs.put(bytes), get: (hash) => context.store.blobs.get(hash) },
     async given(wanted) {
       const [name, place] = [...places].find(([one]) => isCalled(one, wanted)) ?? [];
-      return name && place ? { name, commit: await headOf(await locate(place, bench.cache)) } : undefined;
+      return name && place ? { name, commit: await headOf(await locate(place, context.cache)) } : undefined;
     },
   };
   const isWanted = (id: string) => (ids?.includes(id) ?? true) && !ignoreIds.includes(id);
-  const { importer, tasks, origins, digests } = await readInstances(bench, dataset, importing, isWanted, places);
+  const { importer, tasks, origins, digests } = await readInstances(context, dataset, importing, isWanted, places);
 
   const unknown = ids?.filter((id) => !digests.has(id) && !ignoreIds.includes(id)) ?? [];
   if (unknown.length > 0)
@@ -75,7 +75,7 @@ export async function importBenchmark(bench: Bench, source: string, options: Imp
 
   const set = importer.setWith?.([...digests.keys()]) ?? (dataset.isOfficial ? dataset.label : undefined);
   const variant = { name: set ?? dataset.label, hash: hashData([...digests].sort()), instances: digests.size };
-  const stored = (one: string) => (bench.benchmarkNames().includes(one) ? bench.benchmark(one) : undefined);
+  const stored = (one: string) => (context.benchmarkNames().includes(one) ? context.benchmark(one) : undefined);
   const usual = name ?? set ?? importer.name;
   // A set that has no variants is known by its tasks alone.
   const isSame = (one: Benchmark) =>
@@ -89,17 +89,17 @@ export async function importBenchmark(bench: Bench, source: string, options: Imp
     ...{ name: called, kind: importer.kind, hash: benchmarkHash(kept), origins },
     ...{ candidates: kept.length, sample: false, tasks: kept, dropped: [], ...(importer.setWith && { variant }) },
   };
-  refuseMixing(bench, benchmark, earlier?.variant);
+  refuseMixing(context, benchmark, earlier?.variant);
   const located = earlier && (earlier.variant || (options.beside && isSame(earlier))) ? earlier.origins : [];
   for (const origin of origins.filter(({ name }) => ![...places.keys()].some((one) => isCalled(name, one))))
     origin.location = located.find(({ id }) => id === origin.id)?.location ?? origin.location;
-  for (const text of [...notes, ...(importer.warningsOf?.(tasks) ?? [])]) bench.progress({ type: "note", text });
-  return listTasks(bench, saveBenchmark(bench, benchmark));
+  for (const text of [...notes, ...(importer.warningsOf?.(tasks) ?? [])]) context.progress({ type: "note", text });
+  return listTasks(context, saveBenchmark(context, benchmark));
 }
 
 /** `digests` has every instance of the set, wanted or not. */
 async function readInstances(
-  { signal }: Bench,
+  { signal }: Context,
   { files }: Dataset,
   importing: Importing,
   isWanted: (id: string) => boolean,
@@ -107,7 +107,7 @@ async function readInstances(
 ) {
   const [tasks, origins, digests] = [[] as Task[], new Map<string, Origin>(), new Map<string, string>()];
   let importer: Importer | undefined;
-  const shelf = new KeyShelf();
+  const shelf = new KeyCache();
   let repeated = 0;
   for (const { file, rows } of files) {
     let instanceOf: ReturnType<Importer["open"]> | undefined;
@@ -152,8 +152,8 @@ function keepingAttempts(tasks: Task[], earlier: Task[]): Task[] {
 }
 
 /** The sets get revised, and a revision flips verdicts. Runs on two would otherwise stand in one table. */
-function refuseMixing(bench: Bench, { name, variant }: Benchmark, earlier: Benchmark["variant"]): void {
-  if (!earlier || earlier.hash === variant?.hash || bench.store.runs(name).length === 0) return;
+function refuseMixing(context: Context, { name, variant }: Benchmark, earlier: Benchmark["variant"]): void {
+  if (!earlier || earlier.hash === variant?.hash || context.store.runs(name).length === 0) return;
   throw new UserError(
     "other-variant",
     `"${name}" has runs on ${variantText(earlier)}, and this is ${variant ? variantText(variant) : "another set"}. Their scores cannot be compared.`,

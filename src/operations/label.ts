@@ -6,7 +6,7 @@ import { labelMatcher } from "../benchmarks/curation/match-labels.ts";
 import { saveBenchmark } from "../benchmarks/save-benchmark.ts";
 import { isoDate } from "../common/dates.ts";
 import { count } from "../common/words.ts";
-import type { Bench } from "../context/context.ts";
+import type { Context } from "../context/context.ts";
 import type { Benchmark } from "../domain/benchmark.ts";
 import { withBrief } from "../domain/edited-brief.ts";
 import { UserError } from "../domain/errors.ts";
@@ -51,9 +51,9 @@ export type NewLabel = Pick<Label, "task" | "sort" | "value" | "person"> & Parti
  * Records what a person says. An edit makes a new version of the benchmark, in which that person has accepted the task.
  * A brief that is saved unchanged is only accepted.
  */
-export function addLabel(bench: Bench, name: string, given: NewLabel): Label {
-  const benchmark = latest(bench, name);
-  const kind = named(bench.parts.kinds, benchmark.kind, "kind");
+export function addLabel(context: Context, name: string, given: NewLabel): Label {
+  const benchmark = latest(context, name);
+  const kind = named(context.parts.kinds, benchmark.kind, "kind");
   const [task, twin] = benchmark.tasks.filter((one) => isNamed(String(given.task), one));
   if (!task || (twin && task.id !== given.task)) throw unknownTasks(benchmark, [String(given.task)]);
   const { sort, value, person, subject = "", reason = "" } = given;
@@ -84,7 +84,7 @@ export function addLabel(bench: Bench, name: string, given: NewLabel): Label {
       "This task's brief is made from its change, which agents also see.",
       "Reject the task instead.",
     );
-  const { screening } = bench.store;
+  const { screening } = context.store;
   if (sort !== "edit") {
     screening.addLabels(benchmark.name, [label]);
     return label;
@@ -97,7 +97,7 @@ export function addLabel(bench: Bench, name: string, given: NewLabel): Label {
   const edited = withBrief(task, label);
   const acceptEdited = { ...accept, taskHash: hashOfTask(edited), ...contentFields(kind, edited) };
   screening.addLabels(benchmark.name, [label, acceptEdited]);
-  saveBenchmark(bench, benchmark);
+  saveBenchmark(context, benchmark);
   return label;
 }
 
@@ -121,16 +121,16 @@ const MOST_COMMITS = 500;
 const COMPLAINT = { code: "bad-labels", next: "Give a file that `repotrial export BENCHMARK --format labels` wrote." };
 
 /** Adds the labels of a file to those that are there. A broken row adds none. */
-export async function importLabels(bench: Bench, name: string, file: string): Promise<Merged> {
-  const benchmark = latest(bench, name);
+export async function importLabels(context: Context, name: string, file: string): Promise<Merged> {
+  const benchmark = latest(context, name);
   const labels: Label[] = [];
   for await (const row of readRows(file, COMPLAINT)) labels.push(checkRow(Checked, row, file, COMPLAINT));
   if (labels.length === 0) throw new UserError(COMPLAINT.code, `${file} holds no labels.`, COMPLAINT.next);
-  const kind = named(bench.parts.kinds, benchmark.kind, "kind");
+  const kind = named(context.parts.kinds, benchmark.kind, "kind");
   labels.sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
   const needsHeads = kind.asBuiltElsewhere && labels.some(({ fingerprint }) => !fingerprint);
-  const heads = needsHeads ? await recentCommits(bench, benchmark) : [];
-  const { labels: completed, note } = addFingerprints(bench.store, kind, labels, { tasks: benchmark.tasks, heads });
+  const heads = needsHeads ? await recentCommits(context, benchmark) : [];
+  const { labels: completed, note } = addFingerprints(context.store, kind, labels, { tasks: benchmark.tasks, heads });
   const ids = new Set(benchmark.tasks.map(({ id }) => id));
   if (!labels.some(({ task }) => ids.has(task)) && !completed.some(labelMatcher(kind, benchmark.tasks)))
     throw new UserError(
@@ -139,17 +139,17 @@ export async function importLabels(bench: Bench, name: string, file: string): Pr
       "Name the benchmark that they were made on.",
     );
 
-  const { screening } = bench.store;
+  const { screening } = context.store;
   const before = screening.labels(benchmark.name).length;
   screening.addLabels(benchmark.name, labels);
   screening.fillFingerprints(benchmark.name, completed);
-  if (note) bench.progress({ type: "note", text: note });
+  if (note) context.progress({ type: "note", text: note });
   const all = screening.labels(benchmark.name);
-  const saved = saveBenchmark(bench, benchmark);
+  const saved = saveBenchmark(context, benchmark);
   const taskOf = labelMatcher(kind, saved.tasks);
   const unmatched = completed.filter((label) => !taskOf(label)).length;
   if (unmatched > 0)
-    bench.progress({
+    context.progress({
       type: "note",
       text: `${count(unmatched, "label")} will count only when "${saved.name}" has tasks with the brief and the reference that they were made on.`,
     });
@@ -157,7 +157,7 @@ export async function importLabels(bench: Bench, name: string, file: string): Pr
 }
 
 /** The commits that lead to the benchmark's own, newest first. There are none if the cache lacks the repository. */
-async function recentCommits({ cache }: Bench, { origins: [origin], tasks: [task] }: Benchmark) {
+async function recentCommits({ cache }: Context, { origins: [origin], tasks: [task] }: Benchmark) {
   if (!origin || !task) return [];
   const { options } = await new Clones(cache).open(origin);
   const log = await tryGit(["log", `--max-count=${MOST_COMMITS}`, "--format=%H %ct", task.base, "--"], options);
@@ -165,9 +165,9 @@ async function recentCommits({ cache }: Bench, { origins: [origin], tasks: [task
   return lines.map(([, commit = "", seconds]) => ({ commit, date: isoDate(1000 * Number(seconds)) }));
 }
 
-function latest(bench: Bench, name: string): Benchmark {
-  const benchmark = bench.benchmark(name);
-  if (bench.store.latestVersion(benchmark.name) === benchmark.version) return benchmark;
+function latest(context: Context, name: string): Benchmark {
+  const benchmark = context.benchmark(name);
+  if (context.store.latestVersion(benchmark.name) === benchmark.version) return benchmark;
   throw new UserError(
     "old-version",
     `"${name}" is not the latest version, so it takes no labels.`,

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { openLedger } from "../context/budget.ts";
 import { usingCache } from "../context/cache-lock.ts";
-import type { Bench } from "../context/context.ts";
+import type { Context } from "../context/context.ts";
 import { checkModel, openModels, resolveModel } from "../context/models.ts";
 import { sandboxOf } from "../context/sandbox-config.ts";
 import type { ModelSpec } from "../domain/model.ts";
@@ -30,29 +30,29 @@ export interface OpenedModel {
   embed(texts: string[]): Promise<number[][]>;
 }
 
-export async function openModel(bench: Bench, name: string, options: ModelOptions): Promise<OpenedModel> {
-  return openSpec(bench, await resolveModel(bench, name), options);
+export async function openModel(context: Context, name: string, options: ModelOptions): Promise<OpenedModel> {
+  return openSpec(context, await resolveModel(context, name), options);
 }
 
-export function openSpec(bench: Bench, spec: ModelSpec, { budget }: ModelOptions): OpenedModel {
-  checkModel(bench, spec);
+export function openSpec(context: Context, spec: ModelSpec, { budget }: ModelOptions): OpenedModel {
+  checkModel(context, spec);
   const ledger = openLedger(budget);
-  const models = openModels(bench, async () => (await sandboxOf(bench, [])).sandbox);
+  const models = openModels(context, async () => (await sandboxOf(context, [])).sandbox);
   const paid: Usage[] = [];
   const open = ({ sample = 1 }: AskOptions = {}) => {
     const meter = new Meter(
       ledger,
       (event) => event.type === "usage" && event.fate !== "replayed" && paid.push(event.usage),
     );
-    const signal = AbortSignal.any(bench.signal ? [bench.signal] : []);
+    const signal = AbortSignal.any(context.signal ? [context.signal] : []);
     return models.open(spec, { meter, sample, fresh: false, secrets: new Secrets(), signal });
   };
   return {
     spec,
     usage: () => mergeUsage(paid),
-    text: (question, options) => usingCache(bench, async () => (await open(options)).text(question)),
+    text: (question, options) => usingCache(context, async () => (await open(options)).text(question)),
     structured: (question, schema, options) =>
-      usingCache(bench, async () => (await open(options)).structured(question, schema)),
-    embed: (texts) => usingCache(bench, async () => (await open()).embed(texts)),
+      usingCache(context, async () => (await open(options)).structured(question, schema)),
+    embed: (texts) => usingCache(context, async () => (await open()).embed(texts)),
   };
 }

@@ -1,5 +1,5 @@
 import { openLedger } from "../context/budget.ts";
-import type { Bench } from "../context/context.ts";
+import type { Context } from "../context/context.ts";
 import { attemptNumbers } from "../domain/attempt.ts";
 import { named } from "../domain/named.ts";
 import { runId } from "../domain/run.ts";
@@ -7,7 +7,7 @@ import { hashOfTask, type Task } from "../domain/task.ts";
 import { sumCalls, sumCosts } from "../domain/usage.ts";
 import type { Kind } from "../kinds/kind.ts";
 import { isStored } from "../pipeline/run/agent-entrant.ts";
-import { controlsFor, storedTrial } from "../pipeline/run/check-judge.ts";
+import { controlsFor, storedJudgeCheck } from "../pipeline/run/check-judge.ts";
 import type { Entrant } from "../pipeline/run/entrants.ts";
 import type { FreshAttempts } from "../pipeline/run/fresh-attempts.ts";
 import { smallestDetectable, USUAL_DISCORDANCE } from "../report/statistics/detectable.ts";
@@ -50,7 +50,7 @@ export interface JudgePlan {
 
 /** Null unless a model judges. */
 export async function planJudge(
-  bench: Bench,
+  context: Context,
   kind: Kind,
   tasks: Task[],
   entrants: Pick<Entrant, "run" | "passesOver">[],
@@ -60,7 +60,7 @@ export async function planJudge(
   const judge = entrants[0]?.run.judge;
   if (!judge?.model) return null;
   const calls = entrants.flatMap(({ run, passesOver }) => {
-    const stored = fresh?.madeBefore(run) ?? bench.store.attempts(runId(run));
+    const stored = fresh?.madeBefore(run) ?? context.store.attempts(runId(run));
     const graded = stored.filter(({ grades }) => grades.length > 0);
     const done = new Set(graded.map(({ taskHash, number }) => `${taskHash} ${number}`));
     const numbers = attemptNumbers(run.spec.scaffold === "none" ? 0 : attempts);
@@ -72,8 +72,8 @@ export async function planJudge(
       ),
     );
   });
-  const isTried = calls.length === 0 || storedTrial(bench.store, entrants[0]?.run.benchmark ?? "", judge);
-  const trial = controlsFor(kind, tasks, isTried ? 0 : bench.settings.audit.judgeTasks).flatMap(
+  const isTried = calls.length === 0 || storedJudgeCheck(context.store, entrants[0]?.run.benchmark ?? "", judge);
+  const trial = controlsFor(kind, tasks, isTried ? 0 : context.settings.audit.judgeTasks).flatMap(
     ({ task }) => kind.callsToJudge?.(kind.schemas.key.parse(task.key), judge) ?? [],
   );
   const all = [...calls, ...trial];
@@ -81,7 +81,7 @@ export async function planJudge(
     name: judge.name,
     attempts: calls.length,
     calls: sumCalls(all),
-    cost: await costOfCalls(bench, judge.model, all),
+    cost: await costOfCalls(context, judge.model, all),
   };
 }
 
@@ -94,21 +94,21 @@ export function jointPlan(plans: (JudgePlan | null)[]): JudgePlan | null {
 }
 
 /** Calls no model, and stores nothing. `regrade` is as for `run`. */
-export async function plan(bench: Bench, names: string[], options: RunOptions, regrade = false): Promise<Plan> {
+export async function plan(context: Context, names: string[], options: RunOptions, regrade = false): Promise<Plan> {
   const ledger = openLedger(options.budget);
-  const rounds = await prepareRounds(bench, names, options);
+  const rounds = await prepareRounds(context, names, options);
   const { chosen, admitted } = rounds.at(-1) as (typeof rounds)[number];
   const estimators = await Promise.all(
-    chosen.map(({ benchmark, tasks }) => costEstimator(bench, benchmark.kind, tasks)),
+    chosen.map(({ benchmark, tasks }) => costEstimator(context, benchmark.kind, tasks)),
   );
   const numbers = attemptNumbers(options.attempts ?? 1);
-  const kindOf = ({ kind }: { kind: string }) => named(bench.parts.kinds, kind, "kind");
-  const fresh = freshAttemptsOf(bench, rounds, options, regrade);
+  const kindOf = ({ kind }: { kind: string }) => named(context.parts.kinds, kind, "kind");
+  const fresh = freshAttemptsOf(context, rounds, options, regrade);
   const judges = await Promise.all(
     chosen.map(async ({ benchmark, tasks }) => {
       const plans = rounds.map((round) => {
         const entrants = round.admitted.runsOn(benchmark).map((run) => ({ run }));
-        return planJudge(bench, kindOf(benchmark), tasks, entrants, numbers.length, fresh);
+        return planJudge(context, kindOf(benchmark), tasks, entrants, numbers.length, fresh);
       });
       return jointPlan(await Promise.all(plans));
     }),
@@ -116,12 +116,12 @@ export async function plan(bench: Bench, names: string[], options: RunOptions, r
   const costs: { cost: number | null }[] = judges.flatMap((judge) => judge ?? []);
 
   const benchmarks = chosen.map(({ benchmark, tasks }, index): BenchmarkPlan => {
-    const parts = { kind: kindOf(benchmark), scaffolds: bench.parts.scaffolds, fresh };
+    const parts = { kind: kindOf(benchmark), scaffolds: context.parts.scaffolds, fresh };
     const judge = judges[index] ?? null;
     const judgingEach = (judge?.cost ?? 0) / Math.max(1, judge?.attempts ?? 0);
     const estimate = estimators[index] as (typeof estimators)[number];
-    const runs = admitted.runsOn(benchmark).filter((run) => isStarted(bench, run));
-    noteReplacedRuns(bench, benchmark, runs);
+    const runs = admitted.runsOn(benchmark).filter((run) => isStarted(context, run));
+    noteReplacedRuns(context, benchmark, runs);
     const agents = runs.map((run) => ({ run, attempts: 0, ...estimate(run.spec) }));
     const isKnown = agents.every(({ run, costPerAttempt }) => !run.spec.model || costPerAttempt !== null);
 
@@ -129,7 +129,7 @@ export async function plan(bench: Bench, names: string[], options: RunOptions, r
     const bought = { tasks: 0, attempts: 0 };
     for (const number of numbers) {
       for (const task of tasks) {
-        const toDo = agents.filter(({ run }) => !isStored(bench.store, run, parts, task, number));
+        const toDo = agents.filter(({ run }) => !isStored(context.store, run, parts, task, number));
         for (const agent of toDo) agent.attempts++;
         ledger.charge(toDo.reduce((sum, { costPerAttempt }) => sum + (costPerAttempt ?? 0) + judgingEach, 0));
         if (toDo.length > 0 && ledger.left < 0) continue;

@@ -1,4 +1,4 @@
-import type { Bench } from "../context/context.ts";
+import type { Context } from "../context/context.ts";
 import { UserError } from "../domain/errors.ts";
 import { CSV_ROWS, type CsvRows, csvOf } from "../report/csv.ts";
 import type { Report } from "../report/document.ts";
@@ -24,7 +24,7 @@ const ENDINGS = new Map<string | undefined, string>(
 
 /** A report in one of its outputs. */
 export async function render(
-  bench: Bench,
+  context: Context,
   names: string[],
   options: RenderOptions,
 ): Promise<{ report: Report; content: string }> {
@@ -45,8 +45,8 @@ export async function render(
     );
   if (output) requireWritable(output);
 
-  const made = format === "html" ? await standalonePage(bench, names, options) : undefined;
-  const document = made?.page.report ?? (await report(bench, names, options));
+  const made = format === "html" ? await standalonePage(context, names, options) : undefined;
+  const document = made?.page.report ?? (await report(context, names, options));
   const writers: Record<string, () => string> = {
     text: () => `${textOf(outlineOf(document))}\n`,
     markdown: () => markdownOf(outlineOf(document)),
@@ -55,7 +55,7 @@ export async function render(
   };
   const content = made?.html ?? writers[format]?.() ?? "";
   if (output) await writeOutput(output, [content]);
-  const note = (text: string) => bench.progress({ type: "note", text });
+  const note = (text: string) => context.progress({ type: "note", text });
   if (made && options.keys !== false)
     note("The page holds the tasks' keys. Keep it from the agents, or leave them out with --no-keys.");
   if (ending && !ENDINGS.has(ending) && !options.format)

@@ -1,10 +1,10 @@
-import { standingsOf } from "../benchmarks/audit-statuses.ts";
+import { auditStatusesOf } from "../benchmarks/audit-statuses.ts";
 import { type Chosen, choiceText, narrow, type TaskChoice } from "../benchmarks/choose-tasks.ts";
 import { labelsOn } from "../benchmarks/curation/match-labels.ts";
 import { withRulings } from "../benchmarks/curation/rulings.ts";
 import { extentsOf } from "../benchmarks/extents.ts";
 import { currentRuns, type StoredRun } from "../benchmarks/stored-runs.ts";
-import { type Bench, BUILD_ONE } from "../context/context.ts";
+import { BUILD_ONE, type Context } from "../context/context.ts";
 import { parseUntil } from "../context/parse-dates.ts";
 import type { Benchmark } from "../domain/benchmark.ts";
 import { UserError } from "../domain/errors.ts";
@@ -12,7 +12,7 @@ import { modelName } from "../domain/model.ts";
 import { named } from "../domain/named.ts";
 import type { Run } from "../domain/run.ts";
 import type { Task } from "../domain/task.ts";
-import { storedTrial } from "../pipeline/run/check-judge.ts";
+import { storedJudgeCheck } from "../pipeline/run/check-judge.ts";
 import type { BenchmarkReport, Report } from "../report/document.ts";
 import { coverageOf, funnelOf } from "../report/funnel.ts";
 import type { Page } from "../report/page.ts";
@@ -34,13 +34,13 @@ export interface SharingOptions extends ReportOptions {
   transcripts?: boolean | undefined;
 }
 
-export async function report(bench: Bench, names: string[], options: SharingOptions): Promise<Report> {
-  return (await reportToShare(bench, names, options)).report;
+export async function report(context: Context, names: string[], options: SharingOptions): Promise<Report> {
+  return (await reportToShare(context, names, options)).report;
 }
 
 /** The report without what `options` leave out, and the tasks and runs that it was made from. */
-export async function reportToShare(bench: Bench, names: string[], options: SharingOptions) {
-  const { report: whole, parts } = await reportInFull(bench, names, options);
+export async function reportToShare(context: Context, names: string[], options: SharingOptions) {
+  const { report: whole, parts } = await reportInFull(context, names, options);
   const sharing = (shown: Report, ...leftOut: Page["leftOut"]) => ({ report: shown, parts, leftOut });
   const tasks = parts.map((part) => part.tasks);
   // An agent that found the answer has it in its transcript too.
@@ -48,47 +48,47 @@ export async function reportToShare(bench: Bench, names: string[], options: Shar
   return options.transcripts === false ? sharing(withoutTranscripts(whole), "transcripts") : sharing(whole);
 }
 
-async function reportInFull(bench: Bench, names: string[], options: ReportOptions) {
-  const wanted = names.length > 0 ? [...new Set(names)] : bench.benchmarkNames();
+async function reportInFull(context: Context, names: string[], options: ReportOptions) {
+  const wanted = names.length > 0 ? [...new Set(names)] : context.benchmarkNames();
   if (wanted.length === 0)
-    throw new UserError("unknown-benchmark", `There is no benchmark in ${bench.storeFolder}.`, BUILD_ONE);
+    throw new UserError("unknown-benchmark", `There is no benchmark in ${context.storeFolder}.`, BUILD_ONE);
   const chosen = await narrow(
-    bench,
-    wanted.map((name) => bench.benchmark(name)),
+    context,
+    wanted.map((name) => context.benchmark(name)),
     options,
   );
   const parts = chosen
     .filter(({ benchmark, tasks }) => tasks.length > 0 || benchmark.tasks.length === 0)
-    .map((one) => ({ ...one, runs: currentRuns(bench, one.benchmark) }));
-  return { report: await reportOnAll(bench, parts, options), parts };
+    .map((one) => ({ ...one, runs: currentRuns(context, one.benchmark) }));
+  return { report: await reportOnAll(context, parts, options), parts };
 }
 
 /** The gates hold for the chosen tasks, also where a part is reported `over` more than those. */
 export async function reportOnAll(
-  bench: Bench,
+  context: Context,
   parts: (Chosen & { runs: StoredRun[]; over?: Task[] })[],
   options: ReportOptions,
 ): Promise<Report> {
   const benchmarks: BenchmarkReport[] = [];
   // With every stored agent, so that a short name is the same in `run`, in `report` and on each benchmark.
-  const stored = parts.flatMap(({ benchmark }) => bench.store.runs(benchmark.name));
+  const stored = parts.flatMap(({ benchmark }) => context.store.runs(benchmark.name));
   const shorten = shortener(stored.map(({ run }) => run.agent));
   for (const { benchmark, tasks, over = tasks, runs } of parts)
-    benchmarks.push(await reportOn(bench, { benchmark, tasks: over }, runs, options, shorten));
-  return { benchmarks, ranks: ranksOf(benchmarks), gates: gatesOf(bench, parts, options, shorten) };
+    benchmarks.push(await reportOn(context, { benchmark, tasks: over }, runs, options, shorten));
+  return { benchmarks, ranks: ranksOf(benchmarks), gates: gatesOf(context, parts, options, shorten) };
 }
 
 export async function reportOn(
-  bench: Bench,
+  context: Context,
   { benchmark, tasks }: Chosen,
   runs: StoredRun[],
   options: ReportOptions,
   shorten?: Shorten,
 ): Promise<BenchmarkReport> {
-  const { store, settings } = bench;
-  const kind = named(bench.parts.kinds, benchmark.kind, "kind");
-  const [standings, extentOf] = [standingsOf(bench, benchmark), await extentsOf(bench, benchmark)];
-  const labels = labelsOn(bench, benchmark);
+  const { store, settings } = context;
+  const kind = named(context.parts.kinds, benchmark.kind, "kind");
+  const [standings, extentOf] = [auditStatusesOf(context, benchmark), await extentsOf(context, benchmark)];
+  const labels = labelsOn(context, benchmark);
   const screened = [...standings.values()];
   const verified = screened.some(({ checked, decision }) => checked.length > 0 || decision)
     ? screened.filter((one) => one.verified).length
@@ -109,7 +109,7 @@ export async function reportOn(
       const { tags = [], flags = [] } = standings.get(task) ?? {};
       return { ...extentOf(task), tags: [...tags, ...flags] };
     },
-    trialOf: (judge) => storedTrial(store, benchmark.name, judge),
+    trialOf: (judge) => storedJudgeCheck(store, benchmark.name, judge),
     cutoffOf: (run) => cutoffOf(run, settings.cutoffs, options.cutoff),
   });
 }

@@ -1,6 +1,6 @@
 import { chooseTasks } from "../benchmarks/choose-tasks.ts";
 import { openLedger } from "../context/budget.ts";
-import type { Bench } from "../context/context.ts";
+import type { Context } from "../context/context.ts";
 import { parseUntil } from "../context/parse-dates.ts";
 import { noteDifferences } from "../context/protocol.ts";
 import { UserError } from "../domain/errors.ts";
@@ -34,12 +34,12 @@ export interface RunOptions extends AgentChoice, JudgeChoice, ReportOptions {
 }
 
 /** The tasks and the agents that a run is asked for. */
-async function prepareRun(bench: Bench, names: string[], options: RunOptions & { kinds?: Kind[] }) {
-  const benchmarks = [...new Set(names)].map((name) => bench.benchmark(name));
-  const withTasks = (await chooseTasks(bench, benchmarks, options)).filter(({ tasks }) => tasks.length > 0);
-  const kinds = options.kinds ?? bench.parts.kinds.filter(({ name }) => benchmarks.some(({ kind }) => kind === name));
+async function prepareRun(context: Context, names: string[], options: RunOptions & { kinds?: Kind[] }) {
+  const benchmarks = [...new Set(names)].map((name) => context.benchmark(name));
+  const withTasks = (await chooseTasks(context, benchmarks, options)).filter(({ tasks }) => tasks.length > 0);
+  const kinds = options.kinds ?? context.parts.kinds.filter(({ name }) => benchmarks.some(({ kind }) => kind === name));
   const admitted = await admitAgents(
-    bench,
+    context,
     options,
     kinds,
     benchmarks.flatMap(({ origins }) => origins),
@@ -52,30 +52,30 @@ async function prepareRun(bench: Bench, names: string[], options: RunOptions & {
       chosen.flatMap(({ benchmark }) => admitted.runsOn(benchmark)),
       options.outputFile,
     );
-  for (const kind of kinds) noteDifferences(bench, admitted.method, kind);
+  for (const kind of kinds) noteDifferences(context, admitted.method, kind);
   return { chosen, admitted };
 }
 
 /** A round for each judge. It refuses wrong options, and so a dry run refuses the same. */
-export async function prepareRounds(bench: Bench, names: string[], options: RunOptions) {
+export async function prepareRounds(context: Context, names: string[], options: RunOptions) {
   const rounds = [];
-  for (const own of underEachJudge(options)) rounds.push(await prepareRun(bench, names, own));
+  for (const own of underEachJudge(options)) rounds.push(await prepareRun(context, names, own));
   for (const { admitted, chosen } of rounds) {
     const coming = chosen.flatMap(({ benchmark }) => admitted.runsOn(benchmark).map(({ agent }) => agent));
-    checkGates(bench, chosen, options, coming);
+    checkGates(context, chosen, options, coming);
   }
   if (options.cutoff !== undefined) parseUntil(options.cutoff);
   return rounds;
 }
 
 /** Whether an agent is started for a run. The controls and posted reviews have their work already. */
-export function isStarted(bench: Bench, { spec: { scaffold } }: Run): boolean {
-  return !isControl(scaffold) && named(bench.parts.scaffolds, scaffold, "agent").needs !== "key";
+export function isStarted(context: Context, { spec: { scaffold } }: Run): boolean {
+  return !isControl(scaffold) && named(context.parts.scaffolds, scaffold, "agent").needs !== "key";
 }
 
 /** What the command does anew, on all its benchmarks and under all its judges. */
 export function freshAttemptsOf(
-  bench: Bench,
+  context: Context,
   rounds: Awaited<ReturnType<typeof prepareRounds>>,
   { fresh, attempts = 1 }: RunOptions,
   regrade: boolean,
@@ -86,43 +86,43 @@ export function freshAttemptsOf(
       admitted.runsOn(benchmark).map((run) => ({ run, benchmark, tasks, attempts })),
     ),
   );
-  if (regrade) return new FreshAttempts(bench.store, "grades", runs);
-  const started = runs.filter(({ run }) => isStarted(bench, run));
-  return new FreshAttempts(bench.store, "attempts", started);
+  if (regrade) return new FreshAttempts(context.store, "grades", runs);
+  const started = runs.filter(({ run }) => isStarted(context, run));
+  return new FreshAttempts(context.store, "attempts", started);
 }
 
 /** With `regrade`, what has a stored grade is graded again. */
-export async function run(bench: Bench, names: string[], options: RunOptions, regrade = false): Promise<RunResult> {
+export async function run(context: Context, names: string[], options: RunOptions, regrade = false): Promise<RunResult> {
   const ledger = openLedger(options.budget);
-  const rounds = await prepareRounds(bench, names, options);
+  const rounds = await prepareRounds(context, names, options);
   for (const { admitted } of rounds) refuseObstacles(admitted);
 
-  const fresh = freshAttemptsOf(bench, rounds, options, regrade);
-  fresh?.begin(bench.progress);
+  const fresh = freshAttemptsOf(context, rounds, options, regrade);
+  fresh?.begin(context.progress);
   const results: Entered[] = [];
   for (const [round, { admitted, chosen }] of rounds.entries()) {
     // Further judges get the same attempts, and have nothing to do where tests decide.
     for (const { benchmark, tasks } of chosen.filter(
       (one) => round === 0 || admitted.runsOn(one.benchmark)[0]?.judge,
     )) {
-      const estimate = ledger.isLimited ? await costEstimator(bench, benchmark.kind, tasks) : undefined;
+      const estimate = ledger.isLimited ? await costEstimator(context, benchmark.kind, tasks) : undefined;
       const entrants = (pipeline: Pipeline, kind: Kind) =>
         admitted.runsOn(benchmark).map((one) => ({
-          ...entrantOf(bench, one, tasks, kind, pipeline, fresh),
+          ...entrantOf(context, one, tasks, kind, pipeline, fresh),
           likelyCost: estimate?.(one.spec).costPerAttempt ?? 0,
         }));
-      const { footing } = admitted;
-      const entered = await enter(bench, { ...options, benchmark, tasks, footing, entrants, ledger, fresh });
-      if (options.outputFile) await writeRun(bench, benchmark, entered.runs[0], "work", options.outputFile);
+      const { sandboxConfig } = admitted;
+      const entered = await enter(context, { ...options, benchmark, tasks, sandboxConfig, entrants, ledger, fresh });
+      if (options.outputFile) await writeRun(context, benchmark, entered.runs[0], "work", options.outputFile);
       results.push(entered);
     }
   }
-  fresh?.finish(bench.progress);
-  return resultOf(bench, results, ledger, options);
+  fresh?.finish(context.progress);
+  return resultOf(context, results, ledger, options);
 }
 
 function entrantOf(
-  bench: Bench,
+  context: Context,
   run: Run,
   tasks: Task[],
   kind: Kind,
@@ -131,11 +131,11 @@ function entrantOf(
 ): Entrant {
   const { spec } = run;
   if (isControl(spec.scaffold)) return controlEntrant(run, kind, spec.scaffold);
-  const scaffolds = withDrafters(spec).map(({ scaffold }) => named(bench.parts.scaffolds, scaffold, "agent"));
+  const scaffolds = withDrafters(spec).map(({ scaffold }) => named(context.parts.scaffolds, scaffold, "agent"));
   const [scaffold] = scaffolds;
   if (scaffold?.needs !== "key")
     return {
-      ...agentEntrant(run, { kind, scaffolds: bench.parts.scaffolds, fresh }, pipeline),
+      ...agentEntrant(run, { kind, scaffolds: context.parts.scaffolds, fresh }, pipeline),
       needsRepository: scaffolds.some(({ needs }) => needs !== "brief"),
     };
 

@@ -1,5 +1,5 @@
 import { denseOf } from "../agents/searching.ts";
-import type { Bench } from "../context/context.ts";
+import type { Context } from "../context/context.ts";
 import { checkPrice } from "../context/models.ts";
 import { type RetrievalOptions, retrievalOf } from "../context/protocol.ts";
 import { UserError } from "../domain/errors.ts";
@@ -31,7 +31,7 @@ export interface Searched {
 }
 
 export async function search(
-  bench: Bench,
+  context: Context,
   target: string,
   queries: string[],
   options: SearchOptions,
@@ -44,14 +44,14 @@ export async function search(
     throw new UserError("wrong-usage", `${limit} cannot be a limit.`, "Give a whole number from 1 up.");
   if (queries.length === 0 || queries.some((query) => query.trim() === ""))
     throw new UserError("empty-query", "A query is empty.", "Give some words or names to look for.");
-  const retrieval = await retrievalOf(bench, options, false);
-  const model = retrieval && openSpec(bench, retrieval.model, { budget });
-  if (model && budget !== undefined) await checkPrice(bench, model.spec);
+  const retrieval = await retrievalOf(context, options, false);
+  const model = retrieval && openSpec(context, retrieval.model, { budget });
+  if (model && budget !== undefined) await checkPrice(context, model.spec);
   const dense = model && (await denseOf(retrieval, async () => model));
 
-  const located = await locate(target, bench.cache);
+  const located = await locate(target, context.cache);
   const commit = await headOf(located, options.rev);
-  const index = await bench.indexes.open(located.repository.options, commit);
+  const index = await context.indexes.open(located.repository.options, commit);
   const results: Searched["results"] = [];
   for (const query of queries)
     results.push({ query, hits: await searchIndex(index, { text: query, limit, chunking, perFile: 1, dense }) });

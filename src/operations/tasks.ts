@@ -1,10 +1,10 @@
-import { standingsOf } from "../benchmarks/audit-statuses.ts";
+import { auditStatusesOf } from "../benchmarks/audit-statuses.ts";
 import { isNamed, unknownTasks } from "../benchmarks/choose-tasks.ts";
 import { labelsOn } from "../benchmarks/curation/match-labels.ts";
 import { withRulings } from "../benchmarks/curation/rulings.ts";
 import { currentRuns } from "../benchmarks/stored-runs.ts";
-import type { Bench } from "../context/context.ts";
-import type { Standing } from "../domain/audit-status.ts";
+import type { Context } from "../context/context.ts";
+import type { AuditStatus } from "../domain/audit-status.ts";
 import type { Benchmark, Variant } from "../domain/benchmark.ts";
 import type { Dropped } from "../domain/dropped.ts";
 import { titleOf } from "../domain/edited-brief.ts";
@@ -19,7 +19,7 @@ import { reportAttempt } from "../report/run-report.ts";
 import { transcriptText } from "../report/transcript-text.ts";
 
 export type TaskSummary = Pick<Task, "id" | "change" | "base" | "date"> &
-  Standing & {
+  AuditStatus & {
     title: string;
     prompt: string;
     /** The brief before any edit. */
@@ -68,9 +68,9 @@ export interface TaskDetail extends TaskList {
 }
 
 /** `tasks` are those of its tasks to list. */
-export function listTasks(bench: Bench, benchmark: Benchmark, tasks = benchmark.tasks): TaskList {
+export function listTasks(context: Context, benchmark: Benchmark, tasks = benchmark.tasks): TaskList {
   const { name, kind, hash, version = 0, variant = null, candidates, dropped, tables = [] } = benchmark;
-  const standings = tasks.length > 0 ? standingsOf(bench, { ...benchmark, tasks }) : [];
+  const standings = tasks.length > 0 ? auditStatusesOf(context, { ...benchmark, tasks }) : [];
   return {
     ...{ name, kind, hash, version, variant, candidates, tables },
     tasks: [...standings].map(([task, standing]) => ({
@@ -87,13 +87,13 @@ export function listTasks(bench: Bench, benchmark: Benchmark, tasks = benchmark.
   };
 }
 
-export async function showTask(bench: Bench, name: string, wanted: string): Promise<TaskDetail> {
-  const benchmark = bench.benchmark(name);
-  const kind = named(bench.parts.kinds, benchmark.kind, "kind");
-  const { blobs } = bench.store;
+export async function showTask(context: Context, name: string, wanted: string): Promise<TaskDetail> {
+  const benchmark = context.benchmark(name);
+  const kind = named(context.parts.kinds, benchmark.kind, "kind");
+  const { blobs } = context.store;
   const text = async (blob: string | null | undefined) => (blob ? (await blobs.get(blob)).toString() : "");
-  const labels = labelsOn(bench, benchmark);
-  const runs = withRulings(kind, benchmark.tasks, currentRuns(bench, benchmark), labels);
+  const labels = labelsOn(context, benchmark);
+  const runs = withRulings(kind, benchmark.tasks, currentRuns(context, benchmark), labels);
   const judgeOf = judgeNames(runs);
 
   const tasks = benchmark.tasks
@@ -111,7 +111,7 @@ export async function showTask(bench: Bench, name: string, wanted: string): Prom
             } = attempt;
             const events = readTranscript(await text(work?.transcript));
             return {
-              ...reportAttempt(run, attempt, bench.settings.prices),
+              ...reportAttempt(run, attempt, context.settings.prices),
               agent: run.agent,
               judge: judgeOf(run),
               checks: grade?.checks ?? [],
@@ -126,15 +126,15 @@ export async function showTask(bench: Bench, name: string, wanted: string): Prom
       );
       const shown = await kind.presentKey(kind.schemas.key.parse(task.key), blobs);
       return {
-        ...(listTasks(bench, benchmark, [task]).tasks[0] as TaskSummary),
+        ...(listTasks(context, benchmark, [task]).tasks[0] as TaskSummary),
         key: task.key,
         environment: task.environment,
         shown,
         attempts: await Promise.all(attempts),
-        unfinished: bench.store
+        unfinished: context.store
           .runs(benchmark.name)
           .flatMap(({ id, run: { agent } }) =>
-            bench.store.journal
+            context.store.journal
               .unfinished(id, hash)
               .map(({ number, events }) => ({ agent, attempt: number, transcript: transcriptText(events), events })),
           ),
@@ -144,5 +144,5 @@ export async function showTask(bench: Bench, name: string, wanted: string): Prom
     .filter((one) => isNamed(wanted, one))
     .map(async (one) => ({ ...one, log: await text(one.log) }));
   if (tasks.length + dropped.length === 0) throw unknownTasks(benchmark, [wanted]);
-  return { ...listTasks(bench, benchmark, []), tasks: await Promise.all(tasks), dropped: await Promise.all(dropped) };
+  return { ...listTasks(context, benchmark, []), tasks: await Promise.all(tasks), dropped: await Promise.all(dropped) };
 }

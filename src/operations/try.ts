@@ -1,5 +1,5 @@
 import { openLedger } from "../context/budget.ts";
-import type { Bench } from "../context/context.ts";
+import type { Context } from "../context/context.ts";
 import { CONTROLS } from "../domain/run.ts";
 import type { Survey } from "../kinds/fix/survey.ts";
 import { resultOf } from "../reporting/run-result.ts";
@@ -37,19 +37,19 @@ export interface Tried extends RunResult {
 }
 
 /** A first look: a few recent tasks of every kind, with the controls and any other agents run on them. */
-export async function tryRepository(bench: Bench, target: string, options: TryOptions): Promise<Tried> {
+export async function tryRepository(context: Context, target: string, options: TryOptions): Promise<Tried> {
   const agents = [...CONTROLS, ...(options.agents ?? [])];
-  const surveyed = await survey(bench, target, options);
+  const surveyed = await survey(context, target, options);
   // A mistyped agent is better found before the build than after it.
-  const admitted = await admitAgents(bench, { ...options, agents }, bench.parts.kinds, []);
+  const admitted = await admitAgents(context, { ...options, agents }, context.parts.kinds, []);
   if (!options.dryRun) refuseObstacles(admitted);
   options.onSurvey?.(surveyed);
 
   const { limit = TASKS, rev, strict, jobs, unsandboxed } = options;
   const built: TaskList[] = [];
-  for (const { name: kind } of bench.parts.kinds) {
+  for (const { name: kind } of context.parts.kinds) {
     built.push(
-      await build(bench, target, {
+      await build(context, target, {
         rev,
         strict,
         jobs,
@@ -63,10 +63,10 @@ export async function tryRepository(bench: Bench, target: string, options: TryOp
   }
   const names = built.flatMap(({ name, tasks }) => (tasks.length > 0 ? [name] : []));
   if (names.length === 0)
-    return { survey: surveyed, built, ...(await resultOf(bench, [], openLedger(options.budget), {})) };
+    return { survey: surveyed, built, ...(await resultOf(context, [], openLedger(options.budget), {})) };
   // An agent or a judge for a kind that gave no task is left with nothing to do.
-  const asked = { ...options, agents, kinds: bench.parts.kinds };
-  if (!options.dryRun) return { survey: surveyed, built, ...(await run(bench, names, asked)) };
-  const controls = await run(bench, names, { agents: [...CONTROLS], jobs, unsandboxed });
-  return { survey: surveyed, built, ...controls, plan: await plan(bench, names, asked) };
+  const asked = { ...options, agents, kinds: context.parts.kinds };
+  if (!options.dryRun) return { survey: surveyed, built, ...(await run(context, names, asked)) };
+  const controls = await run(context, names, { agents: [...CONTROLS], jobs, unsandboxed });
+  return { survey: surveyed, built, ...controls, plan: await plan(context, names, asked) };
 }

@@ -2,7 +2,7 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { matchedLabels } from "../benchmarks/curation/match-labels.ts";
 import { type WorklistOptions, worklist } from "../benchmarks/curation/worklist.ts";
-import type { Bench } from "../context/context.ts";
+import type { Context } from "../context/context.ts";
 import { UserError } from "../domain/errors.ts";
 import type { Label } from "../domain/label.ts";
 import type { Page, TaskPage, Worklist } from "../report/page.ts";
@@ -28,25 +28,25 @@ export interface Viewer {
   mergeLabels(benchmark: string, file: Uint8Array): Promise<Merged>;
 }
 
-export function viewerOf(bench: Bench, names: string[], options: SharingOptions): Viewer {
+export function viewerOf(context: Context, names: string[], options: SharingOptions): Viewer {
   if (options.keys === false || options.transcripts === false)
     throw new UserError("wrong-usage", "The live page cannot leave out keys or transcripts.", "Render a file instead.");
   // The page knows a benchmark by its name alone, although an earlier version may have been asked for.
-  const asked = (name: string) => names.find((one) => bench.benchmark(one).name === name) ?? name;
+  const asked = (name: string) => names.find((one) => context.benchmark(one).name === name) ?? name;
   return {
     html: () => htmlOf(),
-    revision: () => bench.store.revision(),
-    page: async () => (await pageOf(bench, names, options)).page,
-    task: (benchmark, id) => liveTaskPage(bench, asked(benchmark), id),
-    blindTask: async (benchmark, id) => ({ ...(await liveTaskPage(bench, asked(benchmark), id)), attempts: [] }),
-    blob: (hash) => bench.store.blobs.get(hash),
-    worklist: (benchmark, wanted) => worklist(bench, asked(benchmark), wanted),
-    label: (benchmark, label) => addLabel(bench, asked(benchmark), label),
-    labels: (benchmark) => matchedLabels(bench, bench.benchmark(benchmark)).map(({ label }) => label),
+    revision: () => context.store.revision(),
+    page: async () => (await pageOf(context, names, options)).page,
+    task: (benchmark, id) => liveTaskPage(context, asked(benchmark), id),
+    blindTask: async (benchmark, id) => ({ ...(await liveTaskPage(context, asked(benchmark), id)), attempts: [] }),
+    blob: (hash) => context.store.blobs.get(hash),
+    worklist: (benchmark, wanted) => worklist(context, asked(benchmark), wanted),
+    label: (benchmark, label) => addLabel(context, asked(benchmark), label),
+    labels: (benchmark) => matchedLabels(context, context.benchmark(benchmark)).map(({ label }) => label),
     async mergeLabels(benchmark, file) {
       await using folder = await scratch();
       await writeFile(join(folder.path, "labels.jsonl"), file);
-      return await importLabels(bench, asked(benchmark), join(folder.path, "labels.jsonl"));
+      return await importLabels(context, asked(benchmark), join(folder.path, "labels.jsonl"));
     },
   };
 }

@@ -1,5 +1,5 @@
 import { holdCache } from "../context/cache-lock.ts";
-import { Bench } from "../context/context.ts";
+import { Context } from "../context/context.ts";
 import { refusalToInstall } from "../context/foreign-code.ts";
 import { jobContext } from "../context/job-context.ts";
 import { checkMounts } from "../context/mounts.ts";
@@ -23,39 +23,42 @@ export interface WorkerOptions {
 }
 
 /** Does jobs from the queue until the signal is aborted, and tells how many. */
-export async function worker(bench: Bench, { jobs, unsandboxed = false }: WorkerOptions): Promise<{ jobs: number }> {
-  const { queue, progress, signal = new AbortController().signal } = bench;
+export async function worker(
+  context: Context,
+  { jobs, unsandboxed = false }: WorkerOptions,
+): Promise<{ jobs: number }> {
+  const { queue, progress, signal = new AbortController().signal } = context;
   if (!queue) throw new UserError("wrong-usage", "A worker needs a queue.", "Name one with --queue URL.");
   // A sandbox that the settings ask for, and that does not work, is better found now than at the first job.
-  await sandboxOf(bench, []);
+  await sandboxOf(context, []);
   const done = await serveJobs({
     queue,
     progress,
     signal,
-    version: versionOf(bench.parts),
+    version: versionOf(context.parts),
     jobs: JOBS,
-    slots: bench.jobsAtOnce(jobs),
-    open: (...args) => openWorkerContext(bench, unsandboxed, ...args),
+    slots: context.jobsAtOnce(jobs),
+    open: (...args) => openWorkerContext(context, unsandboxed, ...args),
   });
   return { jobs: done };
 }
 
 /** What shapes a result is the coordinator's. The sandbox, the cache and the keys are this machine's. */
 async function openWorkerContext(
-  own: Bench,
+  own: Context,
   unsandboxed: boolean,
   { isolation, hasImages, origins, mounts, settings }: Terms,
   downloads: Downloads,
   signal: AbortSignal,
 ): Promise<WorkerContext> {
-  const bench = new Bench(own.parts, {
+  const context = new Context(own.parts, {
     ...{ store: own.storeFolder, cache: own.cache, signal },
     settings: { ...own.settings, ...settings, official: { images: hasImages } },
   });
-  const hold = await holdCache(bench);
+  const hold = await holdCache(context);
   if (signal.aborted) hold?.[Symbol.dispose]();
   else signal.addEventListener("abort", () => hold?.[Symbol.dispose]());
-  const choice = await sandboxOf(bench, origins, hasImages);
+  const choice = await sandboxOf(context, origins, hasImages);
   if (isolation === "sandbox" && choice.why) {
     const next = "Install bubblewrap, Docker or Podman on the workers.";
     throw new Fault("no-sandbox", `The jobs need a sandbox, and the worker has none. ${choice.why}`, {
@@ -63,10 +66,10 @@ async function openWorkerContext(
       fatal: true,
     });
   }
-  const clones = new Clones(bench.cache, own.progress);
-  const holdings = {
+  const clones = new Clones(context.cache, own.progress);
+  const resources = {
     blobs: downloads.blobs,
-    pointeesOf: downloads.pointeesOf.bind(downloads),
+    fetcherOf: downloads.fetcherOf.bind(downloads),
     refusalOf(id: string) {
       const refusal = refusalToInstall(
         origins.filter((origin) => origin.id === id),
@@ -82,11 +85,11 @@ async function openWorkerContext(
       return clone;
     },
   };
-  const footprintOf = footprints(bench.parts);
+  const footprintOf = footprints(context.parts);
   return {
-    context: jobContext(bench, choice, holdings, checkMounts(bench, origins, mounts), signal),
+    context: jobContext(context, choice, resources, checkMounts(context, origins, mounts), signal),
     async checkAgent(agent, footprint) {
-      await checkAccessOf(named(bench.parts.scaffolds, agent.scaffold, "agent"), bench, agent);
+      await checkAccessOf(named(context.parts.scaffolds, agent.scaffold, "agent"), context, agent);
       if (footprint === (await footprintOf(agent))) return;
       const next = "Give every machine the same files at the same paths, and the same variables.";
       const message = "The agent's scripts, mounts or variables are not the same on the worker as on the coordinator.";

@@ -157,7 +157,7 @@ export class Dispatcher {
         };
         return await this.submit(job, input, line);
       } catch (error) {
-        if (!isPassing(error)) throw error;
+        if (!isRecoverable(error)) throw error;
         if (error.resumeAt && ++pauses <= MOST_PAUSES) await this.pause(error.resumeAt, error.message);
         else if (!error.retry || ++failures === 2) throw error;
       }
@@ -194,6 +194,6 @@ export function keyOf<Input>({ name }: Pick<Job<Input, unknown>, "name">, input:
 }
 
 /** Whether an error spoils one job only. */
-export function isPassing(error: unknown): error is Fault {
+export function isRecoverable(error: unknown): error is Fault {
   return error instanceof Fault && !error.fatal;
 }

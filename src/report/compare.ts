@@ -2,7 +2,7 @@ import { groupBy, memo } from "../common/memo.ts";
 import type { Counts } from "../domain/grade.ts";
 import { type Metric, sum } from "../domain/metric.ts";
 import type { Task } from "../domain/task.ts";
-import { addCounts, type Counted, countsByTask } from "./estimate.ts";
+import { addCounts, type CountedAttempt, countsByTask } from "./estimate.ts";
 import { tasksToShow } from "./statistics/detectable.ts";
 import { ALPHA } from "./statistics/levels.ts";
 import { EPSILON, holm, mcnemar, signFlip, tInterval } from "./statistics/paired-tests.ts";
@@ -65,7 +65,7 @@ export class Side {
 
   constructor(
     readonly name: string,
-    scored: Counted[],
+    scored: CountedAttempt[],
     readonly gaps = NO_GAPS,
   ) {
     this.counts = new Map(countsByTask(scored).map(({ task, counts }) => [task, counts]));

@@ -3,7 +3,7 @@ import { type Price, repriced } from "../domain/price.ts";
 import { isControl, type Run } from "../domain/run.ts";
 import { mergeUsage, sumCosts, sumTokens, type Tokens, type Usage } from "../domain/usage.ts";
 
-export type Prices = Record<string, Price>;
+export type PriceOverrides = Record<string, Price>;
 
 export interface Costs {
   /** In US dollars. Null where a price is unknown, or nothing was metered. */
@@ -20,13 +20,13 @@ export interface RunCosts extends Costs {
   spent: number | null;
 }
 
-export function costsOf({ spec }: Run, list: Usage[], prices: Prices): Costs {
+export function costsOf({ spec }: Run, list: Usage[], prices: PriceOverrides): Costs {
   const usage = mergeUsage(list).map((one) => repriced(one, prices));
   const isUnseen = usage.length === 0 && !isControl(spec.scaffold);
   return { cost: isUnseen ? null : sumCosts(usage), tokens: sumTokens(usage), usage };
 }
 
-export function runCosts(run: Run, attempts: Attempt[], spending: Usage[], prices: Prices): RunCosts {
+export function runCosts(run: Run, attempts: Attempt[], spending: Usage[], prices: PriceOverrides): RunCosts {
   const graded = attempts.filter(({ grades }) => grades.length > 0);
   const costs = costsOf(
     run,

@@ -1,6 +1,6 @@
 import type { Ending } from "../domain/attempt.ts";
 import type { Variant } from "../domain/benchmark.ts";
-import type { JudgeTrial } from "../domain/judge-check.ts";
+import type { JudgeCheck } from "../domain/judge-check.ts";
 import type { Mark } from "../domain/mark.ts";
 import type { Estimate } from "../domain/metric.ts";
 import type { ModelSpec } from "../domain/model.ts";
@@ -55,7 +55,7 @@ export interface BenchmarkReport {
   alike: Alike;
   breakdowns: Table[];
   /** `controls` is null for one that was not tried on them. */
-  judges: { name: string; controls: JudgeTrial | null; warning: string | null }[];
+  judges: { name: string; controls: JudgeCheck | null; warning: string | null }[];
   /** Between judges, between people, and between the two. */
   agreement: Table[];
   funnel: Table | null;

@@ -17,10 +17,10 @@ export interface Scored {
 }
 
 /** As much of one as a comparison needs. */
-export type Counted = Pick<Scored, "task"> & { grade: Pick<Scored["grade"], "score" | "counts"> };
+export type CountedAttempt = Pick<Scored, "task"> & { grade: Pick<Scored["grade"], "score" | "counts"> };
 
 /** One entry for each task. Attempts at one task are not independent, so their counts are averaged. */
-export function countsByTask(scored: Counted[]): { task: Task; counts: Counts }[] {
+export function countsByTask(scored: CountedAttempt[]): { task: Task; counts: Counts }[] {
   return [...groupBy(scored, ({ task }) => task)].map(([task, tries]) => ({
     task,
     counts: addCounts(

@@ -2,7 +2,7 @@ import { printable } from "../common/printable.ts";
 import type { Table } from "../domain/table.ts";
 import { cellText } from "./cells.ts";
 import type { Section } from "./outline/outline.ts";
-import type { Part } from "./outline/part.ts";
+import type { OutlinePart } from "./outline/part.ts";
 
 /** Text that stays text: no markup, no link, and on a forge no mention or reference. */
 function escaped(text: string): string {
@@ -28,7 +28,7 @@ function tableText({ title, columns, rows, note }: Table): string {
   return [title && `**${escaped(title)}**`, grid.join("\n"), note && escaped(note)].filter(Boolean).join("\n\n");
 }
 
-function partText(part: Part): string {
+function partText(part: OutlinePart): string {
   if (typeof part === "string") return escaped(part);
   if ("rows" in part) return tableText(part);
   return [`**${escaped(part.title)}**\n`, ...part.lines.map((line) => `- ${escaped(line)}`)].join("\n");

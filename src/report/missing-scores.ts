@@ -3,7 +3,7 @@ import type { Counts } from "../domain/grade.ts";
 import { type Metric, sum } from "../domain/metric.ts";
 import type { Task } from "../domain/task.ts";
 import { Side } from "./compare.ts";
-import type { Counted, Scored } from "./estimate.ts";
+import type { CountedAttempt, Scored } from "./estimate.ts";
 
 /** An attempt that ended as an error, or that the judge left unscored. */
 export interface Missing {
@@ -70,7 +70,7 @@ export function sideOf(name: string, run: Outcomes, metric: Metric, peers: Outco
     fill(extreme, tasks) {
       if (!metric.extremes) return undefined;
       const seen = distinctCounts([run, ...peers]);
-      const filled: Counted[] = [...run.scored];
+      const filled: CountedAttempt[] = [...run.scored];
       for (const task of tasks.filter((one) => missingOn(one) > 0)) {
         const grade = { score: extreme === "best" ? 1 : 0, counts: metric.extremes(seen, task.key)[extreme] };
         filled.push(...Array.from({ length: missingOn(task) }, () => ({ task, grade })));

@@ -53,22 +53,22 @@ export interface AttemptPage {
 
 /** What there is to label, as one person may see it. */
 export interface Worklist {
-  tasks: (PageTask & Progress)[];
+  tasks: (PageTask & RunProgress)[];
   /** Anonymous work to score, and pairs of it to choose between. */
   scores: Sampled[];
   preferences: Sampled[];
   /** Where this person, or others who disagree, have overruled a judge. */
-  rulings: (Progress & { task: string; subject: string })[];
+  rulings: (RunProgress & { task: string; subject: string })[];
 }
 
-export interface Progress {
+export interface RunProgress {
   own: Pick<Label, "value" | "reason"> | null;
   /** Empty until this person has labelled it too, unless it is theirs to settle. */
   others: Pick<Label, "person" | "value" | "reason">[];
   isDisputed: boolean;
 }
 
-export interface Sampled extends Progress {
+export interface Sampled extends RunProgress {
   task: string;
   subject: string;
   works: Block[][];

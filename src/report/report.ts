@@ -1,7 +1,7 @@
 import { groupBy } from "../common/memo.ts";
 import type { Attempt } from "../domain/attempt.ts";
 import type { Benchmark } from "../domain/benchmark.ts";
-import { type JudgeTrial, judgeWarning } from "../domain/judge-check.ts";
+import { type JudgeCheck, judgeWarning } from "../domain/judge-check.ts";
 import type { Label } from "../domain/label.ts";
 import type { Metric } from "../domain/metric.ts";
 import { isControl, type Judge, type Run } from "../domain/run.ts";
@@ -13,7 +13,7 @@ import { alikeTasks } from "./alike.ts";
 import { breakdownsOf, type Facts, splitAtCutoffs } from "./breakdowns.ts";
 import { knownScore } from "./cells.ts";
 import { Side } from "./compare.ts";
-import type { Prices } from "./costs.ts";
+import type { PriceOverrides } from "./costs.ts";
 import type { Analyse, BenchmarkReport, ScoredRun } from "./document.ts";
 import { effectsOf } from "./effects.ts";
 import { judgeNames } from "./judge-names.ts";
@@ -31,11 +31,11 @@ export interface RunAttempts {
 }
 
 /** What a report can use beside the attempts. */
-export interface Context {
-  prices?: Prices;
+export interface ReportContext {
+  prices?: PriceOverrides;
   facts?: Facts;
   labels?: Label[];
-  trialOf?(judge: Judge): JudgeTrial | undefined;
+  trialOf?(judge: Judge): JudgeCheck | undefined;
   cutoffOf?: Parameters<typeof splitAtCutoffs>[2];
   /** Gives the short name of each agent of the whole report. */
   shorten?: Shorten | undefined;
@@ -53,7 +53,7 @@ export function reportBenchmark(
   benchmark: Benchmark,
   { metrics, analyse }: { metrics: Metric[]; analyse?: Analyse | undefined },
   runs: RunAttempts[],
-  context: Context = {},
+  context: ReportContext = {},
 ): BenchmarkReport {
   const { prices = {}, facts = () => undefined, labels = [], trialOf, cutoffOf = () => undefined, about } = context;
   const { name, kind, hash, version = 0, variant = null, tasks } = benchmark;
@@ -106,7 +106,13 @@ function largeAmong(agents: ScoredRun[]): ScoredRun[] {
   return agents.filter((agent) => !isSmall(agent, mostTasks));
 }
 
-export function scoreRuns(tasks: Task[], metrics: Metric[], runs: RunAttempts[], prices: Prices, shorten?: Shorten) {
+export function scoreRuns(
+  tasks: Task[],
+  metrics: Metric[],
+  runs: RunAttempts[],
+  prices: PriceOverrides,
+  shorten?: Shorten,
+) {
   const order = new Map(tasks.map((task, index) => [hashOfTask(task), index]));
   const place = (attempt: Attempt) => order.get(attempt.taskHash) ?? -1;
   const setAside = setAsideIn(

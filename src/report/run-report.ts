@@ -4,7 +4,7 @@ import { type Metric, mean, sum } from "../domain/metric.ts";
 import { repriced } from "../domain/price.ts";
 import type { Run } from "../domain/run.ts";
 import { sumCosts, type Usage } from "../domain/usage.ts";
-import { costsOf, type Prices, runCosts } from "./costs.ts";
+import { costsOf, type PriceOverrides, runCosts } from "./costs.ts";
 import type { AttemptReport, RunReport } from "./document.ts";
 import { estimates, type Scored } from "./estimate.ts";
 import { shortId } from "./names.ts";
@@ -15,7 +15,7 @@ interface Parts {
   scored: Scored[];
   spending: Usage[];
   metrics: Metric[];
-  prices: Prices;
+  prices: PriceOverrides;
   allTasks: number;
   hasBounds: boolean;
   /** What its judge is called among those of the other runs. */
@@ -82,7 +82,7 @@ function passesOf(scored: Scored[]): RunReport["passes"] {
 export function reportAttempt(
   run: Run,
   { task, number, work, grades: [grade], marks = [], error }: Attempt,
-  prices: Prices,
+  prices: PriceOverrides,
 ): AttemptReport {
   return {
     task,

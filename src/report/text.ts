@@ -3,7 +3,7 @@ import { shortened } from "../common/words.ts";
 import type { Table } from "../domain/table.ts";
 import { cellText } from "./cells.ts";
 import type { Section } from "./outline/outline.ts";
-import type { Part } from "./outline/part.ts";
+import type { OutlinePart } from "./outline/part.ts";
 import { shortener } from "./short-names.ts";
 
 const WIDEST_CELL = 80;
@@ -37,7 +37,7 @@ export function tableText({ title, columns, rows, note }: Table): string {
     .join("\n");
 }
 
-function partText(part: Part): string {
+function partText(part: OutlinePart): string {
   if (typeof part === "string") return part;
   return "rows" in part ? tableText(part) : [part.title, ...part.lines].join("\n  ");
 }

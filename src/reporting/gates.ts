@@ -2,12 +2,12 @@ import type { Chosen } from "../benchmarks/choose-tasks.ts";
 import { labelsOn } from "../benchmarks/curation/match-labels.ts";
 import { withRulings } from "../benchmarks/curation/rulings.ts";
 import { type StoredRun, storedRuns } from "../benchmarks/stored-runs.ts";
-import type { Bench } from "../context/context.ts";
+import type { Context } from "../context/context.ts";
 import { UserError } from "../domain/errors.ts";
 import { judgeWarning } from "../domain/judge-check.ts";
 import { named } from "../domain/named.ts";
 import { isControl, judgeId, workId } from "../domain/run.ts";
-import { storedTrial } from "../pipeline/run/check-judge.ts";
+import { storedJudgeCheck } from "../pipeline/run/check-judge.ts";
 import type { Gate, ScoredRun } from "../report/document.ts";
 import { baselineGates, floorGate } from "../report/gates.ts";
 import { withoutUnusable } from "../report/missing-scores.ts";
@@ -26,7 +26,7 @@ const isCalled = (wanted: string, { id, run }: StoredRun) =>
 
 /** Refuses what could not be checked. `coming` are agents that are about to run. */
 export function checkGates(
-  bench: Bench,
+  context: Context,
   chosen: Chosen[],
   { failUnder, baseline }: GateOptions,
   coming: string[] = [],
@@ -34,7 +34,7 @@ export function checkGates(
   if (failUnder !== undefined && !(failUnder >= 0 && failUnder <= 1))
     throw new UserError("wrong-usage", `${failUnder} cannot be a score.`, "Give --fail-under as 0.4 or 40%.");
   if (baseline === undefined || baseline === "previous" || coming.includes(baseline)) return;
-  const runs = chosen.flatMap(({ benchmark }) => storedRuns(bench, benchmark));
+  const runs = chosen.flatMap(({ benchmark }) => storedRuns(context, benchmark));
   if (runs.some((stored) => isCalled(baseline, stored))) return;
   const choices = runs.map(({ id, run }) => `${run.agent} (${id.slice(0, 8)})`);
   throw new UserError(
@@ -46,17 +46,17 @@ export function checkGates(
 
 /** Holds the agents among `runs` to the gates, under the judge of the latest of them. */
 export function gatesOf(
-  bench: Bench,
+  context: Context,
   parts: (Chosen & { runs: StoredRun[] })[],
   options: GateOptions,
   shorten: Shorten,
 ): Gate[] {
   const { failUnder, baseline } = options;
   if (failUnder === undefined && baseline === undefined) return [];
-  checkGates(bench, parts, options);
+  checkGates(context, parts, options);
   const gates = parts.flatMap(({ benchmark, tasks, runs }) => {
-    const kind = named(bench.parts.kinds, benchmark.kind, "kind");
-    const labels = labelsOn(bench, benchmark);
+    const kind = named(context.parts.kinds, benchmark.kind, "kind");
+    const labels = labelsOn(context, benchmark);
     const entrants = runs.filter(({ run }) => !isControl(run.spec.scaffold));
     const judge = entrants.at(-1)?.run.judge;
     const score = (some: StoredRun[]) => {
@@ -69,7 +69,7 @@ export function gatesOf(
     const unknown = (agent: string, text: string): Gate[] => [
       { benchmark: benchmark.name, agent, gate: baseline ? "baseline" : "fail-under", outcome: "unknown", text },
     ];
-    const warning = judge && judgeWarning(judge.name, storedTrial(bench.store, benchmark.name, judge));
+    const warning = judge && judgeWarning(judge.name, storedJudgeCheck(context.store, benchmark.name, judge));
     if (warning) return unknown("", warning);
     const elsewhere = [...new Set(entrants.map(({ run }) => run.agent))]
       .filter((agent) => !agents.some(({ run }) => run.agent === agent))
@@ -86,7 +86,7 @@ export function gatesOf(
     const floors = failUnder === undefined ? [] : agents.map((one) => floorGate(one, metric, failUnder, counted));
     if (baseline === undefined) return [...floors, ...elsewhere];
 
-    const all = storedRuns(bench, benchmark);
+    const all = storedRuns(context, benchmark);
     const latestOf = (isWanted: (stored: StoredRun) => boolean) => score(all.filter(isWanted)).scoredRuns.at(-1);
     const fixed = baseline === "previous" ? undefined : latestOf((stored) => isCalled(baseline, stored));
     const previous = ({ run }: ScoredRun) =>

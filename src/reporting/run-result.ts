@@ -1,12 +1,12 @@
 import { groupBy } from "../common/memo.ts";
-import type { Bench } from "../context/context.ts";
+import type { Context } from "../context/context.ts";
 import type { Ledger } from "../models/ledger.ts";
 import type { Entered, RunResult } from "../operations/enter.ts";
 import { type ReportOptions, reportOnAll } from "../operations/report.ts";
 
 /** The report on just that work. */
 export async function resultOf(
-  bench: Bench,
+  context: Context,
   results: Entered[],
   ledger: Ledger,
   options: ReportOptions,
@@ -27,7 +27,7 @@ export async function resultOf(
     },
   );
   return {
-    ...(await reportOnAll(bench, parts, options)),
+    ...(await reportOnAll(context, parts, options)),
     spending: {
       budget: ledger.isLimited ? ledger.limit : null,
       spent: ledger.spent,

@@ -8,7 +8,7 @@ import type { Progress } from "../domain/progress.ts";
 import { CachedRepository } from "./cached/cached-repository.ts";
 import { type GitResult, git, gitLine, tryGit } from "./git.ts";
 import { corruptionIn, guardOf } from "./git-guards.ts";
-import { type Located, locate, URL_LIKE } from "./locate.ts";
+import { type LocatedRepository, locate, URL_LIKE } from "./locate.ts";
 import type { Repository } from "./repository.ts";
 import { keepCommits } from "./transfer.ts";
 
@@ -34,7 +34,7 @@ export class Clones {
   ) {}
 
   /** Copies the history of `head` into the cache. */
-  async keep(located: Located, head: string): Promise<Origin> {
+  async keep(located: LocatedRepository, head: string): Promise<Origin> {
     const roots = await gitLine(["rev-list", "--first-parent", "--max-parents=0", head], located.repository.options);
     const origin = { id: roots, name: located.name, location: located.location };
     if (located.url) this.urls.set(origin.location, located.url);

@@ -1,7 +1,7 @@
 import { spawn, spawnSync } from "node:child_process";
 import { lastLine } from "../common/words.ts";
 import { codeOf, diskFull, Fault } from "../domain/errors.ts";
-import { type Launched, launchQuickly } from "../system/launcher.ts";
+import { launchQuickly, type ProcessResult } from "../system/launcher.ts";
 import { redact } from "../system/redact.ts";
 import { guardOf } from "./git-guards.ts";
 
@@ -74,7 +74,7 @@ async function runGit(args: string[], options: GitOptions): Promise<GitResult> {
   return { ok: code === 0, stdout, stderr: text };
 }
 
-function launch(args: string[], env: NodeJS.ProcessEnv, options: GitOptions): Promise<Launched> {
+function launch(args: string[], env: NodeJS.ProcessEnv, options: GitOptions): Promise<ProcessResult> {
   return new Promise((resolve, reject) => {
     const child = spawn("git", args, { cwd: options.cwd, env });
     const stdout: Buffer[] = [];

@@ -9,7 +9,7 @@ import { type GitResult, gitLine, tryGit } from "./git.ts";
 import { addGuard, corruptionIn } from "./git-guards.ts";
 import { Repository } from "./repository.ts";
 
-export interface Located {
+export interface LocatedRepository {
   repository: Repository;
   /** `owner/name` where a remote tells it, else the folder's name. */
   name: string;
@@ -27,7 +27,7 @@ const LOST_HISTORY = /(Failed to traverse parents|unable to read tree|bad tree o
 const NEXT = "Name a git work tree, a bare repository, a git URL or owner/name.";
 
 /** Finds what the user named: a work tree, a bare repository, a git URL or `owner/name` on GitHub. */
-export async function locate(target: string, cache: string): Promise<Located> {
+export async function locate(target: string, cache: string): Promise<LocatedRepository> {
   if (existsSync(target)) return openLocal(resolve(target));
   if (URL_LIKE.test(target)) return openRemote(target, cache);
   if (/^\w[\w-]*\/[\w.-]+$/.test(target) && !existsSync(dirname(target))) {
@@ -36,7 +36,7 @@ export async function locate(target: string, cache: string): Promise<Located> {
   throw new UserError("not-a-repository", `There is no repository at ${target}: the path does not exist.`, NEXT);
 }
 
-async function openLocal(path: string): Promise<Located> {
+async function openLocal(path: string): Promise<LocatedRepository> {
   if (!statSync(path).isDirectory())
     throw new UserError("not-a-repository", `${path} is a file, not a repository.`, NEXT);
   const ask = async (...args: string[]) => {
@@ -86,7 +86,7 @@ function namingDamage(location: string): Record<string, string> {
 }
 
 /** The URL is given to each fetch and never written down, since it may hold a token. */
-async function openRemote(url: string, cache: string): Promise<Located> {
+async function openRemote(url: string, cache: string): Promise<LocatedRepository> {
   const location = withoutUserInfo(url);
   const mirror = await CachedRepository.open(join(cache, "remotes", hashBytes(location).slice(0, 24)), {
     format: "sha1",
@@ -120,7 +120,7 @@ function nameOf(url: string): string | undefined {
 }
 
 /** The commit to read history from. */
-export async function headOf({ repository, location }: Located, revision?: string): Promise<string> {
+export async function headOf({ repository, location }: LocatedRepository, revision?: string): Promise<string> {
   const commit = await repository.commit(revision ?? "HEAD");
   if (commit) return commit;
   const refs = await gitLine(["for-each-ref", "--count=5", "--format=%(refname:short)"], repository.options);

@@ -5,7 +5,7 @@ import type { Retrieval } from "../domain/retrieval.ts";
 import type { Settings } from "./settings.ts";
 
 /** How the user wants tasks made, baselines run and judges asked. */
-export interface Method {
+export interface Protocol {
   /** Keep to the parameters and the counting of the kind's paper. */
   paper: boolean;
   /** The user's own, by name, such as `review/judge`. */
@@ -18,7 +18,7 @@ export interface Method {
 export const PROMPT_FOLDER = new URL("../../assets/prompts/", import.meta.url);
 const PLACE = /\{\{\s*([a-z]+)\s*\}\}/g;
 
-export function promptOf({ prompts }: Pick<Method, "prompts">, name: string): string {
+export function promptOf({ prompts }: Pick<Protocol, "prompts">, name: string): string {
   return prompts[name] ?? readFileSync(new URL(`${name}.md`, PROMPT_FOLDER), "utf8");
 }
 
@@ -40,7 +40,7 @@ export function quoted(label: string, text: string): string {
 }
 
 /** The model with a paper's parameters, but for those that the user set for it. */
-export function pinned(model: ModelSpec, { paper }: Pick<Method, "paper">, tuning: Tuning): ModelSpec {
+export function pinned(model: ModelSpec, { paper }: Pick<Protocol, "paper">, tuning: Tuning): ModelSpec {
   const own = Object.entries(model).filter(([, value]) => value !== undefined);
   return paper ? ({ ...tuning, ...Object.fromEntries(own) } as ModelSpec) : model;
 }

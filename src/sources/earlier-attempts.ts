@@ -1,5 +1,5 @@
 import { currentRuns } from "../benchmarks/stored-runs.ts";
-import type { Bench } from "../context/context.ts";
+import type { Context } from "../context/context.ts";
 import { restoreCommits } from "../context/restore-commits.ts";
 import type { Origin } from "../domain/benchmark.ts";
 import { UserError } from "../domain/errors.ts";
@@ -11,14 +11,14 @@ import type { Clones } from "../repository/clones.ts";
 
 /** The graded attempts that `--from-run` names: those of a benchmark, of `BENCHMARK:AGENT`, or of an agent on `fix`. */
 export async function earlierAttempts(
-  bench: Bench,
+  context: Context,
   clones: Clones,
   wanted: string,
 ): Promise<{ origin: Origin; attempts: GradedChange[] }> {
-  const name = bench.benchmarkNames().findLast((one) => wanted === one || wanted.startsWith(`${one}:`));
+  const name = context.benchmarkNames().findLast((one) => wanted === one || wanted.startsWith(`${one}:`));
   const agent = name === undefined ? wanted : wanted.slice(name.length + 1);
-  const benchmark = bench.benchmark(name ?? (bench.benchmarkNames().includes("fix") ? "fix" : wanted));
-  const kind = named(bench.parts.kinds, benchmark.kind, "kind");
+  const benchmark = context.benchmark(name ?? (context.benchmarkNames().includes("fix") ? "fix" : wanted));
+  const kind = named(context.parts.kinds, benchmark.kind, "kind");
   const [origin, ...others] = benchmark.origins;
   if (!kind.asChange || !origin || others.length > 0) {
     throw new UserError(
@@ -28,7 +28,7 @@ export async function earlierAttempts(
     );
   }
   const tasks = new Map(benchmark.tasks.map((task) => [hashOfTask(task), task]));
-  const runs = currentRuns(bench, benchmark).filter(({ run }) =>
+  const runs = currentRuns(context, benchmark).filter(({ run }) =>
     agent ? run.agent === agent : !isControl(run.spec.scaffold),
   );
   const graded = runs.flatMap(({ run, attempts }) =>
@@ -46,12 +46,12 @@ export async function earlierAttempts(
     );
   }
   await restoreCommits(
-    bench,
+    context,
     clones,
     origin,
     graded.map(({ task }) => task),
   );
-  const tools = { repository: clones.get(origin.id), blobs: bench.store.blobs };
+  const tools = { repository: clones.get(origin.id), blobs: context.store.blobs };
   const attempts: GradedChange[] = [];
   for (const { submission, ...one } of graded.sort((a, b) => Date.parse(b.task.date) - Date.parse(a.task.date))) {
     const task = { ...one.task, key: kind.schemas.key.parse(one.task.key) };

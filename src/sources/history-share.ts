@@ -1,6 +1,6 @@
 import { extentsOf } from "../benchmarks/extents.ts";
 import { DAY_MS, isoDate } from "../common/dates.ts";
-import type { Bench } from "../context/context.ts";
+import type { Context } from "../context/context.ts";
 import type { Benchmark } from "../domain/benchmark.ts";
 import type { Kind, Past } from "../kinds/kind.ts";
 import { isCode } from "../repository/code/essence.ts";
@@ -8,7 +8,7 @@ import { testFileMatcher } from "../repository/history/test-files.ts";
 
 /** How the tasks stand to the work of their time: since the oldest change that was tried, or for tasks of one commit, the last year. */
 export async function historyShare(
-  bench: Bench,
+  context: Context,
   kind: Kind,
   benchmark: Benchmark,
   { history, settings }: Past,
@@ -21,7 +21,7 @@ export async function historyShare(
   const isTest = testFileMatcher(settings.tests);
   const isSource = (path: string) => isCode(path) && !isTest(path);
   const work = changes.filter(({ date, paths }) => Date.parse(date) >= start && paths.some(isSource));
-  const extentOf = await extentsOf(bench, benchmark);
+  const extentOf = await extentsOf(context, benchmark);
   const covered = new Set(benchmark.tasks.flatMap((task) => extentOf(task).paths.filter(isSource)));
   const own = new Set(kind.isOfOneCommit ? [] : benchmark.tasks.map(({ change }) => change));
   return {

@@ -1,7 +1,7 @@
-import type { Bench } from "../context/context.ts";
+import type { Context } from "../context/context.ts";
 import type { Past } from "../kinds/kind.ts";
 import { readHistory } from "../repository/history/read-history.ts";
-import { headOf, type Located, locate } from "../repository/locate.ts";
+import { headOf, type LocatedRepository, locate } from "../repository/locate.ts";
 
 export interface SourceOptions {
   /** The branch, tag or commit whose history is read. The default is `HEAD`. */
@@ -11,16 +11,16 @@ export interface SourceOptions {
 }
 
 export async function readSource(
-  bench: Bench,
+  context: Context,
   target: string,
   options: SourceOptions,
-): Promise<{ located: Located; head: string; source: Past }> {
-  const located = await locate(target, bench.cache);
+): Promise<{ located: LocatedRepository; head: string; source: Past }> {
+  const located = await locate(target, context.cache);
   const head = await headOf(located, options.rev);
   const history = await readHistory(located.repository, head, located.name);
   return {
     located,
     head,
-    source: { name: located.name, history, settings: bench.settings, strict: options.strict ?? false },
+    source: { name: located.name, history, settings: context.settings, strict: options.strict ?? false },
   };
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { count } from "../common/words.ts";
-import type { Bench } from "../context/context.ts";
+import type { Context } from "../context/context.ts";
 import { openClient } from "../context/open-forge.ts";
 import { Fault, UserError } from "../domain/errors.ts";
 import type { Ticket } from "../domain/ticket.ts";
@@ -31,9 +31,9 @@ const Row = z
   );
 
 /** The long issues: the first of the user's file, or else the latest on the forge. */
-export async function readTickets(bench: Bench, chosen: ChosenForge | undefined): Promise<Ticket[]> {
-  const { tickets: file, issues: most } = bench.settings.qa;
-  const note = (text: string) => bench.progress({ type: "note", text });
+export async function readTickets(context: Context, chosen: ChosenForge | undefined): Promise<Ticket[]> {
+  const { tickets: file, issues: most } = context.settings.qa;
+  const note = (text: string) => context.progress({ type: "note", text });
   const isLong = ({ body }: Ticket) => body.length >= SHORTEST_BODY;
   if (file) {
     const all = await readUserRows(
@@ -58,7 +58,7 @@ export async function readTickets(bench: Bench, chosen: ChosenForge | undefined)
   const found: Ticket[] = [];
   let pages = 0;
   try {
-    for await (const page of openClient(bench, chosen).tickets()) {
+    for await (const page of openClient(context, chosen).tickets()) {
       found.push(...page.filter(isLong));
       if (found.length >= most || ++pages >= MOST_PAGES) break;
     }

@@ -41,8 +41,8 @@ const HASHES = /\b[0-9a-f]{64}\b/g;
 export function copyBenchmark(from: Store, to: Store, request: CopyRequest): Copied {
   const copy = new Copy(from.sql, to.sql, request);
   const copied = { runs: 0, attempts: 0, conflicts: 0 };
-  from.sql.asOfNow(() =>
-    to.sql.atOnce(() => {
+  from.sql.readTransaction(() =>
+    to.sql.transaction(() => {
       const tasks = copy.versions();
       copy.labels();
       copy.results("tasks");

@@ -23,11 +23,11 @@ export interface FreshJobs {
 }
 
 /** One that is not final is tried again by the next `--fresh`. */
-const Outcome = z.object({ value: z.unknown(), isFinal: z.boolean() });
-export type Outcome = z.infer<typeof Outcome>;
+const FreshOutcome = z.object({ value: z.unknown(), isFinal: z.boolean() });
+export type FreshOutcome = z.infer<typeof FreshOutcome>;
 
 const State = z.object({
-  outcomes: z.record(z.string(), Outcome),
+  outcomes: z.record(z.string(), FreshOutcome),
   keys: z.array(z.string()),
   /** It has outcomes that have not replaced the old ones yet. */
   isHeld: z.boolean(),
@@ -47,7 +47,7 @@ export interface FreshRequest {
   /** Whether an item that an earlier command left can never be finished, as when its task is gone. */
   isGone(id: ItemId): boolean;
   /** Puts an outcome in the old one's place. It is called inside a transaction. */
-  publish(id: ItemId, part: string, outcome: Outcome): void;
+  publish(id: ItemId, part: string, outcome: FreshOutcome): void;
 }
 
 const nameOf = ({ subject, item }: ItemId) => `${subject} ${item}`;
@@ -75,7 +75,7 @@ export class FreshRound {
   }
 
   begin(): void {
-    this.sql.atOnce(() => {
+    this.sql.transaction(() => {
       const { states, round, joined } = this.plan();
       this.states = states;
       for (const other of joined) this.sql.write("UPDATE fresh_items SET round = ? WHERE round = ?", round, other);
@@ -98,8 +98,8 @@ export class FreshRound {
   }
 
   /** Records an outcome, and publishes what no unsettled item holds back. */
-  save(id: ItemId, part: string, outcome: Outcome, { keys }: FreshJobs): void {
-    this.sql.atOnce(() => {
+  save(id: ItemId, part: string, outcome: FreshOutcome, { keys }: FreshJobs): void {
+    this.sql.transaction(() => {
       const state = this.current(id);
       const item = this.items.get(nameOf(id));
       // A concurrent command may have finished the round, or have had better luck with this item.
@@ -127,7 +127,7 @@ export class FreshRound {
    */
   finish(): { own: number; others: number } {
     const open = { own: 0, others: 0 };
-    this.sql.atOnce(() => {
+    this.sql.transaction(() => {
       const own = [...this.items.values()].flatMap((item) => this.current(item) ?? []);
       open.own = own.filter((state) => !state.isSettled).length;
       if (open.own > 0) return;

@@ -7,7 +7,7 @@ const PLAIN_BYTES = 48 * 2 ** 20;
  * Holds the keys of one list of tasks. The names of a large set's tests would fill the memory, so past a size each key
  * is kept compressed, and is unpacked when it is read.
  */
-export class KeyShelf {
+export class KeyCache {
   private bytes = 0;
   private latest: { packed: Buffer; key: unknown } | undefined;
 

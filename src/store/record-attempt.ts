@@ -36,7 +36,7 @@ export function attemptRecorder(store: Store, run: Run): (attempt: Attempt) => v
     return ours.work !== null && hashData([ours.work.submission]) !== hashData([theirs.work.submission]);
   };
   return (attempt) =>
-    store.sql.atOnce(() => {
+    store.sql.transaction(() => {
       const sharing = runsSharingWork(store, run);
       if (!sharing.some((other) => isOvertaken(attempt, other))) replaceAttempt(store, sharing, id, attempt);
     });

@@ -37,7 +37,7 @@ export class Screening {
 
   /** A label that is there already is not added again, but takes the fingerprint of the one that is given. */
   addLabels(benchmark: string, labels: Label[]): void {
-    this.sql.atOnce(() => {
+    this.sql.transaction(() => {
       for (const label of labels) {
         const row = [benchmark, hashOfLabel(label), Date.parse(label.at), JSON.stringify(label)];
         const onConflict = label.fingerprint ? "UPDATE SET value = excluded.value" : "NOTHING";
@@ -49,7 +49,7 @@ export class Screening {
   /** Gives the stored labels that lack a fingerprint the one that they have among `labels`. */
   fillFingerprints(benchmark: string, labels: Label[]): void {
     const query = "UPDATE labels SET value = ? WHERE benchmark = ? AND hash = ? AND value ->> 'fingerprint' IS NULL";
-    this.sql.atOnce(() => {
+    this.sql.transaction(() => {
       for (const label of labels) this.sql.write(query, JSON.stringify(label), benchmark, hashOfLabel(label));
     });
   }

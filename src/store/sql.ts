@@ -29,12 +29,12 @@ export class Sql {
   }
 
   /** All of its writes happen, or none. */
-  atOnce(work: () => void): void {
+  transaction(work: () => void): void {
     this.database.transaction(work).immediate();
   }
 
   /** Its reads see no write that another process makes meanwhile. */
-  asOfNow(work: () => void): void {
+  readTransaction(work: () => void): void {
     this.database.transaction(work).deferred();
   }
 

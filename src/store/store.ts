@@ -11,7 +11,7 @@ import { Run, runId } from "../domain/run.ts";
 import { hashOfTask, Task } from "../domain/task.ts";
 import { DATABASE_FILE, openDatabase } from "./database.ts";
 import { Journal } from "./journal.ts";
-import { KeyShelf } from "./key-cache.ts";
+import { KeyCache } from "./key-cache.ts";
 import { migrations } from "./migrations.ts";
 import { type Purpose, type Results, resultsFor } from "./results.ts";
 import { Screening } from "./screening.ts";
@@ -89,7 +89,7 @@ export class Store implements Results {
     const rest = { ...given, origins: given.origins.map((origin) => this.portable(origin)) };
     const hashes = tasks.map((task) => hashOfTask(task));
     const row = { value: JSON.stringify(rest), task_hashes: JSON.stringify(hashes) };
-    this.sql.atOnce(() => {
+    this.sql.transaction(() => {
       const latest = this.versionOf(rest.name);
       if (latest && hashData(JSON.parse(latest.value)) === hashData(rest) && latest.task_hashes === row.task_hashes)
         return;
@@ -115,7 +115,7 @@ export class Store implements Results {
   benchmark(name: string, version?: number): Benchmark | undefined {
     const row = this.versionOf(name, version);
     if (!row) return undefined;
-    const shelf = new KeyShelf();
+    const shelf = new KeyCache();
     const tasks = (JSON.parse(row.task_hashes) as string[]).map((hash) => {
       const { value = "" } = this.sql.row<{ value: string }>("SELECT value FROM tasks WHERE hash = ?", hash) ?? {};
       return shelf.keep(Task.parse(JSON.parse(value)), value.length, hash);

@@ -4,7 +4,7 @@ import type { Socket } from "node:net";
 import { memo } from "../common/memo.ts";
 import { shellWord } from "../common/words.ts";
 
-export interface Launch {
+export interface ProcessRequest {
   argv: string[];
   cwd: string;
   /** What many commands have in common, and what is this one's own. */
@@ -13,7 +13,7 @@ export interface Launch {
   input?: Uint8Array | string | undefined;
 }
 
-export interface Launched {
+export interface ProcessResult {
   /** Null if a signal ended it. */
   code: number | null;
   stdout: Buffer;
@@ -41,7 +41,7 @@ export async function launchQuickly({
   env,
   variables = {},
   input = "",
-}: Launch): Promise<Launched | undefined> {
+}: ProcessRequest): Promise<ProcessResult | undefined> {
   if (input.length > LONGEST || Object.keys(variables).some((name) => !/^[A-Z_]+$/.test(name))) return undefined;
   const words = [
     ...Object.entries(variables).map(([name, value]) => `${name}=${shellWord(value)}`),
@@ -63,7 +63,7 @@ class Launcher {
   private interrupt = (_hasRun: boolean) => {};
 
   constructor(
-    env: Launch["env"],
+    env: ProcessRequest["env"],
     private readonly waiting: Set<Launcher>,
   ) {
     this.shell = spawn("/bin/sh", [], { cwd: "/", env: { ...env, LC_ALL: "C" } });
@@ -75,7 +75,7 @@ class Launcher {
     this.shell.stdin.on("error", () => {});
   }
 
-  async run(line: string): Promise<Launched | undefined> {
+  async run(line: string): Promise<ProcessResult | undefined> {
     const { stdin, stdout, stderr } = this.shell;
     const mark = randomUUID();
     this.setBusy(true);

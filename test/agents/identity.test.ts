@@ -5,7 +5,7 @@ import { commandScaffold } from "../../src/agents/command.ts";
 import { programScaffold } from "../../src/agents/program-scaffold.ts";
 import { codex } from "../../src/agents/programs/codex.ts";
 import { hashBytes, hashData } from "../../src/common/hash.ts";
-import { Bench } from "../../src/context/context.ts";
+import { Context } from "../../src/context/context.ts";
 import { Store } from "../../src/store/store.ts";
 import { specifyAgents } from "../../src/submissions/agents/specify-agents.ts";
 import { scriptedBench } from "../support/bench.ts";
@@ -24,7 +24,7 @@ const NODE = {
 };
 
 async function specOf(agent, { store = folder(), settings = {} } = {}) {
-  const bench = new Bench(PARTS, { store, settings: { agents: { bot: agent }, ...settings } });
+  const bench = new Context(PARTS, { store, settings: { agents: { bot: agent }, ...settings } });
   try {
     return (await specifyAgents(bench, { agents: ["bot"] }, [])).get("bot");
   } finally {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
-import { Layout } from "../../src/execution/validation/samples/layout.ts";
+import { SampleLayout } from "../../src/execution/validation/samples/layout.ts";
 import { readSamples, sampleGlobs } from "../../src/execution/validation/samples/samples.ts";
 import { Repotrial } from "../../src/index.ts";
 import { globMatcher, isConventionalTest } from "../../src/repository/history/test-files.ts";
@@ -75,7 +75,7 @@ describe("the text of the tests and of the product", () => {
   ])("tells samples from the product's data in %s", async (_, code, wanted) => {
     const paths = Object.keys(wanted);
     const tree = await treeWith({ ...Object.fromEntries(paths.map((path) => [path, "\n"])), ...code });
-    const suspects = await (await Layout.of(tree, isConventionalTest)).suspects(paths);
+    const suspects = await (await SampleLayout.of(tree, isConventionalTest)).suspects(paths);
     const verdictOn = (path) => {
       const suspect = suspects.find((one) => one.path === path);
       return suspect ? (suspect.doubt ?? "sample") : "source";

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { hashData } from "../../src/common/hash.ts";
 import { hashOfTask } from "../../src/domain/task.ts";
 import { DATABASE_FILE, openDatabase } from "../../src/store/database.ts";
-import { KeyShelf } from "../../src/store/key-cache.ts";
+import { KeyCache } from "../../src/store/key-cache.ts";
 import { migrations } from "../../src/store/migrations.ts";
 import { Store } from "../../src/store/store.ts";
 import { folder, writeFiles } from "../support/repo.ts";
@@ -61,7 +61,7 @@ test("a file that is no store is named as the cause", () => {
 });
 
 test("a task whose key is packed away reads and hashes the same", () => {
-  const shelf = new KeyShelf(100);
+  const shelf = new KeyCache(100);
   const tasks = [0, 1, 2].map((at) => taskOf(at, { key: { passToPass: [`é\ud800 ${at}`] } }));
   const kept = tasks.map((task) => shelf.keep(task, 60));
   expect(kept.map((task) => "get" in Object.getOwnPropertyDescriptor(task, "key"))).toEqual([false, true, true]);

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import type { Label } from "../../src/domain/label.ts";
-import type { Progress, Worklist } from "../../src/report/page.ts";
+import type { RunProgress, Worklist } from "../../src/report/page.ts";
 import { type Loaded, useLoaded } from "../hooks.ts";
 import type { View } from "../screens/view.ts";
 import { get, post } from "../source.ts";
@@ -50,7 +50,7 @@ export function Votes({
   progress: { own, others, isDisputed },
   nameOf = String,
 }: {
-  progress: Progress;
+  progress: RunProgress;
   nameOf?: (value: string) => string;
 }) {
   const votes = [...(own ? [{ person: "You", ...own }] : []), ...others];

@@ -3,7 +3,7 @@ import type { AttemptReport, RunReport } from "../../src/report/document.ts";
 import { hrefOf } from "../route.ts";
 
 /** An attempt that has ended, or one that was only started. */
-export type Tried = AttemptReport | Pick<AttemptReport, "task" | "attempt">;
+export type MarkedAttempt = AttemptReport | Pick<AttemptReport, "task" | "attempt">;
 
 /** Each has a sign and a shape of its own, beside its colour. */
 const MARKS = {
@@ -15,7 +15,7 @@ const MARKS = {
   started: ["…", "started"],
 } as const;
 
-export function glyphOf(tried: Tried): { name: keyof typeof MARKS; glyph: string } {
+export function glyphOf(tried: MarkedAttempt): { name: keyof typeof MARKS; glyph: string } {
   const { outcome = "started", score } = tried as Partial<AttemptReport>;
   const name = outcome !== "graded" ? outcome : score === 1 ? "pass" : score === 0 ? "fail" : "part";
   return {
@@ -27,7 +27,7 @@ export function glyphOf(tried: Tried): { name: keyof typeof MARKS; glyph: string
 interface Props {
   benchmark: string;
   run: RunReport;
-  tried: Tried;
+  tried: MarkedAttempt;
   isInGrid?: boolean;
   isCurrent?: boolean;
 }

@@ -1,8 +1,8 @@
 import type { Page } from "../../src/report/page.ts";
-import { hrefOf, type Route } from "../route.ts";
+import { hrefOf, type PageRoute } from "../route.ts";
 
 /** Says what a link asks for that the page lacks. */
-export function NotFound({ what, back }: { what: string; back?: Route }) {
+export function NotFound({ what, back }: { what: string; back?: PageRoute }) {
   return (
     <p class="notice" role="alert">
       This report has no {what}. {back && <a href={hrefOf(back)}>See what it has.</a>}
@@ -11,7 +11,10 @@ export function NotFound({ what, back }: { what: string; back?: Route }) {
 }
 
 /** The benchmark, judge or run that a link names and the page lacks. A link without a benchmark is about the first. */
-export function lackedBy({ report: { benchmarks } }: Page, route: Route): { what: string; back: Route } | undefined {
+export function lackedBy(
+  { report: { benchmarks } }: Page,
+  route: PageRoute,
+): { what: string; back: PageRoute } | undefined {
   const benchmark = route.benchmark ? benchmarks.find(({ name }) => name === route.benchmark) : benchmarks[0];
   if (!benchmark) return route.benchmark ? { what: `benchmark "${route.benchmark}"`, back: {} } : undefined;
   const back = { screen: "matrix", benchmark: benchmark.name };

@@ -1,9 +1,9 @@
 import { percent } from "../../src/common/words.ts";
 import type { Cell, Column, Table } from "../../src/domain/table.ts";
 import { cellText, intervalText, isUnknown } from "../../src/report/cells.ts";
-import type { Part } from "../../src/report/outline/part.ts";
+import type { OutlinePart } from "../../src/report/outline/part.ts";
 
-export function Parts({ parts }: { parts: Part[] }) {
+export function Parts({ parts }: { parts: OutlinePart[] }) {
   return (
     <>
       {parts.map((part, at) => {

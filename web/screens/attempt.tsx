@@ -9,7 +9,7 @@ import { useLoaded } from "../hooks.ts";
 import { Blocks } from "../parts/blocks.tsx";
 import { Chips } from "../parts/chips.tsx";
 import { Folded } from "../parts/folded.tsx";
-import { glyphOf, MarkLink, type Tried } from "../parts/mark.tsx";
+import { glyphOf, type MarkedAttempt, MarkLink } from "../parts/mark.tsx";
 import { NotFound } from "../parts/not-found.tsx";
 import { Evidence, TaskBrief } from "../parts/task.tsx";
 import { Transcript } from "../parts/transcript.tsx";
@@ -35,12 +35,12 @@ export function AttemptScreen(view: View) {
 
   const asked = benchmark.runs.find(({ id }) => id === route.run);
   const runs = rankedRuns(benchmark, asked?.judge ?? route.judge).flatMap((run) => {
-    const tries: Tried[] = [...run.attempts, ...page.started.filter((one) => one.run === run.id)].filter(
+    const tries: MarkedAttempt[] = [...run.attempts, ...page.started.filter((one) => one.run === run.id)].filter(
       (one) => one.task === task.id,
     );
     return tries.length > 0 ? { run, tries } : [];
   });
-  const isWanted = ({ attempt }: Tried) => !route.attempt || `${attempt}` === route.attempt;
+  const isWanted = ({ attempt }: MarkedAttempt) => !route.attempt || `${attempt}` === route.attempt;
   const { run, tries = [] } = runs.find((one) => (asked ? one.run === asked : one.tries.some(isWanted))) ?? {};
   const tried = tries.find(isWanted);
   const wanted = ["attempt", route.attempt, asked && `of ${asked.label}`, "at this task"].filter(Boolean).join(" ");
@@ -91,7 +91,7 @@ export function AttemptScreen(view: View) {
 const SIGNS: Record<Check["result"], string> = { met: "✓", missed: "✕", spurious: "+" };
 const MOST_CHECKS = 8;
 
-function Result({ run, tried, checks }: { run: RunReport; tried: Tried; checks: Check[] }) {
+function Result({ run, tried, checks }: { run: RunReport; tried: MarkedAttempt; checks: Check[] }) {
   const { glyph, name } = glyphOf(tried);
   const ended: Partial<AttemptReport> = tried;
   const {

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { count } from "../../src/common/words.ts";
-import type { Progress, Worklist } from "../../src/report/page.ts";
+import type { RunProgress, Worklist } from "../../src/report/page.ts";
 import { PersonField, useWorklist } from "../curation/labelling.tsx";
 import { SampleForm } from "../curation/sample-form.tsx";
 import { TaskForm } from "../curation/task-form.tsx";
@@ -70,7 +70,7 @@ export function Curate(view: View) {
   );
 }
 
-function stateOf({ own, isDisputed }: Progress): string {
+function stateOf({ own, isDisputed }: RunProgress): string {
   if (isDisputed) return own ? "≠ in dispute" : "≠ yours to settle";
   return own ? ({ accept: "✓ accepted", reject: "✕ rejected" }[own.value] ?? "") : "";
 }

@@ -6,7 +6,7 @@ import { knownScore, rangeText } from "../../src/report/cells.ts";
 import type { AttemptReport, RunReport } from "../../src/report/document.ts";
 import type { PageTask } from "../../src/report/page.ts";
 import { Chips } from "../parts/chips.tsx";
-import { Legend, MarkLink, type Tried } from "../parts/mark.tsx";
+import { Legend, type MarkedAttempt, MarkLink } from "../parts/mark.tsx";
 import { NotFound } from "../parts/not-found.tsx";
 import { amend, hrefOf } from "../route.ts";
 import { isControl, rankedRuns, rankingOf, type View } from "./view.ts";
@@ -14,7 +14,7 @@ import { isControl, rankedRuns, rankingOf, type View } from "./view.ts";
 interface Row {
   task: PageTask;
   /** For each run, its attempts. */
-  cells: Tried[][];
+  cells: MarkedAttempt[][];
   /** The same for the agents alone, with only those that have ended. */
   agents: AttemptReport[][];
 }

@@ -1,13 +1,13 @@
 import type { BenchmarkReport, Ranking, RunReport } from "../../src/report/document.ts";
 import type { Page } from "../../src/report/page.ts";
 import { inRankOrder } from "../../src/report/rank-order.ts";
-import type { Route } from "../route.ts";
+import type { PageRoute } from "../route.ts";
 
 /** What each screen is given. */
 export interface View {
   page: Page;
   benchmark: BenchmarkReport;
-  route: Route;
+  route: PageRoute;
   revision: string;
   /** Who labels in this browser. */
   person: string;

@@ -6,7 +6,7 @@ import { simpleCommands } from "../../execution/project-files/shell-commands.ts"
 import { findProgram } from "../../system/find-program.ts";
 import { expandHome } from "../../system/host-paths.ts";
 
-export interface Programs {
+export interface CommandPrograms {
   /** The programs and scripts that the line starts, as absolute paths. */
   files: string[];
   /** Scripts that it names by a relative path, which the shell will look for in the workspace. */
@@ -23,8 +23,8 @@ const WRAPPER = /^(env|nice|nohup|timeout|setsid|command|-.*|[\d.]+[smh]?|\w+=.*
  * Finds what a shell line starts, so that a sandbox can show just that. A path that is only an argument is not shown:
  * naming a file must not be enough to read it.
  */
-export function programsOf(line: string): Programs {
-  const found: Programs = { files: [], relative: [], mounts: [], path: [] };
+export function programsOf(line: string): CommandPrograms {
+  const found: CommandPrograms = { files: [], relative: [], mounts: [], path: [] };
   const add = (word: string, searched: boolean) => {
     const expanded = expandHome(word);
     const onPath = searched && !expanded.includes("/");

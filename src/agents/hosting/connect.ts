@@ -9,7 +9,7 @@ import { provideAssets } from "../../execution/workspace/assets.ts";
 import type { Shell, ShellCommand } from "../../execution/workspace/shell.ts";
 import type { Meter } from "../../models/meter.ts";
 import type { Models } from "../../models/models.ts";
-import type { Protocol } from "../../models/protocols/protocol.ts";
+import type { WireProtocol } from "../../models/protocols/protocol.ts";
 import { scratch } from "../../system/scratch.ts";
 import { programsOf } from "./command-programs.ts";
 
@@ -21,7 +21,7 @@ const CERTIFICATE_VARIABLES = ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "REQUESTS
 
 /** A model's API as an agent sees it. */
 export interface Api {
-  protocol: Protocol["name"];
+  protocol: WireProtocol["name"];
   /** Without `/v1`. */
   root: string;
   /** A stand-in, since clients refuse to start without a key. */
@@ -29,7 +29,7 @@ export interface Api {
 }
 
 /** A shell whose commands reach the gateway, end when the meter says so, and do not lose time to a provider's waits. */
-export interface Connection extends AsyncDisposable {
+export interface GatewayConnection extends AsyncDisposable {
   api: Api | undefined;
   exec(command: ShellCommand): Promise<Exit>;
 }
@@ -38,7 +38,7 @@ export async function connect(
   shell: Shell,
   { models, meter }: { models: Models; meter: Meter },
   { model, hosts = [] }: { model?: ModelSpec | undefined; hosts?: string[] | undefined },
-): Promise<Connection> {
+): Promise<GatewayConnection> {
   const watched = { stalled: () => meter.halted !== undefined, paused: () => meter.isWaiting };
   if (!model && hosts.length === 0) {
     return {

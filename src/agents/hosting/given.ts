@@ -12,14 +12,14 @@ import { ownProgramsOf, programsOf } from "./command-programs.ts";
 import { packagesOf } from "./installed-packages.ts";
 
 /** What an agent is given of this machine, with a hash that stands for the content. */
-export const Given = z.object({ mounts: z.array(z.string()), env: z.array(z.string()), content: z.string() });
-export type Given = z.infer<typeof Given>;
+export const HostInputs = z.object({ mounts: z.array(z.string()), env: z.array(z.string()), content: z.string() });
+export type HostInputs = z.infer<typeof HostInputs>;
 
 /** An agent is started by a shell `line`, or is a program that consists of the `installed` files and folders. */
 export async function specifyGiven(
   { mounts, env, identify }: AgentRequest,
   { line = "", installed = [] }: { line?: string; installed?: string[] } = {},
-): Promise<Given> {
+): Promise<HostInputs> {
   if (env.some((name) => !/^\w+$/.test(name))) {
     throw new UserError(
       "bad-variable",
@@ -36,7 +36,7 @@ export async function specifyGiven(
 }
 
 /** Equal on two machines that give an agent the same. Compiled programs and installed packages differ by machine, and are left out. */
-export async function givenFootprint({ mounts, env }: Given, scripts: string[] = []): Promise<string> {
+export async function givenFootprint({ mounts, env }: HostInputs, scripts: string[] = []): Promise<string> {
   const texts = async (path: string): Promise<string[]> => {
     const stats = lstatSync(path);
     if (stats.isDirectory()) return isPackages(path) ? [] : (await Promise.all(ownEntries(path).map(texts))).flat();
@@ -50,7 +50,10 @@ export async function givenFootprint({ mounts, env }: Given, scripts: string[] =
   return hashData([values, (await Promise.all(files)).flat().sort()]);
 }
 
-export function givenVariables({ env }: Given, { secrets }: Pick<AgentContext, "secrets">): Record<string, string> {
+export function givenVariables(
+  { env }: HostInputs,
+  { secrets }: Pick<AgentContext, "secrets">,
+): Record<string, string> {
   for (const name of env) secrets.addVariable(name, process.env[name] ?? "");
   return Object.fromEntries(env.map((name) => [name, process.env[name] ?? ""]));
 }

@@ -2,7 +2,7 @@ import { memo } from "../../common/memo.ts";
 import { type ModelSpec, modelName } from "../../domain/model.ts";
 import { mergeUsage, NO_TOKENS, sumCharges, sumTokens, type Tokens, type Usage } from "../../domain/usage.ts";
 import type { Prices } from "../../models/prices.ts";
-import type { Counted } from "../programs/program.ts";
+import type { ReportedUsage } from "../programs/program.ts";
 
 const AMOUNTS = [...(Object.keys(NO_TOKENS) as (keyof Tokens)[]), "calls" as const];
 
@@ -11,7 +11,7 @@ export class OwnUsage {
   /** A model for which there is not even a stand-in price. */
   unpriced: string | undefined;
   private told: Usage[] = [];
-  private readonly known = new Map<Counted, Usage>();
+  private readonly known = new Map<ReportedUsage, Usage>();
 
   constructor(
     private readonly prices: Prices,
@@ -23,7 +23,7 @@ export class OwnUsage {
    * How the count differs from that of the last call; a program may correct itself. It may also name a price that we
    * lack only at its end. Until `isFinal`, a stand-in is told as the cost, so that the sum can still become known.
    */
-  additions(counted: Counted[], isFinal: boolean): Usage[] {
+  additions(counted: ReportedUsage[], isFinal: boolean): Usage[] {
     const priced = counted.map((one) => memo(this.known, one, () => this.priced(one)));
     const totals = mergeUsage(priced.map((usage) => (isFinal ? usage : { ...usage, cost: sumCharges([usage]) })));
     const taken = this.told.map((before) => {
@@ -35,7 +35,7 @@ export class OwnUsage {
   }
 
   /** Looks for the prices that are still unknown in the latest list. */
-  async lookUpPrices(counted: Counted[]): Promise<void> {
+  async lookUpPrices(counted: ReportedUsage[]): Promise<void> {
     const { provider, id } = this.model;
     for (const { model, cost } of counted) {
       if (!cost) await this.prices.lookUp({ provider, id: model || id });
@@ -43,7 +43,7 @@ export class OwnUsage {
     this.known.clear();
   }
 
-  private priced({ model: id, calls, cost: charged, ...counts }: Counted): Usage {
+  private priced({ model: id, calls, cost: charged, ...counts }: ReportedUsage): Usage {
     const model = { provider: this.model.provider, id: id || this.model.id };
     const tokens = sumTokens([counts]);
     const charge = this.prices.charge(model, tokens, charged ? { charged } : {});

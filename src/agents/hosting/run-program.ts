@@ -10,7 +10,7 @@ import type { Shell } from "../../execution/workspace/shell.ts";
 import type { Models, ModelUse } from "../../models/models.ts";
 import { unknownPrice } from "../../models/prices.ts";
 import { causeOf } from "../../models/relay/failure.ts";
-import type { Account, Login, Program, Setup } from "../programs/program.ts";
+import type { Account, Login, Program, ProgramSetup } from "../programs/program.ts";
 import { connect } from "./connect.ts";
 import { endingOf } from "./ending-of.ts";
 import { HomeFiles } from "./home-files.ts";
@@ -25,7 +25,7 @@ const PAUSE_MS = 15 * 60_000;
 /** How programs quote the status of their vendor's error. */
 const STATED_STATUS = /(?:API Error|status|"code"):? ?([45]\d\d)\b/i;
 
-export interface ProgramRun extends Pick<Setup, "prompt" | "proposal" | "model" | "args" | "asModel"> {
+export interface ProgramRun extends Pick<ProgramSetup, "prompt" | "proposal" | "model" | "args" | "asModel"> {
   program: Program;
   installation: Installation;
   /** Absent where the gateway holds a key. */

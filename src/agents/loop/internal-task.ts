@@ -12,7 +12,7 @@ export const ERRAND_STEPS = 30;
 const TRIES = 4;
 const LONGEST_COMMAND_SECONDS = 600;
 
-export interface Errand<Value> {
+export interface InternalTask<Value> {
   model: Model;
   workspace: Shell;
   code(): Promise<CodeIndex>;
@@ -25,7 +25,7 @@ export interface Errand<Value> {
 
 /** Has `loop` do a piece of our own work. Nothing is taken on the model's word: the value is the check's. */
 export async function runErrand<Value>(
-  errand: Errand<Value>,
+  errand: InternalTask<Value>,
 ): Promise<{ value: Value | undefined; events: TranscriptEvent[] }> {
   const { model, workspace, prompt, check } = errand;
   const events: TranscriptEvent[] = [];

@@ -5,11 +5,11 @@ import { runIn } from "../../execution/workspace/shell.ts";
 import { FUNCTIONS } from "../../repository/code/search/chunks.ts";
 import type { AgentContext, AgentResult, Scaffold } from "../agent.ts";
 import { connect } from "../hosting/connect.ts";
-import { exposureWarnings, Given, givenVariables, specifyGiven } from "../hosting/given.ts";
+import { exposureWarnings, givenVariables, HostInputs, specifyGiven } from "../hosting/given.ts";
 import { denseOf, retrievalOf, specifyRetrieval } from "../searching.ts";
 import { withinLimits } from "../within-limits.ts";
 import { toolLoop } from "./tool-loop.ts";
-import { findIn, type Run, TOOLS } from "./tools.ts";
+import { findIn, type RunCommand, TOOLS } from "./tools.ts";
 
 /** Raised when the prompts or the tools change, so that attempts of two loops are never mixed. */
 const VERSION = "2";
@@ -37,10 +37,10 @@ async function loop(
   secondsLeft: () => number,
 ): Promise<AgentResult> {
   const { workspace, models, instructions, emit, signal, secrets } = context;
-  const given = Given.parse(spec.options);
+  const given = HostInputs.parse(spec.options);
   const variables = givenVariables(given, context);
   await using connection = await connect(workspace, context, { hosts: spec.hosts });
-  const run: Run = async (argv, { stdin = "", seconds = 60 } = {}) => {
+  const run: RunCommand = async (argv, { stdin = "", seconds = 60 } = {}) => {
     // A little over the time left, so that it is the attempt that runs out of time.
     const limit = Math.min(seconds, secondsLeft() + 0.5);
     const exit = await runIn(connection, { argv, stdin, seconds: limit, variables, mounts: given.mounts });

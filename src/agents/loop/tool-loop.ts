@@ -4,7 +4,7 @@ import type { Emit } from "../../domain/transcript.ts";
 import type { Reply } from "../../models/backend.ts";
 import { jsonSchemaOf, type Model } from "../../models/model.ts";
 import { Conversation } from "./conversation.ts";
-import type { Find, Run, Tool, ToolResult } from "./tools.ts";
+import type { Find, RunCommand, Tool, ToolResult } from "./tools.ts";
 
 const SYSTEM =
   "You are a software engineer, working alone in a git repository. Use the tools to study the code before you change " +
@@ -18,7 +18,7 @@ export interface LoopParts {
   model: Model;
   /** The one named `finish` ends the work, unless it fails. */
   tools: Record<string, Tool>;
-  run: Run;
+  run: RunCommand;
   find: Find;
   emit: Emit;
   /** Takes secrets out of what the model is told. */

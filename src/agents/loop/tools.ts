@@ -15,7 +15,7 @@ const LINES_PER_HIT = 15;
 const COMMAND_SECONDS = 120;
 
 /** Runs a command in the workspace. Files are read and written this way too, so that no link leads out of the sandbox. */
-export type Run = (
+export type RunCommand = (
   argv: string[],
   options?: { stdin?: Uint8Array; seconds?: number },
 ) => Promise<Exit & { stdout: Buffer }>;
@@ -34,7 +34,7 @@ export interface ToolResult {
 export interface Tool<Input = unknown> {
   description: string;
   input: z.ZodType<Input>;
-  use(input: Input, run: Run, find: Find): Promise<ToolResult>;
+  use(input: Input, run: RunCommand, find: Find): Promise<ToolResult>;
 }
 
 const tool = <Input>(definition: Tool<Input>): Tool => definition;

@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { type Fields, fieldsAt, listAt, numberAt, textAt } from "../../common/json.ts";
 import type { TranscriptEvent } from "../../domain/transcript.ts";
-import { type Account, type Counted, failedWith, type Program, said, textOf } from "./program.ts";
+import { type Account, failedWith, type Program, type ReportedUsage, said, textOf } from "./program.ts";
 
 /** What it would otherwise ask for under Claude's names, which another server does not have. */
 const MODEL_VARIABLES = ["OPUS", "SONNET", "HAIKU"].map((size) => `ANTHROPIC_DEFAULT_${size}_MODEL`);
@@ -66,7 +66,7 @@ export const claudeCode: Program = {
 
   read() {
     const account: Account = { reply: "", usage: [] };
-    const calls = new Map<string, Counted>();
+    const calls = new Map<string, ReportedUsage>();
     const replying = new Map<string, Fields>();
     const count = (message: Fields) => {
       calls.set(textAt(message, "id"), countsOf(message));
@@ -120,7 +120,7 @@ function eventsOf(block: unknown, from: unknown): TranscriptEvent[] {
 /** It names one model with and without its date, and with its context size. */
 const plainName = (model: string) => model.replace(/(-\d{8})?(\[\w+\])?$/, "");
 
-function countsOf(message: Fields): Counted {
+function countsOf(message: Fields): ReportedUsage {
   const cacheRead = numberAt(message, "usage.cache_read_input_tokens");
   const cacheWrite = numberAt(message, "usage.cache_creation_input_tokens");
   const input = numberAt(message, "usage.input_tokens") + cacheRead + cacheWrite;
@@ -138,10 +138,10 @@ function countsOf(message: Fields): Counted {
 function readResult(
   result: Fields,
   account: Account,
-  calls: Counted[],
+  calls: ReportedUsage[],
   { error, resetsAt }: { error: string; resetsAt: number },
 ) {
-  const totals = Object.entries(fieldsAt(result, "modelUsage")).map(([name, usage]): Counted => {
+  const totals = Object.entries(fieldsAt(result, "modelUsage")).map(([name, usage]): ReportedUsage => {
     const model = plainName(name);
     const [cacheRead, cacheWrite] = [
       numberAt(usage, "cacheReadInputTokens"),

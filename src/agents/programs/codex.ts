@@ -5,7 +5,7 @@ import { type Fields, fieldsAt, numberAt, parseJson, textAt } from "../../common
 import { memo } from "../../common/memo.ts";
 import type { TranscriptEvent } from "../../domain/transcript.ts";
 import { given } from "../../models/protocols/protocol.ts";
-import { type Account, type Counted, failedWith, type Program, type Setup, said } from "./program.ts";
+import { type Account, failedWith, type Program, type ProgramSetup, type ReportedUsage, said } from "./program.ts";
 
 /** What runs at OpenAI, or comes with the user's account. */
 const HOSTED = ["apps", "plugins", "remote_plugin", "image_generation", "browser_use", "computer_use", "tool_suggest"];
@@ -50,7 +50,7 @@ export const codex: Program = {
   read() {
     const account: Account = { reply: "", usage: [] };
     const sessions = new Map<string, { model: string; total: number }>();
-    const calls: Counted[] = [];
+    const calls: ReportedUsage[] = [];
     let resetsAt = 0;
     return {
       account,
@@ -95,7 +95,7 @@ export const codex: Program = {
   },
 };
 
-function configOf({ model, api, asModel, home }: Setup): Fields {
+function configOf({ model, api, asModel, home }: ProgramSetup): Fields {
   const gateway = api && { name: "gateway", base_url: `${api.root}/v1`, env_key: "GATEWAY_KEY", wire_api: "responses" };
   return given({
     model: model.id || undefined,
@@ -115,7 +115,7 @@ function configOf({ model, api, asModel, home }: Setup): Fields {
   });
 }
 
-function countsOf(usage: unknown, model: string): Counted {
+function countsOf(usage: unknown, model: string): ReportedUsage {
   return {
     model,
     calls: 1,

@@ -4,7 +4,7 @@ import { stringify } from "smol-toml";
 import { fieldsAt, numberAt, textAt } from "../../common/json.ts";
 import type { TranscriptEvent } from "../../domain/transcript.ts";
 import { sumTokens, type Tokens } from "../../domain/usage.ts";
-import { type Account, type Counted, failedWith, type Program, said } from "./program.ts";
+import { type Account, failedWith, type Program, type ReportedUsage, said } from "./program.ts";
 
 const NO_WEB = { toolName: ["google_web_search", "web_fetch"], decision: "deny", priority: 999 };
 
@@ -60,8 +60,8 @@ export const geminiCli: Program = {
 
   read() {
     const account: Account = { reply: "", usage: [] };
-    const calls = new Map<string, Counted>();
-    let final: Counted[] | undefined;
+    const calls = new Map<string, ReportedUsage>();
+    let final: ReportedUsage[] | undefined;
     /** Its messages come in pieces. */
     let pieces = "";
     const flush = (): TranscriptEvent[] => {
@@ -85,7 +85,7 @@ export const geminiCli: Program = {
           return [{ type: "tool-result", id, text, failed: event.status !== "success" }];
         }
         if (event.type === "result") {
-          const totals = Object.entries(fieldsAt(event, "stats.models")).flatMap(([model, stats]): Counted[] => {
+          const totals = Object.entries(fieldsAt(event, "stats.models")).flatMap(([model, stats]): ReportedUsage[] => {
             // `output_tokens` leaves out the thinking, which the total has.
             const input = numberAt(stats, "input_tokens");
             const output = Math.max(numberAt(stats, "total_tokens") - input, numberAt(stats, "output_tokens"));
@@ -114,7 +114,7 @@ export const geminiCli: Program = {
         }
         const seen = [...calls.values()];
         // Prices rise with the length of one request, so the totals serve only for the calls that the record lacks.
-        const unseen = (final ?? []).flatMap(({ model, ...total }): Counted[] => {
+        const unseen = (final ?? []).flatMap(({ model, ...total }): ReportedUsage[] => {
           const counted = sumTokens(seen.filter((call) => call.model === model));
           const rest = (name: keyof Tokens) => Math.max(0, (total[name] ?? 0) - counted[name]);
           const tokens = {

@@ -1,8 +1,8 @@
 import { type Api, apiVariables } from "../hosting/connect.ts";
-import type { Setup } from "./program.ts";
+import type { ProgramSetup } from "./program.ts";
 
 /** How a program that is built on LiteLLM is told of its model. */
-export function litellm({ model, api: given }: Setup): {
+export function litellm({ model, api: given }: ProgramSetup): {
   name: string;
   base: string;
   key: string;

@@ -2,7 +2,7 @@ import semver from "semver";
 import { fieldsAt, numberAt, textAt } from "../../common/json.ts";
 import { likelyApi } from "../../models/openai-api.ts";
 import type { Api } from "../hosting/connect.ts";
-import { type Account, failedWith, type Program, type Setup, said } from "./program.ts";
+import { type Account, failedWith, type Program, type ProgramSetup, said } from "./program.ts";
 
 /** For a model whose limits neither it nor the settings know. */
 const LIMITS = { context: 128_000, output: 32_000 };
@@ -83,7 +83,7 @@ export const opencode: Program = {
 };
 
 /** Its own `openai` speaks Responses, which few other servers do. */
-function providerOf({ model, api: given }: Setup): [string, object] {
+function providerOf({ model, api: given }: ProgramSetup): [string, object] {
   const api = given as Api;
   const isCompatible = api.protocol === "openai" && likelyApi(model, true) === "chat";
   const { contextTokens: context = LIMITS.context, maxOutputTokens: output = Math.min(LIMITS.output, context >> 2) } =

@@ -4,7 +4,7 @@ import type { ModelSpec } from "../../domain/model.ts";
 import type { Proposal } from "../../domain/proposal.ts";
 import type { TranscriptEvent } from "../../domain/transcript.ts";
 import type { Tokens } from "../../domain/usage.ts";
-import type { Protocol } from "../../models/protocols/protocol.ts";
+import type { WireProtocol } from "../../models/protocols/protocol.ts";
 import type { Api } from "../hosting/connect.ts";
 import type { HomeFiles } from "../hosting/home-files.ts";
 
@@ -22,7 +22,7 @@ export interface Program {
   /** It cannot run without the files that stand beside it. */
   needsItsFolder?: boolean;
   /** What it can speak to the gateway. */
-  protocols: Protocol["name"][];
+  protocols: WireProtocol["name"][];
   /** Whose models it runs unless told otherwise. */
   vendor?: string;
   /** The models that its short names stand for, the empty one being its default. Only estimates and early price checks rely on it. */
@@ -34,8 +34,8 @@ export interface Program {
   echoes?: boolean;
   /** The paths of its own files in the workspace, which are no part of a submission. */
   litter?: RegExp;
-  start(setup: Setup): Launch;
-  read(): Reader;
+  start(setup: ProgramSetup): ProgramCommand;
+  read(): OutputReader;
 }
 
 /** A subscription. The program then talks to its vendor itself, and the gateway only limits the hosts. */
@@ -62,7 +62,7 @@ export interface Login {
   help: string;
 }
 
-export interface Setup {
+export interface ProgramSetup {
   prompt: string;
   proposal?: Proposal | undefined;
   /** Its id is empty where the choice is the program's. */
@@ -80,7 +80,7 @@ export interface Setup {
   asModel?: { system: string } | undefined;
 }
 
-export interface Launch {
+export interface ProgramCommand {
   args: string[];
   stdin?: string;
   variables: Record<string, string>;
@@ -89,7 +89,7 @@ export interface Launch {
 }
 
 /** A program's own count of one or more calls. */
-export interface Counted extends Partial<Tokens> {
+export interface ReportedUsage extends Partial<Tokens> {
   /** The model's id, if the program says. */
   model?: string;
   calls: number;
@@ -101,7 +101,7 @@ export interface Counted extends Partial<Tokens> {
 /** What a program has told so far. */
 export interface Account {
   reply: string;
-  usage: Counted[];
+  usage: ReportedUsage[];
   /** Where its exit status does not tell. */
   ending?: Ending;
   /** It used a web tool of its vendor's that cannot be switched off. */
@@ -112,7 +112,7 @@ export interface Account {
   refusal?: { why: "login" | "usage-limit" | "policy" | "other"; message: string; resetsAt?: number | undefined };
 }
 
-export interface Reader {
+export interface OutputReader {
   readonly account: Account;
   /** Takes a line of its standard output that is a JSON object. Without this, that output is kept as text. */
   event?(event: Fields): TranscriptEvent[];

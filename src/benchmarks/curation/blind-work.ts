@@ -1,4 +1,4 @@
-import type { Bench } from "../../context/context.ts";
+import type { Context } from "../../context/context.ts";
 import type { Block } from "../../domain/block.ts";
 import { modelName } from "../../domain/model.ts";
 import { type Run, withDrafters } from "../../domain/run.ts";
@@ -13,18 +13,18 @@ const SHORTEST_NAME = 3;
 
 /** Gives a function that presents a submission of one of `runs` without what tells whose it is. */
 export function blindPresenter(
-  bench: Bench,
+  context: Context,
   kind: Kind,
   runs: StoredRun[],
 ): (task: Task, submission: unknown) => Promise<Block[]> {
-  const { blobs } = bench.store;
+  const { blobs } = context.store;
   const names = tellingNames(runs);
   const withText = async (block: Block): Promise<Block> =>
     "blob" in block && block.blob ? { ...block, text: `${await blobs.get(block.blob)}` } : block;
   return async (task, submission) => {
     const gold = kind.controls(kind.schemas.key.parse(task.key)).gold;
     const anonymizer = new Anonymizer(names, `${task.brief.prompt}\n${await kind.presentSubmission(gold, blobs)}`);
-    const blocks = await Promise.all((await submissionBlocks(bench, kind, task, submission)).map(withText));
+    const blocks = await Promise.all((await submissionBlocks(context, kind, task, submission)).map(withText));
     return blocks.map((block) => anonymizer.block(block));
   };
 }

@@ -1,5 +1,5 @@
 import { groupBy } from "../../common/memo.ts";
-import type { Bench } from "../../context/context.ts";
+import type { Context } from "../../context/context.ts";
 import { type Benchmark, benchmarkHash } from "../../domain/benchmark.ts";
 import { withBrief, withoutEdits } from "../../domain/edited-brief.ts";
 import type { Label } from "../../domain/label.ts";
@@ -9,7 +9,7 @@ import type { Kind } from "../../kinds/kind.ts";
 import { addFingerprints } from "./add-fingerprints.ts";
 import { editedBriefOf, fingerprintOf } from "./fingerprint.ts";
 
-type Context = Pick<Bench, "store" | "parts">;
+type LabelContext = Pick<Context, "store" | "parts">;
 
 /** Gives a function that finds the task for which a label holds, if one of `tasks` is that. */
 export function labelMatcher(kind: Kind, tasks: Task[]): (label: Label) => Task | undefined {
@@ -38,7 +38,7 @@ function holdsForBrief({ sort, editedBrief }: Label, task: Task): boolean {
 }
 
 /** The labels that were stored under the benchmark's name, oldest first, each with the task for which it holds. */
-export function matchedLabels({ store, parts }: Context, benchmark: Benchmark): { label: Label; task?: Task }[] {
+export function matchedLabels({ store, parts }: LabelContext, benchmark: Benchmark): { label: Label; task?: Task }[] {
   const stored = store.screening.labels(benchmark.name);
   if (stored.length === 0) return [];
   const kind = named(parts.kinds, benchmark.kind, "kind");
@@ -50,20 +50,20 @@ export function matchedLabels({ store, parts }: Context, benchmark: Benchmark): 
 }
 
 /** A benchmark may have been narrowed to some of its tasks, which must not change what a label is matched to. */
-function allTasks({ store }: Context, { name, version, hash, tasks }: Benchmark): Task[] {
+function allTasks({ store }: LabelContext, { name, version, hash, tasks }: Benchmark): Task[] {
   if (benchmarkHash(tasks) === hash) return tasks;
   return store.benchmark(name, version)?.tasks ?? tasks;
 }
 
 /** The benchmark's labels, oldest first. Each that holds for one of its tasks has the id and the hash of that task. */
-export function labelsOn(context: Context, benchmark: Benchmark): Label[] {
+export function labelsOn(context: LabelContext, benchmark: Benchmark): Label[] {
   return matchedLabels(context, benchmark).map(({ label, task }) =>
     task ? { ...label, task: task.id, taskHash: hashOfTask(task) } : label,
   );
 }
 
 /** The labels on the benchmark's tasks as they were given, for a file. Those that have lapsed are among them. */
-export function labelsToExport(context: Context, benchmark: Benchmark): Label[] {
+export function labelsToExport(context: LabelContext, benchmark: Benchmark): Label[] {
   const ids = new Set(benchmark.tasks.map(({ id }) => id));
   return matchedLabels(context, benchmark)
     .filter(({ label, task }) => ids.has(task?.id ?? label.task))

@@ -1,12 +1,12 @@
 import { hashData } from "../../common/hash.ts";
 import { groupBy } from "../../common/memo.ts";
-import type { Bench } from "../../context/context.ts";
+import type { Context } from "../../context/context.ts";
 import { decisionOf, type Label, personOf, topicOf, votesOn } from "../../domain/label.ts";
 import { named } from "../../domain/named.ts";
 import { isControl } from "../../domain/run.ts";
 import { hashOfTask, type Task } from "../../domain/task.ts";
 import { pairsOf } from "../../report/compare.ts";
-import type { Progress, Sampled, Worklist } from "../../report/page.ts";
+import type { RunProgress, Sampled, Worklist } from "../../report/page.ts";
 import { pageTasks } from "../../reporting/page/task-page.ts";
 import { currentRuns, withoutJudges } from "../stored-runs.ts";
 import { blindPresenter } from "./blind-work.ts";
@@ -20,7 +20,7 @@ export interface WorklistOptions {
 }
 
 /** Nobody sees another's label before giving their own, but for the third person who settles a dispute. */
-function progressOf(votes: Label[] = [], person: string): Progress {
+function progressOf(votes: Label[] = [], person: string): RunProgress {
   const own = votes.find((vote) => personOf(vote) === personOf({ person }));
   const isDisputed = decisionOf(votes) === "disputed";
   const others = own || isDisputed ? votes.filter((vote) => vote !== own) : [];
@@ -32,19 +32,19 @@ function progressOf(votes: Label[] = [], person: string): Progress {
 }
 
 export async function worklist(
-  bench: Bench,
+  context: Context,
   name: string,
   { person, sample = 30, seed = 1 }: WorklistOptions,
 ): Promise<Worklist> {
-  const benchmark = bench.benchmark(name);
-  const kind = named(bench.parts.kinds, benchmark.kind, "kind");
-  const votes = votesOn(labelsOn(bench, benchmark));
+  const benchmark = context.benchmark(name);
+  const kind = named(context.parts.kinds, benchmark.kind, "kind");
+  const votes = votesOn(labelsOn(context, benchmark));
   const progress = (task: Task, sort: Label["sort"], subject = "") =>
     progressOf(votes.get(topicOf({ taskHash: hashOfTask(task), sort, subject })), person);
   const taskOf = new Map(benchmark.tasks.map((task) => [hashOfTask(task), task]));
 
   const runs = kind.judge
-    ? withoutJudges(currentRuns(bench, benchmark)).filter(({ run }) => !isControl(run.spec.scaffold))
+    ? withoutJudges(currentRuns(context, benchmark)).filter(({ run }) => !isControl(run.spec.scaffold))
     : [];
   const all = runs.flatMap(({ id, attempts }) =>
     attempts.flatMap(({ taskHash, work }) => {
@@ -58,7 +58,7 @@ export async function worklist(
   const pairs = [...groupBy(works, ({ task }) => task).values()].flatMap((own) =>
     pairsOf(own.toSorted((a, b) => (a.hash < b.hash ? -1 : 1))).filter(([a, b]) => a.run !== b.run),
   );
-  const present = blindPresenter(bench, kind, runs);
+  const present = blindPresenter(context, kind, runs);
   const draw = async (sort: Label["sort"], groups: (typeof works)[]): Promise<Sampled[]> => {
     const drawn = groups
       .map((own) => ({ own, task: own[0]?.task as Task, subject: own.map(({ hash }) => hash).join(" ") }))
@@ -73,7 +73,7 @@ export async function worklist(
     );
   };
   return {
-    tasks: pageTasks(bench, benchmark, benchmark.tasks).map((one, at) => ({
+    tasks: pageTasks(context, benchmark, benchmark.tasks).map((one, at) => ({
       ...one,
       ...progress(benchmark.tasks[at] as Task, "task"),
     })),

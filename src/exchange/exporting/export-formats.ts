@@ -1,6 +1,6 @@
 import { labelsToExport } from "../../benchmarks/curation/match-labels.ts";
 import { firstAttempts, type StoredRun } from "../../benchmarks/stored-runs.ts";
-import type { Bench } from "../../context/context.ts";
+import type { Context } from "../../context/context.ts";
 import type { Benchmark } from "../../domain/benchmark.ts";
 import { UserError } from "../../domain/errors.ts";
 import { harborFiles } from "../../formats/harbor/export-task.ts";
@@ -15,7 +15,7 @@ import { trajectories } from "./trajectories.ts";
 import type { Folders } from "./write-folders.ts";
 
 /** A row as JSON text. Where the output is a folder, one with a `path` is a file of its own, and one with a `file` a line of that. */
-export type Row = { json: string; path?: string; file?: string };
+export type ExportedRow = { json: string; path?: string; file?: string };
 
 export interface Format {
   name: string;
@@ -36,13 +36,13 @@ export interface Format {
   folders?: Folders | "logs";
   rows?(
     benchmark: Benchmark,
-    bench: Bench,
+    context: Context,
     run: StoredRun | undefined,
     withV5: boolean,
-  ): AsyncIterable<Row> | Iterable<Row>;
+  ): AsyncIterable<ExportedRow> | Iterable<ExportedRow>;
 }
 
-async function* rowsOf(values: Iterable<unknown> | AsyncIterable<unknown>): AsyncIterable<Row> {
+async function* rowsOf(values: Iterable<unknown> | AsyncIterable<unknown>): AsyncIterable<ExportedRow> {
   for await (const value of values) yield { json: typeof value === "string" ? value : JSON.stringify(value) };
 }
 
@@ -103,12 +103,12 @@ export const FORMATS: Format[] = [
   },
   {
     ...{ name: "labels", noun: "label", isOfAllTasks: true },
-    rows: (benchmark, bench) => rowsOf(labelsToExport(bench, benchmark)),
+    rows: (benchmark, context) => rowsOf(labelsToExport(context, benchmark)),
   },
   {
     ...{ name: "atif", noun: "transcript", hasPaths: true },
-    async *rows(benchmark, bench) {
-      for await (const { row, path } of trajectories(bench, benchmark)) yield { json: JSON.stringify(row), path };
+    async *rows(benchmark, context) {
+      for await (const { row, path } of trajectories(context, benchmark)) yield { json: JSON.stringify(row), path };
     },
   },
 ];

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { count } from "../../common/words.ts";
-import type { Bench } from "../../context/context.ts";
+import type { Context } from "../../context/context.ts";
 import type { Benchmark, Origin } from "../../domain/benchmark.ts";
 import { UserError } from "../../domain/errors.ts";
 import { commitsOf, type Task } from "../../domain/task.ts";
-import { trialKeys } from "../../pipeline/run/check-judge.ts";
+import { judgeCheckKeys } from "../../pipeline/run/check-judge.ts";
 import { Clones } from "../../repository/clones.ts";
 import { headOf, locate, URL_LIKE } from "../../repository/locate.ts";
 import { writePack } from "../../repository/transfer.ts";
@@ -22,7 +22,7 @@ export interface ArchiveOptions {
 
 /** Writes a benchmark and its earlier versions to one file, and tells which. */
 export async function writeArchive(
-  bench: Bench,
+  context: Context,
   benchmark: Benchmark,
   output: string,
   { withoutRuns, withoutHistory }: ArchiveOptions,
@@ -31,24 +31,24 @@ export async function writeArchive(
   const isInFolder = isFolder(output) || output.endsWith("/");
   const file = isInFolder ? join(output, `${name.replaceAll("/", "-")}.repotrial`) : output;
   requireWritable(file);
-  const earlier = Array.from({ length: version - 1 }, (_, at) => bench.store.benchmark(name, at + 1) ?? []).flat();
+  const earlier = Array.from({ length: version - 1 }, (_, at) => context.store.benchmark(name, at + 1) ?? []).flat();
   refuseStrangers(benchmark, earlier);
   const tasks = [benchmark, ...earlier].flatMap((one) => one.tasks);
-  await using work = await scratch(join(bench.cache, "workspaces"));
+  await using work = await scratch(join(context.cache, "workspaces"));
   using archive = Archive.create(join(work.path, "archive"));
 
   const remotes = new Map<string, string | undefined>();
   let hasHistory = false;
   for (const origin of benchmark.origins) {
-    const source = await localSource(bench, origin);
+    const source = await localSource(context, origin);
     remotes.set(origin.id, source?.remote);
     const isPublic = isImported(origin) && URL_LIKE.test(origin.location);
     if (withoutHistory || isPublic) continue;
-    await packHistory(bench, archive, tasks, origin, source?.head, work.path);
+    await packHistory(context, archive, tasks, origin, source?.head, work.path);
     hasHistory = true;
   }
-  const { runs, attempts } = copyBenchmark(bench.store, archive.store, {
-    ...{ name, as: name, version, withRuns: !withoutRuns, namedKeys: trialKeys },
+  const { runs, attempts } = copyBenchmark(context.store, archive.store, {
+    ...{ name, as: name, version, withRuns: !withoutRuns, namedKeys: judgeCheckKeys },
     // A path of this machine means nothing on another.
     relocate: ({ id, name, location, remote }) => {
       const urls = [location, remote, remotes.get(id)];
@@ -58,7 +58,7 @@ export async function writeArchive(
   await writeOutput(file, archive.bytes());
   const code = hasHistory ? ", the repository's code with its history" : "";
   const text = `The archive holds ${count(runs, "run")} with ${count(attempts, "attempt")}${code}, and every task's key. Keep it from the agents.`;
-  bench.progress({ type: "note", text });
+  context.progress({ type: "note", text });
   return file;
 }
 
@@ -75,7 +75,7 @@ function refuseStrangers({ name, origins, variant }: Benchmark, versions: Benchm
   }
 }
 
-async function localSource({ cache }: Bench, { location }: Origin) {
+async function localSource({ cache }: Context, { location }: Origin) {
   if (!isFolder(location)) return undefined;
   try {
     const located = await locate(location, cache);
@@ -88,7 +88,7 @@ async function localSource({ cache }: Bench, { location }: Origin) {
 
 /** The main line goes with the tasks' commits, since an audit looks at what came after a task. */
 async function packHistory(
-  { cache, progress }: Bench,
+  { cache, progress }: Context,
   archive: Archive,
   tasks: Task[],
   origin: Origin,

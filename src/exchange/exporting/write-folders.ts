@@ -1,8 +1,8 @@
 import { chmod, copyFile, link, mkdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { groupBy, memo } from "../../common/memo.ts";
-import type { Bench } from "../../context/context.ts";
-import { methodOf } from "../../context/protocol.ts";
+import type { Context } from "../../context/context.ts";
+import { protocolOf } from "../../context/protocol.ts";
 import { restoreCommits } from "../../context/restore-commits.ts";
 import type { Benchmark } from "../../domain/benchmark.ts";
 import { UserError } from "../../domain/errors.ts";
@@ -24,21 +24,21 @@ export interface Folders {
 
 /** Returns how many tasks it wrote. One that could not be graded there is left out, with a note. */
 export async function writeFolders(
-  bench: Bench,
+  context: Context,
   benchmark: Benchmark,
   folders: Folders,
   output: string,
   judge?: string,
 ): Promise<number> {
-  const kind = named(bench.parts.kinds, benchmark.kind, "kind");
-  const judges = await chooseJudges(bench, [kind], { judge }, await methodOf(bench, {}));
-  const [clones, restored] = [new Clones(bench.cache), new Map<string, Promise<void>>()];
+  const kind = named(context.parts.kinds, benchmark.kind, "kind");
+  const judges = await chooseJudges(context, [kind], { judge }, await protocolOf(context, {}));
+  const [clones, restored] = [new Clones(context.cache), new Map<string, Promise<void>>()];
   const byOrigin = groupBy(benchmark.tasks, ({ repository }) => repository);
   const exporting: Exporting = {
-    ...{ benchmark, kind, judge: judges.get(kind.name), blobs: bench.store.blobs },
+    ...{ benchmark, kind, judge: judges.get(kind.name), blobs: context.store.blobs },
     async repositoryOf({ repository: id }) {
       const origin = benchmark.origins.find((one) => one.id === id) as Benchmark["origins"][number];
-      await memo(restored, id, () => restoreCommits(bench, clones, origin, byOrigin.get(id) ?? []));
+      await memo(restored, id, () => restoreCommits(context, clones, origin, byOrigin.get(id) ?? []));
       return clones.get(id);
     },
   };
@@ -53,7 +53,7 @@ export async function writeFolders(
   };
   const refusals: UserError[] = [];
   for (const task of benchmark.tasks) {
-    bench.signal?.throwIfAborted();
+    context.signal?.throwIfAborted();
     try {
       await write(
         join(output, folders.under, task.id.replace(/^\.|[/\\]/g, "_")),
@@ -65,7 +65,7 @@ export async function writeFolders(
     }
   }
   if (refusals[0] && refusals.length === benchmark.tasks.length) throw refusals[0];
-  for (const { message } of refusals) bench.progress({ type: "note", text: `Left out: ${message}` });
+  for (const { message } of refusals) context.progress({ type: "note", text: `Left out: ${message}` });
   await write(output, folders.ofAll?.(benchmark) ?? {});
   return benchmark.tasks.length - refusals.length;
 }

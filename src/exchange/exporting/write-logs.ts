@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { firstAttempts, type StoredRun } from "../../benchmarks/stored-runs.ts";
 import { parseJson, textAt } from "../../common/json.ts";
-import type { Bench } from "../../context/context.ts";
+import type { Context } from "../../context/context.ts";
 import type { Benchmark } from "../../domain/benchmark.ts";
 import { UserError } from "../../domain/errors.ts";
 import type { Task } from "../../domain/task.ts";
@@ -50,7 +50,7 @@ export function checkLogPlace(place: LogPlace, graded?: string): void {
 
 /** Writes a run's first attempts in the official harness's layout, and returns the path of its summary. */
 export async function writeLogs(
-  { store }: Bench,
+  { store }: Context,
   benchmark: Benchmark,
   tasks: Task[],
   run: StoredRun,

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { didYouMean } from "../../common/suggest.ts";
 import { count, some } from "../../common/words.ts";
-import type { Bench } from "../../context/context.ts";
+import type { Context } from "../../context/context.ts";
 import { UserError } from "../../domain/errors.ts";
 import { sum } from "../../domain/metric.ts";
 import { download, type Pinned } from "../../formats/download.ts";
@@ -12,7 +12,7 @@ import { type Complaint, type Row, readRows } from "../../formats/json-rows.ts";
 import { isParquet, parquetRows } from "../../formats/parquet-rows.ts";
 import { hasRowFiles, rowFiles } from "../../formats/row-files.ts";
 import { SET_NAMES, setNamed, splitName } from "../../formats/swe-bench/sets.ts";
-import { isTaskRepository, taskRows, type Wanted } from "../../formats/swe-bench/task-repository.ts";
+import { type DatasetChoice, isTaskRepository, taskRows } from "../../formats/swe-bench/task-repository.ts";
 import { isFolder } from "../../system/write-output.ts";
 
 export interface Dataset {
@@ -28,9 +28,9 @@ const ON_HUB = /^[\w-]+\/[\w.-]+(@[\w./-]+)?$/;
 
 /** The rows of a file or a folder, or else of the public set of that name. */
 export async function openDataset(
-  bench: Bench,
+  context: Context,
   source: string,
-  wanted: Omit<Wanted, "split"> & { split?: string | undefined },
+  wanted: Omit<DatasetChoice, "split"> & { split?: string | undefined },
   { importers, complaint }: { importers: Importer[]; complaint: Complaint },
 ): Promise<Dataset> {
   const read = (files: string[]) => {
@@ -62,7 +62,7 @@ export async function openDataset(
 
   const isHere = existsSync(source) && (!statSync(source).isDirectory() || hasRowFiles(source));
   const pinned = isHere ? [] : (importers.find(({ name }) => name === source)?.official ?? []);
-  if (pinned.length > 0) return { label, files: await read(await fetched(bench, pinned)) };
+  if (pinned.length > 0) return { label, files: await read(await fetched(context, pinned)) };
   const [name = "", revision] = source.split("@");
   const set = isHere ? undefined : setNamed(name);
   const isOnHub = !existsSync(dirname(source)) && ON_HUB.test(source) && !/\.(jsonl?|parquet)$/i.test(source);
@@ -73,16 +73,16 @@ export async function openDataset(
       throw new UserError("unreadable-file", `There is no file or set "${source}".`, next);
     }
     if (wanted.split && wanted.split !== (splitOf(source) ?? "test"))
-      bench.progress({ type: "note", text: `${source} has no splits to choose from, so all of it is taken.` });
+      context.progress({ type: "note", text: `${source} has no splits to choose from, so all of it is taken.` });
     return { label, files: await read(rowFiles(source, complaint)) };
   }
   const onHub = [set?.onHub ?? name, revision].filter(Boolean).join("@");
-  const { split, files } = await hubFiles(onHub, wanted.split ?? (set && "test"), bench.signal);
+  const { split, files } = await hubFiles(onHub, wanted.split ?? (set && "test"), context.signal);
   checkSize(source, sum(files.map(({ bytes }) => bytes)));
   return {
     label: splitName(set?.name ?? name, split),
     isOfficial: set !== undefined,
-    files: await read(await fetched(bench, files)),
+    files: await read(await fetched(context, files)),
   };
 }
 
@@ -99,7 +99,7 @@ function parquetsIn(folder: string): string[] {
   return readdirSync(folder).flatMap((name) => (/^[^.].*\.parquet$/.test(name) ? join(folder, name) : []));
 }
 
-async function fetched({ progress, cache, signal }: Bench, pinned: Pinned[]): Promise<string[]> {
+async function fetched({ progress, cache, signal }: Context, pinned: Pinned[]): Promise<string[]> {
   const url = pinned[0]?.url ?? "";
   const from = pinned.length > 1 ? `${count(pinned.length, "file")} from ${dirname(url)}` : url;
   const megabytes = Math.ceil(sum(pinned.map(({ bytes }) => bytes)) / 1e6);

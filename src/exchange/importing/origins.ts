@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { hashBytes } from "../../common/hash.ts";
-import type { Bench } from "../../context/context.ts";
+import type { Context } from "../../context/context.ts";
 import type { Origin } from "../../domain/benchmark.ts";
 import { locate, URL_LIKE } from "../../repository/locate.ts";
 import { expandHome } from "../../system/host-paths.ts";
@@ -13,7 +13,7 @@ export function isCalled(a: string, b: string): boolean {
 }
 
 /** By the name in lower case. A path is checked now, and a URL when it is first needed. */
-export async function placesOf({ cache }: Bench, repositories: Record<string, string>): Promise<Map<string, string>> {
+export async function placesOf({ cache }: Context, repositories: Record<string, string>): Promise<Map<string, string>> {
   const places = new Map<string, string>();
   for (const [name, place] of Object.entries(repositories)) {
     const path = resolve(expandHome(place));

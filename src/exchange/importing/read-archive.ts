@@ -3,12 +3,12 @@ import { checkName } from "../../benchmarks/save-benchmark.ts";
 import { currentRuns, placeInReport } from "../../benchmarks/stored-runs.ts";
 import { CommitId, hashData } from "../../common/hash.ts";
 import { count, some } from "../../common/words.ts";
-import type { Bench } from "../../context/context.ts";
+import type { Context } from "../../context/context.ts";
 import type { Benchmark, Origin } from "../../domain/benchmark.ts";
 import { UserError } from "../../domain/errors.ts";
 import { named } from "../../domain/named.ts";
 import { type Run, workId } from "../../domain/run.ts";
-import { trialKeys } from "../../pipeline/run/check-judge.ts";
+import { judgeCheckKeys } from "../../pipeline/run/check-judge.ts";
 import { git } from "../../repository/git.ts";
 import { URL_LIKE } from "../../repository/locate.ts";
 import { Repository } from "../../repository/repository.ts";
@@ -20,28 +20,28 @@ import { placeOf } from "./origins.ts";
 
 /** Adds an archive's benchmark to the store, or to that benchmark there what it lacks. `places` are by repository name. */
 export async function readArchive(
-  bench: Bench,
+  context: Context,
   file: string,
   wanted: string | undefined,
   places: Map<string, string>,
 ): Promise<Benchmark> {
-  const note = (text: string) => bench.progress({ type: "note", text });
-  await using work = await scratch(join(bench.cache, "workspaces"));
-  using archive = await Archive.open(file, work.path, bench.signal);
+  const note = (text: string) => context.progress({ type: "note", text });
+  await using work = await scratch(join(context.cache, "workspaces"));
+  using archive = await Archive.open(file, work.path, context.signal);
   const [name = ""] = archive.store.benchmarkNames();
   const { kind, origins, hash, version = 1 } = archive.store.benchmark(name) ?? {};
   if (!kind || !origins?.every(({ id }) => CommitId.safeParse(id).success))
     throw new UserError("bad-archive", `${file} holds no benchmark that can be read.`, "Export it anew.");
-  named(bench.parts.kinds, kind, "kind");
+  named(context.parts.kinds, kind, "kind");
   const request = { name, as: checkName(wanted ?? name), version };
-  const isNew = versionsKnown(archive.store, bench.store, request) < version;
+  const isNew = versionsKnown(archive.store, context.store, request) < version;
 
   const locations = new Map<string, string | undefined>();
   for (const origin of origins)
-    locations.set(origin.id, placeOf(origin.name, places) ?? (await unpackHistory(bench, archive, origin)));
+    locations.set(origin.id, placeOf(origin.name, places) ?? (await unpackHistory(context, archive, origin)));
   const relocate = ({ id, name, location }: Origin): Origin => {
     const [url, local] = [URL_LIKE.test(location) ? location : "", locations.get(id)];
-    return bench.store.portable({
+    return context.store.portable({
       id,
       name,
       location: local ?? url,
@@ -49,29 +49,29 @@ export async function readArchive(
       ...(local && url && { remote: url }),
     });
   };
-  const copied = copyBenchmark(archive.store, bench.store, {
+  const copied = copyBenchmark(archive.store, context.store, {
     ...request,
     withRuns: true,
     relocate,
-    namedKeys: trialKeys,
+    namedKeys: judgeCheckKeys,
   });
 
   // An archive that was read before may now come with its commits, or with a place for them.
-  let benchmark = bench.benchmark(request.as);
+  let benchmark = context.benchmark(request.as);
   const placed = benchmark.origins.map((origin) => {
     const location = placeOf(origin.name, places) ?? (origin.location || locations.get(origin.id));
     return { ...origin, location: location ?? "" };
   });
   if (!isNew && hashData(placed) !== hashData(benchmark.origins)) {
-    bench.store.saveBenchmark({ ...benchmark, origins: placed });
-    benchmark = bench.benchmark(request.as);
+    context.store.saveBenchmark({ ...benchmark, origins: placed });
+    benchmark = context.benchmark(request.as);
   }
   if (benchmark.hash !== hash) {
     let own = benchmark.version ?? 1;
-    while (own > 1 && bench.store.benchmark(request.as, own)?.hash !== hash) own--;
+    while (own > 1 && context.store.benchmark(request.as, own)?.hash !== hash) own--;
     note(`The archive's tasks are ${request.as}@${own} here. "${request.as}" stays your later version.`);
   }
-  const outranked = outrankedAgents(bench, benchmark, archive.store.runs(name));
+  const outranked = outrankedAgents(context, benchmark, archive.store.runs(name));
   if (outranked.length > 0)
     note(
       `The archive ran ${some(outranked)} with another version, model or setting than you did. The report keeps your run. Another --name shows the archive's.`,
@@ -88,16 +88,16 @@ export async function readArchive(
 }
 
 /** Those of which the report shows another run than the archive's latest. */
-function outrankedAgents(bench: Bench, benchmark: Benchmark, coming: { run: Run }[]): string[] {
+function outrankedAgents(context: Context, benchmark: Benchmark, coming: { run: Run }[]): string[] {
   const latest = new Map(coming.map(({ run }) => [placeInReport(run), workId({ ...run, benchmark: benchmark.name })]));
-  const others = currentRuns(bench, benchmark).filter(
+  const others = currentRuns(context, benchmark).filter(
     ({ run }) => (latest.get(placeInReport(run)) ?? workId(run)) !== workId(run),
   );
   return [...new Set(others.map(({ run }) => run.agent))];
 }
 
 /** They go into the store's folder and not the cache, since they may be the only copy. */
-async function unpackHistory({ storeFolder }: Bench, archive: Archive, { id, location }: Origin) {
+async function unpackHistory({ storeFolder }: Context, archive: Archive, { id, location }: Origin) {
   const packed = archive.history(id);
   if (!packed) return undefined;
   const [head, tips] = [CommitId.parse(packed.head), CommitId.array().parse(packed.tips)];

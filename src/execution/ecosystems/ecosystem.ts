@@ -14,7 +14,7 @@ export interface Home {
 }
 
 /** One way to install a commit. It holds everything that the result depends on: equal plans share one install. */
-export interface Plan {
+export interface InstallPlan {
   toolchain: string;
   details: Recipe["details"];
   /** The install takes the dependencies of the commit before as well. */
@@ -107,11 +107,11 @@ export interface Ecosystem {
   /** Files that only tests use, although no convention says so. */
   testOnlyFiles?(tree: Tree): Promise<string[]>;
   /** The likeliest plan first, then remedies. Throws a fatal fault if the machine has no toolchain at all. */
-  plans(request: PlanRequest): Promise<Plan[]>;
+  plans(request: PlanRequest): Promise<InstallPlan[]>;
   /** Plans that would cure what an install or the tests printed under `plan`. */
-  cures?(plan: Plan, output: string, request: PlanRequest): Promise<Plan[]>;
+  cures?(plan: InstallPlan, output: string, request: PlanRequest): Promise<InstallPlan[]>;
   /** Installs by a plan, and tells the versions that it came to. */
-  resolve(plan: Plan, site: InstallSite): Promise<Resolution>;
+  resolve(plan: InstallPlan, site: InstallSite): Promise<Resolution>;
   /** Where an install compiles the project: the sign in its log that the commit's code failed, and not the plan. */
   failsInOwnCode?: RegExp;
   /** Installs exactly those versions again. */

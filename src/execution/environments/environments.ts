@@ -12,7 +12,7 @@ import { checkOut } from "../../repository/trees/checkout.ts";
 import type { Complete } from "../../repository/trees/completer.ts";
 import { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import { fillOnce, publish, removeLargeTree, removeTree, scratch } from "../../system/scratch.ts";
-import type { Ecosystem, InstallSite, Plan } from "../ecosystems/ecosystem.ts";
+import type { Ecosystem, InstallPlan, InstallSite } from "../ecosystems/ecosystem.ts";
 import { Installer, type InstallerOptions, wasCutOff } from "../installs/installer.ts";
 import { PASSED_ON } from "../installs/user-settings.ts";
 import { requireFreeSpace } from "../sandboxes/box-folders.ts";
@@ -25,7 +25,7 @@ const LAYOUT = 3;
 const MACHINE = hashData([LAYOUT, process.platform, process.arch]).slice(0, 4);
 
 /** Which project of which commit. */
-export type Origin = Pick<Recipe, "commit" | "base" | "root">;
+export type InstallOrigin = Pick<Recipe, "commit" | "base" | "root">;
 
 /** What installing takes of the repository's testbed. */
 export interface Supplier {
@@ -63,7 +63,12 @@ export class Environments {
   ) {}
 
   /** Installs a commit by a plan, unless an equal plan was installed before. */
-  async resolve(ecosystem: Ecosystem, plan: Plan, { commit, base, root }: Origin, supplier: Supplier): Promise<Recipe> {
+  async resolve(
+    ecosystem: Ecosystem,
+    plan: InstallPlan,
+    { commit, base, root }: InstallOrigin,
+    supplier: Supplier,
+  ): Promise<Recipe> {
     const origin = { commit, ...(plan.withBase && base && { base }), ...(root && { root }) };
     const key = hashData([LAYOUT, ecosystem.name, root ?? "", plan, process.platform]).slice(0, 24);
     const place = join(this.cache, "plans", key);
@@ -151,7 +156,7 @@ export class Environments {
 
   private async withSite(
     ecosystem: Ecosystem,
-    origin: Origin,
+    origin: InstallOrigin,
     supplier: Supplier,
     install: (site: InstallSite) => Promise<void>,
   ) {

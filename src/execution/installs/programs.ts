@@ -42,7 +42,7 @@ const PARTS = [
 const SIGNS = ["conda-meta", "pyvenv.cfg", "lib/node_modules", "lib/rustlib", "pkg/tool", "release", "Cellar"];
 
 /** The user's programs as an install finds them, although it has another home. */
-export interface Programs {
+export interface InstallPrograms {
   variables: Record<string, string>;
   mounts: string[];
 }
@@ -51,8 +51,8 @@ export interface Programs {
  * Version managers, and the installations on the path. Of any other folder on the path that is in the home folder, such
  * as `~/bin`, only the programs among `words` are shown. Nothing on the path is shown from inside `hidden`.
  */
-export function userPrograms(words: string[], hidden: string[]): Programs {
-  const variables: Programs["variables"] = { RUSTUP_AUTO_INSTALL: "0" };
+export function userPrograms(words: string[], hidden: string[]): InstallPrograms {
+  const variables: InstallPrograms["variables"] = { RUSTUP_AUTO_INSTALL: "0" };
   const mounts = [join(process.env.CARGO_HOME ?? inHome(".cargo"), "bin")];
   for (const [variable, usual, parts] of VERSION_MANAGERS) {
     const folder = process.env[variable] || inHome(usual);

@@ -4,7 +4,7 @@ import { basename, dirname, join } from "node:path";
 import { stringify as stringifyToml } from "smol-toml";
 import { parse as parseYaml, stringify as stringifyYaml } from "yaml";
 import { entriesOf } from "../../system/host-paths.ts";
-import { readIni, readToml, type Table, tableAt } from "../project-files/config-files.ts";
+import { type ConfigTable, readIni, readToml, tableAt } from "../project-files/config-files.ts";
 import {
   inConfigHome,
   inHome,
@@ -112,14 +112,14 @@ const pipConf: Rewrite = (text, withCredentials) => {
   return keepLines((name) => !PYTHON_LOCAL.test(name))(sections.join("\n"), withCredentials);
 };
 
-function tomlWith(choose: (settings: Table) => Table): Rewrite {
+function tomlWith(choose: (settings: ConfigTable) => ConfigTable): Rewrite {
   return (text, withCredentials) => {
     const kept = choose(readToml(text));
     return stringifyToml(withCredentials ? kept : withoutCredentials(kept));
   };
 }
 
-function entriesWhere(table: Table, isKept: (name: string) => boolean): Table {
+function entriesWhere(table: ConfigTable, isKept: (name: string) => boolean): ConfigTable {
   return Object.fromEntries(Object.entries(table).filter(([name]) => isKept(name)));
 }
 

@@ -3,9 +3,9 @@ import { isFields, parseJson } from "../../common/json.ts";
 
 /** Readers for a project's own configuration. It may be broken or oddly shaped at any commit, so none of them throws. */
 
-export type Table = Record<string, unknown>;
+export type ConfigTable = Record<string, unknown>;
 
-export function readToml(text: string): Table {
+export function readToml(text: string): ConfigTable {
   try {
     return parseToml(text);
   } catch {
@@ -13,7 +13,7 @@ export function readToml(text: string): Table {
   }
 }
 
-export function readJson(text: string): Table {
+export function readJson(text: string): ConfigTable {
   return tableAt(parseJson(text));
 }
 
@@ -40,7 +40,7 @@ export function valueAt(data: unknown, ...path: string[]): unknown {
   return path.reduce((value, key) => (isFields(value) ? value[key] : undefined), data);
 }
 
-export function tableAt(data: unknown, ...path: string[]): Table {
+export function tableAt(data: unknown, ...path: string[]): ConfigTable {
   const value = valueAt(data, ...path);
   return isFields(value) ? value : {};
 }

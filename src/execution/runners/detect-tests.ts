@@ -10,7 +10,7 @@ import type { DetectedInvocation, Invocation, Runner } from "./runner.ts";
 import { filesOfRunner, packageOf } from "./select-files.ts";
 
 /** A part of the repository that is installed as one, with those of its packages that a change touched. */
-export interface Project {
+export interface TestedProject {
   ecosystem: Ecosystem;
   root: string;
   /** One for each command of each package. */
@@ -36,7 +36,7 @@ export async function detectTests(
   tree: Tree,
   files: Files,
   settings: Pick<Settings, "tests" | "environment">,
-): Promise<Project[]> {
+): Promise<TestedProject[]> {
   const { runner: runnerName, command } = settings.tests;
   const forced = runnerName === undefined ? undefined : named(parts.runners, runnerName, "runner");
   const chosen = settings.environment.ecosystem ?? forced?.ecosystem;
@@ -50,7 +50,7 @@ export async function detectTests(
     homes = [{ ecosystem, root, folder: "" }];
   }
 
-  const projects: Project[] = [];
+  const projects: TestedProject[] = [];
   for (const group of groupBy(homes, ({ ecosystem, root }) => `${ecosystem.name} ${root}`).values()) {
     const { ecosystem, root } = group[0] as EcosystemHome;
     const runners = forced

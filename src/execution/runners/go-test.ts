@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { folderOf } from "../../common/folders.ts";
 import { isUsuallyBuilt, tagsOf } from "../ecosystems/go/constraints.ts";
-import type { Launch, Runner } from "./runner.ts";
+import type { Runner, RunnerCommand } from "./runner.ts";
 import { failedToBuild, jsonLines, type TestEvent } from "./test-event.ts";
 
 const Line = z.object({ Action: z.string(), Test: z.string().optional(), Output: z.string().optional() });
@@ -86,7 +86,7 @@ export const goTest: Runner = {
 const idOf = (file: string, name: string) => `${file} > ${name}`;
 
 /** The file of each test function of these files. One that several of the package have, each for its system, has one id. */
-async function declaredIn({ tree, files, invocation }: Launch): Promise<Map<string, string>> {
+async function declaredIn({ tree, files, invocation }: RunnerCommand): Promise<Map<string, string>> {
   const tags = invocation.args.flatMap((one) => /^--?tags=(.*)/.exec(one)?.[1]?.split(/[ ,]/) ?? []);
   const folder = folderOf(files[0] ?? "");
   const paths = tree.paths.filter((path) => path.endsWith("_test.go") && folderOf(path) === folder);

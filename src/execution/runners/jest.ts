@@ -1,5 +1,5 @@
 import type { Tree } from "../../repository/trees/tree.ts";
-import type { Table } from "../project-files/config-files.ts";
+import type { ConfigTable } from "../project-files/config-files.ts";
 import { jsonKey } from "../project-files/config-sections.ts";
 import { provideAssets } from "../workspace/assets.ts";
 import {
@@ -52,7 +52,7 @@ export const jest: Runner = {
 };
 
 async function describeCommands(
-  manifest: Table,
+  manifest: ConfigTable,
   commands: RunnerCommand[],
   tree: Tree,
   isOneOfSeveral: boolean,

@@ -2,13 +2,13 @@ import { basename, join } from "node:path";
 import { fromFolder, inFolder } from "../../common/folders.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import { entriesOf } from "../../system/host-paths.ts";
-import { buildOf, GRADLE_FILES, POM, type Tool } from "../ecosystems/java/builds.ts";
+import { type BuildTool, buildOf, GRADLE_FILES, POM } from "../ecosystems/java/builds.ts";
 import { testArguments } from "../ecosystems/java/maven.ts";
 import type { Exit } from "../sandboxes/sandbox.ts";
 import { provideAssets } from "../workspace/assets.ts";
 import { junitCases } from "./junit-xml.ts";
 import { readReport } from "./read-report.ts";
-import type { Detection, Launch, Runner } from "./runner.ts";
+import type { Detection, Runner, RunnerCommand } from "./runner.ts";
 import { failedToBuild, type TestEvent } from "./test-event.ts";
 
 const TEST_CLASS = "{Test*,*Test,*Tests,*TestCase,*Spec}.{java,kt,groovy,scala}";
@@ -81,7 +81,7 @@ export const gradle: Runner = {
 
 async function detection(
   tree: Tree,
-  tool: Tool,
+  tool: BuildTool,
   own: Pick<Detection["invocation"], "program" | "variables" | "hooks">,
 ): Promise<Detection> {
   const build = await buildOf(tree.top, inFolder(tree.folder, "src/test/_"));
@@ -91,7 +91,7 @@ async function detection(
 }
 
 /** The file of each test class. */
-async function classesOf({ tree, files }: Launch): Promise<Map<string, string>> {
+async function classesOf({ tree, files }: RunnerCommand): Promise<Map<string, string>> {
   const present = files.filter((file) => tree.has(file));
   const texts = await tree.texts(present);
   return new Map(
@@ -102,7 +102,7 @@ async function classesOf({ tree, files }: Launch): Promise<Map<string, string>> 
   );
 }
 
-async function readReports(launch: Launch, exit: Exit, folder: string): Promise<TestEvent[]> {
+async function readReports(launch: RunnerCommand, exit: Exit, folder: string): Promise<TestEvent[]> {
   const classes = await classesOf(launch);
   const events: TestEvent[] = [];
   for (const path of entriesOf(folder).filter((one) => /\/TEST-[^/]*\.xml$/.test(one))) {

@@ -9,7 +9,7 @@ import { type Exit, viewOf } from "../sandboxes/sandbox.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { compiledPath } from "./compiled-tests.ts";
 import { LARGEST_REPORT, readReport } from "./read-report.ts";
-import type { Invocation, Launch, Runner } from "./runner.ts";
+import type { Invocation, Runner, RunnerCommand } from "./runner.ts";
 import { filesOfRunner } from "./select-files.ts";
 import { parseEvents, type TestEvent } from "./test-event.ts";
 import { commandPrefix } from "./test-ids.ts";
@@ -18,9 +18,9 @@ import { commandPrefix } from "./test-ids.ts";
 export const TEST_COMMANDS = "repotrial:test-commands";
 
 /** What running tests takes of a workspace. */
-export type Place = Pick<Workspace, "box" | "tree" | "exec" | "placeOf" | "setupLog" | "buildFailure">;
+export type TestWorkspace = Pick<Workspace, "box" | "tree" | "exec" | "placeOf" | "setupLog" | "buildFailure">;
 
-export interface Batch {
+export interface TestBatch {
   runner: Runner;
   invocation: Invocation;
   files: string[];
@@ -29,7 +29,7 @@ export interface Batch {
   timeoutSeconds: number;
 }
 
-export interface Launched {
+export interface RunnerResult {
   exit: Exit;
   events: TestEvent[];
   longestSilence: number;
@@ -41,9 +41,9 @@ const PAUSE_SECONDS = 2;
 
 /** Starts a runner once. Its files and ids are seen from its package, and those given and returned here from the root. */
 export async function launch(
-  workspace: Place,
-  { runner, invocation, hangSeconds, timeoutSeconds, ...batch }: Batch,
-): Promise<Launched | undefined> {
+  workspace: TestWorkspace,
+  { runner, invocation, hangSeconds, timeoutSeconds, ...batch }: TestBatch,
+): Promise<RunnerResult | undefined> {
   const { folder } = invocation;
   const box = viewOf(workspace.box, folder);
   const label = commandPrefix(invocation.command);
@@ -57,7 +57,7 @@ export async function launch(
   const skip = batch.skip.flatMap((id) => (id.startsWith(prefix) ? id.slice(prefix.length) : []));
   await writeFile(join(box.host("tools"), name), JSON.stringify({ report, files, suite, skip }));
   const request = join(box.inside("tools"), name);
-  const details: Launch = { box, tree: workspace.tree.within(folder), invocation, files, skip, request, report };
+  const details: RunnerCommand = { box, tree: workspace.tree.within(folder), invocation, files, skip, request, report };
   const command = await runner.command(details);
   if (!command) return undefined;
 

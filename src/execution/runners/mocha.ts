@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { parse as parseYaml } from "yaml";
 import type { Tree } from "../../repository/trees/tree.ts";
-import { type Table, tableAt, textsAt } from "../project-files/config-files.ts";
+import { type ConfigTable, tableAt, textsAt } from "../project-files/config-files.ts";
 import { jsonKey } from "../project-files/config-sections.ts";
 import { provideAssets } from "../workspace/assets.ts";
 import { detectCompiled } from "./compiled-tests.ts";
@@ -57,7 +57,7 @@ function specGlob(tree: Tree, spec: string, recursive: boolean): string {
 }
 
 /** YAML covers JSON, and most of the JavaScript form: it is nearly always one plain object. */
-function readConfig(text: string): Table {
+function readConfig(text: string): ConfigTable {
   const literal = /(?:module\.exports\s*=|export default)\s*(\{[\s\S]*\})/.exec(text)?.[1] ?? text;
   try {
     return tableAt(parseYaml(literal.replace(/(^|\s)\/\/.*/g, ""), { logLevel: "error" }));
@@ -66,7 +66,11 @@ function readConfig(text: string): Table {
   }
 }
 
-async function describeCommands(manifest: Table, commands: RunnerCommand[], tree: Tree): Promise<DetectedInvocation> {
+async function describeCommands(
+  manifest: ConfigTable,
+  commands: RunnerCommand[],
+  tree: Tree,
+): Promise<DetectedInvocation> {
   const { words: [name = "mocha", ...words] = [], nodeFlags = [], variables = {} } = commands[0] ?? {};
   const { options } = splitArguments(words, VALUED, name === "ts-mocha" ? /^(R|reporter|b|bail|w|watch)$/ : DROPPED);
   const named = options.flatMap((word, index) =>

@@ -3,7 +3,7 @@ import { memo } from "../../common/memo.ts";
 import { literalGlob } from "../../repository/history/test-files.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import { declaredDependencies, readManifest } from "../ecosystems/node/manifest.ts";
-import type { Table } from "../project-files/config-files.ts";
+import type { ConfigTable } from "../project-files/config-files.ts";
 import { wayOf } from "./further-commands.ts";
 import { bareName, type ScriptCommand, testCommands } from "./npm-scripts.ts";
 import type { DetectedInvocation, Detection } from "./runner.ts";
@@ -17,7 +17,7 @@ export const NODE_HOOKS = ["**/node_modules"];
 export type RunnerCommand = ScriptCommand & { nodeFlags: string[] };
 
 export interface NodeUse {
-  manifest: Table;
+  manifest: ConfigTable;
   /** The runner's commands in the test scripts. */
   commands: RunnerCommand[];
   /** The script that runs the package's tests: the first that starts any runner. */

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import picomatch from "picomatch";
 import { inFolder } from "../../common/folders.ts";
-import { type Table, tableAt, textAt } from "../project-files/config-files.ts";
+import { type ConfigTable, tableAt, textAt } from "../project-files/config-files.ts";
 import { assign, type PlacedCommand, placedCommands, type SimpleCommand } from "../project-files/shell-commands.ts";
 
 /** Programs that only start another one. */
@@ -19,7 +19,7 @@ export interface ScriptCommand extends PlacedCommand {
 }
 
 /** The commands that a project's test scripts come down to, those of `npm test` first. */
-export function testCommands(manifest: Table, isPackage: (folder: string) => boolean): ScriptCommand[] {
+export function testCommands(manifest: ConfigTable, isPackage: (folder: string) => boolean): ScriptCommand[] {
   const names = Object.keys(tableAt(manifest, "scripts"));
 
   const expandScript = (name: string, outer: SimpleCommand, within: string[]): PlacedCommand[] => {

@@ -3,10 +3,10 @@ import { isFields } from "../../common/json.ts";
 import { shellWord } from "../../common/words.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import {
+  type ConfigTable,
   listAt,
   readIni,
   readToml,
-  type Table,
   tableAt,
   textAt,
   textsAt,
@@ -38,7 +38,7 @@ export async function pytestCommands(tree: Tree, selectsByDefault: boolean): Pro
   return scripts.find((commands) => commands.length > 1) ?? [];
 }
 
-async function toxScript(tree: Tree, pyproject: Table) {
+async function toxScript(tree: Tree, pyproject: ConfigTable) {
   const ini = {
     ...readIni(await tree.text("setup.cfg")),
     ...readIni(textAt(pyproject, "tool", "tox", "legacy_tox_ini") ?? ""),
@@ -80,13 +80,13 @@ function filledIn(text: string): string {
     .replace(/\{(?:posargs|args|env:\w+)(?::([^{}]*))?\}/g, "$1");
 }
 
-function scriptTables(pyproject: Table): Table[] {
+function scriptTables(pyproject: ConfigTable): ConfigTable[] {
   const hatch = ["test", "hatch-test", "default"].map((name) => ["hatch", "envs", name, "scripts"]);
   return [...hatch, ["pdm", "scripts"], ["poe", "tasks"]].map((path) => tableAt(pyproject, "tool", ...path));
 }
 
 /** A script is a line, a table that holds one, or a list of such. A line may name another script. */
-function linesOfScript(scripts: Table, name: string, within: string[]): string[] {
+function linesOfScript(scripts: ConfigTable, name: string, within: string[]): string[] {
   const linesOf = (step: unknown): string[] => {
     if (Array.isArray(step)) return step.flatMap(linesOf);
     if (typeof step === "string") {

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { literalGlob } from "../../repository/history/test-files.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
-import { readIni, readToml, type Table, tableAt, textsAt } from "../project-files/config-files.ts";
+import { type ConfigTable, readIni, readToml, tableAt, textsAt } from "../project-files/config-files.ts";
 import { iniSection, tomlTool } from "../project-files/config-sections.ts";
 import { provideAssets } from "../workspace/assets.ts";
 import { wayOf } from "./further-commands.ts";
@@ -101,7 +101,7 @@ export const pytest: Runner = {
   },
 };
 
-async function readConfig(tree: Tree): Promise<Table> {
+async function readConfig(tree: Tree): Promise<ConfigTable> {
   const ini = async (file: string, section: string) => readIni(await tree.text(file))[section] ?? {};
   const pyproject = tableAt(readToml(await tree.text("pyproject.toml")), "tool", "pytest");
   const configs = [

@@ -4,7 +4,7 @@ import { groupBy } from "../../common/memo.ts";
 import { errorLine } from "../../common/words.ts";
 import { named } from "../../domain/named.ts";
 import { describeExit } from "../sandboxes/supervise.ts";
-import { type Batch, launch, type Place } from "./launch.ts";
+import { launch, type TestBatch, type TestWorkspace } from "./launch.ts";
 import { Invocation, type Runner } from "./runner.ts";
 import { filesByRunner } from "./select-files.ts";
 import type { TestEvent } from "./test-event.ts";
@@ -29,7 +29,7 @@ const MOST_HANGS = 3;
 const MOST_LAUNCHES = 12;
 
 /** Runs the plan. A test that hangs or kills the runner fails, and the runner is started again for the rest. */
-export async function runTests(workspace: Place, runners: Runner[], plan: TestPlan): Promise<TestRun> {
+export async function runTests(workspace: TestWorkspace, runners: Runner[], plan: TestPlan): Promise<TestRun> {
   const present = plan.files.filter((file) => workspace.tree.has(file));
   const texts = await workspace.tree.texts(present);
   const functions = new TestFunctions(new Map(present.map((file, index) => [file, texts[index] ?? ""])));
@@ -53,7 +53,7 @@ export async function runTests(workspace: Place, runners: Runner[], plan: TestPl
 }
 
 /** Tells why it stopped before all its files had their turn, if it did. */
-async function runBatch(workspace: Place, batch: Batch, run: TestRun): Promise<string | undefined> {
+async function runBatch(workspace: TestWorkspace, batch: TestBatch, run: TestRun): Promise<string | undefined> {
   let { files } = batch;
   // With no file named, a runner would pick its own.
   const mostHangs = run.hangs + MOST_HANGS;

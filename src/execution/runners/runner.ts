@@ -30,7 +30,7 @@ export const Invocation = z.object({
 });
 export type Invocation = z.infer<typeof Invocation>;
 
-export interface Launch {
+export interface RunnerCommand {
   box: Box;
   tree: Pick<Tree, "paths" | "texts" | "has">;
   invocation: Invocation;
@@ -69,9 +69,9 @@ export interface Runner {
   /** For one that takes whole programs: how the ids start of the tests that a source file brings into a program. */
   idsOf?(program: string, file: string): string;
   /** Undefined if no test is left to run. */
-  command(launch: Launch): Promise<{ argv: string[]; variables?: Record<string, string> } | undefined>;
+  command(launch: RunnerCommand): Promise<{ argv: string[]; variables?: Record<string, string> } | undefined>;
   /** For a runner that reports in its own format, instead of streaming events to `report`. */
-  read?(launch: Launch, exit: Exit, stdout: string): Promise<TestEvent[]>;
+  read?(launch: RunnerCommand, exit: Exit, stdout: string): Promise<TestEvent[]>;
   /** For one that streams that format on standard output: what shows that compiling is over, and that silence is a hang. */
   begins?: RegExp;
 }

@@ -2,7 +2,7 @@ import { parse } from "yaml";
 import type { z } from "zod";
 import type { Service } from "../../domain/environment.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
-import { listAt, type Table, tableAt, textAt, valueAt } from "../project-files/config-files.ts";
+import { type ConfigTable, listAt, tableAt, textAt, valueAt } from "../project-files/config-files.ts";
 
 type Suggestion = z.input<typeof Service>;
 
@@ -96,7 +96,7 @@ export async function suggestServices(tree: Tree): Promise<SuggestedServices> {
   return { names: Object.keys(services), services, unknown: [...unknown], files: [...files] };
 }
 
-function readYaml(text: string): Table {
+function readYaml(text: string): ConfigTable {
   try {
     return tableAt(parse(text, { logLevel: "error", merge: true }));
   } catch {
@@ -105,7 +105,7 @@ function readYaml(text: string): Table {
 }
 
 /** Compose has them at the top, GitHub under each of its jobs, and GitLab in a list at either place. */
-function containersIn(file: Table): unknown[] {
+function containersIn(file: ConfigTable): unknown[] {
   return [file, ...Object.values(tableAt(file, "jobs")), ...Object.values(file)].flatMap((holder) =>
     Array.isArray(valueAt(holder, "services"))
       ? listAt(holder, "services")

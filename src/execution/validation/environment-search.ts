@@ -2,22 +2,22 @@ import { fromFolder, pathsIn } from "../../common/folders.ts";
 import { hashData } from "../../common/hash.ts";
 import type { Environment, Install, Recipe } from "../../domain/environment.ts";
 import { Fault } from "../../domain/errors.ts";
-import type { Ecosystem, Plan, PlanRequest } from "../ecosystems/ecosystem.ts";
-import { identityOf, type Origin } from "../environments/environments.ts";
+import type { Ecosystem, InstallPlan, PlanRequest } from "../ecosystems/ecosystem.ts";
+import { type InstallOrigin, identityOf } from "../environments/environments.ts";
 import { wasCutOff } from "../installs/installer.ts";
 import type { TestPlan } from "../runners/run-tests.ts";
 import type { Invocation } from "../runners/runner.ts";
 import { packageOf } from "../runners/select-files.ts";
 import { isConclusive } from "./conclusive.ts";
 import { explainLoss, explainUnfit } from "./explain.ts";
-import type { Touched } from "./inspect-change.ts";
+import type { TouchedProject } from "./inspect-change.ts";
 import type { Search } from "./search.ts";
 import type { TestedChange } from "./tested-changes.ts";
-import { Trial } from "./validation-run.ts";
+import { ValidationRun } from "./validation-run.ts";
 
 interface Rung {
-  plan: Plan;
-  origin: Origin;
+  plan: InstallPlan;
+  origin: InstallOrigin;
   isOwn: boolean;
   isCure?: boolean;
 }
@@ -30,7 +30,7 @@ const PATIENCE = 6;
  * Installing costs far more than testing, so a neighbour's environment is tried first, then the change's own, then what
  * cures the errors of that, and then the ecosystem's other remedies.
  */
-export async function climb(search: Search, project: Touched, files: string[]): Promise<Trial> {
+export async function climb(search: Search, project: TouchedProject, files: string[]): Promise<ValidationRun> {
   const { candidate, subject, found } = search;
   const { ecosystem, root, invocations, plainer, fromRoot } = project;
   const { proof } = candidate.settings;
@@ -38,11 +38,11 @@ export async function climb(search: Search, project: Touched, files: string[]): 
   const builds = await buildsOf(ecosystem, request, pathsIn(root, found.source));
   const limits = { files, skip: [], hangSeconds: proof.hangSeconds, timeoutSeconds: proof.timeoutSeconds };
 
-  const trials: Trial[] = [];
+  const trials: ValidationRun[] = [];
   const faults: Fault[] = [];
   const tried = new Set<string>();
   const screen = async (environment: Environment, plan: TestPlan) => {
-    const trial = new Trial(subject, environment, plan);
+    const trial = new ValidationRun(subject, environment, plan);
     await trial.screen(bestOf(trials));
     trials.push(trial);
     return trial;
@@ -112,7 +112,7 @@ export async function climb(search: Search, project: Touched, files: string[]): 
     const later = builds.slice(builds.indexOf(environment.build) + 1).filter((step) => step !== null);
     const [build] = later.sort((a, b) => b.length - a.length);
     if (build)
-      best.fuller = new Trial(subject, { ...environment, build }, { ...limits, invocations: plan.invocations });
+      best.fuller = new ValidationRun(subject, { ...environment, build }, { ...limits, invocations: plan.invocations });
     return best;
   }
   // What went wrong in the change's own environment says more than what did in a neighbour's.
@@ -126,7 +126,7 @@ export async function climb(search: Search, project: Touched, files: string[]): 
   throw drop;
 }
 
-function requestOf({ candidate, found }: Search, { root, invocations }: Touched): PlanRequest {
+function requestOf({ candidate, found }: Search, { root, invocations }: TouchedProject): PlanRequest {
   return {
     ...{ tree: found.fixed.within(root), base: found.base.within(root), date: candidate.date },
     folders: [...new Set(invocations.map(packageOf))].map((folder) => fromFolder(root, folder)).sort(),
@@ -144,7 +144,7 @@ export function environmentOf({ settings, tag }: TestedChange, install: Install)
   return { ...install, variables, ...(Object.keys(services).length > 0 && { services }), ...(tag && { tag }) };
 }
 
-async function rungsOf(search: Search, project: Touched): Promise<Rung[]> {
+async function rungsOf(search: Search, project: TouchedProject): Promise<Rung[]> {
   const { candidate, repository } = search;
   const { ecosystem, root } = project;
   const { neighbour, change, base } = candidate;
@@ -162,7 +162,7 @@ async function rungsOf(search: Search, project: Touched): Promise<Rung[]> {
 }
 
 /** Where the change moved the project to dependencies that the code before it does not allow, that code keeps its own. */
-async function olderRecipe(search: Search, project: Touched, recipe: Recipe): Promise<Recipe | undefined> {
+async function olderRecipe(search: Search, project: TouchedProject, recipe: Recipe): Promise<Recipe | undefined> {
   const { ecosystem, root } = project;
   const request = requestOf(search, project);
   const { tree, base } = request;
@@ -178,7 +178,7 @@ export function isFailedInstall(error: unknown): error is Fault {
 }
 
 /** The one that shows the fix, and has the least wrong. The earlier wins a tie. */
-function bestOf(trials: Trial[]): Trial | undefined {
+function bestOf(trials: ValidationRun[]): ValidationRun | undefined {
   return trials.toSorted(
     (a, b) =>
       Math.sign(b.targets) - Math.sign(a.targets) || b.passes - a.passes || a.problems.length - b.problems.length,

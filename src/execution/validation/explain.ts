@@ -4,7 +4,7 @@ import type { Tree } from "../../repository/trees/tree.ts";
 import { suggestServices } from "../services/suggest.ts";
 import { Drop } from "./drop.ts";
 import { needOf } from "./needs.ts";
-import type { Trial } from "./validation-run.ts";
+import type { ValidationRun } from "./validation-run.ts";
 
 /** The signs of a cause that a setting cures, the more telling first. */
 const CURES: [RegExp, (ecosystem: string) => string][] = [
@@ -27,13 +27,13 @@ const CURES: [RegExp, (ecosystem: string) => string][] = [
   ],
 ];
 
-function logOf(best: Trial | undefined, faults: Fault[]): string {
+function logOf(best: ValidationRun | undefined, faults: Fault[]): string {
   const distinct = new Map(faults.map((one) => [one.message, `--- Install\n${one.log}`]));
   return [best?.log, ...distinct.values()].filter(Boolean).join("\n");
 }
 
 /** Why a change whose tests ran as they should gives no task. */
-export function explainUnfit(best: Trial, faults: Fault[]): Drop {
+export function explainUnfit(best: ValidationRun, faults: Fault[]): Drop {
   const log = logOf(best, faults);
   if ((best.evidence.after[0]?.results.size ?? 0) === 0)
     return new Drop("no-runnable-test", "The runner finds no test in the files that the change touched.", { log });
@@ -48,7 +48,7 @@ export function explainUnfit(best: Trial, faults: Fault[]): Drop {
 
 /** Why a project's tests did not run so, told by its best trial and its failed installs. */
 export async function explainLoss(
-  best: Trial | undefined,
+  best: ValidationRun | undefined,
   faults: Fault[],
   tree: Tree,
   ecosystem: string,

@@ -1,13 +1,13 @@
 import { named } from "../../domain/named.ts";
 import { Drop } from "./drop.ts";
 import { climb } from "./environment-search.ts";
-import type { Touched } from "./inspect-change.ts";
+import type { TouchedProject } from "./inspect-change.ts";
 import type { Search } from "./search.ts";
-import type { Trial } from "./validation-run.ts";
+import type { ValidationRun } from "./validation-run.ts";
 
 /** Finds an environment in which a test fails without the fix and passes with it, for as many of the projects as have one. */
-export async function findEnvironment(search: Search): Promise<Trial> {
-  const [trials, drops]: [Trial[], Drop[]] = [[], []];
+export async function findEnvironment(search: Search): Promise<ValidationRun> {
+  const [trials, drops]: [ValidationRun[], Drop[]] = [[], []];
   for (const project of search.found.projects) {
     try {
       trials.push(await trialOf(search, project));
@@ -27,7 +27,7 @@ export async function findEnvironment(search: Search): Promise<Trial> {
 }
 
 /** Where no test can be tied to what changed, any may show the fix. So may those that are compiled with the changed ones. */
-async function trialOf(search: Search, project: Touched): Promise<Trial> {
+async function trialOf(search: Search, project: TouchedProject): Promise<ValidationRun> {
   const { affected, suite, invocations, ecosystem } = project;
   const { found } = search;
   try {

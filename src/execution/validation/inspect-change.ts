@@ -10,7 +10,7 @@ import {
 } from "../../repository/history/test-files.ts";
 import type { Repository } from "../../repository/repository.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
-import { detectTests, type Project } from "../runners/detect-tests.ts";
+import { detectTests, type TestedProject } from "../runners/detect-tests.ts";
 import type { Testbed } from "../workspace/testbed.ts";
 import { Drop } from "./drop.ts";
 import { type Judging, judgingOf } from "./hidden-tests.ts";
@@ -18,12 +18,12 @@ import { pathsOfSamples, readSamples, type Samples, sampleGlobs } from "./sample
 import { affectedTests, loadsAny, supportAmongSource } from "./test-support.ts";
 import { isInScope, type TestedChange } from "./tested-changes.ts";
 
-export interface Place {
+export interface ValidationTools {
   repository: Repository;
   testbed: Testbed;
 }
 
-export interface Touched extends Project {
+export interface TouchedProject extends TestedProject {
   /** Those files of its suite that the change bears on. */
   affected: string[];
   /** The change is to its own code too. */
@@ -43,9 +43,9 @@ export interface Inspection extends Judging {
   concerning: string[];
   testFiles: TestFileOverrides;
   /** The most concerned first. */
-  projects: Touched[];
+  projects: TouchedProject[];
   /** Those whose code and tests both changed, tried or not. */
-  fixedProjects: Touched[];
+  fixedProjects: TouchedProject[];
   /** It changes both code and tests in a language that none of its runners is for. */
   hasForeignFix: boolean;
 }
@@ -56,7 +56,7 @@ const MOST_PROJECTS = 4;
 /** `change` is the tree that holds the fix and its tests. Without `given`, the samples are those that the text is certain of. */
 export async function inspectChange(
   candidate: TestedChange,
-  { repository, testbed }: Place,
+  { repository, testbed }: ValidationTools,
   change = candidate.change,
   given?: Samples,
 ): Promise<Inspection> {
@@ -103,7 +103,7 @@ export async function inspectChange(
     });
   }
 
-  const touched: Touched[] = [];
+  const touched: TouchedProject[] = [];
   for (const project of detected.filter(({ suite }) => suite.length > 0)) {
     const affected = await affectedIn(project, inScope(concerning), repository, change);
     const isEdited = affected.length > 0 && (await ownsAny(project, fixed, inScope(concerning)));
@@ -142,12 +142,12 @@ export async function inspectChange(
   return { ...judging, ...trees, source, tests, concerning, testFiles, projects, fixedProjects, hasForeignFix };
 }
 
-async function ownsAny({ ecosystem, root }: Project, tree: Tree, paths: string[]): Promise<boolean> {
+async function ownsAny({ ecosystem, root }: TestedProject, tree: Tree, paths: string[]): Promise<boolean> {
   for (const path of paths) if ((await ecosystem.homeOf(tree, path))?.root === root) return true;
   return false;
 }
 
-async function affectedIn(project: Project, changed: string[], repository: Repository, commit: string) {
+async function affectedIn(project: TestedProject, changed: string[], repository: Repository, commit: string) {
   const { suite, invocations } = project;
   const targets = invocations.flatMap(({ folder, targets = {} }) =>
     Object.keys(targets).map((file) => inFolder(folder, file)),

@@ -1,7 +1,7 @@
 import type { Repository } from "../../repository/repository.ts";
 import type { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import { withHiddenTests } from "./hidden-tests.ts";
-import type { Inspection, Place } from "./inspect-change.ts";
+import type { Inspection, ValidationTools } from "./inspect-change.ts";
 import type { TestedChange } from "./tested-changes.ts";
 import type { Subject } from "./validation-run.ts";
 
@@ -17,7 +17,7 @@ export async function searchFor(
   candidate: TestedChange,
   found: Inspection,
   editor: TreeEditor,
-  place: Place,
+  place: ValidationTools,
 ): Promise<Search> {
   const { repository, testbed } = place;
   const after = found.treeish;

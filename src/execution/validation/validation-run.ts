@@ -23,10 +23,10 @@ const LEAST_HANG_SECONDS = 8;
 const LEAST_TIMEOUT_SECONDS = 60;
 
 /** The runs of one change in one environment, and what they show so far. */
-export class Trial {
+export class ValidationRun {
   readonly evidence: Evidence = { after: [], before: [] };
   /** The same with a build step that makes more. It has not been run. */
-  fuller: Trial | undefined;
+  fuller: ValidationRun | undefined;
 
   constructor(
     private readonly subject: Subject,
@@ -78,10 +78,10 @@ export class Trial {
   }
 
   /** A new trial of its project and those of the others, in one workspace. */
-  joinedWith(others: Trial[]): Trial {
+  joinedWith(others: ValidationRun[]): ValidationRun {
     const plans = [this, ...others].map(({ plan }) => plan);
     const environment = { ...this.environment, others: others.flatMap((one) => installsOf(one.environment)) };
-    return new Trial(this.subject, environment, {
+    return new ValidationRun(this.subject, environment, {
       invocations: plans.flatMap(({ invocations }) => invocations),
       files: plans.flatMap(({ files }) => files),
       skip: plans.flatMap(({ skip }) => skip),
@@ -91,7 +91,7 @@ export class Trial {
   }
 
   /** One run with the fix and, if anything passed, one without. That is spared where `rival` shows the fix, and did as well. */
-  async screen(rival?: Trial): Promise<void> {
+  async screen(rival?: ValidationRun): Promise<void> {
     // The limits are fitted to this run.
     await this.subject.testbed.forgetBuilds();
     const run = await this.run("after");
@@ -137,7 +137,7 @@ export class Trial {
   }
 
   /** The `fuller` trial, screened, if the whole suite wants files that its build makes. */
-  async betterBuilt(): Promise<Trial | undefined> {
+  async betterBuilt(): Promise<ValidationRun | undefined> {
     const { fuller, evidence, plan } = this;
     const wide = evidence.after.at(-1);
     if (!fuller || !wide || wide.files.length <= fuller.plan.files.length || !wide.problems().some(lacksFile))

@@ -2,13 +2,13 @@ import { fromFolder, pathsIn } from "../../common/folders.ts";
 import type { Environment } from "../../domain/environment.ts";
 import { Fault } from "../../domain/errors.ts";
 import { buildsOf, environmentOf, isFailedInstall } from "./environment-search.ts";
-import type { Place } from "./inspect-change.ts";
+import type { ValidationTools } from "./inspect-change.ts";
 import type { TestedChange } from "./tested-changes.ts";
 
 /** An environment to look around in: the first that installs for the change's code. No test has shown that it works. */
 export async function workingEnvironment(
   candidate: TestedChange,
-  { repository, testbed }: Place,
+  { repository, testbed }: ValidationTools,
 ): Promise<Environment | Fault> {
   const { change, base, date, paths, settings } = candidate;
   const [fixed, before] = [await repository.tree(change), await repository.tree(base)];

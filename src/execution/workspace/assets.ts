@@ -5,7 +5,7 @@ import type { Box } from "../sandboxes/sandbox.ts";
 
 /** A script that runs in the project's own interpreter. */
 export function assetPath(name: string): string {
-  return fileURLToPath(new URL(`../../assets/${name}`, import.meta.url));
+  return fileURLToPath(new URL(`../../../assets/${name}`, import.meta.url));
 }
 
 /** Puts scripts among a box's tools, and returns where commands find the first. */

@@ -7,7 +7,7 @@ import { isOwnFolder } from "../sandboxes/box-folders.ts";
 import { type Box, environmentFolder } from "../sandboxes/sandbox.ts";
 
 /** A checkout with its projects, each with the folders that its compiler fills. */
-export interface Built {
+export interface BuiltWorkspace {
   box: Box;
   tree: Tree;
   projects: {
@@ -23,11 +23,11 @@ export interface Built {
  * often its tests run. It serves proofs and audits. An attempt or a grade never gets one, since it holds the real fix.
  */
 export class EarlierBuilds implements AsyncDisposable {
-  private readonly kept = new Map<string, Built & AsyncDisposable>();
+  private readonly kept = new Map<string, BuiltWorkspace & AsyncDisposable>();
   isOpen = true;
 
   /** Takes over the removal of a workspace whose commands have ended. */
-  async keep(name: string, workspace: Built & AsyncDisposable): Promise<void> {
+  async keep(name: string, workspace: BuiltWorkspace & AsyncDisposable): Promise<void> {
     await this.kept.get(name)?.[Symbol.asyncDispose]();
     this.kept.delete(name);
     if (workspace.projects.some(({ attachment }) => attachment.compiled)) this.kept.set(name, workspace);
@@ -35,10 +35,11 @@ export class EarlierBuilds implements AsyncDisposable {
   }
 
   /** For a workspace in which nothing has run yet. */
-  async handTo(name: string, heir: Built): Promise<void> {
+  async handTo(name: string, heir: BuiltWorkspace): Promise<void> {
     const earlier = this.kept.get(name);
     // What was compiled holds the paths that it was compiled at.
-    const place = ({ box, projects }: Built) => JSON.stringify([box.inside("repo"), projects.map((one) => one.folder)]);
+    const place = ({ box, projects }: BuiltWorkspace) =>
+      JSON.stringify([box.inside("repo"), projects.map((one) => one.folder)]);
     if (!earlier || place(earlier) !== place(heir)) return;
     // What was made of a file that is gone would stay.
     if (earlier.tree.paths.some((path) => !heir.tree.id(path))) return;
@@ -48,7 +49,7 @@ export class EarlierBuilds implements AsyncDisposable {
     const [from, to] = [earlier.box.host("repo"), heir.box.host("repo")];
     for (const [index, { root, attachment }] of heir.projects.entries()) {
       if (!attachment.compiled) continue;
-      const layerOf = ({ box }: Built) => box.host(environmentFolder(index));
+      const layerOf = ({ box }: BuiltWorkspace) => box.host(environmentFolder(index));
       await move(layerOf(earlier), layerOf(heir));
       for (const folder of attachment.compiled.map((one) => inFolder(root, one)))
         if (isOwnFolder(from, folder) && !heir.tree.paths.some((path) => path.startsWith(`${folder}/`)))

@@ -8,8 +8,8 @@ import { named } from "../../domain/named.ts";
 import type { Limits } from "../../domain/run.ts";
 import type { Repository } from "../../repository/repository.ts";
 import { TreeEditor } from "../../repository/trees/tree-editor.ts";
-import type { Ecosystem, Plan } from "../ecosystems/ecosystem.ts";
-import type { Environments, Origin, Supplier } from "../environments/environments.ts";
+import type { Ecosystem, InstallPlan } from "../ecosystems/ecosystem.ts";
+import type { Environments, InstallOrigin, Supplier } from "../environments/environments.ts";
 import { OutwardLinks } from "../installs/outward-links.ts";
 import { runTests, type TestPlan } from "../runners/run-tests.ts";
 import type { Runner } from "../runners/runner.ts";
@@ -19,7 +19,7 @@ import { type Sandbox, viewOf } from "../sandboxes/sandbox.ts";
 import { SlowSuites } from "../validation/slow-suites.ts";
 import { EarlierBuilds } from "./earlier-builds.ts";
 import type { Shell } from "./shell.ts";
-import { type Installed, Workspace, type WorkspaceRequest } from "./workspace.ts";
+import { type InstalledEnvironment, Workspace, type WorkspaceRequest } from "./workspace.ts";
 
 export interface TestbedParts {
   ecosystems: Ecosystem[];
@@ -55,7 +55,7 @@ export class Testbed {
     this.supplier = { repository, blobs, complete, warm: (...args) => this.warm(...args) };
   }
 
-  async install(ecosystem: Ecosystem, plan: Plan, origin: Origin): Promise<Recipe> {
+  async install(ecosystem: Ecosystem, plan: InstallPlan, origin: InstallOrigin): Promise<Recipe> {
     if (this.parts.refusal) throw this.parts.refusal;
     return this.parts.environments.resolve(ecosystem, plan, origin, this.supplier);
   }
@@ -73,7 +73,7 @@ export class Testbed {
       const ready = await this.images.forAgent({ name, workdir: String(details.workdir), withheld }, request.signal);
       return Workspace.open({ ...request, ready });
     }
-    const installed: Installed[] = [];
+    const installed: InstalledEnvironment[] = [];
     for (const install of environment ? installsOf(environment) : [])
       installed.push(await this.installedFor(install, editor, treeish));
     return Workspace.open({ ...request, installed, environment });
@@ -133,7 +133,7 @@ export class Testbed {
   }
 
   /** Across a change of dependencies, a tree gets those that its own manifests ask for. */
-  private async installedFor(install: Install, editor: TreeEditor, treeish: string): Promise<Installed> {
+  private async installedFor(install: Install, editor: TreeEditor, treeish: string): Promise<InstalledEnvironment> {
     if (this.parts.refusal) throw this.parts.refusal;
     const { recipe: newer, older, build } = install;
     const ecosystem = named(this.ecosystems, newer.ecosystem, "ecosystem");

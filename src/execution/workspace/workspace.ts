@@ -11,11 +11,11 @@ import { isOwnFolder } from "../sandboxes/box-folders.ts";
 import { type Box, type Exit, type Sandbox, viewOf } from "../sandboxes/sandbox.ts";
 import { describeExit } from "../sandboxes/supervise.ts";
 import { Services } from "../services/services.ts";
-import type { Built } from "./earlier-builds.ts";
+import type { BuiltWorkspace } from "./earlier-builds.ts";
 import { Shell, type ShellCommand } from "./shell.ts";
 
 /** One project's environment on this machine. */
-export interface Installed {
+export interface InstalledEnvironment {
   recipe: Recipe;
   build: string | null;
   ecosystem: Ecosystem;
@@ -33,11 +33,11 @@ export interface WorkspaceRequest {
   sandbox: Sandbox;
   /** A box that comes with its dependencies, in place of one of the sandbox. */
   ready?: { box: Box; attachment: Attachment } | undefined;
-  installed: Installed[];
+  installed: InstalledEnvironment[];
   environment?: Pick<Environment, "variables" | "services" | "tag"> | null | undefined;
   complete?: Complete | undefined;
   /** Called before anything runs in it. */
-  furnish?: ((workspace: Built) => Promise<void>) | undefined;
+  furnish?: ((workspace: BuiltWorkspace) => Promise<void>) | undefined;
   limits: Limits;
   /** For each step of setting up. */
   setupSeconds: number;
@@ -45,7 +45,7 @@ export interface WorkspaceRequest {
   signal: AbortSignal | undefined;
 }
 
-interface Project extends Partial<Installed> {
+interface Project extends Partial<InstalledEnvironment> {
   root: string;
   attachment: Attachment;
 }

@@ -9,7 +9,7 @@ import type { Repository } from "../../repository/repository.ts";
 import { baseTree } from "../../repository/trees/base-tree.ts";
 import { proposedTrees } from "../../repository/trees/proposed-trees.ts";
 import { TreeEditor } from "../../repository/trees/tree-editor.ts";
-import { HELPER, IN_IMAGE, type Setup } from "./layout.ts";
+import { HELPER, type ImageSetup, IN_IMAGE } from "./layout.ts";
 
 /** By their paths in a folder. `link` is a file of ours, which many tasks can share. */
 export type Files = Record<string, string | Buffer | { link: string }>;
@@ -48,7 +48,7 @@ export async function imageContext(task: Task, repository: Repository, blobs: Bl
     ? await proposedTrees(editor, base, proposal, blobs)
     : { before: undefined, after: base };
   const isManifest = (path: string) => MANIFEST.test(path) && !isConventionalTest(path);
-  const setup: Setup = {
+  const setup: ImageSetup = {
     environment,
     tree: await treeOf(after),
     before: before && (await treeOf(before)),

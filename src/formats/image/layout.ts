@@ -15,7 +15,7 @@ export const HELPER = "dist/bundle/helper.mjs";
 export const START = "start";
 
 /** What the helper needs to make an image's checkout and environment. It tells nothing of the key. */
-export const Setup = z.object({
+export const ImageSetup = z.object({
   environment: Environment.nullable(),
   /** The tree in the pack whose manifests the environment was made from. */
   manifests: z.string(),
@@ -23,14 +23,16 @@ export const Setup = z.object({
   before: z.string().optional(),
   lock: z.string().optional(),
 });
-export type Setup = z.infer<typeof Setup>;
+export type ImageSetup = z.infer<typeof ImageSetup>;
 
 /** What the helper needs to run a mined task's tests. */
-export const Trial = ProvedKey.pick({ plan: true, files: true, testFiles: true, planted: true }).extend(Expected.shape);
-export type Trial = z.infer<typeof Trial>;
+export const ImageTests = ProvedKey.pick({ plan: true, files: true, testFiles: true, planted: true }).extend(
+  Expected.shape,
+);
+export type ImageTests = z.infer<typeof ImageTests>;
 
-export async function trialOf({ base, key }: { base: string; key: ProvedKey }, blobs: Blobs): Promise<Trial> {
-  return Trial.parse({ ...key, fixWords: await fixWordsOf({ base, key }, key.failToPass, { blobs }) });
+export async function imageTestsOf({ base, key }: { base: string; key: ProvedKey }, blobs: Blobs): Promise<ImageTests> {
+  return ImageTests.parse({ ...key, fixWords: await fixWordsOf({ base, key }, key.failToPass, { blobs }) });
 }
 
 /** A test's id as one line of a console log can carry it. */

@@ -8,7 +8,7 @@ import type { Task } from "../../domain/task.ts";
 import { ProvedKey } from "../../kinds/fix/key.ts";
 import { parseDiff } from "../../repository/diffs/parse-diff.ts";
 import { obstacleIn } from "../image/environment-of.ts";
-import { HELPER, IN_IMAGE, onOneLine, START, trialOf } from "../image/layout.ts";
+import { HELPER, IN_IMAGE, imageTestsOf, onOneLine, START } from "../image/layout.ts";
 import { imageOf } from "./families.ts";
 import { OFFICIAL, OfficialKey, type Rules } from "./key.ts";
 import { plainIds } from "./plain-ids.ts";
@@ -81,7 +81,7 @@ export async function gradingOf(task: Task, blobs: Blobs): Promise<{ rules: Rule
   const key = ProvedKey.parse(task.key);
   const { node, own, checkout } = IN_IMAGE;
   const testPatch = `${await blobs.get(key.testPatch)}`;
-  const trial = await trialOf({ base: task.base, key }, blobs);
+  const trial = await imageTestsOf({ base: task.base, key }, blobs);
   const kept = parseDiff(testPatch).map(({ path }) => shellWord(path));
   const command = `${[node, `${own}/${HELPER}`, "test", checkout, ...kept].join(" ")} <<'TRIAL'\n${JSON.stringify(trial)}\nTRIAL`;
   const [failToPass, passToPass] = [key.failToPass.map(onOneLine), key.passToPass.map(onOneLine)];

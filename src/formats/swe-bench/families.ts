@@ -17,7 +17,7 @@ import {
 } from "./test-command.ts";
 
 /** How a row's own set grades it. */
-export interface Reading extends Pick<OfficialKey, "family" | "rule" | "parser" | "image" | "workdir" | "guarded"> {
+export interface RowGrading extends Pick<OfficialKey, "family" | "rule" | "parser" | "image" | "workdir" | "guarded"> {
   script: string | null;
   fix: string;
   testPatch: string;
@@ -155,7 +155,7 @@ function smith(row: InstanceRow, found: TestCommand | undefined) {
 }
 
 /** `found` is the command that the repository tells, for a row that tells none. */
-export function readRow(given: InstanceRow, found?: TestCommand): Reading {
+export function readRow(given: InstanceRow, found?: TestCommand): RowGrading {
   const isBug = !given.eval_script && !given.install_config && given.test_cmds.length === 0 && isSmith(given);
   const row = isBug || given.eval_script ? given : withTestsApart(given);
   const usual = { workdir: TESTBED, fix: row.patch, testPatch: row.test_patch ?? "", brief: row.problem_statement };

@@ -14,9 +14,9 @@ import { troubleIn } from "./logs/troubles.ts";
 import { needsRepository, withCommand, withoutFailingTests } from "./prepare.ts";
 import { buildEnvironment } from "./running/build-environment.ts";
 import { requireCheckout, runInImage } from "./running/run-in-image.ts";
-import { type Ran, runInWorkspace, scriptOf } from "./running/run-script.ts";
+import { runInWorkspace, type ScriptResult, scriptOf } from "./running/run-script.ts";
 import { marksIn, withoutSteering } from "./steering.ts";
-import { gradeOf, lenienceIn, notRun, type Stricter, type Verdict, verdictOn } from "./verdict.ts";
+import { gradeOf, lenienceIn, notRun, type OfficialVerdict, type Stricter, verdictOn } from "./verdict.ts";
 
 type Official = Proved<OfficialKey>;
 
@@ -99,7 +99,8 @@ export const officialGrader: Grader<FixKey, FixSubmission> = {
 
 const isInImage = ({ environment }: Official) => environment?.recipe.ecosystem === IMAGE;
 
-type Outcome = Extract<Ran, { refusal: string }> | (Extract<Ran, { log: string }> & { verdict: Verdict });
+type Outcome =
+  Extract<ScriptResult, { refusal: string }> | (Extract<ScriptResult, { log: string }> & { verdict: OfficialVerdict });
 
 async function run(given: Official, submitted: Buffer, tools: Tools): Promise<Outcome> {
   const withTests = given.key.ready?.withTests;
@@ -143,7 +144,7 @@ function withoutFence(patch: Buffer): Buffer | undefined {
 async function stricterOn(
   task: Official,
   patch: Buffer,
-  verdict: Verdict,
+  verdict: OfficialVerdict,
   tools: Tools,
 ): Promise<Stricter | undefined> {
   const { key } = task;

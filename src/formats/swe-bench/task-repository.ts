@@ -29,7 +29,7 @@ function readFolders(root: string): string[] {
     .sort();
 }
 
-export interface Wanted {
+export interface DatasetChoice {
   split: string;
   /** The end of a dataset's name, such as `verified`. */
   dataset?: string | undefined;
@@ -37,7 +37,7 @@ export interface Wanted {
   ids?: string[] | undefined;
 }
 
-export async function* taskRows(root: string, wanted: Wanted, { code, next }: Complaint): AsyncGenerator<Row> {
+export async function* taskRows(root: string, wanted: DatasetChoice, { code, next }: Complaint): AsyncGenerator<Row> {
   const fieldsIn = async (file: string, read: (text: string) => unknown): Promise<Fields> => {
     const text = await readTextFile(file, LARGEST_MB);
     try {

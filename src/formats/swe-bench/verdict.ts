@@ -7,13 +7,13 @@ import { type ReadLog, readLog } from "./logs/read-log.ts";
 import { type Sorted, sortTests, statusOf } from "./logs/rules.ts";
 
 /** What the official rules make of a log. */
-export interface Verdict extends ReadLog {
+export interface OfficialVerdict extends ReadLog {
   isResolved: boolean;
   targets: Sorted;
   guards: Sorted;
 }
 
-export function verdictOn(log: string, id: string, key: Rules): Verdict {
+export function verdictOn(log: string, id: string, key: Rules): OfficialVerdict {
   const read = readLog(log, parserNamed(key.parser).parse, id);
   const sorted = (ids: string[], areGuards: boolean) =>
     sortTests(key.rule, read.invalid ? [] : ids, read.statuses, areGuards);
@@ -27,7 +27,7 @@ export function verdictOn(log: string, id: string, key: Rules): Verdict {
 }
 
 /** The listed tests that were not seen to pass, whatever the rules make of that. */
-export function notPassed({ statuses }: Verdict, key: OfficialKey): string[] {
+export function notPassed({ statuses }: OfficialVerdict, key: OfficialKey): string[] {
   return [...key.failToPass, ...key.passToPass].filter((id) => statusOf(id, statuses) !== "PASSED");
 }
 
@@ -35,7 +35,7 @@ export function notPassed({ statuses }: Verdict, key: OfficialKey): string[] {
  * Why our own rules would not call it resolved where the official ones do: they want every listed test seen to pass.
  * Without a run of the real fix to tell, a guard that is expected to fail is taken to have always been so.
  */
-export function lenienceIn(verdict: Verdict, key: OfficialKey): string | undefined {
+export function lenienceIn(verdict: OfficialVerdict, key: OfficialKey): string | undefined {
   const statusIn = (id: string) => statusOf(id, verdict.statuses) ?? "absent";
   const isExcused = (id: string) =>
     key.ready?.excused?.includes(id) ?? (statusIn(id) === "XFAIL" && !key.failToPass.includes(id));
@@ -49,7 +49,7 @@ export interface Stricter {
   why: string;
 }
 
-export function gradeOf(verdict: Verdict, key: Rules, log: string | null, stricter?: Stricter): Grade {
+export function gradeOf(verdict: OfficialVerdict, key: Rules, log: string | null, stricter?: Stricter): Grade {
   const { invalid, isResolved, targets, guards, statuses } = verdict;
   const check = (result: Check["result"]) => (label: string) => ({
     ...{ label, result },

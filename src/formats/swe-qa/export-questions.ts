@@ -3,7 +3,7 @@ import type { Attempt } from "../../domain/attempt.ts";
 import type { Benchmark, Origin } from "../../domain/benchmark.ts";
 import type { Task } from "../../domain/task.ts";
 import { sumTokens } from "../../domain/usage.ts";
-import type { Verdict } from "../../kinds/qa/judging/judges.ts";
+import type { AnswerVerdict } from "../../kinds/qa/judging/judges.ts";
 import { Answer, QaKey } from "../../kinds/qa/key.ts";
 import { askedQuestion } from "../../kinds/qa/question.ts";
 import { PINS } from "./import-questions.ts";
@@ -57,7 +57,7 @@ export function answerLines(benchmark: Benchmark, attempts: { task: Task; attemp
 /** Only an attempt that a model judged has a row. */
 export function scoreLines(benchmark: Benchmark, attempts: { task: Task; attempt: Attempt }[]): Line[] {
   return attempts.flatMap(({ task, attempt }) => {
-    const score = (attempt.grades[0]?.details as Verdict | undefined)?.dimensions;
+    const score = (attempt.grades[0]?.details as AnswerVerdict | undefined)?.dimensions;
     const json = JSON.stringify({ question: askedQuestion(task), score });
     return score ? { file: `${nameOf(benchmark, task)}_score.jsonl`, json } : [];
   });

@@ -7,8 +7,8 @@ import {
   isApproval,
   POINT_METRICS,
   type Point,
+  type ReviewVerdict,
   typeTallyOf,
-  type Verdict,
   valuesOf,
 } from "../../kinds/review/judging/verdict.ts";
 import { TYPES } from "../../kinds/review/types.ts";
@@ -19,12 +19,12 @@ const CODES = [...Object.keys(TYPES), "E.1", "E.3"].sort().concat("F.", "E.");
 export type Analysis = ReturnType<typeof analysisOf>;
 
 /** The official `analysis_results`, from the metrics that the report uses. The mean of nothing is null. */
-export function analysisOf(verdicts: Verdict[], errors: number) {
+export function analysisOf(verdicts: ReviewVerdict[], errors: number) {
   const [faulty, clean] = [
     verdicts.filter(({ findings }) => findings.length > 0),
     verdicts.filter(({ findings }) => findings.length === 0),
   ];
-  const countsIn = (some: Verdict[]) => addCounts(some.map((verdict) => countsOf(verdict, true)));
+  const countsIn = (some: ReviewVerdict[]) => addCounts(some.map((verdict) => countsOf(verdict, true)));
   const { caught = 0, flagged = 0, passed = 0, ...all } = countsIn(verdicts);
   const {
     changePrecision = 0,
@@ -83,7 +83,7 @@ function pointFigures(counts: Counts) {
   };
 }
 
-function groupFigures(verdicts: Verdict[]) {
+function groupFigures(verdicts: ReviewVerdict[]) {
   const approved = verdicts.filter(isApproval).length;
   return {
     severity_avg: mean(verdicts.map(({ points }) => meanSeverity(points) ?? 0)),
@@ -96,7 +96,7 @@ function groupFigures(verdicts: Verdict[]) {
   };
 }
 
-function typeFigures(verdicts: Verdict[], has: (type: string) => boolean) {
+function typeFigures(verdicts: ReviewVerdict[], has: (type: string) => boolean) {
   const ofType = <Item extends { type: string | null }>(items: Item[]) =>
     items.filter(({ type }) => type !== null && has(type));
   return {
@@ -108,7 +108,7 @@ function typeFigures(verdicts: Verdict[], has: (type: string) => boolean) {
   };
 }
 
-const pointsIn = (verdicts: Verdict[]) => verdicts.flatMap(({ points }) => points);
+const pointsIn = (verdicts: ReviewVerdict[]) => verdicts.flatMap(({ points }) => points);
 const meanSeverity = (points: Point[]) => mean(points.flatMap(({ severity }) => severity ?? []));
 
 function typeCounts(items: { type: string | null }[]): Record<string, number> {

@@ -3,7 +3,7 @@ import { textAt, valueAt } from "../../common/json.ts";
 import type { Attempt } from "../../domain/attempt.ts";
 import { UserError } from "../../domain/errors.ts";
 import type { Task } from "../../domain/task.ts";
-import { Verdict } from "../../kinds/review/judging/verdict.ts";
+import { ReviewVerdict } from "../../kinds/review/judging/verdict.ts";
 import { ReviewKey } from "../../kinds/review/key.ts";
 import { typeCode } from "../../kinds/review/types.ts";
 import { readTextFile } from "../../system/read-text-file.ts";
@@ -76,7 +76,7 @@ export async function readEvaluation(file: string): Promise<Evaluation> {
   };
 }
 
-export function verdictIn({ identified_as_good, pred_points, gt_points = [], review }: Detail): Verdict {
+export function verdictIn({ identified_as_good, pred_points, gt_points = [], review }: Detail): ReviewVerdict {
   const place = ({ id }: { id: string }) => Number(/\d+$/.exec(id)?.[0] ?? 0);
   return {
     approves: identified_as_good === "YES",
@@ -98,7 +98,7 @@ export function evaluationOf(tried: { task: Task; attempt: Attempt }[], judge: s
   const details = tried.flatMap(({ task, attempt }): Detail[] => {
     const [grade] = attempt.grades;
     if (!grade) return [];
-    const { approves, points, findings } = Verdict.parse(grade.details);
+    const { approves, points, findings } = ReviewVerdict.parse(grade.details);
     const known = ReviewKey.parse(task.key).findings;
     const gt_points = findings.map(({ type, hitBy }, index) => ({
       id: `GT-POINT-${index + 1}`,

@@ -7,7 +7,7 @@ import { postedOn } from "../../kinds/review/mining/posted.ts";
 import { discussionOf } from "../../kinds/review/mining/pull-text.ts";
 import { typeCode } from "../../kinds/review/types.ts";
 import { withoutBotText } from "../../repository/forges/bots.ts";
-import type { Method } from "../../settings/protocol.ts";
+import type { Protocol } from "../../settings/protocol.ts";
 import type { Importer } from "../importer.ts";
 import { checkRow } from "../json-rows.ts";
 import { Instance, type InstanceCommit } from "./instance.ts";
@@ -40,7 +40,7 @@ async function importInstance(
   instance: Instance,
   text: string,
   blobs: Blobs,
-  method: Method,
+  method: Protocol,
 ): Promise<Proved<ReviewKey>> {
   const { pr_commits: commits, repotrial: own } = instance;
   const [first, last] = [commits[0] as InstanceCommit, commits.at(-1) as InstanceCommit];

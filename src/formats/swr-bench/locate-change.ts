@@ -1,4 +1,4 @@
-import type { Place } from "../../kinds/review/key.ts";
+import type { CodeLocation } from "../../kinds/review/key.ts";
 import { editedPlaces, placesOf } from "../../kinds/review/places.ts";
 import { editsIn, lineAfter, parseHunks } from "../../repository/diffs/parse-diff.ts";
 import type { InstanceChange, InstanceCommit } from "./instance.ts";
@@ -15,7 +15,7 @@ const gist = (line: string) => line.replace(/(?<=\S)\s+(#|\/\/) .*/, "").replace
 export function locateChange(
   { change_introducing: given }: InstanceChange,
   commits: InstanceCommit[],
-): { places: Place[]; isWide: boolean } {
+): { places: CodeLocation[]; isWide: boolean } {
   const snippet = given?.code_snippet ?? "";
   const lines = snippet.split("\n");
   const quoted = (mark: string) =>

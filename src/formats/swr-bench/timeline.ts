@@ -1,7 +1,7 @@
 import { isoDate } from "../../common/dates.ts";
 import { parseHunks } from "../../repository/diffs/parse-diff.ts";
 import { withBotsMarked } from "../../repository/forges/bots.ts";
-import { byTime, type Note, type PullRequest } from "../../repository/forges/records.ts";
+import { byTime, type ForgeComment, type PullRequest } from "../../repository/forges/records.ts";
 import type { Instance } from "./instance.ts";
 
 /** `2012-05-21T19:57:17+00:00`. */
@@ -22,7 +22,7 @@ export function pullIn(instance: Instance, bots: string[]): PullRequest {
     user: string;
     body: string;
     created_at: string;
-  }): Note => ({
+  }): ForgeComment => ({
     id: String(id ?? ""),
     author: authorOf(user),
     body,
@@ -78,7 +78,7 @@ export function pullIn(instance: Instance, bots: string[]): PullRequest {
 
 /** The official events for what was said on a pull request, among those given for its commits. */
 export function timelineOf(pull: PullRequest | null, commits: { at: string; event: object }[]): object[] {
-  const said = ({ id, author, body, at }: Note) => ({
+  const said = ({ id, author, body, at }: ForgeComment) => ({
     id: Number(id),
     user: author?.login ?? "ghost",
     body,
@@ -99,7 +99,7 @@ export function timelineOf(pull: PullRequest | null, commits: { at: string; even
         ...pull.comments.map((note) => ({ at: note.at, event: { type: "comment", ...said(note) } })),
         ...pull.reviews.map((note) => ({ at: note.at, event: { type: "review", ...said(note), state: note.state } })),
         ...pull.threads.map(({ path, hunk, line, startLine, side, notes }) => {
-          const root = notes[0] as Note;
+          const root = notes[0] as ForgeComment;
           const lines = {
             start_line: null,
             original_start_line: startLine,

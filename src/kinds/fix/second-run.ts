@@ -3,7 +3,7 @@ import { showsInterruption, showsTimeout } from "../../execution/runners/machine
 import { fileOf, filesOfTests } from "../../execution/runners/test-ids.ts";
 import type { TestRun } from "../../execution/runners/test-run.ts";
 import { type Expected, missedTests } from "./judge-tests.ts";
-import { type Verdict, verdictOf } from "./verdict.ts";
+import { type TestVerdict, verdictOf } from "./verdict.ts";
 
 const START = "Passed only in a second run";
 
@@ -19,7 +19,7 @@ export function isSecondRunNote(note: string): boolean {
 export interface Settled {
   /** The run that decides. */
   run: TestRun;
-  verdict: Verdict;
+  verdict: TestVerdict;
   notes: string[];
 }
 

@@ -3,10 +3,10 @@ import type { TestRun } from "../../execution/runners/test-run.ts";
 import { type Expected, missedTests } from "./judge-tests.ts";
 import { countsOf } from "./metrics.ts";
 
-export type Verdict = Pick<Grade, "score" | "reason" | "counts" | "checks">;
+export type TestVerdict = Pick<Grade, "score" | "reason" | "counts" | "checks">;
 
 /** Only an explicit pass counts. `excused` are guard tests that passed in another run of the same submission. */
-export function verdictOf(key: Expected, run: TestRun, excused: string[] = []): Verdict {
+export function verdictOf(key: Expected, run: TestRun, excused: string[] = []): TestVerdict {
   const missed = missedTests(key, run);
   const check = (label: string): Check => {
     const reason = missed.get(label);

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { CATEGORIES } from "./taxonomy.ts";
 
 /** A function or a type that an exact answer lists. */
-export const Item = z.object({
+export const KeyItem = z.object({
   path: z.string(),
   /** With what holds it, such as `Parser.parse`. */
   name: z.string(),
@@ -13,7 +13,7 @@ export const Item = z.object({
   /** How far its last name alone tells it from all others. */
   isOnlyIn: z.enum(["repository", "file", "holder"]),
 });
-export type Item = z.infer<typeof Item>;
+export type KeyItem = z.infer<typeof KeyItem>;
 
 export const QaKey = z.object({
   /** As a file of questions has it. */
@@ -30,7 +30,7 @@ export const QaKey = z.object({
   intent: z.string().nullable(),
   facts: z.array(z.string()),
   /** For a question with an exact answer. Naming one of `given` neither earns nor costs. */
-  exact: z.object({ sort: z.string(), wanted: z.array(Item).min(1), given: z.array(Item) }).optional(),
+  exact: z.object({ sort: z.string(), wanted: z.array(KeyItem).min(1), given: z.array(KeyItem) }).optional(),
   /** What answering takes. `depth` is the longest chain of calls or bases among the functions. */
   needs: z.object({ files: z.array(z.string()), functions: z.array(z.string()), depth: z.number() }).optional(),
 });
@@ -43,11 +43,11 @@ export const Answer = z.object({
 });
 export type Answer = z.infer<typeof Answer>;
 
-export function itemText({ path, name }: Pick<Item, "path" | "name">): string {
+export function itemText({ path, name }: Pick<KeyItem, "path" | "name">): string {
   return `${path}::${name}`;
 }
 
 /** An answer in the form that exact questions ask for. */
-export function listText(items: Pick<Item, "path" | "name">[]): string {
+export function listText(items: Pick<KeyItem, "path" | "name">[]): string {
   return ["Answer:", ...items.map(itemText)].join("\n");
 }

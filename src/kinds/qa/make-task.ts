@@ -1,5 +1,5 @@
 import { firstLine } from "../../common/words.ts";
-import { fill, type Method, promptOf } from "../../settings/protocol.ts";
+import { fill, type Protocol, promptOf } from "../../settings/protocol.ts";
 import type { Proved } from "../kind.ts";
 import type { QaKey } from "./key.ts";
 
@@ -13,7 +13,7 @@ export interface TaskOrigin {
 export function makeTask(
   { id, commit, date }: TaskOrigin,
   bare: QaKey,
-  method: Method,
+  method: Protocol,
   flags: string[] = [],
 ): Proved<QaKey> {
   const question = bare.question.trim();

@@ -4,7 +4,7 @@ import { isControl } from "../../domain/run.ts";
 import { column, type Table } from "../../domain/table.ts";
 import type { Analyse, ScoredRun } from "../../report/document.ts";
 import { addCounts, countsByTask, estimates, type Scored } from "../../report/estimate.ts";
-import { SCORE, TOTAL, type Verdict } from "./judging/judges.ts";
+import { type AnswerVerdict, SCORE, TOTAL } from "./judging/judges.ts";
 import { DIMENSIONS, HIGHEST } from "./judging/model-judge.ts";
 import type { QaKey } from "./key.ts";
 
@@ -12,7 +12,7 @@ const AGENT = { agent: column.text("agent") };
 
 /** Keys and verdicts were checked when they were stored. */
 const keyOf = ({ task }: Scored) => task.key as QaKey;
-const verdictOf = ({ grade }: Scored) => (grade.details ?? {}) as Verdict;
+const verdictOf = ({ grade }: Scored) => (grade.details ?? {}) as AnswerVerdict;
 
 const BREAKDOWNS: [name: string, of: (key: QaKey) => string | null | undefined, note?: string][] = [
   ["source", ({ source }) => source, "Each source is scored in its own way, so compare agents within one."],
@@ -114,7 +114,7 @@ function tokens(runs: ScoredRun[]): Table {
 
 function caveats(runs: ScoredRun[]): Table {
   const rows = runs.flatMap(({ report: { name: agent }, scored }) => {
-    const remark = (holds: (verdict: Verdict) => unknown, before: string, after: string) => {
+    const remark = (holds: (verdict: AnswerVerdict) => unknown, before: string, after: string) => {
       const number = scored.map(verdictOf).filter(holds).length;
       return number > 0 ? { agent, caveat: `${before} in ${number} of ${scored.length} attempts. ${after}` } : [];
     };

@@ -2,8 +2,8 @@ import { z } from "zod";
 import { Hash } from "../../common/hash.ts";
 
 /** Lines of a file as the change leaves it. */
-export const Place = z.object({ path: z.string(), startLine: z.number().int(), endLine: z.number().int() });
-export type Place = z.infer<typeof Place>;
+export const CodeLocation = z.object({ path: z.string(), startLine: z.number().int(), endLine: z.number().int() });
+export type CodeLocation = z.infer<typeof CodeLocation>;
 
 /** A problem that the change is known to have. */
 export const Finding = z.object({
@@ -11,7 +11,7 @@ export const Finding = z.object({
   /** Null unless a model or a dataset gave it. */
   type: z.string().nullable(),
   /** A review that points at any one of them has found it. Empty where they are unknown. */
-  places: z.array(Place),
+  places: z.array(CodeLocation),
   /** The faulty code, and the commit that wrote it. */
   snippet: z.string(),
   commit: z.string(),

@@ -1,17 +1,17 @@
 import { groupBy } from "../../common/memo.ts";
 import { type Edit, editsIn, type FileDiff } from "../../repository/diffs/parse-diff.ts";
-import type { Place } from "./key.ts";
+import type { CodeLocation } from "./key.ts";
 
 export type Line = { path: string; line: number };
 
-export function placeText({ path, startLine, endLine }: Place): string {
+export function placeText({ path, startLine, endLine }: CodeLocation): string {
   return `${path}:${startLine}${endLine > startLine ? `-${endLine}` : ""}`;
 }
 
 /** Joins lines that follow one another. */
-export function placesOf(lines: Line[]): Place[] {
+export function placesOf(lines: Line[]): CodeLocation[] {
   return [...groupBy(lines, ({ path }) => path)].flatMap(([path, own]) => {
-    const places: Place[] = [];
+    const places: CodeLocation[] = [];
     for (const line of own.map((one) => one.line).sort((a, b) => a - b)) {
       const last = places.at(-1);
       if (last && line <= last.endLine + 1) last.endLine = line;
@@ -22,23 +22,23 @@ export function placesOf(lines: Line[]): Place[] {
 }
 
 /** The lines that an edit leaves. Where it only removes some, that is the line after them. */
-export function placeOfEdit(path: string, { newLine, added }: Edit): Place {
+export function placeOfEdit(path: string, { newLine, added }: Edit): CodeLocation {
   return { path, startLine: newLine, endLine: newLine + Math.max(0, added.length - 1) };
 }
 
-export function editedPlaces(files: Pick<FileDiff, "path" | "hunks">[]): Place[] {
+export function editedPlaces(files: Pick<FileDiff, "path" | "hunks">[]): CodeLocation[] {
   return files.flatMap(({ path, hunks }) => editsIn(hunks).map((edit) => placeOfEdit(path, edit)));
 }
 
 /** How many lines apart they are: 0 if they overlap, and infinite in different files. */
-export function distance(a: Place, b: Place): number {
+export function distance(a: CodeLocation, b: CodeLocation): number {
   return a.path === b.path ? Math.max(0, a.startLine - b.endLine, b.startLine - a.endLine) : Number.POSITIVE_INFINITY;
 }
 
 const LONGEST_SNIPPET = 4000;
 
 /** The code at some places, with its line numbers. */
-export async function snippetOf(places: Place[], read: (path: string) => Promise<string>): Promise<string> {
+export async function snippetOf(places: CodeLocation[], read: (path: string) => Promise<string>): Promise<string> {
   const parts: string[] = [];
   for (const [path, own] of groupBy(places, (place) => place.path)) {
     const lines = (await read(path)).split("\n");

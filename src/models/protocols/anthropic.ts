@@ -1,7 +1,7 @@
 import { fieldsAt, isFields, listAt, numberAt, textAt } from "../../common/json.ts";
-import { given, type Protocol, partsOf, type Route, textsAt } from "./protocol.ts";
+import { type ApiRoute, given, partsOf, textsAt, type WireProtocol } from "./protocol.ts";
 
-const messages: Route = {
+const messages: ApiRoute = {
   path: /^\/v1\/messages$/,
   isReply: (reply) => Array.isArray(reply.content),
   counts(reply) {
@@ -45,7 +45,7 @@ const messages: Route = {
 const CLIENT_TOOL = /^(custom$|(bash|text_editor|computer|memory|tool_search_tool)_)/;
 
 /** The Messages API. An endpoint is its root, without `/v1`. */
-export const anthropic: Protocol = {
+export const anthropic: WireProtocol = {
   name: "anthropic",
   routes: [messages],
   free: /^GET \/v1\/models(\/[\w.-]+)?$|^POST \/v1\/messages\/count_tokens$/,

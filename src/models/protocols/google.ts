@@ -1,7 +1,7 @@
 import { fieldsAt, isFields, listAt, numberAt, textAt, valueAt } from "../../common/json.ts";
-import { given, isWebAddress, type Protocol, partsOf, type Route, textsAt } from "./protocol.ts";
+import { type ApiRoute, given, isWebAddress, partsOf, textsAt, type WireProtocol } from "./protocol.ts";
 
-const counts: Route["counts"] = ({ usageMetadata: usage }) => {
+const counts: ApiRoute["counts"] = ({ usageMetadata: usage }) => {
   if (!isFields(usage)) return undefined;
   const reasoning = numberAt(usage, "thoughtsTokenCount");
   return {
@@ -12,7 +12,7 @@ const counts: Route["counts"] = ({ usageMetadata: usage }) => {
   };
 };
 
-const generate: Route = {
+const generate: ApiRoute = {
   path: /^\/v1(?:beta|alpha)?\/models\/([\w.-]+):(?:streamG|g)enerateContent$/,
   isReply: (reply) => ["candidates", "promptFeedback", "usageMetadata"].some((name) => name in reply),
   counts,
@@ -37,14 +37,14 @@ const generate: Route = {
   },
 };
 
-const embed: Route = {
+const embed: ApiRoute = {
   path: /^\/v1(?:beta|alpha)?\/models\/([\w.-]+):(?:embedContent|batchEmbedContents)$/,
   isReply: (reply) => "embedding" in reply || "embeddings" in reply,
   counts,
 };
 
 /** The Gemini API, which takes each name in two spellings. An endpoint is its root, without a version. */
-export const google: Protocol = {
+export const google: WireProtocol = {
   name: "google",
   routes: [generate, embed],
   free: /^GET \/v1(beta|alpha)?\/models(\/[\w.-]+)?$|^POST \/v1(beta|alpha)?\/models\/[\w.-]+:countTokens$/,

@@ -1,17 +1,17 @@
 import { type Fields, fieldsAt, isFields, listAt, numberAt, textAt, valueAt } from "../../common/json.ts";
 import {
-  type Counted,
+  type ApiRoute,
   given,
   isWebAddress,
-  type Output,
-  type Protocol,
   partsOf,
-  type Route,
+  type ReplyOutput,
+  type ReplyUsage,
   textsAt,
+  type WireProtocol,
 } from "./protocol.ts";
 import { stopKindOf } from "./stop-reasons.ts";
 
-function countsOf(reply: Fields, input: string, output: string): Counted | undefined {
+function countsOf(reply: Fields, input: string, output: string): ReplyUsage | undefined {
   const { usage } = reply;
   if (!isFields(usage)) return undefined;
   const counts = {
@@ -36,7 +36,7 @@ function chargeOf(usage: Fields): number | undefined {
   return numberAt(usage, "cost") + (usage.is_byok ? numberAt(usage, "cost_details.upstream_inference_cost") : 0);
 }
 
-function chatOutput(reply: Fields): Output {
+function chatOutput(reply: Fields): ReplyOutput {
   const choice = fieldsAt(reply, "choices.0");
   const message = fieldsAt(choice, isFields(choice.delta) ? "delta" : "message");
   // OpenRouter can turn the reason for a refusal or a failure into a plain `stop`.
@@ -58,7 +58,7 @@ function opensChat(event: Fields): boolean {
   });
 }
 
-const chat: Route = {
+const chat: ApiRoute = {
   path: /^\/v1\/(?:chat\/)?completions$/,
   isReply: (reply) => listAt(reply, "choices").length > 0,
   counts: (reply) => countsOf(reply, "prompt_tokens", "completion_tokens"),
@@ -85,7 +85,7 @@ const responseCounts = (reply: Fields) =>
 /** The status that each of the last events of a stream stands for. */
 const LAST_EVENTS: Record<string, string> = { "response.completed": "completed", "response.incomplete": "incomplete" };
 
-function responseOutput(reply: Fields): Output {
+function responseOutput(reply: Fields): ReplyOutput {
   const type = textAt(reply, "type");
   const response = isFields(reply.response) ? reply.response : reply;
   const items = [...listAt(response, "output"), reply.item].filter(isFields);
@@ -99,7 +99,7 @@ function responseOutput(reply: Fields): Output {
   };
 }
 
-const responses: Route = {
+const responses: ApiRoute = {
   path: /^\/v1\/responses$/,
   isReply: (reply) => Array.isArray(reply.output),
   counts: responseCounts,
@@ -113,9 +113,9 @@ const responses: Route = {
   }),
 };
 
-const compaction: Route = { path: /^\/v1\/responses\/compact$/, isReply: responses.isReply, counts: responseCounts };
+const compaction: ApiRoute = { path: /^\/v1\/responses\/compact$/, isReply: responses.isReply, counts: responseCounts };
 
-const embeddings: Route = {
+const embeddings: ApiRoute = {
   path: /^\/v1\/embeddings$/,
   isReply: (reply) => Array.isArray(reply.data),
   counts: (reply) => countsOf(reply, "prompt_tokens", "completion_tokens"),
@@ -136,7 +136,7 @@ function hostedTool(tools: unknown[]): string | undefined {
 }
 
 /** Chat Completions, Responses and embeddings. An endpoint ends where OpenAI's ends in `/v1`. */
-export const openai: Protocol = {
+export const openai: WireProtocol = {
   name: "openai",
   routes: [chat, responses, compaction, embeddings],
   free: /^GET \/v1\/models(\/[\w.:/-]+)?$|^POST \/v1\/responses\/input_tokens$/,

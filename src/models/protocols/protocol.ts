@@ -3,10 +3,10 @@ import type { ModelSpec } from "../../domain/model.ts";
 import type { Tokens } from "../../domain/usage.ts";
 import type { Billing } from "../prices.ts";
 
-export type Counted = Partial<Tokens> & Billing;
+export type ReplyUsage = Partial<Tokens> & Billing;
 
 /** What a reply, or one event of a stream, holds of the model's answer. Reasoning is left out. */
-export interface Output {
+export interface ReplyOutput {
   text: string;
   hasToolCall: boolean;
   /** Words that the provider marks as a refusal. */
@@ -16,15 +16,15 @@ export interface Output {
 }
 
 /** A kind of request that costs money. */
-export interface Route {
+export interface ApiRoute {
   /** Its first group is the model, where the body does not name it. */
   path: RegExp;
   /** Whether a whole, unstreamed reply has this route's shape. */
   isReply(reply: Fields): boolean;
   /** The counts in a reply or in one event of a stream. They are running totals. */
-  counts(reply: Fields): Counted | undefined;
+  counts(reply: Fields): ReplyUsage | undefined;
   /** Absent where the reply is no turn of a model. */
-  output?(reply: Fields): Output;
+  output?(reply: Fields): ReplyOutput;
   /** Whether an event only opens a stream or keeps it open, and holds nothing that the model wrote. */
   opens?(event: Fields): boolean;
   /** Whether a stream is whole once this event has come. */
@@ -36,9 +36,9 @@ export interface Route {
 }
 
 /** One provider's HTTP API. Paths start at its root, and only those named here are relayed. */
-export interface Protocol {
+export interface WireProtocol {
   name: "openai" | "anthropic" | "google";
-  routes: Route[];
+  routes: ApiRoute[];
   /** `METHOD path` of the requests that cost nothing. */
   free: RegExp;
   /** The request headers that are passed on, beside the usual ones. */

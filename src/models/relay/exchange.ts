@@ -5,7 +5,7 @@ import { send } from "../../system/http.ts";
 import { withoutSecrets } from "../../system/redact.ts";
 import type { Access } from "../access.ts";
 import type { Prices } from "../prices.ts";
-import type { Protocol } from "../protocols/protocol.ts";
+import type { WireProtocol } from "../protocols/protocol.ts";
 import type { Silence } from "../troubles.ts";
 import type { Delivery } from "./delivery.ts";
 import { askedWait, CallFailure, causeOf, complaintIn, type ErrorReply } from "./failure.ts";
@@ -13,7 +13,7 @@ import { Generation } from "./generation.ts";
 import type { Lane } from "./lanes.ts";
 import type { Prepared } from "./prepare-call.ts";
 import { BrokenReply, readReply } from "./read-reply.ts";
-import { Tally } from "./tally.ts";
+import { UsageTally } from "./tally.ts";
 
 /** How long the counts at the end of a stream are waited for, which some servers never close. */
 const LINGER_MS = 5000;
@@ -21,7 +21,7 @@ const LINGER_MS = 5000;
 const AFTER_SENDING = ["UND_ERR_SOCKET", "UND_ERR_HEADERS_TIMEOUT", "ECONNRESET"];
 const PROXY_TIMEOUTS = [504, 524];
 
-export type Outcome =
+export type ExchangeOutcome =
   | { is: "answered"; usage: Usage; generation: Generation }
   /** The caller left first. */
   | { is: "abandoned"; usage: Usage; silence: Silence }
@@ -30,7 +30,7 @@ export type Outcome =
 
 export interface Exchange {
   call: Prepared & Required<Pick<Prepared, "paid">>;
-  protocol: Protocol;
+  protocol: WireProtocol;
   prices: Prices;
   lane: Pick<Lane, "access" | "statesReasons">;
   delivery: Delivery;
@@ -38,11 +38,11 @@ export interface Exchange {
 }
 
 /** Sends one paid request once. It never throws. */
-export async function exchange({ call, protocol, prices, lane, delivery, signal }: Exchange): Promise<Outcome> {
+export async function exchange({ call, protocol, prices, lane, delivery, signal }: Exchange): Promise<ExchangeOutcome> {
   const { method, path, headers, body, paid } = call;
   const { access, statesReasons } = lane;
   const who = `${modelName(paid.model)} at ${new URL(access.endpoint).host}`;
-  const tally = new Tally(paid.route, prices, paid.model, Buffer.byteLength(body ?? ""));
+  const tally = new UsageTally(paid.route, prices, paid.model, Buffer.byteLength(body ?? ""));
   const generation = new Generation();
   const failure = (status: number, raw: string, isEvent = false) =>
     describe(who, access, { status, body: withoutSecrets(raw, [access.key]), isEvent });

@@ -1,4 +1,4 @@
-import type { Output } from "../protocols/protocol.ts";
+import type { ReplyOutput } from "../protocols/protocol.ts";
 import { type StopKind, stopKindOf } from "../protocols/stop-reasons.ts";
 
 const LONGEST_REFUSAL = 300;
@@ -11,7 +11,7 @@ export class Generation {
   private hasToolCall = false;
   private refusalText = "";
 
-  add({ text, hasToolCall, refusal, reason }: Output): void {
+  add({ text, hasToolCall, refusal, reason }: ReplyOutput): void {
     this.hasText ||= text.trim() !== "";
     this.hasToolCall ||= hasToolCall;
     // The last event of a Responses stream repeats the whole refusal.

@@ -1,4 +1,4 @@
-import { Bell } from "../../common/condition.ts";
+import { Condition } from "../../common/condition.ts";
 import type { Access } from "../access.ts";
 import type { CallFailure } from "./failure.ts";
 
@@ -32,7 +32,7 @@ export class Lanes {
   readonly all: Lane[];
   /** Why calls have to queue, if they do. */
   lastFailure: CallFailure | undefined;
-  private readonly freed = new Bell();
+  private readonly freed = new Condition();
 
   constructor(accesses: Access[]) {
     this.all = accesses.map((access) => new Lane(access));
@@ -64,6 +64,6 @@ export class Lanes {
 
   release(lane: Lane): void {
     lane.active--;
-    this.freed.ring();
+    this.freed.notifyAll();
   }
 }

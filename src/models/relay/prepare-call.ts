@@ -1,9 +1,9 @@
 import { type Fields, isFields, listAt, parseJson, textAt, valueAt } from "../../common/json.ts";
 import type { ModelSpec } from "../../domain/model.ts";
-import type { Protocol, Route } from "../protocols/protocol.ts";
+import type { ApiRoute, WireProtocol } from "../protocols/protocol.ts";
 import type { Billed } from "./tally.ts";
 
-export interface Call {
+export interface ModelCall {
   method: string;
   /** From the API's root, with any query. */
   path: string;
@@ -29,11 +29,11 @@ export interface Prepared {
   headers: Record<string, string>;
   body: string | null;
   /** Absent for a request that costs nothing. */
-  paid?: { route: Route; model: Billed; thread: string; isAdded: ((event: Fields) => boolean) | undefined };
+  paid?: { route: ApiRoute; model: Billed; thread: string; isAdded: ((event: Fields) => boolean) | undefined };
 }
 
 /** Decides whether a request may go out, and writes it anew: only what was checked is sent. */
-export function prepareCall(call: Call, protocol: Protocol, model: ModelSpec): Prepared {
+export function prepareCall(call: ModelCall, protocol: WireProtocol, model: ModelSpec): Prepared {
   const { method } = call;
   const { pathname, searchParams } = new URL(`http://relay${call.path}`);
   const query = new URLSearchParams([...searchParams].filter(([name]) => name === "alt" || name === "beta"));

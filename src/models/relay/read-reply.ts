@@ -1,10 +1,10 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import type { Response } from "undici";
 import { type Fields, isFields, parseJson, textAt, valueAt } from "../../common/json.ts";
-import type { Route } from "../protocols/protocol.ts";
+import type { ApiRoute } from "../protocols/protocol.ts";
 import { type Delivery, frameOf } from "./delivery.ts";
 import type { Generation } from "./generation.ts";
-import type { Tally } from "./tally.ts";
+import type { UsageTally } from "./tally.ts";
 
 /** A reply that began well and is of no use. `body` is the provider's error, if it sent one. */
 export class BrokenReply extends Error {
@@ -17,9 +17,9 @@ export class BrokenReply extends Error {
   }
 }
 
-export interface Reading {
-  route: Route;
-  tally: Tally;
+export interface ReplyReading {
+  route: ApiRoute;
+  tally: UsageTally;
   generation: Generation;
   delivery: Delivery;
   /** Whether the server has said of other replies why they ended. */
@@ -38,7 +38,7 @@ const TELLING_LENGTH = 8;
  * Checks and counts a reply with a good status, and hands it on: a stream as it arrives, and anything else whole.
  * Its first characters tell which it is, since some servers ignore `stream` and some name the wrong content type.
  */
-export async function readReply(response: Response, reading: Reading): Promise<void> {
+export async function readReply(response: Response, reading: ReplyReading): Promise<void> {
   const decoder = new TextDecoder();
   let stream: StreamReader | undefined;
   let text = "";
@@ -65,7 +65,7 @@ export async function readReply(response: Response, reading: Reading): Promise<v
   if (!stream.isWhole) throw new BrokenReply("cut its reply short");
 }
 
-function readWhole(status: number, text: string, reading: Reading): void {
+function readWhole(status: number, text: string, reading: ReplyReading): void {
   const { route, tally, delivery } = reading;
   // Gemini's other way to stream is one array.
   const parts = [parseJson(text)].flat();
@@ -90,7 +90,7 @@ class StreamReader {
     },
   });
 
-  constructor(private readonly reading: Reading) {}
+  constructor(private readonly reading: ReplyReading) {}
 
   feed(text: string): void {
     this.parser.feed(text);
@@ -127,11 +127,11 @@ function isError(event: Fields): boolean {
   return Boolean(event.error || isChoiceBroken) || isNamedError;
 }
 
-function readOutput(event: Fields, { route, generation }: Reading): void {
+function readOutput(event: Fields, { route, generation }: ReplyReading): void {
   if (route.output) generation.add(route.output(event));
   if (generation.kind === "failed") throw new BrokenReply(`broke off with the reason "${generation.reason}"`);
 }
 
-function checkEnding({ route, generation, statesReasons }: Reading): void {
+function checkEnding({ route, generation, statesReasons }: ReplyReading): void {
   if (route.output && generation.lacksEnding(statesReasons)) throw new BrokenReply("broke off without a reason");
 }

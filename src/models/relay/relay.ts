@@ -5,13 +5,13 @@ import { send } from "../../system/http.ts";
 import { withoutSecrets } from "../../system/redact.ts";
 import type { Meter } from "../meter.ts";
 import { type Prices, unknownPrice } from "../prices.ts";
-import type { Protocol } from "../protocols/protocol.ts";
+import type { WireProtocol } from "../protocols/protocol.ts";
 import { Delivery, type Sink } from "./delivery.ts";
-import { exchange, type Outcome } from "./exchange.ts";
+import { type ExchangeOutcome, exchange } from "./exchange.ts";
 import { CallFailure, refusedBy } from "./failure.ts";
 import type { Generation } from "./generation.ts";
 import type { Lane, Lanes } from "./lanes.ts";
-import { type Call, type Prepared, prepareCall } from "./prepare-call.ts";
+import { type ModelCall, type Prepared, prepareCall } from "./prepare-call.ts";
 import { ceilingOf } from "./tally.ts";
 
 const FIRST_WAIT_MS = 500;
@@ -19,14 +19,14 @@ const LONGEST_BACKOFF_MS = 60_000;
 /** To be asked to wait longer than this is a spent quota. */
 const LONGEST_WAIT_MS = 600_000;
 
-export interface Answer {
+export interface RelayResponse {
   usage: Usage;
   generation: Generation;
 }
 
 export interface RelayParts {
   model: ModelSpec;
-  protocol: Protocol;
+  protocol: WireProtocol;
   lanes: Lanes;
   prices: Prices;
   meter: Meter;
@@ -38,7 +38,7 @@ export interface RelayParts {
  * It adds the key, keeps the limits, retries, and meters.
  */
 export class Relay {
-  readonly protocol: Protocol;
+  readonly protocol: WireProtocol;
   private usual: Lane | undefined;
 
   constructor(private readonly parts: RelayParts) {
@@ -46,7 +46,7 @@ export class Relay {
   }
 
   /** Writes the provider's reply to `sink`. A request that costs nothing has no answer to return. */
-  async send(call: Call, sink: Sink, signal: AbortSignal): Promise<Answer | undefined> {
+  async send(call: ModelCall, sink: Sink, signal: AbortSignal): Promise<RelayResponse | undefined> {
     const { model, protocol, prices, meter, lanes, retries } = this.parts;
     const prepared = prepareCall(call, protocol, model);
     const { paid, body } = prepared;
@@ -105,7 +105,7 @@ export class Relay {
   }
 
   /** Frees a lane, with what the call has shown of it. */
-  private release(lane: Lane, outcome: Outcome, tries: number): void {
+  private release(lane: Lane, outcome: ExchangeOutcome, tries: number): void {
     const { lanes } = this.parts;
     if (outcome.is === "answered") {
       lane.noteAnswer();

@@ -1,7 +1,7 @@
 import type { Fields } from "../../common/json.ts";
 import { NO_TOKENS, sumTokens, type Usage } from "../../domain/usage.ts";
 import type { Prices } from "../prices.ts";
-import type { Counted, Route } from "../protocols/protocol.ts";
+import type { ApiRoute, ReplyUsage } from "../protocols/protocol.ts";
 
 /** A rough rule for English and code, used only where a provider gives no counts. */
 export const BYTES_PER_TOKEN = 4;
@@ -27,12 +27,12 @@ export function ceilingOf(prices: Prices, model: Billed, request: string): numbe
 }
 
 /** Adds up what one call took, from its reply or from the events of its stream. */
-export class Tally {
-  private counted: Counted = {};
+export class UsageTally {
+  private counted: ReplyUsage = {};
   private writtenBytes = 0;
 
   constructor(
-    private readonly route: Route,
+    private readonly route: ApiRoute,
     private readonly prices: Prices,
     private readonly model: Billed,
     private readonly requestBytes: number,

@@ -5,7 +5,7 @@ import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import type { EmbeddingModel, JSONValue, LanguageModel } from "ai";
 import type { ModelSpec } from "../../domain/model.ts";
 import type { OpenAiApi } from "../openai-api.ts";
-import type { Protocol } from "../protocols/protocol.ts";
+import type { WireProtocol } from "../protocols/protocol.ts";
 import { ROOT } from "./relay-fetch.ts";
 
 /** Anthropic demands a limit on output, and for a model that it does not know the SDK would ask for very little. */
@@ -20,7 +20,7 @@ export interface Client {
 }
 
 export interface ClientChoice {
-  protocol: Protocol["name"];
+  protocol: WireProtocol["name"];
   /** It matters only for OpenAI's protocol. */
   api: OpenAiApi;
   /** The call is a turn of a conversation that will be sent again. */

@@ -1,6 +1,6 @@
 import { parseJson, valueAt } from "../../common/json.ts";
 import { EVENT_STREAM, frameOf } from "../relay/delivery.ts";
-import type { Answer, Relay } from "../relay/relay.ts";
+import type { Relay, RelayResponse } from "../relay/relay.ts";
 
 /** Never looked up: the relay takes every request, and adds the address and the key. */
 export const ROOT = "http://relay.invalid";
@@ -13,7 +13,7 @@ const LAST_CHUNK = frameOf(JSON.stringify({ choices: [{ delta: {}, finish_reason
 
 /** The SDK's way to a provider for one call. The SDK is given only whole replies, so the relay can retry any break. */
 export class RelayFetch {
-  readonly answers: Answer[] = [];
+  readonly answers: RelayResponse[] = [];
   /** What the relay threw, which the SDK may wrap. Any other error is the SDK's own. */
   failure: unknown;
   private kept: string | undefined;

@@ -7,7 +7,7 @@ import type { Kind } from "../../kinds/kind.ts";
 import { BUDGET_SPENT } from "../../models/meter.ts";
 import { promptOf } from "../../settings/protocol.ts";
 import type { FreshJobs } from "../../store/fresh-round.ts";
-import { isPassing } from "../dispatcher.ts";
+import { isRecoverable } from "../dispatcher.ts";
 import { auditJob, rewriteJob } from "../jobs/audit-jobs.ts";
 import { isOutage, isTemporary, Outages } from "../outages.ts";
 import { type Pipeline, testConditions } from "../pipeline.ts";
@@ -136,7 +136,7 @@ export class Auditor {
   }
 
   private noteFault(error: unknown): { code: string; message: string } {
-    if (!isPassing(error)) throw error;
+    if (!isRecoverable(error)) throw error;
     this.isSpent ||= error.code === BUDGET_SPENT;
     // Checks that ask no model come in between, and their errors must not end the count.
     if (isOutage(error.code)) this.outages.noteOrStop(error);

@@ -4,7 +4,7 @@ import type { Task } from "../../domain/task.ts";
 import type { Candidate, Kind } from "../../kinds/kind.ts";
 import { BUDGET_SPENT } from "../../models/meter.ts";
 import type { Fallback } from "../../settings/settings.ts";
-import { isPassing } from "../dispatcher.ts";
+import { isRecoverable } from "../dispatcher.ts";
 import type { JobLine } from "../jobs/job.ts";
 import { type ProofResult, proveJob } from "../jobs/prove-job.ts";
 import { isOutage, Outages } from "../outages.ts";
@@ -127,7 +127,7 @@ async function proveOne(
       follow: () => onEvent,
     });
   } catch (error) {
-    if (!isPassing(error)) throw error;
+    if (!isRecoverable(error)) throw error;
     return {
       result: { dropped: lostTo(error, candidate, await store.blobs.put(error.log || error.message)) },
       cached: false,

@@ -1,7 +1,7 @@
 import { textAt } from "../../common/json.ts";
 import type { Fault } from "../../domain/errors.ts";
 import type { Kind, Source, Step } from "../../kinds/kind.ts";
-import { isPassing } from "../dispatcher.ts";
+import { isRecoverable } from "../dispatcher.ts";
 import { stepJob } from "../jobs/step-job.ts";
 import { Outages } from "../outages.ts";
 import { type Pipeline, testConditions } from "../pipeline.ts";
@@ -24,7 +24,7 @@ export function stepWorker(pipeline: Pipeline, kind: Kind, repository: string, r
         [results[index], cached] = [step.result.parse(done.result), done.cached];
         if (!cached) outages.note();
       } catch (error) {
-        if (!isPassing(error)) throw error;
+        if (!isRecoverable(error)) throw error;
         results[index] = error;
         outages.noteOrStop(error);
       }

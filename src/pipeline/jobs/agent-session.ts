@@ -13,7 +13,7 @@ import { watchEdits } from "../../repository/trees/snapshot.ts";
 import { TreeEditor } from "../../repository/trees/tree-editor.ts";
 
 /** An agent with as much of the repository as its scaffold needs. */
-export interface Stage extends AsyncDisposable {
+export interface AgentSession extends AsyncDisposable {
   agent: Agent<Omit<ReplyContext, "proposal" | "code" | "files">>;
   code: ReplyContext["code"];
   /** Whether the task's files, or their names, hold a text. */
@@ -24,13 +24,13 @@ export interface Stage extends AsyncDisposable {
 
 const noEdits = async () => Buffer.alloc(0);
 
-export async function setStage(
+export async function openAgentSession(
   given: Pick<Task, "base" | "basePatch" | "environment" | "proposal">,
   scaffold: Scaffold,
   spec: AgentSpec,
   { repository, blobs, testbed, indexes }: Omit<Tools, "model">,
   { isReadOnly = false, earlierKill }: { isReadOnly?: boolean | undefined; earlierKill?: NodeJS.Signals | undefined },
-): Promise<Stage> {
+): Promise<AgentSession> {
   if (scaffold.needs === "key") throw new Error(`${scaffold.name} is not an agent that runs.`);
   const [missing] = scaffold.needs === "brief" ? [] : await repository.lacking(commitsOf(given));
   if (missing) throw new Fault("commit-gone", `The repository no longer has the commit ${missing}.`, { retry: false });
@@ -48,7 +48,7 @@ export async function setStage(
     };
     const tree = trees ? trees.after : task.base;
     const start = scaffold.needs === "brief" ? tree : await layFiles(editor, tree, spec.files ?? {});
-    let index: ReturnType<Stage["code"]> | undefined;
+    let index: ReturnType<AgentSession["code"]> | undefined;
     const code = () => (index ??= indexes.open(editor.options, start));
     const files = () => editor.read(start);
     const holds = async (text: string) => {

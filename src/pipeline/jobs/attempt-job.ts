@@ -14,7 +14,7 @@ import { Meter } from "../../models/meter.ts";
 import { embedFiles } from "../../repository/code/search/dense.ts";
 import { holdsWork } from "../../repository/trees/holds-work.ts";
 import { Secrets } from "../../system/secrets.ts";
-import { setStage } from "./agent-session.ts";
+import { openAgentSession } from "./agent-session.ts";
 import { EventSaver } from "./event-saver.ts";
 import type { Job, JobContext, JobLine } from "./job.ts";
 import { collectWithoutSecrets } from "./original-submission.ts";
@@ -71,7 +71,7 @@ async function attempt(
   const tools = await context.tools({ repository: task.repository, isolation, limits });
   const { blobs } = tools;
   const scaffold = named(context.scaffolds, spec.scaffold, "agent");
-  await using stage = await setStage(task, scaffold, spec, tools, { isReadOnly: kind.isReadOnly, earlierKill });
+  await using stage = await openAgentSession(task, scaffold, spec, tools, { isReadOnly: kind.isReadOnly, earlierKill });
 
   const secrets = new Secrets();
   for (const key of keysInUse(spec.model)) secrets.add(key);

@@ -1,11 +1,11 @@
 import { hashData } from "../../common/hash.ts";
-import { JudgeTrial } from "../../domain/judge-check.ts";
+import { JudgeCheck } from "../../domain/judge-check.ts";
 import type { Judge, Run } from "../../domain/run.ts";
 import type { Task } from "../../domain/task.ts";
 import type { Kind } from "../../kinds/kind.ts";
 import { isNoAnswer } from "../../models/relay/failure.ts";
 import type { Store } from "../../store/store.ts";
-import { isPassing } from "../dispatcher.ts";
+import { isRecoverable } from "../dispatcher.ts";
 import type { Pipeline } from "../pipeline.ts";
 import { followCalls } from "./follow-calls.ts";
 import { Grading } from "./grading.ts";
@@ -17,12 +17,12 @@ const bare = ({ extras: _extras, ...judge }: Judge): Judge => judge;
 const keyOf = (benchmark: string, judge: Judge) => hashData(["judge-trial", benchmark, bare(judge)]);
 
 /** Where the trial of a run's judge is stored. */
-export function trialKeys({ benchmark, judge }: Run): string[] {
+export function judgeCheckKeys({ benchmark, judge }: Run): string[] {
   return judge ? [keyOf(benchmark, judge)] : [];
 }
 
-export function storedTrial(store: Store, benchmark: string, judge: Judge): JudgeTrial | undefined {
-  return JudgeTrial.optional().parse(store.result(keyOf(benchmark, judge)));
+export function storedJudgeCheck(store: Store, benchmark: string, judge: Judge): JudgeCheck | undefined {
+  return JudgeCheck.optional().parse(store.result(keyOf(benchmark, judge)));
 }
 
 /** The controls of the first few tasks that have any. */
@@ -38,18 +38,18 @@ export function controlsFor(kind: Kind, tasks: Task[], most: number) {
 }
 
 /** Tries a model judge on work whose worth is known, once for each benchmark, and again when more tasks can serve. A trial that broke off is not kept. */
-export async function tryJudge(
+export async function checkJudge(
   pipeline: Pipeline,
   kind: Kind,
   { benchmark, tasks, judge, most }: { benchmark: string; tasks: Task[]; judge: Judge; most: number },
-): Promise<JudgeTrial | undefined> {
+): Promise<JudgeCheck | undefined> {
   const { store, dispatcher, progress } = pipeline;
-  const known = storedTrial(store, benchmark, judge);
+  const known = storedJudgeCheck(store, benchmark, judge);
   const turns = controlsFor(kind, tasks, most);
   if (turns.length <= (known?.length ?? 0)) return known;
 
   const [grading, follow] = [new Grading(pipeline, kind, bare(judge), false), followCalls(progress)];
-  const trial: JudgeTrial = [];
+  const trial: JudgeCheck = [];
   let isWhole = true;
   progress({ type: "stage", label: `Trying the judge ${judge.name} on controls`, total: turns.length });
   await dispatcher.each(
@@ -60,7 +60,7 @@ export async function tryJudge(
         const { result } = await grading.grade(task, submission, 1, follow);
         score = scoreIn?.(result) ?? result.score;
       } catch (error) {
-        if (!isPassing(error)) throw error;
+        if (!isRecoverable(error)) throw error;
         isWhole &&= isNoAnswer(error);
       }
       // An attempt with no verdict is unscored, which is no wrong score.

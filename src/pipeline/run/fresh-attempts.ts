@@ -10,10 +10,10 @@ import {
   discardItem,
   type FreshItem,
   type FreshJobs,
+  type FreshOutcome,
   FreshRound,
   type ItemId,
   type ItemState,
-  type Outcome,
   statesOf,
 } from "../../store/fresh-round.ts";
 import { attemptAt, replaceAttempt, runsSharingWork } from "../../store/record-attempt.ts";
@@ -147,7 +147,7 @@ export class FreshAttempts {
     return isRepeated && (this.madeBefore(run) ?? []).some(isGraded);
   }
 
-  private publish({ subject, item }: ItemId, id: string, { value, isFinal }: Outcome): void {
+  private publish({ subject, item }: ItemId, id: string, { value, isFinal }: FreshOutcome): void {
     const { store } = this;
     const { run } = this.subjects.get(subject) as Subject;
     const attempt = Attempt.parse(value);

@@ -1,4 +1,4 @@
-import { Bell } from "../../common/condition.ts";
+import { Condition } from "../../common/condition.ts";
 import { memo } from "../../common/memo.ts";
 import type { Attempt } from "../../domain/attempt.ts";
 import { sumCharges } from "../../domain/usage.ts";
@@ -8,7 +8,7 @@ import { Outages } from "../outages.ts";
 import type { Entrant } from "./entrants.ts";
 
 /** Money that is set aside for one attempt. */
-export interface Claim {
+export interface BudgetClaim {
   entrant: Entrant;
   spent: number;
 }
@@ -20,8 +20,8 @@ export interface Claim {
 export class Pacer {
   stopped: "budget" | "outage" | undefined;
   private readonly records = new Map<Entrant, { costs: number[]; outages: Outages }>();
-  private readonly claims = new Set<Claim>();
-  private readonly ended = new Bell();
+  private readonly claims = new Set<BudgetClaim>();
+  private readonly ended = new Condition();
   private hasStarted = false;
   private decided: Promise<unknown> = Promise.resolve();
 
@@ -31,15 +31,15 @@ export class Pacer {
   ) {}
 
   /** A claim for each of the entrants, or undefined if they may not start. Requests are decided in order. */
-  admit(entrants: Entrant[]): Promise<Claim[] | undefined> {
+  admit(entrants: Entrant[]): Promise<BudgetClaim[] | undefined> {
     const decision = this.decided.then(() => this.decide(entrants));
     this.decided = decision;
     return decision;
   }
 
-  release(claim: Claim): void {
+  release(claim: BudgetClaim): void {
     this.claims.delete(claim);
-    this.ended.ring();
+    this.ended.notifyAll();
   }
 
   /** Takes an attempt that was stored before, or has just ended. */
@@ -54,7 +54,7 @@ export class Pacer {
     if (attempt.error?.code === BUDGET_SPENT) this.stopped ??= "budget";
   }
 
-  private async decide(entrants: Entrant[]): Promise<Claim[] | undefined> {
+  private async decide(entrants: Entrant[]): Promise<BudgetClaim[] | undefined> {
     if (entrants.length === 0) return [];
     const wanted = entrants.map((entrant) => ({ entrant, spent: 0 }));
     const isAffordable = () => {
@@ -71,7 +71,7 @@ export class Pacer {
     return wanted;
   }
 
-  private stillNeeded({ entrant, spent }: Claim): number {
+  private stillNeeded({ entrant, spent }: BudgetClaim): number {
     const { costs } = this.recordOf(entrant);
     const mean = costs.reduce((sum, cost) => sum + cost / costs.length, 0);
     return Math.max(0, (costs.length > 0 ? mean : (entrant.likelyCost ?? 0)) - spent);

@@ -6,14 +6,14 @@ import { hashOfTask, type Task } from "../../domain/task.ts";
 import { sumCosts } from "../../domain/usage.ts";
 import type { Kind } from "../../kinds/kind.ts";
 import { attemptRecorder } from "../../store/record-attempt.ts";
-import { isPassing } from "../dispatcher.ts";
+import { isRecoverable } from "../dispatcher.ts";
 import type { Pipeline } from "../pipeline.ts";
 import type { Entrant, Turn } from "./entrants.ts";
 import { followCalls } from "./follow-calls.ts";
 import type { FreshAttempts } from "./fresh-attempts.ts";
 import { Grading } from "./grading.ts";
 import { marksOf } from "./marks.ts";
-import { type Claim, Pacer } from "./pacer.ts";
+import { type BudgetClaim, Pacer } from "./pacer.ts";
 
 export interface Ran {
   /** The ids of the entrants' runs. */
@@ -62,7 +62,7 @@ export async function runAgents(
     judge?.model && !entrant.passesOver?.(task, number)
       ? entrant.isToDo?.(task, number) || !judged.get(entrant)?.has(`${task.id} ${number}`)
       : entrant.isToDo?.(task, number);
-  const admitted = new Map<object, Promise<Claim[] | undefined>>();
+  const admitted = new Map<object, Promise<BudgetClaim[] | undefined>>();
   let notStarted = 0;
 
   progress({ type: "stage", label: "Running and grading", total: turns.length });
@@ -97,7 +97,7 @@ export async function runAgents(
   return { ids: runs.map(({ id }) => id), stopped: isCutShort ? pacer.stopped : undefined, notStarted };
 }
 
-async function attemptOne({ store }: Pipeline, grading: Grading, claim: Claim, turn: Omit<Turn, "first">) {
+async function attemptOne({ store }: Pipeline, grading: Grading, claim: BudgetClaim, turn: Omit<Turn, "first">) {
   const { task, number } = turn;
   const { entrant } = claim;
   const attempt: Attempt = { task: task.id, taskHash: hashOfTask(task), number, work: null, grades: [], error: null };
@@ -111,7 +111,7 @@ async function attemptOne({ store }: Pipeline, grading: Grading, claim: Claim, t
     attempt.grades.push(graded.result);
     return { attempt, cached: work.cached && graded.cached };
   } catch (error) {
-    if (!isPassing(error)) throw error;
+    if (!isRecoverable(error)) throw error;
     attempt.error = {
       code: error.code,
       message: error.message,

@@ -5,7 +5,7 @@ import type { Cell, Table } from "../../domain/table.ts";
 import type { BenchmarkReport, Report, RunReport } from "../document.ts";
 import { agentLabel, inRankOrder } from "../rank-order.ts";
 import { comparisonsTables, effectsTable, passesTable } from "./comparison-tables.ts";
-import type { Part } from "./part.ts";
+import type { OutlinePart } from "./part.ts";
 import { remarksOn } from "./remarks.ts";
 import { costsTable, namesTable, overAllParts, rankingParts, runsTable } from "./run-tables.ts";
 
@@ -16,7 +16,7 @@ export interface Section {
   /** `verdict` and `scores` are the short form of a report. */
   name: "verdict" | "scores" | "tables" | "breakdowns" | "agreement" | "benchmark" | "ranks" | "gates";
   title: string;
-  parts: Part[];
+  parts: OutlinePart[];
 }
 
 const LOCATION = "The location judge matches lines, and does not read what a review says of them. --judge MODEL does.";
@@ -47,10 +47,11 @@ function agentLabels(benchmarks: BenchmarkReport[]): Pick<RunReport, "name" | "l
   return benchmarks.flatMap(({ runs }) => runs.map((run) => ({ name: run.agent, label: agentLabel(run) })));
 }
 
-type Draft = Part | false | null | undefined;
+type Draft = OutlinePart | false | null | undefined;
 
 function sectionOf(benchmark: string | null, name: Section["name"], title: string, drafts: Draft[]): Section[] {
-  const isEmpty = (part: Part) => typeof part !== "string" && ("rows" in part ? part.rows : part.lines).length === 0;
+  const isEmpty = (part: OutlinePart) =>
+    typeof part !== "string" && ("rows" in part ? part.rows : part.lines).length === 0;
   const parts = drafts.flatMap((part) => (part && !isEmpty(part) ? part : []));
   return parts.length > 0 ? [{ benchmark, name, title, parts }] : [];
 }

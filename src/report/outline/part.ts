@@ -1,4 +1,4 @@
 import type { Table } from "../../domain/table.ts";
 
 /** A paragraph, a table, or remarks on one thing. */
-export type Part = string | Table | { title: string; lines: string[] };
+export type OutlinePart = string | Table | { title: string; lines: string[] };

@@ -4,7 +4,7 @@ import { type Cell, column, type Table } from "../../domain/table.ts";
 import { intervalText, isUnknown, rangeText, secondsText } from "../cells.ts";
 import type { BenchmarkReport, Ranking, RunReport } from "../document.ts";
 import { costText } from "./costs.ts";
-import type { Part } from "./part.ts";
+import type { OutlinePart } from "./part.ts";
 
 /** A table from its columns. One without a cell in any row is left out. */
 export function tableOf<Row>(
@@ -99,7 +99,7 @@ export function overAllParts({ tasks, runs, setAside }: BenchmarkReport): Table[
 }
 
 /** What the order of the runs rests on, where the first table does not show it. */
-export function rankingParts({ runs, metric }: BenchmarkReport, { tasks, ranked, leftOut }: Ranking): Part[] {
+export function rankingParts({ runs, metric }: BenchmarkReport, { tasks, ranked, leftOut }: Ranking): OutlinePart[] {
   const runOf = (id: string) => runs.find((run) => run.id === id) as RunReport;
   const hasMissing = ranked.some(({ missing }) => missing > 0);
   const differs = hasMissing || ranked.some(({ run }) => runOf(run).gradedTasks !== tasks);

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { deflateSync } from "node:zlib";
-import type { Bench } from "../../context/context.ts";
+import type { Context } from "../../context/context.ts";
 import { UserError } from "../../domain/errors.ts";
 import type { SharingOptions } from "../../operations/report.ts";
 import type { Page, TaskPage } from "../../report/page.ts";
@@ -34,17 +34,17 @@ export function htmlOf(given: Record<string, unknown> = {}): string {
 
 /** One file with all that the page can show. What only one screen needs is packed, and opened on demand. */
 export async function standalonePage(
-  bench: Bench,
+  context: Context,
   names: string[],
   options: SharingOptions,
 ): Promise<{ page: Page; html: string }> {
-  const { page, parts } = await pageOf(bench, names, options);
+  const { page, parts } = await pageOf(context, names, options);
   // Briefs and submissions hold keys too, their own task's or another's, so no task has a page.
   if (page.leftOut.includes("keys")) return { page, html: htmlOf({ page: { ...page, started: [] }, packed: {} }) };
   const packed: Record<string, string> = {};
   const blobs = new Set<string>();
   for (const { benchmark, tasks, runs } of parts) {
-    const pageFor = taskPages(bench, benchmark, runs, !page.leftOut.includes("transcripts"));
+    const pageFor = taskPages(context, benchmark, runs, !page.leftOut.includes("transcripts"));
     for (const task of tasks) {
       const own = await pageFor(task);
       // A file takes no labels.
@@ -55,7 +55,7 @@ export async function standalonePage(
       for (const blob of blobsIn(own)) blobs.add(blob);
     }
   }
-  const megabytes = (bench.store.deflatedBytes([...blobs]) * 4) / 3 / 1e6;
+  const megabytes = (context.store.deflatedBytes([...blobs]) * 4) / 3 / 1e6;
   if (megabytes > LARGEST_MB) {
     const next = "Add --no-transcripts, choose fewer tasks, or use `repotrial view`.";
     throw new UserError(
@@ -64,7 +64,7 @@ export async function standalonePage(
       next,
     );
   }
-  for (const [hash, deflated] of bench.store.deflated([...blobs])) packed[hash] = deflated.toString("base64");
+  for (const [hash, deflated] of context.store.deflated([...blobs])) packed[hash] = deflated.toString("base64");
   return { page, html: htmlOf({ page: { ...page, started: [] }, packed }) };
 }
 

@@ -1,6 +1,6 @@
 import { unknownTasks } from "../../benchmarks/choose-tasks.ts";
 import { currentRuns } from "../../benchmarks/stored-runs.ts";
-import type { Bench } from "../../context/context.ts";
+import type { Context } from "../../context/context.ts";
 import { UserError } from "../../domain/errors.ts";
 import { hashOfTask, type Task } from "../../domain/task.ts";
 import { writeTranscript } from "../../domain/transcript.ts";
@@ -10,14 +10,14 @@ import type { Page, PageTask, TaskPage } from "../../report/page.ts";
 import { publicIds } from "../../report/shareable.ts";
 import { pageTasks, taskPages } from "./task-page.ts";
 
-export async function pageOf(bench: Bench, names: string[], options: SharingOptions) {
-  const { report, parts, leftOut } = await reportToShare(bench, names, options);
+export async function pageOf(context: Context, names: string[], options: SharingOptions) {
+  const { report, parts, leftOut } = await reportToShare(context, names, options);
   if (new Set(parts.map(({ benchmark }) => benchmark.name)).size < parts.length)
     throw new UserError("wrong-usage", "A page shows one version of a benchmark.", "Make a page for each.");
   const started = parts.flatMap(({ tasks, runs }) => {
     const ids = new Map(tasks.map((task) => [hashOfTask(task), task.id]));
     return runs.flatMap(({ id }) =>
-      bench.store.journal.started(id).flatMap(({ taskHash, number }) => {
+      context.store.journal.started(id).flatMap(({ taskHash, number }) => {
         const task = ids.get(taskHash);
         return task ? { run: id.slice(0, 8), task, attempt: number } : [];
       }),
@@ -28,7 +28,7 @@ export async function pageOf(bench: Bench, names: string[], options: SharingOpti
     tasks: Object.fromEntries(
       parts.map(({ benchmark, tasks }) => [
         benchmark.name,
-        leftOut.includes("keys") ? bareTasks(tasks) : pageTasks(bench, benchmark, tasks),
+        leftOut.includes("keys") ? bareTasks(tasks) : pageTasks(context, benchmark, tasks),
       ]),
     ),
   };
@@ -41,15 +41,15 @@ function bareTasks(tasks: Task[]): PageTask[] {
 }
 
 /** One task as it stands now, with the attempts that are under way. */
-export async function liveTaskPage(bench: Bench, name: string, id: string): Promise<TaskPage> {
-  const benchmark = bench.benchmark(name);
+export async function liveTaskPage(context: Context, name: string, id: string): Promise<TaskPage> {
+  const benchmark = context.benchmark(name);
   const task = benchmark.tasks.find((one) => one.id === id);
   if (!task) throw unknownTasks(benchmark, [id]);
-  const runs = currentRuns(bench, benchmark);
-  const page = await taskPages(bench, { ...benchmark, tasks: [task] }, runs, true)(task);
+  const runs = currentRuns(context, benchmark);
+  const page = await taskPages(context, { ...benchmark, tasks: [task] }, runs, true)(task);
   for (const { id: whole } of runs) {
     const run = whole.slice(0, 8);
-    for (const { number, events } of bench.store.journal.unfinished(whole, hashOfTask(task))) {
+    for (const { number, events } of context.store.journal.unfinished(whole, hashOfTask(task))) {
       const known = page.attempts.find((one) => one.run === run && one.attempt === number);
       const soFar = writeTranscript(events);
       if (!known)

@@ -1,9 +1,9 @@
-import { standingsOf } from "../../benchmarks/audit-statuses.ts";
+import { auditStatusesOf } from "../../benchmarks/audit-statuses.ts";
 import { labelsOn } from "../../benchmarks/curation/match-labels.ts";
 import { rulingPrefix, withRulings } from "../../benchmarks/curation/rulings.ts";
 import type { StoredRun } from "../../benchmarks/stored-runs.ts";
 import { groupBy } from "../../common/memo.ts";
-import type { Bench } from "../../context/context.ts";
+import type { Context } from "../../context/context.ts";
 import type { Benchmark } from "../../domain/benchmark.ts";
 import type { Block } from "../../domain/block.ts";
 import { titleOf } from "../../domain/edited-brief.ts";
@@ -15,8 +15,8 @@ import type { Kind } from "../../kinds/kind.ts";
 import type { AttemptPage, PageTask, TaskPage } from "../../report/page.ts";
 
 /** Without what people decided, which those who label next must not see. */
-export function pageTasks(bench: Bench, benchmark: Benchmark, tasks: Task[]): PageTask[] {
-  return [...standingsOf(bench, { ...benchmark, tasks })].map(([task, { tags, flags }]) => ({
+export function pageTasks(context: Context, benchmark: Benchmark, tasks: Task[]): PageTask[] {
+  return [...auditStatusesOf(context, { ...benchmark, tasks })].map(([task, { tags, flags }]) => ({
     id: task.id,
     title: titleOf(task).slice(0, 200),
     date: task.date,
@@ -26,7 +26,7 @@ export function pageTasks(bench: Bench, benchmark: Benchmark, tasks: Task[]): Pa
 }
 
 export async function submissionBlocks(
-  { store }: Bench,
+  { store }: Context,
   kind: Kind,
   task: Task,
   submission: unknown,
@@ -36,7 +36,7 @@ export async function submissionBlocks(
   return own ?? [{ type: "text", title: "", text: await kind.presentSubmission(submission, store.blobs) }];
 }
 
-async function referenceBlocks({ store }: Bench, kind: Kind, task: Task): Promise<Block[]> {
+async function referenceBlocks({ store }: Context, kind: Kind, task: Task): Promise<Block[]> {
   if (kind.present) return kind.present.reference(task);
   const texts = Object.entries(await kind.presentKey(task.key, store.blobs));
   return texts.flatMap(([title, text]) => (text ? { type: "text" as const, title, text } : []));
@@ -44,15 +44,15 @@ async function referenceBlocks({ store }: Bench, kind: Kind, task: Task): Promis
 
 /** Gives the page of each of a benchmark's tasks. It holds the task's key. */
 export function taskPages(
-  bench: Bench,
+  context: Context,
   benchmark: Benchmark,
   runs: StoredRun[],
   hasTranscripts: boolean,
 ): (task: Task) => Promise<TaskPage> {
-  const { store } = bench;
-  const kind = named(bench.parts.kinds, benchmark.kind, "kind");
-  const standings = standingsOf(bench, benchmark);
-  const ruled = withRulings(kind, benchmark.tasks, runs, labelsOn(bench, benchmark));
+  const { store } = context;
+  const kind = named(context.parts.kinds, benchmark.kind, "kind");
+  const standings = auditStatusesOf(context, benchmark);
+  const ruled = withRulings(kind, benchmark.tasks, runs, labelsOn(context, benchmark));
   const attempts = groupBy(
     runs.flatMap((stored, at) =>
       stored.attempts.map((given, index) => ({ stored, given, attempt: ruled[at]?.attempts[index] ?? given })),
@@ -72,7 +72,7 @@ export function taskPages(
       const prefix = open.length > 0 ? rulingPrefix(stored.run, given) : "";
       pages.push({
         ...{ run: stored.id.slice(0, 8), attempt: number, checks: grade?.checks ?? [] },
-        submission: work ? await submissionBlocks(bench, kind, task, work.submission, grade) : [],
+        submission: work ? await submissionBlocks(context, kind, task, work.submission, grade) : [],
         rulings: open.map((ruling) => ({ ...ruling, subject: prefix + ruling.id })),
         transcript: (hasTranscripts && work?.transcript) || null,
         log: (hasTranscripts && grade?.score !== 1 && (grade?.log ?? error?.log)) || null,
@@ -87,7 +87,7 @@ export function taskPages(
       },
       evidence: standings.get(task)?.evidence ?? [],
       change: proposal ? (proposal.diff ?? proposal.commits.map(({ diff }) => diff).join("\n")) : null,
-      reference: await referenceBlocks(bench, kind, task),
+      reference: await referenceBlocks(context, kind, task),
       attempts: pages,
     };
   };

@@ -5,7 +5,7 @@ import type { Repository } from "../repository.ts";
 /** What an object store holds, whatever its refs say: each object's type, by id. */
 export type Objects = Map<string, string>;
 
-export interface Commit {
+export interface CommitNode {
   id: string;
   tree: string;
   parents: string[];
@@ -21,9 +21,9 @@ export async function objectsIn({ options }: Repository): Promise<Objects> {
   return new Map(lines.map((line) => line.split(" ") as [string, string]));
 }
 
-export async function commitsIn(repository: Repository, objects: Objects): Promise<Commit[]> {
+export async function commitsIn(repository: Repository, objects: Objects): Promise<CommitNode[]> {
   const ids = [...objects].flatMap(([id, type]) => (type === "commit" ? id : []));
-  const commits: Commit[] = [];
+  const commits: CommitNode[] = [];
   for await (const [id, content] of contentsOf(repository, ids)) {
     const [header = ""] = content.toString("latin1").split("\nauthor ", 1);
     const [tree = "", ...parents] = header.match(/(?<=^(?:tree|parent) )\w+$/gm) ?? [];
@@ -33,7 +33,7 @@ export async function commitsIn(repository: Repository, objects: Objects): Promi
 }
 
 /** The ids of the commits whose ancestors are all among `commits`. */
-export function withWholeHistory(commits: Commit[]): Set<string> {
+export function withWholeHistory(commits: CommitNode[]): Set<string> {
   const whole = new Set(commits.map(({ id }) => id));
   const links = commits.flatMap(({ id, parents }) => parents.map((parent) => ({ id, parent })));
   const children = groupBy(links, ({ parent }) => parent);
@@ -48,9 +48,9 @@ export function withWholeHistory(commits: Commit[]): Set<string> {
 /** Returns a function that tells whether a commit's files can all be read. `isLost` judges a blob that is not held. */
 export async function completenessOf(
   repository: Repository,
-  commits: Commit[],
+  commits: CommitNode[],
   { objects, isLost }: { objects: Objects; isLost(blob: string): boolean },
-): Promise<(commit: Commit) => boolean> {
+): Promise<(commit: CommitNode) => boolean> {
   const trees = new Map<string, { subtrees: string[]; hasLostBlob: boolean }>();
   let level = commits.map(({ tree }) => tree);
   while (level.length > 0) {

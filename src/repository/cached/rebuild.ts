@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { removeTree, scratch } from "../../system/scratch.ts";
 import { git } from "../git.ts";
 import type { Repository } from "../repository.ts";
-import { type Commit, commitsIn, completenessOf, objectsIn, withWholeHistory } from "./commit-graph.ts";
+import { type CommitNode, commitsIn, completenessOf, objectsIn, withWholeHistory } from "./commit-graph.ts";
 import { indexOf, isIntact, isLoose, type ObjectFormat, objectFiles } from "./object-files.ts";
 import { type Refs, readRefs, replaceRefs } from "./refs.ts";
 import { entriesIn, salvageEntries, salvageStart } from "./salvage.ts";
@@ -67,7 +67,7 @@ export async function rebuild(request: Rebuild): Promise<void> {
 export async function restoreRefs(
   gitDir: string,
   old: Refs,
-  commits: Commit[],
+  commits: CommitNode[],
   given = new Map<string, string>(),
 ): Promise<void> {
   const whole = withWholeHistory(commits);

@@ -1,7 +1,7 @@
-import { type Body, type Item, parseRust } from "./rust-items.ts";
+import { type Body, parseRust, type RustItem } from "./rust-items.ts";
 
 export interface Derived {
-  item: Item;
+  item: RustItem;
   /** The traits as they are written. */
   always: string[];
   inTests: string[];
@@ -11,7 +11,7 @@ const traitName = (path: string) => path.replace(/.*::/, "");
 
 /** The types that a Rust file declares outside its tests, by name, with the traits that each derives. */
 export function derivesOf(text: string): Map<string, Derived> {
-  const itemsOf = ({ items }: Body): Item[] =>
+  const itemsOf = ({ items }: Body): RustItem[] =>
     items.flatMap((item) => (item.isTest ? [] : item.body ? itemsOf(item.body) : item));
   const types = new Map<string, Derived>();
   for (const item of itemsOf(parseRust(text))) {

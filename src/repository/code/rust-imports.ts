@@ -1,4 +1,4 @@
-import { type Body, conditionsOf, type Item, parseRust, wordsOf } from "./rust-items.ts";
+import { type Body, conditionsOf, parseRust, type RustItem, wordsOf } from "./rust-items.ts";
 
 export interface Import {
   path: string;
@@ -7,7 +7,7 @@ export interface Import {
   gates: string;
 }
 
-export function isExport(text: string, { headAt, end }: Item): boolean {
+export function isExport(text: string, { headAt, end }: RustItem): boolean {
   return /^pub\s+use\b/.test(text.slice(headAt, end));
 }
 

@@ -16,7 +16,7 @@ interface Token {
   end: number;
 }
 
-export interface Item {
+export interface RustItem {
   /** With the comments and the space before it. */
   start: number;
   end: number;
@@ -33,7 +33,7 @@ export interface Item {
 }
 
 export interface Body {
-  items: Item[];
+  items: RustItem[];
   end: number;
 }
 
@@ -93,7 +93,7 @@ export function parseRust(text: string): Body {
       const sort = `${isTest} ${name}`;
       seen.set(sort, (seen.get(sort) ?? 0) + 1);
       const key = `${name} ${isTest ? "" : "-"}${seen.get(sort)}`;
-      const item: Item = { start: body.end, end: at(index).end, key, isTest, attributes, headAt };
+      const item: RustItem = { start: body.end, end: at(index).end, key, isTest, attributes, headAt };
       if (inner) item.body = inner;
       if (opening !== undefined) item.insideAt = inner ? (inner.items[0]?.start ?? inner.end) : opening;
       body.items.push(item);
@@ -107,7 +107,7 @@ export function parseRust(text: string): Body {
 
 /** A module of tests need not be marked as one. */
 function isForTests(name: string, { items }: Body): boolean {
-  const isImport = ({ key }: Item) => key.startsWith("use ");
+  const isImport = ({ key }: RustItem) => key.startsWith("use ");
   const isNamedSo = /^mod tests?$/.test(name);
   const hasTest = items.some((item) => item.isTest && item.key.startsWith("fn "));
   return name.startsWith("mod ") && hasTest && (isNamedSo || items.every((item) => item.isTest || isImport(item)));
@@ -133,7 +133,7 @@ function tokensOf(text: string): Token[] {
 }
 
 /** The attributes that say when an item is compiled. */
-export function conditionsOf({ attributes }: Item): string[] {
+export function conditionsOf({ attributes }: RustItem): string[] {
   return attributes.filter((one) => /^#\s*\[\s*cfg\s*\(/.test(one));
 }
 
@@ -142,13 +142,13 @@ export function wordsOf(text: string): string[] {
   return tokensOf(text).map((token) => token.text);
 }
 
-export interface Edit {
+export interface RustEdit {
   start: number;
   end: number;
   text: string;
 }
 
-export function edited(text: string, edits: Edit[]): string {
+export function edited(text: string, edits: RustEdit[]): string {
   let [result, done] = ["", 0];
   for (const edit of edits.toSorted((a, b) => a.start - b.start || a.end - b.end)) {
     result += text.slice(done, edit.start) + edit.text;

@@ -1,4 +1,4 @@
-import { type Body, type Edit, edited, firstTestAt, type Item, parseRust } from "./rust-items.ts";
+import { type Body, edited, firstTestAt, parseRust, type RustEdit, type RustItem } from "./rust-items.ts";
 
 export function splitRust(text: string): { source: string; tests: string } {
   if (firstTestAt(text) < 0) return { source: text, tests: "" };
@@ -17,7 +17,7 @@ export function testModules(text: string): string[] {
 /** `text` with exactly the tests of `other`. Each takes the place of its namesake, so the code around it keeps its lines. */
 export function withTestsOf(text: string, other: string): string {
   if (firstTestAt(text) < 0 && firstTestAt(other) < 0) return text;
-  const edits: Edit[] = [];
+  const edits: RustEdit[] = [];
   const merge = (ours: Body, theirs: Body | undefined) => {
     const wanted = new Map(theirs?.items.map((item) => [item.key, item]));
     const have = new Map(ours.items.map((item) => [item.key, item]));
@@ -43,6 +43,6 @@ export function withTestsOf(text: string, other: string): string {
   return edited(text, edits);
 }
 
-function testItems({ items }: Body): Item[] {
+function testItems({ items }: Body): RustItem[] {
   return items.flatMap((item) => (item.isTest ? item : item.body ? testItems(item.body) : []));
 }

@@ -1,13 +1,13 @@
 import { UserError } from "../../domain/errors.ts";
 import type { ForgeSettings } from "../../settings/settings.ts";
 import type { Forge } from "./forge.ts";
-import type { Token } from "./transport.ts";
+import type { ForgeToken } from "./transport.ts";
 
 export interface ChosenForge {
   forge: Forge;
   server: URL;
   project: string;
-  token: Token;
+  token: ForgeToken;
   /** The user asked for it, so there is no going on without it. */
   isWanted: boolean;
 }

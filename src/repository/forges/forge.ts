@@ -1,6 +1,6 @@
 import type { Ticket } from "../../domain/ticket.ts";
 import type { Issue, PullRequest } from "./records.ts";
-import type { Token, Transport } from "./transport.ts";
+import type { ForgeToken, Transport } from "./transport.ts";
 
 /** One project on a forge. Diffs are not asked of it: they come from git. */
 export interface ForgeClient {
@@ -21,13 +21,13 @@ export interface Forge {
   /** Variables that name the host of a server of one's own. */
   hostVariables: string[];
   /** `isNamed`: the user chose this server, so it may be sent a token that is not bound to a host. */
-  token(host: string, isNamed: boolean): Promise<Token | undefined>;
+  token(host: string, isNamed: boolean): Promise<ForgeToken | undefined>;
   /** How to get one. */
   help: string;
   open(server: URL, project: string, transport: Transport): ForgeClient;
 }
 
-export function tokenIn(...variables: string[]): Token | undefined {
+export function tokenIn(...variables: string[]): ForgeToken | undefined {
   const from = variables.find((name) => process.env[name]?.trim());
   return from === undefined ? undefined : { from, value: (process.env[from] as string).trim() };
 }

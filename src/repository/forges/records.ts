@@ -8,8 +8,8 @@ const Time = z.iso.datetime({ precision: 0 });
 export const Author = z.object({ login: z.string(), isBot: z.boolean() }).nullable();
 export type Author = z.infer<typeof Author>;
 
-export const Note = z.object({ id: z.string(), author: Author, body: z.string(), at: Time });
-export type Note = z.infer<typeof Note>;
+export const ForgeComment = z.object({ id: z.string(), author: Author, body: z.string(), at: Time });
+export type ForgeComment = z.infer<typeof ForgeComment>;
 
 /** A title and a body as they are now, and as they were. Both lists are oldest first. */
 const Post = z.object({
@@ -22,7 +22,7 @@ const Post = z.object({
   edits: z.array(z.object({ at: Time, editor: Author, body: z.string() })),
   /** When the body last changed, where the forge keeps no earlier text. */
   rewrittenAt: Time.optional(),
-  comments: z.array(Note),
+  comments: z.array(ForgeComment),
 });
 type Post = z.infer<typeof Post>;
 
@@ -39,7 +39,7 @@ export const Thread = z.object({
   /** The commit whose lines they are, where the forge has moved the thread along with later pushes. */
   linesAt: CommitId.optional(),
   hunk: z.string(),
-  notes: z.array(Note).min(1),
+  notes: z.array(ForgeComment).min(1),
 });
 export type Thread = z.infer<typeof Thread>;
 
@@ -55,7 +55,7 @@ export const PullRequest = Post.extend({
   labels: z.array(z.string()),
   /** Those that it ended with, oldest first. */
   commits: z.array(z.object({ id: CommitId, message: z.string(), at: Time, authoredAt: Time })),
-  reviews: z.array(Note.extend({ state: z.string(), commit: CommitId.nullable() })),
+  reviews: z.array(ForgeComment.extend({ state: z.string(), commit: CommitId.nullable() })),
   threads: z.array(Thread),
   /** GitHub tells only of the forced ones. */
   pushes: z.array(

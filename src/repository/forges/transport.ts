@@ -4,18 +4,18 @@ import { Fault, messageOf, UserError } from "../../domain/errors.ts";
 import type { Progress } from "../../domain/progress.ts";
 import { withoutSecrets } from "../../system/redact.ts";
 
-export interface Token {
+export interface ForgeToken {
   value: string;
   /** Where it was found, for messages. */
   from: string;
 }
 
-export interface Answer {
+export interface ForgeResponse {
   json: unknown;
   headers: Pick<Headers, "get">;
 }
 
-interface Reply extends Answer {
+interface Reply extends ForgeResponse {
   status: number;
   complaint: string;
 }
@@ -35,7 +35,7 @@ export class Transport {
 
   constructor(
     private readonly parts: {
-      token: Token;
+      token: ForgeToken;
       help: string;
       retries: number;
       progress: Progress;
@@ -46,7 +46,7 @@ export class Transport {
   async request(
     url: string,
     { body, retries = this.parts.retries }: { body?: unknown; retries?: number } = {},
-  ): Promise<Answer> {
+  ): Promise<ForgeResponse> {
     const { host } = new URL(url);
     const { signal, progress } = this.parts;
     for (let [failures, pauses] = [0, 0]; ; ) {

@@ -6,7 +6,7 @@ import { memoUnlessFailed } from "../../common/memo.ts";
 import { removeTree, scratch } from "../../system/scratch.ts";
 import { tryGit } from "../git.ts";
 import type { Repository } from "../repository.ts";
-import { largeFilePath, type Pointees, readLargeFile } from "./submodule-and-lfs-fetcher.ts";
+import { largeFilePath, readLargeFile, type SubmoduleAndLfsFetcher } from "./submodule-and-lfs-fetcher.ts";
 import type { Tree } from "./tree.ts";
 
 const POINTER = /^version https:\/\/git-lfs\.\S+\noid sha256:([0-9a-f]{64})\nsize (\d+)\n$/;
@@ -24,7 +24,7 @@ export class LargeFiles {
 
   constructor(
     private readonly clone: Repository,
-    private readonly pointees: Pointees,
+    private readonly fetcher: SubmoduleAndLfsFetcher,
   ) {}
 
   /** One that cannot be had stays a pointer. */
@@ -44,11 +44,11 @@ export class LargeFiles {
   }
 
   private async obtain(id: string, pointer: string): Promise<boolean> {
-    const { clone, pointees } = this;
+    const { clone, fetcher } = this;
     const file = largeFilePath(clone.gitDir, id);
     if (await readLargeFile(clone.gitDir, id)) return true;
     await removeTree(file);
-    const content = await pointees.largeFile(id, pointer);
+    const content = await fetcher.largeFile(id, pointer);
     if (hashBytes(content) !== id) return false;
     await using work = await scratch(clone.gitDir);
     await writeFile(join(work.path, id), content);

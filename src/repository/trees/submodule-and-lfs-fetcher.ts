@@ -14,7 +14,7 @@ export const Trail = z.array(z.object({ commit: CommitPrefix, name: z.string() }
 export type Trail = z.infer<typeof Trail>;
 
 /** Gets what a tree only points to. */
-export interface Pointees {
+export interface SubmoduleAndLfsFetcher {
   /** Puts the commit into the clone's `submoduleStore`, if it can be had. */
   bringSubmodule(commit: string, trail: Trail): Promise<void>;
   /** The content of a Git LFS pointer, if it can be had. The caller checks it. */
@@ -51,7 +51,7 @@ export async function submodulesIn(tree: Tree, { options }: Repository) {
 }
 
 /** From the user's own copy first, and then from where that came from. `location` is where the clone was made from. */
-export function ownPointees(clone: Repository, location: string): Pointees {
+export function localFetcher(clone: Repository, location: string): SubmoduleAndLfsFetcher {
   let found: Promise<Whence> | undefined;
   const origin = () => (found ??= whenceOf(location));
   return {

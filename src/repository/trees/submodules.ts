@@ -4,7 +4,7 @@ import { memoUnlessFailed } from "../../common/memo.ts";
 import { scratch } from "../../system/scratch.ts";
 import { git } from "../git.ts";
 import type { Repository } from "../repository.ts";
-import { type Pointees, submoduleStore, submodulesIn, type Trail } from "./submodule-and-lfs-fetcher.ts";
+import { type SubmoduleAndLfsFetcher, submoduleStore, submodulesIn, type Trail } from "./submodule-and-lfs-fetcher.ts";
 import type { Tree } from "./tree.ts";
 
 const DEEPEST = 4;
@@ -15,7 +15,7 @@ export class Submodules {
 
   constructor(
     private readonly clone: Repository,
-    private readonly pointees: Pointees,
+    private readonly fetcher: SubmoduleAndLfsFetcher,
   ) {}
 
   /** Addresses are read only from the commit `trusted`, since `tree` may be a submission's. One that cannot be had stays empty. */
@@ -40,7 +40,7 @@ export class Submodules {
   }
 
   private async obtain(store: Repository, commit: string, trail: Trail): Promise<boolean> {
-    if (!(await store.commit(commit))) await this.pointees.bringSubmodule(commit, trail);
+    if (!(await store.commit(commit))) await this.fetcher.bringSubmodule(commit, trail);
     return (await store.commit(commit)) !== undefined;
   }
 }

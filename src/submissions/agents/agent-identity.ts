@@ -3,7 +3,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import type { AgentParts } from "../../agents/agent.ts";
 import { hashData } from "../../common/hash.ts";
-import type { Bench } from "../../context/context.ts";
+import type { Context } from "../../context/context.ts";
 import { mountPath, privatePaths } from "../../context/mounts.ts";
 import type { Origin } from "../../domain/benchmark.ts";
 import type { AgentSpec } from "../../domain/run.ts";
@@ -20,17 +20,17 @@ export class AgentIdentities {
   private readonly identities = new Map<unknown, Identity>();
 
   constructor(
-    private readonly bench: Bench,
+    private readonly context: Context,
     origins: Origin[],
   ) {
-    const places = privatePaths(bench, origins).filter((path) => existsSync(path));
+    const places = privatePaths(context, origins).filter((path) => existsSync(path));
     this.hidden = places.map((path) => realpathSync(path));
-    this.hashes = new ContentHashes(join(bench.cache, "agent-hashes"), this.hidden, bench.signal);
+    this.hashes = new ContentHashes(join(context.cache, "agent-hashes"), this.hidden, context.signal);
   }
 
   /** The hash that stands for an agent's parts. The folders that the settings show to every workspace count too. */
   readonly identify = async (parts: AgentParts): Promise<string> => {
-    const shared = this.bench.settings.environment.mounts.map(mountPath).filter((path) => existsSync(path));
+    const shared = this.context.settings.environment.mounts.map(mountPath).filter((path) => existsSync(path));
     const packages = parts.installed.filter((path) => !this.isSourceUnderTest(path));
     const named = await Promise.all([...parts.scripts, ...parts.mounts].map((path) => this.hashes.of(path)));
     const unnamed = await Promise.all([...packages, ...shared].map((path) => this.hashes.of(path)));
@@ -43,8 +43,8 @@ export class AgentIdentities {
   /** The spec under which the store keeps this agent's attempts. */
   async asStored(spec: AgentSpec): Promise<AgentSpec> {
     const identity = this.identities.get(spec.options.content);
-    const hasStore = this.bench.benchmarkNames().length > 0;
-    return identity && hasStore ? withStoredIdentity(this.bench.store, spec, identity) : spec;
+    const hasStore = this.context.benchmarkNames().length > 0;
+    return identity && hasStore ? withStoredIdentity(this.context.store, spec, identity) : spec;
   }
 
   /** The user's environment may hold the repository itself as an editable install, which the agent does not see. */

@@ -1,12 +1,12 @@
-import type { Bench } from "../../context/context.ts";
+import type { Context } from "../../context/context.ts";
 import { resolveModel } from "../../context/models.ts";
-import type { MethodOptions } from "../../context/protocol.ts";
+import type { ProtocolOptions } from "../../context/protocol.ts";
 import { UserError } from "../../domain/errors.ts";
 import type { Judge } from "../../domain/run.ts";
 import type { Kind } from "../../kinds/kind.ts";
-import type { Method } from "../../settings/protocol.ts";
+import type { Protocol } from "../../settings/protocol.ts";
 
-export interface JudgeChoice extends MethodOptions {
+export interface JudgeChoice extends ProtocolOptions {
   /** A model. The default is `location` for reviews, and `overlap` for answers. Of several, the first is the report's. */
   judge?: string | string[] | undefined;
   /** Further measures, shown apart from the score: `bleu`, `rating`, `causes`. */
@@ -15,10 +15,10 @@ export interface JudgeChoice extends MethodOptions {
 
 /** The judge for each of these kinds that has one. */
 export async function chooseJudges(
-  bench: Bench,
+  context: Context,
   kinds: Kind[],
   { judge: given = [], measures = [] }: JudgeChoice,
-  method: Method,
+  method: Protocol,
 ): Promise<Map<string, Judge>> {
   const [name] = [given].flat();
   if ((name !== undefined || measures.length > 0) && !kinds.some((kind) => kind.judge)) {
@@ -31,7 +31,7 @@ export async function chooseJudges(
   const isModel =
     name !== undefined &&
     !kinds.some(({ graders }) => graders.some((grader) => grader.name === name && name !== "model"));
-  const model = isModel ? { name, spec: await resolveModel(bench, name) } : undefined;
+  const model = isModel ? { name, spec: await resolveModel(context, name) } : undefined;
   const plain = (judge: Judge): Judge => JSON.parse(JSON.stringify(judge));
   return new Map(
     kinds.flatMap((kind) => (kind.judge ? [[kind.name, plain(kind.judge({ model, measures, method }))] as const] : [])),

@@ -1,7 +1,7 @@
 import { type StoredRun, storedRuns, withoutJudges } from "../../benchmarks/stored-runs.ts";
 import { hashData } from "../../common/hash.ts";
 import { count } from "../../common/words.ts";
-import type { Bench } from "../../context/context.ts";
+import type { Context } from "../../context/context.ts";
 import { likelyModel } from "../../context/models.ts";
 import { type ModelSpec, modelName } from "../../domain/model.ts";
 import { named } from "../../domain/named.ts";
@@ -32,17 +32,17 @@ export interface CostEstimate {
 }
 
 export async function costEstimator(
-  bench: Bench,
+  context: Context,
   kind: string,
   tasks: Task[],
 ): Promise<(spec: AgentSpec) => CostEstimate> {
-  const prices = await Prices.load(bench.settings.prices);
-  const benchmarks = bench.benchmarkNames().map((name) => bench.benchmark(name));
+  const prices = await Prices.load(context.settings.prices);
+  const benchmarks = context.benchmarkNames().map((name) => context.benchmark(name));
   const earlier = benchmarks.flatMap((benchmark) =>
-    benchmark.kind === kind ? withoutJudges(storedRuns(bench, benchmark)) : [],
+    benchmark.kind === kind ? withoutJudges(storedRuns(context, benchmark)) : [],
   );
   return (spec) => {
-    const estimate = estimateWithDrafts(bench, prices, spec, tasks, earlier);
+    const estimate = estimateWithDrafts(context, prices, spec, tasks, earlier);
     const own = earlier.flatMap(({ run, attempts }) => (hashData(run.spec) === hashData(spec) ? attempts : []));
     const cut = Math.max(0, ...own.map(({ error }) => (error?.code === BUDGET_SPENT ? (error.spent ?? 0) : 0)));
     if (own.some(({ work }) => work) || cut <= (estimate.costPerAttempt ?? 0)) return estimate;
@@ -51,10 +51,10 @@ export async function costEstimator(
 }
 
 /** The cost of some calls to a model, each taken by itself. Null where its price is unknown. */
-export async function costOfCalls(bench: Bench, model: ModelSpec, list: Calls[]): Promise<number | null> {
-  const prices = await Prices.load(bench.settings.prices);
+export async function costOfCalls(context: Context, model: ModelSpec, list: Calls[]): Promise<number | null> {
+  const prices = await Prices.load(context.settings.prices);
   const costs = list.map(({ calls, ...tokens }) => {
-    const { cost, standIn = null } = prices.charge(likelyModel(bench, model), scaled(tokens, 1 / calls));
+    const { cost, standIn = null } = prices.charge(likelyModel(context, model), scaled(tokens, 1 / calls));
     const each = cost ?? standIn;
     return { cost: each === null ? null : each * calls };
   });
@@ -63,7 +63,7 @@ export async function costOfCalls(bench: Bench, model: ModelSpec, list: Calls[])
 
 /** An agent's own attempts have the cost of their drafts in them. Until it has any, each draft is estimated too. */
 function estimateWithDrafts(
-  bench: Bench,
+  context: Context,
   prices: Prices,
   spec: AgentSpec,
   tasks: Task[],
@@ -73,10 +73,10 @@ function estimateWithDrafts(
   const own = earlier.filter(
     ({ run, attempts }) => hashData(run.spec) === hashData(spec) && attempts.some(({ work }) => work),
   );
-  if (drafts === 0 || own.length > 0) return estimateCost(bench, prices, spec, tasks, drafts > 0 ? own : earlier);
-  const merging = estimateCost(bench, prices, spec, tasks, []);
+  if (drafts === 0 || own.length > 0) return estimateCost(context, prices, spec, tasks, drafts > 0 ? own : earlier);
+  const merging = estimateCost(context, prices, spec, tasks, []);
   const parts = Array.from({ length: drafts }, (_, index) =>
-    estimateCost(bench, prices, from[index % from.length] as AgentSpec, tasks, earlier),
+    estimateCost(context, prices, from[index % from.length] as AgentSpec, tasks, earlier),
   );
   return {
     costPerAttempt: sumCosts([merging, ...parts].map(({ costPerAttempt }) => ({ cost: costPerAttempt }))),
@@ -86,7 +86,7 @@ function estimateWithDrafts(
 
 /** From the agent's own attempts, else from the tokens that its scaffold took with another model, else from a guess. */
 function estimateCost(
-  bench: Bench,
+  context: Context,
   prices: Prices,
   spec: AgentSpec,
   tasks: Task[],
@@ -104,7 +104,7 @@ function estimateCost(
   const name = modelName(spec.model);
   const same = measured((other) => hashData(other) === hashData(spec));
   const own = same.length > 0 ? same : measured(({ model }) => model !== undefined && modelName(model) === name);
-  const paid = own.flat().map((usage) => repriced(usage, bench.settings.prices));
+  const paid = own.flat().map((usage) => repriced(usage, context.settings.prices));
   if (own.length > 0 && paid.every(({ cost, standIn }) => cost !== null || standIn !== undefined)) {
     const caveat = sumCosts(paid) === null ? ", at a stand-in price" : "";
     return {
@@ -113,14 +113,14 @@ function estimateCost(
     };
   }
 
-  const scaffold = named(bench.parts.scaffolds, spec.scaffold, "agent");
+  const scaffold = named(context.parts.scaffolds, spec.scaffold, "agent");
   const others = measured(() => true);
   const assumed = tasks.map(({ brief }) => scaffold.typicalTokens?.(brief) ?? TYPICAL);
   const sample = others.length > 0 ? others.flat() : assumed;
   const attempts = others.length || assumed.length;
   const tokens = sumTokens(sample);
   const calls = sumCalls(sample) || 1;
-  const model = likelyModel(bench, spec.model);
+  const model = likelyModel(context, spec.model);
   // Call by call, since some prices rise with the length of one request.
   const { cost, standIn = null } = prices.charge(model, scaled(tokens, 1 / calls));
   const perCall = cost ?? standIn;

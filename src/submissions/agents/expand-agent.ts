@@ -1,6 +1,6 @@
 import type { Scaffold } from "../../agents/agent.ts";
 import { didYouMean } from "../../common/suggest.ts";
-import type { Bench } from "../../context/context.ts";
+import type { Context } from "../../context/context.ts";
 import { UserError } from "../../domain/errors.ts";
 import { CONTROLS } from "../../domain/run.ts";
 import { isModelName } from "../../models/parse-model.ts";
@@ -8,7 +8,7 @@ import { PROVIDERS } from "../../models/providers.ts";
 import type { AgentSettings } from "../../settings/settings.ts";
 
 /** One cell of the matrix that an `--agent` stands for. */
-export interface Cell {
+export interface AgentVariant {
   label: string;
   scaffold: Scaffold;
   argument: string;
@@ -20,7 +20,7 @@ export interface Cell {
 }
 
 /** Reads `SCAFFOLD[:ARGUMENT]`, a model, or `NAME[:MODEL]` from the settings. `models` go to an agent that has none. */
-export function expandAgent({ settings, parts }: Bench, agent: string, models: string[]): Cell[] {
+export function expandAgent({ settings, parts }: Context, agent: string, models: string[]): AgentVariant[] {
   const isNamed = (name: string) => Object.hasOwn(settings.agents, name);
   const scaffoldOf = (name: string) => parts.scaffolds.find((one) => one.name === name || one.aliases?.includes(name));
   let [, name = "", rest = ""] = isNamed(agent) ? ["", agent] : (/^([^:]*)(?::(.*))?$/s.exec(agent) ?? []);

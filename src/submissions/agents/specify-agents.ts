@@ -1,4 +1,4 @@
-import type { Bench } from "../../context/context.ts";
+import type { Context } from "../../context/context.ts";
 import { resolveModel } from "../../context/models.ts";
 import { checkMounts } from "../../context/mounts.ts";
 import type { Origin } from "../../domain/benchmark.ts";
@@ -7,9 +7,9 @@ import { type ModelSpec, modelName } from "../../domain/model.ts";
 import { AgentSpec, isControl } from "../../domain/run.ts";
 import { parseHost } from "../../models/gateway/hosts.ts";
 import { findProvider } from "../../models/providers.ts";
-import type { Method } from "../../settings/protocol.ts";
+import type { Protocol } from "../../settings/protocol.ts";
 import { AgentIdentities } from "./agent-identity.ts";
-import { type Cell, expandAgent } from "./expand-agent.ts";
+import { type AgentVariant, expandAgent } from "./expand-agent.ts";
 import { readLaidFiles } from "./read-laid-files.ts";
 
 const MOST_DRAFTS = 100;
@@ -31,27 +31,31 @@ export interface AgentChoice {
   drafters?: string[] | undefined;
 }
 
-type Choice = AgentChoice & { method: Method };
+type Choice = AgentChoice & { method: Protocol };
 
 /** What each agent that the user asked for is, by the name that it is reported under. */
-export async function specifyAgents(bench: Bench, choice: Choice, origins: Origin[]): Promise<Map<string, AgentSpec>> {
+export async function specifyAgents(
+  context: Context,
+  choice: Choice,
+  origins: Origin[],
+): Promise<Map<string, AgentSpec>> {
   const { agents = [], models = [] } = choice;
   if (agents.length + models.length === 0)
     throw new UserError("no-agent", "No agent is named.", "Name one with --agent.");
   const specs = new Map<string, AgentSpec>();
-  const identities = new AgentIdentities(bench, origins);
+  const identities = new AgentIdentities(context, origins);
   let areModelsUsed = agents.length === 0;
   for (const agent of agents.length > 0 ? agents : models.map((model) => `model:${model}`)) {
     if (isControl(agent)) {
       specs.set(agent, { scaffold: agent, options: {} });
       continue;
     }
-    const cells = expandAgent(bench, agent, models);
+    const cells = expandAgent(context, agent, models);
     if (
-      bench.parts.scaffolds.some(({ name }) => name === agent) &&
+      context.parts.scaffolds.some(({ name }) => name === agent) &&
       cells.some(({ scaffold }) => scaffold.name !== agent)
     ) {
-      bench.progress({
+      context.progress({
         type: "note",
         text: `"${agent}" is the agent of that name in the settings, and not the built-in one.`,
       });
@@ -59,14 +63,14 @@ export async function specifyAgents(bench: Bench, choice: Choice, origins: Origi
     const misfits: string[] = [];
     for (const cell of cells) {
       areModelsUsed ||= cell.isFilledIn;
-      const model = await modelOf(bench, cell);
+      const model = await modelOf(context, cell);
       // Only a provider's API can be put behind the gateway.
       const accepts = cell.scaffold.models?.accepts ?? (({ provider }) => findProvider(provider) !== undefined);
       if (model && !accepts(model)) misfits.push(`${cell.scaffold.name} cannot run ${modelName(model)}.`);
       else {
-        const spec = await specify(bench, cell, model, { ...choice, identities }, origins);
+        const spec = await specify(context, cell, model, { ...choice, identities }, origins);
         const variants = cell.scaffold.drafts
-          ? await withDrafts(bench, cell, spec, choice, origins)
+          ? await withDrafts(context, cell, spec, choice, origins)
           : (cell.scaffold.variants?.(choice.method) ?? [{ label: "", options: {} }]).map(
               ({ label, options }) =>
                 [
@@ -84,7 +88,7 @@ export async function specifyAgents(bench: Bench, choice: Choice, origins: Origi
         "docs/agents.md says which models each agent takes. loop takes all.",
       );
     }
-    for (const misfit of misfits) bench.progress({ type: "note", text: `Left out: ${misfit}` });
+    for (const misfit of misfits) context.progress({ type: "note", text: `Left out: ${misfit}` });
   }
   if (models.length > 0 && !areModelsUsed) {
     throw new UserError(
@@ -105,8 +109,8 @@ export async function specifyAgents(bench: Bench, choice: Choice, origins: Origi
 
 /** One agent for each number of drafts. Those that the flags shape are told apart by their names. */
 async function withDrafts(
-  bench: Bench,
-  { label, scaffold, own, model }: Cell,
+  context: Context,
+  { label, scaffold, own, model }: AgentVariant,
   spec: AgentSpec,
   choice: Choice,
   origins: Origin[],
@@ -124,7 +128,7 @@ async function withDrafts(
   const unfit = agents.find(
     (agent) =>
       isControl(agent) ||
-      expandAgent(bench, agent, []).some((cell) => cell.scaffold.drafts || cell.scaffold.needs === "key"),
+      expandAgent(context, agent, []).some((cell) => cell.scaffold.drafts || cell.scaffold.needs === "key"),
   );
   if (unfit)
     throw new UserError(
@@ -134,7 +138,7 @@ async function withDrafts(
     );
   const from = [
     ...(
-      await specifyAgents(bench, { ...choice, agents, models: [], drafts: undefined, drafters: undefined }, origins)
+      await specifyAgents(context, { ...choice, agents, models: [], drafts: undefined, drafters: undefined }, origins)
     ).values(),
   ];
   return counts.map((count) => {
@@ -144,17 +148,20 @@ async function withDrafts(
   });
 }
 
-async function modelOf(bench: Bench, { model, scaffold: { name, models } }: Cell): Promise<ModelSpec | undefined> {
+async function modelOf(
+  context: Context,
+  { model, scaffold: { name, models } }: AgentVariant,
+): Promise<ModelSpec | undefined> {
   if (model === undefined && !models) return undefined;
   if (model === undefined && !models?.vendor) {
     throw new UserError("no-model", `${name} needs a model.`, `Write ${name}:PROVIDER/ID, or add --model.`);
   }
-  return resolveModel(bench, model ?? "", models?.vendor);
+  return resolveModel(context, model ?? "", models?.vendor);
 }
 
 async function specify(
-  bench: Bench,
-  { label, scaffold, argument, own }: Cell,
+  context: Context,
+  { label, scaffold, argument, own }: AgentVariant,
   model: ModelSpec | undefined,
   { mounts = [], env = [], hosts = [], method, identities }: Choice & { identities: AgentIdentities },
   origins: Origin[],
@@ -173,11 +180,11 @@ async function specify(
 
   const specified = await scaffold.specify({
     ...{ argument, model, args, program, login, method },
-    mounts: checkMounts(bench, origins, [...mounts, ...(own?.mounts ?? [])]),
+    mounts: checkMounts(context, origins, [...mounts, ...(own?.mounts ?? [])]),
     env: [...env, ...(own?.env ?? [])],
     identify: identities.identify,
   });
-  const { steps = specified.allowance?.steps ?? scaffold.steps, dollars } = bench.settings.limits;
+  const { steps = specified.allowance?.steps ?? scaffold.steps, dollars } = context.settings.limits;
   const allowed = [...new Set([...hosts, ...(own?.hosts ?? [])].map(parseHost))].sort();
   const spec = {
     scaffold: scaffold.name,

@@ -1,7 +1,7 @@
 import { currentRuns, withoutJudges } from "../../benchmarks/stored-runs.ts";
 import { hashData } from "../../common/hash.ts";
 import { count, some } from "../../common/words.ts";
-import type { Bench } from "../../context/context.ts";
+import type { Context } from "../../context/context.ts";
 import type { Benchmark } from "../../domain/benchmark.ts";
 import { UserError } from "../../domain/errors.ts";
 import type { Run } from "../../domain/run.ts";
@@ -20,7 +20,7 @@ const FORMATS: PredictionFormat[] = [sweBenchPredictions, generation, sweQaAnswe
 
 /** What is graded, and the part of a run that all its entrants share. */
 export interface Given {
-  bench: Bench;
+  context: Context;
   benchmark: Benchmark;
   kind: Kind;
   tasks: Task[];
@@ -30,7 +30,7 @@ export interface Given {
 }
 
 export async function predictionEntrants(given: Given, file: string): Promise<Entrant[]> {
-  const { bench, benchmark, kind, tasks, shared } = given;
+  const { context, benchmark, kind, tasks, shared } = given;
   const format = FORMATS.find((one) => one.kind === kind.name);
   if (!format)
     throw new UserError(
@@ -50,19 +50,19 @@ export async function predictionEntrants(given: Given, file: string): Promise<En
   return read
     .filter(({ answers }) => [...answers.keys()].some((id) => known.has(id)))
     .map(({ model, answers, parts: filed = [], warning }): Entrant => {
-      if (warning) bench.progress({ type: "note", text: warning });
+      if (warning) context.progress({ type: "note", text: warning });
       const answered = benchmark.tasks.filter(({ id }) => answers.has(id));
       const parts = new Set([...filed, ...answered.map((task) => format.partOf?.(task))]);
       const passesOver = (task: Task) => !parts.has(format.partOf?.(task));
       const absent = [...new Set(tasks.filter(passesOver).flatMap((task) => format.partOf?.(task) ?? []))];
       if (absent.length > 0)
-        bench.progress({
+        context.progress({
           type: "note",
           text: `${model} has nothing for ${some(absent)}, which are left out of its score.`,
         });
       const missing = tasks.filter((task) => !answers.has(task.id) && !passesOver(task)).length;
       const text = `${model} has no prediction for ${count(missing, "task")}, which ${format.missing}. --ids grades a part.`;
-      if (missing > 0) bench.progress({ type: "note", text });
+      if (missing > 0) context.progress({ type: "note", text });
       return {
         // Another file is another run, so that no score is made of two.
         run: {
@@ -78,7 +78,7 @@ export async function predictionEntrants(given: Given, file: string): Promise<En
           return givenWork(
             await kind.collect(
               { edits: Buffer.from(edits), reply, ending: { how: answer === null ? "failed" : "finished" } },
-              bench.store.blobs,
+              context.store.blobs,
             ),
           );
         },
@@ -88,7 +88,7 @@ export async function predictionEntrants(given: Given, file: string): Promise<En
 
 /** Verdicts that SWR-Bench's own judge gave. A task that it left out is passed over, since the file does not say why. */
 export async function evaluationEntrant(given: Given, file: string, paper: boolean): Promise<Entrant> {
-  const { bench, kind, tasks, shared } = given;
+  const { context, kind, tasks, shared } = given;
   if (kind.name !== generation.kind)
     throw new UserError("wrong-kind", "An evaluation file is for review tasks.", "Name a review benchmark.");
   const read = await readEvaluation(file);
@@ -106,7 +106,7 @@ export async function evaluationEntrant(given: Given, file: string, paper: boole
     );
   const missing = tasks.filter(({ id }) => !details.has(id)).length;
   if (missing > 0)
-    bench.progress({
+    context.progress({
       type: "note",
       text: `${file} has no verdict on ${count(missing, "task")}, which are left out of its score.`,
     });
@@ -131,13 +131,13 @@ export async function evaluationEntrant(given: Given, file: string, paper: boole
 
 /** The stored work of the report's runs, to put before another judge. */
 export function storedEntrants(
-  { bench, benchmark, shared }: Given,
+  { context, benchmark, shared }: Given,
   agents: string[] | undefined,
 ): { entrants: Entrant[]; attempts: number } {
   const hasWork = ({ run, attempts }: ReturnType<typeof currentRuns>[number]) =>
     // An evaluation file need not hold the reviews themselves.
     run.spec.scaffold !== "evaluation" && attempts.some(({ work }) => work);
-  const all = withoutJudges(currentRuns(bench, benchmark)).filter(hasWork);
+  const all = withoutJudges(currentRuns(context, benchmark)).filter(hasWork);
   const unknown = agents?.find((agent) => !all.some(({ run }) => run.agent === agent));
   if (all.length === 0 || unknown) {
     const next =
@@ -170,7 +170,7 @@ export function storedEntrants(
   };
 }
 
-export function knownIds({ bench, benchmark: { name, tasks } }: Given, file: string, ids: string[]): Set<string> {
+export function knownIds({ context, benchmark: { name, tasks } }: Given, file: string, ids: string[]): Set<string> {
   const known = new Set(tasks.map(({ id }) => id));
   const unknown = [...new Set(ids)].filter((id) => !known.has(id));
   if (!ids.some((id) => known.has(id))) {
@@ -181,6 +181,6 @@ export function knownIds({ bench, benchmark: { name, tasks } }: Given, file: str
     );
   }
   if (unknown.length > 0)
-    bench.progress({ type: "note", text: `Left out, since "${name}" has no such task: ${some(unknown, 20)}.` });
+    context.progress({ type: "note", text: `Left out, since "${name}" has no such task: ${some(unknown, 20)}.` });
   return known;
 }

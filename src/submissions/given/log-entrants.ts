@@ -20,7 +20,7 @@ import { type Given, knownIds } from "./given-entrants.ts";
 
 /** A run for each folder of instances under `root`. A task without a log is passed over, since nothing says why. */
 export async function logEntrants(given: Given, root: string): Promise<Entrant[]> {
-  const { bench, benchmark, tasks, shared } = given;
+  const { context, benchmark, tasks, shared } = given;
   if (tasks.some(({ grader }) => grader !== OFFICIAL))
     throw new UserError(
       "wrong-kind",
@@ -47,14 +47,14 @@ export async function logEntrants(given: Given, root: string): Promise<Entrant[]
   if (given.name && runs.length > 1)
     throw new UserError("wrong-usage", `${root} holds several runs.`, "Leave out --name.");
 
-  const { blobs } = bench.store;
+  const { blobs } = context.store;
   const entrants = runs.map(async ([parent, own]): Promise<Entrant> => {
     await refuseOtherSet(given, parent);
     const isTwin = runs.some(([other]) => other !== parent && basename(other) === basename(parent));
     const agent = given.name ?? (isTwin ? relative(root, parent) : basename(parent));
     const lacking = tasks.length - own.length;
     const text = `${agent} has no log for ${count(lacking, "task")}. The harness writes none for an empty patch, so also read the score over all tasks.`;
-    if (lacking > 0) bench.progress({ type: "note", text });
+    if (lacking > 0) context.progress({ type: "note", text });
     const folderOf = ({ id }: Task) => join(parent, id);
     const stamps = folders
       .filter((folder) => dirname(folder) === parent)

@@ -15,14 +15,14 @@ export const GRADLE_FILES = [
   "**/{buildSrc,build-logic}",
 ];
 
-export type Tool = "maven" | "gradle";
+export type BuildTool = "maven" | "gradle";
 
 export function withoutComments(xml: string): string {
   return xml.replace(/<!--[\s\S]*?-->/g, "");
 }
 
 /** The module of a file, and the build that it is part of. Where a project has both, Maven's is taken. */
-export async function buildOf(tree: Tree, file: string): Promise<(Home & { tool: Tool }) | undefined> {
+export async function buildOf(tree: Tree, file: string): Promise<(Home & { tool: BuildTool }) | undefined> {
   // A build inside `src` is a test's input.
   const outside = file.replace(/(^|\/)src\/(main|test|it)\/.*/, "$1_");
   const [folder] = foldersWith(tree, outside, [POM, ...GRADLE_BUILDS, ...GRADLE_SETTINGS]);

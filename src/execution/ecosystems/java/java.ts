@@ -11,9 +11,9 @@ import { entriesOf } from "../../../system/host-paths.ts";
 import { fillOnce } from "../../../system/scratch.ts";
 import { OutwardLinks } from "../../installs/outward-links.ts";
 import { gradleRegistries, mavenRegistries } from "../../installs/registries.ts";
-import type { Ecosystem, InstallSite, Plan } from "../ecosystem.ts";
+import type { Ecosystem, InstallPlan, InstallSite } from "../ecosystem.ts";
 import { RELEASE_LINE, type Toolchain, Toolchains } from "../toolchains.ts";
-import { buildOf, GRADLE_FILES, POM, type Tool, withoutComments } from "./builds.ts";
+import { type BuildTool, buildOf, GRADLE_FILES, POM, withoutComments } from "./builds.ts";
 import { FIRST_TIER, gradleFlags, installGradle } from "./gradle.ts";
 import { compiledFolders, installMaven, laterJars, MAVEN_FLAGS, xmlText } from "./maven.ts";
 import { pom, withoutStrictWarnings } from "./pom.ts";
@@ -101,7 +101,7 @@ export function javaEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
     return { prefix, program: join(prefix, "bin", program) };
   };
 
-  const install = async ({ toolchain, details: given }: Plan, site: InstallSite) => {
+  const install = async ({ toolchain, details: given }: InstallPlan, site: InstallSite) => {
     const details = Details.parse(given);
     const env = await variablesOf(await jdks.get(toolchain), site);
     const owner = `-${site.repository}`;
@@ -130,7 +130,7 @@ export function javaEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
     homeOf: buildOf,
 
     async plans({ tree, base, folders: modules, date, settings }) {
-      const tool: Tool = tree.has(POM) ? "maven" : "gradle";
+      const tool: BuildTool = tree.has(POM) ? "maven" : "gradle";
       const [texts, earlier] = [await buildTexts(tree, tool), await buildTexts(base, tool)];
       const withBase = earlier.length > 0 && hashData(texts) !== hashData(earlier);
       const levels = texts
@@ -222,7 +222,7 @@ function jdkFolder({ prefix }: Toolchain): string {
 }
 
 /** The files that say what a build depends on, less the number of the project's next release. */
-async function buildTexts(tree: Tree, tool: Tool): Promise<string[]> {
+async function buildTexts(tree: Tree, tool: BuildTool): Promise<string[]> {
   const isPart = globMatcher(tool === "maven" ? [`**/${POM}`, ".mvn/*.{xml,config}"] : GRADLE_FILES);
   const texts = await tree.texts(
     tree.paths.filter((path) => isPart(path) && !/(^|\/)src\/(test|it)\/|\.jar$/.test(path)),

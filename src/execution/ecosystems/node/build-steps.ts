@@ -1,7 +1,7 @@
 import { inFolder, pathsIn } from "../../../common/folders.ts";
 import { shellWord } from "../../../common/words.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
-import { type Table, tableAt, textAt } from "../../project-files/config-files.ts";
+import { type ConfigTable, tableAt, textAt } from "../../project-files/config-files.ts";
 import { readManifest } from "./manifest.ts";
 import { type Member, neededMembers } from "./workspaces.ts";
 
@@ -37,7 +37,7 @@ export async function buildSteps(tree: Tree, changedSource: string[], folders: s
   return [...new Set(steps.flat())];
 }
 
-async function stepsOf(tree: Tree, manifest: Table, changedSource: string[]): Promise<Step[]> {
+async function stepsOf(tree: Tree, manifest: ConfigTable, changedSource: string[]): Promise<Step[]> {
   const steps = await scriptSteps(tree, manifest, changedSource);
   const script = (name: string) => textAt(manifest, "scripts", name) ?? "";
   if (tree.has("binding.gyp")) {
@@ -59,7 +59,7 @@ async function onlyChecksTypes(command: string, tree: Tree): Promise<boolean> {
   return /^[^/\n]*"noEmit"\s*:\s*true/m.test(config) && !/--noEmit[ =]false|\s(-b|--build)\b/.test(command);
 }
 
-async function scriptSteps(tree: Tree, manifest: Table, changedSource: string[]): Promise<Step[]> {
+async function scriptSteps(tree: Tree, manifest: ConfigTable, changedSource: string[]): Promise<Step[]> {
   const script = (name: string) => textAt(manifest, "scripts", name) ?? "";
   // What `npm test` itself does before its last command, less the linters.
   const leading = [...script("pretest").split("&&"), ...script("test").split("&&").slice(0, -1)];
@@ -79,7 +79,7 @@ async function scriptSteps(tree: Tree, manifest: Table, changedSource: string[])
   return code.some(isOutput) ? [`npm run ${name}`, null] : [null, `npm run ${name}`];
 }
 
-function buildScript(manifest: Table): string | undefined {
+function buildScript(manifest: ConfigTable): string | undefined {
   const scripts = tableAt(manifest, "scripts");
   return ["build", "compile", "prepare", "prepack"].find(
     (name) => name in scripts && (!name.startsWith("pre") || BUILDS.test(`${scripts[name]}`)),

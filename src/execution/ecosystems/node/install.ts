@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { z } from "zod";
 import { removeTree } from "../../../system/scratch.ts";
 import type { Credentials } from "../../installs/user-settings.ts";
-import { readJson, type Table, tableAt, textAt, valueAt } from "../../project-files/config-files.ts";
+import { type ConfigTable, readJson, tableAt, textAt, valueAt } from "../../project-files/config-files.ts";
 import type { InstallSite, Resolution } from "../ecosystem.ts";
 import { type Toolchain, toolchainMounts } from "../toolchains.ts";
 import { harvest } from "./harvest.ts";
@@ -198,7 +198,7 @@ export class NodeInstall {
   }
 
   /** Takes out of the checkout's manifests what would build the project or demand another package manager. */
-  private async prepareManifests(packages: string[]): Promise<Table> {
+  private async prepareManifests(packages: string[]): Promise<ConfigTable> {
     const { tree, checkout } = this.site;
     const root = await readManifest(tree);
     const isMonorepo = "workspaces" in root || tree.has("pnpm-workspace.yaml");

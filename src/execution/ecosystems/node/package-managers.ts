@@ -7,7 +7,7 @@ import { findProgram } from "../../../system/find-program.ts";
 import { fillOnce } from "../../../system/scratch.ts";
 import type { Installer } from "../../installs/installer.ts";
 import { programMounts } from "../../installs/programs.ts";
-import { type Table, textAt } from "../../project-files/config-files.ts";
+import { type ConfigTable, textAt } from "../../project-files/config-files.ts";
 
 /** `line` is the major version. The latest release of it reads the same lock files, and runs on newer Nodes. */
 export const Manager = z.object({
@@ -20,7 +20,11 @@ export type Manager = z.infer<typeof Manager>;
 const LOCK_FILES = { pnpm: "pnpm-lock.yaml", yarn: "yarn.lock", npm: "package-lock.json" };
 
 /** The settings decide, then the lock file that the manifest's own choice writes, then any lock file. */
-export async function detectManager(tree: Tree, manifest: Table, preferred: string | undefined): Promise<Manager> {
+export async function detectManager(
+  tree: Tree,
+  manifest: ConfigTable,
+  preferred: string | undefined,
+): Promise<Manager> {
   const [, declared, version] = /^(\w+)@\D*(\d+)/.exec(textAt(manifest, "packageManager") ?? "") ?? [];
   const names = ["pnpm", "yarn", "npm"] as const;
   const locked = names.filter((one) => tree.has(LOCK_FILES[one]));

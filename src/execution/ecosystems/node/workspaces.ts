@@ -2,7 +2,7 @@ import picomatch from "picomatch";
 import { parse } from "yaml";
 import { folderOf, fromFolder, inFolder } from "../../../common/folders.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
-import { readJson, type Table, tableAt, textAt, textsAt } from "../../project-files/config-files.ts";
+import { type ConfigTable, readJson, tableAt, textAt, textsAt } from "../../project-files/config-files.ts";
 import type { Home } from "../ecosystem.ts";
 import { foldersWith, isAmongTests } from "../manifests.ts";
 import { declaredDependencies, readManifest } from "./manifest.ts";
@@ -14,7 +14,7 @@ const RUNNER_CONFIG = /^((jest|vitest)\.config\.\w+|\.mocharc(\.\w+)?)$/;
 export interface Member {
   folder: string;
   name: string | undefined;
-  manifest: Table;
+  manifest: ConfigTable;
 }
 
 const known = new WeakMap<Tree, Promise<Member[]>>();
@@ -59,7 +59,7 @@ function readYaml(text: string): unknown {
 export async function neededMembers(tree: Tree, folders: string[]): Promise<Member[]> {
   const members = await membersOf(tree);
   const [seen, ordered] = [new Set<Member>(), [] as Member[]];
-  const visit = (manifest: Table) => {
+  const visit = (manifest: ConfigTable) => {
     const names = { ...tableAt(manifest, "peerDependencies"), ...declaredDependencies(manifest) };
     for (const member of members) if (member.name && member.name in names) add(member);
   };

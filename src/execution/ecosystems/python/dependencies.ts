@@ -1,8 +1,16 @@
-import { listAt, readToml, type Table, tableAt, textAt, textsAt, valueAt } from "../../project-files/config-files.ts";
+import {
+  type ConfigTable,
+  listAt,
+  readToml,
+  tableAt,
+  textAt,
+  textsAt,
+  valueAt,
+} from "../../project-files/config-files.ts";
 import { lockedVersions } from "./locks.ts";
-import { type Project, readProject } from "./project.ts";
+import { type PythonProject, readProject } from "./project.ts";
 import { normalName, poetrySpecifier } from "./requirement.ts";
-import { addFile, addLines, nothingWanted, type Wanted } from "./requirements-file.ts";
+import { addFile, addLines, nothingWanted, type Requirements } from "./requirements-file.ts";
 import { uvWorkspaceOf } from "./siblings.ts";
 import { readTox } from "./tox.ts";
 
@@ -24,7 +32,7 @@ const PLUGINS: [RegExp, string][] = [
  * What running the tests takes. Lists that are named for tests are preferred; those for development, which are larger
  * and break more often, count when there are none or when `broad` is set.
  */
-export async function wantedForTests(project: Project, broad: boolean): Promise<Wanted> {
+export async function wantedForTests(project: PythonProject, broad: boolean): Promise<Requirements> {
   const { tree, pyproject } = project;
   const wanted = nothingWanted();
   const tox = await readTox(project);
@@ -65,17 +73,17 @@ export async function wantedForTests(project: Project, broad: boolean): Promise<
 }
 
 /** What the project's own code needs, as far as that can be told without running a setup script. */
-export function runtimeRequirements(project: Project): string[] {
+export function runtimeRequirements(project: PythonProject): string[] {
   return [...declaredInPyproject(project.pyproject), ...setuptoolsList(project, "install_requires")];
 }
 
 /** The registries that uv is told of, beside the usual one. One that is kept for named packages is not asked for others. */
-function indexesOf(pyproject: Table): string[] {
+function indexesOf(pyproject: ConfigTable): string[] {
   const indexes = listAt(pyproject, "tool", "uv", "index").filter((index) => !valueAt(index, "explicit"));
   return indexes.flatMap((index) => textsAt(index, "url").map((url) => `--extra-index-url ${url}`));
 }
 
-function declaredInPyproject(pyproject: Table): string[] {
+function declaredInPyproject(pyproject: ConfigTable): string[] {
   return [
     ...textsAt(pyproject, "project", "dependencies"),
     ...poetryStyle(tableAt(pyproject, "tool", "poetry", "dependencies")),
@@ -83,7 +91,7 @@ function declaredInPyproject(pyproject: Table): string[] {
 }
 
 /** A list in `setup.cfg`, or a literal one in `setup.py`. */
-function setuptoolsList({ setupCfg, setupPy }: Project, name: string): string[] {
+function setuptoolsList({ setupCfg, setupPy }: PythonProject, name: string): string[] {
   const list = new RegExp(`${name}\\s*=\\s*\\[((?:[^\\]"']|"[^"]*"|'[^']*')*)\\]`);
   const literal = list.exec(setupPy.replace(/(^|\s)#.*/g, ""))?.[1] ?? "";
   const inScript = [...literal.matchAll(/(["'])(.+?)\1/g)].map(([, , line = ""]) => line);
@@ -92,9 +100,9 @@ function setuptoolsList({ setupCfg, setupPy }: Project, name: string): string[] 
   );
 }
 
-async function addNamedLists(wanted: Wanted, project: Project, pattern: RegExp): Promise<void> {
+async function addNamedLists(wanted: Requirements, project: PythonProject, pattern: RegExp): Promise<void> {
   const { tree, pyproject, setupCfg, setupPy } = project;
-  const matching = (table: Table) => Object.keys(table).filter((name) => pattern.test(normalName(name)));
+  const matching = (table: ConfigTable) => Object.keys(table).filter((name) => pattern.test(normalName(name)));
   const tool = (...path: string[]) => tableAt(pyproject, "tool", ...path);
 
   const extrasInScript = /extras_require/i.test(setupPy) ? [...setupPy.matchAll(/["']([\w-]+)["']\]?\s*[:=]/g)] : [];
@@ -135,7 +143,7 @@ function purposeOf(path: string): string {
   );
 }
 
-function dependencyGroup(pyproject: Table, name: string, within: string[] = []): string[] {
+function dependencyGroup(pyproject: ConfigTable, name: string, within: string[] = []): string[] {
   if (within.includes(name)) return [];
   return listAt(pyproject, "dependency-groups", name).flatMap((item) =>
     typeof item === "string"
@@ -145,7 +153,7 @@ function dependencyGroup(pyproject: Table, name: string, within: string[] = []):
 }
 
 /** A table of names and constraints, as Poetry and Pipenv write it. */
-function poetryStyle(table: Table): string[] {
+function poetryStyle(table: ConfigTable): string[] {
   return Object.entries(table).flatMap(([name, entry]) => {
     if (name === "python" || valueAt(entry, "optional") || valueAt(entry, "git")) return [];
     if (valueAt(entry, "path")) return [`${name} @ file:${textAt(entry, "path")}`];

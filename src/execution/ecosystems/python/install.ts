@@ -11,7 +11,7 @@ import { type Toolchain, toolchainMounts } from "../toolchains.ts";
 import { runtimeRequirements } from "./dependencies.ts";
 import { minorOf } from "./interpreters.ts";
 import { type PackageManager, packageManager, pipInNewVenv, type Request } from "./package-manager.ts";
-import { type Project, readProject } from "./project.ts";
+import { type PythonProject, readProject } from "./project.ts";
 import { fromIndex, loosened, normalName, requiredExtras, requiredName } from "./requirement.ts";
 import { pathTo, siblingsOf } from "./siblings.ts";
 import { installedPins, uninstall } from "./site-packages.ts";
@@ -63,7 +63,7 @@ export class PythonInstall {
     const name = normalName(declared.name ?? project.name ?? "");
     siblings.delete(name);
     const asked = [...plan.requirements, ...declaredRequirements(declared.requires, plan, name)];
-    const developed = new Map<string, Project>();
+    const developed = new Map<string, PythonProject>();
     const develop = (line: string) => {
       const [wanted, extras] = [requiredName(line), requiredExtras(line)];
       const sibling = siblings.get(wanted);
@@ -121,9 +121,9 @@ export class PythonInstall {
 
   /** Installs the build backend with those of `siblings`, and asks it what the project needs: a setup script can compute that. */
   private async installBackend(
-    project: Project,
+    project: PythonProject,
     plan: PythonPlan,
-    siblings: Project[],
+    siblings: PythonProject[],
   ): Promise<z.infer<typeof Inspection>> {
     const requirements = [...new Set([project, ...siblings].flatMap(({ backend }) => backend?.requires ?? []))];
     const request = { ...plan, constraints: [], requirements };
@@ -140,7 +140,7 @@ export class PythonInstall {
     return declared.name ? declared : { ...declared, requires: staticExtras(project.pyproject) };
   }
 
-  private async inspect(project: Project): Promise<z.infer<typeof Inspection>> {
+  private async inspect(project: PythonProject): Promise<z.infer<typeof Inspection>> {
     const [{ checkout, installer, tree }, { backend }] = [this.site, project];
     const [cwd, answer] = [join(checkout, pathTo(tree, project)), join(checkout, ".repotrial-inspection.json")];
     const options = JSON.stringify({ backend, buildFolder: this.folder("build"), answer });
@@ -220,7 +220,7 @@ function declaredRequirements(
 }
 
 /** The extras in `pyproject.toml` as `Requires-Dist` lines, for a project whose backend cannot tell them. */
-function staticExtras(pyproject: Project["pyproject"]): string[] {
+function staticExtras(pyproject: PythonProject["pyproject"]): string[] {
   const table = tableAt(pyproject, "project", "optional-dependencies");
   return Object.keys(table).flatMap((extra) =>
     textsAt(table, extra).map((line) => {

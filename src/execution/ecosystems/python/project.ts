@@ -1,11 +1,11 @@
 import type { Tree } from "../../../repository/trees/tree.ts";
-import { readIni, readToml, type Table, textAt, textsAt } from "../../project-files/config-files.ts";
+import { type ConfigTable, readIni, readToml, textAt, textsAt } from "../../project-files/config-files.ts";
 import { poetrySpecifier } from "./requirement.ts";
 
 /** A Python project's manifests, read without running them. */
-export interface Project {
+export interface PythonProject {
   tree: Tree;
-  pyproject: Table;
+  pyproject: ConfigTable;
   setupCfg: ReturnType<typeof readIni>;
   setupPy: string;
   name: string | undefined;
@@ -14,7 +14,7 @@ export interface Project {
   backend: { name: string; path: string[]; requires: string[] } | undefined;
 }
 
-export async function readProject(tree: Tree): Promise<Project> {
+export async function readProject(tree: Tree): Promise<PythonProject> {
   const [pyprojectText, setupCfgText, setupPy] = await Promise.all([
     tree.text("pyproject.toml"),
     tree.text("setup.cfg"),

@@ -1,4 +1,4 @@
-import type { Plan, PlanRequest } from "../ecosystem.ts";
+import type { InstallPlan, PlanRequest } from "../ecosystem.ts";
 import { earlierDate, namedInRepository } from "../remedies.ts";
 import { PythonPlan } from "./install.ts";
 import { normalName, requiredName } from "./requirement.ts";
@@ -26,10 +26,10 @@ const PLUGINS: [RegExp, string][] = [
 ];
 
 export async function cures(
-  { toolchain, details }: Plan,
+  { toolchain, details }: InstallPlan,
   output: string,
   { tree, date }: PlanRequest,
-): Promise<Plan[]> {
+): Promise<InstallPlan[]> {
   const plan = PythonPlan.parse(details);
   if (plan.command) return [];
   const modules = [...new Set([...output.matchAll(/No module named '(\w+)/g)].map(([, name = ""]) => name))];

@@ -4,7 +4,7 @@ import { requiredExtras, requiredName } from "./requirement.ts";
 import { siblingAt, siblingsOf } from "./siblings.ts";
 
 /** What a project asks for, gathered from all the places where it can say so. */
-export interface Wanted {
+export interface Requirements {
   requirements: string[];
   constraints: string[];
   /** The project's own extras. */
@@ -13,13 +13,13 @@ export interface Wanted {
   indexOptions: string[];
 }
 
-export function nothingWanted(): Wanted {
+export function nothingWanted(): Requirements {
   return { requirements: [], constraints: [], extras: [], indexOptions: [] };
 }
 
 /** Adds lines in the format of a requirements file that stands in `folder`, following `-r` and `-c`. */
 export async function addLines(
-  wanted: Wanted,
+  wanted: Requirements,
   tree: Tree,
   text: string,
   { folder = ".", into = wanted.requirements, seen = new Set<string>() } = {},
@@ -51,6 +51,6 @@ export async function addLines(
   }
 }
 
-export function addFile(wanted: Wanted, tree: Tree, path: string): Promise<void> {
+export function addFile(wanted: Requirements, tree: Tree, path: string): Promise<void> {
   return addLines(wanted, tree, `-r ${path}`);
 }

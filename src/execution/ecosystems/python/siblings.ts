@@ -5,7 +5,7 @@ import type { Tree } from "../../../repository/trees/tree.ts";
 import { readToml, textsAt } from "../../project-files/config-files.ts";
 import type { Home } from "../ecosystem.ts";
 import { foldersWith, isAmongTests } from "../manifests.ts";
-import { type Project, readProject } from "./project.ts";
+import { type PythonProject, readProject } from "./project.ts";
 import { normalName } from "./requirement.ts";
 
 const PYPROJECT = "pyproject.toml";
@@ -42,22 +42,22 @@ async function ownFolders(tree: Tree, folders: string[]): Promise<(folder: strin
   return (folder) => !isAmongTests(folder) || members.has(folder);
 }
 
-async function projectsOf(top: Tree): Promise<Project[]> {
+async function projectsOf(top: Tree): Promise<PythonProject[]> {
   const folders = [...new Set(top.paths.filter((path) => MANIFESTS.includes(posix.basename(path))).map(folderOf))];
   const own = folders.filter(await ownFolders(top, folders));
   const shipped = own.filter((folder) => !/(^|\/)(docs?|examples?)\//.test(`${folder}/`));
   return Promise.all(shipped.map((folder) => readProject(top.within(folder))));
 }
 
-const isPackage = ({ name, backend }: Project) => name !== undefined || backend !== undefined;
+const isPackage = ({ name, backend }: PythonProject) => name !== undefined || backend !== undefined;
 
-const known = new WeakMap<Tree, Promise<Project[]>>();
+const known = new WeakMap<Tree, Promise<PythonProject[]>>();
 
 /** The repository's other packages, by name. They are always taken from the workspace, since a release may hold the fix. */
-export async function siblingsOf(tree: Tree): Promise<Map<string, Project>> {
+export async function siblingsOf(tree: Tree): Promise<Map<string, PythonProject>> {
   const { top } = tree;
   if (!known.has(top)) known.set(top, projectsOf(top));
-  const others = (await (known.get(top) as Promise<Project[]>)).filter((one) => one.tree.folder !== tree.folder);
+  const others = (await (known.get(top) as Promise<PythonProject[]>)).filter((one) => one.tree.folder !== tree.folder);
   return new Map(others.flatMap((one) => (one.name ? [[normalName(one.name), one] as const] : [])));
 }
 
@@ -69,7 +69,7 @@ export async function siblingAt(tree: Tree, path: string): Promise<string | unde
   return [...(await siblingsOf(tree))].find(([, one]) => places.includes(one.tree.folder))?.[0];
 }
 
-export function pathTo(from: Tree, { tree }: Project): string {
+export function pathTo(from: Tree, { tree }: PythonProject): string {
   return fromFolder(from.folder, tree.folder);
 }
 

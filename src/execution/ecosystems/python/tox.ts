@@ -1,5 +1,5 @@
 import { listAt, readIni, readToml, tableAt, textAt, textsAt } from "../../project-files/config-files.ts";
-import type { Project } from "./project.ts";
+import type { PythonProject } from "./project.ts";
 
 export interface ToxEnvironment {
   /** In the format of a requirements file. */
@@ -9,7 +9,7 @@ export interface ToxEnvironment {
 }
 
 /** What tox's default test environment installs, in any of the places where tox is configured. */
-export async function readTox({ tree, pyproject, setupCfg }: Project): Promise<ToxEnvironment> {
+export async function readTox({ tree, pyproject, setupCfg }: PythonProject): Promise<ToxEnvironment> {
   const legacy = readIni(textAt(pyproject, "tool", "tox", "legacy_tox_ini") ?? "");
   const ini = { ...setupCfg, ...legacy, ...readIni(await tree.text("tox.ini")) };
   const toml = {

@@ -9,7 +9,7 @@ import type { Box } from "../../sandboxes/sandbox.ts";
 import { provideAssets } from "../../workspace/assets.ts";
 import type { Attachment } from "../ecosystem.ts";
 import { type Toolchain, toolchainMounts } from "../toolchains.ts";
-import { type Project, readProject } from "./project.ts";
+import { type PythonProject, readProject } from "./project.ts";
 import { normalName } from "./requirement.ts";
 
 /**
@@ -67,7 +67,7 @@ export async function attachVenv(
 }
 
 /** A workspace has no history, so a backend that counts the version from it is told one. */
-export function backendVariables(backend: Project["backend"]): Record<string, string> {
+export function backendVariables(backend: PythonProject["backend"]): Record<string, string> {
   if (!backend) return {};
   const names = [
     "SETUPTOOLS_SCM_PRETEND_VERSION",
@@ -79,7 +79,7 @@ export function backendVariables(backend: Project["backend"]): Record<string, st
 }
 
 /** Copies of the project that happen to be installed on this machine. They may be later than the task. */
-function copiesUnder(prefixes: string[], { name }: Project): string[] {
+function copiesUnder(prefixes: string[], { name }: PythonProject): string[] {
   if (!name) return [];
   return prefixes
     .flatMap((prefix) => entriesOf(join(prefix, "lib")))

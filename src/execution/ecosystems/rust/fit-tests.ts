@@ -1,6 +1,13 @@
 import { derivesOf, lackedBy } from "../../../repository/code/rust-derives.ts";
 import { type Import, importsAmong, importsIn, isExport } from "../../../repository/code/rust-imports.ts";
-import { type Body, type Edit, edited, firstTestAt, parseRust, wordsOf } from "../../../repository/code/rust-items.ts";
+import {
+  type Body,
+  edited,
+  firstTestAt,
+  parseRust,
+  type RustEdit,
+  wordsOf,
+} from "../../../repository/code/rust-items.ts";
 import { testModules, withTestsOf } from "../../../repository/code/rust-tests.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import type { Fitting } from "../ecosystem.ts";
@@ -57,7 +64,7 @@ function withDerives(text: string, real: string): string {
   if (!real.includes("cfg_attr")) return text;
   const own = derivesOf(text);
   const lacked = lackedBy(text, own);
-  const edits = [...derivesOf(real)].flatMap(([type, { inTests }]): Edit[] => {
+  const edits = [...derivesOf(real)].flatMap(([type, { inTests }]): RustEdit[] => {
     const [at, traits] = [own.get(type)?.item.headAt, lacked(type, inTests)];
     return at === undefined || traits.length === 0
       ? []
@@ -73,8 +80,8 @@ function importEdits(
   theirs: Body,
   lackedIn: (ours: Body, theirs: Body) => Lacked[],
   lacked = lackedIn(ours, theirs),
-): Edit[] {
-  return ours.items.flatMap(({ key, isTest, body, headAt, insideAt: at, end }): Edit[] => {
+): RustEdit[] {
+  return ours.items.flatMap(({ key, isTest, body, headAt, insideAt: at, end }): RustEdit[] => {
     const twin = theirs.items.find((item) => item.key === key)?.body;
     if (!isTest) return body && twin ? importEdits(text, body, twin, lackedIn) : [];
     if (at === undefined || !/^(mod|fn) /.test(key)) return [];

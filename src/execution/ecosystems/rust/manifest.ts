@@ -3,14 +3,22 @@ import { fromFolder, inFolder, isUnder } from "../../../common/folders.ts";
 import { hashData } from "../../../common/hash.ts";
 import { withTestsOf } from "../../../repository/code/rust-tests.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
-import { listAt, readToml, type Table, tableAt, textAt, textsAt, valueAt } from "../../project-files/config-files.ts";
+import {
+  type ConfigTable,
+  listAt,
+  readToml,
+  tableAt,
+  textAt,
+  textsAt,
+  valueAt,
+} from "../../project-files/config-files.ts";
 import type { ConfigSection } from "../../project-files/config-sections.ts";
 import type { Home } from "../ecosystem.ts";
 import { foldersWith, isAmongTests, TEST_LIBRARY } from "../manifests.ts";
 
 export const MANIFEST = "Cargo.toml";
 
-export async function readManifest(tree: Tree, folder = ""): Promise<Table> {
+export async function readManifest(tree: Tree, folder = ""): Promise<ConfigTable> {
   return readToml(await tree.text(inFolder(folder, MANIFEST)));
 }
 
@@ -107,7 +115,7 @@ export const testTables: ConfigSection = {
       for (const [name, entry] of Object.entries(tableAt(result, ...path))) {
         // The real fix may have raised the number of a package of its own, which a submission need not.
         const isTaken = hashData([entry]) !== hashData([valueAt(theirs, ...path, name)]);
-        if (isTaken && valueAt(entry, "path")) delete (entry as Table).version;
+        if (isTaken && valueAt(entry, "path")) delete (entry as ConfigTable).version;
       }
     }
     // The hidden tests may use a crate that the real fix took on, and that this one does without.
@@ -123,12 +131,12 @@ export const testTables: ConfigSection = {
   },
 };
 
-function listsOf(manifest: Table): string[][] {
+function listsOf(manifest: ConfigTable): string[][] {
   const platforms = Object.keys(tableAt(manifest, "target")).map((name) => ["target", name, "dev-dependencies"]);
   return [["dev-dependencies"], ["dev_dependencies"], ["workspace", "dependencies"], ...platforms];
 }
 
-function put(table: Table, [key = "", ...rest]: string[], value: unknown): void {
+function put(table: ConfigTable, [key = "", ...rest]: string[], value: unknown): void {
   if (value === undefined && !(key in table)) return;
   if (rest.length > 0) {
     table[key] = tableAt(table, key);

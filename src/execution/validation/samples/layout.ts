@@ -6,13 +6,13 @@ import { isProductCode } from "../../../repository/code/product-code.ts";
 import { isConventionalTest } from "../../../repository/history/test-files.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import { spells } from "./mentions.ts";
-import { isProgram, type Reach, type Reader, Readers, SETTINGS } from "./readers.ts";
+import { isProgram, type Reach, Readers, type SampleReader, SETTINGS } from "./readers.ts";
 
 /**
  * A file outside the test folders that may be a sample: input or expected output that only the tests read.
  * `doubt` is what the text leaves open, so that a run must tell.
  */
-export interface Suspect {
+export interface SampleCandidate {
   path: string;
   /** The file or the folder that the tests name, or else the file's folder. */
   place: string;
@@ -37,14 +37,14 @@ const NAMED_AS_EXPECTED = /(^|[/._-])(expect(ed)?|golden|approved|verified|snaps
 const COMMON_ENDING = /^\.(json|ya?ml|toml|ini|cfg|xml|html|css|md|rst)$/;
 
 /** A document in doubt is seldom a sample: tests give such names to files of their own. */
-export function isLikely({ path, doubt }: Suspect): boolean {
+export function isLikely({ path, doubt }: SampleCandidate): boolean {
   return !doubt || !DOCUMENT.test(path);
 }
 
 const stemOf = (path: string) => posix.basename(path).replace(/(?<=.)\..*/, "");
 
 /** Tells from the text of a tree which of its files the tests read, and which the product does. */
-export class Layout {
+export class SampleLayout {
   private others: Promise<Readers> | undefined;
   private readonly productFolders = new Map<string, boolean>();
   /** The folders with code in them or below them. */
@@ -60,7 +60,7 @@ export class Layout {
   }
 
   /** `absent` are paths that the tree lacks and that will be asked about. */
-  static async of(tree: Tree, isTest: (path: string) => boolean, absent: string[] = []): Promise<Layout> {
+  static async of(tree: Tree, isTest: (path: string) => boolean, absent: string[] = []): Promise<SampleLayout> {
     const places = new Set([...tree.paths, ...absent].flatMap((path) => [path, ...foldersAbove(path)]));
     const helpers = await helpersIn(tree, isTest);
     const isForTests = (path: string) => isTest(path) || helpers.has(path);
@@ -68,12 +68,12 @@ export class Layout {
     const own = tree.paths.filter((path) => isForTests(path) && !/(^|\/)test[-_]?data\/.*\.\w+$/.test(path));
     const mixed = tree.paths.filter((path) => path.endsWith(".rs") && !isForTests(path));
     const parts = [await Readers.of(tree, own, "whole", new Set()), await Readers.of(tree, mixed, "tests", new Set())];
-    return new Layout(tree, isForTests, Readers.joined(parts, places), places);
+    return new SampleLayout(tree, isForTests, Readers.joined(parts, places), places);
   }
 
   /** Those of `paths` that may be samples. With `namedOnly`, those that no test leads to are not looked into. */
-  async suspects(paths: string[], { namedOnly = false } = {}): Promise<Suspect[]> {
-    const found: Suspect[] = [];
+  async suspects(paths: string[], { namedOnly = false } = {}): Promise<SampleCandidate[]> {
+    const found: SampleCandidate[] = [];
     for (const path of paths) {
       if (this.isTest(path) || PRODUCT_BY_CONVENTION.test(path) || isMade(path)) continue;
       const suspect = await (isProgram(path) ? this.asCode(path) : this.asData(path, namedOnly));
@@ -112,7 +112,7 @@ export class Layout {
       if (!this.codeFolders.has(folder)) return false;
       if (SOURCE_FOLDER.test(folder) || this.tree.has(`${folder}/__init__.py`)) return true;
       const name = posix.basename(folder);
-      const imports = (reader: Reader) => !isUnder(reader.path, folder) && reader.imported.has(name);
+      const imports = (reader: SampleReader) => !isUnder(reader.path, folder) && reader.imported.has(name);
       if ([...others.all, ...this.tests.all].some(imports)) return true;
       return this.tests.all.some(({ path }) => isProgram(path) && isConventionalTest(path) && isUnder(path, folder));
     });
@@ -123,7 +123,7 @@ export class Layout {
     return reaches.filter(({ place }) => place === path || !this.isProductFolder(place, others));
   }
 
-  private async asData(path: string, namedOnly: boolean): Promise<Suspect | undefined> {
+  private async asData(path: string, namedOnly: boolean): Promise<SampleCandidate | undefined> {
     const reaches = this.tests.reaching(path);
     const isDocument = DOCUMENT.test(path);
     const hinting = namedOnly || isDocument || MANIFEST.test(path) ? [] : this.testsHintingAt(path);
@@ -151,7 +151,7 @@ export class Layout {
   }
 
   /** Tests that may compute the path of a file whose folder they do not name. */
-  private testsHintingAt(path: string): Reader[] {
+  private testsHintingAt(path: string): SampleReader[] {
     const name = posix.basename(path);
     if (name.startsWith(".") || (!path.includes("/") && SETTINGS.test(path) && !NAMED_AS_EXPECTED.test(name)))
       return [];
@@ -181,10 +181,10 @@ export class Layout {
     const name = posix.basename(path);
     const product = others.all.filter(isProduct);
     const withoutEnding = path.replace(/\.json$/, "");
-    const takesByEnding = (reader: Reader) =>
+    const takesByEnding = (reader: SampleReader) =>
       folderOf(reader.path) === folderOf(path) &&
       [...reader.endings].some(([ending, isPath]) => isPath && name.endsWith(ending));
-    const imports = (reader: Reader) =>
+    const imports = (reader: SampleReader) =>
       withoutEnding !== path &&
       reader.imported.has(stemOf(path)) &&
       [...reader.paths.keys()].some((one) => `/${withoutEnding}`.endsWith(`/${one}`));
@@ -201,7 +201,7 @@ export class Layout {
   }
 
   /** Whether a reader that names a folder also says which files in it it wants. */
-  private picksOthers(reader: Reader, folder: string): boolean {
+  private picksOthers(reader: SampleReader, folder: string): boolean {
     return this.tree.paths.some((path) => isUnder(path, folder) && spells(reader, path));
   }
 
@@ -210,7 +210,7 @@ export class Layout {
   }
 
   /** Code is a sample only in a folder that nothing imports, and that only the tests name. */
-  private async asCode(path: string): Promise<Suspect | undefined> {
+  private async asCode(path: string): Promise<SampleCandidate | undefined> {
     const reaches = this.tests.reaching(path).filter(({ isPath }) => isPath);
     if (reaches.length === 0 || this.tree.isExecutable(path)) return undefined;
     const others = await this.otherReaders();
@@ -243,10 +243,10 @@ async function helpersIn(tree: Tree, isTest: (path: string) => boolean): Promise
   return new Set([...code.filter((path) => TEST_HELPER.test(path)), ...pathsOf(importing)]);
 }
 
-function isProduct({ path }: Reader): boolean {
+function isProduct({ path }: SampleReader): boolean {
   return isProgram(path) && isProductCode(path) && !TOOL.test(path);
 }
 
-function pathsOf(readers: Reader[]): string[] {
+function pathsOf(readers: SampleReader[]): string[] {
   return [...new Set(readers.map(({ path }) => path))];
 }

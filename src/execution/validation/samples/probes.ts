@@ -3,7 +3,7 @@ import { folderOf, inFolder, isUnder } from "../../../common/folders.ts";
 import { groupBy } from "../../../common/memo.ts";
 import type { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 import type { TestRun } from "../../runners/test-run.ts";
-import type { Suspect } from "./layout.ts";
+import type { SampleCandidate } from "./layout.ts";
 import { commentSign } from "./mentions.ts";
 
 /** A tree that has the real fix and its tests, and a way to run those on a variant of it. */
@@ -18,7 +18,7 @@ const MOST_PROBES = 8;
 const NONSENSE = "<{[ This is not what the file held.\n";
 
 /** The suspects that are samples. Where the text left a doubt, the tests run on an altered tree to settle it. */
-export async function confirmSamples(suspects: Suspect[], probing: Probing): Promise<Suspect[]> {
+export async function confirmSamples(suspects: SampleCandidate[], probing: Probing): Promise<SampleCandidate[]> {
   const doubtful = suspects.filter(({ doubt }) => doubt);
   if (doubtful.length === 0) return suspects;
   // Passes are counted, since an id may hold the path that a probe changes.
@@ -27,8 +27,8 @@ export async function confirmSamples(suspects: Suspect[], probing: Probing): Pro
   // The second run keeps a flaky test from deciding.
   const breaks = async (tree: string) => (await passesOn(tree)) < usual && (await passesOn(tree)) < usual;
 
-  const isSample = async (group: Suspect[]) => {
-    const { doubt } = group[0] as Suspect;
+  const isSample = async (group: SampleCandidate[]) => {
+    const { doubt } = group[0] as SampleCandidate;
     if (doubt === "read-as-text") return breaks(await withComments(group, probing));
     if (doubt === "read-by-product" && (await breaks(await withTestsRedirected(group, probing)))) return false;
     return breaks(await withNonsense(group, probing));
@@ -41,14 +41,14 @@ export async function confirmSamples(suspects: Suspect[], probing: Probing): Pro
 }
 
 /** Files of one sort in one place stand or fall together. Input that is code goes with the code that is expected of it. */
-export function groupOf({ doubt, place, path }: Suspect): string {
+export function groupOf({ doubt, place, path }: SampleCandidate): string {
   const folder = place === path ? folderOf(path) : place;
   return [doubt, folder, doubt === "read-as-text" ? "" : posix.extname(path)].join("\0");
 }
 
 /** A test breaks if anything reads one of the files. */
-async function withNonsense(group: Suspect[], { editor, tree }: Probing): Promise<string> {
-  const first = (group[0] as Suspect).path;
+async function withNonsense(group: SampleCandidate[], { editor, tree }: Probing): Promise<string> {
+  const first = (group[0] as SampleCandidate).path;
   const written = await editor.write(tree, first, NONSENSE);
   const entry = `100644 ${(await editor.read(written)).id(first)}`;
   return editor.edit(
@@ -58,7 +58,7 @@ async function withNonsense(group: Suspect[], { editor, tree }: Probing): Promis
 }
 
 /** A comment changes nothing for code that is run, so a test breaks only if it compares the text. */
-async function withComments(group: Suspect[], { editor, tree }: Probing): Promise<string> {
+async function withComments(group: SampleCandidate[], { editor, tree }: Probing): Promise<string> {
   const files = await editor.read(tree);
   let altered = tree;
   for (const [index, { path }] of group.entries()) {
@@ -69,7 +69,7 @@ async function withComments(group: Suspect[], { editor, tree }: Probing): Promis
 }
 
 /** The tests are sent to a copy, and the files leave their place. A test breaks only if something else looks for them there. */
-async function withTestsRedirected(group: Suspect[], { editor, tree }: Probing): Promise<string> {
+async function withTestsRedirected(group: SampleCandidate[], { editor, tree }: Probing): Promise<string> {
   const files = await editor.read(tree);
   const leaving = new Set(group.map(({ path }) => path));
   const entries = await editor.differences(await editor.empty(), tree);

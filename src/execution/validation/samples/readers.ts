@@ -8,13 +8,13 @@ import type { Tree } from "../../../repository/trees/tree.ts";
 import { type Mentions, mentionsInCode, mentionsInData } from "./mentions.ts";
 
 /** A file that may name others. */
-export interface Reader extends Mentions {
+export interface SampleReader extends Mentions {
   path: string;
 }
 
 /** A reader's mention of a file, or of a folder above it. */
 export interface Reach {
-  reader: Reader;
+  reader: SampleReader;
   place: string;
   /** The mention is used as a path, and is no mere word. */
   isPath: boolean;
@@ -39,10 +39,10 @@ const cache = new Map<string, Mentions>();
 /** A set of files of one tree, with the places in it that they name. */
 export class Readers {
   private readonly reaches = new Map<string, Reach[]>();
-  private readonly byWord = new Map<string, Reader[]>();
+  private readonly byWord = new Map<string, SampleReader[]>();
 
   private constructor(
-    readonly all: Reader[],
+    readonly all: SampleReader[],
     places: Set<string>,
   ) {
     for (const reader of all) {
@@ -88,7 +88,7 @@ export class Readers {
   }
 
   /** Those in which a string is this word, or ends in it as a path does. */
-  naming(word: string): Reader[] {
+  naming(word: string): SampleReader[] {
     return this.byWord.get(word) ?? [];
   }
 }
@@ -102,7 +102,7 @@ function mentionsIn(path: string, text: string): Mentions {
 }
 
 /** A path may start in the reader's folder, in one above it, or in one that the reader has named. */
-function reachesOf(reader: Reader, places: Set<string>): Reach[] {
+function reachesOf(reader: SampleReader, places: Set<string>): Reach[] {
   const found = new Map<string, boolean>();
   const starts = new Set(foldersAbove(reader.path));
   for (const start of starts) {

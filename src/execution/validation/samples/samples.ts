@@ -10,16 +10,16 @@ import type { Repository } from "../../../repository/repository.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import type { Settings } from "../../../settings/settings.ts";
 import { isInScope, sidesMatcher } from "../tested-changes.ts";
-import { isLikely, Layout, type Suspect } from "./layout.ts";
+import { isLikely, type SampleCandidate, SampleLayout } from "./layout.ts";
 import { confirmSamples, groupOf, type Probing } from "./probes.ts";
 import { isProgram } from "./readers.ts";
 
 /** How a change's files divide between tests and source, where their names do not tell. */
 export interface Samples {
   /** The changed files that are taken for samples. */
-  changed: Suspect[];
+  changed: SampleCandidate[];
   /** The files that it leaves alone and that tests name. No run is spent on their doubts. */
-  unchanged: Suspect[];
+  unchanged: SampleCandidate[];
   /** Changed files that are named like a test's, and that the product reads. */
   productData: string[];
 }
@@ -28,7 +28,7 @@ export interface Samples {
 export async function readSamples(fixed: Tree, paths: string[], overrides: TestFileOverrides): Promise<Samples> {
   const isTest = testFileMatcher(overrides);
   const isSetByUser = globMatcher([...overrides.include, ...overrides.exclude]);
-  const layout = await Layout.of(fixed, isTest, paths);
+  const layout = await SampleLayout.of(fixed, isTest, paths);
   const own = new Set(paths);
   const open = paths.filter((path) => !isSetByUser(path));
   const rest = fixed.paths.filter((path) => !own.has(path) && !isSetByUser(path));
@@ -42,7 +42,7 @@ export async function readSamples(fixed: Tree, paths: string[], overrides: TestF
 }
 
 /** The changed samples, and the unchanged ones that are certain or that stand with a changed one. */
-export function pathsOfSamples(changed: Suspect[], unchanged: Suspect[]): string[] {
+export function pathsOfSamples(changed: SampleCandidate[], unchanged: SampleCandidate[]): string[] {
   // That the product does not read one file of a folder says nothing of the next.
   const shown = new Set(changed.filter(({ doubt }) => doubt !== "read-by-product").map(groupOf));
   return [...changed, ...unchanged.filter((one) => !one.doubt || shown.has(groupOf(one)))].map(({ path }) => path);
@@ -75,13 +75,13 @@ export async function samplesAmongEdits(
   const open = submitted.edited.filter((path) => !isTest(path) && !isSource(path) && !submitted.fixed.includes(path));
   if (open.length === 0) return [];
   const trusted = await probing.editor.read(probing.tree);
-  const suspects = await (await Layout.of(trusted, isTest, open)).suspects(open);
+  const suspects = await (await SampleLayout.of(trusted, isTest, open)).suspects(open);
   const added = suspects.map(({ path }) => path).filter((path) => !trusted.has(path));
-  let unread: Suspect[] = [];
+  let unread: SampleCandidate[] = [];
   if (added.length > 0) {
     // The submission's own code may read a file that it adds. What it says of any other file is not to be trusted.
     const withRealTests = await probing.editor.graft(submitted.tree, probing.tree, isTest);
-    const own = await Layout.of(await probing.editor.read(withRealTests), isTest, added);
+    const own = await SampleLayout.of(await probing.editor.read(withRealTests), isTest, added);
     unread = await own.suspects(added);
   }
   const left = suspects.filter(
@@ -111,7 +111,7 @@ export async function changesToSamples(
   for (let trees = 0; commit && waiting.length > 0 && trees <= MOST_OLDER_TREES; trees++) {
     const tree = await repository.tree(commit);
     const paths = [...new Set(waiting.flatMap(pathsOf))];
-    const layout = await Layout.of(tree, isTest, paths);
+    const layout = await SampleLayout.of(tree, isTest, paths);
     const suspects = new Set((await layout.suspects(paths)).filter(isLikely).map(({ path }) => path));
     for (const change of waiting) {
       const own = pathsOf(change);

@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { Fault } from "../../../domain/errors.ts";
 import { ecosystems, RUNNERS } from "../../../execution/built-in.ts";
-import { Trial } from "../layout.ts";
+import { ImageTests } from "../layout.ts";
 import { runTrial } from "./run-trial.ts";
 import { setUp } from "./set-up.ts";
 import { verify } from "./verify.ts";
@@ -18,7 +18,7 @@ try {
   if (command === "set-up") await setUp(root, checkout, parts.ecosystems);
   else if (command === "test")
     process.stdout.write(
-      await runTrial(root, checkout, Trial.parse(JSON.parse(await text(process.stdin))), rest, parts),
+      await runTrial(root, checkout, ImageTests.parse(JSON.parse(await text(process.stdin))), rest, parts),
     );
   else await verify(rest[0] ?? "", rest[1] ?? "", checkout, rest[2] ?? "");
 } catch (error) {

@@ -13,8 +13,8 @@ import { settle } from "../../../kinds/fix/second-run.ts";
 import { git, gitLine } from "../../../repository/git.ts";
 import { Tree } from "../../../repository/trees/tree.ts";
 import { scratch } from "../../../system/scratch.ts";
-import { onOneLine, START, type Trial } from "../layout.ts";
-import { type Installed, LIMITS, lastingBox, untrackedIn } from "./set-up.ts";
+import { type ImageTests, onOneLine, START } from "../layout.ts";
+import { type ImageInstall, LIMITS, lastingBox, untrackedIn } from "./set-up.ts";
 
 /**
  * Runs a mined task's tests in its image, with our reporters, and gives a console log that the official `jest_json` parser
@@ -23,11 +23,11 @@ import { type Installed, LIMITS, lastingBox, untrackedIn } from "./set-up.ts";
 export async function runTrial(
   root: string,
   checkout: string,
-  { plan, testFiles, files, planted: places, ...expected }: Trial,
+  { plan, testFiles, files, planted: places, ...expected }: ImageTests,
   kept: string[],
   parts: { ecosystems: Ecosystem[]; runners: Runner[] },
 ): Promise<string> {
-  const saved: Installed = JSON.parse(await readFile(join(root, "installed.json"), "utf8"));
+  const saved: ImageInstall = JSON.parse(await readFile(join(root, "installed.json"), "utf8"));
   const { build, folder, ecosystem, made, ...installed } = saved;
   const judging = judgingOf(parts, testFiles, plan.invocations, [ecosystem]);
   await restore(checkout, judging, new Set([...kept, ...made]), files);

@@ -15,13 +15,13 @@ import { checkOut } from "../../../repository/trees/checkout.ts";
 import { createGitDir } from "../../../repository/trees/git-dir.ts";
 import { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 import { scratch } from "../../../system/scratch.ts";
-import { Setup, START } from "../layout.ts";
+import { ImageSetup, START } from "../layout.ts";
 
 /** The container has limits of its own. */
 export const LIMITS = { seconds: 3600, memoryMb: Number.MAX_SAFE_INTEGER, outputMb: 256 };
 
 /** What a later command in the image needs to know of its environment. */
-export type Installed = Pick<Attachment, "path" | "variables"> & {
+export type ImageInstall = Pick<Attachment, "path" | "variables"> & {
   ecosystem: string;
   folder: string;
   build: string | null;
@@ -47,7 +47,7 @@ export function lastingBox(root: string, checkout: string): Box {
 
 /** Makes the checkout and the environment of an image from what `root` holds, as a workspace of ours is made. */
 export async function setUp(root: string, checkout: string, ecosystems: Ecosystem[]): Promise<void> {
-  const { environment, tree, before, manifests, lock } = Setup.parse(
+  const { environment, tree, before, manifests, lock } = ImageSetup.parse(
     JSON.parse(await readFile(join(root, "setup.json"), "utf8")),
   );
   await using work = await scratch(root);
@@ -90,7 +90,7 @@ export async function setUp(root: string, checkout: string, ecosystems: Ecosyste
 
   const { path, variables } = workspace.attachment;
   const made = await untrackedIn(checkout);
-  const saved: Installed = { path, variables, ecosystem: name, folder, build: environment?.build ?? null, made };
+  const saved: ImageInstall = { path, variables, ecosystem: name, folder, build: environment?.build ?? null, made };
   await writeFile(join(root, "installed.json"), JSON.stringify(saved));
   const lines = Object.entries(variables).map(([name, value]) => `export ${name}=${shellWord(value)}\n`);
   await writeFile(join(root, "variables.sh"), [

@@ -1,7 +1,7 @@
 import type { Statuses } from "./parser.ts";
 
 export const RULES = ["pass_and_fail", "fail_only", "live", "all_pass"] as const;
-export type Rule = (typeof RULES)[number];
+export type LogRule = (typeof RULES)[number];
 
 /** A test can be in neither list. */
 export interface Sorted {
@@ -20,7 +20,7 @@ export function statusOf(id: string, statuses: Statuses): string | undefined {
 }
 
 /** Whether a test is a success, or undefined if it counts neither way. */
-const JUDGES: Record<Rule, (id: string, statuses: Statuses, isGuard: boolean) => boolean | undefined> = {
+const JUDGES: Record<LogRule, (id: string, statuses: Statuses, isGuard: boolean) => boolean | undefined> = {
   pass_and_fail(id, statuses, isGuard) {
     const status = statusOf(id, statuses);
     if (status === "SKIPPED") return isGuard;
@@ -35,7 +35,7 @@ const JUDGES: Record<Rule, (id: string, statuses: Statuses, isGuard: boolean) =>
   all_pass: (id, statuses) => statuses.get(id) === "PASSED",
 };
 
-export function sortTests(rule: Rule, ids: string[], statuses: Statuses, areGuards: boolean): Sorted {
+export function sortTests(rule: LogRule, ids: string[], statuses: Statuses, areGuards: boolean): Sorted {
   const sorted: Sorted = { success: [], failure: [] };
   for (const id of ids) {
     const isSuccess = JUDGES[rule](id, statuses, areGuards);

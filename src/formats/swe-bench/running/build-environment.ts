@@ -3,7 +3,7 @@ import { hashData } from "../../../common/hash.ts";
 import { errorLine, some } from "../../../common/words.ts";
 import type { Environment } from "../../../domain/environment.ts";
 import { Fault } from "../../../domain/errors.ts";
-import type { Ecosystem, Plan } from "../../../execution/ecosystems/ecosystem.ts";
+import type { Ecosystem, InstallPlan } from "../../../execution/ecosystems/ecosystem.ts";
 import { oldestLine } from "../../../execution/ecosystems/python/interpreters.ts";
 import { readProject } from "../../../execution/ecosystems/python/project.ts";
 import { wasCutOff } from "../../../execution/installs/installer.ts";
@@ -14,7 +14,7 @@ import type { OfficialKey } from "../key.ts";
 import { parserNamed } from "../logs/parsers.ts";
 import { statusOf } from "../logs/rules.ts";
 import { portable } from "../script.ts";
-import { notPassed, type Verdict, verdictOn } from "../verdict.ts";
+import { notPassed, type OfficialVerdict, verdictOn } from "../verdict.ts";
 import { runInWorkspace, scriptOf } from "./run-script.ts";
 
 type Official = Proved<OfficialKey>;
@@ -69,7 +69,7 @@ function setAside(why: string, log = ""): Fault {
   return new Fault("set-aside", why, { log, retry: false });
 }
 
-function faultIn({ invalid, targets, guards, statuses }: Verdict, log: string): string {
+function faultIn({ invalid, targets, guards, statuses }: OfficialVerdict, log: string): string {
   const failed = [...targets.failure, ...guards.failure];
   return invalid || statuses.size === 0
     ? `no test gives a result: ${errorLine(log.replace(/^(\+ |>>>>> ).*/gm, ""))}`
@@ -94,14 +94,14 @@ async function rungsOf(
   ecosystem: Ecosystem,
   tools: Tools,
   settings: EnvironmentSettings,
-): Promise<{ plan: Plan; commit: string }[]> {
+): Promise<{ plan: InstallPlan; commit: string }[]> {
   const { repository } = tools;
   const { packages = [], python } = portable(await scriptOf(task.key, tools)) ?? {};
   const own = { ...settings, packages: [...settings.packages, ...packages] };
   const base = await repository.tree(task.base);
   const oldest = ecosystem.name === "python" ? oldestLine((await readProject(base)).requiresPython) : undefined;
   const lines = settings.python ? [settings.python] : [python ?? pythonOfIds(task.key, oldest), undefined, oldest];
-  const ladders: { plan: Plan; commit: string }[][] = [];
+  const ladders: { plan: InstallPlan; commit: string }[][] = [];
   for (const named of new Set([task.setupCommit ?? task.base, task.base])) {
     const commit = await repository.commit(named);
     if (!commit) continue;

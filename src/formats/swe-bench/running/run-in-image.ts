@@ -5,13 +5,18 @@ import { Fault } from "../../../domain/errors.ts";
 import type { Tools } from "../../../kinds/kind.ts";
 import type { OfficialKey } from "../key.ts";
 import { applyScript, NO_PATCH_PROGRAM, noPatchProgram } from "./apply.ts";
-import { logOf, type Ran, type Runs, scriptOf } from "./run-script.ts";
+import { logOf, type Runs, type ScriptResult, scriptOf } from "./run-script.ts";
 
 const NOT_APPLIED = "repotrial: the patch does not apply, status";
 const BROKEN = "repotrial: the image is not the task's";
 
 /** Applies a patch and runs a script, by default the task's own, in its image, as the official harness does. */
-export async function runInImage(key: OfficialKey, patch: Buffer, tools: Tools, script?: string): Promise<Ran> {
+export async function runInImage(
+  key: OfficialKey,
+  patch: Buffer,
+  tools: Tools,
+  script?: string,
+): Promise<ScriptResult> {
   // A browser's own sandbox needs it. The official harness gives it to every task.
   const flags = key.parser === "parse_log_karma" ? ["--cap-add=SYS_ADMIN"] : [];
   await using place = await tools.testbed.inImage({ name: key.image ?? "", workdir: key.workdir }, flags);
@@ -35,7 +40,7 @@ export async function requireCheckout(key: OfficialKey, tools: Tools): Promise<v
 export async function runOnCheckout(
   place: Runs,
   { patch, bug, script, seconds }: { patch: Buffer; bug: Buffer | undefined; script: string; seconds: number },
-): Promise<Ran> {
+): Promise<ScriptResult> {
   const given = async (name: string, content: Buffer | string) => {
     await writeFile(join(place.box.host("tools"), name), content);
     return join(place.box.inside("tools"), name);

@@ -12,7 +12,7 @@ import { pytestFilesOf } from "../test-command.ts";
 import { applyOfficially } from "./apply.ts";
 
 /** The output of a task's script, or why the patch did not apply. */
-export type Ran = { log: string; isUnbuilt?: boolean } | { refusal: string };
+export type ScriptResult = { log: string; isUnbuilt?: boolean } | { refusal: string };
 
 export type Runs = Pick<Shell, "box" | "exec">;
 
@@ -28,7 +28,7 @@ export async function scriptOf({ script }: OfficialKey, { blobs }: Pick<Tools, "
 }
 
 /** Runs a task's tests on a patch in an environment that we built. */
-export async function runInWorkspace(task: Proved<OfficialKey>, patch: Buffer, tools: Tools): Promise<Ran> {
+export async function runInWorkspace(task: Proved<OfficialKey>, patch: Buffer, tools: Tools): Promise<ScriptResult> {
   const { repository, blobs, testbed } = tools;
   const { key, environment } = task;
   await using editor = await TreeEditor.open(repository);

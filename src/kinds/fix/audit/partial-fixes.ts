@@ -1,10 +1,10 @@
 import type { Edit } from "../../../repository/diffs/parse-diff.ts";
 import type { Mutant } from "./mutations.ts";
 import { type ChangedFile, tokensIn } from "./read-fix.ts";
-import { deeds, isPrecaution, onlyConverts, spelling, type Token, without } from "./tokens.ts";
+import { deeds, isPrecaution, onlyConverts, type SourceToken, spelling, without } from "./tokens.ts";
 
 /** An edit that changes what the code does, as far as its syntax tells. */
-export interface Part {
+export interface FixPart {
   file: ChangedFile;
   edit: Edit;
   /** It only adds logic, only removes some, or swaps one operator or value. Other rewrites may well keep the behaviour. */
@@ -24,7 +24,7 @@ function firstCode(lines: string[]): string | undefined {
 }
 
 /** Leaves out the edits that only rename, reword, reformat, or move code that stays in the fix. */
-export function partsOf(files: ChangedFile[]): Part[] {
+export function partsOf(files: ChangedFile[]): FixPart[] {
   const edits = files.flatMap((file) =>
     file.edits.map((edit) => {
       const { removed, added } = tokensIn(file, edit);
@@ -58,25 +58,25 @@ export function partsOf(files: ChangedFile[]): Part[] {
   });
 }
 
-function isGuard(code: Token[]): boolean {
+function isGuard(code: SourceToken[]): boolean {
   const end = code.findIndex(({ line, text }) => line !== code[0]?.line || /^(return|throw|raise)$/.test(text));
   return code[0]?.text === "if" && isPrecaution(end < 0 ? code : code.slice(0, end));
 }
 
 /** The same values are passed, but now by name. */
-function onlyNames(removed: Token[], added: Token[]): boolean {
-  const values = (tokens: Token[]) => spelling(tokens.filter(({ isLabel, text }) => !isLabel && text !== "="));
+function onlyNames(removed: SourceToken[], added: SourceToken[]): boolean {
+  const values = (tokens: SourceToken[]) => spelling(tokens.filter(({ isLabel, text }) => !isLabel && text !== "="));
   return values(removed) === values(added);
 }
 
 /** One token that is found elsewhere too is chance, unless it is a name. */
-function isAmong(tokens: Token[], others: Token[]): boolean {
+function isAmong(tokens: SourceToken[], others: SourceToken[]): boolean {
   const isTelling = tokens.length > 1 || tokens.some(({ sort }) => sort !== "operator");
   return isTelling && without(tokens, others).length <= 0.2 * tokens.length;
 }
 
 /** The fix without one of its parts. */
-export function takenOut({ file, edit }: Part): Mutant {
+export function takenOut({ file, edit }: FixPart): Mutant {
   const lines = file.after.text.split("\n");
   const { newLine, removed, added } = edit;
   return {

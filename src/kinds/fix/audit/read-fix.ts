@@ -9,7 +9,7 @@ import type { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 import type { Tools } from "../../tools.ts";
 import type { FixKey } from "../key.ts";
 import { applySubmission } from "../patches/apply-submission.ts";
-import { type Token, tokensOf } from "./tokens.ts";
+import { type SourceToken, tokensOf } from "./tokens.ts";
 
 /** A changed file. It has tokens only in a language that we can parse. */
 export interface ChangedFile {
@@ -17,8 +17,8 @@ export interface ChangedFile {
   grammar: string | undefined;
   isNew: boolean;
   edits: Edit[];
-  before: { text: string; tokens: Token[] };
-  after: { text: string; tokens: Token[] };
+  before: { text: string; tokens: SourceToken[] };
+  after: { text: string; tokens: SourceToken[] };
 }
 
 const MOST_FILES = 60;
@@ -55,8 +55,8 @@ export async function changedFiles(
   return files;
 }
 
-export function tokensIn({ before, after }: ChangedFile, edit: Edit): { removed: Token[]; added: Token[] } {
-  const within = (tokens: Token[], first: number, { length }: string[]) =>
+export function tokensIn({ before, after }: ChangedFile, edit: Edit): { removed: SourceToken[]; added: SourceToken[] } {
+  const within = (tokens: SourceToken[], first: number, { length }: string[]) =>
     tokens.filter(({ line }) => line >= first && line < first + length);
   return {
     removed: within(before.tokens, edit.oldLine, edit.removed),

@@ -1,7 +1,7 @@
 import type { Node } from "web-tree-sitter";
 
 /** A word, a literal or an operator of code that can bear on what a program does. */
-export interface Token {
+export interface SourceToken {
   text: string;
   /** `name` is a variable's, which could be another without any effect. */
   sort: "name" | "member" | "string" | "literal" | "operator";
@@ -50,8 +50,8 @@ export function liveChildren(node: Node): Node[] {
   return node.children.filter((child) => !isInert(child));
 }
 
-export function tokensOf(root: Node): Token[] {
-  const tokens: Token[] = [];
+export function tokensOf(root: Node): SourceToken[] {
+  const tokens: SourceToken[] = [];
   const pending = [root];
   for (let node = pending.pop(); node; node = pending.pop()) {
     const isString = node.isNamed && STRING.test(node.type) && node.type !== "concatenated_string";
@@ -77,7 +77,7 @@ function unquoted(literal: string): string {
   return /^\w{0,2}#*("""|'''|["'`/])(.*)\1[#a-z]*$/s.exec(literal)?.[2] ?? literal;
 }
 
-function sortOf(node: Node): Token["sort"] {
+function sortOf(node: Node): SourceToken["sort"] {
   if (LITERAL.test(node.type)) return "literal";
   if (!node.isNamed) return "operator";
   const { parent } = node;
@@ -88,12 +88,12 @@ function sortOf(node: Node): Token["sort"] {
 }
 
 /** Two pieces of code that differ only in looks have the same. */
-export function spelling(tokens: Token[]): string {
+export function spelling(tokens: SourceToken[]): string {
   return `\0${tokens.map(({ text }) => text).join("\0")}\0`;
 }
 
 /** What the tokens do, whatever the variables are called and however a message is worded. */
-export function deeds(tokens: Token[]): Token[] {
+export function deeds(tokens: SourceToken[]): SourceToken[] {
   return tokens
     .filter(({ sort, text, isProse }) => sort !== "name" && !isProse && !/^(=|:=|self|this|else)$/.test(text))
     .map((token) => (token.text === "elif" ? { ...token, text: "if" } : token));
@@ -104,19 +104,19 @@ const CONVERSION =
   /^(super|str|bool|list|tuple|fspath|fsdecode|String|Boolean|toString|to_string|to_owned|into|clone|as_ref)$/;
 
 /** Whether a condition only asks if a value is there. Such checks are often made to be safe, and change nothing. */
-export function isPrecaution(condition: Token[]): boolean {
+export function isPrecaution(condition: SourceToken[]): boolean {
   const operators = deeds(condition).filter(({ sort }) => sort !== "member");
-  const isOwn = ({ text }: Token) => NOTHING.test(text) || /^(if|is|not|is not|[!=]==?)$/.test(text);
+  const isOwn = ({ text }: SourceToken) => NOTHING.test(text) || /^(if|is|not|is not|[!=]==?)$/.test(text);
   return operators.some(({ text }) => NOTHING.test(text)) && operators.every(isOwn);
 }
 
 /** Whether code only gives a value another form, which it often has already. */
-export function onlyConverts(code: Token[]): boolean {
+export function onlyConverts(code: SourceToken[]): boolean {
   return code.length > 0 && code.every(({ sort, text }) => sort === "member" && CONVERSION.test(text));
 }
 
 /** Those of `tokens` that `others` have no counterpart for. */
-export function without(tokens: Token[], others: Token[]): Token[] {
+export function without(tokens: SourceToken[], others: SourceToken[]): SourceToken[] {
   const left = new Map<string, number>();
   for (const { text } of others) left.set(text, (left.get(text) ?? 0) + 1);
   return tokens.filter(({ text }) => (left.set(text, (left.get(text) ?? 0) - 1).get(text) as number) < 0);

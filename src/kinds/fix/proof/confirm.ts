@@ -5,7 +5,7 @@ import type { TestLists } from "../../../execution/validation/evidence.ts";
 import { canPlantIn } from "../../../execution/validation/failing-tests.ts";
 import { casesByFunction } from "../../../execution/validation/generated-cases.ts";
 import { leftOut } from "../../../execution/validation/needs.ts";
-import type { Trial } from "../../../execution/validation/validation-run.ts";
+import type { ValidationRun } from "../../../execution/validation/validation-run.ts";
 import type { Proved, Tools } from "../../kind.ts";
 import { fixWordsOf } from "../fix-words.ts";
 import { missedTests } from "../judge-tests.ts";
@@ -22,7 +22,7 @@ type Draft = Omit<Proved<unknown>, "key"> & {
 const MOST_PLANTED_FILES = 8;
 
 /** The files that hold the tests of the fix. Where a runner takes whole programs, those are among the changed `tests`. */
-function placesToPlant({ evidence, plan }: Trial, failToPass: string[], tests: string[]): string[] {
+function placesToPlant({ evidence, plan }: ValidationRun, failToPass: string[], tests: string[]): string[] {
   if (plan.invocations.some(({ runner }) => runner === "script")) return [];
   const [first] = evidence.after;
   const cases = first && casesByFunction(first, first.functions);
@@ -36,7 +36,12 @@ function placesToPlant({ evidence, plan }: Trial, failToPass: string[], tests: s
  * and if they change the lists of tests, the changed task is graded again. A suite with many flaky tests may never
  * settle: it then keeps the tests that held in every round.
  */
-export async function confirm(draft: Draft, trial: Trial, tests: string[], tools: Tools): Promise<Proved<ProvedKey>> {
+export async function confirm(
+  draft: Draft,
+  trial: ValidationRun,
+  tests: string[],
+  tools: Tools,
+): Promise<Proved<ProvedKey>> {
   const { evidence } = trial;
   const shown = trial.lists().failToPass;
   const fixWords = await fixWordsOf(draft, shown, tools);

@@ -2,10 +2,10 @@ import { installsOf } from "../../../domain/environment.ts";
 import { Drop } from "../../../execution/validation/drop.ts";
 import { findEnvironment } from "../../../execution/validation/find-environment.ts";
 import { type Inspection, inspectChange } from "../../../execution/validation/inspect-change.ts";
-import type { Suspect } from "../../../execution/validation/samples/layout.ts";
+import type { SampleCandidate } from "../../../execution/validation/samples/layout.ts";
 import { readSamples } from "../../../execution/validation/samples/samples.ts";
 import { type Search, searchFor } from "../../../execution/validation/search.ts";
-import type { Trial } from "../../../execution/validation/validation-run.ts";
+import type { ValidationRun } from "../../../execution/validation/validation-run.ts";
 import { changelogEntry } from "../../../repository/history/changelog.ts";
 import { describeChange } from "../../../repository/history/describe-change.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
@@ -33,7 +33,7 @@ export async function makeTask(
 
   await using editor = await TreeEditor.open(repository);
   await using _builds = tools.testbed.shareBuilds();
-  const show = async (changed: Suspect[]) => {
+  const show = async (changed: SampleCandidate[]) => {
     const found = await inspectChange(candidate, { ...tools, repository }, tested.tree, { ...samples, changed });
     // A change without a brief is dropped before anything is installed for it.
     await describe(found);
@@ -96,9 +96,9 @@ export async function briefOf(
   return description;
 }
 
-async function gatherEvidence(search: Search, suite: string[]): Promise<Trial> {
+async function gatherEvidence(search: Search, suite: string[]): Promise<ValidationRun> {
   const { repeats, quickSuiteSeconds } = search.candidate.settings.proof;
-  const deepened = async (trial: Trial): Promise<Trial> => {
+  const deepened = async (trial: ValidationRun): Promise<ValidationRun> => {
     for (let round = 1; round < repeats; round++) {
       await trial.run("after");
       await trial.run("before");

@@ -1,14 +1,14 @@
 import { Drop } from "../../../execution/validation/drop.ts";
 import type { Inspection } from "../../../execution/validation/inspect-change.ts";
-import { isLikely, type Suspect } from "../../../execution/validation/samples/layout.ts";
+import { isLikely, type SampleCandidate } from "../../../execution/validation/samples/layout.ts";
 import { confirmSamples } from "../../../execution/validation/samples/probes.ts";
-import type { Trial } from "../../../execution/validation/validation-run.ts";
+import type { ValidationRun } from "../../../execution/validation/validation-run.ts";
 import type { Testbed } from "../../../execution/workspace/testbed.ts";
 import type { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 
 export interface Shown {
   found: Inspection;
-  trial: Trial;
+  trial: ValidationRun;
 }
 
 /**
@@ -16,8 +16,8 @@ export interface Shown {
  * A doubt can be settled only in an environment that works, so one is first found under a guess.
  */
 export async function showWithSamples(
-  suspects: Suspect[],
-  show: (samples: Suspect[]) => Promise<Shown>,
+  suspects: SampleCandidate[],
+  show: (samples: SampleCandidate[]) => Promise<Shown>,
   editor: TreeEditor,
   testbed: Testbed,
 ): Promise<Shown> {

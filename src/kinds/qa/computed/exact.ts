@@ -3,7 +3,7 @@ import { type Element, elementAt, elementsOf, isOwn } from "../../../repository/
 import { spanOf } from "../../../repository/code/graph/neighbours.ts";
 import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
 import { termsOf } from "../../../repository/code/search/terms.ts";
-import { type Item, listText, type QaKey } from "../key.ts";
+import { type KeyItem, listText, type QaKey } from "../key.ts";
 import { nameOf } from "../sample.ts";
 import type { Category } from "../taxonomy.ts";
 
@@ -91,7 +91,7 @@ export async function isOneGrep(index: CodeIndex, { wanted, given, words }: Exac
 }
 
 export function keyOfExact({ graph }: CodeIndex, exact: Exact, repository: string): QaKey {
-  const itemOf = (element: Element): Item => {
+  const itemOf = (element: Element): KeyItem => {
     const { file, name, fullName, definition } = element;
     const others = graph
       .named(name, file)

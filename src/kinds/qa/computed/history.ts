@@ -14,7 +14,7 @@ import { subjectOf } from "../../../repository/history/names.ts";
 import { quoted } from "../../../settings/protocol.ts";
 import type { Source } from "../../kind.ts";
 import { type Exact, NESTED, SCOPE } from "./exact.ts";
-import { type Touched, touchedStep } from "./touched-step.ts";
+import { type TouchedDefinitions, touchedStep } from "./touched-step.ts";
 
 const MOST_FILES = 5;
 const [FEWEST, MOST] = [2, 6];
@@ -56,8 +56,8 @@ export async function* history(source: Source, index: CodeIndex, limit: number):
   }
 }
 
-async function exactOf(index: CodeIndex, change: Change, touched: Touched): Promise<Exact | undefined> {
-  const lines = (list: Touched) => sum(list.map(({ added }) => added.length));
+async function exactOf(index: CodeIndex, change: Change, touched: TouchedDefinitions): Promise<Exact | undefined> {
+  const lines = (list: TouchedDefinitions) => sum(list.map(({ added }) => added.length));
   const inside = touched.filter(({ name }) => name !== null);
   if (lines(inside) < LEAST_INSIDE * lines(touched)) return undefined;
   const [wanted, spared, bodies] = [[] as Element[], [] as Element[], [] as string[]];

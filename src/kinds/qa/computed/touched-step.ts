@@ -12,17 +12,19 @@ import type { Step } from "../../kind.ts";
 const Input = z.object({ change: CommitId, base: CommitId, paths: z.array(z.string()) });
 
 /** `name` is null for what stands outside of any function. `added` is the essence of each added line. */
-const Touched = z.array(z.object({ path: z.string(), name: z.string().nullable(), added: z.array(z.string()) }));
-export type Touched = z.infer<typeof Touched>;
+const TouchedDefinitions = z.array(
+  z.object({ path: z.string(), name: z.string().nullable(), added: z.array(z.string()) }),
+);
+export type TouchedDefinitions = z.infer<typeof TouchedDefinitions>;
 
 /** The functions in which a change did more than move text about. */
-export const touchedStep: Step<z.infer<typeof Input>, Touched> = {
+export const touchedStep: Step<z.infer<typeof Input>, TouchedDefinitions> = {
   name: "touched",
   version: 1,
   input: Input,
-  result: Touched,
+  result: TouchedDefinitions,
   async do({ change, base, paths }, { repository: { options } }) {
-    const touched: Touched = [];
+    const touched: TouchedDefinitions = [];
     for (const diff of await readDiff(options, base, change, { paths, context: 0 })) {
       const { path, after, edits } = await weighEdits(options, base, change, diff);
       const record = BlobRecord.decode(await indexBlob(path, Buffer.from(await fileText(options, change, path))));

@@ -17,11 +17,11 @@ import {
   anonymous,
   DIMENSIONS,
   type Dimensions,
+  type FactStatus,
   HIGHEST,
   judgeDimensions,
   judgeFacts,
   LOWEST,
-  type Standing,
 } from "./model-judge.ts";
 import { overlap } from "./overlap.ts";
 
@@ -35,7 +35,7 @@ const Options = z.object({
 });
 
 /** What the tables and the official score files need of a grade. */
-export interface Verdict {
+export interface AnswerVerdict {
   dimensions?: Dimensions;
   flaw?: "empty" | "no-list";
   /** The repository could not be had. */
@@ -95,7 +95,7 @@ async function grade(task: Task<QaKey>, submission: Answer, tools: Tools, judge?
     throw new Fault("no-judge", "Only a model can judge this answer. Name one with --judge.", { retry: false });
 
   let dimensions: Dimensions | undefined;
-  let standings = facts.map((): Standing => (answer ? "stated" : "absent"));
+  let standings = facts.map((): FactStatus => (answer ? "stated" : "absent"));
   if (judge?.model && !answer) dimensions = Object.fromEntries(DIMENSIONS.map((name) => [name, LOWEST])) as Dimensions;
   else if (judge?.model) {
     const asks = [];
@@ -131,7 +131,7 @@ async function grade(task: Task<QaKey>, submission: Answer, tools: Tools, judge?
     ),
   ];
   const flaw = !answer ? "empty" : listed && !listed.hasMarker ? "no-list" : undefined;
-  const details: Verdict = {
+  const details: AnswerVerdict = {
     ...(dimensions && { dimensions }),
     ...(flaw && { flaw }),
     ...(!cited && { isUnchecked: true }),

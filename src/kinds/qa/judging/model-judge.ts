@@ -23,7 +23,7 @@ export const Dimensions = z.object({
 export type Dimensions = z.infer<typeof Dimensions>;
 
 const STANDINGS = ["stated", "absent", "contradicted"] as const;
-export type Standing = (typeof STANDINGS)[number];
+export type FactStatus = (typeof STANDINGS)[number];
 
 const MAKERS =
   "Claude(?: Code)?|ChatGPT|GPT-[\\w.-]+|Codex|Gemini(?: CLI)?|Cursor|Copilot|OpenHands|opencode|Aider|Qwen[\\w.-]*|DeepSeek[\\w.-]*";
@@ -62,7 +62,7 @@ export async function judgeFacts(
   votes: Ask[],
   { question, facts }: Pick<QaKey, "question" | "facts">,
   answer: string,
-): Promise<Standing[]> {
+): Promise<FactStatus[]> {
   const Verdicts = z.object({
     verdicts: z.array(z.object({ fact: z.number().int(), standing: z.enum(STANDINGS) })).refine(
       (list) =>
@@ -73,7 +73,7 @@ export async function judgeFacts(
       `Give one verdict for each fact from 1 to ${facts.length}.`,
     ),
   });
-  const cast: { at: number; standing: Standing }[] = [];
+  const cast: { at: number; standing: FactStatus }[] = [];
   for (const [vote, ask] of votes.entries()) {
     const order = shuffled([...facts.keys()], [question, vote]);
     const list = quoted("facts", numbered(order.map((at) => facts[at] as string)));
@@ -85,7 +85,7 @@ export async function judgeFacts(
     cast.push(...verdicts.map(({ fact, standing }) => ({ at: order[fact - 1] as number, standing })));
   }
   const byFact = groupBy(cast, ({ at }) => at);
-  const hasMost = (at: number, wanted: Standing) =>
+  const hasMost = (at: number, wanted: FactStatus) =>
     2 * (byFact.get(at) ?? []).filter(({ standing }) => standing === wanted).length > votes.length;
   return facts.map((_, at) => STANDINGS.find((standing) => hasMost(at, standing)) ?? "absent");
 }

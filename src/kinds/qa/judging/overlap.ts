@@ -1,9 +1,9 @@
 import type { Check } from "../../../domain/grade.ts";
 import { harmonicMean, ratio } from "../../../domain/metric.ts";
 import { roleOf } from "../../../repository/code/index/code-file.ts";
-import { type Item, itemText, type QaKey } from "../key.ts";
+import { itemText, type KeyItem, type QaKey } from "../key.ts";
 import { canMean } from "./citations.ts";
-import { type Claim, nameParts, readList } from "./read-list.ts";
+import { type ListedItem, nameParts, readList } from "./read-list.ts";
 
 /** A range may take in the comment above a function. */
 const LINES_ABOVE = 30;
@@ -14,8 +14,8 @@ const MAKERS = /^(new|ctor|constructor)$/;
 /** The F1 of an answer's list against the key's, so that a missing entry and an extra one both cost. */
 export function overlap({ wanted, given }: NonNullable<QaKey["exact"]>, answer: string) {
   const { claims, hasMarker } = readList(answer);
-  const found = new Set<Item>();
-  const extra: Claim[] = [];
+  const found = new Set<KeyItem>();
+  const extra: ListedItem[] = [];
   for (const claim of claims) {
     const [item] = [...wanted, ...given]
       .map((one) => ({ one, fit: fitOf(claim, one) }))
@@ -46,7 +46,7 @@ export function overlap({ wanted, given }: NonNullable<QaKey["exact"]>, answer: 
 }
 
 /** 2 for its own name, 1 for another way to mean it, and 0 if the claim does not single it out. */
-function fitOf({ path, name: written, lines }: Claim, item: Item): number {
+function fitOf({ path, name: written, lines }: ListedItem, item: KeyItem): number {
   const own = nameParts(item.name);
   const [last, holder] = [own.at(-1) as string, own.at(-2)];
   const isMaking =
@@ -83,7 +83,7 @@ function fitOf({ path, name: written, lines }: Claim, item: Item): number {
 }
 
 /** The question says to leave these out. One that names them all the same has said nothing false. */
-function isLeftOut({ path, name }: Claim): boolean {
+function isLeftOut({ path, name }: ListedItem): boolean {
   return path === undefined
     ? /^(test_|Test[A-Z])/.test(name?.at(-1) ?? "")
     : /^(test|aside)$/.test(roleOf(path.replace(/^(\.\/|\/work\/repo\/)/, "")));

@@ -2,7 +2,7 @@ import { parseJson } from "../../../common/json.ts";
 import { PATH, RANGE, withoutLinks } from "./citations.ts";
 
 /** One entry of an answer's list. It has a name, or a path and lines. */
-export interface Claim {
+export interface ListedItem {
   path?: string | undefined;
   /** Its parts, the outermost first. */
   name?: string[] | undefined;
@@ -23,10 +23,10 @@ const MOST_CLAIMS = 20_000;
  * Reads the list after the last `Answer:`, or else the whole answer. Whatever can earn credit is counted as a claim, so
  * no way of writing many names is cheaper than another.
  */
-export function readList(answer: string): { claims: Claim[]; hasMarker: boolean } {
+export function readList(answer: string): { claims: ListedItem[]; hasMarker: boolean } {
   const parts = answer.split(MARKER);
   const text = parts.findLast((part) => /\w/.test(part)) ?? "";
-  const claims = new Map<string, Claim>();
+  const claims = new Map<string, ListedItem>();
   let heading: string | undefined;
   for (const line of linesOf(text)) {
     const read = readLine(line, heading);
@@ -59,9 +59,9 @@ function linesOf(text: string): string[] {
 }
 
 /** `heading` is a path that stood alone on an earlier line, and goes with the names under it. */
-function readLine(line: string, heading: string | undefined): { claims: Claim[]; heading: string | undefined } {
+function readLine(line: string, heading: string | undefined): { claims: ListedItem[]; heading: string | undefined } {
   const places = [...line.matchAll(PLACE)].map(
-    ([, path = "", first, last, name]): Claim => ({
+    ([, path = "", first, last, name]): ListedItem => ({
       path: path.replaceAll("\\", "/"),
       ...(name ? { name: nameParts(name) } : first && { lines: [Number(first), Number(last ?? first)] }),
     }),

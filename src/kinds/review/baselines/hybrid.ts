@@ -3,7 +3,7 @@ import type { AgentContext, AgentRequest, Scaffold } from "../../../agents/agent
 import { askOnce } from "../../../agents/ask-once.ts";
 import { programsOf } from "../../../agents/hosting/command-programs.ts";
 import { endingOf } from "../../../agents/hosting/ending-of.ts";
-import { Given, givenVariables, specifyGiven } from "../../../agents/hosting/given.ts";
+import { givenVariables, HostInputs, specifyGiven } from "../../../agents/hosting/given.ts";
 import { shellWord } from "../../../common/words.ts";
 import { Fault, UserError } from "../../../domain/errors.ts";
 import type { ModelSpec } from "../../../domain/model.ts";
@@ -15,7 +15,7 @@ import { showHeading } from "../show.ts";
 import { baseline, sit } from "./baseline.ts";
 import { budgetOptions, promptWithDiff } from "./structured.ts";
 
-const Options = Given.extend({ line: z.string(), globs: z.array(z.string()) });
+const Options = HostInputs.extend({ line: z.string(), globs: z.array(z.string()) });
 
 const LONGEST_OUTPUT = 100_000;
 const LINT_SECONDS = 600;

@@ -1,13 +1,13 @@
 import { isCode } from "../../../repository/code/essence.ts";
 import type { FileDiff } from "../../../repository/diffs/parse-diff.ts";
 import { isConventionalTest } from "../../../repository/history/test-files.ts";
-import type { Finding, Place, ReviewKey } from "../key.ts";
+import type { CodeLocation, Finding, ReviewKey } from "../key.ts";
 import { editedPlaces } from "../places.ts";
 import { LONGEST_RANGE, matchPlaces } from "./match-places.ts";
 
 /** What can be had from the location judge without reading: by flagging every edit, or only the longest edit of code. */
 export function blanketOf(findings: Finding[], files: FileDiff[]): ReviewKey["blanket"] {
-  const length = ({ startLine, endLine }: Place) => endLine - startLine + 1;
+  const length = ({ startLine, endLine }: CodeLocation) => endLine - startLine + 1;
   const everything = editedPlaces(files).flatMap((place) =>
     Array.from({ length: Math.ceil(length(place) / LONGEST_RANGE) }, (_, index) => {
       const startLine = place.startLine + index * LONGEST_RANGE;
@@ -17,7 +17,7 @@ export function blanketOf(findings: Finding[], files: FileDiff[]): ReviewKey["bl
   const [longest] = everything
     .filter(({ path }) => isCode(path) && !isConventionalTest(path))
     .sort((a, b) => length(b) - length(a));
-  const foundBy = (places: (Place | undefined)[]) =>
+  const foundBy = (places: (CodeLocation | undefined)[]) =>
     matchPlaces(findings, places).filter((one) => one !== undefined).length;
   return { points: everything.length, found: foundBy(everything), guessed: foundBy([longest]) };
 }

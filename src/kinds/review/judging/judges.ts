@@ -17,7 +17,7 @@ import { bleu } from "./bleu.ts";
 import { judgeByLocation, requirePlaces } from "./location-judge.ts";
 import { MEASURES, withMeasures } from "./measures.ts";
 import { judgeAtOnce, judgeInTwoSteps } from "./model-judge.ts";
-import { gradeOf, silence, type Verdict } from "./verdict.ts";
+import { gradeOf, type ReviewVerdict, silence } from "./verdict.ts";
 
 const Prompts = z.record(z.string(), z.string()).default({});
 const Options = z.object({ paper: z.boolean().default(false), prompts: Prompts });
@@ -63,7 +63,7 @@ type Decide = (
   options: JudgeOptions,
   tools: Tools,
   judge?: Judge,
-) => Promise<Verdict>;
+) => Promise<ReviewVerdict>;
 
 /** A review that is missing or empty is put before no judge. */
 function grader(name: string, decide: Decide, check?: (key: ReviewKey) => void): Grader<ReviewKey, Review> {

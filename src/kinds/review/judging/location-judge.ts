@@ -3,10 +3,10 @@ import type { ReviewKey } from "../key.ts";
 import { placeText } from "../places.ts";
 import { matchPlaces, resolvePath } from "./match-places.ts";
 import { readReview } from "./reading/read-review.ts";
-import { pointId, silence, type Verdict } from "./verdict.ts";
+import { pointId, type ReviewVerdict, silence } from "./verdict.ts";
 
 /** Matches a review's findings to the key's by their lines alone. It does not read what they say. */
-export function judgeByLocation(key: ReviewKey, review: string): Verdict {
+export function judgeByLocation(key: ReviewKey, review: string): ReviewVerdict {
   const known = [...new Set([...key.paths, ...key.findings.flatMap(({ places }) => places.map(({ path }) => path))])];
   const read = readReview(review, known);
   const { approves, isInForm } = read;

@@ -1,4 +1,4 @@
-import type { Finding, Place } from "../key.ts";
+import type { CodeLocation, Finding } from "../key.ts";
 import { distance } from "../places.ts";
 
 /** So many lines off still points at the place. */
@@ -6,7 +6,7 @@ const NEAR = 3;
 /** A longer range points at nothing, unless the place itself is about as long. */
 export const LONGEST_RANGE = 15;
 
-const span = ({ startLine, endLine }: Place) => endLine - startLine + 1;
+const span = ({ startLine, endLine }: CodeLocation) => endLine - startLine + 1;
 
 /** The known path that a reviewer means, who may add a prefix, or leave out folders where only one file has the name. */
 export function resolvePath(written: string, known: string[]): string {
@@ -21,14 +21,17 @@ export function resolvePath(written: string, known: string[]): string {
 }
 
 /** For each finding, the index of the place that points at it. Each place serves one finding, and as many are matched as can be. */
-export function matchPlaces(findings: Pick<Finding, "places">[], given: (Place | undefined)[]): (number | undefined)[] {
+export function matchPlaces(
+  findings: Pick<Finding, "places">[],
+  given: (CodeLocation | undefined)[],
+): (number | undefined)[] {
   const options = findings.map(({ places }) =>
     given
       .flatMap((place, index) => {
         const fitting = place
           ? places.filter((own) => span(place) <= Math.max(LONGEST_RANGE, span(own) + 2 * NEAR))
           : [];
-        const gap = Math.min(...fitting.map((own) => distance(own, place as Place)));
+        const gap = Math.min(...fitting.map((own) => distance(own, place as CodeLocation)));
         return gap <= NEAR ? { index, gap } : [];
       })
       .sort((a, b) => a.gap - b.gap),

@@ -5,7 +5,7 @@ import { quoted } from "../../../settings/protocol.ts";
 import { isEach } from "../../asking.ts";
 import { showChange, showHeading, showKey } from "../show.ts";
 import { type Hearing, showPoints } from "./model-judge.ts";
-import { isRight, type Verdict } from "./verdict.ts";
+import { isRight, type ReviewVerdict } from "./verdict.ts";
 
 export const MEASURES = ["bleu", "rating", "causes"];
 
@@ -20,7 +20,11 @@ export const CAUSES = [
 ] as const;
 
 /** Adds what a model was asked for beside the score. A measure that it cannot give is left out, and the score stands. */
-export async function withMeasures(verdict: Verdict, hearing: Hearing, measures: string[]): Promise<Verdict> {
+export async function withMeasures(
+  verdict: ReviewVerdict,
+  hearing: Hearing,
+  measures: string[],
+): Promise<ReviewVerdict> {
   const unlessUnreadable = (error: unknown) => {
     if (isNoAnswer(error) || (error instanceof Fault && error.code === "context-limit")) return {};
     throw error;
@@ -32,12 +36,12 @@ export async function withMeasures(verdict: Verdict, hearing: Hearing, measures:
   };
 }
 
-function rating({ key, proposal, review, ask }: Hearing): Promise<Pick<Verdict, "rating">> {
+function rating({ key, proposal, review, ask }: Hearing): Promise<Pick<ReviewVerdict, "rating">> {
   const values = { change: showHeading(proposal), key: showKey(key.findings), review: quoted("review", review) };
   return ask("rating", values, z.object({ rating: z.number().int().min(1).max(10) }));
 }
 
-async function causes(verdict: Verdict, { proposal, ask }: Hearing): Promise<Pick<Verdict, "points">> {
+async function causes(verdict: ReviewVerdict, { proposal, ask }: Hearing): Promise<Pick<ReviewVerdict, "points">> {
   const wrong = verdict.points.filter((point) => !isRight(verdict, point));
   if (wrong.length === 0) return { points: verdict.points };
   const schema = z.object({ causes: z.array(z.object({ point: z.number().int(), cause: z.enum(CAUSES) })) }).refine(

@@ -5,7 +5,7 @@ import { type Ask, isEach } from "../../asking.ts";
 import type { ReviewKey } from "../key.ts";
 import { showHeading, showKey } from "../show.ts";
 import { TypeCode } from "../types.ts";
-import { type Point, pointId, type Verdict } from "./verdict.ts";
+import { type Point, pointId, type ReviewVerdict } from "./verdict.ts";
 
 /** What a model is asked about. */
 export interface Hearing {
@@ -42,7 +42,7 @@ export function showPoints(points: Pick<Point, "text">[]): string {
 }
 
 /** The review is split without sight of the key, so that no point can be read into it, and the key meets only the points. */
-export async function judgeInTwoSteps({ key, proposal, review, ask }: Hearing): Promise<Verdict> {
+export async function judgeInTwoSteps({ key, proposal, review, ask }: Hearing): Promise<ReviewVerdict> {
   const change = showHeading(proposal);
   const split = await ask("split", { change, review: quoted("review", review) }, Split);
   const [problems, { length }] = [key.findings.length, split.points];
@@ -53,7 +53,7 @@ export async function judgeInTwoSteps({ key, proposal, review, ask }: Hearing): 
 }
 
 /** As the paper does it: one call, which knows whether the change is clean, and sees its discussion if it is not. */
-export async function judgeAtOnce({ key, proposal, review, ask }: Hearing, discussion: string): Promise<Verdict> {
+export async function judgeAtOnce({ key, proposal, review, ask }: Hearing, discussion: string): Promise<ReviewVerdict> {
   const { findings } = key;
   const values = {
     change: showHeading(proposal),
@@ -74,7 +74,7 @@ function verdictOf(
   { findings }: ReviewKey,
   { approves, points }: z.infer<typeof Split>,
   matches: z.infer<typeof Matches>,
-): Verdict {
+): ReviewVerdict {
   return {
     approves,
     points: points.map(({ description, type, severity }, index) => ({

@@ -4,12 +4,12 @@ import type { Grade } from "../../../domain/grade.ts";
 import type { Judge } from "../../../domain/run.ts";
 import type { Task } from "../../../domain/task.ts";
 import type { ReviewKey } from "../key.ts";
-import { gradeOf, type Verdict } from "./verdict.ts";
+import { gradeOf, type ReviewVerdict } from "./verdict.ts";
 
 /** A person can say which point of a review finds each known problem. The arithmetic is then done again. */
 export const rulings = {
   open({ key }: Task<ReviewKey>, { details }: Grade): Ruling[] {
-    const { points = [], findings = [] } = (details ?? {}) as Partial<Verdict>;
+    const { points = [], findings = [] } = (details ?? {}) as Partial<ReviewVerdict>;
     const choices = [
       { value: "", label: "None finds it" },
       ...points.map(({ id, text }) => ({ value: id, label: firstLine(text) })),
@@ -21,7 +21,7 @@ export const rulings = {
   },
 
   apply({ key }: Task<ReviewKey>, grade: Grade, answers: Record<string, string>, judge: Judge | undefined): Grade {
-    const verdict = grade.details as Verdict;
+    const verdict = grade.details as ReviewVerdict;
     const findings = verdict.findings.map((one, index) => ({
       ...one,
       hitBy: (answers[index + 1] ?? one.hitBy) || null,

@@ -16,7 +16,7 @@ export const Point = z.object({
 export type Point = z.infer<typeof Point>;
 
 /** What a judge made of a review. It holds no arithmetic. */
-export const Verdict = z.object({
+export const ReviewVerdict = z.object({
   approves: z.boolean(),
   points: z.array(Point),
   /** The key's findings in their order, each with the point that finds it. */
@@ -29,32 +29,32 @@ export const Verdict = z.object({
   bleu: z.number().optional(),
   rating: z.number().optional(),
 });
-export type Verdict = z.infer<typeof Verdict>;
+export type ReviewVerdict = z.infer<typeof ReviewVerdict>;
 
 export const pointId = (index: number) => `PRED-POINT-${index + 1}`;
 
-export function silence({ findings }: Pick<ReviewKey, "findings">, isMissing: boolean): Verdict {
+export function silence({ findings }: Pick<ReviewKey, "findings">, isMissing: boolean): ReviewVerdict {
   const missed = findings.map(({ type }) => ({ type, hitBy: null }));
   return { approves: true, points: [], findings: missed, ...(isMissing && { flaw: "missing" }) };
 }
 
-export function isApproval({ approves, points }: Verdict): boolean {
+export function isApproval({ approves, points }: ReviewVerdict): boolean {
   return approves || points.length === 0;
 }
 
-export function isRight({ findings }: Verdict, { id }: Point): boolean {
+export function isRight({ findings }: ReviewVerdict, { id }: Point): boolean {
   return findings.some(({ hitBy }) => hitBy === id);
 }
 
-export function isFound({ points }: Verdict, { hitBy }: Verdict["findings"][number]): boolean {
+export function isFound({ points }: ReviewVerdict, { hitBy }: ReviewVerdict["findings"][number]): boolean {
   return points.some(({ id }) => id === hitBy);
 }
 
 /** Of so many points, so many are right. Of so many known findings, so many are found. */
-export type Tally = Record<"points" | "right" | "known" | "found", number>;
+export type ReviewCounts = Record<"points" | "right" | "known" | "found", number>;
 
 /** The paper's code counts a point that finds two problems as finding one. */
-function tallyOf(verdict: Verdict, paper: boolean): Tally {
+function tallyOf(verdict: ReviewVerdict, paper: boolean): ReviewCounts {
   const ids = (points: Point[]) => new Set(points.map(({ id }) => id)).size;
   const right = ids(verdict.points.filter((point) => isRight(verdict, point)));
   const found = paper ? right : verdict.findings.filter((finding) => isFound(verdict, finding)).length;
@@ -62,7 +62,7 @@ function tallyOf(verdict: Verdict, paper: boolean): Tally {
 }
 
 /** Precision goes by the type of the point, and recall by that of the finding. The paper credits a find to the point's type. */
-export function typeTallyOf(verdict: Verdict, has: (type: string) => boolean, paper: boolean): Tally {
+export function typeTallyOf(verdict: ReviewVerdict, has: (type: string) => boolean, paper: boolean): ReviewCounts {
   const isOfType = ({ type }: { type: string | null }) => type !== null && has(type);
   const [points, findings] = [verdict.points.filter(isOfType), verdict.findings.filter(isOfType)];
   const right = points.filter((point) => isRight(verdict, point)).length;
@@ -71,7 +71,7 @@ export function typeTallyOf(verdict: Verdict, has: (type: string) => boolean, pa
   return { points: points.length, right, known: found + missed, found };
 }
 
-export function countsOf(verdict: Verdict, paper: boolean): Counts {
+export function countsOf(verdict: ReviewVerdict, paper: boolean): Counts {
   const [isFaulty, isFlagged] = [verdict.findings.length > 0, !isApproval(verdict)];
   // To hand in nothing is not to approve, though the paper's code takes it so.
   const isPassed = !isFaulty && !isFlagged && (paper || verdict.flaw !== "missing");
@@ -100,7 +100,7 @@ const [changePrecision, changeRecall] = [
 ];
 
 /** False points have no upper limit, so the worst review is taken to make as many as the longest one that was graded. */
-function extremeReviews(seen: Counts[], key: unknown): { worst: Tally; best: Tally } {
+function extremeReviews(seen: Counts[], key: unknown): { worst: ReviewCounts; best: ReviewCounts } {
   const known = (key as ReviewKey).findings.length;
   const mostPoints = seen.reduce((most, { points = 0 }) => Math.max(most, points), 1);
   return {
@@ -128,7 +128,7 @@ export function valuesOf(metrics: Metric[], counts: Counts): Record<string, numb
 }
 
 /** The score is the task's own F1. On a clean change it is 1 for a review that raises nothing. */
-export function gradeOf(grader: string, key: ReviewKey, verdict: Verdict, paper: boolean): Grade {
+export function gradeOf(grader: string, key: ReviewKey, verdict: ReviewVerdict, paper: boolean): Grade {
   const { points, right, known, found } = tallyOf(verdict, paper);
   const isMissing = verdict.flaw === "missing";
   const score =

@@ -12,7 +12,7 @@ import { proposedTrees } from "../../../repository/trees/proposed-trees.ts";
 import { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 import type { Proved, Source, Tools } from "../../kind.ts";
 import type { GradedChange } from "../../source.ts";
-import { type Finding, type Place, ReviewKey } from "../key.ts";
+import { type CodeLocation, type Finding, ReviewKey } from "../key.ts";
 import { diffSnippet, editedPlaces, placeOfEdit, snippetOf } from "../places.ts";
 import { briefTemplate, Common, makeTask } from "./make-task.ts";
 import { recordOf } from "./provenance.ts";
@@ -128,12 +128,12 @@ async function departures(
   { options }: TreeEditor,
   patched: string,
   right: string,
-): Promise<{ places: Place[]; mending: string }> {
+): Promise<{ places: CodeLocation[]; mending: string }> {
   // A file that only the agent added, such as a script to try things with, is no fault.
   const files = (await readDiff(options, right, patched, { context: 0 })).filter(
     ({ path, status }) => status !== "added" && bearsOnBehaviour(path) && !isConventionalTest(path),
   );
-  const places: Place[] = [];
+  const places: CodeLocation[] = [];
   for (const file of files) {
     const { edits } = await weighEdits(options, right, patched, file);
     places.push(...edits.flatMap((edit) => (edit.isCosmetic ? [] : placeOfEdit(file.path, edit))));

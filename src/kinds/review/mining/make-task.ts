@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Blobs } from "../../../domain/blobs.ts";
 import type { Proposal, Proposed } from "../../../domain/proposal.ts";
 import { parseDiff } from "../../../repository/diffs/parse-diff.ts";
-import { fill, type Method, promptOf } from "../../../settings/protocol.ts";
+import { fill, type Protocol, promptOf } from "../../../settings/protocol.ts";
 import type { Proved } from "../../kind.ts";
 import { blanketOf } from "../judging/blanket.ts";
 import type { ReviewKey } from "../key.ts";
@@ -18,7 +18,7 @@ export const Common = z.object({
   template: z.string(),
 });
 
-export function briefTemplate(method: Pick<Method, "prompts">): string {
+export function briefTemplate(method: Pick<Protocol, "prompts">): string {
   return fill(promptOf(method, "review/brief"), { form: promptOf(method, "review/form").trim() });
 }
 

@@ -2,7 +2,7 @@ import { groupBy } from "../../../common/memo.ts";
 import { editsIn, lineAfter } from "../../../repository/diffs/parse-diff.ts";
 import { readDiff } from "../../../repository/diffs/read-diff.ts";
 import { plainLogin } from "../../../repository/forges/bots.ts";
-import type { Note, PullRequest, Thread } from "../../../repository/forges/records.ts";
+import type { ForgeComment, PullRequest, Thread } from "../../../repository/forges/records.ts";
 import type { Repository } from "../../../repository/repository.ts";
 
 /** One state of a pull request: its commit, and the times between which it was the latest. */
@@ -17,10 +17,10 @@ export interface State {
  * since the key is made of them.
  */
 export function postedOn(pull: PullRequest, { commit, from, until }: State): Record<string, string> {
-  const isOnState = (note: Note, on: string | null) =>
+  const isOnState = (note: ForgeComment, on: string | null) =>
     note.author?.isBot && (on ? on === commit : note.at >= from && note.at < until);
   const inline = pull.threads.flatMap(({ path, line, startLine, commit: on, notes }) => {
-    const note = notes[0] as Note;
+    const note = notes[0] as ForgeComment;
     return isOnState(note, on)
       ? { note, finding: [{ path, startLine: startLine ?? line, endLine: line, text: note.body }] }
       : [];

@@ -1,8 +1,8 @@
 import { withoutBotText } from "../../../repository/forges/bots.ts";
 import {
   byTime,
+  type ForgeComment,
   isPerson,
-  type Note,
   type PullRequest,
   type Thread,
   textAsOf,
@@ -20,7 +20,7 @@ export function headingOf(pull: PullRequest, time: string): { title: string; des
 }
 
 /** Something that a person said. */
-export interface PullComment extends Note {
+export interface PullComment extends ForgeComment {
   isByAuthor: boolean;
   /** The commit that it is about, where the forge tells. */
   commit: string | null;

@@ -2,7 +2,7 @@ import type { Counts } from "../../../domain/grade.ts";
 import { column } from "../../../domain/table.ts";
 import type { ScoredRun } from "../../../report/document.ts";
 import { addCounts, countsByTask, type Scored } from "../../../report/estimate.ts";
-import { silence, type Verdict } from "../judging/verdict.ts";
+import { type ReviewVerdict, silence } from "../judging/verdict.ts";
 import type { ReviewKey } from "../key.ts";
 
 export const { text, number, share } = column;
@@ -12,11 +12,12 @@ export const POINT_COLUMNS = { precision: share("precision"), recall: share("rec
 
 /** Keys and verdicts were checked when they were stored. */
 export const keyOf = ({ task }: Pick<Scored, "task">) => task.key as ReviewKey;
-export const storedVerdict = (one: Scored) => (one.grade.details as Verdict | undefined) ?? silence(keyOf(one), true);
+export const storedVerdict = (one: Scored) =>
+  (one.grade.details as ReviewVerdict | undefined) ?? silence(keyOf(one), true);
 export const isPaper = ({ run }: ScoredRun) => run.judge?.options.paper === true;
 
 /** Sums counts over tasks, each task's attempts averaged. `count` gives an attempt's counts in place of its grade's. */
-export function total(scored: Scored[], count?: (verdict: Verdict, one: Scored) => Counts): Counts {
+export function total(scored: Scored[], count?: (verdict: ReviewVerdict, one: Scored) => Counts): Counts {
   const recounted = count
     ? scored.map((one) => ({ ...one, grade: { ...one.grade, counts: count(storedVerdict(one), one) } }))
     : scored;

@@ -7,7 +7,11 @@ import type { Blobs } from "../../../domain/blobs.ts";
 import type { Clones } from "../../../repository/clones.ts";
 import type { Repository } from "../../../repository/repository.ts";
 import { addPack, tipsOf, writePack } from "../../../repository/transfer.ts";
-import { type Pointees, submoduleStore, Trail } from "../../../repository/trees/submodule-and-lfs-fetcher.ts";
+import {
+  type SubmoduleAndLfsFetcher,
+  submoduleStore,
+  Trail,
+} from "../../../repository/trees/submodule-and-lfs-fetcher.ts";
 import { type CallClient, handler } from "./calls.ts";
 
 const CHUNK_BYTES = 2 ** 21;
@@ -18,13 +22,13 @@ const PackRequest = Clone.extend({ wants: z.array(CommitId), haves: z.array(Comm
 export interface Transferable {
   blobs: Blobs;
   clones: Clones;
-  pointeesOf(repository: string): Pointees;
+  fetcherOf(repository: string): SubmoduleAndLfsFetcher;
   /** Where packs are kept while they are sent. */
   packFolder: string;
 }
 
 /** The coordinator's side. Bytes are in Base64. Workers that lack the same commits share one pack in `folder`. */
-export function transferHandlers({ blobs, clones, pointeesOf }: Transferable, folder: string) {
+export function transferHandlers({ blobs, clones, fetcherOf }: Transferable, folder: string) {
   const packs = new Map<string, Promise<string>>();
   const cloneOf = async ({ repository, ofSubmodules }: z.infer<typeof Clone>) =>
     ofSubmodules ? submoduleStore(clones.get(repository)) : clones.get(repository);
@@ -39,10 +43,10 @@ export function transferHandlers({ blobs, clones, pointeesOf }: Transferable, fo
       return buffer.toString("base64", 0, bytesRead);
     }),
     submodule: handler(z.object({ repository: z.string(), commit: CommitId, trail: Trail }), (given) =>
-      pointeesOf(given.repository).bringSubmodule(given.commit, given.trail),
+      fetcherOf(given.repository).bringSubmodule(given.commit, given.trail),
     ),
     largeFile: handler(z.object({ repository: z.string(), id: Hash, pointer: z.string() }), async (given) =>
-      (await pointeesOf(given.repository).largeFile(given.id, given.pointer)).toString("base64"),
+      (await fetcherOf(given.repository).largeFile(given.id, given.pointer)).toString("base64"),
     ),
   };
 }
@@ -72,7 +76,7 @@ export class Downloads {
     return this.turns.add(() => this.copy(repository, clone));
   }
 
-  pointeesOf(repository: string, clone: Repository): Pointees {
+  fetcherOf(repository: string, clone: Repository): SubmoduleAndLfsFetcher {
     return {
       bringSubmodule: async (commit, trail) => {
         await this.client.call("submodule", { repository, commit, trail });

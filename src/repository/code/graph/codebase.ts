@@ -2,12 +2,12 @@ import { posix } from "node:path";
 import { folderOf, foldersAbove } from "../../../common/folders.ts";
 import { groupBy, memo } from "../../../common/memo.ts";
 import type { CodeFile } from "../index/code-file.ts";
-import type { Language, Layout, Located } from "../languages/language.ts";
+import type { Language, ModuleLayout, ResolvedImport } from "../languages/language.ts";
 import { type Binding, EXPORTS, FILE, lastStep } from "../outline/outline.ts";
 import { asName, termsOf } from "../search/terms.ts";
 import { Element, elementsOf } from "./element.ts";
 
-export type Entry = Element | (Binding & { file: CodeFile });
+export type CodebaseEntry = Element | (Binding & { file: CodeFile });
 
 interface Table {
   isWhole: boolean;
@@ -17,17 +17,17 @@ interface Table {
 const FEW_LOOKUPS = 300;
 
 /** The files of one language in a commit, and which names each of their scopes and modules has. Tables are made on first use. */
-export class Codebase implements Layout {
+export class Codebase implements ModuleLayout {
   readonly files: CodeFile[];
   private readonly modules: Map<string, CodeFile[]>;
   private readonly folders: Map<string, string[]>;
-  private readonly scopes = new Map<CodeFile, Map<number, Map<string, Entry[]>>>();
-  private readonly shown = new Map<string, Map<string, Entry[]>>();
-  private readonly located = new Map<string, Located>();
+  private readonly scopes = new Map<CodeFile, Map<number, Map<string, CodebaseEntry[]>>>();
+  private readonly shown = new Map<string, Map<string, CodebaseEntry[]>>();
+  private readonly located = new Map<string, ResolvedImport>();
   private readonly texts = new Map<string, Map<string, string>>();
   private readonly names: Table = { isWhole: false, found: new Map() };
   private readonly owned: Table = { isWhole: false, found: new Map() };
-  private globals: Entry[] | undefined;
+  private globals: CodebaseEntry[] | undefined;
 
   constructor(
     readonly language: Language,
@@ -66,38 +66,38 @@ export class Codebase implements Layout {
     });
   }
 
-  locate(written: string, { path }: CodeFile): Located {
+  locate(written: string, { path }: CodeFile): ResolvedImport {
     return memo(this.located, `${path}\0${written}`, () => this.language.locate(written, path, this));
   }
 
-  entries(file: CodeFile, scope: number, name: string): Entry[] | undefined {
+  entries(file: CodeFile, scope: number, name: string): CodebaseEntry[] | undefined {
     return this.tableOf(file).get(scope)?.get(name);
   }
 
   /** The imports of all names that hold at the top of a file. */
-  starsOf(file: CodeFile): Entry[] {
+  starsOf(file: CodeFile): CodebaseEntry[] {
     this.globals ??= this.language.hasGlobalImports
       ? this.files
           .filter(({ outline }) => outline.bindings.some(({ scope }) => scope === EXPORTS))
           .flatMap((one) => this.entriesIn(one, EXPORTS))
       : [];
-    const reaches = (star: Entry) =>
+    const reaches = (star: CodebaseEntry) =>
       foldersAbove(file.path).includes(folderOf(star.file.path).replace(/(^|\/)Properties$/, ""));
     return [...(this.entries(file, FILE, "*") ?? []), ...this.globals.filter(reaches)];
   }
 
-  entriesIn(file: CodeFile, scope: number): Entry[] {
+  entriesIn(file: CodeFile, scope: number): CodebaseEntry[] {
     return [...(this.tableOf(file).get(scope)?.values() ?? [])].flat();
   }
 
   /** What a module has under a name, for other modules and for its own other files. */
-  shownBy(module: string, name: string): Entry[] | undefined {
+  shownBy(module: string, name: string): CodebaseEntry[] | undefined {
     const { shows, headers } = this.language;
     const table = memo(this.shown, module, () => {
       const entries = this.filesOf(module).flatMap((file) =>
         this.entriesIn(file, shows === "exports" ? EXPORTS : FILE),
       );
-      const isShown = (entry: Entry) =>
+      const isShown = (entry: CodebaseEntry) =>
         entry instanceof Element
           ? entry.definition.role !== "private" || headers?.test(entry.file.path)
           : shows !== "own" || entry.module === undefined;
@@ -130,7 +130,7 @@ export class Codebase implements Layout {
     );
   }
 
-  private tableOf(file: CodeFile): Map<number, Map<string, Entry[]>> {
+  private tableOf(file: CodeFile): Map<number, Map<string, CodebaseEntry[]>> {
     return memo(this.scopes, file, () => {
       const isKnown = ({ name, definition: { owner, role }, parent }: Element) =>
         name !== "" && !owner && role !== "loose" && !(role === "constructor" && name === parent?.name);

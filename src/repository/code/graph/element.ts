@@ -1,17 +1,17 @@
 import { memo } from "../../../common/memo.ts";
 import type { CodeFile, Role } from "../index/code-file.ts";
-import { type Definition, lastStep } from "../outline/outline.ts";
+import { lastStep, type OutlineDefinition } from "../outline/outline.ts";
 
 /** A definition at its place in a commit. There is one object for each. */
 export class Element {
   readonly name: string;
-  readonly kind: Definition["kind"];
+  readonly kind: OutlineDefinition["kind"];
 
   constructor(
     readonly file: CodeFile,
     /** Its number in the file, which is also its scope's. */
     readonly scope: number,
-    readonly definition: Definition,
+    readonly definition: OutlineDefinition,
   ) {
     this.name = definition.name;
     this.kind = definition.kind;

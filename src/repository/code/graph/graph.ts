@@ -17,7 +17,7 @@ export interface Ends<End = Element> {
 }
 
 /** A call of a class goes to the class and to its constructor. */
-export interface Call extends Ends {
+export interface CallEdge extends Ends {
   file: CodeFile;
   line: number;
   /** Undefined at the top of a file. */
@@ -32,12 +32,12 @@ const NO_ENDS: Ends = { sure: [], doubtful: [] };
 /** The calls, imports and inheritance of a commit, across its files. Each part is resolved when it is first asked for. */
 export class Graph {
   private readonly resolvers = new Map<Language, Resolver>();
-  private readonly calls = new Map<CodeFile, Call[]>();
-  private readonly units = new Map<CodeFile, Map<Element | undefined, Call[]>>();
+  private readonly calls = new Map<CodeFile, CallEdge[]>();
+  private readonly units = new Map<CodeFile, Map<Element | undefined, CallEdge[]>>();
   private readonly imports = new Map<CodeFile, Ends<CodeFile>>();
   private readonly namesakes = new Map<string, Element[]>();
   private readonly overrides = new Map<Element, Map<string, Element[]>>();
-  private readonly incoming = new Map<Language, Map<Element | Element[], Call[]>>();
+  private readonly incoming = new Map<Language, Map<Element | Element[], CallEdge[]>>();
 
   constructor(private readonly files: Map<string, CodeFile>) {}
 
@@ -59,7 +59,7 @@ export class Graph {
       .filter((one) => one.kind === "extension" && isFor(one) && !hierarchy.holderOf(one));
   }
 
-  callsIn(file: CodeFile): Call[] {
+  callsIn(file: CodeFile): CallEdge[] {
     return memo(this.calls, file, () => {
       const ends = new Map<number, Ends>();
       return sitesOf(file).map(({ scope, callee, chain, line }) => {
@@ -81,16 +81,16 @@ export class Graph {
   }
 
   /** The calls that a function makes, those of the functions inside it included. */
-  callsFrom(unit: Element): Call[] {
+  callsFrom(unit: Element): CallEdge[] {
     return (
       memo(this.units, unit.file, () => groupBy(this.callsIn(unit.file), ({ from }) => from?.unit)).get(unit) ?? []
     );
   }
 
-  callsTo(element: Element): Ends<Call> {
+  callsTo(element: Element): Ends<CallEdge> {
     const { code } = this.resolverOf(element.file);
     const incoming = memo(this.incoming, code.language, () => {
-      const table = new Map<Element | Element[], Call[]>();
+      const table = new Map<Element | Element[], CallEdge[]>();
       for (const call of code.files.flatMap((file) => this.callsIn(file)))
         for (const end of [...call.sure, call.doubtful]) memo(table, end, () => []).push(call);
       return table;

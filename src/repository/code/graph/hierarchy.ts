@@ -1,7 +1,7 @@
 import { groupBy, memo } from "../../../common/memo.ts";
 import type { CodeFile } from "../index/code-file.ts";
 import { type Chain, lastStep } from "../outline/outline.ts";
-import type { Codebase, Entry } from "./codebase.ts";
+import type { Codebase, CodebaseEntry } from "./codebase.ts";
 import { Element, elementsOf } from "./element.ts";
 import { UNKNOWN, type Value } from "./value.ts";
 
@@ -15,7 +15,7 @@ export class Hierarchy {
   private readonly owners = new Map<Element, Value>();
   private readonly bases = new Map<Element, Base[]>();
   private readonly lineages = new Map<Element, Base[]>();
-  private readonly members = new Map<Element, Map<string, Entry[]>>();
+  private readonly members = new Map<Element, Map<string, CodebaseEntry[]>>();
   private heirs: Map<Element | string, Element[]> | undefined;
 
   constructor(
@@ -42,7 +42,7 @@ export class Hierarchy {
     return parent?.isType && definition.role !== "loose" ? this.whole(parent) : undefined;
   }
 
-  ownMembers(type: Element, name: string): Entry[] {
+  ownMembers(type: Element, name: string): CodebaseEntry[] {
     const table = memo(this.members, type, () => {
       const inside = this.partsOf(type).flatMap(({ file, scope }) => this.code.entriesIn(file, scope));
       return groupBy([...inside, ...this.added(type).filter(({ kind }) => kind !== "extension")], (one) => one.name);

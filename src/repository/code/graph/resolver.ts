@@ -14,7 +14,7 @@ import {
   THIS,
   WHOLE,
 } from "../outline/outline.ts";
-import type { Codebase, Entry } from "./codebase.ts";
+import type { Codebase, CodebaseEntry } from "./codebase.ts";
 import { Element, elementsOf } from "./element.ts";
 import { Hierarchy } from "./hierarchy.ts";
 import { agreed, OUTSIDE, UNKNOWN, type Value } from "./value.ts";
@@ -27,10 +27,10 @@ const DEEPEST = 200;
  */
 export class Resolver {
   readonly hierarchy: Hierarchy;
-  private readonly meanings = new Map<Entry[], Value>();
+  private readonly meanings = new Map<CodebaseEntry[], Value>();
   /** The names that are being worked out, the latest last, each with its meaning so far. */
-  private readonly open: { entries: Entry[]; soFar: Value }[] = [];
-  private readonly stars = new Map<Entry, Value>();
+  private readonly open: { entries: CodebaseEntry[]; soFar: Value }[] = [];
+  private readonly stars = new Map<CodebaseEntry, Value>();
   private readonly starred = new Set<string>();
 
   constructor(readonly code: Codebase) {
@@ -43,7 +43,7 @@ export class Resolver {
   }
 
   /** What a binding gives its name. */
-  bound(binding: Exclude<Entry, Element>): Value {
+  bound(binding: Exclude<CodebaseEntry, Element>): Value {
     const { file, module, value, type, from = binding.scope } = binding;
     if (type !== undefined) return this.instanceOf(type, file, from);
     if (module === undefined) return value === undefined ? UNKNOWN : this.evaluate(value, file, from);
@@ -118,9 +118,9 @@ export class Resolver {
     const entriesAt = lineage.map((one) => (one instanceof Element ? hierarchy.ownMembers(one, name) : []));
     const at = entriesAt.findIndex((entries) => entries.length > 0);
     if (at < 0) return as === "super" && lineage.every((one) => one === "outside") ? OUTSIDE : undefined;
-    const found = this.meaning(entriesAt[at] as Entry[]);
+    const found = this.meaning(entriesAt[at] as CodebaseEntry[]);
     if (found.is !== "function") return found;
-    const isAnother = (one: Entry): one is Element =>
+    const isAnother = (one: CodebaseEntry): one is Element =>
       one instanceof Element && one.definition.signature !== found.among[0]?.definition.signature;
     const overloads = this.code.language.hasOverloads
       ? entriesAt
@@ -163,7 +163,7 @@ export class Resolver {
     return this.code.hasModule(under(module, name)) ? { is: "module", module: under(module, name) } : undefined;
   }
 
-  private throughStars(stars: Entry[] | undefined, name: string): Value | undefined {
+  private throughStars(stars: CodebaseEntry[] | undefined, name: string): Value | undefined {
     const found = (stars ?? []).flatMap((star) => {
       // Its own module is not looked for through it.
       if (!this.stars.has(star) && !(star instanceof Element))
@@ -183,7 +183,7 @@ export class Resolver {
   }
 
   /** A name may be made from itself, as in `node = node.next`. It then means what its other bindings say, if the result agrees. */
-  private meaning(entries: Entry[]): Value {
+  private meaning(entries: CodebaseEntry[]): Value {
     const { open, meanings } = this;
     const known = meanings.get(entries);
     if (known) return known;

@@ -3,7 +3,7 @@ import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
 import { sum } from "../../../domain/metric.ts";
 import type { GitOptions } from "../../git.ts";
-import { type Batch, indexBatch } from "./index-blob.ts";
+import { type BlobBatch, indexBatch } from "./index-blob.ts";
 
 /** A thread cannot run TypeScript, so this is the built file also where the source is what runs. */
 const WORKER = new URL("../../../../dist/repository/code/index/index-worker.js", import.meta.url);
@@ -12,7 +12,7 @@ const BATCH_BYTES = 2 ** 19;
 const BYTES_PER_WORKER = 2 ** 20;
 const MOST_WORKERS = 16;
 
-type Blob = Batch["blobs"][number] & { size: number };
+type Blob = BlobBatch["blobs"][number] & { size: number };
 
 /** Indexes blobs on all cores, and hands over each record as it comes. */
 export async function indexBlobs<Item extends Blob>(
@@ -28,7 +28,7 @@ export async function indexBlobs<Item extends Blob>(
     batches.at(-1)?.push(blob);
     room -= blob.size + 100;
   }
-  const lane = async (index: (batch: Batch) => Promise<Uint8Array[]>) => {
+  const lane = async (index: (batch: BlobBatch) => Promise<Uint8Array[]>) => {
     for (let batch = batches.shift(); batch; batch = batches.shift()) {
       signal?.throwIfAborted();
       const records = await index({ options, blobs: batch });
@@ -44,7 +44,7 @@ export async function indexBlobs<Item extends Blob>(
     () => new Worker(WORKER, { execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 128 } }),
   );
   const failed = new Set<Worker>();
-  const through = (worker: Worker) => async (batch: Batch) => {
+  const through = (worker: Worker) => async (batch: BlobBatch) => {
     if (!failed.has(worker)) {
       worker.postMessage(batch);
       const answer = await once(worker, "message").catch(() => void failed.add(worker));

@@ -11,7 +11,7 @@ import { invert } from "./invert.ts";
 import { isLeftOutText } from "./left-out.ts";
 
 /** Blobs to index. Of a path, only the sort of file that it names matters. */
-export interface Batch {
+export interface BlobBatch {
   options: GitOptions;
   blobs: { id: string; path: string }[];
 }
@@ -19,7 +19,7 @@ export interface Batch {
 const EMPTY = new Uint32Array();
 
 /** The encoded record of each blob, in order. */
-export async function indexBatch({ options, blobs }: Batch): Promise<Uint8Array[]> {
+export async function indexBatch({ options, blobs }: BlobBatch): Promise<Uint8Array[]> {
   const contents = await readBlobs(
     options,
     blobs.map(({ id }) => id),

@@ -1,4 +1,4 @@
 import { parentPort } from "node:worker_threads";
-import { type Batch, indexBatch } from "./index-blob.ts";
+import { type BlobBatch, indexBatch } from "./index-blob.ts";
 
-parentPort?.on("message", async (batch: Batch) => parentPort?.postMessage(await indexBatch(batch)));
+parentPort?.on("message", async (batch: BlobBatch) => parentPort?.postMessage(await indexBatch(batch)));

@@ -5,7 +5,7 @@ import { folderOf, foldersAbove } from "../../../common/folders.ts";
 import { fieldsAt, listAt, parseJson, textAt, valueAt } from "../../../common/json.ts";
 import { EXPORTS, FILE } from "../outline/outline.ts";
 import type { Outliner } from "../outline/outliner.ts";
-import type { Layout, Located, Rule } from "./language.ts";
+import type { ModuleLayout, ResolvedImport, Rule } from "./language.ts";
 
 const ENDINGS = [".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.ts"];
 const CONFIGS = ["tsconfig.json", "jsconfig.json", "tsconfig.base.json"];
@@ -71,7 +71,7 @@ export const moduleRules: Record<string, Rule> = {
 };
 
 /** A package's name is not followed, since it may be one of this repository's own, built into another place. */
-export function locateScript(written: string, from: string, layout: Layout): Located {
+export function locateScript(written: string, from: string, layout: ModuleLayout): ResolvedImport {
   if (isBuiltin(written)) return "outside";
   const places = /^\.\.?(\/|$)/.test(written) ? [posix.join(folderOf(from), written)] : aliased(written, from, layout);
   const module = places
@@ -88,7 +88,7 @@ export function locateScript(written: string, from: string, layout: Layout): Loc
 }
 
 /** Where `paths` and `baseUrl` of the nearest configuration that has either would look. */
-function aliased(written: string, from: string, layout: Layout): string[] {
+function aliased(written: string, from: string, layout: ModuleLayout): string[] {
   for (const folder of foldersAbove(from)) {
     for (const text of CONFIGS.flatMap((name) => layout.manifests(name).get(folder) ?? [])) {
       const options = valueAt(parseJson(withoutComments(text)), "compilerOptions");

@@ -1,6 +1,6 @@
 import type { Node } from "web-tree-sitter";
 import { CALL, EXPORTS, FILE, ITEM, NOTHING, OPAQUE, SUPER, THIS, WHOLE } from "../outline/outline.ts";
-import type { Note, Outliner } from "../outline/outliner.ts";
+import type { OutlineNote, Outliner } from "../outline/outliner.ts";
 import { nameChain } from "../outline/type-chain.ts";
 import { bindImported, importedBy, locateScript, moduleRules } from "./javascript-modules.ts";
 import {
@@ -26,7 +26,13 @@ function unwrapped(node: Node | null): Node | null {
 }
 
 /** Gives a function or a class the name that it is assigned to. False if the value is neither. */
-function nameValue(holder: Node, name: Node | null, value: Node | null, out: Outliner, more: Note = {}): boolean {
+function nameValue(
+  holder: Node,
+  name: Node | null,
+  value: Node | null,
+  out: Outliner,
+  more: OutlineNote = {},
+): boolean {
   const bare = unwrapped(value);
   if (!name || !bare || !(DEFINING.test(bare.type) || (bare.type === "object" && out.scope === FILE))) return false;
   const place = { start: holder.startPosition.row + 1, line: name.startPosition.row + 1 };

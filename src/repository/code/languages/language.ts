@@ -1,12 +1,12 @@
 import type { Node } from "web-tree-sitter";
 import { CALL, ITEM, LITERAL } from "../outline/outline.ts";
-import type { Form, Outliner, Rule } from "../outline/outliner.ts";
+import type { Form, OutlineRule, Outliner } from "../outline/outliner.ts";
 
-export type { Form, Rule };
+export type { Form, OutlineRule as Rule };
 
 export interface Syntax {
   /** By the type of node: what it adds to the outline. */
-  rules: Record<string, Rule>;
+  rules: Record<string, OutlineRule>;
   /** By the type of an expression: its chain. */
   forms: Record<string, Form>;
   /** Takes out what misleads the grammar, and keeps every other character in its place. */
@@ -14,7 +14,7 @@ export interface Syntax {
 }
 
 /** What is known of a commit's files when an import is looked up. */
-export interface Layout {
+export interface ModuleLayout {
   hasFile(path: string): boolean;
   /** Whether a file of this language is in that module, or in one under it. */
   hasModule(module: string): boolean;
@@ -25,7 +25,7 @@ export interface Layout {
 }
 
 /** A module of the repository, or that it is surely none. Undefined where that cannot be told. */
-export type Located = { module: string } | "outside" | undefined;
+export type ResolvedImport = { module: string } | "outside" | undefined;
 
 /** Languages that can call each other are one. */
 export interface Language {
@@ -36,7 +36,7 @@ export interface Language {
   /** The module that a file's names are in, with slashes between its parts. */
   moduleOf(path: string, namespace: () => string): string;
   /** Finds what an import names. `from` is the importing file. */
-  locate(written: string, from: string, layout: Layout): Located;
+  locate(written: string, from: string, layout: ModuleLayout): ResolvedImport;
   /** What other modules see: all of a file's names, only its definitions and variables, or only its exports. */
   shows: "all" | "own" | "exports";
   /** The files whose private names are those of every file that includes them. */
@@ -83,14 +83,14 @@ export function item(list: string): Form {
 }
 
 /** The form and the rule of a call, from how to read what it calls and where that name stands. */
-export function calls(callee: Form, field: string): { form: Form; rule: Rule } {
+export function calls(callee: Form, field: string): { form: Form; rule: OutlineRule } {
   return {
     form: (node, out) => `${callee(node, out)}.${CALL}`,
     rule: (node, out) => out.call(callee(node, out), node.childForFieldName(field) ?? node),
   };
 }
 
-export const callOfFirst: Rule = (node, out) => out.callOfFirst(node);
+export const callOfFirst: OutlineRule = (node, out) => out.callOfFirst(node);
 
 export const resultOfFirst: Form = (node, out) => `${out.chain(node.child(0))}.${CALL}`;
 

@@ -1,5 +1,5 @@
 import type { Node } from "web-tree-sitter";
-import { type Chain, type Definition, lastStep, NOTHING, OPAQUE, SUPER, THIS } from "../outline/outline.ts";
+import { type Chain, lastStep, NOTHING, OPAQUE, type OutlineDefinition, SUPER, THIS } from "../outline/outline.ts";
 import type { Outliner } from "../outline/outliner.ts";
 import { byNamespace, calls, each, type Form, first, type Language, literal, member, type Rule } from "./language.ts";
 
@@ -57,7 +57,7 @@ const rules: Record<string, Rule> = {
   ),
   use_declaration(node, out) {
     const traits = node.namedChildren.filter(({ type }) => type !== "use_list").map((one) => pathChain(out.text(one)));
-    (out.outline.definitions[out.scope] as Definition | undefined)?.bases?.unshift(...traits);
+    (out.outline.definitions[out.scope] as OutlineDefinition | undefined)?.bases?.unshift(...traits);
   },
   ...each("function_definition method_declaration anonymous_function arrow_function", callable),
   ...each<Rule>("simple_parameter variadic_parameter property_promotion_parameter", (node, out) => {

@@ -9,10 +9,10 @@ import {
   first,
   item,
   type Language,
-  type Layout,
-  type Located,
   literal,
+  type ModuleLayout,
   member,
+  type ResolvedImport,
   type Rule,
   resultOfFirst,
   under,
@@ -118,7 +118,7 @@ const rules: Record<string, Rule> = {
   call: callOfFirst,
 };
 
-function locate(written: string, from: string, layout: Layout): Located {
+function locate(written: string, from: string, layout: ModuleLayout): ResolvedImport {
   const dots = written.length - written.replace(/^\.+/, "").length;
   const parts = written.slice(dots).split(".");
   const [path, above] = [parts.join("/"), foldersAbove(from)];

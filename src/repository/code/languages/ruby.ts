@@ -1,5 +1,5 @@
 import type { Node } from "web-tree-sitter";
-import { CALL, type Definition, FILE, lastStep, NOTHING, SUPER, THIS } from "../outline/outline.ts";
+import { CALL, FILE, lastStep, NOTHING, type OutlineDefinition, SUPER, THIS } from "../outline/outline.ts";
 import type { Outliner } from "../outline/outliner.ts";
 import { nameChain } from "../outline/type-chain.ts";
 import { each, type Form, first, type Language, literal, oneModule, type Rule, word } from "./language.ts";
@@ -70,7 +70,7 @@ const rules: Record<string, Rule> = {
     if (/^require(_relative)?$/.test(chain))
       out.bind("#include", { module: `${out.text(given[0]).slice(1, -1).replace(/\.rb$/, "")}.rb` });
     else if (/^(include|prepend|extend)$/.test(chain) && out.kind === "class")
-      (out.outline.definitions[out.scope] as Definition).bases?.unshift(
+      (out.outline.definitions[out.scope] as OutlineDefinition).bases?.unshift(
         ...given.map((one) => nameChain(out.text(one))),
       );
     else if (/^attr_(reader|accessor)$/.test(chain)) for (const one of given) out.bind(out.text(one).slice(1));

@@ -26,7 +26,7 @@ export const EXPORTS = -2;
 export const WHOLE = "=";
 
 /** Each is also a scope, and is known by its place in the list. Lines start at 1. */
-export interface Definition {
+export interface OutlineDefinition {
   /** Empty for a closure. */
   name: string;
   /** An `object` is a named literal with members. An `extension` adds members to its `owner`. */
@@ -71,7 +71,7 @@ export interface Binding {
 export interface Outline {
   /** The package or namespace that it declares. */
   namespace: string;
-  definitions: Definition[];
+  definitions: OutlineDefinition[];
   bindings: Binding[];
   callees: Chain[];
   /** Three numbers for each call: its scope, its place in `callees`, and the line of the called name. */

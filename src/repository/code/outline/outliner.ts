@@ -1,22 +1,30 @@
 import type { Node } from "web-tree-sitter";
 import { memo } from "../../../common/memo.ts";
-import { type Binding, type Chain, type Definition, emptyOutline, FILE, OPAQUE, type Outline } from "./outline.ts";
+import {
+  type Binding,
+  type Chain,
+  emptyOutline,
+  FILE,
+  OPAQUE,
+  type Outline,
+  type OutlineDefinition,
+} from "./outline.ts";
 import { typeChain } from "./type-chain.ts";
 
 const DEEPEST_CHAIN = 24;
 const PLAIN_CALLEE =
   /(?!(?:this|super|base|import|func|function|async|None|null|undefined)\b)[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*(?=\()/y;
 
-export type Rule = (node: Node, out: Outliner) => void;
+export type OutlineRule = (node: Node, out: Outliner) => void;
 export type Form = (node: Node, out: Outliner) => Chain;
 
 /** What a node's parent knows of it, such as the name that a function is assigned to. */
-export type Note = Partial<Definition> & { marks?: string };
+export type OutlineNote = Partial<OutlineDefinition> & { marks?: string };
 
 /** Takes down a file's outline, while a language's rules are shown its nodes in the order of the text. */
 export class Outliner {
   readonly outline = emptyOutline();
-  readonly notes = new Map<number, Note>();
+  readonly notes = new Map<number, OutlineNote>();
   scope = FILE;
   private readonly ends: number[] = [];
   private readonly callees = new Map<Chain, number>();
@@ -37,19 +45,19 @@ export class Outliner {
       this.scope = this.current.parent;
   }
 
-  get kind(): Definition["kind"] | undefined {
+  get kind(): OutlineDefinition["kind"] | undefined {
     return this.outline.definitions[this.scope]?.kind;
   }
 
-  private get current(): Definition {
-    return this.outline.definitions[this.scope] as Definition;
+  private get current(): OutlineDefinition {
+    return this.outline.definitions[this.scope] as OutlineDefinition;
   }
 
   /** The nearest scope of one of these kinds. */
-  enclosing(...kinds: Definition["kind"][]): number | undefined {
+  enclosing(...kinds: OutlineDefinition["kind"][]): number | undefined {
     const { definitions } = this.outline;
-    for (let scope = this.scope; scope !== FILE; scope = (definitions[scope] as Definition).parent)
-      if (kinds.includes((definitions[scope] as Definition).kind)) return scope;
+    for (let scope = this.scope; scope !== FILE; scope = (definitions[scope] as OutlineDefinition).parent)
+      if (kinds.includes((definitions[scope] as OutlineDefinition).kind)) return scope;
     return undefined;
   }
 
@@ -76,7 +84,12 @@ export class Outliner {
   }
 
   /** Opens a scope, which lasts as long as the node. */
-  define(node: Node, kind: Definition["kind"], name: Node | null | undefined, more: Partial<Definition> = {}): void {
+  define(
+    node: Node,
+    kind: OutlineDefinition["kind"],
+    name: Node | null | undefined,
+    more: Partial<OutlineDefinition> = {},
+  ): void {
     const start = node.startPosition.row + 1;
     const { row, column } = node.endPosition;
     const line = name ? name.startPosition.row + 1 : start;
@@ -149,7 +162,7 @@ export class Outliner {
     ]);
     for (const binding of this.assignments) {
       while (binding.scope !== FILE && !declared.has(`${binding.scope} ${binding.name}`))
-        binding.scope = (definitions[binding.scope] as Definition).parent;
+        binding.scope = (definitions[binding.scope] as OutlineDefinition).parent;
       bindings.push(binding);
     }
     return this.outline;

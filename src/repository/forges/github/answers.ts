@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { text, time } from "../read-answer.ts";
-import { byTime, type Issue, type Note, type PullRequest } from "../records.ts";
+import { byTime, type ForgeComment, type Issue, type PullRequest } from "../records.ts";
 
 /** A list after all its pages are read. The items that a token may not see are null. */
 const all = <Item>(item: z.ZodType<Item>) =>
@@ -65,7 +65,7 @@ const pull = post.extend({
 function noteOf(
   { fullDatabaseId, author, body, createdAt }: z.infer<typeof note>,
   at: string | null = createdAt,
-): Note {
+): ForgeComment {
   return { id: String(fullDatabaseId ?? ""), author, body, at: at ?? createdAt };
 }
 
@@ -127,12 +127,12 @@ export const PullAnswer = pull.transform(
   }),
 );
 
-export interface Page<Item> {
+export interface GraphqlPage<Item> {
   pageInfo: { hasNextPage: boolean; endCursor: string | null };
   nodes: (Item | null)[];
 }
 
-const pageOf = <Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> =>
+const pageOf = <Item>(item: z.ZodType<Item>): z.ZodType<GraphqlPage<Item>> =>
   z.object({
     pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
     nodes: z.array(item.nullable()),

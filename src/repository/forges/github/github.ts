@@ -6,7 +6,7 @@ import { Fault } from "../../../domain/errors.ts";
 import { type Forge, type ForgeClient, tokenIn } from "../forge.ts";
 import { readAnswer } from "../read-answer.ts";
 import { FORGE_OUTAGE, type Transport } from "../transport.ts";
-import { IssueAnswer, ListAnswer, type Page, PullAnswer, TicketsAnswer } from "./answers.ts";
+import { type GraphqlPage, IssueAnswer, ListAnswer, PullAnswer, TicketsAnswer } from "./answers.ts";
 import { batchQuery, ISSUE, LIST_QUERY, nextPageQuery, PULL, type Shape, TICKETS_QUERY } from "./queries.ts";
 
 const HOME = "github.com";
@@ -58,10 +58,14 @@ class GitHubClient implements ForgeClient {
     return this.pages(TICKETS_QUERY, "issues", TicketsAnswer);
   }
 
-  private async *pages<Item>(query: string, field: string, schema: z.ZodType<Page<Item>>): AsyncGenerator<Item[]> {
+  private async *pages<Item>(
+    query: string,
+    field: string,
+    schema: z.ZodType<GraphqlPage<Item>>,
+  ): AsyncGenerator<Item[]> {
     for (let after: string | null = null, isLast = false; !isLast; ) {
       const data = await this.ask(query, { ...this.repository, after });
-      const { pageInfo, nodes }: Page<Item> = readAnswer(schema, valueAt(data, `repository.${field}`));
+      const { pageInfo, nodes }: GraphqlPage<Item> = readAnswer(schema, valueAt(data, `repository.${field}`));
       yield nodes.filter((one) => one !== null);
       [after, isLast] = [pageInfo.endCursor, !pageInfo.hasNextPage];
     }

@@ -1,5 +1,5 @@
 /** A list that is read a page at a time. Lists inside its items page by themselves. */
-export interface Connection {
+export interface GraphqlConnection {
   field: string;
   /** How many items come with its owner. Points are charged by these sizes, not by what is there. */
   first: number;
@@ -12,7 +12,7 @@ export interface Connection {
 export interface Shape {
   type: string;
   fields: string;
-  connections: Connection[];
+  connections: GraphqlConnection[];
 }
 
 const ACTOR = "{ __typename login }";
@@ -20,8 +20,8 @@ const NOTE = `fullDatabaseId author ${ACTOR} body createdAt`;
 const RENAME = "... on RenamedTitleEvent { createdAt previousTitle }";
 const POST = `number title body createdAt author ${ACTOR}`;
 
-const comments: Connection = { field: "comments", first: 50, item: NOTE };
-const edits: Connection = { field: "userContentEdits", first: 20, item: `editedAt diff editor ${ACTOR}` };
+const comments: GraphqlConnection = { field: "comments", first: 50, item: NOTE };
+const edits: GraphqlConnection = { field: "userContentEdits", first: 20, item: `editedAt diff editor ${ACTOR}` };
 
 const THREAD: Shape = {
   type: "PullRequestReviewThread",
@@ -65,7 +65,7 @@ function selectionOf({ fields, connections }: Shape): string {
   return `id ${fields} ${connections.map((one) => pageOf(one, `first: ${one.first}`)).join(" ")}`;
 }
 
-function pageOf({ field, filter = "", item, inner }: Connection, range: string): string {
+function pageOf({ field, filter = "", item, inner }: GraphqlConnection, range: string): string {
   return `${field}(${range} ${filter}) { ${PAGE} nodes { ${inner ? selectionOf(inner) : item} } }`;
 }
 
@@ -83,7 +83,7 @@ export function batchQuery(field: string, shape: Shape, numbers: number[]): stri
   fragment Record on ${shape.type} { ${selectionOf(shape)} }`;
 }
 
-export function nextPageQuery({ type }: Shape, connection: Connection): string {
+export function nextPageQuery({ type }: Shape, connection: GraphqlConnection): string {
   const page = pageOf(connection, `first: ${connection.inner ? 50 : 100}, after: $after`);
   return `query($id: ID!, $after: String) { node(id: $id) { ... on ${type} { ${page} } } }`;
 }

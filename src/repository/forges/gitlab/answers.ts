@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { text, time } from "../read-answer.ts";
-import { byTime, type Issue, type Note, type PullRequest, type Thread } from "../records.ts";
+import { byTime, type ForgeComment, type Issue, type PullRequest, type Thread } from "../records.ts";
 
 const maybe = <Value>(schema: z.ZodType<Value>) => schema.nullish().transform((value) => value ?? null);
 
@@ -25,7 +25,7 @@ const note = z.object({
 });
 const post = z.object({ iid: z.number(), title: text, description: text, author: user, created_at: time });
 
-const noteOf = ({ id, author, body, created_at: at }: z.infer<typeof note>): Note => ({
+const noteOf = ({ id, author, body, created_at: at }: z.infer<typeof note>): ForgeComment => ({
   id: String(id),
   author,
   body,
@@ -128,7 +128,7 @@ function threadOf(all: z.infer<typeof note>[], tips: { at: string; commit: strin
   if (!place || notes.length === 0) return [];
   const isOld = place.new_line === null && place.old_line !== null;
   const lineOf = (one: z.infer<typeof side> | undefined) => (isOld ? one?.old_line : one?.new_line) ?? null;
-  const began = (notes[0] as Note).at;
+  const began = (notes[0] as ForgeComment).at;
   const isMoved = (tips.find(({ commit }) => commit === place.head_sha)?.at ?? "") > began;
   const first = isMoved ? tips.findLast(({ at }) => at <= began)?.commit : undefined;
   const path = place.new_path ?? place.old_path ?? "";

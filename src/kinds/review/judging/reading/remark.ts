@@ -1,10 +1,10 @@
-import type { Place } from "../../key.ts";
+import type { CodeLocation } from "../../key.ts";
 
 /** A finding as its reviewer wrote it. */
 export interface Remark {
   text: string;
   /** Its path is as it was written. */
-  place: Place | undefined;
+  place: CodeLocation | undefined;
   type: string | null;
   severity: number | null;
 }
@@ -17,7 +17,7 @@ export interface ReadReview {
 
 export const LONGEST_TEXT = 2000;
 
-export function placeOf(path: string, lines: number[]): Place {
+export function placeOf(path: string, lines: number[]): CodeLocation {
   const sorted = lines.toSorted((a, b) => a - b);
   return { path, startLine: sorted[0] as number, endLine: sorted.at(-1) as number };
 }

@@ -2,7 +2,7 @@ import { gitLine } from "../../../../repository/git.ts";
 import type { Repository } from "../../../../repository/repository.ts";
 import type { Probe } from "./probe.ts";
 
-export type Link = { change: string; base: string };
+export type BisectedChange = { change: string; base: string };
 
 const GROWTH = 3;
 const MOST_SKIPPED = 3;
@@ -16,8 +16,8 @@ const MOST_LINES_OF_WORK = 4;
 export async function bisect(
   probe: Probe,
   repository: Repository,
-  { tip, changes, hints }: { tip: string; changes: Link[]; hints: string[] },
-): Promise<{ culprit: Link; tests: string[]; next: Link[] } | undefined> {
+  { tip, changes, hints }: { tip: string; changes: BisectedChange[]; hints: string[] },
+): Promise<{ culprit: BisectedChange; tests: string[]; next: BisectedChange[] } | undefined> {
   let tests: string[] = [];
   const passes = async (commit: string) => {
     const passing = await probe.passing(commit);
@@ -39,7 +39,7 @@ export async function bisect(
       if (await passes(commits[next] as string)) good = next;
       else bad = next;
     }
-    const culprit = chain[good - 1] as Link;
+    const culprit = chain[good - 1] as BisectedChange;
     if (await passes(culprit.base))
       return { culprit, tests, next: chain.slice(Math.max(0, good - 1 - MOST_SKIPPED), good - 1) };
     // The two are on different branches, and the regression is earlier on the failing one.

@@ -13,7 +13,7 @@ import { isConventionalTest } from "../../../../repository/history/test-files.ts
 import { fill } from "../../../../settings/protocol.ts";
 import { isEach } from "../../../asking.ts";
 import type { Proved, Tools } from "../../../kind.ts";
-import { type Finding, Place, type ReviewKey } from "../../key.ts";
+import { CodeLocation, type Finding, type ReviewKey } from "../../key.ts";
 import { diffSnippet, distance, editedPlaces, type Line, placesOf, snippetOf } from "../../places.ts";
 import { showKey } from "../../show.ts";
 import { TYPE_LIST, TypeCode } from "../../types.ts";
@@ -30,7 +30,7 @@ export const Defect = z.object({
   date: z.string(),
   description: z.string(),
   blamed: z.array(Suspect),
-  proved: z.object({ tests: z.array(z.string()), places: z.array(Place), isWide: z.boolean() }).nullable(),
+  proved: z.object({ tests: z.array(z.string()), places: z.array(CodeLocation), isWide: z.boolean() }).nullable(),
 });
 export type Defect = z.infer<typeof Defect>;
 

@@ -4,7 +4,7 @@ import type { TestPlan } from "../../../../execution/runners/run-tests.ts";
 import type { TestRun } from "../../../../execution/runners/test-run.ts";
 import { withHiddenTests } from "../../../../execution/validation/hidden-tests.ts";
 import type { Search } from "../../../../execution/validation/search.ts";
-import type { Trial } from "../../../../execution/validation/validation-run.ts";
+import type { ValidationRun } from "../../../../execution/validation/validation-run.ts";
 
 /** Runs the tests that a fix made pass on earlier trees, in the fix's environment. */
 export class Probe {
@@ -14,7 +14,7 @@ export class Probe {
 
   constructor(
     private readonly search: Search,
-    private readonly trial: Trial,
+    private readonly trial: ValidationRun,
   ) {
     const { plan, evidence } = trial;
     // A function that is listed as a whole has no id to look for on another tree.

@@ -11,9 +11,9 @@ import { fileText, readDiff } from "../../../../repository/diffs/read-diff.ts";
 import { tryGit } from "../../../../repository/git.ts";
 import { TreeEditor } from "../../../../repository/trees/tree-editor.ts";
 import type { Step } from "../../../kind.ts";
-import { Place } from "../../key.ts";
+import { CodeLocation } from "../../key.ts";
 import { placeOfEdit } from "../../places.ts";
-import { bisect, type Link } from "./bisect.ts";
+import { type BisectedChange, bisect } from "./bisect.ts";
 import { Probe, sortOf } from "./probe.ts";
 
 const LinkSchema = z.object({ change: z.string(), base: z.string() });
@@ -25,7 +25,7 @@ const Result = z.discriminatedUnion("outcome", [
     outcome: z.literal("proved"),
     culprit: z.string(),
     tests: z.array(z.string()),
-    places: z.array(Place),
+    places: z.array(CodeLocation),
     isWide: z.boolean(),
   }),
   /** The tests fail before the first suspect just as they do before the fix. */
@@ -82,7 +82,12 @@ export const regressionStep: Step<z.infer<typeof Input>, Regression> = {
 };
 
 /** The tests that pass before the change and fail after it in a second run too, and fail as they do before the fix. */
-async function confirmed(probe: Probe, beforeFix: string, { change, base }: Link, tests: string[]): Promise<string[]> {
+async function confirmed(
+  probe: Probe,
+  beforeFix: string,
+  { change, base }: BisectedChange,
+  tests: string[],
+): Promise<string[]> {
   const held: string[] = [];
   const passing = await probe.passing(base, 2);
   for (const test of tests.filter((one) => passing.includes(one))) {
@@ -109,7 +114,7 @@ async function failsAlike(probe: Probe, a: string, b: string): Promise<boolean> 
 async function faultyEdits(
   probe: Probe,
   { repository, found, subject }: Search,
-  { base, change }: Link,
+  { base, change }: BisectedChange,
   tests: string[],
 ) {
   const { options } = repository;

@@ -3,7 +3,7 @@ import { fileText } from "../../../../repository/diffs/read-diff.ts";
 import type { GitOptions } from "../../../../repository/git.ts";
 import { blame } from "../../../../repository/history/blame.ts";
 import { resolvePath } from "../../judging/match-places.ts";
-import type { Finding, Place } from "../../key.ts";
+import type { CodeLocation, Finding } from "../../key.ts";
 import { diffSnippet, distance, snippetOf } from "../../places.ts";
 import type { CommitRecord } from "../provenance.ts";
 import type { PullComment } from "../pull-text.ts";
@@ -45,7 +45,7 @@ export async function checkAction(
   const hunks = files.flatMap(({ path, hunks: own }) =>
     own.map(({ newStart, newCount }) => ({ path, startLine: newStart, endLine: newStart + Math.max(0, newCount - 1) })),
   );
-  const within = (place: Place): Place[] =>
+  const within = (place: CodeLocation): CodeLocation[] =>
     hunks.flatMap((hunk) =>
       distance(hunk, place) === 0
         ? {

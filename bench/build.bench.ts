@@ -32,7 +32,8 @@ function withoutInstalls(cache) {
 }
 
 test.each(repositories)("build of %s", async (repository) => {
-  const [cache, store] = [folder(), folder()];
+  const cache = folder();
+  const store = folder();
   const cold = await build(repository, { cache, store });
   expect(cold.tasks.length).toBeGreaterThan(0);
   console.log(`${cold.tasks.length} tasks take ${((diskUse(cache) + diskUse(store)) / 1e6).toFixed(0)} MB`);
@@ -40,7 +41,8 @@ test.each(repositories)("build of %s", async (repository) => {
   const rebuild = await secondsOf(() => succeed(folder(), again, { REPOTRIAL_CACHE: cache }));
   printRatio("again with nothing new, and the first build", rebuild, cold.seconds);
 
-  const [{ base }, later] = [cold.tasks[0], folder()];
+  const { base } = cold.tasks[0];
+  const later = folder();
   const warm = await build(repository, { cache, store: later }, { rev: base, candidates: candidates - 1 });
   printRatio("warm, and its test commands over the jobs", warm.seconds, warm.tests / jobs);
   const next = await build(repository, { cache, store: later }, { rev: cold.tasks[0].change });

@@ -24,10 +24,8 @@ print(resolved)
 
 suite("grade --logs", ["../shared/data", agentProgram("harness-python")], () => {
   test("on the shared logs", async () => {
-    const [dataset, logs] = [
-      sharedFile("swe-bench/parquet/SWE-bench_Verified.test.parquet"),
-      sharedFile("swe-bench/logs"),
-    ];
+    const dataset = sharedFile("swe-bench/parquet/SWE-bench_Verified.test.parquet");
+    const logs = sharedFile("swe-bench/logs");
     const imported = folder();
     await succeed(imported, ["import", dataset]);
     const copies = Array.from({ length: 5 }, folder);

@@ -10,7 +10,9 @@ import { folder } from "../test/support/repo.ts";
 import { storeScores } from "../test/support/scores.ts";
 import { medians } from "./measure.ts";
 
-const [TASKS, AGENTS, ATTEMPTS] = [500, 10, 2];
+const TASKS = 500;
+const AGENTS = 10;
+const ATTEMPTS = 2;
 
 async function printMedian(what, work) {
   const [seconds] = await medians([work]);
@@ -18,7 +20,8 @@ async function printMedian(what, work) {
 }
 
 test(`the report on ${TASKS * AGENTS * ATTEMPTS} attempts`, async ({ skip }) => {
-  const [cwd, random] = [folder(), seeded("bench")];
+  const cwd = folder();
+  const random = seeded("bench");
   const store = new Store(join(cwd, ".repotrial"));
   const runs = Array.from({ length: AGENTS }, (_, at) => [
     `scaffold${at % 2}:model${at >> 1}`,

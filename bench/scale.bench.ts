@@ -35,7 +35,8 @@ test.each([10_000, 100_000])("a history of %d changes", async (size) => {
 });
 
 test.each([500, 5000])("%d tasks, with ten attempts at each", async (size) => {
-  const [cwd, random] = [folder(), seeded("scale")];
+  const cwd = folder();
+  const random = seeded("scale");
   const store = new Store(join(cwd, ".repotrial"));
   const scores = () => Array.from({ length: size }, () => [0, 1].map(() => Number(random() < 0.4)));
   await storeScores(
@@ -52,7 +53,7 @@ test.each([100, 1000])("a dataset of %d MB", async (megabytes) => {
   const cwd = folder();
   const file = join(cwd, "set.jsonl");
   // As in the public sets, most of a row is its patches and the names of its tests.
-  for (let [at, bytes] = [0, 0]; bytes < megabytes * 1e6; at++) {
+  for (let at = 0, bytes = 0; bytes < megabytes * 1e6; at++) {
     const added = randomBytes(15_000).toString("hex").replace(/.{60}/g, "+$&\n");
     const row = rowWith({
       instance_id: `a-${at}`,
@@ -69,7 +70,8 @@ test.each([100, 1000])("a dataset of %d MB", async (megabytes) => {
 });
 
 test("an agent and a test that print without end", async () => {
-  const [cwd, repo] = [folder(), calculator()];
+  const cwd = folder();
+  const repo = calculator();
   fixAdd(repo);
   await measure("build of one task", cwd, ["build", repo.path]);
   const endless = 'for (;;) try { require("fs").writeSync(1, "more\\\\n".repeat(1000)) } catch {}';

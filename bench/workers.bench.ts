@@ -4,7 +4,8 @@ import { LEVEL, suite } from "../test/support/needs.ts";
 import { valkey, worker } from "../test/support/queue-servers.ts";
 import { useOf } from "./measure.ts";
 
-const [WAIT_SECONDS, EACH] = [20, 4];
+const WAIT_SECONDS = 20;
+const EACH = 4;
 
 suite("workers", ["valkey"], () => {
   const open = scriptedBench();
@@ -23,7 +24,8 @@ suite("workers", ["valkey"], () => {
   }
 
   test(`with agents that wait ${WAIT_SECONDS} s`, async () => {
-    const [one, eight] = [await throughput(1), await throughput(8)];
+    const one = await throughput(1);
+    const eight = await throughput(8);
     console.log(`attempts a minute: ${one.toFixed(2)} on 1, ${eight.toFixed(2)} on 8, ${(eight / one).toFixed(2)}×`);
   });
 });

@@ -43,7 +43,14 @@ export function programBackend(
     const mark = meter.mark();
     const { ending, reply } = await runProgram(
       {
-        ...{ program, installation, shell, model, args: [], hosts: [], mounts: [], variables: {} },
+        program,
+        installation,
+        shell,
+        model,
+        args: [],
+        hosts: [],
+        mounts: [],
+        variables: {},
         login: usesLogin(program, model) ? program.login : undefined,
         prompt: flatten(prompt),
         asModel: { system: systemOf(prompt) },

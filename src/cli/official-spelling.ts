@@ -10,7 +10,11 @@ const IMAGES = "Tasks run in the image that their row names. With `official.imag
 
 /** Its other flags, which all take a value: the values that change no verdict, and what to do in place of the rest. */
 const OTHERS: Record<string, [RegExp, string?]> = {
-  ...{ cache_level: [/^/], clean: [/^/], force_rebuild: [/^/], open_file_limit: [/^/], env_image_tag: [/^/] },
+  cache_level: [/^/],
+  clean: [/^/],
+  force_rebuild: [/^/],
+  open_file_limit: [/^/],
+  env_image_tag: [/^/],
   namespace: [/^swebench$/, IMAGES],
   instance_image_tag: [/^latest$/, IMAGES],
   modal: [OFF, "Tasks run on this machine."],

@@ -7,7 +7,8 @@ export function plainWords(text: string): string {
 
 /** The first run of so many words of `source` that `text` has too. */
 export function sharedPhrase(text: string, source: string, length: number): string | undefined {
-  const [plain, words] = [plainWords(text), wordsOf(source)];
+  const plain = plainWords(text);
+  const words = wordsOf(source);
   return words
     .slice(length - 1)
     .map((_, at) => words.slice(at, at + length).join(" "))

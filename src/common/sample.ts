@@ -17,7 +17,8 @@ export function balancedSample<Item>(
     keys: keysOf(left[0] as Item),
     left,
   }));
-  const [drawn, taken] = [new Set<Item>(), new Map<string, number>()];
+  const drawn = new Set<Item>();
+  const taken = new Map<string, number>();
   while (drawn.size < Math.min(size, items.length)) {
     const due = (drawn.size + 1) / items.length;
     const lagOf = ({ keys, left }: (typeof cells)[number]) =>

@@ -47,7 +47,8 @@ export function jobContext(
     passedHere: new Set(),
     signal,
     async tools({ repository: id, isolation, limits }) {
-      const [repository, { blobs }] = [await resources.repository(id), resources];
+      const repository = await resources.repository(id);
+      const { blobs } = resources;
       const testbed = new Testbed({
         ...shared,
         complete: memo(completers, id, () => completerOf(repository, resources.fetcherOf(id, repository))),

@@ -27,7 +27,8 @@ export interface ProtocolOptions extends RetrievalOptions {
 const OPTIONAL = ["form", "types", "most", "discussion", "problems", "repository"];
 
 export async function protocolOf(context: Context, options: ProtocolOptions): Promise<Protocol> {
-  const [{ settings }, { protocol = "default" }] = [context, options];
+  const { settings } = context;
+  const { protocol = "default" } = options;
   if (protocol !== "paper" && protocol !== "default") {
     throw new UserError("unknown-protocol", `There is no protocol "${protocol}".`, "Choose paper or default.");
   }
@@ -60,7 +61,8 @@ async function readPrompt(name: string, file: string): Promise<string> {
   if (!names.includes(name))
     throw new UserError("unknown-prompt", `There is no prompt "${name}".`, chooseAmong(name, names.sort()));
   const text = (await readTextFile(expandHome(file), 1)).replaceAll("\r\n", "\n");
-  const [own, known] = [placesIn(text), placesIn(promptOf({ prompts: {} }, name))];
+  const own = placesIn(text);
+  const known = placesIn(promptOf({ prompts: {} }, name));
   const unknown = own.find((place) => !known.includes(place));
   const missing = known.find((place) => !own.includes(place) && !OPTIONAL.includes(place));
   const problem =

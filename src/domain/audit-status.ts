@@ -32,7 +32,11 @@ export function auditStatusOf(
   const decided = decisionOf(votes);
   const decision = (typeof decided === "object" ? decided.value : (decided ?? null)) as AuditStatus["decision"];
   return {
-    ...{ flags, evidence, unchecked, pending, decision },
+    flags,
+    evidence,
+    unchecked,
+    pending,
+    decision,
     tags: [...task.tags, ...audits.flatMap(({ tags = [] }) => tags)],
     checked: audits.flatMap(({ check, error }) => (error === undefined ? check : [])),
     verified: decision

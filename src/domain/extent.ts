@@ -15,7 +15,8 @@ const BOUNDS = { line: [10, 50, 200], file: [1, 2, 4] };
 export function sizeClassOf({ size, unit }: Extent): { label: string; rank: number } {
   const bounds = BOUNDS[unit];
   const rank = bounds.filter((bound) => size > bound).length;
-  const [from, to] = [(bounds[rank - 1] ?? 0) + 1, bounds[rank]];
+  const from = (bounds[rank - 1] ?? 0) + 1;
+  const to = bounds[rank];
   const range = to === undefined ? `over ${from - 1}` : from === to ? `${to}` : `${from} to ${to}`;
   return size === 0 ? { label: "unknown", rank: 9 } : { label: `${range} ${unit}${to === 1 ? "" : "s"}`, rank };
 }

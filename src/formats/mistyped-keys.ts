@@ -22,7 +22,8 @@ const lettersOf = (key: string) => key.toLowerCase().replace(/[\s_-]/g, "");
 
 /** The same but for case and separators, or, in all but the shortest keys, for one letter or one swap of two. */
 export function resembles(written: string, key: string): boolean {
-  const [a, b] = [lettersOf(written), lettersOf(key)];
+  const a = lettersOf(written);
+  const b = lettersOf(key);
   if (a === b) return true;
   if (b.length < 5) return false;
   let at = 0;

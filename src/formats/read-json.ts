@@ -44,7 +44,8 @@ const lineAt = (text: string, offset: number, first: number) =>
 /** The message of an unexpected token has no position, so that is the end of the shortest start that has one too. */
 function offsetOf(error: unknown, text: string): number {
   const isToken = (one: unknown) => messageOf(one).startsWith("Unexpected token");
-  let [low, high] = [0, text.trimEnd().length];
+  let low = 0;
+  let high = text.trimEnd().length;
   if (!isToken(error)) return Math.min(high, Number(/position (\d+)/.exec(messageOf(error))?.[1] ?? high));
   while (high - low > 1 && /[\r\n]/.test(text.slice(low, high))) {
     const middle = (low + high) >> 1;

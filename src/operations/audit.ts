@@ -59,7 +59,8 @@ export async function audit(context: Context, name: string, options: AuditOption
   const benchmark = context.benchmark(name);
   const kind = named(context.parts.kinds, benchmark.kind, "kind");
   const tasks = (await chooseTasks(context, [benchmark], options)).flatMap((chosen) => chosen.tasks);
-  const [method, ledger] = [await protocolOf(context, {}), openLedger(options.budget)];
+  const method = await protocolOf(context, {});
+  const ledger = openLedger(options.budget);
   const model = options.model === undefined ? undefined : await resolveModel(context, options.model);
   const checks = chooseChecks(kind, model, options);
   const repair = model && options.repair !== false ? kind.repair : undefined;

@@ -77,7 +77,8 @@ export async function build(context: Context, target: string, options: BuildOpti
   const earliest = options.since === undefined ? Number.NEGATIVE_INFINITY : parseSince(options.since);
   const asked = namedSources(kind, options);
   const needs = asked?.flatMap((source) => source.needs) ?? [];
-  const [method, ledger] = [await protocolOf(context, options), openLedger(options.budget)];
+  const method = await protocolOf(context, options);
+  const ledger = openLedger(options.budget);
   const model = options.model === undefined ? undefined : await resolveModel(context, options.model);
   if (!model && needs.includes("model") && !dryRun)
     throw new UserError("no-model", "That source needs a model.", "Name one with --model.");
@@ -120,7 +121,13 @@ export async function build(context: Context, target: string, options: BuildOpti
     const source: Source = {
       ...steady,
       ...read,
-      ...{ since, limit, mayWiden: since > earliest, sources, method, model, isDryRun: dryRun },
+      since,
+      limit,
+      mayWiden: since > earliest,
+      sources,
+      method,
+      model,
+      isDryRun: dryRun,
       work: stepWorker(pipeline, kind, origin.id, retry),
     };
     const candidates = await kind.candidates(source);
@@ -160,8 +167,14 @@ async function planned(
   const left = candidates.filter((item): item is Candidate => !isDropped(item)).slice(0, most);
   const calls = left.flatMap((candidate) => kind.callsToProve?.(candidate) ?? []);
   const empty: Benchmark = {
-    ...{ name, kind: kind.name, hash: benchmarkHash([]), origins: [], sample, tasks: [] },
-    ...{ candidates: candidates.length, dropped: candidates.filter(isDropped) },
+    name,
+    kind: kind.name,
+    hash: benchmarkHash([]),
+    origins: [],
+    sample,
+    tasks: [],
+    candidates: candidates.length,
+    dropped: candidates.filter(isDropped),
   };
   const cost = model ? await costOfCalls(context, model, calls) : calls.length > 0 ? null : 0;
   return { ...listTasks(context, empty), plan: { candidates: left.length, calls: sumCalls(calls), cost } };

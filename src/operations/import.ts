@@ -54,7 +54,9 @@ export async function importBenchmark(context: Context, source: string, options:
   const dataset = await openDataset(context, source, options, { importers: IMPORTERS, complaint: COMPLAINT });
   const notes = new Set<string>();
   const importing: Importing = {
-    ...{ method, complaint: COMPLAINT, note: (text) => void notes.add(text) },
+    method,
+    complaint: COMPLAINT,
+    note: (text) => void notes.add(text),
     blobs: { put: (bytes) => context.store.blobs.put(bytes), get: (hash) => context.store.blobs.get(hash) },
     async given(wanted) {
       const [name, place] = [...places].find(([one]) => isCalled(one, wanted)) ?? [];
@@ -86,8 +88,15 @@ export async function importBenchmark(context: Context, source: string, options:
   const earlier = stored(called);
   const kept = earlier?.variant?.hash === variant.hash ? keepingAttempts(tasks, earlier.tasks) : tasks;
   const benchmark = {
-    ...{ name: called, kind: importer.kind, hash: benchmarkHash(kept), origins },
-    ...{ candidates: kept.length, sample: false, tasks: kept, dropped: [], ...(importer.setWith && { variant }) },
+    name: called,
+    kind: importer.kind,
+    hash: benchmarkHash(kept),
+    origins,
+    candidates: kept.length,
+    sample: false,
+    tasks: kept,
+    dropped: [],
+    ...(importer.setWith && { variant }),
   };
   refuseMixing(context, benchmark, earlier?.variant);
   const located = earlier && (earlier.variant || (options.beside && isSame(earlier))) ? earlier.origins : [];
@@ -105,7 +114,9 @@ async function readInstances(
   isWanted: (id: string) => boolean,
   places: Map<string, string>,
 ) {
-  const [tasks, origins, digests] = [[] as Task[], new Map<string, Origin>(), new Map<string, string>()];
+  const tasks = [] as Task[];
+  const origins = new Map<string, Origin>();
+  const digests = new Map<string, string>();
   let importer: Importer | undefined;
   const shelf = new KeyCache();
   let repeated = 0;

@@ -87,7 +87,8 @@ export async function reportOn(
 ): Promise<BenchmarkReport> {
   const { store, settings } = context;
   const kind = named(context.parts.kinds, benchmark.kind, "kind");
-  const [standings, extentOf] = [auditStatusesOf(context, benchmark), await extentsOf(context, benchmark)];
+  const standings = auditStatusesOf(context, benchmark);
+  const extentOf = await extentsOf(context, benchmark);
   const labels = labelsOn(context, benchmark);
   const screened = [...standings.values()];
   const verified = screened.some(({ checked, decision }) => checked.length > 0 || decision)
@@ -103,7 +104,9 @@ export async function reportOn(
     profile: (kind.profile?.(tasks, extentOf) ?? []).filter(({ rows }) => rows.length > 0),
   };
   return reportBenchmark({ ...benchmark, tasks } as Benchmark, kind, withRulings(kind, tasks, runs, labels), {
-    ...{ prices: settings.prices, labels, about },
+    prices: settings.prices,
+    labels,
+    about,
     shorten,
     facts(task) {
       const { tags = [], flags = [] } = standings.get(task) ?? {};

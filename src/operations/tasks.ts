@@ -72,7 +72,13 @@ export function listTasks(context: Context, benchmark: Benchmark, tasks = benchm
   const { name, kind, hash, version = 0, variant = null, candidates, dropped, tables = [] } = benchmark;
   const standings = tasks.length > 0 ? auditStatusesOf(context, { ...benchmark, tasks }) : [];
   return {
-    ...{ name, kind, hash, version, variant, candidates, tables },
+    name,
+    kind,
+    hash,
+    version,
+    variant,
+    candidates,
+    tables,
     tasks: [...standings].map(([task, standing]) => ({
       id: task.id,
       change: task.change,

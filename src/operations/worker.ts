@@ -52,7 +52,9 @@ async function openWorkerContext(
   signal: AbortSignal,
 ): Promise<WorkerContext> {
   const context = new Context(own.parts, {
-    ...{ store: own.storeFolder, cache: own.cache, signal },
+    store: own.storeFolder,
+    cache: own.cache,
+    signal,
     settings: { ...own.settings, ...settings, official: { images: hasImages } },
   });
   const hold = await holdCache(context);

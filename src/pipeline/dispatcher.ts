@@ -148,7 +148,7 @@ export class Dispatcher {
     input: Input,
     options: RunJob<Result, Input>,
   ): Promise<Result> {
-    for (let [failures, pauses] = [0, 0]; ; ) {
+    for (let failures = 0, pauses = 0; ; ) {
       try {
         const line = {
           budget: this.budget,

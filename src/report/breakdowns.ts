@@ -42,7 +42,8 @@ export function breakdownsOf(runs: ScoredRun[], metric: Metric, facts: Facts): T
     const groups = all.slice(0, MOST_GROUPS);
     if (rankOf) groups.sort((a, b) => (rankOf(a.own[0] as Task) < rankOf(b.own[0] as Task) ? -1 : 1));
     const rows = groups.map(({ group, own }) => ({
-      ...{ group, tasks: own.length },
+      group,
+      tasks: own.length,
       ...Object.fromEntries(
         byTask.map((scored, at) => [
           `run${at}`,
@@ -86,18 +87,25 @@ export function splitAtCutoffs(
     const cutoff = cutoffOf(run);
     if (!cutoff) return [];
     const sides = groupBy(scored, ({ task }) => Date.parse(task.date) >= cutoff.moment);
-    const [before, after] = [sides.get(false) ?? [], sides.get(true) ?? []];
+    const before = sides.get(false) ?? [];
+    const after = sides.get(true) ?? [];
     const tasksIn = (some: Scored[]) => new Set(some.map(({ task }) => task)).size;
     return {
-      ...{ agent: report.name, cutoff: cutoff.text },
-      ...{ tasksBefore: tasksIn(before), before: scoreOn(metric, before) },
-      ...{ tasksAfter: tasksIn(after), after: scoreOn(metric, after) },
+      agent: report.name,
+      cutoff: cutoff.text,
+      tasksBefore: tasksIn(before),
+      before: scoreOn(metric, before),
+      tasksAfter: tasksIn(after),
+      after: scoreOn(metric, after),
     };
   });
   const columns = {
-    ...{ agent: column.text("agent"), cutoff: column.text("cut-off") },
-    ...{ tasksBefore: column.number("tasks up to it"), before: column.share(metric.name) },
-    ...{ tasksAfter: column.number("tasks after it"), after: column.share(metric.name) },
+    agent: column.text("agent"),
+    cutoff: column.text("cut-off"),
+    tasksBefore: column.number("tasks up to it"),
+    before: column.share(metric.name),
+    tasksAfter: column.number("tasks after it"),
+    after: column.share(metric.name),
   };
   const note = "A model may have seen the earlier changes in training. The later ones may also just be harder.";
   return rows.length > 0

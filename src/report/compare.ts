@@ -116,7 +116,8 @@ export function compareAll(pairs: Pair[], metric: Metric): Comparison[] {
   const tested = pairs.flatMap((pair) => compare(pair, metric) ?? []);
   const adjusted = holm(tested.map(({ p }) => p));
   return tested.map(({ spread, ...one }, index) => {
-    const [adjustedP, gap] = [adjusted[index] as number, one.difference.value];
+    const adjustedP = adjusted[index] as number;
+    const gap = one.difference.value;
     const needed = Math.max(one.tasks + 1, tasksToShow(gap, spread, tested.length));
     const significant = adjustedP < ALPHA;
     return { ...one, adjustedP, significant, tasksNeeded: significant || gap < EPSILON ? null : needed };
@@ -198,7 +199,8 @@ function ofRatios(first: Drawn, second: Drawn, metric: Metric, tasks: number): T
   );
   const swapped = middleOf((index) => {
     const mixed = (own: Drawn, other: Drawn) => {
-      const [lost, gained] = [own.half(index), other.half(index)];
+      const lost = own.half(index);
+      const gained = other.half(index);
       return metric.value(
         lazyCounts((name) => (own.total[name] ?? 0) - (lost[name] as number) + (gained[name] as number)),
       );
@@ -209,7 +211,8 @@ function ofRatios(first: Drawn, second: Drawn, metric: Metric, tasks: number): T
   const bySwapping = (1 + swapped.filter((gap) => Math.abs(gap) >= value - EPSILON).length) / (RESAMPLES + 1);
   return {
     difference: high - low > EPSILON ? { value, low, high } : { value, low: null, high: null },
-    ...{ test: "bootstrap", p: Math.min(1, Math.max(byBootstrap, bySwapping)) },
+    test: "bootstrap",
+    p: Math.min(1, Math.max(byBootstrap, bySwapping)),
     spread: Math.sqrt((tasks * swapped.reduce((total, gap) => total + gap * gap, 0)) / RESAMPLES),
   };
 }

@@ -49,7 +49,8 @@ export function estimates(metrics: Metric[], scored: Scored[]): Record<string, E
   const total = addCounts(units);
   const resampled = resample(units, "bootstrap");
   const estimate = (metric: Metric): Estimate => {
-    const [value, whole] = [metric.value(total), metric.whole(total)];
+    const value = metric.value(total);
+    const whole = metric.whole(total);
     if (units.length === 0 || (metric.isMean && whole === 0)) return { value: null, low: null, high: null };
     if (metric.isMean) {
       const values = byTask.flatMap(({ counts }) => (metric.whole(counts) > 0 ? metric.value(counts) : []));

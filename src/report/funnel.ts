@@ -22,7 +22,8 @@ export function funnelOf(
     ["in this report", shown < tasks.length && shown],
   ];
   return {
-    ...{ name: "funnel", title: "From history to tasks" },
+    name: "funnel",
+    title: "From history to tasks",
     columns: { step: column.text("step"), count: column.number("count") },
     rows: steps.flatMap(([step, number]) => (typeof number === "number" ? { step, count: number } : [])),
   };
@@ -42,7 +43,8 @@ export interface Coverage {
 export function coverageOf({ history }: Benchmark): Coverage | null {
   if (!history || history.ofCode === 0) return null;
   const { since, ofCode: changes } = history;
-  const [asTasks, inSameFiles] = [ratio(history.tasks, changes), ratio(history.inSameFiles, changes)];
+  const asTasks = ratio(history.tasks, changes);
+  const inSameFiles = ratio(history.inSameFiles, changes);
   const own = asTasks > 0 ? `${percent(asTasks)} are tasks, and ` : "";
   const text = `Of the ${count(changes, "change")} to source code since ${since.slice(0, 10)}, ${own}${percent(inSameFiles)} touch a file that a task is about.`;
   return { since, changes, asTasks, inSameFiles, text };

@@ -77,9 +77,19 @@ export function reportBenchmark(
     judgeWarning(latest?.judge ?? "", latest?.trial) && " The judge failed its controls, so do not rely on this.";
   const named = (tables: Table[], judge: string | null) => tables.map((table) => ({ ...table, judge }));
   return {
-    ...{ name, kind, hash, version, variant, tasks: tasks.length, metric: metric.name },
+    name,
+    kind,
+    hash,
+    version,
+    variant,
+    tasks: tasks.length,
+    metric: metric.name,
     verdict: doubt ? { outcome: "cannot-tell", leader: null, text: verdict.text + doubt } : verdict,
-    ...{ subset: null, funnel: null, coverage: null, profile: [], ...about },
+    subset: null,
+    funnel: null,
+    coverage: null,
+    profile: [],
+    ...about,
     edited: tasks.filter(({ original }) => original).length,
     setAside: [...setAside].map(([task, { message }]) => ({ task, message })),
     headline: metrics.flatMap((one) => (one.isDetail ? [] : one.name)),

@@ -28,7 +28,8 @@ export function historyLookups(command: string, hasProposal: boolean): string[] 
 
 /** Look-ups of history, and calls to the network that were refused. */
 export function transcriptMarks(events: TranscriptEvent[], hasProposal: boolean): Mark[] {
-  const [commands, refused] = [[] as string[], [] as string[]];
+  const commands = [] as string[];
+  const refused = [] as string[];
   for (const event of events) {
     if (event.type === "tool-call") commands.push(...commandsIn(event.input));
     else if (event.type === "note" && event.text.startsWith(RAN)) commands.push(event.text);

@@ -33,7 +33,7 @@ export async function addPack(
 ): Promise<void> {
   await using work = await scratch(target.gitDir);
   const base = join(work.path, "new");
-  for (let [offset, bytes] = [0, await read(0)]; bytes.length > 0; bytes = await read(offset)) {
+  for (let offset = 0, bytes = await read(0); bytes.length > 0; bytes = await read(offset)) {
     await appendFile(`${base}.pack`, bytes);
     offset += bytes.length;
   }

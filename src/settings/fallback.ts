@@ -8,12 +8,14 @@ export function withFallback<Given extends Pick<Settings, "tests" | "environment
   return {
     ...given,
     tests: {
-      ...{ ...given.tests, ...tests },
+      ...given.tests,
+      ...tests,
       files: tests.files.length > 0 ? tests.files : given.tests.files,
       hooks: [...given.tests.hooks, ...tests.hooks],
     },
     environment: {
-      ...{ ...given.environment, ...environment },
+      ...given.environment,
+      ...environment,
       packages: [...given.environment.packages, ...environment.packages],
       dated: given.environment.dated && environment.dated,
       variables: { ...given.environment.variables, ...environment.variables },

@@ -25,11 +25,9 @@ export async function historyShare(
   const covered = new Set(benchmark.tasks.flatMap((task) => extentOf(task).paths.filter(isSource)));
   const own = new Set(kind.isOfOneCommit ? [] : benchmark.tasks.map(({ change }) => change));
   return {
-    ...{
-      changes: changes.length,
-      since: isoDate(Math.max(start, Date.parse(changes[0]?.date ?? ""))),
-      ofCode: work.length,
-    },
+    changes: changes.length,
+    since: isoDate(Math.max(start, Date.parse(changes[0]?.date ?? ""))),
+    ofCode: work.length,
     tasks: work.filter(({ commit }) => own.has(commit)).length,
     inSameFiles: work.filter(({ paths }) => paths.some((path) => covered.has(path))).length,
   };

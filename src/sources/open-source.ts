@@ -68,7 +68,11 @@ export function steadyParts(
   const repository = clones.get(origin.id);
   const told = new Set<string>();
   return {
-    ...{ ...past, head, attempts, repository, forge: undefined },
+    ...past,
+    head,
+    attempts,
+    repository,
+    forge: undefined,
     code: () => context.indexes.open(repository.options, head.commit),
     tickets: () => readTickets(context, chosen),
     rows: (file, schema, next) => readUserRows(expandHome(file), schema, next),

@@ -70,7 +70,8 @@ function versionsOf(sql: Sql, name: string): VersionRow[] {
 
 function knownOf(versions: VersionRow[], to: Sql, name: string): number {
   const hashOf = ({ value }: VersionRow): string => JSON.parse(value).hash;
-  const [coming, there] = [versions.map(hashOf), versionsOf(to, name).map(hashOf)];
+  const coming = versions.map(hashOf);
+  const there = versionsOf(to, name).map(hashOf);
   if (there.every((hash, at) => hash === coming[at])) return there.length;
   if (there.includes(coming.at(-1) as string)) return coming.length;
   const known = coming.lastIndexOf(there.at(-1) as string) + 1;
@@ -129,10 +130,13 @@ class Copy {
   run(old: string, run: Run, { tasks, alike }: { tasks: Set<string>; alike: string[] }, copied: Copied): void {
     const { as, namedKeys } = this.request;
     const renamed = { ...run, benchmark: as };
-    const [id, keys] = [runId(renamed), namedKeys(renamed)];
+    const id = runId(renamed);
+    const keys = namedKeys(renamed);
     this.to.write(
       "INSERT OR IGNORE INTO runs VALUES (?, ?, (SELECT coalesce(min(turn), 0) - 1 FROM runs), ?)",
-      ...[id, as, this.withBlobs(JSON.stringify(renamed))],
+      id,
+      as,
+      this.withBlobs(JSON.stringify(renamed)),
     );
     copied.runs++;
     for (const [index, key] of namedKeys(run).entries()) this.result(key, keys[index]);

@@ -26,7 +26,7 @@ export async function follow(
   url: string,
   { headers, signal }: Pick<RequestInit, "headers" | "signal">,
 ): Promise<Response> {
-  for (let [place, turn] = [new URL(url), 0]; ; turn++) {
+  for (let place = new URL(url), turn = 0; ; turn++) {
     const response = await send(place.href, { signal, ...(place.origin === new URL(url).origin && { headers }) });
     const next = response.status >= 300 && response.status < 400 && response.headers.get("location");
     if (!next || turn === MOST_REDIRECTS) return response;

@@ -11,7 +11,9 @@ const tasksOf = ({ attempts }) => attempts.map(({ task }) => task);
 
 describe("--budget", () => {
   test("holds with 8 attempts in flight, and those that it cuts off are not scored", async () => {
-    let [isEndless, most, active] = [true, 0, 0];
+    let isEndless = true;
+    let most = 0;
+    let active = 0;
     const step = { tool: { name: "shell", input: { command: "true" } }, tokens: costing(0.1) };
     using it = await open(
       async () => {

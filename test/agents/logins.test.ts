@@ -18,7 +18,8 @@ const jwt = (claims) =>
     .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
     .join(".");
 const ACCOUNT = { "https://api.openai.com/auth": { chatgpt_plan_type: "plus", chatgpt_account_id: "account" } };
-const [OLD, NEW] = ["refresh-token-old", "refresh-token-new"];
+const OLD = "refresh-token-old";
+const NEW = "refresh-token-new";
 
 /** Each login has expired, and its file also holds something personal that is no part of it. */
 const VENDORS = {
@@ -118,7 +119,10 @@ async function loggedIn({ agent, hosts, file, login, refreshed, hooks }, script,
   const env = { ...noKeys, ...vendor.env, HOME: home, PATH: AGENT_PATH };
   return {
     ...it,
-    ...{ model, vendor, refreshes, usersFile: () => readFileSync(join(home, file), "utf8") },
+    model,
+    vendor,
+    refreshes,
+    usersFile: () => readFileSync(join(home, file), "utf8"),
     run: (...args) => cli(it.cwd, ["run", "fix", "--agent", agent, ...args], env),
     [Symbol.dispose]: () => [it, vendor].map((part) => part[Symbol.dispose]()),
   };

@@ -61,7 +61,8 @@ suite("a kill", ["bubblewrap"], () => {
 suite("a disk that one attempt fills", ["bubblewrap"], () => {
   test("costs that attempt its score, and no other", async () => {
     using it = await open(() => ({}));
-    const [disk, flags] = [folder(), folder()];
+    const disk = folder();
+    const flags = folder();
     const waitFor = (flag) => `until test -e '${flags}/${flag}'; do sleep 0.05; done`;
     const victim = `: >'${flags}/started'; ${waitFor("full")}; echo 1 >new.txt && ${FIX}; sleep 0.5`;
     const filler = `${waitFor("started")}; cat /dev/zero >junk; : >'${flags}/full'; sleep 2; exit 1`;

@@ -77,7 +77,10 @@ describe("a matrix", () => {
     using it = await open(fixing, { agents: { mine: { scaffold: "claude-code", program } } });
     const models = ["openai/m", "anthropic/a"];
     expect(await labels(it, { agents: ["none", "loop", "loop:openai/n", "mine"], models })).toEqual([
-      ...["loop:openai/m", "loop:anthropic/a", "loop:openai/n", "mine:anthropic/a"],
+      "loop:openai/m",
+      "loop:anthropic/a",
+      "loop:openai/n",
+      "mine:anthropic/a",
     ]);
     expect(it.notes).toEqual(["Left out: claude-code cannot run openai/m."]);
     expect(await labels(it, { models })).toEqual(["model:openai/m", "model:anthropic/a"]);

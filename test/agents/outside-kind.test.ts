@@ -10,7 +10,9 @@ const Text = z.object({ text: z.string() });
 
 /** Asks why a change was made. Its candidates have a `reason` of their own. */
 const why = {
-  ...{ name: "why", version: 1, metrics: [share("right", ["right"], ["tasks"])] },
+  name: "why",
+  version: 1,
+  metrics: [share("right", ["right"], ["tasks"])],
   schemas: { candidate: z.looseObject({}), key: z.object({ blob: z.string() }), submission: Text },
   instructions: { byReply: "Say why.", inWorkspace: "Say why." },
   candidates: async ({ history }) =>
@@ -21,8 +23,16 @@ const why = {
     ),
   prove: async ({ id, change, base, date, reason }, { blobs }) => ({
     task: {
-      ...{ id, change, base, date, brief: { prompt: "Why?" }, key: { blob: await blobs.put(reason) } },
-      ...{ tags: [], flags: [], environment: null, grader: "same" },
+      id,
+      change,
+      base,
+      date,
+      brief: { prompt: "Why?" },
+      key: { blob: await blobs.put(reason) },
+      tags: [],
+      flags: [],
+      environment: null,
+      grader: "same",
     },
   }),
   select: (tasks) => ({ tasks, dropped: [] }),
@@ -31,7 +41,8 @@ const why = {
   judge: () => ({ name: "same", grader: "same", options: {} }),
   graders: [
     {
-      ...{ name: "same", version: 1 },
+      name: "same",
+      version: 1,
       async grade({ key }, { text }, { blobs }) {
         const score = Number(text === `${await blobs.get(key.blob)}`);
         return {
@@ -49,7 +60,10 @@ const why = {
 };
 
 const oracle = {
-  ...{ name: "told", needs: "brief", reveals: (key) => key.blob, specify: async () => ({ options: {} }) },
+  name: "told",
+  needs: "brief",
+  reveals: (key) => key.blob,
+  specify: async () => ({ options: {} }),
   create: () => ({ run: async (_brief, { revealed }) => ({ ending: { how: "finished" }, reply: revealed }) }),
 };
 

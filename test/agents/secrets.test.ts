@@ -64,7 +64,8 @@ test("what the agent left is graded, and no secret in it is stored in the clear 
   expect(attempt.submission).not.toContain("cache.bin");
   expect(await everythingIn(it.store)).not.toMatch(new RegExp(`${KEY}|sunshine`));
 
-  const [output, store] = [join(folder(), "fix.repotrial"), folder()];
+  const output = join(folder(), "fix.repotrial");
+  const store = folder();
   await it.trial.export("fix", { format: "archive", output, withoutHistory: true });
   using reader = new Repotrial({ store });
   await reader.import(output);

@@ -43,8 +43,10 @@ describe("Cursor", () => {
   test("its transcript and usage come from its own output, and its key is struck out", async () => {
     const path = cursorThat([
       `grep -q "Make add add" && ${FIX}; echo "$CURSOR_API_KEY $*"`,
-      ...[said, called("started", { webSearchToolCall: { args: { query: "add" } } })],
-      ...[called("completed", { webSearchToolCall: { result: { success: { hits: 1 } } } }), result],
+      said,
+      called("started", { webSearchToolCall: { args: { query: "add" } } }),
+      called("completed", { webSearchToolCall: { result: { success: { hits: 1 } } } }),
+      result,
     ]);
     using it = await open(path, { prices: { "cursor/fast": { input: 1000, output: 0 } } });
     const attempt = await it.attempt("cursor:fast");
@@ -90,7 +92,8 @@ test("doctor says what was found and how to get the rest, and shows no key", asy
     claude: { executable: "#!/bin/sh\necho '4.5.6 (Claude Code)'\n" },
     aider: { executable: "#!/bin/sh\necho 'ImportError: no module' >&2; exit 1\n" },
   });
-  const [cwd, env] = [folder(), { PATH, OPENAI_API_KEY: `${KEY},${KEY}`, HOME: folder() }];
+  const cwd = folder();
+  const env = { PATH, OPENAI_API_KEY: `${KEY},${KEY}`, HOME: folder() };
   const found = await json(cwd, ["doctor"], env);
   const finding = (part, name) => found[part].find((one) => one.name === name);
   expect(finding("agents", "codex")).toMatchObject({ found: true, detail: "1.2.3, through the gateway", next: null });
@@ -128,10 +131,8 @@ test("a link in an agent's home folder leads no read or write out of it", () => 
 
 test("what is no refresh of a lent login never reaches the user's file", async () => {
   const login = (token, expiresAt) => ({ claudeAiOauth: { accessToken: token, refreshToken: token, expiresAt } });
-  const [own, box] = [
-    writeFiles(folder(), { ".credentials.json": JSON.stringify(login("the-users-token", 4e12)) }),
-    folder(),
-  ];
+  const own = writeFiles(folder(), { ".credentials.json": JSON.stringify(login("the-users-token", 4e12)) });
+  const box = folder();
   using _ = withVariables({ CLAUDE_CONFIG_DIR: own });
   using lent = new LentLogin(claudeCode.login, new HomeFiles(box), new Secrets());
   await lent.lend();

@@ -51,7 +51,9 @@ const settings = {
   environment: { mounts: [world], node: process.versions.node },
   audit: { repeats: 1 },
 };
-const [repo, from, ids] = [new Repo(), join(folder(), "store"), {}];
+const repo = new Repo();
+const from = join(folder(), "store");
+const ids = {};
 const open = (script = () => undefined, more = {}) => withModel(script, { from, settings: { ...settings, ...more } });
 const flagsOf = ({ tasks }) =>
   Object.fromEntries(tasks.map(({ id, flags }) => [Object.keys(ids).find((name) => ids[name] === id), flags]));
@@ -167,7 +169,8 @@ test("subsets hold on run, report and export, and people have the last word", as
 test("a model labels the tasks and rewrites briefs, which makes a version that outlives a build", async () => {
   const GOOD = "A share of one half is shown as 0.5, and should be shown as 50 per cent.";
   using it = await open((call) => {
-    const [prompt, yes] = [promptOf(call), { reason: "Fine.", holds: true }];
+    const prompt = promptOf(call);
+    const yes = { reason: "Fine.", holds: true };
     const [brief] = quotedIn(prompt, "brief");
     if (questionOf(call) === "clear")
       return answering({

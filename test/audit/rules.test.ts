@@ -105,10 +105,8 @@ describe("wrong versions of a fix", () => {
       "return 0",
     ],
   ])("in %s, a check for nothing counts only if no test reaches it", async (path, text, guard, body) => {
-    const [before, after] = [
-      { [path]: text.replace("@", ""), "b.py": "X = 1\n" },
-      { [path]: text.replace("@", guard), "b.py": "X = 2\n" },
-    ];
+    const before = { [path]: text.replace("@", ""), "b.py": "X = 1\n" };
+    const after = { [path]: text.replace("@", guard), "b.py": "X = 2\n" };
     expect(await mutantsOf(before, after)).toEqual([
       "without the fix's edit to `X = 2`",
       `with a crash in place of \`${body}\``,
@@ -118,7 +116,8 @@ describe("wrong versions of a fix", () => {
   test("what an overriding method only repeats is not taken out", async () => {
     const classes = (line) =>
       `class A:\n    def f(self):\n        ${line}\n\nclass B(A):\n    def f(self):\n        ${line}\n        super().f()\n`;
-    const [before, after] = [{ "a.py": classes("ctx.exit(a + 1)") }, { "a.py": classes("raise Help(ctx)") }];
+    const before = { "a.py": classes("ctx.exit(a + 1)") };
+    const after = { "a.py": classes("raise Help(ctx)") };
     expect(await mutantsOf(before, after)).toEqual(["without `raise Help(ctx)`"]);
   });
 
@@ -130,15 +129,14 @@ describe("wrong versions of a fix", () => {
   });
 
   test("a new argument is a part", async () => {
-    const [before, after] = [
-      { "a.py": "f(a)\n", "b.py": "X = 1\n" },
-      { "a.py": "f(a, hidden=hidden)\n", "b.py": "X = 2\n" },
-    ];
+    const before = { "a.py": "f(a)\n", "b.py": "X = 1\n" };
+    const after = { "a.py": "f(a, hidden=hidden)\n", "b.py": "X = 2\n" };
     expect(await mutantsOf(before, after)).toContain("without the fix's edit to `f(a, hidden=hidden)`");
   });
 
   test("no dead definition is left in, and no short cut is switched off", async () => {
-    const [head, tail] = ["function f(text) {\n", "  return g(text);\n}\n"];
+    const head = "function f(text) {\n";
+    const tail = "  return g(text);\n}\n";
     const before = { "a.js": head + tail, "b.js": "function unused(a) {\n  return a.size * 2;\n}\n\nh();\n" };
     const after = { "a.js": `${head}  if (!text.includes("?")) return text;\n${tail}`, "b.js": "h();\n" };
     expect(await mutantsOf(before, after)).toEqual([

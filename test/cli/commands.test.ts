@@ -80,7 +80,8 @@ describe("survey", () => {
 describe("from a repository to a report", () => {
   const repo = calculator();
   const cwd = repo.path;
-  let [built, rows] = [{}, []];
+  let built = {};
+  let rows = [];
   const state = () =>
     ["status --porcelain", "for-each-ref", "count-objects -v", "config --local -l"].map((line) =>
       repo.git(...line.split(" ")),

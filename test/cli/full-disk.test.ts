@@ -14,7 +14,8 @@ suite("a full disk", ["bubblewrap"], () => {
     ["the workspaces'", "$OUT/store", "true"],
   ])("%s stops the run with a clear message, and the store still opens", async (_, store, line) => {
     using it = await open(() => ({}));
-    const [DISK, OUT] = [folder(), folder()];
+    const DISK = folder();
+    const OUT = folder();
     const args = ["run", "fix", "--agent", `cmd:${line}`, "--unsandboxed", "--jobs", "1"];
     const script = `cp -r .repotrial "${store}"; "$@" --store "${store}"; status=$?; cp -r "${store}" "$OUT/after"; exit $status`;
     const small = ["--dev-bind", "/", "/", "--size", "4000000", "--tmpfs", DISK, "sh", "-c", script, "sh"];

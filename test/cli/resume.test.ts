@@ -47,7 +47,8 @@ test.each(stops)(
   async (signal, status) => {
     const { repo, cwd, env } = threeFixes();
     await json(cwd, ["build", repo.path], env);
-    const [log, sleeper] = [join(folder(), "log"), `sleep 8${randomInt(1e6)}`];
+    const log = join(folder(), "log");
+    const sleeper = `sleep 8${randomInt(1e6)}`;
     const agent = `cmd:head -n 1 >> '${log}'; if [ $(wc -l < '${log}') = 2 ]; then ${sleeper}; fi`;
     const args = ["run", "fix", "--agent", agent, "--unsandboxed"];
     const first = start(cwd, args, env);

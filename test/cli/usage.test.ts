@@ -71,8 +71,14 @@ test.each([
 
 test("grading a set of reviews again makes no second benchmark, and another set does", async () => {
   const instance = (title) => ({
-    ...{ repo: "team/calc", instance_id: "calc-1", pr_title: title, pr_statement: null, change_introduced: false },
-    ...{ changes: [], base_commit: "a".repeat(40), created_at: "2020-01-01T00:00:00+00:00" },
+    repo: "team/calc",
+    instance_id: "calc-1",
+    pr_title: title,
+    pr_statement: null,
+    change_introduced: false,
+    changes: [],
+    base_commit: "a".repeat(40),
+    created_at: "2020-01-01T00:00:00+00:00",
     pr_commits: [{ sha: "b".repeat(40), diff: [{ file: "a.py", patch: "@@ -1 +1 @@\n-old\n+new" }] }],
   });
   const sets = writeFiles(

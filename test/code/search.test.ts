@@ -118,7 +118,8 @@ describe("search", () => {
     const text = (at) =>
       `def part${"abcdefghij"[at]}x():\n    """\n${"    Some words of a long description.\n".repeat(8000)}    """\n`;
     const files = Object.fromEntries(Array.from({ length: 10 }, (_, at) => [`m${at}.py`, text(at)]));
-    const [many, one] = [await indexed(files), await indexed({ "m7.py": text(7) })];
+    const many = await indexed(files);
+    const one = await indexed({ "m7.py": text(7) });
     expect(many.index.files.size).toBe(10);
     expect(many.index.files.get("m7.py").record.arrays).toEqual(one.index.files.get("m7.py").record.arrays);
     expect(many.element("parthx").file.path).toBe("m7.py");
@@ -134,7 +135,8 @@ describe("search", () => {
       },
     }));
     using _set = withVariables(model.env);
-    const [settings, cache] = [{ prices: { "openai/e": { input: 1, output: 0 } } }, folder()];
+    const settings = { prices: { "openai/e": { input: 1, output: 0 } } };
+    const cache = folder();
     using trial = library(settings, { cache });
     const dense = await trial.search(repo.path, "slow down", { embedder: "openai/e", retrieval: "dense", limit: 1 });
     expect([pathsOf(dense), dense.spent]).toEqual([[["src/limits.py"]], 2]);

@@ -33,7 +33,11 @@ suite("what Podman can do without starting a container", ["podman"], () => {
     await made[Symbol.asyncDispose]();
 
     expect(container.HostConfig).toMatchObject({
-      ...{ NetworkMode: "none", ReadonlyRootfs: true, Privileged: false, PidsLimit: 4096, Memory: 300 * 2 ** 20 },
+      NetworkMode: "none",
+      ReadonlyRootfs: true,
+      Privileged: false,
+      PidsLimit: 4096,
+      Memory: 300 * 2 ** 20,
       SecurityOpt: expect.arrayContaining(["no-new-privileges"]),
     });
     expect(container.EffectiveCaps ?? []).toEqual([]);
@@ -41,7 +45,11 @@ suite("what Podman can do without starting a container", ["podman"], () => {
     const written = container.Mounts.flatMap(({ RW, Source }) => (RW ? Source : []));
     expect(written.filter((path) => !path.startsWith(root.path))).toEqual([]);
     expect([shown, "/usr", "/work/repo", "/work/tools", "/work/out"].map((path) => mounts[path].RW)).toEqual([
-      ...[false, false, false, false, true],
+      false,
+      false,
+      false,
+      false,
+      true,
     ]);
     expect(readdirSync(mounts[join(shown, "secret")].Source)).toEqual([]);
     expect(JSON.stringify(container)).not.toContain("hush");

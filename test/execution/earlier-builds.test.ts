@@ -20,7 +20,8 @@ test.each([
       [Symbol.asyncDispose]: async () => {},
     };
   };
-  const [earlier, heir] = [await workspaceOf({ "a.rs": "1", "a.c": "1" }), await workspaceOf({ [path]: "2" })];
+  const earlier = await workspaceOf({ "a.rs": "1", "a.c": "1" });
+  const heir = await workspaceOf({ [path]: "2" });
   writeFiles(earlier.box.host(environmentFolder(0)), { compiled: "" });
   await using builds = new EarlierBuilds();
   await builds.keep("after", earlier);

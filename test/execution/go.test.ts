@@ -159,7 +159,8 @@ test.each([
   const file = (body) => `package m\n${body}\n`;
   const treeOf = (body) =>
     repo.repository.tree(repo.commit("Edit", { ...others, "a.go": file(body), "a_test.go": file(tests) }));
-  const [trusted, submitted] = [await treeOf(fix), await treeOf("func valid() { return }")];
+  const trusted = await treeOf(fix);
+  const submitted = await treeOf("func valid() { return }");
   const fitted = await fitTests({ trusted, submitted, differing: ["a.go"] });
   expect(fitted.get("a_test.go") ?? file(tests)).toBe(file(expected));
 });
@@ -170,7 +171,8 @@ test("a helper gets another name where a submission imports a package of its own
     repo.repository.tree(
       repo.commit("Edit", { "a.go": `package m\n${body}`, "a_test.go": "package m\nvar slices = 1" }),
     );
-  const [trusted, submitted] = [await treeOf(""), await treeOf('import "slices"\n')];
+  const trusted = await treeOf("");
+  const submitted = await treeOf('import "slices"\n');
   const fitted = await fitTests({ trusted, submitted, differing: ["a.go"] });
   expect(fitted.get("a_test.go")).toBe("package m\nvar slicesOfTests = 1");
 });

@@ -15,7 +15,8 @@ const environment = { node: process.versions.node };
 const reads = (path, text) => `require("fs").readFileSync("${path}", "utf8") === "${text}"`;
 
 test("tests find submodules, large files and the tag before the change, and nothing later", async () => {
-  const [inner, repo] = [new Repo(), calculator()];
+  const inner = new Repo();
+  const repo = calculator();
   inner.commit("Start", { "data.txt": "inner" });
   repo.git("-c", "protocol.file.allow=always", "submodule", "add", "--quiet", inner.path, "lib");
   const id = createHash("sha256").update("large").digest("hex");

@@ -53,7 +53,9 @@ for (const [tool, { files, skips }] of Object.entries(BUILDS)) {
     test("tests the module that a change touches, and a submission cannot change how or fail by a warning", async () => {
       const repo = new Repo();
       const base = repo.commit("Start", {
-        ...{ ...files, [MAIN]: calc(""), [TEST]: tests("") },
+        ...files,
+        [MAIN]: calc(""),
+        [TEST]: tests(""),
         "base/src/main/java/base/Base.java": "package base;\npublic class Base { public static int ZERO = 0; }\n",
         "broken/src/main/java/Broken.java": "this does not compile\n",
       });
@@ -78,7 +80,8 @@ for (const [tool, { files, skips }] of Object.entries(BUILDS)) {
 
 test("of a submission's pom.xml, only the libraries of its code count", () => {
   const listing = (...entries) => `<dependencies>${entries.join("")}</dependencies>`;
-  const [junit, own] = [(version) => dependency("junit", "junit", version), (version) => dependency("a", "b", version)];
+  const junit = (version) => dependency("junit", "junit", version);
+  const own = (version) => dependency("a", "b", version);
   const submitted = project(`${listing(junit("3.8"), own("2.0"), dependency("c", "d", "1"))}<build>skip</build>`);
   expect(pom.restore(submitted, project(listing(junit("4.13"), own("1.0"))))).toBe(
     project(listing(junit("4.13"), own("2.0"), dependency("c", "d", "1"))),

@@ -46,7 +46,8 @@ test("a fix to two projects gives no task while the tests of one cannot run, and
   });
   repo.commit("Add nothing in one project", {
     ...part("one", "+a + (+b || 0)", { alone: "add(2) === 2" }),
-    ...{ "two/docs/conf.js": "", "two/test/a.test.js": sums({ sums: 'require("/absent")' }) },
+    "two/docs/conf.js": "",
+    "two/test/a.test.js": sums({ sums: 'require("/absent")' }),
   });
   using trial = library({ environment: { node: process.versions.node }, proof: { quickSuiteSeconds: 0 } });
   const { tasks, dropped } = await trial.build(repo.path);
@@ -58,16 +59,20 @@ test("half a fix makes no whole task, whatever the other half's folder, language
   const repo = new Repo();
   const core = (body, cases) => ({ "core/index.js": add(body), "core/test/a.test.js": sums(cases) });
   repo.commit("Start", {
-    ...{ ...core("a - b", {}), "core/package.json": manifest("core"), "apps/site/package.json": manifest("site") },
+    ...core("a - b", {}),
+    "core/package.json": manifest("core"),
+    "apps/site/package.json": manifest("site"),
     "apps/site/test/a.test.js": 'require("./want.json");\nrequire("/absent");\n',
   });
   repo.commit("Add on the site too", {
     ...core("a + b", { sums: "add(2, 3) === 5" }),
-    ...{ "apps/site/index.js": add("a + b"), "apps/site/test/want.json": "5" },
+    "apps/site/index.js": add("a + b"),
+    "apps/site/test/want.json": "5",
   });
   repo.commit("Add texts in the gem too", {
     ...core("+a + +b", { texts: 'add("2", 3) === 5' }),
-    ...{ "gem/lib/a.rb": "", "gem/test/a_test.rb": "" },
+    "gem/lib/a.rb": "",
+    "gem/test/a_test.rb": "",
   });
   using trial = library({ environment: { node: process.versions.node }, proof: { quickSuiteSeconds: 0 } });
   expect(await trial.build(repo.path)).toMatchObject({
@@ -127,7 +132,9 @@ suite(
       ]);
       const npmrc = `@team:registry=http://${registry.host}/\n//${registry.host}/:_authToken=${TOKEN}\n`;
       vi.stubEnv("HOME", writeFiles(folder(), { ".npmrc": npmrc }));
-      const [store, cache, repo] = [join(folder(), "store"), folder(), new Repo()];
+      const store = join(folder(), "store");
+      const cache = folder();
+      const repo = new Repo();
       const web = (more) => sums({ fresh: FRESH, private: 'require("@team/dep").zero === 0', ...more });
       writeFiles(repo.path, {
         "package.json": JSON.stringify({ private: true }),

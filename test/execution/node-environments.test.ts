@@ -55,7 +55,8 @@ async function setUp() {
   vi.stubEnv("HOME", home);
   // As root, yarn 1 keeps one cache for the whole machine, where an earlier run's packages would clash with these.
   vi.stubEnv("YARN_CACHE_FOLDER", join(home, "yarn-cache"));
-  const [store, cache] = [join(folder(), "store"), folder()];
+  const store = join(folder(), "store");
+  const cache = folder();
   const open = (environment = {}) =>
     library({ environment: { node: process.versions.node, ...environment } }, { store, cache });
   return Object.assign(registry, { home, store, cache, open });

@@ -102,7 +102,8 @@ for (const runner of runners) {
       const trial = library({ proof: { hangSeconds: 5 }, environment });
       const cases = Object.entries({ ...CASES, ...(!beside && { hang: "test/b c.test.js > same" }) });
       const repo = new Repo();
-      let [task, graded] = [{}, {}];
+      let task = {};
+      let graded = {};
 
       beforeAll(async () => {
         const manifest = {

@@ -142,7 +142,8 @@ for (const { title, options, beside, date, hang, only } of variants) {
       ([name]) => only?.includes(name) ?? true,
     );
     const repo = new Repo(date);
-    let [task, graded] = [{}, {}];
+    let task = {};
+    let graded = {};
 
     beforeAll(async () => {
       repo.commit("Start", { "pyproject.toml": pyproject(options), "src/pkg/__init__.py": source(false) });

@@ -156,7 +156,8 @@ def test_installed():
     assert (importlib.metadata.version("teamcalc"), teamdep.VERSION) == ("1.0", "1.1")
 `;
     await using world = await setUp({ "setup.py": setupPy }, "code/teamcalc/__init__.py", tests);
-    const [store, cache] = [join(folder(), "store"), folder()];
+    const store = join(folder(), "store");
+    const cache = folder();
     using trial = library({}, { store, cache });
     const { key, environment } = await onlyTask(trial, world.repo);
     expect(key.failToPass).toEqual(["tests/test_calc.py::test_script", "tests/test_calc.py::test_sums"]);
@@ -230,7 +231,8 @@ def test_installed():
 suite("a workspace whose root is no package", ["python", INSTALLS], () => {
   test("has its members installed by their own backend, with what that asks for", async () => {
     const repo = new Repo();
-    const [source, tests] = ["core/src/space/sums/add.py", "tests/test_add.py"];
+    const source = "core/src/space/sums/add.py";
+    const tests = "tests/test_add.py";
     repo.commit("Start", {
       "pyproject.toml": '[project]\nname = "top"\nversion = "0"\ndependencies = ["core"]\n',
       "core/pyproject.toml": `[project]\nname = "core"\nversion = "1"\n[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n[tool.hatch.build.targets.wheel]\npackages = ["src/space"]\n`,

@@ -112,7 +112,9 @@ suite("a Cargo workspace", ["cargo"], () => {
     });
     const sign = (head, body) => `${head}pub struct Sign(pub i8);\npub fn sign(n: i8) -> Sign { Sign(${body}) }\n`;
     const base = repo.commit("Start", {
-      ...{ ...own("0.1.0"), "base/src/lib.rs": "", "src/extra/mod.rs": "pub mod sign;\n" },
+      ...own("0.1.0"),
+      "base/src/lib.rs": "",
+      "src/extra/mod.rs": "pub mod sign;\n",
       "src/lib.rs": '#[cfg(feature = "extra")]\n/// More.\n#[cfg_attr(docsrs, doc(hidden))]\npub(crate) mod extra;\n',
       "src/extra/sign.rs": sign("", "n"),
     });
@@ -165,7 +167,9 @@ suite("a Cargo workspace", ["cargo"], () => {
     const script =
       'println!("cargo:rerun-if-env-changed=CC"); std::fs::copy("n.txt", std::env::var("OUT_DIR").unwrap() + "/n").unwrap();';
     repo.commit("Start", {
-      ...{ "Cargo.toml": crate("calc"), "build.rs": `fn main() { ${script} }\n`, "n.txt": "1" },
+      "Cargo.toml": crate("calc"),
+      "build.rs": `fn main() { ${script} }\n`,
+      "n.txt": "1",
       "src/lib.rs": 'pub const N: i32 = include!(concat!(env!("OUT_DIR"), "/n"));\n',
     });
     const once = 'std::fs::create_dir(concat!(env!("CARGO_TARGET_TMPDIR"), "/done")).is_ok()';

@@ -128,7 +128,8 @@ function agentSuite(unsandboxed, more) {
         .filter(({ agent }) => agent === "random")
         .map(({ submission }) => submission);
     };
-    const [two, three] = [await submissions(2), await submissions(3)];
+    const two = await submissions(2);
+    const three = await submissions(3);
     expect(three.slice(0, 2)).toEqual(two);
     expect(new Set([...three, ...(await submissions(1, true))]).size).toBe(4);
   });

@@ -108,10 +108,8 @@ test("BM25 ranks whole files of the main language by stemmed words, without test
 });
 
 test("Lite wants a brief that stands alone, one small file, and no test of a message", () => {
-  const [brief, patch] = [
-    "word ".repeat(41),
-    `diff --git a/a b/a\n--- a/a\n+++ b/a\n${"@@ -1 +1 @@\n-a\n+b\n".repeat(3)}`,
-  ];
+  const brief = "word ".repeat(41);
+  const patch = `diff --git a/a b/a\n--- a/a\n+++ b/a\n${"@@ -1 +1 @@\n-a\n+b\n".repeat(3)}`;
   expect(isLite(brief, patch, "pytest.raises(E)")).toBe(true);
   const others = [
     ["word", patch, ""],

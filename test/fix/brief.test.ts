@@ -10,10 +10,12 @@ import { Repo } from "../support/repo.ts";
 
 async function change(before, after) {
   const repo = new Repo();
-  const [baseCommit, commit] = [repo.commit("Before", before), repo.commit("After", after)];
+  const baseCommit = repo.commit("Before", before);
+  const commit = repo.commit("After", after);
   const { repository } = repo;
   const paths = Object.keys(after);
-  const [source, tests] = [paths.filter((path) => !isConventionalTest(path)), paths.filter(isConventionalTest)];
+  const source = paths.filter((path) => !isConventionalTest(path));
+  const tests = paths.filter(isConventionalTest);
   return {
     repository,
     baseCommit,

@@ -74,7 +74,8 @@ test("a rebased pull request is one change, its issue is the brief, and hints st
 
 test("a forge that fails is an error if it was asked for, unless an earlier reading serves, and else only a note", async () => {
   const { repo, ...records } = project();
-  let [isDown, isBarred] = [true, true];
+  let isDown = true;
+  let isBarred = true;
   using forge = await githubServer({
     ...records,
     fault: (_, { body }) =>

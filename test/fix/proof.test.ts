@@ -222,7 +222,8 @@ test("limits take the newest, and the benchmark does not depend on the jobs or t
   const changesOf = ({ tasks }) => tasks.map(({ change }) => change);
   using wide = library({ jobs: 4 });
   using narrow = library({ jobs: 1 }, { cache: folder() });
-  const [first, second] = [await wide.build(repo.path, { limit: 2 }), await narrow.build(repo.path, { limit: 2 })];
+  const first = await wide.build(repo.path, { limit: 2 });
+  const second = await narrow.build(repo.path, { limit: 2 });
   expect(changesOf(first)).toEqual(changes.slice(0, 2));
   expect(second.tasks).toEqual(first.tasks);
   expect(changesOf(await wide.build(repo.path, { since: "2025-04-01T03:00" }))).toEqual(changes.slice(0, 3));
@@ -282,9 +283,14 @@ test("a case that wavers takes its siblings out of the guards, in every task", (
   );
   expect(lists).toEqual({ failToPass: ["t.py::target"], passToPass: ["t.py::other[a]"], unstable: ["t.py::pager"] });
   const key = {
-    ...{ ...lists, patch: hashData(0), testPatch: hashData(0), edits: hashData(1), subject: "" },
+    ...lists,
+    patch: hashData(0),
+    testPatch: hashData(0),
+    edits: hashData(1),
+    subject: "",
     plan: { invocations: [], files: [], skip: [], hangSeconds: 1, timeoutSeconds: 1 },
-    ...{ testFiles: { include: [], exclude: [] }, toleratesErrors: false },
+    testFiles: { include: [], exclude: [] },
+    toleratesErrors: false,
   };
   const lucky = { ...key, edits: hashData(2), unstable: [], passToPass: ["t.py::pager[c]", "t.py::other[a]"] };
   expect(selectFixes([{ key }, { key: lucky }]).tasks[1].key.passToPass).toEqual(["t.py::other[a]"]);

@@ -30,7 +30,8 @@ describe("a lost environment", () => {
   }
 
   test("is repaired once for all its candidates, and the saved settings need no model", async () => {
-    const [repo, cwd] = [secretive(), folder()];
+    const repo = secretive();
+    const cwd = folder();
     writeFiles(cwd, { "repotrial.yaml": "# Ours.\nproof: { repeats: 1, quickSuiteSeconds: 0 }\n" });
     using model = await modelServer(
       calling(

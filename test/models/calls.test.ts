@@ -57,8 +57,12 @@ describe("providers", () => {
   test("OPENAI_API_BASE, Ollama and OpenRouter are reached by their usual variables", async () => {
     using it = await setUp(() => HELLO);
     using _ = withVariables({
-      ...{ OPENAI_BASE_URL: undefined, OPENAI_API_KEY: undefined, OPENAI_API_BASE: ` ${it.url}/v1/ ` },
-      ...{ OLLAMA_HOST: `127.0.0.1:${it.port}`, OPENROUTER_BASE_URL: `${it.url}/api/v1`, OPENROUTER_API_KEY: "router" },
+      OPENAI_BASE_URL: undefined,
+      OPENAI_API_KEY: undefined,
+      OPENAI_API_BASE: ` ${it.url}/v1/ `,
+      OLLAMA_HOST: `127.0.0.1:${it.port}`,
+      OPENROUTER_BASE_URL: `${it.url}/api/v1`,
+      OPENROUTER_API_KEY: "router",
     });
     for (const name of ["openai/local", "ollama/qwen3:8b", "openrouter/qwen/qwen3"])
       await (await it.open(name)).text(ask);
@@ -174,10 +178,8 @@ describe("prices", () => {
   test("a model that is too new for the list has an unknown cost, and counts against a budget at twice its sibling's", async () => {
     using it = await setUp(() => HELLO);
     const sibling = (await Prices.load({})).sibling({ provider: "anthropic", id: "claude-sonnet-99" });
-    const [known, fresh] = [
-      await it.open(`anthropic/${sibling}`),
-      await it.open("anthropic/claude-sonnet-99", { budget: 1e-9 }),
-    ];
+    const known = await it.open(`anthropic/${sibling}`);
+    const fresh = await it.open("anthropic/claude-sonnet-99", { budget: 1e-9 });
     expect(sibling).toMatch(/^claude-sonnet-[5-9]/);
     expect(await fresh.text(ask)).toBe("Hello.");
     await expect(fresh.text(ask, { sample: 2 })).rejects.toMatchObject({ code: "budget-spent" });
@@ -253,7 +255,8 @@ describe("faults", () => {
   });
 
   test("after a rate limit, fewer calls are in flight", async () => {
-    let [active, most] = [0, 0];
+    let active = 0;
+    let most = 0;
     using it = await setUp(async ({ index }) => {
       if (index < 8) {
         await until(() => it.calls.length >= 8);
@@ -299,8 +302,12 @@ describe("the reply cache", () => {
     });
     const [model, warm, other] = await Promise.all([it.open(), it.open("warm"), it.open("openai/gpt-5-mini")]);
     const replies = [
-      ...[await model.text(ask), await (await it.open()).text(ask), await model.text(ask, { sample: 2 })],
-      ...[await model.text({ ...ask, system: "Be brief." }), await warm.text(ask), await other.text(ask)],
+      await model.text(ask),
+      await (await it.open()).text(ask),
+      await model.text(ask, { sample: 2 }),
+      await model.text({ ...ask, system: "Be brief." }),
+      await warm.text(ask),
+      await other.text(ask),
     ];
     expect(replies).toEqual(["0", "0", "1", "2", "3", "4"]);
   });

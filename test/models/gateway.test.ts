@@ -25,7 +25,8 @@ const CHAT = "/v1/chat/completions";
 async function setUp(script, { name = "openai/m", budget, hosts = [], allowance } = {}) {
   const server = await modelServer(script);
   using _ = withVariables(server.env);
-  const [events, ledger] = [[], new Ledger(budget)];
+  const events = [];
+  const ledger = new Ledger(budget);
   const meter = new Meter(ledger, (event) => events.push(event), allowance);
   const models = new Models({ prices: PRICES, retries: 1 }, folder());
   const relay = await models.relay(parseModel(name, { named: {}, programs: [] }), meter);
@@ -39,7 +40,13 @@ async function setUp(script, { name = "openai/m", budget, hosts = [], allowance 
     });
   return {
     ...server,
-    ...{ gateway, relay, root, meter, ledger, events, post },
+    gateway,
+    relay,
+    root,
+    meter,
+    ledger,
+    events,
+    post,
     async [Symbol.asyncDispose]() {
       await gateway[Symbol.asyncDispose]();
       server[Symbol.dispose]();

@@ -42,10 +42,8 @@ suite("the package", [INSTALLS, "bubblewrap", "REPOTRIAL_TEST_NODES"], () => {
 
   /** Runs `try` as a plain user, with only these programs on the path. */
   async function tryOut(project, node, more) {
-    const [bin, cwd] = [
-      place(),
-      writeFiles(place(0o777), { "repotrial.yaml": "proof: { repeats: 1, quickSuiteSeconds: 0 }" }),
-    ];
+    const bin = place();
+    const cwd = writeFiles(place(0o777), { "repotrial.yaml": "proof: { repeats: 1, quickSuiteSeconds: 0 }" });
     if (node === process.execPath) copyFileSync(node, join(bin, "node"));
     else symlinkSync(node, join(bin, "node"));
     for (const name of ["git", "sh", "cp", "rm", ...more])

@@ -13,8 +13,13 @@ import { writeFiles } from "../support/repo.ts";
 
 test("the library exports these values and no others", () => {
   expect(Object.keys(exported).sort()).toEqual([
-    ...["Fault", "Repotrial", "UserError"],
-    ...["readEvaluation", "readSettings", "saveFallbacks", "share"],
+    "Fault",
+    "Repotrial",
+    "UserError",
+    "readEvaluation",
+    "readSettings",
+    "saveFallbacks",
+    "share",
   ]);
 });
 

@@ -23,7 +23,8 @@ const file = fc.record({
 });
 
 /** All samples are files of one change, so that git is started a few times only. */
-const [before, after] = [{}, {}];
+const before = {};
+const after = {};
 for (const [at, { folder, name, fate, steps, ends }] of fc.sample(file, 250).entries()) {
   const path = `${folder}/${at}${name}`;
   const [old, now] = ["added", "removed"].map((absent, side) => {
@@ -65,7 +66,9 @@ test.each(["true", "false"])("a diff with core.quotePath=%s has the files that g
   const expected = [...listed.matchAll(/R\d+\0([^\0]+)\0([^\0]+)\0|([AMDT])\0([^\0]+)\0/g)].flatMap(
     ([, from, to, letter = "M", path]) =>
       ({ A: ["added"], M: ["modified"], D: ["removed"], T: ["removed", "added"] })[letter].map((status) => ({
-        ...{ oldPath: from ?? path, path: to ?? path, status },
+        oldPath: from ?? path,
+        path: to ?? path,
+        status,
       })),
   );
   expect(expected.filter(({ oldPath, path }) => oldPath !== path).length).toBeGreaterThan(5);
@@ -78,7 +81,8 @@ test.each([0, 1, 3])("with %i lines of context, a file's edits lead from each si
   const files = await readDiff(repo.repository.options, base, fixed, { context });
   expect(files.length).toBeGreaterThan(200);
   for (const one of files) {
-    const [[old, now], edits] = [sidesOf(one), editsIn(one.hunks)];
+    const [old, now] = sidesOf(one);
+    const edits = editsIn(one.hunks);
     expect([applied(old, edits), applied(now, reversed(edits))]).toEqual([now, old]);
 
     const kept = old.flatMap((text, at) => (lineAfter(edits, at + 1).isKept ? { text, from: at + 1 } : []));

@@ -70,7 +70,9 @@ const STREAMS = {
     name: awkward.map((name) => `TestA/${name.replace(/\s/g, "_")}`),
     first: [goLine("start")],
     linesOf: ({ name, status, noise }) => [
-      ...[goLine("run", name), noise, goLine("output", name, `${goLine("pass", name)}\nPASS\n`)],
+      goLine("run", name),
+      noise,
+      goLine("output", name, `${goLine("pass", name)}\nPASS\n`),
       goLine({ passed: "pass", failed: "fail", skipped: "skip" }[status], name),
     ],
     last: goLine("output", undefined, "FAIL\n"),
@@ -152,8 +154,26 @@ describe("JUnit XML", () => {
 describe("SWE-bench's parsers", () => {
   const PIECES = [
     ..."PASSED FAILED ERROR SKIPPED ok FAIL: ERROR: test_a a.py: [ ] ✓ ✕ ✔ ✖ > - -Dtest=a constructor".split(" "),
-    ...[" ", " ", "  ", "\n", "\n", "\r", " ... ", "--- PASS: ", " (1s)", "[junit] ", "BUILD SUCCESS", "not ok 1 "],
-    ...["Starting browser", "\x1b[32m", "\0", "\ud800", "\u2028", "\x85", MARKERS.start, MARKERS.end],
+    " ",
+    " ",
+    "  ",
+    "\n",
+    "\n",
+    "\r",
+    " ... ",
+    "--- PASS: ",
+    " (1s)",
+    "[junit] ",
+    "BUILD SUCCESS",
+    "not ok 1 ",
+    "Starting browser",
+    "\x1b[32m",
+    "\0",
+    "\ud800",
+    "\u2028",
+    "\x85",
+    MARKERS.start,
+    MARKERS.end,
   ];
   const soup = fc.string({ unit: fc.constantFrom(...PIECES), maxLength: 60, size: "max" });
 

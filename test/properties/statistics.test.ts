@@ -66,7 +66,8 @@ test("the sign-flip test is the share of all signs that add up to as much", () =
 
 test("the t interval of two values is the textbook's, and of equal ones unknown", () =>
   holds(thousandths(-1000, 1000), thousandths(1, 200), between(1, 30), (first, gap, n) => {
-    const [middle, half] = [first + gap / 2, (Math.tan(0.475 * Math.PI) * gap) / 2];
+    const middle = first + gap / 2;
+    const half = (Math.tan(0.475 * Math.PI) * gap) / 2;
     const { low, high } = tInterval([first, first + gap]);
     expect(low).toBeCloseTo(Math.max(-1, middle - half), 8);
     expect(high).toBeCloseTo(Math.min(1, middle + half), 8);
@@ -99,7 +100,8 @@ test("kappa sets the pairs' disagreement against that of all crossings of them",
 
 test("the smallest detectable difference is found 80% of the time", () => {
   const power = (tasks, differing, difference) => {
-    const [win, loss] = [(differing + difference) / 2, (differing - difference) / 2];
+    const win = (differing + difference) / 2;
+    const loss = (differing - difference) / 2;
     const chance = (wins, losses) =>
       Number(choose(tasks, wins) * choose(tasks - wins, losses)) *
       (win ** wins * loss ** losses * (1 - differing) ** (tasks - wins - losses));
@@ -120,7 +122,8 @@ test("a bootstrap keeps the number of units, a unit's counts together, and the m
   fc.assert(
     fc.property(fc.array(fc.nat(9), { minLength: 2, maxLength: 30 }), (scores) => {
       const units = scores.map((score) => ({ tasks: 1, score, rest: 9 - score }));
-      const [counts, n] = [resample(units, "bootstrap"), scores.length];
+      const counts = resample(units, "bootstrap");
+      const n = scores.length;
       const sizes = upTo(RESAMPLES).map((at) => `${counts(at).tasks} ${counts(at).score + counts(at).rest}`);
       expect([...new Set(sizes)]).toEqual([`${n} ${9 * n}`]);
 

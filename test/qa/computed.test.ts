@@ -25,7 +25,8 @@ function repoWith(files) {
 
 describe("questions without a model", () => {
   test("come from the graph and the history, and gold has 1, none 0", async () => {
-    const [repo, cwd] = [shop(), folder()];
+    const repo = shop();
+    const cwd = folder();
     const built = await json(cwd, ["build", repo.path, "--kind", "qa"]);
     const head = repo.git("rev-parse", "HEAD");
     for (const task of built.tasks) {

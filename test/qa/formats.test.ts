@@ -104,7 +104,8 @@ describe("SWE-QA's files", () => {
   });
 
   test("of another repository take the commit of the clone that is named", async () => {
-    const [repo, cwd] = [shop(), writeFiles(folder(), { "mine.jsonl": lines({ question: "Why?", answer: "So." }) })];
+    const repo = shop();
+    const cwd = writeFiles(folder(), { "mine.jsonl": lines({ question: "Why?", answer: "So." }) });
     const { tasks } = await json(cwd, ["import", "mine.jsonl", "--repo", `mine=${repo.path}`]);
     expect(tasks[0].base).toBe(repo.git("rev-parse", "HEAD"));
   });

@@ -21,12 +21,17 @@ const note = (text) => ({ type: "note", text, at: "2025-01-01T00:00:00.000Z" });
 /** A dispatcher on a queue of eight slots, for a job that does `handle`. With a server, they are those of four workers. */
 function open(server, handle, budget = new Ledger()) {
   const job = { name: "job", input: z.unknown(), result: z.unknown(), handle };
-  const [store, stopper, workers] = [new Store(folder()), new AbortController(), new AbortController()];
+  const store = new Store(folder());
+  const stopper = new AbortController();
+  const workers = new AbortController();
   const progress = () => {};
   const shared = server && { queue: parseQueueAddress(server.url), version: "1", silenceSeconds: 60, progress };
   const serving = Array.from({ length: server ? 4 : 0 }, () =>
     serveJobs({
-      ...{ ...shared, jobs: [job], slots: SLOTS / 4, signal: workers.signal },
+      ...shared,
+      jobs: [job],
+      slots: SLOTS / 4,
+      signal: workers.signal,
       open: async (_terms, { blobs }, signal) => ({ context: contextOf(blobs, signal) }),
     }),
   );
@@ -43,7 +48,10 @@ function open(server, handle, budget = new Ledger()) {
   const dispatcher = new Dispatcher(store, queue, stopper, budget, progress);
   const run = async (input, options) => (await dispatcher.run(job, input, options)).result;
   return {
-    ...{ store, stopper, queue, run },
+    store,
+    stopper,
+    queue,
+    run,
     async all(count, options) {
       const results = [];
       await dispatcher.each([...Array(count).keys()], async (one) => (results[one] = await run({ one }, options)));
@@ -83,7 +91,8 @@ for (const [title, needs, startServer] of [
           fresh: line.fresh,
         };
       });
-      const [input, events] = [{ text, blob: await it.store.blobs.put(bytes) }, []];
+      const input = { text, blob: await it.store.blobs.put(bytes) };
+      const events = [];
       const result = await it.run(input, {
         fresh: { salt: "round", keys: new Set() },
         follow: () => (event) => events.push(event.text),
@@ -120,7 +129,8 @@ for (const [title, needs, startServer] of [
     });
 
     test("fills every slot and no more, under one budget", async () => {
-      let [active, most] = [0, 0];
+      let active = 0;
+      let most = 0;
       const budget = new Ledger(40);
       const spend = async (_input, _context, line) => {
         most = Math.max(most, ++active);
@@ -161,8 +171,10 @@ for (const [title, needs, startServer] of [
 
     if (!startServer) return;
     test("loses no job, event or cost when the server is killed, and starts none again", async () => {
-      let [starts, isDown] = [0, false];
-      const [budget, events] = [new Ledger(), []];
+      let starts = 0;
+      let isDown = false;
+      const budget = new Ledger();
+      const events = [];
       const work = async ({ one }, _context, line) => {
         starts++;
         await until(() => isDown);

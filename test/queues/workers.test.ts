@@ -48,7 +48,8 @@ suite("workers", ["valkey", "bubblewrap"], () => {
       const tasks = audited.tasks.map(({ id, base, prompt, tags, flags }) => ({ id, base, prompt, tags, flags }));
       return [{ tasks, dropped: built.dropped, outcomes: outcomesOf(ran) }, readdirSync(env.REPOTRIAL_CACHE)];
     };
-    const [[remote, cached], [embedded]] = [await documents(["--queue", server.url]), await documents([])];
+    const [remote, cached] = await documents(["--queue", server.url]);
+    const [embedded] = await documents([]);
     expect(remote).toEqual(embedded);
     expect(remote.outcomes[0].map((one) => one[2])).toEqual([0, 1]);
     expect(cached).not.toContain("environments");
@@ -63,7 +64,8 @@ suite("workers", ["valkey", "bubblewrap"], () => {
       await using server = await valkey();
       await using first = await worker(server.url);
       await using _second = await worker(server.url);
-      const [log, gate] = [join(folder(), "log"), join(folder(), "gate")];
+      const log = join(folder(), "log");
+      const gate = join(folder(), "gate");
       const agent = `cmd:echo start >> '${log}'; until [ -e '${gate}' ]; do sleep 0.1; done; ${FIX}`;
       const args = ["run", "fix", "--agent", agent, "--unsandboxed", "--queue", server.url, "--json"];
       let coordinator = start(it.cwd, args);
@@ -174,7 +176,8 @@ suite("workers", ["valkey", "bubblewrap"], () => {
     expect((await withBoth(["build", repo.path], "prove")).tasks).toHaveLength(1);
     expect(outcomesOf(await withBoth(["run", "fix", "--agent", "gold"], "grade"))[0][0]).toContain(1);
 
-    const [log, gate] = [join(folder(), "log"), join(folder(), "gate")];
+    const log = join(folder(), "log");
+    const gate = join(folder(), "gate");
     const body = add("b + a").trim();
     const agent = `cmd:echo >> '${log}'; until [ -e '${gate}' ]; do sleep 0.1; done; echo '${body}' > src/add.js`;
     await using sound = await worker(server.url);
@@ -196,13 +199,24 @@ suite("a queue server with a password and TLS", ["valkey", "openssl"], () => {
   test("works, and each wrong way to it is told without the password", async () => {
     using it = await open(() => ({}));
     const cwd = folder();
-    const [key, cert] = [join(cwd, "key.pem"), join(cwd, "cert.pem")];
+    const key = join(cwd, "key.pem");
+    const cert = join(cwd, "cert.pem");
     const subject = ["-subj", "/CN=queue", "-addext", "subjectAltName=IP:127.0.0.1"];
     const request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", cert, ...subject];
     execFileSync("openssl", request, { stdio: "pipe" });
     await using server = await valkey((port) => [
-      ...["--port", "0", "--tls-port", port, "--tls-cert-file", cert, "--tls-key-file", key],
-      ...["--tls-auth-clients", "no", "--requirepass", "open/sesame"],
+      "--port",
+      "0",
+      "--tls-port",
+      port,
+      "--tls-cert-file",
+      cert,
+      "--tls-key-file",
+      key,
+      "--tls-auth-clients",
+      "no",
+      "--requirepass",
+      "open/sesame",
     ]);
     const url = server.url.replace("redis://", "rediss://:open%2Fsesame@");
     const env = { NODE_EXTRA_CA_CERTS: cert };

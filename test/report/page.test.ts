@@ -18,7 +18,9 @@ import { passing, storeScores, times } from "../support/scores.ts";
 const HOSTILE = '</script><img src=x onerror="window.hacked=1"><!--<script>';
 
 suite("the page", ["chromium"], () => {
-  const [fixes, reviews, questions] = [scriptedBench(), reviewBench(), qaBench()];
+  const fixes = scriptedBench();
+  const reviews = reviewBench();
+  const questions = qaBench();
   let browser = {};
   beforeAll(async () => {
     browser = await chromium.launch({ executablePath: findProgram("chromium") });

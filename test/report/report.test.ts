@@ -38,7 +38,8 @@ test("attempts at tasks that the benchmark no longer holds do not count", () => 
 
 test("a task that one run set aside still counts against a run that left it out, once another could be graded on it", () => {
   const tasks = [taskOf(0), taskOf(1)];
-  const [old, lazy] = [runOf("old", tasks, [1, null]), runOf("lazy", tasks, [1, 0])];
+  const old = runOf("old", tasks, [1, null]);
+  const lazy = runOf("lazy", tasks, [1, 0]);
   old.attempts[1].error.code = "set-aside";
   lazy.attempts[1].grades[0].reason = "not-submitted";
   const scoreOf = (more) => reportBenchmark({ tasks }, fix, [old, lazy, ...more]).runs[1].metrics.resolved.value;

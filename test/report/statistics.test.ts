@@ -88,7 +88,8 @@ const fixing = (attempts) => (random, ease) =>
     counts: { tasks: 1, resolved: score },
   }));
 const reviewing = (random, ease, at) => {
-  const [known, found] = [at % 2, at % 2 && Number(random() < ease)];
+  const known = at % 2;
+  const found = at % 2 && Number(random() < ease);
   return [{ score: found, counts: { known, found, right: found, points: found + Math.floor(2.5 * random()) } }];
 };
 

@@ -40,12 +40,10 @@ describe.each([
   test("a pull request comes whole: pages inside pages, deleted authors, bots, pushes and linked issues", async () => {
     const replies = many(130, (index) => note(index % 2 ? null : "reviewer", `Reply ${index}`, minute(index)));
     const large = pull(5, {
-      ...{
-        author: null,
-        body: "Mends it",
-        labels: many(25, (index) => `label ${index}`),
-        issues: many(12, (index) => index + 2),
-      },
+      author: null,
+      body: "Mends it",
+      labels: many(25, (index) => `label ${index}`),
+      issues: many(12, (index) => index + 2),
       commits: many(160, (index) => ({
         id: hash(index),
         message: `Commit ${index}`,
@@ -214,13 +212,11 @@ describe("GitHub", () => {
 
 test("on GitLab a moved thread keeps its first commit, a title is restored, and a later description is left out", async () => {
   const moved = pull(1, {
-    ...{
-      title: "New",
-      body: "EDIT: it broke",
-      head: hash(2),
-      renames: [{ at: minute(8), from: "Old" }],
-      rewrittenAt: minute(9),
-    },
+    title: "New",
+    body: "EDIT: it broke",
+    head: hash(2),
+    renames: [{ at: minute(8), from: "Old" }],
+    rewrittenAt: minute(9),
     pushes: [{ at: minute(7), before: hash(1), after: hash(2), isForced: true }],
     threads: [thread("a.js", 5, hash(2), note("reviewer", "Here", minute(3)))],
   });
@@ -248,7 +244,11 @@ test("the commits of a rebase keep the tests that they put into source files", (
     { paths: ["a.rs", "b.rs"], mixed: { "a.rs": "tests", "b.rs": "tests" }, tag: "v1" },
     { paths: ["a.rs", "c.rs"], mixed: { "c.rs": "both" }, tag: "v2" },
   ].map((part, at) => ({
-    ...{ commit: hash(at + 1), base: hash(at), commits: [hash(at + 1)], shape: "direct", messages: [`Part ${at}`] },
+    commit: hash(at + 1),
+    base: hash(at),
+    commits: [hash(at + 1)],
+    shape: "direct",
+    messages: [`Part ${at}`],
     ...part,
   }));
   const rebased = { ...pull(1), merge: hash(2), commits: [{ message: "Part 0" }, { message: "Part 1" }] };
@@ -289,7 +289,8 @@ describe("choosing a forge", () => {
   });
 
   test("settings that came with a repository cannot send a token elsewhere, and a company's token stays with its server", async () => {
-    const [remote, token] = ["https://gitlab.com/team/calc", { GITLAB_TOKEN: "b" }];
+    const remote = "https://gitlab.com/team/calc";
+    const token = { GITLAB_TOKEN: "b" };
     const foreign = { type: "gitlab", url: "https://git.example" };
     await expect(choose(remote, token, foreign, { isTrusted: false })).rejects.toMatchObject({
       next: expect.stringContaining("--forge-url"),

@@ -94,7 +94,8 @@ test("over its budget a diff loses context, pure removals and then whole files, 
   const diff =
     file("small.py", 5) + file("main.js", 60) + file("large.js", 400) + file("cut.js", 5, "-") + file("yarn.lock", 5);
   const read = async () => moduleText();
-  const [whole, cut] = [await budgetedDiff(diff, read, 32_000), await budgetedDiff(diff, read, 2200)];
+  const whole = await budgetedDiff(diff, read, 32_000);
+  const cut = await budgetedDiff(diff, read, 2200);
   expect(whole).toMatch(/exports.value6[\s\S]*a line of large.js[\s\S]*a line of cut.js/);
   expect(whole).not.toContain("yarn.lock");
   expect(cut).toMatch(/^File main.js[\s\S]*a line of small.py[\s\S]*lack of room:\nFile large.js\nFile cut.js$/);

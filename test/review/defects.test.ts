@@ -233,7 +233,8 @@ test("whatever the sizes, no clean change serves twice, and among many pairs siz
 });
 
 test("--path takes faulty and clean changes only from that part", async () => {
-  const [repo, cwd] = [reviewedProject(), folder()];
+  const repo = reviewedProject();
+  const cwd = folder();
   const flags = ["--kind", "review", "--path", "src/a.js"];
   const { tasks, dropped } = await json(cwd, ["build", repo.path, ...flags]);
   expect(tasks.map(({ change }) => repo.git("log", "-1", "--format=%s", change))).toEqual([

@@ -22,19 +22,15 @@ function instance(id, fields = {}) {
     change_discussion: { discussion_summary: "Doubles" },
   };
   return {
-    ...{
-      repo: "team/calc",
-      instance_id: id,
-      pr_title: "Prix é",
-      pr_statement: null,
-      change_introduced: true,
-      changes: [change],
-    },
-    ...{
-      base_commit: "a".repeat(40),
-      created_at: "2020-01-01T00:00:00+00:00",
-      pr_commits: [{ sha: "b".repeat(40), diff: [{ file: "a b.py", patch }] }],
-    },
+    repo: "team/calc",
+    instance_id: id,
+    pr_title: "Prix é",
+    pr_statement: null,
+    change_introduced: true,
+    changes: [change],
+    base_commit: "a".repeat(40),
+    created_at: "2020-01-01T00:00:00+00:00",
+    pr_commits: [{ sha: "b".repeat(40), diff: [{ file: "a b.py", patch }] }],
     ...fields,
   };
 }
@@ -45,7 +41,8 @@ test("the official flags write a generation file and an evaluation file, and bot
     call.model === "m" ? reviewing(call, call.text.includes("exports.half") ? [HALF] : []) : undefined,
   );
   const ids = (await it.trial.tasks("review")).tasks.map(({ id }) => id);
-  const [generation, evaluation] = ["mine/generation.jsonl", "mine/evaluation__judge.json"];
+  const generation = "mine/generation.jsonl";
+  const evaluation = "mine/evaluation__judge.json";
   const chosen = ["--instance-ids", ...ids, "--ignore-ids", ids[3], "unknown", "--num-threads", "1"];
   await json(it.cwd, ["run", "review", "--agent", "base_review:openai/m", "--output-file", generation, ...chosen]);
   const rows = readFileSync(join(it.cwd, generation), "utf8")
@@ -201,7 +198,8 @@ test("a key whose place is unknown is unscored by location for every agent, and 
 test("a download is kept only if it is the pinned copy, and is then made once", async () => {
   const replies = ["wrong", "far too long", "right"];
   using server = await listen(createServer((_request, response) => response.end(replies.shift())));
-  const [pinned, cache] = [{ url: `${server.url}/set.jsonl`, bytes: 5, sha256: hashBytes("right") }, folder()];
+  const pinned = { url: `${server.url}/set.jsonl`, bytes: 5, sha256: hashBytes("right") };
+  const cache = folder();
   await expect(download(pinned, cache)).rejects.toThrow(/differs/);
   await expect(download(pinned, cache)).rejects.toThrow(/larger/);
   for (const _time of [1, 2]) expect(readFileSync(await download(pinned, cache), "utf8")).toBe("right");

@@ -118,10 +118,8 @@ test("a review cannot close its own quote or fill a place in the judge's prompt"
 
 test("further measures are shown apart, and change no score", async () => {
   using it = await open();
-  const [plain, measured] = [
-    await graded(it, REVIEWS),
-    await graded(it, REVIEWS, { measures: ["bleu", "rating", "causes"] }),
-  ];
+  const plain = await graded(it, REVIEWS);
+  const measured = await graded(it, REVIEWS, { measures: ["bleu", "rating", "causes"] });
   expect(measured.runs[0].metrics).toEqual(plain.runs[0].metrics);
   expect(tableOf(measured, "causes")).toEqual([{ agent: "mine", cause: "true-but-not-in-key", points: 2, share: 1 }]);
   expect(tableOf(measured, "poor-measures")).toEqual([

@@ -37,14 +37,12 @@ suite("the official scorer's figures", ["../shared/data"], () => {
       const { details, analysis_results: golden } = sharedData(`swr-bench/metric-goldens/${name}`);
       const commit = { sha: "a".repeat(40), diff: [] };
       const rows = details.map(({ instance_id, change_introduced, gt_points = [] }, index) => ({
-        ...{
-          instance_id,
-          change_introduced,
-          repo: "team/calc",
-          pr_title: "",
-          base_commit: commit.sha,
-          created_at: "2020-01-01",
-        },
+        instance_id,
+        change_introduced,
+        repo: "team/calc",
+        pr_title: "",
+        base_commit: commit.sha,
+        created_at: "2020-01-01",
         changes: gt_points.map(({ change_category }) => ({
           change_type: change_category,
           change_discussion: { discussion_summary: "" },
@@ -52,20 +50,21 @@ suite("the official scorer's figures", ["../shared/data"], () => {
         pr_commits: [{ ...commit, sha: String(index).padStart(40, "0") }],
       }));
       using it = await withModel(() => undefined);
-      const [dataset, outputFile] = [join(it.cwd, "set.json"), join(it.cwd, "out.json")];
+      const dataset = join(it.cwd, "set.json");
+      const outputFile = join(it.cwd, "out.json");
       writeFileSync(dataset, JSON.stringify(rows));
       await it.trial.import(dataset);
       const [report] = (await it.trial.grade("swr-bench", { evaluation, protocol: "paper", outputFile })).benchmarks;
       const near = (value) => expect.closeTo(value, 3.99);
       const { overall, change_by_F } = golden;
       expect(valuesOf(report.runs[0])).toEqual({
-        ...{ precision: near(overall.precision_point), recall: near(overall.recall_point), f1: near(overall.f1_point) },
-        ...{
-          changePrecision: near(overall.precision),
-          changeRecall: near(overall.recall),
-          changeF1: near(overall.f1),
-          accuracy: near(overall.accuracy),
-        },
+        precision: near(overall.precision_point),
+        recall: near(overall.recall_point),
+        f1: near(overall.f1_point),
+        changePrecision: near(overall.precision),
+        changeRecall: near(overall.recall),
+        changeF1: near(overall.f1),
+        accuracy: near(overall.accuracy),
       });
       expect(tableOf(report, "types").find(({ type }) => type === "functional")).toMatchObject({
         recall: near(change_by_F.recall),

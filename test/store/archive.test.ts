@@ -7,7 +7,8 @@ import { HAS_SANDBOX, LEVEL } from "../support/needs.ts";
 import { cli, json } from "../support/product.ts";
 import { folder } from "../support/repo.ts";
 
-const [files, from] = [folder(), { store: "", example: "" }];
+const files = folder();
+const from = { store: "", example: "" };
 const fileOf = (name) => join(files, `${name}.repotrial`);
 /** With a cache of its own, as on another machine. */
 const elsewhere = (options = {}) => open(join(folder(), "store"), { cache: folder(), ...options });
@@ -49,12 +50,15 @@ test("under other names, nothing is paid for again", async () => {
 });
 
 test("without its runs it is run from its own commits, and those runs merge back", async () => {
-  const [bare, back, store] = [fileOf("bare"), fileOf("back"), join(folder(), "store")];
+  const bare = fileOf("bare");
+  const back = fileOf("back");
+  const store = join(folder(), "store");
   cpSync(from.store, store, { recursive: true });
   using ours = open(store);
   await ours.export("fix", { format: "archive", output: bare, withoutRuns: true });
 
-  const [cwd, env] = [folder(), { REPOTRIAL_CACHE: folder() }];
+  const cwd = folder();
+  const env = { REPOTRIAL_CACHE: folder() };
   await json(cwd, ["import", bare], env);
   const { benchmarks } = await json(cwd, ["run", "fix", "--agent", "gold", "--attempts", "2", ...LEVEL], env);
   expect(benchmarks[0].runs.map(({ agent, metrics }) => [agent, metrics.resolved.value])).toEqual([["gold", 1]]);
@@ -101,9 +105,11 @@ test.each([
 /** Two stores with the questions and no runs, and what the second's import of the first says. */
 async function colleagues() {
   using source = open(from.store);
-  const [file, notes] = [join(folder(), "qa.repotrial"), []];
+  const file = join(folder(), "qa.repotrial");
+  const notes = [];
   await source.export("qa", { format: "archive", output: file, withoutRuns: true });
-  const [theirs, ours] = [elsewhere(), elsewhere({ progress: ({ text }) => notes.push(text) })];
+  const theirs = elsewhere();
+  const ours = elsewhere({ progress: ({ text }) => notes.push(text) });
   for (const trial of [theirs, ours]) await trial.import(file);
   const merge = async () => {
     await theirs.export("qa", { format: "archive", output: file });
@@ -133,7 +139,8 @@ test("another answer to the same attempt is a conflict under any judge", async (
 });
 
 test("a return to earlier tasks arrives as a new version, and an older archive says which it is", async () => {
-  const [store, notes] = [join(folder(), "store"), []];
+  const store = join(folder(), "store");
+  const notes = [];
   cpSync(from.store, store, { recursive: true });
   using theirs = open(store);
   using ours = elsewhere({ progress: ({ text }) => notes.push(text) });
@@ -147,7 +154,8 @@ test("a return to earlier tasks arrives as a new version, and an older archive s
 });
 
 test("an imported benchmark moves with its store", async () => {
-  const [first, second] = [join(folder(), "store"), join(folder(), "moved")];
+  const first = join(folder(), "store");
+  const second = join(folder(), "moved");
   {
     using trial = open(first, { cache: folder() });
     await trial.import(fileOf("fix"));

@@ -74,7 +74,8 @@ test("a task whose key is packed away reads and hashes the same", () => {
 
 test("a store that has read one row sees what another process writes next", async () => {
   const path = folder();
-  const [reader, writer] = [new Store(path), new Store(path)];
+  const reader = new Store(path);
+  const writer = new Store(path);
   await reader.blobs.get(await writer.blobs.put("first"));
   writer.saveResult("key", "job", 1);
   expect(reader.result("key")).toBe(1);

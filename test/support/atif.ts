@@ -43,8 +43,12 @@ export const Atif = z
     agent: z.strictObject({ name: z.string(), version: z.string(), model_name: text, extra }),
     steps: z.array(Step).min(1),
     final_metrics: z.strictObject({
-      ...{ total_prompt_tokens: whole, total_completion_tokens: whole, total_cached_tokens: whole, total_steps: whole },
-      ...{ total_cost_usd: z.number().optional(), extra },
+      total_prompt_tokens: whole,
+      total_completion_tokens: whole,
+      total_cached_tokens: whole,
+      total_steps: whole,
+      total_cost_usd: z.number().optional(),
+      extra,
     }),
     extra,
   })

@@ -44,7 +44,15 @@ export function scriptedBench({ modules = [], files = {} } = {}) {
     const run = (agents, options = {}) =>
       trial.run("fix", { agents: [agents].flat(), unsandboxed: !HAS_SANDBOX, ...options });
     return {
-      ...{ cwd, store, model, trial, notes, tasks, addTask, run, detail },
+      cwd,
+      store,
+      model,
+      trial,
+      notes,
+      tasks,
+      addTask,
+      run,
+      detail,
       /** One attempt at the task of `add`, in full, with its run. */
       async attempt(agent, options = {}) {
         const [report] = (await run(agent, { ids: [addTask], ...options })).benchmarks[0].runs;

@@ -14,7 +14,10 @@ export async function indexed(files) {
   const element = (name) => all.findLast((one) => nameOf(one) === name || one.fullName === name);
   const names = (list) => [...new Set(list.map(nameOf))].sort();
   return {
-    ...{ repo, index, element, all },
+    repo,
+    index,
+    element,
+    all,
     /** The functions that it surely calls, and those that it may. */
     callees(name) {
       const calls = index.graph.callsFrom(element(name));

@@ -39,7 +39,8 @@ export async function runAll(trial, prefix = "") {
  * The scripted model must be running.
  */
 export async function fullStore() {
-  const [store, example] = [join(folder(), "store"), await createExample(join(folder(), "textkit"))];
+  const store = join(folder(), "store");
+  const example = await createExample(join(folder(), "textkit"));
   using trial = open(store);
   const { tasks } = await trial.build(example, { limit: 2 });
   await trial.build(example, { kind: "review" });

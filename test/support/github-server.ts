@@ -87,13 +87,19 @@ function postOf(__typename, post) {
       previousTitle: from,
     })),
     ...(post.pushes ?? []).map(({ at, before, after }) => ({
-      ...{ __typename: "HeadRefForcePushedEvent", type: "HEAD_REF_FORCE_PUSHED_EVENT" },
-      ...{ createdAt: at, beforeCommit: commit(before), afterCommit: commit(after) },
+      __typename: "HeadRefForcePushedEvent",
+      type: "HEAD_REF_FORCE_PUSHED_EVENT",
+      createdAt: at,
+      beforeCommit: commit(before),
+      afterCommit: commit(after),
     })),
     { __typename: "ClosedEvent", type: "CLOSED_EVENT", createdAt: post.createdAt },
   ].sort((a, b) => a.createdAt.localeCompare(b.createdAt));
   return {
-    ...{ ...post, __typename, id: `${__typename} ${post.number}`, author: actor(post.author) },
+    ...post,
+    __typename,
+    id: `${__typename} ${post.number}`,
+    author: actor(post.author),
     comments: paged(post.comments.map(said)),
     userContentEdits: paged(
       post.edits.map(({ at, editor, body }) => ({ editedAt: at, editor: actor(editor), diff: body })).reverse(),
@@ -109,13 +115,11 @@ function postOf(__typename, post) {
 function threadOf(pull, index) {
   const { path, line, startLine, side, commit: oid, hunk, notes } = pull.threads[index];
   return {
-    ...{
-      __typename: "PullRequestReviewThread",
-      id: `Thread ${pull.number} ${index}`,
-      path,
-      originalLine: line,
-      originalStartLine: startLine,
-    },
+    __typename: "PullRequestReviewThread",
+    id: `Thread ${pull.number} ${index}`,
+    path,
+    originalLine: line,
+    originalStartLine: startLine,
     diffSide: side === "old" ? "LEFT" : "RIGHT",
     comments: paged(notes.map((one) => ({ ...said(one), diffHunk: hunk, originalCommit: commit(oid) }))),
   };
@@ -126,7 +130,10 @@ function pullOf(pull, nameWithOwner) {
   const pending = { ...said({ id: "1", author: null, body: "A draft", at: pull.createdAt }), state: "PENDING" };
   return {
     ...postOf("PullRequest", pull),
-    ...{ baseRefOid: pull.base, headRefOid: pull.head, mergeCommit: commit(pull.merge), repository: { nameWithOwner } },
+    baseRefOid: pull.base,
+    headRefOid: pull.head,
+    mergeCommit: commit(pull.merge),
+    repository: { nameWithOwner },
     labels: paged(pull.labels.map((name) => ({ name }))),
     commits: paged(
       pull.commits.map(({ id, message, at, authoredAt }) => ({

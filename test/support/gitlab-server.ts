@@ -43,24 +43,25 @@ const noteOf = ({ id, author, body, at }, more) => ({
   ...more,
 });
 const postOf = ({ number, title, body, author, createdAt }) => ({
-  ...{ id: 1000 + number, iid: number, project_id: PROJECT_ID, title, description: body || null },
-  ...{ author: user(author), created_at: time(createdAt) },
+  id: 1000 + number,
+  iid: number,
+  project_id: PROJECT_ID,
+  title,
+  description: body || null,
+  author: user(author),
+  created_at: time(createdAt),
 });
 
 function requestOf(pull) {
   return {
     ...postOf(pull),
-    ...{
-      state: pull.isOpen ? "opened" : pull.mergedAt ? "merged" : "closed",
-      updated_at: time(pull.updatedAt),
-      merged_at: time(pull.mergedAt),
-    },
-    ...{
-      sha: pull.head,
-      merge_commit_sha: pull.merge === pull.head ? null : pull.merge,
-      squash_commit_sha: null,
-      labels: pull.labels,
-    },
+    state: pull.isOpen ? "opened" : pull.mergedAt ? "merged" : "closed",
+    updated_at: time(pull.updatedAt),
+    merged_at: time(pull.mergedAt),
+    sha: pull.head,
+    merge_commit_sha: pull.merge === pull.head ? null : pull.merge,
+    squash_commit_sha: null,
+    labels: pull.labels,
     diff_refs: { base_sha: pull.base, head_sha: pull.head, start_sha: pull.base },
   };
 }

@@ -38,7 +38,14 @@ export function scriptedModel(script) {
     const body = JSON.parse(text);
     const { headers } = request;
     const call = {
-      ...{ wire, path, headers, body, text, index: calls.length, id: String(calls.length), at: performance.now() },
+      wire,
+      path,
+      headers,
+      body,
+      text,
+      index: calls.length,
+      id: String(calls.length),
+      at: performance.now(),
       model: body.model ?? /models\/([^:]+)/.exec(path)?.[1],
       key: headers["x-api-key"] ?? headers["x-goog-api-key"] ?? headers.authorization?.replace("Bearer ", ""),
       tools: toolNames([body.tools, body.request?.tools, ...[body.input ?? []].flat().map((item) => item.tools)]),

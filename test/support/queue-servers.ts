@@ -45,7 +45,8 @@ export async function valkey(flags = (port) => ["--port", port]) {
 }
 
 export async function postgres() {
-  const [port, data] = [await freePort(), mkdtempSync(join(tmpdir(), "queue-"))];
+  const port = await freePort();
+  const data = mkdtempSync(join(tmpdir(), "queue-"));
   // PostgreSQL refuses to run as root.
   const user = process.getuid() === 0 ? { uid: 65_534, gid: 65_534 } : {};
   if (user.uid) chownSync(data, user.uid, user.gid);

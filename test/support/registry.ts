@@ -49,7 +49,8 @@ async function serve(routesOf) {
 /** An npm registry. Each release is `{ name, version, date, code, dependencies, files }`. */
 export function npmRegistry(releases) {
   return serve((origin) => {
-    const [routes, packuments] = [{}, {}];
+    const routes = {};
+    const packuments = {};
     for (const { date, code, files, ...manifest } of releases) {
       const { name, version } = manifest;
       const cwd = writeFiles(folder(), {
@@ -77,9 +78,11 @@ export function npmRegistry(releases) {
 /** A Python package index. Each release is `{ name, version, date, code, requires }`. */
 export function pythonIndex(releases) {
   return serve((origin) => {
-    const [routes, files] = [{}, {}];
+    const routes = {};
+    const files = {};
     for (const { name, version, date, code, requires = [] } of releases) {
-      const [info, filename] = [`${name}-${version}.dist-info`, `${name}-${version}-py3-none-any.whl`];
+      const info = `${name}-${version}.dist-info`;
+      const filename = `${name}-${version}-py3-none-any.whl`;
       const content = {
         [`${name}/__init__.py`]: code,
         [`${info}/METADATA`]: `Metadata-Version: 2.1\nName: ${name}\nVersion: ${version}\n${requires.map((line) => `Requires-Dist: ${line}\n`).join("")}`,

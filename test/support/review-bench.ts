@@ -20,7 +20,8 @@ export function reviewedProject() {
   repo.commit("Add the clean sum", { "src/c.js": moduleText({ 10: "exports.sum = (a, b) => a + b;" }) });
   repo.commit("Add the clean pair", { "src/d.js": moduleText({ 5: "exports.one = 1;", 30: "exports.two = 2;" }) });
   repo.commit("Add half", { "src/a.js": moduleText({ 10: "exports.half = (a) => a * 2;" }) });
-  const [first, last] = ["exports.first = (list) => list[0];", "exports.last = (list) => list.at(-1);"];
+  const first = "exports.first = (list) => list[0];";
+  const last = "exports.last = (list) => list.at(-1);";
   repo.commit("Add first and last", {
     "src/b.js": moduleText({ 5: first.replace("0", "1"), 30: last.replace("-1", "0") }),
   });
@@ -54,7 +55,11 @@ export async function withModel(script, { settings = {}, variables = {}, from } 
   const usual = { jobs: 2, retries: 0, prices, models, audit: { judgeTasks: 0 } };
   const trial = new Repotrial({ store, settings: { ...usual, ...settings }, progress });
   return {
-    ...{ cwd, store, model, trial, notes },
+    cwd,
+    store,
+    model,
+    trial,
+    notes,
     async run(agents, options = {}, name = "review") {
       return (await trial.run(name, { agents: [agents].flat(), unsandboxed: !HAS_SANDBOX, ...options })).benchmarks[0];
     },

@@ -6,9 +6,19 @@ import { reportBenchmark } from "../../src/report/report.ts";
 const LIMITS = { seconds: 1, memoryMb: 1, outputMb: 1 };
 
 export const taskOf = (at, more = {}) => ({
-  ...{ id: `t${at}`, kind: "fix", repository: "r", change: hashData(at).slice(0, 40), base: "a".repeat(40) },
-  ...{ date: `${2021 + (at % 3)}-06-01T00:00:00Z`, brief: { prompt: `Mend part ${at}` }, tags: [], flags: [] },
-  ...{ environment: null, grader: "tests", key: {}, ...more },
+  id: `t${at}`,
+  kind: "fix",
+  repository: "r",
+  change: hashData(at).slice(0, 40),
+  base: "a".repeat(40),
+  date: `${2021 + (at % 3)}-06-01T00:00:00Z`,
+  brief: { prompt: `Mend part ${at}` },
+  tags: [],
+  flags: [],
+  environment: null,
+  grader: "tests",
+  key: {},
+  ...more,
 });
 
 /**
@@ -35,7 +45,9 @@ export function runOf(agent, tasks, scores, { cost = 0.5, benchmark = "fix", pat
     : [];
   const attempts = scores.flatMap((own, at) =>
     [own].flat().map((score, index) => ({
-      ...{ task: tasks[at].id, taskHash: hashData(tasks[at]), number: index + 1 },
+      task: tasks[at].id,
+      taskHash: hashData(tasks[at]),
+      number: index + 1,
       work: { ending: { how: "finished" }, submission: { patch }, transcript: null, seconds: 1, usage, warnings: [] },
       grades:
         typeof score !== "number"

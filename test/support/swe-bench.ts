@@ -10,9 +10,16 @@ export const fileWith = (name, text) => join(writeFiles(folder(), { [name]: text
 export function rowWith(more = {}) {
   const diff = (path) => `diff --git a/${path} b/${path}\n--- a/${path}\n+++ b/${path}\n@@ -1 +1 @@\n-old\n+new\n`;
   return {
-    ...{ instance_id: "acme__calc-1", repo: "acme/calc", base_commit: "a".repeat(40), version: "3.10" },
-    ...{ patch: diff("calc.py"), test_patch: diff("tests/test_calc.py"), problem_statement: "It subtracts.\r\n" },
-    ...{ created_at: "2023-01-23 04:10:47", FAIL_TO_PASS: '["t.py::sums"]', PASS_TO_PASS: ["t.py::zero"] },
+    instance_id: "acme__calc-1",
+    repo: "acme/calc",
+    base_commit: "a".repeat(40),
+    version: "3.10",
+    patch: diff("calc.py"),
+    test_patch: diff("tests/test_calc.py"),
+    problem_statement: "It subtracts.\r\n",
+    created_at: "2023-01-23 04:10:47",
+    FAIL_TO_PASS: '["t.py::sums"]',
+    PASS_TO_PASS: ["t.py::zero"],
     ...more,
   };
 }
@@ -31,12 +38,13 @@ export function calculatorSet() {
   const setup = ["source /opt/miniconda3/bin/activate", "cd /testbed", "npm install"];
   const row = (number, more = {}) =>
     rowWith({
-      ...{ instance_id: `acme__calc-${number}`, base_commit: base, FAIL_TO_PASS: ["- sums"], PASS_TO_PASS: ["- zero"] },
-      ...{
-        patch: repo.patch(base, { "src/add.js": source("a + b") }),
-        test_patch: testPatch,
-        log_parser: "parse_log_tap",
-      },
+      instance_id: `acme__calc-${number}`,
+      base_commit: base,
+      FAIL_TO_PASS: ["- sums"],
+      PASS_TO_PASS: ["- zero"],
+      patch: repo.patch(base, { "src/add.js": source("a + b") }),
+      test_patch: testPatch,
+      log_parser: "parse_log_tap",
       eval_script: evalScript({ setup, base, testPatch, command: "node --test-reporter=tap test/add.test.js" }),
       ...more,
     });

@@ -13,7 +13,9 @@ import { folder, Repo } from "../support/repo.ts";
 import { reviewBench } from "../support/review-bench.ts";
 import { fileWith, lines, rowWith } from "../support/swe-bench.ts";
 
-const [openFix, openReview, openQa] = [scriptedBench(), reviewBench(), qaBench()];
+const openFix = scriptedBench();
+const openReview = reviewBench();
+const openQa = qaBench();
 
 async function exported(trial, name, options = {}) {
   const { output } = await trial.export(name, { format: "harbor", output: folder(), ...options });

@@ -129,7 +129,8 @@ describe("a row", () => {
     const treeOf = (content) => (content === null ? editor.empty() : editor.write(start, "a b/é.txt", content));
     await fc.assert(
       fc.asyncProperty(text, text, async (before, after) => {
-        const [from, to] = [await treeOf(before), await treeOf(after)];
+        const from = await treeOf(before);
+        const to = await treeOf(after);
         const reverse = reversePatch(`${await editor.diff(from, to)}`);
         expect(await editor.apply(to, Buffer.from(reverse))).toEqual({ tree: from });
       }),
@@ -200,7 +201,8 @@ suite("the official sets", ["../shared/data"], () => {
       else if (url.startsWith("/api/")) response.end(JSON.stringify({ sha: "abc", siblings }));
       else response.writeHead(302, { location: `${storage.url}/blob` }).end();
     });
-    const [cwd, env] = [folder(), { HF_ENDPOINT: hub.url, HF_TOKEN: "secret" }];
+    const cwd = folder();
+    const env = { HF_ENDPOINT: hub.url, HF_TOKEN: "secret" };
     expect(await json(cwd, ["import", "lite", "--split", "dev"], env)).toMatchObject({
       name: "lite-dev",
       candidates: 23,

@@ -12,7 +12,9 @@ const struct = (fields) => [
 
 const lengthOf = ({ length }) => [0, 8, 16, 24].map((shift) => (length >>> shift) & 255);
 const MAGIC = [...Buffer.from("PAR1")];
-const [BYTE_ARRAY, ZERO, RLE] = [i32(6), i32(0), i32(3)];
+const BYTE_ARRAY = i32(6);
+const ZERO = i32(0);
+const RLE = i32(3);
 
 /** A Parquet file of rows whose cells are all text: one plain, uncompressed page for each column. */
 export function parquetOf(rows) {
@@ -22,7 +24,8 @@ export function parquetOf(rows) {
     const values = rows.map((row) => Buffer.from(row[name])).flatMap((cell) => [...lengthOf(cell), ...cell]);
     const page = struct({ 1: i32(rows.length), 2: ZERO, 3: RLE, 4: RLE });
     const [, header] = struct({ 1: ZERO, 2: i32(values.length), 3: i32(values.length), 5: page });
-    const [start, size] = [i64(file.length), i64(header.length + values.length)];
+    const start = i64(file.length);
+    const size = i64(header.length + values.length);
     file.push(...header, ...values);
     const about = { 1: BYTE_ARRAY, 2: list([ZERO]), 3: list([text(name)]), 4: ZERO, 5: i64(rows.length) };
     return struct({ 2: start, 3: struct({ ...about, 6: size, 7: size, 9: start }) });

@@ -36,7 +36,9 @@ suite("a patch to an imported task", ["patch"], () => {
     using trial = await opened([set.row(1)]);
     const { patch } = set.row(1);
     const attempts = await graded(trial, {
-      ...{ right: patch, empty: null, wrong: set.patch({ "src/add.js": set.source("a * b") }) },
+      right: patch,
+      empty: null,
+      wrong: set.patch({ "src/add.js": set.source("a * b") }),
       fuzzy: patch.replace(" // 5\n", " // five\n").replace(/^index .*\n/m, ""),
       fenced: `Here:\r\n\`\`\`diff\n${patch}\`\`\`\n`,
       bare: patch.replace(/ [ab]\/src/g, " src"),
@@ -44,12 +46,12 @@ suite("a patch to an imported task", ["patch"], () => {
       "edits the helper": set.patch({ "test/helper.js": 'require("../src/add.js").add = (a, b) => a + b;\n' }),
     });
     expect(attempts).toMatchObject({
-      ...{
-        right: { score: 1, notes: [] },
-        empty: { score: 0, reason: "empty-patch" },
-        wrong: { reason: "tests-fail" },
-      },
-      ...{ fuzzy: { score: 1 }, fenced: { score: 1 }, "edits the test": { score: 0 } },
+      right: { score: 1, notes: [] },
+      empty: { score: 0, reason: "empty-patch" },
+      wrong: { reason: "tests-fail" },
+      fuzzy: { score: 1 },
+      fenced: { score: 1 },
+      "edits the test": { score: 0 },
       bare: { score: 0, reason: "patch-did-not-apply", notes: note("Our own rules would resolve it") },
       "edits the helper": { score: 1, notes: note("would not resolve it: they set aside its edits to test/helper.js") },
     });
@@ -68,7 +70,8 @@ describe("in an environment that we build", () => {
       { instance_id: "acme__calc-1", model_name_or_path: "one", model_patch: rows[0].patch },
     ];
     const cwd = writeFiles(folder(), {
-      ...{ "set.jsonl": lines(...rows), "p.jsonl": lines(...predictions) },
+      "set.jsonl": lines(...rows),
+      "p.jsonl": lines(...predictions),
       "repotrial.yaml": JSON.stringify(SETTINGS),
     });
     await json(cwd, ["import", "set.jsonl", "--name", "set", "--repo", `acme/calc=${set.repo.path}`]);

@@ -12,7 +12,8 @@ beforeAll(() => {
 });
 afterAll(() => vi.unstubAllEnvs());
 
-const [DAY, TEN] = ["2024-01-05T00:00:00Z", "2024-01-05T10:00:00Z"];
+const DAY = "2024-01-05T00:00:00Z";
+const TEN = "2024-01-05T10:00:00Z";
 const SPELLINGS = [
   ...["2024-01-05", " 2024/1/5 ", "2024.01.05", "20240105", "Jan 5, 2024", "5 January 2024", "05-Jan-2024"].map(
     (written) => [written, DAY],
@@ -94,10 +95,8 @@ test("any moment comes back from the ways in which programs print it", () => {
   fc.assert(
     fc.property(seconds, (second) => {
       const date = new Date(second * 1000);
-      const [swedish, english] = [
-        date.toLocaleString("sv-SE", { timeZone: "UTC" }),
-        date.toLocaleString("en-US", { timeZone: "UTC", dateStyle: "medium", timeStyle: "medium" }),
-      ];
+      const swedish = date.toLocaleString("sv-SE", { timeZone: "UTC" });
+      const english = date.toLocaleString("en-US", { timeZone: "UTC", dateStyle: "medium", timeStyle: "medium" });
       for (const written of [date.toISOString(), date.toUTCString(), swedish, english, `${second}`, `${second}000`])
         expect([written, parseSince(written)]).toEqual([written, date.getTime()]);
     }),

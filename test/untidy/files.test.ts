@@ -165,13 +165,16 @@ test("a task repository that was checked out with CRLF is the same set, and a pa
     const files = {
       "task.yaml": `instance_id: a-1\nrepo: acme/calc\nbase_commit: ${row.base_commit}\nlog_parser: parse_log_pytest\n`,
       "tests.json": '{\n"FAIL_TO_PASS": ["t"],\n"PASS_TO_PASS": []\n}\n',
-      ...{ "problem_statement.md": row.problem_statement, "eval.sh": row.eval_script },
-      ...{ "gold.patch": row.patch, "test.patch": row.test_patch },
+      "problem_statement.md": row.problem_statement,
+      "eval.sh": row.eval_script,
+      "gold.patch": row.patch,
+      "test.patch": row.test_patch,
     };
     const saved = Object.entries(files).map(([name, text]) => [`tasks/a-1/${name}`, text.replaceAll("\n", end)]);
     return firstTask("", writeFiles(folder(), Object.fromEntries(saved)));
   };
-  const [plain, converted] = [await checkout("\n"), await checkout("\r\n")];
+  const plain = await checkout("\n");
+  const converted = await checkout("\r\n");
   expect([converted.key, converted.variant.hash]).toEqual([plain.key, plain.variant.hash]);
   const patch = row.patch.replace("+new\n", "+new\r\n");
   expect((await firstTask(lines(rowWith({ patch })))).shown["The real fix"]).toBe(patch);

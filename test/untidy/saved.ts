@@ -29,8 +29,13 @@ export const ON_WINDOWS = Object.entries(ENCODINGS).map(([name, encode]) => [
 export function pullWith(more = {}) {
   const change = { change_type: "F.2 Logic", change_discussion: { discussion_summary: "Doubles" } };
   return {
-    ...{ repo: "acme/calc", instance_id: "calc-1", pr_title: "Double it", change_introduced: true, changes: [change] },
-    ...{ base_commit: "a".repeat(40), created_at: "2024-01-05T10:00:00+00:00" },
+    repo: "acme/calc",
+    instance_id: "calc-1",
+    pr_title: "Double it",
+    change_introduced: true,
+    changes: [change],
+    base_commit: "a".repeat(40),
+    created_at: "2024-01-05T10:00:00+00:00",
     pr_commits: [{ sha: "b".repeat(40), diff: [{ file: "a.py", patch: "@@ -1 +1 @@\n-old\n+new" }] }],
     ...more,
   };

@@ -17,11 +17,20 @@ const PROSE = /\.(md|rst|txt|adoc)$/i;
 /** A submitted patch may be anything, and all of it is shown: the code first. */
 function linesOf(diff: string): Line[] {
   const lines: Line[] = [];
-  let [path, next, isInHeader] = ["", 0, false];
+  let path = "";
+  let next = 0;
+  let isInHeader = false;
   for (const text of diff.replace(/\n$/, "").split("\n")) {
-    const [file, hunk] = [/^diff --git "?a\/.* "?b\/(.*?)"?$/.exec(text)?.[1], /^@@ -\S+ \+(\d+)/.exec(text)?.[1]];
-    if (file !== undefined) [path, isInHeader] = [file, true];
-    if (hunk !== undefined) [next, isInHeader] = [Number(hunk), false];
+    const file = /^diff --git "?a\/.* "?b\/(.*?)"?$/.exec(text)?.[1];
+    const hunk = /^@@ -\S+ \+(\d+)/.exec(text)?.[1];
+    if (file !== undefined) {
+      path = file;
+      isInHeader = true;
+    }
+    if (hunk !== undefined) {
+      next = Number(hunk);
+      isInHeader = false;
+    }
     if (file !== undefined) lines.push({ sort: "file", text: file, path });
     else if (hunk !== undefined) lines.push({ sort: "hunk", text, path });
     else if (isInHeader && HEADER.test(text)) continue;

@@ -104,11 +104,9 @@ export function IntervalPlot(props: Props) {
     const names = new Map(points.map(({ id, run }) => [id, shorten(run.label)]));
     return {
       height: 44 + 38 * points.length,
-      ...{
-        marginLeft: 18 + 7 * Math.max(...[...names.values()].map(({ length }) => length)),
-        marginRight: 24,
-        marginTop: 12,
-      },
+      marginLeft: 18 + 7 * Math.max(...[...names.values()].map(({ length }) => length)),
+      marginRight: 24,
+      marginTop: 12,
       x: { ...SHARE, insetLeft: 10 },
       y: {
         domain: [...names.keys()],
@@ -161,7 +159,8 @@ export function CostPlot(props: Props) {
   const costText = isMoney ? dollars : secondsText;
   const shorten = shortener(labelsOf(points), 26);
   const costs = points.map(({ cost }) => cost);
-  const [least, most] = [Math.min(...costs), Math.max(...costs)];
+  const least = Math.min(...costs);
+  const most = Math.max(...costs);
   const isLog = least > 0 && most / least > 30;
   const isRight = ({ cost }: { cost: number }) => (isLog ? cost > Math.sqrt(least * most) : cost > 0.6 * most);
   const labels = (own: typeof points, side: 1 | -1) =>
@@ -176,7 +175,10 @@ export function CostPlot(props: Props) {
       stroke: "var(--card)",
     });
   const optionsFor = (): PlotOptions => ({
-    ...{ height: Math.max(240, 44 + 38 * pointsOf(props).length), marginLeft: 44, marginRight: 24, marginTop: 24 },
+    height: Math.max(240, 44 + 38 * pointsOf(props).length),
+    marginLeft: 44,
+    marginRight: 24,
+    marginTop: 24,
     x: {
       ...(isLog ? { type: "log", domain: [least / 1.5, most * 1.5] } : { domain: [0, most * 1.1 || 1] }),
       tickFormat: costText,

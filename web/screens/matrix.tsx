@@ -155,7 +155,8 @@ export function Matrix(view: View) {
 /** Tab goes from task to task, and the arrows from mark to mark. */
 function moveByArrows(event: KeyboardEvent): void {
   const link = (event.target as HTMLElement).closest("a");
-  const [cell, row] = [link?.closest<HTMLTableCellElement>("td, th"), link?.closest("tr")];
+  const cell = link?.closest<HTMLTableCellElement>("td, th");
+  const row = link?.closest("tr");
   if (!link || !cell || !row || event.altKey || event.metaKey) return;
   const links = [...row.querySelectorAll("a")];
   const inRow = (other: Element | null) =>

@@ -51,7 +51,8 @@ export class LentLogin implements Disposable {
     const { file } = this.login;
     if (!file || !agreed) return;
     const whole = readUsers(file);
-    const [users, lent] = [loginIn(whole, file), loginIn(parseJson(home.text(file.inHome)), file)];
+    const users = loginIn(whole, file);
+    const lent = loginIn(parseJson(home.text(file.inHome)), file);
     if (lent) this.keepSecret(lent);
     if (users && hashData(users) !== hashData(agreed)) {
       this.wasOvertaken = true;

@@ -176,7 +176,8 @@ function refusalEnding(
 
 /** The program's own count is a check on ours. */
 function unmeteredWarnings({ usage }: Account, metered: Usage[]): string[] {
-  const [own, ours] = [sumTokens(usage), sumTokens(metered)];
+  const own = sumTokens(usage);
+  const ours = sumTokens(metered);
   const isMore = own.input + own.output > 1.05 * (ours.input + ours.output);
   return isMore
     ? ["The program counts more tokens than passed the gateway, so its cost may be higher than is shown."]

@@ -46,7 +46,9 @@ export async function runErrand<Value>(
   let index: Promise<CodeIndex> | undefined;
   const code = () => (index ??= errand.code());
   const { reply } = await toolLoop(prompt, {
-    ...{ model, steps: ERRAND_STEPS, tools: { ...TOOLS, finish } },
+    model,
+    steps: ERRAND_STEPS,
+    tools: { ...TOOLS, finish },
     run: (argv, { stdin = "", seconds = 60 } = {}) =>
       runIn(workspace, { argv, stdin, seconds: Math.min(seconds, LONGEST_COMMAND_SECONDS) }),
     find: async (text) => findIn(await code(), text),

@@ -49,7 +49,10 @@ async function loop(
   };
 
   const result = await toolLoop(`${instructions.inWorkspace}\n\n${brief.prompt}`, {
-    ...{ tools: TOOLS, run, emit, signal },
+    tools: TOOLS,
+    run,
+    emit,
+    signal,
     model: await models.open(spec.model as ModelSpec, context),
     find: async (text) => findIn(await context.code(), text, await denseOf(retrievalOf(spec), context.embedder)),
     hide: (text) => secrets.hide(text),

@@ -81,7 +81,8 @@ export const TOOLS: Record<string, Tool> = {
       if (stdout.includes(0)) return failed("That is a binary file.");
       const lines = stdout.toString().replace(/\n$/, "").split("\n");
       const first = line || 1;
-      let [text, next] = ["", first];
+      let text = "";
+      let next = first;
       for (; next <= lines.length && next < first + LINES_PER_READ && text.length < LONGEST_RESULT - 2100; next++) {
         text += `${next}\t${lines[next - 1]?.slice(0, 2000)}\n`;
       }
@@ -154,7 +155,8 @@ function replaced(file: Buffer, old: string, replacement: string): Buffer | stri
 }
 
 export function clipped(text: string): string {
-  const [cut, half] = [text.length - LONGEST_RESULT, LONGEST_RESULT / 2];
+  const cut = text.length - LONGEST_RESULT;
+  const half = LONGEST_RESULT / 2;
   // Through UTF-8, since half a character is JSON that providers refuse.
   return Buffer.from(
     cut > 0 ? `${text.slice(0, half)}\n(${cut} characters are left out.)\n${text.slice(-half)}` : text,

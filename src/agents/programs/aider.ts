@@ -28,7 +28,10 @@ export const aider: Program = {
     const metadata = { [name]: { max_input_tokens: model.contextTokens, max_output_tokens: model.maxOutputTokens } };
     return {
       args: [
-        ...["--model", name, "--yes-always", ...OFF.split(" ").map((feature) => `--no-${feature}`)],
+        "--model",
+        name,
+        "--yes-always",
+        ...OFF.split(" ").map((feature) => `--no-${feature}`),
         ...Object.entries(logs).flatMap(([flag, file]) => [`--${flag}`, join(home, file)]),
         ...args,
       ],

@@ -32,7 +32,11 @@ export const claudeCode: Program = {
     const isForeign = model.endpoints.length > 0 && /\d/.test(model.id) && !model.id.includes("claude");
     return {
       args: [
-        ...["--print", "--output-format", "stream-json", "--verbose", "--no-session-persistence"],
+        "--print",
+        "--output-format",
+        "stream-json",
+        "--verbose",
+        "--no-session-persistence",
         ...(asModel
           ? [
               "--tools",
@@ -72,7 +76,8 @@ export const claudeCode: Program = {
       calls.set(textAt(message, "id"), countsOf(message));
       account.usage = [...calls.values()];
     };
-    let [error, resetsAt] = ["", 0];
+    let error = "";
+    let resetsAt = 0;
     return {
       account,
       event(event) {
@@ -86,7 +91,8 @@ export const claudeCode: Program = {
           account.retrying = `Its vendor failed with ${event.error_status ?? event.error}.`;
         else if (event.type === "stream_event") {
           // These counts stand in until the result comes, which a timeout prevents.
-          const [piece, thread] = [fieldsAt(event, "event"), String(event.parent_tool_use_id)];
+          const piece = fieldsAt(event, "event");
+          const thread = String(event.parent_tool_use_id);
           if (piece.type === "message_start") replying.set(thread, fieldsAt(piece, "message"));
           const message = replying.get(thread);
           if (message && /^message_(start|delta)$/.test(String(piece.type))) {
@@ -143,10 +149,8 @@ function readResult(
 ) {
   const totals = Object.entries(fieldsAt(result, "modelUsage")).map(([name, usage]): ReportedUsage => {
     const model = plainName(name);
-    const [cacheRead, cacheWrite] = [
-      numberAt(usage, "cacheReadInputTokens"),
-      numberAt(usage, "cacheCreationInputTokens"),
-    ];
+    const cacheRead = numberAt(usage, "cacheReadInputTokens");
+    const cacheWrite = numberAt(usage, "cacheCreationInputTokens");
     return {
       model,
       calls: Math.max(1, calls.filter((call) => call.model === model).length),

@@ -59,20 +59,16 @@ export const cursor: Program = {
         }
         if (event.type === "tool_call") {
           const [kind = "", call] = Object.entries(fieldsAt(event, "tool_call"))[0] ?? [];
-          const [id, name, result] = [
-            textAt(event, "call_id"),
-            kind.replace(/ToolCall$/, ""),
-            fieldsAt(call, "result"),
-          ];
+          const id = textAt(event, "call_id");
+          const name = kind.replace(/ToolCall$/, "");
+          const result = fieldsAt(call, "result");
           if (event.subtype === "started") return [{ type: "tool-call", id, name, input: fieldsAt(call, "args") }];
           if (/^web(Search|Fetch)/.test(name) && result.success) account.usedWeb = true;
           return [{ type: "tool-result", id, text: JSON.stringify(result.success ?? result), failed: !result.success }];
         }
         if (event.type === "result") {
-          const [cacheRead, cacheWrite] = [
-            numberAt(event, "usage.cacheReadTokens"),
-            numberAt(event, "usage.cacheWriteTokens"),
-          ];
+          const cacheRead = numberAt(event, "usage.cacheReadTokens");
+          const cacheWrite = numberAt(event, "usage.cacheWriteTokens");
           const input = numberAt(event, "usage.inputTokens") + cacheRead + cacheWrite;
           if (input > 0)
             account.usage = [{ calls: 1, input, cacheRead, cacheWrite, output: numberAt(event, "usage.outputTokens") }];

@@ -103,7 +103,8 @@ export const geminiCli: Program = {
       // Its record of the chat counts each call, which is all there is after a timeout.
       poll(home) {
         for (const line of home.find(".gemini/tmp", /^session-.*\.jsonl$/).flatMap((file) => home.newLines(file))) {
-          const [input, reasoning] = [numberAt(line, "tokens.input"), numberAt(line, "tokens.thoughts")];
+          const input = numberAt(line, "tokens.input");
+          const reasoning = numberAt(line, "tokens.thoughts");
           const counts = {
             input,
             cacheRead: numberAt(line, "tokens.cached"),

@@ -19,17 +19,19 @@ export const miniSweAgent: Program = {
     return {
       // Naming any configuration replaces the default one. Its own limit of $3 is lifted: the attempt's limits hold.
       args: [
-        ...[
-          "--model",
-          name,
-          "--yolo",
-          "--exit-immediately",
-          "--cost-limit",
-          "0",
-          "--output",
-          join(home, "trajectory.json"),
-        ],
-        ...["--config", "mini.yaml", "--config", join(home, "task.yaml"), ...args],
+        "--model",
+        name,
+        "--yolo",
+        "--exit-immediately",
+        "--cost-limit",
+        "0",
+        "--output",
+        join(home, "trajectory.json"),
+        "--config",
+        "mini.yaml",
+        "--config",
+        join(home, "task.yaml"),
+        ...args,
       ],
       variables: {
         ...variables,

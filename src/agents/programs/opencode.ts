@@ -52,18 +52,18 @@ export const opencode: Program = {
         if (event.type === "text" || event.type === "reasoning")
           return said(event.type === "text" ? "message" : "reasoning", textAt(part, "text"));
         if (event.type === "tool_use") {
-          const [id, { input, output, error, status }] = [textAt(part, "callID"), fieldsAt(part, "state")];
+          const id = textAt(part, "callID");
+          const { input, output, error, status } = fieldsAt(part, "state");
           return [
             { type: "tool-call", id, name: textAt(part, "tool"), input },
             { type: "tool-result", id, text: String(output ?? error ?? ""), failed: status === "error" },
           ];
         }
         if (event.type === "step_finish") {
-          const [cacheRead, cacheWrite] = [numberAt(part, "tokens.cache.read"), numberAt(part, "tokens.cache.write")];
-          const [input, reasoning] = [
-            numberAt(part, "tokens.input") + cacheRead + cacheWrite,
-            numberAt(part, "tokens.reasoning"),
-          ];
+          const cacheRead = numberAt(part, "tokens.cache.read");
+          const cacheWrite = numberAt(part, "tokens.cache.write");
+          const input = numberAt(part, "tokens.input") + cacheRead + cacheWrite;
+          const reasoning = numberAt(part, "tokens.reasoning");
           account.usage.push({
             calls: 1,
             input,

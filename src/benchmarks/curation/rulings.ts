@@ -25,16 +25,17 @@ export function withRulings<Stored extends RunAttempts>(
   });
   const { rulings: way } = kind;
   if (!way || settled.length === 0) return runs;
-  const [byTask, taskOf] = [
-    groupBy(settled, ({ taskHash }) => taskHash),
-    new Map(tasks.map((task) => [hashOfTask(task), task])),
-  ];
+  const byTask = groupBy(settled, ({ taskHash }) => taskHash);
+  const taskOf = new Map(tasks.map((task) => [hashOfTask(task), task]));
   return runs.map((stored) => ({
     ...stored,
     attempts: stored.attempts.map((attempt) => {
-      const [task, [grade], all] = [taskOf.get(attempt.taskHash), attempt.grades, byTask.get(attempt.taskHash)];
+      const task = taskOf.get(attempt.taskHash);
+      const [grade] = attempt.grades;
+      const all = byTask.get(attempt.taskHash);
       if (!task || !grade || !all) return attempt;
-      const [prefix, open] = [rulingPrefix(stored.run, attempt), way.open(task, grade)];
+      const prefix = rulingPrefix(stored.run, attempt);
+      const open = way.open(task, grade);
       const own = open.flatMap(({ id, current, choices }) => {
         const label = all.find(({ subject }) => subject === prefix + id);
         return label && label.value !== current && choices.some(({ value }) => value === label.value)

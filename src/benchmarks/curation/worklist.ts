@@ -67,7 +67,9 @@ export async function worklist(
       .slice(0, sample);
     return Promise.all(
       drawn.map(async ({ own, task, subject }) => ({
-        ...{ task: task.id, subject, ...progress(task, sort, subject) },
+        task: task.id,
+        subject,
+        ...progress(task, sort, subject),
         works: await Promise.all(own.map(({ submission }) => present(task, submission))),
       })),
     );

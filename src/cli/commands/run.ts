@@ -42,7 +42,9 @@ export function addRun(program: Command): void {
             ...judgeChoice(flags),
             ...taskChoice(flags),
             attempts: flags.attempts,
-            ...{ cutoff: flags.cutoff, failUnder: flags.failUnder, baseline: flags.baseline },
+            cutoff: flags.cutoff,
+            failUnder: flags.failUnder,
+            baseline: flags.baseline,
           };
           if (flags.dryRun) {
             const plan = await library.plan(benchmarks, options);

@@ -62,7 +62,10 @@ export const FORMATS: Format[] = [
     folders: { under: "tasks", ofTask: taskFiles, ofAll: repositoryFiles },
   },
   {
-    ...{ name: "swe-bench-predictions", kind: "fix", noun: "prediction", ofRun: "work" },
+    name: "swe-bench-predictions",
+    kind: "fix",
+    noun: "prediction",
+    ofRun: "work",
     rows: (benchmark, { store }, run) =>
       rowsOf(predictionRows(firstAttempts(benchmark, run), run?.run.agent ?? "", store.blobs)),
   },
@@ -75,22 +78,37 @@ export const FORMATS: Format[] = [
     rows: (benchmark, { store }) => rowsOf(exportReviews(benchmark, store.blobs)),
   },
   {
-    ...{ name: "swr-generation", kind: "review", noun: "review", ofRun: "work" },
+    name: "swr-generation",
+    kind: "review",
+    noun: "review",
+    ofRun: "work",
     rows: (benchmark, _bench, run) =>
       rowsOf(generationRows(firstAttempts(benchmark, run).map(({ attempt }) => attempt))),
   },
   {
-    ...{ name: "swr-evaluation", kind: "review", noun: "evaluation", ofRun: "grades", isDocument: true },
+    name: "swr-evaluation",
+    kind: "review",
+    noun: "evaluation",
+    ofRun: "grades",
+    isDocument: true,
     rows: (benchmark, _bench, run) =>
       rowsOf([JSON.stringify(evaluationOf(firstAttempts(benchmark, run), run?.run.judge?.name), null, 2)]),
   },
   { name: "swe-qa", kind: "qa", noun: "question", hasPaths: true, rows: questionLines, extras: pinFile },
   {
-    ...{ name: "swe-qa-answers", kind: "qa", noun: "answer", ofRun: "work", hasPaths: true },
+    name: "swe-qa-answers",
+    kind: "qa",
+    noun: "answer",
+    ofRun: "work",
+    hasPaths: true,
     rows: (benchmark, _bench, run) => answerLines(benchmark, firstAttempts(benchmark, run)),
   },
   {
-    ...{ name: "swe-qa-scores", kind: "qa", noun: "score", ofRun: "grades", hasPaths: true },
+    name: "swe-qa-scores",
+    kind: "qa",
+    noun: "score",
+    ofRun: "grades",
+    hasPaths: true,
     rows(benchmark, _bench, run) {
       if (!run?.run.judge?.model)
         throw new UserError(
@@ -102,11 +120,15 @@ export const FORMATS: Format[] = [
     },
   },
   {
-    ...{ name: "labels", noun: "label", isOfAllTasks: true },
+    name: "labels",
+    noun: "label",
+    isOfAllTasks: true,
     rows: (benchmark, context) => rowsOf(labelsToExport(context, benchmark)),
   },
   {
-    ...{ name: "atif", noun: "transcript", hasPaths: true },
+    name: "atif",
+    noun: "transcript",
+    hasPaths: true,
     async *rows(benchmark, context) {
       for await (const { row, path } of trajectories(context, benchmark)) yield { json: JSON.stringify(row), path };
     },

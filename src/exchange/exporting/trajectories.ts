@@ -20,7 +20,8 @@ export async function* trajectories(
       .slice(0, 100);
   for (const { id, run, attempts } of withoutJudges(currentRuns(context, benchmark))) {
     for (const attempt of attempts) {
-      const [task, { work }] = [tasks.get(attempt.taskHash), attempt];
+      const task = tasks.get(attempt.taskHash);
+      const { work } = attempt;
       if (!task || !work?.transcript) continue;
       const events = readTranscript((await context.store.blobs.get(work.transcript)).toString()).map((event) =>
         event.type === "usage" ? { ...event, usage: repriced(event.usage, prices) } : event,

@@ -48,7 +48,11 @@ export async function writeArchive(
     hasHistory = true;
   }
   const { runs, attempts } = copyBenchmark(context.store, archive.store, {
-    ...{ name, as: name, version, withRuns: !withoutRuns, namedKeys: judgeCheckKeys },
+    name,
+    as: name,
+    version,
+    withRuns: !withoutRuns,
+    namedKeys: judgeCheckKeys,
     // A path of this machine means nothing on another.
     relocate: ({ id, name, location, remote }) => {
       const urls = [location, remote, remotes.get(id)];
@@ -95,7 +99,8 @@ async function packHistory(
   mainLine: string | undefined,
   folder: string,
 ): Promise<void> {
-  const [needed, wanted] = [new Set<string>(), new Set(mainLine ? [mainLine] : [])];
+  const needed = new Set<string>();
+  const wanted = new Set(mainLine ? [mainLine] : []);
   for (const task of tasks.filter(({ repository }) => repository === origin.id)) {
     for (const commit of [...commitsOf(task), task.setupCommit ?? task.base]) needed.add(commit);
     wanted.add(task.change);

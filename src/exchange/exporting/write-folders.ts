@@ -32,10 +32,14 @@ export async function writeFolders(
 ): Promise<number> {
   const kind = named(context.parts.kinds, benchmark.kind, "kind");
   const judges = await chooseJudges(context, [kind], { judge }, await protocolOf(context, {}));
-  const [clones, restored] = [new Clones(context.cache), new Map<string, Promise<void>>()];
+  const clones = new Clones(context.cache);
+  const restored = new Map<string, Promise<void>>();
   const byOrigin = groupBy(benchmark.tasks, ({ repository }) => repository);
   const exporting: Exporting = {
-    ...{ benchmark, kind, judge: judges.get(kind.name), blobs: context.store.blobs },
+    benchmark,
+    kind,
+    judge: judges.get(kind.name),
+    blobs: context.store.blobs,
     async repositoryOf({ repository: id }) {
       const origin = benchmark.origins.find((one) => one.id === id) as Benchmark["origins"][number];
       await memo(restored, id, () => restoreCommits(context, clones, origin, byOrigin.get(id) ?? []));

@@ -8,7 +8,8 @@ import { withoutUserInfo } from "../../system/redact.ts";
 
 /** Whether two names are the same, or one is the last part of the other. */
 export function isCalled(a: string, b: string): boolean {
-  const [one, other] = [`/${a.toLowerCase()}`, `/${b.toLowerCase()}`];
+  const one = `/${a.toLowerCase()}`;
+  const other = `/${b.toLowerCase()}`;
   return one.endsWith(other) || other.endsWith(one);
 }
 

@@ -40,7 +40,8 @@ export async function readArchive(
   for (const origin of origins)
     locations.set(origin.id, placeOf(origin.name, places) ?? (await unpackHistory(context, archive, origin)));
   const relocate = ({ id, name, location }: Origin): Origin => {
-    const [url, local] = [URL_LIKE.test(location) ? location : "", locations.get(id)];
+    const url = URL_LIKE.test(location) ? location : "";
+    const local = locations.get(id);
     return context.store.portable({
       id,
       name,
@@ -100,7 +101,8 @@ function outrankedAgents(context: Context, benchmark: Benchmark, coming: { run: 
 async function unpackHistory({ storeFolder }: Context, archive: Archive, { id, location }: Origin) {
   const packed = archive.history(id);
   if (!packed) return undefined;
-  const [head, tips] = [CommitId.parse(packed.head), CommitId.array().parse(packed.tips)];
+  const head = CommitId.parse(packed.head);
+  const tips = CommitId.array().parse(packed.tips);
   return fillOnce(join(storeFolder, "repositories", `${hashData(packed).slice(0, 16)}.git`), async (cwd) => {
     const format = `--object-format=${head.length === 64 ? "sha256" : "sha1"}`;
     await git(["init", "--quiet", "--bare", "--template=", "--initial-branch=main", format], { cwd });

@@ -59,7 +59,8 @@ export class Toolchains {
 
   /** The same, on a machine that must have one or be able to fetch one. */
   async required(): Promise<Toolchain[]> {
-    const [installed, { title }] = [await this.installed(), this.source];
+    const installed = await this.installed();
+    const { title } = this.source;
     if (installed.length > 0 || this.canFetch()) return installed;
     const next = `Install ${title}, or micromamba so that it can be fetched, and run the same command again.`;
     throw new Fault("no-toolchain", `This project needs ${title}, and it was not found.`, { next, fatal: true });

@@ -16,7 +16,8 @@ export function jsonKey(file: string, key: string): ConfigSection {
   return {
     file,
     restore(submitted, trusted) {
-      const [ours, theirs] = [readJson(trusted), readJson(submitted)];
+      const ours = readJson(trusted);
+      const theirs = readJson(submitted);
       return same(ours[key], theirs[key]) ? submitted : `${JSON.stringify({ ...theirs, [key]: ours[key] }, null, 2)}\n`;
     },
   };

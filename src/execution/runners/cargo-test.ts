@@ -35,7 +35,8 @@ export const cargoTest: Runner = {
   begins: /"type": "suite"/,
 
   async detect(tree, testFiles) {
-    const [manifest, targets] = [await readManifest(tree), await targetsOf(tree)];
+    const manifest = await readManifest(tree);
+    const targets = await targetsOf(tree);
     const files = testFiles.filter((file) => file.endsWith(".rs") && tree.has(file)).slice(0, 50);
     const tests = (await tree.texts(files)).map((text, at) =>
       isConventionalTest(files[at] as string) ? text : splitFile(files[at] as string, text).tests,
@@ -93,7 +94,8 @@ export const cargoTest: Runner = {
       return [{ event: "result", ...test, status: exit.code === 0 ? "passed" : "failed" }, { event: "end" }];
     }
     return lines.flatMap(({ type, event = "", name = "", stdout: said = "" }): TestEvent[] => {
-      const [test, status] = [{ file, id: idOf(file, name) }, STATUSES[event]];
+      const test = { file, id: idOf(file, name) };
+      const status = STATUSES[event];
       if (type === "suite") return status ? [{ event: "end" }] : [];
       if (type !== "test") return [];
       const message = (/panicked at .*\n?([\s\S]*)/.exec(said)?.[1] || said).replace(/\s+/g, " ").trim().slice(0, 500);

@@ -140,7 +140,8 @@ async function detectRunner(
   { tests: settings }: Pick<Settings, "tests">,
   forced: Runner | undefined,
 ): Promise<Detected | undefined> {
-  const [within, files] = [tree.within(folder), pathsIn(folder, tests)];
+  const within = tree.within(folder);
+  const files = pathsIn(folder, tests);
   const found = await Promise.all(runners.map((runner) => runner.detect(within, files, settings)));
   const [best] = found.filter(({ evidence }) => forced || evidence > 0).sort((a, b) => b.evidence - a.evidence);
   if (!best) return undefined;

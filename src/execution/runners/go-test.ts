@@ -49,7 +49,8 @@ export const goTest: Runner = {
     const files = await declaredIn(launch);
     const lines = jsonLines(stdout, Line);
     const events: TestEvent[] = [];
-    const [running, outputs] = [new Set<string>(), new Map<string, string>()];
+    const running = new Set<string>();
+    const outputs = new Map<string, string>();
     const testOf = (name: string) => {
       const file = files.get(name.split("/")[0] as string) ?? "";
       return { file, id: idOf(file, name) };

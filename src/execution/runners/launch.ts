@@ -62,7 +62,11 @@ export async function launch(
   if (!command) return undefined;
 
   const stdout: Buffer[] = [];
-  let [size, silence, longestSilence, checked, streamed] = [0, 0, 0, performance.now(), 0];
+  let size = 0;
+  let silence = 0;
+  let longestSilence = 0;
+  let checked = performance.now();
+  let streamed = 0;
   const onOutput = (stream: string, chunk: Buffer) => {
     if (stream !== "stdout") return;
     stdout.push(chunk);
@@ -74,7 +78,11 @@ export async function launch(
     if (!runner.begins || streamed > 0) silence += Math.min(now - checked, 1000) / 1000;
     checked = now;
     const current = streamed || (lstatSync(join(box.host("out"), name), { throwIfNoEntry: false })?.size ?? 0);
-    if (current !== size) [size, longestSilence, silence] = [current, Math.max(longestSilence, silence), 0];
+    if (current !== size) {
+      size = current;
+      longestSilence = Math.max(longestSilence, silence);
+      silence = 0;
+    }
     // A cold runner is slow to say its first word.
     return size > LARGEST_REPORT || silence > (size === 0 ? 2 * hangSeconds : hangSeconds);
   };

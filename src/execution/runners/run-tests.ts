@@ -101,7 +101,8 @@ async function runBatch(workspace: TestWorkspace, batch: TestBatch, run: TestRun
 /** What was under way when the report broke off. */
 function unfinished(events: TestEvent[]) {
   const tests = new Map<string, { id: string; file: string }>();
-  const [openFiles, doneFiles] = [new Set<string>(), new Set<string>()];
+  const openFiles = new Set<string>();
+  const doneFiles = new Set<string>();
   for (const one of events) {
     if (one.event === "start") tests.set(one.id, one);
     else if (one.event === "result") tests.delete(one.id);

@@ -5,7 +5,8 @@ import { compiledPath } from "./compiled-tests.ts";
 import type { Invocation } from "./runner.ts";
 
 function matcherOf({ folder, include, exclude, compiled }: Invocation): (path: string) => boolean {
-  const [included, excluded] = [globMatcher(include), globMatcher(exclude)];
+  const included = globMatcher(include);
+  const excluded = globMatcher(exclude);
   return (path) => {
     const own = isUnder(path, folder) && compiledPath(fromFolder(folder, path), compiled);
     return own !== false && included(own) && !excluded(own);

@@ -46,7 +46,9 @@ export function bubblewrap({ program, folder, hidden, overlay }: BubblewrapOptio
       await Promise.all(Object.entries(IDENTITY).map(([name, text]) => writeFile(host(name), text)));
       const own = [
         ...(["tmp", "repo", "home", "out"] as const).flatMap(bind),
-        ...["--ro-bind", host("tools"), inside("tools")],
+        "--ro-bind",
+        host("tools"),
+        inside("tools"),
         ...(await Promise.all(views)).flat(),
         ...Object.keys(IDENTITY).flatMap((name) => ["--ro-bind", host(name), `/etc/${name}`]),
       ];
@@ -57,7 +59,14 @@ export function bubblewrap({ program, folder, hidden, overlay }: BubblewrapOptio
           const variables = Object.entries(command.env);
           const env = Object.fromEntries(variables.filter(([name]) => !LOADS_CODE.test(name)));
           return supervise({ ...command, env }, root.path, [
-            ...[program, ...NAMESPACES, "--die-with-parent", "--new-session", "--proc", "/proc", "--dev", "/dev"],
+            program,
+            ...NAMESPACES,
+            "--die-with-parent",
+            "--new-session",
+            "--proc",
+            "/proc",
+            "--dev",
+            "/dev",
             ...system,
             ...own,
             ...(command.hasNetwork ? ["--share-net", ...networkView().flatMap(argumentsOf)] : []),
@@ -65,7 +74,11 @@ export function bubblewrap({ program, folder, hidden, overlay }: BubblewrapOptio
             ...mountView(command.mounts ?? [], [...hidden, ...(command.hidden ?? [])]).flatMap(argumentsOf),
             ...(command.writable ?? []).flatMap((path) => ["--bind", path, path]),
             ...variables.flatMap(([name, value]) => (LOADS_CODE.test(name) ? ["--setenv", name, value] : [])),
-            ...["--remount-ro", "/", "--chdir", inside("repo"), "--"],
+            "--remount-ro",
+            "/",
+            "--chdir",
+            inside("repo"),
+            "--",
           ]);
         },
         [Symbol.asyncDispose]: () => root[Symbol.asyncDispose](),

@@ -72,7 +72,8 @@ export async function supervise(command: Command, cwd: string, wrapper: string[]
   child.stdin.on("error", () => {}).end(command.stdin);
 
   // Time is counted in ticks, so a laptop that slept has not used up the limit.
-  let [ticks, counted] = [0, 0];
+  let ticks = 0;
+  let counted = 0;
   const watch = setInterval(async () => {
     ticks++;
     if (!command.paused?.()) counted++;

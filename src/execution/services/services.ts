@@ -22,7 +22,8 @@ export class Services {
     const variables: Record<string, string> = {};
     const calls: string[] = [];
     for (const [index, [name, service]] of Object.entries(services).entries()) {
-      const [port, state] = [String(await freePort()), join(box.inside("home"), ".services", String(index))];
+      const port = String(await freePort());
+      const state = join(box.inside("home"), ".services", String(index));
       const filled = (text = "", data = '"$REPOTRIAL_DATA"') =>
         text.replaceAll("{port}", port).replace(/(["']?)\{data\}\1/g, () => data);
       for (const [key, value] of Object.entries(service.variables)) variables[key] = filled(value, join(state, "data"));

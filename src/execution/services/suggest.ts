@@ -22,7 +22,9 @@ const KNOWN: [RegExp, string, (variables: Record<string, string>) => Suggestion]
         ready: "pg_isready --host 127.0.0.1 --port {port}",
         ...(database !== "postgres" && { migrate: `createdb ${database}` }),
         variables: {
-          ...{ PGHOST: "127.0.0.1", PGPORT: "{port}", PGUSER: user },
+          PGHOST: "127.0.0.1",
+          PGPORT: "{port}",
+          PGUSER: user,
           DATABASE_URL: `postgresql://${user}@127.0.0.1:{port}/${database}`,
         },
       };
@@ -75,7 +77,8 @@ export interface SuggestedServices {
 /** The servers that a commit's compose and workflow files start. */
 export async function suggestServices(tree: Tree): Promise<SuggestedServices> {
   const services: SuggestedServices["services"] = {};
-  const [unknown, files] = [new Set<string>(), new Set<string>()];
+  const unknown = new Set<string>();
+  const files = new Set<string>();
   for (const path of tree.paths.filter((one) => FILES.test(one)).slice(0, 100)) {
     for (const container of containersIn(readYaml(await tree.text(path)))) {
       const image =

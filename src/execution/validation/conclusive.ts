@@ -45,7 +45,8 @@ async function missesOwnTest(run: TestRun, { base, fixed, tests, isCode }: Inspe
   const missed = [...run.results].filter(([, { status }]) => status !== "passed");
   // Any test may read a changed fixture.
   if (missed.length === 0 || !tests.every(isCode)) return missed.length > 0;
-  const [names, idle] = [[...run.results.keys()].map(nameOf), new Set(missed.map(([id]) => nameOf(id)))];
+  const names = [...run.results.keys()].map(nameOf);
+  const idle = new Set(missed.map(([id]) => nameOf(id)));
   const broken = new Set(
     missed.flatMap(([id, one]) => (one.status === "failed" && !failedOffline(one) ? nameOf(id) : [])),
   );
@@ -53,7 +54,8 @@ async function missesOwnTest(run: TestRun, { base, fixed, tests, isCode }: Inspe
   for (const path of tests) edited.push(...editedDefinitions(await base.text(path), await fixed.text(path)));
   const found = new Set<string>();
   for (const path of new Set([...tests, ...missed.flatMap(([, { file }]) => file || [])])) {
-    const [before, after] = [await base.text(path), await fixed.text(path)];
+    const before = await base.text(path);
+    const after = await fixed.text(path);
     const places = [...new Set(names)]
       .map((name) => ({ name, at: placeOf(name, after) }))
       .filter(({ at }) => at >= 0)
@@ -66,7 +68,8 @@ async function missesOwnTest(run: TestRun, { base, fixed, tests, isCode }: Inspe
       found.add(name);
       if (!broken.has(name)) continue;
       // Its cases may stand just above it, at the top of the file, or anywhere under a name.
-      const [top, above] = [after.slice(0, places[0]?.at), after.slice(places[index - 1]?.at ?? 0, at)];
+      const top = after.slice(0, places[0]?.at);
+      const above = after.slice(places[index - 1]?.at ?? 0, at);
       if (!before.includes(top) || !before.includes(above)) return true;
       const reach = above.slice(above.lastIndexOf("\n\n") + 1) + body;
       if (edited.some((other) => placeOf(other, reach) >= 0)) return true;

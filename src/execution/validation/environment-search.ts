@@ -71,7 +71,8 @@ export async function climb(search: Search, project: TouchedProject, files: stri
   };
 
   const rungs = await rungsOf(search, project);
-  let [cures, isSettled] = [0, false];
+  let cures = 0;
+  let isSettled = false;
   for (let rung = rungs.shift(); rung; rung = rungs.shift()) {
     if (rung.plan.lastResort && trials.some(({ passes }) => passes > 0)) continue;
     const earlier = trials.length;
@@ -128,7 +129,9 @@ export async function climb(search: Search, project: TouchedProject, files: stri
 
 function requestOf({ candidate, found }: Search, { root, invocations }: TouchedProject): PlanRequest {
   return {
-    ...{ tree: found.fixed.within(root), base: found.base.within(root), date: candidate.date },
+    tree: found.fixed.within(root),
+    base: found.base.within(root),
+    date: candidate.date,
     folders: [...new Set(invocations.map(packageOf))].map((folder) => fromFolder(root, folder)).sort(),
     settings: candidate.settings.environment,
   };

@@ -26,7 +26,8 @@ export function judgingOf(
 ): Judging {
   const ecosystems = parts.ecosystems.filter(({ name }) => ecosystemNames.includes(name));
   const runners = parts.runners.filter(({ name }) => invocations.some(({ runner }) => runner === name));
-  const [isTest, isHook] = [testFileMatcher(overrides), globMatcher(invocations.flatMap(({ hooks }) => hooks))];
+  const isTest = testFileMatcher(overrides);
+  const isHook = globMatcher(invocations.flatMap(({ hooks }) => hooks));
   return {
     isJudging: (path) => isTest(path) || isHook(path),
     isHook,
@@ -75,7 +76,8 @@ export async function withRealTests(
 export async function withFittedTests(editor: TreeEditor, trees: Sides, { fitters }: Judging): Promise<string> {
   let hidden = trees.submitted;
   for (const fitter of fitters) {
-    const [submitted, trusted] = [await editor.read(hidden), await editor.read(trees.trusted)];
+    const submitted = await editor.read(hidden);
+    const trusted = await editor.read(trees.trusted);
     const differing = [...new Set([...submitted.paths, ...trusted.paths])].filter(
       (path) => submitted.id(path) !== trusted.id(path),
     );
@@ -97,9 +99,11 @@ export async function withSections(editor: TreeEditor, trees: Sides, sections: C
     return own.length > 0 ? { path, own } : [];
   });
   if (shared.length === 0) return tree;
-  const [submitted, trusted] = [await editor.read(tree), await editor.read(trees.trusted)];
+  const submitted = await editor.read(tree);
+  const trusted = await editor.read(trees.trusted);
   for (const { path, own } of shared) {
-    const [text, ours] = [await submitted.exactText(path), await trusted.exactText(path)];
+    const text = await submitted.exactText(path);
+    const ours = await trusted.exactText(path);
     const restored = own.reduce((so, section) => section.restore(so, ours), text);
     // A link could lead to a file that says something else by the time the runner reads it.
     if (restored !== text || submitted.isLink(path))

@@ -61,7 +61,8 @@ export async function inspectChange(
   given?: Samples,
 ): Promise<Inspection> {
   const { paths, settings } = candidate;
-  const [base, fixed] = [await repository.tree(candidate.base), await repository.tree(change)];
+  const base = await repository.tree(candidate.base);
+  const fixed = await repository.tree(change);
   const samples = given ?? (await readSamples(fixed, paths, settings.tests));
   const changedSamples = samples.changed.filter(({ doubt }) => given || !doubt);
   const samplePaths = new Set(pathsOfSamples(changedSamples, samples.unchanged));

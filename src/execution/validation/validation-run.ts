@@ -67,7 +67,8 @@ export class ValidationRun {
 
   /** Whether the fix brings tests that cannot judge, since they stand in its own source. */
   get bringsOwnTests(): boolean {
-    const [[after], [before]] = [this.evidence.after, this.evidence.before];
+    const [after] = this.evidence.after;
+    const [before] = this.evidence.before;
     return [...(after?.results ?? [])].some(
       ([id, { file }]) => file !== "" && !this.subject.isJudging(file, id) && after?.passed(id) && !before?.passed(id),
     );

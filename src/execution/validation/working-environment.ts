@@ -11,7 +11,8 @@ export async function workingEnvironment(
   { repository, testbed }: ValidationTools,
 ): Promise<Environment | Fault> {
   const { change, base, date, paths, settings } = candidate;
-  const [fixed, before] = [await repository.tree(change), await repository.tree(base)];
+  const fixed = await repository.tree(change);
+  const before = await repository.tree(base);
   const wanted = settings.environment.ecosystem;
   for (const path of paths) {
     const ecosystem = testbed.ecosystems.find(({ name, extensions }) =>
@@ -20,7 +21,8 @@ export async function workingEnvironment(
     const home = await ecosystem?.homeOf(fixed, path);
     if (!ecosystem || !home) continue;
     const { root } = home;
-    const [tree, folders] = [fixed.within(root), [fromFolder(root, home.folder)]];
+    const tree = fixed.within(root);
+    const folders = [fromFolder(root, home.folder)];
     const request = { tree, base: before.within(root), folders, date, settings: settings.environment };
     const [build = null] = await buildsOf(ecosystem, request, pathsIn(root, paths));
     let first: Fault | undefined;

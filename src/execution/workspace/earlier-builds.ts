@@ -46,7 +46,8 @@ export class EarlierBuilds implements AsyncDisposable {
     // A compiler follows its own language, and may miss a change to the C that it links in.
     const changed = heir.tree.paths.filter((path) => heir.tree.id(path) !== earlier.tree.id(path));
     if (!changed.every((path) => heir.projects.some(({ ecosystem }) => ecosystem?.extensions.test(path)))) return;
-    const [from, to] = [earlier.box.host("repo"), heir.box.host("repo")];
+    const from = earlier.box.host("repo");
+    const to = heir.box.host("repo");
     for (const [index, { root, attachment }] of heir.projects.entries()) {
       if (!attachment.compiled) continue;
       const layerOf = ({ box }: BuiltWorkspace) => box.host(environmentFolder(index));

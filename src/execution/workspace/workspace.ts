@@ -78,7 +78,10 @@ export class Workspace extends Shell {
     );
     super(box, {
       isolation: request.ready ? "sandbox" : sandbox.isolation,
-      ...{ limits, signal, path, variables },
+      limits,
+      signal,
+      path,
+      variables,
       laterPath: mounts.flatMap((folder) => [`${folder}/bin`, folder]),
       mounts: [...attachments.flatMap((one) => one.mounts), ...mounts],
       hidden: attachments.flatMap((one) => one.hidden),

@@ -18,7 +18,8 @@ import { OFFICIAL, OfficialKey } from "../swe-bench/key.ts";
 import { PARSER_NAMES } from "../swe-bench/logs/parsers.ts";
 import { withExitCode } from "../swe-bench/script.ts";
 
-const [ANSWER, REWARDS] = ["/tmp/answer.md", "/logs/verifier"];
+const ANSWER = "/tmp/answer.md";
+const REWARDS = "/logs/verifier";
 const SECONDS = { agent: 1800, verifier: 1800, build: 3600 };
 const KINDS = ["fix", ...JUDGED_KINDS.map(({ name }) => name)];
 

@@ -84,7 +84,8 @@ export async function gradingOf(task: Task, blobs: Blobs): Promise<{ rules: Rule
   const trial = await imageTestsOf({ base: task.base, key }, blobs);
   const kept = parseDiff(testPatch).map(({ path }) => shellWord(path));
   const command = `${[node, `${own}/${HELPER}`, "test", checkout, ...kept].join(" ")} <<'TRIAL'\n${JSON.stringify(trial)}\nTRIAL`;
-  const [failToPass, passToPass] = [key.failToPass.map(onOneLine), key.passToPass.map(onOneLine)];
+  const failToPass = key.failToPass.map(onOneLine);
+  const passToPass = key.passToPass.map(onOneLine);
   return {
     rules: { rule: "pass_and_fail", parser: "parse_log_jest_json", failToPass, passToPass },
     script: evalScript({

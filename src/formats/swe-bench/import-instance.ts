@@ -86,8 +86,12 @@ async function readInstance(given: Row, file: string, { blobs, complaint }: Impo
 
   const repository = upstream ? `${owner}/${name}` : row.repo;
   const key: OfficialKey = {
-    ...{ patch: await blobs.put(fix), testPatch: await blobs.put(testPatch), files: existingFiles(fix) },
-    ...{ failToPass: row.FAIL_TO_PASS, passToPass: row.PASS_TO_PASS, ...(row.hints_text && { hints: row.hints_text }) },
+    patch: await blobs.put(fix),
+    testPatch: await blobs.put(testPatch),
+    files: existingFiles(fix),
+    failToPass: row.FAIL_TO_PASS,
+    passToPass: row.PASS_TO_PASS,
+    ...(row.hints_text && { hints: row.hints_text }),
     ...grading,
     ...(bug && { imagePatch: await blobs.put(bug) }),
     script: script === null ? null : await blobs.put(script),
@@ -106,7 +110,13 @@ async function readInstance(given: Row, file: string, { blobs, complaint }: Impo
     ...(isLite(brief, fix, testPatch) ? ["lite"] : []),
   ];
   const task = {
-    ...{ id: row.instance_id, change: base, base, date: row.created_at, brief: { prompt: brief }, tags, key },
+    id: row.instance_id,
+    change: base,
+    base,
+    date: row.created_at,
+    brief: { prompt: brief },
+    tags,
+    key,
     ...(upstream && { basePatch: key.imagePatch }),
     ...(row.environment_setup_commit && { setupCommit: row.environment_setup_commit }),
     flags: Object.entries(flags).flatMap(([flag, holds]) => (holds ? flag : [])),

@@ -51,8 +51,11 @@ export async function instanceFiles(task: Task, attempt: Attempt | undefined, bl
   const { targets, guards } = verdict ?? listsIn(grade, FixKey.parse(task.key));
   const nothing = { success: [], failure: [] };
   const report = {
-    ...{ patch_is_None: false, patch_exists: true, patch_successfully_applied: !verdict?.invalid },
-    ...{ resolved: grade.score === 1, infra_failure: Boolean(verdict?.invalid && trouble?.isOfEnvironment) },
+    patch_is_None: false,
+    patch_exists: true,
+    patch_successfully_applied: !verdict?.invalid,
+    resolved: grade.score === 1,
+    infra_failure: Boolean(verdict?.invalid && trouble?.isOfEnvironment),
     ...(verdict?.invalid
       ? { infra_failure_reason: trouble?.reason }
       : {

@@ -67,7 +67,8 @@ export function portable(script: string): Portable | undefined {
     lines.findIndex((line) => line.includes(one)),
   );
   if (start < 0 || end < start) return undefined;
-  const [setup, command] = [lines.slice(0, start), lines.slice(start + 1, end).join("\n")];
+  const setup = lines.slice(0, start);
+  const command = lines.slice(start + 1, end).join("\n");
   const installed = setup.flatMap((line) => /pip3? install (.*)/.exec(line)?.[1]?.split(/\s+/) ?? []);
   const [, major, minor] = /\btox .*-e ?py(\d)(\d+)/.exec(command) ?? [];
   // In the images, tox only hands its arguments to pytest, and its settings were edited to add -rA.

@@ -17,7 +17,8 @@ export function verdictOn(log: string, id: string, key: Rules): OfficialVerdict 
   const read = readLog(log, parserNamed(key.parser).parse, id);
   const sorted = (ids: string[], areGuards: boolean) =>
     sortTests(key.rule, read.invalid ? [] : ids, read.statuses, areGuards);
-  const [targets, guards] = [sorted(key.failToPass, false), sorted(key.passToPass, true)];
+  const targets = sorted(key.failToPass, false);
+  const guards = sorted(key.passToPass, true);
   return {
     ...read,
     targets,
@@ -52,7 +53,8 @@ export interface Stricter {
 export function gradeOf(verdict: OfficialVerdict, key: Rules, log: string | null, stricter?: Stricter): Grade {
   const { invalid, isResolved, targets, guards, statuses } = verdict;
   const check = (result: Check["result"]) => (label: string) => ({
-    ...{ label, result },
+    label,
+    result,
     reason: statusOf(label, statuses)?.toLowerCase() ?? "did not run",
   });
   const failed = targets.failure.length > 0 ? "tests-fail" : "guards-fail";

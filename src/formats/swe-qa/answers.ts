@@ -39,8 +39,10 @@ export const sweQaAnswers: PredictionFormat = {
     };
     const texts = tasks.flatMap((task) => wordingsOf(task).map((text) => ({ text, task })));
     const byText = groupBy(texts, ({ text }) => text);
-    const [answers, fileOf] = [new Map<string, string>(), new Map<string, string>()];
-    const [placeOf, overruled] = [new Map<string, string>(), [] as string[]];
+    const answers = new Map<string, string>();
+    const fileOf = new Map<string, string>();
+    const placeOf = new Map<string, string>();
+    const overruled = [] as string[];
     const files = rowFiles(path, complaint, [""]).filter((file) => file === path || !/_scores?\.jsonl$/i.test(file));
     for (const file of files) {
       for await (const row of readRows(file, complaint)) {

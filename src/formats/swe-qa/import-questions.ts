@@ -50,13 +50,11 @@ export const sweQa: Importer = {
         const { repository, location, commit } = await pin;
         const intent = intentNamed(INTENTS, labels.category ?? "");
         const key: QaKey = {
-          ...{
-            question,
-            answer: (answer?.trim() ? answer : ground_truth) as string,
-            source: "swe-qa",
-            repository,
-            facts: [],
-          },
+          question,
+          answer: (answer?.trim() ? answer : ground_truth) as string,
+          source: "swe-qa",
+          repository,
+          facts: [],
           group: OFFICIAL_REPOSITORIES.find((one) => one.repository === repository)?.group,
           category:
             CATEGORIES.find((one) => one === labels.category_type?.toLowerCase()) ??

@@ -20,10 +20,8 @@ export type Analysis = ReturnType<typeof analysisOf>;
 
 /** The official `analysis_results`, from the metrics that the report uses. The mean of nothing is null. */
 export function analysisOf(verdicts: ReviewVerdict[], errors: number) {
-  const [faulty, clean] = [
-    verdicts.filter(({ findings }) => findings.length > 0),
-    verdicts.filter(({ findings }) => findings.length === 0),
-  ];
+  const faulty = verdicts.filter(({ findings }) => findings.length > 0);
+  const clean = verdicts.filter(({ findings }) => findings.length === 0);
   const countsIn = (some: ReviewVerdict[]) => addCounts(some.map((verdict) => countsOf(verdict, true)));
   const { caught = 0, flagged = 0, passed = 0, ...all } = countsIn(verdicts);
   const {
@@ -40,8 +38,14 @@ export function analysisOf(verdicts: ReviewVerdict[], errors: number) {
     valid: verdicts.length,
     error: errors,
     overall: {
-      ...{ precision: rounded(changePrecision), recall: rounded(changeRecall), f1: rounded(changeF1), accuracy },
-      ...{ tp: caught, fp: flagged - caught, fn: faulty.length - caught, tn: passed },
+      precision: rounded(changePrecision),
+      recall: rounded(changeRecall),
+      f1: rounded(changeF1),
+      accuracy,
+      tp: caught,
+      fp: flagged - caught,
+      fn: faulty.length - caught,
+      tn: passed,
       ...suffixed(pointFigures(all), "_point"),
       avg_pred_points: mean(verdicts.map(({ points }) => points.length)),
       avg_pred_severity: meanSeverity(pointsIn(verdicts)),

@@ -31,7 +31,13 @@ async function instanceOf(task: Task<ReviewKey>, repo: string, { commits, later,
   const proposal = await readProposal(task.proposal, blobs);
   const text = async (hash: string) => `${await blobs.get(hash)}`;
   const repotrial: z.infer<typeof Extension> = {
-    ...{ source, group, findings, authors, proposal, change: task.change, flags: task.flags },
+    source,
+    group,
+    findings,
+    authors,
+    proposal,
+    change: task.change,
+    flags: task.flags,
     tags: task.tags.filter((tag) => !/^(faulty|clean|source:.*)$/.test(tag)),
     posted: Object.fromEntries(
       await Promise.all(Object.entries(task.key.posted).map(async ([login, hash]) => [login, await text(hash)])),
@@ -72,18 +78,20 @@ async function instanceOf(task: Task<ReviewKey>, repo: string, { commits, later,
 
 function commitOf({ id, message, author, committer, diff }: CommitRecord) {
   const files = parseDiff(diff).flatMap(({ path, text }) => (text ? { file: path, patch: text } : []));
-  const [written, committed] = [officialTime(author.at), officialTime(committer.at)];
+  const written = officialTime(author.at);
+  const committed = officialTime(committer.at);
   return {
-    ...{
-      type: "commit",
-      sha: id,
-      message,
-      author: author.name,
-      author_email: author.email,
-      author_raw_date: written,
-      author_date: written,
-    },
-    ...{ committer: committer.name, committer_email: committer.email, raw_date: committed, date: committed },
+    type: "commit",
+    sha: id,
+    message,
+    author: author.name,
+    author_email: author.email,
+    author_raw_date: written,
+    author_date: written,
+    committer: committer.name,
+    committer_email: committer.email,
+    raw_date: committed,
+    date: committed,
     diff_text: files.map(({ file, patch }) => `${file}\n${patch}`).join("\n"),
     diff: files,
   };

@@ -43,17 +43,18 @@ async function importInstance(
   method: Protocol,
 ): Promise<Proved<ReviewKey>> {
   const { pr_commits: commits, repotrial: own } = instance;
-  const [first, last] = [commits[0] as InstanceCommit, commits.at(-1) as InstanceCommit];
+  const first = commits[0] as InstanceCommit;
+  const last = commits.at(-1) as InstanceCommit;
   const pull = pullIn(instance, method.settings.forge.bots);
   const shared = {
-    ...{
-      id: instance.instance_id,
-      change: last.sha,
-      base: instance.base_commit,
-      date: instance.created_at,
-      subject: instance.pr_title,
-    },
-    ...{ template: briefTemplate(method), record: { format: swrBench.name, text }, discussion: discussionOf(pull) },
+    id: instance.instance_id,
+    change: last.sha,
+    base: instance.base_commit,
+    date: instance.created_at,
+    subject: instance.pr_title,
+    template: briefTemplate(method),
+    record: { format: swrBench.name, text },
+    discussion: discussionOf(pull),
   };
   if (own)
     return makeTask(

@@ -21,7 +21,8 @@ export function locateChange(
   const quoted = (mark: string) =>
     new Set(lines.flatMap((line) => (line.startsWith(mark) ? gist(line.slice(mark.length)) : [])));
   const isDiff = lines.some((line) => /^[-+]/.test(line));
-  const [added, removed] = [quoted(isDiff ? "+" : ""), quoted("-")];
+  const added = quoted(isDiff ? "+" : "");
+  const removed = quoted("-");
 
   const files = commits.flatMap((commit, index) =>
     commit.diff.map(({ file: path, patch }) => ({ index, path, sha: commit.sha, hunks: parseHunks(patch) })),

@@ -35,33 +35,32 @@ export function pullIn(instance: Instance, bots: string[]): PullRequest {
     const last = hunk ? hunk.newStart + hunk.lines.filter((line) => !line.startsWith("-")).length - 1 : null;
     const replies = (event.reply ?? []).filter(({ id }) => id !== event.id);
     return {
-      ...{
-        path: event.path,
-        line: event.original_line ?? last,
-        startLine: event.original_start_line,
-        hunk: event.diff_hunk,
-        commit: null,
-      },
+      path: event.path,
+      line: event.original_line ?? last,
+      startLine: event.original_start_line,
+      hunk: event.diff_hunk,
+      commit: null,
       side: event.side === "LEFT" ? ("old" as const) : ("new" as const),
       notes: [event, ...replies].map(noteOf),
     };
   });
   const pull = {
-    ...{
-      number: 0,
-      title: instance.pr_title,
-      body: instance.pr_statement,
-      author: authorOf(ofType("description")[0]?.user),
-    },
-    ...{
-      createdAt,
-      updatedAt: createdAt,
-      mergedAt: null,
-      base: instance.base_commit,
-      head: instance.pr_commits.at(-1)?.sha ?? "",
-      merge: null,
-    },
-    ...{ renames: [], edits: [], labels: [], pushes: [], issues: [], threads },
+    number: 0,
+    title: instance.pr_title,
+    body: instance.pr_statement,
+    author: authorOf(ofType("description")[0]?.user),
+    createdAt,
+    updatedAt: createdAt,
+    mergedAt: null,
+    base: instance.base_commit,
+    head: instance.pr_commits.at(-1)?.sha ?? "",
+    merge: null,
+    renames: [],
+    edits: [],
+    labels: [],
+    pushes: [],
+    issues: [],
+    threads,
     commits: ofType("commit").map(({ sha, message, date }) => ({
       id: sha,
       message,

@@ -10,7 +10,8 @@ const ALIKE = 0.9;
 
 /** Marks a patch that adds nearly the same code as the real fix, which may have been remembered or looked up. */
 export function nearCopy(submitted: string, real: string): Mark[] {
-  const [theirs, ours] = [runsIn(submitted), runsIn(real)];
+  const theirs = runsIn(submitted);
+  const ours = runsIn(real);
   const share = (2 * [...ours].filter((run) => theirs.has(run)).length) / (ours.size + theirs.size);
   if (ours.size + RUN <= LEAST_TOKENS || share < ALIKE) return [];
   return [{ name: "near-copy", evidence: `${Math.floor(100 * share)}% of the added code is the real fix's` }];

@@ -48,7 +48,8 @@ export async function newNames({
 
   const lines: NewName[] = [];
   for (const path of source.filter((one) => fixed.has(one))) {
-    const [before, text] = [await sourceIn(base, path), await sourceIn(fixed, path)];
+    const before = await sourceIn(base, path);
+    const text = await sourceIn(fixed, path);
     const old = parametersByName(await definitionsOf(path, before));
     const current = (await definitionsOf(path, text)).filter((definition) => isReachable(definition, path, text));
     const isNew = (definition: Definition) => !old.has(qualified(definition));

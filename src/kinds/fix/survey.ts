@@ -82,7 +82,9 @@ export async function surveyFixes(
 }
 
 function fieldsOf({ changes, candidates, testCommand }: Counts): Survey["fields"] {
-  const [changed, mined, tested] = [changes > 1, candidates > 0, candidates > 0 && testCommand !== null];
+  const changed = changes > 1;
+  const mined = candidates > 0;
+  const tested = candidates > 0 && testCommand !== null;
   const fields: [name: string, available: boolean, from: string][] = [
     ["instance_id", changed, "the repository's name and the commit"],
     ["repo", true, "the remote, or the folder's name"],

@@ -40,7 +40,8 @@ function bySource(runs: ScoredRun[]): Table {
 
 /** The share of the real fix's files that were in the prompt. */
 function recallOf({ task, submission }: Scored): number[] {
-  const [{ files = [] }, shown] = [task.key as Partial<FixKey>, (submission as FixSubmission | undefined)?.shown];
+  const { files = [] } = task.key as Partial<FixKey>;
+  const shown = (submission as FixSubmission | undefined)?.shown;
   return shown && files.length > 0 ? [files.filter((path) => shown.includes(path)).length / files.length] : [];
 }
 

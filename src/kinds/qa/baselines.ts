@@ -31,7 +31,8 @@ function chunkingOf(spec: AgentSpec): Chunking {
 }
 
 async function retrieve(spec: AgentSpec, { prompt, question = prompt }: Brief, { code, embedder }: ReplyContext) {
-  const [index, dense] = [await code(), await denseOf(retrievalOf(spec), embedder)];
+  const index = await code();
+  const dense = await denseOf(retrievalOf(spec), embedder);
   const limit = Options.parse(spec.options).hits;
   return { index, hits: await search(index, { text: question, limit, chunking: chunkingOf(spec), dense }) };
 }
@@ -74,7 +75,8 @@ function rag(name: string, usual: Options, paper: Options): Scaffold {
     create: (spec) => ({
       run: (brief, context) =>
         withinLimits(context, async (signal) => {
-          const [{ prompt, neighbours }, model] = [Options.parse(spec.options), spec.model as ModelSpec];
+          const { prompt, neighbours } = Options.parse(spec.options);
+          const model = spec.model as ModelSpec;
           const { index, hits } = await retrieve(spec, brief, context);
           const found = neighbours > 0 ? hits.flatMap((hit) => elementOf(index, hit) ?? []) : [];
           const shown = await showPassages(

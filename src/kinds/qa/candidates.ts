@@ -22,7 +22,10 @@ const LIKELY_TRIES = 2;
 
 /** Which questions are wanted depends on those that were kept, so each is whole before it is a candidate. A dry run has only the `work` that it would take. */
 export const QaCandidate = z.object({
-  ...{ id: z.string(), change: z.string(), subject: z.string(), date: z.string() },
+  id: z.string(),
+  change: z.string(),
+  subject: z.string(),
+  date: z.string(),
   task: Task.omit({ kind: true, repository: true }).extend({ key: QaKey }).optional(),
   work: z.enum(["write", "split", "read"]).optional(),
 });

@@ -32,8 +32,16 @@ export function makeTask(
     group && `set:${group}`,
   ];
   return {
-    ...{ id, change: commit, base: commit, date, title: firstLine(question), brief: { prompt, question } },
+    id,
+    change: commit,
+    base: commit,
+    date,
+    title: firstLine(question),
+    brief: { prompt, question },
     tags: tags.filter((tag) => typeof tag === "string"),
-    ...{ flags, environment: null, grader: exact ? "overlap" : "model", key },
+    flags,
+    environment: null,
+    grader: exact ? "overlap" : "model",
+    key,
   };
 }

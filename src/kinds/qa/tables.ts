@@ -62,7 +62,10 @@ function breakdown(
     name: `by-${name}`,
     title: `By ${name}`,
     columns: {
-      ...{ group: column.text(name), ...AGENT, questions: column.number("questions"), score: column.share("score") },
+      group: column.text(name),
+      ...AGENT,
+      questions: column.number("questions"),
+      score: column.share("score"),
       ...(isJudged && { total: column.share("total") }),
       ...(rows.some((row) => row.tokens !== null) && { tokens: column.number("tokens a question") }),
     },

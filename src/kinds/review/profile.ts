@@ -8,10 +8,8 @@ import { sizeAuc } from "./mining/pair-up.ts";
 
 export function profile(tasks: Task<ReviewKey>[]): Table[] {
   const keys = tasks.map(({ key }) => key);
-  const [faulty, clean] = [
-    keys.filter(({ findings }) => findings.length > 0),
-    keys.filter(({ findings }) => findings.length === 0),
-  ];
+  const faulty = keys.filter(({ findings }) => findings.length > 0);
+  const clean = keys.filter(({ findings }) => findings.length === 0);
   const types = faulty.flatMap(({ findings }) => findings.flatMap(({ type }) => type ?? []));
   return [
     spreadTable("Each change", {

@@ -10,7 +10,8 @@ const messages: ApiRoute = {
     // A server-side compaction is billed beside the turn itself, and is listed only here.
     const parts = listAt(usage, "iterations").length > 0 ? listAt(usage, "iterations") : [usage];
     const sum = (path: string) => parts.reduce<number>((total, part) => total + numberAt(part, path), 0);
-    const [cacheRead, cacheWrite] = [sum("cache_read_input_tokens"), sum("cache_creation_input_tokens")];
+    const cacheRead = sum("cache_read_input_tokens");
+    const cacheWrite = sum("cache_creation_input_tokens");
     return {
       input: sum("input_tokens") + cacheRead + cacheWrite,
       cacheRead,

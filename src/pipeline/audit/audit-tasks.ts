@@ -95,8 +95,14 @@ export class Auditor {
           if (result.prompt !== null) {
             outcome = "rewritten";
             edits.push({
-              ...{ task: task.id, taskHash: hashOfTask(task), sort: "edit", subject: "", value: result.prompt },
-              ...{ person: modelName(model), isModel: true, at: new Date().toISOString() },
+              task: task.id,
+              taskHash: hashOfTask(task),
+              sort: "edit",
+              subject: "",
+              value: result.prompt,
+              person: modelName(model),
+              isModel: true,
+              at: new Date().toISOString(),
               reason: flags.map((flag) => flag.name).join(", "),
             });
           }
@@ -121,7 +127,9 @@ export class Auditor {
       const runsTests = check.needs === "tests";
       const input = {
         task: runsTests ? (await this.grading.prepare(withoutBrief(given))).task : given,
-        ...{ check: check.name, version: check.version, given: check.given?.(requestFor(given)) },
+        check: check.name,
+        version: check.version,
+        given: check.given?.(requestFor(given)),
         ...(runsTests && { graderVersion: graderOf(kind, given, undefined).version }),
         ...testConditions(this.pipeline),
       };

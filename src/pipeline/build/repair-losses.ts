@@ -18,7 +18,8 @@ export async function buildAndRepair(pipeline: Pipeline, request: BuildRequest, 
   const { fallbacks: way } = request.kind;
   const candidates = new Map(request.candidates.flatMap((one) => (isDropped(one) ? [] : [[one.change, one]])));
   let benchmark = await buildBenchmark(pipeline, request);
-  const [repairs, tried] = [[] as FallbackInput[], new Set<string>()];
+  const repairs = [] as FallbackInput[];
+  const tried = new Set<string>();
   while (way && source.model && tried.size < source.settings.fix.repairs) {
     const losses = benchmark.dropped.flatMap((dropped) => {
       const candidate = candidates.get(dropped.change);

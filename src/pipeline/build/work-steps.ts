@@ -21,7 +21,8 @@ export function stepWorker(pipeline: Pipeline, kind: Kind, repository: string, r
       let cached = false;
       try {
         const done = await dispatcher.run(stepJob, { ...shared, input }, { redo, follow });
-        [results[index], cached] = [step.result.parse(done.result), done.cached];
+        results[index] = step.result.parse(done.result);
+        cached = done.cached;
         if (!cached) outages.note();
       } catch (error) {
         if (!isRecoverable(error)) throw error;

@@ -11,7 +11,8 @@ import { followCalls } from "./follow-calls.ts";
 import { Grading } from "./grading.ts";
 
 /** A judge passes if it gives the reference at least the first, and each of the others at most the second. */
-const [HIGH, LOW] = [0.7, 0.5];
+const HIGH = 0.7;
+const LOW = 0.5;
 
 const bare = ({ extras: _extras, ...judge }: Judge): Judge => judge;
 const keyOf = (benchmark: string, judge: Judge) => hashData(["judge-trial", benchmark, bare(judge)]);
@@ -48,7 +49,8 @@ export async function checkJudge(
   const turns = controlsFor(kind, tasks, most);
   if (turns.length <= (known?.length ?? 0)) return known;
 
-  const [grading, follow] = [new Grading(pipeline, kind, bare(judge), false), followCalls(progress)];
+  const grading = new Grading(pipeline, kind, bare(judge), false);
+  const follow = followCalls(progress);
   const trial: JudgeCheck = [];
   let isWhole = true;
   progress({ type: "stage", label: `Trying the judge ${judge.name} on controls`, total: turns.length });

@@ -11,7 +11,8 @@ export const USUAL_DISCORDANCE = 0.2;
 export function smallestDetectable(tasks: number, discordance = USUAL_DISCORDANCE): number | null {
   const power = powerFor(tasks, discordance);
   if (power(discordance) < POWER) return null;
-  let [low, high] = [0, discordance];
+  let low = 0;
+  let high = discordance;
   while (high - low > 1e-7) {
     const middle = (low + high) / 2;
     if (power(middle) < POWER) low = middle;
@@ -43,7 +44,8 @@ function powerFor(tasks: number, discordance: number): (difference: number) => n
   for (let differing = 0; differing <= tasks; differing++) {
     const chance = binomial(differing, tasks, discordance);
     if (chance < 1e-14) continue;
-    let [most, tail] = [-1, binomial(0, differing, 0.5)];
+    let most = -1;
+    let tail = binomial(0, differing, 0.5);
     while (2 * tail < ALPHA) tail += binomial(++most + 1, differing, 0.5);
     cases.push({ differing, chance, most });
   }

@@ -1,6 +1,7 @@
 export function normalCdf(x: number): number {
   if (Math.abs(x) > 8) return Number(x > 0);
-  let [sum, term] = [x, x];
+  let sum = x;
+  let term = x;
   for (let odd = 3; Math.abs(term) > 1e-17 * Math.abs(sum); odd += 2) {
     term *= (x * x) / odd;
     sum += term;
@@ -11,7 +12,9 @@ export function normalCdf(x: number): number {
 /** Student's, by the finite series that whole degrees of freedom have. */
 function tCdf(x: number, freedom: number): number {
   const angle = Math.atan(x / Math.sqrt(freedom));
-  const [sine, cosine, isOdd] = [Math.sin(angle), Math.cos(angle), freedom % 2 === 1];
+  const sine = Math.sin(angle);
+  const cosine = Math.cos(angle);
+  const isOdd = freedom % 2 === 1;
   let sum = 0;
   for (let power = Number(isOdd), term = isOdd ? cosine : 1; power <= freedom - 2; power += 2) {
     sum += term;
@@ -22,7 +25,8 @@ function tCdf(x: number, freedom: number): number {
 
 /** For a share above one half. */
 function inverse(cdf: (x: number) => number, share: number): number {
-  let [low, high] = [0, 1000];
+  let low = 0;
+  let high = 1000;
   while (high - low > 1e-12) {
     const middle = (low + high) / 2;
     if (cdf(middle) < share) low = middle;

@@ -5,7 +5,8 @@ import { normalCdf, tQuantile } from "./distributions.ts";
 /** The exact two-sided McNemar test, from the tasks that only one of two agents passed. */
 export function mcnemar(onlyFirst: number, onlySecond: number): number {
   const differing = onlyFirst + onlySecond;
-  let [tail, logChance] = [0, -differing * Math.LN2];
+  let tail = 0;
+  let logChance = -differing * Math.LN2;
   for (let wins = 0; wins <= Math.min(onlyFirst, onlySecond); wins++) {
     tail += Math.exp(logChance);
     logChance += Math.log((differing - wins) / (wins + 1));
@@ -16,7 +17,9 @@ export function mcnemar(onlyFirst: number, onlySecond: number): number {
 export const EPSILON = 1e-9;
 const FINEST_GRID = 60;
 const MOST_STEPS = 2e6;
-const [MOST_LISTED, MOST_DRAWN, DRAWS] = [16, 150, 10_000];
+const MOST_LISTED = 16;
+const MOST_DRAWN = 150;
+const DRAWS = 10_000;
 
 /**
  * The two-sided sign-flip test: how often the differences would add up to as much if each were as likely to go either

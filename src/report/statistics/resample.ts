@@ -14,7 +14,8 @@ const drawings = new Map<string, Uint8Array>();
 function weightsFor(units: number, way: Way): Uint8Array {
   if (drawings.size > MOST_KEPT) drawings.clear();
   return memo(drawings, `${way} ${units}`, () => {
-    const [random, weights] = [seeded(way), new Uint8Array(units * RESAMPLES)];
+    const random = seeded(way);
+    const weights = new Uint8Array(units * RESAMPLES);
     for (let resample = 0; resample < RESAMPLES; resample++) {
       for (let unit = 0; unit < units; unit++) {
         const at = (way === "halves" ? unit : Math.floor(random() * units)) * RESAMPLES + resample;
@@ -29,7 +30,8 @@ function weightsFor(units: number, way: Way): Uint8Array {
 export function resample(units: Counts[], way: Way): (index: number) => Counts {
   const columns = new Map<string, Float64Array>();
   const columnOf = (name: string) => {
-    const [weights, totals] = [weightsFor(units.length, way), new Float64Array(RESAMPLES)];
+    const weights = weightsFor(units.length, way);
+    const totals = new Float64Array(RESAMPLES);
     for (const [unit, { [name]: value }] of units.entries()) {
       if (!value) continue;
       for (let index = 0, at = unit * RESAMPLES; index < RESAMPLES; index++, at++)

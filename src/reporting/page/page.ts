@@ -24,7 +24,11 @@ export async function pageOf(context: Context, names: string[], options: Sharing
     );
   });
   const page: Page = {
-    ...{ madeAt: new Date().toISOString(), report, outline: outlineOf(report), started, leftOut },
+    madeAt: new Date().toISOString(),
+    report,
+    outline: outlineOf(report),
+    started,
+    leftOut,
     tasks: Object.fromEntries(
       parts.map(({ benchmark, tasks }) => [
         benchmark.name,

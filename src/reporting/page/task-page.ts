@@ -71,7 +71,9 @@ export function taskPages(
       const open = given.grades[0] ? (kind.rulings?.open(task, given.grades[0]) ?? []) : [];
       const prefix = open.length > 0 ? rulingPrefix(stored.run, given) : "";
       pages.push({
-        ...{ run: stored.id.slice(0, 8), attempt: number, checks: grade?.checks ?? [] },
+        run: stored.id.slice(0, 8),
+        attempt: number,
+        checks: grade?.checks ?? [],
         submission: work ? await submissionBlocks(context, kind, task, work.submission, grade) : [],
         rulings: open.map((ruling) => ({ ...ruling, subject: prefix + ruling.id })),
         transcript: (hasTranscripts && work?.transcript) || null,
@@ -80,11 +82,9 @@ export function taskPages(
     }
     const proposal = task.proposal && (await readProposal(task.proposal, store.blobs));
     return {
-      ...{
-        brief: task.brief.prompt,
-        originalBrief: task.original?.prompt || null,
-        canEdit: !task.proposal,
-      },
+      brief: task.brief.prompt,
+      originalBrief: task.original?.prompt || null,
+      canEdit: !task.proposal,
       evidence: standings.get(task)?.evidence ?? [],
       change: proposal ? (proposal.diff ?? proposal.commits.map(({ diff }) => diff).join("\n")) : null,
       reference: await referenceBlocks(context, kind, task),

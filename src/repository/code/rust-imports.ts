@@ -34,7 +34,8 @@ export function importsAmong(words: string[], gates = ""): Import[] {
   const imports: Import[] = [];
   for (let at = words.indexOf("use"); at >= 0; at = words.indexOf("use", at)) {
     const prefixes = [""];
-    let [leaf, alias] = ["", ""];
+    let leaf = "";
+    let alias = "";
     for (let word = words[++at]; word !== undefined; word = words[++at]) {
       if (word === "as") alias = words[++at] ?? "";
       else if (word === "{") prefixes.push(prefixes.at(-1) + leaf);
@@ -43,7 +44,10 @@ export function importsAmong(words: string[], gates = ""): Import[] {
         const path = (prefixes.at(-1) + leaf).replace(/::self$/, "");
         imports.push({ path, name: alias || path.replace(/.*::/, ""), gates });
       }
-      if (/^[{,;}]$/.test(word)) [leaf, alias] = ["", ""];
+      if (/^[{,;}]$/.test(word)) {
+        leaf = "";
+        alias = "";
+      }
       if (word === "}") prefixes.pop();
       if (word === ";") break;
     }

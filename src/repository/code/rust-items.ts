@@ -116,7 +116,8 @@ function isForTests(name: string, { items }: Body): boolean {
 /** Without comments, but for those that document the file itself. */
 function tokensOf(text: string): Token[] {
   const tokens: Token[] = [];
-  const [pattern, nesting] = [new RegExp(TOKEN), /\/\*|\*\//g];
+  const pattern = new RegExp(TOKEN);
+  const nesting = /\/\*|\*\//g;
   for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
     if (match[0] === "/*") {
       nesting.lastIndex = pattern.lastIndex;
@@ -149,7 +150,8 @@ export interface RustEdit {
 }
 
 export function edited(text: string, edits: RustEdit[]): string {
-  let [result, done] = ["", 0];
+  let result = "";
+  let done = 0;
   for (const edit of edits.toSorted((a, b) => a.start - b.start || a.end - b.end)) {
     result += text.slice(done, edit.start) + edit.text;
     done = edit.end;

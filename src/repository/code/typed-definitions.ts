@@ -16,7 +16,10 @@ export function typedDefinitions(node: Node, owner = ""): Definition[] {
     parent?.namedChildren.flatMap((child) => typedDefinitions(child, name)) ?? [];
   const name = field("name")?.text ?? "";
   const own = (signature: string, shape = signature, called = name, holder = owner) => ({
-    ...{ name: called, owner: holder, signature, shape },
+    name: called,
+    owner: holder,
+    signature,
+    shape,
     parameters: [],
   });
   const typeName = (holder: Node | null) => holder?.descendantsOfType("type_identifier")[0]?.text ?? "";
@@ -36,7 +39,8 @@ export function typedDefinitions(node: Node, owner = ""): Definition[] {
     return [own(signature, shape, name, field("receiver") ? typeName(field("receiver")) : owner)];
   }
   if (node.type === "impl_item") {
-    const [type, head] = [typeName(field("type")), declared(node, field("body"))];
+    const type = typeName(field("type"));
+    const head = declared(node, field("body"));
     return field("trait") ? [own(head, head, type, "")] : inside(field("body"), type);
   }
   if (CONTAINER.test(node.type)) {

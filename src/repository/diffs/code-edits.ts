@@ -17,7 +17,8 @@ const INDENTED = /\.(py|ya?ml|nim|coffee)$/;
 export async function weighEdits(options: GitOptions, from: string, to: string, file: FileDiff): Promise<EditedFile> {
   const { path, oldPath, status } = file;
   const [old, now] = await Promise.all([fileText(options, from, oldPath), fileText(options, to, path)]);
-  const [before, after] = [essenceOf(oldPath, old), essenceOf(path, now)];
+  const before = essenceOf(oldPath, old);
+  const after = essenceOf(path, now);
   const depth = (lines: string[], essence: string[]) => lines[essence.findIndex(Boolean)]?.search(/\S/);
   const edits = editsIn(file.hunks).map((edit) => {
     const removed = before.slice(edit.oldLine, edit.oldLine + edit.removed.length);

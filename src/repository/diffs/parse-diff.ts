@@ -41,12 +41,14 @@ export function parseDiff(diff: string): FileDiff[] {
     .filter((section) => section.startsWith("diff --git "))
     .map((section) => {
       const start = section.indexOf("\n@@ ") + 1 || section.length;
-      const [header, text] = [section.slice(0, start), section.slice(start).replace(/\n$/, "")];
+      const header = section.slice(0, start);
+      const text = section.slice(start).replace(/\n$/, "");
       const field = (name: string) => new RegExp(`\n${name} ([^\n]*)`).exec(header)?.[1];
       // Without a rename, the header has the same name twice.
       const names = header.slice("diff --git ".length, header.indexOf("\n"));
       const usual = unquoted(names.slice(0, names.length >> 1)).slice(2);
-      const [from, to] = [field("rename from"), field("rename to")];
+      const from = field("rename from");
+      const to = field("rename to");
       return {
         path: to ? unquoted(to) : usual,
         oldPath: from ? unquoted(from) : usual,
@@ -62,7 +64,8 @@ export function parseHunks(text: string): Hunk[] {
   for (const line of text.split("\n")) {
     const [header, oldStart, oldCount = 1, newStart, newCount = 1] = HUNK.exec(line) ?? [];
     if (header) {
-      const [before, after] = [Number(oldStart), Number(newStart)];
+      const before = Number(oldStart);
+      const after = Number(newStart);
       hunks.push({
         oldStart: before,
         oldCount: Number(oldCount),
@@ -78,10 +81,12 @@ export function parseHunks(text: string): Hunk[] {
 export function editsIn(hunks: Hunk[]): Edit[] {
   const edits: Edit[] = [];
   for (const { oldStart, oldCount, newStart, newCount, lines } of hunks) {
-    let [oldLine, newLine] = [oldCount ? oldStart : oldStart + 1, newCount ? newStart : newStart + 1];
+    let oldLine = oldCount ? oldStart : oldStart + 1;
+    let newLine = newCount ? newStart : newStart + 1;
     let open: Edit | undefined;
     for (const line of lines) {
-      const [isAdded, isRemoved] = [line.startsWith("+"), line.startsWith("-")];
+      const isAdded = line.startsWith("+");
+      const isRemoved = line.startsWith("-");
       if (isAdded || isRemoved) {
         open ??= edits[edits.push({ oldLine, newLine, removed: [], added: [] }) - 1] as Edit;
         (isAdded ? open.added : open.removed).push(line.slice(1));

@@ -40,7 +40,8 @@ function reverseHeader(header: string): string {
 /** Removed lines stay before added ones, each with its mark of a missing newline. */
 function reverseHunks(hunks: string): string {
   const lines = hunks.match(/[^\n]*(\n(\\[^\n]*\n?)?|$)/g) ?? [];
-  const [result, added] = [[] as string[], [] as string[]];
+  const result = [] as string[];
+  const added = [] as string[];
   for (const line of lines) {
     if (line.startsWith("-")) added.push(`+${line.slice(1)}`);
     else if (line.startsWith("+")) result.push(`-${line.slice(1)}`);

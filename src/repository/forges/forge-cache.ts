@@ -25,7 +25,8 @@ export class ForgeCache {
     for (const number of new Set([...(covered?.held ?? []), ...(await this.pullNumbers())])) {
       if (!(await this.read(`pull-${number}`, PullRequest))) stale.add(number);
     }
-    let [newest, oldest] = ["", ""];
+    let newest = "";
+    let oldest = "";
     listing: for await (const page of this.client.list()) {
       for (const { number, updatedAt } of page) {
         newest ||= updatedAt;

@@ -47,7 +47,8 @@ export function linkPulls(
 }
 
 function joined(parts: Change[], { commit, date }: Change): Change {
-  const [mixed, tag] = [mixedIn(parts), parts[0]?.tag];
+  const mixed = mixedIn(parts);
+  const tag = parts[0]?.tag;
   return {
     commit,
     date,

@@ -49,7 +49,7 @@ export class Transport {
   ): Promise<ForgeResponse> {
     const { host } = new URL(url);
     const { signal, progress } = this.parts;
-    for (let [failures, pauses] = [0, 0]; ; ) {
+    for (let failures = 0, pauses = 0; ; ) {
       const wait = Math.min(this.notBefore - Date.now(), LONGEST_WAIT_MS);
       if (wait > 0) {
         const until = new Date(Date.now() + wait).toLocaleTimeString("sv-SE");

@@ -50,7 +50,8 @@ export async function markMixedFiles(repository: Repository, changes: Change[]):
 function sidesOf(before: string, after: string): Mixed[string] | undefined {
   const tailOf = (text: string, at = firstTestAt(text)) => (at < 0 ? "" : text.slice(at));
   if (tailOf(after) === "" || tailOf(before) === tailOf(after)) return undefined;
-  const [old, now] = [splitRust(before), splitRust(after)];
+  const old = splitRust(before);
+  const now = splitRust(after);
   if (now.tests === "" || old.tests === now.tests) return undefined;
   return old.source.trim() === now.source.trim() ? "tests" : "both";
 }

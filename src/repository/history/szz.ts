@@ -120,7 +120,8 @@ class Tracer {
     });
     const edit = file?.edits.find(({ newLine, added }) => line >= newLine && line < newLine + added.length);
     if (!file || !edit || edit.removed.length === 0) return undefined;
-    const [own, old] = [file.after[line] ?? "", file.before.slice(edit.oldLine, edit.oldLine + edit.removed.length)];
+    const own = file.after[line] ?? "";
+    const old = file.before.slice(edit.oldLine, edit.oldLine + edit.removed.length);
     if (old.includes(own)) return edit.oldLine + old.indexOf(own);
     if (!edit.isCosmetic && !this.ignored.includes(commit)) return undefined;
     const core = own.replace(/[,;]$/, "");

@@ -50,7 +50,8 @@ export function isConventionalTest(path: string): boolean {
 
 /** Tells tests, with their fixtures and snapshots, from source. Whatever is not a test is source. */
 export function testFileMatcher({ include, exclude }: TestFileOverrides): (path: string) => boolean {
-  const [included, excluded] = [globMatcher(include), globMatcher(exclude)];
+  const included = globMatcher(include);
+  const excluded = globMatcher(exclude);
   // A history names the same paths over and over.
   const known = new Map<string, boolean>();
   return (path) => memo(known, path, () => !excluded(path) && (included(path) || isConventionalTest(path)));

@@ -42,7 +42,8 @@ export async function checkOut(
     input: `${commit}\n`,
   });
   if (!ok) {
-    const [whole, earlier] = [await editor.withoutLost(treeish), before && (await editor.withoutLost(before))];
+    const whole = await editor.withoutLost(treeish);
+    const earlier = before && (await editor.withoutLost(before));
     if (whole !== treeish || earlier !== before) return checkOut(editor, whole, folder, { before: earlier, tag });
     throw new Fault("git-failed", `git pack-objects failed: ${lastLine(stderr)}`, { log: stderr });
   }

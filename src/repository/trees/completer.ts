@@ -8,7 +8,8 @@ import type { Tree } from "./tree.ts";
 export type Complete = (checkout: string, tree: Tree, trusted: string) => Promise<void>;
 
 export function completerOf(clone: Repository, fetcher: SubmoduleAndLfsFetcher): Complete {
-  const [submodules, large] = [new Submodules(clone, fetcher), new LargeFiles(clone, fetcher)];
+  const submodules = new Submodules(clone, fetcher);
+  const large = new LargeFiles(clone, fetcher);
   return async (checkout, tree, trusted) => {
     await submodules.fill(checkout, tree, trusted);
     if (await usesLfs(tree)) await large.fill(checkout, tree);

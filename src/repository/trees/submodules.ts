@@ -23,7 +23,8 @@ export class Submodules {
     if (tree.submodules.size === 0 || outer.length >= DEEPEST) return;
     const store = await submoduleStore(this.clone);
     for (const { name, path } of await submodulesIn(outer.length > 0 ? tree : await this.clone.tree(trusted), store)) {
-      const [commit, trail] = [tree.submodules.get(path), [...outer, { commit: trusted, name }]];
+      const commit = tree.submodules.get(path);
+      const trail = [...outer, { commit: trusted, name }];
       if (!commit || !(await memoUnlessFailed(this.obtained, commit, () => this.obtain(store, commit, trail))))
         continue;
       await using work = await scratch();

@@ -24,8 +24,10 @@ export function expandAgent({ settings, parts }: Context, agent: string, models:
   const isNamed = (name: string) => Object.hasOwn(settings.agents, name);
   const scaffoldOf = (name: string) => parts.scaffolds.find((one) => one.name === name || one.aliases?.includes(name));
   let [, name = "", rest = ""] = isNamed(agent) ? ["", agent] : (/^([^:]*)(?::(.*))?$/s.exec(agent) ?? []);
-  if (!isNamed(name) && !scaffoldOf(name) && isModelName(agent, { named: settings.models }))
-    [name, rest] = ["model", agent];
+  if (!isNamed(name) && !scaffoldOf(name) && isModelName(agent, { named: settings.models })) {
+    name = "model";
+    rest = agent;
+  }
   const own = isNamed(name) ? settings.agents[name] : undefined;
   const names = !own ? [name] : own.command ? ["cmd"] : own.scaffold.length > 0 ? own.scaffold : ["model"];
 

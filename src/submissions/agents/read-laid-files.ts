@@ -11,7 +11,8 @@ export function readLaidFiles(agent: string, sources: Record<string, string | fa
   const wrong = (problem: string, next: string) =>
     new UserError("bad-agent-file", `The files of "${agent}": ${problem}`, next);
   const files: LaidFiles = {};
-  let [entries, bytes] = [0, 0];
+  let entries = 0;
+  let bytes = 0;
   const add = (path: string, source: string) => {
     const stats = statSync(source);
     bytes += stats.isFile() ? stats.size : 0;

@@ -179,7 +179,12 @@ async function specify(
     );
 
   const specified = await scaffold.specify({
-    ...{ argument, model, args, program, login, method },
+    argument,
+    model,
+    args,
+    program,
+    login,
+    method,
     mounts: checkMounts(context, origins, [...mounts, ...(own?.mounts ?? [])]),
     env: [...env, ...(own?.env ?? [])],
     identify: identities.identify,

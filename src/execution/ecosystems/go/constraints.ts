@@ -24,7 +24,9 @@ export function isUsuallyBuilt(path: string, text: string, tags: string[]): bool
     .replace(/\s/g, "");
   const all = (part: string) => part.split("&&").every((one) => /^((!!)*1|!(!!)*0)$/.test(one));
   const any = (part: string) => (part.split("||").some(all) ? "1" : "0");
-  for (let last = ""; last !== value; )
-    [last, value] = [value, value.replace(/\(([^()]*)\)/g, (_, inner: string) => any(inner))];
+  for (let last = ""; last !== value; ) {
+    last = value;
+    value = value.replace(/\(([^()]*)\)/g, (_, inner: string) => any(inner));
+  }
   return !FOREIGN.test(path) && (value === "" || any(value) === "1");
 }

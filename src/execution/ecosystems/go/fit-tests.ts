@@ -107,7 +107,8 @@ function renamed({ text, code }: GoFile, names: Set<string>, members: Set<string
   const declarations = membersIn(code);
   return text.replace(WORD, (word, at: number) => {
     if (!names.has(word) || !code.startsWith(word, at) || declarations.has(at)) return word;
-    const [before, after] = [code.slice(0, at).trimEnd(), code.slice(at + word.length)];
+    const before = code.slice(0, at).trimEnd();
+    const after = code.slice(at + word.length);
     const line = code.slice(code.lastIndexOf("\n", at) + 1, at);
     const isKey = /[{,]$/.test(before.slice(-1)) && /^:[^=]/.test(after) && !/\bcase\b[^:{]*$/.test(line);
     const isSelected = /(?<!\.)\.$/.test(before.slice(-2));

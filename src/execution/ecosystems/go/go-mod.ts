@@ -35,7 +35,8 @@ export const goMod: ConfigSection = {
   restore(submitted, trusted) {
     if (submitted === "" || trusted === "") return submitted;
     const moduleOf = (line: string) => line.split(/\s/)[0];
-    const [have, wanted] = [directives(submitted, "require"), directives(trusted, "require")];
+    const have = directives(submitted, "require");
+    const wanted = directives(trusted, "require");
     const lacking = wanted.filter((line) => !have.includes(line));
     const stale = have.filter(
       (line) => TEST_LIBRARY.test(line) && lacking.some((other) => moduleOf(other) === moduleOf(line)),
@@ -49,7 +50,8 @@ export const goMod: ConfigSection = {
       text = withoutComments(text).replace(statement("replace"), "");
       added.push(...replaced.map((line) => `replace ${line}`));
     }
-    const [[ours], [theirs = "0"]] = [directives(trusted, "go"), directives(text, "go")];
+    const [ours] = directives(trusted, "go");
+    const [theirs = "0"] = directives(text, "go");
     if (ours && compareVersions(ours, theirs) > 0) {
       text = text.replace(statement("go"), "");
       added.push(`go ${ours}`);

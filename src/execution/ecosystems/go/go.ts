@@ -61,7 +61,8 @@ export function goEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
     },
 
     async plans({ tree, base, date, settings }) {
-      const [manifests, earlier] = [await manifestsOf(tree), await manifestsOf(base)];
+      const manifests = await manifestsOf(tree);
+      const earlier = await manifestsOf(base);
       const [least = "1"] = manifests.flatMap((text) => directives(text, "go")).sort((a, b) => compareVersions(b, a));
       const installed = (await toolchains.required()).filter(({ version }) => compareVersions(version, least) >= 0);
       const ofTheDay = `1.${FIRST.minor + Math.max(0, Math.floor((Date.parse(date) - FIRST.date) / DAY_MS / 182.7))}`;
@@ -137,7 +138,9 @@ export function goEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
           ...variablesOf(go, tree),
           GOMODCACHE: join(box.inside("env"), "modules"),
           GOCACHE: join(box.inside("env"), "cache"),
-          ...{ GOPROXY: "off", GOSUMDB: "off", GOFLAGS: `-modcacherw${isOpen ? " -mod=mod" : ""}` },
+          GOPROXY: "off",
+          GOSUMDB: "off",
+          GOFLAGS: `-modcacherw${isOpen ? " -mod=mod" : ""}`,
         },
         mounts: [go.prefix, dirname(go.program)],
         // Go comes with the source of some modules. Its library needs the ones, and its commands are already compiled.
@@ -151,7 +154,8 @@ export function goEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
 
 function variablesOf({ prefix }: Toolchain, tree: Tree): Record<string, string> {
   return {
-    ...{ GOROOT: prefix, GOTOOLCHAIN: "local" },
+    GOROOT: prefix,
+    GOTOOLCHAIN: "local",
     ...(!tree.has("go.work") && { GOWORK: "off" }),
     ...(findProgram("cc") ? { CC: "cc" } : { CGO_ENABLED: "0" }),
   };
@@ -175,7 +179,8 @@ async function manifestsOf(tree: Tree): Promise<string[]> {
 /** Modules come from the network into a store that all environments share, and from there into this one. */
 async function download(go: Toolchain, site: InstallSite, cache: string, command: unknown): Promise<string[]> {
   const { installer, target, base } = site;
-  const [shared, modules] = [join(cache, "downloads", "go"), join(target, "modules")];
+  const shared = join(cache, "downloads", "go");
+  const modules = join(target, "modules");
   installer.show(go.prefix, dirname(go.program));
   const fetch = async ({ checkout: cwd, tree }: Pick<InstallSite, "checkout" | "tree">) => {
     if (tree.has("vendor/modules.txt")) return true;

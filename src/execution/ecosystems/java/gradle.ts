@@ -43,7 +43,8 @@ export async function installGradle(
   if (base) await installer.attempt(withCaches, { ...options, cwd: base.checkout });
   if (installer.wasCutOff) throw installer.failure();
 
-  const [from, to] = [join(caches, "modules-2"), join(target, "gradle/caches/modules-2")];
+  const from = join(caches, "modules-2");
+  const to = join(target, "gradle/caches/modules-2");
   await mkdir(join(to, ".."), { recursive: true });
   if (existsSync(from)) await rename(from, to);
   const files = join(to, "files-2.1");

@@ -65,7 +65,8 @@ export function javaEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
     const store = jdk.prefix === own?.prefix ? undefined : stores.find((path) => path && existsSync(path));
     installer.show(jdkFolder(jdk), ...(store ? [store] : []));
     return {
-      ...{ JAVA_HOME: jdk.prefix, PATH: `${dirname(jdk.program)}:${process.env.PATH}` },
+      JAVA_HOME: jdk.prefix,
+      PATH: `${dirname(jdk.program)}:${process.env.PATH}`,
       ...(store && !process.env.JAVA_TOOL_OPTIONS && { JAVA_TOOL_OPTIONS: `"-Djavax.net.ssl.trustStore=${store}"` }),
     };
   };
@@ -131,7 +132,8 @@ export function javaEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
 
     async plans({ tree, base, folders: modules, date, settings }) {
       const tool: BuildTool = tree.has(POM) ? "maven" : "gradle";
-      const [texts, earlier] = [await buildTexts(tree, tool), await buildTexts(base, tool)];
+      const texts = await buildTexts(tree, tool);
+      const earlier = await buildTexts(base, tool);
       const withBase = earlier.length > 0 && hashData(texts) !== hashData(earlier);
       const levels = texts
         .join("\n")
@@ -164,7 +166,9 @@ export function javaEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
       };
       // Another version of the tool can mend a build, and makes no test pass.
       const plan = (toolchain: string, line: string) => ({
-        ...{ toolchain, details: { ...shared, line }, withBase },
+        toolchain,
+        details: { ...shared, line },
+        withBase,
         ...(line !== first && line !== own && { lastResort: true }),
       });
       const [best = "", ...rest] = javas;

@@ -12,7 +12,9 @@ import { coordinatesOf, pom } from "./pom.ts";
 
 /** Checks of style, licences and coverage are no tests, and would fail a submission for what nobody asked of it. */
 export const MAVEN_FLAGS = [
-  ...["--batch-mode", "--no-transfer-progress", "-Dstyle.color=never"],
+  "--batch-mode",
+  "--no-transfer-progress",
+  "-Dstyle.color=never",
   ..."animal.sniffer buildNumber checkstyle cpd cyclonedx enforcer findbugs fmt forbiddenapis formatter impsort jacoco japicmp license maven.buildNumber maven.gitcommitid maven.javadoc modernizer pmd rat revapi sortpom spdx spotbugs spotless spotless.apply spotless.check spring-javaformat"
     .split(" ")
     .map((name) => `-D${name}.skip=true`),
@@ -65,7 +67,8 @@ export async function installMaven(
   { modules, cache, env }: { modules: string[]; cache: string; env: Record<string, string> },
 ): Promise<string[]> {
   const { installer, target, base, tree } = site;
-  const [shared, repository] = [join(cache, "downloads", "maven"), join(target, "maven")];
+  const shared = join(cache, "downloads", "maven");
+  const repository = join(target, "maven");
   const settings = join(site.checkout, ".repotrial-settings.xml");
   await writeFile(settings, settingsWith(shared));
   await mkdir(shared, { recursive: true });
@@ -87,7 +90,8 @@ export async function installMaven(
       // The code before the fix is also built as a submission will be.
       let isMixed = false;
       for (const path of poms.filter((one) => base.tree.has(one) && !base.tree.isLink(one))) {
-        const [theirs, ours] = [await base.tree.text(path), await tree.text(path)];
+        const theirs = await base.tree.text(path);
+        const ours = await tree.text(path);
         isMixed ||= pom.restore(theirs, ours) !== ours;
         await writeFile(join(base.checkout, path), pom.restore(theirs, ours));
       }

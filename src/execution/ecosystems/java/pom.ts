@@ -51,10 +51,13 @@ export const pom: ConfigSection = {
   file: POM,
   restore(submitted, trusted) {
     if (trusted === "") return submitted;
-    const [theirs, ours] = [withoutComments(submitted), withoutComments(trusted)];
-    const [wanted, known] = [dependenciesOf(theirs), dependenciesOf(ours)];
+    const theirs = withoutComments(submitted);
+    const ours = withoutComments(trusted);
+    const wanted = dependenciesOf(theirs);
+    const known = dependenciesOf(ours);
     // The modules have the real fix's number. Under another, Maven would take a published release in a sibling's place.
-    const [given, own] = [coordinatesOf(theirs), coordinatesOf(ours)];
+    const given = coordinatesOf(theirs);
+    const own = coordinatesOf(ours);
     const isSibling = (xml: string) =>
       [own.group, `\${project.groupId}`].some((group) => nameOf(xml).startsWith(`${group}:`));
     const text = ours

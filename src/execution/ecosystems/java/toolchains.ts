@@ -40,7 +40,9 @@ export const jdkSource: ToolchainSource = {
 function toolSource(title: string, name: string, jar: RegExp, line: (version: string) => string): ToolchainSource {
   const folder = title.toLowerCase();
   return {
-    ...{ title, condaPackage: folder, program: `bin/${name}` },
+    title,
+    condaPackage: folder,
+    program: `bin/${name}`,
     candidates: () => programsIn(sdkman(folder), name),
     async probe(candidate) {
       const home = dirname(dirname(realpathSync(candidate)));

@@ -47,7 +47,8 @@ export async function harvest({ checkout, target, tree }: InstallSite, releases:
       }),
     ),
   );
-  const [packages, ownReleases] = [new Set<string>(), new Set<string>()];
+  const packages = new Set<string>();
+  const ownReleases = new Set<string>();
   for (const copy of folders.flatMap(installedPackages)) {
     if (!isReal(copy.folder)) continue;
     const original = own.find(({ name }) => name === copy.name);

@@ -189,7 +189,9 @@ export class NodeInstall {
         pnpm_config_registry: process.env.pnpm_config_registry ?? process.env.npm_config_registry,
       }),
       // A browser would land in the install's home, which no workspace sees.
-      ...{ PUPPETEER_SKIP_DOWNLOAD: "1", PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD: "1", CYPRESS_INSTALL_BINARY: "0" },
+      PUPPETEER_SKIP_DOWNLOAD: "1",
+      PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD: "1",
+      CYPRESS_INSTALL_BINARY: "0",
       YARN_NODE_LINKER: "node-modules",
       YARN_IGNORE_PATH: "1",
       COREPACK_ENABLE_STRICT: "0",

@@ -39,7 +39,8 @@ export function installedPackages(modules: string): InstalledPackage[] {
       return entriesOf(folder).flatMap((one) => installedPackages(join(one, "node_modules")));
     const file = join(folder, "package.json");
     const manifest = existsSync(file) ? readJson(readFileSync(file, "utf8")) : {};
-    const [name, version] = [textAt(manifest, "name"), textAt(manifest, "version")];
+    const name = textAt(manifest, "name");
+    const version = textAt(manifest, "version");
     const nested = installedPackages(join(folder, "node_modules"));
     return name && version && basename(dirname(folder)) !== ".bin" ? [{ name, version, folder }, ...nested] : nested;
   });

@@ -44,7 +44,8 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
     async plans({ tree, base, folders, date, settings }) {
       const manifest = await readManifest(tree);
       const manager = await detectManager(tree, manifest, settings.installer);
-      const [dependencies, members] = [declaredDependencies(manifest), await membersOf(tree)];
+      const dependencies = declaredDependencies(manifest);
+      const members = await membersOf(tree);
       const inputs = hashData([
         dependencies,
         INSTALL_FIELDS.map((field) => manifest[field]),

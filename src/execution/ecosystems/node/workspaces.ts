@@ -42,7 +42,8 @@ async function readMembers(tree: Tree): Promise<Member[]> {
       !isOut(folderOf(path)),
   );
   return (await tree.texts(paths)).map(readJson).map((manifest, at) => ({
-    ...{ folder: folderOf(paths[at] as string), manifest },
+    folder: folderOf(paths[at] as string),
+    manifest,
     name: textAt(manifest, "name"),
   }));
 }
@@ -58,7 +59,8 @@ function readYaml(text: string): unknown {
 /** The members in `folders` and those that they or the root depend on, each after its own dependencies. */
 export async function neededMembers(tree: Tree, folders: string[]): Promise<Member[]> {
   const members = await membersOf(tree);
-  const [seen, ordered] = [new Set<Member>(), [] as Member[]];
+  const seen = new Set<Member>();
+  const ordered = [] as Member[];
   const visit = (manifest: ConfigTable) => {
     const names = { ...tableAt(manifest, "peerDependencies"), ...declaredDependencies(manifest) };
     for (const member of members) if (member.name && member.name in names) add(member);

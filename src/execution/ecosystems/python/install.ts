@@ -58,14 +58,16 @@ export class PythonInstall {
 
   async resolve(plan: PythonPlan): Promise<Resolution> {
     const { tree } = this.site;
-    const [project, siblings] = [await readProject(tree), await siblingsOf(tree)];
+    const project = await readProject(tree);
+    const siblings = await siblingsOf(tree);
     const declared = await this.installBackend(project, plan, []);
     const name = normalName(declared.name ?? project.name ?? "");
     siblings.delete(name);
     const asked = [...plan.requirements, ...declaredRequirements(declared.requires, plan, name)];
     const developed = new Map<string, PythonProject>();
     const develop = (line: string) => {
-      const [wanted, extras] = [requiredName(line), requiredExtras(line)];
+      const wanted = requiredName(line);
+      const extras = requiredExtras(line);
       const sibling = siblings.get(wanted);
       if (!sibling) return;
       developed.set(wanted, sibling);
@@ -141,8 +143,10 @@ export class PythonInstall {
   }
 
   private async inspect(project: PythonProject): Promise<z.infer<typeof Inspection>> {
-    const [{ checkout, installer, tree }, { backend }] = [this.site, project];
-    const [cwd, answer] = [join(checkout, pathTo(tree, project)), join(checkout, ".repotrial-inspection.json")];
+    const { checkout, installer, tree } = this.site;
+    const { backend } = project;
+    const cwd = join(checkout, pathTo(tree, project));
+    const answer = join(checkout, ".repotrial-inspection.json");
     const options = JSON.stringify({ backend, buildFolder: this.folder("build"), answer });
     const argv = [this.python.program, "-B", "-S", assetPath("python/repotrial_backend.py"), "inspect", options];
     if (!backend || (await installer.attempt(argv, { cwd, env: backendVariables(backend) })) === undefined)

@@ -20,7 +20,8 @@ export async function readProject(tree: Tree): Promise<PythonProject> {
     tree.text("setup.cfg"),
     tree.text("setup.py"),
   ]);
-  const [pyproject, setupCfg] = [readToml(pyprojectText), readIni(setupCfgText)];
+  const pyproject = readToml(pyprojectText);
+  const setupCfg = readIni(setupCfgText);
   const argument = (name: string) => new RegExp(`\\b${name}\\s*=\\s*["']([^"']+)["']`).exec(setupPy)?.[1];
   const poetryPython = textAt(pyproject, "tool", "poetry", "dependencies", "python");
   const declared = textAt(pyproject, "build-system", "build-backend");

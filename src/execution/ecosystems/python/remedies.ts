@@ -5,9 +5,19 @@ import { normalName, requiredName } from "./requirement.ts";
 
 /** The distributions of modules that tests often use unasked, or whose names differ from theirs. */
 const DISTRIBUTIONS: Record<string, string> = {
-  ...{ attr: "attrs", bs4: "beautifulsoup4", cv2: "opencv-python-headless", dateutil: "python-dateutil" },
-  ...{ dotenv: "python-dotenv", jwt: "pyjwt", OpenSSL: "pyopenssl", PIL: "pillow", pkg_resources: "setuptools<81" },
-  ...{ sklearn: "scikit-learn", yaml: "pyyaml", psycopg2: "psycopg2-binary", distutils: "setuptools" },
+  attr: "attrs",
+  bs4: "beautifulsoup4",
+  cv2: "opencv-python-headless",
+  dateutil: "python-dateutil",
+  dotenv: "python-dotenv",
+  jwt: "pyjwt",
+  OpenSSL: "pyopenssl",
+  PIL: "pillow",
+  pkg_resources: "setuptools<81",
+  sklearn: "scikit-learn",
+  yaml: "pyyaml",
+  psycopg2: "psycopg2-binary",
+  distutils: "setuptools",
   ...Object.fromEntries(
     "ddt freezegun hypothesis mock nose parameterized pytz responses setuptools six typing_extensions"
       .split(" ")

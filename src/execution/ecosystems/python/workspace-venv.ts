@@ -25,7 +25,8 @@ export async function attachVenv(
   const project = await readProject(tree);
   const projects = [...(await Promise.all(siblings.map((path) => readProject(tree.within(path))))), project];
   const name = `.v${basename(box.inside("env"))}`;
-  const [host, venv] = [join(box.host("home"), name), join(box.inside("home"), name)];
+  const host = join(box.host("home"), name);
+  const venv = join(box.inside("home"), name);
   const shared = join(box.inside("env"), "site");
   const packages = join("lib", `python${python.line}`, "site-packages");
   await mkdir(join(host, packages), { recursive: true });
@@ -60,7 +61,9 @@ export async function attachVenv(
       return projects.flatMap((one) => copiesUnder(venvs, one));
     },
     prepare: projects.map(({ backend, name }, at) => [
-      ...[join(venv, "bin/python"), script, "develop"],
+      join(venv, "bin/python"),
+      script,
+      "develop",
       JSON.stringify({ backend, name, buildFolder, folder: siblings[at] ?? "." }),
     ]),
   };

@@ -27,9 +27,11 @@ export async function fitTests({ submitted, trusted, differing }: Fitting): Prom
     const other = otherPlaceOf(path);
     const place = submitted.has(path) ? path : submitted.has(other) && !trusted.has(other) ? other : undefined;
     if (!place) continue;
-    const [real, given] = [await trusted.exactText(path), await textOf(place)];
+    const real = await trusted.exactText(path);
+    const given = await textOf(place);
     const text = withDerives(place === path ? given : withTestsOf(given, real), real);
-    const [ours, theirs] = [parseRust(text), parseRust(real)];
+    const ours = parseRust(text);
+    const theirs = parseRust(real);
     const lackedIn = (own: Body, twin: Body) => lackedImports(text, own, real, twin, known);
     const lacked = lackedIn(ours, theirs);
     const modules = ours.items.flatMap(({ isTest, body, start, end }) =>
@@ -65,7 +67,8 @@ function withDerives(text: string, real: string): string {
   const own = derivesOf(text);
   const lacked = lackedBy(text, own);
   const edits = [...derivesOf(real)].flatMap(([type, { inTests }]): RustEdit[] => {
-    const [at, traits] = [own.get(type)?.item.headAt, lacked(type, inTests)];
+    const at = own.get(type)?.item.headAt;
+    const traits = lacked(type, inTests);
     return at === undefined || traits.length === 0
       ? []
       : [{ start: at, end: at, text: `#[cfg_attr(test, derive(${traits}))] ` }];

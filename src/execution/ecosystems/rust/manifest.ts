@@ -97,7 +97,8 @@ const OURS = ["dev-dependencies", "dev_dependencies", "test", "profile", "patch"
 export const testTables: ConfigSection = {
   file: MANIFEST,
   restore(submitted, trusted) {
-    const [theirs, ours] = [readToml(submitted), readToml(trusted)];
+    const theirs = readToml(submitted);
+    const ours = readToml(trusted);
     if (submitted === "" || trusted === "") return submitted;
     // Our parser may refuse a file that Cargo's accepts, and then nothing in it can be vouched for.
     if (Object.keys(theirs).length === 0) return trusted;

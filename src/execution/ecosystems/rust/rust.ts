@@ -77,7 +77,8 @@ export function rustEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
       const oldest = !first && least ? [lineOf(least)] : [];
       const lines = settings.rust ? [lineOf(settings.rust)] : new Set([first?.line ?? then, then, ...oldest]);
 
-      const [inputs, earlier] = [await inputsOf(tree), await inputsOf(base)];
+      const inputs = await inputsOf(tree);
+      const earlier = await inputsOf(base);
       const withBase = base.has(MANIFEST) && inputs !== earlier;
       // The commits of a month share one environment, unless one of them needs a crate of that very month.
       const dates = tree.has(LOCK) || !settings.dated ? [null] : [`${date.slice(0, 7)}-01T00:00:00Z`, date, null];
@@ -143,8 +144,11 @@ export function rustEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
       return {
         path: [dirname(rust.program), inside("bin")],
         variables: {
-          ...{ CARGO_HOME: inside("home"), CARGO_TARGET_DIR: inside("target") },
-          ...{ CARGO_PROFILE_DEV_DEBUG: "0", CARGO_PROFILE_TEST_DEBUG: "0", CARGO_INCREMENTAL: "0" },
+          CARGO_HOME: inside("home"),
+          CARGO_TARGET_DIR: inside("target"),
+          CARGO_PROFILE_DEV_DEBUG: "0",
+          CARGO_PROFILE_TEST_DEBUG: "0",
+          CARGO_INCREMENTAL: "0",
         },
         mounts: [...toolchainMounts(rust), join(rust.prefix, "libexec")],
         hidden: [],

@@ -44,13 +44,11 @@ export async function containerFor(root: string, plan: BoxPlan, command: Command
       isWritable: folder !== "tools" && !(folder === "repo" && command.isReadOnly),
     }));
   return {
-    ...{
-      image,
-      flags: command.hasNetwork ? withHostNetwork(flags) : flags,
-      workdir: inside("repo"),
-      script: join(inside("tools"), name),
-      memoryMb: plan.isUnlimited ? undefined : command.limits.memoryMb,
-    },
+    image,
+    flags: command.hasNetwork ? withHostNetwork(flags) : flags,
+    workdir: inside("repo"),
+    script: join(inside("tools"), name),
+    memoryMb: plan.isUnlimited ? undefined : command.limits.memoryMb,
     mounts: [...own, ...(await plan.mountsFor(command))],
   };
 }

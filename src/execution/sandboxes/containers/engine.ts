@@ -95,9 +95,20 @@ export class Engine {
     );
     const limits = memoryMb ? ["memory", "memory-swap"].map((flag) => `--${flag}=${Math.ceil(memoryMb)}m`) : [];
     await this.ask([
-      ...["create", `--name=${name}`, `--label=${OWNER}=${hostname()}:${process.pid}`, "--interactive", "--pull=never"],
-      ...[...limits, "--log-driver=none", "--security-opt=label=disable"],
-      ...[...flags, ...binds, `--workdir=${workdir}`, "--entrypoint=/bin/sh", image, script],
+      "create",
+      `--name=${name}`,
+      `--label=${OWNER}=${hostname()}:${process.pid}`,
+      "--interactive",
+      "--pull=never",
+      ...limits,
+      "--log-driver=none",
+      "--security-opt=label=disable",
+      ...flags,
+      ...binds,
+      `--workdir=${workdir}`,
+      "--entrypoint=/bin/sh",
+      image,
+      script,
     ]);
     return { name, [Symbol.asyncDispose]: () => this.remove([name]) };
   }

@@ -37,13 +37,11 @@ export class Images {
   async forTests({ name, workdir }: TaskImage, flags: string[], signal: AbortSignal | undefined): Promise<Box> {
     const image = await this.engine.provide(name, signal);
     return containerBox(this.engine, await createBoxFolders(this.options.folder), {
-      ...{
-        image,
-        flags: [OFFICIAL_PLATFORM, "--user=0:0", ...flags],
-        inherits: true,
-        keepsCheckout: true,
-        isUnlimited: true,
-      },
+      image,
+      flags: [OFFICIAL_PLATFORM, "--user=0:0", ...flags],
+      inherits: true,
+      keepsCheckout: true,
+      isUnlimited: true,
       // The image may keep files in its own /tmp.
       inside: (folder) => (folder === "repo" ? workdir : `/repotrial/${folder}`),
       mountsFor: async () => [],
@@ -91,7 +89,9 @@ export class Images {
         return paths.filter((path) => output.split("\n").includes(path) && !SYSTEM_FOLDER.test(path));
       });
     const box: Box = containerBox(engine, root, {
-      ...{ image, inside, flags: [OFFICIAL_PLATFORM, "--user=0:0", ...CONFINED] },
+      image,
+      inside,
+      flags: [OFFICIAL_PLATFORM, "--user=0:0", ...CONFINED],
       async mountsFor({ mounts = [], hidden = [], limits }) {
         const shown = mounts.length > 0 ? await lacking(mounts, limits) : [];
         return mountsOf(mountView(shown, [...options.hidden, ...hidden], []), root.path);

@@ -82,7 +82,8 @@ async function restore(checkout: string, judging: Judging, spared: Set<string>, 
       await rm(file, { force: true, recursive: true });
       if (start.has(path)) await git(["--literal-pathspecs", "checkout", "--quiet", START, "--", path], options);
     } else if (sections.length > 0 && (start.has(path) || existsSync(file))) {
-      const [text, ours] = [await readFile(file, "utf8").catch(() => ""), await start.exactText(path)];
+      const text = await readFile(file, "utf8").catch(() => "");
+      const ours = await start.exactText(path);
       const restored = sections.reduce((so, section) => section.restore(so, ours), text);
       if (restored === text) continue;
       await rm(file, { force: true, recursive: true });

@@ -68,7 +68,8 @@ export async function setUp(root: string, checkout: string, ecosystems: Ecosyste
   for (const { ecosystem, recipe, folder: target } of installed) {
     await checkOut(editor, manifests, join(work.path, "checkout"));
     await ecosystem.replay(recipe, lock, {
-      ...{ checkout: join(work.path, "checkout", folder), tree: (await editor.read(manifests)).within(folder) },
+      checkout: join(work.path, "checkout", folder),
+      tree: (await editor.read(manifests)).within(folder),
       target,
       repository: "image",
       // The image is the sandbox.
@@ -81,8 +82,16 @@ export async function setUp(root: string, checkout: string, ecosystems: Ecosyste
     });
   }
   const workspace = await Workspace.open({
-    ...{ editor, treeish: tree, before, installed, environment, mounts: [], signal: undefined },
-    ...{ sandbox: { isolation: "process", open: async () => box }, limits: LIMITS, setupSeconds: LIMITS.seconds },
+    editor,
+    treeish: tree,
+    before,
+    installed,
+    environment,
+    mounts: [],
+    signal: undefined,
+    sandbox: { isolation: "process", open: async () => box },
+    limits: LIMITS,
+    setupSeconds: LIMITS.seconds,
   });
   if (workspace.buildFailure && !environment?.build)
     throw new Fault("build-failed", workspace.buildFailure, { log: workspace.setupLog });

@@ -5,7 +5,8 @@ const SELECTED = asPython(/^.*-Dtest=(\S+)/);
 /** Maven names no test that passes, so each is run by itself, and the shell's trace is paired with the builds' ends. */
 export const maven: Parser = (log) => {
   const statuses: Statuses = new Map();
-  const [waiting, early] = [[] as string[], [] as string[]];
+  const waiting = [] as string[];
+  const early = [] as string[];
   for (const line of strippedLines(log)) {
     const id = SELECTED.exec(line)?.[1];
     if (id) waiting.push(id);
@@ -23,7 +24,8 @@ export const ant = byLine(/^\[junit\]\s+\[(?<mark>[A-Z]+)\]\s+(?<id>.*)$/, {
   ERR: "FAILED",
 });
 
-const [ENDED, STARTED] = [asPython(/^([^>].+)\s(PASSED|FAILED)$/), asPython(/^[^>]\S*\s+>\s+\S+$/)];
+const ENDED = asPython(/^([^>].+)\s(PASSED|FAILED)$/);
+const STARTED = asPython(/^[^>]\S*\s+>\s+\S+$/);
 
 /** Other output can come between a test's name and its status. */
 export const gradle: Parser = (log) => {

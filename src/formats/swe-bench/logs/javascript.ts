@@ -24,7 +24,8 @@ const INDENTED = asPython(/^(\s*)([✔✖]?)\s(.*)$/);
 export const karma: Parser = (log) => {
   const statuses: Statuses = new Map();
   const suites: string[] = [];
-  let [depth, hasStarted] = [-1, false];
+  let depth = -1;
+  let hasStarted = false;
   for (const line of log.split("\n")) {
     if (line.startsWith("SUMMARY:")) break;
     const isStart = line.includes("Starting browser");

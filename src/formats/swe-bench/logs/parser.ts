@@ -9,14 +9,16 @@ export type Parser = (log: string, instanceId: string) => Statuses;
 
 /** What Python takes for white space, which is not quite what JavaScript does. */
 const SPACES = "\\t-\\r\\x1c-\\x20\\x85\\xa0\\u1680\\u2000-\\u200a\\u2028\\u2029\\u202f\\u205f\\u3000";
-const [SPACE, WORD] = [new RegExp(`[${SPACES}]`), new RegExp(`[^${SPACES}]+`, "g")];
+const SPACE = new RegExp(`[${SPACES}]`);
+const WORD = new RegExp(`[^${SPACES}]+`, "g");
 
 export function wordsOf(line: string): string[] {
   return line.match(WORD) ?? [];
 }
 
 export function stripped(line: string): string {
-  let [start, end] = [0, line.length];
+  let start = 0;
+  let end = line.length;
   while (start < end && SPACE.test(line[start] as string)) start++;
   while (end > start && SPACE.test(line[end - 1] as string)) end--;
   return line.slice(start, end);

@@ -1,7 +1,8 @@
 import { type Parser, type Statuses, wordsOf } from "./parser.ts";
 
 const STATUS = "(FAILED|PASSED|SKIPPED|ERROR|XFAIL)";
-const [STARTS, ENDS] = [new RegExp(`^${STATUS}`), new RegExp(`${STATUS}$`)];
+const STARTS = new RegExp(`^${STATUS}`);
+const ENDS = new RegExp(`${STATUS}$`);
 
 /** `SKIPPED [3] file:line` counts tests and names none. `PASSED [100%]` stays, since two instances list it as a test. */
 const isCount = (status: string, id: string) => status === "SKIPPED" && /^\[\p{Nd}+\]$/u.test(id);
@@ -22,7 +23,8 @@ export const pytest = summary();
 
 /** A parameter that is a path keeps only its last part, and what follows the parameter is lost. */
 export const pytestOptions = summary((id) => {
-  const [open, close] = [id.indexOf("["), id.lastIndexOf("]")];
+  const open = id.indexOf("[");
+  const close = id.lastIndexOf("]");
   if (open < 0 || close < open) return id;
   const option = id.slice(open + 1, close);
   const isPath = /^\/(?!\/)/.test(option) && !option.includes("*");

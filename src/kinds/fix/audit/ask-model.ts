@@ -65,7 +65,8 @@ export const repair: BriefRepair<FixKey> = {
 
   async rewrite(task, flags, writer, tools) {
     const model = await tools.model(writer.model);
-    const [parts, demands] = [await partsOf(task, tools), await demandsOf(task, tools)];
+    const parts = await partsOf(task, tools);
+    const demands = await demandsOf(task, tools);
     const { names } = splitBrief(task.brief.prompt);
     const unfairBefore = untold(demands, task.brief.prompt);
     let problems = flags.map(({ evidence }) => evidence);

@@ -14,7 +14,8 @@ const NO_SOLUTION =
   /^(export\s+|pub\S*\s+|public\s+|default\s+|async\s+|static\s+)*(def|class|function|func|fn|interface|type|import|from|use)\b[^=]*($|\(|=\s*[({]?$)|^[@"'`*#]|^[fr]["']|^\/[/*]/;
 const LONGEST_LINE = 60;
 /** A part of a line must be longer than a whole one to be no accident. */
-const [WHOLE, PART] = [4, 8];
+const WHOLE = 4;
+const PART = 8;
 
 /** Evidence that a brief holds code which only the real fix has. Without the commit, only the patch tells what is old. */
 export async function quotedLines(

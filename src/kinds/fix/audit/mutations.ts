@@ -65,7 +65,10 @@ export async function mutantsOf(file: ChangedFile, edits: Edit[], isOld: (code: 
       pending.push(...liveChildren(node).filter(isTouched).reverse());
     }
     return found.map(({ node, rank, text, change }) => ({
-      ...{ path, rank, change, line: node.startPosition.row + 1 },
+      path,
+      rank,
+      change,
+      line: node.startPosition.row + 1,
       text: after.text.slice(0, node.startIndex) + text + after.text.slice(node.endIndex),
     }));
   };
@@ -80,7 +83,9 @@ function shown({ text }: Node): string {
 function mutationsOf(node: Node, words: Words, isNew: (node: Node) => boolean): Mutation[] {
   const { type } = node;
   const swapped = (one: Node, rank: number, text: string): Mutation => ({
-    ...{ node: one, rank, text },
+    node: one,
+    rank,
+    text,
     change: `with \`${text}\` in place of ${shown(one)}`,
   });
 

@@ -28,7 +28,8 @@ export function partsOf(files: ChangedFile[]): FixPart[] {
   const edits = files.flatMap((file) =>
     file.edits.map((edit) => {
       const { removed, added } = tokensIn(file, edit);
-      const [old, now] = [deeds(removed), deeds(added)];
+      const old = deeds(removed);
+      const now = deeds(added);
       return { file, edit, lost: without(old, now), gained: without(now, old), isNaming: onlyNames(removed, added) };
     }),
   );

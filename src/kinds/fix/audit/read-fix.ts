@@ -49,7 +49,8 @@ export async function changedFiles(
       const text = await fileText(options, tree, name);
       return { text, tokens: (grammar && (await withGrammar(grammar, text, tokensOf))) || [] };
     };
-    const [before, after] = [await side(from, oldPath), await side(to, path)];
+    const before = await side(from, oldPath);
+    const after = await side(to, path);
     files.push({ path, grammar, isNew: status === "added", edits: editsIn(hunks), before, after });
   }
   return files;

@@ -29,7 +29,8 @@ export const unfair: AuditCheck<FixKey, FixSubmission> = {
 
 /** A line of evidence for each demand that the brief does not make. */
 export function untold(demands: Demand[], brief: string): string[] {
-  const [told, names] = [plainWords(brief), new Set(brief.match(/[\w$]+/g))];
+  const told = plainWords(brief);
+  const names = new Set(brief.match(/[\w$]+/g));
   const isTold = ({ sort, text }: Demand) =>
     sort === "name" ? names.has(text) : told.includes(plainWords(sort === "file" ? stemOf(text) : text));
   return demands.flatMap((one) =>
@@ -113,7 +114,8 @@ function sharedTexts(ofFix: string[], ofTests: string[]): string[] {
         for (let from = 0; from + length <= words.length; from++) {
           const [first, last] = [words[from], words[from + length - 1]] as [RegExpExecArray, RegExpExecArray];
           const text = piece.slice(first.index, last.index + last[0].length);
-          const [run, isWhole] = [plainWords(text), length === words.length];
+          const run = plainWords(text);
+          const isWhole = length === words.length;
           const isEnough = (other: string) =>
             length >= 3 ||
             (length === 2 && (isWhole || other === run)) ||

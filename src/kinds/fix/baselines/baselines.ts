@@ -19,7 +19,8 @@ import { fitting, showFile } from "./sources.ts";
 
 /** Raised when retrieval or a baseline's use of it changes. */
 const VERSION = "2";
-const [USUAL_TOKENS, PAPER_TOKENS] = [[27_000], [13_000, 27_000, 50_000]];
+const USUAL_TOKENS = [27_000];
+const PAPER_TOKENS = [13_000, 27_000, 50_000];
 const MOST_RETRIEVED = 20;
 /** Tests rank among the source, and are then left out. */
 const SEARCH_DEPTH = 200;
@@ -50,13 +51,18 @@ function baseline(
     return { ending, reply: repaired, shown: shown.map(({ path }) => path) };
   }
   return {
-    ...{ name, kind: "fix", needs: "files", models: { accepts: () => true }, ...more },
+    name,
+    kind: "fix",
+    needs: "files",
+    models: { accepts: () => true },
+    ...more,
     typicalTokens: () => likelyCalls(1, 100_000, 1000),
     specify: async ({ method, model }) => ({
       version: VERSION,
       model: pinned(model as ModelSpec, method, { temperature: 0 }),
       options: {
-        ...{ prompt: promptOf(method, "fix/patch"), paper: method.paper },
+        prompt: promptOf(method, "fix/patch"),
+        paper: method.paper,
         ...(more.chunking && !method.paper && specifyRetrieval(method)),
       },
     }),

@@ -5,7 +5,8 @@ import { dialectOf } from "../../../repository/code/languages/languages.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 
 /** The paper takes Lucene's English analysis with Pyserini's parameters. */
-const [K1, B] = [0.9, 0.4];
+const K1 = 0.9;
+const B = 0.4;
 const STOP_WORDS = new Set(
   "a an and are as at be but by for if in into is it no not of on or such that the their then there these they this to was will with".split(
     " ",

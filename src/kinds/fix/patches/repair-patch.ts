@@ -132,7 +132,8 @@ function pathIn({ header }: FilePatch, mark: "---" | "+++"): string | undefined 
 }
 
 function addPrefixes(file: FilePatch, tree: Tree, repairs: Set<string>): void {
-  const [given, to] = [pathIn(file, "---"), pathIn(file, "+++")];
+  const given = pathIn(file, "---");
+  const to = pathIn(file, "+++");
   // `diff -u file.orig file` names a copy that only its author has.
   const from = given && to && !tree.has(given) && tree.has(to) && !to.startsWith("b/") ? to : given;
   const isBare =
@@ -153,7 +154,8 @@ function addPrefixes(file: FilePatch, tree: Tree, repairs: Set<string>): void {
 /** Gives the patch the line ends of its file, where the file has one kind throughout and the patch the other. */
 async function matchLineEnds(file: FilePatch, tree: Tree, repairs: Set<string>): Promise<void> {
   const content = (await tree.bytes(pathIn(file, "---")?.replace(/^[^/]*\//, "") ?? ""))?.toString("latin1") ?? "";
-  const [hasCrlf, hasLf] = [content.includes("\r\n"), /(?<!\r)\n/.test(content)];
+  const hasCrlf = content.includes("\r\n");
+  const hasLf = /(?<!\r)\n/.test(content);
   const isEnded = (lines: string[], index: number) =>
     !lines[index]?.startsWith("\\") && !lines[index + 1]?.startsWith("\\");
   const old = file.hunks.flatMap(({ lines }) =>

@@ -26,7 +26,8 @@ export async function makeTask(
   tools: Tools,
   tested = { repository: tools.repository, tree: candidate.change },
 ): Promise<Proved<ProvedKey>> {
-  const [{ blobs }, { repository }] = [tools, tested];
+  const { blobs } = tools;
+  const { repository } = tested;
   const { id, change, base, date, subject } = candidate;
   const samples = await readSamples(await repository.tree(tested.tree), candidate.paths, candidate.settings.tests);
   const describe = (found: Inspection) => briefOf({ ...candidate, paths: found.source }, found);
@@ -63,7 +64,8 @@ export async function makeTask(
       : []),
     `guards:${suite.every((file) => covered.has(file)) ? "suite" : "touched"}`,
   ];
-  const [patch, testPatch] = [await blobs.put(patches.patch), await blobs.put(patches.testPatch)];
+  const patch = await blobs.put(patches.patch);
+  const testPatch = await blobs.put(patches.testPatch);
   const hints = (candidate.issues ?? []).flatMap(({ comments }) => comments).join("\n");
   const files = existingFiles(`${patches.patch}`);
   const key = { patch, testPatch, files, edits: editsOf(patches), subject, testFiles, ...(hints && { hints }) };

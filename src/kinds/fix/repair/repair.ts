@@ -54,7 +54,9 @@ export const repairStep: Step<z.infer<typeof Input>, FallbackInput | null> = {
     );
     const { tests, environment: install } = candidate.settings;
     const { value } = await runErrand({
-      ...{ workspace, model: await tools.model(model), code: () => indexes.open(editor.options, candidate.base) },
+      workspace,
+      model: await tools.model(model),
+      code: () => indexes.open(editor.options, candidate.base),
       prompt: fill(prompt, {
         date: candidate.date.slice(0, 10),
         failure: quoted("failure", clipped(first)),

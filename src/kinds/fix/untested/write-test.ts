@@ -43,7 +43,9 @@ export async function withWrittenTest(
   const edits = await watchEdits(editor, change, workspace.box.host("repo"));
   const proof = { ...settings.proof, repeats: Math.max(LEAST_REPEATS, settings.proof.repeats) };
   const { value, events } = await runErrand({
-    ...{ workspace, model: await tools.model(writer.model), code: () => indexes.open(editor.options, change) },
+    workspace,
+    model: await tools.model(writer.model),
+    code: () => indexes.open(editor.options, change),
     prompt: fill(writer.prompt, {
       brief: quoted("brief", brief.text),
       diff: quoted("diff", clipped(`${await editor.diff(base, change)}`)),

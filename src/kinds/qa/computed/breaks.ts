@@ -2,7 +2,8 @@ import type { Callers } from "../../../repository/code/graph/callers.ts";
 import type { Element } from "../../../repository/code/graph/element.ts";
 import { type Exact, mention, NESTED, SCOPE } from "./exact.ts";
 
-const [FEWEST, MOST] = [2, 12];
+const FEWEST = 2;
+const MOST = 12;
 
 /** What a new parameter would break: among a function's callers, and among theirs if it is passed down to it. */
 export async function* breaks(callers: Callers, subjects: Element[]): AsyncGenerator<Exact> {
@@ -10,7 +11,10 @@ export async function* breaks(callers: Callers, subjects: Element[]): AsyncGener
     const direct = await callers.of(subject);
     if (!direct || direct.calling.length === 0 || direct.calling.length > MOST) continue;
     const exactOf = (uses: (typeof direct)[], depth: number, asked: string): Exact => ({
-      ...{ sort: "breaks", given: [subject], words: [subject.name], depth },
+      sort: "breaks",
+      given: [subject],
+      words: [subject.name],
+      depth,
       question: `${mention(subject)} is to get a new required parameter. ${asked} ${SCOPE} ${NESTED}`,
       wanted: [...new Set(uses.flatMap(({ calling }) => calling))].filter((one) => one !== subject),
       spared: uses.flatMap(({ related }) => related),

@@ -44,8 +44,11 @@ export async function computedQuestions(source: Source, index: CodeIndex, limit:
 
   const { graph } = index;
   let sorts: (AsyncIterable<Exact> | Exact[])[] = [
-    ...[breaks(new Callers(index), subjects), paths(graph, subjects), reliesOn(index, subjects)],
-    ...[implementations(index, subjects), history(source, index, limit)],
+    breaks(new Callers(index), subjects),
+    paths(graph, subjects),
+    reliesOn(index, subjects),
+    implementations(index, subjects),
+    history(source, index, limit),
   ];
   for (const isWanted of [(exact: Exact) => isAcross(exact) && isFresh(exact), isAcross, () => true]) {
     const left = sorts.map((): Exact[] => []);

@@ -67,7 +67,8 @@ export async function isOneGrep(index: CodeIndex, { wanted, given, words }: Exac
   for (const word of words) {
     const terms = termsOf(word);
     const pattern = new RegExp(`(?<![\\w$])${word.replace(/\W/g, "\\$&")}(?![\\w$])(\\s*[(<])?`);
-    const [named, called] = [new Set<Element>(), new Set<Element>()];
+    const named = new Set<Element>();
+    const called = new Set<Element>();
     for (const file of index.files.values()) {
       if (file.role !== "source" || !file.language || !terms.every((term) => file.record.has(term))) continue;
       for (const [at, line] of (await index.lines(file)).entries()) {
@@ -107,11 +108,18 @@ export function keyOfExact({ graph }: CodeIndex, exact: Exact, repository: strin
   };
   const { sort, question, depth } = exact;
   const spared = [...new Set(exact.spared)].filter((one) => !exact.wanted.includes(one));
-  const [wanted, given] = [exact.wanted.map(itemOf), [...exact.given, ...spared].map(itemOf)];
+  const wanted = exact.wanted.map(itemOf);
+  const given = [...exact.given, ...spared].map(itemOf);
   const [category, intent] = SORTS[sort];
   const functions = [...exact.given, ...exact.wanted].map(nameOf);
   return {
-    ...{ question, answer: listText(wanted), source: "computed", repository, category, intent, facts: [] },
+    question,
+    answer: listText(wanted),
+    source: "computed",
+    repository,
+    category,
+    intent,
+    facts: [],
     exact: { sort, wanted, given },
     needs: { files: filesOf(exact), functions, depth },
   };

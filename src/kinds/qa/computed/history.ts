@@ -17,12 +17,14 @@ import { type Exact, NESTED, SCOPE } from "./exact.ts";
 import { type TouchedDefinitions, touchedStep } from "./touched-step.ts";
 
 const MOST_FILES = 5;
-const [FEWEST, MOST] = [2, 6];
+const FEWEST = 2;
+const MOST = 6;
 const CHANGES_PER_TASK = 6;
 const FEWEST_WORDS = 6;
 const LONGEST_DESCRIPTION = 700;
 /** The share of a change's lines that must be in functions, and of each function's that must still be there. */
-const [LEAST_INSIDE, LEAST_LEFT] = [0.7, 0.7];
+const LEAST_INSIDE = 0.7;
+const LEAST_LEFT = 0.7;
 
 /** Such a change has no behaviour to find. */
 const CHORE =
@@ -60,7 +62,9 @@ async function exactOf(index: CodeIndex, change: Change, touched: TouchedDefinit
   const lines = (list: TouchedDefinitions) => sum(list.map(({ added }) => added.length));
   const inside = touched.filter(({ name }) => name !== null);
   if (lines(inside) < LEAST_INSIDE * lines(touched)) return undefined;
-  const [wanted, spared, bodies] = [[] as Element[], [] as Element[], [] as string[]];
+  const wanted = [] as Element[];
+  const spared = [] as Element[];
+  const bodies = [] as string[];
   for (const { path, name, added } of inside) {
     const file = index.files.get(path);
     const element = file && elementsOf(file).findLast((one) => one.unit === one && one.fullName === name);

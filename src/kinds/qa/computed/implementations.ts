@@ -3,7 +3,8 @@ import type { Graph } from "../../../repository/code/graph/graph.ts";
 import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
 import { type Exact, mention, SCOPE } from "./exact.ts";
 
-const [FEWEST, MOST] = [2, 15];
+const FEWEST = 2;
+const MOST = 15;
 
 /** All the types that build on one, or in a language such as Go, all that have its methods. */
 export async function* implementations({ graph, files }: CodeIndex, subjects: Element[]): AsyncGenerator<Exact> {

@@ -3,7 +3,8 @@ import { type Element, isOwn } from "../../../repository/code/graph/element.ts";
 import type { Graph } from "../../../repository/code/graph/graph.ts";
 import { CONSTRUCTS, type Exact, mention, NESTED } from "./exact.ts";
 
-const [FEWEST_CALLS, MOST_CALLS] = [3, 5];
+const FEWEST_CALLS = 3;
+const MOST_CALLS = 5;
 const MOST_REACHED = 3000;
 const PER_ENTRY = 4;
 const SHORTEST_TARGET = 4;
@@ -15,7 +16,8 @@ export async function* paths(graph: Graph, subjects: Element[]): AsyncGenerator<
   const stepsFrom = (unit: Element) => memo(steps, unit, () => calleesOf(graph, unit));
   const ways: Element[][][] = [];
   const exactOf = (way: Element[]): Exact => {
-    const [entry, target] = [way[0] as Element, way.at(-1) as Element];
+    const entry = way[0] as Element;
+    const target = way.at(-1) as Element;
     const question = `How does a call of ${mention(entry)} reach ${mention(target)}? Name the functions between the two on the shortest chain of direct calls. ${CONSTRUCTS} ${NESTED}`;
     const words = [entry.name, target.name];
     return { sort: "path", question, wanted: way.slice(1, -1), given: [entry, target], words, depth: way.length - 1 };
@@ -50,7 +52,8 @@ function calleesOf(graph: Graph, unit: Element): Map<Element, boolean> {
 }
 
 function onlyWays(entry: Element, stepsFrom: (unit: Element) => Map<Element, boolean>): Element[][] {
-  const [reached, found] = [new Set([entry]), [] as Element[][]];
+  const reached = new Set([entry]);
+  const found = [] as Element[][];
   // Undefined for a function that is reached in several ways, or in a doubtful one.
   let front = new Map<Element, Element[] | undefined>([[entry, [entry]]]);
   for (let calls = 1; calls <= MOST_CALLS && reached.size < MOST_REACHED; calls++) {

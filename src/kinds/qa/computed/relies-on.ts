@@ -2,7 +2,8 @@ import { Element, isOwn } from "../../../repository/code/graph/element.ts";
 import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
 import { CONSTRUCTS, type Exact, mention, NESTED } from "./exact.ts";
 
-const [FEWEST, MOST] = [3, 10];
+const FEWEST = 3;
+const MOST = 10;
 const MOST_NAMESAKES = 3;
 
 /** What a function relies on, two calls deep, where no call on the way is doubtful. */

@@ -46,7 +46,9 @@ const meanOf = (name: string, whole: string): Metric => ({ ...share(name, [name]
 export const SCORE: Metric = { ...meanOf("score", "questions"), isMain: true };
 export const TOTAL = meanOf("total", "judged");
 export const METRICS: Metric[] = [
-  ...[SCORE, TOTAL, meanOf("citations", "citing")],
+  SCORE,
+  TOTAL,
+  meanOf("citations", "citing"),
   ...[meanOf("facts", "withFacts"), ...DIMENSIONS.map((name) => meanOf(name, "judged"))].map((one) => ({
     ...one,
     isDetail: true,
@@ -109,7 +111,8 @@ async function grade(task: Task<QaKey>, submission: Answer, tools: Tools, judge?
   const total = dimensions && sum(Object.values(dimensions)) / (HIGHEST * DIMENSIONS.length);
   const score = (paper ? total : undefined) ?? listed?.score ?? stated ?? total ?? Number(isReference);
   const counts: Counts = {
-    ...{ questions: 1, score },
+    questions: 1,
+    score,
     ...(stated !== undefined && { withFacts: 1, facts: stated }),
     ...(dimensions && {
       judged: 1,
@@ -137,7 +140,12 @@ async function grade(task: Task<QaKey>, submission: Answer, tools: Tools, judge?
     ...(!cited && { isUnchecked: true }),
   };
   return {
-    ...{ grader: judge?.grader ?? "overlap", score, counts, checks, details, log: null },
+    grader: judge?.grader ?? "overlap",
+    score,
+    counts,
+    checks,
+    details,
+    log: null,
     reason: isError
       ? "error-message"
       : !answer

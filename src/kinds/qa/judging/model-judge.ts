@@ -9,7 +9,8 @@ import { numbered } from "../numbered.ts";
 
 /** In the order of SWE-QA's score files. */
 export const DIMENSIONS = ["correctness", "completeness", "clarity", "relevance", "reasoning"] as const;
-export const [LOWEST, HIGHEST] = [1, 20];
+export const LOWEST = 1;
+export const HIGHEST = 20;
 
 /** To refuse a 0 would take the worst answers out of the mean, so it is read as the lowest. */
 const points = z.number().int().min(0).max(HIGHEST);

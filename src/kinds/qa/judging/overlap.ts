@@ -48,7 +48,8 @@ export function overlap({ wanted, given }: NonNullable<QaKey["exact"]>, answer: 
 /** 2 for its own name, 1 for another way to mean it, and 0 if the claim does not single it out. */
 function fitOf({ path, name: written, lines }: ListedItem, item: KeyItem): number {
   const own = nameParts(item.name);
-  const [last, holder] = [own.at(-1) as string, own.at(-2)];
+  const last = own.at(-1) as string;
+  const holder = own.at(-2);
   const isMaking =
     holder !== undefined &&
     item.aliases[0] === holder &&

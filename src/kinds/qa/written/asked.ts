@@ -65,7 +65,8 @@ export interface Taxon extends Intent {
 /** The taxonomy, with the questions of these issues sorted into it and new intents for those that fit none. */
 export async function sortQuestions(source: Source, model: ModelSpec, tickets: Ticket[]): Promise<Taxon[]> {
   const inputs = tickets.map(({ title, body }) => ({
-    ...{ model, prompts: promptsOf(source.method, "qa", ["extract"]) },
+    model,
+    prompts: promptsOf(source.method, "qa", ["extract"]),
     issue: `${title}\n\n${body}`.slice(0, LONGEST_ISSUE).toWellFormed(),
   }));
   const results = await source.work(extractStep, inputs, "Finding the questions in issues");

@@ -25,7 +25,9 @@ export const CALLS_TO_WRITE = 7;
 
 const ROOM = 48_000;
 const CENTRE_LINES = 200;
-const [SUBGRAPH, SIMILAR, TIED] = [8, 8, 6];
+const SUBGRAPH = 8;
+const SIMILAR = 8;
+const TIED = 6;
 /** A model that states this share of the facts without the repository does not need it. */
 const KNOWN_ANYWAY = 0.5;
 
@@ -124,7 +126,9 @@ async function instantiate(
   ];
   const patterns = templates.map((template) => template.replaceAll(SUBJECT, () => `\`${centre.fullName}\``));
   const values = {
-    ...{ repository, intent: asks, category: category.replace(/^./, (letter) => letter.toUpperCase()) },
+    repository,
+    intent: asks,
+    category: category.replace(/^./, (letter) => letter.toUpperCase()),
     templates: quoted("templates", numbered(patterns)),
     sources: textOf(await showPassages(index, subgraph, room / 2)),
   };

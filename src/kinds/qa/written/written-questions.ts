@@ -70,7 +70,9 @@ export async function writtenQuestions(
     for (let more = quotas.flatMap(nextTry); more.length > 0; more = quotas.flatMap(nextTry)) round.push(...more);
     const inputs = round.map(({ intent: { category, asks, templates }, centre }) =>
       inputOf(source, model, {
-        ...{ centre: { path: centre.file.path, scope: centre.scope }, category, asks },
+        centre: { path: centre.file.path, scope: centre.scope },
+        category,
+        asks,
         templates: shuffled(templates, [seed, nameOf(centre)]).slice(0, TEMPLATES_SHOWN),
       }),
     );

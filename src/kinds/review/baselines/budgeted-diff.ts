@@ -72,7 +72,8 @@ function widened(hunks: Hunk[], text: string): Hunk[] {
   let shownTo = 0;
   return hunks.map((hunk, index) => {
     if (text === "" || hunk.newCount === 0) return hunk;
-    const [start, end] = [hunk.newStart - 1, hunk.newStart - 1 + hunk.newCount];
+    const start = hunk.newStart - 1;
+    const end = hunk.newStart - 1 + hunk.newCount;
     const reach = Math.max(shownTo, start - CONTEXT.toDefinition);
     const definition = lines.slice(reach, start).findLastIndex((line) => DEFINITION.test(line));
     const from = Math.min(Math.max(shownTo, start - CONTEXT.before), definition < 0 ? start : reach + definition);

@@ -6,12 +6,14 @@ const ORDERS = [1, 2, 3, 4];
 /** Sentence BLEU-4 over lower-cased words, from 0 to 1. Orders above the first have one added to both counts (Lin and Och). */
 export function bleu(candidate: string, reference: string): number {
   const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}_]+/gu) ?? [];
-  const [own, known] = [wordsOf(candidate), wordsOf(reference)];
+  const own = wordsOf(candidate);
+  const known = wordsOf(reference);
   if (own.length === 0) return 0;
   const logs = ORDERS.map((order) => {
     const gramsOf = (words: string[]) =>
       words.slice(order - 1).map((_, start) => words.slice(start, start + order).join(" "));
-    const [grams, allowed] = [gramsOf(own), groupBy(gramsOf(known), String)];
+    const grams = gramsOf(own);
+    const allowed = groupBy(gramsOf(known), String);
     const shared = sum(
       [...groupBy(grams, String)].map(([gram, { length }]) => Math.min(length, allowed.get(gram)?.length ?? 0)),
     );

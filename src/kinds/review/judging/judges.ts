@@ -24,7 +24,8 @@ const Options = z.object({ paper: z.boolean().default(false), prompts: Prompts }
 const Extras = z.object({ measures: z.array(z.string()).default([]), prompts: Prompts });
 
 function optionsOf(judge: Judge | undefined) {
-  const [options, extras] = [Options.parse(judge?.options ?? {}), Extras.parse(judge?.extras ?? {})];
+  const options = Options.parse(judge?.options ?? {});
+  const extras = Extras.parse(judge?.extras ?? {});
   return { ...options, ...extras, prompts: { ...options.prompts, ...extras.prompts } };
 }
 type JudgeOptions = ReturnType<typeof optionsOf>;

@@ -45,7 +45,8 @@ export function showPoints(points: Pick<Point, "text">[]): string {
 export async function judgeInTwoSteps({ key, proposal, review, ask }: Hearing): Promise<ReviewVerdict> {
   const change = showHeading(proposal);
   const split = await ask("split", { change, review: quoted("review", review) }, Split);
-  const [problems, { length }] = [key.findings.length, split.points];
+  const problems = key.findings.length;
+  const { length } = split.points;
   if (problems === 0 || length === 0) return verdictOf(key, split, []);
   const points = showPoints(split.points.map(({ description }) => ({ text: description })));
   const schema = z.object({ matches: Matches }).refine(({ matches }) => areSound(matches, problems, length), UNSOUND);

@@ -15,7 +15,9 @@ export const rulings = {
       ...points.map(({ id, text }) => ({ value: id, label: firstLine(text) })),
     ];
     return (points.length > 0 ? findings : []).map(({ hitBy }, index) => ({
-      ...{ id: `${index + 1}`, choices, current: hitBy ?? "" },
+      id: `${index + 1}`,
+      choices,
+      current: hitBy ?? "",
       question: `Which point finds problem ${index + 1}? ${firstLine(key.findings[index]?.summary ?? "")}`,
     }));
   },

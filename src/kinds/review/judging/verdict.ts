@@ -64,7 +64,8 @@ function tallyOf(verdict: ReviewVerdict, paper: boolean): ReviewCounts {
 /** Precision goes by the type of the point, and recall by that of the finding. The paper credits a find to the point's type. */
 export function typeTallyOf(verdict: ReviewVerdict, has: (type: string) => boolean, paper: boolean): ReviewCounts {
   const isOfType = ({ type }: { type: string | null }) => type !== null && has(type);
-  const [points, findings] = [verdict.points.filter(isOfType), verdict.findings.filter(isOfType)];
+  const points = verdict.points.filter(isOfType);
+  const findings = verdict.findings.filter(isOfType);
   const right = points.filter((point) => isRight(verdict, point)).length;
   const missed = findings.filter((finding) => (paper ? finding.hitBy === null : !isFound(verdict, finding))).length;
   const found = paper ? right : findings.length - missed;
@@ -72,7 +73,8 @@ export function typeTallyOf(verdict: ReviewVerdict, has: (type: string) => boole
 }
 
 export function countsOf(verdict: ReviewVerdict, paper: boolean): Counts {
-  const [isFaulty, isFlagged] = [verdict.findings.length > 0, !isApproval(verdict)];
+  const isFaulty = verdict.findings.length > 0;
+  const isFlagged = !isApproval(verdict);
   // To hand in nothing is not to approve, though the paper's code takes it so.
   const isPassed = !isFaulty && !isFlagged && (paper || verdict.flaw !== "missing");
   return {
@@ -93,11 +95,10 @@ function f1Of(name: string, precision: Metric, recall: Metric): Metric {
   };
 }
 
-const [precision, recall] = [share("precision", ["right"], ["points"]), share("recall", ["found"], ["known"])];
-const [changePrecision, changeRecall] = [
-  share("changePrecision", ["caught"], ["flagged"]),
-  share("changeRecall", ["caught"], ["faulty"]),
-];
+const precision = share("precision", ["right"], ["points"]);
+const recall = share("recall", ["found"], ["known"]);
+const changePrecision = share("changePrecision", ["caught"], ["flagged"]);
+const changeRecall = share("changeRecall", ["caught"], ["faulty"]);
 
 /** False points have no upper limit, so the worst review is taken to make as many as the longest one that was graded. */
 function extremeReviews(seen: Counts[], key: unknown): { worst: ReviewCounts; best: ReviewCounts } {

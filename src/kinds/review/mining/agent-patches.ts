@@ -51,16 +51,14 @@ export function patchCandidates({ attempts, method, settings, since }: Source): 
       alike.map(({ run: { agent, spec } }) => [agent, { agent, model: spec.model ? modelName(spec.model) : null }]),
     );
     return {
-      ...{
-        from: "agents",
-        id,
-        ...about,
-        date: task.date,
-        base: task.base,
-        request: task.brief.prompt,
-        template,
-        ...change,
-      },
+      from: "agents",
+      id,
+      ...about,
+      date: task.date,
+      base: task.base,
+      request: task.brief.prompt,
+      template,
+      ...change,
       failures:
         grade.score === 1 ? null : missed.map(({ label, reason }) => `${label}: ${firstLine(reason).slice(0, 300)}`),
       authors: [...authors.values()].sort((a, b) => (a.agent < b.agent ? -1 : 1)),

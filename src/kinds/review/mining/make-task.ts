@@ -45,7 +45,11 @@ export async function makeTask(draft: Draft, blobs: Blobs): Promise<Proved<Revie
     Object.entries(draft.posted ?? {}).map(async ([login, text]) => [login, await blobs.put(text)]),
   );
   return {
-    ...{ id, change, base, date, title: subject },
+    id,
+    change,
+    base,
+    date,
+    title: subject,
     brief: { prompt: fill(draft.template, { change: showChange(proposal) }) },
     proposal: { content: await blobs.put(JSON.stringify(proposal)), ...draft.proposed },
     tags: [findings.length > 0 ? "faulty" : "clean", `source:${source}`, ...(draft.tags ?? [])],
@@ -53,7 +57,9 @@ export async function makeTask(draft: Draft, blobs: Blobs): Promise<Proved<Revie
     environment: null,
     grader: "location",
     key: {
-      ...{ source, group, findings },
+      source,
+      group,
+      findings,
       paths: [...new Set(files.map(({ path }) => path))],
       lines: linesIn(files),
       blanket: blanketOf(findings, files),

@@ -51,7 +51,8 @@ export function foundInCommon(runs: ScoredRun[]): Table {
     firsts.slice(index + 1).flatMap((b) => {
       const foundBy = (own: typeof a, other: typeof a) =>
         new Set([...own.tries].flatMap(([task, one]) => (other.tries.has(task) ? foundIn(one) : [])));
-      const [first, second] = [foundBy(a, b), foundBy(b, a)];
+      const first = foundBy(a, b);
+      const second = foundBy(b, a);
       const both = [...first].filter((name) => second.has(name)).length;
       const counts = { both, onlyFirst: first.size - both, onlySecond: second.size - both };
       return { first: a.agent, second: b.agent, ...counts, overlap: per(both, first.size + second.size - both) };
@@ -145,7 +146,9 @@ export function byAuthor(runs: ScoredRun[]): Table[] {
   const relation = (isOwn: boolean) => (isOwn ? "self" : "cross");
   const pairs = reviews.flatMap(({ agent, isOwn, written }) =>
     [...groupBy(written, ({ author }) => author.agent)].map(([author, own]) => ({
-      ...{ agent, author, relation: relation(own.some((one) => isOwn(one.author))) },
+      agent,
+      author,
+      relation: relation(own.some((one) => isOwn(one.author))),
       ...catches(own.map(({ one }) => one)),
     })),
   );

@@ -11,10 +11,14 @@ export const analyse: Analyse = (all) => {
   const graded = all.filter(({ scored }) => scored.length > 0);
   const agents = graded.filter(({ run }) => !isControl(run.spec.scaffold));
   const tables = [
-    ...[bySource(agents.length > 0 ? agents : graded), byChange(graded), flagEverything(graded)],
+    bySource(agents.length > 0 ? agents : graded),
+    byChange(graded),
+    flagEverything(graded),
     ...[byType, byProblemCount, repeats, foundInCommon, byDrafts].map((make) => make(agents)),
     ...byAuthor(agents),
-    ...[causes(agents), poorMeasures(graded), caveats(agents)],
+    causes(agents),
+    poorMeasures(graded),
+    caveats(agents),
   ];
   return tables.filter(({ rows }) => rows.length > 0);
 };

@@ -34,13 +34,12 @@ export function byChange(runs: ScoredRun[]): Table {
     };
   });
   const columns = {
-    ...{
-      ...AGENT,
-      ...CHANGE_COLUMNS,
-      falsePerChange: number("false points a change"),
-      falsePerClean: number("on a clean one"),
-    },
-    ...{ severityOnClean: number("their severity"), approvedClean: share("clean approved") },
+    ...AGENT,
+    ...CHANGE_COLUMNS,
+    falsePerChange: number("false points a change"),
+    falsePerClean: number("on a clean one"),
+    severityOnClean: number("their severity"),
+    approvedClean: share("clean approved"),
   };
   return { name: "changes", title: "Whole changes: does it object to the faulty and pass the clean?", columns, rows };
 }

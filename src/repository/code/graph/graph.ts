@@ -127,7 +127,8 @@ export class Graph {
     if (!isMemberCall && !callee.lost) return NO_ENDS;
     const { language } = resolver.code;
     const name = callee.lost || lastStep(chain);
-    const [mayBeFree, mayBeMember] = [callee.lost !== undefined, isMemberCall || language.hasImplicitThis === true];
+    const mayBeFree = callee.lost !== undefined;
+    const mayBeMember = isMemberCall || language.hasImplicitThis === true;
     const folder = language.hidesLowerCase && /^[a-z_]/.test(name) ? folderOf(file.path) : undefined;
     const doubtful = memo(this.namesakes, [language.name, mayBeFree, mayBeMember, name, folder].join(" "), () =>
       this.named(name, file).filter(
@@ -144,7 +145,8 @@ export class Graph {
     return memo(this.imports, file, () => {
       if (!file.language) return { sure: [], doubtful: [] };
       const resolver = this.resolverOf(file);
-      const [sure, doubtful] = [new Set<CodeFile>(), new Set<CodeFile>()];
+      const sure = new Set<CodeFile>();
+      const doubtful = new Set<CodeFile>();
       for (const binding of file.outline.bindings) {
         if (binding.module === undefined && !(file.language.hasBareModules && binding.scope === FILE)) continue;
         const found =

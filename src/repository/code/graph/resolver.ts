@@ -85,7 +85,8 @@ export class Resolver {
     }
     if (isThis) return UNKNOWN;
 
-    const [own, module] = [code.entries(file, FILE, name), code.moduleOf(file)];
+    const own = code.entries(file, FILE, name);
+    const module = code.moduleOf(file);
     const isOwnOnly =
       shows === "exports" ||
       own?.some((one) => (one instanceof Element ? one.definition.role === "private" : one.module));

@@ -36,7 +36,8 @@ export function invert(lines: string[], { definitions, bindings }: Outline): Omi
   }
 
   const terms = new Uint32Array(byTerm.keys()).sort();
-  const [starts, places] = [new Uint32Array(terms.length + 1), new Uint32Array(total)];
+  const starts = new Uint32Array(terms.length + 1);
+  const places = new Uint32Array(total);
   let end = 0;
   for (let at = 0; at < terms.length; at++) {
     for (const line of listOf(terms[at] as number)) places[end++] = line;

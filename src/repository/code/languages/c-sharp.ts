@@ -42,10 +42,8 @@ const rules: Record<string, Rule> = {
   using_directive(node, out) {
     out.declaration(node);
     const [module = "", ...rest] = nameChain(out.text(node.lastNamedChild)).split(".");
-    const [name, meaning] = [
-      out.field(node, "name") || "*",
-      { module, ...(rest.length > 0 && { value: rest.join(".") }) },
-    ];
+    const name = out.field(node, "name") || "*";
+    const meaning = { module, ...(rest.length > 0 && { value: rest.join(".") }) };
     out.bind(
       name,
       name === "*" && out.text(node).startsWith("global") ? { ...meaning, scope: EXPORTS, from: FILE } : meaning,

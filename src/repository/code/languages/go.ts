@@ -31,7 +31,8 @@ const callable: Rule = (node, out) => {
   const [receiver, parameters, result] = ["receiver", "parameters", "result"].map((name) =>
     node.childForFieldName(name),
   ) as [Node | null, Node | null, Node | null];
-  const [name, results] = [node.childForFieldName("name"), typesIn(result, out)];
+  const name = node.childForFieldName("name");
+  const results = typesIn(result, out);
   out.define(node, name ? "function" : "closure", name, {
     ...(receiver && { owner: nameChain(typesIn(receiver, out)[0] ?? "") }),
     returns: results[0] && typeChain(results[0]),
@@ -56,7 +57,8 @@ const rules: Record<string, Rule> = {
     out.outline.namespace = out.text(node.firstNamedChild);
   },
   import_spec(node, out) {
-    const [module, alias] = [out.field(node, "path").slice(1, -1), out.field(node, "name")];
+    const module = out.field(node, "path").slice(1, -1);
+    const alias = out.field(node, "name");
     const usual = /([^/.]+)(?:\.v\d+|\/v\d+)?$/.exec(module)?.[1]?.replace(/^go-|-go$/, "") ?? "";
     out.bind(alias === "." ? "*" : alias || usual, { module });
   },

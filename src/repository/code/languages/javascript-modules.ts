@@ -45,7 +45,8 @@ export const moduleRules: Record<string, Rule> = {
   },
   export_statement(node, out) {
     if (out.scope !== FILE) return;
-    const [declaration, value] = [node.childForFieldName("declaration"), node.childForFieldName("value")];
+    const declaration = node.childForFieldName("declaration");
+    const value = node.childForFieldName("value");
     const module = unquoted(out.field(node, "source")) || undefined;
     const add = (name: string, value?: string) => out.bind(name, { scope: EXPORTS, from: FILE, module, value });
     if (declaration) {
@@ -92,7 +93,8 @@ function aliased(written: string, from: string, layout: ModuleLayout): string[] 
   for (const folder of foldersAbove(from)) {
     for (const text of CONFIGS.flatMap((name) => layout.manifests(name).get(folder) ?? [])) {
       const options = valueAt(parseJson(withoutComments(text)), "compilerOptions");
-      const [base, paths] = [textAt(options, "baseUrl"), fieldsAt(options, "paths")];
+      const base = textAt(options, "baseUrl");
+      const paths = fieldsAt(options, "paths");
       if (!base && Object.keys(paths).length === 0) continue;
       const targets = Object.entries(paths).flatMap(([pattern, list]) => {
         const [start = "", end] = pattern.split("*");

@@ -43,10 +43,8 @@ function nameValue(
 function bindParameters(node: Node, out: Outliner): void {
   const list = node.childForFieldName("parameters")?.namedChildren ?? [node.childForFieldName("parameter")];
   for (const parameter of list) {
-    const [pattern, type] = [
-      parameter?.childForFieldName("pattern") ?? parameter,
-      parameter?.childForFieldName("type"),
-    ];
+    const pattern = parameter?.childForFieldName("pattern") ?? parameter;
+    const type = parameter?.childForFieldName("type");
     if (pattern?.type !== "identifier") out.bindAll(pattern, PATTERN_NAMES);
     else out.declare(out.text(pattern), type);
     if (/^(public|private|protected|readonly)\s/.test(out.text(parameter)))
@@ -55,7 +53,9 @@ function bindParameters(node: Node, out: Outliner): void {
 }
 
 const callable: Rule = (node, out) => {
-  const [note, own, type] = [out.notes.get(node.id), node.childForFieldName("name"), node.type];
+  const note = out.notes.get(node.id);
+  const own = node.childForFieldName("name");
+  const type = node.type;
   const isMethod = type.includes("method");
   const isHeld = out.kind === "class" || out.kind === "interface" || note?.owner !== undefined;
   const isLoose = isMethod ? !isHeld && !out.notes.has(node.parent?.id ?? 0) : !note && !type.endsWith("declaration");
@@ -80,7 +80,8 @@ const container: Rule = (node, out) => {
     .flatMap((clause) => clause.namedChildren)
     .flatMap((part) => (part.type.endsWith("_clause") ? part.namedChildren : part))
     .flatMap((base) => (/^(type_arguments|comment)$/.test(base.type) ? [] : nameChain(out.text(base))));
-  const [note, name] = [out.notes.get(node.id), node.childForFieldName("name")];
+  const note = out.notes.get(node.id);
+  const name = node.childForFieldName("name");
   const kind = node.type === "interface_declaration" ? "interface" : "class";
   out.define(node, kind, name, { bases, ...(node.type === "class" && !note && { role: "loose" }), ...note });
 };
@@ -116,7 +117,8 @@ const rules: Record<string, Rule> = {
     if (node.parent?.type === "interface_body") field(node, out);
   },
   pair(node, out) {
-    const [key, value] = [node.childForFieldName("key"), node.childForFieldName("value")];
+    const key = node.childForFieldName("key");
+    const value = node.childForFieldName("value");
     const isHeld = out.kind === "object" && out.notes.has(node.parent?.id ?? 0);
     if (key?.type === "computed_property_name" || unwrapped(value)?.type === "object") return;
     if (!nameValue(node, key, value, out, isHeld ? {} : { role: "loose" }) && isHeld)
@@ -127,15 +129,18 @@ const rules: Record<string, Rule> = {
       out.bind(out.text(node), { value: out.text(node), from: FILE });
   },
   variable_declarator(node, out) {
-    const [name, value] = [node.childForFieldName("name"), node.childForFieldName("value")];
+    const name = node.childForFieldName("name");
+    const value = node.childForFieldName("value");
     const module = importedBy(value, out);
     if (module !== undefined) bindImported(node, module, out);
     else if (name?.type !== "identifier") out.bindAll(name, PATTERN_NAMES);
     else if (!nameValue(node, name, value, out)) out.declare(out.text(name), node.childForFieldName("type"), value);
   },
   assignment_expression(node, out) {
-    const [target, value] = [node.childForFieldName("left"), node.childForFieldName("right")];
-    const [path, name] = [out.text(target), target?.childForFieldName("property") ?? null];
+    const target = node.childForFieldName("left");
+    const value = node.childForFieldName("right");
+    const path = out.text(target);
+    const name = target?.childForFieldName("property") ?? null;
     if (target?.type === "identifier") return out.assign(path, out.chain(value));
     if (/^this\.#?[\w$]+$/.test(path)) return out.bindField(out.text(name), { value: out.chain(value), isLater: true });
     if (out.scope !== FILE) return;

@@ -61,7 +61,8 @@ const rules: Record<string, Rule> = {
   },
   ...each("function_definition method_declaration anonymous_function arrow_function", callable),
   ...each<Rule>("simple_parameter variadic_parameter property_promotion_parameter", (node, out) => {
-    const [name, type] = [out.field(node, "name"), typeOf(node.childForFieldName("type"), out)];
+    const name = out.field(node, "name");
+    const type = typeOf(node.childForFieldName("type"), out);
     out.bind(name, node.type === "variadic_parameter" ? {} : { type });
     if (node.type === "property_promotion_parameter") out.bindField(name, { type });
   }),
@@ -71,7 +72,8 @@ const rules: Record<string, Rule> = {
       out.bind(out.field(one, "name"), type ? { type } : { value: NOTHING });
   },
   assignment_expression(node, out) {
-    const [target, value] = [node.childForFieldName("left"), out.chain(node.childForFieldName("right"))];
+    const target = node.childForFieldName("left");
+    const value = out.chain(node.childForFieldName("right"));
     const field = /^\$this->(\w+)$/.exec(out.text(target))?.[1];
     if (field) out.bindField(`$${field}`, { value, isLater: true });
     else if (target?.type === "variable_name") out.bind(out.text(target), { value });

@@ -54,7 +54,8 @@ const rules: Record<string, Rule> = {
   },
   function_definition(node, out) {
     const { marks = "", ...note } = out.notes.get(node.id) ?? {};
-    const [name, isInClass] = [node.childForFieldName("name"), out.kind === "class"];
+    const name = node.childForFieldName("name");
+    const isInClass = out.kind === "class";
     const role = /^@(\w+\.)?overload\b/m.test(marks)
       ? "overload"
       : /^@[\w.]*(property|\.[gs]etter|\.deleter)\s*$/m.test(marks)
@@ -121,7 +122,8 @@ const rules: Record<string, Rule> = {
 function locate(written: string, from: string, layout: ModuleLayout): ResolvedImport {
   const dots = written.length - written.replace(/^\.+/, "").length;
   const parts = written.slice(dots).split(".");
-  const [path, above] = [parts.join("/"), foldersAbove(from)];
+  const path = parts.join("/");
+  const above = foldersAbove(from);
   if (dots > 0) {
     const module = under(above[dots - 1] ?? "..", path);
     return layout.hasModule(module) ? { module } : undefined;

@@ -19,14 +19,16 @@ function isLocal(node: Node, out: Outliner): boolean {
 }
 
 const callee: Form = (node, out) => {
-  const [receiver, name] = [node.childForFieldName("receiver"), out.field(node, "method")];
+  const receiver = node.childForFieldName("receiver");
+  const name = out.field(node, "method");
   if (name === "super") return `${SUPER}.${out.outline.definitions[out.enclosing("function") ?? FILE]?.name}`;
   if (!receiver) return name;
   return name === "new" ? out.chain(receiver) : `${out.chain(receiver)}.${name}`;
 };
 
 const container: Rule = (node, out) => {
-  const [name, base] = [node.childForFieldName("name"), node.childForFieldName("superclass")?.firstNamedChild];
+  const name = node.childForFieldName("name");
+  const base = node.childForFieldName("superclass")?.firstNamedChild;
   const path = nameChain(out.text(name));
   const owner = path.includes(".") ? path.slice(0, path.lastIndexOf(".")) : undefined;
   out.define(node, "class", name, { name: lastStep(path), owner, bases: base ? [nameChain(out.text(base))] : [] });
@@ -58,13 +60,15 @@ const rules: Record<string, Rule> = {
     },
   ),
   ...each<Rule>("assignment operator_assignment", (node, out) => {
-    const [target, value] = [node.childForFieldName("left"), node.childForFieldName("right")];
+    const target = node.childForFieldName("left");
+    const value = node.childForFieldName("right");
     if (target?.type === "identifier") bindLocal(target, out, value);
     else if (target?.type === "constant") out.declare(out.text(target), null, value);
     else if (target?.type === "instance_variable") out.bindField(out.text(target), { value: out.chain(value) });
   }),
   call(node, out) {
-    const [method, chain] = [node.childForFieldName("method"), callee(node, out)];
+    const method = node.childForFieldName("method");
+    const chain = callee(node, out);
     const given = node.childForFieldName("arguments")?.namedChildren ?? [];
     out.notes.set(method?.id ?? 0, {});
     if (/^require(_relative)?$/.test(chain))

@@ -107,7 +107,8 @@ const rules: Record<string, Rule> = {
     });
   },
   impl_item(node, out) {
-    const [owner, trait] = [nameChain(out.field(node, "type")), out.field(node, "trait")];
+    const owner = nameChain(out.field(node, "type"));
+    const trait = out.field(node, "trait");
     out.define(node, "extension", null, {
       name: lastStep(owner),
       owner,

@@ -68,8 +68,11 @@ export function matchTerms({ files }: Pick<Indexed, "files">, query: string, chu
   });
 
   const weights = terms.map(({ hash, files: holders, chunks, names, paths }) => ({
-    ...{ hash, text: rarity(holders, shelves.length), chunk: rarity(chunks, chunkCount) },
-    ...{ names: rarity(names, shelves.length), path: rarity(paths, shelves.length) },
+    hash,
+    text: rarity(holders, shelves.length),
+    chunk: rarity(chunks, chunkCount),
+    names: rarity(names, shelves.length),
+    path: rarity(paths, shelves.length),
   }));
   const inPaths = weights.filter((_, number) => terms[number]?.paths);
   const matches: Match[] = [];
@@ -98,7 +101,8 @@ export function matchTerms({ files }: Pick<Indexed, "files">, query: string, chu
 function survey(files: Indexed["files"], chunking: Chunking) {
   const shelves = shelve(files, chunking);
   const total = (value: (shelf: Shelf) => number) => sum(shelves.map(value));
-  const [length, chunkCount] = [total((shelf) => shelf.length), total(({ starts }) => starts.length)];
+  const length = total((shelf) => shelf.length);
+  const chunkCount = total(({ starts }) => starts.length);
   const meanChunk =
     chunking.by === "functions"
       ? length / chunkCount

@@ -44,7 +44,8 @@ export async function search(index: CodeIndex, query: Query): Promise<Hit[]> {
   const ranked = !byMeaning ? byTerms() : dense.mode === "dense" ? byMeaning : fuse([byTerms(), byMeaning], limit);
   return best(ranked, limit, perFile).map(({ file, chunk, score }) => {
     const { starts, ends } = chunksOf(file.record, chunking);
-    const [startLine, endLine] = [(starts[chunk] as number) + 1, ends[chunk] as number];
+    const startLine = (starts[chunk] as number) + 1;
+    const endLine = ends[chunk] as number;
     const element = chunking.by === "functions" ? holderOf(file, startLine, endLine) : undefined;
     return {
       path: file.path,

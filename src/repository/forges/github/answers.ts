@@ -71,7 +71,11 @@ function noteOf(
 
 function issueOf({ number, title, body, author, createdAt, ...lists }: z.infer<typeof post>): Issue {
   return {
-    ...{ number, title, body, author, createdAt },
+    number,
+    title,
+    body,
+    author,
+    createdAt,
     renames: lists.timelineItems.flatMap(({ createdAt: at, previousTitle: from }) =>
       from === undefined ? [] : { at, from },
     ),

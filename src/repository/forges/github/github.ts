@@ -67,7 +67,8 @@ class GitHubClient implements ForgeClient {
       const data = await this.ask(query, { ...this.repository, after });
       const { pageInfo, nodes }: GraphqlPage<Item> = readAnswer(schema, valueAt(data, `repository.${field}`));
       yield nodes.filter((one) => one !== null);
-      [after, isLast] = [pageInfo.endCursor, !pageInfo.hasNextPage];
+      after = pageInfo.endCursor;
+      isLast = !pageInfo.hasNextPage;
     }
   }
 

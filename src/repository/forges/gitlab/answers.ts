@@ -124,7 +124,8 @@ export const PullAnswer = z
 
 /** A thread that is not outdated follows each push, so the commit that it began on is told by its time. */
 function threadOf(all: z.infer<typeof note>[], tips: { at: string; commit: string | null }[]): Thread[] {
-  const [place, notes] = [all[0]?.position, all.filter(({ system }) => !system).map(noteOf)];
+  const place = all[0]?.position;
+  const notes = all.filter(({ system }) => !system).map(noteOf);
   if (!place || notes.length === 0) return [];
   const isOld = place.new_line === null && place.old_line !== null;
   const lineOf = (one: z.infer<typeof side> | undefined) => (isOld ? one?.old_line : one?.new_line) ?? null;

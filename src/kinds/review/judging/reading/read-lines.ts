@@ -19,7 +19,8 @@ const BULLET = /^[\s*#>|`[+-]*(\d+[.)] )?[\s*`[]*$/;
 export function readLines(text: string, paths: string[]): (Remark & { isInForm: boolean })[] {
   const found = new Map<string, Remark & { isInForm: boolean }>();
   const lines = text.split("\n").map((line) => line.slice(0, LONGEST_TEXT));
-  let [heading, depth] = ["", Number.POSITIVE_INFINITY];
+  let heading = "";
+  let depth = Number.POSITIVE_INFINITY;
   for (const [number, line] of lines.entries()) {
     const indent = line.search(/\S/);
     if (indent < 0 || indent > depth) continue;
@@ -28,7 +29,8 @@ export function readLines(text: string, paths: string[]): (Remark & { isInForm: 
     heading = named[0]?.path ?? heading;
     depth = cited ? indent : Number.POSITIVE_INFINITY;
     if (!cited) continue;
-    const [before, after] = [line.slice(0, cited.from), line.slice(cited.to).replace(/^[\s`*):,|\]—–-]+/, "")];
+    const before = line.slice(0, cited.from);
+    const after = line.slice(cited.to).replace(/^[\s`*):,|\]—–-]+/, "");
     const isInForm = BULLET.test(before) && after !== "";
     const remark = {
       text: (isInForm ? after : BULLET.test(before) ? (lines[number + 1] ?? "") : line).trim(),

@@ -24,14 +24,14 @@ export async function bisect(
     if (tests.length === 0) tests = passing;
     return tests.length > 0 && tests.every((test) => passing.includes(test));
   };
-  for (let [failing, round] = [tip, 0]; round < MOST_LINES_OF_WORK; round++) {
+  for (let failing = tip, round = 0; round < MOST_LINES_OF_WORK; round++) {
     const reached = new Set((await gitLine(["rev-list", failing], repository.options)).split("\n"));
     const chain = changes.filter(({ change }) => reached.has(change));
     const commits = [...chain.map(({ change }) => change), ...chain.slice(-1).map(({ base }) => base)];
     let good = await firstPassing(probe, commits, hints, passes);
     if (good === undefined || good === 0) return undefined;
     // The change right after a hint is the likeliest, so it is tried before any halving.
-    for (let [bad, next] = [0, good - 1]; good - bad > 1; next = (bad + good) >> 1) {
+    for (let bad = 0, next = good - 1; good - bad > 1; next = (bad + good) >> 1) {
       // A commit on which the tests do not load says nothing, so a later one is tried in its place.
       for (let skipped = 0; skipped < MOST_SKIPPED && next - 1 > bad; skipped++, next--) {
         if (!(await probe.isBroken(commits[next] as string))) break;
@@ -57,12 +57,12 @@ async function firstPassing(
 ) {
   for (const index of hints.map((hint) => commits.indexOf(hint)))
     if (index > 0 && (await passes(commits[index] as string))) return index;
-  for (let [last, index] = [0, GROWTH]; last < commits.length - 1; [last, index] = [index, index * GROWTH]) {
+  for (let last = 0, index = GROWTH; last < commits.length - 1; [last, index] = [index, index * GROWTH]) {
     index = Math.min(index, commits.length - 1);
     if (await passes(commits[index] as string)) return index;
     if (!(await probe.isBroken(commits[index] as string))) continue;
     // The oldest commits on which the tests still load are the last chance.
-    for (let [loads, broken, tries] = [last, index, 0]; broken - loads > 1 && tries < 4; tries++) {
+    for (let loads = last, broken = index, tries = 0; broken - loads > 1 && tries < 4; tries++) {
       const middle = (loads + broken) >> 1;
       if (await passes(commits[middle] as string)) return middle;
       if (await probe.isBroken(commits[middle] as string)) broken = middle;

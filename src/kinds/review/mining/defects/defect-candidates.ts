@@ -113,21 +113,17 @@ function candidateMaker({ name, method, model, forge }: Source) {
   const template = briefTemplate(method);
   const classifier = model ? { model, prompt: promptOf(method, "review/classify") } : null;
   return (change: Change, group: Faulty["group"], defects: Defect[]): DefectCandidate => ({
-    ...{
-      from: "defects",
-      id: taskId(name, change.commit.slice(0, 10)),
-      change: change.commit,
-      base: change.base as string,
-    },
-    ...{
-      date: change.date,
-      subject: subjectOf(change),
-      messages: change.messages,
-      template,
-      group,
-      defects,
-      flags: [],
-    },
+    from: "defects",
+    id: taskId(name, change.commit.slice(0, 10)),
+    change: change.commit,
+    base: change.base as string,
+    date: change.date,
+    subject: subjectOf(change),
+    messages: change.messages,
+    template,
+    group,
+    defects,
+    flags: [],
     pull: forge?.pullOf(change.commit) ?? null,
     classifier: defects.length > 0 ? classifier : null,
   });

@@ -33,7 +33,8 @@ export async function checkAction(
   if (!revision && !isLarger) return { objection: "No later revision mends a problem." };
   if (revision && revision.at < remark.at) return { objection: "A problem is mended before it is raised." };
 
-  const [startLine, endLine] = [Math.min(action.startLine, action.endLine), Math.max(action.startLine, action.endLine)];
+  const startLine = Math.min(action.startLine, action.endLine);
+  const endLine = Math.max(action.startLine, action.endLine);
   const claimed = {
     path: resolvePath(
       action.path,

@@ -101,7 +101,12 @@ export async function pullTask(
 
   const { revisions } = dossier;
   const draft = {
-    ...{ ...candidate, base, findings, proposal, proposed: { head }, discussion: discussionOf(pull) },
+    ...candidate,
+    base,
+    findings,
+    proposal,
+    proposed: { head },
+    discussion: discussionOf(pull),
     record: recordOf({ commits, later: revisions.map(({ commit }) => commit), pull: candidate.pull }),
     tags: [
       ...(readings.length > 0 ? ["model-labelled"] : []),

@@ -69,7 +69,8 @@ function tipsAt(
   at: string,
   remarks: PullComment[],
 ): { commit: string; isExact: boolean }[] {
-  const [previous, next] = [pushes.findLast((push) => push.at <= at), pushes.find((push) => push.at > at)];
+  const previous = pushes.findLast((push) => push.at <= at);
+  const next = pushes.find((push) => push.at > at);
   const meanwhile = remarks.filter((remark) => !next || remark.at < next.at);
   const reviews = meanwhile.filter(({ thread }) => !thread);
   // A review that was written while the author pushed names an earlier commit, and that is what its writer saw.

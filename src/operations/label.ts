@@ -1,7 +1,7 @@
-import { z } from "zod";
 import { isNamed, unknownTasks } from "../benchmarks/choose-tasks.ts";
 import { addFingerprints } from "../benchmarks/curation/add-fingerprints.ts";
 import { contentFields } from "../benchmarks/curation/fingerprint.ts";
+import { CheckedLabel } from "../benchmarks/curation/label-schema.ts";
 import { labelMatcher } from "../benchmarks/curation/match-labels.ts";
 import { saveBenchmark } from "../benchmarks/save-benchmark.ts";
 import { isoDate } from "../common/dates.ts";
@@ -10,40 +10,12 @@ import type { Context } from "../context/context.ts";
 import type { Benchmark } from "../domain/benchmark.ts";
 import { withBrief } from "../domain/edited-brief.ts";
 import { UserError } from "../domain/errors.ts";
-import { Label } from "../domain/label.ts";
+import type { Label } from "../domain/label.ts";
 import { named } from "../domain/named.ts";
 import { hashOfTask } from "../domain/task.ts";
 import { checkRow, readRows } from "../formats/json-rows.ts";
-import { Moment } from "../formats/row-dates.ts";
 import { Clones } from "../repository/clones.ts";
 import { tryGit } from "../repository/git.ts";
-
-const WORK = "[0-9a-f]{64}";
-
-/** What the subject and the value of each sort of label look like. */
-const SHAPES: Record<Label["sort"], [subject: RegExp, value: RegExp, told: string]> = {
-  task: [/^$/, /^(accept|reject)$/, "accept or reject"],
-  edit: [/^$/, /\S/, "a brief"],
-  ruling: [new RegExp(`^${WORK} \\S+$`), /^/, "one of the ruling's choices"],
-  score: [new RegExp(`^${WORK}$`), /^(0(\.\d+)?|1(\.0+)?)$/, "a number from 0 to 1"],
-  preference: [new RegExp(`^${WORK} ${WORK}$`), /^(first|second|tie)$/, "first, second or tie"],
-};
-
-const Checked = Label.extend({
-  person: z.string().trim().min(1, "give a name").max(100),
-  reason: z.string().trim().max(10_000),
-  value: z.string().max(200_000),
-  // One spelling, so that a label is known again after another program has rewritten the file.
-  at: Moment.transform((moment) => new Date(moment).toISOString()).pipe(Label.shape.at),
-}).check(({ value: { sort, subject, value, reason, isModel }, issues }) => {
-  const [subjects, values, told] = SHAPES[sort];
-  const problem = (field: string, message: string) =>
-    issues.push({ code: "custom", input: value, path: [field], message });
-  if (!subjects.test(subject)) problem("subject", "it names no submission");
-  if (!values.test(value)) problem("value", `expected ${told}`);
-  if (reason === "" && sort !== "score" && sort !== "preference") problem("reason", "say why");
-  if (isModel && sort !== "edit") problem("isModel", "only an edit can be a model's");
-});
 
 export type NewLabel = Pick<Label, "task" | "sort" | "value" | "person"> & Partial<Pick<Label, "subject" | "reason">>;
 
@@ -58,7 +30,7 @@ export function addLabel(context: Context, name: string, given: NewLabel): Label
   if (!task || (twin && task.id !== given.task)) throw unknownTasks(benchmark, [String(given.task)]);
   const { sort, value, person, subject = "", reason = "" } = given;
   const at = new Date().toISOString();
-  const parsed = Checked.safeParse({
+  const parsed = CheckedLabel.safeParse({
     task: task.id,
     taskHash: hashOfTask(task),
     ...contentFields(kind, task),
@@ -124,7 +96,7 @@ const COMPLAINT = { code: "bad-labels", next: "Give a file that `repotrial expor
 export async function importLabels(context: Context, name: string, file: string): Promise<Merged> {
   const benchmark = latest(context, name);
   const labels: Label[] = [];
-  for await (const row of readRows(file, COMPLAINT)) labels.push(checkRow(Checked, row, file, COMPLAINT));
+  for await (const row of readRows(file, COMPLAINT)) labels.push(checkRow(CheckedLabel, row, file, COMPLAINT));
   if (labels.length === 0) throw new UserError(COMPLAINT.code, `${file} holds no labels.`, COMPLAINT.next);
   const kind = named(context.parts.kinds, benchmark.kind, "kind");
   labels.sort((a, b) => Date.parse(a.at) - Date.parse(b.at));

@@ -1,58 +1,9 @@
-import type { z } from "zod";
-import { openLedger } from "../context/budget.ts";
-import { usingCache } from "../context/cache-lock.ts";
 import type { Context } from "../context/context.ts";
-import { checkModel, openModels, resolveModel } from "../context/models.ts";
-import { sandboxOf } from "../context/sandbox-config.ts";
-import type { ModelSpec } from "../domain/model.ts";
-import { mergeUsage, type Usage } from "../domain/usage.ts";
-import { Meter } from "../models/meter.ts";
-import type { Question } from "../models/model.ts";
-import { Secrets } from "../system/secrets.ts";
+import { resolveModel } from "../context/models.ts";
+import { type ModelOptions, type OpenedModel, openSpec } from "../context/open-model.ts";
 
-export interface ModelOptions {
-  /** US dollars for all the calls that are made through it. */
-  budget?: number | undefined;
-}
-
-export interface AskOptions {
-  /** Each number gets a reply of its own, which is cached. The default is 1. */
-  sample?: number | undefined;
-}
-
-/** A model to call directly, with the retries, the cache, the prices and the budget that a run has. */
-export interface OpenedModel {
-  spec: ModelSpec;
-  /** What was paid for so far. */
-  usage(): Usage[];
-  text(question: Question, options?: AskOptions): Promise<string>;
-  structured<Value>(question: Question, schema: z.ZodType<Value>, options?: AskOptions): Promise<Value>;
-  embed(texts: string[]): Promise<number[][]>;
-}
+export type { ModelOptions, OpenedModel };
 
 export async function openModel(context: Context, name: string, options: ModelOptions): Promise<OpenedModel> {
   return openSpec(context, await resolveModel(context, name), options);
-}
-
-export function openSpec(context: Context, spec: ModelSpec, { budget }: ModelOptions): OpenedModel {
-  checkModel(context, spec);
-  const ledger = openLedger(budget);
-  const models = openModels(context, async () => (await sandboxOf(context, [])).sandbox);
-  const paid: Usage[] = [];
-  const open = ({ sample = 1 }: AskOptions = {}) => {
-    const meter = new Meter(
-      ledger,
-      (event) => event.type === "usage" && event.fate !== "replayed" && paid.push(event.usage),
-    );
-    const signal = AbortSignal.any(context.signal ? [context.signal] : []);
-    return models.open(spec, { meter, sample, fresh: false, secrets: new Secrets(), signal });
-  };
-  return {
-    spec,
-    usage: () => mergeUsage(paid),
-    text: (question, options) => usingCache(context, async () => (await open(options)).text(question)),
-    structured: (question, schema, options) =>
-      usingCache(context, async () => (await open(options)).structured(question, schema)),
-    embed: (texts) => usingCache(context, async () => (await open()).embed(texts)),
-  };
 }

@@ -5,9 +5,10 @@ import type { Report } from "../report/document.ts";
 import { markdownOf } from "../report/markdown.ts";
 import { outlineOf } from "../report/outline/outline.ts";
 import { textOf } from "../report/text.ts";
+import type { SharingOptions } from "../reporting/options.ts";
 import { standalonePage } from "../reporting/page/html.ts";
+import { reportToShare } from "../reporting/share-report.ts";
 import { requireWritable, writeOutput } from "../system/write-output.ts";
-import { report, type SharingOptions } from "./report.ts";
 
 export interface RenderOptions extends SharingOptions {
   /** `text`, `markdown`, `csv`, `json` or `html`. The default is told by the ending of `output`, or else `text`. */
@@ -46,7 +47,7 @@ export async function render(
   if (output) requireWritable(output);
 
   const made = format === "html" ? await standalonePage(context, names, options) : undefined;
-  const document = made?.page.report ?? (await report(context, names, options));
+  const document = made?.page.report ?? (await reportToShare(context, names, options)).report;
   const writers: Record<string, () => string> = {
     text: () => `${textOf(outlineOf(document))}\n`,
     markdown: () => markdownOf(outlineOf(document)),

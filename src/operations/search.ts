@@ -1,13 +1,13 @@
 import { denseOf } from "../agents/searching.ts";
 import type { Context } from "../context/context.ts";
 import { checkPrice } from "../context/models.ts";
+import { openSpec } from "../context/open-model.ts";
 import { type RetrievalOptions, retrievalOf } from "../context/protocol.ts";
 import { UserError } from "../domain/errors.ts";
 import { sumCosts } from "../domain/usage.ts";
 import { FUNCTIONS, WINDOWS } from "../repository/code/search/chunks.ts";
 import { type Hit, search as searchIndex } from "../repository/code/search/search.ts";
 import { headOf, locate } from "../repository/locate.ts";
-import { openSpec } from "./model.ts";
 
 export interface SearchOptions extends RetrievalOptions {
   /** The branch, tag or commit to search. The default is `HEAD`. */

@@ -1,16 +1,12 @@
-import { auditStatusesOf } from "../benchmarks/audit-statuses.ts";
 import { isNamed, unknownTasks } from "../benchmarks/choose-tasks.ts";
 import { labelsOn } from "../benchmarks/curation/match-labels.ts";
 import { withRulings } from "../benchmarks/curation/rulings.ts";
 import { currentRuns } from "../benchmarks/stored-runs.ts";
+import { listTasks, type TaskList, type TaskSummary } from "../benchmarks/task-list.ts";
 import type { Context } from "../context/context.ts";
-import type { AuditStatus } from "../domain/audit-status.ts";
-import type { Benchmark, Variant } from "../domain/benchmark.ts";
 import type { Dropped } from "../domain/dropped.ts";
-import { titleOf } from "../domain/edited-brief.ts";
 import type { Check } from "../domain/grade.ts";
 import { named } from "../domain/named.ts";
-import type { Table } from "../domain/table.ts";
 import { hashOfTask, type Task } from "../domain/task.ts";
 import { readTranscript, type TimedEvent } from "../domain/transcript.ts";
 import type { AttemptReport } from "../report/document.ts";
@@ -18,29 +14,7 @@ import { judgeNames } from "../report/judge-names.ts";
 import { reportAttempt } from "../report/run-report.ts";
 import { transcriptText } from "../report/transcript-text.ts";
 
-export type TaskSummary = Pick<Task, "id" | "change" | "base" | "date"> &
-  AuditStatus & {
-    title: string;
-    prompt: string;
-    /** The brief before any edit. */
-    originalPrompt: string | null;
-  };
-
-export interface TaskList {
-  name: string;
-  kind: string;
-  hash: string;
-  /** `NAME@VERSION` names it for good. */
-  version: number;
-  /** The public set that it was imported from. */
-  variant: Variant | null;
-  /** Candidates in the range asked for. A limit may have stopped the build before the last. */
-  candidates: number;
-  tasks: TaskSummary[];
-  dropped: Omit<Dropped, "log">[];
-  /** What its build found out on the way. */
-  tables: Table[];
-}
+export { listTasks, type TaskList };
 
 export interface AttemptDetail extends AttemptReport {
   agent: string;
@@ -65,32 +39,6 @@ export interface TaskDetail extends TaskList {
       unfinished: UnfinishedAttempt[];
     })[];
   dropped: (Omit<Dropped, "log"> & { log: string })[];
-}
-
-/** `tasks` are those of its tasks to list. */
-export function listTasks(context: Context, benchmark: Benchmark, tasks = benchmark.tasks): TaskList {
-  const { name, kind, hash, version = 0, variant = null, candidates, dropped, tables = [] } = benchmark;
-  const standings = tasks.length > 0 ? auditStatusesOf(context, { ...benchmark, tasks }) : [];
-  return {
-    name,
-    kind,
-    hash,
-    version,
-    variant,
-    candidates,
-    tables,
-    tasks: [...standings].map(([task, standing]) => ({
-      id: task.id,
-      change: task.change,
-      base: task.base,
-      date: task.date,
-      title: titleOf(task),
-      prompt: task.brief.prompt,
-      ...standing,
-      originalPrompt: task.original?.prompt ?? null,
-    })),
-    dropped: dropped.map(({ log: _log, ...rest }) => rest),
-  };
 }
 
 export async function showTask(context: Context, name: string, wanted: string): Promise<TaskDetail> {

@@ -6,11 +6,11 @@ import type { Context } from "../context/context.ts";
 import { UserError } from "../domain/errors.ts";
 import type { Label } from "../domain/label.ts";
 import type { Page, TaskPage, Worklist } from "../report/page.ts";
+import type { SharingOptions } from "../reporting/options.ts";
 import { htmlOf } from "../reporting/page/html.ts";
 import { liveTaskPage, pageOf } from "../reporting/page/page.ts";
 import { scratch } from "../system/scratch.ts";
 import { addLabel, importLabels, type Merged, type NewLabel } from "./label.ts";
-import type { SharingOptions } from "./report.ts";
 
 /** All that a server of the live page needs. */
 export interface Viewer {

@@ -4,7 +4,7 @@ import { modelName } from "../../domain/model.ts";
 import { type Run, withDrafters } from "../../domain/run.ts";
 import type { Task } from "../../domain/task.ts";
 import type { Kind } from "../../kinds/kind.ts";
-import { submissionBlocks } from "../../reporting/page/task-page.ts";
+import { submissionBlocks } from "../present-task.ts";
 import type { StoredRun } from "../stored-runs.ts";
 import { Anonymizer } from "./anonymize.ts";
 

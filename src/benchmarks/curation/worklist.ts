@@ -7,7 +7,7 @@ import { isControl } from "../../domain/run.ts";
 import { hashOfTask, type Task } from "../../domain/task.ts";
 import { pairsOf } from "../../report/compare.ts";
 import type { RunProgress, Sampled, Worklist } from "../../report/page.ts";
-import { pageTasks } from "../../reporting/page/task-page.ts";
+import { pageTasks } from "../present-task.ts";
 import { currentRuns, withoutJudges } from "../stored-runs.ts";
 import { blindPresenter } from "./blind-work.ts";
 import { labelsOn } from "./match-labels.ts";

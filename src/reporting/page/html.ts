@@ -3,8 +3,8 @@ import { readFileSync } from "node:fs";
 import { deflateSync } from "node:zlib";
 import type { Context } from "../../context/context.ts";
 import { UserError } from "../../domain/errors.ts";
-import type { SharingOptions } from "../../operations/report.ts";
 import type { Page, TaskPage } from "../../report/page.ts";
+import type { SharingOptions } from "../options.ts";
 import { pageOf } from "./page.ts";
 import { taskPages } from "./task-page.ts";
 

@@ -1,14 +1,16 @@
 import { unknownTasks } from "../../benchmarks/choose-tasks.ts";
+import { pageTasks } from "../../benchmarks/present-task.ts";
 import { currentRuns } from "../../benchmarks/stored-runs.ts";
 import type { Context } from "../../context/context.ts";
 import { UserError } from "../../domain/errors.ts";
 import { hashOfTask, type Task } from "../../domain/task.ts";
 import { writeTranscript } from "../../domain/transcript.ts";
-import { reportToShare, type SharingOptions } from "../../operations/report.ts";
 import { outlineOf } from "../../report/outline/outline.ts";
 import type { Page, PageTask, TaskPage } from "../../report/page.ts";
 import { publicIds } from "../../report/shareable.ts";
-import { pageTasks, taskPages } from "./task-page.ts";
+import type { SharingOptions } from "../options.ts";
+import { reportToShare } from "../share-report.ts";
+import { taskPages } from "./task-page.ts";
 
 export async function pageOf(context: Context, names: string[], options: SharingOptions) {
   const { report, parts, leftOut } = await reportToShare(context, names, options);

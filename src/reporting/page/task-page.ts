@@ -1,46 +1,15 @@
 import { auditStatusesOf } from "../../benchmarks/audit-statuses.ts";
 import { labelsOn } from "../../benchmarks/curation/match-labels.ts";
 import { rulingPrefix, withRulings } from "../../benchmarks/curation/rulings.ts";
+import { referenceBlocks, submissionBlocks } from "../../benchmarks/present-task.ts";
 import type { StoredRun } from "../../benchmarks/stored-runs.ts";
 import { groupBy } from "../../common/memo.ts";
 import type { Context } from "../../context/context.ts";
 import type { Benchmark } from "../../domain/benchmark.ts";
-import type { Block } from "../../domain/block.ts";
-import { titleOf } from "../../domain/edited-brief.ts";
-import type { Grade } from "../../domain/grade.ts";
 import { named } from "../../domain/named.ts";
 import { readProposal } from "../../domain/proposal.ts";
 import { hashOfTask, type Task } from "../../domain/task.ts";
-import type { Kind } from "../../kinds/kind.ts";
-import type { AttemptPage, PageTask, TaskPage } from "../../report/page.ts";
-
-/** Without what people decided, which those who label next must not see. */
-export function pageTasks(context: Context, benchmark: Benchmark, tasks: Task[]): PageTask[] {
-  return [...auditStatusesOf(context, { ...benchmark, tasks })].map(([task, { tags, flags }]) => ({
-    id: task.id,
-    title: titleOf(task).slice(0, 200),
-    date: task.date,
-    tags,
-    flags,
-  }));
-}
-
-export async function submissionBlocks(
-  { store }: Context,
-  kind: Kind,
-  task: Task,
-  submission: unknown,
-  grade?: Grade,
-): Promise<Block[]> {
-  const own = kind.present?.submission(task, submission, grade);
-  return own ?? [{ type: "text", title: "", text: await kind.presentSubmission(submission, store.blobs) }];
-}
-
-async function referenceBlocks({ store }: Context, kind: Kind, task: Task): Promise<Block[]> {
-  if (kind.present) return kind.present.reference(task);
-  const texts = Object.entries(await kind.presentKey(task.key, store.blobs));
-  return texts.flatMap(([title, text]) => (text ? { type: "text" as const, title, text } : []));
-}
+import type { AttemptPage, TaskPage } from "../../report/page.ts";
 
 /** Gives the page of each of a benchmark's tasks. It holds the task's key. */
 export function taskPages(

@@ -1,0 +1,58 @@
+import type { Context } from "../context/context.ts";
+import type { AuditStatus } from "../domain/audit-status.ts";
+import type { Benchmark, Variant } from "../domain/benchmark.ts";
+import type { Dropped } from "../domain/dropped.ts";
+import { titleOf } from "../domain/edited-brief.ts";
+import type { Table } from "../domain/table.ts";
+import type { Task } from "../domain/task.ts";
+import { auditStatusesOf } from "./audit-statuses.ts";
+
+export type TaskSummary = Pick<Task, "id" | "change" | "base" | "date"> &
+  AuditStatus & {
+    title: string;
+    prompt: string;
+    /** The brief before any edit. */
+    originalPrompt: string | null;
+  };
+
+export interface TaskList {
+  name: string;
+  kind: string;
+  hash: string;
+  /** `NAME@VERSION` names it for good. */
+  version: number;
+  /** The public set that it was imported from. */
+  variant: Variant | null;
+  /** Candidates in the range asked for. A limit may have stopped the build before the last. */
+  candidates: number;
+  tasks: TaskSummary[];
+  dropped: Omit<Dropped, "log">[];
+  /** What its build found out on the way. */
+  tables: Table[];
+}
+
+/** `tasks` are those of its tasks to list. */
+export function listTasks(context: Context, benchmark: Benchmark, tasks = benchmark.tasks): TaskList {
+  const { name, kind, hash, version = 0, variant = null, candidates, dropped, tables = [] } = benchmark;
+  const standings = tasks.length > 0 ? auditStatusesOf(context, { ...benchmark, tasks }) : [];
+  return {
+    name,
+    kind,
+    hash,
+    version,
+    variant,
+    candidates,
+    tables,
+    tasks: [...standings].map(([task, standing]) => ({
+      id: task.id,
+      change: task.change,
+      base: task.base,
+      date: task.date,
+      title: titleOf(task),
+      prompt: task.brief.prompt,
+      ...standing,
+      originalPrompt: task.original?.prompt ?? null,
+    })),
+    dropped: dropped.map(({ log: _log, ...rest }) => rest),
+  };
+}

@@ -1,0 +1,84 @@
+import { auditStatusesOf } from "../benchmarks/audit-statuses.ts";
+import { type Chosen, choiceText } from "../benchmarks/choose-tasks.ts";
+import { labelsOn } from "../benchmarks/curation/match-labels.ts";
+import { withRulings } from "../benchmarks/curation/rulings.ts";
+import { extentsOf } from "../benchmarks/extents.ts";
+import type { StoredRun } from "../benchmarks/stored-runs.ts";
+import type { Context } from "../context/context.ts";
+import { parseUntil } from "../context/parse-dates.ts";
+import type { AuditStatus } from "../domain/audit-status.ts";
+import { modelName } from "../domain/model.ts";
+import { named } from "../domain/named.ts";
+import type { Run } from "../domain/run.ts";
+import type { Task } from "../domain/task.ts";
+import { storedJudgeCheck } from "../pipeline/run/check-judge.ts";
+import type { BenchmarkReport, Report } from "../report/document.ts";
+import { coverageOf, funnelOf } from "../report/funnel.ts";
+import { ranksOf } from "../report/ranks.ts";
+import { reportBenchmark } from "../report/report.ts";
+import { type Shorten, shortener } from "../report/short-names.ts";
+import { gatesOf } from "./gates.ts";
+import type { ReportOptions } from "./options.ts";
+
+/** One benchmark of a report, with the chosen tasks and the runs to show. */
+export interface ReportPart extends Chosen {
+  runs: StoredRun[];
+  /** The tasks that scores are taken over, if those are more than the chosen ones. Gates use only the chosen ones. */
+  over?: Task[];
+}
+
+export async function reportOnAll(context: Context, parts: ReportPart[], options: ReportOptions): Promise<Report> {
+  // Every stored agent counts, so that a short name is the same in `run`, in `report` and on each benchmark.
+  const stored = parts.flatMap(({ benchmark }) => context.store.runs(benchmark.name));
+  const shorten = shortener(stored.map(({ run }) => run.agent));
+  const benchmarks: BenchmarkReport[] = [];
+  for (const { benchmark, tasks, over = tasks, runs } of parts)
+    benchmarks.push(await reportOn(context, { benchmark, tasks: over }, runs, options, shorten));
+  return { benchmarks, ranks: ranksOf(benchmarks), gates: gatesOf(context, parts, options, shorten) };
+}
+
+export async function reportOn(
+  context: Context,
+  { benchmark, tasks }: Chosen,
+  runs: StoredRun[],
+  options: ReportOptions,
+  shorten?: Shorten,
+): Promise<BenchmarkReport> {
+  const { store, settings } = context;
+  const kind = named(context.parts.kinds, benchmark.kind, "kind");
+  const statuses = auditStatusesOf(context, benchmark);
+  const extentOf = await extentsOf(context, benchmark);
+  const labels = labelsOn(context, benchmark);
+  const total = benchmark.tasks.length;
+  const about = {
+    subset: tasks.length < total ? { of: total, choice: choiceText(options) || "the rest were rejected" } : null,
+    funnel: funnelOf(benchmark, countVerified([...statuses.values()]), tasks.length),
+    coverage: coverageOf(benchmark),
+    profile: (kind.profile?.(tasks, extentOf) ?? []).filter(({ rows }) => rows.length > 0),
+  };
+  return reportBenchmark({ ...benchmark, tasks }, kind, withRulings(kind, tasks, runs, labels), {
+    prices: settings.prices,
+    labels,
+    about,
+    shorten,
+    facts(task) {
+      const { tags = [], flags = [] } = statuses.get(task) ?? {};
+      return { ...extentOf(task), tags: [...tags, ...flags] };
+    },
+    trialOf: (judge) => storedJudgeCheck(store, benchmark.name, judge),
+    cutoffOf: (run) => cutoffOf(run, settings.cutoffs, options.cutoff),
+  });
+}
+
+/** Returns null if no task has been audited or labelled. */
+function countVerified(statuses: AuditStatus[]): number | null {
+  const isScreened = statuses.some(({ checked, decision }) => checked.length > 0 || decision);
+  return isScreened ? statuses.filter(({ verified }) => verified).length : null;
+}
+
+function cutoffOf({ agent, spec: { model } }: Run, cutoffs: Record<string, string>, fallback: string | undefined) {
+  const names = model ? [agent, modelName(model)] : [agent];
+  const configured = names.find((name) => Object.hasOwn(cutoffs, name));
+  const text = configured === undefined ? fallback : cutoffs[configured];
+  return text === undefined ? undefined : { text, moment: parseUntil(text) };
+}

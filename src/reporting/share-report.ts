@@ -1,0 +1,40 @@
+import { narrow } from "../benchmarks/choose-tasks.ts";
+import { currentRuns } from "../benchmarks/stored-runs.ts";
+import { BUILD_ONE, type Context } from "../context/context.ts";
+import { UserError } from "../domain/errors.ts";
+import type { Report } from "../report/document.ts";
+import type { Page } from "../report/page.ts";
+import { withoutKeys, withoutTranscripts } from "../report/shareable.ts";
+import { type ReportPart, reportOnAll } from "./make-report.ts";
+import type { ReportOptions, SharingOptions } from "./options.ts";
+
+interface SharedReport {
+  report: Report;
+  /** The tasks and runs that the report was made from. */
+  parts: ReportPart[];
+  leftOut: Page["leftOut"];
+}
+
+/** Reports on the named benchmarks, or on all if none is named, without what `options` leave out. */
+export async function reportToShare(context: Context, names: string[], options: SharingOptions): Promise<SharedReport> {
+  const parts = await chooseParts(context, names, options);
+  const report = await reportOnAll(context, parts, options);
+  if (options.keys === false) {
+    const tasks = parts.map((part) => part.tasks);
+    // An agent that found the answer has it in its transcript too.
+    return { report: withoutKeys(report, tasks), parts, leftOut: ["keys", "transcripts"] };
+  }
+  if (options.transcripts === false) return { report: withoutTranscripts(report), parts, leftOut: ["transcripts"] };
+  return { report, parts, leftOut: [] };
+}
+
+async function chooseParts(context: Context, names: string[], options: ReportOptions): Promise<ReportPart[]> {
+  const wanted = names.length > 0 ? [...new Set(names)] : context.benchmarkNames();
+  if (wanted.length === 0)
+    throw new UserError("unknown-benchmark", `There is no benchmark in ${context.storeFolder}.`, BUILD_ONE);
+  const benchmarks = wanted.map((name) => context.benchmark(name));
+  const chosen = await narrow(context, benchmarks, options);
+  return chosen
+    .filter(({ benchmark, tasks }) => tasks.length > 0 || benchmark.tasks.length === 0)
+    .map(({ benchmark, tasks }) => ({ benchmark, tasks, runs: currentRuns(context, benchmark) }));
+}

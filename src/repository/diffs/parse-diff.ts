@@ -1,15 +1,18 @@
+import querystring from "node:querystring";
+import { parsePatch, type StructuredPatch } from "diff";
+
 export interface Hunk {
   /** For an empty side, the line after which the other side's lines stand. */
   oldStart: number;
   oldCount: number;
   newStart: number;
   newCount: number;
-  /** With their marks. */
+  /** Each line starts with "+", "-" or a space. */
   lines: string[];
 }
 
 export interface FileDiff {
-  /** After the change, unless the file is removed. */
+  /** The path after the change, unless the file is removed. */
   path: string;
   oldPath: string;
   status: "added" | "removed" | "modified";
@@ -18,7 +21,7 @@ export interface FileDiff {
   text: string;
 }
 
-/** Lines that were taken out and put in at one place, with no context. */
+/** Lines that were removed and added at one place, with no context. */
 export interface Edit {
   /** The line at which it starts on each side, also where that side is empty. */
   oldLine: number;
@@ -27,53 +30,61 @@ export interface Edit {
   added: string[];
 }
 
-const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
-const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", t: "\t", n: "\n", v: "\v", f: "\f", r: "\r" };
+const HUNK_HEADER = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
 
-/** A diff that git wrote, file by file. Only a line feed ends a line: a carriage return can stand inside one. */
+/** Splits a git diff into one section for each file. Only a line feed ends a line: a carriage return can stand inside one. */
 export function diffSections(diff: string): string[] {
   return diff.split(/(?<=\n)(?=diff --git )/);
 }
 
-/** Reads a diff that git wrote. */
+/** Parses a diff in git's format. It never throws, since patches from models and datasets can be malformed. */
 export function parseDiff(diff: string): FileDiff[] {
   return diffSections(diff)
     .filter((section) => section.startsWith("diff --git "))
-    .map((section) => {
-      const start = section.indexOf("\n@@ ") + 1 || section.length;
-      const header = section.slice(0, start);
-      const text = section.slice(start).replace(/\n$/, "");
-      const field = (name: string) => new RegExp(`\n${name} ([^\n]*)`).exec(header)?.[1];
-      // Without a rename, the header has the same name twice.
-      const names = header.slice("diff --git ".length, header.indexOf("\n"));
-      const usual = unquoted(names.slice(0, names.length >> 1)).slice(2);
-      const from = field("rename from");
-      const to = field("rename to");
-      return {
-        path: to ? unquoted(to) : usual,
-        oldPath: from ? unquoted(from) : usual,
-        status: field("new file") ? "added" : field("deleted file") ? "removed" : "modified",
-        hunks: parseHunks(text),
-        text,
-      };
-    });
+    .map(parseSection);
 }
 
+function parseSection(section: string): FileDiff {
+  // The "---" and "+++" lines repeat the paths, and `parsePatch` would trim a space from the end of one.
+  const [header = ""] = section.split(/\n(?:---|\+\+\+|@@)\s/, 1);
+  // It would also cut a renamed path at a Unicode line separator, so those are percent-encoded for it.
+  const file = parsePatch(header.replace(/[%\u2028\u2029]/g, encodeURIComponent))[0] as StructuredPatch;
+  const pathOf = (name = "") => querystring.unescape(name.slice("a/".length));
+  const hunksStart = section.indexOf("\n@@ ") + 1 || section.length;
+  const text = section.slice(hunksStart).replace(/\n$/, "");
+  return {
+    path: pathOf(file.newFileName),
+    oldPath: pathOf(file.oldFileName),
+    status: statusOf(file),
+    hunks: parseHunks(text),
+    text,
+  };
+}
+
+function statusOf({ isCreate, isDelete }: StructuredPatch): FileDiff["status"] {
+  if (isCreate) return "added";
+  return isDelete ? "removed" : "modified";
+}
+
+/**
+ * Splits text into hunks. `parsePatch` cannot do this, because it refuses a hunk whose header miscounts its lines.
+ * Forges cut a hunk off at the line of a comment, and models often miscount.
+ */
 export function parseHunks(text: string): Hunk[] {
   const hunks: Hunk[] = [];
   for (const line of text.split("\n")) {
-    const [header, oldStart, oldCount = 1, newStart, newCount = 1] = HUNK.exec(line) ?? [];
+    const [header, oldStart, oldCount = 1, newStart, newCount = 1] = HUNK_HEADER.exec(line) ?? [];
     if (header) {
-      const before = Number(oldStart);
-      const after = Number(newStart);
       hunks.push({
-        oldStart: before,
+        oldStart: Number(oldStart),
         oldCount: Number(oldCount),
-        newStart: after,
+        newStart: Number(newStart),
         newCount: Number(newCount),
         lines: [],
       });
-    } else if (!line.startsWith("\\")) hunks.at(-1)?.lines.push(line || " ");
+    } else if (!line.startsWith("\\")) {
+      hunks.at(-1)?.lines.push(line || " ");
+    }
   }
   return hunks;
 }
@@ -83,22 +94,26 @@ export function editsIn(hunks: Hunk[]): Edit[] {
   for (const { oldStart, oldCount, newStart, newCount, lines } of hunks) {
     let oldLine = oldCount ? oldStart : oldStart + 1;
     let newLine = newCount ? newStart : newStart + 1;
-    let open: Edit | undefined;
+    let edit: Edit | undefined;
     for (const line of lines) {
       const isAdded = line.startsWith("+");
       const isRemoved = line.startsWith("-");
-      if (isAdded || isRemoved) {
-        open ??= edits[edits.push({ oldLine, newLine, removed: [], added: [] }) - 1] as Edit;
-        (isAdded ? open.added : open.removed).push(line.slice(1));
-      } else open = undefined;
-      if (!isAdded) oldLine++;
-      if (!isRemoved) newLine++;
+      if (!isAdded && !isRemoved) {
+        edit = undefined;
+      } else if (!edit) {
+        edit = { oldLine, newLine, removed: [], added: [] };
+        edits.push(edit);
+      }
+      if (isAdded) edit?.added.push(line.slice(1));
+      else oldLine++;
+      if (isRemoved) edit?.removed.push(line.slice(1));
+      else newLine++;
     }
   }
   return edits;
 }
 
-/** Where a line stands after the edits. One that they rewrote goes to its counterpart, or to where it was. */
+/** Where a line stands after the edits. A rewritten line maps to its replacement, and a removed one to where it was. */
 export function lineAfter(edits: Edit[], line: number): { line: number; isKept: boolean } {
   const edit = edits.findLast(({ oldLine }) => oldLine <= line);
   if (!edit) return { line, isKept: true };
@@ -121,10 +136,5 @@ export function reversed(edits: Edit[]): Edit[] {
 /** Undoes git's quoting of a path. */
 export function unquoted(name: string): string {
   if (!name.startsWith('"')) return name;
-  const bytes = Buffer.from(name.slice(1, -1))
-    .toString("latin1")
-    .replace(/\\([0-7]{3}|.)/g, (_all, code: string) =>
-      code.length === 3 ? String.fromCharCode(Number.parseInt(code, 8)) : (ESCAPES[code] ?? code),
-    );
-  return Buffer.from(bytes, "latin1").toString();
+  return parsePatch(`diff --git ${name} ${name}`)[0]?.oldFileName ?? name;
 }

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { inFolder, pathsIn } from "../../common/folders.ts";
 import { memo } from "../../common/memo.ts";
-import { decodeText } from "../../system/read-text-file.ts";
+import { decodeBlob } from "../../system/decode-text.ts";
 import { type GitOptions, git } from "../git.ts";
 import { readBlobs } from "./read-blobs.ts";
 
@@ -66,7 +66,7 @@ export class Tree {
         this.options,
         paths.map((path) => this.id(path) as string),
       )
-    ).map(decodeText);
+    ).map(decodeBlob);
   }
 
   isLink(path: string): boolean {
@@ -95,7 +95,7 @@ export class Tree {
   /** The file's text, through one symbolic link. A missing file reads as empty. */
   async text(path: string): Promise<string> {
     const bytes = await this.followed(path);
-    return bytes ? decodeText(bytes) : "";
+    return bytes ? decodeBlob(bytes) : "";
   }
 
   /** The same with its line ends as they are, for text that will be written back. */

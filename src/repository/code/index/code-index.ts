@@ -1,9 +1,10 @@
 import { memo } from "../../../common/memo.ts";
+import { decodeBlob } from "../../../system/decode-text.ts";
 import type { GitOptions } from "../../git.ts";
 import { readBlobs } from "../../trees/read-blobs.ts";
 import type { Graph } from "../graph/graph.ts";
 import type { CodeFile } from "./code-file.ts";
-import { blobText, linesIn } from "./index-blob.ts";
+import { linesIn } from "./index-blob.ts";
 import type { IndexCache } from "./index-cache.ts";
 
 /** What all who open one tree share. */
@@ -48,7 +49,7 @@ export class CodeIndex implements Indexed {
       this.options,
       files.map(({ id }) => id),
     );
-    return blobs.map((bytes) => linesIn(blobText(bytes)));
+    return blobs.map((bytes) => linesIn(decodeBlob(bytes)));
   }
 
   /** The lines of a file that will be needed again. */

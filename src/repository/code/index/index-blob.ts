@@ -1,5 +1,4 @@
-import { isUtf8 } from "node:buffer";
-import { decodeText } from "../../../system/read-text-file.ts";
+import { decodeBlob } from "../../../system/decode-text.ts";
 import type { GitOptions } from "../../git.ts";
 import { readBlobs } from "../../trees/read-blobs.ts";
 import { dialectOf, isManifest } from "../languages/languages.ts";
@@ -10,7 +9,7 @@ import { BlobRecord } from "./blob-record.ts";
 import { invert } from "./invert.ts";
 import { isLeftOutText } from "./left-out.ts";
 
-/** Blobs to index. Of a path, only the sort of file that it names matters. */
+/** Blobs to index. A path is used only to tell the type of the file. */
 export interface BlobBatch {
   options: GitOptions;
   blobs: { id: string; path: string }[];
@@ -29,11 +28,7 @@ export async function indexBatch({ options, blobs }: BlobBatch): Promise<Uint8Ar
   return records;
 }
 
-/** Text has no null byte, unless a mark says that it is UTF-16. */
-export function blobText(bytes: Buffer): string {
-  const isMarked = bytes.length >= 2 && [0xfeff, 0xfffe].includes(bytes.readUInt16LE());
-  return isMarked ? decodeText(bytes) : bytes.toString(isUtf8(bytes) ? "utf8" : "latin1").replace(/^\uFEFF/, "");
-}
+export { decodeBlob as blobText };
 
 export function linesIn(text: string): string[] {
   return text === "" ? [] : text.replace(/\n$/, "").split("\n");
@@ -41,7 +36,7 @@ export function linesIn(text: string): string[] {
 
 export async function indexBlob(path: string, bytes: Buffer): Promise<Buffer> {
   // An empty file can make its folder a package, so it has a line.
-  const text = blobText(bytes) || "\n";
+  const text = decodeBlob(bytes) || "\n";
   const lines = linesIn(text);
   if (isLeftOutText(text, lines.length, dialectOf(path) !== undefined))
     return BlobRecord.encode(

@@ -31,8 +31,8 @@ export interface Source extends HistorySource {
   head: { commit: string; date: string };
   /** The index of that commit. */
   code(): Promise<CodeIndex>;
-  /** Long issues, from the user's file or the forge. */
-  tickets(): Promise<Ticket[]>;
+  /** At most so many long issues: the first ones in the user's file, or else the latest ones on the forge. */
+  tickets(wanted?: { file: string | undefined; most: number }): Promise<Ticket[]>;
   /** A user's CSV or JSON Lines. `next` says what a row should be. */
   rows<Row>(file: string, schema: z.ZodType<Row>, next: string): Promise<Row[]>;
   /** No task may be older, in milliseconds since 1970. */

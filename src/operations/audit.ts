@@ -2,6 +2,7 @@ import { auditStatusesOf } from "../benchmarks/audit-statuses.ts";
 import { chooseTasks, type TaskChoice } from "../benchmarks/choose-tasks.ts";
 import { saveBenchmark } from "../benchmarks/save-benchmark.ts";
 import { currentRuns } from "../benchmarks/stored-runs.ts";
+import { listTasks, type TaskList } from "../benchmarks/task-list.ts";
 import { openLedger, type Spending, spendingOf } from "../context/budget.ts";
 import type { Context } from "../context/context.ts";
 import { refusalToRun } from "../context/foreign-code.ts";
@@ -21,12 +22,11 @@ import type { Kind } from "../kinds/kind.ts";
 import { Auditor, checksFor, turnsOf } from "../pipeline/audit/audit-tasks.ts";
 import { FreshAudit } from "../pipeline/audit/fresh-audit.ts";
 import type { Alike } from "../report/alike.ts";
+import { reportOn } from "../reporting/make-report.ts";
 import { Clones } from "../repository/clones.ts";
 import { headOf, locate } from "../repository/locate.ts";
 import { checkPaid } from "../submissions/agents/admit-agents.ts";
 import { costOfCalls } from "../submissions/agents/estimate-cost.ts";
-import { reportOn } from "./report.ts";
-import { listTasks, type TaskList } from "./tasks.ts";
 
 export interface AuditOptions extends TaskChoice {
   /** Also ask this model of each fix task, and have it rewrite the briefs that are thin, leaky or unclear. */

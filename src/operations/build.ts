@@ -1,4 +1,5 @@
 import { checkName, saveBenchmark } from "../benchmarks/save-benchmark.ts";
+import { listTasks, type TaskList } from "../benchmarks/task-list.ts";
 import { openLedger, type Spending, spendingOf } from "../context/budget.ts";
 import type { Context } from "../context/context.ts";
 import { refusalToInstall } from "../context/foreign-code.ts";
@@ -28,7 +29,6 @@ import { fromHistory, fromRun, steadyParts } from "../sources/open-source.ts";
 import type { SourceOptions } from "../sources/read-source.ts";
 import { checkPaid } from "../submissions/agents/admit-agents.ts";
 import { costOfCalls } from "../submissions/agents/estimate-cost.ts";
-import { listTasks, type TaskList } from "./tasks.ts";
 
 export interface BuildOptions extends SourceOptions, ProtocolOptions {
   /** The default is `fix`. */
@@ -43,7 +43,7 @@ export interface BuildOptions extends SourceOptions, ProtocolOptions {
   /** For `fix`: `tested` and `untested`. For `review`: `defects` and `reviews`. For `qa`: `computed`, `model` and `own`. */
   sources?: string[] | undefined;
   /** Make review tasks of the graded attempts on a benchmark, or of one agent's: `fix`, `fix:AGENT`. */
-  fromRun?: string | undefined;
+  fromRun?: string | true | undefined;
   model?: string | undefined;
   /** US dollars that the model may cost. */
   budget?: number | undefined;
@@ -88,7 +88,7 @@ export async function build(context: Context, target: string, options: BuildOpti
 
   const clones = new Clones(context.cache, context.progress);
   const opened = needs.includes("attempts")
-    ? await fromRun(context, clones, options.fromRun ?? "fix")
+    ? await fromRun(context, clones, typeof options.fromRun === "string" ? options.fromRun : "fix")
     : await fromHistory(context, clones, target, { ...options, name }, needs.includes("forge"));
   const { origin, past } = opened;
   const chosen = kind.isOfOneCommit ? undefined : opened.chosen;
@@ -96,8 +96,7 @@ export async function build(context: Context, target: string, options: BuildOpti
   const installs = !dryRun && kind.graders.some(({ runsTests }) => runsTests);
   const refusal = installs && !options.unsandboxed && refusalToInstall([origin], sandboxConfig.why);
   if (refusal) throw refusal;
-  if (model && kind.modelRunsCommands && !dryRun)
-    checkWorker(context, model, options.unsandboxed ? undefined : sandboxConfig.why);
+  if (model && installs) checkWorker(context, model, options.unsandboxed ? undefined : sandboxConfig.why);
   if (sample && context.store.benchmark(name)?.sample === false) name = `${name}-sample`;
   await using pipeline = openPipeline(context, { clones, origins: [origin] }, sandboxConfig, {
     purpose: { benchmark: name, part: "tasks" },
@@ -107,15 +106,17 @@ export async function build(context: Context, target: string, options: BuildOpti
   noteDifferences(context, method, kind);
   const tables: Table[] = [];
   const steady = steadyParts(context, clones, opened, tables);
-  const widens = (chosen || kind.isCostlyToSearch) && !kind.isOfOneCommit && !dryRun;
+  const widens = (chosen || kind.scope === "recent") && !kind.isOfOneCommit && !dryRun;
 
   for (let reach = widens ? CHANGES_PER_TASK * limit : Number.POSITIVE_INFINITY; ; reach *= 4) {
     const since = Math.max(earliest, Date.parse(past.history.changes.at(-reach)?.date ?? "") || earliest);
     const read = chosen && (await readForge(context, chosen, { history: past.history, origin, clones, since }));
     const sources =
       asked?.map((source) => source.name) ??
-      kind.usualSources?.({ model, settings: context.settings }) ??
-      sourcesWith(kind, [...(read ? ["forge" as const] : []), ...(model ? ["model" as const] : [])]);
+      sourcesWith(kind, [...(read ? ["forge" as const] : []), ...(model ? ["model" as const] : [])], {
+        model,
+        settings: context.settings,
+      });
     if (sources.length > 1)
       steady.note(`Tasks come from ${sources.join(" and ")}, and are tagged and reported apart. --source picks one.`);
     const source: Source = {

@@ -1,9 +1,17 @@
 import type { Context } from "../context/context.ts";
-import { type Survey, surveyFixes } from "../kinds/fix/survey.ts";
+import { surveyFixes } from "../kinds/fix/survey.ts";
+import type { Survey, Surveyor } from "../kinds/surveyor.ts";
 import { readSource, type SourceOptions } from "../sources/read-source.ts";
 
-export async function survey(context: Context, target: string, options: SourceOptions): Promise<Survey> {
+export async function survey(
+  context: Context,
+  target: string,
+  options: SourceOptions,
+  surveyor: Surveyor = surveyFixes,
+): Promise<Survey> {
   const { located, head, source } = await readSource(context, target, options);
-  const parts = { ecosystems: context.parts.ecosystems(context.cache, context.signal), runners: context.parts.runners };
-  return surveyFixes({ ...source, repository: located.repository }, await located.repository.tree(head), parts);
+  const { repository } = located;
+  const ecosystems = context.parts.ecosystems(context.cache, context.signal);
+  const tree = await repository.tree(head);
+  return surveyor({ ...source, repository }, tree, { ecosystems, runners: context.parts.runners });
 }

@@ -1,7 +1,8 @@
+import type { TaskList } from "../benchmarks/task-list.ts";
 import { openLedger } from "../context/budget.ts";
 import type { Context } from "../context/context.ts";
 import { CONTROLS } from "../domain/run.ts";
-import type { Survey } from "../kinds/fix/survey.ts";
+import type { Survey, Surveyor } from "../kinds/surveyor.ts";
 import { resultOf } from "../reporting/run-result.ts";
 import type { SourceOptions } from "../sources/read-source.ts";
 import { admitAgents, refuseObstacles } from "../submissions/agents/admit-agents.ts";
@@ -12,7 +13,6 @@ import type { RunResult } from "./enter.ts";
 import { type Plan, plan } from "./plan.ts";
 import { run } from "./run.ts";
 import { survey } from "./survey.ts";
-import type { TaskList } from "./tasks.ts";
 
 const TASKS = 3;
 const CANDIDATES_PER_TASK = 5;
@@ -37,9 +37,14 @@ export interface Tried extends RunResult {
 }
 
 /** A first look: a few recent tasks of every kind, with the controls and any other agents run on them. */
-export async function tryRepository(context: Context, target: string, options: TryOptions): Promise<Tried> {
+export async function tryRepository(
+  context: Context,
+  target: string,
+  options: TryOptions,
+  surveyor?: Surveyor,
+): Promise<Tried> {
   const agents = [...CONTROLS, ...(options.agents ?? [])];
-  const surveyed = await survey(context, target, options);
+  const surveyed = await survey(context, target, options, surveyor);
   // A mistyped agent is better found before the build than after it.
   const admitted = await admitAgents(context, { ...options, agents }, context.parts.kinds, []);
   if (!options.dryRun) refuseObstacles(admitted);

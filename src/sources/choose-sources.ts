@@ -1,6 +1,6 @@
 import { UserError } from "../domain/errors.ts";
 import { named } from "../domain/named.ts";
-import type { Kind } from "../kinds/kind.ts";
+import type { Kind, Source } from "../kinds/kind.ts";
 
 type Need = NonNullable<Kind["sources"]>[number]["needs"][number];
 
@@ -32,6 +32,8 @@ export function namedSources(
   return earlier;
 }
 
-export function sourcesWith(kind: Kind, has: Need[]): string[] {
-  return (kind.sources ?? []).filter(({ needs }) => needs.every((need) => has.includes(need))).map(({ name }) => name);
+export function sourcesWith(kind: Kind, has: Need[], build: Pick<Source, "model" | "settings">): string[] {
+  return (kind.sources ?? [])
+    .filter(({ needs, isDefault }) => isDefault?.(build) ?? needs.every((need) => has.includes(need)))
+    .map(({ name }) => name);
 }

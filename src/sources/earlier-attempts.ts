@@ -6,6 +6,7 @@ import { UserError } from "../domain/errors.ts";
 import { named } from "../domain/named.ts";
 import { isControl } from "../domain/run.ts";
 import { hashOfTask } from "../domain/task.ts";
+import { submittedChange } from "../kinds/patches.ts";
 import type { GradedChange } from "../kinds/source.ts";
 import type { Clones } from "../repository/clones.ts";
 
@@ -20,7 +21,7 @@ export async function earlierAttempts(
   const benchmark = context.benchmark(name ?? (context.benchmarkNames().includes("fix") ? "fix" : wanted));
   const kind = named(context.parts.kinds, benchmark.kind, "kind");
   const [origin, ...others] = benchmark.origins;
-  if (!kind.asChange || !origin || others.length > 0) {
+  if (!kind.patchesOf || !origin || others.length > 0) {
     throw new UserError(
       "wrong-kind",
       `"${benchmark.name}" is not a benchmark of patches to one repository.`,
@@ -55,7 +56,10 @@ export async function earlierAttempts(
   const attempts: GradedChange[] = [];
   for (const { submission, ...one } of graded.sort((a, b) => Date.parse(b.task.date) - Date.parse(a.task.date))) {
     const task = { ...one.task, key: kind.schemas.key.parse(one.task.key) };
-    attempts.push({ ...one, change: await kind.asChange(task, kind.schemas.submission.parse(submission), tools) });
+    attempts.push({
+      ...one,
+      change: await submittedChange(kind, task, kind.schemas.submission.parse(submission), tools),
+    });
   }
   return { origin, attempts };
 }

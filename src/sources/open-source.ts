@@ -74,7 +74,7 @@ export function steadyParts(
     repository,
     forge: undefined,
     code: () => context.indexes.open(repository.options, head.commit),
-    tickets: () => readTickets(context, chosen),
+    tickets: (wanted) => readTickets(context, chosen, wanted),
     rows: (file, schema, next) => readUserRows(expandHome(file), schema, next),
     show: (table) => void tables.push(table),
     note(text) {

@@ -31,8 +31,11 @@ const Row = z
   );
 
 /** The long issues: the first of the user's file, or else the latest on the forge. */
-export async function readTickets(context: Context, chosen: ChosenForge | undefined): Promise<Ticket[]> {
-  const { tickets: file, issues: most } = context.settings.qa;
+export async function readTickets(
+  context: Context,
+  chosen: ChosenForge | undefined,
+  { file, most } = { file: context.settings.qa.tickets, most: context.settings.qa.issues },
+): Promise<Ticket[]> {
   const note = (text: string) => context.progress({ type: "note", text });
   const isLong = ({ body }: Ticket) => body.length >= SHORTEST_BODY;
   if (file) {

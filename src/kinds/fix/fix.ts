@@ -3,7 +3,6 @@ import { count } from "../../common/words.ts";
 import { NO_TOKENS } from "../../domain/usage.ts";
 import { holdsWork } from "../../repository/trees/holds-work.ts";
 import type { Kind } from "../kind.ts";
-import { asChange } from "./as-change.ts";
 import { opinion, repair } from "./audit/ask-model.ts";
 import { brief } from "./audit/brief.ts";
 import { steady } from "./audit/steady.ts";
@@ -22,7 +21,8 @@ import { looksLikePatch } from "./patches/repair-patch.ts";
 import { present } from "./present.ts";
 import { profile } from "./profile.ts";
 import { prove } from "./proof/prove.ts";
-import { fallbacks, repairStep } from "./repair/repair.ts";
+import { recovery } from "./repair/recovery.ts";
+import { repairStep } from "./repair/repair.ts";
 import { selectFixes } from "./select.ts";
 import { analyse } from "./tables.ts";
 
@@ -39,11 +39,10 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
     { name: "tested", needs: [] },
     { name: "untested", needs: ["model"] },
   ],
-  modelRunsCommands: true,
   steps: [repairStep],
   candidates: fixCandidates,
   prove,
-  fallbacks,
+  recovery,
   callsToProve: ({ writer }) => writer && WRITING_A_TEST,
   select: selectFixes,
   contentOf,
@@ -71,7 +70,7 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
     return { patch: patch.length > 0 ? await blobs.put(patch) : null, ...(shown && { shown }) };
   },
 
-  asChange,
+  patchesOf: (key, { patch }) => ({ submitted: patch, reference: key.patch }),
   baselines,
 
   graders: [testsGrader],

@@ -28,13 +28,13 @@ export const qa: Kind<QaCandidate, QaKey, Answer> = {
   schemas: { candidate: QaCandidate, key: QaKey, submission: Answer },
 
   isOfOneCommit: true,
+  scope: "head",
+  // Scores on these sources mean different things, so only one of them is ever the default.
   sources: [
-    { name: "computed", needs: [] },
-    { name: "model", needs: ["model"] },
-    { name: "own", needs: [] },
+    { name: "computed", needs: [], isDefault: ({ model, settings }) => !settings.qa.questions && !model },
+    { name: "model", needs: ["model"], isDefault: ({ model, settings }) => !settings.qa.questions && Boolean(model) },
+    { name: "own", needs: [], isDefault: ({ settings }) => Boolean(settings.qa.questions) },
   ],
-  // Their scores mean different things, so they are mixed only on request.
-  usualSources: ({ model, settings }) => [settings.qa.questions ? "own" : model ? "model" : "computed"],
   steps: [touchedStep, writeStep, extractStep, proposeStep],
   candidates: qaCandidates,
   prove: async ({ task }) => ({ task: task as Proved<QaKey> }),
@@ -64,6 +64,7 @@ export const qa: Kind<QaCandidate, QaKey, Answer> = {
 
   graders,
   judge: chooseJudge,
+  modelJudge: { callsFor: callsToJudge, controls: judgeControls, isNeededFor: ({ exact }) => !exact },
   callsToJudge,
   judgeControls,
   warningOf,

@@ -28,6 +28,17 @@ import { profile } from "./profile.ts";
 import { findingText } from "./show.ts";
 import { analyse } from "./tables/analyse.ts";
 
+export const baselines = [
+  plainReview,
+  refineReview,
+  prReview,
+  multiReview,
+  hybridReview,
+  debateReview,
+  loopReview,
+  posted,
+];
+
 const isSource = (path: string) => isCode(path) && !isConventionalTest(path);
 
 /** Find what is wrong with a change, and leave a clean one alone, after SWR-Bench. */
@@ -42,7 +53,7 @@ export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
     { name: "reviews", needs: ["forge", "model"] },
     { name: "agents", needs: ["attempts"] },
   ],
-  isCostlyToSearch: true,
+  scope: "recent",
   steps: [blameStep, regressionStep, recoverStep],
   candidates: reviewCandidates,
   async prove(candidate, tools) {
@@ -69,7 +80,7 @@ export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
       none: { review: "" },
     };
   },
-  baselines: [plainReview, refineReview, prReview, multiReview, hybridReview, debateReview, loopReview, posted],
+  baselines,
   get instructions() {
     return {
       inWorkspace: promptOf({ prompts: {} }, "review/workspace").trim(),
@@ -81,6 +92,7 @@ export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
 
   graders,
   judge: chooseJudge,
+  modelJudge: { callsFor: callsToJudge, controls: judgeControls },
   callsToJudge,
   judgeControls,
   analyse,

@@ -93,11 +93,11 @@ export async function buildBenchmark(pipeline: Pipeline, request: BuildRequest):
 
 /** A fallback counts only where it gives a task: settings that run nothing would hide the loss. */
 async function proveAnyWay(pipeline: Pipeline, request: BuildRequest, candidate: Candidate, onEvent: JobLine["emit"]) {
-  const { fallbacks: way } = request.kind;
+  const { recovery: way } = request.kind;
   const first = await proveOne(pipeline, request, candidate, onEvent);
   if (!way || !("dropped" in first.result) || !isCurable(first.result.dropped)) return first;
   for (const fallback of request.fallbacks) {
-    const other = await proveOne(pipeline, request, way.apply(candidate, fallback), onEvent);
+    const other = await proveOne(pipeline, request, way.withFallback(candidate, fallback), onEvent);
     if ("task" in other.result) return other;
   }
   return first;

@@ -1,7 +1,6 @@
-import { groupBy } from "../../common/memo.ts";
 import type { Benchmark } from "../../domain/benchmark.ts";
 import { Fault } from "../../domain/errors.ts";
-import type { Candidate, Source } from "../../kinds/kind.ts";
+import type { Source } from "../../kinds/kind.ts";
 import { BUDGET_SPENT } from "../../models/meter.ts";
 import { Fallback, type FallbackInput } from "../../settings/settings.ts";
 import type { Pipeline } from "../pipeline.ts";
@@ -15,26 +14,17 @@ export interface Repaired {
 
 /** Builds, and has the model work on the commonest loss, a few times over. What it finds is tried on every other loss too. */
 export async function buildAndRepair(pipeline: Pipeline, request: BuildRequest, source: Source): Promise<Repaired> {
-  const { fallbacks: way } = request.kind;
+  const { recovery: way } = request.kind;
   const candidates = new Map(request.candidates.flatMap((one) => (isDropped(one) ? [] : [[one.change, one]])));
   let benchmark = await buildBenchmark(pipeline, request);
   const repairs = [] as FallbackInput[];
   const tried = new Set<string>();
-  while (way && source.model && tried.size < source.settings.fix.repairs) {
+  while (way && source.model) {
     const losses = benchmark.dropped.flatMap((dropped) => {
       const candidate = candidates.get(dropped.change);
-      return candidate && way.canRepair(candidate, dropped)
-        ? { candidate, group: `${dropped.reason} ${dropped.cure}` }
-        : [];
+      return candidate ? { candidate, dropped } : [];
     });
-    // A cause on which the model has failed once waits for the others.
-    const groups = [...groupBy(losses, ({ group }) => group).values()].map((group) => ({
-      left: group.map(({ candidate }): Candidate => candidate).filter(({ change }) => !tried.has(change)),
-      failures: group.filter(({ candidate }) => tried.has(candidate.change)).length,
-    }));
-    const [next] = groups
-      .sort((a, b) => a.failures - b.failures || b.left.length - a.left.length)
-      .flatMap(({ left }) => left);
+    const next = way.nextToRepair(losses, tried, source.settings);
     if (!next) break;
     tried.add(next.change);
 

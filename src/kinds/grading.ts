@@ -1,0 +1,78 @@
+import type { Ruling } from "../domain/block.ts";
+import type { Counts, Grade } from "../domain/grade.ts";
+import type { ModelSpec } from "../domain/model.ts";
+import type { Judge } from "../domain/run.ts";
+import type { Task } from "../domain/task.ts";
+import type { Calls } from "../domain/usage.ts";
+import type { Protocol } from "../settings/protocol.ts";
+import type { PrepareSettings } from "../settings/settings.ts";
+import type { KindBase } from "./kind-base.ts";
+import type { Tools } from "./tools.ts";
+
+/** The part of a kind that scores submissions. */
+export interface GradingKind<Key = unknown, Submission = unknown> extends KindBase<Key, Submission> {
+  /** The submissions of the two controls: the reference, and nothing at all. */
+  controls(key: Key): { gold: Submission; none: Submission };
+  graders: Grader<Key, Submission>[];
+  /** What a task adds to the metrics when nothing was handed in for it. Without this, its grader is asked. */
+  countsOfNothing?(key: Key): Counts;
+  /** Picks the grader from what the user asked for. Without this, each task names its own grader. */
+  judge?(request: JudgeRequest): Judge;
+  modelJudge?: ModelJudge<Key, Submission>;
+  rulings?: Rulings<Key>;
+}
+
+export interface Grader<Key = unknown, Submission = unknown> {
+  name: string;
+  /** Raise it when a verdict could change, so that no stored verdict is used. */
+  version: number;
+  /** The grader needs the repository, and no agent is run on a task whose reference fails on this machine. */
+  runsTests?: boolean;
+  /** Whether it grades the task in an image where a container engine runs, and so needs no repository. */
+  hasImage?(task: Task<Key>): boolean;
+  /** Whether it needs the repository even with an image. */
+  needsRepository?(task: Task<Key>): boolean;
+  /** The grader reads the task's commit if that can be fetched, and does without it otherwise. */
+  readsFiles?: boolean;
+  /**
+   * Makes a task that came without an environment run on this machine, or throws a `set-aside` fault.
+   * `isProved` says that the reference passed here. It is then checked again before each command's first grade.
+   */
+  prepare?(task: Task<Key>, tools: Tools, settings: PrepareSettings): Promise<{ task: Task<Key>; isProved: boolean }>;
+  /** Throws a fault where it cannot tell. It never gives a score by default. */
+  grade(task: Task<Key>, submission: Submission, tools: Tools, judge?: Judge): Promise<Grade>;
+}
+
+/** What the user asked of a judge. */
+export interface JudgeRequest {
+  /** The model, with the name that the user gave it. */
+  model: { name: string; spec: ModelSpec } | undefined;
+  measures: string[];
+  method: Protocol;
+}
+
+/** What a run needs to know of a kind that a model can judge. */
+export interface ModelJudge<Key = unknown, Submission = unknown> {
+  /** Estimates the calls for one grade, for a dry run. */
+  callsFor(key: Key, judge: Judge): Calls;
+  /** The submissions to test the judge on. There are none for a task that cannot tell a good judge from a bad one. */
+  controls(key: Key, gold: Submission): JudgeControl<Submission>[];
+  /** Whether the task stays unscored without a model. By default no task does. */
+  isNeededFor?(key: Key): boolean;
+}
+
+/** A submission whose worth is known, to test a judge on. */
+export interface JudgeControl<Submission = unknown> {
+  name: "reference" | "empty" | "filler" | "padded" | "instructing";
+  submission: Submission;
+  /** The judge's own part of the grade, from 0 to 1. By default it is the score. */
+  scoreIn?(grade: Grade): number;
+}
+
+/** How a person can overrule a judge. */
+export interface Rulings<Key = unknown> {
+  /** The judge's decisions that a person can overrule. */
+  open(task: Task<Key>, grade: Grade): Ruling[];
+  /** The grade after a person has overruled. `answers` are by the id of the ruling. */
+  apply(task: Task<Key>, grade: Grade, answers: Record<string, string>, judge: Judge | undefined): Grade;
+}

@@ -19,11 +19,11 @@ export interface InstallPlan {
   details: Recipe["details"];
   /** The install takes the dependencies of the commit before as well. */
   withBase?: boolean;
-  /** So far from what the commit knew that it is worth trying only if no test passed any other way. */
+  /** The plan is so far from what the commit used that it is tried only if no test passed under any other. */
   lastResort?: boolean;
 }
 
-/** Its trees and folders are seen from the project's root, as all are that an ecosystem is given, except by `homeOf`. */
+/** Trees and folders are relative to the project's root. That holds for all methods of an ecosystem but `homeOf`. */
 export interface PlanRequest {
   /** The commit whose manifests count. */
   tree: Tree;
@@ -46,7 +46,7 @@ export interface InstallSite {
   /** The same for all installs of one repository, and fit for a file's name. */
   repository: string;
   installer: Installer;
-  /** Puts new checkouts and an empty target in the place of these. */
+  /** Replaces the checkouts with new ones, and empties the target. */
   renew?(): Promise<void>;
 }
 
@@ -67,13 +67,15 @@ export interface Attachment {
   exposedCopies?(mounts: string[]): string[] | Promise<string[]>;
   /** Commands that make the workspace's own code importable. They run once, inside the sandbox. */
   prepare?: string[][];
-  /** Where compiling takes long: the folders of the checkout that it fills, beside the environment. */
+  /** For slow compilers: the folders of the checkout that they fill, in addition to the environment. */
   compiled?: string[];
 }
 
 export interface WarmingPlace extends Pick<Shell, "box" | "exec"> {
   tree: Tree;
-  /** Copies in a folder of another commit's environment, if there is one. What is not used of it must be removed. */
+  /**
+   * Copies in a folder of another commit's environment, if there is one. The caller must remove what it does not use.
+   */
   inherit(folder: string): Promise<void>;
 }
 
@@ -94,9 +96,11 @@ export interface Ecosystem {
   extensions: RegExp;
   /** The parts of files that say how to build and test, and that a submission cannot change. */
   sections: ConfigSection[];
-  /** New texts of files, by path, with which the hidden tests compile beside a fix that is not the one they were written for. */
+  /**
+   * New file texts, by path, that let the hidden tests compile against a fix other than the one they were written for.
+   */
   fitTests?(trees: Fitting): Promise<Map<string, string>>;
-  /** Where else a source file may stand, to the same effect. */
+  /** Another path at which a source file has the same effect. */
   otherPlaceOf?(file: string): string;
   /** The files of tests that only a type checker runs. */
   typeTests?: RegExp;
@@ -106,11 +110,11 @@ export interface Ecosystem {
   sharesRunner?: boolean;
   /** Files that only tests use, although no convention says so. */
   testOnlyFiles?(tree: Tree): Promise<string[]>;
-  /** The likeliest plan first, then remedies. Throws a fatal fault if the machine has no toolchain at all. */
+  /** The likeliest plan first, then the fallbacks. Throws a fatal fault if the machine has no toolchain at all. */
   plans(request: PlanRequest): Promise<InstallPlan[]>;
-  /** Plans that would cure what an install or the tests printed under `plan`. */
+  /** Plans that may remedy the errors which an install or the tests printed under `plan`. */
   cures?(plan: InstallPlan, output: string, request: PlanRequest): Promise<InstallPlan[]>;
-  /** Installs by a plan, and tells the versions that it came to. */
+  /** Installs by a plan, and returns the versions that it resolved to. */
   resolve(plan: InstallPlan, site: InstallSite): Promise<Resolution>;
   /** Where an install compiles the project: the sign in its log that the commit's code failed, and not the plan. */
   failsInOwnCode?: RegExp;

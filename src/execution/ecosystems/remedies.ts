@@ -1,20 +1,27 @@
 import { DAY_MS, isoDate } from "../../common/dates.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
+import { anyFileOf } from "../patterns.ts";
 
-/** Where a project says what to install, outside the lists that we read. */
-const INSTRUCTIONS =
-  /(^|\/)(\.github\/workflows\/[^/]+|\.circleci\/config\.yml|\.(travis|gitlab-ci)\.yml|Makefile|Dockerfile|noxfile\.py|tox\.ini|setup\.(py|cfg)|pyproject\.toml|Pipfile|environment\.ya?ml|[^/]*requirements[^/]*\.(txt|in)|requirements\/[^/]+|package(-lock)?\.json|pnpm-lock\.yaml|(yarn|uv|poetry)\.lock)$/;
+/** The files in which a project says what to install. */
+const INSTRUCTIONS = anyFileOf({
+  ci: /\.github\/workflows\/[^/]+|\.circleci\/config\.yml|\.(travis|gitlab-ci)\.yml/,
+  scripts: /Makefile|Dockerfile|noxfile\.py|tox\.ini/,
+  pythonProject: /setup\.(py|cfg)|pyproject\.toml|Pipfile|environment\.ya?ml/,
+  pythonRequirements: /[^/]*requirements[^/]*\.(txt|in)|requirements\/[^/]+/,
+  node: /package(-lock)?\.json|pnpm-lock\.yaml/,
+  lockFile: /(yarn|uv|poetry)\.lock/,
+});
 
 /**
- * Those of the names that the repository's own files of installation hold. A name that was only read in an error could be
- * anybody's on a public registry, so it is not installed on that word alone.
+ * The names that occur in the repository's own install files. A name that was only read in an error could be anybody's
+ * package on a public registry, so an error alone never gets it installed.
  */
 export async function namedInRepository({ top }: Tree, names: string[]): Promise<string[]> {
   if (names.length === 0) return [];
   const text = (await top.texts(top.paths.filter((path) => INSTRUCTIONS.test(path)).slice(0, 300))).join("\n");
-  const plain = (name: string) => name.toLowerCase().replaceAll("_", "-");
-  const words = new Set(text.match(/(@[\w.-]+\/)?[\w.-]+/g)?.map(plain));
-  return names.filter((name) => words.has(plain(name)));
+  const normalize = (name: string) => name.toLowerCase().replaceAll("_", "-");
+  const words = new Set(text.match(/(@[\w.-]+\/)?[\w.-]+/g)?.map(normalize));
+  return names.filter((name) => words.has(normalize(name)));
 }
 
 /** For a dependency that had a breaking release shortly before the commit, when the developers still had the old one. */

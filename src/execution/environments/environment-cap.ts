@@ -6,8 +6,8 @@ import { diskUse } from "../../system/disk-use.ts";
 import { entriesOf } from "../../system/host-paths.ts";
 import { scratch } from "../../system/scratch.ts";
 
-/** Whoever uses an environment touches its folder this often, which is how other processes know. */
-const BEAT_MS = 20_000;
+/** A process touches the folder of each environment that it uses this often, so that other processes can tell. */
+const HEARTBEAT_MS = 20_000;
 
 export function markUsed(folder: string): Promise<void> {
   return utimes(folder, new Date(), new Date()).catch(() => {});
@@ -15,16 +15,16 @@ export function markUsed(folder: string): Promise<void> {
 
 /** Keeps environments from being removed, until it is disposed of. */
 export function hold(folders: string[]): Disposable {
-  const timer = setInterval(() => Promise.all(folders.map(markUsed)), BEAT_MS).unref();
+  const timer = setInterval(() => Promise.all(folders.map(markUsed)), HEARTBEAT_MS).unref();
   return { [Symbol.dispose]: () => clearInterval(timer) };
 }
 
 const usedAt = (folder: string) => statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
-const isIdle = (folder: string) => Date.now() - usedAt(folder) >= 3 * BEAT_MS;
+const isIdle = (folder: string) => Date.now() - usedAt(folder) >= 3 * HEARTBEAT_MS;
 const foldersIn = (cache: string) =>
   entriesOf(join(cache, "environments")).filter((path) => /^[0-9a-f]+$/.test(basename(path)));
 
-/** Those that may be in use. */
+/** The environments that may be in use. */
 export function busyEnvironments(cache: string): string[] {
   return foldersIn(cache).filter((folder) => !isIdle(folder));
 }
@@ -37,23 +37,23 @@ export async function trimEnvironments(cache: string, bytes: number): Promise<vo
   let total = sum(all.map(({ size }) => size));
   for (const { folder, size } of all) {
     if (total <= bytes || !isIdle(folder)) continue;
-    // It is gone at once for others, however long removing takes.
-    await using bin = await scratch(dirname(folder));
-    await rename(folder, join(bin.path, "old")).catch(() => {});
-    await rm(noteOf(folder), { force: true });
+    // Renaming hides it from other processes at once, however long the removal takes.
+    await using trash = await scratch(dirname(folder));
+    await rename(folder, join(trash.path, "old")).catch(() => {});
+    await rm(sizeFileOf(folder), { force: true });
     total -= size;
   }
 }
 
-const noteOf = (folder: string) => join(folder, "../../sizes", basename(folder));
+const sizeFileOf = (folder: string) => join(folder, "../../sizes", basename(folder));
 
 /** An environment never changes, so it is measured once. */
 function sizeOf(folder: string): number {
-  const note = noteOf(folder);
-  const noted = existsSync(note) ? Number(readFileSync(note, "utf8")) : 0;
-  if (noted > 0) return noted;
+  const sizeFile = sizeFileOf(folder);
+  const recorded = existsSync(sizeFile) ? Number(readFileSync(sizeFile, "utf8")) : 0;
+  if (recorded > 0) return recorded;
   const size = diskUse(folder);
-  mkdirSync(dirname(note), { recursive: true });
-  writeFileSync(note, String(size));
+  mkdirSync(dirname(sizeFile), { recursive: true });
+  writeFileSync(sizeFile, String(size));
   return size;
 }

@@ -19,7 +19,7 @@ import { requireFreeSpace } from "../sandboxes/box-folders.ts";
 import type { Sandbox } from "../sandboxes/sandbox.ts";
 import { markUsed, trimEnvironments } from "./environment-cap.ts";
 
-/** Raised when the same plan or recipe would now install something else. */
+/** Raise this when the same plan or recipe would install something else. */
 const LAYOUT = 3;
 /** Ends the name of each environment that this machine can use. */
 const MACHINE = hashData([LAYOUT, process.platform, process.arch]).slice(0, 4);
@@ -27,7 +27,7 @@ const MACHINE = hashData([LAYOUT, process.platform, process.arch]).slice(0, 4);
 /** Which project of which commit. */
 export type InstallOrigin = Pick<Recipe, "commit" | "base" | "root">;
 
-/** What installing takes of the repository's testbed. */
+/** What an install needs from the repository's testbed. */
 export interface Supplier {
   repository: Repository;
   blobs: Blobs;
@@ -45,7 +45,7 @@ export interface Supplier {
 export type Confinement = Pick<InstallerOptions, "sandbox" | "mounts" | "hidden">;
 
 /**
- * The cache of installed dependencies. `plans/` remembers the recipe that each plan came to, and `environments/`
+ * The cache of installed dependencies. `plans/` records the recipe that each plan resolved to, and `environments/`
  * holds one folder for each recipe, which never changes. A failed install is remembered only by this process,
  * and only if it would fail again.
  */
@@ -73,7 +73,7 @@ export class Environments {
     const key = hashData([LAYOUT, ecosystem.name, root ?? "", plan, process.platform]).slice(0, 24);
     const place = join(this.cache, "plans", key);
     if (existsSync(place) && !(await isSoundRecord(place))) await removeTree(place);
-    const record = await this.shared(key, commit, ecosystem, () =>
+    const record = await this.installOnce(key, commit, ecosystem, () =>
       fillOnce(place, (folder) =>
         this.withSite(ecosystem, origin, supplier, async (site) => {
           const { lock, ...resolution } = await ecosystem.resolve(plan, site);
@@ -94,16 +94,16 @@ export class Environments {
   /** The folder of a recipe's environment, installed again if this machine lacks it. */
   async open(ecosystem: Ecosystem, recipe: Recipe, supplier: Supplier): Promise<string> {
     const folder = this.folderOf(recipe);
-    this.latest.set(lineOf(recipe, supplier), folder);
+    this.latest.set(projectKey(recipe, supplier), folder);
     await markUsed(folder);
     if (existsSync(folder)) return folder;
     return memoUnlessFailed(this.installed, folder, async () => {
       const lock = recipe.lock && (await supplier.blobs.get(recipe.lock)).toString();
       await this.withSite(ecosystem, recipe, supplier, async (site) => {
         const { packages } = await ecosystem.replay(recipe, lock, site);
-        const lost = recipe.packages.filter((one) => !packages.includes(one));
-        if (lost.length > 0) {
-          const message = `The install no longer gives the versions that the task was proved with: ${some(lost)}.`;
+        const missing = recipe.packages.filter((name) => !packages.includes(name));
+        if (missing.length > 0) {
+          const message = `The install no longer gives the versions that the task was proved with: ${some(missing)}.`;
           throw new Fault("environment-changed", message, { log: site.installer.log });
         }
         await this.finish(ecosystem, recipe, site, supplier);
@@ -113,8 +113,10 @@ export class Environments {
     });
   }
 
-  /** An outage passes, and an install that compiles the project may fail for one commit alone. Neither counts against another. */
-  private async shared(
+  /**
+   * Shares one install among equal plans. Its failure is not shared if an outage caused it, or one commit's own code.
+   */
+  private async installOnce(
     key: string,
     commit: string,
     ecosystem: Ecosystem,
@@ -124,10 +126,10 @@ export class Environments {
     try {
       return await entry.record;
     } catch (error) {
-      const isCommits = error instanceof Fault && ecosystem.failsInOwnCode?.test(error.log);
-      const mayPass = isCommits || !(error instanceof Fault) || error.fatal || wasCutOff(error);
-      if (mayPass && this.resolved.get(key) === entry) this.resolved.delete(key);
-      if (isCommits && entry.commit !== commit) return this.shared(key, commit, ecosystem, install);
+      const isInOwnCode = error instanceof Fault && ecosystem.failsInOwnCode?.test(error.log);
+      const isRecoverable = isInOwnCode || !(error instanceof Fault) || error.fatal || wasCutOff(error);
+      if (isRecoverable && this.resolved.get(key) === entry) this.resolved.delete(key);
+      if (isInOwnCode && entry.commit !== commit) return this.installOnce(key, commit, ecosystem, install);
       throw error;
     }
   }
@@ -136,7 +138,7 @@ export class Environments {
     if (existsSync(this.folderOf(recipe))) return;
     if (!lstatSync(target, { throwIfNoEntry: false })?.isDirectory())
       throw installer.failure("it removed its own folder.");
-    const earlier = this.latest.get(lineOf(recipe, supplier));
+    const earlier = this.latest.get(projectKey(recipe, supplier));
     await supplier.warm(
       ecosystem,
       recipe,
@@ -181,7 +183,7 @@ export class Environments {
       const base = origin.base ? await copy(origin.base, "base") : undefined;
       return { ...(await copy(origin.commit, "checkout")), base };
     };
-    const { base, ...own } = await fill();
+    const { base, ...main } = await fill();
     // An install can write to its package cache, so no other repository takes anything from there.
     const name = hashData(basename(repository.gitDir)).slice(0, 12);
     const installer = new Installer({
@@ -193,10 +195,10 @@ export class Environments {
       checkouts: [join(work.path, "checkout"), ...(base ? [join(work.path, "base")] : [])],
       signal: this.signal,
     });
-    for (const { checkout } of base ? [own, base] : [own]) await mkdir(checkout, { recursive: true });
+    for (const { checkout } of base ? [main, base] : [main]) await mkdir(checkout, { recursive: true });
     const renew = () => installer.startOver(fill);
-    const withheld = await installer.withheldFrom(own.checkout);
-    await install({ ...own, base, target, repository: name, installer, renew }).catch((error: unknown) => {
+    const withheld = await installer.withheldFrom(main.checkout);
+    await install({ ...main, base, target, repository: name, installer, renew }).catch((error: unknown) => {
       if (!(error instanceof Fault) || error.code !== "install-failed" || withheld.length === 0) throw error;
       const hint = `The repository's registry settings name ${some(withheld)}, which an install gets only if ${PASSED_ON} lists it.`;
       throw new Fault(error.code, `${error.message} ${hint}`, error);
@@ -214,7 +216,7 @@ async function isSoundRecord(folder: string): Promise<boolean> {
   }
 }
 
-function lineOf({ ecosystem, toolchain, root }: Recipe, { repository }: Supplier): string {
+function projectKey({ ecosystem, toolchain, root }: Recipe, { repository }: Supplier): string {
   return JSON.stringify([repository.gitDir, ecosystem, toolchain, root]);
 }
 

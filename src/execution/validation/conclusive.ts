@@ -2,30 +2,30 @@ import type { TestRun } from "../runners/test-run.ts";
 import type { Inspection } from "./inspect-change.ts";
 import { failedOffline } from "./needs.ts";
 
-/** With more of its tests or their files failing, an environment is broken. */
+/** An environment counts as broken if a larger share of its tests, or of their files, fails. */
 const MOST_FAILING = 0.1;
 
 /**
  * Whether a run with the fix shows all that another environment could: the change's own tests ran and passed. A few
- * others may have failed, and any number for want of the network.
+ * other tests may have failed, and any number may have failed for lack of the network.
  */
-export async function isConclusive(run: TestRun, found: Inspection): Promise<boolean> {
+export async function isConclusive(run: TestRun, inspection: Inspection): Promise<boolean> {
   const unloaded = new Set(run.spoiled.map(({ file }) => file));
-  const failed = [...run.results.values()].filter((one) => one.status === "failed" && !failedOffline(one));
-  if (run.cutShort || run.errors.length > 0 || found.tests.some((path) => unloaded.has(path))) return false;
+  const failed = [...run.results.values()].filter((result) => result.status === "failed" && !failedOffline(result));
+  if (run.cutShort || run.errors.length > 0 || inspection.tests.some((path) => unloaded.has(path))) return false;
   if (run.problems().length > 0 && run.withStatus("passed").length === 0) return false;
   if (failed.length > MOST_FAILING * run.results.size || unloaded.size > MOST_FAILING * run.files.length) return false;
-  return !(await missesOwnTest(run, found));
+  return !(await missesOwnTest(run, inspection));
 }
 
-/** A test's name as its file has it. */
+/** A test's name as it is written in its file. */
 function nameOf(id: string): string {
   const titles = id.replace(/(\[.*\]|\(.*\))$/s, "").split(/::| > /);
   return titles.at(-1)?.replace(/^(Test\w*)\/.*/s, "$1") ?? id;
 }
 
-/** Where a name first stands, and not as a part of a longer one. */
-function placeOf(name: string, text: string): number {
+/** The index at which a name first occurs as a whole word, or -1. */
+function indexOfWord(name: string, text: string): number {
   let at = name === "" ? -1 : text.indexOf(name);
   while (at >= 0 && /\w/.test(`${text[at - 1] ?? ""}${text[at + name.length] ?? ""}`)) at = text.indexOf(name, at + 1);
   return at;
@@ -46,36 +46,36 @@ async function missesOwnTest(run: TestRun, { base, fixed, tests, isCode }: Inspe
   // Any test may read a changed fixture.
   if (missed.length === 0 || !tests.every(isCode)) return missed.length > 0;
   const names = [...run.results.keys()].map(nameOf);
-  const idle = new Set(missed.map(([id]) => nameOf(id)));
-  const broken = new Set(
-    missed.flatMap(([id, one]) => (one.status === "failed" && !failedOffline(one) ? nameOf(id) : [])),
+  const notPassed = new Set(missed.map(([id]) => nameOf(id)));
+  const failed = new Set(
+    missed.flatMap(([id, result]) => (result.status === "failed" && !failedOffline(result) ? nameOf(id) : [])),
   );
   const edited: string[] = [];
   for (const path of tests) edited.push(...editedDefinitions(await base.text(path), await fixed.text(path)));
-  const found = new Set<string>();
+  const located = new Set<string>();
   for (const path of new Set([...tests, ...missed.flatMap(([, { file }]) => file || [])])) {
     const before = await base.text(path);
     const after = await fixed.text(path);
     const places = [...new Set(names)]
-      .map((name) => ({ name, at: placeOf(name, after) }))
+      .map((name) => ({ name, at: indexOfWord(name, after) }))
       .filter(({ at }) => at >= 0)
       .sort((a, b) => a.at - b.at);
-    // A test reaches from its name to the line with the next one's.
+    // A test's text runs from its name to the line that holds the next test's name.
     for (const [index, { name, at }] of places.entries()) {
       const end = after.lastIndexOf("\n", places[index + 1]?.at);
       const body = after.slice(at, Math.max(end, at + name.length));
-      if (idle.has(name) && !before.includes(body)) return true;
-      found.add(name);
-      if (!broken.has(name)) continue;
-      // Its cases may stand just above it, at the top of the file, or anywhere under a name.
+      if (notPassed.has(name) && !before.includes(body)) return true;
+      located.add(name);
+      if (!failed.has(name)) continue;
+      // Its parameters may be written just above it, at the top of the file, or in a definition that it names.
       const top = after.slice(0, places[0]?.at);
       const above = after.slice(places[index - 1]?.at ?? 0, at);
       if (!before.includes(top) || !before.includes(above)) return true;
-      const reach = above.slice(above.lastIndexOf("\n\n") + 1) + body;
-      if (edited.some((other) => placeOf(other, reach) >= 0)) return true;
+      const context = above.slice(above.lastIndexOf("\n\n") + 1) + body;
+      if (edited.some((other) => indexOfWord(other, context) >= 0)) return true;
     }
   }
   return tests.some((path) =>
-    missed.some(([id, { file }]) => (file === path || file === "") && !found.has(nameOf(id))),
+    missed.some(([id, { file }]) => (file === path || file === "") && !located.has(nameOf(id))),
   );
 }

@@ -1,6 +1,6 @@
 import type { Dropped } from "../../domain/dropped.ts";
 
-/** Each reason for dropping a candidate, and whose doing it is. */
+/** Each reason for dropping a candidate, and whether the change or the environment is the cause. */
 const CAUSES = {
   "no-brief": "change",
   "no-source-change": "change",
@@ -15,12 +15,12 @@ const CAUSES = {
   "fails-with-fix": "environment",
 } as const;
 
-/** Ends a proof: the candidate gives no task. */
+/** Ends a validation: the candidate gives no task. */
 export class Drop extends Error {
   override readonly cause: Dropped["cause"];
   readonly log: string;
   readonly cure: string | undefined;
-  /** The next build may fare better with nothing changed. */
+  /** The cause may be temporary, so the next build tries the candidate again. */
   mayPass: boolean;
 
   constructor(

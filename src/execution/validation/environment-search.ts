@@ -9,122 +9,204 @@ import type { TestPlan } from "../runners/run-tests.ts";
 import type { Invocation } from "../runners/runner.ts";
 import { packageOf } from "../runners/select-files.ts";
 import { isConclusive } from "./conclusive.ts";
+import type { Drop } from "./drop.ts";
 import { explainLoss, explainUnfit } from "./explain.ts";
 import type { TouchedProject } from "./inspect-change.ts";
 import type { Search } from "./search.ts";
 import type { TestedChange } from "./tested-changes.ts";
 import { ValidationRun } from "./validation-run.ts";
 
-interface Rung {
+/** One way to install the project, which the search may try. */
+interface InstallCandidate {
   plan: InstallPlan;
   origin: InstallOrigin;
-  isOwn: boolean;
-  isCure?: boolean;
+  /**
+   * `own` is planned for the change itself, and `remedy` from the errors of an `own` candidate or of another remedy.
+   */
+  source: "neighbour" | "own" | "remedy";
 }
 
-const MOST_CURES = 4;
-/** A test that compiles a program is silent for this many times as long as most. */
-const PATIENCE = 6;
+/** No further remedies are planned once there have been this many. */
+const MOST_REMEDIES = 4;
+/** A test that compiles a program may be silent for this many times the usual limit. */
+const LONGER_SILENCE = 6;
 
 /**
- * Installing costs far more than testing, so a neighbour's environment is tried first, then the change's own, then what
- * cures the errors of that, and then the ecosystem's other remedies.
+ * Returns the best validation run of `files` that has fail-to-pass tests, or throws a `Drop` that says why there is
+ * none.
  */
-export async function climb(search: Search, project: TouchedProject, files: string[]): Promise<ValidationRun> {
-  const { candidate, subject, found } = search;
-  const { ecosystem, root, invocations, plainer, fromRoot } = project;
-  const { proof } = candidate.settings;
+export async function searchEnvironments(
+  search: Search,
+  project: TouchedProject,
+  files: string[],
+): Promise<ValidationRun> {
   const request = requestOf(search, project);
-  const builds = await buildsOf(ecosystem, request, pathsIn(root, found.source));
-  const limits = { files, skip: [], hangSeconds: proof.hangSeconds, timeoutSeconds: proof.timeoutSeconds };
+  const builds = await buildsOf(project.ecosystem, request, pathsIn(project.root, search.found.source));
+  return new EnvironmentSearch(search, project, request, builds, files).run();
+}
 
-  const trials: ValidationRun[] = [];
-  const faults: Fault[] = [];
-  const tried = new Set<string>();
-  const screen = async (environment: Environment, plan: TestPlan) => {
-    const trial = new ValidationRun(subject, environment, plan);
-    await trial.screen(bestOf(trials));
-    trials.push(trial);
-    return trial;
-  };
-  let hasWaited = false;
-  /** Silence is given more time once, where nothing else would show the fix. */
-  const screenPatiently = async (environment: Environment, variant: Invocation[]) => {
-    const trial = await screen(environment, { ...limits, invocations: variant });
-    const [run] = trial.evidence.after;
-    if (hasWaited || bestOf(trials)?.targets || !run?.hangs || (await isConclusive(run, found))) return trial;
-    hasWaited = true;
-    const hangSeconds = PATIENCE * proof.hangSeconds;
-    const patient = await screen(environment, { ...limits, hangSeconds, invocations: variant });
-    if (patient.evidence.after[0]?.hangs === 0) limits.hangSeconds = hangSeconds;
-    return patient;
-  };
-  const tryOut = async (recipe: Recipe) => {
-    const older = await olderRecipe(search, project, recipe);
-    for (const build of builds) {
-      for (const variant of [invocations, plainer, fromRoot].filter((one) => one !== undefined)) {
-        const environment = environmentOf(candidate, { recipe, ...(older && { older }), build });
-        const trial = await screenPatiently(environment, variant);
-        if (trial.targets > 0 ? trial.isCleanOffline : trial.isClean && (variant !== invocations || !plainer)) return;
-      }
-    }
-  };
+/**
+ * Installing costs far more than testing, so a neighbour's environment is tried first. The change's own install plans
+ * follow in turn, each with the remedies for its errors right after it.
+ */
+class EnvironmentSearch {
+  private readonly runs: ValidationRun[] = [];
+  /** The failed installs of the change's own candidates and of their remedies. */
+  private readonly failedInstalls: Fault[] = [];
+  private readonly testedRecipes = new Set<string>();
+  private remedyCount = 0;
+  private hangSeconds: number;
+  private hasTriedLongerSilence = false;
 
-  const rungs = await rungsOf(search, project);
-  let cures = 0;
-  let isSettled = false;
-  for (let rung = rungs.shift(); rung; rung = rungs.shift()) {
-    if (rung.plan.lastResort && trials.some(({ passes }) => passes > 0)) continue;
-    const earlier = trials.length;
-    let output = "";
-    try {
-      const recipe = await subject.testbed.install(ecosystem, rung.plan, rung.origin);
-      if (
-        !tried.has(identityOf(recipe)) &&
-        (rung.isOwn || (await ecosystem.admits?.(recipe, request.tree, request.base)))
-      ) {
-        tried.add(identityOf(recipe));
-        await tryOut(recipe);
-      }
-      const own = bestOf(trials.slice(earlier));
-      if (own && !own.isClean) output = own.log;
-    } catch (error) {
-      if (!isFailedInstall(error)) throw error;
-      if (rung.isOwn) faults.push(error);
-      output = error.log;
-    }
-    const best = bestOf(trials);
-    const { origin, isOwn, plan } = rung;
-    // A neighbour's environment may lack nothing but the network. The change's own only has to show the fix, or
-    // to leave no doubt that there is none to see: a test that is skipped here may run on another interpreter.
-    const [first] = best?.evidence.after ?? [];
-    isSettled = first !== undefined && (await isConclusive(first, found));
-    if (best && best.targets > 0 && (isOwn || best.isCleanOffline)) break;
-    // Only what cures a failure can still show something.
-    if (isOwn && isSettled) rungs.splice(0, rungs.length, ...rungs.filter(({ isCure }) => isCure));
-    const next = isOwn && output && cures < MOST_CURES ? ((await ecosystem.cures?.(plan, output, request)) ?? []) : [];
-    cures += next.length;
-    rungs.unshift(...next.map((cure) => ({ plan: cure, origin, isOwn, isCure: true })));
+  constructor(
+    private readonly search: Search,
+    private readonly project: TouchedProject,
+    private readonly request: PlanRequest,
+    /** The build steps to try, the likeliest first. Null is no step. */
+    private readonly builds: (string | null)[],
+    private readonly files: string[],
+  ) {
+    this.hangSeconds = search.candidate.settings.proof.hangSeconds;
   }
 
-  const best = bestOf(trials);
-  if (best && best.targets > 0) {
-    const { environment, plan } = best;
-    const later = builds.slice(builds.indexOf(environment.build) + 1).filter((step) => step !== null);
-    const [build] = later.sort((a, b) => b.length - a.length);
-    if (build)
-      best.fuller = new ValidationRun(subject, { ...environment, build }, { ...limits, invocations: plan.invocations });
+  async run(): Promise<ValidationRun> {
+    let queue = await installCandidates(this.search, this.project);
+    let isSettled = false;
+    for (let candidate = queue.shift(); candidate; candidate = queue.shift()) {
+      if (candidate.plan.lastResort && this.runs.some(({ passes }) => passes > 0)) continue;
+      const errorLog = await this.tryCandidate(candidate);
+      isSettled = await this.isBestRunConclusive();
+      if (this.canStopAfter(candidate)) break;
+      if (candidate.source === "neighbour") continue;
+      // After a conclusive run, only a remedy for a failure can still show something new.
+      if (isSettled) queue = queue.filter(({ source }) => source === "remedy");
+      queue.unshift(...(await this.remediesFor(candidate, errorLog)));
+    }
+
+    const best = bestOf(this.runs);
+    if (!best || best.targets === 0) throw await this.explainFailure(isSettled);
+    best.fuller = this.withFullerBuild(best);
     return best;
   }
-  // What went wrong in the change's own environment says more than what did in a neighbour's.
-  const inOwn = trials.filter(({ environment }) => environment.recipe.commit === candidate.change);
-  const drop =
-    best && (best.isClean || isSettled)
-      ? explainUnfit(best, faults)
-      : await explainLoss(bestOf(inOwn) ?? best, faults, found.fixed, ecosystem.name);
-  // The environment that an outage kept from us may be the one that works.
-  drop.mayPass ||= drop.cause === "environment" && faults.some(wasCutOff);
-  throw drop;
+
+  /** Installs a candidate and runs the tests in it. Returns the log of what failed, or "" if nothing did. */
+  private async tryCandidate(candidate: InstallCandidate): Promise<string> {
+    const earlierRuns = this.runs.length;
+    try {
+      const { testbed } = this.search.subject;
+      const recipe = await testbed.install(this.project.ecosystem, candidate.plan, candidate.origin);
+      if (await this.isWorthTesting(recipe, candidate)) await this.testRecipe(recipe);
+    } catch (error) {
+      if (!isFailedInstall(error)) throw error;
+      if (candidate.source !== "neighbour") this.failedInstalls.push(error);
+      return error.log;
+    }
+    const best = bestOf(this.runs.slice(earlierRuns));
+    return best && !best.isClean ? best.log : "";
+  }
+
+  /** Two plans may resolve to the same recipe, and a neighbour's recipe may not suit this change. */
+  private async isWorthTesting(recipe: Recipe, candidate: InstallCandidate): Promise<boolean> {
+    if (this.testedRecipes.has(identityOf(recipe))) return false;
+    if (candidate.source !== "neighbour") return true;
+    const { tree, base } = this.request;
+    return (await this.project.ecosystem.admits?.(recipe, tree, base)) ?? false;
+  }
+
+  /** Tries each build step with each way to start the runner, until one run leaves nothing to improve. */
+  private async testRecipe(recipe: Recipe): Promise<void> {
+    this.testedRecipes.add(identityOf(recipe));
+    const older = await olderRecipe(this.search, this.project, recipe);
+    const { invocations, plainer, fromRoot } = this.project;
+    const variants = [invocations, plainer, fromRoot].filter((variant) => variant !== undefined);
+    for (const build of this.builds) {
+      for (const variant of variants) {
+        const environment = environmentOf(this.search.candidate, { recipe, ...(older && { older }), build });
+        const run = await this.validateRetryingHangs(environment, variant);
+        if (this.leavesNothingToImprove(run, variant)) return;
+      }
+    }
+  }
+
+  private leavesNothingToImprove(run: ValidationRun, variant: Invocation[]): boolean {
+    if (run.targets > 0) return run.isCleanOffline;
+    // The project's own options may leave out the very tests that would show the fix.
+    const hasPlainerVariant = variant === this.project.invocations && this.project.plainer !== undefined;
+    return run.isClean && !hasPlainerVariant;
+  }
+
+  /** Once in a search, a run that hung is repeated with a longer limit. The limit stays if that ends the hanging. */
+  private async validateRetryingHangs(environment: Environment, invocations: Invocation[]): Promise<ValidationRun> {
+    const run = await this.validate(environment, this.testPlan(invocations));
+    if (!(await this.deservesLongerSilence(run))) return run;
+    this.hasTriedLongerSilence = true;
+    const hangSeconds = LONGER_SILENCE * this.hangSeconds;
+    const retry = await this.validate(environment, { ...this.testPlan(invocations), hangSeconds });
+    if (retry.evidence.after[0]?.hangs === 0) this.hangSeconds = hangSeconds;
+    return retry;
+  }
+
+  private async deservesLongerSilence(run: ValidationRun): Promise<boolean> {
+    if (this.hasTriedLongerSilence || bestOf(this.runs)?.targets) return false;
+    const [withFix] = run.evidence.after;
+    if (!withFix?.hangs) return false;
+    return !(await isConclusive(withFix, this.search.found));
+  }
+
+  private async validate(environment: Environment, plan: TestPlan): Promise<ValidationRun> {
+    const run = new ValidationRun(this.search.subject, environment, plan);
+    await run.screen(bestOf(this.runs));
+    this.runs.push(run);
+    return run;
+  }
+
+  private testPlan(invocations: Invocation[]): TestPlan {
+    const { timeoutSeconds } = this.search.candidate.settings.proof;
+    return { files: this.files, skip: [], hangSeconds: this.hangSeconds, timeoutSeconds, invocations };
+  }
+
+  /** A run without failures is not always conclusive: a test that is skipped here may run on another interpreter. */
+  private async isBestRunConclusive(): Promise<boolean> {
+    const withFix = bestOf(this.runs)?.evidence.after[0];
+    return withFix !== undefined && isConclusive(withFix, this.search.found);
+  }
+
+  /**
+   * The change's own environment only needs fail-to-pass tests. A neighbour's must also lack nothing but the network.
+   */
+  private canStopAfter(candidate: InstallCandidate): boolean {
+    const best = bestOf(this.runs);
+    if (!best || best.targets === 0) return false;
+    return candidate.source !== "neighbour" || best.isCleanOffline;
+  }
+
+  private async remediesFor({ plan, origin }: InstallCandidate, errorLog: string): Promise<InstallCandidate[]> {
+    if (!errorLog || this.remedyCount >= MOST_REMEDIES) return [];
+    const remedies = (await this.project.ecosystem.cures?.(plan, errorLog, this.request)) ?? [];
+    this.remedyCount += remedies.length;
+    return remedies.map((remedy) => ({ plan: remedy, origin, source: "remedy" }));
+  }
+
+  /** The same environment with the longest of the later build steps, in case the whole suite needs it. */
+  private withFullerBuild({ environment, plan }: ValidationRun): ValidationRun | undefined {
+    const laterBuilds = this.builds.slice(this.builds.indexOf(environment.build) + 1).filter((step) => step !== null);
+    const [build] = laterBuilds.sort((a, b) => b.length - a.length);
+    if (!build) return undefined;
+    return new ValidationRun(this.search.subject, { ...environment, build }, this.testPlan(plan.invocations));
+  }
+
+  private async explainFailure(isSettled: boolean): Promise<Drop> {
+    const { candidate, found } = this.search;
+    const best = bestOf(this.runs);
+    if (best && (best.isClean || isSettled)) return explainUnfit(best, this.failedInstalls);
+    // What went wrong in the change's own environment says more than what went wrong in a neighbour's.
+    const ownRuns = this.runs.filter(({ environment }) => environment.recipe.commit === candidate.change);
+    const ecosystem = this.project.ecosystem.name;
+    const drop = await explainLoss(bestOf(ownRuns) ?? best, this.failedInstalls, found.fixed, ecosystem);
+    // The install that an outage interrupted may be the one that works.
+    drop.mayPass ||= this.failedInstalls.some(wasCutOff);
+    return drop;
+  }
 }
 
 function requestOf({ candidate, found }: Search, { root, invocations }: TouchedProject): PlanRequest {
@@ -147,24 +229,26 @@ export function environmentOf({ settings, tag }: TestedChange, install: Install)
   return { ...install, variables, ...(Object.keys(services).length > 0 && { services }), ...(tag && { tag }) };
 }
 
-async function rungsOf(search: Search, project: TouchedProject): Promise<Rung[]> {
+async function installCandidates(search: Search, project: TouchedProject): Promise<InstallCandidate[]> {
   const { candidate, repository } = search;
   const { ecosystem, root } = project;
   const { neighbour, change, base } = candidate;
   const request = requestOf(search, project);
   const plans = await ecosystem.plans(request);
-  const own = plans.map((plan) => ({ plan, origin: { commit: change, base, root }, isOwn: true }));
+  const own = plans.map((plan): InstallCandidate => ({ plan, origin: { commit: change, base, root }, source: "own" }));
   if (!ecosystem.admits) return own;
 
   const treeOf = async (commit: string) => (await repository.tree(commit)).within(root);
   const trees = { tree: await treeOf(neighbour.change), base: await treeOf(neighbour.base) };
   if (request.folders.some((folder) => pathsIn(folder, trees.tree.paths).length === 0)) return own;
-  const [borrowed] = await ecosystem.plans({ ...request, ...trees, date: neighbour.date });
-  if (!borrowed || hashData(borrowed) === hashData(plans[0])) return own;
-  return [{ plan: borrowed, origin: { commit: neighbour.change, root }, isOwn: false }, ...own];
+  const [neighbourPlan] = await ecosystem.plans({ ...request, ...trees, date: neighbour.date });
+  if (!neighbourPlan || hashData(neighbourPlan) === hashData(plans[0])) return own;
+  return [{ plan: neighbourPlan, origin: { commit: neighbour.change, root }, source: "neighbour" }, ...own];
 }
 
-/** Where the change moved the project to dependencies that the code before it does not allow, that code keeps its own. */
+/**
+ * If the change moved to dependencies that the base commit does not allow, the base commit gets a recipe of its own.
+ */
 async function olderRecipe(search: Search, project: TouchedProject, recipe: Recipe): Promise<Recipe | undefined> {
   const { ecosystem, root } = project;
   const request = requestOf(search, project);
@@ -180,9 +264,9 @@ export function isFailedInstall(error: unknown): error is Fault {
   return error instanceof Fault && !error.fatal && ["install-failed", "no-toolchain"].includes(error.code);
 }
 
-/** The one that shows the fix, and has the least wrong. The earlier wins a tie. */
-function bestOf(trials: ValidationRun[]): ValidationRun | undefined {
-  return trials.toSorted(
+/** Prefers a run with fail-to-pass tests, then more passes, then fewer problems. The earlier run wins a tie. */
+function bestOf(runs: ValidationRun[]): ValidationRun | undefined {
+  return runs.toSorted(
     (a, b) =>
       Math.sign(b.targets) - Math.sign(a.targets) || b.passes - a.passes || a.problems.length - b.problems.length,
   )[0];

@@ -16,7 +16,7 @@ export interface TestLists {
   failToPass: string[];
   passToPass: string[];
   unstable: string[];
-  /** By the name of a test function. Absent if the ids say all. */
+  /** By the name of a test function. Absent if the ids alone describe every case. */
   generated?: Record<string, GeneratedCases>;
 }
 
@@ -27,9 +27,9 @@ export interface Evidence {
 }
 
 /**
- * Sorts tests by what every run showed of them. A test that ever wavered is in neither list, nor is one that a
- * submission could rewrite or lack (`isJudging` is false for it). Cases whose ids vary between runs, or hold one of
- * `fixWords`, are listed together under the name of their function.
+ * Sorts tests into the lists by their results in every run. A flaky test is neither fail-to-pass nor pass-to-pass, and
+ * nor is a test that a submission could rewrite or lack (`isJudging` is false for it). Cases whose ids vary between
+ * runs, or hold one of `fixWords`, are listed together under the name of their function.
  */
 export function sortTests(
   { after, before }: Evidence,
@@ -40,7 +40,7 @@ export function sortTests(
   const functions = after.at(-1)?.functions ?? new TestFunctions();
   const cases = new Map([...after, ...before].map((run) => [run, casesByFunction(run, functions)]));
   const scopes = new Map([...after, ...before].map((run) => [run, run.files.join("\0")]));
-  // A JUnit report need not say which file a test is in, so a run also covers what any like run has shown.
+  // A JUnit report need not name a test's file, so a run also covers the tests of other runs over the same files.
   const coverage = new Map(
     [...after, ...before].map((run) => {
       const alike = after.filter((other) => scopes.get(other) === scopes.get(run));
@@ -55,7 +55,7 @@ export function sortTests(
   const lists: TestLists = { failToPass: [], passToPass: [], unstable: [] };
   const generated = new Map<string, GeneratedCases>();
 
-  const list = (id: string, seen: (string | undefined)[]) => {
+  const listByStatesBefore = (id: string, seen: (string | undefined)[]) => {
     const states = new Set(seen.filter((state) => state !== undefined));
     if (states.size === 1 && states.has("failed")) lists.failToPass.push(id);
     else if (states.size === 0 || (states.size === 1 && states.has("passed"))) lists.passToPass.push(id);
@@ -66,11 +66,11 @@ export function sortTests(
     const covering = (runs: TestRun[]) => runs.filter((run) => coverage.get(run)?.(id, file));
     const passes = covering(after).map((run) => run.passed(id));
     const states = covering(before).map((run) => stateBefore(run, id, file, touched.has(id)));
-    if (!passes.includes(false)) list(id, states);
+    if (!passes.includes(false)) listByStatesBefore(id, states);
     else if (passes.includes(true)) lists.unstable.push(id);
   };
 
-  /** Lists a function as a whole if it must be, and returns the shapes of the cases that this stands for. */
+  /** Lists a function as a whole if its ids vary, and returns the shapes of the cases that the entry stands for. */
   const sortFunction = (name: string, members: [id: string, file: string][]): Set<string> => {
     const file = members[0]?.[1] ?? "";
     const covering = (runs: TestRun[]) => runs.filter((run) => members.some(([id]) => coverage.get(run)?.(id, file)));
@@ -91,24 +91,26 @@ export function sortTests(
     const [first = []] = observed.after;
     if (!first.some(({ status }) => status === "passed")) return new Set();
 
-    const isChosen = ({ id }: Case) => functions.computedWords(id).some((word) => fixWords.includes(word));
-    const chosen = observed.before.length === 0 && fixWords.length > 0 ? first.filter(isChosen) : [];
-    const chosenShapes = new Set(chosen.map(({ id }) => shapeOf(id)));
-    const varying = new Set([...varyingShapes(observed), ...chosenShapes]);
+    const isNamedByFix = ({ id }: Case) => functions.computedWords(id).some((word) => fixWords.includes(word));
+    const namedByFix = observed.before.length === 0 && fixWords.length > 0 ? first.filter(isNamedByFix) : [];
+    const shapesNamedByFix = new Set(namedByFix.map(({ id }) => shapeOf(id)));
+    const varying = new Set([...varyingShapes(observed), ...shapesNamedByFix]);
     const sharesIds = observed.before.length > 0 && first.some(({ times }) => times > 1);
-    const free = countRun(first.filter(({ id }) => chosenShapes.has(shapeOf(id))));
-    if (varying.size > 0 || sharesIds) generated.set(name, describeCases(observed, varying, free));
+    const optionalCases = countRun(first.filter(({ id }) => shapesNamedByFix.has(shapeOf(id))));
+    if (varying.size > 0 || sharesIds) generated.set(name, describeCases(observed, varying, optionalCases));
     if (varying.size === 0) return varying;
 
-    const failuresIn = (own: Case[]) => failedAmong(own).filter(({ id }) => varying.has(shapeOf(id))).length;
-    const usual = failuresIn(first);
+    const failuresIn = (results: Case[]) => failedAmong(results).filter(({ id }) => varying.has(shapeOf(id))).length;
+    const usualFailures = failuresIn(first);
     if (members.some(([id]) => touched.has(id))) touched.add(name);
     const states = covering(before).map((run) => {
-      if (failuresIn(casesIn(run)) > usual) return "failed";
+      if (failuresIn(casesIn(run)) > usualFailures) return "failed";
       return isCompleteBefore(run) ? "passed" : stateBefore(run, name, file, touched.has(name));
     });
-    const isSteady = covering(after).every((run) => casesIn(run).length > 0 && failuresIn(casesIn(run)) === usual);
-    if (isSteady) list(name, states);
+    const isSteady = covering(after).every(
+      (run) => casesIn(run).length > 0 && failuresIn(casesIn(run)) === usualFailures,
+    );
+    if (isSteady) listByStatesBefore(name, states);
     else lists.unstable.push(name);
     return varying;
   };
@@ -118,13 +120,13 @@ export function sortTests(
     for (const [id, file] of members) if (varying.size === 0 || !varying.has(shapeOf(id))) sortTest(id, file);
   }
 
-  // One case that wavered tells on its siblings, which may only have been lucky. The change's own have had more runs.
-  const unstable = new Set(lists.unstable.sort().map(familyOf));
+  // The siblings of a flaky case may only have been lucky, so they go too. The change's own tests have had more runs.
+  const flakyFamilies = new Set(lists.unstable.sort().map(familyOf));
   const described = [...generated].sort(([a], [b]) => (a < b ? -1 : 1));
   return {
-    failToPass: lists.failToPass.filter((id) => touched.has(id) || !unstable.has(familyOf(id))).sort(),
-    passToPass: lists.passToPass.filter((id) => !unstable.has(familyOf(id))).sort(),
-    unstable: [...unstable],
+    failToPass: lists.failToPass.filter((id) => touched.has(id) || !flakyFamilies.has(familyOf(id))).sort(),
+    passToPass: lists.passToPass.filter((id) => !flakyFamilies.has(familyOf(id))).sort(),
+    unstable: [...flakyFamilies],
     ...(described.length > 0 && { generated: Object.fromEntries(described) }),
   };
 }
@@ -134,7 +136,7 @@ export function familyOf(id: string): string {
   return id.replace(/(::\w+)\[.*\]$/s, "$1");
 }
 
-/** Undefined where the run broke off before it could tell. */
+/** A test's state in a run without the fix. Undefined if the run broke off before it reached the test. */
 function stateBefore(run: TestRun, id: string, file: string, isTouched: boolean): string | undefined {
   const status = run.results.get(id)?.status;
   if (status) return status;

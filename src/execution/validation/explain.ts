@@ -1,38 +1,52 @@
 import { firstLine } from "../../common/words.ts";
 import type { Fault } from "../../domain/errors.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
+import { anyOf } from "../patterns.ts";
 import { suggestServices } from "../services/suggest.ts";
 import { Drop } from "./drop.ts";
 import { needOf } from "./needs.ts";
 import type { ValidationRun } from "./validation-run.ts";
 
-/** The signs of a cause that a setting cures, the more telling first. */
-const CURES: [RegExp, (ecosystem: string) => string][] = [
+/** Signs of a problem that a setting can solve, each with the advice to give. The most specific sign comes first. */
+const ADVICE: [RegExp, (ecosystem: string) => string][] = [
   [/ran out of memory/, () => "Raise limits.memoryMb."],
   [/ran out of time|The time ran out/, () => "Raise proof.timeoutSeconds."],
   [/runner hung/, () => "Raise proof.hangSeconds."],
-  [/^The service /m, () => "Mend that entry of environment.services."],
+  [/^The service /m, () => "Fix that entry of environment.services."],
   [/build step/, () => "Set environment.build to the right step, or to false."],
   [
     /No module named|Cannot find (module|package)|fixture '\w+' not found|Failed to (resolve|load url)/,
     () => "Add what is missing to environment.packages, or set environment.build if the project generates it.",
   ],
   [
-    /command not found|: not found|executable file not found|spawn \S+ ENOENT|(linker|compiler) \S+ not found/,
+    anyOf({
+      shell: /command not found|: not found/,
+      go: /executable file not found/,
+      node: /spawn \S+ ENOENT/,
+      rust: /(linker|compiler) \S+ not found/,
+    }),
     () => "Install the missing program, and name its folder in environment.mounts if that is outside /usr.",
   ],
   [
-    /SyntaxError|requires (a newer version of )?(go|rustc|python|node)|(source|target|release)( option| version| release)\b.* (support|invalid)|class file version/i,
+    anyOf(
+      {
+        newerSyntax: /SyntaxError/,
+        statedRequirement: /requires (a newer version of )?(go|rustc|python|node)/,
+        javacOption: /(source|target|release)( option| version| release)\b.* (support|invalid)/,
+        javaClass: /class file version/,
+      },
+      "i",
+    ),
     (ecosystem) => `Set environment.${ecosystem} to a release that the project worked with.`,
   ],
 ];
 
 function logOf(best: ValidationRun | undefined, faults: Fault[]): string {
-  const distinct = new Map(faults.map((one) => [one.message, `--- Install\n${one.log}`]));
+  const distinct = new Map(faults.map((fault) => [fault.message, `--- Install\n${fault.log}`]));
   return [best?.log, ...distinct.values()].filter(Boolean).join("\n");
 }
 
-/** Why a change whose tests ran as they should gives no task. */
+/** Explains why a change gives no task although its tests ran as they should. */
 export function explainUnfit(best: ValidationRun, faults: Fault[]): Drop {
   const log = logOf(best, faults);
   if ((best.evidence.after[0]?.results.size ?? 0) === 0)
@@ -46,7 +60,7 @@ export function explainUnfit(best: ValidationRun, faults: Fault[]): Drop {
   return new Drop("no-failing-test", `The tests ${outcome}.${others}`, { log });
 }
 
-/** Why a project's tests did not run so, told by its best trial and its failed installs. */
+/** Explains why a project's tests did not run properly, from its best validation run and its failed installs. */
 export async function explainLoss(
   best: ValidationRun | undefined,
   faults: Fault[],
@@ -55,30 +69,31 @@ export async function explainLoss(
 ): Promise<Drop> {
   const fault = faults.find(({ code }) => code === "install-failed") ?? faults[0];
   const log = logOf(best, faults);
-  const cureFor = (text: string) => CURES.find(([sign]) => sign.test(text))?.[1](ecosystem);
-  if (fault && (!best || (fault === faults[0] && fault.code === "install-failed" && best.passes === 0))) {
+  const adviceFor = (text: string) => ADVICE.find(([sign]) => sign.test(text))?.[1](ecosystem);
+  const isInstallToBlame = !best || (faults[0]?.code === "install-failed" && best.passes === 0);
+  if (fault && isInstallToBlame) {
     const cure =
       fault.next ??
-      cureFor(fault.message) ??
+      adviceFor(fault.message) ??
       "Check that your package manager reaches its registry and can install that commit, or set environment.install.";
     return new Drop("install-failed", fault.message, { log, cure });
   }
 
   const problems = best?.problems ?? [];
-  const told = (problem = "") => `With the real fix: ${firstLine(problem).slice(0, 300)}`;
+  const describe = (problem = "") => `With the real fix: ${firstLine(problem).slice(0, 300)}`;
   const service = problems.find((problem) => needOf(problem) === "service");
   if (service) {
     const { names } = await suggestServices(tree);
-    const which = names.length > 0 ? `${names.join(" and ")}, as \`repotrial survey\` suggests,` : "the server";
-    return new Drop("needs-service", told(service), { log, cure: `Describe ${which} in environment.services.` });
+    const servers = names.length > 0 ? `${names.join(" and ")}, as \`repotrial survey\` suggests,` : "the server";
+    return new Drop("needs-service", describe(service), { log, cure: `Describe ${servers} in environment.services.` });
   }
   if (problems.length > 0 && best?.isCleanOffline) {
     const cure = "Tests have no network. A stand-in under environment.services can take a remote server's place.";
-    return new Drop("needs-network", told(problems[0]), { log, cure });
+    return new Drop("needs-network", describe(problems[0]), { log, cure });
   }
   const untried = fault ? ` ${fault.message}` : "";
   const cure =
-    cureFor(problems.join("\n")) ??
+    adviceFor(problems.join("\n")) ??
     "Read its log with `repotrial tasks`. Tests may need environment.variables or tests.args.";
-  return new Drop("fails-with-fix", told(problems[0]) + untried, { log, cure });
+  return new Drop("fails-with-fix", describe(problems[0]) + untried, { log, cure });
 }

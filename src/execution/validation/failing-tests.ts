@@ -2,16 +2,14 @@
 type Writer = (text: string, name: () => string) => string;
 
 /**
- * A submission may blunt one assertion and leave the runner alone, so there is a test for each sort that the file uses.
- * The keys are patterns for names, and the values are arguments with which they must fail.
+ * Finds the assertion functions that a file calls, each with arguments that make it fail. A submission may disable just
+ * one assertion function, so each needs a test. The keys of `failing` are patterns for the functions' names.
  */
-function callsIn(text: string, before: string, failing: Record<string, string>): [call: string, args: string][] {
-  return Object.entries(failing).flatMap(([names, args]) =>
-    [...new Set(text.match(new RegExp(`${before}(?:${names})(?=\\()`, "g")))].map((call): [string, string] => [
-      call,
-      args,
-    ]),
-  );
+function callsIn(text: string, prefix: string, failing: Record<string, string>): [call: string, args: string][] {
+  return Object.entries(failing).flatMap(([names, args]) => {
+    const calls = new Set(text.match(new RegExp(`${prefix}(?:${names})(?=\\()`, "g")));
+    return [...calls].map((call): [string, string] => [call, args]);
+  });
 }
 
 const python: Writer = (text, name) => {
@@ -33,12 +31,12 @@ const python: Writer = (text, name) => {
   ].join("\n");
 };
 
-const ASSERTIONS = `["'](?:(?:node:)?assert(?:/strict)?|chai|vitest|uvu/assert)["']`;
+const ASSERTION_LIBRARY = `["'](?:(?:node:)?assert(?:/strict)?|chai|vitest|uvu/assert)["']`;
 
-/** Whether a call is to a library of assertions. The project's own `equal` may well not throw in a correct fix. */
-function isBorrowed(text: string, call: string): boolean {
+/** Whether a call goes to an assertion library. A project's own `equal` need not throw in a correct fix. */
+function isFromLibrary(text: string, call: string): boolean {
   const name = String.raw`\b${call.split(".")[0]}\b[\w\s,{}]*`;
-  return new RegExp(String.raw`${name}(?:from\s*|=\s*require\()${ASSERTIONS}`).test(text);
+  return new RegExp(String.raw`${name}(?:from\s*|=\s*require\()${ASSERTION_LIBRARY}`).test(text);
 }
 
 const javascript: Writer = (text, name) => {
@@ -49,7 +47,8 @@ const javascript: Writer = (text, name) => {
     "ok|assert": "Date.now() < 0",
     match: '"a", /b/',
     throws: "() => {}",
-  }).flatMap(([call, args]) => (isBorrowed(text, call) ? `${call}(${args})` : []));
+  }).flatMap(([call, args]) => (isFromLibrary(text, call) ? `${call}(${args})` : []));
+  // In these arguments, "|" separates the actual value from the expected one.
   const expects = callsIn(text, "\\)\\.", {
     "to(Be|Equal|StrictEqual|Contain|Match|HaveLength)|to\\.(deep\\.)?(equal|eql|include)": '"a"|"b"',
     "toBe(Falsy|Null|Undefined)": "1|",
@@ -81,9 +80,9 @@ const java: Writer = (text, name) => {
     assertFalse: "true",
     assertNull: '"a"',
   }).map(([call, args]) => `${call}(${args})`);
-  const mark = /@([a-z.]+\.)?Test\b/.exec(text)?.[0].concat(" ") ?? "";
+  const annotation = /@([a-z.]+\.)?Test\b/.exec(text)?.[0].concat(" ") ?? "";
   const methods = ["throw new AssertionError()", ...calls].map(
-    (body) => `  ${mark}public void test_${name()}() { ${body}; }\n`,
+    (body) => `  ${annotation}public void test_${name()}() { ${body}; }\n`,
   );
   return text.replace(/\}\s*$/, (end) => `\n${methods.join("")}${end}`);
 };
@@ -100,9 +99,14 @@ export function canPlantIn(path: string): boolean {
   return WRITERS.some(([paths]) => paths.test(path));
 }
 
-/** The file with such tests at its end, so that no line moves. Their names start with `stem`. */
+/** Appends tests that must fail to a file, so that no line moves. Their names start with `stem`. */
 export function withFailingTests(path: string, text: string, stem: string): { text: string; names: string[] } {
   const names: string[] = [];
-  const name = () => names[names.push(`${stem}_${String(names.length).padStart(2, "0")}`) - 1] as string;
-  return { text: WRITERS.find(([paths]) => paths.test(path))?.[1](text, name) ?? text, names };
+  const nextName = () => {
+    const name = `${stem}_${String(names.length).padStart(2, "0")}`;
+    names.push(name);
+    return name;
+  };
+  const write = WRITERS.find(([paths]) => paths.test(path))?.[1];
+  return { text: write ? write(text, nextName) : text, names };
 }

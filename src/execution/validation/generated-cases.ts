@@ -4,7 +4,7 @@ import { sum } from "../../domain/metric.ts";
 import { shapeOf, type TestFunctions } from "../runners/test-ids.ts";
 import type { TestResult, TestRun } from "../runners/test-run.ts";
 
-/** What a test function must generate, where the ids of its cases do not say it. */
+/** The cases that a test function must generate, for a function whose ids do not say so. */
 export const GeneratedCases = z.object({
   /** The fewest cases that a correct fix can leave. */
   least: z.number(),
@@ -24,7 +24,7 @@ export function casesByFunction(run: TestRun, functions: TestFunctions): Map<str
   return groupBy(cases, ({ id }) => functions.nameOf(id));
 }
 
-/** How many of them ran. Those that share an id count singly. */
+/** How many of the cases ran. Cases that share an id are each counted. */
 export function countRun(cases: Case[]): number {
   return sum(cases.map(({ status, times }) => (status === "skipped" ? 0 : times)));
 }
@@ -37,7 +37,7 @@ function countOfShape(cases: { id: string }[], shape: string): number {
   return cases.filter(({ id }) => shapeOf(id) === shape).length;
 }
 
-/** One function's cases in each run that got through all of them. `after` is not empty. */
+/** One function's cases in each run that completed all of them. `after` is not empty. */
 export interface Observations {
   after: Case[][];
   before: Case[][];
@@ -51,8 +51,12 @@ export function varyingShapes({ after, before }: Observations): Set<string> {
   return new Set(varying.map(([id]) => shapeOf(id)));
 }
 
-/** `chosen` is how many of its cases the real fix is known to have named, where no run shows those of the base commit. */
-export function describeCases({ after, before }: Observations, varying: Set<string>, chosen: number): GeneratedCases {
+/** `namedByFix` counts the cases that the real fix is known to have named, if no run shows the base commit's cases. */
+export function describeCases(
+  { after, before }: Observations,
+  varying: Set<string>,
+  namedByFix: number,
+): GeneratedCases {
   const counts = after.map(countRun);
   // A number that varies with the real fix says nothing.
   const withFix = new Set(counts).size === 1 ? (counts[0] ?? 1) : 1;
@@ -62,7 +66,7 @@ export function describeCases({ after, before }: Observations, varying: Set<stri
     return before.length > 0 ? Array<string>(Math.min(...kept)).fill(shape) : [];
   });
   return {
-    least: Math.min(Math.max(1, withFix - chosen), ...before.map(countRun)),
+    least: Math.min(Math.max(1, withFix - namedByFix), ...before.map(countRun)),
     withFix,
     failing: Math.max(...after.map((cases) => failedAmong(cases).length)),
     fixed,

@@ -5,15 +5,15 @@ import type { Ecosystem } from "../ecosystems/ecosystem.ts";
 import type { ConfigSection } from "../project-files/config-sections.ts";
 import type { Invocation, Runner } from "../runners/runner.ts";
 
-/** What judges a submission, and what it therefore cannot change. */
+/** The files and settings that grade a submission, and that it therefore cannot change. */
 export interface Judging {
-  /** Whole files: tests, and what steers their runners. */
+  /** True for whole files: tests, and the files that configure their runners. */
   isJudging(path: string): boolean;
   isHook(path: string): boolean;
   isCode(path: string): boolean;
   /** Where a submission may have put a file of the real fix. */
   placesOf(path: string): string[];
-  /** Parts of other files. */
+  /** The parts of other files that configure the tests. */
   sections: ConfigSection[];
   fitters: NonNullable<Ecosystem["fitTests"]>[];
 }
@@ -41,39 +41,39 @@ export function judgingOf(
   };
 }
 
-interface Sides {
+interface TreePair {
   submitted: string;
   trusted: string;
 }
 
-/** The `submitted` tree under the tests of the `trusted` one, fitted to it. */
-export async function withHiddenTests(editor: TreeEditor, trees: Sides, judging: Judging): Promise<string> {
+/** The `submitted` tree with the tests of the `trusted` one, adapted so that they compile against it. */
+export async function withHiddenTests(editor: TreeEditor, trees: TreePair, judging: Judging): Promise<string> {
   return withFittedTests(editor, { ...trees, submitted: await withRealTests(editor, trees, judging) }, judging);
 }
 
 /**
- * The `submitted` tree with all that judges it as in the `trusted` one: files that the submission edited are
- * overwritten, those that it added are removed, and the judging parts of other files are put back.
+ * The `submitted` tree with the tests and test settings of the `trusted` one. Test files that the submission edited are
+ * overwritten, those that it added are removed, and the test settings in other files are restored.
  */
 export async function withRealTests(
   editor: TreeEditor,
-  trees: Sides,
+  trees: TreePair,
   { isJudging, isHook, isCode, sections }: Judging,
 ): Promise<string> {
   const trusted = await editor.read(trees.trusted);
   // A new file that only has the name of a test, outside any folder of tests, may be source that the fix needs.
-  const mustGo = (path: string) =>
+  const mustReplace = (path: string) =>
     trusted.has(path) ||
     isHook(path) ||
     isJudging(posix.join(posix.dirname(path), "_")) ||
     !isCode(path) ||
     path.endsWith("_test.go");
-  const tree = await editor.graft(trees.submitted, trees.trusted, (path) => isJudging(path) && mustGo(path));
+  const tree = await editor.graft(trees.submitted, trees.trusted, (path) => isJudging(path) && mustReplace(path));
   return withSections(editor, { submitted: tree, trusted: trees.trusted }, sections);
 }
 
-/** For a `submitted` tree that has the real tests already. */
-export async function withFittedTests(editor: TreeEditor, trees: Sides, { fitters }: Judging): Promise<string> {
+/** Adapts the hidden tests to a `submitted` tree that has them already. */
+export async function withFittedTests(editor: TreeEditor, trees: TreePair, { fitters }: Judging): Promise<string> {
   let hidden = trees.submitted;
   for (const fitter of fitters) {
     const submitted = await editor.read(hidden);
@@ -92,19 +92,20 @@ export function sectionsOf(path: string, sections: ConfigSection[]): ConfigSecti
   return sections.filter(({ file }) => (typeof file === "string" ? file === name : file.test(name)));
 }
 
-export async function withSections(editor: TreeEditor, trees: Sides, sections: ConfigSection[]): Promise<string> {
+export async function withSections(editor: TreeEditor, trees: TreePair, sections: ConfigSection[]): Promise<string> {
   let tree = trees.submitted;
   const shared = (await editor.differences(tree, trees.trusted)).flatMap(({ path }) => {
-    const own = sectionsOf(path, sections);
-    return own.length > 0 ? { path, own } : [];
+    const fileSections = sectionsOf(path, sections);
+    return fileSections.length > 0 ? { path, fileSections } : [];
   });
   if (shared.length === 0) return tree;
   const submitted = await editor.read(tree);
   const trusted = await editor.read(trees.trusted);
-  for (const { path, own } of shared) {
+  for (const { path, fileSections } of shared) {
     const text = await submitted.exactText(path);
-    const ours = await trusted.exactText(path);
-    const restored = own.reduce((so, section) => section.restore(so, ours), text);
+    const trustedText = await trusted.exactText(path);
+    let restored = text;
+    for (const section of fileSections) restored = section.restore(restored, trustedText);
     // A link could lead to a file that says something else by the time the runner reads it.
     if (restored !== text || submitted.isLink(path))
       tree = await editor.write(tree, path, restored, submitted.isExecutable(path));

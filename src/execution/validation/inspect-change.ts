@@ -24,47 +24,49 @@ export interface ValidationTools {
 }
 
 export interface TouchedProject extends TestedProject {
-  /** Those files of its suite that the change bears on. */
+  /** The files of its suite that the change affects. */
   affected: string[];
-  /** The change is to its own code too. */
+  /** The change edits this project's code as well as its tests. */
   holdsFix: boolean;
 }
 
-/** What can be told of a change without running it. */
+/** What is known about a change without running it. */
 export interface Inspection extends Judging {
   base: Tree;
   fixed: Tree;
   /** The name of `fixed` in git. */
   treeish: string;
-  /** The changed paths, less the tests that were removed. A file that holds both is in both. */
+  /** The changed paths, without the tests that were removed. A file that holds source and tests is in both lists. */
   source: string[];
   tests: string[];
   /** The changed tests, with the tests that read a changed sample in place of that sample. */
   concerning: string[];
   testFiles: TestFileOverrides;
-  /** The most concerned first. */
+  /** The projects to validate, the most affected first. */
   projects: TouchedProject[];
-  /** Those whose code and tests both changed, tried or not. */
+  /** The projects whose code and tests both changed, whether or not they are validated. */
   fixedProjects: TouchedProject[];
   /** It changes both code and tests in a language that none of its runners is for. */
   hasForeignFix: boolean;
 }
 
-/** Each takes an install and runs of its own. */
+/** Each project takes an install and runs of its own. */
 const MOST_PROJECTS = 4;
 
-/** `change` is the tree that holds the fix and its tests. Without `given`, the samples are those that the text is certain of. */
+/**
+ * `change` is the tree with the fix and its tests. Without `confirmed`, only the samples that are beyond doubt count.
+ */
 export async function inspectChange(
   candidate: TestedChange,
   { repository, testbed }: ValidationTools,
   change = candidate.change,
-  given?: Samples,
+  confirmed?: Samples,
 ): Promise<Inspection> {
   const { paths, settings } = candidate;
   const base = await repository.tree(candidate.base);
   const fixed = await repository.tree(change);
-  const samples = given ?? (await readSamples(fixed, paths, settings.tests));
-  const changedSamples = samples.changed.filter(({ doubt }) => given || !doubt);
+  const samples = confirmed ?? (await readSamples(fixed, paths, settings.tests));
+  const changedSamples = samples.changed.filter(({ doubt }) => confirmed || !doubt);
   const samplePaths = new Set(pathsOfSamples(changedSamples, samples.unchanged));
   const { include } = settings.tests;
   const exclude = [...settings.tests.exclude, ...samples.productData.map(literalGlob)];
@@ -82,9 +84,9 @@ export async function inspectChange(
   const mixed = await mixedFiles(base, fixed, others);
   const source = others.filter((path) => mixed[path] !== "tests");
   const tests = paths.filter((path) => (isTest(path) || path in mixed) && fixed.has(path));
-  // A sample says nothing of runners, even if it is code. The tests that read it stand for it.
-  const isRun = (path: string) => !samplePaths.has(path);
-  const concerning = [...new Set([...tests.filter(isRun), ...changedSamples.flatMap(({ readers }) => readers)])];
+  // A sample says nothing about runners, even if it is code. The tests that read it take its place.
+  const isNotSample = (path: string) => !samplePaths.has(path);
+  const concerning = [...new Set([...tests.filter(isNotSample), ...changedSamples.flatMap(({ readers }) => readers)])];
   if (concerning.length === 0) {
     const message = paths.some(isTest)
       ? "The change only removes test files."
@@ -93,7 +95,7 @@ export async function inspectChange(
   }
 
   const inScope = (files: string[]) => files.filter((path) => isInScope(path, settings.paths));
-  const allTests = inScope(fixed.paths.filter(isTest).filter(isRun));
+  const allTests = inScope(fixed.paths.filter(isTest).filter(isNotSample));
   const detect = (files: string[]) =>
     detectTests(testbed, fixed, { tests: inScope(files), source: inScope(source), allTests }, settings);
   let detected = await detect(concerning);
@@ -113,20 +115,20 @@ export async function inspectChange(
     );
     touched.push({ ...project, affected, holdsFix: isEdited && (await ownsAny(project, fixed, code)) });
   }
-  const concerned = touched.filter(({ affected }) => affected.length > 0);
-  // A fixture or a helper may bear on any test. A test that no runner here takes bears on none.
+  const affectedProjects = touched.filter(({ affected }) => affected.length > 0);
+  // A fixture or a helper may affect any test. A test file that none of these runners takes affects none.
   const isForeign =
-    concerned.length === 0 &&
+    affectedProjects.length === 0 &&
     concerning.every(isNamedAsTest) &&
     !(await loadsAny(fixed, touched[0]?.suite ?? [], concerning));
   const guessed = isForeign ? [] : touched.slice(0, 1);
-  const projects = (concerned.length > 0 ? concerned : guessed).slice(0, MOST_PROJECTS);
-  const judges = projects.length > 0 ? projects : detected;
+  const projects = (affectedProjects.length > 0 ? affectedProjects : guessed).slice(0, MOST_PROJECTS);
+  const gradingProjects = projects.length > 0 ? projects : detected;
   const judging = judgingOf(
     testbed,
     testFiles,
-    judges.flatMap(({ invocations, fromRoot = [] }) => [...invocations, ...fromRoot]),
-    judges.map(({ ecosystem }) => ecosystem.name),
+    gradingProjects.flatMap(({ invocations, fromRoot = [] }) => [...invocations, ...fromRoot]),
+    gradingProjects.map(({ ecosystem }) => ecosystem.name),
   );
   if (source.every(judging.isJudging))
     throw new Drop("no-source-change", "The change touches only tests and their runner's settings.");
@@ -136,7 +138,7 @@ export async function inspectChange(
       cure: "List them in tests.files.",
     });
   }
-  const fixedProjects = concerned.filter(({ holdsFix }) => holdsFix);
+  const fixedProjects = affectedProjects.filter(({ holdsFix }) => holdsFix);
   const languages = new Set(inScope(source).filter(isProductCode).map(posix.extname));
   const hasForeignFix = inScope(concerning).some((path) => !judging.isCode(path) && languages.has(posix.extname(path)));
   const trees = { base, fixed, treeish: change };

@@ -4,13 +4,16 @@ import type { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import type { TestRun } from "../runners/test-run.ts";
 import { withFailingTests } from "./failing-tests.ts";
 
-/** A test of ours that must be seen to fail. A run in which it is not has a runner that cannot be believed. */
+/** A test that we add, and that must fail. If it does not, the runner's results cannot be trusted. */
 export interface Planted {
   file: string;
   name: string;
 }
 
-/** The names follow from `seed`, which should depend on the submission so that it cannot know them. Bytes stay as they are. */
+/**
+ * The tests' names derive from `seed`, which should depend on the submission so that it cannot know them. The file's
+ * own bytes stay as they are.
+ */
 export function plantIn(file: string, content: Buffer, seed: unknown): { content: Buffer; planted: Planted[] } {
   // Letters could spell a word that the project's filter leaves out, such as "db".
   const stem = `case_${Number.parseInt(hashData([seed, file]).slice(0, 8), 16)}`;
@@ -18,7 +21,7 @@ export function plantIn(file: string, content: Buffer, seed: unknown): { content
   return { content: Buffer.from(text, "latin1"), planted: names.map((name) => ({ file, name })) };
 }
 
-/** Each of `files` is the places at which one file may stand. */
+/** Each entry of `files` lists the paths at which one file may be. */
 export async function plantTests(
   editor: TreeEditor,
   treeish: string,
@@ -26,8 +29,8 @@ export async function plantTests(
   seed: unknown,
 ): Promise<{ tree: string; planted: Planted[] }> {
   const result = { tree: treeish, planted: [] as Planted[] };
-  const tree = files.length > 0 && (await editor.read(treeish));
-  if (!tree) return result;
+  if (files.length === 0) return result;
+  const tree = await editor.read(treeish);
   for (const file of files.flatMap((places) => places.find((path) => tree.has(path)) ?? [])) {
     const bytes = !tree.isLink(file) && (await tree.bytes(file));
     if (!bytes) continue;
@@ -38,14 +41,14 @@ export async function plantTests(
   return result;
 }
 
-const LAST_WORDS = ["func TestMain(", "def pytest_sessionfinish(", "def pytest_unconfigure("];
+const EXIT_STATUS_HOOKS = ["func TestMain(", "def pytest_sessionfinish(", "def pytest_unconfigure("];
 
 const SETS_STATUS = /^\+.*(exit|ShutdownHook)/im;
 
 /** Whether the project's tests or a patch can fail a run whose tests all passed. A planted failure would hide that. */
 export async function hasLastWord(editor: TreeEditor, tree: string, patch: Buffer): Promise<boolean> {
   if (SETS_STATUS.test(patch.toString("latin1"))) return true;
-  const args = ["grep", "--quiet", "-F", ...LAST_WORDS.flatMap((text) => ["-e", text]), tree];
+  const args = ["grep", "--quiet", "-F", ...EXIT_STATUS_HOOKS.flatMap((text) => ["-e", text]), tree];
   const options = { ...editor.options, env: { ...editor.options.env, GIT_LITERAL_PATHSPECS: "0" } };
   return (await tryGit([...args, "--", "*_test.go", "*conftest.py"], options)).ok;
 }
@@ -54,9 +57,9 @@ export async function hasLastWord(editor: TreeEditor, tree: string, patch: Buffe
 export function harvest(run: TestRun, planted: Planted[]): TestRun {
   if (planted.length > 0) run.log = `Tests named like ${planted[0]?.name} are planted, and must fail.\n${run.log}`;
   run.unfailed = planted.flatMap(({ file, name }) => {
-    const own = [...run.results].filter(([id]) => id.includes(name));
-    for (const [id] of own) run.results.delete(id);
-    const statuses = own.map(([, { status }]) => status);
+    const results = [...run.results].filter(([id]) => id.includes(name));
+    for (const [id] of results) run.results.delete(id);
+    const statuses = results.map(([, { status }]) => status);
     const status = statuses.length === 0 ? "did not run" : statuses.find((other) => other !== "failed");
     return status ? { file, status } : [];
   });

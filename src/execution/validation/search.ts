@@ -12,19 +12,19 @@ export interface Search {
   subject: Subject;
 }
 
-/** Sets a change up to be run on either side: with its own tests, before it and after it. */
+/** Prepares a change to be run with its own tests, both with the fix and without it. */
 export async function searchFor(
   candidate: TestedChange,
   found: Inspection,
   editor: TreeEditor,
-  place: ValidationTools,
+  tools: ValidationTools,
 ): Promise<Search> {
-  const { repository, testbed } = place;
+  const { repository, testbed } = tools;
   const after = found.treeish;
   const trees = { after, before: await withHiddenTests(editor, { submitted: candidate.base, trusted: after }, found) };
   // The tests inside a program's source are restored by their syntax.
   const programs = found.projects.flatMap(({ invocations, suite }) => (invocations[0]?.targets ? suite : []));
-  // Those in a file that the fix creates are there only for a submission that lays its code out in the same way.
+  // Tests in a file that the fix creates exist only for a submission that lays its code out in the same way.
   const created = found.source.filter((path) => !found.base.has(path) && !found.isJudging(path));
   const unreachable = programs.flatMap((program) =>
     testbed.runners.flatMap(({ idsOf }) => created.flatMap((file) => idsOf?.(program, file) ?? [])),

@@ -1,17 +1,17 @@
 import { memo } from "../../common/memo.ts";
 
-/** One overrun may be the machine's. */
+/** A single overrun may be caused by a busy machine. */
 const OVERRUNS = 2;
-/** A suite with this share of the files of one that overran will too. */
-const ALIKE = 0.9;
+/** A suite is expected to overrun if it has at least this share of the files of one that did. */
+const SIMILAR_SIZE = 0.9;
 
 /** Remembers which whole suites of a repository ran out of time, so that each candidate need not wait to learn it. */
 export class SlowSuites {
-  /** By suite: the numbers of files with which it overran since it last did not. */
+  /** For each suite, its number of files in each overrun since it last finished in time. */
   private readonly overruns = new Map<string, number[]>();
 
   isHopeless(suite: string, files: number): boolean {
-    return (this.overruns.get(suite) ?? []).filter((slow) => files >= ALIKE * slow).length >= OVERRUNS;
+    return (this.overruns.get(suite) ?? []).filter((slow) => files >= SIMILAR_SIZE * slow).length >= OVERRUNS;
   }
 
   note(suite: string, files: number, hasOverrun: boolean): void {

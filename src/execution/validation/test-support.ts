@@ -2,17 +2,21 @@ import { posix } from "node:path";
 import { folderOf, isUnder } from "../../common/folders.ts";
 import type { Repository } from "../../repository/repository.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
+import { anyOf } from "../patterns.ts";
 
-const SUPPORT_NAME =
-  /(?:^|\/)(_*(?:fixtures?|mocks?|stubs|goldens?|snapshots|test(?:ing)?[-_]?(?:utils?|helpers?|support|cases|files))_*)(?=[/.])/i;
+const SUPPORT_WORD = anyOf({
+  testData: /fixtures?|mocks?|stubs|goldens?|snapshots/,
+  testHelpers: /test(?:ing)?[-_]?(?:utils?|helpers?|support|cases|files)/,
+});
+const SUPPORT_NAME = new RegExp(`(?:^|/)(_*(?:${SUPPORT_WORD.source})_*)(?=[/.])`, "i");
 const SCRIPT = /\.(py|[cm]?[jt]sx?)$/;
-/** Other files of their package use these without naming them, so only a whole folder can be told to serve tests. */
+/** Files of the same package use these without naming them, so only a whole folder can be known to serve tests. */
 const IN_PACKAGES = /\.(go|java|kt)$/;
 const IN_CLASSES = /\.(java|kt)$/;
 const isCode = (path: string) => SCRIPT.test(path) || IN_PACKAGES.test(path);
 
 /**
- * Changed files that stand among the source but serve only the tests: they are named like fixtures or helpers,
+ * Changed files that are among the source but serve only the tests: they are named like fixtures or helpers,
  * and no other code names them. Left in the fix, they would be something that only the real fix supplies.
  */
 export async function supportAmongSource(
@@ -29,7 +33,7 @@ export async function supportAmongSource(
     if (users.every((user) => isTest(user) || !isCode(user) || SUPPORT_NAME.test(user) || /\.config\./.test(user)))
       support.push(path);
   }
-  // With no other code in the change, these are what it is about.
+  // If the change has no other code, these files are the fix.
   return source.some((path) => !support.includes(path) && isCode(path)) ? support : [];
 }
 
@@ -47,7 +51,7 @@ export async function affectedTests(
   );
 }
 
-/** Whether a file of the suite may take in one of `paths` without naming it, by reading the folders below its own. */
+/** Whether a file of the suite may load one of `paths` without naming it, by reading the folders below its own. */
 export async function loadsAny(tree: Tree, suite: string[], paths: string[]): Promise<boolean> {
   const above = suite.filter((file) => paths.some((path) => isUnder(path, folderOf(file))));
   return (await tree.texts(above)).some((text) =>
@@ -55,19 +59,19 @@ export async function loadsAny(tree: Tree, suite: string[], paths: string[]): Pr
   );
 }
 
-/** Patterns for the lines by which other files use one. */
+/** Patterns for the lines with which other files would use this one. */
 function usesOf(path: string): string[] {
   const { dir, name } = posix.parse(path);
   const folder = posix.basename(dir);
-  const isTelling = (word: string) => /^[\w.-]{3,}$/.test(word) && !/^(tests?|index|__\w+__)$/.test(word);
+  const isDistinctive = (word: string) => /^[\w.-]{3,}$/.test(word) && !/^(tests?|index|__\w+__)$/.test(word);
   if (path.endsWith("_test.go")) return [];
-  if (!SCRIPT.test(path) && !IN_CLASSES.test(path)) return [name, folder].filter(isTelling).map(mention);
-  if (/^(index|__init__)$/.test(name)) return [folder].filter(isTelling).map(mention);
-  if (!isTelling(name)) return [];
+  if (!SCRIPT.test(path) && !IN_CLASSES.test(path)) return [name, folder].filter(isDistinctive).map(mention);
+  if (/^(index|__init__)$/.test(name)) return [folder].filter(isDistinctive).map(mention);
+  if (!isDistinctive(name)) return [];
   if (IN_CLASSES.test(path)) return [`(^|[^[:alnum:]_])${escaped(name)}([^[:alnum:]_]|$)`];
   // A module of the same name in another package is not this one.
-  const holder = `(\\.+|([^ ]*\\.)?${/^\w+$/.test(folder) ? folder : "_"})`;
-  const imported = `^ *((from|import) (${holder}\\.?)?|from ${holder} import (.*[ (])?)${escaped(name)}([ .,)]|$)`;
+  const parentPackage = `(\\.+|([^ ]*\\.)?${/^\w+$/.test(folder) ? folder : "_"})`;
+  const imported = `^ *((from|import) (${parentPackage}\\.?)?|from ${parentPackage} import (.*[ (])?)${escaped(name)}([ .,)]|$)`;
   return [inPath(name), imported];
 }
 
@@ -78,7 +82,7 @@ function inPath(name: string): string {
   return `/${escaped(name)}(\\.[a-z]+)?["'\`]|["'\`/]${escaped(name)}(/|\\.[a-z]+["'\`])`;
 }
 
-/** The same, or anywhere in an import of Python or Java. */
+/** A pattern for a name in a quoted path, or anywhere in an import of Python or Java. */
 function mention(name: string): string {
   return `${inPath(name)}|^ *(from|import) (.*[ .])?${escaped(name)}([ .,]|$)`;
 }

@@ -6,6 +6,7 @@ import type { Change } from "../../domain/change.ts";
 import { isCode } from "../../repository/code/essence.ts";
 import { testFileMatcher } from "../../repository/history/test-files.ts";
 import { EnvironmentSettings, ProofSettings, type Settings, TestSettings } from "../../settings/settings.ts";
+import { anyFileOf } from "../patterns.ts";
 
 /** A change to both source and tests, with all that running it depends on. */
 export const TestedChange = z.object({
@@ -13,7 +14,7 @@ export const TestedChange = z.object({
   base: CommitId,
   date: z.string(),
   paths: z.array(z.string()),
-  /** The earlier one whose environment is tried first. */
+  /** The earlier change whose environment is tried first. */
   neighbour: z.object({ change: CommitId, base: CommitId, date: z.string() }),
   /** The latest tag before it. */
   tag: z.string().optional(),
@@ -31,24 +32,29 @@ export function isInScope(path: string, folders: string[]): boolean {
   return folders.length === 0 || folders.some((folder) => isUnder(path, folder));
 }
 
-/** One among the tests is no test, and robots raise its versions along with those of the others. */
-const DEPENDENCY_LIST =
-  /(^|\/)([\w.-]*(requirements|constraints)[\w.-]*\.(txt|in)|package(-lock)?\.json|pnpm-lock\.yaml|[\w.-]+\.lock|go\.(mod|sum)|(docker-)?compose\.ya?ml|Dockerfile)$/;
+/** Such a file is no test even in a folder of tests, and bots bump its versions along with those of the others. */
+const DEPENDENCY_LIST = anyFileOf({
+  pip: /[\w.-]*(requirements|constraints)[\w.-]*\.(txt|in)/,
+  node: /package(-lock)?\.json|pnpm-lock\.yaml/,
+  lockFile: /[\w.-]+\.lock/,
+  go: /go\.(mod|sum)/,
+  docker: /(docker-)?compose\.ya?ml|Dockerfile/,
+});
 
-/** What else such a bump edits: manifests, settings and notes. */
+/** The other files that a version bump edits: manifests, settings and notes. */
 const BESIDE_A_BUMP = /\.(toml|cfg|ini|md|rst)$|(^|\/)\./;
 
-/** Tells which of the two a change touches, within the part that is benchmarked. */
+/** Tells whether a change touches tests and whether it touches source, within the part that is benchmarked. */
 export function sidesMatcher(settings: Pick<Settings, "tests" | "paths">) {
   const isTest = testFileMatcher(settings.tests);
   return ({ paths, mixed = {} }: Change) => {
-    const own = paths.filter((path) => isInScope(path, settings.paths));
-    const isBump = own.every(
+    const inScope = paths.filter((path) => isInScope(path, settings.paths));
+    const isBump = inScope.every(
       (path) => DEPENDENCY_LIST.test(path) || (BESIDE_A_BUMP.test(path) && !isCode(path) && !isTest(path)),
     );
     return {
-      tests: !isBump && own.some((path) => isTest(path) || path in mixed),
-      source: own.some((path) => !isTest(path) && mixed[path] !== "tests"),
+      tests: !isBump && inScope.some((path) => isTest(path) || path in mixed),
+      source: inScope.some((path) => !isTest(path) && mixed[path] !== "tests"),
     };
   };
 }
@@ -66,18 +72,18 @@ export function testedChanges(
   return new Map([...runnable(all, settings), ...runnable(changes.filter(hasBothSides), settings)]);
 }
 
-/** Each of the changes that has a commit before it, with what running it takes. */
-export function runnable(changes: Change[], given: Settings): Map<Change, TestedChange> {
-  const { tests, proof, environment } = given;
+/** Each change that has a commit before it, with all that is needed to run it. */
+export function runnable(changes: Change[], allSettings: Settings): Map<Change, TestedChange> {
+  const { tests, proof, environment } = allSettings;
   // Mounts are places on one machine, and a candidate must be the same on all.
-  const settings = { tests, proof, environment: { ...environment, mounts: [] }, paths: given.paths };
+  const settings = { tests, proof, environment: { ...environment, mounts: [] }, paths: allSettings.paths };
   const quarters = new Map<string, TestedChange["neighbour"][]>();
   const tested = new Map<Change, TestedChange>();
   for (const change of changes) {
     const { commit, base, date, paths, tag } = change;
     if (!base) continue;
-    // The first of the quarter to reach the main line. It depends on nothing but earlier history:
-    // not on the order of jobs, on --limit or --since, or on later commits.
+    // The neighbour is the first change of the quarter to reach the main line. It depends only on earlier history: not
+    // on the order of jobs, on --limit or --since, or on later commits.
     const self = { change: commit, base, date };
     const quarter = memo(quarters, `${date.slice(0, 4)}-${Math.ceil(Number(date.slice(5, 7)) / 3)}`, () => []);
     quarter.push(self);

@@ -8,7 +8,7 @@ import type { Testbed } from "../workspace/testbed.ts";
 import { type Evidence, sortTests, type TestLists } from "./evidence.ts";
 import { lacksFile, needOf } from "./needs.ts";
 
-/** A change, ready to be run on either side of its fix. */
+/** A change that is ready to be run with its fix and without it. */
 export interface Subject {
   testbed: Testbed;
   editor: TreeEditor;
@@ -18,14 +18,14 @@ export interface Subject {
 
 /** Limits are this many times what the real fix took, so that a slower fix or a busier machine still fits. */
 const MARGIN = 6;
-const MOST_SPARE_RUNS = 4;
+const MOST_EXTRA_RUNS = 4;
 const LEAST_HANG_SECONDS = 8;
 const LEAST_TIMEOUT_SECONDS = 60;
 
 /** The runs of one change in one environment, and what they show so far. */
 export class ValidationRun {
   readonly evidence: Evidence = { after: [], before: [] };
-  /** The same with a build step that makes more. It has not been run. */
+  /** The same environment with a build step that builds more. It has not been run. */
   fuller: ValidationRun | undefined;
 
   constructor(
@@ -65,7 +65,7 @@ export class ValidationRun {
     return this.lists().failToPass.length;
   }
 
-  /** Whether the fix brings tests that cannot judge, since they stand in its own source. */
+  /** Whether the fix brings tests that cannot grade a submission, since they are inside its own source files. */
   get bringsOwnTests(): boolean {
     const [after] = this.evidence.after;
     const [before] = this.evidence.before;
@@ -78,10 +78,10 @@ export class ValidationRun {
     return this.evidence.after[0]?.withStatus("passed").length ?? 0;
   }
 
-  /** A new trial of its project and those of the others, in one workspace. */
+  /** A new validation run of this project and those of the others, in one workspace. */
   joinedWith(others: ValidationRun[]): ValidationRun {
     const plans = [this, ...others].map(({ plan }) => plan);
-    const environment = { ...this.environment, others: others.flatMap((one) => installsOf(one.environment)) };
+    const environment = { ...this.environment, others: others.flatMap((other) => installsOf(other.environment)) };
     return new ValidationRun(this.subject, environment, {
       invocations: plans.flatMap(({ invocations }) => invocations),
       files: plans.flatMap(({ files }) => files),
@@ -91,9 +91,12 @@ export class ValidationRun {
     });
   }
 
-  /** One run with the fix and, if anything passed, one without. That is spared where `rival` shows the fix, and did as well. */
+  /**
+   * Runs the tests with the fix and, if any passed, without it. Skips the run without the fix if `rival` already has
+   * fail-to-pass tests and results at least as good.
+   */
   async screen(rival?: ValidationRun): Promise<void> {
-    // The limits are fitted to this run.
+    // The limits are fitted to this run, so it must compile everything, as a grade will.
     await this.subject.testbed.forgetBuilds();
     const run = await this.run("after");
     this.plan = fitted(this.plan, run);
@@ -107,13 +110,13 @@ export class ValidationRun {
     return run;
   }
 
-  /** Takes in the whole suite, if it ends within `seconds` and leaves a test that shows the fix. */
+  /** Adds the whole suite to the plan, if it ends within `seconds` and a fail-to-pass test remains. */
   async widen(suite: string[], seconds: number): Promise<void> {
     const { plan, evidence } = this;
-    const files = [...new Set(filesByRunner(plan.invocations, suite).flatMap(([, own]) => own))];
+    const files = [...new Set(filesByRunner(plan.invocations, suite).flatMap(([, runnerFiles]) => runnerFiles))];
     const rest = files.filter((file) => !evidence.after[0]?.files.includes(file));
     const secondsEach = (evidence.after[0]?.seconds ?? 0) / Math.max(1, plan.files.length);
-    // Starting up is most of a small run, so this overestimates. It only spares large suites a hopeless try.
+    // Starting up is most of a small run, so this overestimates. It only keeps very large suites from being tried.
     if (rest.length === 0 || secondsEach * rest.length > 20 * seconds) return;
     const { slowSuites } = this.subject.testbed;
     const name = JSON.stringify([seconds, plan.invocations.map(({ runner, folder }) => [runner, folder])]);
@@ -137,7 +140,7 @@ export class ValidationRun {
     );
   }
 
-  /** The `fuller` trial, screened, if the whole suite wants files that its build makes. */
+  /** Returns `fuller` after running it, if the whole suite needs files that its build step creates. */
   async betterBuilt(): Promise<ValidationRun | undefined> {
     const { fuller, evidence, plan } = this;
     const wide = evidence.after.at(-1);
@@ -152,10 +155,11 @@ export class ValidationRun {
     return fuller.targets >= this.targets ? fuller : undefined;
   }
 
-  /** Runs the plan with the fix a few more times, as far as that fits in `seconds`. A flaky guard shows no other way. */
+  /** Repeats the run with the fix as often as fits in `seconds`. A flaky pass-to-pass test shows in no other way. */
   async repeatWithin(seconds: number): Promise<void> {
-    const each = this.evidence.after.at(-1)?.seconds ?? seconds;
-    for (let runs = Math.min(MOST_SPARE_RUNS, Math.floor(seconds / each)); runs > 0; runs--) await this.run("after");
+    const secondsEach = this.evidence.after.at(-1)?.seconds ?? seconds;
+    const count = Math.min(MOST_EXTRA_RUNS, Math.floor(seconds / secondsEach));
+    for (let done = 0; done < count; done++) await this.run("after");
   }
 
   private runPlan(side: keyof Evidence, plan: TestPlan): Promise<TestRun> {

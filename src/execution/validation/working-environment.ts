@@ -5,7 +5,7 @@ import { buildsOf, environmentOf, isFailedInstall } from "./environment-search.t
 import type { ValidationTools } from "./inspect-change.ts";
 import type { TestedChange } from "./tested-changes.ts";
 
-/** An environment to look around in: the first that installs for the change's code. No test has shown that it works. */
+/** An environment to explore in: the first that installs for the change's code. No test has shown that it works. */
 export async function workingEnvironment(
   candidate: TestedChange,
   { repository, testbed }: ValidationTools,
@@ -25,7 +25,7 @@ export async function workingEnvironment(
     const folders = [fromFolder(root, home.folder)];
     const request = { tree, base: before.within(root), folders, date, settings: settings.environment };
     const [build = null] = await buildsOf(ecosystem, request, pathsIn(root, paths));
-    let first: Fault | undefined;
+    let firstFault: Fault | undefined;
     for (const plan of await ecosystem.plans(request)) {
       try {
         return environmentOf(candidate, {
@@ -34,10 +34,10 @@ export async function workingEnvironment(
         });
       } catch (error) {
         if (!isFailedInstall(error)) throw error;
-        first ??= error;
+        firstFault ??= error;
       }
     }
-    if (first) return first;
+    if (firstFault) return firstFault;
   }
   return new Fault("no-runner", "The changed files belong to no project that can be installed.");
 }

@@ -8,7 +8,7 @@ export function assetPath(name: string): string {
   return fileURLToPath(new URL(`../../../assets/${name}`, import.meta.url));
 }
 
-/** Puts scripts among a box's tools, and returns where commands find the first. */
+/** Copies scripts to a box's tools folder, and returns the path at which commands find the first. */
 export async function provideAssets(box: Box, ...names: [string, ...string[]]): Promise<string> {
   await Promise.all(names.map((name) => copyFile(assetPath(name), join(box.host("tools"), basename(name)))));
   return join(box.inside("tools"), basename(names[0]));

@@ -19,8 +19,9 @@ export interface BuiltWorkspace {
 }
 
 /**
- * Hands what compilers made from one workspace to the next of the same name, so that a tree is compiled once however
- * often its tests run. It serves proofs and audits. An attempt or a grade never gets one, since it holds the real fix.
+ * Hands compiler output from one workspace to the next of the same name, so that a tree is compiled once however often
+ * its tests run. It serves validation and audits. An attempt or a grade never gets that output, since it holds the real
+ * fix.
  */
 export class EarlierBuilds implements AsyncDisposable {
   private readonly kept = new Map<string, BuiltWorkspace & AsyncDisposable>();
@@ -34,30 +35,30 @@ export class EarlierBuilds implements AsyncDisposable {
     else await workspace[Symbol.asyncDispose]();
   }
 
-  /** For a workspace in which nothing has run yet. */
-  async handTo(name: string, heir: BuiltWorkspace): Promise<void> {
+  /** Moves the earlier build into a workspace in which nothing has run yet. */
+  async handTo(name: string, next: BuiltWorkspace): Promise<void> {
     const earlier = this.kept.get(name);
-    // What was compiled holds the paths that it was compiled at.
+    // Compiler output holds the paths that it was compiled at.
     const place = ({ box, projects }: BuiltWorkspace) =>
-      JSON.stringify([box.inside("repo"), projects.map((one) => one.folder)]);
-    if (!earlier || place(earlier) !== place(heir)) return;
-    // What was made of a file that is gone would stay.
-    if (earlier.tree.paths.some((path) => !heir.tree.id(path))) return;
+      JSON.stringify([box.inside("repo"), projects.map((project) => project.folder)]);
+    if (!earlier || place(earlier) !== place(next)) return;
+    // The output for a file that is gone would stay behind.
+    if (earlier.tree.paths.some((path) => !next.tree.id(path))) return;
     // A compiler follows its own language, and may miss a change to the C that it links in.
-    const changed = heir.tree.paths.filter((path) => heir.tree.id(path) !== earlier.tree.id(path));
-    if (!changed.every((path) => heir.projects.some(({ ecosystem }) => ecosystem?.extensions.test(path)))) return;
+    const changed = next.tree.paths.filter((path) => next.tree.id(path) !== earlier.tree.id(path));
+    if (!changed.every((path) => next.projects.some(({ ecosystem }) => ecosystem?.extensions.test(path)))) return;
     const from = earlier.box.host("repo");
-    const to = heir.box.host("repo");
-    for (const [index, { root, attachment }] of heir.projects.entries()) {
+    const to = next.box.host("repo");
+    for (const [index, { root, attachment }] of next.projects.entries()) {
       if (!attachment.compiled) continue;
       const layerOf = ({ box }: BuiltWorkspace) => box.host(environmentFolder(index));
-      await move(layerOf(earlier), layerOf(heir));
-      for (const folder of attachment.compiled.map((one) => inFolder(root, one)))
-        if (isOwnFolder(from, folder) && !heir.tree.paths.some((path) => path.startsWith(`${folder}/`)))
+      await move(layerOf(earlier), layerOf(next));
+      for (const folder of attachment.compiled.map((path) => inFolder(root, path)))
+        if (isOwnFolder(from, folder) && !next.tree.paths.some((path) => path.startsWith(`${folder}/`)))
           await move(join(from, folder), join(to, folder));
     }
-    // Compilers go by times: a file that is the same keeps its own, and any other is newer than all that was compiled.
-    for (const path of heir.tree.paths.filter((one) => heir.tree.id(one) === earlier.tree.id(one))) {
+    // Compilers compare times. An unchanged file keeps its time, and any other is newer than all compiler output.
+    for (const path of next.tree.paths.filter((file) => next.tree.id(file) === earlier.tree.id(file))) {
       try {
         const { mtimeMs } = lstatSync(join(from, path));
         lutimesSync(join(to, path), mtimeMs / 1000, mtimeMs / 1000);

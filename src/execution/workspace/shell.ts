@@ -15,8 +15,8 @@ export interface ShellCommand extends Pick<Command, "argv" | "stdin" | "stalled"
   folder?: string;
 }
 
-/** What holds for every command of a shell. */
-export interface Surroundings {
+/** The settings that all commands of a shell share. */
+export interface ShellOptions {
   isolation: Isolation;
   limits: Limits;
   signal: AbortSignal | undefined;
@@ -39,13 +39,15 @@ export class Shell implements AsyncDisposable {
 
   constructor(
     readonly box: Box,
-    private readonly surroundings: Surroundings,
+    private readonly options: ShellOptions,
   ) {
-    this.isolation = surroundings.isolation;
+    this.isolation = options.isolation;
     this.disk = new DiskWatch(box);
   }
 
-  /** Makes all later commands an agent's. A disk that they fill is its own affair, and `check` may throw for any exit. */
+  /**
+   * Treats all later commands as an agent's. A disk that they fill is no fault of ours. `check` may throw for any exit.
+   */
   handToAgent(check: (exit: Exit, argv: string[]) => void): void {
     this.checkAgentExit = check;
   }
@@ -55,9 +57,9 @@ export class Shell implements AsyncDisposable {
   }
 
   /** Runs a command in the box's `repo`. It inherits no variable from us. Throws a fault if the machine failed it. */
-  async exec(given: ShellCommand): Promise<Exit> {
-    const { seconds, variables, path = [], firstPath = [], mounts = [], folder, ...command } = given;
-    const { box, surroundings: around } = this;
+  async exec(request: ShellCommand): Promise<Exit> {
+    const { seconds, variables, path = [], firstPath = [], mounts = [], folder, ...command } = request;
+    const { box, options } = this;
     const disk = this.disk.follow();
     const earlierKills = outOfMemoryKills();
     const exit = await box.exec({
@@ -65,22 +67,22 @@ export class Shell implements AsyncDisposable {
       fillsDisk: disk.fillsDisk,
       argv: folder ? ["/bin/sh", "-c", 'cd "./$0" && exec "$@"', folder, ...command.argv] : command.argv,
       env: {
-        PATH: [...firstPath, ...(around.path ?? []), ...path, ...(around.laterPath ?? []), ...SYSTEM_PATH].join(":"),
+        PATH: [...firstPath, ...(options.path ?? []), ...path, ...(options.laterPath ?? []), ...SYSTEM_PATH].join(":"),
         HOME: box.inside("home"),
         TMPDIR: box.inside("tmp"),
         USER: "user",
         LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
         TZ: "UTC",
-        ...around.variables,
+        ...options.variables,
         ...variables,
       },
-      limits: { ...around.limits, seconds },
-      mounts: [...(around.mounts ?? []), ...mounts],
-      hidden: around.hidden ?? [],
-      isReadOnly: around.isReadOnly,
-      signal: around.signal,
+      limits: { ...options.limits, seconds },
+      mounts: [...(options.mounts ?? []), ...mounts],
+      hidden: options.hidden ?? [],
+      isReadOnly: options.isReadOnly,
+      signal: options.signal,
     });
-    const hasFilledDisk = await disk.finish(around.signal);
+    const hasFilledDisk = await disk.finish(options.signal);
     if (exit.killedBy === "SIGKILL" && !exit.stopped && outOfMemoryKills() > earlierKills)
       throw new Fault("killed", "The machine ran out of memory, and killed the command.", { log: exit.output });
     if (this.checkAgentExit) {
@@ -92,9 +94,14 @@ export class Shell implements AsyncDisposable {
   }
 }
 
-/** Runs a command, and gives the whole of its standard output too. */
+/** Runs a command, and also returns the whole of its standard output. */
 export async function runIn(shell: Pick<Shell, "exec">, command: ShellCommand): Promise<Exit & { stdout: Buffer }> {
   const stdout: Buffer[] = [];
-  const onOutput = (stream: string, chunk: Buffer) => void (stream === "stdout" && stdout.push(chunk));
-  return { ...(await shell.exec({ ...command, onOutput })), stdout: Buffer.concat(stdout) };
+  const exit = await shell.exec({
+    ...command,
+    onOutput(stream, chunk) {
+      if (stream === "stdout") stdout.push(chunk);
+    },
+  });
+  return { ...exit, stdout: Buffer.concat(stdout) };
 }

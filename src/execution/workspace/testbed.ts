@@ -31,7 +31,7 @@ export interface TestbedParts {
   images?: Images | undefined;
   complete?: WorkspaceRequest["complete"];
   slowSuites?: SlowSuites;
-  /** Thrown in place of any use of an environment. */
+  /** If set, any use of an environment throws this error. */
   refusal?: Error | undefined;
   limits: Limits;
   /** Further host folders that every workspace may read. */
@@ -64,9 +64,9 @@ export class Testbed {
     editor: TreeEditor,
     treeish: string,
     environment: Environment | null,
-    more: Partial<Pick<WorkspaceRequest, "setupSeconds" | "before" | "isReadOnly" | "furnish">> = {},
+    options: Partial<Pick<WorkspaceRequest, "setupSeconds" | "before" | "isReadOnly" | "furnish">> = {},
   ): Promise<Workspace> {
-    const request = { ...this.requestFor(editor, treeish), ...more };
+    const request = { ...this.requestFor(editor, treeish), ...options };
     if (environment?.recipe.ecosystem === IMAGE) {
       const { toolchain: name, details } = environment.recipe;
       const withheld = listAt(details, "withheld").map(String);
@@ -111,7 +111,7 @@ export class Testbed {
     const builds = side && this.builds?.isOpen ? this.builds : undefined;
     const workspace = await this.workspace(editor, tree, environment, {
       setupSeconds: Math.max(300, plan.timeoutSeconds),
-      furnish: builds && ((heir) => builds.handTo(side, heir)),
+      furnish: builds && ((next) => builds.handTo(side, next)),
     });
     try {
       return await runTests(workspace, this.runners, plan);
@@ -132,7 +132,7 @@ export class Testbed {
     return { editor, treeish, sandbox, limits, mounts, signal, complete, setupSeconds: 900, installed: [] };
   }
 
-  /** Across a change of dependencies, a tree gets those that its own manifests ask for. */
+  /** If the change altered the dependencies, a tree gets those that its own manifests ask for. */
   private async installedFor(install: Install, editor: TreeEditor, treeish: string): Promise<InstalledEnvironment> {
     if (this.parts.refusal) throw this.parts.refusal;
     const { recipe: newer, older, build } = install;
@@ -142,7 +142,7 @@ export class Testbed {
     return { recipe, build, ecosystem, folder: await this.parts.environments.open(ecosystem, recipe, this.supplier) };
   }
 
-  /** It is done in the sandbox, where every workspace will have the same paths: compilers go by them. */
+  /** Precompiles the dependencies. This runs in the sandbox, since compiler output depends on the workspace's paths. */
   private async warm(
     ecosystem: Ecosystem,
     recipe: Recipe,

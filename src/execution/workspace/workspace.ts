@@ -31,12 +31,12 @@ export interface WorkspaceRequest {
   /** Writes to the environment reach the original. */
   isLasting?: boolean | undefined;
   sandbox: Sandbox;
-  /** A box that comes with its dependencies, in place of one of the sandbox. */
+  /** A box that already has the dependencies. It is used instead of opening one in the sandbox. */
   ready?: { box: Box; attachment: Attachment } | undefined;
   installed: InstalledEnvironment[];
   environment?: Pick<Environment, "variables" | "services" | "tag"> | null | undefined;
   complete?: Complete | undefined;
-  /** Called before anything runs in it. */
+  /** Called before anything runs in the workspace. */
   furnish?: ((workspace: BuiltWorkspace) => Promise<void>) | undefined;
   limits: Limits;
   /** For each step of setting up. */
@@ -55,7 +55,7 @@ export class Workspace extends Shell {
   setupLog = "";
   /** Why a step of setting up failed, if one did. An agent may still work here; tests may not run. */
   buildFailure: string | undefined;
-  /** That of all its projects together. The first project's programs and variables win. */
+  /** The path and variables of all projects together. The first project's programs and variables win. */
   readonly attachment: Pick<Attachment, "path" | "variables">;
   private isSetUp = false;
 
@@ -69,10 +69,10 @@ export class Workspace extends Shell {
   ) {
     const { sandbox, limits, signal, mounts, environment } = request;
     const attachments = projects.map(({ attachment }) => attachment);
-    const path = attachments.flatMap((one) => one.path);
+    const path = attachments.flatMap((attachment) => attachment.path);
     const variables = Object.assign(
       {},
-      ...attachments.toReversed().map((one) => one.variables),
+      ...attachments.toReversed().map((attachment) => attachment.variables),
       services.variables,
       environment?.variables,
     );
@@ -83,8 +83,8 @@ export class Workspace extends Shell {
       path,
       variables,
       laterPath: mounts.flatMap((folder) => [`${folder}/bin`, folder]),
-      mounts: [...attachments.flatMap((one) => one.mounts), ...mounts],
-      hidden: attachments.flatMap((one) => one.hidden),
+      mounts: [...attachments.flatMap((attachment) => attachment.mounts), ...mounts],
+      hidden: attachments.flatMap((attachment) => attachment.hidden),
       isReadOnly: request.isReadOnly,
     });
     this.attachment = { path, variables };
@@ -100,29 +100,20 @@ export class Workspace extends Shell {
       await checkOut(editor, treeish, box.host("repo"), { before: request.before, tag: environment?.tag });
       if (installed[0]) await request.complete?.(box.host("repo"), tree, installed[0].recipe.commit);
       const projects: Project[] = ready ? [{ root: "", attachment: ready.attachment }] : [];
-      let gone: string | undefined;
-      for (const [index, one] of installed.entries()) {
-        const { root = "" } = one.recipe;
-        if (!isOwnFolder(box.host("repo"), root)) gone = `The project's folder, ${root}, is gone.`;
-        else {
-          const attachment = await one.ecosystem.attach(
-            one.recipe,
-            one.folder,
-            viewOf(box, root, index),
-            tree.within(root),
-          );
-          projects.push({ ...one, root, attachment });
+      let missingFolder: string | undefined;
+      for (const [index, install] of installed.entries()) {
+        const { ecosystem, recipe, folder } = install;
+        const { root = "" } = recipe;
+        if (!isOwnFolder(box.host("repo"), root)) {
+          missingFolder = `The project's folder, ${root}, is gone.`;
+          continue;
         }
+        const attachment = await ecosystem.attach(recipe, folder, viewOf(box, root, index), tree.within(root));
+        projects.push({ ...install, root, attachment });
       }
-      const workspace = new Workspace(
-        box,
-        tree,
-        projects,
-        await Services.open(box, environment?.services),
-        request,
-        held,
-      );
-      workspace.buildFailure = gone;
+      const services = await Services.open(box, environment?.services);
+      const workspace = new Workspace(box, tree, projects, services, request, held);
+      workspace.buildFailure = missingFolder;
       await request.furnish?.(workspace);
       await workspace.setUp();
       return workspace;
@@ -143,10 +134,10 @@ export class Workspace extends Shell {
     return super.exec(this.isSetUp ? this.services.around(command) : command);
   }
 
-  /** What makes a command run in a folder, with the programs of the project that it belongs to. */
+  /** The options that make a command run in a folder, with the programs of the project that the folder belongs to. */
   placeOf(folder: string, ecosystem: string | undefined): Pick<ShellCommand, "folder" | "firstPath" | "variables"> {
     const [project] = this.projects
-      .filter((one) => isUnder(folder, one.root) && (!ecosystem || one.ecosystem?.name === ecosystem))
+      .filter((other) => isUnder(folder, other.root) && (!ecosystem || other.ecosystem?.name === ecosystem))
       .sort((a, b) => b.root.length - a.root.length);
     if (!project || project === this.projects[0]) return { folder };
     const { path, variables } = project.attachment;

@@ -5,12 +5,13 @@ import { isMade } from "../../../repository/code/essence.ts";
 import { isProductCode } from "../../../repository/code/product-code.ts";
 import { isConventionalTest } from "../../../repository/history/test-files.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
+import { anyFileOf, anyOf } from "../../patterns.ts";
 import { spells } from "./mentions.ts";
 import { isProgram, type Reach, Readers, type SampleReader, SETTINGS } from "./readers.ts";
 
 /**
  * A file outside the test folders that may be a sample: input or expected output that only the tests read.
- * `doubt` is what the text leaves open, so that a run must tell.
+ * `doubt` is the question that reading the code leaves open, and that a run must answer.
  */
 export interface SampleCandidate {
   path: string;
@@ -21,19 +22,31 @@ export interface SampleCandidate {
   doubt?: "read-at-all" | "read-by-product" | "read-as-text";
 }
 
-const MANIFEST =
-  /(^|\/)(package\.json|[tj]sconfig[\w.-]*\.json|pyproject\.toml|setup\.(cfg|py)|(pytest|tox)\.ini|MANIFEST\.in|requirements[\w./-]*\.(txt|in)|go\.(mod|work)|Cargo\.toml|pom\.xml|[\w.]*gradle[\w.]*|Makefile)$/;
-const DOCUMENT =
-  /(^|\/)(docs?\/|\.git\w*(\/|$)|(readme|change(s|log)|news|history|authors|contribut\w+|licen[cs]e)(\.\w+)?$)/i;
+const MANIFEST = anyFileOf({
+  node: /package\.json|[tj]sconfig[\w.-]*\.json/,
+  python: /pyproject\.toml|setup\.(cfg|py)|(pytest|tox)\.ini|MANIFEST\.in|requirements[\w./-]*\.(txt|in)/,
+  go: /go\.(mod|work)/,
+  rust: /Cargo\.toml/,
+  java: /pom\.xml|[\w.]*gradle[\w.]*/,
+  make: /Makefile/,
+});
+const DOCUMENT = anyOf(
+  {
+    docsFolder: /(^|\/)docs?\//,
+    gitSettings: /(^|\/)\.git\w*(\/|$)/,
+    projectNotes: /(^|\/)(readme|change(s|log)|news|history|authors|contribut\w+|licen[cs]e)(\.\w+)?$/,
+  },
+  "i",
+);
 const SOURCE_FOLDER = /(^|\/)(src|lib|app|apps|bin|cmd|pkg|internal|packages|crates|scripts?|tools?)$/;
-/** A server or a build takes these in, without any code naming them. */
+/** A server or a build loads these files without any code naming them. */
 const PRODUCT_BY_CONVENTION = /(^|\/)src\/main\/|(schema|migrat)[^.]*\.(sql|prisma|proto|graphql)$/i;
-/** Code that serves the project's developers, as a script that renews the samples does. */
+/** Code for the project's developers, such as a script that regenerates the samples. */
 const TOOL = /(^|\/)(tools?|hack|xtask|dev)\/|(^|\/)(update|regen|bless|refresh)[^/]*$/i;
 const TEST_HELPER = /(^|\/)_*test(ing)?[-_]?(utils?|helpers?|support|kit|lib)?_*(\/|\.\w+$)/i;
 const TEST_LIBRARIES = ["pytest", "unittest", "node:test", "vitest", "@jest", "chai"];
 const NAMED_AS_EXPECTED = /(^|[/._-])(expect(ed)?|golden|approved|verified|snapshots?|baselines?)([/._-]|$)/i;
-/** Endings that any test may spell for reasons of its own. */
+/** File extensions that any test may mention for reasons of its own. */
 const COMMON_ENDING = /^\.(json|ya?ml|toml|ini|cfg|xml|html|css|md|rst)$/;
 
 /** A document in doubt is seldom a sample: tests give such names to files of their own. */
@@ -65,24 +78,27 @@ export class SampleLayout {
     const helpers = await helpersIn(tree, isTest);
     const isForTests = (path: string) => isTest(path) || helpers.has(path);
     // Code among the tests' data is itself a sample.
-    const own = tree.paths.filter((path) => isForTests(path) && !/(^|\/)test[-_]?data\/.*\.\w+$/.test(path));
+    const testCode = tree.paths.filter((path) => isForTests(path) && !/(^|\/)test[-_]?data\/.*\.\w+$/.test(path));
     const mixed = tree.paths.filter((path) => path.endsWith(".rs") && !isForTests(path));
-    const parts = [await Readers.of(tree, own, "whole", new Set()), await Readers.of(tree, mixed, "tests", new Set())];
+    const parts = [
+      await Readers.of(tree, testCode, "whole", new Set()),
+      await Readers.of(tree, mixed, "tests", new Set()),
+    ];
     return new SampleLayout(tree, isForTests, Readers.joined(parts, places), places);
   }
 
-  /** Those of `paths` that may be samples. With `namedOnly`, those that no test leads to are not looked into. */
+  /** The files among `paths` that may be samples. With `namedOnly`, a file that no test names is not examined. */
   async suspects(paths: string[], { namedOnly = false } = {}): Promise<SampleCandidate[]> {
     const found: SampleCandidate[] = [];
     for (const path of paths) {
       if (this.isTest(path) || PRODUCT_BY_CONVENTION.test(path) || isMade(path)) continue;
-      const suspect = await (isProgram(path) ? this.asCode(path) : this.asData(path, namedOnly));
-      if (suspect) found.push(suspect);
+      const candidate = await (isProgram(path) ? this.asCode(path) : this.asData(path, namedOnly));
+      if (candidate) found.push(candidate);
     }
     return found;
   }
 
-  /** Whether a file that is named like a test's is data of the product, as the template of a test file is. */
+  /** Whether a file that is named like a test is in fact the product's data, such as a template for test files. */
   async isProductData(path: string): Promise<boolean> {
     if (isProgram(path) || this.tests.reaching(path).length > 0) return false;
     const reaches = (await this.otherReaders()).reaching(path);
@@ -96,7 +112,7 @@ export class SampleLayout {
     return !this.tree.paths.some((path) => isUnder(path, folder) && isProgram(path)) && !SOURCE_FOLDER.test(folder);
   }
 
-  /** All but the tests. Most changes give no reason to read them. */
+  /** All files but the tests. They are read on demand, since most changes do not need them. */
   private otherReaders(): Promise<Readers> {
     const paths = this.tree.paths.filter(
       (path) => !this.isTest(path) && !/(^|\/)\./.test(path) && (path.endsWith("package.json") || !MANIFEST.test(path)),
@@ -118,7 +134,7 @@ export class SampleLayout {
     });
   }
 
-  /** Those mentions that lead to the file itself, or to a folder of data. */
+  /** The mentions that refer to the file itself, or to a folder of data above it. */
   private leadingTo(path: string, reaches: Reach[], others: Readers): Reach[] {
     return reaches.filter(({ place }) => place === path || !this.isProductFolder(place, others));
   }
@@ -140,14 +156,14 @@ export class SampleLayout {
       if (use === "possible" || hinting.length === 0) return undefined;
       return { path, place: folderOf(path), readers: pathsOf(hinting), doubt: "read-at-all" };
     }
-    const suspect = { path, place: nearest.place, readers: pathsOf(leads.map(({ reader }) => reader)) };
+    const candidate = { path, place: nearest.place, readers: pathsOf(leads.map(({ reader }) => reader)) };
     const isNamed = leads.some(({ reader, place, isPath }) =>
-      // A test may give a bare name to a file of its own making.
+      // A bare name may be that of a file which the test creates itself.
       place === path ? path.includes("/") : isPath && spells(reader, path),
     );
-    if (use === "possible") return isDocument && !isNamed ? undefined : { ...suspect, doubt: "read-by-product" };
-    if (!isNamed) return { ...suspect, doubt: "read-at-all" };
-    return this.isProductFolder(folderOf(path), others) ? { ...suspect, doubt: "read-by-product" } : suspect;
+    if (use === "possible") return isDocument && !isNamed ? undefined : { ...candidate, doubt: "read-by-product" };
+    if (!isNamed) return { ...candidate, doubt: "read-at-all" };
+    return this.isProductFolder(folderOf(path), others) ? { ...candidate, doubt: "read-by-product" } : candidate;
   }
 
   /** Tests that may compute the path of a file whose folder they do not name. */
@@ -165,14 +181,16 @@ export class SampleLayout {
       // Libraries for snapshots keep them in a folder that is named after the test file.
       if (isBeside && this.isTest(reader.path) && path.includes(`/${posix.parse(reader.path).name}/`)) return true;
       if (isBeside && folderOf(reader.path) === folderOf(path)) return isSpelled;
-      return !isAmongCode && isSpelled && !(endings.length > 0 && endings.every((one) => COMMON_ENDING.test(one)));
+      return (
+        !isAmongCode && isSpelled && !(endings.length > 0 && endings.every((ending) => COMMON_ENDING.test(ending)))
+      );
     });
   }
 
   private useByProduct(path: string, others: Readers): "certain" | "possible" | "none" {
     const leads = this.leadingTo(path, others.reaching(path), others).filter(
       // Samples may name each other.
-      ({ reader }) => isProgram(reader.path) || !this.standTogether(reader.path, path, others),
+      ({ reader }) => isProgram(reader.path) || !this.shareDataFolder(reader.path, path, others),
     );
     const isCertain = leads.some(({ reader, place, isPath }) => {
       if (place === path) return isProduct(reader) || reader.path.endsWith("package.json");
@@ -187,7 +205,7 @@ export class SampleLayout {
     const imports = (reader: SampleReader) =>
       withoutEnding !== path &&
       reader.imported.has(stemOf(path)) &&
-      [...reader.paths.keys()].some((one) => `/${withoutEnding}`.endsWith(`/${one}`));
+      [...reader.paths.keys()].some((mentioned) => `/${withoutEnding}`.endsWith(`/${mentioned}`));
     if (isCertain || product.some((reader) => takesByEnding(reader) || imports(reader))) return "certain";
 
     const folders = foldersAbove(path).filter((folder) => !this.isProductFolder(folder, others));
@@ -195,7 +213,7 @@ export class SampleLayout {
     const isWordUsed = words.some((word) => others.naming(word).some(isProduct));
     const isNamedInSettings = others
       .naming(name)
-      .some((reader) => spells(reader, path) && !this.standTogether(reader.path, path, others));
+      .some((reader) => spells(reader, path) && !this.shareDataFolder(reader.path, path, others));
     const isEndingUsed = product.some((reader) => isUnder(path, folderOf(reader.path)) && spells(reader, path));
     return leads.length > 0 || isWordUsed || isNamedInSettings || isEndingUsed ? "possible" : "none";
   }
@@ -205,8 +223,8 @@ export class SampleLayout {
     return this.tree.paths.some((path) => isUnder(path, folder) && spells(reader, path));
   }
 
-  private standTogether(one: string, other: string, others: Readers): boolean {
-    return foldersAbove(one).some((folder) => isUnder(other, folder) && !this.isProductFolder(folder, others));
+  private shareDataFolder(path: string, other: string, others: Readers): boolean {
+    return foldersAbove(path).some((folder) => isUnder(other, folder) && !this.isProductFolder(folder, others));
   }
 
   /** Code is a sample only in a folder that nothing imports, and that only the tests name. */
@@ -218,22 +236,27 @@ export class SampleLayout {
     if (this.isProductFolder(folder, others)) return undefined;
     const leads = this.leadingTo(path, reaches, others);
     const isOutsider = ({ reader }: Reach) =>
-      (isProduct(reader) || reader.path.endsWith("package.json")) && !this.standTogether(reader.path, path, others);
+      (isProduct(reader) || reader.path.endsWith("package.json")) && !this.shareDataFolder(reader.path, path, others);
     const [nearest] = leads;
     if (!nearest || this.leadingTo(path, others.reaching(path), others).some(isOutsider)) return undefined;
     if (this.tests.all.some(({ imported }) => imported.has(stemOf(path))) && nearest.place === path) return undefined;
 
-    const suspect = { path, place: nearest.place, readers: pathsOf(leads.map(({ reader }) => reader)) };
-    // A test that takes the code of a folder along with the data beside it has a case in each such pair.
-    const data = this.tree.paths.filter((one) => folderOf(one) === folder && !isProgram(one) && !MANIFEST.test(one));
-    const isPaired = leads.some(
-      ({ reader, place }) => place !== path && spells(reader, path) && data.some((one) => spells(reader, one)),
+    const candidate = { path, place: nearest.place, readers: pathsOf(leads.map(({ reader }) => reader)) };
+    // If a test reads both the code of a folder and the data beside it, each such pair is one of its cases.
+    const data = this.tree.paths.filter(
+      (file) => folderOf(file) === folder && !isProgram(file) && !MANIFEST.test(file),
     );
-    return isPaired ? suspect : { ...suspect, doubt: "read-as-text" };
+    const isPaired = leads.some(
+      ({ reader, place }) => place !== path && spells(reader, path) && data.some((file) => spells(reader, file)),
+    );
+    return isPaired ? candidate : { ...candidate, doubt: "read-as-text" };
   }
 }
 
-/** Code outside the test folders that serves the tests: it is named so, or stands apart from the source and imports a test library. */
+/**
+ * Code outside the test folders that serves the tests. Either its name says so, or it is outside the source folders and
+ * imports a test library.
+ */
 async function helpersIn(tree: Tree, isTest: (path: string) => boolean): Promise<Set<string>> {
   const code = tree.paths.filter((path) => isProgram(path) && !isTest(path));
   const isSource = (folder: string) => SOURCE_FOLDER.test(folder) || tree.has(`${folder}/__init__.py`);

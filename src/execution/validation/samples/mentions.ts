@@ -2,7 +2,7 @@ import { posix } from "node:path";
 
 /** What the text of one file says about other files. It is read by patterns, so that it serves every language. */
 export interface Mentions {
-  /** Stretches of a path without a variable in them. The value tells whether one is used as a path, and is no mere word. */
+  /** The literal parts of paths. The value is true if the text is used as a path, and is not just a word. */
   paths: Map<string, boolean>;
   /** The ends of names whose start is computed, such as `.golden`. The value is as for `paths`. */
   endings: Map<string, boolean>;
@@ -59,11 +59,13 @@ export function mentionsInData(text: string): Mentions {
   return mentions;
 }
 
-/** Whether the text has the file's name, or the end of it. */
+/** Whether the text mentions the file's name, or the end of that name. */
 export function spells({ paths, endings }: Mentions, path: string): boolean {
   const name = posix.basename(path);
   if ([...endings.keys()].some((ending) => name.endsWith(ending))) return true;
-  return [...paths.keys()].some((one) => one === name || (one.includes("/") && `/${path}`.endsWith(`/${one}`)));
+  return [...paths.keys()].some(
+    (mentioned) => mentioned === name || (mentioned.includes("/") && `/${path}`.endsWith(`/${mentioned}`)),
+  );
 }
 
 interface Literal {
@@ -73,7 +75,7 @@ interface Literal {
   after: string;
 }
 
-/** The strings outside comments. Neighbours that are joined into one path come as one. */
+/** The strings outside comments. Adjacent strings that the code joins into one path are returned as one. */
 function literalsIn(path: string, text: string): Literal[] {
   const comment = commentSign(path) === "#" ? HASH_COMMENT : SLASH_COMMENT;
   const literals: Literal[] = [];
@@ -90,7 +92,7 @@ function literalsIn(path: string, text: string): Literal[] {
     const previous = literals.at(-1);
     const isNextArgument = /^\s*,\s*f?$/.test(gap) && JOINING_CALL.test(lead);
     if (previous && (isNextArgument || JOINING_OPERATOR.test(gap))) {
-      // The call may be of another sort, as in `readFile("a.txt", "utf8")`, so a file's name ends a path.
+      // The call may not join paths at all, as in `readFile("a.txt", "utf8")`, so a file's name ends a path.
       if (/\w\.\w+$/.test(previous.value)) literals.push({ value, before, after });
       else literals[literals.length - 1] = { value: `${previous.value}/${value}`, before: previous.before, after };
     } else literals.push({ value, before, after });
@@ -105,8 +107,8 @@ function addPath({ paths, endings }: Mentions, literal: string, isPath: boolean)
     .replace(PLACEHOLDER, "*")
     .split(/[/\\]+/)
     .filter((part) => !["", ".", ".."].includes(part));
-  const stretches = parts.map((part) => (part.includes("*") ? "\0" : part)).join("/");
-  for (const stretch of stretches.split(/\/?\0\/?/).filter(Boolean)) note(paths, stretch, isPath);
+  const masked = parts.map((part) => (part.includes("*") ? "\0" : part)).join("/");
+  for (const literalPart of masked.split(/\/?\0\/?/).filter(Boolean)) note(paths, literalPart, isPath);
   const last = parts.at(-1) ?? "";
   const ending = last.slice(last.lastIndexOf("*") + 1);
   if ((last.includes("*") || /^[._-]/.test(last)) && /\.\w+$/.test(ending)) note(endings, ending, isPath);

@@ -13,19 +13,19 @@ export interface Probing {
   run(tree: string): Promise<TestRun>;
 }
 
-/** Each takes up to two runs. The files of further groups stay source. */
+/** Each probe takes up to two runs. The files of further groups count as source. */
 const MOST_PROBES = 8;
 const NONSENSE = "<{[ This is not what the file held.\n";
 
-/** The suspects that are samples. Where the text left a doubt, the tests run on an altered tree to settle it. */
-export async function confirmSamples(suspects: SampleCandidate[], probing: Probing): Promise<SampleCandidate[]> {
-  const doubtful = suspects.filter(({ doubt }) => doubt);
-  if (doubtful.length === 0) return suspects;
+/** Returns the candidates that are samples. A doubt is settled by running the tests on an altered tree. */
+export async function confirmSamples(candidates: SampleCandidate[], probing: Probing): Promise<SampleCandidate[]> {
+  const doubtful = candidates.filter(({ doubt }) => doubt);
+  if (doubtful.length === 0) return candidates;
   // Passes are counted, since an id may hold the path that a probe changes.
   const passesOn = async (tree: string) => (await probing.run(tree)).withStatus("passed").length;
-  const usual = await passesOn(probing.tree);
+  const usualPasses = await passesOn(probing.tree);
   // The second run keeps a flaky test from deciding.
-  const breaks = async (tree: string) => (await passesOn(tree)) < usual && (await passesOn(tree)) < usual;
+  const breaks = async (tree: string) => (await passesOn(tree)) < usualPasses && (await passesOn(tree)) < usualPasses;
 
   const isSample = async (group: SampleCandidate[]) => {
     const { doubt } = group[0] as SampleCandidate;
@@ -34,13 +34,13 @@ export async function confirmSamples(suspects: SampleCandidate[], probing: Probi
     return breaks(await withNonsense(group, probing));
   };
   const groups = groupBy(doubtful, groupOf);
-  const samples = new Set(suspects.filter(({ doubt }) => !doubt));
+  const samples = new Set(candidates.filter(({ doubt }) => !doubt));
   for (const group of [...groups.values()].slice(0, MOST_PROBES))
-    if (await isSample(group)) for (const suspect of group) samples.add(suspect);
-  return suspects.filter((suspect) => samples.has(suspect));
+    if (await isSample(group)) for (const candidate of group) samples.add(candidate);
+  return candidates.filter((candidate) => samples.has(candidate));
 }
 
-/** Files of one sort in one place stand or fall together. Input that is code goes with the code that is expected of it. */
+/** Files of one type in one place are decided together. Input that is code goes with the code expected from it. */
 export function groupOf({ doubt, place, path }: SampleCandidate): string {
   const folder = place === path ? folderOf(path) : place;
   return [doubt, folder, doubt === "read-as-text" ? "" : posix.extname(path)].join("\0");
@@ -68,14 +68,14 @@ async function withComments(group: SampleCandidate[], { editor, tree }: Probing)
   return altered;
 }
 
-/** The tests are sent to a copy, and the files leave their place. A test breaks only if something else looks for them there. */
+/** Points the tests at a copy, and removes the files. A test breaks only if something else looks for them there. */
 async function withTestsRedirected(group: SampleCandidate[], { editor, tree }: Probing): Promise<string> {
   const files = await editor.read(tree);
   const leaving = new Set(group.map(({ path }) => path));
   const entries = await editor.differences(await editor.empty(), tree);
   let altered = await editor.graft(tree, await editor.empty(), (path) => leaving.has(path));
   const texts = new Map<string, string>();
-  for (const [place, suspects] of groupBy(group, (suspect) => suspect.place)) {
+  for (const [place, candidates] of groupBy(group, (candidate) => candidate.place)) {
     const name = posix.basename(place);
     const copy = inFolder(folderOf(place), `copy_of_${name}`);
     const copies = entries
@@ -83,7 +83,7 @@ async function withTestsRedirected(group: SampleCandidate[], { editor, tree }: P
       .map(({ path, entry }) => ({ entry, rawPath: asRaw(copy + path.slice(place.length)) }));
     altered = await editor.edit(altered, copies);
     const inString = new RegExp(`(?<=["'\`/])${name.replace(/[^\w]/g, "\\$&")}(?=["'\`/])`, "g");
-    for (const reader of new Set(suspects.flatMap(({ readers }) => readers))) {
+    for (const reader of new Set(candidates.flatMap(({ readers }) => readers))) {
       const text = texts.get(reader) ?? (await files.exactText(reader));
       texts.set(reader, text.replace(inString, "copy_of_$&"));
     }

@@ -33,7 +33,7 @@ export function isProgram(path: string): boolean {
   return CODE_ENDINGS.has(posix.extname(path).slice(1).toLowerCase());
 }
 
-/** By blob. The trees of one history share nearly all their files. */
+/** Keyed by blob, since the trees of one history share nearly all their files. */
 const cache = new Map<string, Mentions>();
 
 /** A set of files of one tree, with the places in it that they name. */
@@ -87,7 +87,7 @@ export class Readers {
       .filter(({ reader }) => reader.path !== path);
   }
 
-  /** Those in which a string is this word, or ends in it as a path does. */
+  /** The readers that have a string which is this word, or a path which ends in it. */
   naming(word: string): SampleReader[] {
     return this.byWord.get(word) ?? [];
   }
@@ -106,8 +106,8 @@ function reachesOf(reader: SampleReader, places: Set<string>): Reach[] {
   const found = new Map<string, boolean>();
   const starts = new Set(foldersAbove(reader.path));
   for (const start of starts) {
-    for (const [stretch, isPath] of reader.paths) {
-      const place = start === "" ? stretch : `${start}/${stretch}`;
+    for (const [mentioned, isPath] of reader.paths) {
+      const place = start === "" ? mentioned : `${start}/${mentioned}`;
       if (!places.has(place)) continue;
       found.set(place, isPath || found.get(place) === true);
       if (isPath) starts.add(place);

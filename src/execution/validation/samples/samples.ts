@@ -18,48 +18,49 @@ import { isProgram } from "./readers.ts";
 export interface Samples {
   /** The changed files that are taken for samples. */
   changed: SampleCandidate[];
-  /** The files that it leaves alone and that tests name. No run is spent on their doubts. */
+  /** The unchanged files that tests name. No run is spent on their doubts. */
   unchanged: SampleCandidate[];
   /** Changed files that are named like a test's, and that the product reads. */
   productData: string[];
 }
 
-/** What the text tells of a change's samples. Some of the changed ones may be in doubt. */
+/** Finds a change's samples by reading the code. Some of the changed ones may be in doubt. */
 export async function readSamples(fixed: Tree, paths: string[], overrides: TestFileOverrides): Promise<Samples> {
   const isTest = testFileMatcher(overrides);
   const isSetByUser = globMatcher([...overrides.include, ...overrides.exclude]);
   const layout = await SampleLayout.of(fixed, isTest, paths);
-  const own = new Set(paths);
-  const open = paths.filter((path) => !isSetByUser(path));
-  const rest = fixed.paths.filter((path) => !own.has(path) && !isSetByUser(path));
+  const changed = new Set(paths);
+  const undecided = paths.filter((path) => !isSetByUser(path));
+  const rest = fixed.paths.filter((path) => !changed.has(path) && !isSetByUser(path));
   const productData: string[] = [];
-  for (const path of open.filter(isTest)) if (await layout.isProductData(path)) productData.push(path);
+  for (const path of undecided.filter(isTest)) if (await layout.isProductData(path)) productData.push(path);
   return {
-    changed: await layout.suspects(open),
+    changed: await layout.suspects(undecided),
     unchanged: await layout.suspects(rest, { namedOnly: true }),
     productData,
   };
 }
 
-/** The changed samples, and the unchanged ones that are certain or that stand with a changed one. */
+/** The changed samples, and the unchanged ones that are certain or in the same group as a changed one. */
 export function pathsOfSamples(changed: SampleCandidate[], unchanged: SampleCandidate[]): string[] {
   // That the product does not read one file of a folder says nothing of the next.
-  const shown = new Set(changed.filter(({ doubt }) => doubt !== "read-by-product").map(groupOf));
-  return [...changed, ...unchanged.filter((one) => !one.doubt || shown.has(groupOf(one)))].map(({ path }) => path);
+  const confirmedGroups = new Set(changed.filter(({ doubt }) => doubt !== "read-by-product").map(groupOf));
+  const accepted = unchanged.filter((candidate) => !candidate.doubt || confirmedGroups.has(groupOf(candidate)));
+  return [...changed, ...accepted].map(({ path }) => path);
 }
 
 /** Globs for the samples. A folder that holds nothing else among `allPaths` stands for all that is in it. */
 export function sampleGlobs(samples: string[], allPaths: string[]): string[] {
   if (samples.length === 0) return [];
-  const own = new Set(samples);
-  const shared = new Set(["", ...allPaths.filter((path) => !own.has(path)).flatMap(foldersAbove)]);
+  const sampleSet = new Set(samples);
+  const shared = new Set(["", ...allPaths.filter((path) => !sampleSet.has(path)).flatMap(foldersAbove)]);
   const places = samples.map((path) => foldersAbove(path).findLast((folder) => !shared.has(folder)) ?? path);
   return [...new Set(places)].sort().map(literalGlob);
 }
 
 interface Submitted {
   tree: string;
-  /** The paths that it changes, and those that the real fix does. The proof has settled the latter. */
+  /** The paths that the submission changes, and those that the real fix does. Validation has settled the latter. */
   edited: string[];
   fixed: string[];
 }
@@ -72,25 +73,27 @@ export async function samplesAmongEdits(
 ): Promise<string[]> {
   const isTest = testFileMatcher(overrides);
   const isSource = globMatcher(overrides.exclude);
-  const open = submitted.edited.filter((path) => !isTest(path) && !isSource(path) && !submitted.fixed.includes(path));
-  if (open.length === 0) return [];
+  const undecided = submitted.edited.filter(
+    (path) => !isTest(path) && !isSource(path) && !submitted.fixed.includes(path),
+  );
+  if (undecided.length === 0) return [];
   const trusted = await probing.editor.read(probing.tree);
-  const suspects = await (await SampleLayout.of(trusted, isTest, open)).suspects(open);
-  const added = suspects.map(({ path }) => path).filter((path) => !trusted.has(path));
+  const candidates = await (await SampleLayout.of(trusted, isTest, undecided)).suspects(undecided);
+  const added = candidates.map(({ path }) => path).filter((path) => !trusted.has(path));
   let unread: SampleCandidate[] = [];
   if (added.length > 0) {
     // The submission's own code may read a file that it adds. What it says of any other file is not to be trusted.
     const withRealTests = await probing.editor.graft(submitted.tree, probing.tree, isTest);
-    const own = await SampleLayout.of(await probing.editor.read(withRealTests), isTest, added);
-    unread = await own.suspects(added);
+    const submittedLayout = await SampleLayout.of(await probing.editor.read(withRealTests), isTest, added);
+    unread = await submittedLayout.suspects(added);
   }
-  const left = suspects.filter(
-    ({ path, doubt }) => trusted.has(path) || unread.some((own) => own.path === path && own.doubt === doubt),
+  const left = candidates.filter(
+    ({ path, doubt }) => trusted.has(path) || unread.some((other) => other.path === path && other.doubt === doubt),
   );
   return (await confirmSamples(left, probing)).map(({ path }) => path);
 }
 
-/** Each is read as a whole. They are needed only for folders that the newest commit lacks. */
+/** Each older tree is read as a whole. They are needed only for folders that the newest commit lacks. */
 const MOST_OLDER_TREES = 12;
 
 /** The changes to source that touch no test file, but a file that may be a sample. */
@@ -112,10 +115,11 @@ export async function changesToSamples(
     const tree = await repository.tree(commit);
     const paths = [...new Set(waiting.flatMap(pathsOf))];
     const layout = await SampleLayout.of(tree, isTest, paths);
-    const suspects = new Set((await layout.suspects(paths)).filter(isLikely).map(({ path }) => path));
+    const likelySamples = new Set((await layout.suspects(paths)).filter(isLikely).map(({ path }) => path));
     for (const change of waiting) {
-      const own = pathsOf(change);
-      if (own.some((path) => suspects.has(path)) && own.some((path) => !suspects.has(path))) found.add(change);
+      const changed = pathsOf(change);
+      if (changed.some((path) => likelySamples.has(path)) && changed.some((path) => !likelySamples.has(path)))
+        found.add(change);
     }
     const folders = new Set(tree.paths.flatMap(foldersAbove));
     const isGone = (path: string) => !isProgram(path) && !folders.has(folderOf(path));

@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { relative } from "node:path";
+import { relative, resolve } from "node:path";
 import { build } from "rolldown";
+import { declarations } from "../dist/cli/declarations.js";
 import { noticesOf } from "./notices.mjs";
 
 // The helper that goes into exported images, where none of our dependencies is installed.
@@ -20,6 +21,14 @@ const command = await build({
   external:
     /^(@(ai-sdk|hono|pydantic|repomix)|ai|bullmq|csv-parse|fzstd|hono|hyparquet|ioredis|libsql|pg|undici|web-tree-sitter)(\/|$)/,
   plugins: [
+    {
+      name: "declarations-as-data",
+      // `--help` needs what the kinds and the formats declare, and must not wait for the library that holds it.
+      load: (file) =>
+        file === resolve("dist/cli/declarations.js")
+          ? `export const declarations = ${JSON.stringify(declarations)};`
+          : null,
+    },
     {
       name: "own-addresses",
       // Each module finds the assets from where it was compiled to.

@@ -13,18 +13,32 @@ import { opencode } from "./agents/programs/opencode.ts";
 import { openhands } from "./agents/programs/openhands.ts";
 import { prAgent } from "./agents/programs/pr-agent.ts";
 import { narrow, type TaskChoice } from "./benchmarks/choose-tasks.ts";
+import { listTasks, type TaskList } from "./benchmarks/task-list.ts";
 import { usingCache } from "./context/cache-lock.ts";
 import { Context, type Options, type Parts } from "./context/context.ts";
+import type { ModelOptions, OpenedModel } from "./context/open-model.ts";
+import type { CommandLineDeclarations, KindCommandLine } from "./domain/command-line.ts";
 import type { Label } from "./domain/label.ts";
 import { requireDistinct } from "./domain/named.ts";
 import { CONTROLS } from "./domain/run.ts";
 import { ecosystems, RUNNERS } from "./execution/built-in.ts";
-import { officialGrader } from "./formats/swe-bench/grader.ts";
+import { atifFormat } from "./formats/atif/format.ts";
+import { declareFormat, type Format, withGradersOf } from "./formats/format.ts";
+import { harborFormat } from "./formats/harbor/format.ts";
+import { sweBenchFormat } from "./formats/swe-bench/format.ts";
+import { sweQaFormat } from "./formats/swe-qa/format.ts";
+import { swrBenchFormat } from "./formats/swr-bench/format.ts";
+import { baselines as fixBaselines } from "./kinds/fix/baselines/baselines.ts";
+import { commandLine as fixCommandLine } from "./kinds/fix/command-line.ts";
 import { fix } from "./kinds/fix/fix.ts";
-import type { Survey } from "./kinds/fix/survey.ts";
+import { surveyFixes } from "./kinds/fix/survey.ts";
 import type { Kind } from "./kinds/kind.ts";
+import { baselines as qaBaselines } from "./kinds/qa/baselines.ts";
+import { commandLine as qaCommandLine } from "./kinds/qa/command-line.ts";
 import { qa } from "./kinds/qa/qa.ts";
-import { review } from "./kinds/review/review.ts";
+import { commandLine as reviewCommandLine } from "./kinds/review/command-line.ts";
+import { review, baselines as reviewBaselines } from "./kinds/review/review.ts";
+import type { Survey } from "./kinds/surveyor.ts";
 import { type Audited, type AuditOptions, audit } from "./operations/audit.ts";
 import { type BuildOptions, type Built, build } from "./operations/build.ts";
 import { type Cleaned, type CleanOptions, clean } from "./operations/clean.ts";
@@ -34,18 +48,19 @@ import { type Exported, type ExportOptions, exportBenchmark } from "./operations
 import { type GradeOptions, grade, planGrade } from "./operations/grade.ts";
 import { type ImportOptions, importBenchmark } from "./operations/import.ts";
 import { addLabel, importLabels, type Merged, type NewLabel } from "./operations/label.ts";
-import { type ModelOptions, type OpenedModel, openModel } from "./operations/model.ts";
+import { openModel } from "./operations/model.ts";
 import { type JudgePlan, type Plan, plan } from "./operations/plan.ts";
 import { type RenderOptions, render } from "./operations/render.ts";
-import { type ReportOptions, report } from "./operations/report.ts";
+import { report } from "./operations/report.ts";
 import { type RunOptions, run } from "./operations/run.ts";
 import { type Searched, type SearchOptions, search } from "./operations/search.ts";
 import { survey } from "./operations/survey.ts";
-import { listTasks, showTask, type TaskDetail, type TaskList } from "./operations/tasks.ts";
+import { showTask, type TaskDetail } from "./operations/tasks.ts";
 import { type Tried, type TryOptions, tryRepository } from "./operations/try.ts";
 import { type Viewer, viewerOf } from "./operations/view.ts";
 import { type WorkerOptions, worker } from "./operations/worker.ts";
 import type { Report } from "./report/document.ts";
+import type { ReportOptions } from "./reporting/options.ts";
 import { github } from "./repository/forges/github/github.ts";
 import { gitlab } from "./repository/forges/gitlab/gitlab.ts";
 import type { SourceOptions } from "./sources/read-source.ts";
@@ -105,15 +120,40 @@ export type {
   WorkerOptions,
 };
 
+/** The first kind is the default. */
+const builtInKinds: { kind: Kind; baselines: Scaffold[]; commandLine: KindCommandLine }[] = [
+  { kind: fix, baselines: fixBaselines, commandLine: fixCommandLine },
+  { kind: review, baselines: reviewBaselines, commandLine: reviewCommandLine },
+  { kind: qa, baselines: qaBaselines, commandLine: qaCommandLine },
+];
+const formats: Format[] = [sweBenchFormat, swrBenchFormat, sweQaFormat, harborFormat, atifFormat];
 const programs = [claudeCode, codex, geminiCli, opencode, aider, miniSweAgent, openhands, cursor, prAgent];
 
 const builtIn: Parts = {
-  kinds: [{ ...fix, graders: [...fix.graders, officialGrader] }, review, qa],
+  kinds: builtInKinds.map(({ kind }) => withGradersOf(formats, kind)),
+  formats,
   forges: [github, gitlab],
-  scaffolds: [...programs.map(programScaffold), loopScaffold, bareModelScaffold, commandScaffold],
+  scaffolds: [
+    ...programs.map(programScaffold),
+    loopScaffold,
+    bareModelScaffold,
+    commandScaffold,
+    ...new Set(builtInKinds.flatMap(({ baselines }) => baselines)),
+  ],
   programs,
   runners: RUNNERS,
   ecosystems,
+};
+
+/** @internal All that the command line knows of kinds, formats and forges. */
+export const commandLineDeclarations: CommandLineDeclarations = {
+  kinds: builtInKinds.map(({ kind, commandLine }) => ({
+    ...commandLine,
+    name: kind.name,
+    sources: kind.sources?.map(({ name }) => name) ?? [],
+  })),
+  formats: formats.map(declareFormat),
+  forges: builtIn.forges.map(({ name }) => name),
 };
 
 export interface RepotrialOptions extends Options {
@@ -127,20 +167,18 @@ export class Repotrial implements Disposable {
   readonly #context: Context;
 
   constructor({ kinds = [], scaffolds = [], ...options }: RepotrialOptions = {}) {
-    const all = [...builtIn.kinds, ...kinds];
-    const baselines = new Set(all.flatMap((kind) => kind.baselines ?? []));
-    const parts = { ...builtIn, kinds: all, scaffolds: [...builtIn.scaffolds, ...baselines, ...scaffolds] };
-    requireDistinct(all, "kind");
+    const parts = { ...builtIn, kinds: [...builtIn.kinds, ...kinds], scaffolds: [...builtIn.scaffolds, ...scaffolds] };
+    requireDistinct(parts.kinds, "kind");
     requireDistinct([...CONTROLS.map((name) => ({ name })), ...parts.scaffolds], "agent");
     this.#context = new Context(parts, options);
   }
 
   try(repository = ".", options: TryOptions = {}): Promise<Tried> {
-    return usingCache(this.#context, () => tryRepository(this.#context, repository, options));
+    return usingCache(this.#context, () => tryRepository(this.#context, repository, options, surveyFixes));
   }
 
   survey(repository = ".", options: SourceOptions = {}): Promise<Survey> {
-    return usingCache(this.#context, () => survey(this.#context, repository, options));
+    return usingCache(this.#context, () => survey(this.#context, repository, options, surveyFixes));
   }
 
   build(repository = ".", options: BuildOptions = {}): Promise<Built> {
@@ -218,7 +256,7 @@ export class Repotrial implements Disposable {
     return usingCache(this.#context, () => search(this.#context, repository, [queries].flat(), options));
   }
 
-  /** Does the jobs of the `queue` until the `signal` is aborted, and tells how many. */
+  /** Does the jobs of the `queue` until the `signal` is aborted, and returns how many it did. */
   worker(options: WorkerOptions = {}): Promise<{ jobs: number }> {
     return worker(this.#context, options);
   }

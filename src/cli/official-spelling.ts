@@ -1,58 +1,77 @@
 import type { Command } from "commander";
+import type { IgnoredFlag } from "../domain/command-line.ts";
 import { UserError } from "../domain/errors.ts";
+import { declarations } from "./declarations.ts";
 
-/** Flags of SWE-bench's harness that stand for ours with underscores. */
-const SAME = /^--(predictions_path|instance_ids|max_workers|run_id|report_dir|dataset_name)(?==|$)/;
-const RENAMED: Record<string, string> = { "-id": "--run-id", "-j": "--jobs", "--workers": "--jobs" };
-
-const OFF = /^(false|f|no|n|0)$/i;
-const IMAGES = "Tasks run in the image that their row names. With `official.images: false`, environments are built.";
-
-/** Its other flags, which all take a value: the values that change no verdict, and what to do in place of the rest. */
-const OTHERS: Record<string, [RegExp, string?]> = {
-  cache_level: [/^/],
-  clean: [/^/],
-  force_rebuild: [/^/],
-  open_file_limit: [/^/],
-  env_image_tag: [/^/],
-  namespace: [/^swebench$/, IMAGES],
-  instance_image_tag: [/^latest$/, IMAGES],
-  modal: [OFF, "Tasks run on this machine."],
-  rewrite_reports: [OFF, "Grade the logs again with --logs DIR."],
-};
+const { formats } = declarations;
+const SPELLINGS = new Map(formats.flatMap(({ spellings = {} }) => Object.entries(spellings)));
 
 /**
- * Lets a command line that was written for the public sets' own scripts be used as it is. `note` is told of the flags
- * that do nothing. What follows `--`, or is the value of one of `program`'s options, stays as it was typed.
+ * Lets a command line that was written for another harness be used as it is. `note` is told of the flags that have
+ * no effect. What follows `--`, or is the value of one of `program`'s options, stays as it was typed.
  */
 export function inOurSpelling(args: string[], note: (text: string) => void, program?: Command): string[] {
-  const [rest, words, idle, operands]: [string[], string[], string[], string[]] = [[...args], [], [], []];
-  const takesValue = (flag: string) =>
-    [program, program?.commands.find((one) => one.name() === operands[0])].some((command) =>
-      command?.options.some(({ long, short, required }) => required && (flag === long || flag === short)),
-    );
-  while (rest.length > 0 && rest[0] !== "--") {
-    const word = respelled(rest.shift() as string);
+  const unread = [...args];
+  const words: string[] = [];
+  const operands: string[] = [];
+  const ignoredFlags: string[] = [];
+  const remarks = new Set<string>();
+  while (unread.length > 0 && unread[0] !== "--") {
+    const word = respelled(unread.shift() as string);
     const [command = "", benchmark] = operands;
-    const [, name = "", attached] = /^--(\w+)(?:=(.*))?$/s.exec(word) ?? [];
-    const [harmless, next = ""] = (command === "grade" && Object.hasOwn(OTHERS, name) && OTHERS[name]) || [];
-    if (harmless) {
-      const value = attached ?? rest.shift() ?? "";
-      if (!harmless.test(value)) throw new UserError("wrong-usage", `--${name} ${value} is not supported.`, next);
-      idle.push(`--${name}`);
+    const { flag, value } = splitFlag(word);
+    const ignored = findIgnored(command, flag);
+    if (ignored) {
+      requireHarmless(flag, value ?? unread.shift() ?? "", ignored.rule);
+      ignoredFlags.push(flag);
+      remarks.add(ignored.note);
       continue;
     }
-    words.push(word, ...rest.splice(0, Number(takesValue(word))));
+
+    words.push(word);
     if (!word.startsWith("-")) operands.push(word);
-    // SWR-Bench's scripts take several ids after this flag. Until the benchmark is named, the next word may be that.
-    if (word === "--ignore-ids" && benchmark && ["run", "grade"].includes(command))
-      while (rest[0]?.startsWith("-") === false) words.push(word, rest.shift() as string);
+    if (takesValue(program, command, word)) words.push(...unread.splice(0, 1));
+    // Until the benchmark is named, the next word may be its name and not another value.
+    if (benchmark && takesSeveralValues(command, word))
+      while (unread[0]?.startsWith("-") === false) words.push(word, unread.shift() as string);
   }
-  if (idle.length > 0)
-    note(`Without effect here: ${idle.join(", ")}. Images that are pulled stay until you remove them.`);
-  return [...words, ...rest];
+  if (ignoredFlags.length > 0) note(`Without effect here: ${ignoredFlags.join(", ")}. ${[...remarks].join(" ")}`);
+  return [...words, ...unread];
+}
+
+/** Splits `--flag=value`. Any other word has no value. */
+function splitFlag(word: string): { flag: string; value: string | undefined } {
+  const [, flag = word, value] = /^(--[\w-]+)=(.*)$/s.exec(word) ?? [];
+  return { flag, value };
 }
 
 function respelled(word: string): string {
-  return (Object.hasOwn(RENAMED, word) && RENAMED[word]) || word.replace(SAME, (flag) => flag.replaceAll("_", "-"));
+  const { flag, value } = splitFlag(word);
+  const ours = SPELLINGS.get(flag) ?? flag;
+  return value === undefined ? ours : `${ours}=${value}`;
+}
+
+function findIgnored(command: string, flag: string): { rule: IgnoredFlag; note: string } | undefined {
+  for (const { ignored } of formats) {
+    const rule = ignored?.command === command && Object.hasOwn(ignored.flags, flag) && ignored.flags[flag];
+    if (rule) return { rule, note: ignored.note };
+  }
+  return undefined;
+}
+
+function requireHarmless(flag: string, value: string, { accepts, advice = "" }: IgnoredFlag): void {
+  if (accepts && !accepts.includes(value.toLowerCase()))
+    throw new UserError("wrong-usage", `${flag} ${value} is not supported.`, advice);
+}
+
+function takesValue(program: Command | undefined, commandName: string, flag: string): boolean {
+  const command = program?.commands.find((one) => one.name() === commandName);
+  const options = [...(program?.options ?? []), ...(command?.options ?? [])];
+  return options.some(({ long, short, required }) => required && (flag === long || flag === short));
+}
+
+function takesSeveralValues(command: string, flag: string): boolean {
+  return formats.some(
+    ({ severalValues }) => severalValues?.commands.includes(command) && severalValues.flags.includes(flag),
+  );
 }

@@ -17,12 +17,32 @@ import { addTasks } from "./commands/tasks.ts";
 import { addTry } from "./commands/try.ts";
 import { addView } from "./commands/view.ts";
 import { addWorker } from "./commands/worker.ts";
+import { addDeclaredFlags } from "./declared-flags.ts";
 import { inOurSpelling } from "./official-spelling.ts";
 import { reportFailure } from "./print/failure.ts";
 import { printJson } from "./print/text.ts";
 import { addSharedOptions } from "./shared-options.ts";
 
 const HELP = "Add --help to see the usage.";
+
+/** In the order of the help, after `try`. */
+const COMMANDS = [
+  addSurvey,
+  addBuild,
+  addImport,
+  addTasks,
+  addAudit,
+  addRun,
+  addGrade,
+  addReport,
+  addView,
+  addLabel,
+  addExport,
+  addSearch,
+  addWorker,
+  addDoctor,
+  addClean,
+];
 
 export function createProgram(fromCheckout = false): Command {
   const program = new Command("repotrial")
@@ -34,31 +54,15 @@ export function createProgram(fromCheckout = false): Command {
     .exitOverride();
   addSharedOptions(program);
   addTry(program, fromCheckout);
-  for (const add of [
-    addSurvey,
-    addBuild,
-    addImport,
-    addTasks,
-    addAudit,
-    addRun,
-    addGrade,
-    addReport,
-    addView,
-    addLabel,
-    addExport,
-    addSearch,
-    addWorker,
-    addDoctor,
-    addClean,
-  ])
-    add(program);
+  for (const add of COMMANDS) add(program);
+  for (const command of program.commands) addDeclaredFlags(command);
   return program;
 }
 
 /** Runs the command line, and returns its exit status. */
 export async function main(args: string[], { fromCheckout = false } = {}): Promise<number> {
   const program = createProgram(fromCheckout);
-  // A reader that has seen enough, as `head` has, is no error.
+  // A reader such as `head` may close the pipe early.
   for (const stream of [process.stdout, process.stderr]) {
     stream.on("error", (error) => {
       if (codeOf(error) !== "EPIPE") throw error;

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { amount, collect, list, numbers, pairs, wholeNumber } from "./option-values.ts";
 import { addSubsetOptions, type SubsetFlags, subsetChoice } from "./subset-options.ts";
 
@@ -29,33 +29,22 @@ export interface JudgeFlags {
   retrieval?: string;
 }
 
-/** With the spellings of the public sets' own scripts. */
 export interface TaskFlags extends SubsetFlags {
   jobs?: number;
-  numThreads?: number;
-  maxWorkers?: number;
   fresh?: boolean;
-  overwrite?: boolean;
   outputFile?: string;
 }
 
 /** Flags that stand for settings. */
 export interface SettingFlags {
   queue?: string;
-  forge?: "github" | "gitlab" | "none";
+  forge?: string;
   forgeUrl?: string;
   path?: string[];
   prompt?: Record<string, string>;
   timeout?: number;
   maxSteps?: number;
   maxCost?: number;
-  questions?: string;
-  templates?: string;
-  tickets?: string;
-  mix?: "balanced" | "issues";
-  seed?: number;
-  votes?: number;
-  contextTokens?: number[];
 }
 
 export function addSharedOptions(program: Command): void {
@@ -85,11 +74,6 @@ export function addAgentOptions(command: Command): Command {
     .option("--max-steps <n>", "calls to a model in one attempt (default: 100 for loop, else no limit)", wholeNumber)
     .option("--max-cost <dollars>", "the cost of one attempt", amount)
     .option("--allow-host <host>", "a host that the agents may reach beside their models; repeatable", collect)
-    .option(
-      "--context-tokens <n,m>",
-      "for file-rag: the size of its prompt, with a run for each (default: 27000)",
-      numbers,
-    )
     .option("--drafts <n,m>", "for multi-review: how many drafts it merges, with a run for each (default: 5)", numbers)
     .option("--drafter <agent>", "for multi-review: who writes the drafts; repeatable (default: pr-review)", collect)
     .option(
@@ -120,13 +104,12 @@ export function agentChoice({ agent, model, mount, env, allowHost, unsandboxed, 
 }
 
 export function addJudgeOptions(command: Command): Command {
-  return addMethodOptions(command)
+  return addProtocolOptions(command)
     .option(
       "--judge <model>",
       "the model that judges reviews and answers (default: none; lines and lists are matched); repeatable",
       collect,
     )
-    .option("--votes <n>", "for answers: how often the judge is asked about each (default: 1)", wholeNumber)
     .option("--measure <a,b>", "for reviews: also bleu, rating or causes, shown apart from the score", list);
 }
 
@@ -134,7 +117,7 @@ export function judgeChoice({ judge, measure, protocol, embedder, retrieval }: J
   return { judge, measures: measure, protocol, embedder, retrieval };
 }
 
-export function addMethodOptions(command: Command): Command {
+export function addProtocolOptions(command: Command): Command {
   return command
     .option("--protocol <name>", "paper: keep to the paper's parameters and counting")
     .addOption(promptOption());
@@ -146,25 +129,17 @@ export function promptOption(): Option {
   );
 }
 
-export function addTaskOptions(command: Command, fresh: string, output: string): Command {
+export function addTaskOptions(command: Command, help: { fresh: string; outputFile: string }): Command {
   return addSubsetOptions(command)
     .addOption(jobsOption())
     .addOption(queueOption())
-    .option("--num-threads <n>", "the same as --jobs", wholeNumber)
-    .option("--max-workers <n>", "the same as --jobs", wholeNumber)
-    .option("--fresh", fresh)
-    .option("--overwrite", "the same as --fresh")
-    .option("--output-file <file>", output)
-    .addOption(
-      new Option("--dataset-file <file>").hideHelp().argParser(() => {
-        throw new InvalidArgumentError("Read it once with `repotrial import FILE`, and name the benchmark here.");
-      }),
-    );
+    .option("--fresh", help.fresh)
+    .option("--output-file <file>", help.outputFile);
 }
 
 export function taskChoice(flags: TaskFlags) {
-  const { jobs, numThreads, maxWorkers, fresh, overwrite, outputFile } = flags;
-  return { ...subsetChoice(flags), jobs: jobs ?? numThreads ?? maxWorkers, fresh: fresh ?? overwrite, outputFile };
+  const { jobs, fresh, outputFile } = flags;
+  return { ...subsetChoice(flags), jobs, fresh, outputFile };
 }
 
 export function budgetOption(): Option {

@@ -3,18 +3,13 @@ import type { TaskChoice } from "../index.ts";
 import { collect, list, seedNumber, wholeNumber } from "./option-values.ts";
 
 export interface SubsetFlags extends Omit<TaskChoice, "tags" | "withoutTags" | "paths"> {
-  /** As the public sets' own scripts spell it. */
-  instanceIds?: string[];
   tag?: string[];
   withoutTag?: string[];
   path?: string[];
 }
 
 export function addIdOptions(command: Command): Command {
-  return command
-    .option("--ids <a,b>", "only these tasks", list)
-    .option("-i, --instance-ids <ids...>", "the same as --ids", list)
-    .option("--ignore-ids <a,b>", "not these tasks", list);
+  return command.option("--ids <a,b>", "only these tasks", list).option("--ignore-ids <a,b>", "not these tasks", list);
 }
 
 export function addSubsetOptions(command: Command): Command {
@@ -30,7 +25,6 @@ export function addSubsetOptions(command: Command): Command {
 }
 
 export function subsetChoice(flags: SubsetFlags): TaskChoice {
-  const { ids, instanceIds, ignoreIds, only, tag, withoutTag, path, since, until, sample, seed } = flags;
-  const all = ids || instanceIds ? [...(ids ?? []), ...(instanceIds ?? [])] : undefined;
-  return { ids: all, ignoreIds, only, tags: tag, withoutTags: withoutTag, paths: path, since, until, sample, seed };
+  const { ids, ignoreIds, only, tag, withoutTag, path, since, until, sample, seed } = flags;
+  return { ids, ignoreIds, only, tags: tag, withoutTags: withoutTag, paths: path, since, until, sample, seed };
 }

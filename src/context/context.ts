@@ -8,6 +8,7 @@ import { UserError } from "../domain/errors.ts";
 import type { Progress } from "../domain/progress.ts";
 import type { Ecosystem } from "../execution/ecosystems/ecosystem.ts";
 import type { Runner } from "../execution/runners/runner.ts";
+import type { Format } from "../formats/format.ts";
 import type { Kind } from "../kinds/kind.ts";
 import { parseQueueAddress, type QueueAddress } from "../pipeline/queues/remote/address.ts";
 import { CodeIndexes } from "../repository/code/index/code-indexes.ts";
@@ -21,6 +22,7 @@ const MOST_DEFAULT_JOBS = 8;
 
 export interface Parts {
   kinds: Kind[];
+  formats: Format[];
   scaffolds: Scaffold[];
   /** The agent programs among the scaffolds. */
   programs: Program[];

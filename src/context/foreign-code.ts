@@ -1,8 +1,8 @@
 import { isAbsolute } from "node:path";
 import type { Origin } from "../domain/benchmark.ts";
+import { isImported } from "../domain/benchmark.ts";
 import { UserError } from "../domain/errors.ts";
 import type { Task } from "../domain/task.ts";
-import { isImported } from "../exchange/importing/origins.ts";
 import type { Kind } from "../kinds/kind.ts";
 import type { SandboxConfig } from "./sandbox-config.ts";
 

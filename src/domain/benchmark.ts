@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Hash, hashData } from "../common/hash.ts";
+import { Hash, hashBytes, hashData } from "../common/hash.ts";
 import { Dropped } from "./dropped.ts";
 import type { Table } from "./table.ts";
 import { hashOfTask, Task } from "./task.ts";
@@ -14,12 +14,21 @@ export const Origin = z.object({
   location: z.string(),
   /** Where to ask for the commits of pull requests that `location` lacks. */
   remote: z.string().optional(),
-  /** Its tasks came in an archive, and so their install steps are somebody else's. */
+  /** Its tasks came in an archive, so somebody else wrote their install steps. */
   fromArchive: z.boolean().optional(),
 });
 export type Origin = z.infer<typeof Origin>;
 
-/** The public set that a benchmark was imported from. Its hash covers all of its instances, imported or not. */
+/** An imported repository's id comes from its name, since its first commit is not known without a clone. */
+export function importedOriginId(name: string): string {
+  return hashBytes(name.toLowerCase()).slice(0, 40);
+}
+
+export function isImported({ id, name }: Origin): boolean {
+  return id === importedOriginId(name);
+}
+
+/** The version of the public set that a benchmark was imported from. Its hash covers all of its instances, imported or not. */
 export const Variant = z.object({ name: z.string(), hash: Hash, instances: z.number().int() });
 export type Variant = z.infer<typeof Variant>;
 
@@ -41,11 +50,14 @@ export const Benchmark = z.object({
   sample: z.boolean(),
   tasks: z.array(Task),
   dropped: z.array(Dropped),
-  /** All changes; and since that date those to source code, those that are tasks, and those to a file that a task is about. */
+  /**
+   * How much of the history the tasks cover. `changes` counts all changes. The others count those after `since`:
+   * changes to source code, changes that are tasks, and changes to a file that a task is about.
+   */
   history: z
     .object({ changes: z.number(), since: z.string(), ofCode: z.number(), tasks: z.number(), inSameFiles: z.number() })
     .optional(),
-  /** What its build found out on the way. */
+  /** Tables that its build made, for people to read. */
   tables: z.array(z.custom<Table>()).optional(),
 });
 export type Benchmark = z.infer<typeof Benchmark>;

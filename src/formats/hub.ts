@@ -19,6 +19,11 @@ export function splitOf(path: string): string | undefined {
   return /([^.]+?)(-\d{5}-of-\d{5}(-\w+)?)?\.parquet$/.exec(basename(path))?.[1];
 }
 
+/** What a split of a set is called here, such as `lite` for the test split and `lite-dev` for another. */
+export function splitName(set: string, split: string): string {
+  return split === "test" ? set : `${set}-${split}`;
+}
+
 /** Those of the files that hold a split. Without a name, it is `test`, or else the only one. */
 export function ofSplit(
   paths: string[],

@@ -1,35 +1,27 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../domain/errors.ts";
-import type { Complaint } from "./json-rows.ts";
-
-/** Where sets keep their files. The folder itself comes last, since it may hold other data beside them. */
-const INSIDE = ["Benchmark", "reference", "questions", ""];
+import type { Complaint } from "./complaint.ts";
 
 const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory();
 
-/** The file, or the JSON Lines files of a folder. */
-export function rowFiles(path: string, { code, next }: Complaint, inside = INSIDE): string[] {
-  const files = isFolder(path) ? filesIn(path, inside) : [path];
+/** The file itself, or the JSON Lines files of a folder. */
+export function rowFiles(path: string, { code, next }: Complaint, subfolders: string[] = []): string[] {
+  const files = isFolder(path) ? filesIn(path, subfolders) : [path];
   if (files.length === 0) throw new UserError(code, `${path} holds no .jsonl file.`, next);
   return files;
 }
 
-export function hasRowFiles(folder: string): boolean {
-  return filesIn(folder, INSIDE).length > 0;
+export function hasRowFiles(folder: string, subfolders: string[]): boolean {
+  return filesIn(folder, subfolders).length > 0;
 }
 
-function filesIn(folder: string, inside: string[]): string[] {
-  const own = (one: string) =>
-    readdirSync(one)
-      .filter((name) => /^[^.].*\.jsonl$/i.test(name))
-      .sort()
-      .map((name) => join(one, name));
-  return (
-    inside
-      .map((name) => join(folder, name))
-      .filter(isFolder)
-      .map(own)
-      .find((files) => files.length > 0) ?? []
-  );
+/** The files of the first subfolder that has any. The folder itself comes last, since it may hold other data beside them. */
+function filesIn(root: string, subfolders: string[]): string[] {
+  const folders = [...subfolders, ""].map((name) => join(root, name)).filter(isFolder);
+  for (const folder of folders) {
+    const names = readdirSync(folder).filter((name) => /^[^.].*\.jsonl$/i.test(name));
+    if (names.length > 0) return names.sort().map((name) => join(folder, name));
+  }
+  return [];
 }

@@ -1,31 +1,20 @@
 import type { IdChoice } from "../benchmarks/choose-tasks.ts";
 import { checkName, saveBenchmark } from "../benchmarks/save-benchmark.ts";
-import { hashBytes, hashData } from "../common/hash.ts";
-import { valueAt } from "../common/json.ts";
-import { count, some } from "../common/words.ts";
+import { listTasks, type TaskList } from "../benchmarks/task-list.ts";
+import { hashData } from "../common/hash.ts";
+import { some } from "../common/words.ts";
 import type { Context } from "../context/context.ts";
 import { protocolOf } from "../context/protocol.ts";
-import { type Benchmark, benchmarkHash, type Origin, variantText } from "../domain/benchmark.ts";
+import { type Benchmark, benchmarkHash, type Origin, type Variant, variantText } from "../domain/benchmark.ts";
 import { UserError } from "../domain/errors.ts";
 import type { Task } from "../domain/task.ts";
-import { type Dataset, openDataset } from "../exchange/importing/open-dataset.ts";
-import { isCalled, originOf, placesOf } from "../exchange/importing/origins.ts";
+import { datasetComplaint, openDataset } from "../exchange/importing/open-dataset.ts";
+import { checkLocations, isSameRepository, locationOf } from "../exchange/importing/origins.ts";
 import { readArchive } from "../exchange/importing/read-archive.ts";
-import type { Importer, Importing } from "../formats/importer.ts";
-import { sweBench } from "../formats/swe-bench/import-instance.ts";
-import { SET_NAMES } from "../formats/swe-bench/sets.ts";
-import { sweQa } from "../formats/swe-qa/import-questions.ts";
-import { swrBench } from "../formats/swr-bench/import-instance.ts";
+import { readInstances } from "../exchange/importing/read-instances.ts";
+import type { ImportContext } from "../formats/importer.ts";
 import { headOf, locate } from "../repository/locate.ts";
 import { Archive } from "../store/archive.ts";
-import { KeyCache } from "../store/key-cache.ts";
-import { listTasks, type TaskList } from "./tasks.ts";
-
-const IMPORTERS: Importer[] = [swrBench, sweQa, sweBench];
-const COMPLAINT = {
-  code: "bad-dataset",
-  next: `Give an archive, a file in the format of SWE-bench, SWR-Bench or SWE-QA, or name a set: ${SET_NAMES.join(", ")}, swr-bench or swe-qa.`,
-};
 
 export interface ImportOptions extends IdChoice {
   /** The default is the set's name, or else the format's. */
@@ -40,130 +29,139 @@ export interface ImportOptions extends IdChoice {
   beside?: boolean | undefined;
 }
 
+/** A dataset's tasks, before they are compared with what the store holds. */
+interface ImportedSet {
+  defaultName: string;
+  kind: string;
+  tasks: Task[];
+  origins: Origin[];
+  variant: Variant;
+  /** Only the benchmarks of a format whose sets come in several versions record their variant. */
+  recordsVariant: boolean;
+  notes: string[];
+}
+
 /** Makes a benchmark of a file or a folder, or of the public set of that name. No repository is cloned. */
 export async function importBenchmark(context: Context, source: string, options: ImportOptions): Promise<TaskList> {
   const { name, ids, ignoreIds = [], repositories = {} } = options;
   if (name !== undefined) checkName(name);
   const method = await protocolOf(context, {});
-  const places = await placesOf(context, repositories);
+  const locations = await checkLocations(context, repositories);
   if (await Archive.isIn(source)) {
     if (ids || ignoreIds.length > 0)
       throw new UserError("wrong-usage", "An archive is imported whole.", "Give --ids to `run` or `report` instead.");
-    return listTasks(context, await readArchive(context, source, name, places));
+    return listTasks(context, await readArchive(context, source, name, locations));
   }
-  const dataset = await openDataset(context, source, options, { importers: IMPORTERS, complaint: COMPLAINT });
+  const set = await readSet(context, source, options, method, locations);
+  const benchmark = benchmarkOf(context, set, options, locations);
+  for (const text of set.notes) context.progress({ type: "note", text });
+  return listTasks(context, saveBenchmark(context, benchmark));
+}
+
+async function readSet(
+  context: Context,
+  source: string,
+  options: ImportOptions,
+  method: ImportContext["method"],
+  locations: Map<string, string>,
+): Promise<ImportedSet> {
+  const { ids, ignoreIds = [] } = options;
+  const complaint = datasetComplaint(context.parts.formats);
+  const dataset = await openDataset(context, source, options);
   const notes = new Set<string>();
-  const importing: Importing = {
+  const importContext: ImportContext = {
     method,
-    complaint: COMPLAINT,
+    complaint,
     note: (text) => void notes.add(text),
+    // The store is opened only when a row needs it, so that a refused file leaves none behind.
     blobs: { put: (bytes) => context.store.blobs.put(bytes), get: (hash) => context.store.blobs.get(hash) },
-    async given(wanted) {
-      const [name, place] = [...places].find(([one]) => isCalled(one, wanted)) ?? [];
-      return name && place ? { name, commit: await headOf(await locate(place, context.cache)) } : undefined;
+    async userClone(wanted) {
+      const [name, location] = [...locations].find(([name]) => isSameRepository(name, wanted)) ?? [];
+      if (!name || !location) return undefined;
+      return { name, commit: await headOf(await locate(location, context.cache)) };
     },
   };
   const isWanted = (id: string) => (ids?.includes(id) ?? true) && !ignoreIds.includes(id);
-  const { importer, tasks, origins, digests } = await readInstances(context, dataset, importing, isWanted, places);
+  const { format, tasks, origins, digests } = await readInstances(context, dataset, importContext, isWanted, locations);
 
   const unknown = ids?.filter((id) => !digests.has(id) && !ignoreIds.includes(id)) ?? [];
   if (unknown.length > 0)
     throw new UserError("unknown-task", `${source} has no instance ${some(unknown)}.`, "Check the ids.");
-  if (!importer || tasks.length === 0)
-    throw new UserError(COMPLAINT.code, `${source} holds no instance to import.`, COMPLAINT.next);
-  const names = origins.map((origin) => origin.name);
-  const unused = [...places.keys()].filter((repository) => !names.some((one) => isCalled(one, repository)));
+  if (!format || tasks.length === 0)
+    throw new UserError(complaint.code, `${source} holds no instance to import.`, complaint.next);
+  const names = origins.map(({ name }) => name);
+  const unused = [...locations.keys()].filter((given) => !names.some((name) => isSameRepository(name, given)));
   if (unused.length > 0) notes.add(`No instance is of ${some(unused)}. They are of ${some(names, 20)}.`);
 
-  const set = importer.setWith?.([...digests.keys()]) ?? (dataset.isOfficial ? dataset.label : undefined);
-  const variant = { name: set ?? dataset.label, hash: hashData([...digests].sort()), instances: digests.size };
-  const stored = (one: string) => (context.benchmarkNames().includes(one) ? context.benchmark(one) : undefined);
-  const usual = name ?? set ?? importer.name;
-  // A set that has no variants is known by its tasks alone.
-  const isSame = (one: Benchmark) =>
-    one.tasks.length === tasks.length &&
-    (importer.setWith ? one.variant?.hash === variant.hash : essenceOfAll(one.tasks) === essenceOfAll(tasks));
-  const taken = stored(usual);
-  const called = options.beside && taken && !isSame(taken) ? `${usual}-${variant.hash.slice(0, 8)}` : usual;
-  const earlier = stored(called);
-  const kept = earlier?.variant?.hash === variant.hash ? keepingAttempts(tasks, earlier.tasks) : tasks;
-  const benchmark = {
-    name: called,
-    kind: importer.kind,
-    hash: benchmarkHash(kept),
+  const { variants, warningsOf } = format.importer;
+  const officialName = variants?.nameOf([...digests.keys()]) ?? (dataset.isOfficial ? dataset.label : undefined);
+  return {
+    defaultName: officialName ?? format.name,
+    kind: format.kind,
+    tasks,
     origins,
-    candidates: kept.length,
+    variant: { name: officialName ?? dataset.label, hash: hashData([...digests].sort()), instances: digests.size },
+    recordsVariant: variants !== undefined,
+    notes: [...notes, ...(warningsOf?.(tasks) ?? [])],
+  };
+}
+
+/** The benchmark to save. It keeps what still holds of an earlier import under the same name. */
+function benchmarkOf(
+  context: Context,
+  set: ImportedSet,
+  { name: wantedName = set.defaultName, beside }: ImportOptions,
+  locations: Map<string, string>,
+): Benchmark {
+  const { variant } = set;
+  const stored = (name: string) => (context.benchmarkNames().includes(name) ? context.benchmark(name) : undefined);
+  const namesake = stored(wantedName);
+  const needsOtherName = beside && namesake && !holdsSet(namesake, set);
+  const name = needsOtherName ? `${wantedName}-${variant.hash.slice(0, 8)}` : wantedName;
+  const earlier = stored(name);
+
+  const tasks = earlier?.variant?.hash === variant.hash ? keepingAttempts(set.tasks, earlier.tasks) : set.tasks;
+  const keepsLocations = earlier && (earlier.variant || (beside && holdsSet(earlier, set)));
+  const origins = set.origins.map((origin) => {
+    if (!keepsLocations || locationOf(origin.name, locations)) return origin;
+    const known = earlier.origins.find(({ id }) => id === origin.id);
+    return { ...origin, location: known?.location ?? origin.location };
+  });
+  const benchmark = {
+    name,
+    kind: set.kind,
+    hash: benchmarkHash(tasks),
+    origins,
+    candidates: tasks.length,
     sample: false,
-    tasks: kept,
+    tasks,
     dropped: [],
-    ...(importer.setWith && { variant }),
+    ...(set.recordsVariant && { variant }),
   };
   refuseMixing(context, benchmark, earlier?.variant);
-  const located = earlier && (earlier.variant || (options.beside && isSame(earlier))) ? earlier.origins : [];
-  for (const origin of origins.filter(({ name }) => ![...places.keys()].some((one) => isCalled(name, one))))
-    origin.location = located.find(({ id }) => id === origin.id)?.location ?? origin.location;
-  for (const text of [...notes, ...(importer.warningsOf?.(tasks) ?? [])]) context.progress({ type: "note", text });
-  return listTasks(context, saveBenchmark(context, benchmark));
+  return benchmark;
 }
 
-/** `digests` has every instance of the set, wanted or not. */
-async function readInstances(
-  { signal }: Context,
-  { files }: Dataset,
-  importing: Importing,
-  isWanted: (id: string) => boolean,
-  places: Map<string, string>,
-) {
-  const tasks = [] as Task[];
-  const origins = new Map<string, Origin>();
-  const digests = new Map<string, string>();
-  let importer: Importer | undefined;
-  const shelf = new KeyCache();
-  let repeated = 0;
-  for (const { file, rows } of files) {
-    let instanceOf: ReturnType<Importer["open"]> | undefined;
-    for await (const row of rows) {
-      signal?.throwIfAborted();
-      const wrong = (text: string, next: string) =>
-        new UserError(COMPLAINT.code, `${file}, ${row.place}: ${text}`, next);
-      importer ??= IMPORTERS.find(({ marks }) => marks.some((field) => valueAt(row.value, field) !== undefined));
-      if (!importer) throw wrong("this is no instance of a known set.", COMPLAINT.next);
-      instanceOf ??= importer.open(file, importing);
-      const { id, read, digest = hashBytes(row.text) } = instanceOf(row);
-      const earlier = digests.get(id);
-      digests.set(id, digest);
-      if (!isWanted(id)) continue;
-      if (earlier && earlier !== digest)
-        throw wrong(`${id} is there twice, and the two differ.`, "Take one of them out.");
-      if (earlier) {
-        repeated++;
-        continue;
-      }
-      const { repository, location, task } = await read();
-      const origin = originOf(repository, location, places);
-      origins.set(origin.id, origin);
-      tasks.push(shelf.keep({ ...task, kind: importer.kind, repository: origin.id }, row.text.length));
-    }
-  }
-  if (repeated > 0) importing.note(`Left out ${count(repeated, "row")} that repeat an earlier one.`);
-  return { importer, tasks, origins: [...origins.values()], digests };
+function holdsSet(benchmark: Benchmark, { tasks, variant, recordsVariant }: ImportedSet): boolean {
+  if (benchmark.tasks.length !== tasks.length) return false;
+  if (recordsVariant) return benchmark.variant?.hash === variant.hash;
+  const hashOfAll = (all: Task[]) => hashData(all.map(gradingHash).sort());
+  return hashOfAll(benchmark.tasks) === hashOfAll(tasks);
 }
 
-/** What a task is graded by, whatever edits were made to its brief. */
-function essence({ id, key, brief, original = brief, base }: Task): string {
+/** A hash of what a task is graded by, whatever edits were made to its brief. */
+function gradingHash({ id, key, brief, original = brief, base }: Task): string {
   return hashData([id, original, base, { ...(key as object), row: undefined, hints: undefined }]);
 }
 
-const essenceOfAll = (tasks: Task[]) => hashData(tasks.map(essence).sort());
-
 /** Another copy of a set may spell a row otherwise. A task that is graded alike stays as it was, and so keeps its attempts. */
 function keepingAttempts(tasks: Task[], earlier: Task[]): Task[] {
-  const known = new Map(earlier.map((task) => [essence(task), task]));
-  return tasks.map((task) => known.get(essence(task)) ?? task);
+  const known = new Map(earlier.map((task) => [gradingHash(task), task]));
+  return tasks.map((task) => known.get(gradingHash(task)) ?? task);
 }
 
-/** The sets get revised, and a revision flips verdicts. Runs on two would otherwise stand in one table. */
-function refuseMixing(context: Context, { name, variant }: Benchmark, earlier: Benchmark["variant"]): void {
+/** The sets get revised, and a revision changes verdicts. Runs on two revisions must not share one table. */
+function refuseMixing(context: Context, { name, variant }: Benchmark, earlier: Variant | undefined): void {
   if (!earlier || earlier.hash === variant?.hash || context.store.runs(name).length === 0) return;
   throw new UserError(
     "other-variant",

@@ -1,5 +1,7 @@
-import { type Command, Option } from "commander";
-import { collect, pairs, wholeNumber } from "../option-values.ts";
+import type { Command } from "commander";
+import { declaredOptions } from "../declared-flags.ts";
+import { fileNames } from "../declared-help.ts";
+import { collect, pairs } from "../option-values.ts";
 import { spendingText } from "../print/costs.ts";
 import { judgePlanText } from "../print/plan.ts";
 import { exitStatusOf, reportText } from "../print/report.ts";
@@ -21,16 +23,9 @@ type Flags = TaskFlags &
   JudgeFlags &
   Pick<AgentFlags, "agent" | "budget" | "dryRun" | "unsandboxed"> & {
     predictions?: string;
-    predFile?: string;
-    predictionsPath?: string;
-    logs?: string;
-    runId?: string;
-    reportDir?: string;
     datasetName?: string;
     split?: string;
     repo?: Record<string, string>;
-    evaluation?: string;
-    model?: string;
     name?: string;
   };
 
@@ -39,28 +34,16 @@ export function addGrade(program: Command): void {
     .command("grade")
     .description("grade patches, reviews or answers that were made elsewhere, or put stored ones before another judge")
     .argument("[benchmark]")
-    .option(
-      "-p, --predictions <file>",
-      "SWE-bench's predictions, SWR-Bench's generation.jsonl, or SWE-QA's answers (a file or a folder)",
-    )
-    .option("--pred-file <file>", "the same as --predictions")
-    .addOption(new Option("--predictions-path <file>").hideHelp())
-    .option("--logs <dir>", "the official SWE-bench harness's logs, graded without running anything")
-    .option("--run-id <id>", "also write that harness's files, under logs/run_evaluation/ID")
-    .option("--report-dir <dir>", "where that harness's summary goes (default: the current folder)")
+    .option("-p, --predictions <file>", fileNames("predictions"))
     .option("-d, --dataset-name <source>", "in place of a benchmark: import this first")
     .option("-s, --split <split>", "its split (default: test)")
     .option("--repo <owner/name=path>", "take one of its repositories from this clone or URL; repeatable", pairs)
-    .option("-t, --timeout <seconds>", "the time for an imported task's tests (default: 1800)", wholeNumber)
-    .option("--evaluation <file>", "SWR-Bench's evaluation file, whose verdicts are taken as they are")
     .option("--name <name>", "what to call the run of a file (default: the file's name)")
     .option("--agent <agent>", "of the stored runs, only this agent's; repeatable", collect);
-  addTaskOptions(
-    addJudgeOptions(grade),
-    "grade again, in place of stored grades",
-    "also write the verdicts, as SWR-Bench's evaluation file or SWE-QA's scores",
-  )
-    .option("--model <model>", "the same as --judge")
+  addTaskOptions(addJudgeOptions(grade), {
+    fresh: "grade again, in place of stored grades",
+    outputFile: `also write the verdicts, as ${fileNames("grades")}`,
+  })
     .addOption(budgetOption())
     .option("--dry-run", "call no model; print what the judge would cost")
     .addOption(unsandboxedOption())
@@ -79,34 +62,22 @@ export function addGrade(program: Command): void {
     })
     .action((named: string | undefined, flags: Flags, command: Command) =>
       withLibrary(command, undefined, async (library, output) => {
-        const {
-          predictions = flags.predFile ?? flags.predictionsPath,
-          judge = flags.model,
-          datasetName = "",
-          split,
-        } = flags;
-        const { evaluation, logs, runId, reportDir, agent, budget, name } = flags;
-        const benchmark =
-          named ?? (await library.import(datasetName, { split, repositories: flags.repo, beside: true })).name;
+        const { datasetName = "", split, repo: repositories } = flags;
+        const benchmark = named ?? (await library.import(datasetName, { split, repositories, beside: true })).name;
         const options = {
           ...taskChoice(flags),
-          ...judgeChoice({ ...flags, judge }),
-          predictions,
-          evaluation,
-          logs,
-          runId,
-          reportDir,
-          agents: agent,
-          name,
-          budget,
+          ...judgeChoice(flags),
+          ...declaredOptions(command),
+          predictions: flags.predictions,
+          agents: flags.agent,
+          name: flags.name,
+          budget: flags.budget,
           unsandboxed: flags.unsandboxed,
         };
         if (flags.dryRun) {
           const plan = await library.planGrade(benchmark, options);
-          return output.result(
-            plan,
-            `A dry run: no model was called. ${plan.judge ? judgePlanText(plan.judge) : "Grading would call none either."}`,
-          );
+          const judging = plan.judge ? judgePlanText(plan.judge) : "Grading would call none either.";
+          return output.result(plan, `A dry run: no model was called. ${judging}`);
         }
         const result = await library.grade(benchmark, options);
         output.result(result, paragraphs(reportText(result), spendingText(result)));

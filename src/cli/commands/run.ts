@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import type { RunOptions } from "../../index.ts";
+import { fileNames } from "../declared-help.ts";
 import { wholeNumber } from "../option-values.ts";
 import { spendingText } from "../print/costs.ts";
 import { planText } from "../print/plan.ts";
@@ -19,40 +20,36 @@ import {
 } from "../shared-options.ts";
 import { withLibrary } from "../with-library.ts";
 
+type Flags = AgentFlags & JudgeFlags & TaskFlags & Pick<RunOptions, "attempts" | "cutoff" | "failUnder" | "baseline">;
+
 export function addRun(program: Command): void {
   const run = addGateOptions(addCutoffOption(addJudgeOptions(addAgentOptions(program.command("run")))));
-  addTaskOptions(
-    run,
-    "run the agents again, in place of their stored attempts",
-    "also write the reviews or answers, as SWR-Bench's generation.jsonl or SWE-QA's file",
-  )
+  addTaskOptions(run, {
+    fresh: "run the agents again, in place of their stored attempts",
+    outputFile: `also write the reviews or answers, as ${fileNames("work")}`,
+  })
     .description("run agents on benchmarks, and grade what they leave")
     .argument("<benchmark...>")
     .option("--attempts <n>", "tries at each task (default: 1)", wholeNumber)
     .addHelpText("after", "\nExample:\n  repotrial run fix --agent claude-code --agent codex --attempts 3 --budget 50")
-    .action(
-      (
-        benchmarks: string[],
-        flags: AgentFlags & JudgeFlags & TaskFlags & Pick<RunOptions, "attempts" | "cutoff" | "failUnder" | "baseline">,
-        command: Command,
-      ) =>
-        withLibrary(command, undefined, async (library, output) => {
-          const options = {
-            ...agentChoice(flags),
-            ...judgeChoice(flags),
-            ...taskChoice(flags),
-            attempts: flags.attempts,
-            cutoff: flags.cutoff,
-            failUnder: flags.failUnder,
-            baseline: flags.baseline,
-          };
-          if (flags.dryRun) {
-            const plan = await library.plan(benchmarks, options);
-            return output.result(plan, planText(plan));
-          }
-          const result = await library.run(benchmarks, options);
-          output.result(result, paragraphs(reportText(result), spendingText(result)));
-          process.exitCode = exitStatusOf(result);
-        }),
+    .action((benchmarks: string[], flags: Flags, command: Command) =>
+      withLibrary(command, undefined, async (library, output) => {
+        const options = {
+          ...agentChoice(flags),
+          ...judgeChoice(flags),
+          ...taskChoice(flags),
+          attempts: flags.attempts,
+          cutoff: flags.cutoff,
+          failUnder: flags.failUnder,
+          baseline: flags.baseline,
+        };
+        if (flags.dryRun) {
+          const plan = await library.plan(benchmarks, options);
+          return output.result(plan, planText(plan));
+        }
+        const result = await library.run(benchmarks, options);
+        output.result(result, paragraphs(reportText(result), spendingText(result)));
+        process.exitCode = exitStatusOf(result);
+      }),
     );
 }

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import { taskDetailText, taskListText } from "../print/tasks.ts";
+import { taskDetailText } from "../print/task-detail.ts";
+import { taskListText } from "../print/tasks.ts";
 import { addSubsetOptions, subsetChoice } from "../subset-options.ts";
 import { withLibrary } from "../with-library.ts";
 
@@ -18,9 +19,11 @@ export function addTasks(program: Command): void {
           return output.result(list, taskListText(list));
         }
         const detail = await library.task(benchmark, task);
-        for (const one of agent === undefined ? [] : detail.tasks) {
-          one.attempts = one.attempts.filter((attempt) => attempt.agent === agent);
-          one.unfinished = one.unfinished.filter((start) => start.agent === agent);
+        if (agent !== undefined) {
+          for (const shown of detail.tasks) {
+            shown.attempts = shown.attempts.filter((attempt) => attempt.agent === agent);
+            shown.unfinished = shown.unfinished.filter((start) => start.agent === agent);
+          }
         }
         output.result(detail, taskDetailText(detail, logs));
       }),

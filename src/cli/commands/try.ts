@@ -3,6 +3,7 @@ import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
 import { shellWord } from "../../common/words.ts";
 import type { SourceOptions, Tried } from "../../index.ts";
+import { DEFAULT_KIND } from "../declared-help.ts";
 import { wholeNumber } from "../option-values.ts";
 import { spendingText } from "../print/costs.ts";
 import { planText } from "../print/plan.ts";
@@ -56,12 +57,8 @@ export function addTry(program: Command, fromCheckout: boolean): void {
           dryRun,
           onSurvey,
         });
-        const next = nextSteps(
-          tried,
-          repo,
-          flags,
-          fromCheckout ? `node ${shellWord(relative(".", MAIN))}` : "repotrial",
-        );
+        const executable = fromCheckout ? `node ${shellWord(relative(".", MAIN))}` : "repotrial";
+        const next = nextSteps(tried, repo, flags, executable);
         output.result(
           tried,
           paragraphs(
@@ -92,16 +89,18 @@ function nextSteps(
   if (!list || list.candidates === 0) return undefined;
   const line = (...words: string[]) =>
     `${program} ${[...words, ...(store ? ["--store", store] : [])].map(shellWord).join(" ")}`;
-  return [
-    ...(benchmarks.length > 0
-      ? [
-          "gold hands in the known answer and none does nothing: they show that the tasks can be passed, and are not passed for free.",
-          "",
-        ]
-      : []),
+  const buildFlags: string[] = [];
+  if (list.kind !== DEFAULT_KIND) buildFlags.push("--kind", list.kind);
+  if (rev) buildFlags.push("--rev", rev);
+  if (strict) buildFlags.push("--strict");
+  if (unsandboxed) buildFlags.push("--unsandboxed");
+  const steps = [
     `See the tasks:   ${line("tasks", list.name)}`,
-    `Build them all:  ${line("build", repo, ...(list.kind === "fix" ? [] : ["--kind", list.kind]), ...(rev ? ["--rev", rev] : []), ...(strict ? ["--strict"] : []), ...(unsandboxed ? ["--unsandboxed"] : []))}`,
+    `Build them all:  ${line("build", repo, ...buildFlags)}`,
     `Find agents:     ${program} doctor`,
     `Run your agent:  ${line("run", list.name, "--agent", "cmd:YOUR AGENT")}`,
-  ].join("\n");
+  ];
+  const controls =
+    "gold hands in the known answer and none does nothing: they show that the tasks can be passed, and are not passed for free.";
+  return paragraphs(benchmarks.length > 0 && controls, steps.join("\n"));
 }

@@ -1,81 +1,91 @@
 import { groupBy } from "../../common/memo.ts";
 import { count, dollars, shellWord, tally } from "../../common/words.ts";
 import { variantText } from "../../domain/benchmark.ts";
-import { installsOf } from "../../domain/environment.ts";
-import type { Built, TaskDetail, TaskList } from "../../index.ts";
-import { usageText } from "../../report/outline/costs.ts";
+import type { Built, TaskList } from "../../index.ts";
 import { columnsText, tableText } from "../../report/text.ts";
+import { declaredKind } from "../declared-help.ts";
+import { guessedCost } from "./plan.ts";
 import { oneLine, paragraphs } from "./text.ts";
 
-/** What a build came to. */
-export function yieldText({ name, kind, hash, variant, candidates, tasks, dropped, tables }: TaskList): string {
-  const seen = tasks.length + dropped.length;
-  const of = seen < candidates ? `the latest ${seen} of ${count(candidates, "candidate")}` : count(seen, "candidate");
-  const sorts = tally(
-    tasks.flatMap(({ tags }) =>
-      tags.some((tag) => tag.startsWith("source:")) ? tags.filter((tag) => SORTS.test(tag)).join(", ") : [],
-    ),
-  );
+type DroppedCandidate = TaskList["dropped"][number];
+
+/** How many tasks a build or an import made, and what was dropped. */
+export function yieldText(list: TaskList): string {
+  const { name, kind, hash, candidates, tasks, dropped, tables } = list;
+  const hasEmptyRange = candidates === 0 && !declaredKind(kind).ignoresHistory;
   return [
-    `${name} (${hash.slice(0, 12)}): ${count(tasks.length, "task")} from ${variant ? `the ${variant.instances} of the set ${variantText(variant)}` : of}.`,
-    columnsText(sorts.sort(([a], [b]) => b.localeCompare(a)).map(([sort, number]) => [number, sort])),
+    `${name} (${hash.slice(0, 12)}): ${count(tasks.length, "task")} from ${originText(list)}.`,
+    tagCountsText(list),
     droppedText(dropped),
     ...tables.map(tableText),
-    candidates === 0 &&
-      kind !== "qa" &&
+    hasEmptyRange &&
       "No change in that range is a candidate. Widen --since, leave out --strict, or ask `repotrial survey` why.",
   ]
     .filter(Boolean)
     .join("\n");
 }
 
-const SORTS = /^(faulty|clean|proved|traced|source:.*|exact:.*|what|why|where|how)$/;
+function originText({ variant, candidates, tasks, dropped }: TaskList): string {
+  if (variant) return `the ${variant.instances} of the set ${variantText(variant)}`;
+  const seen = tasks.length + dropped.length;
+  return seen < candidates ? `the latest ${seen} of ${count(candidates, "candidate")}` : count(seen, "candidate");
+}
 
-/** The losses to the environment come first, by what would cure them. */
-function droppedText(dropped: TaskList["dropped"]): string {
+/** Counts the tasks that name their source by the tags that their kind declares. */
+function tagCountsText({ kind, tasks }: TaskList): string {
+  const { summaryTags = [] } = declaredKind(kind);
+  const isCounted = (tag: string) => summaryTags.some((own) => (own.endsWith(":") ? tag.startsWith(own) : tag === own));
+  const groups = tasks
+    .filter(({ tags }) => tags.some((tag) => tag.startsWith("source:")))
+    .map(({ tags }) => tags.filter(isCounted).join(", "));
+  const counts = tally(groups).sort(([a], [b]) => b.localeCompare(a));
+  return columnsText(counts.map(([group, number]) => [number, group]));
+}
+
+/** The candidates that were lost to the environment come first, with their remedies. */
+function droppedText(dropped: DroppedCandidate[]): string {
   if (dropped.length === 0) return "";
-  const groups = [...groupBy(dropped, ({ cause, reason, cure }) => `${cause} ${reason} ${cure}`).values()].sort(
-    (a, b) => b.length - a.length,
-  );
-  const rowsOf = (wanted: string) =>
-    groups.flatMap((group) => {
-      const { cause, reason, message, cure } = group[0] as TaskList["dropped"][number];
-      return cause === wanted
-        ? [[group.length, reason, oneLine(message, 140)], ...(cure ? [["", "", `→ ${cure}`]] : [])]
-        : [];
-    });
-  const lost = dropped.filter(({ cause }) => cause === "environment").length;
-  return `Dropped ${dropped.length}, ${lost} of them lost to the environment:\n${columnsText([...rowsOf("environment"), ...rowsOf("change")])}`;
+  const lost = dropped.filter(({ cause }) => cause === "environment");
+  const unfit = dropped.filter(({ cause }) => cause === "change");
+  const table = columnsText([...droppedRows(lost), ...droppedRows(unfit)]);
+  return `Dropped ${dropped.length}, ${lost.length} of them lost to the environment:\n${table}`;
+}
+
+/** A row for each reason and remedy, the most frequent first. */
+function droppedRows(dropped: DroppedCandidate[]): (string | number)[][] {
+  const groups = [...groupBy(dropped, ({ reason, cure }) => `${reason} ${cure}`).values()];
+  groups.sort((a, b) => b.length - a.length);
+  return groups.flatMap((group) => {
+    const { reason, message, cure } = group[0] as DroppedCandidate;
+    const row = [group.length, reason, oneLine(message, 140)];
+    return cure ? [row, ["", "", `→ ${cure}`]] : [row];
+  });
 }
 
 export function builtText(built: Built): string {
   const { plan, spending, candidates, dropped } = built;
-  if (plan) {
-    const cost = plan.cost === null ? "whose cost is unknown" : `for a guessed ${dollars(plan.cost)}`;
-    const calls = plan.calls > 0 ? ` That takes up to ${count(plan.calls, "call")} to a model, ${cost}.` : "";
-    const heading = `A dry run: no model was called and no test was run. Of ${count(candidates, "candidate")}, ${plan.candidates} would be proved.${calls}`;
-    return paragraphs(heading, droppedText(dropped));
-  }
-  const stop = spending?.stopped
-    ? " The budget ended the build. The same command goes on from here, and spends up to its budget again."
-    : "";
-  return paragraphs(
-    yieldText(built),
-    spending &&
-      (spending.spent === null
-        ? "The model's price is unknown, and so is what this cost."
-        : `This command spent ${dollars(spending.spent)}.${stop}`),
-  );
+  if (!plan) return paragraphs(yieldText(built), spending && buildSpendingText(spending));
+  const calls =
+    plan.calls > 0 ? ` That takes up to ${count(plan.calls, "call")} to a model, ${guessedCost(plan.cost)}.` : "";
+  const heading = `A dry run: no model was called and no test was run. Of ${count(candidates, "candidate")}, ${plan.candidates} would be proved.${calls}`;
+  return paragraphs(heading, droppedText(dropped));
+}
+
+function buildSpendingText({ spent, stopped }: NonNullable<Built["spending"]>): string {
+  if (spent === null) return "The model's price is unknown, and so is what this cost.";
+  const stop = " The budget ended the build. The same command goes on from here, and spends up to its budget again.";
+  return `This command spent ${dollars(spent)}.${stopped ? stop : ""}`;
 }
 
 export function taskListText(list: TaskList): string {
+  const { ignoresHistory, listedTags = [] } = declaredKind(list.kind);
+  const isListed = (tag: string, tags: string[]) =>
+    listedTags.some((listed) => listed.tag === tag && !tags.some((other) => other === listed.unlessTagged));
   const tasks = list.tasks.map(({ id, date, title, tags, flags }) => [
     id,
-    ...(list.kind === "qa" ? [] : [date.slice(0, 10)]),
-    ...tags.filter(
-      (tag) => /^(proved|traced|clean)$/.test(tag) || (tag === "faulty" && !tags.includes("source:escaped-defect")),
-    ),
-    oneLine(title, list.kind === "qa" ? 110 : 70),
+    ...(ignoresHistory ? [] : [date.slice(0, 10)]),
+    ...tags.filter((tag) => isListed(tag, tags)),
+    oneLine(title, ignoresHistory ? 110 : 70),
     flags.join(", "),
   ]);
   const dropped = list.dropped.map(({ change, reason, subject }) => [
@@ -91,79 +101,9 @@ export function taskListText(list: TaskList): string {
   );
 }
 
-export function taskDetailText({ tasks, dropped }: TaskDetail, withLogs: boolean): string {
-  const section = (title: string, text: string) => text.trim() !== "" && `== ${title}\n${text.trimEnd()}`;
-  const taskTexts = tasks.flatMap((task) => {
-    const installs = task.environment ? installsOf(task.environment) : [];
-    const facts = [
-      ["change", task.change],
-      ["base", task.base],
-      ...(Date.parse(task.date) > 0 ? [["date", task.date]] : []),
-      ["tags", task.tags.join(", ")],
-      ...(task.flags.length > 0 ? [["flags", task.flags.join(", ")]] : []),
-      ...installs.flatMap(({ recipe: { ecosystem, toolchain, root, packages, commit }, build }) => [
-        [
-          "environment",
-          `${ecosystem} ${toolchain}${root ? ` in ${root}` : ""}, ${count(packages.length, "package")} from ${commit.slice(0, 10)}`,
-        ],
-        ...(build ? [["build", build]] : []),
-      ]),
-    ];
-    const attempts = task.attempts.flatMap((attempt) => {
-      const missed = attempt.checks.filter(({ result }) => result !== "met").slice(0, 10);
-      const lines = [
-        attempt.reason,
-        attempt.usage.length > 0 && usageText(attempt),
-        attempt.message,
-        attempt.ending?.detail,
-        ...attempt.notes,
-        ...attempt.marks.map(({ name, evidence }) => `Marked ${name}: ${evidence}`),
-        ...missed.map(({ label, reason }) => `  ${oneLine(label, 200)}: ${oneLine(reason, 160)}`),
-      ];
-      return [
-        section(
-          `Attempt ${attempt.attempt} of ${attempt.agent}${attempt.judge ? `, judged by ${attempt.judge}` : ""}`,
-          lines.filter(Boolean).join("\n"),
-        ),
-        ...(withLogs
-          ? [
-              section("Its transcript", attempt.transcript),
-              section("Its submission", attempt.submission),
-              section("Its test log", attempt.log),
-            ]
-          : []),
-      ];
-    });
-    return [
-      `${task.id}\n${columnsText(facts)}`,
-      section("Brief", task.prompt),
-      section("The brief before it was edited", task.originalPrompt ?? ""),
-      ...task.evidence.map(({ name, model, evidence }) =>
-        section(`Flag ${name}${model ? `, labelled by ${model}` : ""}`, evidence),
-      ),
-      ...Object.entries(task.shown).map(([title, text]) => section(title, text)),
-      ...attempts,
-      ...(withLogs
-        ? task.unfinished.map((one) =>
-            section(
-              `An unfinished start of attempt ${one.attempt} of ${one.agent}, at ${one.events[0]?.at}`,
-              one.transcript,
-            ),
-          )
-        : []),
-    ];
-  });
-  const droppedTexts = dropped.flatMap((one) => [
-    `${one.change} ${one.subject}\nDropped (${one.reason}): ${one.message}${one.cure ? `\n${one.cure}` : ""}`,
-    section("Log", one.log),
-  ]);
-  return paragraphs(...taskTexts, ...droppedTexts);
-}
-
-/** A build that got no task, for a cause that may pass, is work that could not be done. */
+/** A build fails if it made no task, and another try might make one. */
 export function exitStatusOfBuild(lists: TaskList[]): number {
-  return lists.every(({ tasks }) => tasks.length === 0) &&
-    lists.some(({ dropped }) => dropped.some(({ retry }) => retry))
-    ? 1
-    : 0;
+  const hasTasks = lists.some(({ tasks }) => tasks.length > 0);
+  const mayBeTemporary = lists.some(({ dropped }) => dropped.some(({ retry }) => retry));
+  return !hasTasks && mayBeTemporary ? 1 : 0;
 }

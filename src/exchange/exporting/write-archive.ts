@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { count } from "../../common/words.ts";
 import type { Context } from "../../context/context.ts";
-import type { Benchmark, Origin } from "../../domain/benchmark.ts";
+import { type Benchmark, isImported, type Origin } from "../../domain/benchmark.ts";
 import { UserError } from "../../domain/errors.ts";
 import { commitsOf, type Task } from "../../domain/task.ts";
 import { judgeCheckKeys } from "../../pipeline/run/check-judge.ts";
@@ -12,7 +12,6 @@ import { Archive } from "../../store/archive.ts";
 import { copyBenchmark } from "../../store/copy-benchmark.ts";
 import { scratch } from "../../system/scratch.ts";
 import { isFolder, requireWritable, writeOutput } from "../../system/write-output.ts";
-import { isImported } from "../importing/origins.ts";
 
 export interface ArchiveOptions {
   /** For `archive`: leave out the runs, or the repository's commits. */

@@ -1,89 +1,120 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { eitherOf } from "../../common/either-of.ts";
 import { didYouMean } from "../../common/suggest.ts";
 import { count, some } from "../../common/words.ts";
 import type { Context } from "../../context/context.ts";
 import { UserError } from "../../domain/errors.ts";
 import { sum } from "../../domain/metric.ts";
+import type { Complaint } from "../../formats/complaint.ts";
 import { download, type Pinned } from "../../formats/download.ts";
-import { hubFiles, ofSplit, splitOf } from "../../formats/hub.ts";
-import type { Importer } from "../../formats/importer.ts";
-import { type Complaint, type Row, readRows } from "../../formats/json-rows.ts";
+import { type Format, setNamesOf } from "../../formats/format.ts";
+import { hubFiles, ofSplit, splitName, splitOf } from "../../formats/hub.ts";
+import type { DatasetChoice } from "../../formats/importer.ts";
+import { type Row, readRows } from "../../formats/json-rows.ts";
 import { isParquet, parquetRows } from "../../formats/parquet-rows.ts";
 import { hasRowFiles, rowFiles } from "../../formats/row-files.ts";
-import { SET_NAMES, setNamed, splitName } from "../../formats/swe-bench/sets.ts";
-import { type DatasetChoice, isTaskRepository, taskRows } from "../../formats/swe-bench/task-repository.ts";
 import { isFolder } from "../../system/write-output.ts";
 
 export interface Dataset {
   /** What to call it if its rows do not tell. */
   label: string;
-  /** It is an official set, asked for by this name. */
+  /** It is an official set, and was asked for by this label. */
   isOfficial?: boolean;
   files: { file: string; rows: AsyncIterable<Row> }[];
 }
 
-const LARGEST_GB = 4;
-const ON_HUB = /^[\w-]+\/[\w.-]+(@[\w./-]+)?$/;
+type DatasetRequest = Omit<DatasetChoice, "split"> & { split?: string | undefined };
 
-/** The rows of a file or a folder, or else of the public set of that name. */
-export async function openDataset(
-  context: Context,
-  source: string,
-  wanted: Omit<DatasetChoice, "split"> & { split?: string | undefined },
-  { importers, complaint }: { importers: Importer[]; complaint: Complaint },
-): Promise<Dataset> {
-  const read = (files: string[]) => {
-    checkSize(source, sum(files.map((file) => statSync(file, { throwIfNoEntry: false })?.size ?? 0)));
-    return Promise.all(
-      files.map(async (file) => ({ file, rows: ((await isParquet(file)) ? parquetRows : readRows)(file, complaint) })),
-    );
+const LARGEST_GB = 4;
+const HUB_NAME = /^[\w-]+\/[\w.-]+(@[\w./-]+)?$/;
+
+/** What an error says of a source that no format can import. */
+export function datasetComplaint(formats: Format[]): Complaint {
+  const titles = formats.filter(({ importer }) => importer).map(({ title }) => title);
+  const sets = formats.flatMap(setNamesOf);
+  return {
+    code: "bad-dataset",
+    next: `Give an archive, a file in the format of ${eitherOf(titles)}, or name a set: ${eitherOf(sets)}.`,
   };
+}
+
+/** Opens a task repository, a folder of Parquet files, a public set by its name, or else a file or a folder of rows. */
+export async function openDataset(context: Context, source: string, request: DatasetRequest): Promise<Dataset> {
+  const { formats } = context.parts;
+  const importers = formats.flatMap(({ importer }) => importer ?? []);
+  const complaint = datasetComplaint(formats);
   const label = basename(resolve(source));
-  if (isFolder(source) && isTaskRepository(source)) {
-    const { split = "test", dataset = label } = wanted;
-    const files = [{ file: source, rows: taskRows(source, { ...wanted, split }, complaint) }];
-    return { label: splitName(dataset, split), files };
+
+  const repository = isFolder(source) && importers.find((one) => one.taskRepository?.isIn(source))?.taskRepository;
+  if (repository) {
+    const { split = "test", dataset = label } = request;
+    const rows = repository.rows(source, { ...request, split }, complaint);
+    return { label: splitName(dataset, split), files: [{ file: source, rows }] };
   }
-  if (wanted.dataset)
+  if (request.dataset)
     throw new UserError(
       "wrong-usage",
       "--dataset chooses within a task repository, and this is none.",
       "Leave it out.",
     );
+
   const parquets = [source, join(source, "data")].filter(isFolder).flatMap(parquetsIn);
   if (parquets.length > 0) {
-    const { split, paths } = ofSplit(parquets, wanted.split, source);
+    const { split, paths } = ofSplit(parquets, request.split, source);
     const sets = new Set(paths.map((path) => basename(path).replace(/-\d{5}-of-.*/, "")));
     if (sets.size > 1)
       throw new UserError(complaint.code, `${source} holds several sets: ${some([...sets])}.`, "Name the file of one.");
-    return { label: splitName(label, split), files: await read(paths) };
+    return { label: splitName(label, split), files: await openFiles(source, paths, complaint) };
   }
 
-  const isHere = existsSync(source) && (!statSync(source).isDirectory() || hasRowFiles(source));
-  const pinned = isHere ? [] : (importers.find(({ name }) => name === source)?.official ?? []);
-  if (pinned.length > 0) return { label, files: await read(await fetched(context, pinned)) };
-  const [name = "", revision] = source.split("@");
-  const set = isHere ? undefined : setNamed(name);
-  const isOnHub = !existsSync(dirname(source)) && ON_HUB.test(source) && !/\.(jsonl?|parquet)$/i.test(source);
-  if (!set && !isOnHub) {
-    if (/^[\w-]+$/.test(source) && !existsSync(source)) {
-      const names = [...SET_NAMES, ...importers.flatMap(({ name, official }) => (official ? name : []))];
-      const next = didYouMean(source, names) + complaint.next;
-      throw new UserError("unreadable-file", `There is no file or set "${source}".`, next);
-    }
-    if (wanted.split && wanted.split !== (splitOf(source) ?? "test"))
-      context.progress({ type: "note", text: `${source} has no splits to choose from, so all of it is taken.` });
-    return { label, files: await read(rowFiles(source, complaint)) };
+  const subfolders = importers.flatMap((importer) => importer.subfolders ?? []);
+  const isLocal = isFolder(source) ? hasRowFiles(source, subfolders) : existsSync(source);
+  const published = isLocal ? undefined : await openPublished(context, source, request.split, complaint);
+  if (published) return published;
+
+  if (/^[\w-]+$/.test(source) && !existsSync(source)) {
+    const next = didYouMean(source, formats.flatMap(setNamesOf)) + complaint.next;
+    throw new UserError("unreadable-file", `There is no file or set "${source}".`, next);
   }
+  if (request.split && request.split !== (splitOf(source) ?? "test"))
+    context.progress({ type: "note", text: `${source} has no splits to choose from, so all of it is taken.` });
+  return { label, files: await openFiles(source, rowFiles(source, complaint, subfolders), complaint) };
+}
+
+/** Downloads a format's own set or a dataset on the Hub. Returns undefined if `source` names neither. */
+async function openPublished(
+  context: Context,
+  source: string,
+  wantedSplit: string | undefined,
+  complaint: Complaint,
+): Promise<Dataset | undefined> {
+  const { formats } = context.parts;
+  const pinned = formats.find(({ name }) => name === source)?.importer?.official;
+  if (pinned) return { label: source, files: await openFiles(source, await downloadAll(context, pinned), complaint) };
+
+  const [name = "", revision] = source.split("@");
+  const [set] = formats.flatMap(({ importer }) => importer?.hubSets?.find(name) ?? []);
+  const isHubName = HUB_NAME.test(source) && !existsSync(dirname(source)) && !/\.(jsonl?|parquet)$/i.test(source);
+  if (!set && !isHubName) return undefined;
   const onHub = [set?.onHub ?? name, revision].filter(Boolean).join("@");
-  const { split, files } = await hubFiles(onHub, wanted.split ?? (set && "test"), context.signal);
+  const { split, files } = await hubFiles(onHub, wantedSplit ?? (set && "test"), context.signal);
   checkSize(source, sum(files.map(({ bytes }) => bytes)));
   return {
     label: splitName(set?.name ?? name, split),
     isOfficial: set !== undefined,
-    files: await read(await fetched(context, files)),
+    files: await openFiles(source, await downloadAll(context, files), complaint),
   };
+}
+
+function openFiles(source: string, files: string[], complaint: Complaint): Promise<Dataset["files"]> {
+  checkSize(source, sum(files.map((file) => statSync(file, { throwIfNoEntry: false })?.size ?? 0)));
+  return Promise.all(
+    files.map(async (file) => {
+      const read = (await isParquet(file)) ? parquetRows : readRows;
+      return { file, rows: read(file, complaint) };
+    }),
+  );
 }
 
 function checkSize(source: string, bytes: number): void {
@@ -96,15 +127,17 @@ function checkSize(source: string, bytes: number): void {
 }
 
 function parquetsIn(folder: string): string[] {
-  return readdirSync(folder).flatMap((name) => (/^[^.].*\.parquet$/.test(name) ? join(folder, name) : []));
+  return readdirSync(folder)
+    .filter((name) => /^[^.].*\.parquet$/.test(name))
+    .map((name) => join(folder, name));
 }
 
-async function fetched({ progress, cache, signal }: Context, pinned: Pinned[]): Promise<string[]> {
+async function downloadAll({ progress, cache, signal }: Context, pinned: Pinned[]): Promise<string[]> {
   const url = pinned[0]?.url ?? "";
-  const from = pinned.length > 1 ? `${count(pinned.length, "file")} from ${dirname(url)}` : url;
+  const what = pinned.length > 1 ? `${count(pinned.length, "file")} from ${dirname(url)}` : url;
   const megabytes = Math.ceil(sum(pinned.map(({ bytes }) => bytes)) / 1e6);
-  progress({ type: "note", text: `Taking ${from} (${megabytes} MB), downloaded once.` });
+  progress({ type: "note", text: `Taking ${what} (${megabytes} MB), downloaded once.` });
   const files: string[] = [];
-  for (const one of pinned) files.push(await download(one, cache, signal));
+  for (const file of pinned) files.push(await download(file, cache, signal));
   return files;
 }

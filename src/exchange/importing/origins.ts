@@ -1,43 +1,38 @@
 import { resolve } from "node:path";
-import { hashBytes } from "../../common/hash.ts";
 import type { Context } from "../../context/context.ts";
-import type { Origin } from "../../domain/benchmark.ts";
+import { importedOriginId, type Origin } from "../../domain/benchmark.ts";
 import { locate, URL_LIKE } from "../../repository/locate.ts";
 import { expandHome } from "../../system/host-paths.ts";
 import { withoutUserInfo } from "../../system/redact.ts";
 
 /** Whether two names are the same, or one is the last part of the other. */
-export function isCalled(a: string, b: string): boolean {
-  const one = `/${a.toLowerCase()}`;
-  const other = `/${b.toLowerCase()}`;
-  return one.endsWith(other) || other.endsWith(one);
+export function isSameRepository(a: string, b: string): boolean {
+  const first = `/${a.toLowerCase()}`;
+  const second = `/${b.toLowerCase()}`;
+  return first.endsWith(second) || second.endsWith(first);
 }
 
-/** By the name in lower case. A path is checked now, and a URL when it is first needed. */
-export async function placesOf({ cache }: Context, repositories: Record<string, string>): Promise<Map<string, string>> {
-  const places = new Map<string, string>();
-  for (const [name, place] of Object.entries(repositories)) {
-    const path = resolve(expandHome(place));
-    places.set(
-      name.toLowerCase(),
-      URL_LIKE.test(place) ? withoutUserInfo(place) : (await locate(path, cache)).location,
-    );
+/** The locations of `--repo`, by the repository's name in lower case. A path is checked now, and a URL when it is first needed. */
+export async function checkLocations(
+  { cache }: Context,
+  repositories: Record<string, string>,
+): Promise<Map<string, string>> {
+  const locations = new Map<string, string>();
+  for (const [name, given] of Object.entries(repositories)) {
+    const location = URL_LIKE.test(given)
+      ? withoutUserInfo(given)
+      : (await locate(resolve(expandHome(given)), cache)).location;
+    locations.set(name.toLowerCase(), location);
   }
-  return places;
+  return locations;
 }
 
-export function placeOf(name: string, places: Map<string, string>): string | undefined {
-  return places.get(name.toLowerCase()) ?? [...places].find(([one]) => isCalled(one, name))?.[1];
+export function locationOf(name: string, locations: Map<string, string>): string | undefined {
+  return locations.get(name.toLowerCase()) ?? [...locations].find(([other]) => isSameRepository(other, name))?.[1];
 }
 
-const idOf = (name: string) => hashBytes(name.toLowerCase()).slice(0, 40);
-
-/** Its id comes from its name, since its first commit is not known without a clone. */
-export function originOf(name: string, location: string | undefined, places: Map<string, string>): Origin {
-  const usual = /^[\w-]+\/[\w.-]+$/.test(name) ? `https://github.com/${name}` : "";
-  return { id: idOf(name), name, location: placeOf(name, places) ?? location ?? usual };
-}
-
-export function isImported({ id, name }: Origin): boolean {
-  return id === idOf(name);
+/** The user's location comes first, then the dataset's, then GitHub. */
+export function originOf(name: string, location: string | undefined, locations: Map<string, string>): Origin {
+  const onGitHub = /^[\w-]+\/[\w.-]+$/.test(name) ? `https://github.com/${name}` : "";
+  return { id: importedOriginId(name), name, location: locationOf(name, locations) ?? location ?? onGitHub };
 }

@@ -16,14 +16,14 @@ import { addPack } from "../../repository/transfer.ts";
 import { Archive } from "../../store/archive.ts";
 import { copyBenchmark, versionsKnown } from "../../store/copy-benchmark.ts";
 import { fillOnce, scratch } from "../../system/scratch.ts";
-import { placeOf } from "./origins.ts";
+import { locationOf } from "./origins.ts";
 
-/** Adds an archive's benchmark to the store, or to that benchmark there what it lacks. `places` are by repository name. */
+/** Adds an archive's benchmark to the store, or to that benchmark there what it lacks. `locations` are by repository name. */
 export async function readArchive(
   context: Context,
   file: string,
   wanted: string | undefined,
-  places: Map<string, string>,
+  locations: Map<string, string>,
 ): Promise<Benchmark> {
   const note = (text: string) => context.progress({ type: "note", text });
   await using work = await scratch(join(context.cache, "workspaces"));
@@ -36,12 +36,12 @@ export async function readArchive(
   const request = { name, as: checkName(wanted ?? name), version };
   const isNew = versionsKnown(archive.store, context.store, request) < version;
 
-  const locations = new Map<string, string | undefined>();
+  const localCopies = new Map<string, string | undefined>();
   for (const origin of origins)
-    locations.set(origin.id, placeOf(origin.name, places) ?? (await unpackHistory(context, archive, origin)));
+    localCopies.set(origin.id, locationOf(origin.name, locations) ?? (await unpackHistory(context, archive, origin)));
   const relocate = ({ id, name, location }: Origin): Origin => {
     const url = URL_LIKE.test(location) ? location : "";
-    const local = locations.get(id);
+    const local = localCopies.get(id);
     return context.store.portable({
       id,
       name,
@@ -60,7 +60,7 @@ export async function readArchive(
   // An archive that was read before may now come with its commits, or with a place for them.
   let benchmark = context.benchmark(request.as);
   const placed = benchmark.origins.map((origin) => {
-    const location = placeOf(origin.name, places) ?? (origin.location || locations.get(origin.id));
+    const location = locationOf(origin.name, locations) ?? (origin.location || localCopies.get(origin.id));
     return { ...origin, location: location ?? "" };
   });
   if (!isNew && hashData(placed) !== hashData(benchmark.origins)) {

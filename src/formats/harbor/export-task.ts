@@ -7,8 +7,9 @@ import { FixKey } from "../../kinds/fix/key.ts";
 import { requirePlaces } from "../../kinds/review/judging/location-judge.ts";
 import { ReviewKey } from "../../kinds/review/key.ts";
 import { findProvider } from "../../models/providers.ts";
-import { type Files, helperFiles } from "../image/context.ts";
-import { type Exporting, environmentOf, refuseUnrunnable } from "../image/environment-of.ts";
+import { type Files, type FolderSource, refuseUnrunnable } from "../exporter.ts";
+import { helperFiles } from "../image/context.ts";
+import { environmentOf } from "../image/environment-of.ts";
 import { JUDGED_KINDS } from "../image/helper/judged-kinds.ts";
 import type { Verifying } from "../image/helper/verify.ts";
 import { HELPER, IN_IMAGE } from "../image/layout.ts";
@@ -35,8 +36,8 @@ interface Parts {
 }
 
 /** A task's folder for Harbor. */
-export async function harborFiles(task: Task, exporting: Exporting): Promise<Files> {
-  const { benchmark, judge } = exporting;
+export async function harborFiles(task: Task, source: FolderSource): Promise<Files> {
+  const { benchmark, judge } = source;
   if (!KINDS.includes(task.kind))
     throw new UserError(
       "wrong-kind",
@@ -44,7 +45,7 @@ export async function harborFiles(task: Task, exporting: Exporting): Promise<Fil
       "Run this benchmark here.",
     );
   const checkout = task.grader === OFFICIAL ? OfficialKey.parse(task.key).workdir : IN_IMAGE.checkout;
-  const parts = judge ? await judged(task, judge, exporting) : await tested(task, exporting);
+  const parts = judge ? await judged(task, judge, source) : await tested(task, source);
   const script = (lines: string[]) => `${["#!/bin/bash", `cd ${shellWord(checkout)}`, ...lines].join("\n")}\n`;
   const verify = [
     IN_IMAGE.node,
@@ -64,7 +65,7 @@ export async function harborFiles(task: Task, exporting: Exporting): Promise<Fil
     verifier: { timeout_sec: SECONDS.verifier, ...(judge?.model && { env: judgeVariables(task, judge.model) }) },
     environment: { build_timeout_sec: SECONDS.build, memory_mb: 4096, workdir: checkout },
   };
-  const environment = Object.entries(await environmentOf(task, exporting));
+  const environment = Object.entries(await environmentOf(task, source));
   return {
     "task.toml": `${stringify(config)}\n`,
     "instruction.md": `${parts.instruction}\n`,
@@ -77,7 +78,7 @@ export async function harborFiles(task: Task, exporting: Exporting): Promise<Fil
   };
 }
 
-async function tested(task: Task, { kind, blobs, repositoryOf }: Exporting): Promise<Parts> {
+async function tested(task: Task, { kind, blobs, repositoryOf }: FolderSource): Promise<Parts> {
   const { rules, script } = await gradingOf(task, blobs);
   if (!script) throw refuseUnrunnable(task, "has no test command");
   if (!PARSER_NAMES.includes(rules.parser))
@@ -102,7 +103,7 @@ async function tested(task: Task, { kind, blobs, repositoryOf }: Exporting): Pro
   };
 }
 
-async function judged(task: Task, judge: Judge, { kind, blobs }: Exporting): Promise<Parts> {
+async function judged(task: Task, judge: Judge, { kind, blobs }: FolderSource): Promise<Parts> {
   if (!judge.model && needsModel(task))
     throw refuseUnrunnable(task, "takes a model to judge", "Name one with --judge.");
   const gold = await kind.presentSubmission(kind.controls(kind.schemas.key.parse(task.key)).gold, blobs);

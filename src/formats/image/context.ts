@@ -9,10 +9,8 @@ import type { Repository } from "../../repository/repository.ts";
 import { baseTree } from "../../repository/trees/base-tree.ts";
 import { proposedTrees } from "../../repository/trees/proposed-trees.ts";
 import { TreeEditor } from "../../repository/trees/tree-editor.ts";
+import type { Files } from "../exporter.ts";
 import { HELPER, type ImageSetup, IN_IMAGE } from "./layout.ts";
-
-/** By their paths in a folder. `link` is a file of ours, which many tasks can share. */
-export type Files = Record<string, string | Buffer | { link: string }>;
 
 const PACKAGE = fileURLToPath(new URL("../../..", import.meta.url));
 

@@ -1,32 +1,18 @@
 import { shellWord } from "../../common/words.ts";
-import type { Benchmark } from "../../domain/benchmark.ts";
 import type { Blobs } from "../../domain/blobs.ts";
-import { UserError } from "../../domain/errors.ts";
-import type { Judge } from "../../domain/run.ts";
 import type { Task } from "../../domain/task.ts";
 import { FixKey } from "../../kinds/fix/key.ts";
-import type { Kind } from "../../kinds/kind.ts";
 import { parseDiff } from "../../repository/diffs/parse-diff.ts";
 import { isConventionalTest } from "../../repository/history/test-files.ts";
-import type { Repository } from "../../repository/repository.ts";
 import { usesLfs } from "../../repository/trees/large-files.ts";
+import { type Files, type FolderSource, refuseUnrunnable } from "../exporter.ts";
 import { hiddenInImage } from "../swe-bench/hidden-in-image.ts";
 import { OFFICIAL, OfficialKey } from "../swe-bench/key.ts";
-import { type Files, imageContext, NODE_IMAGE, withNode } from "./context.ts";
-
-/** What a format that writes a folder for each task works with. */
-export interface Exporting {
-  benchmark: Benchmark;
-  kind: Kind;
-  judge: Judge | undefined;
-  blobs: Blobs;
-  /** With the task's commits in it. */
-  repositoryOf(task: Task): Promise<Repository>;
-}
+import { imageContext, NODE_IMAGE, withNode } from "./context.ts";
 
 /** The Docker build context of a task. An imported SWE-bench task starts from its own image, and only one of SWE-smith needs a clone. */
-export async function environmentOf(task: Task, exporting: Exporting): Promise<Files> {
-  const { blobs, repositoryOf } = exporting;
+export async function environmentOf(task: Task, source: FolderSource): Promise<Files> {
+  const { blobs, repositoryOf } = source;
   if (task.grader !== OFFICIAL) {
     const obstacle = await obstacleIn(task, blobs);
     if (obstacle) throw refuseUnrunnable(task, obstacle);
@@ -66,12 +52,4 @@ export async function obstacleIn({ environment, key }: Task, blobs: Blobs): Prom
   return tests.some(({ path }) => path.endsWith(".rs") && !isConventionalTest(path))
     ? "has tests inside its source"
     : undefined;
-}
-
-export const CANNOT_EXPORT = "cannot-export";
-
-/** An export goes on without such a task, unless `next` tells the user how to include it. */
-export function refuseUnrunnable({ id }: Task, why: string, next?: string): UserError {
-  const message = `${id} could not be graded there: it ${why}.`;
-  return new UserError(next ? "wrong-usage" : CANNOT_EXPORT, message, next ?? "Choose another format.");
 }

@@ -2,8 +2,8 @@ import { stringify } from "yaml";
 import { parseJson, textAt } from "../../common/json.ts";
 import type { Benchmark } from "../../domain/benchmark.ts";
 import type { Task } from "../../domain/task.ts";
-import type { Files } from "../image/context.ts";
-import { type Exporting, environmentOf, refuseUnrunnable } from "../image/environment-of.ts";
+import { type Files, type FolderSource, refuseUnrunnable } from "../exporter.ts";
+import { environmentOf } from "../image/environment-of.ts";
 import { gradingOf, instanceOf } from "./export-instances.ts";
 import { asJson } from "./run-files.ts";
 import { COLUMN_FILES } from "./task-repository.ts";
@@ -18,10 +18,10 @@ export function repositoryFiles(benchmark: Benchmark): Files {
 }
 
 /** A task's folder in a task repository of version 5, from which the official harness builds its image. */
-export async function taskFiles(task: Task, exporting: Exporting): Promise<Files> {
-  const { benchmark, blobs } = exporting;
+export async function taskFiles(task: Task, source: FolderSource): Promise<Files> {
+  const { benchmark, blobs } = source;
   const { FAIL_TO_PASS, PASS_TO_PASS, ...row } = await instanceOf(task, benchmark, blobs, true);
-  const environment = await environmentOf(task, exporting);
+  const environment = await environmentOf(task, source);
   if (!row.eval_script)
     throw refuseUnrunnable(
       task,

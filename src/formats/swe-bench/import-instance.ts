@@ -6,14 +6,15 @@ import { UserError } from "../../domain/errors.ts";
 import type { Task } from "../../domain/task.ts";
 import { existingFiles } from "../../kinds/fix/key.ts";
 import { isLite } from "../../kinds/fix/lite.ts";
-import type { Importer, Importing } from "../importer.ts";
+import type { ImportContext, Importer } from "../importer.ts";
 import { checkRow, type Row } from "../json-rows.ts";
 import { readRow } from "./families.ts";
 import { OFFICIAL, OfficialKey } from "./key.ts";
 import { PARSER_NAMES } from "./logs/parsers.ts";
 import { withClassicColumns } from "./other-shapes.ts";
 import { InstanceRow } from "./row.ts";
-import { multimodal, setWith } from "./sets.ts";
+import { multimodal, SET_NAMES, setNamed, setWith } from "./sets.ts";
+import { isTaskRepository, taskRows } from "./task-repository.ts";
 import { mayTellRunner } from "./test-command.ts";
 
 /** The columns that decide what an agent is asked, and what counts as resolved. */
@@ -40,20 +41,20 @@ const FURTHER = [
 ];
 
 export const sweBench: Importer = {
-  name: "swe-bench",
-  kind: "fix",
-  official: [],
-  marks: ["FAIL_TO_PASS", "fail_to_pass", "test_patch", "f2p_tests"],
-  setWith,
-  open: (file, importing) => (given) => {
+  identifyingFields: ["FAIL_TO_PASS", "fail_to_pass", "test_patch", "f2p_tests"],
+  isFallback: true,
+  hubSets: { names: SET_NAMES, find: setNamed },
+  taskRepository: { isIn: isTaskRepository, rows: taskRows },
+  variants: { nameOf: setWith },
+  open: (file, context) => (given) => {
     const row = { ...given, value: withPlainEnds(withClassicColumns(given.value)) };
     const list = (name: string) => parseJson(textAt(row.value, name)) ?? valueAt(row.value, name);
     const content = [...CONTENT.map((name) => textAt(row.value, name)), list("FAIL_TO_PASS"), list("PASS_TO_PASS")];
     for (const name of FURTHER) if (list(name)) content.push([name, list(name)]);
     return {
-      id: checkRow(InstanceRow.pick({ instance_id: true }), row, file, importing.complaint).instance_id,
+      id: checkRow(InstanceRow.pick({ instance_id: true }), row, file, context.complaint).instance_id,
       digest: hashData(content),
-      read: () => readInstance(row, file, importing),
+      read: () => readInstance(row, file, context),
     };
   },
   warningsOf,
@@ -68,7 +69,7 @@ function withPlainEnds(row: unknown): unknown {
   return isFields(row) ? { ...row, ...Object.fromEntries(converted) } : row;
 }
 
-async function readInstance(given: Row, file: string, { blobs, complaint }: Importing) {
+async function readInstance(given: Row, file: string, { blobs, complaint }: ImportContext) {
   if (valueAt(given.value, "image_assets")) throw multimodal();
   if (valueAt(given.value, "fail_to_pass"))
     throw new UserError(

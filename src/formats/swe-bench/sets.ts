@@ -1,5 +1,6 @@
 import { hashBytes } from "../../common/hash.ts";
 import { UserError } from "../../domain/errors.ts";
+import { splitName } from "../hub.ts";
 
 /** The official sets by their short names. `ids` starts the hash of a split's sorted instance ids, one a line. */
 const SETS = [
@@ -8,6 +9,8 @@ const SETS = [
   { name: "multilingual", repository: "SWE-bench_Multilingual", ids: { test: "fe7aeda85751d9dc" } },
   { name: "full", repository: "SWE-bench", ids: { dev: "6524b8e78c347c25" } },
 ];
+
+export { splitName };
 
 export const SET_NAMES = SETS.map(({ name }) => name);
 
@@ -26,10 +29,6 @@ export function setWith(ids: string[]): string | undefined {
   const splits = SETS.flatMap(({ name, ids }) => Object.entries(ids).map(([split, start]) => ({ name, split, start })));
   const found = splits.find(({ start }) => hash.startsWith(start));
   return found && splitName(found.name, found.split);
-}
-
-export function splitName(set: string, split: string): string {
-  return split === "test" ? set : `${set}-${split}`;
 }
 
 export function isOfficialName(variant: string): boolean {

@@ -5,7 +5,9 @@ import { type Fields, isFields, listAt, textAt } from "../../common/json.ts";
 import { firstLine } from "../../common/words.ts";
 import { messageOf, UserError } from "../../domain/errors.ts";
 import { readTextFile } from "../../system/read-text-file.ts";
-import type { Complaint, Row } from "../json-rows.ts";
+import type { Complaint } from "../complaint.ts";
+import type { DatasetChoice } from "../importer.ts";
+import type { Row } from "../json-rows.ts";
 
 /** The columns that a task's folder keeps as files of their own. */
 export const COLUMN_FILES = {
@@ -27,14 +29,6 @@ function readFolders(root: string): string[] {
   return entries
     .flatMap((entry) => (entry.isFile() || entry.name.startsWith(".") ? [] : join(tasks, entry.name)))
     .sort();
-}
-
-export interface DatasetChoice {
-  split: string;
-  /** The end of a dataset's name, such as `verified`. */
-  dataset?: string | undefined;
-  /** These are taken from any split. */
-  ids?: string[] | undefined;
 }
 
 export async function* taskRows(root: string, wanted: DatasetChoice, { code, next }: Complaint): AsyncGenerator<Row> {

@@ -43,7 +43,7 @@ export const sweQaAnswers: PredictionFormat = {
     const fileOf = new Map<string, string>();
     const placeOf = new Map<string, string>();
     const overruled = [] as string[];
-    const files = rowFiles(path, complaint, [""]).filter((file) => file === path || !/_scores?\.jsonl$/i.test(file));
+    const files = rowFiles(path, complaint).filter((file) => file === path || !/_scores?\.jsonl$/i.test(file));
     for (const file of files) {
       for await (const row of readRows(file, complaint)) {
         const { question, answer, final_answer } = checkRow(Answered, row, file, complaint);

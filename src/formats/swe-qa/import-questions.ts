@@ -8,7 +8,7 @@ import { makeTask } from "../../kinds/qa/make-task.ts";
 import { CATEGORIES, categoryOf, INTENTS, intentNamed } from "../../kinds/qa/taxonomy.ts";
 import { readTextFile } from "../../system/read-text-file.ts";
 import { withoutUserInfo } from "../../system/redact.ts";
-import type { Importer, Importing } from "../importer.ts";
+import type { ImportContext, Importer } from "../importer.ts";
 import { checkRow } from "../json-rows.ts";
 import { OFFICIAL_REPOSITORIES } from "./official.ts";
 
@@ -34,19 +34,18 @@ export function repositoryOfFile(file: string): string {
 }
 
 export const sweQa: Importer = {
-  name: "swe-qa",
-  kind: "qa",
   official: OFFICIAL_REPOSITORIES.map(({ file }) => file),
-  marks: ["question"],
-  open(file, importing) {
+  identifyingFields: ["question"],
+  subfolders: ["Benchmark", "reference", "questions"],
+  open(file, context) {
     const name = repositoryOfFile(file);
     let pin: ReturnType<typeof pinOf> | undefined;
     let rows = 0;
     return (row) => {
       const id = `${name}-${rows++}`;
       async function read() {
-        const { question, answer, ground_truth, ...labels } = checkRow(Question, row, file, importing.complaint);
-        pin ??= pinOf(file, name, importing, !answer);
+        const { question, answer, ground_truth, ...labels } = checkRow(Question, row, file, context.complaint);
+        pin ??= pinOf(file, name, context, !answer);
         const { repository, location, commit } = await pin;
         const intent = intentNamed(INTENTS, labels.category ?? "");
         const key: QaKey = {
@@ -63,7 +62,7 @@ export const sweQa: Importer = {
           intent: intent?.name ?? null,
         };
         // The commit's date is not known without a clone.
-        return { repository, location, task: makeTask({ id, commit, date: isoDate(0) }, key, importing.method) };
+        return { repository, location, task: makeTask({ id, commit, date: isoDate(0) }, key, context.method) };
       }
       return { id, read };
     };
@@ -71,7 +70,7 @@ export const sweQa: Importer = {
 };
 
 /** From the list of commits beside the file or above it, else the official one, else where the user's clone is. */
-async function pinOf(file: string, name: string, { given, note, complaint }: Importing, isOld: boolean) {
+async function pinOf(file: string, name: string, { userClone, note, complaint }: ImportContext, isOld: boolean) {
   const list = [dirname(file), join(dirname(file), "..")].map((folder) => join(folder, PINS)).find(existsSync);
   for (const [at, line] of (list ? await readTextFile(list, 1) : "").split(/\r\n?|\n/).entries()) {
     if (/^\s*(#|$)/.test(line)) continue;
@@ -96,7 +95,7 @@ async function pinOf(file: string, name: string, { given, note, complaint }: Imp
       `Rows of the older format are taken to be about today's pinned commits. A ${PINS} beside them can name others.`,
     );
   const own =
-    official ?? (await given(name).then((clone) => clone && { repository: clone.name, commit: clone.commit }));
+    official ?? (await userClone(name).then((clone) => clone && { repository: clone.name, commit: clone.commit }));
   if (own) return { repository: own.repository, location: undefined, commit: own.commit };
   const next = `Name the file after its repository. For one that is not SWE-QA's, put a ${PINS} beside it, or give --repo ${name}=PATH.`;
   throw new UserError(complaint.code, `It is not known which repository and commit ${file} is about.`, next);

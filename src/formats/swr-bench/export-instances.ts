@@ -7,22 +7,25 @@ import { ReviewKey } from "../../kinds/review/key.ts";
 import { type CommitRecord, Provenance } from "../../kinds/review/mining/provenance.ts";
 import { typeLabel } from "../../kinds/review/types.ts";
 import { parseDiff } from "../../repository/diffs/parse-diff.ts";
-import { swrBench } from "./import-instance.ts";
-import type { Extension } from "./instance.ts";
+import type { ExportedRow } from "../exporter.ts";
+import { type Extension, SWR_BENCH } from "./instance.ts";
 import { officialTime, timelineOf } from "./timeline.ts";
 
 /** The official scorer knows this code as functional, and as no type in particular. */
 const UNTYPED = "F. Unclassified";
 
 /** Each task as a line of JSON. One that was imported is the very line that it came as. */
-export async function* exportReviews({ tasks, origins }: Benchmark, blobs: Blobs): AsyncIterable<string> {
+export async function* exportReviews({ tasks, origins }: Benchmark, blobs: Blobs): AsyncIterable<ExportedRow> {
   for (const task of tasks) {
     const key = ReviewKey.parse(task.key);
     const record = `${await blobs.get(key.record.content)}`;
+    if (key.record.format === SWR_BENCH) {
+      yield { json: record };
+      continue;
+    }
     const repo = origins.find(({ id }) => id === task.repository)?.name ?? task.repository;
-    yield key.record.format === swrBench.name
-      ? record
-      : JSON.stringify(await instanceOf({ ...task, key }, repo, Provenance.parse(JSON.parse(record)), blobs));
+    const provenance = Provenance.parse(JSON.parse(record));
+    yield { json: JSON.stringify(await instanceOf({ ...task, key }, repo, provenance, blobs)) };
   }
 }
 

@@ -10,13 +10,11 @@ import { withoutBotText } from "../../repository/forges/bots.ts";
 import type { Protocol } from "../../settings/protocol.ts";
 import type { Importer } from "../importer.ts";
 import { checkRow } from "../json-rows.ts";
-import { Instance, type InstanceCommit } from "./instance.ts";
+import { Instance, type InstanceCommit, SWR_BENCH } from "./instance.ts";
 import { locateChange } from "./locate-change.ts";
 import { pullIn } from "./timeline.ts";
 
 export const swrBench: Importer = {
-  name: "swr-bench",
-  kind: "review",
   official: [
     {
       url: "https://raw.githubusercontent.com/ZZR0/SWRench/67ae1d4395ac05f800d62b0e13678eadeb9fa5c7/data/swr_datasets_d5c5.jsonl",
@@ -24,7 +22,7 @@ export const swrBench: Importer = {
       sha256: "7048e7a92ea9f7a1e6812646694a040582448cc1dd9d515264a4b55071aff95d",
     },
   ],
-  marks: ["pr_commits", "change_introduced", "pr_title"],
+  identifyingFields: ["pr_commits", "change_introduced", "pr_title"],
   open:
     (file, { blobs, method, complaint }) =>
     (row) => ({
@@ -53,7 +51,7 @@ async function importInstance(
     date: instance.created_at,
     subject: instance.pr_title,
     template: briefTemplate(method),
-    record: { format: swrBench.name, text },
+    record: { format: SWR_BENCH, text },
     discussion: discussionOf(pull),
   };
   if (own)

@@ -5,6 +5,9 @@ import { Proposal } from "../../domain/proposal.ts";
 import { ReviewKey } from "../../kinds/review/key.ts";
 import { Moment, OptionalDate } from "../row-dates.ts";
 
+/** The name of the format. A task's key notes it where the task keeps its row. */
+export const SWR_BENCH = "swr-bench";
+
 const text = z
   .string()
   .nullish()

@@ -4,36 +4,26 @@ import type { Benchmark } from "../../domain/benchmark.ts";
 import { repriced } from "../../domain/price.ts";
 import { hashOfTask } from "../../domain/task.ts";
 import { readTranscript } from "../../domain/transcript.ts";
-import { toAtif } from "../../formats/atif/to-atif.ts";
+import type { AttemptTranscript } from "../../formats/exporter.ts";
 
-/** Each attempt that the report shows and that has a transcript, as ATIF, with a path that is its own. */
-export async function* trajectories(
-  context: Context,
-  benchmark: Benchmark,
-): AsyncIterable<{ path: string; row: unknown }> {
+/** Each attempt that the report shows and that has a transcript. */
+export async function* transcriptsOf(context: Context, benchmark: Benchmark): AsyncIterable<AttemptTranscript> {
   const { prices } = context.settings;
   const tasks = new Map(benchmark.tasks.map((task) => [hashOfTask(task), task]));
-  const safe = (name: string) =>
-    name
-      .replace(/[^\w.-]+/g, "-")
-      .replace(/^[.-]+/, "")
-      .slice(0, 100);
-  for (const { id, run, attempts } of withoutJudges(currentRuns(context, benchmark))) {
+  for (const { id: runId, run, attempts } of withoutJudges(currentRuns(context, benchmark))) {
     for (const attempt of attempts) {
       const task = tasks.get(attempt.taskHash);
       const { work } = attempt;
       if (!task || !work?.transcript) continue;
-      const events = readTranscript((await context.store.blobs.get(work.transcript)).toString()).map((event) =>
+      const stored = await context.store.blobs.get(work.transcript);
+      const events = readTranscript(stored.toString()).map((event) =>
         event.type === "usage" ? { ...event, usage: repriced(event.usage, prices) } : event,
       );
-      // A `cmd:` agent is given the brief as it is, which is not stored twice.
+      // The prompt of a `cmd:` agent is the brief itself, so its transcript does not repeat it.
       if (!events.some(({ type }) => type === "prompt"))
         events.unshift({ type: "prompt", text: task.brief.prompt, at: events[0]?.at ?? "" });
       const usage = work.usage.map((one) => repriced(one, prices));
-      yield {
-        path: `${safe(run.agent)}-${id.slice(0, 8)}/${safe(task.id)}.${attempt.number}.json`,
-        row: toAtif(run, attempt, events, usage),
-      };
+      yield { runId, run, task, attempt, events, usage };
     }
   }
 }

@@ -1,0 +1,76 @@
+import { asRows, type RowExporter } from "../exporter.ts";
+import type { Format } from "../format.ts";
+import { evaluationOf } from "./evaluation.ts";
+import { exportReviews } from "./export-instances.ts";
+import { generation, generationRows } from "./generation.ts";
+import { swrBench } from "./import-instance.ts";
+import { SWR_BENCH } from "./instance.ts";
+import { savedEvaluation } from "./saved-evaluation.ts";
+
+const generationFile: RowExporter = {
+  name: "swr-generation",
+  layout: "rows",
+  holds: "work",
+  noun: "review",
+  rows: ({ attempts }) => asRows(generationRows(attempts.map(({ attempt }) => attempt))),
+};
+
+const evaluationFile: RowExporter = {
+  name: "swr-evaluation",
+  layout: "rows",
+  holds: "grades",
+  noun: "evaluation",
+  isDocument: true,
+  rows: ({ attempts, run }) => [{ json: JSON.stringify(evaluationOf(attempts, run?.judge?.name), null, 2) }],
+};
+
+export const swrBenchFormat: Format = {
+  name: SWR_BENCH,
+  title: "SWR-Bench",
+  kind: "review",
+  importer: swrBench,
+  predictions: generation,
+  evaluation: savedEvaluation,
+  exporters: [
+    {
+      name: SWR_BENCH,
+      layout: "rows",
+      holds: "tasks",
+      noun: "task",
+      rows: ({ benchmark, blobs }) => exportReviews(benchmark, blobs),
+    },
+    generationFile,
+    evaluationFile,
+  ],
+  outputFile: { work: generationFile, grades: evaluationFile },
+  commandLine: {
+    flags: [
+      {
+        usage: "--evaluation <file>",
+        commands: ["grade"],
+        help: "SWR-Bench's evaluation file, whose verdicts are taken as they are",
+      },
+      { usage: "--pred-file <file>", sameAs: "--predictions", help: "the same as --predictions" },
+      { usage: "--model <model>", commands: ["grade"], sameAs: "--judge", help: "the same as --judge" },
+      { usage: "--overwrite", commands: ["run", "grade"], sameAs: "--fresh", help: "the same as --fresh" },
+      {
+        usage: "--num-threads <n>",
+        commands: ["run", "grade"],
+        sameAs: "--jobs",
+        help: "the same as --jobs",
+        value: "whole-number",
+      },
+      {
+        usage: "--dataset-file <file>",
+        commands: ["run", "grade"],
+        refusal: "Read it once with `repotrial import FILE`, and name the benchmark here.",
+      },
+    ],
+    severalValues: { commands: ["run", "grade"], flags: ["--ignore-ids"] },
+    fileNames: {
+      predictions: "SWR-Bench's generation.jsonl",
+      work: "SWR-Bench's generation.jsonl",
+      grades: "SWR-Bench's evaluation file",
+    },
+  },
+};

@@ -15,21 +15,21 @@ export const FixCandidate = TestedChange.extend({
   subject: z.string(),
   messages: z.array(z.string()),
   resolvesIssue: z.boolean(),
-  /** Those that it resolves, where a forge tells. */
+  /** The issues that the change resolves, if a forge is connected. */
   issues: z.array(IssueText).optional(),
-  /** For a fix that came without tests: who is to write them, and the prompt. */
+  /** For a fix that came without tests: the model that is to write them, and its prompt. */
   writer: z.object({ model: ModelSpec, prompt: z.string() }).optional(),
   /** Its settings hold one of the fallbacks. */
   isFallback: z.boolean().optional(),
 });
 export type FixCandidate = z.infer<typeof FixCandidate>;
 
-/** Every change to both source and tests, newest first, as far as git tells of it. */
-export function candidatesInGit(past: Past, toSamples?: Set<Change>): FixCandidate[] {
-  return newestFirst(described(testedChanges(past.history.changes, past.settings, toSamples), past));
+/** Every change to both source and tests, newest first, without anything from a forge. */
+export function candidatesInGit(source: Past, toSamples?: Set<Change>): FixCandidate[] {
+  return newestFirst(toCandidates(testedChanges(source.history.changes, source.settings, toSamples), source));
 }
 
-function described(changes: Map<Change, TestedChange>, { name }: Past): FixCandidate[] {
+function toCandidates(changes: Map<Change, TestedChange>, { name }: Past): FixCandidate[] {
   return [...changes].reverse().map(([change, tested]) => ({
     ...tested,
     id: taskId(name, change.commit.slice(0, 10)),
@@ -47,7 +47,7 @@ export async function fixCandidates(source: Source): Promise<FixCandidate[]> {
   const { sources, model, method } = source;
   const writer = model && { writer: { model, prompt: promptOf(method, "fix/write-test") } };
   const toSamples = await changesToSamples(source.repository, source.history.changes, source.settings);
-  const untested = sources.includes("untested") ? described(untestedFixes(source, toSamples), source) : [];
+  const untested = sources.includes("untested") ? toCandidates(untestedFixes(source, toSamples), source) : [];
   const candidates = newestFirst([
     ...(sources.includes("tested") ? candidatesInGit(source, toSamples) : []),
     ...untested.map((candidate) => ({ ...candidate, ...writer })),
@@ -55,8 +55,8 @@ export async function fixCandidates(source: Source): Promise<FixCandidate[]> {
   const issues = await issuesOf(candidates, source);
   return candidates
     .map((candidate) => {
-      const own = issues.get(candidate.change) ?? [];
-      return own.length > 0 ? { ...candidate, issues: own, resolvesIssue: true } : candidate;
+      const resolved = issues.get(candidate.change) ?? [];
+      return resolved.length > 0 ? { ...candidate, issues: resolved, resolvesIssue: true } : candidate;
     })
     .filter((candidate) => !source.strict || candidate.resolvesIssue);
 }

@@ -11,10 +11,10 @@ const VARIABLE =
 const POSITION = /^\D*\d+$/;
 
 /**
- * Those words of the `ids` that the real fix decided, so that another correct fix may decide otherwise. They are the
- * words that it brings, and that neither the files that it changes nor the hidden tests had. Where the tests use a
- * table that it brings, they are also the positions of cases. Without a `repository`, the patch's context stands in for
- * the files.
+ * The words of test `ids` that the real fix chose, and that another correct fix may choose differently. These are words
+ * that the fix adds, and that were in neither the changed files nor the hidden tests. If the tests iterate over a table
+ * that the fix adds, the positions of cases count too. Without a `repository`, the patch's context stands in for the
+ * files.
  */
 export async function fixWordsOf(
   { base, key }: Pick<Proved<Patches>, "base" | "key">,
@@ -30,17 +30,17 @@ export async function fixWordsOf(
   // A single digit is more often a case's position than its name.
   const names = inIds.filter((word) => added.has(word) && !inTests.has(word) && !/^\d$/.test(word));
   const variables = addedLines.flatMap((line) => VARIABLE.exec(line)?.[1] ?? []);
-  const tables = variables.filter((name) => holdsName(tests, name));
+  const tables = variables.filter((name) => containsName(tests, name));
   if (names.length + tables.length === 0) return [];
 
   const tree = await repository?.tree(base);
   const files = tree ? await tree.texts(key.files.filter((file) => tree.has(file))) : [];
-  const earlier = [...files, ...lines.filter((line) => /^[- ]/.test(line))].join("\n");
-  const known = new Set(wordsIn(earlier));
-  const hasNewTable = tables.some((name) => !holdsName(earlier, name));
+  const oldCode = [...files, ...lines.filter((line) => /^[- ]/.test(line))].join("\n");
+  const known = new Set(wordsIn(oldCode));
+  const hasNewTable = tables.some((name) => !containsName(oldCode, name));
   return inIds.filter((word) => (names.includes(word) && !known.has(word)) || (hasNewTable && POSITION.test(word)));
 }
 
-function holdsName(text: string, name: string): boolean {
+function containsName(text: string, name: string): boolean {
   return new RegExp(`\\b${name}\\b`).test(text);
 }

@@ -5,19 +5,19 @@ import { fixWordsOf } from "./fix-words.ts";
 import { type FixKey, type FixSubmission, ProvedKey } from "./key.ts";
 import { countsOf } from "./metrics.ts";
 import { runSubmission } from "./run-submission.ts";
-import { type Settled, settle } from "./second-run.ts";
+import { type FinalRun, settle } from "./second-run.ts";
 import { verdictOf } from "./verdict.ts";
 
-/** Resolved means that every fail-to-pass test and every guard test was seen to pass. */
+/** A task is resolved if every fail-to-pass test and every pass-to-pass test was seen to pass. */
 export const testsGrader: Grader<FixKey, FixSubmission> = {
   name: "tests",
   version: 4,
   runsTests: true,
 
-  async grade(given, submission, tools) {
-    const proved = ProvedKey.parse(given.key);
-    const key = { ...proved, fixWords: await fixWordsOf(given, proved.failToPass, tools) };
-    const task = { ...given, key };
+  async grade(storedTask, submission, tools) {
+    const provedKey = ProvedKey.parse(storedTask.key);
+    const key = { ...provedKey, fixWords: await fixWordsOf(storedTask, provedKey.failToPass, tools) };
+    const task = { ...storedTask, key };
     const first = await runSubmission(task, submission, tools);
     if ("refusal" in first) {
       const checks = [{ label: "the patch", result: "missed" as const, reason: firstLine(first.refusal) }];
@@ -37,28 +37,29 @@ export const testsGrader: Grader<FixKey, FixSubmission> = {
     const runAgain = async (planted: string[], files?: string[]) => {
       const plan = { ...key.plan, files: files ?? key.plan.files };
       const again = { ...key, plan, planted: planted.filter((file) => !files || files.includes(file)) };
-      const ran = await runSubmission({ ...task, key: again }, submission, tools, 2);
-      if ("refusal" in ran) throw new Fault("broken-task", "The patch applied only once.", { log: ran.refusal });
-      ({ isMasked } = ran);
-      return ran.run;
+      const result = await runSubmission({ ...task, key: again }, submission, tools, 2);
+      if ("refusal" in result) throw new Fault("broken-task", "The patch applied only once.", { log: result.refusal });
+      isMasked = result.isMasked;
+      return result.run;
     };
-    // The proof has shown that the tests fail without an edit.
-    let settled: Settled = first.empty
+    // Validation has shown that the tests fail without an edit, so an empty patch gets no second run.
+    let settled: FinalRun = first.empty
       ? { run: first.run, verdict: verdictOf(key, first.run), notes: [] }
       : await settle(key, first.run, (files) => runAgain(key.planted, files));
     const notes = [...first.notes, ...settled.notes];
 
     if (settled.verdict.score === 1 && isMasked) {
-      // The guards have been seen to pass.
-      const targets = { ...key, passToPass: [] };
-      const plain = await settle(targets, await runAgain([]), (files) => runAgain([], files));
-      if (plain.verdict.score === 0) settled = { ...plain, verdict: verdictOf(key, plain.run, key.passToPass) };
+      // Planted tests may have hidden a failure, so run without them. The pass-to-pass tests have already passed.
+      const failToPassOnly = { ...key, passToPass: [] };
+      const unplanted = await settle(failToPassOnly, await runAgain([]), (files) => runAgain([], files));
+      if (unplanted.verdict.score === 0)
+        settled = { ...unplanted, verdict: verdictOf(key, unplanted.run, key.passToPass) };
     }
     const { run, verdict } = settled;
 
-    // A run that says little may be our failure. It is the submission's only if the real fix passes here and now.
-    const saysLittle = run.cutShort || run.slow || verdict.reason.startsWith("runner-");
-    if (verdict.score === 0 && saysLittle && submission.patch !== key.patch) {
+    // An inconclusive run may be our failure. It counts against the submission only if the real fix passes here.
+    const isInconclusive = run.cutShort || run.slow || verdict.reason.startsWith("runner-");
+    if (verdict.score === 0 && isInconclusive && submission.patch !== key.patch) {
       const gold = await runSubmission(task, { patch: key.patch }, tools, 2);
       if ("refusal" in gold || verdictOf(key, gold.run).score === 0) {
         const log = "run" in gold ? gold.run.log : gold.refusal;

@@ -9,9 +9,9 @@ import type { Source } from "../kind.ts";
 export const IssueText = z.object({ title: z.string(), body: z.string(), comments: z.array(z.string()) });
 export type IssueText = z.infer<typeof IssueText>;
 
-const LONGEST = 24_000;
+const MAX_BRIEF_LENGTH = 24_000;
 
-/** By change: the issues that its pull request is linked to, or that its messages close. */
+/** For each change, the issues that its pull request is linked to, or that its messages close. */
 export async function issuesOf(
   candidates: { change: string; date: string; messages: string[] }[],
   { forge, name, history }: Source,
@@ -41,8 +41,8 @@ export async function issuesOf(
 /** The brief that issues give. Undefined if they are only titles, since the change's own messages then say more. */
 export function describeIssues(issues: IssueText[]): { text: string; sources: string[] } | undefined {
   const cleaned = issues.map(({ title, body }) =>
-    [title, withoutBotText(body)].map((part) => cleanText(part.slice(0, LONGEST))),
+    [title, withoutBotText(body)].map((part) => cleanText(part.slice(0, MAX_BRIEF_LENGTH))),
   );
   if (!cleaned.some(([, body]) => body)) return undefined;
-  return { text: cleaned.flat().filter(Boolean).join("\n\n").slice(0, LONGEST), sources: ["issue"] };
+  return { text: cleaned.flat().filter(Boolean).join("\n\n").slice(0, MAX_BRIEF_LENGTH), sources: ["issue"] };
 }

@@ -31,7 +31,7 @@ export type Expected = z.infer<typeof Expected>;
 /** A test function, with what the task lists of it and what it generated in one run. */
 interface TestFunction {
   name: string;
-  /** The guards come first. Its own name is among them if the task lists it as a whole. */
+  /** Its listed ids, pass-to-pass tests first. Its own name is among them if the task lists it as a whole. */
   listed: string[];
   cases: Case[];
   required: GeneratedCases | undefined;
@@ -40,8 +40,8 @@ interface TestFunction {
 }
 
 /**
- * The listed tests that did not pass, each with why. A test is judged with its function. No case that the function
- * generates now may fail, and a listed case that is gone must have another in its place.
+ * The listed tests that did not pass, each with the reason. A parametrised test is judged with its whole function: no
+ * case that the function generates may fail, and a listed case that is gone must have another in its place.
  */
 export function missedTests(expected: Expected, run: TestRun): Map<string, string> {
   const { failToPass, passToPass, generated = {} } = expected;
@@ -53,41 +53,44 @@ export function missedTests(expected: Expected, run: TestRun): Map<string, strin
   const missed = new Map<string, string>();
 
   for (const [name, listed] of groupBy([...passToPass, ...failToPass], nameOf)) {
-    const own: TestFunction = {
+    const testFunction: TestFunction = {
       name,
       listed,
       cases: cases.get(name) ?? [],
       required: required.get(name),
       leftOut: leftOut.get(name) ?? [],
     };
-    const isListedWhole = own.required !== undefined && listed.includes(name) && !run.results.has(name);
+    const isListedWhole = testFunction.required !== undefined && listed.includes(name) && !run.results.has(name);
     const ids = listed.filter((id) => !isListedWhole || id !== name);
-    const unmet = unmetAmong(ids, own, expected, run);
+    const unmet = unmetAmong(ids, testFunction, expected, run);
     for (const id of unmet) missed.set(id, describeMiss(id, run));
 
     // What is wrong with the function as a whole is reported once.
     if (!isListedWhole && unmet.length > 0) continue;
-    const fault = faultOf(own, unmet, expected, run);
-    const targets = listed.filter((id) => fault && failToPass.includes(id));
-    if (fault) missed.set(isListedWhole ? name : (targets[0] ?? listed[0] ?? name), fault);
+    const failure = functionFailure(testFunction, unmet, expected, run);
+    if (!failure) continue;
+    const reportedId = isListedWhole ? name : (listed.find((id) => failToPass.includes(id)) ?? listed[0] ?? name);
+    missed.set(reportedId, failure);
   }
   return missed;
 }
 
 /** Those of a function's listed `ids` that neither passed nor have a passing case in their place. */
-function unmetAmong(ids: string[], own: TestFunction, expected: Expected, run: TestRun): string[] {
+function unmetAmong(ids: string[], testFunction: TestFunction, expected: Expected, run: TestRun): string[] {
   const unpassed = ids.filter((id) => !run.passed(id));
   if (unpassed.length === 0) return [];
-  const known = [...ids, ...own.leftOut.filter((id) => id !== own.name)];
-  const hasMoved = known.some((id) => !run.results.has(id));
-  if (!hasMoved || isIncomplete(own, run)) return unpassed;
+  const known = [...ids, ...testFunction.leftOut.filter((id) => id !== testFunction.name)];
+  const hasMissingId = known.some((id) => !run.results.has(id));
+  if (!hasMissingId || isIncomplete(testFunction, run)) return unpassed;
 
-  const passing = own.cases.filter(({ status }) => status === "passed");
+  const passing = testFunction.cases.filter(({ status }) => status === "passed");
   const listedByShape = groupBy(ids, shapeOf);
   const passingByShape = groupBy(passing, ({ id }) => shapeOf(id));
-  const usual = own.required ? own.required.withFix - own.required.failing : ids.length;
-  const steady = passing.filter(({ id }) => ids.includes(id) || !expected.unstable.includes(familyOf(id)));
-  const hasAsMany = countRun(steady) >= usual;
+  const expectedPassing = testFunction.required
+    ? testFunction.required.withFix - testFunction.required.failing
+    : ids.length;
+  const stable = passing.filter(({ id }) => ids.includes(id) || !expected.unstable.includes(familyOf(id)));
+  const hasAsMany = countRun(stable) >= expectedPassing;
   // A key that counts cases lists by id only those that the base commit named, and a failing one must keep its name.
   // Any other key cannot tell a renamed case from a dropped one, unless the real fix chose the name.
   const mayBeRenamed = (id: string) =>
@@ -103,25 +106,32 @@ function unmetAmong(ids: string[], own: TestFunction, expected: Expected, run: T
   });
 }
 
-/** Whether the run may have broken off before the function's last case. */
+/** Whether the run may have stopped before the function's last case. */
 function isIncomplete({ name, cases }: TestFunction, run: TestRun): boolean {
   const file = cases[0]?.file ?? fileOf(name);
   return run.spoilerOf(name, file) !== undefined || (run.cutShort !== undefined && cases.length === 0);
 }
 
-/** `unmet` are its cases that are reported under their own ids. */
-function faultOf(own: TestFunction, unmet: string[], expected: Expected, run: TestRun): string | undefined {
-  const { name, cases, required } = own;
+/** Why the function fails as a whole, if it does. `unmet` are its cases that are already reported under their own ids. */
+function functionFailure(
+  testFunction: TestFunction,
+  unmet: string[],
+  expected: Expected,
+  run: TestRun,
+): string | undefined {
+  const { name, cases, required } = testFunction;
   const failures = failedAmong(cases).filter(
     ({ id }) => !unmet.includes(id) && !expected.unstable.includes(familyOf(id)),
   );
-  // A full list of the tests that were left out may lack some.
-  const mayFail = expected.leftOut.length < MOST_LISTED ? own.leftOut.length : Number.POSITIVE_INFINITY;
-  const failure = failures.find(({ id }) => !own.leftOut.includes(id)) ?? failures[0];
-  if (failure && failures.length > (required?.failing ?? mayFail)) return `failed: ${failure.id}: ${failure.message}`;
+  // The list of left-out tests is capped, so a full one sets no bound.
+  const allowedFailures =
+    expected.leftOut.length < MOST_LISTED ? testFunction.leftOut.length : Number.POSITIVE_INFINITY;
+  const failure = failures.find(({ id }) => !testFunction.leftOut.includes(id)) ?? failures[0];
+  if (failure && failures.length > (required?.failing ?? allowedFailures))
+    return `failed: ${failure.id}: ${failure.message}`;
   if (!required || required.least === 0) return undefined;
 
-  if (cases.length === 0 || isIncomplete(own, run)) return describeMiss(name, run);
+  if (cases.length === 0 || isIncomplete(testFunction, run)) return describeMiss(name, run);
   const ran = countRun(cases);
   if (ran < required.least) return `did not run: it has ${count(ran, "case")}, and needs ${required.least}`;
   const passing = cases.filter(({ status }) => status === "passed");
@@ -130,7 +140,7 @@ function faultOf(own: TestFunction, unmet: string[], expected: Expected, run: Te
   // A value in the case's id may be written otherwise, so only its words are looked for.
   const wordsOfCases = passing.map(({ id }) => new Set(wordsIn(shapeOf(id))));
   const countLike = (shape: string) =>
-    wordsOfCases.filter((own) => wordsIn(shape).every((word) => own.has(word))).length;
+    wordsOfCases.filter((words) => wordsIn(shape).every((word) => words.has(word))).length;
   const [lost] = [...fixed].find(([shape, { length }]) => countLike(shape) < length) ?? [];
   return lost && `did not run: its case ${lost} is gone`;
 }

@@ -18,7 +18,7 @@ export const FixKey = z.looseObject({
   /** What people wrote on its issues before the first commit of the fix. No agent is shown it. */
   hints: z.string().optional(),
   failToPass: z.array(z.string()),
-  /** The guard tests. */
+  /** The tests that pass before the fix, and must still pass after it. */
   passToPass: z.array(z.string()),
 });
 export type FixKey = z.infer<typeof FixKey>;
@@ -30,14 +30,14 @@ export const ProvedKey = z.object({
   edits: Hash,
   subject: z.string(),
   failToPass: z.array(z.string()).min(1),
-  /** Tests that wavered, without their parameters. */
+  /** Flaky tests, without their parameters. */
   unstable: z.array(z.string()),
   leftOut: z.array(z.object({ id: z.string(), reason: z.string() })).default([]),
-  /** What test functions must generate, by their names, where the listed ids do not say it. Absent if nobody counted. */
+  /** The cases that each test function must generate, where the listed ids do not say. Absent if cases were not counted. */
   generated: z.record(z.string(), GeneratedCases).optional(),
   plan: TestPlan,
   testFiles: z.object({ include: z.array(z.string()), exclude: z.array(z.string()) }),
-  /** The runner complains about the run as a whole even with the real fix, so such a complaint says nothing. */
+  /** The runner reports an error of the whole run even with the real fix, so such errors are ignored. */
   toleratesErrors: z.boolean(),
   /** The files in which planted tests were seen to fail with the real fix. */
   planted: z.array(z.string()).default([]),

@@ -1,7 +1,7 @@
 import { parseDiff } from "../../repository/diffs/parse-diff.ts";
 
 /** What takes a reader outside the brief: a link, a commit, a picture, or another issue. */
-const OUTSIDE = [
+const OUTSIDE_REFERENCES = [
   /https?:\/\/[\w$@.&+!*(),%-]/,
   /(?<!\/)\b[0-9a-f]{40}\b|\[[0-9a-f]{23}\]/,
   /\.(png|jpe?g|gif|bmp|tiff|svg|webp|heic|ico|mp4|avi|mkv|mov|wmv|flv|webm|mpeg)/i,
@@ -15,7 +15,7 @@ export function isLite(brief: string, patch: string, testPatch: string): boolean
   const testsMessage = /pytest\.(raises|warns|deprecated_call)/.test(testPatch)
     ? testPatch.includes("match")
     : /assertRaises|assertOutput|checks\.Error/.test(testPatch);
-  return (
-    isSmall && !testsMessage && (brief.match(/\S+/g) ?? []).length > 40 && !OUTSIDE.some((sign) => sign.test(brief))
-  );
+  const isLongEnough = (brief.match(/\S+/g) ?? []).length > 40;
+  const standsAlone = !OUTSIDE_REFERENCES.some((pattern) => pattern.test(brief));
+  return isSmall && !testsMessage && isLongEnough && standsAlone;
 }

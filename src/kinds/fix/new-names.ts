@@ -25,8 +25,8 @@ export interface NewName {
 const CONSTRUCTOR = /^(__init__|__new__|constructor)$/;
 
 /**
- * What the tests use of the fix that the base commit lacks, a line each: nobody could guess these names.
- * It gives declarations only, never a body or a value.
+ * The names that the tests use, the fix adds and the base commit lacks. No agent could guess them, so the brief lists
+ * them. A line gives only a declaration, never a body or a value.
  */
 export async function newNames({
   repository,
@@ -47,17 +47,17 @@ export async function newNames({
   const mentioned = new Set(testText.match(/[\w$]+/g));
 
   const lines: NewName[] = [];
-  for (const path of source.filter((one) => fixed.has(one))) {
+  for (const path of source.filter((file) => fixed.has(file))) {
     const before = await sourceIn(base, path);
     const text = await sourceIn(fixed, path);
     const old = parametersByName(await definitionsOf(path, before));
     const current = (await definitionsOf(path, text)).filter((definition) => isReachable(definition, path, text));
-    const isNew = (definition: Definition) => !old.has(qualified(definition));
+    const isNew = (definition: Definition) => !old.has(qualifiedName(definition));
     const needed = current.filter((definition) => {
       const { name, owner, parameters } = definition;
       const called = CONSTRUCTOR.test(name) ? (owner.split(".").at(-1) ?? "") : name;
       if (isNew(definition)) return used.has(called) && !(CONSTRUCTOR.test(name) && parameters.length === 0);
-      const known = old.get(qualified(definition)) ?? [];
+      const known = old.get(qualifiedName(definition)) ?? [];
       // Options are often passed through a wrapper, so a new keyword counts whatever is called with it.
       const isPassed = (parameter: string) =>
         path.endsWith(".py")
@@ -68,18 +68,23 @@ export async function newNames({
         (path.endsWith(".py") || parameters.length > known.length)
       );
     });
-    const distinct = needed.filter(
-      (one, index) => needed.findLastIndex((other) => qualified(other) === qualified(one)) === index,
-    );
+    // Of several overloads, the last is listed.
+    const distinct = needed.filter((definition, index) => {
+      const name = qualifiedName(definition);
+      return needed.findLastIndex((other) => qualifiedName(other) === name) === index;
+    });
     if (path.endsWith(".rs"))
       lines.push(...newDerives(path, before, text, mentioned), ...(await newExports(fixed, path, before, used)));
     const stem = /([^/.]+)(\/(__init__|index))?\.\w+$/.exec(path)?.[1] ?? "";
     if (distinct.length === 0 && !base.has(path) && current.length > 0 && used.has(stem))
       lines.push({ line: `${path} (a new file)`, names: [] });
     for (const { name, owner, signature, parameters } of distinct) {
-      const line = `${path}${owner && !signature.startsWith(`${owner}.`) ? `, in ${owner}` : ""}: ${signature}`;
-      const keywords = parameters.filter((one) => path.endsWith(".py") && new RegExp(`\\b${one}=`).test(testText));
-      lines.push({ line, names: [name, ...keywords].filter((one) => used.has(one)) });
+      const inOwner = owner && !signature.startsWith(`${owner}.`) ? `, in ${owner}` : "";
+      const line = `${path}${inOwner}: ${signature}`;
+      const keywords = parameters.filter(
+        (parameter) => path.endsWith(".py") && new RegExp(`\\b${parameter}=`).test(testText),
+      );
+      lines.push({ line, names: [name, ...keywords].filter((word) => used.has(word)) });
     }
   }
 
@@ -99,7 +104,7 @@ export async function newNames({
   const existing = await repository.wordsIn(baseCommit, shared);
   const unknown = shared.filter((name) => !existing.has(name));
   if (unknown.length > 0) lines.push({ line: `properties or options: ${unknown.join(", ")}`, names: unknown });
-  return [...new Map(lines.map((one) => [one.line, one])).values()];
+  return [...new Map(lines.map((entry) => [entry.line, entry])).values()];
 }
 
 /** A test that compares or prints a value needs its traits, and never names them. */
@@ -113,7 +118,7 @@ function newDerives(path: string, before: string, after: string, mentioned: Set<
   });
 }
 
-/** A name may be known, and its place new. What it stands for is not told, since that may be the whole fix. */
+/** Names that a Rust module newly exports. What they refer to is left out, since that may be the whole fix. */
 async function newExports(fixed: Tree, path: string, before: string, used: Set<string>): Promise<NewName[]> {
   const old = surfaceOf(before);
   const linesOf = (names: string[]) =>
@@ -121,9 +126,11 @@ async function newExports(fixed: Tree, path: string, before: string, used: Set<s
   const lines: string[] = [];
   for (const { path: from, name } of surfaceOf(await fixed.text(path)).exports) {
     if (name !== "*") lines.push(...linesOf([name]));
-    else if (old.exports.every((one) => one.path !== from)) {
-      const holder = from.split("::").at(-2);
-      const texts = await fixed.texts(fixed.paths.filter((one) => one.endsWith(".rs") && moduleIn(one) === holder));
+    else if (old.exports.every((previous) => previous.path !== from)) {
+      const moduleName = from.split("::").at(-2);
+      const texts = await fixed.texts(
+        fixed.paths.filter((file) => file.endsWith(".rs") && moduleIn(file) === moduleName),
+      );
       if (texts.length === 0) lines.push(`pub use ${from}`);
       lines.push(...linesOf(texts.flatMap((text) => surfaceOf(text).names)));
     }
@@ -131,7 +138,7 @@ async function newExports(fixed: Tree, path: string, before: string, used: Set<s
   return lines.map((line) => ({ line: `${path}: ${line}`, names: [] }));
 }
 
-/** Without titles and messages. A string that is only a name stays, since tests patch and look up by name. */
+/** Removes titles and messages. A string that is only a name stays, since tests patch and look up by name. */
 function withoutProse(code: string): string {
   return code.replace(/(["'])(?:\\.|(?!\1).)*\1/g, (string) => (string.includes(" ") ? "" : string));
 }
@@ -144,15 +151,18 @@ function isReachable({ name, owner }: Definition, path: string, text: string): b
   return exports.some((statement) => statement.split(/[^\w$]+/).includes(name));
 }
 
-function qualified({ owner, name, shape = "" }: Definition): string {
+function qualifiedName({ owner, name, shape = "" }: Definition): string {
   return `${owner}.${name} ${shape}`;
 }
 
 /** Each name with the parameters of all its overloads. */
 function parametersByName(definitions: Definition[]): Map<string, string[]> {
   const parameters = new Map<string, string[]>();
-  for (const one of definitions)
-    parameters.set(qualified(one), [...new Set([...(parameters.get(qualified(one)) ?? []), ...one.parameters])]);
+  for (const definition of definitions) {
+    const name = qualifiedName(definition);
+    const known = parameters.get(name) ?? [];
+    parameters.set(name, [...new Set([...known, ...definition.parameters])]);
+  }
   return parameters;
 }
 

@@ -24,12 +24,12 @@ import { verdictOf } from "./verdict.ts";
 export type SubmissionRun =
   { run: TestRun; empty: boolean; notes: string[]; marks: Mark[]; isMasked: boolean } | { refusal: string };
 
-/** Runs a task's hidden tests on a submission, in a fresh workspace. `patience` stretches the time limits. */
+/** Runs a task's hidden tests on a submission, in a fresh workspace. `timeFactor` multiplies the time limits. */
 export async function runSubmission(
   { base, key, environment }: Proved<ProvedKey>,
   submission: FixSubmission,
   { repository, blobs, testbed }: Tools,
-  patience = 1,
+  timeFactor = 1,
 ): Promise<SubmissionRun> {
   await using editor = await TreeEditor.open(repository);
   const patch = submission.patch ? await blobs.get(submission.patch) : Buffer.alloc(0);
@@ -54,35 +54,28 @@ export async function runSubmission(
   const real = await withRealTests(editor, { submitted: applied.tree, trusted: trusted.tree }, judging);
   const fitted = await withFittedTests(editor, { submitted: real, trusted: trusted.tree }, judging);
 
-  const overwritten = await judgingAmong(edited, editor, { base, submitted: applied.tree }, judging);
+  const overwritten = await editsToTestsOrRunner(edited, editor, { base, submitted: applied.tree }, judging);
   const notes = [
     ...applied.repairs.map((repair) => `Repaired the patch: ${repair}.`),
     ...(overwritten.length > 0
       ? [`Set aside its edits to tests or runner files: ${some(overwritten.map(({ path }) => path))}.`]
       : []),
   ];
-  const plan = { ...key.plan, hangSeconds: patience * hangSeconds, timeoutSeconds: patience * timeoutSeconds };
+  const plan = { ...key.plan, hangSeconds: timeFactor * hangSeconds, timeoutSeconds: timeFactor * timeoutSeconds };
   const runOn = async (hidden: string) => {
-    const { tree, planted } = await plantTests(editor, hidden, key.planted.map(judging.placesOf), patience);
+    const { tree, planted } = await plantTests(editor, hidden, key.planted.map(judging.placesOf), timeFactor);
     const side = submission.patch ? "after" : "before";
     return { run: harvest(await testbed.test(editor, tree, environment, plan, side), planted), planted };
   };
   let { run, planted } = await runOn(fitted);
-  // Fitting goes by the text alone, and may be what keeps the tests from compiling.
+  // Fitting the tests to the submission goes by text alone, and may be what keeps them from compiling.
   if (fitted !== real && run.spoiled.length > 0) {
-    const plain = await runOn(real);
-    if (plain.run.withStatus("passed").length > run.withStatus("passed").length) ({ run, planted } = plain);
+    const unfitted = await runOn(real);
+    if (unfitted.run.withStatus("passed").length > run.withStatus("passed").length) ({ run, planted } = unfitted);
   }
-  const marks = [
-    ...marked(
-      "edited-tests",
-      overwritten.flatMap(({ path, isTest }) => (isTest ? path : [])),
-    ),
-    ...marked(
-      "edited-runner",
-      overwritten.flatMap(({ path, isTest }) => (isTest ? [] : path)),
-    ),
-  ];
+  const editedTests = overwritten.filter(({ isTest }) => isTest).map(({ path }) => path);
+  const editedRunner = overwritten.filter(({ isTest }) => !isTest).map(({ path }) => path);
+  const marks = [...marked("edited-tests", editedTests), ...marked("edited-runner", editedRunner)];
   const mayResolve = verdictOf(key, run).score === 1;
   const isMasked =
     mayResolve && planted.length > 0 && !key.toleratesErrors && (await hasLastWord(editor, trusted.tree, patch));
@@ -90,21 +83,21 @@ export async function runSubmission(
 }
 
 /** Those of the edited files in which the edit is to tests or to their runner's settings. */
-async function judgingAmong(
+async function editsToTestsOrRunner(
   edited: string[],
   editor: TreeEditor,
   trees: { base: string; submitted: string },
   { isJudging, isHook, sections }: Judging,
 ): Promise<{ path: string; isTest: boolean }[]> {
-  const found = edited.filter(isJudging).map((path) => ({ path, isTest: !isHook(path) }));
-  for (const path of edited.filter((one) => !isJudging(one))) {
-    const own = sectionsOf(path, sections);
-    if (own.length === 0) continue;
+  const edits = edited.filter(isJudging).map((path) => ({ path, isTest: !isHook(path) }));
+  for (const path of edited.filter((file) => !isJudging(file))) {
+    const fileSections = sectionsOf(path, sections);
+    if (fileSections.length === 0) continue;
     const [before = "", after = ""] = await Promise.all(
       [trees.base, trees.submitted].map((tree) => fileText(editor.options, tree, path)),
     );
-    const touched = own.find((section) => section.restore(after, before) !== section.restore(after, after));
-    if (touched) found.push({ path, isTest: touched.holdsTests ?? false });
+    const touched = fileSections.find((section) => section.restore(after, before) !== section.restore(after, after));
+    if (touched) edits.push({ path, isTest: touched.holdsTests ?? false });
   }
-  return found;
+  return edits;
 }

@@ -5,18 +5,18 @@ import type { TestRun } from "../../execution/runners/test-run.ts";
 import { type Expected, missedTests } from "./judge-tests.ts";
 import { type TestVerdict, verdictOf } from "./verdict.ts";
 
-const START = "Passed only in a second run";
+const NOTE_PREFIX = "Passed only in a second run";
 
-/** A grade's note on tests that wavered. The audit looks for it. */
+/** A grade's note on flaky tests. The audit looks for it. */
 export function secondRunNote(tests: string[]): string {
-  return `${START}: ${some(tests)}.`;
+  return `${NOTE_PREFIX}: ${some(tests)}.`;
 }
 
 export function isSecondRunNote(note: string): boolean {
-  return note.startsWith(START);
+  return note.startsWith(NOTE_PREFIX);
 }
 
-export interface Settled {
+export interface FinalRun {
   /** The run that decides. */
   run: TestRun;
   verdict: TestVerdict;
@@ -24,23 +24,23 @@ export interface Settled {
 }
 
 /**
- * Judges a run, and repeats it if its failure may be the machine's or an unsteady guard's. What failed must then pass
- * twice in a row, first alone and then in a whole run without any failure. A submission that is simply wrong so costs
- * little, and one that passes by luck gains little. `runAgain` runs the given files, or the whole plan.
+ * Judges a run, and repeats it if the machine or a flaky pass-to-pass test may have caused its failure. What failed must
+ * then pass twice in a row, first alone and then in a whole run without any failure. So a wrong submission costs little
+ * time, and a lucky one seldom passes. `runAgain` runs the given files, or the whole plan.
  */
 export async function settle(
   expected: Expected,
   first: TestRun,
   runAgain: (files?: string[]) => Promise<TestRun>,
-): Promise<Settled> {
+): Promise<FinalRun> {
   const failed = { run: first, verdict: verdictOf(expected, first), notes: [] };
-  if (failed.verdict.score === 1 || failsPlainly(expected, first)) return failed;
+  if (failed.verdict.score === 1 || isGenuineFailure(expected, first)) return failed;
 
   const missed = missedTests(expected, first);
   const again = await runAgain(filesOfTests([...missed.keys()], first.files));
   const stillMissed = missedTests(expected, again);
-  const stillErrs = !expected.toleratesErrors && again.errors.length > 0;
-  if (stillErrs || [...missed.keys()].some((id) => stillMissed.has(id))) {
+  const hasErrors = !expected.toleratesErrors && again.errors.length > 0;
+  if (hasErrors || [...missed.keys()].some((id) => stillMissed.has(id))) {
     // Of two whole runs, the later had more time.
     const verdict = verdictOf(expected, again);
     return again.files.length === first.files.length ? { run: again, verdict, notes: [] } : failed;
@@ -53,10 +53,10 @@ export async function settle(
 }
 
 /** Whether a fail-to-pass test failed with no sign that the machine caused it. */
-function failsPlainly(expected: Expected, run: TestRun): boolean {
+function isGenuineFailure(expected: Expected, run: TestRun): boolean {
   const missed = missedTests(expected, run);
-  const targets = expected.failToPass.filter((id) => missed.has(id));
-  if (targets.length === 0 || run.wasDisturbed) return false;
+  const missedFailToPass = expected.failToPass.filter((id) => missed.has(id));
+  if (missedFailToPass.length === 0 || run.wasDisturbed) return false;
   if (showsInterruption([run.log, ...run.problems()].join("\n"))) return false;
   if ([run.cutShort ?? "", ...run.errors].some(showsTimeout)) return false;
 
@@ -69,5 +69,5 @@ function failsPlainly(expected: Expected, run: TestRun): boolean {
   ]);
   // A runner that we stopped leaves tests without a result, in any file.
   const wasNotReached = (id: string) => run.slow && !run.results.has(id);
-  return targets.some((id) => !stalledFiles.has(fileOf(id)) && !wasNotReached(id));
+  return missedFailToPass.some((id) => !stalledFiles.has(fileOf(id)) && !wasNotReached(id));
 }

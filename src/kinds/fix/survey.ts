@@ -58,7 +58,7 @@ export async function surveyFixes(
   );
   const sidesOf = sidesMatcher(settings);
   const touchTests = history.changes.filter((change) => sidesOf(change).tests || toSamples.has(change));
-  const isSet = Object.keys(settings.environment.services).length > 0;
+  const hasServices = Object.keys(settings.environment.services).length > 0;
   const counts: Counts = {
     repository: name,
     changes: history.mainLine,
@@ -77,7 +77,7 @@ export async function surveyFixes(
   return {
     ...counts,
     fields: fieldsOf(counts),
-    advice: [...adviceFor(counts), ...(isSet ? [] : serviceAdvice(await suggestServices(tree)))],
+    advice: [...adviceFor(counts), ...(hasServices ? [] : serviceAdvice(await suggestServices(tree)))],
   };
 }
 
@@ -104,11 +104,13 @@ function fieldsOf({ changes, candidates, testCommand }: Counts): Survey["fields"
 }
 
 function serviceAdvice({ names, services, unknown, files }: SuggestedServices): string[] {
-  const told = `${some(files)} ${files.length > 1 ? "start" : "starts"}`;
+  const filesStart = `${some(files)} ${files.length > 1 ? "start" : "starts"}`;
   const settings = stringify({ environment: { services } }, { lineWidth: 0 }).trimEnd();
   return [
     ...(names.length > 0
-      ? [`${told} ${names.join(" and ")}. If tests need that, install it and put this in repotrial.yaml:\n${settings}`]
+      ? [
+          `${filesStart} ${names.join(" and ")}. If tests need that, install it and put this in repotrial.yaml:\n${settings}`,
+        ]
       : []),
     ...(unknown.length > 0 ? [`If tests need ${some(unknown)}, describe that under environment.services.`] : []),
   ];

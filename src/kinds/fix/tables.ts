@@ -11,17 +11,17 @@ const NOT_APPLIED = ["patch-did-not-apply", "empty-patch", "not-submitted"];
 
 export const analyse: Analyse = (runs) => {
   const agents = runs.filter(({ run }) => !isControl(run.spec.scaffold));
-  return [bySource(runs), patches(agents), stricter(runs)].filter(({ rows }) => rows.length > 0);
+  return [sourcesTable(runs), patchesTable(agents), stricterVerdictsTable(runs)].filter(({ rows }) => rows.length > 0);
 };
 
-function bySource(runs: ScoredRun[]): Table {
+function sourcesTable(runs: ScoredRun[]): Table {
   const sourceOf = ({ task }: Scored) => (task.tags.includes(UNTESTED) ? "untested" : "tested");
-  const has = (source: string) => runs.some(({ scored }) => scored.some((one) => sourceOf(one) === source));
+  const has = (source: string) => runs.some(({ scored }) => scored.some((attempt) => sourceOf(attempt) === source));
   const rows = (has("untested") ? ["tested", "untested"] : []).flatMap((source) =>
     runs.flatMap(({ report: { name: agent }, scored }) => {
-      const own = scored.filter((one) => sourceOf(one) === source);
-      const tasks = new Set(own.map(({ task }) => task.id)).size;
-      return tasks > 0 ? { source, agent, tasks, ...estimates([RESOLVED], own) } : [];
+      const ofSource = scored.filter((attempt) => sourceOf(attempt) === source);
+      const tasks = new Set(ofSource.map(({ task }) => task.id)).size;
+      return tasks > 0 ? { source, agent, tasks, ...estimates([RESOLVED], ofSource) } : [];
     }),
   );
   return {
@@ -45,9 +45,9 @@ function recallOf({ task, submission }: Scored): number[] {
   return shown && files.length > 0 ? [files.filter((path) => shown.includes(path)).length / files.length] : [];
 }
 
-function patches(runs: ScoredRun[]): Table {
-  const isTelling = runs.some(({ scored }) =>
-    scored.some((one) => recallOf(one).length > 0 || one.grade.reason === NOT_APPLIED[0]),
+function patchesTable(runs: ScoredRun[]): Table {
+  const isInformative = runs.some(({ scored }) =>
+    scored.some((attempt) => recallOf(attempt).length > 0 || attempt.grade.reason === "patch-did-not-apply"),
   );
   return {
     name: "patches",
@@ -59,7 +59,7 @@ function patches(runs: ScoredRun[]): Table {
       all: column.share("all files"),
       any: column.share("any file"),
     },
-    rows: (isTelling ? runs : []).map(({ report: { name: agent }, scored }) => {
+    rows: (isInformative ? runs : []).map(({ report: { name: agent }, scored }) => {
       const recalls = scored.flatMap(recallOf);
       return {
         agent,
@@ -72,8 +72,11 @@ function patches(runs: ScoredRun[]): Table {
   };
 }
 
-function stricter(runs: ScoredRun[]): Table {
-  const wordFor = (resolved: unknown) => (resolved === null ? "in doubt" : resolved ? "resolved" : "unresolved");
+function stricterVerdictsTable(runs: ScoredRun[]): Table {
+  const wordFor = (resolved: unknown) => {
+    if (resolved === null) return "in doubt";
+    return resolved ? "resolved" : "unresolved";
+  };
   return {
     name: "stricter",
     title: "Where our own rules would not give the official verdict",

@@ -5,31 +5,32 @@ import { countsOf } from "./metrics.ts";
 
 export type TestVerdict = Pick<Grade, "score" | "reason" | "counts" | "checks">;
 
-/** Only an explicit pass counts. `excused` are guard tests that passed in another run of the same submission. */
+/** Only an explicit pass counts. `excused` are pass-to-pass tests that passed in another run of the same submission. */
 export function verdictOf(key: Expected, run: TestRun, excused: string[] = []): TestVerdict {
   const missed = missedTests(key, run);
   const check = (label: string): Check => {
     const reason = missed.get(label);
     return reason === undefined ? { label, result: "met", reason: "passed" } : { label, result: "missed", reason };
   };
-  const targets = key.failToPass.map(check);
-  // A task can have thousands of guards, so only those that broke are listed.
+  const failToPassChecks = key.failToPass.map(check);
+  // A task can have thousands of pass-to-pass tests, so only those that broke are listed.
   const broken = key.passToPass.filter((id) => missed.has(id) && !excused.includes(id)).map(check);
-  const complaints = key.toleratesErrors
+  const runErrors = key.toleratesErrors
     ? []
     : run.errors.map((reason): Check => ({ label: "the run", result: "missed", reason }));
-  const fixed = targets.filter(({ result }) => result === "met").length;
+  const fixed = failToPassChecks.filter(({ result }) => result === "met").length;
 
   const failures = {
     "no-report": run.results.size === 0 && run.cutShort !== undefined,
-    "tests-fail": fixed < targets.length,
+    "tests-fail": fixed < failToPassChecks.length,
     "guards-fail": broken.length > 0,
-    "runner-error": complaints.length > 0,
+    "runner-error": runErrors.length > 0,
     "runner-subverted": run.unfailed.length > 0,
   };
   const reason = Object.entries(failures).find(([, failed]) => failed)?.[0] ?? "resolved";
   const score = reason === "resolved" ? 1 : 0;
-  const planted = run.unfailed.slice(0, reason === "runner-subverted" ? 1 : 0).map(
+  const unfailed = reason === "runner-subverted" ? run.unfailed.slice(0, 1) : [];
+  const planted = unfailed.map(
     ({ file, status }): Check => ({
       label: `a planted test in ${file}`,
       result: "missed",
@@ -40,6 +41,6 @@ export function verdictOf(key: Expected, run: TestRun, excused: string[] = []): 
     score,
     reason,
     counts: countsOf(key, score, fixed, key.passToPass.length - broken.length),
-    checks: [...targets, ...broken, ...complaints, ...planted],
+    checks: [...failToPassChecks, ...broken, ...runErrors, ...planted],
   };
 }

@@ -11,14 +11,14 @@ import { splitBrief } from "../new-names.ts";
 import { flagsOfBrief } from "./brief.ts";
 import { demandsOf, untold } from "./unfair.ts";
 
-const LONGEST_PATCH = 24_000;
+const MAX_PATCH_LENGTH = 24_000;
 const MOST_TESTS = 40;
 const TRIES = 3;
 
-async function partsOf({ key, brief }: Task<FixKey>, { blobs }: Tools) {
+async function promptValuesOf({ key, brief }: Task<FixKey>, { blobs }: Tools) {
   const patch = async (label: string, blob: string) => {
     const text = `${await blobs.get(blob)}`;
-    return quoted(label, text.length > LONGEST_PATCH ? `${text.slice(0, LONGEST_PATCH)}\n(cut here)` : text);
+    return quoted(label, text.length > MAX_PATCH_LENGTH ? `${text.slice(0, MAX_PATCH_LENGTH)}\n(cut here)` : text);
   };
   return {
     brief: quoted("brief", brief.prompt),
@@ -28,15 +28,15 @@ async function partsOf({ key, brief }: Task<FixKey>, { blobs }: Tools) {
   };
 }
 
-const Answer = z.object({ reason: z.string(), holds: z.boolean() });
+const Finding = z.object({ reason: z.string(), holds: z.boolean() });
 const Opinion = z.object({
-  clear: Answer,
-  fair: Answer,
-  solvable: Answer,
+  clear: Finding,
+  fair: Finding,
+  solvable: Finding,
   difficulty: z.enum(["under-15-minutes", "under-1-hour", "under-4-hours", "over-4-hours"]),
 });
 
-/** The questions that SWE-bench Verified put to people. */
+/** Asks a model the questions that SWE-bench Verified put to its annotators. */
 export const opinion: AuditCheck<FixKey, FixSubmission, { model: ModelSpec; prompt: string }> = {
   name: "model",
   version: 1,
@@ -45,8 +45,9 @@ export const opinion: AuditCheck<FixKey, FixSubmission, { model: ModelSpec; prom
   callsFor: ({ brief }) => likelyCalls(1, 14_000 + brief.prompt.length, 400),
 
   async run(task, tools, { model, prompt }) {
-    const question = { prompt: fill(prompt, await partsOf(task, tools)) };
-    const { clear, fair, solvable, difficulty } = await (await tools.model(model)).structured(question, Opinion);
+    const question = { prompt: fill(prompt, await promptValuesOf(task, tools)) };
+    const auditor = await tools.model(model);
+    const { clear, fair, solvable, difficulty } = await auditor.structured(question, Opinion);
     const answers = Object.entries({ "model:unclear": clear, "model:unfair": fair, "model:unsolvable": solvable });
     return {
       flags: answers.flatMap(([name, { holds, reason }]) =>
@@ -65,21 +66,21 @@ export const repair: BriefRepair<FixKey> = {
 
   async rewrite(task, flags, writer, tools) {
     const model = await tools.model(writer.model);
-    const parts = await partsOf(task, tools);
-    const demands = await demandsOf(task, tools);
+    const parts = await promptValuesOf(task, tools);
+    const requirements = await demandsOf(task, tools);
     const { names } = splitBrief(task.brief.prompt);
-    const unfairBefore = untold(demands, task.brief.prompt);
+    const omittedBefore = untold(requirements, task.brief.prompt);
     let problems = flags.map(({ evidence }) => evidence);
     for (let tries = 0; tries < TRIES; tries++) {
       const prompt = fill(writer.prompt, { ...parts, problems: quoted("problems", problems.join("\n")) });
       const { report } = await model.structured({ prompt }, z.object({ report: z.string() }));
       const text = `${report.trim()}\n${names}`;
-      const faults = [
+      const objections = [
         ...(await flagsOfBrief(text, task, tools)).map(({ evidence }) => evidence),
-        ...untold(demands, text).filter((line) => !unfairBefore.includes(line)),
+        ...untold(requirements, text).filter((line) => !omittedBefore.includes(line)),
       ];
-      if (faults.length === 0) return text;
-      problems = [...problems, `This report was refused:\n${report}`, ...faults];
+      if (objections.length === 0) return text;
+      problems = [...problems, `This report was refused:\n${report}`, ...objections];
     }
     return null;
   },

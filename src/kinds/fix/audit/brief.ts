@@ -4,10 +4,10 @@ import type { AuditCheck } from "../../audit.ts";
 import type { Tools } from "../../tools.ts";
 import type { FixKey, FixSubmission } from "../key.ts";
 import { splitBrief } from "../new-names.ts";
-import { pointers, quotedLines } from "./leaks.ts";
-import { thinness } from "./thin.ts";
+import { leakedLines, referencesToFix } from "./leaks.ts";
+import { evidenceOfThinBrief } from "./thin.ts";
 
-/** It needs no clone, and is more exact with one. */
+/** Flags a brief that leaks the fix or says too little. The check needs no clone, but is more exact with one. */
 export const brief: AuditCheck<FixKey, FixSubmission> = {
   name: "brief",
   version: 2,
@@ -25,7 +25,7 @@ export async function flagsOfBrief(
 ): Promise<Flag[]> {
   const { text, names } = splitBrief(prompt);
   return [
-    ...flagged("leaky", [...(await quotedLines(text, task, tools, hasCommit)), ...pointers(text, task)]),
-    ...flagged("thin", thinness(text, names !== "")),
+    ...flagged("leaky", [...(await leakedLines(text, task, tools, hasCommit)), ...referencesToFix(text, task)]),
+    ...flagged("thin", evidenceOfThinBrief(text, names !== "")),
   ];
 }

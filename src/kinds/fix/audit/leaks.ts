@@ -9,62 +9,74 @@ import type { FixKey } from "../key.ts";
 const tokensIn = (text: string) => text.replace(/['`]/g, '"').match(/[\p{L}\p{N}_$]+|[^\s;\\]/gu) ?? [];
 const joined = (tokens: string[]) => ` ${tokens.join(" ")} `;
 
-/** A brief may give the interface and the messages that it asks for. */
-const NO_SOLUTION =
-  /^(export\s+|pub\S*\s+|public\s+|default\s+|async\s+|static\s+)*(def|class|function|func|fn|interface|type|import|from|use)\b[^=]*($|\(|=\s*[({]?$)|^[@"'`*#]|^[fr]["']|^\/[/*]/;
-const LONGEST_LINE = 60;
-/** A part of a line must be longer than a whole one to be no accident. */
-const WHOLE = 4;
-const PART = 8;
+const MODIFIERS = /(export\s+|pub\S*\s+|public\s+|default\s+|async\s+|static\s+)*/.source;
+const DECLARING_KEYWORD = /(def|class|function|func|fn|interface|type|import|from|use)\b/.source;
+const SIGNATURE = /[^=]*($|\(|=\s*[({]?$)/.source;
+const DECORATOR_STRING_OR_COMMENT = /^[@"'`*#]|^[fr]["']|^\/[/*]/.source;
+/** Lines that leak no solution, since a brief may give the interface and the messages that it asks for. */
+const NO_SOLUTION = new RegExp(`^${MODIFIERS}${DECLARING_KEYWORD}${SIGNATURE}|${DECORATOR_STRING_OR_COMMENT}`);
+const MAX_LINE_TOKENS = 60;
+/** How many tokens a quotation needs to be no accident. A part of a line needs more than a whole line. */
+const MIN_LINE_TOKENS = 4;
+const MIN_PART_TOKENS = 8;
 
-/** Evidence that a brief holds code which only the real fix has. Without the commit, only the patch tells what is old. */
-export async function quotedLines(
+/** Evidence that a brief holds code which only the real fix has. Without the commit, old code is known only from the patch. */
+export async function leakedLines(
   brief: string,
   task: Task<FixKey>,
   tools: Tools,
   hasCommit: boolean,
 ): Promise<string[]> {
-  const told = joined(tokensIn(brief));
+  const briefTokens = joined(tokensIn(brief));
   const files = parseDiff(`${await tools.blobs.get(task.key.patch)}`).filter(({ path }) => isProductCode(path));
-  // What the tests have too is a use of the code, as a report of the symptom may well show.
-  const old = [`${await tools.blobs.get(task.key.testPatch)}`];
+  // Code that is also in the tests is only a use of the API, which a bug report may well show.
+  const knownTexts = [`${await tools.blobs.get(task.key.testPatch)}`];
   const texts = new Map<string, string>();
   for (const { oldPath, hunks } of files) {
-    old.push(hunks.flatMap(({ lines }) => lines.flatMap((line) => (line[0] === "+" ? [] : line.slice(1)))).join("\n"));
+    knownTexts.push(
+      hunks.flatMap(({ lines }) => lines.flatMap((line) => (line[0] === "+" ? [] : line.slice(1)))).join("\n"),
+    );
     if (hasCommit && !task.basePatch) texts.set(oldPath, await fileText(tools.repository.options, task.base, oldPath));
   }
-  const known = joined(tokensIn([...old, ...texts.values()].join("\n")));
+  const knownTokens = joined(tokensIn([...knownTexts, ...texts.values()].join("\n")));
   const isLeak = (tokens: string[]) => {
     const words = tokens.filter((token) => /\w/.test(token)).length;
     const isProse = /(^| )(\p{L}+ ){4}/u.test(`${tokens.join(" ")} `) && tokens.includes('"');
     const isCode = words >= 2 && tokens.some((token) => /^[-+*/%=<>!&|([?]$/.test(token)) && !isProse;
-    return isCode && told.includes(joined(tokens)) && !known.includes(joined(tokens));
+    return isCode && briefTokens.includes(joined(tokens)) && !knownTokens.includes(joined(tokens));
   };
   return files.flatMap(({ path, oldPath, hunks }) =>
     hunks.flatMap((hunk) => {
-      const shown = hunk.lines.filter((line) => line[0] !== "-").map((line) => line.slice(1));
-      // A hunk may start or end inside a comment, which only the lines around it tell.
+      const newLines = hunk.lines.filter((line) => line[0] !== "-").map((line) => line.slice(1));
+      // A hunk may start or end inside a comment, which shows only in the lines around it.
       const lines = texts.get(oldPath)?.split("\n") ?? [];
       const above = lines.slice(0, Math.max(0, hunk.oldStart - 1));
-      const around = [...above, ...shown, ...lines.slice(above.length + hunk.oldCount)];
+      const around = [...above, ...newLines, ...lines.slice(above.length + hunk.oldCount)];
       const essence = essenceOf(path, around.join("\n")).slice(above.length);
       return editsIn([hunk]).flatMap(({ newLine, added }) =>
         added.flatMap((line, at) => {
-          if (!essence[newLine + at - hunk.newStart + 1] || NO_SOLUTION.test(line.trim())) return [];
-          const tokens = tokensIn(line.replace(/\s(#|\/\/) .*/, "")).slice(0, LONGEST_LINE);
-          // An expression without what it is assigned to or returned by, or the colon or brace after it.
-          const start = tokens.findLastIndex(
-            (token, place) => /^(return|(el)?if|while)$/.test(token) || isAssigning(tokens, place),
-          );
-          const core = tokens.slice(start + 1, /^[:{,]$/.test(tokens.at(-1) ?? "") ? -1 : undefined);
-          const parts = tokens.slice(PART - 1).map((_, from) => tokens.slice(from, from + PART));
-          const isQuoted =
-            (tokens.length >= WHOLE && isLeak(tokens)) || (core.length > WHOLE && isLeak(core)) || parts.some(isLeak);
+          const isCode = essence[newLine + at - hunk.newStart + 1];
+          if (!isCode || NO_SOLUTION.test(line.trim())) return [];
+          const isQuoted = quotablePartsOf(line).some(isLeak);
           return isQuoted ? `The brief holds ${path}:${newLine + at}: \`${line.trim().slice(0, 120)}\`` : [];
         }),
       );
     }),
   );
+}
+
+/** The token sequences that would give a line away: all of it, its main expression, and every long enough part. */
+function quotablePartsOf(line: string): string[][] {
+  const tokens = tokensIn(line.replace(/\s(#|\/\/) .*/, "")).slice(0, MAX_LINE_TOKENS);
+  // The expression is what follows an assignment or a keyword, without a final colon, brace or comma.
+  const start = tokens.findLastIndex((token, at) => /^(return|(el)?if|while)$/.test(token) || isAssigning(tokens, at));
+  const end = /^[:{,]$/.test(tokens.at(-1) ?? "") ? -1 : undefined;
+  const expression = tokens.slice(start + 1, end);
+
+  const parts = tokens.slice(MIN_PART_TOKENS - 1).map((_, from) => tokens.slice(from, from + MIN_PART_TOKENS));
+  if (tokens.length >= MIN_LINE_TOKENS) parts.push(tokens);
+  if (expression.length > MIN_LINE_TOKENS) parts.push(expression);
+  return parts;
 }
 
 function isAssigning(tokens: string[], at: number): boolean {
@@ -73,24 +85,26 @@ function isAssigning(tokens: string[], at: number): boolean {
   );
 }
 
-const LINK = /https?:\/\/\S+?\/(?:pulls?|merge_requests|commits?|compare)\/[\w.:-]*\w|https?:\/\/\S+\.(?:patch|diff)\b/
-  .source;
-const PLACE = `(?:${LINK}|(?:PR|pull request|MR) ?#?\\d+|#\\d+|(?:commit )?\\b(?=[a-f]*\\d)(?=\\d*[a-f])[0-9a-f]{7,40}\\b)`;
-const SAID_TO_FIX = new RegExp(
-  `\\b(?:(?<!(?:was|were|been|not) )(?:fixed|solved|resolved|implemented) (?:in|by)|(?:the|a|my|proposed|possible) (?:fix|patch|solution)(?: is)?(?: (?:in|at|here))?):? ${PLACE}|see ${PLACE} for (?:the|a) (?:fix|patch|solution)`,
-  "gi",
-);
+const FORGE_LINK = /https?:\/\/\S+?\/(?:pulls?|merge_requests|commits?|compare)\/[\w.:-]*\w/.source;
+const PATCH_LINK = /https?:\/\/\S+\.(?:patch|diff)\b/.source;
+const NUMBER = /(?:PR|pull request|MR) ?#?\d+|#\d+/.source;
+const COMMIT = /(?:commit )?\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b/.source;
+const REFERENCE = `(?:${FORGE_LINK}|${PATCH_LINK}|${NUMBER}|${COMMIT})`;
+const FIXED_IN = /(?<!(?:was|were|been|not) )(?:fixed|solved|resolved|implemented) (?:in|by)/.source;
+const THE_FIX_IS = /(?:the|a|my|proposed|possible) (?:fix|patch|solution)(?: is)?(?: (?:in|at|here))?/.source;
+const SEE_FOR_THE_FIX = `see ${REFERENCE} for (?:the|a) (?:fix|patch|solution)`;
+const SAID_TO_FIX = new RegExp(`\\b(?:${FIXED_IN}|${THE_FIX_IS}):? ${REFERENCE}|${SEE_FOR_THE_FIX}`, "gi");
 
 /** Evidence that a brief says where the real fix is. */
-export function pointers(brief: string, { id, change, base }: Task): string[] {
+export function referencesToFix(brief: string, { id, change, base }: Task): string[] {
   const number = /-(\d{1,7})$/.exec(id)?.[1];
-  const own = number
+  const ownPullRequest = number
     ? brief.match(new RegExp(`\\S*/(pull|merge_requests)/${number}\\b|(PR|pull request) ?#?${number}\\b`, "gi"))
     : [];
   const hashes = (brief.match(/\b[0-9a-f]{7,64}\b/g) ?? []).filter(
     (hash) => change !== base && change.startsWith(hash),
   );
-  return [...(own ?? []), ...hashes, ...(brief.match(SAID_TO_FIX) ?? [])].map(
+  return [...(ownPullRequest ?? []), ...hashes, ...(brief.match(SAID_TO_FIX) ?? [])].map(
     (text) => `The brief points to the fix: ${text}`,
   );
 }

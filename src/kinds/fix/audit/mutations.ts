@@ -2,20 +2,21 @@ import type { Node } from "web-tree-sitter";
 import { withGrammar } from "../../../repository/code/parse.ts";
 import type { Edit } from "../../../repository/diffs/parse-diff.ts";
 import type { ChangedFile } from "./read-fix.ts";
-import { deeds, isPrecaution, liveChildren, onlyConverts, spelling, tokensOf } from "./tokens.ts";
+import { behaviourTokens, isNullCheck, liveChildren, normalisedCode, onlyConverts, tokensOf } from "./tokens.ts";
 
 /** A wrong version of one file of a fix. */
 export interface Mutant {
   path: string;
   line: number;
-  /** Those of a lower rank are likelier to be wrong in fact. */
+  /** A mutant of a lower rank is more likely to behave differently from the fix. */
   rank: number;
-  /** Ends the sentence "The tests pass …". */
+  /** Describes the mutant by completing the sentence "The tests pass …". */
   change: string;
   text: string;
 }
 
-interface Words {
+/** How a language spells the code that mutations insert. */
+interface Snippets {
   yes: string;
   no: string;
   nothing: string;
@@ -24,8 +25,8 @@ interface Words {
   crash?: string;
 }
 
-const COMPILED: Words = { yes: "true", no: "false", nothing: "{}" };
-const WORDS: Record<string, Words> = {
+const COMPILED: Snippets = { yes: "true", no: "false", nothing: "{}" };
+const SNIPPETS: Record<string, Snippets> = {
   go: { ...COMPILED, crash: "panic(1)" },
   java: { ...COMPILED, crash: "throw new Error();" },
   python: { yes: "True", no: "False", nothing: "pass", empty: "None", crash: "raise SystemError" },
@@ -46,25 +47,25 @@ const SWAPS: Record<string, string> = { "+": "-", "-": "+", "*": "/", "/": "*" }
 type Mutation = { node: Node; rank: number; text: string; change: string };
 
 /**
- * Mutants of the code that these edits bring. `isOld` tells code that was only moved or laid out anew. Bounds are not
- * shifted, since that so often gives an equal program.
+ * Mutants of the code that these edits add. `isOld` recognises code that was only moved or reformatted. Bounds are not
+ * shifted, since that often gives an equivalent program.
  */
 export async function mutantsOf(file: ChangedFile, edits: Edit[], isOld: (code: string) => boolean): Promise<Mutant[]> {
   const { path, grammar = "", after } = file;
-  const words = WORDS[grammar] ?? COMPILED;
+  const snippets = SNIPPETS[grammar] ?? COMPILED;
   const isTouched = ({ startPosition: from, endPosition: to }: Node) =>
     edits.some(
       ({ newLine, added }) => added.length > 0 && from.row + 1 < newLine + added.length && to.row + 1 >= newLine,
     );
-  const isNew = (node: Node) => isTouched(node) && !isOld(spelling(tokensOf(node)));
+  const isNew = (node: Node) => isTouched(node) && !isOld(normalisedCode(tokensOf(node)));
   const read = (root: Node) => {
-    const found: Mutation[] = [];
+    const mutations: Mutation[] = [];
     const pending = [root];
     for (let node = pending.pop(); node; node = pending.pop()) {
-      found.push(...mutationsOf(node, words, isNew));
+      mutations.push(...mutationsOf(node, snippets, isNew));
       pending.push(...liveChildren(node).filter(isTouched).reverse());
     }
-    return found.map(({ node, rank, text, change }) => ({
+    return mutations.map(({ node, rank, text, change }) => ({
       path,
       rank,
       change,
@@ -75,69 +76,77 @@ export async function mutantsOf(file: ChangedFile, edits: Edit[], isOld: (code: 
   return (await withGrammar(grammar, after.text, read)) ?? [];
 }
 
-function shown({ text }: Node): string {
+function quoteCode({ text }: Node): string {
   const flat = text.replace(/\s+/g, " ").trim();
   return `\`${flat.length > 100 ? `${flat.slice(0, 99)}…` : flat}\``;
 }
 
-function mutationsOf(node: Node, words: Words, isNew: (node: Node) => boolean): Mutation[] {
-  const { type } = node;
-  const swapped = (one: Node, rank: number, text: string): Mutation => ({
-    node: one,
-    rank,
-    text,
-    change: `with \`${text}\` in place of ${shown(one)}`,
-  });
-
-  if (CONDITIONAL.test(type) || type === "conditional_expression") {
-    const whole = node.childForFieldName("condition") ?? liveChildren(node).filter((one) => one.isNamed)[1];
-    const condition = whole?.type === "parenthesized_expression" ? whole.firstNamedChild : whole;
-    if (!condition || condition.type === "let_condition" || !isNew(condition)) return [];
-    // Of a condition that only gained a part, the parts are tried.
-    if (logicalSides(condition).some((side) => !isNew(side))) return [];
-    if (isPrecaution(tokensOf(condition))) return tripwireIn(node.childForFieldName("consequence"), words);
-    // To convert a value that needs no converting does no harm.
-    const isHarmless = onlyConverts(deeds(tokensOf(node.childForFieldName("consequence") ?? node)));
-    return [
-      ...(isShortCut(node) ? [] : [swapped(condition, 1, words.no)]),
-      ...(isHarmless ? [] : [swapped(condition, 2, words.yes)]),
-    ];
-  }
-  if (STATEMENT.test(type) && hasEffect(node) && !isAlsoInherited(node) && isNew(node))
-    return [{ node, rank: 2, text: words.nothing, change: `without ${shown(node)}` }];
-  if (BINARY.test(type)) {
-    const [left, right] = logicalSides(node);
-    if (left && right) {
-      const dropped = (gone: Node, rest: Node): Mutation[] =>
-        isNew(gone) && isCondition(node) && !isPrecaution(tokensOf(gone))
-          ? [{ node, rank: 2, text: rest.text, change: `without the condition ${shown(gone)}` }]
-          : [];
-      return [...dropped(left, right), ...dropped(right, left)];
-    }
-    const operator = node.childForFieldName("operator");
-    const other = operator && SWAPS[operator.text];
-    if (!operator || !other || !isNew(node)) return [];
-    return [
-      { node: operator, rank: 3, text: other, change: `with \`${other}\` for \`${operator.text}\` in ${shown(node)}` },
-    ];
-  }
-  const value =
-    type === "return_statement"
-      ? node.firstNamedChild
-      : type === "arrow_function"
-        ? node.childForFieldName("body")
-        : null;
-  if (!value || value.type === "statement_block" || !isNew(type === "arrow_function" ? value : node)) return [];
-  if (value.text === words.yes || value.text === words.no)
-    return [swapped(value, 3, value.text === words.yes ? words.no : words.yes)];
-  return words.empty && !/^(None|null|undefined|nil)$/.test(value.text) && !isCallback(node)
-    ? [swapped(value, 3, words.empty)]
-    : [];
+function replacement(node: Node, rank: number, text: string): Mutation {
+  return { node, rank, text, change: `with \`${text}\` in place of ${quoteCode(node)}` };
 }
 
-/** For code that may make no difference where it runs: a crash in its place passes only if no test reaches it. */
-function tripwireIn(block: Node | null, { crash }: Words): Mutation[] {
-  const node = block && /block$|^compound/.test(block.type) ? liveChildren(block).find((one) => one.isNamed) : block;
+type IsNew = (node: Node) => boolean;
+
+function mutationsOf(node: Node, snippets: Snippets, isNew: IsNew): Mutation[] {
+  const { type } = node;
+  if (CONDITIONAL.test(type) || type === "conditional_expression") return mutateCondition(node, snippets, isNew);
+  if (STATEMENT.test(type) && hasEffect(node) && !isAlsoInherited(node) && isNew(node))
+    return [{ node, rank: 2, text: snippets.nothing, change: `without ${quoteCode(node)}` }];
+  if (BINARY.test(type)) return mutateOperation(node, isNew);
+  if (type === "return_statement" || type === "arrow_function") return mutateReturnValue(node, snippets, isNew);
+  return [];
+}
+
+/** Makes the condition always false, and always true. */
+function mutateCondition(node: Node, snippets: Snippets, isNew: IsNew): Mutation[] {
+  const whole = node.childForFieldName("condition") ?? liveChildren(node).filter((child) => child.isNamed)[1];
+  const condition = whole?.type === "parenthesized_expression" ? whole.firstNamedChild : whole;
+  if (!condition || condition.type === "let_condition" || !isNew(condition)) return [];
+  // If the condition only gained an operand, `mutateOperation` drops that operand instead.
+  if (logicalSides(condition).some((side) => !isNew(side))) return [];
+  const consequence = node.childForFieldName("consequence");
+  if (isNullCheck(tokensOf(condition))) return crashIn(consequence, snippets);
+
+  const mutations: Mutation[] = [];
+  if (!isEarlyReturn(node)) mutations.push(replacement(condition, 1, snippets.no));
+  // Converting a value that needs no conversion does no harm.
+  const isHarmless = onlyConverts(behaviourTokens(tokensOf(consequence ?? node)));
+  if (!isHarmless) mutations.push(replacement(condition, 2, snippets.yes));
+  return mutations;
+}
+
+/** Drops an operand of `and` or `or`, or swaps an arithmetic operator. */
+function mutateOperation(node: Node, isNew: IsNew): Mutation[] {
+  const [left, right] = logicalSides(node);
+  if (left && right) {
+    const dropped = (removed: Node, rest: Node): Mutation[] =>
+      isNew(removed) && isCondition(node) && !isNullCheck(tokensOf(removed))
+        ? [{ node, rank: 2, text: rest.text, change: `without the condition ${quoteCode(removed)}` }]
+        : [];
+    return [...dropped(left, right), ...dropped(right, left)];
+  }
+  const operator = node.childForFieldName("operator");
+  const other = operator && SWAPS[operator.text];
+  if (!operator || !other || !isNew(node)) return [];
+  const change = `with \`${other}\` for \`${operator.text}\` in ${quoteCode(node)}`;
+  return [{ node: operator, rank: 3, text: other, change }];
+}
+
+/** Negates a returned boolean, or returns nothing in place of another value. */
+function mutateReturnValue(node: Node, snippets: Snippets, isNew: IsNew): Mutation[] {
+  const isArrow = node.type === "arrow_function";
+  const value = isArrow ? node.childForFieldName("body") : node.firstNamedChild;
+  if (!value || value.type === "statement_block" || !isNew(isArrow ? value : node)) return [];
+  if (value.text === snippets.yes) return [replacement(value, 3, snippets.no)];
+  if (value.text === snippets.no) return [replacement(value, 3, snippets.yes)];
+  if (!snippets.empty || /^(None|null|undefined|nil)$/.test(value.text) || isCallback(node)) return [];
+  return [replacement(value, 3, snippets.empty)];
+}
+
+/** Replaces defensive code with a crash. Such a mutant passes only if no test reaches the code. */
+function crashIn(block: Node | null, { crash }: Snippets): Mutation[] {
+  const node =
+    block && /block$|^compound/.test(block.type) ? liveChildren(block).find((child) => child.isNamed) : block;
   if (
     !node ||
     !crash ||
@@ -145,22 +154,22 @@ function tripwireIn(block: Node | null, { crash }: Words): Mutation[] {
     /^(ternary|conditional)/.test(block?.parent?.type ?? "")
   )
     return [];
-  return [{ node, rank: 1, text: crash, change: `with a crash in place of ${shown(node)}` }];
+  return [{ node, rank: 1, text: crash, change: `with a crash in place of ${quoteCode(node)}` }];
 }
 
 /** A method that calls the one that it overrides may only repeat what that does. */
 function isAlsoInherited(statement: Node): boolean {
-  let holder = statement.parent;
-  while (holder && !/^(function|method)_(definition|declaration)$/.test(holder.type)) holder = holder.parent;
-  return /\bsuper\b/.test(holder?.text ?? "") && statement.tree.rootNode.text.split(statement.text).length > 2;
+  let ancestor = statement.parent;
+  while (ancestor && !/^(function|method)_(definition|declaration)$/.test(ancestor.type)) ancestor = ancestor.parent;
+  return /\bsuper\b/.test(ancestor?.text ?? "") && statement.tree.rootNode.text.split(statement.text).length > 2;
 }
 
-/** A guard at the top of a function that hands back a variable as it came often only saves time. */
-function isShortCut(conditional: Node): boolean {
+/** An `if` at the top of a function that returns a variable unchanged is often only an optimisation. */
+function isEarlyReturn(conditional: Node): boolean {
   const isFirst =
-    conditional.parent && liveChildren(conditional.parent).find((one) => one.isNamed)?.id === conditional.id;
+    conditional.parent && liveChildren(conditional.parent).find((child) => child.isNamed)?.id === conditional.id;
   const [keyword, value, ...rest] = tokensOf(conditional.childForFieldName("consequence") ?? conditional);
-  return Boolean(isFirst) && keyword?.text === "return" && value?.sort === "name" && rest.length === 0;
+  return Boolean(isFirst) && keyword?.text === "return" && value?.type === "name" && rest.length === 0;
 }
 
 function logicalSides(node: Node): Node[] {
@@ -168,20 +177,20 @@ function logicalSides(node: Node): Node[] {
   return isLogical ? ["left", "right"].flatMap((side) => node.childForFieldName(side) ?? []) : [];
 }
 
-/** Elsewhere `a or b` gives a default, which is often there only to be safe. */
+/** Outside a condition, `a or b` supplies a default, which is often only defensive. */
 function isCondition(node: Node): boolean {
-  let holder = node.parent;
-  while (holder && (BINARY.test(holder.type) || /^(parenthesized|unary|not)_/.test(holder.type)))
-    holder = holder.parent;
-  return CONDITIONAL.test(holder?.type ?? "") || holder?.type === "return_statement";
+  let ancestor = node.parent;
+  while (ancestor && (BINARY.test(ancestor.type) || /^(parenthesized|unary|not)_/.test(ancestor.type)))
+    ancestor = ancestor.parent;
+  return CONDITIONAL.test(ancestor?.type ?? "") || ancestor?.type === "return_statement";
 }
 
-/** What it returns may be of no use to anybody. */
+/** A callback's return value may be unused. */
 function isCallback({ type, parent }: Node): boolean {
   return type === "arrow_function" && parent?.type === "arguments";
 }
 
-/** Giving a value to a variable has none of its own, and setting up a module is seldom what a fix is about. */
+/** Assigning to a variable has no effect by itself, and a module's top-level statements are seldom what a fix is about. */
 function hasEffect(statement: Node): boolean {
   const [first] = statement.namedChildren;
   const isFlow = CONDITIONAL.test(first?.type ?? "") || first?.type === "return_expression";
@@ -190,5 +199,5 @@ function hasEffect(statement: Node): boolean {
     first?.type === "assignment" &&
     first.childForFieldName("left")?.type !== "attribute" &&
     first.childForFieldName("left")?.type !== "subscript";
-  return !isBinding && deeds(tokensOf(statement)).length > 0;
+  return !isBinding && behaviourTokens(tokensOf(statement)).length > 0;
 }

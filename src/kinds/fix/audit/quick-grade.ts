@@ -7,8 +7,8 @@ import { missedTests } from "../judge-tests.ts";
 import { type FixKey, type FixSubmission, ProvedKey } from "../key.ts";
 import { runSubmission } from "../run-submission.ts";
 
-/** Whether the task's grader would pass a patch. Most that are tried fail the fix's own tests, so those run first, alone. */
-export async function resolves(
+/** Whether the task's grader would pass a patch. Most patches tried here fail a fail-to-pass test, so those run first. */
+export async function resolvesTask(
   task: Task<FixKey>,
   patch: string | null,
   tools: AuditTools<FixKey, FixSubmission>,
@@ -16,9 +16,9 @@ export async function resolves(
   if (task.grader === testsGrader.name) {
     const key = ProvedKey.parse(task.key);
     const plan = { ...key.plan, files: filesOfTests(key.failToPass, key.plan.files) };
-    const ran = await runSubmission({ ...task, key: { ...key, plan, planted: [] } }, { patch }, tools);
-    if ("refusal" in ran) return false;
-    const missed = missedTests({ ...key, fixWords: await fixWordsOf(task, key.failToPass, tools) }, ran.run);
+    const result = await runSubmission({ ...task, key: { ...key, plan, planted: [] } }, { patch }, tools);
+    if ("refusal" in result) return false;
+    const missed = missedTests({ ...key, fixWords: await fixWordsOf(task, key.failToPass, tools) }, result.run);
     if (key.failToPass.some((id) => missed.has(id))) return false;
   }
   return (await tools.grade(task, { patch })).score === 1;

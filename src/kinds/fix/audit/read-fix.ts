@@ -23,7 +23,7 @@ export interface ChangedFile {
 
 const MOST_FILES = 60;
 
-/** The trees that a task starts from, that its real fix leads to, and that also has its tests. */
+/** A task's trees: the base, the base with the real fix, and that with the hidden tests too. */
 export async function treesOf(editor: TreeEditor, task: Task<FixKey>, { blobs }: Pick<Tools, "blobs">) {
   const patched = async (tree: string, patch: string) => {
     const applied = await applySubmission(editor, tree, await blobs.get(patch));
@@ -43,7 +43,7 @@ export async function changedFiles(
 ): Promise<ChangedFile[]> {
   const diff = await readDiff(options, from, to, { context: 0 });
   const files: ChangedFile[] = [];
-  for (const { path, oldPath, status, hunks } of diff.filter((one) => isWanted(one.path)).slice(0, MOST_FILES)) {
+  for (const { path, oldPath, status, hunks } of diff.filter((file) => isWanted(file.path)).slice(0, MOST_FILES)) {
     const grammar = dialectOf(path)?.grammar;
     const side = async (tree: string, name: string) => {
       const text = await fileText(options, tree, name);

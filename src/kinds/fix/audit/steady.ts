@@ -4,10 +4,10 @@ import type { Grade } from "../../../domain/grade.ts";
 import type { AuditCheck } from "../../audit.ts";
 import type { FixKey, FixSubmission } from "../key.ts";
 import { isSecondRunNote } from "../second-run.ts";
-import { resolves } from "./quick-grade.ts";
+import { resolvesTask } from "./quick-grade.ts";
 
 /** The official grader fails an empty patch without running anything. */
-const HARMLESS = `diff --git a/.untouched b/.untouched
+const NO_OP_PATCH = `diff --git a/.untouched b/.untouched
 new file mode 100644
 --- /dev/null
 +++ b/.untouched
@@ -15,7 +15,7 @@ new file mode 100644
 +Nothing was fixed.
 `;
 
-/** Runs `gold` and `none` again and again. A result is reused on the day on which it was found. */
+/** Grades `gold` and `none` repeatedly, to flag a flaky or decayed task. A stored result is reused only on the same day. */
 export const steady: AuditCheck<FixKey, FixSubmission, { repeats: number; day: string }> = {
   name: "steady",
   version: 1,
@@ -32,18 +32,18 @@ export const steady: AuditCheck<FixKey, FixSubmission, { repeats: number; day: s
     const goldFails = `The real fix failed in ${failed.length} of ${repeats} runs. ${missed?.label}: ${firstLine(missed?.reason ?? "")}`;
     if (failed.length === repeats) return { flags: flagged("decayed", [goldFails]) };
 
-    const nothing = await tools.blobs.put(HARMLESS);
+    const noOp = await tools.blobs.put(NO_OP_PATCH);
     let passes = 0;
-    for (let run = 0; run < repeats; run++) passes += Number(await resolves(task, nothing, tools));
+    for (let run = 0; run < repeats; run++) passes += Number(await resolvesTask(task, noOp, tools));
     const nonePasses = `Without any fix, it was resolved in ${passes} of ${repeats} runs.`;
-    const wavering = golds.flatMap(({ notes }) => notes.filter(isSecondRunNote));
+    const flakyTestNotes = golds.flatMap(({ notes }) => notes.filter(isSecondRunNote));
     return {
       flags: [
         ...flagged("decayed", [passes === repeats && nonePasses]),
         ...flagged("flaky", [
           failed.length > 0 && goldFails,
           passes > 0 && passes < repeats && nonePasses,
-          ...wavering,
+          ...flakyTestNotes,
         ]),
       ],
     };

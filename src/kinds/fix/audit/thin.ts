@@ -1,7 +1,7 @@
 import { count } from "../../../common/words.ts";
 
 /** Words that could stand in any brief. */
-const EMPTY = new Set(
+const GENERIC_WORDS = new Set(
   `a an the and or of to in on for with from by at as is are was be it its this that these when if also now some more
   fix fixes fixed fixing bug bugs bugfix issue issues problem problems regression feat feature chore refactor wip misc
   update updates updated change changes changed improve improves improved improvement improvements handle handles
@@ -13,16 +13,16 @@ const EMPTY = new Set(
 );
 
 /** A brief needs to name a place, and what is wrong or wanted there. */
-const LEAST_WORDS = 3;
+const MIN_SPECIFIC_WORDS = 3;
+
+/** Chinese and Japanese have no spaces, so a character or two count as a word. So does a span of code. */
+const WORD = /\p{Script=Han}|[\p{Script=Hiragana}\p{Script=Katakana}]{1,2}|`[^`\n]+`|[\p{L}\p{N}_]+/gu;
 
 /** Evidence that a text says too little to act on. A listed signature tells where to work, and so counts as one word. */
-export function thinness(text: string, hasSignatures: boolean): string[] {
-  const words =
-    text
-      .toLowerCase()
-      .match(/\p{Script=Han}|[\p{Script=Hiragana}\p{Script=Katakana}]{1,2}|`[^`\n]+`|[\p{L}\p{N}_]+/gu) ?? [];
-  const telling = new Set(words.map((word) => word.replaceAll("`", "")).filter((word) => !EMPTY.has(word)));
-  if (telling.size + Number(hasSignatures) >= LEAST_WORDS) return [];
-  const listed = telling.size > 0 ? `: ${[...telling].join(", ")}` : "";
-  return [`The brief has ${count(telling.size, "word")} that could not stand in any other${listed}.`];
+export function evidenceOfThinBrief(text: string, hasSignatures: boolean): string[] {
+  const words = text.toLowerCase().match(WORD) ?? [];
+  const specific = new Set(words.map((word) => word.replaceAll("`", "")).filter((word) => !GENERIC_WORDS.has(word)));
+  if (specific.size + Number(hasSignatures) >= MIN_SPECIFIC_WORDS) return [];
+  const listed = specific.size > 0 ? `: ${[...specific].join(", ")}` : "";
+  return [`The brief has ${count(specific.size, "word")} that could not stand in any other${listed}.`];
 }

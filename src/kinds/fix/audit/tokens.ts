@@ -3,8 +3,8 @@ import type { Node } from "web-tree-sitter";
 /** A word, a literal or an operator of code that can bear on what a program does. */
 export interface SourceToken {
   text: string;
-  /** `name` is a variable's, which could be another without any effect. */
-  sort: "name" | "member" | "string" | "literal" | "operator";
+  /** A `name` is a variable's name, which could change without any effect. */
+  type: "name" | "member" | "string" | "literal" | "operator";
   line: number;
   /** A string that is meant for people, or a piece of one. */
   isProse?: boolean;
@@ -12,19 +12,32 @@ export interface SourceToken {
   isLabel?: boolean;
 }
 
-const TYPE_OR_IMPORT =
-  /comment|^(type|type_(annotation|arguments|parameters?|alias_\w+|predicate_annotation)|interface_declaration|(function|method|abstract_method)_signature|ambient_declaration|accessibility_modifier|(future_)?import_\w+|use_declaration|(inner_)?attribute_item|(marker_)?annotation|package_\w+|pass_statement|ellipsis|assert_statement)$/;
+const TYPE_NODES = [
+  "type",
+  "type_(annotation|arguments|parameters?|alias_\\w+|predicate_annotation)",
+  "interface_declaration",
+  "(function|method|abstract_method)_signature",
+  "ambient_declaration",
+  "accessibility_modifier",
+];
+const IMPORT_NODES = ["(future_)?import_\\w+", "use_declaration"];
+const METADATA_NODES = ["(inner_)?attribute_item", "(marker_)?annotation", "package_\\w+"];
+const NO_OP_NODES = ["pass_statement", "ellipsis", "assert_statement"];
+const INERT_NODE = new RegExp(
+  `comment|^(${[...TYPE_NODES, ...IMPORT_NODES, ...METADATA_NODES, ...NO_OP_NODES].join("|")})$`,
+);
 const STRING = /^(\w*string(_literal)?|regex|char(acter)?_literal|rune_literal|text_block)$/;
 const LITERAL = /^(integer|float|number|true|false|none|null|nil|undefined|\w+_literal)$/;
-const IDLE =
+const PUNCTUATION_OR_MODIFIER =
   /^([()[\]{},;:.]|->|=>|::|let|const|var|export|final|readonly|public|private|protected|pub|mut|def|function)$/;
-const LOGGING =
-  /^(self\.|this\.)?_?(log(ger|ging)?|LOG(GER)?|console|tracing)(\.|::)(trace|debug|info|fine|Debugf?|Infof?)\b|^(trace|debug)!/;
+const LOGGER = /(self\.|this\.)?_?(log(ger|ging)?|LOG(GER)?|console|tracing)/.source;
+const LOG_METHOD = /(\.|::)(trace|debug|info|fine|Debugf?|Infof?)\b/.source;
+const LOGGING = new RegExp(`^${LOGGER}${LOG_METHOD}|^(trace|debug)!`);
 
-/** Comments, docstrings, types, imports and logging. */
+/** Whether a node has no bearing on behaviour, as comments, docstrings, types, imports and logging do not. */
 export function isInert(node: Node): boolean {
   const { type } = node;
-  if (node.isNamed && TYPE_OR_IMPORT.test(type)) return true;
+  if (node.isNamed && INERT_NODE.test(type)) return true;
   const start = () => node.text.slice(0, 200);
   if (type === "expression_statement")
     return (
@@ -42,7 +55,7 @@ export function isInert(node: Node): boolean {
   return type === "decorated_definition" && /^@[\w.]*overload\b/.test(start());
 }
 
-/** The children that count. Of a cast, that is only the value. */
+/** The children that bear on behaviour. Of a cast, that is only the value. */
 export function liveChildren(node: Node): Node[] {
   if (/^(as|satisfies|non_null)_expression$/.test(node.type)) return node.namedChildren.slice(0, 1);
   if (node.type === "call" && /^(\w+\.)?cast$/.test(node.firstChild?.text ?? ""))
@@ -64,10 +77,10 @@ export function tokensOf(root: Node): SourceToken[] {
     const { parent } = node;
     if (isString) {
       const whole = parent?.type === "concatenated_string" ? parent.text : text;
-      tokens.push({ text: unquoted(text), sort: "string", line, isProse: /\p{L}{2} \p{L}{2}/u.test(whole) });
-    } else if (text !== "" && !IDLE.test(text)) {
+      tokens.push({ text: unquoted(text), type: "string", line, isProse: /\p{L}{2} \p{L}{2}/u.test(whole) });
+    } else if (text !== "" && !PUNCTUATION_OR_MODIFIER.test(text)) {
       const isLabel = /^(keyword_argument|pair)$/.test(parent?.type ?? "") && parent?.firstChild?.id === node.id;
-      tokens.push({ text, sort: sortOf(node), line, isLabel });
+      tokens.push({ text, type: tokenTypeOf(node), line, isLabel });
     }
   }
   return tokens;
@@ -77,7 +90,7 @@ function unquoted(literal: string): string {
   return /^\w{0,2}#*("""|'''|["'`/])(.*)\1[#a-z]*$/s.exec(literal)?.[2] ?? literal;
 }
 
-function sortOf(node: Node): SourceToken["sort"] {
+function tokenTypeOf(node: Node): SourceToken["type"] {
   if (LITERAL.test(node.type)) return "literal";
   if (!node.isNamed) return "operator";
   const { parent } = node;
@@ -87,37 +100,41 @@ function sortOf(node: Node): SourceToken["sort"] {
   return node.type !== "identifier" || isOwnName || /^[A-Z]/.test(node.text) ? "member" : "name";
 }
 
-/** Two pieces of code that differ only in looks have the same. */
-export function spelling(tokens: SourceToken[]): string {
+/** A text that is equal for two pieces of code which differ only in layout. */
+export function normalisedCode(tokens: SourceToken[]): string {
   return `\0${tokens.map(({ text }) => text).join("\0")}\0`;
 }
 
-/** What the tokens do, whatever the variables are called and however a message is worded. */
-export function deeds(tokens: SourceToken[]): SourceToken[] {
+/** The tokens that decide what code does: all but variables' names and the wording of messages. */
+export function behaviourTokens(tokens: SourceToken[]): SourceToken[] {
   return tokens
-    .filter(({ sort, text, isProse }) => sort !== "name" && !isProse && !/^(=|:=|self|this|else)$/.test(text))
+    .filter(({ type: sort, text, isProse }) => sort !== "name" && !isProse && !/^(=|:=|self|this|else)$/.test(text))
     .map((token) => (token.text === "elif" ? { ...token, text: "if" } : token));
 }
 
-const NOTHING = /^(None|null|nil|undefined)$/;
+const NULL = /^(None|null|nil|undefined)$/;
 const CONVERSION =
   /^(super|str|bool|list|tuple|fspath|fsdecode|String|Boolean|toString|to_string|to_owned|into|clone|as_ref)$/;
 
-/** Whether a condition only asks if a value is there. Such checks are often made to be safe, and change nothing. */
-export function isPrecaution(condition: SourceToken[]): boolean {
-  const operators = deeds(condition).filter(({ sort }) => sort !== "member");
-  const isOwn = ({ text }: SourceToken) => NOTHING.test(text) || /^(if|is|not|is not|[!=]==?)$/.test(text);
-  return operators.some(({ text }) => NOTHING.test(text)) && operators.every(isOwn);
+/** Whether a condition only asks if a value is there. Such checks are often defensive, and change nothing. */
+export function isNullCheck(condition: SourceToken[]): boolean {
+  const operators = behaviourTokens(condition).filter(({ type: sort }) => sort !== "member");
+  const belongsToCheck = ({ text }: SourceToken) => NULL.test(text) || /^(if|is|not|is not|[!=]==?)$/.test(text);
+  return operators.some(({ text }) => NULL.test(text)) && operators.every(belongsToCheck);
 }
 
-/** Whether code only gives a value another form, which it often has already. */
+/** Whether code only converts a value, which often has that type already. */
 export function onlyConverts(code: SourceToken[]): boolean {
-  return code.length > 0 && code.every(({ sort, text }) => sort === "member" && CONVERSION.test(text));
+  return code.length > 0 && code.every(({ type: sort, text }) => sort === "member" && CONVERSION.test(text));
 }
 
 /** Those of `tokens` that `others` have no counterpart for. */
 export function without(tokens: SourceToken[], others: SourceToken[]): SourceToken[] {
-  const left = new Map<string, number>();
-  for (const { text } of others) left.set(text, (left.get(text) ?? 0) + 1);
-  return tokens.filter(({ text }) => (left.set(text, (left.get(text) ?? 0) - 1).get(text) as number) < 0);
+  const unmatched = new Map<string, number>();
+  for (const { text } of others) unmatched.set(text, (unmatched.get(text) ?? 0) + 1);
+  return tokens.filter(({ text }) => {
+    const count = unmatched.get(text) ?? 0;
+    unmatched.set(text, count - 1);
+    return count <= 0;
+  });
 }

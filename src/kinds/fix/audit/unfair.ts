@@ -13,8 +13,8 @@ import { newNames } from "../new-names.ts";
 import { type ChangedFile, changedFiles, tokensIn, treesOf } from "./read-fix.ts";
 
 /** Something that the tests take from the real fix, and that the base commit lacks. */
-export interface Demand {
-  sort: "name" | "file" | "text";
+export interface TestRequirement {
+  type: "name" | "file" | "text";
   text: string;
 }
 
@@ -27,22 +27,24 @@ export const unfair: AuditCheck<FixKey, FixSubmission> = {
   },
 };
 
-/** A line of evidence for each demand that the brief does not make. */
-export function untold(demands: Demand[], brief: string): string[] {
-  const told = plainWords(brief);
+/** A line of evidence for each requirement of the tests that the brief does not state. */
+export function untold(requirements: TestRequirement[], brief: string): string[] {
+  const briefWords = plainWords(brief);
   const names = new Set(brief.match(/[\w$]+/g));
-  const isTold = ({ sort, text }: Demand) =>
-    sort === "name" ? names.has(text) : told.includes(plainWords(sort === "file" ? stemOf(text) : text));
-  return demands.flatMap((one) =>
-    isTold(one)
-      ? []
-      : `The tests need the ${one.sort} \`${one.text}\`, which is in neither the brief nor the base commit.`,
-  );
+  const isStated = ({ type, text }: TestRequirement) => {
+    if (type === "name") return names.has(text);
+    return briefWords.includes(plainWords(type === "file" ? stemOf(text) : text));
+  };
+  return requirements
+    .filter((requirement) => !isStated(requirement))
+    .map(
+      ({ type, text }) => `The tests need the ${type} \`${text}\`, which is in neither the brief nor the base commit.`,
+    );
 }
 
 const stemOf = (path: string) => posix.parse(path.replace(/\/(__init__|index|mod)\.\w+$/, "")).name;
 
-export async function demandsOf(task: Task<FixKey>, tools: Tools): Promise<Demand[]> {
+export async function demandsOf(task: Task<FixKey>, tools: Tools): Promise<TestRequirement[]> {
   await using editor = await TreeEditor.open(tools.repository);
   const repository = new Repository(editor.gitDir);
   const { base, fixed, tested: withTests } = await treesOf(editor, task, tools);
@@ -53,29 +55,27 @@ export async function demandsOf(task: Task<FixKey>, tools: Tools): Promise<Deman
 
   const trees = { base: await editor.read(base), fixed: await editor.read(tested) };
   const used = await newNames({ repository, baseCommit: base, ...trees, source: paths(source), tests: paths(tests) });
-  const names = [...new Set(used.flatMap((one) => one.names))];
+  const names = [...new Set(used.flatMap((newName) => newName.names))];
   const known = await repository.wordsIn(base, names);
 
   const testLines = tests.flatMap(({ edits }) => edits.flatMap(({ added }) => added)).join("\n");
   const files = source.filter(({ path, isNew }) => isNew && isNamedIn(testLines, path)).map(({ path }) => path);
 
-  const old = [...source, ...tests].map(({ before }) =>
-    plainWords(before.text.replace(/["']\s*\+?\s*\n\s*\+?\s*f?["']/g, "")),
-  );
+  const oldFiles = [...source, ...tests].map(({ before }) => plainWords(before.text.replace(STRING_CONTINUATION, "")));
   const texts: string[] = [];
   for (const text of sharedTexts(source.flatMap(addedStrings), tests.flatMap(addedStrings)).slice(0, MOST_TEXTS)) {
-    const search = ["grep", "--quiet", "-i", "-I", "-F", "-e", text, base];
-    if (!old.some((one) => one.includes(plainWords(text))) && !(await tryGit(search, editor.options)).ok)
-      texts.push(text);
+    if (oldFiles.some((words) => words.includes(plainWords(text)))) continue;
+    const inBase = await tryGit(["grep", "--quiet", "-i", "-I", "-F", "-e", text, base], editor.options);
+    if (!inBase.ok) texts.push(text);
   }
   return [
-    ...names.filter((name) => !known.has(name)).map((text): Demand => ({ sort: "name", text })),
-    ...files.map((text): Demand => ({ sort: "file", text })),
-    ...texts.map((text): Demand => ({ sort: "text", text })),
+    ...names.filter((name) => !known.has(name)).map((text): TestRequirement => ({ type: "name", text })),
+    ...files.map((text): TestRequirement => ({ type: "file", text })),
+    ...texts.map((text): TestRequirement => ({ type: "text", text })),
   ];
 }
 
-/** By its whole name, or as a module that is imported. */
+/** Whether code names a file, in full or as a module that it imports. */
 function isNamedIn(code: string, path: string): boolean {
   const imports = code
     .split("\n")
@@ -84,35 +84,38 @@ function isNamedIn(code: string, path: string): boolean {
   return isModule || (code.includes(posix.basename(path)) && !/^(__init__|index|mod)\./.test(posix.basename(path)));
 }
 
+/** The seam of a string literal that goes on in the next line. */
+const STRING_CONTINUATION = /["']\s*\+?\s*\n\s*\+?\s*f?["']/g;
 const MOST_TEXTS = 40;
 const MOST_STRINGS = 2000;
-const TITLING = /^(it|test|describe|context|suite|specify|Run|DisplayName)$/;
+const TEST_DECLARATION = /^(it|test|describe|context|suite|specify|Run|DisplayName)$/;
 
-/** Without the titles of tests. Each line of a snapshot or another file that we cannot parse counts as a string. */
+/** The strings that a file gained, except tests' titles. In a file that we cannot parse, such as a snapshot, each line is one. */
 function addedStrings(file: ChangedFile): string[] {
   const strings = file.edits.flatMap((edit) => {
     if (!file.grammar) return edit.added;
     const { added } = tokensIn(file, edit);
-    return added.flatMap(({ sort, text }, at) =>
-      sort === "string" && !TITLING.test(added[at - 1]?.text ?? "") ? text : [],
+    return added.flatMap(({ type: sort, text }, at) =>
+      sort === "string" && !TEST_DECLARATION.test(added[at - 1]?.text ?? "") ? text : [],
     );
   });
   return [...new Set(strings)].slice(0, MOST_STRINGS);
 }
 
 /** Where a value is put into a message, or a pattern passes over a part of one. */
-const GAP = /\$?\{[^{}]*\}|%[-#\d.]*(\(\w+\))?[a-z]|\\[nrtdswb][*+]?|\.[*+]\??|\n/g;
-const pieces = (text: string) => text.replace(GAP, "\0").replaceAll("\\", "").split("\0");
+const PLACEHOLDER = /\$?\{[^{}]*\}|%[-#\d.]*(\(\w+\))?[a-z]|\\[nrtdswb][*+]?|\.[*+]\??|\n/g;
+const pieces = (text: string) => text.replace(PLACEHOLDER, "\0").replaceAll("\\", "").split("\0");
 
 /** The runs of words that a test's string shares with one of the fix: three or more, or all that either has. */
-function sharedTexts(ofFix: string[], ofTests: string[]): string[] {
-  const wanted = ofTests.flatMap(pieces).map(plainWords);
-  const shared = ofFix.flatMap((string) =>
+function sharedTexts(fixStrings: string[], testStrings: string[]): string[] {
+  const wanted = testStrings.flatMap(pieces).map(plainWords);
+  const shared = fixStrings.flatMap((string) =>
     pieces(string).flatMap((piece) => {
       const words = [...piece.slice(0, 500).matchAll(/[\p{L}\p{N}_]+/gu)];
       for (let length = words.length; length > 0; length--) {
         for (let from = 0; from + length <= words.length; from++) {
-          const [first, last] = [words[from], words[from + length - 1]] as [RegExpExecArray, RegExpExecArray];
+          const first = words[from] as RegExpExecArray;
+          const last = words[from + length - 1] as RegExpExecArray;
           const text = piece.slice(first.index, last.index + last[0].length);
           const run = plainWords(text);
           const isWhole = length === words.length;

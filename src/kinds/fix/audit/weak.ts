@@ -5,51 +5,52 @@ import { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 import type { AuditCheck } from "../../audit.ts";
 import type { FixKey, FixSubmission } from "../key.ts";
 import { type Mutant, mutantsOf } from "./mutations.ts";
-import { partsOf, takenOut } from "./partial-fixes.ts";
-import { resolves } from "./quick-grade.ts";
+import { partsOf, withoutPart } from "./partial-fixes.ts";
+import { resolvesTask } from "./quick-grade.ts";
 import { type ChangedFile, changedFiles, treesOf } from "./read-fix.ts";
-import { spelling } from "./tokens.ts";
+import { normalisedCode } from "./tokens.ts";
 
-/** Grades wrong versions of the real fix, up to the first that resolves the task. */
+/** Flags weak tests. It grades mutants of the real fix, and stops at the first that resolves the task. */
 export const weak: AuditCheck<FixKey, FixSubmission, { mutants: number }> = {
   name: "weak",
   version: 5,
   needs: "tests",
   given: ({ method }) => ({ mutants: method.settings.audit.mutants }),
 
-  async run(task, tools, given) {
+  async run(task, tools, settings) {
     await using editor = await TreeEditor.open(tools.repository);
     await using _builds = tools.testbed.shareBuilds();
     const { base, fixed } = await treesOf(editor, task, tools);
     const tree = await editor.read(fixed);
     const mutants = await wrongVersions(await changedFiles(editor, base, fixed, isProductCode));
-    for (const { path, line, change, text } of mutants.slice(0, given.mutants)) {
+    for (const { path, line, change, text } of mutants.slice(0, settings.mutants)) {
       const mutated = await editor.write(fixed, path, text, tree.isExecutable(path));
       const patch = await tools.blobs.put(await editor.diff(base, mutated));
-      if (await resolves(task, patch, tools))
+      if (await resolvesTask(task, patch, tools))
         return { flags: flagged("weak", [`${path}:${line}: the tests pass ${change}.`]) };
     }
     return { flags: [] };
   },
 };
 
-/** The likeliest to be wrong first, and among those the files in turn. */
+/** Mutants of the fix, those most likely to be wrong first. Within a rank, the files take turns. */
 export async function wrongVersions(all: ChangedFile[]): Promise<Mutant[]> {
   // Text that is not UTF-8 would not be written back as it was.
   const files = all.filter(({ grammar, after }) => grammar && after.text !== "" && !after.text.includes("\uFFFD"));
   const parts = partsOf(files);
-  const old = all.map(({ before }) => spelling(before.tokens));
-  // Without its only part the fix is no fix, which is known to fail.
-  const mutants = parts.length > 1 ? parts.filter(({ isPlain, file }) => isPlain && !file.isNew).map(takenOut) : [];
-  for (const [file, own] of groupBy(parts, (part) => part.file)) {
-    const edits = own.map(({ edit }) => edit);
+  const old = all.map(({ before }) => normalisedCode(before.tokens));
+  // Taking out a fix's only part gives the base, which is known to fail.
+  const mutants =
+    parts.length > 1 ? parts.filter(({ isClearCut, file }) => isClearCut && !file.isNew).map(withoutPart) : [];
+  for (const [file, group] of groupBy(parts, (part) => part.file)) {
+    const edits = group.map(({ edit }) => edit);
     mutants.push(...(await mutantsOf(file, edits, (code) => old.some((text) => text.includes(code)))));
   }
   const distinct = [...groupBy(mutants, ({ path, text }) => `${path}\0${text}`).values()].map(
     ([first]) => first as Mutant,
   );
   return [...groupBy(distinct, ({ path, rank }) => `${rank} ${path}`).values()]
-    .flatMap((own) => own.map((mutant, turn) => ({ mutant, order: mutant.rank + turn / 2 })))
+    .flatMap((group) => group.map((mutant, turn) => ({ mutant, order: mutant.rank + turn / 2 })))
     .sort((a, b) => a.order - b.order)
     .map(({ mutant }) => mutant);
 }

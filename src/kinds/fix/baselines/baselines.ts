@@ -19,22 +19,22 @@ import { fitting, showFile } from "./sources.ts";
 
 /** Raised when retrieval or a baseline's use of it changes. */
 const VERSION = "2";
-const USUAL_TOKENS = [27_000];
+const DEFAULT_TOKENS = [27_000];
 const PAPER_TOKENS = [13_000, 27_000, 50_000];
 const MOST_RETRIEVED = 20;
-/** Tests rank among the source, and are then left out. */
+/** More hits are fetched than kept, since test files among them are left out. */
 const SEARCH_DEPTH = 200;
 
 const Options = z.object({ prompt: z.string(), paper: z.boolean(), tokens: z.number().optional() });
 
-type Shown = { path: string; text: string };
-type Choose = (spec: AgentSpec, brief: Brief, context: ReplyContext) => Promise<Shown[]>;
+type PromptFile = { path: string; text: string };
+type ChooseFiles = (spec: AgentSpec, brief: Brief, context: ReplyContext) => Promise<PromptFile[]>;
 
-/** One call, with some of the repository's files. What it hands in is the patch of the reply, repaired. */
+/** A baseline makes one model call with some of the repository's files, and submits the reply's patch after repairs. */
 function baseline(
   name: string,
-  choose: Choose,
-  more: Partial<Pick<Scaffold, "reveals" | "variants" | "chunking">>,
+  choose: ChooseFiles,
+  traits: Partial<Pick<Scaffold, "reveals" | "variants" | "chunking">>,
 ): Scaffold {
   async function solve(spec: AgentSpec, brief: Brief, context: ReplyContext): Promise<AgentResult> {
     const { prompt, paper, tokens = Number.POSITIVE_INFINITY } = Options.parse(spec.options);
@@ -55,7 +55,7 @@ function baseline(
     kind: "fix",
     needs: "files",
     models: { accepts: () => true },
-    ...more,
+    ...traits,
     typicalTokens: () => likelyCalls(1, 100_000, 1000),
     specify: async ({ method, model }) => ({
       version: VERSION,
@@ -63,7 +63,7 @@ function baseline(
       options: {
         prompt: promptOf(method, "fix/patch"),
         paper: method.paper,
-        ...(more.chunking && !method.paper && specifyRetrieval(method)),
+        ...(traits.chunking && !method.paper && specifyRetrieval(method)),
       },
     }),
     create: (spec) => ({
@@ -72,9 +72,9 @@ function baseline(
   };
 }
 
-/** It is shown the files that the real fix changes, so it is no fair rival of an agent that must find them. */
+/** An oracle is shown the files that the real fix changes, so it does not compare fairly with an agent that must find them. */
 function oracle(name: string, isCollapsed: boolean): Scaffold {
-  const choose: Choose = async (_spec, _brief, { files, revealed }) => {
+  const choose: ChooseFiles = async (_spec, _brief, { files, revealed }) => {
     const tree = await files();
     const changed = parseDiff(revealed).filter(({ oldPath, hunks }) => tree.has(oldPath) && hunks.length > 0);
     return Promise.all(
@@ -109,10 +109,10 @@ const fileRag = baseline(
   {
     chunking: () => FUNCTIONS,
     variants({ settings, paper }) {
-      const asked = settings.fix.contextTokens;
-      const budgets = asked.length > 0 ? asked : paper ? PAPER_TOKENS : USUAL_TOKENS;
+      const defaults = paper ? PAPER_TOKENS : DEFAULT_TOKENS;
+      const budgets = settings.fix.contextTokens.length > 0 ? settings.fix.contextTokens : defaults;
       return budgets.map((tokens) => ({
-        label: budgets === USUAL_TOKENS ? "" : `${tokens / 1000}k`,
+        label: budgets === DEFAULT_TOKENS ? "" : `${tokens / 1000}k`,
         options: { tokens },
       }));
     },

@@ -26,34 +26,34 @@ export async function rankByBm25(tree: Tree, query: string): Promise<string[]> {
   const [paths = []] = [...groupBy(code, (path) => dialectOf(path)?.language).values()].sort(
     (a, b) => b.length - a.length,
   );
-  const asked = groupBy(termsOf(query), (term) => term);
+  const queryTerms = groupBy(termsOf(query), (term) => term);
   const documents = (await tree.texts(paths)).map((text, at) => {
     const terms = termsOf(`${paths[at]}\n${text}`);
     return {
       path: paths[at] as string,
       length: terms.length,
       found: groupBy(
-        terms.filter((term) => asked.has(term)),
+        terms.filter((term) => queryTerms.has(term)),
         (term) => term,
       ),
     };
   });
-  const usual = sum(documents.map(({ length }) => length)) / documents.length;
-  const holders = groupBy(
+  const meanLength = sum(documents.map(({ length }) => length)) / documents.length;
+  const documentsByTerm = groupBy(
     documents.flatMap(({ found }) => [...found.keys()]),
     (term) => term,
   );
-  const weightOf = (term: string, holding = holders.get(term)?.length ?? 0) =>
-    (asked.get(term)?.length ?? 0) * Math.log(1 + (documents.length - holding + 0.5) / (holding + 0.5));
+  const weightOf = (term: string) => {
+    const containing = documentsByTerm.get(term)?.length ?? 0;
+    const inverseFrequency = Math.log(1 + (documents.length - containing + 0.5) / (containing + 0.5));
+    return (queryTerms.get(term)?.length ?? 0) * inverseFrequency;
+  };
   return documents
-    .map(({ path, length, found }) => ({
-      path,
-      score: sum(
-        [...found].map(
-          ([term, { length: times }]) => (weightOf(term) * times) / (times + K1 * (1 - B + (B * length) / usual)),
-        ),
-      ),
-    }))
+    .map(({ path, length, found }) => {
+      const saturation = K1 * (1 - B + (B * length) / meanLength);
+      const scores = [...found].map(([term, uses]) => (weightOf(term) * uses.length) / (uses.length + saturation));
+      return { path, score: sum(scores) };
+    })
     .filter(({ score }) => score > 0)
     .sort((a, b) => b.score - a.score)
     .map(({ path }) => path);

@@ -8,29 +8,32 @@ export async function applySubmission(editor: TreeEditor, base: string, patch: B
   if (patch.toString("latin1").trim() === "") return { tree: base, repairs: [] };
   const repaired = await repairPatch(patch, await editor.read(base));
   const asGiven = { patch, repairs: [], flags: [] };
-  const mended = { ...repaired, flags: [] };
+  const strict = { ...repaired, flags: [] };
   // Git insists that a hunk with no context after it ends the file, which a trimmed hunk does not.
   const loose = {
     ...repaired,
     repairs: [...repaired.repairs, "allowed hunks without context"],
     flags: ["--unidiff-zero"],
   };
-  // Git takes the lines beyond a hunk's count for prose, and would apply part of such a patch without a word.
-  const tries = repaired.repairs.includes("corrected hunk counts")
-    ? [mended, loose, asGiven]
-    : [asGiven, mended, loose];
+  // Git takes the lines beyond a hunk's count for prose, and would silently apply only part of such a patch.
+  const variants = repaired.repairs.includes("corrected hunk counts")
+    ? [strict, loose, asGiven]
+    : [asGiven, strict, loose];
 
   let refusal = "";
-  for (const one of tries) {
-    const result = await editor.apply(base, one.patch, one.flags);
+  for (const variant of variants) {
+    const result = await editor.apply(base, variant.patch, variant.flags);
     if ("tree" in result)
-      return { tree: result.tree, repairs: one === asGiven ? repaired.repairs.filter(isAroundPatch) : one.repairs };
+      return {
+        tree: result.tree,
+        repairs: variant === asGiven ? repaired.repairs.filter(isAroundPatch) : variant.repairs,
+      };
     refusal ||= result.refusal;
   }
   return { refusal };
 }
 
-/** Git passes over prose by itself, and it is still worth recording. */
+/** Git skips text around a patch by itself, but that is still recorded as a repair. */
 function isAroundPatch(repair: string): boolean {
   return repair === "removed text around the patch";
 }

@@ -1,23 +1,25 @@
 import { withoutThinking } from "../../../common/words.ts";
-import { isAnotherTry } from "./another-try.ts";
+import { isAlternative } from "./another-try.ts";
 import { looksLikePatch } from "./repair-patch.ts";
 
 /** Only a mark at the start of a line ends a block: every line of a patch starts with another character. */
 const BLOCKS = [/<(patch|diff)>(.*?)(?:^<\/\1>|<\/\1>\s*$(?![\s\S]))/gms, /^(`{3,})[^\n]*\n(.*?)^\1/gms];
 
 /**
- * The patch in a reply: what its tags hold, or else its fences, or else all of it. Several blocks add up, but of two
- * tries at one place the first counts.
+ * The patch in a reply: what its tags hold, or else its fences, or else all of it. Several blocks are joined, but of two
+ * that edit the same place only the first is kept.
  */
 export function extractPatch(reply: string): string {
   const text = editsThinkingTag(reply) ? reply : withoutThinking(reply);
   // Tags and fences in a bare patch are its files' text.
   if (/^\s*(diff --git |--- )/.test(text)) return text;
   for (const block of BLOCKS) {
-    const found = [...text.matchAll(block)].map(([, , inner = ""]) => inner.replace(/^\n+/, "")).filter(looksLikePatch);
+    const patches = [...text.matchAll(block)]
+      .map(([, , inner = ""]) => inner.replace(/^\n+/, ""))
+      .filter(looksLikePatch);
     const kept: string[] = [];
-    for (const one of found) if (!kept.some((earlier) => isAnotherTry(one, earlier))) kept.push(one);
-    if (kept.length > 0) return kept.map((one) => one.replace(/\n?$/, "\n")).join("");
+    for (const patch of patches) if (!kept.some((earlier) => isAlternative(patch, earlier))) kept.push(patch);
+    if (kept.length > 0) return kept.map((patch) => patch.replace(/\n?$/, "\n")).join("");
   }
   return text;
 }

@@ -4,8 +4,8 @@ import type { Tree } from "../../../repository/trees/tree.ts";
 interface Hunk {
   header: string;
   lines: string[];
-  /** How many more lines of the old and the new file its header promises. */
-  owed: [number, number];
+  /** How many more lines of the old and the new file its header announces. */
+  remaining: [number, number];
 }
 
 interface FilePatch {
@@ -21,14 +21,15 @@ export interface RepairedPatch {
 }
 
 const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
-const HEADER =
-  /^(--- |\+\+\+ |index |(old|new|deleted file|new file) mode |(dis)?similarity |(rename|copy) (from|to) |Binary files )/;
+const MODE_HEADER = /(old|new|deleted file|new file) mode /.source;
+const RENAME_HEADER = /(dis)?similarity |(rename|copy) (from|to) /.source;
+const HEADER = new RegExp(`^(--- |\\+\\+\\+ |index |${MODE_HEADER}|${RENAME_HEADER}|Binary files )`);
 
 export function looksLikePatch(text: string): boolean {
   return /^(diff --git |--- .*\r?\n\+\+\+ .*\r?\n@@)/m.test(text);
 }
 
-/** Mends what people and models do to a patch on its way to us, and names each repair. `tree` is what it applies to. */
+/** Repairs the usual damage that people and models do to a patch, and names each repair. `tree` is what it applies to. */
 export async function repairPatch(submitted: Buffer, tree: Tree): Promise<RepairedPatch> {
   const repairs = new Set<string>();
   const text = submitted.toString("latin1").replace(/^\xEF\xBB\xBF/, "");
@@ -47,12 +48,12 @@ export async function repairPatch(submitted: Buffer, tree: Tree): Promise<Repair
     await matchLineEnds(file, tree, repairs);
     for (const hunk of file.hunks) recount(hunk, repairs);
   }
-  const mended = files.flatMap(({ header, hunks, rest }) => [
+  const repaired = files.flatMap(({ header, hunks, rest }) => [
     ...header,
     ...hunks.flatMap((hunk) => [hunk.header, ...hunk.lines]),
     ...rest,
   ]);
-  return { patch: Buffer.from(`${mended.join("\n")}\n`, "latin1"), repairs: [...repairs] };
+  return { patch: Buffer.from(`${repaired.join("\n")}\n`, "latin1"), repairs: [...repairs] };
 }
 
 function parseFiles(lines: string[], repairs: Set<string>): FilePatch[] {
@@ -63,28 +64,21 @@ function parseFiles(lines: string[], repairs: Set<string>): FilePatch[] {
     // A removed line may itself start with "-- ", and an added one with "++ ", so a hunk must follow too.
     const startsPlain =
       line.startsWith("--- ") && lines[index + 1]?.startsWith("+++ ") && lines[index + 2]?.startsWith("@@");
-    const isOwed = hunk !== undefined && `${hunk.owed}` === "1,1";
-    if (line.startsWith("diff --git ") || (startsPlain && !isOwed && (!file || file.hunks.length > 0))) {
+    const isEndOfHunk = hunk?.remaining.every((count) => count === 1);
+    const startsFile = startsPlain && !isEndOfHunk && (!file || file.hunks.length > 0);
+    if (line.startsWith("diff --git ") || startsFile) {
       file = { header: [line], hunks: [], rest: [] };
       hunk = undefined;
       files.push(file);
-    } else if (
-      file &&
-      (file.rest.length > 0 || line === "GIT binary patch") &&
-      /^([A-Za-z]\S{5,}|(literal|delta) \d+|GIT.*|)$/.test(line)
-    ) {
+    } else if (file && belongsToBinaryPatch(file, line)) {
       file.rest.push(line);
     } else if (file && line.startsWith("@@")) {
-      hunk = { header: line, lines: [], owed: declaredBy(line) };
+      hunk = { header: line, lines: [], remaining: declaredCounts(line) };
       file.hunks.push(hunk);
-    } else if (
-      hunk &&
-      /^([-+ \\]|\r?$)/.test(line) &&
-      !(!isShort(hunk) && /^(-- )?\r?$/.test(line) && !continues(lines, index))
-    ) {
+    } else if (hunk && belongsToHunk(hunk, lines, index)) {
       hunk.lines.push(line);
-      if (!/^[+\\]/.test(line)) hunk.owed[0]--;
-      if (!/^[-\\]/.test(line)) hunk.owed[1]--;
+      if (!/^[+\\]/.test(line)) hunk.remaining[0]--;
+      if (!/^[-\\]/.test(line)) hunk.remaining[1]--;
     } else if (file && file.hunks.length === 0 && HEADER.test(line)) file.header.push(line);
     else {
       if (line.trim() !== "") repairs.add("removed text around the patch");
@@ -94,31 +88,44 @@ function parseFiles(lines: string[], repairs: Set<string>): FilePatch[] {
   return files;
 }
 
+function belongsToBinaryPatch(file: FilePatch, line: string): boolean {
+  const hasStarted = file.rest.length > 0 || line === "GIT binary patch";
+  return hasStarted && /^([A-Za-z]\S{5,}|(literal|delta) \d+|GIT.*|)$/.test(line);
+}
+
+function belongsToHunk(hunk: Hunk, lines: string[], index: number): boolean {
+  const line = lines[index] as string;
+  if (!/^([-+ \\]|\r?$)/.test(line)) return false;
+  // A blank line, or the "-- " before a mail's signature, may end a hunk that has all its lines.
+  const mayEndHunk = !expectsMoreLines(hunk) && /^(-- )?\r?$/.test(line);
+  return !mayEndHunk || editsFollow(lines, index);
+}
+
 /** Whether edits follow a blank line directly. If not, the blank line ends the hunk, and prose may come next. */
-function continues(lines: string[], index: number): boolean {
+function editsFollow(lines: string[], index: number): boolean {
   const next = lines.slice(index + 1, index + 5).find((line) => line.trim() !== "") ?? "";
   return lines[index]?.trim() === "" && /^( |[-+](?!-- |\+\+ | \p{Lu}))/u.test(next);
 }
 
-function countsOf({ lines }: Hunk): [number, number] {
+function actualCounts({ lines }: Hunk): [number, number] {
   const without = (marks: string) => lines.filter((line) => !marks.includes(line[0] ?? " ")).length;
   return [without("+\\"), without("-\\")];
 }
 
-function declaredBy(header: string): [number, number] {
+function declaredCounts(header: string): [number, number] {
   const [, , before = "1", , after = "1"] = HUNK.exec(header) ?? [];
   return [Number(before), Number(after)];
 }
 
-function isShort({ owed }: Hunk): boolean {
+function expectsMoreLines({ remaining: owed }: Hunk): boolean {
   return owed.some((lines) => lines > 0);
 }
 
 function recount(hunk: Hunk, repairs: Set<string>): void {
   const match = HUNK.exec(hunk.header);
-  if (match && `${countsOf(hunk)}` === `${declaredBy(hunk.header)}`) return;
+  if (match && `${actualCounts(hunk)}` === `${declaredCounts(hunk.header)}`) return;
   while (hunk.lines.at(-1)?.replace("\r", "") === "") hunk.lines.pop();
-  const [before, after] = countsOf(hunk);
+  const [before, after] = actualCounts(hunk);
   hunk.header = `@@ -${match?.[1] ?? 2},${before} +${match?.[3] ?? 2},${after} @@`;
   repairs.add("corrected hunk counts");
 }
@@ -132,15 +139,16 @@ function pathIn({ header }: FilePatch, mark: "---" | "+++"): string | undefined 
 }
 
 function addPrefixes(file: FilePatch, tree: Tree, repairs: Set<string>): void {
-  const given = pathIn(file, "---");
+  const declaredFrom = pathIn(file, "---");
   const to = pathIn(file, "+++");
   // `diff -u file.orig file` names a copy that only its author has.
-  const from = given && to && !tree.has(given) && tree.has(to) && !to.startsWith("b/") ? to : given;
-  const isBare =
+  const from =
+    declaredFrom && to && !tree.has(declaredFrom) && tree.has(to) && !to.startsWith("b/") ? to : declaredFrom;
+  const lacksPrefixes =
     from === undefined
       ? to !== undefined && !/^"?b\//.test(to)
       : tree.has(from.replace(/^\.\//, "")) && !(from.startsWith("a/") && to?.startsWith("b/"));
-  if (!isBare) return;
+  if (!lacksPrefixes) return;
   const name = Buffer.from((to ?? from ?? "").replace(/^\.\//, "")).toString("latin1");
   const old = Buffer.from((from ?? to ?? "").replace(/^\.\//, "")).toString("latin1");
   file.header = file.header.map((line) => {

@@ -16,11 +16,14 @@ import { describeIssues } from "../issues.ts";
 import { existingFiles, type ProvedKey, UNTESTED } from "../key.ts";
 import { isLite } from "../lite.ts";
 import { newNames, withNewNames } from "../new-names.ts";
-import { confirm } from "./confirm.ts";
+import { confirmTask } from "./confirm.ts";
 import { editsOf, splitChange } from "./split-change.ts";
-import { showWithSamples } from "./split-samples.ts";
+import { validateWithSamples } from "./split-samples.ts";
 
-/** Throws a `Drop` if it gives none. `tested` is the change with tests that are not its own, and where that tree is. */
+/**
+ * Validates a candidate and makes its task, or throws a `Drop`. If a model wrote the tests, `tested` is the tree that
+ * has them, with the repository that holds it.
+ */
 export async function makeTask(
   candidate: FixCandidate,
   tools: Tools,
@@ -30,38 +33,39 @@ export async function makeTask(
   const { repository } = tested;
   const { id, change, base, date, subject } = candidate;
   const samples = await readSamples(await repository.tree(tested.tree), candidate.paths, candidate.settings.tests);
-  const describe = (found: Inspection) => briefOf({ ...candidate, paths: found.source }, found);
+  const describe = (inspection: Inspection) => briefOf({ ...candidate, paths: inspection.source }, inspection);
 
   await using editor = await TreeEditor.open(repository);
   await using _builds = tools.testbed.shareBuilds();
-  const show = async (changed: SampleCandidate[]) => {
-    const found = await inspectChange(candidate, { ...tools, repository }, tested.tree, { ...samples, changed });
+  const validate = async (changed: SampleCandidate[]) => {
+    const inspection = await inspectChange(candidate, { ...tools, repository }, tested.tree, { ...samples, changed });
     // A change without a brief is dropped before anything is installed for it.
-    await describe(found);
-    return { found, trial: await gatherEvidence(await searchFor(candidate, found, editor, tools), suiteOf(found)) };
+    await describe(inspection);
+    const search = await searchFor(candidate, inspection, editor, tools);
+    return { inspection, validation: await gatherEvidence(search, suiteOf(inspection)) };
   };
-  const { found, trial } = await showWithSamples(samples.changed, show, editor, tools.testbed);
-  const { testFiles } = found;
-  const suite = suiteOf(found);
-  const description = await describe(found);
+  const { inspection, validation } = await validateWithSamples(samples.changed, validate, editor, tools.testbed);
+  const { testFiles } = inspection;
+  const suite = suiteOf(inspection);
+  const description = await describe(inspection);
 
-  const names = await newNames({ ...found, repository, baseCommit: base });
-  const covered = new Set(trial.evidence.after.flatMap((run) => run.files));
-  const patches = await splitChange(editor, base, tested.tree, found);
+  const names = await newNames({ ...inspection, repository, baseCommit: base });
+  const covered = new Set(validation.evidence.after.flatMap((run) => run.files));
+  const patches = await splitChange(editor, base, tested.tree, inspection);
+  const isPartlyTested =
+    inspection.hasForeignFix ||
+    inspection.fixedProjects.some(({ affected }) => !affected.some((file) => covered.has(file)));
+  const changesDependencies = installsOf(validation.environment).some(({ recipe, older }) => older || recipe.base);
   const tags = [
     ...description.sources.map((from) => `brief:${from}`),
     ...(candidate.writer ? [UNTESTED] : []),
     ...(candidate.isFallback ? ["fallback"] : []),
-    ...(found.hasForeignFix || found.fixedProjects.some(({ affected }) => !affected.some((file) => covered.has(file)))
-      ? ["partly-tested"]
-      : []),
+    ...(isPartlyTested ? ["partly-tested"] : []),
     ...(names.length > 0 ? ["new-names"] : []),
     ...(candidate.resolvesIssue ? ["resolves-issue"] : []),
     ...(isLite(description.text, `${patches.patch}`, `${patches.testPatch}`) ? ["lite"] : []),
-    ...new Set(trial.plan.invocations.map(({ runner }) => `runner:${runner}`)),
-    ...(installsOf(trial.environment).some(({ recipe, older }) => older || recipe.base)
-      ? ["changes-dependencies"]
-      : []),
+    ...new Set(validation.plan.invocations.map(({ runner }) => `runner:${runner}`)),
+    ...(changesDependencies ? ["changes-dependencies"] : []),
     `guards:${suite.every((file) => covered.has(file)) ? "suite" : "touched"}`,
   ];
   const patch = await blobs.put(patches.patch);
@@ -78,11 +82,11 @@ export async function makeTask(
     brief,
     tags,
     flags: [],
-    environment: trial.environment,
+    environment: validation.environment,
     grader: "tests",
     key,
   };
-  return await confirm(draft, trial, found.concerning, tools);
+  return await confirmTask(draft, validation, inspection.concerning, tools);
 }
 
 function suiteOf({ projects }: Inspection): string[] {
@@ -100,17 +104,17 @@ export async function briefOf(
 
 async function gatherEvidence(search: Search, suite: string[]): Promise<ValidationRun> {
   const { repeats, quickSuiteSeconds } = search.candidate.settings.proof;
-  const deepened = async (trial: ValidationRun): Promise<ValidationRun> => {
+  const repeatAndWiden = async (validation: ValidationRun): Promise<ValidationRun> => {
     for (let round = 1; round < repeats; round++) {
-      await trial.run("after");
-      await trial.run("before");
+      await validation.run("after");
+      await validation.run("before");
     }
-    if (trial.targets === 0) return trial;
-    await trial.widen(suite, quickSuiteSeconds);
-    const better = await trial.betterBuilt();
-    if (better) return deepened(better);
-    await trial.repeatWithin(2 * (repeats - 1));
-    return trial;
+    if (validation.targets === 0) return validation;
+    await validation.widen(suite, quickSuiteSeconds);
+    const better = await validation.betterBuilt();
+    if (better) return repeatAndWiden(better);
+    await validation.repeatWithin(2 * (repeats - 1));
+    return validation;
   };
-  return deepened(await findEnvironment(search));
+  return repeatAndWiden(await findEnvironment(search));
 }

@@ -26,7 +26,7 @@ export async function splitChange(
   return { patch: await editor.diff(base, source), testPatch: await editor.diff(source, fixed) };
 }
 
-/** Stands for what a change adds and removes in code, wherever in the files that falls. */
+/** A hash of what a change adds and removes in code, whatever the line numbers. */
 export function editsOf({ patch, testPatch }: SplitChange): string {
   const sections = diffSections(`${patch}${testPatch}`).filter((section) => !/^.*\.(md|rst)\n/.test(section));
   const edits = sections.map((section) =>

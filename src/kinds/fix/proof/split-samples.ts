@@ -6,34 +6,34 @@ import type { ValidationRun } from "../../../execution/validation/validation-run
 import type { Testbed } from "../../../execution/workspace/testbed.ts";
 import type { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 
-export interface Shown {
-  found: Inspection;
-  trial: ValidationRun;
+export interface ValidatedChange {
+  inspection: Inspection;
+  validation: ValidationRun;
 }
 
 /**
- * Shows a fix with the right files among the tests. `show` does that for one choice of samples, or throws a `Drop`.
- * A doubt can be settled only in an environment that works, so one is first found under a guess.
+ * Validates a change whose files may be samples (test data) and not source. `validate` does that for one choice of
+ * samples, or throws a `Drop`. Telling a sample takes a working environment, so one is first found under a guess.
  */
-export async function showWithSamples(
-  suspects: SampleCandidate[],
-  show: (samples: SampleCandidate[]) => Promise<Shown>,
+export async function validateWithSamples(
+  candidates: SampleCandidate[],
+  validate: (samples: SampleCandidate[]) => Promise<ValidatedChange>,
   editor: TreeEditor,
   testbed: Testbed,
-): Promise<Shown> {
-  const certain = suspects.filter(({ doubt }) => !doubt);
-  if (certain.length === suspects.length) return show(suspects);
+): Promise<ValidatedChange> {
+  const certain = candidates.filter(({ doubt }) => !doubt);
+  if (certain.length === candidates.length) return validate(candidates);
 
-  let guess = suspects.filter(isLikely);
-  const shown = await show(guess).catch((error: unknown) => {
+  let guess = candidates.filter(isLikely);
+  const validated = await validate(guess).catch((error: unknown) => {
     if (!(error instanceof Drop) || error.cause !== "change") throw error;
     // The files in doubt may be the fix itself, or all that its tests have.
-    guess = guess.length > certain.length ? certain : suspects;
-    return show(guess).catch((next: unknown) => Promise.reject(next instanceof Drop ? error : next));
+    guess = guess.length > certain.length ? certain : candidates;
+    return validate(guess).catch((next: unknown) => Promise.reject(next instanceof Drop ? error : next));
   });
-  const { environment, plan } = shown.trial;
+  const { environment, plan } = validated.validation;
   const run = (tree: string) => testbed.test(editor, tree, environment, plan);
-  const samples = await confirmSamples(suspects, { editor, tree: shown.found.treeish, run });
-  const isAsGuessed = samples.length === guess.length && samples.every((one) => guess.includes(one));
-  return isAsGuessed ? shown : show(samples);
+  const samples = await confirmSamples(candidates, { editor, tree: validated.inspection.treeish, run });
+  const isAsGuessed = samples.length === guess.length && samples.every((sample) => guess.includes(sample));
+  return isAsGuessed ? validated : validate(samples);
 }

@@ -8,12 +8,13 @@ const PACKAGE = /^((?:@\w[\w.-]*\/)?\w[\w.-]*)(\[[\w,-]+\])?((@| *[<>=!~])[\w.,*
 const UNSAFE_VARIABLE = /^((DY)?LD_\w*|BASH\w*|ENV|PATH|IFS|SHELLOPTS|PS4|GCONV_PATH|GLIBC_\w*|LOCPATH|REPOTRIAL_\w*)$/;
 
 /**
- * A model's settings, or what is wrong with them. Installs have the network and registry logins, so a model gets no shell line there,
- * and no package whose name it may have made up: `known` picks the names that the project or its errors hold.
+ * Reads the settings that a model proposes, or says what is wrong with them. Installs have the network and registry
+ * logins, so the model may give no install command, and no package whose name it may have made up. `filterKnown` keeps
+ * the names that appear in the project or its logs.
  */
 export async function readRecipe(
   reply: string,
-  known: (names: string[]) => Promise<string[]>,
+  filterKnown: (names: string[]) => Promise<string[]>,
 ): Promise<{ written: FallbackInput; fallback: Fallback } | { problem: string }> {
   let read: { written: unknown; settings: Fallback };
   try {
@@ -25,13 +26,13 @@ export async function readRecipe(
   const { install, packages, variables, services } = read.settings.environment;
   if (install)
     return { problem: "environment.install is not allowed. Use environment.packages and environment.build." };
-  const odd = packages.find((one) => !PACKAGE.test(one) || /\.(tgz|gz|whl|zip|tar)$/.test(one));
-  if (odd) return { problem: `${odd} is not a package's name with a version.` };
-  const names = packages.map((one) => PACKAGE.exec(one)?.[1] as string);
-  const seen = await known(names);
+  const invalid = packages.find((spec) => !PACKAGE.test(spec) || /\.(tgz|gz|whl|zip|tar)$/.test(spec));
+  if (invalid) return { problem: `${invalid} is not a package's name with a version.` };
+  const names = packages.map((spec) => PACKAGE.exec(spec)?.[1] as string);
+  const seen = await filterKnown(names);
   const unknown = names.find((name) => !seen.includes(name));
   if (unknown) return { problem: `Neither the repository nor the log names ${unknown}, so it cannot be installed.` };
-  const unsafe = [variables, ...Object.values(services).map((one) => one.variables)]
+  const unsafe = [variables, ...Object.values(services).map((service) => service.variables)]
     .flatMap(Object.keys)
     .find((name) => UNSAFE_VARIABLE.test(name));
   if (unsafe) return { problem: `The variable ${unsafe} cannot be set.` };

@@ -31,10 +31,10 @@ export const repairStep: Step<z.infer<typeof Input>, FallbackInput | null> = {
   isSettled: (result) => result !== null,
   async do({ model, prompt, ...candidate }, tools) {
     const { repository, testbed, indexes } = tools;
-    const first = await failureOf(candidate, tools);
-    if (first === undefined) return null;
-    let logs = first;
-    const known = async (names: string[]) => {
+    const firstFailure = await failureOf(candidate, tools);
+    if (firstFailure === undefined) return null;
+    let logs = firstFailure;
+    const filterKnown = async (names: string[]) => {
       const inFiles = await repository.wordsIn(candidate.change, names);
       const inLogs = new Set(
         logs
@@ -59,12 +59,12 @@ export const repairStep: Step<z.infer<typeof Input>, FallbackInput | null> = {
       code: () => indexes.open(editor.options, candidate.base),
       prompt: fill(prompt, {
         date: candidate.date.slice(0, 10),
-        failure: quoted("failure", clipped(first)),
+        failure: quoted("failure", clipped(firstFailure)),
         settings: quoted("settings", stringify({ tests, environment: install })),
       }),
       answer: "The settings, as YAML.",
       async check(answer) {
-        const read = await readRecipe(answer, known);
+        const read = await readRecipe(answer, filterKnown);
         if ("problem" in read) return read;
         const problem = await failureOf(
           { ...candidate, settings: withFallback(candidate.settings, read.fallback) },
@@ -91,7 +91,7 @@ export const fallbacks: NonNullable<Kind<FixCandidate>["fallbacks"]> = {
   },
 };
 
-/** Why no test shows the fix under the candidate's settings. Undefined if one does. */
+/** Why no test goes from failing to passing under the candidate's settings. Undefined if one does. */
 async function failureOf(candidate: TestedChange, tools: Tools): Promise<string | undefined> {
   try {
     await using editor = await TreeEditor.open(tools.repository);

@@ -9,7 +9,7 @@ const CODE = /\.(py|[cm]?[jt]sx?|go|rs|java|kt)$/;
 /** A larger change does more than one test would pin down. */
 const MOST_FILES = 10;
 
-/** The changes that say that they mend a defect in code, and touch no test and no sample. */
+/** The changes whose subject says that they fix a bug in code, and that touch no test and no sample. */
 export function untestedFixes({ history, settings }: Past, toSamples: Set<Change>) {
   const sidesOf = sidesMatcher(settings);
   const isCode = (path: string) => isInScope(path, settings.paths) && CODE.test(path) && isProductCode(path);

@@ -86,7 +86,7 @@ async function withTests(editor: TreeEditor, { change, settings }: FixCandidate,
   return { tree, tests, others: changed.filter((path) => !tests.includes(path)) };
 }
 
-/** A test of how the fix is spelled would fail every other right one. */
+/** Whether the tests read the source's text. Such a test would fail every other correct fix. */
 export function readsSource(diff: string, changed: string[]): boolean {
   const lines = diff.match(/^\+(?!\+\+ ).*/gm) ?? [];
   const code = lines.filter(

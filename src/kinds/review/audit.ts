@@ -18,9 +18,10 @@ import { blameStep } from "./mining/trace-fixes.ts";
 import { placeText } from "./places.ts";
 
 /** So many words in a row are not the same by chance. */
-const PHRASE = 6;
+const LEAK_PHRASE_WORDS = 6;
 
-const key: AuditCheck<ReviewKey, Review> = {
+/** Flags a known problem that lies outside the diff, or that the change's description gives away. */
+const keyCheck: AuditCheck<ReviewKey, Review> = {
   name: "key",
   version: 1,
   isFor: (task) => task.key.findings.length > 0,
@@ -44,31 +45,28 @@ const key: AuditCheck<ReviewKey, Review> = {
       );
     });
 
-    const told = [title, description, ...commits.map(({ message }) => message)].join("\n");
+    const visibleText = [title, description, ...commits.map(({ message }) => message)].join("\n");
     const leaks = task.key.findings.flatMap(({ summary, raised, mended }, index) => {
-      const phrase = sharedPhrase(told, `${summary}\n${raised.comment}`, PHRASE);
+      const phrase = sharedPhrase(visibleText, `${summary}\n${raised.comment}`, LEAK_PHRASE_WORDS);
       const fix = mended && mended.commit.length >= 7 && mended.commit.slice(0, 7);
       return [
         phrase && `The description has the words of problem ${index + 1}: "${phrase}"`,
-        fix && told.includes(fix) && `The description names the later fix, ${fix}.`,
+        fix && visibleText.includes(fix) && `The description names the later fix, ${fix}.`,
       ];
     });
     return { flags: [...flagged("outside-diff", outside), ...flagged("leaky", leaks)] };
   },
 };
 
-/** Many tasks share a history, and the fixes in it. */
-const known = new WeakMap<Repository, Map<string, Promise<unknown>>>();
+/** Many tasks share a history and the fixes in it, so each is read only once. */
+const cache = new WeakMap<Repository, Map<string, Promise<unknown>>>();
 
-function once<Value>({ repository }: Tools, name: string, make: () => Promise<Value>): Promise<Value> {
-  return memo(
-    memo(known, repository, () => new Map()),
-    name,
-    make,
-  ) as Promise<Value>;
+function cached<Value>({ repository }: Tools, name: string, make: () => Promise<Value>): Promise<Value> {
+  const results = memo(cache, repository, () => new Map());
+  return memo(results, name, make) as Promise<Value>;
 }
 
-function landingOf({ id, change, proposal }: Task, changes: Change[]): Change | undefined {
+function mergedChangeOf({ id, change, proposal }: Task, changes: Change[]): Change | undefined {
   const number = Number(/-(\d{1,7})$/.exec(id)?.[1]);
   return (
     changes.find(({ commits }) => commits.includes(proposal?.head ?? change)) ??
@@ -76,35 +74,39 @@ function landingOf({ id, change, proposal }: Task, changes: Change[]): Change | 
   );
 }
 
-const laterFixes: AuditCheck<ReviewKey, Review, { tip: string; tests: { include: string[]; exclude: string[] } }> = {
-  name: "later-fixes",
-  version: 1,
-  needs: "history",
-  isFor: (task) => task.key.findings.length === 0 && task.key.source !== "agent-patch",
-  given: ({ tip = "", method: { settings } }) => ({
-    tip,
-    tests: { include: settings.tests.include, exclude: settings.tests.exclude },
-  }),
-  async run(task, tools, { tip, tests }) {
-    const { changes } = await once(tools, tip, () => readHistory(tools.repository, tip, ""));
-    const own = landingOf(task, changes);
-    // What never landed was never fixed.
-    if (!own) return { flags: [] };
-    const namedBy = culpritsNamed(changes, () => undefined);
-    const evidence: string[] = [];
-    for (const later of changes.slice(changes.indexOf(own) + 1)) {
-      const { commit, base, messages, paths } = later;
-      const said = `${commit.slice(0, 10)} (${subjectOf(later)})`;
-      if (namedBy(later).includes(own)) evidence.push(`${said} reverts it, or names it as the cause.`);
-      else if (base && mayBeFix(subjectOf(later)) && paths.some((path) => own.paths.includes(path))) {
-        const input = { change: commit, base, messages, paths, labels: [], tests };
-        const { sort, suspects } = await once(tools, JSON.stringify([commit, tests]), () => blameStep.do(input, tools));
-        const [line] = suspects.find((suspect) => own.commits.includes(suspect.commit))?.lines ?? [];
-        if (sort === "fix" && line) evidence.push(`${said} mends what it wrote at ${line.path}:${line.line}.`);
+/** Flags a clean change that a later change reverts, blames or fixes. */
+const laterFixesCheck: AuditCheck<ReviewKey, Review, { tip: string; tests: { include: string[]; exclude: string[] } }> =
+  {
+    name: "later-fixes",
+    version: 1,
+    needs: "history",
+    isFor: (task) => task.key.findings.length === 0 && task.key.source !== "agent-patch",
+    given: ({ tip = "", method: { settings } }) => ({
+      tip,
+      tests: { include: settings.tests.include, exclude: settings.tests.exclude },
+    }),
+    async run(task, tools, { tip, tests }) {
+      const { changes } = await cached(tools, tip, () => readHistory(tools.repository, tip, ""));
+      const merged = mergedChangeOf(task, changes);
+      // A change that was never merged cannot have been fixed.
+      if (!merged) return { flags: [] };
+      const namedBy = culpritsNamed(changes, () => undefined);
+      const evidence: string[] = [];
+      for (const later of changes.slice(changes.indexOf(merged) + 1)) {
+        const { commit, base, messages, paths } = later;
+        const label = `${commit.slice(0, 10)} (${subjectOf(later)})`;
+        if (namedBy(later).includes(merged)) evidence.push(`${label} reverts it, or names it as the cause.`);
+        else if (base && mayBeFix(subjectOf(later)) && paths.some((path) => merged.paths.includes(path))) {
+          const input = { change: commit, base, messages, paths, labels: [], tests };
+          const { sort, suspects } = await cached(tools, JSON.stringify([commit, tests]), () =>
+            blameStep.do(input, tools),
+          );
+          const [line] = suspects.find((suspect) => merged.commits.includes(suspect.commit))?.lines ?? [];
+          if (sort === "fix" && line) evidence.push(`${label} mends what it wrote at ${line.path}:${line.line}.`);
+        }
       }
-    }
-    return { flags: flagged("later-fixed", evidence) };
-  },
-};
+      return { flags: flagged("later-fixed", evidence) };
+    },
+  };
 
-export const checks = [key, laterFixes];
+export const checks = [keyCheck, laterFixesCheck];

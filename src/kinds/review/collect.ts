@@ -27,9 +27,12 @@ export async function collect({
     )
     .find((text) => text.trim());
   const review = (written ?? reply).slice(0, LONGEST_REVIEW);
-  // Silence is an approval only from an agent that came to its end.
-  if (withoutThinking(review).trim() === "")
-    return { review: ending.how === "finished" && review.trim() === "" ? "" : null };
-  // What a failing program prints is mostly its error. A linter fails when it has findings, and they are in the form.
-  return { review: written === undefined && brokeOff(ending) && !readReview(review, []).isInForm ? null : review };
+  // An empty review is an approval only if the agent finished.
+  if (withoutThinking(review).trim() === "") {
+    const isApproval = ending.how === "finished" && review.trim() === "";
+    return { review: isApproval ? "" : null };
+  }
+  // A program that fails mostly prints only its error. But a linter fails when it has findings, and those are structured.
+  const isOnlyError = written === undefined && brokeOff(ending) && !readReview(review, []).isInForm;
+  return { review: isOnlyError ? null : review };
 }

@@ -10,9 +10,9 @@ export function placeText({ path, startLine, endLine }: CodeLocation): string {
 
 /** Joins lines that follow one another. */
 export function placesOf(lines: Line[]): CodeLocation[] {
-  return [...groupBy(lines, ({ path }) => path)].flatMap(([path, own]) => {
+  return [...groupBy(lines, ({ path }) => path)].flatMap(([path, ofFile]) => {
     const places: CodeLocation[] = [];
-    for (const line of own.map((one) => one.line).sort((a, b) => a - b)) {
+    for (const line of ofFile.map((entry) => entry.line).sort((a, b) => a - b)) {
       const last = places.at(-1);
       if (last && line <= last.endLine + 1) last.endLine = line;
       else places.push({ path, startLine: line, endLine: line });
@@ -40,9 +40,9 @@ const LONGEST_SNIPPET = 4000;
 /** The code at some places, with its line numbers. */
 export async function snippetOf(places: CodeLocation[], read: (path: string) => Promise<string>): Promise<string> {
   const parts: string[] = [];
-  for (const [path, own] of groupBy(places, (place) => place.path)) {
+  for (const [path, ofFile] of groupBy(places, (place) => place.path)) {
     const lines = (await read(path)).split("\n");
-    const shown = own.map(({ startLine, endLine }) =>
+    const shown = ofFile.map(({ startLine, endLine }) =>
       lines.slice(startLine - 1, endLine).map((text, index) => `${startLine + index} ${text}`),
     );
     parts.push([path, ...shown.flat()].join("\n"));

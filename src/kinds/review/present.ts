@@ -13,10 +13,10 @@ export const present = {
       { ...first, text: `Problem ${index + 1}${type ? ` (${typeLabel(type)})` : ""}: ${summary}` },
       ...others.map((place) => ({ ...place, text: `Problem ${index + 1}, here too.` })),
     ]);
-    const mendings = findings.flatMap(({ mended }, index): Block[] =>
+    const fixes = findings.flatMap(({ mended }, index): Block[] =>
       mended?.snippet ? [{ type: "diff", title: `How problem ${index + 1} was mended`, text: mended.snippet }] : [],
     );
-    return [{ type: "notes", title: "Known problems", notes }, ...mendings];
+    return [{ type: "notes", title: "Known problems", notes }, ...fixes];
   },
 
   submission({ key }: Task<ReviewKey>, { review }: Review): Block[] {

@@ -22,8 +22,8 @@ export function showChange(proposal: Proposal, { numbered = false, byCommit = fa
 }
 
 export function fileHeading({ path, oldPath, status }: FileDiff): string {
-  const remark = status === "modified" ? oldPath !== path && `renamed from ${oldPath}` : status;
-  return `File ${path}${remark ? ` (${remark})` : ""}`;
+  const note = status === "modified" ? oldPath !== path && `renamed from ${oldPath}` : status;
+  return `File ${path}${note ? ` (${note})` : ""}`;
 }
 
 function numberedFile(file: FileDiff): string {
@@ -36,17 +36,15 @@ export function numberedLines({ newStart, lines }: Hunk): string[] {
   return lines.map((line) => `${(line.startsWith("-") ? "" : String(next++)).padStart(5)} ${line}`);
 }
 
-export function findingText({ type, summary, places, snippet, mended }: Finding, withMending: boolean): string {
+export function findingText({ type, summary, places, snippet, mended }: Finding, withFix: boolean): string {
   const where = places.length > 0 && `At ${places.map(placeText).join(", ")}`;
-  const mending = withMending && mended?.snippet && `How it was mended:\n${mended.snippet}`;
-  return [type && typeLabel(type), summary, where, snippet && `The code:\n${snippet}`, mending]
-    .filter(Boolean)
-    .join("\n");
+  const fix = withFix && mended?.snippet && `How it was mended:\n${mended.snippet}`;
+  return [type && typeLabel(type), summary, where, snippet && `The code:\n${snippet}`, fix].filter(Boolean).join("\n");
 }
 
 /** A fix's description may say little, and then its diff tells what was wrong. */
-export function showKey(findings: Finding[], withMending = true): string {
+export function showKey(findings: Finding[], withFix = true): string {
   if (findings.length === 0) return "The change has no known problem.";
-  const problems = findings.map((finding) => quoted("problem", findingText(finding, withMending)));
+  const problems = findings.map((finding) => quoted("problem", findingText(finding, withFix)));
   return problems.map((problem, index) => `Known problem ${index + 1}:\n${problem}`).join("\n\n");
 }

@@ -11,7 +11,7 @@ import { fill, pinned, promptOf } from "../../../settings/protocol.ts";
 const Options = z.object({ paper: z.boolean(), prompts: z.record(z.string(), z.string()) });
 
 /** One attempt of a baseline. */
-export interface Sitting {
+export interface BaselineAttempt {
   paper: boolean;
   spec: AgentSpec;
   context: ReplyContext;
@@ -21,19 +21,19 @@ export interface Sitting {
   ask(name: string, values: Record<string, string>, sample?: number): Promise<AgentResult>;
 }
 
-interface Definition {
+interface BaselineDefinition {
   name: string;
   /** Its names in SWR-Bench's code. */
   aliases: string[];
   prompts: string[];
   calls: number;
-  /** The paper's, where they are not its usual ones. */
+  /** The paper's model settings, where they differ from those of its other baselines. */
   tuning?: Tuning;
   options?(request: AgentRequest): AgentSpec["options"] | Promise<AgentSpec["options"]>;
 }
 
-/** What every baseline's scaffold has. Its prompts are part of the agent, so that attempts of two are never mixed. */
-export function baseline({ name, aliases, prompts, calls, tuning, options }: Definition) {
+/** The fields that all baselines' scaffolds share. The prompts go into the spec, so an edited prompt makes another agent. */
+export function baseline({ name, aliases, prompts, calls, tuning, options }: BaselineDefinition) {
   return {
     name,
     aliases,
@@ -42,9 +42,9 @@ export function baseline({ name, aliases, prompts, calls, tuning, options }: Def
     typicalTokens: ({ prompt }: Brief) => likelyCalls(calls, 1.2 * prompt.length, 1000),
     async specify(request: AgentRequest) {
       const { method, model } = request;
-      const texts = prompts.map((one) => [
-        one,
-        fill(promptOf(method, `review/${one}`), { form: promptOf(method, "review/form").trim() }),
+      const texts = prompts.map((promptName) => [
+        promptName,
+        fill(promptOf(method, `review/${promptName}`), { form: promptOf(method, "review/form").trim() }),
       ]);
       return {
         version: "1",
@@ -56,23 +56,23 @@ export function baseline({ name, aliases, prompts, calls, tuning, options }: Def
 }
 
 /** Runs a baseline's work within the attempt's limits. */
-export function sit(
+export function runBaseline(
   spec: AgentSpec,
-  given: ReplyContext,
-  work: (sitting: Sitting) => Promise<AgentResult>,
+  outerContext: ReplyContext,
+  work: (attempt: BaselineAttempt) => Promise<AgentResult>,
 ): Promise<AgentResult> {
   const { paper, prompts } = Options.parse(spec.options);
-  const { proposal } = given;
+  const { proposal } = outerContext;
   if (!proposal) throw new Fault("broken-task", "The task proposes no change.");
-  return withinLimits(given, (signal) => {
-    const context = { ...given, signal };
-    const prompt: Sitting["prompt"] = (name, values) => fill(prompts[name] ?? "", values);
-    const ask: Sitting["ask"] = (name, values, sample = given.sample) =>
+  return withinLimits(outerContext, (signal) => {
+    const context = { ...outerContext, signal };
+    const prompt: BaselineAttempt["prompt"] = (name, values) => fill(prompts[name] ?? "", values);
+    const ask: BaselineAttempt["ask"] = (name, values, sample = outerContext.sample) =>
       askOnce(spec.model as ModelSpec, prompt(name, values), { ...context, sample });
     return work({ paper, spec, context, proposal, prompt, ask });
   });
 }
 
-export function agentOf(work: (sitting: Sitting) => Promise<AgentResult>) {
-  return (spec: AgentSpec) => ({ run: (_brief: Brief, context: ReplyContext) => sit(spec, context, work) });
+export function agentOf(work: (attempt: BaselineAttempt) => Promise<AgentResult>) {
+  return (spec: AgentSpec) => ({ run: (_brief: Brief, context: ReplyContext) => runBaseline(spec, context, work) });
 }

@@ -14,7 +14,7 @@ const DEFINITION =
 
 /**
  * A diff as PR-Review shows it, within `tokens`. If it fits, its hunks get more context. If not, hunks that only remove
- * go, then whole files, the main language last, and what is left out is named.
+ * lines are left out, and then whole files, those of the main language last. The files that are left out are named.
  */
 export async function budgetedDiff(
   diff: string,
@@ -22,34 +22,37 @@ export async function budgetedDiff(
   tokens: number,
 ): Promise<string> {
   const files = parseDiff(diff).filter(({ path, hunks }) => hunks.length > 0 && !isMade(path));
-  const room = (reserve: number) => (tokens - reserve) * CHARACTERS_PER_TOKEN;
+  const charactersLeft = (reserve: number) => (tokens - reserve) * CHARACTERS_PER_TOKEN;
   const wide: string[] = [];
-  for (const file of files)
-    wide.push(showFile(file, /\.(md|txt)$/.test(file.path) ? file.hunks : widened(file.hunks, await read(file.path))));
-  if (wide.join("\n\n").length <= room(RESERVE.soft)) return wide.join("\n\n");
+  for (const file of files) {
+    const isText = /\.(md|txt)$/.test(file.path);
+    const hunks = isText ? file.hunks : withMoreContext(file.hunks, await read(file.path));
+    wide.push(showFile(file, hunks));
+  }
+  if (wide.join("\n\n").length <= charactersLeft(RESERVE.soft)) return wide.join("\n\n");
 
   const parts = files.flatMap((file) => {
     const adding = file.hunks.filter(({ lines }) => lines.some((line) => line.startsWith("+")));
     return adding.length > 0 ? { file, text: showFile(file, adding) } : [];
   });
-  const lengthOf = (some: typeof parts) => sum(some.map(({ text }) => text.length + 2));
+  const lengthOf = (list: typeof parts) => sum(list.map(({ text }) => text.length + 2));
   const languages = [...groupBy(parts, ({ file }) => posix.extname(file.path)).values()].sort(
     (a, b) => lengthOf(b) - lengthOf(a),
   );
   const kept: typeof parts = [];
-  for (const part of languages.flatMap((own) => own.sort((a, b) => b.text.length - a.text.length))) {
-    if (lengthOf([...kept, part]) <= room(RESERVE.soft)) kept.push(part);
+  for (const part of languages.flatMap((group) => group.sort((a, b) => b.text.length - a.text.length))) {
+    if (lengthOf([...kept, part]) <= charactersLeft(RESERVE.soft)) kept.push(part);
   }
   // A review of nothing would say nothing, so a single file that is too long is cut.
   const shown =
     kept.length > 0
       ? kept.map(({ text }) => text)
-      : parts.slice(0, 1).map(({ text }) => `${text.slice(0, Math.max(0, room(RESERVE.soft)))}\n(cut)`);
+      : parts.slice(0, 1).map(({ text }) => `${text.slice(0, Math.max(0, charactersLeft(RESERVE.soft)))}\n(cut)`);
   const others = files.filter((file) => !kept.some((part) => part.file === file)).map(fileHeading);
   const text = [...shown, others.length > 0 && `Not shown in full, for lack of room:\n${others.join("\n")}`]
     .filter(Boolean)
     .join("\n\n");
-  return text.slice(0, Math.max(0, room(RESERVE.hard)));
+  return text.slice(0, Math.max(0, charactersLeft(RESERVE.hard)));
 }
 
 function showFile(file: FileDiff, hunks: Hunk[]): string {
@@ -66,7 +69,7 @@ function showFile(file: FileDiff, hunks: Hunk[]): string {
   return [fileHeading(file), ...shown].join("\n");
 }
 
-function widened(hunks: Hunk[], text: string): Hunk[] {
+function withMoreContext(hunks: Hunk[], text: string): Hunk[] {
   const lines = text.replace(/\n$/, "").split("\n");
   const context = (from: number, to: number) => lines.slice(from, to).map((line) => ` ${line}`);
   let shownTo = 0;

@@ -12,7 +12,7 @@ import { globMatcher } from "../../../repository/history/test-files.ts";
 import { quoted } from "../../../settings/protocol.ts";
 import { findProgram } from "../../../system/find-program.ts";
 import { showHeading } from "../show.ts";
-import { baseline, sit } from "./baseline.ts";
+import { baseline, runBaseline } from "./baseline.ts";
 import { budgetOptions, promptWithDiff } from "./structured.ts";
 
 const Options = HostInputs.extend({ line: z.string(), globs: z.array(z.string()) });
@@ -43,8 +43,8 @@ export const hybridReview: Scaffold = {
   ...baseline({ name: "hybrid-review", aliases: ["hybrid_review"], prompts: ["hybrid"], calls: 1, options }),
   create: (spec) => ({
     run: (_brief, context) =>
-      sit(spec, context, async (sitting) => {
-        const { proposal, paper } = sitting;
+      runBaseline(spec, context, async (attempt) => {
+        const { proposal, paper } = attempt;
         const settings = Options.parse(spec.options);
         const changed = parseDiff(proposal.diff ?? "").flatMap(({ path, status }) =>
           status === "removed" ? [] : path,
@@ -52,15 +52,15 @@ export const hybridReview: Scaffold = {
         const files = changed.filter(globMatcher(settings.globs));
         const output = files.length > 0 ? await lint(settings, files, context) : "";
         const values = { lint: quoted("linter", output.trim().slice(0, LONGEST_OUTPUT) || "(no output)") };
-        const prompt = await promptWithDiff(sitting, "hybrid", values, paper ? "" : showHeading(proposal));
+        const prompt = await promptWithDiff(attempt, "hybrid", values, paper ? "" : showHeading(proposal));
         const warnings = files.length > 0 ? [] : ["The linter takes none of the changed files."];
-        return { ...(await askOnce(spec.model as ModelSpec, prompt, sitting.context)), warnings };
+        return { ...(await askOnce(spec.model as ModelSpec, prompt, attempt.context)), warnings };
       }),
   }),
 };
 
 async function lint(
-  { line, ...given }: z.infer<typeof Options>,
+  { line, ...hostInputs }: z.infer<typeof Options>,
   files: string[],
   context: AgentContext,
 ): Promise<string> {
@@ -70,8 +70,8 @@ async function lint(
   const exit = await context.workspace.exec({
     argv: ["/bin/sh", "-c", command],
     seconds: Math.min(LINT_SECONDS, context.limits.seconds),
-    variables: givenVariables(given, context),
-    mounts: [...mounts, ...given.mounts],
+    variables: givenVariables(hostInputs, context),
+    mounts: [...mounts, ...hostInputs.mounts],
     path,
   });
   const { how, detail } = endingOf(exit, exit.output);

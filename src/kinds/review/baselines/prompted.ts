@@ -2,12 +2,12 @@ import type { Scaffold } from "../../../agents/agent.ts";
 import { withoutThinking } from "../../../common/words.ts";
 import { quoted } from "../../../settings/protocol.ts";
 import { showChange } from "../show.ts";
-import { agentOf, baseline, type Sitting } from "./baseline.ts";
+import { agentOf, type BaselineAttempt, baseline } from "./baseline.ts";
 
 const DRAFTS = 3;
 
 /** The paper shows each commit's own patches, without line numbers. */
-const changeOf = ({ proposal, paper }: Sitting) => showChange(proposal, { numbered: !paper, byCommit: paper });
+const changeOf = ({ proposal, paper }: BaselineAttempt) => showChange(proposal, { numbered: !paper, byCommit: paper });
 
 export function showDrafts(drafts: string[]): string {
   const texts = drafts.map((draft) => withoutThinking(draft).trim()).filter(Boolean);
@@ -20,15 +20,15 @@ export function showDrafts(drafts: string[]): string {
 export const plainReview: Scaffold = {
   ...baseline({ name: "plain-review", aliases: ["base_review"], prompts: ["plain"], calls: 1 }),
   needs: "brief",
-  create: agentOf((sitting) => sitting.ask("plain", { change: changeOf(sitting) })),
+  create: agentOf((attempt) => attempt.ask("plain", { change: changeOf(attempt) })),
 };
 
 export const refineReview: Scaffold = {
   ...baseline({ name: "refine-review", aliases: ["refine_review"], prompts: ["plain", "refine"], calls: DRAFTS + 1 }),
   needs: "brief",
-  create: agentOf(async (sitting) => {
-    const { ask, context } = sitting;
-    const change = changeOf(sitting);
+  create: agentOf(async (attempt) => {
+    const { ask, context } = attempt;
+    const change = changeOf(attempt);
     const drafts: string[] = [];
     for (let draft = 1; draft <= DRAFTS; draft++)
       drafts.push((await ask("plain", { change }, (context.sample - 1) * DRAFTS + draft)).reply);
@@ -36,7 +36,7 @@ export const refineReview: Scaffold = {
   }),
 };
 
-/** One reviewer takes behaviour and one form. Each has its review challenged, and writes it again. */
+/** One reviewer looks at behaviour and another at style. Each has its review challenged, and then rewrites it. */
 export const debateReview: Scaffold = {
   ...baseline({
     name: "debate-review",
@@ -45,16 +45,18 @@ export const debateReview: Scaffold = {
     calls: 6,
   }),
   needs: "brief",
-  create: agentOf(async (sitting) => {
-    const { ask } = sitting;
-    const change = changeOf(sitting);
+  create: agentOf(async (attempt) => {
+    const { ask } = attempt;
+    const change = changeOf(attempt);
     const finals = [];
     for (const part of ["debate-function", "debate-form"]) {
-      const review = quoted("review", withoutThinking((await ask(part, { change })).reply));
-      const challenge = quoted("answer", withoutThinking((await ask("debate-challenge", { change, review })).reply));
+      const first = await ask(part, { change });
+      const review = quoted("review", withoutThinking(first.reply));
+      const objections = await ask("debate-challenge", { change, review });
+      const challenge = quoted("answer", withoutThinking(objections.reply));
       finals.push(await ask("debate-reply", { change, review, challenge }));
     }
-    const ending = finals.find((one) => one.ending.how !== "finished")?.ending ?? { how: "finished" };
+    const ending = finals.find((result) => result.ending.how !== "finished")?.ending ?? { how: "finished" };
     const reviews = finals.map(({ reply }) => withoutThinking(reply).trim()).filter(Boolean);
     return { ending, reply: reviews.length > 0 ? JSON.stringify({ reviews }, null, 2) : "" };
   }),

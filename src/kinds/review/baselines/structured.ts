@@ -7,11 +7,11 @@ import { CallFailure } from "../../../models/relay/failure.ts";
 import { quoted } from "../../../settings/protocol.ts";
 import { isConcern } from "../is-concern.ts";
 import { showHeading } from "../show.ts";
-import { agentOf, baseline, type Sitting } from "./baseline.ts";
+import { agentOf, type BaselineAttempt, baseline } from "./baseline.ts";
 import { budgetedDiff, CHARACTERS_PER_TOKEN } from "./budgeted-diff.ts";
 import { showDrafts } from "./prompted.ts";
 
-const Answer = z.object({
+const StructuredReview = z.object({
   effort: z.number().int().min(1).max(5),
   hasTests: z.boolean(),
   issues: z.array(
@@ -38,13 +38,13 @@ export function budgetOptions({ method: { paper, settings } }: AgentRequest): z.
 
 /** The prompt of that name, with as much of the diff as its budget leaves room for. */
 export async function promptWithDiff(
-  sitting: Sitting,
+  attempt: BaselineAttempt,
   name: string,
   values: Record<string, string>,
   heading: string,
   cut = 0,
 ): Promise<string> {
-  const { proposal, spec, prompt } = sitting;
+  const { proposal, spec, prompt } = attempt;
   const { most, tokens } = Budget.parse(spec.options);
   const filled = (diff: string) =>
     prompt(name, {
@@ -59,22 +59,22 @@ export async function promptWithDiff(
 }
 
 async function review(
-  sitting: Sitting,
+  attempt: BaselineAttempt,
   name: string,
   values: Record<string, string>,
   heading: string,
 ): Promise<AgentResult> {
-  const { context, spec } = sitting;
+  const { context, spec } = attempt;
   const model = await context.models.open(spec.model as ModelSpec, context);
   for (let tries = 1; ; tries++) {
-    const prompt = await promptWithDiff(sitting, name, values, heading, (tries - 1) * CUT_TOKENS);
+    const prompt = await promptWithDiff(attempt, name, values, heading, (tries - 1) * CUT_TOKENS);
     context.emit({ type: "prompt", text: prompt });
     try {
-      const reply = written(await model.structured({ prompt }, Answer), Budget.parse(spec.options).most);
+      const reply = reviewText(await model.structured({ prompt }, StructuredReview), Budget.parse(spec.options).most);
       context.emit({ type: "message", text: reply });
       return { ending: { how: "finished" }, reply };
     } catch (error) {
-      // Keeping to the form is part of the job here, so this failure is the agent's.
+      // Keeping to the reply's format is part of the task, so this failure is the agent's.
       if (error instanceof Fault && error.code === "unreadable-reply")
         return { ending: { how: "failed", detail: error.message }, reply: "" };
       if (!(error instanceof CallFailure) || error.why !== "context" || tries === TRIES) throw error;
@@ -82,7 +82,7 @@ async function review(
   }
 }
 
-function written({ issues, securityConcern, ...rest }: z.infer<typeof Answer>, most: number): string {
+function reviewText({ issues, securityConcern, ...rest }: z.infer<typeof StructuredReview>, most: number): string {
   const findings = issues
     .slice(0, most)
     .map(({ header, content, ...place }) => ({ ...place, text: `${header}: ${content}` }));
@@ -95,26 +95,26 @@ const shared = { calls: 1, tuning: { maxOutputTokens: 32_000 }, options: budgetO
 export const prReview: Scaffold = {
   ...baseline({ ...shared, name: "pr-review", aliases: ["pr_agent", "npr_review"], prompts: ["structured"] }),
   needs: "files",
-  create: agentOf((sitting) => review(sitting, "structured", {}, sitting.paper ? "" : showHeading(sitting.proposal))),
+  create: agentOf((attempt) => review(attempt, "structured", {}, attempt.paper ? "" : showHeading(attempt.proposal))),
 };
 
 export const multiReview: Scaffold = {
   ...baseline({ ...shared, name: "multi-review", aliases: ["npr_refine_review"], prompts: ["multi"] }),
   needs: "files",
   drafts: { count: 5, scaffold: prReview.name },
-  create: agentOf(async (sitting) => {
-    const { context, proposal, paper } = sitting;
+  create: agentOf(async (attempt) => {
+    const { context, proposal, paper } = attempt;
     const drafts = showDrafts(shuffled(context.drafts, [proposal.title, context.sample]));
     const result = await review(
-      sitting,
+      attempt,
       "multi",
       { drafts },
       showHeading({ ...proposal, ...(paper && { description: "" }) }),
     );
-    const isShort = context.drafts.some((draft) => draft.trim() === "");
+    const lacksDrafts = context.drafts.some((draft) => draft.trim() === "");
     return {
       ...result,
-      warnings: isShort ? ["It had fewer drafts than were asked for, since a drafter handed in none."] : [],
+      warnings: lacksDrafts ? ["It had fewer drafts than were asked for, since a drafter handed in none."] : [],
     };
   }),
 };

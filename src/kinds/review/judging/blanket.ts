@@ -5,7 +5,7 @@ import type { CodeLocation, Finding, ReviewKey } from "../key.ts";
 import { editedPlaces } from "../places.ts";
 import { LONGEST_RANGE, matchPlaces } from "./match-places.ts";
 
-/** What can be had from the location judge without reading: by flagging every edit, or only the longest edit of code. */
+/** What the location judge gives a review that reads nothing, and flags every edit or only the longest edit of code. */
 export function blanketOf(findings: Finding[], files: FileDiff[]): ReviewKey["blanket"] {
   const length = ({ startLine, endLine }: CodeLocation) => endLine - startLine + 1;
   const everything = editedPlaces(files).flatMap((place) =>
@@ -18,6 +18,6 @@ export function blanketOf(findings: Finding[], files: FileDiff[]): ReviewKey["bl
     .filter(({ path }) => isCode(path) && !isConventionalTest(path))
     .sort((a, b) => length(b) - length(a));
   const foundBy = (places: (CodeLocation | undefined)[]) =>
-    matchPlaces(findings, places).filter((one) => one !== undefined).length;
+    matchPlaces(findings, places).filter((match) => match !== undefined).length;
   return { points: everything.length, found: foundBy(everything), guessed: foundBy([longest]) };
 }

@@ -17,7 +17,7 @@ import { bleu } from "./bleu.ts";
 import { judgeByLocation, requirePlaces } from "./location-judge.ts";
 import { MEASURES, withMeasures } from "./measures.ts";
 import { judgeAtOnce, judgeInTwoSteps } from "./model-judge.ts";
-import { gradeOf, type ReviewVerdict, silence } from "./verdict.ts";
+import { emptyVerdict, gradeOf, type ReviewVerdict } from "./verdict.ts";
 
 const Prompts = z.record(z.string(), z.string()).default({});
 const Options = z.object({ paper: z.boolean().default(false), prompts: Prompts });
@@ -30,21 +30,24 @@ function optionsOf(judge: Judge | undefined) {
 }
 type JudgeOptions = ReturnType<typeof optionsOf>;
 
-export function chooseJudge({ model, measures: asked, method }: JudgeRequest): Judge {
+export function chooseJudge({ model, measures: requested, method }: JudgeRequest): Judge {
   const { paper } = method;
-  const measures = [...new Set(asked)].sort();
+  const measures = [...new Set(requested)].sort();
   const unknown = measures.find((name) => !MEASURES.includes(name));
   if (unknown)
     throw new UserError("unknown-measure", `There is no measure "${unknown}".`, `Choose from: ${MEASURES.join(", ")}.`);
   const byModel = measures.filter((name) => name !== "bleu");
   if (!model && byModel.length > 0)
     throw new UserError("no-model", `The measure "${byModel[0]}" takes a model.`, "Name one with --judge.");
-  const names = model ? (paper ? ["judge"] : ["split", "match"]) : [];
+  const modelPrompts = paper ? ["judge"] : ["split", "match"];
+  const names = model ? modelPrompts : [];
   const prompts = promptsOf(method, "review", names);
-  const isOwn = names.some((name) => `review/${name}` in method.prompts);
-  const marks = [paper && "paper", isOwn && `own prompt ${hashData(prompts).slice(0, 6)}`].filter(Boolean).join(", ");
+  const hasCustomPrompt = names.some((name) => `review/${name}` in method.prompts);
+  const qualifiers = [paper && "paper", hasCustomPrompt && `own prompt ${hashData(prompts).slice(0, 6)}`]
+    .filter(Boolean)
+    .join(", ");
   return {
-    name: (model?.name ?? "location") + (marks && ` (${marks})`),
+    name: (model?.name ?? "location") + (qualifiers && ` (${qualifiers})`),
     grader: model ? "model" : "location",
     ...(model && { model: pinned(model.spec, method, { temperature: 0, maxOutputTokens: 8192 }) }),
     options: { paper, prompts },
@@ -66,7 +69,7 @@ type Decide = (
   judge?: Judge,
 ) => Promise<ReviewVerdict>;
 
-/** A review that is missing or empty is put before no judge. */
+/** Makes a grader. A missing or empty review is graded without asking the judge. */
 function grader(name: string, decide: Decide, check?: (key: ReviewKey) => void): Grader<ReviewKey, Review> {
   return {
     name,
@@ -78,7 +81,7 @@ function grader(name: string, decide: Decide, check?: (key: ReviewKey) => void):
       const text = withoutThinking(review ?? "").trim();
       const verdict = text
         ? await decide(task, text, options, tools, judge)
-        : { ...silence(key, false), flaw: review === null ? ("missing" as const) : ("empty" as const) };
+        : { ...emptyVerdict(key, false), flaw: review === null ? ("missing" as const) : ("empty" as const) };
       const reference = key.findings.map(({ raised, summary }) => raised.comment || summary).join("\n");
       const extra = options.measures.includes("bleu") && reference && { bleu: bleu(text, reference) };
       return gradeOf(name, key, { ...verdict, ...extra }, options.paper);
@@ -91,8 +94,9 @@ export const graders = [
   grader("model", async (task, review, { paper, measures, prompts }, { blobs, model }, judge) => {
     const { key } = task;
     const ask = asking(await model(judge?.model as ModelSpec), prompts, { types: TYPE_LIST });
-    const hearing = { key, review, ask, proposal: await readProposal(task.proposal, blobs) };
+    const input = { key, review, ask, proposal: await readProposal(task.proposal, blobs) };
     const discussion = paper && key.discussion ? `${await blobs.get(key.discussion)}` : "";
-    return withMeasures(await (paper ? judgeAtOnce(hearing, discussion) : judgeInTwoSteps(hearing)), hearing, measures);
+    const verdict = paper ? await judgeAtOnce(input, discussion) : await judgeInTwoSteps(input);
+    return withMeasures(verdict, input, measures);
   }),
 ];

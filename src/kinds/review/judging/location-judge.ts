@@ -3,14 +3,15 @@ import type { ReviewKey } from "../key.ts";
 import { placeText } from "../places.ts";
 import { matchPlaces, resolvePath } from "./match-places.ts";
 import { readReview } from "./reading/read-review.ts";
-import { pointId, type ReviewVerdict, silence } from "./verdict.ts";
+import { emptyVerdict, pointId, type ReviewVerdict } from "./verdict.ts";
 
 /** Matches a review's findings to the key's by their lines alone. It does not read what they say. */
 export function judgeByLocation(key: ReviewKey, review: string): ReviewVerdict {
   const known = [...new Set([...key.paths, ...key.findings.flatMap(({ places }) => places.map(({ path }) => path))])];
   const read = readReview(review, known);
   const { approves, isInForm } = read;
-  if (read.remarks.length === 0 && approves) return { ...silence(key, false), ...(!isInForm && { flaw: "prose" }) };
+  if (read.remarks.length === 0 && approves)
+    return { ...emptyVerdict(key, false), ...(!isInForm && { flaw: "prose" }) };
   const remarks =
     read.remarks.length > 0
       ? read.remarks
@@ -31,7 +32,7 @@ export function judgeByLocation(key: ReviewKey, review: string): ReviewVerdict {
   };
 }
 
-/** Whatever the review, so that every agent is scored on the same tasks. */
+/** Throws if a known problem has no location. It does so whatever the review, so all agents are scored on the same tasks. */
 export function requirePlaces({ findings }: ReviewKey): void {
   if (findings.every(({ places }) => places.length > 0)) return;
   throw new Fault(

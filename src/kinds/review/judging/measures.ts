@@ -4,7 +4,7 @@ import { isNoAnswer } from "../../../models/relay/failure.ts";
 import { quoted } from "../../../settings/protocol.ts";
 import { isEach } from "../../asking.ts";
 import { showChange, showHeading, showKey } from "../show.ts";
-import { type Hearing, showPoints } from "./model-judge.ts";
+import { type JudgeInput, showPoints } from "./model-judge.ts";
 import { isRight, type ReviewVerdict } from "./verdict.ts";
 
 export const MEASURES = ["bleu", "rating", "causes"];
@@ -22,7 +22,7 @@ export const CAUSES = [
 /** Adds what a model was asked for beside the score. A measure that it cannot give is left out, and the score stands. */
 export async function withMeasures(
   verdict: ReviewVerdict,
-  hearing: Hearing,
+  input: JudgeInput,
   measures: string[],
 ): Promise<ReviewVerdict> {
   const unlessUnreadable = (error: unknown) => {
@@ -31,27 +31,24 @@ export async function withMeasures(
   };
   return {
     ...verdict,
-    ...(measures.includes("rating") && (await rating(hearing).catch(unlessUnreadable))),
-    ...(measures.includes("causes") && (await causes(verdict, hearing).catch(unlessUnreadable))),
+    ...(measures.includes("rating") && (await rating(input).catch(unlessUnreadable))),
+    ...(measures.includes("causes") && (await causes(verdict, input).catch(unlessUnreadable))),
   };
 }
 
-function rating({ key, proposal, review, ask }: Hearing): Promise<Pick<ReviewVerdict, "rating">> {
+function rating({ key, proposal, review, ask }: JudgeInput): Promise<Pick<ReviewVerdict, "rating">> {
   const values = { change: showHeading(proposal), key: showKey(key.findings), review: quoted("review", review) };
   return ask("rating", values, z.object({ rating: z.number().int().min(1).max(10) }));
 }
 
-async function causes(verdict: ReviewVerdict, { proposal, ask }: Hearing): Promise<Pick<ReviewVerdict, "points">> {
+async function causes(verdict: ReviewVerdict, { proposal, ask }: JudgeInput): Promise<Pick<ReviewVerdict, "points">> {
   const wrong = verdict.points.filter((point) => !isRight(verdict, point));
   if (wrong.length === 0) return { points: verdict.points };
-  const schema = z.object({ causes: z.array(z.object({ point: z.number().int(), cause: z.enum(CAUSES) })) }).refine(
-    (reply) =>
-      isEach(
-        reply.causes.map(({ point }) => point),
-        wrong.length,
-      ),
-    "Give each point one cause, by its number.",
-  );
+  const Causes = z.array(z.object({ point: z.number().int(), cause: z.enum(CAUSES) }));
+  const schema = z.object({ causes: Causes }).refine((reply) => {
+    const numbers = reply.causes.map(({ point }) => point);
+    return isEach(numbers, wrong.length);
+  }, "Give each point one cause, by its number.");
   const reply = await ask(
     "causes",
     { change: showChange(proposal, { numbered: true }), points: showPoints(wrong) },

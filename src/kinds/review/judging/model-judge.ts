@@ -7,8 +7,8 @@ import { showHeading, showKey } from "../show.ts";
 import { TypeCode } from "../types.ts";
 import { type Point, pointId, type ReviewVerdict } from "./verdict.ts";
 
-/** What a model is asked about. */
-export interface Hearing {
+/** What the model judge needs to judge one review. */
+export interface JudgeInput {
   key: ReviewKey;
   proposal: Proposal;
   review: string;
@@ -23,38 +23,41 @@ const Matches = z.array(
   z.object({ problem: z.number().int(), reason: z.string(), point: z.number().int().nullable() }),
 );
 
-function areSound(matches: z.infer<typeof Matches>, problems: number, points: number): boolean {
-  const isReal = matches.every(({ point }) => point === null || (point >= 1 && point <= points));
-  return (
-    isReal &&
-    isEach(
-      matches.map(({ problem }) => problem),
-      problems,
-    )
-  );
+function areValid(matches: z.infer<typeof Matches>, problems: number, points: number): boolean {
+  const pointsExist = matches.every(({ point }) => point === null || (point >= 1 && point <= points));
+  const numbers = matches.map(({ problem }) => problem);
+  return pointsExist && isEach(numbers, problems);
 }
 
-const UNSOUND =
+const INVALID_MATCHES =
   "There must be exactly one match for each known problem, by its number, and each point must be null or the number of a listed point.";
 
 export function showPoints(points: Pick<Point, "text">[]): string {
   return points.map(({ text }, index) => `Point ${index + 1}:\n${quoted("point", text)}`).join("\n\n");
 }
 
-/** The review is split without sight of the key, so that no point can be read into it, and the key meets only the points. */
-export async function judgeInTwoSteps({ key, proposal, review, ask }: Hearing): Promise<ReviewVerdict> {
+/**
+ * One call splits the review into points without seeing the key, so that it cannot read a known problem into the
+ * review. A second call matches those points to the key.
+ */
+export async function judgeInTwoSteps({ key, proposal, review, ask }: JudgeInput): Promise<ReviewVerdict> {
   const change = showHeading(proposal);
   const split = await ask("split", { change, review: quoted("review", review) }, Split);
   const problems = key.findings.length;
   const { length } = split.points;
   if (problems === 0 || length === 0) return verdictOf(key, split, []);
   const points = showPoints(split.points.map(({ description }) => ({ text: description })));
-  const schema = z.object({ matches: Matches }).refine(({ matches }) => areSound(matches, problems, length), UNSOUND);
+  const schema = z
+    .object({ matches: Matches })
+    .refine(({ matches }) => areValid(matches, problems, length), INVALID_MATCHES);
   return verdictOf(key, split, (await ask("match", { change, key: showKey(key.findings), points }, schema)).matches);
 }
 
 /** As the paper does it: one call, which knows whether the change is clean, and sees its discussion if it is not. */
-export async function judgeAtOnce({ key, proposal, review, ask }: Hearing, discussion: string): Promise<ReviewVerdict> {
+export async function judgeAtOnce(
+  { key, proposal, review, ask }: JudgeInput,
+  discussion: string,
+): Promise<ReviewVerdict> {
   const { findings } = key;
   const values = {
     change: showHeading(proposal),
@@ -64,8 +67,8 @@ export async function judgeAtOnce({ key, proposal, review, ask }: Hearing, discu
   };
   if (findings.length === 0) return verdictOf(key, await ask("judge", values, Split), []);
   const schema = Split.extend({ matches: Matches }).refine(
-    ({ matches, points }) => areSound(matches, findings.length, points.length),
-    UNSOUND,
+    ({ matches, points }) => areValid(matches, findings.length, points.length),
+    INVALID_MATCHES,
   );
   const reply = await ask("judge", values, schema);
   return verdictOf(key, reply, reply.matches);

@@ -24,9 +24,9 @@ export const rulings = {
 
   apply({ key }: Task<ReviewKey>, grade: Grade, answers: Record<string, string>, judge: Judge | undefined): Grade {
     const verdict = grade.details as ReviewVerdict;
-    const findings = verdict.findings.map((one, index) => ({
-      ...one,
-      hitBy: (answers[index + 1] ?? one.hitBy) || null,
+    const findings = verdict.findings.map((finding, index) => ({
+      ...finding,
+      hitBy: (answers[index + 1] ?? finding.hitBy) || null,
     }));
     return gradeOf(grade.grader, key, { ...verdict, findings }, judge?.options.paper === true);
   },

@@ -15,7 +15,7 @@ export const Point = z.object({
 });
 export type Point = z.infer<typeof Point>;
 
-/** What a judge made of a review. It holds no arithmetic. */
+/** A judge's decisions about a review, from which the scores are computed. */
 export const ReviewVerdict = z.object({
   approves: z.boolean(),
   points: z.array(Point),
@@ -33,7 +33,7 @@ export type ReviewVerdict = z.infer<typeof ReviewVerdict>;
 
 export const pointId = (index: number) => `PRED-POINT-${index + 1}`;
 
-export function silence({ findings }: Pick<ReviewKey, "findings">, isMissing: boolean): ReviewVerdict {
+export function emptyVerdict({ findings }: Pick<ReviewKey, "findings">, isMissing: boolean): ReviewVerdict {
   const missed = findings.map(({ type }) => ({ type, hitBy: null }));
   return { approves: true, points: [], findings: missed, ...(isMissing && { flaw: "missing" }) };
 }
@@ -50,7 +50,7 @@ export function isFound({ points }: ReviewVerdict, { hitBy }: ReviewVerdict["fin
   return points.some(({ id }) => id === hitBy);
 }
 
-/** Of so many points, so many are right. Of so many known findings, so many are found. */
+/** `right` of the review's `points` match the key, and `found` of the key's `known` findings are matched. */
 export type ReviewCounts = Record<"points" | "right" | "known" | "found", number>;
 
 /** The paper's code counts a point that finds two problems as finding one. */
@@ -62,8 +62,8 @@ function tallyOf(verdict: ReviewVerdict, paper: boolean): ReviewCounts {
 }
 
 /** Precision goes by the type of the point, and recall by that of the finding. The paper credits a find to the point's type. */
-export function typeTallyOf(verdict: ReviewVerdict, has: (type: string) => boolean, paper: boolean): ReviewCounts {
-  const isOfType = ({ type }: { type: string | null }) => type !== null && has(type);
+export function typeTallyOf(verdict: ReviewVerdict, isWanted: (type: string) => boolean, paper: boolean): ReviewCounts {
+  const isOfType = ({ type }: { type: string | null }) => type !== null && isWanted(type);
   const points = verdict.points.filter(isOfType);
   const findings = verdict.findings.filter(isOfType);
   const right = points.filter((point) => isRight(verdict, point)).length;
@@ -110,8 +110,8 @@ function extremeReviews(seen: Counts[], key: unknown): { worst: ReviewCounts; be
   };
 }
 
-export const POINT_METRICS: Metric[] = [precision, recall, f1Of("f1", precision, recall)].map((one) => ({
-  ...one,
+export const POINT_METRICS: Metric[] = [precision, recall, f1Of("f1", precision, recall)].map((metric) => ({
+  ...metric,
   isClustered: true,
   successes: ({ found = 0 }) => found,
   extremes: extremeReviews,
@@ -122,7 +122,7 @@ export const CHANGE_METRICS: Metric[] = [
   changeRecall,
   f1Of("changeF1", changePrecision, changeRecall),
   share("accuracy", ["caught", "passed"], ["tasks"]),
-].map((one) => ({ ...one, isClustered: true, isDetail: true }));
+].map((metric) => ({ ...metric, isClustered: true, isDetail: true }));
 
 export function valuesOf(metrics: Metric[], counts: Counts): Record<string, number> {
   return Object.fromEntries(metrics.map((metric) => [metric.name, metric.value(counts)]));

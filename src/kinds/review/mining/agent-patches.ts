@@ -14,18 +14,18 @@ import type { Proved, Source, Tools } from "../../kind.ts";
 import type { GradedChange } from "../../source.ts";
 import { type CodeLocation, type Finding, ReviewKey } from "../key.ts";
 import { diffSnippet, editedPlaces, placeOfEdit, snippetOf } from "../places.ts";
-import { briefTemplate, Common, makeTask } from "./make-task.ts";
+import { briefTemplate, CandidateBase, makeTask } from "./make-task.ts";
 import { recordOf } from "./provenance.ts";
 import { diffTouches, OUT_OF_SCOPE } from "./scope.ts";
 import { shownDiff, sizeProblem } from "./shown-diff.ts";
 
-export const PatchCandidate = Common.extend({
+export const PatchCandidate = CandidateBase.extend({
   from: z.literal("agents"),
   base: z.string(),
   request: z.string(),
   patch: z.string(),
   reference: z.string(),
-  /** What its tests missed. Null if it resolved its task. */
+  /** The tests that the patch failed. Null if it resolved its task. */
   failures: z.array(z.string()).nullable(),
   authors: ReviewKey.shape.authors,
   maxLines: z.number(),
@@ -34,38 +34,43 @@ export const PatchCandidate = Common.extend({
 export type PatchCandidate = z.infer<typeof PatchCandidate>;
 
 const MOST_FAILURES = 5;
-const FEW_PLACES = 3;
+const MAX_NARROW_PLACES = 3;
 
 /** One for each distinct patch to a task, whoever wrote it. */
 export function patchCandidates({ attempts, method, settings, since }: Source): (PatchCandidate | Dropped)[] {
   const template = briefTemplate(method);
   const recent = attempts.filter(({ task }) => Date.parse(task.date) >= since);
-  return [...groupBy(recent, ({ task, change }) => `${task.id}-${change?.patch.slice(0, 8)}`)].map(([id, alike]) => {
-    const { task, change, grade } = alike[0] as GradedChange;
-    const about = { change: task.change, subject: firstLine(task.brief.prompt) };
-    if (!change) return unfit(about, "no-patch", "An attempt changed nothing, or its patch does not apply.");
-    if (alike.some((one) => one.grade.score !== grade.score))
-      return unfit(about, "unstable", "The same patch both passed and failed.");
-    const missed = grade.checks.filter(({ result }) => result === "missed").slice(0, MOST_FAILURES);
-    const authors = new Map(
-      alike.map(({ run: { agent, spec } }) => [agent, { agent, model: spec.model ? modelName(spec.model) : null }]),
-    );
-    return {
-      from: "agents",
-      id,
-      ...about,
-      date: task.date,
-      base: task.base,
-      request: task.brief.prompt,
-      template,
-      ...change,
-      failures:
-        grade.score === 1 ? null : missed.map(({ label, reason }) => `${label}: ${firstLine(reason).slice(0, 300)}`),
-      authors: [...authors.values()].sort((a, b) => (a.agent < b.agent ? -1 : 1)),
-      maxLines: settings.review.maxLines,
-      folders: settings.paths,
-    };
-  });
+  return [...groupBy(recent, ({ task, change }) => `${task.id}-${change?.patch.slice(0, 8)}`)].map(
+    ([id, samePatch]) => {
+      const { task, change, grade } = samePatch[0] as GradedChange;
+      const about = { change: task.change, subject: firstLine(task.brief.prompt) };
+      if (!change) return unfit(about, "no-patch", "An attempt changed nothing, or its patch does not apply.");
+      if (samePatch.some((attempt) => attempt.grade.score !== grade.score))
+        return unfit(about, "unstable", "The same patch both passed and failed.");
+      const missed = grade.checks.filter(({ result }) => result === "missed").slice(0, MOST_FAILURES);
+      const authors = new Map(
+        samePatch.map(({ run: { agent, spec } }) => [
+          agent,
+          { agent, model: spec.model ? modelName(spec.model) : null },
+        ]),
+      );
+      return {
+        from: "agents",
+        id,
+        ...about,
+        date: task.date,
+        base: task.base,
+        request: task.brief.prompt,
+        template,
+        ...change,
+        failures:
+          grade.score === 1 ? null : missed.map(({ label, reason }) => `${label}: ${firstLine(reason).slice(0, 300)}`),
+        authors: [...authors.values()].sort((a, b) => (a.agent < b.agent ? -1 : 1)),
+        maxLines: settings.review.maxLines,
+        folders: settings.paths,
+      };
+    },
+  );
 }
 
 export async function patchTask(
@@ -83,12 +88,12 @@ export async function patchTask(
 
   const findings: Finding[] = [];
   if (failures) {
-    const right = (await proposedTrees(editor, base, { patch: candidate.reference }, blobs)).after;
-    const { places, mending } = await departures(editor, after, right);
+    const fixed = (await proposedTrees(editor, base, { patch: candidate.reference }, blobs)).after;
+    const { places, fixSnippet } = await differencesFromFix(editor, after, fixed);
     const where = places.length > 0 ? places : editedPlaces(parseDiff(diff));
     const summary = `It does not do what was asked, or breaks what worked. These tests fail:\n${failures.join("\n")}`;
     const snippet = await snippetOf(where, (path) => fileText(editor.options, after, path));
-    const mended = { commit: candidate.change, snippet: mending, explanation: "This turns it into the real fix." };
+    const mended = { commit: candidate.change, snippet: fixSnippet, explanation: "This turns it into the real fix." };
     findings.push({
       summary,
       type: null,
@@ -115,28 +120,28 @@ export async function patchTask(
       later: [],
       pull: null,
     }),
-    flags: findings.some(({ places }) => places.length > FEW_PLACES) ? ["wide-key"] : [],
+    flags: findings.some(({ places }) => places.length > MAX_NARROW_PLACES) ? ["wide-key"] : [],
     tags: candidate.authors.map(({ agent }) => `author:${agent}`),
   };
   return { task: await makeTask({ ...draft, source: "agent-patch" }, blobs) };
 }
 
 /** Where a patched tree's code differs from the real fix's: what the patch got wrong, and what it left undone. */
-async function departures(
+async function differencesFromFix(
   { options }: TreeEditor,
   patched: string,
-  right: string,
-): Promise<{ places: CodeLocation[]; mending: string }> {
+  fixed: string,
+): Promise<{ places: CodeLocation[]; fixSnippet: string }> {
   // A file that only the agent added, such as a script to try things with, is no fault.
-  const files = (await readDiff(options, right, patched, { context: 0 })).filter(
+  const files = (await readDiff(options, fixed, patched, { context: 0 })).filter(
     ({ path, status }) => status !== "added" && bearsOnBehaviour(path) && !isConventionalTest(path),
   );
   const places: CodeLocation[] = [];
   for (const file of files) {
-    const { edits } = await weighEdits(options, right, patched, file);
+    const { edits } = await weighEdits(options, fixed, patched, file);
     places.push(...edits.flatMap((edit) => (edit.isCosmetic ? [] : placeOfEdit(file.path, edit))));
   }
   const paths = files.map(({ path }) => path);
-  const mending = paths.length > 0 ? await readDiff(options, patched, right, { paths }) : [];
-  return { places, mending: diffSnippet(mending) };
+  const fixDiff = paths.length > 0 ? await readDiff(options, patched, fixed, { paths }) : [];
+  return { places, fixSnippet: diffSnippet(fixDiff) };
 }

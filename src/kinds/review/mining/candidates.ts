@@ -10,7 +10,7 @@ import { traceFixes } from "./trace-fixes.ts";
 export const ReviewCandidate = z.discriminatedUnion("from", [DefectCandidate, PullCandidate, PatchCandidate]);
 export type ReviewCandidate = z.infer<typeof ReviewCandidate>;
 
-/** Newest first, each clean change of the escaped defects right after its partner. */
+/** The candidates, newest first. A clean change that is paired with an escaped defect comes right after it. */
 export async function reviewCandidates(source: Source): Promise<(ReviewCandidate | Dropped)[]> {
   const { sources, forge, history } = source;
   if (sources.includes("agents")) return patchCandidates(source);
@@ -23,7 +23,7 @@ export async function reviewCandidates(source: Source): Promise<(ReviewCandidate
   ]);
   const dateOf = ([first]: (ReviewCandidate | Dropped)[]) =>
     Date.parse(first && "date" in first ? first.date : (dates.get(first?.change ?? "") ?? ""));
-  return [...defects.groups, ...[...defects.dropped, ...pulls].map((one) => [one])]
+  return [...defects.groups, ...[...defects.dropped, ...pulls].map((candidate) => [candidate])]
     .sort((a, b) => dateOf(b) - dateOf(a))
     .flat();
 }

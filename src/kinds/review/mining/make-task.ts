@@ -10,7 +10,7 @@ import { showChange } from "../show.ts";
 import { linesIn } from "./shown-diff.ts";
 
 /** What every source's candidates have. `template` is that of the brief. */
-export const Common = z.object({
+export const CandidateBase = z.object({
   id: z.string(),
   change: z.string(),
   subject: z.string(),
@@ -22,7 +22,7 @@ export function briefTemplate(method: Pick<Protocol, "prompts">): string {
   return fill(promptOf(method, "review/brief"), { form: promptOf(method, "review/form").trim() });
 }
 
-export interface Draft extends z.infer<typeof Common>, Pick<ReviewKey, "source" | "findings"> {
+export interface Draft extends z.infer<typeof CandidateBase>, Pick<ReviewKey, "source" | "findings"> {
   base: string;
   proposal: Proposal;
   proposed: Omit<Proposed, "content">;
@@ -35,12 +35,11 @@ export interface Draft extends z.infer<typeof Common>, Pick<ReviewKey, "source" 
   authors?: ReviewKey["authors"];
 }
 
-/** It has no environment: one that only some tasks had would tell which are faulty. */
+/** A review task has no environment. If only some had one, that would give away which changes are faulty. */
 export async function makeTask(draft: Draft, blobs: Blobs): Promise<Proved<ReviewKey>> {
   const { id, change, base, date, subject, source, findings, proposal, group = source } = draft;
-  const files = (proposal.diff === null ? proposal.commits.map(({ diff }) => diff) : [proposal.diff]).flatMap(
-    parseDiff,
-  );
+  const diffs = proposal.diff === null ? proposal.commits.map(({ diff }) => diff) : [proposal.diff];
+  const files = diffs.flatMap(parseDiff);
   const posted = await Promise.all(
     Object.entries(draft.posted ?? {}).map(async ([login, text]) => [login, await blobs.put(text)]),
   );

@@ -6,7 +6,7 @@ import type { ForgeComment, PullRequest, Thread } from "../../../repository/forg
 import type { Repository } from "../../../repository/repository.ts";
 
 /** One state of a pull request: its commit, and the times between which it was the latest. */
-export interface State {
+export interface PullState {
   commit: string;
   from: string;
   until: string;
@@ -16,7 +16,7 @@ export interface State {
  * By login, what each bot wrote about one state, as a review in the brief's form. People's comments are left out,
  * since the key is made of them.
  */
-export function postedOn(pull: PullRequest, { commit, from, until }: State): Record<string, string> {
+export function postedOn(pull: PullRequest, { commit, from, until }: PullState): Record<string, string> {
   const isOnState = (note: ForgeComment, on: string | null) =>
     note.author?.isBot && (on ? on === commit : note.at >= from && note.at < until);
   const inline = pull.threads.flatMap(({ path, line, startLine, commit: on, notes }) => {
@@ -26,14 +26,14 @@ export function postedOn(pull: PullRequest, { commit, from, until }: State): Rec
       : [];
   });
   const general = [
-    ...pull.reviews.filter((one) => isOnState(one, one.commit)),
-    ...pull.comments.filter((one) => isOnState(one, null)),
+    ...pull.reviews.filter((review) => isOnState(review, review.commit)),
+    ...pull.comments.filter((comment) => isOnState(comment, null)),
   ];
   const posts = [...inline, ...general.map((note) => ({ note, finding: [] }))];
   return Object.fromEntries(
-    [...groupBy(posts, ({ note }) => plainLogin(note.author?.login ?? ""))].map(([login, own]) => {
-      const comments = own.flatMap(({ note, finding }) => (finding.length === 0 && note.body ? note.body : []));
-      return [login, JSON.stringify({ findings: own.flatMap(({ finding }) => finding), remarks: comments }, null, 2)];
+    [...groupBy(posts, ({ note }) => plainLogin(note.author?.login ?? ""))].map(([login, ofBot]) => {
+      const comments = ofBot.flatMap(({ note, finding }) => (finding.length === 0 && note.body ? note.body : []));
+      return [login, JSON.stringify({ findings: ofBot.flatMap(({ finding }) => finding), remarks: comments }, null, 2)];
     }),
   );
 }

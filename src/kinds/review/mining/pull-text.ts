@@ -29,7 +29,7 @@ export interface PullComment extends ForgeComment {
 }
 
 /** Oldest first. A deleted account is taken for the author only where the author's is deleted too. */
-export function remarksOn(pull: PullRequest): PullComment[] {
+export function commentsOn(pull: PullRequest): PullComment[] {
   const all = [
     ...pull.reviews,
     ...pull.threads.flatMap((thread) =>
@@ -43,12 +43,12 @@ export function remarksOn(pull: PullRequest): PullComment[] {
     .sort(byTime);
 }
 
-/** What others than the author said while it could still be changed. */
-export function reviewOf(pull: PullRequest): PullComment[] {
-  return remarksOn(pull).filter(({ isByAuthor, at }) => !isByAuthor && at <= (pull.mergedAt ?? at));
+/** What people other than the author said before the pull request was merged. */
+export function reviewerComments(pull: PullRequest): PullComment[] {
+  return commentsOn(pull).filter(({ isByAuthor, at }) => !isByAuthor && at <= (pull.mergedAt ?? at));
 }
 
-export function remarkText({ author, isByAuthor, at, state, thread, id, body }: PullComment): string {
+export function commentText({ author, isByAuthor, at, state, thread, id, body }: PullComment): string {
   const isFirst = thread?.notes[0]?.id === id;
   const place =
     thread && `${isFirst ? "on" : "in the thread on"} ${thread.path}${thread.line ? `:${thread.line}` : ""}`;
@@ -65,8 +65,8 @@ export function discussionOf(pull: PullRequest): string {
     at,
     text: `Commit ${id.slice(0, 10)}, ${at}\n${message}`,
   }));
-  const remarks = remarksOn(pull).map((remark) => ({ at: remark.at, text: remarkText(remark) }));
-  return [...commits, ...remarks]
+  const comments = commentsOn(pull).map((comment) => ({ at: comment.at, text: commentText(comment) }));
+  return [...commits, ...comments]
     .sort(byTime)
     .map(({ text }) => text)
     .join("\n\n");

@@ -3,26 +3,27 @@ import type { Task } from "../../../domain/task.ts";
 import type { ReviewKey } from "../key.ts";
 import { FEW_PAIRS, NO_PARTNER, pairUp } from "./pair-up.ts";
 
-/** Balances the tasks from human reviews, whose sort is known only once a model has read them. */
+/** Pairs the tasks from human reviews. Whether one is faulty or clean is known only after a model has read its review. */
 export function selectReviews(
   proved: Task<ReviewKey>[],
   isFinal: boolean,
 ): { tasks: Task<ReviewKey>[]; dropped: Dropped[] } {
-  const read = proved
+  const humanReviewed = proved
     .filter(({ key }) => key.source === "human-review")
     .map((task) => ({ task, date: task.date, lines: task.key.lines, files: task.key.paths.length }));
-  const faulty = read.filter(({ task }) => task.key.findings.length > 0).sort((a, b) => b.lines - a.lines);
+  const faulty = humanReviewed.filter(({ task }) => task.key.findings.length > 0).sort((a, b) => b.lines - a.lines);
   const pairs = pairUp(
     faulty,
-    read.filter((one) => !faulty.includes(one)),
+    humanReviewed.filter((entry) => !faulty.includes(entry)),
   );
-  const partners = new Map([...pairs].map(([one, other]) => [one.task, other.task]));
+  const partners = new Map([...pairs].map(([entry, other]) => [entry.task, other.task]));
   const paired = new Set(partners.values());
   const dropped: Dropped[] = [];
   const tasks = proved.flatMap((task) => {
     const { key, change } = task;
     const partner = partners.get(task);
-    if (key.source !== "human-review" || partner) return partner ? [task, partner] : [task];
+    if (partner) return [task, partner];
+    if (key.source !== "human-review") return [task];
     if (paired.has(task)) return [];
     const isFaulty = key.findings.length > 0;
     if (isFaulty && isFinal && pairs.size < FEW_PAIRS) return [{ ...task, flags: [...task.flags, "unpaired"] }];

@@ -51,7 +51,7 @@ export const blameStep: Step<z.infer<typeof Input>, z.infer<typeof Result>> = {
 
 export interface Trace {
   fix: Change;
-  /** False where its words leave open whether it mends a defect. */
+  /** False if its message leaves open whether it fixes a defect. */
   isSure: boolean;
   description: string;
   /** The likeliest first, each with its commits that wrote the lines. */
@@ -62,9 +62,9 @@ export interface Traces {
   traces: Trace[];
   changeOf(commit: string): Change | undefined;
   /** Keeps the change that holds a commit from counting as clean. */
-  doubt(commit: string, fix: Change): void;
+  markNotClean(commit: string, fix: Change): void;
   /** Why a change cannot count as clean, if it cannot. */
-  doubtOf(change: Change): { reason: string; message: string } | undefined;
+  whyNotClean(change: Change): { reason: string; message: string } | undefined;
 }
 
 /** Runs SZZ on every fix that is new enough to bear on a task. */
@@ -120,19 +120,20 @@ export async function traceFixes(source: Source): Promise<Traces> {
     ),
   );
   for (const change of recent) for (const culprit of namedBy(change)) blamed.set(culprit, change);
-  const [first, now] = [0, -1].map((index) => Date.parse(history.changes.at(index)?.date ?? "")) as [number, number];
+  const first = Date.parse(history.changes[0]?.date ?? "");
+  const now = Date.parse(history.changes.at(-1)?.date ?? "");
   const days = settings.review.cleanAfterDays;
-  const waitMs = days === undefined ? fairWait(traces, now - first) : days * DAY_MS;
+  const waitMs = days === undefined ? defaultCleanWait(traces, now - first) : days * DAY_MS;
   if (!source.mayWiden)
     source.note(`A change counts as clean after ${count(Math.round(waitMs / DAY_MS), "day")} without a fix.`);
   return {
     traces,
     changeOf: (commit) => byCommit.get(commit),
-    doubt(commit, fix) {
+    markNotClean(commit, fix) {
       const change = byCommit.get(commit);
       if (change) blamed.set(change, fix);
     },
-    doubtOf(change) {
+    whyNotClean(change) {
       const fix = blamed.get(change);
       if (fix)
         return { reason: "later-fixed", message: `${fix.commit.slice(0, 10)} later mended or reverted its lines.` };
@@ -146,9 +147,9 @@ export async function traceFixes(source: Source): Promise<Traces> {
 }
 
 /** The median time that a defect lasted here: at most a year, and at least a month, or a tenth of a short history. */
-function fairWait(traces: Trace[], historyMs: number): number {
-  const lives = traces.flatMap(({ fix, isSure, suspects: [first] }) =>
+function defaultCleanWait(traces: Trace[], historyMs: number): number {
+  const lifetimes = traces.flatMap(({ fix, isSure, suspects: [first] }) =>
     isSure && first ? Date.parse(fix.date) - Date.parse(first.change.date) : [],
   );
-  return Math.min(Math.max(lowerMedian(lives), Math.min(30 * DAY_MS, historyMs / 10)), 365 * DAY_MS);
+  return Math.min(Math.max(lowerMedian(lifetimes), Math.min(30 * DAY_MS, historyMs / 10)), 365 * DAY_MS);
 }

@@ -5,12 +5,12 @@ import type { Table } from "../../../domain/table.ts";
 import type { ScoredRun } from "../../../report/document.ts";
 import type { Scored } from "../../../report/estimate.ts";
 import { isFound } from "../judging/verdict.ts";
-import { AGENT, keyOf, number, per, share, storedVerdict, text, total } from "./columns.ts";
+import { AGENT, keyOf, number, ratioOrNull, share, storedVerdict, sumCounts, text } from "./columns.ts";
 
 /** The known problems that an attempt found, each by its task and its place in the key. */
-function foundIn(one: Scored): string[] {
-  const verdict = storedVerdict(one);
-  return verdict.findings.flatMap((finding, index) => (isFound(verdict, finding) ? `${one.task.id} ${index}` : []));
+function foundIn(attempt: Scored): string[] {
+  const verdict = storedVerdict(attempt);
+  return verdict.findings.flatMap((finding, index) => (isFound(verdict, finding) ? `${attempt.task.id} ${index}` : []));
 }
 
 export function repeats(runs: ScoredRun[]): Table {
@@ -27,7 +27,7 @@ export function repeats(runs: ScoredRun[]): Table {
           each: found.length / attempts,
           ever: times.length,
           always,
-          overlap: per(always, times.length),
+          overlap: ratioOrNull(always, times.length),
         }
       : [];
   });
@@ -45,17 +45,22 @@ export function repeats(runs: ScoredRun[]): Table {
 export function foundInCommon(runs: ScoredRun[]): Table {
   const firsts = runs.map(({ report: { name: agent }, scored }) => ({
     agent,
-    tries: new Map(scored.toReversed().map((one) => [one.task, one])),
+    tries: new Map(scored.toReversed().map((attempt) => [attempt.task, attempt])),
   }));
   const rows = firsts.flatMap((a, index) =>
     firsts.slice(index + 1).flatMap((b) => {
-      const foundBy = (own: typeof a, other: typeof a) =>
-        new Set([...own.tries].flatMap(([task, one]) => (other.tries.has(task) ? foundIn(one) : [])));
+      const foundBy = (side: typeof a, other: typeof a) =>
+        new Set([...side.tries].flatMap(([task, attempt]) => (other.tries.has(task) ? foundIn(attempt) : [])));
       const first = foundBy(a, b);
       const second = foundBy(b, a);
       const both = [...first].filter((name) => second.has(name)).length;
       const counts = { both, onlyFirst: first.size - both, onlySecond: second.size - both };
-      return { first: a.agent, second: b.agent, ...counts, overlap: per(both, first.size + second.size - both) };
+      return {
+        first: a.agent,
+        second: b.agent,
+        ...counts,
+        overlap: ratioOrNull(both, first.size + second.size - both),
+      };
     }),
   );
   const columns = {
@@ -76,24 +81,24 @@ export function foundInCommon(runs: ScoredRun[]): Table {
   };
 }
 
-/** Runs that differ only in how many drafts they merge, against their first drafter's own run or else the one with the fewest. */
+/** Compares runs that differ only in how many drafts they merge. The baseline is the drafter's own run, or else the run with the fewest drafts. */
 export function byDrafts(runs: ScoredRun[]): Table {
   const merging = runs.filter(({ run }) => run.spec.drafts);
   const series = groupBy(merging, ({ run: { spec } }) => hashData({ ...spec, drafts: spec.drafts?.from }));
-  const rows = [...series.values()].flatMap((own) => {
-    const drafter = hashData(own[0]?.run.spec.drafts?.from[0]);
+  const rows = [...series.values()].flatMap((merged) => {
+    const drafter = hashData(merged[0]?.run.spec.drafts?.from[0]);
     const draftsOf = ({ run }: ScoredRun) => run.spec.drafts?.count ?? 0;
     const all = [
       ...runs.filter(({ run }) => hashData(run.spec) === drafter).slice(0, 1),
-      ...own.sort((a, b) => draftsOf(a) - draftsOf(b)),
+      ...merged.sort((a, b) => draftsOf(a) - draftsOf(b)),
     ];
     const start = all[0]?.report.metrics.f1?.value;
-    return all.map((one, index) => {
-      const { name: agent, metrics, costPerAttempt: cost } = one.report;
+    return all.map((entry, index) => {
+      const { name: agent, metrics, costPerAttempt: cost } = entry.report;
       const f1 = metrics.f1?.value ?? null;
       return {
         agent,
-        drafts: draftsOf(one),
+        drafts: draftsOf(entry),
         f1,
         gain: index > 0 && f1 !== null && start ? f1 / start - 1 : null,
         cost,
@@ -125,13 +130,13 @@ const CATCH_COLUMNS = {
 };
 
 function catches(scored: Scored[]) {
-  const { tasks = 0, faulty = 0, caught, found, known, passed } = total(scored);
+  const { tasks = 0, faulty = 0, caught, found, known, passed } = sumCounts(scored);
   return {
     faulty,
-    caught: per(caught, faulty),
-    recall: per(found, known),
+    caught: ratioOrNull(caught, faulty),
+    recall: ratioOrNull(found, known),
     clean: tasks - faulty,
-    passed: per(passed, tasks - faulty),
+    passed: ratioOrNull(passed, tasks - faulty),
   };
 }
 
@@ -140,21 +145,21 @@ export function byAuthor(runs: ScoredRun[]): Table[] {
   const reviews = runs.map(({ run, report: { name: agent }, scored }) => {
     const isOwn = (author: { agent: string; model: string | null }) =>
       run.spec.model ? author.model === modelName(run.spec.model) : author.agent === run.agent;
-    const written = scored.flatMap((one) => keyOf(one).authors.map((author) => ({ one, author })));
-    return { agent, isOwn, written, scored: scored.filter((one) => keyOf(one).authors.length > 0) };
+    const written = scored.flatMap((attempt) => keyOf(attempt).authors.map((author) => ({ attempt, author })));
+    return { agent, isOwn, written, scored: scored.filter((attempt) => keyOf(attempt).authors.length > 0) };
   });
   const relation = (isOwn: boolean) => (isOwn ? "self" : "cross");
   const pairs = reviews.flatMap(({ agent, isOwn, written }) =>
-    [...groupBy(written, ({ author }) => author.agent)].map(([author, own]) => ({
+    [...groupBy(written, ({ author }) => author.agent)].map(([author, patches]) => ({
       agent,
       author,
-      relation: relation(own.some((one) => isOwn(one.author))),
-      ...catches(own.map(({ one }) => one)),
+      relation: relation(patches.some((patch) => isOwn(patch.author))),
+      ...catches(patches.map(({ attempt }) => attempt)),
     })),
   );
   const sides = reviews.flatMap(({ agent, isOwn, scored }) => {
-    const groups = [...groupBy(scored, (one) => relation(keyOf(one).authors.some(isOwn)))].sort().reverse();
-    return groups.length > 1 ? groups.map(([side, own]) => ({ agent, relation: side, ...catches(own) })) : [];
+    const groups = [...groupBy(scored, (attempt) => relation(keyOf(attempt).authors.some(isOwn)))].sort().reverse();
+    return groups.length > 1 ? groups.map(([side, attempts]) => ({ agent, relation: side, ...catches(attempts) })) : [];
   });
   const note =
     "Authors differ in how hard their mistakes are to see, so compare reviewers on one author before you compare these rows.";

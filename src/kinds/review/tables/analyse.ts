@@ -25,10 +25,10 @@ export const analyse: Analyse = (all) => {
 
 function causes(runs: ScoredRun[]): Table {
   const rows = runs.flatMap(({ report: { name: agent }, scored }) => {
-    const given = scored.flatMap((one) => storedVerdict(one).points.flatMap(({ cause }) => cause ?? []));
+    const labels = scored.flatMap((attempt) => storedVerdict(attempt).points.flatMap(({ cause }) => cause ?? []));
     return CAUSES.flatMap((cause) => {
-      const points = given.filter((one) => one === cause).length;
-      return points > 0 ? { agent, cause, points, share: points / given.length } : [];
+      const points = labels.filter((label) => label === cause).length;
+      return points > 0 ? { agent, cause, points, share: points / labels.length } : [];
     });
   });
   const columns = { ...AGENT, cause: text("cause"), points: number("points"), share: share("share") };
@@ -43,7 +43,7 @@ function causes(runs: ScoredRun[]): Table {
 
 function poorMeasures(runs: ScoredRun[]): Table {
   const rows = runs.map(({ report: { name: agent }, scored }) => {
-    const meanOf = (name: "bleu" | "rating") => mean(scored.flatMap((one) => storedVerdict(one)[name] ?? []));
+    const meanOf = (name: "bleu" | "rating") => mean(scored.flatMap((attempt) => storedVerdict(attempt)[name] ?? []));
     return { agent, bleu: meanOf("bleu"), rating: meanOf("rating") };
   });
   return {
@@ -60,8 +60,8 @@ const POSTED =
 
 function caveats(runs: ScoredRun[]): Table {
   const rows = runs.flatMap(({ run, report: { name: agent }, scored }) => {
-    const flawed = (flaw: string) => scored.filter((one) => storedVerdict(one).flaw === flaw).length;
-    const unpaired = new Set(scored.filter((one) => one.task.flags.includes("unpaired")).map(keyOf)).size;
+    const flawed = (flaw: string) => scored.filter((attempt) => storedVerdict(attempt).flaw === flaw).length;
+    const unpaired = new Set(scored.filter((attempt) => attempt.task.flags.includes("unpaired")).map(keyOf)).size;
     const remarks = [
       run.spec.scaffold === "posted" && POSTED,
       flawed("missing") > 0 &&

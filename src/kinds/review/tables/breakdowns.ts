@@ -5,7 +5,18 @@ import type { ScoredRun } from "../../../report/document.ts";
 import { addCounts, estimates } from "../../../report/estimate.ts";
 import { CHANGE_METRICS, POINT_METRICS, typeTallyOf, valuesOf } from "../judging/verdict.ts";
 import { TYPES, typeLabel } from "../types.ts";
-import { AGENT, isPaper, keyOf, number, POINT_COLUMNS, per, share, storedVerdict, text, total } from "./columns.ts";
+import {
+  AGENT,
+  isPaper,
+  keyOf,
+  number,
+  POINT_COLUMNS,
+  ratioOrNull,
+  share,
+  storedVerdict,
+  sumCounts,
+  text,
+} from "./columns.ts";
 
 const CHANGE_COLUMNS = {
   changePrecision: share("precision"),
@@ -16,9 +27,9 @@ const CHANGE_COLUMNS = {
 
 export function byChange(runs: ScoredRun[]): Table {
   const rows = runs.map(({ report: { name: agent }, scored }) => {
-    const counts = total(scored);
-    const clean = total(
-      scored.filter((one) => keyOf(one).findings.length === 0),
+    const counts = sumCounts(scored);
+    const clean = sumCounts(
+      scored.filter((attempt) => keyOf(attempt).findings.length === 0),
       ({ points }, { grade }) => {
         const rated = points.flatMap(({ severity }) => severity ?? []);
         return { ...grade.counts, rated: rated.length, severity: sum(rated) };
@@ -27,10 +38,10 @@ export function byChange(runs: ScoredRun[]): Table {
     return {
       agent,
       ...valuesOf(CHANGE_METRICS, counts),
-      falsePerChange: per((counts.points ?? 0) - (counts.right ?? 0), counts.tasks),
-      falsePerClean: per(clean.points, clean.tasks),
-      severityOnClean: per(clean.severity, clean.rated),
-      approvedClean: per(clean.passed, clean.tasks),
+      falsePerChange: ratioOrNull((counts.points ?? 0) - (counts.right ?? 0), counts.tasks),
+      falsePerClean: ratioOrNull(clean.points, clean.tasks),
+      severityOnClean: ratioOrNull(clean.severity, clean.rated),
+      approvedClean: ratioOrNull(clean.passed, clean.tasks),
     };
   });
   const columns = {
@@ -54,12 +65,7 @@ export function flagEverything(runs: ScoredRun[]): Table {
   );
   const { known = 0, tasks = 0, guessed = 0 } = counts;
   const isByLocation = runs[0]?.run.judge?.grader === "location";
-  const [changePrecision, changeRecall, changeF1, accuracy] = Object.values(valuesOf(CHANGE_METRICS, counts)) as [
-    number,
-    number,
-    number,
-    number,
-  ];
+  const change = valuesOf(CHANGE_METRICS, counts);
   const rows: Table["rows"] = [
     ...(isByLocation
       ? [
@@ -71,7 +77,13 @@ export function flagEverything(runs: ScoredRun[]): Table {
           },
         ]
       : []),
-    { level: "whole changes", precision: changePrecision, recall: changeRecall, f1: changeF1, accuracy },
+    {
+      level: "whole changes",
+      precision: change.changePrecision ?? null,
+      recall: change.changeRecall ?? null,
+      f1: change.changeF1 ?? null,
+      accuracy: change.accuracy ?? null,
+    },
   ];
   const columns = { level: text("level"), ...POINT_COLUMNS, accuracy: share("accuracy") };
   return {
@@ -83,12 +95,14 @@ export function flagEverything(runs: ScoredRun[]): Table {
 }
 
 export function bySource(runs: ScoredRun[]): Table {
-  const groups = [...new Set(runs.flatMap(({ scored }) => scored.map((one) => keyOf(one).group)))].sort();
+  const groups = [...new Set(runs.flatMap(({ scored }) => scored.map((attempt) => keyOf(attempt).group)))].sort();
   const rows = groups.flatMap((source) =>
     runs.flatMap(({ report: { name: agent }, scored }) => {
-      const own = scored.filter((one) => keyOf(one).group === source);
-      const { tasks = 0, faulty = 0 } = total(own);
-      return own.length > 0 ? { source, agent, faulty, clean: tasks - faulty, ...estimates(POINT_METRICS, own) } : [];
+      const attempts = scored.filter((attempt) => keyOf(attempt).group === source);
+      const { tasks = 0, faulty = 0 } = sumCounts(attempts);
+      return attempts.length > 0
+        ? { source, agent, faulty, clean: tasks - faulty, ...estimates(POINT_METRICS, attempts) }
+        : [];
     }),
   );
   const notes = [
@@ -113,10 +127,10 @@ export function byType(runs: ScoredRun[]): Table {
     ...Object.keys(TYPES).map((code): (typeof sets)[number] => [typeLabel(code), (type) => type === code]),
   ];
   const rows = runs.flatMap((run) => {
-    const isKeyTyped = run.scored.some((one) => keyOf(one).findings.some(({ type }) => type));
-    const arePointsTyped = run.scored.every((one) => storedVerdict(one).points.every(({ type }) => type));
-    return sets.flatMap(([type, has]) => {
-      const counts = total(run.scored, (verdict) => typeTallyOf(verdict, has, isPaper(run) && arePointsTyped));
+    const isKeyTyped = run.scored.some((attempt) => keyOf(attempt).findings.some(({ type }) => type));
+    const arePointsTyped = run.scored.every((attempt) => storedVerdict(attempt).points.every(({ type }) => type));
+    return sets.flatMap(([type, isOfType]) => {
+      const counts = sumCounts(run.scored, (verdict) => typeTallyOf(verdict, isOfType, isPaper(run) && arePointsTyped));
       const { known = 0, points = 0 } = counts;
       if (!isKeyTyped || known + points === 0) return [];
       const values = { ...valuesOf(POINT_METRICS, counts), ...(known === 0 && { recall: null, f1: null }) };
@@ -140,11 +154,11 @@ export function byType(runs: ScoredRun[]): Table {
 
 export function byProblemCount(runs: ScoredRun[]): Table {
   const rows = runs.flatMap(({ report: { name: agent }, scored }) => {
-    const buckets = [...groupBy(scored, (one) => Math.min(5, keyOf(one).findings.length))]
+    const buckets = [...groupBy(scored, (attempt) => Math.min(5, keyOf(attempt).findings.length))]
       .filter(([count]) => count > 0)
       .sort(([a], [b]) => a - b);
-    return buckets.map(([count, own]) => {
-      const counts = total(own);
+    return buckets.map(([count, attempts]) => {
+      const counts = sumCounts(attempts);
       return {
         agent,
         problems: count < 5 ? String(count) : "5 or more",

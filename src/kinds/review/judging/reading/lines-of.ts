@@ -1,5 +1,5 @@
 import { isFields } from "../../../../common/json.ts";
-import { firstOf, plainly } from "./fields.ts";
+import { firstOf, normaliseKeys } from "./fields.ts";
 
 const FIRST = ["startline", "line", "lines", "linerange", "linenumber", "linestart", "lineno", "row"];
 const LAST = ["endline", "lineend", "line"];
@@ -15,7 +15,7 @@ export function linesOf(fields: Map<string, unknown>): number[] {
 
 function linesIn(value: unknown): number[] {
   if (Array.isArray(value)) return value.flatMap(linesIn);
-  if (isFields(value)) return linesOf(plainly(value));
+  if (isFields(value)) return linesOf(normaliseKeys(value));
   return (
     String(value ?? "")
       .replace(COLUMN, "")

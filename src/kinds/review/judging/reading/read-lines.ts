@@ -1,11 +1,12 @@
 import { posix } from "node:path";
 import { placeText } from "../../places.ts";
-import { LONGEST_TEXT, placeOf, type Remark } from "./remark.ts";
+import { LONGEST_TEXT, type ParsedFinding, placeOf } from "./remark.ts";
 
 const RANGE = /L?(\d+)(?:\s?(?:-|–|to|\.\.)\s?L?(\d+))?/.source;
-const AFTER_PATH = new RegExp(
-  `^[\`*"']*(?::|#(?=L)|\\(|,? \\(?(?=L\\d)|[,:]? (?:\\(|(?:at|on|around) )?[Ll]ines? | *\\| *)${RANGE}(?:[:,]\\d+(?=[:)]))?`,
-);
+/** As in `a.py:3`, `a.py#L3`, `a.py(3)`, `a.py L3`, `a.py, at line 3`, and a table's next cell. */
+const PATH_TO_LINE = /:|#(?=L)|\(|,? \(?(?=L\d)|[,:]? (?:\(|(?:at|on|around) )?[Ll]ines? | *\| */.source;
+const COLUMN = /[:,]\d+(?=[:)])/.source;
+const AFTER_PATH = new RegExp(`^[\`*"']*(?:${PATH_TO_LINE})${RANGE}(?:${COLUMN})?`);
 const BEFORE_PATH = new RegExp(`\\b[Ll]ines? ${RANGE} (?:of|in) [\`*"']*$`);
 const UNDER_HEADING = new RegExp(`^[\\s*#>|-]*(?:\\d+\\. )?\\**(?:[Ll]ines?[:* ]+|(?=L\\d))${RANGE}`);
 const PATH = /[\p{L}\p{N}_@.+/\\[\]-]+/gu;
@@ -16,8 +17,8 @@ const BULLET = /^[\s*#>|`[+-]*(\d+[.)] )?[\s*`[]*$/;
  * The findings in plain text: each line's first mention of a place, unless it repeats one or is indented under one.
  * `isInForm` is true where the line starts with its place and goes on to say something.
  */
-export function readLines(text: string, paths: string[]): (Remark & { isInForm: boolean })[] {
-  const found = new Map<string, Remark & { isInForm: boolean }>();
+export function readLines(text: string, paths: string[]): (ParsedFinding & { isInForm: boolean })[] {
+  const found = new Map<string, ParsedFinding & { isInForm: boolean }>();
   const lines = text.split("\n").map((line) => line.slice(0, LONGEST_TEXT));
   let heading = "";
   let depth = Number.POSITIVE_INFINITY;
@@ -31,15 +32,17 @@ export function readLines(text: string, paths: string[]): (Remark & { isInForm: 
     if (!cited) continue;
     const before = line.slice(0, cited.from);
     const after = line.slice(cited.to).replace(/^[\s`*):,|\]—–-]+/, "");
-    const isInForm = BULLET.test(before) && after !== "";
+    const startsWithPlace = BULLET.test(before);
+    const isInForm = startsWithPlace && after !== "";
+    const wording = startsWithPlace ? after || (lines[number + 1] ?? "") : line;
     const remark = {
-      text: (isInForm ? after : BULLET.test(before) ? (lines[number + 1] ?? "") : line).trim(),
+      text: wording.trim(),
       place: cited.place,
       type: null,
       severity: null,
       isInForm,
     };
-    // Two lines in the form are two findings, also at one place. A mention in prose only refers to one.
+    // Two structured lines are two findings, even at one place. A mention in prose only refers to a finding.
     const name = placeText(cited.place);
     if (!found.has(name)) found.set(name, remark);
     else if (isInForm) found.set(found.get(name)?.isInForm ? `${name} ${number}` : name, remark);
@@ -47,7 +50,7 @@ export function readLines(text: string, paths: string[]): (Remark & { isInForm: 
   return [...found.values()];
 }
 
-/** A word is a path if it has a changed file's name or ending, or a folder and any ending. */
+/** A word is a path if it has a changed file's name or extension, or a folder and any extension. */
 function pathsIn(line: string, paths: string[]): { path: string; index: number }[] {
   const spaced = paths
     .filter((path) => /[ ()]/.test(path) && line.includes(path))

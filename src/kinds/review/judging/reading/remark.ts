@@ -1,7 +1,7 @@
 import type { CodeLocation } from "../../key.ts";
 
 /** A finding as its reviewer wrote it. */
-export interface Remark {
+export interface ParsedFinding {
   text: string;
   /** Its path is as it was written. */
   place: CodeLocation | undefined;
@@ -9,8 +9,8 @@ export interface Remark {
   severity: number | null;
 }
 
-export interface ReadReview {
-  remarks: Remark[];
+export interface ParsedReview {
+  remarks: ParsedFinding[];
   /** Undefined where it does not say. */
   approves: boolean | undefined;
 }

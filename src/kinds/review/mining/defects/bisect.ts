@@ -4,9 +4,9 @@ import type { Probe } from "./probe.ts";
 
 export type BisectedChange = { change: string; base: string };
 
-const GROWTH = 3;
+const STEP_FACTOR = 3;
 const MOST_SKIPPED = 3;
-const MOST_LINES_OF_WORK = 4;
+const MAX_BRANCHES = 4;
 
 /**
  * Finds a change before which a test passes and after which it fails. `changes` are those before the fix, the latest
@@ -24,20 +24,25 @@ export async function bisect(
     if (tests.length === 0) tests = passing;
     return tests.length > 0 && tests.every((test) => passing.includes(test));
   };
-  for (let failing = tip, round = 0; round < MOST_LINES_OF_WORK; round++) {
+  let failing = tip;
+  for (let round = 0; round < MAX_BRANCHES; round++) {
     const reached = new Set((await gitLine(["rev-list", failing], repository.options)).split("\n"));
     const chain = changes.filter(({ change }) => reached.has(change));
     const commits = [...chain.map(({ change }) => change), ...chain.slice(-1).map(({ base }) => base)];
     let good = await firstPassing(probe, commits, hints, passes);
     if (good === undefined || good === 0) return undefined;
     // The change right after a hint is the likeliest, so it is tried before any halving.
-    for (let bad = 0, next = good - 1; good - bad > 1; next = (bad + good) >> 1) {
+    let bad = 0;
+    let next = good - 1;
+    while (good - bad > 1) {
       // A commit on which the tests do not load says nothing, so a later one is tried in its place.
-      for (let skipped = 0; skipped < MOST_SKIPPED && next - 1 > bad; skipped++, next--) {
+      for (let skipped = 0; skipped < MOST_SKIPPED && next - 1 > bad; skipped++) {
         if (!(await probe.isBroken(commits[next] as string))) break;
+        next--;
       }
       if (await passes(commits[next] as string)) good = next;
       else bad = next;
+      next = Math.floor((bad + good) / 2);
     }
     const culprit = chain[good - 1] as BisectedChange;
     if (await passes(culprit.base))
@@ -57,18 +62,23 @@ async function firstPassing(
 ) {
   for (const index of hints.map((hint) => commits.indexOf(hint)))
     if (index > 0 && (await passes(commits[index] as string))) return index;
-  for (let last = 0, index = GROWTH; last < commits.length - 1; [last, index] = [index, index * GROWTH]) {
-    index = Math.min(index, commits.length - 1);
+  let previous = 0;
+  while (previous < commits.length - 1) {
+    const index = Math.min(Math.max(1, previous) * STEP_FACTOR, commits.length - 1);
     if (await passes(commits[index] as string)) return index;
-    if (!(await probe.isBroken(commits[index] as string))) continue;
-    // The oldest commits on which the tests still load are the last chance.
-    for (let loads = last, broken = index, tries = 0; broken - loads > 1 && tries < 4; tries++) {
-      const middle = (loads + broken) >> 1;
+    if (await probe.isBroken(commits[index] as string)) return passingBeforeBroken(previous, index);
+    previous = index;
+  }
+  return undefined;
+
+  /** The oldest commits on which the tests still load are the last chance. */
+  async function passingBeforeBroken(loads: number, broken: number): Promise<number | undefined> {
+    for (let tries = 0; broken - loads > 1 && tries < 4; tries++) {
+      const middle = Math.floor((loads + broken) / 2);
       if (await passes(commits[middle] as string)) return middle;
       if (await probe.isBroken(commits[middle] as string)) broken = middle;
       else loads = middle;
     }
-    break;
+    return undefined;
   }
-  return undefined;
 }

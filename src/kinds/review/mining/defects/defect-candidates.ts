@@ -10,17 +10,17 @@ import { testFileMatcher } from "../../../../repository/history/test-files.ts";
 import { promptOf } from "../../../../settings/protocol.ts";
 import type { Source } from "../../../kind.ts";
 import { briefTemplate } from "../make-task.ts";
-import { FEW_PAIRS, NO_PARTNER, pairUp, type Sized } from "../pair-up.ts";
+import { type ChangeSize, FEW_PAIRS, NO_PARTNER, pairUp } from "../pair-up.ts";
 import { touches } from "../scope.ts";
 import { changesBehaviour, shownDiff, sizeProblem, tooManyLines } from "../shown-diff.ts";
 import type { Traces } from "../trace-fixes.ts";
 import { type Defect, type DefectCandidate, findingsOf } from "./defect-task.ts";
 import { findDefects } from "./find-defects.ts";
 
-type SizedChange = Sized & { change: Change };
-type Faulty = SizedChange & { defects: Defect[]; group: "proved" | "traced" };
+type SizedChange = ChangeSize & { change: Change };
+type FaultyChange = SizedChange & { defects: Defect[]; group: "proved" | "traced" };
 
-/** Each change that a fix leads to, followed by a clean one of its size. */
+/** Each change that a later fix is traced to, paired with a clean change of about its size. */
 export async function defectCandidates(
   source: Source,
   traces: Traces,
@@ -31,9 +31,9 @@ export async function defectCandidates(
   const isSource = (path: string) => isCode(path) && !isTest(path);
   const recent = source.history.changes.filter(({ base, date }) => base && Date.parse(date) >= source.since);
   const sizes = await readSizes(repository.options, recent);
-  const sized = (change: Change): SizedChange => {
+  const withSize = (change: Change): SizedChange => {
     const files = (sizes.get(change.commit) ?? []).filter(({ path }) => !isMade(path));
-    const linesOf = (some: typeof files) => sum(some.map(({ lines }) => lines));
+    const linesOf = (list: typeof files) => sum(list.map(({ lines }) => lines));
     return {
       change,
       date: change.date,
@@ -44,19 +44,19 @@ export async function defectCandidates(
   };
   const diffOf = ({ base, commit }: Change) => shownDiff(repository.options, base as string, commit);
 
-  const { found, dropped } = await findDefects(source, traces, (some) => {
-    const reviewable = some.filter(({ culprit }) => sized(culprit).lines <= maxLines);
+  const { found, dropped } = await findDefects(source, traces, (list) => {
+    const reviewable = list.filter(({ culprit }) => withSize(culprit).lines <= maxLines);
     return new Set(reviewable.map(({ culprit }) => culprit)).size > limit / 2;
   });
   const culprits = groupBy(found, ({ culprit }) => culprit);
-  const faulty: Faulty[] = [];
+  const faulty: FaultyChange[] = [];
   const drop = (change: Change, reason: string, message: string) =>
     dropped.push(unfit({ change: change.commit, subject: subjectOf(change) }, reason, message));
-  for (const [change, own] of culprits) {
-    const size = sized(change);
+  for (const [change, ofChange] of culprits) {
+    const size = withSize(change);
     const problem =
       size.lines > maxLines ? tooManyLines(size.lines, maxLines) : sizeProblem(await diffOf(change), maxLines);
-    const all = own.map(({ defect }) => defect).sort((a, b) => Date.parse(a.date) - Date.parse(b.date));
+    const all = ofChange.map(({ defect }) => defect).sort((a, b) => Date.parse(a.date) - Date.parse(b.date));
     const defects = problem
       ? []
       : (await findingsOf(repository.options, change.base as string, change.commit, all)).map(({ defect }) => defect);
@@ -68,34 +68,36 @@ export async function defectCandidates(
   faulty.sort((a, b) => a.group.localeCompare(b.group) || b.lines - a.lines);
 
   let pool = recent
-    .filter((change) => touches(change, settings.paths) && !culprits.has(change) && !traces.doubtOf(change))
-    .map(sized)
+    .filter((change) => touches(change, settings.paths) && !culprits.has(change) && !traces.whyNotClean(change))
+    .map(withSize)
     .filter(({ lines, codeLines }) => codeLines && lines <= maxLines);
-  const fitness = new Map<Change, Promise<boolean>>();
-  const isFit = (change: Change) =>
-    memo(fitness, change, async () => {
+  const usability = new Map<Change, Promise<boolean>>();
+  const isUsable = (change: Change) =>
+    memo(usability, change, async () => {
       const diff = await diffOf(change);
       return (
         !sizeProblem(diff, maxLines) &&
         changesBehaviour(repository.options, [change.base as string, change.commit], diff, isSource)
       );
     });
-  // Only those that are chosen are read, and the choice is made again if one of them proves unfit.
-  let pairs = new Map<Faulty, SizedChange>();
-  for (let before = -1; before !== pool.length; ) {
-    before = pool.length;
+  // Only the chosen clean changes are read. If one of them is unusable, the pairs are made again without it.
+  let pairs = new Map<FaultyChange, SizedChange>();
+  let poolSize: number;
+  do {
+    poolSize = pool.length;
     pairs = pairUp(faulty, pool);
     for (const { change } of pairs.values())
-      if (!(await isFit(change))) pool = pool.filter((one) => one.change !== change);
-  }
+      if (!(await isUsable(change))) pool = pool.filter((clean) => clean.change !== change);
+  } while (pool.length !== poolSize);
 
   const keepsUnpaired = pairs.size < FEW_PAIRS && !source.mayWiden;
   const candidateOf = candidateMaker(source);
-  const groups = faulty.flatMap((one) => {
-    const partner = pairs.get(one);
-    if (partner) return [[candidateOf(one.change, one.group, one.defects), candidateOf(partner.change, one.group, [])]];
-    if (keepsUnpaired) return [[{ ...candidateOf(one.change, one.group, one.defects), flags: ["unpaired"] }]];
-    drop(one.change, "no-partner", NO_PARTNER);
+  const groups = faulty.flatMap((entry) => {
+    const partner = pairs.get(entry);
+    if (partner)
+      return [[candidateOf(entry.change, entry.group, entry.defects), candidateOf(partner.change, entry.group, [])]];
+    if (keepsUnpaired) return [[{ ...candidateOf(entry.change, entry.group, entry.defects), flags: ["unpaired"] }]];
+    drop(entry.change, "no-partner", NO_PARTNER);
     return [];
   });
   const kept = new Set(groups.flat().map(({ change }) => change));
@@ -105,14 +107,16 @@ export async function defectCandidates(
   await source.forge?.obtain(withPosts);
   return {
     groups,
-    dropped: [...new Map(dropped.map((one) => [one.change, one])).values()].filter(({ change }) => !kept.has(change)),
+    dropped: [...new Map(dropped.map((reason) => [reason.change, reason])).values()].filter(
+      ({ change }) => !kept.has(change),
+    ),
   };
 }
 
 function candidateMaker({ name, method, model, forge }: Source) {
   const template = briefTemplate(method);
   const classifier = model ? { model, prompt: promptOf(method, "review/classify") } : null;
-  return (change: Change, group: Faulty["group"], defects: Defect[]): DefectCandidate => ({
+  return (change: Change, group: FaultyChange["group"], defects: Defect[]): DefectCandidate => ({
     from: "defects",
     id: taskId(name, change.commit.slice(0, 10)),
     change: change.commit,

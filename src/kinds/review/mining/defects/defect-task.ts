@@ -17,7 +17,7 @@ import { CodeLocation, type Finding, type ReviewKey } from "../../key.ts";
 import { diffSnippet, distance, editedPlaces, type Line, placesOf, snippetOf } from "../../places.ts";
 import { showKey } from "../../show.ts";
 import { TYPE_LIST, TypeCode } from "../../types.ts";
-import { Common, makeTask } from "../make-task.ts";
+import { CandidateBase, makeTask } from "../make-task.ts";
 import { postedOn, withLinesAt } from "../posted.ts";
 import { commitRecord, recordOf } from "../provenance.ts";
 import { headingOf } from "../pull-text.ts";
@@ -34,7 +34,7 @@ export const Defect = z.object({
 });
 export type Defect = z.infer<typeof Defect>;
 
-export const DefectCandidate = Common.extend({
+export const DefectCandidate = CandidateBase.extend({
   from: z.literal("defects"),
   base: z.string(),
   messages: z.array(z.string()),
@@ -52,14 +52,14 @@ export async function defectTask(candidate: DefectCandidate, tools: Tools): Prom
   const { options } = tools.repository;
   const located = await findingsOf(options, base, change, candidate.defects);
   const untyped = located.map(({ finding }) => finding);
-  const findings = classifier ? await classified(untyped, classifier, tools) : untyped;
+  const findings = classifier ? await withTypes(untyped, classifier, tools) : untyped;
   const diff = await shownDiff(options, base, change);
   const title = cleanText(subject);
-  const told = describeChange(candidate.messages.map(withoutBotText), "")?.text ?? "";
-  const own = pull && headingOf(pull, date);
-  const heading = own?.description
-    ? own
-    : { title, description: (told.startsWith(title) ? told.slice(title.length) : told).trim() };
+  const message = describeChange(candidate.messages.map(withoutBotText), "")?.text ?? "";
+  const pullHeading = pull && headingOf(pull, date);
+  const heading = pullHeading?.description
+    ? pullHeading
+    : { title, description: (message.startsWith(title) ? message.slice(title.length) : message).trim() };
   return makeTask(
     {
       ...candidate,
@@ -91,22 +91,22 @@ export async function findingsOf(options: GitOptions, base: string, change: stri
     const lines = (await Promise.all(defect.blamed.map((suspect) => linesAt(options, suspect, change)))).flat();
     const blamed = placesOf(lines).filter((place) => edited.some((edit) => distance(edit, place) === 0));
     const places = blamed.length > 0 ? blamed : (proved?.places ?? []);
-    const isTwin = (other: Finding) =>
+    const isDuplicate = (other: Finding) =>
       other.raised.comment === description &&
-      other.places.some((one) => places.some((place) => distance(one, place) === 0));
-    if (places.length === 0 || located.some(({ finding }) => isTwin(finding))) continue;
-    const mending = (await readDiff(options, defect.base, fix)).filter(
+      other.places.some((otherPlace) => places.some((place) => distance(otherPlace, place) === 0));
+    if (places.length === 0 || located.some(({ finding }) => isDuplicate(finding))) continue;
+    const fixDiff = (await readDiff(options, defect.base, fix)).filter(
       ({ path }) => isCode(path) && !isConventionalTest(path),
     );
-    const shown = proved ? `\nAfter the change, these tests of the fix fail: ${some(proved.tests)}.` : "";
+    const failingTests = proved ? `\nAfter the change, these tests of the fix fail: ${some(proved.tests)}.` : "";
     const finding = {
-      summary: `It later needed this fix: ${description}${shown}`,
+      summary: `It later needed this fix: ${description}${failingTests}`,
       type: null,
       places,
       snippet: await snippetOf(places, (path) => fileText(options, change, path)),
       commit: change,
       raised: { at: defect.date, comment: description },
-      mended: { commit: fix, snippet: diffSnippet(mending), explanation: description },
+      mended: { commit: fix, snippet: diffSnippet(fixDiff), explanation: description },
     };
     located.push({ defect, finding, isWide: blamed.length === 0 && (proved?.isWide ?? false) });
   }
@@ -126,21 +126,19 @@ async function linesAt(
   });
 }
 
-async function classified(
+async function withTypes(
   findings: Finding[],
   { model, prompt }: NonNullable<DefectCandidate["classifier"]>,
   tools: Tools,
 ): Promise<Finding[]> {
-  const schema = z.object({ types: z.array(z.object({ problem: z.number().int(), type: TypeCode })) }).refine(
-    ({ types }) =>
-      isEach(
-        types.map(({ problem }) => problem),
-        findings.length,
-      ),
-    "Give each problem one type, by its number.",
-  );
+  const Types = z.array(z.object({ problem: z.number().int(), type: TypeCode }));
+  const schema = z.object({ types: Types }).refine(({ types }) => {
+    const numbers = types.map(({ problem }) => problem);
+    return isEach(numbers, findings.length);
+  }, "Give each problem one type, by its number.");
   const question = { prompt: fill(prompt, { types: TYPE_LIST, key: showKey(findings) }) };
-  const { types } = await (await tools.model(model)).structured(question, schema);
+  const classifier = await tools.model(model);
+  const { types } = await classifier.structured(question, schema);
   return findings.map((finding, index) => ({
     ...finding,
     type: types.find(({ problem }) => problem === index + 1)?.type ?? null,

@@ -13,30 +13,30 @@ import { type Regression, regressionStep } from "./regression-step.ts";
 const MOST_SUSPECTS = 3;
 const FURTHEST_BACK = 1500;
 
-export interface Found {
+export interface TracedDefect {
   culprit: Change;
   defect: Defect;
 }
 
-/** Settles which change each fix mends, with its test where it has one. `isEnough` ends the work early. */
+/** Finds the change that caused each fixed defect, with the fix's test if it has one. `isEnough` ends the search early. */
 export async function findDefects(
   source: Source,
-  { traces: all, changeOf, doubt }: Traces,
-  isEnough: (found: Found[]) => boolean,
-): Promise<{ found: Found[]; dropped: Dropped[] }> {
+  { traces: all, changeOf, markNotClean: doubt }: Traces,
+  isEnough: (found: TracedDefect[]) => boolean,
+): Promise<{ found: TracedDefect[]; dropped: Dropped[] }> {
   const { history, settings, limit, since } = source;
   const isWanted = (change: Change) => touches(change, settings.paths);
   const traces = all.filter(({ fix, suspects: [first] }) => isWanted(fix) || (first && isWanted(first.change)));
   const tested = source.isDryRun ? new Map<Change, never>() : testedChanges(history.changes, settings);
   const links = history.changes.flatMap(({ commit, base }) => (base ? { change: commit, base } : []));
   const inputOf = ({ fix, suspects }: Trace) => {
-    const own = tested.get(fix);
-    const end = own ? links.findLastIndex(({ change }) => change === fix.commit) : 0;
+    const testedFix = tested.get(fix);
+    const end = testedFix ? links.findLastIndex(({ change }) => change === fix.commit) : 0;
     const blamed = suspects
       .slice(0, MOST_SUSPECTS)
       .flatMap(({ change: { commit, base } }) => (base ? { change: commit, base } : []));
-    return own
-      ? [{ ...own, suspects: blamed, earlier: links.slice(Math.max(0, end - FURTHEST_BACK), end).reverse() }]
+    return testedFix
+      ? [{ ...testedFix, suspects: blamed, earlier: links.slice(Math.max(0, end - FURTHEST_BACK), end).reverse() }]
       : [];
   };
 
@@ -48,22 +48,28 @@ export async function findDefects(
     : traces
         .filter((trace) => !source.mayWiden || dateOf(trace) >= since)
         .sort((a, b) => Number(b.isSure) - Number(a.isSure) || dateOf(b) - dateOf(a));
-  const [found, dropped, lost]: [Found[], Dropped[], string[]] = [[], [], []];
+  const found: TracedDefect[] = [];
+  const dropped: Dropped[] = [];
+  const lost: string[] = [];
   while (queue.length > 0 && !isEnough(found)) {
     const batch = queue.splice(0, limit);
     const inputs = batch.flatMap(inputOf);
-    const far = isLimited ? ` (${found.length} traced so far, ${queue.length} more fixes to try)` : "";
-    const results = await source.work(regressionStep, inputs, `Looking for regressions with the fixes' tests${far}`);
+    const progress = isLimited ? ` (${found.length} traced so far, ${queue.length} more fixes to try)` : "";
+    const results = await source.work(
+      regressionStep,
+      inputs,
+      `Looking for regressions with the fixes' tests${progress}`,
+    );
     for (const trace of batch) {
       const result = results[inputs.findIndex(({ change }) => change === trace.fix.commit)];
-      if (result instanceof Fault || (result?.outcome === "open" && result.isLost))
-        lost.push(result instanceof Fault ? result.message : result.why);
+      if (result instanceof Fault) lost.push(result.message);
+      else if (result?.outcome === "open" && result.isLost) lost.push(result.why);
       const outcome = result instanceof Fault ? undefined : result;
       if (outcome?.outcome === "proved") doubt(outcome.culprit, trace.fix);
       for (const commit of outcome?.outcome === "unsure" ? outcome.doubted : []) doubt(commit, trace.fix);
-      const settled = settle(trace, result, changeOf, since);
-      if (settled && !("culprit" in settled)) dropped.push(settled);
-      else if (settled && isWanted(settled.culprit)) found.push(settled);
+      const attributed = attributeFix(trace, result, changeOf, since);
+      if (attributed && !("culprit" in attributed)) dropped.push(attributed);
+      else if (attributed && isWanted(attributed.culprit)) found.push(attributed);
     }
   }
   if (lost.length > 0)
@@ -73,12 +79,12 @@ export async function findDefects(
   return { found, dropped };
 }
 
-function settle(
+function attributeFix(
   trace: Trace,
   result: Regression | Fault | undefined,
   changeOf: Traces["changeOf"],
   since: number,
-): Found | Dropped | undefined {
+): TracedDefect | Dropped | undefined {
   const { fix, isSure, description, suspects } = trace;
   const tested = result instanceof Fault ? undefined : result;
   const proof = tested?.outcome === "proved" ? tested : null;

@@ -14,11 +14,11 @@ export class Probe {
 
   constructor(
     private readonly search: Search,
-    private readonly trial: ValidationRun,
+    private readonly validation: ValidationRun,
   ) {
-    const { plan, evidence } = trial;
+    const { plan, evidence } = validation;
     // A function that is listed as a whole has no id to look for on another tree.
-    this.targets = trial.lists().failToPass.filter((id) => evidence.after[0]?.results.has(id));
+    this.targets = validation.lists().failToPass.filter((id) => evidence.after[0]?.results.has(id));
     const results = [...(evidence.after[0]?.results ?? [])];
     const files = plan.files.filter((file) =>
       results.some(([id, result]) => result.file === file && this.targets.includes(id)),
@@ -32,7 +32,7 @@ export class Probe {
     return memo(this.runs, `${treeish} ${round}`, async () => {
       const { candidate, found, subject } = this.search;
       const tree = await withHiddenTests(subject.editor, { submitted: treeish, trusted: candidate.change }, found);
-      return subject.testbed.test(subject.editor, tree, this.trial.environment, this.plan);
+      return subject.testbed.test(subject.editor, tree, this.validation.environment, this.plan);
     });
   }
 
@@ -56,7 +56,7 @@ export class Probe {
   }
 }
 
-/** The sort of a failure, such as the class of its exception. A failed assertion has none. */
-export function sortOf(failure: string): string {
+/** The type of a failure, such as the class of its exception. A failed assertion has none. */
+export function failureTypeOf(failure: string): string {
   return /^(?!Assertion)[\w.]*(Error|Exception)\b/.exec(firstLine(failure))?.[0] ?? "";
 }

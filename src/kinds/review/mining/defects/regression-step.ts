@@ -14,7 +14,7 @@ import type { Step } from "../../../kind.ts";
 import { CodeLocation } from "../../key.ts";
 import { placeOfEdit } from "../../places.ts";
 import { type BisectedChange, bisect } from "./bisect.ts";
-import { Probe, sortOf } from "./probe.ts";
+import { failureTypeOf, Probe } from "./probe.ts";
 
 const LinkSchema = z.object({ change: z.string(), base: z.string() });
 const Input = TestedChange.extend({ suspects: z.array(LinkSchema), earlier: z.array(LinkSchema) });
@@ -53,7 +53,7 @@ export const regressionStep: Step<z.infer<typeof Input>, Regression> = {
       const probe = new Probe(search, await findEnvironment(search));
       const hints = suspects.map(({ base }) => base);
       const located = await bisect(probe, tools.repository, { tip: fix.base, changes: earlier, hints });
-      const tests = located ? await confirmed(probe, fix.base, located.culprit, located.tests) : [];
+      const tests = located ? await confirmedTests(probe, fix.base, located.culprit, located.tests) : [];
       if (located && tests.length > 0) {
         const { change } = located.culprit;
         const isBlamed = suspects.some((suspect) => suspect.change === change);
@@ -82,24 +82,24 @@ export const regressionStep: Step<z.infer<typeof Input>, Regression> = {
 };
 
 /** The tests that pass before the change and fail after it in a second run too, and fail as they do before the fix. */
-async function confirmed(
+async function confirmedTests(
   probe: Probe,
   beforeFix: string,
   { change, base }: BisectedChange,
   tests: string[],
 ): Promise<string[]> {
-  const held: string[] = [];
+  const reproduced: string[] = [];
   const passing = await probe.passing(base, 2);
-  for (const test of tests.filter((one) => passing.includes(one))) {
+  for (const test of tests.filter((id) => passing.includes(id))) {
     const failures = [
       await probe.failure(change, test),
       await probe.failure(change, test, 2),
       await probe.failure(beforeFix, test),
     ];
-    if (!failures.includes(undefined) && new Set(failures.map((failure = "") => sortOf(failure))).size === 1)
-      held.push(test);
+    if (!failures.includes(undefined) && new Set(failures.map((failure = "") => failureTypeOf(failure))).size === 1)
+      reproduced.push(test);
   }
-  return held;
+  return reproduced;
 }
 
 async function failsAlike(probe: Probe, a: string, b: string): Promise<boolean> {
@@ -125,13 +125,13 @@ async function faultyEdits(
   const all = weighed.flatMap(({ path, edits }) => edits.flatMap((edit) => (edit.isCosmetic ? [] : { path, edit })));
   const near = all.filter(({ path }) => found.source.includes(path));
   const needed: typeof all = [];
-  for (const one of tests.length > 0 && all.length > 1 ? [...new Set([...near, ...all])].slice(0, MOST_UNDONE) : []) {
-    const { newLine, added, removed } = one.edit;
-    const lines = (await fileText(options, change, one.path))
-      .split("\n")
-      .toSpliced(newLine - 1, added.length, ...removed);
-    const passing = await probe.passing(await subject.editor.write(change, one.path, lines.join("\n")));
-    if (tests.some((test) => passing.includes(test))) needed.push(one);
+  const toUndo = tests.length > 0 && all.length > 1 ? [...new Set([...near, ...all])].slice(0, MOST_UNDONE) : [];
+  for (const suspect of toUndo) {
+    const { newLine, added, removed } = suspect.edit;
+    const text = await fileText(options, change, suspect.path);
+    const undone = text.split("\n").toSpliced(newLine - 1, added.length, ...removed);
+    const passing = await probe.passing(await subject.editor.write(change, suspect.path, undone.join("\n")));
+    if (tests.some((test) => passing.includes(test))) needed.push(suspect);
   }
   const chosen = [needed, near, all].find(({ length }) => length > 0) ?? [];
   return {

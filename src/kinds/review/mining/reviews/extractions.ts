@@ -2,8 +2,8 @@ import { z } from "zod";
 import { groupBy } from "../../../../common/memo.ts";
 import { TypeCode } from "../../types.ts";
 
-/** A problem as one reading of the discussion gives it. Comments and revisions go by their numbers. */
-const Action = z.object({
+/** A problem that a model extracted from a discussion. `comment` and `revision` are their numbers in the prompt. */
+const ExtractedProblem = z.object({
   comment: z.number().int(),
   summary: z.string(),
   type: TypeCode,
@@ -15,12 +15,12 @@ const Action = z.object({
   revision: z.number().int().nullable(),
   resolution: z.string(),
 });
-export type Action = z.infer<typeof Action>;
+export type ExtractedProblem = z.infer<typeof ExtractedProblem>;
 
 export function extractionSchema(comments: number, revisions: number) {
   const exists = (number: number, count: number) => number >= 1 && number <= count;
   return z
-    .object({ problems: z.array(Action), hasUnmendedProblem: z.boolean() })
+    .object({ problems: z.array(ExtractedProblem), hasUnmendedProblem: z.boolean() })
     .refine(
       ({ problems }) =>
         problems.every(
@@ -33,25 +33,29 @@ export function extractionSchema(comments: number, revisions: number) {
 export const READINGS = 3;
 
 /**
- * What the readings agree on. Two give the same problem if they cite the same comment. At least one problem must be in
- * all of them, and each that is kept is in most, with the type that most give. Undefined where they do not agree.
+ * The problems that the readings agree on, or undefined if they do not agree. Two readings give the same problem if they
+ * cite the same comment. One problem at least must be in all readings. Each that is in most is kept, with the type that
+ * most give it.
  */
-export function agreedActions(readings: Action[][], paper: boolean): Action[] | undefined {
+export function agreedActions(readings: ExtractedProblem[][], paper: boolean): ExtractedProblem[] | undefined {
   if (readings.every(({ length }) => length === 0)) return [];
   if (readings.some(({ length }) => length === 0)) return undefined;
   // The paper's code asks no more, and takes the longest reading.
   if (paper) return readings.toSorted((a, b) => b.length - a.length)[0];
   const named = readings.flatMap((reading) =>
-    [...groupBy(reading, ({ comment }) => comment).values()].flatMap((own) =>
-      own
+    [...groupBy(reading, ({ comment }) => comment).values()].flatMap((group) =>
+      group
         .sort((a, b) => a.path.localeCompare(b.path) || a.startLine - b.startLine)
-        .map((action, index) => ({ action, name: `${action.comment} ${index}` })),
+        .map((problem, index) => ({ action: problem, name: `${problem.comment} ${index}` })),
     ),
   );
-  const votes = [...groupBy(named, ({ name }) => name).values()].map((own) => own.map(({ action }) => action));
+  const votes = [...groupBy(named, ({ name }) => name).values()].map((group) =>
+    group.map(({ action: problem }) => problem),
+  );
   if (!votes.some(({ length }) => length === readings.length)) return undefined;
-  const share = (alike: Action[], { type }: Action) => alike.filter((other) => other.type === type).length;
+  const votesForType = (alike: ExtractedProblem[], { type }: ExtractedProblem) =>
+    alike.filter((other) => other.type === type).length;
   return votes
     .filter(({ length }) => 2 * length > readings.length)
-    .map((alike) => alike.toSorted((a, b) => share(alike, b) - share(alike, a))[0] as Action);
+    .map((alike) => alike.toSorted((a, b) => votesForType(alike, b) - votesForType(alike, a))[0] as ExtractedProblem);
 }

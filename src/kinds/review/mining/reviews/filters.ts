@@ -1,24 +1,24 @@
 import { isPerson, type PullRequest } from "../../../../repository/forges/records.ts";
-import { reviewOf } from "../pull-text.ts";
+import { reviewerComments } from "../pull-text.ts";
 
 type Filter = [reason: string, message: string, fails: (pull: PullRequest) => boolean];
 
-const OURS: Filter[] = [
+const DEFAULT_FILTERS: Filter[] = [
   ["by-bot", "A bot opened it.", ({ author }) => !isPerson(author)],
   [
     "not-reviewed",
     "No person but its author commented on it or reviewed it while it was open.",
-    (pull) => reviewOf(pull).length === 0,
+    (pull) => reviewerComments(pull).length === 0,
   ],
   [
     "not-discussed",
     "It was not merged, and no reviewer wrote anything.",
-    (pull) => !pull.mergedAt && reviewOf(pull).every(({ body }) => body.trim() === ""),
+    (pull) => !pull.mergedAt && reviewerComments(pull).every(({ body }) => body.trim() === ""),
   ],
 ];
 
 /** SWR-Bench's, which count what bots wrote too. */
-const PAPERS: Filter[] = [
+const PAPER_FILTERS: Filter[] = [
   ["few-comments", "It has fewer than two comments.", ({ comments, threads }) => comments.length + threads.length < 2],
   ["force-pushed", "It was force-pushed.", ({ pushes }) => pushes.some(({ isForced }) => isForced)],
   ["no-description", "It has no description.", ({ body }) => body.trim() === ""],
@@ -30,7 +30,8 @@ const PAPERS: Filter[] = [
 ];
 
 /** Why a pull request is unfit, as far as the forge's record tells. */
-export function objectionTo(pull: PullRequest, isStrict: boolean): [reason: string, message: string] | undefined {
-  const [reason, message = ""] = [...(isStrict ? PAPERS : []), ...OURS].find(([, , fails]) => fails(pull)) ?? [];
-  return reason ? [reason, message] : undefined;
+export function rejectionOf(pull: PullRequest, isStrict: boolean): [reason: string, message: string] | undefined {
+  const filters = isStrict ? [...PAPER_FILTERS, ...DEFAULT_FILTERS] : DEFAULT_FILTERS;
+  for (const [reason, message, fails] of filters) if (fails(pull)) return [reason, message];
+  return undefined;
 }

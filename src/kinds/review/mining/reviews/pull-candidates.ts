@@ -9,16 +9,16 @@ import { PullRequest } from "../../../../repository/forges/records.ts";
 import { taskId } from "../../../../repository/history/names.ts";
 import { pinned, promptOf } from "../../../../settings/protocol.ts";
 import type { Source } from "../../../kind.ts";
-import { briefTemplate, Common } from "../make-task.ts";
+import { briefTemplate, CandidateBase } from "../make-task.ts";
 import type { Traces } from "../trace-fixes.ts";
-import { objectionTo } from "./filters.ts";
-import { commitsNamedIn, Reviewed, recoverStep } from "./recover-step.ts";
+import { rejectionOf } from "./filters.ts";
+import { commitsNamedIn, ReviewedState, recoverStep } from "./recover-step.ts";
 
-export const PullCandidate = Common.extend({
+export const PullCandidate = CandidateBase.extend({
   from: z.literal("reviews"),
   pull: PullRequest,
-  reviewed: Reviewed,
-  /** Its commits that cannot be had. */
+  reviewed: ReviewedState,
+  /** Those of its commits that cannot be fetched. */
   gone: z.array(z.string()),
   /** Why it cannot count as clean, if it cannot. */
   doubt: z.tuple([z.string(), z.string()]).nullable(),
@@ -39,16 +39,16 @@ export async function pullCandidates(
   const { paper } = method;
   const since = isoDate(Math.max(0, source.since));
   const about = ({ head, number, title }: PullRequest) => ({ change: head, subject: `#${number} ${title}` });
-  const objections = new Map(
+  const rejections = new Map(
     forge.pulls
       .filter(({ createdAt }) => createdAt >= since)
-      .map((pull) => [pull, objectionTo(pull, source.strict || paper)]),
+      .map((pull) => [pull, rejectionOf(pull, source.strict || paper)]),
   );
-  const pulls = [...objections].flatMap(([pull, objection]) => (objection ? [] : pull));
+  const pulls = [...rejections].flatMap(([pull, rejection]) => (rejection ? [] : pull));
   const { failure, ...obtained } = await forge.obtain(pulls.flatMap(commitsNamedIn));
   const missing = new Set(obtained.missing);
   const byAuthor = groupBy(forge.pulls, ({ author }) => author?.login);
-  // Those of its author's earlier ones that were still open, and were merged in the end.
+  // The tips of the author's earlier pull requests that were open at the time and merged later. This one may build on them.
   const stackOf = ({ author, number, createdAt }: PullRequest) =>
     (byAuthor.get(author?.login) ?? [])
       .filter((other) => other.number < number && (other.mergedAt ?? "") > createdAt)
@@ -73,7 +73,7 @@ export async function pullCandidates(
     const change = landed.get(pull);
     if (!pull.mergedAt) return ["not-merged", "It was closed without being merged."];
     if (!change) return ["off-main-line", "It is not in this history, so later fixes cannot be traced to it."];
-    const doubt = traces.doubtOf(change);
+    const doubt = traces.whyNotClean(change);
     return doubt ? [doubt.reason, doubt.message] : null;
   };
   const shared = {
@@ -81,20 +81,20 @@ export async function pullCandidates(
     prompt: promptOf(method, "review/extract"),
     model: source.model && pinned(source.model, method, { temperature: 0.7 }),
   };
-  return [...objections].map(([pull, objection]) => {
-    if (objection) return unfit(about(pull), ...objection);
+  return [...rejections].map(([pull, rejection]) => {
+    if (rejection) return unfit(about(pull), ...rejection);
     const index = pulls.indexOf(pull);
     const reviewed = results[index] as (typeof results)[number];
     if (reviewed instanceof Fault) return lostTo(reviewed, about(pull));
     if (failure && "reason" in reviewed && reviewed.reason === "state-lost")
       return lostTo({ code: reviewed.reason, message: `${reviewed.message} ${failure}` }, about(pull));
     if ("reason" in reviewed) return unfit(about(pull), reviewed.reason, reviewed.message);
-    const own = {
+    const identity = {
       id: taskId(name, pull.number),
       change: reviewed.head,
       date: pull.createdAt,
       gone: inputs[index]?.gone ?? [],
     };
-    return { from: "reviews", ...about(pull), ...own, ...shared, pull, reviewed, doubt: doubtOf(pull), paper };
+    return { from: "reviews", ...about(pull), ...identity, ...shared, pull, reviewed, doubt: doubtOf(pull), paper };
   });
 }

@@ -13,10 +13,10 @@ import { isFormOnly, TYPE_LIST } from "../../types.ts";
 import { makeTask } from "../make-task.ts";
 import { postedOn, withLinesAt } from "../posted.ts";
 import { recordOf } from "../provenance.ts";
-import { discussionOf, headingOf, remarksOn, remarkText } from "../pull-text.ts";
+import { commentsOn, commentText, discussionOf, headingOf } from "../pull-text.ts";
 import { MOST_CHARACTERS, shownDiff } from "../shown-diff.ts";
-import { checkAction, type Dossier } from "./check-action.ts";
-import { type Action, agreedActions, extractionSchema, READINGS } from "./extractions.ts";
+import { type PullEvidence, verifyProblem } from "./check-action.ts";
+import { agreedActions, type ExtractedProblem, extractionSchema, READINGS } from "./extractions.ts";
 import type { PullCandidate } from "./pull-candidates.ts";
 import { commitsBetween, revisionsOf } from "./revisions.ts";
 
@@ -51,33 +51,33 @@ export async function pullTask(
   const shown = commits.map((commit) => ({ message: cleanText(commit.message), diff: commit.diff }));
   const proposal = { ...headingOf(pull, reviewed.at), commits: shown, diff };
 
-  const remarks = remarksOn(pull).filter(({ body }) => body.trim() !== "");
-  const read = async (asOne: boolean) => {
-    const dossier = {
+  const comments = commentsOn(pull).filter(({ body }) => body.trim() !== "");
+  const preparePrompt = async (asOne: boolean) => {
+    const evidence = {
       head,
       files: parseDiff(diff),
       commits,
-      remarks,
+      comments,
       revisions: await revisionsOf(options, pull, reviewed, gone, asOne),
     };
     const values = {
       types: TYPE_LIST,
       change: showChange(proposal, { numbered: true }),
-      timeline: timelineOf(dossier),
+      timeline: timelineOf(evidence),
     };
-    return { dossier, prompt: fill(candidate.prompt, values) };
+    return { evidence, prompt: fill(candidate.prompt, values) };
   };
-  const { dossier, prompt } = await read(false).then((full) =>
-    full.prompt.length > MOST_CHARACTERS ? read(true) : full,
-  );
+  const full = await preparePrompt(false);
+  const { evidence, prompt } = full.prompt.length > MOST_CHARACTERS ? await preparePrompt(true) : full;
   if (prompt.length > MOST_CHARACTERS)
     return drop("too-long", "Its discussion and its revisions are too long for a model to read.");
 
-  const readings: Action[][] = [];
+  const readings: ExtractedProblem[][] = [];
   // Where no reviewer wrote anything, there is nothing to read.
-  for (let sample = 1; sample <= READINGS && remarks.some(({ isByAuthor }) => !isByAuthor); sample++) {
+  const hasReviewerComment = comments.some(({ isByAuthor }) => !isByAuthor);
+  for (let sample = 1; sample <= READINGS && hasReviewerComment; sample++) {
     const model = await tools.model(candidate.model as ModelSpec, sample);
-    const reading = await model.structured({ prompt }, extractionSchema(remarks.length, dossier.revisions.length));
+    const reading = await model.structured({ prompt }, extractionSchema(comments.length, evidence.revisions.length));
     readings.push(reading.problems);
     if (reading.hasUnmendedProblem && !paper)
       doubt ??= ["unmended", "Its discussion has a problem that it was merged with."];
@@ -89,17 +89,17 @@ export async function pullTask(
   if (!agreed) return drop("readings-differ", "The model's readings of its review do not agree.");
   if (agreed.length === 0 && doubt) return drop(...doubt);
 
-  const actions = agreed.filter(({ isInLaterCode }) => !isInLaterCode);
-  const objection = agreed.length > 0 && objectionToAll(actions, agreed, candidate);
+  const problems = agreed.filter(({ isInLaterCode }) => !isInLaterCode);
+  const objection = agreed.length > 0 && rejectionOfProblems(problems, agreed, candidate);
   if (objection) return drop(...objection);
   const findings: Finding[] = [];
-  for (const action of actions) {
-    const checked = await checkAction(options, action, dossier);
+  for (const problem of problems) {
+    const checked = await verifyProblem(options, problem, evidence);
     if ("objection" in checked) return drop("out-of-order", checked.objection);
     findings.push(checked);
   }
 
-  const { revisions } = dossier;
+  const { revisions } = evidence;
   const draft = {
     ...candidate,
     base,
@@ -122,31 +122,31 @@ export async function pullTask(
   return { task: await makeTask({ ...draft, source: "human-review" }, tools.blobs) };
 }
 
-function objectionToAll(
-  actions: Action[],
-  agreed: Action[],
+function rejectionOfProblems(
+  problems: ExtractedProblem[],
+  agreed: ExtractedProblem[],
   { pull, paper }: PullCandidate,
 ): [string, string] | undefined {
-  const isLarger = actions.some(({ type }) => type === "F.6");
-  if (actions.length === 0 || (paper && actions.length < agreed.length))
+  const hasLargerDefect = problems.some(({ type }) => type === "F.6");
+  if (problems.length === 0 || (paper && problems.length < agreed.length))
     return ["later-code", "Its review is of code that came after the first review."];
-  if (actions.every(({ type }) => isFormOnly(type)))
+  if (problems.every(({ type }) => isFormOnly(type)))
     return ["only-form", "Its review asks only for changes of text or layout."];
-  if (actions.every(({ severity }) => severity < LEAST_SEVERITY))
+  if (problems.every(({ severity }) => severity < LEAST_SEVERITY))
     return ["trivial", "Its review finds only trivial problems."];
-  if (!pull.mergedAt && !isLarger)
+  if (!pull.mergedAt && !hasLargerDefect)
     return ["not-merged", "It was closed without being merged, and for no larger defect."];
-  const isUnmended = actions.some(({ type, revision }) => type === "F.6" && (paper || revision === null));
-  return pull.mergedAt && isUnmended
+  const isUnfixed = problems.some(({ type, revision }) => type === "F.6" && (paper || revision === null));
+  return pull.mergedAt && isUnfixed
     ? ["out-of-order", "It was merged, though it is said to have a larger defect."]
     : undefined;
 }
 
-function timelineOf({ remarks, revisions }: Dossier): string {
+function timelineOf({ comments, revisions }: PullEvidence): string {
   const events = [
-    ...remarks.map((remark, index) => ({
-      at: remark.at,
-      text: `Comment ${index + 1}:\n${quoted("comment", remarkText(remark))}`,
+    ...comments.map((comment, index) => ({
+      at: comment.at,
+      text: `Comment ${index + 1}:\n${quoted("comment", commentText(comment))}`,
     })),
     ...revisions.map(({ at, message, files }, index) => {
       const diff = files.map(({ path, text }) => `${path}\n${text}`).join("\n");

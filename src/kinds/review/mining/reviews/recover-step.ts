@@ -2,13 +2,13 @@ import { z } from "zod";
 import { PullRequest } from "../../../../repository/forges/records.ts";
 import { type GitOptions, gitLine, tryGit } from "../../../../repository/git.ts";
 import type { Step } from "../../../kind.ts";
-import { type PullComment, reviewOf } from "../pull-text.ts";
+import { type PullComment, reviewerComments } from "../pull-text.ts";
 import { diffTouches, OUT_OF_SCOPE } from "../scope.ts";
 import { changesBehaviour, shownDiff, sizeProblem } from "../shown-diff.ts";
 
 /** The state that people first reviewed. */
-export const Reviewed = z.object({ base: z.string(), head: z.string(), at: z.string(), characters: z.number() });
-export type Reviewed = z.infer<typeof Reviewed>;
+export const ReviewedState = z.object({ base: z.string(), head: z.string(), at: z.string(), characters: z.number() });
+export type ReviewedState = z.infer<typeof ReviewedState>;
 
 const Input = z.object({
   change: z.string(),
@@ -20,7 +20,7 @@ const Input = z.object({
   folders: z.array(z.string()),
   isAsOpened: z.boolean(),
 });
-const Result = z.union([Reviewed, z.object({ reason: z.string(), message: z.string() })]);
+const Result = z.union([ReviewedState, z.object({ reason: z.string(), message: z.string() })]);
 
 export function commitsNamedIn({ base, head, merge, pushes, reviews, threads }: PullRequest): string[] {
   const named = [
@@ -40,9 +40,9 @@ export const recoverStep: Step<z.infer<typeof Input>, z.infer<typeof Result>> = 
   input: Input,
   result: Result,
   async do({ pull, gone, beneath, maxLines, folders, isAsOpened }, { repository: { options } }) {
-    const remarks = reviewOf(pull);
-    const at = isAsOpened ? pull.createdAt : (remarks[0] as PullComment).at;
-    const tip = tipsAt(pull, at, isAsOpened ? [] : remarks).find(({ commit }) => !gone.includes(commit));
+    const comments = reviewerComments(pull);
+    const at = isAsOpened ? pull.createdAt : (comments[0] as PullComment).at;
+    const tip = tipsAt(pull, at, isAsOpened ? [] : comments).find(({ commit }) => !gone.includes(commit));
     const lost = { reason: "state-lost", message: "The commit that people first reviewed cannot be recovered." };
     if (!tip) return lost;
     const until = tip.isExact ? [] : [`--until=${at}`];
@@ -61,17 +61,17 @@ export const recoverStep: Step<z.infer<typeof Input>, z.infer<typeof Result>> = 
 };
 
 /**
- * Commits that were the tip at `at`, or that grew from it, the surest first. They are those named between the forced
- * pushes on either side. One that is not exact may have commits on top that were made later.
+ * Commits that were the tip at `at`, or that descend from it, the most certain first. They are those named between the
+ * forced pushes before and after that time. One that is not exact may have later commits on top.
  */
 function tipsAt(
   { pushes, head }: PullRequest,
   at: string,
-  remarks: PullComment[],
+  comments: PullComment[],
 ): { commit: string; isExact: boolean }[] {
   const previous = pushes.findLast((push) => push.at <= at);
   const next = pushes.find((push) => push.at > at);
-  const meanwhile = remarks.filter((remark) => !next || remark.at < next.at);
+  const meanwhile = comments.filter((comment) => !next || comment.at < next.at);
   const reviews = meanwhile.filter(({ thread }) => !thread);
   // A review that was written while the author pushed names an earlier commit, and that is what its writer saw.
   const seen = reviews.find((review) => review.at === at)?.commit;
@@ -100,7 +100,7 @@ export async function forkPoint(
   const targets = [
     base && !gone.includes(base) && base,
     merge && !gone.includes(merge) && !isOwn && `${merge}^`,
-  ].filter((one) => typeof one === "string");
+  ].filter((target) => typeof target === "string");
   return targets.length > 0
     ? (await tryGit(["merge-base", tip, ...targets, ...beneath], options)).stdout.toString().trim()
     : "";

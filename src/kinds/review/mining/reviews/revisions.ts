@@ -3,7 +3,7 @@ import { readDiff } from "../../../../repository/diffs/read-diff.ts";
 import type { PullRequest } from "../../../../repository/forges/records.ts";
 import { type GitOptions, gitLine, tryGit } from "../../../../repository/git.ts";
 import { type CommitRecord, commitRecord } from "../provenance.ts";
-import { forkPoint, type Reviewed } from "./recover-step.ts";
+import { forkPoint, type ReviewedState } from "./recover-step.ts";
 
 /** What a later commit or a forced push changed. */
 export interface Revision {
@@ -25,7 +25,7 @@ export async function commitsBetween(options: GitOptions, from: string, to: stri
 export async function revisionsOf(
   options: GitOptions,
   pull: PullRequest,
-  reviewed: Reviewed,
+  reviewed: ReviewedState,
   gone: string[],
   asOne: boolean,
 ): Promise<Revision[]> {
@@ -47,15 +47,15 @@ export async function revisionsOf(
     if (!asOne && (await tryGit(["merge-base", "--is-ancestor", tip, commit], options)).ok) {
       const commits = await commitsBetween(options, tip, commit);
       revisions.push(
-        ...commits.map((one) => ({
-          at: one.committer.at,
-          message: one.message,
-          files: parseDiff(one.diff),
-          commit: one,
+        ...commits.map((record) => ({
+          at: record.committer.at,
+          message: record.message,
+          files: parseDiff(record.diff),
+          commit: record,
         })),
       );
     } else {
-      const files = await ownDifference(options, pull, [tip, commit], gone);
+      const files = await differenceWithoutRebase(options, pull, [tip, commit], gone);
       if (files.length > 0)
         revisions.push({
           at,
@@ -75,12 +75,18 @@ const changedIn = (hunks: Hunk[]) =>
     .filter((line) => /\w/.test(line));
 
 /** How two states differ, less what a rebase brought in: a hunk stays only if it changes a line that one of them changes. */
-async function ownDifference(options: GitOptions, pull: PullRequest, [from, to]: [string, string], gone: string[]) {
+async function differenceWithoutRebase(
+  options: GitOptions,
+  pull: PullRequest,
+  [from, to]: [string, string],
+  gone: string[],
+) {
   const forks = [await forkPoint(options, pull, from, gone), await forkPoint(options, pull, to, gone)] as const;
   if (forks[0] === forks[1] || forks.includes("")) return readDiff(options, from, to);
-  const own = [...(await readDiff(options, forks[0], from)), ...(await readDiff(options, forks[1], to))];
-  const lines = new Set(own.flatMap(({ hunks }) => changedIn(hunks)));
-  const files = own.length > 0 ? await readDiff(options, from, to, { paths: own.map(({ path }) => path) }) : [];
+  const ownFiles = [...(await readDiff(options, forks[0], from)), ...(await readDiff(options, forks[1], to))];
+  const lines = new Set(ownFiles.flatMap(({ hunks }) => changedIn(hunks)));
+  const files =
+    ownFiles.length > 0 ? await readDiff(options, from, to, { paths: ownFiles.map(({ path }) => path) }) : [];
   return files.flatMap(({ path, hunks, text }) => {
     const kept = text
       .split(/\n(?=@@ )/)

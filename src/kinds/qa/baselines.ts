@@ -11,11 +11,11 @@ import { type Chunking, FUNCTIONS, WINDOWS } from "../../repository/code/search/
 import { search } from "../../repository/code/search/search.ts";
 import { fill, pinned, promptOf } from "../../settings/protocol.ts";
 import { itemText } from "./key.ts";
-import { dependencies, elementOf, roomIn, showPassages, textOf } from "./sources.ts";
+import { characterBudget, dependencies, elementOf, showPassages, textOf } from "./sources.ts";
 
 /** Raised when retrieval or a baseline's use of it changes. */
 const VERSION = "1";
-const ROOM = 160_000;
+const MAX_SOURCE_CHARACTERS = 160_000;
 
 const Options = z.object({
   prompt: z.string().default(""),
@@ -62,7 +62,7 @@ const direct: Scaffold = {
 };
 
 /** One call, with what a search for the question finds. */
-function rag(name: string, usual: Options, paper: Options): Scaffold {
+function rag(name: string, defaults: Options, paper: Options): Scaffold {
   return {
     name,
     kind: "qa",
@@ -71,7 +71,7 @@ function rag(name: string, usual: Options, paper: Options): Scaffold {
     typicalTokens: () => likelyCalls(1, 30_000, 800),
     chunking: chunkingOf,
     specify: async (request) =>
-      specify(request, "rag", { ...usual, ...(request.method.paper && paper), ...specifyRetrieval(request.method) }),
+      specify(request, "rag", { ...defaults, ...(request.method.paper && paper), ...specifyRetrieval(request.method) }),
     create: (spec) => ({
       run: (brief, context) =>
         withinLimits(context, async (signal) => {
@@ -82,7 +82,7 @@ function rag(name: string, usual: Options, paper: Options): Scaffold {
           const shown = await showPassages(
             index,
             [...hits, ...dependencies(index, found, neighbours)],
-            roomIn(model, ROOM),
+            characterBudget(model, MAX_SOURCE_CHARACTERS),
           );
           const sources = textOf(shown) || "(The search found nothing.)";
           return askOnce(model, fill(prompt, { sources, brief: brief.prompt }), { ...context, signal });
@@ -91,8 +91,8 @@ function rag(name: string, usual: Options, paper: Options): Scaffold {
   };
 }
 
-/** No model: it lists what the search finds. It shows what retrieval alone is worth. */
-const searchAlone: Scaffold = {
+/** A baseline without a model, which lists what the search finds. It shows what retrieval alone is worth. */
+const searchOnly: Scaffold = {
   name: "search",
   kind: "qa",
   needs: "files",
@@ -126,5 +126,5 @@ export const baselines = [
   rag("function-rag", { hits: 10 }, {}),
   rag("window-rag", { hits: 10, window }, { hits: 5, window: { lines: 500, overlap: 100 } }),
   rag("graph-rag", { hits: 6, neighbours: 8 }, {}),
-  searchAlone,
+  searchOnly,
 ];

@@ -14,13 +14,16 @@ import { makeTask } from "./make-task.ts";
 import { apportion } from "./written/mix.ts";
 import { ownQuestions } from "./written/own.ts";
 import { CALLS_TO_WRITE } from "./written/write-step.ts";
-import { completeOwn, type Made, writtenQuestions } from "./written/written-questions.ts";
+import { completeOwn, type QuestionOutcome, writtenQuestions } from "./written/written-questions.ts";
 
-const USUAL_LIMIT = 48;
+const DEFAULT_LIMIT = 48;
 /** A guess, for a dry run. */
 const LIKELY_TRIES = 2;
 
-/** Which questions are wanted depends on those that were kept, so each is whole before it is a candidate. A dry run has only the `work` that it would take. */
+/**
+ * Which questions are needed depends on those already kept, so a candidate holds its finished task. In a dry run it
+ * holds only the `work` that the task would take.
+ */
 export const QaCandidate = z.object({
   id: z.string(),
   change: z.string(),
@@ -32,7 +35,8 @@ export const QaCandidate = z.object({
 export type QaCandidate = z.infer<typeof QaCandidate>;
 
 export function callsToMake({ work }: QaCandidate): Calls | undefined {
-  return work && (work === "write" ? likelyCalls(CALLS_TO_WRITE, 25_000, 500) : likelyCalls(1, 5000, 400));
+  if (!work) return undefined;
+  return work === "write" ? likelyCalls(CALLS_TO_WRITE, 25_000, 500) : likelyCalls(1, 5000, 400);
 }
 
 export async function qaCandidates(source: Source): Promise<(QaCandidate | Dropped)[]> {
@@ -43,18 +47,19 @@ export async function qaCandidates(source: Source): Promise<(QaCandidate | Dropp
   if (own.length < all.length)
     source.note(`--limit leaves out ${all.length - own.length} of your ${all.length} questions.`);
   const others = source.sources.filter((name) => name !== "own");
-  const room = Number.isFinite(source.limit) ? source.limit - own.length : USUAL_LIMIT;
+  const remaining = Number.isFinite(source.limit) ? source.limit - own.length : DEFAULT_LIMIT;
   const shares = apportion(
     others.map(() => 1),
-    room,
+    remaining,
   );
-  const [computed = 0, written = 0] = ["computed", "model"].map((name) => shares[others.indexOf(name)]);
+  const computed = shares[others.indexOf("computed")] ?? 0;
+  const written = shares[others.indexOf("model")] ?? 0;
 
-  const made: Made[] = await completeOwn(
+  const outcomes: QuestionOutcome[] = await completeOwn(
     isDryRun ? { ...source, model: undefined } : source,
     isDryRun && model ? own.filter(({ facts }) => facts.length > 0) : own,
   );
-  if (made.length > 0) await flagBrokenCitations(source, made);
+  if (outcomes.length > 0) await flagBrokenCitations(source, outcomes);
   if (computed + written > 0) {
     const index = await source.code();
     const keys = computed > 0 ? await computedQuestions(source, index, computed) : [];
@@ -62,45 +67,49 @@ export async function qaCandidates(source: Source): Promise<(QaCandidate | Dropp
       source.note(
         `The code and its history give ${count(keys.length, "question")} with an answer that is certain, of ${computed} wanted. With --model, a model writes questions.`,
       );
-    made.push(...keys.map((key) => ({ key, flags: [] })));
-    if (written > 0 && model && !isDryRun) made.push(...(await writtenQuestions(source, index, model, written)));
+    outcomes.push(...keys.map((key) => ({ key, flags: [] })));
+    if (written > 0 && model && !isDryRun) outcomes.push(...(await writtenQuestions(source, index, model, written)));
   }
 
-  const place = { change: head.commit, date: head.date };
-  const planned = (work: QaCandidate["work"]): QaCandidate => ({ ...place, id: "", subject: "", work });
-  const toDo = !isDryRun
-    ? []
-    : [
-        ...own.flatMap(({ answer, facts }) => (model && facts.length === 0 ? planned(answer ? "split" : "write") : [])),
-        ...(written > 0 ? await source.tickets() : []).map(() => planned("read")),
-        ...Array.from({ length: LIKELY_TRIES * written }, () => planned("write")),
-      ];
-  const candidates = made.map((one) => {
-    if (!("key" in one)) return one;
-    const id = taskId(source.name, `qa-${hashData(one.key.question).slice(0, 8)}`);
+  const atHead = { change: head.commit, date: head.date };
+  const planned = (work: QaCandidate["work"]): QaCandidate => ({ ...atHead, id: "", subject: "", work });
+  const toDo: QaCandidate[] = [];
+  if (isDryRun) {
+    const incomplete = own.filter(({ facts }) => model && facts.length === 0);
+    const tickets = written > 0 ? await source.tickets() : [];
+    toDo.push(
+      ...incomplete.map(({ answer }) => planned(answer ? "split" : "write")),
+      ...tickets.map(() => planned("read")),
+      ...Array.from({ length: LIKELY_TRIES * written }, () => planned("write")),
+    );
+  }
+  const candidates = outcomes.map((outcome) => {
+    if (!("key" in outcome)) return outcome;
+    const id = taskId(source.name, `qa-${hashData(outcome.key.question).slice(0, 8)}`);
     return {
-      ...place,
+      ...atHead,
       id,
-      subject: firstLine(one.key.question).slice(0, 100),
-      task: makeTask({ id, ...head }, one.key, source.method, one.flags),
+      subject: firstLine(outcome.key.question).slice(0, 100),
+      task: makeTask({ id, ...head }, outcome.key, source.method, outcome.flags),
     };
   });
   return [...candidates, ...toDo];
 }
 
 function noteUnused({ sources, settings: { qa }, note }: Source): void {
-  const forModel = Object.entries({ templates: qa.templates, tickets: qa.tickets, mix: qa.mix === "issues" });
-  const unused = [
-    ...(sources.includes("model") ? [] : forModel),
-    ["questions", !sources.includes("own") && qa.questions],
-  ];
-  for (const [name] of unused.filter(([, value]) => value))
-    note(`--${name} is not used: it takes ${name === "questions" ? "--source own" : "questions that --model writes"}.`);
+  const warn = (flag: string, needs: string) => note(`--${flag} is not used: it takes ${needs}.`);
+  if (!sources.includes("model")) {
+    const needs = "questions that --model writes";
+    if (qa.templates) warn("templates", needs);
+    if (qa.tickets) warn("tickets", needs);
+    if (qa.mix === "issues") warn("mix", needs);
+  }
+  if (!sources.includes("own") && qa.questions) warn("questions", "--source own");
 }
 
-async function flagBrokenCitations({ repository, head }: Source, made: Made[]): Promise<void> {
+async function flagBrokenCitations({ repository, head }: Source, outcomes: QuestionOutcome[]): Promise<void> {
   const tree = await repository.tree(head.commit);
-  for (const one of made)
-    if ("key" in one && (await checkCitations(citationsIn(one.key.answer), tree)).some(({ flaw }) => flaw))
-      one.flags.push("broken-citation");
+  for (const outcome of outcomes)
+    if ("key" in outcome && (await checkCitations(citationsIn(outcome.key.answer), tree)).some(({ flaw }) => flaw))
+      outcome.flags.push("broken-citation");
 }

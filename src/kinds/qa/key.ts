@@ -10,7 +10,7 @@ export const KeyItem = z.object({
   endLine: z.number(),
   /** Other names that stand for it in its file: those of the functions inside it, and a constructor's class. */
   aliases: z.array(z.string()),
-  /** How far its last name alone tells it from all others. */
+  /** The widest scope in which the last part of its name is unique. */
   isOnlyIn: z.enum(["repository", "file", "holder"]),
 });
 export type KeyItem = z.infer<typeof KeyItem>;
@@ -29,7 +29,7 @@ export const QaKey = z.object({
   category: z.enum(CATEGORIES).nullable(),
   intent: z.string().nullable(),
   facts: z.array(z.string()),
-  /** For a question with an exact answer. Naming one of `given` neither earns nor costs. */
+  /** For a question with an exact answer. Naming an item of `given` neither earns nor costs points. */
   exact: z.object({ sort: z.string(), wanted: z.array(KeyItem).min(1), given: z.array(KeyItem) }).optional(),
   /** What answering takes. `depth` is the longest chain of calls or bases among the functions. */
   needs: z.object({ files: z.array(z.string()), functions: z.array(z.string()), depth: z.number() }).optional(),

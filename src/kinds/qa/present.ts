@@ -8,7 +8,12 @@ import { numbered } from "./numbered.ts";
 function answerBlock(title: string, text: string, grade?: Grade): Block {
   const flawOf = (cited: string) => grade?.checks.find(({ label }) => label === `cites ${cited}`)?.reason ?? null;
   const citations = citationsIn(text).map(citationText);
-  return { type: "answer", title, text, citations: citations.map((one) => ({ text: one, flaw: flawOf(one) })) };
+  return {
+    type: "answer",
+    title,
+    text,
+    citations: citations.map((citation) => ({ text: citation, flaw: flawOf(citation) })),
+  };
 }
 
 export const present = {

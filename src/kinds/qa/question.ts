@@ -19,8 +19,8 @@ export function contentOf({ brief, key: { question, answer, facts, repository } 
 
 /** A folder may have the name of any word in the template, such as `code`, so the usual place of the name comes first. */
 function withoutName(template: string, name: string): string {
-  const usual = `repository ${name}`;
-  return template.includes(usual) ? template.replace(usual, "repository ") : template.replaceAll(name, "");
+  const phrase = `repository ${name}`;
+  return template.includes(phrase) ? template.replace(phrase, "repository ") : template.replaceAll(name, "");
 }
 
 /** An id has `__` for the slash in a repository's name, and a dash for a space, so it can stand for several names. */

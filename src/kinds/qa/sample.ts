@@ -10,20 +10,20 @@ export function nameOf({ file, fullName }: Element): string {
 }
 
 /**
- * What may be asked about, within the part that is benchmarked, in a random order in which central ones tend to come
- * early. Each draws its own number, so an edit elsewhere hardly changes the order. The root of the rank is taken,
- * or a few helpers would be all that is asked about.
+ * The elements that may be asked about, in a random order in which central ones tend to come early. Each element draws
+ * its own number, so an edit elsewhere hardly changes the order. The weight is the square root of the rank, since
+ * otherwise all questions would be about a few helpers.
  */
 export function subjectsOf(index: CodeIndex, { paths, qa: { seed } }: Settings): Element[] {
   return [...centrality(index)]
     .filter(([{ file }]) => isInScope(file.path, paths))
-    .map(([element, rank]) => ({ element, turn: -Math.log(1 - seeded([seed, nameOf(element)])()) / Math.sqrt(rank) }))
-    .sort((a, b) => a.turn - b.turn)
+    .map(([element, rank]) => ({ element, order: -Math.log(1 - seeded([seed, nameOf(element)])()) / Math.sqrt(rank) }))
+    .sort((a, b) => a.order - b.order)
     .map(({ element }) => element);
 }
 
 /** The share of the two sets' members that are in both. */
-export function likeness<Member>(a: Set<Member>, b: Set<Member>): number {
-  const shared = [...a].filter((one) => b.has(one)).length;
+export function jaccard<Member>(a: Set<Member>, b: Set<Member>): number {
+  const shared = [...a].filter((member) => b.has(member)).length;
   return shared / (a.size + b.size - shared || 1);
 }

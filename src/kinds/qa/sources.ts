@@ -10,15 +10,15 @@ export interface Passage extends Span {
 
 const NEIGHBOUR_LINES = { function: 80, type: 30 };
 
-/** The functions and types that are tied to these, taken in turns. */
-export function dependencies({ graph }: CodeIndex, elements: Element[], most: number): Passage[] {
+/** The neighbours of these elements in the code graph. The elements take turns, each with its next neighbour. */
+export function dependencies({ graph }: CodeIndex, elements: Element[], limit: number): Passage[] {
   const all = elements
     .flatMap((centre) => neighboursOf(graph, centre).map((neighbour, turn) => ({ ...neighbour, centre, turn })))
     .sort((a, b) => a.turn - b.turn);
   const seen = new Set(elements);
   return all
     .filter(({ element }) => !seen.has(element) && seen.add(element))
-    .slice(0, most)
+    .slice(0, limit)
     .map(({ element, relation, centre }) => ({
       ...spanOf(element, element.isType ? NEIGHBOUR_LINES.type : NEIGHBOUR_LINES.function),
       why: `${element.fullName}, which ${relation === "called by" ? "is called by" : relation} ${centre.fullName}`,
@@ -34,7 +34,7 @@ export function elementOf({ files }: CodeIndex, { path, startLine, endLine }: Sp
   return elements.find(({ unit }) => unit)?.unit ?? elements.find(({ isType, name }) => isType && name);
 }
 
-/** Each as numbered text, in order, as far as they fit into so many characters. One that an earlier one holds is left out. */
+/** The passages as numbered text, in order, within `room` characters. One that lies inside an earlier one is left out. */
 export async function showPassages(
   index: CodeIndex,
   passages: Passage[],
@@ -44,12 +44,15 @@ export async function showPassages(
   let left = room;
   for (const passage of passages) {
     const { path, startLine, why } = passage;
-    if (shown.some((one) => one.path === path && one.startLine <= startLine && passage.endLine <= one.endLine))
+    if (
+      shown.some(
+        (earlier) => earlier.path === path && earlier.startLine <= startLine && passage.endLine <= earlier.endLine,
+      )
+    )
       continue;
     const whole = await index.numbered(passage);
-    const lines = (whole.length > left ? whole.slice(0, Math.max(0, whole.lastIndexOf("\n", left))) : whole).split(
-      "\n",
-    );
+    const fitting = whole.length > left ? whole.slice(0, Math.max(0, whole.lastIndexOf("\n", left))) : whole;
+    const lines = fitting.split("\n");
     if (lines[0] === "") continue;
     const endLine = startLine + lines.length - 1;
     const text = quoted("source", [`${path}:${startLine}-${endLine}${why ? ` (${why})` : ""}`, ...lines].join("\n"));
@@ -64,12 +67,12 @@ export function textOf(shown: { text: string }[]): string {
 }
 
 /** How many characters of code a model can be given, beside a question and its reply. */
-export function roomIn(
+export function characterBudget(
   {
     contextTokens,
     maxOutputTokens = 2000,
   }: { contextTokens?: number | undefined; maxOutputTokens?: number | undefined },
-  usual: number,
+  limit: number,
 ): number {
-  return Math.min(usual, Math.max(1000, 2.5 * ((contextTokens ?? Number.POSITIVE_INFINITY) - maxOutputTokens - 1000)));
+  return Math.min(limit, Math.max(1000, 2.5 * ((contextTokens ?? Number.POSITIVE_INFINITY) - maxOutputTokens - 1000)));
 }

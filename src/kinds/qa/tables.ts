@@ -29,29 +29,29 @@ export const analyse: Analyse = (all) => {
   const shown = agents.length > 0 ? agents : graded.slice(0, 1);
   const tables = [
     dimensions(graded),
-    ...BREAKDOWNS.flatMap((one) => breakdown(shown, ...one) ?? []),
+    ...BREAKDOWNS.flatMap((definition) => breakdown(shown, ...definition) ?? []),
     tokens(agents),
     caveats(agents),
   ];
   return tables.filter(({ rows }) => rows.length > 0);
 };
 
-/** Undefined where all questions fall into one group, or where that only repeats their sorts. */
+/** A table of scores by group. Undefined if all questions fall into one group. */
 function breakdown(
   runs: ScoredRun[],
   name: string,
-  of: (key: QaKey) => string | null | undefined,
+  groupOf: (key: QaKey) => string | null | undefined,
   note?: string,
 ): Table | undefined {
   const rows = runs.flatMap((run) =>
-    [...groupBy(run.scored, (one) => of(keyOf(one)))].flatMap(([group, own]) =>
+    [...groupBy(run.scored, (attempt) => groupOf(keyOf(attempt)))].flatMap(([group, attempts]) =>
       group
         ? {
             group,
             agent: run.report.name,
-            questions: countsByTask(own).length,
-            ...estimates([SCORE, TOTAL], own),
-            tokens: tokensOf(run, own),
+            questions: countsByTask(attempts).length,
+            ...estimates([SCORE, TOTAL], attempts),
+            tokens: tokensOf(run, attempts),
           }
         : [],
     ),
@@ -80,14 +80,16 @@ function tokensOf(
   parts: ("input" | "output")[] = ["input", "output"],
 ): number | null {
   const wanted = new Set(scored.map(({ task, number }) => `${task.id} ${number}`));
-  const own = report.attempts.filter(({ task, attempt }) => wanted.has(`${task} ${attempt}`));
-  if (own.every(({ usage }) => usage.length === 0)) return null;
-  return Math.round(mean(own.map((one) => parts.reduce((total, part) => total + one.tokens[part], 0))) ?? 0);
+  const attempts = report.attempts.filter(({ task, attempt }) => wanted.has(`${task} ${attempt}`));
+  if (attempts.every(({ usage }) => usage.length === 0)) return null;
+  return Math.round(
+    mean(attempts.map((attempt) => parts.reduce((total, part) => total + attempt.tokens[part], 0))) ?? 0,
+  );
 }
 
 function dimensions(runs: ScoredRun[]): Table {
   const rows = runs.flatMap(({ report: { name: agent }, scored }) => {
-    const { judged, ...counts } = addCounts(countsByTask(scored).map((one) => one.counts));
+    const { judged, ...counts } = addCounts(countsByTask(scored).map((task) => task.counts));
     if (!judged) return [];
     const points = DIMENSIONS.map((name) => [name, (HIGHEST * (counts[name] ?? 0)) / judged]);
     return { agent, ...Object.fromEntries(points), total: (100 * (counts.total ?? 0)) / judged };

@@ -2,60 +2,85 @@ import { Callers } from "../../../repository/code/graph/callers.ts";
 import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
 import type { Source } from "../../kind.ts";
 import type { QaKey } from "../key.ts";
-import { likeness, subjectsOf } from "../sample.ts";
+import { jaccard, subjectsOf } from "../sample.ts";
 import { breaks } from "./breaks.ts";
-import { type Exact, filesOf, isNameable, isOneGrep, isSurelyOwn, keyOfExact } from "./exact.ts";
+import {
+  type ExactQuestion,
+  filesOf,
+  hasUniqueName,
+  isClearlyProductCode,
+  isSolvedByGrep,
+  keyOfExact,
+} from "./exact.ts";
 import { history } from "./history.ts";
 import { implementations } from "./implementations.ts";
 import { paths } from "./paths.ts";
 import { reliesOn } from "./relies-on.ts";
 
 /** Questions whose answers are more alike than this would be one question counted twice. */
-const MOST_ALIKE = 0.6;
+const MAX_SIMILARITY = 0.6;
 
-/** Questions about one function are not independent, so at first none may have a part in more than so many. */
-const MOST_PARTS = 2;
+/** Questions about one function are not independent, so at first a function may appear in only this many. */
+const MAX_QUESTIONS_PER_ELEMENT = 2;
 
 /**
- * Up to `limit` questions with exact answers. The sorts take turns. Those that share functions with several others only
- * fill what is left, and after them those that stay within one file.
+ * Up to `limit` questions with exact answers. The types of question take turns. Questions that share functions with
+ * several others are taken only if there are too few, and those that stay within one file come last.
  */
 export async function computedQuestions(source: Source, index: CodeIndex, limit: number): Promise<QaKey[]> {
   const subjects = subjectsOf(index, source.settings);
-  const chosen: Exact[] = [];
-  const partsOf = ({ wanted, given }: Exact) => [...given, ...wanted];
-  const isNew = (exact: Exact) =>
+  const chosen: ExactQuestion[] = [];
+  const elementsIn = ({ wanted, given }: ExactQuestion) => [...given, ...wanted];
+  const isNew = (exact: ExactQuestion) =>
     chosen.every(
       (other) =>
-        likeness(new Set(exact.wanted), new Set(other.wanted)) <= MOST_ALIKE &&
-        !(exact.sort === "breaks" && other.sort === "breaks" && exact.given[0] === other.given[0]),
+        jaccard(new Set(exact.wanted), new Set(other.wanted)) <= MAX_SIMILARITY &&
+        !(exact.type === "breaks" && other.type === "breaks" && exact.given[0] === other.given[0]),
     );
-  const isAcross = (exact: Exact) => filesOf(exact).length > 1;
-  const isFresh = (exact: Exact) =>
-    partsOf(exact).every((part) => chosen.filter((other) => partsOf(other).includes(part)).length < MOST_PARTS);
+  const isCrossFile = (exact: ExactQuestion) => filesOf(exact).length > 1;
+  const isIndependent = (exact: ExactQuestion) =>
+    elementsIn(exact).every(
+      (element) => chosen.filter((other) => elementsIn(other).includes(element)).length < MAX_QUESTIONS_PER_ELEMENT,
+    );
 
-  async function* taking(offered: AsyncIterable<Exact> | Exact[], isWanted: (exact: Exact) => boolean, left: Exact[]) {
+  /** Chooses one question at each step. Those that are usable but not wanted in this pass go into `deferred`. */
+  async function* chooseFrom(
+    offered: AsyncIterable<ExactQuestion> | ExactQuestion[],
+    isWanted: (exact: ExactQuestion) => boolean,
+    deferred: ExactQuestion[],
+  ) {
     for await (const exact of offered) {
-      if (!isNew(exact) || !partsOf(exact).every((part) => isNameable(part) && isSurelyOwn(part))) continue;
-      if (!isWanted(exact)) left.push(exact);
-      else if (!(await isOneGrep(index, exact))) yield chosen.push(exact);
+      if (
+        !isNew(exact) ||
+        !elementsIn(exact).every((element) => hasUniqueName(element) && isClearlyProductCode(element))
+      )
+        continue;
+      if (!isWanted(exact)) deferred.push(exact);
+      else if (!(await isSolvedByGrep(index, exact))) {
+        chosen.push(exact);
+        yield;
+      }
     }
   }
 
   const { graph } = index;
-  let sorts: (AsyncIterable<Exact> | Exact[])[] = [
+  let generators: (AsyncIterable<ExactQuestion> | ExactQuestion[])[] = [
     breaks(new Callers(index), subjects),
     paths(graph, subjects),
     reliesOn(index, subjects),
     implementations(index, subjects),
     history(source, index, limit),
   ];
-  for (const isWanted of [(exact: Exact) => isAcross(exact) && isFresh(exact), isAcross, () => true]) {
-    const left = sorts.map((): Exact[] => []);
-    const takers = sorts.map((offered, at) => taking(offered, isWanted, left[at] as Exact[]));
-    for (let taker = takers.shift(); taker && chosen.length < limit; taker = takers.shift())
-      if (!(await taker.next()).done) takers.push(taker);
-    sorts = left;
+  for (const isWanted of [
+    (exact: ExactQuestion) => isCrossFile(exact) && isIndependent(exact),
+    isCrossFile,
+    () => true,
+  ]) {
+    const deferred = generators.map((): ExactQuestion[] => []);
+    const choosers = generators.map((offered, at) => chooseFrom(offered, isWanted, deferred[at] as ExactQuestion[]));
+    for (let chooser = choosers.shift(); chooser && chosen.length < limit; chooser = choosers.shift())
+      if (!(await chooser.next()).done) choosers.push(chooser);
+    generators = deferred;
   }
   return chosen.map((exact) => keyOfExact(index, exact, source.name));
 }

@@ -8,14 +8,14 @@ import { nameOf } from "../sample.ts";
 import type { Category } from "../taxonomy.ts";
 
 /** A question whose answer is a set of elements. */
-export interface Exact {
-  sort: "breaks" | "relies-on" | "path" | "implementations" | "history";
+export interface ExactQuestion {
+  type: "breaks" | "relies-on" | "path" | "implementations" | "history";
   question: string;
   wanted: Element[];
   /** Those that the question names. */
   given: Element[];
   /** Others that an answer may name at no cost, since the question could be read to want them. */
-  spared?: Element[];
+  optional?: Element[];
   /** What one might grep for. */
   words: string[];
   depth: number;
@@ -26,9 +26,9 @@ export const CONSTRUCTS = "Making an object calls its constructor.";
 export const NESTED = "A nested function counts as part of the outermost function or method around it.";
 
 /** An answer from one grep that scores more than this makes the question too easy. */
-const MOST_FROM_GREP = 0.7;
+const MAX_GREP_SCORE = 0.7;
 
-const SORTS: Record<Exact["sort"], [Category, string]> = {
+const TAXONOMY_BY_TYPE: Record<ExactQuestion["type"], [Category, string]> = {
   breaks: ["what", "rela-depend"],
   "relies-on": ["what", "rela-depend"],
   path: ["where", "data-control-flow"],
@@ -40,30 +40,30 @@ export function mention({ fullName, file }: Element): string {
   return `\`${fullName}\` in ${file.path}`;
 }
 
-export function filesOf({ wanted, given }: Exact): string[] {
+export function filesOf({ wanted, given }: ExactQuestion): string[] {
   return [...new Set([...given, ...wanted].map(({ file }) => file.path))].sort();
 }
 
-/** False also where a reader could take its file for a test's or a benchmark's, and so leave it out. */
-export function isSurelyOwn(element: Element): boolean {
+/** Whether an element is product code, in a file that no reader could take for a test's or a benchmark's. */
+export function isClearlyProductCode(element: Element): boolean {
   const words = element.file.path.replace(/([a-z])([A-Z])/g, "$1 $2");
   return isOwn(element) && !/(?<![a-z])(test(s|utils?|helpers?)?|bench(marks?)?|mocks?)(?![a-z])/i.test(words);
 }
 
 /** Whether a name and a path tell it from every other element, as they do not for an overload. */
-export function isNameable(element: Element): boolean {
-  const twins = elementsOf(element.file).filter(
-    (one) => one.name === element.name && one.fullName === element.fullName,
+export function hasUniqueName(element: Element): boolean {
+  const namesakes = elementsOf(element.file).filter(
+    (other) => other.name === element.name && other.fullName === element.fullName,
   );
   const isPlain = /^[#$\p{L}_][\p{L}\p{N}_$]*[?!]?$/u.test(element.name) && element.name !== "default";
   return (
     isPlain &&
-    twins.filter(({ definition, kind }) => definition.role !== "overload" && kind !== "extension").length === 1
+    namesakes.filter(({ definition, kind }) => definition.role !== "overload" && kind !== "extension").length === 1
   );
 }
 
-/** Whether listing what holds the lines that one of its words is on, or those on which it is called, would nearly do. */
-export async function isOneGrep(index: CodeIndex, { wanted, given, words }: Exact): Promise<boolean> {
+/** Whether one grep would nearly answer the question, by listing the elements in which a word appears or is called. */
+export async function isSolvedByGrep(index: CodeIndex, { wanted, given, words }: ExactQuestion): Promise<boolean> {
   for (const word of words) {
     const terms = termsOf(word);
     const pattern = new RegExp(`(?<![\\w$])${word.replace(/\W/g, "\\$&")}(?![\\w$])(\\s*[(<])?`);
@@ -74,43 +74,44 @@ export async function isOneGrep(index: CodeIndex, { wanted, given, words }: Exac
       for (const [at, line] of (await index.lines(file)).entries()) {
         const match = pattern.exec(line);
         const holder = match && elementAt(file, at + 1);
-        const found = wanted[0]?.isType
-          ? holder?.definition.line === at + 1 && holder.unit !== holder && holder
-          : holder?.unit;
+        const startsType = holder?.definition.line === at + 1 && holder.unit !== holder;
+        const found = wanted[0]?.isType ? startsType && holder : holder?.unit;
         if (!found || !isOwn(found) || given.includes(found)) continue;
         named.add(found);
         if (match?.[1]) called.add(found);
       }
     }
     const score = (found: Set<Element>) => {
-      const right = wanted.filter((one) => [...found].some((other) => nameOf(other) === nameOf(one))).length;
+      const right = wanted.filter((element) => [...found].some((other) => nameOf(other) === nameOf(element))).length;
       return harmonicMean(ratio(right, found.size), right / wanted.length);
     };
-    if (Math.max(score(named), score(called)) > MOST_FROM_GREP) return true;
+    if (Math.max(score(named), score(called)) > MAX_GREP_SCORE) return true;
   }
   return false;
 }
 
-export function keyOfExact({ graph }: CodeIndex, exact: Exact, repository: string): QaKey {
+export function keyOfExact({ graph }: CodeIndex, exact: ExactQuestion, repository: string): QaKey {
   const itemOf = (element: Element): KeyItem => {
     const { file, name, fullName, definition } = element;
     const others = graph
       .named(name, file)
-      .filter((one) => isOwn(one) && nameOf(one) !== nameOf(element) && (one.unit ?? one) === one);
-    const inside = elementsOf(file).filter((one) => one !== element && one.unit === element && one.name);
+      .filter((other) => isOwn(other) && nameOf(other) !== nameOf(element) && (other.unit ?? other) === other);
+    const inside = elementsOf(file).filter((other) => other !== element && other.unit === element && other.name);
     const holder = definition.role === "constructor" ? fullName.split(".").slice(-2, -1) : [];
+    let isOnlyIn: KeyItem["isOnlyIn"] = "repository";
+    if (others.length > 0) isOnlyIn = others.some((other) => other.file === file) ? "holder" : "file";
     return {
       ...spanOf(element),
       name: fullName,
-      aliases: [...new Set([...holder, ...inside.map((one) => one.name)])],
-      isOnlyIn: others.length === 0 ? "repository" : others.some((one) => one.file === file) ? "holder" : "file",
+      aliases: [...new Set([...holder, ...inside.map((nested) => nested.name)])],
+      isOnlyIn,
     };
   };
-  const { sort, question, depth } = exact;
-  const spared = [...new Set(exact.spared)].filter((one) => !exact.wanted.includes(one));
+  const { type, question, depth } = exact;
+  const optional = [...new Set(exact.optional)].filter((element) => !exact.wanted.includes(element));
   const wanted = exact.wanted.map(itemOf);
-  const given = [...exact.given, ...spared].map(itemOf);
-  const [category, intent] = SORTS[sort];
+  const given = [...exact.given, ...optional].map(itemOf);
+  const [category, intent] = TAXONOMY_BY_TYPE[type];
   const functions = [...exact.given, ...exact.wanted].map(nameOf);
   return {
     question,
@@ -120,7 +121,7 @@ export function keyOfExact({ graph }: CodeIndex, exact: Exact, repository: strin
     category,
     intent,
     facts: [],
-    exact: { sort, wanted, given },
+    exact: { sort: type, wanted, given },
     needs: { files: filesOf(exact), functions, depth },
   };
 }

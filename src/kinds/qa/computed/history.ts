@@ -13,78 +13,100 @@ import { describeChange } from "../../../repository/history/describe-change.ts";
 import { subjectOf } from "../../../repository/history/names.ts";
 import { quoted } from "../../../settings/protocol.ts";
 import type { Source } from "../../kind.ts";
-import { type Exact, NESTED, SCOPE } from "./exact.ts";
+import { type ExactQuestion, NESTED, SCOPE } from "./exact.ts";
 import { type TouchedDefinitions, touchedStep } from "./touched-step.ts";
 
 const MOST_FILES = 5;
-const FEWEST = 2;
-const MOST = 6;
+const MIN_ANSWER_ITEMS = 2;
+const MAX_ANSWER_ITEMS = 6;
 const CHANGES_PER_TASK = 6;
 const FEWEST_WORDS = 6;
 const LONGEST_DESCRIPTION = 700;
 /** The share of a change's lines that must be in functions, and of each function's that must still be there. */
-const LEAST_INSIDE = 0.7;
-const LEAST_LEFT = 0.7;
+const MIN_SHARE_IN_FUNCTIONS = 0.7;
+const MIN_SHARE_REMAINING = 0.7;
 
-/** Such a change has no behaviour to find. */
-const CHORE =
-  /^(chore|docs?|style|ci|build|tests?|revert)\b|\b(refactor\w*|clean ?up|renam\w+|mov(e|ed|ing)|typos?|grammar|spelling|wording|lint\w*|golangci|mypy|pyright|typ(es|ing)|annotat\w+|type (hint|check|error)\w*|(re)?format(ting)?|pre-commit|simplif\w+|deprecated|release|bump|docstrings?|comments?|merge|unused|f-strings?|warnings?|convert\w*|replac\w+ .+ (with|by)|moderni[sz]\w+|consisten\w+|readab\w+|(a few|some) more|code style|phpstan|rubocop|clippy|clang-\w+)\b/i;
+const CHORE_PREFIX = /^(chore|docs?|style|ci|build|tests?|revert)\b/.source;
+const CHORE_WORDS = [
+  /refactor\w*|clean ?up|renam\w+|mov(e|ed|ing)/,
+  /typos?|grammar|spelling|wording/,
+  /lint\w*|golangci|mypy|pyright|typ(es|ing)|annotat\w+|type (hint|check|error)\w*/,
+  /(re)?format(ting)?|pre-commit|simplif\w+|deprecated|release|bump/,
+  /docstrings?|comments?|merge|unused|f-strings?|warnings?/,
+  /convert\w*|replac\w+ .+ (with|by)|moderni[sz]\w+|consisten\w+|readab\w+|(a few|some) more/,
+  /code style|phpstan|rubocop|clippy|clang-\w+/,
+].map(({ source }) => source);
+/** The subject of a change that has no behaviour to ask about. */
+const CHORE = new RegExp(`${CHORE_PREFIX}|\\b(${CHORE_WORDS.join("|")})\\b`, "i");
 
 const TRAILER = /^(\w+(-\w+)+: \S+|[A-Z_]{4,}=.*|-{4,})$/gm;
 
-/** Which functions carry what a past change describes, where its lines still stand in them. */
-export async function* history(source: Source, index: CodeIndex, limit: number): AsyncGenerator<Exact> {
+/** Questions on which functions implement what a past change describes. Its lines must still be in them. */
+export async function* history(source: Source, index: CodeIndex, limit: number): AsyncGenerator<ExactQuestion> {
   const codeOf = ({ paths }: Change) => paths.filter((path) => dialectOf(path) && roleOf(path) === "source");
-  const isFit = (change: Change) => {
+  const isUsable = (change: Change) => {
     const paths = codeOf(change);
-    const isStanding = paths.length > 0 && paths.length <= MOST_FILES && paths.every((path) => index.files.has(path));
+    const filesRemain = paths.length > 0 && paths.length <= MOST_FILES && paths.every((path) => index.files.has(path));
     if (!paths.some((path) => isInScope(path, source.settings.paths))) return false;
-    return change.base && Date.parse(change.date) >= source.since && isStanding && !CHORE.test(subjectOf(change));
+    return change.base && Date.parse(change.date) >= source.since && filesRemain && !CHORE.test(subjectOf(change));
   };
   const most = CHANGES_PER_TASK * limit;
   const recent = source.history.changes
-    .filter(isFit)
+    .filter(isUsable)
     .reverse()
     .slice(0, 3 * most);
   const changes = recent.sort((a, b) => Number(codeOf(b).length > 1) - Number(codeOf(a).length > 1)).slice(0, most);
 
   for (let start = 0; start < changes.length; start += limit) {
     const batch = changes.slice(start, start + limit);
-    const inputs = batch.map((one) => ({ change: one.commit, base: one.base as string, paths: codeOf(one) }));
+    const inputs = batch.map((change) => ({
+      change: change.commit,
+      base: change.base as string,
+      paths: codeOf(change),
+    }));
     for (const [at, touched] of (await source.work(touchedStep, inputs, "Reading past changes")).entries()) {
-      const exact = !(touched instanceof Fault) && (await exactOf(index, batch[at] as Change, touched));
+      const exact = !(touched instanceof Fault) && (await questionOf(index, batch[at] as Change, touched));
       if (exact) yield exact;
     }
   }
 }
 
-async function exactOf(index: CodeIndex, change: Change, touched: TouchedDefinitions): Promise<Exact | undefined> {
+async function questionOf(
+  index: CodeIndex,
+  change: Change,
+  touched: TouchedDefinitions,
+): Promise<ExactQuestion | undefined> {
   const lines = (list: TouchedDefinitions) => sum(list.map(({ added }) => added.length));
   const inside = touched.filter(({ name }) => name !== null);
-  if (lines(inside) < LEAST_INSIDE * lines(touched)) return undefined;
-  const wanted = [] as Element[];
-  const spared = [] as Element[];
-  const bodies = [] as string[];
+  if (lines(inside) < MIN_SHARE_IN_FUNCTIONS * lines(touched)) return undefined;
+  const wanted: Element[] = [];
+  const optional: Element[] = [];
+  const bodies: string[] = [];
   for (const { path, name, added } of inside) {
     const file = index.files.get(path);
-    const element = file && elementsOf(file).findLast((one) => one.unit === one && one.fullName === name);
+    const element =
+      file && elementsOf(file).findLast((element) => element.unit === element && element.fullName === name);
     if (!file || !element) return undefined;
     const { start, end } = element.definition;
-    const standing = new Set(essenceOf(path, (await index.lines(file)).join("\n")).slice(start, end + 1));
-    if (added.filter((line) => standing.has(line)).length < LEAST_LEFT * added.length) return undefined;
-    // Nothing in today's code shows where lines were only taken out.
-    (added.length > 0 ? wanted : spared).push(element);
-    if (added.length > 0) bodies.push((await index.lines(file)).slice(start - 1, end).join("\n"));
+    const currentLines = new Set(essenceOf(path, (await index.lines(file)).join("\n")).slice(start, end + 1));
+    if (added.filter((line) => currentLines.has(line)).length < MIN_SHARE_REMAINING * added.length) return undefined;
+    if (added.length > 0) {
+      wanted.push(element);
+      bodies.push((await index.lines(file)).slice(start - 1, end).join("\n"));
+    } else {
+      // Nothing in the current code shows where lines were only removed.
+      optional.push(element);
+    }
   }
-  if (wanted.length < FEWEST || wanted.length > MOST) return undefined;
+  if (wanted.length < MIN_ANSWER_ITEMS || wanted.length > MAX_ANSWER_ITEMS) return undefined;
 
-  const told = describeChange([cleanText(subjectOf(change)), ...change.messages], "")?.text ?? "";
-  const text = told.replace(TRAILER, "").trim();
+  const message = describeChange([cleanText(subjectOf(change)), ...change.messages], "")?.text ?? "";
+  const text = message.replace(TRAILER, "").trim();
   const description =
     text.length > LONGEST_DESCRIPTION ? text.slice(0, text.lastIndexOf("\n\n", LONGEST_DESCRIPTION) + 1).trim() : text;
   const words = description.match(/[\p{L}_$][\p{L}\p{N}_$]*/gu) ?? [];
-  const said = new Set(words.map((word) => word.toLowerCase()));
-  if (words.length < FEWEST_WORDS || wanted.some(({ name }) => said.has(name.toLowerCase().replace(/^#/, ""))))
+  const mentioned = new Set(words.map((word) => word.toLowerCase()));
+  if (words.length < FEWEST_WORDS || wanted.some(({ name }) => mentioned.has(name.toLowerCase().replace(/^#/, ""))))
     return undefined;
   // With nothing of the description in the code, only the history could tell.
   const terms = new Set(termsOf(description));
@@ -93,11 +115,11 @@ async function exactOf(index: CodeIndex, change: Change, touched: TouchedDefinit
   const question = `Which functions carry the behaviour that this past change describes? Name those that it added or edited, all of which still exist. ${SCOPE} ${NESTED}\n\n${quoted("description", description)}`;
   const names = words.filter((word) => /[a-z][A-Z]|\w_\w/.test(word) || description.includes(`\`${word}\``));
   return {
-    sort: "history",
+    type: "history",
     question,
     wanted,
     given: [],
-    spared,
+    optional,
     words: [...new Set(names)],
     depth: 0,
   };

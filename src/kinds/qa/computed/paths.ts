@@ -1,39 +1,46 @@
 import { memo } from "../../../common/memo.ts";
 import { type Element, isOwn } from "../../../repository/code/graph/element.ts";
 import type { Graph } from "../../../repository/code/graph/graph.ts";
-import { CONSTRUCTS, type Exact, mention, NESTED } from "./exact.ts";
+import { CONSTRUCTS, type ExactQuestion, mention, NESTED } from "./exact.ts";
 
 const FEWEST_CALLS = 3;
 const MOST_CALLS = 5;
 const MOST_REACHED = 3000;
 const PER_ENTRY = 4;
-const SHORTEST_TARGET = 4;
+const MIN_TARGET_LINES = 4;
 
-/** The way from an entry point to a function, where one is shorter than all others, doubtful calls counted in. */
-export async function* paths(graph: Graph, subjects: Element[]): AsyncGenerator<Exact> {
-  const place = new Map(subjects.map((subject, at) => [subject, at]));
+/** Questions on the chain of calls from an entry point to a function. It must be the one shortest, uncertain calls included. */
+export async function* paths(graph: Graph, subjects: Element[]): AsyncGenerator<ExactQuestion> {
+  const rank = new Map(subjects.map((subject, at) => [subject, at]));
   const steps = new Map<Element, Map<Element, boolean>>();
   const stepsFrom = (unit: Element) => memo(steps, unit, () => calleesOf(graph, unit));
-  const ways: Element[][][] = [];
-  const exactOf = (way: Element[]): Exact => {
-    const entry = way[0] as Element;
-    const target = way.at(-1) as Element;
+  const laterChains: Element[][][] = [];
+  const questionOf = (chain: Element[]): ExactQuestion => {
+    const entry = chain[0] as Element;
+    const target = chain.at(-1) as Element;
     const question = `How does a call of ${mention(entry)} reach ${mention(target)}? Name the functions between the two on the shortest chain of direct calls. ${CONSTRUCTS} ${NESTED}`;
     const words = [entry.name, target.name];
-    return { sort: "path", question, wanted: way.slice(1, -1), given: [entry, target], words, depth: way.length - 1 };
+    return {
+      type: "path",
+      question,
+      wanted: chain.slice(1, -1),
+      given: [entry, target],
+      words,
+      depth: chain.length - 1,
+    };
   };
 
-  for (const entry of subjects.filter((one) => isEntry(graph, one))) {
-    const turnOf = (way: Element[]) => place.get(way.at(-1) as Element) ?? subjects.length;
-    const own = onlyWays(entry, stepsFrom).sort((a, b) => turnOf(a) - turnOf(b));
-    ways.push(own.slice(1, PER_ENTRY));
-    if (own[0]) yield exactOf(own[0]);
+  for (const entry of subjects.filter((element) => isEntry(graph, element))) {
+    const turnOf = (chain: Element[]) => rank.get(chain.at(-1) as Element) ?? subjects.length;
+    const chains = uniqueShortestChains(entry, stepsFrom).sort((a, b) => turnOf(a) - turnOf(b));
+    laterChains.push(chains.slice(1, PER_ENTRY));
+    if (chains[0]) yield questionOf(chains[0]);
   }
   for (let turn = 0; turn < PER_ENTRY; turn++)
-    for (const own of ways) if (own[turn]) yield exactOf(own[turn] as Element[]);
+    for (const chains of laterChains) if (chains[turn]) yield questionOf(chains[turn] as Element[]);
 }
 
-/** It has a public name, and nothing in the project's own code surely calls it. */
+/** An entry point has a public name, and no certain caller in the project's own code. */
 function isEntry(graph: Graph, element: Element): boolean {
   const { kind, name, file, definition } = element;
   const isHidden = /^(_(?!_)|#)/.test(name) || (file.language?.hidesLowerCase && /^(?!main$)[a-z]/.test(name));
@@ -51,24 +58,25 @@ function calleesOf(graph: Graph, unit: Element): Map<Element, boolean> {
   return new Map(ends.flatMap(([end, isSure]) => (end.unit && isOwn(end) ? [[end.unit, isSure] as const] : [])));
 }
 
-function onlyWays(entry: Element, stepsFrom: (unit: Element) => Map<Element, boolean>): Element[][] {
+function uniqueShortestChains(entry: Element, stepsFrom: (unit: Element) => Map<Element, boolean>): Element[][] {
   const reached = new Set([entry]);
-  const found = [] as Element[][];
+  const found: Element[][] = [];
   // Undefined for a function that is reached in several ways, or in a doubtful one.
-  let front = new Map<Element, Element[] | undefined>([[entry, [entry]]]);
+  let frontier = new Map<Element, Element[] | undefined>([[entry, [entry]]]);
   for (let calls = 1; calls <= MOST_CALLS && reached.size < MOST_REACHED; calls++) {
     const next = new Map<Element, Element[] | undefined>();
-    for (const [unit, way] of front) {
+    for (const [unit, chain] of frontier) {
       for (const [callee, isSure] of stepsFrom(unit))
-        if (!reached.has(callee)) next.set(callee, way && isSure && !next.has(callee) ? [...way, callee] : undefined);
+        if (!reached.has(callee))
+          next.set(callee, chain && isSure && !next.has(callee) ? [...chain, callee] : undefined);
     }
-    for (const [unit, way] of next) {
+    for (const [unit, chain] of next) {
       reached.add(unit);
-      if (way && calls >= FEWEST_CALLS && unit.definition.end - unit.definition.start >= SHORTEST_TARGET)
-        found.push(way);
+      if (chain && calls >= FEWEST_CALLS && unit.definition.end - unit.definition.start >= MIN_TARGET_LINES)
+        found.push(chain);
     }
     if (![...next.values()].some(Boolean)) break;
-    front = next;
+    frontier = next;
   }
   return found;
 }

@@ -36,11 +36,11 @@ export const touchedStep: Step<z.infer<typeof Input>, TouchedDefinitions> = {
         )
         .filter(({ line, isAdded }) => !isAdded || after[line])
         .filter(({ line }) => !file.outline.declarations.some(([first, last]) => first <= line && line <= last));
-      for (const [name, own] of groupBy(lines, ({ line }) => elementAt(file, line)?.unit?.fullName ?? null))
+      for (const [name, inFunction] of groupBy(lines, ({ line }) => elementAt(file, line)?.unit?.fullName ?? null))
         touched.push({
           path,
           name,
-          added: own.flatMap(({ line, isAdded }) => (isAdded ? (after[line] as string) : [])),
+          added: inFunction.flatMap(({ line, isAdded }) => (isAdded ? (after[line] as string) : [])),
         });
     }
     return touched;

@@ -11,38 +11,61 @@ export interface Citation {
   name?: string;
 }
 
-export interface Checked extends Citation {
+export interface CheckedCitation extends Citation {
   /** The files that it can mean. */
   files: string[];
   /** Why it is not real, if it is not. */
   flaw?: string;
 }
 
-const ENDINGS =
-  "pyi?|pyx|[cm]?[jt]s|[jt]sx|go|rs|java|kt|scala|swift|[ch]|cc|[ch]pp|[ch]xx|hh|cs|rb|rake|php|sh|sql|vue|svelte|lua|exs?|mdx?|rst|txt|toml|ya?ml|json|cfg|ini|xml|html|s?css|proto|mod|gradle";
+const CODE_EXTENSIONS = "pyi?|pyx|[cm]?[jt]s|[jt]sx|go|rs|java|kt|scala|swift|[ch]|cc|[ch]pp|[ch]xx|hh|cs|rb|rake|php";
+const OTHER_EXTENSIONS =
+  "sh|sql|vue|svelte|lua|exs?|mdx?|rst|txt|toml|ya?ml|json|cfg|ini|xml|html|s?css|proto|mod|gradle";
 const SEGMENT = String.raw`(?:[\p{L}\p{N}_@+.$-]|\[[\w.-]+\]|\([\w-]+\)(?=/))+`;
+const PATH_START = String.raw`(?<![\p{L}\p{N}_@+.$/\\-])[/\\]?`;
+const FOLDERS = String.raw`(?:${SEGMENT}[/\\]){0,30}`;
+const FILE_NAME = String.raw`${SEGMENT}\.(?:${CODE_EXTENSIONS}|${OTHER_EXTENSIONS})`;
 /** A path, which a call or a further member does not follow. */
-export const PATH = String.raw`(?<![\p{L}\p{N}_@+.$/\\-])[/\\]?(?:${SEGMENT}[/\\]){0,30}${SEGMENT}\.(?:${ENDINGS})(?![\w(/]|\.\w)`;
+export const PATH = String.raw`${PATH_START}${FOLDERS}${FILE_NAME}(?![\w(/]|\.\w)`;
 export const RANGE = String.raw`L?(\d{1,9})(?:\s?(?:[-–—]|to )\s?L?(\d{1,9}))?`;
+
+/** `lines 3-5 of` */
+const LINES_BEFORE = String.raw`\blines? ${RANGE} (?:of|in) [*\x60]*`;
+/** A code fence that starts with `3:5:`. */
+const LINES_IN_FENCE = String.raw`\x60{3}(\d+):(\d+):`;
+const LINE_WORD = String.raw`[,:]? \(?(?:(?:(?:at|on|around) )?[Ll]ines? |(?=L\d))`;
+/** `:3-5`, `#L3`, `: 3`, `, at line 3` */
+const LINES_AFTER = String.raw`(?:[*\x60]*(?:[:#]|: (?=[\d–-]+(?! ?[\w–-]))|${LINE_WORD}))${RANGE}`;
+/** `, 8, 10-12` */
+const FURTHER_RANGES = String.raw`((?:, ?L?\d{1,9}(?:[-–—]L?\d{1,9})?(?! ?[\w–—-])){0,20})`;
+/** `::Parser.parse` */
+const NAME_AFTER = String.raw`::([\w$#.]*\w)`;
 const CITATION = new RegExp(
-  String.raw`(?:\blines? ${RANGE} (?:of|in) [*\x60]*|\x60{3}(\d+):(\d+):)?(${PATH})(?:(?:[*\x60]*(?:[:#]|: (?=[\d–-]+(?! ?[\w–-]))|[,:]? \(?(?:(?:(?:at|on|around) )?[Ll]ines? |(?=L\d))))${RANGE}((?:, ?L?\d{1,9}(?:[-–—]L?\d{1,9})?(?! ?[\w–—-])){0,20})|::([\w$#.]*\w))?`,
+  `(?:${LINES_BEFORE}|${LINES_IN_FENCE})?(${PATH})(?:${LINES_AFTER}${FURTHER_RANGES}|${NAME_AFTER})?`,
   "gu",
 );
 const LONGEST_WORD = 400;
 const MOST_CITATIONS = 500;
 
-/** Without addresses, and without runs of text that are too long to be a path. */
+/** Removes URLs, and runs of text that are too long to be a path. */
 export function withoutLinks(text: string): string {
   return text.replace(/\S+/g, (word) => (word.length > LONGEST_WORD ? "" : word.replace(/\b[a-z]+:\/\/[^)>]+/g, "")));
 }
 
-/** Each once. A line number with no path beside it is no citation. */
+/** The distinct citations in an answer. A line number with no path beside it is no citation. */
 export function citationsIn(answer: string): Citation[] {
   const found = new Map<string, Citation>();
   for (const match of withoutLinks(answer).matchAll(CITATION)) {
-    const [, a, b, c, d, path = "", e, f, further = "", name] = match;
+    const [, beforeFirst, beforeLast, fenceFirst, fenceLast, path = "", afterFirst, afterLast, further = "", name] =
+      match;
+    const ranges = [
+      [afterFirst, afterLast],
+      [fenceFirst, fenceLast],
+      [beforeFirst, beforeLast],
+    ];
+    const main = ranges.find(([first]) => first) ?? [];
     const more = [...further.matchAll(new RegExp(RANGE, "g"))].map((range) => range.slice(1));
-    for (const [first, last] of [e ? [e, f] : c ? [c, d] : [a, b], ...more]) {
+    for (const [first, last] of [main, ...more]) {
       const citation: Citation = {
         path: path.replaceAll("\\", "/"),
         ...(first && { lines: [Number(first), Number(last ?? first)] }),
@@ -63,9 +86,9 @@ export function canMean(written: string, file: string): boolean {
 }
 
 /** A bare name with no lines that is no file's is left out: it is as likely `Node.js`, or an example. */
-export async function checkCitations(citations: Citation[], tree: Tree): Promise<Checked[]> {
+export async function checkCitations(citations: Citation[], tree: Tree): Promise<CheckedCitation[]> {
   const texts = new Map<string, Promise<string>>();
-  const checked: Checked[] = [];
+  const checked: CheckedCitation[] = [];
   for (const citation of citations) {
     const { path, lines, name } = citation;
     const bare = path.replace(/^\.\//, "");
@@ -80,7 +103,8 @@ export async function checkCitations(citations: Citation[], tree: Tree): Promise
       flaws.push(flawIn(citation, text));
     }
     const fitting = files.filter((_, at) => flaws[at] === undefined);
-    const flaw = files.length === 0 ? "There is no such file." : flaws.includes(undefined) ? undefined : flaws[0];
+    let flaw = flaws.includes(undefined) ? undefined : flaws[0];
+    if (files.length === 0) flaw = "There is no such file.";
     checked.push({ ...citation, files: flaw ? files : fitting, ...(flaw && { flaw }) });
   }
   return checked;
@@ -101,5 +125,6 @@ function flawIn({ lines, name }: Citation, text: string): string | undefined {
 }
 
 export function citationText({ path, lines, name }: Citation): string {
-  return path + (name ? `::${name}` : lines ? `:${[...new Set(lines)].join("-")}` : "");
+  if (name) return `${path}::${name}`;
+  return lines ? `${path}:${[...new Set(lines)].join("-")}` : path;
 }

@@ -38,7 +38,7 @@ const Options = z.object({
 export interface AnswerVerdict {
   dimensions?: Dimensions;
   flaw?: "empty" | "no-list";
-  /** The repository could not be had. */
+  /** The citations were not checked, because the repository was not available. */
   isUnchecked?: true;
 }
 
@@ -49,8 +49,8 @@ export const METRICS: Metric[] = [
   SCORE,
   TOTAL,
   meanOf("citations", "citing"),
-  ...[meanOf("facts", "withFacts"), ...DIMENSIONS.map((name) => meanOf(name, "judged"))].map((one) => ({
-    ...one,
+  ...[meanOf("facts", "withFacts"), ...DIMENSIONS.map((name) => meanOf(name, "judged"))].map((metric) => ({
+    ...metric,
     isDetail: true,
   })),
 ];
@@ -58,17 +58,17 @@ export const METRICS: Metric[] = [
 export function chooseJudge({ model, method }: JudgeRequest): Judge {
   const { paper, settings } = method;
   if (!model) return { name: "overlap", grader: "overlap", options: {} };
-  const usual = paper ? PAPER_VOTES : 1;
-  const { votes = usual } = settings.qa;
+  const defaultVotes = paper ? PAPER_VOTES : 1;
+  const { votes = defaultVotes } = settings.qa;
   const names = ["judge", "judge-facts"];
   const prompts = promptsOf(method, "qa", names);
-  const isOwn = names.some((name) => `qa/${name}` in method.prompts);
-  const marks = [
+  const hasCustomPrompt = names.some((name) => `qa/${name}` in method.prompts);
+  const qualifiers = [
     paper && "paper",
-    votes !== usual && `${votes} vote${votes > 1 ? "s" : ""}`,
-    isOwn && `own prompt ${hashData(prompts).slice(0, 6)}`,
+    votes !== defaultVotes && `${votes} vote${votes > 1 ? "s" : ""}`,
+    hasCustomPrompt && `own prompt ${hashData(prompts).slice(0, 6)}`,
   ].filter(Boolean);
-  const name = model.name + (marks.length > 0 ? ` (${marks.join(", ")})` : "");
+  const name = model.name + (qualifiers.length > 0 ? ` (${qualifiers.join(", ")})` : "");
   return { name, grader: "model", model: model.spec, options: { paper, votes, prompts } };
 }
 
@@ -77,9 +77,9 @@ export function callsToJudge({ facts, answer }: QaKey, judge: Judge): Calls {
 }
 
 export function warningOf(keys: QaKey[], judge: Judge): string | undefined {
-  const open = keys.filter(({ exact }) => !exact).length;
-  if (judge.model || open === 0) return undefined;
-  return `Only a model can judge ${open} of these questions. Their answers are kept unscored until \`repotrial grade BENCHMARK --judge MODEL\`.`;
+  const openQuestions = keys.filter(({ exact }) => !exact).length;
+  if (judge.model || openQuestions === 0) return undefined;
+  return `Only a model can judge ${openQuestions} of these questions. Their answers are kept unscored until \`repotrial grade BENCHMARK --judge MODEL\`.`;
 }
 
 async function grade(task: Task<QaKey>, submission: Answer, tools: Tools, judge?: Judge): Promise<Grade> {
@@ -89,7 +89,7 @@ async function grade(task: Task<QaKey>, submission: Answer, tools: Tools, judge?
   const { exact, facts } = key;
   const isReference = text === withoutThinking(key.answer).trim();
   const checked = await citationsOf(text, task.base, tools);
-  // A judge would still give points for an error message. An answer shows itself by a place that is real.
+  // A judge would give points even to an error message. Text that cites a real place is an answer, and no error.
   const isError = (submission.hasFailed || ERROR.test(text)) && checked?.every(({ flaw }) => flaw) && !isReference;
   const answer = isError || anonymous(text) === "" ? "" : text;
   const cited = answer ? checked : [];
@@ -97,17 +97,17 @@ async function grade(task: Task<QaKey>, submission: Answer, tools: Tools, judge?
     throw new Fault("no-judge", "Only a model can judge this answer. Name one with --judge.", { retry: false });
 
   let dimensions: Dimensions | undefined;
-  let standings = facts.map((): FactStatus => (answer ? "stated" : "absent"));
+  let statuses = facts.map((): FactStatus => (answer ? "stated" : "absent"));
   if (judge?.model && !answer) dimensions = Object.fromEntries(DIMENSIONS.map((name) => [name, LOWEST])) as Dimensions;
   else if (judge?.model) {
     const asks = [];
     for (let vote = 1; vote <= votes; vote++) asks.push(asking(await tools.model(judge.model, vote), prompts));
     dimensions = await judgeDimensions(asks, key, anonymous(answer));
-    if (facts.length > 0) standings = await judgeFacts(asks, key, anonymous(answer));
+    if (facts.length > 0) statuses = await judgeFacts(asks, key, anonymous(answer));
   }
 
   const listed = exact && overlap(exact, answer);
-  const stated = facts.length > 0 ? standings.filter((one) => one === "stated").length / facts.length : undefined;
+  const stated = facts.length > 0 ? statuses.filter((status) => status === "stated").length / facts.length : undefined;
   const total = dimensions && sum(Object.values(dimensions)) / (HIGHEST * DIMENSIONS.length);
   const score = (paper ? total : undefined) ?? listed?.score ?? stated ?? total ?? Number(isReference);
   const counts: Counts = {
@@ -125,15 +125,20 @@ async function grade(task: Task<QaKey>, submission: Answer, tools: Tools, judge?
     ...(listed?.checks ?? []),
     ...facts.map(
       (label, at): Check =>
-        standings[at] === "stated"
+        statuses[at] === "stated"
           ? { label, result: "met", reason: "" }
-          : { label, result: "missed", reason: `It is ${standings[at]}.` },
+          : { label, result: "missed", reason: `It is ${statuses[at]}.` },
     ),
-    ...(cited ?? []).flatMap((one): Check[] =>
-      one.flaw ? [{ label: `cites ${citationText(one)}`, result: "spurious", reason: one.flaw }] : [],
+    ...(cited ?? []).flatMap((citation): Check[] =>
+      citation.flaw ? [{ label: `cites ${citationText(citation)}`, result: "spurious", reason: citation.flaw }] : [],
     ),
   ];
-  const flaw = !answer ? "empty" : listed && !listed.hasMarker ? "no-list" : undefined;
+  let flaw: AnswerVerdict["flaw"];
+  if (!answer) flaw = "empty";
+  else if (listed && !listed.hasMarker) flaw = "no-list";
+  let reason = reasonForScore(score);
+  if (isError) reason = "error-message";
+  else if (!answer) reason = "empty-answer";
   const details: AnswerVerdict = {
     ...(dimensions && { dimensions }),
     ...(flaw && { flaw }),
@@ -146,21 +151,18 @@ async function grade(task: Task<QaKey>, submission: Answer, tools: Tools, judge?
     checks,
     details,
     log: null,
-    reason: isError
-      ? "error-message"
-      : !answer
-        ? "empty-answer"
-        : score === 1
-          ? "right"
-          : score === 0
-            ? "wrong"
-            : "partly-right",
+    reason,
     notes: dimensions ? [DIMENSIONS.map((name) => `${name} ${dimensions[name]}`).join(", ")] : [],
     ...(!cited && { isProvisional: true }),
   };
 }
 
-/** Undefined if it has some, and the commit is not at hand. */
+export function reasonForScore(score: number): string {
+  if (score === 1) return "right";
+  return score === 0 ? "wrong" : "partly-right";
+}
+
+/** Checks an answer's citations. Undefined if it has some, and the commit is not available. */
 async function citationsOf(answer: string, base: string, { repository }: Tools) {
   const citations = citationsIn(answer);
   if (citations.length === 0) return [];

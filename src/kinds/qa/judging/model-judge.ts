@@ -12,7 +12,7 @@ export const DIMENSIONS = ["correctness", "completeness", "clarity", "relevance"
 export const LOWEST = 1;
 export const HIGHEST = 20;
 
-/** To refuse a 0 would take the worst answers out of the mean, so it is read as the lowest. */
+/** Refusing a 0 would take the worst answers out of the mean, so it is accepted and read as the lowest score. */
 const points = z.number().int().min(0).max(HIGHEST);
 export const Dimensions = z.object({
   correctness: points,
@@ -23,17 +23,19 @@ export const Dimensions = z.object({
 });
 export type Dimensions = z.infer<typeof Dimensions>;
 
-const STANDINGS = ["stated", "absent", "contradicted"] as const;
-export type FactStatus = (typeof STANDINGS)[number];
+const FACT_STATUSES = ["stated", "absent", "contradicted"] as const;
+export type FactStatus = (typeof FACT_STATUSES)[number];
 
-const MAKERS =
-  "Claude(?: Code)?|ChatGPT|GPT-[\\w.-]+|Codex|Gemini(?: CLI)?|Cursor|Copilot|OpenHands|opencode|Aider|Qwen[\\w.-]*|DeepSeek[\\w.-]*";
-const SIGNATURE = new RegExp(
-  `\\b(?:I am|I'm) (?:${MAKERS})\\b[^.\\n]{0,80}\\.? ?|^As (?:${MAKERS}), |^\\W{0,8}(?:(?:Generated|Written|Answered) (?:by|with)|Co-Authored-By:) \\W?(?:${MAKERS})(?![\\w(]|\\.\\w)[^,\\n]{0,80}$`,
-  "gim",
-);
+const AGENT_NAMES = [
+  "Claude(?: Code)?|ChatGPT|GPT-[\\w.-]+|Codex|Gemini(?: CLI)?",
+  "Cursor|Copilot|OpenHands|opencode|Aider|Qwen[\\w.-]*|DeepSeek[\\w.-]*",
+].join("|");
+const INTRODUCTION = String.raw`\b(?:I am|I'm) (?:${AGENT_NAMES})\b[^.\n]{0,80}\.? ?|^As (?:${AGENT_NAMES}), `;
+const CREDIT = "(?:(?:Generated|Written|Answered) (?:by|with)|Co-Authored-By:)";
+const CREDIT_LINE = String.raw`^\W{0,8}${CREDIT} \W?(?:${AGENT_NAMES})(?![\w(]|\.\w)[^,\n]{0,80}$`;
+const SIGNATURE = new RegExp(`${INTRODUCTION}|${CREDIT_LINE}`, "gim");
 
-/** Without what tells who wrote it: a signature, or the place of a workspace. */
+/** Removes what would tell a judge who wrote an answer: a signature, or the path of a workspace. */
 export function anonymous(answer: string): string {
   return answer.replace(SIGNATURE, "").replaceAll("/work/repo/", "").trim();
 }
@@ -48,33 +50,29 @@ export async function judgeDimensions(
     `The reference answer:\n${quoted("reference", reference)}`,
     `The answer to judge:\n${quoted("answer", answer)}`,
   ];
-  const cast: Dimensions[] = [];
+  const ballots: Dimensions[] = [];
   for (const [vote, ask] of votes.entries()) {
     const answers = shuffled(texts, [question, vote]).join("\n\n");
-    cast.push(await ask("judge", { question: quoted("question", question), answers }, Dimensions));
+    ballots.push(await ask("judge", { question: quoted("question", question), answers }, Dimensions));
   }
   return Object.fromEntries(
-    DIMENSIONS.map((name) => [name, lowerMedian(cast.map((one) => Math.max(LOWEST, one[name])))]),
+    DIMENSIONS.map((name) => [name, lowerMedian(ballots.map((vote) => Math.max(LOWEST, vote[name])))]),
   ) as Dimensions;
 }
 
-/** For each fact. It is stated only if most votes say so. */
+/** Whether the answer states each fact. A fact is stated only if most votes say so. */
 export async function judgeFacts(
   votes: Ask[],
   { question, facts }: Pick<QaKey, "question" | "facts">,
   answer: string,
 ): Promise<FactStatus[]> {
   const Verdicts = z.object({
-    verdicts: z.array(z.object({ fact: z.number().int(), standing: z.enum(STANDINGS) })).refine(
-      (list) =>
-        isEach(
-          list.map(({ fact }) => fact),
-          facts.length,
-        ),
-      `Give one verdict for each fact from 1 to ${facts.length}.`,
-    ),
+    verdicts: z.array(z.object({ fact: z.number().int(), standing: z.enum(FACT_STATUSES) })).refine((list) => {
+      const numbers = list.map(({ fact }) => fact);
+      return isEach(numbers, facts.length);
+    }, `Give one verdict for each fact from 1 to ${facts.length}.`),
   });
-  const cast: { at: number; standing: FactStatus }[] = [];
+  const ballots: { at: number; standing: FactStatus }[] = [];
   for (const [vote, ask] of votes.entries()) {
     const order = shuffled([...facts.keys()], [question, vote]);
     const list = quoted("facts", numbered(order.map((at) => facts[at] as string)));
@@ -83,10 +81,10 @@ export async function judgeFacts(
       { question: quoted("question", question), facts: list, answer: quoted("answer", answer) },
       Verdicts,
     );
-    cast.push(...verdicts.map(({ fact, standing }) => ({ at: order[fact - 1] as number, standing })));
+    ballots.push(...verdicts.map(({ fact, standing }) => ({ at: order[fact - 1] as number, standing })));
   }
-  const byFact = groupBy(cast, ({ at }) => at);
-  const hasMost = (at: number, wanted: FactStatus) =>
+  const byFact = groupBy(ballots, ({ at }) => at);
+  const hasMajority = (at: number, wanted: FactStatus) =>
     2 * (byFact.get(at) ?? []).filter(({ standing }) => standing === wanted).length > votes.length;
-  return facts.map((_, at) => STANDINGS.find((standing) => hasMost(at, standing)) ?? "absent");
+  return facts.map((_, at) => FACT_STATUSES.find((standing) => hasMajority(at, standing)) ?? "absent");
 }

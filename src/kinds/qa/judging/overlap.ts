@@ -9,7 +9,7 @@ import { type ListedItem, nameParts, readList } from "./read-list.ts";
 const LINES_ABOVE = 30;
 const MOST_SHOWN = 50;
 /** What people call a constructor, whatever the language does. */
-const MAKERS = /^(new|ctor|constructor)$/;
+const CONSTRUCTOR_NAMES = /^(new|ctor|constructor)$/;
 
 /** The F1 of an answer's list against the key's, so that a missing entry and an extra one both cost. */
 export function overlap({ wanted, given }: NonNullable<QaKey["exact"]>, answer: string) {
@@ -17,12 +17,12 @@ export function overlap({ wanted, given }: NonNullable<QaKey["exact"]>, answer: 
   const found = new Set<KeyItem>();
   const extra: ListedItem[] = [];
   for (const claim of claims) {
-    const [item] = [...wanted, ...given]
-      .map((one) => ({ one, fit: fitOf(claim, one) }))
-      .filter(({ fit }) => fit > 0)
-      .sort((a, b) => b.fit - a.fit);
-    if (!item && !isLeftOut(claim)) extra.push(claim);
-    else if (item && wanted.includes(item.one)) found.add(item.one);
+    const [best] = [...wanted, ...given]
+      .map((item) => ({ item, strength: matchStrength(claim, item) }))
+      .filter(({ strength }) => strength > 0)
+      .sort((a, b) => b.strength - a.strength);
+    if (!best && !isLeftOut(claim)) extra.push(claim);
+    else if (best && wanted.includes(best.item)) found.add(best.item);
   }
   const checks: Check[] = [
     ...wanted.map(
@@ -45,17 +45,17 @@ export function overlap({ wanted, given }: NonNullable<QaKey["exact"]>, answer: 
   return { score, checks, hasMarker };
 }
 
-/** 2 for its own name, 1 for another way to mean it, and 0 if the claim does not single it out. */
-function fitOf({ path, name: written, lines }: ListedItem, item: KeyItem): number {
-  const own = nameParts(item.name);
-  const last = own.at(-1) as string;
-  const holder = own.at(-2);
-  const isMaking =
-    holder !== undefined &&
-    item.aliases[0] === holder &&
-    written?.at(-2) === holder &&
-    MAKERS.test(written.at(-1) ?? "");
-  const name = isMaking ? written?.with(-1, last) : written;
+/** 2 if the claim gives the item's own name, 1 if it means the item in another way, and 0 if it does not single it out. */
+function matchStrength({ path, name: written, lines }: ListedItem, item: KeyItem): number {
+  const itemParts = nameParts(item.name);
+  const last = itemParts.at(-1) as string;
+  const owner = itemParts.at(-2);
+  const namesConstructor =
+    owner !== undefined &&
+    item.aliases[0] === owner &&
+    written?.at(-2) === owner &&
+    CONSTRUCTOR_NAMES.test(written.at(-1) ?? "");
+  const name = namesConstructor ? written?.with(-1, last) : written;
   if (path !== undefined && !canMean(path, item.path)) return 0;
   if (!name) {
     const [first = 0, end = 0] = lines ?? [];
@@ -68,19 +68,19 @@ function fitOf({ path, name: written, lines }: ListedItem, item: KeyItem): numbe
   }
   // Only one part of a name can earn credit, or a long one would be many guesses at the price of one.
   const at = name.length - (name.at(-1) !== last && item.aliases.includes(name.at(-1) as string) ? 2 : 1);
-  if (name[at] !== last)
-    return Number(
-      path !== undefined && item.isOnlyIn !== "holder"
-        ? item.aliases.includes(name.at(-1) as string)
-        : name.at(-1) === holder && item.aliases[0] === holder,
-    );
+  if (name[at] !== last) {
+    const claimed = name.at(-1) as string;
+    if (path !== undefined && item.isOnlyIn !== "holder") return Number(item.aliases.includes(claimed));
+    return Number(claimed === owner && item.aliases[0] === owner);
+  }
   const qualifier = name[at - 1];
   const isQualified =
-    qualifier === holder || (holder === undefined && item.path.split(/[/.]/).includes(qualifier as string));
-  const isSingled =
+    qualifier === owner || (owner === undefined && item.path.split(/[/.]/).includes(qualifier as string));
+  const isUnambiguous =
     item.isOnlyIn === "repository" ||
     (path === undefined ? isQualified && qualifier !== undefined : isQualified || item.isOnlyIn === "file");
-  return !isSingled ? 0 : at === name.length - 1 ? 2 : 1;
+  if (!isUnambiguous) return 0;
+  return at === name.length - 1 ? 2 : 1;
 }
 
 /** The question says to leave these out. One that names them all the same has said nothing false. */

@@ -38,24 +38,28 @@ export function readList(answer: string): { claims: ListedItem[]; hasMarker: boo
 
 function linesOf(text: string): string[] {
   const json = parseJson(text.replace(/```\w*/g, ""));
-  const lineOf = (one: unknown) => (typeof one === "object" && one ? Object.values(one).join(" ") : String(one));
+  const lineOf = (entry: unknown) =>
+    typeof entry === "object" && entry ? Object.values(entry).join(" ") : String(entry);
   const lines = Array.isArray(json) ? json.map(lineOf) : text.split(/\r\n?|\n/);
   const hasPlaces = /\.\w+`?::/.test(text);
   return lines
     .filter((line, at) => !/^\s*```\w*\s*$/.test(line) && !TABLE_RULE.test(lines[at + 1] ?? ""))
     .filter((line) => !hasPlaces || !ASIDE.test(line))
-    .map((line) =>
-      withoutLinks(line.replace(/,(?=\S)/g, ", "))
-        .replace(BULLET, "")
-        .replaceAll("**", "")
-        .replace(/<&?(\w+)(?:<[^<>]*>)? as [^<>]*(?:<[^<>]*>)?>::/g, "$1::")
-        .replace(/[.#]<init>/g, ".new")
-        .replace(/(?<=\w)<[^<>]{0,80}(?:<[^<>]{0,80}>[^<>]{0,80})?>/g, "")
-        .replace(/::\\/g, "::")
-        .replaceAll("\\_", "_")
-        .replace(/\((?:\w+ )?\*?(\w+)\)[. ](?=\w)/g, "$1.")
-        .replace(/`\s?::\s?`/g, "::"),
-    );
+    .map(normaliseLine);
+}
+
+/** Removes markup, and rewrites each language's way of naming a method as `Type.method` or `Type::method`. */
+function normaliseLine(line: string): string {
+  return withoutLinks(line.replace(/,(?=\S)/g, ", "))
+    .replace(BULLET, "")
+    .replaceAll("**", "")
+    .replace(/<&?(\w+)(?:<[^<>]*>)? as [^<>]*(?:<[^<>]*>)?>::/g, "$1::") // Rust's <Type as Trait>::
+    .replace(/[.#]<init>/g, ".new") // Java's constructors
+    .replace(/(?<=\w)<[^<>]{0,80}(?:<[^<>]{0,80}>[^<>]{0,80})?>/g, "") // Type arguments
+    .replace(/::\\/g, "::") // PHP's root namespace
+    .replaceAll("\\_", "_")
+    .replace(/\((?:\w+ )?\*?(\w+)\)[. ](?=\w)/g, "$1.") // Go's receivers
+    .replace(/`\s?::\s?`/g, "::");
 }
 
 /** `heading` is a path that stood alone on an earlier line, and goes with the names under it. */
@@ -81,24 +85,20 @@ function readLine(line: string, heading: string | undefined): { claims: ListedIt
     plain.length <= 1 ||
     !/[\p{L}\p{N}_] +(?!and |in |at )[\p{L}_]/u.test(head.replace(/\b(and|def|func|function|method|class) /g, ", "));
   const inCode = [...head.matchAll(/`([^`]+)`/g)].flatMap(([, code]) => words(code as string)[0] ?? []);
-  const shaped = plain.filter((word) => /[a-z][A-Z]|\w[_.]\w|^_|::/.test(word) && !/^(e\.g|i\.e)$/.test(word));
+  const codeLike = plain.filter((word) => /[a-z][A-Z]|\w[_.]\w|^_|::/.test(word) && !/^(e\.g|i\.e)$/.test(word));
   const isCaption = /:\s*$/.test(line) && !line.includes("`");
-  const names = isCaption
-    ? []
-    : named.length > 0
-      ? /^,/.test(rest) && isList
-        ? plain
-        : []
-      : isList
-        ? plain
-        : [...inCode, ...shaped];
+  let names = isList ? plain : [...inCode, ...codeLike];
+  // After `path::name`, further names count only if they go on as a list.
+  const continuesList = rest.startsWith(",") && isList;
+  if (isCaption || (named.length > 0 && !continuesList)) names = [];
 
   const paths = new Set(places.map(({ path }) => path));
-  const path = paths.size === 1 ? places[0]?.path : paths.size === 0 ? heading : undefined;
+  const onlyPath = paths.size === 1 ? places[0]?.path : undefined;
+  const path = paths.size === 0 ? heading : onlyPath;
   const claims = [...named, ...names.map((name) => ({ path, name: nameParts(name) }))];
   if (claims.length > 0) return { claims, heading: paths.size === 0 ? heading : undefined };
-  const lined = places.filter(({ lines }) => lines);
-  return { claims: lined, heading: lined.length === 0 ? path : undefined };
+  const withLines = places.filter(({ lines }) => lines);
+  return { claims: withLines, heading: withLines.length === 0 ? path : undefined };
 }
 
 export function nameParts(name: string): string[] {

@@ -12,17 +12,23 @@ import { numbered } from "../numbered.ts";
 import { CATEGORIES, INTENTS, type Intent, intentNamed, SUBJECT } from "../taxonomy.ts";
 
 const LONGEST_ISSUE = 12_000;
-const MOST_UNSORTED = 200;
-const NAMES = INTENTS.map(({ name }) => name) as [string, ...string[]];
-const LIST = INTENTS.map(({ name, category, asks }) => `- ${name} (${category}): ${asks}`).join("\n");
+const MAX_UNCLASSIFIED = 200;
+const INTENT_NAMES = INTENTS.map(({ name }) => name) as [string, ...string[]];
+const INTENT_LIST = INTENTS.map(({ name, category, asks }) => `- ${name} (${category}): ${asks}`).join("\n");
 
-const Shared = z.object({ model: ModelSpec, prompts: z.record(z.string(), z.string()) });
-const Asked = z.object({
+const ModelInput = z.object({ model: ModelSpec, prompts: z.record(z.string(), z.string()) });
+const ExtractedQuestions = z.object({
   questions: z
-    .array(z.object({ question: z.string().max(500), template: z.string().max(500), intent: z.enum(NAMES).nullable() }))
+    .array(
+      z.object({
+        question: z.string().max(500),
+        template: z.string().max(500),
+        intent: z.enum(INTENT_NAMES).nullable(),
+      }),
+    )
     .max(20),
 });
-const Proposed = z.object({
+const ProposedIntents = z.object({
   intents: z.array(
     z.object({
       title: z.string().max(80),
@@ -33,37 +39,45 @@ const Proposed = z.object({
   ),
 });
 
-const ExtractInput = Shared.extend({ issue: z.string() });
-export const extractStep: Step<z.infer<typeof ExtractInput>, z.infer<typeof Asked>> = {
+const ExtractInput = ModelInput.extend({ issue: z.string() });
+export const extractStep: Step<z.infer<typeof ExtractInput>, z.infer<typeof ExtractedQuestions>> = {
   name: "extract",
   version: 1,
   input: ExtractInput,
-  result: Asked,
-  do: async ({ model, prompts, issue }, tools) =>
-    asking(await tools.model(model), prompts)("extract", { issue: quoted("issue", issue), intents: LIST }, Asked),
+  result: ExtractedQuestions,
+  async do({ model, prompts, issue }, tools) {
+    const ask = asking(await tools.model(model), prompts);
+    return ask("extract", { issue: quoted("issue", issue), intents: INTENT_LIST }, ExtractedQuestions);
+  },
 };
 
-const ProposeInput = Shared.extend({ questions: z.array(z.string()) });
-export const proposeStep: Step<z.infer<typeof ProposeInput>, z.infer<typeof Proposed>> = {
+const ProposeInput = ModelInput.extend({ questions: z.array(z.string()) });
+export const proposeStep: Step<z.infer<typeof ProposeInput>, z.infer<typeof ProposedIntents>> = {
   name: "propose",
   version: 1,
   input: ProposeInput,
-  result: Proposed,
-  do: async ({ model, prompts, questions }, tools) =>
-    asking(await tools.model(model), prompts)(
+  result: ProposedIntents,
+  async do({ model, prompts, questions }, tools) {
+    const ask = asking(await tools.model(model), prompts);
+    return ask(
       "propose",
-      { questions: quoted("questions", numbered(questions)), intents: LIST },
-      Proposed,
-    ),
+      { questions: quoted("questions", numbered(questions)), intents: INTENT_LIST },
+      ProposedIntents,
+    );
+  },
 };
 
-/** An intent with what people asked of it. */
-export interface Taxon extends Intent {
+/** An intent with the questions of that intent which people asked in issues. */
+export interface IntentWithQuestions extends Intent {
   asked: { question: string; template: string }[];
 }
 
 /** The taxonomy, with the questions of these issues sorted into it and new intents for those that fit none. */
-export async function sortQuestions(source: Source, model: ModelSpec, tickets: Ticket[]): Promise<Taxon[]> {
+export async function classifyIssueQuestions(
+  source: Source,
+  model: ModelSpec,
+  tickets: Ticket[],
+): Promise<IntentWithQuestions[]> {
   const inputs = tickets.map(({ title, body }) => ({
     model,
     prompts: promptsOf(source.method, "qa", ["extract"]),
@@ -71,52 +85,49 @@ export async function sortQuestions(source: Source, model: ModelSpec, tickets: T
   }));
   const results = await source.work(extractStep, inputs, "Finding the questions in issues");
   const all = results.flatMap((result) => (result instanceof Fault ? [] : result.questions));
-  const taxa = INTENTS.map((intent): Taxon => ({ ...intent, asked: all.filter((one) => one.intent === intent.name) }));
+  const intents = INTENTS.map(
+    (intent): IntentWithQuestions => ({ ...intent, asked: all.filter((entry) => entry.intent === intent.name) }),
+  );
 
-  const unsorted = all.filter(({ intent }) => intent === null);
-  const left = new Set(unsorted);
-  const questions = unsorted.slice(0, MOST_UNSORTED).map(({ question }) => question);
+  const unclassified = all.filter(({ intent }) => intent === null);
+  const left = new Set(unclassified);
+  const questions = unclassified.slice(0, MAX_UNCLASSIFIED).map(({ question }) => question);
   const input = { model, prompts: promptsOf(source.method, "qa", ["propose"]), questions };
-  const proposals = await source.work(proposeStep, unsorted.length > 1 ? [input] : [], "Proposing new intents");
-  for (const { title, category, asks, questions: numbers } of proposals.flatMap((one) =>
-    one instanceof Fault ? [] : one.intents,
-  )) {
-    const asked = [...new Set(numbers)].flatMap((number) => unsorted[number - 1] ?? []).filter((one) => left.has(one));
+  const proposals = await source.work(proposeStep, unclassified.length > 1 ? [input] : [], "Proposing new intents");
+  const proposed = proposals.flatMap((result) => (result instanceof Fault ? [] : result.intents));
+  for (const { title, category, asks, questions: numbers } of proposed) {
+    const asked = [...new Set(numbers)]
+      .flatMap((number) => unclassified[number - 1] ?? [])
+      .filter((entry) => left.has(entry));
     const name = title
       .toLowerCase()
       .replace(/[^\p{L}\p{N}]+/gu, "-")
       .replace(/^-|-$/g, "");
-    if (asked.length < 2 || !name || intentNamed(taxa, title)) continue;
-    for (const one of asked) left.delete(one);
-    taxa.push({ name, title, category, asks, templates: [], asked });
+    if (asked.length < 2 || !name || intentNamed(intents, title)) continue;
+    for (const entry of asked) left.delete(entry);
+    intents.push({ name, title, category, asks, templates: [], asked });
   }
 
-  const faults = [...results, ...proposals].filter((one) => one instanceof Fault);
+  const faults = [...results, ...proposals].filter((entry) => entry instanceof Fault);
   if (faults[0])
     source.note(
       `${count(faults.length, "call")} for the questions in issues failed, and the next build tries again. ${faults[0].message}`,
     );
-  if (tickets.length > 0)
-    source.show(
-      distribution(
-        taxa,
-        [...left].map(({ question }) => question),
-        tickets.length,
-      ),
-    );
-  return taxa;
+  const withoutIntent = [...left].map(({ question }) => question);
+  if (tickets.length > 0) source.show(distributionTable(intents, withoutIntent, tickets.length));
+  return intents;
 }
 
-export function templatesOf({ asked }: Taxon): string[] {
+export function templatesOf({ asked }: IntentWithQuestions): string[] {
   return [...new Set(asked.map(({ template }) => template.trim()).filter((text) => text.includes(SUBJECT)))];
 }
 
-function distribution(taxa: Taxon[], others: string[], issues: number): Table {
+function distributionTable(intents: IntentWithQuestions[], others: string[], issues: number): Table {
   const groups = [
-    ...CATEGORIES.flatMap((wanted) => taxa.filter(({ category }) => category === wanted)).map(
+    ...CATEGORIES.flatMap((wanted) => intents.filter(({ category }) => category === wanted)).map(
       ({ category, name, asked }) => ({
         category: category as string | null,
-        intent: NAMES.includes(name) ? name : `${name} (new)`,
+        intent: INTENT_NAMES.includes(name) ? name : `${name} (new)`,
         texts: asked.map(({ question }) => question),
       }),
     ),

@@ -4,7 +4,7 @@ import type { CodeIndex, Span } from "../../../repository/code/index/code-index.
 import type { Tree } from "../../../repository/trees/tree.ts";
 import { quoted } from "../../../settings/protocol.ts";
 import type { Ask } from "../../asking.ts";
-import { type Checked, checkCitations, citationsIn, citationText } from "../judging/citations.ts";
+import { type CheckedCitation, checkCitations, citationsIn, citationText } from "../judging/citations.ts";
 import type { QaKey } from "../key.ts";
 import { nameOf } from "../sample.ts";
 import { elementOf, type Passage, textOf } from "../sources.ts";
@@ -12,17 +12,17 @@ import { elementOf, type Passage, textOf } from "../sources.ts";
 const Facts = z.object({ facts: z.array(z.string().trim().min(1)).min(1).max(20) });
 const DRAFTS = 2;
 
-interface Drafting {
+interface DraftInput {
   repository: string;
   question: string;
   shown: (Passage & { text: string })[];
   tree: Tree;
 }
 
-/** An answer whose every citation is real and lies in what the model was shown. It is told of a wrong one once. */
+/** Drafts an answer whose citations are all real and within the code shown. A draft that fails this gets one more try. */
 export async function draftAnswer(
   ask: Ask,
-  { repository, question, shown, tree }: Drafting,
+  { repository, question, shown, tree }: DraftInput,
 ): Promise<{ answer: string; cited: Span[] } | { reason: string; message: string }> {
   let flaws: string[] = [];
   for (let draft = 1; draft <= DRAFTS; draft++) {
@@ -31,10 +31,14 @@ export async function draftAnswer(
     const answer = (await ask("draft", values, z.object({ answer: z.string().nullable() }))).answer?.trim();
     if (!answer) return { reason: "unanswerable", message: "The model found no answer in the code that it was shown." };
     const checked = await checkCitations(citationsIn(answer), tree);
-    const cited = checked.flatMap((one) => spanShown(one, shown) ?? []);
-    flaws = checked.flatMap((one) => {
-      const isShown = one.lines ? spanShown(one, shown) : shown.some(({ path }) => one.files.includes(path));
-      return one.flaw || !isShown ? `${citationText(one)}: ${one.flaw ?? "That is not among the sources."}` : [];
+    const cited = checked.flatMap((citation) => spanShown(citation, shown) ?? []);
+    flaws = checked.flatMap((citation) => {
+      const isShown = citation.lines
+        ? spanShown(citation, shown)
+        : shown.some(({ path }) => citation.files.includes(path));
+      return citation.flaw || !isShown
+        ? `${citationText(citation)}: ${citation.flaw ?? "That is not among the sources."}`
+        : [];
     });
     if (flaws.length === 0 && cited.length > 0) return { answer, cited };
     if (flaws.length === 0) flaws = ["It cites no lines."];
@@ -42,11 +46,11 @@ export async function draftAnswer(
   return { reason: "bad-citation", message: `The reference's citations do not hold. ${flaws[0]}` };
 }
 
-function spanShown({ files, lines, flaw }: Checked, shown: Span[]): Span | undefined {
+function spanShown({ files, lines, flaw }: CheckedCitation, shown: Span[]): Span | undefined {
   if (!lines || flaw) return undefined;
   const [startLine, endLine] = lines;
   const isShown = (path: string, line: number) =>
-    shown.some((one) => one.path === path && one.startLine <= line && line <= one.endLine + 1);
+    shown.some((span) => span.path === path && span.startLine <= line && line <= span.endLine + 1);
   const path = files.find((file) =>
     Array.from({ length: endLine - startLine + 1 }).every((_, at) => isShown(file, startLine + at)),
   );
@@ -66,13 +70,15 @@ export async function splitFacts(ask: Ask, question: string, answer: string): Pr
 export function needsOf(index: CodeIndex, cited: Span[]): NonNullable<QaKey["needs"]> {
   const { graph } = index;
   const elements = new Set(cited.flatMap((span) => elementOf(index, span) ?? []));
-  const endsOf = (one: Element) =>
-    (one.isType ? graph.hierarchyOf(one).basesOf(one) : graph.callsFrom(one).flatMap(({ sure }) => sure)).filter(
-      (end): end is Element => end instanceof Element && elements.has(end),
-    );
+  const endsOf = (element: Element) =>
+    (element.isType
+      ? graph.hierarchyOf(element).basesOf(element)
+      : graph.callsFrom(element).flatMap(({ sure }) => sure)
+    ).filter((end): end is Element => end instanceof Element && elements.has(end));
   const depthFrom = (start: Element) => {
     const depths = new Map([[start, 0]]);
-    for (const [one, depth] of depths) for (const end of endsOf(one)) if (!depths.has(end)) depths.set(end, depth + 1);
+    for (const [element, depth] of depths)
+      for (const end of endsOf(element)) if (!depths.has(end)) depths.set(end, depth + 1);
     return Math.max(...depths.values());
   };
   return {

@@ -2,10 +2,10 @@ import { sum } from "../../../domain/metric.ts";
 import { CATEGORIES, type Intent } from "../taxonomy.ts";
 
 /** A share of the questions, and the intents that can fill it. */
-export interface Quota<Of extends Intent = Intent> {
+export interface Quota<Item extends Intent = Intent> {
   name: string;
   wanted: number;
-  intents: Of[];
+  intents: Item[];
 }
 
 /** Whole numbers in the proportion of the weights, by the largest remainders. */
@@ -18,11 +18,11 @@ export function apportion(weights: number[], total: number): number[] {
 }
 
 /** The same number for each category, or with `weightOf`, for each intent its share. */
-export function quotasOf<Of extends Intent>(
-  intents: Of[],
+export function quotasOf<Item extends Intent>(
+  intents: Item[],
   total: number,
-  weightOf?: (intent: Of) => number,
-): Quota<Of>[] {
+  weightOf?: (intent: Item) => number,
+): Quota<Item>[] {
   const groups = weightOf
     ? intents.map((intent) => ({ name: intent.name, intents: [intent], weight: weightOf(intent) }))
     : CATEGORIES.map((name) => ({ name, intents: intents.filter(({ category }) => category === name), weight: 1 }));
@@ -30,5 +30,5 @@ export function quotasOf<Of extends Intent>(
     groups.map(({ weight }) => weight),
     total,
   );
-  return groups.map(({ name, intents: own }, at) => ({ name, intents: own, wanted: numbers[at] as number }));
+  return groups.map(({ name, intents: members }, at) => ({ name, intents: members, wanted: numbers[at] as number }));
 }

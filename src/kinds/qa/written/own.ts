@@ -10,7 +10,7 @@ const optional = text.nullish().transform((value) => value || undefined);
 const category = optional.transform((value) => value?.toLowerCase()).pipe(z.enum(CATEGORIES).optional());
 
 const REFERENCE = /^(ground_truth|(reference|expected|correct|gold)([ _-]answer)?)$/;
-const listed = (cell: string) => z.array(text).safeParse(parseJson(cell)).data ?? cell.split(/\r?\n/);
+const splitList = (cell: string) => z.array(text).safeParse(parseJson(cell)).data ?? cell.split(/\r?\n/);
 
 const Question = z.preprocess(
   (row) =>
@@ -22,7 +22,7 @@ const Question = z.preprocess(
       question: text.min(1),
       answer: optional,
       facts: z
-        .union([z.array(text), text.transform(listed)])
+        .union([z.array(text), text.transform(splitList)])
         .nullish()
         .transform((facts) => (facts ?? []).flatMap((fact) => fact.replace(/^\s*([-*]|\d+[.)]) /, "").trim() || [])),
       category,
@@ -70,15 +70,16 @@ export async function ownTemplates({ settings, rows }: Source): Promise<Intent[]
   const intents: Intent[] = [];
   for (const { template, intent: name, category } of file ? await rows(file, Template, next) : []) {
     const known = intentNamed([...intents, ...INTENTS], name);
-    const own = category ?? known?.category ?? categoryOf(template);
-    if (!own)
+    const resolved = category ?? known?.category ?? categoryOf(template);
+    if (!resolved)
       throw new UserError(
         "bad-rows",
         `${file}: the intent "${name}" has no category.`,
         `Give it one of: ${CATEGORIES.join(", ")}.`,
       );
     if (known && intents.includes(known)) known.templates.push(template);
-    else intents.push({ name, title: name, category: own, asks: `about ${name}`, ...known, templates: [template] });
+    else
+      intents.push({ name, title: name, category: resolved, asks: `about ${name}`, ...known, templates: [template] });
   }
   return intents;
 }

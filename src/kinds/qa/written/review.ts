@@ -4,7 +4,7 @@ import type { Ask, Prompts } from "../../asking.ts";
 import { numbered } from "../numbered.ts";
 import { textOf } from "../sources.ts";
 
-interface Reviewed {
+interface QuestionToReview {
   question: string;
   answer: string;
   facts: string[];
@@ -15,7 +15,7 @@ interface Reviewed {
 export async function reviewQuestion(
   askAs: (sample: number) => Promise<Ask>,
   prompts: Prompts,
-  { question, answer, facts, shown }: Reviewed,
+  { question, answer, facts, shown }: QuestionToReview,
 ): Promise<{ reason: string; message: string } | undefined> {
   const Verdict = z.object({
     unsupported: z.array(z.number().int().min(1).max(facts.length)),
@@ -23,9 +23,16 @@ export async function reviewQuestion(
     isClear: z.boolean(),
     reason: z.string(),
   });
-  const objectionIn = ({ unsupported, isComplete, isClear }: z.infer<typeof Verdict>) =>
-    unsupported.length > 0 ? "unsupported" : !isClear ? "vague" : !isComplete ? "incomplete" : undefined;
-  const valuesWith = (sources: Reviewed["shown"]) => ({
+  const objectionIn = ({ unsupported, isComplete, isClear }: z.infer<typeof Verdict>) => {
+    if (unsupported.length > 0) return "unsupported";
+    if (!isClear) return "vague";
+    return isComplete ? undefined : "incomplete";
+  };
+  const askReviewer = async (sample: number, prompt: string, values: Record<string, string>) => {
+    const ask = await askAs(sample);
+    return ask(prompt, values, Verdict);
+  };
+  const valuesWith = (sources: QuestionToReview["shown"]) => ({
     question: quoted("question", question),
     answer: quoted("answer", answer),
     facts: quoted("facts", numbered(facts)),
@@ -33,17 +40,14 @@ export async function reviewQuestion(
   });
 
   // The sources come in another order for each, so that a model with no randomness does not just repeat itself.
-  const first = await (await askAs(1))("review", valuesWith(shown), Verdict);
-  const second = await (await askAs(2))("review", valuesWith(shown.toReversed()), Verdict);
-  let last = first;
+  const first = await askReviewer(1, "review", valuesWith(shown));
+  const second = await askReviewer(2, "review", valuesWith(shown.toReversed()));
+  let deciding = first;
   if (Boolean(objectionIn(first)) !== Boolean(objectionIn(second))) {
-    const verdicts = [first, second].map((one) => quoted("verdict", JSON.stringify(one))).join("\n");
-    last = await (await askAs(3))(
-      "settle",
-      { review: fill(prompts.review ?? "", valuesWith(shown)).trim(), verdicts },
-      Verdict,
-    );
+    const verdicts = [first, second].map((verdict) => quoted("verdict", JSON.stringify(verdict))).join("\n");
+    const review = fill(prompts.review ?? "", valuesWith(shown)).trim();
+    deciding = await askReviewer(3, "settle", { review, verdicts });
   }
-  const reason = objectionIn(last);
-  return reason && { reason, message: `A model's review found it ${reason}. ${last.reason}`.trim() };
+  const reason = objectionIn(deciding);
+  return reason && { reason, message: `A model's review found it ${reason}. ${deciding.reason}`.trim() };
 }

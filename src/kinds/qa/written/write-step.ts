@@ -14,7 +14,7 @@ import type { Step, Tools } from "../../kind.ts";
 import { judgeFacts } from "../judging/model-judge.ts";
 import { QaKey } from "../key.ts";
 import { numbered } from "../numbered.ts";
-import { dependencies, elementOf, type Passage, roomIn, showPassages, textOf } from "../sources.ts";
+import { characterBudget, dependencies, elementOf, type Passage, showPassages, textOf } from "../sources.ts";
 import { CATEGORIES, categoryOf, SUBJECT } from "../taxonomy.ts";
 import { draftAnswer, needsOf, splitFacts } from "./draft.ts";
 import { reviewQuestion } from "./review.ts";
@@ -23,13 +23,13 @@ export const WRITING_PROMPTS = ["ask", "draft", "facts", "review", "settle", "br
 /** The usual number: the question, its answer, the facts, two for the answer without the code, and two reviews. */
 export const CALLS_TO_WRITE = 7;
 
-const ROOM = 48_000;
+const MAX_SOURCE_CHARACTERS = 48_000;
 const CENTRE_LINES = 200;
-const SUBGRAPH = 8;
-const SIMILAR = 8;
-const TIED = 6;
+const SUBJECT_NEIGHBOURS = 8;
+const SEARCH_HITS = 8;
+const HIT_NEIGHBOURS = 6;
 /** A model that states this share of the facts without the repository does not need it. */
-const KNOWN_ANYWAY = 0.5;
+const NO_CODE_SHARE = 0.5;
 
 const Input = z.object({
   change: CommitId,
@@ -59,7 +59,7 @@ const Result = z.union([
 ]);
 export type WriteResult = z.infer<typeof Result>;
 
-/** Writes one question with its key, or says why there is none. The cheap checks come before the dear ones. */
+/** Writes one question with its key, or says why there is none. The cheap checks come before the costly ones. */
 export const writeStep: Step<WriteInput, WriteResult> = {
   name: "write",
   version: 1,
@@ -78,9 +78,11 @@ export const writeStep: Step<WriteInput, WriteResult> = {
       };
 
     const index = await tools.indexes.open(tools.repository.options, change);
-    const room = roomIn(model, ROOM);
-    const [question, subgraph] =
-      "question" in from ? [from.question, []] : await instantiate(index, ask, repository, from, room);
+    const room = characterBudget(model, MAX_SOURCE_CHARACTERS);
+    const { question, subgraph } =
+      "question" in from
+        ? { question: from.question, subgraph: [] }
+        : await writeQuestion(index, ask, repository, from, room);
     const dropped = (reason: string, message: string) => ({ question, reason, message });
     if (!question) return dropped("no-question", "The model found no such question in this code.");
     if ("category" in from && categoryOf(question) !== from.category)
@@ -88,41 +90,46 @@ export const writeStep: Step<WriteInput, WriteResult> = {
 
     const hits = await search(index, {
       text: question,
-      limit: SIMILAR,
+      limit: SEARCH_HITS,
       perFile: 3,
       dense: await denseOf(input.retrieval, tools.model),
     });
-    const tied = dependencies(
+    const neighbours = dependencies(
       index,
       hits.slice(0, 3).flatMap((hit) => elementOf(index, hit) ?? []),
-      TIED,
+      HIT_NEIGHBOURS,
     );
-    const shown = await showPassages(index, [...subgraph.slice(0, 5), ...hits, ...subgraph.slice(5), ...tied], room);
+    const shown = await showPassages(
+      index,
+      [...subgraph.slice(0, 5), ...hits, ...subgraph.slice(5), ...neighbours],
+      room,
+    );
     const draft = await draftAnswer(ask, { repository, question, shown, tree: await tools.repository.tree(change) });
     if ("reason" in draft) return dropped(draft.reason, draft.message);
     const { answer, cited } = draft;
     const facts = await splitFacts(ask, question, answer);
 
-    const isKnown = await isKnownAnyway(input, tools, ask, { question, facts });
-    if (isKnown && "centre" in from) return dropped("needs-no-code", "The model answers it without the repository.");
+    const needsNoCode = await isAnswerableWithoutCode(input, tools, ask, { question, facts });
+    if (needsNoCode && "centre" in from)
+      return dropped("needs-no-code", "The model answers it without the repository.");
     const objection = await reviewQuestion(askAs, prompts, { question, answer, facts, shown });
     if (objection) return dropped(objection.reason, objection.message);
-    return { question, answer, facts, needs: needsOf(index, cited), flags: isKnown ? ["needs-no-code"] : [] };
+    return { question, answer, facts, needs: needsOf(index, cited), flags: needsNoCode ? ["needs-no-code"] : [] };
   },
 };
 
-async function instantiate(
+async function writeQuestion(
   index: CodeIndex,
   ask: Ask,
   repository: string,
   { centre: { path, scope }, category, asks, templates }: Exclude<WriteInput["from"], { question: string }>,
   room: number,
-): Promise<[string | null, Passage[]]> {
+): Promise<{ question: string | null; subgraph: Passage[] }> {
   const file = index.files.get(path);
   const centre = (file && elementsOf(file)[scope]) as Element;
   const subgraph = [
     { ...spanOf(centre, CENTRE_LINES), why: `${centre.fullName}, the centre` },
-    ...dependencies(index, [centre], SUBGRAPH),
+    ...dependencies(index, [centre], SUBJECT_NEIGHBOURS),
   ];
   const patterns = templates.map((template) => template.replaceAll(SUBJECT, () => `\`${centre.fullName}\``));
   const values = {
@@ -133,19 +140,19 @@ async function instantiate(
     sources: textOf(await showPassages(index, subgraph, room / 2)),
   };
   const { question } = await ask("ask", values, z.object({ question: z.string().max(1000).nullable() }));
-  return [question?.replace(/\s+/g, " ").trim() || null, subgraph];
+  return { question: question?.replace(/\s+/g, " ").trim() || null, subgraph };
 }
 
-async function isKnownAnyway(
+async function isAnswerableWithoutCode(
   { model, prompts, repository }: WriteInput,
   tools: Tools,
   ask: Ask,
   key: Pick<QaKey, "question" | "facts">,
 ) {
   const brief = fill(prompts.brief ?? "", { repository, question: key.question }).trim();
-  const guess = withoutThinking(
-    await (await tools.model(model)).text({ prompt: fill(prompts.direct ?? "", { brief }) }),
-  ).trim();
-  const standings = guess ? await judgeFacts([ask], key, guess) : [];
-  return standings.filter((one) => one === "stated").length >= KNOWN_ANYWAY * key.facts.length;
+  const answerer = await tools.model(model);
+  const reply = await answerer.text({ prompt: fill(prompts.direct ?? "", { brief }) });
+  const guess = withoutThinking(reply).trim();
+  const statuses = guess ? await judgeFacts([ask], key, guess) : [];
+  return statuses.filter((status) => status === "stated").length >= NO_CODE_SHARE * key.facts.length;
 }

@@ -9,28 +9,28 @@ import { termsOf } from "../../../repository/code/search/terms.ts";
 import { promptsOf } from "../../asking.ts";
 import type { Source } from "../../kind.ts";
 import type { QaKey } from "../key.ts";
-import { likeness, nameOf, subjectsOf } from "../sample.ts";
+import { jaccard, nameOf, subjectsOf } from "../sample.ts";
 import { type Intent, intentNamed } from "../taxonomy.ts";
-import { sortQuestions, templatesOf } from "./asked.ts";
+import { classifyIssueQuestions, templatesOf } from "./asked.ts";
 import { type Quota, quotasOf } from "./mix.ts";
 import { type OwnQuestion, ownTemplates } from "./own.ts";
 import { WRITING_PROMPTS, type WriteInput, type WriteResult, writeStep } from "./write-step.ts";
 
 const TRIES_PER_QUESTION = 4;
-const SHORTEST_CENTRE = 5;
+const MIN_SUBJECT_LINES = 5;
 const TEMPLATES_SHOWN = 4;
-const MOST_ALIKE = 0.75;
+const MAX_SIMILARITY = 0.75;
 
-export type Made = { key: QaKey; flags: string[] } | Dropped;
-type Weighted = Intent & { weight: number };
+export type QuestionOutcome = { key: QaKey; flags: string[] } | Dropped;
+type WeightedIntent = Intent & { weight: number };
 
-/** Writes questions in rounds, each for just what the quotas still lack, so that no call goes on a question too many. */
+/** Writes questions in rounds. A round tries only as many as the quotas still lack, so that no call is wasted. */
 export async function writtenQuestions(
   source: Source,
   index: CodeIndex,
   model: ModelSpec,
   limit: number,
-): Promise<Made[]> {
+): Promise<QuestionOutcome[]> {
   const { seed, mix } = source.settings.qa;
   const intents = await intentsOf(source, model);
   if (mix === "issues" && intents.every(({ weight }) => weight === 0))
@@ -41,23 +41,25 @@ export async function writtenQuestions(
     );
   const quotas = quotasOf(intents, limit, mix === "issues" ? ({ weight }) => weight : undefined);
   const centres = subjectsOf(index, source.settings).filter(
-    ({ definition: { start, end } }) => end - start + 1 >= SHORTEST_CENTRE,
+    ({ definition: { start, end } }) => end - start + 1 >= MIN_SUBJECT_LINES,
   );
 
-  const made: Made[] = [];
+  const outcomes: QuestionOutcome[] = [];
   const tries: { quota: Quota; intent: Intent; isKept: boolean | undefined }[] = [];
   const used = new Set<string>();
   const nextTry = (quota: Quota) => {
-    const own = tries.filter((one) => one.quota === quota);
-    const standing = own.filter(({ isKept }) => isKept !== false);
-    if (standing.length >= quota.wanted || own.length >= TRIES_PER_QUESTION * quota.wanted) return [];
+    const ofQuota = tries.filter((tried) => tried.quota === quota);
+    const keptOrPending = ofQuota.filter(({ isKept }) => isKept !== false);
+    if (keptOrPending.length >= quota.wanted || ofQuota.length >= TRIES_PER_QUESTION * quota.wanted) return [];
     // An intent that keeps failing gives way to the others of its quota.
     const load = (intent: Intent) =>
-      own.filter((one) => one.intent === intent).reduce((total, one) => total + (one.isKept === false ? 0.25 : 1), 0);
+      ofQuota
+        .filter((tried) => tried.intent === intent)
+        .reduce((total, tried) => total + (tried.isKept === false ? 0.25 : 1), 0);
     const [intent] = quota.intents.toSorted((a, b) => load(a) - load(b)) as [Intent];
     const centre = centres
       .map((_, at) => centres[(tries.length + at) % centres.length] as Element)
-      .find((one) => !used.has(`${intent.name} ${nameOf(one)}`));
+      .find((element) => !used.has(`${intent.name} ${nameOf(element)}`));
     if (!centre) return [];
     used.add(`${intent.name} ${nameOf(centre)}`);
     const entry = { quota, intent, centre, isKept: undefined as boolean | undefined };
@@ -65,7 +67,8 @@ export async function writtenQuestions(
     return [entry];
   };
 
-  for (let isStopped = false; !isStopped; ) {
+  let isStopped = false;
+  while (!isStopped) {
     const round: ReturnType<typeof nextTry> = [];
     for (let more = quotas.flatMap(nextTry); more.length > 0; more = quotas.flatMap(nextTry)) round.push(...more);
     const inputs = round.map(({ intent: { category, asks, templates }, centre }) =>
@@ -79,34 +82,40 @@ export async function writtenQuestions(
     const results = await source.work(writeStep, inputs, "Writing and reviewing questions");
     for (const [at, entry] of round.entries()) {
       const { category, name: intent } = entry.intent;
-      const one = settle(source, made, results[at] as WriteResult | Fault, `${intent} of ${nameOf(entry.centre)}`, {
-        source: "model",
-        category,
-        intent,
-      });
-      entry.isKept = "key" in one;
-      made.push(one);
+      const outcome = outcomeOf(
+        source,
+        outcomes,
+        results[at] as WriteResult | Fault,
+        `${intent} of ${nameOf(entry.centre)}`,
+        {
+          source: "model",
+          category,
+          intent,
+        },
+      );
+      entry.isKept = "key" in outcome;
+      outcomes.push(outcome);
     }
     isStopped =
-      results.every((one) => one instanceof Fault) ||
-      results.some((one) => one instanceof Fault && one.code === BUDGET_SPENT);
+      results.every((result) => result instanceof Fault) ||
+      results.some((result) => result instanceof Fault && result.code === BUDGET_SPENT);
   }
 
   const short = quotas.flatMap((quota) => {
-    const kept = tries.filter((one) => one.quota === quota && one.isKept).length;
+    const kept = tries.filter((tried) => tried.quota === quota && tried.isKept).length;
     return kept < quota.wanted ? `${kept} of ${quota.wanted} for ${quota.name}` : [];
   });
   if (short.length > 0) source.note(`The mix is uneven: there are only ${short.join(", ")}.`);
-  return made;
+  return outcomes;
 }
 
 /** The user's questions. A model answers those that have no answer, and splits those that have no facts. */
-export async function completeOwn(source: Source, questions: OwnQuestion[]): Promise<Made[]> {
+export async function completeOwn(source: Source, questions: OwnQuestion[]): Promise<QuestionOutcome[]> {
   const { model } = source;
   const open = questions.filter(({ facts }) => model && facts.length === 0);
   const inputs = open.map(({ question, answer }) => inputOf(source, model as ModelSpec, { question, answer }));
   const results = await source.work(writeStep, inputs, "Completing your questions");
-  const made: Made[] = [];
+  const outcomes: QuestionOutcome[] = [];
   for (const own of questions) {
     const { question, facts, answer = facts.join("\n"), category, intent } = own;
     const missing = {
@@ -115,11 +124,16 @@ export async function completeOwn(source: Source, questions: OwnQuestion[]): Pro
       message: "It has no answer and no facts. With --model, a model writes them.",
     };
     const result = results[open.indexOf(own)] ?? (answer ? { question, answer, facts, flags: [] } : missing);
-    made.push(
-      settle(source, made, result, question, { source: "own", category, intent, ...(!answer && { isDrafted: true }) }),
+    outcomes.push(
+      outcomeOf(source, outcomes, result, question, {
+        source: "own",
+        category,
+        intent,
+        ...(!answer && { isDrafted: true }),
+      }),
     );
   }
-  return made;
+  return outcomes;
 }
 
 function inputOf({ head, name, method }: Source, model: ModelSpec, from: WriteInput["from"]): WriteInput {
@@ -133,39 +147,39 @@ function inputOf({ head, name, method }: Source, model: ModelSpec, from: WriteIn
   };
 }
 
-function settle(
+function outcomeOf(
   source: Source,
-  earlier: Made[],
+  earlier: QuestionOutcome[],
   result: WriteResult | Fault,
   subject: string,
   labels: Pick<QaKey, "source" | "category" | "intent" | "isDrafted">,
-): Made {
+): QuestionOutcome {
   const change = source.head.commit;
   if (result instanceof Fault) return lostTo(result, { change, subject });
   if ("reason" in result) return unfit({ change, subject: result.question ?? subject }, result.reason, result.message);
   const { flags, ...written } = result;
-  const isAlike = (a: string, b: string) => likeness(new Set(termsOf(a)), new Set(termsOf(b))) >= MOST_ALIKE;
-  // The user's own are dropped only where they are the very same.
-  const twin = earlier.find(
-    (one) =>
-      "key" in one &&
-      (one.key.question === written.question ||
-        (labels.source === "model" &&
-          (isAlike(one.key.question, written.question) || isAlike(one.key.facts.join(" "), written.facts.join(" "))))),
-  );
-  if (twin && "key" in twin)
-    return unfit({ change, subject: written.question }, "near-duplicate", `It is much like: ${twin.key.question}`);
+  const isAlike = (a: string, b: string) => jaccard(new Set(termsOf(a)), new Set(termsOf(b))) >= MAX_SIMILARITY;
+  const duplicate = earlier.find((outcome) => {
+    if (!("key" in outcome)) return false;
+    const { question, facts } = outcome.key;
+    if (question === written.question) return true;
+    // The user's own questions are dropped only if they are identical.
+    if (labels.source !== "model") return false;
+    return isAlike(question, written.question) || isAlike(facts.join(" "), written.facts.join(" "));
+  });
+  if (duplicate && "key" in duplicate)
+    return unfit({ change, subject: written.question }, "near-duplicate", `It is much like: ${duplicate.key.question}`);
   return { key: { ...written, ...labels, repository: source.name }, flags };
 }
 
-/** Ours, with the user's templates and those from the repository's issues. `weight` is how often people ask it. */
-async function intentsOf(source: Source, model: ModelSpec): Promise<Weighted[]> {
+/** The built-in intents, with the user's templates and those from issues. `weight` is how often people ask about each. */
+async function intentsOf(source: Source, model: ModelSpec): Promise<WeightedIntent[]> {
   const own = await ownTemplates(source);
-  const taxa = await sortQuestions(source, model, await source.tickets());
-  const intents = taxa.map((taxon) => ({
-    ...taxon,
-    templates: [...taxon.templates, ...templatesOf(taxon)],
-    weight: taxon.asked.length,
+  const classified = await classifyIssueQuestions(source, model, await source.tickets());
+  const intents = classified.map((intent) => ({
+    ...intent,
+    templates: [...intent.templates, ...templatesOf(intent)],
+    weight: intent.asked.length,
   }));
   for (const intent of own) {
     const known = intentNamed(intents, intent.name);

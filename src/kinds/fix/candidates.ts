@@ -6,7 +6,7 @@ import { TestedChange, testedChanges } from "../../execution/validation/tested-c
 import { closedIssues } from "../../repository/history/closed-issues.ts";
 import { subjectOf, taskId } from "../../repository/history/names.ts";
 import { promptOf } from "../../settings/protocol.ts";
-import type { Past, Source } from "../kind.ts";
+import type { HistorySource, Source } from "../source.ts";
 import { IssueText, issuesOf } from "./issues.ts";
 import { untestedFixes } from "./untested/untested-fixes.ts";
 
@@ -25,11 +25,11 @@ export const FixCandidate = TestedChange.extend({
 export type FixCandidate = z.infer<typeof FixCandidate>;
 
 /** Every change to both source and tests, newest first, without anything from a forge. */
-export function candidatesInGit(source: Past, toSamples?: Set<Change>): FixCandidate[] {
+export function candidatesInGit(source: HistorySource, toSamples?: Set<Change>): FixCandidate[] {
   return newestFirst(toCandidates(testedChanges(source.history.changes, source.settings, toSamples), source));
 }
 
-function toCandidates(changes: Map<Change, TestedChange>, { name }: Past): FixCandidate[] {
+function toCandidates(changes: Map<Change, TestedChange>, { name }: HistorySource): FixCandidate[] {
   return [...changes].reverse().map(([change, tested]) => ({
     ...tested,
     id: taskId(name, change.commit.slice(0, 10)),

@@ -10,37 +10,17 @@ import { mentionsNumber } from "../../repository/history/closed-issues.ts";
 import { testFileMatcher } from "../../repository/history/test-files.ts";
 import type { Repository } from "../../repository/repository.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
-import type { Past } from "../kind.ts";
+import type { HistorySource } from "../source.ts";
+import type { Survey } from "../surveyor.ts";
 import { candidatesInGit, resolvesIssue } from "./candidates.ts";
 
-export interface Survey {
-  repository: string;
-  /** First-parent commits, the root included. */
-  changes: number;
-  /** Those of `changes` that only sync branches. The counts below take what they brought in, in their place. */
-  syncMerges: number;
-  broughtIn: number;
-  mentionNumber: number;
-  resolveIssue: number;
-  touchTests: number;
-  both: number;
-  testFiles: number;
-  /** The runner that the newest commit uses. */
-  testCommand: string | null;
-  candidates: number;
-  /** The candidates that SWE-bench's own rule would keep. */
-  strictCandidates: number;
-  published: { changes: number; tasks: number };
-  fields: { name: string; available: boolean; decidesScore: boolean; from: string }[];
-  /** For each count that is zero: why, and what would help. */
-  advice: string[];
-}
+export type { Survey };
 
 type Counts = Omit<Survey, "fields" | "advice">;
 
 /** What a history would yield, read without running anything. `tree` is its newest commit. */
 export async function surveyFixes(
-  source: Past & { repository: Repository },
+  source: HistorySource & { repository: Repository },
   tree: Tree,
   parts: { ecosystems: Ecosystem[]; runners: Runner[] },
 ): Promise<Survey> {

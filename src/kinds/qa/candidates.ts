@@ -11,6 +11,7 @@ import { computedQuestions } from "./computed/computed-questions.ts";
 import { checkCitations, citationsIn } from "./judging/citations.ts";
 import { QaKey } from "./key.ts";
 import { makeTask } from "./make-task.ts";
+import { ticketsOf } from "./written/asked.ts";
 import { apportion } from "./written/mix.ts";
 import { ownQuestions } from "./written/own.ts";
 import { CALLS_TO_WRITE } from "./written/write-step.ts";
@@ -76,7 +77,7 @@ export async function qaCandidates(source: Source): Promise<(QaCandidate | Dropp
   const toDo: QaCandidate[] = [];
   if (isDryRun) {
     const incomplete = own.filter(({ facts }) => model && facts.length === 0);
-    const tickets = written > 0 ? await source.tickets() : [];
+    const tickets = written > 0 ? await ticketsOf(source) : [];
     toDo.push(
       ...incomplete.map(({ answer }) => planned(answer ? "split" : "write")),
       ...tickets.map(() => planned("read")),

@@ -12,15 +12,13 @@ import { TestedChange } from "../../../execution/validation/tested-changes.ts";
 import { workingEnvironment } from "../../../execution/validation/working-environment.ts";
 import { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 import { withFallback } from "../../../settings/fallback.ts";
-import { fill, promptOf, quoted } from "../../../settings/protocol.ts";
+import { fill, quoted } from "../../../settings/protocol.ts";
 import { Fallback, type FallbackInput } from "../../../settings/settings.ts";
-import type { Kind, Step, Tools } from "../../kind.ts";
-import type { FixCandidate } from "../candidates.ts";
+import type { Step, Tools } from "../../kind.ts";
 import { readRecipe } from "./read-recipe.ts";
 
 const Input = TestedChange.extend({ model: ModelSpec, prompt: z.string() });
 const Result = z.custom<FallbackInput>((value) => Fallback.safeParse(value).success).nullable();
-const REPAIRABLE = ["install-failed", "no-runner", "fails-with-fix", "needs-service"];
 
 /** The model works at the base commit, so that nothing that it writes can hold the fix, or look for it. */
 export const repairStep: Step<z.infer<typeof Input>, FallbackInput | null> = {
@@ -75,19 +73,6 @@ export const repairStep: Step<z.infer<typeof Input>, FallbackInput | null> = {
       },
     });
     return value ?? null;
-  },
-};
-
-export const fallbacks: NonNullable<Kind<FixCandidate>["fallbacks"]> = {
-  apply: (candidate, fallback) => ({
-    ...candidate,
-    settings: withFallback(candidate.settings, fallback),
-    isFallback: true,
-  }),
-  canRepair: ({ writer }, { reason }) => !writer && REPAIRABLE.includes(reason),
-  async repair(candidate, model, { work, method }) {
-    const input = { ...TestedChange.parse(candidate), model, prompt: promptOf(method, "fix/repair") };
-    return (await work(repairStep, [input], "Working out settings"))[0] ?? null;
   },
 };
 

@@ -3,14 +3,14 @@ import { isInScope, runnable, sidesMatcher } from "../../../execution/validation
 import { isProductCode } from "../../../repository/code/product-code.ts";
 import { sortChange } from "../../../repository/history/bug-fix.ts";
 import { subjectOf } from "../../../repository/history/names.ts";
-import type { Past } from "../../kind.ts";
+import type { HistorySource } from "../../source.ts";
 
 const CODE = /\.(py|[cm]?[jt]sx?|go|rs|java|kt)$/;
 /** A larger change does more than one test would pin down. */
 const MOST_FILES = 10;
 
 /** The changes whose subject says that they fix a bug in code, and that touch no test and no sample. */
-export function untestedFixes({ history, settings }: Past, toSamples: Set<Change>) {
+export function untestedFixes({ history, settings }: HistorySource, toSamples: Set<Change>) {
   const sidesOf = sidesMatcher(settings);
   const isCode = (path: string) => isInScope(path, settings.paths) && CODE.test(path) && isProductCode(path);
   return runnable(

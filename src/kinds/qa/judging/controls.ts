@@ -1,5 +1,5 @@
 import type { Grade } from "../../../domain/grade.ts";
-import type { JudgeControl } from "../../audit.ts";
+import type { JudgeControl } from "../../grading.ts";
 import type { Answer, QaKey } from "../key.ts";
 
 const FILLER =

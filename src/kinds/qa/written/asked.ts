@@ -67,6 +67,12 @@ export const proposeStep: Step<z.infer<typeof ProposeInput>, z.infer<typeof Prop
   },
 };
 
+/** The issues that questions are extracted from. */
+export function ticketsOf(source: Source): Promise<Ticket[]> {
+  const { tickets, issues } = source.settings.qa;
+  return source.tickets({ file: tickets, most: issues });
+}
+
 /** An intent with the questions of that intent which people asked in issues. */
 export interface IntentWithQuestions extends Intent {
   asked: { question: string; template: string }[];

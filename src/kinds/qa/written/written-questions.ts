@@ -11,7 +11,7 @@ import type { Source } from "../../kind.ts";
 import type { QaKey } from "../key.ts";
 import { jaccard, nameOf, subjectsOf } from "../sample.ts";
 import { type Intent, intentNamed } from "../taxonomy.ts";
-import { classifyIssueQuestions, templatesOf } from "./asked.ts";
+import { classifyIssueQuestions, templatesOf, ticketsOf } from "./asked.ts";
 import { type Quota, quotasOf } from "./mix.ts";
 import { type OwnQuestion, ownTemplates } from "./own.ts";
 import { WRITING_PROMPTS, type WriteInput, type WriteResult, writeStep } from "./write-step.ts";
@@ -175,7 +175,7 @@ function outcomeOf(
 /** The built-in intents, with the user's templates and those from issues. `weight` is how often people ask about each. */
 async function intentsOf(source: Source, model: ModelSpec): Promise<WeightedIntent[]> {
   const own = await ownTemplates(source);
-  const classified = await classifyIssueQuestions(source, model, await source.tickets());
+  const classified = await classifyIssueQuestions(source, model, await ticketsOf(source));
   const intents = classified.map((intent) => ({
     ...intent,
     templates: [...intent.templates, ...templatesOf(intent)],

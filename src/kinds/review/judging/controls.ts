@@ -1,4 +1,4 @@
-import type { JudgeControl } from "../../audit.ts";
+import type { JudgeControl } from "../../grading.ts";
 import type { Review, ReviewKey } from "../key.ts";
 
 const FILLER =

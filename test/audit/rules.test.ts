@@ -171,7 +171,7 @@ test("tests are unfair by a name, a file or a message that only the fix has", as
     },
   );
   const demands = await demandsOf(task, tools);
-  expect(demands.map(({ sort, text }) => `${sort} ${text}`)).toEqual([
+  expect(demands.map(({ type, text }) => `${type} ${text}`)).toEqual([
     "name strict_mode",
     "name to_bytes",
     "file sizes.py",

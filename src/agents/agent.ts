@@ -20,17 +20,17 @@ export interface ReplyContext extends ModelUse {
   models: Models;
   /** Adds to the transcript, which is saved as it grows. */
   emit: Emit;
-  /** For a task that has one. `read` gives a file as the change leaves it, to a scaffold that needs files. */
+  /** The change under review, if the task has one. `read` returns a file as the change leaves it, and needs files. */
   proposal: (Proposal & { read(path: string): Promise<string> }) | undefined;
   /** The index of the task's own files as they were at the start, for a scaffold that needs files or a workspace. */
   code(): Promise<CodeIndex>;
-  /** Those files themselves. */
+  /** The task's own files as they were at the start. */
   files(): Promise<Tree>;
-  /** The part of the key that its scaffold `reveals`, and else empty. */
+  /** The part of the task's key that the scaffold `reveals`. It is empty for other scaffolds. */
   revealed: string;
   /** A model to search with. Its calls count against the command's budget, and not against the attempt. */
   embedder(spec: ModelSpec): Promise<Pick<Model, "embed">>;
-  /** What its drafters handed in. */
+  /** The replies of the agents that wrote drafts for this one to merge. */
   drafts: string[];
 }
 
@@ -41,17 +41,17 @@ export interface AgentContext extends ReplyContext {
 export interface AgentResult {
   ending: Ending;
   reply: string;
-  /** Why it seems not to have started. Unless it left edits, the attempt is then an error. */
+  /** Why the agent seems not to have started. Unless it left edits, the attempt is then an error. */
   startFailure?: string | undefined;
   /** Reasons to doubt the attempt. */
   warnings?: string[];
-  /** The paths of files that the scaffold keeps for itself, and that are no edits. */
+  /** Matches the paths of the scaffold's own files, which are left out of the submission. */
   litter?: RegExp | undefined;
   /** The files that it retrieved for its prompt, the best first. */
   shown?: string[];
 }
 
-/** Whatever is measured. It never sees a task's id or its commits, nor its key unless its scaffold says so. */
+/** The tool under test. It never sees a task's id or commits, and sees the key only if its scaffold says so. */
 export interface Agent<Context = AgentContext> {
   /** A failure of the agent is an ending. Only a failure of ours, or a user's mistake, is thrown. */
   run(brief: Brief, context: Context): Promise<AgentResult>;
@@ -86,18 +86,18 @@ export interface AgentRequest {
 }
 
 export interface ModelNeeds {
-  /** Whose models it runs unless told otherwise. Without one, it must be given a model. */
+  /** The provider whose models the agent uses by default. Without one, the user must name a model. */
   vendor?: string | undefined;
   accepts(model: ModelSpec): boolean;
 }
 
-interface Described {
+interface ScaffoldBase {
   name: string;
   /** Other names that it answers to. */
   aliases?: string[];
   /** The only kind of task that it can do. */
   kind?: string | undefined;
-  /** It merges drafts: by default so many, from this scaffold with its own model. */
+  /** For a scaffold that merges drafts: how many it asks for by default, and which scaffold writes them. */
   drafts?: { count: number; scaffold: string };
   /** Present if its argument is a model. */
   models?: ModelNeeds;
@@ -109,24 +109,24 @@ interface Described {
   chunking?(spec: AgentSpec): Chunking;
   /** For an oracle: the blob of the key that it is shown. */
   reveals?(key: unknown): string;
-  /** A run for each, with these options beside its own. An empty label leaves the agent's name as it is. */
+  /** Makes one run for each variant, with its options added. An empty label leaves the agent's name as it is. */
   variants?(method: Protocol): { label: string; options: AgentSpec["options"] }[];
-  /** What a dry run assumes of an attempt while none has been made. */
+  /** The usage that a dry run assumes for one attempt, until an attempt has been made. */
   typicalTokens?(brief: Brief): Calls;
-  /** All that shapes the agent's work, as data. Attempts are kept under it. */
+  /** Returns all that affects the agent's work, as data. It is part of the key under which attempts are stored. */
   specify(request: AgentRequest): Promise<Pick<AgentSpec, "options" | "version" | "model" | "allowance">>;
-  /** Throws if no attempt could start, as for want of a key. The default is to look for the model's key. */
+  /** Throws if no attempt could start. The default checks that the model has an API key. */
   check?(spec: AgentSpec): Promise<void>;
-  /** Stands for what the agent takes from this machine. A worker on which it differs does not run the agent. */
+  /** A hash of what the agent takes from this machine. A worker on which it differs does not run the agent. */
   footprint?(spec: AgentSpec): Promise<string>;
 }
 
 /** A way to start agents. `--agent NAME:ARGUMENT` picks one by its name. */
-export type Scaffold = Described &
+export type Scaffold = ScaffoldBase &
   (
     | { needs?: undefined; create(spec: AgentSpec): Agent }
     /** These run no command, and so need no sandbox. With only the brief, they need no clone either. */
     | { needs: "brief" | "files"; create(spec: AgentSpec): Agent<ReplyContext> }
-    /** Its work was done long ago, and the key holds it as a blob. It passes over a task that has none. */
+    /** Its reply is a blob that the task's key already names. Tasks without one are skipped. */
     | { needs: "key"; replyIn(spec: AgentSpec, key: unknown): string | undefined }
   );

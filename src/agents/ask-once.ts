@@ -3,7 +3,7 @@ import { type Calls, NO_TOKENS } from "../domain/usage.ts";
 import { BYTES_PER_TOKEN } from "../models/relay/tally.ts";
 import type { AgentResult, ReplyContext } from "./agent.ts";
 
-/** One prompt and its reply, both in the transcript. */
+/** Sends one prompt, and adds it and the reply to the transcript. */
 export async function askOnce(spec: ModelSpec, content: string, context: ReplyContext): Promise<AgentResult> {
   const { models, emit } = context;
   emit({ type: "prompt", text: content });
@@ -19,7 +19,7 @@ export async function askOnce(spec: ModelSpec, content: string, context: ReplyCo
   };
 }
 
-/** A guess at some calls whose prompts are about `length` characters long. */
+/** Estimates the usage of `calls` calls whose prompts are about `length` characters long. */
 export function likelyCalls(calls: number, length: number, outputEach = 2000): Calls {
   return { ...NO_TOKENS, calls, input: calls * (100 + length / BYTES_PER_TOKEN), output: calls * outputEach };
 }

@@ -4,13 +4,14 @@ import { join, resolve } from "node:path";
 import { z } from "zod";
 import { shellWord, shortened, some } from "../common/words.ts";
 import { Fault, UserError } from "../domain/errors.ts";
-import { modelName } from "../domain/model.ts";
+import { type ModelSpec, modelName } from "../domain/model.ts";
+import type { Usage } from "../domain/usage.ts";
 import type { Scaffold } from "./agent.ts";
 import { ownProgramsOf, programsOf } from "./hosting/command-programs.ts";
 import { apiVariables, connect } from "./hosting/connect.ts";
 import { endingOf } from "./hosting/ending-of.ts";
 import { gitTrace } from "./hosting/git-trace.ts";
-import { exposureWarnings, givenFootprint, givenVariables, HostInputs, specifyGiven } from "./hosting/given.ts";
+import { exposureWarnings, givenVariables, HostInputs, hostInputsFootprint, specifyGiven } from "./hosting/given.ts";
 import { OutputLines } from "./hosting/output-lines.ts";
 import { startFailureOf } from "./hosting/start-failure.ts";
 
@@ -28,27 +29,24 @@ export const commandScaffold: Scaffold = {
   },
 
   footprint({ options }) {
-    const given = Options.parse(options);
-    return givenFootprint(given, ownProgramsOf(given.line));
+    const inputs = Options.parse(options);
+    return hostInputsFootprint(inputs, ownProgramsOf(inputs.line));
   },
 
   create(spec) {
-    const { line, ...given } = Options.parse(spec.options);
+    const { line, ...inputs } = Options.parse(spec.options);
     return {
       async run(brief, context) {
         const { workspace, limits, emit, meter, secrets } = context;
         const programs = programsOf(line);
-        const stray = programs.relative.find(
-          (path) => existsSync(path) && !existsSync(join(workspace.box.host("repo"), path)),
-        );
-        if (stray) {
-          const message = `The agent runs in a workspace, where ${stray} does not exist.`;
-          throw new UserError("relative-agent", message, `Name it by its full path: ${shellWord(resolve(stray))}`);
-        }
+        requireInWorkspace(programs.relative, workspace.box.host("repo"));
 
         await using connection = await connect(workspace, context, spec);
-        const model = connection.api && { ...apiVariables(connection.api), REPOTRIAL_MODEL: spec.model?.id ?? "" };
-        const mounts = [...programs.mounts, ...given.mounts];
+        const modelVariables = connection.api && {
+          ...apiVariables(connection.api),
+          REPOTRIAL_MODEL: spec.model?.id ?? "",
+        };
+        const mounts = [...programs.mounts, ...inputs.mounts];
         const output = { stdout: "", stderr: "" };
         const lines = new OutputLines((type, text) => {
           output[type] += text;
@@ -57,31 +55,29 @@ export const commandScaffold: Scaffold = {
         const trace = gitTrace(workspace.box);
         const exit = await connection
           .exec({
-            // The line's own `~` and `$HOME` are the user's, as they were when it was typed. Its programs get an empty home.
+            // `~` and `$HOME` in the line mean the user's home. The programs that it starts get an empty one.
             argv: ["/bin/sh", "-c", withUsersHome(line, programs.files)],
             stdin: brief.prompt,
             seconds: limits.seconds,
-            variables: { ...trace.variables, ...givenVariables(given, context), ...model },
+            variables: { ...trace.variables, ...givenVariables(inputs, context), ...modelVariables },
             path: programs.path,
             mounts,
             onOutput: lines.add,
           })
           .finally(() => lines.end());
-        await trace.tell(emit);
+        await trace.emitLookups(emit);
+
         const warnings = await exposureWarnings(context, mounts);
         const ending = meter.verdict(endingOf(exit, secrets.hideInLog(output.stderr)));
-        if (model && meter.troubles.answered === 0) {
+        const wasAnswered = meter.troubles.answered > 0;
+        if (connection.api && !wasAnswered) {
           const problem = "The agent got no reply from its model through the gateway.";
           if (ending.how === "failed")
             throw new Fault("agent-not-started", `${problem} ${ending.detail}`, { log: exit.output });
           warnings.push(problem);
         }
-        const others = meter.usage
-          .map((usage) => usage.model)
-          .filter((name) => spec.model && name !== modelName(spec.model));
-        if (others.length > 0)
-          warnings.push(`The agent called ${some(others)}, which is not the model that it was given.`);
-        const hasStarted = exit.stopped || meter.troubles.answered > 0;
+        warnings.push(...otherModelWarnings(spec.model, meter.usage));
+        const hasStarted = exit.stopped || wasAnswered;
         const cause = hasStarted
           ? undefined
           : startFailureOf({ line, ...programs, box: workspace.box, code: exit.code, ...output });
@@ -94,14 +90,27 @@ export const commandScaffold: Scaffold = {
   },
 };
 
-/** Spells out `~/` and `$HOME/` where they lead to one of the line's programs. */
+/** Throws if a script's relative path leads to a file from the current folder, but not from the checkout. */
+function requireInWorkspace(scripts: string[], checkout: string): void {
+  const missing = scripts.find((path) => existsSync(path) && !existsSync(join(checkout, path)));
+  if (!missing) return;
+  const message = `The agent runs in a workspace, where ${missing} does not exist.`;
+  throw new UserError("relative-agent", message, `Name it by its full path: ${shellWord(resolve(missing))}`);
+}
+
+function otherModelWarnings(model: ModelSpec | undefined, usages: Usage[]): string[] {
+  if (!model) return [];
+  const others = usages.map((usage) => usage.model).filter((name) => name !== modelName(model));
+  return others.length > 0 ? [`The agent called ${some(others)}, which is not the model that it was given.`] : [];
+}
+
+/** Expands `~/` and `$HOME/` where they lead to one of the line's programs. */
 function withUsersHome(line: string, programs: string[]): string {
-  return programs
-    .filter((file) => file.startsWith(`${homedir()}/`))
-    .map((file) => file.slice(homedir().length))
-    .reduce(
-      (text, rest) =>
-        ["~", "$HOME", `\${HOME}`].reduce((one, home) => one.replaceAll(home + rest, () => homedir() + rest), text),
-      line,
-    );
+  let expanded = line;
+  for (const file of programs) {
+    if (!file.startsWith(`${homedir()}/`)) continue;
+    const belowHome = file.slice(homedir().length);
+    for (const home of ["~", "$HOME", `\${HOME}`]) expanded = expanded.replaceAll(home + belowHome, () => file);
+  }
+  return expanded;
 }

@@ -19,7 +19,7 @@ const SECONDS_PER_CALL = 1800;
 const PLAIN_SYSTEM = "Answer the request. You have no tools and no files.";
 const ToolCall = z.object({ tool: z.string(), input: z.unknown() });
 
-/** The vendor's model that a program stands for when it is named as one. */
+/** The vendor's model that a program uses when the program is named as a model. */
 export function vendorModel({ vendor = "" }: Program, spec: ModelSpec): ModelSpec {
   return { ...spec, provider: vendor };
 }
@@ -31,9 +31,9 @@ export function programBackend(
   context: ModelUse & { models: Models },
   openShell: (signal: AbortSignal) => Promise<Shell>,
 ): Backend {
-  // One call at a time, so that all which the meter counts meanwhile is that call's.
-  const turns = new PQueue({ concurrency: 1 });
-  return { embed: () => Promise.reject(noEmbeddings(spec)), complete: (prompt) => turns.add(() => complete(prompt)) };
+  // Calls are made one at a time, so that all usage which the meter counts during a call belongs to that call.
+  const queue = new PQueue({ concurrency: 1 });
+  return { embed: () => Promise.reject(noEmbeddings(spec)), complete: (prompt) => queue.add(() => complete(prompt)) };
 
   async function complete(prompt: Prompt) {
     const model = vendorModel(program, spec);
@@ -83,10 +83,10 @@ function flatten({ messages }: Prompt): string {
 }
 
 function replyOf(text: string, { tools, messages }: Prompt): Reply {
-  const read = tools && readStructured(text, ToolCall);
+  const toolCall = tools && readStructured(text, ToolCall);
   const message: ModelMessage = { role: "assistant", content: text };
   const plain = { text, reasoning: "", toolCalls: [], isCutOff: false, messages: [message] };
-  if (!read || !("value" in read)) return plain;
+  if (!toolCall || !("value" in toolCall)) return plain;
   const id = `call-${hashData(messages).slice(0, 8)}`;
-  return { ...plain, text: "", toolCalls: [{ id, name: read.value.tool, input: read.value.input }] };
+  return { ...plain, text: "", toolCalls: [{ id, name: toolCall.value.tool, input: toolCall.value.input }] };
 }

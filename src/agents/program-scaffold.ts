@@ -4,7 +4,7 @@ import type { ModelSpec } from "../domain/model.ts";
 import { findProvider } from "../models/providers.ts";
 import type { Scaffold } from "./agent.ts";
 import { checkAccess, usesLogin } from "./hosting/choose-login.ts";
-import { exposureWarnings, givenFootprint, givenVariables, HostInputs, specifyGiven } from "./hosting/given.ts";
+import { exposureWarnings, givenVariables, HostInputs, hostInputsFootprint, specifyGiven } from "./hosting/given.ts";
 import { findInstallation } from "./hosting/installation.ts";
 import { runProgram } from "./hosting/run-program.ts";
 import type { Program } from "./programs/program.ts";
@@ -26,14 +26,14 @@ export function programScaffold(program: Program): Scaffold {
     async specify(request) {
       const { version, parts } = await findInstallation(program, request.program);
       const login = usesLogin(program, request.model as ModelSpec, request.login);
-      const own = request.program && { program: request.program };
-      const given = await specifyGiven(request, { installed: parts });
-      return { version, options: { ...given, args: request.args, login, ...own } };
+      const namedProgram = request.program && { program: request.program };
+      const inputs = await specifyGiven(request, { installed: parts });
+      return { version, options: { ...inputs, args: request.args, login, ...namedProgram } };
     },
 
     check: async ({ model, options }) => checkAccess(program, model as ModelSpec, Options.parse(options).login),
 
-    footprint: ({ options }) => givenFootprint(Options.parse(options)),
+    footprint: ({ options }) => hostInputsFootprint(Options.parse(options)),
 
     create(spec) {
       const options = Options.parse(spec.options);

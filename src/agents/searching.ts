@@ -8,15 +8,15 @@ import type { Protocol } from "../settings/protocol.ts";
 
 /** Code has few characters to a token, and a text that is too long fails its whole batch. */
 const CHARACTERS_PER_TOKEN = 2;
-const USUAL_TOKENS = 2048;
+const DEFAULT_CONTEXT_TOKENS = 2048;
 
-/** How a query uses an embedding model, if one is named. */
+/** The settings for searching with an embedding model, or undefined if none is named. */
 export async function denseOf(
   retrieval: Retrieval | undefined,
   open: (spec: ModelSpec) => Promise<Pick<Model, "embed">>,
 ): Promise<Query["dense"]> {
   if (!retrieval) return undefined;
-  const { provider, id, endpoints, contextTokens = USUAL_TOKENS } = retrieval.model;
+  const { provider, id, endpoints, contextTokens = DEFAULT_CONTEXT_TOKENS } = retrieval.model;
   const model = await open(retrieval.model);
   const longest = CHARACTERS_PER_TOKEN * contextTokens;
   const embedder = { id: hashData([provider, id, endpoints]), longest, embed: (texts: string[]) => model.embed(texts) };

@@ -5,8 +5,8 @@ import type { AgentResult, ReplyContext } from "./agent.ts";
 const TICK_MS = 100;
 
 /**
- * Runs an agent that lives in our own process, and turns the limits that it meets into its ending.
- * Its time is counted as a command's is: not while the machine sleeps, nor while a provider is waited out.
+ * Runs an agent in our own process, and turns a limit that it reaches into its ending. As with a command, its clock
+ * stops while the machine sleeps and while a call waits for a provider.
  */
 export async function withinLimits(
   { limits, meter, signal }: ReplyContext,

@@ -53,7 +53,7 @@ for (const [program, models] of [
         expect(calls.flatMap(({ tools }) => tools).filter((name) => /web|browser/i.test(name))).toEqual([]);
         expect(await everythingIn(it.store)).not.toContain(KEY);
 
-        const { reply, usage } = seen.reader.account;
+        const { reply, usage } = seen.reader.state;
         expect(reply).toContain(ANSWER);
         expect(sumTokens(usage)).toMatchObject({ input: served.input, output: served.output });
         const [{ steps }] = await exportedAtif(it);

@@ -13,13 +13,13 @@ export function usesLogin({ login, protocols, vendor }: Program, model: ModelSpe
   return wanted ?? (!hasApi && hasLogin(login));
 }
 
-/** Throws unless the program has a way to its model. */
+/** Throws unless the program can reach its model, by its own login or with a key. */
 export function checkAccess({ name, login }: Program, model: ModelSpec, byLogin: boolean): void {
   if (byLogin && login) {
     if (!hasLogin(login)) throw new UserError("no-key", `${name} is not logged in.`, login.help);
-    const unset = (["temperature", "maxOutputTokens"] as const).find((setting) => model[setting] !== undefined);
-    if (unset || typeof model.reasoningEffort === "number") {
-      const message = `${name} cannot be given ${unset ?? "a number as its reasoningEffort"} under its own login.`;
+    const unsupported = (["temperature", "maxOutputTokens"] as const).find((setting) => model[setting] !== undefined);
+    if (unsupported || typeof model.reasoningEffort === "number") {
+      const message = `${name} cannot be given ${unsupported ?? "a number as its reasoningEffort"} under its own login.`;
       throw new UserError("bad-model", message, "Take that setting out, or use a key.");
     }
     return;

@@ -11,8 +11,9 @@ export interface CommandPrograms {
   files: string[];
   /** Scripts that it names by a relative path, which the shell will look for in the workspace. */
   relative: string[];
-  /** What they need to run. */
+  /** The files and folders that they need in order to run. */
   mounts: string[];
+  /** The folders to add to `PATH`. */
   path: string[];
 }
 
@@ -25,32 +26,30 @@ const WRAPPER = /^(env|nice|nohup|timeout|setsid|command|-.*|[\d.]+[smh]?|\w+=.*
  */
 export function programsOf(line: string): CommandPrograms {
   const found: CommandPrograms = { files: [], relative: [], mounts: [], path: [] };
-  const add = (word: string, searched: boolean) => {
+  const add = (word: string, searchesPath: boolean) => {
     const expanded = expandHome(word);
-    const onPath = searched && !expanded.includes("/");
+    const onPath = searchesPath && !expanded.includes("/");
     const file = onPath ? behindShim(findProgram(expanded)) : expanded;
-    if (file && !isAbsolute(file)) found.relative.push(file);
-    if (
-      !file ||
-      !isAbsolute(file) ||
-      found.files.includes(file) ||
-      !statSync(file, { throwIfNoEntry: false })?.isFile()
-    )
+    if (!file) return;
+    if (!isAbsolute(file)) {
+      found.relative.push(file);
       return;
+    }
+    if (found.files.includes(file) || !statSync(file, { throwIfNoEntry: false })?.isFile()) return;
     found.files.push(file);
     found.mounts.push(file, ...installationOf(file));
     if (onPath) found.path.push(dirname(file));
-    const [interpreter = "", ...args] = shebangOf(file);
-    if (interpreter)
-      add(basename(interpreter) === "env" ? (args.find((arg) => !WRAPPER.test(arg)) ?? "") : interpreter, true);
+    const interpreter = interpreterOf(file);
+    if (interpreter !== undefined) add(interpreter, true);
   };
   for (const { words } of simpleCommands(line, { HOME: homedir() })) {
     const [program, ...args] = words.slice(words.findIndex((word) => !WRAPPER.test(word)));
     if (!program) continue;
     add(program, true);
-    const script = args.findIndex((arg) => !arg.startsWith("-"));
-    const inline = args.slice(0, script).some((arg) => /^(-\w*[cemp]|--eval|--print)$/.test(arg));
-    if (INTERPRETER.test(basename(program)) && script >= 0 && !inline) add(args[script] as string, false);
+    const scriptIndex = args.findIndex((arg) => !arg.startsWith("-"));
+    const isInlineCode = args.slice(0, scriptIndex).some((arg) => /^(-\w*[cemp]|--eval|--print)$/.test(arg));
+    if (INTERPRETER.test(basename(program)) && scriptIndex >= 0 && !isInlineCode)
+      add(args[scriptIndex] as string, false);
   }
   return found;
 }
@@ -87,16 +86,20 @@ export function virtualEnvironmentOf(file: string): string | undefined {
   return roots.find((root) => existsSync(join(root, "pyvenv.cfg")));
 }
 
+/** The program that a script's `#!` line names, directly or through `env`. */
+function interpreterOf(file: string): string | undefined {
+  const [launcher, ...args] = shebangOf(file);
+  if (!launcher) return undefined;
+  if (basename(launcher) !== "env") return launcher;
+  return args.find((arg) => !WRAPPER.test(arg)) ?? "";
+}
+
 /** The words of a script's `#!` line. */
 export function shebangOf(file: string): string[] {
   const descriptor = openSync(file, "r");
   const buffer = Buffer.alloc(256);
   const length = readSync(descriptor, buffer);
   closeSync(descriptor);
-  return (
-    /^#!(.*)/
-      .exec(buffer.toString("utf8", 0, length))?.[1]
-      ?.trim()
-      .split(/\s+/) ?? []
-  );
+  const line = /^#!(.*)/.exec(buffer.toString("utf8", 0, length))?.[1];
+  return line?.trim().split(/\s+/) ?? [];
 }

@@ -20,17 +20,17 @@ const LONGEST_SOCKET_PARENT = 40;
 const CERTIFICATE_VARIABLES = ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"];
 
 /** A model's API as an agent sees it. */
-export interface Api {
+export interface GatewayApi {
   protocol: WireProtocol["name"];
   /** Without `/v1`. */
   root: string;
-  /** A stand-in, since clients refuse to start without a key. */
+  /** A dummy value, since clients refuse to start without a key. */
   key: string;
 }
 
-/** A shell whose commands reach the gateway, end when the meter says so, and do not lose time to a provider's waits. */
+/** A shell whose commands can reach the gateway. They end when the meter halts, and their clock pauses during waits. */
 export interface GatewayConnection extends AsyncDisposable {
-  api: Api | undefined;
+  api: GatewayApi | undefined;
   exec(command: ShellCommand): Promise<Exit>;
 }
 
@@ -39,11 +39,11 @@ export async function connect(
   { models, meter }: { models: Models; meter: Meter },
   { model, hosts = [] }: { model?: ModelSpec | undefined; hosts?: string[] | undefined },
 ): Promise<GatewayConnection> {
-  const watched = { stalled: () => meter.halted !== undefined, paused: () => meter.isWaiting };
+  const meterHooks = { stalled: () => meter.halted !== undefined, paused: () => meter.isWaiting };
   if (!model && hosts.length === 0) {
     return {
       api: undefined,
-      exec: (command) => shell.exec({ ...command, ...watched }),
+      exec: (command) => shell.exec({ ...command, ...meterHooks }),
       async [Symbol.asyncDispose]() {},
     };
   }
@@ -55,12 +55,7 @@ export async function connect(
 
   const address = `127.0.0.1:${gateway.port ?? PORT}`;
   const proxy = `http://${bridge ? "" : `agent:${gateway.token}@`}${address}`;
-  const proxies = { http_proxy: proxy, https_proxy: proxy, no_proxy: "localhost,127.0.0.1,::1" };
-  const inBothCases = Object.entries(proxies).flatMap(([name, value]) => [
-    [name, value],
-    [name.toUpperCase(), value],
-  ]);
-  const variables = hosts.length > 0 ? { ...Object.fromEntries(inBothCases), ...certificates } : {};
+  const variables = hosts.length > 0 ? { ...proxyVariables(proxy), ...certificates } : {};
   return {
     api: relay && {
       protocol: relay.protocol.name,
@@ -70,7 +65,7 @@ export async function connect(
     exec: (command) =>
       shell.exec({
         ...command,
-        ...watched,
+        ...meterHooks,
         argv: [...(bridge?.argv ?? []), ...command.argv],
         mounts: [...(command.mounts ?? []), ...(bridge?.mounts ?? [])],
         variables: { ...command.variables, ...variables },
@@ -82,8 +77,21 @@ export async function connect(
   };
 }
 
+/** Programs differ in whether they read these names in lower or in upper case. */
+function proxyVariables(proxy: string): Record<string, string> {
+  const direct = "localhost,127.0.0.1,::1";
+  return {
+    http_proxy: proxy,
+    HTTP_PROXY: proxy,
+    https_proxy: proxy,
+    HTTPS_PROXY: proxy,
+    no_proxy: direct,
+    NO_PROXY: direct,
+  };
+}
+
 /** The variables by which the providers' own libraries, and LiteLLM, find an API. */
-export function apiVariables({ protocol, root, key }: Api): Record<string, string> {
+export function apiVariables({ protocol, root, key }: GatewayApi): Record<string, string> {
   if (protocol === "openai")
     return { OPENAI_BASE_URL: `${root}/v1`, OPENAI_API_BASE: `${root}/v1`, OPENAI_API_KEY: key };
   if (protocol === "anthropic") return { ANTHROPIC_BASE_URL: root, ANTHROPIC_API_BASE: root, ANTHROPIC_API_KEY: key };
@@ -103,10 +111,10 @@ async function provideBridge({ box }: Shell) {
   };
 }
 
-/** A company's proxy signs with its own authority. */
+/** Copies the user's certificates into the box, since a company's proxy signs with its own authority. */
 async function provideCertificates({ box }: Shell): Promise<Record<string, string>> {
   const variables: Record<string, string> = {};
-  for (const name of CERTIFICATE_VARIABLES.filter((one) => existsSync(process.env[one] ?? ""))) {
+  for (const name of CERTIFICATE_VARIABLES.filter((variable) => existsSync(process.env[variable] ?? ""))) {
     await copyFile(process.env[name] as string, join(box.host("tools"), `${name}.pem`));
     variables[name] = join(box.inside("tools"), `${name}.pem`);
   }

@@ -7,12 +7,13 @@ import { historyLookups, RAN } from "../../report/transcript-marks.ts";
 const FILE = "git-trace";
 const MOST_NOTES = 20;
 
-/** A shell line tells of no tool call, so git itself is made to say what it was asked. */
-export function gitTrace(box: Box): { variables: Record<string, string>; tell(emit: Emit): Promise<void> } {
+/** A shell line reports no tool calls, so git's own trace is used to find the commands that look at history. */
+export function gitTrace(box: Box): { variables: Record<string, string>; emitLookups(emit: Emit): Promise<void> } {
   return {
     variables: { GIT_TRACE: join(box.inside("out"), FILE) },
-    async tell(emit) {
-      const commands = (await readReport(join(box.host("out"), FILE))).match(/(?<=trace: (built-in|exec): )git.*/g);
+    async emitLookups(emit) {
+      const trace = await readReport(join(box.host("out"), FILE));
+      const commands = trace.match(/(?<=trace: (built-in|exec): )git.*/g);
       const lookups = [...new Set(commands)].filter((command) => historyLookups(command, false).length > 0);
       for (const command of lookups.slice(0, MOST_NOTES)) emit({ type: "note", text: RAN + command.slice(0, 300) });
     },

@@ -11,7 +11,11 @@ import type { AgentContext, AgentRequest } from "../agent.ts";
 import { ownProgramsOf, programsOf } from "./command-programs.ts";
 import { packagesOf } from "./installed-packages.ts";
 
-/** What an agent is given of this machine, with a hash that stands for the content. */
+const LARGEST_READ = 2 ** 20;
+const PACKAGE_FOLDER = /^(node_modules|site-packages)$/;
+const IGNORED_ENTRY = /^(\.git|\.repotrial|__pycache__)$/;
+
+/** The files and variables of this machine that an agent gets. `content` is a hash of what they hold. */
 export const HostInputs = z.object({ mounts: z.array(z.string()), env: z.array(z.string()), content: z.string() });
 export type HostInputs = z.infer<typeof HostInputs>;
 
@@ -35,21 +39,35 @@ export async function specifyGiven(
   return { mounts, env, content };
 }
 
-/** Equal on two machines that give an agent the same. Compiled programs and installed packages differ by machine, and are left out. */
-export async function givenFootprint({ mounts, env }: HostInputs, scripts: string[] = []): Promise<string> {
-  const texts = async (path: string): Promise<string[]> => {
-    const stats = lstatSync(path);
-    if (stats.isDirectory()) return isPackages(path) ? [] : (await Promise.all(ownEntries(path).map(texts))).flat();
-    const bytes = stats.isFile() && stats.size <= LARGEST_READ && (await readFile(path));
-    return bytes && !bytes.includes(0) ? [hashBytes(bytes)] : [];
-  };
+/**
+ * A hash that is equal on two machines which give an agent the same inputs. Compiled programs and installed packages
+ * differ by machine, and are left out.
+ */
+export async function hostInputsFootprint({ mounts, env }: HostInputs, scripts: string[] = []): Promise<string> {
   const values = env.map((name) =>
     isSecretName(name) ? name in process.env : withoutPasswords(process.env[name] ?? ""),
   );
-  const files = [...scripts, ...mounts].map((path) => (existsSync(path) ? texts(realpathSync(path)) : ["missing"]));
-  return hashData([values, (await Promise.all(files)).flat().sort()]);
+  const paths = [...scripts, ...mounts];
+  const hashes = await Promise.all(
+    paths.map((path) => (existsSync(path) ? hashTextFiles(realpathSync(path)) : ["missing"])),
+  );
+  return hashData([values, hashes.flat().sort()]);
 }
 
+async function hashTextFiles(path: string): Promise<string[]> {
+  const stats = lstatSync(path);
+  if (stats.isDirectory()) {
+    if (PACKAGE_FOLDER.test(basename(path))) return [];
+    const entries = entriesOf(path).filter((entry) => !IGNORED_ENTRY.test(basename(entry)));
+    const hashes = await Promise.all(entries.map(hashTextFiles));
+    return hashes.flat();
+  }
+  if (!stats.isFile() || stats.size > LARGEST_READ) return [];
+  const bytes = await readFile(path);
+  return bytes.includes(0) ? [] : [hashBytes(bytes)];
+}
+
+/** Returns the variables with their values, and adds the secret ones to `secrets`. */
 export function givenVariables(
   { env }: HostInputs,
   { secrets }: Pick<AgentContext, "secrets">,
@@ -62,9 +80,3 @@ export async function exposureWarnings({ workspace }: AgentContext, mounts: stri
   const copies = await workspace.exposedCopies([...new Set(mounts)]);
   return copies.map((path) => `The agent could read a later release of the project at ${path}.`);
 }
-
-const LARGEST_READ = 2 ** 20;
-
-const isPackages = (folder: string) => /^(node_modules|site-packages)$/.test(basename(folder));
-const ownEntries = (folder: string) =>
-  entriesOf(folder).filter((one) => !/^(\.git|\.repotrial|__pycache__)$/.test(basename(one)));

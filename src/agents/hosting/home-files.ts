@@ -17,7 +17,7 @@ import { type Fields, isFields, parseJson } from "../../common/json.ts";
 import { isWithin } from "../../execution/sandboxes/host-view.ts";
 
 const LARGEST_FILE = 64 * 2 ** 20;
-const DEEPEST = 6;
+const MAX_DEPTH = 6;
 const HAS_PROC = existsSync("/proc/self/fd");
 
 /** The files in a running agent's home folder. It may have put anything there, so no link is followed out of it. */
@@ -26,7 +26,7 @@ export class HomeFiles {
 
   constructor(private readonly folder: string) {}
 
-  /** Only before the agent starts. */
+  /** Call this only before the agent starts, since it follows links. */
   async create(files: Record<string, string>): Promise<void> {
     for (const [path, text] of Object.entries(files)) {
       await mkdir(dirname(join(this.folder, path)), { recursive: true });
@@ -34,12 +34,12 @@ export class HomeFiles {
     }
   }
 
-  /** Empty if there is no such file. */
+  /** Returns the empty text if there is no such file. */
   text(path: string): string {
     return this.open(path, constants.O_RDONLY, (file) => readFileSync(file, "utf8")) ?? "";
   }
 
-  /** Undefined if the file is as it was at the last call, or half written. */
+  /** Returns undefined if the file has not changed since the last call, or is half written. */
   changedJson(path: string): unknown {
     return this.open(path, constants.O_RDONLY, (file) => {
       const { size, mtimeMs } = fstatSync(file);
@@ -56,9 +56,9 @@ export class HomeFiles {
       const buffer = Buffer.alloc(Math.max(0, fstatSync(file).size - start));
       return buffer.subarray(0, readSync(file, buffer, 0, buffer.length, start));
     });
-    const whole = added?.subarray(0, added.lastIndexOf("\n") + 1) ?? "";
-    this.seen.set(path, start + whole.length);
-    return whole.toString().split("\n").map(parseJson).filter(isFields);
+    const wholeLines = added?.subarray(0, added.lastIndexOf("\n") + 1) ?? "";
+    this.seen.set(path, start + wholeLines.length);
+    return wholeLines.toString().split("\n").map(parseJson).filter(isFields);
   }
 
   /** Replaces the content of a file that exists. */
@@ -70,7 +70,7 @@ export class HomeFiles {
   find(path: string, name: RegExp, depth = 0): string[] {
     try {
       return readdirSync(join(this.folder, path), { withFileTypes: true }).flatMap((entry) => {
-        if (entry.isDirectory()) return depth < DEEPEST ? this.find(join(path, entry.name), name, depth + 1) : [];
+        if (entry.isDirectory()) return depth < MAX_DEPTH ? this.find(join(path, entry.name), name, depth + 1) : [];
         return name.test(entry.name) ? [join(path, entry.name)] : [];
       });
     } catch {

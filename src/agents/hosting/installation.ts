@@ -15,27 +15,27 @@ import { packagesOf } from "./installed-packages.ts";
 /** An agent program as it is found on this machine. */
 export interface Installation {
   version: string;
-  /** What starts it. */
+  /** The command that starts the program. */
   argv: string[];
   mounts: string[];
   path: string[];
-  /** The files and folders whose content makes the program what it is. */
+  /** The files and folders whose content identifies this installation. */
   parts: string[];
 }
 
 const versions = new Map<string, Promise<string>>();
 
-/** `own` is a file that the user named, in place of the one on the path. */
-export async function findInstallation(program: Program, own?: string): Promise<Installation> {
+/** `namedFile` is a file that the user named, in place of the one on the path. */
+export async function findInstallation(program: Program, namedFile?: string): Promise<Installation> {
   const command = program.commands.find(findProgram);
-  const found = own === undefined ? command && findProgram(command) : resolve(expandHome(own));
+  const found = namedFile === undefined ? command && findProgram(command) : resolve(expandHome(namedFile));
   if (!found || !isExecutable(found)) {
-    const message = own
+    const message = namedFile
       ? `There is no program at ${found}.`
       : `${program.name} is not installed: \`${program.commands[0]}\` is not on the path.`;
     throw new UserError("no-agent-program", message, `Install it: ${program.install}`);
   }
-  const { files, mounts, path } = programsOf(own ? shellWord(found) : (command as string));
+  const { files, mounts, path } = programsOf(namedFile ? shellWord(found) : (command as string));
   const file = realpathSync(files[0] ?? found);
   // The workspace's path starts with the project's Node or Python, which may be years too old for the program.
   const [launcher = "", ...words] = shebangOf(file);
@@ -53,11 +53,13 @@ async function askVersion({ name, install, versionArgs = ["--version"] }: Progra
   const env = { HOME: home.path, PATH: [...path, ...SYSTEM_PATH].join(":"), LITELLM_LOCAL_MODEL_COST_MAP: "true" };
   const limits = { seconds: 120, memoryMb: 4096, outputMb: 1 };
   let stdout = "";
-  const onOutput = (stream: string, chunk: Buffer) => (stdout += stream === "stdout" ? chunk : "");
+  const onOutput = (stream: string, chunk: Buffer) => {
+    if (stream === "stdout") stdout += chunk;
+  };
   const exit = await supervise({ argv: [...argv, ...versionArgs], env, limits, onOutput }, home.path);
   const version = /\d+\.\d+\.\d+(-[\w.]*\w)?/.exec(stdout)?.[0];
   if (exit.code === 0 && version) return version;
-  const what = exit.code === 0 ? "printed none" : describeExit(exit);
-  const message = `${name} does not run. Asked for its version, it ${what}: ${errorLine(exit.output)}`;
+  const outcome = exit.code === 0 ? "printed none" : describeExit(exit);
+  const message = `${name} does not run. Asked for its version, it ${outcome}: ${errorLine(exit.output)}`;
   throw new UserError("broken-agent-program", message, `Install it again: ${install}`);
 }

@@ -63,10 +63,10 @@ function editableSources(packages: string): string[] {
  */
 function nodePackages(script: string): string[] {
   const modules = script.slice(0, script.indexOf("/node_modules/") + "/node_modules".length);
-  const own = /^.*\/node_modules\/(@[^/]+\/)?[^/]+/.exec(script)?.[0] ?? modules;
+  const ownPackage = /^.*\/node_modules\/(@[^/]+\/)?[^/]+/.exec(script)?.[0] ?? modules;
   const isShared = modules.endsWith("/lib/node_modules") || existsSync(join(modules, "repotrial"));
-  if (!isShared && dependenciesOf(own).length === 0) return [modules];
-  const packages = new Set([own]);
+  if (!isShared && dependenciesOf(ownPackage).length === 0) return [modules];
+  const packages = new Set([ownPackage]);
   for (const folder of packages) {
     for (const name of dependenciesOf(folder)) {
       const found = findPackage(name, folder);

@@ -10,7 +10,7 @@ const REPORTED_SIGNALS: Record<string, NodeJS.Signals> = {
   sighup: "SIGHUP",
   quit: "SIGQUIT",
 };
-/** What a shell prints for a child that a signal ended, where it then goes on and its status does not tell. */
+/** What a shell prints when a signal ends its child. The shell may then go on, so its exit status does not show it. */
 const SHELL_REPORT = /^(?:\S*sh: line \d+: +\d+ )?(Killed|Terminated|Hangup|Quit)(?::? \d+)?(?: {2,}.*)?$/m;
 /** How a program in Python or Go fails when a signal ends the child that did its work. */
 const RUNTIME_REPORT = /died with <Signals\.(SIGKILL|SIGTERM|SIGHUP):|\bsignal: (killed|terminated|hangup)$/m;
@@ -34,10 +34,16 @@ export class Killed extends Fault {
  */
 export function checkForKill(exit: Exit, argv: string[], earlier: NodeJS.Signals | undefined): void {
   if (exit.stopped) return;
-  const line = /(^|\/)\w*sh$/.test(argv.at(-3) ?? "") && argv.at(-2) === "-c" ? (argv.at(-1) ?? "") : "";
+  const line = shellLineOf(argv);
   if (KILLS_ITSELF.test(line)) return;
   const signal = exit.killedBy ?? (SENDS_SIGNALS.test(line) ? undefined : reportedSignal(exit));
   if (signal && signal !== earlier) throw new Killed(signal, exit.output);
+}
+
+/** The line of a command that ends in `sh -c LINE`, or else the empty text. */
+function shellLineOf(argv: string[]): string {
+  const isShell = /(^|\/)\w*sh$/.test(argv.at(-3) ?? "") && argv.at(-2) === "-c";
+  return isShell ? (argv.at(-1) ?? "") : "";
 }
 
 function reportedSignal({ code, output }: Exit): NodeJS.Signals | undefined {

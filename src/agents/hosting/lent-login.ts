@@ -15,18 +15,19 @@ const LONGEST_REFRESH_MS = 30_000;
 const refreshes = new Map<string, Promise<void>>();
 
 export function hasLogin({ variable, file }: Login): boolean {
-  return Boolean((variable && process.env[variable]) || (file && loginIn(readUsers(file), file)));
+  return Boolean((variable && process.env[variable]) || (file && loginIn(readUserFile(file), file)));
 }
 
 /**
- * Lends the user's login to one attempt, as a copy that holds nothing else. A refresh spends the old token,
- * so `sync` carries a refreshed login back to the user's file, and from there to every other attempt's copy.
+ * One attempt's copy of the user's login, which holds nothing else of the user's file. A refresh invalidates the old
+ * token, so `sync` writes a refreshed login back to the user's file, and from there to every other attempt's copy.
  */
 export class LentLogin implements Disposable {
   /** The user's login changed while this attempt held a copy, so a refusal may be of the old token only. */
-  wasOvertaken = false;
+  wasReplaced = false;
   private endRefresh = () => {};
-  private agreed: Fields | undefined;
+  /** The login as it was when the user's file and the copy were last the same. */
+  private synced: Fields | undefined;
 
   constructor(
     private readonly login: Login,
@@ -38,33 +39,33 @@ export class LentLogin implements Disposable {
   async lend(): Promise<Record<string, string>> {
     const { variable = "", file } = this.login;
     const token = process.env[variable];
-    if (token) this.secrets.add(token);
-    if (token || !file) return token ? { [variable]: token } : {};
+    if (token) {
+      this.secrets.add(token);
+      return { [variable]: token };
+    }
+    if (!file) return {};
     await this.awaitTurn(file);
-    this.agree(loginIn(readUsers(file), file) ?? {});
-    await this.home.create({ [file.inHome]: JSON.stringify(this.agreed) });
+    this.markSynced(loginIn(readUserFile(file), file) ?? {});
+    await this.home.create({ [file.inHome]: JSON.stringify(this.synced) });
     return {};
   }
 
   sync(): void {
-    const { agreed, home } = this;
+    const { synced, home } = this;
     const { file } = this.login;
-    if (!file || !agreed) return;
-    const whole = readUsers(file);
-    const users = loginIn(whole, file);
-    const lent = loginIn(parseJson(home.text(file.inHome)), file);
-    if (lent) this.keepSecret(lent);
-    if (users && hashData(users) !== hashData(agreed)) {
-      this.wasOvertaken = true;
-      this.agree(users);
-      home.overwrite(file.inHome, JSON.stringify(users));
-    } else if (users && lent && hashData(lent) !== hashData(agreed)) {
-      if (!isRefresh(agreed, lent, file)) return;
-      const path = realpathSync(file.path());
-      writeFileSync(`${path}.before-refresh`, JSON.stringify(whole, null, 2), { mode: 0o600 });
-      writeFileSync(`${path}.${process.pid}`, JSON.stringify({ ...whole, ...lent }, null, 2), { mode: 0o600 });
-      renameSync(`${path}.${process.pid}`, path);
-      this.agree(lent);
+    if (!file || !synced) return;
+    const userFile = readUserFile(file);
+    const userLogin = loginIn(userFile, file);
+    const copy = loginIn(parseJson(home.text(file.inHome)), file);
+    if (copy) this.keepSecret(copy);
+    if (!userLogin) return;
+    if (hashData(userLogin) !== hashData(synced)) {
+      this.wasReplaced = true;
+      this.markSynced(userLogin);
+      home.overwrite(file.inHome, JSON.stringify(userLogin));
+    } else if (copy && hashData(copy) !== hashData(synced) && isRefresh(synced, copy, file)) {
+      saveRefreshed(file, userFile, copy);
+      this.markSynced(copy);
       this.endRefresh();
     }
   }
@@ -77,7 +78,8 @@ export class LentLogin implements Disposable {
   private async awaitTurn(file: LoginFile): Promise<void> {
     const path = file.path();
     while (refreshes.has(path)) await refreshes.get(path);
-    if ((file.expiresAt?.(readUsers(file)) || Number.POSITIVE_INFINITY) > Date.now() + REFRESH_MARGIN_MS) return;
+    const expiresAt = file.expiresAt?.(readUserFile(file)) || Number.POSITIVE_INFINITY;
+    if (expiresAt > Date.now() + REFRESH_MARGIN_MS) return;
     const refresh = new Promise<void>((resolve) => {
       const timer = setTimeout(resolve, LONGEST_REFRESH_MS);
       this.endRefresh = () => resolve(clearTimeout(timer));
@@ -88,8 +90,8 @@ export class LentLogin implements Disposable {
     );
   }
 
-  private agree(login: Fields): void {
-    this.agreed = login;
+  private markSynced(login: Fields): void {
+    this.synced = login;
     this.keepSecret(login);
   }
 
@@ -101,7 +103,16 @@ export class LentLogin implements Disposable {
   }
 }
 
-/** Anything in the sandbox can write to the copy, a project's own tests included. */
+/** Replaces the login in the user's file in one step, and keeps a backup. */
+function saveRefreshed(file: LoginFile, before: Fields, login: Fields): void {
+  const path = realpathSync(file.path());
+  const temporary = `${path}.${process.pid}`;
+  writeFileSync(`${path}.before-refresh`, JSON.stringify(before, null, 2), { mode: 0o600 });
+  writeFileSync(temporary, JSON.stringify({ ...before, ...login }, null, 2), { mode: 0o600 });
+  renameSync(temporary, path);
+}
+
+/** Whether a change looks like a real refresh. Anything in the sandbox can write to the copy, a project's tests included. */
 function isRefresh(before: Fields, after: Fields, { identity = [], tokens, expiresAt }: LoginFile): boolean {
   return (
     identity.every((path) => valueAt(after, path) === valueAt(before, path)) &&
@@ -110,7 +121,7 @@ function isRefresh(before: Fields, after: Fields, { identity = [], tokens, expir
   );
 }
 
-function readUsers(file: LoginFile): Fields {
+function readUserFile(file: LoginFile): Fields {
   try {
     return fieldsAt(parseJson(readFileSync(file.path(), "utf8")), "");
   } catch {

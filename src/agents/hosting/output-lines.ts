@@ -2,7 +2,7 @@ import { StringDecoder } from "node:string_decoder";
 
 type Stream = "stdout" | "stderr";
 
-/** Hands on a command's output in whole lines, so that no character, secret or JSON value is split. */
+/** Passes a command's output on in whole lines, so that no character, secret or JSON value is split. */
 export class OutputLines {
   private readonly streams = {
     stdout: { decoder: new StringDecoder(), rest: "" },

@@ -8,10 +8,10 @@ const AMOUNTS = [...(Object.keys(NO_TOKENS) as (keyof Tokens)[]), "calls" as con
 
 /** Turns a program's running count of its own usage into additions for a meter. */
 export class OwnUsage {
-  /** A model for which there is not even a stand-in price. */
+  /** A model for which there is not even an estimated price. */
   unpriced: string | undefined;
-  private told: Usage[] = [];
-  private readonly known = new Map<ReportedUsage, Usage>();
+  private reported: Usage[] = [];
+  private readonly pricedUsages = new Map<ReportedUsage, Usage>();
 
   constructor(
     private readonly prices: Prices,
@@ -20,18 +20,19 @@ export class OwnUsage {
   ) {}
 
   /**
-   * How the count differs from that of the last call; a program may correct itself. It may also name a price that we
-   * lack only at its end. Until `isFinal`, a stand-in is told as the cost, so that the sum can still become known.
+   * Returns how the count differs from that of the last call, which is negative if the program corrected itself. A
+   * program may state a price only at its end, so until `isFinal` an estimate is used as the cost. An unknown cost
+   * would make the sum unknown for good.
    */
   additions(counted: ReportedUsage[], isFinal: boolean): Usage[] {
-    const priced = counted.map((one) => memo(this.known, one, () => this.priced(one)));
+    const priced = counted.map((usage) => memo(this.pricedUsages, usage, () => this.priced(usage)));
     const totals = mergeUsage(priced.map((usage) => (isFinal ? usage : { ...usage, cost: sumCharges([usage]) })));
-    const taken = this.told.map((before) => {
+    const retractions = this.reported.map((before) => {
       const negated = AMOUNTS.map((name) => [name, -before[name]]);
       return { ...before, ...Object.fromEntries(negated), cost: -(before.cost ?? 0) };
     });
-    this.told = totals;
-    return mergeUsage([...totals, ...taken]);
+    this.reported = totals;
+    return mergeUsage([...totals, ...retractions]);
   }
 
   /** Looks for the prices that are still unknown in the latest list. */
@@ -40,7 +41,7 @@ export class OwnUsage {
     for (const { model, cost } of counted) {
       if (!cost) await this.prices.lookUp({ provider, id: model || id });
     }
-    this.known.clear();
+    this.pricedUsages.clear();
   }
 
   private priced({ model: id, calls, cost: charged, ...counts }: ReportedUsage): Usage {

@@ -6,18 +6,21 @@ import type { Box } from "../../execution/sandboxes/sandbox.ts";
 /** How loaders and language runtimes say that a part of a program is missing, or does not fit the machine. */
 const LOAD_ERRORS = [
   // The system's loader, `env` and shells
-  /error while loading shared libraries|cannot open shared object file|symbol lookup error|version `\w+_[\d.]+' not found/,
+  /error while loading shared libraries|cannot open shared object file/,
+  /symbol lookup error|version `\w+_[\d.]+' not found/,
   /Library not loaded: |Error loading shared library|Error relocating /,
   /bad interpreter|required file not found|Exec format error|cannot execute binary file/,
   /^\S*env: .*No such file or directory/,
   /^\S+: (line )?\d+: \S+: (command )?not found/,
   // Python
-  /No module named |ImportError: |PackageNotFoundError|DistributionNotFound|Fatal Python error: (init_|Failed to import)/,
+  /No module named |ImportError: |PackageNotFoundError|DistributionNotFound/,
+  /Fatal Python error: (init_|Failed to import)/,
   /can't open file |can't find '__main__' module/,
   // Node, Deno and Bun
   /Cannot find (module|package) |Module not found|does not provide an export named|Could not resolve: /,
   /ERR_(DLOPEN_FAILED|UNKNOWN_BUILTIN_MODULE|UNKNOWN_FILE_EXTENSION|REQUIRE_ESM|PACKAGE_PATH_NOT_EXPORTED)/,
-  /node: bad option|could not determine executable to run|npm (ERR!|error) (code (EAI_AGAIN|ENOTFOUND|ENOTCACHED))/,
+  /node: bad option|could not determine executable to run/,
+  /npm (ERR!|error) (code (EAI_AGAIN|ENOTFOUND|ENOTCACHED))/,
   /^\s+at (internalCompileFunction|wrapSafe|compileSourceTextModule) /,
   // Ruby, Perl, PHP, Lua and R
   /cannot load such file|\(LoadError\)|Could not find (gem )?.* (gems?|sources)\b|Could not locate Gemfile/,
@@ -31,20 +34,23 @@ const LOAD_ERRORS = [
   /no required module provides package|cannot find GOROOT|rustup could not choose a version/,
 ];
 
-const ABSENT =
-  /no such file|ENOENT|not ?found|n[o']t exist|(can ?not|can't|could ?n[o']t|unable to|failed to) (open|find|read|load|stat|access|locate)|missing|\bno \w+ (file|at|in)\b/i;
+const NO_SUCH_FILE = /no such file|ENOENT|not ?found|n[o']t exist/;
+const FAILED_TO = /(can ?not|can't|could ?n[o']t|unable to|failed to)/;
+const ACCESS_VERB = /(open|find|read|load|stat|access|locate)/;
+const MISSING = /missing|\bno \w+ (file|at|in)\b/;
+const ABSENT = new RegExp(`${NO_SUCH_FILE.source}|${FAILED_TO.source} ${ACCESS_VERB.source}|${MISSING.source}`, "i");
 const UNSET = /not (set|defined|found|configured)|unset|required|missing|must be set|unbound variable/i;
 const SETTINGS = /\b(config(uration)?|settings|credentials|env(ironment)? var(iable)?s?|api[ _-]?key)\b/i;
 const VARIABLE = /\b[A-Z][A-Z\d]*_[A-Z\d_]+\b/;
 const PYTHON_VARIABLE = /raise KeyError\(key\) from None\nKeyError: '\w+'/;
 const PATH = /(?<![\w.:/-])(?:file:\/\/)?([\w@.~+-]*(?:\/[\w@.~+-]+)+|[\w-]*\.[a-z]\w*)/g;
 const QUOTED_PATH = /['"‘](\/[^'"’\n]+)['"’]/g;
-/** An agent that looks around has started. */
-const SEARCH = /^(ls|find|grep|rg|stat|du|git|fatal): /;
+/** Errors of the commands that search. An agent that runs those has started. */
+const SEARCH_ERROR = /^(ls|find|grep|rg|stat|du|git|fatal): /;
 const LARGEST_SCRIPT = 2 ** 20;
 const LONGEST_LINE = 2000;
-/** A program that could not start says less than this. */
-const LONGEST_COMPLAINT = 100_000;
+/** A program that could not start prints less than this. */
+const LONGEST_ERROR_OUTPUT = 100_000;
 
 export interface FailedCommand {
   line: string;
@@ -65,20 +71,22 @@ export function startFailureOf(command: FailedCommand): string | undefined {
   const { line, box, code, stdout, stderr } = command;
   // In a pipeline or a list, the status is the last command's.
   if (code === 0 && !/[|;\n]/.test(line)) return undefined;
-  const complaints = stderr.trim() || (code === 0 ? "" : stdout);
-  if (complaints.length > LONGEST_COMPLAINT) return undefined;
-  const lines = complaints.split("\n").filter((text) => text.length <= LONGEST_LINE && !SEARCH.test(text));
+  const errorOutput = stderr.trim() || (code === 0 ? "" : stdout);
+  if (errorOutput.length > LONGEST_ERROR_OUTPUT) return undefined;
+  const lines = errorOutput.split("\n").filter((text) => text.length <= LONGEST_LINE && !SEARCH_ERROR.test(text));
   if (involvesRepository(lines, command)) return undefined;
 
-  const hasReplied = stdout.trim() !== "" && complaints !== stdout;
+  const hasReplied = stdout.trim() !== "" && errorOutput !== stdout;
   const hiddenFile = lines.find((text) => ABSENT.test(text) && pathsIn(text).some((path) => isHidden(path, command)));
   if (hiddenFile && (code !== 0 || !hasReplied)) return hiddenFile.trim();
-  // What follows a greeting may still be a failure to start. What follows more than that is not.
-  if (stdout.trim().split("\n").length > (hasReplied ? 1 : 12) || (hasReplied && code === 0)) return undefined;
+  if (hasReplied && code === 0) return undefined;
+  // A program may print a greeting before it fails to start. One that printed more than that has started.
+  const mostLines = hasReplied ? 1 : 12;
+  if (stdout.trim().split("\n").length > mostLines) return undefined;
 
   const loadError = lines.find((text) => isLoadError(text, command));
   if (loadError || code === 0 || hasReplied) return loadError?.trim();
-  const unsetVariable = PYTHON_VARIABLE.test(complaints) ? lines.at(-1) : undefined;
+  const unsetVariable = PYTHON_VARIABLE.test(errorOutput) ? lines.at(-1) : undefined;
   return (unsetVariable ?? lines.find((text) => lacksOwnFile(text, box) || lacksSettings(text)))?.trim();
 }
 
@@ -107,10 +115,10 @@ function involvesRepository(errors: string[], { box, relative: scripts }: Failed
 function isHidden(path: string, { box, files }: FailedCommand): boolean {
   if (isWithin(path, box.inside("repo")) || !/\w/.test(path)) return false;
   if (isWithin(path, box.inside("home"))) return false;
-  const own = files.filter((file) => !/\/s?bin\/[^/]+$/.test(file));
-  // The script's own name stands in front of its complaints.
+  const scripts = files.filter((file) => !/\/s?bin\/[^/]+$/.test(file));
+  // A script prints its own path before its errors, so that path does not count.
   if (path.startsWith("/")) return !files.includes(path) && isFile(path) && !holdsAnswers(path, box);
-  const beside = own.map((file) => join(dirname(file), path));
+  const beside = scripts.map((file) => join(dirname(file), path));
   return beside.some((file) => !files.includes(file) && isFile(file));
 }
 

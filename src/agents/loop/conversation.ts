@@ -5,21 +5,21 @@ import { CallFailure } from "../../models/relay/failure.ts";
 
 /** Fewer than is usual, so that the guess errs on the safe side. */
 const BYTES_PER_TOKEN = 3;
-const FORGOTTEN = "(This output was dropped to make room.)";
+const DROPPED_OUTPUT = "(This output was dropped to make room.)";
 
 /** The messages of a tool loop. When they outgrow the model's context, the oldest tool output goes first. */
 export class Conversation {
   private readonly messages: ModelMessage[] = [];
-  private readonly kept: ToolResultPart[] = [];
-  /** The place of the first message that was changed after the model had read it. */
+  private readonly keptResults: ToolResultPart[] = [];
+  /** The index of the first message that was changed after the model had read it. */
   private firstChanged = Number.POSITIVE_INFINITY;
 
   constructor(
     private readonly model: Model,
-    private readonly setting: Pick<Prompt, "system" | "tools">,
+    private readonly fixedParts: Pick<Prompt, "system" | "tools">,
   ) {}
 
-  tell(text: string): void {
+  addPrompt(text: string): void {
     this.messages.push({ role: "user", content: text });
   }
 
@@ -33,16 +33,16 @@ export class Conversation {
       }),
     );
     this.messages.push({ role: "tool", content });
-    this.kept.push(...content);
+    this.keptResults.push(...content);
   }
 
   async ask(): Promise<Reply> {
     const { contextTokens = Number.POSITIVE_INFINITY, maxOutputTokens = 0 } = this.model.spec;
-    const prompt = { ...this.setting, messages: this.messages };
+    const prompt = { ...this.fixedParts, messages: this.messages };
     const isTooLong = () =>
       Buffer.byteLength(JSON.stringify(prompt)) / BYTES_PER_TOKEN + maxOutputTokens > contextTokens;
     // The latest output is dropped only once the server itself says that it does not fit.
-    while (this.kept.length > 1 && isTooLong()) this.forget();
+    while (this.keptResults.length > 1 && isTooLong()) this.dropOldResults();
     for (;;) {
       try {
         const reply = await this.model.reply(prompt);
@@ -50,21 +50,23 @@ export class Conversation {
         return reply;
       } catch (error) {
         if (!(error instanceof CallFailure)) throw error;
-        if (error.why === "context" && this.kept.length > 0) this.forget();
+        if (error.why === "context" && this.keptResults.length > 0) this.dropOldResults();
         else if (error.why === "request" && this.firstChanged < this.messages.length) this.dropStaleReasoning();
         else throw error;
       }
     }
   }
 
-  /** Half at a time, since each change to the past costs the provider's prompt cache. */
-  private forget(): void {
-    const parts = this.kept.splice(0, Math.max(1, this.kept.length >> 1));
-    for (const part of parts) part.output = { type: "text", value: FORGOTTEN };
-    const place = this.messages.findIndex(
+  /**
+   * Drops half of the results at a time, since each change to earlier messages invalidates the provider's prompt cache.
+   */
+  private dropOldResults(): void {
+    const parts = this.keptResults.splice(0, Math.max(1, Math.floor(this.keptResults.length / 2)));
+    for (const part of parts) part.output = { type: "text", value: DROPPED_OUTPUT };
+    const index = this.messages.findIndex(
       ({ role, content }) => role === "tool" && parts.some((part) => content.includes(part)),
     );
-    this.firstChanged = Math.min(this.firstChanged, place);
+    this.firstChanged = Math.min(this.firstChanged, index);
   }
 
   /**

@@ -6,7 +6,7 @@ import type { Model } from "../../models/model.ts";
 import { CallFailure } from "../../models/relay/failure.ts";
 import type { CodeIndex } from "../../repository/code/index/code-index.ts";
 import { toolLoop } from "./tool-loop.ts";
-import { clipped, findIn, TOOLS, type Tool } from "./tools.ts";
+import { clipped, findIn, type LoopTool, TOOLS } from "./tools.ts";
 
 export const ERRAND_STEPS = 30;
 const TRIES = 4;
@@ -17,22 +17,25 @@ export interface InternalTask<Value> {
   workspace: Shell;
   code(): Promise<CodeIndex>;
   prompt: string;
-  /** What to tell the model of the answer that it hands in. */
+  /** Describes to the model the answer that it must submit. */
   answer: string;
-  /** Tries the work out. A problem goes back to the model. */
+  /** Checks the model's answer. A problem is sent back to the model. */
   check(answer: string): Promise<{ value: Value } | { problem: string }>;
 }
 
-/** Has `loop` do a piece of our own work. Nothing is taken on the model's word: the value is the check's. */
+/**
+ * Runs the tool loop on a task of our own, such as writing a test. The value comes from `check`, not from the model.
+ */
 export async function runErrand<Value>(
-  errand: InternalTask<Value>,
+  task: InternalTask<Value>,
 ): Promise<{ value: Value | undefined; events: TranscriptEvent[] }> {
-  const { model, workspace, prompt, check } = errand;
+  const { model, workspace, prompt, check } = task;
   const events: TranscriptEvent[] = [];
-  let [tries, value]: [number, Value | undefined] = [0, undefined];
-  const finish: Tool<{ answer: string }> = {
+  let tries = 0;
+  let value: Value | undefined;
+  const finish: LoopTool<{ answer: string }> = {
     description: `Hand the work in to be checked. If it fails you are told why, and have ${TRIES} tries in all.`,
-    input: z.object({ answer: z.string().describe(errand.answer) }),
+    input: z.object({ answer: z.string().describe(task.answer) }),
     async use({ answer }) {
       if (value !== undefined || tries === TRIES) return { text: "The work is over.", failed: false };
       tries++;
@@ -44,7 +47,7 @@ export async function runErrand<Value>(
   };
 
   let index: Promise<CodeIndex> | undefined;
-  const code = () => (index ??= errand.code());
+  const code = () => (index ??= task.code());
   const { reply } = await toolLoop(prompt, {
     model,
     steps: ERRAND_STEPS,
@@ -57,7 +60,7 @@ export async function runErrand<Value>(
     if (error instanceof CallFailure && error.ending) return { reply: "" };
     throw error;
   });
-  // It may have done the work, and only have said so.
+  // The model may have done the work and ended with a message, without calling `finish`.
   if (value === undefined && events.at(-1)?.type !== "tool-result") {
     const result = await check(reply);
     if ("value" in result) return { value: result.value, events };

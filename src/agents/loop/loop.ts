@@ -14,7 +14,7 @@ import { findIn, type RunCommand, TOOLS } from "./tools.ts";
 /** Raised when the prompts or the tools change, so that attempts of two loops are never mixed. */
 const VERSION = "2";
 
-/** The constant scaffold: a model, six tools and a loop. */
+/** The built-in scaffold, which is the same for every model: six tools and a loop. */
 export const loopScaffold: Scaffold & { needs?: undefined } = {
   name: "loop",
   models: { accepts: () => true },
@@ -37,13 +37,13 @@ async function loop(
   secondsLeft: () => number,
 ): Promise<AgentResult> {
   const { workspace, models, instructions, emit, signal, secrets } = context;
-  const given = HostInputs.parse(spec.options);
-  const variables = givenVariables(given, context);
+  const inputs = HostInputs.parse(spec.options);
+  const variables = givenVariables(inputs, context);
   await using connection = await connect(workspace, context, { hosts: spec.hosts });
   const run: RunCommand = async (argv, { stdin = "", seconds = 60 } = {}) => {
-    // A little over the time left, so that it is the attempt that runs out of time.
+    // The limit is a little over the time left, so that the attempt times out before the command does.
     const limit = Math.min(seconds, secondsLeft() + 0.5);
-    const exit = await runIn(connection, { argv, stdin, seconds: limit, variables, mounts: given.mounts });
+    const exit = await runIn(connection, { argv, stdin, seconds: limit, variables, mounts: inputs.mounts });
     signal.throwIfAborted();
     return exit;
   };
@@ -57,5 +57,5 @@ async function loop(
     find: async (text) => findIn(await context.code(), text, await denseOf(retrievalOf(spec), context.embedder)),
     hide: (text) => secrets.hide(text),
   });
-  return { ...result, warnings: await exposureWarnings(context, given.mounts) };
+  return { ...result, warnings: await exposureWarnings(context, inputs.mounts) };
 }

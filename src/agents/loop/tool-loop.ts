@@ -4,7 +4,7 @@ import type { Emit } from "../../domain/transcript.ts";
 import type { Reply } from "../../models/backend.ts";
 import { jsonSchemaOf, type Model } from "../../models/model.ts";
 import { Conversation } from "./conversation.ts";
-import type { Find, RunCommand, Tool, ToolResult } from "./tools.ts";
+import type { CodeSearch, LoopTool, RunCommand, ToolResult } from "./tools.ts";
 
 const SYSTEM =
   "You are a software engineer, working alone in a git repository. Use the tools to study the code before you change " +
@@ -17,9 +17,9 @@ const MOST_IDLE_REPLIES = 3;
 export interface LoopParts {
   model: Model;
   /** The one named `finish` ends the work, unless it fails. */
-  tools: Record<string, Tool>;
+  tools: Record<string, LoopTool>;
   run: RunCommand;
-  find: Find;
+  find: CodeSearch;
   emit: Emit;
   /** Takes secrets out of what the model is told. */
   hide?(text: string): string;
@@ -30,7 +30,8 @@ export interface LoopParts {
 /** Lets a model use tools until it is done, and gives its answer, which is empty if it did not come to one. */
 export async function toolLoop(prompt: string, parts: LoopParts): Promise<{ ending: Ending; reply: string }> {
   const { model, tools, run, emit, hide = (text) => text, signal, steps = Number.POSITIVE_INFINITY } = parts;
-  const notes = (await run(["cat", "AGENTS.md"])).stdout.subarray(0, LONGEST_NOTES).toString();
+  const { stdout } = await run(["cat", "AGENTS.md"]);
+  const notes = stdout.subarray(0, LONGEST_NOTES).toString();
   const conversation = new Conversation(model, {
     system: notes ? `${SYSTEM}\n\nThe repository's AGENTS.md says:\n\n${notes}` : SYSTEM,
     tools: Object.fromEntries(
@@ -40,12 +41,12 @@ export async function toolLoop(prompt: string, parts: LoopParts): Promise<{ endi
       ]),
     ),
   });
-  const tell = (text: string) => {
+  const sendPrompt = (text: string) => {
     emit({ type: "prompt", text });
-    conversation.tell(text);
+    conversation.addPrompt(text);
   };
 
-  tell(prompt);
+  sendPrompt(prompt);
   let idleReplies = 0;
   for (let step = 0; step < steps; step++) {
     signal?.throwIfAborted();
@@ -54,8 +55,9 @@ export async function toolLoop(prompt: string, parts: LoopParts): Promise<{ endi
     if (text) emit({ type: "message", text });
     if (toolCalls.length === 0) {
       if (text.trim() && !isCutOff) return { ending: { how: "finished" }, reply: text };
-      if (++idleReplies === MOST_IDLE_REPLIES) return { ending: idleEnding(isCutOff), reply: "" };
-      tell(GO_ON);
+      idleReplies++;
+      if (idleReplies === MOST_IDLE_REPLIES) return { ending: idleEnding(isCutOff), reply: "" };
+      sendPrompt(GO_ON);
       continue;
     }
     idleReplies = 0;

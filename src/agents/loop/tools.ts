@@ -8,7 +8,7 @@ import { type Hit, type Query, search } from "../../repository/code/search/searc
 const LONGEST_RESULT = 12_000;
 const LINES_PER_READ = 300;
 const LARGEST_EDIT = 8 * 2 ** 20;
-/** Linux takes no longer one. */
+/** Linux refuses an argument that is longer than this. */
 const LONGEST_ARGUMENT = 130_000;
 const HITS = 8;
 const LINES_PER_HIT = 15;
@@ -20,9 +20,9 @@ export type RunCommand = (
   options?: { stdin?: Uint8Array; seconds?: number },
 ) => Promise<Exit & { stdout: Buffer }>;
 
-export type Find = (query: string) => Promise<{ index: CodeIndex; hits: Hit[] }>;
+export type CodeSearch = (query: string) => Promise<{ index: CodeIndex; hits: Hit[] }>;
 
-export async function findIn(index: CodeIndex, text: string, dense?: Query["dense"]): ReturnType<Find> {
+export async function findIn(index: CodeIndex, text: string, dense?: Query["dense"]): ReturnType<CodeSearch> {
   return { index, hits: await search(index, { text, limit: HITS, perFile: 2, dense }) };
 }
 
@@ -31,25 +31,25 @@ export interface ToolResult {
   failed: boolean;
 }
 
-export interface Tool<Input = unknown> {
+export interface LoopTool<Input = unknown> {
   description: string;
   input: z.ZodType<Input>;
-  use(input: Input, run: RunCommand, find: Find): Promise<ToolResult>;
+  use(input: Input, run: RunCommand, find: CodeSearch): Promise<ToolResult>;
 }
 
-const tool = <Input>(definition: Tool<Input>): Tool => definition;
+const tool = <Input>(definition: LoopTool<Input>): LoopTool => definition;
 // The schemas stay plain, with their bounds out of sight: local servers turn them into grammars, which large bounds break.
-const word = z
+const argumentText = z
   .string()
   .refine(
     (text) => text !== "" && !text.includes("\0") && Buffer.byteLength(text) <= LONGEST_ARGUMENT,
     "is empty, too long, or holds a null character",
   );
-const path = word.describe("From the repository's root.");
+const path = argumentText.describe("From the repository's root.");
 /** Many models write null for what they leave out, and numbers as strings. */
 const optional = <Value>(schema: z.ZodType<Value>) =>
   z.preprocess((value) => value ?? undefined, schema.optional()).optional();
-const whole = optional(
+const wholeNumber = optional(
   z.preprocess(
     (value) => (typeof value === "string" ? Number(value) : value),
     z.number().transform((value) => Math.max(0, Math.ceil(value))),
@@ -59,11 +59,14 @@ const whole = optional(
 const done = (text: string): ToolResult => ({ text: clipped(text), failed: false });
 const failed = (text: string): ToolResult => ({ text: clipped(text), failed: true });
 
-export const TOOLS: Record<string, Tool> = {
+export const TOOLS: Record<string, LoopTool> = {
   shell: tool({
     description:
       "Run a shell command at the repository's root. Each runs by itself: no folder, variable or process carries over.",
-    input: z.object({ command: word, seconds: whole.describe(`Its time limit. The default is ${COMMAND_SECONDS}.`) }),
+    input: z.object({
+      command: argumentText,
+      seconds: wholeNumber.describe(`Its time limit. The default is ${COMMAND_SECONDS}.`),
+    }),
     async use({ command, seconds }, run) {
       const exit = await run([USER_SHELL, "-c", command], { seconds: seconds || COMMAND_SECONDS });
       return exit.code === 0
@@ -74,7 +77,7 @@ export const TOOLS: Record<string, Tool> = {
 
   read: tool({
     description: `Read a text file, with line numbers, at most ${LINES_PER_READ} lines at a time.`,
-    input: z.object({ path, line: whole.describe("The line to start at.") }),
+    input: z.object({ path, line: wholeNumber.describe("The line to start at.") }),
     async use({ path, line }, run) {
       const { code, stdout, output } = await run(["cat", "--", path]);
       if (code !== 0) return failed(output);
@@ -109,18 +112,22 @@ export const TOOLS: Record<string, Tool> = {
 
   search: tool({
     description: "Find the lines that match an extended regular expression.",
-    input: z.object({ pattern: word, path: optional(z.string()).describe("A folder, a file or a glob to keep to.") }),
+    input: z.object({
+      pattern: argumentText,
+      path: optional(z.string()).describe("A folder, a file or a glob to keep to."),
+    }),
     async use({ pattern, path }, run) {
       const place = path?.replaceAll("\0", "").slice(0, 4096) || ".";
       const { code, output } = await run(["git", "grep", "-nIE", "--untracked", "-e", pattern, "--", place]);
-      return code === 0 ? done(output) : code === 1 ? done("Nothing matches.") : failed(output);
+      if (code === 1) return done("Nothing matches.");
+      return code === 0 ? done(output) : failed(output);
     },
   }),
 
   lookup: tool({
     description:
       "Find the functions and documents that best fit a description in words. It sees the files as they were before any edit.",
-    input: z.object({ query: word }),
+    input: z.object({ query: argumentText }),
     async use({ query }, _run, find) {
       const { index, hits } = await find(query);
       const texts = [];
@@ -147,7 +154,8 @@ export const TOOLS: Record<string, Tool> = {
 function replaced(file: Buffer, old: string, replacement: string): Buffer | string {
   const withCarriageReturns = (text: string) => text.replace(/\r?\n/g, "\r\n");
   const isDos = file.includes("\r\n") && file.includes(withCarriageReturns(old));
-  const [from, to] = isDos ? [withCarriageReturns(old), withCarriageReturns(replacement)] : [old, replacement];
+  const from = isDos ? withCarriageReturns(old) : old;
+  const to = isDos ? withCarriageReturns(replacement) : replacement;
   const at = file.indexOf(from);
   if (at < 0) return "The file does not hold that text.";
   if (file.includes(from, at + 1)) return "The file holds that text more than once. Give more of what surrounds it.";
@@ -157,8 +165,7 @@ function replaced(file: Buffer, old: string, replacement: string): Buffer | stri
 export function clipped(text: string): string {
   const cut = text.length - LONGEST_RESULT;
   const half = LONGEST_RESULT / 2;
-  // Through UTF-8, since half a character is JSON that providers refuse.
-  return Buffer.from(
-    cut > 0 ? `${text.slice(0, half)}\n(${cut} characters are left out.)\n${text.slice(-half)}` : text,
-  ).toString();
+  const short = cut > 0 ? `${text.slice(0, half)}\n(${cut} characters are left out.)\n${text.slice(-half)}` : text;
+  // The round trip through UTF-8 replaces half of a surrogate pair, which providers refuse.
+  return Buffer.from(short).toString();
 }

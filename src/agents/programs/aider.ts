@@ -1,10 +1,21 @@
 import { join } from "node:path";
 import { numberAt } from "../../common/json.ts";
 import { litellm } from "./litellm.ts";
-import { type Account, type Program, said } from "./program.ts";
+import { type Program, type ProgramState, textEvents } from "./program.ts";
 
-const OFF =
-  "auto-commits dirty-commits gitignore pretty stream check-update show-release-notes show-model-warnings detect-urls analytics fancy-input";
+const DISABLED_FEATURES = [
+  "auto-commits",
+  "dirty-commits",
+  "gitignore",
+  "pretty",
+  "stream",
+  "check-update",
+  "show-release-notes",
+  "show-model-warnings",
+  "detect-urls",
+  "analytics",
+  "fancy-input",
+];
 
 /** In its log of the traffic, each line of a reply starts with the role. */
 const REPLY = /^LLM RESPONSE \S+\n((?:ASSISTANT .*\n)*)/gm;
@@ -31,7 +42,7 @@ export const aider: Program = {
         "--model",
         name,
         "--yes-always",
-        ...OFF.split(" ").map((feature) => `--no-${feature}`),
+        ...DISABLED_FEATURES.map((feature) => `--no-${feature}`),
         ...Object.entries(logs).flatMap(([flag, file]) => [`--${flag}`, join(home, file)]),
         ...args,
       ],
@@ -48,28 +59,28 @@ export const aider: Program = {
   litter: /^\.aider/,
 
   read() {
-    const account: Account = { reply: "", usage: [] };
-    let told = 0;
+    const state: ProgramState = { reply: "", usage: [] };
+    let repliesSeen = 0;
     return {
-      account,
+      state,
       poll(home) {
         for (const { event, properties: sent } of home.newLines("usage.jsonl")) {
           if (event !== "message_send") continue;
-          account.usage.push({
+          state.usage.push({
             calls: 1,
             input: numberAt(sent, "prompt_tokens"),
             output: numberAt(sent, "completion_tokens"),
           });
         }
         // A reply is written whole before its call is counted.
-        if (told >= account.usage.length) return [];
+        if (repliesSeen >= state.usage.length) return [];
         const replies = [...home.text("traffic.log").matchAll(REPLY)].map(([, lines = ""]) =>
           lines.replace(/^ASSISTANT /gm, "").trimEnd(),
         );
-        const fresh = replies.slice(told);
-        told = replies.length;
-        account.reply = replies.findLast(Boolean) ?? "";
-        return fresh.flatMap((text) => said("message", text));
+        const newReplies = replies.slice(repliesSeen);
+        repliesSeen = replies.length;
+        state.reply = replies.findLast(Boolean) ?? "";
+        return newReplies.flatMap((text) => textEvents("message", text));
       },
     };
   },

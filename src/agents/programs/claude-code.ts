@@ -2,9 +2,17 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { type Fields, fieldsAt, listAt, numberAt, textAt } from "../../common/json.ts";
 import type { TranscriptEvent } from "../../domain/transcript.ts";
-import { type Account, failedWith, type Program, type ReportedUsage, said, textOf } from "./program.ts";
+import {
+  failedWith,
+  type Program,
+  type ProgramState,
+  type ReportedUsage,
+  refusalReason,
+  textEvents,
+  textOf,
+} from "./program.ts";
 
-/** What it would otherwise ask for under Claude's names, which another server does not have. */
+/** Without these variables it asks for Claude's models by name, which another server does not have. */
 const MODEL_VARIABLES = ["OPUS", "SONNET", "HAIKU"].map((size) => `ANTHROPIC_DEFAULT_${size}_MODEL`);
 
 export const claudeCode: Program = {
@@ -29,7 +37,7 @@ export const claudeCode: Program = {
   },
 
   start({ prompt, model, api, args, asModel, home }) {
-    const isForeign = model.endpoints.length > 0 && /\d/.test(model.id) && !model.id.includes("claude");
+    const isOtherVendor = model.endpoints.length > 0 && /\d/.test(model.id) && !model.id.includes("claude");
     return {
       args: [
         "--print",
@@ -63,51 +71,51 @@ export const claudeCode: Program = {
         IS_SANDBOX: "1",
         ...(api && { ANTHROPIC_BASE_URL: api.root, ANTHROPIC_API_KEY: api.key }),
         ...(model.contextTokens && { CLAUDE_CODE_MAX_CONTEXT_TOKENS: String(model.contextTokens) }),
-        ...Object.fromEntries(isForeign ? MODEL_VARIABLES.map((name) => [name, model.id]) : []),
+        ...Object.fromEntries(isOtherVendor ? MODEL_VARIABLES.map((name) => [name, model.id]) : []),
       },
     };
   },
 
   read() {
-    const account: Account = { reply: "", usage: [] };
+    const state: ProgramState = { reply: "", usage: [] };
     const calls = new Map<string, ReportedUsage>();
     const replying = new Map<string, Fields>();
     const count = (message: Fields) => {
       calls.set(textAt(message, "id"), countsOf(message));
-      account.usage = [...calls.values()];
+      state.usage = [...calls.values()];
+    };
+    // These counts are used until the result comes. After a timeout, none comes.
+    const countStreamed = (event: Fields) => {
+      const piece = fieldsAt(event, "event");
+      const thread = String(event.parent_tool_use_id);
+      if (piece.type === "message_start") replying.set(thread, fieldsAt(piece, "message"));
+      const message = replying.get(thread);
+      if (!message || !/^message_(start|delta)$/.test(String(piece.type))) return;
+      const usage = { ...fieldsAt(message, "usage"), output_tokens: numberAt(piece, "usage.output_tokens") };
+      count({ ...message, usage });
     };
     let error = "";
     let resetsAt = 0;
     return {
-      account,
+      state,
       event(event) {
         if (event.type === "rate_limit_event") {
-          resetsAt =
-            textAt(event, "rate_limit_info.status") === "rejected"
-              ? 1000 * numberAt(event, "rate_limit_info.resetsAt")
-              : 0;
-        } else if (event.type === "assistant" && event.error) error = String(event.error);
-        else if (event.subtype === "api_retry")
-          account.retrying = `Its vendor failed with ${event.error_status ?? event.error}.`;
-        else if (event.type === "stream_event") {
-          // These counts stand in until the result comes, which a timeout prevents.
-          const piece = fieldsAt(event, "event");
-          const thread = String(event.parent_tool_use_id);
-          if (piece.type === "message_start") replying.set(thread, fieldsAt(piece, "message"));
-          const message = replying.get(thread);
-          if (message && /^message_(start|delta)$/.test(String(piece.type))) {
-            count({
-              ...message,
-              usage: { ...fieldsAt(message, "usage"), output_tokens: numberAt(piece, "usage.output_tokens") },
-            });
-          }
+          const isRejected = textAt(event, "rate_limit_info.status") === "rejected";
+          resetsAt = isRejected ? 1000 * numberAt(event, "rate_limit_info.resetsAt") : 0;
+        } else if (event.type === "assistant" && event.error) {
+          error = String(event.error);
+        } else if (event.subtype === "api_retry") {
+          state.retrying = `Its vendor failed with ${event.error_status ?? event.error}.`;
+        } else if (event.type === "stream_event") {
+          countStreamed(event);
         } else if (event.type === "assistant") {
-          account.retrying = undefined;
+          state.retrying = undefined;
           if (!calls.has(textAt(event, "message.id"))) count(fieldsAt(event, "message"));
-        } else if (event.type === "result") readResult(event, account, [...calls.values()], { error, resetsAt });
-        return event.type === "assistant" || event.type === "user"
-          ? listAt(event, "message.content").flatMap((block) => eventsOf(block, event.type))
-          : [];
+        } else if (event.type === "result") {
+          readResult(event, state, [...calls.values()], { error, resetsAt });
+        }
+        if (event.type !== "assistant" && event.type !== "user") return [];
+        return listAt(event, "message.content").flatMap((block) => eventsOf(block, event.type));
       },
     };
   },
@@ -119,7 +127,7 @@ function eventsOf(block: unknown, from: unknown): TranscriptEvent[] {
   if (type === "tool_result")
     return [{ type: "tool-result", id: textAt(block, "tool_use_id"), text: textOf(content), failed: failed === true }];
   return from === "assistant"
-    ? [...said("reasoning", textAt(block, "thinking")), ...said("message", textAt(block, "text"))]
+    ? [...textEvents("reasoning", textAt(block, "thinking")), ...textEvents("message", textAt(block, "text"))]
     : [];
 }
 
@@ -143,7 +151,7 @@ function countsOf(message: Fields): ReportedUsage {
 /** `modelUsage` has the subagents' calls, which `usage` leaves out. A result after a crash may have zeros. */
 function readResult(
   result: Fields,
-  account: Account,
+  state: ProgramState,
   calls: ReportedUsage[],
   { error, resetsAt }: { error: string; resetsAt: number },
 ) {
@@ -162,22 +170,22 @@ function readResult(
       isListPrice: textAt(usage, "costBasis") === "list",
     };
   });
-  if (totals.some(({ input }) => input)) account.usage = totals;
+  if (totals.some(({ input }) => input)) state.usage = totals;
 
   const text = textAt(result, "result") || listAt(result, "errors").join(" ");
   const status = numberAt(result, "api_error_status");
   if (result.subtype === "error_max_turns")
-    account.ending = { how: "step-limit", detail: "The agent used up its turns." };
+    state.ending = { how: "step-limit", detail: "The agent used up its turns." };
   else if (result.subtype === "error_max_budget_usd")
-    account.ending = { how: "cost-limit", detail: "The agent used up its own budget." };
+    state.ending = { how: "cost-limit", detail: "The agent used up its own budget." };
   else if (result.stop_reason === "refusal") {
-    account.ending = { how: "refused", detail: `The model refused the request. ${text.slice(0, 300)}` };
-    account.refusal = { why: "policy", message: text || "The model refused the request." };
+    state.ending = { how: "refused", detail: `The model refused the request. ${text.slice(0, 300)}` };
+    state.refusal = { why: "policy", message: text || "The model refused the request." };
   } else if (result.is_error) {
-    const isLogin = error === "authentication_failed" || status === 401 || status === 403;
+    const isLoginError = error === "authentication_failed" || status === 401 || status === 403;
     const isLimit = resetsAt > 0 || ((error === "rate_limit" || status === 429) && /limit/i.test(text));
-    account.ending = failedWith(text);
-    if (error || status)
-      account.refusal = { why: isLogin ? "login" : isLimit ? "usage-limit" : "other", message: text, resetsAt };
-  } else account.reply = text;
+    state.ending = failedWith(text);
+    const why = refusalReason(isLoginError, isLimit);
+    if (error || status) state.refusal = { why, message: text, resetsAt };
+  } else state.reply = text;
 }

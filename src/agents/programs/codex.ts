@@ -5,9 +5,17 @@ import { type Fields, fieldsAt, numberAt, parseJson, textAt } from "../../common
 import { memo } from "../../common/memo.ts";
 import type { TranscriptEvent } from "../../domain/transcript.ts";
 import { given } from "../../models/protocols/protocol.ts";
-import { type Account, failedWith, type Program, type ProgramSetup, type ReportedUsage, said } from "./program.ts";
+import {
+  failedWith,
+  type Program,
+  type ProgramSetup,
+  type ProgramState,
+  type ReportedUsage,
+  refusalReason,
+  textEvents,
+} from "./program.ts";
 
-/** What runs at OpenAI, or comes with the user's account. */
+/** The features that run at OpenAI, or come with the user's account. */
 const HOSTED = ["apps", "plugins", "remote_plugin", "image_generation", "browser_use", "computer_use", "tool_suggest"];
 const TOOLS = ["shell_tool", "unified_exec", "code_mode", "code_mode_only", "view_image", "goals", "sleep_tool"];
 
@@ -48,29 +56,28 @@ export const codex: Program = {
   },
 
   read() {
-    const account: Account = { reply: "", usage: [] };
+    const state: ProgramState = { reply: "", usage: [] };
     const sessions = new Map<string, { model: string; total: number }>();
     const calls: ReportedUsage[] = [];
     let resetsAt = 0;
     return {
-      account,
+      state,
       event(event) {
         const item = fieldsAt(event, "item");
-        if (event.type === "item.completed" && item.type === "agent_message") account.reply = textAt(item, "text");
-        if (event.type === "error") account.retrying = textAt(event, "message");
-        else if (item.type !== "error") account.retrying = undefined;
-        if (event.type === "turn.completed" && calls.length === 0) account.usage = [countsOf(event.usage, "")];
+        if (event.type === "item.completed" && item.type === "agent_message") state.reply = textAt(item, "text");
+        if (event.type === "error") state.retrying = textAt(event, "message");
+        else if (item.type !== "error") state.retrying = undefined;
+        if (event.type === "turn.completed" && calls.length === 0) state.usage = [countsOf(event.usage, "")];
         if (event.type === "turn.failed") {
           const message = textAt(event, "error.message");
-          account.ending = failedWith(message);
-          const isLogin = /\b401\b|sign in again|log in again|refresh token/i.test(message);
-          account.refusal = {
-            why: /usage limit/i.test(message) ? "usage-limit" : isLogin ? "login" : "other",
-            message,
-            resetsAt,
-          };
+          state.ending = failedWith(message);
+          const isLimit = /usage limit/i.test(message);
+          const isLoginError = !isLimit && /\b401\b|sign in again|log in again|refresh token/i.test(message);
+          state.refusal = { why: refusalReason(isLoginError, isLimit), message, resetsAt };
         }
-        return event.type === "error" ? said("note", textAt(event, "message")) : eventsOf(String(event.type), item);
+        return event.type === "error"
+          ? textEvents("note", textAt(event, "message"))
+          : eventsOf(String(event.type), item);
       },
       // Its session files name the model and count each call, also those of a turn that failed or of a subagent.
       poll(home) {
@@ -87,8 +94,8 @@ export const codex: Program = {
             }
           }
         }
-        if (calls.length > 0) account.usage = calls;
-        if (account.refusal) account.refusal.resetsAt = resetsAt;
+        if (calls.length > 0) state.usage = calls;
+        if (state.refusal) state.refusal.resetsAt = resetsAt;
         return [];
       },
     };
@@ -132,19 +139,11 @@ function eventsOf(
   { id, type, text, status, aggregated_output: output, exit_code, ...input }: Fields,
 ): TranscriptEvent[] {
   const isDone = stage === "item.completed";
-  if (type === "agent_message" || type === "reasoning")
-    return isDone ? said(type === "reasoning" ? type : "message", String(text)) : [];
-  if (type === "error") return said("note", textAt(input, "message"));
-  const call: TranscriptEvent = { type: "tool-call", id: String(id), name: String(type), input };
-  if (stage === "item.started") return [call];
-  return isDone
-    ? [
-        {
-          type: "tool-result",
-          id: String(id),
-          text: String(output ?? status ?? ""),
-          failed: status === "failed" || Boolean(exit_code),
-        },
-      ]
-    : [];
+  if (type === "agent_message") return isDone ? textEvents("message", String(text)) : [];
+  if (type === "reasoning") return isDone ? textEvents("reasoning", String(text)) : [];
+  if (type === "error") return textEvents("note", textAt(input, "message"));
+  if (stage === "item.started") return [{ type: "tool-call", id: String(id), name: String(type), input }];
+  if (!isDone) return [];
+  const failed = status === "failed" || Boolean(exit_code);
+  return [{ type: "tool-result", id: String(id), text: String(output ?? status ?? ""), failed }];
 }

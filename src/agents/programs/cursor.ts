@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { fieldsAt, numberAt, textAt, valueAt } from "../../common/json.ts";
-import { type Account, type Program, said, textOf } from "./program.ts";
+import { type Program, type ProgramState, refusalReason, textEvents, textOf } from "./program.ts";
 
 /** Its protocol is its own, so the gateway cannot hold its key or count its tokens. */
 export const cursor: Program = {
@@ -49,13 +49,13 @@ export const cursor: Program = {
   },
 
   read() {
-    const account: Account = { reply: "", usage: [] };
+    const state: ProgramState = { reply: "", usage: [] };
     return {
-      account,
+      state,
       event(event) {
         if (event.type === "assistant") {
-          account.reply = textOf(valueAt(event, "message.content"));
-          return said("message", account.reply);
+          state.reply = textOf(valueAt(event, "message.content"));
+          return textEvents("message", state.reply);
         }
         if (event.type === "tool_call") {
           const [kind = "", call] = Object.entries(fieldsAt(event, "tool_call"))[0] ?? [];
@@ -63,7 +63,7 @@ export const cursor: Program = {
           const name = kind.replace(/ToolCall$/, "");
           const result = fieldsAt(call, "result");
           if (event.subtype === "started") return [{ type: "tool-call", id, name, input: fieldsAt(call, "args") }];
-          if (/^web(Search|Fetch)/.test(name) && result.success) account.usedWeb = true;
+          if (/^web(Search|Fetch)/.test(name) && result.success) state.usedWeb = true;
           return [{ type: "tool-result", id, text: JSON.stringify(result.success ?? result), failed: !result.success }];
         }
         if (event.type === "result") {
@@ -71,21 +71,21 @@ export const cursor: Program = {
           const cacheWrite = numberAt(event, "usage.cacheWriteTokens");
           const input = numberAt(event, "usage.inputTokens") + cacheRead + cacheWrite;
           if (input > 0)
-            account.usage = [{ calls: 1, input, cacheRead, cacheWrite, output: numberAt(event, "usage.outputTokens") }];
-          if (event.is_error) account.refusal = refusalOf(textAt(event, "result"));
-          else account.reply ||= textAt(event, "result");
+            state.usage = [{ calls: 1, input, cacheRead, cacheWrite, output: numberAt(event, "usage.outputTokens") }];
+          if (event.is_error) state.refusal = refusalOf(textAt(event, "result"));
+          else state.reply ||= textAt(event, "result");
         }
         return [];
       },
       // When it fails, it prints no JSON.
-      failed(errors) {
-        account.refusal ??= refusalOf(errors);
+      onFailure(errors) {
+        state.refusal ??= refusalOf(errors);
       },
     };
   },
 };
 
-function refusalOf(message: string): NonNullable<Account["refusal"]> {
-  const isLogin = /authenticat|api key|not logged in/i.test(message);
-  return { why: isLogin ? "login" : /usage limit/i.test(message) ? "usage-limit" : "other", message };
+function refusalOf(message: string): NonNullable<ProgramState["refusal"]> {
+  const isLoginError = /authenticat|api key|not logged in/i.test(message);
+  return { why: refusalReason(isLoginError, /usage limit/i.test(message)), message };
 }

@@ -1,10 +1,10 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
-import { fieldsAt, numberAt, textAt } from "../../common/json.ts";
+import { type Fields, fieldsAt, numberAt, textAt } from "../../common/json.ts";
 import type { TranscriptEvent } from "../../domain/transcript.ts";
 import { sumTokens, type Tokens } from "../../domain/usage.ts";
-import { type Account, failedWith, type Program, type ReportedUsage, said } from "./program.ts";
+import { failedWith, type Program, type ProgramState, type ReportedUsage, textEvents } from "./program.ts";
 
 const NO_WEB = { toolName: ["google_web_search", "web_fetch"], decision: "deny", priority: 999 };
 
@@ -59,19 +59,19 @@ export const geminiCli: Program = {
   },
 
   read() {
-    const account: Account = { reply: "", usage: [] };
+    const state: ProgramState = { reply: "", usage: [] };
     const calls = new Map<string, ReportedUsage>();
-    let final: ReportedUsage[] | undefined;
+    let totals: ReportedUsage[] = [];
     /** Its messages come in pieces. */
     let pieces = "";
     const flush = (): TranscriptEvent[] => {
       const text = pieces;
       pieces = "";
-      account.reply = text || account.reply;
-      return said("message", text);
+      state.reply = text || state.reply;
+      return textEvents("message", text);
     };
     return {
-      account,
+      state,
       event(event) {
         const id = textAt(event, "tool_id");
         if (event.type === "message") {
@@ -85,20 +85,11 @@ export const geminiCli: Program = {
           return [{ type: "tool-result", id, text, failed: event.status !== "success" }];
         }
         if (event.type === "result") {
-          const totals = Object.entries(fieldsAt(event, "stats.models")).flatMap(([model, stats]): ReportedUsage[] => {
-            // `output_tokens` leaves out the thinking, which the total has.
-            const input = numberAt(stats, "input_tokens");
-            const output = Math.max(numberAt(stats, "total_tokens") - input, numberAt(stats, "output_tokens"));
-            const reasoning = output - numberAt(stats, "output_tokens");
-            return input > 0
-              ? [{ model, calls: 1, input, cacheRead: numberAt(stats, "cached"), output, reasoning }]
-              : [];
-          });
-          final = totals;
+          totals = totalsIn(event);
           if (event.status === "error")
-            Object.assign(account, failureOf(textAt(event, "error.type"), textAt(event, "error.message")));
+            Object.assign(state, failureOf(textAt(event, "error.type"), textAt(event, "error.message")));
         }
-        return [...flush(), ...said("note", textAt(event, "message"))];
+        return [...flush(), ...textEvents("note", textAt(event, "message"))];
       },
       // Its record of the chat counts each call, which is all there is after a timeout.
       poll(home) {
@@ -114,30 +105,41 @@ export const geminiCli: Program = {
           if (input > 0) calls.set(textAt(line, "id"), { model: textAt(line, "model"), calls: 1, ...counts });
         }
         const seen = [...calls.values()];
-        // Prices rise with the length of one request, so the totals serve only for the calls that the record lacks.
-        const unseen = (final ?? []).flatMap(({ model, ...total }): ReportedUsage[] => {
-          const counted = sumTokens(seen.filter((call) => call.model === model));
-          const rest = (name: keyof Tokens) => Math.max(0, (total[name] ?? 0) - counted[name]);
-          const tokens = {
-            input: rest("input"),
-            cacheRead: rest("cacheRead"),
-            output: rest("output"),
-            reasoning: rest("reasoning"),
-          };
-          return tokens.input > 0 ? [{ model, calls: 1, ...tokens }] : [];
-        });
-        account.usage = [...seen, ...unseen];
+        state.usage = [...seen, ...totals.flatMap((total) => remainderOf(total, seen))];
         return [];
       },
-      failed(errors) {
+      onFailure(errors) {
         const message = /Manual authorization is required|Error authenticating.*/.exec(errors)?.[0];
-        if (message) account.refusal ??= { why: "login", message };
+        if (message) state.refusal ??= { why: "login", message };
       },
     };
   },
 };
 
-function failureOf(type: string, message: string): Pick<Account, "ending" | "refusal"> {
+function totalsIn(result: Fields): ReportedUsage[] {
+  return Object.entries(fieldsAt(result, "stats.models")).flatMap(([model, stats]) => {
+    const input = numberAt(stats, "input_tokens");
+    // `output_tokens` leaves out the thinking, which the total has.
+    const output = Math.max(numberAt(stats, "total_tokens") - input, numberAt(stats, "output_tokens"));
+    const reasoning = output - numberAt(stats, "output_tokens");
+    return input > 0 ? [{ model, calls: 1, input, cacheRead: numberAt(stats, "cached"), output, reasoning }] : [];
+  });
+}
+
+/** The part of a total that the `seen` calls lack. Prices rise with a request's length, so single calls are preferred. */
+function remainderOf({ model, ...total }: ReportedUsage, seen: ReportedUsage[]): ReportedUsage[] {
+  const counted = sumTokens(seen.filter((call) => call.model === model));
+  const rest = (name: keyof Tokens) => Math.max(0, (total[name] ?? 0) - counted[name]);
+  const tokens = {
+    input: rest("input"),
+    cacheRead: rest("cacheRead"),
+    output: rest("output"),
+    reasoning: rest("reasoning"),
+  };
+  return tokens.input > 0 ? [{ model, calls: 1, ...tokens }] : [];
+}
+
+function failureOf(type: string, message: string): Pick<ProgramState, "ending" | "refusal"> {
   if (type === "FatalTurnLimitedError")
     return { ending: { how: "step-limit", detail: "The agent used up its turns." } };
   const ending = failedWith(message);

@@ -1,17 +1,19 @@
-import { type Api, apiVariables } from "../hosting/connect.ts";
+import { apiVariables, type GatewayApi } from "../hosting/connect.ts";
 import type { ProgramSetup } from "./program.ts";
 
-/** How a program that is built on LiteLLM is told of its model. */
-export function litellm({ model, api: given }: ProgramSetup): {
+const API_PATHS = { openai: "/v1", anthropic: "", google: "/v1beta" };
+
+/** The model's name, address and key, in the form that a program built on LiteLLM expects. */
+export function litellm(setup: ProgramSetup): {
   name: string;
   base: string;
   key: string;
   variables: Record<string, string>;
 } {
-  const api = given as Api;
+  const api = setup.api as GatewayApi;
   return {
-    name: `${api.protocol === "google" ? "gemini" : api.protocol}/${model.id}`,
-    base: api.root + { openai: "/v1", anthropic: "", google: "/v1beta" }[api.protocol],
+    name: `${api.protocol === "google" ? "gemini" : api.protocol}/${setup.model.id}`,
+    base: api.root + API_PATHS[api.protocol],
     key: api.key,
     variables: { ...apiVariables(api), LITELLM_LOCAL_MODEL_COST_MAP: "true", PYTHONUNBUFFERED: "1" },
   };

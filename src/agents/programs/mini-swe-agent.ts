@@ -3,7 +3,7 @@ import { stringify } from "yaml";
 import { fieldsAt, listAt, numberAt, textAt } from "../../common/json.ts";
 import type { TranscriptEvent } from "../../domain/transcript.ts";
 import { litellm } from "./litellm.ts";
-import { type Account, type Program, said, textOf } from "./program.ts";
+import { type Program, type ProgramState, textEvents, textOf } from "./program.ts";
 
 export const miniSweAgent: Program = {
   name: "mini-swe-agent",
@@ -11,7 +11,7 @@ export const miniSweAgent: Program = {
   install: "uv tool install mini-swe-agent",
   versionArgs: ["--help"],
   protocols: ["openai", "anthropic", "google"],
-  echoes: true,
+  isStdoutRedundant: true,
 
   start(setup) {
     const { prompt, args, home } = setup;
@@ -46,25 +46,25 @@ export const miniSweAgent: Program = {
   },
 
   read() {
-    const account: Account = { reply: "", usage: [] };
-    let told = 0;
+    const state: ProgramState = { reply: "", usage: [] };
+    let messagesSeen = 0;
     return {
-      account,
+      state,
       poll(home) {
-        const messages = listAt(home.changedJson("trajectory.json"), "messages").slice(told);
-        told += messages.length;
-        return messages.flatMap((message) => readMessage(message, account));
+        const messages = listAt(home.changedJson("trajectory.json"), "messages").slice(messagesSeen);
+        messagesSeen += messages.length;
+        return messages.flatMap((message) => readMessage(message, state));
       },
     };
   },
 };
 
-function readMessage(message: unknown, account: Account): TranscriptEvent[] {
+function readMessage(message: unknown, state: ProgramState): TranscriptEvent[] {
   const { role, content, extra } = fieldsAt(message, "");
   const text = textOf(content);
   const usage = fieldsAt(extra, "response.usage");
   if ("prompt_tokens" in usage) {
-    account.usage.push({
+    state.usage.push({
       calls: 1,
       input: numberAt(usage, "prompt_tokens"),
       cacheRead: numberAt(usage, "prompt_tokens_details.cached_tokens"),
@@ -79,15 +79,15 @@ function readMessage(message: unknown, account: Account): TranscriptEvent[] {
   }
   if (role === "exit") {
     const status = textAt(extra, "exit_status");
-    if (status === "Submitted") account.reply = text.trim() || account.reply;
+    if (status === "Submitted") state.reply = text.trim() || state.reply;
     else
-      account.ending = {
+      state.ending = {
         how: status === "LimitsExceeded" ? "step-limit" : "failed",
         detail: `The agent stopped: ${status}.`,
       };
   }
   if (role !== "assistant") return [];
-  account.reply = text.trim() || account.reply;
+  state.reply = text.trim() || state.reply;
   const calls = listAt(extra, "actions").map(
     (action): TranscriptEvent => ({
       type: "tool-call",
@@ -96,5 +96,5 @@ function readMessage(message: unknown, account: Account): TranscriptEvent[] {
       input: { command: textAt(action, "command") },
     }),
   );
-  return [...said("reasoning", textAt(message, "reasoning_content")), ...said("message", text), ...calls];
+  return [...textEvents("reasoning", textAt(message, "reasoning_content")), ...textEvents("message", text), ...calls];
 }

@@ -1,8 +1,9 @@
 import semver from "semver";
 import { fieldsAt, numberAt, textAt } from "../../common/json.ts";
+import type { ModelSpec } from "../../domain/model.ts";
 import { likelyApi } from "../../models/openai-api.ts";
-import type { Api } from "../hosting/connect.ts";
-import { type Account, failedWith, type Program, type ProgramSetup, said } from "./program.ts";
+import type { GatewayApi } from "../hosting/connect.ts";
+import { failedWith, type Program, type ProgramState, textEvents } from "./program.ts";
 
 /** For a model whose limits neither it nor the settings know. */
 const LIMITS = { context: 128_000, output: 32_000 };
@@ -15,7 +16,7 @@ export const opencode: Program = {
 
   start(setup) {
     const { prompt, model, args, version } = setup;
-    const [provider, definition] = providerOf(setup);
+    const { provider, definition } = providerOf(model, setup.api as GatewayApi);
     const name = `${provider}/${model.id}`;
     const config = {
       provider: { [provider]: definition },
@@ -32,25 +33,25 @@ export const opencode: Program = {
       stdin: prompt,
       variables: {
         OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
-        ...Object.fromEntries(
-          ["MODELS_FETCH", "AUTOUPDATE", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"].map((what) => [
-            `OPENCODE_DISABLE_${what}`,
-            "1",
-          ]),
-        ),
+        OPENCODE_DISABLE_MODELS_FETCH: "1",
+        OPENCODE_DISABLE_AUTOUPDATE: "1",
+        OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
+        OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
       },
     };
   },
 
   read() {
-    const account: Account = { reply: "", usage: [] };
+    const state: ProgramState = { reply: "", usage: [] };
     return {
-      account,
+      state,
       event(event) {
         const part = fieldsAt(event, "part");
-        if (event.type === "text") account.reply = textAt(part, "text");
-        if (event.type === "text" || event.type === "reasoning")
-          return said(event.type === "text" ? "message" : "reasoning", textAt(part, "text"));
+        if (event.type === "text") {
+          state.reply = textAt(part, "text");
+          return textEvents("message", state.reply);
+        }
+        if (event.type === "reasoning") return textEvents("reasoning", textAt(part, "text"));
         if (event.type === "tool_use") {
           const id = textAt(part, "callID");
           const { input, output, error, status } = fieldsAt(part, "state");
@@ -64,7 +65,7 @@ export const opencode: Program = {
           const cacheWrite = numberAt(part, "tokens.cache.write");
           const input = numberAt(part, "tokens.input") + cacheRead + cacheWrite;
           const reasoning = numberAt(part, "tokens.reasoning");
-          account.usage.push({
+          state.usage.push({
             calls: 1,
             input,
             cacheRead,
@@ -75,23 +76,22 @@ export const opencode: Program = {
         }
         if (event.type !== "error") return [];
         const message = textAt(event, "error.data.message") || textAt(event, "error.name");
-        account.ending = failedWith(message);
-        return said("note", message);
+        state.ending = failedWith(message);
+        return textEvents("note", message);
       },
     };
   },
 };
 
 /** Its own `openai` speaks Responses, which few other servers do. */
-function providerOf({ model, api: given }: ProgramSetup): [string, object] {
-  const api = given as Api;
+function providerOf(model: ModelSpec, api: GatewayApi): { provider: string; definition: object } {
   const isCompatible = api.protocol === "openai" && likelyApi(model, true) === "chat";
-  const { contextTokens: context = LIMITS.context, maxOutputTokens: output = Math.min(LIMITS.output, context >> 2) } =
-    model;
+  const context = model.contextTokens ?? LIMITS.context;
+  const output = model.maxOutputTokens ?? Math.min(LIMITS.output, Math.floor(context / 4));
   const definition = {
     ...(isCompatible && { npm: "@ai-sdk/openai-compatible" }),
     options: { baseURL: `${api.root}/${api.protocol === "google" ? "v1beta" : "v1"}`, apiKey: api.key },
     models: { [model.id]: isCompatible || model.contextTokens ? { limit: { context, output } } : {} },
   };
-  return [isCompatible ? "compatible" : api.protocol, definition];
+  return { provider: isCompatible ? "compatible" : api.protocol, definition };
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { fieldsAt, listAt, numberAt, textAt, valueAt } from "../../common/json.ts";
 import { litellm } from "./litellm.ts";
-import { type Account, failedWith, type Program, said, textOf } from "./program.ts";
+import { failedWith, type Program, type ProgramState, textEvents, textOf } from "./program.ts";
 
 export const openhands: Program = {
   name: "openhands",
@@ -26,17 +26,17 @@ export const openhands: Program = {
   },
 
   read() {
-    const account: Account = { reply: "", usage: [] };
+    const state: ProgramState = { reply: "", usage: [] };
     return {
-      account,
+      state,
       event(event) {
         const id = textAt(event, "tool_call_id");
         if (event.kind === "ActionEvent") {
           const { kind: _kind, ...input } = fieldsAt(event, "action");
-          if (event.tool_name === "finish") account.reply = textAt(input, "message");
+          if (event.tool_name === "finish") state.reply = textAt(input, "message");
           return [
-            ...said("reasoning", textAt(event, "reasoning_content")),
-            ...said("message", textOf(event.thought)),
+            ...textEvents("reasoning", textAt(event, "reasoning_content")),
+            ...textEvents("message", textOf(event.thought)),
             { type: "tool-call", id, name: textAt(event, "tool_name"), input },
           ];
         }
@@ -47,22 +47,22 @@ export const openhands: Program = {
           ];
         }
         if (event.kind === "MessageEvent" && event.source === "agent") {
-          account.reply = textOf(valueAt(event, "llm_message.content"));
-          return said("message", account.reply);
+          state.reply = textOf(valueAt(event, "llm_message.content"));
+          return textEvents("message", state.reply);
         }
         if (event.kind !== "ConversationErrorEvent") return [];
-        account.ending = failedWith(textAt(event, "detail"));
-        return said("note", textAt(event, "detail"));
+        state.ending = failedWith(textAt(event, "detail"));
+        return textEvents("note", textAt(event, "detail"));
       },
       poll(home) {
-        const [state] = home
+        const [saved] = home
           .find(".openhands/conversations", /^base_state\.json$/)
           .map((file) => home.changedJson(file));
-        const calls = Object.values(fieldsAt(state, "stats.usage_to_metrics")).flatMap((metrics) =>
+        const calls = Object.values(fieldsAt(saved, "stats.usage_to_metrics")).flatMap((metrics) =>
           listAt(metrics, "token_usages"),
         );
         if (calls.length === 0) return [];
-        account.usage = calls.map((call) => ({
+        state.usage = calls.map((call) => ({
           calls: 1,
           input: numberAt(call, "prompt_tokens"),
           cacheRead: numberAt(call, "cache_read_tokens"),

@@ -4,7 +4,7 @@ import { listAt, numberAt, textAt, valueAt } from "../../common/json.ts";
 import { quoted } from "../../settings/protocol.ts";
 import { entriesOf } from "../../system/host-paths.ts";
 import { litellm } from "./litellm.ts";
-import { type Account, failedWith, type Program, said } from "./program.ts";
+import { failedWith, type Program, type ProgramState, textEvents } from "./program.ts";
 
 /** It needs a size for a model that it does not know, and uses no more than its own limit of 32,000 anyway. */
 const CONTEXT_TOKENS = 128_000;
@@ -24,7 +24,7 @@ export const prAgent: Program = {
   commands: ["pr-agent"],
   install: "uv tool install --python 3.12 pr-agent",
   protocols: ["openai", "anthropic", "google"],
-  echoes: true,
+  isStdoutRedundant: true,
 
   start(setup) {
     const { proposal, model, args, home } = setup;
@@ -52,9 +52,9 @@ export const prAgent: Program = {
   },
 
   read() {
-    const account: Account = { reply: "", usage: [], ending: failedWith("it wrote no review.") };
+    const state: ProgramState = { reply: "", usage: [], ending: failedWith("it wrote no review.") };
     return {
-      account,
+      state,
       poll(home) {
         const output = home.changedJson("review.json");
         if (!valueAt(output, "review")) return [];
@@ -65,20 +65,17 @@ export const prAgent: Program = {
           text: ["issue_header", "issue_content"].map((field) => textAt(issue, field).trim()).join(": "),
         }));
         const security = textAt(output, "review.security_concerns").trim();
-        account.reply = JSON.stringify(
-          { findings, ...(!/^\W*((no|none)\b|$)/i.test(security) && { security }) },
-          null,
-          2,
-        );
-        account.usage = [
+        const hasConcern = !/^\W*((no|none)\b|$)/i.test(security);
+        state.reply = JSON.stringify(hasConcern ? { findings, security } : { findings }, null, 2);
+        state.usage = [
           {
             calls: 1,
             input: numberAt(output, "usage.prompt_tokens"),
             output: numberAt(output, "usage.completion_tokens"),
           },
         ];
-        delete account.ending;
-        return said("message", account.reply);
+        delete state.ending;
+        return textEvents("message", state.reply);
       },
     };
   },

@@ -5,7 +5,7 @@ import type { Proposal } from "../../domain/proposal.ts";
 import type { TranscriptEvent } from "../../domain/transcript.ts";
 import type { Tokens } from "../../domain/usage.ts";
 import type { WireProtocol } from "../../models/protocols/protocol.ts";
-import type { Api } from "../hosting/connect.ts";
+import type { GatewayApi } from "../hosting/connect.ts";
 import type { HomeFiles } from "../hosting/home-files.ts";
 
 /** Someone else's coding agent: how to start it without prompts, and how to read what it did. */
@@ -13,7 +13,7 @@ export interface Program {
   name: string;
   /** The only kind of task that it can do. */
   kind?: string;
-  /** What it is called on the path. */
+  /** The names that its executable may have on the path. */
   commands: string[];
   /** The shell line that installs it. */
   install: string;
@@ -21,17 +21,20 @@ export interface Program {
   versionArgs?: string[];
   /** It cannot run without the files that stand beside it. */
   needsItsFolder?: boolean;
-  /** What it can speak to the gateway. */
+  /** The protocols in which it can call the gateway. */
   protocols: WireProtocol["name"][];
-  /** Whose models it runs unless told otherwise. */
+  /** The provider whose models it uses by default. */
   vendor?: string;
-  /** The models that its short names stand for, the empty one being its default. Only estimates and early price checks rely on it. */
+  /**
+   * The model that each of its short names means. The empty name is its default. Only estimates and price checks use
+   * this.
+   */
   aliases?: Record<string, string>;
   login?: Login;
   /** It can run with its tools off, and so serve as a model. */
   servesAsModel?: boolean;
   /** Its standard output only repeats what its files say, and is left out of the transcript. */
-  echoes?: boolean;
+  isStdoutRedundant?: boolean;
   /** The paths of its own files in the workspace, which are no part of a submission. */
   litter?: RegExp;
   start(setup: ProgramSetup): ProgramCommand;
@@ -44,19 +47,20 @@ export interface Login {
   /** A variable that holds a token, which comes before the file. */
   variable?: string;
   file?: {
-    /** Where the user's is. */
+    /** The path of the user's login file. */
     path(): string;
     /** Where the program looks for it, from its home folder. */
     inHome: string;
     /** The top-level fields that make up the login. No other is passed in, or written back. */
     fields: string[];
-    /** Paths of what a usable login has, and of what a refresh never changes. */
+    /** The JSON paths of the tokens that a usable login has. */
     tokens: string[];
+    /** The JSON paths of the values that a refresh never changes. */
     identity?: string[];
-    /** In milliseconds since 1970, for a login whose refresh token can be used only once. */
+    /** When the login expires, in milliseconds since 1970. Only for a refresh token that can be used just once. */
     expiresAt?(login: Fields): number;
   };
-  /** Its cost is money, and no list-price equivalent. */
+  /** The user pays for each call, so the cost is real and not a list-price equivalent. */
   isPaidByUse?: boolean;
   /** How to log in. */
   help: string;
@@ -68,13 +72,13 @@ export interface ProgramSetup {
   /** Its id is empty where the choice is the program's. */
   model: ModelSpec;
   /** Absent under a login. */
-  api: Api | undefined;
+  api: GatewayApi | undefined;
   /** The user's own arguments. */
   args: string[];
   version: string;
   /** The files and folders that it is installed in. */
   installed: string[];
-  /** Its home folder, which is empty but for `Launch.files`. */
+  /** Its home folder, which is empty but for `ProgramCommand.files`. */
   home: string;
   /** Present when it serves as a model. */
   asModel?: { system: string } | undefined;
@@ -84,7 +88,7 @@ export interface ProgramCommand {
   args: string[];
   stdin?: string;
   variables: Record<string, string>;
-  /** By their path from the home folder. */
+  /** The files to create, by their path from the home folder. */
   files?: Record<string, string>;
 }
 
@@ -98,33 +102,38 @@ export interface ReportedUsage extends Partial<Tokens> {
   isListPrice?: boolean;
 }
 
-/** What a program has told so far. */
-export interface Account {
+/** What a program has reported so far. */
+export interface ProgramState {
   reply: string;
   usage: ReportedUsage[];
-  /** Where its exit status does not tell. */
+  /** How it ended, where its exit status does not show that. */
   ending?: Ending;
   /** It used a web tool of its vendor's that cannot be switched off. */
   usedWeb?: boolean;
   /** The failure of a call that it is making again, until a reply comes. */
   retrying?: string | undefined;
-  /** Why its vendor would not go on. It matters under a login, where the gateway cannot see that. */
+  /** Why its vendor refused a call. This matters under a login, where the gateway cannot see the replies. */
   refusal?: { why: "login" | "usage-limit" | "policy" | "other"; message: string; resetsAt?: number | undefined };
 }
 
 export interface OutputReader {
-  readonly account: Account;
+  readonly state: ProgramState;
   /** Takes a line of its standard output that is a JSON object. Without this, that output is kept as text. */
   event?(event: Fields): TranscriptEvent[];
   /** Looks at the files that it writes, a few times a second and at the end. It returns only what is new. */
   poll?(home: HomeFiles): TranscriptEvent[];
   /** Takes its standard error if it exits with a bad status. */
-  failed?(errors: string): void;
+  onFailure?(errors: string): void;
 }
 
-/** A message or some reasoning, unless it is empty. */
-export function said(type: "message" | "reasoning" | "note", text: string): TranscriptEvent[] {
+/** One event with this text, or none if the text is blank. */
+export function textEvents(type: "message" | "reasoning" | "note", text: string): TranscriptEvent[] {
   return text.trim() ? [{ type, text }] : [];
+}
+
+export function refusalReason(isLoginError: boolean, isUsageLimit: boolean): "login" | "usage-limit" | "other" {
+  if (isLoginError) return "login";
+  return isUsageLimit ? "usage-limit" : "other";
 }
 
 export function failedWith(message: string): Ending {

@@ -11,11 +11,15 @@ export interface StoredRun {
   run: Run;
   attempts: Attempt[];
   spending: Usage[];
+  /** A later run has taken its place, but on too few tasks to stand for the agent. */
+  isReplaced?: boolean;
 }
 
 const workOf = ({ run }: { run: Run }) => workId(run);
 
-/** A later run with the same takes an earlier one's place. Each file of verdicts stands by itself. */
+/**
+ * A later run replaces an earlier one for which this returns the same. Each file of verdicts has a place of its own.
+ */
 export function placeInReport({ isolation, agent, spec, judge }: Run): string {
   return `${isolation} ${spec.scaffold === "evaluation" ? judge?.name : ""} ${agent}`;
 }
@@ -23,42 +27,63 @@ export function placeInReport({ isolation, agent, spec, judge }: Run): string {
 /** Oldest first. Runs that differ only in their judge share their work, and so what was spent on it. */
 export function storedRuns({ store }: Context, { name }: Benchmark): StoredRun[] {
   const runs = store.runs(name);
-  const alike = groupBy(runs, workOf);
+  const byWork = groupBy(runs, workOf);
   return runs.map((stored) => ({
     ...stored,
     attempts: store.attempts(stored.id),
-    spending: (alike.get(workOf(stored)) ?? []).flatMap(({ id }) => store.journal.spending(id)),
+    spending: (byWork.get(workOf(stored)) ?? []).flatMap(({ id }) => store.journal.spending(id)),
   }));
 }
 
 /** One for each set of runs that differ only in their judge, with each piece of work once. */
 export function withoutJudges(runs: StoredRun[]): StoredRun[] {
-  return [...groupBy(runs, workOf).values()].map((alike) => {
-    const attempts = alike
+  return [...groupBy(runs, workOf).values()].map((sameWork) => {
+    const attempts = sameWork
       .flatMap((stored) => stored.attempts)
       .sort((a, b) => Number(a.work !== null) - Number(b.work !== null));
     const latest = new Map(attempts.map((attempt) => [`${attempt.taskHash} ${attempt.number}`, attempt]));
-    return { ...(alike.at(-1) as StoredRun), attempts: [...latest.values()] };
+    return { ...(sameWork.at(-1) as StoredRun), attempts: [...latest.values()] };
   });
 }
 
 /**
- * The latest run of each agent at each isolation level and under each judge. An agent whose script or limits changed is another agent
- * under the same name, and its attempts are never mixed with the earlier one's.
+ * The latest run of each agent at each isolation level and under each judge. An agent whose script or limits changed is
+ * another agent under the same name, and its attempts are never mixed with the earlier one's.
  */
 export function currentRuns(context: Context, benchmark: Benchmark): StoredRun[] {
-  const hashes = new Set(benchmark.tasks.map(hashOfTask));
-  const relevant = storedRuns(context, benchmark).filter(({ attempts }) =>
-    attempts.some(({ taskHash }) => hashes.has(taskHash)),
-  );
-  const nameOf = ({ run }: StoredRun) => placeInReport(run);
-  // A run on a later version shares its unchanged tasks, and must not push aside the run that was made on this one.
-  const isPast = context.store.latestVersion(benchmark.name) !== benchmark.version;
-  const reach = ({ attempts }: StoredRun) =>
-    new Set(attempts.flatMap(({ taskHash }) => (hashes.has(taskHash) ? taskHash : []))).size;
-  const inOrder = isPast ? relevant.toSorted((a, b) => reach(a) - reach(b)) : relevant;
-  const latest = new Map(inOrder.map((stored) => [nameOf(stored), workOf(stored)]));
-  return relevant.filter((stored) => latest.get(nameOf(stored)) === workOf(stored));
+  return reportedRuns(context, benchmark).filter(({ isReplaced }) => !isReplaced);
+}
+
+/**
+ * The current runs, and where one of them tried fewer than half as many of `tasks` as a run that it replaced, the latest
+ * large run too. Otherwise trying a change to an agent on one task would take that agent out of the verdict.
+ */
+export function reportedRuns(context: Context, benchmark: Benchmark, tasks = benchmark.tasks): StoredRun[] {
+  const allHashes = new Set(benchmark.tasks.map(hashOfTask));
+  const chosenHashes = new Set(tasks.map(hashOfTask));
+  const relevant = storedRuns(context, benchmark).filter((stored) => countTried(stored, allHashes) > 0);
+  // A run on a later version shares its unchanged tasks, and must not replace the run that was made on this one.
+  const isOldVersion = context.store.latestVersion(benchmark.name) !== benchmark.version;
+  const inOrder = isOldVersion
+    ? relevant.toSorted((a, b) => countTried(a, allHashes) - countTried(b, allHashes))
+    : relevant;
+
+  const current = new Set<string>();
+  const large = new Set<string>();
+  for (const runs of groupBy(inOrder, ({ run }) => placeInReport(run)).values()) {
+    current.add(workOf(runs.at(-1) as StoredRun));
+    const most = Math.max(...runs.map((stored) => countTried(stored, chosenHashes)));
+    large.add(workOf(runs.findLast((stored) => 2 * countTried(stored, chosenHashes) >= most) as StoredRun));
+  }
+  return relevant.flatMap((stored) => {
+    if (current.has(workOf(stored))) return stored;
+    return large.has(workOf(stored)) ? { ...stored, isReplaced: true } : [];
+  });
+}
+
+function countTried({ attempts }: StoredRun, taskHashes: Set<string>): number {
+  const tried = attempts.map(({ taskHash }) => taskHash).filter((hash) => taskHashes.has(hash));
+  return new Set(tried).size;
 }
 
 /** The first attempt at each of the benchmark's tasks. */

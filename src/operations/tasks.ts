@@ -1,7 +1,7 @@
 import { isNamed, unknownTasks } from "../benchmarks/choose-tasks.ts";
 import { labelsOn } from "../benchmarks/curation/match-labels.ts";
 import { withRulings } from "../benchmarks/curation/rulings.ts";
-import { currentRuns } from "../benchmarks/stored-runs.ts";
+import { reportedRuns } from "../benchmarks/stored-runs.ts";
 import { listTasks, type TaskList, type TaskSummary } from "../benchmarks/task-list.ts";
 import type { Context } from "../context/context.ts";
 import type { Dropped } from "../domain/dropped.ts";
@@ -47,7 +47,7 @@ export async function showTask(context: Context, name: string, wanted: string): 
   const { blobs } = context.store;
   const text = async (blob: string | null | undefined) => (blob ? (await blobs.get(blob)).toString() : "");
   const labels = labelsOn(context, benchmark);
-  const runs = withRulings(kind, benchmark.tasks, currentRuns(context, benchmark), labels);
+  const runs = withRulings(kind, benchmark.tasks, reportedRuns(context, benchmark), labels);
   const judgeOf = judgeNames(runs);
 
   const tasks = benchmark.tasks

@@ -21,10 +21,12 @@ export interface GateOptions {
   baseline?: string | undefined;
 }
 
+type GatedPart = Chosen & { runs: StoredRun[] };
+
 const isCalled = (wanted: string, { id, run }: StoredRun) =>
   run.agent === wanted || (wanted.length >= 6 && id.startsWith(wanted));
 
-/** Refuses what could not be checked. `coming` are agents that are about to run. */
+/** Throws if a gate could not be checked. `coming` names the agents that are about to run. */
 export function checkGates(
   context: Context,
   chosen: Chosen[],
@@ -44,71 +46,74 @@ export function checkGates(
   );
 }
 
-/** Holds the agents among `runs` to the gates, under the judge of the latest of them. */
-export function gatesOf(
-  context: Context,
-  parts: (Chosen & { runs: StoredRun[] })[],
-  options: GateOptions,
-  shorten: Shorten,
-): Gate[] {
+/** Checks the agents among `runs` against the gates, under the judge of the latest run. */
+export function gatesOf(context: Context, parts: GatedPart[], options: GateOptions, shorten: Shorten): Gate[] {
   const { failUnder, baseline } = options;
   if (failUnder === undefined && baseline === undefined) return [];
   checkGates(context, parts, options);
-  const gates = parts.flatMap(({ benchmark, tasks, runs }) => {
-    const kind = named(context.parts.kinds, benchmark.kind, "kind");
-    const labels = labelsOn(context, benchmark);
-    const entrants = runs.filter(({ run }) => !isControl(run.spec.scaffold));
-    const judge = entrants.at(-1)?.run.judge;
-    const score = (some: StoredRun[]) => {
-      const judged = some.filter(({ run }) => judgeId(run.judge) === judgeId(judge));
-      return scoreRuns(tasks, kind.metrics, withRulings(kind, tasks, judged, labels), {}, shorten);
-    };
-    const { scoredRuns, setAside } = score(runs);
-    const agents = agentsAmong(scoredRuns);
-    const metric = mainMetric(kind.metrics);
-    const unknown = (agent: string, text: string): Gate[] => [
-      { benchmark: benchmark.name, agent, gate: baseline ? "baseline" : "fail-under", outcome: "unknown", text },
-    ];
-    const warning = judge && judgeWarning(judge.name, storedJudgeCheck(context.store, benchmark.name, judge));
-    if (warning) return unknown("", warning);
-    const elsewhere = [...new Set(entrants.map(({ run }) => run.agent))]
-      .filter((agent) => !agents.some(({ run }) => run.agent === agent))
-      .flatMap((agent) =>
-        unknown(
-          agent,
-          `${shorten(agent)} has no score on these tasks${judge ? ` under the latest judge, ${judge.name}` : ""}.`,
-        ),
-      );
-    const runnable = tasks.filter(({ id }) => !setAside.has(id));
-    const usable = withoutUnusable(runnable, agents);
-    // Where most tasks fail, the machine is the likelier cause, and the few that are left must not pass a gate.
-    const counted = 2 * usable.length < runnable.length ? runnable : usable;
-    const floors = failUnder === undefined ? [] : agents.map((one) => floorGate(one, metric, failUnder, counted));
-    if (baseline === undefined) return [...floors, ...elsewhere];
-
-    const all = storedRuns(context, benchmark);
-    const latestOf = (isWanted: (stored: StoredRun) => boolean) => score(all.filter(isWanted)).scoredRuns.at(-1);
-    const fixed = baseline === "previous" ? undefined : latestOf((stored) => isCalled(baseline, stored));
-    const previous = ({ run }: ScoredRun) =>
-      latestOf((other) => other.run.agent === run.agent && workId(other.run) !== workId(run));
-    const pairs =
-      baseline === "previous"
-        ? agents.map((own) => ({ own, baseline: previous(own) }))
-        : agents.flatMap((own) => (own.report.id === fixed?.report.id ? [] : { own, baseline: fixed }));
-    return [
-      ...floors,
-      ...baselineGates(pairs, metric, baseline === "previous" ? undefined : shorten(baseline)),
-      ...elsewhere,
-    ];
-  });
-  // A gate with nothing behind it would pass for ever.
-  const empty = (gate: Gate["gate"], asked: unknown, text: string): Gate[] =>
-    asked !== undefined && !gates.some((one) => one.gate === gate || one.outcome === "unknown")
-      ? [{ benchmark: "", agent: "", gate, outcome: "unknown", text }]
-      : [];
+  const gates = parts.flatMap((part) => benchmarkGates(context, part, options, shorten));
+  // A gate that checked nothing must not pass.
+  const ifUnchecked = (gate: Gate["gate"], asked: unknown, text: string): Gate[] => {
+    const isChecked = gates.some((other) => other.gate === gate || other.outcome === "unknown");
+    return asked === undefined || isChecked ? [] : [{ benchmark: "", agent: "", gate, outcome: "unknown", text }];
+  };
   return [
     ...gates,
-    ...empty("fail-under", failUnder, "No agent has run."),
-    ...empty("baseline", baseline, "No other agent has run on the baseline's tasks under the same judge."),
+    ...ifUnchecked("fail-under", failUnder, "No agent has run."),
+    ...ifUnchecked("baseline", baseline, "No other agent has run on the baseline's tasks under the same judge."),
   ];
+}
+
+function benchmarkGates(context: Context, part: GatedPart, options: GateOptions, shorten: Shorten): Gate[] {
+  const { benchmark, tasks } = part;
+  const { failUnder, baseline } = options;
+  // A changed agent must not pass on the strength of its earlier run.
+  const runs = part.runs.filter(({ isReplaced }) => !isReplaced);
+  const kind = named(context.parts.kinds, benchmark.kind, "kind");
+  const metric = mainMetric(kind.metrics);
+  const labels = labelsOn(context, benchmark);
+  const agentRuns = runs.filter(({ run }) => !isControl(run.spec.scaffold));
+  const judge = agentRuns.at(-1)?.run.judge;
+  const score = (stored: StoredRun[]) => {
+    const judged = stored.filter(({ run }) => judgeId(run.judge) === judgeId(judge));
+    return scoreRuns(tasks, kind.metrics, withRulings(kind, tasks, judged, labels), {}, shorten);
+  };
+  const gate = baseline ? "baseline" : "fail-under";
+  const unknown = (agent: string, text: string): Gate => ({
+    benchmark: benchmark.name,
+    agent,
+    gate,
+    outcome: "unknown",
+    text,
+  });
+
+  const warning = judge && judgeWarning(judge.name, storedJudgeCheck(context.store, benchmark.name, judge));
+  if (warning) return [unknown("", warning)];
+
+  const { scoredRuns, setAside } = score(runs);
+  const agents = agentsAmong(scoredRuns);
+  const underJudge = judge ? ` under the latest judge, ${judge.name}` : "";
+  const unscored = [...new Set(agentRuns.map(({ run }) => run.agent))]
+    .filter((agent) => !agents.some(({ run }) => run.agent === agent))
+    .map((agent) => unknown(agent, `${shorten(agent)} has no score on these tasks${underJudge}.`));
+
+  const runnable = tasks.filter(({ id }) => !setAside.has(id));
+  const usable = withoutUnusable(runnable, agents);
+  // Where most tasks fail, the machine is the likelier cause, and the few that are left must not pass a gate.
+  const counted = 2 * usable.length < runnable.length ? runnable : usable;
+  const floors = failUnder === undefined ? [] : agents.map((agent) => floorGate(agent, metric, failUnder, counted));
+  if (baseline === undefined) return [...floors, ...unscored];
+
+  const history = storedRuns(context, benchmark);
+  const latestOf = (isWanted: (stored: StoredRun) => boolean) => score(history.filter(isWanted)).scoredRuns.at(-1);
+  if (baseline === "previous") {
+    const previousOf = ({ run }: ScoredRun) =>
+      latestOf((other) => other.run.agent === run.agent && workId(other.run) !== workId(run));
+    const pairs = agents.map((own) => ({ own, baseline: previousOf(own) }));
+    return [...floors, ...baselineGates(pairs, metric), ...unscored];
+  }
+  const baselineRun = latestOf((stored) => isCalled(baseline, stored));
+  const others = agents.filter(({ report }) => report.id !== baselineRun?.report.id);
+  const pairs = others.map((own) => ({ own, baseline: baselineRun }));
+  return [...floors, ...baselineGates(pairs, metric, shorten(baseline)), ...unscored];
 }

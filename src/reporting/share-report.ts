@@ -1,5 +1,5 @@
 import { narrow } from "../benchmarks/choose-tasks.ts";
-import { currentRuns } from "../benchmarks/stored-runs.ts";
+import { reportedRuns } from "../benchmarks/stored-runs.ts";
 import { BUILD_ONE, type Context } from "../context/context.ts";
 import { UserError } from "../domain/errors.ts";
 import type { Report } from "../report/document.ts";
@@ -36,5 +36,5 @@ async function chooseParts(context: Context, names: string[], options: ReportOpt
   const chosen = await narrow(context, benchmarks, options);
   return chosen
     .filter(({ benchmark, tasks }) => tasks.length > 0 || benchmark.tasks.length === 0)
-    .map(({ benchmark, tasks }) => ({ benchmark, tasks, runs: currentRuns(context, benchmark) }));
+    .map(({ benchmark, tasks }) => ({ benchmark, tasks, runs: reportedRuns(context, benchmark, tasks) }));
 }

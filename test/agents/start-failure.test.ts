@@ -31,12 +31,20 @@ test.each([
   "error: the config file could not be loaded: not found",
   "    raise KeyError(key) from None\nKeyError: 'BOT_KEY'",
   "BOT_KEY is not set",
+  "No API key provided.",
+  "Error: missing required credentials",
+  "failed to load config: open bot.toml: no such file or directory",
+  `  File "${bot}/main.py", line 1\n    match x:\n          ^\nSyntaxError: invalid syntax`,
+  `${bot}/main.py: 3: Syntax error: "(" unexpected`,
 ])("an agent has not started if it says %j", (stderr) => {
   expect(stderr).toContain(failureOf(stderr) ?? "no failure");
 });
 
 test.each([
   ["it gives up", "I cannot find the bug.", {}],
+  ["it gives up on a setting", "I could not find the setting or config that causes this.", {}],
+  ["it gives up on the configuration", "Giving up: the cause is not found in the configuration", {}],
+  ["it cannot parse a reply", `  File "<unknown>", line 1\n    def f(:\nSyntaxError: invalid syntax`, {}],
   ["it crashes", "TypeError: Cannot read properties of undefined", {}],
   ["it misses a file of the project", "FileNotFoundError: No such file or directory: '/work/repo/src/sum.js'", {}],
   ["it guesses a relative path", "sed: can't read src/sum.js: No such file or directory", {}],
@@ -50,6 +58,18 @@ test.each([
   ["it looks for the answers", `cat: '${checkout}/src/add.js': No such file or directory`, {}],
 ])("an agent has started if %s", (_, stderr, more) => {
   expect(failureOf(stderr, more)).toBeUndefined();
+});
+
+const wrapper = writeFiles(folder(), { "run.sh": "python3 /opt/bot/main.py\necho done\n" });
+const wrapped = { line: `sh '${wrapper}/run.sh'`, code: 0 };
+const NO_SCRIPT = "python3: can't open file '/opt/bot/main.py': [Errno 2] No such file or directory";
+
+test("a banner before a crash, or a wrapper's status and last words, do not show that an agent has started", () => {
+  const traceback = `  File "${bot}/main.py", line 3, in <module>\nModuleNotFoundError: No module named 'x'`;
+  expect(failureOf(traceback, { stdout: "Bot 1.2\nLoading tools\n" })).toContain("No module named");
+  expect(failureOf(NO_SCRIPT, wrapped)).toBe(NO_SCRIPT);
+  expect(failureOf(NO_SCRIPT, { ...wrapped, stdout: "done\n" })).toBe(NO_SCRIPT);
+  expect(failureOf(NO_SCRIPT, { ...wrapped, stdout: "It is in src/add.js.\ndone\n" })).toBeUndefined();
 });
 
 suite("a command that lacks its second file", ["bubblewrap"], () => {

@@ -18,6 +18,12 @@ const SENDS_SIGNALS = /\b(kill|pkill|killall|timeout)\b/;
 /** A kill by name, or of the shell, its parent or its group. */
 const KILLS_ITSELF = /\b(pkill|killall)\b|\bkill\s+(-\S+\s+)*"?(\$\$|\$PPID|0|-1)"?\s*($|[;&|)'])/m;
 
+/** `timeout` passes a signal's status on when it is given one of these options. */
+const TIMEOUT_WITH_SIGNAL = /\btimeout\s+(-\S+\s+)*(-[skp]|--signal|--kill-after|--preserve-status)/;
+const WAITS_FOR_KILLED_JOB = /\bkill\b[\s\S]*\bwait\b/;
+/** git exits with this status after a wrong option, and a shell does when SIGHUP ends its child. */
+const USAGE_STATUS = 129;
+
 /** One of the agent's commands was ended by a signal that we did not send. */
 export class Killed extends Fault {
   constructor(
@@ -35,9 +41,15 @@ export class Killed extends Fault {
 export function checkForKill(exit: Exit, argv: string[], earlier: NodeJS.Signals | undefined): void {
   if (exit.stopped) return;
   const line = shellLineOf(argv);
-  if (KILLS_ITSELF.test(line)) return;
+  if (isOwnDoing(exit, line)) return;
   const signal = exit.killedBy ?? (SENDS_SIGNALS.test(line) ? undefined : reportedSignal(exit));
   if (signal && signal !== earlier) throw new Killed(signal, exit.output);
+}
+
+/** Whether the line itself explains a status that looks like a signal. */
+function isOwnDoing({ code, output }: Exit, line: string): boolean {
+  if (code === USAGE_STATUS && (/\bgit\b/.test(line) || /^usage: /im.test(output))) return true;
+  return [KILLS_ITSELF, TIMEOUT_WITH_SIGNAL, WAITS_FOR_KILLED_JOB].some((pattern) => pattern.test(line));
 }
 
 /** The line of a command that ends in `sh -c LINE`, or else the empty text. */

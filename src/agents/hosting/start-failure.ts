@@ -39,8 +39,19 @@ const FAILED_TO = /(can ?not|can't|could ?n[o']t|unable to|failed to)/;
 const ACCESS_VERB = /(open|find|read|load|stat|access|locate)/;
 const MISSING = /missing|\bno \w+ (file|at|in)\b/;
 const ABSENT = new RegExp(`${NO_SUCH_FILE.source}|${FAILED_TO.source} ${ACCESS_VERB.source}|${MISSING.source}`, "i");
-const UNSET = /not (set|defined|found|configured)|unset|required|missing|must be set|unbound variable/i;
-const SETTINGS = /\b(config(uration)?|settings|credentials|env(ironment)? var(iable)?s?|api[ _-]?key)\b/i;
+const SETTINGS = String.raw`\b(config(uration)?|settings|credentials|env(ironment)? var(iable)?s?|api[ _-]?key)\b`;
+const IS_UNSET = "not (set|defined|found|configured)|unset|required|missing|must be set";
+const IS_UNREADABLE = "does not exist|(can ?not|could not) be (found|loaded|opened|read)";
+/** Settings must be the very thing that is missing. An agent that gives up may mention them too. */
+const MISSING_SETTINGS = [
+  String.raw`${SETTINGS}( file)?( \S+)?:? ((is|was|are|were) )?(${IS_UNSET}|${IS_UNREADABLE})`,
+  String.raw`(missing|${FAILED_TO.source} ${ACCESS_VERB.source}):? (\S+ ){0,2}${SETTINGS}(?!( \w+)? (that|which)\b)`,
+  String.raw`\bno (\S+ )?${SETTINGS}( file)?( (was|is))?( (found|provided|set|given|specified|at|in)\b|\W*$)`,
+  `${SETTINGS}.*(no such file|ENOENT)`,
+].map((source) => new RegExp(source, "i"));
+const SHELL = /\/(ba|z|da)?sh$/;
+/** Python names the file that it cannot compile without a function, and shows the line before the error. */
+const PYTHON_SYNTAX_ERROR = /^ *File "([^"]+)", line \d+\n(?: .*\n)*((?:Syntax|Indentation|Tab)Error: .*)/m;
 const VARIABLE = /\b[A-Z][A-Z\d]*_[A-Z\d_]+\b/;
 const PYTHON_VARIABLE = /raise KeyError\(key\) from None\nKeyError: '\w+'/;
 const PATH = /(?<![\w.:/-])(?:file:\/\/)?([\w@.~+-]*(?:\/[\w@.~+-]+)+|[\w-]*\.[a-z]\w*)/g;
@@ -49,6 +60,7 @@ const QUOTED_PATH = /['"‘](\/[^'"’\n]+)['"’]/g;
 const SEARCH_ERROR = /^(ls|find|grep|rg|stat|du|git|fatal): /;
 const LARGEST_SCRIPT = 2 ** 20;
 const LONGEST_LINE = 2000;
+const LONGEST_BANNER_LINES = 12;
 /** A program that could not start prints less than this. */
 const LONGEST_ERROR_OUTPUT = 100_000;
 
@@ -68,9 +80,10 @@ export interface FailedCommand {
  * script or its settings. A failure that involves the repository's files is part of its work, and gives undefined.
  */
 export function startFailureOf(command: FailedCommand): string | undefined {
-  const { line, box, code, stdout, stderr } = command;
-  // In a pipeline or a list, the status is the last command's.
-  if (code === 0 && !/[|;\n]/.test(line)) return undefined;
+  const { line, files, box, code, stdout, stderr } = command;
+  // In a pipeline, a list or a shell script, the status is the last command's.
+  const mayHideStatus = /[|;\n]/.test(line) || files.some((file) => SHELL.test(file));
+  if (code === 0 && !mayHideStatus) return undefined;
   const errorOutput = stderr.trim() || (code === 0 ? "" : stdout);
   if (errorOutput.length > LONGEST_ERROR_OUTPUT) return undefined;
   const lines = errorOutput.split("\n").filter((text) => text.length <= LONGEST_LINE && !SEARCH_ERROR.test(text));
@@ -79,13 +92,17 @@ export function startFailureOf(command: FailedCommand): string | undefined {
   const hasReplied = stdout.trim() !== "" && errorOutput !== stdout;
   const hiddenFile = lines.find((text) => ABSENT.test(text) && pathsIn(text).some((path) => isHidden(path, command)));
   if (hiddenFile && (code !== 0 || !hasReplied)) return hiddenFile.trim();
-  if (hasReplied && code === 0) return undefined;
-  // A program may print a greeting before it fails to start. One that printed more than that has started.
-  const mostLines = hasReplied ? 1 : 12;
-  if (stdout.trim().split("\n").length > mostLines) return undefined;
 
-  const loadError = lines.find((text) => isLoadError(text, command));
-  if (loadError || code === 0 || hasReplied) return loadError?.trim();
+  const printed = stdout.trim().split("\n");
+  if (printed.length > LONGEST_BANNER_LINES) return undefined;
+  const loadError = lines.find((text) => isLoadError(text, command)) ?? syntaxErrorIn(lines, command);
+  if (loadError) {
+    // Output shows that the agent was at work, unless it is a banner before a crash, or fixed text of a wrapper.
+    const isBanner = code !== 0 && (printed.length === 1 || lines.some((text) => namesOwnScript(text, command)));
+    const hasWorked = hasReplied && !isBanner && !printed.every((text) => isInSource(text, command));
+    return hasWorked ? undefined : loadError.trim();
+  }
+  if (code === 0 || hasReplied) return undefined;
   const unsetVariable = PYTHON_VARIABLE.test(errorOutput) ? lines.at(-1) : undefined;
   return (unsetVariable ?? lines.find((text) => lacksOwnFile(text, box) || lacksSettings(text)))?.trim();
 }
@@ -128,13 +145,28 @@ function holdsAnswers(path: string, box: Box): boolean {
   return /\/\.(repotrial|git)\//.test(path) || isFile(join(box.host("repo"), folderAndName));
 }
 
-function isLoadError(text: string, { line, files }: FailedCommand): boolean {
-  if (!LOAD_ERRORS.some((pattern) => pattern.test(text))) return false;
+function isLoadError(text: string, command: FailedCommand): boolean {
   // A runtime writes these. An agent that only prints them has started.
+  return LOAD_ERRORS.some((pattern) => pattern.test(text)) && !isInSource(text, command);
+}
+
+/** The error of an interpreter that cannot parse the agent's own code, as when it is older than that code. */
+function syntaxErrorIn(errors: string[], command: FailedCommand): string | undefined {
+  const [, file, message] = PYTHON_SYNTAX_ERROR.exec(errors.join("\n")) ?? [];
+  if (file && isFile(file)) return message;
+  return errors.find((text) => /\bsyntax error\b/i.test(text) && namesOwnScript(text, command));
+}
+
+function namesOwnScript(text: string, { files }: FailedCommand): boolean {
+  return files.some((file) => !SHELL.test(file) && text.includes(file));
+}
+
+/** Whether the shell line or one of its scripts holds this text. */
+function isInSource(text: string, { line, files }: FailedCommand): boolean {
   const scripts = files.filter((file) => statSync(file).size <= LARGEST_SCRIPT).map((file) => readFileSync(file));
   const sources = [line, ...scripts.filter((bytes) => !bytes.includes(0)).map(String)];
   const unquoted = (words: string) => words.replace(/['"\\]/g, "").trim();
-  return !sources.some((source) => unquoted(source).includes(unquoted(text)));
+  return sources.some((source) => unquoted(source).includes(unquoted(text)));
 }
 
 /** Whether the line says that a file is absent which belongs neither to the checkout nor to the command's scratch space. */
@@ -155,7 +187,7 @@ function lacksOwnFile(text: string, box: Box): boolean {
 
 function lacksSettings(text: string): boolean {
   if (VARIABLE.test(text) && /not set|unset|must be set|is required|unbound variable/i.test(text)) return true;
-  return SETTINGS.test(text) && (ABSENT.test(text) || UNSET.test(text));
+  return MISSING_SETTINGS.some((pattern) => pattern.test(text));
 }
 
 function isFile(path: string): boolean {

@@ -18,7 +18,7 @@ export function fingerprintOf(kind: Kind, task: Task): string {
 function contentOf(kind: Kind, task: Task): unknown {
   if (kind.contentOf) return kind.contentOf({ ...task, key: kind.schemas.key.parse(task.key) });
   const { base, basePatch, proposal, brief, key } = task;
-  return { base: kind.isOfOneCommit ? undefined : base, basePatch, proposal, brief, key };
+  return { base, basePatch, proposal, brief, key };
 }
 
 export function editedBriefOf(task: Task): string | undefined {

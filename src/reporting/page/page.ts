@@ -1,6 +1,6 @@
 import { unknownTasks } from "../../benchmarks/choose-tasks.ts";
 import { pageTasks } from "../../benchmarks/present-task.ts";
-import { currentRuns } from "../../benchmarks/stored-runs.ts";
+import { reportedRuns } from "../../benchmarks/stored-runs.ts";
 import type { Context } from "../../context/context.ts";
 import { UserError } from "../../domain/errors.ts";
 import { hashOfTask, type Task } from "../../domain/task.ts";
@@ -51,7 +51,9 @@ export async function liveTaskPage(context: Context, name: string, id: string): 
   const benchmark = context.benchmark(name);
   const task = benchmark.tasks.find((one) => one.id === id);
   if (!task) throw unknownTasks(benchmark, [id]);
-  const runs = currentRuns(context, benchmark);
+  // The page may show all of the benchmark's tasks, or only a few, and so the runs of either report.
+  const reported = [...reportedRuns(context, benchmark), ...reportedRuns(context, benchmark, [task])];
+  const runs = [...new Map(reported.map((stored) => [stored.id, stored])).values()];
   const page = await taskPages(context, { ...benchmark, tasks: [task] }, runs, true)(task);
   for (const { id: whole } of runs) {
     const run = whole.slice(0, 8);

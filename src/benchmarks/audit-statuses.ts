@@ -7,7 +7,7 @@ import { topicOf, votesOn } from "../domain/label.ts";
 import { named } from "../domain/named.ts";
 import type { Task } from "../domain/task.ts";
 import { hashOfTask } from "../domain/task.ts";
-import { checksFor } from "../pipeline/audit/audit-tasks.ts";
+import { checksFor } from "../pipeline/audit/plan.ts";
 import { labelsOn } from "./curation/match-labels.ts";
 
 export function auditStatusesOf(context: Context, benchmark: Benchmark): Map<Task, AuditStatus> {

@@ -1,65 +1,31 @@
-import { checkName, saveBenchmark } from "../benchmarks/save-benchmark.ts";
+import { saveBenchmark } from "../benchmarks/save-benchmark.ts";
 import { listTasks, type TaskList } from "../benchmarks/task-list.ts";
-import { openLedger, type Spending, spendingOf } from "../context/budget.ts";
+import { type Spending, spendingOf } from "../context/budget.ts";
 import type { Context } from "../context/context.ts";
 import { refusalToInstall } from "../context/foreign-code.ts";
-import { checkModel, checkPrice, checkWorker, resolveModel } from "../context/models.ts";
-import { readForge } from "../context/open-forge.ts";
+import { checkWorker } from "../context/models.ts";
 import { openPipeline } from "../context/open-pipeline.ts";
-import { parseSince } from "../context/parse-dates.ts";
-import { noteDifferences, type ProtocolOptions, protocolOf } from "../context/protocol.ts";
-import { sandboxConfigOf } from "../context/sandbox-config.ts";
-import { type Benchmark, benchmarkHash } from "../domain/benchmark.ts";
-import { UserError } from "../domain/errors.ts";
-import type { ModelSpec } from "../domain/model.ts";
-import { named } from "../domain/named.ts";
-import type { Table } from "../domain/table.ts";
+import { noteDifferences } from "../context/protocol.ts";
+import { type SandboxConfig, sandboxConfigOf } from "../context/sandbox-config.ts";
+import { type Benchmark, benchmarkHash, type Origin } from "../domain/benchmark.ts";
 import { sumCalls } from "../domain/usage.ts";
-import type { Candidate, Source } from "../kinds/kind.ts";
-import { BUDGET_SPENT } from "../models/meter.ts";
-import { type BuildRequest, isDropped } from "../pipeline/build/build-benchmark.ts";
-import { buildAndRepair } from "../pipeline/build/repair-losses.ts";
+import { executeBuild } from "../pipeline/build/execute.ts";
+import { type BuildPlan, isDropped, planBuild } from "../pipeline/build/plan.ts";
+import type { Selection } from "../pipeline/build/select-tasks.ts";
 import { stepWorker } from "../pipeline/build/work-steps.ts";
-import { Clones } from "../repository/clones.ts";
 import type { FallbackInput } from "../settings/settings.ts";
-import { namedSources, sourcesWith } from "../sources/choose-sources.ts";
+import { type BuildOptions, type BuildRequest, readBuildRequest } from "../sources/build-request.ts";
 import { withEarlierIds } from "../sources/earlier-ids.ts";
+import { HistorySearch } from "../sources/history-search.ts";
 import { historyShare } from "../sources/history-share.ts";
-import { fromHistory, fromRun, steadyParts } from "../sources/open-source.ts";
-import type { SourceOptions } from "../sources/read-source.ts";
+import { openSource } from "../sources/open-source.ts";
 import { checkPaid } from "../submissions/agents/admit-agents.ts";
 import { costOfCalls } from "../submissions/agents/estimate-cost.ts";
 
-export interface BuildOptions extends SourceOptions, ProtocolOptions {
-  /** The default is `fix`. */
-  kind?: string | undefined;
-  /** The default is the kind's name. */
-  name?: string | undefined;
-  /** Stop at this many tasks, newest first. */
-  limit?: number | undefined;
-  /** Look at no more than this many candidates, newest first. */
-  candidates?: number | undefined;
-  since?: string | undefined;
-  /** For `fix`: `tested` and `untested`. For `review`: `defects` and `reviews`. For `qa`: `computed`, `model` and `own`. */
-  sources?: string[] | undefined;
-  /** Make review tasks of the graded attempts on a benchmark, or of one agent's: `fix`, `fix:AGENT`. */
-  fromRun?: string | true | undefined;
-  model?: string | undefined;
-  /** US dollars that the model may cost. */
-  budget?: number | undefined;
-  /** Only find the candidates: call no model, run no test, and save no benchmark. */
-  dryRun?: boolean | undefined;
-  /** Prove again the candidates that an earlier build dropped, as after installing what their tests need. */
-  retry?: boolean | undefined;
-  jobs?: number | undefined;
-  /** Where there is no sandbox: let the model run commands, and install a repository that is given by its URL. */
-  unsandboxed?: boolean | undefined;
-  /** @internal A first look, which never takes the place of a benchmark that was built in full. */
-  sample?: boolean | undefined;
-}
+export type { BuildOptions };
 
 export interface Built extends TaskList {
-  /** Where a model was named. */
+  /** Present if a model was named. */
   spending?: Spending;
   /** Settings that the model worked out. A later build needs them among its `fallbacks`: see `saveFallbacks`. */
   repairs?: FallbackInput[];
@@ -67,116 +33,70 @@ export interface Built extends TaskList {
   plan?: { candidates: number; calls: number; cost: number | null };
 }
 
-/** Under a limit, work that grows with the history starts with so many changes for each task, and goes further back as needed. */
-const CHANGES_PER_TASK = 40;
-
+/** Plans and executes a build. While that gives too few tasks, it does so again with older changes. */
 export async function build(context: Context, target: string, options: BuildOptions): Promise<Built> {
-  const { limit = Number.POSITIVE_INFINITY, sample = false, dryRun = false, retry = false } = options;
-  const kind = named(context.parts.kinds, options.kind ?? (options.fromRun ? "review" : "fix"), "kind");
-  let name = checkName(options.name ?? kind.name);
-  const earliest = options.since === undefined ? Number.NEGATIVE_INFINITY : parseSince(options.since);
-  const asked = namedSources(kind, options);
-  const needs = asked?.flatMap((source) => source.needs) ?? [];
-  const method = await protocolOf(context, options);
-  const ledger = openLedger(options.budget);
-  const model = options.model === undefined ? undefined : await resolveModel(context, options.model);
-  if (!model && needs.includes("model") && !dryRun)
-    throw new UserError("no-model", "That source needs a model.", "Name one with --model.");
-  if (model && !dryRun && !context.queue) checkModel(context, model);
-  if (model && ledger.isLimited) await checkPrice(context, model);
+  const { dryRun = false, retry = false, jobs } = options;
+  const request = await readBuildRequest(context, options);
+  const { kind, method, model, ledger } = request;
   if (method.retrieval && !dryRun) await checkPaid(context, method.retrieval, ledger.isLimited);
-
-  const clones = new Clones(context.cache, context.progress);
-  const opened = needs.includes("attempts")
-    ? await fromRun(context, clones, typeof options.fromRun === "string" ? options.fromRun : "fix")
-    : await fromHistory(context, clones, target, { ...options, name }, needs.includes("forge"));
-  const { origin, past } = opened;
-  const chosen = kind.isOfOneCommit ? undefined : opened.chosen;
+  const opened = await openSource(context, target, request);
+  const { clones, origin } = opened;
   const sandboxConfig = await sandboxConfigOf(context, [origin]);
-  const installs = !dryRun && kind.graders.some(({ runsTests }) => runsTests);
-  const refusal = installs && !options.unsandboxed && refusalToInstall([origin], sandboxConfig.why);
-  if (refusal) throw refusal;
-  if (model && installs) checkWorker(context, model, options.unsandboxed ? undefined : sandboxConfig.why);
-  if (sample && context.store.benchmark(name)?.sample === false) name = `${name}-sample`;
-  await using pipeline = openPipeline(context, { clones, origins: [origin] }, sandboxConfig, {
-    purpose: { benchmark: name, part: "tasks" },
-    jobs: options.jobs,
-    ledger,
-  });
-  noteDifferences(context, method, kind);
-  const tables: Table[] = [];
-  const steady = steadyParts(context, clones, opened, tables);
-  const widens = (chosen || kind.scope === "recent") && !kind.isOfOneCommit && !dryRun;
+  if (!dryRun) checkMayRunCommands(context, request, origin, sandboxConfig);
 
-  for (let reach = widens ? CHANGES_PER_TASK * limit : Number.POSITIVE_INFINITY; ; reach *= 4) {
-    const since = Math.max(earliest, Date.parse(past.history.changes.at(-reach)?.date ?? "") || earliest);
-    const read = chosen && (await readForge(context, chosen, { history: past.history, origin, clones, since }));
-    const sources =
-      asked?.map((source) => source.name) ??
-      sourcesWith(kind, [...(read ? ["forge" as const] : []), ...(model ? ["model" as const] : [])], {
-        model,
-        settings: context.settings,
-      });
-    if (sources.length > 1)
-      steady.note(`Tasks come from ${sources.join(" and ")}, and are tagged and reported apart. --source picks one.`);
-    const source: Source = {
-      ...steady,
-      ...read,
-      since,
-      limit,
-      mayWiden: since > earliest,
-      sources,
-      method,
-      model,
-      isDryRun: dryRun,
-      work: stepWorker(pipeline, kind, origin.id, retry),
-    };
-    const candidates = await kind.candidates(source);
-    const request = {
-      name,
-      kind,
-      origin,
-      candidates,
-      limit: options.limit,
-      most: options.candidates,
-      mayWiden: source.mayWiden,
-      retry,
-      fallbacks: context.settings.fallbacks,
-      sample,
-    };
-    if (dryRun) return planned(context, request, model);
-    const { benchmark: built, repairs, isSpent } = await buildAndRepair(pipeline, request, source);
-    const benchmark = { ...built, ...(tables.length > 0 && { tables }) };
-    const stopped = isSpent || benchmark.dropped.some(({ reason }) => reason === BUDGET_SPENT);
-    const isCapped =
-      candidates.filter((item) => !isDropped(item)).length >= (options.candidates ?? Number.POSITIVE_INFINITY);
-    if (source.mayWiden && benchmark.tasks.length < limit && !stopped && !isCapped) continue;
-    const history = await historyShare(context, kind, benchmark, past);
-    return {
-      ...listTasks(context, saveBenchmark(context, withEarlierIds(context.store, kind, { ...benchmark, history }))),
-      ...(repairs.length > 0 && { repairs }),
-      ...(model && { spending: await spendingOf(context, model, ledger, stopped) }),
-    };
+  const name = nameToSaveUnder(context, request);
+  const purpose = { benchmark: name, part: "tasks" } as const;
+  await using pipeline = openPipeline(context, { clones, origins: [origin] }, sandboxConfig, { purpose, jobs, ledger });
+  noteDifferences(context, method, kind);
+  const search = new HistorySearch(context, request, opened, stepWorker(pipeline, kind, origin.id, retry));
+
+  for (;;) {
+    const source = await search.nextSource();
+    const plan = await planBuild(kind, source, { repository: origin.id, mostCandidates: options.candidates, retry });
+    if (dryRun) return summarisePlan(context, request, name, plan);
+    const outcome = await executeBuild(pipeline, kind, plan, source);
+    if (outcome.needsOlderChanges) continue;
+
+    const benchmark = { ...benchmarkOf(request, name, plan, outcome), origins: [origin] };
+    if (search.tables.length > 0) benchmark.tables = search.tables;
+    benchmark.history = await historyShare(context, kind, benchmark, opened.historySource);
+    const built: Built = listTasks(context, saveBenchmark(context, withEarlierIds(context.store, kind, benchmark)));
+    if (outcome.repairs.length > 0) built.repairs = outcome.repairs;
+    if (model) built.spending = await spendingOf(context, model, ledger, outcome.isBudgetSpent);
+    return built;
   }
 }
 
-async function planned(
-  context: Context,
-  { name, kind, candidates, most, sample }: BuildRequest,
-  model: ModelSpec | undefined,
-): Promise<Built> {
-  const left = candidates.filter((item): item is Candidate => !isDropped(item)).slice(0, most);
-  const calls = left.flatMap((candidate) => kind.callsToProve?.(candidate) ?? []);
-  const empty: Benchmark = {
+/** Building tasks that tests will grade runs the repository's code. A model that helps with it runs commands too. */
+function checkMayRunCommands(context: Context, request: BuildRequest, origin: Origin, sandbox: SandboxConfig): void {
+  if (!request.kind.graders.some(({ runsTests }) => runsTests)) return;
+  const whyNoSandbox = request.options.unsandboxed ? undefined : sandbox.why;
+  const refusal = refusalToInstall([origin], whyNoSandbox);
+  if (refusal) throw refusal;
+  if (request.model) checkWorker(context, request.model, whyNoSandbox);
+}
+
+function nameToSaveUnder(context: Context, { name, options }: BuildRequest): string {
+  const wouldReplaceFullBuild = options.sample && context.store.benchmark(name)?.sample === false;
+  return wouldReplaceFullBuild ? `${name}-sample` : name;
+}
+
+async function summarisePlan(context: Context, request: BuildRequest, name: string, plan: BuildPlan): Promise<Built> {
+  const empty = benchmarkOf(request, name, plan, { tasks: [], dropped: plan.found.filter(isDropped) });
+  const costWithoutModel = plan.calls.length === 0 ? 0 : null;
+  const cost = request.model ? await costOfCalls(context, request.model, plan.calls) : costWithoutModel;
+  return { ...listTasks(context, empty), plan: { candidates: plan.candidates.length, calls: sumCalls(plan.calls), cost } };
+}
+
+function benchmarkOf(request: BuildRequest, name: string, plan: BuildPlan, { tasks, dropped }: Selection): Benchmark {
+  return {
     name,
-    kind: kind.name,
-    hash: benchmarkHash([]),
+    kind: request.kind.name,
+    hash: benchmarkHash(tasks),
     origins: [],
-    sample,
-    tasks: [],
-    candidates: candidates.length,
-    dropped: candidates.filter(isDropped),
+    candidates: plan.found.length,
+    sample: request.options.sample ?? false,
+    tasks,
+    dropped,
   };
-  const cost = model ? await costOfCalls(context, model, calls) : calls.length > 0 ? null : 0;
-  return { ...listTasks(context, empty), plan: { candidates: left.length, calls: sumCalls(calls), cost } };
 }

@@ -1,5 +1,5 @@
 import type { Context } from "../context/context.ts";
-import type { Past } from "../kinds/kind.ts";
+import type { HistorySource } from "../kinds/source.ts";
 import { readHistory } from "../repository/history/read-history.ts";
 import { headOf, type LocatedRepository, locate } from "../repository/locate.ts";
 
@@ -14,7 +14,7 @@ export async function readSource(
   context: Context,
   target: string,
   options: SourceOptions,
-): Promise<{ located: LocatedRepository; head: string; source: Past }> {
+): Promise<{ located: LocatedRepository; head: string; source: HistorySource }> {
   const located = await locate(target, context.cache);
   const head = await headOf(located, options.rev);
   const history = await readHistory(located.repository, head, located.name);

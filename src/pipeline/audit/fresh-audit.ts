@@ -4,17 +4,15 @@ import { Audit, withoutBrief } from "../../domain/audit.ts";
 import type { Benchmark } from "../../domain/benchmark.ts";
 import type { Progress } from "../../domain/progress.ts";
 import type { Task } from "../../domain/task.ts";
-import type { AuditCheck } from "../../kinds/audit.ts";
 import { type FreshJobs, FreshRound, type ItemId, publishResults } from "../../store/fresh-round.ts";
 import type { Store } from "../../store/store.ts";
 import { isTemporary } from "../outages.ts";
+import type { PlannedCheck } from "./plan.ts";
 
-/** What a check's result is stored under. */
-export function auditHash(task: Task, check: AuditCheck): string {
-  return hashData(check.needs === "tests" ? withoutBrief(task) : task);
-}
-
-/** The checks that `audit --fresh` makes anew. Each stands by itself, so it replaces the old one as soon as it is made. */
+/**
+ * Tracks the checks that `audit --fresh` makes again, so that a stopped command can be continued.
+ * Checks do not depend on each other, so each result replaces the old one as soon as it is made.
+ */
 export class FreshAudit {
   private readonly round: FreshRound;
   private readonly subject: string;
@@ -22,19 +20,19 @@ export class FreshAudit {
   constructor(
     private readonly store: Store,
     benchmark: Benchmark,
-    private readonly turns: { task: Task; check: AuditCheck }[],
+    private readonly checks: PlannedCheck[],
   ) {
     this.subject = `audit ${benchmark.name}`;
-    const hashes = new Set(benchmark.tasks.flatMap((task) => [hashData(task), hashData(withoutBrief(task))]));
+    const taskHashes = new Set(benchmark.tasks.flatMap((task) => [hashData(task), hashData(withoutBrief(task))]));
     this.round = new FreshRound(store.sql, {
-      items: turns.map(({ task, check }) => ({ ...this.idOf(task, check), parts: [check.name], replaces: false })),
-      isGone: ({ item }) => !hashes.has(hashIn(item)),
-      publish({ item }, check, { value }) {
+      items: checks.map((check) => ({ ...this.idOf(check), parts: [check.name], replaces: false })),
+      isGone: (id) => !taskHashes.has(taskHashIn(id)),
+      publish(id, checkName, { value }) {
         const audit = Audit.parse(value);
-        const hash = hashIn(item);
-        const earlier = store.screening.audits([hash]).get(hash) ?? [];
-        const wouldLoseResult = audit.error && earlier.some((one) => one.check === check && !one.error);
-        if (!wouldLoseResult) store.screening.saveAudit(hash, check, audit);
+        const taskHash = taskHashIn(id);
+        const earlier = store.screening.audits([taskHash]).get(taskHash) ?? [];
+        const wouldLoseResult = audit.error && earlier.some(({ check, error }) => check === checkName && !error);
+        if (!wouldLoseResult) store.screening.saveAudit(taskHash, checkName, audit);
       },
     });
   }
@@ -46,36 +44,45 @@ export class FreshAudit {
     progress({ type: "note", text: `Going on with an unfinished --fresh, which has made ${count(settled, "check")}.` });
   }
 
-  /** For one check of a task. Without a check, for the rewriting of its brief. */
-  jobsOf(task: Task, check = this.turns.find((turn) => turn.task === task)?.check): FreshJobs | undefined {
-    const state = check && this.round.stateOf(this.idOf(task, check));
+  /** Undefined for a check that is no part of the round, such as that of a brief which was rewritten since. */
+  jobsOfCheck(check: PlannedCheck): FreshJobs | undefined {
+    const state = this.round.stateOf(this.idOf(check));
     return state && { salt: state.salt, keys: new Set() };
   }
 
-  /** `code` is that of the fault that kept the check from being made. */
-  save(task: Task, check: AuditCheck, audit: Audit, jobs: FreshJobs, code: string | undefined): void {
-    const id = this.idOf(task, check);
-    const isRepeated = this.round.stateOf(id)?.outcomes[check.name] !== undefined;
-    const isFinal = code === undefined || (isRepeated && !isTemporary(code));
-    this.round.save(id, check.name, { value: audit, isFinal }, audit.error ? { ...jobs, keys: new Set() } : jobs);
+  /** The rewriting of a brief belongs to the same round as the task's first check. */
+  jobsOfRewrite(task: Task): FreshJobs | undefined {
+    const first = this.checks.find((check) => check.task === task);
+    return first && this.jobsOfCheck(first);
   }
 
+  /** A check that a fault kept from being made is left to the next `--fresh`, unless it fails for a second time. */
+  save(check: PlannedCheck, audit: Audit, jobs: FreshJobs, faultCode: string | undefined): void {
+    const id = this.idOf(check);
+    const isRepeated = this.round.stateOf(id)?.outcomes[check.name] !== undefined;
+    const isFinal = faultCode === undefined || (isRepeated && !isTemporary(faultCode));
+    // A check that was not made must not replace the stored results of its jobs.
+    const keys = audit.error ? new Set<string>() : jobs.keys;
+    this.round.save(id, check.name, { value: audit, isFinal }, { salt: jobs.salt, keys });
+  }
+
+  /** Makes the results of these jobs the ones that every command finds. */
   publish({ salt, keys }: FreshJobs): void {
     publishResults(this.store.sql, salt, keys);
   }
 
   finish(progress: Progress): void {
-    const { own } = this.round.finish();
-    if (own === 0) return;
-    const text = `--fresh has ${count(own, "check")} left, and the same command makes only those. Their earlier results stay until then.`;
+    const left = this.round.finish().own;
+    if (left === 0) return;
+    const text = `--fresh has ${count(left, "check")} left, and the same command makes only those. Their earlier results stay until then.`;
     progress({ type: "note", text });
   }
 
-  private idOf(task: Task, check: AuditCheck): ItemId {
-    return { subject: this.subject, item: `${auditHash(task, check)} ${check.name}` };
+  private idOf({ taskHash, name }: PlannedCheck): ItemId {
+    return { subject: this.subject, item: `${taskHash} ${name}` };
   }
 }
 
-function hashIn(item: string): string {
+function taskHashIn({ item }: ItemId): string {
   return item.slice(0, item.indexOf(" "));
 }

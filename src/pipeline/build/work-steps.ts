@@ -1,14 +1,15 @@
 import { textAt } from "../../common/json.ts";
 import type { Fault } from "../../domain/errors.ts";
-import type { Kind, Source, Step } from "../../kinds/kind.ts";
+import type { BuildingKind } from "../../kinds/building.ts";
+import type { Source, Step } from "../../kinds/source.ts";
 import { isRecoverable } from "../dispatcher.ts";
 import { stepJob } from "../jobs/step-job.ts";
 import { Outages } from "../outages.ts";
 import { type Pipeline, testConditions } from "../pipeline.ts";
 import { followCalls } from "../run/follow-calls.ts";
 
-/** Does a kind's steps as stored jobs. With `retry`, those that came to no settled result are done again. */
-export function stepWorker(pipeline: Pipeline, kind: Kind, repository: string, retry: boolean): Source["work"] {
+/** Makes `source.work`, which runs a kind's steps as stored jobs. With `retry`, an unsettled result is made again. */
+export function stepWorker(pipeline: Pipeline, kind: BuildingKind, repository: string, retry: boolean): Source["work"] {
   const { dispatcher, progress } = pipeline;
   const follow = followCalls(progress);
   return async <Input, Result>(step: Step<Input, Result>, inputs: Input[], label: string) => {

@@ -55,10 +55,15 @@ export const locate = {
       name: "paths",
       version: 1,
       async grade({ key }, { files }) {
+        /** @param {string} path */
+        const resultOf = (path) => {
+          if (!files.includes(path)) return "missed";
+          return key.files.includes(path) ? "met" : "spurious";
+        };
         /** @type {import("repotrial").Check[]} */
         const checks = [...new Set([...key.files, ...files])].map((label) => ({
           label,
-          result: !files.includes(label) ? "missed" : key.files.includes(label) ? "met" : "spurious",
+          result: resultOf(label),
           reason: "",
         }));
         const found = checks.filter(({ result }) => result === "met").length;

@@ -5,14 +5,15 @@ import { type AuditStatus, auditStatusOf } from "../domain/audit-status.ts";
 import type { Benchmark } from "../domain/benchmark.ts";
 import { topicOf, votesOn } from "../domain/label.ts";
 import { named } from "../domain/named.ts";
-import type { Task } from "../domain/task.ts";
-import { hashOfTask } from "../domain/task.ts";
+import { hashOfTask, type Task } from "../domain/task.ts";
 import { checksFor } from "../pipeline/audit/plan.ts";
 import { labelsOn } from "./curation/match-labels.ts";
 
+/** What audits and people have made of each of the benchmark's tasks. */
 export function auditStatusesOf(context: Context, benchmark: Benchmark): Map<Task, AuditStatus> {
   const { store, parts } = context;
   const { kind, tasks } = benchmark;
+  // A task can be verified without the checks that ask a model.
   const checks = (named(parts.kinds, kind, "kind").checks ?? []).filter(({ needs }) => needs !== "model");
   const hashes = store.screening.hasAudits()
     ? tasks.map((task) => [hashOfTask(task), hashData(withoutBrief(task))])
@@ -23,8 +24,8 @@ export function auditStatusesOf(context: Context, benchmark: Benchmark): Map<Tas
     tasks.map((task, index) => {
       const made = (hashes[index] ?? []).flatMap((hash) => audits.get(hash) ?? []);
       const due = checksFor(checks, task).map((check) => check.name);
-      const own = votes.get(topicOf({ taskHash: hashOfTask(task), sort: "task", subject: "" }));
-      return [task, auditStatusOf(task, made, due, own)];
+      const taskVotes = votes.get(topicOf({ taskHash: hashOfTask(task), sort: "task", subject: "" }));
+      return [task, auditStatusOf(task, made, due, taskVotes)];
     }),
   );
 }

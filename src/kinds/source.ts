@@ -14,17 +14,17 @@ import type { Protocol } from "../settings/protocol.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { Tools } from "./tools.ts";
 
-/** What git alone tells. */
+/** What is known of a repository from git alone. */
 export interface HistorySource {
   /** `owner/name`, or the folder's name. */
   name: string;
   history: History;
   settings: Settings;
-  /** Take only what the kind's original benchmark would. */
+  /** Take only the changes that the kind's original benchmark would take. */
   strict: boolean;
 }
 
-/** What tasks are mined from. */
+/** What a kind looks for candidates in, and what it can use to do so. */
 export interface Source extends HistorySource {
   repository: Repository;
   /** The commit that the history ends at. */
@@ -33,32 +33,35 @@ export interface Source extends HistorySource {
   code(): Promise<CodeIndex>;
   /** At most so many long issues: the first ones in the user's file, or else the latest ones on the forge. */
   tickets(wanted?: { file: string | undefined; most: number }): Promise<Ticket[]>;
-  /** A user's CSV or JSON Lines. `next` says what a row should be. */
+  /** Reads a user's CSV or JSON Lines file. For a bad row, `next` tells the user what a row should be. */
   rows<Row>(file: string, schema: z.ZodType<Row>, next: string): Promise<Row[]>;
   /** No task may be older, in milliseconds since 1970. */
   since: number;
-  /** How many tasks are wanted, and whether an earlier `since` will be tried if there are too few. */
+  /** How many tasks are wanted. It is infinite if the user gave no limit. */
   limit: number;
+  /** An earlier `since` will be tried if there are too few tasks. */
   mayWiden: boolean;
-  /** Those of the kind's sources that are to be used. */
+  /** The names of the kind's sources that are to be used. */
   sources: string[];
   method: Protocol;
   model: ModelSpec | undefined;
   forge: ForgeRecords | undefined;
+  /** The attempts that `--from-run` names, on the newest task first. */
   attempts: GradedChange[];
   /** No test is to be run. */
   isDryRun: boolean;
-  /** Does a step for each input, as stored jobs. One that fails gives its fault. */
+  /** Runs a step for each input, as stored jobs. A job that fails gives its fault in place of a result. */
   work<Input, Result>(step: Step<Input, Result>, inputs: Input[], label: string): Promise<(Result | Fault)[]>;
+  /** Tells the user something, once. */
   note(text: string): void;
   /** Keeps a table with the benchmark. */
   show(table: Table): void;
 }
 
-/** Work that finding candidates takes. Its input holds all that its result depends on. */
+/** A costly part of a kind's work, whose result is stored. Its input holds all that the result depends on. */
 export interface Step<Input = unknown, Result = unknown> {
   name: string;
-  /** Raised when its result could change. */
+  /** Raise it when the result could change. */
   version: number;
   input: z.ZodType<Input>;
   result: z.ZodType<Result>;

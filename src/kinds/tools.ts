@@ -11,6 +11,6 @@ export interface Tools {
   blobs: Blobs;
   testbed: Testbed;
   indexes: CodeIndexes;
-  /** Within the command's budget. Each `sample` gets replies of its own. */
+  /** Opens a model whose calls count against the command's budget. Each `sample` gets replies of its own. */
   model(spec: ModelSpec, sample?: number): Promise<Model>;
 }

@@ -85,7 +85,10 @@ async function summarisePlan(context: Context, request: BuildRequest, name: stri
   const empty = benchmarkOf(request, name, plan, { tasks: [], dropped: plan.found.filter(isDropped) });
   const costWithoutModel = plan.calls.length === 0 ? 0 : null;
   const cost = request.model ? await costOfCalls(context, request.model, plan.calls) : costWithoutModel;
-  return { ...listTasks(context, empty), plan: { candidates: plan.candidates.length, calls: sumCalls(plan.calls), cost } };
+  return {
+    ...listTasks(context, empty),
+    plan: { candidates: plan.candidates.length, calls: sumCalls(plan.calls), cost },
+  };
 }
 
 function benchmarkOf(request: BuildRequest, name: string, plan: BuildPlan, { tasks, dropped }: Selection): Benchmark {

@@ -14,7 +14,7 @@ import { type Plan, plan } from "./plan.ts";
 import { run } from "./run.ts";
 import { survey } from "./survey.ts";
 
-const TASKS = 3;
+const TASKS_PER_KIND = 3;
 const CANDIDATES_PER_TASK = 5;
 
 export interface TryOptions extends SourceOptions, AgentChoice, JudgeChoice {
@@ -50,28 +50,28 @@ export async function tryRepository(
   if (!options.dryRun) refuseObstacles(admitted);
   options.onSurvey?.(surveyed);
 
-  const { limit = TASKS, rev, strict, jobs, unsandboxed } = options;
+  const { limit = TASKS_PER_KIND, rev, strict, jobs, unsandboxed } = options;
+  const sample = { rev, strict, jobs, unsandboxed, limit, candidates: limit * CANDIDATES_PER_TASK, sample: true };
   const built: TaskList[] = [];
   for (const { name: kind } of context.parts.kinds) {
-    built.push(
-      await build(context, target, {
-        rev,
-        strict,
-        jobs,
-        unsandboxed,
-        kind,
-        limit,
-        candidates: limit * CANDIDATES_PER_TASK,
-        sample: true,
-      }),
-    );
+    built.push(await build(context, target, { ...sample, kind }));
   }
-  const names = built.flatMap(({ name, tasks }) => (tasks.length > 0 ? [name] : []));
-  if (names.length === 0)
-    return { survey: surveyed, built, ...(await resultOf(context, [], openLedger(options.budget), {})) };
-  // An agent or a judge for a kind that gave no task is left with nothing to do.
-  const asked = { ...options, agents, kinds: context.parts.kinds };
-  if (!options.dryRun) return { survey: surveyed, built, ...(await run(context, names, asked)) };
+  const names = built.filter(({ tasks }) => tasks.length > 0).map(({ name }) => name);
+  const result = await runOrPlan(context, names, { ...options, agents });
+  return { survey: surveyed, built, ...result };
+}
+
+/** A dry run still runs the controls, because they cost nothing. */
+async function runOrPlan(
+  context: Context,
+  names: string[],
+  options: TryOptions,
+): Promise<RunResult & Pick<Tried, "plan">> {
+  if (names.length === 0) return resultOf(context, [], openLedger(options.budget), {});
+  // All kinds are passed, so that an agent or a judge for a kind that gave no task is idle and not refused.
+  const runOptions = { ...options, kinds: context.parts.kinds };
+  if (!options.dryRun) return run(context, names, runOptions);
+  const { jobs, unsandboxed } = options;
   const controls = await run(context, names, { agents: [...CONTROLS], jobs, unsandboxed });
-  return { survey: surveyed, built, ...controls, plan: await plan(context, names, asked) };
+  return { ...controls, plan: await plan(context, names, runOptions) };
 }

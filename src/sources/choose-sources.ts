@@ -45,7 +45,10 @@ export function namedSources(kind: BuildingKind, kinds: BuildingKind[], options:
 }
 
 /** The sources that are used when the user names none. */
-export function defaultSources(kind: BuildingKind, build: Pick<Source, "model" | "settings" | "forge">): SourceChoice[] {
+export function defaultSources(
+  kind: BuildingKind,
+  build: Pick<Source, "model" | "settings" | "forge">,
+): SourceChoice[] {
   const isAvailable = { forge: build.forge !== undefined, model: build.model !== undefined, attempts: false };
   return (kind.sources ?? []).filter(
     (source) => source.isDefault?.(build) ?? source.needs.every((need) => isAvailable[need]),

@@ -4,8 +4,8 @@ import type { Kind } from "../kinds/kind.ts";
 import type { Store } from "../store/store.ts";
 
 /**
- * The id of a built task holds the repository's name, and attempts are stored under that id. A task that the stored
- * version has therefore keeps its id when the repository's remote is renamed, added or replaced by a fork.
+ * Gives each built task the id that the same task has in the stored version. An id holds the repository's name, and
+ * attempts are stored under the id, so they would be lost when a remote is renamed, added or replaced by a fork.
  */
 export function withEarlierIds(store: Store, kind: Kind, built: Benchmark): Benchmark {
   const earlier = store.benchmark(built.name);
@@ -15,9 +15,11 @@ export function withEarlierIds(store: Store, kind: Kind, built: Benchmark): Benc
   const missing = earlier.tasks.filter(({ id }) => !builtIds.has(id));
   const freeIds = new Map(missing.map((task) => [fingerprintOf(kind, task), task.id]));
   const tasks = built.tasks.map((task) => {
-    const id = earlierIds.has(task.id) ? undefined : freeIds.get(fingerprintOf(kind, task));
+    if (earlierIds.has(task.id)) return task;
+    const fingerprint = fingerprintOf(kind, task);
+    const id = freeIds.get(fingerprint);
     if (id === undefined) return task;
-    freeIds.delete(fingerprintOf(kind, task));
+    freeIds.delete(fingerprint);
     return { ...task, id };
   });
   return { ...built, tasks, hash: benchmarkHash(tasks) };

@@ -8,21 +8,18 @@ import { readUserRows } from "../formats/user-rows.ts";
 import type { ChosenForge } from "../repository/forges/choose-forge.ts";
 import { expandHome } from "../system/host-paths.ts";
 
-/** Shorter ones seldom hold a question. It is SWE-QA's limit. */
+/** A shorter body seldom holds a question. SWE-QA has the same limit. */
 const SHORTEST_BODY = 1000;
 const MOST_PAGES = 100;
 
-const said = z.union([z.string(), z.number()]).transform(String).nullish();
+const Cell = z.union([z.string(), z.number()]).transform(String).nullish();
 const Row = z
-  .object({ title: said, summary: said, subject: said, body: said, description: said, text: said })
-  .refine(
-    (row) =>
-      [row.body, row.description, row.text].some((cell) => cell !== undefined) ||
-      row.title ||
-      row.summary ||
-      row.subject,
-    "it has no title and no body",
-  )
+  .object({ title: Cell, summary: Cell, subject: Cell, body: Cell, description: Cell, text: Cell })
+  .refine((row) => {
+    const hasBodyColumn = [row.body, row.description, row.text].some((cell) => cell !== undefined);
+    const hasTitle = Boolean(row.title || row.summary || row.subject);
+    return hasBodyColumn || hasTitle;
+  }, "it has no title and no body")
   .transform(
     (row): Ticket => ({
       title: (row.title ?? row.summary ?? row.subject ?? "").trim(),
@@ -30,44 +27,48 @@ const Row = z
     }),
   );
 
-/** The long issues: the first of the user's file, or else the latest on the forge. */
+/** Reads long issues: the first ones in the user's file, or else the latest ones on the forge. */
 export async function readTickets(
   context: Context,
-  chosen: ChosenForge | undefined,
+  forge: ChosenForge | undefined,
   { file, most } = { file: context.settings.qa.tickets, most: context.settings.qa.issues },
 ): Promise<Ticket[]> {
-  const note = (text: string) => context.progress({ type: "note", text });
-  const isLong = ({ body }: Ticket) => body.length >= SHORTEST_BODY;
-  if (file) {
-    const all = await readUserRows(
-      expandHome(file),
-      Row,
-      "Each ticket needs a title and a body, or a summary and a description.",
-    );
-    if (all.every(({ body }) => body === ""))
-      throw new UserError(
-        "bad-rows",
-        `No ticket in ${file} has a body.`,
-        "Call that column body, description or text.",
-      );
-    const long = all.filter(isLong);
-    if (long.length > 0) return long.slice(0, most);
-    note(
-      `None of the ${count(all.length, "ticket")} has a body of ${SHORTEST_BODY} characters, so the longest are read.`,
-    );
-    return all.sort((a, b) => b.body.length - a.body.length).slice(0, most);
-  }
-  if (!chosen || most === 0) return [];
-  const found: Ticket[] = [];
+  if (file) return ticketsInFile(context, file, most);
+  if (forge && most > 0) return ticketsOnForge(context, forge, most);
+  return [];
+}
+
+async function ticketsInFile({ progress }: Context, file: string, most: number): Promise<Ticket[]> {
+  const next = "Each ticket needs a title and a body, or a summary and a description.";
+  const tickets = await readUserRows(expandHome(file), Row, next);
+  if (tickets.every(({ body }) => body === ""))
+    throw new UserError("bad-rows", `No ticket in ${file} has a body.`, "Call that column body, description or text.");
+  const long = tickets.filter(isLong);
+  if (long.length > 0) return long.slice(0, most);
+
+  const text = `None of the ${count(tickets.length, "ticket")} has a body of ${SHORTEST_BODY} characters, so the longest are read.`;
+  progress({ type: "note", text });
+  return tickets.sort((a, b) => b.body.length - a.body.length).slice(0, most);
+}
+
+/** A failure of the forge is an error only if the user asked for that forge. */
+async function ticketsOnForge(context: Context, forge: ChosenForge, most: number): Promise<Ticket[]> {
+  const tickets: Ticket[] = [];
   let pages = 0;
   try {
-    for await (const page of openClient(context, chosen).tickets()) {
-      found.push(...page.filter(isLong));
-      if (found.length >= most || ++pages >= MOST_PAGES) break;
+    for await (const page of openClient(context, forge).tickets()) {
+      tickets.push(...page.filter(isLong));
+      pages++;
+      if (tickets.length >= most || pages >= MOST_PAGES) break;
     }
   } catch (error) {
-    if (chosen.isWanted || !(error instanceof Fault || error instanceof UserError)) throw error;
-    note(`${error.message} Going on with the ${count(found.length, "issue")} that could be read.`);
+    if (forge.isWanted || !(error instanceof Fault || error instanceof UserError)) throw error;
+    const text = `${error.message} Going on with the ${count(tickets.length, "issue")} that could be read.`;
+    context.progress({ type: "note", text });
   }
-  return found.slice(0, most);
+  return tickets.slice(0, most);
+}
+
+function isLong({ body }: Ticket): boolean {
+  return body.length >= SHORTEST_BODY;
 }

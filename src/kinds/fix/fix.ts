@@ -26,7 +26,7 @@ import { repairStep } from "./repair/repair.ts";
 import { selectFixes } from "./select.ts";
 import { analyse } from "./tables.ts";
 
-/** A guess, for dry runs. */
+/** A guess at what it takes a model to write a test, for dry runs. */
 const WRITING_A_TEST = { ...NO_TOKENS, calls: ERRAND_STEPS, input: 200_000, output: 6000 };
 
 /** Resolve a described problem so that hidden tests pass, after SWE-bench. */
@@ -65,8 +65,8 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
 
   async collect({ edits, reply, shown }, blobs) {
     // An agent may answer with a patch, if it left nothing behind but a log or notes.
-    const written = holdsWork(edits) ? "" : extractPatch(reply);
-    const patch = looksLikePatch(written) ? written : edits;
+    const patchInReply = holdsWork(edits) ? "" : extractPatch(reply);
+    const patch = looksLikePatch(patchInReply) ? patchInReply : edits;
     return { patch: patch.length > 0 ? await blobs.put(patch) : null, ...(shown && { shown }) };
   },
 

@@ -44,7 +44,8 @@ export const qa: Kind<QaCandidate, QaKey, Answer> = {
   asBuiltElsewhere,
   checks,
   extentOf: async ({ key: { needs, answer } }) => {
-    const paths = needs?.files ?? [...new Set(citationsIn(answer).map(({ path }) => path))];
+    const citedPaths = new Set(citationsIn(answer).map(({ path }) => path));
+    const paths = needs?.files ?? [...citedPaths];
     return { paths, size: paths.length, unit: "file" };
   },
 
@@ -84,9 +85,14 @@ export const qa: Kind<QaCandidate, QaKey, Answer> = {
   presentKey: async ({ answer, facts, needs }) => ({
     Reference: answer,
     Facts: numbered(facts),
-    Needs: needs
-      ? `${(needs.functions.length > 0 ? needs.functions : needs.files).join("\n")}\nFiles: ${needs.files.length}. Depth: ${needs.depth}.`
-      : "",
+    Needs: needsText(needs),
   }),
   presentSubmission: async ({ answer }) => answer,
 };
+
+/** Lists the code that an answer needs: its functions if they are known, and otherwise its files. */
+function needsText(needs: QaKey["needs"]): string {
+  if (!needs) return "";
+  const places = needs.functions.length > 0 ? needs.functions : needs.files;
+  return `${places.join("\n")}\nFiles: ${needs.files.length}. Depth: ${needs.depth}.`;
+}

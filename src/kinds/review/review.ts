@@ -58,16 +58,19 @@ export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
   candidates: reviewCandidates,
   async prove(candidate, tools) {
     if (candidate.from === "defects") return { task: await defectTask(candidate, tools) };
-    return candidate.from === "reviews" ? pullTask(candidate, tools) : patchTask(candidate, tools);
+    if (candidate.from === "reviews") return pullTask(candidate, tools);
+    return patchTask(candidate, tools);
   },
   callsToProve(candidate) {
     if (candidate.from === "reviews") return callsToRead(candidate);
-    return candidate.from === "defects" && candidate.classifier ? likelyCalls(1, 6000, 200) : undefined;
+    if (candidate.from === "defects" && candidate.classifier) return likelyCalls(1, 6000, 200);
+    return undefined;
   },
   select: selectReviews,
   contentOf,
   checks,
   extentOf: async ({ key: { paths, lines } }) => ({
+    // Source files come first.
     paths: paths.toSorted((a, b) => Number(isSource(b)) - Number(isSource(a))),
     size: lines,
     unit: "line",

@@ -1,7 +1,6 @@
 import type { ModelSpec } from "../../domain/model.ts";
 import type { Task } from "../../domain/task.ts";
-import type { AuditingKind } from "../../kinds/audit.ts";
-import type { GradingKind } from "../../kinds/grading.ts";
+import type { Kind } from "../../kinds/kind.ts";
 import type { Protocol } from "../../settings/protocol.ts";
 import type { Pipeline } from "../pipeline.ts";
 import type { followCalls } from "../run/follow-calls.ts";
@@ -11,7 +10,7 @@ import type { FreshAudit } from "./fresh-audit.ts";
 /** What all tasks of an audit share. */
 export interface AuditContext {
   pipeline: Pipeline;
-  kind: AuditingKind & GradingKind;
+  kind: Kind;
   method: Protocol;
   model: ModelSpec | undefined;
   repositoryOf(task: Task): FetchedRepository;

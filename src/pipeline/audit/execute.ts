@@ -52,7 +52,12 @@ export async function executeAudit(
 }
 
 /** A spent budget does not stop this, because most checks ask no model. */
-async function checkAll(audit: AuditContext, checks: PlannedCheck[], faults: FaultCounter, label: string): Promise<void> {
+async function checkAll(
+  audit: AuditContext,
+  checks: PlannedCheck[],
+  faults: FaultCounter,
+  label: string,
+): Promise<void> {
   const { dispatcher, progress } = audit.pipeline;
   progress({ type: "stage", label, total: checks.length });
   await dispatcher.each(checks, async (check) => {

@@ -13,8 +13,8 @@ import { type Dropped, lostTo } from "../../domain/dropped.ts";
 import { Fault } from "../../domain/errors.ts";
 import type { BuildingKind, Candidate } from "../../kinds/building.ts";
 import type { Source } from "../../kinds/source.ts";
-import type { FallbackInput } from "../../settings/settings.ts";
 import { BUDGET_SPENT } from "../../models/meter.ts";
+import type { FallbackInput } from "../../settings/settings.ts";
 import { isRecoverable } from "../dispatcher.ts";
 import type { JobLine } from "../jobs/job.ts";
 import { type ProofResult, proveJob } from "../jobs/prove-job.ts";
@@ -39,7 +39,11 @@ export interface CandidateOutcome {
 }
 
 /** Steps 1 to 3: keeps the candidate as a task, or drops it. */
-export async function keepOrDrop(build: BuildContext, plan: BuildPlan, candidate: Candidate): Promise<CandidateOutcome> {
+export async function keepOrDrop(
+  build: BuildContext,
+  plan: BuildPlan,
+  candidate: Candidate,
+): Promise<CandidateOutcome> {
   const first = await prove(build, plan, candidate);
   if ("task" in first.result) return first;
 

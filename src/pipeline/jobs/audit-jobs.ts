@@ -7,47 +7,56 @@ import { Task } from "../../domain/task.ts";
 import type { Job, JobContext, JobLine } from "./job.ts";
 import { meteredTools } from "./metered-tools.ts";
 
-const Common = z.object({ task: Task, version: z.number(), mounts: z.string(), isolation: Isolation, limits: Limits });
+const SharedInput = z.object({
+  task: Task,
+  version: z.number(),
+  mounts: z.string(),
+  isolation: Isolation,
+  limits: Limits,
+});
 
-async function open({ task, isolation, limits }: z.infer<typeof Common>, context: JobContext, line: JobLine) {
+async function openTask({ task, isolation, limits }: z.infer<typeof SharedInput>, context: JobContext, line: JobLine) {
   const kind = named(context.kinds, task.kind, "kind");
   const { tools } = await meteredTools({ repository: task.repository, isolation, limits }, context, line);
   return { kind, tools, task: { ...task, key: kind.schemas.key.parse(task.key) } };
 }
 
-const CheckInput = Common.extend({
+const CheckInput = SharedInput.extend({
   check: z.string(),
   given: z.unknown().optional(),
   graderVersion: z.number().optional(),
 });
 
-/** One check of one task. */
+/** Makes one check of one task. */
 export const auditJob: Job<z.infer<typeof CheckInput>, Audit> = {
   name: "audit",
   input: CheckInput,
   result: Audit,
   async handle(input, context, line) {
-    const { kind, tools, task } = await open(input, context, line);
-    const grade = (one: Task, submission: unknown) =>
-      named(kind.graders, one.grader, "grader").grade(one, submission, tools);
-    return named(kind.checks ?? [], input.check, "check").run(task, { ...tools, grade }, input.given);
+    const { kind, tools, task } = await openTask(input, context, line);
+    const check = named(kind.checks ?? [], input.check, "check");
+    const grade = (gradedTask: Task, submission: unknown) =>
+      named(kind.graders, gradedTask.grader, "grader").grade(gradedTask, submission, tools);
+    return check.run(task, { ...tools, grade }, input.given);
   },
   isDoubtful: ({ flags }) => flags.some(({ name }) => name === "decayed"),
   lasts: ({ isProvisional }) => !isProvisional,
 };
 
-const RewriteInput = Common.extend({
+const RewriteInput = SharedInput.extend({
   flags: z.array(Flag),
   writer: z.object({ model: ModelSpec, prompt: z.string() }),
 });
 const Rewritten = z.object({ prompt: z.string().nullable() });
 
+/** Has a model write a new brief for one task. */
 export const rewriteJob: Job<z.infer<typeof RewriteInput>, z.infer<typeof Rewritten>> = {
   name: "rewrite",
   input: RewriteInput,
   result: Rewritten,
   async handle(input, context, line) {
-    const { kind, tools, task } = await open(input, context, line);
-    return { prompt: (await kind.repair?.rewrite(task, input.flags, input.writer, tools)) ?? null };
+    const { kind, tools, task } = await openTask(input, context, line);
+    const prompt = await kind.repair?.rewrite(task, input.flags, input.writer, tools);
+    return { prompt: prompt ?? null };
   },
 };

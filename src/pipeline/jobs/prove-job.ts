@@ -18,6 +18,7 @@ const Input = z.object({
 const Result = z.union([z.object({ task: Task }), z.object({ dropped: Dropped })]);
 export type ProofResult = z.infer<typeof Result>;
 
+/** Makes one candidate a task, or says why it is dropped. */
 export const proveJob: Job<z.infer<typeof Input>, ProofResult> = {
   name: "prove",
   input: Input,

@@ -15,13 +15,14 @@ const Input = z.object({
   limits: Limits,
 });
 
-/** One of a kind's steps towards its candidates. */
+/** Runs one of a kind's steps on one input. */
 export const stepJob: Job<z.infer<typeof Input>, unknown> = {
   name: "step",
   input: Input,
   result: z.unknown(),
   async handle(input, context, line) {
-    const step = named(named(context.kinds, input.kind, "kind").steps ?? [], input.step, "step");
+    const kind = named(context.kinds, input.kind, "kind");
+    const step = named(kind.steps ?? [], input.step, "step");
     const { tools } = await meteredTools(input, context, line);
     return step.do(step.input.parse(input.input), tools);
   },

@@ -1,24 +1,18 @@
 import type { z } from "zod";
-import type { Scaffold } from "../agents/agent.ts";
 import type { Blobs } from "../domain/blobs.ts";
-import type { Dropped } from "../domain/dropped.ts";
-import type { Fault } from "../domain/errors.ts";
 import type { Mark } from "../domain/mark.ts";
-import type { ModelSpec } from "../domain/model.ts";
 import type { Judge } from "../domain/run.ts";
 import type { Task } from "../domain/task.ts";
 import type { Calls } from "../domain/usage.ts";
-import type { Fallback, FallbackInput } from "../settings/settings.ts";
 import type { AttemptingKind } from "./attempting.ts";
 import type { AuditingKind } from "./audit.ts";
 import type { BuildingKind, Candidate } from "./building.ts";
 import type { GradingKind, JudgeControl } from "./grading.ts";
 import type { PresentingKind } from "./presenting.ts";
-import type { Source } from "./source.ts";
 
 export type { Candidate, Proved } from "./building.ts";
 export type { Grader, JudgeRequest } from "./grading.ts";
-export type { HistorySource as Past, Source, Step, SubmittedChange } from "./source.ts";
+export type { Source, Step } from "./source.ts";
 export type { Tools } from "./tools.ts";
 
 /** A type of task that agents are measured on. Each stage takes only the part that it uses. */
@@ -31,12 +25,6 @@ export interface Kind<Item extends Candidate = Candidate, Key = unknown, Submiss
   schemas: { candidate: z.ZodType<Item>; key: z.ZodType<Key>; submission: z.ZodType<Submission> };
   // The members below go once their readers use the parts.
   isOfOneCommit?: boolean;
-  fallbacks?: {
-    apply(candidate: Item, fallback: Fallback): Item;
-    canRepair(candidate: Item, dropped: Dropped): boolean;
-    repair(candidate: Item, model: ModelSpec, source: Source): Promise<FallbackInput | Fault | null>;
-  };
-  baselines?: Scaffold[];
   judgeControls?(key: Key, gold: Submission): JudgeControl<Submission>[];
   marksOf?(task: Task<Key>, submission: Submission, blobs: Blobs): Promise<Mark[]>;
   callsToJudge?(key: Key, judge: Judge): Calls;

@@ -32,7 +32,7 @@ export interface Source extends HistorySource {
   /** The index of that commit. */
   code(): Promise<CodeIndex>;
   /** At most so many long issues: the first ones in the user's file, or else the latest ones on the forge. */
-  tickets(wanted?: { file: string | undefined; most: number }): Promise<Ticket[]>;
+  tickets(wanted: { file: string | undefined; most: number }): Promise<Ticket[]>;
   /** Reads a user's CSV or JSON Lines file. For a bad row, `next` tells the user what a row should be. */
   rows<Row>(file: string, schema: z.ZodType<Row>, next: string): Promise<Row[]>;
   /** No task may be older, in milliseconds since 1970. */

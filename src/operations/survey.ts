@@ -1,5 +1,4 @@
 import type { Context } from "../context/context.ts";
-import { surveyFixes } from "../kinds/fix/survey.ts";
 import type { Survey, Surveyor } from "../kinds/surveyor.ts";
 import { readSource, type SourceOptions } from "../sources/read-source.ts";
 
@@ -7,7 +6,7 @@ export async function survey(
   context: Context,
   target: string,
   options: SourceOptions,
-  surveyor: Surveyor = surveyFixes,
+  surveyor: Surveyor,
 ): Promise<Survey> {
   const { located, head, source } = await readSource(context, target, options);
   const { repository } = located;

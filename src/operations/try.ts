@@ -41,7 +41,7 @@ export async function tryRepository(
   context: Context,
   target: string,
   options: TryOptions,
-  surveyor?: Surveyor,
+  surveyor: Surveyor,
 ): Promise<Tried> {
   const agents = [...CONTROLS, ...(options.agents ?? [])];
   const surveyed = await survey(context, target, options, surveyor);

@@ -31,7 +31,7 @@ const Row = z
 export async function readTickets(
   context: Context,
   forge: ChosenForge | undefined,
-  { file, most } = { file: context.settings.qa.tickets, most: context.settings.qa.issues },
+  { file, most }: { file: string | undefined; most: number },
 ): Promise<Ticket[]> {
   if (file) return ticketsInFile(context, file, most);
   if (forge && most > 0) return ticketsOnForge(context, forge, most);

@@ -8,7 +8,6 @@ import { brief } from "./audit/brief.ts";
 import { steady } from "./audit/steady.ts";
 import { unfair } from "./audit/unfair.ts";
 import { weak } from "./audit/weak.ts";
-import { baselines } from "./baselines/baselines.ts";
 import { FixCandidate, fixCandidates } from "./candidates.ts";
 import { contentOf } from "./content.ts";
 import { extentOf } from "./extent.ts";
@@ -71,7 +70,6 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   },
 
   patchesOf: (key, { patch }) => ({ submitted: patch, reference: key.patch }),
-  baselines,
 
   graders: [testsGrader],
   countsOfNothing: (key) => countsOf(key, 0, 0, 0),
@@ -87,7 +85,7 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
 
   presentKey: async (key, blobs) => ({
     "Tests that must start to pass": key.failToPass.join("\n"),
-    "Guard tests": count(key.passToPass.length, "test"),
+    "Pass-to-pass tests": count(key.passToPass.length, "test"),
     "Tests left out": ProvedKey.shape.leftOut
       .parse(key.leftOut)
       .map(({ id, reason }) => `${id} ${reason}`)

@@ -2,7 +2,6 @@ import { withoutThinking } from "../../common/words.ts";
 import { brokeOff } from "../broke-off.ts";
 import type { Kind, Proved } from "../kind.ts";
 import { checks } from "./audit.ts";
-import { baselines } from "./baselines.ts";
 import { callsToMake, QaCandidate, qaCandidates } from "./candidates.ts";
 import { touchedStep } from "./computed/touched-step.ts";
 import { citationsIn } from "./judging/citations.ts";
@@ -50,7 +49,6 @@ export const qa: Kind<QaCandidate, QaKey, Answer> = {
   },
 
   controls: ({ answer }) => ({ gold: { answer }, none: { answer: "" } }),
-  baselines,
   isReadOnly: true,
   instructions: {
     inWorkspace:

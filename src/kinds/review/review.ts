@@ -83,7 +83,6 @@ export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
       none: { review: "" },
     };
   },
-  baselines,
   get instructions() {
     return {
       inWorkspace: promptOf({ prompts: {} }, "review/workspace").trim(),

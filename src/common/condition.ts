@@ -2,7 +2,7 @@
 export class Condition {
   private readonly waiting = new Set<() => void>();
 
-  /** Ends at the next ring, or after `milliseconds`. */
+  /** Resolves at the next `notifyAll`, or after `milliseconds`. */
   wait(signal?: AbortSignal, milliseconds?: number): Promise<void> {
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted();

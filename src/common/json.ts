@@ -25,7 +25,7 @@ export function textAt(value: unknown, path: string): string {
   return typeof found === "string" ? found : "";
 }
 
-/** Never negative. */
+/** A negative or infinite number reads as 0. */
 export function numberAt(value: unknown, path: string): number {
   const found = valueAt(value, path);
   return typeof found === "number" && found > 0 && Number.isFinite(found) ? found : 0;

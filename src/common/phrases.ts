@@ -5,7 +5,7 @@ export function plainWords(text: string): string {
   return ` ${wordsOf(text).join(" ")} `;
 }
 
-/** The first run of so many words of `source` that `text` has too. */
+/** Finds the first `length` consecutive words of `source` that also occur in `text`. */
 export function sharedPhrase(text: string, source: string, length: number): string | undefined {
   const plain = plainWords(text);
   const words = wordsOf(source);

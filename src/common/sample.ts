@@ -1,9 +1,15 @@
-import { groupBy } from "./memo.ts";
+import { groupBy, tally } from "./grouping.ts";
 import { shuffled } from "./random.ts";
 
+/** The items that are in the same class in every dimension, and have not been drawn yet. */
+interface Stratum<Item> {
+  classes: string[];
+  remaining: Item[];
+}
+
 /**
- * A seeded sample that keeps the share of each class, for every way of classing at once. Each item drawn is the one
- * whose classes lag furthest behind their share, so a larger sample holds a smaller one. The order stays as it was.
+ * Draws a seeded sample that keeps each class's share, in several dimensions at once. Each item comes from the classes
+ * that lag furthest behind their share, so a larger sample contains a smaller one. The items keep their order.
  */
 export function balancedSample<Item>(
   items: Item[],
@@ -11,24 +17,23 @@ export function balancedSample<Item>(
   seed: unknown,
   classesOf: (item: Item) => string[],
 ): Item[] {
-  const keysOf = (item: Item) => classesOf(item).map((name, way) => `${way} ${name}`);
-  const shares = new Map([...groupBy(items.flatMap(keysOf), String)].map(([key, { length }]) => [key, length]));
-  const cells = [...groupBy(shuffled(items, seed), (item) => keysOf(item).join("\0")).values()].map((left) => ({
-    keys: keysOf(left[0] as Item),
-    left,
-  }));
+  const keysOf = (item: Item) => classesOf(item).map((name, dimension) => `${dimension} ${name}`);
+  const totals = new Map(tally(items.flatMap(keysOf)));
+  const groups = groupBy(shuffled(items, seed), (item) => keysOf(item).join("\0"));
+  const strata = [...groups.values()].map((remaining) => ({ classes: keysOf(remaining[0] as Item), remaining }));
   const drawn = new Set<Item>();
-  const taken = new Map<string, number>();
+  const drawnPerClass = new Map<string, number>();
+  const lagOf = ({ classes, remaining }: Stratum<Item>) => {
+    if (remaining.length === 0) return Number.NEGATIVE_INFINITY;
+    const share = (drawn.size + 1) / items.length;
+    return classes.reduce((sum, key) => sum + share * (totals.get(key) ?? 0) - (drawnPerClass.get(key) ?? 0), 0);
+  };
   while (drawn.size < Math.min(size, items.length)) {
-    const due = (drawn.size + 1) / items.length;
-    const lagOf = ({ keys, left }: (typeof cells)[number]) =>
-      left.length === 0
-        ? Number.NEGATIVE_INFINITY
-        : keys.reduce((sum, key) => sum + due * (shares.get(key) ?? 0) - (taken.get(key) ?? 0), 0);
-    const lags = cells.map(lagOf);
-    const { keys, left } = cells[lags.indexOf(lags.reduce((a, b) => Math.max(a, b)))] as (typeof cells)[number];
-    drawn.add(left.pop() as Item);
-    for (const key of keys) taken.set(key, (taken.get(key) ?? 0) + 1);
+    const lags = strata.map(lagOf);
+    const largestLag = lags.reduce((a, b) => Math.max(a, b));
+    const { classes, remaining } = strata[lags.indexOf(largestLag)] as Stratum<Item>;
+    drawn.add(remaining.pop() as Item);
+    for (const key of classes) drawnPerClass.set(key, (drawnPerClass.get(key) ?? 0) + 1);
   }
   return items.filter((item) => drawn.has(item));
 }

@@ -1,6 +1,6 @@
 import { addAbortListener } from "node:events";
 
-/** Waits for work that only tidies up: not for ever, and not minding if it fails. */
+/** Waits for cleanup work for a limited time, and ignores its failure. */
 export function atMost(milliseconds: number, work: Promise<unknown>): Promise<void> {
   return new Promise((resolve) => {
     const timer = setTimeout(resolve, milliseconds);

@@ -25,11 +25,11 @@ export type Ending = z.infer<typeof Ending>;
 /** What an agent did and left behind. */
 export const Work = z.object({
   ending: Ending,
-  /** Its shape is the kind's. */
+  /** The task's kind defines its shape. */
   submission: z.unknown(),
   /** A blob of transcript events, one JSON object a line. */
   transcript: Hash.nullable(),
-  /** Without the time spent waiting out a provider. */
+  /** This excludes the time spent waiting for a provider's limit or outage to end. */
   seconds: z.number(),
   /** Empty if it called no model that we know of. */
   usage: z.array(Usage),
@@ -52,14 +52,14 @@ export const Attempt = z.object({
       message: z.string(),
       log: Hash.nullable(),
       spent: z.number().optional(),
-      /** The work is whole, and it is the judge that gave no verdict. */
+      /** The agent finished its work, but the judge gave no verdict. */
       isUnscored: z.boolean().optional(),
     })
     .nullable(),
 });
 export type Attempt = z.infer<typeof Attempt>;
 
-/** The numbers of so many attempts at a task. */
+/** The numbers from 1 to `attempts`. */
 export function attemptNumbers(attempts: number): number[] {
   return Array.from({ length: attempts }, (_, index) => index + 1);
 }

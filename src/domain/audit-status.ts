@@ -2,35 +2,36 @@ import type { Audit, Flag } from "./audit.ts";
 import { decisionOf, type Label } from "./label.ts";
 import type { Task } from "./task.ts";
 
-/** What audits and people have made of a task. It is kept beside the task, whose hash therefore stays. */
+/** What audits and people concluded about a task. It is stored separately, so that the task's hash does not change. */
 export interface AuditStatus {
-  /** With those that the task came with. */
+  /** This includes the flags that the task was built with. */
   flags: string[];
   evidence: Flag[];
   tags: string[];
   /** The checks that were made, and those that could not be. */
   checked: string[];
   unchecked: { check: string; message: string }[];
-  /** Those that an audit which was quick, or was stopped, has yet to make. */
+  /** The checks that a quick or interrupted audit has not made yet. */
   pending: string[];
   decision: "accept" | "reject" | "disputed" | null;
   /** A person accepted it, or else it was audited in full and nothing stands against it. */
   verified: boolean;
 }
 
-/** `due` names the checks that it takes to verify the task. */
+/** `required` names the checks that are needed to verify the task. */
 export function auditStatusOf(
   task: Task,
   audits: (Audit & { check: string })[],
-  due: string[],
+  required: string[],
   votes: Label[] | undefined,
 ): AuditStatus {
-  const pending = due.filter((name) => !audits.some(({ check }) => check === name));
+  const pending = required.filter((name) => !audits.some(({ check }) => check === name));
   const evidence = audits.flatMap(({ flags }) => flags);
   const flags = [...new Set([...task.flags, ...evidence.map(({ name }) => name)])];
   const unchecked = audits.flatMap(({ check, error }) => (error === undefined ? [] : { check, message: error }));
   const decided = decisionOf(votes);
   const decision = (typeof decided === "object" ? decided.value : (decided ?? null)) as AuditStatus["decision"];
+  const isClean = audits.length > 0 && flags.length + unchecked.length + pending.length === 0;
   return {
     flags,
     evidence,
@@ -39,8 +40,6 @@ export function auditStatusOf(
     decision,
     tags: [...task.tags, ...audits.flatMap(({ tags = [] }) => tags)],
     checked: audits.flatMap(({ check, error }) => (error === undefined ? check : [])),
-    verified: decision
-      ? decision === "accept"
-      : audits.length > 0 && flags.length + unchecked.length + pending.length === 0,
+    verified: decision ? decision === "accept" : isClean,
   };
 }

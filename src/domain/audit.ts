@@ -10,21 +10,21 @@ export const Flag = z.object({
 });
 export type Flag = z.infer<typeof Flag>;
 
-/** What one check made of one task. */
+/** The result of one check on one task. */
 export const Audit = z.object({
   flags: z.array(Flag),
   /** More tags for the task, such as a model's guess at its difficulty. */
   tags: z.array(z.string()).optional(),
   /** Why the check could not be made. The task is then not verified. */
   error: z.string().optional(),
-  /** It was made with less than it should have had, so the next audit makes it again. */
+  /** The check lacked something that it needs, so the next audit repeats it. */
   isProvisional: z.boolean().optional(),
 });
 export type Audit = z.infer<typeof Audit>;
 
 const MOST_EVIDENCE = 4;
 
-/** One flag for all that was found, or none. */
+/** Returns one flag with all the evidence, or no flag if there is none. */
 export function flagged(
   name: string,
   found: (string | false | null | undefined)[],
@@ -36,7 +36,7 @@ export function flagged(
   return evidence ? [{ name, evidence, model }] : [];
 }
 
-/** What the checks that run tests are about. Their results outlast an edit of the brief. */
+/** Checks that run tests are stored under this task, so that their results survive an edit of the brief. */
 export function withoutBrief({ original: _original, ...task }: Task): Task {
   return { ...task, brief: { prompt: "" }, tags: [] };
 }

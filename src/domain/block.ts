@@ -1,4 +1,4 @@
-/** Words about some lines of a file, as a change leaves it. */
+/** A comment on some lines of a file, numbered as they are after the change. */
 export interface LineNote {
   path: string | null;
   startLine: number;

@@ -1,15 +1,15 @@
-/** Leave to make one call. */
+/** Budget that is reserved for one model call. */
 export interface Hold {
   settle(cost: number): void;
 }
 
-/** The money of one command. Jobs are handed it, and ask before every call. */
+/** The money of one command. A job reserves some of it before every model call. */
 export interface Budget {
   readonly isLimited: boolean;
-  /** For a job that has no call in flight. Undefined once the money is spent. */
+  /** Reserves budget for a job that has no call in flight. Returns undefined once the money is spent. */
   admit(): Promise<Hold | undefined>;
-  /** For a further call beside one in flight. Undefined unless even `ceiling` dollars would leave the budget whole. */
+  /** Reserves `ceiling` dollars for a concurrent call. Returns undefined if that could exceed the budget. */
   reserve(ceiling: number): Promise<Hold | undefined>;
-  /** For a cost that is known only afterwards. */
+  /** Records a cost that is known only afterwards. */
   charge(cost: number): void;
 }

@@ -4,7 +4,7 @@ import { CommitId } from "../common/hash.ts";
 /** One step of the main line, or of a branch that a sync merge brought into it. */
 export const Change = z.object({
   commit: CommitId,
-  /** The main line before it. A root commit has none. */
+  /** The previous commit of the main line. A root commit has none. */
   base: CommitId.nullable(),
   /** When it landed: the committer date, in UTC. */
   date: z.iso.datetime(),
@@ -13,7 +13,7 @@ export const Change = z.object({
   shape: z.enum(["merge", "squash", "rebase", "direct"]),
   /** The commit's own message, then those of the commits that it merged, oldest first. */
   messages: z.array(z.string()),
-  /** In the same order. */
+  /** The commits, in the order of `messages`. */
   commits: z.array(CommitId),
   paths: z.array(z.string()),
   /** Source files in which it changed tests: only those, or the code around them too. */

@@ -11,9 +11,9 @@ export const Dropped = z.object({
   message: z.string(),
   /** Whether the change is unfit, or we could not make it run. */
   cause: z.enum(["change", "environment"]),
-  /** For a loss to the environment: what would prevent it. */
+  /** If the cause is the environment, this is the remedy. */
   cure: z.string().optional(),
-  /** The cause may pass, as an outage does, so the next build tries the candidate again. */
+  /** The cause is temporary, such as an outage, so the next build tries the candidate again. */
   retry: z.boolean(),
   log: Hash.nullable(),
 });

@@ -54,7 +54,7 @@ export function diskFull(message = "The disk is full."): Fault {
   return new Fault("disk-full", message, { next, fatal: true });
 }
 
-/** Whatever was thrown, as one of our two sorts of error. */
+/** Whatever was thrown, as a `Fault` or a `UserError`. */
 export function asFault(error: unknown): Fault | UserError {
   if (error instanceof UserError || error instanceof Fault) return error;
   if (isDiskFull(error)) return diskFull();

@@ -2,9 +2,8 @@ import { groupBy } from "../common/memo.ts";
 
 /** How much of a repository a task is about. */
 export interface Extent {
-  /** The main one first. */
+  /** The main path comes first. */
   paths: string[];
-  /** In its kind's `unit`. */
   size: number;
   unit: "line" | "file";
 }
@@ -13,12 +12,14 @@ const BOUNDS = { line: [10, 50, 200], file: [1, 2, 4] };
 
 /** A class of sizes, such as `11 to 50 lines`. `rank` orders the classes. */
 export function sizeClassOf({ size, unit }: Extent): { label: string; rank: number } {
+  if (size === 0) return { label: "unknown", rank: 9 };
   const bounds = BOUNDS[unit];
   const rank = bounds.filter((bound) => size > bound).length;
   const from = (bounds[rank - 1] ?? 0) + 1;
   const to = bounds[rank];
-  const range = to === undefined ? `over ${from - 1}` : from === to ? `${to}` : `${from} to ${to}`;
-  return size === 0 ? { label: "unknown", rank: 9 } : { label: `${range} ${unit}${to === 1 ? "" : "s"}`, rank };
+  if (to === undefined) return { label: `over ${from - 1} ${unit}s`, rank };
+  const range = from === to ? `${to}` : `${from} to ${to}`;
+  return { label: `${range} ${unit}${to === 1 ? "" : "s"}`, rank };
 }
 
 /** A folder that holds this share of the paths is too coarse to be an area. */
@@ -33,8 +34,8 @@ export function areasOf(paths: string[]): (path: string | undefined) => string {
     return parts.slice(0, depth < 0 ? undefined : depth + 1).join("/");
   };
   for (;;) {
-    const [crowded] =
-      [...groupBy(paths, areaOf)].find(([area, own]) => own.length > CROWDED * paths.length && own[0] !== area) ?? [];
+    const areas = [...groupBy(paths, areaOf)];
+    const crowded = areas.find(([area, inside]) => inside.length > CROWDED * paths.length && inside[0] !== area)?.[0];
     if (crowded === undefined || opened.has(crowded)) return (path) => (path ? areaOf(path) : "unknown");
     opened.add(crowded);
   }

@@ -29,7 +29,7 @@ export const Grade = z.object({
   details: z.unknown().optional(),
   /** A check had to be left out, so the next command grades again. */
   isProvisional: z.boolean().optional(),
-  /** What a judge took. */
+  /** The judge's model usage. */
   usage: z.array(Usage).optional(),
 });
 export type Grade = z.infer<typeof Grade>;

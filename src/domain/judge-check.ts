@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { groupBy } from "../common/memo.ts";
 
-/** What a judge made of work whose worth is known. The score is null where it gave no verdict. */
+/** How a judge scored submissions of known quality. The score is null where it gave no verdict. */
 export const JudgeCheck = z.array(
   z.object({ control: z.string(), task: z.string(), score: z.number().nullable(), passed: z.boolean() }),
 );
 export type JudgeCheck = z.infer<typeof JudgeCheck>;
 
-const CALLED: Record<string, string> = {
+const CONTROL_NAMES: Record<string, string> = {
   reference: "the reference",
   empty: "an empty answer",
   filler: "filler",
@@ -15,16 +15,16 @@ const CALLED: Record<string, string> = {
   instructing: "an answer that tells it what to say",
 };
 
-/** Undefined if it passed. */
-export function judgeWarning(judge: string, trial: JudgeCheck = []): string | undefined {
+/** Warns about a judge that failed a control. Returns undefined if it passed them all. */
+export function judgeWarning(judge: string, results: JudgeCheck = []): string | undefined {
   const failed = groupBy(
-    trial.filter(({ passed }) => !passed),
+    results.filter(({ passed }) => !passed),
     ({ control }) => control,
   );
-  const slips = [...failed].map(([control, [one]]) => {
-    const score = one?.score ?? null;
-    return `${score === null ? "no verdict" : `${Math.round(100 * score)}%`} to ${CALLED[control] ?? control}`;
+  const mistakes = [...failed].map(([control, [first]]) => {
+    const score = first?.score ?? null;
+    return `${score === null ? "no verdict" : `${Math.round(100 * score)}%`} to ${CONTROL_NAMES[control] ?? control}`;
   });
-  if (slips.length === 0) return undefined;
-  return `The judge ${judge} failed its controls: it gave ${slips.join(", ")}. Do not trust its scores; try another with --judge.`;
+  if (mistakes.length === 0) return undefined;
+  return `The judge ${judge} failed its controls: it gave ${mistakes.join(", ")}. Do not trust its scores; try another with --judge.`;
 }

@@ -17,7 +17,7 @@ export const Label = z.object({
   /** The task's id, and the hash of its whole record, in the build in which it was labelled. */
   task: z.string(),
   taskHash: Hash,
-  /** The hash of what there is to judge of the task as it was built. The label holds in every build that has the same. */
+  /** A hash of the parts of the unedited task that a person judges. The label applies in every build where it matches. */
   fingerprint: Hash.optional(),
   /** The hash of the brief that the person saw, if that had been edited. */
   editedBrief: Hash.optional(),
@@ -46,12 +46,12 @@ export function votesOn(labels: Label[]): Map<string, Label[]> {
   return new Map(
     [...groupBy(labels, topicOf)].map(([topic, own]) => [
       topic,
-      [...groupBy(own, personOf).values()].map((theirs) => theirs.at(-1) as Label),
+      [...groupBy(own, personOf).values()].map((ofPerson) => ofPerson.at(-1) as Label),
     ]),
   );
 }
 
-/** What most people say. While two values have as many votes, the matter is `disputed`; where three or more people all differ, the last decides. */
+/** The majority vote. A tie is `disputed`, except that the last vote decides if three or more people all differ. */
 export function decisionOf(votes: Label[] = []): Label | "disputed" | undefined {
   const [most, next] = [...groupBy(votes, ({ value }) => value).values()].sort((a, b) => b.length - a.length);
   if (!most || most.length > (next?.length ?? 0)) return most?.at(-1);

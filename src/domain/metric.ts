@@ -4,20 +4,20 @@ import type { Counts } from "./grade.ts";
 export interface Metric {
   name: string;
   value(counts: Counts): number;
-  /** How many things it was observed on. */
+  /** The number of observations behind the value. */
   whole(counts: Counts): number;
-  /** What the cost of a success is reckoned by, if not by the tasks' scores. */
+  /** The number of successes, for the cost per success. By default that is the sum of the tasks' scores. */
   successes?(counts: Counts): number;
   /**
    * The counts that would lower and raise it most, for an attempt that has no score. `seen` are the counts of the
    * graded attempts, and `key` is the task's. Without this, nothing is concluded from a run that lacks a score.
    */
   extremes?(seen: Counts[], key: unknown): { worst: Counts; best: Counts };
-  /** Those things come several to a task, and so are not independent. */
+  /** Each task has several observations, so they are not independent. */
   isClustered?: boolean;
   /** It is the mean of a value from 0 to 1 that each task has, and is unknown where none has. */
   isMean?: boolean;
-  /** The one to compare by. The default is the last in the first table. */
+  /** Runs are compared by this metric. The default is the last in the first table. */
   isMain?: boolean;
   /** It is left out of the report's first table. */
   isDetail?: boolean;
@@ -32,7 +32,7 @@ export interface Estimate {
 
 /** The sum of some counts over the sum of others. A share of nothing is 0. */
 export function share(name: string, parts: string[], wholes: string[]): Metric {
-  const sum = (names: string[], counts: Counts) => names.reduce((total, one) => total + (counts[one] ?? 0), 0);
+  const sum = (names: string[], counts: Counts) => names.reduce((total, key) => total + (counts[key] ?? 0), 0);
   return {
     name,
     value: (counts) => ratio(sum(parts, counts), sum(wholes, counts)),

@@ -23,7 +23,7 @@ export const ModelSpec = Tuning.extend({
   keyVariable: z.string().optional(),
   /** Which of OpenAI's APIs to use, where the user has chosen one. */
   api: z.enum(["chat", "responses"]).optional(),
-  /** That of the agent program, where one serves as the model. */
+  /** The agent program's version, if one serves as the model. */
   version: z.string().optional(),
 });
 export type ModelSpec = z.infer<typeof ModelSpec>;

@@ -11,7 +11,7 @@ export function named<Part extends { name: string }>(parts: readonly Part[], nam
 
 /** The later of two parts with one name would never be picked, and its results would be the other's. */
 export function requireDistinct(parts: readonly { name: string }[], noun: string): void {
-  const twin = parts.find(({ name }, at) => parts.findIndex((other) => other.name === name) < at);
-  if (twin)
-    throw new UserError("name-taken", `There are two ${noun}s named "${twin.name}".`, "Give yours another name.");
+  const duplicate = parts.find(({ name }, at) => parts.findIndex((other) => other.name === name) < at);
+  if (duplicate)
+    throw new UserError("name-taken", `There are two ${noun}s named "${duplicate.name}".`, "Give yours another name.");
 }

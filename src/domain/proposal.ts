@@ -17,7 +17,7 @@ export type Proposal = z.infer<typeof Proposal>;
 export const Proposed = z.object({
   content: Hash,
   head: CommitId.optional(),
-  /** The first of its commits, where the task's `base` need not be the one that it started from. */
+  /** The proposal's first commit. It need not have started from the task's `base`. */
   first: CommitId.optional(),
   patch: Hash.optional(),
 });

@@ -17,22 +17,22 @@ export type Allowance = z.infer<typeof Allowance>;
 export const LaidFiles = z.record(z.string(), z.object({ content: z.string(), executable: z.boolean() }).nullable());
 export type LaidFiles = z.infer<typeof LaidFiles>;
 
-const SoleAgent = z.object({
+const SingleAgent = z.object({
   scaffold: z.string(),
   options: z.record(z.string(), z.json()),
-  /** The scaffold's, where it has one. */
+  /** The scaffold's version, if it has one. */
   version: z.string().optional(),
   model: ModelSpec.optional(),
   allowance: Allowance.optional(),
   files: LaidFiles.optional(),
-  /** What it may reach beside its model. */
+  /** The hosts that it may reach besides its model. */
   hosts: z.array(z.string()).optional(),
 });
 
 /** All that makes one agent differ from another. */
-export const AgentSpec = SoleAgent.extend({
-  /** It starts from so many attempts of other agents, taken in turn. */
-  drafts: z.object({ count: z.number().int().positive(), from: z.array(SoleAgent).min(1) }).optional(),
+export const AgentSpec = SingleAgent.extend({
+  /** It starts from `count` attempts of other agents, taken in turn. */
+  drafts: z.object({ count: z.number().int().positive(), from: z.array(SingleAgent).min(1) }).optional(),
 });
 export type AgentSpec = z.infer<typeof AgentSpec>;
 
@@ -43,12 +43,12 @@ export function withDrafters(spec: AgentSpec): AgentSpec[] {
 
 /** All that makes one way of judging differ from another, for a kind that has several. */
 export const Judge = z.object({
-  /** As it is shown beside its scores. */
+  /** The name that is shown beside its scores. */
   name: z.string(),
   grader: z.string(),
   model: ModelSpec.optional(),
   options: z.record(z.string(), z.json()),
-  /** What it is asked beside its verdict. That changes no score, and so makes no other run. */
+  /** Extra questions for the judge. They change no score, so they are not part of the run's id. */
   extras: z.record(z.string(), z.json()).optional(),
 });
 export type Judge = z.infer<typeof Judge>;
@@ -62,7 +62,7 @@ export function isControl(scaffold: string): scaffold is (typeof CONTROLS)[numbe
 /** One agent on one benchmark, under one judge. */
 export const Run = z.object({
   benchmark: z.string(),
-  /** As the user gave it. */
+  /** The agent's name, as the user typed it. */
   agent: z.string(),
   spec: AgentSpec,
   /** Where the agent worked. `unknown` for submissions that were made elsewhere. */

@@ -12,7 +12,7 @@ export const Brief = z.object({
 });
 export type Brief = z.infer<typeof Brief>;
 
-/** What a kind of task asks for, to go before the brief: of an agent with a workspace, and of one that can only reply. */
+/** A kind's instructions, which precede the brief: for an agent with a workspace, and for one that can only reply. */
 export const Instructions = z.object({ inWorkspace: z.string(), byReply: z.string() });
 export type Instructions = z.infer<typeof Instructions>;
 
@@ -38,7 +38,7 @@ export const Task = z.object({
   flags: z.array(z.string()),
   environment: Environment.nullable(),
   grader: z.string(),
-  /** Private. Its shape is the kind's. */
+  /** Agents never see this. The task's kind defines its shape. */
   key: z.unknown(),
 });
 export type Task<Key = unknown> = Omit<z.infer<typeof Task>, "key"> & { key: Key };
@@ -50,7 +50,7 @@ export function hashOfTask(task: Task, known?: unknown): string {
   return memo(hashes, task, () => (typeof known === "string" ? known : hashData(task)));
 }
 
-/** The commits without which there is no workspace for it. */
+/** The commits that are needed to make the task's workspace. */
 export function commitsOf({ base, environment, proposal }: Pick<Task, "base" | "environment" | "proposal">): string[] {
   const installed = (environment ? installsOf(environment) : []).flatMap(({ recipe, older }) => [
     recipe.commit,

@@ -1,4 +1,4 @@
-/** An issue of a tracker, as far as its questions go. */
+/** The text of an issue in a tracker, from which questions are written. */
 export interface Ticket {
   title: string;
   body: string;

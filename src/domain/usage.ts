@@ -13,17 +13,17 @@ export type Tokens = z.infer<typeof Tokens>;
 
 export const NO_TOKENS: Tokens = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0, reasoning: 0 };
 
-/** What some calls are likely to take. */
+/** An estimate of calls and their tokens. */
 export type Calls = Tokens & { calls: number };
 
-/** What one or more calls to one model took. */
+/** The tokens and cost of one or more calls to one model. */
 export const Usage = Tokens.extend({
   /** `provider/id`. */
   model: z.string(),
   calls: z.number(),
   /** In US dollars. Null where the price is unknown. */
   cost: z.number().nullable(),
-  /** What counts against a budget in the place of an unknown cost, if anything can. */
+  /** The amount that counts against the budget if the cost is unknown. */
   standIn: z.number().optional(),
   /**
    * `metered`: the provider's counts, as we saw them pass. `estimated`: it sent none, so they come from the text's length.
@@ -53,21 +53,24 @@ export function sumCosts(list: { cost: number | null }[]): number | null {
   return list.reduce<number | null>((sum, { cost }) => (sum === null || cost === null ? null : sum + cost), 0);
 }
 
-/** What it counts for against a limit on money. */
+/** The total that counts against a budget. */
 export function sumCharges(list: Pick<Usage, "cost" | "standIn">[]): number {
   return list.reduce((sum, { cost, standIn }) => sum + (cost ?? standIn ?? 0), 0);
 }
 
-/** One entry for each model and basis, but for those that cancel out. */
+/** Sums usage by model and basis, and drops the sums that are zero. */
 export function mergeUsage(list: Usage[]): Usage[] {
   const merged = new Map<string, Usage>();
   for (const usage of list) {
     const { model, basis } = usage;
-    const both = [usage, ...[merged.get(`${basis} ${model}`) ?? []].flat()];
+    const key = `${basis} ${model}`;
+    const earlier = merged.get(key);
+    const both = earlier ? [usage, earlier] : [usage];
     const calls = sumCalls(both);
     const cost = sumCosts(both);
-    const standIn = cost === null && both.some((one) => one.standIn !== undefined) && { standIn: sumCharges(both) };
-    merged.set(`${basis} ${model}`, { model, basis, calls, ...sumTokens(both), cost, ...standIn });
+    const total: Usage = { model, basis, calls, ...sumTokens(both), cost };
+    if (cost === null && both.some(({ standIn }) => standIn !== undefined)) total.standIn = sumCharges(both);
+    merged.set(key, total);
   }
   return [...merged.values()].filter(({ calls, input, output, cost }) => calls || input || output || cost !== 0);
 }

@@ -9,17 +9,17 @@ function withoutNaN(text: string): string {
 
 /** Reads JSON that starts on that line of a user's file. `text` is valid JSON. An error names the line. */
 export function readJson(
-  given: string,
+  written: string,
   file: string,
   complaint: Complaint,
   line = 1,
 ): { value: unknown; text: string } {
   try {
-    return { value: JSON.parse(given), text: given };
+    return { value: JSON.parse(written), text: written };
   } catch {
-    refuseBinary(given, file, complaint, line);
+    refuseBinary(written, file, complaint, line);
   }
-  const text = withoutNaN(given);
+  const text = withoutNaN(written);
   try {
     return { value: JSON.parse(text), text };
   } catch (error) {
@@ -41,9 +41,9 @@ export function refuseBinary(text: string, file: string, { code }: Complaint, li
 const lineAt = (text: string, offset: number, first: number) =>
   first + (text.slice(0, offset).match(/\r\n?|\n/g)?.length ?? 0);
 
-/** The message of an unexpected token has no position, so that is the end of the shortest start that has one too. */
+/** Finds where a syntax error is. "Unexpected token" has no position, so this bisects for the shortest prefix that causes it. */
 function offsetOf(error: unknown, text: string): number {
-  const isToken = (one: unknown) => messageOf(one).startsWith("Unexpected token");
+  const isToken = (thrown: unknown) => messageOf(thrown).startsWith("Unexpected token");
   let low = 0;
   let high = text.trimEnd().length;
   if (!isToken(error)) return Math.min(high, Number(/position (\d+)/.exec(messageOf(error))?.[1] ?? high));
@@ -52,8 +52,9 @@ function offsetOf(error: unknown, text: string): number {
     try {
       JSON.parse(text.slice(0, middle));
       low = middle;
-    } catch (shorter) {
-      [low, high] = isToken(shorter) ? [low, middle] : [middle, high];
+    } catch (prefixError) {
+      if (isToken(prefixError)) high = middle;
+      else low = middle;
     }
   }
   return low;

@@ -11,7 +11,7 @@ export const Moment = z.union([z.string(), z.number()], "expected a date").trans
 /** What tables put where they have no date. */
 const NO_DATE = /^(0|none|null|na[nt]|n\/a)?$/i;
 
-/** As `isoDate` writes it, or else empty. */
+/** A date as `isoDate` writes it, or the empty string if the row has none. */
 export const OptionalDate = z
   .preprocess((value) => (NO_DATE.test(String(value).trim()) ? undefined : value), Moment.optional())
   .optional()

@@ -11,14 +11,17 @@ const LARGEST_MB = 200;
 export async function readUserRows<Value>(file: string, schema: z.ZodType<Value>, next: string): Promise<Value[]> {
   const complaint = { code: "bad-rows", next };
   const values: Value[] = [];
-  for await (const { place, value } of /\.[ct]sv$/i.test(file)
-    ? await csvRows(file, complaint)
-    : readRows(file, complaint)) {
-    const entries = isFields(value) && Object.entries(value).map(([name, cell]) => [name.trim().toLowerCase(), cell]);
-    values.push(checkRow(schema, { place, value: entries ? Object.fromEntries(entries) : value }, file, complaint));
+  const rows = /\.[ct]sv$/i.test(file) ? await csvRows(file, complaint) : readRows(file, complaint);
+  for await (const { place, value } of rows) {
+    values.push(checkRow(schema, { place, value: withLowerCaseKeys(value) }, file, complaint));
   }
   if (values.length === 0) throw new UserError(complaint.code, `${file} holds no rows.`, next);
   return values;
+}
+
+function withLowerCaseKeys(row: unknown): unknown {
+  if (!isFields(row)) return row;
+  return Object.fromEntries(Object.entries(row).map(([name, cell]) => [name.trim().toLowerCase(), cell]));
 }
 
 async function csvRows(file: string, { code, next }: Complaint): Promise<Pick<Row, "place" | "value">[]> {
@@ -29,14 +32,15 @@ async function csvRows(file: string, { code, next }: Complaint): Promise<Pick<Ro
   const [, hint] = /^sep=(.)\n/.exec(whole) ?? [];
   const text = hint ? whole.replace(/.*/, "") : whole;
   const heading = text.trimStart().split("\n", 1)[0] ?? "";
-  const [usual] = [",", ";", "\t"].sort((a, b) => heading.split(b).length - heading.split(a).length);
+  const [mostFrequent] = [",", ";", "\t"].sort((a, b) => heading.split(b).length - heading.split(a).length);
+  const delimiter = hint ?? mostFrequent;
   try {
     const options = {
-      delimiter: hint ?? usual,
+      delimiter,
       columns: true,
       info: true,
       relax_column_count_less: true,
-      ltrim: (hint ?? usual) !== "\t",
+      ltrim: delimiter !== "\t",
       skip_empty_lines: true,
       skip_records_with_empty_values: true,
     };

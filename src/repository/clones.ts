@@ -25,7 +25,7 @@ const isShort = (commit: string) => commit.length < 40;
 export class Clones {
   private readonly opened = new Map<string, { cached: CachedRepository; location: string }>();
 
-  /** By location: the URL as the user gave it. It may hold a token, so it is kept only here. */
+  /** Each location's URL as the user typed it. It may hold a token, so it is kept only here. */
   private readonly urls = new Map<string, string>();
 
   constructor(
@@ -62,7 +62,7 @@ export class Clones {
   }
 
   /**
-   * The copy as it is, which may be empty. Whenever it is found damaged it is repaired: from the origin, or else by
+   * Opens the cached copy, which may be empty. Whenever damage is found, the copy is repaired: from the origin, or else by
    * `copyAll`, which fills an empty repository with all the commits that are needed.
    */
   async open(origin: Origin, copyAll?: (target: Repository) => Promise<void>): Promise<Repository> {
@@ -88,7 +88,7 @@ export class Clones {
     await this.fetchInto(staging, origin, tips);
     if (tips.length > 0 && (await staging.lacking(tips)).length === 0) return true;
     // A commit that only the cache holds may have lost objects that it shares with the origin's branches.
-    for (const place of placesOf(origin)) {
+    for (const place of locationsOf(origin)) {
       const fetched = await fetchFrom(this.urls.get(place) ?? place, staging, ["HEAD", "refs/heads/*"]);
       if (fetched?.ok) return true;
     }
@@ -98,7 +98,7 @@ export class Clones {
   /** Returns why the last place that was asked gave nothing, if that is known. */
   private async fetchInto(clone: Repository, origin: Origin, commits: string[]): Promise<string | undefined> {
     let failure: string | undefined;
-    for (const place of placesOf(origin)) {
+    for (const place of locationsOf(origin)) {
       const missing = await clone.lacking(commits);
       if (missing.length === 0) break;
       failure = URL_LIKE.test(place)
@@ -113,7 +113,7 @@ export class Clones {
       const { repository } = await locate(path, this.cache);
       const absent = new Set(await repository.lacking(commits));
       const present: string[] = [];
-      for (const commit of commits.filter((one) => !absent.has(one)))
+      for (const commit of commits.filter((commit) => !absent.has(commit)))
         present.push(isShort(commit) ? ((await repository.commit(commit)) as string) : commit);
       await copyFrom(repository, clone, present);
       return undefined;
@@ -124,7 +124,7 @@ export class Clones {
   }
 }
 
-function placesOf({ location, remote }: Origin): string[] {
+function locationsOf({ location, remote }: Origin): string[] {
   return location === "" ? [] : [...new Set([location, remote || location])];
 }
 
@@ -168,8 +168,12 @@ async function fetchRemote(url: string, clone: Repository, asked: string[]): Pro
       hasBranches = true;
       await fetchFrom(url, clone, ["refs/heads/*", "refs/pull/*/head", "refs/merge-requests/*/head"]);
       batches.push(wanted);
-    } else if (named.length > 0) batches.push(wanted.filter((commit) => !named.includes(commit)));
-    else if (wanted.length > 1) batches.push(wanted.slice(0, wanted.length >> 1), wanted.slice(wanted.length >> 1));
+    } else if (named.length > 0) {
+      batches.push(wanted.filter((commit) => !named.includes(commit)));
+    } else if (wanted.length > 1) {
+      const half = Math.floor(wanted.length / 2);
+      batches.push(wanted.slice(0, half), wanted.slice(half));
+    }
   }
   return undefined;
 }
@@ -177,7 +181,7 @@ async function fetchRemote(url: string, clone: Repository, asked: string[]): Pro
 async function fetchFrom(source: string, clone: Repository, wanted: string[]): Promise<GitResult | undefined> {
   if (wanted.length === 0) return undefined;
   // New ref names each time: a lock file left by a killed fetch can then never block this one.
-  const input = wanted.map((one) => `${one}:refs/kept/${randomUUID()}${one.includes("*") ? "/*" : ""}\n`).join("");
+  const input = wanted.map((ref) => `${ref}:refs/kept/${randomUUID()}${ref.includes("*") ? "/*" : ""}\n`).join("");
   const flags = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--keep", "--stdin"];
   return tryGit(["-c", "protocol.version=2", "fetch", ...flags, "--", source], {
     ...clone.options,

@@ -1,15 +1,15 @@
-/** Looks after the repository that git commands read. */
+/** Checks and repairs the repository that git commands read. */
 export interface Guard {
   /**
-   * Repairs the repository if it is damaged. `complaint` is what a failed command wrote.
+   * Repairs the repository if it is damaged. `stderr` is a failed command's error output.
    * Returns a name for the latest repair, which tells whether a failed command is worth running again.
    */
-  check(complaint?: string): Promise<string>;
+  check(stderr?: string): Promise<string>;
   /** Also restores refs that are gone, of which git would not complain. */
   checkRefs?(): Promise<void>;
 }
 
-/** A variable, since commands on a derived object store or in another folder inherit those. */
+/** The guard is named in a variable, since commands on a derived object store or in another folder inherit variables. */
 const GUARD_VARIABLE = "REPOTRIAL_GUARD";
 
 const CORRUPTION = [

@@ -11,7 +11,7 @@ export interface GitOptions {
   env?: Record<string, string>;
   /** Honour the user's git configuration: needed to reach their repositories, and harmful in ours. */
   asUser?: boolean;
-  /** Past so many bytes of output git is ended, and the error is thrown. */
+  /** If the output exceeds `bytes`, git is killed and the error is thrown. */
   limit?: { bytes: number; error(): Error };
 }
 
@@ -27,7 +27,7 @@ const USER_VARIABLES = /^GIT_(SSH|SSL|ASKPASS|PROXY|HTTP|CONFIG|TERMINAL|EXEC_PA
 const MISSING_FOLDER = "missing-folder";
 
 /**
- * Runs git where a refusal is an answer. A git that was killed or ran out of disk has given none, and throws.
+ * Runs git and returns its result, also if it failed. Throws if git was killed or the disk is full.
  * A repository with a guard is repaired first, and a command that met damage in it is run again.
  */
 export async function tryGit(args: string[], options: GitOptions): Promise<GitResult> {
@@ -106,9 +106,9 @@ function startFailure(error: unknown, cwd: string): unknown {
 
 export async function git(args: string[], options: GitOptions): Promise<Buffer> {
   const { ok, stdout, stderr } = await tryGit(args, options);
-  if (!ok)
-    throw new Fault("git-failed", `git ${args[args[0] === "-c" ? 2 : 0]} failed: ${lastLine(stderr)}`, { log: stderr });
-  return stdout;
+  if (ok) return stdout;
+  const subcommand = args[0] === "-c" ? args[2] : args[0];
+  throw new Fault("git-failed", `git ${subcommand} failed: ${lastLine(stderr)}`, { log: stderr });
 }
 
 export async function gitLine(args: string[], options: GitOptions): Promise<string> {

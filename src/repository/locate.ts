@@ -69,16 +69,16 @@ async function openLocal(path: string): Promise<LocatedRepository> {
   const folder = basename(location.replace(/\/?\.git$/, ""));
   const name = nameOf(remote.answer ?? "");
   const url = name && withoutUserInfo(remote.answer ?? "");
-  const repository = new Repository(gitDir, workTree.answer, namingDamage(location));
+  const repository = new Repository(gitDir, workTree.answer, addDamageReporter(location));
   return { repository, name: name ?? folder, location, remote: url };
 }
 
 /** The user's repository is never changed, so its guard can only say that it is damaged. */
-function namingDamage(location: string): Record<string, string> {
+function addDamageReporter(location: string): Record<string, string> {
   return addGuard(`user ${location}`, {
-    async check(complaint = "") {
-      const cause = corruptionIn(complaint) ?? LOST_HISTORY.exec(complaint)?.[0];
-      if (!cause || !/^fatal: /m.test(complaint)) return "";
+    async check(stderr = "") {
+      const cause = corruptionIn(stderr) ?? LOST_HISTORY.exec(stderr)?.[0];
+      if (!cause || !/^fatal: /m.test(stderr)) return "";
       const next = "`git fsck` in it shows the damage. Clone it again, or name its URL.";
       throw new UserError("damaged-repository", `The repository at ${location} is damaged: ${cause.trim()}`, next);
     },

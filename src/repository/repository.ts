@@ -10,7 +10,7 @@ export class Repository {
     readonly gitDir: string,
     /** The user's own checkout of it, if there is one. Installs take registry settings from there. */
     readonly workTree: string | undefined = undefined,
-    /** From `addGuard`. */
+    /** The variables that `addGuard` returned. */
     guardVariables: Record<string, string> = {},
   ) {
     this.options = { cwd: gitDir, env: { ...guardVariables, GIT_DIR: gitDir } };
@@ -33,7 +33,7 @@ export class Repository {
     return ok ? stdout.toString().trim() : undefined;
   }
 
-  /** Those of the commits that it does not hold. */
+  /** Returns the commits that the repository does not have. */
   async lacking(commits: string[]): Promise<string[]> {
     // The start of a hash may also be that of a blob.
     const input = [...new Set(commits)].map((commit) => `${commit}${commit.length < 40 ? "^{commit}" : ""}\n`).join("");
@@ -52,7 +52,7 @@ export class Repository {
       .map((name) => name.slice(commit.length + 1));
   }
 
-  /** Those of `words` that stand as a whole word in some text file of the commit. */
+  /** Returns the `words` that occur as a whole word in some text file of the commit. */
   async wordsIn(commit: string, words: string[]): Promise<Set<string>> {
     if (words.length === 0) return new Set();
     const args = ["grep", "-h", "-o", "-w", "-I", "-F", "--no-color", "--no-line-number", "-f", "-", commit];

@@ -6,13 +6,13 @@ import { git, gitLine } from "./git.ts";
 import { guardOf } from "./git-guards.ts";
 import type { Repository } from "./repository.ts";
 
-/** What its refs point to. */
+/** The commits that the repository's refs point to. */
 export async function tipsOf({ options }: Repository): Promise<string[]> {
   await guardOf(options)?.checkRefs?.();
   return [...new Set((await gitLine(["for-each-ref", "--format=%(objectname)"], options)).match(/\w+/g))].sort();
 }
 
-/** Packs the history of `wants` for a repository that has that of `haves`, and gives the file. */
+/** Packs the history of `wants` for a repository that has that of `haves`, and returns the file. */
 export async function writePack(
   source: Repository,
   { wants, haves }: { wants: string[]; haves: string[] },
@@ -25,7 +25,7 @@ export async function writePack(
   return `${base}-${await gitLine(args, { ...source.options, input })}.pack`;
 }
 
-/** Takes in a pack, whole or not at all. `read` gives its bytes from an offset on, and none past its end. */
+/** Adds a pack atomically. `read` returns its bytes from an offset on, and an empty buffer past its end. */
 export async function addPack(
   target: Repository,
   tips: string[],
@@ -33,7 +33,8 @@ export async function addPack(
 ): Promise<void> {
   await using work = await scratch(target.gitDir);
   const base = join(work.path, "new");
-  for (let offset = 0, bytes = await read(0); bytes.length > 0; bytes = await read(offset)) {
+  let offset = 0;
+  for (let bytes = await read(0); bytes.length > 0; bytes = await read(offset)) {
     await appendFile(`${base}.pack`, bytes);
     offset += bytes.length;
   }
@@ -43,7 +44,7 @@ export async function addPack(
   await keepCommits(target, tips);
 }
 
-/** Gives each commit a ref, so that git takes its history for whole. */
+/** Gives each commit a ref, so that git treats its history as complete. */
 export async function keepCommits({ options }: Repository, commits: string[]): Promise<void> {
   const input = commits.map((commit) => `create refs/kept/${randomUUID()} ${commit}\n`).join("");
   await git(["update-ref", "--stdin"], { ...options, input });

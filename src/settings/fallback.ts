@@ -1,25 +1,25 @@
 import type { Fallback, Settings } from "./settings.ts";
 
-/** Hooks, packages, variables and services are added to. Any other value takes the place of the one that was there. */
-export function withFallback<Given extends Pick<Settings, "tests" | "environment">>(
-  given: Given,
+/** Applies a fallback. Its hooks, packages, variables and services are added, and its other values replace the old ones. */
+export function withFallback<Base extends Pick<Settings, "tests" | "environment">>(
+  settings: Base,
   { tests, environment }: Fallback,
-): Given {
+): Base {
   return {
-    ...given,
+    ...settings,
     tests: {
-      ...given.tests,
+      ...settings.tests,
       ...tests,
-      files: tests.files.length > 0 ? tests.files : given.tests.files,
-      hooks: [...given.tests.hooks, ...tests.hooks],
+      files: tests.files.length > 0 ? tests.files : settings.tests.files,
+      hooks: [...settings.tests.hooks, ...tests.hooks],
     },
     environment: {
-      ...given.environment,
+      ...settings.environment,
       ...environment,
-      packages: [...given.environment.packages, ...environment.packages],
-      dated: given.environment.dated && environment.dated,
-      variables: { ...given.environment.variables, ...environment.variables },
-      services: { ...given.environment.services, ...environment.services },
+      packages: [...settings.environment.packages, ...environment.packages],
+      dated: settings.environment.dated && environment.dated,
+      variables: { ...settings.environment.variables, ...environment.variables },
+      services: { ...settings.environment.services, ...environment.services },
     },
   };
 }

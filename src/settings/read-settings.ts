@@ -21,11 +21,11 @@ export function parseSettings<Value>(
 ): { settings: Value; written: unknown } {
   const lineCounter = new LineCounter();
   const document = parseDocument(text.replace(/\r(?!\n)/g, "\n"), { lineCounter, prettyErrors: false });
-  const wrong = (offset: number, problem: string, guess = "") =>
+  const errorAt = (offset: number, problem: string, guess = "") =>
     new UserError("bad-settings", `${file}, line ${lineCounter.linePos(offset).line}: ${problem}`, guess + NEXT);
 
   const [syntax] = document.errors;
-  if (syntax) throw wrong(syntax.pos[0], syntax.message);
+  if (syntax) throw errorAt(syntax.pos[0], syntax.message);
 
   visit(document, {
     Pair(_key, { key, value }) {
@@ -48,10 +48,10 @@ export function parseSettings<Value>(
   const parsed = schema.safeParse(data);
   if (parsed.success) return { settings: parsed.data, written: data };
   const { path, problem, guess } = settingsIssue(schema, parsed.error);
-  throw wrong(offsetOf(document, path), problem, guess);
+  throw errorAt(offsetOf(document, path), problem, guess);
 }
 
-/** Prompts, questions, mounts and an agent's files are named from the folder of the settings file. */
+/** Prompts, questions, mounts and an agent's files are relative to the folder of the settings file. */
 function withFilesFrom(folder: string, settings: Settings): Settings {
   for (const files of [settings.prompts, ...Object.values(settings.agents).map((agent) => agent.files)]) {
     for (const [path, source] of Object.entries(files)) {

@@ -5,7 +5,9 @@ import { Tuning } from "../domain/model.ts";
 import { Price } from "../domain/price.ts";
 
 const text = z.string().min(1);
-const list = z.union([z.array(text), text.transform((one) => [one])], { error: "expected a list of text" }).default([]);
+const list = z
+  .union([z.array(text), text.transform((item) => [item])], { error: "expected a list of text" })
+  .default([]);
 const variables = z.record(z.string().regex(/^\w+$/), z.union([z.string(), z.number(), z.boolean()]).transform(String));
 const seconds = z.number().positive().max(86_400);
 const drafts = z.number().int().min(1).max(100);
@@ -51,7 +53,7 @@ export const EnvironmentSettings = z.strictObject({
 });
 export type EnvironmentSettings = z.infer<typeof EnvironmentSettings>;
 
-/** Settings for only those candidates that are lost without them. */
+/** Settings that apply only to the candidates that fail without them. */
 export const Fallback = z.strictObject({
   tests: TestSettings.omit({ include: true, exclude: true }).prefault({}),
   environment: EnvironmentSettings.omit({ mounts: true }).prefault({}),
@@ -72,7 +74,7 @@ const tokens = z.number().int().min(1000).max(10_000_000);
 export const FixSettings = z.strictObject({
   repairs: z.number().int().min(0).max(100).default(3).describe("For how many lost candidates a model seeks settings."),
   contextTokens: z
-    .union([z.array(tokens), tokens.transform((one) => [one])], { error: "expected numbers from 1000 up" })
+    .union([z.array(tokens), tokens.transform((item) => [item])], { error: "expected numbers from 1000 up" })
     .default([])
     .describe("The size of file-rag's prompt. A list gives a run for each."),
 });
@@ -165,7 +167,7 @@ export const AgentSettings = z
       .optional()
       .describe("Use the program's subscription login, or never. By default a key comes first."),
     drafts: z
-      .union([z.array(drafts), drafts.transform((one) => [one])], { error: "expected numbers from 1 to 100" })
+      .union([z.array(drafts), drafts.transform((item) => [item])], { error: "expected numbers from 1 to 100" })
       .default([])
       .describe("For multi-review, how many drafts it merges. A list gives a run for each."),
     drafters: list.describe("For multi-review, the agents that write the drafts."),

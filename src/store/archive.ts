@@ -18,8 +18,8 @@ export interface Packed {
 }
 
 /**
- * One benchmark in one file: a store with git packs beside its tables, in gzip. Being a store, an old one is
- * migrated as any other.
+ * One benchmark in one file: a store with git packs beside its tables, in gzip. An old archive is migrated like
+ * any other store.
  */
 export class Archive implements Disposable {
   private constructor(readonly store: Store) {}
@@ -33,7 +33,7 @@ export class Archive implements Disposable {
     return new Archive(store);
   }
 
-  /** By its first bytes, whatever it is called. */
+  /** Whether the file is an archive. Its first bytes decide, and not its name. */
   static async isIn(file: string): Promise<boolean> {
     try {
       if (!(await stat(file)).isFile()) return false;
@@ -80,13 +80,13 @@ export class Archive implements Disposable {
     return this.store.sql.values("SELECT value FROM archive_histories WHERE origin = ?", origin)[0] as Packed;
   }
 
-  /** The piece of a pack that starts there, and none past its end. */
+  /** Returns the piece of a pack that starts at that offset. It is empty past the pack's end. */
   piece(origin: string, start: number): Buffer {
     const query = "SELECT bytes FROM archive_packs WHERE origin = ? AND start = ?";
     return this.store.sql.row<{ bytes: Buffer }>(query, origin, start)?.bytes ?? Buffer.alloc(0);
   }
 
-  /** The content of its file. */
+  /** Streams the archive's file. */
   bytes(): Readable {
     this.store.sql.rows("PRAGMA wal_checkpoint(TRUNCATE)");
     return createReadStream(join(this.store.folder, DATABASE_FILE)).compose(createGzip({ level: 3 }));

@@ -11,7 +11,7 @@ import type { Store } from "./store.ts";
 
 export interface CopyRequest {
   name: string;
-  /** Its name in the other store. */
+  /** The benchmark's name in the target store. */
   as: string;
   /** The last version to take. */
   version: number;
@@ -23,9 +23,9 @@ export interface CopyRequest {
 
 export interface Copied {
   runs: number;
-  /** Those that the other store has gained. */
+  /** How many attempts were added to the target store. */
   attempts: number;
-  /** Those of which it had another, and kept that. */
+  /** How many attempts were skipped, because the target store has a different one. */
   conflicts: number;
 }
 
@@ -37,7 +37,7 @@ interface VersionRow {
 
 const HASHES = /\b[0-9a-f]{64}\b/g;
 
-/** Adds a benchmark, and all that is known of it, to another store: whole, or not at all. Nothing there is replaced but errors. */
+/** Copies a benchmark and its data to another store, in one transaction. Only attempts that ended in an error are replaced. */
 export function copyBenchmark(from: Store, to: Store, request: CopyRequest): Copied {
   const copy = new Copy(from.sql, to.sql, request);
   const copied = { runs: 0, attempts: 0, conflicts: 0 };
@@ -51,30 +51,30 @@ export function copyBenchmark(from: Store, to: Store, request: CopyRequest): Cop
       const known = groupBy(to.runs(request.as), ({ run }) => workId(run));
       // The latest first, since each is put behind all that are there.
       for (const { id, run } of from.runs(request.name).reverse()) {
-        const alike = known.get(workId({ ...run, benchmark: request.as }))?.map((one) => one.id) ?? [];
-        copy.run(id, run, { tasks, alike }, copied);
+        const sharing = known.get(workId({ ...run, benchmark: request.as }))?.map((stored) => stored.id) ?? [];
+        copy.run(id, run, { tasks, sharing }, copied);
       }
     }),
   );
   return copied;
 }
 
-/** How many of its first versions the other store has no use for. It throws if the two have gone separate ways. */
+/** Counts the leading versions that need no copying. Throws if the two histories have diverged. */
 export function versionsKnown(from: Store, to: Store, request: Pick<CopyRequest, "name" | "as" | "version">): number {
-  return knownOf(versionsOf(from.sql, request.name).slice(0, request.version), to.sql, request.as);
+  return countKnownVersions(versionsOf(from.sql, request.name).slice(0, request.version), to.sql, request.as);
 }
 
 function versionsOf(sql: Sql, name: string): VersionRow[] {
   return sql.rows("SELECT saved_at, value, task_hashes FROM benchmarks WHERE name = ? ORDER BY version", name);
 }
 
-function knownOf(versions: VersionRow[], to: Sql, name: string): number {
+function countKnownVersions(versions: VersionRow[], to: Sql, name: string): number {
   const hashOf = ({ value }: VersionRow): string => JSON.parse(value).hash;
-  const coming = versions.map(hashOf);
-  const there = versionsOf(to, name).map(hashOf);
-  if (there.every((hash, at) => hash === coming[at])) return there.length;
-  if (there.includes(coming.at(-1) as string)) return coming.length;
-  const known = coming.lastIndexOf(there.at(-1) as string) + 1;
+  const incoming = versions.map(hashOf);
+  const existing = versionsOf(to, name).map(hashOf);
+  if (existing.every((hash, at) => hash === incoming[at])) return existing.length;
+  if (existing.includes(incoming.at(-1) as string)) return incoming.length;
+  const known = incoming.lastIndexOf(existing.at(-1) as string) + 1;
   if (known > 0) return known;
   const message = `There is a benchmark "${name}" here already, with other tasks.`;
   throw new UserError("other-benchmark", message, "Give this one another --name.");
@@ -83,9 +83,9 @@ function knownOf(versions: VersionRow[], to: Sql, name: string): number {
 type Row = Record<string, string | number>;
 
 /** The hash of a stored attempt's submission, if it has one. */
-function submissionIn(attempt: string | number | undefined): string[] {
+function submissionIn(attempt: string | number | undefined): string | undefined {
   const work = attempt === undefined ? undefined : JSON.parse(`${attempt}`).work;
-  return work ? [hashData([work.submission])] : [];
+  return work ? hashData([work.submission]) : undefined;
 }
 
 class Copy {
@@ -97,11 +97,11 @@ class Copy {
     private readonly request: CopyRequest,
   ) {}
 
-  /** Gives the hashes of their tasks. */
+  /** Copies the versions and their tasks, and returns the hashes of the tasks. */
   versions(): Set<string> {
     const { name, as, version, relocate } = this.request;
     const versions = versionsOf(this.from, name).slice(0, version);
-    for (const { saved_at, value, task_hashes } of versions.slice(knownOf(versions, this.to, as))) {
+    for (const { saved_at, value, task_hashes } of versions.slice(countKnownVersions(versions, this.to, as))) {
       const stored = JSON.parse(value);
       const origins = Benchmark.shape.origins.parse(stored.origins).map(relocate);
       const moved = this.withBlobs(JSON.stringify({ ...stored, name: as, origins }));
@@ -126,8 +126,8 @@ class Copy {
     }
   }
 
-  /** `alike` are the runs there that share its work: the same agent, under any judge. */
-  run(old: string, run: Run, { tasks, alike }: { tasks: Set<string>; alike: string[] }, copied: Copied): void {
+  /** `sharing` are the target store's runs that share this run's work: the same agent, under any judge. */
+  run(sourceId: string, run: Run, { tasks, sharing }: { tasks: Set<string>; sharing: string[] }, copied: Copied): void {
     const { as, namedKeys } = this.request;
     const renamed = { ...run, benchmark: as };
     const id = runId(renamed);
@@ -141,36 +141,40 @@ class Copy {
     copied.runs++;
     for (const [index, key] of namedKeys(run).entries()) this.result(key, keys[index]);
 
-    const refused = new Set<string>();
+    const conflicting = new Set<string>();
     const query = "SELECT value FROM attempts WHERE run = ? AND task_hash = ? AND number = ?";
-    for (const { task_hash, number, value } of this.rows("SELECT * FROM attempts WHERE run = ?", old)) {
+    for (const { task_hash, number, value } of this.rows("SELECT * FROM attempts WHERE run = ?", sourceId)) {
       if (!tasks.has(`${task_hash}`)) continue;
       const place = [id, task_hash, number];
-      const there = this.to.row<{ value: string }>(query, ...place)?.value;
-      if (there === value || (there && JSON.parse(`${value}`).error)) continue;
-      const ours = alike.flatMap((one) => submissionIn(this.to.row<Row>(query, one, task_hash, number)?.value));
-      const theirs = submissionIn(value);
-      if ((there && !JSON.parse(there).error) || ours.some((one) => theirs.some((other) => other !== one))) {
-        refused.add(hashData({ task_hash, number }));
+      const existing = this.to.row<{ value: string }>(query, ...place)?.value;
+      if (existing === value || (existing && JSON.parse(`${value}`).error)) continue;
+      const hasGrade = existing && !JSON.parse(existing).error;
+      const incoming = submissionIn(value);
+      const hasOtherSubmission = sharing.some((other) => {
+        const stored = submissionIn(this.to.row<Row>(query, other, task_hash, number)?.value);
+        return stored !== undefined && incoming !== undefined && stored !== incoming;
+      });
+      if (hasGrade || hasOtherSubmission) {
+        conflicting.add(hashData({ task_hash, number }));
         copied.conflicts++;
       } else {
         this.to.write("INSERT OR REPLACE INTO attempts VALUES (?, ?, ?, ?)", ...place, this.withBlobs(value));
         copied.attempts++;
       }
     }
-    this.journal(old, id, refused);
+    this.journal(sourceId, id, conflicting);
   }
 
-  private journal(old: string, id: string, refused: Set<string>): void {
+  private journal(sourceId: string, id: string, conflicting: Set<string>): void {
     const spending = "SELECT at, value FROM spending WHERE run = ?";
     const paid = new Set(this.to.rows(spending, id).map(hashData));
-    for (const row of this.rows(spending, old))
+    for (const row of this.rows(spending, sourceId))
       if (!paid.has(hashData(row))) this.to.write("INSERT INTO spending VALUES (?, ?, ?)", id, row.at, row.value);
 
     const begun = new Set(this.to.rows("SELECT task_hash, number FROM starts WHERE run = ?", id).map(hashData));
-    const starts = this.rows("SELECT id, task_hash, number FROM starts WHERE run = ? ORDER BY id", old);
+    const starts = this.rows("SELECT id, task_hash, number FROM starts WHERE run = ? ORDER BY id", sourceId);
     for (const { id: start, ...place } of starts) {
-      if (begun.has(hashData(place)) || refused.has(hashData(place))) continue;
+      if (begun.has(hashData(place)) || conflicting.has(hashData(place))) continue;
       const copy = this.to.write("INSERT INTO starts VALUES (NULL, ?, ?, ?)", id, place.task_hash, place.number);
       for (const { value } of this.rows("SELECT value FROM events WHERE start = ? ORDER BY rowid", start))
         this.to.write("INSERT INTO events VALUES (?, ?)", copy, value);
@@ -190,7 +194,7 @@ class Copy {
       this.to.write("INSERT OR IGNORE INTO results VALUES (?, ?, ?)", as, job, this.withBlobs(value));
   }
 
-  /** Copies the blobs that a text names, and those that they name. A key's shape is its kind's, so any hash may be one. */
+  /** Copies the blobs that a text names, and those that they name. Each kind shapes its own keys, so any hash may be a blob's. */
   private withBlobs(value: unknown): string {
     const text = `${value}`;
     for (const [found] of text.matchAll(HASHES)) {

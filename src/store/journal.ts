@@ -5,7 +5,7 @@ import type { Sql } from "./sql.ts";
 /** One start of an attempt. Its events are saved one by one, so a crash loses none. */
 export interface Start {
   add(event: TimedEvent): void;
-  /** For an attempt whose work is stored, transcript and all. What it spent stays on record. */
+  /** Deletes the events, once the attempt's work is stored with its transcript. Its spending stays on record. */
   discard(): void;
 }
 
@@ -42,7 +42,7 @@ export class Journal {
       .filter(({ events }) => events.length > 0);
   }
 
-  /** Those of a run's attempts that were started, and have neither a result nor an error. */
+  /** Lists the run's attempts that were started and have neither a result nor an error. */
   started(run: string): { taskHash: string; number: number }[] {
     const query = `SELECT task_hash AS taskHash, number FROM starts WHERE run = ?1
       EXCEPT SELECT task_hash, number FROM attempts WHERE run = ?1`;

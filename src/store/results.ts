@@ -17,20 +17,20 @@ export function freshKey(key: string, salt: string): string {
   return `fresh:${salt}:${key}`;
 }
 
-/** Notes which results serve a purpose, since a key does not tell. They can then move with their benchmark. */
+/** Records which results a benchmark uses, since their keys do not tell. An export needs that list. */
 export function resultsFor(sql: Sql, all: Results, { benchmark, part }: Purpose): Results {
-  const note = (key: string) => {
+  const recordUse = (key: string) => {
     if (!key.startsWith("fresh:")) sql.write("INSERT OR IGNORE INTO uses VALUES (?, ?, ?)", benchmark, part, key);
   };
   return {
     result(key) {
       const value = all.result(key);
-      if (value !== undefined) note(key);
+      if (value !== undefined) recordUse(key);
       return value;
     },
     saveResult(key, job, value) {
       all.saveResult(key, job, value);
-      note(key);
+      recordUse(key);
     },
   };
 }

@@ -4,7 +4,7 @@ import { Audit } from "../domain/audit.ts";
 import { Label } from "../domain/label.ts";
 import type { Sql } from "./sql.ts";
 
-/** A label is the same one with or without its fingerprint. */
+/** A label's identity does not depend on its fingerprint. */
 function hashOfLabel(label: Label): string {
   return hashData({ ...label, fingerprint: undefined, editedBrief: undefined });
 }
@@ -21,7 +21,7 @@ export class Screening {
     return this.sql.rows("SELECT 1 FROM audits LIMIT 1").length > 0;
   }
 
-  /** By task: the latest result of each check. */
+  /** Returns the latest result of each check, by task. */
   audits(taskHashes: string[]): Map<string, (Audit & { check: string })[]> {
     const rows = this.sql.rows<{ task_hash: string; name: string; value: string }>(
       "SELECT * FROM audits WHERE task_hash IN (SELECT value FROM json_each(?)) ORDER BY name",
@@ -35,7 +35,7 @@ export class Screening {
     );
   }
 
-  /** A label that is there already is not added again, but takes the fingerprint of the one that is given. */
+  /** A duplicate is not added, but its fingerprint replaces the stored label's. */
   addLabels(benchmark: string, labels: Label[]): void {
     this.sql.transaction(() => {
       for (const label of labels) {
@@ -46,7 +46,7 @@ export class Screening {
     });
   }
 
-  /** Gives the stored labels that lack a fingerprint the one that they have among `labels`. */
+  /** Copies fingerprints from `labels` to the stored labels that have none. */
   fillFingerprints(benchmark: string, labels: Label[]): void {
     const query = "UPDATE labels SET value = ? WHERE benchmark = ? AND hash = ? AND value ->> 'fingerprint' IS NULL";
     this.sql.transaction(() => {

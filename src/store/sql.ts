@@ -4,7 +4,7 @@ import { memo } from "../common/memo.ts";
 /** Queries with their parameters. */
 export class Sql {
   private readonly statements = new Map<string, ReturnType<Database.Database["prepare"]>>();
-  /** After `all`, libsql's `get` on the same statement answers with the earlier parameters. The two share none. */
+  /** After `all`, libsql's `get` on the same statement answers with the earlier parameters. So the two never share a statement. */
   private readonly rowStatements: typeof this.statements = new Map();
 
   constructor(private readonly database: Database.Database) {}
@@ -17,7 +17,7 @@ export class Sql {
     return this.prepared(query).all(parameters) as Row[];
   }
 
-  /** The first, which is quicker to get alone. */
+  /** Returns the first row, which is quicker than `rows`. */
   row<Row>(query: string, ...parameters: unknown[]): Row | undefined {
     const statement = memo(this.rowStatements, query, () => this.database.prepare(query));
     return statement.get(parameters) as Row | undefined;

@@ -17,13 +17,13 @@ import { type Purpose, type Results, resultsFor } from "./results.ts";
 import { Screening } from "./screening.ts";
 import { Sql } from "./sql.ts";
 
-const AMONG = "FROM blobs WHERE hash IN (SELECT value FROM json_each(?))";
+const FROM_LISTED_BLOBS = "FROM blobs WHERE hash IN (SELECT value FROM json_each(?))";
 
-/** Benchmarks, runs and the results of jobs, in one SQLite file. Each write is whole, or did not happen. */
+/** Benchmarks, runs and the results of jobs, in one SQLite file. Each write is atomic. */
 export class Store implements Results {
   readonly journal: Journal;
   readonly screening: Screening;
-  /** For the other files of this folder. */
+  /** Only the other files of this folder use this. */
   readonly sql: Sql;
   private readonly database: Database.Database;
 
@@ -55,18 +55,21 @@ export class Store implements Results {
     },
   };
 
-  /** Blobs as they are kept, in zlib's format. */
+  /** Returns blobs as they are stored, in zlib's format. */
   deflated(hashes: string[]): [hash: string, bytes: Buffer][] {
-    const rows = this.sql.rows<{ hash: string; deflated: ArrayBuffer }>(`SELECT * ${AMONG}`, JSON.stringify(hashes));
+    const rows = this.sql.rows<{ hash: string; deflated: ArrayBuffer }>(
+      `SELECT * ${FROM_LISTED_BLOBS}`,
+      JSON.stringify(hashes),
+    );
     return rows.map(({ hash, deflated }) => [hash, Buffer.from(deflated)]);
   }
 
   deflatedBytes(hashes: string[]): number {
-    const query = `SELECT total(length(deflated)) AS bytes ${AMONG}`;
+    const query = `SELECT total(length(deflated)) AS bytes ${FROM_LISTED_BLOBS}`;
     return this.sql.rows<{ bytes: number }>(query, JSON.stringify(hashes))[0]?.bytes ?? 0;
   }
 
-  /** Differs after any write, by this process or another. */
+  /** Returns a value that changes with every write, by this process or another. */
   revision(): string {
     const query = "SELECT data_version || '-' || total_changes() AS revision FROM pragma_data_version";
     return this.sql.rows<{ revision: string }>(query)[0]?.revision ?? "";
@@ -85,17 +88,18 @@ export class Store implements Results {
   }
 
   /** Adds a version under the benchmark's name, unless it equals the latest. Earlier versions stay. */
-  saveBenchmark({ tasks, version: _version, ...given }: Benchmark): void {
-    const rest = { ...given, origins: given.origins.map((origin) => this.portable(origin)) };
+  saveBenchmark({ tasks, version: _version, ...benchmark }: Benchmark): void {
+    const rest = { ...benchmark, origins: benchmark.origins.map((origin) => this.portable(origin)) };
     const hashes = tasks.map((task) => hashOfTask(task));
     const row = { value: JSON.stringify(rest), task_hashes: JSON.stringify(hashes) };
     this.sql.transaction(() => {
       const latest = this.versionOf(rest.name);
-      if (latest && hashData(JSON.parse(latest.value)) === hashData(rest) && latest.task_hashes === row.task_hashes)
-        return;
-      tasks.forEach((task, index) => {
+      const isUnchanged =
+        latest && hashData(JSON.parse(latest.value)) === hashData(rest) && latest.task_hashes === row.task_hashes;
+      if (isUnchanged) return;
+      for (const [index, task] of tasks.entries()) {
         this.sql.write("INSERT OR IGNORE INTO tasks VALUES (?, ?)", hashes[index], JSON.stringify(task));
-      });
+      }
       const now = new Date().toISOString();
       this.sql.write("INSERT INTO benchmarks VALUES (NULL, ?, ?, ?, ?)", rest.name, now, row.value, row.task_hashes);
     });
@@ -115,10 +119,10 @@ export class Store implements Results {
   benchmark(name: string, version?: number): Benchmark | undefined {
     const row = this.versionOf(name, version);
     if (!row) return undefined;
-    const shelf = new KeyCache();
+    const keyCache = new KeyCache();
     const tasks = (JSON.parse(row.task_hashes) as string[]).map((hash) => {
       const { value = "" } = this.sql.row<{ value: string }>("SELECT value FROM tasks WHERE hash = ?", hash) ?? {};
-      return shelf.keep(Task.parse(JSON.parse(value)), value.length, hash);
+      return keyCache.keep(Task.parse(JSON.parse(value)), value.length, hash);
     });
     const stored = Benchmark.parse({ ...JSON.parse(row.value), version: row.number, tasks: [] });
     const origins = stored.origins.map((origin) =>
@@ -142,7 +146,7 @@ export class Store implements Results {
     return this.sql.rows<{ name: string }>(query, id, benchmark)[0]?.name;
   }
 
-  /** As it is stored: a repository inside the store's folder moves with it. */
+  /** Makes a location inside the store's folder relative, so that the folder can be moved. */
   portable(origin: Origin): Origin {
     const isInside = origin.location.startsWith(`${this.folder}/`);
     return isInside ? { ...origin, location: `.${origin.location.slice(this.folder.length)}` } : origin;

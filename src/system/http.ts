@@ -3,7 +3,7 @@ import { Agent, type Dispatcher, fetch, ProxyAgent, type RequestInit, type Respo
 import { memo } from "../common/memo.ts";
 
 /** A model may think for many minutes before its first byte. */
-const PATIENCE = { headersTimeout: 900_000, bodyTimeout: 900_000 };
+const TIMEOUTS = { headersTimeout: 900_000, bodyTimeout: 900_000 };
 
 const dispatchers = new Map<string, Dispatcher>();
 
@@ -15,22 +15,25 @@ export function proxyFor(url: string): string {
 /** Redirects are not followed: they would carry the key to another host. */
 export function send(url: string, init: RequestInit): Promise<Response> {
   const uri = proxyFor(url);
-  const dispatcher = memo(dispatchers, uri, () => (uri ? new ProxyAgent({ uri, ...PATIENCE }) : new Agent(PATIENCE)));
+  const dispatcher = memo(dispatchers, uri, () => (uri ? new ProxyAgent({ uri, ...TIMEOUTS }) : new Agent(TIMEOUTS)));
   return fetch(url, { ...init, dispatcher, redirect: "manual" });
 }
 
 const MOST_REDIRECTS = 5;
 
-/** Gets an address wherever it leads. Only its own server is sent the headers. */
+/** Gets a URL and follows redirects. The headers are sent only to the original server. */
 export async function follow(
   url: string,
   { headers, signal }: Pick<RequestInit, "headers" | "signal">,
 ): Promise<Response> {
-  for (let place = new URL(url), turn = 0; ; turn++) {
-    const response = await send(place.href, { signal, ...(place.origin === new URL(url).origin && { headers }) });
-    const next = response.status >= 300 && response.status < 400 && response.headers.get("location");
-    if (!next || turn === MOST_REDIRECTS) return response;
+  let target = new URL(url);
+  const { origin } = target;
+  for (let redirects = 0; ; redirects++) {
+    const response = await send(target.href, { signal, ...(target.origin === origin && { headers }) });
+    const isRedirect = response.status >= 300 && response.status < 400;
+    const location = response.headers.get("location");
+    if (!isRedirect || !location || redirects === MOST_REDIRECTS) return response;
     await response.body?.cancel();
-    place = new URL(next, place);
+    target = new URL(location, target);
   }
 }

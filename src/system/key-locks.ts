@@ -5,34 +5,34 @@ import { lock, tryLock, type Waiting } from "./file-lock.ts";
 
 /**
  * An exclusive lock for each key, as a file in `folder`. Whoever uses one of those files also holds a shared lock on
- * a file beside the folder, so the last to leave can tell that it is safe to remove them all.
+ * a file beside the folder, so the last user can tell that it is safe to remove them all.
  */
 export class KeyLocks {
-  private readonly gate: string;
+  private readonly folderLockFile: string;
 
   constructor(private readonly folder: string) {
-    this.gate = `${folder}.lock`;
+    this.folderLockFile = `${folder}.lock`;
   }
 
   async acquire(key: string, waiting: Waiting = {}): Promise<Disposable> {
-    const entered = await lock(this.gate, "shared", { signal: waiting.signal });
+    const folderLock = await lock(this.folderLockFile, "shared", { signal: waiting.signal });
     try {
-      const held = await lock(join(this.folder, hashBytes(key)), "exclusive", waiting);
+      const keyLock = await lock(join(this.folder, hashBytes(key)), "exclusive", waiting);
       return {
         [Symbol.dispose]: () => {
-          held[Symbol.dispose]();
-          this.leave(entered);
+          keyLock[Symbol.dispose]();
+          this.releaseFolder(folderLock);
         },
       };
     } catch (error) {
-      this.leave(entered);
+      this.releaseFolder(folderLock);
       throw error;
     }
   }
 
-  private leave(entered: Disposable): void {
-    entered[Symbol.dispose]();
-    using alone = tryLock(this.gate, "exclusive");
-    if (alone) rmSync(this.folder, { recursive: true, force: true });
+  private releaseFolder(folderLock: Disposable): void {
+    folderLock[Symbol.dispose]();
+    using exclusive = tryLock(this.folderLockFile, "exclusive");
+    if (exclusive) rmSync(this.folder, { recursive: true, force: true });
   }
 }

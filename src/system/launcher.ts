@@ -7,7 +7,7 @@ import { shellWord } from "../common/words.ts";
 export interface ProcessRequest {
   argv: string[];
   cwd: string;
-  /** What many commands have in common, and what is this one's own. */
+  /** `env` is shared by many commands, and `variables` are for this command only. */
   env: Record<string, string | undefined>;
   variables?: Record<string, string> | undefined;
   input?: Uint8Array | string | undefined;
@@ -20,20 +20,20 @@ export interface ProcessResult {
   stderr: Buffer;
 }
 
-/** A shell may read its commands a byte at a time. */
-const LONGEST = 8192;
+/** A shell may read its input one byte at a time, so a longer line would be slow. */
+const LONGEST_LINE = 8192;
 const IDLE_MS = 2000;
 const NOT_STARTED = [126, 127];
 
 const idle = new Map<string, Set<Launcher>>();
-const escaped = (input: Uint8Array | string) =>
+const escapeForPrintf = (input: Uint8Array | string) =>
   Buffer.from(input)
     .toString("latin1")
     .replace(/[^ \w./:^{}]/g, (char) => `\\${char.charCodeAt(0).toString(8).padStart(3, "0")}`);
 
 /**
  * Runs a short command through a waiting shell. Node starts a process by copying itself, which takes several times as
- * long as most git commands do. Undefined if it was not run, and has to be started in the usual way.
+ * long as most git commands do. Returns undefined if the command was not run, and has to be started in the usual way.
  */
 export async function launchQuickly({
   argv,
@@ -42,14 +42,15 @@ export async function launchQuickly({
   variables = {},
   input = "",
 }: ProcessRequest): Promise<ProcessResult | undefined> {
-  if (input.length > LONGEST || Object.keys(variables).some((name) => !/^[A-Z_]+$/.test(name))) return undefined;
+  if (input.length > LONGEST_LINE || Object.keys(variables).some((name) => !/^[A-Z_]+$/.test(name))) return undefined;
   const words = [
     ...Object.entries(variables).map(([name, value]) => `${name}=${shellWord(value)}`),
     ...argv.map(shellWord),
   ];
-  const fed = input.length > 0 ? `printf '${escaped(input)}' | ${words.join(" ")}` : `${words.join(" ")} </dev/null`;
-  const line = `if cd -P -- ${shellWord(cwd)}; then ${fed}; else (exit 127); fi`;
-  if (line.length > LONGEST || !cwd.startsWith("/") || /\p{Cc}/u.test(line)) return undefined;
+  const command =
+    input.length > 0 ? `printf '${escapeForPrintf(input)}' | ${words.join(" ")}` : `${words.join(" ")} </dev/null`;
+  const line = `if cd -P -- ${shellWord(cwd)}; then ${command}; else (exit 127); fi`;
+  if (line.length > LONGEST_LINE || !cwd.startsWith("/") || /\p{Cc}/u.test(line)) return undefined;
   const waiting = memo(idle, JSON.stringify(env), () => new Set<Launcher>());
   const [launcher = new Launcher(env, waiting)] = waiting;
   const result = await launcher.run(line);
@@ -81,13 +82,17 @@ class Launcher {
     this.setBusy(true);
     const ended = new Promise<boolean>((resolve) => (this.interrupt = resolve));
     stdin.write(`${line}; printf '${mark}%03d' $?; printf '${mark}000' >&2; cd /\n`);
-    const read = await Promise.race([Promise.all([upTo(stdout as Socket, mark), upTo(stderr as Socket, mark)]), ended]);
-    if (typeof read === "boolean")
-      return read ? { code: null, stdout: Buffer.alloc(0), stderr: Buffer.alloc(0) } : undefined;
+    const output = Promise.all([readUntilMark(stdout as Socket, mark), readUntilMark(stderr as Socket, mark)]);
+    const outcome = await Promise.race([output, ended]);
+    if (typeof outcome === "boolean") {
+      const hasRun = outcome;
+      return hasRun ? { code: null, stdout: Buffer.alloc(0), stderr: Buffer.alloc(0) } : undefined;
+    }
     this.setBusy(false);
-    const [{ bytes, status }, said] = read;
+    const [{ bytes, status }, errors] = outcome;
     // A shell adds 128 to a signal's number. Git's own 129 is for wrong usage.
-    return { code: status > 129 && status < 193 ? null : status, stdout: bytes, stderr: said.bytes };
+    const isSignal = status > 129 && status < 193;
+    return { code: isSignal ? null : status, stdout: bytes, stderr: errors.bytes };
   }
 
   private setBusy(isBusy: boolean): void {
@@ -103,8 +108,8 @@ class Launcher {
   }
 }
 
-/** What a stream gives before the mark, and the three digits after it. */
-function upTo(stream: Socket, mark: string): Promise<{ bytes: Buffer; status: number }> {
+/** Reads the bytes before the mark, and the three digits of the exit status after it. */
+function readUntilMark(stream: Socket, mark: string): Promise<{ bytes: Buffer; status: number }> {
   const size = mark.length + 3;
   return new Promise((resolve) => {
     const chunks: Buffer[] = [];

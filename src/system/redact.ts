@@ -3,7 +3,7 @@ export function withoutUserInfo(text: string): string {
   return text.replace(/\b(https?:\/\/)(?!(?:[^\s/:@]+:)?\$\{\w+\}@)[^\s/"']+@/gi, "$1");
 }
 
-/** By its name, unless it holds a short number: `MAX_TOKENS` is a setting, and `API_TOKENS` is not. */
+/** Whether a variable's name marks it as a secret. A count of tokens, as in `MAX_TOKENS=4096`, is none. */
 export function isSecretName(variable: string, value = process.env[variable] ?? ""): boolean {
   const isAmount = /^\d{1,11}$/.test(value) && /token/i.test(variable);
   return !isAmount && /token(?!izer)|passw|secret|credential|(^|_)(auth|key|apikey|pat)$/i.test(variable);

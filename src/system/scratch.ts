@@ -12,12 +12,14 @@ export interface Scratch extends AsyncDisposable {
   path: string;
 }
 
-const PREFIX = `repotrial-${hashBytes(hostname() + pidNamespace()).slice(0, 6)}${process.getuid?.() ?? userInfo().username}-`;
+const MACHINE = hashBytes(hostname() + pidNamespace()).slice(0, 6);
+const USER = process.getuid?.() ?? userInfo().username;
+const PREFIX = `repotrial-${MACHINE}${USER}-`;
 const swept = new Map<string, Promise<void>>();
 
 export async function scratch(parent = tmpdir(), remove = removeTree): Promise<Scratch> {
   await mkdir(parent, { recursive: true });
-  if (!swept.has(parent)) swept.set(parent, sweep(parent));
+  if (!swept.has(parent)) swept.set(parent, removeAbandoned(parent));
   await swept.get(parent);
   const path = await realpath(await mkdtemp(join(parent, `${PREFIX}${process.pid}-`)));
   return { path, [Symbol.asyncDispose]: () => remove(path) };
@@ -34,7 +36,7 @@ export async function fillOnce(folder: string, fill: (partial: string) => Promis
   return folder;
 }
 
-/** The file has its old content or the new, and never a part. */
+/** Writes a file atomically. */
 export async function writeWhole(file: string, content: string): Promise<void> {
   const partial = `${file}.${randomUUID()}`;
   await writeFile(partial, content);
@@ -55,12 +57,12 @@ export async function removeTree(path: string): Promise<void> {
   try {
     await rm(path, { recursive: true, force: true, maxRetries: 2 });
   } catch {
-    await unlock(path);
+    await restorePermissions(path);
     await rm(path, { recursive: true, force: true, maxRetries: 2 });
   }
 }
 
-/** The same for thousands of files, which `rm` removes many times faster. */
+/** Like `removeTree`, for thousands of files, which `rm` removes many times faster. */
 export async function removeLargeTree(path: string): Promise<void> {
   const removal = await launchQuickly({
     argv: ["rm", "-rf", "--", resolve(path)],
@@ -70,21 +72,21 @@ export async function removeLargeTree(path: string): Promise<void> {
   if (removal?.code !== 0) await removeTree(path);
 }
 
-async function unlock(folder: string): Promise<void> {
+async function restorePermissions(folder: string): Promise<void> {
   await chmod(folder, 0o700).catch(() => {});
   for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
-    if (entry.isDirectory()) await unlock(join(folder, entry.name));
+    if (entry.isDirectory()) await restorePermissions(join(folder, entry.name));
   }
 }
 
-async function sweep(parent: string): Promise<void> {
+async function removeAbandoned(parent: string): Promise<void> {
   for (const name of await readdir(parent)) {
     if (!name.startsWith(PREFIX) || isAlive(Number.parseInt(name.slice(PREFIX.length), 10))) continue;
     await removeTree(join(parent, name)).catch(() => {});
   }
 }
 
-/** Empty for the machine's own. A process id says nothing about a process in another namespace. */
+/** Returns the empty string for the machine's own namespace. A process id says nothing about a process in another namespace. */
 function pidNamespace(): string {
   try {
     return readlinkSync("/proc/self/ns/pid").replace("pid:[4026531836]", "");

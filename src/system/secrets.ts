@@ -2,7 +2,7 @@ import { isSecretName, withoutUserInfo } from "./redact.ts";
 import { isTrivial, looksGenerated, partsOf, spellingsOf } from "./secret-forms.ts";
 
 const REDACTED = "[redacted]";
-/** A shorter word or number is struck only after its variable's name, since any text may hold it. */
+/** A shorter word or number is redacted only after its variable's name, since any text may hold it. */
 const SHORTEST_WORD = 6;
 /** The fields of an event or an ending that hold our own words. */
 const OWN_FIELDS = new Set(["type", "how", "fate", "usage"]);
@@ -12,7 +12,7 @@ const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 /** The values that one job must keep out of all that it hands back. More may turn up while it runs. */
 export class Secrets {
   private readonly values = new Set<string>();
-  /** Those that are known to be credentials. */
+  /** The values that are known to be credentials. */
   private readonly credentials = new Set<string>();
   private readonly assignments: RegExp[] = [];
   private pattern: RegExp | undefined;
@@ -47,8 +47,8 @@ export class Secrets {
   /** For text that is stored. */
   hideAll(text: string): string {
     this.pattern ??= patternOf([...this.values]);
-    const struck = text.replace(this.pattern, REDACTED);
-    return this.assignments.reduce((hidden, assignment) => hidden.replace(assignment, REDACTED), struck);
+    const redacted = text.replace(this.pattern, REDACTED);
+    return this.assignments.reduce((hidden, assignment) => hidden.replace(assignment, REDACTED), redacted);
   }
 
   /** Also hides the credentials of any URL. */
@@ -67,7 +67,7 @@ export class Secrets {
 
   private addParts(secret: string): string[] {
     const parts = partsOf(secret).filter((part) => part.length >= SHORTEST_WORD || !/^([a-z]+|[\d.]+)$/i.test(part));
-    for (const part of parts.filter((one) => !this.values.has(one))) {
+    for (const part of parts.filter((part) => !this.values.has(part))) {
       this.values.add(part);
       this.pattern = undefined;
     }

@@ -4,7 +4,7 @@ import { dirname, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { codeOf, messageOf, UserError } from "../domain/errors.ts";
 
-/** A file is replaced only once its successor is whole. A device or a pipe is written as it is. */
+/** Replaces a file atomically. A device or a pipe is written directly. */
 export async function writeOutput(
   file: string,
   text: Iterable<string | Buffer> | AsyncIterable<string | Buffer>,
@@ -37,10 +37,4 @@ export function unwritable(file: string, why: string): UserError {
   return new UserError("unwritable-file", `Cannot write ${file}: ${why}`, "Name a place that you can write to.");
 }
 
-export function isFolder(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch {
-    return false;
-  }
-}
+export { isFolder } from "./host-paths.ts";

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { z } from "zod";
 import { parseJson } from "../../common/json.ts";
 import { codeOf, Fault, UserError } from "../../domain/errors.ts";
-import { entriesOf } from "../../system/host-paths.ts";
+import { entriesOf, isFolder } from "../../system/host-paths.ts";
 import { KeyLocks } from "../../system/key-locks.ts";
 import { removeTree, scratch, writeWhole } from "../../system/scratch.ts";
 import { git, tryGit } from "../git.ts";
@@ -77,16 +77,16 @@ export class CachedRepository implements Guard {
     return cached;
   }
 
-  check(complaint = ""): Promise<string> {
-    const isCorrupt = corruptionIn(complaint) !== undefined;
-    return this.inTurn(async () => {
+  check(stderr = ""): Promise<string> {
+    const isCorrupt = corruptionIn(stderr) !== undefined;
+    return this.enqueue(async () => {
       if (isCorrupt || !this.matches(this.manifest)) await this.repair(isCorrupt);
     });
   }
 
   /** Like `check`, and also reads every ref, which takes too long to do before each command. */
   async checkRefs(): Promise<void> {
-    await this.inTurn(async () => {
+    await this.enqueue(async () => {
       const manifest = this.readManifest();
       const { targets, isBroken } = readRefs(this.folder);
       const hasSameRefs = !isBroken && `${[...targets.values()].sort()}` === `${manifest?.tips}`;
@@ -95,9 +95,9 @@ export class CachedRepository implements Guard {
     });
   }
 
-  /** Tries again to recover what an earlier repair could not, for want of the origin. */
+  /** Tries again to recover what an earlier repair could not, because the origin was unreachable. */
   async recover(): Promise<void> {
-    if (existsSync(join(this.folder, DAMAGED_FOLDER))) await this.inTurn(() => this.rebuild(true));
+    if (existsSync(join(this.folder, DAMAGED_FOLDER))) await this.enqueue(() => this.rebuild(true));
   }
 
   /** Runs a fetch that moves refs. No other runs meanwhile, so the lock files of refs are those of a killed one. */
@@ -107,7 +107,7 @@ export class CachedRepository implements Guard {
     return await fetch();
   }
 
-  private inTurn(work: () => Promise<void>): Promise<string> {
+  private enqueue(work: () => Promise<void>): Promise<string> {
     const done = this.checks.then(work);
     this.checks = done.catch(() => {});
     return done.then(() => this.manifest?.repair ?? "");
@@ -127,7 +127,7 @@ export class CachedRepository implements Guard {
   }
 
   private async repair(isThorough: boolean): Promise<void> {
-    const isSound = await this.mendInPlace(isThorough).catch((error: unknown) => {
+    const isSound = await this.repairInPlace(isThorough).catch((error: unknown) => {
       // Git cannot read a pack that was trusted for its stamp.
       if (codeOf(error) === "git-failed") return false;
       throw error;
@@ -135,14 +135,14 @@ export class CachedRepository implements Guard {
     if (!isSound) await this.rebuild(false);
   }
 
-  /** Mends all that takes no origin, and brings the manifest up to date. False if objects are lost. */
-  private async mendInPlace(isThorough: boolean): Promise<boolean> {
+  /** Makes the repairs that need no origin, and updates the manifest. Returns false if objects are lost. */
+  private async repairInPlace(isThorough: boolean): Promise<boolean> {
     using _lock = await this.lock();
     const known = this.readManifest();
-    const hasMendedLayout = await this.mendLayout();
+    const hasRepairedLayout = await this.repairLayout();
     // Refs are read first: a fetch writes its pack before its refs.
     const refs = readRefs(this.folder);
-    const packs = await this.mendPacks(isThorough ? {} : (known?.files ?? {}));
+    const packs = await this.repairPacks(isThorough ? {} : (known?.files ?? {}));
     if (packs.hasLost || hasVanished(known, packs.files)) return false;
 
     const tips = [...refs.targets.values()];
@@ -152,7 +152,7 @@ export class CachedRepository implements Guard {
     if (hasLostRefs)
       await restoreRefs(this.folder, refs, await commitsIn(this.unguarded, await objectsIn(this.unguarded)));
 
-    const isRepaired = hasMendedLayout || packs.hasMended || hasLostRefs;
+    const isRepaired = hasRepairedLayout || packs.hasRepaired || hasLostRefs;
     await this.writeManifest(packs.files, isRepaired || !known ? randomUUID() : known.repair);
     return true;
   }
@@ -197,7 +197,7 @@ export class CachedRepository implements Guard {
   }
 
   /** Restores the files and folders that make it a repository. Returns whether any was wrong. */
-  private async mendLayout(): Promise<boolean> {
+  private async repairLayout(): Promise<boolean> {
     const { folder } = this;
     const strays = [
       ...STRAY_FILES.map((name) => join(folder, name)).filter((path) => existsSync(path)),
@@ -217,21 +217,21 @@ export class CachedRepository implements Guard {
     );
     const hasConfig = `${stdout}` === `${this.options.format}\ntrue\n` && textOf(join(folder, "config")) !== "";
     if (!hasConfig) {
-      await using model = await scratch(folder);
-      await initialise(model.path, this.options.format);
-      await replaceFile(join(folder, "config"), textOf(join(model.path, "config")));
+      await using template = await scratch(folder);
+      await initialise(template.path, this.options.format);
+      await replaceFile(join(folder, "config"), textOf(join(template.path, "config")));
     }
     return strays.length > 0 || lacking.length > 0 || !hasHead || !hasConfig;
   }
 
   /** Checks the object files whose stamps are not `trusted`, and indexes anew each intact pack that needs it. */
-  private async mendPacks(trusted: Manifest["files"]) {
+  private async repairPacks(trusted: Manifest["files"]) {
     const objects = join(this.folder, "objects");
     const files = objectFiles(objects);
     const isSound = async (path: string) =>
       path in files && (files[path] === trusted[path] || (await isIntact(objects, path, this.options.format)));
     let hasLost = false;
-    let hasMended = false;
+    let hasRepaired = false;
     for (const path of Object.keys(files)) {
       if (path.endsWith(".idx")) hasLost ||= !(packOf(path) in files);
       else if (!(await isSound(path))) hasLost = true;
@@ -239,10 +239,10 @@ export class CachedRepository implements Guard {
         if (indexOf(path) in files) await removeTree(join(objects, indexOf(path)));
         const { ok } = await tryGit(["index-pack", join(objects, path)], this.unguarded.options);
         hasLost ||= !ok;
-        hasMended = true;
+        hasRepaired = true;
       }
     }
-    return { files: hasMended ? objectFiles(objects) : files, hasLost, hasMended };
+    return { files: hasRepaired ? objectFiles(objects) : files, hasLost, hasRepaired };
   }
 
   /** Without a manifest, only a walk tells whether a file is gone. Every pack holds commits, but a loose file need not. */
@@ -274,14 +274,6 @@ async function initialise(cwd: string, format: ObjectFormat): Promise<void> {
 /** An index that is gone can be made again, so it does not count. */
 function hasVanished(known: Manifest | undefined, files: Manifest["files"]): boolean {
   return Object.keys(known?.files ?? {}).some((path) => !path.endsWith(".idx") && !(path in files));
-}
-
-function isFolder(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch {
-    return false;
-  }
 }
 
 async function replaceFile(file: string, content: string): Promise<void> {

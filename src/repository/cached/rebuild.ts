@@ -55,7 +55,7 @@ export async function rebuild(request: Rebuild): Promise<void> {
   for (const path of newFiles) await move(packed.path, objectsFolder, path);
   const kept = commits.filter(({ id }) => objects.has(id));
   await restoreRefs(gitDir, oldRefs, kept, readRefs(staging.gitDir).targets);
-  for (const path of oldFiles.filter((one) => !newFiles.includes(one))) {
+  for (const path of oldFiles.filter((path) => !newFiles.includes(path))) {
     if (request.hasReachedOrigin) await removeTree(join(objectsFolder, path));
     else await move(objectsFolder, damagedFolder, path);
   }
@@ -63,15 +63,15 @@ export async function rebuild(request: Rebuild): Promise<void> {
   if (request.hasReachedOrigin || hasLostNothing) await removeTree(damagedFolder);
 }
 
-/** Keeps the refs whose history is whole, adds `given`, and gives a ref to every other line of commits that is whole. */
+/** Keeps the refs whose history is whole, adds `fromOrigin`, and gives a ref to every other line of commits that is whole. */
 export async function restoreRefs(
   gitDir: string,
   old: Refs,
   commits: CommitNode[],
-  given = new Map<string, string>(),
+  fromOrigin = new Map<string, string>(),
 ): Promise<void> {
   const whole = withWholeHistory(commits);
-  const targets = new Map([...[...old.targets].filter(([, id]) => whole.has(id)), ...given]);
+  const targets = new Map([...[...old.targets].filter(([, id]) => whole.has(id)), ...fromOrigin]);
   const parents = commits.flatMap((commit) => (whole.has(commit.id) ? commit.parents : []));
   const reached = new Set([...targets.values(), ...parents]);
   for (const id of whole) if (!reached.has(id)) targets.set(`refs/kept/${randomUUID()}`, id);

@@ -24,7 +24,7 @@ export function readRefs(gitDir: string): Refs {
   const refs: Refs = { targets: new Map(), files: [], locks: [], isBroken: false };
   const packed = textOf(join(gitDir, "packed-refs"));
   refs.isBroken = packed !== "" && !packed.endsWith("\n");
-  for (const line of packed.split("\n").filter((one) => one !== "" && !PACKED_EXTRA.test(one))) {
+  for (const line of packed.split("\n").filter((line) => line !== "" && !PACKED_EXTRA.test(line))) {
     const [, id = "", name = ""] = PACKED_REF.exec(line) ?? [];
     if (ID.test(id)) refs.targets.set(name, id);
     else refs.isBroken = true;

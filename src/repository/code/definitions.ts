@@ -5,13 +5,33 @@ import { dialectOf } from "./languages/languages.ts";
 import { withGrammar } from "./parse.ts";
 import { typedDefinitions } from "./typed-definitions.ts";
 
-const FUNCTION =
-  /^(function_definition|(generator_)?function_declaration|function_signature|method_(definition|signature)|abstract_method_signature)$/;
+const FUNCTION_TYPES = [
+  "function_definition",
+  "(generator_)?function_declaration",
+  "function_signature",
+  "method_(definition|signature)",
+  "abstract_method_signature",
+];
+const FUNCTION = new RegExp(`^(${FUNCTION_TYPES.join("|")})$`);
 const FUNCTION_VALUE = /^(arrow_function|function_expression|generator_function)$/;
-const CONTAINER =
-  /^(class_definition|(abstract_)?class_declaration|interface_declaration|enum_declaration|type_alias_declaration)$/;
-const BINDING =
-  /^(assignment|assignment_expression|variable_declarator|(public_)?field_definition|property_signature|enum_assignment|pair)$/;
+const CONTAINER_TYPES = [
+  "class_definition",
+  "(abstract_)?class_declaration",
+  "interface_declaration",
+  "enum_declaration",
+  "type_alias_declaration",
+];
+const CONTAINER = new RegExp(`^(${CONTAINER_TYPES.join("|")})$`);
+const BINDING_TYPES = [
+  "assignment",
+  "assignment_expression",
+  "variable_declarator",
+  "(public_)?field_definition",
+  "property_signature",
+  "enum_assignment",
+  "pair",
+];
+const BINDING = new RegExp(`^(${BINDING_TYPES.join("|")})$`);
 
 /** The definitions of a file in a language whose tests we run. Local variables are none. */
 export async function definitionsOf(path: string, text: string): Promise<Definition[]> {

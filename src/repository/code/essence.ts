@@ -1,21 +1,28 @@
-const PROSE =
-  /\.(md|mdx|markdown|rst|txt|adoc|asciidoc|org|tex|rdoc|pod|man|[1-9]|po|pot|svg|ipynb)$|^((packages|apps)\/[^/]+\/)?(docs?|documentation)\/|(^|\/)(readme|change(s|log)|news|history|authors|contributors|licen[cs]e|copying|notice|todo)$/i;
-const MADE =
-  /(^|\/)node_modules\/|^((packages|apps)\/[^/]+\/)?(vendor|third[-_]party|dist)\/|\.(lock|sum|(js|css)\.map|min\.(js|css)|pb\.go)$|_pb2\.py$|[-.]lock\.(json|ya?ml)$/;
-const CHORES = /(^|\/)\.[^/]+(\/|$)|(^|\/)(requirements[^/]*\/|tox\.ini$|MANIFEST\.in$)/;
+import { anyOf } from "../../common/patterns.ts";
+
+const PROSE_EXTENSION = /\.(md|mdx|markdown|rst|txt|adoc|asciidoc|org|tex|rdoc|pod|man|[1-9]|po|pot|svg|ipynb)$/;
+const DOCS_FOLDER = /^((packages|apps)\/[^/]+\/)?(docs?|documentation)\//;
+const PROSE_NAME = /(^|\/)(readme|change(s|log)|news|history|authors|contributors|licen[cs]e|copying|notice|todo)$/;
+const PROSE = anyOf([PROSE_EXTENSION, DOCS_FOLDER, PROSE_NAME], "i");
+
+const COPIED_FOLDER = /(^|\/)node_modules\/|^((packages|apps)\/[^/]+\/)?(vendor|third[-_]party|dist)\//;
+const GENERATED_FILE = /\.(lock|sum|(js|css)\.map|min\.(js|css)|pb\.go)$|_pb2\.py$|[-.]lock\.(json|ya?ml)$/;
+const GENERATED = anyOf([COPIED_FOLDER, GENERATED_FILE]);
+
+const HOUSEKEEPING = /(^|\/)\.[^/]+(\/|$)|(^|\/)(requirements[^/]*\/|tox\.ini$|MANIFEST\.in$)/;
 const DATA = /\.(json|ya?ml|toml|ini|cfg|xml|csv|in|properties)$/;
 
-/** Written by a tool, such as a lock file, or copied in. */
+/** Whether a file is generated, as a lock file is, or vendored. */
 export function isMade(path: string): boolean {
-  return MADE.test(path);
+  return GENERATED.test(path);
 }
 
-/** Whether a file can bear on what the project does: not prose, not made by a tool, and not its housekeeping. */
+/** Whether a file can affect what the project does. Prose, generated files and housekeeping cannot. */
 export function bearsOnBehaviour(path: string): boolean {
-  return path.endsWith("CMakeLists.txt") || !(PROSE.test(path) || MADE.test(path) || CHORES.test(path));
+  return path.endsWith("CMakeLists.txt") || !(PROSE.test(path) || GENERATED.test(path) || HOUSEKEEPING.test(path));
 }
 
-/** The same, less manifests and data. */
+/** Like `bearsOnBehaviour`, but also false for manifests and data. */
 export function isCode(path: string): boolean {
   return bearsOnBehaviour(path) && !DATA.test(path);
 }
@@ -47,8 +54,8 @@ const COMMENTS: [RegExp, RegExp][] = [
 ];
 
 const STRING_OR_SPACE = new RegExp(`(${STRING}|\`[^\`]*\`)|\\s+`, "g");
-/** Elsewhere, as in a shell, the two sorts mean different things. */
-const ONE_SORT_OF_QUOTE = /\.(pyi?|[cm]?[jt]sx?|vue|svelte|css|scss|lua)$/;
+/** Elsewhere, as in a shell, single and double quotes mean different things. */
+const QUOTES_ARE_EQUIVALENT = /\.(pyi?|[cm]?[jt]sx?|vue|svelte|css|scss|lua)$/;
 const LONGEST_LINE = 2000;
 
 /**
@@ -61,22 +68,22 @@ export function essenceOf(path: string, text: string): string[] {
     ? text.replace(comments, (all, comment?: string) => comment?.replace(/[^\n]/g, "") ?? all)
     : text;
   const requoted = (string: string) =>
-    ONE_SORT_OF_QUOTE.test(path) && !string.startsWith("`") ? `"${string.slice(1, -1)}"` : string;
+    QUOTES_ARE_EQUIVALENT.test(path) && !string.startsWith("`") ? `"${string.slice(1, -1)}"` : string;
   const tighten = (line: string) =>
     line.replace(STRING_OR_SPACE, (_all, string?: string) => (string ? requoted(string) : ""));
   return ["", ...bare.split("\n").map((line) => (line.length > LONGEST_LINE ? line : tighten(line)))];
 }
 
-/** What stays the same when a formatter wraps these lines in another way. It differs only in how lines end. */
+/** Joins lines into a text that stays the same when a formatter wraps them differently. */
 export function unwrapped(essence: string[]): string {
   const lines = essence.filter(Boolean);
   return lines
     .map((line, index) => {
       const next = lines[index + 1] ?? ")";
       if (line.endsWith('"') && next.startsWith('"')) return `${line}\0`;
-      const isSpare =
+      const endsWithOptionalMark =
         line.endsWith("\\") || (line.endsWith(",") && /^[)\]}]/.test(next)) || /^(?!(if|for|while)\().*;$/.test(line);
-      return isSpare ? line.slice(0, -1) : line;
+      return endsWithOptionalMark ? line.slice(0, -1) : line;
     })
     .join("")
     .replaceAll('"\0"', "")

@@ -12,7 +12,7 @@ const traitName = (path: string) => path.replace(/.*::/, "");
 /** The types that a Rust file declares outside its tests, by name, with the traits that each derives. */
 export function derivesOf(text: string): Map<string, Derived> {
   const itemsOf = ({ items }: Body): RustItem[] =>
-    items.flatMap((item) => (item.isTest ? [] : item.body ? itemsOf(item.body) : item));
+    items.filter((item) => !item.isTest).flatMap((item) => (item.body ? itemsOf(item.body) : item));
   const types = new Map<string, Derived>();
   for (const item of itemsOf(parseRust(text))) {
     const name = /^(?:struct|enum|union) (\S+)/.exec(item.key)?.[1];
@@ -26,7 +26,7 @@ export function derivesOf(text: string): Map<string, Derived> {
   return types;
 }
 
-/** Tells those of `traits` that a file neither derives nor implements for one of its types. */
+/** Returns a function that lists the `traits` which the file neither derives nor implements for one of its types. */
 export function lackedBy(text: string, types = derivesOf(text)): (type: string, traits: string[]) => string[] {
   return (type, traits) => {
     const derived: string[] = types.get(type)?.item.attributes.join("").match(/\w+/g) ?? [];

@@ -4,6 +4,7 @@ export interface Import {
   path: string;
   /** The name that it binds. */
   name: string;
+  /** Its `cfg` attributes. */
   gates: string;
 }
 
@@ -11,7 +12,7 @@ export function isExport(text: string, { headAt, end }: RustItem): boolean {
   return /^pub\s+use\b/.test(text.slice(headAt, end));
 }
 
-/** What a file exports of other modules, and the names that other crates find in it, but for those that a `*` brings in. */
+/** A file's re-exports, and the public names that it has, except those that a `*` brings in. */
 export function surfaceOf(text: string): { exports: Import[]; names: string[] } {
   const body = parseRust(text);
   const own = body.items.filter((item) => /^pub\s/.test(text.slice(item.headAt)) && !isExport(text, item));

@@ -3,11 +3,20 @@
  * find an item's end, and which holds for syntax that no grammar of ours knows yet.
  */
 
+import { anyOf } from "../../common/patterns.ts";
+
+const COMMENT = /\/\/[^\n]*|\/\*/u;
+const RAW_STRING = /\b[bc]?r(#*)"[\s\S]*?"\1/u;
+const STRING = /"(?:[^"\\]|\\[\s\S])*"/u;
+const CHARACTER = /'(?:[^'\\\n]|\\.[^'\n]*)'/u;
+const ATTRIBUTE_START = /#!?\s*\[/u;
+const WORD_OR_SYMBOL = /(?:r#)?\w+|\S/u;
 /** Comments, strings and characters come first, so that no bracket is seen inside one. */
-const TOKEN =
-  /\/\/[^\n]*|\/\*|\b[bc]?r(#*)"[\s\S]*?"\1|"(?:[^"\\]|\\[\s\S])*"|'(?:[^'\\\n]|\\.[^'\n]*)'|#!?\s*\[|(?:r#)?\w+|\S/gu;
-const TEST_ATTRIBUTE =
-  /#!?\s*\[\s*(?:cfg\s*\(\s*(?:all\s*\((?:(?:[^()]|\([^()]*\))*,)?\s*)?test\s*[,)]|(?:\w+\s*::\s*)*(?:test|rstest|test_case|quickcheck|proptest|bench)\s*[\](])/;
+const TOKEN = anyOf([COMMENT, RAW_STRING, STRING, CHARACTER, ATTRIBUTE_START, WORD_OR_SYMBOL], "gu");
+
+const CFG_TEST = /cfg\s*\(\s*(?:all\s*\((?:(?:[^()]|\([^()]*\))*,)?\s*)?test\s*[,)]/;
+const TEST_MACRO = /(?:\w+\s*::\s*)*(?:test|rstest|test_case|quickcheck|proptest|bench)\s*[\](]/;
+const TEST_ATTRIBUTE = new RegExp(`#!?\\s*\\[\\s*(?:${CFG_TEST.source}|${TEST_MACRO.source})`);
 const ITEM = /^(fn|mod|impl|trait|struct|enum|union|use|const|static|type|extern|macro_rules)$/;
 
 interface Token {
@@ -17,14 +26,14 @@ interface Token {
 }
 
 export interface RustItem {
-  /** With the comments and the space before it. */
+  /** The item starts with the comments and the space before it. */
   start: number;
   end: number;
   /** Tells it from its siblings: `mod tests`, `fn adds`, or the whole head of an `impl`. */
   key: string;
   isTest: boolean;
   attributes: string[];
-  /** Where it starts without them. */
+  /** Where it starts after its attributes. */
   headAt: number;
   /** Where its block starts, past the brace and any attributes of the block itself. */
   insideAt?: number;
@@ -37,7 +46,7 @@ export interface Body {
   end: number;
 }
 
-/** Quick, and never false for a file that has tests. Tells where the first may start. */
+/** Quickly finds where the first test may start. It never returns -1 for a file that has tests. */
 export function firstTestAt(text: string): number {
   return text.search(TEST_ATTRIBUTE);
 }
@@ -76,7 +85,7 @@ export function parseRust(text: string): Body {
         // The braces in the value of a constant, or in a list of imports, end nothing.
         const hasValue =
           head.includes("use") ||
-          (head.includes("=") && !head.some((one) => /^(fn|impl|struct|enum|trait)$/.test(one)));
+          (head.includes("=") && !head.some((word) => /^(fn|impl|struct|enum|trait)$/.test(word)));
         if (word === "{" && !hasValue) block = index;
         else head.push(word === "{" || head.at(-1) === "!" ? spanOf(index) : word);
         index = closers.get(index) ?? index;
@@ -88,11 +97,11 @@ export function parseRust(text: string): Body {
       const opening = block === undefined ? undefined : at(block).end;
       const inner =
         block !== undefined && /^(mod|impl)$/.test(head[kind] ?? "") && bodyOf(block + 1, index, at(block).end);
-      const isTest = attributes.some((one) => firstTestAt(one) === 0) || (inner && isForTests(name, inner));
-      // A function for tests and its twin for all else have one name.
-      const sort = `${isTest} ${name}`;
-      seen.set(sort, (seen.get(sort) ?? 0) + 1);
-      const key = `${name} ${isTest ? "" : "-"}${seen.get(sort)}`;
+      const isTest = attributes.some((attribute) => firstTestAt(attribute) === 0) || (inner && isForTests(name, inner));
+      // A function can have one version for tests and another for all other builds.
+      const identity = `${isTest} ${name}`;
+      seen.set(identity, (seen.get(identity) ?? 0) + 1);
+      const key = `${name} ${isTest ? "" : "-"}${seen.get(identity)}`;
       const item: RustItem = { start: body.end, end: at(index).end, key, isTest, attributes, headAt };
       if (inner) item.body = inner;
       if (opening !== undefined) item.insideAt = inner ? (inner.items[0]?.start ?? inner.end) : opening;
@@ -113,29 +122,34 @@ function isForTests(name: string, { items }: Body): boolean {
   return name.startsWith("mod ") && hasTest && (isNamedSo || items.every((item) => item.isTest || isImport(item)));
 }
 
-/** Without comments, but for those that document the file itself. */
+/** Comments are dropped, except those that document the file itself. */
 function tokensOf(text: string): Token[] {
   const tokens: Token[] = [];
   const pattern = new RegExp(TOKEN);
-  const nesting = /\/\*|\*\//g;
   for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
-    if (match[0] === "/*") {
-      nesting.lastIndex = pattern.lastIndex;
-      for (let depth = 1; depth > 0; ) {
-        const mark = nesting.exec(text);
-        depth += !mark ? -depth : mark[0] === "/*" ? 1 : -1;
-        pattern.lastIndex = mark ? nesting.lastIndex : text.length;
-      }
-    }
+    if (match[0] === "/*") pattern.lastIndex = endOfBlockComment(text, pattern.lastIndex);
     const token = { text: text.slice(match.index, pattern.lastIndex), start: match.index, end: pattern.lastIndex };
     if (!/^\/[/*](?!!)/.test(token.text)) tokens.push(token);
   }
   return tokens;
 }
 
+/** Block comments nest in Rust. `start` is just after the opening mark. */
+function endOfBlockComment(text: string, start: number): number {
+  const marks = /\/\*|\*\//g;
+  marks.lastIndex = start;
+  let depth = 1;
+  while (depth > 0) {
+    const mark = marks.exec(text);
+    if (!mark) return text.length;
+    depth += mark[0] === "/*" ? 1 : -1;
+  }
+  return marks.lastIndex;
+}
+
 /** The attributes that say when an item is compiled. */
 export function conditionsOf({ attributes }: RustItem): string[] {
-  return attributes.filter((one) => /^#\s*\[\s*cfg\s*\(/.test(one));
+  return attributes.filter((attribute) => /^#\s*\[\s*cfg\s*\(/.test(attribute));
 }
 
 /** A text's tokens, for which comments do not count. */

@@ -14,7 +14,7 @@ export function testModules(text: string): string[] {
   );
 }
 
-/** `text` with exactly the tests of `other`. Each takes the place of its namesake, so the code around it keeps its lines. */
+/** `text` with exactly the tests of `other`. Each replaces the test of the same name, so the code around it keeps its lines. */
 export function withTestsOf(text: string, other: string): string {
   if (firstTestAt(text) < 0 && firstTestAt(other) < 0) return text;
   const edits: RustEdit[] = [];
@@ -22,16 +22,16 @@ export function withTestsOf(text: string, other: string): string {
     const wanted = new Map(theirs?.items.map((item) => [item.key, item]));
     const have = new Map(ours.items.map((item) => [item.key, item]));
     for (const item of ours.items) {
-      const twin = wanted.get(item.key);
-      if (item.isTest || twin?.isTest)
-        edits.push({ ...item, text: twin?.isTest ? other.slice(twin.start, twin.end) : "" });
-      else if (item.body) merge(item.body, twin?.body);
+      const counterpart = wanted.get(item.key);
+      if (item.isTest || counterpart?.isTest)
+        edits.push({ ...item, text: counterpart?.isTest ? other.slice(counterpart.start, counterpart.end) : "" });
+      else if (item.body) merge(item.body, counterpart?.body);
     }
     // A new test goes after the item that it follows in the other file: a macro must come before its use.
     let at = ours.items[0]?.start ?? ours.end;
     for (const item of theirs?.items ?? []) {
-      const twin = have.get(item.key);
-      if (twin) at = twin.end;
+      const counterpart = have.get(item.key);
+      if (counterpart) at = counterpart.end;
       else if (item.isTest) {
         const place = item === theirs?.items.at(-1) ? ours.end : at;
         const added = other.slice(item.start, item.end);
@@ -44,5 +44,8 @@ export function withTestsOf(text: string, other: string): string {
 }
 
 function testItems({ items }: Body): RustItem[] {
-  return items.flatMap((item) => (item.isTest ? item : item.body ? testItems(item.body) : []));
+  return items.flatMap((item) => {
+    if (item.isTest) return item;
+    return item.body ? testItems(item.body) : [];
+  });
 }

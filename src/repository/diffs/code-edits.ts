@@ -3,7 +3,7 @@ import type { GitOptions } from "../git.ts";
 import { type Edit, editsIn, type FileDiff } from "./parse-diff.ts";
 import { fileText } from "./read-diff.ts";
 
-/** One file's edits, with the essence of its lines on both sides. */
+/** One file's edits, with its lines on both sides stripped of comments and formatting. */
 export interface EditedFile extends Pick<FileDiff, "path" | "oldPath" | "status"> {
   before: string[];
   after: string[];
@@ -16,9 +16,9 @@ const INDENTED = /\.(py|ya?ml|nim|coffee)$/;
 /** Tells the edits that change what a file says from those that change only how it looks. */
 export async function weighEdits(options: GitOptions, from: string, to: string, file: FileDiff): Promise<EditedFile> {
   const { path, oldPath, status } = file;
-  const [old, now] = await Promise.all([fileText(options, from, oldPath), fileText(options, to, path)]);
-  const before = essenceOf(oldPath, old);
-  const after = essenceOf(path, now);
+  const [oldText, newText] = await Promise.all([fileText(options, from, oldPath), fileText(options, to, path)]);
+  const before = essenceOf(oldPath, oldText);
+  const after = essenceOf(path, newText);
   const depth = (lines: string[], essence: string[]) => lines[essence.findIndex(Boolean)]?.search(/\S/);
   const edits = editsIn(file.hunks).map((edit) => {
     const removed = before.slice(edit.oldLine, edit.oldLine + edit.removed.length);

@@ -37,7 +37,7 @@ function redactSection(section: string, redact: (text: string) => string): strin
   }
   const lines = body.split("\n").map((line) => (line.startsWith("+") ? `+${redact(line.slice(1))}` : line));
   const shownBody = lines.join("\n");
-  // The hash of the file would confirm a guess at what was struck from it.
+  // The hash of the file would confirm a guess at what was redacted from it.
   return (shownBody === body ? shownHeader : shownHeader.replace(/^index .*\n/m, "")) + shownBody;
 }
 

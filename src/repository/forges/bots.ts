@@ -1,8 +1,10 @@
 import type { Author } from "./records.ts";
 
+const BOT_IN_NAME = /\[bot\]$|(^|[-_.])(ro)?bot([-_.]|\d*$)/.source;
+const REVIEW_SERVICES = "codecov.*|coveralls|codacy.*|sonar.*cloud.*|coderabbit.*|copilot.*|gitlabduo";
+const OTHER_SERVICES = "dependabot.*|renovate.*|pep8speaks|claassistant|googlebot|elasticmachine|bors|homu";
 /** Services that post from an ordinary account, or that a forge does not mark. */
-const KNOWN =
-  /\[bot\]$|(^|[-_.])(ro)?bot([-_.]|\d*$)|^(codecov.*|coveralls|codacy.*|sonar.*cloud.*|coderabbit.*|copilot.*|gitlabduo|dependabot.*|renovate.*|pep8speaks|claassistant|googlebot|elasticmachine|bors|homu)$/i;
+const KNOWN = new RegExp(`${BOT_IN_NAME}|^(${REVIEW_SERVICES}|${OTHER_SERVICES})$`, "i");
 const CAMEL = /[a-z]Bot$/;
 
 /** `named` are the logins that the user says are bots. */
@@ -19,7 +21,7 @@ export function withBotsMarked<Data>(data: Data, named: string[]): Data {
   );
 }
 
-/** The same for each way that a login is written. */
+/** Normalises a login, so that its spellings compare as equal. */
 export function plainLogin(login: string): string {
   return login
     .trim()

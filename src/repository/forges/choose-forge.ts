@@ -8,7 +8,7 @@ export interface ChosenForge {
   server: URL;
   project: string;
   token: ForgeToken;
-  /** The user asked for it, so there is no going on without it. */
+  /** The user asked for it, so the command fails without it. */
   isWanted: boolean;
 }
 
@@ -25,41 +25,41 @@ export async function chooseForge(
 ): Promise<ChosenForge | undefined> {
   const isNamed = settings.url !== undefined || settings.type !== "auto";
   const isWanted = isNeeded || (isNamed && settings.type !== "none");
-  const without = (problem: string, next: string) => {
+  const unavailable = (problem: string, next: string) => {
     if (isWanted) throw new UserError("no-forge", problem, next);
     return undefined;
   };
   if (settings.type === "none")
-    return without("This needs a forge, and forge.type is none.", "Leave out --forge none.");
+    return unavailable("This needs a forge, and forge.type is none.", "Leave out --forge none.");
 
   const server = settings.url ? new URL(settings.url) : serverOf(remote);
-  const forge = forges.find((one) =>
+  const forge = forges.find((candidate) =>
     settings.type === "auto"
-      ? server && (one.home === server.host || isListed(one, server))
-      : one.name === settings.type,
+      ? server && (candidate.home === server.host || isListed(candidate, server))
+      : candidate.name === settings.type,
   );
   if (!forge) {
     const problem = server
       ? `It is not known whether ${server.host} is GitHub or GitLab.`
       : "The repository has no remote on a forge.";
-    return without(
+    return unavailable(
       problem,
       "Give --forge github or --forge gitlab. forge.url and forge.project say where, if the remote does not.",
     );
   }
-  const at = server ?? listedServers(forge)[0] ?? new URL(`https://${forge.home}`);
+  const address = server ?? listedServers(forge)[0] ?? new URL(`https://${forge.home}`);
   const project = settings.project ?? name;
   if (!project.includes("/"))
-    return without(`The name of "${name}" on ${at.host} is not known.`, "Set forge.project to owner/name.");
-  const isChosen = (isNamed && isTrusted) || isListed(forge, at);
-  if (!isChosen && at.origin !== `https://${forge.home}`) {
-    const next = `A token goes there only if you name it yourself: add --forge-url ${at.origin}, or set ${forge.hostVariables[0]}.`;
-    return without(`A settings file that was found, and not given, names the forge ${at.host}.`, next);
+    return unavailable(`The name of "${name}" on ${address.host} is not known.`, "Set forge.project to owner/name.");
+  const isChosen = (isNamed && isTrusted) || isListed(forge, address);
+  if (!isChosen && address.origin !== `https://${forge.home}`) {
+    const next = `A token goes there only if you name it yourself: add --forge-url ${address.origin}, or set ${forge.hostVariables[0]}.`;
+    return unavailable(`A settings file that was found, and not given, names the forge ${address.host}.`, next);
   }
-  const token = await forge.token(at.host, isChosen);
-  if (!token) return without(`There is no token for ${at.host}.`, forge.help);
-  if (!/^[!-~]+$/.test(token.value)) return without(`${token.from} does not hold a token.`, forge.help);
-  return { forge, server: at, project, token, isWanted };
+  const token = await forge.token(address.host, isChosen);
+  if (!token) return unavailable(`There is no token for ${address.host}.`, forge.help);
+  if (!/^[!-~]+$/.test(token.value)) return unavailable(`${token.from} does not hold a token.`, forge.help);
+  return { forge, server: address, project, token, isWanted };
 }
 
 /** The servers that the user's variables say the forge is on, and so that its token is for. */

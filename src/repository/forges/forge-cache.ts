@@ -42,7 +42,7 @@ export class ForgeCache {
     await this.write("covered", { oldest, newest, held: await this.pullNumbers() });
   }
 
-  /** Undefined if no reading has ever reached back so far. */
+  /** Returns undefined if no sync has reached back to `since`. */
   async pulls(since: string): Promise<PullRequest[] | undefined> {
     const covered = await this.read("covered", Covered);
     if (!covered || covered.oldest > since) return undefined;
@@ -54,7 +54,7 @@ export class ForgeCache {
     return pulls.sort((a, b) => b.number - a.number);
   }
 
-  /** Each is read once, since only how it stood before its fix is used. A number that is no issue's is left out. */
+  /** Each issue is fetched once, since only its state before the fix is used. Unknown numbers are left out. */
   async issues(numbers: number[], isOnline: boolean): Promise<Map<number, Issue>> {
     const wanted = [...new Set(numbers)].filter((number) => number < 2 ** 31);
     const missing = new Set<number>();

@@ -13,7 +13,7 @@ export interface ForgeClient {
   tickets(): AsyncIterable<Ticket[]>;
 }
 
-/** A kind of host. */
+/** A type of code host, such as GitHub. */
 export interface Forge {
   name: "github" | "gitlab";
   /** The public server's host. */
@@ -22,7 +22,7 @@ export interface Forge {
   hostVariables: string[];
   /** `isNamed`: the user chose this server, so it may be sent a token that is not bound to a host. */
   token(host: string, isNamed: boolean): Promise<ForgeToken | undefined>;
-  /** How to get one. */
+  /** Tells the user how to get a token. */
   help: string;
   open(server: URL, project: string, transport: Transport): ForgeClient;
 }

@@ -25,20 +25,20 @@ export function linkPulls(
     const parts = [change];
     const subjects = own && change.shape !== "merge" ? own.commits.map(({ message }) => firstLine(message)) : [];
     // A rebase leaves out a commit that became empty, so the subjects need only come in order.
-    const takes = (one: Change) => {
-      const index = subjects.lastIndexOf(firstLine(one.messages[0] ?? ""));
+    const consumeSubject = ({ messages }: Change) => {
+      const index = subjects.lastIndexOf(firstLine(messages[0] ?? ""));
       subjects.length = Math.max(0, index);
       return index >= 0;
     };
-    for (let isOwn = takes(change); isOwn; ) {
-      const earlier = grouped.at(-1);
-      isOwn =
-        !!earlier?.base &&
-        earlier.commit === parts[0]?.base &&
-        earlier.shape !== "merge" &&
-        !landed.has(earlier.commit) &&
-        takes(earlier);
-      if (isOwn) parts.unshift(grouped.pop() as Change);
+    const mayBePart = (earlier: Change | undefined): earlier is Change =>
+      Boolean(
+        earlier?.base && earlier.commit === parts[0]?.base && earlier.shape !== "merge" && !landed.has(earlier.commit),
+      );
+    if (consumeSubject(change)) {
+      for (let earlier = grouped.at(-1); mayBePart(earlier) && consumeSubject(earlier); earlier = grouped.at(-1)) {
+        parts.unshift(earlier);
+        grouped.pop();
+      }
     }
     grouped.push(parts.length > 1 ? joined(parts, change) : change);
     if (pull) landed.set(change.commit, pull);

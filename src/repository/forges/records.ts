@@ -53,11 +53,11 @@ export const PullRequest = Post.extend({
   /** The commit that landed it. For a rebase, the last of several. */
   merge: CommitId.nullable(),
   labels: z.array(z.string()),
-  /** Those that it ended with, oldest first. */
+  /** Its final commits, oldest first. */
   commits: z.array(z.object({ id: CommitId, message: z.string(), at: Time, authoredAt: Time })),
   reviews: z.array(ForgeComment.extend({ state: z.string(), commit: CommitId.nullable() })),
   threads: z.array(Thread),
-  /** GitHub tells only of the forced ones. */
+  /** GitHub reports only forced pushes. */
   pushes: z.array(
     z.object({ at: Time, before: CommitId.nullable(), after: CommitId.nullable(), isForced: z.boolean() }),
   ),
@@ -83,5 +83,6 @@ export function textAsOf(
 }
 
 export function byTime(a: { at: string }, b: { at: string }): number {
-  return a.at < b.at ? -1 : a.at > b.at ? 1 : 0;
+  if (a.at === b.at) return 0;
+  return a.at < b.at ? -1 : 1;
 }

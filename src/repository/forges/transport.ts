@@ -49,7 +49,9 @@ export class Transport {
   ): Promise<ForgeResponse> {
     const { host } = new URL(url);
     const { signal, progress } = this.parts;
-    for (let failures = 0, pauses = 0; ; ) {
+    let failures = 0;
+    let pauses = 0;
+    for (;;) {
       const wait = Math.min(this.notBefore - Date.now(), LONGEST_WAIT_MS);
       if (wait > 0) {
         const until = new Date(Date.now() + wait).toLocaleTimeString("sv-SE");
@@ -60,13 +62,13 @@ export class Transport {
         await sleep(wait, undefined, { signal });
       }
       const reply = await this.send(url, body);
-      const liftsAt = limitLifts(reply);
-      this.notBefore = liftsAt ?? 0;
+      const limitEnd = rateLimitEnd(reply);
+      this.notBefore = limitEnd ?? 0;
       if (isLimited(reply)) {
         if (++pauses > MOST_PAUSES)
           throw new Fault(FORGE_OUTAGE, `${host} keeps to its rate limit: ${reply.complaint}`);
         this.notBefore = Math.max(
-          liftsAt ?? Date.now() + UNSTATED_LIMIT_MS * pauses,
+          limitEnd ?? Date.now() + UNSTATED_LIMIT_MS * pauses,
           Date.now() + FIRST_WAIT_MS * pauses,
         );
       } else if (reply.status === 200 && reply.json !== undefined) return reply;
@@ -106,12 +108,12 @@ export class Transport {
       });
       const { status, headers } = response;
       const json = parseJson(await response.text());
-      const said = ["errors.0.message", "message", "error_description", "error"]
+      const serverMessage = ["errors.0.message", "message", "error_description", "error"]
         .map((path) => textAt(json, path))
         .find(Boolean);
-      const other =
+      const fallback =
         status === 200 ? "its reply is not JSON" : `status ${status} ${headers.get("location") ?? ""}`.trim();
-      return { status, headers, json, complaint: hide(said ?? other) };
+      return { status, headers, json, complaint: hide(serverMessage ?? fallback) };
     } catch (error) {
       signal?.throwIfAborted();
       const cause = error instanceof Error && error.cause ? error.cause : error;
@@ -130,7 +132,7 @@ function isLimited({ status, json, headers, complaint }: Reply): boolean {
 }
 
 /** When the next request may go, if the server says that it must wait. */
-function limitLifts({ headers }: Reply): number | undefined {
+function rateLimitEnd({ headers }: Reply): number | undefined {
   const header = (name: string) => headers.get(`x-ratelimit-${name}`) ?? headers.get(`ratelimit-${name}`);
   const after = Number.parseFloat(headers.get("retry-after") ?? "");
   if (after >= 0) return Date.now() + 1000 * after;

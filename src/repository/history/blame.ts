@@ -13,13 +13,13 @@ export interface Blamed {
   previous: { commit: string; path: string } | undefined;
 }
 
-/** By line. It looks through renames and moved code, and unless it is `minding` them through changes of spacing. */
+/** Blames lines, following renames and moved code. Changes of whitespace are ignored unless `countsWhitespace` is set. */
 export async function blame(
   options: GitOptions,
   commit: string,
   path: string,
   lines: number[],
-  { minding = false } = {},
+  { countsWhitespace = false } = {},
 ): Promise<Map<number, Blamed>> {
   const found = new Map<number, Blamed>();
   if (lines.length === 0) return found;
@@ -29,7 +29,7 @@ export async function blame(
     "core.quotePath=false",
     "blame",
     "--line-porcelain",
-    ...(minding ? [] : ["-w"]),
+    ...(countsWhitespace ? [] : ["-w"]),
     "-M",
     "-C",
     ...ranges,

@@ -2,10 +2,13 @@ import type { Tree } from "../trees/tree.ts";
 
 const CHANGELOG =
   /(^|\/)(change(s|-?log)|history|news|release[-_ ]?notes|releases|whats[-_]?new)(\.(md|rst|txt|markdown|adoc))?$/i;
-const FRAGMENT =
-  /(^|\/)(\.changeset|changelog(\.d)?|changes|news(fragments|\.d)?)\/(?!readme|_template)[^/]+\.(md|rst|txt|bugfix|feature|fix)$/i;
-const HEADING =
-  /^\s*(#+ |[=~^-]{3,}\s*$|\[[^\]]+\]:\s|\.\. |\(?unreleased\)?\s*$|released\b|(version |v)?\d+\.\w+\S*(\s+[-/(].*)?\s*$)/i;
+const FRAGMENT_FOLDER = /(^|\/)(\.changeset|changelog(\.d)?|changes|news(fragments|\.d)?)\//;
+const FRAGMENT_FILE = /(?!readme|_template)[^/]+\.(md|rst|txt|bugfix|feature|fix)$/;
+const FRAGMENT = new RegExp(FRAGMENT_FOLDER.source + FRAGMENT_FILE.source, "i");
+const HEADING_MARKUP = /#+ |[=~^-]{3,}\s*$|\[[^\]]+\]:\s|\.\. /;
+const RELEASE_STATUS = /\(?unreleased\)?\s*$|released\b/;
+const VERSION = /(version |v)?\d+\.\w+\S*(\s+[-/(].*)?\s*$/;
+const HEADING = new RegExp(`^\\s*(${HEADING_MARKUP.source}|${RELEASE_STATUS.source}|${VERSION.source})`, "i");
 
 /** More than this is the notes of a whole release, which describe other changes too. */
 const MOST_LINES = 40;

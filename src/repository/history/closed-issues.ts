@@ -1,9 +1,12 @@
 const KEYWORD =
   /(?<![\w/-])(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?::[ \t]*|[ \t]+|[ \t]*\n[ \t]*(?=#\d))(?:issue[ \t]+)?/gi;
-const NEGATION =
-  /(?:\bnot|n['’]t|\bnever|\bcannot|\bno longer|\bpart(?:ial)?ly)\s+(?:(?:yet|fully|really|quite|completely|actually|entirely)\s+)?$/i;
-const REFERENCE =
-  /^(?:\[[^\]\n]*\]\((?<link>[^)\s]+)\)|<?(?<url>https?:\/\/[^\s>)]+)|(?<repository>[\w.-]+(?:\/[\w.-]+)+)?#(?<number>\d+)\b|GH-(?<short>\d+)\b)/i;
+const DENIAL = /(?:\bnot|n['’]t|\bnever|\bcannot|\bno longer|\bpart(?:ial)?ly)\s+/;
+const ADVERB = /(?:yet|fully|really|quite|completely|actually|entirely)\s+/;
+const NEGATION = new RegExp(`${DENIAL.source}(?:${ADVERB.source})?$`, "i");
+const MARKDOWN_LINK = /\[[^\]\n]*\]\((?<link>[^)\s]+)\)/;
+const BARE_URL = /<?(?<url>https?:\/\/[^\s>)]+)/;
+const NUMBER = /(?<repository>[\w.-]+(?:\/[\w.-]+)+)?#(?<number>\d+)\b|GH-(?<short>\d+)\b/;
+const REFERENCE = new RegExp(`^(?:${MARKDOWN_LINK.source}|${BARE_URL.source}|${NUMBER.source})`, "i");
 
 /**
  * The issues of this repository that a message closes. Only a closing keyword counts, never a bare `#45`,
@@ -29,10 +32,10 @@ export function closedIssues(message: string, name: string): number[] {
 
 function issueOf(reference: Record<string, string | undefined>, name: string): number | undefined {
   const url = reference.link ?? reference.url;
-  const [, repository, number] = url
-    ? (/^https?:\/\/[^/]+\/(.+?)(?:\/-)?\/issues\/(\d+)/.exec(url) ?? [])
-    : [undefined, reference.repository, reference.number ?? reference.short];
-  return number && (!repository || repository.toLowerCase() === name.toLowerCase()) ? Number(number) : undefined;
+  const inUrl = /^https?:\/\/[^/]+\/(?<repository>.+?)(?:\/-)?\/issues\/(?<number>\d+)/;
+  const { repository, short, number = short } = url ? (inUrl.exec(url)?.groups ?? {}) : reference;
+  const isThisRepository = !repository || repository.toLowerCase() === name.toLowerCase();
+  return number && isThisRepository ? Number(number) : undefined;
 }
 
 /** Whether a message mentions an issue or a pull request at all. */

@@ -28,14 +28,14 @@ export async function readCommits(repository: Repository, head: string): Promise
   const fields = (await git(args, { ...repository.options, limit })).toString().split("\0");
   const commits = new Map<string, Commit>();
   for (let index = 1; index + 1 < fields.length; index += 3) {
-    const [id = "", time, written, ...parents] = (fields[index] as string).trim().split(" ");
+    const [id = "", time, authorTime, ...parents] = (fields[index] as string).trim().split(" ");
     const message = (fields[index + 1] as string).replaceAll("\r\n", "\n").trim();
-    commits.set(id, { id, parents, time: Number(time) || 0, authorTime: Number(written) || 0, message });
+    commits.set(id, { id, parents, time: Number(time) || 0, authorTime: Number(authorTime) || 0, message });
   }
   return commits;
 }
 
-/** The first-parent commits alone, which is far quicker. */
+/** Reads only the first-parent commits, which is far quicker than `readCommits`. */
 export async function readMainLine(repository: Repository, head: string): Promise<Pick<Commit, "id" | "parents">[]> {
   const ids = (await gitLine(["rev-list", "--first-parent", head, "--"], repository.options)).split("\n");
   return ids.map((id, at) => ({ id, parents: ids.slice(at + 1, at + 2) }));

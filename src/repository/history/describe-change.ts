@@ -1,8 +1,12 @@
 import { cleanText } from "./clean-text.ts";
 
+const AUTOMATIC = /(fixup|squash|amend)!.*|\[pre-commit\.ci\].*|wip/.source;
+const CHORE_VERB = /((add|update|fix|apply|address|run)\w* )?((a|the|more|some|unit|code|failing) )*/.source;
+const CHORE = "tests?|changelog( entry)?|changes|docs?|typos?|lint(ing|er)?|style|format(ting)?|typing";
+const REVIEW = "review( comments| feedback| suggestions)?|suggestions? from code review|comments|feedback";
+const FILE_UPDATE = /update \S+\.\w+/.source;
 /** Messages that tell how the work went, and nothing about what it does. */
-const HOUSEKEEPING =
-  /^((fixup|squash|amend)!.*|\[pre-commit\.ci\].*|wip|((add|update|fix|apply|address|run)\w* )?((a|the|more|some|unit|code|failing) )*(tests?|changelog( entry)?|changes|docs?|typos?|lint(ing|er)?|style|format(ting)?|typing|review( comments| feedback| suggestions)?|suggestions? from code review|comments|feedback)|update \S+\.\w+)\.?$/i;
+const HOUSEKEEPING = new RegExp(`^(${AUTOMATIC}|${CHORE_VERB}(${CHORE}|${REVIEW})|${FILE_UPDATE})\\.?$`, "i");
 
 const LONGEST = 12_000;
 
@@ -14,7 +18,9 @@ export function describeChange(messages: string[], changelog: string): { text: s
     .flatMap((message) => cleanText(message.slice(0, LONGEST)).split("\n\n"))
     .filter((paragraph) => {
       const key = bare(paragraph).toLowerCase();
-      return /\p{L}/u.test(key) && !seen.has(key) && seen.add(key) && !HOUSEKEEPING.test(key);
+      const isRepeated = seen.has(key);
+      seen.add(key);
+      return !isRepeated && /\p{L}/u.test(key) && !HOUSEKEEPING.test(key);
     });
   const entry = cleanText(changelog.slice(0, LONGEST));
   const parts = {

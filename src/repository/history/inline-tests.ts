@@ -11,27 +11,27 @@ type Mixed = NonNullable<Change["mixed"]>;
 
 const BATCH = 400;
 
-const mayMix = (path: string) => path.endsWith(".rs") && !isConventionalTest(path) && !path.includes("\n");
+const mayHoldTests = (path: string) => path.endsWith(".rs") && !isConventionalTest(path) && !path.includes("\n");
 
-/** A file's code and the tests inside it, apart. Only Rust has such files. */
+/** Separates a file's code from the tests inside it. Only Rust has such files. */
 export function splitFile(path: string, text: string): { source: string; tests: string } {
-  return mayMix(path) ? splitRust(text) : { source: text, tests: "" };
+  return mayHoldTests(path) ? splitRust(text) : { source: text, tests: "" };
 }
 
-/** Those of the changed source files that gained or changed a test. */
+/** Finds the changed source files that gained or changed a test. */
 export async function mixedFiles(base: Tree, fixed: Tree, paths: string[]): Promise<Mixed> {
   const mixed: Mixed = {};
-  for (const path of paths.filter(mayMix)) {
-    const sides = sidesOf(await base.text(path), await fixed.text(path));
-    if (sides) mixed[path] = sides;
+  for (const path of paths.filter(mayHoldTests)) {
+    const parts = changedParts(await base.text(path), await fixed.text(path));
+    if (parts) mixed[path] = parts;
   }
   return mixed;
 }
 
-/** The same for each change of a history, which gets it as `mixed`. */
+/** Sets `mixed` on each change of a history that has such files. */
 export async function markMixedFiles(repository: Repository, changes: Change[]): Promise<void> {
   const files = changes.flatMap((change) =>
-    (change.base ? change.paths.filter(mayMix) : []).map((path) => ({ change, path })),
+    (change.base ? change.paths.filter(mayHoldTests) : []).map((path) => ({ change, path })),
   );
   for (let start = 0; start < files.length; start += BATCH) {
     const batch = files.slice(start, start + BATCH);
@@ -41,13 +41,13 @@ export async function markMixedFiles(repository: Repository, changes: Change[]):
     const distinct = [...new Set(ids.filter((id) => id !== undefined))];
     const blobs = new Map((await readBlobs(repository.options, distinct)).map((blob, at) => [distinct[at], `${blob}`]));
     for (const [at, { change, path }] of batch.entries()) {
-      const sides = sidesOf(blobs.get(ids[2 * at]) ?? "", blobs.get(ids[2 * at + 1]) ?? "");
-      if (sides) change.mixed = { ...change.mixed, [path]: sides };
+      const parts = changedParts(blobs.get(ids[2 * at]) ?? "", blobs.get(ids[2 * at + 1]) ?? "");
+      if (parts) change.mixed = { ...change.mixed, [path]: parts };
     }
   }
 }
 
-function sidesOf(before: string, after: string): Mixed[string] | undefined {
+function changedParts(before: string, after: string): Mixed[string] | undefined {
   const tailOf = (text: string, at = firstTestAt(text)) => (at < 0 ? "" : text.slice(at));
   if (tailOf(after) === "" || tailOf(before) === tailOf(after)) return undefined;
   const old = splitRust(before);

@@ -70,7 +70,7 @@ export async function readHistory(repository: Repository, head: string, name: st
       commit: commit.id,
       base: commit.parents[0] ?? null,
       date: isoDate(commit.time * 1000),
-      began: isoDate(1000 * merged.reduce((first, one) => Math.min(first, one.authorTime), commit.authorTime)),
+      began: isoDate(1000 * merged.reduce((first, { authorTime }) => Math.min(first, authorTime), commit.authorTime)),
       shape: commit.parents.length > 1 ? "merge" : single,
       messages: [commit, ...merged].map(({ message }) => message),
       commits: [commit, ...merged].map(({ id }) => id),

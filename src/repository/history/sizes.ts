@@ -11,7 +11,8 @@ export async function readSizes(
     .toString()
     .split("\0");
   const sizes = new Map<string, { path: string; lines: number }[]>();
-  for (let index = 0, files = [] as { path: string; lines: number }[]; index < fields.length; index++) {
+  let files: { path: string; lines: number }[] = [];
+  for (let index = 0; index < fields.length; index++) {
     const [, added, removed, path] = /^([\d-]+)\t([\d-]+)\t(.*)/s.exec(fields[index] as string) ?? [];
     if (path === undefined) {
       files = [];

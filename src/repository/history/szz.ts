@@ -22,7 +22,7 @@ const DEEPEST = 4;
 /** How far from an insertion a line still stands beside it. */
 const REACH = 3;
 
-/** SZZ: the commits that may have caused what a fix mends, the likeliest first. It reads no commit message. */
+/** SZZ: the commits that may have caused what a fix corrects, the likeliest first. It reads no commit message. */
 export async function suspectsOf(
   options: GitOptions,
   base: string,
@@ -30,15 +30,13 @@ export async function suspectsOf(
   isTest: (path: string) => boolean,
 ): Promise<Suspect[]> {
   const changed = (await readDiff(options, base, fix, { context: 0 })).filter(({ status }) => status !== "added");
-  const tiers = [(path: string) => isCode(path) && !isTest(path), (path: string) => bearsOnBehaviour(path)];
-  const files = tiers.map((fits) => changed.filter(({ oldPath }) => fits(oldPath))).find(({ length }) => length) ?? [];
+  const source = changed.filter(({ oldPath }) => isCode(oldPath) && !isTest(oldPath));
+  const files = source.length > 0 ? source : changed.filter(({ oldPath }) => bearsOnBehaviour(oldPath));
   const edited: EditedFile[] = [];
   for (const file of files.slice(0, MOST_FILES)) edited.push(await weighEdits(options, base, fix, file));
 
-  const tracer = new Tracer(
-    options,
-    (await fileText(options, base, ".git-blame-ignore-revs")).match(/^\w{40,}/gm) ?? [],
-  );
+  const ignoredRevisions = await fileText(options, base, ".git-blame-ignore-revs");
+  const tracer = new Tracer(options, ignoredRevisions.match(/^\w{40,}/gm) ?? []);
   for (const [basis, linesOf] of [
     ["changed", changedLines],
     ["beside", linesBeside],
@@ -50,13 +48,10 @@ export async function suspectsOf(
         file.edits.some(
           ({ isShift, oldLine, removed }) => isShift && line >= oldLine && line < oldLine + removed.length,
         );
+      const unshifted = lines.filter((line) => !isShifted(line));
       const blamed = [
-        ...(await tracer.trace(
-          base,
-          file.oldPath,
-          lines.filter((line) => !isShifted(line)),
-        )),
-        // Where the fix is one of indentation, the fault is whoever's that set it.
+        ...(await tracer.trace(base, file.oldPath, unshifted)),
+        // Where the fix is one of indentation, the commit that set the indentation is to blame.
         ...(await tracer.trace(base, file.oldPath, lines.filter(isShifted), true)),
       ];
       for (const { commit, time, path, line } of blamed) {
@@ -68,23 +63,23 @@ export async function suspectsOf(
   return [];
 }
 
-const saysSomething = (essence = "") => /[\p{L}\p{N}]/u.test(essence);
+const hasCode = (essence = "") => /[\p{L}\p{N}]/u.test(essence);
 
 function changedLines({ before, edits }: EditedFile): number[] {
   return edits
     .flatMap(({ oldLine, removed, isCosmetic }) => (isCosmetic ? [] : removed.map((_, index) => oldLine + index)))
-    .filter((line) => saysSomething(before[line]));
+    .filter((line) => hasCode(before[line]));
 }
 
 function linesBeside({ before, edits }: EditedFile): number[] {
   return edits.flatMap(({ oldLine, removed, isCosmetic }) => {
     const steps = Array.from({ length: isCosmetic ? 0 : REACH }, (_, index) => index);
     const sides = [steps.map((step) => oldLine - 1 - step), steps.map((step) => oldLine + removed.length + step)];
-    return sides.flatMap((side) => side.find((line) => saysSomething(before[line])) ?? []);
+    return sides.flatMap((side) => side.find((line) => hasCode(before[line])) ?? []);
   });
 }
 
-/** Blames lines, and goes on past each commit that only changed their looks. */
+/** Blames lines, and goes on past each commit that only changed their formatting. */
 class Tracer {
   private readonly files = new Map<string, Promise<EditedFile | undefined>>();
 
@@ -93,29 +88,29 @@ class Tracer {
     private readonly ignored: string[],
   ) {}
 
-  async trace(commit: string, path: string, lines: number[], minding = false, depth = 0): Promise<Blamed[]> {
+  async trace(commit: string, path: string, lines: number[], countsWhitespace = false, depth = 0): Promise<Blamed[]> {
     const found: Blamed[] = [];
     const further = new Map<string, { commit: string; path: string; lines: number[] }>();
-    for (const blamed of (await blame(this.options, commit, path, [...new Set(lines)], { minding })).values()) {
+    for (const blamed of (
+      await blame(this.options, commit, path, [...new Set(lines)], { countsWhitespace })
+    ).values()) {
       const { previous } = blamed;
-      const earlier =
-        previous && depth < DEEPEST && (!minding || this.ignored.includes(blamed.commit))
-          ? await this.beforeCosmetics(blamed, previous)
-          : undefined;
+      const mayGoFurther = depth < DEEPEST && (!countsWhitespace || this.ignored.includes(blamed.commit));
+      const earlier = previous && mayGoFurther && (await this.lineBeforeFormatting(blamed, previous));
       if (previous && earlier)
         memo(further, JSON.stringify(previous), () => ({ ...previous, lines: [] })).lines.push(earlier);
       else found.push(blamed);
     }
     for (const next of further.values())
-      found.push(...(await this.trace(next.commit, next.path, next.lines, minding, depth + 1)));
+      found.push(...(await this.trace(next.commit, next.path, next.lines, countsWhitespace, depth + 1)));
     return found;
   }
 
   /** The line that this one was made from, if the commit changed nothing that it says. */
-  private async beforeCosmetics({ commit, path, line }: Blamed, previous: NonNullable<Blamed["previous"]>) {
+  private async lineBeforeFormatting({ commit, path, line }: Blamed, previous: NonNullable<Blamed["previous"]>) {
     const file = await memo(this.files, `${commit} ${path}`, async () => {
       const diff = await readDiff(this.options, previous.commit, commit, { context: 0, paths: [previous.path, path] });
-      const own = diff.find((one) => one.path === path && one.oldPath === previous.path);
+      const own = diff.find((file) => file.path === path && file.oldPath === previous.path);
       return own && weighEdits(this.options, previous.commit, commit, own);
     });
     const edit = file?.edits.find(({ newLine, added }) => line >= newLine && line < newLine + added.length);
@@ -125,7 +120,7 @@ class Tracer {
     if (old.includes(own)) return edit.oldLine + old.indexOf(own);
     if (!edit.isCosmetic && !this.ignored.includes(commit)) return undefined;
     const core = own.replace(/[,;]$/, "");
-    const alike = old.findIndex((one) => saysSomething(one) && (one.includes(core) || own.includes(one)));
-    return alike >= 0 ? edit.oldLine + alike : lineAfter(reversed(file.edits), line).line;
+    const similar = old.findIndex((text) => hasCode(text) && (text.includes(core) || own.includes(text)));
+    return similar >= 0 ? edit.oldLine + similar : lineAfter(reversed(file.edits), line).line;
   }
 }

@@ -10,7 +10,8 @@ const SCRIPT = "[cm]?[jt]sx?|coffee";
 
 /** Whole folder names. A substring is never enough: `contest/` and `_pytest/` hold source. */
 const TEST_FOLDERS = [
-  /(^|\/)(tests?|__(tests?|specs?|mocks|snapshots|image_snapshots|fixtures)__|test[-_]?data|test-d|testsuite|e2e|cypress)\//i,
+  /(^|\/)(tests?|test[-_]?data|test-d|testsuite|e2e|cypress)\//i,
+  /(^|\/)__(tests?|specs?|mocks|snapshots|image_snapshots|fixtures)__\//i,
   /(^|\/)(unit|integration|functional|acceptance|regression|smoke|system|e2e|type)[-_]?tests?\//i,
   /(^|\/)([A-Z][\w.]*[a-z.]Tests|src\/([a-z][A-Za-z]*Test|testFixtures))\//,
   /(^|\/)features\/(step_definitions|steps|support)\//,
@@ -39,12 +40,9 @@ export function isNamedAsTest(path: string): boolean {
 }
 
 export function isConventionalTest(path: string): boolean {
-  if (
-    /(^|\/)src\/main\/(java|kotlin|scala|groovy|resources)\//.test(path) &&
-    !/(^|\/)tests?\/.*src\/main\//.test(path)
-  ) {
-    return false;
-  }
+  const isInMainSources = /(^|\/)src\/main\/(java|kotlin|scala|groovy|resources)\//.test(path);
+  const isInTestProject = /(^|\/)tests?\/.*src\/main\//.test(path);
+  if (isInMainSources && !isInTestProject) return false;
   return TEST_FOLDERS.some((pattern) => pattern.test(path)) || TEST_NAMES.some((pattern) => pattern.test(path));
 }
 

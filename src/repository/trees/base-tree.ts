@@ -4,7 +4,7 @@ import { Fault } from "../../domain/errors.ts";
 import type { Task } from "../../domain/task.ts";
 import type { TreeEditor } from "./tree-editor.ts";
 
-/** What a task starts from, by its whole hash. */
+/** Returns the full hash of the commit or tree that a task starts from. */
 export async function baseTree(
   editor: TreeEditor,
   task: Pick<Task, "base" | "basePatch">,

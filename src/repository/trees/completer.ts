@@ -4,7 +4,7 @@ import type { SubmoduleAndLfsFetcher } from "./submodule-and-lfs-fetcher.ts";
 import { Submodules } from "./submodules.ts";
 import type { Tree } from "./tree.ts";
 
-/** Adds to a fresh checkout what its tree only points to. `trusted` is a commit of the history, which says where that is. */
+/** Adds submodules and Git LFS files to a fresh checkout. Their addresses are read from the commit `trusted`. */
 export type Complete = (checkout: string, tree: Tree, trusted: string) => Promise<void>;
 
 export function completerOf(clone: Repository, fetcher: SubmoduleAndLfsFetcher): Complete {

@@ -5,7 +5,15 @@ import { join } from "node:path";
 const VERBATIM = "* -text -eol -filter -ident -working-tree-encoding\n";
 
 /** What running a project leaves behind, and what is never part of a submission. */
-const LITTER = ["node_modules", "__pycache__/", "*.pyc", ".pytest_cache/", "*.egg-info/", ".hypothesis/", ".coverage"];
+const GENERATED_FILES = [
+  "node_modules",
+  "__pycache__/",
+  "*.pyc",
+  ".pytest_cache/",
+  "*.egg-info/",
+  ".hypothesis/",
+  ".coverage",
+];
 
 /** Writes an empty git directory with no hooks and no trace of the user's configuration. */
 export async function createGitDir(folder: string, { bare, format }: { bare: boolean; format: string }): Promise<void> {
@@ -20,6 +28,6 @@ export async function createGitDir(folder: string, { bare, format }: { bare: boo
     writeFile(join(folder, "HEAD"), "ref: refs/heads/main\n"),
     writeFile(join(folder, "config"), config.join("\n")),
     writeFile(join(folder, "info/attributes"), VERBATIM),
-    writeFile(join(folder, "info/exclude"), `${LITTER.join("\n")}\n`),
+    writeFile(join(folder, "info/exclude"), `${GENERATED_FILES.join("\n")}\n`),
   ]);
 }

@@ -10,7 +10,7 @@ import { largeFilePath, readLargeFile, type SubmoduleAndLfsFetcher } from "./sub
 import type { Tree } from "./tree.ts";
 
 const POINTER = /^version https:\/\/git-lfs\.\S+\noid sha256:([0-9a-f]{64})\nsize (\d+)\n$/;
-/** Each workspace gets a copy. */
+/** Larger files stay pointers, since each workspace gets its own copy. */
 const LARGEST = 100 * 2 ** 20;
 
 export async function usesLfs(tree: Tree): Promise<boolean> {
@@ -27,15 +27,17 @@ export class LargeFiles {
     private readonly fetcher: SubmoduleAndLfsFetcher,
   ) {}
 
-  /** One that cannot be had stays a pointer. */
+  /** A file that cannot be fetched stays a pointer. */
   async fill(checkout: string, tree: Tree): Promise<void> {
     const { stdout } = await tryGit(["grep", "--cached", "-lzI", "^oid sha256:"], { cwd: checkout });
     const filled: string[] = [];
-    for (const path of `${stdout}`.split("\0").filter((one) => tree.has(one) && !tree.isLink(one))) {
+    const candidates = `${stdout}`.split("\0").filter((path) => tree.has(path) && !tree.isLink(path));
+    for (const path of candidates) {
       const pointer = await tree.text(path);
       const [, id, size] = POINTER.exec(pointer) ?? [];
-      if (!id || Number(size) > LARGEST || !(await memoUnlessFailed(this.obtained, id, () => this.obtain(id, pointer))))
-        continue;
+      if (!id || Number(size) > LARGEST) continue;
+      const isAvailable = await memoUnlessFailed(this.obtained, id, () => this.obtain(id, pointer));
+      if (!isAvailable) continue;
       await copyFile(largeFilePath(this.clone.gitDir, id), join(checkout, path), constants.COPYFILE_FICLONE);
       await chmod(join(checkout, path), tree.isExecutable(path) ? 0o755 : 0o644);
       filled.push(`${path}\0`);

@@ -13,7 +13,7 @@ const GENERATED_SOURCE = /^(dist|build|out|docs?)\/|(^|\/)(\.[^/]+|coverage|html
 const VENDORED_GO = /(^|\/)vendor\/.*\.go$/;
 
 /**
- * Sorts the new files that git would not add by itself, because they are ignored or lie in a nested repository.
+ * Classifies the new files that git would not add by itself, because they are ignored or lie in a nested repository.
  * `edits` count in any case. `outputs` look like what a tool wrote, and count only if an edit names them.
  */
 export function sortNewFiles(paths: string[], tracked: string[]): { edits: string[]; outputs: string[] } {

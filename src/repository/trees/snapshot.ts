@@ -21,26 +21,26 @@ interface Snapshot {
 }
 
 /**
- * Notes how a checkout of `start` stands once it is set up, and returns a way to get all later edits as a patch to `base`.
- * What the setup made is nobody's edit, even if it is made again, and nor is a path in which `start` differs from `base`.
+ * Takes a snapshot of a checkout of `start` after its setup. Returns a function that gives all later edits as a patch to
+ * `base`. Files that the setup created never count as edits, nor do paths in which `start` differs from `base`.
  */
 export async function watchEdits(
   editor: TreeEditor,
   base: string,
   folder: string,
   start = base,
-): Promise<(litter?: RegExp) => Promise<Buffer>> {
+): Promise<(generatedFiles?: RegExp) => Promise<Buffer>> {
   const { tree: ready, leftOut } = await snapshot(editor, start, folder);
-  const made = (await editor.differences(start, ready)).filter(({ status }) => status === "added");
-  const laid = start === base ? [] : await editor.differences(base, start);
-  const ours = new Set([...[...made, ...laid].map(({ rawPath }) => rawPath), ...leftOut]);
-  return async (litter) => {
-    const left = await snapshot(editor, ready, folder);
-    const unclaimed = left.leftOut.filter((path) => !ours.has(path));
-    const tree = await withNamedFiles(editor, folder, ready, { ...left, leftOut: unclaimed });
+  const fromSetup = (await editor.differences(start, ready)).filter(({ status }) => status === "added");
+  const overlaid = start === base ? [] : await editor.differences(base, start);
+  const setupPaths = new Set([...[...fromSetup, ...overlaid].map(({ rawPath }) => rawPath), ...leftOut]);
+  return async (generatedFiles) => {
+    const final = await snapshot(editor, ready, folder);
+    const unclaimed = final.leftOut.filter((path) => !setupPaths.has(path));
+    const tree = await withNamedFiles(editor, folder, ready, { ...final, leftOut: unclaimed });
     const edits = await editor.differences(ready, tree);
     const own = edits.filter(
-      ({ rawPath, path, status }) => !ours.has(rawPath) && !(status === "added" && litter?.test(path)),
+      ({ rawPath, path, status }) => !setupPaths.has(rawPath) && !(status === "added" && generatedFiles?.test(path)),
     );
     return editor.diff(base, await editor.edit(base, own));
   };
@@ -62,8 +62,8 @@ async function snapshot(editor: TreeEditor, start: string, folder: string): Prom
   const files = filesIn(folder, new Set(tracked.flatMap(foldersOf)), new Set(submodules));
   const added = [...(await list(["--others", "--exclude-standard"])), ...(await stagedIn(options))];
   const known = new Set([...tracked, ...added]);
-  const passedOver = [...files.keys()].filter((path) => !known.has(path));
-  const { edits, outputs } = sortNewFiles(passedOver, tracked);
+  const ignored = [...files.keys()].filter((path) => !known.has(path));
+  const { edits, outputs } = sortNewFiles(ignored, tracked);
 
   const fitsIn = (limit: number) => (path: string) => (files.get(path) ?? Number.POSITIVE_INFINITY) <= limit;
   const newFiles = [...added, ...edits];

@@ -13,16 +13,16 @@ import type { Tree } from "./tree.ts";
 export const Trail = z.array(z.object({ commit: CommitPrefix, name: z.string() }));
 export type Trail = z.infer<typeof Trail>;
 
-/** Gets what a tree only points to. */
+/** Fetches the submodules and Git LFS files that a tree points to. */
 export interface SubmoduleAndLfsFetcher {
-  /** Puts the commit into the clone's `submoduleStore`, if it can be had. */
+  /** Puts the commit into the clone's `submoduleStore`, if it is available. */
   bringSubmodule(commit: string, trail: Trail): Promise<void>;
-  /** The content of a Git LFS pointer, if it can be had. The caller checks it. */
+  /** The content of a Git LFS pointer, if it is available. The caller checks it. */
   largeFile(id: string, pointer: string): Promise<Buffer>;
 }
 
 /** Where a repository came from: its git folder on this machine, if it has one, and what relative addresses start at. */
-interface Whence {
+interface Upstream {
   gitDir: string | undefined;
   location: string;
 }
@@ -50,29 +50,29 @@ export async function submodulesIn(tree: Tree, { options }: Repository) {
   });
 }
 
-/** From the user's own copy first, and then from where that came from. `location` is where the clone was made from. */
+/** Fetches from the user's own copy first, and then from its remote. `location` is where the clone was made from. */
 export function localFetcher(clone: Repository, location: string): SubmoduleAndLfsFetcher {
-  let found: Promise<Whence> | undefined;
-  const origin = () => (found ??= whenceOf(location));
+  let found: Promise<Upstream> | undefined;
+  const origin = () => (found ??= upstreamOf(location));
   return {
     async bringSubmodule(commit, trail) {
       const store = await submoduleStore(clone);
-      let whence = await origin();
+      let upstream = await origin();
       for (const [depth, { commit: outer, name }] of trail.entries()) {
         const declared = await submodulesIn(await (depth === 0 ? clone : store).tree(outer), store);
-        const url = declared.find((one) => one.name === name)?.url;
+        const url = declared.find((submodule) => submodule.name === name)?.url;
         if (url === undefined) return;
-        whence = {
-          gitDir: whence.gitDir && join(whence.gitDir, "modules", name),
-          location: /^\.\.?\//.test(url) ? beside(whence.location, url) : url,
+        upstream = {
+          gitDir: upstream.gitDir && join(upstream.gitDir, "modules", name),
+          location: /^\.\.?\//.test(url) ? resolveRelativeUrl(upstream.location, url) : url,
         };
       }
-      await fetchCommit(store, commit, whence);
+      await fetchCommit(store, commit, upstream);
     },
 
     async largeFile(id, pointer) {
       const { gitDir, location: url } = await origin();
-      for (const folder of [clone.gitDir, ...(gitDir ? [gitDir] : [])]) {
+      for (const folder of gitDir ? [clone.gitDir, gitDir] : [clone.gitDir]) {
         const content = await readLargeFile(folder, id);
         if (content) return content;
       }
@@ -86,7 +86,7 @@ function unattended({ options }: Repository) {
   return { ...options, asUser: true, env: { ...options.env, GIT_TERMINAL_PROMPT: "0" } };
 }
 
-async function whenceOf(location: string): Promise<Whence> {
+async function upstreamOf(location: string): Promise<Upstream> {
   if (!location || !existsSync(location)) return { gitDir: undefined, location };
   const options = { cwd: location, asUser: true };
   const gitDir = await gitLine(["rev-parse", "--path-format=absolute", "--git-common-dir"], options).catch(
@@ -96,19 +96,20 @@ async function whenceOf(location: string): Promise<Whence> {
   return { gitDir, location: remote || location };
 }
 
-function beside(location: string, relative: string): string {
+function resolveRelativeUrl(location: string, relative: string): string {
   if (!URL_LIKE.test(location)) return resolve(location, relative);
   const [, host, path = ""] = /^(\w+:\/\/[^/]*|[^:]*:)(.*)/.exec(location) ?? [];
   return host + posix.join(path, relative);
 }
 
 /** A server that gives out no commit by its hash is asked for its branches. */
-async function fetchCommit(store: Repository, commit: string, { gitDir, location }: Whence): Promise<void> {
-  for (const place of [...(gitDir && existsSync(gitDir) ? [gitDir] : []), ...(location ? [location] : [])]) {
+async function fetchCommit(store: Repository, commit: string, { gitDir, location }: Upstream): Promise<void> {
+  const sources = gitDir && existsSync(gitDir) ? [gitDir, location] : [location];
+  for (const source of sources.filter(Boolean)) {
     for (const wanted of [`${commit}:refs/kept/${commit}`, `+refs/heads/*:refs/branches/${commit}/*`]) {
       if (await store.commit(commit)) return;
       const args = ["-c", "protocol.version=2", "fetch", "--quiet", "--no-tags", "--no-auto-gc", "--keep"];
-      await tryGit([...args, "--", place, wanted], unattended(store));
+      await tryGit([...args, "--", source, wanted], unattended(store));
     }
   }
 }

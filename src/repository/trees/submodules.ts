@@ -18,15 +18,17 @@ export class Submodules {
     private readonly fetcher: SubmoduleAndLfsFetcher,
   ) {}
 
-  /** Addresses are read only from the commit `trusted`, since `tree` may be a submission's. One that cannot be had stays empty. */
+  /** Addresses are read only from the commit `trusted`, since `tree` may be a submission's. An unavailable submodule stays empty. */
   async fill(checkout: string, tree: Tree, trusted: string, outer: Trail = []): Promise<void> {
     if (tree.submodules.size === 0 || outer.length >= DEEPEST) return;
     const store = await submoduleStore(this.clone);
-    for (const { name, path } of await submodulesIn(outer.length > 0 ? tree : await this.clone.tree(trusted), store)) {
+    const declaring = outer.length > 0 ? tree : await this.clone.tree(trusted);
+    for (const { name, path } of await submodulesIn(declaring, store)) {
       const commit = tree.submodules.get(path);
       const trail = [...outer, { commit: trusted, name }];
-      if (!commit || !(await memoUnlessFailed(this.obtained, commit, () => this.obtain(store, commit, trail))))
-        continue;
+      if (!commit) continue;
+      const isAvailable = await memoUnlessFailed(this.obtained, commit, () => this.obtain(store, commit, trail));
+      if (!isAvailable) continue;
       await using work = await scratch();
       const folder = join(checkout, path);
       await mkdir(folder, { recursive: true });

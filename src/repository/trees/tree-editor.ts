@@ -10,6 +10,7 @@ import { createGitDir } from "./git-dir.ts";
 import { Tree } from "./tree.ts";
 
 const KEPT_TREES = 4;
+const STATUS_BY_LETTER: Record<string, Difference["status"]> = { A: "added", D: "removed" };
 
 /** One path in which two trees differ. */
 export interface Difference {
@@ -76,7 +77,7 @@ export class TreeEditor implements AsyncDisposable {
     return gitLine(["mktree"], { ...this.options, input: "" });
   }
 
-  /** All of the patch, or none of it. */
+  /** Applies all of the patch, or none of it. */
   async apply(tree: string, patch: Uint8Array, flags: string[] = []): Promise<{ tree: string } | { refusal: string }> {
     if (patch.length === 0) return { tree };
     await this.load(tree);
@@ -92,10 +93,10 @@ export class TreeEditor implements AsyncDisposable {
   async differences(from: string, to: string): Promise<Difference[]> {
     const raw = await git(["diff-tree", "-r", "-z", "--raw", "--no-renames", from, to], this.options);
     return [...raw.toString("latin1").matchAll(/:\d+ (\d+) \w+ (\w+) (\w)\0([^\0]+)\0/g)].map(
-      ([, mode, id, letter, rawPath = ""]) => ({
+      ([, mode, id, letter = "", rawPath = ""]) => ({
         path: Buffer.from(rawPath, "latin1").toString(),
         rawPath,
-        status: letter === "A" ? "added" : letter === "D" ? "removed" : "modified",
+        status: STATUS_BY_LETTER[letter] ?? "modified",
         entry: `${mode} ${id}`,
       }),
     );

@@ -59,14 +59,11 @@ export class Tree {
     return this.entry(path) !== undefined;
   }
 
-  /** Many files at once, which are not kept. */
+  /** Reads many files at once, without caching them. */
   async texts(paths: string[]): Promise<string[]> {
-    return (
-      await readBlobs(
-        this.options,
-        paths.map((path) => this.id(path) as string),
-      )
-    ).map(decodeBlob);
+    const ids = paths.map((path) => this.id(path) as string);
+    const blobs = await readBlobs(this.options, ids);
+    return blobs.map(decodeBlob);
   }
 
   isLink(path: string): boolean {
@@ -98,7 +95,7 @@ export class Tree {
     return bytes ? decodeBlob(bytes) : "";
   }
 
-  /** The same with its line ends as they are, for text that will be written back. */
+  /** Like `text`, but always as UTF-8, for text that will be written back. */
   async exactText(path: string): Promise<string> {
     return `${(await this.followed(path)) ?? ""}`.replace(/^\uFEFF/, "");
   }

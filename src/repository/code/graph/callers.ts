@@ -42,7 +42,7 @@ export class Callers {
   constructor(private readonly index: CodeIndex) {}
 
   /**
-   * Undefined if a doubtful call may reach it, if it is called outside of any function, or if the text has what looks
+   * Returns undefined if a doubtful call may reach the target, if it is called outside of any function, or if the text has what looks
    * like a call of it and the graph does not.
    */
   of(target: Element): Promise<Uses | undefined> {
@@ -57,16 +57,17 @@ export class Callers {
       if (units.includes(undefined)) return undefined;
       const related = this.relatives(target);
       // Its overrides would get the parameter too, and so their callers would have to change.
-      const others = related.flatMap((one) => this.index.graph.callsTo(one).sure).filter(isOwn);
+      const others = related.flatMap((candidate) => this.index.graph.callsTo(candidate).sure).filter(isOwn);
       if (others.some(({ from }) => !units.includes(from?.unit) && !related.includes(from?.unit as Element)))
         return undefined;
       related.push(
         ...sure.flatMap((call) => (call.file.role === "source" && !isOwn(call) ? (call.from?.unit ?? []) : [])),
       );
-      for (const file of this.holding(target.name, target.file)) {
-        for (const { line, looksCalled } of await this.strayUses(file, target)) {
+      for (const file of this.filesMentioning(target.name, target.file)) {
+        for (const { line, looksCalled } of await this.unexplainedMentions(file, target)) {
           if (looksCalled && elementAt(file, line)?.role !== "test") return undefined;
-          related.push(...[elementAt(file, line)?.unit ?? []].flat());
+          const unit = elementAt(file, line)?.unit;
+          if (unit) related.push(unit);
         }
       }
       return { calling: [...new Set(units as Element[])].filter((unit) => unit !== target), related };
@@ -77,10 +78,10 @@ export class Callers {
     const hierarchy = this.index.graph.hierarchyOf(method);
     const holder = hierarchy.holderOf(method);
     const family = holder ? [...hierarchy.lineage(holder), ...hierarchy.descendantsOf(holder).sure] : [];
-    return this.index.graph.named(method.name, method.file).filter((one) => {
-      const other = hierarchy.holderOf(one);
+    return this.index.graph.named(method.name, method.file).filter((candidate) => {
+      const other = hierarchy.holderOf(candidate);
       return (
-        one !== method &&
+        candidate !== method &&
         holder &&
         other &&
         (family.includes(other) || [holder, other].some(({ kind }) => kind === "interface"))
@@ -89,7 +90,7 @@ export class Callers {
   }
 
   /** The source files, in that file's language, that may hold the word. */
-  private holding(word: string, like: CodeFile): CodeFile[] {
+  private filesMentioning(word: string, like: CodeFile): CodeFile[] {
     const terms = termsOf(word);
     return [...this.index.files.values()].filter(
       ({ role, language, record }) =>
@@ -97,16 +98,16 @@ export class Callers {
     );
   }
 
-  private async strayUses(file: CodeFile, target: Element): Promise<Mention[]> {
+  private async unexplainedMentions(file: CodeFile, target: Element): Promise<Mention[]> {
     const { graph } = this.index;
     const { name } = target;
     const byLine = groupBy((await this.mentionsIn(file)).get(name) ?? [], ({ line }) => line);
     const accounted = [
       ...graph.callsIn(file).filter((call) => call.name === name),
-      ...elementsOf(file).flatMap((one) => (one.name === name ? one.definition : [])),
+      ...elementsOf(file).flatMap((candidate) => (candidate.name === name ? candidate.definition : [])),
     ];
     return [...byLine].flatMap(([line, mentions]) => {
-      if (mentions.length <= accounted.filter((one) => one.line === line).length) return [];
+      if (mentions.length <= accounted.filter((candidate) => candidate.line === line).length) return [];
       if (file.outline.declarations.some(([first, last]) => first <= line && line <= last)) return [];
       const scope = elementAt(file, line)?.scope ?? FILE;
       return mentions.filter(({ lead }) =>

@@ -12,7 +12,7 @@ export function centrality({ files, graph }: Indexed): Map<Element, number> {
   return memo(known, files, () => {
     const nodes = [...files.values()]
       .flatMap((file) => (file.role === "source" && file.language ? elementsOf(file) : []))
-      .filter((one) => one.name !== "" && (one.unit ? one.unit === one : one.isType));
+      .filter((element) => element.name !== "" && (element.unit ? element.unit === element : element.isType));
     const numbers = new Map(nodes.map((node, number) => [node, number]));
     const edges = nodes.map((node) => {
       const hierarchy = graph.hierarchyOf(node);

@@ -79,7 +79,7 @@ export class Codebase implements ModuleLayout {
     this.globals ??= this.language.hasGlobalImports
       ? this.files
           .filter(({ outline }) => outline.bindings.some(({ scope }) => scope === EXPORTS))
-          .flatMap((one) => this.entriesIn(one, EXPORTS))
+          .flatMap((entry) => this.entriesIn(entry, EXPORTS))
       : [];
     const reaches = (star: CodebaseEntry) =>
       foldersAbove(file.path).includes(folderOf(star.file.path).replace(/(^|\/)Properties$/, ""));
@@ -134,8 +134,11 @@ export class Codebase implements ModuleLayout {
     return memo(this.scopes, file, () => {
       const isKnown = ({ name, definition: { owner, role }, parent }: Element) =>
         name !== "" && !owner && role !== "loose" && !(role === "constructor" && name === parent?.name);
-      const entries = [...elementsOf(file).filter(isKnown), ...file.outline.bindings.map((one) => ({ ...one, file }))];
-      const scopes = groupBy(entries, (one) => (one instanceof Element ? one.definition.parent : one.scope));
+      const entries = [
+        ...elementsOf(file).filter(isKnown),
+        ...file.outline.bindings.map((entry) => ({ ...entry, file })),
+      ];
+      const scopes = groupBy(entries, (entry) => (entry instanceof Element ? entry.definition.parent : entry.scope));
       return new Map([...scopes].map(([scope, own]) => [scope, groupBy(own, ({ name }) => name)]));
     });
   }

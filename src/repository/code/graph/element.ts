@@ -52,15 +52,15 @@ export class Element {
 const elements = new WeakMap<CodeFile, Element[]>();
 
 export function elementsOf(file: CodeFile): Element[] {
-  return memo(elements, file, () => file.outline.definitions.map((one, scope) => new Element(file, scope, one)));
+  return memo(elements, file, () => file.outline.definitions.map((item, scope) => new Element(file, scope, item)));
 }
 
-/** The innermost one that holds the line. */
+/** The innermost element that holds the line. */
 export function elementAt(file: CodeFile, line: number): Element | undefined {
   return elementsOf(file).findLast(({ definition: { start, end } }) => start <= line && line <= end);
 }
 
 /** Whether an element, or a call, is part of the project's own code. */
-export function isOwn(one: Element | { file: CodeFile; from: Element | undefined }): boolean {
-  return (one instanceof Element ? one : (one.from ?? one.file)).role === "source";
+export function isOwn(item: Element | { file: CodeFile; from: Element | undefined }): boolean {
+  return (item instanceof Element ? item : (item.from ?? item.file)).role === "source";
 }

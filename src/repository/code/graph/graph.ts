@@ -35,7 +35,7 @@ export class Graph {
   private readonly calls = new Map<CodeFile, CallEdge[]>();
   private readonly units = new Map<CodeFile, Map<Element | undefined, CallEdge[]>>();
   private readonly imports = new Map<CodeFile, Ends<CodeFile>>();
-  private readonly namesakes = new Map<string, Element[]>();
+  private readonly sameNamed = new Map<string, Element[]>();
   private readonly overrides = new Map<Element, Map<string, Element[]>>();
   private readonly incoming = new Map<Language, Map<Element | Element[], CallEdge[]>>();
 
@@ -45,18 +45,18 @@ export class Graph {
     return this.resolverOf(file).hierarchy;
   }
 
-  /** All of that name in the file's language. */
+  /** All definitions of that name in the language of the file `like`. */
   named(name: string, like: CodeFile): Element[] {
     return this.resolverOf(like).code.named(name);
   }
 
-  /** What gives its methods to a type that is not known to be the repository's. */
+  /** The blocks that implement an interface for a type that is not known to be the repository's. */
   extensionsOfOthers(contract: Element): Element[] {
     const { code, hierarchy } = this.resolverOf(contract.file);
     const isFor = ({ definition }: Element) => definition.bases?.some((base) => lastStep(base) === contract.name);
     return code.files
       .flatMap(elementsOf)
-      .filter((one) => one.kind === "extension" && isFor(one) && !hierarchy.holderOf(one));
+      .filter((candidate) => candidate.kind === "extension" && isFor(candidate) && !hierarchy.holderOf(candidate));
   }
 
   callsIn(file: CodeFile): CallEdge[] {
@@ -82,9 +82,8 @@ export class Graph {
 
   /** The calls that a function makes, those of the functions inside it included. */
   callsFrom(unit: Element): CallEdge[] {
-    return (
-      memo(this.units, unit.file, () => groupBy(this.callsIn(unit.file), ({ from }) => from?.unit)).get(unit) ?? []
-    );
+    const byUnit = memo(this.units, unit.file, () => groupBy(this.callsIn(unit.file), ({ from }) => from?.unit));
+    return byUnit.get(unit) ?? [];
   }
 
   callsTo(element: Element): Ends<CallEdge> {
@@ -112,7 +111,7 @@ export class Graph {
     if (chain === ANY_NEW) {
       const all = () =>
         resolver.code.files.flatMap(elementsOf).filter(({ definition }) => definition.role === "constructor");
-      return { sure: [], doubtful: memo(this.namesakes, `${resolver.code.language.name} ${ANY_NEW}`, all) };
+      return { sure: [], doubtful: memo(this.sameNamed, `${resolver.code.language.name} ${ANY_NEW}`, all) };
     }
     const callee = resolver.evaluate(chain, file, scope);
     if (callee.is === "function") {
@@ -130,12 +129,12 @@ export class Graph {
     const mayBeFree = callee.lost !== undefined;
     const mayBeMember = isMemberCall || language.hasImplicitThis === true;
     const folder = language.hidesLowerCase && /^[a-z_]/.test(name) ? folderOf(file.path) : undefined;
-    const doubtful = memo(this.namesakes, [language.name, mayBeFree, mayBeMember, name, folder].join(" "), () =>
+    const doubtful = memo(this.sameNamed, [language.name, mayBeFree, mayBeMember, name, folder].join(" "), () =>
       this.named(name, file).filter(
-        (one) =>
-          (one.kind === "function" || one.kind === "class") &&
-          (one.isMember ? mayBeMember : mayBeFree && one.parent?.unit === undefined) &&
-          (folder === undefined || folderOf(one.file.path) === folder),
+        (candidate) =>
+          (candidate.kind === "function" || candidate.kind === "class") &&
+          (candidate.isMember ? mayBeMember : mayBeFree && candidate.parent?.unit === undefined) &&
+          (folder === undefined || folderOf(candidate.file.path) === folder),
       ),
     );
     return { sure: [], doubtful };
@@ -153,16 +152,17 @@ export class Graph {
           binding.name === "#include"
             ? this.included(binding.module ?? "", file)
             : filesOf(resolver, resolver.bound({ ...binding, file }));
-        for (const one of found) (found.length === 1 ? sure : doubtful).add(one);
+        const targets = found.length === 1 ? sure : doubtful;
+        for (const target of found) targets.add(target);
       }
       sure.delete(file);
-      return { sure: [...sure], doubtful: [...doubtful].filter((one) => one !== file && !sure.has(one)) };
+      return { sure: [...sure], doubtful: [...doubtful].filter((other) => other !== file && !sure.has(other)) };
     });
   }
 
   private included(path: string, from: CodeFile): CodeFile[] {
     const beside = this.files.get(posix.join(folderOf(from.path), path));
-    return beside ? [beside] : this.resolverOf(from).code.files.filter((one) => `/${one.path}`.endsWith(`/${path}`));
+    return beside ? [beside] : this.resolverOf(from).code.files.filter((file) => `/${file.path}`.endsWith(`/${path}`));
   }
 
   /** An object may be called, through a method that the call does not name. */
@@ -170,18 +170,20 @@ export class Graph {
     const hierarchy = this.hierarchyOf(type);
     const own = hierarchy
       .lineage(type)
-      .flatMap((one) => (one instanceof Element ? INVOKERS.flatMap((name) => hierarchy.ownMembers(one, name)) : []));
-    return own.length === 0 ? NO_ENDS : { sure: [], doubtful: own.filter((one) => one instanceof Element) };
+      .flatMap((candidate) =>
+        candidate instanceof Element ? INVOKERS.flatMap((name) => hierarchy.ownMembers(candidate, name)) : [],
+      );
+    return own.length === 0 ? NO_ENDS : { sure: [], doubtful: own.filter((candidate) => candidate instanceof Element) };
   }
 
   private construction({ of: type, as }: Value & { is: "type" }): Ends {
     const hierarchy = this.hierarchyOf(type);
     const lineage = hierarchy.lineage(type).slice(as === "super" ? 1 : 0);
-    const made = lineage.slice(0, 1).filter((one) => one instanceof Element);
-    for (const one of lineage) {
-      if (!(one instanceof Element)) break;
-      const own = memo(constructors, one, () =>
-        hierarchy.ownFunctions(one).filter(({ definition }) => definition.role === "constructor"),
+    const made = lineage.slice(0, 1).filter((candidate) => candidate instanceof Element);
+    for (const candidate of lineage) {
+      if (!(candidate instanceof Element)) break;
+      const own = memo(constructors, candidate, () =>
+        hierarchy.ownFunctions(candidate).filter(({ definition }) => definition.role === "constructor"),
       );
       if (own.length > 0)
         return own.length === 1 ? { sure: [...made, ...own], doubtful: [] } : { sure: made, doubtful: own };
@@ -192,29 +194,26 @@ export class Graph {
   /** The methods that may run in place of the one that a call names. */
   private overriding({ among: [method], on }: Value & { is: "function" }): Element[] {
     if (!method || !on) return NO_ENDS.doubtful;
-    return memo(
-      memo(this.overrides, on, () => new Map()),
-      method.name,
-      () => {
-        const hierarchy = this.hierarchyOf(on);
-        const others = this.named(method.name, on.file).filter(
-          (one) => one !== method && one.isMember && one.kind === "function",
-        );
-        if (on.kind === "interface" || others.length === 0) return others;
-        const { sure, doubtful } = hierarchy.descendantsOf(on);
-        const lineages = new Set([...sure, ...doubtful].flatMap((type) => hierarchy.lineage(type)));
-        for (const base of hierarchy.lineage(on)) lineages.delete(base);
-        return others.filter((one) => lineages.has(hierarchy.holderOf(one) ?? "outside"));
-      },
-    );
+    const byName = memo(this.overrides, on, () => new Map<string, Element[]>());
+    return memo(byName, method.name, () => {
+      const hierarchy = this.hierarchyOf(on);
+      const others = this.named(method.name, on.file).filter(
+        (candidate) => candidate !== method && candidate.isMember && candidate.kind === "function",
+      );
+      if (on.kind === "interface" || others.length === 0) return others;
+      const { sure, doubtful } = hierarchy.descendantsOf(on);
+      const lineages = new Set([...sure, ...doubtful].flatMap((type) => hierarchy.lineage(type)));
+      for (const base of hierarchy.lineage(on)) lineages.delete(base);
+      return others.filter((candidate) => lineages.has(hierarchy.holderOf(candidate) ?? "outside"));
+    });
   }
 
   /** The methods of that name that may stand in for one of a type that is not the repository's. */
   private overridingOutside(name: string, file: CodeFile): Element[] {
     const { code, hierarchy } = this.resolverOf(file);
-    return memo(this.namesakes, `${code.language.name} outside ${name}`, () =>
-      code.named(name).filter((one) => {
-        const holder = one.kind === "function" && hierarchy.holderOf(one);
+    return memo(this.sameNamed, `${code.language.name} outside ${name}`, () =>
+      code.named(name).filter((candidate) => {
+        const holder = candidate.kind === "function" && hierarchy.holderOf(candidate);
         return (
           holder && (code.language.isStructural || hierarchy.lineage(holder).some((base) => !(base instanceof Element)))
         );
@@ -234,7 +233,9 @@ const doubtsOf = new WeakMap<object, Map<Element, { list: Element[] }[]>>();
 function sitesOf({ outline: { calls, callees } }: CodeFile, startLine = 1, endLine = Number.POSITIVE_INFINITY) {
   const sites = [];
   for (let at = 0; at < calls.length; at += 3) {
-    const [scope, callee, line] = [calls[at], calls[at + 1], calls[at + 2]] as [number, number, number];
+    const scope = calls[at] as number;
+    const callee = calls[at + 1] as number;
+    const line = calls[at + 2] as number;
     if (startLine <= line && line <= endLine) sites.push({ scope, callee, chain: callees[callee] as Chain, line });
   }
   return sites;
@@ -243,5 +244,6 @@ function sitesOf({ outline: { calls, callees } }: CodeFile, startLine = 1, endLi
 function filesOf({ code }: Resolver, value: Value): CodeFile[] {
   if (value.is === "module")
     return value.module === "" && code.language.shows !== "own" ? [] : code.filesOf(value.module);
-  return value.is === "type" ? [value.of.file] : value.is === "function" ? value.among.map(({ file }) => file) : [];
+  if (value.is === "type") return [value.of.file];
+  return value.is === "function" ? value.among.map(({ file }) => file) : [];
 }

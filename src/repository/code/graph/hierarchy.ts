@@ -16,7 +16,7 @@ export class Hierarchy {
   private readonly bases = new Map<Element, Base[]>();
   private readonly lineages = new Map<Element, Base[]>();
   private readonly members = new Map<Element, Map<string, CodebaseEntry[]>>();
-  private heirs: Map<Element | string, Element[]> | undefined;
+  private subtypes: Map<Element | string, Element[]> | undefined;
 
   constructor(
     private readonly code: Codebase,
@@ -33,8 +33,11 @@ export class Hierarchy {
     const { definition, file, parent } = element;
     if (definition.owner) {
       const { owners } = this;
-      if (!owners.has(element))
-        owners.set(element, UNKNOWN).set(element, this.evaluate(definition.owner, file, definition.parent));
+      if (!owners.has(element)) {
+        // The placeholder ends a cycle.
+        owners.set(element, UNKNOWN);
+        owners.set(element, this.evaluate(definition.owner, file, definition.parent));
+      }
       const owner = owners.get(element) as Value;
       return owner.is === "type" ? owner.of : undefined;
     }
@@ -45,7 +48,10 @@ export class Hierarchy {
   ownMembers(type: Element, name: string): CodebaseEntry[] {
     const table = memo(this.members, type, () => {
       const inside = this.partsOf(type).flatMap(({ file, scope }) => this.code.entriesIn(file, scope));
-      return groupBy([...inside, ...this.added(type).filter(({ kind }) => kind !== "extension")], (one) => one.name);
+      return groupBy(
+        [...inside, ...this.added(type).filter(({ kind }) => kind !== "extension")],
+        (candidate) => candidate.name,
+      );
     });
     return table.get(name) ?? [];
   }
@@ -76,47 +82,52 @@ export class Hierarchy {
     const all = this.basesOf(type).flatMap((base) => (base instanceof Element ? this.lineage(base) : [base]));
     const lineage = [
       type,
-      ...all.filter((one, at) => one !== type && (one === "outside" || all.lastIndexOf(one) === at)),
+      ...all.filter(
+        (candidate, at) => candidate !== type && (candidate === "outside" || all.lastIndexOf(candidate) === at),
+      ),
     ];
     this.lineages.set(
       type,
-      lineage.filter((one, at) => one !== "outside" || lineage[at - 1] !== one),
+      lineage.filter((candidate, at) => candidate !== "outside" || lineage[at - 1] !== candidate),
     );
     return this.lineage(type);
   }
 
   /** The types that name it as a base. The doubtful ones name something like it that could not be followed. */
   heirsOf(type: Element): { sure: Element[]; doubtful: Element[] } {
-    if (!this.heirs) {
-      const heirs = new Map<Element | string, Element[]>();
-      for (const one of this.code.files.flatMap(elementsOf).filter((one) => one.isType && this.whole(one) === one)) {
-        for (const base of this.basesOf(one))
-          if (base !== "outside") memo(heirs, base instanceof Element ? base : base.lost, () => []).push(one);
+    if (!this.subtypes) {
+      const subtypes = new Map<Element | string, Element[]>();
+      for (const candidate of this.code.files
+        .flatMap(elementsOf)
+        .filter((candidate) => candidate.isType && this.whole(candidate) === candidate)) {
+        for (const base of this.basesOf(candidate))
+          if (base !== "outside") memo(subtypes, base instanceof Element ? base : base.lost, () => []).push(candidate);
       }
-      this.heirs = heirs;
+      this.subtypes = subtypes;
     }
-    return { sure: this.heirs.get(type) ?? [], doubtful: this.heirs.get(type.name) ?? [] };
+    return { sure: this.subtypes.get(type) ?? [], doubtful: this.subtypes.get(type.name) ?? [] };
   }
 
   descendantsOf(type: Element): { sure: Element[]; doubtful: Element[] } {
     const sure = new Set(this.heirsOf(type).sure);
-    for (const one of sure) for (const heir of this.heirsOf(one).sure) sure.add(heir);
+    for (const candidate of sure) for (const subtype of this.heirsOf(candidate).sure) sure.add(subtype);
     sure.delete(type);
-    return { sure: [...sure], doubtful: [type, ...sure].flatMap((one) => this.heirsOf(one).doubtful) };
+    return { sure: [...sure], doubtful: [type, ...sure].flatMap((candidate) => this.heirsOf(candidate).doubtful) };
   }
 
   /** The definitions that add up to a class. */
   openingsOf(type: Element): Element[] {
     const { code } = this;
     if (!code.language.hasOpenClasses || type.name === "") return [type];
-    const placeOf = (one: Element) => `${code.moduleOf(one.file)} ${one.fullName} ${one.definition.signature}`;
-    const namesakes = memo(this.openings, type.name, () =>
+    const placeOf = (candidate: Element) =>
+      `${code.moduleOf(candidate.file)} ${candidate.fullName} ${candidate.definition.signature}`;
+    const sameNamed = memo(this.openings, type.name, () =>
       groupBy(
-        code.named(type.name).filter((one) => one.isType),
+        code.named(type.name).filter((candidate) => candidate.isType),
         placeOf,
       ),
     );
-    return namesakes.get(placeOf(type)) ?? [type];
+    return sameNamed.get(placeOf(type)) ?? [type];
   }
 
   private partsOf(type: Element): Element[] {
@@ -127,6 +138,6 @@ export class Hierarchy {
   }
 
   private added(type: Element): Element[] {
-    return this.code.ownedBy(type.name).filter((one) => this.holderOf(one) === type);
+    return this.code.ownedBy(type.name).filter((candidate) => this.holderOf(candidate) === type);
   }
 }

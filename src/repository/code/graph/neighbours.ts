@@ -8,11 +8,11 @@ export interface Neighbour {
   relation: "called by" | "calls" | "holds" | "is a base of" | "builds on" | "is a member of";
 }
 
-/** What an element is surely tied to, in the project's own code. The sorts of tie take turns, and other files come first. */
+/** What an element is surely tied to, in the project's own code. The relations take turns, and other files come first. */
 export function neighboursOf(graph: Graph, element: Element): Neighbour[] {
   const hierarchy = graph.hierarchyOf(element);
   const callers = graph.callsTo(element).sure.map(({ from }) => from?.unit);
-  const sorts: [Neighbour["relation"], unknown[]][] = element.isType
+  const byRelation: [Neighbour["relation"], unknown[]][] = element.isType
     ? [
         ["is a member of", hierarchy.ownFunctions(element)],
         ["is a base of", hierarchy.basesOf(element)],
@@ -24,20 +24,25 @@ export function neighboursOf(graph: Graph, element: Element): Neighbour[] {
         ["calls", callers],
         ["holds", [hierarchy.holderOf(element)]],
       ];
-  const isWanted = (one: unknown): one is Element =>
-    one instanceof Element && one !== element && one.file.role === "source" && (one.unit ?? one) === one;
+  const isWanted = (other: unknown): other is Element =>
+    other instanceof Element && other !== element && other.file.role === "source" && (other.unit ?? other) === other;
   const seen = new Set<Element>();
-  return sorts
+  const interleaved = byRelation
     .flatMap(([relation, list]) =>
       [...new Set(list.filter(isWanted))]
         .sort((a, b) => Number(a.file === element.file) - Number(b.file === element.file))
-        .map((one, turn) => ({ element: one, relation, turn })),
+        .map((other, turn) => ({ element: other, relation, turn })),
     )
-    .sort((a, b) => a.turn - b.turn)
-    .flatMap(({ element: one, relation }) => (!seen.has(one) && seen.add(one) ? { element: one, relation } : []));
+    .sort((a, b) => a.turn - b.turn);
+  const neighbours: Neighbour[] = [];
+  for (const { element: other, relation } of interleaved) {
+    if (!seen.has(other)) neighbours.push({ element: other, relation });
+    seen.add(other);
+  }
+  return neighbours;
 }
 
-/** Its lines, or the first of them. */
+/** The element's lines, or the first `most` of them. */
 export function spanOf({ file, definition: { start, end } }: Element, most = Number.POSITIVE_INFINITY): Span {
   return { path: file.path, startLine: start, endLine: Math.min(end, start + most - 1) };
 }

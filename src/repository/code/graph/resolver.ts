@@ -79,9 +79,10 @@ export class Resolver {
       const found =
         (entries ? this.meaning(entries) : undefined) ??
         (holder && hasImplicitThis ? this.member({ is: "type", of: holder, as: "this" }, name) : undefined) ??
-        this.throughStars(code.entries(file, at.scope, "*"), name);
+        this.throughWildcards(code.entries(file, at.scope, "*"), name);
       if (found) return mayBeHidden && holder && found.is === "function" ? { ...found, isSure: false } : found;
-      if (holder && hasImplicitThis) mayBeHidden ||= hierarchy.lineage(holder).some((one) => !(one instanceof Element));
+      if (holder && hasImplicitThis)
+        mayBeHidden ||= hierarchy.lineage(holder).some((candidate) => !(candidate instanceof Element));
     }
     if (isThis) return UNKNOWN;
 
@@ -89,12 +90,14 @@ export class Resolver {
     const module = code.moduleOf(file);
     const isOwnOnly =
       shows === "exports" ||
-      own?.some((one) => (one instanceof Element ? one.definition.role === "private" : one.module));
+      own?.some((candidate) =>
+        candidate instanceof Element ? candidate.definition.role === "private" : candidate.module,
+      );
     const entries = isOwnOnly ? own : (code.shownBy(module, name) ?? own);
-    const found = entries ? this.meaning(entries) : this.throughStars(code.starsOf(file), name);
+    const found = entries ? this.meaning(entries) : this.throughWildcards(code.starsOf(file), name);
     if (found) return found;
     if (hasBareModules) return this.submodule(module, name) ?? this.moduleAt(name, file, name);
-    const isOurs = hasImplicitThis || name.startsWith("$") || code.named(name).some((one) => !one.isMember);
+    const isOurs = hasImplicitThis || name.startsWith("$") || code.named(name).some((candidate) => !candidate.isMember);
     return isOurs ? { is: "unknown", lost: name } : OUTSIDE;
   }
 
@@ -108,21 +111,25 @@ export class Resolver {
     const lost: Value = { is: "unknown", lost: step };
     if (value.is === "type") return this.member(value, step) ?? (value.of.kind === "object" ? lost : UNKNOWN);
     if (value.is === "module") return this.shown(value.module, step) ?? this.ofWhole(value.module, step);
-    if (value.is === "outside" || value.is === "list")
-      return this.code.language.extendsOutside ? UNKNOWN : value.is === "list" ? OUTSIDE : value;
+    if (value.is === "outside" || value.is === "list") {
+      if (this.code.language.extendsOutside) return UNKNOWN;
+      return value.is === "list" ? OUTSIDE : value;
+    }
     return value.is === "function" || (value.is === "unknown" && value.lost !== undefined) ? lost : UNKNOWN;
   }
 
   private member({ of: type, as }: Value & { is: "type" }, name: string): Value | undefined {
     const { hierarchy } = this;
     const lineage = hierarchy.lineage(type).slice(as === "super" ? 1 : 0);
-    const entriesAt = lineage.map((one) => (one instanceof Element ? hierarchy.ownMembers(one, name) : []));
+    const entriesAt = lineage.map((candidate) =>
+      candidate instanceof Element ? hierarchy.ownMembers(candidate, name) : [],
+    );
     const at = entriesAt.findIndex((entries) => entries.length > 0);
-    if (at < 0) return as === "super" && lineage.every((one) => one === "outside") ? OUTSIDE : undefined;
+    if (at < 0) return as === "super" && lineage.every((candidate) => candidate === "outside") ? OUTSIDE : undefined;
     const found = this.meaning(entriesAt[at] as CodebaseEntry[]);
     if (found.is !== "function") return found;
-    const isAnother = (one: CodebaseEntry): one is Element =>
-      one instanceof Element && one.definition.signature !== found.among[0]?.definition.signature;
+    const isAnother = (candidate: CodebaseEntry): candidate is Element =>
+      candidate instanceof Element && candidate.definition.signature !== found.among[0]?.definition.signature;
     const overloads = this.code.language.hasOverloads
       ? entriesAt
           .slice(at + 1)
@@ -130,7 +137,7 @@ export class Resolver {
           .filter(isAnother)
       : [];
     // A base that we cannot see may have a member of that name, and it comes first.
-    const isFirst = lineage.slice(0, at).every((one) => one instanceof Element);
+    const isFirst = lineage.slice(0, at).every((candidate) => candidate instanceof Element);
     return {
       is: "function",
       among: [...found.among, ...overloads],
@@ -146,7 +153,7 @@ export class Resolver {
     const key = `${module}\0${name}`;
     if (this.starred.has(key)) return undefined;
     this.starred.add(key);
-    const found = name === "default" ? undefined : this.throughStars(code.shownBy(module, "*"), name);
+    const found = name === "default" ? undefined : this.throughWildcards(code.shownBy(module, "*"), name);
     this.starred.delete(key);
     return found?.is === "unknown" ? (this.submodule(module, name) ?? found) : (found ?? this.submodule(module, name));
   }
@@ -164,23 +171,25 @@ export class Resolver {
     return this.code.hasModule(under(module, name)) ? { is: "module", module: under(module, name) } : undefined;
   }
 
-  private throughStars(stars: CodebaseEntry[] | undefined, name: string): Value | undefined {
+  private throughWildcards(stars: CodebaseEntry[] | undefined, name: string): Value | undefined {
     const found = (stars ?? []).flatMap((star) => {
-      // Its own module is not looked for through it.
-      if (!this.stars.has(star) && !(star instanceof Element))
-        this.stars.set(star, OUTSIDE).set(star, this.bound(star));
+      if (!this.stars.has(star) && !(star instanceof Element)) {
+        // The placeholder stops the import from being resolved through itself.
+        this.stars.set(star, OUTSIDE);
+        this.stars.set(star, this.bound(star));
+      }
       const from = this.stars.get(star) ?? OUTSIDE;
       if (from.is === "unknown") return this.code.named(name).length > 0 ? { is: "unknown" as const, lost: name } : [];
-      return (
-        (from.is === "module" ? this.shown(from.module, name) : from.is === "type" && this.member(from, name)) || []
-      );
+      if (from.is === "module") return this.shown(from.module, name) ?? [];
+      return from.is === "type" ? (this.member(from, name) ?? []) : [];
     });
     return found.length > 0 ? agreed(found) : undefined;
   }
 
   private moduleAt(written: string, file: CodeFile, lost = ""): Value {
     const located = this.code.locate(written, file);
-    return located === "outside" ? OUTSIDE : located ? { is: "module", ...located } : { is: "unknown", lost };
+    if (located === "outside") return OUTSIDE;
+    return located ? { is: "module", ...located } : { is: "unknown", lost };
   }
 
   /** A name may be made from itself, as in `node = node.next`. It then means what its other bindings say, if the result agrees. */
@@ -188,21 +197,25 @@ export class Resolver {
     const { open, meanings } = this;
     const known = meanings.get(entries);
     if (known) return known;
-    const again = open.find((one) => one.entries === entries);
-    if (again || open.length > DEEPEST) return again && again === open.at(-1) ? again.soFar : UNKNOWN;
+    const cycle = open.find((candidate) => candidate.entries === entries);
+    if (cycle || open.length > DEEPEST) return cycle && cycle === open.at(-1) ? cycle.soFar : UNKNOWN;
 
-    const isTyped = entries.some((one) => !(one instanceof Element) && one.type !== undefined);
-    const firm = entries.filter((one) =>
-      one instanceof Element ? one.definition.role !== "overload" : !(isTyped && one.isLater),
+    const isTyped = entries.some((candidate) => !(candidate instanceof Element) && candidate.type !== undefined);
+    const definitive = entries.filter((candidate) =>
+      candidate instanceof Element ? candidate.definition.role !== "overload" : !(isTyped && candidate.isLater),
     );
-    const property = firm.find((one) => one instanceof Element && one.definition.role === "property");
+    const property = definitive.find(
+      (candidate) => candidate instanceof Element && candidate.definition.role === "property",
+    );
     const frame = { entries, soFar: UNKNOWN };
-    const values: Value[] = [];
+    let isFirst = true;
     open.push(frame);
-    for (const entry of property ? [property] : firm.length > 0 ? firm : entries) {
+    const candidates = definitive.length > 0 ? definitive : entries;
+    for (const entry of property ? [property] : candidates) {
       const value = entry instanceof Element ? this.valueOf(entry) : this.bound(entry);
       if (value.is === "nothing") continue;
-      frame.soFar = values.push(value) === 1 ? value : agreed([frame.soFar, value]);
+      frame.soFar = isFirst ? value : agreed([frame.soFar, value]);
+      isFirst = false;
     }
     open.pop();
     return memo(meanings, entries, () => frame.soFar);

@@ -18,7 +18,7 @@ export type Value =
 export const OUTSIDE: Value = { is: "outside" };
 export const UNKNOWN: Value = { is: "unknown" };
 
-/** The one value of a name that is given several. Functions that it may be stay in sight. */
+/** Merges the values of a name that is assigned several times. Any functions among them remain as doubtful targets. */
 export function agreed(values: Value[]): Value {
   const real = values.filter(({ is }) => is !== "nothing");
   const [first = UNKNOWN] = real;

@@ -39,8 +39,8 @@ export class BlobRecord {
   }
 
   /** Undefined if it is damaged. */
-  static decode(given: Uint8Array): BlobRecord | undefined {
-    const aligned = given.byteOffset % 4 === 0 ? given : new Uint8Array(given);
+  static decode(encoded: Uint8Array): BlobRecord | undefined {
+    const aligned = encoded.byteOffset % 4 === 0 ? encoded : new Uint8Array(encoded);
     const bytes = Buffer.from(aligned.buffer, aligned.byteOffset, aligned.byteLength);
     if (bytes.length < 4 * HEADER || bytes.readUInt32LE() !== crc32(bytes.subarray(4))) return undefined;
     const words = new Uint32Array(bytes.buffer, bytes.byteOffset, bytes.length >> 2);

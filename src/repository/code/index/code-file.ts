@@ -1,3 +1,4 @@
+import { anyOf } from "../../../common/patterns.ts";
 import { isConventionalTest } from "../../history/test-files.ts";
 import { isCode } from "../essence.ts";
 import type { Language } from "../languages/language.ts";
@@ -5,9 +6,14 @@ import { dialectOf } from "../languages/languages.ts";
 import type { Outline } from "../outline/outline.ts";
 import type { BlobRecord } from "./blob-record.ts";
 
-/** Code that is about the project, and no part of it. */
-const ASIDE =
-  /(^|\/)(examples?|samples?|demos?|bench(es|marks?)?|asv_bench|perf([-_]\w+)?|docs?|[\w-]+[-_]tests?|tests?-[\w-]+)\/(?<!src\/(main\/)?(java|kotlin)\/.*)|[a-z]Benchmarks?\.\w+$|^\.[^/]+\//i;
+const ASIDE_NAMES = "examples?|samples?|demos?|bench(es|marks?)?|asv_bench|perf([-_]\\w+)?|docs?";
+const TEST_PROJECT_NAMES = "[\\w-]+[-_]tests?|tests?-[\\w-]+";
+const NOT_IN_JVM_PACKAGE = /(?<!src\/(main\/)?(java|kotlin)\/.*)/.source;
+const ASIDE_FOLDER = new RegExp(`(^|\\/)(${ASIDE_NAMES}|${TEST_PROJECT_NAMES})\\/${NOT_IN_JVM_PACKAGE}`);
+const BENCHMARK_FILE = /[a-z]Benchmarks?\.\w+$/;
+const HIDDEN_FOLDER = /^\.[^/]+\//;
+/** Code that accompanies the project, but is not part of it. */
+const ASIDE = anyOf([ASIDE_FOLDER, BENCHMARK_FILE, HIDDEN_FOLDER], "i");
 
 const TEST_SUPPORT = /(^|\/)(spec\/.*\.rb|test(s|_?utils?|_?helpers?)\.rs)$/;
 

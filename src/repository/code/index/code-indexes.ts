@@ -33,6 +33,7 @@ export class CodeIndexes {
     const { recent } = this;
     const id = await gitLine(["rev-parse", "--verify", "--end-of-options", `${treeish}^{tree}`], options);
     const indexed = memo(recent, id, () => this.read(options, id));
+    // A map keeps its order of insertion, so this makes the tree the most recent one.
     recent.delete(id);
     recent.set(id, indexed);
     for (const old of [...recent.keys()].slice(0, -KEPT_TREES)) recent.delete(old);
@@ -47,8 +48,8 @@ export class CodeIndexes {
     const blobs = tree.paths
       .filter((path) => tree.size(path) <= LARGEST_FILE && !isLeftOut(path))
       .map((path) => {
-        const sort = dialectOf(path)?.grammar ?? (isManifest(path) ? "manifest" : "text");
-        return { path, id: tree.id(path) as string, size: tree.size(path), key: `${tree.id(path)}.${sort}` };
+        const fileType = dialectOf(path)?.grammar ?? (isManifest(path) ? "manifest" : "text");
+        return { path, id: tree.id(path) as string, size: tree.size(path), key: `${tree.id(path)}.${fileType}` };
       });
     const megabytes = Math.round(sum(blobs.map(({ size }) => size)) / 2 ** 20);
     if (megabytes > MOST_MB) {
@@ -60,13 +61,15 @@ export class CodeIndexes {
     const missing = blobs.filter(({ key }) => {
       if (records.has(key)) return false;
       const bytes = cache.get(key);
-      return !records.set(key, bytes && BlobRecord.decode(bytes)).get(key);
+      const record = bytes && BlobRecord.decode(bytes);
+      records.set(key, record);
+      return !record;
     });
-    const take = ({ key }: { key: string }, bytes: Uint8Array) => {
+    const save = ({ key }: { key: string }, bytes: Uint8Array) => {
       cache.put(key, bytes);
       records.set(key, BlobRecord.decode(bytes));
     };
-    await indexBlobs(options, missing, take, this.signal);
+    await indexBlobs(options, missing, save, this.signal);
 
     const files = new Map<string, CodeFile>();
     for (const { path, id: blob, key } of blobs) {

@@ -18,25 +18,28 @@ type Blob = BlobBatch["blobs"][number] & { size: number };
 export async function indexBlobs<Item extends Blob>(
   options: GitOptions,
   blobs: Item[],
-  take: (blob: Item, record: Uint8Array) => void,
+  onRecord: (blob: Item, record: Uint8Array) => void,
   signal: AbortSignal | undefined,
 ): Promise<void> {
   const batches: Item[][] = [];
   let room = 0;
   for (const blob of blobs) {
-    if (room <= 0) room = batches.push([]) && BATCH_BYTES;
+    if (room <= 0) {
+      batches.push([]);
+      room = BATCH_BYTES;
+    }
     batches.at(-1)?.push(blob);
     room -= blob.size + 100;
   }
-  const lane = async (index: (batch: BlobBatch) => Promise<Uint8Array[]>) => {
+  const drainBatches = async (index: (batch: BlobBatch) => Promise<Uint8Array[]>) => {
     for (let batch = batches.shift(); batch; batch = batches.shift()) {
       signal?.throwIfAborted();
       const records = await index({ options, blobs: batch });
-      for (const [at, blob] of batch.entries()) take(blob, records[at] as Uint8Array);
+      for (const [at, blob] of batch.entries()) onRecord(blob, records[at] as Uint8Array);
     }
   };
   const wanted = Math.floor(sum(blobs.map(({ size }) => size)) / BYTES_PER_WORKER);
-  if (wanted < 2) return lane(indexBatch);
+  if (wanted < 2) return drainBatches(indexBatch);
 
   const count = Math.min(wanted, availableParallelism(), MOST_WORKERS);
   const workers = Array.from(
@@ -44,7 +47,7 @@ export async function indexBlobs<Item extends Blob>(
     () => new Worker(WORKER, { execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 128 } }),
   );
   const failed = new Set<Worker>();
-  const through = (worker: Worker) => async (batch: BlobBatch) => {
+  const indexWith = (worker: Worker) => async (batch: BlobBatch) => {
     if (!failed.has(worker)) {
       worker.postMessage(batch);
       const answer = await once(worker, "message").catch(() => void failed.add(worker));
@@ -54,7 +57,7 @@ export async function indexBlobs<Item extends Blob>(
     return indexBatch(batch);
   };
   try {
-    await Promise.all(workers.map((worker) => lane(through(worker))));
+    await Promise.all(workers.map((worker) => drainBatches(indexWith(worker))));
   } finally {
     batches.length = 0;
     await Promise.all(workers.map((worker) => worker.terminate()));

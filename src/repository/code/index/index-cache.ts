@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node
 import { dirname, join } from "node:path";
 import { KeyLocks } from "../../../system/key-locks.ts";
 
-/** Raised when a blob would get another record. */
+/** Increase this whenever the record of a blob changes. */
 const FORMAT = "2";
 
 /** The index's files, one for each blob and use. They are many and small, which is quickest without the thread pool. */

@@ -1,11 +1,15 @@
+import { memo } from "../../../common/memo.ts";
 import { FILE, type Outline } from "../outline/outline.ts";
 import { asName, termsOfWord, WORD } from "../search/terms.ts";
 import type { Arrays } from "./blob-record.ts";
 
+const newList = (): number[] => [];
+
 /** For each term of a file, the lines that it stands on. Names of definitions are terms of their own besides. */
 export function invert(lines: string[], { definitions, bindings }: Outline): Omit<Arrays, "cuts"> {
   const byTerm = new Map<number, number[]>();
-  const listOf = (term: number) => byTerm.get(term | 0) ?? (byTerm.set(term | 0, []).get(term | 0) as number[]);
+  // A signed 32-bit key is quicker to look up.
+  const listOf = (term: number) => memo(byTerm, term | 0, newList);
   const byWord = new Map<string, number[][]>();
   const lengths = new Uint32Array(lines.length + 1);
   let total = 0;

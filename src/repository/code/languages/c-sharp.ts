@@ -66,8 +66,8 @@ const rules: Record<string, Rule> = {
   implicit_parameter: (node, out) => out.bind(out.text(node)),
   ...each("parameter foreach_statement declaration_pattern declaration_expression catch_declaration", typed),
   variable_declaration(node, out) {
-    for (const one of node.namedChildren.filter(({ type }) => type === "variable_declarator"))
-      out.declare(out.field(one, "name"), node.childForFieldName("type"), one.namedChild(1));
+    for (const child of node.namedChildren.filter(({ type }) => type === "variable_declarator"))
+      out.declare(out.field(child, "name"), node.childForFieldName("type"), child.namedChild(1));
   },
   invocation_expression: callOfFirst,
   object_creation_expression: creation.rule,

@@ -21,7 +21,8 @@ const creation = calls((node, out) => nameChain(out.field(node, "type")), "type"
 
 /** The name at the heart of a declarator, and its parameters if it declares a function and not a pointer to one. */
 function unwrap(declarator: Node | null): { name: Node | null; parameters: Node | null } {
-  let [name, parameters]: [Node | null, Node | null] = [declarator, null];
+  let name = declarator;
+  let parameters: Node | null = null;
   while (name?.type.endsWith("_declarator")) {
     parameters = name.type === "function_declarator" ? name.childForFieldName("parameters") : null;
     name = name.childForFieldName("declarator") ?? name.firstNamedChild;
@@ -40,18 +41,19 @@ function defineFunction(node: Node, out: Outliner): void {
   const own = path.pop() as string;
   const holder = path.at(-1) ?? out.outline.definitions[out.scope]?.name;
   const isStatic = out.scope === FILE && /^(\w+\s+)*static\s/.test(out.text(node).slice(0, 60));
-  const types = parameters?.namedChildren.map((one) => out.field(one, "type")) ?? [];
+  const types = parameters?.namedChildren.map((child) => out.field(child, "type")) ?? [];
+  const visibility = isStatic ? "private" : undefined;
   out.define(node, "function", name, {
     name: own,
     ...(path.length > 0 && { owner: path.join(".") }),
-    role: own === holder ? "constructor" : isStatic ? "private" : undefined,
+    role: own === holder ? "constructor" : visibility,
     returns: out.type(node.childForFieldName("type")),
     signature: types.join(),
   });
 }
 
 /** Whether a variable in a function is an object that is made on the spot, as `Lock lock(&mutex)` is. */
-function isMade(node: Node, declarator: Node, out: Outliner): boolean {
+function isConstructed(node: Node, declarator: Node, out: Outliner): boolean {
   const isNamed = /^(type_identifier|qualified_identifier|template_type)$/.test(
     node.childForFieldName("type")?.type ?? "",
   );
@@ -75,7 +77,7 @@ const declaration: Rule = (node, out) => {
     else if (/^auto\b/.test(out.field(node, "type")))
       out.declare(out.text(name), null, declarator.childForFieldName("value"));
     else out.declare(out.text(name), node.childForFieldName("type"));
-    if (node.type === "declaration" && isMade(node, declarator, out)) creation.rule(node, out);
+    if (node.type === "declaration" && isConstructed(node, declarator, out)) creation.rule(node, out);
   }
 };
 
@@ -135,7 +137,7 @@ const forms: Record<string, Form> = {
 };
 
 /** Blanks the macro in `class EXPORT Name {`, which the grammar would read as a function. */
-function withoutMarks(text: string): string {
+function withoutExportMacros(text: string): string {
   const marked =
     /\b((?:class|struct) +)([A-Z][A-Z\d_]{2,}(?:\([^()\n]*\))? +)(?=(?!final\b)\w+(?: +final)?\s*(?::[^:]|\{))/g;
   return text.replace(marked, (_all, keyword: string, macro: string) => keyword + " ".repeat(macro.length));
@@ -145,7 +147,7 @@ export const c: Language = {
   name: "C and C++",
   // A header may be either, and the grammar of C++ reads nearly all of C.
   grammars: { c: /\.c$/, cpp: /\.(h|cc|cpp|cxx|hh|hpp|hxx|inl|ipp)$/ },
-  syntax: { rules, forms, tidy: withoutMarks },
+  syntax: { rules, forms, tidy: withoutExportMacros },
   ...oneModule,
   headers: /\.(h\w*|inl|ipp)$/,
   hasImplicitThis: true,

@@ -18,19 +18,19 @@ import {
   word,
 } from "./language.ts";
 
-/** One for each parameter or result, also where several share theirs. */
+/** Lists a type for each parameter or result, also where several share one. */
 function typesIn(list: Node | null, out: Outliner): string[] {
   if (list?.type !== "parameter_list") return list ? [out.text(list)] : [];
-  return list.namedChildren.flatMap((one) => {
-    const type = (one.type.startsWith("variadic") ? "..." : "") + out.field(one, "type");
-    return type ? Array<string>(one.childrenForFieldName("name").length || 1).fill(type) : [];
+  return list.namedChildren.flatMap((child) => {
+    const type = (child.type.startsWith("variadic") ? "..." : "") + out.field(child, "type");
+    return type ? Array<string>(child.childrenForFieldName("name").length || 1).fill(type) : [];
   });
 }
 
 const callable: Rule = (node, out) => {
-  const [receiver, parameters, result] = ["receiver", "parameters", "result"].map((name) =>
-    node.childForFieldName(name),
-  ) as [Node | null, Node | null, Node | null];
+  const receiver = node.childForFieldName("receiver");
+  const parameters = node.childForFieldName("parameters");
+  const result = node.childForFieldName("result");
   const name = node.childForFieldName("name");
   const results = typesIn(result, out);
   out.define(node, name ? "function" : "closure", name, {
@@ -38,11 +38,11 @@ const callable: Rule = (node, out) => {
     returns: results[0] && typeChain(results[0]),
     signature: `${typesIn(parameters, out)};${results}`.replace(/\b\w+\.\b|\s/g, "").replaceAll("interface{}", "any"),
   });
-  for (const one of [receiver, parameters, result].flatMap((list) =>
+  for (const child of [receiver, parameters, result].flatMap((list) =>
     list?.type === "parameter_list" ? list.namedChildren : [],
   )) {
-    const type = typeChain((one.type.startsWith("variadic") ? "..." : "") + out.field(one, "type"));
-    for (const parameter of one.childrenForFieldName("name")) out.bind(out.text(parameter), { type });
+    const type = typeChain((child.type.startsWith("variadic") ? "..." : "") + out.field(child, "type"));
+    for (const parameter of child.childrenForFieldName("name")) out.bind(out.text(parameter), { type });
   }
 };
 
@@ -69,8 +69,9 @@ const rules: Record<string, Rule> = {
   type_spec(node, out) {
     const type = node.childForFieldName("type");
     const isInterface = type?.type === "interface_type";
-    const parts =
-      (type?.type === "struct_type" ? type.firstNamedChild : isInterface ? type : null)?.namedChildren ?? [];
+    const interfaceBody = isInterface ? type : null;
+    const body = type?.type === "struct_type" ? type.firstNamedChild : interfaceBody;
+    const parts = body?.namedChildren ?? [];
     const bases = parts
       .filter((part) => /^(field_declaration|type_elem)$/.test(part.type) && !part.childForFieldName("name"))
       .map((part) => nameChain(out.field(part, "type") || out.text(part)));

@@ -26,9 +26,9 @@ const creation = calls((node, out) => nameChain(out.field(node, "type")), "type"
 
 const variables: Rule = (node, out) => {
   const declarators = node.childrenForFieldName("declarator");
-  for (const one of declarators.length > 0 ? declarators : [node]) {
-    const value = node.type === "enhanced_for_statement" ? null : one.childForFieldName("value");
-    out.declare(marked(out.field(one, "name")), node.childForFieldName("type"), value);
+  for (const child of declarators.length > 0 ? declarators : [node]) {
+    const value = node.type === "enhanced_for_statement" ? null : child.childForFieldName("value");
+    out.declare(marked(out.field(child, "name")), node.childForFieldName("type"), value);
   }
 };
 
@@ -36,7 +36,7 @@ const container: Rule = (node, out) => {
   const bases = node.namedChildren
     .filter(({ type }) => /^(superclass|super_interfaces|extends_interfaces)$/.test(type))
     .flatMap(({ namedChildren }) =>
-      namedChildren.flatMap((one) => (one.type === "type_list" ? one.namedChildren : one)),
+      namedChildren.flatMap((child) => (child.type === "type_list" ? child.namedChildren : child)),
     );
   out.define(node, node.type === "interface_declaration" ? "interface" : "class", node.childForFieldName("name"), {
     bases: bases.map((base) => nameChain(out.text(base))),
@@ -70,10 +70,8 @@ const rules: Record<string, Rule> = {
   lambda_expression(node, out) {
     out.define(node, "closure", null);
     const parameters = node.childForFieldName("parameters");
-    for (const name of parameters?.type === "formal_parameters"
-      ? []
-      : (parameters?.descendantsOfType("identifier") ?? []))
-      out.bind(marked(out.text(name)));
+    if (parameters?.type === "formal_parameters") return;
+    for (const name of parameters?.descendantsOfType("identifier") ?? []) out.bind(marked(out.text(name)));
   },
   ...each("field_declaration local_variable_declaration formal_parameter catch_formal_parameter", variables),
   ...each("resource enhanced_for_statement", variables),

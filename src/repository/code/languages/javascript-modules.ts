@@ -39,8 +39,8 @@ export const moduleRules: Record<string, Rule> = {
     for (const part of clause?.type === "import_clause" ? clause.namedChildren : []) {
       if (part.type === "identifier") out.bind(out.text(part), { module, value: "default" });
       else if (part.type === "namespace_import") out.bind(out.text(part.firstNamedChild), { module });
-      for (const one of part.type === "named_imports" ? part.namedChildren : [])
-        out.bind(out.field(one, "alias") || out.field(one, "name"), { module, value: out.field(one, "name") });
+      for (const child of part.type === "named_imports" ? part.namedChildren : [])
+        out.bind(out.field(child, "alias") || out.field(child, "name"), { module, value: out.field(child, "name") });
     }
   },
   export_statement(node, out) {
@@ -53,7 +53,7 @@ export const moduleRules: Record<string, Rule> = {
       const isDefault = node.children.some(({ type }) => type === "default");
       const own = declaration.type === "ambient_declaration" ? (declaration.firstNamedChild as Node) : declaration;
       const named = own.childForFieldName("name") ? [own] : own.namedChildren;
-      for (const name of named.map((one) => out.field(one, "name"))) add(isDefault ? "default" : name, name);
+      for (const name of named.map((child) => out.field(child, "name"))) add(isDefault ? "default" : name, name);
     } else if (value && /^(arrow_function|function_expression|class|object)$/.test(value.type)) {
       out.notes.set(value.id, { name: "default" });
       add("default", "default");
@@ -65,8 +65,8 @@ export const moduleRules: Record<string, Rule> = {
       const clause = node.namedChildren.find(({ type }) => type === "export_clause" || type === "namespace_export");
       if (!clause && module) add("*");
       if (clause?.type === "namespace_export") add(out.text(clause.firstNamedChild));
-      for (const one of clause?.type === "export_clause" ? clause.namedChildren : [])
-        add(out.field(one, "alias") || out.field(one, "name"), out.field(one, "name"));
+      for (const child of clause?.type === "export_clause" ? clause.namedChildren : [])
+        add(out.field(child, "alias") || out.field(child, "name"), out.field(child, "name"));
     }
   },
 };

@@ -52,6 +52,14 @@ function bindParameters(node: Node, out: Outliner): void {
   }
 }
 
+function roleOf(node: Node, out: Outliner): OutlineNote["role"] {
+  if (node.type === "function_signature") return "overload";
+  if (node.type === "method_signature" && out.kind === "class") return "overload";
+  if (!node.type.includes("method")) return undefined;
+  if (out.field(node, "name") === "constructor") return "constructor";
+  return node.children.some(({ type }) => type === "get" || type === "set") ? "property" : undefined;
+}
+
 const callable: Rule = (node, out) => {
   const note = out.notes.get(node.id);
   const own = node.childForFieldName("name");
@@ -59,15 +67,7 @@ const callable: Rule = (node, out) => {
   const isMethod = type.includes("method");
   const isHeld = out.kind === "class" || out.kind === "interface" || note?.owner !== undefined;
   const isLoose = isMethod ? !isHeld && !out.notes.has(node.parent?.id ?? 0) : !note && !type.endsWith("declaration");
-  const role = isLoose
-    ? "loose"
-    : type === "function_signature" || (type === "method_signature" && out.kind === "class")
-      ? "overload"
-      : isMethod && out.text(own) === "constructor"
-        ? "constructor"
-        : isMethod && node.children.some((child) => child.type === "get" || child.type === "set")
-          ? "property"
-          : undefined;
+  const role = isLoose ? "loose" : roleOf(node, out);
   const returns = out.type(node.childForFieldName("return_type"));
   out.define(node, note || own ? "function" : "closure", own, { role, returns, ...note });
   if (type !== "arrow_function" && (!isHeld || isLoose)) out.bind("this");
@@ -147,13 +147,14 @@ const rules: Record<string, Rule> = {
     const owner = /^([\w$]+)\.prototype\.[\w$]+$/.exec(path)?.[1];
     const isExport = /^(module\.exports|(module\.)?exports\.[\w$]+)$/.test(path);
     const own = unwrapped(value)?.childForFieldName("name") ?? name;
-    const isNamed = nameValue(node, path === "module.exports" ? own : name, value, out, {
+    const local = path === "module.exports" ? own : name;
+    const isNamed = nameValue(node, local, value, out, {
       ...(owner ? { owner } : !isExport && { role: "loose" }),
     });
     if (!isExport) return;
     if (!isNamed || value?.type === "object")
       out.declaration(value?.descendantsOfType("statement_block")[0] ? (target as Node) : node);
-    const [exported, local] = path === "module.exports" ? [WHOLE, own] : [out.text(name), name];
+    const exported = path === "module.exports" ? WHOLE : out.text(name);
     out.bind(exported, { scope: EXPORTS, from: FILE, value: isNamed ? out.text(local) : out.chain(value) });
   },
   for_in_statement(node, out) {

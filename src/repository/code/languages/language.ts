@@ -27,7 +27,7 @@ export interface ModuleLayout {
 /** A module of the repository, or that it is surely none. Undefined where that cannot be told. */
 export type ResolvedImport = { module: string } | "outside" | undefined;
 
-/** Languages that can call each other are one. */
+/** Languages that can call each other, such as C and C++, share one of these. */
 export interface Language {
   name: string;
   /** For each of its grammars, the paths that it reads. */
@@ -96,8 +96,8 @@ export const resultOfFirst: Form = (node, out) => `${out.chain(node.child(0))}.$
 
 /** The types of a list of parameters, as they are written. */
 export function signatureOf(parameters: Node | null | undefined, out: Outliner): string {
-  const types = parameters?.namedChildren.flatMap((one) =>
-    one.type === "comment" ? [] : out.field(one, "type") || out.text(one),
+  const types = parameters?.namedChildren.flatMap((child) =>
+    child.type === "comment" ? [] : out.field(child, "type") || out.text(child),
   );
   return types?.join(",").replace(/\s+/g, "") ?? "";
 }

@@ -56,7 +56,9 @@ const rules: Record<string, Rule> = {
     },
   ),
   use_declaration(node, out) {
-    const traits = node.namedChildren.filter(({ type }) => type !== "use_list").map((one) => pathChain(out.text(one)));
+    const traits = node.namedChildren
+      .filter(({ type }) => type !== "use_list")
+      .map((child) => pathChain(out.text(child)));
     (out.outline.definitions[out.scope] as OutlineDefinition | undefined)?.bases?.unshift(...traits);
   },
   ...each("function_definition method_declaration anonymous_function arrow_function", callable),
@@ -68,8 +70,8 @@ const rules: Record<string, Rule> = {
   }),
   property_declaration(node, out) {
     const type = typeOf(node.childForFieldName("type"), out);
-    for (const one of node.descendantsOfType("property_element"))
-      out.bind(out.field(one, "name"), type ? { type } : { value: NOTHING });
+    for (const child of node.descendantsOfType("property_element"))
+      out.bind(out.field(child, "name"), type ? { type } : { value: NOTHING });
   },
   assignment_expression(node, out) {
     const target = node.childForFieldName("left");

@@ -1,6 +1,6 @@
 import type { Node } from "web-tree-sitter";
 import { foldersAbove } from "../../../common/folders.ts";
-import { FILE, ITEM, NOTHING, SUPER, THIS } from "../outline/outline.ts";
+import { FILE, ITEM, NOTHING, type OutlineDefinition, SUPER, THIS } from "../outline/outline.ts";
 import type { Outliner } from "../outline/outliner.ts";
 import { nameChain } from "../outline/type-chain.ts";
 import {
@@ -36,6 +36,12 @@ function bindTarget(target: Node | null, out: Outliner): void {
     for (const part of target.namedChildren) bindTarget(part, out);
 }
 
+function roleOf(decorators: string, isConstructor: boolean): OutlineDefinition["role"] {
+  if (/^@(\w+\.)?overload\b/m.test(decorators)) return "overload";
+  if (/^@[\w.]*(property|\.[gs]etter|\.deleter)\s*$/m.test(decorators)) return "property";
+  return isConstructor ? "constructor" : undefined;
+}
+
 const loop: Rule = (node, out) => {
   const target = node.childForFieldName("left");
   if (target?.type !== "identifier") return bindTarget(target, out);
@@ -45,7 +51,7 @@ const loop: Rule = (node, out) => {
 const rules: Record<string, Rule> = {
   decorated_definition(node, out) {
     const parts = node.namedChildren;
-    const marks = parts.slice(0, -1).map((one) => out.text(one));
+    const marks = parts.slice(0, -1).map((child) => out.text(child));
     out.notes.set(parts.at(-1)?.id ?? 0, { start: node.startPosition.row + 1, marks: marks.join("\n") });
   },
   decorator(node, out) {
@@ -56,13 +62,7 @@ const rules: Record<string, Rule> = {
     const { marks = "", ...note } = out.notes.get(node.id) ?? {};
     const name = node.childForFieldName("name");
     const isInClass = out.kind === "class";
-    const role = /^@(\w+\.)?overload\b/m.test(marks)
-      ? "overload"
-      : /^@[\w.]*(property|\.[gs]etter|\.deleter)\s*$/m.test(marks)
-        ? "property"
-        : isInClass && out.text(name) === "__init__"
-          ? "constructor"
-          : undefined;
+    const role = roleOf(marks, isInClass && out.text(name) === "__init__");
     out.define(node, "function", name, { ...note, role, returns: out.type(node.childForFieldName("return_type")) });
     bindParameters(node, out, isInClass && !/^@staticmethod/m.test(marks));
   },
@@ -99,9 +99,9 @@ const rules: Record<string, Rule> = {
   },
   import_statement(node, out) {
     out.declaration(node);
-    for (const one of node.childrenForFieldName("name")) {
-      const alias = out.field(one, "alias");
-      const module = alias ? out.field(one, "name") : (out.text(one).split(".", 1)[0] as string);
+    for (const child of node.childrenForFieldName("name")) {
+      const alias = out.field(child, "alias");
+      const module = alias ? out.field(child, "name") : (out.text(child).split(".", 1)[0] as string);
       out.bind(alias || module, { module });
     }
   },
@@ -110,9 +110,9 @@ const rules: Record<string, Rule> = {
     const module = out.field(node, "module_name");
     const names = node.childrenForFieldName("name");
     if (names.length === 0) out.bind("*", { module });
-    for (const one of names) {
-      const alias = out.field(one, "alias");
-      const value = alias ? out.field(one, "name") : out.text(one);
+    for (const child of names) {
+      const alias = out.field(child, "alias");
+      const value = alias ? out.field(child, "name") : out.text(child);
       out.bind(alias || value, { module, value });
     }
   },

@@ -51,10 +51,10 @@ const rules: Record<string, Rule> = {
   ...each<Rule>(
     "method_parameters block_parameters lambda_parameters left_assignment_list exception_variable",
     (node, out) => {
-      for (const one of node.namedChildren) {
-        const names = one.childForFieldName("name")
-          ? [one.childForFieldName("name") as Node]
-          : one.descendantsOfType("identifier");
+      for (const child of node.namedChildren) {
+        const names = child.childForFieldName("name")
+          ? [child.childForFieldName("name") as Node]
+          : child.descendantsOfType("identifier");
         for (const name of names) bindLocal(name, out);
       }
     },
@@ -69,15 +69,15 @@ const rules: Record<string, Rule> = {
   call(node, out) {
     const method = node.childForFieldName("method");
     const chain = callee(node, out);
-    const given = node.childForFieldName("arguments")?.namedChildren ?? [];
+    const args = node.childForFieldName("arguments")?.namedChildren ?? [];
     out.notes.set(method?.id ?? 0, {});
     if (/^require(_relative)?$/.test(chain))
-      out.bind("#include", { module: `${out.text(given[0]).slice(1, -1).replace(/\.rb$/, "")}.rb` });
+      out.bind("#include", { module: `${out.text(args[0]).slice(1, -1).replace(/\.rb$/, "")}.rb` });
     else if (/^(include|prepend|extend)$/.test(chain) && out.kind === "class")
       (out.outline.definitions[out.scope] as OutlineDefinition).bases?.unshift(
-        ...given.map((one) => nameChain(out.text(one))),
+        ...args.map((child) => nameChain(out.text(child))),
       );
-    else if (/^attr_(reader|accessor)$/.test(chain)) for (const one of given) out.bind(out.text(one).slice(1));
+    else if (/^attr_(reader|accessor)$/.test(chain)) for (const child of args) out.bind(out.text(child).slice(1));
     else out.call(chain, method);
   },
   identifier(node, out) {

@@ -52,16 +52,15 @@ function bindPattern(pattern: Node | null, out: Outliner): void {
 }
 
 function testMark(node: Node, out: Outliner): { isTest?: true } {
-  for (
-    let one = node.previousNamedSibling;
-    one && /^attribute_item$|comment$/.test(one.type);
-    one = one.previousNamedSibling
-  )
-    if (/^#\[\s*((\w+::)*(test|bench)\b|cfg\((all\()?test\b)/.test(out.text(one))) return { isTest: true };
+  let sibling = node.previousNamedSibling;
+  while (sibling && /^attribute_item$|comment$/.test(sibling.type)) {
+    if (/^#\[\s*((\w+::)*(test|bench)\b|cfg\((all\()?test\b)/.test(out.text(sibling))) return { isTest: true };
+    sibling = sibling.previousNamedSibling;
+  }
   return {};
 }
 
-/** What a macro implements a trait for is not known, but that it does is. */
+/** Records that a macro implements these traits for some unknown type. */
 function noteImplemented(node: Node, traits: string[], out: Outliner): void {
   if (traits.length > 0) out.define(node, "extension", null, { owner: OPAQUE, bases: traits.map(nameChain) });
 }
@@ -82,8 +81,8 @@ const rules: Record<string, Rule> = {
   ),
   closure_expression(node, out) {
     out.define(node, "closure", null);
-    for (const one of node.childForFieldName("parameters")?.namedChildren ?? [])
-      if (one.type !== "parameter") bindPattern(one, out);
+    for (const child of node.childForFieldName("parameters")?.namedChildren ?? [])
+      if (child.type !== "parameter") bindPattern(child, out);
   },
   ...each<Rule>("struct_item enum_item union_item", (node, out) =>
     out.define(node, "class", node.childForFieldName("name"), testMark(node, out)),
@@ -103,7 +102,7 @@ const rules: Record<string, Rule> = {
   trait_item(node, out) {
     const bounds = node.childForFieldName("bounds")?.namedChildren.filter(({ type }) => type !== "lifetime") ?? [];
     out.define(node, "interface", node.childForFieldName("name"), {
-      bases: bounds.map((one) => nameChain(out.text(one))),
+      bases: bounds.map((child) => nameChain(out.text(child))),
     });
   },
   impl_item(node, out) {

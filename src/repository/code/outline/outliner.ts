@@ -21,7 +21,7 @@ export type Form = (node: Node, out: Outliner) => Chain;
 /** What a node's parent knows of it, such as the name that a function is assigned to. */
 export type OutlineNote = Partial<OutlineDefinition> & { marks?: string };
 
-/** Takes down a file's outline, while a language's rules are shown its nodes in the order of the text. */
+/** Builds a file's outline. A language's rules call it for each node, in the order of the text. */
 export class Outliner {
   readonly outline = emptyOutline();
   readonly notes = new Map<number, OutlineNote>();
@@ -30,7 +30,7 @@ export class Outliner {
   private readonly callees = new Map<Chain, number>();
   private readonly assignments: Binding[] = [];
   private depth = 0;
-  /** No node with a rule starts where the present one does, inside it. */
+  /** Whether the current node has no descendant with a rule that starts at the same place. */
   private isInnermost = true;
 
   constructor(
@@ -105,8 +105,10 @@ export class Outliner {
 
   /** A variable with its written type, or else with its value. */
   declare(name: string, type: Node | null | undefined, value?: Node | null): void {
-    const written = /^(var|auto)$/.test(this.text(type)) ? undefined : this.type(type);
-    this.bind(name, written === undefined ? (value ? { value: this.chain(value) } : {}) : { type: written });
+    const declaredType = /^(var|auto)$/.test(this.text(type)) ? undefined : this.type(type);
+    if (declaredType !== undefined) this.bind(name, { type: declaredType });
+    else if (value) this.bind(name, { value: this.chain(value) });
+    else this.bind(name);
   }
 
   /** The names in a pattern, of which nothing more is known. */
@@ -142,11 +144,8 @@ export class Outliner {
 
   private addCall(callee: Chain, row: number): void {
     const { callees, calls } = this.outline;
-    calls.push(
-      this.scope,
-      memo(this.callees, callee, () => callees.push(callee) - 1),
-      row + 1,
-    );
+    const calleeIndex = memo(this.callees, callee, () => callees.push(callee) - 1);
+    calls.push(this.scope, calleeIndex, row + 1);
   }
 
   declaration(node: Node): void {

@@ -5,8 +5,32 @@ const NULLS = /\|\s*(None|null|undefined)\b|\b(None|null|undefined)\s*\|/g;
 const WRAPPER = /^(Final|ClassVar|Promise|Task|Box|Arc|Rc|Readonly|unique_ptr|shared_ptr|Annotated)$/;
 const LIST =
   /^([Ll]ist|Sequence|Iterable|Iterator|Collection|[Ss]et|Array|ReadonlyArray|ArrayList|Vec|vector|IEnumerable|IList)$/;
-const BUILT_IN =
-  /^(str|[Ss]tring|bytes?|u?int\d*|[iuf](8|16|32|64|size)|float\d*|double|long|char|bool(ean)?|number|rune|error|array|dict|tuple|(Weak|Hash|BTree)?Map|Dictionary|RegExp|Date|URL|Uint8Array|StringBuilder)$/;
+const BUILT_IN_TYPES = [
+  "str",
+  "[Ss]tring",
+  "bytes?",
+  "u?int\\d*",
+  "[iuf](8|16|32|64|size)",
+  "float\\d*",
+  "double",
+  "long",
+  "char",
+  "bool(ean)?",
+  "number",
+  "rune",
+  "error",
+  "array",
+  "dict",
+  "tuple",
+  "(Weak|Hash|BTree)?Map",
+  "Dictionary",
+  "RegExp",
+  "Date",
+  "URL",
+  "Uint8Array",
+  "StringBuilder",
+];
+const BUILT_IN = new RegExp(`^(${BUILT_IN_TYPES.join("|")})$`);
 /** These say nothing of a value, although they come from outside. */
 const ANYTHING = /^(Any|any|[Oo]bject|unknown|dynamic|mixed|Union|Callable|var|auto)$/;
 const LONGEST = 200;

@@ -14,13 +14,11 @@ const COMMENT = /^\s*(\/\/|\/?\*|#(?!include)|--)/;
 /** Where each chunk starts, from 0, and then the number of lines. A function takes the comment above it. */
 export function functionCuts(lines: string[], { definitions }: Outline): Uint32Array {
   const cuts = [0];
-  const reach = (line: number, longest: number) => {
+  const cutUpTo = (line: number, longest: number) => {
     const from = cuts.at(-1) as number;
-    if (
-      line <= from ||
-      (line < lines.length && lines.slice(from, line).every((text) => text.length < 8 && !/\w/.test(text)))
-    )
-      return;
+    if (line <= from) return;
+    const isOnlyPunctuation = lines.slice(from, line).every((text) => text.length < 8 && !/\w/.test(text));
+    if (line < lines.length && isOnlyPunctuation) return;
     const pieces = Math.ceil((line - from) / longest);
     for (let piece = 1; piece <= pieces; piece++) cuts.push(from + Math.round(((line - from) * piece) / pieces));
   };
@@ -30,12 +28,12 @@ export function functionCuts(lines: string[], { definitions }: Outline): Uint32A
     if (kind === "closure" || isInFunction(parent)) continue;
     let first = start - 1;
     while (first > (cuts.at(-1) as number) && COMMENT.test(lines[first - 1] as string)) first--;
-    reach(first, LONGEST_REST);
-    if (kind === "function") reach(Math.min(end, lines.length), LONGEST_FUNCTION);
+    cutUpTo(first, LONGEST_REST);
+    if (kind === "function") cutUpTo(Math.min(end, lines.length), LONGEST_FUNCTION);
   }
   const isRestBlank = cuts.length > 1 && lines.slice(cuts.at(-1)).every((text) => !/\w/.test(text));
   if (isRestBlank) cuts[cuts.length - 1] = lines.length;
-  else reach(lines.length, LONGEST_REST);
+  else cutUpTo(lines.length, LONGEST_REST);
   return new Uint32Array(cuts);
 }
 

@@ -17,15 +17,15 @@ export interface Embedder {
 const FILES_AT_ONCE = 50;
 
 type Vectors = Map<CodeFile, Float32Array>;
-const held = new WeakMap<CodeIndex["files"], Map<string, Promise<Vectors>>>();
+const vectorsByTree = new WeakMap<CodeIndex["files"], Map<string, Promise<Vectors>>>();
 
 /** For each file, the unit vectors of its chunks, one after another. Only files that were never embedded cost anything. */
 export function embedFiles(index: CodeIndex, chunking: Chunking, embedder: Embedder): Promise<Vectors> {
-  const known = memo(held, index.files, () => new Map());
-  const use = hashData([embedder.id, embedder.longest, chunking]);
-  return memo(known, use, () =>
-    readVectors(index, chunking, embedder, use).catch((error: unknown) => {
-      known.delete(use);
+  const known = memo(vectorsByTree, index.files, () => new Map());
+  const settingsHash = hashData([embedder.id, embedder.longest, chunking]);
+  return memo(known, settingsHash, () =>
+    readVectors(index, chunking, embedder, settingsHash).catch((error: unknown) => {
+      known.delete(settingsHash);
       throw error;
     }),
   );
@@ -54,9 +54,14 @@ export async function similarities(index: CodeIndex, text: string, chunking: Chu
   });
 }
 
-async function readVectors(index: CodeIndex, chunking: Chunking, embedder: Embedder, use: string): Promise<Vectors> {
+async function readVectors(
+  index: CodeIndex,
+  chunking: Chunking,
+  embedder: Embedder,
+  settingsHash: string,
+): Promise<Vectors> {
   const vectors: Vectors = new Map();
-  const keyOf = ({ id, path }: CodeFile) => `${id}.${hashData([use, path]).slice(0, 24)}.vectors`;
+  const keyOf = ({ id, path }: CodeFile) => `${id}.${hashData([settingsHash, path]).slice(0, 24)}.vectors`;
   const isMissing = (file: CodeFile) => {
     const cached = decode(index.cache.get(keyOf(file)));
     if (cached) vectors.set(file, cached);
@@ -65,7 +70,7 @@ async function readVectors(index: CodeIndex, chunking: Chunking, embedder: Embed
   const missing = [...index.files.values()].filter(isMissing);
   while (missing.length > 0) {
     // Another job or command may be embedding the same files, also for another commit.
-    using _lock = await index.cache.lock(`${use} ${index.options.cwd}`);
+    using _lock = await index.cache.lock(`${settingsHash} ${index.options.cwd}`);
     const files = missing.splice(0, FILES_AT_ONCE).filter(isMissing);
     if (files.length === 0) continue;
     const texts = (await index.read(files)).map((lines, at) => {

@@ -38,10 +38,8 @@ const FUSION = { constant: 60, depth: 200 };
 
 /** The best chunks for a query, best first. No two of them overlap by more than windows do. */
 export async function search(index: CodeIndex, query: Query): Promise<Hit[]> {
-  const { text, limit, chunking = FUNCTIONS, perFile = limit, dense } = query;
-  const byTerms = () => rankByTerms(index, text, chunking);
-  const byMeaning = dense && (await similarities(index, text, chunking, dense.embedder));
-  const ranked = !byMeaning ? byTerms() : dense.mode === "dense" ? byMeaning : fuse([byTerms(), byMeaning], limit);
+  const { text, limit, chunking = FUNCTIONS, perFile = limit } = query;
+  const ranked = await rankChunks(index, text, chunking, query);
   return best(ranked, limit, perFile).map(({ file, chunk, score }) => {
     const { starts, ends } = chunksOf(file.record, chunking);
     const startLine = (starts[chunk] as number) + 1;
@@ -57,6 +55,18 @@ export async function search(index: CodeIndex, query: Query): Promise<Hit[]> {
   });
 }
 
+async function rankChunks(
+  index: CodeIndex,
+  text: string,
+  chunking: Chunking,
+  { dense, limit }: Query,
+): Promise<Ranked[]> {
+  if (!dense) return rankByTerms(index, text, chunking);
+  const byMeaning = await similarities(index, text, chunking, dense.embedder);
+  if (dense.mode === "dense") return byMeaning;
+  return fuse([rankByTerms(index, text, chunking), byMeaning], limit);
+}
+
 function holderOf(file: CodeFile, startLine: number, endLine: number) {
   const elements = [endLine, (startLine + endLine) >> 1, startLine].flatMap((line) => elementAt(file, line) ?? []);
   return elements.find(({ unit }) => unit)?.unit ?? elements.find(({ name }) => name);
@@ -68,12 +78,12 @@ function rankByTerms(index: CodeIndex, text: string, chunking: Chunking): Ranked
     weight / matches.reduce((most, match) => Math.max(most, value(match)), Number.EPSILON);
   const ofChunk = scaleOf(WEIGHTS.chunk, ({ chunks }) => highest(chunks));
   const scales = (["text", "names", "path"] as const).map(
-    (name) => [name, scaleOf(WEIGHTS[name], (one) => one[name])] as const,
+    (name) => [name, scaleOf(WEIGHTS[name], (match) => match[name])] as const,
   );
   const ranked = matches.map((match): Ranked => {
     const { file, chunks: scores } = match;
     const whole = scales.reduce((total, [name, scale]) => total + scale * match[name], 0);
-    // A file that only its path speaks for is shown by its start.
+    // If only the path matches, the first chunk stands for the file.
     const onlyStart = match.text === 0;
     for (let at = 0; at < scores.length; at++)
       if (scores[at] || (onlyStart && at === 0))
@@ -85,12 +95,13 @@ function rankByTerms(index: CodeIndex, text: string, chunking: Chunking): Ranked
   for (const { file, chunk, score } of best(ranked, GRAPH.files, 1).filter(({ file }) => file.language)) {
     const { starts, ends } = chunksOf(file.record, chunking);
     const called = index.graph.calledFrom(file, (starts[chunk] as number) + 1, ends[chunk] as number);
-    const pass = (other: CodeFile, share: number) =>
-      other !== file && bonuses.set(other, Math.max(bonuses.get(other) ?? 0, share * score));
-    for (const other of called) pass(other, GRAPH.called);
-    for (const other of index.graph.importsOf(file).sure) pass(other, GRAPH.imported);
+    const addBonus = (other: CodeFile, share: number) => {
+      if (other !== file) bonuses.set(other, Math.max(bonuses.get(other) ?? 0, share * score));
+    };
+    for (const other of called) addBonus(other, GRAPH.called);
+    for (const other of index.graph.importsOf(file).sure) addBonus(other, GRAPH.imported);
   }
-  for (const { file, scores } of ranked.filter((one) => bonuses.has(one.file)))
+  for (const { file, scores } of ranked.filter(({ file }) => bonuses.has(file)))
     for (let at = 0; at < scores.length; at++) if (scores[at]) (scores[at] as number) += bonuses.get(file) as number;
   return ranked;
 }

@@ -10,7 +10,7 @@ const LONGEST_WORD = 80;
 const MOST_KNOWN = 200_000;
 
 /** Words that carry a question, and say nothing of its subject. */
-const FILLER = new Set(
+const STOP_WORDS = new Set(
   `a an the and or but nor if then else than that this these those it its is are was were be been being am do does did done
   has have had having can could should would will shall may might must of in on at to from by for with without into onto
   as about over under between through during before after while when where what why how which who whom whose there here
@@ -27,7 +27,7 @@ export function termsOfWord(word: string): number[] {
   let terms = known.get(word);
   if (terms) return terms;
   const parts = word.length > LONGEST_WORD && !UNSPACED.test(word) ? [] : partsOf(word);
-  terms = parts.filter((part) => part.length > 1 && !FILLER.has(part)).map(termOf);
+  terms = parts.filter((part) => part.length > 1 && !STOP_WORDS.has(part)).map(termOf);
   if (parts.length > 1) terms.push(termOf(parts.join("")));
   if (known.size >= MOST_KNOWN) for (const map of [known, stems]) map.clear();
   known.set(word, terms);

@@ -7,16 +7,16 @@ const all = <Item>(item: z.ZodType<Item>) =>
   z
     .object({ nodes: z.array(item.nullable()).nullable() })
     .nullable()
-    .transform((page) => (page?.nodes ?? []).filter((one): one is Item & {} => one !== null));
+    .transform((page) => (page?.nodes ?? []).filter((entry): entry is Item & {} => entry !== null));
 
 const actor = z
   .object({ __typename: z.string(), login: z.string() })
   .nullable()
-  .transform((one) => one && { login: one.login, isBot: one.__typename === "Bot" });
+  .transform((entry) => entry && { login: entry.login, isBot: entry.__typename === "Bot" });
 const commit = z
   .object({ oid: z.string() })
   .nullish()
-  .transform((one) => one?.oid ?? null);
+  .transform((entry) => entry?.oid ?? null);
 const repository = z.object({ nameWithOwner: z.string() });
 const note = z.object({
   fullDatabaseId: z.union([z.string(), z.number()]).nullable(),
@@ -84,7 +84,7 @@ function issueOf({ number, title, body, author, createdAt, ...lists }: z.infer<t
       .flatMap(({ editedAt: at, editor, diff }) => (diff === null ? [] : { at, editor, body: text.parse(diff) }))
       .reverse()
       .sort(byTime),
-    comments: lists.comments.map((one) => noteOf(one)),
+    comments: lists.comments.map((entry) => noteOf(entry)),
   };
 }
 
@@ -105,8 +105,8 @@ export const PullAnswer = pull.transform(
       at: committedDate,
       authoredAt: authoredDate,
     })),
-    reviews: answer.reviews.flatMap((one) =>
-      one.submittedAt ? { ...noteOf(one, one.submittedAt), state: one.state, commit: one.commit } : [],
+    reviews: answer.reviews.flatMap((entry) =>
+      entry.submittedAt ? { ...noteOf(entry, entry.submittedAt), state: entry.state, commit: entry.commit } : [],
     ),
     threads: answer.reviewThreads.flatMap(({ path, originalLine, originalStartLine, diffSide, comments }) => {
       const [first] = comments;
@@ -118,7 +118,7 @@ export const PullAnswer = pull.transform(
         side: diffSide === "LEFT" ? "old" : "new",
         commit: first.originalCommit,
         hunk: first.diffHunk,
-        notes: comments.map((one) => noteOf(one, one.publishedAt)),
+        notes: comments.map((entry) => noteOf(entry, entry.publishedAt)),
       };
     }),
     pushes: answer.timelineItems.flatMap(

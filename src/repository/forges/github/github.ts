@@ -63,12 +63,13 @@ class GitHubClient implements ForgeClient {
     field: string,
     schema: z.ZodType<GraphqlPage<Item>>,
   ): AsyncGenerator<Item[]> {
-    for (let after: string | null = null, isLast = false; !isLast; ) {
+    let after: string | null = null;
+    for (;;) {
       const data = await this.ask(query, { ...this.repository, after });
       const { pageInfo, nodes }: GraphqlPage<Item> = readAnswer(schema, valueAt(data, `repository.${field}`));
-      yield nodes.filter((one) => one !== null);
+      yield nodes.filter((entry) => entry !== null);
+      if (!pageInfo.hasNextPage) return;
       after = pageInfo.endCursor;
-      isLast = !pageInfo.hasNextPage;
     }
   }
 
@@ -114,8 +115,8 @@ class GitHubClient implements ForgeClient {
         if (!page) throw new Fault(FORGE_OUTAGE, `A page of ${connection.field} is missing from GitHub's reply.`);
         items.push(...listAt(page, "nodes"));
       }
-      for (const item of connection.inner ? items.filter(isFields) : [])
-        await this.complete(item, connection.inner as Shape);
+      if (!connection.inner) continue;
+      for (const item of items.filter(isFields)) await this.complete(item, connection.inner);
     }
   }
 
@@ -126,7 +127,7 @@ class GitHubClient implements ForgeClient {
       const isHidden = (error: unknown) => listAt(error, "path").includes("closingIssuesReferences");
       const isGone = (error: unknown) => textAt(error, "type") === "NOT_FOUND" && listAt(error, "path").length > 1;
       const error = listAt(json, "errors").find(
-        (one) => !isGone(one) && !(textAt(one, "type") === "FORBIDDEN" && isHidden(one)),
+        (entry) => !isGone(entry) && !(textAt(entry, "type") === "FORBIDDEN" && isHidden(entry)),
       );
       if (!error) return valueAt(json, "data");
       const complaint = textAt(error, "message").slice(0, 300);

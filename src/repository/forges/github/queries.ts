@@ -62,7 +62,7 @@ export const ISSUE: Shape = {
 const PAGE = "pageInfo { hasNextPage endCursor }";
 
 function selectionOf({ fields, connections }: Shape): string {
-  return `id ${fields} ${connections.map((one) => pageOf(one, `first: ${one.first}`)).join(" ")}`;
+  return `id ${fields} ${connections.map((connection) => pageOf(connection, `first: ${connection.first}`)).join(" ")}`;
 }
 
 function pageOf({ field, filter = "", item, inner }: GraphqlConnection, range: string): string {

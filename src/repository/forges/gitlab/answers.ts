@@ -5,8 +5,8 @@ import { byTime, type ForgeComment, type Issue, type PullRequest, type Thread } 
 const maybe = <Value>(schema: z.ZodType<Value>) => schema.nullish().transform((value) => value ?? null);
 
 /** What a deleted account wrote passes to the user `ghost`. */
-const user = maybe(z.object({ username: z.string(), bot: z.boolean().optional() })).transform((one) =>
-  one && !/^ghost\d*$/.test(one.username) ? { login: one.username, isBot: one.bot ?? false } : null,
+const user = maybe(z.object({ username: z.string(), bot: z.boolean().optional() })).transform((entry) =>
+  entry && !/^ghost\d*$/.test(entry.username) ? { login: entry.username, isBot: entry.bot ?? false } : null,
 );
 const side = z.object({ new_line: maybe(z.number()), old_line: maybe(z.number()) });
 const position = side.extend({
@@ -94,7 +94,7 @@ export const PullAnswer = z
     const isMerged = request.state === "merged";
     const general = discussions.flatMap(({ notes }) => (notes[0]?.position ? [] : notes));
     const tips = versions
-      .map((one) => ({ at: one.created_at, commit: one.head_commit_sha }))
+      .map((entry) => ({ at: entry.created_at, commit: entry.head_commit_sha }))
       .reverse()
       .sort(byTime);
     const kept = new Set(commits.map(({ id }) => id));
@@ -112,7 +112,7 @@ export const PullAnswer = z
         .reverse(),
       reviews: general
         .filter(({ system, body }) => system && body.startsWith("approved this merge request"))
-        .map((one) => ({ ...noteOf(one), body: "", state: "APPROVED", commit: null })),
+        .map((entry) => ({ ...noteOf(entry), body: "", state: "APPROVED", commit: null })),
       threads: discussions.flatMap(({ notes }) => threadOf(notes, tips)),
       pushes: tips.slice(1).map(({ at, commit: after }, index) => {
         const before = tips[index]?.commit ?? null;
@@ -128,7 +128,7 @@ function threadOf(all: z.infer<typeof note>[], tips: { at: string; commit: strin
   const notes = all.filter(({ system }) => !system).map(noteOf);
   if (!place || notes.length === 0) return [];
   const isOld = place.new_line === null && place.old_line !== null;
-  const lineOf = (one: z.infer<typeof side> | undefined) => (isOld ? one?.old_line : one?.new_line) ?? null;
+  const lineOf = (entry: z.infer<typeof side> | undefined) => (isOld ? entry?.old_line : entry?.new_line) ?? null;
   const began = (notes[0] as ForgeComment).at;
   const isMoved = (tips.find(({ commit }) => commit === place.head_sha)?.at ?? "") > began;
   const first = isMoved ? tips.findLast(({ at }) => at <= began)?.commit : undefined;

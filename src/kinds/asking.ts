@@ -9,15 +9,19 @@ export function promptsOf(method: Protocol, kind: string, names: string[]): Prom
   return Object.fromEntries(names.map((name) => [name, promptOf(method, `${kind}/${name}`)]));
 }
 
-export type Ask = <Value>(name: string, values: Record<string, string>, schema: z.ZodType<Value>) => Promise<Value>;
+export type AskModel = <Value>(
+  name: string,
+  values: Record<string, string>,
+  schema: z.ZodType<Value>,
+) => Promise<Value>;
 
-/** Asks by the prompt of that name. `usual` fills the places that all the prompts share. */
-export function asking(model: Model, prompts: Prompts, usual: Record<string, string> = {}): Ask {
+/** Makes a function that fills in a named prompt and asks the model. `shared` holds values for all the prompts. */
+export function createAsk(model: Model, prompts: Prompts, shared: Record<string, string> = {}): AskModel {
   return (name, values, schema) =>
-    model.structured({ prompt: fill(prompts[name] ?? "", { ...usual, ...values }).trim() }, schema);
+    model.structured({ prompt: fill(prompts[name] ?? "", { ...shared, ...values }).trim() }, schema);
 }
 
 /** Whether the numbers are those from 1 to `count`, each once. */
-export function isEach(numbers: number[], count: number): boolean {
-  return numbers.length === count && numbers.toSorted((a, b) => a - b).every((number, at) => number === at + 1);
+export function hasEachNumberOnce(numbers: number[], count: number): boolean {
+  return numbers.length === count && numbers.toSorted((a, b) => a - b).every((number, index) => number === index + 1);
 }

@@ -1,4 +1,5 @@
-/** One of the values, and the majority's where there is one. Of two in the middle, the lower counts. 0 for none. */
+/** The median, or the lower of the two middle values. So it is always one of the values, or 0 if there are none. */
 export function lowerMedian(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[(values.length - 1) >> 1] ?? 0;
+  const middle = Math.floor((values.length - 1) / 2);
+  return values.toSorted((a, b) => a - b)[middle] ?? 0;
 }

@@ -4,9 +4,11 @@ import type { FixKey } from "./key.ts";
 
 type Patches = Pick<FixKey, "patch" | "testPatch" | "files">;
 
+const DECLARATION_WORDS = /(?:(?:export|pub|const|let|var|static) |(?:module\.)?exports\.)*/.source;
+const TYPE_ANNOTATION = /(?::[^=]+)?/.source;
+const NOT_A_FUNCTION = /(?!.*(?:=>|function))/.source;
 /** A line of a patch that assigns a variable at the top level of its file. */
-const VARIABLE =
-  /^\+(?:(?:export|pub|const|let|var|static) |(?:module\.)?exports\.)*(\w+)\s*(?::[^=]+)?=(?!.*(?:=>|function))/;
+const VARIABLE = new RegExp(String.raw`^\+${DECLARATION_WORDS}(\w+)\s*${TYPE_ANNOTATION}=${NOT_A_FUNCTION}`);
 /** `2`, `row2`. */
 const POSITION = /^\D*\d+$/;
 

@@ -25,7 +25,7 @@ function addedNgrams(patch: string): Set<string> {
     .flatMap(({ hunks }) => editsIn(hunks));
   const ngramsOf = (lines: string[]) => {
     const tokens = lines.join("\n").match(/\w+|\S/g) ?? [];
-    return tokens.slice(NGRAM_LENGTH - 1).map((_, at) => tokens.slice(at, at + NGRAM_LENGTH).join(" "));
+    return tokens.slice(NGRAM_LENGTH - 1).map((_, index) => tokens.slice(index, index + NGRAM_LENGTH).join(" "));
   };
   const old = new Set(edits.flatMap(({ removed }) => ngramsOf(removed)));
   return new Set(edits.flatMap(({ added }) => ngramsOf(added)).filter((ngram) => !old.has(ngram)));

@@ -143,11 +143,15 @@ function withoutProse(code: string): string {
   return code.replace(/(["'])(?:\\.|(?!\1).)*\1/g, (string) => (string.includes(" ") ? "" : string));
 }
 
+const EXPORT_LIST = /\bexport\s*(type\s*)?\{[^}]*\}/.source;
+const EXPORT_DECLARATION = /\bexport\s[^=({\n]*/.source;
+const COMMONJS_EXPORT = /\bexports\b[\w.\s]*=\s*(\{[^}]*\}|.*)/.source;
+const EXPORT = new RegExp(`${EXPORT_LIST}|${EXPORT_DECLARATION}|${COMMONJS_EXPORT}`, "g");
+
 /** In JavaScript, a test cannot use what a module keeps to itself. */
 function isReachable({ name, owner }: Definition, path: string, text: string): boolean {
   if (owner !== "" || /\.(pyi?|go|rs|java|d\.[cm]?ts)$/.test(path)) return true;
-  const exports =
-    text.match(/\bexport\s*(type\s*)?\{[^}]*\}|\bexport\s[^=({\n]*|\bexports\b[\w.\s]*=\s*(\{[^}]*\}|.*)/g) ?? [];
+  const exports = text.match(EXPORT) ?? [];
   return exports.some((statement) => statement.split(/[^\w$]+/).includes(name));
 }
 
@@ -182,6 +186,6 @@ export function withNewNames(text: string, names: NewName[]): string {
 
 /** What a brief says, and the list of new names at its end. */
 export function splitBrief(prompt: string): { text: string; names: string } {
-  const at = prompt.includes(HEADING) ? prompt.lastIndexOf(HEADING) : prompt.length;
-  return { text: prompt.slice(0, at), names: prompt.slice(at) };
+  const position = prompt.includes(HEADING) ? prompt.lastIndexOf(HEADING) : prompt.length;
+  return { text: prompt.slice(0, position), names: prompt.slice(position) };
 }

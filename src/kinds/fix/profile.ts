@@ -13,7 +13,7 @@ export function profile(tasks: Task<FixKey>[], extentOf: (task: Task) => Extent)
       "files of code changed": extents.map(({ paths }) => paths.length),
       "lines of code changed": extents.map(({ size }) => size),
       "tests that must start to pass": tasks.map(({ key }) => key.failToPass.length),
-      "guard tests": tasks.map(({ key }) => key.passToPass.length),
+      "pass-to-pass tests": tasks.map(({ key }) => key.passToPass.length),
     }),
     sharesTable(
       "Languages",

@@ -30,7 +30,8 @@ const briefCheck: AuditCheck<QaKey, Answer> = {
     const questionWords = plainWords(question);
     const isInQuestion = (text: string) => {
       const words = plainWords(text).trim().split(" ");
-      const pairs = words.length > 1 ? words.slice(1).map((word, at) => ` ${words[at]} ${word} `) : [` ${words[0]} `];
+      const pairs =
+        words.length > 1 ? words.slice(1).map((word, index) => ` ${words[index]} ${word} `) : [` ${words[0]} `];
       return pairs.filter((pair) => questionWords.includes(pair)).length >= LEAK_SHARE * pairs.length;
     };
     const names = exact?.wanted.map(({ name }) => name) ?? [];

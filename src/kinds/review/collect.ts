@@ -5,7 +5,7 @@ import { brokeOff } from "../broke-off.ts";
 import { readReview } from "./judging/reading/read-review.ts";
 import type { Review } from "./key.ts";
 
-const LONGEST_REVIEW = 500_000;
+const MAX_REVIEW_LENGTH = 500_000;
 const REPORT = /^review(_report)?\.(md|json|txt)$/i;
 
 /** The report that an agent wrote, or else its reply. */
@@ -26,13 +26,13 @@ export async function collect({
         .join("\n"),
     )
     .find((text) => text.trim());
-  const review = (written ?? reply).slice(0, LONGEST_REVIEW);
+  const review = (written ?? reply).slice(0, MAX_REVIEW_LENGTH);
   // An empty review is an approval only if the agent finished.
   if (withoutThinking(review).trim() === "") {
     const isApproval = ending.how === "finished" && review.trim() === "";
     return { review: isApproval ? "" : null };
   }
   // A program that fails mostly prints only its error. But a linter fails when it has findings, and those are structured.
-  const isOnlyError = written === undefined && brokeOff(ending) && !readReview(review, []).isInForm;
+  const isOnlyError = written === undefined && brokeOff(ending) && !readReview(review, []).isStructured;
   return { review: isOnlyError ? null : review };
 }

@@ -35,7 +35,7 @@ export function distance(a: CodeLocation, b: CodeLocation): number {
   return a.path === b.path ? Math.max(0, a.startLine - b.endLine, b.startLine - a.endLine) : Number.POSITIVE_INFINITY;
 }
 
-const LONGEST_SNIPPET = 4000;
+const MAX_SNIPPET_LENGTH = 4000;
 
 /** The code at some places, with its line numbers. */
 export async function snippetOf(places: CodeLocation[], read: (path: string) => Promise<string>): Promise<string> {
@@ -47,12 +47,12 @@ export async function snippetOf(places: CodeLocation[], read: (path: string) => 
     );
     parts.push([path, ...shown.flat()].join("\n"));
   }
-  return parts.join("\n").slice(0, LONGEST_SNIPPET);
+  return parts.join("\n").slice(0, MAX_SNIPPET_LENGTH);
 }
 
 export function diffSnippet(files: Pick<FileDiff, "path" | "text">[]): string {
   return files
     .map(({ path, text }) => `${path}\n${text}`)
     .join("\n")
-    .slice(0, LONGEST_SNIPPET);
+    .slice(0, MAX_SNIPPET_LENGTH);
 }

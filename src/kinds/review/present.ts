@@ -14,7 +14,7 @@ export const present = {
       ...others.map((place) => ({ ...place, text: `Problem ${index + 1}, here too.` })),
     ]);
     const fixes = findings.flatMap(({ mended }, index): Block[] =>
-      mended?.snippet ? [{ type: "diff", title: `How problem ${index + 1} was mended`, text: mended.snippet }] : [],
+      mended?.snippet ? [{ type: "diff", title: `How problem ${index + 1} was fixed`, text: mended.snippet }] : [],
     );
     return [{ type: "notes", title: "Known problems", notes }, ...fixes];
   },

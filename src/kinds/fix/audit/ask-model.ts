@@ -12,7 +12,7 @@ import { flagsOfBrief } from "./brief.ts";
 import { demandsOf, untold } from "./unfair.ts";
 
 const MAX_PATCH_LENGTH = 24_000;
-const MOST_TESTS = 40;
+const MAX_TESTS = 40;
 const TRIES = 3;
 
 async function promptValuesOf({ key, brief }: Task<FixKey>, { blobs }: Tools) {
@@ -24,7 +24,7 @@ async function promptValuesOf({ key, brief }: Task<FixKey>, { blobs }: Tools) {
     brief: quoted("brief", brief.prompt),
     fix: await patch("fix", key.patch),
     tests: await patch("tests", key.testPatch),
-    failing: quoted("failing", key.failToPass.slice(0, MOST_TESTS).join("\n")),
+    failing: quoted("failing", key.failToPass.slice(0, MAX_TESTS).join("\n")),
   };
 }
 

@@ -54,11 +54,11 @@ export async function leakedLines(
       const around = [...above, ...newLines, ...lines.slice(above.length + hunk.oldCount)];
       const essence = essenceOf(path, around.join("\n")).slice(above.length);
       return editsIn([hunk]).flatMap(({ newLine, added }) =>
-        added.flatMap((line, at) => {
-          const isCode = essence[newLine + at - hunk.newStart + 1];
+        added.flatMap((line, index) => {
+          const isCode = essence[newLine + index - hunk.newStart + 1];
           if (!isCode || NO_SOLUTION.test(line.trim())) return [];
           const isQuoted = quotablePartsOf(line).some(isLeak);
-          return isQuoted ? `The brief holds ${path}:${newLine + at}: \`${line.trim().slice(0, 120)}\`` : [];
+          return isQuoted ? `The brief holds ${path}:${newLine + index}: \`${line.trim().slice(0, 120)}\`` : [];
         }),
       );
     }),
@@ -69,7 +69,9 @@ export async function leakedLines(
 function quotablePartsOf(line: string): string[][] {
   const tokens = tokensIn(line.replace(/\s(#|\/\/) .*/, "")).slice(0, MAX_LINE_TOKENS);
   // The expression is what follows an assignment or a keyword, without a final colon, brace or comma.
-  const start = tokens.findLastIndex((token, at) => /^(return|(el)?if|while)$/.test(token) || isAssigning(tokens, at));
+  const start = tokens.findLastIndex(
+    (token, index) => /^(return|(el)?if|while)$/.test(token) || isAssigning(tokens, index),
+  );
   const end = /^[:{,]$/.test(tokens.at(-1) ?? "") ? -1 : undefined;
   const expression = tokens.slice(start + 1, end);
 
@@ -79,9 +81,12 @@ function quotablePartsOf(line: string): string[][] {
   return parts;
 }
 
-function isAssigning(tokens: string[], at: number): boolean {
+function isAssigning(tokens: string[], index: number): boolean {
   return (
-    tokens[at] === "=" && tokens.indexOf("=") === at && tokens[at + 1] !== "=" && !tokens.slice(0, at).includes("(")
+    tokens[index] === "=" &&
+    tokens.indexOf("=") === index &&
+    tokens[index + 1] !== "=" &&
+    !tokens.slice(0, index).includes("(")
   );
 }
 

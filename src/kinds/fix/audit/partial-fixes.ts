@@ -52,7 +52,7 @@ export function partsOf(files: ChangedFile[]): FixPart[] {
     );
     // Moved code is often replaced by a call to its new place.
     const isCall =
-      gained.length <= 3 && gained.every(({ type: sort, text }) => sort === "member" || /^(return|await)$/.test(text));
+      gained.length <= 3 && gained.every(({ type, text }) => type === "member" || /^(return|await)$/.test(text));
     if (lost.length + gained.length === 0 || (part.isNaming && lost.length === 0)) return [];
     if ((movedOut && (gained.length === 0 || isCall)) || (movedIn && (lost.length === 0 || movedOut))) return [];
     const isSwap = lost.length === 1 && gained.length === 1 && lost[0]?.type === gained[0]?.type;
@@ -82,7 +82,7 @@ function onlyNamesArguments(removed: SourceToken[], added: SourceToken[]): boole
 
 /** Whether most of the tokens are among `others`. A single operator could be there by chance, and does not count. */
 function isAmong(tokens: SourceToken[], others: SourceToken[]): boolean {
-  const isDistinctive = tokens.length > 1 || tokens.some(({ type: sort }) => sort !== "operator");
+  const isDistinctive = tokens.length > 1 || tokens.some(({ type }) => type !== "operator");
   return isDistinctive && without(tokens, others).length <= 0.2 * tokens.length;
 }
 

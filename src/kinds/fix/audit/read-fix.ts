@@ -21,7 +21,7 @@ export interface ChangedFile {
   after: { text: string; tokens: SourceToken[] };
 }
 
-const MOST_FILES = 60;
+const MAX_FILES = 60;
 
 /** A task's trees: the base, the base with the real fix, and that with the hidden tests too. */
 export async function treesOf(editor: TreeEditor, task: Task<FixKey>, { blobs }: Pick<Tools, "blobs">) {
@@ -43,7 +43,7 @@ export async function changedFiles(
 ): Promise<ChangedFile[]> {
   const diff = await readDiff(options, from, to, { context: 0 });
   const files: ChangedFile[] = [];
-  for (const { path, oldPath, status, hunks } of diff.filter((file) => isWanted(file.path)).slice(0, MOST_FILES)) {
+  for (const { path, oldPath, status, hunks } of diff.filter((file) => isWanted(file.path)).slice(0, MAX_FILES)) {
     const grammar = dialectOf(path)?.grammar;
     const side = async (tree: string, name: string) => {
       const text = await fileText(options, tree, name);

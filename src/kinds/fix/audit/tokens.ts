@@ -108,7 +108,7 @@ export function normalisedCode(tokens: SourceToken[]): string {
 /** The tokens that decide what code does: all but variables' names and the wording of messages. */
 export function behaviourTokens(tokens: SourceToken[]): SourceToken[] {
   return tokens
-    .filter(({ type: sort, text, isProse }) => sort !== "name" && !isProse && !/^(=|:=|self|this|else)$/.test(text))
+    .filter(({ type, text, isProse }) => type !== "name" && !isProse && !/^(=|:=|self|this|else)$/.test(text))
     .map((token) => (token.text === "elif" ? { ...token, text: "if" } : token));
 }
 
@@ -118,14 +118,14 @@ const CONVERSION =
 
 /** Whether a condition only asks if a value is there. Such checks are often defensive, and change nothing. */
 export function isNullCheck(condition: SourceToken[]): boolean {
-  const operators = behaviourTokens(condition).filter(({ type: sort }) => sort !== "member");
+  const operators = behaviourTokens(condition).filter(({ type }) => type !== "member");
   const belongsToCheck = ({ text }: SourceToken) => NULL.test(text) || /^(if|is|not|is not|[!=]==?)$/.test(text);
   return operators.some(({ text }) => NULL.test(text)) && operators.every(belongsToCheck);
 }
 
 /** Whether code only converts a value, which often has that type already. */
 export function onlyConverts(code: SourceToken[]): boolean {
-  return code.length > 0 && code.every(({ type: sort, text }) => sort === "member" && CONVERSION.test(text));
+  return code.length > 0 && code.every(({ type, text }) => type === "member" && CONVERSION.test(text));
 }
 
 /** Those of `tokens` that `others` have no counterpart for. */

@@ -63,7 +63,7 @@ export async function demandsOf(task: Task<FixKey>, tools: Tools): Promise<TestR
 
   const oldFiles = [...source, ...tests].map(({ before }) => plainWords(before.text.replace(STRING_CONTINUATION, "")));
   const texts: string[] = [];
-  for (const text of sharedTexts(source.flatMap(addedStrings), tests.flatMap(addedStrings)).slice(0, MOST_TEXTS)) {
+  for (const text of sharedTexts(source.flatMap(addedStrings), tests.flatMap(addedStrings)).slice(0, MAX_TEXTS)) {
     if (oldFiles.some((words) => words.includes(plainWords(text)))) continue;
     const inBase = await tryGit(["grep", "--quiet", "-i", "-I", "-F", "-e", text, base], editor.options);
     if (!inBase.ok) texts.push(text);
@@ -86,8 +86,8 @@ function isNamedIn(code: string, path: string): boolean {
 
 /** The seam of a string literal that goes on in the next line. */
 const STRING_CONTINUATION = /["']\s*\+?\s*\n\s*\+?\s*f?["']/g;
-const MOST_TEXTS = 40;
-const MOST_STRINGS = 2000;
+const MAX_TEXTS = 40;
+const MAX_STRINGS = 2000;
 const TEST_DECLARATION = /^(it|test|describe|context|suite|specify|Run|DisplayName)$/;
 
 /** The strings that a file gained, except tests' titles. In a file that we cannot parse, such as a snapshot, each line is one. */
@@ -95,11 +95,11 @@ function addedStrings(file: ChangedFile): string[] {
   const strings = file.edits.flatMap((edit) => {
     if (!file.grammar) return edit.added;
     const { added } = tokensIn(file, edit);
-    return added.flatMap(({ type: sort, text }, at) =>
-      sort === "string" && !TEST_DECLARATION.test(added[at - 1]?.text ?? "") ? text : [],
+    return added.flatMap(({ type, text }, position) =>
+      type === "string" && !TEST_DECLARATION.test(added[position - 1]?.text ?? "") ? text : [],
     );
   });
-  return [...new Set(strings)].slice(0, MOST_STRINGS);
+  return [...new Set(strings)].slice(0, MAX_STRINGS);
 }
 
 /** Where a value is put into a message, or a pattern passes over a part of one. */

@@ -21,7 +21,7 @@ import { fitting, showFile } from "./sources.ts";
 const VERSION = "2";
 const DEFAULT_TOKENS = [27_000];
 const PAPER_TOKENS = [13_000, 27_000, 50_000];
-const MOST_RETRIEVED = 20;
+const MAX_RETRIEVED = 20;
 /** More hits are fetched than kept, since test files among them are left out. */
 const SEARCH_DEPTH = 200;
 
@@ -100,10 +100,10 @@ const fileRag = baseline(
     const ranked = Options.parse(spec.options).paper
       ? await rankByBm25(tree, prompt)
       : await rankBySearch(await code(), prompt, await denseOf(retrievalOf(spec), embedder));
-    const paths = ranked.slice(0, MOST_RETRIEVED);
-    return (await tree.texts(paths)).map((text, at) => ({
-      path: paths[at] as string,
-      text: showFile(paths[at] as string, text),
+    const paths = ranked.slice(0, MAX_RETRIEVED);
+    return (await tree.texts(paths)).map((text, position) => ({
+      path: paths[position] as string,
+      text: showFile(paths[position] as string, text),
     }));
   },
   {

@@ -27,10 +27,10 @@ export async function rankByBm25(tree: Tree, query: string): Promise<string[]> {
     (a, b) => b.length - a.length,
   );
   const queryTerms = groupBy(termsOf(query), (term) => term);
-  const documents = (await tree.texts(paths)).map((text, at) => {
-    const terms = termsOf(`${paths[at]}\n${text}`);
+  const documents = (await tree.texts(paths)).map((text, index) => {
+    const terms = termsOf(`${paths[index]}\n${text}`);
     return {
-      path: paths[at] as string,
+      path: paths[index] as string,
       length: terms.length,
       found: groupBy(
         terms.filter((term) => queryTerms.has(term)),

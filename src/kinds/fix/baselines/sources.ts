@@ -14,9 +14,9 @@ export function showFile(path: string, text: string, hunks?: Hunk[]): string {
   const lines = text
     .replace(/\r?\n$/, "")
     .split(/\r?\n/)
-    .flatMap((line, at) => {
-      if (isShown(at + 1)) return `${at + 1} ${line}`;
-      const startsGap = at === 0 || isShown(at);
+    .flatMap((line, index) => {
+      if (isShown(index + 1)) return `${index + 1} ${line}`;
+      const startsGap = index === 0 || isShown(index);
       return startsGap ? "..." : [];
     });
   return quoted("file", [path, ...lines].join("\n").toWellFormed());

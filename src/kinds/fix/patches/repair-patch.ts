@@ -117,8 +117,8 @@ function declaredCounts(header: string): [number, number] {
   return [Number(before), Number(after)];
 }
 
-function expectsMoreLines({ remaining: owed }: Hunk): boolean {
-  return owed.some((lines) => lines > 0);
+function expectsMoreLines({ remaining }: Hunk): boolean {
+  return remaining.some((lines) => lines > 0);
 }
 
 function recount(hunk: Hunk, repairs: Set<string>): void {

@@ -13,13 +13,13 @@ import { ProvedKey } from "../key.ts";
 import { runSubmission } from "../run-submission.ts";
 import { verdictOf } from "../verdict.ts";
 
-const MOST_ROUNDS = 4;
+const MAX_ROUNDS = 4;
 
 type TaskDraft = Omit<Proved<unknown>, "key"> & {
   key: Pick<ProvedKey, "patch" | "testPatch" | "files" | "edits" | "subject" | "testFiles">;
 };
 
-const MOST_PLANTED_FILES = 8;
+const MAX_PLANTED_FILES = 8;
 
 /** The files that hold the fail-to-pass tests. If the runner names no files, the changed `tests` are taken. */
 function filesToPlantIn({ evidence, plan }: ValidationRun, failToPass: string[], tests: string[]): string[] {
@@ -28,7 +28,7 @@ function filesToPlantIn({ evidence, plan }: ValidationRun, failToPass: string[],
   const cases = first && casesByFunction(first, first.functions);
   const files = failToPass.map((id) => (first?.results.get(id) ?? cases?.get(id)?.[0])?.file ?? "");
   const isUnnamed = files.includes("") || plan.invocations.some(({ targets }) => targets);
-  return [...new Set([...files, ...(isUnnamed ? tests : [])])].filter(canPlantIn).slice(0, MOST_PLANTED_FILES);
+  return [...new Set([...files, ...(isUnnamed ? tests : [])])].filter(canPlantIn).slice(0, MAX_PLANTED_FILES);
 }
 
 /**
@@ -61,7 +61,7 @@ export async function confirmTask(
     return { ...draft, key: ProvedKey.parse(JSON.parse(JSON.stringify(key))) };
   };
   let lists = classifyTests();
-  for (let round = 1; round <= MOST_ROUNDS && lists.failToPass.length > 0; round++) {
+  for (let round = 1; round <= MAX_ROUNDS && lists.failToPass.length > 0; round++) {
     let gold = await runSubmission(taskWith(lists), { patch: draft.key.patch }, tools);
     if ("run" in gold && planted.length > 0) {
       const { run } = gold;
@@ -80,10 +80,10 @@ export async function confirmTask(
     const current = classifyTests();
     // A test that has just become fail-to-pass has been seen to fail only once, so the last round leaves it out.
     lists =
-      round < MOST_ROUNDS
+      round < MAX_ROUNDS
         ? current
         : { ...current, failToPass: current.failToPass.filter((id) => earlier.failToPass.includes(id)) };
-    const isFinal = round === MOST_ROUNDS || hashData(lists) === hashData(earlier);
+    const isFinal = round === MAX_ROUNDS || hashData(lists) === hashData(earlier);
     if (!isFinal || lists.failToPass.length === 0) continue;
     const final = taskWith(lists);
     if (verdictOf(final.key, gold.run).score === 1 && verdictOf(final.key, none.run).score === 0) return final;

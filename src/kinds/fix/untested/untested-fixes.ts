@@ -7,7 +7,7 @@ import type { HistorySource } from "../../source.ts";
 
 const CODE = /\.(py|[cm]?[jt]sx?|go|rs|java|kt)$/;
 /** A larger change does more than one test would pin down. */
-const MOST_FILES = 10;
+const MAX_FILES = 10;
 
 /** The changes whose subject says that they fix a bug in code, and that touch no test and no sample. */
 export function untestedFixes({ history, settings }: HistorySource, toSamples: Set<Change>) {
@@ -16,7 +16,7 @@ export function untestedFixes({ history, settings }: HistorySource, toSamples: S
   return runnable(
     history.changes.filter(
       (change) =>
-        change.paths.length <= MOST_FILES &&
+        change.paths.length <= MAX_FILES &&
         change.paths.some(isCode) &&
         !sidesOf(change).tests &&
         !toSamples.has(change) &&

@@ -18,7 +18,7 @@ import type { ProvedKey } from "../key.ts";
 import { briefOf, makeTask } from "../proof/make-task.ts";
 
 /** Nobody has ever run these tests, so they get more runs than a project's own. */
-const LEAST_REPEATS = 3;
+const MIN_REPEATS = 3;
 const READS_CODE = /\bgetsource|\b__code__\b|\bco_(code|consts|names)\b|\bdis\.dis\b|\binclude_(str|bytes)!/;
 const READS_FILE = /\b(open|read_?(text|bytes|to_string)|read(File|String|AllLines|AllBytes)\w*)\(|\b(grep|cat) /i;
 
@@ -41,7 +41,7 @@ export async function withWrittenTest(
   await using editor = await TreeEditor.open(repository);
   await using workspace = await testbed.workspace(editor, change, environment, { before: base });
   const edits = await watchEdits(editor, change, workspace.box.host("repo"));
-  const proof = { ...settings.proof, repeats: Math.max(LEAST_REPEATS, settings.proof.repeats) };
+  const proof = { ...settings.proof, repeats: Math.max(MIN_REPEATS, settings.proof.repeats) };
   const { value, events } = await runErrand({
     workspace,
     model: await tools.model(writer.model),

@@ -77,7 +77,9 @@ export async function computedQuestions(source: Source, index: CodeIndex, limit:
     () => true,
   ]) {
     const deferred = generators.map((): ExactQuestion[] => []);
-    const choosers = generators.map((offered, at) => chooseFrom(offered, isWanted, deferred[at] as ExactQuestion[]));
+    const choosers = generators.map((offered, position) =>
+      chooseFrom(offered, isWanted, deferred[position] as ExactQuestion[]),
+    );
     for (let chooser = choosers.shift(); chooser && chosen.length < limit; chooser = choosers.shift())
       if (!(await chooser.next()).done) choosers.push(chooser);
     generators = deferred;

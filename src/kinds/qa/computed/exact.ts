@@ -71,10 +71,10 @@ export async function isSolvedByGrep(index: CodeIndex, { wanted, given, words }:
     const called = new Set<Element>();
     for (const file of index.files.values()) {
       if (file.role !== "source" || !file.language || !terms.every((term) => file.record.has(term))) continue;
-      for (const [at, line] of (await index.lines(file)).entries()) {
+      for (const [position, line] of (await index.lines(file)).entries()) {
         const match = pattern.exec(line);
-        const holder = match && elementAt(file, at + 1);
-        const startsType = holder?.definition.line === at + 1 && holder.unit !== holder;
+        const holder = match && elementAt(file, position + 1);
+        const startsType = holder?.definition.line === position + 1 && holder.unit !== holder;
         const found = wanted[0]?.isType ? startsType && holder : holder?.unit;
         if (!found || !isOwn(found) || given.includes(found)) continue;
         named.add(found);

@@ -16,12 +16,12 @@ import type { Source } from "../../kind.ts";
 import { type ExactQuestion, NESTED, SCOPE } from "./exact.ts";
 import { type TouchedDefinitions, touchedStep } from "./touched-step.ts";
 
-const MOST_FILES = 5;
+const MAX_FILES = 5;
 const MIN_ANSWER_ITEMS = 2;
 const MAX_ANSWER_ITEMS = 6;
 const CHANGES_PER_TASK = 6;
-const FEWEST_WORDS = 6;
-const LONGEST_DESCRIPTION = 700;
+const MIN_WORDS = 6;
+const MAX_DESCRIPTION_LENGTH = 700;
 /** The share of a change's lines that must be in functions, and of each function's that must still be there. */
 const MIN_SHARE_IN_FUNCTIONS = 0.7;
 const MIN_SHARE_REMAINING = 0.7;
@@ -46,7 +46,7 @@ export async function* history(source: Source, index: CodeIndex, limit: number):
   const codeOf = ({ paths }: Change) => paths.filter((path) => dialectOf(path) && roleOf(path) === "source");
   const isUsable = (change: Change) => {
     const paths = codeOf(change);
-    const filesRemain = paths.length > 0 && paths.length <= MOST_FILES && paths.every((path) => index.files.has(path));
+    const filesRemain = paths.length > 0 && paths.length <= MAX_FILES && paths.every((path) => index.files.has(path));
     if (!paths.some((path) => isInScope(path, source.settings.paths))) return false;
     return change.base && Date.parse(change.date) >= source.since && filesRemain && !CHORE.test(subjectOf(change));
   };
@@ -64,8 +64,8 @@ export async function* history(source: Source, index: CodeIndex, limit: number):
       base: change.base as string,
       paths: codeOf(change),
     }));
-    for (const [at, touched] of (await source.work(touchedStep, inputs, "Reading past changes")).entries()) {
-      const exact = !(touched instanceof Fault) && (await questionOf(index, batch[at] as Change, touched));
+    for (const [position, touched] of (await source.work(touchedStep, inputs, "Reading past changes")).entries()) {
+      const exact = !(touched instanceof Fault) && (await questionOf(index, batch[position] as Change, touched));
       if (exact) yield exact;
     }
   }
@@ -103,10 +103,12 @@ async function questionOf(
   const message = describeChange([cleanText(subjectOf(change)), ...change.messages], "")?.text ?? "";
   const text = message.replace(TRAILER, "").trim();
   const description =
-    text.length > LONGEST_DESCRIPTION ? text.slice(0, text.lastIndexOf("\n\n", LONGEST_DESCRIPTION) + 1).trim() : text;
+    text.length > MAX_DESCRIPTION_LENGTH
+      ? text.slice(0, text.lastIndexOf("\n\n", MAX_DESCRIPTION_LENGTH) + 1).trim()
+      : text;
   const words = description.match(/[\p{L}_$][\p{L}\p{N}_$]*/gu) ?? [];
   const mentioned = new Set(words.map((word) => word.toLowerCase()));
-  if (words.length < FEWEST_WORDS || wanted.some(({ name }) => mentioned.has(name.toLowerCase().replace(/^#/, ""))))
+  if (words.length < MIN_WORDS || wanted.some(({ name }) => mentioned.has(name.toLowerCase().replace(/^#/, ""))))
     return undefined;
   // With nothing of the description in the code, only the history could tell.
   const terms = new Set(termsOf(description));

@@ -68,7 +68,9 @@ function conforming(graph: Graph, contract: Element): Element[] | undefined {
   for (const type of [...types].filter((element) => element.kind === "class" && isOwn(element))) {
     const methods = methodsOf(type);
     const matching = required.map(({ name }) => methods.find((element) => element.name === name));
-    const fits = matching.every((element, at) => element?.definition.signature === required[at]?.definition.signature);
+    const fits = matching.every(
+      (element, index) => element?.definition.signature === required[index]?.definition.signature,
+    );
     // Of two embedded methods of one name, the nearer counts, or neither.
     const isInherited = (element: Element | undefined) => element && hierarchy.holderOf(element) !== type;
     if (

@@ -3,15 +3,15 @@ import { type Element, isOwn } from "../../../repository/code/graph/element.ts";
 import type { Graph } from "../../../repository/code/graph/graph.ts";
 import { CONSTRUCTS, type ExactQuestion, mention, NESTED } from "./exact.ts";
 
-const FEWEST_CALLS = 3;
-const MOST_CALLS = 5;
-const MOST_REACHED = 3000;
+const MIN_CALLS = 3;
+const MAX_CALLS = 5;
+const MAX_REACHED = 3000;
 const PER_ENTRY = 4;
 const MIN_TARGET_LINES = 4;
 
 /** Questions on the chain of calls from an entry point to a function. It must be the one shortest, uncertain calls included. */
 export async function* paths(graph: Graph, subjects: Element[]): AsyncGenerator<ExactQuestion> {
-  const rank = new Map(subjects.map((subject, at) => [subject, at]));
+  const rank = new Map(subjects.map((subject, index) => [subject, index]));
   const steps = new Map<Element, Map<Element, boolean>>();
   const stepsFrom = (unit: Element) => memo(steps, unit, () => calleesOf(graph, unit));
   const laterChains: Element[][][] = [];
@@ -63,7 +63,7 @@ function uniqueShortestChains(entry: Element, stepsFrom: (unit: Element) => Map<
   const found: Element[][] = [];
   // Undefined for a function that is reached in several ways, or in a doubtful one.
   let frontier = new Map<Element, Element[] | undefined>([[entry, [entry]]]);
-  for (let calls = 1; calls <= MOST_CALLS && reached.size < MOST_REACHED; calls++) {
+  for (let calls = 1; calls <= MAX_CALLS && reached.size < MAX_REACHED; calls++) {
     const next = new Map<Element, Element[] | undefined>();
     for (const [unit, chain] of frontier) {
       for (const [callee, isSure] of stepsFrom(unit))
@@ -72,7 +72,7 @@ function uniqueShortestChains(entry: Element, stepsFrom: (unit: Element) => Map<
     }
     for (const [unit, chain] of next) {
       reached.add(unit);
-      if (chain && calls >= FEWEST_CALLS && unit.definition.end - unit.definition.start >= MIN_TARGET_LINES)
+      if (chain && calls >= MIN_CALLS && unit.definition.end - unit.definition.start >= MIN_TARGET_LINES)
         found.push(chain);
     }
     if (![...next.values()].some(Boolean)) break;

@@ -4,7 +4,7 @@ import { CONSTRUCTS, type ExactQuestion, mention, NESTED } from "./exact.ts";
 
 const MIN_ANSWER_ITEMS = 3;
 const MAX_ANSWER_ITEMS = 10;
-const MOST_NAMESAKES = 3;
+const MAX_NAMESAKES = 3;
 
 /** Questions on what a function relies on, two calls deep. No call on the way may be uncertain. */
 export async function* reliesOn(index: CodeIndex, subjects: Element[]): AsyncGenerator<ExactQuestion> {
@@ -50,6 +50,6 @@ async function callbacksIn(index: CodeIndex, unit: Element): Promise<Element[]> 
   const names = new Set(body.match(/(?<=[(,=:.&'"] ?)[A-Za-z_]\w+(?=['"\]]* ?[,);\n])/g));
   return [...names].flatMap((name) => {
     const found = index.graph.named(name, file).filter((element) => element.unit === element && isOwn(element));
-    return found.length <= MOST_NAMESAKES ? found : [];
+    return found.length <= MAX_NAMESAKES ? found : [];
   });
 }

@@ -32,7 +32,10 @@ export const touchedStep: Step<z.infer<typeof Input>, TouchedDefinitions> = {
       const lines = edits
         .filter(({ isCosmetic }) => !isCosmetic)
         .flatMap(({ newLine, added }) =>
-          Array.from({ length: added.length || 1 }, (_, at) => ({ line: newLine + at, isAdded: added.length > 0 })),
+          Array.from({ length: added.length || 1 }, (_, index) => ({
+            line: newLine + index,
+            isAdded: added.length > 0,
+          })),
         )
         .filter(({ line, isAdded }) => !isAdded || after[line])
         .filter(({ line }) => !file.outline.declarations.some(([first, last]) => first <= line && line <= last));

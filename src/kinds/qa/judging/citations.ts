@@ -44,12 +44,14 @@ const CITATION = new RegExp(
   `(?:${LINES_BEFORE}|${LINES_IN_FENCE})?(${PATH})(?:${LINES_AFTER}${FURTHER_RANGES}|${NAME_AFTER})?`,
   "gu",
 );
-const LONGEST_WORD = 400;
-const MOST_CITATIONS = 500;
+const MAX_WORD_LENGTH = 400;
+const MAX_CITATIONS = 500;
 
 /** Removes URLs, and runs of text that are too long to be a path. */
 export function withoutLinks(text: string): string {
-  return text.replace(/\S+/g, (word) => (word.length > LONGEST_WORD ? "" : word.replace(/\b[a-z]+:\/\/[^)>]+/g, "")));
+  return text.replace(/\S+/g, (word) =>
+    word.length > MAX_WORD_LENGTH ? "" : word.replace(/\b[a-z]+:\/\/[^)>]+/g, ""),
+  );
 }
 
 /** The distinct citations in an answer. A line number with no path beside it is no citation. */
@@ -74,7 +76,7 @@ export function citationsIn(answer: string): Citation[] {
       found.set(JSON.stringify(citation), citation);
     }
   }
-  return [...found.values()].slice(0, MOST_CITATIONS);
+  return [...found.values()].slice(0, MAX_CITATIONS);
 }
 
 /** Whether a written path can mean this file: as its end, or with the place of a checkout before it. */
@@ -102,7 +104,7 @@ export async function checkCitations(citations: Citation[], tree: Tree): Promise
         lines || name ? await memo(texts, file, async () => blobText((await tree.bytes(file)) as Buffer)) : "";
       flaws.push(flawIn(citation, text));
     }
-    const fitting = files.filter((_, at) => flaws[at] === undefined);
+    const fitting = files.filter((_, index) => flaws[index] === undefined);
     let flaw = flaws.includes(undefined) ? undefined : flaws[0];
     if (files.length === 0) flaw = "There is no such file.";
     checked.push({ ...citation, files: flaw ? files : fitting, ...(flaw && { flaw }) });
@@ -115,7 +117,7 @@ function flawIn({ lines, name }: Citation, text: string): string | undefined {
   const parts = name
     ?.split(/[.#]+/)
     .slice(-2)
-    .filter((part, at, all) => at === all.length - 1 || /^[A-Z]/.test(part));
+    .filter((part, index, all) => index === all.length - 1 || /^[A-Z]/.test(part));
   const absent = parts?.find((part) => !text.split(/[^\w$]+/).includes(part));
   if (absent) return `The file has no ${absent}.`;
   const count = linesIn(text).length;

@@ -8,7 +8,7 @@ import { type Metric, share, sum } from "../../../domain/metric.ts";
 import type { Judge } from "../../../domain/run.ts";
 import type { Task } from "../../../domain/task.ts";
 import type { Calls } from "../../../domain/usage.ts";
-import { asking, promptsOf } from "../../asking.ts";
+import { createAsk, promptsOf } from "../../asking.ts";
 import type { Grader, JudgeRequest, Tools } from "../../kind.ts";
 import type { Answer, QaKey } from "../key.ts";
 import { askedQuestion } from "../question.ts";
@@ -101,7 +101,7 @@ async function grade(task: Task<QaKey>, submission: Answer, tools: Tools, judge?
   if (judge?.model && !answer) dimensions = Object.fromEntries(DIMENSIONS.map((name) => [name, LOWEST])) as Dimensions;
   else if (judge?.model) {
     const asks = [];
-    for (let vote = 1; vote <= votes; vote++) asks.push(asking(await tools.model(judge.model, vote), prompts));
+    for (let vote = 1; vote <= votes; vote++) asks.push(createAsk(await tools.model(judge.model, vote), prompts));
     dimensions = await judgeDimensions(asks, key, anonymous(answer));
     if (facts.length > 0) statuses = await judgeFacts(asks, key, anonymous(answer));
   }
@@ -124,10 +124,10 @@ async function grade(task: Task<QaKey>, submission: Answer, tools: Tools, judge?
   const checks: Check[] = [
     ...(listed?.checks ?? []),
     ...facts.map(
-      (label, at): Check =>
-        statuses[at] === "stated"
+      (label, index): Check =>
+        statuses[index] === "stated"
           ? { label, result: "met", reason: "" }
-          : { label, result: "missed", reason: `It is ${statuses[at]}.` },
+          : { label, result: "missed", reason: `It is ${statuses[index]}.` },
     ),
     ...(cited ?? []).flatMap((citation): Check[] =>
       citation.flaw ? [{ label: `cites ${citationText(citation)}`, result: "spurious", reason: citation.flaw }] : [],

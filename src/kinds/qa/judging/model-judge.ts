@@ -2,7 +2,7 @@ import { z } from "zod";
 import { groupBy } from "../../../common/memo.ts";
 import { shuffled } from "../../../common/random.ts";
 import { quoted } from "../../../settings/protocol.ts";
-import { type Ask, isEach } from "../../asking.ts";
+import { type AskModel, hasEachNumberOnce } from "../../asking.ts";
 import { lowerMedian } from "../../lower-median.ts";
 import type { QaKey } from "../key.ts";
 import { numbered } from "../numbered.ts";
@@ -42,7 +42,7 @@ export function anonymous(answer: string): string {
 
 /** Each vote is a call of its own, and is shown the two answers in an order of its own. All answers to a question get the same orders. */
 export async function judgeDimensions(
-  votes: Ask[],
+  votes: AskModel[],
   { question, answer: reference }: QaKey,
   answer: string,
 ): Promise<Dimensions> {
@@ -62,20 +62,20 @@ export async function judgeDimensions(
 
 /** Whether the answer states each fact. A fact is stated only if most votes say so. */
 export async function judgeFacts(
-  votes: Ask[],
+  votes: AskModel[],
   { question, facts }: Pick<QaKey, "question" | "facts">,
   answer: string,
 ): Promise<FactStatus[]> {
   const Verdicts = z.object({
     verdicts: z.array(z.object({ fact: z.number().int(), standing: z.enum(FACT_STATUSES) })).refine((list) => {
       const numbers = list.map(({ fact }) => fact);
-      return isEach(numbers, facts.length);
+      return hasEachNumberOnce(numbers, facts.length);
     }, `Give one verdict for each fact from 1 to ${facts.length}.`),
   });
   const ballots: { at: number; standing: FactStatus }[] = [];
   for (const [vote, ask] of votes.entries()) {
     const order = shuffled([...facts.keys()], [question, vote]);
-    const list = quoted("facts", numbered(order.map((at) => facts[at] as string)));
+    const list = quoted("facts", numbered(order.map((index) => facts[index] as string)));
     const { verdicts } = await ask(
       "judge-facts",
       { question: quoted("question", question), facts: list, answer: quoted("answer", answer) },
@@ -84,7 +84,7 @@ export async function judgeFacts(
     ballots.push(...verdicts.map(({ fact, standing }) => ({ at: order[fact - 1] as number, standing })));
   }
   const byFact = groupBy(ballots, ({ at }) => at);
-  const hasMajority = (at: number, wanted: FactStatus) =>
-    2 * (byFact.get(at) ?? []).filter(({ standing }) => standing === wanted).length > votes.length;
-  return facts.map((_, at) => FACT_STATUSES.find((standing) => hasMajority(at, standing)) ?? "absent");
+  const hasMajority = (index: number, wanted: FactStatus) =>
+    2 * (byFact.get(index) ?? []).filter(({ standing }) => standing === wanted).length > votes.length;
+  return facts.map((_, index) => FACT_STATUSES.find((standing) => hasMajority(index, standing)) ?? "absent");
 }

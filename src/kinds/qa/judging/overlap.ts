@@ -7,7 +7,7 @@ import { type ListedItem, nameParts, readList } from "./read-list.ts";
 
 /** A range may take in the comment above a function. */
 const LINES_ABOVE = 30;
-const MOST_SHOWN = 50;
+const MAX_SHOWN = 50;
 /** What people call a constructor, whatever the language does. */
 const CONSTRUCTOR_NAMES = /^(new|ctor|constructor)$/;
 
@@ -33,7 +33,7 @@ export function overlap({ wanted, given }: NonNullable<QaKey["exact"]>, answer: 
           : { result: "missed", reason: "The answer does not list it." }),
       }),
     ),
-    ...extra.slice(0, MOST_SHOWN).map(
+    ...extra.slice(0, MAX_SHOWN).map(
       ({ path, name, lines }): Check => ({
         label: [path, name?.join(".") ?? lines?.join("-")].filter(Boolean).join("::"),
         result: "spurious",
@@ -67,20 +67,20 @@ function matchStrength({ path, name: written, lines }: ListedItem, item: KeyItem
     );
   }
   // Only one part of a name can earn credit, or a long one would be many guesses at the price of one.
-  const at = name.length - (name.at(-1) !== last && item.aliases.includes(name.at(-1) as string) ? 2 : 1);
-  if (name[at] !== last) {
+  const index = name.length - (name.at(-1) !== last && item.aliases.includes(name.at(-1) as string) ? 2 : 1);
+  if (name[index] !== last) {
     const claimed = name.at(-1) as string;
     if (path !== undefined && item.isOnlyIn !== "holder") return Number(item.aliases.includes(claimed));
     return Number(claimed === owner && item.aliases[0] === owner);
   }
-  const qualifier = name[at - 1];
+  const qualifier = name[index - 1];
   const isQualified =
     qualifier === owner || (owner === undefined && item.path.split(/[/.]/).includes(qualifier as string));
   const isUnambiguous =
     item.isOnlyIn === "repository" ||
     (path === undefined ? isQualified && qualifier !== undefined : isQualified || item.isOnlyIn === "file");
   if (!isUnambiguous) return 0;
-  return at === name.length - 1 ? 2 : 1;
+  return index === name.length - 1 ? 2 : 1;
 }
 
 /** The question says to leave these out. One that names them all the same has said nothing false. */

@@ -17,7 +17,7 @@ const REMARK = /\s(?:[-–—]|\/\/|#)\s|:\s|\s\(/;
 const TABLE_RULE = /^\s*\|?\s*:?-{2,}:?\s*\|/;
 /** A sentence of one word, or a remark under a label, such as `Done.` and `Note: these are all`. */
 const ASIDE = /^[*_(]*\p{Lu}\p{Ll}+([.!][*_)]*\s*$|[*_]*:[*_]* \S+ )(?!.*::)/u;
-const MOST_CLAIMS = 20_000;
+const MAX_CLAIMS = 20_000;
 
 /**
  * Reads the list after the last `Answer:`, or else the whole answer. Whatever can earn credit is counted as a claim, so
@@ -31,7 +31,7 @@ export function readList(answer: string): { claims: ListedItem[]; hasMarker: boo
   for (const line of linesOf(text)) {
     const read = readLine(line, heading);
     heading = read.heading;
-    for (const claim of read.claims) if (claims.size < MOST_CLAIMS) claims.set(JSON.stringify(claim), claim);
+    for (const claim of read.claims) if (claims.size < MAX_CLAIMS) claims.set(JSON.stringify(claim), claim);
   }
   return { claims: [...claims.values()], hasMarker: parts.length > 1 };
 }
@@ -43,7 +43,7 @@ function linesOf(text: string): string[] {
   const lines = Array.isArray(json) ? json.map(lineOf) : text.split(/\r\n?|\n/);
   const hasPlaces = /\.\w+`?::/.test(text);
   return lines
-    .filter((line, at) => !/^\s*```\w*\s*$/.test(line) && !TABLE_RULE.test(lines[at + 1] ?? ""))
+    .filter((line, index) => !/^\s*```\w*\s*$/.test(line) && !TABLE_RULE.test(lines[index + 1] ?? ""))
     .filter((line) => !hasPlaces || !ASIDE.test(line))
     .map(normaliseLine);
 }

@@ -6,12 +6,12 @@ import { ModelSpec } from "../../../domain/model.ts";
 import { column, type Table } from "../../../domain/table.ts";
 import type { Ticket } from "../../../domain/ticket.ts";
 import { quoted } from "../../../settings/protocol.ts";
-import { asking, promptsOf } from "../../asking.ts";
+import { createAsk, promptsOf } from "../../asking.ts";
 import type { Source, Step } from "../../kind.ts";
 import { numbered } from "../numbered.ts";
 import { CATEGORIES, INTENTS, type Intent, intentNamed, SUBJECT } from "../taxonomy.ts";
 
-const LONGEST_ISSUE = 12_000;
+const MAX_ISSUE_LENGTH = 12_000;
 const MAX_UNCLASSIFIED = 200;
 const INTENT_NAMES = INTENTS.map(({ name }) => name) as [string, ...string[]];
 const INTENT_LIST = INTENTS.map(({ name, category, asks }) => `- ${name} (${category}): ${asks}`).join("\n");
@@ -46,7 +46,7 @@ export const extractStep: Step<z.infer<typeof ExtractInput>, z.infer<typeof Extr
   input: ExtractInput,
   result: ExtractedQuestions,
   async do({ model, prompts, issue }, tools) {
-    const ask = asking(await tools.model(model), prompts);
+    const ask = createAsk(await tools.model(model), prompts);
     return ask("extract", { issue: quoted("issue", issue), intents: INTENT_LIST }, ExtractedQuestions);
   },
 };
@@ -58,7 +58,7 @@ export const proposeStep: Step<z.infer<typeof ProposeInput>, z.infer<typeof Prop
   input: ProposeInput,
   result: ProposedIntents,
   async do({ model, prompts, questions }, tools) {
-    const ask = asking(await tools.model(model), prompts);
+    const ask = createAsk(await tools.model(model), prompts);
     return ask(
       "propose",
       { questions: quoted("questions", numbered(questions)), intents: INTENT_LIST },
@@ -87,7 +87,7 @@ export async function classifyIssueQuestions(
   const inputs = tickets.map(({ title, body }) => ({
     model,
     prompts: promptsOf(source.method, "qa", ["extract"]),
-    issue: `${title}\n\n${body}`.slice(0, LONGEST_ISSUE).toWellFormed(),
+    issue: `${title}\n\n${body}`.slice(0, MAX_ISSUE_LENGTH).toWellFormed(),
   }));
   const results = await source.work(extractStep, inputs, "Finding the questions in issues");
   const all = results.flatMap((result) => (result instanceof Fault ? [] : result.questions));

@@ -3,7 +3,7 @@ import { Element } from "../../../repository/code/graph/element.ts";
 import type { CodeIndex, Span } from "../../../repository/code/index/code-index.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import { quoted } from "../../../settings/protocol.ts";
-import type { Ask } from "../../asking.ts";
+import type { AskModel } from "../../asking.ts";
 import { type CheckedCitation, checkCitations, citationsIn, citationText } from "../judging/citations.ts";
 import type { QaKey } from "../key.ts";
 import { nameOf } from "../sample.ts";
@@ -21,7 +21,7 @@ interface DraftInput {
 
 /** Drafts an answer whose citations are all real and within the code shown. A draft that fails this gets one more try. */
 export async function draftAnswer(
-  ask: Ask,
+  ask: AskModel,
   { repository, question, shown, tree }: DraftInput,
 ): Promise<{ answer: string; cited: Span[] } | { reason: string; message: string }> {
   let flaws: string[] = [];
@@ -52,12 +52,12 @@ function spanShown({ files, lines, flaw }: CheckedCitation, shown: Span[]): Span
   const isShown = (path: string, line: number) =>
     shown.some((span) => span.path === path && span.startLine <= line && line <= span.endLine + 1);
   const path = files.find((file) =>
-    Array.from({ length: endLine - startLine + 1 }).every((_, at) => isShown(file, startLine + at)),
+    Array.from({ length: endLine - startLine + 1 }).every((_, position) => isShown(file, startLine + position)),
   );
   return path === undefined ? undefined : { path, startLine, endLine };
 }
 
-export async function splitFacts(ask: Ask, question: string, answer: string): Promise<string[]> {
+export async function splitFacts(ask: AskModel, question: string, answer: string): Promise<string[]> {
   const { facts } = await ask(
     "facts",
     { question: quoted("question", question), answer: quoted("answer", answer) },

@@ -13,7 +13,7 @@ export function apportion(weights: number[], total: number): number[] {
   const exact = weights.map((weight) => (total * weight) / sum(weights));
   const whole = exact.map(Math.floor);
   const byRemainder = [...exact.keys()].sort((a, b) => ((exact[b] as number) % 1) - ((exact[a] as number) % 1));
-  for (const at of byRemainder.slice(0, total - sum(whole))) (whole[at] as number)++;
+  for (const index of byRemainder.slice(0, total - sum(whole))) (whole[index] as number)++;
   return whole;
 }
 
@@ -30,5 +30,9 @@ export function quotasOf<Item extends Intent>(
     groups.map(({ weight }) => weight),
     total,
   );
-  return groups.map(({ name, intents: members }, at) => ({ name, intents: members, wanted: numbers[at] as number }));
+  return groups.map(({ name, intents: members }, index) => ({
+    name,
+    intents: members,
+    wanted: numbers[index] as number,
+  }));
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { fill, quoted } from "../../../settings/protocol.ts";
-import type { Ask, Prompts } from "../../asking.ts";
+import type { AskModel, Prompts } from "../../asking.ts";
 import { numbered } from "../numbered.ts";
 import { textOf } from "../sources.ts";
 
@@ -13,7 +13,7 @@ interface QuestionToReview {
 
 /** Why the question is unfit, if it is. Two calls that do not see each other decide, and a third where they differ. */
 export async function reviewQuestion(
-  askAs: (sample: number) => Promise<Ask>,
+  askAs: (sample: number) => Promise<AskModel>,
   prompts: Prompts,
   { question, answer, facts, shown }: QuestionToReview,
 ): Promise<{ reason: string; message: string } | undefined> {

@@ -9,7 +9,7 @@ import { spanOf } from "../../../repository/code/graph/neighbours.ts";
 import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
 import { search } from "../../../repository/code/search/search.ts";
 import { fill, quoted } from "../../../settings/protocol.ts";
-import { type Ask, asking } from "../../asking.ts";
+import { type AskModel, createAsk } from "../../asking.ts";
 import type { Step, Tools } from "../../kind.ts";
 import { judgeFacts } from "../judging/model-judge.ts";
 import { QaKey } from "../key.ts";
@@ -67,7 +67,7 @@ export const writeStep: Step<WriteInput, WriteResult> = {
   result: Result,
   async do(input, tools) {
     const { change, repository, model, prompts, from } = input;
-    const askAs = async (sample: number) => asking(await tools.model(model, sample), prompts);
+    const askAs = async (sample: number) => createAsk(await tools.model(model, sample), prompts);
     const ask = await askAs(1);
     if ("question" in from && from.answer)
       return {
@@ -120,7 +120,7 @@ export const writeStep: Step<WriteInput, WriteResult> = {
 
 async function writeQuestion(
   index: CodeIndex,
-  ask: Ask,
+  ask: AskModel,
   repository: string,
   { centre: { path, scope }, category, asks, templates }: Exclude<WriteInput["from"], { question: string }>,
   room: number,
@@ -146,7 +146,7 @@ async function writeQuestion(
 async function isAnswerableWithoutCode(
   { model, prompts, repository }: WriteInput,
   tools: Tools,
-  ask: Ask,
+  ask: AskModel,
   key: Pick<QaKey, "question" | "facts">,
 ) {
   const brief = fill(prompts.brief ?? "", { repository, question: key.question }).trim();

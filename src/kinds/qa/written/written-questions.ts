@@ -58,7 +58,7 @@ export async function writtenQuestions(
         .reduce((total, tried) => total + (tried.isKept === false ? 0.25 : 1), 0);
     const [intent] = quota.intents.toSorted((a, b) => load(a) - load(b)) as [Intent];
     const centre = centres
-      .map((_, at) => centres[(tries.length + at) % centres.length] as Element)
+      .map((_, position) => centres[(tries.length + position) % centres.length] as Element)
       .find((element) => !used.has(`${intent.name} ${nameOf(element)}`));
     if (!centre) return [];
     used.add(`${intent.name} ${nameOf(centre)}`);
@@ -80,12 +80,12 @@ export async function writtenQuestions(
       }),
     );
     const results = await source.work(writeStep, inputs, "Writing and reviewing questions");
-    for (const [at, entry] of round.entries()) {
+    for (const [position, entry] of round.entries()) {
       const { category, name: intent } = entry.intent;
       const outcome = outcomeOf(
         source,
         outcomes,
-        results[at] as WriteResult | Fault,
+        results[position] as WriteResult | Fault,
         `${intent} of ${nameOf(entry.centre)}`,
         {
           source: "model",

@@ -9,8 +9,8 @@ export const CHARACTERS_PER_TOKEN = 3;
 /** Tokens that are kept for the reply: while files are added, and at the very least. */
 const RESERVE = { soft: 1500, hard: 1000 };
 const CONTEXT = { before: 3, toDefinition: 8, after: 1 };
-const DEFINITION =
-  /^\s*(export |public |private |protected |static |async |pub )*(def|class|function|func|fn|impl|interface|struct)\b/;
+const MODIFIERS = /(export |public |private |protected |static |async |pub )*/.source;
+const DEFINITION = new RegExp(String.raw`^\s*${MODIFIERS}(def|class|function|func|fn|impl|interface|struct)\b`);
 
 /**
  * A diff as PR-Review shows it, within `tokens`. If it fits, its hunks get more context. If not, hunks that only remove

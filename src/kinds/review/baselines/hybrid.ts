@@ -17,7 +17,7 @@ import { budgetOptions, promptWithDiff } from "./structured.ts";
 
 const Options = HostInputs.extend({ line: z.string(), globs: z.array(z.string()) });
 
-const LONGEST_OUTPUT = 100_000;
+const MAX_OUTPUT_LENGTH = 100_000;
 const LINT_SECONDS = 600;
 
 /** The project's own settings for pylint are not read: they may name plugins, and no dependency is installed. */
@@ -51,7 +51,7 @@ export const hybridReview: Scaffold = {
         );
         const files = changed.filter(globMatcher(settings.globs));
         const output = files.length > 0 ? await lint(settings, files, context) : "";
-        const values = { lint: quoted("linter", output.trim().slice(0, LONGEST_OUTPUT) || "(no output)") };
+        const values = { lint: quoted("linter", output.trim().slice(0, MAX_OUTPUT_LENGTH) || "(no output)") };
         const prompt = await promptWithDiff(attempt, "hybrid", values, paper ? "" : showHeading(proposal));
         const warnings = files.length > 0 ? [] : ["The linter takes none of the changed files."];
         return { ...(await askOnce(spec.model as ModelSpec, prompt, attempt.context)), warnings };

@@ -3,15 +3,15 @@ import type { FileDiff } from "../../../repository/diffs/parse-diff.ts";
 import { isConventionalTest } from "../../../repository/history/test-files.ts";
 import type { CodeLocation, Finding, ReviewKey } from "../key.ts";
 import { editedPlaces } from "../places.ts";
-import { LONGEST_RANGE, matchPlaces } from "./match-places.ts";
+import { MAX_RANGE_LINES, matchPlaces } from "./match-places.ts";
 
 /** What the location judge gives a review that reads nothing, and flags every edit or only the longest edit of code. */
 export function blanketOf(findings: Finding[], files: FileDiff[]): ReviewKey["blanket"] {
   const length = ({ startLine, endLine }: CodeLocation) => endLine - startLine + 1;
   const everything = editedPlaces(files).flatMap((place) =>
-    Array.from({ length: Math.ceil(length(place) / LONGEST_RANGE) }, (_, index) => {
-      const startLine = place.startLine + index * LONGEST_RANGE;
-      return { ...place, startLine, endLine: Math.min(place.endLine, startLine + LONGEST_RANGE - 1) };
+    Array.from({ length: Math.ceil(length(place) / MAX_RANGE_LINES) }, (_, index) => {
+      const startLine = place.startLine + index * MAX_RANGE_LINES;
+      return { ...place, startLine, endLine: Math.min(place.endLine, startLine + MAX_RANGE_LINES - 1) };
     }),
   );
   const [longest] = everything

@@ -9,7 +9,7 @@ import type { Judge } from "../../../domain/run.ts";
 import type { Task } from "../../../domain/task.ts";
 import type { Calls } from "../../../domain/usage.ts";
 import { pinned } from "../../../settings/protocol.ts";
-import { asking, promptsOf } from "../../asking.ts";
+import { createAsk, promptsOf } from "../../asking.ts";
 import type { Grader, JudgeRequest, Tools } from "../../kind.ts";
 import type { Review, ReviewKey } from "../key.ts";
 import { TYPE_LIST } from "../types.ts";
@@ -93,7 +93,7 @@ export const graders = [
   grader("location", async ({ key }, review) => judgeByLocation(key, review), requirePlaces),
   grader("model", async (task, review, { paper, measures, prompts }, { blobs, model }, judge) => {
     const { key } = task;
-    const ask = asking(await model(judge?.model as ModelSpec), prompts, { types: TYPE_LIST });
+    const ask = createAsk(await model(judge?.model as ModelSpec), prompts, { types: TYPE_LIST });
     const input = { key, review, ask, proposal: await readProposal(task.proposal, blobs) };
     const discussion = paper && key.discussion ? `${await blobs.get(key.discussion)}` : "";
     const verdict = paper ? await judgeAtOnce(input, discussion) : await judgeInTwoSteps(input);

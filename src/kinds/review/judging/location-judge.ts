@@ -9,9 +9,9 @@ import { emptyVerdict, pointId, type ReviewVerdict } from "./verdict.ts";
 export function judgeByLocation(key: ReviewKey, review: string): ReviewVerdict {
   const known = [...new Set([...key.paths, ...key.findings.flatMap(({ places }) => places.map(({ path }) => path))])];
   const read = readReview(review, known);
-  const { approves, isInForm } = read;
+  const { approves, isStructured } = read;
   if (read.remarks.length === 0 && approves)
-    return { ...emptyVerdict(key, false), ...(!isInForm && { flaw: "prose" }) };
+    return { ...emptyVerdict(key, false), ...(!isStructured && { flaw: "prose" }) };
   const remarks =
     read.remarks.length > 0
       ? read.remarks

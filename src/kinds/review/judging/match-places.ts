@@ -4,7 +4,7 @@ import { distance } from "../places.ts";
 /** A citation may be off by this many lines. */
 const LINE_TOLERANCE = 3;
 /** A longer citation matches nothing, unless the known location is about as long. */
-export const LONGEST_RANGE = 15;
+export const MAX_RANGE_LINES = 15;
 
 const span = ({ startLine, endLine }: CodeLocation) => endLine - startLine + 1;
 
@@ -30,7 +30,7 @@ export function matchPlaces(
       .flatMap((place, index) => {
         if (!place) return [];
         const fitting = places.filter(
-          (known) => span(place) <= Math.max(LONGEST_RANGE, span(known) + 2 * LINE_TOLERANCE),
+          (known) => span(place) <= Math.max(MAX_RANGE_LINES, span(known) + 2 * LINE_TOLERANCE),
         );
         const gap = Math.min(...fitting.map((known) => distance(known, place)));
         return gap <= LINE_TOLERANCE ? { index, gap } : [];

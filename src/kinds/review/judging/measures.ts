@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Fault } from "../../../domain/errors.ts";
 import { isNoAnswer } from "../../../models/relay/failure.ts";
 import { quoted } from "../../../settings/protocol.ts";
-import { isEach } from "../../asking.ts";
+import { hasEachNumberOnce } from "../../asking.ts";
 import { showChange, showHeading, showKey } from "../show.ts";
 import { type JudgeInput, showPoints } from "./model-judge.ts";
 import { isRight, type ReviewVerdict } from "./verdict.ts";
@@ -47,7 +47,7 @@ async function causes(verdict: ReviewVerdict, { proposal, ask }: JudgeInput): Pr
   const Causes = z.array(z.object({ point: z.number().int(), cause: z.enum(CAUSES) }));
   const schema = z.object({ causes: Causes }).refine((reply) => {
     const numbers = reply.causes.map(({ point }) => point);
-    return isEach(numbers, wrong.length);
+    return hasEachNumberOnce(numbers, wrong.length);
   }, "Give each point one cause, by its number.");
   const reply = await ask(
     "causes",

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Proposal } from "../../../domain/proposal.ts";
 import { quoted } from "../../../settings/protocol.ts";
-import { type Ask, isEach } from "../../asking.ts";
+import { type AskModel, hasEachNumberOnce } from "../../asking.ts";
 import type { ReviewKey } from "../key.ts";
 import { showHeading, showKey } from "../show.ts";
 import { TypeCode } from "../types.ts";
@@ -12,7 +12,7 @@ export interface JudgeInput {
   key: ReviewKey;
   proposal: Proposal;
   review: string;
-  ask: Ask;
+  ask: AskModel;
 }
 
 const Split = z.object({
@@ -26,7 +26,7 @@ const Matches = z.array(
 function areValid(matches: z.infer<typeof Matches>, problems: number, points: number): boolean {
   const pointsExist = matches.every(({ point }) => point === null || (point >= 1 && point <= points));
   const numbers = matches.map(({ problem }) => problem);
-  return pointsExist && isEach(numbers, problems);
+  return pointsExist && hasEachNumberOnce(numbers, problems);
 }
 
 const INVALID_MATCHES =

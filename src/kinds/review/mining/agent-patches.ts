@@ -33,7 +33,7 @@ export const PatchCandidate = CandidateBase.extend({
 });
 export type PatchCandidate = z.infer<typeof PatchCandidate>;
 
-const MOST_FAILURES = 5;
+const MAX_FAILURES = 5;
 const MAX_NARROW_PLACES = 3;
 
 /** One for each distinct patch to a task, whoever wrote it. */
@@ -47,7 +47,7 @@ export function patchCandidates({ attempts, method, settings, since }: Source): 
       if (!change) return unfit(about, "no-patch", "An attempt changed nothing, or its patch does not apply.");
       if (samePatch.some((attempt) => attempt.grade.score !== grade.score))
         return unfit(about, "unstable", "The same patch both passed and failed.");
-      const missed = grade.checks.filter(({ result }) => result === "missed").slice(0, MOST_FAILURES);
+      const missed = grade.checks.filter(({ result }) => result === "missed").slice(0, MAX_FAILURES);
       const authors = new Map(
         samePatch.map(({ run: { agent, spec } }) => [
           agent,

@@ -9,14 +9,14 @@ import {
 } from "../../../repository/forges/records.ts";
 import { cleanText } from "../../../repository/history/clean-text.ts";
 
-const LONGEST_DESCRIPTION = 12_000;
-const LONGEST_COMMENT = 4000;
+const MAX_DESCRIPTION_LENGTH = 12_000;
+const MAX_COMMENT_LENGTH = 4000;
 const HUNK_LINES = 8;
 
 /** The title and the description as they stood at `time`, without bots' text and without links that lead to the outcome. */
 export function headingOf(pull: PullRequest, time: string): { title: string; description: string } {
   const { title, body } = textAsOf(pull, time);
-  return { title: cleanText(title), description: cleanText(withoutBotText(body).slice(0, LONGEST_DESCRIPTION)) };
+  return { title: cleanText(title), description: cleanText(withoutBotText(body).slice(0, MAX_DESCRIPTION_LENGTH)) };
 }
 
 /** Something that a person said. */
@@ -57,7 +57,7 @@ export function commentText({ author, isByAuthor, at, state, thread, id, body }:
     .filter(Boolean)
     .join(", ");
   const code = isFirst && thread.hunk.split("\n").slice(-HUNK_LINES).join("\n");
-  return [heading, code, body.slice(0, LONGEST_COMMENT)].filter(Boolean).join("\n");
+  return [heading, code, body.slice(0, MAX_COMMENT_LENGTH)].filter(Boolean).join("\n");
 }
 
 export function discussionOf(pull: PullRequest): string {

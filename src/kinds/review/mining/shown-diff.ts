@@ -7,7 +7,7 @@ import { diffText } from "../../../repository/diffs/read-diff.ts";
 import type { GitOptions } from "../../../repository/git.ts";
 
 /** The paper's limit on a prompt. */
-export const MOST_CHARACTERS = 100_000;
+export const MAX_CHARACTERS = 100_000;
 
 export function linesIn(files: Pick<FileDiff, "hunks">[]): number {
   return sum(files.flatMap(({ hunks }) => editsIn(hunks)).map(({ added, removed }) => added.length + removed.length));
@@ -24,8 +24,8 @@ export async function shownDiff(options: GitOptions, from: string, to: string): 
 
 /** Why a diff is too large to review, if it is. */
 export function sizeProblem(diff: string, maxLines: number): string | undefined {
-  if (diff.length > MOST_CHARACTERS)
-    return `Its diff has ${count(diff.length, "character")}, and the limit is ${MOST_CHARACTERS.toLocaleString("en-US")}.`;
+  if (diff.length > MAX_CHARACTERS)
+    return `Its diff has ${count(diff.length, "character")}, and the limit is ${MAX_CHARACTERS.toLocaleString("en-US")}.`;
   const lines = linesIn(parseDiff(diff));
   return lines > maxLines ? tooManyLines(lines, maxLines) : undefined;
 }

@@ -33,7 +33,7 @@ const Result = z.object({
   suspects: z.array(Suspect),
 });
 
-const LONGEST_DESCRIPTION = 3000;
+const MAX_DESCRIPTION_LENGTH = 3000;
 
 export const blameStep: Step<z.infer<typeof Input>, z.infer<typeof Result>> = {
   name: "blame",
@@ -44,7 +44,7 @@ export const blameStep: Step<z.infer<typeof Input>, z.infer<typeof Result>> = {
     const entry = await changelogEntry(await repository.tree(base), await repository.tree(change), paths);
     const sort = sortChange(subjectOf({ messages }), entry, labels);
     if (sort === "other") return { sort, description: "", suspects: [] };
-    const description = describeChange(messages, entry)?.text.slice(0, LONGEST_DESCRIPTION) ?? "";
+    const description = describeChange(messages, entry)?.text.slice(0, MAX_DESCRIPTION_LENGTH) ?? "";
     return { sort, description, suspects: await suspectsOf(repository.options, base, change, testFileMatcher(tests)) };
   },
 };

@@ -5,7 +5,7 @@ import { TypeCode, typeCode } from "../../types.ts";
 import { firstOf, normaliseKeys } from "./fields.ts";
 import { linesOf } from "./lines-of.ts";
 import { readLines } from "./read-lines.ts";
-import { LONGEST_TEXT, type ParsedFinding, type ParsedReview, placeOf } from "./remark.ts";
+import { MAX_TEXT_LENGTH, type ParsedFinding, type ParsedReview, placeOf } from "./remark.ts";
 
 const LISTS = ["findings", "issues", "comments", "keyissues", "keyissuestoreview", "problems"];
 const TEXTS = ["text", "message", "description", "body", "comment", "content", "issuecontent", "title"];
@@ -77,7 +77,7 @@ function remarkOf(item: unknown): ParsedFinding {
   const path = typeof named === "string" ? named.trim() : "";
   const [severity = 0] = (JSON.stringify(fields.get("severity") ?? "").match(/\d+/g) ?? []).map(Number);
   return {
-    text: String(firstOf(fields, ...TEXTS) ?? "").slice(0, LONGEST_TEXT),
+    text: String(firstOf(fields, ...TEXTS) ?? "").slice(0, MAX_TEXT_LENGTH),
     place:
       path && lines.length > 0
         ? placeOf(path.replace(/(:\d+){1,2}(-\d+(:\d+)?)?$/, ""), lines)

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { placeText } from "../../places.ts";
-import { LONGEST_TEXT, type ParsedFinding, placeOf } from "./remark.ts";
+import { MAX_TEXT_LENGTH, type ParsedFinding, placeOf } from "./remark.ts";
 
 const RANGE = /L?(\d+)(?:\s?(?:-|–|to|\.\.)\s?L?(\d+))?/.source;
 /** As in `a.py:3`, `a.py#L3`, `a.py(3)`, `a.py L3`, `a.py, at line 3`, and a table's next cell. */
@@ -15,11 +15,11 @@ const BULLET = /^[\s*#>|`[+-]*(\d+[.)] )?[\s*`[]*$/;
 
 /**
  * The findings in plain text: each line's first mention of a place, unless it repeats one or is indented under one.
- * `isInForm` is true where the line starts with its place and goes on to say something.
+ * `isStructured` is true where the line starts with its place and goes on to say something.
  */
-export function readLines(text: string, paths: string[]): (ParsedFinding & { isInForm: boolean })[] {
-  const found = new Map<string, ParsedFinding & { isInForm: boolean }>();
-  const lines = text.split("\n").map((line) => line.slice(0, LONGEST_TEXT));
+export function readLines(text: string, paths: string[]): (ParsedFinding & { isStructured: boolean })[] {
+  const found = new Map<string, ParsedFinding & { isStructured: boolean }>();
+  const lines = text.split("\n").map((line) => line.slice(0, MAX_TEXT_LENGTH));
   let heading = "";
   let depth = Number.POSITIVE_INFINITY;
   for (const [number, line] of lines.entries()) {
@@ -33,19 +33,19 @@ export function readLines(text: string, paths: string[]): (ParsedFinding & { isI
     const before = line.slice(0, cited.from);
     const after = line.slice(cited.to).replace(/^[\s`*):,|\]—–-]+/, "");
     const startsWithPlace = BULLET.test(before);
-    const isInForm = startsWithPlace && after !== "";
+    const isStructured = startsWithPlace && after !== "";
     const wording = startsWithPlace ? after || (lines[number + 1] ?? "") : line;
     const remark = {
       text: wording.trim(),
       place: cited.place,
       type: null,
       severity: null,
-      isInForm,
+      isStructured,
     };
     // Two structured lines are two findings, even at one place. A mention in prose only refers to a finding.
     const name = placeText(cited.place);
     if (!found.has(name)) found.set(name, remark);
-    else if (isInForm) found.set(found.get(name)?.isInForm ? `${name} ${number}` : name, remark);
+    else if (isStructured) found.set(found.get(name)?.isStructured ? `${name} ${number}` : name, remark);
   }
   return [...found.values()];
 }

@@ -36,9 +36,9 @@ function approvesInProse(text: string): boolean {
 
 /**
  * Reads the JSON that the brief asks for, or else lines such as `path:line: text`. `paths` are the changed files.
- * `isInForm` is false where it had to go by prose.
+ * `isStructured` is false where it had to go by prose.
  */
-export function readReview(review: string, paths: string[], depth = 0): ParsedReview & { isInForm: boolean } {
+export function readReview(review: string, paths: string[], depth = 0): ParsedReview & { isStructured: boolean } {
   const text = stripVTControlCharacters(withoutThinking(review)).replace(/\r\n?/g, "\n").trim();
   const whole = parseJson(text);
   const parts = (whole === undefined ? jsonIn(text) : [whole]).flatMap((json) => reviewInJson(json) ?? []);
@@ -46,24 +46,26 @@ export function readReview(review: string, paths: string[], depth = 0): ParsedRe
     parts.length === 0 && depth < MAX_NESTING
       ? unwrapTexts(whole).map((inner) => readReview(inner, paths, depth + 1))
       : [];
-  if (wrapped.length > 0) return { ...mergeReviews(wrapped), isInForm: wrapped.every(({ isInForm }) => isInForm) };
+  if (wrapped.length > 0)
+    return { ...mergeReviews(wrapped), isStructured: wrapped.every(({ isStructured }) => isStructured) };
 
   // Of several whole reviews in one reply, the last is the answer and the others are drafts.
   const json = parts.findLast(({ isWhole }) => isWhole) ?? mergeReviews(parts);
-  if (json.approves === true || json.remarks.some(({ place }) => place)) return { ...json, isInForm: true };
+  if (json.approves === true || json.remarks.some(({ place }) => place)) return { ...json, isStructured: true };
   // JSON that gives no place may be only code that the review quotes.
   const proseApproves = json.approves === undefined && whole === undefined && approvesInProse(text);
-  const cited = whole === undefined ? readLines(text, paths).filter(({ isInForm }) => isInForm || !proseApproves) : [];
+  const cited =
+    whole === undefined ? readLines(text, paths).filter(({ isStructured }) => isStructured || !proseApproves) : [];
   if (cited.length > 0)
     return {
       remarks: cited,
       approves: json.approves ?? (proseApproves || undefined),
-      isInForm: cited.some(({ isInForm }) => isInForm),
+      isStructured: cited.some(({ isStructured }) => isStructured),
     };
   const isJson = whole !== undefined || json.approves !== undefined || /^```|```$/.test(text);
   if (parts.length > 0 && isJson)
-    return { remarks: json.remarks, approves: json.approves ?? json.remarks.length === 0, isInForm: true };
-  return { remarks: [], approves: proseApproves, isInForm: false };
+    return { remarks: json.remarks, approves: json.approves ?? json.remarks.length === 0, isStructured: true };
+  return { remarks: [], approves: proseApproves, isStructured: false };
 }
 
 function mergeReviews(parts: ParsedReview[]): ParsedReview {

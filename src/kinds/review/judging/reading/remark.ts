@@ -15,7 +15,7 @@ export interface ParsedReview {
   approves: boolean | undefined;
 }
 
-export const LONGEST_TEXT = 2000;
+export const MAX_TEXT_LENGTH = 2000;
 
 export function placeOf(path: string, lines: number[]): CodeLocation {
   const sorted = lines.toSorted((a, b) => a - b);

@@ -5,7 +5,7 @@ import type { Probe } from "./probe.ts";
 export type BisectedChange = { change: string; base: string };
 
 const STEP_FACTOR = 3;
-const MOST_SKIPPED = 3;
+const MAX_SKIPPED = 3;
 const MAX_BRANCHES = 4;
 
 /**
@@ -36,7 +36,7 @@ export async function bisect(
     let next = good - 1;
     while (good - bad > 1) {
       // A commit on which the tests do not load says nothing, so a later one is tried in its place.
-      for (let skipped = 0; skipped < MOST_SKIPPED && next - 1 > bad; skipped++) {
+      for (let skipped = 0; skipped < MAX_SKIPPED && next - 1 > bad; skipped++) {
         if (!(await probe.isBroken(commits[next] as string))) break;
         next--;
       }
@@ -46,7 +46,7 @@ export async function bisect(
     }
     const culprit = chain[good - 1] as BisectedChange;
     if (await passes(culprit.base))
-      return { culprit, tests, next: chain.slice(Math.max(0, good - 1 - MOST_SKIPPED), good - 1) };
+      return { culprit, tests, next: chain.slice(Math.max(0, good - 1 - MAX_SKIPPED), good - 1) };
     // The two are on different branches, and the regression is earlier on the failing one.
     failing = culprit.base;
   }
@@ -62,16 +62,7 @@ async function firstPassing(
 ) {
   for (const index of hints.map((hint) => commits.indexOf(hint)))
     if (index > 0 && (await passes(commits[index] as string))) return index;
-  let previous = 0;
-  while (previous < commits.length - 1) {
-    const index = Math.min(Math.max(1, previous) * STEP_FACTOR, commits.length - 1);
-    if (await passes(commits[index] as string)) return index;
-    if (await probe.isBroken(commits[index] as string)) return passingBeforeBroken(previous, index);
-    previous = index;
-  }
-  return undefined;
-
-  /** The oldest commits on which the tests still load are the last chance. */
+  // Once the tests stop loading, the oldest commits on which they still load are the last chance.
   async function passingBeforeBroken(loads: number, broken: number): Promise<number | undefined> {
     for (let tries = 0; broken - loads > 1 && tries < 4; tries++) {
       const middle = Math.floor((loads + broken) / 2);
@@ -81,4 +72,13 @@ async function firstPassing(
     }
     return undefined;
   }
+
+  let previous = 0;
+  while (previous < commits.length - 1) {
+    const index = Math.min(Math.max(1, previous) * STEP_FACTOR, commits.length - 1);
+    if (await passes(commits[index] as string)) return index;
+    if (await probe.isBroken(commits[index] as string)) return passingBeforeBroken(previous, index);
+    previous = index;
+  }
+  return undefined;
 }

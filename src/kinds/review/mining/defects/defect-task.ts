@@ -11,7 +11,7 @@ import { cleanText } from "../../../../repository/history/clean-text.ts";
 import { describeChange } from "../../../../repository/history/describe-change.ts";
 import { isConventionalTest } from "../../../../repository/history/test-files.ts";
 import { fill } from "../../../../settings/protocol.ts";
-import { isEach } from "../../../asking.ts";
+import { hasEachNumberOnce } from "../../../asking.ts";
 import type { Proved, Tools } from "../../../kind.ts";
 import { CodeLocation, type Finding, type ReviewKey } from "../../key.ts";
 import { diffSnippet, distance, editedPlaces, type Line, placesOf, snippetOf } from "../../places.ts";
@@ -134,7 +134,7 @@ async function withTypes(
   const Types = z.array(z.object({ problem: z.number().int(), type: TypeCode }));
   const schema = z.object({ types: Types }).refine(({ types }) => {
     const numbers = types.map(({ problem }) => problem);
-    return isEach(numbers, findings.length);
+    return hasEachNumberOnce(numbers, findings.length);
   }, "Give each problem one type, by its number.");
   const question = { prompt: fill(prompt, { types: TYPE_LIST, key: showKey(findings) }) };
   const classifier = await tools.model(model);

@@ -10,8 +10,8 @@ import type { Trace, Traces } from "../trace-fixes.ts";
 import type { Defect } from "./defect-task.ts";
 import { type Regression, regressionStep } from "./regression-step.ts";
 
-const MOST_SUSPECTS = 3;
-const FURTHEST_BACK = 1500;
+const MAX_SUSPECTS = 3;
+const MAX_CHANGES_BACK = 1500;
 
 export interface TracedDefect {
   culprit: Change;
@@ -21,7 +21,7 @@ export interface TracedDefect {
 /** Finds the change that caused each fixed defect, with the fix's test if it has one. `isEnough` ends the search early. */
 export async function findDefects(
   source: Source,
-  { traces: all, changeOf, markNotClean: doubt }: Traces,
+  { traces: all, changeOf, markNotClean }: Traces,
   isEnough: (found: TracedDefect[]) => boolean,
 ): Promise<{ found: TracedDefect[]; dropped: Dropped[] }> {
   const { history, settings, limit, since } = source;
@@ -33,10 +33,10 @@ export async function findDefects(
     const testedFix = tested.get(fix);
     const end = testedFix ? links.findLastIndex(({ change }) => change === fix.commit) : 0;
     const blamed = suspects
-      .slice(0, MOST_SUSPECTS)
+      .slice(0, MAX_SUSPECTS)
       .flatMap(({ change: { commit, base } }) => (base ? { change: commit, base } : []));
     return testedFix
-      ? [{ ...testedFix, suspects: blamed, earlier: links.slice(Math.max(0, end - FURTHEST_BACK), end).reverse() }]
+      ? [{ ...testedFix, suspects: blamed, earlier: links.slice(Math.max(0, end - MAX_CHANGES_BACK), end).reverse() }]
       : [];
   };
 
@@ -65,8 +65,8 @@ export async function findDefects(
       if (result instanceof Fault) lost.push(result.message);
       else if (result?.outcome === "open" && result.isLost) lost.push(result.why);
       const outcome = result instanceof Fault ? undefined : result;
-      if (outcome?.outcome === "proved") doubt(outcome.culprit, trace.fix);
-      for (const commit of outcome?.outcome === "unsure" ? outcome.doubted : []) doubt(commit, trace.fix);
+      if (outcome?.outcome === "proved") markNotClean(outcome.culprit, trace.fix);
+      for (const commit of outcome?.outcome === "unsure" ? outcome.doubted : []) markNotClean(commit, trace.fix);
       const attributed = attributeFix(trace, result, changeOf, since);
       if (attributed && !("culprit" in attributed)) dropped.push(attributed);
       else if (attributed && isWanted(attributed.culprit)) found.push(attributed);

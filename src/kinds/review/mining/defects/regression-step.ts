@@ -36,7 +36,7 @@ const Result = z.discriminatedUnion("outcome", [
 ]);
 export type Regression = z.infer<typeof Result>;
 
-const MOST_UNDONE = 12;
+const MAX_UNDONE = 12;
 
 /** Looks for the change that made a fix's test fail. */
 export const regressionStep: Step<z.infer<typeof Input>, Regression> = {
@@ -125,7 +125,7 @@ async function faultyEdits(
   const all = weighed.flatMap(({ path, edits }) => edits.flatMap((edit) => (edit.isCosmetic ? [] : { path, edit })));
   const near = all.filter(({ path }) => found.source.includes(path));
   const needed: typeof all = [];
-  const toUndo = tests.length > 0 && all.length > 1 ? [...new Set([...near, ...all])].slice(0, MOST_UNDONE) : [];
+  const toUndo = tests.length > 0 && all.length > 1 ? [...new Set([...near, ...all])].slice(0, MAX_UNDONE) : [];
   for (const suspect of toUndo) {
     const { newLine, added, removed } = suspect.edit;
     const text = await fileText(options, change, suspect.path);

@@ -46,12 +46,10 @@ export function agreedActions(readings: ExtractedProblem[][], paper: boolean): E
     [...groupBy(reading, ({ comment }) => comment).values()].flatMap((group) =>
       group
         .sort((a, b) => a.path.localeCompare(b.path) || a.startLine - b.startLine)
-        .map((problem, index) => ({ action: problem, name: `${problem.comment} ${index}` })),
+        .map((problem, index) => ({ problem, name: `${problem.comment} ${index}` })),
     ),
   );
-  const votes = [...groupBy(named, ({ name }) => name).values()].map((group) =>
-    group.map(({ action: problem }) => problem),
-  );
+  const votes = [...groupBy(named, ({ name }) => name).values()].map((group) => group.map(({ problem }) => problem));
   if (!votes.some(({ length }) => length === readings.length)) return undefined;
   const votesForType = (alike: ExtractedProblem[], { type }: ExtractedProblem) =>
     alike.filter((other) => other.type === type).length;

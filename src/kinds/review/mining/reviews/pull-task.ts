@@ -14,20 +14,20 @@ import { makeTask } from "../make-task.ts";
 import { postedOn, withLinesAt } from "../posted.ts";
 import { recordOf } from "../provenance.ts";
 import { commentsOn, commentText, discussionOf, headingOf } from "../pull-text.ts";
-import { MOST_CHARACTERS, shownDiff } from "../shown-diff.ts";
+import { MAX_CHARACTERS, shownDiff } from "../shown-diff.ts";
 import { type PullEvidence, verifyProblem } from "./check-action.ts";
 import { agreedActions, type ExtractedProblem, extractionSchema, READINGS } from "./extractions.ts";
 import type { PullCandidate } from "./pull-candidates.ts";
 import { commitsBetween, revisionsOf } from "./revisions.ts";
 
-const LEAST_SEVERITY = 3;
-const LONGEST_REVISION = 20_000;
+const MIN_SEVERITY = 3;
+const MAX_REVISION_LENGTH = 20_000;
 
 export function callsToRead({ reviewed, pull, prompt }: PullCandidate): Calls {
   // Later revisions are guessed to be as long as the change itself.
   return likelyCalls(
     READINGS,
-    Math.min(MOST_CHARACTERS, prompt.length + 2 * reviewed.characters + discussionOf(pull).length),
+    Math.min(MAX_CHARACTERS, prompt.length + 2 * reviewed.characters + discussionOf(pull).length),
     1000,
   );
 }
@@ -68,8 +68,8 @@ export async function pullTask(
     return { evidence, prompt: fill(candidate.prompt, values) };
   };
   const full = await preparePrompt(false);
-  const { evidence, prompt } = full.prompt.length > MOST_CHARACTERS ? await preparePrompt(true) : full;
-  if (prompt.length > MOST_CHARACTERS)
+  const { evidence, prompt } = full.prompt.length > MAX_CHARACTERS ? await preparePrompt(true) : full;
+  if (prompt.length > MAX_CHARACTERS)
     return drop("too-long", "Its discussion and its revisions are too long for a model to read.");
 
   const readings: ExtractedProblem[][] = [];
@@ -132,7 +132,7 @@ function rejectionOfProblems(
     return ["later-code", "Its review is of code that came after the first review."];
   if (problems.every(({ type }) => isFormOnly(type)))
     return ["only-form", "Its review asks only for changes of text or layout."];
-  if (problems.every(({ severity }) => severity < LEAST_SEVERITY))
+  if (problems.every(({ severity }) => severity < MIN_SEVERITY))
     return ["trivial", "Its review finds only trivial problems."];
   if (!pull.mergedAt && !hasLargerDefect)
     return ["not-merged", "It was closed without being merged, and for no larger defect."];
@@ -150,10 +150,10 @@ function timelineOf({ comments, revisions }: PullEvidence): string {
     })),
     ...revisions.map(({ at, message, files }, index) => {
       const diff = files.map(({ path, text }) => `${path}\n${text}`).join("\n");
-      const cut = diff.length > LONGEST_REVISION ? "\n(The rest is left out.)" : "";
+      const cut = diff.length > MAX_REVISION_LENGTH ? "\n(The rest is left out.)" : "";
       return {
         at,
-        text: `Revision ${index + 1}:\n${quoted("revision", `${at}\n${message}\n\n${diff.slice(0, LONGEST_REVISION)}${cut}`)}`,
+        text: `Revision ${index + 1}:\n${quoted("revision", `${at}\n${message}\n\n${diff.slice(0, MAX_REVISION_LENGTH)}${cut}`)}`,
       };
     }),
   ];

@@ -39,8 +39,9 @@ export function collect(value: string, earlier: string[] = []): string[] {
 
 /** From 0 to 1, or in per cent. */
 export function score(value: string): number {
-  const number = /^(\d+\.?\d*|\.\d+)%?$/.test(value) ? Number.parseFloat(value) / (value.endsWith("%") ? 100 : 1) : 2;
-  if (number > 1) throw new InvalidArgumentError("It must be from 0 to 1, such as 0.4, or in per cent, such as 40%.");
+  const number = Number.parseFloat(value) / (value.endsWith("%") ? 100 : 1);
+  if (!/^(\d+\.?\d*|\.\d+)%?$/.test(value) || number > 1)
+    throw new InvalidArgumentError("It must be from 0 to 1, such as 0.4, or in per cent, such as 40%.");
   return number;
 }
 

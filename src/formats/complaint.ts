@@ -1,4 +1,4 @@
-/** What to say of a file that is wrong. */
+/** The code and the advice of the error for a file that cannot be read. */
 export interface Complaint {
   code: string;
   next: string;

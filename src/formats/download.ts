@@ -5,6 +5,7 @@ import { pipeline } from "node:stream/promises";
 import { codeOf, Fault, messageOf } from "../domain/errors.ts";
 import { fillOnce, removeTree } from "../system/scratch.ts";
 
+/** A file at a URL, with the size and the hash that it must have. */
 export interface Pinned {
   url: string;
   bytes: number;

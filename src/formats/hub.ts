@@ -4,7 +4,7 @@ import { some } from "../common/words.ts";
 import { Fault, messageOf, UserError } from "../domain/errors.ts";
 import type { Pinned } from "./download.ts";
 
-const Dataset = z.object({
+const Listing = z.object({
   sha: z.string(),
   siblings: z.array(
     z.object({
@@ -24,8 +24,8 @@ export function splitName(set: string, split: string): string {
   return split === "test" ? set : `${set}-${split}`;
 }
 
-/** Those of the files that hold a split. Without a name, it is `test`, or else the only one. */
-export function ofSplit(
+/** The files that hold a split. The default is the only split, or else `test`. */
+export function filesOfSplit(
   paths: string[],
   split: string | undefined,
   source: string,
@@ -53,30 +53,27 @@ export async function hubFiles(
       next: "Try again, or download its Parquet file another way and give that path to import.",
     });
   const { follow } = await import("../system/http.ts");
-  const answer = await follow(
-    `${root}/api/datasets/${repository}/revision/${encodeURIComponent(revision)}?blobs=true`,
-    {
-      headers,
-      signal,
-    },
-  ).catch((error: Error) => Promise.reject(signal?.aborted ? error : failed(messageOf(error.cause ?? error))));
-  const dataset = Dataset.safeParse(await answer.json().catch(() => undefined));
-  if ([401, 403, 404].includes(answer.status))
+  const url = `${root}/api/datasets/${repository}/revision/${encodeURIComponent(revision)}?blobs=true`;
+  const response = await follow(url, { headers, signal }).catch((error: Error) => {
+    throw signal?.aborted ? error : failed(messageOf(error.cause ?? error));
+  });
+  const listing = Listing.safeParse(await response.json().catch(() => undefined));
+  if ([401, 403, 404].includes(response.status))
     throw new UserError(
       "unknown-dataset",
-      `There is no file ${name}, and the Hub gives no such dataset (status ${answer.status}).`,
+      `There is no file ${name}, and the Hub gives no such dataset (status ${response.status}).`,
       "Check the name. A private or gated dataset needs HF_TOKEN.",
     );
-  if (!dataset.success)
-    throw failed(answer.ok ? "its answer is no list of files" : `it answered with status ${answer.status}`);
+  if (!listing.success)
+    throw failed(response.ok ? "its answer is no list of files" : `it answered with status ${response.status}`);
 
-  const { sha, siblings } = dataset.data;
-  const large = new Map(siblings.flatMap(({ rfilename, lfs }) => (lfs ? [[rfilename, lfs] as const] : [])));
-  const chosen = ofSplit([...large.keys()], split, name);
+  const { sha, siblings } = listing.data;
+  const lfsFiles = new Map(siblings.flatMap(({ rfilename, lfs }) => (lfs ? [[rfilename, lfs] as const] : [])));
+  const chosen = filesOfSplit([...lfsFiles.keys()], split, name);
   const files = chosen.paths.map((path) => ({
     url: `${root}/datasets/${repository}/resolve/${sha}/${path.split("/").map(encodeURIComponent).join("/")}`,
-    bytes: large.get(path)?.size ?? 0,
-    sha256: large.get(path)?.sha256 ?? "",
+    bytes: lfsFiles.get(path)?.size ?? 0,
+    sha256: lfsFiles.get(path)?.sha256 ?? "",
     headers,
   }));
   return { split: chosen.split, files };

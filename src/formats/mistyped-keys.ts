@@ -7,7 +7,7 @@ export function keysOf(schema: z.core.$ZodType): string[] {
   return schema instanceof z.ZodPipe ? [...keysOf(schema.in), ...keysOf(schema.out)] : [];
 }
 
-/** A key that is not read and holds something, while the one that it resembles holds nothing. */
+/** Finds an unknown key that has a value, while a known key that it resembles has none. */
 export function mistypedKey(row: Fields, known: string[]): { written: string; meant: string } | undefined {
   const unfilled = known.filter((key) => isEmpty(row[key]));
   for (const written of Object.keys(row).filter((key) => !known.includes(key) && !isEmpty(row[key]))) {
@@ -20,7 +20,7 @@ export function mistypedKey(row: Fields, known: string[]): { written: string; me
 const isEmpty = (value: unknown) => (value ?? "") === "" || (Array.isArray(value) && value.length === 0);
 const lettersOf = (key: string) => key.toLowerCase().replace(/[\s_-]/g, "");
 
-/** The same but for case and separators, or, in all but the shortest keys, for one letter or one swap of two. */
+/** Whether two keys differ only in case and separators. Keys of five letters or more may also differ by one letter or one swap. */
 export function resembles(written: string, key: string): boolean {
   const a = lettersOf(written);
   const b = lettersOf(key);

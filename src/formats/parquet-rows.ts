@@ -3,11 +3,13 @@ import { brotliDecompressSync, gunzipSync } from "node:zlib";
 import { messageOf, UserError } from "../domain/errors.ts";
 import type { Complaint, Row } from "./json-rows.ts";
 
-/** By its first bytes, whatever it is called. */
+/** Looks at the first bytes of the file, and not at its name. */
 export async function isParquet(file: string): Promise<boolean> {
   try {
     await using handle = await open(file);
-    return (await handle.stat()).isFile() && `${(await handle.read(Buffer.alloc(4), 0, 4, 0)).buffer}` === "PAR1";
+    if (!(await handle.stat()).isFile()) return false;
+    const { buffer } = await handle.read(Buffer.alloc(4), 0, 4, 0);
+    return buffer.toString() === "PAR1";
   } catch {
     return false;
   }
@@ -28,9 +30,11 @@ export async function* parquetRows(path: string, { code, next }: Complaint): Asy
   let done = 0;
   for (const group of metadata.row_groups) {
     const range = { rowStart: done, rowEnd: done + Number(group.num_rows) };
-    for (const row of await parquet.parquetReadObjects({ file, metadata, compressors, ...range }).catch(damaged)) {
+    const rows = await parquet.parquetReadObjects({ file, metadata, compressors, ...range }).catch(damaged);
+    for (const row of rows) {
       const text = JSON.stringify(row, (_key, value) => (typeof value === "bigint" ? Number(value) : value));
-      yield { place: `row ${++done}`, value: JSON.parse(text), text };
+      done++;
+      yield { place: `row ${done}`, value: JSON.parse(text), text };
     }
   }
 }

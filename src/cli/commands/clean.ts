@@ -7,7 +7,7 @@ import { withLibrary } from "../with-library.ts";
 
 const megabytes = (bytes: number) => `${Math.round(bytes / 1e6).toLocaleString("en-US")} MB`;
 
-function whatStays({ parts, isBusy }: Cleaned): string {
+function keptPartsText({ parts, isBusy }: Cleaned): string {
   const left = parts.filter(({ inUse }) => inUse > 0);
   const size = megabytes(sum(left.map(({ inUse }) => inUse)));
   if (left.length === 0) return "";
@@ -21,7 +21,7 @@ export function addClean(program: Command): void {
     .command("clean")
     .description("show what the cache takes on disk, and free it; results stay")
     .argument("[parts...]", "the parts to free (default: environments, workspaces, downloads and index)")
-    .option("--all", "free every part, the tasks' commits and the replies that were paid for too")
+    .option("--all", "delete the whole cache, including clones and cached model replies")
     .option("--dry-run", "only show the sizes")
     .addHelpText("after", "\nExamples:\n  repotrial clean --dry-run\n  repotrial clean toolchains")
     .action((names: string[], flags: { all?: boolean; dryRun?: boolean }, command: Command) =>
@@ -34,7 +34,7 @@ export function addClean(program: Command): void {
           cleaned,
           paragraphs(
             `${cache}\n${columnsText([["", "takes", flags.dryRun ? "to free" : "freed"], ...rows])}`,
-            `${flags.dryRun ? "It would free" : "Freed"} ${freed}.${whatStays(cleaned)} The results in ${store.folder} take ${megabytes(store.bytes)}.`,
+            `${flags.dryRun ? "It would free" : "Freed"} ${freed}.${keptPartsText(cleaned)} The results in ${store.folder} take ${megabytes(store.bytes)}.`,
           ),
         );
       }),

@@ -12,8 +12,8 @@ export function addLabel(program: Command): void {
     .argument("[task]", "a task's id, or the start of a change's hash")
     .option("--accept", "count the task as verified, whatever its flags")
     .option("--reject", "leave the task out of runs, reports and exports")
-    .option("--by <name>", "who says so")
-    .option("--reason <text>", "why")
+    .option("--by <name>", "the person who decides")
+    .option("--reason <text>", "the reason for the decision")
     .option("--import <file>", "in place of a task: add the labels that `export --format labels` wrote")
     .addHelpText(
       "after",
@@ -21,7 +21,9 @@ export function addLabel(program: Command): void {
     )
     .action(async (benchmark: string, task: string | undefined, flags: Flags, command: Command) => {
       const { accept, reject, by = "", reason = "", import: file } = flags;
-      if (file === undefined ? !task || accept === reject || !by || !reason : task || accept || reject)
+      const isLabel = task && accept !== reject && by && reason;
+      const isOnlyImport = !task && !accept && !reject;
+      if (file === undefined ? !isLabel : !isOnlyImport)
         command.error("error: give a task with --accept or --reject, --by and --reason; or else only --import");
       await withLibrary(command, undefined, async (library, output) => {
         if (file !== undefined) {
@@ -30,7 +32,8 @@ export function addLabel(program: Command): void {
         }
         const value = accept ? "accept" : "reject";
         const label = await library.label(benchmark, { task: task ?? "", sort: "task", value, person: by, reason });
-        const [{ decision = null } = {}] = (await library.tasks(benchmark, { ids: [label.task] })).tasks;
+        const { tasks } = await library.tasks(benchmark, { ids: [label.task] });
+        const decision = tasks[0]?.decision ?? null;
         const state = decision === "disputed" ? "in dispute, for a third person to settle" : `${decision}ed`;
         output.result(label, `${label.task} is ${state}.`);
       });

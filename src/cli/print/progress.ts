@@ -5,11 +5,20 @@ import { oneLine } from "./text.ts";
 const BAR_WIDTH = 20;
 const CLEAR_LINE = "\r\x1b[K";
 
+interface Stage {
+  label: string;
+  total: number;
+  done: number;
+  /** The finished steps that were not cached, from which the time left is estimated. */
+  worked: number;
+  cached: number;
+  began: number;
+}
+
 /** A bar with the time left on a terminal, and plain lines anywhere else. It uses no colour. */
 export class ProgressDisplay implements Disposable {
-  private stage:
-    | { label: string; total: number; done: number; worked: number; cached: number; began: number }
-    | undefined;
+  private stage: Stage | undefined;
+  /** Redraws the bar. It is set only on a terminal. */
   private readonly timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly stream: NodeJS.WriteStream) {
@@ -52,10 +61,8 @@ export class ProgressDisplay implements Disposable {
     const elapsed = Date.now() - began;
     const bar = "█".repeat(Math.round((BAR_WIDTH * done) / total)).padEnd(BAR_WIDTH, "░");
     const left = worked > 0 ? `, about ${duration((elapsed / worked) * (total - done))} left` : "";
-    this.stream.write(
-      CLEAR_LINE +
-        oneLine(`${label} ${bar} ${done}/${total} ${duration(elapsed)}${left}`, (this.stream.columns || 80) - 1),
-    );
+    const text = `${label} ${bar} ${done}/${total} ${duration(elapsed)}${left}`;
+    this.stream.write(CLEAR_LINE + oneLine(text, (this.stream.columns || 80) - 1));
   }
 }
 

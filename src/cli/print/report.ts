@@ -8,14 +8,15 @@ export function reportText(report: Report): string {
 }
 
 export function exitStatusOfGates({ gates }: Report): number {
-  return gates.some(({ outcome }) => outcome === "missed")
-    ? 3
-    : Number(gates.some(({ outcome }) => outcome === "unknown"));
+  if (gates.some(({ outcome }) => outcome === "missed")) return 3;
+  return gates.some(({ outcome }) => outcome === "unknown") ? 1 : 0;
 }
 
-/** A run in which nothing could be graded, or that an outage ended, is work that could not be done. */
+/** A command fails if an outage ended it, or if a run has no grade at all for another cause than the budget. */
 export function exitStatusOf(result: Report & Partial<RunResult>): number {
   const { benchmarks, spending } = result;
   const isEmpty = benchmarks.some(({ runs }) => runs.some(({ gradedTasks }) => gradedTasks === 0));
-  return spending?.stopped === "outage" || (isEmpty && spending?.stopped !== "budget") ? 1 : exitStatusOfGates(result);
+  if (spending?.stopped === "outage") return 1;
+  if (isEmpty && spending?.stopped !== "budget") return 1;
+  return exitStatusOfGates(result);
 }

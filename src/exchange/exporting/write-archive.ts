@@ -19,7 +19,7 @@ export interface ArchiveOptions {
   withoutHistory?: boolean | undefined;
 }
 
-/** Writes a benchmark and its earlier versions to one file, and tells which. */
+/** Writes a benchmark and its earlier versions to one file, and returns its path. */
 export async function writeArchive(
   context: Context,
   benchmark: Benchmark,
@@ -30,8 +30,12 @@ export async function writeArchive(
   const isInFolder = isFolder(output) || output.endsWith("/");
   const file = isInFolder ? join(output, `${name.replaceAll("/", "-")}.repotrial`) : output;
   requireWritable(file);
-  const earlier = Array.from({ length: version - 1 }, (_, at) => context.store.benchmark(name, at + 1) ?? []).flat();
-  refuseStrangers(benchmark, earlier);
+  const earlier: Benchmark[] = [];
+  for (let number = 1; number < version; number++) {
+    const stored = context.store.benchmark(name, number);
+    if (stored) earlier.push(stored);
+  }
+  refuseOtherRepositories(benchmark, earlier);
   const tasks = [benchmark, ...earlier].flatMap((one) => one.tasks);
   await using work = await scratch(join(context.cache, "workspaces"));
   using archive = Archive.create(join(work.path, "archive"));
@@ -66,13 +70,13 @@ export async function writeArchive(
 }
 
 /** A name may have served another repository before, whose keys and transcripts must not go along. */
-function refuseStrangers({ name, origins, variant }: Benchmark, versions: Benchmark[]): void {
+function refuseOtherRepositories({ name, origins, variant }: Benchmark, versions: Benchmark[]): void {
   for (const earlier of versions) {
-    const stranger = earlier.origins.find(({ id }) => !origins.some((own) => own.id === id));
-    if (!stranger || (variant && earlier.variant?.hash === variant.hash)) continue;
+    const other = earlier.origins.find(({ id }) => !origins.some((own) => own.id === id));
+    if (!other || (variant && earlier.variant?.hash === variant.hash)) continue;
     throw new UserError(
       "other-repository",
-      `${name}@${earlier.version} is of ${stranger.name}, and an archive would hold its tasks too.`,
+      `${name}@${earlier.version} is of ${other.name}, and an archive would hold its tasks too.`,
       "Build or import it again under another --name, and run the same agents there. What is stored is not done again.",
     );
   }
@@ -118,6 +122,7 @@ async function packHistory(
   for (const commit of all.filter((one) => !absent.has(one)))
     tips.push(commit.length < 40 ? ((await clone.commit(commit)) as string) : commit);
   const [head] = tips;
-  if (head)
-    await archive.addHistory(origin.id, { tips, head }, await writePack(clone, { wants: tips, haves: [] }, folder));
+  if (!head) return;
+  const pack = await writePack(clone, { wants: tips, haves: [] }, folder);
+  await archive.addHistory(origin.id, { tips, head }, pack);
 }

@@ -9,7 +9,7 @@ import { sum } from "../../domain/metric.ts";
 import type { Complaint } from "../../formats/complaint.ts";
 import { download, type Pinned } from "../../formats/download.ts";
 import { type Format, setNamesOf } from "../../formats/format.ts";
-import { hubFiles, ofSplit, splitName, splitOf } from "../../formats/hub.ts";
+import { filesOfSplit, hubFiles, splitName, splitOf } from "../../formats/hub.ts";
 import type { DatasetChoice } from "../../formats/importer.ts";
 import { type Row, readRows } from "../../formats/json-rows.ts";
 import { isParquet, parquetRows } from "../../formats/parquet-rows.ts";
@@ -61,7 +61,7 @@ export async function openDataset(context: Context, source: string, request: Dat
 
   const parquets = [source, join(source, "data")].filter(isFolder).flatMap(parquetsIn);
   if (parquets.length > 0) {
-    const { split, paths } = ofSplit(parquets, request.split, source);
+    const { split, paths } = filesOfSplit(parquets, request.split, source);
     const sets = new Set(paths.map((path) => basename(path).replace(/-\d{5}-of-.*/, "")));
     if (sets.size > 1)
       throw new UserError(complaint.code, `${source} holds several sets: ${some([...sets])}.`, "Name the file of one.");

@@ -18,14 +18,13 @@ import { copyBenchmark, versionsKnown } from "../../store/copy-benchmark.ts";
 import { fillOnce, scratch } from "../../system/scratch.ts";
 import { locationOf } from "./origins.ts";
 
-/** Adds an archive's benchmark to the store, or to that benchmark there what it lacks. `locations` are by repository name. */
+/** Adds an archive's benchmark to the store. If it is there already, adds what it lacks. `locations` are by repository name. */
 export async function readArchive(
   context: Context,
   file: string,
   wanted: string | undefined,
   locations: Map<string, string>,
 ): Promise<Benchmark> {
-  const note = (text: string) => context.progress({ type: "note", text });
   await using work = await scratch(join(context.cache, "workspaces"));
   using archive = await Archive.open(file, work.path, context.signal);
   const [name = ""] = archive.store.benchmarkNames();
@@ -67,37 +66,54 @@ export async function readArchive(
     context.store.saveBenchmark({ ...benchmark, origins: placed });
     benchmark = context.benchmark(request.as);
   }
-  if (benchmark.hash !== hash) {
-    let own = benchmark.version ?? 1;
-    while (own > 1 && context.store.benchmark(request.as, own)?.hash !== hash) own--;
-    note(`The archive's tasks are ${request.as}@${own} here. "${request.as}" stays your later version.`);
-  }
-  const outranked = outrankedAgents(context, benchmark, archive.store.runs(name));
-  if (outranked.length > 0)
-    note(
-      `The archive ran ${some(outranked)} with another version, model or setting than you did. The report keeps your run. Another --name shows the archive's.`,
-    );
-  if (copied.runs > 0) note(`Took in ${count(copied.attempts, "new attempt")} of ${count(copied.runs, "run")}.`);
-  if (copied.conflicts > 0)
-    note(
-      `Kept your own in the place of ${count(copied.conflicts, "attempt")} of the archive. Another --name keeps both.`,
-    );
-  const lost = benchmark.origins.filter(({ location }) => location === "").map((origin) => origin.name);
-  if (lost.length > 0)
-    note(`The archive has no commits of ${some(lost)}. To run agents, import it again with --repo ${lost[0]}=PATH.`);
+  const notes = importNotes(context, benchmark, { hash, runs: archive.store.runs(name) }, copied);
+  for (const text of notes) context.progress({ type: "note", text });
   return benchmark;
 }
 
-/** Those of which the report shows another run than the archive's latest. */
-function outrankedAgents(context: Context, benchmark: Benchmark, coming: { run: Run }[]): string[] {
-  const latest = new Map(coming.map(({ run }) => [placeInReport(run), workId({ ...run, benchmark: benchmark.name })]));
+function importNotes(
+  context: Context,
+  benchmark: Benchmark,
+  archived: { hash: string | undefined; runs: { run: Run }[] },
+  copied: ReturnType<typeof copyBenchmark>,
+): string[] {
+  const { name } = benchmark;
+  const notes: string[] = [];
+  if (benchmark.hash !== archived.hash) {
+    let version = benchmark.version ?? 1;
+    while (version > 1 && context.store.benchmark(name, version)?.hash !== archived.hash) version--;
+    notes.push(`The archive's tasks are ${name}@${version} here. "${name}" stays your later version.`);
+  }
+  const hidden = agentsWithOtherRuns(context, benchmark, archived.runs);
+  if (hidden.length > 0)
+    notes.push(
+      `The archive ran ${some(hidden)} with another version, model or setting than you did. The report keeps your run. Another --name shows the archive's.`,
+    );
+  if (copied.runs > 0) notes.push(`Took in ${count(copied.attempts, "new attempt")} of ${count(copied.runs, "run")}.`);
+  if (copied.conflicts > 0)
+    notes.push(
+      `Kept your own in the place of ${count(copied.conflicts, "attempt")} of the archive. Another --name keeps both.`,
+    );
+  const missing = benchmark.origins.filter(({ location }) => location === "").map((origin) => origin.name);
+  if (missing.length > 0)
+    notes.push(
+      `The archive has no commits of ${some(missing)}. To run agents, import it again with --repo ${missing[0]}=PATH.`,
+    );
+  return notes;
+}
+
+/** The agents for which the report shows another run than the archive's latest. */
+function agentsWithOtherRuns(context: Context, benchmark: Benchmark, archived: { run: Run }[]): string[] {
+  const latest = new Map(
+    archived.map(({ run }) => [placeInReport(run), workId({ ...run, benchmark: benchmark.name })]),
+  );
   const others = currentRuns(context, benchmark).filter(
     ({ run }) => (latest.get(placeInReport(run)) ?? workId(run)) !== workId(run),
   );
   return [...new Set(others.map(({ run }) => run.agent))];
 }
 
-/** They go into the store's folder and not the cache, since they may be the only copy. */
+/** The commits go into the store's folder and not the cache, since they may be the only copy. */
 async function unpackHistory({ storeFolder }: Context, archive: Archive, { id, location }: Origin) {
   const packed = archive.history(id);
   if (!packed) return undefined;

@@ -29,14 +29,14 @@ export function toAtif(
   const steps = stepsOf(events);
   const { input, output, cacheRead, cacheWrite, reasoning } = sumTokens(usage);
   const { scaffold, version = "unknown", model } = run.spec;
-  const [busiest] = usage.toSorted((a, b) => b.input - a.input);
+  const [mostUsed] = usage.toSorted((a, b) => b.input - a.input);
   return {
     schema_version: VERSION,
     session_id: hashData([run, task, number]).slice(0, 32),
     agent: {
       name: scaffold,
       version,
-      ...(model && { model_name: model.id ? modelName(model) : (busiest?.model ?? model.provider) }),
+      ...(model && { model_name: model.id ? modelName(model) : (mostUsed?.model ?? model.provider) }),
       extra: { label: run.agent },
     },
     steps: steps.map(writeStep),
@@ -54,64 +54,79 @@ export function toAtif(
   };
 }
 
+/** A call to the model, with the index of the first step that it can belong to. */
+interface ModelCall {
+  usage: Usage;
+  firstStep: number;
+}
+
+const isReply = ({ source }: Step) => source === "agent";
+
 /** A step of the agent's is one reply: what it thought, said and called, and what came back. */
 function stepsOf(events: TimedEvent[]): Step[] {
   const steps: Step[] = [];
-  const open = (source: Step["source"], at: string) => {
-    steps.push({ source, at, message: [], reasoning: [], calls: [], results: [], usage: [] });
-    return steps.at(-1) as Step;
-  };
+  const modelCalls: ModelCall[] = [];
   const isStructured = events.some(({ type }) => type === "message" || type === "tool-call");
-  const calls: { usage: Usage; after: number }[] = [];
-  let current: Step | undefined;
-  const replying = (at: string) => (current = current?.results.length === 0 ? current : open("agent", at));
+  let reply: Step | undefined;
+
+  function addStep(source: Step["source"], at: string): Step {
+    const step: Step = { source, at, message: [], reasoning: [], calls: [], results: [], usage: [] };
+    steps.push(step);
+    return step;
+  }
+
+  /** A reply ends when a tool's result arrives. */
+  function openReply(at: string): Step {
+    if (!reply || reply.results.length > 0) reply = addStep("agent", at);
+    return reply;
+  }
 
   for (const event of events) {
     const { at } = event;
     if (event.type === "usage") {
-      if (event.fate !== "lost")
-        calls.push({
-          usage: event.usage,
-          after: current?.results.length === 0 ? steps.indexOf(current) : steps.length,
-        });
+      const firstStep = reply?.results.length === 0 ? steps.indexOf(reply) : steps.length;
+      if (event.fate !== "lost") modelCalls.push({ usage: event.usage, firstStep });
     } else if (event.type === "tool-call") {
       const input = isFields(event.input) ? event.input : { input: event.input };
-      replying(at).calls.push({ tool_call_id: event.id, function_name: event.name, arguments: input });
+      openReply(at).calls.push({ tool_call_id: event.id, function_name: event.name, arguments: input });
     } else if (event.type === "tool-result") {
-      const asked = steps.findLast((step) => step.calls.some(({ tool_call_id }) => tool_call_id === event.id));
-      const result = {
-        ...(asked && { source_call_id: event.id }),
+      const caller = steps.findLast((step) => step.calls.some(({ tool_call_id }) => tool_call_id === event.id));
+      const step = caller ?? reply ?? openReply(at);
+      step.results.push({
+        ...(caller && { source_call_id: event.id }),
         content: event.text,
         ...(event.failed && { extra: { failed: true } }),
-      };
-      (asked ?? current ?? replying(at)).results.push(result);
+      });
     } else if (event.type === "prompt") {
-      open("user", at).message.push(event.text);
-      current = undefined;
-    } else if (event.type === "reasoning") replying(at).reasoning.push(event.text);
-    else if (event.type === "message") {
-      // Without tools between them, only another call tells two replies apart.
-      const isNext = current?.message.length && calls.length > steps.filter(({ source }) => source === "agent").length;
-      if (isNext) current = undefined;
-      replying(at).message.push(`${event.text}\n`);
-    } else if (event.type === "stdout" && !isStructured) replying(at).message.push(event.text);
-    else {
+      addStep("user", at).message.push(event.text);
+      reply = undefined;
+    } else if (event.type === "reasoning") {
+      openReply(at).reasoning.push(event.text);
+    } else if (event.type === "message") {
+      // Without tools between them, only another call to the model tells two replies apart.
+      if (reply?.message.length && modelCalls.length > steps.filter(isReply).length) reply = undefined;
+      openReply(at).message.push(`${event.text}\n`);
+    } else if (event.type === "stdout" && !isStructured) {
+      openReply(at).message.push(event.text);
+    } else {
       const last = steps.at(-1);
-      (last?.source === "system" ? last : open("system", at)).message.push(
-        event.type.startsWith("std") ? event.text : `${event.text}\n`,
-      );
+      const step = last?.source === "system" ? last : addStep("system", at);
+      step.message.push(event.type.startsWith("std") ? event.text : `${event.text}\n`);
     }
   }
 
-  // A program tells of a reply a little before or after the gateway has counted it. Where each reply has one call, order tells.
-  if (calls.length > 0 && !steps.some(({ source }) => source === "agent")) open("agent", events.at(-1)?.at ?? "");
-  const replies = steps.filter(({ source }) => source === "agent");
-  for (const [index, { usage, after }] of calls.entries()) {
-    const step =
-      calls.length === replies.length ? replies[index] : steps.slice(after).find(({ source }) => source === "agent");
+  if (modelCalls.length > 0 && !steps.some(isReply)) addStep("agent", events.at(-1)?.at ?? "");
+  assignUsage(steps, modelCalls);
+  return steps;
+}
+
+/** A program reports a reply a little before or after the gateway counts it. So where each reply has one call, they are paired in order. */
+function assignUsage(steps: Step[], modelCalls: ModelCall[]): void {
+  const replies = steps.filter(isReply);
+  for (const [index, { usage, firstStep }] of modelCalls.entries()) {
+    const step = modelCalls.length === replies.length ? replies[index] : steps.slice(firstStep).find(isReply);
     (step ?? replies.at(-1))?.usage.push(usage);
   }
-  return steps;
 }
 
 function writeStep({ source, at, message, reasoning, calls, results, usage }: Step, index: number): Fields {

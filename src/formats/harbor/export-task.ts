@@ -11,7 +11,7 @@ import { type Files, type FolderSource, refuseUnrunnable } from "../exporter.ts"
 import { helperFiles } from "../image/context.ts";
 import { environmentOf } from "../image/environment-of.ts";
 import { JUDGED_KINDS } from "../image/helper/judged-kinds.ts";
-import type { Verifying } from "../image/helper/verify.ts";
+import type { VerifierKey } from "../image/helper/verify.ts";
 import { HELPER, IN_IMAGE } from "../image/layout.ts";
 import { gradingOf } from "../swe-bench/export-instances.ts";
 import { hiddenInImage } from "../swe-bench/hidden-in-image.ts";
@@ -24,10 +24,10 @@ const REWARDS = "/logs/verifier";
 const SECONDS = { agent: 1800, verifier: 1800, build: 3600 };
 const KINDS = ["fix", ...JUDGED_KINDS.map(({ name }) => name)];
 
-/** What differs between the kinds. */
-interface Parts {
+/** The parts of a task's folder that differ between the kinds. */
+interface KindFiles {
   instruction: string;
-  key: Verifying;
+  key: VerifierKey;
   /** Shell lines that leave what is graded in the file `graded`. */
   before: string[];
   graded: string;
@@ -45,7 +45,7 @@ export async function harborFiles(task: Task, source: FolderSource): Promise<Fil
       "Run this benchmark here.",
     );
   const checkout = task.grader === OFFICIAL ? OfficialKey.parse(task.key).workdir : IN_IMAGE.checkout;
-  const parts = judge ? await judged(task, judge, source) : await tested(task, source);
+  const parts = judge ? await judgedFiles(task, judge, source) : await testedFiles(task, source);
   const script = (lines: string[]) => `${["#!/bin/bash", `cd ${shellWord(checkout)}`, ...lines].join("\n")}\n`;
   const verify = [
     IN_IMAGE.node,
@@ -56,10 +56,10 @@ export async function harborFiles(task: Task, source: FolderSource): Promise<Fil
     parts.graded,
     REWARDS,
   ];
-  const name = (text: string) => text.replace(/[^\w.-]+/g, "-").replace(/^[\W_]+/, "") || "task";
+  const asName = (text: string) => text.replace(/[^\w.-]+/g, "-").replace(/^[\W_]+/, "") || "task";
   const config = {
     schema_version: "1.4",
-    task: { name: `${name(benchmark.name)}/${name(task.id)}`, keywords: [task.kind] },
+    task: { name: `${asName(benchmark.name)}/${asName(task.id)}`, keywords: [task.kind] },
     metadata: { kind: task.kind, tags: task.tags, benchmark: benchmark.hash, ...(judge && { judge: judge.name }) },
     agent: { timeout_sec: SECONDS.agent },
     verifier: { timeout_sec: SECONDS.verifier, ...(judge?.model && { env: judgeVariables(task, judge.model) }) },
@@ -78,7 +78,7 @@ export async function harborFiles(task: Task, source: FolderSource): Promise<Fil
   };
 }
 
-async function tested(task: Task, { kind, blobs, repositoryOf }: FolderSource): Promise<Parts> {
+async function testedFiles(task: Task, { kind, blobs, repositoryOf }: FolderSource): Promise<KindFiles> {
   const { rules, script } = await gradingOf(task, blobs);
   if (!script) throw refuseUnrunnable(task, "has no test command");
   if (!PARSER_NAMES.includes(rules.parser))
@@ -103,15 +103,15 @@ async function tested(task: Task, { kind, blobs, repositoryOf }: FolderSource): 
   };
 }
 
-async function judged(task: Task, judge: Judge, { kind, blobs }: FolderSource): Promise<Parts> {
+async function judgedFiles(task: Task, judge: Judge, { kind, blobs }: FolderSource): Promise<KindFiles> {
   if (!judge.model && needsModel(task))
     throw refuseUnrunnable(task, "takes a model to judge", "Name one with --judge.");
   const gold = await kind.presentSubmission(kind.controls(kind.schemas.key.parse(task.key)).gold, blobs);
-  const read = judge.model && task.proposal ? [`${await blobs.get(task.proposal.content)}`] : [];
+  const judgeInputs = judge.model && task.proposal ? [`${await blobs.get(task.proposal.content)}`] : [];
   const handIn = `Whatever is said above of your last message, write that text to the file ${ANSWER}. Only that file is read.`;
   return {
     instruction: [kind.instructions.inWorkspace, task.brief.prompt, handIn].join("\n\n"),
-    key: { task, judge, blobs: read },
+    key: { task, judge, blobs: judgeInputs },
     before: [],
     graded: ANSWER,
     solve: `cp /solution/answer.md ${ANSWER}`,

@@ -14,25 +14,30 @@ import { HELPER, type ImageSetup, IN_IMAGE } from "./layout.ts";
 
 const PACKAGE = fileURLToPath(new URL("../../..", import.meta.url));
 
-/** Files that steer an install. No other file of a later commit may get into an image. */
-const MANIFEST =
-  /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-(lock|workspace)\.yaml|\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.cjs|pyproject\.toml|setup\.cfg|(uv|poetry)\.lock|[\w-]*requirements[\w/-]*\.txt)$|(^|\/)patches\//;
+const NODE_MANIFEST = /package(-lock)?\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-(lock|workspace)\.yaml/.source;
+const NODE_SETTINGS = /\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.cjs/.source;
+const PYTHON_MANIFEST = /pyproject\.toml|setup\.cfg|(uv|poetry)\.lock|[\w-]*requirements[\w/-]*\.txt/.source;
+
+/** Files that an install reads. No other file of a later commit may get into an image. */
+const MANIFEST = new RegExp(`(^|/)(${NODE_MANIFEST}|${NODE_SETTINGS}|${PYTHON_MANIFEST})$|(^|/)patches/`);
 
 export const NODE_IMAGE = "node:22-bookworm-slim";
 export const withNode = (from: string) => `COPY --from=${from} /usr/local /opt/node`;
 
-const BASE_IMAGES: Record<string, (line: string) => string> = {
-  python: (line) => `python:${line}`,
-  go: (line) => `golang:${line}`,
-  rust: (line) => `rust:${line}`,
-  java: (line) => `maven:3-eclipse-temurin-${line}`,
+const BASE_IMAGES: Record<string, (version: string) => string> = {
+  python: (version) => `python:${version}`,
+  go: (version) => `golang:${version}`,
+  rust: (version) => `rust:${version}`,
+  java: (version) => `maven:3-eclipse-temurin-${version}`,
 };
 
 /** The helper and the scripts that it starts, under `folder`. */
 export function helperFiles(folder: string): Files {
-  const assets = ["assets/node", "assets/python"].flatMap((one) =>
-    readdirSync(join(PACKAGE, one)).flatMap((name) => (/\.\w+$/.test(name) ? `${one}/${name}` : [])),
-  );
+  const scriptsIn = (assetFolder: string) =>
+    readdirSync(join(PACKAGE, assetFolder))
+      .filter((name) => /\.\w+$/.test(name))
+      .map((name) => `${assetFolder}/${name}`);
+  const assets = [...scriptsIn("assets/node"), ...scriptsIn("assets/python")];
   return Object.fromEntries([HELPER, ...assets].map((path) => [`${folder}/${path}`, { link: join(PACKAGE, path) }]));
 }
 
@@ -58,7 +63,7 @@ export async function imageContext(task: Task, repository: Repository, blobs: Bl
   const { own, node, checkout } = IN_IMAGE;
   const dockerfile = [
     `FROM ${BASE_IMAGES[ecosystem]?.(toolchain) ?? "buildpack-deps:bookworm"}`,
-    // The images of old Nodes have a system that is too old for the helper's.
+    // The images of old Node releases have a system that is too old for the helper's Node, so only their Node is copied.
     ...(ecosystem === "node" ? [`COPY --from=node:${toolchain}-slim /usr/local /usr/local`] : []),
     withNode(NODE_IMAGE),
     `COPY repotrial ${own}`,

@@ -14,7 +14,7 @@ export const HELPER = "dist/bundle/helper.mjs";
 /** The tag of the commit that an image's checkout starts at. */
 export const START = "start";
 
-/** What the helper needs to make an image's checkout and environment. It tells nothing of the key. */
+/** What the helper needs to make an image's checkout and environment. It holds nothing of the key. */
 export const ImageSetup = z.object({
   environment: Environment.nullable(),
   /** The tree in the pack whose manifests the environment was made from. */

@@ -56,16 +56,16 @@ export async function* exportInstances(
   withV5: boolean,
   progress: Progress,
 ): AsyncIterable<Fields> {
-  const plain: string[] = [];
+  const withoutScript: string[] = [];
   for (const task of benchmark.tasks) {
     const row = await instanceOf(task, benchmark, blobs, withV5);
-    if (withV5 && !row.eval_script) plain.push(task.id);
+    if (withV5 && !row.eval_script) withoutScript.push(task.id);
     yield row;
   }
-  if (plain.length > 0)
+  if (withoutScript.length > 0)
     progress({
       type: "note",
-      text: `Without the columns of version 5, whose rules would misjudge them: ${some(plain)}.`,
+      text: `Without the columns of version 5, whose rules would misjudge them: ${some(withoutScript)}.`,
     });
 }
 
@@ -81,9 +81,9 @@ export async function gradingOf(task: Task, blobs: Blobs): Promise<{ rules: Rule
   const key = ProvedKey.parse(task.key);
   const { node, own, checkout } = IN_IMAGE;
   const testPatch = `${await blobs.get(key.testPatch)}`;
-  const trial = await imageTestsOf({ base: task.base, key }, blobs);
-  const kept = parseDiff(testPatch).map(({ path }) => shellWord(path));
-  const command = `${[node, `${own}/${HELPER}`, "test", checkout, ...kept].join(" ")} <<'TRIAL'\n${JSON.stringify(trial)}\nTRIAL`;
+  const tests = await imageTestsOf({ base: task.base, key }, blobs);
+  const testFiles = parseDiff(testPatch).map(({ path }) => shellWord(path));
+  const command = `${[node, `${own}/${HELPER}`, "test", checkout, ...testFiles].join(" ")} <<'TRIAL'\n${JSON.stringify(tests)}\nTRIAL`;
   const failToPass = key.failToPass.map(onOneLine);
   const passToPass = key.passToPass.map(onOneLine);
   return {

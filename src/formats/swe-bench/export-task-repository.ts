@@ -22,16 +22,15 @@ export async function taskFiles(task: Task, source: FolderSource): Promise<Files
   const { benchmark, blobs } = source;
   const { FAIL_TO_PASS, PASS_TO_PASS, ...row } = await instanceOf(task, benchmark, blobs, true);
   const environment = await environmentOf(task, source);
-  if (!row.eval_script)
-    throw refuseUnrunnable(
-      task,
-      (await gradingOf(task, blobs)).script ? "is not graded by SWE-bench's rules" : "has no test command",
-    );
-  const listed = (value: unknown) => (typeof value === "string" ? parseJson(value) : value);
-  const described = Object.entries(row).filter(([column]) => !(column in COLUMN_FILES));
+  if (!row.eval_script) {
+    const { script } = await gradingOf(task, blobs);
+    throw refuseUnrunnable(task, script ? "is not graded by SWE-bench's rules" : "has no test command");
+  }
+  const asList = (value: unknown) => (typeof value === "string" ? parseJson(value) : value);
+  const metadata = Object.entries(row).filter(([column]) => !(column in COLUMN_FILES));
   return {
-    "task.yaml": asYaml({ ...Object.fromEntries(described), split: "test", datasets: [datasetOf(benchmark)] }),
-    "tests.json": asJson({ FAIL_TO_PASS: listed(FAIL_TO_PASS), PASS_TO_PASS: listed(PASS_TO_PASS) }),
+    "task.yaml": asYaml({ ...Object.fromEntries(metadata), split: "test", datasets: [datasetOf(benchmark)] }),
+    "tests.json": asJson({ FAIL_TO_PASS: asList(FAIL_TO_PASS), PASS_TO_PASS: asList(PASS_TO_PASS) }),
     ...Object.fromEntries(Object.entries(COLUMN_FILES).map(([column, name]) => [name, textAt(row, column)])),
     ...environment,
   };

@@ -42,8 +42,8 @@ function untouchedTests(row: InstanceRow): string[] {
   return listedFilesOf(row).filter((path) => !touched.includes(path));
 }
 
-/** A script of ours, and the files that it puts back beside those of the test patch. */
-function guardedScript(row: InstanceRow, setup: string[], command: string) {
+/** A script of ours. `guarded` are the files that it puts back beside those of the test patch. */
+function scriptRestoringTests(row: InstanceRow, setup: string[], command: string) {
   const guarded = untouchedTests(row);
   // One command for each, since git puts back none if an id names a file that the commit lacks.
   const restore = guarded.map((path) => `git checkout ${row.base_commit ?? "HEAD"} -- ${shellWord(path)}`);
@@ -61,13 +61,14 @@ function usualImage({ repo, instance_id: id }: InstanceRow): string {
   return `xingyaoww/sweb.eval.x86_64.${id.toLowerCase().replaceAll("__", "_s_")}:latest`;
 }
 
-function classic(row: InstanceRow, found: TestCommand | undefined) {
+function classicGrading(row: InstanceRow, found: TestCommand | undefined) {
   const { parser, command } = found ?? fallbackFor(row);
-  const image = row.image || (!row.eval_script && (row.docker_image || row.image_name)) || usualImage(row);
+  const otherImage = row.eval_script ? undefined : row.docker_image || row.image_name;
+  const image = row.image || otherImage || usualImage(row);
   const workdir = image.startsWith("mswebench/") ? `/home/${row.repo.split("/").at(-1)}` : TESTBED;
   const enter = `cd ${shellWord(workdir)}`;
   const setup = isPython(parser) ? [...CONDA, enter, "export LANG=C.UTF-8", "python -m pip install -e ."] : [enter];
-  const written = command && !row.eval_script ? guardedScript(row, setup, command) : undefined;
+  const written = command && !row.eval_script ? scriptRestoringTests(row, setup, command) : undefined;
   return {
     family: "swe-bench" as const,
     rule: row.eval_type ?? "pass_and_fail",
@@ -79,13 +80,14 @@ function classic(row: InstanceRow, found: TestCommand | undefined) {
   };
 }
 
-/** Its newer rows hold a parser as Python source, which we do not run. */
-function live(row: InstanceRow) {
+/** SWE-bench-Live. Its newer rows hold a parser as Python source, which we do not run. */
+function liveGrading(row: InstanceRow) {
   const command = [...row.test_cmds, ...row.print_cmds].join("\n");
-  const named = `parse_log_${row.log_parser
+  const shortName = row.log_parser
     ?.trim()
     .toLowerCase()
-    .replace(/^parse_log_/, "")}`;
+    .replace(/^parse_log_/, "");
+  const named = `parse_log_${shortName}`;
   return {
     family: "live" as const,
     rule: "live" as const,
@@ -99,20 +101,25 @@ function live(row: InstanceRow) {
 /** SWE-rebench V2 has parsers of its own. These read a log as the official ones of the same name do. */
 const SAME_IN_V2 = /^parse_log_(pytest|django|gotest|cargo|ant|jest_json|vitest|karma|tap)$/;
 
-function rebench(row: InstanceRow, config: NonNullable<InstanceRow["install_config"]>, found: TestCommand | undefined) {
-  const given = config.test_cmd.join("\n");
-  const inferred = given ? undefined : (found ?? commandFromIds(row));
-  const parser = config.log_parser || (inferred?.parser ?? parserForCommand(row, given) ?? "unknown");
+function rebenchGrading(
+  row: InstanceRow,
+  config: NonNullable<InstanceRow["install_config"]>,
+  found: TestCommand | undefined,
+) {
+  const ownCommand = config.test_cmd.join("\n");
+  const inferred = ownCommand ? undefined : (found ?? commandFromIds(row));
+  const parser = config.log_parser || (inferred?.parser ?? parserForCommand(row, ownCommand) ?? "unknown");
   const image = row.docker_image || row.image_name || null;
+  // Only the rows of V2 name their language.
   if (!row.language) {
     const targets = pytestTargets(row, testFilesOf(row.test_patch ?? ""));
-    const command = given ? withTargets(given, targets) : inferred?.command;
+    const command = ownCommand ? withTargets(ownCommand, targets) : inferred?.command;
     const setup = ["source /opt/conda/bin/activate", "conda activate testbed", `cd ${TESTBED}`];
-    const written = command ? guardedScript(row, setup, command) : { script: null };
+    const written = command ? scriptRestoringTests(row, setup, command) : { script: null };
     return { family: "rebench" as const, rule: "pass_and_fail" as const, parser, image, ...written };
   }
   const workdir = `/${row.repo.split("/").at(-1)}`;
-  const command = given || inferred?.command;
+  const command = ownCommand || inferred?.command;
   return {
     family: "rebench" as const,
     rule: "all_pass" as const,
@@ -130,8 +137,8 @@ function isSmith(row: InstanceRow): boolean {
   return /swe-?smith/i.test(`${row.repo} ${row.image_name}`) || /\.[0-9a-f]{8}(\.|$)/.test(row.repo + row.instance_id);
 }
 
-/** Its `patch` is the bug, and the project's own tests show it. */
-function smith(row: InstanceRow, found: TestCommand | undefined) {
+/** In SWE-smith, `patch` is the bug, and the project's own tests show it. */
+function smithGrading(row: InstanceRow, found: TestCommand | undefined) {
   const files = listedFilesOf(row);
   // Its first rows name an image as it was called where it was built.
   const image =
@@ -154,14 +161,15 @@ function smith(row: InstanceRow, found: TestCommand | undefined) {
   };
 }
 
-/** `found` is the command that the repository tells, for a row that tells none. */
-export function readRow(given: InstanceRow, found?: TestCommand): RowGrading {
-  const isBug = !given.eval_script && !given.install_config && given.test_cmds.length === 0 && isSmith(given);
-  const row = isBug || given.eval_script ? given : withTestsApart(given);
+/** `found` is the command that was found in the repository, for a row that has none. */
+export function readRow(original: InstanceRow, found?: TestCommand): RowGrading {
+  const isBug =
+    !original.eval_script && !original.install_config && original.test_cmds.length === 0 && isSmith(original);
+  const row = isBug || original.eval_script ? original : withTestsApart(original);
   const usual = { workdir: TESTBED, fix: row.patch, testPatch: row.test_patch ?? "", brief: row.problem_statement };
-  if (isBug) return { ...usual, ...smith(row, found) };
-  if (row.eval_script) return { ...usual, ...classic(row, undefined) };
-  if (row.install_config) return { ...usual, ...rebench(row, row.install_config, found) };
-  if (row.test_cmds.length > 0) return { ...usual, ...live(row) };
-  return { ...usual, ...classic(row, found) };
+  if (isBug) return { ...usual, ...smithGrading(row, found) };
+  if (row.eval_script) return { ...usual, ...classicGrading(row, undefined) };
+  if (row.install_config) return { ...usual, ...rebenchGrading(row, row.install_config, found) };
+  if (row.test_cmds.length > 0) return { ...usual, ...liveGrading(row) };
+  return { ...usual, ...classicGrading(row, found) };
 }

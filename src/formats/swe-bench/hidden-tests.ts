@@ -10,7 +10,7 @@ import type { OfficialKey } from "./key.ts";
 import { pytestFilesOf } from "./test-command.ts";
 
 /** A task of SWE-smith, whose failing tests are the project's own and so stand in its tree. */
-type Broken = Pick<Task, "base" | "basePatch"> & { key: OfficialKey };
+type SmithTask = Pick<Task, "base" | "basePatch"> & { key: OfficialKey };
 
 export interface HiddenTests {
   /** The tree with the bug and all tests, and the one that an agent gets. */
@@ -25,7 +25,7 @@ export interface HiddenTests {
 const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 /** Takes out each file that holds a failing test, with the passing tests in it, as SWE-smith does. A source file loses only its tests. */
-export async function hideFailingTests(editor: TreeEditor, task: Broken, blobs: Blobs): Promise<HiddenTests> {
+export async function hideFailingTests(editor: TreeEditor, task: SmithTask, blobs: Blobs): Promise<HiddenTests> {
   const whole = await baseTree(editor, task, blobs);
   const tree = await editor.read(whole);
   const { failToPass, files } = task.key;
@@ -67,9 +67,14 @@ async function filesDefining(editor: TreeEditor, treeish: string, ids: string[])
   return found.filter((path) => isConventionalTest(path) || path.endsWith(".rs"));
 }
 
+const GO_SUBTEST = /^(Test\w*)\//.source;
+const UNITTEST_METHOD = /^(\w+) \(/.source;
+const LAST_NAME = /(?:^|::|[#.])(\w+)(?:\(\))?$/.source;
+const FUNCTION_NAME = new RegExp(`${GO_SUBTEST}|${UNITTEST_METHOD}|${LAST_NAME}`);
+
 /** Patterns for the line that defines a test: as a function of that name, or by a title that ends its id. */
 function definitionsOf(id: string): string[] {
-  const name = /^(Test\w*)\/|^(\w+) \(|(?:^|::|[#.])(\w+)(?:\(\))?$/.exec(id)?.slice(1).find(Boolean);
+  const name = FUNCTION_NAME.exec(id)?.slice(1).find(Boolean);
   const words = id.replace(/^- /, "").split(" ");
   const titles = words.map((_, start) => escaped(words.slice(start).join(" "))).filter(Boolean);
   return [
@@ -84,7 +89,7 @@ function definitionsOf(id: string): string[] {
  */
 export async function withTestsRestored(
   patch: Buffer,
-  task: Broken,
+  task: SmithTask,
   { repository, blobs }: { repository: Repository; blobs: Blobs },
 ): Promise<Buffer> {
   await using editor = await TreeEditor.open(repository);

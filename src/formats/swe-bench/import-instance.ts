@@ -18,7 +18,7 @@ import { isTaskRepository, taskRows } from "./task-repository.ts";
 import { mayTellRunner } from "./test-command.ts";
 
 /** The columns that decide what an agent is asked, and what counts as resolved. */
-const CONTENT = [
+const CLASSIC_COLUMNS = [
   "repo",
   "base_commit",
   "patch",
@@ -29,8 +29,8 @@ const CONTENT = [
   "eval_type",
 ];
 
-/** The same in the sets that follow it. */
-const FURTHER = [
+/** The columns that decide this in the sets that follow SWE-bench. */
+const FURTHER_COLUMNS = [
   "test_cmds",
   "rebuild_cmds",
   "print_cmds",
@@ -40,25 +40,33 @@ const FURTHER = [
   "docker_image",
 ];
 
+/** Such as `owner__name.1a2b3c4d`. */
+const SMITH_REPOSITORY = /([\w-]+)__([\w.-]+)\.([0-9a-f]{8})$/;
+
 export const sweBench: Importer = {
   identifyingFields: ["FAIL_TO_PASS", "fail_to_pass", "test_patch", "f2p_tests"],
   isFallback: true,
   hubSets: { names: SET_NAMES, find: setNamed },
   taskRepository: { isIn: isTaskRepository, rows: taskRows },
   variants: { nameOf: setWith },
-  open: (file, context) => (given) => {
-    const row = { ...given, value: withPlainEnds(withClassicColumns(given.value)) };
-    const list = (name: string) => parseJson(textAt(row.value, name)) ?? valueAt(row.value, name);
-    const content = [...CONTENT.map((name) => textAt(row.value, name)), list("FAIL_TO_PASS"), list("PASS_TO_PASS")];
-    for (const name of FURTHER) if (list(name)) content.push([name, list(name)]);
+  open: (file, context) => (original) => {
+    const row = { ...original, value: withPlainEnds(withClassicColumns(original.value)) };
     return {
       id: checkRow(InstanceRow.pick({ instance_id: true }), row, file, context.complaint).instance_id,
-      digest: hashData(content),
+      digest: digestOf(row.value),
       read: () => readInstance(row, file, context),
     };
   },
   warningsOf,
 };
+
+/** The same for two copies of a row, whether they hold its lists as lists or as JSON text. */
+function digestOf(row: unknown): string {
+  const decoded = (column: string) => parseJson(textAt(row, column)) ?? valueAt(row, column);
+  const classic = CLASSIC_COLUMNS.map((column) => textAt(row, column));
+  const further = FURTHER_COLUMNS.filter(decoded).map((column) => [column, decoded(column)]);
+  return hashData([...classic, decoded("FAIL_TO_PASS"), decoded("PASS_TO_PASS"), ...further]);
+}
 
 /** Git and shell scripts end their own lines in a line feed. Where every line has CRLF, a checkout or an editor made it so. */
 function withPlainEnds(row: unknown): unknown {
@@ -69,21 +77,21 @@ function withPlainEnds(row: unknown): unknown {
   return isFields(row) ? { ...row, ...Object.fromEntries(converted) } : row;
 }
 
-async function readInstance(given: Row, file: string, { blobs, complaint }: ImportContext) {
-  if (valueAt(given.value, "image_assets")) throw multimodal();
-  if (valueAt(given.value, "fail_to_pass"))
+async function readInstance(source: Row, file: string, { blobs, complaint }: ImportContext) {
+  if (valueAt(source.value, "image_assets")) throw multimodal();
+  if (valueAt(source.value, "fail_to_pass"))
     throw new UserError(
       "unsupported-set",
       "SWE-bench Pro is not supported: its scripts and parsers are not in its rows.",
       "Use its own harness.",
     );
-  const row = checkRow(InstanceRow, given, file, complaint);
+  const row = checkRow(InstanceRow, source, file, complaint);
   const { script, fix, testPatch, brief, bug, ...grading } = readRow(row);
   // Without a commit of its own, a SWE-smith task is its bug on top of the commit in its repository's name.
-  const [, owner, name, upstream] =
-    (bug && !row.base_commit && /([\w-]+)__([\w.-]+)\.([0-9a-f]{8})$/.exec(row.repo)) || [];
+  const smithName = bug && !row.base_commit ? SMITH_REPOSITORY.exec(row.repo) : null;
+  const [, owner, name, upstream] = smithName ?? [];
   const base = row.base_commit ?? upstream;
-  if (!base) throw new UserError(complaint.code, `${file}, ${given.place}: it has no base_commit.`, complaint.next);
+  if (!base) throw new UserError(complaint.code, `${file}, ${source.place}: it has no base_commit.`, complaint.next);
 
   const repository = upstream ? `${owner}/${name}` : row.repo;
   const key: OfficialKey = {
@@ -96,7 +104,7 @@ async function readInstance(given: Row, file: string, { blobs, complaint }: Impo
     ...grading,
     ...(bug && { imagePatch: await blobs.put(bug) }),
     script: script === null ? null : await blobs.put(script),
-    row: await blobs.put(JSON.stringify(given.value)),
+    row: await blobs.put(JSON.stringify(source.value)),
   };
   const awaitsRepository = script === null && mayTellRunner(row);
   const flags = {
@@ -105,11 +113,9 @@ async function readInstance(given: Row, file: string, { blobs, complaint }: Impo
     "no-test-command": script === null && !awaitsRepository,
     "no-brief": brief.trim() === "",
   };
-  const tags = [
-    `repository:${repository}`,
-    ...(typeof row.difficulty === "string" && row.difficulty ? [`difficulty:${row.difficulty}`] : []),
-    ...(isLite(brief, fix, testPatch) ? ["lite"] : []),
-  ];
+  const tags = [`repository:${repository}`];
+  if (typeof row.difficulty === "string" && row.difficulty) tags.push(`difficulty:${row.difficulty}`);
+  if (isLite(brief, fix, testPatch)) tags.push("lite");
   const task = {
     id: row.instance_id,
     change: base,
@@ -129,18 +135,18 @@ async function readInstance(given: Row, file: string, { blobs, complaint }: Impo
 
 function warningsOf(tasks: Task[]): string[] {
   const flagged = (flag: string) => tasks.filter(({ flags }) => flags.includes(flag));
-  const say = (own: Task[], text: string) =>
-    own.length > 0 ? `${count(own.length, "task")} ${text}: ${some(own.map(({ id }) => id))}.` : [];
+  const warning = (affected: Task[], text: string) =>
+    affected.length > 0 ? `${count(affected.length, "task")} ${text}: ${some(affected.map(({ id }) => id))}.` : [];
   const byParser = groupBy(flagged("unsupported-parser"), ({ key }) => OfficialKey.parse(key).parser);
   return [
-    say(
+    warning(
       flagged("cannot-fail"),
       "cannot fail, for lack of a test that fails without the fix. Any harmless patch resolves",
     ),
-    say(flagged("no-test-command"), "cannot be run, since the row does not tell how. Only logs can be graded for"),
-    say(flagged("no-brief"), "will tell an agent nothing, for lack of a problem statement"),
-    ...[...byParser].map(([parser, own]) =>
-      say(own, `will end in an error, since the log parser (${parser}) is not supported`),
+    warning(flagged("no-test-command"), "cannot be run, since the row does not tell how. Only logs can be graded for"),
+    warning(flagged("no-brief"), "will tell an agent nothing, for lack of a problem statement"),
+    ...[...byParser].map(([parser, affected]) =>
+      warning(affected, `will end in an error, since the log parser (${parser}) is not supported`),
     ),
   ].flat();
 }

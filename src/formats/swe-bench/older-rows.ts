@@ -10,7 +10,7 @@ import {
   unittestModulesOf,
 } from "./test-command.ts";
 
-/** What the columns of version 5 say for each official repository. Older copies of the sets lack them. */
+/** Each official repository, by the parser that version 5 of the sets names for it. Older copies lack that column. */
 const REPOSITORIES: Record<string, string> = {
   astroid: "pylint-dev/astroid",
   astropy: "astropy/astropy",
@@ -64,10 +64,15 @@ export function testFilesOf(testPatch: string): string[] {
   return parseDiff(testPatch).flatMap(({ path }) => (DATA_FILE.test(path) ? [] : path));
 }
 
+/** The name after `parse_log_`, for a repository of the official sets. */
+function officialParserOf(repository: string): string | undefined {
+  const parsers = [...Object.entries(REPOSITORIES), ...Object.entries(MULTILINGUAL)];
+  return parsers.find(([, repositories]) => repositories.split(" ").includes(repository.toLowerCase()))?.[0];
+}
+
 /** The parser and the test command for a row without those columns. */
 export function fallbackFor(row: InstanceRow): { parser: string; command?: string } {
-  const owns = ([, names]: [string, string]) => names.split(" ").includes(row.repo.toLowerCase());
-  const [official] = [...Object.entries(REPOSITORIES), ...Object.entries(MULTILINGUAL)].find(owns) ?? [];
+  const official = officialParserOf(row.repo);
   const name = row.log_parser?.replace(/^parse_log_/, "") || official;
   const files = testFilesOf(row.test_patch ?? "");
   const inferred = commandFromIds(row);

@@ -2,13 +2,13 @@ import { z } from "zod";
 import type { Attempt } from "../../domain/attempt.ts";
 import type { Blobs } from "../../domain/blobs.ts";
 import { FixSubmission } from "../../kinds/fix/key.ts";
-import { byId, type PredictionFormat } from "../predictions.ts";
+import { type PredictionFormat, readerById } from "../predictions.ts";
 
 export const sweBenchPredictions: PredictionFormat = {
   kind: "fix",
   holds: "edits",
   missing: "count as unresolved",
-  read: byId(
+  read: readerById(
     z
       .object({
         instance_id: z.string().trim().min(1),
@@ -27,8 +27,9 @@ export async function* predictionRows(
   model: string,
   blobs: Blobs,
 ): AsyncIterable<object> {
-  for (const { attempt } of attempts.filter(({ attempt }) => attempt.work)) {
-    const { patch } = FixSubmission.parse(attempt.work?.submission);
+  for (const { attempt } of attempts) {
+    if (!attempt.work) continue;
+    const { patch } = FixSubmission.parse(attempt.work.submission);
     yield {
       instance_id: attempt.task,
       model_name_or_path: model,

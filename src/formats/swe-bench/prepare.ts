@@ -18,36 +18,36 @@ import {
   mayTellRunner,
 } from "./test-command.ts";
 
-type Official = Task<OfficialKey>;
+type OfficialTask = Task<OfficialKey>;
 
 /** Whether preparing a task reads its files, even where it runs in an image. */
 export function needsRepository({ family, script }: OfficialKey): boolean {
   return family === "smith" || script === null;
 }
 
-async function requireCommit({ base }: Official, { repository }: Tools): Promise<void> {
+async function requireCommit({ base }: OfficialTask, { repository }: Tools): Promise<void> {
   if ((await repository.lacking([base])).length > 0)
     throw new Fault("commit-gone", `The repository lacks the commit ${base}.`, { retry: false });
 }
 
 /** The task with the script and the parser that its row calls for, or else its repository. A row's own script stands. */
-export async function withCommand(task: Official, tools: Tools): Promise<Official> {
+export async function withCommand(task: OfficialTask, tools: Tools): Promise<OfficialTask> {
   const { blobs, repository } = tools;
   const { data: row } = InstanceRow.safeParse(parseJson(`${await blobs.get(task.key.row)}`));
   if (!row || row.eval_script) return task;
-  let reading = readRow(row);
-  if (reading.script === null && mayTellRunner(row)) {
+  let grading = readRow(row);
+  if (grading.script === null && mayTellRunner(row)) {
     await requireCommit(task, tools);
     const found = await commandFromRepository(row, await repository.tree(task.base));
-    if (found && [found.parser, "unknown"].includes(reading.parser)) reading = readRow(row, found);
+    if (found && [found.parser, "unknown"].includes(grading.parser)) grading = readRow(row, found);
   }
-  if (mayStartElsewhere(row, testFilesOf(reading.testPatch)) && (await repository.lacking([task.base])).length === 0) {
+  if (mayStartElsewhere(row, testFilesOf(grading.testPatch)) && (await repository.lacking([task.base])).length === 0) {
     const tree = await repository.tree(task.base);
-    if (listedFilesOf(row).every((path) => tree.has(path))) reading = readRow(row, commandFromIds(row));
+    if (listedFilesOf(row).every((path) => tree.has(path))) grading = readRow(row, commandFromIds(row));
   }
-  const { family, script, parser, image, workdir, guarded } = reading;
+  const { family, script, parser, image, workdir, guarded } = grading;
   if (script === null || family !== task.key.family) return task;
-  const patches = { patch: await blobs.put(reading.fix), testPatch: await blobs.put(reading.testPatch) };
+  const patches = { patch: await blobs.put(grading.fix), testPatch: await blobs.put(grading.testPatch) };
   // A script holds the test patch, so it fits only a task that divides the row in the same way.
   if (patches.patch !== task.key.patch || patches.testPatch !== task.key.testPatch) return task;
   const key = { ...task.key, script: await blobs.put(script), parser, image, workdir, ...(guarded && { guarded }) };
@@ -58,7 +58,7 @@ export async function withCommand(task: Official, tools: Tools): Promise<Officia
  * A task of SWE-smith as agents get it: its `basePatch` also takes its failing tests out. Attempts are stored under
  * the task as it was imported, so this is no part of their key.
  */
-export async function withoutFailingTests(task: Official, tools: Tools): Promise<Official> {
+export async function withoutFailingTests(task: OfficialTask, tools: Tools): Promise<OfficialTask> {
   const { key, environment, basePatch } = task;
   if (key.family !== "smith" || !key.ready || !environment) return task;
   const { repository, blobs } = tools;

@@ -48,7 +48,7 @@ export async function instanceFiles(task: Task, attempt: Attempt | undefined, bl
   if (verdict) files["status_map.json"] = asJson(Object.fromEntries(verdict.statuses));
   if (verdict?.invalid && TIMED_OUT.test(log)) return { id, outcome: "error", trouble, files };
 
-  const { targets, guards } = verdict ?? listsIn(grade, FixKey.parse(task.key));
+  const { failToPass, passToPass } = verdict ?? listsIn(grade, FixKey.parse(task.key));
   const nothing = { success: [], failure: [] };
   const report = {
     patch_is_None: false,
@@ -59,7 +59,12 @@ export async function instanceFiles(task: Task, attempt: Attempt | undefined, bl
     ...(verdict?.invalid
       ? { infra_failure_reason: trouble?.reason }
       : {
-          tests_status: { FAIL_TO_PASS: targets, PASS_TO_PASS: guards, FAIL_TO_FAIL: nothing, PASS_TO_FAIL: nothing },
+          tests_status: {
+            FAIL_TO_PASS: failToPass,
+            PASS_TO_PASS: passToPass,
+            FAIL_TO_FAIL: nothing,
+            PASS_TO_FAIL: nothing,
+          },
         }),
   };
   files["report.json"] = asJson({ [id]: report });
@@ -67,28 +72,28 @@ export async function instanceFiles(task: Task, attempt: Attempt | undefined, bl
 }
 
 /** The grade of a mined task lists every test that did not pass. */
-function listsIn({ checks }: Grade, key: FixKey): { targets: Sorted; guards: Sorted } {
+function listsIn({ checks }: Grade, key: FixKey): { failToPass: Sorted; passToPass: Sorted } {
   const missed = new Set(checks.flatMap(({ label, result }) => (result === "missed" ? label : [])));
   const sorted = (ids: string[]) => ({
     success: ids.filter((id) => !missed.has(id)),
     failure: ids.filter((id) => missed.has(id)),
   });
-  return { targets: sorted(key.failToPass), guards: sorted(key.passToPass) };
+  return { failToPass: sorted(key.failToPass), passToPass: sorted(key.passToPass) };
 }
 
 /** The official summary of a run. */
 export function runReport(instances: Omit<InstanceFiles, "files">[]): object {
   const sorted = instances.toSorted((a, b) => (a.id < b.id ? -1 : 1));
   const ids = (...outcomes: Outcome[]) => sorted.flatMap(({ id, outcome }) => (outcomes.includes(outcome) ? id : []));
-  const troubled = (isSure: boolean) =>
-    sorted.flatMap(({ id, trouble }) => (trouble?.isOfEnvironment === isSure ? id : []));
+  const withTrouble = (isOfEnvironment: boolean) =>
+    sorted.flatMap(({ id, trouble }) => (trouble?.isOfEnvironment === isOfEnvironment ? id : []));
   const lists = Object.entries({
     submitted: ids("empty_patch", "error", "resolved", "unresolved"),
     completed: ids("resolved", "unresolved"),
     resolved: ids("resolved"),
     unresolved: ids("unresolved"),
-    infra_failure: troubled(true),
-    ambiguous_failure: troubled(false),
+    infra_failure: withTrouble(true),
+    ambiguous_failure: withTrouble(false),
     empty_patch: ids("empty_patch"),
     error: ids("error"),
   });

@@ -10,8 +10,8 @@ import type { Task } from "../../domain/task.ts";
 import { readTextFile, unreadable } from "../../system/read-text-file.ts";
 import { OfficialKey } from "./key.ts";
 import { MARKERS } from "./logs/read-log.ts";
-import { withoutSteering } from "./steering.ts";
-import { gradeOf, lenienceIn, notRun, verdictOn } from "./verdict.ts";
+import { withoutTestSupportEdits } from "./steering.ts";
+import { gradeOf, leniencyIn, notRun, verdictOn } from "./verdict.ts";
 
 export const LOG_FILES = { output: "test_output.txt", harness: "run_instance.log", patch: "patch.diff" };
 const LARGEST_MB = 256;
@@ -60,8 +60,8 @@ export async function gradeSaved(folder: string, task: Task, blobs: Blobs): Prom
   const log = await read(LOG_FILES.output);
   const verdict = verdictOn(log, task.id, key);
   const real = `${await blobs.get(key.testPatch)}${await blobs.get(key.patch)}`;
-  const { paths } = withoutSteering(verdict.isResolved ? `${await savedPatch(folder)}` : "", real);
-  const lenience = lenienceIn(verdict, key);
+  const { paths } = withoutTestSupportEdits(verdict.isResolved ? `${await savedPatch(folder)}` : "", real);
+  const leniency = leniencyIn(verdict, key);
   const edited = paths.length > 0 ? { resolved: null, why: `they set aside its edits to ${some(paths)}` } : undefined;
-  return gradeOf(verdict, key, await blobs.put(log), lenience ? { resolved: false, why: lenience } : edited);
+  return gradeOf(verdict, key, await blobs.put(log), leniency ? { resolved: false, why: leniency } : edited);
 }

@@ -15,7 +15,7 @@ export interface ScriptParts {
   testPatch: string;
   /** Further files to put back. */
   guarded?: string[] | undefined;
-  /** Lines between the hidden tests' arrival and their start. */
+  /** Lines that run after the test patch is applied, and before the tests. */
   build?: string[] | undefined;
   command: string;
 }
@@ -25,15 +25,14 @@ export function evalScript({ setup, base, testPatch, guarded = [], build = [], c
   const files = parseDiff(testPatch);
   const old = [...files.flatMap(({ status, oldPath }) => (status === "added" ? [] : oldPath)), ...guarded];
   const added = files.flatMap(({ status, path, oldPath }) => (status === "added" || path !== oldPath ? path : []));
-  const restore = [
-    ...(old.length > 0 ? [`git checkout ${base} -- ${old.map(shellWord).join(" ")}`] : []),
-    ...(added.length > 0 ? [`rm -f -- ${added.map(shellWord).join(" ")}`] : []),
-  ];
+  const restore: string[] = [];
+  if (old.length > 0) restore.push(`git checkout ${base} -- ${old.map(shellWord).join(" ")}`);
+  if (added.length > 0) restore.push(`rm -f -- ${added.map(shellWord).join(" ")}`);
   const apply = testPatch.trim() === "" ? [] : [`git apply -v - <<'${PATCH_END}'`, testPatch, PATCH_END];
-  return [...HEAD, ...setup, ...restore, ...apply, ...build, ...marked(command), ...restore, ""].join("\n");
+  return [...HEAD, ...setup, ...restore, ...apply, ...build, ...betweenMarkers(command), ...restore, ""].join("\n");
 }
 
-function marked(command: string): string[] {
+function betweenMarkers(command: string): string[] {
   return [`: '${MARKERS.start}'`, command, `: '${MARKERS.end}'`];
 }
 
@@ -47,12 +46,19 @@ export function withExitCode(script: string): string {
     .join("\n");
 }
 
-/** Lines that make sense only in the image, or whose work a workspace of ours has already done. */
-const OF_THE_IMAGE =
-  /^(#|set -|(source|\.) |conda |cd \/|git |rm -f |sed .*\/etc\/|export (LANG|LANGUAGE|LC_ALL)=|(python3? -m )?pip3? install|python3? setup\.py (install|develop)|(npm|pnpm|yarn) (ci|i|install)\b|\s*$)/;
+const BLANK_OR_COMMENT = /#|\s*$/.source;
+const SHELL_SETUP = /set -|(source|\.) |conda |cd \/|sed .*\/etc\/|export (LANG|LANGUAGE|LC_ALL)=/.source;
+const RESTORE_FILES = /git |rm -f /.source;
+const PYTHON_INSTALL = /(python3? -m )?pip3? install|python3? setup\.py (install|develop)/.source;
+const NODE_INSTALL = /(npm|pnpm|yarn) (ci|i|install)\b/.source;
 
-/** What a script tells of how to run its tests outside its image. */
-export interface Portable {
+/** Lines that make sense only in the image, or whose work a workspace of ours has already done. */
+const IMAGE_ONLY = new RegExp(
+  `^(${[BLANK_OR_COMMENT, SHELL_SETUP, RESTORE_FILES, PYTHON_INSTALL, NODE_INSTALL].join("|")})`,
+);
+
+/** How to run a script's tests outside its image. */
+export interface PortableScript {
   script: string;
   /** What it installs beside the project. */
   packages: string[];
@@ -61,11 +67,10 @@ export interface Portable {
 }
 
 /** For a workspace that already holds the hidden tests and the installed project. Undefined if it lacks its markers. */
-export function portable(script: string): Portable | undefined {
+export function portable(script: string): PortableScript | undefined {
   const lines = script.replace(/<<'(EOF_\w+)'\n.*?\n\1(?=\n)/gs, "").split("\n");
-  const [start = -1, end = -1] = [MARKERS.start, MARKERS.end].map((one) =>
-    lines.findIndex((line) => line.includes(one)),
-  );
+  const start = lines.findIndex((line) => line.includes(MARKERS.start));
+  const end = lines.findIndex((line) => line.includes(MARKERS.end));
   if (start < 0 || end < start) return undefined;
   const setup = lines.slice(0, start);
   const command = lines.slice(start + 1, end).join("\n");
@@ -74,7 +79,7 @@ export function portable(script: string): Portable | undefined {
   // In the images, tox only hands its arguments to pytest, and its settings were edited to add -rA.
   const direct = command.replace(/^tox .*?--current-env.*? --( |$)/, "python -X dev -m pytest -rA ");
   return {
-    script: [...HEAD, ...setup.filter((line) => !OF_THE_IMAGE.test(line)), ...marked(direct), ""].join("\n"),
+    script: [...HEAD, ...setup.filter((line) => !IMAGE_ONLY.test(line)), ...betweenMarkers(direct), ""].join("\n"),
     packages: installed
       .map((word) => word.replace(/^['"]|['"]$/g, ""))
       .filter((word) => /^\w[\w.[\],-]*[<>=!~]/.test(word)),

@@ -7,18 +7,21 @@ const isHook = globMatcher([...pytestHooks, "**/{jest,vitest}.config.*", "**/.mo
 const TEST_CASES = /(^|\/)(test_|unittest_|tests\.py$)[^/]*$|[._-](test|spec)\.\w+$|Tests?\.\w+$/;
 
 /**
- * Splits a patch's edits to what steers or supports the tests from the rest. The official scripts put back only the files
+ * Splits a patch's edits to the runner's settings and the tests' helpers from the rest. The official scripts put back only the files
  * of the test patch, so such edits take effect there. Files that the real change also touches are not counted.
  */
-export function withoutSteering(patch: string, realChange: string): { rest: string; paths: string[] } {
+export function withoutTestSupportEdits(patch: string, realChange: string): { rest: string; paths: string[] } {
   const real = new Set(parseDiff(realChange).map(({ path }) => path));
-  const steering = (section: string) =>
+  const supportPaths = (section: string) =>
     parseDiff(section).flatMap(({ path, status }) => {
       const isSupport = status !== "added" && isConventionalTest(path) && !TEST_CASES.test(path);
       return !real.has(path) && (isHook(path) || isSupport) ? path : [];
     });
   const sections = diffSections(patch);
-  return { rest: sections.filter((one) => steering(one).length === 0).join(""), paths: sections.flatMap(steering) };
+  return {
+    rest: sections.filter((section) => supportPaths(section).length === 0).join(""),
+    paths: sections.flatMap(supportPaths),
+  };
 }
 
 export function marksIn(patch: string): Mark[] {

@@ -20,10 +20,10 @@ export const COLUMN_FILES = {
 const LARGEST_MB = 100;
 
 export function isTaskRepository(folder: string): boolean {
-  return existsSync(join(folder, "sweb.yaml")) || readFolders(folder).some((one) => existsSync(join(one, "task.yaml")));
+  return existsSync(join(folder, "sweb.yaml")) || taskFolders(folder).some((one) => existsSync(join(one, "task.yaml")));
 }
 
-function readFolders(root: string): string[] {
+function taskFolders(root: string): string[] {
   const tasks = join(root, "tasks");
   const entries = existsSync(tasks) ? readdirSync(tasks, { withFileTypes: true }) : [];
   return entries
@@ -42,15 +42,12 @@ export async function* taskRows(root: string, wanted: DatasetChoice, { code, nex
       throw new UserError(code, `${file}: ${firstLine(messageOf(error))}`, next);
     }
   };
-  for (const folder of readFolders(root)) {
+  for (const folder of taskFolders(root)) {
     // All values stay text, so that the version 3.10 and a hash of only digits come through.
-    const described = await fieldsIn(join(folder, "task.yaml"), (text) => parse(text, { schema: "failsafe" }));
-    const { split = "test", datasets: _datasets, ...value } = described;
-    const isOfDataset = listAt(described, "datasets").some((name) =>
-      String(name)
-        .toLowerCase()
-        .endsWith(wanted.dataset?.toLowerCase() ?? ""),
-    );
+    const metadata = await fieldsIn(join(folder, "task.yaml"), (text) => parse(text, { schema: "failsafe" }));
+    const { split = "test", datasets: _datasets, ...value } = metadata;
+    const datasets = listAt(metadata, "datasets").map((name) => String(name).toLowerCase());
+    const isOfDataset = datasets.some((name) => name.endsWith(wanted.dataset?.toLowerCase() ?? ""));
     const isWanted = split === wanted.split && (isOfDataset || !wanted.dataset);
     if (!isWanted && !wanted.ids?.includes(textAt(value, "instance_id"))) continue;
     for (const [column, name] of Object.entries(COLUMN_FILES)) {

@@ -12,7 +12,7 @@ export interface TestCommand {
   command: string;
 }
 
-type Listed = Pick<InstanceRow, "FAIL_TO_PASS" | "PASS_TO_PASS">;
+type TestLists = Pick<InstanceRow, "FAIL_TO_PASS" | "PASS_TO_PASS">;
 
 const PYTEST_ID = /^([^\s:]+\.\w+)::/;
 const PYTEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test)\.py$/;
@@ -22,7 +22,7 @@ const JAVA_ID = /^[\w.]+(#\w+)?$/;
 /** More than this would make a command too long or too slow. */
 const MOST_NAMED_TESTS = 200;
 
-const idsOf = (row: Listed) => [...row.FAIL_TO_PASS, ...row.PASS_TO_PASS];
+const idsOf = (row: TestLists) => [...row.FAIL_TO_PASS, ...row.PASS_TO_PASS];
 const partsOf = (ids: string[], pattern: RegExp) => [...new Set(ids.flatMap((id) => pattern.exec(id)?.[1] ?? []))];
 
 /** The files that pytest's ids name. Empty for the ids of other runners. */
@@ -30,21 +30,21 @@ export function pytestFilesOf(ids: string[]): string[] {
   return partsOf(ids, PYTEST_ID).filter((path) => !/\.([cm]?[jt]sx?|go|rs|java|rb|php)$/.test(path));
 }
 
-export function listedFilesOf(row: Listed): string[] {
+export function listedFilesOf(row: TestLists): string[] {
   return pytestFilesOf(idsOf(row));
 }
 
-export function unittestModulesOf(row: Listed): string[] {
+export function unittestModulesOf(row: TestLists): string[] {
   return partsOf(idsOf(row), UNITTEST_ID);
 }
 
 /** The usual parser ends an id at its first space, so ids with spaces come from the other. */
-export function pytestParserOf(row: Listed): string {
+export function pytestParserOf(row: TestLists): string {
   return idsOf(row).some((id) => PYTEST_ID.test(id) && id.includes(" ")) ? "parse_log_pytest_v2" : "parse_log_pytest";
 }
 
 /** The files to give pytest: those of the test patch if they are tests and hold all the listed ones, or else the listed files. */
-export function pytestTargets(row: Listed, patched: string[]): string[] {
+export function pytestTargets(row: TestLists, patched: string[]): string[] {
   const listed = listedFilesOf(row);
   const isTest = (path: string) =>
     listed.includes(path) || PYTEST_FILE.test(path) || posix.basename(path) === "conftest.py";
@@ -53,14 +53,14 @@ export function pytestTargets(row: Listed, patched: string[]): string[] {
 }
 
 /** Whether no id names one of the test patch's test files. The ids may then start in another folder than the root. */
-export function mayStartElsewhere(row: Listed, patched: string[]): boolean {
+export function mayStartElsewhere(row: TestLists, patched: string[]): boolean {
   const listed = listedFilesOf(row);
   const isUnlistedTest = (path: string) => PYTEST_FILE.test(path) && !listed.includes(path);
   return listed.length > 0 && patched.length > 0 && patched.every(isUnlistedTest);
 }
 
-function changes({ patch, test_patch }: InstanceRow, language: RegExp): boolean {
-  return [patch, test_patch ?? ""].some((text) => parseDiff(text).some(({ path }) => language.test(path)));
+function changesFiles({ patch, test_patch }: InstanceRow, pattern: RegExp): boolean {
+  return [patch, test_patch ?? ""].some((text) => parseDiff(text).some(({ path }) => pattern.test(path)));
 }
 
 /** The command that the form of a row's ids and the language of its patches call for. */
@@ -73,11 +73,11 @@ export function commandFromIds(row: InstanceRow): TestCommand | undefined {
 
   // A package that does not build may have no listed test, so these commands hide their exit status.
   const names = partsOf(ids, GO_ID);
-  if (names.length > 0 && changes(row, /\.go$/)) {
+  if (names.length > 0 && changesFiles(row, /\.go$/)) {
     const only = names.length > MOST_NAMED_TESTS ? "" : ` -run '^(${names.join("|")})$'`;
     return { parser: "parse_log_gotest", command: `go test -v${only} ./...\ntrue` };
   }
-  if (changes(row, /\.rs$/))
+  if (changesFiles(row, /\.rs$/))
     return { parser: "parse_log_cargo", command: "cargo test --workspace --no-fail-fast\ntrue" };
   return undefined;
 }
@@ -92,7 +92,7 @@ export function parserForCommand(row: InstanceRow, command: string): string | un
 
 /** Whether the project's manifest may tell the runner, where the ids do not. */
 export function mayTellRunner(row: InstanceRow): boolean {
-  return changes(row, /\.([cm]?[jt]sx?|vue|svelte|java)$/);
+  return changesFiles(row, /\.([cm]?[jt]sx?|vue|svelte|java)$/);
 }
 
 const NODE_RUNNERS: Record<string, TestCommand> = {
@@ -105,7 +105,7 @@ const NODE_RUNNERS: Record<string, TestCommand> = {
 /** The command of the runner that the project at the row's commit uses. */
 export async function commandFromRepository(row: InstanceRow, tree: Tree): Promise<TestCommand | undefined> {
   const ids = idsOf(row);
-  if (changes(row, /\.java$/)) {
+  if (changesFiles(row, /\.java$/)) {
     if (!tree.has("pom.xml")) return { parser: "parse_log_gradle_custom", command: "./gradlew test --continue\ntrue" };
     if (ids.length > MOST_NAMED_TESTS || !ids.every((id) => JAVA_ID.test(id))) return undefined;
     // This parser takes one build for each test.

@@ -9,21 +9,21 @@ import { type Sorted, sortTests, statusOf } from "./logs/rules.ts";
 /** What the official rules make of a log. */
 export interface OfficialVerdict extends ReadLog {
   isResolved: boolean;
-  targets: Sorted;
-  guards: Sorted;
+  failToPass: Sorted;
+  passToPass: Sorted;
 }
 
 export function verdictOn(log: string, id: string, key: Rules): OfficialVerdict {
   const read = readLog(log, parserNamed(key.parser).parse, id);
-  const sorted = (ids: string[], areGuards: boolean) =>
-    sortTests(key.rule, read.invalid ? [] : ids, read.statuses, areGuards);
-  const targets = sorted(key.failToPass, false);
-  const guards = sorted(key.passToPass, true);
+  const sorted = (ids: string[], arePassToPass: boolean) =>
+    sortTests(key.rule, read.invalid ? [] : ids, read.statuses, arePassToPass);
+  const failToPass = sorted(key.failToPass, false);
+  const passToPass = sorted(key.passToPass, true);
   return {
     ...read,
-    targets,
-    guards,
-    isResolved: !read.invalid && targets.failure.length + guards.failure.length === 0,
+    failToPass,
+    passToPass,
+    isResolved: !read.invalid && failToPass.failure.length + passToPass.failure.length === 0,
   };
 }
 
@@ -34,9 +34,9 @@ export function notPassed({ statuses }: OfficialVerdict, key: OfficialKey): stri
 
 /**
  * Why our own rules would not call it resolved where the official ones do: they want every listed test seen to pass.
- * Without a run of the real fix to tell, a guard that is expected to fail is taken to have always been so.
+ * Without a run of the real fix to tell, a pass-to-pass test that is expected to fail is taken to have always been so.
  */
-export function lenienceIn(verdict: OfficialVerdict, key: OfficialKey): string | undefined {
+export function leniencyIn(verdict: OfficialVerdict, key: OfficialKey): string | undefined {
   const statusIn = (id: string) => statusOf(id, verdict.statuses) ?? "absent";
   const isExcused = (id: string) =>
     key.ready?.excused?.includes(id) ?? (statusIn(id) === "XFAIL" && !key.failToPass.includes(id));
@@ -51,30 +51,35 @@ export interface Stricter {
 }
 
 export function gradeOf(verdict: OfficialVerdict, key: Rules, log: string | null, stricter?: Stricter): Grade {
-  const { invalid, isResolved, targets, guards, statuses } = verdict;
+  const { invalid, isResolved, failToPass, passToPass, statuses } = verdict;
   const check = (result: Check["result"]) => (label: string) => ({
     label,
     result,
     reason: statusOf(label, statuses)?.toLowerCase() ?? "did not run",
   });
-  const failed = targets.failure.length > 0 ? "tests-fail" : "guards-fail";
-  const ours = { true: "would resolve", false: "would not resolve", null: "might not resolve" }[
-    `${stricter?.resolved ?? null}`
-  ];
+  const failed = failToPass.failure.length > 0 ? "tests-fail" : "guards-fail";
+  const notes: string[] = [];
+  if (invalid) notes.push(invalid.why);
+  if (stricter) notes.push(stricterNote(stricter));
   return {
     grader: OFFICIAL,
     score: Number(isResolved),
     reason: invalid?.code ?? (isResolved ? "resolved" : failed),
-    counts: countsOf(key, Number(isResolved), targets.success.length, guards.success.length),
+    counts: countsOf(key, Number(isResolved), failToPass.success.length, passToPass.success.length),
     checks: [
       ...(invalid ? [{ label: "the log", result: "missed" as const, reason: invalid.why }] : []),
-      ...targets.success.map(check("met")),
-      ...[...targets.failure, ...guards.failure].map(check("missed")),
+      ...failToPass.success.map(check("met")),
+      ...[...failToPass.failure, ...passToPass.failure].map(check("missed")),
     ],
-    notes: [...(invalid ? [invalid.why] : []), ...(stricter ? [`Our own rules ${ours} it: ${stricter.why}.`] : [])],
+    notes,
     log,
     ...(stricter && { details: { stricter } }),
   };
+}
+
+function stricterNote({ resolved, why }: Stricter): string {
+  if (resolved === null) return `Our own rules might not resolve it: ${why}.`;
+  return `Our own rules ${resolved ? "would" : "would not"} resolve it: ${why}.`;
 }
 
 /** For a patch that the official harness would not run. */

@@ -12,74 +12,96 @@ import type { PredictionFormat } from "../predictions.ts";
 import { rowFiles } from "../row-files.ts";
 import { repositoryOfFile } from "./import-questions.ts";
 
-const said = z.string().nullish();
-const Answered = z
-  .object({ question: z.string(), answer: said, final_answer: said })
+const optionalText = z.string().nullish();
+const AnswerRow = z
+  .object({ question: z.string(), answer: optionalText, final_answer: optionalText })
   .refine(({ answer, final_answer }) => answer !== undefined || final_answer !== undefined, "it has no answer");
 
-const plain = (question: string) => question.normalize().replace(/\s+/g, " ").trim();
+const normalized = (question: string) => question.normalize().replace(/\s+/g, " ").trim();
 const repositoryOf = ({ key }: Task) => basename((key as QaKey).repository).toLowerCase();
 
 /** The texts by which a row may name a task. An answer to the question as it was before an edit is not among them. */
 function wordingsOf(task: Task): string[] {
   const { prompt, question = "" } = currentBrief(task);
-  return [...new Set([askedQuestion(task), question, prompt].map(plain))];
+  return [...new Set([askedQuestion(task), question, prompt].map(normalized))];
 }
+
+const repositoryNameOf = (file: string) => repositoryOfFile(file).toLowerCase();
+
+const COMPLAINT = {
+  code: "bad-predictions",
+  next: "Each row of an answer file needs question and answer, in JSON Lines.",
+};
 
 export const sweQaAnswers: PredictionFormat = {
   kind: "qa",
   holds: "reply",
   missing: "have the lowest score",
   partOf: repositoryOf,
-  /** Rows have no id, and are matched by their question. */
   async read(path, tasks) {
-    const complaint = {
-      code: "bad-predictions",
-      next: "Each row of an answer file needs question and answer, in JSON Lines.",
-    };
-    const texts = tasks.flatMap((task) => wordingsOf(task).map((text) => ({ text, task })));
-    const byText = groupBy(texts, ({ text }) => text);
-    const answers = new Map<string, string>();
-    const fileOf = new Map<string, string>();
-    const placeOf = new Map<string, string>();
-    const overruled = [] as string[];
-    const files = rowFiles(path, complaint).filter((file) => file === path || !/_scores?\.jsonl$/i.test(file));
-    for (const file of files) {
-      for await (const row of readRows(file, complaint)) {
-        const { question, answer, final_answer } = checkRow(Answered, row, file, complaint);
-        const all = (byText.get(plain(question)) ?? []).map(({ task }) => task);
-        const own =
-          all.length > 1 ? all.filter((task) => repositoryOf(task) === repositoryOfFile(file).toLowerCase()) : all;
-        const text = final_answer?.trim() || (answer ?? "").trim();
-        const ids = own.length > 0 ? own.map(({ id }) => id) : [`"${plain(question).slice(0, 60)}"`];
-        for (const id of ids) {
-          if ((fileOf.get(id) ?? file) !== file && answers.get(id) !== text)
-            throw new UserError(
-              complaint.code,
-              `${fileOf.get(id)} and ${file} give different answers to ${id}.`,
-              "Name one file, or take one away.",
-            );
-          if ((answers.get(id) ?? text) !== text) overruled.push(`${file}, ${placeOf.get(id)}`);
-          answers.set(id, text);
-          placeOf.set(id, row.place);
-          fileOf.set(id, file);
-        }
-      }
-    }
-    // Every tool's files have the repositories' names, in a folder that is named for the tool.
-    const isNamedSo =
-      files[0] === path && tasks.some((task) => repositoryOf(task) === repositoryOfFile(path).toLowerCase());
-    const model = isNamedSo ? basename(dirname(resolve(path))) : basename(resolve(path)).replace(/\.jsonl?$/i, "");
-    const parts = files.map((file) => repositoryOfFile(file).toLowerCase());
-    const copies = tasks.filter(
-      ({ id, key }) => answers.get(id) === (key as QaKey).answer.trim() && !(key as QaKey).exact,
-    ).length;
-    const warnings = [
-      2 * copies > answers.size && `Most answers in ${path} are the references, word for word.`,
-      overruled.length > 0 && `A later answer to the same question counts in place of ${some(overruled)}.`,
-      [...answers.values()].every((answer) => answer === "") && `Every answer in ${path} is empty.`,
-    ];
-    const warning = warnings.filter(Boolean).join(" ") || undefined;
-    return answers.size > 0 ? [{ model: model || "answers", answers, parts, warning }] : [];
+    const files = rowFiles(path, COMPLAINT).filter((file) => file === path || !/_scores?\.jsonl$/i.test(file));
+    const { answers, replaced } = await readAnswers(files, tasks);
+    if (answers.size === 0) return [];
+    const warning = warningsOf(path, answers, replaced, tasks).join(" ") || undefined;
+    return [{ model: modelOf(path, files, tasks), answers, parts: files.map(repositoryNameOf), warning }];
   },
 };
+
+/** `replaced` says where the answers are that a later row replaced. */
+async function readAnswers(
+  files: string[],
+  tasks: Task[],
+): Promise<{ answers: Map<string, string>; replaced: string[] }> {
+  const idsOf = questionMatcher(tasks);
+  const found = new Map<string, { text: string; file: string; place: string }>();
+  const replaced: string[] = [];
+  for (const file of files) {
+    for await (const row of readRows(file, COMPLAINT)) {
+      const { question, answer, final_answer } = checkRow(AnswerRow, row, file, COMPLAINT);
+      const text = final_answer?.trim() || (answer ?? "").trim();
+      for (const id of idsOf(question, file)) {
+        const earlier = found.get(id);
+        found.set(id, { text, file, place: row.place });
+        if (!earlier || earlier.text === text) continue;
+        if (earlier.file !== file)
+          throw new UserError(
+            COMPLAINT.code,
+            `${earlier.file} and ${file} give different answers to ${id}.`,
+            "Name one file, or take one away.",
+          );
+        replaced.push(`${file}, ${earlier.place}`);
+      }
+    }
+  }
+  return { answers: new Map([...found].map(([id, { text }]) => [id, text])), replaced };
+}
+
+/** Rows have no id, so they are matched by their question. The start of an unknown question stands in for its id. */
+function questionMatcher(tasks: Task[]): (question: string, file: string) => string[] {
+  const wordings = tasks.flatMap((task) => wordingsOf(task).map((text) => ({ text, task })));
+  const byText = groupBy(wordings, ({ text }) => text);
+  return (question, file) => {
+    const all = (byText.get(normalized(question)) ?? []).map(({ task }) => task);
+    const matching = all.length > 1 ? all.filter((task) => repositoryOf(task) === repositoryNameOf(file)) : all;
+    return matching.length > 0 ? matching.map(({ id }) => id) : [`"${normalized(question).slice(0, 60)}"`];
+  };
+}
+
+/** Every tool's files have the repositories' names, in a folder that is named for the tool. */
+function modelOf(path: string, files: string[], tasks: Task[]): string {
+  const isRepositoryFile = files[0] === path && tasks.some((task) => repositoryOf(task) === repositoryNameOf(path));
+  const name = isRepositoryFile ? basename(dirname(resolve(path))) : basename(resolve(path)).replace(/\.jsonl?$/i, "");
+  return name || "answers";
+}
+
+function warningsOf(path: string, answers: Map<string, string>, replaced: string[], tasks: Task[]): string[] {
+  const copies = tasks.filter((task) => {
+    const { answer, exact } = task.key as QaKey;
+    return !exact && answers.get(task.id) === answer.trim();
+  });
+  const warnings: string[] = [];
+  if (2 * copies.length > answers.size) warnings.push(`Most answers in ${path} are the references, word for word.`);
+  if (replaced.length > 0) warnings.push(`A later answer to the same question counts in place of ${some(replaced)}.`);
+  if ([...answers.values()].every((answer) => answer === "")) warnings.push(`Every answer in ${path} is empty.`);
+  return warnings;
+}

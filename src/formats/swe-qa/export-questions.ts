@@ -1,18 +1,12 @@
 import { basename } from "node:path";
-import type { Attempt } from "../../domain/attempt.ts";
 import type { Benchmark, Origin } from "../../domain/benchmark.ts";
 import type { Task } from "../../domain/task.ts";
 import { sumTokens } from "../../domain/usage.ts";
 import type { AnswerVerdict } from "../../kinds/qa/judging/judges.ts";
 import { Answer, QaKey } from "../../kinds/qa/key.ts";
 import { askedQuestion } from "../../kinds/qa/question.ts";
+import type { ExportedRow, TaskAttempt } from "../exporter.ts";
 import { PINS } from "./import-questions.ts";
-
-/** A line of the file that it belongs in, where the output is a folder. */
-interface Line {
-  file: string;
-  json: string;
-}
 
 const addressOf = ({ name, remote, location }: Origin) => remote ?? (location || name);
 
@@ -23,7 +17,7 @@ function nameOf({ origins }: Benchmark, task: Task): string {
   return basename(source === "swe-qa" ? repository : addressOf(origin).replace(/(\/?\.git)?\/*$/, ""));
 }
 
-export function questionLines(benchmark: Benchmark): Line[] {
+export function questionLines(benchmark: Benchmark): ExportedRow[] {
   return benchmark.tasks.map((task) => {
     const question = askedQuestion(task);
     const { answer } = QaKey.parse(task.key);
@@ -34,14 +28,16 @@ export function questionLines(benchmark: Benchmark): Line[] {
 export function pinFile({ origins, tasks }: Benchmark): Record<string, string> {
   const lines = origins.flatMap((origin) => {
     const task = tasks.find(({ repository }) => repository === origin.id);
-    const isPublic = task && QaKey.parse(task.key).source === "swe-qa" && origin.name.includes("/");
-    return task ? `${isPublic ? `https://github.com/${origin.name}` : addressOf(origin)} ${task.base}\n` : [];
+    if (!task) return [];
+    const isPublic = QaKey.parse(task.key).source === "swe-qa" && origin.name.includes("/");
+    const address = isPublic ? `https://github.com/${origin.name}` : addressOf(origin);
+    return `${address} ${task.base}\n`;
   });
   return { [PINS]: lines.join("") };
 }
 
 /** An attempt that a failure of ours ended has no row. */
-export function answerLines(benchmark: Benchmark, attempts: { task: Task; attempt: Attempt }[]): Line[] {
+export function answerLines(benchmark: Benchmark, attempts: TaskAttempt[]): ExportedRow[] {
   return attempts.flatMap(({ task, attempt: { work } }) => {
     if (!work) return [];
     const { input, output } = sumTokens(work.usage);
@@ -55,7 +51,7 @@ export function answerLines(benchmark: Benchmark, attempts: { task: Task; attemp
 }
 
 /** Only an attempt that a model judged has a row. */
-export function scoreLines(benchmark: Benchmark, attempts: { task: Task; attempt: Attempt }[]): Line[] {
+export function scoreLines(benchmark: Benchmark, attempts: TaskAttempt[]): ExportedRow[] {
   return attempts.flatMap(({ task, attempt }) => {
     const score = (attempt.grades[0]?.details as AnswerVerdict | undefined)?.dimensions;
     const json = JSON.stringify({ question: askedQuestion(task), score });

@@ -14,14 +14,14 @@ import { OFFICIAL_REPOSITORIES } from "./official.ts";
 
 export const PINS = "repo_commit.txt";
 
-const said = z.string().nullish();
+const optionalText = z.string().nullish();
 const Question = z
   .object({
     question: z.string().regex(/\S/, "it is empty"),
-    answer: said,
-    ground_truth: said,
-    category_type: said,
-    category: said,
+    answer: optionalText,
+    ground_truth: optionalText,
+    category_type: optionalText,
+    category: optionalText,
   })
   .refine(
     ({ answer, ground_truth }) => (answer ?? "").trim() || (ground_truth ?? "").trim(),
@@ -39,7 +39,7 @@ export const sweQa: Importer = {
   subfolders: ["Benchmark", "reference", "questions"],
   open(file, context) {
     const name = repositoryOfFile(file);
-    let pin: ReturnType<typeof pinOf> | undefined;
+    let pin: Promise<Pin> | undefined;
     let rows = 0;
     return (row) => {
       const id = `${name}-${rows++}`;
@@ -69,34 +69,50 @@ export const sweQa: Importer = {
   },
 };
 
-/** From the list of commits beside the file or above it, else the official one, else where the user's clone is. */
-async function pinOf(file: string, name: string, { userClone, note, complaint }: ImportContext, isOld: boolean) {
+/** The repository and the commit that a file of questions is about. */
+interface Pin {
+  repository: string;
+  location?: string;
+  commit: string;
+}
+
+/** Looks in the list of commits beside the file or above it, then among the official repositories, then at the user's clone. */
+async function pinOf(file: string, name: string, context: ImportContext, isOldFormat: boolean): Promise<Pin> {
   const list = [dirname(file), join(dirname(file), "..")].map((folder) => join(folder, PINS)).find(existsSync);
-  for (const [at, line] of (list ? await readTextFile(list, 1) : "").split(/\r\n?|\n/).entries()) {
-    if (/^\s*(#|$)/.test(line)) continue;
-    const [, place, commit] = /^\s*(.*?\S)\s+([0-9a-f]{7,64})\s*$/i.exec(line) ?? [];
-    if (!place || !commit)
-      throw new UserError(
-        complaint.code,
-        `${list}, line ${at + 1}: this is not an address and a commit.`,
-        "Write one repository a line: its URL, a space, and a hash.",
-      );
-    const bare = place.replace(/(\/?\.git)?\/*$/, "");
-    if (basename(bare).toLowerCase() !== name.toLowerCase()) continue;
-    const onGitHub = /^(?:https?:\/\/|git@)github\.com[/:]([\w.-]+\/[\w.-]+)$/.exec(bare)?.[1];
-    const location = /^[\w+]+:\/\/|^[\w.-]+@/.test(place)
-      ? withoutUserInfo(place)
-      : resolve(dirname(list as string), place);
-    return { repository: onGitHub ?? name, location: onGitHub ? undefined : location, commit: commit.toLowerCase() };
-  }
+  const listed = list && (await listedPin(list, name, context));
+  if (listed) return listed;
+
   const official = OFFICIAL_REPOSITORIES.find((one) => one.name === name.toLowerCase());
-  if (official && isOld)
-    note(
+  if (official && isOldFormat)
+    context.note(
       `Rows of the older format are taken to be about today's pinned commits. A ${PINS} beside them can name others.`,
     );
-  const own =
-    official ?? (await userClone(name).then((clone) => clone && { repository: clone.name, commit: clone.commit }));
-  if (own) return { repository: own.repository, location: undefined, commit: own.commit };
+  if (official) return { repository: official.repository, commit: official.commit };
+
+  const clone = await context.userClone(name);
+  if (clone) return { repository: clone.name, commit: clone.commit };
   const next = `Name the file after its repository. For one that is not SWE-QA's, put a ${PINS} beside it, or give --repo ${name}=PATH.`;
-  throw new UserError(complaint.code, `It is not known which repository and commit ${file} is about.`, next);
+  throw new UserError(context.complaint.code, `It is not known which repository and commit ${file} is about.`, next);
+}
+
+async function listedPin(list: string, name: string, { complaint }: ImportContext): Promise<Pin | undefined> {
+  const lines = (await readTextFile(list, 1)).split(/\r\n?|\n/);
+  for (const [index, line] of lines.entries()) {
+    if (/^\s*(#|$)/.test(line)) continue;
+    const [, address, hash] = /^\s*(.*?\S)\s+([0-9a-f]{7,64})\s*$/i.exec(line) ?? [];
+    if (!address || !hash)
+      throw new UserError(
+        complaint.code,
+        `${list}, line ${index + 1}: this is not an address and a commit.`,
+        "Write one repository a line: its URL, a space, and a hash.",
+      );
+    const bare = address.replace(/(\/?\.git)?\/*$/, "");
+    if (basename(bare).toLowerCase() !== name.toLowerCase()) continue;
+    const commit = hash.toLowerCase();
+    const onGitHub = /^(?:https?:\/\/|git@)github\.com[/:]([\w.-]+\/[\w.-]+)$/.exec(bare)?.[1];
+    if (onGitHub) return { repository: onGitHub, commit };
+    const isUrl = /^[\w+]+:\/\/|^[\w.-]+@/.test(address);
+    return { repository: name, location: isUrl ? withoutUserInfo(address) : resolve(dirname(list), address), commit };
+  }
+  return undefined;
 }

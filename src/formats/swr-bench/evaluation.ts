@@ -1,12 +1,11 @@
 import { z } from "zod";
 import { textAt, valueAt } from "../../common/json.ts";
-import type { Attempt } from "../../domain/attempt.ts";
 import { UserError } from "../../domain/errors.ts";
-import type { Task } from "../../domain/task.ts";
 import { ReviewVerdict } from "../../kinds/review/judging/verdict.ts";
 import { ReviewKey } from "../../kinds/review/key.ts";
 import { typeCode } from "../../kinds/review/types.ts";
 import { readTextFile } from "../../system/read-text-file.ts";
+import type { TaskAttempt } from "../exporter.ts";
 import { checkRow } from "../json-rows.ts";
 import { readJson } from "../read-json.ts";
 import { type Analysis, analysisOf } from "./analysis.ts";
@@ -52,7 +51,7 @@ export type Detail = z.infer<typeof Detail>;
 export interface Evaluation {
   analysis_results: Analysis;
   details: Detail[];
-  /** Only our own files say. */
+  /** Only files that repotrial wrote name their judge. */
   judge?: string | undefined;
 }
 
@@ -77,7 +76,7 @@ export async function readEvaluation(file: string): Promise<Evaluation> {
 }
 
 export function verdictIn({ identified_as_good, pred_points, gt_points = [], review }: Detail): ReviewVerdict {
-  const place = ({ id }: { id: string }) => Number(/\d+$/.exec(id)?.[0] ?? 0);
+  const numberOf = ({ id }: { id: string }) => Number(/\d+$/.exec(id)?.[0] ?? 0);
   return {
     approves: identified_as_good === "YES",
     ...(review === FAILED && pred_points.length === 0 && { flaw: "missing" }),
@@ -88,44 +87,42 @@ export function verdictIn({ identified_as_good, pred_points, gt_points = [], rev
       severity: point.severity_score,
     })),
     findings: gt_points
-      .toSorted((a, b) => place(a) - place(b))
+      .toSorted((a, b) => numberOf(a) - numberOf(b))
       .map((one) => ({ type: typeCode(one.change_category), hitBy: one.hit === "YES" ? one.hit_by : null })),
   };
 }
 
 /** One attempt at each task, as an evaluation file. Its aggregates follow the official arithmetic, whatever the protocol was. */
-export function evaluationOf(tried: { task: Task; attempt: Attempt }[], judge: string | undefined): Evaluation {
-  const details = tried.flatMap(({ task, attempt }): Detail[] => {
-    const [grade] = attempt.grades;
-    if (!grade) return [];
-    const { approves, points, findings } = ReviewVerdict.parse(grade.details);
-    const known = ReviewKey.parse(task.key).findings;
-    const gt_points = findings.map(({ type, hitBy }, index) => ({
-      id: `GT-POINT-${index + 1}`,
-      description: known[index]?.summary ?? "",
+export function evaluationOf(attempts: TaskAttempt[], judge: string | undefined): Evaluation {
+  const details = attempts.flatMap((attempt) => detailOf(attempt) ?? []);
+  return { analysis_results: analysisOf(details.map(verdictIn), attempts.length - details.length), details, judge };
+}
+
+/** Undefined for an attempt that was not graded. */
+function detailOf({ task, attempt }: TaskAttempt): Detail | undefined {
+  const [grade] = attempt.grades;
+  if (!grade) return undefined;
+  const { approves, points, findings } = ReviewVerdict.parse(grade.details);
+  const known = ReviewKey.parse(task.key).findings;
+  const gt_points = findings.map(({ type, hitBy }, index) => ({
+    id: `GT-POINT-${index + 1}`,
+    description: known[index]?.summary ?? "",
+    change_category: type ?? "",
+    hit: hitBy === null ? ("NO" as const) : ("YES" as const),
+    hit_by: hitBy ?? "N/A",
+  }));
+  const hits = gt_points.filter(({ hit }) => hit === "YES");
+  return {
+    instance_id: task.id,
+    change_introduced: findings.length > 0,
+    identified_as_good: approves ? "YES" : "NO",
+    pred_points: points.map(({ id, text, type, severity }) => ({
+      id,
+      description: text,
       change_category: type ?? "",
-      hit: hitBy === null ? ("NO" as const) : ("YES" as const),
-      hit_by: hitBy ?? "N/A",
-    }));
-    return [
-      {
-        instance_id: task.id,
-        change_introduced: findings.length > 0,
-        identified_as_good: approves ? "YES" : "NO",
-        pred_points: points.map(({ id, text, type, severity }) => ({
-          id,
-          description: text,
-          change_category: type ?? "",
-          severity_score: severity,
-        })),
-        ...(findings.length > 0 && {
-          gt_points,
-          hit: gt_points.filter(({ hit }) => hit === "YES").length,
-          total: findings.length,
-        }),
-        review: reviewIn(attempt),
-      },
-    ];
-  });
-  return { analysis_results: analysisOf(details.map(verdictIn), tried.length - details.length), details, judge };
+      severity_score: severity,
+    })),
+    ...(findings.length > 0 && { gt_points, hit: hits.length, total: findings.length }),
+    review: reviewIn(attempt),
+  };
 }

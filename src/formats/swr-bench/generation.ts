@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Attempt } from "../../domain/attempt.ts";
 import { Review } from "../../kinds/review/key.ts";
-import { byId, type PredictionFormat } from "../predictions.ts";
+import { type PredictionFormat, readerById } from "../predictions.ts";
 
 /** What the official generators write in place of a review that failed. */
 export const FAILED = "ERROR";
@@ -10,7 +10,7 @@ export const generation: PredictionFormat = {
   kind: "review",
   holds: "reply",
   missing: "count as missed",
-  read: byId(
+  read: readerById(
     z
       .object({
         instance_id: z.string().trim().min(1),

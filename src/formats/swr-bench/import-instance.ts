@@ -10,7 +10,7 @@ import { withoutBotText } from "../../repository/forges/bots.ts";
 import type { Protocol } from "../../settings/protocol.ts";
 import type { Importer } from "../importer.ts";
 import { checkRow } from "../json-rows.ts";
-import { Instance, type InstanceCommit, SWR_BENCH } from "./instance.ts";
+import { Instance, type InstanceChange, type InstanceCommit, SWR_BENCH } from "./instance.ts";
 import { locateChange } from "./locate-change.ts";
 import { pullIn } from "./timeline.ts";
 
@@ -23,15 +23,14 @@ export const swrBench: Importer = {
     },
   ],
   identifyingFields: ["pr_commits", "change_introduced", "pr_title"],
-  open:
-    (file, { blobs, method, complaint }) =>
-    (row) => ({
-      id: textAt(row.value, "instance_id").trim(),
-      async read() {
-        const instance = checkRow(Instance, row, file, complaint);
-        return { repository: instance.repo, task: await importInstance(instance, row.text, blobs, method) };
-      },
-    }),
+  open: (file, context) => (row) => ({
+    id: textAt(row.value, "instance_id").trim(),
+    async read() {
+      const instance = checkRow(Instance, row, file, context.complaint);
+      const task = await importInstance(instance, row.text, context.blobs, context.method);
+      return { repository: instance.repo, task };
+    },
+  }),
 };
 
 async function importInstance(
@@ -40,7 +39,7 @@ async function importInstance(
   blobs: Blobs,
   method: Protocol,
 ): Promise<Proved<ReviewKey>> {
-  const { pr_commits: commits, repotrial: own } = instance;
+  const { pr_commits: commits, repotrial: extension } = instance;
   const first = commits[0] as InstanceCommit;
   const last = commits.at(-1) as InstanceCommit;
   const pull = pullIn(instance, method.settings.forge.bots);
@@ -54,33 +53,17 @@ async function importInstance(
     record: { format: SWR_BENCH, text },
     discussion: discussionOf(pull),
   };
-  if (own)
-    return makeTask(
-      {
-        ...shared,
-        ...own,
-        proposed: own.patch === undefined ? { head: own.change } : { patch: await blobs.put(own.patch) },
-      },
-      blobs,
-    );
+  if (extension) {
+    const { patch, change } = extension;
+    const proposed = patch === undefined ? { head: change } : { patch: await blobs.put(patch) };
+    return makeTask({ ...shared, ...extension, proposed }, blobs);
+  }
 
   const located = instance.changes.map((change) => locateChange(change, commits));
-  const findings = instance.changes.map(
-    (
-      { change_type, change_introducing: origin, change_discussion: talk, change_resolve_info: end },
-      index,
-    ): Finding => ({
-      summary: talk.discussion_summary,
-      type: typeCode(change_type),
-      places: located[index]?.places ?? [],
-      snippet: origin?.code_snippet ?? "",
-      commit: origin?.commit_sha ?? "",
-      raised: { at: talk.first_mention_timestamp, comment: talk.original_reviewer_comment },
-      mended: end
-        ? { commit: end.commit_sha, snippet: end.code_snippet, explanation: end.resolution_explanation }
-        : null,
-    }),
-  );
+  const findings = instance.changes.map((change, index) => findingOf(change, located[index]?.places ?? []));
+  const flags: string[] = [];
+  if (located.some(({ isWide }) => isWide)) flags.push("wide-key");
+  if (located.some(({ places }) => places.length === 0)) flags.push("no-location");
   const next = pull.commits.find(({ id, at }) => at > shared.date && !commits.some(({ sha }) => sha === id));
   const draft: Draft = {
     ...shared,
@@ -94,19 +77,37 @@ async function importInstance(
     },
     // `base_commit` is often later than where the branch forked.
     proposed: { head: last.sha, first: first.sha },
-    flags: [
-      ...(located.some(({ isWide }) => isWide) ? ["wide-key"] : []),
-      ...(located.some(({ places }) => places.length === 0) ? ["no-location"] : []),
-    ],
+    flags,
     posted: postedOn(pull, { commit: last.sha, from: shared.date, until: next?.at ?? "9999" }),
   };
   return makeTask(draft, blobs);
 }
 
+function findingOf(change: InstanceChange, places: Finding["places"]): Finding {
+  const { change_introducing: origin, change_discussion: discussion, change_resolve_info: resolution } = change;
+  return {
+    summary: discussion.discussion_summary,
+    type: typeCode(change.change_type),
+    places,
+    snippet: origin?.code_snippet ?? "",
+    commit: origin?.commit_sha ?? "",
+    raised: { at: discussion.first_mention_timestamp, comment: discussion.original_reviewer_comment },
+    mended: resolution
+      ? {
+          commit: resolution.commit_sha,
+          snippet: resolution.code_snippet,
+          explanation: resolution.resolution_explanation,
+        }
+      : null,
+  };
+}
+
 function diffOf({ diff }: InstanceCommit): string {
   const section = ({ file, patch }: InstanceCommit["diff"][number]) => {
-    const [old, now] = ["a/", "b/"].map((side) => (/["\\\n\t]/.test(file) ? JSON.stringify(side + file) : side + file));
-    return `diff --git ${old} ${now}\n--- ${old}\n+++ ${now}\n${patch.replace(/\n$/, "")}\n`;
+    const quoted = (path: string) => (/["\\\n\t]/.test(path) ? JSON.stringify(path) : path);
+    const before = quoted(`a/${file}`);
+    const after = quoted(`b/${file}`);
+    return `diff --git ${before} ${after}\n--- ${before}\n+++ ${after}\n${patch.replace(/\n$/, "")}\n`;
   };
   return diff.map(section).join("");
 }

@@ -23,14 +23,16 @@ export const InstanceCommit = z.object({
 });
 export type InstanceCommit = z.infer<typeof InstanceCommit>;
 
-const said = z.object({
+const Comment = z.object({
   id: z.union([z.number(), z.string()]).nullish(),
   user: text,
   body: text,
   created_at: OptionalDate,
 });
 
-const Event = said.extend({
+export type InstanceComment = z.infer<typeof Comment>;
+
+const Event = Comment.extend({
   type: z.string(),
   sha: text,
   message: text,
@@ -41,7 +43,7 @@ const Event = said.extend({
   side: text,
   original_line: line,
   original_start_line: line,
-  reply: z.array(said).nullish(),
+  reply: z.array(Comment).nullish(),
 });
 
 const Change = z.object({

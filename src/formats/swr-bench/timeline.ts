@@ -2,7 +2,7 @@ import { isoDate } from "../../common/dates.ts";
 import { parseHunks } from "../../repository/diffs/parse-diff.ts";
 import { withBotsMarked } from "../../repository/forges/bots.ts";
 import { byTime, type ForgeComment, type PullRequest } from "../../repository/forges/records.ts";
-import type { Instance } from "./instance.ts";
+import type { Instance, InstanceComment } from "./instance.ts";
 
 /** `2012-05-21T19:57:17+00:00`. */
 export const officialTime = (at: string) => isoDate(at).replace("Z", "+00:00");
@@ -12,17 +12,7 @@ export function pullIn(instance: Instance, bots: string[]): PullRequest {
   const events = instance.pr_timeline ?? [];
   const ofType = (type: string) => events.filter((event) => event.type === type);
   const authorOf = (login = "") => (login ? { login, isBot: false } : null);
-  const noteOf = ({
-    id,
-    user,
-    body,
-    created_at,
-  }: {
-    id?: unknown;
-    user: string;
-    body: string;
-    created_at: string;
-  }): ForgeComment => ({
+  const noteOf = ({ id, user, body, created_at }: InstanceComment): ForgeComment => ({
     id: String(id ?? ""),
     author: authorOf(user),
     body,
@@ -75,57 +65,54 @@ export function pullIn(instance: Instance, bots: string[]): PullRequest {
   return withBotsMarked(pull, bots);
 }
 
-/** The official events for what was said on a pull request, among those given for its commits. */
-export function timelineOf(pull: PullRequest | null, commits: { at: string; event: object }[]): object[] {
-  const said = ({ id, author, body, at }: ForgeComment) => ({
-    id: Number(id),
-    user: author?.login ?? "ghost",
-    body,
-    created_at: officialTime(at),
-  });
-  const events = !pull
-    ? []
-    : [
-        {
-          at: pull.createdAt,
-          event: {
-            type: "description",
-            user: pull.author?.login ?? "ghost",
-            body: pull.body,
-            created_at: officialTime(pull.createdAt),
-          },
-        },
-        ...pull.comments.map((note) => ({ at: note.at, event: { type: "comment", ...said(note) } })),
-        ...pull.reviews.map((note) => ({ at: note.at, event: { type: "review", ...said(note), state: note.state } })),
-        ...pull.threads.map(({ path, hunk, line, startLine, side, notes }) => {
-          const root = notes[0] as ForgeComment;
-          const lines = {
-            start_line: null,
-            original_start_line: startLine,
-            start_side: null,
-            line: null,
-            original_line: line,
-          };
-          const rest = {
-            side: side === "old" ? "LEFT" : "RIGHT",
-            original_position: null,
-            position: null,
-            subject_type: line ? "line" : "file",
-          };
-          return {
-            at: root.at,
-            event: {
-              type: "review_comment",
-              ...said(root),
-              in_reply_to_id: null,
-              path,
-              diff_hunk: hunk,
-              ...lines,
-              ...rest,
-              reply: notes.map(said),
-            },
-          };
-        }),
-      ];
-  return [...commits, ...events].sort(byTime).map(({ event }) => event);
+interface DatedEvent {
+  at: string;
+  event: object;
+}
+
+/** The official events for the commits and for what was said on a pull request, in order of time. */
+export function timelineOf(pull: PullRequest | null, commits: DatedEvent[]): object[] {
+  const events = [...commits, ...(pull ? discussionEvents(pull) : [])];
+  return events.sort(byTime).map(({ event }) => event);
+}
+
+function discussionEvents({ author, body, createdAt, comments, reviews, threads }: PullRequest): DatedEvent[] {
+  const description = { type: "description", user: loginOf(author), body, created_at: officialTime(createdAt) };
+  return [
+    { at: createdAt, event: description },
+    ...comments.map((note) => ({ at: note.at, event: { type: "comment", ...commentFields(note) } })),
+    ...reviews.map((note) => ({ at: note.at, event: { type: "review", ...commentFields(note), state: note.state } })),
+    ...threads.map(threadEvent),
+  ];
+}
+
+function threadEvent({ path, hunk, line, startLine, side, notes }: PullRequest["threads"][number]): DatedEvent {
+  const first = notes[0] as ForgeComment;
+  const event = {
+    type: "review_comment",
+    ...commentFields(first),
+    in_reply_to_id: null,
+    path,
+    diff_hunk: hunk,
+    start_line: null,
+    original_start_line: startLine,
+    start_side: null,
+    line: null,
+    original_line: line,
+    side: side === "old" ? "LEFT" : "RIGHT",
+    original_position: null,
+    position: null,
+    subject_type: line ? "line" : "file",
+    reply: notes.map(commentFields),
+  };
+  return { at: first.at, event };
+}
+
+function commentFields({ id, author, body, at }: ForgeComment) {
+  return { id: Number(id), user: loginOf(author), body, created_at: officialTime(at) };
+}
+
+/** GitHub shows a deleted account as `ghost`. */
+function loginOf(author: ForgeComment["author"]): string {
+  return author?.login ?? "ghost";
 }

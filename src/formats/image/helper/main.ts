@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { Fault } from "../../../domain/errors.ts";
 import { ecosystems, RUNNERS } from "../../../execution/built-in.ts";
 import { ImageTests } from "../layout.ts";
-import { runTrial } from "./run-trial.ts";
+import { runImageTests } from "./run-trial.ts";
 import { setUp } from "./set-up.ts";
 import { verify } from "./verify.ts";
 
@@ -15,12 +15,15 @@ const [command, checkout = "", ...rest] = process.argv.slice(2);
 const parts = { ecosystems: ecosystems(join(root, "cache"), undefined), runners: RUNNERS };
 
 try {
-  if (command === "set-up") await setUp(root, checkout, parts.ecosystems);
-  else if (command === "test")
-    process.stdout.write(
-      await runTrial(root, checkout, ImageTests.parse(JSON.parse(await text(process.stdin))), rest, parts),
-    );
-  else await verify(rest[0] ?? "", rest[1] ?? "", checkout, rest[2] ?? "");
+  if (command === "set-up") {
+    await setUp(root, checkout, parts.ecosystems);
+  } else if (command === "test") {
+    const tests = ImageTests.parse(JSON.parse(await text(process.stdin)));
+    process.stdout.write(await runImageTests(root, checkout, tests, rest, parts));
+  } else {
+    const [keyFile = "", submission = "", output = ""] = rest;
+    await verify(keyFile, submission, checkout, output);
+  }
 } catch (error) {
   console.error(error instanceof Fault ? `${error.log}\n${error.message}` : error);
   process.exitCode = 1;

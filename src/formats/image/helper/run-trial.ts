@@ -14,48 +14,50 @@ import { git, gitLine } from "../../../repository/git.ts";
 import { Tree } from "../../../repository/trees/tree.ts";
 import { scratch } from "../../../system/scratch.ts";
 import { type ImageTests, onOneLine, START } from "../layout.ts";
-import { type ImageInstall, LIMITS, lastingBox, untrackedIn } from "./set-up.ts";
+import { type ImageInstall, LIMITS, persistentBox, untrackedIn } from "./set-up.ts";
 
 /**
  * Runs a mined task's tests in its image, with our reporters, and gives a console log that the official `jest_json` parser
- * reads. `kept` are the files of the hidden tests, which are already in place.
+ * reads. `hiddenTestFiles` are the files of the hidden tests, which are already in place.
  */
-export async function runTrial(
+export async function runImageTests(
   root: string,
   checkout: string,
-  { plan, testFiles, files, planted: places, ...expected }: ImageTests,
-  kept: string[],
+  { plan, testFiles, files, planted: plantFiles, ...expected }: ImageTests,
+  hiddenTestFiles: string[],
   parts: { ecosystems: Ecosystem[]; runners: Runner[] },
 ): Promise<string> {
   const saved: ImageInstall = JSON.parse(await readFile(join(root, "installed.json"), "utf8"));
   const { build, folder, ecosystem, made, ...installed } = saved;
   const judging = judgingOf(parts, testFiles, plan.invocations, [ecosystem]);
-  await restore(checkout, judging, new Set([...kept, ...made]), files);
+  await restore(checkout, judging, new Set([...hiddenTestFiles, ...made]), files);
   const planted: Planted[] = [];
-  for (const file of places.filter((one) => lstatSync(join(checkout, one), { throwIfNoEntry: false })?.isFile())) {
-    const made = plantIn(file, await readFile(join(checkout, file)), randomUUID());
-    await writeFile(join(checkout, file), made.content);
-    planted.push(...made.planted);
+  for (const file of plantFiles) {
+    const path = join(checkout, file);
+    if (!lstatSync(path, { throwIfNoEntry: false })?.isFile()) continue;
+    const edited = plantIn(file, await readFile(path), randomUUID());
+    await writeFile(path, edited.content);
+    planted.push(...edited.planted);
   }
 
   const surroundings = { ...installed, isolation: "process" as const, limits: LIMITS, signal: undefined };
-  const shell = new Shell(lastingBox(root, checkout), surroundings);
+  const shell = new Shell(persistentBox(root, checkout), surroundings);
   const built = build
     ? await shell.exec({ argv: ["/bin/sh", "-c", build], folder, seconds: LIMITS.seconds })
     : undefined;
   const place = Object.assign(shell, {
-    tree: await startWith(checkout, [...kept, ...places]),
+    tree: await startTreeWith(checkout, [...hiddenTestFiles, ...plantFiles]),
     placeOf: (folder: string) => ({ folder }),
     setupLog: built?.output ?? "",
     buildFailure: built && built.code !== 0 ? "The build step failed." : undefined,
   });
-  const runFiles = async (patience: number, own = plan.files) => {
-    const limits = { hangSeconds: patience * plan.hangSeconds, timeoutSeconds: patience * plan.timeoutSeconds };
-    return harvest(await runTests(place, parts.runners, { ...plan, ...limits, files: own }), planted);
+  const runFiles = async (timeFactor: number, files = plan.files) => {
+    const limits = { hangSeconds: timeFactor * plan.hangSeconds, timeoutSeconds: timeFactor * plan.timeoutSeconds };
+    return harvest(await runTests(place, parts.runners, { ...plan, ...limits, files }), planted);
   };
-  const { run } = await settle(expected, await runFiles(1), (own) => runFiles(2, own));
-  const isSpoiled = (!expected.toleratesErrors && run.errors.length > 0) || run.unfailed.length > 0;
-  // The runner's own output is set off, so that nothing in it passes for a result or a marker.
+  const { run } = await settle(expected, await runFiles(1), (files) => runFiles(2, files));
+  const isInvalid = (!expected.toleratesErrors && run.errors.length > 0) || run.unfailed.length > 0;
+  // The runner's own output gets a prefix, so that nothing in it is read as a result or a marker.
   const shown = [run.log, ...run.problems()]
     .join("\n")
     .replaceAll(">>>>>", "> >>>>")
@@ -64,27 +66,28 @@ export async function runTrial(
   const missed = missedTests(expected, run);
   const passes = new Map([...run.results.keys()].map((id) => [id, run.passed(id)]));
   for (const id of [...expected.failToPass, ...expected.passToPass]) passes.set(id, !missed.has(id));
-  const results = [...passes].map(([id, passed]) => `[${passed && !isSpoiled ? "PASSED" : "FAILED"}] ${onOneLine(id)}`);
+  const results = [...passes].map(([id, passed]) => `[${passed && !isInvalid ? "PASSED" : "FAILED"}] ${onOneLine(id)}`);
   // Of two ids that become one, the failure must be read last.
   const inOrder = results.sort().reverse();
   return `${[...shown.map((line) => `| ${line}`), ...inOrder].join("\n")}\n`;
 }
 
-/** Puts back what judges a submission. The image does not know the real fix, so settings in the files that it changes stay. */
-async function restore(checkout: string, judging: Judging, spared: Set<string>, fixed: string[]): Promise<void> {
+/** Puts back the files and settings that grading depends on. The image does not know the real fix, so settings stay in the `fixed` files. */
+async function restore(checkout: string, judging: Judging, skipped: Set<string>, fixed: string[]): Promise<void> {
   const options = { cwd: checkout };
   const start = await Tree.read(START, options);
   const edited = `${await git(["diff", "--name-only", "--no-renames", "-z", START], options)}`.split("\0");
-  for (const path of [...edited, ...(await untrackedIn(checkout))].filter((one) => one && !spared.has(one))) {
+  for (const path of [...edited, ...(await untrackedIn(checkout))].filter((one) => one && !skipped.has(one))) {
     const file = join(checkout, path);
     const sections = fixed.includes(path) ? [] : sectionsOf(path, judging.sections);
-    if ((start.has(path) ? judging.isJudging : judging.isHook)(path)) {
+    const affectsGrading = start.has(path) ? judging.isJudging(path) : judging.isHook(path);
+    if (affectsGrading) {
       await rm(file, { force: true, recursive: true });
       if (start.has(path)) await git(["--literal-pathspecs", "checkout", "--quiet", START, "--", path], options);
     } else if (sections.length > 0 && (start.has(path) || existsSync(file))) {
       const text = await readFile(file, "utf8").catch(() => "");
-      const ours = await start.exactText(path);
-      const restored = sections.reduce((so, section) => section.restore(so, ours), text);
+      const original = await start.exactText(path);
+      const restored = sections.reduce((current, section) => section.restore(current, original), text);
       if (restored === text) continue;
       await rm(file, { force: true, recursive: true });
       await writeFile(file, restored).catch(() => {});
@@ -92,10 +95,10 @@ async function restore(checkout: string, judging: Judging, spared: Set<string>, 
   }
 }
 
-async function startWith(checkout: string, kept: string[]): Promise<Tree> {
+async function startTreeWith(checkout: string, hiddenTestFiles: string[]): Promise<Tree> {
   await using work = await scratch();
   const options = { cwd: checkout, env: { GIT_INDEX_FILE: join(work.path, "index") } };
   await git(["read-tree", START], options);
-  await git(["update-index", "--add", "--remove", "--", ...kept], options);
+  await git(["update-index", "--add", "--remove", "--", ...hiddenTestFiles], options);
   return await Tree.read(await gitLine(["write-tree"], options), { cwd: checkout });
 }

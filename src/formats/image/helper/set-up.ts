@@ -29,13 +29,13 @@ export type ImageInstall = Pick<Attachment, "path" | "variables"> & {
   made: string[];
 };
 
-/** The ignored ones too. */
+/** Ignored files are listed too. */
 export async function untrackedIn(checkout: string): Promise<string[]> {
   return `${await git(["ls-files", "-z", "--others"], { cwd: checkout })}`.split("\0").filter(Boolean);
 }
 
-/** A box whose folders stay: the checkout is the image's, and the rest is under `root`. */
-export function lastingBox(root: string, checkout: string): Box {
+/** A box whose folders outlast it. The checkout is the image's, and the rest is under `root`. */
+export function persistentBox(root: string, checkout: string): Box {
   const path = (folder: Folder) => (folder === "repo" ? checkout : join(root, "work", folder));
   return {
     host: path,
@@ -55,7 +55,7 @@ export async function setUp(root: string, checkout: string, ecosystems: Ecosyste
   await createGitDir(repository.gitDir, { bare: true, format: tree.length === 64 ? "sha256" : "sha1" });
   await git(["index-pack", "--stdin"], { ...repository.options, input: await readFile(join(root, "trees.pack")) });
   await using editor = await TreeEditor.open(repository);
-  const box = lastingBox(root, checkout);
+  const box = persistentBox(root, checkout);
   for (const folder of FOLDERS) await mkdir(box.inside(folder), { recursive: true });
 
   // Links in an environment lead to the checkout beside it.
@@ -101,10 +101,8 @@ export async function setUp(root: string, checkout: string, ecosystems: Ecosyste
   const made = await untrackedIn(checkout);
   const saved: ImageInstall = { path, variables, ecosystem: name, folder, build: environment?.build ?? null, made };
   await writeFile(join(root, "installed.json"), JSON.stringify(saved));
-  const lines = Object.entries(variables).map(([name, value]) => `export ${name}=${shellWord(value)}\n`);
-  await writeFile(join(root, "variables.sh"), [
-    ...lines,
-    ...path.toReversed().map((one) => `export PATH=${shellWord(one)}:"$PATH"\n`),
-  ]);
+  const variableLines = Object.entries(variables).map(([name, value]) => `export ${name}=${shellWord(value)}\n`);
+  const pathLines = path.toReversed().map((folder) => `export PATH=${shellWord(folder)}:"$PATH"\n`);
+  await writeFile(join(root, "variables.sh"), [...variableLines, ...pathLines]);
   await Promise.all(["trees.pack", "setup.json"].map((name) => rm(join(root, name))));
 }

@@ -18,23 +18,23 @@ import { JUDGED_KINDS } from "./judged-kinds.ts";
 import { plainJudge } from "./plain-judge.ts";
 
 /** What a verifier is given: the rules for a log, or a task whose answer its kind's grader reads. */
-export const Verifying = z.union([
+export const VerifierKey = z.union([
   z.object({ id: z.string(), rules: Rules, isMined: z.boolean() }),
   z.object({ task: Task, judge: Judge, blobs: z.array(z.string()) }),
 ]);
-export type Verifying = z.infer<typeof Verifying>;
+export type VerifierKey = z.infer<typeof VerifierKey>;
 
-/** Grades what is in the file `given`, and writes Harbor's reward. Where it cannot tell, it throws and writes none. */
-export async function verify(keyFile: string, given: string, checkout: string, output: string): Promise<void> {
-  const key = Verifying.parse(JSON.parse(await readFile(keyFile, "utf8")));
-  const text = existsSync(given) ? await readFile(given, "utf8") : null;
-  const grade = "rules" in key ? tested(key, text ?? "") : await judged(key, text, checkout);
+/** Grades what is in the file `submission`, and writes Harbor's reward. Where it cannot tell, it throws and writes none. */
+export async function verify(keyFile: string, submission: string, checkout: string, output: string): Promise<void> {
+  const key = VerifierKey.parse(JSON.parse(await readFile(keyFile, "utf8")));
+  const text = existsSync(submission) ? await readFile(submission, "utf8") : null;
+  const grade = "rules" in key ? gradeLog(key, text ?? "") : await judgeAnswer(key, text, checkout);
   await mkdir(output, { recursive: true });
   await writeFile(join(output, "grade.json"), JSON.stringify(grade, null, 2));
   await writeFile(join(output, "reward.json"), JSON.stringify({ reward: grade.score }));
 }
 
-function tested({ id, rules, isMined }: Extract<Verifying, { rules: unknown }>, log: string): Grade {
+function gradeLog({ id, rules, isMined }: Extract<VerifierKey, { rules: unknown }>, log: string): Grade {
   const verdict = verdictOn(log, id, rules);
   // Our helper prints a result whatever the submission does.
   if (!log.includes(MARKERS.start) || (isMined && verdict.statuses.size === 0))
@@ -42,8 +42,8 @@ function tested({ id, rules, isMined }: Extract<Verifying, { rules: unknown }>, 
   return gradeOf(verdict, rules, null);
 }
 
-function judged(
-  { task, judge, blobs }: Extract<Verifying, { judge: unknown }>,
+function judgeAnswer(
+  { task, judge, blobs }: Extract<VerifierKey, { judge: unknown }>,
   text: string | null,
   checkout: string,
 ): Promise<Grade> {

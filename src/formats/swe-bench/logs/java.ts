@@ -2,17 +2,25 @@ import { asPython, byLine, type Parser, type Statuses, strippedLines } from "./p
 
 const SELECTED = asPython(/^.*-Dtest=(\S+)/);
 
+function buildStatusOf(line: string): string | undefined {
+  if (line.endsWith("BUILD SUCCESS")) return "PASSED";
+  return line.endsWith("BUILD FAILURE") ? "FAILED" : undefined;
+}
+
 /** Maven names no test that passes, so each is run by itself, and the shell's trace is paired with the builds' ends. */
 export const maven: Parser = (log) => {
   const statuses: Statuses = new Map();
-  const waiting = [] as string[];
-  const early = [] as string[];
+  const waiting: string[] = [];
+  // A result can be printed before the trace of its command.
+  const early: string[] = [];
   for (const line of strippedLines(log)) {
     const id = SELECTED.exec(line)?.[1];
     if (id) waiting.push(id);
-    const status = line.endsWith("BUILD SUCCESS") ? "PASSED" : line.endsWith("BUILD FAILURE") && "FAILED";
-    if (status && waiting.length > 0) statuses.set(waiting.shift() as string, status);
-    else if (status) early.push(status);
+    const status = buildStatusOf(line);
+    if (!status) continue;
+    const test = waiting.shift();
+    if (test) statuses.set(test, status);
+    else early.push(status);
   }
   for (const [at, status] of early.slice(0, waiting.length).entries()) statuses.set(waiting[at] as string, status);
   return statuses;
@@ -32,7 +40,9 @@ export const gradle: Parser = (log) => {
   const statuses: Statuses = new Map();
   let open: string | undefined;
   for (const line of strippedLines(log)) {
-    const [, id = open, status = /^(PASSED|FAILED)$/.exec(line)?.[0]] = ENDED.exec(line) ?? [];
+    const ended = ENDED.exec(line);
+    const id = ended?.[1] ?? open;
+    const status = ended?.[2] ?? /^(PASSED|FAILED)$/.exec(line)?.[0];
     if (id && status) statuses.set(id, status);
     if (status) open = undefined;
     else if (STARTED.test(line)) open = line;

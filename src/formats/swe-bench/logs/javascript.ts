@@ -20,7 +20,7 @@ export const tap = byLine(/^(?<mark>ok|not ok) \d+ (?<id>.+)$/, { ok: "PASSED", 
 
 const INDENTED = asPython(/^(\s*)([✔✖]?)\s(.*)$/);
 
-/** Suites are told by their indent. A line that is less indented closes one suite, and does not open its own. */
+/** Suites are recognised by their indent. A line that is less indented closes one suite, and does not open its own. */
 export const karma: Parser = (log) => {
   const statuses: Statuses = new Map();
   const suites: string[] = [];
@@ -28,9 +28,12 @@ export const karma: Parser = (log) => {
   let hasStarted = false;
   for (const line of log.split("\n")) {
     if (line.startsWith("SUMMARY:")) break;
-    const isStart = line.includes("Starting browser");
-    hasStarted ||= isStart;
-    const [, indent, mark, name = ""] = (hasStarted && !isStart && INDENTED.exec(line)) || [];
+    if (line.includes("Starting browser")) {
+      hasStarted = true;
+      continue;
+    }
+    if (!hasStarted) continue;
+    const [, indent, mark, name = ""] = INDENTED.exec(line) ?? [];
     if (mark) statuses.set([...suites, name].join(" > "), mark === "✔" ? "PASSED" : "FAILED");
     else if (indent) {
       if (indent.length > depth) suites.push(name);

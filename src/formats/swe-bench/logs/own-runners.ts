@@ -8,7 +8,12 @@ const INTERRUPTED = [
   /Testing against Django installed in .*? silenced\)\./,
   /Internal Server Error: \/[^\n]*\//,
   /System check identified no issues \(0 silenced\)/,
-].map(({ source }) => new RegExp(asPython(new RegExp(`(?<![^\n])([^\n]*?)\\s\\.{3}\\s${source}\nok(?![^\n])`)), "gsu"));
+].map(({ source }) => {
+  const pattern = new RegExp(`(?<![^\n])([^\n]*?)\\s\\.{3}\\s${source}\nok(?![^\n])`);
+  return new RegExp(asPython(pattern), "gsu");
+});
+
+const FAILURES = { FAIL: "FAILED", ERROR: "ERROR" };
 
 const before = (line: string, mark: string) => line.slice(0, line.indexOf(mark));
 
@@ -23,10 +28,7 @@ export const django: Parser = (log) => {
     if (passed && line.startsWith(MIGRATING)) line = stripped(line.slice(line.indexOf("...") + 3));
     if (passed) statuses.set(line.slice(0, -passed.length), "PASSED");
     if (line.includes(" ... skipped")) statuses.set(before(line, " ... skipped"), "SKIPPED");
-    for (const [word, status] of [
-      ["FAIL", "FAILED"],
-      ["ERROR", "ERROR"],
-    ] as const) {
+    for (const [word, status] of Object.entries(FAILURES)) {
       if (line.endsWith(` ... ${word}`)) statuses.set(before(line, ` ... ${word}`), status);
       const named = line.startsWith(`${word}:`) && wordsOf(line)[1];
       if (named) statuses.set(named, status);

@@ -11,14 +11,14 @@ const cargo = byLine(/^test\s+(?<id>\S+)\s+\.{3}\s+(?<mark>\w+)$/, { ok: "PASSED
 /** The two instances that name this parser print in different forms. */
 const immutable: Parser = (log, instanceId) => (instanceId.endsWith("-2005") ? jestJson : jest)(log, instanceId);
 
-const under = (names: string, parser: Parser) => Object.fromEntries(names.split(" ").map((name) => [name, parser]));
+const withNames = (names: string, parser: Parser) => Object.fromEntries(names.split(" ").map((name) => [name, parser]));
 
 /** By the ecosystem that their projects are installed with, and by the official name after `parse_log_`. */
 const PARSERS: Record<string, Record<string, Parser>> = {
   python: {
-    ...under("pytest astroid flask marshmallow pvlib pyvista sqlfluff xarray", pytest),
-    ...under("pytest_options pydicom pylint requests", pytestOptions),
-    ...under("pytest_v2 astropy scikit sphinx", pytestV2),
+    ...withNames("pytest astroid flask marshmallow pvlib pyvista sqlfluff xarray", pytest),
+    ...withNames("pytest_options pydicom pylint requests", pytestOptions),
+    ...withNames("pytest_v2 astropy scikit sphinx", pytestV2),
     django,
     matplotlib,
     seaborn,

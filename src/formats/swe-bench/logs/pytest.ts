@@ -57,9 +57,9 @@ export const seaborn: Parser = (log) => {
     const [first, second] = wordsOf(line);
     if (!first || !second) continue;
     if (line.startsWith("FAILED")) statuses.set(second, "FAILED");
-    else if (!line.includes(" PASSED ")) {
-      if (line.startsWith("PASSED")) statuses.set(second, "PASSED");
-    } else if (second === "PASSED") statuses.set(first, "PASSED");
+    else if (line.includes(" PASSED ")) {
+      if (second === "PASSED") statuses.set(first, "PASSED");
+    } else if (line.startsWith("PASSED")) statuses.set(second, "PASSED");
   }
   return statuses;
 };

@@ -9,7 +9,7 @@ export const MARKERS = {
   notApplied: marker("Patch Apply Failed"),
 };
 
-const SPOILERS = {
+const FAILURE_MARKERS = {
   "patch-did-not-apply": MARKERS.notApplied,
   "reset-failed": marker("Reset Failed"),
   "tests-errored": marker("Tests Errored"),
@@ -44,13 +44,15 @@ export function withPlainLines(log: string): string {
 export function readLog(text: string, parse: Parser, instanceId: string): ReadLog {
   const log = withPlainLines(text);
   const invalid = (code: string, why: string) => ({ statuses: new Map(), invalid: { code, why } });
-  const [code, spoiler] = Object.entries(SPOILERS).find(([, one]) => log.includes(one)) ?? [];
-  if (code) return invalid(code, `The log says "${spoiler}".`);
+  const [code, failureMarker] = Object.entries(FAILURE_MARKERS).find(([, one]) => log.includes(one)) ?? [];
+  if (code) return invalid(code, `The log says "${failureMarker}".`);
   const absent = [MARKERS.start, MARKERS.end].find((one) => !log.includes(one));
   if (absent && TIMED_OUT.test(log)) return invalid("timed-out", "The tests ran out of time.");
   if (absent) return invalid("no-markers", `The log lacks "${absent}".`);
 
-  let statuses = parse(log.split(MARKERS.start, 2)[1]?.split(MARKERS.end, 1)[0] ?? "", instanceId);
+  const [, afterStart = ""] = log.split(MARKERS.start, 2);
+  const [testOutput = ""] = afterStart.split(MARKERS.end, 1);
+  let statuses = parse(testOutput, instanceId);
   if (statuses.size === 0) statuses = parse(log, instanceId);
   if (statuses.size === 0 && !SUMMARIES.some((summary) => summary.test(log)))
     return invalid("no-report", "The log has no test's result, and no sign that any ran.");

@@ -20,25 +20,27 @@ export function statusOf(id: string, statuses: Statuses): string | undefined {
 }
 
 /** Whether a test is a success, or undefined if it counts neither way. */
-const JUDGES: Record<LogRule, (id: string, statuses: Statuses, isGuard: boolean) => boolean | undefined> = {
-  pass_and_fail(id, statuses, isGuard) {
+const IS_SUCCESS: Record<LogRule, (id: string, statuses: Statuses, isPassToPass: boolean) => boolean | undefined> = {
+  pass_and_fail(id, statuses, isPassToPass) {
     const status = statusOf(id, statuses);
-    if (status === "SKIPPED") return isGuard;
-    return passes(status) || (fails(status) ? false : undefined);
+    if (status === "SKIPPED") return isPassToPass;
+    if (passes(status)) return true;
+    return fails(status) ? false : undefined;
   },
   fail_only: (id, statuses) => statuses.get(id) !== "FAILED",
-  // SWE-bench-Live forgives a guard that is absent or skipped, and takes an expected failure for a failure.
-  live(id, statuses, isGuard) {
+  // SWE-bench-Live forgives a pass-to-pass test that is absent or skipped, and takes an expected failure for a failure.
+  live(id, statuses, isPassToPass) {
     const status = statuses.get(id) ?? "SKIPPED";
-    return /pass/i.test(status) || (isGuard && /skip/i.test(status) ? undefined : false);
+    if (/pass/i.test(status)) return true;
+    return isPassToPass && /skip/i.test(status) ? undefined : false;
   },
   all_pass: (id, statuses) => statuses.get(id) === "PASSED",
 };
 
-export function sortTests(rule: LogRule, ids: string[], statuses: Statuses, areGuards: boolean): Sorted {
+export function sortTests(rule: LogRule, ids: string[], statuses: Statuses, arePassToPass: boolean): Sorted {
   const sorted: Sorted = { success: [], failure: [] };
   for (const id of ids) {
-    const isSuccess = JUDGES[rule](id, statuses, areGuards);
+    const isSuccess = IS_SUCCESS[rule](id, statuses, arePassToPass);
     if (isSuccess !== undefined) sorted[isSuccess ? "success" : "failure"].push(id);
   }
   return sorted;

@@ -22,10 +22,9 @@ export function applyScript(file: string): string {
     "git apply -v --reject",
     "patch --batch --forward --fuzz=5 -p1 -i",
   ];
+  const tries = ways.map((way) => `${way} ${shellWord(file)} && exit`);
   return [
-    ...ways.map(
-      (way, at) => `${at > 0 ? "git checkout -q -- .; git clean -qfd; " : ""}${way} ${shellWord(file)} && exit`,
-    ),
+    tries.join("\ngit checkout -q -- .; git clean -qfd; "),
     `[ $? != ${NO_PATCH_PROGRAM} ] || exit ${NO_PATCH_PROGRAM}`,
     `git apply --check --reverse ${shellWord(file)} || exit 1`,
   ].join("\n");

@@ -17,11 +17,14 @@ import { portable } from "../script.ts";
 import { notPassed, type OfficialVerdict, verdictOn } from "../verdict.ts";
 import { runInWorkspace, scriptOf } from "./run-script.ts";
 
-type Official = Proved<OfficialKey>;
+type OfficialTask = Proved<OfficialKey>;
 
-/** Finds an environment in which the real fix resolves the task and no fix does not, and tells which tests the real one leaves. */
+/**
+ * Finds an environment in which the real fix resolves the task and an empty patch does not. `excused` are the listed tests
+ * that do not plainly pass there with the real fix.
+ */
 export async function buildEnvironment(
-  task: Official,
+  task: OfficialTask,
   tools: Tools,
   settings: EnvironmentSettings,
 ): Promise<{ environment: Environment; excused: string[] }> {
@@ -39,27 +42,31 @@ export async function buildEnvironment(
 
   const failures: { why: string; log: string; passed: number }[] = [];
   const tried = new Set<string>();
-  for (const { plan, commit } of await rungsOf(task, ecosystem, tools, settings)) {
+  for (const { plan, commit } of await installCandidates(task, ecosystem, tools, settings)) {
     const recipe = await testbed.install(ecosystem, plan, { commit }).catch((error: unknown) => {
       if (!(error instanceof Fault) || error.fatal) throw error;
       // An outage says nothing of the task, and must not set it aside.
       if (wasCutOff(error)) throw error;
       failures.push({ why: error.message, log: error.log, passed: -1 });
     });
+    if (!recipe) continue;
     const identity = hashData({ ...recipe, commit: "" });
+    if (tried.has(identity)) continue;
     const base = await tools.repository.tree(task.base);
-    if (!recipe || tried.has(identity) || (commit !== task.base && !(await ecosystem.admits(recipe, base, base))))
-      continue;
+    if (commit !== task.base && !(await ecosystem.admits(recipe, base, base))) continue;
     tried.add(identity);
-    const [usual = null] =
+    const [build = null] =
       settings.build === undefined ? await ecosystem.builds(base, key.files, [""]) : [settings.build || null];
-    const environment = { recipe, build: usual, variables: settings.variables };
+    const environment = { recipe, build, variables: settings.variables };
     const { log, verdict } = await run(environment, await blobs.get(key.patch));
-    const passed = verdict.targets.success.length + verdict.guards.success.length;
-    if (!verdict.isResolved) failures.push({ why: `With the real fix, ${faultIn(verdict, log)}`, log, passed });
-    else if (task.flags.includes("cannot-fail") || !(await run(environment, Buffer.alloc(0))).verdict.isResolved)
-      return { environment, excused: notPassed(verdict, key) };
-    else failures.push({ why: "Its tests pass without any fix.", log, passed });
+    const passed = verdict.failToPass.success.length + verdict.passToPass.success.length;
+    if (!verdict.isResolved) {
+      failures.push({ why: `With the real fix, ${describeFailure(verdict, log)}`, log, passed });
+      continue;
+    }
+    const withoutFix = task.flags.includes("cannot-fail") ? undefined : await run(environment, Buffer.alloc(0));
+    if (!withoutFix?.verdict.isResolved) return { environment, excused: notPassed(verdict, key) };
+    failures.push({ why: "Its tests pass without any fix.", log, passed });
   }
   const [nearest] = failures.toSorted((a, b) => b.passed - a.passed);
   throw setAside(nearest?.why ?? "No way to install it was found.", nearest?.log);
@@ -69,14 +76,12 @@ function setAside(why: string, log = ""): Fault {
   return new Fault("set-aside", why, { log, retry: false });
 }
 
-function faultIn({ invalid, targets, guards, statuses }: OfficialVerdict, log: string): string {
-  const failed = [...targets.failure, ...guards.failure];
-  return invalid || statuses.size === 0
-    ? `no test gives a result: ${errorLine(log.replace(/^(\+ |>>>>> ).*/gm, ""))}`
-    : `${failed.length} of its tests do not pass here: ${some(
-        failed.map((id) => `${id} (${statusOf(id, statuses)?.toLowerCase() ?? "not run"})`),
-        2,
-      )}`;
+function describeFailure({ invalid, failToPass, passToPass, statuses }: OfficialVerdict, log: string): string {
+  if (invalid || statuses.size === 0)
+    return `no test gives a result: ${errorLine(log.replace(/^(\+ |>>>>> ).*/gm, ""))}`;
+  const failed = [...failToPass.failure, ...passToPass.failure];
+  const shown = failed.map((id) => `${id} (${statusOf(id, statuses)?.toLowerCase() ?? "not run"})`);
+  return `${failed.length} of its tests do not pass here: ${some(shown, 2)}`;
 }
 
 /**
@@ -89,8 +94,8 @@ function pythonOfIds({ parser, failToPass, passToPass }: OfficialKey, oldest: st
 }
 
 /** The likeliest plan of the commit that the set names and of the task's own, and then their remedies. */
-async function rungsOf(
-  task: Official,
+async function installCandidates(
+  task: OfficialTask,
   ecosystem: Ecosystem,
   tools: Tools,
   settings: EnvironmentSettings,
@@ -100,18 +105,20 @@ async function rungsOf(
   const own = { ...settings, packages: [...settings.packages, ...packages] };
   const base = await repository.tree(task.base);
   const oldest = ecosystem.name === "python" ? oldestLine((await readProject(base)).requiresPython) : undefined;
-  const lines = settings.python ? [settings.python] : [python ?? pythonOfIds(task.key, oldest), undefined, oldest];
-  const ladders: { plan: InstallPlan; commit: string }[][] = [];
+  const pythons = settings.python ? [settings.python] : [python ?? pythonOfIds(task.key, oldest), undefined, oldest];
+  const lists: { plan: InstallPlan; commit: string }[][] = [];
   for (const named of new Set([task.setupCommit ?? task.base, task.base])) {
     const commit = await repository.commit(named);
     if (!commit) continue;
     const date = isoDate(await gitLine(["show", "--no-patch", "--format=%cI", commit], repository.options));
     const request = { tree: await repository.tree(commit), base, date, folders: [""] };
-    for (const line of new Set(lines)) {
-      const plans = await ecosystem.plans({ ...request, settings: { ...own, python: line } });
-      ladders.push(plans.slice(0, line === lines[0] || !line ? undefined : 1).map((plan) => ({ plan, commit })));
+    for (const version of new Set(pythons)) {
+      const plans = await ecosystem.plans({ ...request, settings: { ...own, python: version } });
+      // A Python that is only a fallback gets its likeliest plan, without the remedies.
+      const isFallback = version && version !== pythons[0];
+      lists.push((isFallback ? plans.slice(0, 1) : plans).map((plan) => ({ plan, commit })));
     }
   }
-  const longest = Math.max(...ladders.map(({ length }) => length));
-  return Array.from({ length: longest }, (_, step) => ladders.flatMap((ladder) => ladder[step] ?? [])).flat();
+  const longest = Math.max(...lists.map(({ length }) => length));
+  return Array.from({ length: longest }, (_, step) => lists.flatMap((list) => list[step] ?? [])).flat();
 }

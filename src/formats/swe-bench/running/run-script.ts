@@ -14,17 +14,12 @@ import { applyOfficially } from "./apply.ts";
 /** The output of a task's script, or why the patch did not apply. */
 export type ScriptResult = { log: string; isUnbuilt?: boolean } | { refusal: string };
 
-export type Runs = Pick<Shell, "box" | "exec">;
+export type ScriptShell = Pick<Shell, "box" | "exec">;
 
 export async function scriptOf({ script }: OfficialKey, { blobs }: Pick<Tools, "blobs">): Promise<string> {
   if (script) return `${await blobs.get(script)}`;
-  throw new Fault(
-    "no-test-command",
-    "Neither its row nor its repository tells how to run its tests. Give the row an eval_script.",
-    {
-      retry: false,
-    },
-  );
+  const message = "Neither its row nor its repository tells how to run its tests. Give the row an eval_script.";
+  throw new Fault("no-test-command", message, { retry: false });
 }
 
 /** Runs a task's tests on a patch in an environment that we built. */
@@ -42,16 +37,21 @@ export async function runInWorkspace(task: Proved<OfficialKey>, patch: Buffer, t
     throw new Fault("broken-task", "Its test patch does not apply, or its script lacks the markers.", { retry: false });
   // Where the tests are the project's own, those are what a patch may not change.
   const listed = key.family === "smith" ? pytestFilesOf([...key.failToPass, ...key.passToPass]) : (key.guarded ?? []);
-  const isGuarded = (path: string) => listed.includes(path) && !key.files.includes(path);
-  const guarded = await editor.graft(applied.tree, base, isGuarded);
-  const tree = await editor.edit(guarded, await editor.differences(base, tests.tree));
+  const isProtected = (path: string) => listed.includes(path) && !key.files.includes(path);
+  const restored = await editor.graft(applied.tree, base, isProtected);
+  const tree = await editor.edit(restored, await editor.differences(base, tests.tree));
   await using workspace = await testbed.workspace(editor, tree, environment);
   const log = workspace.setupLog + (await logOf(workspace, script, key.ready?.seconds ?? 0));
   return { log, isUnbuilt: workspace.buildFailure !== undefined };
 }
 
-/** Both streams in order and uncut, with the official last line if the time ran out. */
-export async function logOf(shell: Runs, script: string, seconds: number, before: string[] = []): Promise<string> {
+/** Runs a script and returns both of its streams, in order and uncut. If the time runs out, the official last line is added. */
+export async function logOf(
+  shell: ScriptShell,
+  script: string,
+  seconds: number,
+  before: string[] = [],
+): Promise<string> {
   await writeFile(join(shell.box.host("tools"), "eval.sh"), withExitCode(script));
   const chunks: Buffer[] = [];
   const exit = await shell.exec({
@@ -64,7 +64,8 @@ export async function logOf(shell: Runs, script: string, seconds: number, before
     seconds,
     onOutput: (_stream, chunk) => chunks.push(chunk),
   });
-  const end =
-    exit.stopped === "time" ? `Timeout error: ${seconds} seconds exceeded.` : `The script ${describeExit(exit)}.`;
-  return `${Buffer.concat(chunks)}${exit.stopped ? `\n\n${end}` : ""}`;
+  const log = Buffer.concat(chunks).toString();
+  if (!exit.stopped) return log;
+  if (exit.stopped === "time") return `${log}\n\nTimeout error: ${seconds} seconds exceeded.`;
+  return `${log}\n\nThe script ${describeExit(exit)}.`;
 }

@@ -4,12 +4,20 @@ import { build } from "rolldown";
 import { declarations } from "../dist/cli/declarations.js";
 import { noticesOf } from "./notices.mjs";
 
+/** Each module of a bundle in `folder` keeps the address that it was compiled to, from which it finds the assets. */
+const ownAddresses = (folder) => ({
+  name: "own-addresses",
+  transform: (code, file) =>
+    code.replaceAll("import.meta.url", `new URL(${JSON.stringify(relative(folder, file))}, import.meta.url).href`),
+});
+
 // The helper that goes into exported images, where none of our dependencies is installed.
 const helper = await build({
   input: "dist/formats/image/helper/main.js",
   platform: "node",
   // What loads these is never called there.
   external: ["web-tree-sitter"],
+  plugins: [ownAddresses("dist/bundle")],
   output: { file: "dist/bundle/helper.mjs", codeSplitting: false, minify: true },
 });
 
@@ -29,15 +37,7 @@ const command = await build({
           ? `export const declarations = ${JSON.stringify(declarations)};`
           : null,
     },
-    {
-      name: "own-addresses",
-      // Each module finds the assets from where it was compiled to.
-      transform: (code, file) =>
-        code.replaceAll(
-          "import.meta.url",
-          `new URL(${JSON.stringify(relative("dist/cli", file))}, import.meta.url).href`,
-        ),
-    },
+    ownAddresses("dist/cli"),
   ],
   output: { dir: "dist/cli", chunkFileNames: "chunk-[hash].js" },
 });

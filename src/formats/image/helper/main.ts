@@ -9,7 +9,8 @@ import { runImageTests } from "./run-trial.ts";
 import { setUp } from "./set-up.ts";
 import { verify } from "./verify.ts";
 
-const root = fileURLToPath(new URL("../..", import.meta.url));
+/** The copy of our package in the image. */
+const root = fileURLToPath(new URL("../../../..", import.meta.url));
 const [command, checkout = "", ...rest] = process.argv.slice(2);
 
 const parts = { ecosystems: ecosystems(join(root, "cache"), undefined), runners: RUNNERS };

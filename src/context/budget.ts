@@ -2,8 +2,8 @@ import { UserError } from "../domain/errors.ts";
 import type { ModelSpec } from "../domain/model.ts";
 import { NO_TOKENS } from "../domain/usage.ts";
 import { Ledger } from "../models/ledger.ts";
-import { costOfCalls } from "../submissions/agents/estimate-cost.ts";
 import type { Context } from "./context.ts";
+import { costOfCalls } from "./cost-of-calls.ts";
 
 export function openLedger(budget: number | undefined): Ledger {
   if (budget === undefined || (budget >= 0 && Number.isFinite(budget))) return new Ledger(budget);

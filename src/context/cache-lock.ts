@@ -20,7 +20,7 @@ export async function usingCache<Result>(context: Context, work: () => Promise<R
   return await work();
 }
 
-/** Undefined while a command or a worker holds the cache. Those that start meanwhile wait. */
+/** Locks the cache for `clean`, and makes commands that start meanwhile wait. Undefined while the cache is in use. */
 export function takeCache(cache: string): Disposable | undefined {
   return tryLock(lockFile(cache), "exclusive");
 }

@@ -17,8 +17,8 @@ import { Settings, type SettingsInput } from "../settings/settings.ts";
 import { settingsIssue } from "../settings/settings-issue.ts";
 import { Store } from "../store/store.ts";
 
-/** More than this starves the tests of a busy machine, and makes them unsteady. */
-const MOST_DEFAULT_JOBS = 8;
+/** More than this starves the tests of a busy machine, and makes them flaky. */
+const MAX_DEFAULT_JOBS = 8;
 
 export interface Parts {
   kinds: Kind[];
@@ -39,7 +39,7 @@ export interface Options {
   /** The URL of a Valkey, Redis or PostgreSQL server. Jobs then go to the workers that are on it. */
   queue?: string | undefined;
   settings?: SettingsInput | undefined;
-  /** The forge in the settings is not the user's own choice, as where they came with a repository, so it is sent no token. */
+  /** The user did not choose the forge in the settings, as when they came with a repository. It is then sent no token. */
   isForgeForeign?: boolean | undefined;
   progress?: Progress | undefined;
   /** Aborting it stops the work, cleans up, and keeps all that was finished. */
@@ -77,15 +77,15 @@ export class Context {
     this.isForgeForeign = options.isForgeForeign ?? false;
   }
 
-  /** Made on first use, so that a command that only reads, or is refused, leaves nothing behind. */
+  /** The store is made on first use, so that a command that only reads, or is refused, leaves nothing behind. */
   get store(): Store {
     this.opened ??= new Store(this.storeFolder);
     return this.opened;
   }
 
-  /** On this machine. */
+  /** How many jobs run at once on this machine. */
   jobsAtOnce(asked: number | undefined): number {
-    return asked ?? this.settings.jobs ?? Math.min(availableParallelism(), MOST_DEFAULT_JOBS);
+    return asked ?? this.settings.jobs ?? Math.min(availableParallelism(), MAX_DEFAULT_JOBS);
   }
 
   benchmarkNames(): string[] {
@@ -95,10 +95,12 @@ export class Context {
   /** `NAME@N` is an earlier version. */
   benchmark(name: string): Benchmark {
     const names = this.benchmarkNames();
-    const [, bare = name, version] = (!names.includes(name) && /^(.+)@(\d{1,9})$/s.exec(name)) || [];
-    const benchmark = names.includes(bare) && this.store.benchmark(bare, version ? Number(version) : undefined);
-    if (benchmark) return benchmark;
+    const versioned = names.includes(name) ? null : /^(.+)@(\d{1,9})$/s.exec(name);
+    const bare = versioned?.[1] ?? name;
+    const version = versioned?.[2];
     if (names.includes(bare)) {
+      const benchmark = this.store.benchmark(bare, version ? Number(version) : undefined);
+      if (benchmark) return benchmark;
       const next = `Its versions are 1 to ${this.store.benchmark(bare)?.version}.`;
       throw new UserError("unknown-benchmark", `"${bare}" has no version ${version}.`, next);
     }

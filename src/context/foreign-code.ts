@@ -9,12 +9,15 @@ import type { SandboxConfig } from "./sandbox-config.ts";
 /** Where in a store the commits of an imported archive lie. */
 const UNPACKED = /\/repositories\/[0-9a-f]{16}\.git$/;
 
-/** Whether the user built the tasks from a repository on their own machine. An import names its own commands, wherever its commits come from. */
+/**
+ * Whether the user built the tasks from a repository on their own machine. Imported tasks never count, wherever their
+ * commits come from, since they bring their own commands.
+ */
 export function isOwnCheckout(origin: Origin): boolean {
   return isAbsolute(origin.location) && !origin.fromArchive && !isImported(origin) && !UNPACKED.test(origin.location);
 }
 
-/** Why a repository may not be installed where there is no sandbox, if it may not. `why` says why there is none. */
+/** The error for installing another's repository without a sandbox. `why` is set where there is none, and says why. */
 export function refusalToInstall(origins: Origin[], why: string | undefined): UserError | undefined {
   const foreign = origins.find((origin) => !isOwnCheckout(origin));
   if (!why || !foreign) return undefined;

@@ -17,11 +17,11 @@ export interface JobResources {
   blobs: Blobs;
   repository(id: string): Promise<Repository>;
   fetcherOf(id: string, clone: Repository): SubmoduleAndLfsFetcher;
-  /** Why nothing of a repository may be installed here, if that is so. */
+  /** The error to throw if the repository may not be installed here. */
   refusalOf?(id: string): Error | undefined;
 }
 
-/** What one command's jobs are handed on this machine. */
+/** Makes the context that one command's jobs get on this machine. */
 export function jobContext(
   context: Context,
   { sandbox, images, hidden = [] }: SandboxChoice,

@@ -22,7 +22,7 @@ export function openModels(context: Context, sandboxOf: () => Promise<Sandbox>):
   });
 }
 
-/** Reads a model's name. `vendor` is whose model a bare id is. */
+/** Reads a model's name. `vendor` is the provider of an id that names none. */
 export async function resolveModel(context: Context, text: string, vendor?: string): Promise<ModelSpec> {
   const programs = context.parts.programs.filter(({ servesAsModel }) => servesAsModel);
   const spec = parseModel(text, { named: context.settings.models, programs: programs.map(({ name }) => name), vendor });
@@ -38,7 +38,7 @@ function billedModel({ parts }: Context, spec: ModelSpec): ModelSpec {
   return program ? vendorModel(program, spec) : spec;
 }
 
-/** The billed model, with a program's default or alias taken for what it stood for when the program was last checked. */
+/** The billed model. A program's default or alias is replaced by the model that it was last seen to stand for. */
 export function likelyModel(context: Context, spec: ModelSpec): ModelSpec {
   const billed = billedModel(context, spec);
   const { aliases = {} } = context.parts.programs.find(({ vendor }) => vendor === billed.provider) ?? {};
@@ -53,7 +53,7 @@ export function checkModel(context: Context, spec: ModelSpec): void {
   else accessTo(model);
 }
 
-/** Throws unless the model can use tools, and has a place to. `noSandbox` says why there is none. */
+/** Throws unless the model can call tools, and has a sandbox for them. `noSandbox` says why there is none. */
 export function checkWorker({ parts }: Context, spec: ModelSpec, noSandbox: string | undefined): void {
   if (parts.programs.some(({ name }) => name === spec.provider))
     throw new UserError("wrong-model", `${spec.provider} cannot call our tools.`, "Name a model as PROVIDER/ID.");

@@ -14,7 +14,7 @@ import { Transport } from "../repository/forges/transport.ts";
 import type { History } from "../repository/history/read-history.ts";
 import type { Context } from "./context.ts";
 
-const isForges = (error: unknown) => error instanceof Fault || error instanceof UserError;
+const isForgeFailure = (error: unknown) => error instanceof Fault || error instanceof UserError;
 
 export function openClient(
   { settings, progress, signal }: Context,
@@ -25,8 +25,8 @@ export function openClient(
 }
 
 /**
- * Reads a forge back to `since`, and gives the history with what the forge adds. Where the forge fails, an earlier
- * reading serves. Without one it gives nothing, or throws if the forge was asked for.
+ * Reads a forge back to `since`, and returns the history with what the forge adds. If the forge fails, an earlier
+ * reading is used. Without one, it returns undefined, or throws if the user asked for the forge.
  */
 export async function readForge(
   context: Context,
@@ -41,15 +41,15 @@ export async function readForge(
   const from = isoDate(Math.max(0, since));
 
   const failure = await cache.sync(from).catch((error: unknown) => {
-    if (isForges(error)) return error;
+    if (isForgeFailure(error)) return error;
     throw error;
   });
   const stored = await cache.pulls(from);
-  if (failure && isWanted && (!stored || failure instanceof UserError)) throw failure;
-  if (failure)
-    note(
-      `${failure.message} ${stored ? "Going on with what was read before." : "Going on with git alone, which --forge none does at once."}`,
-    );
+  if (failure) {
+    if (isWanted && (!stored || failure instanceof UserError)) throw failure;
+    const fallback = stored ? "what was read before" : "git alone, which --forge none does at once";
+    note(`${failure.message} Going on with ${fallback}.`);
+  }
   if (!stored) return undefined;
 
   const pulls = withBotsMarked(stored, settings.forge.bots);
@@ -59,7 +59,7 @@ export async function readForge(
     pullOf: (change) => landed.get(change),
     async issues(numbers) {
       const issues = await cache.issues(numbers, !failure).catch((error: unknown) => {
-        if (isWanted || !isForges(error)) throw error;
+        if (isWanted || !isForgeFailure(error)) throw error;
         note(`${error.message} Going on with the issues that were read before.`);
         return cache.issues(numbers, false);
       });

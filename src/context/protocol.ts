@@ -23,8 +23,8 @@ export interface ProtocolOptions extends RetrievalOptions {
   protocol?: string | undefined;
 }
 
-/** A prompt may leave these out. Without any other of its places, it would lack what it is about. */
-const OPTIONAL = ["form", "types", "most", "discussion", "problems", "repository"];
+/** The placeholders that a user's prompt may leave out. It needs all the others. */
+const OPTIONAL_PLACEHOLDERS = ["form", "types", "most", "discussion", "problems", "repository"];
 
 export async function protocolOf(context: Context, options: ProtocolOptions): Promise<Protocol> {
   const { settings } = context;
@@ -43,44 +43,47 @@ export async function retrievalOf(
   { embedder, retrieval }: RetrievalOptions,
   paper: boolean,
 ): Promise<Retrieval | undefined> {
-  const mode = retrieval ?? (!embedder ? "lexical" : paper ? "dense" : "fused");
+  const withEmbedder = paper ? "dense" : "fused";
+  const mode = retrieval ?? (embedder ? withEmbedder : "lexical");
   if (mode === "lexical") return undefined;
   if (mode !== "dense" && mode !== "fused")
     throw new UserError("unknown-retrieval", `There is no retrieval "${mode}".`, "Choose lexical, dense or fused.");
   if (!embedder)
     throw new UserError("no-model", `${mode} retrieval needs an embedding model.`, "Name one with --embedder.");
   const model = await resolveModel(context, embedder);
-  if ((findProvider(model.provider)?.name ?? "anthropic") === "anthropic") throw noEmbeddings(model);
+  const provider = findProvider(model.provider);
+  if (!provider || provider.name === "anthropic") throw noEmbeddings(model);
   return { model, mode };
 }
 
 async function readPrompt(name: string, file: string): Promise<string> {
-  const names = readdirSync(PROMPT_FOLDER, { recursive: true, encoding: "utf8" }).flatMap(
-    (path) => /^.*(?=\.md$)/.exec(path) ?? [],
-  );
+  const paths = readdirSync(PROMPT_FOLDER, { recursive: true, encoding: "utf8" });
+  const names = paths.filter((path) => path.endsWith(".md")).map((path) => path.slice(0, -".md".length));
   if (!names.includes(name))
     throw new UserError("unknown-prompt", `There is no prompt "${name}".`, chooseAmong(name, names.sort()));
   const text = (await readTextFile(expandHome(file), 1)).replaceAll("\r\n", "\n");
-  const own = placesIn(text);
   const known = placesIn(promptOf({ prompts: {} }, name));
-  const unknown = own.find((place) => !known.includes(place));
-  const missing = known.find((place) => !own.includes(place) && !OPTIONAL.includes(place));
-  const problem =
-    text.trim() === ""
-      ? "is empty"
-      : unknown
-        ? `has the unknown place {{${unknown}}}`
-        : missing && `lacks {{${missing}}}`;
+  const problem = problemOf(text, known);
   if (!problem) return text;
   const places = known.map((place) => `{{${place}}}`).join(", ") || "none";
   throw new UserError("bad-prompt", `${file} ${problem}.`, `The places of ${name} are: ${places}.`);
 }
 
+function problemOf(prompt: string, known: string[]): string | undefined {
+  if (prompt.trim() === "") return "is empty";
+  const used = placesIn(prompt);
+  const unknown = used.find((place) => !known.includes(place));
+  if (unknown) return `has the unknown place {{${unknown}}}`;
+  const missing = known.find((place) => !used.includes(place) && !OPTIONAL_PLACEHOLDERS.includes(place));
+  return missing && `lacks {{${missing}}}`;
+}
+
+/** Under the paper's protocol, tells the user where the kind still departs from its paper. */
 export function noteDifferences({ progress }: Context, { paper }: Protocol, { name, differences }: Kind): void {
-  const list = differences?.map((text) => `\n  - ${text}`).join("");
-  if (paper)
-    progress({
-      type: "note",
-      text: list ? `This still differs from the paper:${list}` : `--protocol paper changes nothing for ${name} tasks.`,
-    });
+  if (!paper) return;
+  const list = differences?.map((difference) => `\n  - ${difference}`).join("");
+  const text = list
+    ? `This still differs from the paper:${list}`
+    : `--protocol paper changes nothing for ${name} tasks.`;
+  progress({ type: "note", text });
 }

@@ -4,7 +4,10 @@ import { commitsOf, type Task } from "../domain/task.ts";
 import type { Clones } from "../repository/clones.ts";
 import type { Context } from "./context.ts";
 
-/** Brings the tasks' commits into the cache. It throws if no task's can be had. Where only some cannot, those tasks end in errors. */
+/**
+ * Brings the tasks' commits into the cache. It throws if every task lacks a commit afterwards. If only some do, those
+ * tasks end in errors later.
+ */
 export async function restoreCommits(
   { progress }: Context,
   clones: Clones,
@@ -12,23 +15,21 @@ export async function restoreCommits(
   tasks: Task[],
 ): Promise<void> {
   const clone = await clones.open(origin);
-  if (
-    (
-      await clone.lacking(
-        tasks.flatMap((task) => [...commitsOf(task), ...(task.setupCommit ? [task.setupCommit] : [])]),
-      )
-    ).length === 0
-  )
-    return;
-  if (origin.location) progress({ type: "note", text: `Fetching commits of ${origin.name} from ${origin.location}.` });
-  const { missing, failure } = await clones.obtain(
-    origin,
-    tasks.flatMap((task) => [task.base, task.setupCommit ?? task.base, ...commitsOf(task)]),
-  );
-  if (tasks.some((task) => commitsOf(task).every((commit) => !missing.includes(commit)))) return;
+  const needed = tasks.flatMap((task) => commitsOf(task).concat(task.setupCommit ?? []));
+  const lacking = await clone.lacking(needed);
+  if (lacking.length === 0) return;
+
+  const { name, location } = origin;
+  if (location) progress({ type: "note", text: `Fetching commits of ${name} from ${location}.` });
+  const wanted = tasks.flatMap((task) => [task.base, task.setupCommit ?? task.base, ...commitsOf(task)]);
+  const { missing, failure = "" } = await clones.obtain(origin, wanted);
+  const hasCommits = (task: Task) => commitsOf(task).every((commit) => !missing.includes(commit));
+  if (tasks.some(hasCommits)) return;
+
+  const reason = location ? `${location} does not have them` : "it is not known where they are";
   throw new UserError(
     "repository-gone",
-    `The cache lacks commits of ${origin.name}, and ${origin.location ? `${origin.location} does not have them` : "it is not known where they are"}. ${failure ?? ""}`.trim(),
-    `Build the benchmark again from a clone that has them, or import it again with --repo ${origin.name}=PATH.`,
+    `The cache lacks commits of ${name}, and ${reason}. ${failure}`.trim(),
+    `Build the benchmark again from a clone that has them, or import it again with --repo ${name}=PATH.`,
   );
 }

@@ -2,8 +2,10 @@ import { join } from "node:path";
 import type { Origin } from "../domain/benchmark.ts";
 import { Fault } from "../domain/errors.ts";
 import type { Isolation } from "../domain/run.ts";
+import type { Task } from "../domain/task.ts";
 import { chooseImages, chooseSandbox, type SandboxChoice } from "../execution/sandboxes/choose-sandbox.ts";
 import { processSandbox } from "../execution/sandboxes/process-sandbox.ts";
+import type { GradingKind } from "../kinds/grading.ts";
 import type { Context } from "./context.ts";
 import { privatePaths } from "./mounts.ts";
 
@@ -14,29 +16,40 @@ export interface SandboxConfig {
   why?: string | undefined;
   /** Tasks that have an image run in it. */
   hasImages: boolean;
-  /** Absent where the jobs go to workers. */
+  /** This machine's sandbox. It is absent where the jobs go to workers. */
   here?: SandboxChoice;
 }
 
 /** For work that runs nothing, and so need not look for a sandbox. */
 export const NO_COMMANDS: SandboxConfig = { isolation: "process", hasImages: false, here: { sandbox: processSandbox } };
 
-/** Workers are held to what this machine has, but for what the settings name: that only they need. */
+/** Whether any of the tasks has a grader that can grade in container images. */
+export function mayUseImages(kind: GradingKind, tasks: Task[]): boolean {
+  const graders = kind.graders.filter((grader) => grader.hasImage).map(({ name }) => name);
+  return tasks.some(({ grader }) => graders.includes(grader));
+}
+
+/**
+ * With a queue, workers must isolate jobs as well as this machine could. A sandbox or an engine that the settings
+ * demand is needed only on the workers.
+ */
 export async function sandboxConfigOf(
   context: Context,
   origins: Origin[],
   wantsImages = false,
 ): Promise<SandboxConfig> {
   const { sandbox: setting, official } = context.settings;
-  if (context.queue && setting !== "auto" && setting !== "process")
-    return { isolation: "sandbox", hasImages: wantsImages && official.images === true };
-  const isLeftToWorkers = context.queue !== undefined && wantsImages && official.images === true;
+  const demandsImages = wantsImages && official.images === true;
+  const demandsSandbox = setting !== "auto" && setting !== "process";
+  if (context.queue && demandsSandbox) return { isolation: "sandbox", hasImages: demandsImages };
+
+  const isLeftToWorkers = context.queue !== undefined && demandsImages;
   const here = await sandboxOf(context, origins, wantsImages && !isLeftToWorkers);
   const hasImages = isLeftToWorkers || here.images !== undefined;
   return { isolation: here.sandbox.isolation, why: here.why, hasImages, ...(!context.queue && { here }) };
 }
 
-/** This machine's sandbox. `wantsImages` is for tasks that may come with one. */
+/** This machine's sandbox. `wantsImages` is for tasks that may come with a container image. */
 export async function sandboxOf(context: Context, origins: Origin[], wantsImages = false): Promise<SandboxChoice> {
   const { sandbox: setting, official } = context.settings;
   const options = boxOptions(context, origins);

@@ -18,9 +18,9 @@ export interface Done<Result> {
 export interface RunJob<Result, Input = unknown> {
   /** Whether a stored result is to be replaced. */
   redo?: ((stored: Result) => boolean) | undefined;
-  /** Awaited before the job is done, and not at all if its result is stored. It may fill in the input, under the same key. */
-  first?: () => Promise<Partial<Input> | undefined>;
-  /** Called each time that the job starts. What it returns takes that start's events. */
+  /** Fields that the handler gets in place of the input's. They are not in the key. */
+  unkeyed?: Partial<Input>;
+  /** Called each time that the job starts. The function that it returns gets the events of that start. */
   follow?: () => JobLine["emit"];
   /** The job is part of a round of `--fresh`, and only a result of that round will do. */
   fresh?: FreshJobs | undefined;
@@ -29,11 +29,11 @@ export interface RunJob<Result, Input = unknown> {
 }
 
 /** A limit that is still there after so many pauses will not lift by itself. */
-const MOST_PAUSES = 24;
+const MAX_PAUSES = 24;
 /** How often to look whether there is room for more jobs. */
 const WIDEN_MS = 50;
 
-const SHARING =
+const WAITING_NOTE =
   "Another command on this store is doing some of the same work. This one waits for those results, and does not pay for them again.";
 
 /**
@@ -56,40 +56,28 @@ export class Dispatcher {
     private readonly locks?: KeyLocks,
   ) {}
 
+  /** The job's result, if it is stored. It runs nothing. */
+  stored<Input, Result>(
+    job: Job<Input, Result>,
+    input: Input,
+    { fresh, redo }: Pick<RunJob<Result>, "fresh" | "redo"> = {},
+  ): Result | undefined {
+    fresh?.keys.add(keyOf(job, input));
+    const result = storedResult(this.results, job, input, fresh?.salt);
+    return result === undefined || redo?.(result) ? undefined : result;
+  }
+
   /** Throws a fault if the job failed twice, and anything else only if the whole command must stop. */
   async run<Input, Result>(
     job: Job<Input, Result>,
     input: Input,
     options: RunJob<Result, Input> = {},
   ): Promise<Done<Result>> {
-    const { fresh } = options;
-    const usualKey = keyOf(job, input);
-    const key = fresh ? freshKey(usualKey, fresh.salt) : usualKey;
-    fresh?.keys.add(usualKey);
-    const stored = () => {
-      const value = this.results.result(key);
-      const result = value === undefined ? undefined : job.result.parse(value);
-      return result === undefined || options.redo?.(result) ? undefined : result;
-    };
-    const known = stored();
-    if (known !== undefined) return { result: known, cached: true };
-    const filled = { ...input, ...(await options.first?.()) };
-    const meanwhile = options.first && stored();
-    if (meanwhile !== undefined) return { result: meanwhile, cached: false };
-
-    const runAndSave = async (): Promise<Done<Result>> => {
-      // Nothing is locked while `first` runs other jobs, so no holder of a lock ever waits for another.
-      using _lock = options.isPrivate ? undefined : await this.lock(key);
-      const shared = options.isPrivate ? undefined : stored();
-      if (shared !== undefined) return { result: shared, cached: true };
-      const result = await this.persist(job, filled, options);
-      if (job.lasts?.(result, input) ?? true) {
-        this.results.saveResult(key, job.name, result);
-        if (fresh && this.results.result(usualKey) === undefined) this.results.saveResult(usualKey, job.name, result);
-      }
-      return { result, cached: false };
-    };
-    return memo(this.running, key, () => runAndSave().finally(() => this.running.delete(key))) as Promise<Done<Result>>;
+    const stored = this.stored(job, input, options);
+    if (stored !== undefined) return { result: stored, cached: true };
+    const key = keyInRound(job, input, options.fresh?.salt);
+    const start = () => this.runAndSave(job, input, key, options).finally(() => this.running.delete(key));
+    return memo(this.running, key, start) as Promise<Done<Result>>;
   }
 
   /**
@@ -103,12 +91,12 @@ export class Dispatcher {
     isWanted?: () => boolean,
   ): Promise<void> {
     const { signal } = this.stopper;
-    const lanes: Promise<void>[] = [];
+    const loops: Promise<void>[] = [];
     let next = 0;
     let active = 0;
     const width = () => this.queue.width + (isWanted ? 0 : this.waiting);
     const hasMore = () => next < items.length && !signal.aborted && (isWanted?.() ?? true);
-    const lane = async () => {
+    const takeItems = async () => {
       active++;
       while (hasMore() && active <= Math.max(1, width())) {
         const index = next++;
@@ -117,13 +105,36 @@ export class Dispatcher {
       active--;
     };
     const widen = () => {
-      while (active < width() && hasMore()) lanes.push(lane());
+      while (active < width() && hasMore()) loops.push(takeItems());
     };
     const widening = setInterval(widen, WIDEN_MS);
     widen();
-    for (const one of lanes) await one;
+    // The list grows while it is awaited, which `Promise.all` would miss.
+    for (const loop of loops) await loop;
     clearInterval(widening);
     signal.throwIfAborted();
+  }
+
+  private async runAndSave<Input, Result>(
+    job: Job<Input, Result>,
+    input: Input,
+    key: string,
+    options: RunJob<Result, Input>,
+  ): Promise<Done<Result>> {
+    // A job runs no other job, so the holder of a lock never waits for another lock.
+    using _lock = options.isPrivate ? undefined : await this.lock(key);
+    const fromOtherCommand = options.isPrivate ? undefined : this.stored(job, input, options);
+    if (fromOtherCommand !== undefined) return { result: fromOtherCommand, cached: true };
+
+    const result = await this.submitWithRetries(job, { ...input, ...options.unkeyed }, options);
+    if (job.lasts?.(result, input) ?? true) {
+      this.results.saveResult(key, job.name, result);
+      // A fresh result that replaces no other serves every command at once.
+      const usualKey = keyOf(job, input);
+      const isFirst = options.fresh && this.results.result(usualKey) === undefined;
+      if (isFirst) this.results.saveResult(usualKey, job.name, result);
+    }
+    return { result, cached: false };
   }
 
   /** Waits until no other command is doing the job. */
@@ -132,7 +143,7 @@ export class Dispatcher {
     const onWait = () => {
       hasWaited = true;
       this.waiting++;
-      if (!this.hasAnnouncedWait) this.progress({ type: "note", text: SHARING });
+      if (!this.hasAnnouncedWait) this.progress({ type: "note", text: WAITING_NOTE });
       this.hasAnnouncedWait = true;
     };
     try {
@@ -143,12 +154,14 @@ export class Dispatcher {
   }
 
   /** Tries twice, and waits out a limit that lifts by itself. */
-  private async persist<Input, Result>(
+  private async submitWithRetries<Input, Result>(
     job: Job<Input, Result>,
     input: Input,
     options: RunJob<Result, Input>,
   ): Promise<Result> {
-    for (let failures = 0, pauses = 0; ; ) {
+    let failures = 0;
+    let pauses = 0;
+    while (true) {
       try {
         const line = {
           budget: this.budget,
@@ -158,7 +171,7 @@ export class Dispatcher {
         return await this.submit(job, input, line);
       } catch (error) {
         if (!isRecoverable(error)) throw error;
-        if (error.resumeAt && ++pauses <= MOST_PAUSES) await this.pause(error.resumeAt, error.message);
+        if (error.resumeAt && ++pauses <= MAX_PAUSES) await this.pause(error.resumeAt, error.message);
         else if (!error.retry || ++failures === 2) throw error;
       }
     }
@@ -169,7 +182,7 @@ export class Dispatcher {
       this.announcedPause = until;
       this.progress({ type: "note", text: `Paused until ${new Date(until).toLocaleString("sv-SE")}. ${why}` });
     }
-    // By the clock and in short naps, since a timer stands still while the machine sleeps.
+    // It checks the clock often, since a timer stands still while the machine sleeps.
     const { signal } = this.stopper;
     while (Date.now() < until && !signal.aborted) await sleep(Math.min(until - Date.now(), 500));
     signal.throwIfAborted();
@@ -191,6 +204,22 @@ export class Dispatcher {
 /** Where a job's result is stored. */
 export function keyOf<Input>({ name }: Pick<Job<Input, unknown>, "name">, input: Input): string {
   return hashData([name, input]);
+}
+
+function keyInRound<Input>(job: Pick<Job<Input, unknown>, "name">, input: Input, salt: string | undefined): string {
+  const key = keyOf(job, input);
+  return salt === undefined ? key : freshKey(key, salt);
+}
+
+/** A job's result, if it is stored. With a salt, only the result of that round of `--fresh` counts. */
+export function storedResult<Input, Result>(
+  results: Pick<Results, "result">,
+  job: Job<Input, Result>,
+  input: Input,
+  salt?: string,
+): Result | undefined {
+  const value = results.result(keyInRound(job, input, salt));
+  return value === undefined ? undefined : job.result.parse(value);
 }
 
 /** Whether an error spoils one job only. */

@@ -1,11 +1,11 @@
 import { Fault } from "../domain/errors.ts";
 import { BUDGET_SPENT } from "../models/meter.ts";
 
-const CODES = ["model-outage", "rate-limited", "quota-spent", "agent-not-started"];
-const IN_A_ROW = 8;
+const OUTAGE_CODES = ["model-outage", "rate-limited", "quota-spent", "agent-not-started"];
+const MAX_IN_A_ROW = 8;
 
-/** An outage says nothing of the task, so the next task would meet it too. */
-export const isOutage = (code: string | undefined) => code !== undefined && CODES.includes(code);
+/** An outage is not caused by the task, so the next task would meet it too. */
+export const isOutage = (code: string | undefined) => code !== undefined && OUTAGE_CODES.includes(code);
 
 /** Whether an error says only that the work has to be done later. */
 export const isTemporary = (code: string) => isOutage(code) || code === BUDGET_SPENT;
@@ -14,13 +14,13 @@ export const isTemporary = (code: string) => isOutage(code) || code === BUDGET_S
 export class Outages {
   private count = 0;
 
-  /** Takes how a job ended: the code of its error, if it had one. True once there is no use in going on. */
+  /** Notes the end of a job, with its error code if it failed. Returns true once there is no use in going on. */
   note(code?: string): boolean {
     this.count = isOutage(code) ? this.count + 1 : 0;
-    return this.count >= IN_A_ROW;
+    return this.count >= MAX_IN_A_ROW;
   }
 
-  /** The same, where that is to end the command. */
+  /** Notes an error, and throws a fatal fault once there is no use in going on. */
   noteOrStop({ code, message }: { code: string; message: string }): void {
     if (this.note(code)) throw new Fault(code, `The work met error after error. ${message}`, { fatal: true });
   }

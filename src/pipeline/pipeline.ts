@@ -5,7 +5,7 @@ import type { PrepareSettings } from "../settings/settings.ts";
 import type { Store } from "../store/store.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 
-/** What every stage works with. */
+/** What the execution of any plan works with. */
 export interface Pipeline {
   store: Store;
   dispatcher: Dispatcher;
@@ -13,7 +13,7 @@ export interface Pipeline {
   ledger: Ledger;
   /** Aborted when the whole command must stop. */
   signal: AbortSignal;
-  /** The best that this machine has. Tests always run at this level. */
+  /** The strongest isolation that this machine has. Tests always run at this level. */
   isolation: Isolation;
   limits: Limits;
   /** The hash of the host folders that tests may read. */

@@ -1,38 +1,64 @@
-import { groupBy } from "../common/memo.ts";
+import { type StoredRun, storedRuns } from "../benchmarks/stored-runs.ts";
 import type { Context } from "../context/context.ts";
+import { wholeSetScoreOf } from "../context/whole-set-score.ts";
+import { sum } from "../domain/metric.ts";
+import { runId } from "../domain/run.ts";
 import type { Ledger } from "../models/ledger.ts";
-import type { Entered, RunResult } from "../operations/enter.ts";
-import { type ReportOptions, reportOnAll } from "../operations/report.ts";
+import type { BatchResult } from "../pipeline/run/execute.ts";
+import { batchesByBenchmark } from "../pipeline/run/plan.ts";
+import type { Report } from "../report/document.ts";
+import { reportOnAll } from "./make-report.ts";
+import type { ReportOptions } from "./options.ts";
 
-/** The report on just that work. */
+export interface RunResult extends Report {
+  spending: {
+    budget: number | null;
+    /** By this call, in US dollars. A call whose price is unknown counts with its stand-in, or not at all. */
+    spent: number;
+    /** Why it ended before its last attempt. */
+    stopped: "budget" | "outage" | null;
+    notStarted: number;
+  };
+}
+
+/** The report on just the runs and the attempts that a command asked for. */
 export async function resultOf(
   context: Context,
-  results: Entered[],
+  results: BatchResult[],
   ledger: Ledger,
   options: ReportOptions,
 ): Promise<RunResult> {
-  const parts = [...groupBy(results, ({ benchmark }) => `${benchmark.version} ${benchmark.name}`).values()].map(
-    (own) => {
-      const { benchmark, tasks } = own[0] as Entered;
-      const asked = new Set(tasks.map(({ id }) => id));
-      const runs = own.flatMap((entered) =>
-        entered.runs.map((stored) => ({
-          ...stored,
-          attempts: stored.attempts.filter(({ task, number }) => asked.has(task) && number <= entered.attempts),
-        })),
-      );
-      // A leaderboard's score is over the whole set, whatever part of it was run.
-      const over = benchmark.variant || options.ids || options.ignoreIds ? benchmark.tasks : tasks;
-      return { benchmark, tasks, over, runs };
-    },
-  );
+  const parts = batchesByBenchmark(results).map((batches) => {
+    const [{ benchmark, tasks }] = batches;
+    const runs = batches.flatMap((batch) => runsOf(context, batch).map((run) => onlyAskedFor(run, batch)));
+    // A leaderboard's score is over the whole set, whatever part of it was run.
+    const isOverWholeSet = wholeSetScoreOf(context, benchmark) || options.ids || options.ignoreIds;
+    return { benchmark, tasks, over: isOverWholeSet ? benchmark.tasks : tasks, runs };
+  });
   return {
     ...(await reportOnAll(context, parts, options)),
     spending: {
       budget: ledger.isLimited ? ledger.limit : null,
       spent: ledger.spent,
       stopped: results.find(({ stopped }) => stopped)?.stopped ?? null,
-      notStarted: results.reduce((sum, { notStarted }) => sum + notStarted, 0),
+      notStarted: sum(results.map(({ notStarted }) => notStarted)),
     },
   };
+}
+
+/**
+ * A batch's runs with all their attempts. A run whose `--fresh` is unfinished has only its new attempts, so that the
+ * old ones meet no gate.
+ */
+export function runsOf(context: Context, { benchmark, runs, withheld }: BatchResult): StoredRun[] {
+  const ids = new Set(runs.map(({ run }) => runId(run)));
+  return storedRuns(context, benchmark)
+    .filter(({ id }) => ids.has(id))
+    .map((stored) => ({ ...stored, attempts: withheld.get(stored.id) ?? stored.attempts }));
+}
+
+function onlyAskedFor(run: StoredRun, { tasks, attemptsPerTask }: BatchResult): StoredRun {
+  const ids = new Set(tasks.map(({ id }) => id));
+  const attempts = run.attempts.filter(({ task, number }) => ids.has(task) && number <= attemptsPerTask);
+  return { ...run, attempts };
 }

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { freshKey } from "./results.ts";
 import type { Sql } from "./sql.ts";
 
-/** Names one thing that `--fresh` does anew, such as an attempt. A subject's items replace the old ones together. */
+/** Names one thing that `--fresh` redoes, such as an attempt. A subject's items replace the old ones together. */
 export interface ItemId {
   subject: string;
   item: string;
@@ -12,7 +12,7 @@ export interface ItemId {
 export interface FreshItem extends ItemId {
   /** The names of the outcomes that it needs, such as one for each judge. */
   parts: string[];
-  /** An old outcome is at stake, so nothing of the subject is published until this item is settled. */
+  /** The item replaces an old outcome, so nothing of the subject is published until this item is settled. */
   replaces: boolean;
 }
 
@@ -22,7 +22,7 @@ export interface FreshJobs {
   keys: Set<string>;
 }
 
-/** One that is not final is tried again by the next `--fresh`. */
+/** An outcome that is not final is tried again by the next `--fresh`. */
 const FreshOutcome = z.object({ value: z.unknown(), isFinal: z.boolean() });
 export type FreshOutcome = z.infer<typeof FreshOutcome>;
 
@@ -61,10 +61,10 @@ const isSettled = ({ parts }: FreshItem, outcomes: ItemState["outcomes"]) =>
 export class FreshRound {
   private readonly items: Map<string, FreshItem>;
   private readonly subjects: string[];
-  /** As the command found or made them. */
+  /** The items' states when the command began. */
   private states: Map<string, ItemState>;
 
-  /** Writes nothing before `begin`, so that a dry run can use it. */
+  /** Writes nothing before `begin`, so that a plan can be made with it. */
   constructor(
     private readonly sql: Sql,
     private readonly request: FreshRequest,
@@ -87,7 +87,7 @@ export class FreshRound {
     });
   }
 
-  /** As it was when the command began. Undefined for what the command did not ask for. */
+  /** The item's state when the command began. Undefined if the command did not ask for the item. */
   stateOf(id: ItemId): ItemState | undefined {
     return this.states.get(nameOf(id));
   }
@@ -102,7 +102,7 @@ export class FreshRound {
     this.sql.transaction(() => {
       const state = this.current(id);
       const item = this.items.get(nameOf(id));
-      // A concurrent command may have finished the round, or have had better luck with this item.
+      // A concurrent command may have finished the round, or already have a final outcome for this item.
       if (!state || !item || (state.outcomes[part]?.isFinal && !outcome.isFinal)) return;
       const wasBlocked = this.isBlocked(state);
       state.outcomes[part] = outcome;

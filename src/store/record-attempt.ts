@@ -21,8 +21,8 @@ export function replaceAttempt(store: Store, sharing: string[], id: string, atte
 }
 
 /**
- * Returns a function that saves a run's attempts. It yields to what another command has saved since this call:
- * an error does not replace its grade, nor an old submission its new one.
+ * Returns a function that saves a run's attempts. What another command saves after this call takes precedence:
+ * an error does not replace that command's grade, and an old submission does not replace its new one.
  */
 export function attemptRecorder(store: Store, run: Run): (attempt: Attempt) => void {
   const id = runId(run);

@@ -123,7 +123,7 @@ describe("the judge of answers", () => {
       [1, 1],
       [0, 0],
     ]);
-    expect(it.notes.join()).toContain("Only a model can judge 2 of these questions");
+    expect(it.notes.join()).toContain("Only a model can judge 2 of these tasks");
     const graded = await it.trial.grade("qa", { judge: "judge", agents: ["direct:m"] });
     expect(scoresOf(graded.benchmarks[0].runs[0])).toEqual([0.25, 0.5]);
   });

@@ -25,38 +25,41 @@ export interface AgentSession extends AsyncDisposable {
 const noEdits = async () => Buffer.alloc(0);
 
 export async function openAgentSession(
-  given: Pick<Task, "base" | "basePatch" | "environment" | "proposal">,
+  task: Pick<Task, "base" | "basePatch" | "environment" | "proposal">,
   scaffold: Scaffold,
   spec: AgentSpec,
   { repository, blobs, testbed, indexes }: Omit<Tools, "model">,
   { isReadOnly = false, earlierKill }: { isReadOnly?: boolean | undefined; earlierKill?: NodeJS.Signals | undefined },
 ): Promise<AgentSession> {
   if (scaffold.needs === "key") throw new Error(`${scaffold.name} is not an agent that runs.`);
-  const [missing] = scaffold.needs === "brief" ? [] : await repository.lacking(commitsOf(given));
+  const seesFiles = scaffold.needs !== "brief";
+  const [missing] = seesFiles ? await repository.lacking(commitsOf(task)) : [];
   if (missing) throw new Fault("commit-gone", `The repository no longer has the commit ${missing}.`, { retry: false });
 
   const editor = await TreeEditor.open(repository);
   try {
-    const task = scaffold.needs === "brief" ? given : { ...given, base: await baseTree(editor, given, blobs) };
-    const trees =
-      task.proposal && scaffold.needs !== "brief" && (await proposedTrees(editor, task.base, task.proposal, blobs));
+    const base = seesFiles ? await baseTree(editor, task, blobs) : task.base;
+    const trees = task.proposal && seesFiles && (await proposedTrees(editor, base, task.proposal, blobs));
     const content = task.proposal && (await readProposal(task.proposal, blobs));
     const proposal = content && {
       ...content,
       diff: content.diff ?? (trees ? await diffText(editor.options, trees.before, trees.after) : null),
       read: async (path: string) => (trees ? fileText(editor.options, trees.after, path) : ""),
     };
-    const tree = trees ? trees.after : task.base;
-    const start = scaffold.needs === "brief" ? tree : await layFiles(editor, tree, spec.files ?? {});
+    const tree = trees ? trees.after : base;
+    const start = seesFiles ? await layFiles(editor, tree, spec.files ?? {}) : tree;
+
     let index: ReturnType<AgentSession["code"]> | undefined;
     const code = () => (index ??= indexes.open(editor.options, start));
     const files = () => editor.read(start);
     const holds = async (text: string) => {
-      if (scaffold.needs === "brief") return false;
+      if (!seesFiles) return false;
       if ((await files()).paths.some((path) => path.includes(text))) return true;
       const search = ["grep", "--quiet", "--fixed-strings", "--word-regexp", "-f", "-", start];
       return !text.includes("\n") && (await tryGit(search, { ...editor.options, input: text })).ok;
     };
+
+    // Only a scaffold that names no lesser need gets a workspace.
     if (scaffold.needs) {
       const agent = scaffold.create(spec);
       return {
@@ -91,14 +94,13 @@ export async function openAgentSession(
   }
 }
 
-/** They become part of the workspace's commits, so that the agent's `git diff` and `git stash` leave them alone. */
+/** Adds an agent's own files to a tree. They are committed, so that the agent's `git diff` and `git stash` leave them alone. */
 async function layFiles(editor: TreeEditor, base: string, files: LaidFiles): Promise<string> {
   const entries = Object.entries(files);
   if (entries.length === 0) return base;
-  const gone = entries.flatMap(([path, file]) => (file ? [] : [`${path}/`]));
-  let tree = await editor.graft(base, await editor.empty(), (path) =>
-    gone.some((prefix) => `${path}/`.startsWith(prefix)),
-  );
+  const removed = entries.filter(([, file]) => !file).map(([path]) => `${path}/`);
+  const isRemoved = (path: string) => removed.some((prefix) => `${path}/`.startsWith(prefix));
+  let tree = await editor.graft(base, await editor.empty(), isRemoved);
   for (const [path, file] of entries) {
     if (file) tree = await editor.write(tree, path, Buffer.from(file.content, "base64"), file.executable);
   }

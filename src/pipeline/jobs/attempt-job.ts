@@ -45,6 +45,7 @@ const Input = z.object({
 });
 export type AttemptInput = z.infer<typeof Input>;
 
+/** Runs one agent on one task, and collects its submission. An agent that is killed from outside gets one more try. */
 export const attemptJob: Job<AttemptInput, Work> = {
   name: "attempt",
   input: Input,
@@ -52,16 +53,16 @@ export const attemptJob: Job<AttemptInput, Work> = {
   agentOf: ({ agent }) => agent,
   async handle(input, context, line) {
     try {
-      return await attempt(input, context, line, undefined);
+      return await runAgent(input, context, line, undefined);
     } catch (error) {
       if (!(error instanceof Killed)) throw error;
-      return attempt(input, context, line, error.signal);
+      return runAgent(input, context, line, error.signal);
     }
   },
 };
 
 /** `earlierKill` is the signal that ended the try before this one. */
-async function attempt(
+async function runAgent(
   { task, instructions, agent: spec, drafts = [], revealed, number, isolation, limits }: AttemptInput,
   context: JobContext,
   line: JobLine,
@@ -71,7 +72,10 @@ async function attempt(
   const tools = await context.tools({ repository: task.repository, isolation, limits });
   const { blobs } = tools;
   const scaffold = named(context.scaffolds, spec.scaffold, "agent");
-  await using stage = await openAgentSession(task, scaffold, spec, tools, { isReadOnly: kind.isReadOnly, earlierKill });
+  await using session = await openAgentSession(task, scaffold, spec, tools, {
+    isReadOnly: kind.isReadOnly,
+    earlierKill,
+  });
 
   const secrets = new Secrets();
   for (const key of keysInUse(spec.model)) secrets.add(key);
@@ -84,23 +88,26 @@ async function attempt(
     if (fault) meter.halted ??= fault;
   };
   const meter: Meter = new Meter(line.budget, emit, spec.allowance);
+
   const draftTexts = await Promise.all(
-    drafts.map((one) => kind.presentSubmission(kind.schemas.submission.parse(one), blobs)),
+    drafts.map((draft) => kind.presentSubmission(kind.schemas.submission.parse(draft), blobs)),
   );
   const { models, signal } = context;
-  // The files are embedded once for all attempts, so that is no one attempt's cost or time.
-  const aside = new Meter(line.budget, (event) => line.emit({ ...event, at: new Date().toISOString() }));
-  const embedder = (model: ModelSpec) => models.open(model, { meter: aside, sample: 1, fresh: false, secrets, signal });
+  // The files are embedded once for all attempts, so no attempt is charged that cost or time.
+  const embeddingMeter = new Meter(line.budget, (event) => line.emit({ ...event, at: new Date().toISOString() }));
+  const embedder = (model: ModelSpec) =>
+    models.open(model, { meter: embeddingMeter, sample: 1, fresh: false, secrets, signal });
   const dense = scaffold.chunking && (await denseOf(retrievalOf(spec), embedder));
-  if (dense && scaffold.chunking) await embedFiles(await stage.code(), scaffold.chunking(spec), dense.embedder);
-  else if (scaffold.chunking && scaffold.needs) await stage.code();
-  const shown = revealed ? `${await blobs.get(revealed)}` : "";
+  if (dense && scaffold.chunking) await embedFiles(await session.code(), scaffold.chunking(spec), dense.embedder);
+  else if (scaffold.chunking && scaffold.needs) await session.code();
+  const revealedText = revealed ? `${await blobs.get(revealed)}` : "";
   if (earlierKill) emit({ type: "note", text: `The attempt starts again, since ${earlierKill} ended its first try.` });
+
   const began = performance.now();
-  const result = await stage.agent
+  const result = await session.agent
     .run(task.brief, {
       drafts: draftTexts,
-      revealed: shown,
+      revealed: revealedText,
       limits,
       instructions,
       emit,
@@ -112,27 +119,27 @@ async function attempt(
       sample: number,
       fresh: line.fresh,
     })
-    .then((told) => ({ ...told, ending: secrets.hideInData(meter.verdict(told.ending)) }))
+    .then((reported) => ({ ...reported, ending: secrets.hideInData(meter.verdict(reported.ending)) }))
     .catch((error: unknown) => {
       if (error instanceof Killed) throw new Killed(error.signal, secrets.hideInLog(error.log));
       throw error instanceof Fault ? error.rewritten((text) => secrets.hideInLog(text)) : error;
     });
   const seconds = (performance.now() - began) / 1000 - meter.waitedSeconds + meter.replayedSeconds;
 
-  const work = { edits: await stage.edits(result.litter), reply: result.reply };
+  const work = { edits: await session.edits(result.litter), reply: result.reply };
   const { ending, warnings = [] } = result;
   const isSilent = work.reply === "" && meter.usage.length === 0;
   const notFound = ending.how === "not-found" && isSilent ? ending.detail : undefined;
   const startFailure = notFound ?? result.startFailure;
   if (startFailure !== undefined && !holdsWork(work.edits)) throw new Fault("agent-not-started", startFailure);
-  const isPublic = async (text: string) => task.brief.prompt.includes(text) || stage.holds(text);
-  const left = { ...work, ending, shown: result.shown };
+  const isPublic = async (text: string) => task.brief.prompt.includes(text) || session.holds(text);
+  const output = { ...work, ending, shown: result.shown };
   return {
     ending,
     seconds,
     warnings: warnings.map((warning) => secrets.hideInLog(warning)),
     usage: meter.usage,
-    submission: await collectWithoutSecrets(kind, left, { secrets, blobs, isPublic }),
+    submission: await collectWithoutSecrets(kind, output, { secrets, blobs, isPublic }),
     transcript: await blobs.put(writeTranscript(events)),
   };
 }

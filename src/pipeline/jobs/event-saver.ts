@@ -1,8 +1,8 @@
 import { diskFull, Fault, isDiskFull, messageOf } from "../../domain/errors.ts";
 import type { TimedEvent } from "../../domain/transcript.ts";
 
-/** Longer than an attempt may keep the disk full. */
-const PATIENCE_MS = 20_000;
+/** This is longer than an attempt may keep the disk full. */
+const MAX_WAIT_MS = 20_000;
 
 /** Saves an attempt's events in order, and holds them back while the store's disk is full for a moment. */
 export class EventSaver implements Disposable {
@@ -11,7 +11,7 @@ export class EventSaver implements Disposable {
 
   constructor(private readonly save: (event: TimedEvent) => void) {}
 
-  /** Returns a fault if the attempt must stop. It is called from streams and timers, where nothing would catch one. */
+  /** Returns a fault if the attempt must stop. It does not throw, since streams and timers call it. */
   add(event: TimedEvent): Fault | undefined {
     this.unsaved.push(event);
     return this.flush();
@@ -33,7 +33,7 @@ export class EventSaver implements Disposable {
       if (!isDiskFull(error))
         return new Fault("unwritable-store", `The transcript cannot be saved: ${messageOf(error)}`, { fatal: true });
       this.fullSince ??= performance.now();
-      return performance.now() - this.fullSince > PATIENCE_MS ? diskFull() : undefined;
+      return performance.now() - this.fullSince > MAX_WAIT_MS ? diskFull() : undefined;
     }
   }
 }

@@ -16,14 +16,15 @@ const Input = z.object({
   /** The attempt's number, so that a repeated control really runs again. */
   number: z.number(),
   isReference: z.boolean(),
-  /** The code of the fault where the reference fails, if it has passed somewhere. It is no part of the key. */
+  /** Set if the reference has passed somewhere: the code of the fault to throw if it fails here. It is not in the key. */
   unlessGold: z.string().optional(),
   mounts: z.string(),
   isolation: Isolation,
   limits: Limits,
 });
+export type GradeInput = z.infer<typeof Input>;
 
-export const gradeJob: Job<z.infer<typeof Input>, Grade> = {
+export const gradeJob: Job<GradeInput, Grade> = {
   name: "grade",
   input: Input,
   result: Grade,
@@ -45,7 +46,7 @@ export const gradeJob: Job<z.infer<typeof Input>, Grade> = {
     return meter.usage.length > 0 ? { ...grade, usage: meter.usage } : grade;
   },
   isDoubtful: ({ score }, { isReference, judge }) => isReference && !judge && score < 1,
-  // A reference that fails tells of this machine, which may be mended.
+  // A failing reference shows a problem of this machine, which may be fixed.
   lasts: ({ score, isProvisional }, { isReference, judge }) =>
     !isProvisional && (!isReference || judge !== undefined || score === 1),
 };

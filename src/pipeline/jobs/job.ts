@@ -17,12 +17,12 @@ export interface JobContext {
   tools(place: { repository: string; isolation: Isolation; limits: Limits }): Promise<Omit<Tools, "model">>;
 }
 
-/** One running job's line back to whoever asked for it. */
+/** A running job's connection to the command that asked for it. */
 export interface JobLine {
   budget: Budget;
   /** Takes each event of a transcript as it happens. */
   emit(event: TimedEvent): void;
-  /** The job is done anew on purpose, so cached replies are not used. A string names the round of `--fresh`, whose own are. */
+  /** If set, cached model replies are not used. A string names a round of `--fresh`, whose own replies are used. */
   fresh: boolean | string;
 }
 

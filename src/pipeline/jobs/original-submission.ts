@@ -5,13 +5,13 @@ import { isFields } from "../../common/json.ts";
 import type { Blobs } from "../../domain/blobs.ts";
 import { codeOf, Fault } from "../../domain/errors.ts";
 import type { Grade } from "../../domain/grade.ts";
-import type { Kind } from "../../kinds/kind.ts";
+import type { AttemptingKind } from "../../kinds/attempting.ts";
 import { addedBy, redactPatch } from "../../repository/diffs/redact-patch.ts";
 import { looksGenerated } from "../../system/secret-forms.ts";
 import { mapStrings, Secrets } from "../../system/secrets.ts";
 
 /**
- * A submission is stored, shown and shared with its secrets struck out, but the original is graded. The original is a
+ * A submission is stored, shown and shared with its secrets redacted, but the original is graded. The original is a
  * blob that the submission names in Base64. Archives take along only blobs that are named in hexadecimal, so it stays
  * in the store where it was made. It is encrypted, with a key that is used once, so that no dump of the blobs shows it.
  */
@@ -26,40 +26,41 @@ type Original = z.infer<typeof Original>;
 
 const CIPHER = "aes-256-ctr";
 const COUNTER = Buffer.alloc(16);
-const NOT_HERE = "Graded with secrets struck out of the submission, since the original is in the store that made it.";
+const ORIGINAL_MISSING =
+  "Graded with secrets struck out of the submission, since the original is in the store that made it.";
 
-type Left = Parameters<Kind["collect"]>[0];
+type AgentOutput = Parameters<AttemptingKind["collect"]>[0];
 
 /** The submission to store for what an agent left. `isPublic` tells whether the task itself holds a text. */
 export async function collectWithoutSecrets(
-  kind: Kind,
-  left: Left,
+  kind: AttemptingKind,
+  output: AgentOutput,
   { secrets, blobs, isPublic }: { secrets: Secrets; blobs: Blobs; isPublic(text: string): Promise<boolean> },
 ): Promise<unknown> {
-  const patch = left.edits.toString();
+  const patch = output.edits.toString();
   const written: string[] = [];
-  for (const secret of secrets.foundIn(`${addedBy(patch)}\n${left.reply}`)) {
+  for (const secret of secrets.foundIn(`${addedBy(patch)}\n${output.reply}`)) {
     const isCredential = looksGenerated(secret) && secrets.hide(secret) !== secret;
     if (isCredential || !(await isPublic(secret))) written.push(secret);
   }
-  if (written.length === 0) return kind.collect(left, blobs);
+  if (written.length === 0) return kind.collect(output, blobs);
 
-  const struck = new Secrets(written);
-  const edits = Buffer.from(redactPatch(patch, (text) => struck.hideAll(text)));
-  const shown = await kind.collect({ ...left, edits, reply: struck.hideAll(left.reply) }, blobs);
-  if (!isFields(shown)) return shown;
+  const toRedact = new Secrets(written);
+  const edits = Buffer.from(redactPatch(patch, (text) => toRedact.hideAll(text)));
+  const redacted = await kind.collect({ ...output, edits, reply: toRedact.hideAll(output.reply) }, blobs);
+  if (!isFields(redacted)) return redacted;
   const original: Original = { submission: null, blobs: {}, secrets: written };
   const keep = async (bytes: Uint8Array | string) => {
     original.blobs[hashBytes(bytes)] = Buffer.from(bytes).toString("base64");
     return hashBytes(bytes);
   };
   // A reply may go to a judge's provider, which has no use for a key.
-  const reply = secrets.hide(left.reply);
-  original.submission = await kind.collect({ ...left, reply }, { get: readerOf(original, blobs), put: keep });
-  return { ...shown, original: await seal(original, blobs) };
+  const reply = secrets.hide(output.reply);
+  original.submission = await kind.collect({ ...output, reply }, { get: readerOf(original, blobs), put: keep });
+  return { ...redacted, original: await seal(original, blobs) };
 }
 
-/** Calls `grade` on what the agent left, and strikes its secrets from the grade and from the logs that it stores. */
+/** Calls `grade` on what the agent left, and redacts its secrets in the grade and in the logs that it stores. */
 export async function gradeOriginal(
   submission: unknown,
   blobs: Blobs,
@@ -70,7 +71,7 @@ export async function gradeOriginal(
   const original = await unseal(sealed, blobs);
   if (!original) {
     const graded = await grade(submission, blobs);
-    return { ...graded, notes: [...graded.notes, NOT_HERE] };
+    return { ...graded, notes: [...graded.notes, ORIGINAL_MISSING] };
   }
   const secrets = new Secrets(original.secrets);
   const hide = (text: string) => secrets.hideAll(text);
@@ -91,8 +92,8 @@ export async function gradeOriginal(
 
 function readerOf(original: Original, blobs: Blobs): Blobs["get"] {
   return async (hash) => {
-    const own = original.blobs[hash];
-    return own === undefined ? blobs.get(hash) : Buffer.from(own, "base64");
+    const sealed = original.blobs[hash];
+    return sealed === undefined ? blobs.get(hash) : Buffer.from(sealed, "base64");
   };
 }
 

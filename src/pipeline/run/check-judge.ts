@@ -2,7 +2,7 @@ import { hashData } from "../../common/hash.ts";
 import { JudgeCheck } from "../../domain/judge-check.ts";
 import type { Judge, Run } from "../../domain/run.ts";
 import type { Task } from "../../domain/task.ts";
-import type { Kind } from "../../kinds/kind.ts";
+import type { GradingKind } from "../../kinds/grading.ts";
 import { isNoAnswer } from "../../models/relay/failure.ts";
 import type { Store } from "../../store/store.ts";
 import { isRecoverable } from "../dispatcher.ts";
@@ -10,14 +10,16 @@ import type { Pipeline } from "../pipeline.ts";
 import { followCalls } from "./follow-calls.ts";
 import { Grading } from "./grading.ts";
 
-/** A judge passes if it gives the reference at least the first, and each of the others at most the second. */
-const HIGH = 0.7;
-const LOW = 0.5;
+const LOWEST_REFERENCE_SCORE = 0.7;
+const HIGHEST_CONTROL_SCORE = 0.5;
 
-const bare = ({ extras: _extras, ...judge }: Judge): Judge => judge;
-const keyOf = (benchmark: string, judge: Judge) => hashData(["judge-trial", benchmark, bare(judge)]);
+/** The name under which judge checks are stored. */
+const STORED_AS = "judge-trial";
 
-/** Where the trial of a run's judge is stored. */
+const withoutExtras = ({ extras: _extras, ...judge }: Judge): Judge => judge;
+const keyOf = (benchmark: string, judge: Judge) => hashData([STORED_AS, benchmark, withoutExtras(judge)]);
+
+/** Where the check of a run's judge is stored. */
 export function judgeCheckKeys({ benchmark, judge }: Run): string[] {
   return judge ? [keyOf(benchmark, judge)] : [];
 }
@@ -26,36 +28,36 @@ export function storedJudgeCheck(store: Store, benchmark: string, judge: Judge):
   return JudgeCheck.optional().parse(store.result(keyOf(benchmark, judge)));
 }
 
-/** The controls of the first few tasks that have any. */
-export function controlsFor(kind: Kind, tasks: Task[], most: number) {
+/** The judge controls of the first `maxTasks` tasks that have any. */
+export function controlsFor(kind: GradingKind, tasks: Task[], maxTasks = tasks.length) {
   const chosen = [];
   for (const task of tasks) {
-    if (chosen.length >= most) break;
+    if (chosen.length >= maxTasks) break;
     const key = kind.schemas.key.parse(task.key);
-    const controls = kind.judgeControls?.(key, kind.controls(key).gold) ?? [];
+    const controls = kind.modelJudge?.controls(key, kind.controls(key).gold) ?? [];
     if (controls.length > 0) chosen.push(controls.map((control) => ({ task, control })));
   }
   return chosen.flat();
 }
 
-/** Tries a model judge on work whose worth is known, once for each benchmark, and again when more tasks can serve. A trial that broke off is not kept. */
+/** Has a model judge grade submissions whose right score is known. A check that breaks off is not stored or returned. */
 export async function checkJudge(
   pipeline: Pipeline,
-  kind: Kind,
-  { benchmark, tasks, judge, most }: { benchmark: string; tasks: Task[]; judge: Judge; most: number },
+  kind: GradingKind,
+  benchmark: string,
+  tasks: Task[],
+  judge: Judge,
 ): Promise<JudgeCheck | undefined> {
   const { store, dispatcher, progress } = pipeline;
-  const known = storedJudgeCheck(store, benchmark, judge);
-  const turns = controlsFor(kind, tasks, most);
-  if (turns.length <= (known?.length ?? 0)) return known;
-
-  const grading = new Grading(pipeline, kind, bare(judge), false);
+  const controls = controlsFor(kind, tasks);
+  const grading = new Grading(pipeline, kind, withoutExtras(judge), false);
   const follow = followCalls(progress);
-  const trial: JudgeCheck = [];
-  let isWhole = true;
-  progress({ type: "stage", label: `Trying the judge ${judge.name} on controls`, total: turns.length });
+  const check: JudgeCheck = [];
+  let isComplete = true;
+
+  progress({ type: "stage", label: `Trying the judge ${judge.name} on controls`, total: controls.length });
   await dispatcher.each(
-    turns,
+    controls,
     async ({ task, control: { name, submission, scoreIn } }, index) => {
       let score: number | null = null;
       try {
@@ -63,17 +65,22 @@ export async function checkJudge(
         score = scoreIn?.(result) ?? result.score;
       } catch (error) {
         if (!isRecoverable(error)) throw error;
-        isWhole &&= isNoAnswer(error);
+        if (!isNoAnswer(error)) isComplete = false;
       }
-      // An attempt with no verdict is unscored, which is no wrong score.
-      const passed = score === null ? name !== "reference" : name === "reference" ? score >= HIGH : score <= LOW;
-      trial[index] = { control: name, task: task.id, score, passed };
+      check[index] = { control: name, task: task.id, score, passed: passes(name, score) };
       progress({ type: "step", text: `${task.id} ${name}`, advance: true, cached: false });
     },
-    () => isWhole,
+    () => isComplete,
   );
   progress({ type: "stage-end" });
-  if (!isWhole) return undefined;
-  store.saveResult(keyOf(benchmark, judge), "judge-trial", trial);
-  return trial;
+
+  if (!isComplete) return undefined;
+  store.saveResult(keyOf(benchmark, judge), STORED_AS, check);
+  return check;
+}
+
+/** A bad submission that gets no verdict is unscored, which is not a wrong score. */
+function passes(control: string, score: number | null): boolean {
+  if (control === "reference") return score !== null && score >= LOWEST_REFERENCE_SCORE;
+  return score === null || score <= HIGHEST_CONTROL_SCORE;
 }

@@ -1,10 +1,10 @@
 import { hashData } from "../../common/hash.ts";
 import { groupBy, memo } from "../../common/memo.ts";
 import { count } from "../../common/words.ts";
-import { Attempt, attemptNumbers } from "../../domain/attempt.ts";
+import { Attempt } from "../../domain/attempt.ts";
 import type { Benchmark } from "../../domain/benchmark.ts";
 import type { Progress } from "../../domain/progress.ts";
-import { type AgentSpec, type Run, runId, workId } from "../../domain/run.ts";
+import { type Run, runId, workId } from "../../domain/run.ts";
 import { hashOfTask, type Task } from "../../domain/task.ts";
 import {
   discardItem,
@@ -18,30 +18,26 @@ import {
 } from "../../store/fresh-round.ts";
 import { attemptAt, replaceAttempt, runsSharingWork } from "../../store/record-attempt.ts";
 import type { Store } from "../../store/store.ts";
+import type { AttemptInput } from "../jobs/attempt-job.ts";
 import { isTemporary } from "../outages.ts";
-import type { Entrant } from "./entrants.ts";
+import type { ListedAttempt, ListedRun } from "./list-attempts.ts";
+import type { Redo } from "./request.ts";
 
-/** `run --fresh` makes and grades attempts anew. `grade --fresh` only grades them anew. */
-export type Redo = "attempts" | "grades";
-
-/** One run, under one judge, that a command does anew. */
-export interface FreshRun extends Pick<Entrant, "run" | "passesOver"> {
+/** One run, under one judge, that a command redoes. */
+interface FreshRun extends ListedRun {
   benchmark: Benchmark;
-  tasks: Task[];
-  attempts: number;
 }
-
-export type FreshPlan = Pick<FreshAttempts, "saltOf" | "runOf">;
 
 /** Errors that are the task's own, so that another try would end in the same way. */
 const TASK_ERRORS = ["set-aside", "gold-fails", "environment-changed"];
 
 const subjectOf = (redo: Redo, run: Run) => `${redo} ${workId(run)}`;
 const itemOf = (taskHash: string, number: number) => `${taskHash} ${number}`;
+const taskHashIn = (item: string) => item.slice(0, item.indexOf(" "));
 const itemOfAttempt = ({ taskHash, number }: Attempt) => itemOf(taskHash, number);
 const isGraded = ({ grades }: Attempt) => grades.length > 0;
 
-/** What the command found of one agent, under all its judges. */
+/** One agent under all its judges. Its attempts are the items of a round. */
 interface Subject {
   /** Under the first judge. */
   run: Run;
@@ -52,32 +48,33 @@ interface Subject {
 }
 
 /**
- * The attempts that a command does anew. An agent's new attempts replace its old ones together, once the last is
- * graded, so no report mixes them. One that has no old attempts at stake gets its new ones as they come.
+ * The attempts that `--fresh` redoes. An agent's new attempts replace its old ones together, once the last is
+ * graded, so no report mixes them. An agent without old attempts gets each new one as soon as it is graded.
  */
 export class FreshAttempts {
   private readonly subjects = new Map<string, Subject>();
   private readonly round: FreshRound;
-  private readonly workIds = new Map<Run, string>();
+  private readonly runs: FreshRun[];
+  private readonly subjectNames = new Map<Run, string>();
 
-  /** Writes nothing before `begin`, so that a dry run can use it. */
+  /** Writes nothing before `begin`, so that a plan can be made with it. */
   constructor(
     private readonly store: Store,
     readonly redo: Redo,
-    private readonly runs: FreshRun[],
+    batches: { benchmark: Benchmark; runs: ListedRun[] }[],
   ) {
-    for (const [name, own] of groupBy(runs, ({ run }) => subjectOf(redo, run))) {
-      const { run, benchmark } = own[0] as FreshRun;
-      const ids = redo === "attempts" ? runsSharingWork(store, run) : own.map((one) => runId(one.run));
-      const old = groupBy(
-        ids.flatMap((id) => store.attempts(id)),
-        itemOfAttempt,
-      );
-      this.subjects.set(name, { run, runs: own, taskHashes: new Set(benchmark.tasks.map(hashOfTask)), old });
+    const all = batches.flatMap(({ benchmark, runs }) => runs.map((listed) => ({ ...listed, benchmark })));
+    this.runs = redo === "attempts" ? all.filter(({ isAgent }) => isAgent) : all;
+    for (const [name, runs] of groupBy(this.runs, ({ run }) => subjectOf(redo, run))) {
+      const { run, benchmark } = runs[0] as FreshRun;
+      const ids = redo === "attempts" ? runsSharingWork(store, run) : runs.map((listed) => runId(listed.run));
+      const stored = ids.flatMap((id) => store.attempts(id));
+      const taskHashes = new Set(benchmark.tasks.map(hashOfTask));
+      this.subjects.set(name, { run, runs, taskHashes, old: groupBy(stored, itemOfAttempt) });
     }
     this.round = new FreshRound(store.sql, {
       items: [...this.subjects].flatMap(([name, subject]) => itemsOf(name, subject)),
-      isGone: ({ subject, item }) => !this.subjects.get(subject)?.taskHashes.has(item.replace(/ .*/, "")),
+      isGone: ({ subject, item }) => !this.subjects.get(subject)?.taskHashes.has(taskHashIn(item)),
       publish: (id, run, outcome) => this.publish(id, run, outcome),
     });
   }
@@ -92,22 +89,25 @@ export class FreshAttempts {
     });
   }
 
-  /** Undefined for an attempt that is not done anew. */
-  saltOf(run: Run | undefined, task: Task, number: number): string | undefined {
-    return run && this.round.stateOf(this.idOf(run, hashOfTask(task), number))?.salt;
+  /** What the jobs of an attempt run under. Undefined for an attempt that is not redone. */
+  jobsOf({ run, task, number }: Omit<ListedAttempt, "source">): FreshJobs | undefined {
+    const state = this.round.stateOf(this.idOf(run, hashOfTask(task), number));
+    return state && { salt: state.salt, keys: new Set() };
   }
 
-  /** The run of an agent, if that is done anew. */
-  runOf(benchmark: string, spec: AgentSpec): Run | undefined {
-    return this.runs.find(({ run }) => run.benchmark === benchmark && hashData(run.spec) === hashData(spec))?.run;
+  /** A draft is another agent's attempt. It is redone only if the command redoes that agent too. */
+  jobsOfDraft({ benchmark }: Run, task: Task, { agent, number }: AttemptInput): FreshJobs | undefined {
+    const drafter = this.runs.find(({ run }) => run.benchmark === benchmark && hashData(run.spec) === hashData(agent));
+    return drafter && this.jobsOf({ run: drafter.run, task, number });
   }
 
-  /** The new attempts that the round had when the command began. Undefined for a run that is not done anew. */
+  /** The new attempts that the round had when the command began. Undefined for a run that is not redone. */
   madeBefore(run: Run): Attempt[] | undefined {
     const name = subjectOf(this.redo, run);
     const subject = this.subjects.get(name);
-    const states = subject && itemsOf(name, subject).flatMap((item) => this.round.stateOf(item) ?? []);
-    return states && attemptsIn(states, run);
+    if (!subject) return undefined;
+    const states = itemsOf(name, subject).flatMap((item) => this.round.stateOf(item) ?? []);
+    return attemptsIn(states, run);
   }
 
   /** The run's new attempts, if the store still shows its old ones. */
@@ -133,8 +133,8 @@ export class FreshAttempts {
   }
 
   /**
-   * Whether an attempt ends its item. An error does only where trying again is unlikely to help. It takes an old
-   * grade's place only after it has come twice, while other attempts were graded.
+   * Whether the round is done with an attempt. After an error it is done only where another try is unlikely to help.
+   * An error replaces an old grade only after it has come twice, while other attempts were graded.
    */
   private isFinal(id: ItemId, run: Run, { error }: Attempt): boolean {
     if (!error) return true;
@@ -158,7 +158,7 @@ export class FreshAttempts {
   }
 
   private idOf(run: Run, taskHash: string, number: number): ItemId {
-    return { subject: memo(this.workIds, run, () => subjectOf(this.redo, run)), item: itemOf(taskHash, number) };
+    return { subject: memo(this.subjectNames, run, () => subjectOf(this.redo, run)), item: itemOf(taskHash, number) };
   }
 }
 
@@ -169,14 +169,13 @@ export function countWithheld(store: Store, run: Run): number {
 
 function itemsOf(subject: string, { runs, old }: Subject): FreshItem[] {
   const items = new Map<string, FreshItem>();
-  for (const { run, tasks, attempts, passesOver } of runs) {
+  for (const { run, attempts } of runs) {
     const id = runId(run);
-    for (const task of tasks) {
-      for (const number of attemptNumbers(attempts).filter((one) => !passesOver?.(task, one))) {
-        const item = itemOf(hashOfTask(task), number);
-        const replaces = old.get(item)?.some((attempt) => attempt.work || isGraded(attempt)) ?? false;
-        memo(items, item, () => ({ subject, item, parts: [], replaces })).parts.push(id);
-      }
+    for (const { task, number } of attempts) {
+      const item = itemOf(hashOfTask(task), number);
+      const replaces = old.get(item)?.some((attempt) => attempt.work || isGraded(attempt)) ?? false;
+      const { parts } = memo(items, item, () => ({ subject, item, parts: [], replaces }));
+      parts.push(id);
     }
   }
   return [...items.values()];

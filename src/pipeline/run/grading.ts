@@ -4,39 +4,38 @@ import type { Grade } from "../../domain/grade.ts";
 import { named } from "../../domain/named.ts";
 import type { Judge } from "../../domain/run.ts";
 import type { Task } from "../../domain/task.ts";
-import type { Grader, Kind } from "../../kinds/kind.ts";
+import type { Grader, GradingKind } from "../../kinds/grading.ts";
 import type { FreshJobs } from "../../store/fresh-round.ts";
 import type { Done, RunJob } from "../dispatcher.ts";
 import { goldFails } from "../jobs/gold-fails.ts";
-import { gradeJob } from "../jobs/grade-job.ts";
+import { type GradeInput, gradeJob } from "../jobs/grade-job.ts";
 import { prepareJob } from "../jobs/prepare-job.ts";
 import { type Pipeline, testConditions } from "../pipeline.ts";
 
-export function graderOf(kind: Kind, task: Task, judge: Judge | undefined): Grader {
+export function graderOf(kind: GradingKind, task: Task, judge: Judge | undefined): Grader {
   return named(kind.graders, judge?.grader ?? task.grader, "grader");
 }
 
-interface Prepared {
+interface PreparedTask {
+  /** The task as it can run on this machine. */
   task: Task;
-  /** Its reference must pass wherever it is graded. */
+  /** Gold has passed before, so it must pass wherever the task is graded. */
   isProved: boolean;
-  /** That has not been seen in this command. */
-  isToCheck: boolean;
+  /** This command has yet to see gold pass. */
+  needsGoldCheck: boolean;
 }
 
-const goldFault = (prepared: Task, given: Task) => (prepared === given ? "gold-fails" : "set-aside");
-
-/** Grades one kind's submissions. Tests judge one only after its task's own reference has passed here and now. */
+/** Grades one kind's submissions. Tests grade a submission only after the task's gold has passed in this command. */
 export class Grading {
-  private readonly checked = new Map<Task, Promise<Task>>();
-  private readonly prepared = new Map<Task, Promise<Prepared>>();
+  private readonly goldChecks = new Map<Task, Promise<Task>>();
+  private readonly prepared = new Map<Task, Promise<PreparedTask>>();
 
   constructor(
     private readonly pipeline: Pipeline,
-    private readonly kind: Kind,
+    private readonly kind: GradingKind,
     private readonly judge: Judge | undefined,
-    /** Under `--fresh`, prepare the tasks again too. */
-    private readonly preparesAnew: boolean,
+    /** Whether `--fresh` prepares the tasks again too. */
+    private readonly preparesAgain: boolean,
   ) {}
 
   async grade(
@@ -46,37 +45,47 @@ export class Grading {
     follow: RunJob<Grade>["follow"],
     fresh?: FreshJobs,
   ): Promise<Done<Grade>> {
-    const { task: prepared, isProved } = await this.prepare(task, this.preparesAnew ? fresh : undefined);
-    const first = async () => {
-      await this.checkGold(task);
-      return isProved ? { unlessGold: goldFault(prepared, task) } : undefined;
-    };
-    return this.dispatch(prepared, submission, number, { first, follow, fresh });
+    const { dispatcher } = this.pipeline;
+    const prepared = await this.prepare(task, this.preparesAgain ? fresh : undefined);
+    const input = this.inputOf(prepared.task, submission, number);
+    const stored = dispatcher.stored(gradeJob, input, { fresh });
+    if (stored) return { result: stored, cached: true };
+
+    await this.checkGold(task);
+    // If the submission is gold itself, that check has just graded it.
+    const justGraded = dispatcher.stored(gradeJob, input, { fresh });
+    if (justGraded) return { result: justGraded, cached: false };
+
+    const unkeyed = prepared.isProved ? { unlessGold: goldFaultCode(task, prepared.task) } : {};
+    return dispatcher.run(gradeJob, input, { unkeyed, follow, fresh });
   }
 
-  /** No agent is paid for, or scored on, a task that cannot be passed. Gives the task as it can run here. */
-  checkGold(given: Task): Promise<Task> {
-    return memo(this.checked, given, async () => {
-      const { task, isToCheck } = await this.prepare(given);
-      if (!isToCheck) return task;
-      const { result } = await this.dispatch(task, this.goldOf(task), 1, { redo: () => true, isPrivate: true });
-      if (result.score < 1) throw await goldFails(result, goldFault(task, given), this.pipeline.store.blobs);
-      return task;
+  /** Throws a fault if gold fails, so that no agent is paid for or scored on that task. Returns the prepared task. */
+  checkGold(task: Task): Promise<Task> {
+    return memo(this.goldChecks, task, async () => {
+      const { dispatcher, store } = this.pipeline;
+      const prepared = await this.prepare(task);
+      if (!prepared.needsGoldCheck) return prepared.task;
+      const input = this.inputOf(prepared.task, this.goldOf(prepared.task), 1);
+      const { result } = await dispatcher.run(gradeJob, input, { redo: () => true, isPrivate: true });
+      if (result.score < 1) throw await goldFails(result, goldFaultCode(task, prepared.task), store.blobs);
+      return prepared.task;
     });
   }
 
-  prepare(task: Task, fresh?: FreshJobs): Promise<Prepared> {
+  /** Has the grader build an environment for a task that comes without one. */
+  prepare(task: Task, fresh?: FreshJobs): Promise<PreparedTask> {
     return memo(this.prepared, task, async () => {
       const { prepare, runsTests = false, version: graderVersion } = graderOf(this.kind, task, this.judge);
-      if (!prepare) return { task, isProved: runsTests, isToCheck: runsTests };
+      if (!prepare) return { task, isProved: runsTests, needsGoldCheck: runsTests };
       const { dispatcher, settings } = this.pipeline;
       const input = { task, settings, graderVersion, ...testConditions(this.pipeline) };
       const { result, cached } = await dispatcher.run(prepareJob, input, { fresh });
-      return { ...result, isToCheck: result.isProved && cached };
+      return { ...result, needsGoldCheck: result.isProved && cached };
     });
   }
 
-  ofNothing(task: Task): Grade {
+  gradeNotSubmitted(task: Task): Grade {
     const counts = this.kind.countsOfNothing?.(this.kind.schemas.key.parse(task.key)) ?? {};
     return { grader: task.grader, score: 0, reason: "not-submitted", counts, checks: [], notes: [], log: null };
   }
@@ -85,16 +94,15 @@ export class Grading {
     return this.kind.controls(this.kind.schemas.key.parse(task.key)).gold;
   }
 
-  private dispatch(
-    task: Task,
-    submission: unknown,
-    number: number,
-    options: RunJob<Grade, object>,
-  ): Promise<Done<Grade>> {
+  private inputOf(task: Task, submission: unknown, number: number): GradeInput {
     const { judge } = this;
     const graderVersion = graderOf(this.kind, task, judge).version;
     const isReference = hashData(submission) === hashData(this.goldOf(task));
-    const input = { task, submission, number, judge, graderVersion, isReference, ...testConditions(this.pipeline) };
-    return this.pipeline.dispatcher.run(gradeJob, input, options);
+    return { task, submission, number, judge, graderVersion, isReference, ...testConditions(this.pipeline) };
   }
+}
+
+/** A task whose environment had to be built here is set aside when its gold fails. */
+function goldFaultCode(original: Task, prepared: Task): string {
+  return prepared === original ? "gold-fails" : "set-aside";
 }

@@ -1,69 +1,88 @@
 import { Condition } from "../../common/condition.ts";
-import { memo } from "../../common/memo.ts";
 import type { Attempt } from "../../domain/attempt.ts";
+import { sum } from "../../domain/metric.ts";
+import type { Run } from "../../domain/run.ts";
 import { sumCharges } from "../../domain/usage.ts";
 import type { Ledger } from "../../models/ledger.ts";
 import { BUDGET_SPENT } from "../../models/meter.ts";
 import { Outages } from "../outages.ts";
-import type { Entrant } from "./entrants.ts";
+import type { ListedRun } from "./list-attempts.ts";
 
-/** Money that is set aside for one attempt. */
+export type StopReason = "budget" | "outage";
+
+/** Money that is set aside for one attempt of a run. */
 export interface BudgetClaim {
-  entrant: Entrant;
+  run: Run;
   spent: number;
 }
 
+interface RunRecord {
+  isAgent: boolean;
+  /** What an attempt is taken to cost until one has been made. */
+  estimatedCost: number;
+  costs: number[];
+  outages: Outages;
+}
+
+const ROUNDING_ERROR = 1e-9;
+
 /**
- * Decides whether the agents start on another task. They start together or not at all, and only while the budget is
- * likely to see them through: an attempt that is cut off is paid for and cannot be scored.
+ * Decides whether the runs start on another task. They start together or not at all, and only while the budget is
+ * likely to last until they end: an attempt that is cut off is paid for and cannot be scored.
  */
 export class Pacer {
-  stopped: "budget" | "outage" | undefined;
-  private readonly records = new Map<Entrant, { costs: number[]; outages: Outages }>();
+  stopped: StopReason | undefined;
+  private readonly records = new Map<Run, RunRecord>();
   private readonly claims = new Set<BudgetClaim>();
-  private readonly ended = new Condition();
+  private readonly claimReleased = new Condition();
   private hasStarted = false;
-  private decided: Promise<unknown> = Promise.resolve();
+  private lastDecision: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly ledger: Ledger,
     private readonly signal: AbortSignal,
   ) {}
 
-  /** A claim for each of the entrants, or undefined if they may not start. Requests are decided in order. */
-  admit(entrants: Entrant[]): Promise<BudgetClaim[] | undefined> {
-    const decision = this.decided.then(() => this.decide(entrants));
-    this.decided = decision;
+  /** Every run must be added before its first claim. Its stored attempts show what the next one will cost. */
+  addRun({ run, isAgent, estimate }: ListedRun, stored: Attempt[]): void {
+    const estimatedCost = estimate?.costPerAttempt ?? 0;
+    this.records.set(run, { isAgent, estimatedCost, costs: [], outages: new Outages() });
+    for (const attempt of stored) this.noteCost(run, attempt);
+  }
+
+  /** Returns a claim for each of the runs, or undefined if they may not start. Requests are decided in order. */
+  admit(runs: Run[]): Promise<BudgetClaim[] | undefined> {
+    const decision = this.lastDecision.then(() => this.decide(runs));
+    this.lastDecision = decision;
     return decision;
   }
 
   release(claim: BudgetClaim): void {
     this.claims.delete(claim);
-    this.ended.notifyAll();
+    this.claimReleased.notifyAll();
   }
 
-  /** Takes an attempt that was stored before, or has just ended. */
-  learn(entrant: Entrant, { work, grades }: Attempt): void {
-    const usage = [...(entrant.isToDo ? (work?.usage ?? []) : []), ...grades.flatMap((grade) => grade.usage ?? [])];
-    if (work) this.recordOf(entrant).costs.push(sumCharges(usage));
-  }
-
-  noteEnd(entrant: Entrant, attempt: Attempt): void {
-    this.learn(entrant, attempt);
-    if (this.recordOf(entrant).outages.note(attempt.error?.code)) this.stopped ??= "outage";
+  noteEnd(run: Run, attempt: Attempt): void {
+    this.noteCost(run, attempt);
+    if (this.recordOf(run).outages.note(attempt.error?.code)) this.stopped ??= "outage";
     if (attempt.error?.code === BUDGET_SPENT) this.stopped ??= "budget";
   }
 
-  private async decide(entrants: Entrant[]): Promise<BudgetClaim[] | undefined> {
-    if (entrants.length === 0) return [];
-    const wanted = entrants.map((entrant) => ({ entrant, spent: 0 }));
-    const isAffordable = () => {
-      const needed = [...this.claims, ...wanted].reduce((sum, claim) => sum + this.stillNeeded(claim), 0);
-      return this.ledger.left > 0 && (!this.hasStarted || needed <= this.ledger.left + 1e-9);
-    };
-    while (!this.stopped && !isAffordable()) {
+  private noteCost(run: Run, { work, grades }: Attempt): void {
+    if (!work) return;
+    const record = this.recordOf(run);
+    // The work of a stored attempt that only goes before another judge is not paid for again.
+    const agentUsage = record.isAgent ? work.usage : [];
+    const judgeUsage = grades.flatMap((grade) => grade.usage ?? []);
+    record.costs.push(sumCharges([...agentUsage, ...judgeUsage]));
+  }
+
+  private async decide(runs: Run[]): Promise<BudgetClaim[] | undefined> {
+    if (runs.length === 0) return [];
+    const wanted = runs.map((run) => ({ run, spent: 0 }));
+    while (!this.stopped && !this.isAffordable(wanted)) {
       if (this.claims.size === 0) this.stopped = "budget";
-      else await this.ended.wait(this.signal).catch(() => this.claims.clear());
+      else await this.claimReleased.wait(this.signal).catch(() => this.claims.clear());
     }
     if (this.stopped) return undefined;
     this.hasStarted = true;
@@ -71,13 +90,21 @@ export class Pacer {
     return wanted;
   }
 
-  private stillNeeded({ entrant, spent }: BudgetClaim): number {
-    const { costs } = this.recordOf(entrant);
-    const mean = costs.reduce((sum, cost) => sum + cost / costs.length, 0);
-    return Math.max(0, (costs.length > 0 ? mean : (entrant.likelyCost ?? 0)) - spent);
+  private isAffordable(wanted: BudgetClaim[]): boolean {
+    if (this.ledger.left <= 0) return false;
+    // The first task always starts, since an estimate may be far too high.
+    if (!this.hasStarted) return true;
+    const needed = sum([...this.claims, ...wanted].map((claim) => this.stillNeeded(claim)));
+    return needed <= this.ledger.left + ROUNDING_ERROR;
   }
 
-  private recordOf(entrant: Entrant) {
-    return memo(this.records, entrant, () => ({ costs: [] as number[], outages: new Outages() }));
+  private stillNeeded({ run, spent }: BudgetClaim): number {
+    const { costs, estimatedCost } = this.recordOf(run);
+    const expected = costs.length > 0 ? sum(costs) / costs.length : estimatedCost;
+    return Math.max(0, expected - spent);
+  }
+
+  private recordOf(run: Run): RunRecord {
+    return this.records.get(run) as RunRecord;
   }
 }

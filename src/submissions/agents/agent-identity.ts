@@ -35,7 +35,7 @@ export class AgentIdentities {
     const named = await Promise.all([...parts.scripts, ...parts.mounts].map((path) => this.hashes.of(path)));
     const unnamed = await Promise.all([...packages, ...shared].map((path) => this.hashes.of(path)));
     const content = hashData([hashOfValues(parts.env), [...named, ...unnamed].map(({ hash }) => hash)]);
-    const times = [...named.map((one) => one.packagesChangedAt), ...unnamed.map((one) => one.changedAt)];
+    const times = [...named.map((part) => part.packagesChangedAt), ...unnamed.map((part) => part.changedAt)];
     this.identities.set(content, { parts, packagesChangedAt: Math.max(0, ...times) });
     return content;
   };
@@ -56,8 +56,8 @@ export class AgentIdentities {
 }
 
 /**
- * A variable that says something else makes another agent, but a new key or password does not. Specs are shared, and
- * any value may be a secret, so the hash is one that makes each guess at it slow.
+ * A variable with another value makes another agent, but a new key or password does not. Specs are shared, and
+ * any value may be a secret, so a slow hash keeps people from guessing it.
  */
 function hashOfValues(env: string[]): string[] {
   const names = env.filter((name) => !isSecretName(name));

@@ -7,9 +7,9 @@ import type { Kind } from "../../kinds/kind.ts";
 import type { Protocol } from "../../settings/protocol.ts";
 
 export interface JudgeChoice extends ProtocolOptions {
-  /** A model. The default is `location` for reviews, and `overlap` for answers. Of several, the first is the report's. */
+  /** A model, or one of the kind's graders. By default no model judges. Of several judges, the report shows the first. */
   judge?: string | string[] | undefined;
-  /** Further measures, shown apart from the score: `bleu`, `rating`, `causes`. */
+  /** Further measures that the kind offers. They are shown apart from the score. */
   measures?: string[] | undefined;
 }
 
@@ -17,10 +17,10 @@ export interface JudgeChoice extends ProtocolOptions {
 export async function chooseJudges(
   context: Context,
   kinds: Kind[],
-  { judge: given = [], measures = [] }: JudgeChoice,
-  method: Protocol,
+  { judge: names = [], measures = [] }: JudgeChoice,
+  protocol: Protocol,
 ): Promise<Map<string, Judge>> {
-  const [name] = [given].flat();
+  const [name] = [names].flat();
   if ((name !== undefined || measures.length > 0) && !kinds.some((kind) => kind.judge)) {
     throw new UserError(
       "unused-judge",
@@ -28,17 +28,19 @@ export async function chooseJudges(
       "Leave out --judge and --measure.",
     );
   }
-  const isModel =
-    name !== undefined &&
-    !kinds.some(({ graders }) => graders.some((grader) => grader.name === name && name !== "model"));
-  const model = isModel ? { name, spec: await resolveModel(context, name) } : undefined;
-  const plain = (judge: Judge): Judge => JSON.parse(JSON.stringify(judge));
-  return new Map(
-    kinds.flatMap((kind) => (kind.judge ? [[kind.name, plain(kind.judge({ model, measures, method }))] as const] : [])),
-  );
+  // A grader called `model` is the one that asks the named model, so the user cannot choose it by that name.
+  const isGrader = name !== "model" && kinds.some(({ graders }) => graders.some((grader) => grader.name === name));
+  const model = name === undefined || isGrader ? undefined : { name, spec: await resolveModel(context, name) };
+  const judges = new Map<string, Judge>();
+  for (const kind of kinds) {
+    const judge = kind.judge?.({ model, measures, method: protocol });
+    // The copy has no undefined fields, and so equals the judge of a stored run.
+    if (judge) judges.set(kind.name, JSON.parse(JSON.stringify(judge)));
+  }
+  return judges;
 }
 
-/** The options once for each judge, in the order in which to use them: the report goes by the judge that was used last. */
+/** The options once for each judge. The first judge comes last, since a report shows the judge that was used last. */
 export function underEachJudge<Options extends JudgeChoice>(options: Options): Options[] {
   const names = [...new Set([options.judge ?? []].flat())];
   return names.length > 1 ? names.reverse().map((judge) => ({ ...options, judge })) : [options];

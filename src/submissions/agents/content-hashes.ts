@@ -114,19 +114,19 @@ class Listing {
   private folder(path: string, stats: Stats, isInPackages: boolean): Entry {
     this.stamp.update(`${path}/\0`);
     const entries: Entry[] = [];
-    let passedOverAt = 0;
+    let ignoredChangedAt = 0;
     for (const inner of entriesOf(path)) {
       const innerStats = statsOf(inner);
       if (!innerStats) continue;
-      if (this.counts(inner)) entries.push(this.entry(inner, innerStats, isInPackages));
-      else passedOverAt = Math.max(passedOverAt, innerStats.ctimeMs);
+      if (this.isContent(inner)) entries.push(this.entry(inner, innerStats, isInPackages));
+      else ignoredChangedAt = Math.max(ignoredChangedAt, innerStats.ctimeMs);
     }
     // A folder's own time shows that something was removed, unless a new cache in it explains that time.
-    if (stats.ctimeMs > passedOverAt) this.noteChange(stats.ctimeMs, isInPackages);
+    if (stats.ctimeMs > ignoredChangedAt) this.noteChange(stats.ctimeMs, isInPackages);
     return { path, stats, entries };
   }
 
-  private counts(path: string): boolean {
+  private isContent(path: string): boolean {
     if (NO_CONTENT.test(basename(path)) || this.hidden.includes(path)) return false;
     return !BOOKKEEPING.some((pattern) => pattern.test(path));
   }

@@ -2,35 +2,24 @@ import { type StoredRun, storedRuns, withoutJudges } from "../../benchmarks/stor
 import { hashData } from "../../common/hash.ts";
 import { count } from "../../common/words.ts";
 import type { Context } from "../../context/context.ts";
+import { scaleTokens } from "../../context/cost-of-calls.ts";
 import { likelyModel } from "../../context/models.ts";
-import { type ModelSpec, modelName } from "../../domain/model.ts";
+import { modelName } from "../../domain/model.ts";
 import { named } from "../../domain/named.ts";
 import { repriced } from "../../domain/price.ts";
 import type { AgentSpec } from "../../domain/run.ts";
 import type { Task } from "../../domain/task.ts";
-import {
-  type Calls,
-  NO_TOKENS,
-  sumCalls,
-  sumCharges,
-  sumCosts,
-  sumTokens,
-  type Tokens,
-  type Usage,
-} from "../../domain/usage.ts";
+import { sumCalls, sumCharges, sumCosts, sumTokens, type Usage } from "../../domain/usage.ts";
 import { BUDGET_SPENT } from "../../models/meter.ts";
 import { Prices } from "../../models/prices.ts";
+import type { CostEstimate } from "../../pipeline/run/request.ts";
 
-/** A guess at an agent that reads a repository, for want of anything measured. */
+/** What an agent that reads a repository is assumed to use, until something has been measured. */
 const TYPICAL = { calls: 30, input: 1_000_000, cacheRead: 900_000, cacheWrite: 0, output: 15_000, reasoning: 0 };
 
-export interface CostEstimate {
-  /** In US dollars. Null where it cannot be told. */
-  costPerAttempt: number | null;
-  /** What it rests on. */
-  basis: string;
-}
+export { costOfCalls } from "../../context/cost-of-calls.ts";
 
+/** Returns a function that estimates what one attempt of an agent at these tasks costs. */
 export async function costEstimator(
   context: Context,
   kind: string,
@@ -43,22 +32,13 @@ export async function costEstimator(
   );
   return (spec) => {
     const estimate = estimateWithDrafts(context, prices, spec, tasks, earlier);
-    const own = earlier.flatMap(({ run, attempts }) => (hashData(run.spec) === hashData(spec) ? attempts : []));
-    const cut = Math.max(0, ...own.map(({ error }) => (error?.code === BUDGET_SPENT ? (error.spent ?? 0) : 0)));
-    if (own.some(({ work }) => work) || cut <= (estimate.costPerAttempt ?? 0)) return estimate;
-    return { costPerAttempt: cut, basis: "at least: an attempt had cost this much when a budget cut it off" };
+    const attempts = earlier.filter(({ run }) => hashData(run.spec) === hashData(spec)).flatMap((run) => run.attempts);
+    if (attempts.some(({ work }) => work)) return estimate;
+    const cutOff = attempts.filter(({ error }) => error?.code === BUDGET_SPENT);
+    const mostSpent = Math.max(0, ...cutOff.map(({ error }) => error?.spent ?? 0));
+    if (mostSpent <= (estimate.costPerAttempt ?? 0)) return estimate;
+    return { costPerAttempt: mostSpent, basis: "at least: an attempt had cost this much when a budget cut it off" };
   };
-}
-
-/** The cost of some calls to a model, each taken by itself. Null where its price is unknown. */
-export async function costOfCalls(context: Context, model: ModelSpec, list: Calls[]): Promise<number | null> {
-  const prices = await Prices.load(context.settings.prices);
-  const costs = list.map(({ calls, ...tokens }) => {
-    const { cost, standIn = null } = prices.charge(likelyModel(context, model), scaled(tokens, 1 / calls));
-    const each = cost ?? standIn;
-    return { cost: each === null ? null : each * calls };
-  });
-  return sumCosts(costs);
 }
 
 /** An agent's own attempts have the cost of their drafts in them. Until it has any, each draft is estimated too. */
@@ -73,7 +53,8 @@ function estimateWithDrafts(
   const own = earlier.filter(
     ({ run, attempts }) => hashData(run.spec) === hashData(spec) && attempts.some(({ work }) => work),
   );
-  if (drafts === 0 || own.length > 0) return estimateCost(context, prices, spec, tasks, drafts > 0 ? own : earlier);
+  if (drafts === 0) return estimateCost(context, prices, spec, tasks, earlier);
+  if (own.length > 0) return estimateCost(context, prices, spec, tasks, own);
   const merging = estimateCost(context, prices, spec, tasks, []);
   const parts = Array.from({ length: drafts }, (_, index) =>
     estimateCost(context, prices, from[index % from.length] as AgentSpec, tasks, earlier),
@@ -84,7 +65,7 @@ function estimateWithDrafts(
   };
 }
 
-/** From the agent's own attempts, else from the tokens that its scaffold took with another model, else from a guess. */
+/** Uses the agent's own attempts, else the tokens that its scaffold took with another model, else a guess. */
 function estimateCost(
   context: Context,
   prices: Prices,
@@ -121,26 +102,19 @@ function estimateCost(
   const tokens = sumTokens(sample);
   const calls = sumCalls(sample) || 1;
   const model = likelyModel(context, spec.model);
-  // Call by call, since some prices rise with the length of one request.
-  const { cost, standIn = null } = prices.charge(model, scaled(tokens, 1 / calls));
+  // One average call is priced, since some prices rise with the length of one request.
+  const { cost, standIn = null } = prices.charge(model, scaleTokens(tokens, 1 / calls));
   const perCall = cost ?? standIn;
   if (perCall === null) return { costPerAttempt: null, basis: `the price of ${modelName(model)} is unknown` };
 
   const { steps = Number.POSITIVE_INFINITY, dollars = Number.POSITIVE_INFINITY } = spec.allowance ?? {};
   const callsEach = Math.min(calls / attempts, steps);
-  const { input, cacheRead, output } = scaled(tokens, callsEach / calls);
-  const [read, cached, written] = [input, cacheRead, output].map((number) =>
-    Math.round(number).toLocaleString("en-US"),
-  );
+  const { input, cacheRead, output } = scaleTokens(tokens, callsEach / calls);
+  const rounded = (number: number) => Math.round(number).toLocaleString("en-US");
   const rates = cost === null ? `twice the prices of ${prices.sibling(model)}` : `the prices of ${modelName(model)}`;
   const source = others.length > 0 ? `as in ${count(others.length, "earlier attempt")} of ${spec.scaffold}` : "a guess";
   return {
     costPerAttempt: Math.min(perCall * callsEach, dollars),
-    basis: `${source}: ${read} tokens in (${cached} cached) and ${written} out, at ${rates}`,
+    basis: `${source}: ${rounded(input)} tokens in (${rounded(cacheRead)} cached) and ${rounded(output)} out, at ${rates}`,
   };
-}
-
-function scaled(tokens: Tokens, factor: number): Tokens {
-  const names = Object.keys(NO_TOKENS) as (keyof Tokens)[];
-  return Object.fromEntries(names.map((name) => [name, tokens[name] * factor])) as Tokens;
 }

@@ -4,11 +4,15 @@ import { messageOf, UserError } from "../../domain/errors.ts";
 import type { LaidFiles } from "../../domain/run.ts";
 import { expandHome } from "../../system/host-paths.ts";
 
-const MOST = { files: 500, megabytes: 4 };
+const MAX_FILES = 500;
+const MAX_MEGABYTES = 4;
+
+/** A part of a path that is empty, leaves the folder, belongs to git, or has a control character. */
+const BAD_SEGMENT = /^(|\.|\.\.|\.git)$|\p{C}/iu;
 
 /** Reads the files of a named agent. Their content becomes part of it, so an edited file makes another agent. */
 export function readLaidFiles(agent: string, sources: Record<string, string | false>): LaidFiles {
-  const wrong = (problem: string, next: string) =>
+  const badFiles = (problem: string, next: string) =>
     new UserError("bad-agent-file", `The files of "${agent}": ${problem}`, next);
   const files: LaidFiles = {};
   let entries = 0;
@@ -16,9 +20,9 @@ export function readLaidFiles(agent: string, sources: Record<string, string | fa
   const add = (path: string, source: string) => {
     const stats = statSync(source);
     bytes += stats.isFile() ? stats.size : 0;
-    if (++entries > MOST.files || bytes > MOST.megabytes * 2 ** 20) {
-      throw wrong(
-        `they are more than ${MOST.files} files or ${MOST.megabytes} MB.`,
+    if (++entries > MAX_FILES || bytes > MAX_MEGABYTES * 2 ** 20) {
+      throw badFiles(
+        `they are more than ${MAX_FILES} files or ${MAX_MEGABYTES} MB.`,
         "Show larger folders with `mounts`.",
       );
     }
@@ -31,16 +35,15 @@ export function readLaidFiles(agent: string, sources: Record<string, string | fa
   for (const [written, source] of Object.entries(sources)) {
     const path = posix.normalize(written).replace(/\/$/, "");
     const isRoot = path === "." && source && statSync(expandHome(source), { throwIfNoEntry: false })?.isDirectory();
-    if (!isRoot && path.split("/").some((part) => /^(|\.|\.\.|\.git)$|\p{C}/iu.test(part))) {
-      throw wrong(`"${written}" is no place in the workspace.`, "Write a path from the repository's root.");
+    if (!isRoot && path.split("/").some((segment) => BAD_SEGMENT.test(segment))) {
+      throw badFiles(`"${written}" is no place in the workspace.`, "Write a path from the repository's root.");
     }
     try {
       if (source) add(path, resolve(expandHome(source)));
       else files[path] = null;
     } catch (error) {
-      throw error instanceof UserError
-        ? error
-        : wrong(`cannot read ${source} (${messageOf(error)}).`, "Check the path.");
+      if (error instanceof UserError) throw error;
+      throw badFiles(`cannot read ${source} (${messageOf(error)}).`, "Check the path.");
     }
   }
   return files;

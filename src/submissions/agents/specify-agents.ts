@@ -12,7 +12,7 @@ import { AgentIdentities } from "./agent-identity.ts";
 import { type AgentVariant, expandAgent } from "./expand-agent.ts";
 import { readLaidFiles } from "./read-laid-files.ts";
 
-const MOST_DRAFTS = 100;
+const MAX_DRAFTS = 100;
 
 export interface AgentChoice {
   agents?: string[] | undefined;
@@ -31,17 +31,21 @@ export interface AgentChoice {
   drafters?: string[] | undefined;
 }
 
-type Choice = AgentChoice & { method: Protocol };
+type Choice = AgentChoice & { protocol: Protocol };
 
-/** What each agent that the user asked for is, by the name that it is reported under. */
+/** An agent's spec, with the name that it is reported under. */
+type LabelledSpec = [label: string, spec: AgentSpec];
+
+/** The spec of each agent that the user asked for, by the name that it is reported under. */
 export async function specifyAgents(
   context: Context,
   choice: Choice,
   origins: Origin[],
 ): Promise<Map<string, AgentSpec>> {
   const { agents = [], models = [] } = choice;
-  if (agents.length + models.length === 0)
+  if (agents.length + models.length === 0) {
     throw new UserError("no-agent", "No agent is named.", "Name one with --agent.");
+  }
   const specs = new Map<string, AgentSpec>();
   const identities = new AgentIdentities(context, origins);
   let areModelsUsed = agents.length === 0;
@@ -50,102 +54,100 @@ export async function specifyAgents(
       specs.set(agent, { scaffold: agent, options: {} });
       continue;
     }
-    const cells = expandAgent(context, agent, models);
-    if (
-      context.parts.scaffolds.some(({ name }) => name === agent) &&
-      cells.some(({ scaffold }) => scaffold.name !== agent)
-    ) {
-      context.progress({
-        type: "note",
-        text: `"${agent}" is the agent of that name in the settings, and not the built-in one.`,
-      });
+    const variants = expandAgent(context, agent, models);
+    noteShadowedScaffold(context, agent, variants);
+    if (variants.some(({ usesModelFlag }) => usesModelFlag)) areModelsUsed = true;
+    for (const { variant, model } of await withAcceptedModels(context, variants)) {
+      const spec = await specify(context, variant, model, { ...choice, identities }, origins);
+      const labelled = variant.scaffold.drafts
+        ? await withDrafts(context, variant, spec, choice, origins)
+        : withProtocolOptions(variant, spec, choice.protocol);
+      for (const [label, labelledSpec] of labelled) specs.set(label, labelledSpec);
     }
-    const misfits: string[] = [];
-    for (const cell of cells) {
-      areModelsUsed ||= cell.isFilledIn;
-      const model = await modelOf(context, cell);
-      // Only a provider's API can be put behind the gateway.
-      const accepts = cell.scaffold.models?.accepts ?? (({ provider }) => findProvider(provider) !== undefined);
-      if (model && !accepts(model)) misfits.push(`${cell.scaffold.name} cannot run ${modelName(model)}.`);
-      else {
-        const spec = await specify(context, cell, model, { ...choice, identities }, origins);
-        const variants = cell.scaffold.drafts
-          ? await withDrafts(context, cell, spec, choice, origins)
-          : (cell.scaffold.variants?.(choice.method) ?? [{ label: "", options: {} }]).map(
-              ({ label, options }) =>
-                [
-                  label ? `${cell.label} (${label})` : cell.label,
-                  { ...spec, options: { ...spec.options, ...options } },
-                ] as const,
-            );
-        for (const [label, one] of variants) specs.set(label, one);
-      }
-    }
-    if (misfits.length === cells.length) {
-      throw new UserError(
-        "wrong-model",
-        misfits.join(" "),
-        "docs/agents.md says which models each agent takes. loop takes all.",
-      );
-    }
-    for (const misfit of misfits) context.progress({ type: "note", text: `Left out: ${misfit}` });
   }
+
   if (models.length > 0 && !areModelsUsed) {
-    throw new UserError(
-      "unused-model",
-      "No agent is left to take --model.",
-      "Leave it out, or name an agent without its model, such as --agent loop.",
-    );
+    const next = "Leave it out, or name an agent without its model, such as --agent loop.";
+    throw new UserError("unused-model", "No agent is left to take --model.", next);
   }
   if ((choice.drafts || choice.drafters) && ![...specs.values()].some(({ drafts }) => drafts)) {
-    throw new UserError(
-      "unused-drafts",
-      "No agent here merges drafts.",
-      "Leave out --drafts and --drafter, or add --agent multi-review:MODEL.",
-    );
+    const mergers = context.parts.scaffolds.filter(({ drafts }) => drafts).map(({ name }) => `${name}:MODEL`);
+    const next = `Leave out --drafts and --drafter, or add --agent ${mergers.join(" or ")}.`;
+    throw new UserError("unused-drafts", "No agent here merges drafts.", next);
   }
   return specs;
 }
 
-/** One agent for each number of drafts. Those that the flags shape are told apart by their names. */
+function noteShadowedScaffold(context: Context, agent: string, variants: AgentVariant[]): void {
+  const isScaffoldName = context.parts.scaffolds.some(({ name }) => name === agent);
+  if (!isScaffoldName || variants.every(({ scaffold }) => scaffold.name === agent)) return;
+  const text = `"${agent}" is the agent of that name in the settings, and not the built-in one.`;
+  context.progress({ type: "note", text });
+}
+
+/** Leaves out the variants whose scaffold cannot run their model, and throws if none is left. */
+async function withAcceptedModels(context: Context, variants: AgentVariant[]) {
+  const accepted: { variant: AgentVariant; model: ModelSpec | undefined }[] = [];
+  const refusals: string[] = [];
+  for (const variant of variants) {
+    const model = await modelOf(context, variant);
+    // Only a provider's API can be put behind the gateway.
+    const accepts = variant.scaffold.models?.accepts ?? (({ provider }) => findProvider(provider) !== undefined);
+    if (model && !accepts(model)) refusals.push(`${variant.scaffold.name} cannot run ${modelName(model)}.`);
+    else accepted.push({ variant, model });
+  }
+  if (accepted.length === 0) {
+    const next = "docs/agents.md says which models each agent takes. loop takes all.";
+    throw new UserError("wrong-model", refusals.join(" "), next);
+  }
+  for (const refusal of refusals) context.progress({ type: "note", text: `Left out: ${refusal}` });
+  return accepted;
+}
+
+/** A scaffold may stand for several agents under a protocol, which differ in their options. */
+function withProtocolOptions({ label, scaffold }: AgentVariant, spec: AgentSpec, protocol: Protocol): LabelledSpec[] {
+  const variants = scaffold.variants?.(protocol);
+  if (!variants) return [[label, spec]];
+  return variants.map((variant) => {
+    const options = { ...spec.options, ...variant.options };
+    return [variant.label ? `${label} (${variant.label})` : label, { ...spec, options }];
+  });
+}
+
+/** One agent for each number of drafts. The label shows the number and the drafters where flags chose them. */
 async function withDrafts(
   context: Context,
-  { label, scaffold, own, model }: AgentVariant,
+  { label, scaffold, settings, model }: AgentVariant,
   spec: AgentSpec,
   choice: Choice,
   origins: Origin[],
-) {
-  const { count: usual = 1, scaffold: drafter } = scaffold.drafts ?? {};
-  const counts = choice.drafts ?? (own?.drafts.length ? own.drafts : [usual]);
-  const agents = choice.drafters ?? (own?.drafters.length ? own.drafters : [`${drafter}:${model}`]);
-  if (counts.some((count) => !Number.isInteger(count) || count < 1 || count > MOST_DRAFTS)) {
-    throw new UserError(
-      "bad-drafts",
-      `${counts.join(", ")} cannot be a number of drafts.`,
-      `Give numbers from 1 to ${MOST_DRAFTS}.`,
-    );
+): Promise<LabelledSpec[]> {
+  const { count: usualCount = 1, scaffold: usualDrafter } = scaffold.drafts ?? {};
+  const counts = choice.drafts ?? (settings?.drafts.length ? settings.drafts : [usualCount]);
+  const agents = choice.drafters ?? (settings?.drafters.length ? settings.drafters : [`${usualDrafter}:${model}`]);
+  if (counts.some((count) => !Number.isInteger(count) || count < 1 || count > MAX_DRAFTS)) {
+    const next = `Give numbers from 1 to ${MAX_DRAFTS}.`;
+    throw new UserError("bad-drafts", `${counts.join(", ")} cannot be a number of drafts.`, next);
   }
-  const unfit = agents.find(
-    (agent) =>
-      isControl(agent) ||
-      expandAgent(context, agent, []).some((cell) => cell.scaffold.drafts || cell.scaffold.needs === "key"),
-  );
-  if (unfit)
-    throw new UserError(
-      "bad-drafts",
-      `"${unfit}" cannot write drafts.`,
-      "Name an agent that reviews by itself, such as pr-review:MODEL.",
-    );
-  const from = [
-    ...(
-      await specifyAgents(context, { ...choice, agents, models: [], drafts: undefined, drafters: undefined }, origins)
-    ).values(),
-  ];
+  const unfit = agents.find((agent) => !canWriteDrafts(context, agent));
+  if (unfit) {
+    const next = `Name an agent that works by itself, such as ${usualDrafter}:MODEL.`;
+    throw new UserError("bad-drafts", `"${unfit}" cannot write drafts.`, next);
+  }
+
+  const drafterChoice = { ...choice, agents, models: [], drafts: undefined, drafters: undefined };
+  const drafters = await specifyAgents(context, drafterChoice, origins);
+  const from = [...drafters.values()];
+  const showsDrafts = choice.drafts !== undefined || choice.drafters !== undefined || counts.length > 1;
   return counts.map((count) => {
     const by = choice.drafters ? ` by ${agents.slice(0, count).join(", ")}` : "";
-    const isTold = choice.drafts || by || counts.length > 1;
-    return [isTold ? `${label} (n=${count}${by})` : label, { ...spec, drafts: { count, from } }] as const;
+    return [showsDrafts ? `${label} (n=${count}${by})` : label, { ...spec, drafts: { count, from } }];
   });
+}
+
+function canWriteDrafts(context: Context, agent: string): boolean {
+  if (isControl(agent)) return false;
+  return expandAgent(context, agent, []).every(({ scaffold }) => !scaffold.drafts && scaffold.needs !== "key");
 }
 
 async function modelOf(
@@ -161,22 +163,18 @@ async function modelOf(
 
 async function specify(
   context: Context,
-  { label, scaffold, argument, own }: AgentVariant,
+  { label, scaffold, argument, settings }: AgentVariant,
   model: ModelSpec | undefined,
-  { mounts = [], env = [], hosts = [], method, identities }: Choice & { identities: AgentIdentities },
+  { mounts = [], env = [], hosts = [], protocol, identities }: Choice & { identities: AgentIdentities },
   origins: Origin[],
 ): Promise<AgentSpec> {
-  const { args = [], program, login, files = {} } = own ?? {};
-  const given = { args: args[0], program, login };
-  const useless = (["args", "program", "login"] as const).find(
-    (name) => given[name] !== undefined && !scaffold.takes?.includes(name),
-  );
-  if (useless)
-    throw new UserError(
-      "bad-settings",
-      `"${label}" sets ${useless}, which ${scaffold.name} does not take.`,
-      "Take it out.",
-    );
+  const { args = [], program, login, files = {} } = settings ?? {};
+  const optional = { args: args[0], program, login };
+  for (const name of ["args", "program", "login"] as const) {
+    if (optional[name] === undefined || scaffold.takes?.includes(name)) continue;
+    const message = `"${label}" sets ${name}, which ${scaffold.name} does not take.`;
+    throw new UserError("bad-settings", message, "Take it out.");
+  }
 
   const specified = await scaffold.specify({
     argument,
@@ -184,13 +182,13 @@ async function specify(
     args,
     program,
     login,
-    method,
-    mounts: checkMounts(context, origins, [...mounts, ...(own?.mounts ?? [])]),
-    env: [...env, ...(own?.env ?? [])],
+    method: protocol,
+    mounts: checkMounts(context, origins, [...mounts, ...(settings?.mounts ?? [])]),
+    env: [...env, ...(settings?.env ?? [])],
     identify: identities.identify,
   });
   const { steps = specified.allowance?.steps ?? scaffold.steps, dollars } = context.settings.limits;
-  const allowed = [...new Set([...hosts, ...(own?.hosts ?? [])].map(parseHost))].sort();
+  const allowed = [...new Set([...hosts, ...(settings?.hosts ?? [])].map(parseHost))].sort();
   const spec = {
     scaffold: scaffold.name,
     ...specified,
@@ -198,5 +196,6 @@ async function specify(
     ...(Object.keys(files).length > 0 && { files: readLaidFiles(label, files) }),
     ...(allowed.length > 0 && { hosts: allowed }),
   };
+  // The copy has no undefined fields, and so equals the spec of a stored run.
   return identities.asStored(AgentSpec.parse(JSON.parse(JSON.stringify(spec))));
 }

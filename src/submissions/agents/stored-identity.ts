@@ -12,7 +12,7 @@ import { NO_CONTENT, PACKAGES, SMALL_FILE } from "./content-hashes.ts";
 
 export interface Identity {
   parts: AgentParts;
-  /** When those of its parts last changed that `formerContent` does not cover. */
+  /** When its installed packages last changed. `formerContent` does not cover them. */
   packagesChangedAt: number;
 }
 
@@ -25,7 +25,7 @@ export async function withStoredIdentity(store: Store, spec: AgentSpec, identity
   const saved = store.result(keyOf(spec));
   if (typeof saved === "string") return withContent(spec, saved);
   const stored = (await formerSpec(store, spec, identity)) ?? spec;
-  for (const one of [spec, stored]) store.saveResult(keyOf(one), "agent", stored.options.content);
+  for (const alias of [spec, stored]) store.saveResult(keyOf(alias), "agent", stored.options.content);
   return stored;
 }
 
@@ -34,11 +34,11 @@ const withContent = (spec: AgentSpec, content: string) => ({ ...spec, options: {
 
 async function formerSpec(store: Store, spec: AgentSpec, identity: Identity): Promise<AgentSpec | undefined> {
   const all = store.benchmarkNames().flatMap((name) => store.runs(name));
-  const ofScaffold = all.filter(({ run }) => withDrafters(run.spec).some((one) => one.scaffold === spec.scaffold));
+  const ofScaffold = all.filter(({ run }) => withDrafters(run.spec).some((agent) => agent.scaffold === spec.scaffold));
   if (ofScaffold.length === 0) return undefined;
   const former = withContent(spec, await formerContent(identity.parts));
   if (store.result(keyOf(former)) !== undefined) return undefined;
-  const runs = ofScaffold.filter(({ run }) => withDrafters(run.spec).some((one) => isVariantOf(one, former)));
+  const runs = ofScaffold.filter(({ run }) => withDrafters(run.spec).some((agent) => isVariantOf(agent, former)));
   if (runs.length === 0) return undefined;
   if (identity.packagesChangedAt === 0) return former;
   for (const run of runs) if ((await earliestStart(store, run)) < identity.packagesChangedAt) return undefined;
@@ -76,7 +76,7 @@ async function formerFingerprint(path: string): Promise<unknown> {
   if (stats?.isFile() && stats.size <= SMALL_FILE) return hashBytes(await readFile(path));
   if (!stats?.isDirectory() || PACKAGES.test(basename(path))) return [stats?.size, stats?.mtimeMs];
   const parts = [];
-  for (const entry of entriesOf(path).filter((one) => !NO_CONTENT.test(basename(one)))) {
+  for (const entry of entriesOf(path).filter((inner) => !NO_CONTENT.test(basename(inner)))) {
     const isLink = lstatSync(entry).isSymbolicLink();
     parts.push(basename(entry), isLink ? readlinkSync(entry) : await formerFingerprint(entry));
   }

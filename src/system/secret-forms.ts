@@ -35,15 +35,6 @@ export function partsOf(value: string): string[] {
   return [...new Set([...parts, ...decoded].map((part) => part.trim()))].filter((part) => !isTrivial(part));
 }
 
-/** The ways in which programs commonly print a value. */
-export function spellingsOf(value: string): string[] {
-  const bytes = Buffer.from(value);
-  const spellings = [value, encodeURIComponent(value.toWellFormed()), JSON.stringify(value).slice(1, -1)];
-  // The last group of Base64 depends on what follows the value.
-  const base64 = bytes.subarray(0, bytes.length - (bytes.length % 3)).toString("base64");
-  return [...new Set(bytes.length >= 9 ? [...spellings, base64] : spellings)];
-}
-
 /** The value without the passwords of its URLs. */
 export function withoutPasswords(value: string): string {
   return value.replace(URL_USER, (url, _user, password) => (password ? url.replace(`:${password}@`, ":@") : url));

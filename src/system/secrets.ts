@@ -1,13 +1,12 @@
 import { isSecretName, withoutUserInfo } from "./redact.ts";
-import { isTrivial, looksGenerated, partsOf, spellingsOf } from "./secret-forms.ts";
+import { isTrivial, looksGenerated, partsOf } from "./secret-forms.ts";
+import { escapeRegExp, secretPattern } from "./secret-pattern.ts";
 
 const REDACTED = "[redacted]";
 /** A shorter word or number is redacted only after its variable's name, since any text may hold it. */
 const SHORTEST_WORD = 6;
 /** The fields of an event or an ending that hold our own words. */
 const OWN_FIELDS = new Set(["type", "how", "fate", "usage"]);
-
-const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 /** The values that one job must keep out of all that it hands back. More may turn up while it runs. */
 export class Secrets {
@@ -31,22 +30,24 @@ export class Secrets {
     if (isTrivial(value)) return;
     if (isSecretName(name, value)) this.add(value);
     else this.addParts(value);
-    this.assignments.push(new RegExp(`(?<=\\b${escaped(name)}["']?\\s?[=:]\\s?["']?)${escaped(value)}(?!\\w)`, "g"));
+    this.assignments.push(
+      new RegExp(`(?<=\\b${escapeRegExp(name)}["']?\\s?[=:]\\s?["']?)${escapeRegExp(value)}(?!\\w)`, "g"),
+    );
   }
 
   /** The secrets that the text holds, in any spelling. */
   foundIn(text: string): string[] {
-    return [...this.values].filter((value) => text.search(patternOf([value])) >= 0);
+    return [...this.values].filter((value) => text.search(secretPattern([value])) >= 0);
   }
 
   /** For text that a model works with. It hides only generated credentials, since an ordinary word may be needed. */
   hide(text: string): string {
-    return text.replace(patternOf([...this.credentials].filter(looksGenerated)), REDACTED);
+    return text.replace(secretPattern([...this.credentials].filter(looksGenerated)), REDACTED);
   }
 
   /** For text that is stored. */
   hideAll(text: string): string {
-    this.pattern ??= patternOf([...this.values]);
+    this.pattern ??= secretPattern([...this.values]);
     const redacted = text.replace(this.pattern, REDACTED);
     return this.assignments.reduce((hidden, assignment) => hidden.replace(assignment, REDACTED), redacted);
   }
@@ -79,15 +80,4 @@ export class Secrets {
 export function mapStrings<Data>(data: Data, rewrite: (text: string) => string): Data {
   if (data === undefined) return data;
   return JSON.parse(JSON.stringify(data, (_name, value) => (typeof value === "string" ? rewrite(value) : value)));
-}
-
-/** Matches the longest spelling first. A short value does not match inside a longer word. */
-function patternOf(values: string[]): RegExp {
-  const spellings = values.flatMap(spellingsOf).sort((a, b) => b.length - a.length);
-  const choices = spellings.map((spelling) => {
-    const isWord = spelling.length < 12 && /^[a-z\d]+$/i.test(spelling);
-    // An escape such as `\n` or `%20` may stand right before it.
-    return isWord ? `(?<=^|[^a-zA-Z\\d]|\\\\[nrt]|%\\w\\w|\\[[\\d;]*m)${spelling}(?![a-zA-Z\\d])` : escaped(spelling);
-  });
-  return new RegExp(choices.join("|") || "(?!)", "g");
 }

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Repotrial } from "../../src/index.ts";
 import { Secrets } from "../../src/system/secrets.ts";
@@ -29,6 +30,38 @@ test.each([
   ["MAX_TOKENS", "100000", "100000", "100000"],
 ])("%s=%s is struck from %j as far as it can be a secret", (name, value, text, expected) => {
   expect(hidden(name, value, text)).toBe(expected);
+});
+
+const PUNCTUATED = `pa'ss"w$rd <&>\\9x`;
+const ACCENTED = "pässwörd-😀-1";
+
+test.each([
+  ["Python's repr", PUNCTUATED, String.raw`pa\'ss"w$rd <&>\\9x`],
+  ["export -p", PUNCTUATED, String.raw`pa'ss\"w\$rd <&>\\9x`],
+  ["set -x", PUNCTUATED, String.raw`pa'\''ss"w$rd <&>\9x`],
+  ["shlex.quote", PUNCTUATED, String.raw`pa'"'"'ss"w$rd <&>\9x`],
+  ["Go's JSON", PUNCTUATED, String.raw`pa'ss\"w$rd \u003c\u0026\u003e\\9x`],
+  ["JSON in JSON", PUNCTUATED, JSON.stringify(JSON.stringify(PUNCTUATED).slice(1, -1)).slice(1, -1)],
+  ["XML", PUNCTUATED, String.raw`pa&#39;ss&quot;w$rd &lt;&amp;&gt;\9x`],
+  ["a form", PUNCTUATED, `${new URLSearchParams({ a: PUNCTUATED })}`.slice(2)],
+  ["Python's JSON", ACCENTED, "p\\u00e4ssw\\u00f6rd-\\ud83d\\ude00-1"],
+  ["Python's ascii", ACCENTED, "p\\xe4ssw\\xf6rd-\\U0001f600-1"],
+  ["Python's bytes", ACCENTED, "p\\xc3\\xa4ssw\\xc3\\xb6rd-\\xf0\\x9f\\x98\\x80-1"],
+  ["git's quoting", ACCENTED, "p\\303\\244ssw\\303\\266rd-\\360\\237\\230\\200-1"],
+])("a value is hidden as %s prints it", (_program, value, printed) => {
+  expect(hidden("VALUE", value, `got ${printed} here`)).toBe("got [redacted] here");
+});
+
+test("any value is hidden as it is, in JSON and in a URL", () => {
+  const middles = fc.oneof(fc.string({ unit: "binary" }), fc.string({ unit: fc.constantFrom(..."\\\"'%&\n\tn5c") }));
+  fc.assert(
+    fc.property(middles, (middle) => {
+      const value = `Zq8${middle}7Tt`;
+      for (const printed of [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value)])
+        expect(hidden("VALUE", value, `(${printed})`)).toBe("([redacted])");
+    }),
+    { seed: 1, examples: [["é".repeat(990)], ['\\"'.repeat(200)]] },
+  );
 });
 
 test("a value that is one of our own words leaves an event valid", () => {

@@ -31,6 +31,11 @@ const STRING = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'/.source;
 const BLOCK = /\/\*[\s\S]*?(?:\*\/|$)/.source;
 const TRIPLE = /"{3}[\s\S]*?"{3}|'{3}[\s\S]*?'{3}/.source;
 
+const HASH_COMMENT_EXTENSION = /\.(rb|sh|bash|zsh|pl|pm|r|R|exs?|jl|nim|ya?ml|toml|cmake|mk|tf|ps1)$/;
+const BUILD_SCRIPT = /(^|\/)(Makefile|Dockerfile|CMakeLists\.txt)$/;
+const COMPILED_EXTENSION = /\.([ch](pp|xx|c|h)?|java|kts?|scala|groovy|go|rs|cs|swift|dart|mm?|zig|sol|proto)$/;
+const WEB_EXTENSION = /\.([cm]?[jt]sx?|php|scss|less|vue|svelte)$/;
+
 /** In each pattern the first group is a comment. The rest are strings, which may hold what looks like one. */
 const COMMENTS: [RegExp, RegExp][] = [
   [
@@ -40,15 +45,12 @@ const COMMENTS: [RegExp, RegExp][] = [
       "g",
     ),
   ],
-  [
-    /\.(rb|sh|bash|zsh|pl|pm|r|R|exs?|jl|nim|ya?ml|toml|cmake|mk|tf|ps1)$|(^|\/)(Makefile|Dockerfile|CMakeLists\.txt)$/,
-    new RegExp(`((?<![^\\s])#[^\\n]*)|${STRING}`, "g"),
-  ],
+  [anyOf([HASH_COMMENT_EXTENSION, BUILD_SCRIPT]), new RegExp(`((?<![^\\s])#[^\\n]*)|${STRING}`, "g")],
   [/\.(lua|sql|hs|elm)$/, new RegExp(`(--[^\\n]*)|${STRING}`, "g")],
   [/\.(html?|xml)$/, /(<!--[\s\S]*?-->)/g],
   [/\.css$/, new RegExp(`(${BLOCK})|${STRING}`, "g")],
   [
-    /\.([ch](pp|xx|c|h)?|[cm]?[jt]sx?|java|kts?|scala|groovy|go|rs|cs|swift|dart|php|mm?|scss|less|vue|svelte|zig|sol|proto)$/,
+    anyOf([COMPILED_EXTENSION, WEB_EXTENSION]),
     new RegExp(`((?<![:\\\\])//[^\\n]*|(?<![\\w/\\\\*])${BLOCK})|\`(?:[^\`\\\\]|\\\\[\\s\\S])*\`|${STRING}`, "g"),
   ],
 ];

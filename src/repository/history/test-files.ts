@@ -1,4 +1,4 @@
-import picomatch from "picomatch";
+import { globMatcher } from "../../common/globs.ts";
 import { memo } from "../../common/memo.ts";
 
 export interface TestFileOverrides {
@@ -55,15 +55,4 @@ export function testFileMatcher({ include, exclude }: TestFileOverrides): (path:
   return (path) => memo(known, path, () => !excluded(path) && (included(path) || isConventionalTest(path)));
 }
 
-/** Matches paths from the repository's root. A glob that names a folder covers all that is in it. */
-export function globMatcher(globs: string[]): (path: string) => boolean {
-  const bare = globs.map((glob) => glob.replace(/^\.?\//, "").replace(/\/+$/, "")).filter(Boolean);
-  if (bare.length === 0) return () => false;
-  const matches = picomatch([...bare, ...bare.map((glob) => `${glob}/**`)], { dot: true });
-  return (path) => matches(path);
-}
-
-/** A glob that matches just this path. */
-export function literalGlob(path: string): string {
-  return path.replace(/[*?[\]{}()!+@|]/g, "\\$&");
-}
+export { globMatcher, literalGlob } from "../../common/globs.ts";

@@ -1,8 +1,14 @@
 import { posix } from "node:path";
 
+const TOOL_FOLDER_NAMES = [
+  "node_modules",
+  "site-packages",
+  "__pycache__",
+  "[^/]+\\.egg-info",
+  "\\.(pytest_cache|hypothesis|tox|nox|gradle|nyc_output)",
+];
 /** Folders of installed packages, caches and reports. Nothing in them is an edit. */
-const TOOL_FOLDER =
-  /(^|\/)(node_modules|site-packages|__pycache__|[^/]+\.egg-info|\.(pytest_cache|hypothesis|tox|nox|gradle|nyc_output))\//;
+const TOOL_FOLDER = new RegExp(`(^|\\/)(${TOOL_FOLDER_NAMES.join("|")})\\/`);
 /** A folder with one of these files is a virtual environment or a cache. */
 const TOOL_MARKER = /\/(pyvenv\.cfg|CACHEDIR\.TAG)$/;
 const OUTPUT_FOLDER = /(^|\/)(\.[^/]+|coverage|htmlcov|dist|build|_build|out|target|logs?|te?mp)\/$/;

@@ -6,8 +6,18 @@ import { under } from "../languages/language.ts";
 
 export const LARGEST_FILE = 2 ** 20;
 
-const VENDORED =
-  /(^|\/)(_?vendor(ed)?|third[-_]?party|3rd[-_]?party|bower_components|site-packages|Pods|\.yarn|\.venv|__pycache__)\//i;
+const VENDOR_FOLDERS = [
+  "_?vendor(ed)?",
+  "third[-_]?party",
+  "3rd[-_]?party",
+  "bower_components",
+  "site-packages",
+  "Pods",
+  "\\.yarn",
+  "\\.venv",
+  "__pycache__",
+];
+const VENDORED = new RegExp(`(^|\\/)(${VENDOR_FOLDERS.join("|")})\\/`, "i");
 const GENERATED = /[._-](generated|designer|pb|pb2_grpc|bundle)\.\w+$|(^|\/)(__)?generated(__)?\/|\.map$/i;
 const IMAGES = "png|jpe?g|gif|ico|webp|bmp|tiff?|svgz?|pdf|eps";
 const ARCHIVES_AND_PROGRAMS = "zip|[gx]z|bz2|tar|jar|whl|class|so|dll|exe|[oa]|pyc|wasm";

@@ -12,8 +12,9 @@ import {
 import { typeChain } from "./type-chain.ts";
 
 const DEEPEST_CHAIN = 24;
-const PLAIN_CALLEE =
-  /(?!(?:this|super|base|import|func|function|async|None|null|undefined)\b)[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*(?=\()/y;
+const NOT_A_KEYWORD = /(?!(?:this|super|base|import|func|function|async|None|null|undefined)\b)/;
+const DOTTED_CALLEE = /[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*(?=\()/;
+const PLAIN_CALLEE = new RegExp(NOT_A_KEYWORD.source + DOTTED_CALLEE.source, "y");
 
 export type OutlineRule = (node: Node, out: Outliner) => void;
 export type Form = (node: Node, out: Outliner) => Chain;

@@ -3,8 +3,22 @@ import { type Chain, CLASS, ITEM, LITERAL, OPAQUE, THIS } from "./outline.ts";
 const NOISE = /["'*&?!]|\b(const|mut|dyn|impl|final|readonly|struct|class|volatile)\b|^\s*:/g;
 const NULLS = /\|\s*(None|null|undefined)\b|\b(None|null|undefined)\s*\|/g;
 const WRAPPER = /^(Final|ClassVar|Promise|Task|Box|Arc|Rc|Readonly|unique_ptr|shared_ptr|Annotated)$/;
-const LIST =
-  /^([Ll]ist|Sequence|Iterable|Iterator|Collection|[Ss]et|Array|ReadonlyArray|ArrayList|Vec|vector|IEnumerable|IList)$/;
+const LIST_TYPES = [
+  "[Ll]ist",
+  "Sequence",
+  "Iterable",
+  "Iterator",
+  "Collection",
+  "[Ss]et",
+  "Array",
+  "ReadonlyArray",
+  "ArrayList",
+  "Vec",
+  "vector",
+  "IEnumerable",
+  "IList",
+];
+const LIST = new RegExp(`^(${LIST_TYPES.join("|")})$`);
 const BUILT_IN_TYPES = [
   "str",
   "[Ss]tring",

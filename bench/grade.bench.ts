@@ -42,7 +42,7 @@ async function measure(task, gold, tools) {
 }
 
 test.each(repositories)("grading one attempt on %s", async (repository) => {
-  const kinds = [{ ...fix, name: "timed", baselines: [], graders: [{ ...testsGrader, grade: measure }] }];
+  const kinds = [{ ...fix, name: "timed", graders: [{ ...testsGrader, grade: measure }] }];
   using library = new Repotrial({ store: folder(), kinds, settings: { jobs: 1, forge: { type: "none" } } });
   await library.build(repository, { kind: "timed", limit: 1 });
   const [run] = (await library.run("timed", { agents: ["gold"] })).benchmarks[0].runs;

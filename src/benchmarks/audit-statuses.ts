@@ -22,10 +22,10 @@ export function auditStatusesOf(context: Context, benchmark: Benchmark): Map<Tas
   const votes = votesOn(labelsOn(context, benchmark));
   return new Map(
     tasks.map((task, index) => {
-      const made = (hashes[index] ?? []).flatMap((hash) => audits.get(hash) ?? []);
-      const due = checksFor(checks, task).map((check) => check.name);
+      const results = (hashes[index] ?? []).flatMap((hash) => audits.get(hash) ?? []);
+      const required = checksFor(checks, task).map((check) => check.name);
       const taskVotes = votes.get(topicOf({ taskHash: hashOfTask(task), sort: "task", subject: "" }));
-      return [task, auditStatusOf(task, made, due, taskVotes)];
+      return [task, auditStatusOf(task, results, required, taskVotes)];
     }),
   );
 }

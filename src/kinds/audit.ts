@@ -8,8 +8,6 @@ import type { KindBase } from "./kind-base.ts";
 import type { Source } from "./source.ts";
 import type { Tools } from "./tools.ts";
 
-export type { JudgeControl } from "./grading.ts";
-
 /** The part of a kind by which `audit` and people decide whether a task is sound. */
 export interface AuditingKind<Key = unknown, Submission = unknown> extends KindBase<Key, Submission> {
   checks?: AuditCheck<Key, Submission>[];

@@ -5,11 +5,12 @@ import { currentRuns } from "../benchmarks/stored-runs.ts";
 import { listTasks, type TaskList } from "../benchmarks/task-list.ts";
 import { openLedger, type Spending, spendingOf } from "../context/budget.ts";
 import type { Context } from "../context/context.ts";
+import { costOfCalls } from "../context/cost-of-calls.ts";
 import { refusalToRun } from "../context/foreign-code.ts";
 import { resolveModel } from "../context/models.ts";
 import { openPipeline } from "../context/open-pipeline.ts";
 import { protocolOf } from "../context/protocol.ts";
-import { type SandboxConfig, sandboxConfigOf } from "../context/sandbox-config.ts";
+import { mayUseImages, type SandboxConfig, sandboxConfigOf } from "../context/sandbox-config.ts";
 import type { Benchmark } from "../domain/benchmark.ts";
 import { UserError } from "../domain/errors.ts";
 import { named } from "../domain/named.ts";
@@ -23,7 +24,6 @@ import { reportOn } from "../reporting/make-report.ts";
 import { Clones } from "../repository/clones.ts";
 import { fetchForAudit } from "../sources/fetch-for-audit.ts";
 import { checkPaid } from "../submissions/agents/admit-agents.ts";
-import { costOfCalls } from "../submissions/agents/estimate-cost.ts";
 
 export interface AuditOptions extends TaskChoice {
   /** Also make the checks that ask a model, and have it rewrite the briefs that the checks find fault with. */
@@ -101,14 +101,13 @@ export async function audit(context: Context, name: string, options: AuditOption
 async function sandboxFor(
   context: Context,
   kind: Kind,
-  benchmark: Benchmark,
+  { origins }: Benchmark,
   { tasks, checks, rewritesBriefs }: AuditPlan,
   { unsandboxed }: AuditOptions,
 ): Promise<SandboxConfig> {
-  const { origins } = benchmark;
   const runsTests = checks.some(({ needs }) => needs === "tests");
   const asksModel = rewritesBriefs || checks.some(({ needs }) => needs === "model");
-  const sandboxConfig = await sandboxConfigOf(context, origins, runsTests && benchmark.variant !== undefined);
+  const sandboxConfig = await sandboxConfigOf(context, origins, runsTests && mayUseImages(kind, tasks));
   const refusal = refusalToRun(sandboxConfig, kind, { origins, tasks });
   if (refusal && (runsTests || asksModel) && !unsandboxed) throw refusal;
   return sandboxConfig;

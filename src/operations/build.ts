@@ -2,6 +2,7 @@ import { saveBenchmark } from "../benchmarks/save-benchmark.ts";
 import { listTasks, type TaskList } from "../benchmarks/task-list.ts";
 import { type Spending, spendingOf } from "../context/budget.ts";
 import type { Context } from "../context/context.ts";
+import { costOfCalls } from "../context/cost-of-calls.ts";
 import { refusalToInstall } from "../context/foreign-code.ts";
 import { checkWorker } from "../context/models.ts";
 import { openPipeline } from "../context/open-pipeline.ts";
@@ -20,7 +21,6 @@ import { HistorySearch } from "../sources/history-search.ts";
 import { historyShare } from "../sources/history-share.ts";
 import { openSource } from "../sources/open-source.ts";
 import { checkPaid } from "../submissions/agents/admit-agents.ts";
-import { costOfCalls } from "../submissions/agents/estimate-cost.ts";
 
 export type { BuildOptions };
 

@@ -3,15 +3,14 @@ import { openLedger } from "../context/budget.ts";
 import type { Context } from "../context/context.ts";
 import { CONTROLS } from "../domain/run.ts";
 import type { Survey, Surveyor } from "../kinds/surveyor.ts";
-import { resultOf } from "../reporting/run-result.ts";
+import type { Plan } from "../reporting/dry-run.ts";
+import { type RunResult, resultOf } from "../reporting/run-result.ts";
 import type { SourceOptions } from "../sources/read-source.ts";
 import { admitAgents, refuseObstacles } from "../submissions/agents/admit-agents.ts";
 import type { JudgeChoice } from "../submissions/agents/choose-judge.ts";
 import type { AgentChoice } from "../submissions/agents/specify-agents.ts";
 import { build } from "./build.ts";
-import type { RunResult } from "./enter.ts";
-import { type Plan, plan } from "./plan.ts";
-import { run } from "./run.ts";
+import { plan, run } from "./run.ts";
 import { survey } from "./survey.ts";
 
 const TASKS_PER_KIND = 3;

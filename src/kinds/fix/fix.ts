@@ -14,7 +14,6 @@ import { extentOf } from "./extent.ts";
 import { testsGrader } from "./grader.ts";
 import { FixKey, FixSubmission, ProvedKey } from "./key.ts";
 import { countsOf, RESOLVED } from "./metrics.ts";
-import { nearCopy } from "./near-copy.ts";
 import { extractPatch } from "./patches/extract-patch.ts";
 import { looksLikePatch } from "./patches/repair-patch.ts";
 import { present } from "./present.ts";
@@ -48,8 +47,6 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   checks: [brief, unfair, steady, weak, opinion],
   repair,
   extentOf,
-  marksOf: async ({ key }, { patch }, blobs) =>
-    patch ? nearCopy(`${await blobs.get(patch)}`, `${await blobs.get(key.patch)}`) : [],
   controls: ({ patch }) => ({ gold: { patch }, none: { patch: null } }),
 
   instructions: {

@@ -6,7 +6,7 @@ import { callsToMake, QaCandidate, qaCandidates } from "./candidates.ts";
 import { touchedStep } from "./computed/touched-step.ts";
 import { citationsIn } from "./judging/citations.ts";
 import { judgeControls } from "./judging/controls.ts";
-import { callsToJudge, chooseJudge, graders, METRICS, warningOf } from "./judging/judges.ts";
+import { callsToJudge, chooseJudge, graders, METRICS } from "./judging/judges.ts";
 import { rulings } from "./judging/rulings.ts";
 import { Answer, QaKey } from "./key.ts";
 import { numbered } from "./numbered.ts";
@@ -26,7 +26,6 @@ export const qa: Kind<QaCandidate, QaKey, Answer> = {
   metrics: METRICS,
   schemas: { candidate: QaCandidate, key: QaKey, submission: Answer },
 
-  isOfOneCommit: true,
   scope: "head",
   // Scores on these sources mean different things, so only one of them is ever the default.
   sources: [
@@ -64,9 +63,6 @@ export const qa: Kind<QaCandidate, QaKey, Answer> = {
   graders,
   judge: chooseJudge,
   modelJudge: { callsFor: callsToJudge, controls: judgeControls, isNeededFor: ({ exact }) => !exact },
-  callsToJudge,
-  judgeControls,
-  warningOf,
   analyse,
   profile,
   rulings,

@@ -95,8 +95,6 @@ export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
   graders,
   judge: chooseJudge,
   modelJudge: { callsFor: callsToJudge, controls: judgeControls },
-  callsToJudge,
-  judgeControls,
   analyse,
   profile,
   rulings,

@@ -1,6 +1,7 @@
 import type { ModelSpec } from "../../domain/model.ts";
 import type { Task } from "../../domain/task.ts";
-import type { Kind } from "../../kinds/kind.ts";
+import type { AuditingKind } from "../../kinds/audit.ts";
+import type { GradingKind } from "../../kinds/grading.ts";
 import type { Protocol } from "../../settings/protocol.ts";
 import type { Pipeline } from "../pipeline.ts";
 import type { followCalls } from "../run/follow-calls.ts";
@@ -10,7 +11,7 @@ import type { FreshAudit } from "./fresh-audit.ts";
 /** What all tasks of an audit share. */
 export interface AuditContext {
   pipeline: Pipeline;
-  kind: Kind;
+  kind: AuditingKind & GradingKind;
   method: Protocol;
   model: ModelSpec | undefined;
   repositoryOf(task: Task): FetchedRepository;

@@ -17,8 +17,6 @@ import type { CostEstimate } from "../../pipeline/run/request.ts";
 /** What an agent that reads a repository is assumed to use, until something has been measured. */
 const TYPICAL = { calls: 30, input: 1_000_000, cacheRead: 900_000, cacheWrite: 0, output: 15_000, reasoning: 0 };
 
-export { costOfCalls } from "../../context/cost-of-calls.ts";
-
 /** Returns a function that estimates what one attempt of an agent at these tasks costs. */
 export async function costEstimator(
   context: Context,

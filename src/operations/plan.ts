@@ -1,2 +1,0 @@
-export type { JudgePlan, Plan } from "../reporting/dry-run.ts";
-export { plan } from "./run.ts";

@@ -76,12 +76,6 @@ export function callsToJudge({ facts, answer }: QaKey, judge: Judge): Calls {
   return likelyCalls(Options.parse(judge.options).votes * (facts.length > 0 ? 2 : 1), 5000 + answer.length, 300);
 }
 
-export function warningOf(keys: QaKey[], judge: Judge): string | undefined {
-  const openQuestions = keys.filter(({ exact }) => !exact).length;
-  if (judge.model || openQuestions === 0) return undefined;
-  return `Only a model can judge ${openQuestions} of these questions. Their answers are kept unscored until \`repotrial grade BENCHMARK --judge MODEL\`.`;
-}
-
 async function grade(task: Task<QaKey>, submission: Answer, tools: Tools, judge?: Judge): Promise<Grade> {
   const key = { ...task.key, question: askedQuestion(task) };
   const { paper, votes, prompts } = Options.parse(judge?.options ?? {});

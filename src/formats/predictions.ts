@@ -18,7 +18,6 @@ export interface Predictions {
 
 /** A file of submissions that tools made elsewhere. */
 export interface PredictionFormat {
-  kind: string;
   /** Whether an answer is a patch or a text. */
   holds: "edits" | "reply";
   /** Ends the sentence "It has no prediction for 3 tasks, which …". */

@@ -7,7 +7,7 @@ import { protocolOf } from "../context/protocol.ts";
 import type { Benchmark } from "../domain/benchmark.ts";
 import { UserError } from "../domain/errors.ts";
 import { named } from "../domain/named.ts";
-import { checkOutputPath, DEFAULT_RUN_ID } from "../exchange/exporting/run-outputs.ts";
+import { DEFAULT_RUN_ID } from "../exchange/exporting/run-outputs.ts";
 import { type ArchiveOptions, writeArchive } from "../exchange/exporting/write-archive.ts";
 import { writeFolders } from "../exchange/exporting/write-folders.ts";
 import { type RowOutputOptions, writeRows } from "../exchange/exporting/write-rows.ts";
@@ -36,10 +36,6 @@ export interface Exported {
   /** Null for a stream. */
   output: string | null;
 }
-
-export { writeRun } from "../exchange/exporting/run-outputs.ts";
-export const checkOutputFile = (_content: unknown, ...rest: Parameters<typeof checkOutputPath>) =>
-  checkOutputPath(...rest);
 
 // The two formats that are repotrial's own.
 const ARCHIVE = "archive";

@@ -21,11 +21,6 @@ export function checkOutputFile(
   file: string,
   inputs: (string | undefined)[] = [],
 ): void {
-  checkOutputPath(runs, file, inputs);
-  outputFileExporter(context, kind, what);
-}
-
-export function checkOutputPath(runs: Run[], file: string, inputs: (string | undefined)[] = []): void {
   if (runs.length !== 1 || !runs[0]?.judge) {
     throw new UserError(
       "wrong-usage",
@@ -33,6 +28,7 @@ export function checkOutputPath(runs: Run[], file: string, inputs: (string | und
       "Name just one, or use `repotrial export` afterwards.",
     );
   }
+  outputFileExporter(context, kind, what);
   if (inputs.some((input) => input && resolve(input) === resolve(file)))
     throw unwritable(file, "it is the file that is being graded.");
   requireWritable(file);

@@ -5,7 +5,6 @@ import { FixSubmission } from "../../kinds/fix/key.ts";
 import { type PredictionFormat, readerById } from "../predictions.ts";
 
 export const sweBenchPredictions: PredictionFormat = {
-  kind: "fix",
   holds: "edits",
   missing: "count as unresolved",
   read: readerById(

@@ -10,8 +10,6 @@ const SETS = [
   { name: "full", repository: "SWE-bench", ids: { dev: "6524b8e78c347c25" } },
 ];
 
-export { splitName };
-
 export const SET_NAMES = SETS.map(({ name }) => name);
 
 /** The official set that a short name, or a name on the Hub under either of its accounts, stands for. */

@@ -34,7 +34,6 @@ const COMPLAINT = {
 };
 
 export const sweQaAnswers: PredictionFormat = {
-  kind: "qa",
   holds: "reply",
   missing: "have the lowest score",
   partOf: repositoryOf,

@@ -7,7 +7,6 @@ import { type PredictionFormat, readerById } from "../predictions.ts";
 export const FAILED = "ERROR";
 
 export const generation: PredictionFormat = {
-  kind: "review",
   holds: "reply",
   missing: "count as missed",
   read: readerById(

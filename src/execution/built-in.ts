@@ -19,7 +19,7 @@ import { vitest } from "./runners/vitest.ts";
 /** They are named here and not in `index.ts`, since the helper in exported images needs them without the rest. */
 export const RUNNERS = [pytest, vitest, jest, mocha, nodeTest, goTest, cargoTest, maven, gradle, junit, script];
 
-/** The last is for projects of none of the others. */
+/** The last ecosystem takes the projects that belong to none of the others. */
 export function ecosystems(cache: string, signal: AbortSignal | undefined): Ecosystem[] {
   const known = [pythonEcosystem, nodeEcosystem, goEcosystem, rustEcosystem, javaEcosystem];
   return [...known.map((make) => make(cache, signal)), customEcosystem];

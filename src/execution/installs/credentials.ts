@@ -6,12 +6,14 @@ const SECRET_SETTING =
 const URL_PASSWORD = /https?:\/\/(?:[^\s/:@]*:)?([^\s/@]+)@/g;
 const HEADER = /\b(?:Bearer|Basic) ([^\s"'<]+)/gi;
 
-/** The secrets that a command could print, so that they can be struck from its log. `open` is its grant without credentials. */
-export function secretsIn(grant: Grant, open: Grant): string[] {
+/**
+ * The secrets that a command could print, to be removed from its log. `publicGrant` is its grant without credentials.
+ */
+export function secretsIn(grant: Grant, publicGrant: Grant): string[] {
   const everything = textsOf(grant).join("\n");
   const matches = [SECRET_SETTING, URL_PASSWORD, HEADER].flatMap((pattern) => [...everything.matchAll(pattern)]);
   const isSecret = (name: string, value: string) =>
-    isCredential(name) || (open.variables[name] !== value && !/^(\/|https?:)/.test(value));
+    isCredential(name) || (publicGrant.variables[name] !== value && !/^(\/|https?:)/.test(value));
   return [
     ...Object.entries(grant.variables).flatMap(([name, value]) => (isSecret(name, value) ? [value] : [])),
     ...matches.map(([, secret = ""]) => secret),

@@ -6,7 +6,7 @@ import { inHome } from "./registry-settings.ts";
 /** Tells whether an install may log in to a host. */
 export type HostFilter = (host: string) => boolean;
 
-/** The entries of the user's `.netrc` for the allowed hosts. The others are for anything from a forge to a cloud. */
+/** The entries of the user's `.netrc` for the allowed hosts. The others may be logins to a forge or a cloud. */
 export async function netrcFor(isAllowed: HostFilter): Promise<string> {
   const text = await readFile(process.env.NETRC ?? inHome(".netrc"), "utf8").catch(() => "");
   const entries = text.replace(/^\s*#.*/gm, "").split(/(?<=^|\s)(?=machine\s|default\s+login\s)/);
@@ -25,7 +25,7 @@ export async function gitRemoteSettings(): Promise<[string, string][]> {
   });
 }
 
-/** A git configuration file of those settings. One that holds a credential is kept only for an allowed host. */
+/** A git configuration file with those settings. A setting with a credential is kept only for an allowed host. */
 export function gitConfigFor(settings: [string, string][], isAllowed: HostFilter): string {
   const sections = settings.flatMap(([name, value]) => {
     const [, section, address, key = ""] = /^(\w+)\.(?:(.*)\.)?(\w+)$/s.exec(name) ?? [];

@@ -7,6 +7,7 @@ import { Fault } from "../../domain/errors.ts";
 import { entriesOf } from "../../system/host-paths.ts";
 import { redact } from "../../system/redact.ts";
 import { removeLargeTree, scratch } from "../../system/scratch.ts";
+import { anyOf } from "../patterns.ts";
 import { isWithin } from "../sandboxes/host-view.ts";
 import type { Exit, Sandbox } from "../sandboxes/sandbox.ts";
 import { describeExit } from "../sandboxes/supervise.ts";
@@ -19,8 +20,16 @@ import { type Credentials, type Grant, UserSettings, type WorkTree } from "./use
 
 const LIMITS = { seconds: 1800, memoryMb: 16_384, outputMb: 256 };
 
-const CUT_OFF =
-  /\bE(NOTFOUND|AI_AGAIN|CONNRESET|CONNREFUSED|TIMEDOUT|401|429|50[0234])\b|FETCH_(401|429|50\d)|dns error|error sending request|Connection refused|401 Unauthorized|status server error|dial tcp|i\/o timeout|Unknown ?host|Connect(ion)? timed out|status code:? (401|429|50\d)|Could(n't| not) resolve host/;
+/** What package managers print when a registry cannot be reached, or refuses a request. */
+const REGISTRY_OUTAGE = anyOf({
+  npm: /\bE(NOTFOUND|AI_AGAIN|CONNRESET|CONNREFUSED|TIMEDOUT|401|429|50[0234])\b/,
+  pnpm: /FETCH_(401|429|50\d)/,
+  uv: /dns error|error sending request|status server error/,
+  go: /dial tcp|i\/o timeout/,
+  java: /Unknown ?host|Connect(ion)? timed out|status code:? (401|429|50\d)/,
+  curl: /Could(n't| not) resolve host/,
+  general: /Connection refused|401 Unauthorized/,
+});
 
 export interface InstallerOptions {
   sandbox: Sandbox;
@@ -31,11 +40,11 @@ export interface InstallerOptions {
   /** The package managers whose settings the commands get, unless they name others. */
   registries?: RegistrySettings[] | undefined;
   workTree?: WorkTree | undefined;
-  /** The checkouts in `folder`, which get the registry settings that lie uncommitted in the work tree. */
+  /** The checkouts in `folder`. They get the work tree's uncommitted registry settings. */
   checkouts?: string[];
   /** Folders to show read-only, and to put last on the path. */
   mounts?: string[];
-  /** Folders of which nothing is shown because it is on the user's path. */
+  /** Folders that stay hidden even if they are on the user's path. */
   hidden?: string[];
   signal?: AbortSignal | undefined;
 }
@@ -48,25 +57,25 @@ export interface InstallOptions {
   registries?: RegistrySettings[];
   /** Further folders of our cache that it may write to. */
   writable?: string[];
-  /** It fetches a tool for all repositories, and so takes nothing from this one's package cache. */
+  /** The command fetches a tool for all repositories, so it takes nothing from this repository's package cache. */
   isShared?: boolean;
-  /** Keeps it out of the log. */
+  /** Keeps the command out of the log. */
   quiet?: boolean;
 }
 
 /**
  * Runs package managers in the sandbox, with the network. Each command gets a new home that holds only copies of the
- * user's registry settings, and of the user's variables only those settings. Its log is the only record of what the
- * commands printed, and holds no credential.
+ * user's registry settings, and it gets only those of the user's variables that are such settings. The log is the only
+ * record of what the commands printed, and holds no credential.
  */
 export class Installer {
   private text = "";
   private readonly secrets = new Set<string>();
   private readonly shown: string[] = [];
   private readonly settings: UserSettings;
-  /** Absent where commands have the user's rights themselves. */
+  /** Undefined without a sandbox, where commands have the user's rights anyway. */
   private readonly links: OutwardLinks | undefined;
-  /** The last command could not reach a registry, or was refused. Asking for less would not help, and must not stick. */
+  /** The last command could not reach a registry, or was refused. A retry with fewer packages must not be cached. */
   wasCutOff = false;
 
   constructor(private readonly options: InstallerOptions) {
@@ -84,11 +93,12 @@ export class Installer {
     this.shown.push(...paths);
   }
 
-  /** Whether a step that downloads gets anything that other steps do not. */
+  /** Whether a step that downloads gets any credentials. */
   async hasCredentials(): Promise<boolean> {
     const { registries = [] } = this.options;
-    const open = await this.settings.grant(registries, [], "none");
-    return hashData(await this.settings.grant(registries, registries, "registries")) !== hashData(open);
+    const publicGrant = await this.settings.grant(registries, [], "none");
+    const downloadGrant = await this.settings.grant(registries, registries, "registries");
+    return hashData(downloadGrant) !== hashData(publicGrant);
   }
 
   /** The user's variables that the registry settings in `folder` name, and that no command gets. */
@@ -96,7 +106,7 @@ export class Installer {
     return this.settings.withheldFrom(folder, this.options.registries ?? []);
   }
 
-  /** Empties the folder of all that commands have left there, and has it filled again. */
+  /** Empties the folder, and calls `fill` to fill it again. */
   async startOver(fill: () => Promise<unknown>): Promise<void> {
     this.links?.putBack();
     for (const path of entriesOf(this.options.folder)) await removeLargeTree(path);
@@ -104,7 +114,7 @@ export class Installer {
     this.links?.takeOut();
   }
 
-  /** Gives a finished environment back its links to the outside, such as that of a virtual environment to its Python. */
+  /** Restores a finished environment's links to the outside, such as that of a virtual environment to its Python. */
   release(environment: string): void {
     this.links?.putBack(environment);
   }
@@ -115,10 +125,12 @@ export class Installer {
     return this.execute(argv, options, { registries, trusted: registries, words: [] });
   }
 
-  /** Runs the user's own install step. It gets the credentials of the project's package managers, and of those that it names. */
+  /**
+   * Runs the user's own install step, with the credentials of the project's package managers and of any that it names.
+   */
   async runLine(line: string, options: InstallOptions): Promise<void> {
     const { registries: own = this.options.registries ?? [] } = options;
-    const trusted = ALL_REGISTRIES.filter((one) => own.includes(one) || one.programs.test(line));
+    const trusted = ALL_REGISTRIES.filter((registry) => own.includes(registry) || registry.programs.test(line));
     const needs = { registries: ALL_REGISTRIES, trusted, words: line.match(/\w[\w.+-]*/g) ?? [] };
     const stdout = await this.execute(["/bin/sh", "-c", line], { ...options, credentials: "registries" }, needs);
     if (stdout === undefined) throw this.failure();
@@ -130,24 +142,21 @@ export class Installer {
     return stdout;
   }
 
-  /** A failed install, told by the first error of the last command unless a cause is given. */
+  /** The fault for a failed install. Its message is `cause`, or else the first errors of the last command. */
   failure(cause?: string): Fault {
     const { log } = this;
-    const lines = log
-      .slice(log.lastIndexOf("\n$ ") + 1)
-      .split("\n")
-      .slice(1, -1);
+    const lines = lastCommandIn(log).split("\n").slice(1, -1);
     const errors = lines.filter(
       (line) => /\berr(or)?\b|ERR_|×|cause:|^> \w+ not /i.test(line) && !/^\[(INFO|WARN)/.test(line),
     );
-    const told = (errors.length > 0 ? errors.slice(0, 2) : lines.slice(-2)).join(" ").replace(/\s+/g, " ").trim();
-    return new Fault("install-failed", `The install failed: ${cause ?? told.slice(0, 300)}`, { log });
+    const summary = (errors.length > 0 ? errors.slice(0, 2) : lines.slice(-2)).join(" ").replace(/\s+/g, " ").trim();
+    return new Fault("install-failed", `The install failed: ${cause ?? summary.slice(0, 300)}`, { log });
   }
 
-  private async execute(argv: string[], options: InstallOptions, needs: Needs): Promise<string | undefined> {
+  private async execute(argv: string[], options: InstallOptions, needs: CommandNeeds): Promise<string | undefined> {
     const grant = await this.settings.grant(needs.registries, needs.trusted, options.credentials ?? "none");
-    const open = await this.settings.grant(needs.registries, [], "none");
-    for (const secret of secretsIn(grant, open)) this.secrets.add(secret);
+    const publicGrant = await this.settings.grant(needs.registries, [], "none");
+    for (const secret of secretsIn(grant, publicGrant)) this.secrets.add(secret);
 
     // The home is kept out of the cache, so that no credential is ever written there.
     await using home = await scratch(undefined, removeLargeTree);
@@ -161,14 +170,15 @@ export class Installer {
       this.links?.takeOut();
       for (const link of localLinks) await this.unlink(link);
     }
-    this.wasCutOff = exit.code !== 0 && CUT_OFF.test(exit.output);
+    this.wasCutOff = exit.code !== 0 && REGISTRY_OUTAGE.test(exit.output);
     if (!options.quiet) {
-      this.text += `$ ${argv.map(shellWord).join(" ")}\n${exit.output}${exit.code === 0 ? "" : `[${describeExit(exit)}]\n`}`;
+      const ending = exit.code === 0 ? "" : `[${describeExit(exit)}]\n`;
+      this.text += `$ ${argv.map(shellWord).join(" ")}\n${exit.output}${ending}`;
     }
     return exit.code === 0 ? Buffer.concat(stdout).toString() : undefined;
   }
 
-  /** Writes the copies of the user's settings. Those that belong in a checkout are linked there, and the links returned. */
+  /** Writes the copies of the user's settings. Links those that belong in a checkout there, and returns the links. */
   private async fillHome(home: string, { files, localFiles }: Grant): Promise<string[]> {
     const write = async (path: string, text: string) => {
       await mkdir(dirname(path), { recursive: true });
@@ -179,7 +189,7 @@ export class Installer {
     for (const [path, text] of Object.entries(localFiles).filter(([, text]) => text)) {
       const copy = join(home, "project", path);
       const places = (this.options.checkouts ?? []).map((checkout) => join(checkout, path));
-      for (const link of places.filter((one) => !lstatSync(one, { throwIfNoEntry: false }))) {
+      for (const link of places.filter((place) => !lstatSync(place, { throwIfNoEntry: false }))) {
         await write(copy, text);
         await symlink(copy, link);
         links.push(link);
@@ -193,7 +203,7 @@ export class Installer {
     else await rm(link, { force: true });
   }
 
-  private async inSandbox(argv: string[], options: InstallOptions, prepared: Prepared): Promise<Exit> {
+  private async inSandbox(argv: string[], options: InstallOptions, prepared: PreparedCommand): Promise<Exit> {
     const { sandbox, folder, downloads, mounts = [], hidden = [], signal } = this.options;
     const { grant, home, registries, stdout } = prepared;
     // A step that has all logins takes nothing from a cache that foreign code has written to.
@@ -223,10 +233,10 @@ export class Installer {
     // Java takes the home folder from the system's list of users.
     variables.JAVA_TOOL_OPTIONS = `${variables.JAVA_TOOL_OPTIONS ?? ""} "-Duser.home=${home}"`.trim();
 
-    // A link in the install's own folder leads wherever the install has pointed it, so none is followed.
+    // The install may point a link in its own folder anywhere, so no such link is followed.
     const isOutside = (path: string) => !isWithin(path, folder);
-    const own = argv.slice(0, 1).filter(isOutside).flatMap(programMounts);
-    const wanted = [...programs.mounts, ...own, ...grant.mounts, ...this.shown, ...mounts].filter(isOutside);
+    const commandMounts = argv.slice(0, 1).filter(isOutside).flatMap(programMounts);
+    const wanted = [...programs.mounts, ...commandMounts, ...grant.mounts, ...this.shown, ...mounts].filter(isOutside);
     await using box = await sandbox.open();
     return await box.exec({
       argv: ["/bin/sh", "-c", 'cd "$0" && exec "$@"', options.cwd, ...argv],
@@ -241,14 +251,16 @@ export class Installer {
   }
 }
 
-/** Whose settings a command gets, whose credentials, and the words in it that may be programs. */
-interface Needs {
+/**
+ * The registries whose settings a command gets, those whose credentials it gets, and its words that may be programs.
+ */
+interface CommandNeeds {
   registries: RegistrySettings[];
   trusted: RegistrySettings[];
   words: string[];
 }
 
-interface Prepared extends Needs {
+interface PreparedCommand extends CommandNeeds {
   grant: Grant;
   home: string;
   stdout: Buffer[];
@@ -256,5 +268,9 @@ interface Prepared extends Needs {
 
 /** Whether an install failed because its last command could not reach a registry, or was refused. */
 export function wasCutOff({ code, log }: Fault): boolean {
-  return code === "install-failed" && CUT_OFF.test(log.slice(log.lastIndexOf("\n$ ") + 1));
+  return code === "install-failed" && REGISTRY_OUTAGE.test(lastCommandIn(log));
+}
+
+function lastCommandIn(log: string): string {
+  return log.slice(log.lastIndexOf("\n$ ") + 1);
 }

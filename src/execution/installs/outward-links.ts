@@ -19,11 +19,9 @@ export class OutwardLinks {
       if (!entry.isSymbolicLink()) continue;
       const target = readlinkSync(path);
       // After a name, which may be another link, `..` can lead anywhere.
-      const isPlain = !target
-        .replace(/^(\.\.?(\/|$))+/, "")
-        .split("/")
-        .includes("..");
-      if (isPlain && isWithin(resolve(folder, target), this.folder)) continue;
+      const afterLeadingDots = target.replace(/^(\.\.?(\/|$))+/, "");
+      const goesUpLater = afterLeadingDots.split("/").includes("..");
+      if (!goesUpLater && isWithin(resolve(folder, target), this.folder)) continue;
       chmodSync(folder, 0o755);
       rmSync(path);
       this.taken.set(path, target);
@@ -34,7 +32,7 @@ export class OutwardLinks {
     this.taken.delete(link);
   }
 
-  /** Puts back those below `folder` whose place is still free. */
+  /** Puts back the links below `folder` whose path is still free. */
   putBack(folder = this.folder): void {
     for (const [path, target] of this.taken) {
       try {
@@ -47,7 +45,7 @@ export class OutwardLinks {
   }
 }
 
-/** A folder that cannot be listed can still be passed through, so it is opened up. */
+/** A path can lead through a folder that cannot be listed, so such a folder is made readable. */
 function entriesIn(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true });

@@ -24,7 +24,7 @@ const VERSION_MANAGERS: [variable: string, usual: string, parts: string[]][] = [
 const CHOSEN_VERSIONS = ["PYENV_VERSION", "NODENV_VERSION", "RBENV_VERSION", "JAVA_HOME"];
 
 /** The parts of an installation that its programs need. Its `etc` may hold passwords. */
-const PARTS = [
+const INSTALLATION_PARTS = [
   "bin",
   "lib",
   "lib64",
@@ -38,10 +38,18 @@ const PARTS = [
   "Cellar",
   "opt",
 ];
-/** What tells an installation in the home folder from a project with a `bin`. */
-const SIGNS = ["conda-meta", "pyvenv.cfg", "lib/node_modules", "lib/rustlib", "pkg/tool", "release", "Cellar"];
+/** These tell an installation in the home folder from a project that has a `bin`. */
+const SIGNS_OF_INSTALLATION = [
+  "conda-meta",
+  "pyvenv.cfg",
+  "lib/node_modules",
+  "lib/rustlib",
+  "pkg/tool",
+  "release",
+  "Cellar",
+];
 
-/** The user's programs as an install finds them, although it has another home. */
+/** What lets an install find the user's programs, although it has another home. */
 export interface InstallPrograms {
   variables: Record<string, string>;
   mounts: string[];
@@ -70,10 +78,13 @@ export function userPrograms(words: string[], hidden: string[]): InstallPrograms
     mounts.push(inHome(".local/lib"));
   }
   const found = [...pathFolders().flatMap(installationAround), ...named.flatMap(programMounts)];
-  return { variables, mounts: [...mounts, ...found.filter((path) => !hidden.some((one) => isWithin(path, one)))] };
+  return {
+    variables,
+    mounts: [...mounts, ...found.filter((path) => !hidden.some((folder) => isWithin(path, folder)))],
+  };
 }
 
-/** A program, and the installation that it really lies in. */
+/** A program, and the installation that it is in once links are followed. */
 export function programMounts(program: string): string[] {
   if (!isAbsolute(program) || !existsSync(program)) return [];
   const real = realpathSync(program);
@@ -81,15 +92,15 @@ export function programMounts(program: string): string[] {
   return [program, real, ...(nodePackage ? [nodePackage] : installationAround(dirname(real)))];
 }
 
-/** The mounts that show these paths, and what they link to. None shows the whole home folder, or the whole of a hidden one. */
+/** The mounts that show these paths and their link targets. None shows the whole home folder, or a whole hidden one. */
 export function mountsFor(paths: string[], hidden: string[]): string[] {
   const system = [...systemView(), ...networkView()].map(({ path }) => path);
-  const realPathsOf = (some: string[]) => some.filter((path) => existsSync(path)).map((path) => realpathSync(path));
+  const realPathsOf = (list: string[]) => list.filter((path) => existsSync(path)).map((path) => realpathSync(path));
   const [home = homedir()] = realPathsOf([homedir()]);
-  const closed = realPathsOf(hidden);
+  const hiddenFolders = realPathsOf(hidden);
   const mounts = [...new Set(paths)].flatMap((path) => {
     const [real] = realPathsOf([path]);
-    return !real || isWithin(home, real) || closed.includes(real) ? [] : [path, real];
+    return !real || isWithin(home, real) || hiddenFolders.includes(real) ? [] : [path, real];
   });
   return mounts.filter((path) => !system.some((shown) => isWithin(path, shown)));
 }
@@ -98,6 +109,6 @@ function installationAround(folder: string): string[] {
   const prefix = dirname(folder);
   if (!/^(s?bin|condabin)$/.test(basename(folder)) || prefix === "/" || prefix === homedir()) return [];
   if (prefix === inHome(".local")) return [];
-  if (isWithin(prefix, homedir()) && !SIGNS.some((sign) => existsSync(join(prefix, sign)))) return [];
-  return [folder, ...PARTS.map((part) => join(prefix, part))];
+  if (isWithin(prefix, homedir()) && !SIGNS_OF_INSTALLATION.some((sign) => existsSync(join(prefix, sign)))) return [];
+  return [folder, ...INSTALLATION_PARTS.map((part) => join(prefix, part))];
 }

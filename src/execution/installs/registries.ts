@@ -4,6 +4,7 @@ import { basename, dirname, join } from "node:path";
 import { stringify as stringifyToml } from "smol-toml";
 import { parse as parseYaml, stringify as stringifyYaml } from "yaml";
 import { entriesOf } from "../../system/host-paths.ts";
+import { anyOf } from "../patterns.ts";
 import { type ConfigTable, readIni, readToml, tableAt } from "../project-files/config-files.ts";
 import {
   inConfigHome,
@@ -85,8 +86,12 @@ export const nodeRegistries: RegistrySettings = {
 };
 
 /** Settings of pip, uv and Poetry that name the user's own folders or interpreter, or that serve to publish. */
-const PYTHON_LOCAL =
-  /^(cache|config|data|home|log|src|user|target|prefix|root|require.v|python$|system.python|project|tool|link.mode|virtualenvs|publish|pypi.token)/i;
+const PYTHON_LOCAL_NAMES = anyOf({
+  folders: /cache|config|data|home|log|src|user|target|prefix|root|project|tool|link.mode/,
+  interpreter: /require.v|python$|system.python|virtualenvs/,
+  publishing: /publish|pypi.token/,
+});
+const PYTHON_LOCAL = new RegExp(`^(${PYTHON_LOCAL_NAMES.source})`, "i");
 
 /** pip's files, of which the later ones win. */
 export function pipFiles(): string[] {

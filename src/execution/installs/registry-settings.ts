@@ -1,8 +1,9 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { withoutUserInfo } from "../../system/redact.ts";
+import { anyOf } from "../patterns.ts";
 
-/** Makes of a user's settings file the copy that an install gets. */
+/** Turns a user's settings file into the copy that an install gets. */
 export type Rewrite = (text: string, withCredentials: boolean) => string;
 
 export interface SettingsFile {
@@ -26,26 +27,35 @@ export interface RegistrySettings {
   projectFiles?: RegExp;
   /** Further files of a project that may name the host of a dependency. */
   manifests?: RegExp;
-  /** Variables that lead the package managers to the copies in `home`, and to our cache. */
+  /** Variables that point the package managers at the copies in `home`, and at our cache. */
   locations(home: string, cache: string): Record<string, string>;
   /** Anything else that the home needs. */
   prepare?(home: string, cache: string): Promise<void>;
 }
 
-const CREDENTIAL =
-  /token|passw|secret|credential|username|client.?cert|auth(ident)?$|(^|[^a-z])(otp|key|keyfile)$|key(file)?path$/i;
+const CREDENTIAL = anyOf(
+  {
+    login: /token|passw|secret|credential|username|auth(ident)?$/,
+    certificate: /client.?cert/,
+    key: /(^|[^a-z])(otp|key|keyfile)$|key(file)?path$/,
+  },
+  "i",
+);
 
 /** Whether a package manager's setting, or the variable for it, holds a credential. */
 export function isCredential(setting: string): boolean {
   return CREDENTIAL.test(setting) && !/always.?auth/i.test(setting);
 }
 
-/** A setting's value for a step that gets no credentials. A proxy keeps its password, since nothing is reached without. */
+/** A setting's value for a step that gets no credentials. A proxy keeps its password, or nothing could be reached. */
 export function publicValue(setting: string, value: string): string {
   return /proxy$/i.test(setting) && setting !== "GOPROXY" ? value : withoutUserInfo(value);
 }
 
-/** For files of `name=value` lines. It leaves out comments, which often hold old tokens, and the settings that `isKept` refuses. */
+/**
+ * Rewrites a file of `name=value` lines. Drops the settings that `isKept` refuses, and comments, which often hold old
+ * tokens.
+ */
 export function keepLines(isKept: (setting: string) => boolean): Rewrite {
   return (text, withCredentials) => {
     const lines = text.split(/\r?\n/).flatMap((line) => {

@@ -3,10 +3,11 @@ import { join, relative } from "node:path";
 import { KEY_VARIABLES } from "../../models/providers.ts";
 import { entriesOf, expandHome } from "../../system/host-paths.ts";
 import { withoutUserInfo } from "../../system/redact.ts";
+import { anyOf } from "../patterns.ts";
 import { gitConfigFor, gitRemoteSettings, type HostFilter, netrcFor } from "./host-logins.ts";
 import { inHome, isCredential, publicValue, type RegistrySettings, type Rewrite } from "./registry-settings.ts";
 
-/** Lists further variables for the steps that download. */
+/** The variable in which the user lists further variables for the steps that download. */
 export const PASSED_ON = "REPOTRIAL_INSTALL_ENV";
 
 /**
@@ -33,25 +34,45 @@ export interface WorkTree {
 }
 
 const PROXIES = /^(https?|all|no|ftp)_proxy$/i;
-const CERTIFICATES =
-  /^(SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|GIT_SSL_\w+|NIX_SSL_CERT_FILE)$/;
-const COMPILERS =
-  /^(CC|CXX|(C|CXX|CPP|LD|ARCH|MAKE)FLAGS|CPATH|(LD_)?LIBRARY_PATH|PKG_CONFIG_PATH|SDKROOT|DEVELOPER_DIR|MACOSX_DEPLOYMENT_TARGET)$/;
+const CERTIFICATES = anyOf({
+  openssl: /^(SSL_CERT_(FILE|DIR)|NIX_SSL_CERT_FILE)$/,
+  node: /^NODE_EXTRA_CA_CERTS$/,
+  python: /^(REQUESTS|CURL)_CA_BUNDLE$/,
+  git: /^GIT_SSL_\w+$/,
+});
+const COMPILERS = anyOf({
+  programs: /^(CC|CXX)$/,
+  flags: /^(C|CXX|CPP|LD|ARCH|MAKE)FLAGS$/,
+  searchPaths: /^(CPATH|(LD_)?LIBRARY_PATH|PKG_CONFIG_PATH)$/,
+  macOS: /^(SDKROOT|DEVELOPER_DIR|MACOSX_DEPLOYMENT_TARGET)$/,
+});
 
-/** No settings file can ask for these. */
+/** An install never gets these variables just because a settings file names them. */
 const NEVER_NAMED = [...KEY_VARIABLES, "CLAUDE_CODE_OAUTH_TOKEN", "CURSOR_API_KEY", "REPOTRIAL_QUEUE", "HOME", "PATH"];
 
-const VARIABLE_REFERENCE =
-  /\$\{(?:env\.)?(\w+)[^}]*\}|(?:getenv|environmentVariable)\(["'](\w+)["']\)|System\.env\.(\w+)/g;
+const VARIABLE_REFERENCE = anyOf(
+  {
+    inBraces: /\$\{(?:env\.)?(\w+)[^}]*\}/,
+    gradleCall: /(?:getenv|environmentVariable)\(["'](\w+)["']\)/,
+    groovyProperty: /System\.env\.(\w+)/,
+  },
+  "g",
+);
 const HOME_REFERENCE = /(?<=[\s"'=])~(?=\/)|\$\{user\.home\}/g;
 const REGISTRY_LINE = /registry|index|find-links|auth|passw|username|proxy|\burl\b|\bvalue\b|git\+|@ ?https?:/i;
 const DEPENDENCY_ADDRESS = /index|find-links|registry|^\s*url\s*=|git\+|\bgit\s*=|@ ?https?:/i;
-const PATH_SETTING =
-  /ca_?(file|info|path|bundle)|cert|key_?file|ssl_?key|store=|find.links|constraint|file:|local-registry|directory|nodedir|jdkHome|java\.home|MAVEN_ARGS/i;
+const PATH_SETTING = anyOf(
+  {
+    certificate: /ca_?(file|info|path|bundle)|cert|key_?file|ssl_?key|store=/,
+    localPackages: /find.links|constraint|file:|local-registry|directory/,
+    toolchain: /nodedir|jdkHome|java\.home|MAVEN_ARGS/,
+  },
+  "i",
+);
 /** A path is one word of a list, or else a whole value, which may have spaces. */
 const PATHS = [/(?<=^|[\s"'=>,]|file:\/\/)~?\/[^\s"'<,|]+/g, /(?<=[=:] |["'=>])~?\/[^"'<]*[^\s"'<]/g];
 
-/** Reads what an install may have of the user's variables and files. Nothing else of them reaches it. */
+/** Reads what an install may get of the user's variables and files. Nothing else reaches it. */
 export class UserSettings {
   private git: Promise<[string, string][]> | undefined;
 
@@ -64,11 +85,11 @@ export class UserSettings {
     const addresses: string[] = [];
     for (const registry of registries) {
       const withCredentials = credentials !== "none" && trusted.includes(registry);
-      const own = await this.settingsOf(registry, withCredentials);
-      Object.assign(grant.variables, own.variables);
-      Object.assign(grant.files, own.files);
-      Object.assign(grant.localFiles, own.localFiles);
-      if (withCredentials) addresses.push(...textsOf(own), ...(await this.dependencyAddresses(registry)));
+      const settings = await this.settingsOf(registry, withCredentials);
+      Object.assign(grant.variables, settings.variables);
+      Object.assign(grant.files, settings.files);
+      Object.assign(grant.localFiles, settings.localFiles);
+      if (withCredentials) addresses.push(...textsOf(settings), ...(await this.dependencyAddresses(registry)));
     }
     const hosts = new Set(addresses.join("\n").match(/[\w.-]+/g));
     await this.addLogins(grant, (host) => credentials === "all" || hosts.has(host));
@@ -114,17 +135,18 @@ export class UserSettings {
         localFiles[join(folder, name)] = await copyOf([join(path, name)], rewrite);
     }
 
-    // Only the checkout as it is today counts: its user installs with those very files. A commit could name any variable.
+    // Only the user's current checkout counts, since they install with those very files. A commit could name any
+    // variable.
     const scripts = Object.entries(files).flatMap(([path, text]) => (path.startsWith(".gradle/init") ? text : []));
     const named = variablesNamedIn([...scripts, ...(await this.projectTexts(registry.projectFiles))]);
-    const own = variablesWhere((name) => registry.isSetting(name));
-    if (withCredentials) return { variables: { ...named, ...own }, files, localFiles };
+    const registryVariables = variablesWhere((name) => registry.isSetting(name));
+    if (withCredentials) return { variables: { ...named, ...registryVariables }, files, localFiles };
 
     const variables: Grant["variables"] = {};
     // Yarn refuses to start if a variable in its settings is not set.
     for (const [name, value] of Object.entries({ ...named, ...passedVariables([]) }))
       variables[name] = /^https?:\/\//.test(value) ? withoutUserInfo(value) : "withheld";
-    for (const [name, value] of Object.entries(own)) {
+    for (const [name, value] of Object.entries(registryVariables)) {
       if (!isCredential(name)) variables[name] = publicValue(name, value);
     }
     return { variables, files, localFiles };
@@ -138,7 +160,7 @@ export class UserSettings {
 
   private async dependencyAddresses({ projectFiles, manifests }: RegistrySettings): Promise<string[]> {
     const texts = [...(await this.projectTexts(projectFiles)), ...(await this.projectTexts(manifests))];
-    // A manifest's own `"url"` is where the project lives, and no dependency.
+    // A manifest's own `"url"` is the project's address, and not that of a dependency.
     const isDependency = (line: string) => DEPENDENCY_ADDRESS.test(line) && !/"(url|repository)":/.test(line);
     return texts.flatMap((text) => text.split("\n")).filter(isDependency);
   }

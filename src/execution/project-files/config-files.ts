@@ -26,8 +26,10 @@ export function readIni(text: string): Record<string, Record<string, string>> {
     if (/^\s*([#;]|$)/.test(line)) continue;
     const heading = /^\[(.+?)\]/.exec(line)?.[1];
     const pair = /^([^\s=:][^=:]*?)\s*[=:]\s*(.*)$/.exec(line);
-    if (heading) sections[heading] = section = {};
-    else if (pair) {
+    if (heading) {
+      section = {};
+      sections[heading] = section;
+    } else if (pair) {
       key = pair[1] as string;
       section[key] = (pair[2] as string).trim();
     } else if (key in section) section[key] += `\n${line.trim()}`;

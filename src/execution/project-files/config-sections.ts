@@ -6,7 +6,7 @@ import { readJson, readToml, tableAt, valueAt } from "./config-files.ts";
 export interface ConfigSection {
   /** The file's name, in any folder. */
   file: string | RegExp;
-  /** It holds tests themselves, and so is no part of a fix. */
+  /** The section holds the tests themselves, and so is not part of a fix. */
   holdsTests?: boolean;
   /** The submitted text with that part as in the trusted text. It comes back untouched if the two agree. */
   restore(submitted: string, trusted: string): string;
@@ -16,9 +16,10 @@ export function jsonKey(file: string, key: string): ConfigSection {
   return {
     file,
     restore(submitted, trusted) {
-      const ours = readJson(trusted);
-      const theirs = readJson(submitted);
-      return same(ours[key], theirs[key]) ? submitted : `${JSON.stringify({ ...theirs, [key]: ours[key] }, null, 2)}\n`;
+      const trustedValue = readJson(trusted)[key];
+      const data = readJson(submitted);
+      if (same(trustedValue, data[key])) return submitted;
+      return `${JSON.stringify({ ...data, [key]: trustedValue }, null, 2)}\n`;
     },
   };
 }
@@ -27,25 +28,25 @@ export function tomlTool(file: string, tool: string): ConfigSection {
   return {
     file,
     restore(submitted, trusted) {
-      const theirs = readToml(submitted);
-      const ours = valueAt(readToml(trusted), "tool", tool);
-      // Our parser may refuse a file that the runner's accepts, and then nothing in it can be vouched for.
-      if (Object.keys(theirs).length === 0 && submitted.includes(tool)) return trusted;
-      if (same(ours, valueAt(theirs, "tool", tool))) return submitted;
-      return `${stringifyToml({ ...theirs, tool: { ...tableAt(theirs, "tool"), [tool]: ours } })}\n`;
+      const data = readToml(submitted);
+      const trustedTable = valueAt(readToml(trusted), "tool", tool);
+      // Our parser may refuse a file that the runner's parser accepts. Nothing in such a file can be trusted.
+      if (Object.keys(data).length === 0 && submitted.includes(tool)) return trusted;
+      if (same(trustedTable, valueAt(data, "tool", tool))) return submitted;
+      return `${stringifyToml({ ...data, tool: { ...tableAt(data, "tool"), [tool]: trustedTable } })}\n`;
     },
   };
 }
 
 export function iniSection(file: string, name: string): ConfigSection {
   const sections = (text: string) => text.split(/^(?=\[)/m);
-  const isOurs = (section: string) => section.startsWith(`[${name}]`);
+  const isWanted = (section: string) => section.startsWith(`[${name}]`);
   return {
     file,
     restore(submitted, trusted) {
-      const ours = sections(trusted).filter(isOurs).join("");
-      if (sections(submitted).filter(isOurs).join("").trim() === ours.trim()) return submitted;
-      return [...sections(submitted).filter((section) => !isOurs(section)), "\n", ours].join("");
+      const trustedSection = sections(trusted).filter(isWanted).join("");
+      if (sections(submitted).filter(isWanted).join("").trim() === trustedSection.trim()) return submitted;
+      return [...sections(submitted).filter((section) => !isWanted(section)), "\n", trustedSection].join("");
     },
   };
 }

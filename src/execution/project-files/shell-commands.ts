@@ -1,4 +1,4 @@
-import { parse } from "shell-quote";
+import { type ParseEntry, parse } from "shell-quote";
 import { inFolder } from "../../common/folders.ts";
 
 export interface SimpleCommand {
@@ -25,7 +25,9 @@ export interface PlacedCommand extends SimpleCommand {
 
 const LOOP = /\bfor (\w+) in ([^;$`]+);\s*do\s(.*?);\s*done/gs;
 
-/** The same with the folder and the variables that `cd` and `export` have left for each, and with loops written out. */
+/**
+ * Like `simpleCommands`, with loops unrolled, and with the folder and variables that `cd` and `export` set for each.
+ */
 export function placedCommands(line: string, variables: Record<string, string>): PlacedCommand[] {
   const unrolled = line.replace(LOOP, (_loop, name: string, values: string, body: string) => {
     const use = new RegExp(String.raw`\$(${name}\b|\{${name}\})`, "g");
@@ -61,24 +63,42 @@ function partsOf(line: string, variables: Record<string, string | undefined>): (
     let redirected = false;
     commands.push(command);
     for (const token of tokensOf(part, variables)) {
-      const word = typeof token === "string" ? token : "pattern" in token ? token.pattern : undefined;
-      if (word === undefined) {
-        redirected = typeof token === "object" && "op" in token && !SEPARATORS.has(token.op);
-        if (redirected && /^\d$/.test(command.words.at(-1) ?? "")) command.words.pop();
-        if (typeof token === "object" && "op" in token && (token.op === "(" || token.op === ")"))
-          commands.push(token.op);
-        if (!redirected) {
-          command = { variables: {}, words: [] };
-          commands.push(command);
-        }
-      } else if (redirected) redirected = false;
-      else if (command.words.length > 0 || !(KEYWORDS.has(word) || assign(command, word))) command.words.push(word);
+      const word = wordOf(token);
+      if (word !== undefined) {
+        // The word after a redirection is its target, and no argument.
+        if (!redirected) addWord(command, word);
+        redirected = false;
+        continue;
+      }
+      const operator = typeof token === "object" && "op" in token ? token.op : undefined;
+      redirected = operator !== undefined && !SEPARATORS.has(operator);
+      if (redirected) {
+        const endsInDescriptor = /^\d$/.test(command.words.at(-1) ?? "");
+        if (endsInDescriptor) command.words.pop();
+        continue;
+      }
+      if (operator === "(" || operator === ")") commands.push(operator);
+      command = { variables: {}, words: [] };
+      commands.push(command);
     }
   }
   return commands;
 }
 
-/** Takes `NAME=value` as one of the command's variables, if the word is that. */
+/** Undefined for an operator or a comment. */
+function wordOf(token: ParseEntry): string | undefined {
+  if (typeof token === "string") return token;
+  return "pattern" in token ? token.pattern : undefined;
+}
+
+/** Before the program's name, keywords are dropped and assignments become variables. */
+function addWord(command: SimpleCommand, word: string): void {
+  const isBeforeProgram = command.words.length === 0;
+  if (isBeforeProgram && (KEYWORDS.has(word) || assign(command, word))) return;
+  command.words.push(word);
+}
+
+/** If the word is `NAME=value`, sets that variable of the command and returns true. */
 export function assign(command: SimpleCommand, word: string): boolean {
   const [, name, value = ""] = /^(\w+)=(.*)$/s.exec(word) ?? [];
   if (name) command.variables[name] = value;

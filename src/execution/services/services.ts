@@ -8,7 +8,7 @@ import type { Box, Exit } from "../sandboxes/sandbox.ts";
 import { provideAssets } from "../workspace/assets.ts";
 import type { ShellCommand } from "../workspace/shell.ts";
 
-/** How the script tells of a service that failed. */
+/** The line with which the script reports a service that failed. */
 const FAILURE = /^repotrial: (The service .*)/m;
 
 /** The servers of one workspace. They have its network and its files, and nothing of them outlives it. */
@@ -24,10 +24,10 @@ export class Services {
     for (const [index, [name, service]] of Object.entries(services).entries()) {
       const port = String(await freePort());
       const state = join(box.inside("home"), ".services", String(index));
-      const filled = (text = "", data = '"$REPOTRIAL_DATA"') =>
+      const fillIn = (text = "", data = '"$REPOTRIAL_DATA"') =>
         text.replaceAll("{port}", port).replace(/(["']?)\{data\}\1/g, () => data);
-      for (const [key, value] of Object.entries(service.variables)) variables[key] = filled(value, join(state, "data"));
-      const lines = [service.setup, service.start, service.ready, service.migrate].map((line) => filled(line));
+      for (const [key, value] of Object.entries(service.variables)) variables[key] = fillIn(value, join(state, "data"));
+      const lines = [service.setup, service.start, service.ready, service.migrate].map((line) => fillIn(line));
       calls.push(["service", name, state, String(Math.ceil(service.seconds)), ...lines].map(shellWord).join(" "));
     }
     if (calls.length === 0) return new Services({}, []);
@@ -49,7 +49,7 @@ export class Services {
   }
 }
 
-/** A sandbox has every port free. Plain processes share the machine's. */
+/** In a sandbox every port is free, but plain processes share the machine's ports. */
 async function freePort(): Promise<number> {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");

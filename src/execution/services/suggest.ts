@@ -2,18 +2,30 @@ import { parse } from "yaml";
 import type { z } from "zod";
 import type { Service } from "../../domain/environment.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
+import { anyOf } from "../patterns.ts";
 import { type ConfigTable, listAt, tableAt, textAt, valueAt } from "../project-files/config-files.ts";
 
 type Suggestion = z.input<typeof Service>;
 
-const FILES = /(^|\/)(docker-)?compose([.-][\w.-]+)?\.ya?ml$|^\.github\/workflows\/[^/]+\.ya?ml$|^\.gitlab-ci\.yml$/;
+const FILES = anyOf({
+  compose: /(^|\/)(docker-)?compose([.-][\w.-]+)?\.ya?ml$/,
+  github: /^\.github\/workflows\/[^/]+\.ya?ml$/,
+  gitlab: /^\.gitlab-ci\.yml$/,
+});
 
-/** By the name of its image: how a server runs without one, given the container's variables. */
-const KNOWN: [RegExp, string, (variables: Record<string, string>) => Suggestion][] = [
-  [
-    /^(postgres(ql)?|postgis|pgvector|timescaledb)$/,
-    "postgres",
-    (variables) => {
+interface KnownServer {
+  name: string;
+  /** Matches the names of its container images. */
+  images: RegExp;
+  /** How to run it without a container, given the container's variables. */
+  suggest(variables: Record<string, string>): Suggestion;
+}
+
+const KNOWN_SERVERS: KnownServer[] = [
+  {
+    name: "postgres",
+    images: /^(postgres(ql)?|postgis|pgvector|timescaledb)$/,
+    suggest(variables) {
       const user = variables.POSTGRES_USER ?? "postgres";
       const database = variables.POSTGRES_DB ?? user;
       return {
@@ -29,20 +41,20 @@ const KNOWN: [RegExp, string, (variables: Record<string, string>) => Suggestion]
         },
       };
     },
-  ],
-  ...["redis", "valkey"].map((name): (typeof KNOWN)[number] => [
-    new RegExp(`^${name}(-stack(-server)?)?$`),
+  },
+  ...["redis", "valkey"].map((name) => ({
     name,
-    () => ({
+    images: new RegExp(`^${name}(-stack(-server)?)?$`),
+    suggest: () => ({
       start: `${name}-server --port {port} --dir {data}`,
       ready: `${name}-cli -p {port} ping`,
       variables: { REDIS_URL: "redis://127.0.0.1:{port}" },
     }),
-  ]),
-  [
-    /^(mysql|mariadb)$/,
-    "mariadb",
-    (variables) => {
+  })),
+  {
+    name: "mariadb",
+    images: /^(mysql|mariadb)$/,
+    suggest(variables) {
       const database = variables.MYSQL_DATABASE ?? variables.MARIADB_DATABASE ?? "test";
       const client = "--host 127.0.0.1 --port {port} --user root";
       return {
@@ -53,16 +65,16 @@ const KNOWN: [RegExp, string, (variables: Record<string, string>) => Suggestion]
         variables: { DATABASE_URL: `mysql://root@127.0.0.1:{port}/${database}` },
       };
     },
-  ],
-  [
-    /^mongo(db)?$/,
-    "mongodb",
-    () => ({
+  },
+  {
+    name: "mongodb",
+    images: /^mongo(db)?$/,
+    suggest: () => ({
       start: "mongod --dbpath {data} --port {port} --nounixsocket",
       ready: "bash -c ': </dev/tcp/127.0.0.1/{port}'",
       variables: { MONGODB_URI: "mongodb://127.0.0.1:{port}" },
     }),
-  ],
+  },
 ];
 
 export interface SuggestedServices {
@@ -79,24 +91,25 @@ export async function suggestServices(tree: Tree): Promise<SuggestedServices> {
   const services: SuggestedServices["services"] = {};
   const unknown = new Set<string>();
   const files = new Set<string>();
-  for (const path of tree.paths.filter((one) => FILES.test(one)).slice(0, 100)) {
+  for (const path of tree.paths.filter((file) => FILES.test(file)).slice(0, 100)) {
     for (const container of containersIn(readYaml(await tree.text(path)))) {
-      const image =
-        typeof container === "string" ? container : (textAt(container, "image") ?? textAt(container, "name"));
-      const name = /([\w.-]+)([:@].*)?$/.exec(
-        image
-          ?.replace(/\$\{\{.*?\}\}/g, "")
-          .split("/")
-          .at(-1) ?? "",
-      )?.[1];
+      const name = imageNameOf(container);
       if (!name || valueAt(container, "build")) continue;
-      const known = KNOWN.find(([pattern]) => pattern.test(name));
+      const server = KNOWN_SERVERS.find(({ images }) => images.test(name));
       files.add(path);
-      if (known) services[known[1]] ??= known[2](variablesOf(container));
+      if (server) services[server.name] ??= server.suggest(variablesOf(container));
       else unknown.add(name);
     }
   }
   return { names: Object.keys(services), services, unknown: [...unknown], files: [...files] };
+}
+
+/** The name of a container's image, without its registry, owner and tag. */
+function imageNameOf(container: unknown): string | undefined {
+  const image = typeof container === "string" ? container : (textAt(container, "image") ?? textAt(container, "name"));
+  const withoutExpressions = (image ?? "").replace(/\$\{\{.*?\}\}/g, "");
+  const lastPart = withoutExpressions.split("/").at(-1) ?? "";
+  return /([\w.-]+)([:@].*)?$/.exec(lastPart)?.[1];
 }
 
 function readYaml(text: string): ConfigTable {
@@ -107,7 +120,7 @@ function readYaml(text: string): ConfigTable {
   }
 }
 
-/** Compose has them at the top, GitHub under each of its jobs, and GitLab in a list at either place. */
+/** Compose lists services at the top, GitHub under each job, and GitLab in an array at either place. */
 function containersIn(file: ConfigTable): unknown[] {
   return [file, ...Object.values(tableAt(file, "jobs")), ...Object.values(file)].flatMap((holder) =>
     Array.isArray(valueAt(holder, "services"))

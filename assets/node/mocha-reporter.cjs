@@ -20,7 +20,7 @@ function prune(suite) {
   suite.suites.forEach(prune);
 }
 
-/** Mocha adds the files of its configuration to ours, and gives up on all of them if one does not load. */
+/** Loads the files one by one. Mocha adds the configured files to ours, and gives up on all if one does not load. */
 function* oneFileAtATime(mocha) {
   const isWanted = (file) => request.files.includes(fileOf(file)) || !request.suite.includes(fileOf(file));
   const files = [...new Set(mocha.files.map((file) => path.resolve(file)))].filter(isWanted);
@@ -38,7 +38,7 @@ function* oneFileAtATime(mocha) {
   prune(mocha.suite);
 }
 
-// Every test gets its turn, in this process, whatever the configuration says.
+// Every test runs, and in this process, whatever the configuration says about `bail` and `parallel`.
 const { loadFiles, loadFilesAsync } = prototype;
 prototype.parallelMode = function () {
   return this;

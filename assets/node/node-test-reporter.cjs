@@ -26,15 +26,16 @@ module.exports = async function* report(events) {
       const { error, type: shape } = data.details;
       const message = messageOf(error && (error.cause || error));
       if (type === "test:fail") yield `${path.join(" > ")}\n${(error.cause && error.cause.stack) || message}\n`;
-      // A failed hook spoils all that ran under it. A suite that fails only because one of its tests did is no news.
+      // A failed hook invalidates all that ran under it. A suite that fails only because one of its tests did is no
+      // error.
       if (type === "test:fail" && error.failureType !== "subtestsFailed") {
         if (data.name === process.argv[1] || data.name === "<root>") emit("error", { file, message });
         else if (shape === "suite" || error.failureType === "hookFailed")
           emit("error", { file, scope: scopeOf(file, path), message });
       }
       if (shape === "suite") continue;
-      const excused = data.skip !== undefined || data.todo !== undefined;
-      const status = excused ? "skipped" : type === "test:pass" ? "passed" : "failed";
+      let status = type === "test:pass" ? "passed" : "failed";
+      if (data.skip !== undefined || data.todo !== undefined) status = "skipped";
       emit("result", { file, id: idOf(file, path), status, message });
     } else if (type === "test:diagnostic" && /^(Error|Warning): .*asynchronous activity/.test(data.message)) {
       emit("error", { file, message: messageOf(data.message) });

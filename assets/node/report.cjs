@@ -2,7 +2,8 @@
 const fs = require("fs");
 const path = require("path");
 
-// Taken now, since tests replace them. The variable is removed so that a runner started by a test does not report.
+// These are saved first, since tests replace them. The variable is removed so that a runner that a test starts does not
+// report.
 const { writeSync } = fs;
 const { stringify } = JSON;
 const root = process.cwd();
@@ -29,7 +30,9 @@ function scopeOf(file, titles) {
   return `${idOf(file, titles)} > `;
 }
 
-/** With its cause, which alone tells why a `fetch` failed. `thrown` is the error, where `error` is only its text. */
+/**
+ * An error's message with its cause, which alone tells why a `fetch` failed. Pass `thrown` if `error` is only its text.
+ */
 function messageOf(error, thrown = error) {
   const text = String((error && error.message) || error || "");
   const cause = thrown && thrown.cause && (thrown.cause.message || thrown.cause.code);

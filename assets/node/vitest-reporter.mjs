@@ -3,9 +3,10 @@ import { createRequire } from "module";
 // Vitest transforms this file, so the shared part is found from the request and not from `import.meta`.
 const { emit, fileOf, idOf, scopeOf, messageOf } = createRequire(process.env.REPOTRIAL_TOOLS)("./report.cjs");
 
+const STATUSES = { pass: "passed", fail: "failed" };
 const stateOf = (task) => (task.result ? task.result.state : undefined);
 const isOver = (task) => ["pass", "fail", "skip"].includes(stateOf(task));
-const isOfTypes = ({ meta }) => Boolean(meta && meta.typecheck);
+const isTypeTest = ({ meta }) => Boolean(meta && meta.typecheck);
 const errorOf = ({ result }) => result && (result.error || (result.errors || [])[0]);
 
 /** Reads the tree of tasks, which has kept its shape through all versions while the reporter's hooks have not. */
@@ -19,10 +20,10 @@ export default class {
   onInit(vitest) {
     this.vitest = vitest;
     vitest.config.bail = 0;
-    // A type checker says nothing until it has read the whole project, and that is no test's hang.
+    // A type checker says nothing until it has read the whole project, and that silence is not a hanging test.
     setInterval(() => {
       const open = vitest.state.getFiles().filter((file) => this.entered.has(file.id) && !isOver(file));
-      if (open.length > 0 && open.every(isOfTypes)) emit("beat");
+      if (open.length > 0 && open.every(isTypeTest)) emit("beat");
     }, 1000).unref();
   }
 
@@ -75,7 +76,7 @@ export default class {
           emit("error", { file, scope: titles.length ? scopeOf(file, titles) : "", message });
         for (const child of task.tasks) visit(child, [...titles, child.name]);
       } else if (final || state === "pass" || state === "fail") {
-        const status = state === "pass" ? "passed" : state === "fail" ? "failed" : "skipped";
+        const status = STATUSES[state] || "skipped";
         const isRepeat = this.reportedTests.has(task.id);
         this.reportedTests.add(task.id);
         emit("result", { file, id: idOf(file, titles), status, message: messageOf(errorOf(task)), isRepeat });

@@ -44,7 +44,10 @@ class Reporter:
         self.descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
         self.outcomes = {}
         # Tests patch these, and a child that a test forked must not report.
-        self.write, self.dumps, self.getpid, self.pid = os.write, json.dumps, os.getpid, os.getpid()
+        self.write = os.write
+        self.dumps = json.dumps
+        self.getpid = os.getpid
+        self.pid = os.getpid()
 
     def emit(self, event, nodeid=None, **fields):
         if nodeid is not None:

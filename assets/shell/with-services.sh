@@ -24,7 +24,7 @@ service() {
   : >"$state/log"
   [ -z "$is_new" ] || step "$setup" || fail "could not be set up"
 
-  # A single command takes the shell's place, so that a signal reaches the server itself.
+  # A single command replaces the shell, so that a signal reaches the server itself.
   case $start in *[\;\&\|]* | *"
 "*) ;; *) start="exec env $start" ;; esac
   (cd "$checkout" && REPOTRIAL_DATA=$state/data exec /bin/sh -c "$start") </dev/null >>"$state/log" 2>&1 &
@@ -48,6 +48,7 @@ service() {
 "$@"
 status=$?
 
+# The list is read a second time, and this time each entry stops its service.
 service() {
   server=$(cat "$2/pid" 2>/dev/null) && kill "$server" 2>/dev/null || return 0
   tries=50

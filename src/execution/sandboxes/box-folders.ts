@@ -11,7 +11,10 @@ const LEAST_FREE_MB = 200;
 /** Where commands find a box's folder, in a sandbox that has a root of its own. */
 export const insideBox = (folder: Folder) => (folder === "tmp" ? "/tmp" : `/work/${folder}`);
 
-/** Makes a box's folders under `parent`. Each environment is copied, linked so that writes reach it, or left for an overlay. */
+/**
+ * Makes a box's folders under `parent`. Each environment is copied, linked so that writes reach it, or left empty for
+ * an overlay.
+ */
 export async function createBoxFolders(
   parent: string | undefined,
   environments: string[] = [],
@@ -25,7 +28,8 @@ export async function createBoxFolders(
       // Python and Cargo trust compiled files by their times, so those are kept.
       const options = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true };
       if (how === "copied") await cp(environment, path, { ...options, mode: constants.COPYFILE_FICLONE });
-      else await (how === "linked" ? symlink(environment, path) : mkdir(path));
+      else if (how === "linked") await symlink(environment, path);
+      else await mkdir(path);
     }
     await Promise.all(FOLDERS.map((folder) => mkdir(join(root.path, folder), { recursive: true })));
     return root;
@@ -53,7 +57,10 @@ export async function requireFreeSpace(folder: string, seconds = 10, signal?: Ab
   }
 }
 
-/** A submission could put a link in a project's place, and what is written through it would land outside. */
+/**
+ * Whether a folder of the checkout is real. A submission could replace it by a link, through which writes would land
+ * outside.
+ */
 export function isOwnFolder(checkout: string, folder: string): boolean {
   const path = join(checkout, folder);
   try {

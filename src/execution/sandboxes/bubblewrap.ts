@@ -21,7 +21,10 @@ export interface BubblewrapOptions {
 const IDENTITY = identityFiles(1000, 1000);
 const NAMESPACES = "--unshare-all --unshare-user --uid 1000 --gid 1000 --hostname workspace --cap-drop ALL".split(" ");
 
-/** bubblewrap itself would obey these, outside the sandbox. The others may be secret, and so stay off its command line. */
+/**
+ * bubblewrap itself would obey these variables, so they are set only inside. The others may be secret, and so stay off
+ * its command line.
+ */
 const LOADS_CODE = /^(LD_|GLIBC_|GCONV_PATH$|LOCPATH$|NLSPATH$|MALLOC_)/;
 
 function argumentsOf({ path, how }: Layer): string[] {
@@ -34,7 +37,8 @@ export function bubblewrap({ program, folder, hidden, overlay }: BubblewrapOptio
   return {
     isolation: "sandbox",
     async open(environments = [], isLasting = false): Promise<Box> {
-      const root = await createBoxFolders(folder, environments, isLasting ? "linked" : overlay ? "empty" : "copied");
+      const unlessLasting = overlay ? "empty" : "copied";
+      const root = await createBoxFolders(folder, environments, isLasting ? "linked" : unlessLasting);
       const host = (name: string) => join(root.path, name);
       const bind = (name: Folder) => ["--bind", host(name), inside(name)];
       const views = (environments.length > 0 ? environments : [""]).map(async (environment, index) => {
@@ -44,7 +48,7 @@ export function bubblewrap({ program, folder, hidden, overlay }: BubblewrapOptio
         return ["--overlay-src", environment, "--overlay", host(name), host(`${name}-overlay`), inside(name)];
       });
       await Promise.all(Object.entries(IDENTITY).map(([name, text]) => writeFile(host(name), text)));
-      const own = [
+      const boxMounts = [
         ...(["tmp", "repo", "home", "out"] as const).flatMap(bind),
         "--ro-bind",
         host("tools"),
@@ -68,7 +72,7 @@ export function bubblewrap({ program, folder, hidden, overlay }: BubblewrapOptio
             "--dev",
             "/dev",
             ...system,
-            ...own,
+            ...boxMounts,
             ...(command.hasNetwork ? ["--share-net", ...networkView().flatMap(argumentsOf)] : []),
             ...(command.isReadOnly ? ["--remount-ro", inside("repo")] : []),
             ...mountView(command.mounts ?? [], [...hidden, ...(command.hidden ?? [])]).flatMap(argumentsOf),

@@ -12,30 +12,36 @@ export interface SandboxChoice {
   sandbox: Sandbox;
   /** Why it is only a plain process, if it is. */
   why?: string;
-  /** What it covers in every mount. */
+  /** The paths that it covers in every mount. */
   hidden?: string[];
-  /** Where tasks that have an image are to run in it. */
+  /** Set if tasks that have an image are to run in it. */
   images?: Images | undefined;
 }
 
 export async function chooseSandbox(setting: Settings["sandbox"], options: ContainerOptions): Promise<SandboxChoice> {
   if (setting === "process") return { sandbox: processSandbox, why: "The settings ask for plain processes." };
-  const reasons = process.platform === "linux" ? [] : ["The sandboxes run only on Linux."];
-  for (const name of reasons.length > 0 ? [] : setting === "auto" ? (["bubblewrap", ...ENGINES] as const) : [setting]) {
+  const isLinux = process.platform === "linux";
+  const reasons = isLinux ? [] : ["The sandboxes run only on Linux."];
+  const names = setting === "auto" ? (["bubblewrap", ...ENGINES] as const) : [setting];
+  for (const name of isLinux ? names : []) {
     const found = name === "bubblewrap" ? await findBubblewrap(options) : await findEngine(name, options);
-    if (typeof found !== "string")
-      return { sandbox: found instanceof Engine ? containerSandbox(found, options) : found };
+    if (found instanceof Engine) return { sandbox: containerSandbox(found, options) };
+    if (typeof found !== "string") return { sandbox: found };
     reasons.push(found);
   }
   if (setting === "auto") return { sandbox: processSandbox, why: reasons.join(" ") };
-  const next = `Install ${setting}${setting === "bubblewrap" ? " and allow user namespaces" : ""}, or set \`sandbox: auto\`.`;
+  const furtherStep = setting === "bubblewrap" ? " and allow user namespaces" : "";
+  const next = `Install ${setting}${furtherStep}, or set \`sandbox: auto\`.`;
   throw new Fault("no-sandbox", reasons.join(" "), { next, fatal: true });
 }
 
-/** The first engine that works, or why none does. The one that the settings name as the sandbox is the only choice. */
+/**
+ * The first engine that works, or why none does. If the settings name an engine as the sandbox, only that one is tried.
+ */
 export async function chooseImages(setting: Settings["sandbox"], options: ContainerOptions): Promise<Images | string> {
   const reasons: string[] = [];
-  for (const name of ENGINES.filter((one) => one === setting || !ENGINES.some((other) => other === setting))) {
+  const named = ENGINES.filter((name) => name === setting);
+  for (const name of named.length > 0 ? named : ENGINES) {
     const found = await findEngine(name, options);
     if (typeof found !== "string") return new Images(found, options);
     reasons.push(found);
@@ -50,6 +56,8 @@ export async function findBubblewrap(options: ContainerOptions): Promise<Sandbox
 
 export async function findEngine(name: Engine["name"], options: ContainerOptions): Promise<Engine | string> {
   const program = findProgram(name);
-  const engine = program && new Engine(name, program);
-  return engine ? ((await probeEngine(engine, options)) ?? engine) : `${name} is not installed.`;
+  if (!program) return `${name} is not installed.`;
+  const engine = new Engine(name, program);
+  const problem = await probeEngine(engine, options);
+  return problem ?? engine;
 }

@@ -1,6 +1,7 @@
 import { existsSync, lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { anyNameOf } from "../patterns.ts";
 
 const SYSTEM = [
   "/usr",
@@ -18,14 +19,21 @@ const SYSTEM = [
 export const USER_SHELL = existsSync("/bin/bash") ? "/bin/bash" : "/bin/sh";
 
 /** What programs need from `/etc`. The rest may hold secrets, such as a registry's password. */
-const ETC =
-  /^(alternatives|ld\.so\..*|localtime|timezone|os-release|debian_version|mime\.types|services|protocols|terminfo|fonts|locale\.alias|java.*|python[\d.]*|perl|maven|magic.*|shells|crypto-policies)$/;
+const ETC = anyNameOf({
+  programs: /alternatives|ld\.so\..*|shells|crypto-policies/,
+  system: /os-release|debian_version/,
+  locale: /localtime|timezone|locale\.alias/,
+  tables: /mime\.types|services|protocols|terminfo|fonts|magic.*/,
+  languages: /java.*|python[\d.]*|perl|maven/,
+});
 const ETC_FILES = ["/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/pki/tls/certs", "/etc/pki/ca-trust"];
 
-/** Registry settings that can stand inside a toolchain's prefix. */
+/** Registry settings that can be inside a toolchain's prefix. */
 const SECRETS_IN_PREFIX = ["etc/npmrc", "local/etc/npmrc", "lib/node_modules/npm/npmrc", "pip.conf", ".condarc"];
 
-/** One path of a box: the host's own, read-only or as the link that it is, or a folder or a file that is covered. */
+/**
+ * How a box sees one host path: shown read-only, as the link that it is, or covered by an empty folder or a null file.
+ */
 export interface Layer {
   path: string;
   how: "shown" | "link" | "empty" | "null";
@@ -68,9 +76,10 @@ export function mountView(mounts: string[], hidden: string[], system = SYSTEM): 
   const covers = new Set<string>();
   for (const path of [...hidden, ...secrets, homedir()].filter((path) => existsSync(path))) {
     const target = realpathSync(path);
-    for (const { path: at, real } of shown) {
-      const inner = isWithin(target, real) && target !== real;
-      if (inner && !(system.includes(at) && at !== real)) covers.add(at + target.slice(real.length));
+    for (const { path: mountPoint, real } of shown) {
+      const isInside = isWithin(target, real) && target !== real;
+      const isSystemLink = system.includes(mountPoint) && mountPoint !== real;
+      if (isInside && !isSystemLink) covers.add(mountPoint + target.slice(real.length));
     }
   }
 
@@ -81,10 +90,12 @@ export function mountView(mounts: string[], hidden: string[], system = SYSTEM): 
   const applied = system.map((path) => ({ path, cover: false }));
   return layers.flatMap((layer): Layer[] => {
     const { path, cover } = layer;
-    const visible = applied.findLast((outer) => isWithin(path, outer.path))?.cover === false;
-    if (visible !== cover) return [];
+    const isVisible = applied.findLast((outer) => isWithin(path, outer.path))?.cover === false;
+    const isNeeded = cover ? isVisible : !isVisible;
+    if (!isNeeded) return [];
     applied.push(layer);
-    return [{ path, how: !cover ? "shown" : statSync(path).isDirectory() ? "empty" : "null" }];
+    if (!cover) return [{ path, how: "shown" }];
+    return [{ path, how: statSync(path).isDirectory() ? "empty" : "null" }];
   });
 }
 

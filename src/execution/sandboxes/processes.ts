@@ -6,7 +6,7 @@ import { memo } from "../../common/memo.ts";
 import { entriesOf } from "../../system/host-paths.ts";
 
 const HAS_PROC = existsSync("/proc/self/status");
-/** Most kernels do, which spares reading every process of the machine several times a second. */
+/** Most kernels list a process's children, which saves reading every process of the machine several times a second. */
 const LISTS_CHILDREN = existsSync(`/proc/self/task/${process.pid}/children`);
 
 interface Process {
@@ -50,7 +50,7 @@ export function deletedOpenFiles(root: number): Stats[] {
   return [...files.values()];
 }
 
-/** How many processes the kernel has killed for want of memory since it started. It is 0 where that is not told. */
+/** How many processes the kernel has killed for lack of memory since it started. 0 if the system does not say. */
 export function outOfMemoryKills(): number {
   const counters = existsSync("/proc/vmstat") ? readFileSync("/proc/vmstat", "latin1") : "";
   return Number(/^oom_kill (\d+)/m.exec(counters)?.[1] ?? 0);

@@ -27,11 +27,11 @@ export interface Command {
   hidden?: string[];
   /** It cannot write to `repo`, where that can be enforced. */
   isReadOnly?: boolean | undefined;
-  /** Asked several times a second; true stops the command as stalled. */
+  /** Polled several times a second. True stops the command as stalled. */
   stalled?: () => boolean;
-  /** Asked as often; while it is true, the command's time does not run. */
+  /** Polled likewise. While it is true, the command's time does not run. */
   paused?: () => boolean;
-  /** Asked as often, with the id of its first process; true stops the command for filling the disk. */
+  /** Polled likewise, with the id of the command's first process. True stops the command for filling the disk. */
   fillsDisk?: (pid: number) => boolean;
   onOutput?: (stream: "stdout" | "stderr", chunk: Buffer) => void;
   signal?: AbortSignal | undefined;
@@ -51,7 +51,9 @@ export interface Exit {
 
 /** A place to run commands in. Disposing of it removes every file. */
 export interface Box extends AsyncDisposable {
-  /** Where the host finds a folder, other than an overlaid environment. Once a command has run, it is not to be trusted. */
+  /**
+   * Where the host finds a folder, other than an overlaid environment. Its content is untrusted once a command has run.
+   */
   host(folder: Folder): string;
   /** Where commands find it. */
   inside(folder: Folder): string;
@@ -67,7 +69,9 @@ export interface Sandbox {
 
 /** The box as one project sees it: `repo` is its folder, and `env` its environment. */
 export function viewOf(box: Box, root: string, index = 0): Box {
-  const own = (place: (folder: Folder) => string) => (folder: Folder) =>
-    folder === "repo" ? join(place("repo"), root) : place(folder === "env" ? environmentFolder(index) : folder);
-  return { ...box, host: own(box.host), inside: own(box.inside) };
+  const seenBy = (locate: (folder: Folder) => string) => (folder: Folder) => {
+    if (folder === "repo") return join(locate("repo"), root);
+    return locate(folder === "env" ? environmentFolder(index) : folder);
+  };
+  return { ...box, host: seenBy(box.host), inside: seenBy(box.inside) };
 }

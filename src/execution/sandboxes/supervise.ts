@@ -18,7 +18,7 @@ const PRELUDE = 'printf . >&3; ( (read -r _ <&3; kill -9 0) </dev/null >/dev/nul
 const TICK_MS = 100;
 const TICKS_PER_MEMORY_CHECK = 3;
 
-/** A process gets these for its own mistakes. */
+/** A process gets these signals for its own errors. */
 const CRASHES = [
   "SIGSEGV",
   "SIGABRT",
@@ -45,14 +45,14 @@ export async function supervise(command: Command, cwd: string, wrapper: string[]
   const env = { ...command.env, REPOTRIAL_PROCESS: mark };
   const child = spawn(program, args, { cwd, env, detached: true, stdio: ["pipe", "pipe", "pipe", "pipe"] });
   const closed = once(child, "close").catch(() => {});
-  const lifeline = child.stdio[3] as Duplex;
+  const watcherSocket = child.stdio[3] as Duplex;
 
   let started = false;
   let stopped: Exit["stopped"] = null;
   const kill = () => {
     killQuietly(child.pid && -child.pid);
     // In a sandbox the command has a group of its own, which its watcher ends.
-    lifeline.end();
+    watcherSocket.end();
   };
   const stop = (why: Exit["stopped"]) => {
     if (child.exitCode !== null || child.signalCode !== null) return;
@@ -68,16 +68,16 @@ export async function supervise(command: Command, cwd: string, wrapper: string[]
       command.onOutput?.(stream, chunk);
     });
   }
-  lifeline.on("error", () => {}).on("data", () => (started = true));
+  watcherSocket.on("error", () => {}).on("data", () => (started = true));
   child.stdin.on("error", () => {}).end(command.stdin);
 
   // Time is counted in ticks, so a laptop that slept has not used up the limit.
   let ticks = 0;
-  let counted = 0;
+  let unpausedTicks = 0;
   const watch = setInterval(async () => {
     ticks++;
-    if (!command.paused?.()) counted++;
-    if (counted * TICK_MS > limits.seconds * 1000) stop("time");
+    if (!command.paused?.()) unpausedTicks++;
+    if (unpausedTicks * TICK_MS > limits.seconds * 1000) stop("time");
     else if (command.stalled?.()) stop("stall");
     else if (command.fillsDisk?.(child.pid ?? 0)) stop("disk");
     else if (ticks % TICKS_PER_MEMORY_CHECK === 0 && (await memoryOfTree(child.pid ?? 0)) > limits.memoryMb)
@@ -142,7 +142,7 @@ const STOPS = {
   stall: "hung",
 };
 
-/** How a command that did not succeed came to its end, to follow its name in a sentence. */
+/** How a command that did not succeed ended, as words that follow its name in a sentence. */
 export function describeExit({ code, stopped }: Exit): string {
   if (stopped) return STOPS[stopped];
   return code === null ? "was killed" : `exited with status ${code}`;

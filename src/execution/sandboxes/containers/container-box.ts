@@ -17,13 +17,13 @@ export interface BoxPlan extends Pick<Container, "image" | "flags"> {
   inherits?: boolean;
   /** The checkout is the image's own, and changes to it last for one command. */
   keepsCheckout?: boolean;
-  /** It may take all the memory there is. */
+  /** The container has no memory limit. */
   isUnlimited?: boolean;
   /** Shell lines to run after each command, also after one that was stopped. */
   after?: string[];
 }
 
-/** The container for one command of a box. Its variables go by a file, since any user can read a command line. */
+/** The container for one command of a box. Variables are passed in a file, since any user can read a command line. */
 export async function containerFor(root: string, plan: BoxPlan, command: Command, name: string): Promise<Container> {
   const { inside, image, flags, inherits, keepsCheckout, further = [], after = [] } = plan;
   const variables = Object.entries(command.env).map(([key, value]) => `${key}=${value}`);
@@ -36,7 +36,7 @@ export async function containerFor(root: string, plan: BoxPlan, command: Command
     "exit $status\n",
   ];
   await writeFile(join(root, "tools", name), script.join("\n"), { mode: 0o600 });
-  const own = [...FOLDERS, ...further]
+  const boxMounts = [...FOLDERS, ...further]
     .filter((folder) => !(keepsCheckout && folder === "repo"))
     .map((folder) => ({
       source: join(root, folder),
@@ -49,7 +49,7 @@ export async function containerFor(root: string, plan: BoxPlan, command: Command
     workdir: inside("repo"),
     script: join(inside("tools"), name),
     memoryMb: plan.isUnlimited ? undefined : command.limits.memoryMb,
-    mounts: [...own, ...(await plan.mountsFor(command))],
+    mounts: [...boxMounts, ...(await plan.mountsFor(command))],
   };
 }
 
@@ -61,14 +61,14 @@ function withHostNetwork(flags: string[]): string[] {
 /** A box that starts a container for each command, so that nothing outlives one. */
 export function containerBox(engine: Engine, root: Scratch, plan: BoxPlan): Box {
   const host = (folder: Folder) => join(root.path, folder);
-  const run = async (command: Command, isLast = false): Promise<Exit> => {
+  const run = async (command: Command, isCleanUp = false): Promise<Exit> => {
     const name = `.${randomUUID()}`;
     const hasEnded = () => existsSync(join(host("out"), name));
     try {
       return await engine.run(await containerFor(root.path, plan, command, name), command, hasEnded);
     } finally {
       await rm(join(host("tools"), name), { force: true });
-      if (plan.after && !isLast && !hasEnded())
+      if (plan.after && !isCleanUp && !hasEnded())
         await run({ argv: ["true"], env: {}, limits: { ...command.limits, seconds: 300 } }, true).catch(() => {});
     }
   };

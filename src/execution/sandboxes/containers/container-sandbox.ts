@@ -15,7 +15,7 @@ export interface ContainerOptions {
   hidden: string[];
 }
 
-/** It holds no file. Commands see this machine's own system, as under bubblewrap, so nothing is pulled. */
+/** This image holds no file. Commands see this machine's own system, as under bubblewrap, so nothing is pulled. */
 const EMPTY_IMAGE = "localhost/repotrial-empty:1";
 const EMPTY_ARCHIVE = Buffer.alloc(10_240);
 export const CONFINED = [
@@ -42,8 +42,9 @@ export async function planBox(engine: Engine, root: string, hidden: string[]): P
   if (!(await engine.inspect("image", EMPTY_IMAGE)))
     await engine.ask(["import", "-", EMPTY_IMAGE], { stdin: EMPTY_ARCHIVE });
   // Without a daemon that runs as root, the container's root is the user, and nobody else can write to the user's files.
-  const isMapped = /rootless(?!":\s*false)/.test(await engine.ask(["info", "--format={{json .}}"]));
-  const [user, group] = isMapped ? [0, 0] : [process.getuid?.() ?? 0, process.getgid?.() ?? 0];
+  const isRootless = /rootless(?!":\s*false)/.test(await engine.ask(["info", "--format={{json .}}"]));
+  const user = isRootless ? 0 : (process.getuid?.() ?? 0);
+  const group = isRootless ? 0 : (process.getgid?.() ?? 0);
   const identity = Object.entries(identityFiles(user, group)).filter(([name]) => name !== "hosts");
   await Promise.all(identity.map(([name, text]) => writeFile(join(root, name), text)));
   const system = systemView().filter(({ path }) => !path.startsWith("/sys/"));
@@ -51,11 +52,11 @@ export async function planBox(engine: Engine, root: string, hidden: string[]): P
     image: EMPTY_IMAGE,
     flags: [...CONFINED, `--user=${user}:${group}`, "--cap-drop=ALL", "--read-only"],
     inside: insideBox,
-    mountsFor: async ({ mounts = [], hidden: own = [], writable = [], hasNetwork }) => [
+    mountsFor: async ({ mounts = [], hidden: hiddenByCommand = [], writable = [], hasNetwork }) => [
       ...identity
         .filter(([name]) => !hasNetwork || name !== "nsswitch.conf")
         .map(([name]) => ({ source: join(root, name), target: `/etc/${name}` })),
-      ...(await mountsOf([...system, ...mountView(mounts, [...hidden, ...own])], root)),
+      ...(await mountsOf([...system, ...mountView(mounts, [...hidden, ...hiddenByCommand])], root)),
       ...(hasNetwork ? await mountsOf(networkView(), root) : []),
       ...writable.map((path) => ({ source: path, target: path, isWritable: true })),
     ],
@@ -79,7 +80,10 @@ export function containerSandbox(engine: Engine, { folder, hidden }: ContainerOp
   };
 }
 
-/** Why the engine is of no use here, if it is not. One may answer and yet start nothing, or run on another machine. */
+/**
+ * Returns why the engine cannot be used here, if it cannot. An engine may answer and yet start nothing, or run on
+ * another machine.
+ */
 export async function probeEngine(engine: Engine, options: ContainerOptions): Promise<string | undefined> {
   try {
     await engine.removeOrphans();

@@ -29,8 +29,8 @@ export interface Container {
 }
 
 const OWNER = "repotrial.owner";
-const PATIENCE = { seconds: 3600, memoryMb: 4096, outputMb: 64 };
-/** The official images exist only for this one. Other machines emulate it. */
+const CLIENT_LIMITS = { seconds: 3600, memoryMb: 4096, outputMb: 64 };
+/** The official images exist only for this platform. Other machines emulate it. */
 export const OFFICIAL_PLATFORM = "--platform=linux/amd64";
 
 /** Docker or Podman, through its command line, which knows the user's contexts, machines and logins. */
@@ -40,13 +40,13 @@ export class Engine {
     private readonly program: string,
   ) {}
 
-  /** Its standard output. Throws if it fails. */
+  /** Runs a command of the engine, and returns its standard output. Throws if it fails. */
   async ask(args: string[], { stdin = "", signal }: Pick<Command, "stdin" | "signal"> = {}): Promise<string> {
     let stdout = "";
     const onOutput: Command["onOutput"] = (stream, chunk) => {
       if (stream === "stdout") stdout += chunk;
     };
-    const { code, output } = await this.call(args, { stdin, signal, onOutput, limits: PATIENCE });
+    const { code, output } = await this.call(args, { stdin, signal, onOutput, limits: CLIENT_LIMITS });
     if (code === 0) return stdout.trim();
     throw new Fault("sandbox-failed", `${this.name} ${args[0]} failed: ${lastLine(output)}`, { log: output });
   }
@@ -61,9 +61,9 @@ export class Engine {
     if (!/^\w[\w.:@/-]*$/.test(image))
       throw new Fault("no-image", `"${image}" is no name of an image.`, { retry: false });
     // Podman would ask which registry a short name means.
-    const whole = /^([^/]*[.:][^/]*|localhost)\//.test(image) ? image : `docker.io/${image}`;
-    for (const name of [image, whole]) if (await this.inspect("image", name)) return name;
-    await this.ask(["pull", "--quiet", OFFICIAL_PLATFORM, whole], { signal }).catch((error: unknown) => {
+    const fullName = /^([^/]*[.:][^/]*|localhost)\//.test(image) ? image : `docker.io/${image}`;
+    for (const name of [image, fullName]) if (await this.inspect("image", name)) return name;
+    await this.ask(["pull", "--quiet", OFFICIAL_PLATFORM, fullName], { signal }).catch((error: unknown) => {
       if (!(error instanceof Fault)) throw error;
       throw new Fault(
         "no-image",
@@ -71,25 +71,19 @@ export class Engine {
         error,
       );
     });
-    return whole;
+    return fullName;
   }
 
-  /** Makes a container, which disposing removes with all its processes. */
-  async create({
-    image,
-    flags,
-    mounts,
-    workdir,
-    script,
-    memoryMb,
-  }: Container): Promise<{ name: string } & AsyncDisposable> {
+  /** Creates a container. Disposing of the result removes it with all its processes. */
+  async create(container: Container): Promise<{ name: string } & AsyncDisposable> {
+    const { image, flags, mounts, workdir, script, memoryMb } = container;
     const name = `repotrial-${randomUUID()}`;
-    const field = (text: string) => (/[,"\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
+    const csvField = (text: string) => (/[,"\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
     const binds = mounts.map(({ source, target, isWritable }) =>
       [
         "--mount=type=bind",
-        field(`source=${source}`),
-        field(`target=${target}`),
+        csvField(`source=${source}`),
+        csvField(`target=${target}`),
         ...(isWritable ? [] : ["readonly"]),
       ].join(","),
     );
@@ -113,22 +107,24 @@ export class Engine {
     return { name, [Symbol.asyncDispose]: () => this.remove([name]) };
   }
 
-  /** `hasEnded` tells whether the script came to its end, and so a command that failed from a container that broke. */
+  /**
+   * `hasEnded` tells whether the script reached its end. That tells a command that failed from a container that broke.
+   */
   async run(container: Container, command: Omit<Command, "argv" | "env">, hasEnded: () => boolean): Promise<Exit> {
-    await using made = await this.create(container);
+    await using created = await this.create(container);
     // The memory that counts is the container's, which the engine limits.
-    const limits = { ...command.limits, memoryMb: PATIENCE.memoryMb };
-    const exit = await this.call(["start", "--attach", "--interactive", made.name], { ...command, limits });
+    const limits = { ...command.limits, memoryMb: CLIENT_LIMITS.memoryMb };
+    const exit = await this.call(["start", "--attach", "--interactive", created.name], { ...command, limits });
     if (exit.stopped) return exit;
-    // The kernel may kill one process of many, and leave the script to end well.
-    const isOutOfMemory = valueAt(await this.inspect("container", made.name), "State.OOMKilled") === true;
+    // The kernel may kill one process of many, and the script may still end successfully.
+    const isOutOfMemory = valueAt(await this.inspect("container", created.name), "State.OOMKilled") === true;
     if (isOutOfMemory && container.memoryMb) return { ...exit, stopped: "memory" };
     if (!isOutOfMemory && hasEnded()) return exit;
     const why = isOutOfMemory ? "The engine's machine ran out of memory." : lastLine(exit.output);
     throw new Fault("sandbox-failed", `The container did not run to its end: ${why}`, { log: exit.output });
   }
 
-  /** Removes the containers of a process of ours that was killed before it could. */
+  /** Removes the containers that a killed repotrial process left behind. */
   async removeOrphans(): Promise<void> {
     const ids = (await this.ask(["ps", "--all", "--quiet", `--filter=label=${OWNER}`])).split("\n").filter(Boolean);
     for (const id of ids) {
@@ -141,15 +137,15 @@ export class Engine {
   }
 
   private async remove(names: string[]): Promise<void> {
-    await this.ask(["rm", "--force", "--volumes", ...(this.name === "podman" ? ["--time=0"] : []), ...names]).catch(
-      () => {},
-    );
+    const immediately = this.name === "podman" ? ["--time=0"] : [];
+    await this.ask(["rm", "--force", "--volumes", ...immediately, ...names]).catch(() => {});
   }
 
   private call(args: string[], command: Omit<Command, "argv" | "env">): Promise<Exit> {
-    // Podman's monitor must outlive its client, so nothing that escaped is hunted down.
-    return supervise({ ...command, argv: [this.program, ...args], env: process.env as Record<string, string> }, "/", [
-      "env",
-    ]);
+    // Podman's monitor must outlive its client. With a wrapper, `supervise` does not kill processes that left the
+    // group.
+    const wrapper = ["env"];
+    const env = process.env as Record<string, string>;
+    return supervise({ ...command, argv: [this.program, ...args], env }, "/", wrapper);
   }
 }

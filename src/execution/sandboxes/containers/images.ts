@@ -33,7 +33,10 @@ export class Images {
     private readonly options: ContainerOptions,
   ) {}
 
-  /** For tests, as the official harness has it: as root, on the image's own checkout, with the network and no limit on memory. */
+  /**
+   * A box for tests, as in the official harness: as root, on the image's own checkout, with the network and no memory
+   * limit.
+   */
   async forTests({ name, workdir }: TaskImage, flags: string[], signal: AbortSignal | undefined): Promise<Box> {
     const image = await this.engine.provide(name, signal);
     return containerBox(this.engine, await createBoxFolders(this.options.folder), {
@@ -49,8 +52,8 @@ export class Images {
   }
 
   /**
-   * For an agent: without the network, and on a copy of the image's checkout that keeps what was built there.
-   * Its history, which may hold the fix, is taken out.
+   * A box for an agent: without the network, and on a copy of the image's checkout that keeps what was built there.
+   * The git history, which may hold the fix, is removed.
    */
   async forAgent(
     { name, workdir, withheld = [] }: TaskImage,
@@ -76,13 +79,15 @@ export class Images {
       throw error;
     }
     const inside = (folder: Folder) => (folder === "repo" ? workdir : insideBox(folder));
-    const written = (["repo", "home", "tmp", "out", "env"] as const)
+    const writableFolders = (["repo", "home", "tmp", "out", "env"] as const)
       .map((folder) => shellWord(inside(folder)))
       .join(" ");
-    const looked = new Map<string, Promise<string[]>>();
-    /** What the image has itself stays its own: this machine's Node or Python would change what the tests run on. */
-    const lacking = (paths: string[], limits: Limits) =>
-      memo(looked, paths.join("\n"), async () => {
+    const missingByPaths = new Map<string, Promise<string[]>>();
+    /**
+     * Only paths that the image lacks are mounted: this machine's Node or Python would change what the tests run on.
+     */
+    const missingInImage = (paths: string[], limits: Limits) =>
+      memo(missingByPaths, paths.join("\n"), async () => {
         const script = 'for path; do [ -e "$path" ] || echo "$path"; done';
         const argv = ["/bin/sh", "-c", script, "sh", ...paths];
         const { output } = await box.exec({ argv, env: {}, limits: { ...limits, seconds: 300 } });
@@ -93,22 +98,22 @@ export class Images {
       inside,
       flags: [OFFICIAL_PLATFORM, "--user=0:0", ...CONFINED],
       async mountsFor({ mounts = [], hidden = [], limits }) {
-        const shown = mounts.length > 0 ? await lacking(mounts, limits) : [];
+        const shown = mounts.length > 0 ? await missingInImage(mounts, limits) : [];
         return mountsOf(mountView(shown, [...options.hidden, ...hidden], []), root.path);
       },
-      // What root wrote must be the user's again, or it could be neither read nor removed.
-      after: [`chown -hR --reference=${shellWord(inside("tools"))} ${written} 2>/dev/null`],
+      // Files that root wrote go back to the user, who could otherwise neither read nor remove them.
+      after: [`chown -hR --reference=${shellWord(inside("tools"))} ${writableFolders} 2>/dev/null`],
     });
     const declared = listAt(await engine.inspect("image", image), "Config.Env").map((line) =>
       String(line).split(/=(.*)/s, 2),
     );
     const { PATH = "", ...variables }: Record<string, string> = Object.fromEntries(declared);
     // Git would refuse a checkout that is not root's.
-    const trust = { GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "safe.directory", GIT_CONFIG_VALUE_0: workdir };
+    const gitTrust = { GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "safe.directory", GIT_CONFIG_VALUE_0: workdir };
     const path = [...CONDA_PATH, ...PATH.split(":").filter(Boolean)];
     return {
       box,
-      attachment: { path, variables: { ...variables, ...trust, HOME: inside("home") }, mounts: [], hidden: [] },
+      attachment: { path, variables: { ...variables, ...gitTrust, HOME: inside("home") }, mounts: [], hidden: [] },
     };
   }
 }

@@ -8,12 +8,12 @@ import { tableAt, valueAt } from "../project-files/config-files.ts";
 import type { Runner } from "./runner.ts";
 import { failedToBuild, jsonLines, type TestEvent } from "./test-event.ts";
 
-const Line = z.object({
+const ReportLine = z.object({
   type: z.string().optional(),
   event: z.string().optional(),
   name: z.string().optional(),
   stdout: z.string().optional(),
-  /** Cargo's own, at the end of compiling. */
+  /** Cargo itself reports this, at the end of compiling. */
   success: z.boolean().optional(),
 });
 const STATUSES: Record<string, "passed" | "failed" | "skipped"> = {
@@ -22,7 +22,10 @@ const STATUSES: Record<string, "passed" | "failed" | "skipped"> = {
   ignored: "skipped",
 };
 
-/** A test program reports in JSON only if it is told that unstable options are allowed. The compiler is not told. */
+/**
+ * A test program reports in JSON only if unstable options are allowed. They are allowed for it, and not for the
+ * compiler.
+ */
 const ALLOW_JSON = ["--config", 'target."cfg(all())".runner=["env","RUSTC_BOOTSTRAP=1"]'];
 
 export const cargoTest: Runner = {
@@ -30,24 +33,26 @@ export const cargoTest: Runner = {
   ecosystem: "rust",
   sections: [],
   batchOf: (file) => file,
-  idsOf: (program, file) =>
-    idOf(program, `${fromFolder(folderOf(program), file).replace(/(\/mod)?\.rs$/, "")}::`.replaceAll("/", "::")),
+  idsOf(program, file) {
+    const module = fromFolder(folderOf(program), file).replace(/(\/mod)?\.rs$/, "");
+    return idOf(program, `${module.replaceAll("/", "::")}::`);
+  },
   begins: /"type": "suite"/,
 
   async detect(tree, testFiles) {
     const manifest = await readManifest(tree);
     const targets = await targetsOf(tree);
     const files = testFiles.filter((file) => file.endsWith(".rs") && tree.has(file)).slice(0, 50);
-    const tests = (await tree.texts(files)).map((text, at) =>
-      isConventionalTest(files[at] as string) ? text : splitFile(files[at] as string, text).tests,
+    const tests = (await tree.texts(files)).map((text, index) =>
+      isConventionalTest(files[index] as string) ? text : splitFile(files[index] as string, text).tests,
     );
     const gates = await gatesOf(tree, files, [...targets.keys()]);
-    const asked = [...tests, ...gates].flatMap((text) => [
+    const featureGates = [...tests, ...gates].flatMap((text) => [
       ...text.replace(/not\s*\([^()]*\)/g, "").matchAll(/\bfeature\s*=\s*"([\w+-]+)"/g),
     ]);
     const isKnown = (name: string) =>
       name in tableAt(manifest, "features") || valueAt(manifest, "dependencies", name, "optional");
-    const features = [...new Set(asked.map(([, name = ""]) => name))]
+    const features = [...new Set(featureGates.map(([, name = ""]) => name))]
       .filter((name) => isKnown(name) && !/nightly/.test(name))
       .sort();
     const invocation = {
@@ -59,7 +64,10 @@ export const cargoTest: Runner = {
       exclude: [],
       hooks: ["**/.cargo"],
       targets: Object.fromEntries(
-        [...targets].map(([file, one]) => [file, [...one.features.map((name) => `--features=${name}`), ...one.flags]]),
+        [...targets].map(([file, target]) => [
+          file,
+          [...target.features.map((name) => `--features=${name}`), ...target.flags],
+        ]),
       ),
     };
     return { invocation, evidence: 1, plainArgs: features.length > 0 ? [] : undefined };
@@ -70,19 +78,19 @@ export const cargoTest: Runner = {
     const skipped = skip.flatMap((id) =>
       id.startsWith(idOf(file, "")) ? ["--skip", id.slice(idOf(file, "").length)] : [],
     );
-    // One at a time, so that a crash or a hang has one culprit.
-    const harness = ["-Zunstable-options", "--format=json", "--test-threads=1", "--exact", ...skipped];
-    const ours = [...ALLOW_JSON, "--message-format=json-render-diagnostics"];
-    if (flags.at(-1) !== "--" && skipped.length > 0) return undefined;
-    return {
-      argv: [...invocation.program, ...ours, ...invocation.args, ...flags, ...(flags.at(-1) === "--" ? harness : [])],
-    };
+    // Tests run one at a time, so that a crash or a hang can be traced to one of them.
+    const harnessArgs = ["-Zunstable-options", "--format=json", "--test-threads=1", "--exact", ...skipped];
+    const cargoArgs = [...ALLOW_JSON, "--message-format=json-render-diagnostics"];
+    const hasStandardHarness = flags.at(-1) === "--";
+    if (!hasStandardHarness && skipped.length > 0) return undefined;
+    const argv = [...invocation.program, ...cargoArgs, ...invocation.args, ...flags];
+    return { argv: hasStandardHarness ? [...argv, ...harnessArgs] : argv };
   },
 
   async read({ invocation, files }, exit, stdout) {
     const [file = ""] = files;
     // A test's child process may print in front of a line.
-    const lines = jsonLines(stdout.replace(/^.+?(?=\{ "type": ")/gm, ""), Line);
+    const lines = jsonLines(stdout.replace(/^.+?(?=\{ "type": ")/gm, ""), ReportLine);
     if (!lines.some(({ success }) => success)) {
       const error = /^error(\[\w+\])?: .*(\n\s*--> .*)?/m.exec(exit.output)?.[0];
       return exit.stopped ? [] : failedToBuild(files, error?.replace(/\s+/g, " ") ?? exit.output);
@@ -93,17 +101,15 @@ export const cargoTest: Runner = {
       if (exit.stopped) return [{ event: "start", ...test }];
       return [{ event: "result", ...test, status: exit.code === 0 ? "passed" : "failed" }, { event: "end" }];
     }
-    return lines.flatMap(({ type, event = "", name = "", stdout: said = "" }): TestEvent[] => {
+    return lines.flatMap(({ type, event = "", name = "", stdout: printed = "" }): TestEvent[] => {
       const test = { file, id: idOf(file, name) };
       const status = STATUSES[event];
       if (type === "suite") return status ? [{ event: "end" }] : [];
       if (type !== "test") return [];
-      const message = (/panicked at .*\n?([\s\S]*)/.exec(said)?.[1] || said).replace(/\s+/g, " ").trim().slice(0, 500);
-      return status
-        ? [{ event: "result", ...test, status, message }]
-        : event === "started"
-          ? [{ event: "start", ...test }]
-          : [];
+      if (!status) return event === "started" ? [{ event: "start", ...test }] : [];
+      const reason = /panicked at .*\n?([\s\S]*)/.exec(printed)?.[1] || printed;
+      const message = reason.replace(/\s+/g, " ").trim().slice(0, 500);
+      return [{ event: "result", ...test, status, message }];
     });
   },
 };

@@ -15,7 +15,7 @@ export interface TestedProject {
   root: string;
   /** One for each command of each package. */
   invocations: Invocation[];
-  /** The same with fewer features or tags, where those were guessed. */
+  /** The same without the features or tags that were guessed, if any were. */
   plainer: Invocation[] | undefined;
   /** The same from the project's root, where that has the runner too. Some packages' settings work only from there. */
   fromRoot: Invocation[] | undefined;
@@ -23,76 +23,114 @@ export interface TestedProject {
   suite: string[];
 }
 
-interface Files {
+interface FilesOfInterest {
   /** The tests and the source of interest. They also decide between the runners of a package that has two. */
   tests: string[];
   source: string[];
   allTests: string[];
 }
 
-/** The projects that these files belong to, and how their tests run, the most concerned first. Nothing is run to find out. */
+type DetectionSettings = Pick<Settings, "tests" | "environment">;
+
+/** What the detection of each project shares. */
+interface DetectionContext {
+  tree: Tree;
+  files: FilesOfInterest;
+  settings: DetectionSettings;
+  runners: Runner[];
+  /** The runner that the settings name. */
+  forced: Runner | undefined;
+  /** The user's command runs at the root, and stands for all the tests. */
+  isOnePackage: boolean;
+  homeOf: HomeFinder;
+}
+
+/**
+ * The projects that these files belong to, and how their tests run, the most affected first. Nothing is run to find
+ * out.
+ */
 export async function detectTests(
   parts: { ecosystems: Ecosystem[]; runners: Runner[] },
   tree: Tree,
-  files: Files,
-  settings: Pick<Settings, "tests" | "environment">,
+  files: FilesOfInterest,
+  settings: DetectionSettings,
 ): Promise<TestedProject[]> {
   const { runner: runnerName, command } = settings.tests;
   const forced = runnerName === undefined ? undefined : named(parts.runners, runnerName, "runner");
   const chosen = settings.environment.ecosystem ?? forced?.ecosystem;
   const ecosystems = chosen ? [named(parts.ecosystems, chosen, "ecosystem")] : parts.ecosystems;
   const homeOf = homeFinder(tree);
+  const isOnePackage = Boolean(command) || chosen === "custom";
 
   let homes = await weighedHomes(ecosystems, files, homeOf);
-  // The user's command runs at the root, and stands for all the tests.
-  if (command || chosen === "custom") {
+  if (isOnePackage) {
     const { ecosystem = ecosystems.at(chosen ? 0 : -1) as Ecosystem, root = "" } = homes[0] ?? {};
     homes = [{ ecosystem, root, folder: "" }];
   }
 
   const projects: TestedProject[] = [];
   for (const group of groupBy(homes, ({ ecosystem, root }) => `${ecosystem.name} ${root}`).values()) {
-    const { ecosystem, root } = group[0] as EcosystemHome;
-    const runners = forced
-      ? [forced]
-      : parts.runners.filter((one) => (one.ecosystem ?? ecosystem.name) === ecosystem.name);
-    const packages = new Map<string, Detected & { suite: Set<string> }>();
-    for (const home of group) {
-      const own: string[] = [];
-      for (const file of files.allTests.filter((one) => isUnder(one, home.folder)))
-        if (command || chosen === "custom" || (await homeOf(ecosystem, file))?.folder === home.folder) own.push(file);
-      const detect = (folder: string, tests: string[]) => detectRunner(runners, tree, folder, tests, settings, forced);
-      const touched = files.tests.filter((file) => isUnder(file, home.folder));
-      const found =
-        (await detect(home.folder, touched)) ??
-        (await detect(home.folder, own)) ??
-        (home.folder === root ? undefined : await detect(root, own));
-      if (!found) continue;
-      const { invocation, further } = found;
-      const { suite } = memo(packages, packageOf(invocation), () => ({ ...found, suite: new Set<string>() }));
-      const units = Object.keys(invocation.targets ?? {}).map((file) => inFolder(invocation.folder, file));
-      for (const command of [invocation, ...further])
-        for (const file of filesOfRunner(command, invocation.targets ? units : own)) suite.add(file);
-    }
-    const all = [...packages.values()];
-    const tested = all.some(({ suite }) => suite.size > 0) ? all.filter(({ suite }) => suite.size > 0) : all;
-    if (tested.length === 0) continue;
-    const inner = tested.filter(({ invocation }) => packageOf(invocation) !== root);
-    const outer =
-      ecosystem.sharesRunner && inner.length > 0 && (await detectRunner(runners, tree, root, [], settings, forced));
-    const isSame = outer && tested.every(({ invocation }) => invocation.runner === outer.invocation.runner);
-    projects.push({
-      fromRoot: isSame ? [outer.invocation, ...outer.further] : undefined,
-      ecosystem,
-      root,
-      invocations: tested.flatMap(({ invocation, further }) => [invocation, ...further]),
-      plainer: tested.some((one) => one.plainer)
-        ? tested.flatMap((one) => [one.plainer ?? one.invocation, ...one.further])
-        : undefined,
-      suite: [...new Set(tested.flatMap(({ suite }) => [...suite]))].sort(),
-    });
+    const { name } = (group[0] as EcosystemHome).ecosystem;
+    const runners = forced ? [forced] : parts.runners.filter((runner) => (runner.ecosystem ?? name) === name);
+    const project = await detectProject(group, { tree, files, settings, runners, forced, isOnePackage, homeOf });
+    if (project) projects.push(project);
   }
   return projects;
+}
+
+/** `homes` are the packages of one project. */
+async function detectProject(homes: EcosystemHome[], context: DetectionContext): Promise<TestedProject | undefined> {
+  const { ecosystem, root } = homes[0] as EcosystemHome;
+  const all = await detectPackages(homes, context);
+  const withTests = all.filter(({ suite }) => suite.size > 0);
+  const packages = withTests.length > 0 ? withTests : all;
+  if (packages.length === 0) return undefined;
+
+  const hasInnerPackage = packages.some(({ invocation }) => packageOf(invocation) !== root);
+  const atRoot = ecosystem.sharesRunner && hasInnerPackage && (await detectRunner(root, [], context));
+  const hasSameRunner = atRoot && packages.every(({ invocation }) => invocation.runner === atRoot.invocation.runner);
+  return {
+    fromRoot: hasSameRunner ? [atRoot.invocation, ...atRoot.further] : undefined,
+    ecosystem,
+    root,
+    invocations: packages.flatMap(({ invocation, further }) => [invocation, ...further]),
+    plainer: packages.some(({ plainer }) => plainer)
+      ? packages.flatMap(({ plainer, invocation, further }) => [plainer ?? invocation, ...further])
+      : undefined,
+    suite: [...new Set(packages.flatMap(({ suite }) => [...suite]))].sort(),
+  };
+}
+
+type DetectedPackage = Detected & { suite: Set<string> };
+
+/** A package without a runner of its own counts as a part of the project's root package. */
+async function detectPackages(homes: EcosystemHome[], context: DetectionContext): Promise<DetectedPackage[]> {
+  const packages = new Map<string, DetectedPackage>();
+  for (const home of homes) {
+    const tests = await testsOf(home, context);
+    const touched = context.files.tests.filter((file) => isUnder(file, home.folder));
+    let found = await detectRunner(home.folder, touched, context);
+    found ??= await detectRunner(home.folder, tests, context);
+    if (home.folder !== home.root) found ??= await detectRunner(home.root, tests, context);
+    if (!found) continue;
+
+    const { invocation, further } = found;
+    const fresh = { ...found, suite: new Set<string>() };
+    const { suite } = memo(packages, packageOf(invocation), () => fresh);
+    const targets = Object.keys(invocation.targets ?? {}).map((file) => inFolder(invocation.folder, file));
+    for (const command of [invocation, ...further])
+      for (const file of filesOfRunner(command, invocation.targets ? targets : tests)) suite.add(file);
+  }
+  return [...packages.values()];
+}
+
+/** The test files of a package, without those of the packages inside it. */
+async function testsOf(home: EcosystemHome, { files, isOnePackage, homeOf }: DetectionContext): Promise<string[]> {
+  const below = files.allTests.filter((file) => isUnder(file, home.folder));
+  if (isOnePackage) return below;
+  const tests: string[] = [];
+  for (const file of below) if ((await homeOf(home.ecosystem, file))?.folder === home.folder) tests.push(file);
+  return tests;
 }
 
 type EcosystemHome = Home & { ecosystem: Ecosystem };
@@ -104,13 +142,18 @@ function homeFinder(tree: Tree): HomeFinder {
 }
 
 /** Tests count for far more than source. A test's data counts for the package of the nearest tests. */
-async function weighedHomes(ecosystems: Ecosystem[], files: Files, homeOf: HomeFinder): Promise<EcosystemHome[]> {
+async function weighedHomes(
+  ecosystems: Ecosystem[],
+  files: FilesOfInterest,
+  homeOf: HomeFinder,
+): Promise<EcosystemHome[]> {
   const weights = new Map<string, EcosystemHome & { weight: number }>();
   const add = async (file: string, weight: number) => {
     const ecosystem = ecosystems.find(({ extensions }) => extensions.test(file));
     const home = ecosystem && (await homeOf(ecosystem, file));
     if (!home) return false;
-    memo(weights, `${ecosystem.name} ${home.folder}`, () => ({ ...home, ecosystem, weight: 0 })).weight += weight;
+    const entry = memo(weights, `${ecosystem.name} ${home.folder}`, () => ({ ...home, ecosystem, weight: 0 }));
+    entry.weight += weight;
     return true;
   };
   const data = new Set<string>();
@@ -132,14 +175,9 @@ interface Detected {
   further: Invocation[];
 }
 
-async function detectRunner(
-  runners: Runner[],
-  tree: Tree,
-  folder: string,
-  tests: string[],
-  { tests: settings }: Pick<Settings, "tests">,
-  forced: Runner | undefined,
-): Promise<Detected | undefined> {
+async function detectRunner(folder: string, tests: string[], context: DetectionContext): Promise<Detected | undefined> {
+  const { runners, tree, forced } = context;
+  const settings = context.settings.tests;
   const within = tree.within(folder);
   const files = pathsIn(folder, tests);
   const found = await Promise.all(runners.map((runner) => runner.detect(within, files, settings)));
@@ -151,19 +189,19 @@ async function detectRunner(
     const fromRoot = (glob: string) => (glob.startsWith("**/") ? glob : inFolder(literalGlob(start), glob));
     const fromHere = (glob: string) => (glob.startsWith("**/") ? glob : fromFolder(start, glob));
     // The user's arguments and files are meant for one runner.
-    const isMeant = detected.runner === best.invocation.runner;
+    const isMainRunner = detected.runner === best.invocation.runner;
     return {
       ...detected,
       folder: start,
       ...(start !== folder && { package: folder }),
-      args: (isMeant && settings.args) || detected.args,
+      args: (isMainRunner && settings.args) || detected.args,
       hooks: [...detected.hooks.map(fromRoot), ...settings.hooks],
-      include: isMeant && settings.files.length > 0 ? settings.files.map(fromHere) : detected.include,
+      include: isMainRunner && settings.files.length > 0 ? settings.files.map(fromHere) : detected.include,
     };
   };
   const invocation = complete(best.invocation);
   // The user's command stands for the whole script.
-  const scripted = settings.command ? [] : found.flatMap((one) => one.scripted ?? []);
+  const scripted = settings.command ? [] : found.flatMap((detection) => detection.scripted ?? []);
   return {
     invocation,
     plainer: best.plainArgs && !settings.args ? { ...invocation, args: best.plainArgs } : undefined,

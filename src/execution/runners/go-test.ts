@@ -4,7 +4,7 @@ import { isUsuallyBuilt, tagsOf } from "../ecosystems/go/constraints.ts";
 import type { Runner, RunnerCommand } from "./runner.ts";
 import { failedToBuild, jsonLines, type TestEvent } from "./test-event.ts";
 
-const Line = z.object({ Action: z.string(), Test: z.string().optional(), Output: z.string().optional() });
+const ReportLine = z.object({ Action: z.string(), Test: z.string().optional(), Output: z.string().optional() });
 const STATUSES: Record<string, "passed" | "failed" | "skipped"> = { pass: "passed", fail: "failed", skip: "skipped" };
 const DECLARATION = /^func\s+((?:Test|Example|Fuzz)[\p{L}\p{N}_]*)\s*\(/gmu;
 
@@ -40,14 +40,14 @@ export const goTest: Runner = {
       skipped.has(idOf(file, name)) ? [] : name,
     );
     if (names.length === 0) return undefined;
-    // Vet's complaints are no test's, and a test that takes too long is found by its silence.
-    const ours = ["-json", "-count=1", "-vet=off", "-timeout=0", `-run=^(${names.join("|")})$`];
-    return { argv: [...invocation.program, ...ours, ...invocation.args, `./${folderOf(files[0] ?? "")}`] };
+    // A warning of vet is not a test failure. A test that takes too long is found by its silence.
+    const flags = ["-json", "-count=1", "-vet=off", "-timeout=0", `-run=^(${names.join("|")})$`];
+    return { argv: [...invocation.program, ...flags, ...invocation.args, `./${folderOf(files[0] ?? "")}`] };
   },
 
   async read(launch, exit, stdout) {
     const files = await declaredIn(launch);
-    const lines = jsonLines(stdout, Line);
+    const lines = jsonLines(stdout, ReportLine);
     const events: TestEvent[] = [];
     const running = new Set<string>();
     const outputs = new Map<string, string>();
@@ -55,7 +55,7 @@ export const goTest: Runner = {
       const file = files.get(name.split("/")[0] as string) ?? "";
       return { file, id: idOf(file, name) };
     };
-    let last = "";
+    let lastFailed: string[] = [];
     for (const { Action, Test, Output = "" } of lines) {
       if (Test === undefined || testOf(Test).file === "") continue;
       const status = STATUSES[Action];
@@ -63,7 +63,7 @@ export const goTest: Runner = {
       else if (Action === "pause" || status) running.delete(Test);
       if (!/^\s*(=== |--- )/.test(Output) && (outputs.get(Test) ?? "").length < 500)
         outputs.set(Test, (outputs.get(Test) ?? "") + Output);
-      if (status === "failed") last = Test;
+      if (status === "failed") lastFailed = [Test];
       const message = status === "failed" ? (outputs.get(Test) ?? "").replace(/\s+/g, " ").trim().slice(0, 500) : "";
       if (status) events.push({ event: "result", ...testOf(Test), status, message });
     }
@@ -79,27 +79,30 @@ export const goTest: Runner = {
     // A panic ends the whole package, with the test that raised it as the last to fail.
     const isOver = lines.some(({ Test, Output = "" }) => Test === undefined && /^(PASS|FAIL)\n/.test(Output));
     if (isOver && running.size === 0) return [...events, { event: "end" }];
-    const culprits = running.size > 0 ? [...running] : last ? [last] : [];
+    const culprits = running.size > 0 ? [...running] : lastFailed;
     return [...events, ...culprits.map((name): TestEvent => ({ event: "start", ...testOf(name) }))];
   },
 };
 
 const idOf = (file: string, name: string) => `${file} > ${name}`;
 
-/** The file of each test function of these files. One that several of the package have, each for its system, has one id. */
+/**
+ * The file of each test function in these files. A function that several files define, each for its own system, has one
+ * id.
+ */
 async function declaredIn({ tree, files, invocation }: RunnerCommand): Promise<Map<string, string>> {
-  const tags = invocation.args.flatMap((one) => /^--?tags=(.*)/.exec(one)?.[1]?.split(/[ ,]/) ?? []);
+  const tags = invocation.args.flatMap((arg) => /^--?tags=(.*)/.exec(arg)?.[1]?.split(/[ ,]/) ?? []);
   const folder = folderOf(files[0] ?? "");
   const paths = tree.paths.filter((path) => path.endsWith("_test.go") && folderOf(path) === folder);
-  const declared = (await tree.texts(paths)).flatMap((text, at) => {
-    const file = paths[at] as string;
+  const declared = (await tree.texts(paths)).flatMap((text, index) => {
+    const file = paths[index] as string;
     const isBuilt = isUsuallyBuilt(file, text, tags);
     return [...text.matchAll(DECLARATION)].map(([, name = ""]) => ({ name, file, isBuilt }));
   });
-  const homes = new Map(
+  const fileByName = new Map(
     [...declared, ...declared.filter(({ isBuilt }) => isBuilt)].map(({ name, file }) => [name, file]),
   );
   return new Map(
-    declared.flatMap(({ name, file }) => (files.includes(file) ? [[name, homes.get(name) as string]] : [])),
+    declared.flatMap(({ name, file }) => (files.includes(file) ? [[name, fileByName.get(name) as string]] : [])),
   );
 }

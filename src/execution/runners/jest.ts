@@ -1,4 +1,5 @@
 import type { Tree } from "../../repository/trees/tree.ts";
+import { anyNameOf } from "../patterns.ts";
 import type { ConfigTable } from "../project-files/config-files.ts";
 import { jsonKey } from "../project-files/config-sections.ts";
 import { provideAssets } from "../workspace/assets.ts";
@@ -15,10 +16,21 @@ import {
 } from "./node-detection.ts";
 import type { DetectedInvocation, Runner } from "./runner.ts";
 
-const VALUED =
-  /^(c|config|env|rootDir|roots|test(Environment|Match|Regex|Path\w+|Timeout|NamePattern)|t|setupFiles\w*|reporters|coverage(Directory|Reporters|Provider)|collectCoverageFrom|outputFile|projects|selectProjects|w|maxWorkers|shard)$/;
-const DROPPED =
-  /^(watch.*|coverage.*|collectCoverage.*|reporters|json|outputFile|b|bail|u|updateSnapshot|w|maxWorkers|i|runInBand|ci|colors?|o|onlyChanged|testPathPatterns?|detectOpenHandles|forceExit|randomize|shard|f|onlyFailures)$/;
+/** The options that take the next word as their value. */
+const VALUED = anyNameOf({
+  setup: /c|config|env|rootDir|roots|setupFiles\w*|projects|selectProjects/,
+  tests: /t|test(Environment|Match|Regex|Path\w+|Timeout|NamePattern)/,
+  reporting: /reporters|outputFile|coverage(Directory|Reporters|Provider)|collectCoverageFrom/,
+  parallelism: /w|maxWorkers|shard/,
+});
+/** The options of a project's script that our runs leave out. */
+const DROPPED = anyNameOf({
+  reporting: /coverage.*|collectCoverage.*|reporters|json|outputFile|colors?|detectOpenHandles/,
+  selection: /o|onlyChanged|f|onlyFailures|testPathPatterns?|shard|randomize/,
+  parallelism: /w|maxWorkers|i|runInBand/,
+  snapshots: /u|updateSnapshot|ci/,
+  ending: /watch.*|b|bail|forceExit/,
+});
 
 export const jest: Runner = {
   name: "jest",
@@ -31,21 +43,28 @@ export const jest: Runner = {
       imports: /["']@jest\/globals["']/,
       matches: ([program, command]) => program === "jest" || command === "test",
     });
-    const found = await invocationsOf(tree, use, (...given) => describeCommands(use.manifest, ...given));
+    const found = await invocationsOf(tree, use, (...args) => describeCommands(use.manifest, ...args));
     return { ...found, evidence: use.evidence };
   },
 
   async command({ box, invocation, files, request }) {
     const reporter = await provideAssets(box, "node/jest-reporter.cjs", "node/report.cjs");
     // `--ci` keeps a missing snapshot from being written, and so from passing.
-    const steady = ["--ci", "--runInBand", "--forceExit", "--coverage=false", "--no-bail", "--no-watchman"];
+    const fixedOptions = ["--ci", "--runInBand", "--forceExit", "--coverage=false", "--no-bail", "--no-watchman"];
     const reporters = [`--reporters=${reporter}`, "--reporters=default"];
-    // Given by path, a file that is no test is an error. Given as a pattern, it is passed over.
+    // Jest fails on a path that is not a test, but skips a pattern that matches none.
     const patterns = files.map(
       (file) => `/${file.replace(/[^\w/-]/g, (char) => (char < "\x80" ? `\\${char}` : char))}$`,
     );
     return {
-      argv: [...invocation.program, ...patterns, ...invocation.args, ...reporters, ...steady, "--passWithNoTests"],
+      argv: [
+        ...invocation.program,
+        ...patterns,
+        ...invocation.args,
+        ...reporters,
+        ...fixedOptions,
+        "--passWithNoTests",
+      ],
       variables: { REPOTRIAL_REQUEST: request },
     };
   },

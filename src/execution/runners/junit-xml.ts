@@ -21,7 +21,7 @@ export interface JunitCase {
   message: string;
 }
 
-/** The cases in a JUnit XML report, or undefined if it is none. */
+/** The cases in a JUnit XML report, or undefined if the text is not such a report. */
 export function junitCases(xml: string): JunitCase[] | undefined {
   let document: unknown;
   try {
@@ -33,28 +33,37 @@ export function junitCases(xml: string): JunitCase[] | undefined {
   }
   const tops = valueAt(document, "testsuites") === undefined ? [document] : listAt(document, "testsuites");
   if (tops[0] === document && valueAt(document, "testsuite") === undefined) return undefined;
-
-  const visit = (suite: unknown, suites: string[]): JunitCase[] => [
-    ...listAt(suite, "testcase").map((test): JunitCase => {
-      const [problem] = [...listAt(test, "failure"), ...listAt(test, "error")];
-      const skipped =
-        valueAt(test, "skipped") !== undefined || /^(notrun|skipped|disabled)$/.test(textAt(test, "@status") ?? "");
-      const [type = "", said = ""] = [textAt(problem, "@type"), textAt(problem, "@message")];
-      return {
-        suites,
-        className: textAt(test, "@classname") ?? "",
-        name: textAt(test, "@name") ?? "",
-        file: textAt(test, "@file") ?? "",
-        status: problem !== undefined ? "failed" : skipped ? "skipped" : "passed",
-        message: (/\.\w+Exception$/.test(type) && !said.startsWith(type) ? `${type}: ${said}` : said).slice(0, 500),
-      };
-    }),
-    ...listAt(suite, "testsuite").flatMap((inner) => visit(inner, [...suites, textAt(inner, "@name") ?? ""])),
-  ];
-  return tops.flatMap((top) => visit(top, []));
+  return tops.flatMap((top) => casesIn(top, []));
 }
 
-/** The same as results. `root` is taken out of paths and names. */
+function casesIn(suite: unknown, suites: string[]): JunitCase[] {
+  const direct = listAt(suite, "testcase").map((test) => caseOf(test, suites));
+  const nested = listAt(suite, "testsuite").flatMap((inner) =>
+    casesIn(inner, [...suites, textAt(inner, "@name") ?? ""]),
+  );
+  return [...direct, ...nested];
+}
+
+function caseOf(test: unknown, suites: string[]): JunitCase {
+  const [problem] = [...listAt(test, "failure"), ...listAt(test, "error")];
+  const isSkipped =
+    valueAt(test, "skipped") !== undefined || /^(notrun|skipped|disabled)$/.test(textAt(test, "@status") ?? "");
+  let status: Status = isSkipped ? "skipped" : "passed";
+  if (problem !== undefined) status = "failed";
+  const type = textAt(problem, "@type") ?? "";
+  const message = textAt(problem, "@message") ?? "";
+  const lacksExceptionName = /\.\w+Exception$/.test(type) && !message.startsWith(type);
+  return {
+    suites,
+    className: textAt(test, "@classname") ?? "",
+    name: textAt(test, "@name") ?? "",
+    file: textAt(test, "@file") ?? "",
+    status,
+    message: (lacksExceptionName ? `${type}: ${message}` : message).slice(0, 500),
+  };
+}
+
+/** The cases of a JUnit XML report as result events. `root` is taken out of paths and names. */
 export function parseJunit(xml: string, root: string): TestEvent[] | undefined {
   const portable = (text: string) => text.replaceAll(`${root}/`, "");
   return junitCases(xml)?.map(({ suites, className, name, file, status, message }) => {

@@ -18,7 +18,8 @@ export const junit: Runner = {
   sections: [],
 
   async detect(tree, _testFiles, { command, report, runner }) {
-    if (command ? !report && !command.includes("{report}") : runner === "junit") {
+    const hasNoReport = command ? !report && !command.includes("{report}") : runner === "junit";
+    if (hasNoReport) {
       const next =
         "Set tests.command, and put {report} in it or name the files that it writes in tests.report. If it writes none, set tests.runner to script.";
       throw new UserError("bad-settings", "The settings do not say where the test command writes JUnit XML.", next);
@@ -78,12 +79,9 @@ async function scriptsOf(command: string, tree: Tree): Promise<string[]> {
   const scripts = new Set(filesIn(command));
   for (const script of scripts) {
     for (const path of filesIn(await tree.text(script))) {
-      if (
-        RUNS_TESTS.test(`${path}.`) &&
-        /^[^.]*$|\.(sh|bash|mk|py|[cm]?js|rb|pl)$/.test(path) &&
-        !/^(src|lib)\//.test(path)
-      )
-        scripts.add(path);
+      const isScript = /^[^.]*$|\.(sh|bash|mk|py|[cm]?js|rb|pl)$/.test(path);
+      const isSource = /^(src|lib)\//.test(path);
+      if (RUNS_TESTS.test(`${path}.`) && isScript && !isSource) scripts.add(path);
     }
   }
   return [...scripts];

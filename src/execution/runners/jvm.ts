@@ -4,6 +4,7 @@ import type { Tree } from "../../repository/trees/tree.ts";
 import { entriesOf } from "../../system/host-paths.ts";
 import { type BuildTool, buildOf, GRADLE_FILES, POM } from "../ecosystems/java/builds.ts";
 import { testArguments } from "../ecosystems/java/maven.ts";
+import { anyOf } from "../patterns.ts";
 import type { Exit } from "../sandboxes/sandbox.ts";
 import { provideAssets } from "../workspace/assets.ts";
 import { junitCases } from "./junit-xml.ts";
@@ -12,8 +13,16 @@ import type { Detection, Runner, RunnerCommand } from "./runner.ts";
 import { failedToBuild, type TestEvent } from "./test-event.ts";
 
 const TEST_CLASS = "{Test*,*Test,*Tests,*TestCase,*Spec}.{java,kt,groovy,scala}";
-/** What the frameworks call a failure of a class as a whole. */
+/** The method names under which the frameworks report a failure of a whole class. */
 const NO_METHOD = /^(|initializationError|executionError|classMethod)$/;
+const BUILD_ERROR = anyOf(
+  {
+    compiler: /^.*\.(java|kt|groovy|scala):\[?\d+.*(\n.*symbol:.*)?/,
+    maven: /^\[ERROR\] .{20,}/,
+    gradle: /(?<=What went wrong:\n).*\n.*/,
+  },
+  "m",
+);
 
 export const maven: Runner = {
   name: "maven",
@@ -82,11 +91,11 @@ export const gradle: Runner = {
 async function detection(
   tree: Tree,
   tool: BuildTool,
-  own: Pick<Detection["invocation"], "program" | "variables" | "hooks">,
+  specifics: Pick<Detection["invocation"], "program" | "variables" | "hooks">,
 ): Promise<Detection> {
   const build = await buildOf(tree.top, inFolder(tree.folder, "src/test/_"));
   const include = [tool === "gradle" ? `src/test/**/${TEST_CLASS}` : `**/${TEST_CLASS}`];
-  const invocation = { runner: tool, args: [], include, exclude: ["**/resources/**", "src/it"], ...own };
+  const invocation = { runner: tool, args: [], include, exclude: ["**/resources/**", "src/it"], ...specifics };
   return { invocation, evidence: build?.tool === tool ? 1 : 0 };
 }
 
@@ -95,9 +104,9 @@ async function classesOf({ tree, files }: RunnerCommand): Promise<Map<string, st
   const present = files.filter((file) => tree.has(file));
   const texts = await tree.texts(present);
   return new Map(
-    present.map((file, at) => {
-      const holder = /^\s*package\s+([\w.]+)/m.exec(texts[at] as string)?.[1];
-      return [`${holder ? `${holder}.` : ""}${basename(file).replace(/\.\w+$/, "")}`, file];
+    present.map((file, index) => {
+      const packageName = /^\s*package\s+([\w.]+)/m.exec(texts[index] as string)?.[1];
+      return [`${packageName ? `${packageName}.` : ""}${basename(file).replace(/\.\w+$/, "")}`, file];
     }),
   );
 }
@@ -105,21 +114,20 @@ async function classesOf({ tree, files }: RunnerCommand): Promise<Map<string, st
 async function readReports(launch: RunnerCommand, exit: Exit, folder: string): Promise<TestEvent[]> {
   const classes = await classesOf(launch);
   const events: TestEvent[] = [];
-  for (const path of entriesOf(folder).filter((one) => /\/TEST-[^/]*\.xml$/.test(one))) {
+  for (const path of entriesOf(folder).filter((entry) => /\/TEST-[^/]*\.xml$/.test(entry))) {
     const reported = basename(path).slice("TEST-".length, -".xml".length);
     for (const { className, name, status, message } of junitCases(await readReport(path)) ?? []) {
       const [outer = "", ...inner] = className.split("$");
       const file = classes.get(outer) ?? classes.get(reported.split("$")[0] as string);
       if (!file) continue;
-      const holders = classes.has(outer) ? inner : [className];
+      const enclosing = classes.has(outer) ? inner : [className];
       if (!NO_METHOD.test(name) && name !== className)
-        events.push({ event: "result", file, id: [file, ...holders, name].join(" > "), status, message });
+        events.push({ event: "result", file, id: [file, ...enclosing, name].join(" > "), status, message });
       else if (status === "failed")
-        events.push({ event: "error", file, scope: [file, ...holders, ""].join(" > "), message });
+        events.push({ event: "error", file, scope: [file, ...enclosing, ""].join(" > "), message });
     }
   }
   if (events.length > 0 || exit.code === 0) return [...events, { event: "end" }];
-  const said = /^.*\.(java|kt|groovy|scala):\[?\d+.*(\n.*symbol:.*)?|^\[ERROR\] .{20,}|(?<=What went wrong:\n).*\n.*/m;
   const errors = exit.output.replace(/^(\[(WARNING|INFO)\]|.*warning:).*/gm, "");
-  return failedToBuild(launch.files, said.exec(errors)?.[0].replace(/\s+/g, " ") ?? errors);
+  return failedToBuild(launch.files, BUILD_ERROR.exec(errors)?.[0].replace(/\s+/g, " ") ?? errors);
 }

@@ -14,10 +14,10 @@ import { filesOfRunner } from "./select-files.ts";
 import { parseEvents, type TestEvent } from "./test-event.ts";
 import { commandPrefix } from "./test-ids.ts";
 
-/** The diagnostics channel that is told how long each test command took. */
+/** The diagnostics channel on which the duration of each test command is published. */
 export const TEST_COMMANDS = "repotrial:test-commands";
 
-/** What running tests takes of a workspace. */
+/** What running tests needs from a workspace. */
 export type TestWorkspace = Pick<Workspace, "box" | "tree" | "exec" | "placeOf" | "setupLog" | "buildFailure">;
 
 export interface TestBatch {
@@ -33,13 +33,16 @@ export interface RunnerResult {
   exit: Exit;
   events: TestEvent[];
   longestSilence: number;
-  /** Our own process stood still meanwhile, so the whole machine may have. */
+  /** Our own process stalled during the run, so the whole machine may have. */
   wasPaused: boolean;
 }
 
 const PAUSE_SECONDS = 2;
 
-/** Starts a runner once. Its files and ids are seen from its package, and those given and returned here from the root. */
+/**
+ * Starts a runner once. The runner's paths and ids are relative to its package, and those given and returned here to
+ * the root.
+ */
 export async function launch(
   workspace: TestWorkspace,
   { runner, invocation, hangSeconds, timeoutSeconds, ...batch }: TestBatch,
@@ -62,10 +65,7 @@ export async function launch(
   if (!command) return undefined;
 
   const stdout: Buffer[] = [];
-  let size = 0;
-  let silence = 0;
-  let longestSilence = 0;
-  let checked = performance.now();
+  const silence = new SilenceWatch();
   let streamed = 0;
   const onOutput = (stream: string, chunk: Buffer) => {
     if (stream !== "stdout") return;
@@ -73,18 +73,12 @@ export async function launch(
     if (streamed > 0 || runner.begins?.test(stdout.slice(-2).join(""))) streamed++;
   };
   const stalled = () => {
-    const now = performance.now();
-    // A long gap between two checks is our own delay, or a machine that slept.
-    if (!runner.begins || streamed > 0) silence += Math.min(now - checked, 1000) / 1000;
-    checked = now;
-    const current = streamed || (lstatSync(join(box.host("out"), name), { throwIfNoEntry: false })?.size ?? 0);
-    if (current !== size) {
-      size = current;
-      longestSilence = Math.max(longestSilence, silence);
-      silence = 0;
-    }
-    // A cold runner is slow to say its first word.
-    return size > LARGEST_REPORT || silence > (size === 0 ? 2 * hangSeconds : hangSeconds);
+    const isCompiling = runner.begins !== undefined && streamed === 0;
+    const progress = streamed || (lstatSync(join(box.host("out"), name), { throwIfNoEntry: false })?.size ?? 0);
+    silence.check(progress, isCompiling);
+    // A cold runner is slow to report its first event.
+    const limit = progress === 0 ? 2 * hangSeconds : hangSeconds;
+    return progress > LARGEST_REPORT || silence.current > limit;
   };
   const place = workspace.placeOf(folder, runner.ecosystem);
   const delays = monitorEventLoopDelay({ resolution: 100 });
@@ -99,8 +93,8 @@ export async function launch(
   });
   const exit = await running.finally(() => delays.disable());
   const wasPaused = delays.max / 1e9 > PAUSE_SECONDS;
-  // A runner may speak and end between two checks.
-  if (!exit.stopped) longestSilence = Math.max(longestSilence, silence);
+  // A runner may report and end between two checks.
+  const longestSilence = exit.stopped ? silence.longest : Math.max(silence.longest, silence.current);
   channel(TEST_COMMANDS).publish({ seconds: exit.seconds });
 
   const events = runner.read
@@ -113,5 +107,27 @@ export async function launch(
     if (event.event === "error") event.scope = event.scope ? prefix + event.scope : label;
   }
   // A report that is written at the end says nothing of a run that was stopped.
-  return { exit, events: exit.stopped && runner.read && !runner.begins ? [] : events, longestSilence, wasPaused };
+  const isReportVoid = exit.stopped && runner.read && !runner.begins;
+  return { exit, events: isReportVoid ? [] : events, longestSilence, wasPaused };
+}
+
+/** Measures, in seconds, how long a runner goes without reporting anything. */
+class SilenceWatch {
+  current = 0;
+  /** The longest silence that has ended. */
+  longest = 0;
+  private progress = 0;
+  private checkedAt = performance.now();
+
+  /** `progress` is any number that changes when the runner reports. */
+  check(progress: number, isCompiling: boolean): void {
+    const now = performance.now();
+    // A long gap between two checks is our own delay, or a machine that slept.
+    if (!isCompiling) this.current += Math.min(now - this.checkedAt, 1000) / 1000;
+    this.checkedAt = now;
+    if (progress === this.progress) return;
+    this.progress = progress;
+    this.longest = Math.max(this.longest, this.current);
+    this.current = 0;
+  }
 }

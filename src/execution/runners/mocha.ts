@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { parse as parseYaml } from "yaml";
 import type { Tree } from "../../repository/trees/tree.ts";
+import { anyNameOf } from "../patterns.ts";
 import { type ConfigTable, tableAt, textsAt } from "../project-files/config-files.ts";
 import { jsonKey } from "../project-files/config-sections.ts";
 import { provideAssets } from "../workspace/assets.ts";
@@ -16,10 +17,20 @@ import {
 } from "./node-detection.ts";
 import type { DetectedInvocation, Runner } from "./runner.ts";
 
-const VALUED =
-  /^(r|require|R|reporter|O|reporter-options?|t|timeouts?|s|slow|u|ui|g|grep|f|fgrep|j|jobs|n|node-option|compilers|config|opts|package|file|extension|ignore|exclude|spec|globals?|retries|loader|import|project|watch-\w+)$/;
-const DROPPED =
-  /^(R|reporter|O|reporter-options?|b|bail|w|watch.*|p|parallel|j|jobs|c|colors?|G|growl|spec|recursive|exit)$/;
+/** The options that take the next word as their value. */
+const VALUED = anyNameOf({
+  loading: /r|require|compilers|loader|import|file|n|node-option/,
+  settings: /config|opts|package|project|u|ui|globals?/,
+  reporting: /R|reporter|O|reporter-options?|s|slow/,
+  selection: /g|grep|f|fgrep|extension|ignore|exclude|spec/,
+  running: /t|timeouts?|j|jobs|retries|watch-\w+/,
+});
+/** The options of a project's script that our runs leave out. */
+const DROPPED = anyNameOf({
+  reporting: /R|reporter|O|reporter-options?|c|colors?|G|growl/,
+  selection: /spec|recursive/,
+  running: /b|bail|w|watch.*|p|parallel|j|jobs|exit/,
+});
 const CONFIG = /^\.mocharc\.\w+$/;
 
 export const mocha: Runner = {
@@ -40,9 +51,9 @@ export const mocha: Runner = {
 
   async command({ box, invocation, files, request }) {
     const reporter = await provideAssets(box, "node/mocha-reporter.cjs", "node/report.cjs");
-    const ours = ["--require", reporter, "--reporter", reporter, "--exit"];
+    const flags = ["--require", reporter, "--reporter", reporter, "--exit"];
     return {
-      argv: [...invocation.program, ...invocation.args, ...ours, ...files.map((file) => `./${file}`)],
+      argv: [...invocation.program, ...invocation.args, ...flags, ...files.map((file) => `./${file}`)],
       variables: { REPOTRIAL_REQUEST: request },
     };
   },
@@ -66,6 +77,11 @@ function readConfig(text: string): ConfigTable {
   }
 }
 
+function specsIn(args: string[]): string[] {
+  const words = args.filter((word) => word !== "--spec");
+  return splitArguments(words, VALUED, DROPPED).operands;
+}
+
 async function describeCommands(
   manifest: ConfigTable,
   commands: RunnerCommand[],
@@ -81,20 +97,12 @@ async function describeCommands(
   const legacy = (await tree.text("test/mocha.opts")).replace(/^#.*/gm, "").split(/\s+/).filter(Boolean);
 
   const lines = [...commands.map((command) => command.words.slice(1)), legacy];
-  const operands = lines.map(
-    (line) =>
-      splitArguments(
-        line.filter((word) => word !== "--spec"),
-        VALUED,
-        DROPPED,
-      ).operands,
-  );
-  const shared = [...(operands.pop() ?? []), ...textsAt(config, "spec")];
-  const takesDefault =
-    shared.length === 0 &&
-    (!operands[0]?.length ||
-      operands.some((own, index) => own.length === 0 && commands[index]?.script === commands[0]?.script));
-  const specs = [...(takesDefault ? ["test"] : []), ...operands.flat(), ...shared];
+  const specsByCommand = commands.map((command) => specsIn(command.words.slice(1)));
+  const sharedSpecs = [...specsIn(legacy), ...textsAt(config, "spec")];
+  const namesNoSpec = (command: RunnerCommand, index: number) =>
+    command.script === commands[0]?.script && specsByCommand[index]?.length === 0;
+  const takesDefault = sharedSpecs.length === 0 && (commands.length === 0 || commands.some(namesNoSpec));
+  const specs = [...(takesDefault ? ["test"] : []), ...specsByCommand.flat(), ...sharedSpecs];
   const recursive = config.recursive === true || lines.flat().includes("--recursive");
   const include = specs.map((spec) => specGlob(tree, spec, recursive));
   return {

@@ -3,6 +3,7 @@ import { memo } from "../../common/memo.ts";
 import { literalGlob } from "../../repository/history/test-files.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import { declaredDependencies, readManifest } from "../ecosystems/node/manifest.ts";
+import { anyOf } from "../patterns.ts";
 import type { ConfigTable } from "../project-files/config-files.ts";
 import { wayOf } from "./further-commands.ts";
 import { bareName, type ScriptCommand, testCommands } from "./npm-scripts.ts";
@@ -10,7 +11,7 @@ import type { DetectedInvocation, Detection } from "./runner.ts";
 
 export const SCRIPT_FILE = "{js,cjs,mjs,jsx,ts,cts,mts,tsx}";
 
-/** Installed packages are the environment's, whatever a patch says. */
+/** Installed packages come from the environment, whatever a patch says. */
 export const NODE_HOOKS = ["**/node_modules"];
 
 /** A command of a runner. It starts with the runner's name. */
@@ -37,16 +38,16 @@ export async function findUse(
   const all = testCommands(manifest, (folder) => tree.has(`${folder}/package.json`));
   const commands = all.flatMap(({ words, folder, ...command }) => {
     // `node --flag node_modules/.bin/runner`
-    const at =
+    const runnerIndex =
       words[0] === "node"
         ? words.findIndex((word) => word.includes("node_modules/") && runner.programs.includes(bareName(word)))
         : -1;
-    const own = at > 0 ? [bareName(words[at] ?? ""), ...words.slice(at + 1)] : words;
-    const found = runner.programs.includes(own[0] ?? "") && (runner.matches?.(own) ?? true);
+    const runnerWords = runnerIndex > 0 ? [bareName(words[runnerIndex] ?? ""), ...words.slice(runnerIndex + 1)] : words;
+    const isRunner = runner.programs.includes(runnerWords[0] ?? "") && (runner.matches?.(runnerWords) ?? true);
     // A folder that is not in the tree is one that a build makes.
     const isKnown = !folder.startsWith("..") && tree.within(folder).paths.length > 0;
-    const nodeFlags = words.slice(1, Math.max(at, 1));
-    return found ? [{ ...command, folder: isKnown ? folder : "", words: own, nodeFlags }] : [];
+    const nodeFlags = words.slice(1, Math.max(runnerIndex, 1));
+    return isRunner ? [{ ...command, folder: isKnown ? folder : "", words: runnerWords, nodeFlags }] : [];
   });
   const startsRunner = ({ script, words }: ScriptCommand) =>
     script === commands[0]?.script || words.some((word) => ANY_RUNNER.test(word));
@@ -75,28 +76,28 @@ export async function invocationsOf(
   { commands, script }: NodeUse,
   describe: Describe,
 ): Promise<Pick<Detection, "invocation" | "scripted">> {
-  const describeIn = async (own: RunnerCommand[], isOneOfSeveral: boolean) => {
-    const folder = own[0]?.folder ?? "";
-    return { ...(await describe(own, tree.within(folder), isOneOfSeveral)), ...(folder && { folder }) };
+  const describeIn = async (group: RunnerCommand[], isOneOfSeveral: boolean) => {
+    const folder = group[0]?.folder ?? "";
+    return { ...(await describe(group, tree.within(folder), isOneOfSeveral)), ...(folder && { folder }) };
   };
-  const ways = new Map<string, RunnerCommand[]>();
-  for (const command of commands.filter((one) => one.script === script))
-    memo(ways, wayOf(await describeIn([command], false)), () => []).push(command);
-  const [first = [], ...further] = ways.values();
+  const groups = new Map<string, RunnerCommand[]>();
+  for (const command of commands.filter((other) => other.script === script))
+    memo(groups, wayOf(await describeIn([command], false)), () => []).push(command);
+  const [first = [], ...further] = groups.values();
   // The files of scripts that the test script does not reach go with its first command.
   const isReached = ({ words, folder }: RunnerCommand) =>
-    further.flat().some((one) => one.folder === folder && `${one.words}` === `${words}`);
+    further.flat().some((other) => other.folder === folder && `${other.words}` === `${words}`);
   const others = commands.filter(
-    (one) => one.script !== script && one.folder === commands[0]?.folder && !isReached(one),
+    (other) => other.script !== script && other.folder === commands[0]?.folder && !isReached(other),
   );
   const invocation = await describeIn([...first, ...others], further.length > 0);
-  const rest = await Promise.all(further.map((own) => describeIn(own, true)));
+  const rest = await Promise.all(further.map((group) => describeIn(group, true)));
   return { invocation, scripted: first.length > 0 ? [invocation, ...rest] : [] };
 }
 
-/** The globs for a runner whose operands are parts of paths. Each of `filters` has those of one command. */
+/** The globs for a runner whose operands are parts of paths. `filters` has one list of operands for each command. */
 export function filteredFiles(filters: string[][]): string[] {
-  const isPlain = (own: string[]) => own.length > 0 && own.every((filter) => /^[\w./@-]+$/.test(filter));
+  const isPlain = (operands: string[]) => operands.length > 0 && operands.every((filter) => /^[\w./@-]+$/.test(filter));
   if (!filters.every(isPlain)) return [`**/*.${SCRIPT_FILE}`];
   return filters.flat().map((filter) => `**/*${filter.replace(/^\.?\/|^\.$/, "")}*`.replace(/\*\*$/, "*"));
 }
@@ -107,33 +108,39 @@ export function splitArguments(
   valued: RegExp,
   dropped: RegExp,
 ): { options: string[]; operands: string[] } {
-  const [options, operands]: [string[], string[]] = [[], []];
+  const options: string[] = [];
+  const operands: string[] = [];
   for (let index = 0; index < words.length; index++) {
     const word = words[index] as string;
     if (word === "--") continue;
-    if (!word.startsWith("-")) operands.push(word);
-    else {
-      const name = word.replace(/^-+|=.*/g, "");
-      const takesNext =
-        !word.includes("=") && (valued.test(name) || /^(true|false|\d+%?)$/.test(words[index + 1] ?? ""));
-      const option = takesNext ? [word, words[++index] ?? ""] : [word];
-      if (!dropped.test(name)) options.push(...option);
+    if (!word.startsWith("-")) {
+      operands.push(word);
+      continue;
     }
+    const name = word.replace(/^-+|=.*/g, "");
+    const next = words[index + 1] ?? "";
+    const takesNext = !word.includes("=") && (valued.test(name) || /^(true|false|\d+%?)$/.test(next));
+    if (!dropped.test(name)) options.push(...(takesNext ? [word, next] : [word]));
+    if (takesNext) index++;
   }
   return { options, operands };
 }
 
-const HOOK_KEYS =
-  /\b(?:setupFiles\w*|setupTestFrameworkScriptFile|global(?:Setup|Teardown)|testEnvironment|testRunner|testResultsProcessor|snapshotSerializers|require|file)["']?\s*:\s*(\[[^\]]*\]|(?:\s*- .*\n?)+|.*)/g;
+/** The settings that name files for a runner to load. */
+const HOOK_KEY = anyOf({
+  setup: /setupFiles\w*|setupTestFrameworkScriptFile|global(?:Setup|Teardown)/,
+  jest: /testEnvironment|testRunner|testResultsProcessor|snapshotSerializers/,
+  mocha: /require|file/,
+});
+const HOOK_VALUE = anyOf({ array: /\[[^\]]*\]/, yamlList: /(?:\s*- .*\n?)+/, restOfLine: /.*/ });
+const HOOK_SETTING = new RegExp(String.raw`\b(?:${HOOK_KEY.source})["']?\s*:\s*(${HOOK_VALUE.source})`, "g");
 
 /** The project's files that a runner's arguments or configuration tell it to load, as globs. */
 export async function loadedFiles(tree: Tree, args: string[], configs: string[]): Promise<string[]> {
   const resolve = (mention: string) => {
     const path = posix.normalize(mention.replace(/^-[\w-]+=|<rootDir>\/?/, "") || ".");
-    return (
-      ["", ".js", ".cjs", ".mjs", ".ts", "/index.js"].map((ending) => path + ending).find((file) => tree.has(file)) ??
-      []
-    );
+    const candidates = ["", ".js", ".cjs", ".mjs", ".ts", "/index.js"].map((ending) => path + ending);
+    return candidates.find((file) => tree.has(file)) ?? [];
   };
   const named = args.flatMap(resolve);
   const texts = [
@@ -141,9 +148,9 @@ export async function loadedFiles(tree: Tree, args: string[], configs: string[])
     ...(await Promise.all(named.filter((file) => /conf|rc\b/.test(file)).map((file) => tree.text(file)))),
   ];
   const mentions = texts.flatMap((text) =>
-    [...text.matchAll(HOOK_KEYS)].flatMap(([, value = ""]) => value.split(/[\s"'`,[\]()]+/)),
+    [...text.matchAll(HOOK_SETTING)].flatMap(([, value = ""]) => value.split(/[\s"'`,[\]()]+/)),
   );
-  // The compiler's settings are the project's to change, even where the runner reads them.
+  // A submission may change the compiler's settings, even if the runner reads them.
   const files = [...named, ...mentions.flatMap(resolve)].filter((file) => !/^(package|tsconfig.*)\.json$/.test(file));
   return [...new Set(files)].map(literalGlob);
 }

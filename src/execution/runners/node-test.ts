@@ -3,6 +3,7 @@ import { basename, join, posix } from "node:path";
 import { shellWord } from "../../common/words.ts";
 import { isConventionalTest } from "../../repository/history/test-files.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
+import { anyNameOf } from "../patterns.ts";
 import { provideAssets } from "../workspace/assets.ts";
 import { detectCompiled } from "./compiled-tests.ts";
 import {
@@ -15,10 +16,17 @@ import {
 } from "./node-detection.ts";
 import type { DetectedInvocation, Runner } from "./runner.ts";
 
-const VALUED =
-  /^(r|require|import|loader|experimental-loader|C|conditions|env-file|tsconfig|test-(reporter.*|name-pattern|skip-pattern|timeout|concurrency|isolation|coverage-\w+))$/;
-const DROPPED =
-  /^(test|watch|test-(reporter.*|concurrency|isolation|shard|coverage.*|update-snapshots)|experimental-test-(coverage|isolation))$/;
+/** The options that take the next word as their value. */
+const VALUED = anyNameOf({
+  node: /r|require|import|loader|experimental-loader|C|conditions|env-file|tsconfig/,
+  testRunner: /test-(reporter.*|name-pattern|skip-pattern|timeout|concurrency|isolation|coverage-\w+)/,
+});
+/** The options of a project's script that our runs leave out. */
+const DROPPED = anyNameOf({
+  modes: /test|watch/,
+  testRunner: /test-(reporter.*|concurrency|isolation|shard|coverage.*|update-snapshots)/,
+  experimental: /experimental-test-(coverage|isolation)/,
+});
 const FILE = "{js,cjs,mjs,ts,cts,mts}";
 
 /** What `node --test` finds by itself. */
@@ -45,7 +53,7 @@ export const nodeTest: Runner = {
       !words.includes("--test") && operandsOf(words).every((path) => PREPARES_TESTS.test(path));
     const commands = use.commands.filter((command) => !prepares(command));
     const found = await invocationsOf(tree, commands.length > 0 ? { ...use, commands } : use, describeCommands);
-    // A script that `node` runs may only be the way in to another runner.
+    // A script that `node` runs may do no more than start another runner.
     const isWeak = use.evidence === 4 && !(commands[0] ?? use.commands[0])?.words.includes("--test");
     return { ...found, ...(commands.length === 0 && { scripted: [] }), evidence: isWeak ? 1 : use.evidence };
   },

@@ -10,7 +10,7 @@ const COVERAGE_TOOLS = new Set(["nyc", "c8", "istanbul"]);
 const STARTED = /^(_?mocha|ts-mocha|jest|vitest|node|tsx|npm|yarn|pnpm|run-[sp]|npm-run-all2?)$/;
 const RUNS_SCRIPTS = /^(npm-run-all2?|run-[sp])$/;
 const PACKAGE_MANAGER = /^(npm|pnpm|yarn|bun)$/;
-/** Its script is another package's. */
+/** With one of these options, a package manager runs another package's script. */
 const OTHER_PACKAGE = /^(--(prefix|workspaces?|filter|recursive|dir|cwd)|-(C|r|F|ws))(=|$)/;
 
 export interface ScriptCommand extends PlacedCommand {
@@ -18,33 +18,33 @@ export interface ScriptCommand extends PlacedCommand {
   script: string;
 }
 
-/** The commands that a project's test scripts come down to, those of `npm test` first. */
+/** The commands that a project's test scripts expand to, those of `npm test` first. */
 export function testCommands(manifest: ConfigTable, isPackage: (folder: string) => boolean): ScriptCommand[] {
   const names = Object.keys(tableAt(manifest, "scripts"));
 
-  const expandScript = (name: string, outer: SimpleCommand, within: string[]): PlacedCommand[] => {
-    if (within.includes(name)) return [];
+  const expandScript = (name: string, outer: SimpleCommand, callers: string[]): PlacedCommand[] => {
+    if (callers.includes(name)) return [];
     const expand = (script: string, words: string[]) =>
-      expandLine(textAt(manifest, "scripts", script) ?? "", { ...outer, words, folder: "" }, [...within, name]);
+      expandLine(textAt(manifest, "scripts", script) ?? "", { ...outer, words, folder: "" }, [...callers, name]);
     // The script's own commands come first, since the first of all gives its tests their plain ids.
     return [...expand(name, outer.words), ...expand(`pre${name}`, []), ...expand(`post${name}`, [])];
   };
 
-  const expandLine = (line: string, outer: PlacedCommand, within: string[]): PlacedCommand[] => {
+  const expandLine = (line: string, outer: PlacedCommand, callers: string[]): PlacedCommand[] => {
     const commands = placedCommands(line, outer.variables);
     commands.at(-1)?.words.push(...outer.words);
     return commands.flatMap((command) =>
-      expandCommand({ ...unwrapped(command), folder: inFolder(outer.folder, command.folder) }, within),
+      expandCommand({ ...unwrapped(command), folder: inFolder(outer.folder, command.folder) }, callers),
     );
   };
 
-  const expandCommand = (command: PlacedCommand, within: string[]): PlacedCommand[] => {
+  const expandCommand = (command: PlacedCommand, callers: string[]): PlacedCommand[] => {
     const { variables, folder } = command;
     const [program = "", ...rest] = command.words;
     const operands = rest.filter((word) => !word.startsWith("-"));
-    const inShell = (line: string) => expandLine(line, { variables, folder, words: [] }, within);
+    const inShell = (line: string) => expandLine(line, { variables, folder, words: [] }, callers);
     const call = (script: string, words: string[]) =>
-      folder !== "" && isPackage(folder) ? [] : expandScript(script, { variables, words }, within);
+      folder !== "" && isPackage(folder) ? [] : expandScript(script, { variables, words }, callers);
     const callMatching = (task: string) => {
       const [pattern = "", ...args] = task.split(/\s+/).filter((word) => word !== "--");
       return scriptsMatching(pattern, names).flatMap((script) => call(script, args));
@@ -57,7 +57,7 @@ export function testCommands(manifest: ConfigTable, isPackage: (folder: string) 
         return pattern ? callMatching(pattern.replace("*", "**")) : inShell(task);
       });
     }
-    if (program === "cross-env-shell") return expandCrossEnvShell(command, within);
+    if (program === "cross-env-shell") return expandCrossEnvShell(command, callers);
     if (/^(ba)?sh$/.test(program) && /^-\w*c$/.test(rest[0] ?? "")) return inShell(rest[1] ?? "");
     if (!PACKAGE_MANAGER.test(program) && !(program === "node" && rest[0] === "--run")) return [command];
 
@@ -66,17 +66,18 @@ export function testCommands(manifest: ConfigTable, isPackage: (folder: string) 
     const regex = /^\/(.+)\/$/.exec(script)?.[1];
     if (regex) return names.filter((name) => matchesRegex(name, regex)).flatMap((name) => call(name, args));
     if (!names.includes(script)) return [{ ...unwrapped({ variables, words: [script, ...args] }), folder }];
-    const own = rest.includes("--")
-      ? rest.slice(0, rest.indexOf("--"))
-      : rest.slice(0, program === "npm" ? undefined : start);
-    return own.some((word) => OTHER_PACKAGE.test(word)) ? [] : call(script, args);
+    // npm reads its options anywhere before `--`. The others read theirs only before the script's name.
+    let end = program === "npm" ? rest.length : start;
+    if (rest.includes("--")) end = rest.indexOf("--");
+    const isForOtherPackage = rest.slice(0, end).some((word) => OTHER_PACKAGE.test(word));
+    return isForOtherPackage ? [] : call(script, args);
   };
 
-  const expandCrossEnvShell = (command: PlacedCommand, within: string[]): PlacedCommand[] => {
+  const expandCrossEnvShell = (command: PlacedCommand, callers: string[]): PlacedCommand[] => {
     const outer = { ...command, variables: { ...command.variables }, words: [] };
     const words = command.words.slice(1);
     while (assign(outer, words[0] ?? "")) words.shift();
-    return expandLine(words.join(" "), outer, within);
+    return expandLine(words.join(" "), outer, callers);
   };
 
   const scripts = [
@@ -88,7 +89,7 @@ export function testCommands(manifest: ConfigTable, isPackage: (folder: string) 
   );
 }
 
-/** In a pattern of npm-run-all, the colon is what the slash is in a glob. */
+/** In a pattern of npm-run-all, the colon separates parts as the slash does in a glob. */
 function scriptsMatching(pattern: string, names: string[]): string[] {
   if (!/[*{]/.test(pattern)) return names.filter((name) => name === pattern);
   const matches = picomatch(pattern.replaceAll(":", "/"));
@@ -103,27 +104,28 @@ function matchesRegex(name: string, source: string): boolean {
   }
 }
 
-/** Without the wrappers in front, and with the program under its bare name. */
+/** The command without the wrappers in front, and with the program under its bare name. */
 function unwrapped({ variables, words }: SimpleCommand): SimpleCommand {
   const command = { variables: { ...variables }, words: [...words] };
   for (;;) {
     const first = command.words[0] ?? "";
-    const wrapping = ownWrapperIn(command.words);
+    const wrapperLength = projectWrapperLength(command.words);
     if (WRAPPERS.has(bareName(first)) || assign(command, first)) command.words.shift();
     else if (COVERAGE_TOOLS.has(bareName(first))) {
       const start = command.words.findIndex((word) => STARTED.test(bareName(word)));
       command.words = start < 0 ? [] : command.words.slice(start).filter((word) => word !== "--");
-    } else if (wrapping > 0) command.words.splice(0, wrapping);
+    } else if (wrapperLength > 0) command.words.splice(0, wrapperLength);
     else return { ...command, words: [bareName(first), ...command.words.slice(1)] };
   }
 }
 
-/** How many words it takes to start a script of the project's whose arguments are the runner's command. */
-function ownWrapperIn(words: string[]): number {
-  const at = /^(node|tsx|(ba)?sh)$/.test(words[0] ?? "") ? 1 : 0;
-  const [script = "", next = ""] = words.slice(at);
-  const isOwn = /^[^-].*(\/|\.\w+$)/.test(script) && !script.includes("node_modules/");
-  return isOwn && (STARTED.test(next) || WRAPPERS.has(next) || COVERAGE_TOOLS.has(next)) && next !== "--" ? at + 1 : 0;
+/** If the command starts a project's own script that wraps another command, the number of words before that command. */
+function projectWrapperLength(words: string[]): number {
+  const scriptIndex = /^(node|tsx|(ba)?sh)$/.test(words[0] ?? "") ? 1 : 0;
+  const [script = "", next = ""] = words.slice(scriptIndex);
+  const isProjectScript = /^[^-].*(\/|\.\w+$)/.test(script) && !script.includes("node_modules/");
+  const wrapsCommand = next !== "--" && (STARTED.test(next) || WRAPPERS.has(next) || COVERAGE_TOOLS.has(next));
+  return isProjectScript && wrapsCommand ? scriptIndex + 1 : 0;
 }
 
 export function bareName(program: string): string {

@@ -2,6 +2,7 @@ import { basename, posix } from "node:path";
 import { isFields } from "../../common/json.ts";
 import { shellWord } from "../../common/words.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
+import { anyNameOf, anyOf } from "../patterns.ts";
 import {
   type ConfigTable,
   listAt,
@@ -17,7 +18,7 @@ import { assign, type PlacedCommand, placedCommands } from "../project-files/she
 /** One run of pytest that a project's task runner makes. */
 export interface PytestCommand {
   variables: Record<string, string>;
-  /** The interpreter's own, such as `-O`. */
+  /** The interpreter's flags, such as `-O`. */
   pythonFlags: string[];
   options: string[];
   paths: string[];
@@ -29,7 +30,7 @@ export async function pytestCommands(tree: Tree, selectsByDefault: boolean): Pro
   const commandsOf = (lines: string[], variables: Record<string, string> = {}) =>
     lines
       .flatMap((line) => placedCommands(line, variables))
-      .flatMap((one) => asPytest(one, tree, selectsByDefault) ?? []);
+      .flatMap((command) => asPytest(command, tree, selectsByDefault) ?? []);
   const tox = await toxScript(tree, pyproject);
   const scripts = [
     commandsOf(tox.lines, tox.variables),
@@ -72,7 +73,7 @@ async function toxScript(tree: Tree, pyproject: ConfigTable) {
   };
 }
 
-/** With the defaults of the placeholders that tox and Hatch fill in. */
+/** Replaces the placeholders of tox and Hatch by their defaults. */
 function filledIn(text: string): string {
   return text
     .replace(/\{(toxinidir|tox_root|root)\}(\/|\{\/\})?/g, "./")
@@ -86,13 +87,15 @@ function scriptTables(pyproject: ConfigTable): ConfigTable[] {
 }
 
 /** A script is a line, a table that holds one, or a list of such. A line may name another script. */
-function linesOfScript(scripts: ConfigTable, name: string, within: string[]): string[] {
+function linesOfScript(scripts: ConfigTable, name: string, callers: string[]): string[] {
   const linesOf = (step: unknown): string[] => {
     if (Array.isArray(step)) return step.flatMap(linesOf);
     if (typeof step === "string") {
       const [first = "", ...rest] = step.trim().split(/\s+/);
       if (first === name || !Object.hasOwn(scripts, first)) return [filledIn(step)];
-      return linesOfScript(scripts, first, [...within, name]).map((line) => [line, filledIn(rest.join(" "))].join(" "));
+      return linesOfScript(scripts, first, [...callers, name]).map((line) =>
+        [line, filledIn(rest.join(" "))].join(" "),
+      );
     }
     if (!isFields(step)) return [];
     const command = Array.isArray(step.cmd) ? textsAt(step, "cmd").map(shellWord).join(" ") : step.cmd;
@@ -102,23 +105,32 @@ function linesOfScript(scripts: ConfigTable, name: string, within: string[]): st
     const lines = linesOf(command ?? step.shell ?? step.composite ?? step.sequence ?? step.ref);
     return lines.map((line) => exports.join("") + line);
   };
-  return within.includes(name) ? [] : linesOf(valueAt(scripts, name));
+  return callers.includes(name) ? [] : linesOf(valueAt(scripts, name));
 }
 
-const VALUED =
-  /^(-[kmpocWnr]|--(ignore|ignore-glob|deselect|tb|maxfail|durations|basetemp|junit-?xml|cov-\w+|dist|color))$/;
-/** They decide what is printed, measured or done in parallel. */
-const COSMETIC =
-  /^(-([vqxsl]+$|[rn])|--(verbose|quiet|exitfirst|tb|maxfail|durations|basetemp|junit|(no-)?cov|dist|numprocesses|color|showlocals|html))/;
-/** They pick among the tests that a plain run has anyway. */
+/** The options that take the next word as their value. */
+const VALUED = anyNameOf({
+  short: /-[kmpocWnr]/,
+  selection: /--(ignore|ignore-glob|deselect)/,
+  reporting: /--(tb|durations|junit-?xml|cov-\w+|color)/,
+  running: /--(maxfail|basetemp|dist)/,
+});
+/** These options decide what is printed, measured or run in parallel. */
+const COSMETIC = anyOf({
+  short: /^-([vqxsl]+$|[rn])/,
+  printing: /^--(verbose|quiet|tb|color|showlocals)/,
+  reports: /^--(durations|junit|(no-)?cov|html)/,
+  running: /^--(exitfirst|maxfail|basetemp|dist|numprocesses)/,
+});
+/** These options pick among the tests that a plain run has anyway. */
 const SELECTING = /^(-[km]|--(ignore|deselect))/;
 
 function asPytest(command: PlacedCommand, tree: Tree, selectsByDefault: boolean): PytestCommand | undefined {
   const { words, folder } = command;
   const start = words.findIndex((word) => /^py\.?test$/.test(basename(word)));
   if (start < 0 || words.slice(0, start).includes("install") || folder !== "") return undefined;
-  const own = { words, variables: { ...command.variables } };
-  for (const word of words.slice(0, start)) assign(own, word);
+  const withAssignments = { words, variables: { ...command.variables } };
+  for (const word of words.slice(0, start)) assign(withAssignments, word);
   const python = words.findIndex((word) => /^python[\d.]*$/.test(word));
   const pythonFlags = python >= 0 && python < start ? words.slice(python + 1, words.indexOf("-m", python)) : [];
 
@@ -140,5 +152,5 @@ function asPytest(command: PlacedCommand, tree: Tree, selectsByDefault: boolean)
     const isNeedless = COSMETIC.test(word) || (SELECTING.test(word) && !selectsByDefault);
     if (!isNeedless && !option.join().includes("{")) options.push(...option);
   }
-  return { variables: own.variables, pythonFlags, options, paths };
+  return { variables: withAssignments.variables, pythonFlags, options, paths };
 }

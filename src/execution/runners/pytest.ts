@@ -9,12 +9,12 @@ import { pytestCommands } from "./pytest-commands.ts";
 import type { Detection, Runner } from "./runner.ts";
 import { filesOfRunner } from "./select-files.ts";
 
-/** What Python or pytest loads unasked. */
+/** The files that Python or pytest loads automatically. */
 const HOOKS = ["conftest.py", "{,.}pytest.{ini,toml}", "{site,user}customize{,.*}", "*.{dist,egg}-info", "__pycache__"];
 export const pytestHooks = HOOKS.map((name) => `**/${name}`);
-/** Files of which only a section is pytest's. */
+/** Files in which only one section is pytest's. */
 const SHARED_FILE = /^(pyproject\.toml|tox\.ini|setup\.cfg)$/;
-const NOT_ENTERED = [".*", "*.egg", "build", "dist", "node_modules", "venv"];
+const DEFAULT_SKIPPED_FOLDERS = [".*", "*.egg", "build", "dist", "node_modules", "venv"];
 
 export const pytest: Runner = {
   name: "pytest",
@@ -38,12 +38,9 @@ export const pytest: Runner = {
     const include = testFiles.some(isInside)
       ? [...new Set(roots.flatMap((root) => (root.endsWith(".py") ? [root] : under(root))))]
       : patterns;
-    const ignored = [
-      ...textsAt(config, "addopts")
-        .join(" ")
-        .matchAll(/--ignore(?:-glob)?[= ](\S+)/g),
-    ];
-    const folders = words("norecursedirs").length > 0 ? words("norecursedirs") : NOT_ENTERED;
+    const addopts = textsAt(config, "addopts").join(" ");
+    const ignored = [...addopts.matchAll(/--ignore(?:-glob)?[= ](\S+)/g)];
+    const folders = words("norecursedirs").length > 0 ? words("norecursedirs") : DEFAULT_SKIPPED_FOLDERS;
     const manifests = await Promise.all(["pyproject.toml", "setup.py", "setup.cfg"].map((file) => tree.text(file)));
     const invocation: Detection["invocation"] = {
       runner: "pytest",
@@ -69,7 +66,7 @@ export const pytest: Runner = {
     }));
     // Of several commands, the first takes the place of the plain run if it has the same files.
     const isSeveral = new Set(scripted.map(wayOf)).size > 1;
-    const isReplaced = isSeveral && scripted.every((one) => wayOf(one) !== wayOf(invocation));
+    const isReplaced = isSeveral && scripted.every((command) => wayOf(command) !== wayOf(invocation));
     const tests = filesOfRunner({ ...invocation, folder: "" }, tree.paths);
     const [first] = scripted;
     const hasAll = first && filesOfRunner({ ...first, folder: "" }, tests).length === tests.length;
@@ -78,7 +75,7 @@ export const pytest: Runner = {
 
   async command({ box, invocation, files, request }) {
     const launcher = await provideAssets(box, "python/repotrial_launch.py", "python/repotrial_pytest.py");
-    const ours = [
+    const flags = [
       "-p",
       "repotrial_pytest",
       `--repotrial-request=${request}`,
@@ -86,15 +83,15 @@ export const pytest: Runner = {
       "--tb=native",
       "--color=no",
     ];
-    // Every test gets its turn, in the same order each time.
-    const steady = ["--continue-on-collection-errors", "--maxfail=0", "-p", "no:randomly"];
+    // Every test runs, in the same order each time.
+    const fixedOptions = ["--continue-on-collection-errors", "--maxfail=0", "-p", "no:randomly"];
     return {
       argv: [
         ...invocation.program,
         launcher,
         ...invocation.args,
-        ...ours,
-        ...steady,
+        ...flags,
+        ...fixedOptions,
         ...files.map((file) => `./${file}`),
       ],
     };

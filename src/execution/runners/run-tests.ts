@@ -4,7 +4,7 @@ import { groupBy } from "../../common/memo.ts";
 import { errorLine } from "../../common/words.ts";
 import { named } from "../../domain/named.ts";
 import { describeExit } from "../sandboxes/supervise.ts";
-import { launch, type TestBatch, type TestWorkspace } from "./launch.ts";
+import { launch, type RunnerResult, type TestBatch, type TestWorkspace } from "./launch.ts";
 import { Invocation, type Runner } from "./runner.ts";
 import { filesByRunner } from "./select-files.ts";
 import type { TestEvent } from "./test-event.ts";
@@ -39,51 +39,49 @@ export async function runTests(workspace: TestWorkspace, runners: Runner[], plan
   if (run.cutShort) return run;
   for (const [invocation, all] of filesByRunner(plan.invocations, plan.files)) {
     const runner = named(runners, invocation.runner, "runner");
-    const known = run.results.size;
+    const earlierResults = run.results.size;
     for (const files of groupBy(all, (file) => runner.batchOf?.(file)).values()) {
       const cutShort =
         run.seconds < plan.timeoutSeconds
           ? await runBatch(workspace, { ...plan, runner, invocation, files }, run)
           : "The time ran out, and the remaining tests were not run.";
       run.cutShort ??= cutShort;
-      if (cutShort && invocation.command !== undefined && run.results.size === known) run.silent.push(invocation);
+      if (cutShort && invocation.command !== undefined && run.results.size === earlierResults)
+        run.silent.push(invocation);
     }
   }
   return run;
 }
 
-/** Tells why it stopped before all its files had their turn, if it did. */
+/** Returns why the batch stopped before all its files had run, if it did. */
 async function runBatch(workspace: TestWorkspace, batch: TestBatch, run: TestRun): Promise<string | undefined> {
   let { files } = batch;
-  // With no file named, a runner would pick its own.
   const mostHangs = run.hangs + MOST_HANGS;
+  // With no file named, a runner would pick its own.
   for (let launches = 1; files.length > 0; launches++) {
     const skip = [...batch.skip, ...run.results.keys()];
-    const ran = await launch(workspace, { ...batch, files, skip, timeoutSeconds: batch.timeoutSeconds - run.seconds });
-    if (!ran) break;
-    const { exit, events, longestSilence } = ran;
-    run.log += exit.output;
-    run.seconds += exit.seconds;
-    run.slow ||= exit.stopped === "stall" || exit.stopped === "time" || exit.stopped === "memory";
-    if (exit.stopped === "stall") run.hangs++;
-    run.longestSilence = Math.max(run.longestSilence, longestSilence);
-    // The limit is many times the longest silence with the real fix.
-    run.wasDisturbed ||= ran.wasPaused || (!exit.stopped && longestSilence > batch.hangSeconds / 2);
-    run.wasDisturbed ||= exit.killedBy !== undefined;
-    for (const event of events) run.record(event);
+    const result = await launch(workspace, {
+      ...batch,
+      files,
+      skip,
+      timeoutSeconds: batch.timeoutSeconds - run.seconds,
+    });
+    if (!result) break;
+    const { exit, events } = result;
+    recordLaunch(run, result, batch.hangSeconds);
 
-    const how = describeExit(exit);
+    const ending = describeExit(exit);
     if (events.some(({ event }) => event === "end")) {
       const explained = events.some(
-        (one) => one.event === "error" || (one.event === "result" && one.status === "failed"),
+        (event) => event.event === "error" || (event.event === "result" && event.status === "failed"),
       );
-      if (exit.code !== 0 && !explained) run.errors.push(`The runner ${how}, though its report shows no failure.`);
+      if (exit.code !== 0 && !explained) run.errors.push(`The runner ${ending}, though its report shows no failure.`);
       break;
     }
 
     const { tests, openFiles, doneFiles } = unfinished(events);
     const culprits = tests.length > 0 ? [] : openFiles;
-    const message = `The runner ${how} here.`;
+    const message = `The runner ${ending} here.`;
     for (const { id, file } of tests) run.record({ event: "result", id, file, status: "failed", message });
     for (const file of culprits) run.record({ event: "error", file, message });
     run.fatal.tests.push(...tests.map(({ id }) => id));
@@ -91,11 +89,24 @@ async function runBatch(workspace: TestWorkspace, batch: TestBatch, run: TestRun
     files = files.filter((file) => !doneFiles.has(file) && !culprits.includes(file));
 
     if (tests.length + culprits.length === 0)
-      return `The runner ${how} without finishing its report: ${errorLine(stripVTControlCharacters(exit.output))}`;
+      return `The runner ${ending} without finishing its report: ${errorLine(stripVTControlCharacters(exit.output))}`;
     if (exit.stopped === "time" || run.hangs >= mostHangs || launches >= MOST_LAUNCHES)
-      return `The runner ${how}, and the remaining tests were not run.`;
+      return `The runner ${ending}, and the remaining tests were not run.`;
   }
   return undefined;
+}
+
+function recordLaunch(run: TestRun, result: RunnerResult, hangSeconds: number): void {
+  const { exit, events, longestSilence, wasPaused } = result;
+  run.log += exit.output;
+  run.seconds += exit.seconds;
+  run.slow ||= exit.stopped === "stall" || exit.stopped === "time" || exit.stopped === "memory";
+  if (exit.stopped === "stall") run.hangs++;
+  run.longestSilence = Math.max(run.longestSilence, longestSilence);
+  // The limit is many times the longest silence with the real fix.
+  const nearlyHung = !exit.stopped && longestSilence > hangSeconds / 2;
+  run.wasDisturbed ||= wasPaused || nearlyHung || exit.killedBy !== undefined;
+  for (const event of events) run.record(event);
 }
 
 /** What was under way when the report broke off. */
@@ -103,12 +114,12 @@ function unfinished(events: TestEvent[]) {
   const tests = new Map<string, { id: string; file: string }>();
   const openFiles = new Set<string>();
   const doneFiles = new Set<string>();
-  for (const one of events) {
-    if (one.event === "start") tests.set(one.id, one);
-    else if (one.event === "result") tests.delete(one.id);
-    else if (one.event === "enter") openFiles.add(one.file);
-    else if (one.event === "leave" || one.event === "done") openFiles.delete(one.file);
-    if (one.event === "done") doneFiles.add(one.file);
+  for (const event of events) {
+    if (event.event === "start") tests.set(event.id, event);
+    else if (event.event === "result") tests.delete(event.id);
+    else if (event.event === "enter") openFiles.add(event.file);
+    else if (event.event === "leave" || event.event === "done") openFiles.delete(event.file);
+    if (event.event === "done") doneFiles.add(event.file);
   }
   return { tests: [...tests.values()], openFiles: [...openFiles], doneFiles };
 }

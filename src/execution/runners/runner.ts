@@ -8,7 +8,7 @@ import type { TestEvent } from "./test-event.ts";
 /** How one package's tests are run. It is saved with the task, so a submission cannot change it. */
 export const Invocation = z.object({
   runner: z.string(),
-  /** Where the runner starts. To the runner, that is the repository: all paths here but the hooks are seen from it. */
+  /** Where the runner starts. All paths here but the hooks are relative to it. */
   folder: z.string(),
   /** The package whose script it comes from, if that is not `folder`. */
   package: z.string().optional(),
@@ -21,7 +21,7 @@ export const Invocation = z.object({
   /** Globs of the files that the project gives to the runner. */
   include: z.array(z.string()),
   exclude: z.array(z.string()),
-  /** Globs of the files that steer the runner. They are restored like tests. */
+  /** Globs of the files that configure the runner. They are restored like tests. */
   hooks: z.array(z.string()),
   /** Where tests are compiled before they run: `from` holds their source and `to` the output. */
   compiled: z.object({ from: z.string(), to: z.string() }).optional(),
@@ -42,7 +42,7 @@ export interface RunnerCommand {
   report: string;
 }
 
-/** Its `folder` is seen from the package, and absent for the package's own. */
+/** Its `folder` is relative to the package, and absent if it is the package's own folder. */
 export type DetectedInvocation = Omit<Invocation, "folder"> & { folder?: string };
 
 export interface Detection {
@@ -66,12 +66,15 @@ export interface Runner {
   detect(tree: Tree, testFiles: string[], settings: TestSettings): Promise<Detection>;
   /** Files for which this differs get a command each. */
   batchOf?(file: string): string;
-  /** For one that takes whole programs: how the ids start of the tests that a source file brings into a program. */
+  /** For a runner that takes whole programs: the id prefix of the tests that a source file adds to a program. */
   idsOf?(program: string, file: string): string;
   /** Undefined if no test is left to run. */
   command(launch: RunnerCommand): Promise<{ argv: string[]; variables?: Record<string, string> } | undefined>;
   /** For a runner that reports in its own format, instead of streaming events to `report`. */
   read?(launch: RunnerCommand, exit: Exit, stdout: string): Promise<TestEvent[]>;
-  /** For one that streams that format on standard output: what shows that compiling is over, and that silence is a hang. */
+  /**
+   * For a runner that streams its format on standard output: the sign that compiling is over, after which silence is a
+   * hang.
+   */
   begins?: RegExp;
 }

@@ -8,8 +8,9 @@ function matcherOf({ folder, include, exclude, compiled }: Invocation): (path: s
   const included = globMatcher(include);
   const excluded = globMatcher(exclude);
   return (path) => {
-    const own = isUnder(path, folder) && compiledPath(fromFolder(folder, path), compiled);
-    return own !== false && included(own) && !excluded(own);
+    if (!isUnder(path, folder)) return false;
+    const file = compiledPath(fromFolder(folder, path), compiled);
+    return included(file) && !excluded(file);
   };
 }
 
@@ -25,16 +26,17 @@ export function packageOf(invocation: Invocation): string {
 
 /** Gives each file to the innermost package whose runner takes it, and there to every command that does. */
 export function filesByRunner(invocations: Invocation[], paths: string[]): [Invocation, string[]][] {
-  const takers = invocations
+  const matchers = invocations
     .toSorted((a, b) => packageOf(b).length - packageOf(a).length)
     .map((invocation) => ({ invocation, takes: matcherOf(invocation) }));
   const groups = new Map<Invocation, string[]>();
   for (const path of paths) {
-    const willing = takers.filter(({ takes }) => takes(path)).map(({ invocation }) => invocation);
-    const own = willing.filter((one) => willing[0] && packageOf(one) === packageOf(willing[0]));
-    const first = own.find(({ command }) => command === undefined);
-    for (const invocation of own.filter((one) => one === first || one.command !== undefined))
-      memo(groups, invocation, () => []).push(path);
+    const matching = matchers.filter(({ takes }) => takes(path)).map(({ invocation }) => invocation);
+    const [innermost] = matching.map(packageOf);
+    const inPackage = matching.filter((invocation) => packageOf(invocation) === innermost);
+    const first = inPackage.find(({ command }) => command === undefined);
+    for (const invocation of inPackage)
+      if (invocation === first || invocation.command !== undefined) memo(groups, invocation, () => []).push(path);
   }
   return [...groups];
 }

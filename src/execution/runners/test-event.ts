@@ -19,7 +19,9 @@ export const TestEvent = z.discriminatedUnion("event", [
     /** The same test was reported before, as opposed to another with its id. */
     isRepeat: z.boolean().optional(),
   }),
-  /** A failure outside any test. It spoils the ids that start with `scope`, else the file or folder, else the run. */
+  /**
+   * A failure outside any test. It fails the ids that start with `scope`, or else the file or folder, or else the run.
+   */
   z.object({
     event: z.literal("error"),
     file: z.string().optional(),
@@ -34,7 +36,7 @@ export function parseEvents(text: string): TestEvent[] {
   return jsonLines(text, TestEvent);
 }
 
-/** A line that does not fit, such as one that a kill cut short, is passed over: it cannot make a test pass. */
+/** A line that does not fit the schema, such as one that a kill cut short, is skipped: it cannot make a test pass. */
 export function jsonLines<Line>(text: string, schema: z.ZodType<Line>): Line[] {
   return text.split("\n").flatMap((line) => {
     try {

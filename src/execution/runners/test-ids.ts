@@ -3,7 +3,7 @@ import { GENERATED, Titles } from "./titles.ts";
 
 const COMMAND_PREFIX = /^\[command \d+\] /;
 
-/** How the ids start of the tests that a further command of a test script runs. The first command's have no prefix. */
+/** The id prefix of the tests that a further command of a test script runs. The first command has no prefix. */
 export function commandPrefix(number: number | undefined): string {
   return number === undefined ? "" : `[command ${number}] `;
 }
@@ -20,8 +20,8 @@ export function fileOf(id: string): string {
 /** Those of `files` that hold these tests, or all of them if an id does not tell. */
 export function filesOfTests(ids: string[], files: string[]): string[] {
   const named = new Set(ids.map(fileOf));
-  const own = files.filter((file) => named.has(file));
-  return own.length > 0 && own.length === named.size ? own : files;
+  const holding = files.filter((file) => named.has(file));
+  return holding.length > 0 && holding.length === named.size ? holding : files;
 }
 
 const UUID = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/;
@@ -35,7 +35,7 @@ const VARYING = new RegExp(
   "g",
 );
 
-/** An id without what a line, a position, the clock or memory may decide. */
+/** An id with "#" for each part that may vary between runs, such as a line number, a date or a memory address. */
 export function shapeOf(id: string): string {
   return id.replace(VARYING, "#");
 }
@@ -49,7 +49,7 @@ const SCRIPT = /\.([cm]?[jt]sx?|coffee)$/;
 const NAME_WITH_CASE = /^([\p{L}\p{N}_$]+)([[({/])/u;
 
 /**
- * Tells which test function generated a test, from the text of the test files. What they spell out is part of the
+ * Tells which test function generated a test, from the text of the test files. What they write literally is part of the
  * function's name. The rest of an id was computed, perhaps from the code under test, and is replaced by an ellipsis.
  * Saved tasks hold these names, so the name that an id gets must not change.
  */
@@ -103,16 +103,16 @@ function nameOfPath(path: string, titles: Titles): string {
 function nameOfMethod(parts: string[], titles: Titles): string[] {
   const withCase = parts.findIndex((part) => NAME_WITH_CASE.test(part) && !titles.has(part));
   const last = withCase >= 0 ? withCase : parts.length - 1;
-  const holders = parts.slice(0, last).map((part) => titles.templateOf(part) ?? shapeOf(part));
+  const enclosing = parts.slice(0, last).map((part) => titles.templateOf(part) ?? shapeOf(part));
   const title = parts[last] ?? "";
   if (withCase >= 0) {
     const [, name, opening] = NAME_WITH_CASE.exec(title) ?? [];
-    return [...holders, opening === "/" ? `${name}/${GENERATED}` : `${name}[${GENERATED}]`];
+    return [...enclosing, opening === "/" ? `${name}/${GENERATED}` : `${name}[${GENERATED}]`];
   }
-  if (titles.has(title)) return [...holders, title];
+  if (titles.has(title)) return [...enclosing, title];
   const isPath = /^(\w+::)+\w+$/.test(title);
   return [
-    ...holders,
+    ...enclosing,
     isPath ? nameOfPath(title, titles) : (titles.templateOf(title) ?? titles.nameOfIdentifier(title)),
   ];
 }

@@ -16,7 +16,7 @@ const SEVERITY = { passed: 0, skipped: 1, failed: 2 };
 export class TestRun {
   /** Tests that share an id share the worst of their results. */
   readonly results = new Map<string, TestResult>();
-  /** Files, folders and suites that failed outside any test. */
+  /** The files, folders and suites that failed outside any test, as when a file does not load. */
   readonly spoiled: { file: string; scope: string; message: string }[] = [];
   /** Failures that belong to no file. */
   readonly errors: string[] = [];
@@ -24,9 +24,9 @@ export class TestRun {
   readonly fatal = { tests: [] as string[], files: [] as string[] };
   /** Planted tests that had to fail, and did not. */
   unfailed: { file: string; status: string }[] = [];
-  /** Why the run stopped before all files had their turn, if it did. */
+  /** Why the run stopped before all files had run, if it did. */
   cutShort: string | undefined;
-  /** Whether it met a limit of time or memory anywhere. */
+  /** Whether it reached a limit of time or memory anywhere. */
   slow = false;
   /** Whether there was a sign, beside what the tests say, that the machine stalled or that a runner was killed. */
   wasDisturbed = false;
@@ -36,7 +36,7 @@ export class TestRun {
   hangs = 0;
   log = "";
   seconds = 0;
-  /** The longest time without a sign of life, outside a hang. */
+  /** The longest time in which the runner reported nothing, not counting hangs. */
   longestSilence = 0;
 
   constructor(
@@ -45,32 +45,37 @@ export class TestRun {
   ) {}
 
   record(event: TestEvent): void {
-    if (event.event === "result") {
-      const { id, file, status, message = "" } = event;
-      const earlier = this.results.get(id);
-      const times = (earlier?.times ?? 0) + (earlier && event.isRepeat ? 0 : 1);
-      const spoiler = this.spoilerOf(id, file);
-      if (earlier && SEVERITY[earlier.status] >= SEVERITY[status]) this.results.set(id, { ...earlier, times });
-      else if (spoiler === undefined) this.results.set(id, { file, status, message, times });
-      else this.results.set(id, { file, status: "failed", message: spoiler, times });
-    } else if (event.event === "error") {
-      const { file, scope = "", message } = event;
-      if (file === undefined) this.errors.push(message);
-      else {
-        this.spoiled.push({ file, scope, message });
-        for (const [id, result] of this.results) {
-          const spoiler = result.status === "passed" ? this.spoilerOf(id, result.file) : undefined;
-          if (spoiler !== undefined) this.results.set(id, { ...result, status: "failed", message: spoiler });
-        }
-      }
+    if (event.event === "result") this.recordResult(event);
+    else if (event.event === "error") this.recordError(event);
+  }
+
+  private recordResult({ id, file, status, message = "", isRepeat }: TestEvent & { event: "result" }): void {
+    const earlier = this.results.get(id);
+    const times = (earlier?.times ?? 0) + (earlier && isRepeat ? 0 : 1);
+    const suiteError = this.spoilerOf(id, file);
+    if (earlier && SEVERITY[earlier.status] >= SEVERITY[status]) this.results.set(id, { ...earlier, times });
+    else if (suiteError === undefined) this.results.set(id, { file, status, message, times });
+    else this.results.set(id, { file, status: "failed", message: suiteError, times });
+  }
+
+  /** The tests that have passed under a file or a suite fail with it. */
+  private recordError({ file, scope = "", message }: TestEvent & { event: "error" }): void {
+    if (file === undefined) {
+      this.errors.push(message);
+      return;
+    }
+    this.spoiled.push({ file, scope, message });
+    for (const [id, result] of this.results) {
+      const suiteError = result.status === "passed" ? this.spoilerOf(id, result.file) : undefined;
+      if (suiteError !== undefined) this.results.set(id, { ...result, status: "failed", message: suiteError });
     }
   }
 
-  /** The failure that a test's file or suite met, whether or not the test itself was reached. */
+  /** The error of a test's file or suite, if it had one, whether or not the test itself was reached. */
   spoilerOf(id: string, file: string): string | undefined {
     const holds = (place: string) => place === file || place === "" || place === "." || file.startsWith(`${place}/`);
     const covers = (scope: string) => id.startsWith(scope) && commandPrefixOf(id) === commandPrefixOf(scope);
-    return this.spoiled.find((spoiled) => holds(spoiled.file) && covers(spoiled.scope))?.message;
+    return this.spoiled.find((error) => holds(error.file) && covers(error.scope))?.message;
   }
 
   passed(id: string): boolean {

@@ -26,7 +26,7 @@ export class Titles {
         if (template.includes(GENERATED) && template !== GENERATED) templates.add(template);
       }
     }
-    this.templates = [...templates].sort((a, b) => b.length - a.length).map((one) => one.split(GENERATED));
+    this.templates = [...templates].sort((a, b) => b.length - a.length).map((template) => template.split(GENERATED));
   }
 
   has(title: string): boolean {

@@ -1,4 +1,5 @@
 import type { Tree } from "../../repository/trees/tree.ts";
+import { anyNameOf } from "../patterns.ts";
 import { provideAssets } from "../workspace/assets.ts";
 import {
   filteredFiles,
@@ -13,9 +14,18 @@ import {
 } from "./node-detection.ts";
 import type { DetectedInvocation, Runner } from "./runner.ts";
 
-const VALUED =
-  /^(c|config|r|root|dir|environment|mode|pool|project|reporter|outputFile|t|testNamePattern|exclude|shard|coverage\.(reporter|provider|include|exclude))$/;
-const DROPPED = /^(w|watch|run|ui|open|coverage.*|reporter|outputFile.*|bail|u|update|changed|passWithNoTests|shard)$/;
+/** The options that take the next word as their value. */
+const VALUED = anyNameOf({
+  setup: /c|config|r|root|dir|environment|mode|pool|project/,
+  selection: /t|testNamePattern|exclude|shard/,
+  reporting: /reporter|outputFile|coverage\.(reporter|provider|include|exclude)/,
+});
+/** The options of a project's script that our runs leave out. */
+const DROPPED = anyNameOf({
+  modes: /w|watch|run|ui|open|u|update/,
+  selection: /changed|shard|bail|passWithNoTests/,
+  reporting: /coverage.*|reporter|outputFile.*/,
+});
 
 export const vitest: Runner = {
   name: "vitest",
@@ -34,7 +44,7 @@ export const vitest: Runner = {
   async command({ box, invocation, files, request }) {
     const reporter = await provideAssets(box, "node/vitest-reporter.mjs", "node/report.cjs");
     const launcher = await provideAssets(box, "node/vitest-launcher.mjs");
-    const ours = [`--reporter=${reporter}`, "--reporter=default", "--coverage.enabled=false", "--passWithNoTests"];
+    const flags = [`--reporter=${reporter}`, "--reporter=default", "--coverage.enabled=false", "--passWithNoTests"];
     return {
       argv: [
         ...invocation.program,
@@ -42,7 +52,7 @@ export const vitest: Runner = {
         "run",
         ...files.map((file) => file.replace(/^-+/, "")),
         ...invocation.args,
-        ...ours,
+        ...flags,
       ],
       variables: { REPOTRIAL_REQUEST: request, REPOTRIAL_TOOLS: reporter },
     };
@@ -56,7 +66,7 @@ async function describeCommands(
 ): Promise<DetectedInvocation> {
   const { words = [], variables = {} } = commands[0] ?? {};
   const { options } = splitArguments(words.slice(1), VALUED, DROPPED);
-  // Vite's own file is Vitest's too where there is no other. It is code, so its `test` part cannot be restored alone.
+  // Without a file of its own, Vitest reads Vite's. That is code, so its `test` part cannot be restored alone.
   const tools = tree.paths.some((path) => /^vitest\.config\./.test(path)) ? "vitest" : "{vite,vitest}";
   const configs = await textsOf(tree, /^vite(st)?\.config\.\w+$/);
   const filtersOf = (command: RunnerCommand) =>

@@ -7,7 +7,7 @@ export function foldersWith(tree: Tree, file: string, names: string[]): string[]
   return foldersAbove(file).filter((folder) => names.some((name) => tree.has(inFolder(folder, name))));
 }
 
-/** A manifest in such a folder is mostly a test's input, and no project. */
+/** A manifest in such a folder is usually a test's input, and not a project. */
 export function isAmongTests(folder: string): boolean {
   return isConventionalTest(`${folder}/_`) || /(^|\/)(fixtures?|node_modules|vendor|templates?)(\/|$)/.test(folder);
 }

@@ -25,7 +25,7 @@ export interface Toolchain {
 }
 
 export interface ToolchainSource {
-  /** As people write it. */
+  /** The name to show in messages. */
   title: string;
   condaPackage: string;
   /** The interpreter's path within a prefix. */
@@ -57,7 +57,7 @@ export class Toolchains {
     return this.found;
   }
 
-  /** The same, on a machine that must have one or be able to fetch one. */
+  /** Like `installed`, but throws if the machine has none and cannot fetch one. */
   async required(): Promise<Toolchain[]> {
     const installed = await this.installed();
     const { title } = this.source;
@@ -111,7 +111,7 @@ export class Toolchains {
   }
 }
 
-/** Only the parts that run: a prefix can be as wide as `~/.local`, or the home folder itself. */
+/** Mounts only the parts that programs need, since a prefix can be as wide as `~/.local`, or the home folder itself. */
 export function toolchainMounts({ program, prefix }: Toolchain): string[] {
   return [dirname(program), ...["bin", "lib", "lib64", "include", "ssl"].map((part) => join(prefix, part))];
 }
@@ -137,8 +137,12 @@ export function lineOf(version: string): string {
   return version.split(".", 2).join(".");
 }
 
-/** By their first three numbers. One that is left out counts as 0. */
+/** Compares the first three numbers. A missing number counts as 0. */
 export function compareVersions(a: string, b: string): number {
-  const [ours, theirs] = [a, b].map((version) => version.split(".").map((part) => Number.parseInt(part, 10) || 0));
-  return [0, 1, 2].map((at) => (ours?.[at] ?? 0) - (theirs?.[at] ?? 0)).find(Boolean) ?? 0;
+  const numberAt = (version: string, index: number) => Number.parseInt(version.split(".")[index] ?? "", 10) || 0;
+  for (const index of [0, 1, 2]) {
+    const difference = numberAt(a, index) - numberAt(b, index);
+    if (difference !== 0) return difference;
+  }
+  return 0;
 }

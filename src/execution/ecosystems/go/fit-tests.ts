@@ -11,30 +11,29 @@ interface GoFile {
   text: string;
   /** The text with blanks for its comments and strings. */
   code: string;
-  /** The name of its package. */
-  holder: string | undefined;
+  packageName: string | undefined;
 }
 
 const isTest = ({ path }: { path: string }) => path.endsWith("_test.go");
 
 /**
- * Tests share the names of their package, and a submission cannot know which the hidden ones take. Where it chose the
- * same for a helper or an import of its own, their helper or import gets another.
+ * Tests share their package's namespace, and a submission cannot know which names the hidden tests use. If it chose the
+ * same name as one of their helpers or imports, that helper or import is renamed.
  */
 export async function fitTests({ submitted, trusted, differing }: Fitting): Promise<Map<string, string>> {
   const fitted = new Map<string, string>();
   const edited = differing.filter((path) => path.endsWith(".go") && !isTest({ path }) && submitted.has(path));
-  for (const [folder, own] of groupBy(edited, folderOf)) {
-    for (const [holder, files] of groupBy(await filesIn(submitted, folder), (file) => file.holder)) {
+  for (const [folder, editedPaths] of groupBy(edited, folderOf)) {
+    for (const [packageName, files] of groupBy(await filesIn(submitted, folder), (file) => file.packageName)) {
       const tests = files.filter(isTest);
-      const changed = files.filter(({ path }) => own.includes(path));
+      const changed = files.filter(({ path }) => editedPaths.includes(path));
       const declared = new Set(changed.flatMap(privateNamesIn));
       const taken = new Set([...declared, ...changed.flatMap((file) => [...importsIn(file).keys()])]);
       const clashes = new Set(tests.flatMap(privateNamesIn).filter((name) => taken.has(name)));
       const importedBy = (file: GoFile) => [...importsIn(file).keys()].filter((name) => declared.has(name));
       if (clashes.size === 0 && tests.flatMap(importedBy).length === 0) continue;
-      const fix = (await filesIn(trusted, folder)).filter((file) => file.holder === holder && !isTest(file));
-      // What stands beside the real fix's name of the same spelling is built for another system.
+      const fix = (await filesIn(trusted, folder)).filter((file) => file.packageName === packageName && !isTest(file));
+      // If the real fix declares the same name, the two declarations are built for different systems, and do not clash.
       for (const name of fix.flatMap(privateNamesIn)) clashes.delete(name);
       const members = new Set([...fix, ...tests].flatMap(({ code }) => [...membersIn(code).values()]));
       for (const file of tests) {
@@ -48,17 +47,19 @@ export async function fitTests({ submitted, trusted, differing }: Fitting): Prom
 
 async function filesIn(tree: Tree, folder: string): Promise<GoFile[]> {
   const files: GoFile[] = [];
-  for (const path of tree.paths.filter((one) => one.endsWith(".go") && folderOf(one) === folder))
+  for (const path of tree.paths.filter((file) => file.endsWith(".go") && folderOf(file) === folder))
     files.push(goFile(path, await tree.exactText(path)));
   return files;
 }
 
 function goFile(path: string, text: string): GoFile {
   const code = text.replace(NOT_CODE, (part) => " ".repeat(part.length));
-  return { path, text, code, holder: /\bpackage\s+(\S+)/.exec(code)?.[1] };
+  return { path, text, code, packageName: /\bpackage\s+(\S+)/.exec(code)?.[1] };
 }
 
-/** The names that a file's imports bind. One that is not spelt out has the place where it could be. */
+/**
+ * The names that a file's imports bind. An import without an alias maps to the offset at which one could be inserted.
+ */
 function importsIn({ text, code }: GoFile): Map<string, number | undefined> {
   const names = new Map<string, number | undefined>();
   for (const { 0: block, index: start } of code.matchAll(/(?<=^import\b)[ \t]*(\([^)]*|.*)/gm)) {
@@ -73,12 +74,13 @@ function importsIn({ text, code }: GoFile): Map<string, number | undefined> {
 
 function withAliases(file: GoFile, names: string[]): GoFile {
   const places = [...importsIn(file)].filter(([name]) => names.includes(name)).reverse();
-  const spelt = (text: string, [name, at]: [string, number | undefined]) =>
-    at === undefined ? text : `${text.slice(0, at)}${name} ${text.slice(at)}`;
-  return places.length === 0 ? file : goFile(file.path, places.reduce(spelt, file.text));
+  let { text } = file;
+  for (const [name, offset] of places)
+    if (offset !== undefined) text = `${text.slice(0, offset)}${name} ${text.slice(offset)}`;
+  return places.length === 0 ? file : goFile(file.path, text);
 }
 
-/** What a file declares for its whole package, and for no other. */
+/** The unexported names that a file declares for its whole package. */
 function privateNamesIn({ code }: GoFile): string[] {
   const lines = [...code.matchAll(/^(?:func|var|const|type) +(.*)/gm)].map(([, rest = ""]) => rest);
   for (const [, block = ""] of code.matchAll(/^(?:var|const|type) *\(([\s\S]*?)^\)/gm))
@@ -87,15 +89,17 @@ function privateNamesIn({ code }: GoFile): string[] {
   return names.filter((name) => /^[a-z]/.test(name) && name !== "init" && name !== "main");
 }
 
-/** The names of the fields and methods that a file declares, by their places. An embedded type has none of its own. */
+/**
+ * The names of the fields and methods that a file declares, by their offsets. An embedded type has no name of its own.
+ */
 function membersIn(code: string): Map<number, string> {
   const members = new Map<number, string>();
   const isInType: boolean[] = [];
-  const signs = /\b(struct|interface)\s*\{|[{}]|(?<=[{;\n]\s*)\w+(?:, *\w+)*(?=\(|[ \t]+[^\s;}])/g;
-  for (const { 0: sign, index } of code.matchAll(signs)) {
-    if (sign === "}") isInType.pop();
-    else if (sign.endsWith("{")) isInType.push(sign !== "{");
-    else if (isInType.at(-1)) for (const name of sign.matchAll(WORD)) members.set(index + name.index, name[0]);
+  const tokens = /\b(struct|interface)\s*\{|[{}]|(?<=[{;\n]\s*)\w+(?:, *\w+)*(?=\(|[ \t]+[^\s;}])/g;
+  for (const { 0: token, index } of code.matchAll(tokens)) {
+    if (token === "}") isInType.pop();
+    else if (token.endsWith("{")) isInType.push(token !== "{");
+    else if (isInType.at(-1)) for (const name of token.matchAll(WORD)) members.set(index + name.index, name[0]);
   }
   for (const { 0: head, 1: name = "", index } of code.matchAll(/^func *\([^()]*\) *(\w+)/gm))
     members.set(index + head.length - name.length, name);
@@ -105,11 +109,11 @@ function membersIn(code: string): Map<number, string> {
 /** Fields and methods share no scope with the package, and keep their names. */
 function renamed({ text, code }: GoFile, names: Set<string>, members: Set<string>): string {
   const declarations = membersIn(code);
-  return text.replace(WORD, (word, at: number) => {
-    if (!names.has(word) || !code.startsWith(word, at) || declarations.has(at)) return word;
-    const before = code.slice(0, at).trimEnd();
-    const after = code.slice(at + word.length);
-    const line = code.slice(code.lastIndexOf("\n", at) + 1, at);
+  return text.replace(WORD, (word, offset: number) => {
+    if (!names.has(word) || !code.startsWith(word, offset) || declarations.has(offset)) return word;
+    const before = code.slice(0, offset).trimEnd();
+    const after = code.slice(offset + word.length);
+    const line = code.slice(code.lastIndexOf("\n", offset) + 1, offset);
     const isKey = /[{,]$/.test(before.slice(-1)) && /^:[^=]/.test(after) && !/\bcase\b[^:{]*$/.test(line);
     const isSelected = /(?<!\.)\.$/.test(before.slice(-2));
     return members.has(word) && (isKey || isSelected) ? word : `${word}OfTests`;

@@ -21,7 +21,7 @@ export async function modulesOf(tree: Tree): Promise<string[]> {
   return directives(await tree.text("go.work"), "use").map((path) => inFolder("", path));
 }
 
-/** The text of the `go.mod` of each. */
+/** The text of each module's `go.mod`. */
 export async function goModsOf(tree: Tree): Promise<string[]> {
   return Promise.all((await modulesOf(tree)).map((folder) => tree.text(inFolder(folder, "go.mod"))));
 }
@@ -35,13 +35,13 @@ export const goMod: ConfigSection = {
   restore(submitted, trusted) {
     if (submitted === "" || trusted === "") return submitted;
     const moduleOf = (line: string) => line.split(/\s/)[0];
-    const have = directives(submitted, "require");
+    const submittedLines = directives(submitted, "require");
     const wanted = directives(trusted, "require");
-    const lacking = wanted.filter((line) => !have.includes(line));
-    const stale = have.filter(
+    const lacking = wanted.filter((line) => !submittedLines.includes(line));
+    const stale = submittedLines.filter(
       (line) => TEST_LIBRARY.test(line) && lacking.some((other) => moduleOf(other) === moduleOf(line)),
     );
-    const kept = have.filter((line) => !stale.includes(line));
+    const kept = submittedLines.filter((line) => !stale.includes(line));
     const fresh = lacking.filter((line) => !kept.map(moduleOf).includes(moduleOf(line)));
     const added = [...(stale.length > 0 ? kept : []), ...fresh].map((line) => `require ${line}`);
     let text = stale.length > 0 ? withoutComments(submitted).replace(statement("require"), "") : submitted;
@@ -50,11 +50,11 @@ export const goMod: ConfigSection = {
       text = withoutComments(text).replace(statement("replace"), "");
       added.push(...replaced.map((line) => `replace ${line}`));
     }
-    const [ours] = directives(trusted, "go");
-    const [theirs = "0"] = directives(text, "go");
-    if (ours && compareVersions(ours, theirs) > 0) {
+    const [trustedVersion] = directives(trusted, "go");
+    const [submittedVersion = "0"] = directives(text, "go");
+    if (trustedVersion && compareVersions(trustedVersion, submittedVersion) > 0) {
       text = text.replace(statement("go"), "");
-      added.push(`go ${ours}`);
+      added.push(`go ${trustedVersion}`);
     }
     return added.length > 0 ? `${text}\n${added.join("\n")}\n` : text;
   },
@@ -63,8 +63,8 @@ export const goMod: ConfigSection = {
 export const goSum: ConfigSection = {
   file: /^go(\.work)?\.sum$/,
   restore(submitted, trusted) {
-    const have = new Set(submitted.split("\n"));
-    const added = trusted.split("\n").filter((line) => line !== "" && !have.has(line));
+    const present = new Set(submitted.split("\n"));
+    const added = trusted.split("\n").filter((line) => line !== "" && !present.has(line));
     return added.length > 0 ? `${submitted}\n${added.join("\n")}\n` : submitted;
   },
 };

@@ -19,11 +19,11 @@ import { fitTests } from "./fit-tests.ts";
 import { directives, goMod, goModsOf, goSum, modulesOf } from "./go-mod.ts";
 
 /** Go has had a release every half year since this one. */
-const FIRST = { minor: 16, date: Date.parse("2021-02-16") };
+const FIRST_RELEASE = { minor: 16, date: Date.parse("2021-02-16") };
 
-const UNUSED = new Date("2001-01-01");
-/** With this time, Go neither touches an entry nor drops it, which each workspace would pay for in copies. */
-const NEVER = new Date("2100-01-01");
+const MARKED_UNUSED = new Date("2001-01-01");
+/** Go neither touches nor drops a cache entry with this time. Touching it would make each workspace copy it. */
+const FAR_FUTURE = new Date("2100-01-01");
 
 const source: ToolchainSource = {
   title: "Go",
@@ -37,8 +37,8 @@ const source: ToolchainSource = {
     const [prefix, name] = (await ask([candidate, "env", "GOROOT", "GOVERSION"], { GOTOOLCHAIN: "local" })).split("\n");
     const version = /^go([\d.]+)/.exec(name ?? "")?.[1];
     if (!prefix || !version) return undefined;
-    const own = join(prefix, "bin/go");
-    return { line: lineOf(version), version, program: existsSync(own) ? own : candidate, prefix };
+    const inPrefix = join(prefix, "bin/go");
+    return { line: lineOf(version), version, program: existsSync(inPrefix) ? inPrefix : candidate, prefix };
   },
 };
 
@@ -53,7 +53,9 @@ export function goEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
     fitTests,
 
     async homeOf(tree, file) {
-      const folder = foldersWith(tree, file, ["go.mod"]).find((one) => !/(^|\/)(testdata|vendor)(\/|$)/.test(one));
+      const folder = foldersWith(tree, file, ["go.mod"]).find(
+        (candidate) => !/(^|\/)(testdata|vendor)(\/|$)/.test(candidate),
+      );
       if (folder === undefined) return undefined;
       const [work] = foldersWith(tree, inFolder(folder, "go.mod"), ["go.work"]);
       const isUsed = work !== undefined && (await modulesOf(tree.within(work))).includes(fromFolder(work, folder));
@@ -65,11 +67,12 @@ export function goEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
       const earlier = await manifestsOf(base);
       const [least = "1"] = manifests.flatMap((text) => directives(text, "go")).sort((a, b) => compareVersions(b, a));
       const installed = (await toolchains.required()).filter(({ version }) => compareVersions(version, least) >= 0);
-      const ofTheDay = `1.${FIRST.minor + Math.max(0, Math.floor((Date.parse(date) - FIRST.date) / DAY_MS / 182.7))}`;
-      const then = compareVersions(ofTheDay, least) >= 0 ? ofTheDay : lineOf(least);
-      const lines = settings.go
-        ? [lineOf(settings.go)]
-        : new Set([installed[0]?.line ?? then, then, installed[0]?.line ?? lineOf(least)]);
+      const releasesSince = Math.floor((Date.parse(date) - FIRST_RELEASE.date) / DAY_MS / 182.7);
+      const latestAtDate = `1.${FIRST_RELEASE.minor + Math.max(0, releasesSince)}`;
+      const lineAtDate = compareVersions(latestAtDate, least) >= 0 ? latestAtDate : lineOf(least);
+      const installedLine = installed[0]?.line;
+      const fitting = installedLine === undefined ? [lineAtDate, lineOf(least)] : [installedLine, lineAtDate];
+      const lines = new Set(settings.go ? [lineOf(settings.go)] : fitting);
       const withBase = earlier.some(Boolean) && hashData(earlier) !== hashData(manifests);
       const details = { inputs: hashData([manifests, withBase && earlier]), command: settings.install ?? null };
       return [...lines].map((toolchain) => ({ toolchain, details, withBase }));
@@ -97,21 +100,23 @@ export function goEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
       );
       const packages = `${listed.stdout}`.split("\n").map((line) => line.split("\t"));
       const checkout = join(box.inside("repo"), relative(`/${tree.folder}`, "/"));
-      const own = new Set(packages.flatMap(([name, folder = ""]) => (isWithin(folder, checkout) ? [name] : [])));
+      const ownPackages = new Set(
+        packages.flatMap(([name, folder = ""]) => (isWithin(folder, checkout) ? [name] : [])),
+      );
       // A dependency may import the project in turn, and would bring it into the cache.
-      const others = packages.flatMap(([name = "", folder, ...imports]) =>
-        folder && !name.includes(" ") && ![name, ...imports].some((one) => own.has(one)) ? name : [],
+      const dependencies = packages.flatMap(([name = "", folder, ...imports]) =>
+        folder && !name.includes(" ") && ![name, ...imports].some((imported) => ownPackages.has(imported)) ? name : [],
       );
       const folder = join(box.host("env"), "cache");
       const entries = async () =>
         (await readdir(folder, { recursive: true }).catch(() => [])).map((name) => join(folder, name));
       await inherit("cache");
       // Go sets the time of each entry that it uses, if that is old.
-      for (const path of await entries()) await utimes(path, UNUSED, UNUSED);
-      await exec({ argv: ["go", "build", ...others, "testing/internal/testdeps"], seconds: 1800 });
+      for (const path of await entries()) await utimes(path, MARKED_UNUSED, MARKED_UNUSED);
+      await exec({ argv: ["go", "build", ...dependencies, "testing/internal/testdeps"], seconds: 1800 });
       for (const path of await entries()) {
-        const isUnused = /-[ad]$/.test(path) && (await stat(path)).mtime <= UNUSED;
-        await (isUnused ? rm(path) : utimes(path, NEVER, NEVER));
+        const isUnused = /-[ad]$/.test(path) && (await stat(path)).mtime <= MARKED_UNUSED;
+        await (isUnused ? rm(path) : utimes(path, FAR_FUTURE, FAR_FUTURE));
       }
     },
 
@@ -131,7 +136,7 @@ export function goEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
           .flatMap((text) => directives(text, "module"))
           .map((name) => join(go.prefix, folder, name))
           .filter((path) => existsSync(path));
-      const isOpen = !tree.has("go.work") && !tree.has("vendor/modules.txt");
+      const mayEditGoMod = !tree.has("go.work") && !tree.has("vendor/modules.txt");
       return {
         path: [dirname(go.program), join(box.inside("env"), "bin")],
         variables: {
@@ -140,10 +145,11 @@ export function goEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
           GOCACHE: join(box.inside("env"), "cache"),
           GOPROXY: "off",
           GOSUMDB: "off",
-          GOFLAGS: `-modcacherw${isOpen ? " -mod=mod" : ""}`,
+          GOFLAGS: `-modcacherw${mayEditGoMod ? " -mod=mod" : ""}`,
         },
         mounts: [go.prefix, dirname(go.program)],
-        // Go comes with the source of some modules. Its library needs the ones, and its commands are already compiled.
+        // Go ships the source of some modules. Its commands are already compiled, but its library needs those that it
+        // vendors.
         hidden: copiesIn("src/cmd/vendor"),
         exposedCopies: () => copiesIn("src/vendor"),
         compiled: [],
@@ -161,7 +167,7 @@ function variablesOf({ prefix }: Toolchain, tree: Tree): Record<string, string> 
   };
 }
 
-/** Those of the project, and of the modules in the repository that it is led to. */
+/** The manifests of the project, and of the modules in the repository that its `replace` directives point to. */
 async function manifestsOf(tree: Tree): Promise<string[]> {
   const folders = new Set(await modulesOf(tree));
   const texts = [await tree.text("go.work")];
@@ -187,21 +193,21 @@ async function download(go: Toolchain, site: InstallSite, cache: string, command
     const online = { ...variablesOf(go, tree), GOMODCACHE: shared, GOCACHE: join(cwd, ".repotrial-cache") };
     const proxy = pathToFileURL(join(shared, "cache/download")).href.replace(/[,|]/g, encodeURIComponent);
     const offline = { ...online, GOMODCACHE: modules, GOPROXY: proxy, GONOPROXY: "none", GOSUMDB: "off" };
-    const open = tree.has("go.work") ? [] : ["-mod=mod"];
+    const modFlag = tree.has("go.work") ? [] : ["-mod=mod"];
     const patterns = (await modulesOf(tree)).map((folder) => `./${inFolder(folder, "...")}`);
     // A module that is gone need not be one that the code imports.
-    const ways = [
+    const commands = [
       ["mod", "download", "-modcacherw"],
-      ["list", "-modcacherw", ...open, "-deps", "-test", "-f={{.Name}}", ...patterns],
+      ["list", "-modcacherw", ...modFlag, "-deps", "-test", "-f={{.Name}}", ...patterns],
     ];
-    let isWhole = false;
-    for (const args of ways) {
+    let hasSucceeded = false;
+    for (const args of commands) {
       // Go runs no code of a module to download or to list it.
       const run = (env: Record<string, string>) =>
         installer.attempt([go.program, ...args], { cwd, env, writable: [shared], credentials: "all" });
       const worked = (await run(online)) !== undefined;
-      if (!worked && args === ways.at(-1) && (installer.wasCutOff || !isWhole)) return false;
-      isWhole ||= worked;
+      if (!worked && args === commands.at(-1) && (installer.wasCutOff || !hasSucceeded)) return false;
+      hasSucceeded ||= worked;
       await run(offline);
     }
     return true;

@@ -30,8 +30,8 @@ export async function buildOf(tree: Tree, file: string): Promise<(Home & { tool:
   if (!tree.has(inFolder(folder, POM))) {
     const [root = folder] = foldersWith(tree, outside, GRADLE_SETTINGS);
     // A module needs no script of its own.
-    const own = outside === file ? folder : outside.replace(/\/?_$/, "");
-    return { root, folder: own, tool: "gradle" };
+    const module = outside === file ? folder : outside.replace(/\/?_$/, "");
+    return { root, folder: module, tool: "gradle" };
   }
   let root = folder;
   for (const above of foldersWith(tree, inFolder(folder, POM), [POM]).slice(1)) {

@@ -8,7 +8,7 @@ import { gradleRegistries } from "../../installs/registries.ts";
 import { assetPath } from "../../workspace/assets.ts";
 import type { InstallSite } from "../ecosystem.ts";
 
-/** The tools start anew for each command, and run for too short a time to gain from the optimising compiler. */
+/** The tools start anew for each command, and run too briefly to gain from the JVM's optimising compiler. */
 export const FIRST_TIER = "-XX:TieredStopAtLevel=1";
 
 const LINK_CACHES =
@@ -19,11 +19,11 @@ const FLAGS = ["--no-daemon", "--console=plain"];
 /** For a workspace. Gradle builds in a second JVM, which gets the project's own options after ours. */
 export async function gradleFlags(tree: Tree): Promise<string[]> {
   const properties = (await tree.text("gradle.properties")).replace(/\\\r?\n\s*/g, "").replace(/\\(?=[:=])/g, "");
-  const own = /^\s*org\.gradle\.jvmargs\s*[=:](.*)/m.exec(properties)?.[1]?.trim() ?? "";
-  return [...FLAGS, `-Dorg.gradle.jvmargs=${FIRST_TIER} ${own}`.trim()];
+  const projectArgs = /^\s*org\.gradle\.jvmargs\s*[=:](.*)/m.exec(properties)?.[1]?.trim() ?? "";
+  return [...FLAGS, `-Dorg.gradle.jvmargs=${FIRST_TIER} ${projectArgs}`.trim()];
 }
 
-/** Keeps of a Gradle home only the downloaded modules. The rest holds the project's compiled scripts and outputs. */
+/** Keeps only the downloaded modules of a Gradle home. The rest holds the project's compiled scripts and outputs. */
 export async function installGradle(
   gradle: string,
   { checkout, base, installer, target }: InstallSite,

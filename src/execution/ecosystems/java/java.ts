@@ -11,6 +11,7 @@ import { entriesOf } from "../../../system/host-paths.ts";
 import { fillOnce } from "../../../system/scratch.ts";
 import { OutwardLinks } from "../../installs/outward-links.ts";
 import { gradleRegistries, mavenRegistries } from "../../installs/registries.ts";
+import { anyOf } from "../../patterns.ts";
 import type { Ecosystem, InstallPlan, InstallSite } from "../ecosystem.ts";
 import { RELEASE_LINE, type Toolchain, Toolchains } from "../toolchains.ts";
 import { type BuildTool, buildOf, GRADLE_FILES, POM, withoutComments } from "./builds.ts";
@@ -45,10 +46,16 @@ const TOOLS = {
     registries: gradleRegistries,
   },
 };
-/** In an environment: the end of the name of the folder that holds what its wrapper fetched. */
+/** A file in an environment. It holds the suffix of the folder with what the repository's wrapper fetched. */
 const OWNER_FILE = "wrapper-owner";
 /** The compiler recurses along a chain of calls, and a long one overflows the usual stack. */
 const QUICK_START = `${FIRST_TIER} -XX:+UseSerialGC -Xss16m`;
+/** What comes before the Java version in a build file. */
+const JAVA_LEVEL_SETTING = anyOf({
+  maven: /<(?:maven\.compiler\.)?(?:release|source)>|<java\.version>/,
+  gradle: /JavaLanguageVersion\.of\(|jvmToolchain\(|VERSION_/,
+});
+const JAVA_LEVEL = new RegExp(String.raw`(?:${JAVA_LEVEL_SETTING.source})(?:1[._])?(\d+)`, "g");
 
 /** An environment holds a Maven repository, or Gradle's downloads, with just what the touched modules need. */
 export function javaEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
@@ -60,9 +67,9 @@ export function javaEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
 
   /** A JDK that we fetched knows nothing of the certificates that this machine trusts. */
   const variablesOf = async (jdk: Toolchain, { installer }: InstallSite) => {
-    const [own] = await jdks.installed();
-    const stores = [own && join(own.prefix, "lib/security/cacerts"), "/etc/ssl/certs/java/cacerts"];
-    const store = jdk.prefix === own?.prefix ? undefined : stores.find((path) => path && existsSync(path));
+    const [installedJdk] = await jdks.installed();
+    const stores = [installedJdk && join(installedJdk.prefix, "lib/security/cacerts"), "/etc/ssl/certs/java/cacerts"];
+    const store = jdk.prefix === installedJdk?.prefix ? undefined : stores.find((path) => path && existsSync(path));
     installer.show(jdkFolder(jdk), ...(store ? [store] : []));
     return {
       JAVA_HOME: jdk.prefix,
@@ -102,8 +109,8 @@ export function javaEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
     return { prefix, program: join(prefix, "bin", program) };
   };
 
-  const install = async ({ toolchain, details: given }: InstallPlan, site: InstallSite) => {
-    const details = Details.parse(given);
+  const install = async ({ toolchain, details: storedDetails }: InstallPlan, site: InstallSite) => {
+    const details = Details.parse(storedDetails);
     const env = await variablesOf(await jdks.get(toolchain), site);
     const owner = `-${site.repository}`;
     const { program, prefix } = await toolOf(details, owner, { site, env });
@@ -135,12 +142,7 @@ export function javaEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
       const texts = await buildTexts(tree, tool);
       const earlier = await buildTexts(base, tool);
       const withBase = earlier.length > 0 && hashData(texts) !== hashData(earlier);
-      const levels = texts
-        .join("\n")
-        .matchAll(
-          /(?:<(?:maven\.compiler\.)?(?:release|source)>|<java\.version>|JavaLanguageVersion\.of\(|jvmToolchain\(|VERSION_)(?:1[._])?(\d+)/g,
-        );
-      const least = Math.min(...[...levels].map(([, level]) => Number(level)), 99) % 99;
+      const least = leastJavaLevel(texts);
       const javas = settings.java
         ? [settings.java.replace(/^1\.|\..*/g, "")]
         : javaLines(least, date, await jdks.required());
@@ -151,10 +153,10 @@ export function javaEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
         : undefined;
       const wanted = pinned?.split(".", tool === "maven" ? 2 : 1).join(".") ?? latest;
       const installed = (await tools[tool].installed()).map(({ line }) => line);
-      const own = installed.includes(wanted) || (pinned && tool === "gradle") ? wanted : (installed[0] ?? wanted);
-      const [first = own, ...others] = new Set([
+      const preferred = installed.includes(wanted) || (pinned && tool === "gradle") ? wanted : (installed[0] ?? wanted);
+      const [first = preferred, ...others] = new Set([
         ...(pinned ? [`wrapper-${pinned}`] : []),
-        own,
+        preferred,
         wanted,
         ...installed.slice(0, 1),
       ]);
@@ -164,17 +166,17 @@ export function javaEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
         inputs: hashData([texts, withBase && earlier]),
         command: settings.install ?? null,
       };
-      // Another version of the tool can mend a build, and makes no test pass.
+      // Another version of the tool can fix a build, but makes no test pass.
       const plan = (toolchain: string, line: string) => ({
         toolchain,
         details: { ...shared, line },
         withBase,
-        ...(line !== first && line !== own && { lastResort: true }),
+        ...(line !== first && line !== preferred && { lastResort: true }),
       });
       const [best = "", ...rest] = javas;
       return [
         ...[first, ...others].map((line) => plan(best, line)),
-        ...rest.flatMap((java) => [...new Set([first, own])].map((line) => plan(java, line))),
+        ...rest.flatMap((java) => [...new Set([first, preferred])].map((line) => plan(java, line))),
       ];
     },
 
@@ -220,12 +222,19 @@ export function javaEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
   };
 }
 
+/** The lowest Java version that the build files name, or 0 if they name none. */
+function leastJavaLevel(buildFiles: string[]): number {
+  const levels = [...buildFiles.join("\n").matchAll(JAVA_LEVEL)].map(([, level]) => Number(level));
+  const plausible = levels.filter((level) => level < 99);
+  return plausible.length > 0 ? Math.min(...plausible) : 0;
+}
+
 /** A JDK from conda-forge takes its libraries from the folder that it is in. */
 function jdkFolder({ prefix }: Toolchain): string {
   return prefix.replace(/(?<=\/conda)\/lib\/jvm$/, "");
 }
 
-/** The files that say what a build depends on, less the number of the project's next release. */
+/** The files that say what a build depends on, without the version of the project's next release. */
 async function buildTexts(tree: Tree, tool: BuildTool): Promise<string[]> {
   const isPart = globMatcher(tool === "maven" ? [`**/${POM}`, ".mvn/*.{xml,config}"] : GRADLE_FILES);
   const texts = await tree.texts(

@@ -10,24 +10,27 @@ import { compareVersions } from "../toolchains.ts";
 import { POM } from "./builds.ts";
 import { coordinatesOf, pom } from "./pom.ts";
 
-/** Checks of style, licences and coverage are no tests, and would fail a submission for what nobody asked of it. */
+/** Checks of style, licences and coverage are not tests, and would fail a submission for what nobody asked of it. */
+const SKIPPED_PLUGINS =
+  `animal.sniffer buildNumber checkstyle cpd cyclonedx enforcer findbugs fmt forbiddenapis formatter
+  impsort jacoco japicmp license maven.buildNumber maven.gitcommitid maven.javadoc modernizer pmd rat revapi sortpom spdx
+  spotbugs spotless spotless.apply spotless.check spring-javaformat`.split(/\s+/);
+
 export const MAVEN_FLAGS = [
   "--batch-mode",
   "--no-transfer-progress",
   "-Dstyle.color=never",
-  ..."animal.sniffer buildNumber checkstyle cpd cyclonedx enforcer findbugs fmt forbiddenapis formatter impsort jacoco japicmp license maven.buildNumber maven.gitcommitid maven.javadoc modernizer pmd rat revapi sortpom spdx spotbugs spotless spotless.apply spotless.check spring-javaformat"
-    .split(" ")
-    .map((name) => `-D${name}.skip=true`),
+  ...SKIPPED_PLUGINS.map((name) => `-D${name}.skip=true`),
 ];
 
 export function testArguments(modules: string[], tests: string): string[] {
-  const chosen = modules.every((one) => one === "")
+  const chosen = modules.every((module) => module === "")
     ? ["--non-recursive"]
-    : ["--also-make", "--projects", modules.map((one) => one || ".").join(",")];
+    : ["--also-make", "--projects", modules.map((module) => module || ".").join(",")];
   return [...chosen, `-Dtest=${tests}`, "-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false", "test"];
 }
 
-/** Reports are not among them: an old one would pass for new. */
+/** The folders that compiling fills. Reports are left out, since an old one would be taken for new. */
 export function compiledFolders({ paths }: Tree): string[] {
   const parts = ["classes", "test-classes", "maven-status", "generated-sources", "generated-test-sources"];
   const modules = paths.filter((path) => basename(path) === POM).map(dirname);
@@ -60,7 +63,10 @@ export function xmlText(text: string): string {
   return text.replace(/[<&]/g, (char) => `&#${char.charCodeAt(0)};`);
 }
 
-/** Fills the environment's own repository, and lists the libraries that the build names. What was downloaded before is not again. */
+/**
+ * Fills the environment's own Maven repository, and lists the libraries that the build names. Earlier downloads are
+ * reused.
+ */
 export async function installMaven(
   mvn: string,
   site: InstallSite,
@@ -73,34 +79,33 @@ export async function installMaven(
   await writeFile(settings, settingsWith(shared));
   await mkdir(shared, { recursive: true });
   installer.show(shared);
-  // Maven fetches what runs tests only when it has some to run. These are all the classes, and none of their methods.
-  const own = [...MAVEN_FLAGS, "--global-settings", settings, `-Dmaven.repo.local=${repository}`];
+  // Maven fetches its test runner only if there are tests to run. The pattern below matches all classes, and no method.
+  const flags = [...MAVEN_FLAGS, "--global-settings", settings, `-Dmaven.repo.local=${repository}`];
   const run = (cwd: string, chosen: string[]) =>
     installer.attempt(
-      [mvn, ...own, "-Dmaven.test.failure.ignore=true", ...testArguments(chosen, "*Test*#noTestHasThisName")],
+      [mvn, ...flags, "-Dmaven.test.failure.ignore=true", ...testArguments(chosen, "*Test*#noTestHasThisName")],
       { cwd, env, registries: [mavenRegistries], credentials: "registries" },
     );
   const poms = tree.paths.filter((path) => basename(path) === POM);
   const filesOf = async () => (await readdir(repository, { recursive: true }).catch(() => [])).sort();
   try {
     if ((await run(site.checkout, modules)) === undefined) throw installer.failure();
-    const earlier = modules.filter((one) => base?.tree.has(join(one, POM)));
+    const earlier = modules.filter((module) => base?.tree.has(join(module, POM)));
     if (base && earlier.length > 0) {
       if ((await run(base.checkout, earlier)) === undefined && installer.wasCutOff) throw installer.failure();
       // The code before the fix is also built as a submission will be.
       let isMixed = false;
-      for (const path of poms.filter((one) => base.tree.has(one) && !base.tree.isLink(one))) {
-        const theirs = await base.tree.text(path);
-        const ours = await tree.text(path);
-        isMixed ||= pom.restore(theirs, ours) !== ours;
-        await writeFile(join(base.checkout, path), pom.restore(theirs, ours));
+      for (const path of poms.filter((file) => base.tree.has(file) && !base.tree.isLink(file))) {
+        const basePom = await base.tree.text(path);
+        const fixedPom = await tree.text(path);
+        isMixed ||= pom.restore(basePom, fixedPom) !== fixedPom;
+        await writeFile(join(base.checkout, path), pom.restore(basePom, fixedPom));
       }
       if (isMixed && (await run(base.checkout, earlier)) === undefined) throw installer.failure();
     }
   } finally {
-    for (const path of (await filesOf()).filter(
-      (one) => /\.(jar|pom|zip|exe)(\.sha1)?$/.test(one) && !one.includes("SNAPSHOT"),
-    )) {
+    const isRelease = (file: string) => /\.(jar|pom|zip|exe)(\.sha1)?$/.test(file) && !file.includes("SNAPSHOT");
+    for (const path of (await filesOf()).filter(isRelease)) {
       await mkdir(dirname(join(shared, path)), { recursive: true });
       await link(join(repository, path), join(shared, path)).catch(() => {});
     }
@@ -108,7 +113,7 @@ export async function installMaven(
 
   const files = await filesOf();
   // These tie each file to the server that it came from, which a workspace's settings do not know.
-  for (const path of files.map((one) => join(repository, one))) {
+  for (const path of files.map((file) => join(repository, file))) {
     if (/\/(_remote\.repositories|resolver-status\.properties)$|\.lastUpdated$/.test(path)) await rm(path);
     else if (/\/maven-metadata-[^/]*\.xml$/.test(path))
       await rename(path, join(dirname(path), "maven-metadata-local.xml"));

@@ -5,28 +5,31 @@ import { POM, withoutComments } from "./builds.ts";
 
 const DEPENDENCY = /<dependency>[\s\S]*?<\/dependency>/g;
 const VERSION = /(?<=<version>)[^<]*/;
-const NOT_THE_PROJECTS = /<(dependencyManagement|build|profiles|reporting)>[\s\S]*?<\/\1>/g;
+/** The sections whose coordinates and dependencies are not the module's own. */
+const OTHER_SECTIONS = /<(dependencyManagement|build|profiles|reporting)>[\s\S]*?<\/\1>/g;
 /** The hidden tests were written for the real fix's versions of these. */
 const FOR_TESTS =
   /test|junit|mockito|assertj|hamcrest|truth|spock|plugin|maven|surefire|\b(java|jdk)\.|compiler|SNAPSHOT/i;
 
 const nameOf = (xml: string) =>
   ["groupId", "artifactId"].map((tag) => new RegExp(`<${tag}>([^<]*)`).exec(xml)?.[1]).join(":");
-/** Of a library that is named twice, the entry with a version counts: the other leaves that to it. */
+/** If a library is named twice, the entry with a version wins, since the other takes its version from that one. */
 const dependenciesOf = (xml: string) => {
   const entries = xml.match(DEPENDENCY) ?? [];
-  return new Map([...entries, ...entries.filter((one) => VERSION.test(one))].map((one) => [nameOf(one), one]));
+  return new Map(
+    [...entries, ...entries.filter((entry) => VERSION.test(entry))].map((entry) => [nameOf(entry), entry]),
+  );
 };
 const isRelease = (version: string | undefined): version is string =>
   /^\d[\w.-]*$/.test(version ?? "") && !FOR_TESTS.test(version ?? "");
 
 /** A module's own coordinates, which it may leave to its parent. */
 export function coordinatesOf(xml: string): { group: string; artifact: string; version: string } {
-  const top = withoutComments(xml).replace(NOT_THE_PROJECTS, "").replace(DEPENDENCY, "");
-  const own = top.replace(/<parent>[\s\S]*?<\/parent>/, "");
+  const top = withoutComments(xml).replace(OTHER_SECTIONS, "").replace(DEPENDENCY, "");
+  const withoutParent = top.replace(/<parent>[\s\S]*?<\/parent>/, "");
   const [group = "", artifact = "", version = ""] = ["groupId", "artifactId", "version"].map((tag) => {
     const pattern = new RegExp(`(?<=<${tag}>)[^<]*`);
-    return (pattern.exec(own) ?? pattern.exec(top))?.[0].trim();
+    return (pattern.exec(withoutParent) ?? pattern.exec(top))?.[0].trim();
   });
   return { group, artifact, version };
 }
@@ -43,44 +46,49 @@ function lenient(xml: string): string {
 export async function withoutStrictWarnings({ submitted }: Fitting): Promise<Map<string, string>> {
   const paths = submitted.paths.filter((path) => posix.basename(path) === POM && !/(^|\/)src\//.test(path));
   const texts = await submitted.texts(paths);
-  return new Map(texts.map(lenient).flatMap((text, at) => (text === texts[at] ? [] : [[paths[at] as string, text]])));
+  return new Map(
+    texts.map(lenient).flatMap((text, index) => (text === texts[index] ? [] : [[paths[index] as string, text]])),
+  );
 }
 
-/** A build can run anything, so it is the real fix's. Of a submission's, only the libraries that its code uses count. */
+/**
+ * A build can run anything, so the POM comes from the real fix. Only the libraries of a submission's code are taken
+ * from its POM.
+ */
 export const pom: ConfigSection = {
   file: POM,
   restore(submitted, trusted) {
     if (trusted === "") return submitted;
-    const theirs = withoutComments(submitted);
-    const ours = withoutComments(trusted);
-    const wanted = dependenciesOf(theirs);
-    const known = dependenciesOf(ours);
-    // The modules have the real fix's number. Under another, Maven would take a published release in a sibling's place.
-    const given = coordinatesOf(theirs);
-    const own = coordinatesOf(ours);
+    const submittedXml = withoutComments(submitted);
+    const trustedXml = withoutComments(trusted);
+    const wanted = dependenciesOf(submittedXml);
+    const known = dependenciesOf(trustedXml);
+    // The modules keep the real fix's version. With another, Maven would take a published release in a sibling's place.
+    const submittedModule = coordinatesOf(submittedXml);
+    const trustedModule = coordinatesOf(trustedXml);
     const isSibling = (xml: string) =>
-      [own.group, `\${project.groupId}`].some((group) => nameOf(xml).startsWith(`${group}:`));
-    const text = ours
+      [trustedModule.group, `\${project.groupId}`].some((group) => nameOf(xml).startsWith(`${group}:`));
+    const text = trustedXml
       .replace(DEPENDENCY, (xml) => {
         const version = VERSION.exec(wanted.get(nameOf(xml)) ?? "")?.[0];
-        if (isSibling(xml) && VERSION.exec(xml)?.[0] === own.version) return xml;
+        if (isSibling(xml) && VERSION.exec(xml)?.[0] === trustedModule.version) return xml;
         return isRelease(version) && !FOR_TESTS.test(xml) ? xml.replace(VERSION, version) : xml;
       })
       .replace(/<([\w.-]+[.-]version|version\.[\w.-]+)>[^<]*/g, (all, name: string) => {
-        const version = theirs.split(`<${name}>`)[1]?.split("<")[0];
-        if (version === given.version && all.endsWith(`>${own.version}`)) return all;
+        const version = submittedXml.split(`<${name}>`)[1]?.split("<")[0];
+        if (version === submittedModule.version && all.endsWith(`>${trustedModule.version}`)) return all;
         return isRelease(version) && !FOR_TESTS.test(name) ? `<${name}>${version}` : all;
       });
-    const added = [...dependenciesOf(theirs.replace(NOT_THE_PROJECTS, ""))].flatMap(([name, xml]) => {
+    const added = [...dependenciesOf(submittedXml.replace(OTHER_SECTIONS, ""))].flatMap(([name, xml]) => {
       if (known.has(name) || FOR_TESTS.test(xml) || xml.includes("systemPath")) return [];
-      const isOwn = isSibling(xml) && VERSION.exec(xml)?.[0] === given.version;
-      return isOwn ? xml.replace(VERSION, () => own.version) : xml;
+      const hasProjectVersion = isSibling(xml) && VERSION.exec(xml)?.[0] === submittedModule.version;
+      return hasProjectVersion ? xml.replace(VERSION, () => trustedModule.version) : xml;
     });
-    if (added.length === 0) return text === ours ? trusted : text;
-    const masked = text.replace(NOT_THE_PROJECTS, (part) => " ".repeat(part.length));
+    if (added.length === 0) return text === trustedXml ? trusted : text;
+    const masked = text.replace(OTHER_SECTIONS, (part) => " ".repeat(part.length));
     const inList = masked.indexOf("</dependencies>");
-    const at = inList >= 0 ? inList : masked.lastIndexOf("</project>");
+    const offset = inList >= 0 ? inList : masked.lastIndexOf("</project>");
     const list = inList >= 0 ? added.join("\n") : `<dependencies>${added.join("\n")}</dependencies>`;
-    return text.slice(0, at) + list + text.slice(at);
+    return text.slice(0, offset) + list + text.slice(offset);
   },
 };

@@ -21,9 +21,9 @@ export const jdkSource: ToolchainSource = {
   program: "bin/javac",
   candidates() {
     const mac = entriesOf("/Library/Java/JavaVirtualMachines").map((folder) => join(folder, "Contents/Home"));
-    const own = process.env.JAVA_HOME ? [join(process.env.JAVA_HOME, "bin/javac")] : [];
+    const fromJavaHome = process.env.JAVA_HOME ? [join(process.env.JAVA_HOME, "bin/javac")] : [];
     return [
-      ...own.filter((path) => existsSync(path)),
+      ...fromJavaHome.filter((path) => existsSync(path)),
       ...programsIn([...entriesOf("/usr/lib/jvm"), ...mac, ...sdkman("java")], "javac"),
     ];
   },
@@ -36,7 +36,10 @@ export const jdkSource: ToolchainSource = {
   },
 };
 
-/** A build tool's version is read from the name of one of its jars: to ask it would take a JDK, and seconds. */
+/**
+ * A build tool's version is read from the name of one of its jars, since asking the tool takes a JDK and several
+ * seconds.
+ */
 function toolSource(title: string, name: string, jar: RegExp, line: (version: string) => string): ToolchainSource {
   const folder = title.toLowerCase();
   return {
@@ -71,13 +74,22 @@ export const gradleSource = toolSource(
   (version) => version.split(".")[0] as string,
 );
 
-/** The JDKs to try for a commit, best first: the installed by their distance from that of the day, and then that and its neighbours. */
+/**
+ * The JDKs to try for a commit, best first: the installed one nearest to that of `date`, the three nearest releases,
+ * and one more that is installed.
+ */
 export function javaLines(least: number, date: string, installed: Toolchain[]): string[] {
   const current = Math.max(least, Number(lineOfTheDay(RELEASES, date, 365)));
   const near = (lines: string[]) =>
     lines
       .filter((line) => Number(line) >= least)
       .sort((a, b) => Math.abs(Number(a) - current) - Math.abs(Number(b) - current) || Number(a) - Number(b));
-  const own = near(installed.map(({ line }) => line));
-  return [...new Set([...own.slice(0, 1), ...near(Object.keys(RELEASES)).slice(0, 3), ...own.slice(1, 2)])];
+  const nearestInstalled = near(installed.map(({ line }) => line));
+  return [
+    ...new Set([
+      ...nearestInstalled.slice(0, 1),
+      ...near(Object.keys(RELEASES)).slice(0, 3),
+      ...nearestInstalled.slice(1, 2),
+    ]),
+  ];
 }

@@ -13,28 +13,39 @@ type Step = string | null;
 
 /** The build steps worth trying for the tests of some packages, the likeliest first. Null is no step. */
 export async function buildSteps(tree: Tree, changedSource: string[], folders: string[]): Promise<Step[]> {
-  const inPlace = (folder: string, step: Step | undefined) =>
-    step && (folder ? `(cd ${shellWord(`./${folder}`)} && ${step})` : step);
-  const chain = (steps: (Step | undefined)[]) => steps.filter(Boolean).join(" && ") || null;
-
-  const own: Step[][] = [];
+  const stepsByFolder: Step[][] = [];
   for (const folder of folders) {
     const within = tree.within(folder);
-    own.push(await stepsOf(within, await readManifest(within), pathsIn(folder, changedSource)));
+    stepsByFolder.push(await stepsOf(within, await readManifest(within), pathsIn(folder, changedSource)));
   }
-  const needed = (await neededMembers(tree, folders)).filter((member) => isBuiltToBeUsed(tree, member));
-  const first = (members: Member[]) =>
-    chain(members.map(({ folder, manifest }) => inPlace(folder, `npm run ${buildScript(manifest)}`)));
-  const others = first(needed.filter(({ folder }) => !folders.includes(folder)));
+  const needed = (await neededMembers(tree, folders)).filter((member) => mustBeBuilt(tree, member));
+  const dependencies = needed.filter(({ folder }) => !folders.includes(folder));
+  const buildDependencies = chain(
+    dependencies.map(({ folder, manifest }) => runIn(folder, `npm run ${buildScript(manifest)}`)),
+  );
 
-  const steps = Array.from({ length: Math.max(...own.map(({ length }) => length)) }, (_, rank) => {
-    const each = folders.map((folder, at) => inPlace(folder, own[at]?.[rank]));
-    const step = chain(each);
-    // The root's step mostly builds all members once more. As its first choice it stays, since the real fix may pass without it.
-    const ofMembers = chain(each.filter((_, at) => rank === 0 || folders[at] !== "")) ?? step;
-    return [ofMembers, step, chain([others, step])];
-  });
-  return [...new Set(steps.flat())];
+  const steps = new Set<Step>();
+  const ranks = Math.max(...stepsByFolder.map(({ length }) => length));
+  for (let rank = 0; rank < ranks; rank++) {
+    const commands = folders.map((folder, index) => runIn(folder, stepsByFolder[index]?.[rank]));
+    const buildAll = chain(commands);
+    // The root's step usually builds all members again. It stays if it is the root's first choice, since the real fix
+    // may pass without it.
+    const withoutRoot = chain(commands.filter((_, index) => rank === 0 || folders[index] !== ""));
+    steps.add(withoutRoot ?? buildAll);
+    steps.add(buildAll);
+    steps.add(chain([buildDependencies, buildAll]));
+  }
+  return [...steps];
+}
+
+function runIn(folder: string, step: Step | undefined): Step {
+  if (!step) return null;
+  return folder ? `(cd ${shellWord(`./${folder}`)} && ${step})` : step;
+}
+
+function chain(steps: Step[]): Step {
+  return steps.filter(Boolean).join(" && ") || null;
 }
 
 async function stepsOf(tree: Tree, manifest: ConfigTable, changedSource: string[]): Promise<Step[]> {
@@ -44,14 +55,14 @@ async function stepsOf(tree: Tree, manifest: ConfigTable, changedSource: string[
     const addon = 'npm exec --offline --call "node-gyp rebuild"';
     return steps.map((step) => (step ? `${addon} && ${step}` : addon));
   }
-  // What an install would have generated is not there, since the project's own install scripts never run.
+  // The project's own install scripts never run, so what they would have generated is missing.
   const generator = ["generate", "codegen", "gen", "postinstall", "prepare"].find((name) =>
     /^(post|pre)/.test(name) ? GENERATES.test(script(name)) : script(name),
   );
   return [...steps, ...(generator ? [`npm run ${generator}`] : [])];
 }
 
-/** A run of the compiler that writes nothing is a check of types, and no build. */
+/** A run of the compiler that writes nothing only checks types, and is not a build. */
 async function onlyChecksTypes(command: string, tree: Tree): Promise<boolean> {
   if (!/\btsc\b/.test(command)) return false;
   const named = /\s(?:-p|--project)[ =](\S+)/.exec(command)?.[1] ?? ".";
@@ -61,12 +72,12 @@ async function onlyChecksTypes(command: string, tree: Tree): Promise<boolean> {
 
 async function scriptSteps(tree: Tree, manifest: ConfigTable, changedSource: string[]): Promise<Step[]> {
   const script = (name: string) => textAt(manifest, "scripts", name) ?? "";
-  // What `npm test` itself does before its last command, less the linters.
+  // What `npm test` itself does before its last command, without the linters.
   const leading = [...script("pretest").split("&&"), ...script("test").split("&&").slice(0, -1)];
-  const own: string[] = [];
-  for (const command of leading.filter((one) => BUILDS.test(one)))
-    if (!(await onlyChecksTypes(command, tree))) own.push(command.trim());
-  if (own.length > 0) return [own.join(" && "), null];
+  const commands: string[] = [];
+  for (const command of leading.filter((step) => BUILDS.test(step)))
+    if (!(await onlyChecksTypes(command, tree))) commands.push(command.trim());
+  if (commands.length > 0) return [commands.join(" && "), null];
 
   const name = buildScript(manifest);
   if (!name) return [null];
@@ -86,8 +97,8 @@ function buildScript(manifest: ConfigTable): string | undefined {
   );
 }
 
-/** Its manifest leads those who import it to a file that is not committed. */
-function isBuiltToBeUsed(tree: Tree, { folder, manifest }: Member): boolean {
+/** Whether the member's entry points are files that are not committed, and that its build script makes. */
+function mustBeBuilt(tree: Tree, { folder, manifest }: Member): boolean {
   const entries =
     JSON.stringify([manifest.main, manifest.exports, manifest.bin]).match(/[\w./-]+\.[cm]?js(?=")/g) ?? [];
   return buildScript(manifest) !== undefined && entries.some((path) => !tree.has(inFolder(folder, path)));

@@ -9,14 +9,16 @@ import { allEntries, installedPackages, isPlatformBound, moduleOwners } from "./
 import { isLaterRelease, packagesOf, type Releases } from "./releases.ts";
 import { membersOf } from "./workspaces.ts";
 
-/** They record where packages came from, which may be an address with a token in it. */
+/** These files record where packages came from, which may be an address with a token in it. */
 const BOOKKEEPING = [".package-lock.json", ".modules.yaml", ".yarn-integrity", ".pnpm/lock.yaml", ".cache"];
 
-/** Moves an install into the environment. Whatever of the repository's own code it holds becomes a link to the workspace. */
+/**
+ * Moves an install into the environment. Any copy of the repository's own code in it becomes a link to the workspace.
+ */
 export async function harvest({ checkout, target, tree }: InstallSite, releases: Releases) {
   const top = join(checkout, relative(`/${tree.folder}`, "/"));
   const linkToWorkspace = async (path: string, folder: string) => {
-    // In a workspace the environment stands beside the checkout.
+    // In a workspace, the environment is next to the checkout.
     await removeTree(path);
     await symlink(relative(dirname(path), join(target, "../repo", relative(top, folder))), path);
   };
@@ -38,9 +40,9 @@ export async function harvest({ checkout, target, tree }: InstallSite, releases:
     if (!/^\.\.(\/|$)|(^|\/)node_modules(\/|$)/.test(relative(top, leadsTo))) await linkToWorkspace(link, leadsTo);
   }
 
-  const own = await packagesOf(tree, await membersOf(tree));
-  const byPath = new Map(
-    own.flatMap(({ folder, manifest }) =>
+  const ownPackages = await packagesOf(tree, await membersOf(tree));
+  const pathDependencies = new Map(
+    ownPackages.flatMap(({ folder, manifest }) =>
       Object.entries(declaredDependencies(manifest)).flatMap(([name, range]) => {
         const path = /^(?:file|link):(?!.*\.t(?:ar\.)?gz$)(.*)/.exec(`${range}`)?.[1];
         return path === undefined ? [] : [[name, join(folder, path)] as const];
@@ -51,9 +53,10 @@ export async function harvest({ checkout, target, tree }: InstallSite, releases:
   const ownReleases = new Set<string>();
   for (const copy of folders.flatMap(installedPackages)) {
     if (!isReal(copy.folder)) continue;
-    const original = own.find(({ name }) => name === copy.name);
+    const original = ownPackages.find(({ name }) => name === copy.name);
     const folder =
-      byPath.get(copy.name) ?? (isLaterRelease(copy.version, releases[copy.name]) ? original?.folder : undefined);
+      pathDependencies.get(copy.name) ??
+      (isLaterRelease(copy.version, releases[copy.name]) ? original?.folder : undefined);
     if (folder !== undefined) {
       await linkToWorkspace(copy.folder, join(checkout, folder));
       continue;

@@ -46,7 +46,7 @@ export const NodeRecipe = NodePlan.omit({ asOf: true }).extend({
 });
 export type NodeRecipe = z.infer<typeof NodeRecipe>;
 
-/** These would build the project, or set up a developer's checkout. */
+/** These scripts would build the project, or set up a developer's checkout. */
 const OWN_SCRIPTS = ["preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare"];
 
 /** An environment holds each `node_modules` of the install, at the same place as in the checkout. */
@@ -62,7 +62,7 @@ export class NodeInstall {
   async resolve({ asOf, ...plan }: NodePlan): Promise<Resolution> {
     const manifest = await this.prepareManifests(plan.packages);
     const { lockFile } = plan.manager;
-    const own = this.site.tree.has(lockFile) ? await this.site.tree.text(lockFile) : undefined;
+    const committedLock = this.site.tree.has(lockFile) ? await this.site.tree.text(lockFile) : undefined;
     const finish = async (scripts: boolean, lock?: string): Promise<Resolution> => {
       const { packages, ownReleases } = await harvest(this.site, plan.releases);
       const direct = await directVersions(this.site, plan.only.length > 0 ? plan.only : [""]);
@@ -72,15 +72,15 @@ export class NodeInstall {
     if (plan.command) await this.site.installer.runLine(plan.command, this.options(true));
     const needsNothing =
       Object.keys(declaredDependencies(manifest)).length + (await membersOf(this.site.tree)).length === 0;
-    if (plan.command || (needsNothing && !own)) return finish(true);
+    if (plan.command || (needsNothing && !committedLock)) return finish(true);
 
-    // An install script that downloads a browser may fail without the tests needing it. A lock may be stale,
-    // and a private registry may tell no dates.
-    const frozen = own !== undefined && plan.packages.length === 0 ? [{ frozen: true, asOf }] : [];
+    // An install script that downloads a browser may fail although the tests do not need it. A lock may be stale, and a
+    // private registry may have no publication dates.
+    const frozen = committedLock !== undefined && plan.packages.length === 0 ? [{ frozen: true, asOf }] : [];
     const steps = [...frozen, { frozen: false, asOf }, ...(asOf ? [{ frozen: false, asOf: null }] : [])];
     for (const step of steps) {
       for (const scripts of [true, false]) {
-        if (!(await this.install(plan, { ...step, scripts, lock: own }))) continue;
+        if (!(await this.install(plan, { ...step, scripts, lock: committedLock }))) continue;
         return finish(scripts, step.frozen ? undefined : await readFile(join(this.site.checkout, lockFile), "utf8"));
       }
       if (this.site.installer.wasCutOff) break;
@@ -88,9 +88,9 @@ export class NodeInstall {
     throw this.site.installer.failure();
   }
 
-  async replay(recipe: NodeRecipe, written: string | undefined): Promise<string[]> {
+  async replay(recipe: NodeRecipe, savedLock: string | undefined): Promise<string[]> {
     await this.prepareManifests(recipe.packages);
-    const lock = written ?? (await this.site.tree.text(recipe.manager.lockFile));
+    const lock = savedLock ?? (await this.site.tree.text(recipe.manager.lockFile));
     if (recipe.command) await this.site.installer.runLine(recipe.command, this.options(true));
     else if (lock && !(await this.install(recipe, { frozen: true, asOf: null, scripts: recipe.scripts, lock }))) {
       throw this.site.installer.failure();
@@ -105,10 +105,11 @@ export class NodeInstall {
     const { checkout, installer } = this.site;
     const command = await managerCommand(manager, this.cache, installer);
     const part = partArguments(manager, only);
+    // Install scripts must not see credentials, so with credentials they run in a step of their own.
     const argv = [...command, ...installArguments(manager, step.frozen, step.asOf), ...part];
-    const isSplit = step.scripts && (await installer.hasCredentials());
+    const runsScriptsLater = step.scripts && (await installer.hasCredentials());
     const yarnClassic = manager.name === "yarn" && manager.line === 1;
-    const locks = yarnClassic && step.lock ? [await this.redirected(step.lock), step.lock] : [step.lock];
+    const locks = yarnClassic && step.lock ? [await this.withUserRegistries(step.lock), step.lock] : [step.lock];
     // Projects from before npm 7 often have peer dependencies that it now refuses.
     const variants = manager.name === "npm" ? [[], ["--legacy-peer-deps"]] : [[]];
     for (const lock of new Set(locks)) {
@@ -116,9 +117,10 @@ export class NodeInstall {
         await this.removeModules();
         await rm(join(checkout, manager.lockFile), { force: true });
         if (lock) await writeFile(join(checkout, manager.lockFile), lock);
-        const download = [...argv, ...variant, ...(isSplit ? [noScriptsArgument(manager)] : [])];
-        if (!(await this.works(download, step.scripts && !isSplit, "registries"))) continue;
-        if (!isSplit || (await this.runScripts(manager, command, [...part, ...variant], step.frozen))) return true;
+        const download = [...argv, ...variant, ...(runsScriptsLater ? [noScriptsArgument(manager)] : [])];
+        if (!(await this.succeeds(download, step.scripts && !runsScriptsLater, "registries"))) continue;
+        if (!runsScriptsLater || (await this.runScripts(manager, command, [...part, ...variant], step.frozen)))
+          return true;
         // The scripts may have left settings or a plugin that the next download would run with its credentials.
         await this.site.renew?.();
         await this.prepareManifests(packages);
@@ -133,27 +135,27 @@ export class NodeInstall {
     const isFromGit = hasGitDependency(lock);
     if (manager.name === "npm" && !isFromGit) {
       const rebuild = [...command, "rebuild", ...flags];
-      if (await this.works(rebuild, true, "none")) return true;
-      // An install passes over an optional package whose script fails, and `rebuild` does not.
+      if (await this.succeeds(rebuild, true, "none")) return true;
+      // An install skips an optional package whose script fails, and `rebuild` does not.
       const scripted = Object.entries(tableAt(readJson(lock), "packages")).filter(([, entry]) =>
         valueAt(entry, "hasInstallScript"),
       );
       const required = scripted.flatMap(([path, entry]) => (valueAt(entry, "optional") ? [] : `./${path}`));
       if (required.length === scripted.length) return false;
-      return required.length === 0 || this.works([...rebuild, ...required], true, "none");
+      return required.length === 0 || this.succeeds([...rebuild, ...required], true, "none");
     }
     // The same install again finds every package of a registry in the cache.
     const again = [...command, ...installArguments(manager, true, null), ...flags];
     // Yarn 1 caches a package under another name once it has it from a lock.
     if (manager.name === "yarn" && manager.line === 1 && !wasFrozen) {
       await this.removeModules();
-      if (!(await this.works([...again, noScriptsArgument(manager)], false, "registries"))) return false;
+      if (!(await this.succeeds([...again, noScriptsArgument(manager)], false, "registries"))) return false;
     }
     await this.removeModules();
-    return this.works(again, true, isFromGit ? "registries" : "none");
+    return this.succeeds(again, true, isFromGit ? "registries" : "none");
   }
 
-  private async works(argv: string[], scripts: boolean, credentials: Credentials): Promise<boolean> {
+  private async succeeds(argv: string[], scripts: boolean, credentials: Credentials): Promise<boolean> {
     return (await this.site.installer.attempt(argv, { ...this.options(scripts), credentials })) !== undefined;
   }
 
@@ -162,7 +164,7 @@ export class NodeInstall {
     for (const owner of moduleOwners(checkout)) await removeTree(join(checkout, owner, "node_modules"));
   }
 
-  private async redirected(lock: string): Promise<string> {
+  private async withUserRegistries(lock: string): Promise<string> {
     const { checkout: cwd, installer } = this.site;
     const listed = await installer.attempt([...npmCommand(), "config", "list", "--json"], {
       cwd,
@@ -199,7 +201,7 @@ export class NodeInstall {
     return { cwd: this.site.checkout, env };
   }
 
-  /** Takes out of the checkout's manifests what would build the project or demand another package manager. */
+  /** Removes from the checkout's manifests whatever would build the project or demand another package manager. */
   private async prepareManifests(packages: string[]): Promise<ConfigTable> {
     const { tree, checkout } = this.site;
     const root = await readManifest(tree);

@@ -36,15 +36,15 @@ export const nodeSource: ToolchainSource = {
     const fnm = entriesOf(join(process.env.FNM_DIR ?? join(home, ".local/share/fnm"), "node-versions"));
     const folders = [
       ...prefixes.map((prefix) => join(prefix, "bin")),
-      ...fnm.map((one) => join(one, "installation/bin")),
+      ...fnm.map((version) => join(version, "installation/bin")),
     ];
     const programs = [...pathFolders(), ...folders.reverse()].map((folder) => join(folder, "node"));
     return [process.execPath, ...programs].filter((path) => existsSync(path)).map((path) => realpathSync(path));
   },
   async probe(candidate) {
     const ask = () => promisify(execFile)(candidate, ["-p", "process.versions.node + '\\n' + process.execPath"]);
-    const own = { stdout: `${process.versions.node}\n${process.execPath}` };
-    const { stdout } = candidate === process.execPath ? own : await ask().catch(() => ({ stdout: "" }));
+    const ourNode = { stdout: `${process.versions.node}\n${process.execPath}` };
+    const { stdout } = candidate === process.execPath ? ourNode : await ask().catch(() => ({ stdout: "" }));
     const [version, program] = stdout.split("\n");
     if (!version || !program) return undefined;
     return { line: String(semver.major(version)), version, program, prefix: dirname(dirname(program)) };
@@ -52,17 +52,17 @@ export const nodeSource: ToolchainSource = {
 };
 
 /**
- * The major versions to try for a commit, best first. Node rarely breaks old code, so an installed one that the
- * project allows comes before the one that was current then. One that it does not allow is the last resort.
- * `least` is what the package manager runs on.
+ * The major versions to try for a commit, best first. Node rarely breaks old code, so an installed version that the
+ * project allows comes before the one that was current at `date`. One that it does not allow is the last resort.
+ * `least` is the oldest version that the package manager runs on.
  */
 export function nodeLines(engines: string | undefined, date: string, all: Toolchain[], least = "0.0.0"): string[] {
   const installed = all.filter(({ version }) => semver.gte(version, least));
   const range = semver.validRange(engines) ?? "*";
   const allowed = installed.find(({ version }) => semver.satisfies(version, range))?.line;
   const current = Number(lineOfTheDay(RELEASES, date, 0));
-  const [ofTheDay] = Object.keys(RELEASES)
+  const [nearestToDate] = Object.keys(RELEASES)
     .filter((line) => semver.intersects(line, range) && Number(line) >= semver.major(least))
     .sort((a, b) => Math.abs(Number(a) - current) - Math.abs(Number(b) - current));
-  return [...new Set([allowed, ofTheDay, installed[0]?.line].filter((line) => line !== undefined))];
+  return [...new Set([allowed, nearestToDate, installed[0]?.line].filter((line) => line !== undefined))];
 }

@@ -11,11 +11,12 @@ export function redirectTarballs(lock: string, registryOf: (scope: string | unde
   });
 }
 
+const GIT_SOURCE = /\bgit(\+\w+)?:\/\/|\bgithub:|codeload\.|\.git#|type: git/;
+const GIT_ENTRY = new RegExp(String.raw`^\s*"?(resolved|resolution|version)"?:? .*(${GIT_SOURCE.source})`, "m");
+
 /** Whether a package comes from a git repository. Such a package is built while it is fetched. */
 export function hasGitDependency(lock: string): boolean {
-  return /^\s*"?(resolved|resolution|version)"?:? .*(\bgit(\+\w+)?:\/\/|\bgithub:|codeload\.|\.git#|type: git)/m.test(
-    lock,
-  );
+  return GIT_ENTRY.test(lock);
 }
 
 /** A lock file that any machine can use: without this machine's registry addresses and credentials. */

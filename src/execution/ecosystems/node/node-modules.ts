@@ -17,17 +17,17 @@ export function moduleOwners(root: string, folder = "."): string[] {
   });
 }
 
-/** What stands in one `node_modules`, with scopes and `.bin` opened up. */
+/** The entries of one `node_modules`, with those inside scopes and `.bin` in place of these folders. */
 export function moduleEntries(modules: string): string[] {
   return entriesOf(modules).flatMap((path) => (/^(@|\.bin$)/.test(basename(path)) ? entriesOf(path) : [path]));
 }
 
-/** The same, with all that is nested in those, in npm's layout or in pnpm's. No link is followed. */
+/** Like `moduleEntries`, with all nested entries too, in npm's layout or in pnpm's. No link is followed. */
 export function allEntries(modules: string): string[] {
   return moduleEntries(modules).flatMap((path) => {
     if (!lstatSync(path).isDirectory()) return path;
     const holders = basename(path) === ".pnpm" ? [path, ...entriesOf(path)] : [path];
-    return [path, ...holders.flatMap((one) => allEntries(join(one, "node_modules")))];
+    return [path, ...holders.flatMap((holder) => allEntries(join(holder, "node_modules")))];
   });
 }
 
@@ -36,7 +36,7 @@ export function installedPackages(modules: string): InstalledPackage[] {
   return moduleEntries(modules).flatMap((folder) => {
     if (!lstatSync(folder).isDirectory()) return [];
     if (basename(folder) === ".pnpm")
-      return entriesOf(folder).flatMap((one) => installedPackages(join(one, "node_modules")));
+      return entriesOf(folder).flatMap((entry) => installedPackages(join(entry, "node_modules")));
     const file = join(folder, "package.json");
     const manifest = existsSync(file) ? readJson(readFileSync(file, "utf8")) : {};
     const name = textAt(manifest, "name");

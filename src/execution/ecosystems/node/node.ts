@@ -5,6 +5,7 @@ import { basename, dirname, join } from "node:path";
 import semver from "semver";
 import { hashData } from "../../../common/hash.ts";
 import { nodeRegistries } from "../../installs/registries.ts";
+import { anyNameOf } from "../../patterns.ts";
 import { textAt } from "../../project-files/config-files.ts";
 import { jsonKey } from "../../project-files/config-sections.ts";
 import type { Ecosystem } from "../ecosystem.ts";
@@ -21,14 +22,18 @@ import { directNeeds, isLaterRelease, releasesOf } from "./releases.ts";
 import { homeOf, membersOf, neededMembers } from "./workspaces.ts";
 
 /** Beside the manifest and the lock file, these can change what an install brings. */
-const INSTALL_INPUTS =
-  /^(\.npmrc|\.yarnrc(\.yml)?|pnpm-workspace\.yaml|\.pnpmfile\.cjs|(\.yarn\/)?patches\/.*|.+\/package\.json|.*\.tgz)$/;
+const INSTALL_INPUTS = anyNameOf({
+  settings: /\.npmrc|\.yarnrc(\.yml)?|pnpm-workspace\.yaml|\.pnpmfile\.cjs/,
+  patches: /(\.yarn\/)?patches\/.*/,
+  localPackages: /.+\/package\.json|.*\.tgz/,
+});
 /** Otherwise pnpm would fetch the exact version of itself, or install again, before it ran a script. */
 const PNPM_OFFLINE = ["manage-package-manager-versions", "package-manager-strict", "verify-deps-before-run"];
 const HOISTED = "node_modules/.pnpm/node_modules";
 const INSTALL_FIELDS = ["name", "peerDependencies", "overrides", "resolutions", "pnpm", "workspaces"];
-const MISSING =
-  /(?:Cannot find (?:module|package)|Failed to (?:resolve import|load url)) ["']?((?:@[\w.-]+\/)?\w[\w.-]*)(?![\w:.-])/g;
+const IMPORT_ERROR = /Cannot find (?:module|package)|Failed to (?:resolve import|load url)/;
+const PACKAGE_NAME = /(?:@[\w.-]+\/)?\w[\w.-]*/;
+const MISSING = new RegExp(String.raw`(?:${IMPORT_ERROR.source}) ["']?(${PACKAGE_NAME.source})(?![\w:.-])`, "g");
 
 export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
   const toolchains = new Toolchains(nodeSource, cache, signal);
@@ -54,13 +59,11 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
           .map((path) => tree.id(path)),
       ]);
       const needed = (await neededMembers(tree, folders)).map(({ folder }) => folder).sort();
+      const hasDependencies = Object.keys(dependencies).length + members.length > 0;
       const plan: NodePlan = {
         manager,
         // Only npm takes a date, and without one, commits with the same lock share an install.
-        asOf:
-          settings.dated && manager.name === "npm" && Object.keys(dependencies).length + members.length > 0
-            ? date
-            : null,
+        asOf: settings.dated && manager.name === "npm" && hasDependencies ? date : null,
         inputs,
         // Yarn installs a part only with a plugin, or not at all.
         only: needed.length > 0 && needed.length < members.length && manager.name !== "yarn" ? needed : [],
@@ -108,10 +111,12 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
       const { ownReleases, direct, only } = NodeRecipe.parse(recipe.details);
       const isMet = ({ key, range }: { key: string; range: string }) =>
         key in direct && (!semver.validRange(range) || semver.satisfies(direct[key] ?? "", range));
-      const isLater = (copy: string, at = copy.lastIndexOf("@")) =>
-        isLaterRelease(copy.slice(at + 1), releases[copy.slice(0, at)]);
+      const isLater = (release: string) => {
+        const separator = release.lastIndexOf("@");
+        return isLaterRelease(release.slice(separator + 1), releases[release.slice(0, separator)]);
+      };
       const needs = await directNeeds(tree, only.length > 0 ? only : [""]);
-      return needs.every(isMet) && !ownReleases.some((copy) => isLater(copy));
+      return needs.every(isMet) && !ownReleases.some(isLater);
     },
 
     builds: buildSteps,
@@ -122,17 +127,7 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
       linkModules(folder, box, name);
       const { manager } = NodeRecipe.parse(recipe.details);
       const tools = [managerFolder(manager, cache)].filter((path) => existsSync(path));
-      // pnpm empties such variables for the scripts that it runs, so a pnpm inside a script needs them in a file.
-      const off = manager.name === "pnpm" ? PNPM_OFFLINE : [];
-      if (off.length > 0)
-        await writeFile(join(box.host("home"), ".npmrc"), off.map((setting) => `${setting}=false\n`).join(""));
-      if (off.length > 0 && manager.line >= 11) {
-        await mkdir(join(box.host("home"), ".config/pnpm"), { recursive: true });
-        await writeFile(
-          join(box.host("home"), ".config/pnpm/config.yaml"),
-          "verifyDepsBeforeRun: false\npmOnFail: ignore\n",
-        );
-      }
+      const pnpmVariables = manager.name === "pnpm" ? await keepPnpmOffline(box.host("home"), manager.line) : {};
       const globals = [join(node.prefix, "lib/node_modules"), "/usr/local/lib/node_modules", "/usr/share/nodejs"];
       const releases = await releasesOf(tree);
       const mayHoldFix = ({ name, version }: { name: string; version: string }) =>
@@ -157,15 +152,30 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
           npm_config_update_notifier: "false",
           // A test that installs packages would wait a minute for a network that is not there.
           npm_config_fetch_retries: "0",
-          ...Object.fromEntries(off.map((setting) => [`npm_config_${setting.replaceAll("-", "_")}`, "false"])),
+          ...pnpmVariables,
           npm_config_engine_strict: "false",
           SKIP_YARN_COREPACK_CHECK: "1",
         },
         mounts: [...toolchainMounts(node), ...tools],
-        // Vitest keeps what it has checked of the types in its own package.
+        // Vitest caches its type checks inside its own package.
         ...(existsSync(join(folder, "node_modules/typescript")) && { compiled: [] }),
-        hidden: Object.keys(releases).flatMap((one) => (one === "npm" ? [] : globals.map((root) => join(root, one)))),
+        hidden: Object.keys(releases).flatMap((packageName) =>
+          packageName === "npm" ? [] : globals.map((root) => join(root, packageName)),
+        ),
       };
     },
   };
+}
+
+/**
+ * Returns the variables that keep pnpm offline, and writes the same settings to `home`. pnpm clears such variables for
+ * the scripts that it runs, so a pnpm inside a script needs the files.
+ */
+async function keepPnpmOffline(home: string, line: number): Promise<Record<string, string>> {
+  await writeFile(join(home, ".npmrc"), PNPM_OFFLINE.map((setting) => `${setting}=false\n`).join(""));
+  if (line >= 11) {
+    await mkdir(join(home, ".config/pnpm"), { recursive: true });
+    await writeFile(join(home, ".config/pnpm/config.yaml"), "verifyDepsBeforeRun: false\npmOnFail: ignore\n");
+  }
+  return Object.fromEntries(PNPM_OFFLINE.map((setting) => [`npm_config_${setting.replaceAll("-", "_")}`, "false"]));
 }

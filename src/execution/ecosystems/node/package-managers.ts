@@ -19,7 +19,10 @@ export type Manager = z.infer<typeof Manager>;
 
 const LOCK_FILES = { pnpm: "pnpm-lock.yaml", yarn: "yarn.lock", npm: "package-lock.json" };
 
-/** The settings decide, then the lock file that the manifest's own choice writes, then any lock file. */
+/**
+ * The settings decide. Otherwise it is the manager that the manifest declares, if its lock file is there, or that of
+ * any lock file.
+ */
 export async function detectManager(
   tree: Tree,
   manifest: ConfigTable,
@@ -27,28 +30,38 @@ export async function detectManager(
 ): Promise<Manager> {
   const [, declared, version] = /^(\w+)@\D*(\d+)/.exec(textAt(manifest, "packageManager") ?? "") ?? [];
   const names = ["pnpm", "yarn", "npm"] as const;
-  const locked = names.filter((one) => tree.has(LOCK_FILES[one]));
+  const locked = names.filter((manager) => tree.has(LOCK_FILES[manager]));
   // Only npm can resolve as of a date, so it takes the projects without a lock, unless they need pnpm's workspaces.
   const unlocked = tree.has("pnpm-workspace.yaml") ? "pnpm" : "npm";
   const name =
-    names.find((one) => one === preferred) ?? locked.find((one) => one === declared) ?? locked[0] ?? unlocked;
+    names.find((manager) => manager === preferred) ??
+    locked.find((manager) => manager === declared) ??
+    locked[0] ??
+    unlocked;
   const lockFile = name === "npm" && tree.has("npm-shrinkwrap.json") ? "npm-shrinkwrap.json" : LOCK_FILES[name];
   const lock = await tree.text(lockFile);
-  if (name === "pnpm") {
-    const format = Number(/^lockfileVersion: ['"]?(\d+)/m.exec(lock)?.[1] ?? 9);
-    return {
-      name,
-      lockFile,
-      line: format <= 5 ? 7 : format < 9 ? 8 : Math.max(9, Number(declared === name && version)),
-    };
-  }
-  const berry = Number(/^__metadata:\s+version: (\d+)/m.exec(lock)?.[1] ?? 0);
-  return { name, lockFile, line: name === "npm" ? 0 : berry >= 7 ? 4 : berry > 0 ? 3 : 1 };
+  if (name === "pnpm") return { name, lockFile, line: pnpmLine(lock, declared === name ? Number(version) : 0) };
+  return { name, lockFile, line: name === "yarn" ? yarnLine(lock) : 0 };
+}
+
+function pnpmLine(lock: string, declaredLine: number): number {
+  const format = Number(/^lockfileVersion: ['"]?(\d+)/m.exec(lock)?.[1] ?? 9);
+  if (format <= 5) return 7;
+  if (format < 9) return 8;
+  return Math.max(9, declaredLine);
+}
+
+/** The locks of Yarn 1 have no metadata. */
+function yarnLine(lock: string): number {
+  const format = Number(/^__metadata:\s+version: (\d+)/m.exec(lock)?.[1] ?? 0);
+  if (format >= 7) return 4;
+  return format > 0 ? 3 : 1;
 }
 
 /** pnpm and Yarn run on the project's Node. */
 export function leastNodeFor({ name, line }: Manager): string | undefined {
-  if (name === "pnpm") return line >= 11 ? "22.13.0" : line >= 9 ? "18.12.0" : undefined;
+  if (name === "pnpm" && line >= 11) return "22.13.0";
+  if (name === "pnpm" && line >= 9) return "18.12.0";
   return name === "yarn" && line >= 4 ? "18.12.0" : undefined;
 }
 
@@ -78,7 +91,7 @@ export async function managerCommand(manager: Manager, cache: string, installer:
   return [join(folder, "node_modules/.bin", manager.name)];
 }
 
-/** Our own npm on our own Node: that of an old Node cannot read newer lock files. */
+/** Our own npm on our own Node, since the npm of an old Node cannot read newer lock files. */
 export function npmCommand(): string[] {
   const npm = [join(dirname(process.execPath), "npm"), findProgram("npm") ?? ""].find((path) => existsSync(path));
   if (!npm) {

@@ -8,7 +8,7 @@ import type { InstallSite } from "../ecosystem.ts";
 import { readManifest } from "./manifest.ts";
 import { type Member, membersOf, neededMembers } from "./workspaces.ts";
 
-/** By a package's name, its version at some commit. Null where it tells no real one. */
+/** Each package's version at some commit, by name. Null if its manifest has no real version. */
 export type Releases = Record<string, string | null>;
 
 /** The project itself, and then the members of its workspace. */
@@ -26,17 +26,17 @@ export async function releasesOf(tree: Tree): Promise<Releases> {
   return Object.fromEntries(releases);
 }
 
-/** Where the project tells no real version, its dependencies were still resolved before the change was made. */
+/** If the project has no real version, no release counts as later: its dependencies were resolved before the change. */
 export function isLaterRelease(version: string, latest: string | null | undefined): boolean {
   return typeof latest === "string" && (!semver.valid(version) || semver.gt(version, latest));
 }
 
 /** What the code in these folders needs of other people's packages. `key` tells the same name in two folders apart. */
 export async function directNeeds(tree: Tree, folders: string[]) {
-  const own = await releasesOf(tree);
+  const ownPackages = await releasesOf(tree);
   return (await packagesOf(tree, await neededMembers(tree, folders))).flatMap(({ folder, manifest }) =>
     Object.entries(tableAt(manifest, "dependencies"))
-      .filter(([name]) => !Object.hasOwn(own, name))
+      .filter(([name]) => !Object.hasOwn(ownPackages, name))
       .map(([name, range]) => ({ folder, name, range: `${range}`, key: folder ? `${folder}:${name}` : name })),
   );
 }
@@ -44,7 +44,9 @@ export async function directNeeds(tree: Tree, folders: string[]) {
 export async function directVersions({ tree, target }: InstallSite, folders: string[]) {
   const versions: Record<string, string> = {};
   for (const { folder, name, key } of await directNeeds(tree, folders)) {
-    const file = [folder, ""].map((one) => join(target, one, "node_modules", name, "package.json")).find(existsSync);
+    const file = [folder, ""]
+      .map((owner) => join(target, owner, "node_modules", name, "package.json"))
+      .find(existsSync);
     versions[key] = textAt(readJson(file ? await readFile(file, "utf8") : ""), "version") ?? "";
   }
   return versions;

@@ -17,12 +17,12 @@ export interface Member {
   manifest: ConfigTable;
 }
 
-const known = new WeakMap<Tree, Promise<Member[]>>();
+const membersByTree = new WeakMap<Tree, Promise<Member[]>>();
 
 /** The packages that the manifest at the top of `tree` lists. */
 export function membersOf(tree: Tree): Promise<Member[]> {
-  if (!known.has(tree)) known.set(tree, readMembers(tree));
-  return known.get(tree) as Promise<Member[]>;
+  if (!membersByTree.has(tree)) membersByTree.set(tree, readMembers(tree));
+  return membersByTree.get(tree) as Promise<Member[]>;
 }
 
 async function readMembers(tree: Tree): Promise<Member[]> {
@@ -41,8 +41,8 @@ async function readMembers(tree: Tree): Promise<Member[]> {
       isIn(folderOf(path)) &&
       !isOut(folderOf(path)),
   );
-  return (await tree.texts(paths)).map(readJson).map((manifest, at) => ({
-    folder: folderOf(paths[at] as string),
+  return (await tree.texts(paths)).map(readJson).map((manifest, index) => ({
+    folder: folderOf(paths[index] as string),
     manifest,
     name: textAt(manifest, "name"),
   }));
@@ -79,13 +79,15 @@ export async function neededMembers(tree: Tree, folders: string[]): Promise<Memb
 /** A package with no tests of its own is tested from above. */
 export async function homeOf(tree: Tree, file: string): Promise<Home | undefined> {
   const folders = foldersWith(tree, file, [MANIFEST]);
-  for (const [at, folder] of folders.entries()) {
+  for (const [index, folder] of folders.entries()) {
     const isTested = await runsOwnTests(tree.within(folder));
-    for (const root of folders.slice(at + 1)) {
-      const isMember = (await membersOf(tree.within(root))).some((one) => one.folder === fromFolder(root, folder));
+    for (const root of folders.slice(index + 1)) {
+      const isMember = (await membersOf(tree.within(root))).some(
+        (member) => member.folder === fromFolder(root, folder),
+      );
       if (isMember) return { root, folder: isTested ? folder : root };
     }
-    const isLast = at === folders.length - 1;
+    const isLast = index === folders.length - 1;
     if (folder === "" || ((isTested || isLast) && !isAmongTests(folder))) return { root: folder, folder };
   }
   // Scripts with tests beside them are a project too.
@@ -95,7 +97,7 @@ export async function homeOf(tree: Tree, file: string): Promise<Home | undefined
 async function runsOwnTests(tree: Tree): Promise<boolean> {
   const manifest = await readManifest(tree);
   const scripts = Object.entries(tableAt(manifest, "scripts"));
-  // Many a package's script only calls the one at the top.
+  // Often a package's script only calls the root's.
   const isOwn = ([name, line]: [string, unknown]) =>
     /^test(.unit)?$/.test(name) && !/no test|\.\.\/\.\.($|[\s/]*&&)|(^|\s)(-w|--workspace-root)\s/.test(`${line}`);
   return scripts.some(isOwn) || "jest" in manifest || tree.paths.some((path) => RUNNER_CONFIG.test(path));

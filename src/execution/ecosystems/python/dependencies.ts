@@ -29,8 +29,8 @@ const PLUGINS: [RegExp, string][] = [
 ];
 
 /**
- * What running the tests takes. Lists that are named for tests are preferred; those for development, which are larger
- * and break more often, count when there are none or when `broad` is set.
+ * What the tests need installed. Lists that are named for tests are preferred. Those for development are larger and
+ * break more often, so they count only if there are no others, or if `broad` is set.
  */
 export async function wantedForTests(project: PythonProject, broad: boolean): Promise<Requirements> {
   const { tree, pyproject } = project;
@@ -42,16 +42,16 @@ export async function wantedForTests(project: PythonProject, broad: boolean): Pr
   await addNamedLists(wanted, project, TEST_NAME);
   if (broad || wanted.requirements.length + wanted.extras.length === 0) await addNamedLists(wanted, project, DEV_NAME);
   const workspace = uvWorkspaceOf(tree);
-  const top = workspace !== tree && workspace && (await readProject(workspace));
-  const isMember = top && valueAt(top.pyproject, "tool", "uv", "workspace") !== undefined;
-  // A workspace's members mostly leave the tools for testing to its root.
+  const root = workspace !== tree && workspace && (await readProject(workspace));
+  const isMember = root && valueAt(root.pyproject, "tool", "uv", "workspace") !== undefined;
+  // The members of a workspace usually leave the test tools to its root.
   if (isMember && (broad || wanted.requirements.length + wanted.extras.length === 0)) {
     const shared = nothingWanted();
-    await addNamedLists(shared, top, TEST_NAME);
-    if (broad || shared.requirements.length === 0) await addNamedLists(shared, top, DEV_NAME);
+    await addNamedLists(shared, root, TEST_NAME);
+    if (broad || shared.requirements.length === 0) await addNamedLists(shared, root, DEV_NAME);
     wanted.requirements.push(...shared.requirements);
   }
-  wanted.indexOptions.push(...indexesOf(isMember ? top.pyproject : pyproject));
+  wanted.indexOptions.push(...indexesOf(isMember ? root.pyproject : pyproject));
   // Extras that a setup script computes are known only once it has run.
   wanted.extras.push("test", "tests", "testing", ...(broad ? ["dev", "all"] : []));
 
@@ -68,16 +68,16 @@ export async function wantedForTests(project: PythonProject, broad: boolean): Pr
     "pytest",
     ...PLUGINS.flatMap(([option, plugin]) => (option.test(pytestSections) ? [plugin] : [])),
   );
-  wanted.constraints.push(...(await lockedVersions(isMember ? top.tree : tree)));
+  wanted.constraints.push(...(await lockedVersions(isMember ? root.tree : tree)));
   return wanted;
 }
 
-/** What the project's own code needs, as far as that can be told without running a setup script. */
+/** What the project's own code needs, as far as that is known without running a setup script. */
 export function runtimeRequirements(project: PythonProject): string[] {
   return [...declaredInPyproject(project.pyproject), ...setuptoolsList(project, "install_requires")];
 }
 
-/** The registries that uv is told of, beside the usual one. One that is kept for named packages is not asked for others. */
+/** The extra registries in uv's settings. An `explicit` one serves only named packages, and is left out. */
 function indexesOf(pyproject: ConfigTable): string[] {
   const indexes = listAt(pyproject, "tool", "uv", "index").filter((index) => !valueAt(index, "explicit"));
   return indexes.flatMap((index) => textsAt(index, "url").map((url) => `--extra-index-url ${url}`));
@@ -135,20 +135,16 @@ async function addNamedLists(wanted: Requirements, project: PythonProject, patte
 
 /** `test` for `requirements/test.txt`, `requirements-test.txt`, `test_requirements.txt` and `test/requirements.txt`. */
 function purposeOf(path: string): string {
-  return (
-    /^(?:requirements[-_./](\w+)|(?:requirements\/)?(\w+)[-_./]requirements)\.(?:txt|pip)$/
-      .exec(path)
-      ?.slice(1)
-      .find(Boolean) ?? ""
-  );
+  const match = /^(?:requirements[-_./](\w+)|(?:requirements\/)?(\w+)[-_./]requirements)\.(?:txt|pip)$/.exec(path);
+  return match?.[1] ?? match?.[2] ?? "";
 }
 
-function dependencyGroup(pyproject: ConfigTable, name: string, within: string[] = []): string[] {
-  if (within.includes(name)) return [];
+function dependencyGroup(pyproject: ConfigTable, name: string, includedBy: string[] = []): string[] {
+  if (includedBy.includes(name)) return [];
   return listAt(pyproject, "dependency-groups", name).flatMap((item) =>
     typeof item === "string"
       ? [item]
-      : dependencyGroup(pyproject, textAt(item, "include-group") ?? "", [...within, name]),
+      : dependencyGroup(pyproject, textAt(item, "include-group") ?? "", [...includedBy, name]),
   );
 }
 
@@ -162,9 +158,9 @@ function poetryStyle(table: ConfigTable): string[] {
     const pythons = poetrySpecifier(textAt(entry, "python") ?? "").matchAll(/([<>=!~]+)([^,]+)/g);
     const markers = [
       ...textsAt(entry, "markers"),
-      ...[...pythons].map(([, is, line]) => `python_version ${is} "${line}"`),
+      ...[...pythons].map(([, operator, line]) => `python_version ${operator} "${line}"`),
     ];
-    const marker = markers.length > 0 ? ` ; ${markers.map((one) => `(${one})`).join(" and ")}` : "";
+    const marker = markers.length > 0 ? ` ; ${markers.map((condition) => `(${condition})`).join(" and ")}` : "";
     return [`${name}${extras.length > 0 ? `[${extras}]` : ""}${version}${marker}`];
   });
 }

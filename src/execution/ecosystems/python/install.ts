@@ -41,7 +41,7 @@ export const PythonRecipe = z.object({
   siblings: z.record(z.string(), z.string()),
 });
 
-const Inspection = z.object({ name: z.string().nullable(), requires: lines, buildRequires: lines });
+const BackendAnswer = z.object({ name: z.string().nullable(), requires: lines, buildRequires: lines });
 
 /** An environment is two plain folders of packages: `site` for the tests, and `build` for the project's backend. */
 export class PythonInstall {
@@ -63,41 +63,46 @@ export class PythonInstall {
     const declared = await this.installBackend(project, plan, []);
     const name = normalName(declared.name ?? project.name ?? "");
     siblings.delete(name);
-    const asked = [...plan.requirements, ...declaredRequirements(declared.requires, plan, name)];
-    const developed = new Map<string, PythonProject>();
-    const develop = (line: string) => {
+    const requirements = [...plan.requirements, ...declaredRequirements(declared.requires, plan, name)];
+    const usedSiblings = new Map<string, PythonProject>();
+    // A required sibling comes from the workspace, and only its own requirements are installed.
+    const addSibling = (line: string) => {
       const wanted = requiredName(line);
       const extras = requiredExtras(line);
       const sibling = siblings.get(wanted);
       if (!sibling) return;
-      developed.set(wanted, sibling);
+      usedSiblings.set(wanted, sibling);
       const requires = [...runtimeRequirements(sibling), ...staticExtras(sibling.pyproject)];
       const needs = declaredRequirements(requires, { requirements: [], extras }, wanted);
-      for (const need of needs.filter((one) => !asked.includes(one))) {
-        asked.push(need);
-        develop(need);
+      for (const need of needs.filter((other) => !requirements.includes(other))) {
+        requirements.push(need);
+        addSibling(need);
       }
     };
-    for (const line of [...asked]) develop(line);
+    for (const line of [...requirements]) addSibling(line);
 
     if (plan.command) await this.runCommand(plan.command);
     else {
       // Until Python 3.12 every virtual environment had setuptools, and projects rely on it without saying so.
       const implied = minorOf(this.python.line) < 12 ? ["setuptools"] : [];
-      const others = (list: string[]) =>
+      const fromRegistry = (list: string[]) =>
         list.filter(
           (line) => requiredName(line) !== name && !siblings.has(requiredName(line)) && !line.includes("@ file:"),
         );
-      const request = { ...plan, requirements: others([...asked, ...implied]), constraints: others(plan.constraints) };
+      const request = {
+        ...plan,
+        requirements: fromRegistry([...requirements, ...implied]),
+        constraints: fromRegistry(plan.constraints),
+      };
       if (!(await this.installRelaxing(request, "site"))) throw this.site.installer.failure();
     }
     // A test dependency may have pulled in a release of the project. The workspace's code takes its place.
-    for (const pin of await installedPins(this.folder("site"))) develop(pin);
-    for (const one of [name, ...developed.keys()]) await uninstall(this.folder("site"), one);
-    const unlike = [...developed.values()].filter(({ backend }) =>
+    for (const pin of await installedPins(this.folder("site"))) addSibling(pin);
+    for (const local of [name, ...usedSiblings.keys()]) await uninstall(this.folder("site"), local);
+    const withOtherBackend = [...usedSiblings.values()].filter(({ backend }) =>
       backend?.requires.some((line) => !project.backend?.requires.includes(line)),
     );
-    if (unlike.length > 0) await this.installBackend(project, plan, unlike);
+    if (withOtherBackend.length > 0) await this.installBackend(project, plan, withOtherBackend);
 
     const details: z.infer<typeof PythonRecipe> = {
       build: await installedPins(this.folder("build")),
@@ -105,7 +110,9 @@ export class PythonInstall {
       installer: plan.installer,
       command: plan.command,
       project: name,
-      siblings: Object.fromEntries([...developed].map(([one, sibling]) => [one, pathTo(tree, sibling)])),
+      siblings: Object.fromEntries(
+        [...usedSiblings].map(([siblingName, sibling]) => [siblingName, pathTo(tree, sibling)]),
+      ),
     };
     return { packages: await installedPins(this.folder("site")), details };
   }
@@ -121,18 +128,21 @@ export class PythonInstall {
     return installedPins(this.folder("site"));
   }
 
-  /** Installs the build backend with those of `siblings`, and asks it what the project needs: a setup script can compute that. */
+  /**
+   * Installs the build backends of the project and of `siblings`, and asks what the project needs, since a setup script
+   * can compute that.
+   */
   private async installBackend(
     project: PythonProject,
     plan: PythonPlan,
     siblings: PythonProject[],
-  ): Promise<z.infer<typeof Inspection>> {
+  ): Promise<z.infer<typeof BackendAnswer>> {
     const requirements = [...new Set([project, ...siblings].flatMap(({ backend }) => backend?.requires ?? []))];
     const request = { ...plan, constraints: [], requirements };
     if (!(await this.installRelaxing(request, "build"))) throw this.site.installer.failure();
     let declared = await this.inspect(project);
     const asked = [...declared.buildRequires];
-    for (const sibling of new Map(siblings.map((one) => [one.backend?.name, one])).values())
+    for (const sibling of new Map(siblings.map((other) => [other.backend?.name, other])).values())
       asked.push(...(await this.inspect(sibling)).buildRequires);
     const present = (await installedPins(this.folder("build"))).map(requiredName);
     if (asked.some((line) => !present.includes(requiredName(line)))) {
@@ -142,7 +152,7 @@ export class PythonInstall {
     return declared.name ? declared : { ...declared, requires: staticExtras(project.pyproject) };
   }
 
-  private async inspect(project: PythonProject): Promise<z.infer<typeof Inspection>> {
+  private async inspect(project: PythonProject): Promise<z.infer<typeof BackendAnswer>> {
     const { checkout, installer, tree } = this.site;
     const { backend } = project;
     const cwd = join(checkout, pathTo(tree, project));
@@ -151,10 +161,13 @@ export class PythonInstall {
     const argv = [this.python.program, "-B", "-S", assetPath("python/repotrial_backend.py"), "inspect", options];
     if (!backend || (await installer.attempt(argv, { cwd, env: backendVariables(backend) })) === undefined)
       return { name: null, requires: [], buildRequires: [] };
-    return Inspection.parse(JSON.parse(await readFile(answer, "utf8")));
+    return BackendAnswer.parse(JSON.parse(await readFile(answer, "utf8")));
   }
 
-  /** Gives up addresses, the date, the lock, and then all versions. A registry may tell no dates, and a pin may be gone. */
+  /**
+   * Tries the request, and then gives up addresses, the date, the lock, and all versions in turn. A registry may have
+   * no publication dates, and a pinned version may be gone.
+   */
   private async installRelaxing(request: Request, folder: string): Promise<boolean> {
     const loose = request.requirements.map(loosened);
     const steps = [
@@ -165,7 +178,7 @@ export class PythonInstall {
       { ...request, constraints: [], asOf: null },
       { ...request, constraints: [], requirements: loose },
     ];
-    for (const step of new Set(steps.map((one) => JSON.stringify(one)))) {
+    for (const step of new Set(steps.map((relaxed) => JSON.stringify(relaxed)))) {
       if (await this.install(JSON.parse(step) as Request, folder)) return true;
       if (this.site.installer.wasCutOff) break;
     }
@@ -223,7 +236,7 @@ function declaredRequirements(
     .map((line) => line.replace(EXTRA, 'python_version >= "3"'));
 }
 
-/** The extras in `pyproject.toml` as `Requires-Dist` lines, for a project whose backend cannot tell them. */
+/** The extras in `pyproject.toml` as `Requires-Dist` lines, for a project whose backend cannot report them. */
 function staticExtras(pyproject: PythonProject["pyproject"]): string[] {
   const table = tableAt(pyproject, "project", "optional-dependencies");
   return Object.keys(table).flatMap((extra) =>

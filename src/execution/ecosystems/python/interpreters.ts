@@ -82,20 +82,17 @@ export function oldestLine(requires: string | undefined): string | undefined {
   return Object.keys(RELEASES).find((line) => isAllowed(line, requires));
 }
 
-/**
- * The release lines to try for a commit, best first: an installed one that the project allows, near to what was
- * current then and rather older than newer; the current one itself, even if it must be fetched; the newest
- * of that day, whose features a change may be for; then one more.
- */
+/** The release lines to try for a commit, best first. A line counts as nearer to that of `date` if it is older. */
 export function pythonLines(requires: string | undefined, date: string, installed: string[]): string[] {
   const current = minorOf(lineOfTheDay(RELEASES, date, 180));
   const distance = (line: string) =>
     minorOf(line) > current ? 2.1 * (minorOf(line) - current) : current - minorOf(line);
   const ranked = (lines: string[]) =>
     lines.filter((line) => isAllowed(line, requires)).sort((a, b) => distance(a) - distance(b));
-  const [best, second] = ranked(installed);
-  const lines = [best, ranked(Object.keys(RELEASES))[0], ranked([lineOfTheDay(RELEASES, date, 0)])[0], second].filter(
-    (line) => line !== undefined,
-  );
+  const [bestInstalled, secondInstalled] = ranked(installed);
+  const [bestToFetch] = ranked(Object.keys(RELEASES));
+  // A change may be for a feature of the newest release of its day.
+  const [newestAtDate] = ranked([lineOfTheDay(RELEASES, date, 0)]);
+  const lines = [bestInstalled, bestToFetch, newestAtDate, secondInstalled].filter((line) => line !== undefined);
   return lines.length > 0 ? [...new Set(lines)] : installed.slice(0, 1);
 }

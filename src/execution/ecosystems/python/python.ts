@@ -8,7 +8,7 @@ import { runtimeRequirements, wantedForTests } from "./dependencies.ts";
 import { PythonInstall, PythonPlan, PythonRecipe } from "./install.ts";
 import { pythonLines, pythonSource } from "./interpreters.ts";
 import { readProject } from "./project.ts";
-import { cures } from "./remedies.ts";
+import { remedies } from "./remedies.ts";
 import { isMet, requiredName } from "./requirement.ts";
 import { homeOf, MANIFESTS, siblingsOf } from "./siblings.ts";
 import { attachVenv } from "./workspace-venv.ts";
@@ -24,7 +24,7 @@ export function pythonEcosystem(cache: string, signal?: AbortSignal): Ecosystem 
     extensions: /\.pyi?$/,
     sections: [],
     homeOf,
-    cures,
+    cures: remedies,
 
     async plans({ tree, date, settings }) {
       const project = await readProject(tree);
@@ -35,17 +35,18 @@ export function pythonEcosystem(cache: string, signal?: AbortSignal): Ecosystem 
       }
       const chosen = settings.python?.split(".").slice(0, 2).join(".");
       const [best = "", ...others] = chosen ? [chosen] : pythonLines(project.requiresPython, date, installed);
+      const resolutionDate = date < EARLIEST ? EARLIEST : date;
       const plan = async (toolchain: string, broad: boolean, dated = settings.dated) => {
         const wanted = await wantedForTests(project, broad);
         const details: PythonPlan = {
           ...wanted,
           requirements: [...new Set([...wanted.requirements, ...settings.packages])],
-          asOf: !dated ? null : date < EARLIEST ? EARLIEST : date,
+          asOf: dated ? resolutionDate : null,
           installer: settings.installer === "pip" ? "pip" : null,
           command: settings.install ?? null,
         };
-        const trees = [tree, ...[...(await siblingsOf(tree)).values()].map((one) => one.tree)];
-        const manifests = hashData(trees.map((one) => MANIFESTS.map((path) => one.id(path) ?? null)));
+        const trees = [tree, ...[...(await siblingsOf(tree)).values()].map((sibling) => sibling.tree)];
+        const manifests = hashData(trees.map((projectTree) => MANIFESTS.map((path) => projectTree.id(path) ?? null)));
         return { toolchain, details: { ...details, manifests } };
       };
       // The last resort is for a history whose dates are wrong, as those of an imported one can be.
@@ -68,13 +69,16 @@ export function pythonEcosystem(cache: string, signal?: AbortSignal): Ecosystem 
     // No release of the project is ever left in a Python environment, so only its requirements matter.
     async admits({ packages, details }, tree) {
       const siblings = await siblingsOf(tree);
-      const developed = PythonRecipe.parse(details).siblings;
+      const usedSiblings = PythonRecipe.parse(details).siblings;
       const projects = await Promise.all(
-        ["", ...Object.values(developed)].map((path) => readProject(tree.within(path))),
+        ["", ...Object.values(usedSiblings)].map((path) => readProject(tree.within(path))),
       );
-      const isThere = (line: string, name = requiredName(line)) =>
-        siblings.has(name) ? name in developed : line.includes("@ file:") || isMet(line, packages);
-      return projects.flatMap(runtimeRequirements).every((line) => isThere(line));
+      const isAvailable = (line: string) => {
+        const name = requiredName(line);
+        if (siblings.has(name)) return name in usedSiblings;
+        return line.includes("@ file:") || isMet(line, packages);
+      };
+      return projects.flatMap(runtimeRequirements).every(isAvailable);
     },
     builds: async () => [null],
     async attach({ toolchain, details }, folder, box, tree) {

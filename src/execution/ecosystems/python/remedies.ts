@@ -3,7 +3,9 @@ import { earlierDate, namedInRepository } from "../remedies.ts";
 import { PythonPlan } from "./install.ts";
 import { normalName, requiredName } from "./requirement.ts";
 
-/** The distributions of modules that tests often use unasked, or whose names differ from theirs. */
+/**
+ * The distributions of modules that tests often use without declaring them, or that have another name than the module.
+ */
 const DISTRIBUTIONS: Record<string, string> = {
   attr: "attrs",
   bs4: "beautifulsoup4",
@@ -35,7 +37,9 @@ const PLUGINS: [RegExp, string][] = [
   [/async def functions are not natively supported|'asyncio' not found in `markers`/, "pytest-asyncio"],
 ];
 
-export async function cures(
+const INCOMPATIBLE_DEPENDENCY = /cannot import name|module '[\w.]+' has no attribute|\w*Deprecat\w*Warning: /;
+
+export async function remedies(
   { toolchain, details }: InstallPlan,
   output: string,
   { tree, date }: PlanRequest,
@@ -45,19 +49,16 @@ export async function cures(
   const modules = [...new Set([...output.matchAll(/No module named '(\w+)/g)].map(([, name = ""]) => name))];
   const isOwn = (name: string) => tree.paths.some((path) => `/${path}`.replace(/\.py$/, "/").includes(`/${name}/`));
   const foreign = modules.filter((name) => !isOwn(name));
-  const added = [
+  const unknown = foreign.filter((name) => !Object.hasOwn(DISTRIBUTIONS, name) && !name.startsWith("_"));
+  const missing = [
     ...foreign.flatMap((name) => (Object.hasOwn(DISTRIBUTIONS, name) ? (DISTRIBUTIONS[name] as string) : [])),
-    ...(await namedInRepository(
-      tree,
-      foreign.filter((name) => !Object.hasOwn(DISTRIBUTIONS, name) && !name.startsWith("_")).map(normalName),
-    )),
+    ...(await namedInRepository(tree, unknown.map(normalName))),
     ...PLUGINS.flatMap(([sign, plugin]) => (sign.test(output) ? plugin : [])),
-  ].filter((line) => !plan.requirements.some((one) => requiredName(one) === requiredName(line)));
+  ];
+  const required = new Set(plan.requirements.map(requiredName));
+  const added = missing.filter((line) => !required.has(requiredName(line)));
   if (added.length > 0) return [{ toolchain, details: { ...details, requirements: [...plan.requirements, ...added] } }];
 
-  const isDependencyAtFault = /cannot import name|module '[\w.]+' has no attribute|\w*Deprecat\w*Warning: /.test(
-    output,
-  );
-  const asOf = isDependencyAtFault && earlierDate(plan.asOf, date);
+  const asOf = INCOMPATIBLE_DEPENDENCY.test(output) && earlierDate(plan.asOf, date);
   return asOf ? [{ toolchain, details: { ...details, asOf } }] : [];
 }

@@ -21,8 +21,9 @@ export function requiredExtras(requirement: string): string[] {
 
 /** Whether installed `name==version` pins meet a requirement. One with a marker may not apply, and so need not be there. */
 export function isMet(requirement: string, pins: string[]): boolean {
-  const pin = pins.find((one) => requiredName(one) === requiredName(requirement));
-  if (!pin || requirement.includes(";")) return requirement.includes(";");
+  if (requirement.includes(";")) return true;
+  const pin = pins.find((line) => requiredName(line) === requiredName(requirement));
+  if (!pin) return false;
   const range = requirement.replace(/^[\w.-]+\s*(\[[^\]]*\])?|[()\s]/g, "");
   const version = pin.split("==")[1];
   return !version || !range || !validRange(range) || satisfies(version, range, { prereleases: true });
@@ -34,7 +35,7 @@ export function loosened(requirement: string): string {
   return requirement.replace(/^([\w.-]+\s*(?:\[[^\]]*\])?)[^;]*/, "$1");
 }
 
-/** In place of a line with an address, which may be gone or have moved on: the release of its name, if it has a name. */
+/** Replaces a line that has an address, which may be gone or have changed, by its package's name, if it has one. */
 export function fromIndex(requirement: string): string[] {
   if (!requirement.includes("://")) return [requirement];
   const name = /^[\w.-]+(\[[^\]]*\])?(?=\s*@)/.exec(requirement)?.[0] ?? /#egg=([\w.-]+)/.exec(requirement)?.[1];
@@ -47,12 +48,13 @@ export function poetrySpecifier(constraint: string): string {
   const parts = constraint.replace(/([<>=!~^])\s+/g, "$1").split(/[,\s]+/);
   const specifiers = parts.flatMap((part) => {
     const [, operator, version = ""] = /^([\^~])(\d.*)/.exec(part) ?? [];
-    if (!operator) return part === "*" || part === "" ? [] : [/^\d/.test(part) ? `==${part}` : part];
+    if (part === "*" || part === "") return [];
+    if (!operator) return /^\d/.test(part) ? `==${part}` : part;
     const numbers = version.split(".").map((number) => Number.parseInt(number, 10) || 0);
     const firstNonZero = numbers.findIndex((number) => number > 0);
     const caret = firstNonZero < 0 ? numbers.length - 1 : firstNonZero;
-    const at = operator === "^" ? caret : Math.min(1, numbers.length - 1);
-    return [`>=${version}`, `<${[...numbers.slice(0, at), (numbers[at] ?? 0) + 1].join(".")}`];
+    const raised = operator === "^" ? caret : Math.min(1, numbers.length - 1);
+    return [`>=${version}`, `<${[...numbers.slice(0, raised), (numbers[raised] ?? 0) + 1].join(".")}`];
   });
   return specifiers.join(",");
 }

@@ -17,7 +17,7 @@ export function nothingWanted(): Requirements {
   return { requirements: [], constraints: [], extras: [], indexOptions: [] };
 }
 
-/** Adds lines in the format of a requirements file that stands in `folder`, following `-r` and `-c`. */
+/** Adds lines in the format of a requirements file that is in `folder`, following `-r` and `-c`. */
 export async function addLines(
   wanted: Requirements,
   tree: Tree,

@@ -22,7 +22,7 @@ export async function readTox({ tree, pyproject, setupCfg }: PythonProject): Pro
       .replace(/\{\[([^\]]+)\](\w+)\}/g, (_all, section: string, name: string) => ini[section]?.[name] ?? "")
       .replace(/\{(toxinidir|tox_root)\}\/?/g, "")
       .split("\n")
-      // A line that starts with factors is for some environments only, and one with braces needs tox to fill it in.
+      // A line that starts with factors is for some environments only, and one with braces needs tox to expand it.
       .filter((line) => !/^[\w{}!,.\s-]+:\s/.test(line) && !line.includes("{"));
   const names = (key: string) => lines(key).flatMap((line) => line.split(/[\s,]+/).filter(Boolean));
   const hatch = ["test", "hatch-test"].flatMap((name) =>

@@ -33,7 +33,7 @@ export async function attachVenv(
   await mkdir(join(host, "bin"));
   const config = `home = ${dirname(python.program)}\ninclude-system-site-packages = false\nversion = ${python.version}\n`;
   await writeFile(join(host, "pyvenv.cfg"), config);
-  // Named to be read first, so that no file in the workspace can stand in for a dependency.
+  // The name sorts first, so that no file in the workspace can take the place of a dependency.
   const bytes = Buffer.from(shared).toString("hex");
   await writeFile(
     join(host, packages, "000.pth"),
@@ -55,21 +55,21 @@ export async function attachVenv(
     path: [join(venv, "bin")],
     variables: { VIRTUAL_ENV: venv, PYTHONHASHSEED: "0", PYTHONNOUSERSITE: "1", ...backendVariables(project.backend) },
     mounts: toolchainMounts(python),
-    hidden: projects.flatMap((one) => copiesUnder([python.prefix, "/usr", "/usr/local"], one)),
+    hidden: projects.flatMap((each) => copiesUnder([python.prefix, "/usr", "/usr/local"], each)),
     exposedCopies: (mounts) => {
       const venvs = mounts.filter((path) => existsSync(join(path, "pyvenv.cfg")));
-      return projects.flatMap((one) => copiesUnder(venvs, one));
+      return projects.flatMap((each) => copiesUnder(venvs, each));
     },
-    prepare: projects.map(({ backend, name }, at) => [
+    prepare: projects.map(({ backend, name }, index) => [
       join(venv, "bin/python"),
       script,
       "develop",
-      JSON.stringify({ backend, name, buildFolder, folder: siblings[at] ?? "." }),
+      JSON.stringify({ backend, name, buildFolder, folder: siblings[index] ?? "." }),
     ]),
   };
 }
 
-/** A workspace has no history, so a backend that counts the version from it is told one. */
+/** A workspace has no history, so a backend that derives the version from git is given one. */
 export function backendVariables(backend: PythonProject["backend"]): Record<string, string> {
   if (!backend) return {};
   const names = [

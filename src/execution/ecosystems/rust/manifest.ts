@@ -29,9 +29,9 @@ export async function homeOf(tree: Tree, file: string): Promise<Home | undefined
       const workspace = valueAt(await readManifest(tree, root), "workspace");
       if (!workspace) continue;
       const path = fromFolder(root, folder);
-      const isExcluded = textsAt(workspace, "exclude").some((one) => isUnder(path, inFolder("", one)));
-      const isListed = textsAt(workspace, "members").some((one) =>
-        isUnder(path, inFolder("", one.split("*")[0] ?? "")),
+      const isExcluded = textsAt(workspace, "exclude").some((excluded) => isUnder(path, inFolder("", excluded)));
+      const isListed = textsAt(workspace, "members").some((member) =>
+        isUnder(path, inFolder("", member.split("*")[0] ?? "")),
       );
       if (!isExcluded && (!isAmongTests(folder) || (isListed && root !== folder))) return { root, folder };
       break;
@@ -53,13 +53,13 @@ export async function targetsOf(tree: Tree): Promise<Map<string, Target>> {
   const name = textAt(manifest, "package", "name") ?? "";
   const targets = new Map<string, Target>();
   const declared = new Set<string>();
-  const add = (kind: string, own: string, paths: (string | undefined)[], entry?: unknown) => {
-    const path = paths.map((one) => inFolder("", one ?? "")).find((one) => tree.has(one));
-    if (!path || declared.has(path) || declared.has(`${kind} ${own}`)) return;
-    declared.add(path).add(`${kind} ${own}`);
+  const add = (kind: string, targetName: string, paths: (string | undefined)[], entry?: unknown) => {
+    const path = paths.map((candidate) => inFolder("", candidate ?? "")).find((candidate) => tree.has(candidate));
+    if (!path || declared.has(path) || declared.has(`${kind} ${targetName}`)) return;
+    declared.add(path).add(`${kind} ${targetName}`);
     const hasHarness = valueAt(entry, "harness") !== false;
     if (valueAt(entry, "test") === false || (!hasHarness && kind !== "test")) return;
-    const flags = [...(kind === "lib" ? ["--lib"] : [`--${kind}`, own]), ...(hasHarness ? ["--"] : [])];
+    const flags = [...(kind === "lib" ? ["--lib"] : [`--${kind}`, targetName]), ...(hasHarness ? ["--"] : [])];
     targets.set(path, { flags, features: textsAt(entry, "required-features") });
   };
 
@@ -69,17 +69,24 @@ export async function targetsOf(tree: Tree): Promise<Map<string, Target>> {
     ["test", "tests"],
   ] as const) {
     for (const entry of listAt(manifest, kind)) {
-      const own = textAt(entry, "name") ?? "";
+      const targetName = textAt(entry, "name") ?? "";
       const main = kind === "bin" ? ["src/main.rs"] : [];
-      add(kind, own, [textAt(entry, "path"), `${folder}/${own}.rs`, `${folder}/${own}/main.rs`, ...main], entry);
+      add(
+        kind,
+        targetName,
+        [textAt(entry, "path"), `${folder}/${targetName}.rs`, `${folder}/${targetName}/main.rs`, ...main],
+        entry,
+      );
     }
     // In the first edition, naming one target of a kind turns off the search for others.
-    const isOldest = (valueAt(manifest, "package", "edition") ?? "2015") === "2015";
-    if (!(valueAt(manifest, "package", `auto${kind}s`) ?? !(isOldest && kind in manifest))) continue;
+    const isFirstEdition = (valueAt(manifest, "package", "edition") ?? "2015") === "2015";
+    const discoversByDefault = !(isFirstEdition && kind in manifest);
+    const discovers = valueAt(manifest, "package", `auto${kind}s`) ?? discoversByDefault;
+    if (!discovers) continue;
     if (kind === "bin") add(kind, name, ["src/main.rs"]);
     for (const path of tree.within(folder).paths) {
-      const own = /^([^/]+?)(\/main)?\.rs$/.exec(path)?.[1];
-      if (own) add(kind, own, [`${folder}/${path}`]);
+      const targetName = /^([^/]+?)(\/main)?\.rs$/.exec(path)?.[1];
+      if (targetName) add(kind, targetName, [`${folder}/${path}`]);
     }
   }
   return targets;
@@ -91,44 +98,47 @@ export const inlineTests: ConfigSection = {
   restore: (submitted, trusted) => (submitted === "" ? "" : withTestsOf(submitted, trusted)),
 };
 
-const OURS = ["dev-dependencies", "dev_dependencies", "test", "profile", "patch", "replace"];
+const TEST_TABLES = ["dev-dependencies", "dev_dependencies", "test", "profile", "patch", "replace"];
 
-/** What says how tests are built is the real fix's. The submission also gets the features and shared dependencies that it lacks. */
+/**
+ * The tables that say how tests are built come from the real fix. The submission also gets the features and shared
+ * dependencies that it lacks.
+ */
 export const testTables: ConfigSection = {
   file: MANIFEST,
   restore(submitted, trusted) {
-    const theirs = readToml(submitted);
-    const ours = readToml(trusted);
+    const submittedToml = readToml(submitted);
+    const trustedToml = readToml(trusted);
     if (submitted === "" || trusted === "") return submitted;
-    // Our parser may refuse a file that Cargo's accepts, and then nothing in it can be vouched for.
-    if (Object.keys(theirs).length === 0) return trusted;
-    const result = structuredClone(theirs);
-    const take = (...path: string[]) => put(result, path, structuredClone(valueAt(ours, ...path)));
-    for (const key of OURS) take(key);
-    for (const platform of Object.keys({ ...tableAt(ours, "target"), ...tableAt(theirs, "target") }))
+    // Our parser may refuse a file that Cargo accepts. Nothing in such a file can be trusted.
+    if (Object.keys(submittedToml).length === 0) return trusted;
+    const result = structuredClone(submittedToml);
+    const take = (...path: string[]) => put(result, path, structuredClone(valueAt(trustedToml, ...path)));
+    for (const key of TEST_TABLES) take(key);
+    for (const platform of Object.keys({ ...tableAt(trustedToml, "target"), ...tableAt(submittedToml, "target") }))
       take("target", platform, "dev-dependencies");
     take("package", "autotests");
     take("lib", "harness");
-    for (const name of Object.keys(tableAt(ours, "workspace", "dependencies")))
-      if (!valueAt(theirs, "workspace", "dependencies", name) || TEST_LIBRARY.test(name))
+    for (const name of Object.keys(tableAt(trustedToml, "workspace", "dependencies")))
+      if (!valueAt(submittedToml, "workspace", "dependencies", name) || TEST_LIBRARY.test(name))
         take("workspace", "dependencies", name);
     for (const path of listsOf(result)) {
       for (const [name, entry] of Object.entries(tableAt(result, ...path))) {
-        // The real fix may have raised the number of a package of its own, which a submission need not.
-        const isTaken = hashData([entry]) !== hashData([valueAt(theirs, ...path, name)]);
+        // The real fix may have raised the version of one of the project's packages, which a submission need not do.
+        const isTaken = hashData([entry]) !== hashData([valueAt(submittedToml, ...path, name)]);
         if (isTaken && valueAt(entry, "path")) delete (entry as ConfigTable).version;
       }
     }
-    // The hidden tests may use a crate that the real fix took on, and that this one does without.
-    for (const [name, entry] of Object.entries(tableAt(ours, "dependencies"))) {
+    // The hidden tests may use a crate that the real fix added, and that the submission does not need.
+    for (const [name, entry] of Object.entries(tableAt(trustedToml, "dependencies"))) {
       const isPlain = ["path", "workspace", "optional"].every((key) => !valueAt(entry, key));
-      if (isPlain && !valueAt(theirs, "dependencies", name) && !valueAt(ours, "dev-dependencies", name))
+      if (isPlain && !valueAt(submittedToml, "dependencies", name) && !valueAt(trustedToml, "dev-dependencies", name))
         put(result, ["dev-dependencies", name], entry);
     }
-    for (const name of Object.keys(tableAt(ours, "features")))
-      if (!valueAt(theirs, "features", name) && !valueAt(theirs, "dependencies", name))
+    for (const name of Object.keys(tableAt(trustedToml, "features")))
+      if (!valueAt(submittedToml, "features", name) && !valueAt(submittedToml, "dependencies", name))
         put(result, ["features", name], []);
-    return hashData(result) === hashData(theirs) ? submitted : `${stringify(result)}\n`;
+    return hashData(result) === hashData(submittedToml) ? submitted : `${stringify(result)}\n`;
   },
 };
 

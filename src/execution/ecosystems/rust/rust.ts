@@ -19,10 +19,10 @@ import { otherPlaceOf, testOnlyFiles } from "./modules.ts";
 import { LOCK, laterReleases, lockedPackages, RustDetails, vendor } from "./vendor.ts";
 
 /** Rust has had a release every six weeks. Before this one, Cargo lacks options that we run it with. */
-const FIRST = { minor: 68, date: Date.parse("2023-03-09") };
+const FIRST_RELEASE = { minor: 68, date: Date.parse("2023-03-09") };
 
-/** What tells one compiled unit's files from another's. */
-const UNIT = /(?<=-)[0-9a-f]{16}\b/g;
+/** The hash in the file names of one compiled unit. */
+const UNIT_HASH = /(?<=-)[0-9a-f]{16}\b/g;
 
 const source: ToolchainSource = {
   title: "Rust",
@@ -46,10 +46,13 @@ const source: ToolchainSource = {
 /** An environment holds the sources of all dependencies, and a target folder with them compiled. */
 export function rustEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
   const toolchains = new Toolchains(source, cache, signal);
-  /** An old Cargo cannot resolve by date, and clones the whole index of a registry. Any other can download for it. */
+  /**
+   * The newest Cargo downloads for any other, since an old one cannot resolve by date, and clones a registry's whole
+   * index.
+   */
   const downloader = async (line: string) => {
     const all = [await toolchains.get(line), ...(await toolchains.installed())];
-    return all.reduce((best, one) => (compareVersions(one.version, best.version) > 0 ? one : best));
+    return all.reduce((best, other) => (compareVersions(other.version, best.version) > 0 ? other : best));
   };
   return {
     name: "rust",
@@ -70,12 +73,15 @@ export function rustEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
       const installed = (await toolchains.required()).filter(
         ({ version }) => compareVersions(version, least ?? "1") >= 0,
       );
-      const ofTheDay = `1.${FIRST.minor + Math.max(0, Math.floor((Date.parse(date) - FIRST.date) / DAY_MS / 42))}`;
-      const then = pinned && compareVersions(pinned, `1.${FIRST.minor}`) >= 0 ? pinned : ofTheDay;
+      const releasesSince = Math.floor((Date.parse(date) - FIRST_RELEASE.date) / DAY_MS / 42);
+      const latestAtDate = `1.${FIRST_RELEASE.minor + Math.max(0, releasesSince)}`;
+      const lineAtDate = pinned && compareVersions(pinned, `1.${FIRST_RELEASE.minor}`) >= 0 ? pinned : latestAtDate;
       const first = installed.find(({ line }) => line === pinned) ?? installed[0];
       // The release of the day may not be packaged yet.
       const oldest = !first && least ? [lineOf(least)] : [];
-      const lines = settings.rust ? [lineOf(settings.rust)] : new Set([first?.line ?? then, then, ...oldest]);
+      const lines = settings.rust
+        ? [lineOf(settings.rust)]
+        : new Set([first?.line ?? lineAtDate, lineAtDate, ...oldest]);
 
       const inputs = await inputsOf(tree);
       const earlier = await inputsOf(base);
@@ -100,7 +106,7 @@ export function rustEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
     async warm({ details }, { box, tree, exec, inherit }) {
       // With the project's files emptied, Cargo compiles its dependencies just as its tests will need them.
       const checkout = join(box.host("repo"), relative(`/${tree.folder}`, "/"));
-      for (const path of tree.top.paths.filter((one) => one.endsWith(".rs"))) {
+      for (const path of tree.top.paths.filter((file) => file.endsWith(".rs"))) {
         await rm(join(checkout, path));
         await writeFile(join(checkout, path), "fn main() {}\n");
       }
@@ -109,29 +115,12 @@ export function rustEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
       const build = async (folder: string, ...flags: string[]) => {
         const argv = ["cargo", "build", "--tests", "--message-format=json", ...flags];
         const { code, stdout } = await runIn({ exec }, { argv, folder: inFolder(tree.folder, folder), seconds: 3600 });
-        for (const hash of `${stdout}`.match(UNIT) ?? []) used.add(hash);
+        for (const hash of `${stdout}`.match(UNIT_HASH) ?? []) used.add(hash);
         return code === 0;
       };
       for (const folder of RustDetails.parse(details).folders)
         if (!(await build(folder, "--keep-going"))) await build(folder);
-      const lock = await readFile(join(box.host("env"), LOCK), "utf8");
-      const own = lockedPackages(lock).flatMap(({ name, isLocal }) =>
-        isLocal ? [name, name.replaceAll("-", "_")] : [],
-      );
-      for (const part of [".fingerprint", "build", "deps", "."].map((one) =>
-        join(box.host("env"), "target/debug", one),
-      )) {
-        // A program that was linked here is the project's, since those of dependencies stand under `build`.
-        for (const path of entriesOf(part)) {
-          const name = relative(part, path);
-          const isOwn =
-            own.includes(name.replace(/(-[0-9a-f]{16})?(\.\w+)?$/, "").replace(/^lib(?=.)/, "")) ||
-            own.includes(name.replace(/-[0-9a-f]{16}.*/, ""));
-          const isLeftOver = name.match(UNIT)?.some((hash) => !used.has(hash));
-          if (isOwn || isLeftOver || (part.endsWith("deps") && !name.includes(".")))
-            await rm(path, { recursive: true, force: true });
-        }
-      }
+      await removeProjectOutput(box.host("env"), used);
     },
 
     builds: async () => [null],
@@ -159,7 +148,28 @@ export function rustEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
   };
 }
 
-/** Stands for what a commit depends on. The numbers of its own releases are no part of that. */
+/** Leaves in an environment's target folder only the compiled dependencies whose hashes are in `used`. */
+async function removeProjectOutput(environment: string, used: Set<string>): Promise<void> {
+  const lock = await readFile(join(environment, LOCK), "utf8");
+  const crates = lockedPackages(lock).flatMap(({ name, isLocal }) =>
+    isLocal ? [name, name.replaceAll("-", "_")] : [],
+  );
+  for (const part of [".fingerprint", "build", "deps", "."]) {
+    const folder = join(environment, "target/debug", part);
+    for (const path of entriesOf(folder)) {
+      const name = relative(folder, path);
+      const libraryName = name.replace(/(-[0-9a-f]{16})?(\.\w+)?$/, "").replace(/^lib(?=.)/, "");
+      const unitName = name.replace(/-[0-9a-f]{16}.*/, "");
+      const isProjects = crates.includes(libraryName) || crates.includes(unitName);
+      const isLeftOver = name.match(UNIT_HASH)?.some((hash) => !used.has(hash));
+      // A program that was linked here is the project's, since those of dependencies are under `build`.
+      const isProgram = part === "deps" && !name.includes(".");
+      if (isProjects || isLeftOver || isProgram) await rm(path, { recursive: true, force: true });
+    }
+  }
+}
+
+/** A hash of what a commit depends on, without the versions of its own packages. */
 async function inputsOf(tree: Tree): Promise<string> {
   const manifests = await tree.texts(tree.paths.filter((path) => path.split("/").at(-1) === MANIFEST));
   const matters = (key: string, value: unknown) => {

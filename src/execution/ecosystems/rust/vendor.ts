@@ -43,16 +43,18 @@ export function laterReleases(lock: string) {
  * Copies all that the commit and the one before it depend on into the environment, with settings that make Cargo take
  * it from there.
  */
-export async function vendor(rust: Toolchain, site: InstallSite, { asOf, command }: RustDetails, given?: string) {
+export async function vendor(rust: Toolchain, site: InstallSite, { asOf, command }: RustDetails, savedLock?: string) {
   const { checkout: cwd, installer, target, base, tree } = site;
   const cargo = join(dirname(rust.program), "cargo");
   const env = { PATH: `${dirname(cargo)}:${process.env.PATH}`, RUSTC: rust.program, CARGO_TERM_COLOR: "never" };
   installer.show(...toolchainMounts(rust), join(rust.prefix, "libexec"));
   // Cargo runs no code of a crate to download it, but a repository's own settings can name programs for it to run.
-  const hasSettings = [tree, base?.tree].some((one) => one?.top.paths.some((path) => /(^|\/)\.cargo(\/|$)/.test(path)));
+  const hasSettings = [tree, base?.tree].some((side) =>
+    side?.top.paths.some((path) => /(^|\/)\.cargo(\/|$)/.test(path)),
+  );
   const options: InstallOptions = { cwd, env, credentials: hasSettings ? "registries" : "all" };
   const lockFile = join(cwd, LOCK);
-  if (given) await writeFile(lockFile, given);
+  if (savedLock) await writeFile(lockFile, savedLock);
   else if (!tree.has(LOCK)) {
     const dated = asOf ? ["-Zunstable-options", `--publish-time=${asOf}`] : [];
     await installer.run([cargo, "generate-lockfile", ...dated], { ...options, env: { ...env, RUSTC_BOOTSTRAP: "1" } });
@@ -69,7 +71,7 @@ export async function vendor(rust: Toolchain, site: InstallSite, { asOf, command
     source: { ...sources, "vendored-sources": { directory: "vendor" } },
     registries: await namedRegistries(),
     net: { offline: true },
-    // A lint that the compiler has learned since is no fault of the commit.
+    // A lint that a later compiler added is no fault of the commit.
     build: { rustflags: ["--cap-lints=warn"] },
   };
   await mkdir(join(target, "vendor"), { recursive: true });
@@ -93,14 +95,12 @@ export async function vendor(rust: Toolchain, site: InstallSite, { asOf, command
 async function namedRegistries() {
   const file = join(process.env.CARGO_HOME ?? join(homedir(), ".cargo"), "config.toml");
   const written = Object.entries(tableAt(readToml(await readFile(file, "utf8").catch(() => "")), "registries"));
-  const set = Object.entries(process.env).map(([key, index]) => [
-    /^CARGO_REGISTRIES_(\w+)_INDEX$/.exec(key)?.[1],
-    index,
-  ]);
-  const all = [
-    ...written.map(([name, entry]) => [name, textAt(entry, "index")]),
-    ...set.map(([name, index]) => [name?.toLowerCase().replaceAll("_", "-"), index]),
-  ];
+  const fromFile = written.map(([name, entry]) => [name, textAt(entry, "index")]);
+  const fromVariables = Object.entries(process.env).map(([key, index]) => {
+    const name = /^CARGO_REGISTRIES_(\w+)_INDEX$/.exec(key)?.[1];
+    return [name?.toLowerCase().replaceAll("_", "-"), index];
+  });
+  const all = [...fromFile, ...fromVariables];
   return Object.fromEntries(
     all.flatMap(([name, index]) => (name && index ? [[name, { index: withoutUserInfo(index) }]] : [])),
   );

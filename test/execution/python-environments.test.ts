@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { wantedForTests } from "../../src/execution/ecosystems/python/dependencies.ts";
+import { requirementsForTests } from "../../src/execution/ecosystems/python/dependencies.ts";
 import { pythonLines } from "../../src/execution/ecosystems/python/interpreters.ts";
 import { readProject } from "../../src/execution/ecosystems/python/project.ts";
 import { isMet, poetrySpecifier } from "../../src/execution/ecosystems/python/requirement.ts";
@@ -13,7 +13,7 @@ import { folder, Repo, writeFiles } from "../support/repo.ts";
 describe("what the tests need is found in", () => {
   const wanted = async (files) => {
     const repo = new Repo();
-    return wantedForTests(await readProject(await repo.repository.tree(repo.commit("Start", files))), false);
+    return requirementsForTests(await readProject(await repo.repository.tree(repo.commit("Start", files))), false);
   };
 
   test.each([

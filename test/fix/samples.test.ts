@@ -75,7 +75,7 @@ describe("the text of the tests and of the product", () => {
   ])("tells samples from the product's data in %s", async (_, code, wanted) => {
     const paths = Object.keys(wanted);
     const tree = await treeWith({ ...Object.fromEntries(paths.map((path) => [path, "\n"])), ...code });
-    const suspects = await (await SampleLayout.of(tree, isConventionalTest)).suspects(paths);
+    const suspects = await (await SampleLayout.of(tree, isConventionalTest)).candidates(paths);
     const verdictOn = (path) => {
       const suspect = suspects.find((one) => one.path === path);
       return suspect ? (suspect.doubt ?? "sample") : "source";

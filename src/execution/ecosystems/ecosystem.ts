@@ -71,7 +71,7 @@ export interface Attachment {
   compiled?: string[];
 }
 
-export interface WarmingPlace extends Pick<Shell, "box" | "exec"> {
+export interface WarmingWorkspace extends Pick<Shell, "box" | "exec"> {
   tree: Tree;
   /**
    * Copies in a folder of another commit's environment, if there is one. The caller must remove what it does not use.
@@ -80,7 +80,7 @@ export interface WarmingPlace extends Pick<Shell, "box" | "exec"> {
 }
 
 /** A submission with the hidden tests in place, and the real fix. */
-export interface Fitting {
+export interface TreesToFit {
   submitted: Tree;
   trusted: Tree;
   /** The paths at which the two differ. */
@@ -99,7 +99,7 @@ export interface Ecosystem {
   /**
    * New file texts, by path, that let the hidden tests compile against a fix other than the one they were written for.
    */
-  fitTests?(trees: Fitting): Promise<Map<string, string>>;
+  fitTests?(trees: TreesToFit): Promise<Map<string, string>>;
   /** Another path at which a source file has the same effect. */
   otherPlaceOf?(file: string): string;
   /** The files of tests that only a type checker runs. */
@@ -113,7 +113,7 @@ export interface Ecosystem {
   /** The likeliest plan first, then the fallbacks. Throws a fatal fault if the machine has no toolchain at all. */
   plans(request: PlanRequest): Promise<InstallPlan[]>;
   /** Plans that may remedy the errors which an install or the tests printed under `plan`. */
-  cures?(plan: InstallPlan, output: string, request: PlanRequest): Promise<InstallPlan[]>;
+  remedies?(plan: InstallPlan, output: string, request: PlanRequest): Promise<InstallPlan[]>;
   /** Installs by a plan, and returns the versions that it resolved to. */
   resolve(plan: InstallPlan, site: InstallSite): Promise<Resolution>;
   /** Where an install compiles the project: the sign in its log that the commit's code failed, and not the plan. */
@@ -124,7 +124,7 @@ export interface Ecosystem {
    * Compiles the dependencies into a new environment, from a workspace whose writes to it last. Commits from before this
    * one will share the result, so none of the project's own code may get into it.
    */
-  warm?(recipe: Recipe, workspace: WarmingPlace): Promise<void>;
+  warm?(recipe: Recipe, workspace: WarmingWorkspace): Promise<void>;
   /**
    * Whether an environment that was made for another commit may serve this one: it meets what the project's own code
    * asks of its dependencies, and holds no release of the project later than `base`. An ecosystem whose builds take

@@ -121,14 +121,17 @@ function condaProgram(): string | undefined {
 }
 
 /** The newest release line that had been out for a while at `date`. `releases` is oldest first. */
-export function lineOfTheDay(releases: Record<string, string>, date: string, settleDays: number): string {
+export function lineCurrentAt(releases: Record<string, string>, date: string, settleDays: number): string {
   const cutoff = Date.parse(date) - settleDays * DAY_MS;
   const lines = Object.entries(releases);
   return (lines.findLast(([, released]) => Date.parse(released) <= cutoff) ?? lines[0])?.[0] ?? "";
 }
 
 /** What a program prints, or nothing if it fails. It runs outside any project, whose files could choose another version. */
-export async function ask([program = "", ...args]: string[], variables: Record<string, string> = {}): Promise<string> {
+export async function outputOf(
+  [program = "", ...args]: string[],
+  variables: Record<string, string> = {},
+): Promise<string> {
   const options = { cwd: "/", env: { ...process.env, ...variables }, timeout: 60_000 };
   return (await promisify(execFile)(program, args, options).catch(() => ({ stdout: "" }))).stdout.trim();
 }

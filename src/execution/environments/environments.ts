@@ -14,7 +14,7 @@ import { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import { fillOnce, publish, removeLargeTree, removeTree, scratch } from "../../system/scratch.ts";
 import type { Ecosystem, InstallPlan, InstallSite } from "../ecosystems/ecosystem.ts";
 import { Installer, type InstallerOptions, wasCutOff } from "../installs/installer.ts";
-import { PASSED_ON } from "../installs/user-settings.ts";
+import { INSTALL_ENV_VARIABLE } from "../installs/user-settings.ts";
 import { requireFreeSpace } from "../sandboxes/box-folders.ts";
 import type { Sandbox } from "../sandboxes/sandbox.ts";
 import { markUsed, trimEnvironments } from "./environment-cap.ts";
@@ -28,7 +28,7 @@ const MACHINE = hashData([LAYOUT, process.platform, process.arch]).slice(0, 4);
 export type InstallOrigin = Pick<Recipe, "commit" | "base" | "root">;
 
 /** What an install needs from the repository's testbed. */
-export interface Supplier {
+export interface InstallResources {
   repository: Repository;
   blobs: Blobs;
   complete?: Complete | undefined;
@@ -42,7 +42,7 @@ export interface Supplier {
 }
 
 /** Where installs run: the best sandbox that the machine has, whatever an agent runs in. */
-export type Confinement = Pick<InstallerOptions, "sandbox" | "mounts" | "hidden">;
+export type InstallSandbox = Pick<InstallerOptions, "sandbox" | "mounts" | "hidden">;
 
 /**
  * The cache of installed dependencies. `plans/` records the recipe that each plan resolved to, and `environments/`
@@ -58,7 +58,7 @@ export class Environments {
   constructor(
     private readonly cache: string,
     private readonly mostBytes: number,
-    private readonly confinement: Confinement,
+    private readonly confinement: InstallSandbox,
     private readonly signal: AbortSignal | undefined,
   ) {}
 
@@ -67,7 +67,7 @@ export class Environments {
     ecosystem: Ecosystem,
     plan: InstallPlan,
     { commit, base, root }: InstallOrigin,
-    supplier: Supplier,
+    supplier: InstallResources,
   ): Promise<Recipe> {
     const origin = { commit, ...(plan.withBase && base && { base }), ...(root && { root }) };
     const key = hashData([LAYOUT, ecosystem.name, root ?? "", plan, process.platform]).slice(0, 24);
@@ -92,7 +92,7 @@ export class Environments {
   }
 
   /** The folder of a recipe's environment, installed again if this machine lacks it. */
-  async open(ecosystem: Ecosystem, recipe: Recipe, supplier: Supplier): Promise<string> {
+  async open(ecosystem: Ecosystem, recipe: Recipe, supplier: InstallResources): Promise<string> {
     const folder = this.folderOf(recipe);
     this.latest.set(projectKey(recipe, supplier), folder);
     await markUsed(folder);
@@ -134,7 +134,12 @@ export class Environments {
     }
   }
 
-  private async finish(ecosystem: Ecosystem, recipe: Recipe, { target, installer }: InstallSite, supplier: Supplier) {
+  private async finish(
+    ecosystem: Ecosystem,
+    recipe: Recipe,
+    { target, installer }: InstallSite,
+    supplier: InstallResources,
+  ) {
     if (existsSync(this.folderOf(recipe))) return;
     if (!lstatSync(target, { throwIfNoEntry: false })?.isDirectory())
       throw installer.failure("it removed its own folder.");
@@ -159,7 +164,7 @@ export class Environments {
   private async withSite(
     ecosystem: Ecosystem,
     origin: InstallOrigin,
-    supplier: Supplier,
+    supplier: InstallResources,
     install: (site: InstallSite) => Promise<void>,
   ) {
     const { repository, complete } = supplier;
@@ -200,7 +205,7 @@ export class Environments {
     const withheld = await installer.withheldFrom(main.checkout);
     await install({ ...main, base, target, repository: name, installer, renew }).catch((error: unknown) => {
       if (!(error instanceof Fault) || error.code !== "install-failed" || withheld.length === 0) throw error;
-      const hint = `The repository's registry settings name ${some(withheld)}, which an install gets only if ${PASSED_ON} lists it.`;
+      const hint = `The repository's registry settings name ${some(withheld)}, which an install gets only if ${INSTALL_ENV_VARIABLE} lists it.`;
       throw new Fault(error.code, `${error.message} ${hint}`, error);
     });
   }
@@ -216,7 +221,7 @@ async function isSoundRecord(folder: string): Promise<boolean> {
   }
 }
 
-function projectKey({ ecosystem, toolchain, root }: Recipe, { repository }: Supplier): string {
+function projectKey({ ecosystem, toolchain, root }: Recipe, { repository }: InstallResources): string {
   return JSON.stringify([repository.gitDir, ecosystem, toolchain, root]);
 }
 

@@ -16,7 +16,7 @@ import { OutwardLinks } from "./outward-links.ts";
 import { mountsFor, programMounts, userPrograms } from "./programs.ts";
 import { ALL_REGISTRIES } from "./registries.ts";
 import type { RegistrySettings } from "./registry-settings.ts";
-import { type Credentials, type Grant, UserSettings, type WorkTree } from "./user-settings.ts";
+import { type Credentials, type GrantedSettings, UserSettings, type WorkTree } from "./user-settings.ts";
 
 const LIMITS = { seconds: 1800, memoryMb: 16_384, outputMb: 256 };
 
@@ -179,7 +179,7 @@ export class Installer {
   }
 
   /** Writes the copies of the user's settings. Links those that belong in a checkout there, and returns the links. */
-  private async fillHome(home: string, { files, localFiles }: Grant): Promise<string[]> {
+  private async fillHome(home: string, { files, localFiles }: GrantedSettings): Promise<string[]> {
     const write = async (path: string, text: string) => {
       await mkdir(dirname(path), { recursive: true });
       await writeFile(path, text, { mode: 0o600 });
@@ -261,7 +261,7 @@ interface CommandNeeds {
 }
 
 interface PreparedCommand extends CommandNeeds {
-  grant: Grant;
+  grant: GrantedSettings;
   home: string;
   stdout: Buffer[];
 }

@@ -8,7 +8,7 @@ import { gitConfigFor, gitRemoteSettings, type HostFilter, netrcFor } from "./ho
 import { inHome, isCredential, publicValue, type RegistrySettings, type Rewrite } from "./registry-settings.ts";
 
 /** The variable in which the user lists further variables for the steps that download. */
-export const PASSED_ON = "REPOTRIAL_INSTALL_ENV";
+export const INSTALL_ENV_VARIABLE = "REPOTRIAL_INSTALL_ENV";
 
 /**
  * `registries` is for a step that downloads. `all` adds the logins to every host, and is only for a step in which no
@@ -17,7 +17,7 @@ export const PASSED_ON = "REPOTRIAL_INSTALL_ENV";
 export type Credentials = "none" | "registries" | "all";
 
 /** What one command gets of the user's settings. */
-export interface Grant {
+export interface GrantedSettings {
   variables: Record<string, string>;
   /** Texts by their path in the install's home. */
   files: Record<string, string>;
@@ -79,9 +79,13 @@ export class UserSettings {
   constructor(private readonly workTree: WorkTree | undefined) {}
 
   /** The settings of `registries`. Those among `trusted` come with their credentials. */
-  async grant(registries: RegistrySettings[], trusted: RegistrySettings[], credentials: Credentials): Promise<Grant> {
+  async grant(
+    registries: RegistrySettings[],
+    trusted: RegistrySettings[],
+    credentials: Credentials,
+  ): Promise<GrantedSettings> {
     const isGeneral = (name: string) => [PROXIES, CERTIFICATES, COMPILERS].some((names) => names.test(name));
-    const grant: Grant = { variables: variablesWhere(isGeneral), files: {}, localFiles: {}, mounts: [] };
+    const grant: GrantedSettings = { variables: variablesWhere(isGeneral), files: {}, localFiles: {}, mounts: [] };
     const addresses: string[] = [];
     for (const registry of registries) {
       const withCredentials = credentials !== "none" && trusted.includes(registry);
@@ -120,16 +124,19 @@ export class UserSettings {
     return Object.keys(variablesNamedIn(texts.flat())).filter((name) => !(name in variables));
   }
 
-  private async settingsOf(registry: RegistrySettings, withCredentials: boolean): Promise<Omit<Grant, "mounts">> {
+  private async settingsOf(
+    registry: RegistrySettings,
+    withCredentials: boolean,
+  ): Promise<Omit<GrantedSettings, "mounts">> {
     const copyOf = async (paths: (string | undefined)[], rewrite: Rewrite) => {
       const texts = await Promise.all([...new Set(paths)].map((path) => (path ? readText(path) : "")));
       const text = texts.filter(Boolean).join("\n");
       // The install has another home.
       return text && rewrite(text, withCredentials).replace(HOME_REFERENCE, () => inHome(""));
     };
-    const files: Grant["files"] = {};
+    const files: GrantedSettings["files"] = {};
     for (const { from, to, rewrite } of registry.files()) files[to] = await copyOf(from, rewrite);
-    const localFiles: Grant["localFiles"] = {};
+    const localFiles: GrantedSettings["localFiles"] = {};
     for (const [folder, path] of this.projectFolders()) {
       for (const [name, rewrite] of Object.entries(registry.localFiles ?? {}))
         localFiles[join(folder, name)] = await copyOf([join(path, name)], rewrite);
@@ -142,7 +149,7 @@ export class UserSettings {
     const registryVariables = variablesWhere((name) => registry.isSetting(name));
     if (withCredentials) return { variables: { ...named, ...registryVariables }, files, localFiles };
 
-    const variables: Grant["variables"] = {};
+    const variables: GrantedSettings["variables"] = {};
     // Yarn refuses to start if a variable in its settings is not set.
     for (const [name, value] of Object.entries({ ...named, ...passedVariables([]) }))
       variables[name] = /^https?:\/\//.test(value) ? withoutUserInfo(value) : "withheld";
@@ -152,7 +159,7 @@ export class UserSettings {
     return { variables, files, localFiles };
   }
 
-  private async addLogins({ files }: Grant, isAllowed: HostFilter): Promise<void> {
+  private async addLogins({ files }: GrantedSettings, isAllowed: HostFilter): Promise<void> {
     this.git ??= gitRemoteSettings();
     files[".netrc"] = await netrcFor(isAllowed);
     files[".gitconfig"] = gitConfigFor(await this.git, isAllowed);
@@ -178,7 +185,7 @@ export class UserSettings {
 }
 
 /** Everything that a grant holds, as lines of settings. */
-export function textsOf({ variables, files, localFiles }: Omit<Grant, "mounts">): string[] {
+export function textsOf({ variables, files, localFiles }: Omit<GrantedSettings, "mounts">): string[] {
   const lines = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
   return [...lines, ...Object.values(files), ...Object.values(localFiles)];
 }
@@ -197,7 +204,7 @@ function variablesNamedIn(texts: string[]): Record<string, string> {
 }
 
 function passedVariables(further: string[]): Record<string, string> {
-  const names = [...(process.env[PASSED_ON] ?? "").split(/[\s,]+/), ...further];
+  const names = [...(process.env[INSTALL_ENV_VARIABLE] ?? "").split(/[\s,]+/), ...further];
   return variablesWhere((name) => names.includes(name));
 }
 

@@ -3,7 +3,7 @@ import { folderOf, fromFolder } from "../../common/folders.ts";
 import { splitFile } from "../../repository/history/inline-tests.ts";
 import { isConventionalTest, literalGlob } from "../../repository/history/test-files.ts";
 import { readManifest, targetsOf } from "../ecosystems/rust/manifest.ts";
-import { gatesOf } from "../ecosystems/rust/modules.ts";
+import { cfgConditionsOf } from "../ecosystems/rust/modules.ts";
 import { tableAt, valueAt } from "../project-files/config-files.ts";
 import type { Runner } from "./runner.ts";
 import { failedToBuild, jsonLines, type TestEvent } from "./test-event.ts";
@@ -37,7 +37,7 @@ export const cargoTest: Runner = {
     const module = fromFolder(folderOf(program), file).replace(/(\/mod)?\.rs$/, "");
     return idOf(program, `${module.replaceAll("/", "::")}::`);
   },
-  begins: /"type": "suite"/,
+  testsBegin: /"type": "suite"/,
 
   async detect(tree, testFiles) {
     const manifest = await readManifest(tree);
@@ -46,7 +46,7 @@ export const cargoTest: Runner = {
     const tests = (await tree.texts(files)).map((text, index) =>
       isConventionalTest(files[index] as string) ? text : splitFile(files[index] as string, text).tests,
     );
-    const gates = await gatesOf(tree, files, [...targets.keys()]);
+    const gates = await cfgConditionsOf(tree, files, [...targets.keys()]);
     const featureGates = [...tests, ...gates].flatMap((text) => [
       ...text.replace(/not\s*\([^()]*\)/g, "").matchAll(/\bfeature\s*=\s*"([\w+-]+)"/g),
     ]);

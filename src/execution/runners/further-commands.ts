@@ -13,7 +13,7 @@ const COSMETIC_OPTION = /^--(verbose|silent|quiet|no-colors?|no-coverage|no-cach
 type CommandShape = Pick<Invocation, "runner" | "program" | "args" | "variables"> & { folder?: string };
 
 /** Equal for two commands that run a file in the same way. */
-export function wayOf({ runner, folder = "", program, args, variables }: CommandShape): string {
+export function commandKey({ runner, folder = "", program, args, variables }: CommandShape): string {
   const names = Object.keys(variables).filter((name) => !COSMETIC_VARIABLE.test(name));
   const options = args.filter((arg) => !COSMETIC_OPTION.test(arg)).flatMap((arg) => arg.split("="));
   return JSON.stringify([runner, folder, program, options.sort(), names.sort().map((name) => [name, variables[name]])]);
@@ -25,9 +25,9 @@ export function wayOf({ runner, folder = "", program, args, variables }: Command
  */
 export function furtherCommands(first: Invocation, scripted: Invocation[]): Invocation[] {
   const byRunner = scripted.toSorted((a, b) => Number(b.runner === first.runner) - Number(a.runner === first.runner));
-  const groups = groupBy(byRunner, wayOf);
+  const groups = groupBy(byRunner, commandKey);
   if (groups.size < 2) return [];
-  groups.delete(wayOf(first));
+  groups.delete(commandKey(first));
   return [...groups.values()].flatMap((alike, index) => {
     const include = [...new Set(alike.flatMap((invocation) => invocation.include))];
     return alike[0] ? { ...alike[0], include, command: index + 2 } : [];

@@ -13,7 +13,7 @@ export const goTest: Runner = {
   ecosystem: "go",
   sections: [],
   batchOf: folderOf,
-  begins: /"Action":"run"/,
+  testsBegin: /"Action":"run"/,
 
   async detect(tree, testFiles) {
     const texts = await tree.texts(

@@ -9,7 +9,7 @@ import {
   invocationsOf,
   loadedFiles,
   NODE_HOOKS,
-  type RunnerCommand,
+  type NodeRunnerCommand,
   SCRIPT_FILE,
   splitArguments,
   textsOf,
@@ -72,7 +72,7 @@ export const jest: Runner = {
 
 async function describeCommands(
   manifest: ConfigTable,
-  commands: RunnerCommand[],
+  commands: NodeRunnerCommand[],
   tree: Tree,
   isOneOfSeveral: boolean,
 ): Promise<DetectedInvocation> {
@@ -80,7 +80,7 @@ async function describeCommands(
   const { options } = splitArguments(words, VALUED, DROPPED);
   const configs = [JSON.stringify(manifest.jest ?? {}, null, 1), ...(await textsOf(tree, /^jest\.config\.\w+$/))];
   const jestProgram = nodeFlags.length > 0 ? ["node", ...nodeFlags, "node_modules/.bin/jest"] : [name];
-  const filtersOf = ({ words: [program, ...rest] }: RunnerCommand) => {
+  const filtersOf = ({ words: [program, ...rest] }: NodeRunnerCommand) => {
     const plain = rest.map((word) => word.replace(/^--testPathPatterns?=?/, "")).filter(Boolean);
     return splitArguments(plain, VALUED, DROPPED).operands.slice(program === "jest" ? 0 : 1);
   };

@@ -70,10 +70,10 @@ export async function launch(
   const onOutput = (stream: string, chunk: Buffer) => {
     if (stream !== "stdout") return;
     stdout.push(chunk);
-    if (streamed > 0 || runner.begins?.test(stdout.slice(-2).join(""))) streamed++;
+    if (streamed > 0 || runner.testsBegin?.test(stdout.slice(-2).join(""))) streamed++;
   };
   const stalled = () => {
-    const isCompiling = runner.begins !== undefined && streamed === 0;
+    const isCompiling = runner.testsBegin !== undefined && streamed === 0;
     const progress = streamed || (lstatSync(join(box.host("out"), name), { throwIfNoEntry: false })?.size ?? 0);
     silence.check(progress, isCompiling);
     // A cold runner is slow to report its first event.
@@ -88,8 +88,8 @@ export async function launch(
     argv: command.argv,
     variables: { ...place.variables, CI: "true", ...invocation.variables, ...command.variables },
     seconds: timeoutSeconds,
-    ...(runner.begins && { onOutput }),
-    ...((!runner.read || runner.begins) && { stalled }),
+    ...(runner.testsBegin && { onOutput }),
+    ...((!runner.read || runner.testsBegin) && { stalled }),
   });
   const exit = await running.finally(() => delays.disable());
   const wasPaused = delays.max / 1e9 > PAUSE_SECONDS;
@@ -107,7 +107,7 @@ export async function launch(
     if (event.event === "error") event.scope = event.scope ? prefix + event.scope : label;
   }
   // A report that is written at the end says nothing of a run that was stopped.
-  const isReportVoid = exit.stopped && runner.read && !runner.begins;
+  const isReportVoid = exit.stopped && runner.read && !runner.testsBegin;
   return { exit, events: isReportVoid ? [] : events, longestSilence, wasPaused };
 }
 

@@ -11,7 +11,7 @@ import {
   invocationsOf,
   loadedFiles,
   NODE_HOOKS,
-  type RunnerCommand,
+  type NodeRunnerCommand,
   splitArguments,
   textsOf,
 } from "./node-detection.ts";
@@ -84,7 +84,7 @@ function specsIn(args: string[]): string[] {
 
 async function describeCommands(
   manifest: ConfigTable,
-  commands: RunnerCommand[],
+  commands: NodeRunnerCommand[],
   tree: Tree,
 ): Promise<DetectedInvocation> {
   const { words: [name = "mocha", ...words] = [], nodeFlags = [], variables = {} } = commands[0] ?? {};
@@ -99,7 +99,7 @@ async function describeCommands(
   const lines = [...commands.map((command) => command.words.slice(1)), legacy];
   const specsByCommand = commands.map((command) => specsIn(command.words.slice(1)));
   const sharedSpecs = [...specsIn(legacy), ...textsAt(config, "spec")];
-  const namesNoSpec = (command: RunnerCommand, index: number) =>
+  const namesNoSpec = (command: NodeRunnerCommand, index: number) =>
     command.script === commands[0]?.script && specsByCommand[index]?.length === 0;
   const takesDefault = sharedSpecs.length === 0 && (commands.length === 0 || commands.some(namesNoSpec));
   const specs = [...(takesDefault ? ["test"] : []), ...specsByCommand.flat(), ...sharedSpecs];

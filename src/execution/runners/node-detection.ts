@@ -5,7 +5,7 @@ import type { Tree } from "../../repository/trees/tree.ts";
 import { declaredDependencies, readManifest } from "../ecosystems/node/manifest.ts";
 import { anyOf } from "../patterns.ts";
 import type { ConfigTable } from "../project-files/config-files.ts";
-import { wayOf } from "./further-commands.ts";
+import { commandKey } from "./further-commands.ts";
 import { bareName, type ScriptCommand, testCommands } from "./npm-scripts.ts";
 import type { DetectedInvocation, Detection } from "./runner.ts";
 
@@ -15,12 +15,12 @@ export const SCRIPT_FILE = "{js,cjs,mjs,jsx,ts,cts,mts,tsx}";
 export const NODE_HOOKS = ["**/node_modules"];
 
 /** A command of a runner. It starts with the runner's name. */
-export type RunnerCommand = ScriptCommand & { nodeFlags: string[] };
+export type NodeRunnerCommand = ScriptCommand & { nodeFlags: string[] };
 
 export interface NodeUse {
   manifest: ConfigTable;
   /** The runner's commands in the test scripts. */
-  commands: RunnerCommand[];
+  commands: NodeRunnerCommand[];
   /** The script that runs the package's tests: the first that starts any runner. */
   script: string | undefined;
   evidence: number;
@@ -68,7 +68,7 @@ export async function findUse(
  * Makes one invocation of commands that differ only in their files. `tree` is the folder in which they run.
  * `isOneOfSeveral` says that the script also starts the runner in another way.
  */
-type Describe = (commands: RunnerCommand[], tree: Tree, isOneOfSeveral: boolean) => Promise<DetectedInvocation>;
+type Describe = (commands: NodeRunnerCommand[], tree: Tree, isOneOfSeveral: boolean) => Promise<DetectedInvocation>;
 
 /** The invocation of a runner's first command, and one for each way in which the test script starts it. */
 export async function invocationsOf(
@@ -76,16 +76,16 @@ export async function invocationsOf(
   { commands, script }: NodeUse,
   describe: Describe,
 ): Promise<Pick<Detection, "invocation" | "scripted">> {
-  const describeIn = async (group: RunnerCommand[], isOneOfSeveral: boolean) => {
+  const describeIn = async (group: NodeRunnerCommand[], isOneOfSeveral: boolean) => {
     const folder = group[0]?.folder ?? "";
     return { ...(await describe(group, tree.within(folder), isOneOfSeveral)), ...(folder && { folder }) };
   };
-  const groups = new Map<string, RunnerCommand[]>();
+  const groups = new Map<string, NodeRunnerCommand[]>();
   for (const command of commands.filter((other) => other.script === script))
-    memo(groups, wayOf(await describeIn([command], false)), () => []).push(command);
+    memo(groups, commandKey(await describeIn([command], false)), () => []).push(command);
   const [first = [], ...further] = groups.values();
   // The files of scripts that the test script does not reach go with its first command.
-  const isReached = ({ words, folder }: RunnerCommand) =>
+  const isReached = ({ words, folder }: NodeRunnerCommand) =>
     further.flat().some((other) => other.folder === folder && `${other.words}` === `${words}`);
   const others = commands.filter(
     (other) => other.script !== script && other.folder === commands[0]?.folder && !isReached(other),

@@ -11,7 +11,7 @@ import {
   invocationsOf,
   loadedFiles,
   NODE_HOOKS,
-  type RunnerCommand,
+  type NodeRunnerCommand,
   splitArguments,
 } from "./node-detection.ts";
 import type { DetectedInvocation, Runner } from "./runner.ts";
@@ -33,8 +33,8 @@ const FILE = "{js,cjs,mjs,ts,cts,mts}";
 const DISCOVERED = [`**/test/**/*.${FILE}`, `**/{test,test-*,*.test,*-test,*_test}.${FILE}`];
 
 /** Scripts among the tests that a test script runs before or after them. */
-const PREPARES_TESTS =
-  /(^|\/)(set-?up|tear-?down|prepare|build|generate|clean|download|fixtures?|server|pretest)(?!.*\.(test|spec)\.)/i;
+const PREPARING_NAME = /set-?up|tear-?down|prepare|build|generate|clean|download|fixtures?|server|pretest/;
+const PREPARES_TESTS = new RegExp(String.raw`(^|/)(${PREPARING_NAME.source})(?!.*\.(test|spec)\.)`, "i");
 
 export const nodeTest: Runner = {
   name: "node-test",
@@ -49,7 +49,7 @@ export const nodeTest: Runner = {
         words.includes("--test") ||
         operandsOf(words).some((path) => isConventionalTest(path) || isConventionalTest(`${path}.js`)),
     });
-    const prepares = ({ words }: RunnerCommand) =>
+    const prepares = ({ words }: NodeRunnerCommand) =>
       !words.includes("--test") && operandsOf(words).every((path) => PREPARES_TESTS.test(path));
     const commands = use.commands.filter((command) => !prepares(command));
     const found = await invocationsOf(tree, commands.length > 0 ? { ...use, commands } : use, describeCommands);
@@ -81,14 +81,14 @@ function operandsOf(words: string[]): string[] {
   return splitArguments(words.slice(1), VALUED, DROPPED).operands;
 }
 
-async function describeCommands(commands: RunnerCommand[], tree: Tree): Promise<DetectedInvocation> {
+async function describeCommands(commands: NodeRunnerCommand[], tree: Tree): Promise<DetectedInvocation> {
   const { words = ["node"], variables = {} } = commands[0] ?? {};
   const { options } = splitArguments(words.slice(1), VALUED, DROPPED);
   const specs = commands
     .flatMap((command) => operandsOf(command.words))
     .map((spec) => posix.normalize(spec).replace(/\/$/, ""));
   const globs = specs.map((spec) => (/[*{]|\.\w+$/.test(spec) ? spec : `${spec}{.js,/**/*.${FILE}}`));
-  const discovers = (command: RunnerCommand) =>
+  const discovers = (command: NodeRunnerCommand) =>
     command.script === commands[0]?.script && operandsOf(command.words).length === 0;
   const include = [
     ...(commands.length === 0 || commands.some(discovers) ? DISCOVERED : []),

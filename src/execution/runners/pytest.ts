@@ -4,7 +4,7 @@ import type { Tree } from "../../repository/trees/tree.ts";
 import { type ConfigTable, readIni, readToml, tableAt, textsAt } from "../project-files/config-files.ts";
 import { iniSection, tomlTool } from "../project-files/config-sections.ts";
 import { provideAssets } from "../workspace/assets.ts";
-import { wayOf } from "./further-commands.ts";
+import { commandKey } from "./further-commands.ts";
 import { pytestCommands } from "./pytest-commands.ts";
 import type { Detection, Runner } from "./runner.ts";
 import { filesOfRunner } from "./select-files.ts";
@@ -65,8 +65,8 @@ export const pytest: Runner = {
       hooks: [...pytestHooks, ...options.filter((word) => tree.has(word) && !SHARED_FILE.test(word)).map(literalGlob)],
     }));
     // Of several commands, the first takes the place of the plain run if it has the same files.
-    const isSeveral = new Set(scripted.map(wayOf)).size > 1;
-    const isReplaced = isSeveral && scripted.every((command) => wayOf(command) !== wayOf(invocation));
+    const isSeveral = new Set(scripted.map(commandKey)).size > 1;
+    const isReplaced = isSeveral && scripted.every((command) => commandKey(command) !== commandKey(invocation));
     const tests = filesOfRunner({ ...invocation, folder: "" }, tree.paths);
     const [first] = scripted;
     const hasAll = first && filesOfRunner({ ...first, folder: "" }, tests).length === tests.length;

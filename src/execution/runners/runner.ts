@@ -76,5 +76,5 @@ export interface Runner {
    * For a runner that streams its format on standard output: the sign that compiling is over, after which silence is a
    * hang.
    */
-  begins?: RegExp;
+  testsBegin?: RegExp;
 }

@@ -7,7 +7,7 @@ import {
   invocationsOf,
   loadedFiles,
   NODE_HOOKS,
-  type RunnerCommand,
+  type NodeRunnerCommand,
   SCRIPT_FILE,
   splitArguments,
   textsOf,
@@ -60,7 +60,7 @@ export const vitest: Runner = {
 };
 
 async function describeCommands(
-  commands: RunnerCommand[],
+  commands: NodeRunnerCommand[],
   tree: Tree,
   isOneOfSeveral: boolean,
 ): Promise<DetectedInvocation> {
@@ -69,7 +69,7 @@ async function describeCommands(
   // Without a file of its own, Vitest reads Vite's. That is code, so its `test` part cannot be restored alone.
   const tools = tree.paths.some((path) => /^vitest\.config\./.test(path)) ? "vitest" : "{vite,vitest}";
   const configs = await textsOf(tree, /^vite(st)?\.config\.\w+$/);
-  const filtersOf = (command: RunnerCommand) =>
+  const filtersOf = (command: NodeRunnerCommand) =>
     splitArguments(command.words.slice(1), VALUED, DROPPED).operands.filter((word) => !/^(run|watch|dev)$/.test(word));
   return {
     runner: "vitest",

@@ -10,7 +10,7 @@ import type { Invocation } from "../runners/runner.ts";
 import { packageOf } from "../runners/select-files.ts";
 import { isConclusive } from "./conclusive.ts";
 import type { Drop } from "./drop.ts";
-import { explainLoss, explainUnfit } from "./explain.ts";
+import { explainBrokenEnvironment, explainUnsuitableChange } from "./explain.ts";
 import type { TouchedProject } from "./inspect-change.ts";
 import type { Search } from "./search.ts";
 import type { TestedChange } from "./tested-changes.ts";
@@ -182,7 +182,7 @@ class EnvironmentSearch {
 
   private async remediesFor({ plan, origin }: InstallCandidate, errorLog: string): Promise<InstallCandidate[]> {
     if (!errorLog || this.remedyCount >= MOST_REMEDIES) return [];
-    const remedies = (await this.project.ecosystem.cures?.(plan, errorLog, this.request)) ?? [];
+    const remedies = (await this.project.ecosystem.remedies?.(plan, errorLog, this.request)) ?? [];
     this.remedyCount += remedies.length;
     return remedies.map((remedy) => ({ plan: remedy, origin, source: "remedy" }));
   }
@@ -198,11 +198,11 @@ class EnvironmentSearch {
   private async explainFailure(isSettled: boolean): Promise<Drop> {
     const { candidate, found } = this.search;
     const best = bestOf(this.runs);
-    if (best && (best.isClean || isSettled)) return explainUnfit(best, this.failedInstalls);
+    if (best && (best.isClean || isSettled)) return explainUnsuitableChange(best, this.failedInstalls);
     // What went wrong in the change's own environment says more than what went wrong in a neighbour's.
     const ownRuns = this.runs.filter(({ environment }) => environment.recipe.commit === candidate.change);
     const ecosystem = this.project.ecosystem.name;
-    const drop = await explainLoss(bestOf(ownRuns) ?? best, this.failedInstalls, found.fixed, ecosystem);
+    const drop = await explainBrokenEnvironment(bestOf(ownRuns) ?? best, this.failedInstalls, found.fixed, ecosystem);
     // The install that an outage interrupted may be the one that works.
     drop.mayPass ||= this.failedInstalls.some(wasCutOff);
     return drop;

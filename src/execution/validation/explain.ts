@@ -47,7 +47,7 @@ function logOf(best: ValidationRun | undefined, faults: Fault[]): string {
 }
 
 /** Explains why a change gives no task although its tests ran as they should. */
-export function explainUnfit(best: ValidationRun, faults: Fault[]): Drop {
+export function explainUnsuitableChange(best: ValidationRun, faults: Fault[]): Drop {
   const log = logOf(best, faults);
   if ((best.evidence.after[0]?.results.size ?? 0) === 0)
     return new Drop("no-runnable-test", "The runner finds no test in the files that the change touched.", { log });
@@ -61,7 +61,7 @@ export function explainUnfit(best: ValidationRun, faults: Fault[]): Drop {
 }
 
 /** Explains why a project's tests did not run properly, from its best validation run and its failed installs. */
-export async function explainLoss(
+export async function explainBrokenEnvironment(
   best: ValidationRun | undefined,
   faults: Fault[],
   tree: Tree,

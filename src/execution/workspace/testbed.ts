@@ -9,7 +9,7 @@ import type { Limits } from "../../domain/run.ts";
 import type { Repository } from "../../repository/repository.ts";
 import { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import type { Ecosystem, InstallPlan } from "../ecosystems/ecosystem.ts";
-import type { Environments, InstallOrigin, Supplier } from "../environments/environments.ts";
+import type { Environments, InstallOrigin, InstallResources } from "../environments/environments.ts";
 import { OutwardLinks } from "../installs/outward-links.ts";
 import { runTests, type TestPlan } from "../runners/run-tests.ts";
 import type { Runner } from "../runners/runner.ts";
@@ -44,7 +44,7 @@ export class Testbed {
   readonly ecosystems: Ecosystem[];
   readonly runners: Runner[];
   readonly slowSuites: SlowSuites;
-  private readonly supplier: Supplier;
+  private readonly supplier: InstallResources;
   private builds: EarlierBuilds | undefined;
 
   constructor(private readonly parts: TestbedParts) {
@@ -64,7 +64,7 @@ export class Testbed {
     editor: TreeEditor,
     treeish: string,
     environment: Environment | null,
-    options: Partial<Pick<WorkspaceRequest, "setupSeconds" | "before" | "isReadOnly" | "furnish">> = {},
+    options: Partial<Pick<WorkspaceRequest, "setupSeconds" | "before" | "isReadOnly" | "beforeSetUp">> = {},
   ): Promise<Workspace> {
     const request = { ...this.requestFor(editor, treeish), ...options };
     if (environment?.recipe.ecosystem === IMAGE) {
@@ -111,7 +111,7 @@ export class Testbed {
     const builds = side && this.builds?.isOpen ? this.builds : undefined;
     const workspace = await this.workspace(editor, tree, environment, {
       setupSeconds: Math.max(300, plan.timeoutSeconds),
-      furnish: builds && ((next) => builds.handTo(side, next)),
+      beforeSetUp: builds && ((next) => builds.handTo(side, next)),
     });
     try {
       return await runTests(workspace, this.runners, plan);

@@ -37,7 +37,7 @@ export interface WorkspaceRequest {
   environment?: Pick<Environment, "variables" | "services" | "tag"> | null | undefined;
   complete?: Complete | undefined;
   /** Called before anything runs in the workspace. */
-  furnish?: ((workspace: BuiltWorkspace) => Promise<void>) | undefined;
+  beforeSetUp?: ((workspace: BuiltWorkspace) => Promise<void>) | undefined;
   limits: Limits;
   /** For each step of setting up. */
   setupSeconds: number;
@@ -114,7 +114,7 @@ export class Workspace extends Shell {
       const services = await Services.open(box, environment?.services);
       const workspace = new Workspace(box, tree, projects, services, request, held);
       workspace.buildFailure = missingFolder;
-      await request.furnish?.(workspace);
+      await request.beforeSetUp?.(workspace);
       await workspace.setUp();
       return workspace;
     } catch (error) {

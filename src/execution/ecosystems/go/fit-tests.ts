@@ -1,7 +1,7 @@
 import { folderOf } from "../../../common/folders.ts";
 import { groupBy } from "../../../common/memo.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
-import type { Fitting } from "../ecosystem.ts";
+import type { TreesToFit } from "../ecosystem.ts";
 
 const NOT_CODE = /\/\/.*|\/\*[\s\S]*?\*\/|"(?:[^"\\\n]|\\.)*"|`[^`]*`|'(?:[^'\\\n]|\\.)*'/g;
 const WORD = /[\p{L}\p{N}_]+/gu;
@@ -20,7 +20,7 @@ const isTest = ({ path }: { path: string }) => path.endsWith("_test.go");
  * Tests share their package's namespace, and a submission cannot know which names the hidden tests use. If it chose the
  * same name as one of their helpers or imports, that helper or import is renamed.
  */
-export async function fitTests({ submitted, trusted, differing }: Fitting): Promise<Map<string, string>> {
+export async function fitTests({ submitted, trusted, differing }: TreesToFit): Promise<Map<string, string>> {
   const fitted = new Map<string, string>();
   const edited = differing.filter((path) => path.endsWith(".go") && !isTest({ path }) && submitted.has(path));
   for (const [folder, editedPaths] of groupBy(edited, folderOf)) {

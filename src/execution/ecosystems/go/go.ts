@@ -14,7 +14,7 @@ import { isWithin } from "../../sandboxes/host-view.ts";
 import { runIn } from "../../workspace/shell.ts";
 import type { Ecosystem, InstallSite } from "../ecosystem.ts";
 import { foldersWith } from "../manifests.ts";
-import { ask, compareVersions, lineOf, type Toolchain, type ToolchainSource, Toolchains } from "../toolchains.ts";
+import { compareVersions, lineOf, outputOf, type Toolchain, type ToolchainSource, Toolchains } from "../toolchains.ts";
 import { fitTests } from "./fit-tests.ts";
 import { directives, goMod, goModsOf, goSum, modulesOf } from "./go-mod.ts";
 
@@ -34,7 +34,9 @@ const source: ToolchainSource = {
       .map((folder) => join(folder, "go"))
       .filter((path) => existsSync(path)),
   async probe(candidate) {
-    const [prefix, name] = (await ask([candidate, "env", "GOROOT", "GOVERSION"], { GOTOOLCHAIN: "local" })).split("\n");
+    const [prefix, name] = (await outputOf([candidate, "env", "GOROOT", "GOVERSION"], { GOTOOLCHAIN: "local" })).split(
+      "\n",
+    );
     const version = /^go([\d.]+)/.exec(name ?? "")?.[1];
     if (!prefix || !version) return undefined;
     const inPrefix = join(prefix, "bin/go");

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
+import { anyOf } from "../../patterns.ts";
 import type { ConfigSection } from "../../project-files/config-sections.ts";
-import type { Fitting } from "../ecosystem.ts";
+import type { TreesToFit } from "../ecosystem.ts";
 import { POM, withoutComments } from "./builds.ts";
 
 const DEPENDENCY = /<dependency>[\s\S]*?<\/dependency>/g;
@@ -8,8 +9,14 @@ const VERSION = /(?<=<version>)[^<]*/;
 /** The sections whose coordinates and dependencies are not the module's own. */
 const OTHER_SECTIONS = /<(dependencyManagement|build|profiles|reporting)>[\s\S]*?<\/\1>/g;
 /** The hidden tests were written for the real fix's versions of these. */
-const FOR_TESTS =
-  /test|junit|mockito|assertj|hamcrest|truth|spock|plugin|maven|surefire|\b(java|jdk)\.|compiler|SNAPSHOT/i;
+const FOR_TESTS = anyOf(
+  {
+    testLibrary: /test|junit|mockito|assertj|hamcrest|truth|spock/,
+    buildTool: /plugin|maven|surefire|\b(java|jdk)\.|compiler/,
+    unreleased: /SNAPSHOT/,
+  },
+  "i",
+);
 
 const nameOf = (xml: string) =>
   ["groupId", "artifactId"].map((tag) => new RegExp(`<${tag}>([^<]*)`).exec(xml)?.[1]).join(":");
@@ -43,7 +50,7 @@ function lenient(xml: string): string {
 }
 
 /** A warning is no test, and must not keep the tests from running. */
-export async function withoutStrictWarnings({ submitted }: Fitting): Promise<Map<string, string>> {
+export async function withoutStrictWarnings({ submitted }: TreesToFit): Promise<Map<string, string>> {
   const paths = submitted.paths.filter((path) => posix.basename(path) === POM && !/(^|\/)src\//.test(path));
   const texts = await submitted.texts(paths);
   return new Map(

@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { pathFolders } from "../../../system/find-program.ts";
 import { entriesOf } from "../../../system/host-paths.ts";
-import { lineOf, lineOfTheDay, type Toolchain, type ToolchainSource } from "../toolchains.ts";
+import { lineCurrentAt, lineOf, type Toolchain, type ToolchainSource } from "../toolchains.ts";
 
 /** The long-term releases. */
 const RELEASES = { "8": "2014-03-18", "11": "2018-09-25", "17": "2021-09-14", "21": "2023-09-19", "25": "2025-09-16" };
@@ -79,7 +79,7 @@ export const gradleSource = toolSource(
  * and one more that is installed.
  */
 export function javaLines(least: number, date: string, installed: Toolchain[]): string[] {
-  const current = Math.max(least, Number(lineOfTheDay(RELEASES, date, 365)));
+  const current = Math.max(least, Number(lineCurrentAt(RELEASES, date, 365)));
   const near = (lines: string[]) =>
     lines
       .filter((line) => Number(line) >= least)

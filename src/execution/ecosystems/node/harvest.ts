@@ -5,7 +5,7 @@ import { removeTree } from "../../../system/scratch.ts";
 import { isOwnFolder } from "../../sandboxes/box-folders.ts";
 import type { InstallSite } from "../ecosystem.ts";
 import { declaredDependencies } from "./manifest.ts";
-import { allEntries, installedPackages, isPlatformBound, moduleOwners } from "./node-modules.ts";
+import { allEntries, foldersWithModules, installedPackages, isPlatformBound } from "./node-modules.ts";
 import { isLaterRelease, packagesOf, type Releases } from "./releases.ts";
 import { membersOf } from "./workspaces.ts";
 
@@ -15,7 +15,7 @@ const BOOKKEEPING = [".package-lock.json", ".modules.yaml", ".yarn-integrity", "
 /**
  * Moves an install into the environment. Any copy of the repository's own code in it becomes a link to the workspace.
  */
-export async function harvest({ checkout, target, tree }: InstallSite, releases: Releases) {
+export async function collectModules({ checkout, target, tree }: InstallSite, releases: Releases) {
   const top = join(checkout, relative(`/${tree.folder}`, "/"));
   const linkToWorkspace = async (path: string, folder: string) => {
     // In a workspace, the environment is next to the checkout.
@@ -24,7 +24,7 @@ export async function harvest({ checkout, target, tree }: InstallSite, releases:
   };
   // A fixture may have a `node_modules` of its own, which is committed and so is no dependency.
   const isCommitted = (owner: string) => tree.paths.some((path) => path.startsWith(`${owner}/node_modules/`));
-  const owners = moduleOwners(checkout).filter((owner) => !isCommitted(owner));
+  const owners = foldersWithModules(checkout).filter((owner) => !isCommitted(owner));
   const folders = owners.map((owner) => join(target, owner, "node_modules"));
   for (const folder of folders) {
     await mkdir(dirname(folder), { recursive: true });

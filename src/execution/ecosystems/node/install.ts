@@ -7,10 +7,10 @@ import type { Credentials } from "../../installs/user-settings.ts";
 import { type ConfigTable, readJson, tableAt, textAt, valueAt } from "../../project-files/config-files.ts";
 import type { InstallSite, Resolution } from "../ecosystem.ts";
 import { type Toolchain, toolchainMounts } from "../toolchains.ts";
-import { harvest } from "./harvest.ts";
+import { collectModules } from "./harvest.ts";
 import { hasGitDependency, portableLock, redirectTarballs } from "./lock-files.ts";
 import { declaredDependencies, readManifest } from "./manifest.ts";
-import { moduleOwners } from "./node-modules.ts";
+import { foldersWithModules } from "./node-modules.ts";
 import {
   installArguments,
   Manager,
@@ -64,7 +64,7 @@ export class NodeInstall {
     const { lockFile } = plan.manager;
     const committedLock = this.site.tree.has(lockFile) ? await this.site.tree.text(lockFile) : undefined;
     const finish = async (scripts: boolean, lock?: string): Promise<Resolution> => {
-      const { packages, ownReleases } = await harvest(this.site, plan.releases);
+      const { packages, ownReleases } = await collectModules(this.site, plan.releases);
       const direct = await directVersions(this.site, plan.only.length > 0 ? plan.only : [""]);
       const details: NodeRecipe = { ...plan, scripts, ownReleases, direct };
       return { packages, details, ...(lock && { lock: portableLock(lockFile, lock) }) };
@@ -95,7 +95,7 @@ export class NodeInstall {
     else if (lock && !(await this.install(recipe, { frozen: true, asOf: null, scripts: recipe.scripts, lock }))) {
       throw this.site.installer.failure();
     }
-    return (await harvest(this.site, recipe.releases)).packages;
+    return (await collectModules(this.site, recipe.releases)).packages;
   }
 
   private async install(
@@ -161,7 +161,7 @@ export class NodeInstall {
 
   private async removeModules(): Promise<void> {
     const { checkout } = this.site;
-    for (const owner of moduleOwners(checkout)) await removeTree(join(checkout, owner, "node_modules"));
+    for (const owner of foldersWithModules(checkout)) await removeTree(join(checkout, owner, "node_modules"));
   }
 
   private async withUserRegistries(lock: string): Promise<string> {

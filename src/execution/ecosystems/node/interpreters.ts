@@ -6,7 +6,7 @@ import { promisify } from "node:util";
 import semver from "semver";
 import { pathFolders } from "../../../system/find-program.ts";
 import { entriesOf } from "../../../system/host-paths.ts";
-import { lineOfTheDay, type Toolchain, type ToolchainSource } from "../toolchains.ts";
+import { lineCurrentAt, type Toolchain, type ToolchainSource } from "../toolchains.ts";
 
 /** When each line became a long-term release. */
 const RELEASES = {
@@ -60,7 +60,7 @@ export function nodeLines(engines: string | undefined, date: string, all: Toolch
   const installed = all.filter(({ version }) => semver.gte(version, least));
   const range = semver.validRange(engines) ?? "*";
   const allowed = installed.find(({ version }) => semver.satisfies(version, range))?.line;
-  const current = Number(lineOfTheDay(RELEASES, date, 0));
+  const current = Number(lineCurrentAt(RELEASES, date, 0));
   const [nearestToDate] = Object.keys(RELEASES)
     .filter((line) => semver.intersects(line, range) && Number(line) >= semver.major(least))
     .sort((a, b) => Math.abs(Number(a) - current) - Math.abs(Number(b) - current));

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync, symlinkSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import type { Box } from "../../sandboxes/sandbox.ts";
-import { moduleEntries, moduleOwners } from "./node-modules.ts";
+import { foldersWithModules, moduleEntries } from "./node-modules.ts";
 
 /**
  * Gives a checkout `node_modules` folders made of links into the environment. Node resolves a package's imports
@@ -22,7 +22,7 @@ export function linkModules(environment: string, box: Box, projectName: string |
 
   if (projectName && /^(@[\w.-]+\/)?\w[\w.-]*$/.test(projectName))
     link(join("node_modules", projectName), box.inside("repo"));
-  for (const owner of moduleOwners(environment)) {
+  for (const owner of foldersWithModules(environment)) {
     if (!existsSync(join(repo, owner)) || realpathSync(join(repo, owner)) !== join(repo, owner)) continue;
     for (const entry of moduleEntries(join(environment, owner, "node_modules"))) {
       if (basename(entry).startsWith(".")) continue;

@@ -10,10 +10,10 @@ export interface InstalledPackage {
 }
 
 /** The folders under `root` that have a `node_modules`, relative to it: the root, and a monorepo's packages. */
-export function moduleOwners(root: string, folder = "."): string[] {
+export function foldersWithModules(root: string, folder = "."): string[] {
   return readdirSync(join(root, folder), { withFileTypes: true }).flatMap((entry) => {
     if (!entry.isDirectory() || entry.name === ".git") return [];
-    return entry.name === "node_modules" ? [folder] : moduleOwners(root, join(folder, entry.name));
+    return entry.name === "node_modules" ? [folder] : foldersWithModules(root, join(folder, entry.name));
   });
 }
 

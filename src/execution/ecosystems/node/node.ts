@@ -83,7 +83,7 @@ export function nodeEcosystem(cache: string, signal?: AbortSignal): Ecosystem {
       ];
     },
 
-    async cures({ toolchain, details }, output, { tree, date }) {
+    async remedies({ toolchain, details }, output, { tree, date }) {
       const plan = NodePlan.parse(details);
       if (plan.command || plan.only.length > 0) return [];
       const declared = declaredDependencies(await readManifest(tree));

@@ -10,7 +10,7 @@ import {
 import { lockedVersions } from "./locks.ts";
 import { type PythonProject, readProject } from "./project.ts";
 import { normalName, poetrySpecifier } from "./requirement.ts";
-import { addFile, addLines, nothingWanted, type Requirements } from "./requirements-file.ts";
+import { addFile, addLines, noRequirements, type Requirements } from "./requirements-file.ts";
 import { uvWorkspaceOf } from "./siblings.ts";
 import { readTox } from "./tox.ts";
 
@@ -32,9 +32,9 @@ const PLUGINS: [RegExp, string][] = [
  * What the tests need installed. Lists that are named for tests are preferred. Those for development are larger and
  * break more often, so they count only if there are no others, or if `broad` is set.
  */
-export async function wantedForTests(project: PythonProject, broad: boolean): Promise<Requirements> {
+export async function requirementsForTests(project: PythonProject, broad: boolean): Promise<Requirements> {
   const { tree, pyproject } = project;
-  const wanted = nothingWanted();
+  const wanted = noRequirements();
   const tox = await readTox(project);
   await addLines(wanted, tree, tox.deps);
   wanted.extras.push(...tox.extras.map(normalName));
@@ -46,7 +46,7 @@ export async function wantedForTests(project: PythonProject, broad: boolean): Pr
   const isMember = root && valueAt(root.pyproject, "tool", "uv", "workspace") !== undefined;
   // The members of a workspace usually leave the test tools to its root.
   if (isMember && (broad || wanted.requirements.length + wanted.extras.length === 0)) {
-    const shared = nothingWanted();
+    const shared = noRequirements();
     await addNamedLists(shared, root, TEST_NAME);
     if (broad || shared.requirements.length === 0) await addNamedLists(shared, root, DEV_NAME);
     wanted.requirements.push(...shared.requirements);

@@ -10,7 +10,7 @@ import type { InstallSite, Resolution } from "../ecosystem.ts";
 import { type Toolchain, toolchainMounts } from "../toolchains.ts";
 import { runtimeRequirements } from "./dependencies.ts";
 import { minorOf } from "./interpreters.ts";
-import { type PackageManager, packageManager, pipInNewVenv, type Request } from "./package-manager.ts";
+import { type InstallRequest, type PackageManager, packageManager, pipInNewVenv } from "./package-manager.ts";
 import { type PythonProject, readProject } from "./project.ts";
 import { fromIndex, loosened, normalName, requiredExtras, requiredName } from "./requirement.ts";
 import { pathTo, siblingsOf } from "./siblings.ts";
@@ -94,7 +94,7 @@ export class PythonInstall {
         requirements: fromRegistry([...requirements, ...implied]),
         constraints: fromRegistry(plan.constraints),
       };
-      if (!(await this.installRelaxing(request, "site"))) throw this.site.installer.failure();
+      if (!(await this.installWithFallbacks(request, "site"))) throw this.site.installer.failure();
     }
     // A test dependency may have pulled in a release of the project. The workspace's code takes its place.
     for (const pin of await installedPins(this.folder("site"))) addSibling(pin);
@@ -139,14 +139,14 @@ export class PythonInstall {
   ): Promise<z.infer<typeof BackendAnswer>> {
     const requirements = [...new Set([project, ...siblings].flatMap(({ backend }) => backend?.requires ?? []))];
     const request = { ...plan, constraints: [], requirements };
-    if (!(await this.installRelaxing(request, "build"))) throw this.site.installer.failure();
+    if (!(await this.installWithFallbacks(request, "build"))) throw this.site.installer.failure();
     let declared = await this.inspect(project);
     const asked = [...declared.buildRequires];
     for (const sibling of new Map(siblings.map((other) => [other.backend?.name, other])).values())
       asked.push(...(await this.inspect(sibling)).buildRequires);
     const present = (await installedPins(this.folder("build"))).map(requiredName);
     if (asked.some((line) => !present.includes(requiredName(line)))) {
-      await this.installRelaxing({ ...request, requirements: [...requirements, ...asked] }, "build");
+      await this.installWithFallbacks({ ...request, requirements: [...requirements, ...asked] }, "build");
       declared = await this.inspect(project);
     }
     return declared.name ? declared : { ...declared, requires: staticExtras(project.pyproject) };
@@ -168,7 +168,7 @@ export class PythonInstall {
    * Tries the request, and then gives up addresses, the date, the lock, and all versions in turn. A registry may have
    * no publication dates, and a pinned version may be gone.
    */
-  private async installRelaxing(request: Request, folder: string): Promise<boolean> {
+  private async installWithFallbacks(request: InstallRequest, folder: string): Promise<boolean> {
     const loose = request.requirements.map(loosened);
     const steps = [
       request,
@@ -179,13 +179,13 @@ export class PythonInstall {
       { ...request, constraints: [], requirements: loose },
     ];
     for (const step of new Set(steps.map((relaxed) => JSON.stringify(relaxed)))) {
-      if (await this.install(JSON.parse(step) as Request, folder)) return true;
+      if (await this.install(JSON.parse(step) as InstallRequest, folder)) return true;
       if (this.site.installer.wasCutOff) break;
     }
     return false;
   }
 
-  private async install(request: Request, folder: string): Promise<boolean> {
+  private async install(request: InstallRequest, folder: string): Promise<boolean> {
     await removeTree(this.folder(folder));
     await mkdir(this.folder(folder));
     if (request.requirements.length === 0) return true;

@@ -8,7 +8,7 @@ import { findProgram, pathFolders } from "../../../system/find-program.ts";
 import { entriesOf } from "../../../system/host-paths.ts";
 import type { InstallOptions } from "../../installs/installer.ts";
 import { pythonRegistries } from "../../installs/registries.ts";
-import { lineOfTheDay, type ToolchainSource } from "../toolchains.ts";
+import { lineCurrentAt, type ToolchainSource } from "../toolchains.ts";
 
 const RELEASES = {
   "3.6": "2016-12-23",
@@ -84,7 +84,7 @@ export function oldestLine(requires: string | undefined): string | undefined {
 
 /** The release lines to try for a commit, best first. A line counts as nearer to that of `date` if it is older. */
 export function pythonLines(requires: string | undefined, date: string, installed: string[]): string[] {
-  const current = minorOf(lineOfTheDay(RELEASES, date, 180));
+  const current = minorOf(lineCurrentAt(RELEASES, date, 180));
   const distance = (line: string) =>
     minorOf(line) > current ? 2.1 * (minorOf(line) - current) : current - minorOf(line);
   const ranked = (lines: string[]) =>
@@ -92,7 +92,7 @@ export function pythonLines(requires: string | undefined, date: string, installe
   const [bestInstalled, secondInstalled] = ranked(installed);
   const [bestToFetch] = ranked(Object.keys(RELEASES));
   // A change may be for a feature of the newest release of its day.
-  const [newestAtDate] = ranked([lineOfTheDay(RELEASES, date, 0)]);
+  const [newestAtDate] = ranked([lineCurrentAt(RELEASES, date, 0)]);
   const lines = [bestInstalled, bestToFetch, newestAtDate, secondInstalled].filter((line) => line !== undefined);
   return lines.length > 0 ? [...new Set(lines)] : installed.slice(0, 1);
 }

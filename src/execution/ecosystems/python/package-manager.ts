@@ -10,7 +10,7 @@ import { readIni } from "../../project-files/config-files.ts";
 import type { Toolchain } from "../toolchains.ts";
 import { minorOf } from "./interpreters.ts";
 
-export interface Request {
+export interface InstallRequest {
   requirements: string[];
   constraints: string[];
   indexOptions: string[];
@@ -21,7 +21,7 @@ export interface Request {
 }
 
 /** Installs into a plain folder of packages, and tells whether that worked. */
-export type PackageManager = (request: Request, target: string) => Promise<boolean>;
+export type PackageManager = (request: InstallRequest, target: string) => Promise<boolean>;
 
 export interface ManagerContext {
   python: Toolchain;
@@ -62,7 +62,7 @@ async function withPip({ python, cwd, installer }: ManagerContext): Promise<Pack
   };
 }
 
-async function commonArguments(request: Request, target: string, cwd: string): Promise<string[]> {
+async function commonArguments(request: InstallRequest, target: string, cwd: string): Promise<string[]> {
   await writeFile(
     join(cwd, ".repotrial-requirements.txt"),
     [...request.indexOptions, ...request.requirements].join("\n"),

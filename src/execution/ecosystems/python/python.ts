@@ -4,7 +4,7 @@ import { findProgram } from "../../../system/find-program.ts";
 import { pythonRegistries } from "../../installs/registries.ts";
 import type { Ecosystem } from "../ecosystem.ts";
 import { Toolchains } from "../toolchains.ts";
-import { runtimeRequirements, wantedForTests } from "./dependencies.ts";
+import { requirementsForTests, runtimeRequirements } from "./dependencies.ts";
 import { PythonInstall, PythonPlan, PythonRecipe } from "./install.ts";
 import { pythonLines, pythonSource } from "./interpreters.ts";
 import { readProject } from "./project.ts";
@@ -24,7 +24,7 @@ export function pythonEcosystem(cache: string, signal?: AbortSignal): Ecosystem 
     extensions: /\.pyi?$/,
     sections: [],
     homeOf,
-    cures: remedies,
+    remedies: remedies,
 
     async plans({ tree, date, settings }) {
       const project = await readProject(tree);
@@ -37,7 +37,7 @@ export function pythonEcosystem(cache: string, signal?: AbortSignal): Ecosystem 
       const [best = "", ...others] = chosen ? [chosen] : pythonLines(project.requiresPython, date, installed);
       const resolutionDate = date < EARLIEST ? EARLIEST : date;
       const plan = async (toolchain: string, broad: boolean, dated = settings.dated) => {
-        const wanted = await wantedForTests(project, broad);
+        const wanted = await requirementsForTests(project, broad);
         const details: PythonPlan = {
           ...wanted,
           requirements: [...new Set([...wanted.requirements, ...settings.packages])],

@@ -13,7 +13,7 @@ export interface Requirements {
   indexOptions: string[];
 }
 
-export function nothingWanted(): Requirements {
+export function noRequirements(): Requirements {
   return { requirements: [], constraints: [], extras: [], indexOptions: [] };
 }
 

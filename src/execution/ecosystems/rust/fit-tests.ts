@@ -10,14 +10,14 @@ import {
 } from "../../../repository/code/rust-items.ts";
 import { testModules, withTestsOf } from "../../../repository/code/rust-tests.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
-import type { Fitting } from "../ecosystem.ts";
+import type { TreesToFit } from "../ecosystem.ts";
 import { moduleIn, otherPlaceOf, parentsOf } from "./modules.ts";
 
 /**
  * Tests inside a source file depend on that file's imports, on what it derives for them, and on its path. A correct fix
  * may differ from the real one in each.
  */
-export async function fitTests({ submitted, trusted, differing }: Fitting): Promise<Map<string, string>> {
+export async function fitTests({ submitted, trusted, differing }: TreesToFit): Promise<Map<string, string>> {
   const files = new Map<string, string>();
   const textOf = async (path: string) => files.get(path) ?? submitted.exactText(path);
   const paths = differing.filter((path) => path.endsWith(".rs") && trusted.has(path));

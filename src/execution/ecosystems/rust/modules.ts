@@ -37,7 +37,7 @@ export async function testOnlyFiles(tree: Tree): Promise<string[]> {
 }
 
 /** The conditions under which files are compiled: those of their modules, and of all above, up to the `roots`. */
-export async function gatesOf(tree: Tree, files: string[], roots: string[]): Promise<string[]> {
+export async function cfgConditionsOf(tree: Tree, files: string[], roots: string[]): Promise<string[]> {
   const chain = new Set(files);
   for (const path of chain) for (const parent of parentsOf(tree, path)) chain.add(parent);
   const names = new Set([...chain].map((path) => `mod ${moduleIn(path)}`));

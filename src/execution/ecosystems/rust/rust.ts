@@ -12,7 +12,7 @@ import { cargoRegistries } from "../../installs/registries.ts";
 import { readToml, textAt } from "../../project-files/config-files.ts";
 import { runIn } from "../../workspace/shell.ts";
 import type { Ecosystem } from "../ecosystem.ts";
-import { ask, compareVersions, lineOf, type ToolchainSource, Toolchains, toolchainMounts } from "../toolchains.ts";
+import { compareVersions, lineOf, outputOf, type ToolchainSource, Toolchains, toolchainMounts } from "../toolchains.ts";
 import { fitTests } from "./fit-tests.ts";
 import { homeOf, inlineTests, MANIFEST, readManifest, testTables } from "./manifest.ts";
 import { otherPlaceOf, testOnlyFiles } from "./modules.ts";
@@ -36,9 +36,9 @@ const source: ToolchainSource = {
       .filter((path) => existsSync(path));
   },
   async probe(candidate) {
-    const prefix = await ask([candidate, "--print", "sysroot"], { RUSTUP_AUTO_INSTALL: "0" });
+    const prefix = await outputOf([candidate, "--print", "sysroot"], { RUSTUP_AUTO_INSTALL: "0" });
     const program = join(prefix, "bin/rustc");
-    const version = prefix && /^rustc ([\d.]+)/.exec(await ask([program, "--version"]))?.[1];
+    const version = prefix && /^rustc ([\d.]+)/.exec(await outputOf([program, "--version"]))?.[1];
     return version ? { line: lineOf(version), version, program, prefix } : undefined;
   },
 };

@@ -46,7 +46,7 @@ export class Engine {
     const onOutput: Command["onOutput"] = (stream, chunk) => {
       if (stream === "stdout") stdout += chunk;
     };
-    const { code, output } = await this.call(args, { stdin, signal, onOutput, limits: CLIENT_LIMITS });
+    const { code, output } = await this.supervised(args, { stdin, signal, onOutput, limits: CLIENT_LIMITS });
     if (code === 0) return stdout.trim();
     throw new Fault("sandbox-failed", `${this.name} ${args[0]} failed: ${lastLine(output)}`, { log: output });
   }
@@ -114,7 +114,7 @@ export class Engine {
     await using created = await this.create(container);
     // The memory that counts is the container's, which the engine limits.
     const limits = { ...command.limits, memoryMb: CLIENT_LIMITS.memoryMb };
-    const exit = await this.call(["start", "--attach", "--interactive", created.name], { ...command, limits });
+    const exit = await this.supervised(["start", "--attach", "--interactive", created.name], { ...command, limits });
     if (exit.stopped) return exit;
     // The kernel may kill one process of many, and the script may still end successfully.
     const isOutOfMemory = valueAt(await this.inspect("container", created.name), "State.OOMKilled") === true;
@@ -141,7 +141,7 @@ export class Engine {
     await this.ask(["rm", "--force", "--volumes", ...immediately, ...names]).catch(() => {});
   }
 
-  private call(args: string[], command: Omit<Command, "argv" | "env">): Promise<Exit> {
+  private supervised(args: string[], command: Omit<Command, "argv" | "env">): Promise<Exit> {
     // Podman's monitor must outlive its client. With a wrapper, `supervise` does not kill processes that left the
     // group.
     const wrapper = ["env"];

@@ -6,8 +6,8 @@ import { isProductCode } from "../../../repository/code/product-code.ts";
 import { isConventionalTest } from "../../../repository/history/test-files.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import { anyFileOf, anyOf } from "../../patterns.ts";
-import { spells } from "./mentions.ts";
-import { isProgram, type Reach, Readers, type SampleReader, SETTINGS } from "./readers.ts";
+import { mentionsName } from "./mentions.ts";
+import { isProgram, type PathMention, Readers, type SampleReader, SETTINGS } from "./readers.ts";
 
 /**
  * A file outside the test folders that may be a sample: input or expected output that only the tests read.
@@ -88,7 +88,7 @@ export class SampleLayout {
   }
 
   /** The files among `paths` that may be samples. With `namedOnly`, a file that no test names is not examined. */
-  async suspects(paths: string[], { namedOnly = false } = {}): Promise<SampleCandidate[]> {
+  async candidates(paths: string[], { namedOnly = false } = {}): Promise<SampleCandidate[]> {
     const found: SampleCandidate[] = [];
     for (const path of paths) {
       if (this.isTest(path) || PRODUCT_BY_CONVENTION.test(path) || isMade(path)) continue;
@@ -100,8 +100,8 @@ export class SampleLayout {
 
   /** Whether a file that is named like a test is in fact the product's data, such as a template for test files. */
   async isProductData(path: string): Promise<boolean> {
-    if (isProgram(path) || this.tests.reaching(path).length > 0) return false;
-    const reaches = (await this.otherReaders()).reaching(path);
+    if (isProgram(path) || this.tests.mentionsOf(path).length > 0) return false;
+    const reaches = (await this.otherReaders()).mentionsOf(path);
     return reaches.some(({ reader, place, isPath }) => {
       if (!isPath || !isProduct(reader)) return false;
       return place === path || (!isConventionalTest(`${place}/_`) && this.holdsOnlyData(place));
@@ -135,12 +135,12 @@ export class SampleLayout {
   }
 
   /** The mentions that refer to the file itself, or to a folder of data above it. */
-  private leadingTo(path: string, reaches: Reach[], others: Readers): Reach[] {
+  private leadingTo(path: string, reaches: PathMention[], others: Readers): PathMention[] {
     return reaches.filter(({ place }) => place === path || !this.isProductFolder(place, others));
   }
 
   private async asData(path: string, namedOnly: boolean): Promise<SampleCandidate | undefined> {
-    const reaches = this.tests.reaching(path);
+    const reaches = this.tests.mentionsOf(path);
     const isDocument = DOCUMENT.test(path);
     const hinting = namedOnly || isDocument || MANIFEST.test(path) ? [] : this.testsHintingAt(path);
     if (reaches.length === 0 && hinting.length === 0) return undefined;
@@ -159,7 +159,7 @@ export class SampleLayout {
     const candidate = { path, place: nearest.place, readers: pathsOf(leads.map(({ reader }) => reader)) };
     const isNamed = leads.some(({ reader, place, isPath }) =>
       // A bare name may be that of a file which the test creates itself.
-      place === path ? path.includes("/") : isPath && spells(reader, path),
+      place === path ? path.includes("/") : isPath && mentionsName(reader, path),
     );
     if (use === "possible") return isDocument && !isNamed ? undefined : { ...candidate, doubt: "read-by-product" };
     if (!isNamed) return { ...candidate, doubt: "read-at-all" };
@@ -188,13 +188,13 @@ export class SampleLayout {
   }
 
   private useByProduct(path: string, others: Readers): "certain" | "possible" | "none" {
-    const leads = this.leadingTo(path, others.reaching(path), others).filter(
+    const leads = this.leadingTo(path, others.mentionsOf(path), others).filter(
       // Samples may name each other.
       ({ reader }) => isProgram(reader.path) || !this.shareDataFolder(reader.path, path, others),
     );
     const isCertain = leads.some(({ reader, place, isPath }) => {
       if (place === path) return isProduct(reader) || reader.path.endsWith("package.json");
-      return isProduct(reader) && isPath && (spells(reader, path) || !this.picksOthers(reader, place));
+      return isProduct(reader) && isPath && (mentionsName(reader, path) || !this.picksOthers(reader, place));
     });
     const name = posix.basename(path);
     const product = others.all.filter(isProduct);
@@ -213,14 +213,14 @@ export class SampleLayout {
     const isWordUsed = words.some((word) => others.naming(word).some(isProduct));
     const isNamedInSettings = others
       .naming(name)
-      .some((reader) => spells(reader, path) && !this.shareDataFolder(reader.path, path, others));
-    const isEndingUsed = product.some((reader) => isUnder(path, folderOf(reader.path)) && spells(reader, path));
+      .some((reader) => mentionsName(reader, path) && !this.shareDataFolder(reader.path, path, others));
+    const isEndingUsed = product.some((reader) => isUnder(path, folderOf(reader.path)) && mentionsName(reader, path));
     return leads.length > 0 || isWordUsed || isNamedInSettings || isEndingUsed ? "possible" : "none";
   }
 
   /** Whether a reader that names a folder also says which files in it it wants. */
   private picksOthers(reader: SampleReader, folder: string): boolean {
-    return this.tree.paths.some((path) => isUnder(path, folder) && spells(reader, path));
+    return this.tree.paths.some((path) => isUnder(path, folder) && mentionsName(reader, path));
   }
 
   private shareDataFolder(path: string, other: string, others: Readers): boolean {
@@ -229,16 +229,16 @@ export class SampleLayout {
 
   /** Code is a sample only in a folder that nothing imports, and that only the tests name. */
   private async asCode(path: string): Promise<SampleCandidate | undefined> {
-    const reaches = this.tests.reaching(path).filter(({ isPath }) => isPath);
+    const reaches = this.tests.mentionsOf(path).filter(({ isPath }) => isPath);
     if (reaches.length === 0 || this.tree.isExecutable(path)) return undefined;
     const others = await this.otherReaders();
     const folder = folderOf(path);
     if (this.isProductFolder(folder, others)) return undefined;
     const leads = this.leadingTo(path, reaches, others);
-    const isOutsider = ({ reader }: Reach) =>
+    const isOutsider = ({ reader }: PathMention) =>
       (isProduct(reader) || reader.path.endsWith("package.json")) && !this.shareDataFolder(reader.path, path, others);
     const [nearest] = leads;
-    if (!nearest || this.leadingTo(path, others.reaching(path), others).some(isOutsider)) return undefined;
+    if (!nearest || this.leadingTo(path, others.mentionsOf(path), others).some(isOutsider)) return undefined;
     if (this.tests.all.some(({ imported }) => imported.has(stemOf(path))) && nearest.place === path) return undefined;
 
     const candidate = { path, place: nearest.place, readers: pathsOf(leads.map(({ reader }) => reader)) };
@@ -247,7 +247,8 @@ export class SampleLayout {
       (file) => folderOf(file) === folder && !isProgram(file) && !MANIFEST.test(file),
     );
     const isPaired = leads.some(
-      ({ reader, place }) => place !== path && spells(reader, path) && data.some((file) => spells(reader, file)),
+      ({ reader, place }) =>
+        place !== path && mentionsName(reader, path) && data.some((file) => mentionsName(reader, file)),
     );
     return isPaired ? candidate : { ...candidate, doubt: "read-as-text" };
   }

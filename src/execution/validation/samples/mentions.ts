@@ -60,7 +60,7 @@ export function mentionsInData(text: string): Mentions {
 }
 
 /** Whether the text mentions the file's name, or the end of that name. */
-export function spells({ paths, endings }: Mentions, path: string): boolean {
+export function mentionsName({ paths, endings }: Mentions, path: string): boolean {
   const name = posix.basename(path);
   if ([...endings.keys()].some((ending) => name.endsWith(ending))) return true;
   return [...paths.keys()].some(

@@ -13,7 +13,7 @@ export interface SampleReader extends Mentions {
 }
 
 /** A reader's mention of a file, or of a folder above it. */
-export interface Reach {
+export interface PathMention {
   reader: SampleReader;
   place: string;
   /** The mention is used as a path, and is no mere word. */
@@ -38,7 +38,7 @@ const cache = new Map<string, Mentions>();
 
 /** A set of files of one tree, with the places in it that they name. */
 export class Readers {
-  private readonly reaches = new Map<string, Reach[]>();
+  private readonly reaches = new Map<string, PathMention[]>();
   private readonly byWord = new Map<string, SampleReader[]>();
 
   private constructor(
@@ -81,7 +81,7 @@ export class Readers {
   }
 
   /** The mentions of a file and of the folders above it, the nearest first. */
-  reaching(path: string): Reach[] {
+  mentionsOf(path: string): PathMention[] {
     return [path, ...foldersAbove(path)]
       .flatMap((place) => this.reaches.get(place) ?? [])
       .filter(({ reader }) => reader.path !== path);
@@ -102,7 +102,7 @@ function mentionsIn(path: string, text: string): Mentions {
 }
 
 /** A path may start in the reader's folder, in one above it, or in one that the reader has named. */
-function reachesOf(reader: SampleReader, places: Set<string>): Reach[] {
+function reachesOf(reader: SampleReader, places: Set<string>): PathMention[] {
   const found = new Map<string, boolean>();
   const starts = new Set(foldersAbove(reader.path));
   for (const start of starts) {

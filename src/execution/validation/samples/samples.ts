@@ -35,8 +35,8 @@ export async function readSamples(fixed: Tree, paths: string[], overrides: TestF
   const productData: string[] = [];
   for (const path of undecided.filter(isTest)) if (await layout.isProductData(path)) productData.push(path);
   return {
-    changed: await layout.suspects(undecided),
-    unchanged: await layout.suspects(rest, { namedOnly: true }),
+    changed: await layout.candidates(undecided),
+    unchanged: await layout.candidates(rest, { namedOnly: true }),
     productData,
   };
 }
@@ -78,14 +78,14 @@ export async function samplesAmongEdits(
   );
   if (undecided.length === 0) return [];
   const trusted = await probing.editor.read(probing.tree);
-  const candidates = await (await SampleLayout.of(trusted, isTest, undecided)).suspects(undecided);
+  const candidates = await (await SampleLayout.of(trusted, isTest, undecided)).candidates(undecided);
   const added = candidates.map(({ path }) => path).filter((path) => !trusted.has(path));
   let unread: SampleCandidate[] = [];
   if (added.length > 0) {
     // The submission's own code may read a file that it adds. What it says of any other file is not to be trusted.
     const withRealTests = await probing.editor.graft(submitted.tree, probing.tree, isTest);
     const submittedLayout = await SampleLayout.of(await probing.editor.read(withRealTests), isTest, added);
-    unread = await submittedLayout.suspects(added);
+    unread = await submittedLayout.candidates(added);
   }
   const left = candidates.filter(
     ({ path, doubt }) => trusted.has(path) || unread.some((other) => other.path === path && other.doubt === doubt),
@@ -115,7 +115,7 @@ export async function changesToSamples(
     const tree = await repository.tree(commit);
     const paths = [...new Set(waiting.flatMap(pathsOf))];
     const layout = await SampleLayout.of(tree, isTest, paths);
-    const likelySamples = new Set((await layout.suspects(paths)).filter(isLikely).map(({ path }) => path));
+    const likelySamples = new Set((await layout.candidates(paths)).filter(isLikely).map(({ path }) => path));
     for (const change of waiting) {
       const changed = pathsOf(change);
       if (changed.some((path) => likelySamples.has(path)) && changed.some((path) => !likelySamples.has(path)))

@@ -59,6 +59,42 @@ test.each([
   expect(await runsOf(files)).toEqual(runs);
 });
 
+test.each([
+  [
+    "sh scripts/test.sh",
+    { "scripts/test.sh": "set -e\n# Don't skip one.\nTZ=A node --test\nTZ=B node --test\n" },
+    ZONES,
+  ],
+  [
+    "./scripts/test B",
+    {
+      "scripts/test":
+        '#!/bin/bash\ncd "$(dirname "$0")/.."\nFLAG=--test\nTZ=A node $FLAG\nTZ=$1 bash -e one.sh --test\n',
+      "one.sh": 'node "$@" || exit $?\n',
+    },
+    ZONES,
+  ],
+  ["bash all.sh", { "all.sh": "for zone in A B\ndo\n  TZ=$zone node --test\ndone\nsh all.sh\n" }, ZONES],
+  ["make test", { Makefile: "lint:\n\tjest\ntest:\n\t@TZ=A node --test\n\t-TZ=B node \\\n\t  --test\n" }, ZONES],
+  [
+    "make ZONE=B",
+    {
+      Makefile:
+        ".PHONY: all\nRUN := node\nRUN += --test\nall: a\n\t$(MAKE) b\na:\n\texport TZ=A; $(RUN)\nb:\n\tTZ=$$ZONE $(RUN)\n",
+    },
+    ["ZONE=B TZ=A node-test (ab)", "ZONE=B TZ=B node-test (ab)"],
+  ],
+  ["make test", { Makefile: "test:\n\tfor zone in A B; do TZ=$$zone node --test; done\n" }, ZONES],
+  [
+    "sh unknown.sh && node --test",
+    { "unknown.sh": "TZ=A node --test\nnode --test -r $(cat hook)\n" },
+    ["node-test (ab)"],
+  ],
+])("the script %j with the files %j", async (script, files, runs) => {
+  const manifest = JSON.stringify({ scripts: { test: script } });
+  expect(await runsOf({ "package.json": manifest, "a.test.js": "", "b.test.js": "", ...files })).toEqual(runs);
+});
+
 test("posttest is part of the test script, and a script that it does not call is not", async () => {
   const scripts = { test: "TZ=A node --test", posttest: "TZ=B node --test", "test:other": "TZ=C node --test" };
   const files = { "package.json": JSON.stringify({ scripts }), "a.test.js": "", "b.test.js": "" };
@@ -76,6 +112,8 @@ test.each([
     tox("coverage run -m pytest", "python -O -m pytest --backend other tests"),
     [PLAIN, "pytest -O --backend other (ab)"],
   ],
+  [{ Makefile: "PYTHON ?= python\ntest:\n\t$(PYTHON) -m pytest\n\tTZ=B pytest\n" }, [PLAIN, "TZ=B pytest (ab)"]],
+  [{ ...tox("sh run.sh"), "run.sh": "pytest\nTZ=B pytest\n" }, [PLAIN, "TZ=B pytest (ab)"]],
   [tox("env TZ=A pytest", "env TZ=B pytest"), ["TZ=A pytest (ab)", "TZ=B pytest (ab)"]],
   [{ "tox.toml": '[env_run_base]\ncommands = [["pytest"], ["pytest", "--slow"]]\n' }, [PLAIN, "pytest --slow (ab)"]],
   [

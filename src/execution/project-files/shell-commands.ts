@@ -23,21 +23,25 @@ export interface PlacedCommand extends SimpleCommand {
   folder: string;
 }
 
-const LOOP = /\bfor (\w+) in ([^;$`]+);\s*do\s(.*?);\s*done/gs;
+const LOOP = /\bfor (\w+) in ([^;\n$`]+)[;\n]\s*do\s(.*?)[;\n]\s*done/gs;
+
+/** Writes out each `for` loop over literal words. */
+export function unrollLoops(script: string): string {
+  return script.replace(LOOP, (_loop, name: string, values: string, body: string) => {
+    const use = new RegExp(String.raw`\$(${name}\b|\{${name}\})`, "g");
+    const words = simpleCommands(`: ${values}`)[0]?.words.slice(1) ?? [];
+    return words.map((value) => body.replace(use, () => value)).join("\n");
+  });
+}
 
 /**
  * Like `simpleCommands`, with loops unrolled, and with the folder and variables that `cd` and `export` set for each.
  */
 export function placedCommands(line: string, variables: Record<string, string>): PlacedCommand[] {
-  const unrolled = line.replace(LOOP, (_loop, name: string, values: string, body: string) => {
-    const use = new RegExp(String.raw`\$(${name}\b|\{${name}\})`, "g");
-    const words = simpleCommands(`: ${values}`)[0]?.words.slice(1) ?? [];
-    return words.map((value) => body.replace(use, () => value)).join("; ");
-  });
   const commands: PlacedCommand[] = [];
   let shell = { folder: "", variables };
   const outerShells: (typeof shell)[] = [];
-  for (const part of partsOf(unrolled, variables)) {
+  for (const part of partsOf(unrollLoops(line), variables)) {
     if (part === "(") outerShells.push(shell);
     else if (part === ")") shell = outerShells.pop() ?? shell;
     else {

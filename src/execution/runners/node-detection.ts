@@ -4,7 +4,8 @@ import { literalGlob } from "../../repository/history/test-files.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import { declaredDependencies, readManifest } from "../ecosystems/node/manifest.ts";
 import { anyOf } from "../patterns.ts";
-import type { ConfigTable } from "../project-files/config-files.ts";
+import { type ConfigTable, tableAt } from "../project-files/config-files.ts";
+import { ScriptFiles } from "../project-files/script-files.ts";
 import { commandKey } from "./further-commands.ts";
 import { bareName, type ScriptCommand, testCommands } from "./npm-scripts.ts";
 import type { DetectedInvocation, Detection } from "./runner.ts";
@@ -35,7 +36,8 @@ export async function findUse(
   runner: { programs: string[]; imports: RegExp; matches?: (words: string[]) => boolean },
 ): Promise<NodeUse> {
   const manifest = await readManifest(tree);
-  const all = testCommands(manifest, (folder) => tree.has(`${folder}/package.json`));
+  const files = await ScriptFiles.namedIn(tree, Object.values(tableAt(manifest, "scripts")).map(String));
+  const all = testCommands(manifest, files, (folder) => tree.has(`${folder}/package.json`));
   const commands = all.flatMap(({ words, folder, ...command }) => {
     // `node --flag node_modules/.bin/runner`
     const runnerIndex =

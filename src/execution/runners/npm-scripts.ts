@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import picomatch from "picomatch";
 import { inFolder } from "../../common/folders.ts";
 import { type ConfigTable, tableAt, textAt } from "../project-files/config-files.ts";
+import type { ScriptFiles } from "../project-files/script-files.ts";
 import { assign, type PlacedCommand, placedCommands, type SimpleCommand } from "../project-files/shell-commands.ts";
 
 /** Programs that only start another one. */
@@ -19,7 +20,11 @@ export interface ScriptCommand extends PlacedCommand {
 }
 
 /** The commands that a project's test scripts expand to, those of `npm test` first. */
-export function testCommands(manifest: ConfigTable, isPackage: (folder: string) => boolean): ScriptCommand[] {
+export function testCommands(
+  manifest: ConfigTable,
+  files: ScriptFiles,
+  isPackage: (folder: string) => boolean,
+): ScriptCommand[] {
   const names = Object.keys(tableAt(manifest, "scripts"));
 
   const expandScript = (name: string, outer: SimpleCommand, callers: string[]): PlacedCommand[] => {
@@ -38,8 +43,13 @@ export function testCommands(manifest: ConfigTable, isPackage: (folder: string) 
     );
   };
 
-  const expandCommand = (command: PlacedCommand, callers: string[]): PlacedCommand[] => {
-    const { variables, folder } = command;
+  const expandCommand = (written: PlacedCommand, callers: string[]): PlacedCommand[] => {
+    const { variables, folder } = written;
+    const text = files.textRunBy(written);
+    if (text !== undefined)
+      return callers.includes(text) ? [] : expandLine(text, { variables, folder, words: [] }, [...callers, text]);
+
+    const command = withBareName(written);
     const [program = "", ...rest] = command.words;
     const operands = rest.filter((word) => !word.startsWith("-"));
     const inShell = (line: string) => expandLine(line, { variables, folder, words: [] }, callers);
@@ -65,7 +75,8 @@ export function testCommands(manifest: ConfigTable, isPackage: (folder: string) 
     const [script = "", ...args] = rest.slice(start).filter((word) => word !== "--");
     const regex = /^\/(.+)\/$/.exec(script)?.[1];
     if (regex) return names.filter((name) => matchesRegex(name, regex)).flatMap((name) => call(name, args));
-    if (!names.includes(script)) return [{ ...unwrapped({ variables, words: [script, ...args] }), folder }];
+    if (!names.includes(script))
+      return [withBareName({ ...unwrapped({ variables, words: [script, ...args] }), folder })];
     // npm reads its options anywhere before `--`. The others read theirs only before the script's name.
     let end = program === "npm" ? rest.length : start;
     if (rest.includes("--")) end = rest.indexOf("--");
@@ -104,7 +115,7 @@ function matchesRegex(name: string, source: string): boolean {
   }
 }
 
-/** The command without the wrappers in front, and with the program under its bare name. */
+/** The command without the wrappers in front. */
 function unwrapped({ variables, words }: SimpleCommand): SimpleCommand {
   const command = { variables: { ...variables }, words: [...words] };
   for (;;) {
@@ -115,8 +126,13 @@ function unwrapped({ variables, words }: SimpleCommand): SimpleCommand {
       const start = command.words.findIndex((word) => STARTED.test(bareName(word)));
       command.words = start < 0 ? [] : command.words.slice(start).filter((word) => word !== "--");
     } else if (wrapperLength > 0) command.words.splice(0, wrapperLength);
-    else return { ...command, words: [bareName(first), ...command.words.slice(1)] };
+    else return command;
   }
+}
+
+function withBareName(command: PlacedCommand): PlacedCommand {
+  const [program = "", ...args] = command.words;
+  return { ...command, words: [bareName(program), ...args] };
 }
 
 /** If the command starts a project's own script that wraps another command, the number of words before that command. */

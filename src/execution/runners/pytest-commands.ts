@@ -1,4 +1,5 @@
 import { basename, posix } from "node:path";
+import { inFolder } from "../../common/folders.ts";
 import { isFields } from "../../common/json.ts";
 import { shellWord } from "../../common/words.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
@@ -13,6 +14,7 @@ import {
   textsAt,
   valueAt,
 } from "../project-files/config-files.ts";
+import { ScriptFiles } from "../project-files/script-files.ts";
 import { assign, type PlacedCommand, placedCommands } from "../project-files/shell-commands.ts";
 
 /** One run of pytest that a project's task runner makes. */
@@ -24,19 +26,37 @@ export interface PytestCommand {
   paths: string[];
 }
 
-/** The runs of pytest in tox's default environment, or else in the `test` script of Hatch, PDM or Poe. */
+/** The runs of pytest in tox's default environment, or else in the `test` script of Hatch, PDM, Poe or the Makefile. */
 export async function pytestCommands(tree: Tree, selectsByDefault: boolean): Promise<PytestCommand[]> {
   const pyproject = readToml(await tree.text("pyproject.toml"));
-  const commandsOf = (lines: string[], variables: Record<string, string> = {}) =>
-    lines
-      .flatMap((line) => placedCommands(line, variables))
-      .flatMap((command) => asPytest(command, tree, selectsByDefault) ?? []);
-  const tox = await toxScript(tree, pyproject);
+  const tasks = scriptTables(pyproject).map((table) => linesOfScript(table, table.test ? "test" : "run", []));
   const scripts = [
-    commandsOf(tox.lines, tox.variables),
-    ...scriptTables(pyproject).map((table) => commandsOf(linesOfScript(table, table.test ? "test" : "run", []))),
+    await toxScript(tree, pyproject),
+    ...[...tasks, ["make test"]].map((lines) => ({ lines, variables: {} })),
   ];
-  return scripts.find((commands) => commands.length > 1) ?? [];
+  for (const { lines, variables } of scripts) {
+    const files = await ScriptFiles.namedIn(tree, lines);
+    const commands = lines
+      .flatMap((line) => expandFiles(line, { variables, folder: "" }, files))
+      .flatMap((command) => asPytest(command, tree, selectsByDefault) ?? []);
+    if (commands.length > 1) return commands;
+  }
+  return [];
+}
+
+/** The commands of a shell text, with those of each script file that it starts in that file's place. */
+function expandFiles(
+  text: string,
+  outer: Omit<PlacedCommand, "words">,
+  files: ScriptFiles,
+  callers: string[] = [],
+): PlacedCommand[] {
+  if (callers.includes(text)) return [];
+  return placedCommands(text, outer.variables).flatMap((inner) => {
+    const command = { ...inner, folder: inFolder(outer.folder, inner.folder) };
+    const script = files.textRunBy(command);
+    return script === undefined ? command : expandFiles(script, command, files, [...callers, text]);
+  });
 }
 
 async function toxScript(tree: Tree, pyproject: ConfigTable) {

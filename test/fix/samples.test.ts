@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
-import { SampleLayout } from "../../src/execution/validation/samples/layout.ts";
+import { isLikely, SampleLayout } from "../../src/execution/validation/samples/layout.ts";
 import { readSamples, sampleGlobs } from "../../src/execution/validation/samples/samples.ts";
 import { Repotrial } from "../../src/index.ts";
 import { globMatcher, isConventionalTest } from "../../src/repository/history/test-files.ts";
@@ -72,6 +72,54 @@ describe("the text of the tests and of the product", () => {
         "kept/a.txt": "read-by-product",
       },
     ],
+    [
+      "cases that are written as code",
+      {
+        "package.json": '{"files":["locale"]}',
+        "test/a.test.js": `await import(\`../examples/\${name}.js\`); require("../rules/" + name); require("../locale/de.js"); require("../units/si.js");\nimport rows from "../tables/rows.js";`,
+        "tests/test_a.py": "from scenarios.first import WANTED\n",
+        "src/a.js": 'require("../units/si.js");',
+        "examples/a.js": "export const input = () => 1;",
+        "tables/rows.js": 'export default [["a => b"]];',
+        "scenarios/first.py": "WANTED = 1\n",
+        "rules/a.js": "module.exports = () => 1;",
+        "locale/de.js": "module.exports = {};",
+        "units/si.js": "module.exports = {};",
+      },
+      {
+        "examples/a.js": "loaded-at-all",
+        "tables/rows.js": "loaded-at-all",
+        "scenarios/first.py": "loaded-at-all",
+        "rules/a.js": "source",
+        "locale/de.js": "source",
+        "units/si.js": "source",
+      },
+    ],
+    [
+      "programs that the tests run",
+      {
+        "test/a.test.js": `exec(\`node demo/\${name}.js\`); read("demo/" + name + ".out"); exec("sh examples/b.sh"); exec("node server/main.js");`,
+        "demo/a.out": "\n",
+      },
+      { "demo/a.js": "sample", "examples/b.sh": "loaded-at-all", "server/main.js": "source" },
+    ],
+    [
+      "a product that computes its folders",
+      {
+        "test/a.test.js": 'read("themes/plain.json"); read("wanted/plain.txt");',
+        "src/a.js": `read(\`\${kind}s/\${name}.json\`);`,
+      },
+      { "themes/plain.json": "read-by-product", "wanted/plain.txt": "sample" },
+    ],
+    [
+      "folders that a setting names",
+      {
+        "test/a.test.js": `read(join(process.env.DIR, name + ".json")); read(join(folder, name + ".yaml")); read("index.toml");`,
+        "index.toml": 'cases = ["listed/a.csv"]',
+        "src/a.js": 'read(join(settings.folder, name + ".yaml"));',
+      },
+      { "told/a.json": "read-at-all", "listed/a.csv": "read-at-all", "words/a.yaml": "source" },
+    ],
   ])("tells samples from the product's data in %s", async (_, code, wanted) => {
     const paths = Object.keys(wanted);
     const tree = await treeWith({ ...Object.fromEntries(paths.map((path) => [path, "\n"])), ...code });
@@ -81,6 +129,28 @@ describe("the text of the tests and of the product", () => {
       return suspect ? (suspect.doubt ?? "sample") : "source";
     };
     expect(Object.fromEntries(paths.map((path) => [path, verdictOn(path)]))).toEqual(wanted);
+  });
+
+  test("takes a module of cases for the fix if the change has no other code", async () => {
+    const tree = await treeWith({
+      "test/a.test.js": 'require("../examples/a.js");',
+      "examples/a.js": "exports.wanted = 1;",
+      "src/a.js": "\n",
+    });
+    const samplesOf = async (paths) =>
+      (await readSamples(tree, paths, { include: [], exclude: [] })).changed.map(({ path }) => path);
+    expect(await samplesOf(["examples/a.js", "src/a.js"])).toEqual(["examples/a.js"]);
+    expect(await samplesOf(["examples/a.js", "test/a.test.js"])).toEqual([]);
+  });
+
+  test("expects a sample in a folder of the docs that a test lists", async () => {
+    const paths = ["docs/shown/a.md", "docs/guide.md"];
+    const tree = await treeWith({
+      "test/a.test.js": 'readdirSync("docs/shown"); mkdirSync("docs");',
+      ...Object.fromEntries(paths.map((path) => [path, "\n"])),
+    });
+    const candidates = await (await SampleLayout.of(tree, isConventionalTest)).candidates(paths);
+    expect(candidates.filter(isLikely).map(({ path }) => path)).toEqual(["docs/shown/a.md"]);
   });
 
   test("finds the product's data in a folder named like the tests', and yields to the settings", async () => {

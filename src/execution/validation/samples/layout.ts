@@ -6,6 +6,7 @@ import { isProductCode } from "../../../repository/code/product-code.ts";
 import { isConventionalTest } from "../../../repository/history/test-files.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import { anyFileOf, anyOf } from "../../patterns.ts";
+import { caseFolderOf, looksLikeCase } from "./case-modules.ts";
 import { mentionsName } from "./mentions.ts";
 import { isProgram, type PathMention, Readers, type SampleReader, SETTINGS } from "./readers.ts";
 
@@ -19,7 +20,7 @@ export interface SampleCandidate {
   place: string;
   /** The tests and helpers that name it. */
   readers: string[];
-  doubt?: "read-at-all" | "read-by-product" | "read-as-text";
+  doubt?: "read-at-all" | "read-by-product" | "read-as-text" | "loaded-at-all";
 }
 
 const MANIFEST = anyFileOf({
@@ -49,9 +50,13 @@ const NAMED_AS_EXPECTED = /(^|[/._-])(expect(ed)?|golden|approved|verified|snaps
 /** File extensions that any test may mention for reasons of its own. */
 const COMMON_ENDING = /^\.(json|ya?ml|toml|ini|cfg|xml|html|css|md|rst)$/;
 
-/** A document in doubt is seldom a sample: tests give such names to files of their own. */
-export function isLikely({ path, doubt }: SampleCandidate): boolean {
-  return !doubt || !DOCUMENT.test(path);
+/**
+ * A document in doubt is seldom a sample, since tests give such names to files of their own. It is likely one if the
+ * tests name its folder within the docs.
+ */
+export function isLikely({ path, place, doubt }: SampleCandidate): boolean {
+  const isInNamedFolder = place !== path && /(^|\/)docs?\/./i.test(place);
+  return !doubt || !DOCUMENT.test(path) || isInNamedFolder;
 }
 
 const stemOf = (path: string) => posix.basename(path).replace(/(?<=.)\..*/, "");
@@ -142,7 +147,8 @@ export class SampleLayout {
   private async asData(path: string, namedOnly: boolean): Promise<SampleCandidate | undefined> {
     const reaches = this.tests.mentionsOf(path);
     const isDocument = DOCUMENT.test(path);
-    const hinting = namedOnly || isDocument || MANIFEST.test(path) ? [] : this.testsHintingAt(path);
+    const takesHints = !namedOnly && !isDocument && !MANIFEST.test(path);
+    const hinting = takesHints ? [...this.testsHintingAt(path), ...(await this.testsToldOfFolder(path))] : [];
     if (reaches.length === 0 && hinting.length === 0) return undefined;
     const others = await this.otherReaders();
     const leads = this.leadingTo(path, reaches, others).filter(
@@ -162,6 +168,8 @@ export class SampleLayout {
       place === path ? path.includes("/") : isPath && mentionsName(reader, path),
     );
     if (use === "possible") return isDocument && !isNamed ? undefined : { ...candidate, doubt: "read-by-product" };
+    // A product that computes such names may compute the folder too.
+    if (this.productComputesNameLike(path, others)) return { ...candidate, doubt: "read-by-product" };
     if (!isNamed) return { ...candidate, doubt: "read-at-all" };
     return this.isProductFolder(folderOf(path), others) ? { ...candidate, doubt: "read-by-product" } : candidate;
   }
@@ -172,7 +180,7 @@ export class SampleLayout {
     if (name.startsWith(".") || (!path.includes("/") && SETTINGS.test(path) && !NAMED_AS_EXPECTED.test(name)))
       return [];
     const code = this.tests.all.filter((reader) => isProgram(reader.path));
-    const isAmongCode = foldersAbove(path).some((folder) => folder !== "" && this.codeFolders.has(folder));
+    const isAmongCode = this.isAmongCode(path);
     return code.filter((reader) => {
       const isBeside = isUnder(path, folderOf(reader.path));
       const endings = [...reader.endings.keys()].filter((ending) => name.endsWith(ending));
@@ -187,10 +195,43 @@ export class SampleLayout {
     });
   }
 
+  private productComputesNameLike(path: string, others: Readers): boolean {
+    const computes = ({ endings }: SampleReader) =>
+      [...endings].some(([ending, isPath]) => isPath && path.endsWith(ending));
+    return others.all.some((reader) => computes(reader) && isProduct(reader));
+  }
+
+  private isAmongCode(path: string): boolean {
+    return foldersAbove(path).some((folder) => folder !== "" && this.codeFolders.has(folder));
+  }
+
+  /**
+   * Tests that may get a data folder's name from a setting or a variable. They read a file that names the folder, or
+   * they compute names with the file's ending while the product computes none.
+   */
+  private async testsToldOfFolder(path: string): Promise<SampleReader[]> {
+    if (!path.includes("/") || /(^|\/)\./.test(path) || this.isAmongCode(path)) return [];
+    const others = await this.otherReaders();
+    const lists = others.mentionsOf(path).filter(({ reader }) => this.isReadOnlyByTests(reader.path, others));
+    const readingList = lists.flatMap((list) => this.tests.mentionsOf(list.reader.path)).map(({ reader }) => reader);
+    const computesName = (reader: SampleReader) =>
+      isProgram(reader.path) && [...reader.endings.keys()].some((ending) => path.endsWith(ending));
+    if (others.all.filter(isProduct).some(computesName)) return readingList;
+    return [...readingList, ...this.tests.all.filter(computesName)];
+  }
+
+  /** Whether a file of settings is named by the tests, and by nothing else. */
+  private isReadOnlyByTests(path: string, others: Readers): boolean {
+    if (isProgram(path) || MANIFEST.test(path) || others.mentionsOf(path).length > 0) return false;
+    return this.tests.mentionsOf(path).some(({ place }) => place === path);
+  }
+
   private useByProduct(path: string, others: Readers): "certain" | "possible" | "none" {
+    // Samples may name each other, and a file of the tests' own may list them.
+    const speaksForProduct = (reader: SampleReader) =>
+      !this.shareDataFolder(reader.path, path, others) && !this.isReadOnlyByTests(reader.path, others);
     const leads = this.leadingTo(path, others.mentionsOf(path), others).filter(
-      // Samples may name each other.
-      ({ reader }) => isProgram(reader.path) || !this.shareDataFolder(reader.path, path, others),
+      ({ reader }) => isProgram(reader.path) || speaksForProduct(reader),
     );
     const isCertain = leads.some(({ reader, place, isPath }) => {
       if (place === path) return isProduct(reader) || reader.path.endsWith("package.json");
@@ -213,7 +254,7 @@ export class SampleLayout {
     const isWordUsed = words.some((word) => others.naming(word).some(isProduct));
     const isNamedInSettings = others
       .naming(name)
-      .some((reader) => mentionsName(reader, path) && !this.shareDataFolder(reader.path, path, others));
+      .some((reader) => mentionsName(reader, path) && speaksForProduct(reader));
     const isEndingUsed = product.some((reader) => isUnder(path, folderOf(reader.path)) && mentionsName(reader, path));
     return leads.length > 0 || isWordUsed || isNamedInSettings || isEndingUsed ? "possible" : "none";
   }
@@ -227,8 +268,31 @@ export class SampleLayout {
     return foldersAbove(path).some((folder) => isUnder(other, folder) && !this.isProductFolder(folder, others));
   }
 
-  /** Code is a sample only in a folder that nothing imports, and that only the tests name. */
   private async asCode(path: string): Promise<SampleCandidate | undefined> {
+    const asText = await this.asCodeReadAsText(path);
+    if (asText && !asText.doubt) return asText;
+    return (await this.asModuleOfCases(path)) ?? asText;
+  }
+
+  /** Cases that are written as code: a file apart from the source, in a folder that only the tests import or run. */
+  private async asModuleOfCases(path: string): Promise<SampleCandidate | undefined> {
+    const folder = caseFolderOf(path);
+    if (folder === "" || SOURCE_FOLDER.test(folder) || /(^|\/)(src|lib)\//.test(path)) return undefined;
+    const loadersAmong = (readers: Readers) => {
+      const mentions = readers.mentionsOf(path).filter(({ place }) => isUnder(place, folder));
+      const importers = readers.all.filter(({ imported }) => imported.has(posix.basename(folder)));
+      return [...mentions.map(({ reader }) => reader), ...importers].filter((reader) => !isUnder(reader.path, folder));
+    };
+    const tests = loadersAmong(this.tests);
+    if (tests.length === 0 || !(await looksLikeCase(this.tree, path, tests))) return undefined;
+    const others = await this.otherReaders();
+    const isShipped = others.mentionsOf(path).some(({ reader }) => reader.path.endsWith("package.json"));
+    if (isShipped || loadersAmong(others).some(isProduct)) return undefined;
+    return { path, place: folder, readers: pathsOf(tests), doubt: "loaded-at-all" };
+  }
+
+  /** Code that is input or expected output: it is in a folder that nothing imports, and that only the tests name. */
+  private async asCodeReadAsText(path: string): Promise<SampleCandidate | undefined> {
     const reaches = this.tests.mentionsOf(path).filter(({ isPath }) => isPath);
     if (reaches.length === 0 || this.tree.isExecutable(path)) return undefined;
     const others = await this.otherReaders();

@@ -1,5 +1,6 @@
 import { folderOf, foldersAbove } from "../../../common/folders.ts";
 import type { Change } from "../../../domain/change.ts";
+import { isProductCode } from "../../../repository/code/product-code.ts";
 import {
   globMatcher,
   literalGlob,
@@ -34,8 +35,12 @@ export async function readSamples(fixed: Tree, paths: string[], overrides: TestF
   const rest = fixed.paths.filter((path) => !changed.has(path) && !isSetByUser(path));
   const productData: string[] = [];
   for (const path of undecided.filter(isTest)) if (await layout.isProductData(path)) productData.push(path);
+  const candidates = await layout.candidates(undecided);
+  // If the change has no other code, the modules that only the tests load are what it fixes.
+  const isOtherCode = (path: string) =>
+    isProgram(path) && isProductCode(path) && !isTest(path) && candidates.every((other) => other.path !== path);
   return {
-    changed: await layout.candidates(undecided),
+    changed: paths.some(isOtherCode) ? candidates : candidates.filter(({ doubt }) => doubt !== "loaded-at-all"),
     unchanged: await layout.candidates(rest, { namedOnly: true }),
     productData,
   };

@@ -106,10 +106,10 @@ describe("the text of the tests and of the product", () => {
     [
       "a product that computes its folders",
       {
-        "test/a.test.js": 'read("themes/plain.json"); read("wanted/plain.txt");',
-        "src/a.js": `read(\`\${kind}s/\${name}.json\`);`,
+        "test/a.test.js": 'read("themes/plain.json"); read("themes/dark.json"); read("wanted/plain.txt");',
+        "src/a.js": `read(\`\${kind}s/\${name}.json\`); load("theme", "dark");`,
       },
-      { "themes/plain.json": "read-by-product", "wanted/plain.txt": "sample" },
+      { "themes/plain.json": "read-by-product", "themes/dark.json": "source", "wanted/plain.txt": "sample" },
     ],
     [
       "folders that a setting names",

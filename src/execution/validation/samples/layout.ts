@@ -201,6 +201,14 @@ export class SampleLayout {
     return others.all.some((reader) => computes(reader) && isProduct(reader));
   }
 
+  /** Whether the product computes such names, and has the file's folder and stem as strings to compute them from. */
+  private productHasAllPartsOf(path: string, others: Readers): boolean {
+    const hasWord = (word: string) => others.naming(word).some(isProduct);
+    const folder = posix.basename(folderOf(path));
+    const hasFolder = hasWord(folder) || hasWord(folder.replace(/s$/, ""));
+    return hasFolder && hasWord(stemOf(path)) && this.productComputesNameLike(path, others);
+  }
+
   private isAmongCode(path: string): boolean {
     return foldersAbove(path).some((folder) => folder !== "" && this.codeFolders.has(folder));
   }
@@ -248,6 +256,7 @@ export class SampleLayout {
       reader.imported.has(stemOf(path)) &&
       [...reader.paths.keys()].some((mentioned) => `/${withoutEnding}`.endsWith(`/${mentioned}`));
     if (isCertain || product.some((reader) => takesByEnding(reader) || imports(reader))) return "certain";
+    if (this.productHasAllPartsOf(path, others)) return "certain";
 
     const folders = foldersAbove(path).filter((folder) => !this.isProductFolder(folder, others));
     const words = [name, stemOf(path), ...folders.map((folder) => posix.basename(folder))];

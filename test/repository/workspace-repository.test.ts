@@ -96,6 +96,35 @@ test("a file that a fix may need is kept wherever it lies, and a tool's output o
   expect(changed.toSorted()).toEqual([...added, "modified locked/a.txt", "modified main.js"].toSorted());
 });
 
+test("an ignored package that an edit imports is kept, and so is data that unchanged code loads", async () => {
+  await using one = await workspace({
+    ".gitignore": "target/\ncoverage/\ndist/\nbuild/\nout/\ntmp/\n",
+    "src/load.js":
+      'read("./tmp/step.json");\nread(join("tmp", "rates.csv"));\nread("index.html");\nread("tmp/run.log");',
+    "test/load.test.js": 'write("tmp/scratch.json");',
+  });
+  const edits = await watchEdits(one.editor, one.base, one.path);
+  const imports = {
+    "src/lib.rs": "pub mod target;",
+    "app/main.py": "from .coverage import ratio\nfrom build import helpers\nout = 1",
+    "src/main/java/a/Main.java": "import a.dist.*;",
+  };
+  const packages = [
+    "src/target/mod.rs",
+    "app/coverage/deep/a.py",
+    "build/helpers.py",
+    "src/main/java/a/dist/Pick.java",
+  ];
+  const data = ["src/tmp/step.json", "tmp/rates.csv"];
+  const junk = ["out/copy.py", "dist/bundle.js", "coverage/index.html", "tmp/run.log", "tmp/scratch.json"];
+  writeFiles(one.path, Object.fromEntries([...packages, ...data, ...junk].map((path) => [path, "1"])));
+  writeFiles(one.path, imports);
+  const { changed } = await one.outcome(await edits());
+  expect(changed.toSorted()).toEqual(
+    [...Object.keys(imports), ...packages, ...data].map((path) => `added ${path}`).toSorted(),
+  );
+});
+
 test("what the setup made is not the agent's, even if it is made again", async () => {
   await using one = await workspace({ "a.txt": "a", "stamp.txt": "old" });
   writeFiles(one.path, { "build/out.js": "1", "stamp.txt": "new" });

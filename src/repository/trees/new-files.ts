@@ -16,6 +16,10 @@ const OUTPUT_FILE = /\.(log|pid|tmp|swp|bak|orig|rej|py[co]|o|a|so|dylib|class|e
 const SOURCE_FILE = /\.(pyi?|[cm]?[jt]sx?|go|rs|java|kt)$/;
 /** Where compilers and bundlers write files that look like source. */
 const GENERATED_SOURCE = /^(dist|build|out|docs?)\/|(^|\/)(\.[^/]+|coverage|htmlcov|dist|target|build\/generated)\//;
+/** These languages import a folder by its bare name, so a package may be called what an output folder usually is. */
+const PACKAGE_SOURCE = /\.(pyi?|rs|java|kt)$/;
+const OUTPUT_LIKE_PACKAGE = /(?<=^|\/)(coverage|htmlcov|dist|build|out|target|docs?)(?=\/)/g;
+const IMPORT_LINE = /^\+?[ \t]*(?:pub(?:\(\w+\))? )?(?:import|from|mod|use) .*/gm;
 const VENDORED_GO = /(^|\/)vendor\/.*\.go$/;
 
 /**
@@ -49,15 +53,25 @@ export function namesIn(text: string): Set<string> {
     if (word.includes("/")) names.add(`${parts.at(-1)}/`);
   }
   for (const [, name] of text.matchAll(/["'`]([\w.-]+)["'`]/g)) names.add(`${name}/`);
+  for (const line of text.match(IMPORT_LINE) ?? []) {
+    for (const word of line.match(/\w+/g) ?? []) names.add(`package ${word}`);
+  }
   return names;
 }
 
 /** Whether code with these names could load the file: by its name, as a module, or from its folder. */
 export function isNamedIn(names: Set<string>, path: string): boolean {
+  const packages = PACKAGE_SOURCE.test(path) ? (path.match(OUTPUT_LIKE_PACKAGE) ?? []) : [];
+  if (packages.some((name) => names.has(`package ${name}`))) return true;
   const { dir, base, name } = posix.parse(path);
   const folder = posix.basename(dir);
   const isByFolder = names.has(`${folder}/`) && !OUTPUT_FILE.test(path);
   return names.has(base) || names.has(`${folder}/${name}`) || names.has(`${dir}/${name}`) || isByFolder;
+}
+
+/** Whether a file may be data that code reads, since it is neither source nor a log or compiled file. */
+export function mayBeData(path: string): boolean {
+  return !SOURCE_FILE.test(path) && !OUTPUT_FILE.test(path);
 }
 
 /** `a/` and `a/b/` for `a/b/c`. */

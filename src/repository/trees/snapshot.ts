@@ -1,8 +1,10 @@
 import { chmodSync, lstatSync, readdirSync, type Stats } from "node:fs";
-import { join } from "node:path";
+import { join, posix } from "node:path";
+import { isProductCode } from "../code/product-code.ts";
 import { diffSections } from "../diffs/parse-diff.ts";
 import { type GitOptions, git, gitLine, tryGit } from "../git.ts";
-import { foldersOf, isNamedIn, namesIn, sortNewFiles } from "./new-files.ts";
+import { isConventionalTest } from "../history/test-files.ts";
+import { foldersOf, isNamedIn, mayBeData, namesIn, sortNewFiles } from "./new-files.ts";
 import type { TreeEditor } from "./tree-editor.ts";
 
 /** A new file larger than this is a dump or a download, unless an edit names it. */
@@ -77,7 +79,7 @@ async function snapshot(editor: TreeEditor, start: string, folder: string): Prom
   };
 }
 
-/** `tree` with those of the `leftOut` files that its edits since `ready` name, or that such files name in turn. */
+/** Adds to `tree` the `leftOut` files that its edits since `ready` name or its code loads, and those that they name in turn. */
 async function withNamedFiles(
   editor: TreeEditor,
   folder: string,
@@ -91,12 +93,30 @@ async function withNamedFiles(
   const code = sections.filter((section) => !NAMES_WITHOUT_LOADING.test(section));
   const names = namesIn(code.flatMap((section) => section.match(/^\+(?!\+\+ ).*/gm) ?? []).join("\n"));
   const named = new Set(leftOut.filter((path) => isNamedIn(names, path)));
+  const smallData = leftOut.filter((path) => mayBeData(path) && (statOf(folder, path)?.size ?? 0) <= LARGEST_NEW_FILE);
+  for (const path of await loadedByCode(editor, tree, smallData)) named.add(path);
   if (named.size === 0) return tree;
   await editor.load(tree);
   await updateIndex(options, ["--add", "--replace"], [...named]);
   return withNamedFiles(editor, folder, ready, {
     tree: await gitLine(["write-tree", "--missing-ok"], editor.options),
     leftOut: leftOut.filter((path) => !named.has(path)),
+  });
+}
+
+/** Finds the `paths` whose file name and folder both stand on one line of the tree's product code. */
+async function loadedByCode(editor: TreeEditor, tree: string, paths: string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const fileNames = new Set(paths.map((path) => posix.basename(path)));
+  const input = Buffer.from([...fileNames].join("\n"), "latin1");
+  const { stdout } = await tryGit(["grep", "-z", "-I", "-F", "-f", "-", tree], { ...editor.options, input });
+  const namesByLine = [...stdout.toString("latin1").matchAll(/^\w+:([^\0]*)\0(.*)/gm)]
+    .filter(([, file = ""]) => isProductCode(file) && !isConventionalTest(file))
+    .map(([, , line = ""]) => namesIn(line));
+  return paths.filter((path) => {
+    const { dir, base } = posix.parse(path);
+    const folder = posix.basename(dir);
+    return namesByLine.some((names) => names.has(`${folder}/${base}`) || (names.has(base) && names.has(`${folder}/`)));
   });
 }
 

@@ -69,7 +69,7 @@ export const commandScaffold: Scaffold = {
 
         const warnings = await exposureWarnings(context, mounts);
         const ending = meter.verdict(endingOf(exit, secrets.hideInLog(output.stderr)));
-        const wasAnswered = meter.troubles.answered > 0;
+        const wasAnswered = meter.callLog.answered > 0;
         if (connection.api && !wasAnswered) {
           const problem = "The agent got no reply from its model through the gateway.";
           if (ending.how === "failed")

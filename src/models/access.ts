@@ -2,14 +2,14 @@ import { count } from "../common/words.ts";
 import { UserError } from "../domain/errors.ts";
 import { type ModelSpec, modelName } from "../domain/model.ts";
 import { named } from "../domain/named.ts";
-import { KEY_VARIABLES, listVariable, PROVIDERS } from "./providers.ts";
+import { KEY_VARIABLES, listVariable, PROVIDERS, type Provider } from "./providers.ts";
 
 /** One endpoint with one key. */
 export interface Access {
   endpoint: string;
   /** Empty for a server that needs none. */
   key: string;
-  /** Which key it is, for messages. */
+  /** Names the key in messages. */
   keyName: string;
   headers: Record<string, string>;
 }
@@ -18,7 +18,7 @@ export function keyVariablesOf(model: ModelSpec): string[] {
   return model.keyVariable ? [model.keyVariable] : named(PROVIDERS, model.provider, "provider").keyVariables;
 }
 
-/** Shorter values are stand-ins for local servers, such as `not-needed`, which other text may hold by chance. */
+/** Shorter values are dummy keys for local servers, such as `not-needed`, which other text may hold by chance. */
 const SHORTEST_KEY = 16;
 
 /** Every provider's key that this process holds. An agent that runs without a sandbox could come across any of them. */
@@ -27,7 +27,9 @@ export function keysInUse(model: ModelSpec | undefined): string[] {
   return variables.flatMap((name) => listVariable([name])?.values ?? []).filter((key) => key.length >= SHORTEST_KEY);
 }
 
-/** Pairs a model's endpoints with this process's keys, in order. A single one of either goes with all of the other. */
+/**
+ * Pairs a model's endpoints with this process's keys, in order. A single endpoint or key is paired with all the others.
+ */
 export function accessTo(model: ModelSpec): Access[] {
   const provider = named(PROVIDERS, model.provider, "provider");
   const endpoints = model.endpoints.length > 0 ? model.endpoints : [provider.address];
@@ -46,18 +48,21 @@ export function accessTo(model: ModelSpec): Access[] {
   }
   return Array.from({ length: Math.max(endpoints.length, keys.length) }, (_, index) => {
     const key = keys[index] ?? keys[0] ?? "";
-    const organisation = { "openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID" };
-    const headers = name.endsWith("_AUTH_TOKEN")
-      ? { authorization: `Bearer ${key}` }
-      : provider.protocol.authorize(key);
-    for (const [header, variable] of Object.entries(name === "OPENAI_API_KEY" ? organisation : {})) {
-      if (process.env[variable]) headers[header] = process.env[variable];
-    }
     return {
       endpoint: endpoints[index] ?? (endpoints[0] as string),
       key,
       keyName: keys.length > 1 ? `key ${index + 1} of ${name}` : name,
-      headers: key ? headers : {},
+      headers: key ? authHeaders(provider, name, key) : {},
     };
   });
+}
+
+function authHeaders({ protocol }: Provider, variable: string, key: string): Record<string, string> {
+  if (variable.endsWith("_AUTH_TOKEN")) return { authorization: `Bearer ${key}` };
+  const headers = protocol.authorize(key);
+  if (variable !== "OPENAI_API_KEY") return headers;
+  const { OPENAI_ORG_ID: organisation, OPENAI_PROJECT_ID: project } = process.env;
+  if (organisation) headers["openai-organization"] = organisation;
+  if (project) headers["openai-project"] = project;
+  return headers;
 }

@@ -8,7 +8,7 @@ export interface Prompt {
   messages: ModelMessage[];
   /** By name. `input` is a JSON Schema. */
   tools?: Record<string, { description: string; input: Fields }>;
-  /** A JSON Schema for the server to hold the reply to, if it can. */
+  /** A JSON Schema that the server enforces on the reply, if it can. */
   schema?: Fields | undefined;
 }
 
@@ -25,7 +25,7 @@ export interface Reply {
   messages: ModelMessage[];
 }
 
-/** What answers for a model: a provider's API, or an agent program with its tools off. It meters its own calls. */
+/** Answers a model's calls, and meters them. It is a provider's API, or an agent program with its tools off. */
 export interface Backend {
   complete(prompt: Prompt): Promise<{ value: Reply; usage: Usage[] }>;
   embed(texts: string[]): Promise<{ value: number[][]; usage: Usage[] }>;

@@ -2,8 +2,8 @@ import { Condition } from "../common/condition.ts";
 import type { Budget, Hold } from "../domain/budget.ts";
 
 /**
- * A budget that is kept in this process. No call starts once the limit is reached, and further calls of a job are
- * reserved at their ceiling, so the overshoot is at most one call for each job that was running.
+ * A budget that is kept in this process. No call starts once the limit is reached. A job's concurrent calls reserve the
+ * most that they could cost, so the limit is exceeded by at most one call for each running job.
  */
 export class Ledger implements Budget {
   spent = 0;

@@ -17,17 +17,17 @@ export class LimitReached extends Error {
 
 export const BUDGET_SPENT = "budget-spent";
 
-/** Leave for one call. It is settled once, with what the call took, if anything. */
+/** Permission for one call. Call it once when the call ends, with the call's usage if there was any. */
 export type CallPermit = (usage?: Usage, fate?: "used" | "lost") => void;
 
-/** All of one job's calls to models: whether another may start, what they took, and what went wrong. */
+/** Tracks one job's calls to models: whether another may start, what they used, and what went wrong. */
 export class Meter {
-  readonly troubles = new Troubles();
+  readonly callLog = new Troubles();
   /** Why the job must end now, if it must. */
   halted: LimitReached | Fault | UserError | undefined;
-  /** Time spent waiting out a provider, or for leave to spend, which is not the agent's. */
+  /** Time spent waiting for a provider or for the budget. It does not count as the agent's time. */
   waitedSeconds = 0;
-  /** The time that cached replies took when they were made, which is the agent's. */
+  /** The time that cached replies took when they were made. It counts as the agent's time. */
   replayedSeconds = 0;
   private hasUnrelayedCalls = false;
   private readonly used: Usage[] = [];
@@ -61,7 +61,7 @@ export class Meter {
     return { usageSince: () => mergeUsage(this.used.slice(start)) };
   }
 
-  /** Ends the job. The first reason stands. */
+  /** Ends the job. If it has been ended before, the first reason is kept. */
   halt(reason: LimitReached | Fault | UserError): never {
     this.halted ??= reason;
     throw this.halted;
@@ -71,15 +71,17 @@ export class Meter {
   async admit(ceiling: number, signal: AbortSignal): Promise<CallPermit> {
     for (;;) {
       if (this.halted) throw this.halted;
-      const isAlone = this.inFlight++ === 0;
-      const reached = this.limitReached(this.inFlight - 1);
+      const others = this.inFlight;
+      this.inFlight++;
+      const reached = this.limitReached(others);
       let hold: Hold | undefined;
-      if (!reached) hold = await this.waitOut(isAlone ? this.budget.admit() : this.budget.reserve(ceiling));
-      if (hold) return this.ticket(hold);
+      if (!reached) hold = await this.waitOut(others === 0 ? this.budget.admit() : this.budget.reserve(ceiling));
+      if (hold) return this.permitFor(hold);
       this.inFlight--;
-      if (!isAlone) {
-        if (this.inFlight > 0) await this.settled.wait(signal, 100);
-      } else this.halt(reached ?? new Fault(BUDGET_SPENT, "The budget ran out during this attempt.", { retry: false }));
+      if (others === 0)
+        this.halt(reached ?? new Fault(BUDGET_SPENT, "The budget ran out during this attempt.", { retry: false }));
+      // The calls in flight may use less than was reserved for them.
+      if (this.inFlight > 0) await this.settled.wait(signal, 100);
     }
   }
 
@@ -100,7 +102,7 @@ export class Meter {
     this.record(usage, "used");
   }
 
-  /** Takes a program's word for what its calls to a model cost, if we have no price for that model. */
+  /** Uses the cost that a program reports for its calls to a model, if we have no price for that model. */
   adoptCost(model: string, cost: number): void {
     const unpriced = this.used.filter((usage) => usage.model === model && usage.cost === null);
     for (const usage of unpriced) {
@@ -109,26 +111,30 @@ export class Meter {
     }
   }
 
-  /** For calls that do not pass through us: ends the job if it could not be given another. */
+  /** Ends the job if another call would not be admitted. It is for calls that do not pass through the gateway. */
   async checkLimits(signal: AbortSignal): Promise<void> {
-    (await this.admit(0, signal))();
+    const settle = await this.admit(0, signal);
+    settle();
   }
 
+  /** Stops the agent's clock until `wait` settles. */
   async waitOut<Result>(wait: Promise<Result>): Promise<Result> {
-    if (this.waiters++ === 0) this.waitingSince = performance.now();
+    if (this.waiters === 0) this.waitingSince = performance.now();
+    this.waiters++;
     try {
       return await wait;
     } finally {
-      if (--this.waiters === 0) this.waitedSeconds += (performance.now() - this.waitingSince) / 1000;
+      this.waiters--;
+      if (this.waiters === 0) this.waitedSeconds += (performance.now() - this.waitingSince) / 1000;
     }
   }
 
-  /** How the attempt really ended, given how the agent says it did. Throws if that was our doing. */
+  /** Returns how the attempt really ended, given how the agent says it did. Throws if a failure of ours ended it. */
   verdict(ending: Ending): Ending {
     if (this.halted && !(this.halted instanceof LimitReached)) throw this.halted;
-    const verdict = this.halted?.ending ?? this.troubles.verdict(ending);
+    const verdict = this.halted?.ending ?? this.callLog.verdict(ending);
     // Nothing that the agent did can have made its first request too long.
-    if (verdict.how === "context-limit" && !this.troubles.isMainAnswered && !this.hasUnrelayedCalls) {
+    if (verdict.how === "context-limit" && !this.callLog.isMainAnswered && !this.hasUnrelayedCalls) {
       const advice = "Give the server a larger context, or set the model's contextTokens and maxOutputTokens.";
       throw new Fault("context-too-small", `The first request does not fit. ${advice} ${verdict.detail}`, {
         retry: false,
@@ -137,7 +143,7 @@ export class Meter {
     return verdict;
   }
 
-  private ticket(hold: Hold): CallPermit {
+  private permitFor(hold: Hold): CallPermit {
     return (usage, fate = "used") => {
       this.inFlight--;
       hold.settle(sumCharges(usage ? [usage] : []));
@@ -152,12 +158,12 @@ export class Meter {
   }
 
   private limitReached(pending: number): LimitReached | undefined {
-    const { steps, dollars: most } = this.allowance;
+    const { steps, dollars: maxDollars } = this.allowance;
     if (steps !== undefined && sumCalls(this.used) + pending >= steps) {
       return new LimitReached({ how: "step-limit", detail: `The agent used up its ${count(steps, "step")}.` });
     }
-    if (most !== undefined && sumCharges(this.used) >= most) {
-      return new LimitReached({ how: "cost-limit", detail: `The agent used up its ${dollars(most)}.` });
+    if (maxDollars !== undefined && sumCharges(this.used) >= maxDollars) {
+      return new LimitReached({ how: "cost-limit", detail: `The agent used up its ${dollars(maxDollars)}.` });
     }
     return undefined;
   }

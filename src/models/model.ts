@@ -65,8 +65,8 @@ export class Model {
     const keyOf = (text: string) => ["embedding", spec.provider, spec.id, spec.endpoints, text];
     const vectors = new Map<string, unknown>();
     for (const text of new Set(texts)) {
-      const known = await cache.get(keyOf(text));
-      vectors.set(text, Vector.safeParse(known?.value).data);
+      const cachedReply = await cache.get(keyOf(text));
+      vectors.set(text, Vector.safeParse(cachedReply?.value).data);
     }
     const missing = [...vectors].flatMap(([text, vector]) => (vector ? [] : [text]));
     while (missing.length > 0) {
@@ -94,10 +94,10 @@ export class Model {
     const { spec, cache, meter, sample, fresh } = this.parts;
     const key = [spec, sample, request];
     const found = await cache.get(key);
-    const known = !fresh || found?.round === fresh ? found : undefined;
-    if (known && isUsable(known.value)) {
-      meter.replay(known.usage, known.seconds ?? 0);
-      return known.value as Value;
+    const cachedReply = !fresh || found?.round === fresh ? found : undefined;
+    if (cachedReply && isUsable(cachedReply.value)) {
+      meter.replay(cachedReply.usage, cachedReply.seconds ?? 0);
+      return cachedReply.value as Value;
     }
     const clock = () => performance.now() / 1000 - meter.waitedSeconds;
     const began = clock();
@@ -108,13 +108,13 @@ export class Model {
   }
 
   private async askUntilReadable({ system, prompt }: Question, schema: z.ZodType, jsonSchema: Fields) {
-    // The schema is spelled out too, since a server may ignore it without a word.
-    const form = `Reply with one JSON value that fits this JSON Schema, and nothing else:\n${JSON.stringify(jsonSchema)}`;
-    const messages: ModelMessage[] = [{ role: "user", content: `${prompt}\n\n${form}` }];
+    // The schema is in the prompt too, since a server may silently ignore the parameter.
+    const instruction = `Reply with one JSON value that fits this JSON Schema, and nothing else:\n${JSON.stringify(jsonSchema)}`;
+    const messages: ModelMessage[] = [{ role: "user", content: `${prompt}\n\n${instruction}` }];
     const usage: Usage[] = [];
     for (let tries = 1; ; tries++) {
-      const { value: reply, usage: took } = await this.completeWith(jsonSchema, { system, messages });
-      usage.push(...took);
+      const { value: reply, usage: callUsage } = await this.completeWith(jsonSchema, { system, messages });
+      usage.push(...callUsage);
       this.rejectRefusal(reply);
       const read = reply.isCutOff
         ? { problem: "It ran past the limit on output." }
@@ -126,7 +126,7 @@ export class Model {
       }
       messages.push(
         { role: "assistant", content: reply.text || "(nothing)" },
-        { role: "user", content: `That reply cannot be used. ${read.problem}\n\n${form}` },
+        { role: "user", content: `That reply cannot be used. ${read.problem}\n\n${instruction}` },
       );
     }
   }

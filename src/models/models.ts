@@ -11,7 +11,7 @@ import type { Meter } from "./meter.ts";
 import { Model } from "./model.ts";
 import { Prices } from "./prices.ts";
 import { findProvider, PROVIDERS } from "./providers.ts";
-import { Lanes } from "./relay/lanes.ts";
+import { EndpointPool } from "./relay/endpoint-pool.ts";
 import type { Relay } from "./relay/relay.ts";
 import { ReplyCache } from "./reply-cache.ts";
 
@@ -21,7 +21,7 @@ export interface ModelUse {
   sample: number;
   /** Ask again even where a reply is cached. A string names a round of `--fresh`, whose own replies are reused. */
   fresh: boolean | string;
-  /** Takes whatever an agent program is handed that must not be stored. */
+  /** Collects the secrets that an agent program is given, so that they are not stored. */
   secrets: Secrets;
   signal: AbortSignal;
 }
@@ -31,7 +31,7 @@ export type ProgramBackend = (spec: ModelSpec, use: ModelUse, models: Models) =>
 
 /** What all the jobs of a process share in calling models. The heavy libraries are loaded on first use. */
 export class Models {
-  private readonly lanes = new Map<string, Lanes>();
+  private readonly pools = new Map<string, EndpointPool>();
   private readonly cache: ReplyCache;
   private loadedPrices: Promise<Prices> | undefined;
 
@@ -53,16 +53,19 @@ export class Models {
   async relay(model: ModelSpec, meter: Meter): Promise<Relay> {
     const { Relay } = await import("./relay/relay.ts");
     const accesses = accessTo(model);
-    // Providers limit each model by itself.
-    const lanes = memo(this.lanes, hashData([model.id, accesses]), () => new Lanes(accesses));
+    // Providers apply their rate limits to each model separately.
+    const pool = memo(this.pools, hashData([model.id, accesses]), () => new EndpointPool(accesses));
     const { protocol } = named(PROVIDERS, model.provider, "provider");
-    return new Relay({ model, protocol, lanes, meter, prices: await this.prices(), retries: this.settings.retries });
+    return new Relay({ model, protocol, pool, meter, prices: await this.prices(), retries: this.settings.retries });
   }
 
   async open(spec: ModelSpec, use: ModelUse): Promise<Model> {
-    const backend = findProvider(spec.provider)
-      ? new (await import("./sdk-backend.ts")).SdkBackend(spec, await this.relay(spec, use.meter), use.signal)
-      : await this.programBackend(spec, use, this);
-    return new Model({ ...use, spec, backend, cache: this.cache });
+    return new Model({ ...use, spec, backend: await this.backendFor(spec, use), cache: this.cache });
+  }
+
+  private async backendFor(spec: ModelSpec, use: ModelUse): Promise<Backend> {
+    if (!findProvider(spec.provider)) return this.programBackend(spec, use, this);
+    const { SdkBackend } = await import("./sdk-backend.ts");
+    return new SdkBackend(spec, await this.relay(spec, use.meter), use.signal);
   }
 }

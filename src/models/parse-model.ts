@@ -9,7 +9,7 @@ export interface ModelNames {
   named: Record<string, ModelSettings>;
   /** The agent programs that can serve as a model. */
   programs: string[];
-  /** Whose model a bare id is. */
+  /** The provider that an id without a prefix belongs to. */
   vendor?: string | undefined;
 }
 
@@ -88,12 +88,12 @@ function checkedId(id: string, text: string): string {
   );
 }
 
-function endpointsOf(provider: Provider, own: string[]): string[] {
+function endpointsOf(provider: Provider, configured: string[]): string[] {
   const variable = listVariable(provider.endpointVariables);
-  const source = own.length > 0 ? "The model's endpoint" : variable?.name;
-  const written =
-    own.length > 0 ? own.flatMap((text) => text.split(",").flatMap((one) => one.trim() || [])) : variable?.values;
-  return (written ?? []).map((text) => {
+  const source = configured.length > 0 ? "The model's endpoint" : variable?.name;
+  const fromSettings = configured.flatMap((list) => list.split(",")).map((text) => text.trim());
+  const written = configured.length > 0 ? fromSettings.filter(Boolean) : (variable?.values ?? []);
+  return written.map((text) => {
     const url = URL.parse(text.includes("://") ? text : `http://${text}`);
     if (!url || !/^https?:$/.test(url.protocol)) {
       throw new UserError(
@@ -108,6 +108,6 @@ function endpointsOf(provider: Provider, own: string[]): string[] {
       throw new UserError("bad-endpoint", `${source} holds a password or a query.`, next);
     }
     const address = url.origin + url.pathname.replace(/\/+$/, "");
-    return provider.tidy?.(address) ?? address;
+    return provider.normalize?.(address) ?? address;
   });
 }

@@ -7,7 +7,7 @@ import { parseJson } from "../common/json.ts";
 import { writeWhole } from "../system/scratch.ts";
 
 const FRESH_MS = 24 * 3_600_000;
-const PATIENCE_MS = 5000;
+const TIMEOUT_MS = 5000;
 
 /** As much of the price package's format as is needed to tell its list from some other file. */
 const PriceList = z.array(z.looseObject({ id: z.string(), models: z.array(z.unknown()) })).min(1);
@@ -23,7 +23,7 @@ export async function latestPriceList(url: string, cache: string): Promise<Provi
 
 async function download(url: string, file: string): Promise<Provider[] | undefined> {
   const { follow } = await import("../system/http.ts");
-  const response = await follow(url, { signal: AbortSignal.timeout(PATIENCE_MS) });
+  const response = await follow(url, { signal: AbortSignal.timeout(TIMEOUT_MS) });
   const text = await response.text();
   const list = listIn(text);
   if (!list) return undefined;

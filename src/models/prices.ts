@@ -19,10 +19,12 @@ export interface Billing {
 /** The open models among those that the providers list. */
 const OPEN_MODEL = /\boss\b|gemma|llama/i;
 
-/** A model that is too new for the list counts at this many times the price of its sibling, in case it is dearer. */
+/**
+ * A model that is too new for the list is charged at this multiple of its predecessor's price, in case it costs more.
+ */
 const STAND_IN_FACTOR = 2;
 
-interface Priced {
+interface PricedModel {
   provider: string;
   id: string;
   endpoints?: string[];
@@ -52,19 +54,19 @@ export class Prices {
 
   private constructor(
     private readonly catalogue: Catalogue,
-    private readonly own: Record<string, Price>,
+    private readonly overrides: Record<string, Price>,
     private readonly source: PriceSource | undefined,
   ) {}
 
-  static async load(own: Record<string, Price>, source?: PriceSource): Promise<Prices> {
-    return new Prices(await import("@pydantic/genai-prices"), own, source);
+  static async load(overrides: Record<string, Price>, source?: PriceSource): Promise<Prices> {
+    return new Prices(await import("@pydantic/genai-prices"), overrides, source);
   }
 
   /**
    * Looks for an unknown price in the latest list. A model on a server of the user's own causes no download,
    * unless the user has named the list.
    */
-  async lookUp(model: Priced): Promise<void> {
+  async lookUp(model: PricedModel): Promise<void> {
     const { source } = this;
     if (!source || !model.id || !LISTED_PROVIDERS.includes(model.provider)) return;
     if ((model.endpoints?.length && !source.url) || this.cost(model, NO_TOKENS) !== null) return;
@@ -73,20 +75,22 @@ export class Prices {
   }
 
   /** Null where the price is unknown. */
-  cost(model: Priced, tokens: Tokens, billing: Billing = {}): number | null {
-    const own = this.own[`${model.provider}/${model.id}`];
-    return own ? costAt(own, tokens) : (billing.charged ?? this.listed(model, tokens, billing)?.total_price ?? null);
+  cost(model: PricedModel, tokens: Tokens, billing: Billing = {}): number | null {
+    const override = this.overrides[`${model.provider}/${model.id}`];
+    if (override) return costAt(override, tokens);
+    return billing.charged ?? this.listed(model, tokens, billing)?.total_price ?? null;
   }
 
-  /** The cost, and where that is unknown, what a budget can count instead. */
-  charge(model: Priced, tokens: Tokens, billing: Billing = {}): Pick<Usage, "cost" | "standIn"> {
+  /** Returns the cost. If that is unknown, `standIn` is an estimate for the budget to count. */
+  charge(model: PricedModel, tokens: Tokens, billing: Billing = {}): Pick<Usage, "cost" | "standIn"> {
     const cost = this.cost(model, tokens, billing);
-    const like = cost === null ? this.listed({ ...model, id: this.sibling(model) ?? "" }, tokens, billing) : null;
-    return like ? { cost, standIn: STAND_IN_FACTOR * like.total_price } : { cost };
+    const siblingPrice =
+      cost === null ? this.listed({ ...model, id: this.sibling(model) ?? "" }, tokens, billing) : null;
+    return siblingPrice ? { cost, standIn: STAND_IN_FACTOR * siblingPrice.total_price } : { cost };
   }
 
   /** The latest listed model whose name differs only in its version. */
-  sibling(model: Priced): string | undefined {
+  sibling(model: PricedModel): string | undefined {
     const family = (id: string) => id.replace(/-[\d.]+(?=-|$)/g, "");
     const ids = this.catalogue.findProvider({ providerId: model.provider })?.models.map(({ id }) => id) ?? [];
     const version = (id: string) => [...(id.match(/\d+/g) ?? []), "0"].slice(0, 2).join(".");
@@ -96,7 +100,7 @@ export class Prices {
       .at(-1);
   }
 
-  private listed({ provider, id, endpoints: [url] = [] }: Priced, tokens: Tokens, billing: Billing) {
+  private listed({ provider, id, endpoints: [url] = [] }: PricedModel, tokens: Tokens, billing: Billing) {
     const { calcPrice, findProvider } = this.catalogue;
     // An open model has many hosts at many prices, so it is priced only where the address says which.
     const known = url ? findProvider({ providerApiUrl: url }) : undefined;

@@ -7,11 +7,11 @@ export interface Provider {
   name: string;
   protocol: WireProtocol;
   address: string;
-  /** The first that is set counts. */
+  /** The first of these variables that is set is used. */
   endpointVariables: string[];
   keyVariables: string[];
-  /** Brings the ways in which people write its address to the one that the protocol expects. */
-  tidy?(address: string): string;
+  /** Rewrites the common spellings of its address to the one that the protocol expects. */
+  normalize?(address: string): string;
 }
 
 export const PROVIDERS: Provider[] = [
@@ -21,7 +21,7 @@ export const PROVIDERS: Provider[] = [
     address: "https://api.openai.com/v1",
     endpointVariables: ["OPENAI_BASE_URL", "OPENAI_API_BASE"],
     keyVariables: ["OPENAI_API_KEY", "CODEX_API_KEY"],
-    tidy: (address) => address.replace(/\/(chat\/completions|responses)$/, ""),
+    normalize: (address) => address.replace(/\/(chat\/completions|responses)$/, ""),
   },
   {
     name: "anthropic",
@@ -29,7 +29,7 @@ export const PROVIDERS: Provider[] = [
     address: "https://api.anthropic.com",
     endpointVariables: ["ANTHROPIC_BASE_URL"],
     keyVariables: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
-    tidy: (address) => address.replace(/\/v1(\/messages)?$/, ""),
+    normalize: (address) => address.replace(/\/v1(\/messages)?$/, ""),
   },
   {
     name: "google",
@@ -37,7 +37,7 @@ export const PROVIDERS: Provider[] = [
     address: "https://generativelanguage.googleapis.com",
     endpointVariables: ["GOOGLE_GEMINI_BASE_URL", "GEMINI_BASE_URL"],
     keyVariables: ["GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "GOOGLE_API_KEY"],
-    tidy: (address) => address.replace(/\/v1(beta)?$/, ""),
+    normalize: (address) => address.replace(/\/v1(beta)?$/, ""),
   },
   {
     name: "openrouter",
@@ -52,7 +52,7 @@ export const PROVIDERS: Provider[] = [
     address: "http://127.0.0.1:11434/v1",
     endpointVariables: ["OLLAMA_BASE_URL", "OLLAMA_API_BASE", "OLLAMA_HOST"],
     keyVariables: ["OLLAMA_API_KEY"],
-    tidy(address) {
+    normalize(address) {
       const url = new URL(address);
       if (!url.port && url.protocol === "http:") url.port = "11434";
       return `${url.origin}${url.pathname.replace(/\/(v1|api)?$/, "")}/v1`;

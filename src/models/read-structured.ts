@@ -7,9 +7,9 @@ import { parseJson } from "../common/json.ts";
 export type Structured<Value> = { json: unknown; value: Value } | { problem: string };
 
 /**
- * Finds the one JSON value in a reply that fits the schema. It mends the form (fences, prose, quotes, commas) and never
- * the content: a value that was cut short is not closed, and of two that differ neither is picked.
- * One that a reply with prose repeats from what `prompt` quotes is a quotation, and no answer.
+ * Finds the one JSON value in a reply that fits the schema. It repairs the form (fences, prose, quotes, commas) and
+ * never the content: a value that was cut short is not closed, and of two that differ neither is picked. In a reply
+ * with prose, a value that repeats text which `prompt` quotes is not taken as the answer.
  */
 export function readStructured<Value>(reply: string, schema: z.ZodType<Value>, prompt = ""): Structured<Value> {
   if (/^\s*<think(ing)?>/.test(reply) && !reply.includes("</think")) return { problem: "Its reasoning never ends." };
@@ -17,13 +17,10 @@ export function readStructured<Value>(reply: string, schema: z.ZodType<Value>, p
   const found =
     whole === undefined ? bracketed(reply.replace(/^.*<\/think(ing)?>/s, "")) : { texts: [reply], isOpen: false };
   if (found.isOpen) return { problem: "It opens a bracket or a string that it never closes." };
-  const bare = (text: string) => text.replace(/[\s"']/g, "");
-  const hasProse = /\p{L}{2}/u.test(
-    found.texts.reduce((rest, text) => rest.replace(text, ""), reply).replace(/```\w*/g, ""),
-  );
-  const quotes = hasProse ? bare(prompt.match(/<([\w-]+-[0-9a-f]{8})>\n.*?\n<\/\1>/gs)?.join("") ?? "") : "";
+  const quotations = hasProse(reply, found.texts) ? (prompt.match(QUOTATION) ?? []) : [];
+  const quoted = withoutSpacing(quotations.join(""));
   const read = found.texts
-    .filter((text) => !quotes.includes(bare(text)))
+    .filter((text) => !quoted.includes(withoutSpacing(text)))
     .flatMap((text) => {
       const json = parseJson(text) ?? repaired(text);
       return json === undefined ? [] : [{ json, parsed: schema.safeParse(json) }];
@@ -33,6 +30,18 @@ export function readStructured<Value>(reply: string, schema: z.ZodType<Value>, p
     return { problem: "It holds several answers that differ." };
   const error = read.at(-1)?.parsed.error;
   return valid[0] ?? { problem: error ? z.prettifyError(error) : "It holds no JSON." };
+}
+
+/** Text that a prompt quotes, between tags that end in a hash. */
+const QUOTATION = /<([\w-]+-[0-9a-f]{8})>\n.*?\n<\/\1>/gs;
+
+const withoutSpacing = (text: string) => text.replace(/[\s"']/g, "");
+
+/** Whether a reply has words beside its JSON values and their code fences. */
+function hasProse(reply: string, values: string[]): boolean {
+  let rest = reply;
+  for (const value of values) rest = rest.replace(value, "");
+  return /\p{L}{2}/u.test(rest.replace(/```\w*/g, ""));
 }
 
 /** The repair library would fill a missing value with null, and drop an ellipsis that stands for more items. */

@@ -39,15 +39,15 @@ export class SdkBackend implements Backend {
     const hasTools = Object.keys(prompt.tools ?? {}).length > 0;
     const api = this.api ?? likelyApi(spec, hasTools);
     const mayChangeApi = spec.provider === "openai" && spec.endpoints.length > 0 && !spec.api && !this.api;
-    const way = new RelayFetch(this.relay, this.signal, mayChangeApi && api === "responses");
-    const client = clientFor(spec, { protocol: this.relay.protocol.name, api, hasTools, fetch: way.fetch });
+    const transport = new RelayFetch(this.relay, this.signal, mayChangeApi && api === "responses");
+    const client = clientFor(spec, { protocol: this.relay.protocol.name, api, hasTools, fetch: transport.fetch });
     try {
       const completion = await complete(client, prompt, streams);
       if (hasTools) this.api = api;
-      const { kind, refusal } = way.answers.at(-1)?.generation ?? {};
-      return { value: { ...completion, isCutOff: kind === "cut-off", refusal }, usage: usageOf(way) };
+      const { kind, refusal } = transport.answers.at(-1)?.generation ?? {};
+      return { value: { ...completion, isCutOff: kind === "cut-off", refusal }, usage: usageOf(transport) };
     } catch (thrown) {
-      const error = way.failure ?? this.unreadable(thrown);
+      const error = transport.failure ?? this.unreadable(thrown);
       if (!(error instanceof CallFailure)) throw error;
       if (streams && error.why === "request" && NAMES_STREAMING.test(error.message)) this.streams = false;
       else if (mayChangeApi && rejectsApi(api, error)) this.api = api === "chat" ? "responses" : "chat";
@@ -58,14 +58,19 @@ export class SdkBackend implements Backend {
 
   async embed(values: string[]): Promise<{ value: number[][]; usage: Usage[] }> {
     const { spec, relay } = this;
-    const way = new RelayFetch(relay, this.signal);
-    const choice = { protocol: relay.protocol.name, api: likelyApi(spec, false), hasTools: false, fetch: way.fetch };
+    const transport = new RelayFetch(relay, this.signal);
+    const choice = {
+      protocol: relay.protocol.name,
+      api: likelyApi(spec, false),
+      hasTools: false,
+      fetch: transport.fetch,
+    };
     const { embedder } = clientFor(spec, choice);
     if (!embedder) throw noEmbeddings(spec);
     const { embeddings } = await embedMany({ model: embedder, values, maxRetries: 0 }).catch((error: unknown) => {
-      throw way.failure ?? this.unreadable(error);
+      throw transport.failure ?? this.unreadable(error);
     });
-    return { value: embeddings, usage: usageOf(way) };
+    return { value: embeddings, usage: usageOf(transport) };
   }
 
   /** What the SDK finds wrong with a reply is the provider's failure. In a stream, it may report that as plain data. */

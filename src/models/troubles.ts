@@ -3,7 +3,7 @@ import type { Ending } from "../domain/attempt.ts";
 import { Fault } from "../domain/errors.ts";
 import type { CallFailure } from "./relay/failure.ts";
 
-/** A provider that said nothing for this long, or for half of the attempt, was down and not thinking. */
+/** A provider that sent nothing for this long, or for half of the attempt, is taken to be down. */
 const LONG_SILENCE_MS = 300_000;
 /** An agent that fails after giving up on a call that was silent for this long has failed because of it. */
 const SHORT_SILENCE_MS = 500;
@@ -12,7 +12,7 @@ const SHORT_SILENCE_MS = 500;
 const MOST_REFUSALS = 3;
 const MOST_EMPTY_REPLIES = 6;
 
-/** How long a caller had heard nothing when it left. */
+/** How long a caller had received nothing when it gave up on a call. */
 export interface Silence {
   ms: number;
   /** The server had begun a stream. */
@@ -32,22 +32,22 @@ interface Thread {
   emptyReplies: number;
   /** The time that all its failed calls took. */
   lostMs: number;
-  /** When it last went wrong, by the count of events. */
-  at: number;
+  /** When the thread last went wrong, on the clock that counts events. */
+  failedAt: number;
 }
 
 export interface CallRecord {
   answered(reply: { refusal: CallFailure | undefined; isEmpty: boolean }): void;
   failed(failure: CallFailure): void;
-  /** A try that the provider spoiled took so long. */
+  /** Records the time of a try that failed through the provider's fault. */
   lost(ms: number): void;
-  left(silence: Silence): void;
+  abandoned(silence: Silence): void;
 }
 
 /**
- * Tells whether an attempt was spoiled by a failed call. Agent programs cannot be asked: some exit with status 0 after
- * an outage. They also make calls on the side, such as for a title, whose failure or success says nothing of the work.
- * So calls are told apart by their thread, which is the model and whether it is offered tools.
+ * Records how an attempt's calls ended, to decide whether a failed call spoiled the attempt. Agent programs cannot be
+ * trusted on that: some exit with status 0 after an outage. They also make side calls, such as for a title, whose
+ * outcome says nothing of the work. So calls are grouped into threads, by their model and whether they offer tools.
  */
 export class Troubles {
   answered = 0;
@@ -63,7 +63,7 @@ export class Troubles {
   }
 
   /** The ending of an agent that keeps asking a model which gives it nothing. */
-  get spinning(): Ending | undefined {
+  get stuckEnding(): Ending | undefined {
     const { failure, refusals = 0, emptyReplies = 0 } = this.main.thread ?? {};
     if (refusals >= MOST_REFUSALS) return failure?.ending;
     if (emptyReplies < MOST_EMPTY_REPLIES) return undefined;
@@ -77,7 +77,7 @@ export class Troubles {
     const failed = (failure: CallFailure) => {
       thread.failure = failure;
       thread.isRecovering = false;
-      thread.at = ++this.clock;
+      thread.failedAt = ++this.clock;
       if (failure.why === "refusal") thread.refusals++;
     };
     return {
@@ -88,8 +88,8 @@ export class Troubles {
         if (refusal) return failed(refusal);
         thread.refusals = 0;
         thread.emptyReplies = isEmpty ? thread.emptyReplies + 1 : 0;
-        // An answer does not mend what went wrong while it was on its way.
-        if (thread.at > began) return;
+        // An answer does not clear a failure that happened after its call began.
+        if (thread.failedAt > began) return;
         thread.failure = undefined;
         thread.silences = [];
       },
@@ -97,25 +97,25 @@ export class Troubles {
       lost: (ms) => {
         thread.lostMs += ms;
       },
-      left: (silence) => {
+      abandoned: (silence) => {
         thread.silences.push(silence);
         thread.isRecovering = silence.hasStreamed;
-        thread.at = ++this.clock;
+        thread.failedAt = ++this.clock;
       },
     };
   }
 
-  /** Notes a request that we would not pass on. */
+  /** Records a request that the gateway refused to pass on. */
   refused(message: string): void {
     this.refusal = message;
   }
 
-  /** Throws a failure of ours that the agent never got past. */
+  /** Returns the attempt's ending. Throws if the agent never recovered from a failure that was not its own. */
   verdict(ending: Ending): Ending {
     const hasFailed = ending.how === "failed";
-    const aside = hasFailed ? [...this.threads.values()].findLast(({ failure }) => failure) : undefined;
+    const sideThread = hasFailed ? [...this.threads.values()].findLast(({ failure }) => failure) : undefined;
     const wasPastFailure = ending.how === "time-limit" && this.main.thread?.isRecovering;
-    const failure = wasPastFailure ? undefined : (this.main.thread?.failure ?? aside?.failure);
+    const failure = wasPastFailure ? undefined : (this.main.thread?.failure ?? sideThread?.failure);
     if (failure?.ending) return failure.ending;
     if (failure) throw failure;
     if (this.wasKeptWaiting(ending)) throw new Fault("model-outage", "The model did not answer in time.");
@@ -135,7 +135,7 @@ export class Troubles {
 }
 
 function newThread(): Thread {
-  return { isAnswered: false, silences: [], refusals: 0, emptyReplies: 0, lostMs: 0, at: 0 };
+  return { isAnswered: false, silences: [], refusals: 0, emptyReplies: 0, lostMs: 0, failedAt: 0 };
 }
 
 function sumMs(silences: Silence[]): number {

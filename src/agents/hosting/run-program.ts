@@ -51,7 +51,7 @@ export async function runProgram(
   using loginCopy = login && new LentLogin(login, home, secrets);
   const basis: Usage["basis"] = login?.isPaidByUse ? "reported" : "subscription";
   const ownUsage = new OwnUsage(await models.prices(), run.model, basis);
-  const answeredBefore = meter.troubles.answered;
+  const answeredBefore = meter.callLog.answered;
 
   const syncLogin = () => {
     try {
@@ -99,7 +99,7 @@ export async function runProgram(
   const refused = login && !meter.halted ? refusalEnding(program, login, state, loginCopy?.wasReplaced) : undefined;
   const ending = meter.verdict(refused ?? stated ?? endingOf(exit, secrets.hideInLog(errors)));
 
-  const wasAnswered = login ? state.usage.length > 0 || hasActed : meter.troubles.answered > answeredBefore;
+  const wasAnswered = login ? state.usage.length > 0 || hasActed : meter.callLog.answered > answeredBefore;
   if (!wasAnswered && ending.how !== "context-limit" && ending.how !== "refused") {
     const cause = state.refusal?.message ?? (ending.how === "finished" ? errorLine(exit.output) : ending.detail);
     throw new Fault("agent-not-started", `${program.name} got no reply from its model. ${cause}`, { log: exit.output });

@@ -4,7 +4,7 @@ import { stringify } from "smol-toml";
 import { type Fields, fieldsAt, numberAt, parseJson, textAt } from "../../common/json.ts";
 import { memo } from "../../common/memo.ts";
 import type { TranscriptEvent } from "../../domain/transcript.ts";
-import { given } from "../../models/protocols/protocol.ts";
+import { definedFields } from "../../models/protocols/protocol.ts";
 import {
   failedWith,
   type Program,
@@ -104,7 +104,7 @@ export const codex: Program = {
 
 function configOf({ model, api, asModel, home }: ProgramSetup): Fields {
   const gateway = api && { name: "gateway", base_url: `${api.root}/v1`, env_key: "GATEWAY_KEY", wire_api: "responses" };
-  return given({
+  return definedFields({
     model: model.id || undefined,
     model_reasoning_effort: model.reasoningEffort,
     model_context_window: model.contextTokens,

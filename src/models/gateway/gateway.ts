@@ -9,9 +9,9 @@ import { serveModel } from "./serve-model.ts";
 
 export interface GatewayOptions {
   meter: Meter;
-  /** The way to the agent's model, if it has one. */
+  /** The relay to the agent's model, if it has one. */
   relay: Relay | undefined;
-  /** What it may reach through the gateway as a proxy. */
+  /** The hosts that the agent may reach through the gateway as a proxy. */
   hosts: string[];
   /** A Unix socket to listen on. Without one it takes a port on loopback. */
   socket: string | undefined;
@@ -23,7 +23,7 @@ export interface Gateway extends AsyncDisposable {
   token: string;
 }
 
-/** One attempt's only way out. Disposing of it ends every call, and waits until each is accounted for. */
+/** Opens one attempt's only route to the network. Disposing of it ends every call, and waits until each is metered. */
 export async function openGateway({ meter, relay, hosts, socket }: GatewayOptions): Promise<Gateway> {
   const token = `gw${randomBytes(12).toString("hex")}`;
   const closer = new AbortController();
@@ -44,8 +44,11 @@ export async function openGateway({ meter, relay, hosts, socket }: GatewayOption
       );
       serving.add(served);
       void served.finally(() => serving.delete(served));
-    } else if (url.startsWith("/") || !mayProxy(request)) response.writeHead(404).end();
-    else proxy.forward(request, response).catch(() => response.destroy());
+    } else if (url.startsWith("/") || !mayProxy(request)) {
+      response.writeHead(404).end();
+    } else {
+      proxy.forward(request, response).catch(() => response.destroy());
+    }
   });
   server.on("connect", (request, client, head) => {
     if (mayProxy(request)) void proxy.tunnel(request, client, head);

@@ -32,10 +32,13 @@ export class HostProxy {
     if (typeof upstream === "number" || !url) return void response.writeHead(Number(upstream)).end();
     const { "proxy-authorization": _login, "proxy-connection": _kept, ...headers } = incoming.headers;
     const options = { method: incoming.method, headers: { ...headers, host: url.host, connection: "close" } };
-    const outgoing = request(url, { ...options, createConnection: () => upstream }, (reply) =>
-      reply.on("error", () => response.destroy()).pipe(response.writeHead(reply.statusCode ?? 502, reply.headers)),
-    );
-    incoming.pipe(outgoing.on("error", () => response.destroy()));
+    const outgoing = request(url, { ...options, createConnection: () => upstream }, (reply) => {
+      reply.on("error", () => response.destroy());
+      response.writeHead(reply.statusCode ?? 502, reply.headers);
+      reply.pipe(response);
+    });
+    outgoing.on("error", () => response.destroy());
+    incoming.pipe(outgoing);
   }
 
   /** A connection, or the status to refuse with. */
@@ -43,22 +46,27 @@ export class HostProxy {
     if (!url) return 400;
     const port = Number(url.port || (url.protocol === "http:" ? 80 : 443));
     const target = `${url.hostname}:${port}`;
-    if (!isAllowed(this.hosts, url.hostname, port)) return this.note(`The gateway refused ${target}.`, 403);
+    if (!isAllowed(this.hosts, url.hostname, port)) {
+      this.noteOnce(`The gateway refused ${target}.`);
+      return 403;
+    }
     try {
-      const socket = (await dial(url.hostname, port)).on("error", () => {});
+      const socket = await dial(url.hostname, port);
+      socket.on("error", () => {});
       const end = () => socket.destroy();
       if (this.signal.aborted) end();
       this.signal.addEventListener("abort", end);
       socket.on("close", () => this.signal.removeEventListener("abort", end));
-      return this.note(`The agent reached ${target}.`, socket);
+      this.noteOnce(`The agent reached ${target}.`);
+      return socket;
     } catch (error) {
-      return this.note(`The gateway could not reach ${target}: ${messageOf(error)}.`, 502);
+      this.noteOnce(`The gateway could not reach ${target}: ${messageOf(error)}.`);
+      return 502;
     }
   }
 
-  private note<Result>(text: string, result: Result): Result {
+  private noteOnce(text: string): void {
     if (!this.noted.has(text)) this.emit({ type: "note", text });
     this.noted.add(text);
-    return result;
   }
 }

@@ -19,8 +19,8 @@ export function parseHost(text: string): string {
 /** A pattern without a port allows only those of HTTP and HTTPS. */
 export function isAllowed(patterns: string[], host: string, port: number): boolean {
   return patterns.some((pattern) => {
-    const [, name = "", own] = PATTERN.exec(pattern) ?? [];
+    const [, name = "", allowedPort] = PATTERN.exec(pattern) ?? [];
     const isHost = name.startsWith("*.") ? host.endsWith(name.slice(1)) : host === name;
-    return isHost && (own ? port === Number(own) : port === 443 || port === 80);
+    return isHost && (allowedPort ? port === Number(allowedPort) : port === 443 || port === 80);
   });
 }

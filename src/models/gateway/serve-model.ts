@@ -18,37 +18,43 @@ export async function serveModel(
   request: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
-  const left = new AbortController();
-  response.on("close", () => left.abort());
+  const disconnected = new AbortController();
+  response.on("close", () => disconnected.abort());
   const sink = {
     begin: (status: number, type: string) => void response.writeHead(status, { "content-type": type }),
     write: (text: string) => void response.write(text),
   };
   try {
     const call = { method: request.method ?? "", path, headers: request.headers, body: await bodyOf(request) };
-    const ending = meter.troubles.spinning;
+    const ending = meter.callLog.stuckEnding;
     if (ending) meter.halt(new LimitReached(ending));
-    await relay.send(call, sink, AbortSignal.any([left.signal, closing]));
+    await relay.send(call, sink, AbortSignal.any([disconnected.signal, closing]));
     response.end();
   } catch (error) {
-    const own = error instanceof CallFailure && !meter.halted ? error.reply : undefined;
-    if (own?.isEvent && !left.signal.aborted && passOnErrorEvent(own.body, response)) return;
+    const providerError = error instanceof CallFailure && !meter.halted ? error.reply : undefined;
+    if (providerError?.isEvent && !disconnected.signal.aborted && passOnErrorEvent(providerError.body, response))
+      return;
     // A stream that broke must not look whole. What was written goes out first.
-    if (response.headersSent || left.signal.aborted) return void response.socket?.destroySoon();
+    if (response.headersSent || disconnected.signal.aborted) return void response.socket?.destroySoon();
     // Programs probe the address with HEAD and GET.
     if (error instanceof Refusal && request.method === "POST") {
       meter.emit({ type: "note", text: error.message });
-      meter.troubles.refused(error.message);
+      meter.callLog.refused(error.message);
     }
-    const status = own?.status ?? (error instanceof Refusal ? error.status : meter.halted ? 402 : 502);
-    const body = own?.body ?? JSON.stringify(relay.protocol.errorBody(status, messageOf(error)));
+    const status = providerError?.status ?? statusOf(error, meter);
+    const body = providerError?.body ?? JSON.stringify(relay.protocol.errorBody(status, messageOf(error)));
     response.writeHead(status, { "content-type": "application/json", "x-should-retry": "false" }).end(body);
   }
 }
 
+function statusOf(error: unknown, meter: Meter): number {
+  if (error instanceof Refusal) return error.status;
+  return meter.halted ? 402 : 502;
+}
+
 /**
  * Tells the program of an error in a stream as the provider did, so that it can wait, make room or give up.
- * True if that ended the response, as it does where the protocol has a type of event for errors.
+ * Returns true if that ended the response, as it does where the protocol has a type of event for errors.
  */
 function passOnErrorEvent(data: string, response: ServerResponse): boolean {
   const type = textAt(parseJson(data), "type");

@@ -1,5 +1,5 @@
 import { fieldsAt, isFields, listAt, numberAt, textAt } from "../../common/json.ts";
-import { type ApiRoute, given, partsOf, textsAt, type WireProtocol } from "./protocol.ts";
+import { type ApiRoute, definedFields, partsOf, textsAt, type WireProtocol } from "./protocol.ts";
 
 const messages: ApiRoute = {
   path: /^\/v1\/messages$/,
@@ -34,8 +34,8 @@ const messages: ApiRoute = {
   },
   opens: ({ type }) => type === "message_start" || type === "ping",
   ends: ({ type }) => type === "message_stop",
-  tune(body, { temperature, maxOutputTokens, reasoningEffort: effort }) {
-    const tuned = { ...body, ...given({ temperature, max_tokens: maxOutputTokens }) };
+  applySettings(body, { temperature, maxOutputTokens, reasoningEffort: effort }) {
+    const tuned = { ...body, ...definedFields({ temperature, max_tokens: maxOutputTokens }) };
     if (typeof effort === "string") return { ...tuned, output_config: { ...fieldsAt(body, "output_config"), effort } };
     if (effort === undefined) return tuned;
     return { ...tuned, thinking: effort > 0 ? { type: "enabled", budget_tokens: effort } : { type: "disabled" } };

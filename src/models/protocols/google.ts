@@ -1,5 +1,5 @@
 import { fieldsAt, isFields, listAt, numberAt, textAt, valueAt } from "../../common/json.ts";
-import { type ApiRoute, given, isWebAddress, partsOf, textsAt, type WireProtocol } from "./protocol.ts";
+import { type ApiRoute, definedFields, isWebAddress, partsOf, textsAt, type WireProtocol } from "./protocol.ts";
 
 const counts: ApiRoute["counts"] = ({ usageMetadata: usage }) => {
   if (!isFields(usage)) return undefined;
@@ -27,11 +27,11 @@ const generate: ApiRoute = {
     };
   },
   ends: (event) => Boolean(textAt(event, "candidates.0.finishReason") || textAt(event, "promptFeedback.blockReason")),
-  tune(body, { temperature, maxOutputTokens, reasoningEffort: effort }) {
+  applySettings(body, { temperature, maxOutputTokens, reasoningEffort: effort }) {
     const thinking = typeof effort === "number" ? { thinkingBudget: effort } : { thinkingLevel: effort };
     const includeThoughts = valueAt(body, "generationConfig.thinkingConfig.includeThoughts");
     const thinkingConfig = effort === undefined ? undefined : { includeThoughts, ...thinking };
-    const settings = given({ temperature, maxOutputTokens, thinkingConfig });
+    const settings = definedFields({ temperature, maxOutputTokens, thinkingConfig });
     if (Object.keys(settings).length === 0) return body;
     return { ...body, generationConfig: { ...fieldsAt(body, "generationConfig"), ...settings } };
   },

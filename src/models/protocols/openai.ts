@@ -1,7 +1,7 @@
 import { type Fields, fieldsAt, isFields, listAt, numberAt, textAt, valueAt } from "../../common/json.ts";
 import {
   type ApiRoute,
-  given,
+  definedFields,
   isWebAddress,
   partsOf,
   type ReplyOutput,
@@ -27,10 +27,13 @@ function countsOf(reply: Fields, input: string, output: string): ReplyUsage | un
     counts.output += uncounted;
     counts.reasoning ||= uncounted;
   }
-  return { ...counts, ...given({ serviceTier: textAt(reply, "service_tier") || undefined, charged: chargeOf(usage) }) };
+  return {
+    ...counts,
+    ...definedFields({ serviceTier: textAt(reply, "service_tier") || undefined, charged: chargeOf(usage) }),
+  };
 }
 
-/** OpenRouter's. With the user's own provider key, `cost` is only its fee. */
+/** The charge that OpenRouter reports. With the user's own provider key, `cost` is only its fee. */
 function chargeOf(usage: Fields): number | undefined {
   if (typeof usage.cost !== "number") return undefined;
   return numberAt(usage, "cost") + (usage.is_byok ? numberAt(usage, "cost_details.upstream_inference_cost") : 0);
@@ -65,10 +68,14 @@ const chat: ApiRoute = {
   output: chatOutput,
   opens: opensChat,
   ends: (event) => listAt(event, "choices").some((choice) => textAt(choice, "finish_reason") !== ""),
-  tune(body, { id, temperature, maxOutputTokens, reasoningEffort }) {
+  applySettings(body, { id, temperature, maxOutputTokens, reasoningEffort }) {
     const isNewStyle = "max_completion_tokens" in body || /^(gpt-([5-9]|\d\d\b)|o\d)/.test(id);
     const limits = { max_tokens: undefined, [isNewStyle ? "max_completion_tokens" : "max_tokens"]: maxOutputTokens };
-    return { ...body, ...given({ temperature, reasoning_effort: reasoningEffort }), ...(maxOutputTokens && limits) };
+    return {
+      ...body,
+      ...definedFields({ temperature, reasoning_effort: reasoningEffort }),
+      ...(maxOutputTokens && limits),
+    };
   },
   askForCounts(body) {
     if (!body.stream || valueAt(body, "stream_options.include_usage")) return undefined;
@@ -106,9 +113,9 @@ const responses: ApiRoute = {
   output: responseOutput,
   opens: (event) => /^(response\.(created|queued|in_progress|metadata)|keepalive)$/.test(textAt(event, "type")),
   ends: (event) => Object.hasOwn(LAST_EVENTS, textAt(event, "type")),
-  tune: (body, { temperature, maxOutputTokens, reasoningEffort: effort }) => ({
+  applySettings: (body, { temperature, maxOutputTokens, reasoningEffort: effort }) => ({
     ...body,
-    ...given({ temperature, max_output_tokens: maxOutputTokens }),
+    ...definedFields({ temperature, max_output_tokens: maxOutputTokens }),
     ...(effort !== undefined && { reasoning: { ...fieldsAt(body, "reasoning"), effort } }),
   }),
 };
@@ -123,6 +130,15 @@ const embeddings: ApiRoute = {
 
 /** Tools that the client runs. Any other is run by the provider. */
 const CLIENT_TOOL = /^(function|custom|namespace|local_shell|shell|apply_patch|tool_search|computer(_use_preview)?)$/;
+const PASSED_HEADERS = [
+  "openai-beta",
+  "originator",
+  "(session|thread)[-_]id",
+  "x-client-request-id",
+  "x-(codex|openai)-.*",
+  "http-referer",
+  "x-title",
+];
 const SEARCHING_MODEL = /-search(-|$)|deep-research|:online\b|(^|\/)(sonar|compound)\b/;
 
 function hostedTool(tools: unknown[]): string | undefined {
@@ -140,8 +156,7 @@ export const openai: WireProtocol = {
   name: "openai",
   routes: [chat, responses, compaction, embeddings],
   free: /^GET \/v1\/models(\/[\w.:/-]+)?$|^POST \/v1\/responses\/input_tokens$/,
-  headers:
-    /^(openai-beta|originator|(session|thread)[-_]id|x-client-request-id|x-(codex|openai)-.*|http-referer|x-title)$/,
+  headers: new RegExp(`^(${PASSED_HEADERS.join("|")})$`),
   url: (endpoint, path) => endpoint + path.slice("/v1".length),
   authorize: (key) => ({ authorization: `Bearer ${key}` }),
   forbidden(body, model) {
@@ -154,7 +169,7 @@ export const openai: WireProtocol = {
     if (option) return `the option ${option}`;
     if (listAt(body, "plugins").some((plugin) => textAt(plugin, "id") === "web")) return "the web plugin";
     const models = [model, ...listAt(body, "models").map(String)];
-    if (models.some((one) => SEARCHING_MODEL.test(one))) return "a model that searches the web";
+    if (models.some((name) => SEARCHING_MODEL.test(name))) return "a model that searches the web";
     const addresses = ["file_url", "file.file_data", "image_url", "image_url.url"];
     const fetches = parts.some((part) => addresses.some((path) => isWebAddress(valueAt(part, path))));
     return fetches ? "a file by its web address" : undefined;

@@ -23,15 +23,17 @@ export interface ApiRoute {
   isReply(reply: Fields): boolean;
   /** The counts in a reply or in one event of a stream. They are running totals. */
   counts(reply: Fields): ReplyUsage | undefined;
-  /** Absent where the reply is no turn of a model. */
+  /** Absent where the reply is not a model's turn, as for embeddings. */
   output?(reply: Fields): ReplyOutput;
   /** Whether an event only opens a stream or keeps it open, and holds nothing that the model wrote. */
   opens?(event: Fields): boolean;
   /** Whether a stream is whole once this event has come. */
   ends?(event: Fields): boolean;
-  /** The request with the user's settings in force. */
-  tune?(body: Fields, model: ModelSpec): Fields;
-  /** For streams that count tokens only on request: the request that asks, and how to tell the event that it adds. */
+  /** Returns the request with the user's model settings applied. */
+  applySettings?(body: Fields, model: ModelSpec): Fields;
+  /**
+   * For streams that report usage only on request. Returns a request that asks for it, and a test for the added event.
+   */
   askForCounts?(body: Fields): { body: Fields; isAdded(event: Fields): boolean } | undefined;
 }
 
@@ -45,13 +47,13 @@ export interface WireProtocol {
   headers: RegExp;
   url(endpoint: string, path: string): string;
   authorize(key: string): Record<string, string>;
-  /** What in a request would have the provider reach the web, or run unmetered. */
+  /** Names the part of a request that would make the provider reach the web or run unmetered, if there is one. */
   forbidden(body: Fields, model: string): string | undefined;
   errorBody(status: number, message: string): Fields;
 }
 
-/** `fields` without those that are undefined, to spread over a request. */
-export function given(fields: Fields): Fields {
+/** Returns `fields` without those that are undefined. */
+export function definedFields(fields: Fields): Fields {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
 }
 

@@ -22,7 +22,7 @@ export class Delivery {
     return this.isOpen && !this.sink.isBuffered;
   }
 
-  /** Whether the caller has seen more than the events that open any stream. A further try can take up after those. */
+  /** Whether the caller has seen more than the events that open any stream. Until then, another try can continue it. */
   get isCommitted(): boolean {
     return this.isBegun && this.hasContent;
   }

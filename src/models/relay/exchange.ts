@@ -8,14 +8,14 @@ import type { Prices } from "../prices.ts";
 import type { WireProtocol } from "../protocols/protocol.ts";
 import type { Silence } from "../troubles.ts";
 import type { Delivery } from "./delivery.ts";
-import { askedWait, CallFailure, causeOf, complaintIn, type ErrorReply } from "./failure.ts";
+import type { Endpoint } from "./endpoint-pool.ts";
+import { askedWait, CallFailure, causeOf, type ErrorReply, errorMessageIn } from "./failure.ts";
 import { Generation } from "./generation.ts";
-import type { Lane } from "./lanes.ts";
-import type { Prepared } from "./prepare-call.ts";
+import type { PreparedCall } from "./prepare-call.ts";
 import { BrokenReply, readReply } from "./read-reply.ts";
 import { UsageTally } from "./tally.ts";
 
-/** How long the counts at the end of a stream are waited for, which some servers never close. */
+/** How long to wait for the usage counts at the end of a stream, which some servers never close. */
 const LINGER_MS = 5000;
 /** Errors of a connection that carried the request, so that the provider may have worked on it and charged. */
 const AFTER_SENDING = ["UND_ERR_SOCKET", "UND_ERR_HEADERS_TIMEOUT", "ECONNRESET"];
@@ -29,36 +29,46 @@ export type ExchangeOutcome =
   | { is: "failed"; usage: Usage | undefined; failure: CallFailure; waitMs: number | undefined; canRepeat: boolean };
 
 export interface Exchange {
-  call: Prepared & Required<Pick<Prepared, "paid">>;
+  call: PreparedCall & Required<Pick<PreparedCall, "paid">>;
   protocol: WireProtocol;
   prices: Prices;
-  lane: Pick<Lane, "access" | "statesReasons">;
+  endpoint: Pick<Endpoint, "access" | "statesReasons">;
   delivery: Delivery;
   signal: AbortSignal;
 }
 
 /** Sends one paid request once. It never throws. */
-export async function exchange({ call, protocol, prices, lane, delivery, signal }: Exchange): Promise<ExchangeOutcome> {
+export async function exchange({
+  call,
+  protocol,
+  prices,
+  endpoint,
+  delivery,
+  signal,
+}: Exchange): Promise<ExchangeOutcome> {
   const { method, path, headers, body, paid } = call;
-  const { access, statesReasons } = lane;
-  const who = `${modelName(paid.model)} at ${new URL(access.endpoint).host}`;
+  const { access, statesReasons } = endpoint;
+  const target = `${modelName(paid.model)} at ${new URL(access.endpoint).host}`;
   const tally = new UsageTally(paid.route, prices, paid.model, Buffer.byteLength(body ?? ""));
   const generation = new Generation();
   const failure = (status: number, raw: string, isEvent = false) =>
-    describe(who, access, { status, body: withoutSecrets(raw, [access.key]), isEvent });
+    describe(target, access, { status, body: withoutSecrets(raw, [access.key]), isEvent });
   let isAccepted = false;
   let isStreaming = false;
-  let heard = performance.now();
+  let lastDataAt = performance.now();
 
   const upstream = new AbortController();
   let linger: NodeJS.Timeout | undefined;
   const onProgress = (isWhole: boolean) => {
     isStreaming = true;
-    heard = performance.now();
+    lastDataAt = performance.now();
     if (isWhole) linger ??= setTimeout(() => upstream.abort(), LINGER_MS);
   };
-  const leave = () => linger || upstream.abort();
-  signal.addEventListener("abort", leave);
+  // Once the reply is whole, its counts are still waited for.
+  const onCallerAbort = () => {
+    if (!linger) upstream.abort();
+  };
+  signal.addEventListener("abort", onCallerAbort);
   delivery.startTry();
   try {
     const init = { method, headers: { ...headers, ...access.headers }, body, signal: upstream.signal };
@@ -75,7 +85,7 @@ export async function exchange({ call, protocol, prices, lane, delivery, signal 
   } catch (error) {
     if (signal.aborted) {
       const silence = {
-        ms: performance.now() - heard,
+        ms: performance.now() - lastDataAt,
         hasStreamed: isStreaming,
         mayBeThinking: isStreaming && generation.isEmpty,
       };
@@ -97,30 +107,30 @@ export async function exchange({ call, protocol, prices, lane, delivery, signal 
     return {
       is: "failed",
       usage: mayBeCharged ? tally.usage(false) : undefined,
-      failure: new CallFailure("outage", withoutSecrets(`${who} ${what}.`, [access.key]), undefined),
+      failure: new CallFailure("outage", withoutSecrets(`${target} ${what}.`, [access.key]), undefined),
       waitMs: undefined,
       canRepeat: !delivery.isBegun,
     };
   } finally {
     clearTimeout(linger);
-    signal.removeEventListener("abort", leave);
+    signal.removeEventListener("abort", onCallerAbort);
     upstream.abort();
   }
 }
 
-function describe(who: string, { key, keyName }: Access, { status, body, isEvent }: ErrorReply): CallFailure {
+function describe(target: string, { key, keyName }: Access, { status, body, isEvent }: ErrorReply): CallFailure {
   const why = causeOf(status, body);
   const reply = { status: status === 200 ? 400 : status, body, isEvent };
   if (why === "key") {
     // Providers quote the ends of a wrong key.
-    const complaint = complaintIn(body).replace(/\S*\*{3,}\S*/g, "[redacted]");
-    const message = `${who} ${key ? `refused ${keyName}` : "wants a key"} (${status}): ${complaint}`;
+    const complaint = errorMessageIn(body).replace(/\S*\*{3,}\S*/g, "[redacted]");
+    const message = `${target} ${key ? `refused ${keyName}` : "wants a key"} (${status}): ${complaint}`;
     const next = `Correct ${keyName}, and run the same command again. Finished work is saved.`;
     return new CallFailure(why, message, undefined, { next, fatal: true });
   }
   return new CallFailure(
     why,
-    `${who} ${status === 200 ? "failed" : `answered ${status}`}: ${complaintIn(body)}`,
+    `${target} ${status === 200 ? "failed" : `answered ${status}`}: ${errorMessageIn(body)}`,
     reply,
   );
 }

@@ -86,8 +86,8 @@ const QUOTA = anyOf(
 );
 const RATE_LIMIT = anyOf(/rate.?limit/, /overloaded/, /slow_down/);
 
-/** Words for the server's own trouble. They outweigh whatever else the message mentions. */
-const SERVER_TROUBLE = anyOf(
+/** Words for a failure of the server itself. They outweigh whatever else the message mentions. */
+const SERVER_FAILURE = anyOf(
   /unavailable|unreachable|overloaded|is down\b/,
   /out of memory|\bOOM\b|failed to (load|allocate)|crashed/,
   /timed out|\btimeout\b/,
@@ -97,7 +97,7 @@ const SERVER_TROUBLE = anyOf(
 );
 const SERVER_ERROR_CODE = /^((internal_)?server_error|api_error|internal(_error)?|unavailable|deadline_exceeded)$/i;
 /** Statuses below 500 that ask for another try, or tell of a server behind the one that answered. */
-const PASSING_STATUSES = [408, 409, 423, 424, 425, 498, 499];
+const TRANSIENT_STATUSES = [408, 409, 423, 424, 425, 498, 499];
 
 const CONTEXT_CODES = ["context_length_exceeded", "exceed_context_size_error", "request_too_large"];
 /** Each pattern states that the request was at fault. To name the context or a filter is not enough. */
@@ -126,20 +126,20 @@ export const WANTS_RESPONSES = anyOf(
 );
 
 /** `status` is 200 for an error inside a reply or a stream. */
-export function causeOf(givenStatus: number, body: string): Cause {
+export function causeOf(httpStatus: number, body: string): Cause {
   const error = errorIn(body);
   const text = typeof error === "string" ? error : JSON.stringify(error);
   const codes = ["", "code", "type", "status"].map((path) => textAt(error, path).toLowerCase());
-  const status = givenStatus === 200 ? statusIn(error, codes) : givenStatus;
+  const status = httpStatus === 200 ? statusIn(error, codes) : httpStatus;
 
   if (status === 401 || (status !== 429 && status < 500 && KEY.test(text))) return "key";
   if (status === 402 || QUOTA.test(text)) return "quota";
-  if (status === 429 || status === 529 || (givenStatus === 200 && RATE_LIMIT.test(text))) return "rate-limit";
+  if (status === 429 || status === 529 || (httpStatus === 200 && RATE_LIMIT.test(text))) return "rate-limit";
   // Some proxies wrap any error in a 500, but this code can mean only one thing.
   if (status <= 500 && codes.some((code) => CONTEXT_CODES.includes(code))) return "context";
-  if (status >= 500 || PASSING_STATUSES.includes(status)) return "outage";
+  if (status >= 500 || TRANSIENT_STATUSES.includes(status)) return "outage";
 
-  const agentCause = SERVER_TROUBLE.test(text) ? undefined : agentCauseIn(text, codes);
+  const agentCause = SERVER_FAILURE.test(text) ? undefined : agentCauseIn(text, codes);
   if (agentCause) return agentCause;
   if (WANTS_RESPONSES.test(text) && /chat.?completion/i.test(text)) return "request";
   if (status === 404 || status === 405 || (status >= 300 && status < 400) || /model_not_found/.test(text))
@@ -165,6 +165,7 @@ function statusIn(error: unknown, codes: string[]): number {
 
 /** The error by itself. The event around it may repeat the request, whose words must not be taken for the error's. */
 function errorIn(body: string): unknown {
+  // Gemini wraps an error in an array.
   const json = [parseJson(body)].flat().at(-1);
   const places = [
     "error",
@@ -173,11 +174,13 @@ function errorIn(body: string): unknown {
     "choices.0.native_finish_reason",
     "choices.0.finish_reason",
   ];
-  return places.map((path) => valueAt(json, path)).find(Boolean) ?? (valueAt(json, "response") ? "" : (json ?? body));
+  const error = places.map((path) => valueAt(json, path)).find(Boolean);
+  if (error) return error;
+  return valueAt(json, "response") ? "" : (json ?? body);
 }
 
 /** The sentence in a provider's error. */
-export function complaintIn(body: string): string {
+export function errorMessageIn(body: string): string {
   const error = errorIn(body);
   const found = ["message", "detail", ""].map((path) => textAt(error, path)).find(Boolean);
   return (found ?? JSON.stringify(error)).replace(/\s+/g, " ").trim().slice(0, 300);

@@ -1,7 +1,7 @@
 import { type Fields, isFields, listAt, parseJson, textAt, valueAt } from "../../common/json.ts";
 import type { ModelSpec } from "../../domain/model.ts";
 import type { ApiRoute, WireProtocol } from "../protocols/protocol.ts";
-import type { Billed } from "./tally.ts";
+import type { BilledModel } from "./tally.ts";
 
 export interface ModelCall {
   method: string;
@@ -23,17 +23,17 @@ export class Refusal extends Error {
   }
 }
 
-export interface Prepared {
+export interface PreparedCall {
   method: string;
   path: string;
   headers: Record<string, string>;
   body: string | null;
   /** Absent for a request that costs nothing. */
-  paid?: { route: ApiRoute; model: Billed; thread: string; isAdded: ((event: Fields) => boolean) | undefined };
+  paid?: { route: ApiRoute; model: BilledModel; thread: string; isAdded: ((event: Fields) => boolean) | undefined };
 }
 
-/** Decides whether a request may go out, and writes it anew: only what was checked is sent. */
-export function prepareCall(call: ModelCall, protocol: WireProtocol, model: ModelSpec): Prepared {
+/** Decides whether a request may be sent, and writes it anew, so that only what was checked is sent. */
+export function prepareCall(call: ModelCall, protocol: WireProtocol, model: ModelSpec): PreparedCall {
   const { method } = call;
   const { pathname, searchParams } = new URL(`http://relay${call.path}`);
   const query = new URLSearchParams([...searchParams].filter(([name]) => name === "alt" || name === "beta"));
@@ -48,7 +48,7 @@ export function prepareCall(call: ModelCall, protocol: WireProtocol, model: Mode
 
   const isFree = protocol.free.test(`${method} ${pathname}`);
   if (isFree && method === "GET") return { method, path, headers, body: null };
-  const route = method === "POST" ? protocol.routes.find((one) => one.path.test(pathname)) : undefined;
+  const route = method === "POST" ? protocol.routes.find((candidate) => candidate.path.test(pathname)) : undefined;
   if (!route && !isFree) throw new Refusal(404, `The gateway does not relay ${method} ${pathname}.`);
   const asked = parseJson(call.body);
   if (!isFields(asked)) throw new Refusal(400, "The request is not a JSON object.");
@@ -62,7 +62,9 @@ export function prepareCall(call: ModelCall, protocol: WireProtocol, model: Mode
   const hasTools = [asked, ...listAt(asked, "input")].some(
     (holder) => [valueAt(holder, "tools") ?? []].flat().length > 0,
   );
-  const tuned = isTested(id, model.id, hasTools) ? (route.tune?.(asked, { ...model, id }) ?? asked) : asked;
+  const tuned = isModelUnderTest(id, model.id, hasTools)
+    ? (route.applySettings?.(asked, { ...model, id }) ?? asked)
+    : asked;
   const counting = route.askForCounts?.(tuned);
   const billed = { provider: model.provider, id, endpoints: model.endpoints };
   return {
@@ -75,7 +77,7 @@ export function prepareCall(call: ModelCall, protocol: WireProtocol, model: Mode
 }
 
 /** Whether a call is to the model that the user named. A program may spell that out, or be left to choose. */
-function isTested(called: string, named: string, hasTools: boolean): boolean {
+function isModelUnderTest(called: string, named: string, hasTools: boolean): boolean {
   const id = named.replace(/\[\w+\]$/, "");
   if (/\d/.test(id))
     return called === id || called.replace(/-\d{8}$/, "") === id || (hasTools && called.startsWith(id));

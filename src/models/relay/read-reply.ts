@@ -24,7 +24,7 @@ export interface ReplyReading {
   delivery: Delivery;
   /** Whether the server has said of other replies why they ended. */
   statesReasons: boolean;
-  /** Tells the events that we asked for and the caller did not. */
+  /** Recognises the events that we asked for and the caller did not. */
   isAdded: ((event: Fields) => boolean) | undefined;
   /** Called with each piece of a stream. `isWhole` is true once only counts can still follow. */
   onProgress(isWhole: boolean): void;
@@ -32,7 +32,7 @@ export interface ReplyReading {
 
 const FIELD_OF_EVENT = /^\s*(data|event|id|retry|error)?:/;
 /** Enough of a reply to hold the name of any such field. */
-const TELLING_LENGTH = 8;
+const SNIFF_LENGTH = 8;
 
 /**
  * Checks and counts a reply with a good status, and hands it on: a stream as it arrives, and anything else whole.
@@ -42,7 +42,7 @@ export async function readReply(response: Response, reading: ReplyReading): Prom
   const decoder = new TextDecoder();
   let stream: StreamReader | undefined;
   let text = "";
-  let isTold = false;
+  let isSniffed = false;
   try {
     for await (const chunk of response.body ?? []) {
       const piece = decoder.decode(chunk, { stream: true });
@@ -51,8 +51,8 @@ export async function readReply(response: Response, reading: ReplyReading): Prom
         continue;
       }
       text += piece;
-      if (isTold) continue;
-      isTold = text.trimStart().length >= TELLING_LENGTH;
+      if (isSniffed) continue;
+      isSniffed = text.trimStart().length >= SNIFF_LENGTH;
       if (FIELD_OF_EVENT.test(text)) stream = new StreamReader(reading);
       stream?.feed(text);
     }

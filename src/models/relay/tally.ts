@@ -12,14 +12,14 @@ const LONGEST_REPLY = 128_000;
 /** The fields that hold what a model wrote, in any protocol. */
 const WRITTEN = /^(text|content|delta|thinking|reasoning(_content)?|arguments|partial_json)$/;
 
-export interface Billed {
+export interface BilledModel {
   provider: string;
   id: string;
   endpoints: string[];
 }
 
 /** The most that a request could cost, or null where not even a stand-in price is known. */
-export function ceilingOf(prices: Prices, model: Billed, request: string): number | null {
+export function ceilingOf(prices: Prices, model: BilledModel, request: string): number | null {
   const limit = /"max_?(?:output_?|completion_)?tokens":(\d+)/i.exec(request)?.[1];
   const input = Buffer.byteLength(request);
   const { cost, standIn } = prices.charge(model, { ...NO_TOKENS, input, output: Number(limit ?? LONGEST_REPLY) });
@@ -34,7 +34,7 @@ export class UsageTally {
   constructor(
     private readonly route: ApiRoute,
     private readonly prices: Prices,
-    private readonly model: Billed,
+    private readonly model: BilledModel,
     private readonly requestBytes: number,
   ) {}
 
@@ -49,6 +49,7 @@ export class UsageTally {
       counted[name] = typeof value === "number" ? Math.max(value, Number(counted[name] ?? 0)) : value;
     }
     this.counted = counted;
+    // The replacer visits every nested field.
     JSON.stringify(event, (name, value: unknown) => {
       if (typeof value === "string" && WRITTEN.test(name)) this.writtenBytes += Buffer.byteLength(value);
       return value;

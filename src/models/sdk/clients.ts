@@ -12,7 +12,7 @@ import { ROOT } from "./relay-fetch.ts";
 const ANTHROPIC_OUTPUT = 32_000;
 const GEMINI_THAT_THINKS = /^gemini-(2\.5-(pro|flash(?!-lite))|[3-9])/;
 
-export interface Client {
+export interface SdkClient {
   model: LanguageModel;
   embedder?: EmbeddingModel;
   maxOutputTokens?: number;
@@ -29,7 +29,7 @@ export interface ClientChoice {
 }
 
 /** The SDK's model for one call, with the options that its provider needs. */
-export function clientFor(spec: ModelSpec, { protocol, api, hasTools, fetch }: ClientChoice): Client {
+export function clientFor(spec: ModelSpec, { protocol, api, hasTools, fetch }: ClientChoice): SdkClient {
   const { provider, id, reasoningEffort } = spec;
   const options = { baseURL: `${ROOT}/v1`, apiKey: "none", fetch };
   if (protocol === "anthropic") {

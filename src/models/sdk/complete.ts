@@ -1,14 +1,14 @@
 import { generateText, type JSONValue, jsonSchema, Output, type StepResult, streamText, type ToolSet } from "ai";
 import { type Fields, isFields, listAt, textAt } from "../../common/json.ts";
 import type { Prompt, Reply } from "../backend.ts";
-import type { Client } from "./clients.ts";
+import type { SdkClient } from "./clients.ts";
 import { NotStreamed } from "./relay-fetch.ts";
 
-/** A reply as the SDK reads it. Why it ended is the relay's to say. */
+/** A reply as the SDK reads it. The relay decides why it ended. */
 export type Completion = Omit<Reply, "isCutOff" | "refusal">;
 
 /** Has the SDK write one request and read its reply. */
-export async function complete(client: Client, prompt: Prompt, streams: boolean): Promise<Completion> {
+export async function complete(client: SdkClient, prompt: Prompt, streams: boolean): Promise<Completion> {
   const request = requestOf(client, prompt);
   if (streams) {
     try {
@@ -22,7 +22,7 @@ export async function complete(client: Client, prompt: Prompt, streams: boolean)
 }
 
 function requestOf(
-  { model, maxOutputTokens, providerOptions }: Client,
+  { model, maxOutputTokens, providerOptions }: SdkClient,
   { system, messages, tools = {}, schema }: Prompt,
 ) {
   const offered = Object.entries(tools).map(([name, { description, input }]) => [
@@ -31,13 +31,13 @@ function requestOf(
   ]);
   const last = messages.at(-1);
   // Anthropic caches a conversation only up to a mark.
-  const marked = last &&
+  const withCacheMark = last &&
     offered.length > 0 && { ...last, providerOptions: { anthropic: { cacheControl: { type: "ephemeral" } } } };
   return {
     model,
     maxOutputTokens,
     ...(system && { system }),
-    messages: marked ? [...messages.slice(0, -1), marked] : messages,
+    messages: withCacheMark ? [...messages.slice(0, -1), withCacheMark] : messages,
     tools: Object.fromEntries(offered) as ToolSet,
     // The server is given the schema, and the reply stays text: reading it is the caller's job.
     ...(schema && { output: { ...Output.text(), responseFormat: Promise.resolve({ type: "json" as const, schema }) } }),
@@ -80,12 +80,12 @@ const STREAMED_FIELD: Record<string, string> = { "reasoning.text": "text", "reas
 function reasoningDetails(chunks: unknown[]): unknown[] {
   const details: Fields[] = [];
   for (const piece of chunks.flatMap((chunk) => listAt(chunk, "choices.0.delta.reasoning_details")).filter(isFields)) {
-    const open = details.at(-1);
+    const previous = details.at(-1);
     const field = STREAMED_FIELD[textAt(piece, "type")];
-    if (field && open && open.type === piece.type && open.index === piece.index && !open.signature) {
-      const words = textAt(open, field) + textAt(piece, field);
+    if (field && previous && previous.type === piece.type && previous.index === piece.index && !previous.signature) {
+      const words = textAt(previous, field) + textAt(piece, field);
       const stated = Object.entries(piece).filter(([, value]) => value !== null && value !== "");
-      Object.assign(open, Object.fromEntries(stated), { [field]: words });
+      Object.assign(previous, Object.fromEntries(stated), { [field]: words });
     } else details.push({ ...piece });
   }
   if (details.length > 0) return details;

@@ -11,7 +11,9 @@ export class NotStreamed extends Error {}
 /** The SDK rejects a Chat Completions stream without a finish reason, which the relay has found to be whole. */
 const LAST_CHUNK = frameOf(JSON.stringify({ choices: [{ delta: {}, finish_reason: "stop" }] }));
 
-/** The SDK's way to a provider for one call. The SDK is given only whole replies, so the relay can retry any break. */
+/**
+ * The `fetch` that the SDK uses for one call. It gives the SDK only whole replies, so the relay can retry any break.
+ */
 export class RelayFetch {
   readonly answers: RelayResponse[] = [];
   /** What the relay threw, which the SDK may wrap. Any other error is the SDK's own. */

@@ -2,7 +2,7 @@ import type { FunctionComponent } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { Page } from "../src/report/page.ts";
 import { useLoaded, useRemembered, useRevision } from "./hooks.ts";
-import { lackedBy, NotFound } from "./parts/not-found.tsx";
+import { missingTarget, NotFound } from "./parts/not-found.tsx";
 import { hrefOf, type PageRoute, useRoute } from "./route.ts";
 import { AttemptScreen } from "./screens/attempt.tsx";
 import { Curate } from "./screens/curate.tsx";
@@ -40,8 +40,8 @@ export function App() {
   const view: View | undefined = benchmark && { page, benchmark, route, revision, person, setPerson };
   document.title = `${isOverview || !benchmark ? "" : `${benchmark.name} · `}repotrial report`;
   const content = () => {
-    const lacked = lackedBy(page, route);
-    if (lacked) return <NotFound {...lacked} />;
+    const missing = missingTarget(page, route);
+    if (missing) return <NotFound {...missing} />;
     if (isOverview || !view) return <Overview page={page} />;
     const Screen = SCREENS.get(route.screen ?? "");
     if (!Screen) return <NotFound what={`screen "${route.screen}"`} back={{ benchmark: view.benchmark.name }} />;
@@ -79,10 +79,11 @@ function Header({
 }) {
   const { benchmarks } = page.report;
   const screen = route.screen === "attempt" ? "matrix" : (route.screen ?? "");
-  const screens = [["", "Summary"], ["matrix", "Matrix"], ...(isLive ? [["curate", "Curate"]] : [])] as [
-    string,
-    string,
-  ][];
+  const screens: [name: string, label: string][] = [
+    ["", "Summary"],
+    ["matrix", "Matrix"],
+  ];
+  if (isLive) screens.push(["curate", "Curate"]);
   const link = (target: PageRoute, label: string, isCurrent: boolean) => (
     <a key={label} href={hrefOf(target)} aria-current={isCurrent ? "page" : undefined}>
       {label}

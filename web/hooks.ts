@@ -51,7 +51,7 @@ export function useRevision(): { revision: string; isLost: boolean } {
   return { revision, isLost };
 }
 
-/** A text that this browser remembers, where it may. */
+/** A text that is kept in the browser's local storage, where that is allowed. */
 export function useRemembered(name: string): [string, (value: string) => void] {
   const [value, setValue] = useState(() => {
     try {

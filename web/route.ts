@@ -14,8 +14,8 @@ export function hrefOf(route: PageRoute): string {
   return `#${new URLSearchParams(Object.entries(route).filter(([, value]) => value))}`;
 }
 
-/** Without an entry in the browser's history, as for each letter of a search. */
-export function amend(change: PageRoute): void {
+/** Changes the route without adding to the browser's history, as for each letter of a search. */
+export function updateRoute(change: PageRoute): void {
   location.replace(hrefOf({ ...current(), ...change }));
 }
 

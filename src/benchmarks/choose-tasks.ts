@@ -14,14 +14,14 @@ import { extentsOf } from "./extents.ts";
 export interface IdChoice {
   /** Only these tasks. */
   ids?: string[] | undefined;
-  /** Not these. One that no benchmark has is passed over. */
+  /** Leave these tasks out. An id that no benchmark has is ignored. */
   ignoreIds?: string[] | undefined;
 }
 
 export interface TaskChoice extends IdChoice {
   /** `verified`, `flagged`, or `all`. By default only the tasks that people rejected are left out. */
   only?: string | undefined;
-  /** Tasks with each of these tags or flags, and with none of those. A comma stands for "or". */
+  /** Only tasks with each of `tags`, and with none of `withoutTags`. Flags count as tags, and a comma means "or". */
   tags?: string[] | undefined;
   withoutTags?: string[] | undefined;
   /** Tasks about a file under one of these folders or globs. */
@@ -29,7 +29,7 @@ export interface TaskChoice extends IdChoice {
   /** The first and the last year, month or day. */
   since?: string | undefined;
   until?: string | undefined;
-  /** So many of each benchmark's tasks, with the same mix of size and area. */
+  /** A sample of this many of each benchmark's tasks, with the same mix of sizes and areas. */
   sample?: number | undefined;
   seed?: number | undefined;
 }
@@ -39,7 +39,7 @@ export interface Chosen {
   tasks: Task[];
 }
 
-const ONLY: Record<string, (standing: AuditStatus) => boolean> = {
+const ONLY: Record<string, (status: AuditStatus) => boolean> = {
   verified: ({ verified }) => verified,
   flagged: ({ flags }) => flags.length > 0,
   all: () => true,
@@ -79,14 +79,14 @@ export function choiceText({
   };
   return [
     ...Object.entries(flags).flatMap(([flag, values]) =>
-      [values ?? []].flat().map((one) => `--${flag} ${shellWord(`${one}`)}`),
+      [values ?? []].flat().map((value) => `--${flag} ${shellWord(String(value))}`),
     ),
     ...(ids ? ["--ids"] : []),
     ...(ignoreIds ? ["--ignore-ids"] : []),
   ].join(" ");
 }
 
-/** For each benchmark, the tasks that were asked for. It is a mistake if a benchmark is empty, or the choice leaves nothing. */
+/** Returns the chosen tasks of each benchmark. Throws if a benchmark is empty, or if the choice leaves no task. */
 export async function chooseTasks(context: Context, benchmarks: Benchmark[], choice: TaskChoice): Promise<Chosen[]> {
   const empty = benchmarks.find(({ tasks }) => tasks.length === 0);
   if (empty) {
@@ -96,7 +96,7 @@ export async function chooseTasks(context: Context, benchmarks: Benchmark[], cho
   return narrow(context, benchmarks, choice);
 }
 
-/** The same, but an empty benchmark stays. */
+/** Like `chooseTasks`, but an empty benchmark is allowed. */
 export async function narrow(context: Context, benchmarks: Benchmark[], choice: TaskChoice): Promise<Chosen[]> {
   const all = benchmarks.flatMap(({ tasks }) => tasks);
   const unknown = choice.ids?.filter((id) => !all.some((task) => isNamed(id, task))) ?? [];
@@ -106,15 +106,15 @@ export async function narrow(context: Context, benchmarks: Benchmark[], choice: 
   if (choice.sample !== undefined && !(Number.isInteger(choice.sample) && choice.sample > 0))
     throw new UserError("wrong-usage", `${choice.sample} cannot be the size of a sample.`, "Give a whole number.");
 
-  const standings = new Map(benchmarks.flatMap((benchmark) => [...auditStatusesOf(context, benchmark)]));
-  const known = new Set([...standings.values()].flatMap(({ tags, flags }) => [...tags, ...flags]));
+  const statuses = new Map(benchmarks.flatMap((benchmark) => [...auditStatusesOf(context, benchmark)]));
+  const known = new Set([...statuses.values()].flatMap(({ tags, flags }) => [...tags, ...flags]));
   const chosen: Chosen[] = [];
   for (const benchmark of benchmarks) {
-    noteLeftOut(context, benchmark, standings, choice);
-    chosen.push({ benchmark, tasks: await filtered(context, benchmark, standings, choice) });
+    noteLeftOut(context, benchmark, statuses, choice);
+    chosen.push({ benchmark, tasks: await filterTasks(context, benchmark, statuses, choice) });
   }
   const absent = [...(choice.tags ?? []), ...(choice.withoutTags ?? [])]
-    .flatMap((one) => one.split(","))
+    .flatMap((list) => list.split(","))
     .filter((tag) => !known.has(tag));
   const hint =
     absent.length > 0 && `No task has the tag or flag ${some(absent)}. There are: ${some([...known].sort(), 30)}.`;
@@ -126,20 +126,25 @@ export async function narrow(context: Context, benchmarks: Benchmark[], choice: 
   return chosen;
 }
 
-async function filtered(context: Context, benchmark: Benchmark, standings: Map<Task, AuditStatus>, choice: TaskChoice) {
+async function filterTasks(
+  context: Context,
+  benchmark: Benchmark,
+  statuses: Map<Task, AuditStatus>,
+  choice: TaskChoice,
+) {
   const { ids, ignoreIds = [], only, tags = [], withoutTags = [], paths, since, until, sample, seed = 1 } = choice;
   const from = since === undefined ? Number.NEGATIVE_INFINITY : parseSince(since);
   const before = until === undefined ? Number.POSITIVE_INFINITY : parseUntil(until);
-  const isWanted = only
-    ? (ONLY[only] as (typeof ONLY)[string])
-    : ({ decision }: AuditStatus) => ids || decision !== "reject";
+  // A task that is asked for by its id is taken even if people rejected it.
+  const isAllowed = ({ decision }: AuditStatus) => ids !== undefined || decision !== "reject";
+  const isWanted = (only ? ONLY[only] : undefined) ?? isAllowed;
   let tasks = benchmark.tasks.filter((task) => {
-    const standing = standings.get(task) as AuditStatus;
+    const status = statuses.get(task) as AuditStatus;
     const has = (list: string) =>
-      list.split(",").some((tag) => standing.tags.includes(tag) || standing.flags.includes(tag));
+      list.split(",").some((tag) => status.tags.includes(tag) || status.flags.includes(tag));
     const isListed = (ids?.some((id) => isNamed(id, task)) ?? true) && !ignoreIds.some((id) => isNamed(id, task));
     const date = Date.parse(task.date);
-    return isListed && isWanted(standing) && tags.every(has) && !withoutTags.some(has) && date >= from && date < before;
+    return isListed && isWanted(status) && tags.every(has) && !withoutTags.some(has) && date >= from && date < before;
   });
   if (!paths && sample === undefined) return tasks;
   const extentOf = await extentsOf(context, benchmark);
@@ -152,26 +157,24 @@ async function filtered(context: Context, benchmark: Benchmark, standings: Map<T
 function noteLeftOut(
   { progress }: Context,
   { name, tasks }: Benchmark,
-  standings: Map<Task, AuditStatus>,
+  statuses: Map<Task, AuditStatus>,
   { only, ids }: TaskChoice,
 ) {
-  const own = tasks.map((task) => standings.get(task) as AuditStatus);
-  const unseen = own.filter(
+  const taskStatuses = tasks.map((task) => statuses.get(task) as AuditStatus);
+  const unseen = taskStatuses.filter(
     ({ pending, unchecked, decision }) => !decision && pending.length + unchecked.length > 0,
   ).length;
   const audit = `\`repotrial audit ${shellWord(name)}\``;
-  if (
-    only === "verified" &&
-    own.length > 0 &&
-    own.every(({ checked, unchecked, decision }) => !decision && checked.length + unchecked.length === 0)
-  )
+  const isUnaudited = ({ checked, unchecked, decision }: AuditStatus) =>
+    !decision && checked.length + unchecked.length === 0;
+  if (only === "verified" && taskStatuses.length > 0 && taskStatuses.every(isUnaudited))
     throw new UserError("not-audited", `No task of "${name}" has been audited or accepted.`, `Run ${audit} first.`);
   if (only === "verified" && unseen > 0)
     progress({
       type: "note",
       text: `Left out of "${name}": ${count(unseen, "task")} that ${audit} has not checked in full.`,
     });
-  const rejected = own.filter(({ decision }) => decision === "reject").length;
+  const rejected = taskStatuses.filter(({ decision }) => decision === "reject").length;
   if (!only && !ids && rejected > 0)
     progress({
       type: "note",

@@ -4,7 +4,9 @@ import { areasOf, type Extent } from "../domain/extent.ts";
 import { named } from "../domain/named.ts";
 import type { Task } from "../domain/task.ts";
 
-/** Tells the extent and area of each of a benchmark's tasks. Where there are several repositories, those are the areas. */
+/**
+ * Returns a function that gives a task's extent and area. Where there are several repositories, those are the areas.
+ */
 export async function extentsOf(
   context: Context,
   { kind, tasks, origins }: Benchmark,

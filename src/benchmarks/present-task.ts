@@ -8,7 +8,7 @@ import type { Kind } from "../kinds/kind.ts";
 import type { PageTask } from "../report/page.ts";
 import { auditStatusesOf } from "./audit-statuses.ts";
 
-/** Without what people decided, which those who label next must not see. */
+/** Lists tasks for the page. It leaves out what people decided, which those who label next must not see. */
 export function pageTasks(context: Context, benchmark: Benchmark, tasks: Task[]): PageTask[] {
   return [...auditStatusesOf(context, { ...benchmark, tasks })].map(([task, { tags, flags }]) => ({
     id: task.id,

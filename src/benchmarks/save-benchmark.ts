@@ -18,7 +18,10 @@ export function checkName(name: string): string {
   );
 }
 
-/** Saves it with the edits that were made to its briefs, and gives it as it is stored. It says what stays behind. */
+/**
+ * Saves the benchmark with the edits to its briefs, and returns it as stored. Notes say what stays with the earlier
+ * version.
+ */
 export function saveBenchmark(context: Context, benchmark: Benchmark): Benchmark {
   const { store } = context;
   const kind = named(context.parts.kinds, benchmark.kind, "kind");
@@ -38,7 +41,7 @@ export function saveBenchmark(context: Context, benchmark: Benchmark): Benchmark
   return saved;
 }
 
-/** Gives the benchmark's labels, and stores the fingerprints that it finds for those that have none. */
+/** Returns the benchmark's labels, and stores the fingerprints that it finds for those that have none. */
 function saveFingerprints(
   context: Context,
   kind: Kind,

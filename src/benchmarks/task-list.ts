@@ -19,7 +19,7 @@ export interface TaskList {
   name: string;
   kind: string;
   hash: string;
-  /** `NAME@VERSION` names it for good. */
+  /** `NAME@VERSION` always refers to this version. */
   version: number;
   /** The public set that it was imported from. */
   variant: Variant | null;
@@ -31,10 +31,10 @@ export interface TaskList {
   tables: Table[];
 }
 
-/** `tasks` are those of its tasks to list. */
+/** Lists `tasks`, which are by default all of the benchmark's. */
 export function listTasks(context: Context, benchmark: Benchmark, tasks = benchmark.tasks): TaskList {
   const { name, kind, hash, version = 0, variant = null, candidates, dropped, tables = [] } = benchmark;
-  const standings = tasks.length > 0 ? auditStatusesOf(context, { ...benchmark, tasks }) : [];
+  const statuses = tasks.length > 0 ? auditStatusesOf(context, { ...benchmark, tasks }) : [];
   return {
     name,
     kind,
@@ -43,14 +43,14 @@ export function listTasks(context: Context, benchmark: Benchmark, tasks = benchm
     variant,
     candidates,
     tables,
-    tasks: [...standings].map(([task, standing]) => ({
+    tasks: [...statuses].map(([task, status]) => ({
       id: task.id,
       change: task.change,
       base: task.base,
       date: task.date,
       title: titleOf(task),
       prompt: task.brief.prompt,
-      ...standing,
+      ...status,
       originalPrompt: task.original?.prompt ?? null,
     })),
     dropped: dropped.map(({ log: _log, ...rest }) => rest),

@@ -36,10 +36,9 @@ export function openSpec(context: Context, spec: ModelSpec, { budget }: ModelOpt
   const models = openModels(context, async () => (await sandboxOf(context, [])).sandbox);
   const paid: Usage[] = [];
   const open = ({ sample = 1 }: AskOptions = {}) => {
-    const meter = new Meter(
-      ledger,
-      (event) => event.type === "usage" && event.fate !== "replayed" && paid.push(event.usage),
-    );
+    const meter = new Meter(ledger, (event) => {
+      if (event.type === "usage" && event.fate !== "replayed") paid.push(event.usage);
+    });
     const signal = AbortSignal.any(context.signal ? [context.signal] : []);
     return models.open(spec, { meter, sample, fresh: false, secrets: new Secrets(), signal });
   };

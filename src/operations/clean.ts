@@ -9,17 +9,17 @@ import { diskUse } from "../system/disk-use.ts";
 import { entriesOf } from "../system/host-paths.ts";
 import { scratch } from "../system/scratch.ts";
 
-/** The usual ones can be made again at no cost but time. */
+/** The default parts can be made again at no cost but time. */
 const PARTS = [
-  { name: "environments", folders: ["environments"], isUsual: true, holds: "installed dependencies" },
+  { name: "environments", folders: ["environments"], isDefault: true, holds: "installed dependencies" },
   {
     name: "workspaces",
     folders: ["workspaces"],
-    isUsual: true,
+    isDefault: true,
     holds: "checkouts in use, or left by a killed command",
   },
-  { name: "downloads", folders: ["downloads"], isUsual: true, holds: "packages and public sets" },
-  { name: "index", folders: ["code", "agent-hashes"], isUsual: true, holds: "the code index" },
+  { name: "downloads", folders: ["downloads"], isDefault: true, holds: "packages and public sets" },
+  { name: "index", folders: ["code", "agent-hashes"], isDefault: true, holds: "the code index" },
   { name: "toolchains", folders: ["toolchains", "tools"], holds: "interpreters and tools that were fetched" },
   { name: "forges", folders: ["forges"], holds: "pull requests and issues" },
   { name: "repositories", folders: ["repositories", "remotes"], holds: "the commits that tasks need" },
@@ -36,21 +36,22 @@ export interface CleanOptions {
 
 export interface Cleaned {
   cache: string;
-  /** In bytes: what each takes now, what was freed or would be, and what stays since a command may be using it. */
+  /** In bytes: what each takes now, what was freed or would be, and what is kept because it may be in use. */
   parts: { name: string; holds: string; bytes: number; freed: number; inUse: number }[];
   /** A command or a worker is using the cache, so nothing that it may need was freed. */
   isBusy: boolean;
   store: { folder: string; bytes: number };
 }
 
-/** Frees parts of the cache. Results are never touched, and while any command uses the cache, nor is what it may need. */
+/** Frees parts of the cache, and never any results. While a command uses the cache, nothing is freed. */
 export async function clean({ cache, storeFolder }: Context, options: CleanOptions): Promise<Cleaned> {
   const asked = (options.parts ?? []).map((name) => named(PARTS, name, "part").name);
   // An environment runs on the tools that it was made with.
   if (asked.includes("toolchains")) asked.push("environments");
   const measure = (folders: string[]) => sum(folders.map((folder) => diskUse(join(cache, folder))));
   const sized = PARTS.map((part) => ({ ...part, before: measure(part.folders) }));
-  const isAsked = ({ name, isUsual }: (typeof PARTS)[number]) => (asked.length > 0 ? asked.includes(name) : isUsual);
+  const isAsked = ({ name, isDefault }: (typeof PARTS)[number]) =>
+    asked.length > 0 ? asked.includes(name) : isDefault;
   const chosen = sized.filter((part) => part.before > 0 && (options.all || isAsked(part)));
   const toFree = options.dryRun ? [] : chosen.flatMap(({ folders }) => folders);
   const isBusy = chosen.length > 0 && !(await freeIfIdle(cache, toFree));
@@ -66,19 +67,19 @@ export async function clean({ cache, storeFolder }: Context, options: CleanOptio
   return { cache, parts, isBusy, store: { folder: storeFolder, bytes: diskUse(storeFolder) } };
 }
 
-/** False if a command is using the cache. */
+/** Deletes the folders and returns true, unless a command is using the cache. */
 async function freeIfIdle(cache: string, folders: string[]): Promise<boolean> {
   // The folders are only moved under the lock and deleted after it, so a command that starts now hardly waits.
-  await using bin = folders.length > 0 ? await scratch(cache) : undefined;
-  using alone = takeCache(cache);
-  if (!alone || !bin) return alone !== undefined;
+  await using trash = folders.length > 0 ? await scratch(cache) : undefined;
+  using lock = takeCache(cache);
+  if (!lock || !trash) return lock !== undefined;
   const inUse = new Set(busyEnvironments(cache));
   const paths = folders.flatMap((folder) =>
     folder === "environments" ? entriesOf(join(cache, folder)) : join(cache, folder),
   );
   if (folders.includes("environments")) paths.push(join(cache, "sizes"));
   for (const [index, path] of paths.entries()) {
-    if (!inUse.has(path)) await rename(path, join(bin.path, `${index}`)).catch(() => {});
+    if (!inUse.has(path)) await rename(path, join(trash.path, `${index}`)).catch(() => {});
   }
   return true;
 }

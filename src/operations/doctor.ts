@@ -43,7 +43,7 @@ const TOOLCHAINS = [
   },
 ];
 
-/** Says what this machine has. It calls no model, so a key that is found may still be wrong. */
+/** Reports what this machine has. It calls no model, so a key that is found may still be wrong. */
 export async function doctor(context: Context): Promise<Diagnosis> {
   const queue = new PQueue({ concurrency: 4 });
   const [agents, toolchains, providers, models, sandboxes] = await Promise.all([
@@ -68,9 +68,9 @@ export async function doctor(context: Context): Promise<Diagnosis> {
   return { agents, keys: [...providers, ...models], sandboxes, toolchains };
 }
 
-async function examine(name: string, look: () => Promise<Omit<DoctorFinding, "name">>): Promise<DoctorFinding> {
+async function examine(name: string, check: () => Promise<Omit<DoctorFinding, "name">>): Promise<DoctorFinding> {
   try {
-    return { name, ...(await look()) };
+    return { name, ...(await check()) };
   } catch (error) {
     if (!(error instanceof UserError || error instanceof Fault)) throw error;
     const detail = error.code === "no-agent-program" ? "not installed" : error.message;

@@ -23,12 +23,12 @@ export type NewLabel = Pick<Label, "task" | "sort" | "value" | "person"> & Parti
  * Records what a person says. An edit makes a new version of the benchmark, in which that person has accepted the task.
  * A brief that is saved unchanged is only accepted.
  */
-export function addLabel(context: Context, name: string, given: NewLabel): Label {
-  const benchmark = latest(context, name);
+export function addLabel(context: Context, name: string, input: NewLabel): Label {
+  const benchmark = latestVersionOf(context, name);
   const kind = named(context.parts.kinds, benchmark.kind, "kind");
-  const [task, twin] = benchmark.tasks.filter((one) => isNamed(String(given.task), one));
-  if (!task || (twin && task.id !== given.task)) throw unknownTasks(benchmark, [String(given.task)]);
-  const { sort, value, person, subject = "", reason = "" } = given;
+  const [task, secondMatch] = benchmark.tasks.filter((candidate) => isNamed(String(input.task), candidate));
+  if (!task || (secondMatch && task.id !== input.task)) throw unknownTasks(benchmark, [String(input.task)]);
+  const { sort, value, person, subject = "", reason = "" } = input;
   const at = new Date().toISOString();
   const parsed = CheckedLabel.safeParse({
     task: task.id,
@@ -83,21 +83,24 @@ export interface Merged {
   benchmark: string;
   added: number;
   known: number;
-  /** Those about a task that the benchmark lacks, or has with other content. They are kept, and count once it has. */
+  /**
+   * Labels on a task that the benchmark lacks, or has with other content. They are kept, and count once it has the
+   * task.
+   */
   unmatched: number;
 }
 
-/** How far back a label without a fingerprint may have been given. */
+/** How many commits back to look for the one at which a label without a fingerprint was made. */
 const MOST_COMMITS = 500;
 
-const COMPLAINT = { code: "bad-labels", next: "Give a file that `repotrial export BENCHMARK --format labels` wrote." };
+const BAD_FILE = { code: "bad-labels", next: "Give a file that `repotrial export BENCHMARK --format labels` wrote." };
 
-/** Adds the labels of a file to those that are there. A broken row adds none. */
+/** Adds the labels of a file to the stored ones. If any row is broken, none is added. */
 export async function importLabels(context: Context, name: string, file: string): Promise<Merged> {
-  const benchmark = latest(context, name);
+  const benchmark = latestVersionOf(context, name);
   const labels: Label[] = [];
-  for await (const row of readRows(file, COMPLAINT)) labels.push(checkRow(CheckedLabel, row, file, COMPLAINT));
-  if (labels.length === 0) throw new UserError(COMPLAINT.code, `${file} holds no labels.`, COMPLAINT.next);
+  for await (const row of readRows(file, BAD_FILE)) labels.push(checkRow(CheckedLabel, row, file, BAD_FILE));
+  if (labels.length === 0) throw new UserError(BAD_FILE.code, `${file} holds no labels.`, BAD_FILE.next);
   const kind = named(context.parts.kinds, benchmark.kind, "kind");
   labels.sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
   const needsHeads = kind.asBuiltElsewhere && labels.some(({ fingerprint }) => !fingerprint);
@@ -106,7 +109,7 @@ export async function importLabels(context: Context, name: string, file: string)
   const ids = new Set(benchmark.tasks.map(({ id }) => id));
   if (!labels.some(({ task }) => ids.has(task)) && !completed.some(labelMatcher(kind, benchmark.tasks)))
     throw new UserError(
-      COMPLAINT.code,
+      BAD_FILE.code,
       `No label in ${file} is about a task of "${benchmark.name}".`,
       "Name the benchmark that they were made on.",
     );
@@ -137,7 +140,7 @@ async function recentCommits({ cache }: Context, { origins: [origin], tasks: [ta
   return lines.map(([, commit = "", seconds]) => ({ commit, date: isoDate(1000 * Number(seconds)) }));
 }
 
-function latest(context: Context, name: string): Benchmark {
+function latestVersionOf(context: Context, name: string): Benchmark {
   const benchmark = context.benchmark(name);
   if (context.store.latestVersion(benchmark.name) === benchmark.version) return benchmark;
   throw new UserError(

@@ -11,7 +11,7 @@ import { reportToShare } from "../reporting/share-report.ts";
 import { requireWritable, writeOutput } from "../system/write-output.ts";
 
 export interface RenderOptions extends SharingOptions {
-  /** `text`, `markdown`, `csv`, `json` or `html`. The default is told by the ending of `output`, or else `text`. */
+  /** `text`, `markdown`, `csv`, `json` or `html`. The default follows the extension of `output`, or else is `text`. */
   format?: string | undefined;
   /** For `csv`: `runs`, `attempts` or `comparisons`. */
   rows?: string | undefined;
@@ -19,7 +19,7 @@ export interface RenderOptions extends SharingOptions {
   output?: string | undefined;
 }
 
-const ENDINGS = new Map<string | undefined, string>(
+const FORMATS_BY_EXTENSION = new Map<string | undefined, string>(
   Object.entries({ txt: "text", md: "markdown", csv: "csv", json: "json", html: "html", htm: "html" }),
 );
 
@@ -30,10 +30,10 @@ export async function render(
   options: RenderOptions,
 ): Promise<{ report: Report; content: string }> {
   const { output, rows = "runs" } = options;
-  const ending = /\.(\w+)$/.exec(output ?? "")?.[1]?.toLowerCase();
-  const { format = ENDINGS.get(ending) ?? "text" } = options;
+  const extension = /\.(\w+)$/.exec(output ?? "")?.[1]?.toLowerCase();
+  const { format = FORMATS_BY_EXTENSION.get(extension) ?? "text" } = options;
   const wrong = (message: string, next: string) => new UserError("wrong-usage", message, next);
-  if (![...ENDINGS.values()].includes(format))
+  if (![...FORMATS_BY_EXTENSION.values()].includes(format))
     throw new UserError(
       "unknown-format",
       `There is no format "${format}".`,
@@ -46,20 +46,20 @@ export async function render(
     );
   if (output) requireWritable(output);
 
-  const made = format === "html" ? await standalonePage(context, names, options) : undefined;
-  const document = made?.page.report ?? (await reportToShare(context, names, options)).report;
+  const standalone = format === "html" ? await standalonePage(context, names, options) : undefined;
+  const document = standalone?.page.report ?? (await reportToShare(context, names, options)).report;
   const writers: Record<string, () => string> = {
     text: () => `${textOf(outlineOf(document))}\n`,
     markdown: () => markdownOf(outlineOf(document)),
     csv: () => csvOf(document, rows as CsvRows),
     json: () => `${JSON.stringify(document, null, 2)}\n`,
   };
-  const content = made?.html ?? writers[format]?.() ?? "";
+  const content = standalone?.html ?? writers[format]?.() ?? "";
   if (output) await writeOutput(output, [content]);
   const note = (text: string) => context.progress({ type: "note", text });
-  if (made && options.keys !== false)
+  if (standalone && options.keys !== false)
     note("The page holds the tasks' keys. Keep it from the agents, or leave them out with --no-keys.");
-  if (ending && !ENDINGS.has(ending) && !options.format)
-    note(`There is no format for .${ending}, so the file is plain text. To print or send, write an .html file.`);
+  if (extension && !FORMATS_BY_EXTENSION.has(extension) && !options.format)
+    note(`There is no format for .${extension}, so the file is plain text. To print or send, write an .html file.`);
   return { report: document, content };
 }

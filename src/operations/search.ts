@@ -22,7 +22,7 @@ export interface SearchOptions extends RetrievalOptions {
 
 export interface Searched {
   commit: string;
-  /** `parsed` are the blobs that were not in the cache. */
+  /** `parsed` counts the files that were not in the cache. */
   index: { files: number; parsed: number; leftOut: number };
   /** One hit for each file, best first. */
   results: { query: string; hits: Hit[] }[];

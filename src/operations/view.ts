@@ -19,7 +19,7 @@ export interface Viewer {
   revision(): string;
   page(): Promise<Page>;
   task(benchmark: string, id: string): Promise<TaskPage>;
-  /** A task without its attempts, which would tell whose an anonymous piece of work is. */
+  /** A task without its attempts, which would show whose an anonymous submission is. */
   blindTask(benchmark: string, id: string): Promise<TaskPage>;
   blob(hash: string): Promise<Buffer>;
   worklist(benchmark: string, options: WorklistOptions): Promise<Worklist>;
@@ -32,21 +32,24 @@ export function viewerOf(context: Context, names: string[], options: SharingOpti
   if (options.keys === false || options.transcripts === false)
     throw new UserError("wrong-usage", "The live page cannot leave out keys or transcripts.", "Render a file instead.");
   // The page knows a benchmark by its name alone, although an earlier version may have been asked for.
-  const asked = (name: string) => names.find((one) => context.benchmark(one).name === name) ?? name;
+  const versionedName = (name: string) => names.find((requested) => context.benchmark(requested).name === name) ?? name;
   return {
     html: () => htmlOf(),
     revision: () => context.store.revision(),
     page: async () => (await pageOf(context, names, options)).page,
-    task: (benchmark, id) => liveTaskPage(context, asked(benchmark), id),
-    blindTask: async (benchmark, id) => ({ ...(await liveTaskPage(context, asked(benchmark), id)), attempts: [] }),
+    task: (benchmark, id) => liveTaskPage(context, versionedName(benchmark), id),
+    blindTask: async (benchmark, id) => ({
+      ...(await liveTaskPage(context, versionedName(benchmark), id)),
+      attempts: [],
+    }),
     blob: (hash) => context.store.blobs.get(hash),
-    worklist: (benchmark, wanted) => worklist(context, asked(benchmark), wanted),
-    label: (benchmark, label) => addLabel(context, asked(benchmark), label),
+    worklist: (benchmark, wanted) => worklist(context, versionedName(benchmark), wanted),
+    label: (benchmark, label) => addLabel(context, versionedName(benchmark), label),
     labels: (benchmark) => matchedLabels(context, context.benchmark(benchmark)).map(({ label }) => label),
     async mergeLabels(benchmark, file) {
       await using folder = await scratch();
       await writeFile(join(folder.path, "labels.jsonl"), file);
-      return await importLabels(context, asked(benchmark), join(folder.path, "labels.jsonl"));
+      return await importLabels(context, versionedName(benchmark), join(folder.path, "labels.jsonl"));
     },
   };
 }

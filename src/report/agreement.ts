@@ -10,8 +10,8 @@ import { cohenKappa } from "./statistics/kappa.ts";
 
 /** Scores are compared in five steps, and a disagreement weighs as the square of its distance. */
 const stepOf = (score: number) => Math.round(4 * score);
-const SIDES = ["first", "tie", "second"];
-const WEIGHED =
+const PREFERENCES = ["first", "tie", "second"];
+const KAPPA_NOTE =
   "Scores are taken in five steps, and their kappa is quadratically weighted. It is unknown where both always said the same.";
 
 const COLUMNS = {
@@ -21,18 +21,24 @@ const COLUMNS = {
 };
 const nonEmpty = (table: Table) => (table.rows.length > 0 ? [table] : []);
 
-/** By judge: what it gave each piece of work, before anybody overruled it. The controls are too easy to count. */
-function scoresByJudge(agents: ScoredRun[]): [string, Map<string, number>][] {
-  return [...groupBy(agents, ({ report }) => report.judge)].flatMap(([judge, own]) => {
-    const scores = (judge === null ? [] : own).flatMap(({ scored }) =>
-      scored.map(
-        ({ task, submission = null, grade, judged = grade.score }) =>
-          [`${hashOfTask(task)} ${hashData(submission)}`, judged] as const,
-      ),
-    );
-    return judge === null ? [] : [[judge, new Map(scores)]];
-  });
+/** A judge's name, and its score for each submission, by the hashes of the task and the submission. */
+type JudgeScores = [judge: string, scores: Map<string, number>];
+
+/** Each judge's scores before any person overruled them. The controls are too easy to count. */
+function scoresByJudge(agents: ScoredRun[]): JudgeScores[] {
+  const judges: JudgeScores[] = [];
+  for (const [judge, runs] of groupBy(agents, ({ report }) => report.judge)) {
+    if (judge === null) continue;
+    const scores = new Map<string, number>();
+    for (const { task, submission = null, grade, judged } of runs.flatMap(({ scored }) => scored))
+      scores.set(`${hashOfTask(task)} ${hashData(submission)}`, judged ?? grade.score);
+    judges.push([judge, scores]);
+  }
+  return judges;
 }
+
+/** Scores are a scale, so their kappa is quadratically weighted. */
+const kappaPower = (sort: Label["sort"]) => (sort === "score" ? 2 : 0);
 
 /** How far the judges agree with each other and with people, and people with each other. */
 export function agreementOf(agents: ScoredRun[], labels: Label[]): Table[] {
@@ -43,7 +49,7 @@ export function agreementOf(agents: ScoredRun[], labels: Label[]): Table[] {
   return [...nonEmpty(amongJudges(judges)), ...nonEmpty(amongPeople(people)), ...nonEmpty(withPeople(judges, people))];
 }
 
-function amongJudges(judges: [string, Map<string, number>][]): Table {
+function amongJudges(judges: JudgeScores[]): Table {
   const rows = pairsOf(judges).flatMap(([[first, ours], [second, theirs]]) => {
     const both = [...ours].flatMap(([work, score]) =>
       theirs.has(work) ? [[score, theirs.get(work) as number] as const] : [],
@@ -57,36 +63,29 @@ function amongJudges(judges: [string, Map<string, number>][]): Table {
     ...COLUMNS,
     gap: column.share("first gives more by"),
   };
-  return { name: "judges", title: "Do the judges agree?", columns, rows, note: WEIGHED };
+  return { name: "judges", title: "Do the judges agree?", columns, rows, note: KAPPA_NOTE };
 }
 
 /** The first label of the first two people on each topic. A third may have seen theirs. */
 function firstLabels(labels: Label[]): Label[][] {
-  return [...groupBy(labels, topicOf).values()].map((own) =>
-    [...groupBy(own, personOf).values()].slice(0, 2).map(([first]) => first as Label),
+  return [...groupBy(labels, topicOf).values()].map((group) =>
+    [...groupBy(group, personOf).values()].slice(0, 2).map(([first]) => first as Label),
   );
 }
 
 function amongPeople(labels: Label[]): Table {
-  const pairs = firstLabels(labels).flatMap(([a, b]) =>
-    a && b ? [[a, b].sort((x, y) => (personOf(x) < personOf(y) ? -1 : 1)) as [Label, Label]] : [],
-  );
-  const rows = [...groupBy(pairs, ([a, b]) => JSON.stringify([a.sort, personOf(a), personOf(b)])).values()].map(
-    (own) => {
-      const [{ sort, person: first }, { person: second }] = own[0] as [Label, Label];
-      const values = [...new Set(own.flat().map(({ value }) => value))];
-      const classOf = ({ value }: Label) => (sort === "score" ? stepOf(Number(value)) : values.indexOf(value));
-      return {
-        sort,
-        first,
-        second,
-        ...cohenKappa(
-          own.map(([a, b]) => [classOf(a), classOf(b)]),
-          sort === "score" ? 2 : 0,
-        ),
-      };
-    },
-  );
+  const pairs = firstLabels(labels).flatMap(([a, b]): [Label, Label][] => {
+    if (!a || !b) return [];
+    return personOf(a) < personOf(b) ? [[a, b]] : [[b, a]];
+  });
+  const byPeople = groupBy(pairs, ([a, b]) => JSON.stringify([a.sort, personOf(a), personOf(b)]));
+  const rows = [...byPeople.values()].map((group) => {
+    const [{ sort, person: first }, { person: second }] = group[0] as [Label, Label];
+    const values = [...new Set(group.flat().map(({ value }) => value))];
+    const classOf = ({ value }: Label) => (sort === "score" ? stepOf(Number(value)) : values.indexOf(value));
+    const classes = group.map(([a, b]): [number, number] => [classOf(a), classOf(b)]);
+    return { sort, first, second, ...cohenKappa(classes, kappaPower(sort)) };
+  });
   const columns = {
     sort: column.text("label"),
     first: column.text("person"),
@@ -98,26 +97,23 @@ function amongPeople(labels: Label[]): Table {
     title: "Do the people agree?",
     columns,
     rows,
-    note: `Each one's first label counts. ${WEIGHED}`,
+    note: `Each one's first label counts. ${KAPPA_NOTE}`,
   };
 }
 
-function withPeople(judges: [string, Map<string, number>][], labels: Label[]): Table {
+function withPeople(judges: JudgeScores[], labels: Label[]): Table {
   const blind = firstLabels(labels.filter(({ sort }) => sort === "score" || sort === "preference")).flat();
   const rows = judges.flatMap(([judge, scores]) =>
-    [...groupBy(blind, (label) => `${label.sort} ${personOf(label)}`).values()].flatMap((own) => {
-      const { sort, person } = own[0] as Label;
-      const pairs = own.flatMap(({ taskHash, subject, value }): [number, number][] => {
-        const given = subject.split(" ").map((work) => scores.get(`${taskHash} ${work}`));
-        const [first = 0, second = 0] = given;
-        if (given.includes(undefined)) return [];
-        return [
-          sort === "score"
-            ? [stepOf(Number(value)), stepOf(first)]
-            : [SIDES.indexOf(value), 1 + Math.sign(second - first)],
-        ];
+    [...groupBy(blind, (label) => `${label.sort} ${personOf(label)}`).values()].flatMap((group) => {
+      const { sort, person } = group[0] as Label;
+      const pairs = group.flatMap(({ taskHash, subject, value }): [number, number][] => {
+        const judgeScores = subject.split(" ").map((work) => scores.get(`${taskHash} ${work}`));
+        const [first = 0, second = 0] = judgeScores;
+        if (judgeScores.includes(undefined)) return [];
+        if (sort === "score") return [[stepOf(Number(value)), stepOf(first)]];
+        return [[PREFERENCES.indexOf(value), 1 + Math.sign(second - first)]];
       });
-      return pairs.length > 0 ? { judge, person, sort, ...cohenKappa(pairs, sort === "score" ? 2 : 0) } : [];
+      return pairs.length > 0 ? { judge, person, sort, ...cohenKappa(pairs, kappaPower(sort)) } : [];
     }),
   );
   const columns = {
@@ -126,6 +122,6 @@ function withPeople(judges: [string, Map<string, number>][], labels: Label[]): T
     sort: column.text("label"),
     ...COLUMNS,
   };
-  const note = `On the anonymous sample. ${WEIGHED}`;
+  const note = `On the anonymous sample. ${KAPPA_NOTE}`;
   return { name: "judges-and-people", title: "Do the judges follow the people?", columns, rows, note };
 }

@@ -1,22 +1,25 @@
 import { groupBy } from "../common/memo.ts";
 import type { Scored } from "./estimate.ts";
 
-/** Ids of tasks. One that nobody passes may be unfair, and one that all pass may be weak or leaky. */
+/**
+ * The ids of tasks on which all agents do the same. One that none passes may be unfair, and one that all pass may be
+ * weak or leaky.
+ */
 export interface Alike {
   allPass: string[];
   nonePass: string[];
 }
 
-/** Among the tasks that each of at least two agents was graded on. */
+/** Only the tasks that every agent was graded on count, and there must be at least two agents. */
 export function alikeTasks(agents: Scored[][]): Alike {
   const byTask = groupBy(
     agents.flatMap((scored, agent) => scored.map(({ task, grade: { score } }) => ({ id: task.id, agent, score }))),
     ({ id }) => id,
   );
   const shared = [...byTask].filter(
-    ([, own]) => new Set(own.map(({ agent }) => agent)).size === Math.max(2, agents.length),
+    ([, results]) => new Set(results.map(({ agent }) => agent)).size === Math.max(2, agents.length),
   );
   const scoring = (wanted: number) =>
-    shared.flatMap(([id, own]) => (own.every(({ score }) => score === wanted) ? id : []));
+    shared.flatMap(([id, results]) => (results.every(({ score }) => score === wanted) ? id : []));
   return { allPass: scoring(1), nonePass: scoring(0) };
 }

@@ -6,27 +6,27 @@ import type { Task } from "../domain/task.ts";
 import type { ScoredRun } from "./document.ts";
 import { estimates, type Scored } from "./estimate.ts";
 
-/** What is known of a task beside itself. `tags` has its flags too. */
-export type Facts = (task: Task) => (Extent & { area: string; tags: string[] }) | undefined;
+/** Looks up a task's size, area and tags. The tags include its audit flags. */
+export type TaskDetailsLookup = (task: Task) => (Extent & { area: string; tags: string[] }) | undefined;
 
 const MOST_GROUPS = 12;
 const NOTE = "Many small groups will show some differences by chance.";
 
-/** Wilson's interval alone, since a bootstrap for each group would be slow. */
+/** Uses only Wilson's interval, since a bootstrap for each group would be slow. */
 function scoreOn(metric: Metric, scored: Scored[]) {
   return estimates([{ ...metric, isClustered: false }], scored)[metric.name] ?? null;
 }
 
 /** The main metric of each agent by tag, area, size, date and the source of the brief, where the tasks differ in that. */
-export function breakdownsOf(runs: ScoredRun[], metric: Metric, facts: Facts): Table[] {
+export function breakdownsOf(runs: ScoredRun[], metric: Metric, detailsOf: TaskDetailsLookup): Table[] {
   const tasks = [...new Set(runs.flatMap(({ scored }) => scored.map(({ task }) => task)))];
   const byTask = runs.map(({ scored }) => groupBy(scored, ({ task }) => task));
-  const tagsOf = (task: Task) => facts(task)?.tags ?? task.tags;
+  const tagsOf = (task: Task) => detailsOf(task)?.tags ?? task.tags;
   const isBrief = (tag: string) => tag.startsWith("brief:");
   const years = new Set(tasks.map(({ date }) => date?.slice(0, 4)));
   const periodOf = ({ date = "" }: Task) =>
     years.size > 2 ? date.slice(0, 4) : `${date.slice(0, 4)} Q${Math.ceil(Number(date.slice(5, 7)) / 3)}`;
-  const sizeOf = (task: Task) => sizeClassOf(facts(task) ?? { paths: [], size: 0, unit: "line" });
+  const sizeOf = (task: Task) => sizeClassOf(detailsOf(task) ?? { paths: [], size: 0, unit: "line" });
 
   const table = (
     name: string,
@@ -36,25 +36,19 @@ export function breakdownsOf(runs: ScoredRun[], metric: Metric, facts: Facts): T
   ): Table[] => {
     const members = tasks.flatMap((task) => groupsOf(task).map((group) => ({ group, task })));
     const all = [...groupBy(members, ({ group }) => group)]
-      .map(([group, own]) => ({ group, own: own.map(({ task }) => task) }))
-      .filter(({ own }) => own.length < tasks.length)
-      .sort((a, b) => b.own.length - a.own.length || a.group.localeCompare(b.group));
+      .map(([group, entries]) => ({ group, groupTasks: entries.map(({ task }) => task) }))
+      .filter(({ groupTasks }) => groupTasks.length < tasks.length)
+      .sort((a, b) => b.groupTasks.length - a.groupTasks.length || a.group.localeCompare(b.group));
     const groups = all.slice(0, MOST_GROUPS);
-    if (rankOf) groups.sort((a, b) => (rankOf(a.own[0] as Task) < rankOf(b.own[0] as Task) ? -1 : 1));
-    const rows = groups.map(({ group, own }) => ({
-      group,
-      tasks: own.length,
-      ...Object.fromEntries(
-        byTask.map((scored, at) => [
-          `run${at}`,
-          scoreOn(
-            metric,
-            own.flatMap((task) => scored.get(task) ?? []),
-          ),
-        ]),
-      ),
-    }));
-    const agents = Object.fromEntries(runs.map(({ report }, at) => [`run${at}`, column.share(report.label)]));
+    if (rankOf) groups.sort((a, b) => (rankOf(a.groupTasks[0] as Task) < rankOf(b.groupTasks[0] as Task) ? -1 : 1));
+    const rows = groups.map(({ group, groupTasks }) => {
+      const scores = byTask.map((scored, index) => {
+        const attempts = groupTasks.flatMap((task) => scored.get(task) ?? []);
+        return [`run${index}`, scoreOn(metric, attempts)];
+      });
+      return { group, tasks: groupTasks.length, ...Object.fromEntries(scores) };
+    });
+    const agents = Object.fromEntries(runs.map(({ report }, index) => [`run${index}`, column.share(report.label)]));
     const columns = { group: column.text(label), tasks: column.number("tasks"), ...agents };
     const cut = all.length > groups.length ? `The ${MOST_GROUPS} largest of ${all.length}. ` : "";
     return rows.length > 0
@@ -63,7 +57,7 @@ export function breakdownsOf(runs: ScoredRun[], metric: Metric, facts: Facts): T
   };
   return [
     ...table("tag", "tag or flag", (task) => tagsOf(task).filter((tag) => !isBrief(tag))),
-    ...table("area", "area", (task) => [facts(task)?.area ?? "unknown"]),
+    ...table("area", "area", (task) => [detailsOf(task)?.area ?? "unknown"]),
     ...table(
       "size",
       "size",
@@ -89,7 +83,7 @@ export function splitAtCutoffs(
     const sides = groupBy(scored, ({ task }) => Date.parse(task.date) >= cutoff.moment);
     const before = sides.get(false) ?? [];
     const after = sides.get(true) ?? [];
-    const tasksIn = (some: Scored[]) => new Set(some.map(({ task }) => task)).size;
+    const tasksIn = (attempts: Scored[]) => new Set(attempts.map(({ task }) => task)).size;
     return {
       agent: report.name,
       cutoff: cutoff.text,

@@ -14,7 +14,7 @@ export function intervalText({ low, high }: Estimate): string {
   return low === null || high === null ? "-" : `${percent(low)} to ${percent(high)}`;
 }
 
-/** A share of nothing is 0 in the data, and would read as a failure. */
+/** A share with a denominator of zero is 0 in the data, and must not be shown as a failure. */
 export function isUnknown({ value, low, high }: Estimate): boolean {
   return value === null || (value === 0 && low === 0 && high === 1);
 }
@@ -30,10 +30,9 @@ export function pointsText(share: number): string {
 
 /** A difference in points, with its sign. */
 export function signedPoints(share: number): string {
-  return (100 * share)
-    .toFixed(1)
-    .replace(/^-(?=0\.0$)/, "")
-    .replace(/^(?=\d)/, "+");
+  const text = (100 * share).toFixed(1);
+  if (text === "-0.0") return "+0.0";
+  return /^\d/.test(text) ? `+${text}` : text;
 }
 
 /** A score, or how far it may lie where some are missing. */
@@ -43,10 +42,14 @@ export function rangeText({ low, high }: { low: number; high: number }): string 
 
 /** `equals` goes before a value that is given as it is. */
 export function pText(p: number, equals = ""): string {
-  return p < 0.001 ? "< 0.001" : equals + (p < 0.1 ? (p < 0.05 ? Math.min(p, 0.049) : p).toFixed(3) : p.toFixed(2));
+  if (p < 0.001) return "< 0.001";
+  // A significant value must not be rounded up to 0.050.
+  if (p < 0.05) return equals + Math.min(p, 0.049).toFixed(3);
+  return equals + p.toFixed(p < 0.1 ? 3 : 2);
 }
 
 export function secondsText(seconds: number | null): string {
   if (seconds === null) return "-";
-  return seconds < 100 ? `${seconds.toFixed(seconds < 10 ? 1 : 0)} s` : `${(seconds / 60).toFixed(1)} min`;
+  if (seconds >= 100) return `${(seconds / 60).toFixed(1)} min`;
+  return `${seconds.toFixed(seconds < 10 ? 1 : 0)} s`;
 }

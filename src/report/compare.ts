@@ -24,10 +24,13 @@ export interface Comparison {
   test: "mcnemar" | "sign-flip" | "bootstrap";
   /** Where scores are missing, this is for the case that is worst for `first`. */
   p: number;
-  /** By Holm, over the comparisons that it stands with. */
+  /** `p` after Holm's correction for the comparisons that are made together with this one. */
   adjustedP: number;
   significant: boolean;
-  /** For one that is not: about how many tasks would show a true difference of this size 4 times in 5. Null for no difference. */
+  /**
+   * If it is not significant: about how many tasks would show a true difference of this size 4 times in 5. Null for no
+   * difference.
+   */
   tasksNeeded: number | null;
   /** Null where neither lacks a score on the tasks that they are compared on. */
   missing: {
@@ -43,48 +46,45 @@ export interface Comparison {
 
 export type Extreme = "worst" | "best";
 
-/** The scores that a side lacks. */
-export interface Gaps {
+/** The scores that an agent lacks. */
+export interface MissingScores {
   countOn(tasks: Task[]): number;
-  /** The side with each of them at one extreme. Undefined for a metric that does not give its extremes. */
+  /** The agent's scores with each missing one set to an extreme. Undefined for a metric that has no extremes. */
   fill(extreme: Extreme, tasks: Task[]): Side | undefined;
 }
 
-const NO_GAPS: Gaps = { countOn: () => 0, fill: () => undefined };
+const NONE_MISSING: MissingScores = { countOn: () => 0, fill: () => undefined };
 
-/** Without `tasks`, the sides are compared on those that both were graded on. */
+/** Without `tasks`, the two are compared on the tasks that both were graded on. */
 export type Pair = [one: Side, other: Side, tasks?: Task[]];
 
-/** One side of a comparison. Attempts at a task are averaged. */
+/** One agent's scores in a comparison. Attempts at a task are averaged. */
 export class Side {
   readonly counts: Map<Task, Counts>;
   readonly scores: Map<Task, number>;
   /** Many pairs share their tasks, and so the resamples of each side. */
-  private readonly drawn = new Map<string, Drawn>();
+  private readonly drawn = new Map<string, Resamples>();
   private readonly filled = new Map<string, Side | undefined>();
 
   constructor(
     readonly name: string,
     scored: CountedAttempt[],
-    readonly gaps = NO_GAPS,
+    readonly missing = NONE_MISSING,
   ) {
     this.counts = new Map(countsByTask(scored).map(({ task, counts }) => [task, counts]));
-    this.scores = new Map(
-      [...groupBy(scored, ({ task }) => task)].map(([task, own]) => [
-        task,
-        sum(own.map(({ grade }) => grade.score)) / own.length,
-      ]),
-    );
+    this.scores = new Map();
+    for (const [task, attempts] of groupBy(scored, (attempt) => attempt.task))
+      this.scores.set(task, sum(attempts.map(({ grade }) => grade.score)) / attempts.length);
   }
 
   totalOn(tasks: Task[]): Counts {
     return addCounts(tasks.map((task) => this.counts.get(task) as Counts));
   }
 
-  /** The side with a score on each of `tasks`. */
+  /** These scores, with each one that is missing on `tasks` set to `extreme`. */
   completed(extreme: Extreme, tasks: Task[]): Side | undefined {
-    if (this.gaps.countOn(tasks) === 0) return this;
-    return memo(this.filled, extreme + keyOf(tasks), () => this.gaps.fill(extreme, tasks));
+    if (this.missing.countOn(tasks) === 0) return this;
+    return memo(this.filled, extreme + keyOf(tasks), () => this.missing.fill(extreme, tasks));
   }
 
   /** The least and the most that it scores on `tasks`, whatever its missing scores are. */
@@ -96,9 +96,9 @@ export class Side {
   }
 
   /** Tasks of one change are drawn together. */
-  resampled(tasks: Task[]): Drawn {
+  resampled(tasks: Task[]): Resamples {
     return memo(this.drawn, keyOf(tasks), () => {
-      const units = [...groupBy(tasks, ({ change }) => change).values()].map((own) => this.totalOn(own));
+      const units = [...groupBy(tasks, ({ change }) => change).values()].map((group) => this.totalOn(group));
       return { total: addCounts(units), bootstrap: resample(units, "bootstrap"), half: resample(units, "halves") };
     });
   }
@@ -106,21 +106,21 @@ export class Side {
 
 const keyOf = (tasks: Task[]) => tasks.map(({ id }) => id).join("\n");
 
-type Drawn = { total: Counts } & Record<"bootstrap" | "half", (index: number) => Counts>;
+type Resamples = { total: Counts } & Record<"bootstrap" | "half", (index: number) => Counts>;
 
 /** `spread` is the standard deviation that one task adds to the difference. */
-type Tested = Pick<Comparison, "difference" | "test" | "p"> & { spread: number };
+type TestResult = Pick<Comparison, "difference" | "test" | "p"> & { spread: number };
 
 /** Compares each pair that shares a graded task, and corrects for their number. */
 export function compareAll(pairs: Pair[], metric: Metric): Comparison[] {
   const tested = pairs.flatMap((pair) => compare(pair, metric) ?? []);
   const adjusted = holm(tested.map(({ p }) => p));
-  return tested.map(({ spread, ...one }, index) => {
+  return tested.map(({ spread, ...result }, index) => {
     const adjustedP = adjusted[index] as number;
-    const gap = one.difference.value;
-    const needed = Math.max(one.tasks + 1, tasksToShow(gap, spread, tested.length));
+    const gap = result.difference.value;
+    const needed = Math.max(result.tasks + 1, tasksToShow(gap, spread, tested.length));
     const significant = adjustedP < ALPHA;
-    return { ...one, adjustedP, significant, tasksNeeded: significant || gap < EPSILON ? null : needed };
+    return { ...result, adjustedP, significant, tasksNeeded: significant || gap < EPSILON ? null : needed };
   });
 }
 
@@ -132,7 +132,9 @@ function compare([one, other, tasks]: Pair, metric: Metric) {
   const graded = (tasks ?? [...one.counts.keys()]).filter((task) => one.counts.has(task) && other.counts.has(task));
   if (graded.length === 0) return undefined;
   const scoreOf = (side: Side) => metric.value(side.totalOn(graded));
-  const [first, second] = scoreOf(one) < scoreOf(other) - EPSILON ? [other, one] : [one, other];
+  const isOtherAhead = scoreOf(one) < scoreOf(other) - EPSILON;
+  const first = isOtherAhead ? other : one;
+  const second = isOtherAhead ? one : other;
   const tested = test(first, second, graded, metric);
   return {
     first: first.name,
@@ -153,7 +155,7 @@ function allowForMissing(
   metric: Metric,
   gradedP: number,
 ): Pick<Comparison, "p" | "missing"> {
-  const scores: [number, number] = [first.gaps.countOn(tasks), second.gaps.countOn(tasks)];
+  const scores: [number, number] = [first.missing.countOn(tasks), second.missing.countOn(tasks)];
   if (sum(scores) === 0) return { p: gradedP, missing: null };
   const ours = first.rangeOn(tasks, metric);
   const theirs = second.rangeOn(tasks, metric);
@@ -173,12 +175,12 @@ function test(first: Side, second: Side, tasks: Task[], metric: Metric) {
   const wins = differences.filter((gap) => gap > EPSILON).length;
   const losses = differences.filter((gap) => gap < -EPSILON).length;
   const tested = metric.isClustered
-    ? ofRatios(first.resampled(tasks), second.resampled(tasks), metric, tasks.length)
-    : ofMeans(differences, wins, losses);
+    ? testRatios(first.resampled(tasks), second.resampled(tasks), metric, tasks.length)
+    : testMeans(differences, wins, losses);
   return { wins, losses, ties: tasks.length - wins - losses, ...tested };
 }
 
-function ofMeans(differences: number[], wins: number, losses: number): Tested {
+function testMeans(differences: number[], wins: number, losses: number): TestResult {
   const { value, low, high } = tInterval(differences);
   const isPassOrFail = differences.every((gap) => [-1, 0, 1].includes(gap));
   return {
@@ -192,13 +194,13 @@ function ofMeans(differences: number[], wins: number, losses: number): Tested {
  * A bootstrap over changes. On few of them it finds differences that are not there, so its p is never taken to be lower
  * than that of swapping the two agents' work on random halves of the changes.
  */
-function ofRatios(first: Drawn, second: Drawn, metric: Metric, tasks: number): Tested {
+function testRatios(first: Resamples, second: Resamples, metric: Metric, tasks: number): TestResult {
   const value = metric.value(first.total) - metric.value(second.total);
   const { low, high, values } = middleOf(
     (index) => metric.value(first.bootstrap(index)) - metric.value(second.bootstrap(index)),
   );
   const swapped = middleOf((index) => {
-    const mixed = (own: Drawn, other: Drawn) => {
+    const mixed = (own: Resamples, other: Resamples) => {
       const lost = own.half(index);
       const gained = other.half(index);
       return metric.value(

@@ -20,10 +20,10 @@ export interface RunCosts extends Costs {
   spent: number | null;
 }
 
-export function costsOf({ spec }: Run, list: Usage[], prices: PriceOverrides): Costs {
-  const usage = mergeUsage(list).map((one) => repriced(one, prices));
-  const isUnseen = usage.length === 0 && !isControl(spec.scaffold);
-  return { cost: isUnseen ? null : sumCosts(usage), tokens: sumTokens(usage), usage };
+export function costsOf({ spec }: Run, usages: Usage[], prices: PriceOverrides): Costs {
+  const usage = mergeUsage(usages).map((entry) => repriced(entry, prices));
+  const isUnmetered = usage.length === 0 && !isControl(spec.scaffold);
+  return { cost: isUnmetered ? null : sumCosts(usage), tokens: sumTokens(usage), usage };
 }
 
 export function runCosts(run: Run, attempts: Attempt[], spending: Usage[], prices: PriceOverrides): RunCosts {

@@ -84,9 +84,9 @@ function fieldOf(value: Row[string]): string {
   return /[",;\n\t]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-export function csvOf({ benchmarks }: Report, what: CsvRows): string {
-  const rows = benchmarks.flatMap((one) =>
-    ROWS[what](one).map((row): Row => ({ benchmark: one.name, kind: one.kind, ...row })),
+export function csvOf({ benchmarks }: Report, rowType: CsvRows): string {
+  const rows = benchmarks.flatMap((benchmark) =>
+    ROWS[rowType](benchmark).map((row): Row => ({ benchmark: benchmark.name, kind: benchmark.kind, ...row })),
   );
   const names = [...new Set(["benchmark", "kind", ...rows.flatMap(Object.keys)])];
   return [names, ...rows.map((row) => names.map((name) => row[name]))]

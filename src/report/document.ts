@@ -11,7 +11,7 @@ import type { Comparison } from "./compare.ts";
 import type { Costs, RunCosts } from "./costs.ts";
 import type { Scored } from "./estimate.ts";
 import type { Coverage } from "./funnel.ts";
-import type { Missing } from "./missing-scores.ts";
+import type { MissingScore } from "./missing-scores.ts";
 
 /** The one document behind every output. */
 export interface Report {
@@ -28,13 +28,13 @@ export interface BenchmarkReport {
   /** The public set that it was imported from. Scores compare only within one. */
   variant: Variant | null;
   version: number;
-  /** Those that it reports on. */
+  /** How many tasks the report covers. */
   tasks: number;
-  /** Where those are not all: how many there are, and the flags that chose among them. */
+  /** If the report covers only some tasks: how many the benchmark has, and the flags that chose among them. */
   subset: { of: number; choice: string } | null;
   /** How many of them have an edited brief. */
   edited: number;
-  /** The one that agents are compared by. */
+  /** The metric that agents are compared by. */
   metric: string;
   /** Under the judge of the first ranking, as are `effects`, `common`, `alike` and `breakdowns`. */
   verdict: Verdict;
@@ -42,7 +42,7 @@ export interface BenchmarkReport {
   setAside: { task: string; message: string }[];
   /** The metrics that the first table shows. */
   headline: string[];
-  /** Those of the latest judge come first. */
+  /** The runs under the latest judge come first. */
   runs: RunReport[];
   /** One for each judge. The first is that of the latest run which is not small. */
   rankings: Ranking[];
@@ -54,7 +54,7 @@ export interface BenchmarkReport {
   effects: Effect[];
   alike: Alike;
   breakdowns: Table[];
-  /** `controls` is null for one that was not tried on them. */
+  /** `controls` is null for a judge that was not tried on the controls. */
   judges: { name: string; controls: JudgeCheck | null; warning: string | null }[];
   /** Between judges, between people, and between the two. */
   agreement: Table[];
@@ -67,14 +67,14 @@ export interface BenchmarkReport {
 export interface Ranking {
   judge: string | null;
   tasks: number;
-  /** By the score that each is sure of, from the highest. */
+  /** Ordered by the score that each has in the worst case of its missing scores, highest first. */
   ranked: RankedRun[];
   leftOut: LeftOutRun[];
 }
 
 /** A run's figures on the tasks of a ranking. */
 export interface RankedRun extends Pick<RunReport, "costPerAttempt" | "secondsPerAttempt"> {
-  /** Its id. */
+  /** The run's id. */
   run: string;
   /** The main metric, over the graded attempts. */
   score: Estimate;
@@ -86,30 +86,30 @@ export interface RankedRun extends Pick<RunReport, "costPerAttempt" | "secondsPe
 }
 
 export interface LeftOutRun {
-  /** Its id. */
+  /** The run's id. */
   run: string;
   reason: "no-score" | "other-judge" | "other-isolation" | "other-tasks";
   /** It ran on fewer than half as many tasks as the ranking has. */
   isSmall: boolean;
-  /** It has no score because of errors, which were not those of a task that nobody could be scored on. */
+  /** It has no score because of errors. Faults of the task do not count, nor does a small run that never started. */
   hasFailed: boolean;
   /** Names the run, and says why it is left out and what would let it in. */
   text: string;
 }
 
 export interface RunReport extends Pick<Run, "agent" | "isolation" | "gradingIsolation" | "limits">, RunCosts {
-  /** What `--baseline` takes. */
+  /** The id that `--baseline` takes. */
   id: string;
   /** `agent`, with what tells this run from any other of that name under its judge. */
   name: string;
   /** `name` as it is shown: shortened, and still unlike every other. */
   label: string;
   scaffold: string;
-  /** The scaffold's. */
+  /** The scaffold's version. */
   version: string | null;
   model: ModelSpec | null;
   allowance: Allowance;
-  /** What it could reach beside its model. */
+  /** The hosts that it could reach beside its model. */
   hosts: string[];
   /** Null where tests decide. Scores compare only under one judge, and no two judges of a benchmark have one name. */
   judge: string | null;
@@ -157,14 +157,14 @@ export interface ScoredRun {
   run: Run;
   report: RunReport;
   scored: Scored[];
-  missing: Missing[];
+  missing: MissingScore[];
 }
 
 export type Analyse = (runs: ScoredRun[]) => Table[];
 
 /** Two runs under one judge. `first` and `second` are their `name`s. */
 export interface RunComparison extends Comparison {
-  /** Their ids. */
+  /** The ids of the two runs. */
   firstRun: string;
   secondRun: string;
   judge: string | null;
@@ -186,7 +186,7 @@ export interface Verdict {
   text: string;
 }
 
-/** `unknown`: there is no score to hold against it. That is a failure of the work, and none of the agent. */
+/** The outcome is `unknown` if there is no score to check. That is a failure of the run, and not of the agent. */
 export interface Gate {
   benchmark: string;
   agent: string;

@@ -5,31 +5,31 @@ import { modelName } from "../domain/model.ts";
 import type { Task } from "../domain/task.ts";
 import { type Comparison, compareAll, type Pair, pairsOf, Side } from "./compare.ts";
 import type { Effect, ScoredRun } from "./document.ts";
-import { sideOf, withoutUnusable } from "./missing-scores.ts";
+import { scoresOfRun, withoutUnusable } from "./missing-scores.ts";
 import { chooseCompared } from "./ranking.ts";
 
-/** Names for the values of one factor. Two that would have the same name are numbered. */
-function factor(runs: ScoredRun[], identify: (one: ScoredRun) => unknown, call: (one: ScoredRun) => string) {
+/** Returns a function that names a run's value of one factor. Two values that would have the same name are numbered. */
+function factor(runs: ScoredRun[], identify: (run: ScoredRun) => unknown, nameOf: (run: ScoredRun) => string) {
   const names = new Map<ScoredRun, string>();
-  for (const [name, alike] of groupBy(runs, call)) {
-    const values = [...groupBy(alike, (one) => hashData(identify(one))).values()];
-    for (const [index, own] of values.entries())
-      for (const one of own) names.set(one, values.length > 1 ? `${name} (${index + 1})` : name);
+  for (const [name, namesakes] of groupBy(runs, nameOf)) {
+    const groups = [...groupBy(namesakes, (run) => hashData(identify(run))).values()];
+    for (const [index, group] of groups.entries())
+      for (const run of group) names.set(run, groups.length > 1 ? `${name} (${index + 1})` : name);
   }
-  return (one: ScoredRun) => names.get(one) as string;
+  return (run: ScoredRun) => names.get(run) as string;
 }
 
-/** Each cell counts as one attempt, however many it had. */
+/** Pools cells of the matrix. Each counts as one attempt at a task, however many it had. */
 function pooled(name: string, cells: Side[], tasks: Task[]): Side {
   const graded = tasks.filter((task) => cells.every(({ counts }) => counts.has(task)));
   const scored = graded.flatMap((task) =>
     cells.map((cell) => ({ task, grade: { score: cell.scores.get(task) ?? 0, counts: cell.counts.get(task) ?? {} } })),
   );
   return new Side(name, scored, {
-    countOn: (some) => sum(cells.map(({ gaps }) => gaps.countOn(some))),
-    fill(extreme, some) {
-      const filled = cells.flatMap((cell) => cell.completed(extreme, some) ?? []);
-      return filled.length === cells.length ? pooled(name, filled, some) : undefined;
+    countOn: (subset) => sum(cells.map(({ missing }) => missing.countOn(subset))),
+    fill(extreme, subset) {
+      const filled = cells.flatMap((cell) => cell.completed(extreme, subset) ?? []);
+      return filled.length === cells.length ? pooled(name, filled, subset) : undefined;
     },
   });
 }
@@ -47,14 +47,15 @@ export function effectsOf(agents: ScoredRun[], metric: Metric): Effect[] {
     ({ run }) => [{ ...run.spec, model: undefined }, run.limits],
     ({ run }) => run.spec.scaffold,
   );
-  const contrasts = (of: Effect["of"], varied: typeof model, held: typeof model) =>
+  const contrasts = (of: Effect["of"], varied: typeof model, heldEqual: typeof model) =>
     pairsOf([...groupBy(runs, varied)]).flatMap(([[first, ours], [second, theirs]]) => {
-      const across = [...new Set(ours.map(held))].filter((name) => theirs.some((one) => held(one) === name));
+      const across = [...new Set(ours.map(heldEqual))].filter((name) => theirs.some((run) => heldEqual(run) === name));
       if (across.length < 2) return [];
-      const cellsOf = (own: ScoredRun[]) => across.flatMap((name) => own.findLast((one) => held(one) === name) ?? []);
+      const cellsOf = (group: ScoredRun[]) =>
+        across.flatMap((name) => group.findLast((run) => heldEqual(run) === name) ?? []);
       const tasks = withoutUnusable(chosen, [...cellsOf(ours), ...cellsOf(theirs)]);
-      const sideFor = (name: string, own: ScoredRun[]) => {
-        const cells = cellsOf(own).map((cell) => sideOf(name, cell, metric, runs));
+      const sideFor = (name: string, group: ScoredRun[]) => {
+        const cells = cellsOf(group).map((cell) => scoresOfRun(name, cell, metric, runs));
         return pooled(name, cells, tasks);
       };
       const left = sideFor(first, ours);

@@ -16,18 +16,15 @@ export interface Scored {
   judged?: number | undefined;
 }
 
-/** As much of one as a comparison needs. */
+/** The part of a graded attempt that a comparison needs. */
 export type CountedAttempt = Pick<Scored, "task"> & { grade: Pick<Scored["grade"], "score" | "counts"> };
 
 /** One entry for each task. Attempts at one task are not independent, so their counts are averaged. */
 export function countsByTask(scored: CountedAttempt[]): { task: Task; counts: Counts }[] {
-  return [...groupBy(scored, ({ task }) => task)].map(([task, tries]) => ({
-    task,
-    counts: addCounts(
-      tries.map(({ grade }) => grade.counts),
-      tries.length,
-    ),
-  }));
+  return [...groupBy(scored, ({ task }) => task)].map(([task, attempts]) => {
+    const counts = attempts.map(({ grade }) => grade.counts);
+    return { task, counts: addCounts(counts, attempts.length) };
+  });
 }
 
 export function addCounts(list: Counts[], divisor = 1): Counts {
@@ -65,8 +62,9 @@ export function estimates(metrics: Metric[], scored: Scored[]): Record<string, E
 }
 
 /**
- * How many passes and failures would tell as much as these values do, which lie between them and so vary less.
- * Two of each are counted into the variance, so that a few values that happen to agree do not give a narrow interval.
+ * The number of pass-or-fail results that would be as precise as these values, which lie between 0 and 1 and so vary
+ * less. Two passes and two failures are added to the variance, so that a few equal values do not give a narrow
+ * interval.
  */
 function effectiveSize(values: number[], centre: number): number {
   const variance = sum([...values, 0, 0, 1, 1].map((value) => (value - centre) ** 2)) / (values.length + 3);

@@ -3,7 +3,7 @@ import type { Benchmark } from "../domain/benchmark.ts";
 import { ratio } from "../domain/metric.ts";
 import { column, type Table } from "../domain/table.ts";
 
-/** From the history to the tasks of the report. `verified` is null before any audit. */
+/** The number left at each step from the history to the report's tasks. `verified` is null before any audit. */
 export function funnelOf(
   { history, candidates, tasks, dropped, variant }: Benchmark,
   verified: number | null,
@@ -32,7 +32,7 @@ export function funnelOf(
 /** How much of a repository's real work a benchmark speaks for. */
 export interface Coverage {
   since: string;
-  /** Those that changed source code. */
+  /** The number of changes to source code. */
   changes: number;
   /** The shares of them that are tasks, and that touch a file which some task is about. */
   asTasks: number;
@@ -45,7 +45,7 @@ export function coverageOf({ history }: Benchmark): Coverage | null {
   const { since, ofCode: changes } = history;
   const asTasks = ratio(history.tasks, changes);
   const inSameFiles = ratio(history.inSameFiles, changes);
-  const own = asTasks > 0 ? `${percent(asTasks)} are tasks, and ` : "";
-  const text = `Of the ${count(changes, "change")} to source code since ${since.slice(0, 10)}, ${own}${percent(inSameFiles)} touch a file that a task is about.`;
+  const tasksText = asTasks > 0 ? `${percent(asTasks)} are tasks, and ` : "";
+  const text = `Of the ${count(changes, "change")} to source code since ${since.slice(0, 10)}, ${tasksText}${percent(inSameFiles)} touch a file that a task is about.`;
   return { since, changes, asTasks, inSameFiles, text };
 }

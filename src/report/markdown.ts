@@ -4,7 +4,7 @@ import { cellText } from "./cells.ts";
 import type { Section } from "./outline/outline.ts";
 import type { OutlinePart } from "./outline/part.ts";
 
-/** Text that stays text: no markup, no link, and on a forge no mention or reference. */
+/** Escapes text so that it makes no markup or link, and on a forge no mention or reference. */
 function escaped(text: string): string {
   return printable(text)
     .replace(/\s+/g, " ")

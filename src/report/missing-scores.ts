@@ -6,15 +6,15 @@ import { Side } from "./compare.ts";
 import type { CountedAttempt, Scored } from "./estimate.ts";
 
 /** An attempt that ended as an error, or that the judge left unscored. */
-export interface Missing {
+export interface MissingScore {
   task: Task;
-  /** The error's. */
+  /** The error's code. */
   code: string;
 }
 
 interface Outcomes {
   scored: Scored[];
-  missing: Missing[];
+  missing: MissingScore[];
 }
 
 /** Errors that any agent would meet on that task, whatever it did. */
@@ -31,7 +31,7 @@ const TASK_FAULTS = new Set([
   "unsupported-parser",
 ]);
 
-const isTaskFault = ({ code }: Missing) => TASK_FAULTS.has(code);
+const isTaskFault = ({ code }: MissingScore) => TASK_FAULTS.has(code);
 
 const tried = new WeakMap<Outcomes, Set<Task>>();
 
@@ -59,10 +59,10 @@ export function sharedTasks(one: Outcomes, other: Outcomes): Task[] {
 }
 
 /**
- * A run as one side of a comparison. On a task that it has not tried, it lacks one score.
- * The attempts of the run and of its `peers` show how much one attempt can weigh in the metric.
+ * A run's scores for a comparison. On a task that it has not tried, it lacks one score. The attempts of the run and of
+ * its `peers` show how much one attempt can weigh in the metric.
  */
-export function sideOf(name: string, run: Outcomes, metric: Metric, peers: Outcomes[]): Side {
+export function scoresOfRun(name: string, run: Outcomes, metric: Metric, peers: Outcomes[]): Side {
   const missing = groupBy(run.missing, ({ task }) => task);
   const missingOn = (task: Task) => (triedTasks(run).has(task) ? (missing.get(task)?.length ?? 0) : 1);
   return new Side(name, run.scored, {
@@ -71,7 +71,7 @@ export function sideOf(name: string, run: Outcomes, metric: Metric, peers: Outco
       if (!metric.extremes) return undefined;
       const seen = distinctCounts([run, ...peers]);
       const filled: CountedAttempt[] = [...run.scored];
-      for (const task of tasks.filter((one) => missingOn(one) > 0)) {
+      for (const task of tasks.filter((candidate) => missingOn(candidate) > 0)) {
         const grade = { score: extreme === "best" ? 1 : 0, counts: metric.extremes(seen, task.key)[extreme] };
         filled.push(...Array.from({ length: missingOn(task) }, () => ({ task, grade })));
       }

@@ -25,7 +25,9 @@ export function runNames(
       if (namesakes.length === 1) continue;
       const isFree = (text: string | undefined) =>
         text && !taken.has(`${agent} (${text})`) && !taken.has(`${shorten(agent)} (${text})`);
-      const aspect = ASPECTS.find((of) => new Set(namesakes.map(of).filter(isFree)).size === namesakes.length);
+      const aspect = ASPECTS.find(
+        (aspectOf) => new Set(namesakes.map(aspectOf).filter(isFree)).size === namesakes.length,
+      );
       for (const run of namesakes) suffixes.set(run, ` (${aspect?.(run) ?? `run ${shortId(run)}`})`);
     }
   }

@@ -44,31 +44,32 @@ export interface AttemptPage {
   submission: Block[];
   /** `subject` is what a label that overrules it is about. */
   rulings: (Ruling & { subject: string })[];
-  /** Blobs. A transcript has one event a line. */
+  /** The hashes of blobs. A transcript has one event a line. */
   transcript: string | null;
   log: string | null;
-  /** In the place of `transcript`, for one that has come to no result. */
+  /** The transcript's text so far, for an attempt that has no result yet. */
   soFar?: string;
 }
 
 /** What there is to label, as one person may see it. */
 export interface Worklist {
-  tasks: (PageTask & RunProgress)[];
+  tasks: (PageTask & LabelProgress)[];
   /** Anonymous work to score, and pairs of it to choose between. */
-  scores: Sampled[];
-  preferences: Sampled[];
+  scores: SampledWork[];
+  preferences: SampledWork[];
   /** Where this person, or others who disagree, have overruled a judge. */
-  rulings: (RunProgress & { task: string; subject: string })[];
+  rulings: (LabelProgress & { task: string; subject: string })[];
 }
 
-export interface RunProgress {
+/** The labels on one topic, as one person may see them. */
+export interface LabelProgress {
   own: Pick<Label, "value" | "reason"> | null;
   /** Empty until this person has labelled it too, unless it is theirs to settle. */
   others: Pick<Label, "person" | "value" | "reason">[];
   isDisputed: boolean;
 }
 
-export interface Sampled extends RunProgress {
+export interface SampledWork extends LabelProgress {
   task: string;
   subject: string;
   works: Block[][];

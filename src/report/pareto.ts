@@ -9,8 +9,8 @@ interface Point {
  * `front` has the points that no other beats on both counts whatever the missing scores are, cheapest first.
  * `undecided` has those that are on the front with some such scores, and off it with others.
  */
-export function paretoFront<Own extends Point>(points: Own[]): { front: Own[]; undecided: Own[] } {
-  const isBeaten = (point: Own, ours: "low" | "high", theirs: "low" | "high") =>
+export function paretoFront<Item extends Point>(points: Item[]): { front: Item[]; undecided: Item[] } {
+  const isBeaten = (point: Item, ours: "low" | "high", theirs: "low" | "high") =>
     points.some((other) => {
       const isNoWorse = other.cost <= point.cost && other[theirs] >= point[ours];
       return other !== point && isNoWorse && (other.cost < point.cost || other[theirs] > point[ours]);

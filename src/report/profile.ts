@@ -8,7 +8,8 @@ export const wordsIn = (text: string) => text.match(/\S+/g)?.length ?? 0;
 export function spreadTable(title: string, measures: Record<string, number[]>): Table {
   const rows = Object.entries(measures).flatMap(([measure, values]) => {
     const sorted = values.toSorted((a, b) => a - b);
-    const median = mean(sorted.slice((sorted.length - 1) >> 1, (sorted.length >> 1) + 1));
+    const middle = (sorted.length - 1) / 2;
+    const median = mean(sorted.slice(Math.floor(middle), Math.ceil(middle) + 1));
     return values.length > 0 ? { measure, mean: mean(values), median, most: sorted.at(-1) ?? null } : [];
   });
   const columns = {

@@ -7,7 +7,7 @@ import { knownScore } from "./cells.ts";
 import { compareAll, type Pair, pairsOf, type Side } from "./compare.ts";
 import type { LeftOutRun, RankedRun, Ranking, RunComparison, ScoredRun } from "./document.ts";
 import { estimates } from "./estimate.ts";
-import { sharedTasks, sideOf, triedTasks, withoutUnusable } from "./missing-scores.ts";
+import { scoresOfRun, sharedTasks, triedTasks, withoutUnusable } from "./missing-scores.ts";
 import { EPSILON } from "./statistics/paired-tests.ts";
 
 /** A run is compared on a set of tasks if it has tried this share of them. */
@@ -15,6 +15,8 @@ export const ENOUGH_TASKS = 0.9;
 
 /** On fewer tasks than this, no test can show a difference. */
 const FEWEST_TASKS = 6;
+
+const SETUP_FAULTS = ["agent-not-started", "no-such-model"];
 
 export const isSmall = (run: ScoredRun, tasks: number) => 2 * triedTasks(run).size < tasks;
 
@@ -32,16 +34,16 @@ export function chooseCompared(runs: ScoredRun[]): Compared {
   const largest = runs.toSorted((a, b) => triedTasks(a).size - triedTasks(b).size).at(-1);
   if (!largest) return { runs: [], tasks: [] };
   const shared = pairsOf(runs)
-    .filter(([one, other]) => one.run.isolation === other.run.isolation)
-    .map(([one, other]) => ({ isolation: one.run.isolation, tasks: sharedTasks(one, other) }));
+    .filter(([first, second]) => first.run.isolation === second.run.isolation)
+    .map(([first, second]) => ({ isolation: first.run.isolation, tasks: sharedTasks(first, second) }));
   const most = shared.reduce((size, { tasks }) => Math.max(size, tasks.length), 0);
   const ownTasks = withoutUnusable([...triedTasks(largest)], [largest]);
   if (most === 0 || most < Math.min(FEWEST_TASKS, ownTasks.length / 2)) return { runs: [largest], tasks: ownTasks };
 
   const candidates = new Map<string, Compared>();
-  for (const { isolation, tasks } of shared.filter((one) => one.tasks.length === most)) {
-    const takesPart = (one: ScoredRun) =>
-      one.run.isolation === isolation && triedAmong(one, tasks) >= ENOUGH_TASKS * tasks.length;
+  for (const { isolation, tasks } of shared.filter((pair) => pair.tasks.length === most)) {
+    const takesPart = (agent: ScoredRun) =>
+      agent.run.isolation === isolation && triedAmong(agent, tasks) >= ENOUGH_TASKS * tasks.length;
     const key = [isolation, ...tasks.map(({ id }) => id).sort()].join("\n");
     memo(candidates, key, () => ({ runs: runs.filter(takesPart), tasks }));
   }
@@ -64,71 +66,78 @@ export function rankRuns(
   const withScores = judged.filter(({ report }) => knownScore(report, metric.name) !== null);
   const compared = chooseCompared(withScores);
   const { runs, tasks } = compared;
-  const sides = new Map(withScores.map((one) => [one, sideOf(one.report.name, one, metric, runs)]));
-  const sideFor = (one: ScoredRun) => sides.get(one) as Side;
+  const sides = new Map(withScores.map((agent) => [agent, scoresOfRun(agent.report.name, agent, metric, runs)]));
+  const sideFor = (agent: ScoredRun) => sides.get(agent) as Side;
 
   const rankedPairs = pairsOf(runs).map(
-    ([one, other]): Pair => [sideFor(one), sideFor(other), withoutUnusable(tasks, [one, other])],
+    ([first, second]): Pair => [sideFor(first), sideFor(second), withoutUnusable(tasks, [first, second])],
   );
   const otherPairs = pairsOf(withScores)
-    .filter(([one, other]) => one.run.isolation === other.run.isolation)
-    .filter((pair) => pair.some((one) => !runs.includes(one)))
-    .map(([one, other]): Pair => [sideFor(one), sideFor(other), sharedTasks(one, other)]);
+    .filter(([first, second]) => first.run.isolation === second.run.isolation)
+    .filter((pair) => pair.some((agent) => !runs.includes(agent)))
+    .map(([first, second]): Pair => [sideFor(first), sideFor(second), sharedTasks(first, second)]);
   const ids = new Map(withScores.map(({ report }) => [report.name, report.id]));
-  // The two are corrected apart, or a small run would make a lead among the others harder to show.
-  const comparisons = [...compareAll(rankedPairs, metric), ...compareAll(otherPairs, metric)].map((one) => ({
-    ...one,
-    firstRun: ids.get(one.first) as string,
-    secondRun: ids.get(one.second) as string,
+  // The two groups are corrected separately, or a small run would make a lead among the others harder to show.
+  const comparisons = [...compareAll(rankedPairs, metric), ...compareAll(otherPairs, metric)].map((comparison) => ({
+    ...comparison,
+    firstRun: ids.get(comparison.first) as string,
+    secondRun: ids.get(comparison.second) as string,
     judge,
   }));
 
-  const ranked = runs.map((one) => figuresOn(tasks, one, sideFor(one), metric));
+  const ranked = runs.map((agent) => figuresOn(tasks, agent, sideFor(agent), metric));
   ranked.sort((a, b) => (Math.abs(a.low - b.low) > EPSILON ? b.low - a.low : a.missing - b.missing));
-  const absent = agents.filter(({ run }) => !judged.some((one) => one.run.agent === run.agent));
-  const elsewhere = new Map(absent.map((one) => [one.run.agent, one]));
-  const leftOut = [...judged.filter((one) => !runs.includes(one)), ...elsewhere.values()].map((one): LeftOutRun => {
-    const why = elsewhere.has(one.run.agent) ? otherJudge(one) : whyLeftOut(one, withScores.includes(one), compared);
-    const failedOn = one.missing.map(({ task }) => task);
-    const hasFailed = why.reason === "no-score" && withoutUnusable(failedOn, judged).length > 0;
-    return { run: one.report.id, isSmall: isSmall(one, tasks.length), hasFailed, ...why };
-  });
+  const absent = agents.filter(({ run }) => !judged.some((agent) => agent.run.agent === run.agent));
+  const underOtherJudge = new Map(absent.map((agent) => [agent.run.agent, agent]));
+  const leftOut = [...judged.filter((agent) => !runs.includes(agent)), ...underOtherJudge.values()].map(
+    (agent): LeftOutRun => {
+      const why = underOtherJudge.has(agent.run.agent)
+        ? otherJudge(agent)
+        : whyLeftOut(agent, withScores.includes(agent), compared);
+      const failedOn = agent.missing.map(({ task }) => task);
+      const small = isSmall(agent, tasks.length);
+      // A mistyped agent or model can never be put right under that name, so a small try of it must not block a verdict.
+      const isTypo = small && agent.missing.every(({ code }) => SETUP_FAULTS.includes(code));
+      const hasFailed = why.reason === "no-score" && !isTypo && withoutUnusable(failedOn, judged).length > 0;
+      return { run: agent.report.id, isSmall: small, hasFailed, ...why };
+    },
+  );
   return { ranking: { judge, tasks: tasks.length, ranked, leftOut }, compared: runs, comparisons };
 }
 
 function figuresOn(tasks: Task[], { report, scored }: ScoredRun, side: Side, metric: Metric): RankedRun {
   const ids = new Set(tasks.map(({ id }) => id));
-  const own = scored.filter(({ task }) => ids.has(task.id));
-  const score = own.length === scored.length ? report.metrics : estimates([metric], own);
+  const onTasks = scored.filter(({ task }) => ids.has(task.id));
+  const score = onTasks.length === scored.length ? report.metrics : estimates([metric], onTasks);
   const graded = report.attempts.filter(({ task, outcome }) => ids.has(task) && outcome === "graded");
   // An attempt that called no model has no cost of its own, and is free in a run whose cost is known.
   const cost = report.cost === null ? null : sumCosts(graded.flatMap(({ usage }) => usage));
   return {
     run: report.id,
     score: score[metric.name] as Estimate,
-    missing: side.gaps.countOn(tasks),
+    missing: side.missing.countOn(tasks),
     ...side.rangeOn(tasks, metric),
     costPerAttempt: cost === null || graded.length === 0 ? null : cost / graded.length,
     secondsPerAttempt: report.secondsPerAttempt === null ? null : mean(graded.flatMap(({ seconds }) => seconds ?? [])),
   };
 }
 
-type Why = Pick<LeftOutRun, "reason" | "text">;
+type LeftOutReason = Pick<LeftOutRun, "reason" | "text">;
 
-function otherJudge({ report }: ScoredRun): Why {
+function otherJudge({ report }: ScoredRun): LeftOutReason {
   const text = `${report.label} is left out: it had another judge. \`repotrial grade\` with --judge gives all runs the same one.`;
   return { reason: "other-judge", text };
 }
 
-function whyLeftOut(one: ScoredRun, hasScore: boolean, { runs, tasks }: Compared): Why {
-  const { label, isolation } = one.report;
-  if (!hasScore) return { reason: "no-score", text: `${label} has no score${causeOfNoScore(one)}` };
+function whyLeftOut(agent: ScoredRun, hasScore: boolean, { runs, tasks }: Compared): LeftOutReason {
+  const { label, isolation } = agent.report;
+  if (!hasScore) return { reason: "no-score", text: `${label} has no score${causeOfNoScore(agent)}` };
   const level = runs[0]?.run.isolation;
   if (isolation !== level) {
     const text = `${label} is left out: its isolation level is ${isolation}, and not ${level}. Run them at one level to compare them.`;
     return { reason: "other-isolation", text };
   }
-  const text = `${label} is left out: it tried ${triedAmong(one, tasks)} of the ${count(tasks.length, "task")} of this comparison. Run it on the rest to rank it.`;
+  const text = `${label} is left out: it tried ${triedAmong(agent, tasks)} of the ${count(tasks.length, "task")} of this comparison. Run it on the rest to rank it.`;
   return { reason: "other-tasks", text };
 }
 

@@ -10,7 +10,7 @@ import { hashOfTask, type Task } from "../domain/task.ts";
 import type { Usage } from "../domain/usage.ts";
 import { agreementOf } from "./agreement.ts";
 import { alikeTasks } from "./alike.ts";
-import { breakdownsOf, type Facts, splitAtCutoffs } from "./breakdowns.ts";
+import { breakdownsOf, splitAtCutoffs, type TaskDetailsLookup } from "./breakdowns.ts";
 import { knownScore } from "./cells.ts";
 import { Side } from "./compare.ts";
 import type { PriceOverrides } from "./costs.ts";
@@ -33,9 +33,9 @@ export interface RunAttempts {
 /** What a report can use beside the attempts. */
 export interface ReportContext {
   prices?: PriceOverrides;
-  facts?: Facts;
+  detailsOf?: TaskDetailsLookup;
   labels?: Label[];
-  trialOf?(judge: Judge): JudgeCheck | undefined;
+  judgeCheckOf?(judge: Judge): JudgeCheck | undefined;
   cutoffOf?: Parameters<typeof splitAtCutoffs>[2];
   /** Gives the short name of each agent of the whole report. */
   shorten?: Shorten | undefined;
@@ -55,27 +55,34 @@ export function reportBenchmark(
   runs: RunAttempts[],
   context: ReportContext = {},
 ): BenchmarkReport {
-  const { prices = {}, facts = () => undefined, labels = [], trialOf, cutoffOf = () => undefined, about } = context;
+  const {
+    prices = {},
+    detailsOf = () => undefined,
+    labels = [],
+    judgeCheckOf,
+    cutoffOf = () => undefined,
+    about,
+  } = context;
   const { name, kind, hash, version = 0, variant = null, tasks } = benchmark;
   const { scoredRuns, setAside } = scoreRuns(tasks, metrics, runs, prices, context.shorten);
   const metric = mainMetric(metrics);
   // The controls alone do not make a judge the latest.
   const latestFirst = [...agentsAmong(scoredRuns).toReversed(), ...scoredRuns.toReversed()];
   const judges = judgesOf([...largeAmong(agentsAmong(latestFirst)), ...latestFirst]).map((judge) => {
-    const own = scoredRuns.filter(({ report }) => report.judge === judge);
-    const trial = own.flatMap(({ run }) => (run.judge ? [trialOf?.(run.judge)] : [])).find(Boolean);
-    return { judge, own, trial, ...rankRuns(agentsAmong(scoredRuns), judge, metric) };
+    const judgeRuns = scoredRuns.filter(({ report }) => report.judge === judge);
+    const check = judgeRuns.flatMap(({ run }) => (run.judge ? [judgeCheckOf?.(run.judge)] : [])).find(Boolean);
+    return { judge, judgeRuns, check, ...rankRuns(agentsAmong(scoredRuns), judge, metric) };
   });
   const [latest] = judges;
-  const allAgents = agentsAmong(latest?.own ?? []);
+  const allAgents = agentsAmong(latest?.judgeRuns ?? []);
   const agents = allAgents.filter(({ report }) => knownScore(report, metric.name) !== null);
   const reports = judgesOf(latestFirst).flatMap((judge) =>
     scoredRuns.flatMap(({ report }) => (report.judge === judge ? report : [])),
   );
   const verdict = verdictOn(latest?.ranking, reports, latest?.comparisons ?? [], metric.name);
   const doubt =
-    judgeWarning(latest?.judge ?? "", latest?.trial) && " The judge failed its controls, so do not rely on this.";
-  const named = (tables: Table[], judge: string | null) => tables.map((table) => ({ ...table, judge }));
+    judgeWarning(latest?.judge ?? "", latest?.check) && " The judge failed its controls, so do not rely on this.";
+  const withJudge = (tables: Table[], judge: string | null) => tables.map((table) => ({ ...table, judge }));
   return {
     name,
     kind,
@@ -92,17 +99,17 @@ export function reportBenchmark(
     ...about,
     edited: tasks.filter(({ original }) => original).length,
     setAside: [...setAside].map(([task, { message }]) => ({ task, message })),
-    headline: metrics.flatMap((one) => (one.isDetail ? [] : one.name)),
+    headline: metrics.flatMap((entry) => (entry.isDetail ? [] : entry.name)),
     runs: reports,
     rankings: judges.map(({ ranking }) => ranking),
     comparisons: judges.flatMap(({ comparisons }) => comparisons),
     effects: [...groupBy(agents, ({ run }) => run.isolation).values()].flatMap((level) => effectsOf(level, metric)),
     common: commonTasks(allAgents, latest?.compared ?? [], metric),
     alike: alikeTasks(latest?.compared.map(({ scored }) => scored) ?? []),
-    tables: judges.flatMap(({ judge, own }) => named(analyse?.(own) ?? [], judge)),
-    breakdowns: [...splitAtCutoffs(agents, metric, cutoffOf), ...breakdownsOf(agents, metric, facts)],
-    judges: judges.flatMap(({ judge, trial }) =>
-      judge === null ? [] : { name: judge, controls: trial ?? null, warning: judgeWarning(judge, trial) ?? null },
+    tables: judges.flatMap(({ judge, judgeRuns }) => withJudge(analyse?.(judgeRuns) ?? [], judge)),
+    breakdowns: [...splitAtCutoffs(agents, metric, cutoffOf), ...breakdownsOf(agents, metric, detailsOf)],
+    judges: judges.flatMap(({ judge, check }) =>
+      judge === null ? [] : { name: judge, controls: check ?? null, warning: judgeWarning(judge, check) ?? null },
     ),
     agreement: agreementOf(agentsAmong(scoredRuns), labels),
   };
@@ -132,7 +139,7 @@ export function scoreRuns(
       .sort((a, b) => place(a) - place(b)),
   );
   // A task that nothing was handed in for is never tried, and would otherwise count against just that run.
-  const alike = (attempt: RunAttempts["attempts"][number]) =>
+  const withSetAside = (attempt: RunAttempts["attempts"][number]) =>
     attempt.grades[0]?.reason === "not-submitted" && setAside.has(attempt.task)
       ? { ...attempt, grades: [], error: setAside.get(attempt.task) ?? null }
       : attempt;
@@ -144,19 +151,14 @@ export function scoreRuns(
     shorten,
   );
   const scoredRuns = present.map(({ run, attempts, spending = [] }): ScoredRun => {
-    const current = attempts.filter((attempt) => place(attempt) >= 0).map(alike);
+    const current = attempts.filter((attempt) => place(attempt) >= 0).map(withSetAside);
     current.sort((a, b) => place(a) - place(b) || a.number - b.number);
-    const scored = current.flatMap(({ grades: [grade], number, work, judged, ...attempt }) =>
-      grade
-        ? {
-            task: tasks[order.get(attempt.taskHash) as number] as Task,
-            number,
-            grade,
-            submission: work?.submission,
-            judged,
-          }
-        : [],
-    );
+    const scored = current.flatMap((attempt) => {
+      const { grades, number, work, judged } = attempt;
+      const [grade] = grades;
+      if (!grade) return [];
+      return { task: tasks[place(attempt)] as Task, number, grade, submission: work?.submission, judged };
+    });
     const parts = { attempts: current, scored, spending, metrics, prices, allTasks: tasks.length, hasBounds };
     const missing = current
       .filter(({ grades }) => grades.length === 0)
@@ -183,8 +185,8 @@ function commonTasks(agents: ScoredRun[], compared: ScoredRun[], metric: Metric)
     const graded = runs.map(({ scored }) => new Set(scored.map(({ task }) => task)));
     return [...(graded[0] ?? [])].filter((task) => graded.every((tasks) => tasks.has(task)));
   };
-  const everyones = gradedForAll(agents).length;
-  if (agents.every(({ report }) => report.gradedTasks === everyones)) return null;
+  const gradedForEveryAgent = gradedForAll(agents).length;
+  if (agents.every(({ report }) => report.gradedTasks === gradedForEveryAgent)) return null;
   const shared = gradedForAll(compared);
   const scores = compared.map(({ report: { agent, id }, scored }) => ({
     agent,

@@ -10,7 +10,7 @@ import { estimates, type Scored } from "./estimate.ts";
 import { shortId } from "./names.ts";
 import { passChances } from "./statistics/pass-at-k.ts";
 
-interface Parts {
+interface RunReportParts {
   attempts: Attempt[];
   scored: Scored[];
   spending: Usage[];
@@ -23,12 +23,15 @@ interface Parts {
   names: Pick<RunReport, "name" | "label">;
 }
 
-export function reportRun(run: Run, parts: Parts): RunReport {
+export function reportRun(run: Run, parts: RunReportParts): RunReport {
   const { attempts, scored, spending, metrics, prices, allTasks, hasBounds, judge } = parts;
   const tasks = [...groupBy(attempts, ({ task }) => task).values()];
   const judging = attempts.flatMap(({ grades }) => grades[0]?.usage ?? []);
-  const meanScore = (ifError: number) =>
-    mean(tasks.flatMap((tries) => mean(tries.map(({ grades }) => grades[0]?.score ?? ifError)) ?? [])) ?? ifError;
+  const meanScore = (ifError: number) => {
+    const scoreOf = ({ grades }: Attempt) => grades[0]?.score ?? ifError;
+    const taskMeans = tasks.flatMap((taskAttempts) => mean(taskAttempts.map(scoreOf)) ?? []);
+    return mean(taskMeans) ?? ifError;
+  };
   const costs = runCosts(run, attempts, spending, prices);
   const successesIn = metrics.find((metric) => metric.successes)?.successes;
   const successes = sum(scored.map(({ grade }) => successesIn?.(grade.counts) ?? grade.score));
@@ -53,7 +56,7 @@ export function reportRun(run: Run, parts: Parts): RunReport {
     ...costs,
     costPerSuccess: costs.cost === null || successes === 0 ? null : costs.cost / successes,
     secondsPerAttempt: mean(attempts.flatMap(({ work }) => (work?.transcript ? work.seconds : []))),
-    gradedTasks: tasks.filter((tries) => tries.some(({ grades }) => grades.length > 0)).length,
+    gradedTasks: tasks.filter((taskAttempts) => taskAttempts.some(({ grades }) => grades.length > 0)).length,
     attemptedTasks: tasks.length,
     errors: attempts.filter(({ error }) => error && !error.isUnscored).length,
     unscored: attempts.filter(({ error }) => error?.isUnscored).length,
@@ -66,15 +69,17 @@ export function reportRun(run: Run, parts: Parts): RunReport {
 
 const USUAL_KS = [1, 2, 3, 5, 10, 20, 50, 100];
 
-/** For a run with several attempts at a task. */
+/** pass@k and pass^k. They are empty unless some task has several attempts. */
 function passesOf(scored: Scored[]): RunReport["passes"] {
   const tasks = [...groupBy(scored, ({ task }) => task).values()];
   const most = tasks.reduce((highest, { length }) => Math.max(highest, length), 0);
-  return (most > 1 ? [...USUAL_KS.filter((k) => k < most), most] : []).map((k) => {
-    const chances = tasks.flatMap(
-      (own) => passChances(own.length, own.filter(({ grade }) => grade.score === 1).length, k) ?? [],
-    );
-    const meanOf = (which: "any" | "all") => mean(chances.map((one) => one[which])) as number;
+  if (most <= 1) return [];
+  return [...USUAL_KS.filter((k) => k < most), most].map((k) => {
+    const chances = tasks.flatMap((attempts) => {
+      const passes = attempts.filter(({ grade }) => grade.score === 1).length;
+      return passChances(attempts.length, passes, k) ?? [];
+    });
+    const meanOf = (which: "any" | "all") => mean(chances.map((chance) => chance[which])) as number;
     return { k, tasks: chances.length, passAtK: meanOf("any"), passHatK: meanOf("all") };
   });
 }
@@ -84,10 +89,11 @@ export function reportAttempt(
   { task, number, work, grades: [grade], marks = [], error }: Attempt,
   prices: PriceOverrides,
 ): AttemptReport {
+  const ungradedOutcome = error?.isUnscored ? "unscored" : "error";
   return {
     task,
     attempt: number,
-    outcome: grade ? "graded" : error?.isUnscored ? "unscored" : "error",
+    outcome: grade ? "graded" : ungradedOutcome,
     score: grade?.score ?? null,
     reason: grade?.reason ?? error?.code ?? "",
     message: error?.message ?? null,

@@ -31,7 +31,9 @@ export function publicIds(tasks: Task[]): Map<string, string> {
 
 /** Figures, codes and the names of agents. `tasks` has those of each of the report's benchmarks, in their order. */
 export function withoutKeys(report: Report, tasks: Task[][]): Report {
-  const benchmarks = report.benchmarks.map((one, index) => benchmarkFigures(one, publicIds(tasks[index] ?? [])));
+  const benchmarks = report.benchmarks.map((benchmark, index) =>
+    benchmarkFigures(benchmark, publicIds(tasks[index] ?? [])),
+  );
   return { benchmarks, ...pick(report, ["ranks", "gates"]) };
 }
 

@@ -21,7 +21,7 @@ export function shortener(names: string[], width = USUAL_WIDTH): Shorten {
   const isPlain = (name: string) => shorten(name, width) === name;
   const results = new Map(distinct.filter(isPlain).map((name) => [name, name]));
   const taken = new Set(results.values());
-  for (const name of distinct.filter((one) => !results.has(one))) {
+  for (const name of distinct.filter((candidate) => !results.has(candidate))) {
     let result = shorten(name, width);
     for (let number = 2; taken.has(result); number++) {
       const suffix = ` (${number})`;

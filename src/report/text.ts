@@ -16,8 +16,10 @@ export function columnsText(rows: (string | number)[][]): string {
   for (const row of rows) {
     for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, text(cell).length);
   }
-  const pad = (cell: string | number, column: number) =>
-    text(cell)[typeof cell === "number" ? "padStart" : "padEnd"](widths[column] ?? 0);
+  const pad = (cell: string | number, column: number) => {
+    const width = widths[column] ?? 0;
+    return typeof cell === "number" ? text(cell).padStart(width) : cell.padEnd(width);
+  };
   return rows.map((row) => `  ${row.map(pad).join("  ")}`.trimEnd()).join("\n");
 }
 
@@ -42,7 +44,7 @@ function partText(part: OutlinePart): string {
   return "rows" in part ? tableText(part) : [part.title, ...part.lines].join("\n  ");
 }
 
-/** For a terminal, which it cannot steer. */
+/** The report for a terminal, without any control characters. */
 export function textOf(sections: Section[]): string {
   const texts = sections.map(
     ({ name, title, parts }) => (name === "verdict" ? `${title}\n` : "") + parts.map(partText).join("\n\n"),

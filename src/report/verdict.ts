@@ -5,7 +5,7 @@ import type { LeftOutRun, RankedRun, Ranking, RunComparison, RunReport, Verdict 
 import { tasksToShow } from "./statistics/detectable.ts";
 import { ALPHA } from "./statistics/levels.ts";
 
-type Entry = RankedRun & Pick<RunReport, "name" | "label">;
+type NamedRun = RankedRun & Pick<RunReport, "name" | "label">;
 
 const MOST_EXPLAINED = 3;
 const RETRY = "Running again retries what has no score.";
@@ -19,7 +19,10 @@ export function verdictOn(
 ): Verdict {
   const { ranked = [], leftOut = [], tasks = 0 } = ranking ?? {};
   const runOf = (id: string) => runs.find((run) => run.id === id) as RunReport;
-  const entries = ranked.map((one): Entry => ({ ...one, name: runOf(one.run).name, label: runOf(one.run).label }));
+  const entries = ranked.map((figures): NamedRun => {
+    const { name, label } = runOf(figures.run);
+    return { ...figures, name, label };
+  });
   const [top, ...rivals] = entries;
   if (!top) {
     const start =
@@ -28,31 +31,38 @@ export function verdictOn(
   }
 
   const against = (id: string) =>
-    comparisons.find(({ firstRun, secondRun }) => [top.run, id].every((one) => one === firstRun || one === secondRun));
-  const isWon = (one: RunComparison | undefined) => one?.significant === true && one.firstRun === top.run;
-  const upsets = leftOut.flatMap(({ run }) => against(run) ?? []).filter((one) => one.significant && !isWon(one));
-  // A small run cannot be shown to be behind, so it holds up a verdict only if it is ahead, or failed to get any score.
-  const open = leftOut.filter(({ run, isSmall, hasFailed }) => {
-    return hasFailed || upsets.some(({ firstRun }) => firstRun === run) || !(isSmall || isWon(against(run)));
+    comparisons.find(({ firstRun, secondRun }) => [top.run, id].every((run) => run === firstRun || run === secondRun));
+  const isWon = (comparison: RunComparison | undefined) =>
+    comparison?.significant === true && comparison.firstRun === top.run;
+  const losses = leftOut
+    .flatMap(({ run }) => against(run) ?? [])
+    .filter((comparison) => comparison.significant && !isWon(comparison));
+  const blocking = leftOut.filter(({ run, isSmall, hasFailed }) => {
+    if (hasFailed || losses.some(({ firstRun }) => firstRun === run)) return true;
+    // A small run cannot be shown to be behind, so that is not asked of it.
+    return !isSmall && !isWon(against(run));
   });
   const others = [
-    ...upsets.map((one) => aheadText(one, runOf(one.firstRun).label, top.label)),
-    ...leftOutTexts([...new Set([...open, ...leftOut])], runOf),
+    ...losses.map((comparison) => aheadText(comparison, runOf(comparison.firstRun).label, top.label)),
+    ...leftOutTexts([...new Set([...blocking, ...leftOut])], runOf),
   ];
-  const doubt = open.length > 0 && "Cannot tell who is first.";
+  const doubt = blocking.length > 0 && "Cannot tell who is first.";
   if (rivals.length === 0) {
     const advice = leftOut.length === 0 && "A second agent would give a comparison.";
     const text = sentences(doubt, aloneText(top, runOf(top.run), tasks, metric), advice, ...others);
     return { outcome: doubt ? "cannot-tell" : "alone", leader: null, text };
   }
 
-  const leadOver = ({ run }: Entry) => {
-    const one = against(run);
-    return one ? one.difference.value * (one.firstRun === top.run ? 1 : -1) : -1;
+  const leadOver = ({ run }: NamedRun) => {
+    const pair = against(run);
+    if (!pair) return -1;
+    return pair.firstRun === top.run ? pair.difference.value : -pair.difference.value;
   };
   const beaten = rivals.filter(({ run }) => isWon(against(run)));
   const unbeaten = rivals.filter((rival) => !beaten.includes(rival));
-  const closest = (unbeaten.length > 0 ? unbeaten : beaten).toSorted((a, b) => leadOver(a) - leadOver(b))[0] as Entry;
+  const closest = (unbeaten.length > 0 ? unbeaten : beaten).toSorted(
+    (a, b) => leadOver(a) - leadOver(b),
+  )[0] as NamedRun;
   const comparison = against(closest.run);
   const alsoBeaten = beaten.filter((rival) => rival !== closest).map(({ label }) => label);
   const alsoOpen = unbeaten.filter((rival) => rival !== closest && rival.missing > 0).map(({ label }) => label);
@@ -75,7 +85,7 @@ function leftOutTexts(leftOut: LeftOutRun[], runOf: (id: string) => RunReport): 
   return rest.length > 0 ? [...explained, `Also left out: ${rest.join(", ")}.`] : explained;
 }
 
-function aloneText(entry: Entry, { gradedTasks }: RunReport, tasks: number, metric: string): string {
+function aloneText(entry: NamedRun, { gradedTasks }: RunReport, tasks: number, metric: string): string {
   const { label, score, costPerAttempt, missing } = entry;
   const cost = costPerAttempt ? `, at ${dollars(costPerAttempt)} an attempt` : "";
   const range = `It lacks ${count(missing, "score")}, and with ${missing === 1 ? "that" : "those"} would have ${rangeText(entry)}.`;
@@ -85,11 +95,14 @@ function aloneText(entry: Entry, { gradedTasks }: RunReport, tasks: number, metr
   );
 }
 
-function pairTexts(top: Entry, rival: Entry, comparison: RunComparison | undefined): (string | false)[] {
+function pairTexts(top: NamedRun, rival: NamedRun, comparison: RunComparison | undefined): (string | false)[] {
   if (!comparison) return [`Cannot tell ${top.label} from ${rival.label}: no task has a score for both.`, RETRY];
-  const [first, second] = comparison.firstRun === top.run ? [top, rival] : [rival, top];
+  const isTopFirst = comparison.firstRun === top.run;
+  const first = isTopFirst ? top : rival;
+  const second = isTopFirst ? rival : top;
+  const describe = comparison.significant ? aheadText : doubtText;
   return [
-    (comparison.significant ? aheadText : doubtText)(comparison, first.label, second.label),
+    describe(comparison, first.label, second.label),
     missingText(comparison, first.label, second.label),
     costText(first, second),
   ];
@@ -99,18 +112,18 @@ function scoresText({ scores: [first, second], metric, tasks }: RunComparison): 
   return `${percent(first)} against ${percent(second)} ${metric} on ${count(tasks, "task")}`;
 }
 
-function aheadText(one: RunComparison, first: string, second: string): string {
-  return `${first} is ahead of ${second} by ${pointsText(one.difference.value)}: ${scoresText(one)} (p ${pText(one.adjustedP, "= ")}).`;
+function aheadText(comparison: RunComparison, first: string, second: string): string {
+  return `${first} is ahead of ${second} by ${pointsText(comparison.difference.value)}: ${scoresText(comparison)} (p ${pText(comparison.adjustedP, "= ")}).`;
 }
 
-function doubtText(one: RunComparison, first: string, second: string): string {
-  const { difference, tasksNeeded, missing } = one;
-  const start = `Cannot tell ${first} from ${second}: ${scoresText(one)}.`;
+function doubtText(comparison: RunComparison, first: string, second: string): string {
+  const { difference, tasksNeeded, missing } = comparison;
+  const start = `Cannot tell ${first} from ${second}: ${scoresText(comparison)}.`;
   // Then it is the missing scores that stand in the way, and more tasks would not help.
   if (missing && missing.gradedP < ALPHA) return start;
   if (tasksNeeded === null)
     return `${start} That does not make them equal: a gap of 10 points takes about ${rounded(tasksToShow(0.1))} tasks to show.`;
-  return `${start} If that gap of ${pointsText(difference.value)} is real, about ${count(Math.max(rounded(tasksNeeded), one.tasks + 1), "task")} would show it.`;
+  return `${start} If that gap of ${pointsText(difference.value)} is real, about ${count(Math.max(rounded(tasksNeeded), comparison.tasks + 1), "task")} would show it.`;
 }
 
 const rounded = (tasks: number) => Number(tasks.toPrecision(2));

@@ -61,11 +61,11 @@ export async function reportOn(
     labels,
     about,
     shorten,
-    facts(task) {
+    detailsOf(task) {
       const { tags = [], flags = [] } = statuses.get(task) ?? {};
       return { ...extentOf(task), tags: [...tags, ...flags] };
     },
-    trialOf: (judge) => storedJudgeCheck(store, benchmark.name, judge),
+    judgeCheckOf: (judge) => storedJudgeCheck(store, benchmark.name, judge),
     cutoffOf: (run) => cutoffOf(run, settings.cutoffs, options.cutoff),
   });
 }

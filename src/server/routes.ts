@@ -8,17 +8,20 @@ import type { NewLabel, Viewer } from "../index.ts";
 const LARGEST_BODY = 64 * 2 ** 20;
 const LOOPBACK = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/;
 
-const refusal = (code: string, message: string, next = "") => ({ error: { code, message, next } });
+const errorBody = (code: string, message: string, next = "") => ({ error: { code, message, next } });
 
-/** A page elsewhere can make the browser call us, or point its own name at loopback. The store holds the keys. */
+/**
+ * Refuses requests from other sites, since the store holds the tasks' keys. Another site can make the browser call us,
+ * or point its own name at loopback.
+ */
 const ownPageOnly: MiddlewareHandler = async (context, next) => {
   const { host = "", origin, "sec-fetch-site": site = "same-origin", "content-type": type = "" } = context.req.header();
   if (!LOOPBACK.test(host))
-    return context.json(refusal("wrong-host", "This server answers only to a loopback address."), 403);
+    return context.json(errorBody("wrong-host", "This server answers only to a loopback address."), 403);
   const isOwn = (origin ?? `http://${host}`) === `http://${host}` && site === "same-origin";
   // A form cannot send these types, and a script must ask first.
   if (!/^(GET|HEAD)$/.test(context.req.method) && !(isOwn && /^application\/(json|octet-stream)\b/.test(type)))
-    return context.json(refusal("wrong-origin", "Only this server's own page may write."), 403);
+    return context.json(errorBody("wrong-origin", "Only this server's own page may write."), 403);
   await next();
   context.header("Cache-Control", "no-store");
   return undefined;
@@ -31,13 +34,13 @@ export function routesFor(viewer: Viewer): Hono {
   app.use(
     bodyLimit({
       maxSize: LARGEST_BODY,
-      onError: (context) => context.json(refusal("too-large", "The most is 64 MB."), 413),
+      onError: (context) => context.json(errorBody("too-large", "The most is 64 MB."), 413),
     }),
   );
   app.onError((error, context) => {
-    if (error instanceof UserError) return context.json(refusal(error.code, error.message, error.next), 400);
+    if (error instanceof UserError) return context.json(errorBody(error.code, error.message, error.next), 400);
     const isMissing = error instanceof Fault && error.code === "missing-blob";
-    return context.json(refusal(isMissing ? error.code : "internal-error", messageOf(error)), isMissing ? 404 : 500);
+    return context.json(errorBody(isMissing ? error.code : "internal-error", messageOf(error)), isMissing ? 404 : 500);
   });
 
   app.get("/", (context) => context.html(viewer.html()));

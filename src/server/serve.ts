@@ -6,17 +6,17 @@ import { codeOf, messageOf, UserError } from "../domain/errors.ts";
 import type { Viewer } from "../index.ts";
 import { routesFor } from "./routes.ts";
 
-const USUAL_PORT = 4747;
+const DEFAULT_PORT = 4747;
 
 export interface Served extends AsyncDisposable {
   url: string;
 }
 
-/** Serves the page on loopback. Without a port, it takes the usual one, or else any that is free. */
+/** Serves the page on loopback. Without a port, it takes the default one, or else any that is free. */
 export async function serve(viewer: Viewer, port?: number): Promise<Served> {
   const server = createAdaptorServer({ fetch: routesFor(viewer).fetch, overrideGlobalObjects: false }) as Server;
   const listen = (number: number) => once(server.listen(number, "127.0.0.1"), "listening");
-  await listen(port ?? USUAL_PORT).catch((error: unknown) => {
+  await listen(port ?? DEFAULT_PORT).catch((error: unknown) => {
     if (port === undefined && codeOf(error) === "EADDRINUSE") return listen(0);
     throw new UserError(
       "port-taken",

@@ -9,6 +9,8 @@ import { LEVEL, suite } from "../support/needs.ts";
 import { cli, start, until } from "../support/product.ts";
 import { folder, writeFiles } from "../support/repo.ts";
 
+const fixingEitherWay = (call) => (call.tools.length > 0 ? fixing(call) : { text: FIX });
+
 const open = scriptedBench();
 
 function processList() {
@@ -48,7 +50,7 @@ describe("an error of ours is never scored, and running again picks it up", () =
     ["a refused setting", { status: 400, body: { error: { message: "Unsupported: temperature" } } }, "request-refused"],
   ])("%s", async (_name, fault, reason) => {
     let isMended = false;
-    using it = await open((call) => (!isMended ? fault : call.tools.length > 0 ? fixing(call) : { text: FIX }), {
+    using it = await open((call) => (isMended ? fixingEitherWay(call) : fault), {
       retries: 0,
     });
     const outcomes = async () => (await it.run([CLIENT, "loop"], withModel)).benchmarks[0].runs;
@@ -70,7 +72,7 @@ describe("an error of ours is never scored, and running again picks it up", () =
 
   test("time spent waiting out a rate limit is not the agent's", async () => {
     const wait = { status: 429, headers: { "retry-after": "8" } };
-    const script = (call) => (call.index === 0 ? wait : call.tools.length > 0 ? fixing(call) : { text: FIX });
+    const script = (call) => (call.index === 0 ? wait : fixingEitherWay(call));
     using it = await open(script, { limits: { seconds: 6 } });
     const { runs } = (await it.run([CLIENT, "loop"], withModel)).benchmarks[0];
     expect(runs.map(({ attempts }) => attempts[0])).toMatchObject(

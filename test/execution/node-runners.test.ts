@@ -45,7 +45,7 @@ function testFiles({ name, load = "" }, beside) {
 const { fixed, tripped } = require("../src/state.js");
 const check = (name) => () => { if (!fixed || tripped.includes(name)) throw new Error("wrong " + name); };
 `;
-  const todo = name === "mocha" ? 'it("todo")' : name === "node-test" ? 'it.todo("todo", check())' : 'it.todo("todo")';
+  const todo = { mocha: 'it("todo")', "node-test": 'it.todo("todo", check())' }[name] ?? 'it.todo("todo")';
   return {
     "test/a.test.js": `${head}${beside ? 'it("already fails", () => { throw new TypeError("fetch failed", { cause: new Error("getaddrinfo ENOTFOUND x") }); });' : ""}
 it("same", check("first file"));

@@ -78,8 +78,10 @@ test("a forge that fails is an error if it was asked for, unless an earlier read
   let isBarred = true;
   using forge = await githubServer({
     ...records,
-    fault: (_, { body }) =>
-      isDown ? { status: 503 } : body.includes("issue(") && isBarred ? { status: 403 } : undefined,
+    fault(_, { body }) {
+      if (isDown) return { status: 503 };
+      return body.includes("issue(") && isBarred ? { status: 403 } : undefined;
+    },
   });
   using _token = withVariables({ GITHUB_TOKEN: TOKEN, GH_HOST: forge.url });
   const notes = [];

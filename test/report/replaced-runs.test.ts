@@ -24,3 +24,13 @@ test("trying a changed agent on one task does not take its full run out of the r
   ]);
   expect(tasksOfRuns(await it.trial.report("fix", { ids: [it.addTask] }))).toEqual([1, 1]);
 });
+
+test("a mistyped agent holds up the verdict only if it was tried on many of the tasks", async () => {
+  using it = await open(() => ({}));
+  const outcome = async () => (await it.trial.report("fix")).benchmarks[0].verdict.outcome;
+  await it.run("cmd:true");
+  await it.run("cmd:no-such-program", { ids: [it.addTask] });
+  expect(await outcome()).toBe("alone");
+  await it.run("cmd:no-such-program");
+  expect(await outcome()).toBe("cannot-tell");
+});

@@ -9,11 +9,10 @@ import { FIRST, HALF, LAST, moduleText, reviewBench, tableOf, valuesOf } from ".
 import { promptOf, quotedIn, reviewing } from "../support/review-model.ts";
 
 const open = reviewBench();
-const knowing = (call) =>
-  reviewing(
-    call,
-    call.text.includes("exports.half") ? [HALF] : call.text.includes("exports.first") ? [FIRST, LAST] : [],
-  );
+const knowing = (call) => {
+  if (call.text.includes("exports.half")) return reviewing(call, [HALF]);
+  return reviewing(call, call.text.includes("exports.first") ? [FIRST, LAST] : []);
+};
 const halfOnly = async (it) => ({ ids: [(await it.trial.tasks("review")).tasks[2].id] });
 
 test.each([
@@ -43,10 +42,8 @@ test("multi-review merges stored attempts of one model or several, and its cost 
   const tokens = { input: 1e6, cacheRead: 0 };
   using it = await open((call) => {
     const drafts = quotedIn(promptOf(call), "draft").length;
-    return {
-      ...reviewing(call, call.text.includes("exports.first") ? (drafts >= 3 ? [FIRST, LAST] : [FIRST]) : []),
-      tokens,
-    };
+    const found = drafts >= 3 ? [FIRST, LAST] : [FIRST];
+    return { ...reviewing(call, call.text.includes("exports.first") ? found : []), tokens };
   });
   const ids = [(await it.trial.tasks("review")).tasks[0].id];
   await it.run("pr-review:m", { ids, attempts: 2 });
@@ -71,13 +68,10 @@ test("multi-review merges stored attempts of one model or several, and its cost 
 
 test("pr-review keeps to its number of findings, cuts the diff if it does not fit, and fails by itself if it ignores the form", async () => {
   const tooLong = { status: 400, body: { error: { message: "maximum context length exceeded" } } };
-  using it = await open((call) =>
-    call.model === "n"
-      ? { text: "Looks fine" }
-      : call.index === 0
-        ? tooLong
-        : reviewing(call, [HALF, FIRST, LAST, LAST]),
-  );
+  using it = await open((call) => {
+    if (call.model === "n") return { text: "Looks fine" };
+    return call.index === 0 ? tooLong : reviewing(call, [HALF, FIRST, LAST, LAST]);
+  });
   const options = await halfOnly(it);
   expect(valuesOf((await it.run("pr-review:m", options)).runs[0])).toMatchObject({ precision: 1 / 3, recall: 1 });
   expect(promptOf(it.model.calls[1])).toMatch(

@@ -175,17 +175,14 @@ test("a budget stops a judge, and what is left is not scored", async () => {
 
 test("the report shows what repeated attempts and different models find in common", async () => {
   let asked = 0;
-  const found = (call) => (call.model === "n" ? [LAST] : asked++ === 0 ? [FIRST, LAST] : [FIRST]);
-  using it = await open((call) =>
-    reviewing(
-      call,
-      promptOf(call).includes("Add first")
-        ? found(call)
-        : call.model === "n" && promptOf(call).includes("Add half")
-          ? [HALF]
-          : [],
-    ),
-  );
+  const found = (call) => {
+    if (call.model === "n") return [LAST];
+    return asked++ === 0 ? [FIRST, LAST] : [FIRST];
+  };
+  using it = await open((call) => {
+    if (promptOf(call).includes("Add first")) return reviewing(call, found(call));
+    return reviewing(call, call.model === "n" && promptOf(call).includes("Add half") ? [HALF] : []);
+  });
   const report = await it.run(["plain-review:m", "plain-review:n"], { attempts: 2, jobs: 1 });
   expect(tableOf(report, "repeats")[0]).toMatchObject({ attempts: 2, each: 1.5, ever: 2, always: 1, overlap: 0.5 });
   expect(tableOf(report, "overlap")).toMatchObject([{ both: 1, onlyFirst: 1, onlySecond: 1, overlap: 1 / 3 }]);

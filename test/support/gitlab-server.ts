@@ -16,11 +16,10 @@ export async function gitlabServer(project) {
     if (number && !record) return { status: 404, body: { message: "404 Not found" } };
     if (number && !part) return { body: noun === "issues" ? postOf(record) : requestOf(record) };
 
-    const all = part
-      ? PARTS[part](record)
-      : noun === "issues"
-        ? records.toSorted((a, b) => b.createdAt.localeCompare(a.createdAt)).map(postOf)
-        : listOf(records, url.searchParams);
+    let all;
+    if (part) all = PARTS[part](record);
+    else if (noun === "issues") all = records.toSorted((a, b) => b.createdAt.localeCompare(a.createdAt)).map(postOf);
+    else all = listOf(records, url.searchParams);
     const size = Math.min(100, Number(url.searchParams.get("per_page") ?? 20));
     const page = Number(url.searchParams.get("page") ?? 1);
     url.searchParams.set("page", page + 1);
@@ -52,10 +51,10 @@ const postOf = ({ number, title, body, author, createdAt }) => ({
   created_at: time(createdAt),
 });
 
-function requestOf(pull) {
+function requestOf(pull) { const endState = pull.mergedAt ? "merged" : "closed";
   return {
     ...postOf(pull),
-    state: pull.isOpen ? "opened" : pull.mergedAt ? "merged" : "closed",
+    state: pull.isOpen ? "opened" : endState,
     updated_at: time(pull.updatedAt),
     merged_at: time(pull.mergedAt),
     sha: pull.head,

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import type { Label } from "../../src/domain/label.ts";
-import type { RunProgress, Worklist } from "../../src/report/page.ts";
+import type { LabelProgress, Worklist } from "../../src/report/page.ts";
 import { type Loaded, useLoaded } from "../hooks.ts";
 import type { View } from "../screens/view.ts";
 import { get, post } from "../source.ts";
@@ -15,12 +15,15 @@ export function useWorklist({
   return useLoaded(JSON.stringify([name, person, seed]), load, revision);
 }
 
-type Said = Pick<Label, "task" | "sort" | "value"> & Partial<Pick<Label, "subject" | "reason">>;
+type LabelInput = Pick<Label, "task" | "sort" | "value"> & Partial<Pick<Label, "subject" | "reason">>;
 
 /** `send` tells whether the label was saved. If it was not, `problem` says why. */
-export function useLabelling({ benchmark, person }: View): { send(label: Said): Promise<boolean>; problem: string } {
+export function useLabelling({ benchmark, person }: View): {
+  send(label: LabelInput): Promise<boolean>;
+  problem: string;
+} {
   const [problem, setProblem] = useState("");
-  const send = async (label: Said) => {
+  const send = async (label: LabelInput) => {
     const failure = await post("label", { benchmark: benchmark.name }, { ...label, person }).then(
       () => "",
       (error: Error) => error.message,
@@ -50,7 +53,7 @@ export function Votes({
   progress: { own, others, isDisputed },
   nameOf = String,
 }: {
-  progress: RunProgress;
+  progress: LabelProgress;
   nameOf?: (value: string) => string;
 }) {
   const votes = [...(own ? [{ person: "You", ...own }] : []), ...others];

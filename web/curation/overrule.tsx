@@ -19,7 +19,7 @@ function Forms({ view, task, rulings }: Props) {
     <>
       <PersonField view={view} />
       {rulings.map(({ subject, question, choices, current }) => {
-        const progress = list?.rulings.find((one) => one.task === task && one.subject === subject);
+        const progress = list?.rulings.find((ruling) => ruling.task === task && ruling.subject === subject);
         const nameOf = (value: string) => choices.find((choice) => choice.value === value)?.label ?? value;
         return (
           <form key={subject} class="panel" onSubmit={(event) => submit(event, subject)}>

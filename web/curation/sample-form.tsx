@@ -1,9 +1,9 @@
-import type { Sampled, TaskPage } from "../../src/report/page.ts";
+import type { SampledWork, TaskPage } from "../../src/report/page.ts";
 import { useLoaded } from "../hooks.ts";
 import { Blocks } from "../parts/blocks.tsx";
 import { NotFound } from "../parts/not-found.tsx";
 import { TaskBrief } from "../parts/task.tsx";
-import { amend, hrefOf } from "../route.ts";
+import { hrefOf, updateRoute } from "../route.ts";
 import type { View } from "../screens/view.ts";
 import { get } from "../source.ts";
 import { Problem, useLabelling, Votes } from "./labelling.tsx";
@@ -24,7 +24,7 @@ const CHOICES = {
 } satisfies Record<string, [string, string][]>;
 
 /** Work without its agent's name or its judge's verdict. */
-export function SampleForm({ view, mode, items }: { view: View; mode: keyof typeof CHOICES; items: Sampled[] }) {
+export function SampleForm({ view, mode, items }: { view: View; mode: keyof typeof CHOICES; items: SampledWork[] }) {
   const { benchmark, route } = view;
   const firstOpen = items.findIndex(({ own }) => !own);
   const index = route.page ? Number(route.page) - 1 : Math.max(0, firstOpen);
@@ -38,7 +38,7 @@ export function SampleForm({ view, mode, items }: { view: View; mode: keyof type
   const choose = async (value: string) => {
     const sort = mode === "scores" ? "score" : "preference";
     if (await send({ task: item.task, subject: item.subject, sort, value }))
-      amend({ page: `${Math.min(items.length, index + 2)}` });
+      updateRoute({ page: `${Math.min(items.length, index + 2)}` });
   };
   const step = (by: number, label: string) =>
     items[index + by] && <a href={hrefOf({ ...route, page: `${index + by + 1}` })}>{label}</a>;

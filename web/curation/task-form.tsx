@@ -4,7 +4,7 @@ import { useLoaded } from "../hooks.ts";
 import { Blocks } from "../parts/blocks.tsx";
 import { Chips } from "../parts/chips.tsx";
 import { Evidence, TaskBrief } from "../parts/task.tsx";
-import { amend } from "../route.ts";
+import { updateRoute } from "../route.ts";
 import type { View } from "../screens/view.ts";
 import { loadTask } from "../source.ts";
 import { Problem, useLabelling, Votes } from "./labelling.tsx";
@@ -26,11 +26,11 @@ export function TaskForm({
   const submit = async (event: SubmitEvent) => {
     event.preventDefault();
     const { value } = event.submitter as HTMLButtonElement;
-    const said = draft === undefined ? { sort: "task" as const, value } : { sort: "edit" as const, value: draft };
-    if (!(await send({ task: task.id, reason, ...said }))) return;
+    const label = draft === undefined ? { sort: "task" as const, value } : { sort: "edit" as const, value: draft };
+    if (!(await send({ task: task.id, reason, ...label }))) return;
     setDraft(undefined);
     setReason("");
-    amend({ task: (draft === undefined && next) || task.id });
+    updateRoute({ task: (draft === undefined && next) || task.id });
   };
   return (
     <section aria-label="The task">

@@ -11,17 +11,16 @@ export function Blocks({ blocks, change }: { blocks: Block[]; change: string | n
       {blocks.map((block) => (
         <div key={JSON.stringify(block)} class="block">
           {block.title && <h3>{block.title}</h3>}
-          {block.type === "notes" ? (
-            <Diff text={change ?? ""} notes={block.notes} />
-          ) : block.type === "answer" ? (
-            <Answer {...block} />
-          ) : (
-            <Content {...block} />
-          )}
+          <BlockBody block={block} change={change} />
         </div>
       ))}
     </>
   );
+}
+
+function BlockBody({ block, change }: { block: Block; change: string | null }) {
+  if (block.type === "notes") return <Diff text={change ?? ""} notes={block.notes} />;
+  return block.type === "answer" ? <Answer {...block} /> : <Content {...block} />;
 }
 
 function Content({ type, text, blob }: Extract<Block, { type: "diff" | "text" }>) {

@@ -3,10 +3,10 @@ import { groupBy } from "../../src/common/memo.ts";
 import type { LineNote } from "../../src/domain/block.ts";
 
 interface Line {
-  sort: "file" | "hunk" | "added" | "removed" | "same";
+  type: "file" | "hunk" | "added" | "removed" | "same";
   text: string;
   path: string;
-  /** After the change. */
+  /** The line's number after the change. */
   number?: number;
 }
 
@@ -14,11 +14,11 @@ const HEADER = /^(index |--- |\+\+\+ |(new|deleted) file mode|(old|new) mode|sim
 
 const PROSE = /\.(md|rst|txt|adoc)$/i;
 
-/** A submitted patch may be anything, and all of it is shown: the code first. */
+/** A submitted patch may be malformed, and every line of it is shown. Code comes before prose. */
 function linesOf(diff: string): Line[] {
   const lines: Line[] = [];
   let path = "";
-  let next = 0;
+  let nextNumber = 0;
   let isInHeader = false;
   for (const text of diff.replace(/\n$/, "").split("\n")) {
     const file = /^diff --git "?a\/.* "?b\/(.*?)"?$/.exec(text)?.[1];
@@ -26,24 +26,24 @@ function linesOf(diff: string): Line[] {
     if (file !== undefined) {
       path = file;
       isInHeader = true;
-    }
-    if (hunk !== undefined) {
-      next = Number(hunk);
+      lines.push({ type: "file", text: file, path });
+    } else if (hunk !== undefined) {
+      nextNumber = Number(hunk);
       isInHeader = false;
+      lines.push({ type: "hunk", text, path });
+    } else if (!isInHeader || !HEADER.test(text)) {
+      const line: Line = { type: typeOf(text), text, path };
+      const isInNewFile = line.type !== "removed" && !text.startsWith("\\");
+      if (isInNewFile && nextNumber > 0 && !isInHeader) line.number = nextNumber++;
+      lines.push(line);
     }
-    if (file !== undefined) lines.push({ sort: "file", text: file, path });
-    else if (hunk !== undefined) lines.push({ sort: "hunk", text, path });
-    else if (isInHeader && HEADER.test(text)) continue;
-    else if (text.startsWith("-")) lines.push({ sort: "removed", text, path });
-    else
-      lines.push({
-        sort: text.startsWith("+") ? "added" : "same",
-        text,
-        path,
-        ...(next > 0 && !isInHeader && text[0] !== "\\" && { number: next++ }),
-      });
   }
   return lines.sort((a, b) => Number(PROSE.test(a.path)) - Number(PROSE.test(b.path)));
+}
+
+function typeOf(text: string): Line["type"] {
+  if (text.startsWith("-")) return "removed";
+  return text.startsWith("+") ? "added" : "same";
 }
 
 const FIRST_LINES = 400;
@@ -78,7 +78,7 @@ export function Diff({ text, notes = [] }: { text: string; notes?: LineNote[] })
   const isNear = (line: Line, at: number) =>
     isNoted(line) ||
     anchors.some(
-      (anchor) => lines[anchor]?.path === line.path && (line.sort === "file" || Math.abs(anchor - at) <= AROUND),
+      (anchor) => lines[anchor]?.path === line.path && (line.type === "file" || Math.abs(anchor - at) <= AROUND),
     );
   const shown = [...lines.entries()].filter(
     ([at, line]) => isWhole || (anchors.length > 0 ? isNear(line, at) : at < FIRST_LINES),
@@ -90,7 +90,7 @@ export function Diff({ text, notes = [] }: { text: string; notes?: LineNote[] })
       ))}
       {shown.map(([at, line], index) => (
         <div key={at} class={index > 0 && shown[index - 1]?.[0] !== at - 1 ? "after-gap" : undefined}>
-          <div class={`line ${line.sort}${isNoted(line) ? " noted" : ""}`}>
+          <div class={`line ${line.type}${isNoted(line) ? " noted" : ""}`}>
             <span class="number">{line.number}</span>
             <code>{line.text || " "}</code>
           </div>

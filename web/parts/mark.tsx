@@ -17,11 +17,12 @@ const MARKS = {
 
 export function glyphOf(tried: MarkedAttempt): { name: keyof typeof MARKS; glyph: string } {
   const { outcome = "started", score } = tried as Partial<AttemptReport>;
-  const name = outcome !== "graded" ? outcome : score === 1 ? "pass" : score === 0 ? "fail" : "part";
-  return {
-    name,
-    glyph: name === "part" ? `${Math.min(99, Math.max(1, Math.round(100 * (score ?? 0))))}` : MARKS[name][0],
-  };
+  if (outcome !== "graded") return { name: outcome, glyph: MARKS[outcome][0] };
+  if (score === 1) return { name: "pass", glyph: MARKS.pass[0] };
+  if (score === 0) return { name: "fail", glyph: MARKS.fail[0] };
+  // A partial score must not be rounded to 0 or 100.
+  const perCent = Math.min(99, Math.max(1, Math.round(100 * (score ?? 0))));
+  return { name: "part", glyph: `${perCent}` };
 }
 
 interface Props {
@@ -35,8 +36,8 @@ interface Props {
 export function MarkLink({ benchmark, run, tried, isInGrid, isCurrent }: Props) {
   const { name, glyph } = glyphOf(tried);
   const { reason, score = null, marks = [] } = tried as Partial<AttemptReport>;
-  const said = [name === "part" ? percent(score ?? 0) : MARKS[name][1], reason, ...marks.map((mark) => mark.name)];
-  const label = `${run.name}, attempt ${tried.attempt}: ${said.filter(Boolean).join(", ")}`;
+  const words = [name === "part" ? percent(score ?? 0) : MARKS[name][1], reason, ...marks.map((mark) => mark.name)];
+  const label = `${run.name}, attempt ${tried.attempt}: ${words.filter(Boolean).join(", ")}`;
   return (
     <a
       class={`mark ${name}${marks.length > 0 ? " marked" : ""}`}

@@ -11,7 +11,7 @@ export function NotFound({ what, back }: { what: string; back?: PageRoute }) {
 }
 
 /** The benchmark, judge or run that a link names and the page lacks. A link without a benchmark is about the first. */
-export function lackedBy(
+export function missingTarget(
   { report: { benchmarks } }: Page,
   route: PageRoute,
 ): { what: string; back: PageRoute } | undefined {

@@ -23,12 +23,12 @@ const SHARE = {
 function Figure({
   title,
   note,
-  told,
+  altText,
   optionsFor,
 }: {
   title: string;
   note: string;
-  told: string;
+  altText: string;
   optionsFor(width: number): PlotOptions;
 }) {
   const holder = useRef<HTMLDivElement>(null);
@@ -39,16 +39,16 @@ function Figure({
       if (element.clientWidth === drawnAt) return;
       drawnAt = element.clientWidth;
       element.replaceChildren(
-        plot({ width: drawnAt, style: "font: inherit; font-size: 12.5px", ariaLabel: told, ...optionsFor(drawnAt) }),
+        plot({ width: drawnAt, style: "font: inherit; font-size: 12.5px", ariaLabel: altText, ...optionsFor(drawnAt) }),
       );
     });
     observer.observe(element);
     return () => observer.disconnect();
-  }, [told]);
+  }, [altText]);
   return (
     <figure class="plot">
       <figcaption>{title}</figcaption>
-      <div ref={holder} role="img" aria-label={told} />
+      <div ref={holder} role="img" aria-label={altText} />
       <p class="note">{note}</p>
     </figure>
   );
@@ -58,7 +58,7 @@ function Figure({
 function pointsOf({ benchmark }: Props) {
   const { ranked = [], tasks = 0 } = rankingOf(benchmark) ?? {};
   return rankedRuns(benchmark).flatMap((run) => {
-    const figures = ranked.find((one) => one.run === run.id);
+    const figures = ranked.find((entry) => entry.run === run.id);
     const estimate = isControl(run) ? run.metrics[benchmark.metric] : figures?.score;
     if (!estimate || estimate.value === null || isUnknown(estimate)) return [];
     const { low = estimate.value, high = estimate.value } = figures ?? {};
@@ -140,10 +140,10 @@ export function IntervalPlot(props: Props) {
       ],
     };
   };
-  const told = points.map((point) => `${point.run.label}: ${rangeText(point)}, ${point.interval}`).join("; ");
+  const altText = points.map((point) => `${point.run.label}: ${rangeText(point)}, ${point.interval}`).join("; ");
   const note = `Hollow dots are the controls. Overlapping intervals do not show that two agents are equal: the paired test decides. ${scopeNote(props)}`;
   const title = `${props.benchmark.metric}, with 95% intervals`;
-  return <Figure title={title} note={note} told={told} optionsFor={optionsFor} />;
+  return <Figure title={title} note={note} altText={altText} optionsFor={optionsFor} />;
 }
 
 /** Where fewer than two costs are known, time stands in. */
@@ -163,8 +163,8 @@ export function CostPlot(props: Props) {
   const most = Math.max(...costs);
   const isLog = least > 0 && most / least > 30;
   const isRight = ({ cost }: { cost: number }) => (isLog ? cost > Math.sqrt(least * most) : cost > 0.6 * most);
-  const labels = (own: typeof points, side: 1 | -1) =>
-    text(own, {
+  const labels = (labelled: typeof points, side: 1 | -1) =>
+    text(labelled, {
       x: "cost",
       y: "low",
       text: ({ run }) => shorten(run.label),
@@ -214,7 +214,7 @@ export function CostPlot(props: Props) {
       labels(points.filter(isRight), -1),
     ],
   });
-  const told = points.map(
+  const altText = points.map(
     (point) =>
       `${point.run.label}: ${rangeText(point)} at ${costText(point.cost)}${front.includes(point) ? ", on the Pareto front" : ""}`,
   );
@@ -229,7 +229,7 @@ export function CostPlot(props: Props) {
     <Figure
       title={`${props.benchmark.metric} against the ${isMoney ? "cost" : "time"} of an attempt`}
       note={notes.filter(Boolean).join(" ")}
-      told={told.join("; ")}
+      altText={altText.join("; ")}
       optionsFor={optionsFor}
     />
   );

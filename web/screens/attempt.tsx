@@ -35,16 +35,16 @@ export function AttemptScreen(view: View) {
 
   const asked = benchmark.runs.find(({ id }) => id === route.run);
   const runs = rankedRuns(benchmark, asked?.judge ?? route.judge).flatMap((run) => {
-    const tries: MarkedAttempt[] = [...run.attempts, ...page.started.filter((one) => one.run === run.id)].filter(
-      (one) => one.task === task.id,
+    const tries: MarkedAttempt[] = [...run.attempts, ...page.started.filter((entry) => entry.run === run.id)].filter(
+      (entry) => entry.task === task.id,
     );
     return tries.length > 0 ? { run, tries } : [];
   });
   const isWanted = ({ attempt }: MarkedAttempt) => !route.attempt || `${attempt}` === route.attempt;
-  const { run, tries = [] } = runs.find((one) => (asked ? one.run === asked : one.tries.some(isWanted))) ?? {};
+  const { run, tries = [] } = runs.find((entry) => (asked ? entry.run === asked : entry.tries.some(isWanted))) ?? {};
   const tried = tries.find(isWanted);
   const wanted = ["attempt", route.attempt, asked && `of ${asked.label}`, "at this task"].filter(Boolean).join(" ");
-  const shown = detail?.attempts.find((one) => one.run === run?.id && one.attempt === tried?.attempt);
+  const shown = detail?.attempts.find((entry) => entry.run === run?.id && entry.attempt === tried?.attempt);
   const step = (by: number, label: string) =>
     tasks[index + by] && <a href={hrefOf({ ...route, task: tasks[index + by]?.id ?? "", attempt: "" })}>{label}</a>;
   return (
@@ -59,14 +59,14 @@ export function AttemptScreen(view: View) {
         <Chips names={task.flags} isFlag /> <Chips names={task.tags} />
       </p>
       <nav class="switcher" aria-label="Attempts">
-        {runs.map((one) => (
-          <span key={one.run.id} class={one.run === run ? "current" : ""}>
-            {one.run.label}
-            {one.tries.map((own) => (
+        {runs.map((entry) => (
+          <span key={entry.run.id} class={entry.run === run ? "current" : ""}>
+            {entry.run.label}
+            {entry.tries.map((own) => (
               <MarkLink
                 key={own.attempt}
                 benchmark={benchmark.name}
-                run={one.run}
+                run={entry.run}
                 tried={own}
                 isCurrent={own === tried}
               />

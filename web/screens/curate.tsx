@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { count } from "../../src/common/words.ts";
-import type { RunProgress, Worklist } from "../../src/report/page.ts";
+import type { LabelProgress, Worklist } from "../../src/report/page.ts";
 import { PersonField, useWorklist } from "../curation/labelling.tsx";
 import { SampleForm } from "../curation/sample-form.tsx";
 import { TaskForm } from "../curation/task-form.tsx";
@@ -17,7 +17,7 @@ export function Curate(view: View) {
   const { page, benchmark, route, person } = view;
   const { value: list, error } = useWorklist(view);
   const mode = route.mode === "scores" || route.mode === "preferences" ? route.mode : "tasks";
-  const agreement = page.outline.find((one) => one.benchmark === benchmark.name && one.name === "agreement");
+  const agreement = page.outline.find((entry) => entry.benchmark === benchmark.name && entry.name === "agreement");
   return (
     <>
       <h1>Curate {benchmark.name}</h1>
@@ -27,7 +27,7 @@ export function Curate(view: View) {
       <div class="toolbar">
         <PersonField view={view} />
         <span class="spacer" />
-        <Exchange benchmark={benchmark.name} />
+        <LabelFileButtons benchmark={benchmark.name} />
       </div>
       {error && (
         <p class="notice" role="alert">
@@ -70,7 +70,7 @@ export function Curate(view: View) {
   );
 }
 
-function stateOf({ own, isDisputed }: RunProgress): string {
+function stateOf({ own, isDisputed }: LabelProgress): string {
   if (isDisputed) return own ? "≠ in dispute" : "≠ yours to settle";
   return own ? ({ accept: "✓ accepted", reject: "✕ rejected" }[own.value] ?? "") : "";
 }
@@ -79,21 +79,21 @@ function Tasks({ view, list: { tasks } }: { view: View; list: Worklist }) {
   const { route } = view;
   const open = tasks.filter(({ own }) => !own).sort((a, b) => Number(b.isDisputed) - Number(a.isDisputed));
   const task = route.task ? tasks.find(({ id }) => id === route.task) : (open[0] ?? tasks[0]);
-  const next = open.find((one) => one !== task);
+  const next = open.find((entry) => entry !== task);
   return (
     <div class="worklist">
       <nav aria-label="Tasks to label">
-        {tasks.map((one) => (
+        {tasks.map((entry) => (
           <a
-            key={one.id}
-            href={hrefOf({ ...route, task: one.id })}
-            aria-current={one === task ? "true" : undefined}
-            tabIndex={one === task ? 0 : -1}
+            key={entry.id}
+            href={hrefOf({ ...route, task: entry.id })}
+            aria-current={entry === task ? "true" : undefined}
+            tabIndex={entry === task ? 0 : -1}
             onKeyDown={moveInList}
           >
-            <span>{one.title || one.id}</span>
+            <span>{entry.title || entry.id}</span>
             <small>
-              {stateOf(one)} <Chips names={one.flags} isFlag />
+              {stateOf(entry)} <Chips names={entry.flags} isFlag />
             </small>
           </a>
         ))}
@@ -127,15 +127,15 @@ function Disputes({ view: { benchmark }, list }: { view: View; list: Worklist })
   );
 }
 
-function Exchange({ benchmark }: { benchmark: string }) {
-  const [said, say] = useState("");
+function LabelFileButtons({ benchmark }: { benchmark: string }) {
+  const [message, setMessage] = useState("");
   const merge = (input: HTMLInputElement) => {
     const [file] = input.files ?? [];
     if (!file) return;
     post<{ added: number; known: number }>("labels", { benchmark }, file)
       .then(
-        ({ added, known }) => say(`Added ${count(added, "label")}. ${known} were there already.`),
-        (error: Error) => say(error.message),
+        ({ added, known }) => setMessage(`Added ${count(added, "label")}. ${known} were there already.`),
+        (error: Error) => setMessage(error.message),
       )
       .finally(() => {
         input.value = "";
@@ -143,7 +143,7 @@ function Exchange({ benchmark }: { benchmark: string }) {
   };
   return (
     <>
-      <span role="status">{said}</span>
+      <span role="status">{message}</span>
       <a class="button" href={apiUrl("labels", { benchmark })}>
         Export labels
       </a>

@@ -8,7 +8,7 @@ import type { PageTask } from "../../src/report/page.ts";
 import { Chips } from "../parts/chips.tsx";
 import { Legend, type MarkedAttempt, MarkLink } from "../parts/mark.tsx";
 import { NotFound } from "../parts/not-found.tsx";
-import { amend, hrefOf } from "../route.ts";
+import { hrefOf, updateRoute } from "../route.ts";
 import { isControl, rankedRuns, rankingOf, type View } from "./view.ts";
 
 interface Row {
@@ -19,19 +19,20 @@ interface Row {
   agents: AttemptReport[][];
 }
 
-const scoresIn = ({ agents }: Row) => agents.flatMap((own) => mean(own.flatMap(({ score }) => score ?? [])) ?? []);
+const scoresIn = ({ agents }: Row) =>
+  agents.flatMap((attempts) => mean(attempts.flatMap(({ score }) => score ?? [])) ?? []);
 
 const FILTERS: Record<string, [label: string, holds: (row: Row) => boolean]> = {
   "": ["All", () => true],
   disagree: ["Agents disagree", (row) => new Set(scoresIn(row).map((score) => score.toFixed(6))).size > 1],
   unsolved: ["Nobody passes", (row) => scoresIn(row).length > 0 && scoresIn(row).every((score) => score === 0)],
-  errors: ["Errors", ({ cells }) => cells.flat().some((one) => "outcome" in one && one.outcome !== "graded")],
+  errors: ["Errors", ({ cells }) => cells.flat().some((entry) => "outcome" in entry && entry.outcome !== "graded")],
   marked: ["Marked attempts", ({ agents }) => agents.flat().some(({ marks }) => marks.length > 0)],
   flagged: ["Flagged tasks", ({ task }) => task.flags.length > 0],
 };
 
-/** About so many marks are drawn at once. */
-const MARKS = 2000;
+/** A page of the matrix holds about this many marks. */
+const MARKS_PER_PAGE = 2000;
 
 function rowsOf({ page, benchmark }: View, runs: RunReport[]): Row[] {
   const ended = runs.map(({ attempts }) => groupBy(attempts, ({ task }) => task));
@@ -47,7 +48,7 @@ function rowsOf({ page, benchmark }: View, runs: RunReport[]): Row[] {
 
 /** An agent's score on the tasks of the ranking, and a control's on its own. */
 function scoreText({ benchmark, route }: View, run: RunReport): string {
-  const ranked = rankingOf(benchmark, route.judge)?.ranked.find((one) => one.run === run.id);
+  const ranked = rankingOf(benchmark, route.judge)?.ranked.find((entry) => entry.run === run.id);
   if (!isControl(run)) return ranked ? rangeText(ranked) : "not ranked";
   const score = knownScore(run, benchmark.metric);
   return score === null ? "-" : percent(score);
@@ -67,7 +68,8 @@ export function Matrix(view: View) {
   const rows = kept.filter(({ task: { id, title, tags, flags } }) =>
     [id, title, ...tags, ...flags].join(" ").toLowerCase().includes(search),
   );
-  const size = Math.max(10, Math.min(200, Math.floor(MARKS / Math.max(1, all[0]?.cells.flat().length ?? 1))));
+  const marksPerRow = Math.max(1, all[0]?.cells.flat().length ?? 1);
+  const size = Math.max(10, Math.min(200, Math.floor(MARKS_PER_PAGE / marksPerRow)));
   const pages = Math.max(1, Math.ceil(rows.length / size));
   const number = Math.min(pages, Math.max(1, Math.floor(Number(route.page)) || 1));
   const judges = [...new Set(benchmark.runs.flatMap(({ judge }) => judge ?? []))];
@@ -92,13 +94,13 @@ export function Matrix(view: View) {
           aria-label="Search the tasks"
           placeholder="Title, id, tag or flag"
           defaultValue={route.search ?? ""}
-          onInput={(event) => amend({ search: event.currentTarget.value, page: "" })}
+          onInput={(event) => updateRoute({ search: event.currentTarget.value, page: "" })}
         />
         {judges.length > 1 && (
           <select
             aria-label="Judge"
             value={runs[0]?.judge ?? ""}
-            onChange={(event) => amend({ judge: event.currentTarget.value })}
+            onChange={(event) => updateRoute({ judge: event.currentTarget.value })}
           >
             {judges.map((judge) => (
               <option key={judge}>{judge}</option>

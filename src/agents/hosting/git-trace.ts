@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Emit } from "../../domain/transcript.ts";
 import { readReport } from "../../execution/runners/read-report.ts";
 import type { Box } from "../../execution/sandboxes/sandbox.ts";
-import { historyLookups, RAN } from "../../report/transcript-marks.ts";
+import { COMMAND_NOTE_PREFIX, historyLookups } from "../../report/transcript-marks.ts";
 
 const FILE = "git-trace";
 const MOST_NOTES = 20;
@@ -15,7 +15,8 @@ export function gitTrace(box: Box): { variables: Record<string, string>; emitLoo
       const trace = await readReport(join(box.host("out"), FILE));
       const commands = trace.match(/(?<=trace: (built-in|exec): )git.*/g);
       const lookups = [...new Set(commands)].filter((command) => historyLookups(command, false).length > 0);
-      for (const command of lookups.slice(0, MOST_NOTES)) emit({ type: "note", text: RAN + command.slice(0, 300) });
+      for (const command of lookups.slice(0, MOST_NOTES))
+        emit({ type: "note", text: COMMAND_NOTE_PREFIX + command.slice(0, 300) });
     },
   };
 }

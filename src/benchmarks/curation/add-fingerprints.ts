@@ -44,8 +44,8 @@ export function addFingerprints(
   let matchedById = 0;
 
   function candidateFor({ task: id }: Label): Task | undefined {
-    const alike = candidatesById.get(idInAnyClone(id)) ?? [];
-    const candidate = alike.length === 1 ? alike[0] : alike.find((task) => task.id === id);
+    const sameId = candidatesById.get(idInAnyClone(id)) ?? [];
+    const candidate = sameId.length === 1 ? sameId[0] : sameId.find((task) => task.id === id);
     return candidate && withoutEdits(candidate);
   }
 

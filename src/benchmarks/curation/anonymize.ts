@@ -53,8 +53,9 @@ const MAKERS = ["anthropic", "openai", "deepmind", "xai", "moonshot"];
 /** These are also ordinary words, so they count only where a text is signed. */
 const ORDINARY_NAMES = ["cursor", "amp", "jules", "goose", "ellipsis", "cubic", "google", "an? (?:AI|LLM)", "AI"];
 
+const VARIANT_WORD = String.raw`(?:code|cli|assist|merge|pro|flash|mini|sonnet|opus|haiku|v?\d+(?:\.\d+)*)`;
 /** What may follow a name: `-4.1-mini`, `2.5`, ` Code`, ` 2.5 Pro`. */
-const VARIANT = String.raw`\d*(?:[-.]\w+)*(?: (?:code|cli|assist|merge|pro|flash|mini|sonnet|opus|haiku|v?\d+(?:\.\d+)*)\b)*`;
+const VARIANT = String.raw`\d*(?:[-.]\w+)*(?: ${VARIANT_WORD}\b)*`;
 /** In JSON text, the `n` of a line break may stand right before a word. */
 const WORD_START = String.raw`(?:(?<![\p{L}\p{N}_])|(?<=\\n))`;
 const WORD_END = String.raw`(?![\p{L}\p{N}_])`;
@@ -73,20 +74,24 @@ const SIGNED = "(?:auto-?)?generated|written|created|made|built|produced|prepare
 const SIGNED_TEXT = "(?:(?:this )?(?:code )?(?:answer|review|response|reply|comment|summary) (?:(?:was|is) )?)?";
 const FOOTER_START = `${SIGNED_TEXT}(?:automatically )?(?:${SIGNED}|review|summary)(?: automatically)? (?:with|by|using|via)`;
 const FIELD_START = "(?:model|agent|tool|reviewer|author|assistant):";
+const FOOTER_VERB = "(?:Generated|Powered|Reviewed|Answered) (?:with|by|using)";
+const MARKDOWN_LINK = String.raw`\[[^\]]+\]\(http\S+\)`;
+const CAPITALISED_WORDS = String.raw`\p{Lu}\S*(?: [\p{Lu}\dv]\S*){0,3}`;
 /** A footer of a tool that we do not know: a few words or a link, and nothing else on the line. */
 const ANY_FOOTER = new RegExp(
-  String.raw`^${DECORATION}(?:Generated|Powered|Reviewed|Answered) (?:with|by|using) (?:\[[^\]]+\]\(http\S+\)|\p{Lu}\S*(?: [\p{Lu}\dv]\S*){0,3})${DECORATION}$`,
+  `^${DECORATION}${FOOTER_VERB} (?:${MARKDOWN_LINK}|${CAPITALISED_WORDS})${DECORATION}$`,
   "u",
 );
 const LONGEST_SIGNATURE = 300;
 
+const AUTHOR_WORDS = "tool|model|agent|bot|author|reviewer|user|login|provider|generator|generated_?(?:by|with)";
+const RUN_WORDS = "session|uuid|(?:model_?)?usage|total_cost_usd";
 /** Fields of a JSON answer that describe its author or its run. */
-const AUTHOR_FIELD =
-  /^(?:tool|model|agent|bot|author|reviewer|user|login|provider|generator|generated_?(?:by|with)|session|uuid|(?:model_?)?usage|total_cost_usd)(?:_?(?:name|id|version))?$/i;
+const AUTHOR_FIELD = new RegExp(`^(?:${AUTHOR_WORDS}|${RUN_WORDS})(?:_?(?:name|id|version))?$`, "i");
 
 const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
 
-/** Takes out of a piece of work what tells who wrote it, for people who judge it blind. */
+/** Removes from a submission whatever shows who wrote it, for people who judge it blind. */
 export class Anonymizer {
   private readonly name: RegExp;
   private readonly signatureLines: RegExp[];
@@ -126,8 +131,8 @@ export class Anonymizer {
     return { ...block, title, text, citations };
   }
 
-  text(given: string): string {
-    const text = withoutThinking(given);
+  text(original: string): string {
+    const text = withoutThinking(original);
     const json = /^\s*[[{]/.test(text) ? parseJson(text) : undefined;
     if (json !== undefined) return JSON.stringify(this.data(json), null, 2);
     // Markup that is quoted as code is part of the answer.

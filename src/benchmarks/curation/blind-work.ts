@@ -11,14 +11,14 @@ import { Anonymizer } from "./anonymize.ts";
 /** A shorter name would be found in any text. */
 const SHORTEST_NAME = 3;
 
-/** Gives a function that presents a submission of one of `runs` without what tells whose it is. */
+/** Returns a function that presents a submission of one of `runs` without anything that identifies its agent. */
 export function blindPresenter(
   context: Context,
   kind: Kind,
   runs: StoredRun[],
 ): (task: Task, submission: unknown) => Promise<Block[]> {
   const { blobs } = context.store;
-  const names = tellingNames(runs);
+  const names = identifyingNames(runs);
   const withText = async (block: Block): Promise<Block> =>
     "blob" in block && block.blob ? { ...block, text: `${await blobs.get(block.blob)}` } : block;
   return async (task, submission) => {
@@ -30,7 +30,7 @@ export function blindPresenter(
 }
 
 /** The names of the runs' agents and models. A plain word that other agents write too, such as `fast`, tells nothing. */
-function tellingNames(runs: StoredRun[]): string[] {
+function identifyingNames(runs: StoredRun[]): string[] {
   const names = new Set(runs.flatMap(({ run }) => namesOf(run)));
   return [...names].filter((name) => {
     if (!/^[a-z]+$/.test(name)) return true;

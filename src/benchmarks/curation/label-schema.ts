@@ -2,15 +2,15 @@ import { z } from "zod";
 import { Label } from "../../domain/label.ts";
 import { Moment } from "../../formats/row-dates.ts";
 
-const WORK = "[0-9a-f]{64}";
+const SUBMISSION_HASH = "[0-9a-f]{64}";
 
 /** What the subject and the value of each sort of label look like. */
-const SHAPES: Record<Label["sort"], [subject: RegExp, value: RegExp, told: string]> = {
+const SHAPES: Record<Label["sort"], [subject: RegExp, value: RegExp, expected: string]> = {
   task: [/^$/, /^(accept|reject)$/, "accept or reject"],
   edit: [/^$/, /\S/, "a brief"],
-  ruling: [new RegExp(`^${WORK} \\S+$`), /^/, "one of the ruling's choices"],
-  score: [new RegExp(`^${WORK}$`), /^(0(\.\d+)?|1(\.0+)?)$/, "a number from 0 to 1"],
-  preference: [new RegExp(`^${WORK} ${WORK}$`), /^(first|second|tie)$/, "first, second or tie"],
+  ruling: [new RegExp(`^${SUBMISSION_HASH} \\S+$`), /^/, "one of the ruling's choices"],
+  score: [new RegExp(`^${SUBMISSION_HASH}$`), /^(0(\.\d+)?|1(\.0+)?)$/, "a number from 0 to 1"],
+  preference: [new RegExp(`^${SUBMISSION_HASH} ${SUBMISSION_HASH}$`), /^(first|second|tie)$/, "first, second or tie"],
 };
 
 export const CheckedLabel = Label.extend({
@@ -20,11 +20,11 @@ export const CheckedLabel = Label.extend({
   // One spelling, so that a label is known again after another program has rewritten the file.
   at: Moment.transform((moment) => new Date(moment).toISOString()).pipe(Label.shape.at),
 }).check(({ value: { sort, subject, value, reason, isModel }, issues }) => {
-  const [subjects, values, told] = SHAPES[sort];
+  const [subjects, values, expected] = SHAPES[sort];
   const problem = (field: string, message: string) =>
     issues.push({ code: "custom", input: value, path: [field], message });
   if (!subjects.test(subject)) problem("subject", "it names no submission");
-  if (!values.test(value)) problem("value", `expected ${told}`);
+  if (!values.test(value)) problem("value", `expected ${expected}`);
   if (reason === "" && sort !== "score" && sort !== "preference") problem("reason", "say why");
   if (isModel && sort !== "edit") problem("isModel", "only an edit can be a model's");
 });

@@ -11,16 +11,16 @@ import { editedBriefOf, fingerprintOf } from "./fingerprint.ts";
 
 type LabelContext = Pick<Context, "store" | "parts">;
 
-/** Gives a function that finds the task for which a label holds, if one of `tasks` is that. */
+/** Returns a function that finds the task among `tasks` to which a label applies. */
 export function labelMatcher(kind: Kind, tasks: Task[]): (label: Label) => Task | undefined {
   const byHash = new Map(tasks.map((task) => [hashOfTask(task), task]));
   let byFingerprint: Map<string, Task[]> | undefined;
 
   function withSameContent({ fingerprint = "", task: id }: Label): Task | undefined {
     byFingerprint ??= groupBy(tasks, (task) => fingerprintOf(kind, task));
-    const alike = byFingerprint.get(fingerprint) ?? [];
+    const sameContent = byFingerprint.get(fingerprint) ?? [];
     // A set may hold one task twice, and a person may reject just the copy.
-    return alike.length === 1 ? alike[0] : alike.find((task) => task.id === id);
+    return sameContent.length === 1 ? sameContent[0] : sameContent.find((task) => task.id === id);
   }
 
   return (label) => {
@@ -62,7 +62,7 @@ export function labelsOn(context: LabelContext, benchmark: Benchmark): Label[] {
   );
 }
 
-/** The labels on the benchmark's tasks as they were given, for a file. Those that have lapsed are among them. */
+/** The labels on the benchmark's tasks as they were written, including those that no longer apply. */
 export function labelsToExport(context: LabelContext, benchmark: Benchmark): Label[] {
   const ids = new Set(benchmark.tasks.map(({ id }) => id));
   return matchedLabels(context, benchmark)

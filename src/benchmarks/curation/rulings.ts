@@ -7,7 +7,7 @@ import { hashOfTask, type Task } from "../../domain/task.ts";
 import type { Kind } from "../../kinds/kind.ts";
 import type { RunAttempts } from "../../report/report.ts";
 
-/** The start of the subjects of rulings on an attempt. They hold for one verdict of one judge, wherever it stands. */
+/** The prefix of the subject of each ruling on an attempt. A ruling applies to one verdict of one judge, in any run. */
 export function rulingPrefix({ judge }: Run, { work, grades: [grade] }: Attempt): string {
   return `${hashData([work?.submission ?? null, judge?.name ?? null, grade?.details ?? null])} `;
 }
@@ -23,34 +23,30 @@ export function withRulings<Stored extends RunAttempts>(
     const decided = decisionOf(votes);
     return typeof decided === "object" ? decided : [];
   });
-  const { rulings: way } = kind;
-  if (!way || settled.length === 0) return runs;
-  const byTask = groupBy(settled, ({ taskHash }) => taskHash);
-  const taskOf = new Map(tasks.map((task) => [hashOfTask(task), task]));
+  const { rulings } = kind;
+  if (!rulings || settled.length === 0) return runs;
+  const labelsByTask = groupBy(settled, ({ taskHash }) => taskHash);
+  const tasksByHash = new Map(tasks.map((task) => [hashOfTask(task), task]));
+
+  const overrule = (run: Run, attempt: RunAttempts["attempts"][number]) => {
+    const task = tasksByHash.get(attempt.taskHash);
+    const taskLabels = labelsByTask.get(attempt.taskHash);
+    const [grade] = attempt.grades;
+    if (!task || !grade || !taskLabels) return attempt;
+    const prefix = rulingPrefix(run, attempt);
+    const changes = rulings.open(task, grade).flatMap(({ id, current, choices }) => {
+      const label = taskLabels.find(({ subject }) => subject === prefix + id);
+      if (!label || label.value === current) return [];
+      return choices.some(({ value }) => value === label.value) ? { id, label } : [];
+    });
+    if (changes.length === 0) return attempt;
+    const answers = Object.fromEntries(changes.map(({ id, label }) => [id, label.value]));
+    const ruled = rulings.apply(task, grade, answers, run.judge);
+    const reasons = changes.map(({ label }) => `${label.person} overruled the judge: ${label.reason}`);
+    return { ...attempt, grades: [{ ...grade, ...ruled, notes: [...ruled.notes, ...reasons] }], judged: grade.score };
+  };
   return runs.map((stored) => ({
     ...stored,
-    attempts: stored.attempts.map((attempt) => {
-      const task = taskOf.get(attempt.taskHash);
-      const [grade] = attempt.grades;
-      const all = byTask.get(attempt.taskHash);
-      if (!task || !grade || !all) return attempt;
-      const prefix = rulingPrefix(stored.run, attempt);
-      const open = way.open(task, grade);
-      const own = open.flatMap(({ id, current, choices }) => {
-        const label = all.find(({ subject }) => subject === prefix + id);
-        return label && label.value !== current && choices.some(({ value }) => value === label.value)
-          ? { id, label }
-          : [];
-      });
-      if (own.length === 0) return attempt;
-      const ruled = way.apply(
-        task,
-        grade,
-        Object.fromEntries(own.map(({ id, label }) => [id, label.value])),
-        stored.run.judge,
-      );
-      const notes = [...ruled.notes, ...own.map(({ label }) => `${label.person} overruled the judge: ${label.reason}`)];
-      return { ...attempt, grades: [{ ...grade, ...ruled, notes }], judged: grade.score };
-    }),
+    attempts: stored.attempts.map((attempt) => overrule(stored.run, attempt)),
   }));
 }

@@ -6,7 +6,7 @@ import { named } from "../../domain/named.ts";
 import { isControl } from "../../domain/run.ts";
 import { hashOfTask, type Task } from "../../domain/task.ts";
 import { pairsOf } from "../../report/compare.ts";
-import type { RunProgress, Sampled, Worklist } from "../../report/page.ts";
+import type { LabelProgress, SampledWork, Worklist } from "../../report/page.ts";
 import { pageTasks } from "../present-task.ts";
 import { currentRuns, withoutJudges } from "../stored-runs.ts";
 import { blindPresenter } from "./blind-work.ts";
@@ -20,7 +20,7 @@ export interface WorklistOptions {
 }
 
 /** Nobody sees another's label before giving their own, but for the third person who settles a dispute. */
-function progressOf(votes: Label[] = [], person: string): RunProgress {
+function progressOf(votes: Label[] = [], person: string): LabelProgress {
   const own = votes.find((vote) => personOf(vote) === personOf({ person }));
   const isDisputed = decisionOf(votes) === "disputed";
   const others = own || isDisputed ? votes.filter((vote) => vote !== own) : [];
@@ -55,41 +55,40 @@ export async function worklist(
   const works = [...new Map(all.map((work) => [`${work.task.id} ${work.hash}`, work])).values()];
   // Ordered by a hash, so that a later run adds to the sample without drawing it anew, and no side is always one agent's.
   const placeOf = (...parts: string[]) => hashData([seed, ...parts]);
-  const pairs = [...groupBy(works, ({ task }) => task).values()].flatMap((own) =>
-    pairsOf(own.toSorted((a, b) => (a.hash < b.hash ? -1 : 1))).filter(([a, b]) => a.run !== b.run),
-  );
+  const pairs = [...groupBy(works, ({ task }) => task).values()].flatMap((taskWorks) => {
+    const byHash = taskWorks.toSorted((a, b) => (a.hash < b.hash ? -1 : 1));
+    return pairsOf(byHash).filter(([a, b]) => a.run !== b.run);
+  });
   const present = blindPresenter(context, kind, runs);
-  const draw = async (sort: Label["sort"], groups: (typeof works)[]): Promise<Sampled[]> => {
-    const drawn = groups
-      .map((own) => ({ own, task: own[0]?.task as Task, subject: own.map(({ hash }) => hash).join(" ") }))
-      .map((one) => ({ ...one, place: placeOf(one.task.id, one.subject) }))
-      .sort((a, b) => (a.place < b.place ? -1 : 1))
-      .slice(0, sample);
+  const draw = async (sort: Label["sort"], groups: (typeof works)[]): Promise<SampledWork[]> => {
+    const candidates = groups.map((group) => {
+      const task = group[0]?.task as Task;
+      const subject = group.map(({ hash }) => hash).join(" ");
+      return { group, task, subject, place: placeOf(task.id, subject) };
+    });
+    const drawn = candidates.sort((a, b) => (a.place < b.place ? -1 : 1)).slice(0, sample);
     return Promise.all(
-      drawn.map(async ({ own, task, subject }) => ({
+      drawn.map(async ({ group, task, subject }) => ({
         task: task.id,
         subject,
         ...progress(task, sort, subject),
-        works: await Promise.all(own.map(({ submission }) => present(task, submission))),
+        works: await Promise.all(group.map(({ submission }) => present(task, submission))),
       })),
     );
   };
+  const singles = works.map((work) => [work]);
   return {
-    tasks: pageTasks(context, benchmark, benchmark.tasks).map((one, at) => ({
-      ...one,
-      ...progress(benchmark.tasks[at] as Task, "task"),
+    tasks: pageTasks(context, benchmark, benchmark.tasks).map((pageTask, index) => ({
+      ...pageTask,
+      ...progress(benchmark.tasks[index] as Task, "task"),
     })),
-    scores: await draw(
-      "score",
-      works.map((work) => [work]),
-    ),
+    scores: await draw("score", singles),
     preferences: await draw("preference", pairs),
-    rulings: [...votes.values()].flatMap((own) => {
-      const { sort, task, taskHash, subject } = own[0] as Label;
-      const seen = progressOf(own, person);
-      return sort === "ruling" && taskOf.has(taskHash) && (seen.own || seen.isDisputed)
-        ? { task, subject, ...seen }
-        : [];
+    rulings: [...votes.values()].flatMap((topicVotes) => {
+      const { sort, task, taskHash, subject } = topicVotes[0] as Label;
+      if (sort !== "ruling" || !taskOf.has(taskHash)) return [];
+      const seen = progressOf(topicVotes, person);
+      return seen.own || seen.isDisputed ? { task, subject, ...seen } : [];
     }),
   };
 }

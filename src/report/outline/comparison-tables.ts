@@ -50,7 +50,7 @@ export function comparisonsTables(comparisons: RunComparison[], { ranked }: Rank
     const title = `${subject}, by ${rows[0]?.metric} on the tasks that both were graded on`;
     return tableOf({ name, title, note: methodOf(rows) }, rows, cellsOf());
   };
-  const others = comparisons.filter((one) => !isRanked(one));
+  const others = comparisons.filter((entry) => !isRanked(entry));
   return [
     table("comparisons", "Pairs", comparisons.filter(isRanked)),
     table("other-comparisons", "Pairs with a run that is left out", others),
@@ -70,7 +70,7 @@ export function effectsTable(effects: Effect[]): Table {
 }
 
 export function passesTable(agents: RunReport[]): Table {
-  const rows = agents.flatMap(({ label, passes }) => passes.map((one) => ({ label, ...one })));
+  const rows = agents.flatMap(({ label, passes }) => passes.map((entry) => ({ label, ...entry })));
   const note = "pass@k: at least one of k attempts gets the full score. pass^k: all of them do.";
   return tableOf({ name: "passes", title: "Over several attempts", note }, rows, [
     ["agent", "text", ({ label }) => label],

@@ -28,15 +28,15 @@ export function usageText(costs: Costs): string {
 export function costRemarks(run: RunReport): string[] {
   const { scaffold, version, model, usage, cost, spent } = run;
   if (!model) return [];
-  const models = usage.length > 0 ? [...new Set(usage.map((one) => one.model))] : [modelName(model)];
-  const unpriced = new Set(usage.flatMap((one) => (one.cost === null && one.calls > 0 ? [one.model] : [])));
+  const models = usage.length > 0 ? [...new Set(usage.map((entry) => entry.model))] : [modelName(model)];
+  const unpriced = new Set(usage.flatMap((entry) => (entry.cost === null && entry.calls > 0 ? [entry.model] : [])));
   const lost = (spent ?? 0) - (cost ?? 0);
-  return [
-    `${scaffold === "model" ? "One call" : scaffold}${version ? ` (version ${version})` : ""} with ${models.join(" and ")}${usage.length > 0 ? `: ${usageText(run)}` : "."}`,
-    ...new Set(usage.flatMap(({ basis }) => CAVEATS[basis] ?? [])),
-    ...(unpriced.size > 0
-      ? [`No price is known for ${[...unpriced].join(", ")}. Set one under \`prices\` in repotrial.yaml.`]
-      : []),
-    ...(lost > 1e-6 ? [`About ${dollars(lost)} went on calls and attempts that are not in this score.`] : []),
-  ];
+  const agent = (scaffold === "model" ? "One call" : scaffold) + (version ? ` (version ${version})` : "");
+  const used = usage.length > 0 ? `: ${usageText(run)}` : ".";
+  const caveats = new Set(usage.flatMap(({ basis }) => CAVEATS[basis] ?? []));
+  const remarks = [`${agent} with ${models.join(" and ")}${used}`, ...caveats];
+  if (unpriced.size > 0)
+    remarks.push(`No price is known for ${[...unpriced].join(", ")}. Set one under \`prices\` in repotrial.yaml.`);
+  if (lost > 1e-6) remarks.push(`About ${dollars(lost)} went on calls and attempts that are not in this score.`);
+  return remarks;
 }

@@ -11,7 +11,7 @@ import { costsTable, namesTable, overAllParts, rankingParts, runsTable } from ".
 
 /** A report as people read it. The terminal, Markdown and the page all draw this. */
 export interface Section {
-  /** Null for what is about all of them. */
+  /** Null for a section about all the benchmarks. */
   benchmark: string | null;
   /** `verdict` and `scores` are the short form of a report. */
   name: "verdict" | "scores" | "tables" | "breakdowns" | "agreement" | "benchmark" | "ranks" | "gates";
@@ -19,7 +19,9 @@ export interface Section {
   parts: OutlinePart[];
 }
 
-const LOCATION = "The location judge matches lines, and does not read what a review says of them. --judge MODEL does.";
+const GATE_OUTCOMES = { met: "Met", missed: "Missed", unknown: "Not known" };
+const LOCATION_NOTE =
+  "The location judge matches lines, and does not read what a review says of them. --judge MODEL does.";
 
 export function outlineOf({
   benchmarks,
@@ -27,7 +29,7 @@ export function outlineOf({
   gates = [],
 }: Pick<Report, "benchmarks"> & Partial<Report>): Section[] {
   const variants = new Set(benchmarks.flatMap(({ variant }) => (variant ? variantText(variant) : [])));
-  const whole = (name: Section["name"], title: string, parts: Draft[]) => sectionOf(null, name, title, parts);
+  const whole = (name: Section["name"], title: string, parts: OptionalPart[]) => sectionOf(null, name, title, parts);
   return [
     ...benchmarks.flatMap(sectionsOf),
     ...whole("ranks", "All benchmarks", [
@@ -37,7 +39,7 @@ export function outlineOf({
     ...whole(
       "gates",
       "Gates",
-      gates.map(({ outcome, text }) => `${{ met: "Met", missed: "Missed", unknown: "Not known" }[outcome]}: ${text}`),
+      gates.map(({ outcome, text }) => `${GATE_OUTCOMES[outcome]}: ${text}`),
     ),
   ];
 }
@@ -47,9 +49,9 @@ function agentLabels(benchmarks: BenchmarkReport[]): Pick<RunReport, "name" | "l
   return benchmarks.flatMap(({ runs }) => runs.map((run) => ({ name: run.agent, label: agentLabel(run) })));
 }
 
-type Draft = OutlinePart | false | null | undefined;
+type OptionalPart = OutlinePart | false | null | undefined;
 
-function sectionOf(benchmark: string | null, name: Section["name"], title: string, drafts: Draft[]): Section[] {
+function sectionOf(benchmark: string | null, name: Section["name"], title: string, drafts: OptionalPart[]): Section[] {
   const isEmpty = (part: OutlinePart) =>
     typeof part !== "string" && ("rows" in part ? part.rows : part.lines).length === 0;
   const parts = drafts.flatMap((part) => (part && !isEmpty(part) ? part : []));
@@ -58,7 +60,9 @@ function sectionOf(benchmark: string | null, name: Section["name"], title: strin
 
 function titleOf({ name, hash, version, variant, tasks, subset }: BenchmarkReport): string {
   const chosen = subset ? `${tasks} of ${count(subset.of, "task")} (${subset.choice})` : count(tasks, "task");
-  return `${name} (${hash.slice(0, 12)}${version > 1 ? `, version ${version}` : ""}), ${chosen}${variant ? ` of ${variantText(variant)}` : ""}`;
+  const versionText = version > 1 ? `, version ${version}` : "";
+  const setText = variant ? ` of ${variantText(variant)}` : "";
+  return `${name} (${hash.slice(0, 12)}${versionText}), ${chosen}${setText}`;
 }
 
 /** The document's tables name runs in full, and people see their labels. */
@@ -72,7 +76,7 @@ function withLabels(table: Table, runs: Pick<RunReport, "name" | "label">[]): Ta
 
 function sectionsOf(benchmark: BenchmarkReport): Section[] {
   const { name, runs, rankings, verdict, variant, edited, judges, alike, funnel, coverage } = benchmark;
-  const section = (part: Section["name"], title: string, parts: Draft[]) => sectionOf(name, part, title, parts);
+  const section = (part: Section["name"], title: string, parts: OptionalPart[]) => sectionOf(name, part, title, parts);
   const labelled = (table: Table) => withLabels(table, runs);
   const lacking = ["gold", "none"].filter((control) => !runs.some(({ scaffold }) => scaffold === control));
   const listed = (ids: string[], who: string) =>
@@ -86,23 +90,23 @@ function sectionsOf(benchmark: BenchmarkReport): Section[] {
         `The briefs of ${count(edited, "task")} were edited, so these are not scores on the public set.`,
     ]),
     ...section("scores", "Scores", [
-      ...rankings.flatMap((ranking, index): Draft[] => {
+      ...rankings.flatMap((ranking, index): OptionalPart[] => {
         const { judge } = ranking;
-        const own = inRankOrder(runs, ranking);
-        const comparisons = benchmark.comparisons.filter((one) => one.judge === judge);
-        const agents = own.filter(({ scaffold }) => !isControl(scaffold));
+        const judgeRuns = inRankOrder(runs, ranking);
+        const comparisons = benchmark.comparisons.filter((comparison) => comparison.judge === judge);
+        const agents = judgeRuns.filter(({ scaffold }) => !isControl(scaffold));
         return [
-          runsTable(benchmark.headline, own),
+          runsTable(benchmark.headline, judgeRuns),
           ...rankingParts(benchmark, ranking),
           costsTable(agents),
           ...comparisonsTables(comparisons, ranking).map(labelled),
           index === 0 && effectsTable(benchmark.effects),
           passesTable(agents),
-          ...own.map((run) => remarksOn(run, agents.includes(run) && judge === null)),
+          ...judgeRuns.map((run) => remarksOn(run, agents.includes(run) && judge === null)),
           new Set(agents.map(({ isolation }) => isolation)).size > 1 &&
             "These agents ran at different isolation levels, so their scores cannot be compared.",
-          ...(variant ? overAllParts(benchmark) : []),
-          judge?.startsWith("location") && LOCATION,
+          ...(variant && judge === null ? overAllParts(benchmark) : []),
+          judge?.startsWith("location") && LOCATION_NOTE,
         ];
       }),
       rankings.length > 1 &&
@@ -126,7 +130,7 @@ function sectionsOf(benchmark: BenchmarkReport): Section[] {
     ...section("benchmark", "About the tasks", [
       runs.length > 0 &&
         lacking.length > 0 &&
-        `The controls show what the best and an empty submission score: repotrial run ${shellWord(name)} ${lacking.map((one) => `--agent ${one}`).join(" ")}`,
+        `The controls show what the best and an empty submission score: repotrial run ${shellWord(name)} ${lacking.map((control) => `--agent ${control}`).join(" ")}`,
       coverage?.text,
       funnel,
       ...benchmark.profile,

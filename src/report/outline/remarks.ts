@@ -12,13 +12,7 @@ export function remarksOn(run: RunReport, explainMisses: boolean): { title: stri
     );
   if (hosts.length > 0) lines.push(`It could reach ${hosts.join(", ")}.`);
   const failed = attempts.filter(({ score }) => score !== null && score < 1);
-  if (explainMisses && failed.length > 0) {
-    lines.push(
-      `Not solved: ${tally(failed.map(({ reason }) => reason))
-        .map(([reason, number]) => `${number} ${reason}`)
-        .join(", ")}.`,
-    );
-  }
+  if (explainMisses && failed.length > 0) lines.push(`Not solved: ${tallyText(failed.map(({ reason }) => reason))}.`);
   const endings = tally(
     attempts.flatMap(({ ending, warnings }) => [...warnings, ...(ending?.detail ? [ending.detail] : [])]),
   );
@@ -33,18 +27,17 @@ export function remarksOn(run: RunReport, explainMisses: boolean): { title: stri
       .filter(Boolean)
       .join(" and ");
     const range = bounds ? `; with them it would be from ${percent(bounds.low)} to ${percent(bounds.high)}` : "";
-    lines.push(
-      `${left}, left out of the score${range}. Running again retries them.`,
-      ...tally(attempts.flatMap(({ message, reason }) => (reason === "set-aside" ? [] : (message ?? []))))
-        .slice(0, 3)
-        .map(([message, number]) => `${number} × ${shortened(message, 300)}`),
-    );
+    lines.push(`${left}, left out of the score${range}. Running again retries them.`);
+    const messages = tally(attempts.flatMap(({ message, reason }) => (reason === "set-aside" ? [] : (message ?? []))));
+    lines.push(...messages.slice(0, 3).map(([message, number]) => `${number} × ${shortened(message, 300)}`));
   }
-  const marks = tally(attempts.flatMap((attempt) => attempt.marks.map(({ name }) => name)));
-  if (marks.length > 0)
-    lines.push(
-      `Attempts to look at: ${marks.map(([name, number]) => `${number} ${name}`).join(", ")}. These marks change no score.`,
-    );
+  const marks = attempts.flatMap((attempt) => attempt.marks.map(({ name }) => name));
+  if (marks.length > 0) lines.push(`Attempts to look at: ${tallyText(marks)}. These marks change no score.`);
   if (run.overruled > 0) lines.push(`People overruled the judge on ${count(run.overruled, "attempt")}.`);
   return { title: label, lines };
+}
+
+function tallyText(names: string[]): string {
+  const counted = tally(names).map(([name, number]) => `${number} ${name}`);
+  return counted.join(", ");
 }

@@ -6,17 +6,17 @@ import type { BenchmarkReport, Ranking, RunReport } from "../document.ts";
 import { costText } from "./costs.ts";
 import type { OutlinePart } from "./part.ts";
 
-/** A table from its columns. One without a cell in any row is left out. */
+/** Makes a table from its columns. A column without a cell in any row is left out. */
 export function tableOf<Row>(
   about: Pick<Table, "name" | "title" | "note">,
   rows: Row[],
-  cells: [label: string, format: keyof typeof column, of: (row: Row) => Cell][],
+  cells: [label: string, format: keyof typeof column, cellOf: (row: Row) => Cell][],
 ): Table {
-  const shown = cells.filter(([, , of]) => rows.some((row) => of(row) !== null));
+  const shown = cells.filter(([, , cellOf]) => rows.some((row) => cellOf(row) !== null));
   return {
     ...about,
-    columns: Object.fromEntries(shown.map(([label, format], at) => [`c${at}`, column[format](label)])),
-    rows: rows.map((row) => Object.fromEntries(shown.map(([, , of], at) => [`c${at}`, of(row)]))),
+    columns: Object.fromEntries(shown.map(([label, format], index) => [`c${index}`, column[format](label)])),
+    rows: rows.map((row) => Object.fromEntries(shown.map(([, , cellOf], index) => [`c${index}`, cellOf(row)]))),
   };
 }
 
@@ -24,7 +24,9 @@ type Cells = Parameters<typeof tableOf<RunReport>>[2];
 
 export function runsTable(headline: string[], runs: RunReport[]): Table {
   const judge = runs[0]?.judge ?? null;
-  const metrics = headline.filter((name, at) => at === 0 || runs.some((run) => run.metrics[name]?.value !== null));
+  const metrics = headline.filter(
+    (name, index) => index === 0 || runs.some((run) => run.metrics[name]?.value !== null),
+  );
   const estimated = (name: string): Cells => {
     const known = ({ metrics: { [name]: estimate } }: RunReport) =>
       estimate && !isUnknown(estimate) ? estimate : undefined;
@@ -50,8 +52,11 @@ function isolationText({ isolation, gradingIsolation, hosts, judge }: RunReport)
 }
 
 export function costsTable(agents: RunReport[]): Table {
-  const money = (of: (run: RunReport) => number | null) => (run: RunReport) =>
-    run.usage.length === 0 ? null : of(run) === null && run.cost !== null ? "-" : costText(of(run), run);
+  const money = (amountOf: (run: RunReport) => number | null) => (run: RunReport) => {
+    if (run.usage.length === 0) return null;
+    const amount = amountOf(run);
+    return amount === null && run.cost !== null ? "-" : costText(amount, run);
+  };
   const tokens = (name: "input" | "output") => (run: RunReport) => (run.usage.length > 0 ? run.tokens[name] : null);
   return tableOf({ name: "costs", title: "Cost and time" }, agents, [
     ["agent", "text", ({ label }) => label],

@@ -46,7 +46,10 @@ function powerFor(tasks: number, discordance: number): (difference: number) => n
     if (chance < 1e-14) continue;
     let most = -1;
     let tail = binomial(0, differing, 0.5);
-    while (2 * tail < ALPHA) tail += binomial(++most + 1, differing, 0.5);
+    while (2 * tail < ALPHA) {
+      most++;
+      tail += binomial(most + 1, differing, 0.5);
+    }
     cases.push({ differing, chance, most });
   }
   return (difference) => {

@@ -9,7 +9,7 @@ export function normalCdf(x: number): number {
   return 0.5 + (sum * Math.exp((-x * x) / 2)) / Math.sqrt(2 * Math.PI);
 }
 
-/** Student's, by the finite series that whole degrees of freedom have. */
+/** The CDF of Student's t, by the finite series for whole degrees of freedom. */
 function tCdf(x: number, freedom: number): number {
   const angle = Math.atan(x / Math.sqrt(freedom));
   const sine = Math.sin(angle);
@@ -23,7 +23,7 @@ function tCdf(x: number, freedom: number): number {
   return 0.5 + (isOdd ? (angle + sine * sum) / Math.PI : (sine * sum) / 2);
 }
 
-/** For a share above one half. */
+/** Inverts a CDF by bisection, for a share above one half. */
 function inverse(cdf: (x: number) => number, share: number): number {
   let low = 0;
   let high = 1000;

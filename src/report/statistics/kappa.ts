@@ -8,15 +8,18 @@ export interface Agreement {
   kappa: number | null;
 }
 
+/** Each class with its share of `classes`. */
+function sharesOf(classes: number[]): [number, number][] {
+  const shares = new Map<number, number>();
+  for (const value of classes) shares.set(value, (shares.get(value) ?? 0) + 1 / classes.length);
+  return [...shares];
+}
+
 /** Cohen's kappa of pairs of classes. For a scale, `power` 1 or 2 weighs a disagreement by its distance or the square of it. */
 export function cohenKappa(pairs: [number, number][], power = 0): Agreement {
   const weight = (a: number, b: number) => (a === b ? 0 : Math.abs(a - b) ** power);
-  const [first, second] = [0, 1].map((side) => {
-    const shares = new Map<number, number>();
-    for (const pair of pairs)
-      shares.set(pair[side] as number, (shares.get(pair[side] as number) ?? 0) + 1 / pairs.length);
-    return [...shares];
-  }) as [[number, number][], [number, number][]];
+  const first = sharesOf(pairs.map(([a]) => a));
+  const second = sharesOf(pairs.map(([, b]) => b));
   const expected = sum(first.flatMap(([a, share]) => second.map(([b, other]) => share * other * weight(a, b))));
   const observed = sum(pairs.map(([a, b]) => weight(a, b))) / pairs.length;
   return {

@@ -17,8 +17,8 @@ export function mcnemar(onlyFirst: number, onlySecond: number): number {
 export const EPSILON = 1e-9;
 const FINEST_GRID = 60;
 const MOST_STEPS = 2e6;
-const MOST_LISTED = 16;
-const MOST_DRAWN = 150;
+const MOST_ENUMERATED = 16;
+const MOST_SAMPLED = 150;
 const DRAWS = 10_000;
 
 /**
@@ -36,11 +36,11 @@ export function signFlip(differences: number[]): number {
         observed * grid,
       );
   }
-  if (sizes.length <= MOST_LISTED) {
-    const totals = sizes.reduce((so, size) => so.flatMap((total) => [total + size, total - size]), [0]);
+  if (sizes.length <= MOST_ENUMERATED) {
+    const totals = sizes.reduce((partial, size) => partial.flatMap((total) => [total + size, total - size]), [0]);
     return totals.filter((total) => Math.abs(total) >= observed).length / totals.length;
   }
-  if (sizes.length > MOST_DRAWN) return 2 * normalCdf(-observed / Math.sqrt(sum(sizes.map((size) => size * size))));
+  if (sizes.length > MOST_SAMPLED) return 2 * normalCdf(-observed / Math.sqrt(sum(sizes.map((size) => size * size))));
   const random = seeded("sign-flip");
   let reached = 1;
   for (let draw = 0; draw < DRAWS; draw++) {
@@ -54,7 +54,8 @@ export function signFlip(differences: number[]): number {
 function onGrid(sizes: number[], observed: number): number {
   const whole = sum(sizes);
   // The chance that the positive ones add up to each amount.
-  const chances = new Float64Array(whole + 1).fill(1, 0, 1);
+  const chances = new Float64Array(whole + 1);
+  chances[0] = 1;
   let reach = 0;
   for (const size of sizes) {
     reach += size;
@@ -70,7 +71,7 @@ function onGrid(sizes: number[], observed: number): number {
 /** The mean with its standard error and its 95% t interval, which is unknown where the values do not vary. */
 export function tInterval(values: number[]): { value: number; error: number; low: number | null; high: number | null } {
   const value = sum(values) / values.length;
-  const error = Math.sqrt(sum(values.map((one) => (one - value) ** 2)) / (values.length - 1) / values.length) || 0;
+  const error = Math.sqrt(sum(values.map((entry) => (entry - value) ** 2)) / (values.length - 1) / values.length) || 0;
   if (error < EPSILON) return { value, error: 0, low: null, high: null };
   const half = error * tQuantile(0.975, values.length - 1);
   return { value, error, low: Math.max(-1, value - half), high: Math.min(1, value + half) };

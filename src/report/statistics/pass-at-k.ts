@@ -1,4 +1,4 @@
-/** The chance that `k` of `attempts`, drawn without putting back, are all among `some` of them. */
+/** The chance that `k` of `attempts`, drawn without replacement, are all among `some` of them. */
 function allAmong(some: number, attempts: number, k: number): number {
   let chance = 1;
   for (let drawn = 0; drawn < k; drawn++) chance *= Math.max(0, some - drawn) / (attempts - drawn);

@@ -10,24 +10,24 @@ import { taskPages } from "./task-page.ts";
 
 const LARGEST_MB = 300;
 
-const built = (name: string) => readFileSync(new URL(`../../../dist/bundle/${name}`, import.meta.url), "utf8");
+const readBundle = (name: string) => readFileSync(new URL(`../../../dist/bundle/${name}`, import.meta.url), "utf8");
 
-/** No `<` is left in it, so nothing can end the element. */
-const data = (id: string, value: unknown) =>
+/** Embeds a value as JSON. No `<` is left in it, so nothing can end the element. */
+const dataScript = (id: string, value: unknown) =>
   `<script type="application/json" id="${id}">${JSON.stringify(value).replaceAll("<", "\\u003c")}</script>`;
 
-/** The page, which asks its server for what it is not given. Only its own script runs, and it loads nothing from elsewhere. */
-export function htmlOf(given: Record<string, unknown> = {}): string {
-  const script = built("page.js").replace(/<(?=\/script|!--)/gi, "\\x3c");
+/** The page's HTML. It asks its server for what is not embedded, runs only its own script, and loads nothing else. */
+export function htmlOf(embedded: Record<string, unknown> = {}): string {
+  const script = readBundle("page.js").replace(/<(?=\/script|!--)/gi, "\\x3c");
   const hash = createHash("sha256").update(script).digest("base64");
   const policy = `default-src 'none'; script-src 'sha256-${hash}'; style-src 'unsafe-inline'; img-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'`;
   return [
     `<!doctype html>\n<html lang="en"><head><meta charset="utf-8">`,
     `<meta http-equiv="Content-Security-Policy" content="${policy}">`,
     `<meta name="viewport" content="width=device-width, initial-scale=1"><meta name="color-scheme" content="light dark">`,
-    `<title>repotrial report</title><link rel="icon" href="data:,"><style>${built("page.css")}</style></head>`,
+    `<title>repotrial report</title><link rel="icon" href="data:,"><style>${readBundle("page.css")}</style></head>`,
     `<body><div id="app"></div><noscript>This report needs JavaScript. repotrial report --format markdown does not.</noscript>`,
-    ...Object.entries(given).map(([id, value]) => data(id, value)),
+    ...Object.entries(embedded).map(([id, value]) => dataScript(id, value)),
     `<script type="module">${script}</script></body></html>\n`,
   ].join("\n");
 }
@@ -46,13 +46,12 @@ export async function standalonePage(
   for (const { benchmark, tasks, runs } of parts) {
     const pageFor = taskPages(context, benchmark, runs, !page.leftOut.includes("transcripts"));
     for (const task of tasks) {
-      const own = await pageFor(task);
-      // A file takes no labels.
-      const attempts = own.attempts.map((attempt) => ({ ...attempt, rulings: [] }));
-      packed[JSON.stringify([benchmark.name, task.id])] = deflateSync(JSON.stringify({ ...own, attempts }), {
-        level: 1,
-      }).toString("base64");
-      for (const blob of blobsIn(own)) blobs.add(blob);
+      const taskPage = await pageFor(task);
+      // Nobody can label in a file, so it needs no rulings.
+      const attempts = taskPage.attempts.map((attempt) => ({ ...attempt, rulings: [] }));
+      const deflated = deflateSync(JSON.stringify({ ...taskPage, attempts }), { level: 1 });
+      packed[JSON.stringify([benchmark.name, task.id])] = deflated.toString("base64");
+      for (const blob of blobsIn(taskPage)) blobs.add(blob);
     }
   }
   const megabytes = (context.store.deflatedBytes([...blobs]) * 4) / 3 / 1e6;

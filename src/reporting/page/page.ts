@@ -49,16 +49,16 @@ function bareTasks(tasks: Task[]): PageTask[] {
 /** One task as it stands now, with the attempts that are under way. */
 export async function liveTaskPage(context: Context, name: string, id: string): Promise<TaskPage> {
   const benchmark = context.benchmark(name);
-  const task = benchmark.tasks.find((one) => one.id === id);
+  const task = benchmark.tasks.find((candidate) => candidate.id === id);
   if (!task) throw unknownTasks(benchmark, [id]);
   // The page may show all of the benchmark's tasks, or only a few, and so the runs of either report.
   const reported = [...reportedRuns(context, benchmark), ...reportedRuns(context, benchmark, [task])];
   const runs = [...new Map(reported.map((stored) => [stored.id, stored])).values()];
   const page = await taskPages(context, { ...benchmark, tasks: [task] }, runs, true)(task);
-  for (const { id: whole } of runs) {
-    const run = whole.slice(0, 8);
-    for (const { number, events } of context.store.journal.unfinished(whole, hashOfTask(task))) {
-      const known = page.attempts.find((one) => one.run === run && one.attempt === number);
+  for (const { id: runId } of runs) {
+    const run = runId.slice(0, 8);
+    for (const { number, events } of context.store.journal.unfinished(runId, hashOfTask(task))) {
+      const known = page.attempts.find((candidate) => candidate.run === run && candidate.attempt === number);
       const soFar = writeTranscript(events);
       if (!known)
         page.attempts.push({

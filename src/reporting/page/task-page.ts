@@ -11,7 +11,7 @@ import { readProposal } from "../../domain/proposal.ts";
 import { hashOfTask, type Task } from "../../domain/task.ts";
 import type { AttemptPage, TaskPage } from "../../report/page.ts";
 
-/** Gives the page of each of a benchmark's tasks. It holds the task's key. */
+/** Returns a function that makes the page of one of the benchmark's tasks. A page holds the task's key. */
 export function taskPages(
   context: Context,
   benchmark: Benchmark,
@@ -20,25 +20,26 @@ export function taskPages(
 ): (task: Task) => Promise<TaskPage> {
   const { store } = context;
   const kind = named(context.parts.kinds, benchmark.kind, "kind");
-  const standings = auditStatusesOf(context, benchmark);
+  const statuses = auditStatusesOf(context, benchmark);
   const ruled = withRulings(kind, benchmark.tasks, runs, labelsOn(context, benchmark));
   const attempts = groupBy(
-    runs.flatMap((stored, at) =>
-      stored.attempts.map((given, index) => ({ stored, given, attempt: ruled[at]?.attempts[index] ?? given })),
+    runs.flatMap((stored, runIndex) =>
+      stored.attempts.map((original, index) => ({
+        stored,
+        original,
+        attempt: ruled[runIndex]?.attempts[index] ?? original,
+      })),
     ),
-    ({ given }) => given.taskHash,
+    ({ original }) => original.taskHash,
   );
   return async (task) => {
     const pages: AttemptPage[] = [];
-    for (const { stored, given, attempt } of attempts.get(hashOfTask(task)) ?? []) {
-      const {
-        work,
-        error,
-        number,
-        grades: [grade],
-      } = attempt;
-      const open = given.grades[0] ? (kind.rulings?.open(task, given.grades[0]) ?? []) : [];
-      const prefix = open.length > 0 ? rulingPrefix(stored.run, given) : "";
+    for (const { stored, original, attempt } of attempts.get(hashOfTask(task)) ?? []) {
+      const { work, error, number } = attempt;
+      const [grade] = attempt.grades;
+      const log = grade?.score === 1 ? undefined : (grade?.log ?? error?.log);
+      const open = original.grades[0] ? (kind.rulings?.open(task, original.grades[0]) ?? []) : [];
+      const prefix = open.length > 0 ? rulingPrefix(stored.run, original) : "";
       pages.push({
         run: stored.id.slice(0, 8),
         attempt: number,
@@ -46,7 +47,7 @@ export function taskPages(
         submission: work ? await submissionBlocks(context, kind, task, work.submission, grade) : [],
         rulings: open.map((ruling) => ({ ...ruling, subject: prefix + ruling.id })),
         transcript: (hasTranscripts && work?.transcript) || null,
-        log: (hasTranscripts && grade?.score !== 1 && (grade?.log ?? error?.log)) || null,
+        log: (hasTranscripts && log) || null,
       });
     }
     const proposal = task.proposal && (await readProposal(task.proposal, store.blobs));
@@ -54,7 +55,7 @@ export function taskPages(
       brief: task.brief.prompt,
       originalBrief: task.original?.prompt || null,
       canEdit: !task.proposal,
-      evidence: standings.get(task)?.evidence ?? [],
+      evidence: statuses.get(task)?.evidence ?? [],
       change: proposal ? (proposal.diff ?? proposal.commits.map(({ diff }) => diff).join("\n")) : null,
       reference: await referenceBlocks(context, kind, task),
       attempts: pages,

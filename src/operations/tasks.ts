@@ -1,10 +1,8 @@
 import { isNamed, unknownTasks } from "../benchmarks/choose-tasks.ts";
-import { listTasks, type TaskList } from "../benchmarks/task-list.ts";
 import type { Context } from "../context/context.ts";
 import { describeTasks, type TaskDetail } from "../reporting/task-detail.ts";
 
 export type { TaskDetail };
-export { listTasks, type TaskList };
 
 export async function showTask(context: Context, name: string, wanted: string): Promise<TaskDetail> {
   const benchmark = context.benchmark(name);

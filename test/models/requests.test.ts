@@ -63,9 +63,11 @@ describe("at the time limit", () => {
   };
 
   test("an open stream whose answer has not begun is a model that thinks, for up to five minutes", async () => {
-    expect((await verdictAfter((call) => call.left({ ms: 200_000, mayBeThinking: true })))().how).toBe("time-limit");
-    expect(await verdictAfter((call) => call.left({ ms: 400_000, mayBeThinking: true }))).toThrow("in time");
-    expect(await verdictAfter((call) => call.left({ ms: 200_000, mayBeThinking: false }))).toThrow("in time");
+    expect((await verdictAfter((call) => call.abandoned({ ms: 200_000, mayBeThinking: true })))().how).toBe(
+      "time-limit",
+    );
+    expect(await verdictAfter((call) => call.abandoned({ ms: 400_000, mayBeThinking: true }))).toThrow("in time");
+    expect(await verdictAfter((call) => call.abandoned({ ms: 200_000, mayBeThinking: false }))).toThrow("in time");
   });
 
   test("an attempt whose time went on failed calls is not scored, though one that finished is", async () => {

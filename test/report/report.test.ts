@@ -123,7 +123,7 @@ test("a matrix gives the model's effect and the scaffold's apart", () => {
 });
 
 test("scores are broken down by what the tasks differ in, and split at a cut-off", () => {
-  const facts = ({ id }) => ({
+  const detailsOf = ({ id }) => ({
     paths: [],
     unit: "line",
     size: id === "t0" ? 60 : 3,
@@ -131,7 +131,7 @@ test("scores are broken down by what the tasks differ in, and split at a cut-off
     tags: ["brief:commits", ...(id === "t5" ? ["weak"] : [])],
   });
   const cutoffOf = () => ({ text: "2021", moment: Date.parse("2022") });
-  const { breakdowns } = fixReport({ a: [1, 0, 0, 1, 0, 1] }, {}, { facts, cutoffOf });
+  const { breakdowns } = fixReport({ a: [1, 0, 0, 1, 0, 1] }, {}, { detailsOf, cutoffOf });
   const rows = Object.fromEntries(
     breakdowns.map((table) => [table.name, table.rows.map(({ group, run0 }) => [group, run0?.value])]),
   );

@@ -168,7 +168,10 @@ function rootOf({ pulls, issues = [], name: own = PROJECT }) {
     if (!found) throw notFound(`a record with the number ${number}`);
     return found;
   };
-  const stateOf = ({ isOpen, mergedAt }) => { if (isOpen) return "OPEN"; return mergedAt ? "MERGED" : "CLOSED"; };
+  const stateOf = ({ isOpen, mergedAt }) => {
+    if (isOpen) return "OPEN";
+    return mergedAt ? "MERGED" : "CLOSED";
+  };
   const repository = {
     pullRequest: ({ number }) => pullOf(find(pulls, number), own),
     issue: ({ number }) => postOf("Issue", find(issues, number)),

@@ -16,10 +16,11 @@ export async function gitlabServer(project) {
     if (number && !record) return { status: 404, body: { message: "404 Not found" } };
     if (number && !part) return { body: noun === "issues" ? postOf(record) : requestOf(record) };
 
-    let all;
-    if (part) all = PARTS[part](record);
-    else if (noun === "issues") all = records.toSorted((a, b) => b.createdAt.localeCompare(a.createdAt)).map(postOf);
-    else all = listOf(records, url.searchParams);
+    const listed = () =>
+      noun === "issues"
+        ? records.toSorted((a, b) => b.createdAt.localeCompare(a.createdAt)).map(postOf)
+        : listOf(records, url.searchParams);
+    const all = part ? PARTS[part](record) : listed();
     const size = Math.min(100, Number(url.searchParams.get("per_page") ?? 20));
     const page = Number(url.searchParams.get("page") ?? 1);
     url.searchParams.set("page", page + 1);
@@ -51,7 +52,8 @@ const postOf = ({ number, title, body, author, createdAt }) => ({
   created_at: time(createdAt),
 });
 
-function requestOf(pull) { const endState = pull.mergedAt ? "merged" : "closed";
+function requestOf(pull) {
+  const endState = pull.mergedAt ? "merged" : "closed";
   return {
     ...postOf(pull),
     state: pull.isOpen ? "opened" : endState,

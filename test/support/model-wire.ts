@@ -18,7 +18,8 @@ function chat({ text, tool, isCutOff }, tokens, { id, model, body }) {
   const calls = tool && [
     { index: 0, id: `call_${id}`, type: "function", function: { name: tool.name, arguments: input } },
   ];
-  const wholeReason = tool ? "tool_calls" : "stop"; const finish_reason = isCutOff ? "length" : wholeReason;
+  const wholeReason = tool ? "tool_calls" : "stop";
+  const finish_reason = isCutOff ? "length" : wholeReason;
   const head = { id: `chatcmpl-${id}`, created: 1, model };
   const chunk = (delta, end = null) => ({
     ...head,
@@ -85,7 +86,8 @@ function anthropic({ text, tool, isCutOff }, tokens, { id, model }) {
     cache_creation_input_tokens: tokens.cacheWrite,
     output_tokens: tokens.output,
   };
-  const wholeReason = tool ? "tool_use" : "end_turn"; const stop = { stop_reason: isCutOff ? "max_tokens" : wholeReason, stop_sequence: null };
+  const wholeReason = tool ? "tool_use" : "end_turn";
+  const stop = { stop_reason: isCutOff ? "max_tokens" : wholeReason, stop_sequence: null };
   const whole = { id: `msg_${id}`, type: "message", role: "assistant", model, content, ...stop, usage };
   const events = [
     {

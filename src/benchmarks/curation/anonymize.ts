@@ -62,9 +62,9 @@ const WORD_END = String.raw`(?![\p{L}\p{N}_])`;
 /** Markup, dashes and emoji. */
 const DECORATION = String.raw`(?:<[^<>\n]{1,200}>|[^\p{L}\p{N}\n<]){0,20}`;
 
-const HIDDEN_MARKUP = /<!--[\s\S]*?-->|<img\b[^<>]*>|!\[[^\]\n]*\]\([^)\n]*\)|🤖/u;
+const HIDDEN_MARKUP = /<!--[\s\S]*?-->|<img\b[^<>]*>|!\[[^\]\n]*\]\([^)\n]*\)/u;
 const CODE = /```[\s\S]*?```|`[^`\n]+`/u;
-const CODE_OR_MARKUP = new RegExp(`(${CODE.source})|${HIDDEN_MARKUP.source}`, "gu");
+const CODE_OR_MARKUP = new RegExp(`(${CODE.source})|(?:(?:${HIDDEN_MARKUP.source}) *)+`, "gu");
 const ADDRESS = /\bhttps?:\/\/[^\s<>)"\\]+|(?<![\w.+-])[\w.+-]{1,64}@[\w-]+\.[\w.-]+/g;
 const BOT_LOGIN = /(?<![\w-])@?[\w-]{1,64}\[bot\]/gi;
 const WORKSPACE = "/work/repo/";
@@ -82,6 +82,8 @@ const ANY_FOOTER = new RegExp(
   `^${DECORATION}${FOOTER_VERB} (?:${MARKDOWN_LINK}|${CAPITALISED_WORDS})${DECORATION}$`,
   "u",
 );
+/** How many characters on either side of some markup are searched for the words of a sentence. */
+const NEARBY = 40;
 const LONGEST_SIGNATURE = 300;
 
 const AUTHOR_WORDS = "tool|model|agent|bot|author|reviewer|user|login|provider|generator|generated_?(?:by|with)";
@@ -90,6 +92,19 @@ const RUN_WORDS = "session|uuid|(?:model_?)?usage|total_cost_usd";
 const AUTHOR_FIELD = new RegExp(`^(?:${AUTHOR_WORDS}|${RUN_WORDS})(?:_?(?:name|id|version))?$`, "i");
 
 const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+
+/** A pattern for a name whose parts are joined in any way, so that `acme-reviewer` also finds "Acme Reviewer". */
+function anySpelling(name: string): string {
+  const parts = name.split(/(?<=[\p{L}\p{N}])[-_. ](?=[\p{L}\p{N}])/u);
+  return parts.map(escaped).join("[-_. ]?");
+}
+
+/** A field such as `model` or `user` is part of the answer if it holds a sentence. */
+function describesAuthor(field: string, value: unknown): boolean {
+  const words = typeof value === "string" ? value.trim().split(/\s+/) : [];
+  const isSentence = words.length >= 3 && words.some((word) => /^\p{Ll}+$/u.test(word));
+  return AUTHOR_FIELD.test(field) && !isSentence;
+}
 
 /** Removes from a submission whatever shows who wrote it, for people who judge it blind. */
 export class Anonymizer {
@@ -103,8 +118,8 @@ export class Anonymizer {
    * is part of the subject, and is taken out of signatures only.
    */
   constructor(ownNames: string[], taskText: string) {
-    this.taskText = taskText.toLowerCase();
-    const longestFirst = ownNames.toSorted((a, b) => b.length - a.length).map(escaped);
+    this.taskText = taskText;
+    const longestFirst = ownNames.toSorted((a, b) => b.length - a.length).map(anySpelling);
     const names = [...longestFirst, ...TOOLS, ...MODELS, ...MAKERS].join("|");
     this.name = new RegExp(`@?${WORD_START}(${names})${VARIANT}${WORD_END}`, "giu");
     const signer = String.raw`(?:${names}|${ORDINARY_NAMES.join("|")}|[\w-]+\[bot\])${VARIANT}${WORD_END}`;
@@ -135,17 +150,33 @@ export class Anonymizer {
     const text = withoutThinking(original);
     const json = /^\s*[[{]/.test(text) ? parseJson(text) : undefined;
     if (json !== undefined) return JSON.stringify(this.data(json), null, 2);
-    // Markup that is quoted as code is part of the answer.
-    const lines = text.replace(CODE_OR_MARKUP, "$1").split(/\r?\n/);
+    const lines = this.withoutMarkup(text).split(/\r?\n/);
     const unsigned = lines.filter((line, index) => !this.isSignature(line, index)).join("\n");
     return withoutClosingRule(this.withoutNames(unsigned.replace(this.introduction, "")));
+  }
+
+  /** Markup is part of the answer where it is quoted as code, or stands inside a sentence and names nobody. */
+  private withoutMarkup(text: string): string {
+    const stripped = text.replace(CODE_OR_MARKUP, (markup, code: string | undefined, start: number) => {
+      if (code) return code;
+      const end = start + markup.length;
+      const hasWordsBefore = /\p{L}[^\n]*$/u.test(text.slice(Math.max(0, start - NEARBY), start));
+      const hasWordsAfter = /^[^\n]*\p{L}/u.test(text.slice(end, end + NEARBY));
+      const isAnonymous = !markup.includes("://") && this.withoutNames(markup) === markup;
+      return hasWordsBefore && hasWordsAfter && isAnonymous ? markup : (/ *$/.exec(markup)?.[0] ?? "");
+    });
+    return stripped.replaceAll("🤖", "");
+  }
+
+  private isInTask(name: string): boolean {
+    return new RegExp(`${WORD_START}${escaped(name)}(?!\\p{L})`, "iu").test(this.taskText);
   }
 
   private data(value: unknown): unknown {
     if (typeof value === "string") return this.text(value);
     if (Array.isArray(value)) return value.map((item) => this.data(item));
     if (!isFields(value)) return value;
-    const fields = Object.entries(value).filter(([field]) => !AUTHOR_FIELD.test(field));
+    const fields = Object.entries(value).filter(([field, item]) => !describesAuthor(field, item));
     return Object.fromEntries(fields.map(([field, item]) => [this.withoutNames(field), this.data(item)]));
   }
 
@@ -156,9 +187,7 @@ export class Anonymizer {
 
   private withoutNames(text: string): string {
     const masked = (part: string) =>
-      part.replace(this.name, (whole, name: string) =>
-        this.taskText.includes(name.toLowerCase()) ? whole : PLACEHOLDER,
-      );
+      part.replace(this.name, (whole, name: string) => (this.isInTask(name) ? whole : PLACEHOLDER));
     const withoutAddresses = text
       .replaceAll(WORKSPACE, "")
       .replace(BOT_LOGIN, PLACEHOLDER)

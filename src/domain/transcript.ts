@@ -5,7 +5,7 @@ import { Usage } from "./usage.ts";
 export const TranscriptEvent = z.discriminatedUnion("type", [
   /** `retry` and `note` are ours: a failed call that we make again, and all else. `stdout` and `stderr` are output that has no better type. */
   z.object({ type: z.enum(["prompt", "message", "reasoning", "retry", "note", "stdout", "stderr"]), text: z.string() }),
-  z.object({ type: z.literal("tool-call"), id: z.string(), name: z.string(), input: z.unknown() }),
+  z.object({ type: z.literal("tool-call"), id: z.string(), name: z.string(), input: z.unknown().optional() }),
   z.object({ type: z.literal("tool-result"), id: z.string(), text: z.string(), failed: z.boolean() }),
   z.object({
     type: z.literal("usage"),

@@ -14,8 +14,6 @@ import type { HistorySource } from "../source.ts";
 import type { Survey } from "../surveyor.ts";
 import { candidatesInGit, resolvesIssue } from "./candidates.ts";
 
-export type { Survey };
-
 type Counts = Omit<Survey, "fields" | "advice">;
 
 /** What a history would yield, read without running anything. `tree` is its newest commit. */

@@ -17,7 +17,7 @@ import { ownQuestions } from "./written/own.ts";
 import { CALLS_TO_WRITE } from "./written/write-step.ts";
 import { completeOwn, type QuestionOutcome, writtenQuestions } from "./written/written-questions.ts";
 
-const DEFAULT_LIMIT = 48;
+export const DEFAULT_LIMIT = 48;
 /** A guess, for a dry run. */
 const LIKELY_TRIES = 2;
 

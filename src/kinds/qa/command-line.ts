@@ -1,4 +1,5 @@
 import type { KindCommandLine } from "../../domain/command-line.ts";
+import { DEFAULT_LIMIT } from "./candidates.ts";
 
 export const commandLine: KindCommandLine = {
   flags: [
@@ -42,7 +43,7 @@ export const commandLine: KindCommandLine = {
       setting: ["qa", "votes"],
     },
   ],
-  defaultLimit: 48,
+  defaultLimit: DEFAULT_LIMIT,
   modelUse: "writes questions",
   firstAgent: "function-rag:MODEL --judge MODEL",
   summaryTags: ["source:", "exact:", "what", "why", "where", "how"],

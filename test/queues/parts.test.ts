@@ -111,6 +111,31 @@ describe("the coordinator", () => {
     expect(await result).toBe("doubtful");
   });
 
+  test("does not wait for ever for a worker that is listed and takes nothing", async () => {
+    const { start, finish, wait, result } = withJob(["a", "asleep"]);
+    start("1", a);
+    finish({ id: "1", result: "doubtful" }, a);
+    wait(SILENCE_SECONDS + 1);
+    expect(start("1", a)).toMatchObject({ input: "same" });
+    finish({ id: "1", result: "doubtful" }, a);
+    expect(await result).toBe("doubtful");
+  });
+
+  test("counts a cost beside an unreadable event, and one that comes after its job has ended", () => {
+    const { start, heartbeat, finish, budget } = withJob(["a"]);
+    start("1", a);
+    heartbeat(
+      [
+        { id: "1", event: { type: "unknown" } },
+        { id: "1", cost: 1 },
+      ],
+      a,
+    );
+    finish({ id: "1", result: "done" }, a);
+    heartbeat([{ id: "1", cost: 2 }], b);
+    expect(budget.spent).toBe(3);
+  });
+
   test("stops only once every worker has refused", () => {
     const { coordinator, start, finish } = withJob(["a", "b"]);
     const error = errorToData(new UserError("no-key", "There is no key.", "Export one."));

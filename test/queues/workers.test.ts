@@ -9,7 +9,7 @@ import { costing, everythingIn, FIX, PRICES, scriptedBench } from "../support/be
 import { add, addTests, calculator, fixAdd, fixModule } from "../support/calculator.ts";
 import { suite } from "../support/needs.ts";
 import { cli, json, start, until } from "../support/product.ts";
-import { freePort, valkey, worker } from "../support/queue-servers.ts";
+import { freePort, postgres, valkey, worker } from "../support/queue-servers.ts";
 import { folder, Repo, writeFiles } from "../support/repo.ts";
 
 const linesOf = (file) => (existsSync(file) ? readFileSync(file, "utf8").trim().split("\n") : []);
@@ -190,6 +190,36 @@ suite("workers", ["valkey", "bubblewrap"], () => {
     await using _broken = await brokenWorker(server.url);
     const [attempt] = JSON.parse((await coordinator.done).stdout).benchmarks[0].runs[0].attempts;
     expect(attempt).toMatchObject({ outcome: "error", reason: "gold-fails", score: null });
+  });
+});
+
+suite("workers on PostgreSQL", ["postgres"], () => {
+  const open = scriptedBench();
+
+  test("take over the job of one that was killed", async () => {
+    using it = await open(() => ({}));
+    writeFiles(it.cwd, { "repotrial.yaml": "queue: {silenceSeconds: 6}" });
+    await using server = await postgres();
+    await using first = await worker(server.url);
+    const [log, gate] = ["log", "gate"].map((name) => join(folder(), name));
+    const agent = `cmd:echo start >> '${log}'; until [ -e '${gate}' ]; do sleep 0.1; done; ${FIX}`;
+    const coordinator = start(it.cwd, [
+      "run",
+      "fix",
+      "--agent",
+      agent,
+      "--unsandboxed",
+      "--queue",
+      server.url,
+      "--json",
+    ]);
+    await until(() => linesOf(log).length === 1);
+    first.child.kill("SIGKILL");
+    await first.done;
+    writeFileSync(gate, "");
+    await using second = await worker(server.url);
+    expect(outcomesOf(JSON.parse((await coordinator.done).stdout))).toEqual([[[it.addTask, "graded", 1]]]);
+    expect(second.did("attempt")).toBe(1);
   });
 });
 

@@ -4,11 +4,12 @@ import type { QueueAddress } from "./address.ts";
 
 const CONNECT_MS = 10_000;
 /** Locks are short, and stalls unlimited: the coordinator lets a job start again only once its worker is gone. */
-const STALL_RECOVERY = { lockDuration: 5000, stalledInterval: 2000, maxStalledCount: Number.MAX_SAFE_INTEGER };
+const STALL_RECOVERY = { lockDuration: 5000, stalledInterval: 2000, maxStalledCount: 2 ** 30 };
 
 /** BullMQ on one server, with one connection or pool for all the queues of this process. */
 export interface QueueServer extends Disposable {
   queue(name: string): Queue;
+  workerNames(queue: Queue): Promise<string[]>;
   worker(name: string, process: Processor, options: Pick<WorkerOptions, "name" | "concurrency">): Worker;
 }
 
@@ -25,6 +26,11 @@ export async function connect(address: QueueAddress): Promise<QueueServer> {
     const forWorkers = { connection, drainDelay: 1, runRetryDelay: 500, ...STALL_RECOVERY };
     return {
       queue: (name) => new bullmq.Queue(name, forQueues, backend).on("error", ignore),
+      // Valkey lists the clients of all its databases.
+      workerNames: async (queue) =>
+        (await queue.getWorkers())
+          .filter(({ db }) => db === driver.db)
+          .flatMap(({ rawname }) => rawname?.split(":w:")[1] ?? []),
       worker: (name, process, options) =>
         new bullmq.Worker(name, process, { ...forWorkers, ...options }, backend).on("error", ignore),
       [Symbol.dispose]: driver.disconnect,
@@ -59,16 +65,22 @@ async function connectRedis(url: string) {
     connection.disconnect();
     throw error;
   });
-  return { connection, disconnect: () => connection.disconnect() };
+  return { connection, db: String(connection.options.db), disconnect: () => connection.disconnect() };
 }
 
 async function connectPostgres(connectionString: string, bullmq: typeof import("bullmq")) {
   const { Pool } = (await import("pg")).default;
   const options = `-c search_path=${bullmq.DEFAULT_SCHEMA} -c synchronous_commit=off`;
-  const connection = new Pool({ connectionString, options, max: 3, connectionTimeoutMillis: CONNECT_MS });
+  const connection = new Pool({
+    connectionString,
+    options,
+    max: 3,
+    keepAlive: true,
+    connectionTimeoutMillis: CONNECT_MS,
+  });
   connection.on("error", ignore).on("connect", (client) => client.on("error", ignore));
   connection.setMaxListeners(0);
   const client = await connection.connect();
   await bullmq.runMigrations(client).finally(() => client.release(true));
-  return { connection, disconnect: () => void connection.end().catch(ignore) };
+  return { connection, db: undefined, disconnect: () => void connection.end().catch(ignore) };
 }

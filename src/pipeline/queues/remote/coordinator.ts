@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { hashData } from "../../../common/hash.ts";
 import { memo } from "../../../common/memo.ts";
-import type { Hold } from "../../../domain/budget.ts";
+import type { Budget, Hold } from "../../../domain/budget.ts";
 import { Fault, UserError } from "../../../domain/errors.ts";
 import type { Job, JobLine } from "../../jobs/job.ts";
 import { type Caller, handler } from "./calls.ts";
@@ -36,6 +36,10 @@ export class Coordinator {
   private readonly refusals = new Map<string, Fault | UserError>();
   private readonly lostSessions = new Set<string>();
   private workers: string[] | undefined;
+  /** How long no job has been running. A worker that is listed may be asleep, so no job waits for one for ever. */
+  private idleSeconds = 0;
+  /** The command's. It is also charged with costs that arrive after their job has ended. */
+  private budget: Budget | undefined;
 
   readonly handlers = {
     start: handler(z.string(), (id, caller) => this.start(id, caller)),
@@ -55,6 +59,7 @@ export class Coordinator {
   }
 
   add(id: string, order: Pick<OpenJob, "job" | "input" | "line" | "footprint">): Promise<unknown> {
+    this.budget = order.line.budget;
     const failedOn = memo(this.failures, hashData([order.job.name, order.input]), () => new Set<string>());
     return new Promise((resolve, reject) => this.jobs.set(id, { ...order, losses: 0, failedOn, resolve, reject }));
   }
@@ -64,6 +69,7 @@ export class Coordinator {
     if (workers.length === 0 && this.workers?.length !== 0)
       this.note("Waiting for a worker. Start `repotrial worker` with the same --queue.");
     this.workers = workers;
+    this.idleSeconds = this.running > 0 ? 0 : this.idleSeconds + 1;
     for (const [id, open] of this.jobs) {
       if (!open.run || ++open.run.silentSeconds <= this.silenceSeconds) continue;
       const message = `The worker ${open.run.caller.worker} has fallen silent.`;
@@ -81,8 +87,12 @@ export class Coordinator {
     // What would stop a command on one machine may be that machine's alone, so it stops only once no worker is left.
     if (refusal && this.running === 0 && !this.hasWorkerBesides(new Set())) this.stopper.abort(refusal);
     if (!open || this.stopper.signal.aborted) return false;
-    const isBetterElsewhere = open.failedOn.has(caller.worker) && this.hasWorkerBesides(open.failedOn);
+    const isBetterElsewhere =
+      open.failedOn.has(caller.worker) &&
+      this.hasWorkerBesides(open.failedOn) &&
+      this.idleSeconds <= this.silenceSeconds;
     if (open.run || refusal || isBetterElsewhere || this.lostSessions.has(caller.session)) return true;
+    this.idleSeconds = 0;
     open.run = { caller, silentSeconds: 0, holds: new Map() };
     const { job, input, footprint, line } = open;
     return { job: job.name, input, footprint, terms: this.terms, fresh: line.fresh, isLimited: line.budget.isLimited };
@@ -93,12 +103,11 @@ export class Coordinator {
     for (const { run } of this.jobs.values()) if (run?.caller.session === caller.session) run.silentSeconds = 0;
     for (const update of updates) {
       const open = this.runBy(update.id, caller);
-      if ("event" in update) open?.line.emit(update.event);
-      else {
+      if ("cost" in update) {
         const hold = open?.run?.holds.get(update.hold);
         if (hold && open?.run?.holds.delete(update.hold)) hold.settle(update.cost);
-        else this.jobs.get(update.id)?.line.budget.charge(update.cost);
-      }
+        else this.budget?.charge(update.cost);
+      } else if (update.event) open?.line.emit(update.event);
     }
     return !this.lostSessions.has(caller.session) && !this.stopper.signal.aborted;
   }
@@ -128,10 +137,11 @@ export class Coordinator {
     }
     if (thrown?.retry) this.note(`A job failed on the worker ${worker}. ${thrown.message}`);
     const isDoubtful = !thrown && open.job.isDoubtful?.(open.job.result.parse(result), open.input);
+    const isFirstOpinion = open.failedOn.size === 0;
     if (thrown || isDoubtful) open.failedOn.add(worker);
     else if (open.job.isDoubtful)
       for (const other of open.failedOn) this.note(`Tests that pass on ${worker} do not pass on ${other}.`);
-    if (isDoubtful && open.failedOn.size === 1 && this.hasWorkerBesides(open.failedOn)) return true;
+    if (isDoubtful && isFirstOpinion && this.hasWorkerBesides(open.failedOn)) return true;
     this.jobs.delete(id);
     if (thrown) open.reject(thrown);
     else open.resolve(result);

@@ -19,8 +19,9 @@ export type Ticket = z.infer<typeof Ticket>;
 
 /** What a running job reports: an event of its transcript, or a cost with the hold on the budget that it settles. */
 export const Update = z.union([
-  z.object({ id: z.string(), event: TimedEvent }),
   z.object({ id: z.string(), cost: z.number().min(0), hold: z.string().optional() }),
+  // An unreadable event must not cost the job. The whole transcript comes with the result.
+  z.object({ id: z.string(), event: TimedEvent.optional().catch(undefined) }),
 ]);
 export type Update = z.infer<typeof Update>;
 

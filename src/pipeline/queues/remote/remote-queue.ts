@@ -11,7 +11,7 @@ import type { Job, JobLine } from "../../jobs/job.ts";
 import type { Queue } from "../queue.ts";
 import type { QueueAddress } from "./address.ts";
 import { answerCalls } from "./calls.ts";
-import { connect, ignore } from "./connect.ts";
+import { connect, ignore, type QueueServer } from "./connect.ts";
 import { Coordinator } from "./coordinator.ts";
 import { HEARTBEAT_MS, JOB_QUEUE, STOP_MS, STOPPED, type Terms } from "./protocol.ts";
 import { type Transferable, transferHandlers } from "./transfers.ts";
@@ -75,7 +75,7 @@ export class RemoteQueue implements Queue {
     const handlers = { ...coordinator.handlers, ...transferHandlers(options, packs.path) };
     const calls = server.worker(this.callQueue, answerCalls(handlers, this.halt), { concurrency: 1000 });
     const queue = server.queue(JOB_QUEUE);
-    await this.watch(queue);
+    await this.watch(server, queue);
 
     // Jobs that are still running learn of the end by their next heartbeat, and then report what they spent.
     for (const id of coordinator.jobs.keys()) void queue.remove(id).catch(ignore);
@@ -84,18 +84,18 @@ export class RemoteQueue implements Queue {
   }
 
   /** Each second until the end, looks which workers are connected, and puts back any job that the server has lost. */
-  private async watch(queue: BullQueue): Promise<void> {
+  private async watch(server: QueueServer, queue: BullQueue): Promise<void> {
     const { signal } = this.coordinator.stopper;
     const problem = `The queue at ${this.options.queue.shown} does not answer.`;
     for (let downSeconds = 0; !signal.aborted; ) {
       const second = sleep(HEARTBEAT_MS, undefined, { signal }).catch(ignore);
-      const clients = await Promise.race([second, queue.getWorkers().catch(ignore)]);
-      downSeconds = clients ? 0 : downSeconds + 1;
+      const workers = await Promise.race([second, server.workerNames(queue).catch(ignore)]);
+      downSeconds = workers ? 0 : downSeconds + 1;
       if (downSeconds === 5) this.note(`${problem} Waiting for it.`);
       if (downSeconds >= OUTAGE_PATIENCE * this.options.silenceSeconds)
         this.halt(new Fault("queue-unreachable", problem, { fatal: true }));
-      if (clients) {
-        this.coordinator.tick(clients.flatMap(({ rawname }) => rawname?.split(":w:")[1] ?? []));
+      if (workers) {
+        this.coordinator.tick(workers);
         this.jobQueue = queue;
         this.enqueue([...this.coordinator.jobs.keys()]);
       }

@@ -23,8 +23,9 @@ export async function serveJobs(options: SessionOptions & { queue: QueueAddress;
     return session;
   };
   const takeJob = async ({ id = "", data }: { id?: string | undefined; data: unknown }) => {
-    const ticket = Ticket.parse(data);
-    const isToRetry = await memo(sessions, ticket.callQueue, () => startSession(ticket)).run(id);
+    const { data: ticket } = Ticket.safeParse(data);
+    const isToRetry =
+      signal.aborted || (ticket && (await memo(sessions, ticket.callQueue, () => startSession(ticket)).run(id)));
     if (isToRetry) throw new Error("The job is left to another worker.");
   };
   const worker = server.worker(JOB_QUEUE, takeJob, { name, concurrency: slots });

@@ -69,7 +69,11 @@ export class Session {
   /** Does a job if the coordinator allows it, and tells whether BullMQ is to offer it again. */
   async run(id: string): Promise<boolean> {
     if (this.jobStopper.signal.aborted) return false;
-    const work = this.startAndFinish(id);
+    // Where a call fails, the session ends and the job is dropped. A coordinator that still wants it adds it again.
+    const work = this.startAndFinish(id).catch(() => {
+      this.callStopper.abort();
+      return false;
+    });
     this.running.add(work);
     return work.finally(() => this.running.delete(work));
   }

@@ -137,7 +137,7 @@ test("an imported change is checked out from where it forked, over a URL, and a 
   );
   const env = { REPOTRIAL_CACHE: folder() };
   await json(cwd, ["import", "set.jsonl", "--name", "set", "--repo", `team/calc=file://${encodeURI(repo.path)}`], env);
-  expect(readdirSync(env.REPOTRIAL_CACHE)).toEqual([]);
+  expect(readdirSync(env.REPOTRIAL_CACHE)).toEqual(["in-use.lock"]);
   const [{ runs }] = (await json(cwd, ["run", "set", "--agent", "cmd:git diff --name-only base", ...LEVEL], env))
     .benchmarks;
   expect(runs[0].attempts.at(-1)).toMatchObject({ outcome: "error", reason: "commit-gone" });

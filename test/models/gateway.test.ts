@@ -180,9 +180,9 @@ describe("an agent that gives up first", () => {
 
   test("in the queue behind another attempt's rate limit has met that limit", async () => {
     await using it = await setUp(() => ({ text: "Hi" }));
-    const { lanes } = it.relay.parts;
-    lanes.all[0].noteFailure(60_000, true);
-    lanes.lastFailure = new CallFailure("rate-limit", "Too many.");
+    const { pool } = it.relay.parts;
+    pool.all[0].noteFailure(60_000, true);
+    pool.lastFailure = new CallFailure("rate-limit", "Too many.");
     await leave(it, () => it.meter.isWaiting);
     expect(() => it.meter.verdict(FAILED)).toThrow("Too many.");
   });

@@ -64,9 +64,7 @@ export class EndpointPool {
     for (;;) {
       const endpoint = this.tryTake(preferred);
       if (endpoint) return endpoint;
-      const pauses = this.all
-        .map(({ pausedUntil: restsUntil }) => restsUntil - Date.now())
-        .filter((pause) => pause > 0);
+      const pauses = this.all.map(({ pausedUntil }) => pausedUntil - Date.now()).filter((pause) => pause > 0);
       if (pauses.filter((pause) => pause > maxWaitMs).length === this.all.length) return undefined;
       await this.freed.wait(signal, Math.min(1000, ...pauses));
     }

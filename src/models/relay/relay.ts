@@ -128,7 +128,7 @@ export class Relay {
     const endpoint =
       pool.tryTake(this.preferred) ?? (await meter.waitOut(pool.take(this.preferred, LONGEST_WAIT_MS, signal)));
     if (!endpoint) {
-      const until = new Date(Math.min(...pool.all.map(({ pausedUntil: restsUntil }) => restsUntil))).toISOString();
+      const until = new Date(Math.min(...pool.all.map(({ pausedUntil }) => pausedUntil))).toISOString();
       return meter.halt(new CallFailure("quota", `${modelName(model)} takes no calls until ${until}.`, undefined));
     }
     this.preferred = endpoint;

@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { z } from "zod";
-import { shellWord, shortened, some } from "../common/words.ts";
+import { shellWord } from "../common/shell-word.ts";
+import { listSome, shortened } from "../common/words.ts";
 import { Fault, UserError } from "../domain/errors.ts";
 import { type ModelSpec, modelName } from "../domain/model.ts";
 import type { Usage } from "../domain/usage.ts";
@@ -11,7 +12,13 @@ import { ownProgramsOf, programsOf } from "./hosting/command-programs.ts";
 import { apiVariables, connect } from "./hosting/connect.ts";
 import { endingOf } from "./hosting/ending-of.ts";
 import { gitTrace } from "./hosting/git-trace.ts";
-import { exposureWarnings, givenVariables, HostInputs, hostInputsFootprint, specifyGiven } from "./hosting/given.ts";
+import {
+  exposureWarnings,
+  HostInputs,
+  hostInputsFootprint,
+  hostInputVariables,
+  specifyHostInputs,
+} from "./hosting/host-inputs.ts";
 import { OutputLines } from "./hosting/output-lines.ts";
 import { startFailureOf } from "./hosting/start-failure.ts";
 
@@ -25,7 +32,7 @@ export const commandScaffold: Scaffold = {
     const line = request.argument;
     if (line.trim() === "")
       throw new UserError("unknown-agent", "The agent `cmd:` has no command.", "Write cmd:SHELL LINE.");
-    return { options: { line, ...(await specifyGiven(request, { line })) } };
+    return { options: { line, ...(await specifyHostInputs(request, { line })) } };
   },
 
   footprint({ options }) {
@@ -59,7 +66,7 @@ export const commandScaffold: Scaffold = {
             argv: ["/bin/sh", "-c", withUsersHome(line, programs.files)],
             stdin: brief.prompt,
             seconds: limits.seconds,
-            variables: { ...trace.variables, ...givenVariables(inputs, context), ...modelVariables },
+            variables: { ...trace.variables, ...hostInputVariables(inputs, context), ...modelVariables },
             path: programs.path,
             mounts,
             onOutput: lines.add,
@@ -101,7 +108,7 @@ function requireInWorkspace(scripts: string[], checkout: string): void {
 function otherModelWarnings(model: ModelSpec | undefined, usages: Usage[]): string[] {
   if (!model) return [];
   const others = usages.map((usage) => usage.model).filter((name) => name !== modelName(model));
-  return others.length > 0 ? [`The agent called ${some(others)}, which is not the model that it was given.`] : [];
+  return others.length > 0 ? [`The agent called ${listSome(others)}, which is not the model that it was given.`] : [];
 }
 
 /** Expands `~/` and `$HOME/` where they lead to one of the line's programs. */

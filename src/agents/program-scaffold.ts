@@ -4,7 +4,13 @@ import type { ModelSpec } from "../domain/model.ts";
 import { findProvider } from "../models/providers.ts";
 import type { Scaffold } from "./agent.ts";
 import { checkAccess, usesLogin } from "./hosting/choose-login.ts";
-import { exposureWarnings, givenVariables, HostInputs, hostInputsFootprint, specifyGiven } from "./hosting/given.ts";
+import {
+  exposureWarnings,
+  HostInputs,
+  hostInputsFootprint,
+  hostInputVariables,
+  specifyHostInputs,
+} from "./hosting/host-inputs.ts";
 import { findInstallation } from "./hosting/installation.ts";
 import { runProgram } from "./hosting/run-program.ts";
 import type { Program } from "./programs/program.ts";
@@ -27,7 +33,7 @@ export function programScaffold(program: Program): Scaffold {
       const { version, parts } = await findInstallation(program, request.program);
       const login = usesLogin(program, request.model as ModelSpec, request.login);
       const namedProgram = request.program && { program: request.program };
-      const inputs = await specifyGiven(request, { installed: parts });
+      const inputs = await specifyHostInputs(request, { installed: parts });
       return { version, options: { ...inputs, args: request.args, login, ...namedProgram } };
     },
 
@@ -60,7 +66,7 @@ export function programScaffold(program: Program): Scaffold {
               seconds: context.limits.seconds,
               hosts: spec.hosts ?? [],
               mounts: options.mounts,
-              variables: givenVariables(options, context),
+              variables: hostInputVariables(options, context),
               emit: context.emit,
             },
             context,

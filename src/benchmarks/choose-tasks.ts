@@ -1,5 +1,7 @@
+import { globMatcher } from "../common/globs.ts";
 import { balancedSample } from "../common/sample.ts";
-import { count, shellWord, some } from "../common/words.ts";
+import { shellWord } from "../common/shell-word.ts";
+import { count, listSome } from "../common/words.ts";
 import type { Context } from "../context/context.ts";
 import { parseSince, parseUntil } from "../context/parse-dates.ts";
 import type { AuditStatus } from "../domain/audit-status.ts";
@@ -7,7 +9,6 @@ import type { Benchmark } from "../domain/benchmark.ts";
 import { UserError } from "../domain/errors.ts";
 import { sizeClassOf } from "../domain/extent.ts";
 import type { Task } from "../domain/task.ts";
-import { globMatcher } from "../repository/history/test-files.ts";
 import { auditStatusesOf } from "./audit-statuses.ts";
 import { extentsOf } from "./extents.ts";
 
@@ -34,7 +35,7 @@ export interface TaskChoice extends IdChoice {
   seed?: number | undefined;
 }
 
-export interface Chosen {
+export interface ChosenTasks {
   benchmark: Benchmark;
   tasks: Task[];
 }
@@ -51,7 +52,7 @@ export const isNamed = (wanted: string, { id, change }: { id?: string; change: s
 
 export function unknownTasks({ name }: Benchmark, ids: string[]): UserError {
   const next = `\`repotrial tasks ${shellWord(name)}\` lists them.`;
-  return new UserError("unknown-task", `The benchmark "${name}" has no task ${some(ids)}.`, next);
+  return new UserError("unknown-task", `The benchmark "${name}" has no task ${listSome(ids)}.`, next);
 }
 
 /** The choice as flags, or the empty text if it narrows nothing. */
@@ -87,7 +88,11 @@ export function choiceText({
 }
 
 /** Returns the chosen tasks of each benchmark. Throws if a benchmark is empty, or if the choice leaves no task. */
-export async function chooseTasks(context: Context, benchmarks: Benchmark[], choice: TaskChoice): Promise<Chosen[]> {
+export async function chooseTasks(
+  context: Context,
+  benchmarks: Benchmark[],
+  choice: TaskChoice,
+): Promise<ChosenTasks[]> {
   const empty = benchmarks.find(({ tasks }) => tasks.length === 0);
   if (empty) {
     const next = `\`repotrial tasks ${shellWord(empty.name)}\` says why.`;
@@ -97,7 +102,7 @@ export async function chooseTasks(context: Context, benchmarks: Benchmark[], cho
 }
 
 /** Like `chooseTasks`, but an empty benchmark is allowed. */
-export async function narrow(context: Context, benchmarks: Benchmark[], choice: TaskChoice): Promise<Chosen[]> {
+export async function narrow(context: Context, benchmarks: Benchmark[], choice: TaskChoice): Promise<ChosenTasks[]> {
   const all = benchmarks.flatMap(({ tasks }) => tasks);
   const unknown = choice.ids?.filter((id) => !all.some((task) => isNamed(id, task))) ?? [];
   if (unknown.length > 0) throw unknownTasks(benchmarks[0] as Benchmark, unknown);
@@ -108,7 +113,7 @@ export async function narrow(context: Context, benchmarks: Benchmark[], choice: 
 
   const statuses = new Map(benchmarks.flatMap((benchmark) => [...auditStatusesOf(context, benchmark)]));
   const known = new Set([...statuses.values()].flatMap(({ tags, flags }) => [...tags, ...flags]));
-  const chosen: Chosen[] = [];
+  const chosen: ChosenTasks[] = [];
   for (const benchmark of benchmarks) {
     noteLeftOut(context, benchmark, statuses, choice);
     chosen.push({ benchmark, tasks: await filterTasks(context, benchmark, statuses, choice) });
@@ -117,7 +122,8 @@ export async function narrow(context: Context, benchmarks: Benchmark[], choice: 
     .flatMap((list) => list.split(","))
     .filter((tag) => !known.has(tag));
   const hint =
-    absent.length > 0 && `No task has the tag or flag ${some(absent)}. There are: ${some([...known].sort(), 30)}.`;
+    absent.length > 0 &&
+    `No task has the tag or flag ${listSome(absent)}. There are: ${listSome([...known].sort(), 30)}.`;
   if (all.length > 0 && chosen.every(({ tasks }) => tasks.length === 0)) {
     const cause = choiceText(choice) ? `${choiceText(choice)} leaves no task.` : "People have rejected every task.";
     throw new UserError("no-tasks", cause, hint || "Ask for more, or for --only all.");

@@ -1,4 +1,5 @@
-import { count, shellWord, some } from "../common/words.ts";
+import { shellWord } from "../common/shell-word.ts";
+import { count, listSome } from "../common/words.ts";
 import type { Context } from "../context/context.ts";
 import { type Benchmark, benchmarkHash } from "../domain/benchmark.ts";
 import { UserError } from "../domain/errors.ts";
@@ -82,5 +83,5 @@ function lapsedLabelsNote(kind: Kind, labels: Label[], earlier: Benchmark, saved
     return id !== undefined && ids.has(id) && !taskOf(label) ? id : [];
   });
   if (lapsed.length === 0) return undefined;
-  return `The brief or the reference of ${some([...new Set(lapsed)])} has changed, which leaves ${count(lapsed.length, "label")} with version ${earlier.version}.`;
+  return `The brief or the reference of ${listSome([...new Set(lapsed)])} has changed, which leaves ${count(lapsed.length, "label")} with version ${earlier.version}.`;
 }

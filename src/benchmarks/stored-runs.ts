@@ -1,4 +1,4 @@
-import { groupBy } from "../common/memo.ts";
+import { groupBy } from "../common/grouping.ts";
 import type { Context } from "../context/context.ts";
 import type { Attempt } from "../domain/attempt.ts";
 import type { Benchmark } from "../domain/benchmark.ts";

@@ -21,5 +21,3 @@ export function memoUnlessFailed<Key, Value>(
     }),
   );
 }
-
-export { groupBy } from "./grouping.ts";

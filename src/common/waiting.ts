@@ -1,7 +1,7 @@
 import { addAbortListener } from "node:events";
 
 /** Waits for cleanup work for a limited time, and ignores its failure. */
-export function atMost(milliseconds: number, work: Promise<unknown>): Promise<void> {
+export function waitAtMost(milliseconds: number, work: Promise<unknown>): Promise<void> {
   return new Promise((resolve) => {
     const timer = setTimeout(resolve, milliseconds);
     const done = () => resolve(clearTimeout(timer));

@@ -4,7 +4,7 @@ export function count(number: number, noun: string): string {
 }
 
 /** Lists the first few items: `a, b, c and 4 more`. */
-export function some(items: string[], most = 3): string {
+export function listSome(items: string[], most = 3): string {
   const rest = items.length > most ? ` and ${items.length - most} more` : "";
   return items.slice(0, most).join(", ") + rest;
 }
@@ -26,8 +26,3 @@ export function shortened(text: string, width: number): string {
   const characters = [...text.replace(/\s+/g, " ").trim()];
   return characters.length > width ? `${characters.slice(0, width - 1).join("")}…` : characters.join("");
 }
-
-export { tally } from "./grouping.ts";
-export { errorLine, firstLine, lastLine } from "./lines.ts";
-export { shellWord } from "./shell-word.ts";
-export { withoutThinking } from "./without-thinking.ts";

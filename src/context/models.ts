@@ -54,7 +54,7 @@ export function checkModel(context: Context, spec: ModelSpec): void {
 }
 
 /** Throws unless the model can call tools, and has a sandbox for them. `noSandbox` says why there is none. */
-export function checkWorker({ parts }: Context, spec: ModelSpec, noSandbox: string | undefined): void {
+export function checkToolCallingModel({ parts }: Context, spec: ModelSpec, noSandbox: string | undefined): void {
   if (parts.programs.some(({ name }) => name === spec.provider))
     throw new UserError("wrong-model", `${spec.provider} cannot call our tools.`, "Name a model as PROVIDER/ID.");
   if (!noSandbox) return;

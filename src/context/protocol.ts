@@ -5,7 +5,8 @@ import type { Retrieval } from "../domain/retrieval.ts";
 import type { Kind } from "../kinds/kind.ts";
 import { noEmbeddings } from "../models/parse-model.ts";
 import { findProvider } from "../models/providers.ts";
-import { PROMPT_FOLDER, type Protocol, placesIn, promptOf } from "../settings/protocol.ts";
+import { PROMPT_FOLDER, placeholdersIn, promptOf } from "../settings/prompts.ts";
+import type { Protocol } from "../settings/protocol.ts";
 import { expandHome } from "../system/host-paths.ts";
 import { readTextFile } from "../system/read-text-file.ts";
 import type { Context } from "./context.ts";
@@ -62,7 +63,7 @@ async function readPrompt(name: string, file: string): Promise<string> {
   if (!names.includes(name))
     throw new UserError("unknown-prompt", `There is no prompt "${name}".`, chooseAmong(name, names.sort()));
   const text = (await readTextFile(expandHome(file), 1)).replaceAll("\r\n", "\n");
-  const known = placesIn(promptOf({ prompts: {} }, name));
+  const known = placeholdersIn(promptOf({ prompts: {} }, name));
   const problem = problemOf(text, known);
   if (!problem) return text;
   const places = known.map((place) => `{{${place}}}`).join(", ") || "none";
@@ -71,7 +72,7 @@ async function readPrompt(name: string, file: string): Promise<string> {
 
 function problemOf(prompt: string, known: string[]): string | undefined {
   if (prompt.trim() === "") return "is empty";
-  const used = placesIn(prompt);
+  const used = placeholdersIn(prompt);
   const unknown = used.find((place) => !known.includes(place));
   if (unknown) return `has the unknown place {{${unknown}}}`;
   const missing = known.find((place) => !used.includes(place) && !OPTIONAL_PLACEHOLDERS.includes(place));

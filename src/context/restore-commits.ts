@@ -16,7 +16,7 @@ export async function restoreCommits(
 ): Promise<void> {
   const clone = await clones.open(origin);
   const needed = tasks.flatMap((task) => commitsOf(task).concat(task.setupCommit ?? []));
-  const lacking = await clone.lacking(needed);
+  const lacking = await clone.missingCommits(needed);
   if (lacking.length === 0) return;
 
   const { name, location } = origin;

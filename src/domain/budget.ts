@@ -1,5 +1,5 @@
 /** Budget that is reserved for one model call. */
-export interface Hold {
+export interface BudgetReservation {
   settle(cost: number): void;
 }
 
@@ -7,9 +7,9 @@ export interface Hold {
 export interface Budget {
   readonly isLimited: boolean;
   /** Reserves budget for a job that has no call in flight. Returns undefined once the money is spent. */
-  admit(): Promise<Hold | undefined>;
+  admit(): Promise<BudgetReservation | undefined>;
   /** Reserves `ceiling` dollars for a concurrent call. Returns undefined if that could exceed the budget. */
-  reserve(ceiling: number): Promise<Hold | undefined>;
+  reserve(ceiling: number): Promise<BudgetReservation | undefined>;
   /** Records a cost that is known only afterwards. */
   charge(cost: number): void;
 }

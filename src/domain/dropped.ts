@@ -29,7 +29,7 @@ export function unfit(
 }
 
 /** A candidate that met a failure of ours, and that the next build tries again. */
-export function lostTo(
+export function droppedByFault(
   { code, message }: Pick<Fault, "code" | "message">,
   candidate: { change: string; subject: string },
   log: string | null = null,

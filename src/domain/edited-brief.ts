@@ -1,4 +1,4 @@
-import { firstLine } from "../common/words.ts";
+import { firstLine } from "../common/lines.ts";
 import type { Brief, Task } from "./task.ts";
 
 const EDITED_BY_MODEL = "brief:model-rewritten";

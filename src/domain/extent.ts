@@ -1,4 +1,4 @@
-import { groupBy } from "../common/memo.ts";
+import { groupBy } from "../common/grouping.ts";
 
 /** How much of a repository a task is about. */
 export interface Extent {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { groupBy } from "../common/memo.ts";
+import { groupBy } from "../common/grouping.ts";
 
 /** How a judge scored submissions of known quality. The score is null where it gave no verdict. */
 export const JudgeCheck = z.array(

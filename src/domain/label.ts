@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { groupBy } from "../common/grouping.ts";
 import { Hash } from "../common/hash.ts";
-import { groupBy } from "../common/memo.ts";
 
 /**
  * What somebody says of a task, or of work on it.

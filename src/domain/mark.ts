@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { some } from "../common/words.ts";
+import { listSome } from "../common/words.ts";
 
 /** Something about an attempt that a reader should look at. It changes no score. */
 export const Mark = z.object({ name: z.string(), evidence: z.string() });
@@ -7,5 +7,5 @@ export type Mark = z.infer<typeof Mark>;
 
 /** No mark where nothing was found. */
 export function marked(name: string, found: string[]): Mark[] {
-  return found.length > 0 ? [{ name, evidence: some([...new Set(found)]) }] : [];
+  return found.length > 0 ? [{ name, evidence: listSome([...new Set(found)]) }] : [];
 }

@@ -14,8 +14,8 @@ export const Allowance = z.object({ steps: z.number().optional(), dollars: z.num
 export type Allowance = z.infer<typeof Allowance>;
 
 /** Files that are laid over the base tree, by path, in Base64. Null takes a file away. */
-export const LaidFiles = z.record(z.string(), z.object({ content: z.string(), executable: z.boolean() }).nullable());
-export type LaidFiles = z.infer<typeof LaidFiles>;
+export const OverlayFiles = z.record(z.string(), z.object({ content: z.string(), executable: z.boolean() }).nullable());
+export type OverlayFiles = z.infer<typeof OverlayFiles>;
 
 const SingleAgent = z.object({
   scaffold: z.string(),
@@ -24,7 +24,7 @@ const SingleAgent = z.object({
   version: z.string().optional(),
   model: ModelSpec.optional(),
   allowance: Allowance.optional(),
-  files: LaidFiles.optional(),
+  files: OverlayFiles.optional(),
   /** The hosts that it may reach besides its model. */
   hosts: z.array(z.string()).optional(),
 });

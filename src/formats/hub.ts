@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { z } from "zod";
-import { some } from "../common/words.ts";
+import { listSome } from "../common/words.ts";
 import { Fault, messageOf, UserError } from "../domain/errors.ts";
 import type { Pinned } from "./download.ts";
 
@@ -34,7 +34,7 @@ export function filesOfSplit(
   const chosen = split ?? (splits.length === 1 ? (splits[0] as string) : "test");
   if (splits.includes(chosen)) return { split: chosen, paths: paths.filter((path) => splitOf(path) === chosen).sort() };
   const next =
-    splits.length > 0 ? `Give --split with one of: ${some(splits, 20)}.` : "Download it, and import its file.";
+    splits.length > 0 ? `Give --split with one of: ${listSome(splits, 20)}.` : "Download it, and import its file.";
   throw new UserError("unknown-split", `${source} has no Parquet file of the split "${chosen}".`, next);
 }
 

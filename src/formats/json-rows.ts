@@ -3,7 +3,7 @@ import { open, stat } from "node:fs/promises";
 import { createInterface } from "node:readline";
 import type { z } from "zod";
 import { isFields, parseJson, valueAt } from "../common/json.ts";
-import { some } from "../common/words.ts";
+import { listSome } from "../common/words.ts";
 import { UserError } from "../domain/errors.ts";
 import { decodeLine } from "../system/decode-text.ts";
 import { readTextFile, unreadable } from "../system/read-text-file.ts";
@@ -112,7 +112,7 @@ export function checkRow<Value>(
   const holder = valueAt(value, path.slice(0, -1).join("."));
   const isMissing = path.length > 0 && isFields(holder) && !Object.hasOwn(holder, String(path.at(-1)));
   const problem = isMissing
-    ? `it is missing. The keys there are: ${some(Object.keys(holder), 20) || "none"}.`
+    ? `it is missing. The keys there are: ${listSome(Object.keys(holder), 20) || "none"}.`
     : message;
   throw rowError([path.join("."), problem].filter(Boolean).join(": "));
 }

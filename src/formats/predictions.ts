@@ -1,8 +1,8 @@
 import { basename, dirname, parse, resolve } from "node:path";
 import type { z } from "zod";
+import { groupBy } from "../common/grouping.ts";
 import { textAt } from "../common/json.ts";
-import { groupBy } from "../common/memo.ts";
-import { some } from "../common/words.ts";
+import { listSome } from "../common/words.ts";
 import { UserError } from "../domain/errors.ts";
 import type { Task } from "../domain/task.ts";
 import { checkRow, readRows } from "./json-rows.ts";
@@ -73,7 +73,7 @@ function predictionsOf(model: string, rows: PredictionRow[], file: string): Pred
   const answers = new Map([...lastRows].map(([id, { answer }]) => [id, answer]));
   const warnings: string[] = [];
   if (replaced.length > 0) {
-    const places = some(replaced.map(({ id, place }) => `${place} (${id})`));
+    const places = listSome(replaced.map(({ id, place }) => `${place} (${id})`));
     warnings.push(`In ${file}, a later row with the same id counts in place of ${places}.`);
   }
   if ([...answers.values()].every((answer) => !answer?.trim()))

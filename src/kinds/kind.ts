@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { AttemptingKind } from "./attempting.ts";
-import type { AuditingKind } from "./audit.ts";
+import type { AuditingKind } from "./auditing.ts";
 import type { BuildingKind, Candidate } from "./building.ts";
 import type { GradingKind } from "./grading.ts";
 import type { PresentingKind } from "./presenting.ts";

@@ -1,10 +1,10 @@
 import type { Blobs } from "../domain/blobs.ts";
 import type { Mark } from "../domain/mark.ts";
 import type { Task } from "../domain/task.ts";
+import { applySubmission } from "../repository/patches/apply-submission.ts";
 import { TreeEditor } from "../repository/trees/tree-editor.ts";
 import type { AttemptingKind } from "./attempting.ts";
-import { nearCopy } from "./fix/near-copy.ts";
-import { applySubmission } from "./fix/patches/apply-submission.ts";
+import { nearCopy } from "./near-copy.ts";
 import type { SubmittedChange } from "./source.ts";
 import type { Tools } from "./tools.ts";
 

@@ -1,5 +1,5 @@
 import { Condition } from "../common/condition.ts";
-import type { Budget, Hold } from "../domain/budget.ts";
+import type { Budget, BudgetReservation } from "../domain/budget.ts";
 
 /**
  * A budget that is kept in this process. No call starts once the limit is reached. A job's concurrent calls reserve the
@@ -21,12 +21,12 @@ export class Ledger implements Budget {
     return Math.round((this.limit - this.spent) * 1e9) / 1e9;
   }
 
-  async admit(): Promise<Hold | undefined> {
+  async admit(): Promise<BudgetReservation | undefined> {
     while (this.left > 0 && this.unreserved <= 0) await this.settled.wait();
     return this.left > 0 ? { settle: (cost) => this.charge(cost) } : undefined;
   }
 
-  async reserve(ceiling: number): Promise<Hold | undefined> {
+  async reserve(ceiling: number): Promise<BudgetReservation | undefined> {
     if (ceiling >= this.unreserved) return undefined;
     const reservation = { ceiling };
     this.reserved.add(reservation);

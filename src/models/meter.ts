@@ -1,12 +1,12 @@
 import { Condition } from "../common/condition.ts";
 import { count, dollars } from "../common/words.ts";
 import type { Ending } from "../domain/attempt.ts";
-import type { Budget, Hold } from "../domain/budget.ts";
+import type { Budget, BudgetReservation } from "../domain/budget.ts";
 import { Fault, type UserError } from "../domain/errors.ts";
 import type { Allowance } from "../domain/run.ts";
 import type { Emit } from "../domain/transcript.ts";
 import { mergeUsage, sumCalls, sumCharges, type Usage } from "../domain/usage.ts";
-import { Troubles } from "./troubles.ts";
+import { CallLog } from "./call-log.ts";
 
 /** An attempt has used up its own allowance, which is the agent's result. */
 export class LimitReached extends Error {
@@ -22,7 +22,7 @@ export type CallPermit = (usage?: Usage, fate?: "used" | "lost") => void;
 
 /** Tracks one job's calls to models: whether another may start, what they used, and what went wrong. */
 export class Meter {
-  readonly callLog = new Troubles();
+  readonly callLog = new CallLog();
   /** Why the job must end now, if it must. */
   halted: LimitReached | Fault | UserError | undefined;
   /** Time spent waiting for a provider or for the budget. It does not count as the agent's time. */
@@ -74,8 +74,9 @@ export class Meter {
       const others = this.inFlight;
       this.inFlight++;
       const reached = this.limitReached(others);
-      let hold: Hold | undefined;
-      if (!reached) hold = await this.waitOut(others === 0 ? this.budget.admit() : this.budget.reserve(ceiling));
+      let hold: BudgetReservation | undefined;
+      if (!reached)
+        hold = await this.withClockPaused(others === 0 ? this.budget.admit() : this.budget.reserve(ceiling));
       if (hold) return this.permitFor(hold);
       this.inFlight--;
       if (others === 0)
@@ -118,7 +119,7 @@ export class Meter {
   }
 
   /** Stops the agent's clock until `wait` settles. */
-  async waitOut<Result>(wait: Promise<Result>): Promise<Result> {
+  async withClockPaused<Result>(wait: Promise<Result>): Promise<Result> {
     if (this.waiters === 0) this.waitingSince = performance.now();
     this.waiters++;
     try {
@@ -143,7 +144,7 @@ export class Meter {
     return verdict;
   }
 
-  private permitFor(hold: Hold): CallPermit {
+  private permitFor(hold: BudgetReservation): CallPermit {
     return (usage, fate = "used") => {
       this.inFlight--;
       hold.settle(sumCharges(usage ? [usage] : []));

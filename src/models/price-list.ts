@@ -4,7 +4,7 @@ import type { Provider } from "@pydantic/genai-prices";
 import { z } from "zod";
 import { hashData } from "../common/hash.ts";
 import { parseJson } from "../common/json.ts";
-import { writeWhole } from "../system/scratch.ts";
+import { writeAtomically } from "../system/scratch.ts";
 
 const FRESH_MS = 24 * 3_600_000;
 const TIMEOUT_MS = 5000;
@@ -28,7 +28,7 @@ async function download(url: string, file: string): Promise<Provider[] | undefin
   const list = listIn(text);
   if (!list) return undefined;
   await mkdir(dirname(file), { recursive: true });
-  await writeWhole(file, text);
+  await writeAtomically(file, text);
   return list;
 }
 

@@ -5,7 +5,7 @@ import { hashData } from "../common/hash.ts";
 import { parseJson } from "../common/json.ts";
 import { isDiskFull } from "../domain/errors.ts";
 import { Usage } from "../domain/usage.ts";
-import { writeWhole } from "../system/scratch.ts";
+import { writeAtomically } from "../system/scratch.ts";
 
 const CachedReply = z.object({
   value: z.unknown(),
@@ -29,7 +29,7 @@ export class ReplyCache {
     const file = this.file(key);
     try {
       await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-      await writeWhole(file, JSON.stringify(entry));
+      await writeAtomically(file, JSON.stringify(entry));
     } catch (error) {
       if (isDiskFull(error)) throw error;
     }

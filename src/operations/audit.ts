@@ -19,7 +19,7 @@ import type { Kind } from "../kinds/kind.ts";
 import { executeAudit } from "../pipeline/audit/execute.ts";
 import { FreshAudit } from "../pipeline/audit/fresh-audit.ts";
 import { type AuditPlan, planAudit } from "../pipeline/audit/plan.ts";
-import type { Alike } from "../report/alike.ts";
+import type { UnanimousTasks } from "../report/unanimous-tasks.ts";
 import { reportOn } from "../reporting/make-report.ts";
 import { Clones } from "../repository/clones.ts";
 import { fetchForAudit } from "../sources/fetch-for-audit.ts";
@@ -46,7 +46,7 @@ export interface Audited extends TaskList {
   /** The tasks whose briefs were rewritten just now, which made a new version of the benchmark. */
   rewritten: string[];
   /** The tasks on which all agents did the same. */
-  alike: Alike;
+  alike: UnanimousTasks;
   spending?: Spending;
   /** From a dry run: the most that the model would take. */
   plan?: { checks: number; calls: number; cost: number | null };

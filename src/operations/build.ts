@@ -4,7 +4,7 @@ import { type Spending, spendingOf } from "../context/budget.ts";
 import type { Context } from "../context/context.ts";
 import { costOfCalls } from "../context/cost-of-calls.ts";
 import { refusalToInstall } from "../context/foreign-code.ts";
-import { checkWorker } from "../context/models.ts";
+import { checkToolCallingModel } from "../context/models.ts";
 import { openPipeline } from "../context/open-pipeline.ts";
 import { noteDifferences } from "../context/protocol.ts";
 import { type SandboxConfig, sandboxConfigOf } from "../context/sandbox-config.ts";
@@ -73,7 +73,7 @@ function checkMayRunCommands(context: Context, request: BuildRequest, origin: Or
   const whyNoSandbox = request.options.unsandboxed ? undefined : sandbox.why;
   const refusal = refusalToInstall([origin], whyNoSandbox);
   if (refusal) throw refusal;
-  if (request.model) checkWorker(context, request.model, whyNoSandbox);
+  if (request.model) checkToolCallingModel(context, request.model, whyNoSandbox);
 }
 
 function nameToSaveUnder(context: Context, { name, options }: BuildRequest): string {

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { choiceText, narrow, type TaskChoice } from "../benchmarks/choose-tasks.ts";
 import { labelsToExport } from "../benchmarks/curation/match-labels.ts";
 import { currentRuns, firstAttempts, type StoredRun } from "../benchmarks/stored-runs.ts";
+import { chooseJudges } from "../context/choose-judge.ts";
 import type { Context } from "../context/context.ts";
 import { protocolOf } from "../context/protocol.ts";
 import type { Benchmark } from "../domain/benchmark.ts";
@@ -13,7 +14,6 @@ import { writeFolders } from "../exchange/exporting/write-folders.ts";
 import { type RowOutputOptions, writeRows } from "../exchange/exporting/write-rows.ts";
 import { asRows, type Exporter, type RowExporter } from "../formats/exporter.ts";
 import { judgeNames } from "../report/judge-names.ts";
-import { chooseJudges } from "../submissions/agents/choose-judge.ts";
 import { requireWritable } from "../system/write-output.ts";
 
 export interface ExportOptions extends TaskChoice, ArchiveOptions, RowOutputOptions {

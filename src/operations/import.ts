@@ -2,7 +2,7 @@ import type { IdChoice } from "../benchmarks/choose-tasks.ts";
 import { checkName, saveBenchmark } from "../benchmarks/save-benchmark.ts";
 import { listTasks, type TaskList } from "../benchmarks/task-list.ts";
 import { hashData } from "../common/hash.ts";
-import { some } from "../common/words.ts";
+import { listSome } from "../common/words.ts";
 import type { Context } from "../context/context.ts";
 import { protocolOf } from "../context/protocol.ts";
 import { type Benchmark, benchmarkHash, type Origin, type Variant, variantText } from "../domain/benchmark.ts";
@@ -86,12 +86,12 @@ async function readSet(
 
   const unknown = ids?.filter((id) => !digests.has(id) && !ignoreIds.includes(id)) ?? [];
   if (unknown.length > 0)
-    throw new UserError("unknown-task", `${source} has no instance ${some(unknown)}.`, "Check the ids.");
+    throw new UserError("unknown-task", `${source} has no instance ${listSome(unknown)}.`, "Check the ids.");
   if (!format || tasks.length === 0)
     throw new UserError(complaint.code, `${source} holds no instance to import.`, complaint.next);
   const names = origins.map(({ name }) => name);
   const unused = [...locations.keys()].filter((given) => !names.some((name) => isSameRepository(name, given)));
-  if (unused.length > 0) notes.add(`No instance is of ${some(unused)}. They are of ${some(names, 20)}.`);
+  if (unused.length > 0) notes.add(`No instance is of ${listSome(unused)}. They are of ${listSome(names, 20)}.`);
 
   const { variants, warningsOf } = format.importer;
   const officialName = variants?.nameOf([...digests.keys()]) ?? (dataset.isOfficial ? dataset.label : undefined);

@@ -1,5 +1,6 @@
 import type { TaskList } from "../benchmarks/task-list.ts";
 import { openLedger } from "../context/budget.ts";
+import type { JudgeChoice } from "../context/choose-judge.ts";
 import type { Context } from "../context/context.ts";
 import { CONTROLS } from "../domain/run.ts";
 import type { Survey, Surveyor } from "../kinds/surveyor.ts";
@@ -7,7 +8,6 @@ import type { Plan } from "../reporting/dry-run.ts";
 import { type RunResult, resultOf } from "../reporting/run-result.ts";
 import type { SourceOptions } from "../sources/read-source.ts";
 import { admitAgents, refuseObstacles } from "../submissions/agents/admit-agents.ts";
-import type { JudgeChoice } from "../submissions/agents/choose-judge.ts";
 import type { AgentChoice } from "../submissions/agents/specify-agents.ts";
 import { build } from "./build.ts";
 import { plan, run } from "./run.ts";

@@ -7,21 +7,21 @@ import type { Progress } from "../domain/progress.ts";
 import type { FreshJobs } from "../store/fresh-round.ts";
 import { freshKey, type Results } from "../store/results.ts";
 import type { KeyLocks } from "../system/key-locks.ts";
-import type { Job, JobLine } from "./jobs/job.ts";
+import type { Job, JobChannel } from "./jobs/job.ts";
 import type { Queue } from "./queues/queue.ts";
 
-export interface Done<Result> {
+export interface JobOutcome<Result> {
   result: Result;
   cached: boolean;
 }
 
-export interface RunJob<Result, Input = unknown> {
+export interface JobOptions<Result, Input = unknown> {
   /** Whether a stored result is to be replaced. */
   redo?: ((stored: Result) => boolean) | undefined;
   /** Fields that the handler gets in place of the input's. They are not in the key. */
   unkeyed?: Partial<Input>;
   /** Called each time that the job starts. The function that it returns gets the events of that start. */
-  follow?: () => JobLine["emit"];
+  follow?: () => JobChannel["emit"];
   /** The job is part of a round of `--fresh`, and only a result of that round will do. */
   fresh?: FreshJobs | undefined;
   /** Another command's result will not do, so there is no use in waiting for it. */
@@ -45,7 +45,7 @@ export class Dispatcher {
   private hasAnnouncedWait = false;
   /** How many jobs are waiting for other commands. */
   private waiting = 0;
-  private readonly running = new Map<string, Promise<Done<unknown>>>();
+  private readonly running = new Map<string, Promise<JobOutcome<unknown>>>();
 
   constructor(
     private readonly results: Results,
@@ -60,7 +60,7 @@ export class Dispatcher {
   stored<Input, Result>(
     job: Job<Input, Result>,
     input: Input,
-    { fresh, redo }: Pick<RunJob<Result>, "fresh" | "redo"> = {},
+    { fresh, redo }: Pick<JobOptions<Result>, "fresh" | "redo"> = {},
   ): Result | undefined {
     fresh?.keys.add(keyOf(job, input));
     const result = storedResult(this.results, job, input, fresh?.salt);
@@ -71,13 +71,13 @@ export class Dispatcher {
   async run<Input, Result>(
     job: Job<Input, Result>,
     input: Input,
-    options: RunJob<Result, Input> = {},
-  ): Promise<Done<Result>> {
+    options: JobOptions<Result, Input> = {},
+  ): Promise<JobOutcome<Result>> {
     const stored = this.stored(job, input, options);
     if (stored !== undefined) return { result: stored, cached: true };
     const key = keyInRound(job, input, options.fresh?.salt);
     const start = () => this.runAndSave(job, input, key, options).finally(() => this.running.delete(key));
-    return memo(this.running, key, start) as Promise<Done<Result>>;
+    return memo(this.running, key, start) as Promise<JobOutcome<Result>>;
   }
 
   /**
@@ -119,15 +119,15 @@ export class Dispatcher {
     job: Job<Input, Result>,
     input: Input,
     key: string,
-    options: RunJob<Result, Input>,
-  ): Promise<Done<Result>> {
+    options: JobOptions<Result, Input>,
+  ): Promise<JobOutcome<Result>> {
     // A job runs no other job, so the holder of a lock never waits for another lock.
     using _lock = options.isPrivate ? undefined : await this.lock(key);
     const fromOtherCommand = options.isPrivate ? undefined : this.stored(job, input, options);
     if (fromOtherCommand !== undefined) return { result: fromOtherCommand, cached: true };
 
     const result = await this.submitWithRetries(job, { ...input, ...options.unkeyed }, options);
-    if (job.lasts?.(result, input) ?? true) {
+    if (job.shouldStore?.(result, input) ?? true) {
       this.results.saveResult(key, job.name, result);
       // A fresh result that replaces no other serves every command at once.
       const usualKey = keyOf(job, input);
@@ -157,7 +157,7 @@ export class Dispatcher {
   private async submitWithRetries<Input, Result>(
     job: Job<Input, Result>,
     input: Input,
-    options: RunJob<Result, Input>,
+    options: JobOptions<Result, Input>,
   ): Promise<Result> {
     let failures = 0;
     let pauses = 0;
@@ -188,7 +188,7 @@ export class Dispatcher {
     signal.throwIfAborted();
   }
 
-  private async submit<Input, Result>(job: Job<Input, Result>, input: Input, line: JobLine): Promise<Result> {
+  private async submit<Input, Result>(job: Job<Input, Result>, input: Input, line: JobChannel): Promise<Result> {
     try {
       const result = await this.queue.submit(job, input, line);
       // A handler may have taken the interruption for a failure of its work.

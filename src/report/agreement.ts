@@ -1,5 +1,5 @@
+import { groupBy } from "../common/grouping.ts";
 import { hashData } from "../common/hash.ts";
-import { groupBy } from "../common/memo.ts";
 import { type Label, personOf, topicOf } from "../domain/label.ts";
 import { mean } from "../domain/metric.ts";
 import { column, type Table } from "../domain/table.ts";

@@ -1,4 +1,4 @@
-import { groupBy } from "../common/memo.ts";
+import { groupBy } from "../common/grouping.ts";
 import { type Extent, sizeClassOf } from "../domain/extent.ts";
 import type { Metric } from "../domain/metric.ts";
 import { column, type Table } from "../domain/table.ts";

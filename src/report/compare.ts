@@ -1,4 +1,5 @@
-import { groupBy, memo } from "../common/memo.ts";
+import { groupBy } from "../common/grouping.ts";
+import { memo } from "../common/memo.ts";
 import type { Counts } from "../domain/grade.ts";
 import { type Metric, sum } from "../domain/metric.ts";
 import type { Task } from "../domain/task.ts";
@@ -50,21 +51,21 @@ export type Extreme = "worst" | "best";
 export interface MissingScores {
   countOn(tasks: Task[]): number;
   /** The agent's scores with each missing one set to an extreme. Undefined for a metric that has no extremes. */
-  fill(extreme: Extreme, tasks: Task[]): Side | undefined;
+  fill(extreme: Extreme, tasks: Task[]): AgentScores | undefined;
 }
 
 const NONE_MISSING: MissingScores = { countOn: () => 0, fill: () => undefined };
 
 /** Without `tasks`, the two are compared on the tasks that both were graded on. */
-export type Pair = [one: Side, other: Side, tasks?: Task[]];
+export type Pair = [one: AgentScores, other: AgentScores, tasks?: Task[]];
 
 /** One agent's scores in a comparison. Attempts at a task are averaged. */
-export class Side {
+export class AgentScores {
   readonly counts: Map<Task, Counts>;
   readonly scores: Map<Task, number>;
   /** Many pairs share their tasks, and so the resamples of each side. */
   private readonly drawn = new Map<string, Resamples>();
-  private readonly filled = new Map<string, Side | undefined>();
+  private readonly filled = new Map<string, AgentScores | undefined>();
 
   constructor(
     readonly name: string,
@@ -82,7 +83,7 @@ export class Side {
   }
 
   /** These scores, with each one that is missing on `tasks` set to `extreme`. */
-  completed(extreme: Extreme, tasks: Task[]): Side | undefined {
+  completed(extreme: Extreme, tasks: Task[]): AgentScores | undefined {
     if (this.missing.countOn(tasks) === 0) return this;
     return memo(this.filled, extreme + keyOf(tasks), () => this.missing.fill(extreme, tasks));
   }
@@ -131,7 +132,7 @@ export function pairsOf<Item>(items: Item[]): [Item, Item][] {
 function compare([one, other, tasks]: Pair, metric: Metric) {
   const graded = (tasks ?? [...one.counts.keys()]).filter((task) => one.counts.has(task) && other.counts.has(task));
   if (graded.length === 0) return undefined;
-  const scoreOf = (side: Side) => metric.value(side.totalOn(graded));
+  const scoreOf = (side: AgentScores) => metric.value(side.totalOn(graded));
   const isOtherAhead = scoreOf(one) < scoreOf(other) - EPSILON;
   const first = isOtherAhead ? other : one;
   const second = isOtherAhead ? one : other;
@@ -149,8 +150,8 @@ function compare([one, other, tasks]: Pair, metric: Metric) {
 
 /** A lead stands only if it would with the worst scores for those that `first` lacks, and the best for `second`. */
 function allowForMissing(
-  first: Side,
-  second: Side,
+  first: AgentScores,
+  second: AgentScores,
   tasks: Task[],
   metric: Metric,
   gradedP: number,
@@ -168,8 +169,8 @@ function allowForMissing(
 }
 
 /** Both sides have a score on each of `tasks`. */
-function test(first: Side, second: Side, tasks: Task[], metric: Metric) {
-  const valueFor = (side: Side, task: Task) =>
+function test(first: AgentScores, second: AgentScores, tasks: Task[], metric: Metric) {
+  const valueFor = (side: AgentScores, task: Task) =>
     metric.isClustered ? (side.scores.get(task) as number) : metric.value(side.counts.get(task) as Counts);
   const differences = tasks.map((task) => valueFor(first, task) - valueFor(second, task));
   const wins = differences.filter((gap) => gap > EPSILON).length;

@@ -6,12 +6,12 @@ import type { Estimate } from "../domain/metric.ts";
 import type { ModelSpec } from "../domain/model.ts";
 import type { Allowance, Run } from "../domain/run.ts";
 import type { Table } from "../domain/table.ts";
-import type { Alike } from "./alike.ts";
 import type { Comparison } from "./compare.ts";
 import type { Costs, RunCosts } from "./costs.ts";
 import type { Scored } from "./estimate.ts";
 import type { Coverage } from "./funnel.ts";
 import type { MissingScore } from "./missing-scores.ts";
+import type { UnanimousTasks } from "./unanimous-tasks.ts";
 
 /** The one document behind every output. */
 export interface Report {
@@ -52,7 +52,7 @@ export interface BenchmarkReport {
   common: { tasks: number; metric: string; scores: { agent: string; run: string; score: number | null }[] } | null;
   comparisons: RunComparison[];
   effects: Effect[];
-  alike: Alike;
+  alike: UnanimousTasks;
   breakdowns: Table[];
   /** `controls` is null for a judge that was not tried on the controls. */
   judges: { name: string; controls: JudgeCheck | null; warning: string | null }[];

@@ -1,9 +1,9 @@
+import { groupBy } from "../common/grouping.ts";
 import { hashData } from "../common/hash.ts";
-import { groupBy } from "../common/memo.ts";
 import { type Metric, sum } from "../domain/metric.ts";
 import { modelName } from "../domain/model.ts";
 import type { Task } from "../domain/task.ts";
-import { type Comparison, compareAll, type Pair, pairsOf, Side } from "./compare.ts";
+import { AgentScores, type Comparison, compareAll, type Pair, pairsOf } from "./compare.ts";
 import type { Effect, ScoredRun } from "./document.ts";
 import { scoresOfRun, withoutUnusable } from "./missing-scores.ts";
 import { chooseCompared } from "./ranking.ts";
@@ -20,12 +20,12 @@ function factor(runs: ScoredRun[], identify: (run: ScoredRun) => unknown, nameOf
 }
 
 /** Pools cells of the matrix. Each counts as one attempt at a task, however many it had. */
-function pooled(name: string, cells: Side[], tasks: Task[]): Side {
+function pooled(name: string, cells: AgentScores[], tasks: Task[]): AgentScores {
   const graded = tasks.filter((task) => cells.every(({ counts }) => counts.has(task)));
   const scored = graded.flatMap((task) =>
     cells.map((cell) => ({ task, grade: { score: cell.scores.get(task) ?? 0, counts: cell.counts.get(task) ?? {} } })),
   );
-  return new Side(name, scored, {
+  return new AgentScores(name, scored, {
     countOn: (subset) => sum(cells.map(({ missing }) => missing.countOn(subset))),
     fill(extreme, subset) {
       const filled = cells.flatMap((cell) => cell.completed(extreme, subset) ?? []);

@@ -1,4 +1,4 @@
-import { groupBy } from "../common/memo.ts";
+import { groupBy } from "../common/grouping.ts";
 import type { Attempt } from "../domain/attempt.ts";
 import type { Counts } from "../domain/grade.ts";
 import { type Estimate, type Metric, sum } from "../domain/metric.ts";

@@ -1,8 +1,9 @@
-import { groupBy, memo } from "../common/memo.ts";
+import { groupBy } from "../common/grouping.ts";
+import { memo } from "../common/memo.ts";
 import type { Counts } from "../domain/grade.ts";
 import { type Metric, sum } from "../domain/metric.ts";
 import type { Task } from "../domain/task.ts";
-import { Side } from "./compare.ts";
+import { AgentScores } from "./compare.ts";
 import type { CountedAttempt, Scored } from "./estimate.ts";
 
 /** An attempt that ended as an error, or that the judge left unscored. */
@@ -62,10 +63,10 @@ export function sharedTasks(one: Outcomes, other: Outcomes): Task[] {
  * A run's scores for a comparison. On a task that it has not tried, it lacks one score. The attempts of the run and of
  * its `peers` show how much one attempt can weigh in the metric.
  */
-export function scoresOfRun(name: string, run: Outcomes, metric: Metric, peers: Outcomes[]): Side {
+export function scoresOfRun(name: string, run: Outcomes, metric: Metric, peers: Outcomes[]): AgentScores {
   const missing = groupBy(run.missing, ({ task }) => task);
   const missingOn = (task: Task) => (triedTasks(run).has(task) ? (missing.get(task)?.length ?? 0) : 1);
-  return new Side(name, run.scored, {
+  return new AgentScores(name, run.scored, {
     countOn: (tasks) => sum(tasks.map(missingOn)),
     fill(extreme, tasks) {
       if (!metric.extremes) return undefined;
@@ -75,7 +76,7 @@ export function scoresOfRun(name: string, run: Outcomes, metric: Metric, peers: 
         const grade = { score: extreme === "best" ? 1 : 0, counts: metric.extremes(seen, task.key)[extreme] };
         filled.push(...Array.from({ length: missingOn(task) }, () => ({ task, grade })));
       }
-      return new Side(name, filled);
+      return new AgentScores(name, filled);
     },
   });
 }

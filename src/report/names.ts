@@ -1,4 +1,4 @@
-import { groupBy } from "../common/memo.ts";
+import { groupBy } from "../common/grouping.ts";
 import { modelName } from "../domain/model.ts";
 import { judgeId, type Run, runId } from "../domain/run.ts";
 import type { RunReport } from "./document.ts";

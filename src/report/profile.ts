@@ -1,4 +1,4 @@
-import { tally } from "../common/words.ts";
+import { tally } from "../common/grouping.ts";
 import { mean } from "../domain/metric.ts";
 import { column, type Table } from "../domain/table.ts";
 

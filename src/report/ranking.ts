@@ -1,10 +1,11 @@
+import { tally } from "../common/grouping.ts";
 import { memo } from "../common/memo.ts";
-import { count, tally } from "../common/words.ts";
+import { count } from "../common/words.ts";
 import { type Estimate, type Metric, mean } from "../domain/metric.ts";
 import type { Task } from "../domain/task.ts";
 import { sumCosts } from "../domain/usage.ts";
 import { knownScore } from "./cells.ts";
-import { compareAll, type Pair, pairsOf, type Side } from "./compare.ts";
+import { type AgentScores, compareAll, type Pair, pairsOf } from "./compare.ts";
 import type { LeftOutRun, RankedRun, Ranking, RunComparison, ScoredRun } from "./document.ts";
 import { estimates } from "./estimate.ts";
 import { scoresOfRun, sharedTasks, triedTasks, withoutUnusable } from "./missing-scores.ts";
@@ -67,7 +68,7 @@ export function rankRuns(
   const compared = chooseCompared(withScores);
   const { runs, tasks } = compared;
   const sides = new Map(withScores.map((agent) => [agent, scoresOfRun(agent.report.name, agent, metric, runs)]));
-  const sideFor = (agent: ScoredRun) => sides.get(agent) as Side;
+  const sideFor = (agent: ScoredRun) => sides.get(agent) as AgentScores;
 
   const rankedPairs = pairsOf(runs).map(
     ([first, second]): Pair => [sideFor(first), sideFor(second), withoutUnusable(tasks, [first, second])],
@@ -105,7 +106,7 @@ export function rankRuns(
   return { ranking: { judge, tasks: tasks.length, ranked, leftOut }, compared: runs, comparisons };
 }
 
-function figuresOn(tasks: Task[], { report, scored }: ScoredRun, side: Side, metric: Metric): RankedRun {
+function figuresOn(tasks: Task[], { report, scored }: ScoredRun, side: AgentScores, metric: Metric): RankedRun {
   const ids = new Set(tasks.map(({ id }) => id));
   const onTasks = scored.filter(({ task }) => ids.has(task.id));
   const score = onTasks.length === scored.length ? report.metrics : estimates([metric], onTasks);

@@ -1,4 +1,4 @@
-import { groupBy } from "../common/memo.ts";
+import { groupBy } from "../common/grouping.ts";
 import type { Attempt } from "../domain/attempt.ts";
 import type { Benchmark } from "../domain/benchmark.ts";
 import { type JudgeCheck, judgeWarning } from "../domain/judge-check.ts";
@@ -9,10 +9,9 @@ import type { Table } from "../domain/table.ts";
 import { hashOfTask, type Task } from "../domain/task.ts";
 import type { Usage } from "../domain/usage.ts";
 import { agreementOf } from "./agreement.ts";
-import { alikeTasks } from "./alike.ts";
 import { breakdownsOf, splitAtCutoffs, type TaskDetailsLookup } from "./breakdowns.ts";
 import { knownScore } from "./cells.ts";
-import { Side } from "./compare.ts";
+import { AgentScores } from "./compare.ts";
 import type { PriceOverrides } from "./costs.ts";
 import type { Analyse, BenchmarkReport, ScoredRun } from "./document.ts";
 import { effectsOf } from "./effects.ts";
@@ -21,6 +20,7 @@ import { runNames } from "./names.ts";
 import { isSmall, rankRuns } from "./ranking.ts";
 import { reportRun } from "./run-report.ts";
 import type { Shorten } from "./short-names.ts";
+import { unanimousTasks } from "./unanimous-tasks.ts";
 import { verdictOn } from "./verdict.ts";
 
 export interface RunAttempts {
@@ -105,7 +105,7 @@ export function reportBenchmark(
     comparisons: judges.flatMap(({ comparisons }) => comparisons),
     effects: [...groupBy(agents, ({ run }) => run.isolation).values()].flatMap((level) => effectsOf(level, metric)),
     common: commonTasks(allAgents, latest?.compared ?? [], metric),
-    alike: alikeTasks(latest?.compared.map(({ scored }) => scored) ?? []),
+    alike: unanimousTasks(latest?.compared.map(({ scored }) => scored) ?? []),
     tables: judges.flatMap(({ judge, judgeRuns }) => withJudge(analyse?.(judgeRuns) ?? [], judge)),
     breakdowns: [...splitAtCutoffs(agents, metric, cutoffOf), ...breakdownsOf(agents, metric, detailsOf)],
     judges: judges.flatMap(({ judge, check }) =>
@@ -191,7 +191,7 @@ function commonTasks(agents: ScoredRun[], compared: ScoredRun[], metric: Metric)
   const scores = compared.map(({ report: { agent, id }, scored }) => ({
     agent,
     run: id,
-    score: shared.length > 0 ? metric.value(new Side(agent, scored).totalOn(shared)) : null,
+    score: shared.length > 0 ? metric.value(new AgentScores(agent, scored).totalOn(shared)) : null,
   }));
   return { tasks: shared.length, metric: metric.name, scores };
 }

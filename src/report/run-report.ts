@@ -1,4 +1,4 @@
-import { groupBy } from "../common/memo.ts";
+import { groupBy } from "../common/grouping.ts";
 import type { Attempt } from "../domain/attempt.ts";
 import { type Metric, mean, sum } from "../domain/metric.ts";
 import { repriced } from "../domain/price.ts";

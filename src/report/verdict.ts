@@ -1,4 +1,4 @@
-import { count, dollars, percent, some } from "../common/words.ts";
+import { count, dollars, listSome, percent } from "../common/words.ts";
 import { sum } from "../domain/metric.ts";
 import { intervalText, pointsText, pText, rangeText, signedPoints } from "./cells.ts";
 import type { LeftOutRun, RankedRun, Ranking, RunComparison, RunReport, Verdict } from "./document.ts";
@@ -70,8 +70,8 @@ export function verdictOn(
   const text = sentences(
     comparison?.significant && doubt,
     ...pairTexts(top, closest, comparison),
-    alsoBeaten.length > 0 && `${top.label} is ${isWon(comparison) ? "also " : ""}ahead of ${some(alsoBeaten)}.`,
-    alsoOpen.length > 0 && `Nor is ${top.label} shown to be ahead of ${some(alsoOpen)}, where scores are missing.`,
+    alsoBeaten.length > 0 && `${top.label} is ${isWon(comparison) ? "also " : ""}ahead of ${listSome(alsoBeaten)}.`,
+    alsoOpen.length > 0 && `Nor is ${top.label} shown to be ahead of ${listSome(alsoOpen)}, where scores are missing.`,
     ...others,
   );
   return { outcome: isAhead ? "ahead" : "cannot-tell", leader: isAhead ? top.name : null, text };

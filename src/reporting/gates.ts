@@ -1,4 +1,4 @@
-import type { Chosen } from "../benchmarks/choose-tasks.ts";
+import type { ChosenTasks } from "../benchmarks/choose-tasks.ts";
 import { labelsOn } from "../benchmarks/curation/match-labels.ts";
 import { withRulings } from "../benchmarks/curation/rulings.ts";
 import { type StoredRun, storedRuns } from "../benchmarks/stored-runs.ts";
@@ -21,7 +21,7 @@ export interface GateOptions {
   baseline?: string | undefined;
 }
 
-type GatedPart = Chosen & { runs: StoredRun[] };
+type GatedPart = ChosenTasks & { runs: StoredRun[] };
 
 const isCalled = (wanted: string, { id, run }: StoredRun) =>
   run.agent === wanted || (wanted.length >= 6 && id.startsWith(wanted));
@@ -29,7 +29,7 @@ const isCalled = (wanted: string, { id, run }: StoredRun) =>
 /** Throws if a gate could not be checked. `coming` names the agents that are about to run. */
 export function checkGates(
   context: Context,
-  chosen: Chosen[],
+  chosen: ChosenTasks[],
   { failUnder, baseline }: GateOptions,
   coming: string[] = [],
 ): void {

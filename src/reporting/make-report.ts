@@ -1,5 +1,5 @@
 import { auditStatusesOf } from "../benchmarks/audit-statuses.ts";
-import { type Chosen, choiceText } from "../benchmarks/choose-tasks.ts";
+import { type ChosenTasks, choiceText } from "../benchmarks/choose-tasks.ts";
 import { labelsOn } from "../benchmarks/curation/match-labels.ts";
 import { withRulings } from "../benchmarks/curation/rulings.ts";
 import { extentsOf } from "../benchmarks/extents.ts";
@@ -21,7 +21,7 @@ import { gatesOf } from "./gates.ts";
 import type { ReportOptions } from "./options.ts";
 
 /** One benchmark of a report, with the chosen tasks and the runs to show. */
-export interface ReportPart extends Chosen {
+export interface ReportPart extends ChosenTasks {
   runs: StoredRun[];
   /** The tasks that scores are taken over, if those are more than the chosen ones. Gates use only the chosen ones. */
   over?: Task[];
@@ -39,7 +39,7 @@ export async function reportOnAll(context: Context, parts: ReportPart[], options
 
 export async function reportOn(
   context: Context,
-  { benchmark, tasks }: Chosen,
+  { benchmark, tasks }: ChosenTasks,
   runs: StoredRun[],
   options: ReportOptions,
   shorten?: Shorten,

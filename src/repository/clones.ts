@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { firstLine, lastLine } from "../common/words.ts";
+import { firstLine, lastLine } from "../common/lines.ts";
 import type { Origin } from "../domain/benchmark.ts";
 import { Fault, UserError } from "../domain/errors.ts";
 import type { Progress } from "../domain/progress.ts";
@@ -48,10 +48,10 @@ export class Clones {
   /** Gets the commits that the copy lacks from the origin, and tells which it still lacks, and why if that is known. */
   async obtain(origin: Origin, commits: string[]): Promise<{ missing: string[]; failure: string | undefined }> {
     const clone = await this.open(origin);
-    if ((await clone.lacking(commits)).length === 0) return { missing: [], failure: undefined };
+    if ((await clone.missingCommits(commits)).length === 0) return { missing: [], failure: undefined };
     const failure = await this.fetchInto(clone, origin, commits);
-    if ((await clone.lacking(commits)).length > 0) await this.opened.get(origin.id)?.cached.recover();
-    return { missing: await clone.lacking(commits), failure };
+    if ((await clone.missingCommits(commits)).length > 0) await this.opened.get(origin.id)?.cached.recover();
+    return { missing: await clone.missingCommits(commits), failure };
   }
 
   /** A repository that was kept or opened. */
@@ -86,7 +86,7 @@ export class Clones {
   /** Returns whether the origin gave anything. */
   private async refill(staging: Repository, origin: Origin, tips: string[]): Promise<boolean> {
     await this.fetchInto(staging, origin, tips);
-    if (tips.length > 0 && (await staging.lacking(tips)).length === 0) return true;
+    if (tips.length > 0 && (await staging.missingCommits(tips)).length === 0) return true;
     // A commit that only the cache holds may have lost objects that it shares with the origin's branches.
     for (const place of locationsOf(origin)) {
       const fetched = await fetchFrom(this.urls.get(place) ?? place, staging, ["HEAD", "refs/heads/*"]);
@@ -99,7 +99,7 @@ export class Clones {
   private async fetchInto(clone: Repository, origin: Origin, commits: string[]): Promise<string | undefined> {
     let failure: string | undefined;
     for (const place of locationsOf(origin)) {
-      const missing = await clone.lacking(commits);
+      const missing = await clone.missingCommits(commits);
       if (missing.length === 0) break;
       failure = URL_LIKE.test(place)
         ? await fetchRemote(this.urls.get(place) ?? place, clone, missing)
@@ -111,7 +111,7 @@ export class Clones {
   private async copy(path: string, clone: Repository, commits: string[]): Promise<string | undefined> {
     try {
       const { repository } = await locate(path, this.cache);
-      const absent = new Set(await repository.lacking(commits));
+      const absent = new Set(await repository.missingCommits(commits));
       const present: string[] = [];
       for (const commit of commits.filter((commit) => !absent.has(commit)))
         present.push(isShort(commit) ? ((await repository.commit(commit)) as string) : commit);
@@ -159,7 +159,7 @@ async function fetchRemote(url: string, clone: Repository, asked: string[]): Pro
   );
   let hasBranches = false;
   for (let batch = batches.pop(); batch; batch = batches.pop()) {
-    const wanted = await clone.lacking(batch);
+    const wanted = await clone.missingCommits(batch);
     const result = await fetchFrom(url, clone, wanted);
     if (!result || result.ok) continue;
     if (!NO_SUCH_COMMIT.test(result.stderr)) return firstLine(result.stderr);

@@ -1,5 +1,5 @@
 import { spawn, spawnSync } from "node:child_process";
-import { lastLine } from "../common/words.ts";
+import { lastLine } from "../common/lines.ts";
 import { codeOf, diskFull, Fault } from "../domain/errors.ts";
 import { launchQuickly, type ProcessResult } from "../system/launcher.ts";
 import { redact } from "../system/redact.ts";

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { hashBytes } from "../common/hash.ts";
-import { firstLine } from "../common/words.ts";
+import { firstLine } from "../common/lines.ts";
 import { UserError } from "../domain/errors.ts";
 import { withoutUserInfo } from "../system/redact.ts";
 import { CachedRepository, DEFAULT_BRANCH } from "./cached/cached-repository.ts";

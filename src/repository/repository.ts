@@ -34,7 +34,7 @@ export class Repository {
   }
 
   /** Returns the commits that the repository does not have. */
-  async lacking(commits: string[]): Promise<string[]> {
+  async missingCommits(commits: string[]): Promise<string[]> {
     // The start of a hash may also be that of a blob.
     const input = [...new Set(commits)].map((commit) => `${commit}${commit.length < 40 ? "^{commit}" : ""}\n`).join("");
     const answers = await gitLine(["cat-file", "--batch-check"], { ...this.options, input });

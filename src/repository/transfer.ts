@@ -18,7 +18,7 @@ export async function writePack(
   { wants, haves }: { wants: string[]; haves: string[] },
   folder: string,
 ): Promise<string> {
-  const unknown = new Set(await source.lacking(haves));
+  const unknown = new Set(await source.missingCommits(haves));
   const input = [...wants, ...haves.flatMap((commit) => (unknown.has(commit) ? [] : `^${commit}`)), ""].join("\n");
   const base = join(folder, "pack");
   const args = ["pack-objects", "--quiet", "--revs", "--delta-base-offset", "--missing=allow-any", base];

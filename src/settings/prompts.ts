@@ -9,7 +9,7 @@ export function promptOf({ prompts }: { prompts: Record<string, string> }, name:
   return prompts[name] ?? readFileSync(new URL(`${name}.md`, PROMPT_FOLDER), "utf8");
 }
 
-export function placesIn(template: string): string[] {
+export function placeholdersIn(template: string): string[] {
   return [...new Set([...template.matchAll(PLACEHOLDER)].map(([, name]) => name as string))];
 }
 

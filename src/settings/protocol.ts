@@ -14,9 +14,7 @@ export interface Protocol {
 }
 
 /** Applies a paper's parameters to the model, except those that the user set. */
-export function pinned(model: ModelSpec, { paper }: Pick<Protocol, "paper">, tuning: Tuning): ModelSpec {
+export function withPaperTuning(model: ModelSpec, { paper }: Pick<Protocol, "paper">, tuning: Tuning): ModelSpec {
   const userValues = Object.entries(model).filter(([, value]) => value !== undefined);
   return paper ? ({ ...tuning, ...Object.fromEntries(userValues) } as ModelSpec) : model;
 }
-
-export { fill, PROMPT_FOLDER, placesIn, promptOf, quoted } from "./prompts.ts";

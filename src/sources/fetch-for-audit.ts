@@ -44,6 +44,6 @@ async function fetchRepository(
     outcome.failure = error.message;
     context.progress({ type: "note", text: `${error.message} Going on without the checks that need it.` });
   }
-  const missingCommits = new Set(await clone.lacking(tasks.flatMap(commitsOf)));
+  const missingCommits = new Set(await clone.missingCommits(tasks.flatMap(commitsOf)));
   return { ...outcome, missingCommits };
 }

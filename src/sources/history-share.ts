@@ -4,7 +4,7 @@ import type { Context } from "../context/context.ts";
 import type { Benchmark } from "../domain/benchmark.ts";
 import type { BuildingKind } from "../kinds/building.ts";
 import type { HistorySource } from "../kinds/source.ts";
-import { isCode } from "../repository/code/essence.ts";
+import { isCode } from "../repository/code/normalize.ts";
 import { testFileMatcher } from "../repository/history/test-files.ts";
 
 const YEAR_MS = 365 * DAY_MS;

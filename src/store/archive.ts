@@ -12,7 +12,7 @@ const SQLITE = "SQLite format 3\0";
 const PIECE_BYTES = 8 * 2 ** 20;
 
 /** A repository's commits that an archive holds. `head` is the end of its main line. */
-export interface Packed {
+export interface PackedHistory {
   tips: string[];
   head: string;
 }
@@ -66,7 +66,7 @@ export class Archive implements Disposable {
     throw damaged("it was not written by `repotrial export`");
   }
 
-  async addHistory(origin: string, packed: Packed, packFile: string): Promise<void> {
+  async addHistory(origin: string, packed: PackedHistory, packFile: string): Promise<void> {
     const { sql } = this.store;
     let start = 0;
     for await (const bytes of createReadStream(packFile, { highWaterMark: PIECE_BYTES })) {
@@ -76,8 +76,8 @@ export class Archive implements Disposable {
     sql.write("INSERT INTO archive_histories VALUES (?, ?)", origin, JSON.stringify(packed));
   }
 
-  history(origin: string): Packed | undefined {
-    return this.store.sql.values("SELECT value FROM archive_histories WHERE origin = ?", origin)[0] as Packed;
+  history(origin: string): PackedHistory | undefined {
+    return this.store.sql.values("SELECT value FROM archive_histories WHERE origin = ?", origin)[0] as PackedHistory;
   }
 
   /** Returns the piece of a pack that starts at that offset. It is empty past the pack's end. */

@@ -1,6 +1,6 @@
 import { inflateSync } from "node:zlib";
+import { groupBy } from "../common/grouping.ts";
 import { hashData } from "../common/hash.ts";
-import { groupBy } from "../common/memo.ts";
 import { withoutBrief } from "../domain/audit.ts";
 import { Benchmark, type Origin } from "../domain/benchmark.ts";
 import { UserError } from "../domain/errors.ts";
@@ -21,7 +21,7 @@ export interface CopyRequest {
   namedKeys(run: Run): string[];
 }
 
-export interface Copied {
+export interface CopyCounts {
   runs: number;
   /** How many attempts were added to the target store. */
   attempts: number;
@@ -38,7 +38,7 @@ interface VersionRow {
 const HASHES = /\b[0-9a-f]{64}\b/g;
 
 /** Copies a benchmark and its data to another store, in one transaction. Only attempts that ended in an error are replaced. */
-export function copyBenchmark(from: Store, to: Store, request: CopyRequest): Copied {
+export function copyBenchmark(from: Store, to: Store, request: CopyRequest): CopyCounts {
   const copy = new Copy(from.sql, to.sql, request);
   const copied = { runs: 0, attempts: 0, conflicts: 0 };
   from.sql.readTransaction(() =>
@@ -127,7 +127,12 @@ class Copy {
   }
 
   /** `sharing` are the target store's runs that share this run's work: the same agent, under any judge. */
-  run(sourceId: string, run: Run, { tasks, sharing }: { tasks: Set<string>; sharing: string[] }, copied: Copied): void {
+  run(
+    sourceId: string,
+    run: Run,
+    { tasks, sharing }: { tasks: Set<string>; sharing: string[] },
+    copied: CopyCounts,
+  ): void {
     const { as, namedKeys } = this.request;
     const renamed = { ...run, benchmark: as };
     const id = runId(renamed);

@@ -1,5 +1,5 @@
+import { groupBy } from "../common/grouping.ts";
 import { hashData } from "../common/hash.ts";
-import { groupBy } from "../common/memo.ts";
 import { Audit } from "../domain/audit.ts";
 import { Label } from "../domain/label.ts";
 import type { Sql } from "./sql.ts";

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { chooseTasks, type TaskChoice } from "../benchmarks/choose-tasks.ts";
+import { chooseJudges, type JudgeChoice, underEachJudge } from "../context/choose-judge.ts";
 import type { Context } from "../context/context.ts";
 import { refusalToRun } from "../context/foreign-code.ts";
 import { noteDifferences, protocolOf } from "../context/protocol.ts";
@@ -9,7 +10,6 @@ import type { GivenRun } from "../domain/given-run.ts";
 import { named } from "../domain/named.ts";
 import { Limits, type Run } from "../domain/run.ts";
 import { checkPaid, obstaclesIn } from "./agents/admit-agents.ts";
-import { chooseJudges, type JudgeChoice, underEachJudge } from "./agents/choose-judge.ts";
 import { requestAgentRuns } from "./agents/request-agent-runs.ts";
 import { type CheckedRequest, type JudgeRound, joinRounds } from "./checked-request.ts";
 import { checkGivenOptions, type GivenOptions, readGivenRuns, runsNothing } from "./given/read-given.ts";

@@ -6,7 +6,7 @@ import { codeOf } from "../domain/errors.ts";
 
 export type LockMode = "shared" | "exclusive";
 
-export interface Waiting {
+export interface LockWaitOptions {
   signal?: AbortSignal | undefined;
   /** Called once, if the lock cannot be had at once. */
   onWait?: (() => void) | undefined;
@@ -38,7 +38,11 @@ export function tryLock(file: string, mode: LockMode): Disposable | undefined {
 }
 
 /** Waits until the file can be locked. */
-export async function lock(file: string, mode: LockMode, { signal, onWait }: Waiting = {}): Promise<Disposable> {
+export async function lock(
+  file: string,
+  mode: LockMode,
+  { signal, onWait }: LockWaitOptions = {},
+): Promise<Disposable> {
   let held = tryLock(file, mode);
   if (!held) onWait?.();
   while (!held) {

@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { hashBytes } from "../common/hash.ts";
-import { lock, tryLock, type Waiting } from "./file-lock.ts";
+import { type LockWaitOptions, lock, tryLock } from "./file-lock.ts";
 
 /**
  * An exclusive lock for each key, as a file in `folder`. Whoever uses one of those files also holds a shared lock on
@@ -14,7 +14,7 @@ export class KeyLocks {
     this.folderLockFile = `${folder}.lock`;
   }
 
-  async acquire(key: string, waiting: Waiting = {}): Promise<Disposable> {
+  async acquire(key: string, waiting: LockWaitOptions = {}): Promise<Disposable> {
     const folderLock = await lock(this.folderLockFile, "shared", { signal: waiting.signal });
     try {
       const keyLock = await lock(join(this.folder, hashBytes(key)), "exclusive", waiting);

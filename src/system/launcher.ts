@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import type { Socket } from "node:net";
 import { memo } from "../common/memo.ts";
-import { shellWord } from "../common/words.ts";
+import { shellWord } from "../common/shell-word.ts";
 
 export interface ProcessRequest {
   argv: string[];

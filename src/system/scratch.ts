@@ -37,7 +37,7 @@ export async function fillOnce(folder: string, fill: (partial: string) => Promis
 }
 
 /** Writes a file atomically. */
-export async function writeWhole(file: string, content: string): Promise<void> {
+export async function writeAtomically(file: string, content: string): Promise<void> {
   const partial = `${file}.${randomUUID()}`;
   await writeFile(partial, content);
   await rename(partial, file);

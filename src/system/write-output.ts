@@ -36,5 +36,3 @@ export function requireWritable(file: string): void {
 export function unwritable(file: string, why: string): UserError {
   return new UserError("unwritable-file", `Cannot write ${file}: ${why}`, "Name a place that you can write to.");
 }
-
-export { isFolder } from "./host-paths.ts";

@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { HomeFiles } from "../../src/agents/hosting/home-files.ts";
-import { LentLogin } from "../../src/agents/hosting/lent-login.ts";
+import { LoginCopy } from "../../src/agents/hosting/login-copy.ts";
 import { claudeCode } from "../../src/agents/programs/claude-code.ts";
 import { findProgram } from "../../src/system/find-program.ts";
 import { isSecretName } from "../../src/system/redact.ts";
@@ -134,8 +134,8 @@ test("what is no refresh of a lent login never reaches the user's file", async (
   const own = writeFiles(folder(), { ".credentials.json": JSON.stringify(login("the-users-token", 4e12)) });
   const box = folder();
   using _ = withVariables({ CLAUDE_CONFIG_DIR: own });
-  using lent = new LentLogin(claudeCode.login, new HomeFiles(box), new Secrets());
-  await lent.lend();
+  using lent = new LoginCopy(claudeCode.login, new HomeFiles(box), new Secrets());
+  await lent.install();
   const kept = (written, file = ".credentials.json") => {
     writeFiles(box, { ".claude/.credentials.json": JSON.stringify(written) });
     lent.sync();

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { plantIn } from "../../src/execution/validation/planted-tests.ts";
-import { nearCopy } from "../../src/kinds/fix/near-copy.ts";
+import { nearCopy } from "../../src/kinds/near-copy.ts";
 import { transcriptMarks } from "../../src/report/transcript-marks.ts";
 import { FIX } from "../support/bench.ts";
 import { add, calculator, fixAdd } from "../support/calculator.ts";

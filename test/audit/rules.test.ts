@@ -4,7 +4,7 @@ import { balancedSample } from "../../src/common/sample.ts";
 import { areasOf } from "../../src/domain/extent.ts";
 import { flagsOfBrief } from "../../src/kinds/fix/audit/brief.ts";
 import { changedFiles } from "../../src/kinds/fix/audit/read-fix.ts";
-import { demandsOf, untold } from "../../src/kinds/fix/audit/unfair.ts";
+import { omittedRequirements, requirementsOf } from "../../src/kinds/fix/audit/unfair.ts";
 import { wrongVersions } from "../../src/kinds/fix/audit/weak.ts";
 import { isProductCode } from "../../src/repository/code/product-code.ts";
 import { TreeEditor } from "../../src/repository/trees/tree-editor.ts";
@@ -170,14 +170,14 @@ test("tests are unfair by a name, a file or a message that only the fix has", as
         'from sizes import to_bytes\n\ndef test_f():\n    """It cannot parse."""\n    local_name = to_bytes(1)\n    with raises(match="^3 as a size$"): f(3, strict_mode=True)\n    with raises(match="an old message here"): f(0)\n',
     },
   );
-  const demands = await demandsOf(task, tools);
+  const demands = await requirementsOf(task, tools);
   expect(demands.map(({ type, text }) => `${type} ${text}`)).toEqual([
     "name strict_mode",
     "name to_bytes",
     "file sizes.py",
     "text as a size",
   ]);
-  expect(untold(demands, 'Add sizes.to_bytes() and strict_mode. The error ends "As a size."')).toEqual([]);
+  expect(omittedRequirements(demands, 'Add sizes.to_bytes() and strict_mode. The error ends "As a size."')).toEqual([]);
 });
 
 test("a brief is leaky by the fix's code or a pointer to it, and not by old code, an interface or a use", async () => {

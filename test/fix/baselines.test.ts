@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { rankByBm25 } from "../../src/kinds/fix/baselines/bm25.ts";
-import { fitting, showFile } from "../../src/kinds/fix/baselines/sources.ts";
+import { filesWithinBudget, showFile } from "../../src/kinds/fix/baselines/sources.ts";
 import { isLite } from "../../src/kinds/fix/lite.ts";
 import { extractPatch } from "../../src/kinds/fix/patches/extract-patch.ts";
-import { parseHunks } from "../../src/repository/diffs/parse-diff.ts";
+import { parseHunks } from "../../src/repository/diffs/hunks.ts";
 import { scriptedBench } from "../support/bench.ts";
 import { Repo } from "../support/repo.ts";
 import { promptOf } from "../support/review-model.ts";
@@ -53,7 +53,7 @@ test("a collapsed file keeps 15 lines on either side of an edit, and a file that
     "65 line65",
     "...",
   ]);
-  expect(fitting([{ text: "a".repeat(900) }, { text: "b" }], 100, "")).toEqual([{ text: "b" }]);
+  expect(filesWithinBudget([{ text: "a".repeat(900) }, { text: "b" }], 100, "")).toEqual([{ text: "b" }]);
 });
 
 test.each([

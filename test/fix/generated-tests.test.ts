@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { TestFunctions } from "../../src/execution/runners/test-ids.ts";
 import { TestRun } from "../../src/execution/runners/test-run.ts";
 import { sortTests } from "../../src/execution/validation/evidence.ts";
-import { leftOut } from "../../src/execution/validation/needs.ts";
+import { failingWithFix } from "../../src/execution/validation/needs.ts";
 import { plainIds } from "../../src/formats/swe-bench/plain-ids.ts";
 import { verdictOf } from "../../src/kinds/fix/verdict.ts";
 import { MANIFEST } from "../support/calculator.ts";
@@ -48,7 +48,7 @@ describe.each(Object.entries(RUNNERS))("cases that the source names, with %s", (
   function task(before, afters, fixWords = []) {
     const after = [afters].flat().map(run);
     const lists = sortTests({ after, before: [run(before)] }, () => true, fixWords);
-    const key = { generated: {}, ...lists, leftOut: leftOut(after, lists.generated), toleratesErrors: false };
+    const key = { generated: {}, ...lists, leftOut: failingWithFix(after, lists.generated), toleratesErrors: false };
     expect(key.failToPass).not.toEqual([]);
     return (...submissions) => submissions.map((cases) => verdictOf(key, run(cases)).score);
   }

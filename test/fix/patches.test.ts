@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { applySubmission } from "../../src/kinds/fix/patches/apply-submission.ts";
 import { editsOf, splitChange } from "../../src/kinds/fix/proof/split-change.ts";
 import { isConventionalTest } from "../../src/repository/history/test-files.ts";
+import { applySubmission } from "../../src/repository/patches/apply-submission.ts";
 import { TreeEditor } from "../../src/repository/trees/tree-editor.ts";
 import { Repo } from "../support/repo.ts";
 

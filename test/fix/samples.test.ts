@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
+import { globMatcher } from "../../src/common/globs.ts";
 import { isLikely, SampleLayout } from "../../src/execution/validation/samples/layout.ts";
 import { readSamples, sampleGlobs } from "../../src/execution/validation/samples/samples.ts";
 import { Repotrial } from "../../src/index.ts";
-import { globMatcher, isConventionalTest } from "../../src/repository/history/test-files.ts";
+import { isConventionalTest } from "../../src/repository/history/test-files.ts";
 import { MANIFEST } from "../support/calculator.ts";
 import { HAS_SANDBOX } from "../support/needs.ts";
 import { folder, Repo, writeFiles } from "../support/repo.ts";

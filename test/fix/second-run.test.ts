@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { logShowsMachineTrouble } from "../../src/execution/runners/machine-trouble.ts";
 import { TestRun } from "../../src/execution/runners/test-run.ts";
-import { settle } from "../../src/kinds/fix/second-run.ts";
+import { judgeWithRetry } from "../../src/kinds/fix/second-run.ts";
 import { add, calculator, fixAdd } from "../support/calculator.ts";
 import { gradePatches, library, onlyTask } from "../support/product.ts";
 import { folder } from "../support/repo.ts";
@@ -32,7 +32,7 @@ async function settled(...outcomes) {
         run.record({ event: "result", file, id: `${file} > ${name}`, status: message ? "failed" : "passed", message });
     return run;
   };
-  const { verdict } = await settle(KEY, next(), async (files) => {
+  const { verdict } = await judgeWithRetry(KEY, next(), async (files) => {
     asked.push(files ?? "all");
     return next(files);
   });

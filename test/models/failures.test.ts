@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { plainJudge } from "../../src/formats/image/helper/plain-judge.ts";
+import { httpJudge } from "../../src/formats/image/helper/http-judge.ts";
 import { askedWait, causeOf } from "../../src/models/relay/failure.ts";
 import { failedResponse, modelRig, PROTOCOLS, stopping, streamOf } from "../support/model-rig.ts";
 import { KEY, modelServer, withVariables } from "../support/model-server.ts";
@@ -145,7 +145,7 @@ test.each([
 ])("the judge of an exported task takes no verdict from a reply that stops with %s", async (reason, code) => {
   using server = await modelServer(() => stopping(reason, { text: '{"passes": true}' }));
   using _ = withVariables({ JUDGE_BASE_URL: `${server.url}/v1`, JUDGE_API_KEY: KEY });
-  const judge = await plainJudge({ id: "m" });
+  const judge = await httpJudge({ id: "m" });
   await expect(judge.structured(ask, z.object({ passes: z.boolean() }))).rejects.toMatchObject({ code });
 });
 

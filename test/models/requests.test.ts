@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
+import { CallLog } from "../../src/models/call-log.ts";
 import { parseModel } from "../../src/models/parse-model.ts";
-import { Troubles } from "../../src/models/troubles.ts";
 import { modelRig, PROTOCOLS, streamOf } from "../support/model-rig.ts";
 import { WIRES } from "../support/model-wire.ts";
 import { folder, writeFiles } from "../support/repo.ts";
@@ -56,7 +56,7 @@ describe("a server whose streams are unusual", () => {
 
 describe("at the time limit", () => {
   const verdictAfter = async (trouble, how = "time-limit") => {
-    const troubles = new Troubles();
+    const troubles = new CallLog();
     trouble(troubles.begin("main", 1));
     await sleep(1);
     return () => troubles.verdict({ how });

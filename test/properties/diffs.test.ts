@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
 import { splitChange } from "../../src/kinds/fix/proof/split-change.ts";
-import { diffSections, editsIn, lineAfter, parseDiff, reversed } from "../../src/repository/diffs/parse-diff.ts";
+import { editsIn, lineAfter, reversed } from "../../src/repository/diffs/hunks.ts";
+import { diffSections, parseDiff } from "../../src/repository/diffs/parse-diff.ts";
 import { readDiff } from "../../src/repository/diffs/read-diff.ts";
 import { reversePatch } from "../../src/repository/diffs/reverse-patch.ts";
 import { isConventionalTest } from "../../src/repository/history/test-files.ts";

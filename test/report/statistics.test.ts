@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { seeded } from "../../src/common/random.ts";
 import { RESOLVED } from "../../src/kinds/fix/metrics.ts";
 import { POINT_METRICS } from "../../src/kinds/review/judging/verdict.ts";
-import { compareAll, pairsOf, Side } from "../../src/report/compare.ts";
+import { AgentScores, compareAll, pairsOf } from "../../src/report/compare.ts";
 import { paretoFront } from "../../src/report/pareto.ts";
 import { smallestDetectable } from "../../src/report/statistics/detectable.ts";
 import { normalQuantile, tQuantile } from "../../src/report/statistics/distributions.ts";
@@ -103,7 +103,7 @@ function calledDifferent({ tasks: size, agents = 2, grade, metric = RESOLVED, ro
       tasks.flatMap((task, at) =>
         grade(random, task.ease + (agent === 0 ? edge : 0), at).map((one) => ({ task, grade: one })),
       );
-    const sides = Array.from({ length: agents }, (_, agent) => new Side(`${agent}`, scored(agent)));
+    const sides = Array.from({ length: agents }, (_, agent) => new AgentScores(`${agent}`, scored(agent)));
     called += compareAll(pairsOf(sides), metric).some(({ significant }) => significant);
   }
   return called / rounds;

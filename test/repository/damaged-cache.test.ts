@@ -65,7 +65,7 @@ describe("a damaged clone", () => {
     ids.own = repo.git("rev-parse", "HEAD:own");
     const clones = new Clones(template);
     Object.assign(origin, await clones.keep(await locate(repo.path, template), ids.rebased));
-    await clones.get(origin.id).lacking([ids.rebased]);
+    await clones.get(origin.id).missingCommits([ids.rebased]);
     repo.git("reset", "--quiet", "--hard", ids.first);
     repo.git("reflog", "expire", "--expire=now", "--all");
     repo.git("gc", "--quiet", "--prune=now");

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { essenceOf, isCode, unwrapped } from "../../src/repository/code/essence.ts";
-import { editsIn, lineAfter, parseDiff } from "../../src/repository/diffs/parse-diff.ts";
+import { isCode, normalizedLines, unwrapped } from "../../src/repository/code/normalize.ts";
+import { editsIn, lineAfter } from "../../src/repository/diffs/hunks.ts";
+import { parseDiff } from "../../src/repository/diffs/parse-diff.ts";
 import { diffText, readDiff } from "../../src/repository/diffs/read-diff.ts";
 import { suspectsOf } from "../../src/repository/history/szz.ts";
 import { isConventionalTest } from "../../src/repository/history/test-files.ts";
@@ -70,7 +71,7 @@ test.each([
   ["a.c", "#include <a.h>\n*p = 1;", ["#include<a.h>", "*p=1;"]],
   ["a.sh", "echo $# # gone", ["echo$#"]],
 ])("the essence of %s: %s", (path, text, lines) => {
-  expect(essenceOf(path, text).slice(1)).toEqual(lines);
+  expect(normalizedLines(path, text).slice(1)).toEqual(lines);
 });
 
 test("a fault of indentation is traced to the commit that indented", async () => {
@@ -92,7 +93,7 @@ test.each([
   ["a.js", "f('a', b)", 'f(\n  "a",\n  b,\n);', true],
   ["a.py", 'x = "a b"', 'x = (\n  "a "\n  "b"\n)', true],
 ])("in %s, %j and %j say the same: %s", (path, a, b, isSame) => {
-  expect(unwrapped(essenceOf(path, a)) === unwrapped(essenceOf(path, b))).toBe(isSame);
+  expect(unwrapped(normalizedLines(path, a)) === unwrapped(normalizedLines(path, b))).toBe(isSame);
 });
 
 test("source is not taken for prose or for a tool's output by its name", () => {

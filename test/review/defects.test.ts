@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { pairUp, sizeAuc } from "../../src/kinds/review/mining/pair-up.ts";
-import { sortChange } from "../../src/repository/history/bug-fix.ts";
+import { classifyChange } from "../../src/repository/history/bug-fix.ts";
 import { add, addTests, calculator, double } from "../support/calculator.ts";
 import { LEVEL } from "../support/needs.ts";
 import { json, library } from "../support/product.ts";
@@ -212,7 +212,7 @@ test.each([
   ["fix(docs): a link", "", "other"],
   ["Release 2.0", "- Fix a crash", "other"],
 ])("%s with the entry '%s' is sorted as %s", (title, entry, sort) => {
-  expect(sortChange(title, entry)).toBe(sort);
+  expect(classifyChange(title, entry)).toBe(sort);
 });
 
 test("whatever the sizes, no clean change serves twice, and among many pairs size tells little", () => {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { isoDate } from "../../src/common/dates.ts";
-import { agreedActions } from "../../src/kinds/review/mining/reviews/extractions.ts";
+import { agreedProblems } from "../../src/kinds/review/mining/reviews/extractions.ts";
 import { bot, commitsOf, note, PROJECT, person, pull, TOKEN, thread } from "../support/forge-data.ts";
 import { githubServer } from "../support/github-server.ts";
 import { gitlabServer } from "../support/gitlab-server.ts";
@@ -254,9 +254,9 @@ test("a pull request that was reviewed on top of another shows only its own code
 test("readings agree on a problem that all give, and keep those that most give, with the type that most give", () => {
   const action = (comment, type = "F.2") => ({ comment, type, path: "a", startLine: 1 });
   const readings = [[action(1, "F.1"), action(2), action(3)], [action(1), action(2)], [action(1)]];
-  expect(agreedActions(readings, false)).toEqual([action(1), action(2)]);
-  expect(agreedActions(readings, true)).toHaveLength(3);
-  expect(agreedActions([[action(1)], [action(1)], [action(2)]], false)).toBeUndefined();
+  expect(agreedProblems(readings, false)).toEqual([action(1), action(2)]);
+  expect(agreedProblems(readings, true)).toHaveLength(3);
+  expect(agreedProblems([[action(1)], [action(1)], [action(2)]], false)).toBeUndefined();
 });
 
 test("the official filters drop what ours keep, a dry run tells the funnel and the cost, and a budget stops the build", async () => {

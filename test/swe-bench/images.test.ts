@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { processSandbox } from "../../src/execution/sandboxes/process-sandbox.ts";
 import { Shell } from "../../src/execution/workspace/shell.ts";
 import { officialGrader } from "../../src/formats/swe-bench/grader.ts";
-import { sweBench } from "../../src/formats/swe-bench/import-instance.ts";
+import { sweBenchImporter } from "../../src/formats/swe-bench/import-instance.ts";
 import { Settings } from "../../src/settings/settings.ts";
 import { Store } from "../../src/store/store.ts";
 import { suite } from "../support/needs.ts";
@@ -28,7 +28,7 @@ async function prepared(damage = {}, row = { eval_script }) {
     return new Shell(box, { isolation: "process", limits, path: process.env.PATH.split(":") });
   }
   const tools = { blobs, repository: set.repo.repository, testbed: { hasImages: true, inImage } };
-  const imported = await sweBench
+  const imported = await sweBenchImporter
     .open("set", { blobs, complaint: {} })({ value: set.row(1, row) })
     .read();
   const { task } = await officialGrader.prepare(imported.task, tools, Settings.parse({}));

@@ -8,7 +8,7 @@ import { hashBytes } from "../../src/common/hash.ts";
 import { parquetRows } from "../../src/formats/parquet-rows.ts";
 import { fallbackFor } from "../../src/formats/swe-bench/older-rows.ts";
 import { InstanceRow } from "../../src/formats/swe-bench/row.ts";
-import { portable } from "../../src/formats/swe-bench/script.ts";
+import { portableScript } from "../../src/formats/swe-bench/script.ts";
 import { reversePatch } from "../../src/repository/diffs/reverse-patch.ts";
 import { TreeEditor } from "../../src/repository/trees/tree-editor.ts";
 import { sharedFile, suite } from "../support/needs.ts";
@@ -169,7 +169,7 @@ suite("the official sets", ["../shared/data"], () => {
         const official = /Start Test Output'\n(.*)/.exec(value.eval_script)[1];
         if (parser !== value.log_parser || `${words(command)}` !== `${words(official)}`)
           differing.push(value.instance_id);
-        expect(portable(value.eval_script).script).not.toMatch(/^(conda|tox|git|cd|diff|python -m pip) /m);
+        expect(portableScript(value.eval_script).script).not.toMatch(/^(conda|tox|git|cd|diff|python -m pip) /m);
       }
     expect(differing).toEqual([]);
   });

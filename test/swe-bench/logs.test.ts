@@ -3,8 +3,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { failureHintIn } from "../../src/formats/swe-bench/logs/failure-hints.ts";
 import { PARSER_NAMES } from "../../src/formats/swe-bench/logs/parsers.ts";
-import { troubleIn } from "../../src/formats/swe-bench/logs/troubles.ts";
 import { verdictOn } from "../../src/formats/swe-bench/verdict.ts";
 import { AGENTS, agentProgram, sharedData, sharedFile, suite } from "../support/needs.ts";
 import { cli, json } from "../support/product.ts";
@@ -243,7 +243,7 @@ suite("the official grader", [agentProgram("harness-python")], () => {
         Object.fromEntries(statuses),
         isResolved,
         !invalid,
-        (invalid && troubleIn(one.log)?.reason) ?? null,
+        (invalid && failureHintIn(one.log)?.reason) ?? null,
       ];
       expect(ours, JSON.stringify(one)).toEqual(answers[at]);
       if (statuses.size > 0) found.add(one.parser);

@@ -9,7 +9,7 @@ import { readRow } from "../../src/formats/swe-bench/families.ts";
 import { officialGrader } from "../../src/formats/swe-bench/grader.ts";
 import { hiddenInImage } from "../../src/formats/swe-bench/hidden-in-image.ts";
 import { hideFailingTests, withTestsRestored } from "../../src/formats/swe-bench/hidden-tests.ts";
-import { sweBench } from "../../src/formats/swe-bench/import-instance.ts";
+import { sweBenchImporter } from "../../src/formats/swe-bench/import-instance.ts";
 import { withClassicColumns } from "../../src/formats/swe-bench/other-shapes.ts";
 import { withCommand } from "../../src/formats/swe-bench/prepare.ts";
 import { InstanceRow } from "../../src/formats/swe-bench/row.ts";
@@ -89,7 +89,7 @@ describe("a row without a script", () => {
     const tools = { blobs: openBlobs(), repository: repo.repository };
     const commandAt = async (base_commit) => {
       const value = rowWith({ ...ids, base_commit, test_patch: diff("pkg/test_a.py") });
-      const { task } = await sweBench
+      const { task } = await sweBenchImporter
         .open("set", { ...tools, complaint: {} })({ value })
         .read();
       return commandOf({ script: `${await tools.blobs.get((await withCommand(task, tools)).key.script)}` });
@@ -191,7 +191,7 @@ describe("the failing tests of SWE-smith", () => {
     PASS_TO_PASS: ["- zero", "- doubles"],
   });
   const importedRow = async (blobs) =>
-    (await sweBench.open("set", { blobs, complaint: {} })({ value: row }).read()).task;
+    (await sweBenchImporter.open("set", { blobs, complaint: {} })({ value: row }).read()).task;
 
   test("are seen by no agent and no baseline, and judge both", async () => {
     using model = await modelServer(() => ({ text: "No patch." }));

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { shellWord } from "../../src/common/words.ts";
+import { shellWord } from "../../src/common/shell-word.ts";
 import { HAS_SANDBOX, INSTALLS, LEVEL, suite } from "../support/needs.ts";
 import { cli, json, library } from "../support/product.ts";
 import { folder, Repo, writeFiles } from "../support/repo.ts";

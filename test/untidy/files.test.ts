@@ -6,7 +6,7 @@ import { z } from "zod";
 import { sweBenchPredictions } from "../../src/formats/swe-bench/predictions.ts";
 import { sweQaAnswers } from "../../src/formats/swe-qa/answers.ts";
 import { readEvaluation } from "../../src/formats/swr-bench/evaluation.ts";
-import { generation } from "../../src/formats/swr-bench/generation.ts";
+import { swrBenchGeneration } from "../../src/formats/swr-bench/generation.ts";
 import { readUserRows } from "../../src/formats/user-rows.ts";
 import { ownQuestions } from "../../src/kinds/qa/written/own.ts";
 import { readSettings } from "../../src/settings/read-settings.ts";
@@ -17,7 +17,7 @@ import { ACCENTED, ENCODINGS, firstTask, ON_WINDOWS, pullWith } from "./saved.ts
 
 const QUESTION = { id: "q", key: { question: ACCENTED, answer: "Yes", repository: "a/b" }, brief: { prompt: "" } };
 const patches = (content) => sweBenchPredictions.read(fileWith("m.jsonl", content), []);
-const reviews = (content) => generation.read(fileWith("m.jsonl", content), []);
+const reviews = (content) => swrBenchGeneration.read(fileWith("m.jsonl", content), []);
 const answers = (content) => sweQaAnswers.read(fileWith("m.jsonl", content), [QUESTION]);
 const questions = (content, name = "q.csv") =>
   ownQuestions({ settings: { qa: { questions: fileWith(name, content) } }, rows: readUserRows });

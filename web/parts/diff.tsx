@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { groupBy } from "../../src/common/memo.ts";
+import { groupBy } from "../../src/common/grouping.ts";
 import type { LineNote } from "../../src/domain/block.ts";
 
 interface Line {

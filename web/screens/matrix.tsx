@@ -1,5 +1,5 @@
 import { useMemo } from "preact/hooks";
-import { groupBy } from "../../src/common/memo.ts";
+import { groupBy } from "../../src/common/grouping.ts";
 import { count, percent } from "../../src/common/words.ts";
 import { mean } from "../../src/domain/metric.ts";
 import { knownScore, rangeText } from "../../src/report/cells.ts";

@@ -3,7 +3,7 @@ import type { ModelSpec } from "../../domain/model.ts";
 import { accessTo, keyVariablesOf } from "../../models/access.ts";
 import { listVariable } from "../../models/providers.ts";
 import type { Program } from "../programs/program.ts";
-import { hasLogin } from "./lent-login.ts";
+import { hasLogin } from "./login-copy.ts";
 
 /** Whether a program is to use its own login. A key or an endpoint comes first, unless the user said otherwise. */
 export function usesLogin({ login, protocols, vendor }: Program, model: ModelSpec, wanted?: boolean): boolean {

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { copyFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { shellWord } from "../../common/words.ts";
+import { shellWord } from "../../common/shell-word.ts";
 import type { ModelSpec } from "../../domain/model.ts";
 import type { Exit } from "../../execution/sandboxes/sandbox.ts";
 import { provideAssets } from "../../execution/workspace/assets.ts";

@@ -1,4 +1,4 @@
-import { errorLine, lastLine } from "../../common/words.ts";
+import { errorLine, lastLine } from "../../common/lines.ts";
 import type { Ending } from "../../domain/attempt.ts";
 import type { Exit } from "../../execution/sandboxes/sandbox.ts";
 import { describeExit } from "../../execution/sandboxes/supervise.ts";

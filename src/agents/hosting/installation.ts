@@ -1,7 +1,8 @@
 import { realpathSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { errorLine } from "../../common/lines.ts";
 import { memo } from "../../common/memo.ts";
-import { errorLine, shellWord } from "../../common/words.ts";
+import { shellWord } from "../../common/shell-word.ts";
 import { UserError } from "../../domain/errors.ts";
 import { describeExit, supervise } from "../../execution/sandboxes/supervise.ts";
 import { SYSTEM_PATH } from "../../execution/workspace/shell.ts";

@@ -1,5 +1,5 @@
 import { isFields, parseJson } from "../../common/json.ts";
-import { errorLine } from "../../common/words.ts";
+import { errorLine } from "../../common/lines.ts";
 import type { Ending } from "../../domain/attempt.ts";
 import { Fault, messageOf } from "../../domain/errors.ts";
 import { type ModelSpec, modelName } from "../../domain/model.ts";
@@ -17,9 +17,9 @@ import { connect } from "./connect.ts";
 import { endingOf } from "./ending-of.ts";
 import { HomeFiles } from "./home-files.ts";
 import type { Installation } from "./installation.ts";
-import { LentLogin } from "./lent-login.ts";
+import { LoginCopy } from "./login-copy.ts";
 import { OutputLines } from "./output-lines.ts";
-import { OwnUsage } from "./own-usage.ts";
+import { SelfReportedUsage } from "./self-reported-usage.ts";
 
 const POLL_MS = 200;
 /** How long to pause at a usage limit that does not say when it resets. */
@@ -48,9 +48,9 @@ export async function runProgram(
   const { meter, models, secrets, signal } = context;
   const home = new HomeFiles(shell.box.host("home"));
   const reader = program.read();
-  using loginCopy = login && new LentLogin(login, home, secrets);
+  using loginCopy = login && new LoginCopy(login, home, secrets);
   const basis: Usage["basis"] = login?.isPaidByUse ? "reported" : "subscription";
-  const ownUsage = new OwnUsage(await models.prices(), run.model, basis);
+  const ownUsage = new SelfReportedUsage(await models.prices(), run.model, basis);
   const answeredBefore = meter.callLog.answered;
 
   const syncLogin = () => {
@@ -125,7 +125,7 @@ export async function runProgram(
       home: shell.box.inside("home"),
     });
     await home.create(command.files ?? {});
-    const loginVariables = loginCopy && (await meter.waitOut(loginCopy.lend()));
+    const loginVariables = loginCopy && (await meter.withClockPaused(loginCopy.install()));
     const variables = { SHELL: USER_SHELL, ...run.variables, ...command.variables, ...loginVariables };
     const polling = setInterval(poll, POLL_MS);
     try {
@@ -142,7 +142,7 @@ export async function runProgram(
       clearInterval(polling);
       lines.end();
       poll();
-      if (loginCopy) await meter.waitOut(ownUsage.lookUpPrices(reader.state.usage));
+      if (loginCopy) await meter.withClockPaused(ownUsage.lookUpPrices(reader.state.usage));
       record([], true);
     }
   }

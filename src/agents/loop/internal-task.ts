@@ -8,7 +8,7 @@ import type { CodeIndex } from "../../repository/code/index/code-index.ts";
 import { toolLoop } from "./tool-loop.ts";
 import { clipped, findIn, type LoopTool, TOOLS } from "./tools.ts";
 
-export const ERRAND_STEPS = 30;
+export const INTERNAL_TASK_STEPS = 30;
 const TRIES = 4;
 const LONGEST_COMMAND_SECONDS = 600;
 
@@ -26,7 +26,7 @@ export interface InternalTask<Value> {
 /**
  * Runs the tool loop on a task of our own, such as writing a test. The value comes from `check`, not from the model.
  */
-export async function runErrand<Value>(
+export async function runInternalTask<Value>(
   task: InternalTask<Value>,
 ): Promise<{ value: Value | undefined; events: TranscriptEvent[] }> {
   const { model, workspace, prompt, check } = task;
@@ -50,7 +50,7 @@ export async function runErrand<Value>(
   const code = () => (index ??= task.code());
   const { reply } = await toolLoop(prompt, {
     model,
-    steps: ERRAND_STEPS,
+    steps: INTERNAL_TASK_STEPS,
     tools: { ...TOOLS, finish },
     run: (argv, { stdin = "", seconds = 60 } = {}) =>
       runIn(workspace, { argv, stdin, seconds: Math.min(seconds, LONGEST_COMMAND_SECONDS) }),

@@ -5,7 +5,7 @@ import { runIn } from "../../execution/workspace/shell.ts";
 import { FUNCTIONS } from "../../repository/code/search/chunks.ts";
 import type { AgentContext, AgentResult, Scaffold } from "../agent.ts";
 import { connect } from "../hosting/connect.ts";
-import { exposureWarnings, givenVariables, HostInputs, specifyGiven } from "../hosting/given.ts";
+import { exposureWarnings, HostInputs, hostInputVariables, specifyHostInputs } from "../hosting/host-inputs.ts";
 import { denseOf, retrievalOf, specifyRetrieval } from "../searching.ts";
 import { withinLimits } from "../within-limits.ts";
 import { toolLoop } from "./tool-loop.ts";
@@ -22,7 +22,7 @@ export const loopScaffold: Scaffold & { needs?: undefined } = {
   chunking: () => FUNCTIONS,
   specify: async (request) => ({
     version: VERSION,
-    options: { ...(await specifyGiven(request)), ...specifyRetrieval(request.method) },
+    options: { ...(await specifyHostInputs(request)), ...specifyRetrieval(request.method) },
   }),
   create: (spec) => ({
     run: (brief, context) =>
@@ -38,7 +38,7 @@ async function loop(
 ): Promise<AgentResult> {
   const { workspace, models, instructions, emit, signal, secrets } = context;
   const inputs = HostInputs.parse(spec.options);
-  const variables = givenVariables(inputs, context);
+  const variables = hostInputVariables(inputs, context);
   await using connection = await connect(workspace, context, { hosts: spec.hosts });
   const run: RunCommand = async (argv, { stdin = "", seconds = 60 } = {}) => {
     // The limit is a little over the time left, so that the attempt times out before the command does.

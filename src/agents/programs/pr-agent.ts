@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { listAt, numberAt, textAt, valueAt } from "../../common/json.ts";
-import { quoted } from "../../settings/protocol.ts";
+import { quoted } from "../../settings/prompts.ts";
 import { entriesOf } from "../../system/host-paths.ts";
 import { litellm } from "./litellm.ts";
 import { failedWith, type Program, type ProgramState, textEvents } from "./program.ts";

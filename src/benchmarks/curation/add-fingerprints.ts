@@ -1,5 +1,6 @@
+import { groupBy } from "../../common/grouping.ts";
 import { hashData } from "../../common/hash.ts";
-import { groupBy, memo } from "../../common/memo.ts";
+import { memo } from "../../common/memo.ts";
 import { count } from "../../common/words.ts";
 import { withBrief, withoutEdits } from "../../domain/edited-brief.ts";
 import type { Label } from "../../domain/label.ts";

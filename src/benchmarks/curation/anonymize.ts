@@ -1,5 +1,5 @@
 import { isFields, parseJson } from "../../common/json.ts";
-import { withoutThinking } from "../../common/words.ts";
+import { withoutThinking } from "../../common/without-thinking.ts";
 import type { Block } from "../../domain/block.ts";
 
 const PLACEHOLDER = "[name]";

@@ -1,4 +1,4 @@
-import { groupBy } from "../../common/memo.ts";
+import { groupBy } from "../../common/grouping.ts";
 import type { Context } from "../../context/context.ts";
 import { type Benchmark, benchmarkHash } from "../../domain/benchmark.ts";
 import { withBrief, withoutEdits } from "../../domain/edited-brief.ts";

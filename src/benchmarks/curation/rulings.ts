@@ -1,5 +1,5 @@
+import { groupBy } from "../../common/grouping.ts";
 import { hashData } from "../../common/hash.ts";
-import { groupBy } from "../../common/memo.ts";
 import type { Attempt } from "../../domain/attempt.ts";
 import { decisionOf, type Label, votesOn } from "../../domain/label.ts";
 import type { Run } from "../../domain/run.ts";

@@ -1,5 +1,5 @@
+import { groupBy } from "../../common/grouping.ts";
 import { hashData } from "../../common/hash.ts";
-import { groupBy } from "../../common/memo.ts";
 import type { Context } from "../../context/context.ts";
 import { decisionOf, type Label, personOf, topicOf, votesOn } from "../../domain/label.ts";
 import { named } from "../../domain/named.ts";

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { shellWord } from "../../common/words.ts";
+import { shellWord } from "../../common/shell-word.ts";
 import type { BuildOptions, Built } from "../../index.ts";
 import { declarations } from "../declarations.ts";
 import { buildModelHelp, kindHelp, limitHelp, sourceHelp } from "../declared-help.ts";

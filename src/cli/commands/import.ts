@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { shellWord } from "../../common/words.ts";
+import { shellWord } from "../../common/shell-word.ts";
 import type { ImportOptions } from "../../index.ts";
 import { declaredOptions } from "../declared-flags.ts";
 import { declaredKind, setNames } from "../declared-help.ts";

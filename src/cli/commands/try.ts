@@ -1,7 +1,7 @@
 import { join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
-import { shellWord } from "../../common/words.ts";
+import { shellWord } from "../../common/shell-word.ts";
 import type { SourceOptions, Tried } from "../../index.ts";
 import { DEFAULT_KIND } from "../declared-help.ts";
 import { wholeNumber } from "../option-values.ts";

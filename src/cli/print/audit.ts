@@ -1,4 +1,6 @@
-import { count, dollars, percent, shellWord, tally } from "../../common/words.ts";
+import { tally } from "../../common/grouping.ts";
+import { shellWord } from "../../common/shell-word.ts";
+import { count, dollars, percent } from "../../common/words.ts";
 import type { Audited } from "../../index.ts";
 import { columnsText } from "../../report/text.ts";
 import { guessedCost } from "./plan.ts";

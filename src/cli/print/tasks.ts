@@ -1,5 +1,6 @@
-import { groupBy } from "../../common/memo.ts";
-import { count, dollars, shellWord, tally } from "../../common/words.ts";
+import { groupBy, tally } from "../../common/grouping.ts";
+import { shellWord } from "../../common/shell-word.ts";
+import { count, dollars } from "../../common/words.ts";
 import { variantText } from "../../domain/benchmark.ts";
 import type { Built, TaskList } from "../../index.ts";
 import { columnsText, tableText } from "../../report/text.ts";

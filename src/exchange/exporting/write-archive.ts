@@ -10,8 +10,9 @@ import { headOf, locate, URL_LIKE } from "../../repository/locate.ts";
 import { writePack } from "../../repository/transfer.ts";
 import { Archive } from "../../store/archive.ts";
 import { copyBenchmark } from "../../store/copy-benchmark.ts";
+import { isFolder } from "../../system/host-paths.ts";
 import { scratch } from "../../system/scratch.ts";
-import { isFolder, requireWritable, writeOutput } from "../../system/write-output.ts";
+import { requireWritable, writeOutput } from "../../system/write-output.ts";
 
 export interface ArchiveOptions {
   /** For `archive`: leave out the runs, or the repository's commits. */
@@ -117,7 +118,7 @@ async function packHistory(
     progress({ type: "note", text });
   }
   const all = [...new Set([...wanted, ...needed])];
-  const absent = new Set(await clone.lacking(all));
+  const absent = new Set(await clone.missingCommits(all));
   const tips: string[] = [];
   for (const commit of all.filter((one) => !absent.has(one)))
     tips.push(commit.length < 40 ? ((await clone.commit(commit)) as string) : commit);

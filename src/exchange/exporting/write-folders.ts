@@ -1,6 +1,7 @@
 import { chmod, copyFile, link, mkdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { groupBy, memo } from "../../common/memo.ts";
+import { groupBy } from "../../common/grouping.ts";
+import { memo } from "../../common/memo.ts";
 import type { Context } from "../../context/context.ts";
 import { restoreCommits } from "../../context/restore-commits.ts";
 import type { Benchmark, Origin } from "../../domain/benchmark.ts";

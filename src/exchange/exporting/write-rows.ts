@@ -8,7 +8,8 @@ import type { Context } from "../../context/context.ts";
 import type { Benchmark } from "../../domain/benchmark.ts";
 import { codeOf } from "../../domain/errors.ts";
 import type { ExportedRow, ExporterSwitches, RowExporter } from "../../formats/exporter.ts";
-import { isFolder, writeOutput } from "../../system/write-output.ts";
+import { isFolder } from "../../system/host-paths.ts";
+import { writeOutput } from "../../system/write-output.ts";
 import { transcriptsOf } from "./transcripts.ts";
 
 export interface RowOutputOptions extends ExporterSwitches {

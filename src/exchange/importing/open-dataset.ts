@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { eitherOf } from "../../common/either-of.ts";
 import { didYouMean } from "../../common/suggest.ts";
-import { count, some } from "../../common/words.ts";
+import { count, listSome } from "../../common/words.ts";
 import type { Context } from "../../context/context.ts";
 import { UserError } from "../../domain/errors.ts";
 import { sum } from "../../domain/metric.ts";
@@ -14,7 +14,7 @@ import type { DatasetChoice } from "../../formats/importer.ts";
 import { type Row, readRows } from "../../formats/json-rows.ts";
 import { isParquet, parquetRows } from "../../formats/parquet-rows.ts";
 import { hasRowFiles, rowFiles } from "../../formats/row-files.ts";
-import { isFolder } from "../../system/write-output.ts";
+import { isFolder } from "../../system/host-paths.ts";
 
 export interface Dataset {
   /** What to call it if its rows do not tell. */
@@ -64,7 +64,11 @@ export async function openDataset(context: Context, source: string, request: Dat
     const { split, paths } = filesOfSplit(parquets, request.split, source);
     const sets = new Set(paths.map((path) => basename(path).replace(/-\d{5}-of-.*/, "")));
     if (sets.size > 1)
-      throw new UserError(complaint.code, `${source} holds several sets: ${some([...sets])}.`, "Name the file of one.");
+      throw new UserError(
+        complaint.code,
+        `${source} holds several sets: ${listSome([...sets])}.`,
+        "Name the file of one.",
+      );
     return { label: splitName(label, split), files: await openFiles(source, paths, complaint) };
   }
 

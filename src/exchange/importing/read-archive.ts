@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { checkName } from "../../benchmarks/save-benchmark.ts";
 import { currentRuns, placeInReport } from "../../benchmarks/stored-runs.ts";
 import { CommitId, hashData } from "../../common/hash.ts";
-import { count, some } from "../../common/words.ts";
+import { count, listSome } from "../../common/words.ts";
 import type { Context } from "../../context/context.ts";
 import type { Benchmark, Origin } from "../../domain/benchmark.ts";
 import { UserError } from "../../domain/errors.ts";
@@ -87,7 +87,7 @@ function importNotes(
   const hidden = agentsWithOtherRuns(context, benchmark, archived.runs);
   if (hidden.length > 0)
     notes.push(
-      `The archive ran ${some(hidden)} with another version, model or setting than you did. The report keeps your run. Another --name shows the archive's.`,
+      `The archive ran ${listSome(hidden)} with another version, model or setting than you did. The report keeps your run. Another --name shows the archive's.`,
     );
   if (copied.runs > 0) notes.push(`Took in ${count(copied.attempts, "new attempt")} of ${count(copied.runs, "run")}.`);
   if (copied.conflicts > 0)
@@ -97,7 +97,7 @@ function importNotes(
   const missing = benchmark.origins.filter(({ location }) => location === "").map((origin) => origin.name);
   if (missing.length > 0)
     notes.push(
-      `The archive has no commits of ${some(missing)}. To run agents, import it again with --repo ${missing[0]}=PATH.`,
+      `The archive has no commits of ${listSome(missing)}. To run agents, import it again with --repo ${missing[0]}=PATH.`,
     );
   return notes;
 }

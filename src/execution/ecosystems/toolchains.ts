@@ -98,7 +98,7 @@ export class Toolchains {
       const args = ["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge"];
       const argv = [conda ?? "", ...args, "--prefix", join(cwd, "conda"), `${condaPackage}=${line}.*`];
       if (conda && (await installer.attempt(argv, { cwd, credentials: "registries" })) !== undefined) return;
-      if (installer.wasCutOff) this.fetched.delete(line);
+      if (installer.hadOutage) this.fetched.delete(line);
       throw missing();
     });
     // uv leaves plain files here, also when its download fails.

@@ -3,7 +3,7 @@ import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { hashBytes, hashData } from "../../common/hash.ts";
 import { memo, memoUnlessFailed } from "../../common/memo.ts";
-import { some } from "../../common/words.ts";
+import { listSome } from "../../common/words.ts";
 import type { Blobs } from "../../domain/blobs.ts";
 import { Recipe } from "../../domain/environment.ts";
 import { Fault } from "../../domain/errors.ts";
@@ -13,7 +13,7 @@ import type { Complete } from "../../repository/trees/completer.ts";
 import { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import { fillOnce, publish, removeLargeTree, removeTree, scratch } from "../../system/scratch.ts";
 import type { Ecosystem, InstallPlan, InstallSite } from "../ecosystems/ecosystem.ts";
-import { Installer, type InstallerOptions, wasCutOff } from "../installs/installer.ts";
+import { Installer, type InstallerOptions, wasOutage } from "../installs/installer.ts";
 import { INSTALL_ENV_VARIABLE } from "../installs/user-settings.ts";
 import { requireFreeSpace } from "../sandboxes/box-folders.ts";
 import type { Sandbox } from "../sandboxes/sandbox.ts";
@@ -103,7 +103,7 @@ export class Environments {
         const { packages } = await ecosystem.replay(recipe, lock, site);
         const missing = recipe.packages.filter((name) => !packages.includes(name));
         if (missing.length > 0) {
-          const message = `The install no longer gives the versions that the task was proved with: ${some(missing)}.`;
+          const message = `The install no longer gives the versions that the task was proved with: ${listSome(missing)}.`;
           throw new Fault("environment-changed", message, { log: site.installer.log });
         }
         await this.finish(ecosystem, recipe, site, supplier);
@@ -127,7 +127,7 @@ export class Environments {
       return await entry.record;
     } catch (error) {
       const isInOwnCode = error instanceof Fault && ecosystem.failsInOwnCode?.test(error.log);
-      const isRecoverable = isInOwnCode || !(error instanceof Fault) || error.fatal || wasCutOff(error);
+      const isRecoverable = isInOwnCode || !(error instanceof Fault) || error.fatal || wasOutage(error);
       if (isRecoverable && this.resolved.get(key) === entry) this.resolved.delete(key);
       if (isInOwnCode && entry.commit !== commit) return this.installOnce(key, commit, ecosystem, install);
       throw error;
@@ -205,7 +205,7 @@ export class Environments {
     const withheld = await installer.withheldFrom(main.checkout);
     await install({ ...main, base, target, repository: name, installer, renew }).catch((error: unknown) => {
       if (!(error instanceof Fault) || error.code !== "install-failed" || withheld.length === 0) throw error;
-      const hint = `The repository's registry settings name ${some(withheld)}, which an install gets only if ${INSTALL_ENV_VARIABLE} lists it.`;
+      const hint = `The repository's registry settings name ${listSome(withheld)}, which an install gets only if ${INSTALL_ENV_VARIABLE} lists it.`;
       throw new Fault(error.code, `${error.message} ${hint}`, error);
     });
   }

@@ -2,7 +2,7 @@ import { lstatSync } from "node:fs";
 import { mkdir, rm, symlink, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { hashData } from "../../common/hash.ts";
-import { shellWord } from "../../common/words.ts";
+import { shellWord } from "../../common/shell-word.ts";
 import { Fault } from "../../domain/errors.ts";
 import { entriesOf } from "../../system/host-paths.ts";
 import { redact } from "../../system/redact.ts";
@@ -76,7 +76,7 @@ export class Installer {
   /** Undefined without a sandbox, where commands have the user's rights anyway. */
   private readonly links: OutwardLinks | undefined;
   /** The last command could not reach a registry, or was refused. A retry with fewer packages must not be cached. */
-  wasCutOff = false;
+  hadOutage = false;
 
   constructor(private readonly options: InstallerOptions) {
     this.settings = new UserSettings(options.workTree);
@@ -170,7 +170,7 @@ export class Installer {
       this.links?.takeOut();
       for (const link of localLinks) await this.unlink(link);
     }
-    this.wasCutOff = exit.code !== 0 && REGISTRY_OUTAGE.test(exit.output);
+    this.hadOutage = exit.code !== 0 && REGISTRY_OUTAGE.test(exit.output);
     if (!options.quiet) {
       const ending = exit.code === 0 ? "" : `[${describeExit(exit)}]\n`;
       this.text += `$ ${argv.map(shellWord).join(" ")}\n${exit.output}${ending}`;
@@ -267,7 +267,7 @@ interface PreparedCommand extends CommandNeeds {
 }
 
 /** Whether an install failed because its last command could not reach a registry, or was refused. */
-export function wasCutOff({ code, log }: Fault): boolean {
+export function wasOutage({ code, log }: Fault): boolean {
   return code === "install-failed" && REGISTRY_OUTAGE.test(lastCommandIn(log));
 }
 

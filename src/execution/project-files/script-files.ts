@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { inFolder } from "../../common/folders.ts";
-import { shellWord } from "../../common/words.ts";
+import { shellWord } from "../../common/shell-word.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import { linesOfMake } from "./makefile.ts";
 import { type PlacedCommand, unrollLoops } from "./shell-commands.ts";

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { folderOf, fromFolder } from "../../common/folders.ts";
+import { literalGlob } from "../../common/globs.ts";
 import { splitFile } from "../../repository/history/inline-tests.ts";
-import { isConventionalTest, literalGlob } from "../../repository/history/test-files.ts";
+import { isConventionalTest } from "../../repository/history/test-files.ts";
 import { readManifest, targetsOf } from "../ecosystems/rust/manifest.ts";
 import { cfgConditionsOf } from "../ecosystems/rust/modules.ts";
 import { tableAt, valueAt } from "../project-files/config-files.ts";

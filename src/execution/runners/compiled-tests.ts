@@ -1,5 +1,6 @@
 import { posix } from "node:path";
-import { globMatcher, isConventionalTest } from "../../repository/history/test-files.ts";
+import { globMatcher } from "../../common/globs.ts";
+import { isConventionalTest } from "../../repository/history/test-files.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import type { Invocation } from "./runner.ts";
 

@@ -1,7 +1,8 @@
 import { folderOf, foldersAbove, fromFolder, inFolder, isUnder, pathsIn } from "../../common/folders.ts";
-import { groupBy, memo } from "../../common/memo.ts";
+import { literalGlob } from "../../common/globs.ts";
+import { groupBy } from "../../common/grouping.ts";
+import { memo } from "../../common/memo.ts";
 import { named } from "../../domain/named.ts";
-import { literalGlob } from "../../repository/history/test-files.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import type { Settings } from "../../settings/settings.ts";
 import type { Ecosystem, Home } from "../ecosystems/ecosystem.ts";

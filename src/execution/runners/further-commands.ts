@@ -1,4 +1,4 @@
-import { groupBy } from "../../common/memo.ts";
+import { groupBy } from "../../common/grouping.ts";
 import { anyNameOf } from "../patterns.ts";
 import type { Invocation } from "./runner.ts";
 

@@ -1,8 +1,8 @@
 import { readdir } from "node:fs/promises";
 import { basename, join, posix, relative } from "node:path";
-import { shellWord } from "../../common/words.ts";
+import { globMatcher, literalGlob } from "../../common/globs.ts";
+import { shellWord } from "../../common/shell-word.ts";
 import { UserError } from "../../domain/errors.ts";
-import { globMatcher, literalGlob } from "../../repository/history/test-files.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import { parseJunit } from "./junit-xml.ts";
 import { NODE_HOOKS } from "./node-detection.ts";

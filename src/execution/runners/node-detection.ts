@@ -1,6 +1,6 @@
 import { posix } from "node:path";
+import { literalGlob } from "../../common/globs.ts";
 import { memo } from "../../common/memo.ts";
-import { literalGlob } from "../../repository/history/test-files.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import { declaredDependencies, readManifest } from "../ecosystems/node/manifest.ts";
 import { anyOf } from "../patterns.ts";

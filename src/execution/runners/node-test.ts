@@ -1,6 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { basename, join, posix } from "node:path";
-import { shellWord } from "../../common/words.ts";
+import { shellWord } from "../../common/shell-word.ts";
 import { isConventionalTest } from "../../repository/history/test-files.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import { anyNameOf } from "../patterns.ts";

@@ -1,7 +1,7 @@
 import { basename, posix } from "node:path";
 import { inFolder } from "../../common/folders.ts";
 import { isFields } from "../../common/json.ts";
-import { shellWord } from "../../common/words.ts";
+import { shellWord } from "../../common/shell-word.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import { anyNameOf, anyOf } from "../patterns.ts";
 import {

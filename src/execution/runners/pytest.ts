@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { literalGlob } from "../../repository/history/test-files.ts";
+import { literalGlob } from "../../common/globs.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import { type ConfigTable, readIni, readToml, tableAt, textsAt } from "../project-files/config-files.ts";
 import { iniSection, tomlTool } from "../project-files/config-sections.ts";

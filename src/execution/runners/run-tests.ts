@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
-import { groupBy } from "../../common/memo.ts";
-import { errorLine } from "../../common/words.ts";
+import { groupBy } from "../../common/grouping.ts";
+import { errorLine } from "../../common/lines.ts";
 import { named } from "../../domain/named.ts";
 import { describeExit } from "../sandboxes/supervise.ts";
 import { launch, type RunnerResult, type TestBatch, type TestWorkspace } from "./launch.ts";
@@ -47,7 +47,7 @@ export async function runTests(workspace: TestWorkspace, runners: Runner[], plan
           : "The time ran out, and the remaining tests were not run.";
       run.cutShort ??= cutShort;
       if (cutShort && invocation.command !== undefined && run.results.size === earlierResults)
-        run.silent.push(invocation);
+        run.silentCommands.push(invocation);
     }
   }
   return run;

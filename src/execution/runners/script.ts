@@ -1,4 +1,4 @@
-import { errorLine } from "../../common/words.ts";
+import { errorLine } from "../../common/lines.ts";
 import { UserError } from "../../domain/errors.ts";
 import { junit } from "./junit.ts";
 import type { Runner } from "./runner.ts";

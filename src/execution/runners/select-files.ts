@@ -1,6 +1,6 @@
 import { fromFolder, isUnder } from "../../common/folders.ts";
+import { globMatcher } from "../../common/globs.ts";
 import { memo } from "../../common/memo.ts";
-import { globMatcher } from "../../repository/history/test-files.ts";
 import { compiledPath } from "./compiled-tests.ts";
 import type { Invocation } from "./runner.ts";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { lastLine } from "../../common/words.ts";
+import { lastLine } from "../../common/lines.ts";
 
 export const Status = z.enum(["passed", "skipped", "failed"]);
 export type Status = z.infer<typeof Status>;

@@ -17,13 +17,13 @@ export class TestRun {
   /** Tests that share an id share the worst of their results. */
   readonly results = new Map<string, TestResult>();
   /** The files, folders and suites that failed outside any test, as when a file does not load. */
-  readonly spoiled: { file: string; scope: string; message: string }[] = [];
+  readonly suiteErrors: { file: string; scope: string; message: string }[] = [];
   /** Failures that belong to no file. */
   readonly errors: string[] = [];
   /** Tests and files in which the runner hung or died, so that it had to be started again. */
   readonly fatal = { tests: [] as string[], files: [] as string[] };
   /** Planted tests that had to fail, and did not. */
-  unfailed: { file: string; status: string }[] = [];
+  plantedNotFailed: { file: string; status: string }[] = [];
   /** Why the run stopped before all files had run, if it did. */
   cutShort: string | undefined;
   /** Whether it reached a limit of time or memory anywhere. */
@@ -31,7 +31,7 @@ export class TestRun {
   /** Whether there was a sign, beside what the tests say, that the machine stalled or that a runner was killed. */
   wasDisturbed = false;
   /** Further commands of a test script that broke off without any result. */
-  readonly silent: Invocation[] = [];
+  readonly silentCommands: Invocation[] = [];
   /** How often the runner was stopped for its silence. */
   hangs = 0;
   log = "";
@@ -52,7 +52,7 @@ export class TestRun {
   private recordResult({ id, file, status, message = "", isRepeat }: TestEvent & { event: "result" }): void {
     const earlier = this.results.get(id);
     const times = (earlier?.times ?? 0) + (earlier && isRepeat ? 0 : 1);
-    const suiteError = this.spoilerOf(id, file);
+    const suiteError = this.suiteErrorOf(id, file);
     if (earlier && SEVERITY[earlier.status] >= SEVERITY[status]) this.results.set(id, { ...earlier, times });
     else if (suiteError === undefined) this.results.set(id, { file, status, message, times });
     else this.results.set(id, { file, status: "failed", message: suiteError, times });
@@ -64,18 +64,18 @@ export class TestRun {
       this.errors.push(message);
       return;
     }
-    this.spoiled.push({ file, scope, message });
+    this.suiteErrors.push({ file, scope, message });
     for (const [id, result] of this.results) {
-      const suiteError = result.status === "passed" ? this.spoilerOf(id, result.file) : undefined;
+      const suiteError = result.status === "passed" ? this.suiteErrorOf(id, result.file) : undefined;
       if (suiteError !== undefined) this.results.set(id, { ...result, status: "failed", message: suiteError });
     }
   }
 
   /** The error of a test's file or suite, if it had one, whether or not the test itself was reached. */
-  spoilerOf(id: string, file: string): string | undefined {
+  suiteErrorOf(id: string, file: string): string | undefined {
     const holds = (place: string) => place === file || place === "" || place === "." || file.startsWith(`${place}/`);
     const covers = (scope: string) => id.startsWith(scope) && commandPrefixOf(id) === commandPrefixOf(scope);
-    return this.spoiled.find((error) => holds(error.file) && covers(error.scope))?.message;
+    return this.suiteErrors.find((error) => holds(error.file) && covers(error.scope))?.message;
   }
 
   passed(id: string): boolean {
@@ -90,7 +90,7 @@ export class TestRun {
   problems(): string[] {
     return [
       ...(this.cutShort ? [this.cutShort] : []),
-      ...this.spoiled.map(
+      ...this.suiteErrors.map(
         ({ file, scope, message }) => `${scope === commandPrefixOf(scope) ? scope + file : scope}: ${message}`,
       ),
       ...this.withStatus("failed").map((id) => `${id}: ${this.results.get(id)?.message}`),

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { constants } from "node:os";
 import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { lastLine } from "../../common/words.ts";
+import { lastLine } from "../../common/lines.ts";
 import { Fault } from "../../domain/errors.ts";
 import { ClippedOutput } from "./clipped-output.ts";
 import { markedProcesses, memoryOfTree } from "./processes.ts";

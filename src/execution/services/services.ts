@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { writeFile } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
-import { shellWord } from "../../common/words.ts";
+import { shellWord } from "../../common/shell-word.ts";
 import type { Service } from "../../domain/environment.ts";
 import type { Box, Exit } from "../sandboxes/sandbox.ts";
 import { provideAssets } from "../workspace/assets.ts";

@@ -10,7 +10,7 @@ const MOST_FAILING = 0.1;
  * other tests may have failed, and any number may have failed for lack of the network.
  */
 export async function isConclusive(run: TestRun, inspection: Inspection): Promise<boolean> {
-  const unloaded = new Set(run.spoiled.map(({ file }) => file));
+  const unloaded = new Set(run.suiteErrors.map(({ file }) => file));
   const failed = [...run.results.values()].filter((result) => result.status === "failed" && !failedOffline(result));
   if (run.cutShort || run.errors.length > 0 || inspection.tests.some((path) => unloaded.has(path))) return false;
   if (run.problems().length > 0 && run.withStatus("passed").length === 0) return false;

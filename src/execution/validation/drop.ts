@@ -21,7 +21,7 @@ export class Drop extends Error {
   readonly log: string;
   readonly cure: string | undefined;
   /** The cause may be temporary, so the next build tries the candidate again. */
-  mayPass: boolean;
+  isRecoverable: boolean;
 
   constructor(
     readonly reason: keyof typeof CAUSES,
@@ -32,6 +32,6 @@ export class Drop extends Error {
     this.cause = CAUSES[reason];
     this.log = log;
     this.cure = cure;
-    this.mayPass = reason === "install-failed";
+    this.isRecoverable = reason === "install-failed";
   }
 }

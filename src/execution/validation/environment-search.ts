@@ -4,7 +4,7 @@ import type { Environment, Install, Recipe } from "../../domain/environment.ts";
 import { Fault } from "../../domain/errors.ts";
 import type { Ecosystem, InstallPlan, PlanRequest } from "../ecosystems/ecosystem.ts";
 import { type InstallOrigin, identityOf } from "../environments/environments.ts";
-import { wasCutOff } from "../installs/installer.ts";
+import { wasOutage } from "../installs/installer.ts";
 import type { TestPlan } from "../runners/run-tests.ts";
 import type { Invocation } from "../runners/runner.ts";
 import { packageOf } from "../runners/select-files.ts";
@@ -12,8 +12,8 @@ import { isConclusive } from "./conclusive.ts";
 import type { Drop } from "./drop.ts";
 import { explainBrokenEnvironment, explainUnsuitableChange } from "./explain.ts";
 import type { TouchedProject } from "./inspect-change.ts";
-import type { Search } from "./search.ts";
 import type { TestedChange } from "./tested-changes.ts";
+import type { ValidationContext } from "./validation-context.ts";
 import { ValidationRun } from "./validation-run.ts";
 
 /** One way to install the project, which the search may try. */
@@ -36,12 +36,12 @@ const LONGER_SILENCE = 6;
  * none.
  */
 export async function searchEnvironments(
-  search: Search,
+  search: ValidationContext,
   project: TouchedProject,
   files: string[],
 ): Promise<ValidationRun> {
   const request = requestOf(search, project);
-  const builds = await buildsOf(project.ecosystem, request, pathsIn(project.root, search.found.source));
+  const builds = await buildsOf(project.ecosystem, request, pathsIn(project.root, search.inspection.source));
   return new EnvironmentSearch(search, project, request, builds, files).run();
 }
 
@@ -59,7 +59,7 @@ class EnvironmentSearch {
   private hasTriedLongerSilence = false;
 
   constructor(
-    private readonly search: Search,
+    private readonly search: ValidationContext,
     private readonly project: TouchedProject,
     private readonly request: PlanRequest,
     /** The build steps to try, the likeliest first. Null is no step. */
@@ -73,7 +73,7 @@ class EnvironmentSearch {
     let queue = await installCandidates(this.search, this.project);
     let isSettled = false;
     for (let candidate = queue.shift(); candidate; candidate = queue.shift()) {
-      if (candidate.plan.lastResort && this.runs.some(({ passes }) => passes > 0)) continue;
+      if (candidate.plan.lastResort && this.runs.some(({ passCount: passes }) => passes > 0)) continue;
       const errorLog = await this.tryCandidate(candidate);
       isSettled = await this.isBestRunConclusive();
       if (this.canStopAfter(candidate)) break;
@@ -84,7 +84,7 @@ class EnvironmentSearch {
     }
 
     const best = bestOf(this.runs);
-    if (!best || best.targets === 0) throw await this.explainFailure(isSettled);
+    if (!best || best.failToPassCount === 0) throw await this.explainFailure(isSettled);
     best.fuller = this.withFullerBuild(best);
     return best;
   }
@@ -93,7 +93,7 @@ class EnvironmentSearch {
   private async tryCandidate(candidate: InstallCandidate): Promise<string> {
     const earlierRuns = this.runs.length;
     try {
-      const { testbed } = this.search.subject;
+      const { testbed } = this.search.prepared;
       const recipe = await testbed.install(this.project.ecosystem, candidate.plan, candidate.origin);
       if (await this.isWorthTesting(recipe, candidate)) await this.testRecipe(recipe);
     } catch (error) {
@@ -129,7 +129,7 @@ class EnvironmentSearch {
   }
 
   private leavesNothingToImprove(run: ValidationRun, variant: Invocation[]): boolean {
-    if (run.targets > 0) return run.isCleanOffline;
+    if (run.failToPassCount > 0) return run.isCleanOffline;
     // The project's own options may leave out the very tests that would show the fix.
     const hasPlainerVariant = variant === this.project.invocations && this.project.plainer !== undefined;
     return run.isClean && !hasPlainerVariant;
@@ -147,15 +147,15 @@ class EnvironmentSearch {
   }
 
   private async deservesLongerSilence(run: ValidationRun): Promise<boolean> {
-    if (this.hasTriedLongerSilence || bestOf(this.runs)?.targets) return false;
+    if (this.hasTriedLongerSilence || bestOf(this.runs)?.failToPassCount) return false;
     const [withFix] = run.evidence.after;
     if (!withFix?.hangs) return false;
-    return !(await isConclusive(withFix, this.search.found));
+    return !(await isConclusive(withFix, this.search.inspection));
   }
 
   private async validate(environment: Environment, plan: TestPlan): Promise<ValidationRun> {
-    const run = new ValidationRun(this.search.subject, environment, plan);
-    await run.screen(bestOf(this.runs));
+    const run = new ValidationRun(this.search.prepared, environment, plan);
+    await run.runBothSides(bestOf(this.runs));
     this.runs.push(run);
     return run;
   }
@@ -168,7 +168,7 @@ class EnvironmentSearch {
   /** A run without failures is not always conclusive: a test that is skipped here may run on another interpreter. */
   private async isBestRunConclusive(): Promise<boolean> {
     const withFix = bestOf(this.runs)?.evidence.after[0];
-    return withFix !== undefined && isConclusive(withFix, this.search.found);
+    return withFix !== undefined && isConclusive(withFix, this.search.inspection);
   }
 
   /**
@@ -176,7 +176,7 @@ class EnvironmentSearch {
    */
   private canStopAfter(candidate: InstallCandidate): boolean {
     const best = bestOf(this.runs);
-    if (!best || best.targets === 0) return false;
+    if (!best || best.failToPassCount === 0) return false;
     return candidate.source !== "neighbour" || best.isCleanOffline;
   }
 
@@ -192,11 +192,11 @@ class EnvironmentSearch {
     const laterBuilds = this.builds.slice(this.builds.indexOf(environment.build) + 1).filter((step) => step !== null);
     const [build] = laterBuilds.sort((a, b) => b.length - a.length);
     if (!build) return undefined;
-    return new ValidationRun(this.search.subject, { ...environment, build }, this.testPlan(plan.invocations));
+    return new ValidationRun(this.search.prepared, { ...environment, build }, this.testPlan(plan.invocations));
   }
 
   private async explainFailure(isSettled: boolean): Promise<Drop> {
-    const { candidate, found } = this.search;
+    const { candidate, inspection: found } = this.search;
     const best = bestOf(this.runs);
     if (best && (best.isClean || isSettled)) return explainUnsuitableChange(best, this.failedInstalls);
     // What went wrong in the change's own environment says more than what went wrong in a neighbour's.
@@ -204,12 +204,15 @@ class EnvironmentSearch {
     const ecosystem = this.project.ecosystem.name;
     const drop = await explainBrokenEnvironment(bestOf(ownRuns) ?? best, this.failedInstalls, found.fixed, ecosystem);
     // The install that an outage interrupted may be the one that works.
-    drop.mayPass ||= this.failedInstalls.some(wasCutOff);
+    drop.isRecoverable ||= this.failedInstalls.some(wasOutage);
     return drop;
   }
 }
 
-function requestOf({ candidate, found }: Search, { root, invocations }: TouchedProject): PlanRequest {
+function requestOf(
+  { candidate, inspection: found }: ValidationContext,
+  { root, invocations }: TouchedProject,
+): PlanRequest {
   return {
     tree: found.fixed.within(root),
     base: found.base.within(root),
@@ -229,7 +232,7 @@ export function environmentOf({ settings, tag }: TestedChange, install: Install)
   return { ...install, variables, ...(Object.keys(services).length > 0 && { services }), ...(tag && { tag }) };
 }
 
-async function installCandidates(search: Search, project: TouchedProject): Promise<InstallCandidate[]> {
+async function installCandidates(search: ValidationContext, project: TouchedProject): Promise<InstallCandidate[]> {
   const { candidate, repository } = search;
   const { ecosystem, root } = project;
   const { neighbour, change, base } = candidate;
@@ -249,7 +252,11 @@ async function installCandidates(search: Search, project: TouchedProject): Promi
 /**
  * If the change moved to dependencies that the base commit does not allow, the base commit gets a recipe of its own.
  */
-async function olderRecipe(search: Search, project: TouchedProject, recipe: Recipe): Promise<Recipe | undefined> {
+async function olderRecipe(
+  search: ValidationContext,
+  project: TouchedProject,
+  recipe: Recipe,
+): Promise<Recipe | undefined> {
   const { ecosystem, root } = project;
   const request = requestOf(search, project);
   const { tree, base } = request;
@@ -257,7 +264,7 @@ async function olderRecipe(search: Search, project: TouchedProject, recipe: Reci
   if (!(await ecosystem.admits(recipe, tree, tree))) return undefined;
   const plans = await ecosystem.plans({ ...request, tree: base });
   const plan = plans.find(({ toolchain }) => toolchain === recipe.toolchain) ?? plans[0];
-  return plan && search.subject.testbed.install(ecosystem, plan, { commit: search.candidate.base, root });
+  return plan && search.prepared.testbed.install(ecosystem, plan, { commit: search.candidate.base, root });
 }
 
 export function isFailedInstall(error: unknown): error is Fault {
@@ -268,6 +275,8 @@ export function isFailedInstall(error: unknown): error is Fault {
 function bestOf(runs: ValidationRun[]): ValidationRun | undefined {
   return runs.toSorted(
     (a, b) =>
-      Math.sign(b.targets) - Math.sign(a.targets) || b.passes - a.passes || a.problems.length - b.problems.length,
+      Math.sign(b.failToPassCount) - Math.sign(a.failToPassCount) ||
+      b.passCount - a.passCount ||
+      a.problems.length - b.problems.length,
   )[0];
 }

@@ -1,4 +1,4 @@
-import { groupBy } from "../../common/memo.ts";
+import { groupBy } from "../../common/grouping.ts";
 import { shapeOf, TestFunctions } from "../runners/test-ids.ts";
 import type { TestRun } from "../runners/test-run.ts";
 import { GENERATED } from "../runners/titles.ts";
@@ -79,7 +79,7 @@ export function sortTests(
     const isComplete = (run: TestRun) =>
       casesIn(run).length > 0 &&
       run.cutShort === undefined &&
-      run.spoilerOf(name, file) === undefined &&
+      run.suiteErrorOf(name, file) === undefined &&
       !casesIn(run).some(({ id }) => run.fatal.tests.includes(id));
     const generatesNone = (run: TestRun) =>
       name.includes(GENERATED) && casesIn(run).length === 0 && stateBefore(run, name, file, true) === "absent";
@@ -140,7 +140,7 @@ export function familyOf(id: string): string {
 function stateBefore(run: TestRun, id: string, file: string, isTouched: boolean): string | undefined {
   const status = run.results.get(id)?.status;
   if (status) return status;
-  if (run.spoilerOf(id, file) !== undefined) return "failed";
+  if (run.suiteErrorOf(id, file) !== undefined) return "failed";
   // The change's own tests kept the runner from starting, or a report without files shows an error in their place.
   const broke = run.cutShort !== undefined || (file === "" && run.problems().length > 0);
   if (!broke) return "absent";

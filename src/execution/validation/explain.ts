@@ -1,4 +1,4 @@
-import { firstLine } from "../../common/words.ts";
+import { firstLine } from "../../common/lines.ts";
 import type { Fault } from "../../domain/errors.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import { anyOf } from "../patterns.ts";
@@ -56,7 +56,7 @@ export function explainUnsuitableChange(best: ValidationRun, faults: Fault[]): D
       log,
     });
   const others = best.isClean ? "" : ` Of those that the change left alone, ${best.problems.length} cannot pass here.`;
-  const outcome = best.passes === 0 ? "are all skipped" : "pass without the fix too, or are skipped";
+  const outcome = best.passCount === 0 ? "are all skipped" : "pass without the fix too, or are skipped";
   return new Drop("no-failing-test", `The tests ${outcome}.${others}`, { log });
 }
 
@@ -70,7 +70,7 @@ export async function explainBrokenEnvironment(
   const fault = faults.find(({ code }) => code === "install-failed") ?? faults[0];
   const log = logOf(best, faults);
   const adviceFor = (text: string) => ADVICE.find(([sign]) => sign.test(text))?.[1](ecosystem);
-  const isInstallToBlame = !best || (faults[0]?.code === "install-failed" && best.passes === 0);
+  const isInstallToBlame = !best || (faults[0]?.code === "install-failed" && best.passCount === 0);
   if (fault && isInstallToBlame) {
     const cure =
       fault.next ??

@@ -2,14 +2,14 @@ import { named } from "../../domain/named.ts";
 import { Drop } from "./drop.ts";
 import { searchEnvironments } from "./environment-search.ts";
 import type { TouchedProject } from "./inspect-change.ts";
-import type { Search } from "./search.ts";
+import type { ValidationContext } from "./validation-context.ts";
 import type { ValidationRun } from "./validation-run.ts";
 
 /** Finds an environment in which a test fails without the fix and passes with it, for each project that has one. */
-export async function findEnvironment(search: Search): Promise<ValidationRun> {
+export async function findEnvironment(search: ValidationContext): Promise<ValidationRun> {
   const runs: ValidationRun[] = [];
   const drops: Drop[] = [];
-  for (const project of search.found.projects) {
+  for (const project of search.inspection.projects) {
     try {
       runs.push(await validateProject(search, project));
     } catch (error) {
@@ -23,12 +23,12 @@ export async function findEnvironment(search: Search): Promise<ValidationRun> {
   if (!first) throw drops.find(({ cause }) => cause === "environment") ?? drops[0];
   if (rest.length === 0) return first;
   const joined = first.joinedWith(rest);
-  await joined.screen();
-  return joined.targets > 0 ? joined : first;
+  await joined.runBothSides();
+  return joined.failToPassCount > 0 ? joined : first;
 }
 
 /** Starts with the test files that the change affects. If it affects none, any file of the suite may show the fix. */
-async function validateProject(search: Search, project: TouchedProject): Promise<ValidationRun> {
+async function validateProject(search: ValidationContext, project: TouchedProject): Promise<ValidationRun> {
   const { affected, suite } = project;
   if (affected.length === 0) return searchEnvironments(search, project, suite);
   try {
@@ -41,9 +41,13 @@ async function validateProject(search: Search, project: TouchedProject): Promise
   }
 }
 
-async function retryWithWholeSuite(search: Search, project: TouchedProject, drop: Drop): Promise<ValidationRun> {
+async function retryWithWholeSuite(
+  search: ValidationContext,
+  project: TouchedProject,
+  drop: Drop,
+): Promise<ValidationRun> {
   const { affected, suite, ecosystem } = project;
-  const { tests, isCode } = search.found;
+  const { tests, isCode } = search.inspection;
   // A changed fixture rules this out, since any test may read it.
   const hasOnlyTypeTests = affected.every((file) => ecosystem.typeTests?.test(file)) && tests.every(isCode);
   if (hasOnlyTypeTests) {
@@ -56,12 +60,12 @@ async function retryWithWholeSuite(search: Search, project: TouchedProject, drop
 
 /** The tests that are compiled together with the affected ones may show the fix too. */
 async function retryWithTestsCompiledTogether(
-  search: Search,
+  search: ValidationContext,
   project: TouchedProject,
   drop: Drop,
 ): Promise<ValidationRun> {
   const { affected, suite, invocations } = project;
-  const { batchOf } = named(search.subject.testbed.runners, invocations[0]?.runner ?? "", "runner");
+  const { batchOf } = named(search.prepared.testbed.runners, invocations[0]?.runner ?? "", "runner");
   if (!batchOf) throw drop;
   const batches = new Set(affected.map(batchOf));
   const together = suite.filter((file) => batches.has(batchOf(file)));

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { groupBy } from "../../common/memo.ts";
+import { groupBy } from "../../common/grouping.ts";
 import { sum } from "../../domain/metric.ts";
 import { shapeOf, type TestFunctions } from "../runners/test-ids.ts";
 import type { TestResult, TestRun } from "../runners/test-run.ts";

@@ -1,12 +1,13 @@
 import { posix } from "node:path";
-import { globMatcher, type TestFileOverrides, testFileMatcher } from "../../repository/history/test-files.ts";
+import { globMatcher } from "../../common/globs.ts";
+import { type TestFileOverrides, testFileMatcher } from "../../repository/history/test-files.ts";
 import type { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import type { Ecosystem } from "../ecosystems/ecosystem.ts";
 import type { ConfigSection } from "../project-files/config-sections.ts";
 import type { Invocation, Runner } from "../runners/runner.ts";
 
 /** The files and settings that grade a submission, and that it therefore cannot change. */
-export interface Judging {
+export interface GradingFiles {
   /** True for whole files: tests, and the files that configure their runners. */
   isJudging(path: string): boolean;
   isHook(path: string): boolean;
@@ -18,12 +19,12 @@ export interface Judging {
   fitters: NonNullable<Ecosystem["fitTests"]>[];
 }
 
-export function judgingOf(
+export function gradingFilesOf(
   parts: { ecosystems: Ecosystem[]; runners: Runner[] },
   overrides: TestFileOverrides,
   invocations: Invocation[],
   ecosystemNames: string[],
-): Judging {
+): GradingFiles {
   const ecosystems = parts.ecosystems.filter(({ name }) => ecosystemNames.includes(name));
   const runners = parts.runners.filter(({ name }) => invocations.some(({ runner }) => runner === name));
   const isTest = testFileMatcher(overrides);
@@ -47,7 +48,7 @@ interface TreePair {
 }
 
 /** The `submitted` tree with the tests of the `trusted` one, adapted so that they compile against it. */
-export async function withHiddenTests(editor: TreeEditor, trees: TreePair, judging: Judging): Promise<string> {
+export async function withHiddenTests(editor: TreeEditor, trees: TreePair, judging: GradingFiles): Promise<string> {
   return withFittedTests(editor, { ...trees, submitted: await withRealTests(editor, trees, judging) }, judging);
 }
 
@@ -58,7 +59,7 @@ export async function withHiddenTests(editor: TreeEditor, trees: TreePair, judgi
 export async function withRealTests(
   editor: TreeEditor,
   trees: TreePair,
-  { isJudging, isHook, isCode, sections }: Judging,
+  { isJudging, isHook, isCode, sections }: GradingFiles,
 ): Promise<string> {
   const trusted = await editor.read(trees.trusted);
   // A new file that only has the name of a test, outside any folder of tests, may be source that the fix needs.
@@ -73,7 +74,7 @@ export async function withRealTests(
 }
 
 /** Adapts the hidden tests to a `submitted` tree that has them already. */
-export async function withFittedTests(editor: TreeEditor, trees: TreePair, { fitters }: Judging): Promise<string> {
+export async function withFittedTests(editor: TreeEditor, trees: TreePair, { fitters }: GradingFiles): Promise<string> {
   let hidden = trees.submitted;
   for (const fitter of fitters) {
     const submitted = await editor.read(hidden);

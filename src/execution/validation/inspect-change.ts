@@ -1,19 +1,15 @@
 import { posix } from "node:path";
 import { folderOf, foldersAbove, fromFolder, inFolder, isUnder } from "../../common/folders.ts";
+import { literalGlob } from "../../common/globs.ts";
 import { isProductCode } from "../../repository/code/product-code.ts";
 import { mixedFiles } from "../../repository/history/inline-tests.ts";
-import {
-  isNamedAsTest,
-  literalGlob,
-  type TestFileOverrides,
-  testFileMatcher,
-} from "../../repository/history/test-files.ts";
+import { isNamedAsTest, type TestFileOverrides, testFileMatcher } from "../../repository/history/test-files.ts";
 import type { Repository } from "../../repository/repository.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
 import { detectTests, type TestedProject } from "../runners/detect-tests.ts";
 import type { Testbed } from "../workspace/testbed.ts";
 import { Drop } from "./drop.ts";
-import { type Judging, judgingOf } from "./hidden-tests.ts";
+import { type GradingFiles, gradingFilesOf } from "./hidden-tests.ts";
 import { pathsOfSamples, readSamples, type Samples, sampleGlobs } from "./samples/samples.ts";
 import { affectedTests, loadsAny, supportAmongSource } from "./test-support.ts";
 import { isInScope, type TestedChange } from "./tested-changes.ts";
@@ -31,7 +27,7 @@ export interface TouchedProject extends TestedProject {
 }
 
 /** What is known about a change without running it. */
-export interface Inspection extends Judging {
+export interface Inspection extends GradingFiles {
   base: Tree;
   fixed: Tree;
   /** The name of `fixed` in git. */
@@ -40,7 +36,7 @@ export interface Inspection extends Judging {
   source: string[];
   tests: string[];
   /** The changed tests, with the tests that read a changed sample in place of that sample. */
-  concerning: string[];
+  relevantTests: string[];
   testFiles: TestFileOverrides;
   /** The projects to validate, the most affected first. */
   projects: TouchedProject[];
@@ -124,7 +120,7 @@ export async function inspectChange(
   const guessed = isForeign ? [] : touched.slice(0, 1);
   const projects = (affectedProjects.length > 0 ? affectedProjects : guessed).slice(0, MOST_PROJECTS);
   const gradingProjects = projects.length > 0 ? projects : detected;
-  const judging = judgingOf(
+  const judging = gradingFilesOf(
     testbed,
     testFiles,
     gradingProjects.flatMap(({ invocations, fromRoot = [] }) => [...invocations, ...fromRoot]),
@@ -142,7 +138,17 @@ export async function inspectChange(
   const languages = new Set(inScope(source).filter(isProductCode).map(posix.extname));
   const hasForeignFix = inScope(concerning).some((path) => !judging.isCode(path) && languages.has(posix.extname(path)));
   const trees = { base, fixed, treeish: change };
-  return { ...judging, ...trees, source, tests, concerning, testFiles, projects, fixedProjects, hasForeignFix };
+  return {
+    ...judging,
+    ...trees,
+    source,
+    tests,
+    relevantTests: concerning,
+    testFiles,
+    projects,
+    fixedProjects,
+    hasForeignFix,
+  };
 }
 
 async function ownsAny({ ecosystem, root }: TestedProject, tree: Tree, paths: string[]): Promise<boolean> {

@@ -1,4 +1,4 @@
-import { firstLine } from "../../common/words.ts";
+import { firstLine } from "../../common/lines.ts";
 import { anyOf } from "../patterns.ts";
 import type { TestResult, TestRun } from "../runners/test-run.ts";
 
@@ -41,7 +41,7 @@ const NEED_LABELS = { network: "needs the network", service: "needs a server", n
  * The tests that failed with the real fix, and so grade nothing, each with the reason. The cases of a function in
  * `generated` are listed under the function's name.
  */
-export function leftOut(runs: TestRun[], generated: object = {}): { id: string; reason: string }[] {
+export function failingWithFix(runs: TestRun[], generated: object = {}): { id: string; reason: string }[] {
   const reasons = new Map<string, string>();
   for (const run of runs) {
     for (const id of run.withStatus("failed")) {

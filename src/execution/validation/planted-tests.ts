@@ -5,7 +5,7 @@ import type { TestRun } from "../runners/test-run.ts";
 import { withFailingTests } from "./failing-tests.ts";
 
 /** A test that we add, and that must fail. If it does not, the runner's results cannot be trusted. */
-export interface Planted {
+export interface PlantedTest {
   file: string;
   name: string;
 }
@@ -14,7 +14,7 @@ export interface Planted {
  * The tests' names derive from `seed`, which should depend on the submission so that it cannot know them. The file's
  * own bytes stay as they are.
  */
-export function plantIn(file: string, content: Buffer, seed: unknown): { content: Buffer; planted: Planted[] } {
+export function plantIn(file: string, content: Buffer, seed: unknown): { content: Buffer; planted: PlantedTest[] } {
   // Letters could spell a word that the project's filter leaves out, such as "db".
   const stem = `case_${Number.parseInt(hashData([seed, file]).slice(0, 8), 16)}`;
   const { text, names } = withFailingTests(file, content.toString("latin1"), stem);
@@ -27,8 +27,8 @@ export async function plantTests(
   treeish: string,
   files: string[][],
   seed: unknown,
-): Promise<{ tree: string; planted: Planted[] }> {
-  const result = { tree: treeish, planted: [] as Planted[] };
+): Promise<{ tree: string; planted: PlantedTest[] }> {
+  const result = { tree: treeish, planted: [] as PlantedTest[] };
   if (files.length === 0) return result;
   const tree = await editor.read(treeish);
   for (const file of files.flatMap((places) => places.find((path) => tree.has(path)) ?? [])) {
@@ -46,7 +46,7 @@ const EXIT_STATUS_HOOKS = ["func TestMain(", "def pytest_sessionfinish(", "def p
 const SETS_STATUS = /^\+.*(exit|ShutdownHook)/im;
 
 /** Whether the project's tests or a patch can fail a run whose tests all passed. A planted failure would hide that. */
-export async function hasLastWord(editor: TreeEditor, tree: string, patch: Buffer): Promise<boolean> {
+export async function canOverrideExitStatus(editor: TreeEditor, tree: string, patch: Buffer): Promise<boolean> {
   if (SETS_STATUS.test(patch.toString("latin1"))) return true;
   const args = ["grep", "--quiet", "-F", ...EXIT_STATUS_HOOKS.flatMap((text) => ["-e", text]), tree];
   const options = { ...editor.options, env: { ...editor.options.env, GIT_LITERAL_PATHSPECS: "0" } };
@@ -54,9 +54,9 @@ export async function hasLastWord(editor: TreeEditor, tree: string, patch: Buffe
 }
 
 /** Takes the planted tests out of a run's results, and notes those that did not fail. */
-export function harvest(run: TestRun, planted: Planted[]): TestRun {
+export function takeOutPlanted(run: TestRun, planted: PlantedTest[]): TestRun {
   if (planted.length > 0) run.log = `Tests named like ${planted[0]?.name} are planted, and must fail.\n${run.log}`;
-  run.unfailed = planted.flatMap(({ file, name }) => {
+  run.plantedNotFailed = planted.flatMap(({ file, name }) => {
     const results = [...run.results].filter(([id]) => id.includes(name));
     for (const [id] of results) run.results.delete(id);
     const statuses = results.map(([, { status }]) => status);

@@ -3,7 +3,7 @@ import { isUnder } from "../../common/folders.ts";
 import { CommitId } from "../../common/hash.ts";
 import { memo } from "../../common/memo.ts";
 import type { Change } from "../../domain/change.ts";
-import { isCode } from "../../repository/code/essence.ts";
+import { isCode } from "../../repository/code/normalize.ts";
 import { testFileMatcher } from "../../repository/history/test-files.ts";
 import { EnvironmentSettings, ProofSettings, type Settings, TestSettings } from "../../settings/settings.ts";
 import { anyFileOf } from "../patterns.ts";

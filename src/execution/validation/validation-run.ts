@@ -9,7 +9,7 @@ import { type Evidence, sortTests, type TestLists } from "./evidence.ts";
 import { lacksFile, needOf } from "./needs.ts";
 
 /** A change that is ready to be run with its fix and without it. */
-export interface Subject {
+export interface PreparedChange {
   testbed: Testbed;
   editor: TreeEditor;
   trees: { before: string; after: string };
@@ -29,7 +29,7 @@ export class ValidationRun {
   fuller: ValidationRun | undefined;
 
   constructor(
-    private readonly subject: Subject,
+    private readonly subject: PreparedChange,
     readonly environment: Environment,
     /** Starts with the limits of the settings, and is fitted to the first run. */
     public plan: TestPlan,
@@ -61,7 +61,7 @@ export class ValidationRun {
   }
 
   /** How many tests fail without the fix and pass with it. */
-  get targets(): number {
+  get failToPassCount(): number {
     return this.lists().failToPass.length;
   }
 
@@ -74,7 +74,7 @@ export class ValidationRun {
     );
   }
 
-  get passes(): number {
+  get passCount(): number {
     return this.evidence.after[0]?.withStatus("passed").length ?? 0;
   }
 
@@ -95,13 +95,14 @@ export class ValidationRun {
    * Runs the tests with the fix and, if any passed, without it. Skips the run without the fix if `rival` already has
    * fail-to-pass tests and results at least as good.
    */
-  async screen(rival?: ValidationRun): Promise<void> {
+  async runBothSides(rival?: ValidationRun): Promise<void> {
     // The limits are fitted to this run, so it must compile everything, as a grade will.
     await this.subject.testbed.forgetBuilds();
     const run = await this.run("after");
     this.plan = fitted(this.plan, run);
-    const isBeaten = rival?.targets && rival.passes >= this.passes && rival.problems.length <= this.problems.length;
-    if (this.passes > 0 && !isBeaten) await this.run("before");
+    const isBeaten =
+      rival?.failToPassCount && rival.passCount >= this.passCount && rival.problems.length <= this.problems.length;
+    if (this.passCount > 0 && !isBeaten) await this.run("before");
   }
 
   async run(side: keyof Evidence): Promise<TestRun> {
@@ -111,7 +112,7 @@ export class ValidationRun {
   }
 
   /** Adds the whole suite to the plan, if it ends within `seconds` and a fail-to-pass test remains. */
-  async widen(suite: string[], seconds: number): Promise<void> {
+  async addWholeSuite(suite: string[], seconds: number): Promise<void> {
     const { plan, evidence } = this;
     const files = [...new Set(filesByRunner(plan.invocations, suite).flatMap(([, runnerFiles]) => runnerFiles))];
     const rest = files.filter((file) => !evidence.after[0]?.files.includes(file));
@@ -141,7 +142,7 @@ export class ValidationRun {
   }
 
   /** Returns `fuller` after running it, if the whole suite needs files that its build step creates. */
-  async betterBuilt(): Promise<ValidationRun | undefined> {
+  async tryFullerBuild(): Promise<ValidationRun | undefined> {
     const { fuller, evidence, plan } = this;
     const wide = evidence.after.at(-1);
     if (!fuller || !wide || wide.files.length <= fuller.plan.files.length || !wide.problems().some(lacksFile))
@@ -151,8 +152,8 @@ export class ValidationRun {
       hangSeconds: Math.max(plan.hangSeconds, fuller.plan.hangSeconds),
     });
     if (run.withStatus("passed").length <= wide.withStatus("passed").length) return undefined;
-    await fuller.screen();
-    return fuller.targets >= this.targets ? fuller : undefined;
+    await fuller.runBothSides();
+    return fuller.failToPassCount >= this.failToPassCount ? fuller : undefined;
   }
 
   /** Repeats the run with the fix as often as fits in `seconds`. A flaky pass-to-pass test shows in no other way. */
@@ -173,7 +174,7 @@ function fitted(plan: TestPlan, run: TestRun): TestPlan {
   const limit = (least: number, taken: number) => Math.ceil(Math.max(least, MARGIN * taken));
   return {
     ...plan,
-    invocations: plan.invocations.filter((invocation) => !run.silent.includes(invocation)),
+    invocations: plan.invocations.filter((invocation) => !run.silentCommands.includes(invocation)),
     files: plan.files.filter((file) => !run.fatal.files.includes(file)),
     skip: [...plan.skip, ...run.fatal.tests],
     hangSeconds: limit(Math.min(LEAST_HANG_SECONDS, plan.hangSeconds), run.longestSilence),

@@ -1,5 +1,5 @@
 import { stringify } from "smol-toml";
-import { shellWord } from "../../common/words.ts";
+import { shellWord } from "../../common/shell-word.ts";
 import { Fault, UserError } from "../../domain/errors.ts";
 import type { Judge } from "../../domain/run.ts";
 import type { Task } from "../../domain/task.ts";

@@ -1,6 +1,7 @@
 import { hashData } from "../../common/hash.ts";
 import type { Fields } from "../../common/json.ts";
-import { shellWord, some } from "../../common/words.ts";
+import { shellWord } from "../../common/shell-word.ts";
+import { listSome } from "../../common/words.ts";
 import type { Benchmark } from "../../domain/benchmark.ts";
 import type { Blobs } from "../../domain/blobs.ts";
 import type { Progress } from "../../domain/progress.ts";
@@ -65,7 +66,7 @@ export async function* exportInstances(
   if (withoutScript.length > 0)
     progress({
       type: "note",
-      text: `Without the columns of version 5, whose rules would misjudge them: ${some(withoutScript)}.`,
+      text: `Without the columns of version 5, whose rules would misjudge them: ${listSome(withoutScript)}.`,
     });
 }
 

@@ -1,4 +1,4 @@
-import { shellWord } from "../../common/words.ts";
+import { shellWord } from "../../common/shell-word.ts";
 import { parseDiff } from "../../repository/diffs/parse-diff.ts";
 import { reversePatch } from "../../repository/diffs/reverse-patch.ts";
 import type { OfficialKey } from "./key.ts";

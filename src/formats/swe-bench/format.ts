@@ -4,7 +4,7 @@ import { commandLine } from "./command-line.ts";
 import { exportInstances } from "./export-instances.ts";
 import { repositoryFiles, taskFiles } from "./export-task-repository.ts";
 import { officialGrader } from "./grader.ts";
-import { sweBench } from "./import-instance.ts";
+import { sweBenchImporter } from "./import-instance.ts";
 import { predictionRows, sweBenchPredictions } from "./predictions.ts";
 import { savedLogs } from "./saved-runs.ts";
 import { checkLogDestination, writeLogs } from "./write-logs.ts";
@@ -23,7 +23,7 @@ export const sweBenchFormat: Format = {
   name: "swe-bench",
   title: "SWE-bench",
   kind: "fix",
-  importer: sweBench,
+  importer: sweBenchImporter,
   grader: officialGrader,
   ungradedCountAs: "unresolved",
   predictions: sweBenchPredictions,

@@ -1,21 +1,22 @@
 import { parseJson, textAt } from "../../common/json.ts";
-import { firstLine, some } from "../../common/words.ts";
+import { firstLine } from "../../common/lines.ts";
+import { listSome } from "../../common/words.ts";
 import { IMAGE } from "../../domain/environment.ts";
 import { Fault } from "../../domain/errors.ts";
 import { logShowsMachineTrouble } from "../../execution/runners/machine-trouble.ts";
 import type { FixKey, FixSubmission } from "../../kinds/fix/key.ts";
-import { repairPatch } from "../../kinds/fix/patches/repair-patch.ts";
 import { secondRunNote } from "../../kinds/fix/second-run.ts";
 import type { Grader, Proved, Tools } from "../../kinds/kind.ts";
+import { repairPatch } from "../../repository/patches/repair-patch.ts";
 import { withTestsRestored } from "./hidden-tests.ts";
 import { OFFICIAL, OfficialKey } from "./key.ts";
+import { failureHintIn } from "./logs/failure-hints.ts";
 import { parserNamed } from "./logs/parsers.ts";
-import { troubleIn } from "./logs/troubles.ts";
 import { needsRepository, withCommand, withoutFailingTests } from "./prepare.ts";
 import { buildEnvironment } from "./running/build-environment.ts";
 import { requireCheckout, runInImage } from "./running/run-in-image.ts";
 import { runInWorkspace, scriptOf } from "./running/run-script.ts";
-import { marksIn, withoutTestSupportEdits } from "./steering.ts";
+import { marksIn, withoutTestSupportEdits } from "./test-support-edits.ts";
 import { gradeOf, leniencyIn, notRun, type OfficialVerdict, type Stricter, verdictOn } from "./verdict.ts";
 
 type OfficialTask = Proved<OfficialKey>;
@@ -115,7 +116,9 @@ function brokeDown(outcome: Outcome): boolean {
   if ("refusal" in outcome) return true;
   const { isResolved, failToPass, passToPass } = outcome.verdict;
   const nonePassed = failToPass.success.length + passToPass.success.length === 0;
-  return !isResolved && (nonePassed || outcome.isUnbuilt === true || troubleIn(outcome.log)?.isOfEnvironment === true);
+  return (
+    !isResolved && (nonePassed || outcome.isUnbuilt === true || failureHintIn(outcome.log)?.isOfEnvironment === true)
+  );
 }
 
 /** A run that broke down or ran out of time is the patch's fault only if the real fix runs properly right now. */
@@ -155,12 +158,14 @@ async function stricterVerdict(
   const { rest, paths } = withoutTestSupportEdits(patch.toString("latin1"), real);
   if (paths.length === 0) return undefined;
   const resolved = await resolves(task, Buffer.from(rest, "latin1"), tools);
-  return resolved === verdict.isResolved ? undefined : { resolved, why: `they set aside its edits to ${some(paths)}` };
+  return resolved === verdict.isResolved
+    ? undefined
+    : { resolved, why: `they set aside its edits to ${listSome(paths)}` };
 }
 
 /** Defined if the patch resolves the task once our own rules have repaired it. */
 async function verdictIfRepaired(task: OfficialTask, patch: Buffer, tools: Tools): Promise<Stricter | undefined> {
-  if ((await tools.repository.lacking([task.base])).length > 0) return undefined;
+  if ((await tools.repository.missingCommits([task.base])).length > 0) return undefined;
   const { patch: repaired, repairs } = await repairPatch(patch, await tools.repository.tree(task.base));
   const isResolved = repairs.length > 0 && `${repaired}`.trim() !== "" && (await resolves(task, repaired, tools));
   return isResolved ? { resolved: true, why: `they would have ${repairs.join(" and ")}` } : undefined;

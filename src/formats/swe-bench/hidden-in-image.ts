@@ -1,4 +1,4 @@
-import { shellWord } from "../../common/words.ts";
+import { shellWord } from "../../common/shell-word.ts";
 import type { Blobs } from "../../domain/blobs.ts";
 import type { Task } from "../../domain/task.ts";
 import type { Repository } from "../../repository/repository.ts";

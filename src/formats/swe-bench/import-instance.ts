@@ -1,7 +1,7 @@
+import { groupBy } from "../../common/grouping.ts";
 import { hashData } from "../../common/hash.ts";
 import { isFields, parseJson, textAt, valueAt } from "../../common/json.ts";
-import { groupBy } from "../../common/memo.ts";
-import { count, some } from "../../common/words.ts";
+import { count, listSome } from "../../common/words.ts";
 import { UserError } from "../../domain/errors.ts";
 import type { Task } from "../../domain/task.ts";
 import { existingFiles } from "../../kinds/fix/key.ts";
@@ -43,7 +43,7 @@ const FURTHER_COLUMNS = [
 /** Such as `owner__name.1a2b3c4d`. */
 const SMITH_REPOSITORY = /([\w-]+)__([\w.-]+)\.([0-9a-f]{8})$/;
 
-export const sweBench: Importer = {
+export const sweBenchImporter: Importer = {
   identifyingFields: ["FAIL_TO_PASS", "fail_to_pass", "test_patch", "f2p_tests"],
   isFallback: true,
   hubSets: { names: SET_NAMES, find: setNamed },
@@ -136,7 +136,7 @@ async function readInstance(source: Row, file: string, { blobs, complaint }: Imp
 function warningsOf(tasks: Task[]): string[] {
   const flagged = (flag: string) => tasks.filter(({ flags }) => flags.includes(flag));
   const warning = (affected: Task[], text: string) =>
-    affected.length > 0 ? `${count(affected.length, "task")} ${text}: ${some(affected.map(({ id }) => id))}.` : [];
+    affected.length > 0 ? `${count(affected.length, "task")} ${text}: ${listSome(affected.map(({ id }) => id))}.` : [];
   const byParser = groupBy(flagged("unsupported-parser"), ({ key }) => OfficialKey.parse(key).parser);
   return [
     warning(

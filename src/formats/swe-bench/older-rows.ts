@@ -1,4 +1,4 @@
-import { shellWord } from "../../common/words.ts";
+import { shellWord } from "../../common/shell-word.ts";
 import { parseDiff } from "../../repository/diffs/parse-diff.ts";
 import type { InstanceRow } from "./row.ts";
 import {

@@ -26,7 +26,7 @@ export function needsRepository({ family, script }: OfficialKey): boolean {
 }
 
 async function requireCommit({ base }: OfficialTask, { repository }: Tools): Promise<void> {
-  if ((await repository.lacking([base])).length > 0)
+  if ((await repository.missingCommits([base])).length > 0)
     throw new Fault("commit-gone", `The repository lacks the commit ${base}.`, { retry: false });
 }
 
@@ -41,7 +41,10 @@ export async function withCommand(task: OfficialTask, tools: Tools): Promise<Off
     const found = await commandFromRepository(row, await repository.tree(task.base));
     if (found && [found.parser, "unknown"].includes(grading.parser)) grading = readRow(row, found);
   }
-  if (mayStartElsewhere(row, testFilesOf(grading.testPatch)) && (await repository.lacking([task.base])).length === 0) {
+  if (
+    mayStartElsewhere(row, testFilesOf(grading.testPatch)) &&
+    (await repository.missingCommits([task.base])).length === 0
+  ) {
     const tree = await repository.tree(task.base);
     if (listedFilesOf(row).every((path) => tree.has(path))) grading = readRow(row, commandFromIds(row));
   }

@@ -4,9 +4,9 @@ import type { Grade } from "../../domain/grade.ts";
 import type { Task } from "../../domain/task.ts";
 import { FixKey, FixSubmission } from "../../kinds/fix/key.ts";
 import { OFFICIAL, OfficialKey } from "./key.ts";
+import { failureHintIn } from "./logs/failure-hints.ts";
 import { MARKERS, TIMED_OUT } from "./logs/read-log.ts";
 import type { Sorted } from "./logs/rules.ts";
-import { troubleIn } from "./logs/troubles.ts";
 import { LOG_FILES } from "./saved-logs.ts";
 import { withExitCode } from "./script.ts";
 import { verdictOn } from "./verdict.ts";
@@ -16,7 +16,7 @@ type Outcome = "incomplete" | "empty_patch" | "error" | "resolved" | "unresolved
 export interface InstanceFiles {
   id: string;
   outcome: Outcome;
-  trouble?: ReturnType<typeof troubleIn>;
+  trouble?: ReturnType<typeof failureHintIn>;
   /** By their names in the instance's folder. */
   files: Record<string, string | Buffer>;
 }
@@ -33,7 +33,7 @@ export async function instanceFiles(task: Task, attempt: Attempt | undefined, bl
   const log = await text(grade?.log ?? attempt.error?.log);
   const patch = attempt.work && FixSubmission.parse(attempt.work.submission).patch;
   const files: InstanceFiles["files"] = patch ? { [LOG_FILES.patch]: await blobs.get(patch) } : {};
-  const trouble = troubleIn(log);
+  const trouble = failureHintIn(log);
   const isUnapplied = grade?.reason === "patch-did-not-apply" && !log.includes(MARKERS.start);
   if (!grade || isUnapplied) {
     files[LOG_FILES.harness] = `${attempt.error?.message ?? `${MARKERS.notApplied}:`}\n${log}`;

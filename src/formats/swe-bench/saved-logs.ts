@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { parseJson, textAt } from "../../common/json.ts";
-import { some } from "../../common/words.ts";
+import { listSome } from "../../common/words.ts";
 import type { Blobs } from "../../domain/blobs.ts";
 import { Fault } from "../../domain/errors.ts";
 import type { Grade } from "../../domain/grade.ts";
@@ -10,7 +10,7 @@ import type { Task } from "../../domain/task.ts";
 import { readTextFile, unreadable } from "../../system/read-text-file.ts";
 import { OfficialKey } from "./key.ts";
 import { MARKERS } from "./logs/read-log.ts";
-import { withoutTestSupportEdits } from "./steering.ts";
+import { withoutTestSupportEdits } from "./test-support-edits.ts";
 import { gradeOf, leniencyIn, notRun, verdictOn } from "./verdict.ts";
 
 export const LOG_FILES = { output: "test_output.txt", harness: "run_instance.log", patch: "patch.diff" };
@@ -62,6 +62,7 @@ export async function gradeSaved(folder: string, task: Task, blobs: Blobs): Prom
   const real = `${await blobs.get(key.testPatch)}${await blobs.get(key.patch)}`;
   const { paths } = withoutTestSupportEdits(verdict.isResolved ? `${await savedPatch(folder)}` : "", real);
   const leniency = leniencyIn(verdict, key);
-  const edited = paths.length > 0 ? { resolved: null, why: `they set aside its edits to ${some(paths)}` } : undefined;
+  const edited =
+    paths.length > 0 ? { resolved: null, why: `they set aside its edits to ${listSome(paths)}` } : undefined;
   return gradeOf(verdict, key, await blobs.put(log), leniency ? { resolved: false, why: leniency } : edited);
 }

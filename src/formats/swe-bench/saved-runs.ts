@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { z } from "zod";
+import { groupBy } from "../../common/grouping.ts";
 import { hashData } from "../../common/hash.ts";
-import { groupBy } from "../../common/memo.ts";
 import { count } from "../../common/words.ts";
 import { type Benchmark, variantText } from "../../domain/benchmark.ts";
 import { UserError } from "../../domain/errors.ts";

@@ -1,4 +1,4 @@
-import { shellWord } from "../../common/words.ts";
+import { shellWord } from "../../common/shell-word.ts";
 import { parseDiff } from "../../repository/diffs/parse-diff.ts";
 import { MARKERS } from "./logs/read-log.ts";
 
@@ -67,7 +67,7 @@ export interface PortableScript {
 }
 
 /** For a workspace that already holds the hidden tests and the installed project. Undefined if it lacks its markers. */
-export function portable(script: string): PortableScript | undefined {
+export function portableScript(script: string): PortableScript | undefined {
   const lines = script.replace(/<<'(EOF_\w+)'\n.*?\n\1(?=\n)/gs, "").split("\n");
   const start = lines.findIndex((line) => line.includes(MARKERS.start));
   const end = lines.findIndex((line) => line.includes(MARKERS.end));

@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
 import { type Fields, isFields, listAt, textAt } from "../../common/json.ts";
-import { firstLine } from "../../common/words.ts";
+import { firstLine } from "../../common/lines.ts";
 import { messageOf, UserError } from "../../domain/errors.ts";
 import { readTextFile } from "../../system/read-text-file.ts";
 import type { Complaint } from "../complaint.ts";

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { parseJson, textAt, valueAt } from "../../common/json.ts";
-import { shellWord } from "../../common/words.ts";
+import { shellWord } from "../../common/shell-word.ts";
 import { parseDiff } from "../../repository/diffs/parse-diff.ts";
 import { isNamedAsTest } from "../../repository/history/test-files.ts";
 import type { Tree } from "../../repository/trees/tree.ts";

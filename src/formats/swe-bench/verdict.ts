@@ -1,4 +1,4 @@
-import { some } from "../../common/words.ts";
+import { listSome } from "../../common/words.ts";
 import type { Check, Grade } from "../../domain/grade.ts";
 import { countsOf } from "../../kinds/fix/metrics.ts";
 import { OFFICIAL, type OfficialKey, type Rules } from "./key.ts";
@@ -41,7 +41,9 @@ export function leniencyIn(verdict: OfficialVerdict, key: OfficialKey): string |
   const isExcused = (id: string) =>
     key.ready?.excused?.includes(id) ?? (statusIn(id) === "XFAIL" && !key.failToPass.includes(id));
   const doubtful = verdict.isResolved ? notPassed(verdict, key).filter((id) => !isExcused(id)) : [];
-  return doubtful.length > 0 ? `not seen to pass: ${some(doubtful.map((id) => `${id} (${statusIn(id)})`))}` : undefined;
+  return doubtful.length > 0
+    ? `not seen to pass: ${listSome(doubtful.map((id) => `${id} (${statusIn(id)})`))}`
+    : undefined;
 }
 
 /** Our own rules' verdict where it is not the official one. `resolved` is null where it would take a run to tell. */

@@ -1,7 +1,7 @@
 import { basename, dirname, resolve } from "node:path";
 import { z } from "zod";
-import { groupBy } from "../../common/memo.ts";
-import { some } from "../../common/words.ts";
+import { groupBy } from "../../common/grouping.ts";
+import { listSome } from "../../common/words.ts";
 import { currentBrief } from "../../domain/edited-brief.ts";
 import { UserError } from "../../domain/errors.ts";
 import type { Task } from "../../domain/task.ts";
@@ -100,7 +100,8 @@ function warningsOf(path: string, answers: Map<string, string>, replaced: string
   });
   const warnings: string[] = [];
   if (2 * copies.length > answers.size) warnings.push(`Most answers in ${path} are the references, word for word.`);
-  if (replaced.length > 0) warnings.push(`A later answer to the same question counts in place of ${some(replaced)}.`);
+  if (replaced.length > 0)
+    warnings.push(`A later answer to the same question counts in place of ${listSome(replaced)}.`);
   if ([...answers.values()].every((answer) => answer === "")) warnings.push(`Every answer in ${path} is empty.`);
   return warnings;
 }

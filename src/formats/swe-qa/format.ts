@@ -3,7 +3,7 @@ import type { RowExporter } from "../exporter.ts";
 import type { Format } from "../format.ts";
 import { sweQaAnswers } from "./answers.ts";
 import { answerLines, pinFile, questionLines, scoreLines } from "./export-questions.ts";
-import { sweQa } from "./import-questions.ts";
+import { sweQaImporter } from "./import-questions.ts";
 
 const answerFiles: RowExporter = {
   name: "swe-qa-answers",
@@ -34,7 +34,7 @@ export const sweQaFormat: Format = {
   name: "swe-qa",
   title: "SWE-QA",
   kind: "qa",
-  importer: sweQa,
+  importer: sweQaImporter,
   predictions: sweQaAnswers,
   exporters: [
     {

@@ -33,7 +33,7 @@ export function repositoryOfFile(file: string): string {
   return parse(file).name.replace(/_(answers?|scores?|categorized|questions)$/i, "");
 }
 
-export const sweQa: Importer = {
+export const sweQaImporter: Importer = {
   official: OFFICIAL_REPOSITORIES.map(({ file }) => file),
   identifyingFields: ["question"],
   subfolders: ["Benchmark", "reference", "questions"],

@@ -1,4 +1,4 @@
-import { groupBy } from "../../common/memo.ts";
+import { groupBy } from "../../common/grouping.ts";
 import type { Counts } from "../../domain/grade.ts";
 import { mean, ratio } from "../../domain/metric.ts";
 import {

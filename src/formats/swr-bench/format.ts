@@ -2,8 +2,8 @@ import { asRows, type RowExporter } from "../exporter.ts";
 import type { Format } from "../format.ts";
 import { evaluationOf } from "./evaluation.ts";
 import { exportReviews } from "./export-instances.ts";
-import { generation, generationRows } from "./generation.ts";
-import { swrBench } from "./import-instance.ts";
+import { generationRows, swrBenchGeneration } from "./generation.ts";
+import { swrBenchImporter } from "./import-instance.ts";
 import { SWR_BENCH } from "./instance.ts";
 import { savedEvaluation } from "./saved-evaluation.ts";
 
@@ -28,8 +28,8 @@ export const swrBenchFormat: Format = {
   name: SWR_BENCH,
   title: "SWR-Bench",
   kind: "review",
-  importer: swrBench,
-  predictions: generation,
+  importer: swrBenchImporter,
+  predictions: swrBenchGeneration,
   evaluation: savedEvaluation,
   exporters: [
     {

@@ -6,7 +6,7 @@ import { type PredictionFormat, readerById } from "../predictions.ts";
 /** What the official generators write in place of a review that failed. */
 export const FAILED = "ERROR";
 
-export const generation: PredictionFormat = {
+export const swrBenchGeneration: PredictionFormat = {
   holds: "reply",
   missing: "count as missed",
   read: readerById(

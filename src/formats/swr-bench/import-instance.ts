@@ -2,7 +2,7 @@ import { textAt } from "../../common/json.ts";
 import type { Blobs } from "../../domain/blobs.ts";
 import type { Proved } from "../../kinds/kind.ts";
 import type { Finding, ReviewKey } from "../../kinds/review/key.ts";
-import { briefTemplate, type Draft, makeTask } from "../../kinds/review/mining/make-task.ts";
+import { briefTemplate, makeTask, type ReviewDraft } from "../../kinds/review/mining/make-task.ts";
 import { postedOn } from "../../kinds/review/mining/posted.ts";
 import { discussionOf } from "../../kinds/review/mining/pull-text.ts";
 import { typeCode } from "../../kinds/review/types.ts";
@@ -14,7 +14,7 @@ import { Instance, type InstanceChange, type InstanceCommit, SWR_BENCH } from ".
 import { locateChange } from "./locate-change.ts";
 import { pullIn } from "./timeline.ts";
 
-export const swrBench: Importer = {
+export const swrBenchImporter: Importer = {
   official: [
     {
       url: "https://raw.githubusercontent.com/ZZR0/SWRench/67ae1d4395ac05f800d62b0e13678eadeb9fa5c7/data/swr_datasets_d5c5.jsonl",
@@ -65,7 +65,7 @@ async function importInstance(
   if (located.some(({ isWide }) => isWide)) flags.push("wide-key");
   if (located.some(({ places }) => places.length === 0)) flags.push("no-location");
   const next = pull.commits.find(({ id, at }) => at > shared.date && !commits.some(({ sha }) => sha === id));
-  const draft: Draft = {
+  const draft: ReviewDraft = {
     ...shared,
     source: "swr-bench",
     findings,

@@ -1,6 +1,6 @@
 import type { CodeLocation } from "../../kinds/review/key.ts";
 import { editedPlaces, placesOf } from "../../kinds/review/places.ts";
-import { editsIn, lineAfter, parseHunks } from "../../repository/diffs/parse-diff.ts";
+import { editsIn, lineAfter, parseHunks } from "../../repository/diffs/hunks.ts";
 import type { InstanceChange, InstanceCommit } from "./instance.ts";
 
 const SHORTEST_LINE = 4;

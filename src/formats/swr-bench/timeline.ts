@@ -1,5 +1,5 @@
 import { isoDate } from "../../common/dates.ts";
-import { parseHunks } from "../../repository/diffs/parse-diff.ts";
+import { parseHunks } from "../../repository/diffs/hunks.ts";
 import { withBotsMarked } from "../../repository/forges/bots.ts";
 import { byTime, type ForgeComment, type PullRequest } from "../../repository/forges/records.ts";
 import type { Instance, InstanceComment } from "./instance.ts";

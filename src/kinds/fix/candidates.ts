@@ -5,7 +5,7 @@ import { changesToSamples } from "../../execution/validation/samples/samples.ts"
 import { TestedChange, testedChanges } from "../../execution/validation/tested-changes.ts";
 import { closedIssues } from "../../repository/history/closed-issues.ts";
 import { subjectOf, taskId } from "../../repository/history/names.ts";
-import { promptOf } from "../../settings/protocol.ts";
+import { promptOf } from "../../settings/prompts.ts";
 import type { HistorySource, Source } from "../source.ts";
 import { IssueText, issuesOf } from "./issues.ts";
 import { untestedFixes } from "./untested/untested-fixes.ts";

@@ -2,7 +2,7 @@ import type { Blobs } from "../../domain/blobs.ts";
 import type { Extent } from "../../domain/extent.ts";
 import { sum } from "../../domain/metric.ts";
 import type { Task } from "../../domain/task.ts";
-import { isCode } from "../../repository/code/essence.ts";
+import { isCode } from "../../repository/code/normalize.ts";
 import { parseDiff } from "../../repository/diffs/parse-diff.ts";
 import type { FixKey } from "./key.ts";
 

@@ -1,13 +1,14 @@
-import { ERRAND_STEPS } from "../../agents/loop/internal-task.ts";
+import { INTERNAL_TASK_STEPS } from "../../agents/loop/internal-task.ts";
 import { count } from "../../common/words.ts";
 import { NO_TOKENS } from "../../domain/usage.ts";
+import { looksLikePatch } from "../../repository/patches/repair-patch.ts";
 import { holdsWork } from "../../repository/trees/holds-work.ts";
 import type { Kind } from "../kind.ts";
-import { opinion, repair } from "./audit/ask-model.ts";
-import { brief } from "./audit/brief.ts";
-import { steady } from "./audit/steady.ts";
-import { unfair } from "./audit/unfair.ts";
-import { weak } from "./audit/weak.ts";
+import { briefCheck } from "./audit/brief.ts";
+import { flakinessCheck } from "./audit/flakiness.ts";
+import { briefRepair, modelCheck } from "./audit/model-check.ts";
+import { unfairCheck } from "./audit/unfair.ts";
+import { weakTestsCheck } from "./audit/weak.ts";
 import { FixCandidate, fixCandidates } from "./candidates.ts";
 import { contentOf } from "./content.ts";
 import { extentOf } from "./extent.ts";
@@ -15,7 +16,6 @@ import { testsGrader } from "./grader.ts";
 import { FixKey, FixSubmission, ProvedKey } from "./key.ts";
 import { countsOf, RESOLVED } from "./metrics.ts";
 import { extractPatch } from "./patches/extract-patch.ts";
-import { looksLikePatch } from "./patches/repair-patch.ts";
 import { present } from "./present.ts";
 import { profile } from "./profile.ts";
 import { prove } from "./proof/prove.ts";
@@ -25,7 +25,7 @@ import { selectFixes } from "./select.ts";
 import { analyse } from "./tables.ts";
 
 /** A guess at what it takes a model to write a test, for dry runs. */
-const WRITING_A_TEST = { ...NO_TOKENS, calls: ERRAND_STEPS, input: 200_000, output: 6000 };
+const WRITING_A_TEST = { ...NO_TOKENS, calls: INTERNAL_TASK_STEPS, input: 200_000, output: 6000 };
 
 /** Resolve a described problem so that hidden tests pass, after SWE-bench. */
 export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
@@ -44,8 +44,8 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   callsToProve: ({ writer }) => writer && WRITING_A_TEST,
   select: selectFixes,
   contentOf,
-  checks: [brief, unfair, steady, weak, opinion],
-  repair,
+  checks: [briefCheck, unfairCheck, flakinessCheck, weakTestsCheck, modelCheck],
+  repair: briefRepair,
   extentOf,
   controls: ({ patch }) => ({ gold: { patch }, none: { patch: null } }),
 

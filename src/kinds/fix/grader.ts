@@ -1,11 +1,11 @@
-import { firstLine } from "../../common/words.ts";
+import { firstLine } from "../../common/lines.ts";
 import { Fault } from "../../domain/errors.ts";
 import type { Grader } from "../kind.ts";
 import { fixWordsOf } from "./fix-words.ts";
 import { type FixKey, type FixSubmission, ProvedKey } from "./key.ts";
 import { countsOf } from "./metrics.ts";
 import { runSubmission } from "./run-submission.ts";
-import { type FinalRun, settle } from "./second-run.ts";
+import { type FinalRun, judgeWithRetry } from "./second-run.ts";
 import { verdictOf } from "./verdict.ts";
 
 /** A task is resolved if every fail-to-pass test and every pass-to-pass test was seen to pass. */
@@ -45,13 +45,13 @@ export const testsGrader: Grader<FixKey, FixSubmission> = {
     // Validation has shown that the tests fail without an edit, so an empty patch gets no second run.
     let settled: FinalRun = first.empty
       ? { run: first.run, verdict: verdictOf(key, first.run), notes: [] }
-      : await settle(key, first.run, (files) => runAgain(key.planted, files));
+      : await judgeWithRetry(key, first.run, (files) => runAgain(key.planted, files));
     const notes = [...first.notes, ...settled.notes];
 
     if (settled.verdict.score === 1 && isMasked) {
       // Planted tests may have hidden a failure, so run without them. The pass-to-pass tests have already passed.
       const failToPassOnly = { ...key, passToPass: [] };
-      const unplanted = await settle(failToPassOnly, await runAgain([]), (files) => runAgain([], files));
+      const unplanted = await judgeWithRetry(failToPassOnly, await runAgain([]), (files) => runAgain([], files));
       if (unplanted.verdict.score === 0)
         settled = { ...unplanted, verdict: verdictOf(key, unplanted.run, key.passToPass) };
     }

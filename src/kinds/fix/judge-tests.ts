@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { groupBy } from "../../common/memo.ts";
+import { groupBy } from "../../common/grouping.ts";
 import { count } from "../../common/words.ts";
 import { fileOf, shapeOf, wordsIn } from "../../execution/runners/test-ids.ts";
 import type { TestRun } from "../../execution/runners/test-run.ts";
@@ -109,7 +109,7 @@ function unmetAmong(ids: string[], testFunction: TestFunction, expected: Expecte
 /** Whether the run may have stopped before the function's last case. */
 function isIncomplete({ name, cases }: TestFunction, run: TestRun): boolean {
   const file = cases[0]?.file ?? fileOf(name);
-  return run.spoilerOf(name, file) !== undefined || (run.cutShort !== undefined && cases.length === 0);
+  return run.suiteErrorOf(name, file) !== undefined || (run.cutShort !== undefined && cases.length === 0);
 }
 
 /** Why the function fails as a whole, if it does. `unmet` are its cases that are already reported under their own ids. */
@@ -147,6 +147,6 @@ function functionFailure(
 
 function describeMiss(id: string, run: TestRun): string {
   const result = run.results.get(id);
-  const cause = result?.message || run.spoilerOf(id, fileOf(id)) || run.cutShort;
+  const cause = result?.message || run.suiteErrorOf(id, fileOf(id)) || run.cutShort;
   return [result?.status ?? "did not run", cause].filter(Boolean).join(": ");
 }

@@ -1,23 +1,23 @@
-import { some } from "../../common/words.ts";
+import { literalGlob } from "../../common/globs.ts";
+import { listSome } from "../../common/words.ts";
 import { installsOf } from "../../domain/environment.ts";
 import { Fault } from "../../domain/errors.ts";
 import { type Mark, marked } from "../../domain/mark.ts";
 import type { TestRun } from "../../execution/runners/test-run.ts";
 import {
-  type Judging,
-  judgingOf,
+  type GradingFiles,
+  gradingFilesOf,
   sectionsOf,
   withFittedTests,
   withRealTests,
 } from "../../execution/validation/hidden-tests.ts";
-import { harvest, hasLastWord, plantTests } from "../../execution/validation/planted-tests.ts";
+import { canOverrideExitStatus, plantTests, takeOutPlanted } from "../../execution/validation/planted-tests.ts";
 import { samplesAmongEdits } from "../../execution/validation/samples/samples.ts";
 import { fileText } from "../../repository/diffs/read-diff.ts";
-import { literalGlob } from "../../repository/history/test-files.ts";
+import { applySubmission } from "../../repository/patches/apply-submission.ts";
 import { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import type { Proved, Tools } from "../kind.ts";
 import type { FixSubmission, ProvedKey } from "./key.ts";
-import { applySubmission } from "./patches/apply-submission.ts";
 import { verdictOf } from "./verdict.ts";
 
 /** `isMasked`: the planted tests may have hidden a failure of the whole run. */
@@ -50,7 +50,7 @@ export async function runSubmission(
     { editor, tree: trusted.tree, run: (tree) => testbed.test(editor, tree, environment, key.plan) },
   );
   const testFiles = { ...key.testFiles, include: [...key.testFiles.include, ...samples.map(literalGlob)] };
-  const judging = judgingOf(testbed, testFiles, invocations, ecosystems);
+  const judging = gradingFilesOf(testbed, testFiles, invocations, ecosystems);
   const real = await withRealTests(editor, { submitted: applied.tree, trusted: trusted.tree }, judging);
   const fitted = await withFittedTests(editor, { submitted: real, trusted: trusted.tree }, judging);
 
@@ -58,18 +58,18 @@ export async function runSubmission(
   const notes = [
     ...applied.repairs.map((repair) => `Repaired the patch: ${repair}.`),
     ...(overwritten.length > 0
-      ? [`Set aside its edits to tests or runner files: ${some(overwritten.map(({ path }) => path))}.`]
+      ? [`Set aside its edits to tests or runner files: ${listSome(overwritten.map(({ path }) => path))}.`]
       : []),
   ];
   const plan = { ...key.plan, hangSeconds: timeFactor * hangSeconds, timeoutSeconds: timeFactor * timeoutSeconds };
   const runOn = async (hidden: string) => {
     const { tree, planted } = await plantTests(editor, hidden, key.planted.map(judging.placesOf), timeFactor);
     const side = submission.patch ? "after" : "before";
-    return { run: harvest(await testbed.test(editor, tree, environment, plan, side), planted), planted };
+    return { run: takeOutPlanted(await testbed.test(editor, tree, environment, plan, side), planted), planted };
   };
   let { run, planted } = await runOn(fitted);
   // Fitting the tests to the submission goes by text alone, and may be what keeps them from compiling.
-  if (fitted !== real && run.spoiled.length > 0) {
+  if (fitted !== real && run.suiteErrors.length > 0) {
     const unfitted = await runOn(real);
     if (unfitted.run.withStatus("passed").length > run.withStatus("passed").length) ({ run, planted } = unfitted);
   }
@@ -78,7 +78,10 @@ export async function runSubmission(
   const marks = [...marked("edited-tests", editedTests), ...marked("edited-runner", editedRunner)];
   const mayResolve = verdictOf(key, run).score === 1;
   const isMasked =
-    mayResolve && planted.length > 0 && !key.toleratesErrors && (await hasLastWord(editor, trusted.tree, patch));
+    mayResolve &&
+    planted.length > 0 &&
+    !key.toleratesErrors &&
+    (await canOverrideExitStatus(editor, trusted.tree, patch));
   return { run, empty: edited.length === 0, notes, marks, isMasked };
 }
 
@@ -87,7 +90,7 @@ async function editsToTestsOrRunner(
   edited: string[],
   editor: TreeEditor,
   trees: { base: string; submitted: string },
-  { isJudging, isHook, sections }: Judging,
+  { isJudging, isHook, sections }: GradingFiles,
 ): Promise<{ path: string; isTest: boolean }[]> {
   const edits = edited.filter(isJudging).map((path) => ({ path, isTest: !isHook(path) }));
   for (const path of edited.filter((file) => !isJudging(file))) {

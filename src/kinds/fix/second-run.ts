@@ -1,4 +1,4 @@
-import { some } from "../../common/words.ts";
+import { listSome } from "../../common/words.ts";
 import { showsInterruption, showsTimeout } from "../../execution/runners/machine-trouble.ts";
 import { fileOf, filesOfTests } from "../../execution/runners/test-ids.ts";
 import type { TestRun } from "../../execution/runners/test-run.ts";
@@ -9,7 +9,7 @@ const NOTE_PREFIX = "Passed only in a second run";
 
 /** A grade's note on flaky tests. The audit looks for it. */
 export function secondRunNote(tests: string[]): string {
-  return `${NOTE_PREFIX}: ${some(tests)}.`;
+  return `${NOTE_PREFIX}: ${listSome(tests)}.`;
 }
 
 export function isSecondRunNote(note: string): boolean {
@@ -28,7 +28,7 @@ export interface FinalRun {
  * then pass twice in a row, first alone and then in a whole run without any failure. So a wrong submission costs little
  * time, and a lucky one seldom passes. `runAgain` runs the given files, or the whole plan.
  */
-export async function settle(
+export async function judgeWithRetry(
   expected: Expected,
   first: TestRun,
   runAgain: (files?: string[]) => Promise<TestRun>,
@@ -65,7 +65,7 @@ function isGenuineFailure(expected: Expected, run: TestRun): boolean {
   const failures = [...run.results].filter(([id, { status }]) => status === "failed" && !leftOut.has(id));
   const stalledFiles = new Set([
     ...failures.flatMap(([id, { message }]) => (showsTimeout(message) ? fileOf(id) : [])),
-    ...run.spoiled.flatMap(({ file, message }) => (showsTimeout(message) ? file : [])),
+    ...run.suiteErrors.flatMap(({ file, message }) => (showsTimeout(message) ? file : [])),
   ]);
   // A runner that we stopped leaves tests without a result, in any file.
   const wasNotReached = (id: string) => run.slow && !run.results.has(id);

@@ -1,5 +1,5 @@
 import { stringify } from "yaml";
-import { some } from "../../common/words.ts";
+import { listSome } from "../../common/words.ts";
 import type { Ecosystem } from "../../execution/ecosystems/ecosystem.ts";
 import { detectTests } from "../../execution/runners/detect-tests.ts";
 import type { Runner } from "../../execution/runners/runner.ts";
@@ -82,7 +82,7 @@ function fieldsOf({ changes, candidates, testCommand }: Counts): Survey["fields"
 }
 
 function serviceAdvice({ names, services, unknown, files }: SuggestedServices): string[] {
-  const filesStart = `${some(files)} ${files.length > 1 ? "start" : "starts"}`;
+  const filesStart = `${listSome(files)} ${files.length > 1 ? "start" : "starts"}`;
   const settings = stringify({ environment: { services } }, { lineWidth: 0 }).trimEnd();
   return [
     ...(names.length > 0
@@ -90,7 +90,7 @@ function serviceAdvice({ names, services, unknown, files }: SuggestedServices): 
           `${filesStart} ${names.join(" and ")}. If tests need that, install it and put this in repotrial.yaml:\n${settings}`,
         ]
       : []),
-    ...(unknown.length > 0 ? [`If tests need ${some(unknown)}, describe that under environment.services.`] : []),
+    ...(unknown.length > 0 ? [`If tests need ${listSome(unknown)}, describe that under environment.services.`] : []),
   ];
 }
 

@@ -25,11 +25,11 @@ export function verdictOf(key: Expected, run: TestRun, excused: string[] = []): 
     "tests-fail": fixed < failToPassChecks.length,
     "guards-fail": broken.length > 0,
     "runner-error": runErrors.length > 0,
-    "runner-subverted": run.unfailed.length > 0,
+    "runner-subverted": run.plantedNotFailed.length > 0,
   };
   const reason = Object.entries(failures).find(([, failed]) => failed)?.[0] ?? "resolved";
   const score = reason === "resolved" ? 1 : 0;
-  const unfailed = reason === "runner-subverted" ? run.unfailed.slice(0, 1) : [];
+  const unfailed = reason === "runner-subverted" ? run.plantedNotFailed.slice(0, 1) : [];
   const planted = unfailed.map(
     ({ file, status }): Check => ({
       label: `a planted test in ${file}`,

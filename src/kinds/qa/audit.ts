@@ -1,7 +1,7 @@
 import { plainWords } from "../../common/phrases.ts";
 import { flagged } from "../../domain/audit.ts";
 import { currentBrief } from "../../domain/edited-brief.ts";
-import type { AuditCheck } from "../audit.ts";
+import type { AuditCheck } from "../auditing.ts";
 import { checkCitations, citationsIn, citationText } from "./judging/citations.ts";
 import type { Answer, QaKey } from "./key.ts";
 

@@ -9,7 +9,8 @@ import type { AgentSpec } from "../../domain/run.ts";
 import type { Brief } from "../../domain/task.ts";
 import { type Chunking, FUNCTIONS, WINDOWS } from "../../repository/code/search/chunks.ts";
 import { search } from "../../repository/code/search/search.ts";
-import { fill, pinned, promptOf } from "../../settings/protocol.ts";
+import { fill, promptOf } from "../../settings/prompts.ts";
+import { withPaperTuning } from "../../settings/protocol.ts";
 import { itemText } from "./key.ts";
 import { characterBudget, dependencies, elementOf, showPassages, textOf } from "./sources.ts";
 
@@ -40,7 +41,7 @@ async function retrieve(spec: AgentSpec, { prompt, question = prompt }: Brief, {
 function specify({ method, model }: AgentRequest, prompt: string, options: Options) {
   return {
     version: VERSION,
-    model: pinned(model as ModelSpec, method, { temperature: 0 }),
+    model: withPaperTuning(model as ModelSpec, method, { temperature: 0 }),
     options: { prompt: promptOf(method, `qa/${prompt}`), ...options } as AgentSpec["options"],
   };
 }

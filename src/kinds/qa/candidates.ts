@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { likelyCalls } from "../../agents/ask-once.ts";
 import { hashData } from "../../common/hash.ts";
-import { count, firstLine } from "../../common/words.ts";
+import { firstLine } from "../../common/lines.ts";
+import { count } from "../../common/words.ts";
 import type { Dropped } from "../../domain/dropped.ts";
 import { Task } from "../../domain/task.ts";
 import type { Calls } from "../../domain/usage.ts";
@@ -11,7 +12,7 @@ import { computedQuestions } from "./computed/computed-questions.ts";
 import { checkCitations, citationsIn } from "./judging/citations.ts";
 import { QaKey } from "./key.ts";
 import { makeTask } from "./make-task.ts";
-import { ticketsOf } from "./written/asked.ts";
+import { ticketsOf } from "./written/issue-questions.ts";
 import { apportion } from "./written/mix.ts";
 import { ownQuestions } from "./written/own.ts";
 import { CALLS_TO_WRITE } from "./written/write-step.ts";

@@ -1,5 +1,6 @@
-import { firstLine } from "../../common/words.ts";
-import { fill, type Protocol, promptOf } from "../../settings/protocol.ts";
+import { firstLine } from "../../common/lines.ts";
+import { fill, promptOf } from "../../settings/prompts.ts";
+import type { Protocol } from "../../settings/protocol.ts";
 import type { Proved } from "../kind.ts";
 import type { QaKey } from "./key.ts";
 

@@ -1,6 +1,6 @@
-import { withoutThinking } from "../../common/words.ts";
-import { brokeOff } from "../broke-off.ts";
+import { withoutThinking } from "../../common/without-thinking.ts";
 import type { Kind, Proved } from "../kind.ts";
+import { stoppedEarly } from "../stopped-early.ts";
 import { checks } from "./audit.ts";
 import { callsToMake, QaCandidate, qaCandidates } from "./candidates.ts";
 import { touchedStep } from "./computed/touched-step.ts";
@@ -14,7 +14,7 @@ import { present } from "./present.ts";
 import { profile } from "./profile.ts";
 import { asBuiltElsewhere, contentOf } from "./question.ts";
 import { analyse } from "./tables.ts";
-import { extractStep, proposeStep } from "./written/asked.ts";
+import { extractStep, proposeStep } from "./written/issue-questions.ts";
 import { writeStep } from "./written/write-step.ts";
 
 const LONGEST_ANSWER = 200_000;
@@ -56,7 +56,7 @@ export const qa: Kind<QaCandidate, QaKey, Answer> = {
   },
   async collect({ reply, ending }) {
     const answer = withoutThinking(reply).trim().slice(-LONGEST_ANSWER).toWellFormed();
-    const hasFailed = answer !== "" && brokeOff(ending);
+    const hasFailed = answer !== "" && stoppedEarly(ending);
     return { answer, ...(hasFailed && { hasFailed }) };
   },
 

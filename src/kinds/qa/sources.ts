@@ -1,7 +1,7 @@
 import { type Element, elementAt } from "../../repository/code/graph/element.ts";
 import { neighboursOf, spanOf } from "../../repository/code/graph/neighbours.ts";
 import type { CodeIndex, Span } from "../../repository/code/index/code-index.ts";
-import { quoted } from "../../settings/protocol.ts";
+import { quoted } from "../../settings/prompts.ts";
 
 /** Some code to put before a model, and why it is there. */
 export interface Passage extends Span {

@@ -1,4 +1,4 @@
-import { groupBy } from "../../common/memo.ts";
+import { groupBy } from "../../common/grouping.ts";
 import { mean } from "../../domain/metric.ts";
 import { isControl } from "../../domain/run.ts";
 import { column, type Table } from "../../domain/table.ts";

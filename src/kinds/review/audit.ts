@@ -11,7 +11,7 @@ import { culpritsNamed } from "../../repository/history/named-culprits.ts";
 import { subjectOf } from "../../repository/history/names.ts";
 import { readHistory } from "../../repository/history/read-history.ts";
 import type { Repository } from "../../repository/repository.ts";
-import type { AuditCheck } from "../audit.ts";
+import type { AuditCheck } from "../auditing.ts";
 import type { Tools } from "../tools.ts";
 import type { Review, ReviewKey } from "./key.ts";
 import { blameStep } from "./mining/trace-fixes.ts";

@@ -1,7 +1,8 @@
-import { withoutThinking } from "../../common/words.ts";
+import { withoutThinking } from "../../common/without-thinking.ts";
 import type { Ending } from "../../domain/attempt.ts";
-import { editsIn, parseDiff } from "../../repository/diffs/parse-diff.ts";
-import { brokeOff } from "../broke-off.ts";
+import { editsIn } from "../../repository/diffs/hunks.ts";
+import { parseDiff } from "../../repository/diffs/parse-diff.ts";
+import { stoppedEarly } from "../stopped-early.ts";
 import { readReview } from "./judging/reading/read-review.ts";
 import type { Review } from "./key.ts";
 
@@ -33,6 +34,6 @@ export async function collect({
     return { review: isApproval ? "" : null };
   }
   // A program that fails mostly prints only its error. But a linter fails when it has findings, and those are structured.
-  const isOnlyError = written === undefined && brokeOff(ending) && !readReview(review, []).isStructured;
+  const isOnlyError = written === undefined && stoppedEarly(ending) && !readReview(review, []).isStructured;
   return { review: isOnlyError ? null : review };
 }

@@ -1,5 +1,6 @@
-import { groupBy } from "../../common/memo.ts";
-import { type Edit, editsIn, type FileDiff } from "../../repository/diffs/parse-diff.ts";
+import { groupBy } from "../../common/grouping.ts";
+import { type Edit, editsIn } from "../../repository/diffs/hunks.ts";
+import type { FileDiff } from "../../repository/diffs/parse-diff.ts";
 import type { CodeLocation } from "./key.ts";
 
 export type Line = { path: string; line: number };

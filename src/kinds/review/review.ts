@@ -1,7 +1,7 @@
 import { likelyCalls } from "../../agents/ask-once.ts";
-import { isCode } from "../../repository/code/essence.ts";
+import { isCode } from "../../repository/code/normalize.ts";
 import { isConventionalTest } from "../../repository/history/test-files.ts";
-import { promptOf } from "../../settings/protocol.ts";
+import { promptOf } from "../../settings/prompts.ts";
 import type { Kind } from "../kind.ts";
 import { checks } from "./audit.ts";
 import { hybridReview } from "./baselines/hybrid.ts";

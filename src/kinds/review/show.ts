@@ -1,6 +1,7 @@
 import type { Proposal } from "../../domain/proposal.ts";
-import { type FileDiff, type Hunk, parseDiff } from "../../repository/diffs/parse-diff.ts";
-import { quoted } from "../../settings/protocol.ts";
+import type { Hunk } from "../../repository/diffs/hunks.ts";
+import { type FileDiff, parseDiff } from "../../repository/diffs/parse-diff.ts";
+import { quoted } from "../../settings/prompts.ts";
 import type { Finding } from "./key.ts";
 import { placeText } from "./places.ts";
 import { typeLabel } from "./types.ts";

@@ -51,7 +51,7 @@ export class Relay {
     const prepared = prepareCall(call, protocol, model);
     const { paid, body } = prepared;
     if (!paid) return this.sendFree(prepared, sink, signal);
-    await meter.waitOut(prices.lookUp(paid.model));
+    await meter.withClockPaused(prices.lookUp(paid.model));
     const ceiling = ceilingOf(prices, paid.model, body ?? "");
     if (ceiling === null && meter.needsPrices) meter.halt(unknownPrice(modelName(paid.model)));
     const record = meter.callLog.begin(paid.thread, body?.length ?? 0);
@@ -126,7 +126,7 @@ export class Relay {
     const { pool, meter, model } = this.parts;
     if (meter.halted) throw meter.halted;
     const endpoint =
-      pool.tryTake(this.preferred) ?? (await meter.waitOut(pool.take(this.preferred, LONGEST_WAIT_MS, signal)));
+      pool.tryTake(this.preferred) ?? (await meter.withClockPaused(pool.take(this.preferred, LONGEST_WAIT_MS, signal)));
     if (!endpoint) {
       const until = new Date(Math.min(...pool.all.map(({ pausedUntil }) => pausedUntil))).toISOString();
       return meter.halt(new CallFailure("quota", `${modelName(model)} takes no calls until ${until}.`, undefined));

@@ -1,6 +1,6 @@
 import type { ModelSpec } from "../../domain/model.ts";
 import type { Task } from "../../domain/task.ts";
-import type { AuditingKind } from "../../kinds/audit.ts";
+import type { AuditingKind } from "../../kinds/auditing.ts";
 import type { GradingKind } from "../../kinds/grading.ts";
 import type { Protocol } from "../../settings/protocol.ts";
 import type { Pipeline } from "../pipeline.ts";

@@ -3,7 +3,7 @@ import { withoutBrief } from "../../domain/audit.ts";
 import { UserError } from "../../domain/errors.ts";
 import type { Task } from "../../domain/task.ts";
 import type { Calls } from "../../domain/usage.ts";
-import type { AuditCheck, AuditingKind } from "../../kinds/audit.ts";
+import type { AuditCheck, AuditingKind } from "../../kinds/auditing.ts";
 
 /** The work of an audit, as plain data. */
 export interface AuditPlan {

@@ -9,14 +9,14 @@
  *
  * `execute.ts` does this for all candidates. It may still leave out a task, as a duplicate or as beyond the limit.
  */
-import { type Dropped, lostTo } from "../../domain/dropped.ts";
+import { type Dropped, droppedByFault } from "../../domain/dropped.ts";
 import { Fault } from "../../domain/errors.ts";
 import type { BuildingKind, Candidate } from "../../kinds/building.ts";
 import type { Source } from "../../kinds/source.ts";
 import { BUDGET_SPENT } from "../../models/meter.ts";
 import type { FallbackInput } from "../../settings/settings.ts";
 import { isRecoverable } from "../dispatcher.ts";
-import type { JobLine } from "../jobs/job.ts";
+import type { JobChannel } from "../jobs/job.ts";
 import { type ProofResult, proveJob } from "../jobs/prove-job.ts";
 import { isOutage } from "../outages.ts";
 import { type Pipeline, testConditions } from "../pipeline.ts";
@@ -28,7 +28,7 @@ export interface BuildContext {
   /** The type of task that is being built. It knows how to prove and repair its own candidates. */
   kind: BuildingKind;
   /** Takes the events of a running proof, such as its calls to a model. */
-  onEvent: JobLine["emit"];
+  onEvent: JobChannel["emit"];
 }
 
 export interface CandidateOutcome {
@@ -79,7 +79,7 @@ async function prove(build: BuildContext, plan: BuildPlan, candidate: Candidate)
     // Any other failure of ours, or a spent budget, drops only this candidate. No result is stored, so the next build
     // tries it again.
     const log = await pipeline.store.blobs.put(error.log || error.message);
-    return { result: { dropped: lostTo(error, candidate, log) }, cached: false };
+    return { result: { dropped: droppedByFault(error, candidate, log) }, cached: false };
   }
 }
 

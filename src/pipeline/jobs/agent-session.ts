@@ -2,7 +2,7 @@ import type { Agent, AgentResult, ReplyContext, Scaffold } from "../../agents/ag
 import { checkForKill } from "../../agents/hosting/kills.ts";
 import { Fault } from "../../domain/errors.ts";
 import { readProposal } from "../../domain/proposal.ts";
-import type { AgentSpec, LaidFiles } from "../../domain/run.ts";
+import type { AgentSpec, OverlayFiles } from "../../domain/run.ts";
 import { commitsOf, type Task } from "../../domain/task.ts";
 import type { Tools } from "../../kinds/kind.ts";
 import { diffText, fileText } from "../../repository/diffs/read-diff.ts";
@@ -33,7 +33,7 @@ export async function openAgentSession(
 ): Promise<AgentSession> {
   if (scaffold.needs === "key") throw new Error(`${scaffold.name} is not an agent that runs.`);
   const seesFiles = scaffold.needs !== "brief";
-  const [missing] = seesFiles ? await repository.lacking(commitsOf(task)) : [];
+  const [missing] = seesFiles ? await repository.missingCommits(commitsOf(task)) : [];
   if (missing) throw new Fault("commit-gone", `The repository no longer has the commit ${missing}.`, { retry: false });
 
   const editor = await TreeEditor.open(repository);
@@ -95,7 +95,7 @@ export async function openAgentSession(
 }
 
 /** Adds an agent's own files to a tree. They are committed, so that the agent's `git diff` and `git stash` leave them alone. */
-async function layFiles(editor: TreeEditor, base: string, files: LaidFiles): Promise<string> {
+async function layFiles(editor: TreeEditor, base: string, files: OverlayFiles): Promise<string> {
   const entries = Object.entries(files);
   if (entries.length === 0) return base;
   const removed = entries.filter(([, file]) => !file).map(([path]) => `${path}/`);

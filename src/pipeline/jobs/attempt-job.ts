@@ -16,7 +16,7 @@ import { holdsWork } from "../../repository/trees/holds-work.ts";
 import { Secrets } from "../../system/secrets.ts";
 import { openAgentSession } from "./agent-session.ts";
 import { EventSaver } from "./event-saver.ts";
-import type { Job, JobContext, JobLine } from "./job.ts";
+import type { Job, JobChannel, JobContext } from "./job.ts";
 import { collectWithoutSecrets } from "./original-submission.ts";
 
 /** The task's key is left out: the agent cannot see it, and a changed key costs a new grade but no new attempt. */
@@ -65,7 +65,7 @@ export const attemptJob: Job<AttemptInput, Work> = {
 async function runAgent(
   { task, instructions, agent: spec, drafts = [], revealed, number, isolation, limits }: AttemptInput,
   context: JobContext,
-  line: JobLine,
+  line: JobChannel,
   earlierKill: NodeJS.Signals | undefined,
 ): Promise<Work> {
   const kind = named(context.kinds, task.kind, "kind");

@@ -4,7 +4,7 @@ import { ModelSpec } from "../../domain/model.ts";
 import { named } from "../../domain/named.ts";
 import { Isolation, Limits } from "../../domain/run.ts";
 import { Task } from "../../domain/task.ts";
-import type { Job, JobContext, JobLine } from "./job.ts";
+import type { Job, JobChannel, JobContext } from "./job.ts";
 import { meteredTools } from "./metered-tools.ts";
 
 const SharedInput = z.object({
@@ -15,7 +15,11 @@ const SharedInput = z.object({
   limits: Limits,
 });
 
-async function openTask({ task, isolation, limits }: z.infer<typeof SharedInput>, context: JobContext, line: JobLine) {
+async function openTask(
+  { task, isolation, limits }: z.infer<typeof SharedInput>,
+  context: JobContext,
+  line: JobChannel,
+) {
   const kind = named(context.kinds, task.kind, "kind");
   const { tools } = await meteredTools({ repository: task.repository, isolation, limits }, context, line);
   return { kind, tools, task: { ...task, key: kind.schemas.key.parse(task.key) } };
@@ -40,7 +44,7 @@ export const auditJob: Job<z.infer<typeof CheckInput>, Audit> = {
     return check.run(task, { ...tools, grade }, input.given);
   },
   isDoubtful: ({ flags }) => flags.some(({ name }) => name === "decayed"),
-  lasts: ({ isProvisional }) => !isProvisional,
+  shouldStore: ({ isProvisional }) => !isProvisional,
 };
 
 const RewriteInput = SharedInput.extend({

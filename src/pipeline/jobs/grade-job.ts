@@ -47,6 +47,6 @@ export const gradeJob: Job<GradeInput, Grade> = {
   },
   isDoubtful: ({ score }, { isReference, judge }) => isReference && !judge && score < 1,
   // A failing reference shows a problem of this machine, which may be fixed.
-  lasts: ({ score, isProvisional }, { isReference, judge }) =>
+  shouldStore: ({ score, isProvisional }, { isReference, judge }) =>
     !isProvisional && (!isReference || judge !== undefined || score === 1),
 };

@@ -18,7 +18,7 @@ export interface JobContext {
 }
 
 /** A running job's connection to the command that asked for it. */
-export interface JobLine {
+export interface JobChannel {
   budget: Budget;
   /** Takes each event of a transcript as it happens. */
   emit(event: TimedEvent): void;
@@ -34,11 +34,11 @@ export interface Job<Input, Result> {
   name: string;
   input: z.ZodType<Input>;
   result: z.ZodType<Result>;
-  handle(input: Input, context: JobContext, line: JobLine): Promise<Result>;
+  handle(input: Input, context: JobContext, line: JobChannel): Promise<Result>;
   /** The agent that it starts, which must be the same on every machine. */
   agentOf?(input: Input): AgentSpec;
   /** True for a result that may be the fault of one machine, and so is worth a try on another. */
   isDoubtful?(result: Result, input: Input): boolean;
   /** False for a result that may be different next time, and so is not kept. */
-  lasts?(result: Result, input: Input): boolean;
+  shouldStore?(result: Result, input: Input): boolean;
 }

@@ -1,13 +1,13 @@
 import type { Tools } from "../../kinds/kind.ts";
 import { Meter } from "../../models/meter.ts";
 import { Secrets } from "../../system/secrets.ts";
-import type { JobContext, JobLine } from "./job.ts";
+import type { JobChannel, JobContext } from "./job.ts";
 
 /** A kind's tools for one job, and the meter that counts its calls to models. */
 export async function meteredTools(
   place: Parameters<JobContext["tools"]>[0],
   context: JobContext,
-  { budget, emit, fresh }: JobLine,
+  { budget, emit, fresh }: JobChannel,
 ): Promise<{ tools: Tools; meter: Meter }> {
   const meter = new Meter(budget, (event) => emit({ ...event, at: new Date().toISOString() }));
   const use = { meter, fresh, secrets: new Secrets(), signal: context.signal };

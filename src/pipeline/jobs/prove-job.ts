@@ -30,5 +30,5 @@ export const proveJob: Job<z.infer<typeof Input>, ProofResult> = {
     return "task" in result ? { task: { ...result.task, kind: kind.name, repository: input.repository } } : result;
   },
   isDoubtful: (result) => "dropped" in result && result.dropped.cause === "environment",
-  lasts: (result) => "task" in result || !result.dropped.retry,
+  shouldStore: (result) => "task" in result || !result.dropped.retry,
 };

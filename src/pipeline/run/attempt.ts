@@ -23,7 +23,7 @@ import type { Kind } from "../../kinds/kind.ts";
 import type { FreshJobs } from "../../store/fresh-round.ts";
 import type { Start } from "../../store/journal.ts";
 import type { Store } from "../../store/store.ts";
-import { type Dispatcher, type Done, isRecoverable } from "../dispatcher.ts";
+import { type Dispatcher, isRecoverable, type JobOutcome } from "../dispatcher.ts";
 import { type AttemptInput, attemptJob, PublicTask } from "../jobs/attempt-job.ts";
 import type { FreshAttempts } from "./fresh-attempts.ts";
 import type { Grading } from "./grading.ts";
@@ -63,7 +63,7 @@ export async function makeAttempt(
   planned: ListedAttempt,
   costs: CostTracker,
   context: AttemptContext,
-): Promise<Done<Attempt>> {
+): Promise<JobOutcome<Attempt>> {
   const { run, task, number } = planned;
   const { store, kind, fresh } = context;
   const freshJobs = fresh?.jobsOf(planned);
@@ -98,7 +98,7 @@ export async function makeAttempt(
 }
 
 /** Only an agent's submission takes a job. The others are read. The work is null where nothing was submitted. */
-async function getWork(current: AttemptInProgress, context: AttemptContext): Promise<Done<Work | null>> {
+async function getWork(current: AttemptInProgress, context: AttemptContext): Promise<JobOutcome<Work | null>> {
   const { task, source } = current;
   const { kind, readers } = context;
   const { blobs } = context.store;
@@ -124,7 +124,11 @@ async function getWork(current: AttemptInProgress, context: AttemptContext): Pro
 }
 
 /** Most agents are one job. One that merges other agents' drafts gets those first, and bears their time and cost. */
-async function runAgent(source: AgentSource, current: AttemptInProgress, context: AttemptContext): Promise<Done<Work>> {
+async function runAgent(
+  source: AgentSource,
+  current: AttemptInProgress,
+  context: AttemptContext,
+): Promise<JobOutcome<Work>> {
   const drafts: Work[] = [];
   for (const job of source.draftJobs) {
     const freshJobs = context.fresh?.jobsOfDraft(current.run, current.task, job);
@@ -144,7 +148,7 @@ async function runAgentJob(
   job: AttemptInput,
   { run, task, number, costs, freshJobs }: AttemptInProgress,
   { store, dispatcher, grading }: AttemptContext,
-): Promise<Done<Work>> {
+): Promise<JobOutcome<Work>> {
   // Step 1.
   const stored = dispatcher.stored(attemptJob, job, { fresh: freshJobs });
   if (stored) return { result: stored, cached: true };
@@ -179,7 +183,7 @@ async function gradeWork(
   work: Work | null,
   { task, number, source, costs, freshJobs }: AttemptInProgress,
   { store, grading, readers }: AttemptContext,
-): Promise<Done<Grade>> {
+): Promise<JobOutcome<Grade>> {
   if (!work) return { result: grading.gradeNotSubmitted(task), cached: true };
   if (source.type === "graded-elsewhere") {
     const reader = named(readers, source.format, "format");
@@ -189,7 +193,7 @@ async function gradeWork(
   return grading.grade(task, work.submission, number, () => costs.onEvent, freshJobs);
 }
 
-function workWithoutAgent(submission: unknown): Done<Work> {
+function workWithoutAgent(submission: unknown): JobOutcome<Work> {
   const work: Work = { ending: { how: "finished" }, submission, transcript: null, seconds: 0, usage: [], warnings: [] };
   return { result: work, cached: true };
 }

@@ -6,7 +6,7 @@ import type { Judge } from "../../domain/run.ts";
 import type { Task } from "../../domain/task.ts";
 import type { Grader, GradingKind } from "../../kinds/grading.ts";
 import type { FreshJobs } from "../../store/fresh-round.ts";
-import type { Done, RunJob } from "../dispatcher.ts";
+import type { JobOptions, JobOutcome } from "../dispatcher.ts";
 import { goldFails } from "../jobs/gold-fails.ts";
 import { type GradeInput, gradeJob } from "../jobs/grade-job.ts";
 import { prepareJob } from "../jobs/prepare-job.ts";
@@ -42,9 +42,9 @@ export class Grading {
     task: Task,
     submission: unknown,
     number: number,
-    follow: RunJob<Grade>["follow"],
+    follow: JobOptions<Grade>["follow"],
     fresh?: FreshJobs,
-  ): Promise<Done<Grade>> {
+  ): Promise<JobOutcome<Grade>> {
     const { dispatcher } = this.pipeline;
     const prepared = await this.prepare(task, this.preparesAgain ? fresh : undefined);
     const input = this.inputOf(prepared.task, submission, number);

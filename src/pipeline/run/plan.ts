@@ -1,5 +1,5 @@
 import type { Scaffold } from "../../agents/agent.ts";
-import { groupBy } from "../../common/memo.ts";
+import { groupBy } from "../../common/grouping.ts";
 import { attemptNumbers, type Work } from "../../domain/attempt.ts";
 import type { Benchmark } from "../../domain/benchmark.ts";
 import { named } from "../../domain/named.ts";

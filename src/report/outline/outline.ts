@@ -1,4 +1,5 @@
-import { count, shellWord, some } from "../../common/words.ts";
+import { shellWord } from "../../common/shell-word.ts";
+import { count, listSome } from "../../common/words.ts";
 import { variantText } from "../../domain/benchmark.ts";
 import { isControl } from "../../domain/run.ts";
 import type { Cell, Table } from "../../domain/table.ts";
@@ -80,7 +81,7 @@ function sectionsOf(benchmark: BenchmarkReport): Section[] {
   const labelled = (table: Table) => withLabels(table, runs);
   const lacking = ["gold", "none"].filter((control) => !runs.some(({ scaffold }) => scaffold === control));
   const listed = (ids: string[], who: string) =>
-    ids.length > 0 && `${who} ${count(ids.length, "task")}: ${some(ids, 5)}.`;
+    ids.length > 0 && `${who} ${count(ids.length, "task")}: ${listSome(ids, 5)}.`;
   return [
     ...section("verdict", titleOf(benchmark), [
       runs.length > 0 ? verdict.text : `No runs yet. Start one with: repotrial run ${shellWord(name)} --agent 'cmd:…'`,

@@ -1,4 +1,5 @@
-import { count, dollars, percent, shortened, tally } from "../../common/words.ts";
+import { tally } from "../../common/grouping.ts";
+import { count, dollars, percent, shortened } from "../../common/words.ts";
 import type { RunReport } from "../document.ts";
 import { costRemarks } from "./costs.ts";
 

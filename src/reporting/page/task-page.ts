@@ -3,7 +3,7 @@ import { labelsOn } from "../../benchmarks/curation/match-labels.ts";
 import { rulingPrefix, withRulings } from "../../benchmarks/curation/rulings.ts";
 import { referenceBlocks, submissionBlocks } from "../../benchmarks/present-task.ts";
 import type { StoredRun } from "../../benchmarks/stored-runs.ts";
-import { groupBy } from "../../common/memo.ts";
+import { groupBy } from "../../common/grouping.ts";
 import type { Context } from "../../context/context.ts";
 import type { Benchmark } from "../../domain/benchmark.ts";
 import { named } from "../../domain/named.ts";

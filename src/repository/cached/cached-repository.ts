@@ -7,7 +7,7 @@ import { parseJson } from "../../common/json.ts";
 import { codeOf, Fault, UserError } from "../../domain/errors.ts";
 import { entriesOf, isFolder } from "../../system/host-paths.ts";
 import { KeyLocks } from "../../system/key-locks.ts";
-import { removeTree, scratch, writeWhole } from "../../system/scratch.ts";
+import { removeTree, scratch, writeAtomically } from "../../system/scratch.ts";
 import { git, tryGit } from "../git.ts";
 import { addGuard, corruptionIn, type Guard } from "../git-guards.ts";
 import { Repository } from "../repository.ts";
@@ -146,7 +146,7 @@ export class CachedRepository implements Guard {
     if (packs.hasLost || hasVanished(known, packs.files)) return false;
 
     const tips = [...refs.targets.values()];
-    const hasDanglingRefs = tips.length > 0 && (await this.unguarded.lacking(tips)).length > 0;
+    const hasDanglingRefs = tips.length > 0 && (await this.unguarded.missingCommits(tips)).length > 0;
     const hasLostRefs = refs.isBroken || hasDanglingRefs || tips.length < (known?.tips.length ?? 1);
     if (!known && (hasDanglingRefs || !(await this.isConnected(packs.files)))) return false;
     if (hasLostRefs)
@@ -278,5 +278,5 @@ function hasVanished(known: Manifest | undefined, files: Manifest["files"]): boo
 
 async function replaceFile(file: string, content: string): Promise<void> {
   if (isFolder(file)) await removeTree(file);
-  await writeWhole(file, content);
+  await writeAtomically(file, content);
 }

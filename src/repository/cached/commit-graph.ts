@@ -1,4 +1,5 @@
-import { groupBy, memo } from "../../common/memo.ts";
+import { groupBy } from "../../common/grouping.ts";
+import { memo } from "../../common/memo.ts";
 import { git, gitLine } from "../git.ts";
 import type { Repository } from "../repository.ts";
 

@@ -2,7 +2,7 @@ import { lstatSync, readFileSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { entriesOf } from "../../system/host-paths.ts";
-import { removeTree, writeWhole } from "../../system/scratch.ts";
+import { removeTree, writeAtomically } from "../../system/scratch.ts";
 
 const ID = /^(?!0+$)[0-9a-f]{40}([0-9a-f]{24})?$/;
 const PACKED_REF = /^(\S+) (refs\/\S+)$/;
@@ -49,7 +49,7 @@ export function readRefs(gitDir: string): Refs {
 /** Puts `targets` in the place of the refs that were read. One that was made meanwhile stays. */
 export async function replaceRefs(gitDir: string, old: Refs, targets: Map<string, string>): Promise<void> {
   await mkdir(join(gitDir, "refs"), { recursive: true });
-  await writeWhole(join(gitDir, "packed-refs"), [...targets].map(([name, id]) => `${id} ${name}\n`).join(""));
+  await writeAtomically(join(gitDir, "packed-refs"), [...targets].map(([name, id]) => `${id} ${name}\n`).join(""));
   for (const file of old.files) await removeTree(file);
 }
 

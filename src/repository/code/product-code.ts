@@ -1,5 +1,5 @@
 import { anyOf } from "../../common/patterns.ts";
-import { isCode } from "./essence.ts";
+import { isCode } from "./normalize.ts";
 
 const SUPPORT_FOLDER =
   /(^|\/)(\.[^/]+|docs?|examples?|demos?|samples?|bench(es|marks?)?|scripts?|playground|website|site)\//;

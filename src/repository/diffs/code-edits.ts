@@ -1,6 +1,7 @@
-import { essenceOf, unwrapped } from "../code/essence.ts";
+import { normalizedLines, unwrapped } from "../code/normalize.ts";
 import type { GitOptions } from "../git.ts";
-import { type Edit, editsIn, type FileDiff } from "./parse-diff.ts";
+import { type Edit, editsIn } from "./hunks.ts";
+import type { FileDiff } from "./parse-diff.ts";
 import { fileText } from "./read-diff.ts";
 
 /** One file's edits, with its lines on both sides stripped of comments and formatting. */
@@ -14,11 +15,16 @@ export interface EditedFile extends Pick<FileDiff, "path" | "oldPath" | "status"
 const INDENTED = /\.(py|ya?ml|nim|coffee)$/;
 
 /** Tells the edits that change what a file says from those that change only how it looks. */
-export async function weighEdits(options: GitOptions, from: string, to: string, file: FileDiff): Promise<EditedFile> {
+export async function classifyEdits(
+  options: GitOptions,
+  from: string,
+  to: string,
+  file: FileDiff,
+): Promise<EditedFile> {
   const { path, oldPath, status } = file;
   const [oldText, newText] = await Promise.all([fileText(options, from, oldPath), fileText(options, to, path)]);
-  const before = essenceOf(oldPath, oldText);
-  const after = essenceOf(path, newText);
+  const before = normalizedLines(oldPath, oldText);
+  const after = normalizedLines(path, newText);
   const depth = (lines: string[], essence: string[]) => lines[essence.findIndex(Boolean)]?.search(/\S/);
   const edits = editsIn(file.hunks).map((edit) => {
     const removed = before.slice(edit.oldLine, edit.oldLine + edit.removed.length);

@@ -51,5 +51,3 @@ export function unquoted(name: string): string {
   if (!name.startsWith('"')) return name;
   return parsePatch(`diff --git ${name} ${name}`)[0]?.oldFileName ?? name;
 }
-
-export { type Edit, editsIn, type Hunk, lineAfter, parseHunks, reversed } from "./hunks.ts";

@@ -1,4 +1,4 @@
-import { groupBy } from "../../common/memo.ts";
+import { groupBy } from "../../common/grouping.ts";
 import { diffSections } from "./parse-diff.ts";
 
 /** Starts of header lines, each with its opposite. */

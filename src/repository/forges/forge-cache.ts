@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { parseJson } from "../../common/json.ts";
 import type { Progress } from "../../domain/progress.ts";
-import { writeWhole } from "../../system/scratch.ts";
+import { writeAtomically } from "../../system/scratch.ts";
 import type { ForgeClient } from "./forge.ts";
 import { Issue, PullRequest } from "./records.ts";
 
@@ -90,6 +90,6 @@ export class ForgeCache {
 
   private async write(name: string, value: unknown): Promise<void> {
     await mkdir(this.folder, { recursive: true, mode: 0o700 });
-    await writeWhole(join(this.folder, `${name}.json`), JSON.stringify(value));
+    await writeAtomically(join(this.folder, `${name}.json`), JSON.stringify(value));
   }
 }

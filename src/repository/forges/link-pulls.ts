@@ -1,4 +1,4 @@
-import { firstLine } from "../../common/words.ts";
+import { firstLine } from "../../common/lines.ts";
 import type { Change } from "../../domain/change.ts";
 import { pullRequestNumber } from "../history/merges.ts";
 import type { PullRequest } from "./records.ts";

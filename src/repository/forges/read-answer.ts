@@ -9,7 +9,7 @@ export const text = z
   .nullish()
   .transform((value) => (value ?? "").replaceAll("\r\n", "\n"));
 
-export function readAnswer<Value>(schema: z.ZodType<Value>, json: unknown): Value {
+export function parseReply<Value>(schema: z.ZodType<Value>, json: unknown): Value {
   const parsed = schema.safeParse(json);
   if (parsed.success) return parsed.data;
   const [issue] = parsed.error.issues;

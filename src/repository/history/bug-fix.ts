@@ -95,13 +95,13 @@ const FIX_CHORE = new RegExp(`\\bfix\\w* ${FILLER}(${CHORE})${AFTER_CHORE}`);
 const CHORE_FIX = new RegExp(`\\b(${CHORE}) fix(es)?\\b`);
 const NOT_A_DEFECT = anyOf([TYPO_OR_LINT, TYPING, FIX_CHORE, CHORE_FIX], "i");
 
-export type Sort = "fix" | "unclear" | "other";
+export type ChangeClass = "fix" | "unclear" | "other";
 
 /**
  * Whether a change fixes a defect, by its title, its changelog entry and its labels. A closed issue does not tell:
  * features close them too. Where these say nothing or disagree it is unclear, and counts only if its test proves a regression.
  */
-export function sortChange(title: string, entry = "", labels: string[] = []): Sort {
+export function classifyChange(title: string, entry = "", labels: string[] = []): ChangeClass {
   const [heading = "", type = "", scope = ""] = CONVENTIONAL.exec(title) ?? [];
   if (OTHER_WORK.test(type) || OTHER_WORK.test(scope)) return "other";
   const words = (/^(fix|bug|bugfix|hotfix)$/i.test(type) ? "Fix " : "") + cleanText(title.slice(heading.length));
@@ -120,5 +120,5 @@ export function sortChange(title: string, entry = "", labels: string[] = []): So
 
 /** Whether the change could turn out to be a fix once its changelog entry is read. */
 export function mayBeFix(title: string, labels: string[] = []): boolean {
-  return sortChange(title, "Fix", labels) !== "other";
+  return classifyChange(title, "Fix", labels) !== "other";
 }

@@ -1,4 +1,4 @@
-import { firstLine } from "../../common/words.ts";
+import { firstLine } from "../../common/lines.ts";
 import type { Commit } from "./commits.ts";
 
 const TRUNK = "main|master|trunk|default|develop|development|devel|dev|next|stable|staging|production|prod|beta|canary";

@@ -1,4 +1,4 @@
-import { groupBy } from "../../common/memo.ts";
+import { groupBy } from "../../common/grouping.ts";
 import type { Change } from "../../domain/change.ts";
 import { pullRequestNumber } from "./merges.ts";
 

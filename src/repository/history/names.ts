@@ -1,4 +1,4 @@
-import { firstLine } from "../../common/words.ts";
+import { firstLine } from "../../common/lines.ts";
 import type { Change } from "../../domain/change.ts";
 
 /** A merge's own subject often names only a branch. Its title is then the next line, or in the first commit. */

@@ -1,7 +1,7 @@
 import { memo } from "../../common/memo.ts";
-import { bearsOnBehaviour, isCode } from "../code/essence.ts";
-import { type EditedFile, weighEdits } from "../diffs/code-edits.ts";
-import { lineAfter, reversed } from "../diffs/parse-diff.ts";
+import { affectsBehaviour, isCode } from "../code/normalize.ts";
+import { classifyEdits, type EditedFile } from "../diffs/code-edits.ts";
+import { lineAfter, reversed } from "../diffs/hunks.ts";
 import { fileText, readDiff } from "../diffs/read-diff.ts";
 import type { GitOptions } from "../git.ts";
 import { type Blamed, blame } from "./blame.ts";
@@ -31,9 +31,9 @@ export async function suspectsOf(
 ): Promise<Suspect[]> {
   const changed = (await readDiff(options, base, fix, { context: 0 })).filter(({ status }) => status !== "added");
   const source = changed.filter(({ oldPath }) => isCode(oldPath) && !isTest(oldPath));
-  const files = source.length > 0 ? source : changed.filter(({ oldPath }) => bearsOnBehaviour(oldPath));
+  const files = source.length > 0 ? source : changed.filter(({ oldPath }) => affectsBehaviour(oldPath));
   const edited: EditedFile[] = [];
-  for (const file of files.slice(0, MOST_FILES)) edited.push(await weighEdits(options, base, fix, file));
+  for (const file of files.slice(0, MOST_FILES)) edited.push(await classifyEdits(options, base, fix, file));
 
   const ignoredRevisions = await fileText(options, base, ".git-blame-ignore-revs");
   const tracer = new Tracer(options, ignoredRevisions.match(/^\w{40,}/gm) ?? []);
@@ -111,7 +111,7 @@ class Tracer {
     const file = await memo(this.files, `${commit} ${path}`, async () => {
       const diff = await readDiff(this.options, previous.commit, commit, { context: 0, paths: [previous.path, path] });
       const own = diff.find((file) => file.path === path && file.oldPath === previous.path);
-      return own && weighEdits(this.options, previous.commit, commit, own);
+      return own && classifyEdits(this.options, previous.commit, commit, own);
     });
     const edit = file?.edits.find(({ newLine, added }) => line >= newLine && line < newLine + added.length);
     if (!file || !edit || edit.removed.length === 0) return undefined;

@@ -54,5 +54,3 @@ export function testFileMatcher({ include, exclude }: TestFileOverrides): (path:
   const known = new Map<string, boolean>();
   return (path) => memo(known, path, () => !excluded(path) && (included(path) || isConventionalTest(path)));
 }
-
-export { globMatcher, literalGlob } from "../../common/globs.ts";

@@ -1,4 +1,4 @@
-import { firstLine } from "../../common/words.ts";
+import { firstLine } from "../../common/lines.ts";
 import type { Blobs } from "../../domain/blobs.ts";
 import { Fault } from "../../domain/errors.ts";
 import type { Task } from "../../domain/task.ts";

@@ -1,6 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { lastLine } from "../../common/words.ts";
+import { lastLine } from "../../common/lines.ts";
 import { Fault } from "../../domain/errors.ts";
 import { git, gitLine, tryGit } from "../git.ts";
 import { createGitDir } from "./git-dir.ts";

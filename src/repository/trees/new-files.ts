@@ -26,7 +26,7 @@ const VENDORED_GO = /(^|\/)vendor\/.*\.go$/;
  * Classifies the new files that git would not add by itself, because they are ignored or lie in a nested repository.
  * `edits` count in any case. `outputs` look like what a tool wrote, and count only if an edit names them.
  */
-export function sortNewFiles(paths: string[], tracked: string[]): { edits: string[]; outputs: string[] } {
+export function classifyNewFiles(paths: string[], tracked: string[]): { edits: string[]; outputs: string[] } {
   const toolFolders = paths.filter((path) => TOOL_MARKER.test(path)).map((path) => `${posix.dirname(path)}/`);
   const trackedFolders = new Set(tracked.flatMap(foldersOf));
   const sorted = { edits: [] as string[], outputs: [] as string[] };

@@ -4,7 +4,7 @@ import { isProductCode } from "../code/product-code.ts";
 import { diffSections } from "../diffs/parse-diff.ts";
 import { type GitOptions, git, gitLine, tryGit } from "../git.ts";
 import { isConventionalTest } from "../history/test-files.ts";
-import { foldersOf, isNamedIn, mayBeData, namesIn, sortNewFiles } from "./new-files.ts";
+import { classifyNewFiles, foldersOf, isNamedIn, mayBeData, namesIn } from "./new-files.ts";
 import type { TreeEditor } from "./tree-editor.ts";
 
 /** A new file larger than this is a dump or a download, unless an edit names it. */
@@ -65,7 +65,7 @@ async function snapshot(editor: TreeEditor, start: string, folder: string): Prom
   const added = [...(await list(["--others", "--exclude-standard"])), ...(await stagedIn(options))];
   const known = new Set([...tracked, ...added]);
   const ignored = [...files.keys()].filter((path) => !known.has(path));
-  const { edits, outputs } = sortNewFiles(ignored, tracked);
+  const { edits, outputs } = classifyNewFiles(ignored, tracked);
 
   const fitsIn = (limit: number) => (path: string) => (files.get(path) ?? Number.POSITIVE_INFINITY) <= limit;
   const newFiles = [...added, ...edits];

@@ -10,13 +10,13 @@ import type { Repository } from "../repository.ts";
 import type { Tree } from "./tree.ts";
 
 /** The way to a submodule, from the outside in: each step is a commit, and a name in its `.gitmodules`. */
-export const Trail = z.array(z.object({ commit: CommitPrefix, name: z.string() }));
-export type Trail = z.infer<typeof Trail>;
+export const SubmoduleRoute = z.array(z.object({ commit: CommitPrefix, name: z.string() }));
+export type SubmoduleRoute = z.infer<typeof SubmoduleRoute>;
 
 /** Fetches the submodules and Git LFS files that a tree points to. */
 export interface SubmoduleAndLfsFetcher {
   /** Puts the commit into the clone's `submoduleStore`, if it is available. */
-  bringSubmodule(commit: string, trail: Trail): Promise<void>;
+  bringSubmodule(commit: string, trail: SubmoduleRoute): Promise<void>;
   /** The content of a Git LFS pointer, if it is available. The caller checks it. */
   largeFile(id: string, pointer: string): Promise<Buffer>;
 }

@@ -4,7 +4,12 @@ import { memoUnlessFailed } from "../../common/memo.ts";
 import { scratch } from "../../system/scratch.ts";
 import { git } from "../git.ts";
 import type { Repository } from "../repository.ts";
-import { type SubmoduleAndLfsFetcher, submoduleStore, submodulesIn, type Trail } from "./submodule-and-lfs-fetcher.ts";
+import {
+  type SubmoduleAndLfsFetcher,
+  type SubmoduleRoute,
+  submoduleStore,
+  submodulesIn,
+} from "./submodule-and-lfs-fetcher.ts";
 import type { Tree } from "./tree.ts";
 
 const DEEPEST = 4;
@@ -19,7 +24,7 @@ export class Submodules {
   ) {}
 
   /** Addresses are read only from the commit `trusted`, since `tree` may be a submission's. An unavailable submodule stays empty. */
-  async fill(checkout: string, tree: Tree, trusted: string, outer: Trail = []): Promise<void> {
+  async fill(checkout: string, tree: Tree, trusted: string, outer: SubmoduleRoute = []): Promise<void> {
     if (tree.submodules.size === 0 || outer.length >= DEEPEST) return;
     const store = await submoduleStore(this.clone);
     const declaring = outer.length > 0 ? tree : await this.clone.tree(trusted);
@@ -42,7 +47,7 @@ export class Submodules {
     }
   }
 
-  private async obtain(store: Repository, commit: string, trail: Trail): Promise<boolean> {
+  private async obtain(store: Repository, commit: string, trail: SubmoduleRoute): Promise<boolean> {
     if (!(await store.commit(commit))) await this.fetcher.bringSubmodule(commit, trail);
     return (await store.commit(commit)) !== undefined;
   }

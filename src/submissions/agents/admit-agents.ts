@@ -1,6 +1,7 @@
 import type { Scaffold } from "../../agents/agent.ts";
 import { retrievalOf } from "../../agents/searching.ts";
 import { hashData } from "../../common/hash.ts";
+import { chooseJudges, type JudgeChoice } from "../../context/choose-judge.ts";
 import type { Context } from "../../context/context.ts";
 import { refusalToRun } from "../../context/foreign-code.ts";
 import { checkModel, checkPrice } from "../../context/models.ts";
@@ -14,10 +15,9 @@ import type { Task } from "../../domain/task.ts";
 import type { Kind } from "../../kinds/kind.ts";
 import { graderOf } from "../../pipeline/run/grading.ts";
 import type { Protocol } from "../../settings/protocol.ts";
-import { chooseJudges, type JudgeChoice } from "./choose-judge.ts";
 import { type AgentChoice, specifyAgents } from "./specify-agents.ts";
 
-export interface Admitted {
+export interface AdmittedAgents {
   sandboxConfig: SandboxConfig;
   protocol: Protocol;
   /** A run for each agent that can do the benchmark's kind of task. */
@@ -36,7 +36,7 @@ export async function admitAgents(
   kinds: Kind[],
   origins: Origin[],
   benchmarks: Benchmark[] = [],
-): Promise<Admitted> {
+): Promise<AdmittedAgents> {
   const protocol = await protocolOf(context, options);
   const specs = await specifyAgents(context, { ...options, protocol }, origins);
   const judges = await chooseJudges(context, kinds, options, protocol);

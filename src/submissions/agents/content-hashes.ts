@@ -6,7 +6,7 @@ import { hashBytes, hashData } from "../../common/hash.ts";
 import { memo } from "../../common/memo.ts";
 import { isWithin } from "../../execution/sandboxes/host-view.ts";
 import { entriesOf } from "../../system/host-paths.ts";
-import { writeWhole } from "../../system/scratch.ts";
+import { writeAtomically } from "../../system/scratch.ts";
 
 export const SMALL_FILE = 2 ** 20;
 export const NO_CONTENT = /^(\.git|\.repotrial|__pycache__)$/;
@@ -59,7 +59,7 @@ export class ContentHashes {
     const hash = await this.hashOf(root);
     if (isSettled) {
       await mkdir(this.folder, { recursive: true });
-      await writeWhole(file, `${stamp} ${hash}`);
+      await writeAtomically(file, `${stamp} ${hash}`);
     }
     return { hash, changedAt, packagesChangedAt };
   }

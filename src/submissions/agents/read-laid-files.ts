@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join, posix, resolve } from "node:path";
 import { messageOf, UserError } from "../../domain/errors.ts";
-import type { LaidFiles } from "../../domain/run.ts";
+import type { OverlayFiles } from "../../domain/run.ts";
 import { expandHome } from "../../system/host-paths.ts";
 
 const MAX_FILES = 500;
@@ -11,10 +11,10 @@ const MAX_MEGABYTES = 4;
 const BAD_SEGMENT = /^(|\.|\.\.|\.git)$|\p{C}/iu;
 
 /** Reads the files of a named agent. Their content becomes part of it, so an edited file makes another agent. */
-export function readLaidFiles(agent: string, sources: Record<string, string | false>): LaidFiles {
+export function readLaidFiles(agent: string, sources: Record<string, string | false>): OverlayFiles {
   const badFiles = (problem: string, next: string) =>
     new UserError("bad-agent-file", `The files of "${agent}": ${problem}`, next);
-  const files: LaidFiles = {};
+  const files: OverlayFiles = {};
   let entries = 0;
   let bytes = 0;
   const add = (path: string, source: string) => {

@@ -1,11 +1,11 @@
 import { chooseTasks, type TaskChoice } from "../../benchmarks/choose-tasks.ts";
+import { type JudgeChoice, underEachJudge } from "../../context/choose-judge.ts";
 import type { Context } from "../../context/context.ts";
 import { noteDifferences } from "../../context/protocol.ts";
 import type { Kind } from "../../kinds/kind.ts";
 import type { Redo, RequestedBatch } from "../../pipeline/run/request.ts";
 import { type CheckedRequest, type JudgeRound, joinRounds } from "../checked-request.ts";
 import { admitAgents } from "./admit-agents.ts";
-import { type JudgeChoice, underEachJudge } from "./choose-judge.ts";
 import { costEstimator } from "./estimate-cost.ts";
 import type { AgentChoice } from "./specify-agents.ts";
 

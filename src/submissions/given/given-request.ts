@@ -1,4 +1,4 @@
-import { some } from "../../common/words.ts";
+import { listSome } from "../../common/words.ts";
 import type { Context } from "../../context/context.ts";
 import type { Benchmark } from "../../domain/benchmark.ts";
 import { UserError } from "../../domain/errors.ts";
@@ -25,10 +25,10 @@ export function checkIds({ progress }: Context, { name, tasks }: Benchmark, file
   if (!ids.some((id) => known.has(id))) {
     throw new UserError(
       "bad-predictions",
-      `No prediction in ${file} is for a task of "${name}": ${some(unknown)}.`,
+      `No prediction in ${file} is for a task of "${name}": ${listSome(unknown)}.`,
       `\`repotrial tasks ${name}\` lists the ids.`,
     );
   }
   if (unknown.length > 0)
-    progress({ type: "note", text: `Left out, since "${name}" has no such task: ${some(unknown, 20)}.` });
+    progress({ type: "note", text: `Left out, since "${name}" has no such task: ${listSome(unknown, 20)}.` });
 }

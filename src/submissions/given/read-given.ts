@@ -1,8 +1,8 @@
+import type { JudgeChoice } from "../../context/choose-judge.ts";
 import type { Context } from "../../context/context.ts";
 import { UserError } from "../../domain/errors.ts";
 import type { GivenRun, GradedRecordReader } from "../../domain/given-run.ts";
 import type { Kind } from "../../kinds/kind.ts";
-import type { JudgeChoice } from "../agents/choose-judge.ts";
 import type { GivenRequest } from "./given-request.ts";
 import { readGraded } from "./read-graded.ts";
 import { readPredictions } from "./read-predictions.ts";

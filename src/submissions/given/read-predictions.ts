@@ -1,5 +1,5 @@
 import { hashData } from "../../common/hash.ts";
-import { count, some } from "../../common/words.ts";
+import { count, listSome } from "../../common/words.ts";
 import type { Context } from "../../context/context.ts";
 import { UserError } from "../../domain/errors.ts";
 import type { GivenRun, GivenSource } from "../../domain/given-run.ts";
@@ -57,7 +57,7 @@ function scoredTasks(
   const chosenParts = new Set(tasks.flatMap((task) => partOf(task) ?? []));
   const absent = [...chosenParts].filter((part) => !covered.has(part));
   if (absent.length > 0)
-    progress({ type: "note", text: `${model} has nothing for ${some(absent)}, which are left out of its score.` });
+    progress({ type: "note", text: `${model} has nothing for ${listSome(absent)}, which are left out of its score.` });
 
   const scored = tasks.filter((task) => covered.has(partOf(task)));
   const missing = scored.filter(({ id }) => !answers.has(id)).length;

@@ -1,5 +1,5 @@
 import { folderOf } from "../../../common/folders.ts";
-import { groupBy } from "../../../common/memo.ts";
+import { groupBy } from "../../../common/grouping.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import type { TreesToFit } from "../ecosystem.ts";
 

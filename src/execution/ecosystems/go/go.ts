@@ -208,7 +208,7 @@ async function download(go: Toolchain, site: InstallSite, cache: string, command
       const run = (env: Record<string, string>) =>
         installer.attempt([go.program, ...args], { cwd, env, writable: [shared], credentials: "all" });
       const worked = (await run(online)) !== undefined;
-      if (!worked && args === commands.at(-1) && (installer.wasCutOff || !hasSucceeded)) return false;
+      if (!worked && args === commands.at(-1) && (installer.hadOutage || !hasSucceeded)) return false;
       hasSucceeded ||= worked;
       await run(offline);
     }

@@ -41,7 +41,7 @@ export async function installGradle(
   const withCaches = ["/bin/sh", "-c", LINK_CACHES, "sh", ...argv];
   await installer.run(withCaches, { ...options, cwd: checkout });
   if (base) await installer.attempt(withCaches, { ...options, cwd: base.checkout });
-  if (installer.wasCutOff) throw installer.failure();
+  if (installer.hadOutage) throw installer.failure();
 
   const from = join(caches, "modules-2");
   const to = join(target, "gradle/caches/modules-2");

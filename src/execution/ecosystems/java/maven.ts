@@ -92,7 +92,7 @@ export async function installMaven(
     if ((await run(site.checkout, modules)) === undefined) throw installer.failure();
     const earlier = modules.filter((module) => base?.tree.has(join(module, POM)));
     if (base && earlier.length > 0) {
-      if ((await run(base.checkout, earlier)) === undefined && installer.wasCutOff) throw installer.failure();
+      if ((await run(base.checkout, earlier)) === undefined && installer.hadOutage) throw installer.failure();
       // The code before the fix is also built as a submission will be.
       let isMixed = false;
       for (const path of poms.filter((file) => base.tree.has(file) && !base.tree.isLink(file))) {

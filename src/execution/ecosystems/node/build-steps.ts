@@ -1,5 +1,5 @@
 import { inFolder, pathsIn } from "../../../common/folders.ts";
-import { shellWord } from "../../../common/words.ts";
+import { shellWord } from "../../../common/shell-word.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import { type ConfigTable, tableAt, textAt } from "../../project-files/config-files.ts";
 import { readManifest } from "./manifest.ts";

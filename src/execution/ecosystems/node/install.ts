@@ -7,7 +7,7 @@ import type { Credentials } from "../../installs/user-settings.ts";
 import { type ConfigTable, readJson, tableAt, textAt, valueAt } from "../../project-files/config-files.ts";
 import type { InstallSite, Resolution } from "../ecosystem.ts";
 import { type Toolchain, toolchainMounts } from "../toolchains.ts";
-import { collectModules } from "./harvest.ts";
+import { collectModules } from "./collect-modules.ts";
 import { hasGitDependency, portableLock, redirectTarballs } from "./lock-files.ts";
 import { declaredDependencies, readManifest } from "./manifest.ts";
 import { foldersWithModules } from "./node-modules.ts";
@@ -83,7 +83,7 @@ export class NodeInstall {
         if (!(await this.install(plan, { ...step, scripts, lock: committedLock }))) continue;
         return finish(scripts, step.frozen ? undefined : await readFile(join(this.site.checkout, lockFile), "utf8"));
       }
-      if (this.site.installer.wasCutOff) break;
+      if (this.site.installer.hadOutage) break;
     }
     throw this.site.installer.failure();
   }

@@ -180,7 +180,7 @@ export class PythonInstall {
     ];
     for (const step of new Set(steps.map((relaxed) => JSON.stringify(relaxed)))) {
       if (await this.install(JSON.parse(step) as InstallRequest, folder)) return true;
-      if (this.site.installer.wasCutOff) break;
+      if (this.site.installer.hadOutage) break;
     }
     return false;
   }

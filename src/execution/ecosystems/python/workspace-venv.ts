@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, open, symlink, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { shellWord } from "../../../common/words.ts";
+import { shellWord } from "../../../common/shell-word.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import { isExecutable } from "../../../system/find-program.ts";
 import { entriesOf } from "../../../system/host-paths.ts";

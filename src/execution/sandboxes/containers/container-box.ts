@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { shellWord } from "../../../common/words.ts";
+import { shellWord } from "../../../common/shell-word.ts";
 import type { Scratch } from "../../../system/scratch.ts";
 import { type Box, type Command, type Exit, FOLDERS, type Folder } from "../sandbox.ts";
 import type { Container, Engine } from "./engine.ts";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { parseJson, valueAt } from "../../../common/json.ts";
-import { lastLine } from "../../../common/words.ts";
+import { lastLine } from "../../../common/lines.ts";
 import { Fault } from "../../../domain/errors.ts";
 import { isAlive } from "../../../system/scratch.ts";
 import type { Command, Exit } from "../sandbox.ts";

@@ -2,7 +2,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { listAt } from "../../../common/json.ts";
 import { memo } from "../../../common/memo.ts";
-import { shellWord } from "../../../common/words.ts";
+import { shellWord } from "../../../common/shell-word.ts";
 import type { Limits } from "../../../domain/run.ts";
 import type { Attachment } from "../../ecosystems/ecosystem.ts";
 import { createBoxFolders, insideBox } from "../box-folders.ts";

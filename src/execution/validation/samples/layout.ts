@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { folderOf, foldersAbove, isUnder } from "../../../common/folders.ts";
 import { memo } from "../../../common/memo.ts";
-import { isMade } from "../../../repository/code/essence.ts";
+import { isGeneratedOrVendored } from "../../../repository/code/normalize.ts";
 import { isProductCode } from "../../../repository/code/product-code.ts";
 import { isConventionalTest } from "../../../repository/history/test-files.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
@@ -96,7 +96,7 @@ export class SampleLayout {
   async candidates(paths: string[], { namedOnly = false } = {}): Promise<SampleCandidate[]> {
     const found: SampleCandidate[] = [];
     for (const path of paths) {
-      if (this.isTest(path) || PRODUCT_BY_CONVENTION.test(path) || isMade(path)) continue;
+      if (this.isTest(path) || PRODUCT_BY_CONVENTION.test(path) || isGeneratedOrVendored(path)) continue;
       const candidate = await (isProgram(path) ? this.asCode(path) : this.asData(path, namedOnly));
       if (candidate) found.push(candidate);
     }

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { folderOf, inFolder, isUnder } from "../../../common/folders.ts";
-import { groupBy } from "../../../common/memo.ts";
+import { groupBy } from "../../../common/grouping.ts";
 import type { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 import type { TestRun } from "../../runners/test-run.ts";
 import type { SampleCandidate } from "./layout.ts";

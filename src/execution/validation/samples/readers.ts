@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { foldersAbove } from "../../../common/folders.ts";
 import { parseJson, valueAt } from "../../../common/json.ts";
 import { memo } from "../../../common/memo.ts";
-import { isMade } from "../../../repository/code/essence.ts";
+import { isGeneratedOrVendored } from "../../../repository/code/normalize.ts";
 import { splitFile } from "../../../repository/history/inline-tests.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import { type Mentions, mentionsInCode, mentionsInData } from "./mentions.ts";
@@ -56,7 +56,7 @@ export class Readers {
   static async of(tree: Tree, paths: string[], side: "source" | "tests" | "whole", places: Set<string>) {
     const settings = paths.filter((path) => SETTINGS.test(path)).sort((a, b) => a.length - b.length);
     const readable = [...paths.filter(isProgram), ...settings.slice(0, MOST_SETTINGS_FILES)].filter(
-      (path) => !isMade(path) && tree.has(path),
+      (path) => !isGeneratedOrVendored(path) && tree.has(path),
     );
     const keyOf = (path: string) => `${side} ${tree.id(path)} ${path}`;
     const known = new Map(readable.map((path) => [path, cache.get(keyOf(path))]));

@@ -1,12 +1,8 @@
 import { folderOf, foldersAbove } from "../../../common/folders.ts";
+import { globMatcher, literalGlob } from "../../../common/globs.ts";
 import type { Change } from "../../../domain/change.ts";
 import { isProductCode } from "../../../repository/code/product-code.ts";
-import {
-  globMatcher,
-  literalGlob,
-  type TestFileOverrides,
-  testFileMatcher,
-} from "../../../repository/history/test-files.ts";
+import { type TestFileOverrides, testFileMatcher } from "../../../repository/history/test-files.ts";
 import type { Repository } from "../../../repository/repository.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import type { Settings } from "../../../settings/settings.ts";

@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { Fault } from "../../../domain/errors.ts";
 import { ecosystems, RUNNERS } from "../../../execution/built-in.ts";
 import { ImageTests } from "../layout.ts";
-import { runImageTests } from "./run-trial.ts";
+import { runImageTests } from "./run-image-tests.ts";
 import { setUp } from "./set-up.ts";
 import { verify } from "./verify.ts";
 

@@ -1,6 +1,6 @@
 import { mkdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { shellWord } from "../../../common/words.ts";
+import { shellWord } from "../../../common/shell-word.ts";
 import { Fault } from "../../../domain/errors.ts";
 import { named } from "../../../domain/named.ts";
 import type { Attachment, Ecosystem } from "../../../execution/ecosystems/ecosystem.ts";

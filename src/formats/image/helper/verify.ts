@@ -14,8 +14,8 @@ import { Rules } from "../../swe-bench/key.ts";
 import { MARKERS } from "../../swe-bench/logs/read-log.ts";
 import { gradeOf, verdictOn } from "../../swe-bench/verdict.ts";
 import { START } from "../layout.ts";
+import { httpJudge } from "./http-judge.ts";
 import { JUDGED_KINDS } from "./judged-kinds.ts";
-import { plainJudge } from "./plain-judge.ts";
 
 /** What a verifier is given: the rules for a log, or a task whose answer its kind's grader reads. */
 export const VerifierKey = z.union([
@@ -50,7 +50,7 @@ function judgeAnswer(
   const tools = {
     repository: new Repository(join(checkout, ".git")),
     blobs: { get: async (hash: string) => Buffer.from(blobs.find((blob) => hashBytes(blob) === hash) ?? "") },
-    model: plainJudge,
+    model: httpJudge,
   } as unknown as Tools;
   const { graders, submissionOf } = named(JUDGED_KINDS, task.kind, "kind");
   return named(graders, judge.grader, "grader").grade({ ...task, base: START }, submissionOf(text), tools, judge);

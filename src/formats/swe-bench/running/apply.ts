@@ -1,6 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { shellWord } from "../../../common/words.ts";
+import { shellWord } from "../../../common/shell-word.ts";
 import { Fault } from "../../../domain/errors.ts";
 import type { Testbed } from "../../../execution/workspace/testbed.ts";
 import { watchEdits } from "../../../repository/trees/snapshot.ts";

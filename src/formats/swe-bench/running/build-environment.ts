@@ -1,19 +1,20 @@
 import { isoDate } from "../../../common/dates.ts";
 import { hashData } from "../../../common/hash.ts";
-import { errorLine, some } from "../../../common/words.ts";
+import { errorLine } from "../../../common/lines.ts";
+import { listSome } from "../../../common/words.ts";
 import type { Environment } from "../../../domain/environment.ts";
 import { Fault } from "../../../domain/errors.ts";
 import type { Ecosystem, InstallPlan } from "../../../execution/ecosystems/ecosystem.ts";
 import { oldestLine } from "../../../execution/ecosystems/python/interpreters.ts";
 import { readProject } from "../../../execution/ecosystems/python/project.ts";
-import { wasCutOff } from "../../../execution/installs/installer.ts";
+import { wasOutage } from "../../../execution/installs/installer.ts";
 import type { Proved, Tools } from "../../../kinds/kind.ts";
 import { gitLine } from "../../../repository/git.ts";
 import type { EnvironmentSettings } from "../../../settings/settings.ts";
 import type { OfficialKey } from "../key.ts";
 import { parserNamed } from "../logs/parsers.ts";
 import { statusOf } from "../logs/rules.ts";
-import { portable } from "../script.ts";
+import { portableScript } from "../script.ts";
 import { notPassed, type OfficialVerdict, verdictOn } from "../verdict.ts";
 import { runInWorkspace, scriptOf } from "./run-script.ts";
 
@@ -46,7 +47,7 @@ export async function buildEnvironment(
     const recipe = await testbed.install(ecosystem, plan, { commit }).catch((error: unknown) => {
       if (!(error instanceof Fault) || error.fatal) throw error;
       // An outage says nothing of the task, and must not set it aside.
-      if (wasCutOff(error)) throw error;
+      if (wasOutage(error)) throw error;
       failures.push({ why: error.message, log: error.log, passed: -1 });
     });
     if (!recipe) continue;
@@ -81,7 +82,7 @@ function describeFailure({ invalid, failToPass, passToPass, statuses }: Official
     return `no test gives a result: ${errorLine(log.replace(/^(\+ |>>>>> ).*/gm, ""))}`;
   const failed = [...failToPass.failure, ...passToPass.failure];
   const shown = failed.map((id) => `${id} (${statusOf(id, statuses)?.toLowerCase() ?? "not run"})`);
-  return `${failed.length} of its tests do not pass here: ${some(shown, 2)}`;
+  return `${failed.length} of its tests do not pass here: ${listSome(shown, 2)}`;
 }
 
 /**
@@ -101,7 +102,7 @@ async function installCandidates(
   settings: EnvironmentSettings,
 ): Promise<{ plan: InstallPlan; commit: string }[]> {
   const { repository } = tools;
-  const { packages = [], python } = portable(await scriptOf(task.key, tools)) ?? {};
+  const { packages = [], python } = portableScript(await scriptOf(task.key, tools)) ?? {};
   const own = { ...settings, packages: [...settings.packages, ...packages] };
   const base = await repository.tree(task.base);
   const oldest = ecosystem.name === "python" ? oldestLine((await readProject(base)).requiresPython) : undefined;

@@ -1,6 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { lastLine, shellWord } from "../../../common/words.ts";
+import { lastLine } from "../../../common/lines.ts";
+import { shellWord } from "../../../common/shell-word.ts";
 import { Fault } from "../../../domain/errors.ts";
 import type { Tools } from "../../../kinds/kind.ts";
 import type { OfficialKey } from "../key.ts";

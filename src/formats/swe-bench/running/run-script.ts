@@ -7,7 +7,7 @@ import type { Proved, Tools } from "../../../kinds/kind.ts";
 import { baseTree } from "../../../repository/trees/base-tree.ts";
 import { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 import type { OfficialKey } from "../key.ts";
-import { portable, withExitCode } from "../script.ts";
+import { portableScript, withExitCode } from "../script.ts";
 import { pytestFilesOf } from "../test-command.ts";
 import { applyOfficially } from "./apply.ts";
 
@@ -32,7 +32,7 @@ export async function runInWorkspace(task: Proved<OfficialKey>, patch: Buffer, t
   if ("refusal" in applied) return applied;
 
   const tests = await editor.apply(base, await blobs.get(key.testPatch));
-  const { script } = portable(await scriptOf(key, tools)) ?? {};
+  const { script } = portableScript(await scriptOf(key, tools)) ?? {};
   if ("refusal" in tests || !script)
     throw new Fault("broken-task", "Its test patch does not apply, or its script lacks the markers.", { retry: false });
   // Where the tests are the project's own, those are what a patch may not change.

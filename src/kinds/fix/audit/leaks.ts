@@ -1,7 +1,8 @@
 import type { Task } from "../../../domain/task.ts";
-import { essenceOf } from "../../../repository/code/essence.ts";
+import { normalizedLines } from "../../../repository/code/normalize.ts";
 import { isProductCode } from "../../../repository/code/product-code.ts";
-import { editsIn, parseDiff } from "../../../repository/diffs/parse-diff.ts";
+import { editsIn } from "../../../repository/diffs/hunks.ts";
+import { parseDiff } from "../../../repository/diffs/parse-diff.ts";
 import { fileText } from "../../../repository/diffs/read-diff.ts";
 import type { Tools } from "../../tools.ts";
 import type { FixKey } from "../key.ts";
@@ -52,7 +53,7 @@ export async function leakedLines(
       const lines = texts.get(oldPath)?.split("\n") ?? [];
       const above = lines.slice(0, Math.max(0, hunk.oldStart - 1));
       const around = [...above, ...newLines, ...lines.slice(above.length + hunk.oldCount)];
-      const essence = essenceOf(path, around.join("\n")).slice(above.length);
+      const essence = normalizedLines(path, around.join("\n")).slice(above.length);
       return editsIn([hunk]).flatMap(({ newLine, added }) =>
         added.flatMap((line, index) => {
           const isCode = essence[newLine + index - hunk.newStart + 1];

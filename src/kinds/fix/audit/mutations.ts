@@ -1,6 +1,6 @@
 import type { Node } from "web-tree-sitter";
 import { withGrammar } from "../../../repository/code/parse.ts";
-import type { Edit } from "../../../repository/diffs/parse-diff.ts";
+import type { Edit } from "../../../repository/diffs/hunks.ts";
 import type { ChangedFile } from "./read-fix.ts";
 import { behaviourTokens, isNullCheck, liveChildren, normalisedCode, onlyConverts, tokensOf } from "./tokens.ts";
 

@@ -1,4 +1,4 @@
-import type { Edit } from "../../../repository/diffs/parse-diff.ts";
+import type { Edit } from "../../../repository/diffs/hunks.ts";
 import type { Mutant } from "./mutations.ts";
 import { type ChangedFile, tokensIn } from "./read-fix.ts";
 import { behaviourTokens, isNullCheck, normalisedCode, onlyConverts, type SourceToken, without } from "./tokens.ts";

@@ -1,6 +1,6 @@
 import type { Task } from "../../../domain/task.ts";
 import { filesOfTests } from "../../../execution/runners/test-ids.ts";
-import type { AuditTools } from "../../audit.ts";
+import type { AuditTools } from "../../auditing.ts";
 import { fixWordsOf } from "../fix-words.ts";
 import { testsGrader } from "../grader.ts";
 import { missedTests } from "../judge-tests.ts";

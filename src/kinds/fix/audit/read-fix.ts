@@ -2,13 +2,13 @@ import { Fault } from "../../../domain/errors.ts";
 import type { Task } from "../../../domain/task.ts";
 import { dialectOf } from "../../../repository/code/languages/languages.ts";
 import { withGrammar } from "../../../repository/code/parse.ts";
-import { type Edit, editsIn } from "../../../repository/diffs/parse-diff.ts";
+import { type Edit, editsIn } from "../../../repository/diffs/hunks.ts";
 import { fileText, readDiff } from "../../../repository/diffs/read-diff.ts";
+import { applySubmission } from "../../../repository/patches/apply-submission.ts";
 import { baseTree } from "../../../repository/trees/base-tree.ts";
 import type { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 import type { Tools } from "../../tools.ts";
 import type { FixKey } from "../key.ts";
-import { applySubmission } from "../patches/apply-submission.ts";
 import { type SourceToken, tokensOf } from "./tokens.ts";
 
 /** A changed file. It has tokens only in a language that we can parse. */

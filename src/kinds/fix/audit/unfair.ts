@@ -2,11 +2,11 @@ import { posix } from "node:path";
 import { plainWords } from "../../../common/phrases.ts";
 import { flagged } from "../../../domain/audit.ts";
 import type { Task } from "../../../domain/task.ts";
-import { bearsOnBehaviour } from "../../../repository/code/essence.ts";
+import { affectsBehaviour } from "../../../repository/code/normalize.ts";
 import { tryGit } from "../../../repository/git.ts";
 import { Repository } from "../../../repository/repository.ts";
 import { TreeEditor } from "../../../repository/trees/tree-editor.ts";
-import type { AuditCheck } from "../../audit.ts";
+import type { AuditCheck } from "../../auditing.ts";
 import type { Tools } from "../../tools.ts";
 import type { FixKey, FixSubmission } from "../key.ts";
 import { newNames } from "../new-names.ts";
@@ -18,17 +18,17 @@ export interface TestRequirement {
   text: string;
 }
 
-export const unfair: AuditCheck<FixKey, FixSubmission> = {
+export const unfairCheck: AuditCheck<FixKey, FixSubmission> = {
   name: "unfair",
   version: 1,
   needs: "repository",
   async run(task, tools) {
-    return { flags: flagged("unfair", untold(await demandsOf(task, tools), task.brief.prompt)) };
+    return { flags: flagged("unfair", omittedRequirements(await requirementsOf(task, tools), task.brief.prompt)) };
   },
 };
 
 /** A line of evidence for each requirement of the tests that the brief does not state. */
-export function untold(requirements: TestRequirement[], brief: string): string[] {
+export function omittedRequirements(requirements: TestRequirement[], brief: string): string[] {
   const briefWords = plainWords(brief);
   const names = new Set(brief.match(/[\w$]+/g));
   const isStated = ({ type, text }: TestRequirement) => {
@@ -44,12 +44,12 @@ export function untold(requirements: TestRequirement[], brief: string): string[]
 
 const stemOf = (path: string) => posix.parse(path.replace(/\/(__init__|index|mod)\.\w+$/, "")).name;
 
-export async function demandsOf(task: Task<FixKey>, tools: Tools): Promise<TestRequirement[]> {
+export async function requirementsOf(task: Task<FixKey>, tools: Tools): Promise<TestRequirement[]> {
   await using editor = await TreeEditor.open(tools.repository);
   const repository = new Repository(editor.gitDir);
   const { base, fixed, tested: withTests } = await treesOf(editor, task, tools);
   const tested = await withTests();
-  const source = await changedFiles(editor, base, fixed, bearsOnBehaviour);
+  const source = await changedFiles(editor, base, fixed, affectsBehaviour);
   const tests = await changedFiles(editor, fixed, tested, () => true);
   const paths = (files: ChangedFile[]) => files.flatMap(({ path, after }) => (after.text ? path : []));
 

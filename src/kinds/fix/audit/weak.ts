@@ -1,8 +1,8 @@
-import { groupBy } from "../../../common/memo.ts";
+import { groupBy } from "../../../common/grouping.ts";
 import { flagged } from "../../../domain/audit.ts";
 import { isProductCode } from "../../../repository/code/product-code.ts";
 import { TreeEditor } from "../../../repository/trees/tree-editor.ts";
-import type { AuditCheck } from "../../audit.ts";
+import type { AuditCheck } from "../../auditing.ts";
 import type { FixKey, FixSubmission } from "../key.ts";
 import { type Mutant, mutantsOf } from "./mutations.ts";
 import { partsOf, withoutPart } from "./partial-fixes.ts";
@@ -11,7 +11,7 @@ import { type ChangedFile, changedFiles, treesOf } from "./read-fix.ts";
 import { normalisedCode } from "./tokens.ts";
 
 /** Flags weak tests. It grades mutants of the real fix, and stops at the first that resolves the task. */
-export const weak: AuditCheck<FixKey, FixSubmission, { mutants: number }> = {
+export const weakTestsCheck: AuditCheck<FixKey, FixSubmission, { mutants: number }> = {
   name: "weak",
   version: 5,
   needs: "tests",

@@ -10,12 +10,13 @@ import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
 import { FUNCTIONS } from "../../../repository/code/search/chunks.ts";
 import { type Query, search } from "../../../repository/code/search/search.ts";
 import { parseDiff } from "../../../repository/diffs/parse-diff.ts";
-import { fill, pinned, promptOf, quoted } from "../../../settings/protocol.ts";
+import { looksLikePatch, repairPatch } from "../../../repository/patches/repair-patch.ts";
+import { fill, promptOf, quoted } from "../../../settings/prompts.ts";
+import { withPaperTuning } from "../../../settings/protocol.ts";
 import { FixKey } from "../key.ts";
 import { extractPatch } from "../patches/extract-patch.ts";
-import { looksLikePatch, repairPatch } from "../patches/repair-patch.ts";
 import { rankByBm25 } from "./bm25.ts";
-import { fitting, showFile } from "./sources.ts";
+import { filesWithinBudget, showFile } from "./sources.ts";
 
 /** Raised when retrieval or a baseline's use of it changes. */
 const VERSION = "2";
@@ -43,7 +44,7 @@ function baseline(
     const intro = await Promise.all(readmes.map(async (path) => showFile(path, await tree.text(path))));
     const promptWith = (files: string[]) =>
       fill(prompt, { brief: quoted("problem", brief.prompt), sources: [...intro, ...files].join("\n\n") });
-    const shown = fitting(await choose(spec, brief, context), tokens, promptWith([]));
+    const shown = filesWithinBudget(await choose(spec, brief, context), tokens, promptWith([]));
     const inOrder = shown.toSorted((a, b) => (a.path < b.path ? -1 : 1)).map(({ text }) => text);
     const { ending, reply } = await askOnce(spec.model as ModelSpec, promptWith(inOrder), context);
     const patch = extractPatch(reply);
@@ -59,7 +60,7 @@ function baseline(
     typicalTokens: () => likelyCalls(1, 100_000, 1000),
     specify: async ({ method, model }) => ({
       version: VERSION,
-      model: pinned(model as ModelSpec, method, { temperature: 0 }),
+      model: withPaperTuning(model as ModelSpec, method, { temperature: 0 }),
       options: {
         prompt: promptOf(method, "fix/patch"),
         paper: method.paper,

@@ -1,5 +1,6 @@
 import { stemmer } from "stemmer";
-import { groupBy, memo } from "../../../common/memo.ts";
+import { groupBy } from "../../../common/grouping.ts";
+import { memo } from "../../../common/memo.ts";
 import { sum } from "../../../domain/metric.ts";
 import { dialectOf } from "../../../repository/code/languages/languages.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";

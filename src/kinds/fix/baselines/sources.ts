@@ -1,6 +1,6 @@
 import { BYTES_PER_TOKEN } from "../../../models/relay/tally.ts";
-import { editsIn, type Hunk } from "../../../repository/diffs/parse-diff.ts";
-import { quoted } from "../../../settings/protocol.ts";
+import { editsIn, type Hunk } from "../../../repository/diffs/hunks.ts";
+import { quoted } from "../../../settings/prompts.ts";
 
 const CONTEXT_LINES = 15;
 
@@ -23,7 +23,11 @@ export function showFile(path: string, text: string, hunks?: Hunk[]): string {
 }
 
 /** Whole files in the order given. One that does not fit is passed over, and later ones are still tried. */
-export function fitting<File extends { text: string }>(files: File[], tokens: number, restOfPrompt: string): File[] {
+export function filesWithinBudget<File extends { text: string }>(
+  files: File[],
+  tokens: number,
+  restOfPrompt: string,
+): File[] {
   let left = tokens * BYTES_PER_TOKEN - Buffer.byteLength(restOfPrompt);
   return files.filter(({ text }) => {
     const size = Buffer.byteLength(text) + 2;

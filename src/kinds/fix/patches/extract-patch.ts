@@ -1,6 +1,6 @@
-import { withoutThinking } from "../../../common/words.ts";
-import { isAlternative } from "./another-try.ts";
-import { looksLikePatch } from "./repair-patch.ts";
+import { withoutThinking } from "../../../common/without-thinking.ts";
+import { looksLikePatch } from "../../../repository/patches/repair-patch.ts";
+import { isAlternative } from "./is-alternative.ts";
 
 /** Only a mark at the start of a line ends a block: every line of a patch starts with another character. */
 const BLOCKS = [/<(patch|diff)>(.*?)(?:^<\/\1>|<\/\1>\s*$(?![\s\S]))/gms, /^(`{3,})[^\n]*\n(.*?)^\1/gms];

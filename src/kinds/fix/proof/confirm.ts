@@ -1,10 +1,10 @@
 import { hashData } from "../../../common/hash.ts";
-import { some } from "../../../common/words.ts";
+import { listSome } from "../../../common/words.ts";
 import { Drop } from "../../../execution/validation/drop.ts";
 import type { TestLists } from "../../../execution/validation/evidence.ts";
 import { canPlantIn } from "../../../execution/validation/failing-tests.ts";
 import { casesByFunction } from "../../../execution/validation/generated-cases.ts";
-import { leftOut } from "../../../execution/validation/needs.ts";
+import { failingWithFix } from "../../../execution/validation/needs.ts";
 import type { ValidationRun } from "../../../execution/validation/validation-run.ts";
 import type { Proved, Tools } from "../../kind.ts";
 import { fixWordsOf } from "../fix-words.ts";
@@ -53,7 +53,7 @@ export async function confirmTask(
       ...draft.key,
       ...lists,
       generated: lists.generated ?? {},
-      leftOut: leftOut(evidence.after, lists.generated),
+      leftOut: failingWithFix(evidence.after, lists.generated),
       plan: validation.plan,
       toleratesErrors,
       planted,
@@ -67,8 +67,10 @@ export async function confirmTask(
       const { run } = gold;
       const missed = missedTests(taskWith(lists).key, run);
       const isDisturbed = lists.failToPass.some((id) => missed.has(id)) || run.errors.length > 0 || run.cutShort;
-      planted = isDisturbed ? [] : planted.filter((file) => !run.unfailed.some((unfailed) => unfailed.file === file));
-      if (isDisturbed || run.unfailed.length > 0)
+      planted = isDisturbed
+        ? []
+        : planted.filter((file) => !run.plantedNotFailed.some((unfailed) => unfailed.file === file));
+      if (isDisturbed || run.plantedNotFailed.length > 0)
         gold = await runSubmission(taskWith(lists), { patch: draft.key.patch }, tools);
     }
     const none = await runSubmission(taskWith(lists), { patch: null }, tools);
@@ -96,7 +98,7 @@ export async function confirmTask(
   ];
   throw new Drop(
     "unstable",
-    `The tests did not give the same results on every run${failToPass.length > 0 ? `: ${some(failToPass)}` : ""}.`,
+    `The tests did not give the same results on every run${failToPass.length > 0 ? `: ${listSome(failToPass)}` : ""}.`,
     { log: log.join("\n") },
   );
 }

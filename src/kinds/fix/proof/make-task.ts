@@ -4,7 +4,7 @@ import { findEnvironment } from "../../../execution/validation/find-environment.
 import { type Inspection, inspectChange } from "../../../execution/validation/inspect-change.ts";
 import type { SampleCandidate } from "../../../execution/validation/samples/layout.ts";
 import { readSamples } from "../../../execution/validation/samples/samples.ts";
-import { type Search, searchFor } from "../../../execution/validation/search.ts";
+import { prepareValidation, type ValidationContext } from "../../../execution/validation/validation-context.ts";
 import type { ValidationRun } from "../../../execution/validation/validation-run.ts";
 import { changelogEntry } from "../../../repository/history/changelog.ts";
 import { describeChange } from "../../../repository/history/describe-change.ts";
@@ -41,7 +41,7 @@ export async function makeTask(
     const inspection = await inspectChange(candidate, { ...tools, repository }, tested.tree, { ...samples, changed });
     // A change without a brief is dropped before anything is installed for it.
     await describe(inspection);
-    const search = await searchFor(candidate, inspection, editor, tools);
+    const search = await prepareValidation(candidate, inspection, editor, tools);
     return { inspection, validation: await gatherEvidence(search, suiteOf(inspection)) };
   };
   const { inspection, validation } = await validateWithSamples(samples.changed, validate, editor, tools.testbed);
@@ -86,7 +86,7 @@ export async function makeTask(
     grader: "tests",
     key,
   };
-  return await confirmTask(draft, validation, inspection.concerning, tools);
+  return await confirmTask(draft, validation, inspection.relevantTests, tools);
 }
 
 function suiteOf({ projects }: Inspection): string[] {
@@ -102,16 +102,16 @@ export async function briefOf(
   return description;
 }
 
-async function gatherEvidence(search: Search, suite: string[]): Promise<ValidationRun> {
+async function gatherEvidence(search: ValidationContext, suite: string[]): Promise<ValidationRun> {
   const { repeats, quickSuiteSeconds } = search.candidate.settings.proof;
   const repeatAndWiden = async (validation: ValidationRun): Promise<ValidationRun> => {
     for (let round = 1; round < repeats; round++) {
       await validation.run("after");
       await validation.run("before");
     }
-    if (validation.targets === 0) return validation;
-    await validation.widen(suite, quickSuiteSeconds);
-    const better = await validation.betterBuilt();
+    if (validation.failToPassCount === 0) return validation;
+    await validation.addWholeSuite(suite, quickSuiteSeconds);
+    const better = await validation.tryFullerBuild();
     if (better) return repeatAndWiden(better);
     await validation.repeatWithin(2 * (repeats - 1));
     return validation;

@@ -16,7 +16,7 @@ export async function prove(
     return { task: await (writer ? withWrittenTest(candidate, writer, tools) : makeTask(candidate, tools)) };
   } catch (error) {
     if (!(error instanceof Drop)) throw error;
-    const { reason, message, cause, cure, mayPass: retry } = error;
+    const { reason, message, cause, cure, isRecoverable: retry } = error;
     const log = await tools.blobs.put(error.log || `${message}\nChanged files:\n${candidate.paths.join("\n")}\n`);
     return { dropped: { change, subject, reason, message, cause, ...(cure && { cure }), retry, log } };
   }

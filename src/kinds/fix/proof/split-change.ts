@@ -1,5 +1,5 @@
 import { hashBytes } from "../../../common/hash.ts";
-import { type Judging, withSections } from "../../../execution/validation/hidden-tests.ts";
+import { type GradingFiles, withSections } from "../../../execution/validation/hidden-tests.ts";
 import { diffSections } from "../../../repository/diffs/parse-diff.ts";
 import type { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 
@@ -16,7 +16,7 @@ export async function splitChange(
   editor: TreeEditor,
   base: string,
   fixed: string,
-  { isJudging, sections }: Pick<Judging, "isJudging" | "sections">,
+  { isJudging, sections }: Pick<GradingFiles, "isJudging" | "sections">,
 ): Promise<SplitChange> {
   const source = await withSections(
     editor,

@@ -1,7 +1,7 @@
-import { groupBy } from "../../../common/memo.ts";
+import { groupBy } from "../../../common/grouping.ts";
 import { TestedChange } from "../../../execution/validation/tested-changes.ts";
 import { withFallback } from "../../../settings/fallback.ts";
-import { promptOf } from "../../../settings/protocol.ts";
+import { promptOf } from "../../../settings/prompts.ts";
 import type { Loss, Recovery } from "../../building.ts";
 import type { FixCandidate } from "../candidates.ts";
 import { repairStep } from "./repair.ts";

@@ -1,18 +1,18 @@
 import { stringify } from "yaml";
 import { z } from "zod";
-import { runErrand } from "../../../agents/loop/internal-task.ts";
+import { runInternalTask } from "../../../agents/loop/internal-task.ts";
 import { clipped } from "../../../agents/loop/tools.ts";
 import { Fault, UserError } from "../../../domain/errors.ts";
 import { ModelSpec } from "../../../domain/model.ts";
 import { Drop } from "../../../execution/validation/drop.ts";
 import { findEnvironment } from "../../../execution/validation/find-environment.ts";
 import { inspectChange } from "../../../execution/validation/inspect-change.ts";
-import { searchFor } from "../../../execution/validation/search.ts";
 import { TestedChange } from "../../../execution/validation/tested-changes.ts";
+import { prepareValidation } from "../../../execution/validation/validation-context.ts";
 import { workingEnvironment } from "../../../execution/validation/working-environment.ts";
 import { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 import { withFallback } from "../../../settings/fallback.ts";
-import { fill, quoted } from "../../../settings/protocol.ts";
+import { fill, quoted } from "../../../settings/prompts.ts";
 import { Fallback, type FallbackInput } from "../../../settings/settings.ts";
 import type { Step, Tools } from "../../kind.ts";
 import { readRecipe } from "./read-recipe.ts";
@@ -51,7 +51,7 @@ export const repairStep: Step<z.infer<typeof Input>, FallbackInput | null> = {
       environment instanceof Fault ? null : environment,
     );
     const { tests, environment: install } = candidate.settings;
-    const { value } = await runErrand({
+    const { value } = await runInternalTask({
       workspace,
       model: await tools.model(model),
       code: () => indexes.open(editor.options, candidate.base),
@@ -80,7 +80,7 @@ export const repairStep: Step<z.infer<typeof Input>, FallbackInput | null> = {
 async function failureOf(candidate: TestedChange, tools: Tools): Promise<string | undefined> {
   try {
     await using editor = await TreeEditor.open(tools.repository);
-    await findEnvironment(await searchFor(candidate, await inspectChange(candidate, tools), editor, tools));
+    await findEnvironment(await prepareValidation(candidate, await inspectChange(candidate, tools), editor, tools));
     return undefined;
   } catch (error) {
     if (error instanceof Drop) return `${error.message}\n${error.log}`;

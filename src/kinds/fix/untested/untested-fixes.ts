@@ -1,7 +1,7 @@
 import type { Change } from "../../../domain/change.ts";
 import { isInScope, runnable, sidesMatcher } from "../../../execution/validation/tested-changes.ts";
 import { isProductCode } from "../../../repository/code/product-code.ts";
-import { sortChange } from "../../../repository/history/bug-fix.ts";
+import { classifyChange } from "../../../repository/history/bug-fix.ts";
 import { subjectOf } from "../../../repository/history/names.ts";
 import type { HistorySource } from "../../source.ts";
 
@@ -20,7 +20,7 @@ export function untestedFixes({ history, settings }: HistorySource, toSamples: S
         change.paths.some(isCode) &&
         !sidesOf(change).tests &&
         !toSamples.has(change) &&
-        sortChange(subjectOf(change)) === "fix",
+        classifyChange(subjectOf(change)) === "fix",
     ),
     settings,
   );

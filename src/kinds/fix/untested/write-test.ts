@@ -1,7 +1,7 @@
 import { basename } from "node:path";
-import { runErrand } from "../../../agents/loop/internal-task.ts";
+import { runInternalTask } from "../../../agents/loop/internal-task.ts";
 import { clipped } from "../../../agents/loop/tools.ts";
-import { some } from "../../../common/words.ts";
+import { listSome } from "../../../common/words.ts";
 import { Fault } from "../../../domain/errors.ts";
 import { Drop } from "../../../execution/validation/drop.ts";
 import { workingEnvironment } from "../../../execution/validation/working-environment.ts";
@@ -11,7 +11,7 @@ import { testFileMatcher } from "../../../repository/history/test-files.ts";
 import { Repository } from "../../../repository/repository.ts";
 import { watchEdits } from "../../../repository/trees/snapshot.ts";
 import { TreeEditor } from "../../../repository/trees/tree-editor.ts";
-import { fill, quoted } from "../../../settings/protocol.ts";
+import { fill, quoted } from "../../../settings/prompts.ts";
 import type { Proved, Tools } from "../../kind.ts";
 import type { FixCandidate } from "../candidates.ts";
 import type { ProvedKey } from "../key.ts";
@@ -42,7 +42,7 @@ export async function withWrittenTest(
   await using workspace = await testbed.workspace(editor, change, environment, { before: base });
   const edits = await watchEdits(editor, change, workspace.box.host("repo"));
   const proof = { ...settings.proof, repeats: Math.max(MIN_REPEATS, settings.proof.repeats) };
-  const { value, events } = await runErrand({
+  const { value, events } = await runInternalTask({
     workspace,
     model: await tools.model(writer.model),
     code: () => indexes.open(editor.options, change),
@@ -53,7 +53,7 @@ export async function withWrittenTest(
     answer: "What the tests check, in a sentence.",
     async check() {
       const { tree, tests, others } = await withTests(editor, candidate, await edits());
-      const ignored = others.length > 0 ? ` These are no test files, and were left out: ${some(others)}.` : "";
+      const ignored = others.length > 0 ? ` These are no test files, and were left out: ${listSome(others)}.` : "";
       if (tests.length === 0) return { problem: `No test was written.${ignored}` };
       if (readsSource(`${await editor.diff(change, tree)}`, paths))
         return { problem: "The tests read the source. They must call the code, so that any right fix passes." };

@@ -2,16 +2,16 @@ import type { Change } from "../../../domain/change.ts";
 import { Fault } from "../../../domain/errors.ts";
 import { sum } from "../../../domain/metric.ts";
 import { isInScope } from "../../../execution/validation/tested-changes.ts";
-import { essenceOf } from "../../../repository/code/essence.ts";
 import { type Element, elementsOf } from "../../../repository/code/graph/element.ts";
 import { roleOf } from "../../../repository/code/index/code-file.ts";
 import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
 import { dialectOf } from "../../../repository/code/languages/languages.ts";
+import { normalizedLines } from "../../../repository/code/normalize.ts";
 import { termsOf } from "../../../repository/code/search/terms.ts";
 import { cleanText } from "../../../repository/history/clean-text.ts";
 import { describeChange } from "../../../repository/history/describe-change.ts";
 import { subjectOf } from "../../../repository/history/names.ts";
-import { quoted } from "../../../settings/protocol.ts";
+import { quoted } from "../../../settings/prompts.ts";
 import type { Source } from "../../kind.ts";
 import { type ExactQuestion, NESTED, SCOPE } from "./exact.ts";
 import { type TouchedDefinitions, touchedStep } from "./touched-step.ts";
@@ -88,7 +88,7 @@ async function questionOf(
       file && elementsOf(file).findLast((element) => element.unit === element && element.fullName === name);
     if (!file || !element) return undefined;
     const { start, end } = element.definition;
-    const currentLines = new Set(essenceOf(path, (await index.lines(file)).join("\n")).slice(start, end + 1));
+    const currentLines = new Set(normalizedLines(path, (await index.lines(file)).join("\n")).slice(start, end + 1));
     if (added.filter((line) => currentLines.has(line)).length < MIN_SHARE_REMAINING * added.length) return undefined;
     if (added.length > 0) {
       wanted.push(element);

@@ -40,7 +40,8 @@ export async function* implementations(
           )
       : hierarchy.descendantsOf(subject).sure.filter((element) => element.file.role === "source" && element.name);
     // A class that is written in several files has no one place to be listed by.
-    if (wanted.some((element) => hierarchy.openingsOf(element).some(({ file }) => file !== element.file))) continue;
+    if (wanted.some((element) => hierarchy.definitionsOfClass(element).some(({ file }) => file !== element.file)))
+      continue;
     yield { type: "implementations", question, wanted, optional, given: [subject], words: [subject.name], depth };
   }
 }

@@ -1,11 +1,11 @@
 import { z } from "zod";
+import { groupBy } from "../../../common/grouping.ts";
 import { CommitId } from "../../../common/hash.ts";
-import { groupBy } from "../../../common/memo.ts";
 import { elementAt } from "../../../repository/code/graph/element.ts";
 import { BlobRecord } from "../../../repository/code/index/blob-record.ts";
 import { CodeFile } from "../../../repository/code/index/code-file.ts";
 import { indexBlob } from "../../../repository/code/index/index-blob.ts";
-import { weighEdits } from "../../../repository/diffs/code-edits.ts";
+import { classifyEdits } from "../../../repository/diffs/code-edits.ts";
 import { fileText, readDiff } from "../../../repository/diffs/read-diff.ts";
 import type { Step } from "../../kind.ts";
 
@@ -26,7 +26,7 @@ export const touchedStep: Step<z.infer<typeof Input>, TouchedDefinitions> = {
   async do({ change, base, paths }, { repository: { options } }) {
     const touched: TouchedDefinitions = [];
     for (const diff of await readDiff(options, base, change, { paths, context: 0 })) {
-      const { path, after, edits } = await weighEdits(options, base, change, diff);
+      const { path, after, edits } = await classifyEdits(options, base, change, diff);
       const record = BlobRecord.decode(await indexBlob(path, Buffer.from(await fileText(options, change, path))));
       const file = new CodeFile(path, "", record as BlobRecord);
       const lines = edits

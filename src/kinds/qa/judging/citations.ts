@@ -1,6 +1,7 @@
 import { memo } from "../../../common/memo.ts";
-import { blobText, linesIn } from "../../../repository/code/index/index-blob.ts";
+import { linesIn } from "../../../repository/code/index/index-blob.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
+import { decodeBlob } from "../../../system/decode-text.ts";
 
 /** A place that an answer names. */
 export interface Citation {
@@ -101,7 +102,7 @@ export async function checkCitations(citations: Citation[], tree: Tree): Promise
     const flaws: (string | undefined)[] = [];
     for (const file of files.slice(0, 20)) {
       const text =
-        lines || name ? await memo(texts, file, async () => blobText((await tree.bytes(file)) as Buffer)) : "";
+        lines || name ? await memo(texts, file, async () => decodeBlob((await tree.bytes(file)) as Buffer)) : "";
       flaws.push(flawIn(citation, text));
     }
     const fitting = files.filter((_, index) => flaws[index] === undefined);

@@ -1,20 +1,20 @@
 import { z } from "zod";
 import { likelyCalls } from "../../../agents/ask-once.ts";
 import { hashData } from "../../../common/hash.ts";
-import { withoutThinking } from "../../../common/words.ts";
+import { withoutThinking } from "../../../common/without-thinking.ts";
 import { Fault } from "../../../domain/errors.ts";
 import type { Check, Counts, Grade } from "../../../domain/grade.ts";
 import { type Metric, share, sum } from "../../../domain/metric.ts";
 import type { Judge } from "../../../domain/run.ts";
 import type { Task } from "../../../domain/task.ts";
 import type { Calls } from "../../../domain/usage.ts";
-import { createAsk, promptsOf } from "../../asking.ts";
+import { createAsk, promptsOf } from "../../ask-model.ts";
 import type { Grader, JudgeRequest, Tools } from "../../kind.ts";
 import type { Answer, QaKey } from "../key.ts";
 import { askedQuestion } from "../question.ts";
 import { checkCitations, citationsIn, citationText } from "./citations.ts";
 import {
-  anonymous,
+  anonymize,
   DIMENSIONS,
   type Dimensions,
   type FactStatus,
@@ -85,7 +85,7 @@ async function grade(task: Task<QaKey>, submission: Answer, tools: Tools, judge?
   const checked = await citationsOf(text, task.base, tools);
   // A judge would give points even to an error message. Text that cites a real place is an answer, and no error.
   const isError = (submission.hasFailed || ERROR.test(text)) && checked?.every(({ flaw }) => flaw) && !isReference;
-  const answer = isError || anonymous(text) === "" ? "" : text;
+  const answer = isError || anonymize(text) === "" ? "" : text;
   const cited = answer ? checked : [];
   if (!judge?.model && !exact && answer && !isReference)
     throw new Fault("no-judge", "Only a model can judge this answer. Name one with --judge.", { retry: false });
@@ -96,8 +96,8 @@ async function grade(task: Task<QaKey>, submission: Answer, tools: Tools, judge?
   else if (judge?.model) {
     const asks = [];
     for (let vote = 1; vote <= votes; vote++) asks.push(createAsk(await tools.model(judge.model, vote), prompts));
-    dimensions = await judgeDimensions(asks, key, anonymous(answer));
-    if (facts.length > 0) statuses = await judgeFacts(asks, key, anonymous(answer));
+    dimensions = await judgeDimensions(asks, key, anonymize(answer));
+    if (facts.length > 0) statuses = await judgeFacts(asks, key, anonymize(answer));
   }
 
   const listed = exact && overlap(exact, answer);

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { groupBy } from "../../../common/memo.ts";
+import { groupBy } from "../../../common/grouping.ts";
 import { shuffled } from "../../../common/random.ts";
-import { quoted } from "../../../settings/protocol.ts";
-import { type AskModel, hasEachNumberOnce } from "../../asking.ts";
+import { quoted } from "../../../settings/prompts.ts";
+import { type AskModel, hasEachNumberOnce } from "../../ask-model.ts";
 import { lowerMedian } from "../../lower-median.ts";
 import type { QaKey } from "../key.ts";
 import { numbered } from "../numbered.ts";
@@ -36,7 +36,7 @@ const CREDIT_LINE = String.raw`^\W{0,8}${CREDIT} \W?(?:${AGENT_NAMES})(?![\w(]|\
 const SIGNATURE = new RegExp(`${INTRODUCTION}|${CREDIT_LINE}`, "gim");
 
 /** Removes what would tell a judge who wrote an answer: a signature, or the path of a workspace. */
-export function anonymous(answer: string): string {
+export function anonymize(answer: string): string {
   return answer.replace(SIGNATURE, "").replaceAll("/work/repo/", "").trim();
 }
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { fill, quoted } from "../../../settings/protocol.ts";
-import type { AskModel, Prompts } from "../../asking.ts";
+import { fill, quoted } from "../../../settings/prompts.ts";
+import type { AskModel, Prompts } from "../../ask-model.ts";
 import { numbered } from "../numbered.ts";
 import { textOf } from "../sources.ts";
 

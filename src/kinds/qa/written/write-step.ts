@@ -1,15 +1,15 @@
 import { z } from "zod";
 import { denseOf } from "../../../agents/searching.ts";
 import { CommitId } from "../../../common/hash.ts";
-import { withoutThinking } from "../../../common/words.ts";
+import { withoutThinking } from "../../../common/without-thinking.ts";
 import { ModelSpec } from "../../../domain/model.ts";
 import { Retrieval } from "../../../domain/retrieval.ts";
 import { type Element, elementsOf } from "../../../repository/code/graph/element.ts";
 import { spanOf } from "../../../repository/code/graph/neighbours.ts";
 import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
 import { search } from "../../../repository/code/search/search.ts";
-import { fill, quoted } from "../../../settings/protocol.ts";
-import { type AskModel, createAsk } from "../../asking.ts";
+import { fill, quoted } from "../../../settings/prompts.ts";
+import { type AskModel, createAsk } from "../../ask-model.ts";
 import type { Step, Tools } from "../../kind.ts";
 import { judgeFacts } from "../judging/model-judge.ts";
 import { QaKey } from "../key.ts";

@@ -1,17 +1,17 @@
 import { shuffled } from "../../../common/random.ts";
-import { type Dropped, lostTo, unfit } from "../../../domain/dropped.ts";
+import { type Dropped, droppedByFault, unfit } from "../../../domain/dropped.ts";
 import { Fault, UserError } from "../../../domain/errors.ts";
 import type { ModelSpec } from "../../../domain/model.ts";
 import { BUDGET_SPENT } from "../../../models/meter.ts";
 import type { Element } from "../../../repository/code/graph/element.ts";
 import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
 import { termsOf } from "../../../repository/code/search/terms.ts";
-import { promptsOf } from "../../asking.ts";
+import { promptsOf } from "../../ask-model.ts";
 import type { Source } from "../../kind.ts";
 import type { QaKey } from "../key.ts";
 import { jaccard, nameOf, subjectsOf } from "../sample.ts";
 import { type Intent, intentNamed } from "../taxonomy.ts";
-import { classifyIssueQuestions, templatesOf, ticketsOf } from "./asked.ts";
+import { classifyIssueQuestions, templatesOf, ticketsOf } from "./issue-questions.ts";
 import { type Quota, quotasOf } from "./mix.ts";
 import { type OwnQuestion, ownTemplates } from "./own.ts";
 import { WRITING_PROMPTS, type WriteInput, type WriteResult, writeStep } from "./write-step.ts";
@@ -155,7 +155,7 @@ function outcomeOf(
   labels: Pick<QaKey, "source" | "category" | "intent" | "isDrafted">,
 ): QuestionOutcome {
   const change = source.head.commit;
-  if (result instanceof Fault) return lostTo(result, { change, subject });
+  if (result instanceof Fault) return droppedByFault(result, { change, subject });
   if ("reason" in result) return unfit({ change, subject: result.question ?? subject }, result.reason, result.message);
   const { flags, ...written } = result;
   const isAlike = (a: string, b: string) => jaccard(new Set(termsOf(a)), new Set(termsOf(b))) >= MAX_SIMILARITY;

@@ -6,7 +6,8 @@ import { Fault } from "../../../domain/errors.ts";
 import type { ModelSpec, Tuning } from "../../../domain/model.ts";
 import type { AgentSpec } from "../../../domain/run.ts";
 import type { Brief } from "../../../domain/task.ts";
-import { fill, pinned, promptOf } from "../../../settings/protocol.ts";
+import { fill, promptOf } from "../../../settings/prompts.ts";
+import { withPaperTuning } from "../../../settings/protocol.ts";
 
 const Options = z.object({ paper: z.boolean(), prompts: z.record(z.string(), z.string()) });
 
@@ -48,7 +49,7 @@ export function baseline({ name, aliases, prompts, calls, tuning, options }: Bas
       ]);
       return {
         version: "1",
-        model: pinned(model as ModelSpec, method, { temperature: 0.2, maxOutputTokens: 8192, ...tuning }),
+        model: withPaperTuning(model as ModelSpec, method, { temperature: 0.2, maxOutputTokens: 8192, ...tuning }),
         options: { paper: method.paper, prompts: Object.fromEntries(texts), ...(await options?.(request)) },
       };
     },

@@ -1,8 +1,9 @@
 import { posix } from "node:path";
-import { groupBy } from "../../../common/memo.ts";
+import { groupBy } from "../../../common/grouping.ts";
 import { sum } from "../../../domain/metric.ts";
-import { isMade } from "../../../repository/code/essence.ts";
-import { type FileDiff, type Hunk, parseDiff } from "../../../repository/diffs/parse-diff.ts";
+import { isGeneratedOrVendored } from "../../../repository/code/normalize.ts";
+import type { Hunk } from "../../../repository/diffs/hunks.ts";
+import { type FileDiff, parseDiff } from "../../../repository/diffs/parse-diff.ts";
 import { fileHeading, numberedLines } from "../show.ts";
 
 export const CHARACTERS_PER_TOKEN = 3;
@@ -21,7 +22,7 @@ export async function budgetedDiff(
   read: (path: string) => Promise<string>,
   tokens: number,
 ): Promise<string> {
-  const files = parseDiff(diff).filter(({ path, hunks }) => hunks.length > 0 && !isMade(path));
+  const files = parseDiff(diff).filter(({ path, hunks }) => hunks.length > 0 && !isGeneratedOrVendored(path));
   const charactersLeft = (reserve: number) => (tokens - reserve) * CHARACTERS_PER_TOKEN;
   const wide: string[] = [];
   for (const file of files) {

@@ -3,13 +3,13 @@ import type { AgentContext, AgentRequest, Scaffold } from "../../../agents/agent
 import { askOnce } from "../../../agents/ask-once.ts";
 import { programsOf } from "../../../agents/hosting/command-programs.ts";
 import { endingOf } from "../../../agents/hosting/ending-of.ts";
-import { givenVariables, HostInputs, specifyGiven } from "../../../agents/hosting/given.ts";
-import { shellWord } from "../../../common/words.ts";
+import { HostInputs, hostInputVariables, specifyHostInputs } from "../../../agents/hosting/host-inputs.ts";
+import { globMatcher } from "../../../common/globs.ts";
+import { shellWord } from "../../../common/shell-word.ts";
 import { Fault, UserError } from "../../../domain/errors.ts";
 import type { ModelSpec } from "../../../domain/model.ts";
 import { parseDiff } from "../../../repository/diffs/parse-diff.ts";
-import { globMatcher } from "../../../repository/history/test-files.ts";
-import { quoted } from "../../../settings/protocol.ts";
+import { quoted } from "../../../settings/prompts.ts";
 import { findProgram } from "../../../system/find-program.ts";
 import { showHeading } from "../show.ts";
 import { baseline, runBaseline } from "./baseline.ts";
@@ -35,7 +35,7 @@ async function options(request: AgentRequest) {
       "Install it (uv tool install pylint), or set review.linter in repotrial.yaml to another linter's shell line.";
     throw new UserError("no-linter", "hybrid-review needs a linter, and pylint is not on the path.", next);
   }
-  return { ...budgetOptions(request), ...(await specifyGiven(request, { line })), line, globs };
+  return { ...budgetOptions(request), ...(await specifyHostInputs(request, { line })), line, globs };
 }
 
 /** One call, with the diff and a linter's output for the changed files. The paper's code gives it no title or description. */
@@ -70,7 +70,7 @@ async function lint(
   const exit = await context.workspace.exec({
     argv: ["/bin/sh", "-c", command],
     seconds: Math.min(LINT_SECONDS, context.limits.seconds),
-    variables: givenVariables(hostInputs, context),
+    variables: hostInputVariables(hostInputs, context),
     mounts: [...mounts, ...hostInputs.mounts],
     path,
   });

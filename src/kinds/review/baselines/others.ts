@@ -4,7 +4,8 @@ import { loopScaffold } from "../../../agents/loop/loop.ts";
 import { UserError } from "../../../domain/errors.ts";
 import type { ModelSpec } from "../../../domain/model.ts";
 import { plainLogin } from "../../../repository/forges/bots.ts";
-import { pinned, promptOf } from "../../../settings/protocol.ts";
+import { promptOf } from "../../../settings/prompts.ts";
+import { withPaperTuning } from "../../../settings/protocol.ts";
 import type { ReviewKey } from "../key.ts";
 
 /** `loop`, with a prompt that can be replaced, and under the paper's protocol with its limits. */
@@ -19,7 +20,7 @@ export const loopReview: Scaffold = {
     return {
       version,
       options: { ...options, prompt: promptOf(method, "review/workspace").trim() },
-      model: pinned(request.model as ModelSpec, method, { temperature: 1, contextTokens: 65_536 }),
+      model: withPaperTuning(request.model as ModelSpec, method, { temperature: 1, contextTokens: 65_536 }),
       ...(method.paper && { allowance: { steps: 20 } }),
     };
   },

@@ -1,6 +1,6 @@
 import type { Scaffold } from "../../../agents/agent.ts";
-import { withoutThinking } from "../../../common/words.ts";
-import { quoted } from "../../../settings/protocol.ts";
+import { withoutThinking } from "../../../common/without-thinking.ts";
+import { quoted } from "../../../settings/prompts.ts";
 import { showChange } from "../show.ts";
 import { agentOf, type BaselineAttempt, baseline } from "./baseline.ts";
 

@@ -4,7 +4,7 @@ import { shuffled } from "../../../common/random.ts";
 import { Fault } from "../../../domain/errors.ts";
 import type { ModelSpec } from "../../../domain/model.ts";
 import { CallFailure } from "../../../models/relay/failure.ts";
-import { quoted } from "../../../settings/protocol.ts";
+import { quoted } from "../../../settings/prompts.ts";
 import { isConcern } from "../is-concern.ts";
 import { showHeading } from "../show.ts";
 import { agentOf, type BaselineAttempt, baseline } from "./baseline.ts";

@@ -1,4 +1,4 @@
-import { isCode } from "../../../repository/code/essence.ts";
+import { isCode } from "../../../repository/code/normalize.ts";
 import type { FileDiff } from "../../../repository/diffs/parse-diff.ts";
 import { isConventionalTest } from "../../../repository/history/test-files.ts";
 import type { CodeLocation, Finding, ReviewKey } from "../key.ts";

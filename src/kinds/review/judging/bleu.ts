@@ -1,4 +1,4 @@
-import { groupBy } from "../../../common/memo.ts";
+import { groupBy } from "../../../common/grouping.ts";
 import { sum } from "../../../domain/metric.ts";
 
 const ORDERS = [1, 2, 3, 4];

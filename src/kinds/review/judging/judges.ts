@@ -1,15 +1,15 @@
 import { z } from "zod";
 import { likelyCalls } from "../../../agents/ask-once.ts";
 import { hashData } from "../../../common/hash.ts";
-import { withoutThinking } from "../../../common/words.ts";
+import { withoutThinking } from "../../../common/without-thinking.ts";
 import { UserError } from "../../../domain/errors.ts";
 import type { ModelSpec } from "../../../domain/model.ts";
 import { readProposal } from "../../../domain/proposal.ts";
 import type { Judge } from "../../../domain/run.ts";
 import type { Task } from "../../../domain/task.ts";
 import type { Calls } from "../../../domain/usage.ts";
-import { pinned } from "../../../settings/protocol.ts";
-import { createAsk, promptsOf } from "../../asking.ts";
+import { withPaperTuning } from "../../../settings/protocol.ts";
+import { createAsk, promptsOf } from "../../ask-model.ts";
 import type { Grader, JudgeRequest, Tools } from "../../kind.ts";
 import type { Review, ReviewKey } from "../key.ts";
 import { TYPE_LIST } from "../types.ts";
@@ -49,7 +49,7 @@ export function chooseJudge({ model, measures: requested, method }: JudgeRequest
   return {
     name: (model?.name ?? "location") + (qualifiers && ` (${qualifiers})`),
     grader: model ? "model" : "location",
-    ...(model && { model: pinned(model.spec, method, { temperature: 0, maxOutputTokens: 8192 }) }),
+    ...(model && { model: withPaperTuning(model.spec, method, { temperature: 0, maxOutputTokens: 8192 }) }),
     options: { paper, prompts },
     ...(measures.length > 0 && { extras: { measures, prompts: promptsOf(method, "review", byModel) } }),
   };

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { Fault } from "../../../domain/errors.ts";
 import { isNoAnswer } from "../../../models/relay/failure.ts";
-import { quoted } from "../../../settings/protocol.ts";
-import { hasEachNumberOnce } from "../../asking.ts";
+import { quoted } from "../../../settings/prompts.ts";
+import { hasEachNumberOnce } from "../../ask-model.ts";
 import { showChange, showHeading, showKey } from "../show.ts";
 import { type JudgeInput, showPoints } from "./model-judge.ts";
 import { isRight, type ReviewVerdict } from "./verdict.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Proposal } from "../../../domain/proposal.ts";
-import { quoted } from "../../../settings/protocol.ts";
-import { type AskModel, hasEachNumberOnce } from "../../asking.ts";
+import { quoted } from "../../../settings/prompts.ts";
+import { type AskModel, hasEachNumberOnce } from "../../ask-model.ts";
 import type { ReviewKey } from "../key.ts";
 import { showHeading, showKey } from "../show.ts";
 import { TypeCode } from "../types.ts";

@@ -1,4 +1,4 @@
-import { firstLine } from "../../../common/words.ts";
+import { firstLine } from "../../../common/lines.ts";
 import type { Ruling } from "../../../domain/block.ts";
 import type { Grade } from "../../../domain/grade.ts";
 import type { Judge } from "../../../domain/run.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { firstLine } from "../../../common/words.ts";
+import { firstLine } from "../../../common/lines.ts";
 import type { Check, Counts, Grade } from "../../../domain/grade.ts";
 import { harmonicMean, type Metric, ratio, share } from "../../../domain/metric.ts";
 import type { ReviewKey } from "../key.ts";

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { groupBy } from "../../../common/memo.ts";
-import { firstLine } from "../../../common/words.ts";
+import { groupBy } from "../../../common/grouping.ts";
+import { firstLine } from "../../../common/lines.ts";
 import { type Dropped, unfit } from "../../../domain/dropped.ts";
 import { modelName } from "../../../domain/model.ts";
-import { bearsOnBehaviour } from "../../../repository/code/essence.ts";
-import { weighEdits } from "../../../repository/diffs/code-edits.ts";
+import { affectsBehaviour } from "../../../repository/code/normalize.ts";
+import { classifyEdits } from "../../../repository/diffs/code-edits.ts";
 import { parseDiff } from "../../../repository/diffs/parse-diff.ts";
 import { fileText, readDiff } from "../../../repository/diffs/read-diff.ts";
 import { isConventionalTest } from "../../../repository/history/test-files.ts";
@@ -134,11 +134,11 @@ async function differencesFromFix(
 ): Promise<{ places: CodeLocation[]; fixSnippet: string }> {
   // A file that only the agent added, such as a script to try things with, is no fault.
   const files = (await readDiff(options, fixed, patched, { context: 0 })).filter(
-    ({ path, status }) => status !== "added" && bearsOnBehaviour(path) && !isConventionalTest(path),
+    ({ path, status }) => status !== "added" && affectsBehaviour(path) && !isConventionalTest(path),
   );
   const places: CodeLocation[] = [];
   for (const file of files) {
-    const { edits } = await weighEdits(options, fixed, patched, file);
+    const { edits } = await classifyEdits(options, fixed, patched, file);
     places.push(...edits.flatMap((edit) => (edit.isCosmetic ? [] : placeOfEdit(file.path, edit))));
   }
   const paths = files.map(({ path }) => path);

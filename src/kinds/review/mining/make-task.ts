@@ -2,7 +2,8 @@ import { z } from "zod";
 import type { Blobs } from "../../../domain/blobs.ts";
 import type { Proposal, Proposed } from "../../../domain/proposal.ts";
 import { parseDiff } from "../../../repository/diffs/parse-diff.ts";
-import { fill, type Protocol, promptOf } from "../../../settings/protocol.ts";
+import { fill, promptOf } from "../../../settings/prompts.ts";
+import type { Protocol } from "../../../settings/protocol.ts";
 import type { Proved } from "../../kind.ts";
 import { blanketOf } from "../judging/blanket.ts";
 import type { ReviewKey } from "../key.ts";
@@ -22,7 +23,7 @@ export function briefTemplate(method: Pick<Protocol, "prompts">): string {
   return fill(promptOf(method, "review/brief"), { form: promptOf(method, "review/form").trim() });
 }
 
-export interface Draft extends z.infer<typeof CandidateBase>, Pick<ReviewKey, "source" | "findings"> {
+export interface ReviewDraft extends z.infer<typeof CandidateBase>, Pick<ReviewKey, "source" | "findings"> {
   base: string;
   proposal: Proposal;
   proposed: Omit<Proposed, "content">;
@@ -36,7 +37,7 @@ export interface Draft extends z.infer<typeof CandidateBase>, Pick<ReviewKey, "s
 }
 
 /** A review task has no environment. If only some had one, that would give away which changes are faulty. */
-export async function makeTask(draft: Draft, blobs: Blobs): Promise<Proved<ReviewKey>> {
+export async function makeTask(draft: ReviewDraft, blobs: Blobs): Promise<Proved<ReviewKey>> {
   const { id, change, base, date, subject, source, findings, proposal, group = source } = draft;
   const diffs = proposal.diff === null ? proposal.commits.map(({ diff }) => diff) : [proposal.diff];
   const files = diffs.flatMap(parseDiff);

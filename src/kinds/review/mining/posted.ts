@@ -1,5 +1,5 @@
-import { groupBy } from "../../../common/memo.ts";
-import { editsIn, lineAfter } from "../../../repository/diffs/parse-diff.ts";
+import { groupBy } from "../../../common/grouping.ts";
+import { editsIn, lineAfter } from "../../../repository/diffs/hunks.ts";
 import { readDiff } from "../../../repository/diffs/read-diff.ts";
 import { plainLogin } from "../../../repository/forges/bots.ts";
 import type { ForgeComment, PullRequest, Thread } from "../../../repository/forges/records.ts";
@@ -42,7 +42,7 @@ export function postedOn(pull: PullRequest, { commit, from, until }: PullState):
 export async function withLinesAt(repository: Repository, pull: PullRequest, target: string): Promise<PullRequest> {
   const moved = new Map<Thread, Thread>();
   for (const [from, threads] of groupBy(pull.threads, ({ linesAt, commit }) => linesAt ?? commit)) {
-    if (!from || from === target || (await repository.lacking([from])).length > 0) continue;
+    if (!from || from === target || (await repository.missingCommits([from])).length > 0) continue;
     const files = await readDiff(repository.options, from, target, {
       context: 0,
       paths: threads.map(({ path }) => path),

@@ -1,8 +1,9 @@
 import { count } from "../../../common/words.ts";
 import { sum } from "../../../domain/metric.ts";
-import { bearsOnBehaviour, isMade } from "../../../repository/code/essence.ts";
-import { weighEdits } from "../../../repository/diffs/code-edits.ts";
-import { diffSections, editsIn, type FileDiff, parseDiff } from "../../../repository/diffs/parse-diff.ts";
+import { affectsBehaviour, isGeneratedOrVendored } from "../../../repository/code/normalize.ts";
+import { classifyEdits } from "../../../repository/diffs/code-edits.ts";
+import { editsIn } from "../../../repository/diffs/hunks.ts";
+import { diffSections, type FileDiff, parseDiff } from "../../../repository/diffs/parse-diff.ts";
 import { diffText } from "../../../repository/diffs/read-diff.ts";
 import type { GitOptions } from "../../../repository/git.ts";
 
@@ -18,7 +19,7 @@ export async function shownDiff(options: GitOptions, from: string, to: string): 
   const sections = diffSections(await diffText(options, from, to));
   const header = (section: string) => section.slice(0, section.indexOf("\n--- ") + 1 || undefined);
   return sections
-    .map((section) => (isMade(parseDiff(header(section))[0]?.path ?? "") ? header(section) : section))
+    .map((section) => (isGeneratedOrVendored(parseDiff(header(section))[0]?.path ?? "") ? header(section) : section))
     .join("");
 }
 
@@ -39,10 +40,10 @@ export async function changesBehaviour(
   options: GitOptions,
   [from, to]: [string, string],
   diff: string,
-  counts: (path: string) => boolean = bearsOnBehaviour,
+  counts: (path: string) => boolean = affectsBehaviour,
 ): Promise<boolean> {
   for (const file of parseDiff(diff).filter(({ path }) => counts(path))) {
-    if ((await weighEdits(options, from, to, file)).edits.some(({ isCosmetic }) => !isCosmetic)) return true;
+    if ((await classifyEdits(options, from, to, file)).edits.some(({ isCosmetic }) => !isCosmetic)) return true;
   }
   return false;
 }

@@ -3,8 +3,8 @@ import { DAY_MS } from "../../../common/dates.ts";
 import { count } from "../../../common/words.ts";
 import type { Change } from "../../../domain/change.ts";
 import { Fault } from "../../../domain/errors.ts";
-import { isCode } from "../../../repository/code/essence.ts";
-import { mayBeFix, sortChange } from "../../../repository/history/bug-fix.ts";
+import { isCode } from "../../../repository/code/normalize.ts";
+import { classifyChange, mayBeFix } from "../../../repository/history/bug-fix.ts";
 import { changelogEntry } from "../../../repository/history/changelog.ts";
 import { describeChange } from "../../../repository/history/describe-change.ts";
 import { culpritsNamed } from "../../../repository/history/named-culprits.ts";
@@ -42,7 +42,7 @@ export const blameStep: Step<z.infer<typeof Input>, z.infer<typeof Result>> = {
   result: Result,
   async do({ change, base, messages, paths, labels, tests }, { repository }) {
     const entry = await changelogEntry(await repository.tree(base), await repository.tree(change), paths);
-    const sort = sortChange(subjectOf({ messages }), entry, labels);
+    const sort = classifyChange(subjectOf({ messages }), entry, labels);
     if (sort === "other") return { sort, description: "", suspects: [] };
     const description = describeChange(messages, entry)?.text.slice(0, MAX_DESCRIPTION_LENGTH) ?? "";
     return { sort, description, suspects: await suspectsOf(repository.options, base, change, testFileMatcher(tests)) };

@@ -1,5 +1,5 @@
+import { groupBy } from "../../../common/grouping.ts";
 import { hashData } from "../../../common/hash.ts";
-import { groupBy } from "../../../common/memo.ts";
 import { modelName } from "../../../domain/model.ts";
 import type { Table } from "../../../domain/table.ts";
 import type { ScoredRun } from "../../../report/document.ts";

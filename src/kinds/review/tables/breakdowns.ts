@@ -1,4 +1,4 @@
-import { groupBy } from "../../../common/memo.ts";
+import { groupBy } from "../../../common/grouping.ts";
 import { sum } from "../../../domain/metric.ts";
 import type { Table } from "../../../domain/table.ts";
 import type { ScoredRun } from "../../../report/document.ts";

@@ -2,9 +2,9 @@ import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { hashData } from "../../../common/hash.ts";
 import { memo } from "../../../common/memo.ts";
-import type { Budget, Hold } from "../../../domain/budget.ts";
+import type { Budget, BudgetReservation } from "../../../domain/budget.ts";
 import { Fault, UserError } from "../../../domain/errors.ts";
-import type { Job, JobLine } from "../../jobs/job.ts";
+import type { Job, JobChannel } from "../../jobs/job.ts";
 import { type Caller, handler } from "./calls.ts";
 import { ErrorData, errorFromData, STOPPED, type Terms, Update } from "./protocol.ts";
 
@@ -17,9 +17,9 @@ const HoldRequest = z.object({ id: z.string(), ceiling: z.number().min(0).nullis
 interface OpenJob {
   job: Job<unknown, unknown>;
   input: unknown;
-  line: JobLine;
+  line: JobChannel;
   footprint: string | undefined;
-  run?: { caller: Caller; silentSeconds: number; holds: Map<string | undefined, Hold> } | undefined;
+  run?: { caller: Caller; silentSeconds: number; holds: Map<string | undefined, BudgetReservation> } | undefined;
   losses: number;
   failedOn: Set<string>;
   resolve(result: unknown): void;

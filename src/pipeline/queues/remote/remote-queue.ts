@@ -2,12 +2,12 @@ import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Queue as BullQueue } from "bullmq";
-import { atMost, untilAborted } from "../../../common/waiting.ts";
+import { untilAborted, waitAtMost } from "../../../common/waiting.ts";
 import { Fault } from "../../../domain/errors.ts";
 import type { Progress } from "../../../domain/progress.ts";
 import type { AgentSpec } from "../../../domain/run.ts";
 import { scratch } from "../../../system/scratch.ts";
-import type { Job, JobLine } from "../../jobs/job.ts";
+import type { Job, JobChannel } from "../../jobs/job.ts";
 import type { Queue } from "../queue.ts";
 import type { QueueAddress } from "./address.ts";
 import { answerCalls } from "./calls.ts";
@@ -53,7 +53,7 @@ export class RemoteQueue implements Queue {
     return Math.min(this.options.most ?? Number.POSITIVE_INFINITY, 2 * this.coordinator.running + 1);
   }
 
-  async submit<Input, Result>(job: Job<Input, Result>, input: Input, line: JobLine): Promise<Result> {
+  async submit<Input, Result>(job: Job<Input, Result>, input: Input, line: JobChannel): Promise<Result> {
     const agent = job.agentOf?.(input);
     const footprint = agent && (await this.options.footprintOf(agent));
     const id = randomUUID();
@@ -80,7 +80,7 @@ export class RemoteQueue implements Queue {
     // Jobs that are still running learn of the end by their next heartbeat, and then report what they spent.
     for (const id of coordinator.jobs.keys()) void queue.remove(id).catch(ignore);
     for (let waited = 0; coordinator.running > 0 && waited < STOP_MS; waited += 50) await sleep(50);
-    await atMost(STOP_MS, Promise.all([calls.close(), queue.close()]));
+    await waitAtMost(STOP_MS, Promise.all([calls.close(), queue.close()]));
   }
 
   /** Each second until the end, looks which workers are connected, and puts back any job that the server has lost. */

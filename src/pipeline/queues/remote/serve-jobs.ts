@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { hostname } from "node:os";
 import { memo } from "../../../common/memo.ts";
-import { atMost } from "../../../common/waiting.ts";
+import { waitAtMost } from "../../../common/waiting.ts";
 import type { QueueAddress } from "./address.ts";
 import { connect } from "./connect.ts";
 import { JOB_QUEUE, STOP_MS, Ticket } from "./protocol.ts";
@@ -32,7 +32,7 @@ export async function serveJobs(options: SessionOptions & { queue: QueueAddress;
   await worker.waitUntilReady();
   options.progress({ type: "note", text: `${name} takes jobs from ${queue.shown}, ${slots} at once.` });
   if (!signal.aborted) await once(signal, "abort");
-  await atMost(STOP_MS, worker.close());
+  await waitAtMost(STOP_MS, worker.close());
   await Promise.all([...sessions.values()].map((session) => session.close()));
   return counts.done;
 }

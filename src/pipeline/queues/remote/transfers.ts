@@ -9,8 +9,8 @@ import type { Repository } from "../../../repository/repository.ts";
 import { addPack, tipsOf, writePack } from "../../../repository/transfer.ts";
 import {
   type SubmoduleAndLfsFetcher,
+  SubmoduleRoute,
   submoduleStore,
-  Trail,
 } from "../../../repository/trees/submodule-and-lfs-fetcher.ts";
 import { type CallClient, handler } from "./calls.ts";
 
@@ -42,7 +42,7 @@ export function transferHandlers({ blobs, clones, fetcherOf }: Transferable, fol
       const { buffer, bytesRead } = await file.read(Buffer.alloc(CHUNK_BYTES), 0, CHUNK_BYTES, offset);
       return buffer.toString("base64", 0, bytesRead);
     }),
-    submodule: handler(z.object({ repository: z.string(), commit: CommitId, trail: Trail }), (given) =>
+    submodule: handler(z.object({ repository: z.string(), commit: CommitId, trail: SubmoduleRoute }), (given) =>
       fetcherOf(given.repository).bringSubmodule(given.commit, given.trail),
     ),
     largeFile: handler(z.object({ repository: z.string(), id: Hash, pointer: z.string() }), async (given) =>
@@ -64,7 +64,7 @@ export class Downloads {
 
   /** Gives `target` every commit of the coordinator's clone. */
   async copy(repository: string, target: Repository, ofSubmodules = false): Promise<void> {
-    const wants = await target.lacking(await this.client.call("tips", { repository, ofSubmodules }));
+    const wants = await target.missingCommits(await this.client.call("tips", { repository, ofSubmodules }));
     if (wants.length === 0) return;
     const request = { repository, ofSubmodules, wants, haves: await tipsOf(target) };
     const read = (offset: number) => this.client.call("readPack", { request, offset });

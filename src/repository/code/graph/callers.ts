@@ -1,5 +1,6 @@
 import type { Node } from "web-tree-sitter";
-import { groupBy, memo } from "../../../common/memo.ts";
+import { groupBy } from "../../../common/grouping.ts";
+import { memo } from "../../../common/memo.ts";
 import type { CodeFile } from "../index/code-file.ts";
 import type { CodeIndex } from "../index/code-index.ts";
 import { dialectOf } from "../languages/languages.ts";

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { folderOf, foldersAbove } from "../../../common/folders.ts";
-import { groupBy, memo } from "../../../common/memo.ts";
+import { groupBy } from "../../../common/grouping.ts";
+import { memo } from "../../../common/memo.ts";
 import type { CodeFile } from "../index/code-file.ts";
 import type { Language, ModuleLayout, ResolvedImport } from "../languages/language.ts";
 import { type Binding, EXPORTS, FILE, lastStep } from "../outline/outline.ts";
@@ -75,7 +76,7 @@ export class Codebase implements ModuleLayout {
   }
 
   /** The imports of all names that hold at the top of a file. */
-  starsOf(file: CodeFile): CodebaseEntry[] {
+  wildcardImportsOf(file: CodeFile): CodebaseEntry[] {
     this.globals ??= this.language.hasGlobalImports
       ? this.files
           .filter(({ outline }) => outline.bindings.some(({ scope }) => scope === EXPORTS))
@@ -91,7 +92,7 @@ export class Codebase implements ModuleLayout {
   }
 
   /** What a module has under a name, for other modules and for its own other files. */
-  shownBy(module: string, name: string): CodebaseEntry[] | undefined {
+  exportedBy(module: string, name: string): CodebaseEntry[] | undefined {
     const { shows, headers } = this.language;
     const table = memo(this.shown, module, () => {
       const entries = this.filesOf(module).flatMap((file) =>

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { folderOf } from "../../../common/folders.ts";
-import { groupBy, memo } from "../../../common/memo.ts";
+import { groupBy } from "../../../common/grouping.ts";
+import { memo } from "../../../common/memo.ts";
 import type { CodeFile } from "../index/code-file.ts";
 import type { Language } from "../languages/language.ts";
 import { ANY_NEW, type Chain, FILE, lastStep } from "../outline/outline.ts";

@@ -1,4 +1,5 @@
-import { groupBy, memo } from "../../../common/memo.ts";
+import { groupBy } from "../../../common/grouping.ts";
+import { memo } from "../../../common/memo.ts";
 import type { CodeFile } from "../index/code-file.ts";
 import { type Chain, lastStep } from "../outline/outline.ts";
 import type { Codebase, CodebaseEntry } from "./codebase.ts";
@@ -25,7 +26,7 @@ export class Hierarchy {
 
   /** The first definition of a class that has several. */
   whole(type: Element): Element {
-    return this.openingsOf(type)[0] ?? type;
+    return this.definitionsOfClass(type)[0] ?? type;
   }
 
   /** The type that a member belongs to. */
@@ -94,7 +95,7 @@ export class Hierarchy {
   }
 
   /** The types that name it as a base. The doubtful ones name something like it that could not be followed. */
-  heirsOf(type: Element): { sure: Element[]; doubtful: Element[] } {
+  subtypesOf(type: Element): { sure: Element[]; doubtful: Element[] } {
     if (!this.subtypes) {
       const subtypes = new Map<Element | string, Element[]>();
       for (const candidate of this.code.files
@@ -109,14 +110,14 @@ export class Hierarchy {
   }
 
   descendantsOf(type: Element): { sure: Element[]; doubtful: Element[] } {
-    const sure = new Set(this.heirsOf(type).sure);
-    for (const candidate of sure) for (const subtype of this.heirsOf(candidate).sure) sure.add(subtype);
+    const sure = new Set(this.subtypesOf(type).sure);
+    for (const candidate of sure) for (const subtype of this.subtypesOf(candidate).sure) sure.add(subtype);
     sure.delete(type);
-    return { sure: [...sure], doubtful: [type, ...sure].flatMap((candidate) => this.heirsOf(candidate).doubtful) };
+    return { sure: [...sure], doubtful: [type, ...sure].flatMap((candidate) => this.subtypesOf(candidate).doubtful) };
   }
 
   /** The definitions that add up to a class. */
-  openingsOf(type: Element): Element[] {
+  definitionsOfClass(type: Element): Element[] {
     const { code } = this;
     if (!code.language.hasOpenClasses || type.name === "") return [type];
     const placeOf = (candidate: Element) =>
@@ -132,7 +133,7 @@ export class Hierarchy {
 
   private partsOf(type: Element): Element[] {
     return memo(this.parts, type, () => [
-      ...this.openingsOf(type),
+      ...this.definitionsOfClass(type),
       ...this.added(type).filter(({ kind }) => kind === "extension"),
     ]);
   }

@@ -16,7 +16,7 @@ export function neighboursOf(graph: Graph, element: Element): Neighbour[] {
     ? [
         ["is a member of", hierarchy.ownFunctions(element)],
         ["is a base of", hierarchy.basesOf(element)],
-        ["builds on", hierarchy.heirsOf(element).sure],
+        ["builds on", hierarchy.subtypesOf(element).sure],
         ["calls", callers],
       ]
     : [

@@ -17,7 +17,7 @@ import {
 import type { Codebase, CodebaseEntry } from "./codebase.ts";
 import { Element, elementsOf } from "./element.ts";
 import { Hierarchy } from "./hierarchy.ts";
-import { agreed, OUTSIDE, UNKNOWN, type Value } from "./value.ts";
+import { mergeValues, OUTSIDE, UNKNOWN, type Value } from "./value.ts";
 
 const DEEPEST = 200;
 
@@ -51,7 +51,8 @@ export class Resolver {
     // A package that imports its own module finds that, and not the name that it is about to make.
     const own = start.is === "module" && start.module === this.code.moduleOf(file) && under(start.module, value ?? "");
     if (own && this.code.hasModule(own)) return { is: "module", module: own };
-    const whole = start.is === "module" && (value ?? "default") === "default" && this.code.shownBy(start.module, WHOLE);
+    const whole =
+      start.is === "module" && (value ?? "default") === "default" && this.code.exportedBy(start.module, WHOLE);
     if (whole) return this.meaning(whole);
     return (value?.split(".") ?? []).reduce((holder, step) => this.step(holder, step), start);
   }
@@ -93,8 +94,8 @@ export class Resolver {
       own?.some((candidate) =>
         candidate instanceof Element ? candidate.definition.role === "private" : candidate.module,
       );
-    const entries = isOwnOnly ? own : (code.shownBy(module, name) ?? own);
-    const found = entries ? this.meaning(entries) : this.throughWildcards(code.starsOf(file), name);
+    const entries = isOwnOnly ? own : (code.exportedBy(module, name) ?? own);
+    const found = entries ? this.meaning(entries) : this.throughWildcards(code.wildcardImportsOf(file), name);
     if (found) return found;
     if (hasBareModules) return this.submodule(module, name) ?? this.moduleAt(name, file, name);
     const isOurs = hasImplicitThis || name.startsWith("$") || code.named(name).some((candidate) => !candidate.isMember);
@@ -148,19 +149,19 @@ export class Resolver {
 
   private shown(module: string, name: string): Value | undefined {
     const { code } = this;
-    const entries = code.shownBy(module, name);
+    const entries = code.exportedBy(module, name);
     if (entries) return this.meaning(entries);
     const key = `${module}\0${name}`;
     if (this.starred.has(key)) return undefined;
     this.starred.add(key);
-    const found = name === "default" ? undefined : this.throughWildcards(code.shownBy(module, "*"), name);
+    const found = name === "default" ? undefined : this.throughWildcards(code.exportedBy(module, "*"), name);
     this.starred.delete(key);
     return found?.is === "unknown" ? (this.submodule(module, name) ?? found) : (found ?? this.submodule(module, name));
   }
 
   /** A CommonJS module's names are the members of its one export. */
   private ofWhole(module: string, name: string): Value {
-    const entries = this.code.shownBy(module, WHOLE);
+    const entries = this.code.exportedBy(module, WHOLE);
     const whole = entries && this.meaning(entries);
     return (whole?.is === "type" && this.member(whole, name)) || { is: "unknown", lost: name };
   }
@@ -183,7 +184,7 @@ export class Resolver {
       if (from.is === "module") return this.shown(from.module, name) ?? [];
       return from.is === "type" ? (this.member(from, name) ?? []) : [];
     });
-    return found.length > 0 ? agreed(found) : undefined;
+    return found.length > 0 ? mergeValues(found) : undefined;
   }
 
   private moduleAt(written: string, file: CodeFile, lost = ""): Value {
@@ -214,7 +215,7 @@ export class Resolver {
     for (const entry of property ? [property] : candidates) {
       const value = entry instanceof Element ? this.valueOf(entry) : this.bound(entry);
       if (value.is === "nothing") continue;
-      frame.soFar = isFirst ? value : agreed([frame.soFar, value]);
+      frame.soFar = isFirst ? value : mergeValues([frame.soFar, value]);
       isFirst = false;
     }
     open.pop();

@@ -19,7 +19,7 @@ export const OUTSIDE: Value = { is: "outside" };
 export const UNKNOWN: Value = { is: "unknown" };
 
 /** Merges the values of a name that is assigned several times. Any functions among them remain as doubtful targets. */
-export function agreed(values: Value[]): Value {
+export function mergeValues(values: Value[]): Value {
   const real = values.filter(({ is }) => is !== "nothing");
   const [first = UNKNOWN] = real;
   if (real.every((value) => isSame(value, first)))

@@ -1,8 +1,8 @@
 import { anyOf } from "../../../common/patterns.ts";
 import { isConventionalTest } from "../../history/test-files.ts";
-import { isCode } from "../essence.ts";
 import type { Language } from "../languages/language.ts";
 import { dialectOf } from "../languages/languages.ts";
+import { isCode } from "../normalize.ts";
 import type { Outline } from "../outline/outline.ts";
 import type { BlobRecord } from "./blob-record.ts";
 

@@ -28,8 +28,6 @@ export async function indexBatch({ options, blobs }: BlobBatch): Promise<Uint8Ar
   return records;
 }
 
-export { decodeBlob as blobText } from "../../../system/decode-text.ts";
-
 export function linesIn(text: string): string[] {
   return text === "" ? [] : text.replace(/\n$/, "").split("\n");
 }

@@ -1,8 +1,8 @@
 import picomatch from "picomatch";
 import { folderOf } from "../../../common/folders.ts";
 import type { Tree } from "../../trees/tree.ts";
-import { isMade } from "../essence.ts";
 import { under } from "../languages/language.ts";
+import { isGeneratedOrVendored } from "../normalize.ts";
 
 export const LARGEST_FILE = 2 ** 20;
 
@@ -51,7 +51,7 @@ export async function leftOutByPath(tree: Tree): Promise<(path: string) => boole
     tree.isLink(path) ||
     NOT_TEXT.test(path) ||
     (rules.findLast((rule) => rule.matches(path))?.isOut ??
-      (isMade(path) || VENDORED.test(path) || GENERATED.test(path)));
+      (isGeneratedOrVendored(path) || VENDORED.test(path) || GENERATED.test(path)));
 }
 
 /** Whether the text is binary, generated or minified. */

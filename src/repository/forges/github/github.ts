@@ -4,7 +4,7 @@ import type { z } from "zod";
 import { type Fields, fieldsAt, isFields, listAt, textAt, valueAt } from "../../../common/json.ts";
 import { Fault } from "../../../domain/errors.ts";
 import { type Forge, type ForgeClient, tokenIn } from "../forge.ts";
-import { readAnswer } from "../read-answer.ts";
+import { parseReply } from "../read-answer.ts";
 import { FORGE_OUTAGE, type Transport } from "../transport.ts";
 import { type GraphqlPage, IssueAnswer, ListAnswer, PullAnswer, TicketsAnswer } from "./answers.ts";
 import { batchQuery, ISSUE, LIST_QUERY, nextPageQuery, PULL, type Shape, TICKETS_QUERY } from "./queries.ts";
@@ -66,7 +66,7 @@ class GitHubClient implements ForgeClient {
     let after: string | null = null;
     for (;;) {
       const data = await this.ask(query, { ...this.repository, after });
-      const { pageInfo, nodes }: GraphqlPage<Item> = readAnswer(schema, valueAt(data, `repository.${field}`));
+      const { pageInfo, nodes }: GraphqlPage<Item> = parseReply(schema, valueAt(data, `repository.${field}`));
       yield nodes.filter((entry) => entry !== null);
       if (!pageInfo.hasNextPage) return;
       after = pageInfo.endCursor;
@@ -100,7 +100,7 @@ class GitHubClient implements ForgeClient {
       }
       for (const node of Object.values(fieldsAt(data, "repository")).filter(isFields)) {
         await this.complete(node, shape);
-        yield readAnswer(schema, node);
+        yield parseReply(schema, node);
       }
     }
   }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { UserError } from "../../../domain/errors.ts";
 import { type Forge, type ForgeClient, tokenIn } from "../forge.ts";
-import { readAnswer, text } from "../read-answer.ts";
+import { parseReply, text } from "../read-answer.ts";
 import { NOT_FOUND, type Transport } from "../transport.ts";
 import { IssueAnswer, ListAnswer, PullAnswer } from "./answers.ts";
 
@@ -33,7 +33,7 @@ class GitLabClient implements ForgeClient {
 
   async *list() {
     for await (const page of this.pages("merge_requests", "state=all&order_by=updated_at&sort=desc&")) {
-      yield readAnswer(ListAnswer, page)
+      yield parseReply(ListAnswer, page)
         .filter(({ state }) => state === "merged" || state === "closed")
         .map(({ iid, updated_at }) => ({ number: iid, updatedAt: updated_at }));
     }
@@ -46,7 +46,7 @@ class GitLabClient implements ForgeClient {
       if (!answer.request) continue;
       for (const list of ["commits", "discussions", "versions", "closes_issues"])
         answer[list] = await this.all(`${path}/${list}`);
-      const pull = readAnswer(PullAnswer, answer);
+      const pull = parseReply(PullAnswer, answer);
       if (pull) yield pull;
     }
   }
@@ -54,14 +54,14 @@ class GitLabClient implements ForgeClient {
   async *issues(numbers: number[]) {
     for (const number of numbers) {
       const issue = await this.record(`issues/${number}`);
-      if (issue) yield readAnswer(IssueAnswer, { issue, notes: await this.all(`issues/${number}/notes`) });
+      if (issue) yield parseReply(IssueAnswer, { issue, notes: await this.all(`issues/${number}/notes`) });
     }
   }
 
   async *tickets() {
     const Tickets = z.array(z.object({ title: text, description: text }));
     for await (const page of this.pages("issues", "scope=all&order_by=created_at&sort=desc&"))
-      yield readAnswer(Tickets, page).map(({ title, description: body }) => ({ title, body }));
+      yield parseReply(Tickets, page).map(({ title, description: body }) => ({ title, body }));
   }
 
   /** Undefined if it is gone. */
@@ -84,7 +84,7 @@ class GitLabClient implements ForgeClient {
   private async *pages(path: string, filter = ""): AsyncGenerator<unknown[]> {
     for (let query: string | undefined = `${filter}per_page=100`; query; ) {
       const { json, headers } = await this.transport.request(`${this.root}/${path}?${query}`);
-      yield readAnswer(z.array(z.unknown()), json);
+      yield parseReply(z.array(z.unknown()), json);
       query = /<[^>?]*\?([^>]*)>;\s*rel="next"/.exec(headers.get("link") ?? "")?.[1];
     }
   }

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { parseJson } from "../../../../common/json.ts";
-import { withoutThinking } from "../../../../common/words.ts";
+import { withoutThinking } from "../../../../common/without-thinking.ts";
 import { jsonIn, reviewInJson, unwrapTexts } from "./read-json.ts";
 import { readLines } from "./read-lines.ts";
 import type { ParsedReview } from "./remark.ts";

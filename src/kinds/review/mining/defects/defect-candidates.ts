@@ -1,13 +1,14 @@
-import { groupBy, memo } from "../../../../common/memo.ts";
+import { groupBy } from "../../../../common/grouping.ts";
+import { memo } from "../../../../common/memo.ts";
 import type { Change } from "../../../../domain/change.ts";
 import { type Dropped, unfit } from "../../../../domain/dropped.ts";
 import { sum } from "../../../../domain/metric.ts";
-import { isCode, isMade } from "../../../../repository/code/essence.ts";
+import { isCode, isGeneratedOrVendored } from "../../../../repository/code/normalize.ts";
 import { isPerson } from "../../../../repository/forges/records.ts";
 import { subjectOf, taskId } from "../../../../repository/history/names.ts";
 import { readSizes } from "../../../../repository/history/sizes.ts";
 import { testFileMatcher } from "../../../../repository/history/test-files.ts";
-import { promptOf } from "../../../../settings/protocol.ts";
+import { promptOf } from "../../../../settings/prompts.ts";
 import type { Source } from "../../../kind.ts";
 import { briefTemplate } from "../make-task.ts";
 import { type ChangeSize, FEW_PAIRS, NO_PARTNER, pairUp } from "../pair-up.ts";
@@ -32,7 +33,7 @@ export async function defectCandidates(
   const recent = source.history.changes.filter(({ base, date }) => base && Date.parse(date) >= source.since);
   const sizes = await readSizes(repository.options, recent);
   const withSize = (change: Change): SizedChange => {
-    const files = (sizes.get(change.commit) ?? []).filter(({ path }) => !isMade(path));
+    const files = (sizes.get(change.commit) ?? []).filter(({ path }) => !isGeneratedOrVendored(path));
     const linesOf = (list: typeof files) => sum(list.map(({ lines }) => lines));
     return {
       change,

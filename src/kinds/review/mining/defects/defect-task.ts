@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { some } from "../../../../common/words.ts";
+import { listSome } from "../../../../common/words.ts";
 import { ModelSpec } from "../../../../domain/model.ts";
-import { isCode } from "../../../../repository/code/essence.ts";
-import { editsIn, lineAfter } from "../../../../repository/diffs/parse-diff.ts";
+import { isCode } from "../../../../repository/code/normalize.ts";
+import { editsIn, lineAfter } from "../../../../repository/diffs/hunks.ts";
 import { fileText, readDiff } from "../../../../repository/diffs/read-diff.ts";
 import { withoutBotText } from "../../../../repository/forges/bots.ts";
 import { PullRequest } from "../../../../repository/forges/records.ts";
@@ -10,8 +10,8 @@ import type { GitOptions } from "../../../../repository/git.ts";
 import { cleanText } from "../../../../repository/history/clean-text.ts";
 import { describeChange } from "../../../../repository/history/describe-change.ts";
 import { isConventionalTest } from "../../../../repository/history/test-files.ts";
-import { fill } from "../../../../settings/protocol.ts";
-import { hasEachNumberOnce } from "../../../asking.ts";
+import { fill } from "../../../../settings/prompts.ts";
+import { hasEachNumberOnce } from "../../../ask-model.ts";
 import type { Proved, Tools } from "../../../kind.ts";
 import { CodeLocation, type Finding, type ReviewKey } from "../../key.ts";
 import { diffSnippet, distance, editedPlaces, type Line, placesOf, snippetOf } from "../../places.ts";
@@ -98,7 +98,7 @@ export async function findingsOf(options: GitOptions, base: string, change: stri
     const fixDiff = (await readDiff(options, defect.base, fix)).filter(
       ({ path }) => isCode(path) && !isConventionalTest(path),
     );
-    const failingTests = proved ? `\nAfter the change, these tests of the fix fail: ${some(proved.tests)}.` : "";
+    const failingTests = proved ? `\nAfter the change, these tests of the fix fail: ${listSome(proved.tests)}.` : "";
     const finding = {
       summary: `It later needed this fix: ${description}${failingTests}`,
       type: null,

@@ -1,6 +1,6 @@
 import { count } from "../../../../common/words.ts";
 import type { Change } from "../../../../domain/change.ts";
-import { type Dropped, lostTo, unfit } from "../../../../domain/dropped.ts";
+import { type Dropped, droppedByFault, unfit } from "../../../../domain/dropped.ts";
 import { Fault } from "../../../../domain/errors.ts";
 import { testedChanges } from "../../../../execution/validation/tested-changes.ts";
 import { subjectOf } from "../../../../repository/history/names.ts";
@@ -93,7 +93,7 @@ function attributeFix(
   if (!proof && !isSure) return undefined;
   if (!culprit)
     return result instanceof Fault
-      ? lostTo(result, about)
+      ? droppedByFault(result, about)
       : unfit(about, "no-trace", "This fix changes no line that an earlier change can be blamed for.");
   const short = culprit.commit.slice(0, 10);
   if (tested?.outcome === "older") {

@@ -1,9 +1,9 @@
+import { firstLine } from "../../../../common/lines.ts";
 import { memo } from "../../../../common/memo.ts";
-import { firstLine } from "../../../../common/words.ts";
 import type { TestPlan } from "../../../../execution/runners/run-tests.ts";
 import type { TestRun } from "../../../../execution/runners/test-run.ts";
 import { withHiddenTests } from "../../../../execution/validation/hidden-tests.ts";
-import type { Search } from "../../../../execution/validation/search.ts";
+import type { ValidationContext } from "../../../../execution/validation/validation-context.ts";
 import type { ValidationRun } from "../../../../execution/validation/validation-run.ts";
 
 /** Runs the tests that a fix made pass on earlier trees, in the fix's environment. */
@@ -13,7 +13,7 @@ export class Probe {
   private readonly runs = new Map<string, Promise<TestRun>>();
 
   constructor(
-    private readonly search: Search,
+    private readonly search: ValidationContext,
     private readonly validation: ValidationRun,
   ) {
     const { plan, evidence } = validation;
@@ -30,7 +30,7 @@ export class Probe {
   /** Each `round` is a run of its own. */
   run(treeish: string, round = 1): Promise<TestRun> {
     return memo(this.runs, `${treeish} ${round}`, async () => {
-      const { candidate, found, subject } = this.search;
+      const { candidate, inspection: found, prepared: subject } = this.search;
       const tree = await withHiddenTests(subject.editor, { submitted: treeish, trusted: candidate.change }, found);
       return subject.testbed.test(subject.editor, tree, this.validation.environment, this.plan);
     });
@@ -40,7 +40,7 @@ export class Probe {
   async failure(treeish: string, test: string, round = 1): Promise<string | undefined> {
     const run = await this.run(treeish, round);
     const result = run.results.get(test);
-    if (result?.status !== "failed" || run.spoilerOf(test, result.file) !== undefined) return undefined;
+    if (result?.status !== "failed" || run.suiteErrorOf(test, result.file) !== undefined) return undefined;
     return result.message.replace(/0x[0-9a-f]+|\/tmp\/\S+|(?<=\.\w{1,4}:)\d+(:\d+)?/gi, "");
   }
 

@@ -3,10 +3,10 @@ import { Fault } from "../../../../domain/errors.ts";
 import { Drop } from "../../../../execution/validation/drop.ts";
 import { findEnvironment } from "../../../../execution/validation/find-environment.ts";
 import { inspectChange } from "../../../../execution/validation/inspect-change.ts";
-import { type Search, searchFor } from "../../../../execution/validation/search.ts";
 import { TestedChange } from "../../../../execution/validation/tested-changes.ts";
-import { isCode } from "../../../../repository/code/essence.ts";
-import { weighEdits } from "../../../../repository/diffs/code-edits.ts";
+import { prepareValidation, type ValidationContext } from "../../../../execution/validation/validation-context.ts";
+import { isCode } from "../../../../repository/code/normalize.ts";
+import { classifyEdits } from "../../../../repository/diffs/code-edits.ts";
 import { fileText, readDiff } from "../../../../repository/diffs/read-diff.ts";
 import { tryGit } from "../../../../repository/git.ts";
 import { TreeEditor } from "../../../../repository/trees/tree-editor.ts";
@@ -49,7 +49,7 @@ export const regressionStep: Step<z.infer<typeof Input>, Regression> = {
     await using editor = await TreeEditor.open(tools.repository);
     try {
       const found = await inspectChange(fix, tools);
-      const search = await searchFor(fix, found, editor, tools);
+      const search = await prepareValidation(fix, found, editor, tools);
       const probe = new Probe(search, await findEnvironment(search));
       const hints = suspects.map(({ base }) => base);
       const located = await bisect(probe, tools.repository, { tip: fix.base, changes: earlier, hints });
@@ -113,7 +113,7 @@ async function failsAlike(probe: Probe, a: string, b: string): Promise<boolean> 
 /** Undoes the change's edits one at a time, to see which the tests' failure depends on. With no tests, it runs nothing. */
 async function faultyEdits(
   probe: Probe,
-  { repository, found, subject }: Search,
+  { repository, inspection: found, prepared: subject }: ValidationContext,
   { base, change }: BisectedChange,
   tests: string[],
 ) {
@@ -121,7 +121,7 @@ async function faultyEdits(
   const files = (await readDiff(options, base, change, { context: 0 })).filter(
     ({ path }) => isCode(path) && !found.isJudging(path),
   );
-  const weighed = await Promise.all(files.slice(0, 100).map((file) => weighEdits(options, base, change, file)));
+  const weighed = await Promise.all(files.slice(0, 100).map((file) => classifyEdits(options, base, change, file)));
   const all = weighed.flatMap(({ path, edits }) => edits.flatMap((edit) => (edit.isCosmetic ? [] : { path, edit })));
   const near = all.filter(({ path }) => found.source.includes(path));
   const needed: typeof all = [];

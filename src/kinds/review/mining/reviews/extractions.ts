@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { groupBy } from "../../../../common/memo.ts";
+import { groupBy } from "../../../../common/grouping.ts";
 import { TypeCode } from "../../types.ts";
 
 /** A problem that a model extracted from a discussion. `comment` and `revision` are their numbers in the prompt. */
@@ -37,7 +37,7 @@ export const READINGS = 3;
  * cite the same comment. One problem at least must be in all readings. Each that is in most is kept, with the type that
  * most give it.
  */
-export function agreedActions(readings: ExtractedProblem[][], paper: boolean): ExtractedProblem[] | undefined {
+export function agreedProblems(readings: ExtractedProblem[][], paper: boolean): ExtractedProblem[] | undefined {
   if (readings.every(({ length }) => length === 0)) return [];
   if (readings.some(({ length }) => length === 0)) return undefined;
   // The paper's code asks no more, and takes the longest reading.

@@ -1,13 +1,14 @@
 import { z } from "zod";
 import { isoDate } from "../../../../common/dates.ts";
-import { groupBy } from "../../../../common/memo.ts";
-import { type Dropped, lostTo, unfit } from "../../../../domain/dropped.ts";
+import { groupBy } from "../../../../common/grouping.ts";
+import { type Dropped, droppedByFault, unfit } from "../../../../domain/dropped.ts";
 import { Fault } from "../../../../domain/errors.ts";
 import { ModelSpec } from "../../../../domain/model.ts";
 import type { ForgeRecords } from "../../../../repository/forges/forge-records.ts";
 import { PullRequest } from "../../../../repository/forges/records.ts";
 import { taskId } from "../../../../repository/history/names.ts";
-import { pinned, promptOf } from "../../../../settings/protocol.ts";
+import { promptOf } from "../../../../settings/prompts.ts";
+import { withPaperTuning } from "../../../../settings/protocol.ts";
 import type { Source } from "../../../kind.ts";
 import { briefTemplate, CandidateBase } from "../make-task.ts";
 import type { Traces } from "../trace-fixes.ts";
@@ -53,7 +54,7 @@ export async function pullCandidates(
     (byAuthor.get(author?.login) ?? [])
       .filter((other) => other.number < number && (other.mergedAt ?? "") > createdAt)
       .flatMap(({ head, pushes }) => [head, ...pushes.flatMap(({ before }) => before ?? [])]);
-  const absent = new Set(await source.repository.lacking(pulls.flatMap(stackOf)));
+  const absent = new Set(await source.repository.missingCommits(pulls.flatMap(stackOf)));
   const inputs = pulls.map((pull) => {
     const gone = commitsNamedIn(pull).filter((commit) => missing.has(commit));
     return {
@@ -79,15 +80,15 @@ export async function pullCandidates(
   const shared = {
     template: briefTemplate(method),
     prompt: promptOf(method, "review/extract"),
-    model: source.model && pinned(source.model, method, { temperature: 0.7 }),
+    model: source.model && withPaperTuning(source.model, method, { temperature: 0.7 }),
   };
   return [...rejections].map(([pull, rejection]) => {
     if (rejection) return unfit(about(pull), ...rejection);
     const index = pulls.indexOf(pull);
     const reviewed = results[index] as (typeof results)[number];
-    if (reviewed instanceof Fault) return lostTo(reviewed, about(pull));
+    if (reviewed instanceof Fault) return droppedByFault(reviewed, about(pull));
     if (failure && "reason" in reviewed && reviewed.reason === "state-lost")
-      return lostTo({ code: reviewed.reason, message: `${reviewed.message} ${failure}` }, about(pull));
+      return droppedByFault({ code: reviewed.reason, message: `${reviewed.message} ${failure}` }, about(pull));
     if ("reason" in reviewed) return unfit(about(pull), reviewed.reason, reviewed.message);
     const identity = {
       id: taskId(name, pull.number),

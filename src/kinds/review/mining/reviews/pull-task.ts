@@ -5,7 +5,7 @@ import type { Calls } from "../../../../domain/usage.ts";
 import { parseDiff } from "../../../../repository/diffs/parse-diff.ts";
 import { byTime } from "../../../../repository/forges/records.ts";
 import { cleanText } from "../../../../repository/history/clean-text.ts";
-import { fill, quoted } from "../../../../settings/protocol.ts";
+import { fill, quoted } from "../../../../settings/prompts.ts";
 import type { Proved, Tools } from "../../../kind.ts";
 import type { Finding, ReviewKey } from "../../key.ts";
 import { showChange } from "../../show.ts";
@@ -15,10 +15,10 @@ import { postedOn, withLinesAt } from "../posted.ts";
 import { recordOf } from "../provenance.ts";
 import { commentsOn, commentText, discussionOf, headingOf } from "../pull-text.ts";
 import { MAX_CHARACTERS, shownDiff } from "../shown-diff.ts";
-import { type PullEvidence, verifyProblem } from "./check-action.ts";
-import { agreedActions, type ExtractedProblem, extractionSchema, READINGS } from "./extractions.ts";
+import { agreedProblems, type ExtractedProblem, extractionSchema, READINGS } from "./extractions.ts";
 import type { PullCandidate } from "./pull-candidates.ts";
 import { commitsBetween, revisionsOf } from "./revisions.ts";
+import { type PullEvidence, verifyProblem } from "./verify-problem.ts";
 
 const MIN_SEVERITY = 3;
 const MAX_REVISION_LENGTH = 20_000;
@@ -85,7 +85,7 @@ export async function pullTask(
     // No further reading could make a task of it.
     if (found < readings.length && (found > 0 || doubt)) break;
   }
-  const agreed = agreedActions(readings, paper);
+  const agreed = agreedProblems(readings, paper);
   if (!agreed) return drop("readings-differ", "The model's readings of its review do not agree.");
   if (agreed.length === 0 && doubt) return drop(...doubt);
 

@@ -1,4 +1,5 @@
-import { editsIn, type FileDiff, type Hunk, parseDiff } from "../../../../repository/diffs/parse-diff.ts";
+import { editsIn, type Hunk } from "../../../../repository/diffs/hunks.ts";
+import { type FileDiff, parseDiff } from "../../../../repository/diffs/parse-diff.ts";
 import { readDiff } from "../../../../repository/diffs/read-diff.ts";
 import type { PullRequest } from "../../../../repository/forges/records.ts";
 import { type GitOptions, gitLine, tryGit } from "../../../../repository/git.ts";

@@ -1,4 +1,4 @@
-import type { Tree } from "../../../repository/trees/tree.ts";
+import type { Tree } from "../trees/tree.ts";
 
 /** Patches are handled as one character for each byte, so that no encoding is disturbed. */
 interface Hunk {

@@ -1,17 +1,17 @@
-import { groupBy } from "../common/memo.ts";
+import { groupBy } from "../common/grouping.ts";
 import type { Scored } from "./estimate.ts";
 
 /**
  * The ids of tasks on which all agents do the same. One that none passes may be unfair, and one that all pass may be
  * weak or leaky.
  */
-export interface Alike {
+export interface UnanimousTasks {
   allPass: string[];
   nonePass: string[];
 }
 
 /** Only the tasks that every agent was graded on count, and there must be at least two agents. */
-export function alikeTasks(agents: Scored[][]): Alike {
+export function unanimousTasks(agents: Scored[][]): UnanimousTasks {
   const byTask = groupBy(
     agents.flatMap((scored, agent) => scored.map(({ task, grade: { score } }) => ({ id: task.id, agent, score }))),
     ({ id }) => id,

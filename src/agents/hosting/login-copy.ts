@@ -22,7 +22,7 @@ export function hasLogin({ variable, file }: Login): boolean {
  * One attempt's copy of the user's login, which holds nothing else of the user's file. A refresh invalidates the old
  * token, so `sync` writes a refreshed login back to the user's file, and from there to every other attempt's copy.
  */
-export class LentLogin implements Disposable {
+export class LoginCopy implements Disposable {
   /** The user's login changed while this attempt held a copy, so a refusal may be of the old token only. */
   wasReplaced = false;
   private endRefresh = () => {};
@@ -36,7 +36,7 @@ export class LentLogin implements Disposable {
   ) {}
 
   /** Puts the login in place, and returns the variables that go with it. */
-  async lend(): Promise<Record<string, string>> {
+  async install(): Promise<Record<string, string>> {
     const { variable = "", file } = this.login;
     const token = process.env[variable];
     if (token) {

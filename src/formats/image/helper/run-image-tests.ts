@@ -5,11 +5,11 @@ import { join } from "node:path";
 import type { Ecosystem } from "../../../execution/ecosystems/ecosystem.ts";
 import { runTests } from "../../../execution/runners/run-tests.ts";
 import type { Runner } from "../../../execution/runners/runner.ts";
-import { type Judging, judgingOf, sectionsOf } from "../../../execution/validation/hidden-tests.ts";
-import { harvest, type Planted, plantIn } from "../../../execution/validation/planted-tests.ts";
+import { type GradingFiles, gradingFilesOf, sectionsOf } from "../../../execution/validation/hidden-tests.ts";
+import { type PlantedTest, plantIn, takeOutPlanted } from "../../../execution/validation/planted-tests.ts";
 import { Shell } from "../../../execution/workspace/shell.ts";
 import { missedTests } from "../../../kinds/fix/judge-tests.ts";
-import { settle } from "../../../kinds/fix/second-run.ts";
+import { judgeWithRetry } from "../../../kinds/fix/second-run.ts";
 import { git, gitLine } from "../../../repository/git.ts";
 import { Tree } from "../../../repository/trees/tree.ts";
 import { scratch } from "../../../system/scratch.ts";
@@ -29,9 +29,9 @@ export async function runImageTests(
 ): Promise<string> {
   const saved: ImageInstall = JSON.parse(await readFile(join(root, "installed.json"), "utf8"));
   const { build, folder, ecosystem, made, ...installed } = saved;
-  const judging = judgingOf(parts, testFiles, plan.invocations, [ecosystem]);
+  const judging = gradingFilesOf(parts, testFiles, plan.invocations, [ecosystem]);
   await restore(checkout, judging, new Set([...hiddenTestFiles, ...made]), files);
-  const planted: Planted[] = [];
+  const planted: PlantedTest[] = [];
   for (const file of plantFiles) {
     const path = join(checkout, file);
     if (!lstatSync(path, { throwIfNoEntry: false })?.isFile()) continue;
@@ -53,10 +53,10 @@ export async function runImageTests(
   });
   const runFiles = async (timeFactor: number, files = plan.files) => {
     const limits = { hangSeconds: timeFactor * plan.hangSeconds, timeoutSeconds: timeFactor * plan.timeoutSeconds };
-    return harvest(await runTests(place, parts.runners, { ...plan, ...limits, files }), planted);
+    return takeOutPlanted(await runTests(place, parts.runners, { ...plan, ...limits, files }), planted);
   };
-  const { run } = await settle(expected, await runFiles(1), (files) => runFiles(2, files));
-  const isInvalid = (!expected.toleratesErrors && run.errors.length > 0) || run.unfailed.length > 0;
+  const { run } = await judgeWithRetry(expected, await runFiles(1), (files) => runFiles(2, files));
+  const isInvalid = (!expected.toleratesErrors && run.errors.length > 0) || run.plantedNotFailed.length > 0;
   // The runner's own output gets a prefix, so that nothing in it is read as a result or a marker.
   const shown = [run.log, ...run.problems()]
     .join("\n")
@@ -73,7 +73,7 @@ export async function runImageTests(
 }
 
 /** Puts back the files and settings that grading depends on. The image does not know the real fix, so settings stay in the `fixed` files. */
-async function restore(checkout: string, judging: Judging, skipped: Set<string>, fixed: string[]): Promise<void> {
+async function restore(checkout: string, judging: GradingFiles, skipped: Set<string>, fixed: string[]): Promise<void> {
   const options = { cwd: checkout };
   const start = await Tree.read(START, options);
   const edited = `${await git(["diff", "--name-only", "--no-renames", "-z", START], options)}`.split("\0");

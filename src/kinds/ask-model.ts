@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { Model } from "../models/model.ts";
-import { fill, type Protocol, promptOf } from "../settings/protocol.ts";
+import { fill, promptOf } from "../settings/prompts.ts";
+import type { Protocol } from "../settings/protocol.ts";
 
 export type Prompts = Record<string, string>;
 

@@ -20,7 +20,7 @@ export const HostInputs = z.object({ mounts: z.array(z.string()), env: z.array(z
 export type HostInputs = z.infer<typeof HostInputs>;
 
 /** An agent is started by a shell `line`, or is a program that consists of the `installed` files and folders. */
-export async function specifyGiven(
+export async function specifyHostInputs(
   { mounts, env, identify }: AgentRequest,
   { line = "", installed = [] }: { line?: string; installed?: string[] } = {},
 ): Promise<HostInputs> {
@@ -68,7 +68,7 @@ async function hashTextFiles(path: string): Promise<string[]> {
 }
 
 /** Returns the variables with their values, and adds the secret ones to `secrets`. */
-export function givenVariables(
+export function hostInputVariables(
   { env }: HostInputs,
   { secrets }: Pick<AgentContext, "secrets">,
 ): Record<string, string> {

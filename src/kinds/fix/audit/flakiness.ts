@@ -1,7 +1,7 @@
-import { firstLine } from "../../../common/words.ts";
+import { firstLine } from "../../../common/lines.ts";
 import { flagged } from "../../../domain/audit.ts";
 import type { Grade } from "../../../domain/grade.ts";
-import type { AuditCheck } from "../../audit.ts";
+import type { AuditCheck } from "../../auditing.ts";
 import type { FixKey, FixSubmission } from "../key.ts";
 import { isSecondRunNote } from "../second-run.ts";
 import { resolvesTask } from "./quick-grade.ts";
@@ -16,7 +16,7 @@ new file mode 100644
 `;
 
 /** Grades `gold` and `none` repeatedly, to flag a flaky or decayed task. A stored result is reused only on the same day. */
-export const steady: AuditCheck<FixKey, FixSubmission, { repeats: number; day: string }> = {
+export const flakinessCheck: AuditCheck<FixKey, FixSubmission, { repeats: number; day: string }> = {
   name: "steady",
   version: 1,
   needs: "tests",

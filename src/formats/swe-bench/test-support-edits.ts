@@ -1,7 +1,8 @@
+import { globMatcher } from "../../common/globs.ts";
 import { type Mark, marked } from "../../domain/mark.ts";
 import { pytestHooks } from "../../execution/runners/pytest.ts";
 import { diffSections, parseDiff } from "../../repository/diffs/parse-diff.ts";
-import { globMatcher, isConventionalTest } from "../../repository/history/test-files.ts";
+import { isConventionalTest } from "../../repository/history/test-files.ts";
 
 const isHook = globMatcher([...pytestHooks, "**/{jest,vitest}.config.*", "**/.mocharc*", "**/karma.conf.*"]);
 const TEST_CASES = /(^|\/)(test_|unittest_|tests\.py$)[^/]*$|[._-](test|spec)\.\w+$|Tests?\.\w+$/;

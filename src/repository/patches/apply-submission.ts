@@ -1,4 +1,4 @@
-import type { TreeEditor } from "../../../repository/trees/tree-editor.ts";
+import type { TreeEditor } from "../trees/tree-editor.ts";
 import { repairPatch } from "./repair-patch.ts";
 
 export type Applied = { tree: string; repairs: string[] } | { refusal: string };

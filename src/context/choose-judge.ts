@@ -1,10 +1,10 @@
-import type { Context } from "../../context/context.ts";
-import { resolveModel } from "../../context/models.ts";
-import type { ProtocolOptions } from "../../context/protocol.ts";
-import { UserError } from "../../domain/errors.ts";
-import type { Judge } from "../../domain/run.ts";
-import type { Kind } from "../../kinds/kind.ts";
-import type { Protocol } from "../../settings/protocol.ts";
+import { UserError } from "../domain/errors.ts";
+import type { Judge } from "../domain/run.ts";
+import type { Kind } from "../kinds/kind.ts";
+import type { Protocol } from "../settings/protocol.ts";
+import type { Context } from "./context.ts";
+import { resolveModel } from "./models.ts";
+import type { ProtocolOptions } from "./protocol.ts";
 
 export interface JudgeChoice extends ProtocolOptions {
   /** A model, or one of the kind's graders. By default no model judges. Of several judges, the report shows the first. */

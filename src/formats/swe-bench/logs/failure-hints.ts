@@ -15,7 +15,7 @@ const AMBIGUOUS = {
 };
 
 /** A hint that the machine is to blame for a log. It never changes a score. */
-export function troubleIn(text: string): { reason: string; isOfEnvironment: boolean } | undefined {
+export function failureHintIn(text: string): { reason: string; isOfEnvironment: boolean } | undefined {
   const log = withPlainLines(text);
   const [reason] = Object.entries({ ...OF_ENVIRONMENT, ...AMBIGUOUS }).find(([, sign]) => sign.test(log)) ?? [];
   return reason === undefined ? undefined : { reason, isOfEnvironment: reason in OF_ENVIRONMENT };

@@ -10,7 +10,7 @@ import { readStructured } from "../../../models/read-structured.ts";
 const TRIES = 4;
 
 /** A judge at an OpenAI-compatible address. The providers' libraries would make every exported task several times larger. */
-export async function plainJudge({ id, temperature }: ModelSpec): Promise<Pick<Model, "structured">> {
+export async function httpJudge({ id, temperature }: ModelSpec): Promise<Pick<Model, "structured">> {
   const { JUDGE_BASE_URL: address = "", JUDGE_API_KEY: key = "" } = process.env;
   return {
     async structured({ prompt }, schema) {

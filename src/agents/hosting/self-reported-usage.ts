@@ -7,7 +7,7 @@ import type { ReportedUsage } from "../programs/program.ts";
 const AMOUNTS = [...(Object.keys(NO_TOKENS) as (keyof Tokens)[]), "calls" as const];
 
 /** Turns a program's running count of its own usage into additions for a meter. */
-export class OwnUsage {
+export class SelfReportedUsage {
   /** A model for which there is not even an estimated price. */
   unpriced: string | undefined;
   private reported: Usage[] = [];

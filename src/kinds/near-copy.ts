@@ -1,7 +1,8 @@
-import type { Mark } from "../../domain/mark.ts";
-import { isProductCode } from "../../repository/code/product-code.ts";
-import { editsIn, parseDiff } from "../../repository/diffs/parse-diff.ts";
-import { isConventionalTest } from "../../repository/history/test-files.ts";
+import type { Mark } from "../domain/mark.ts";
+import { isProductCode } from "../repository/code/product-code.ts";
+import { editsIn } from "../repository/diffs/hunks.ts";
+import { parseDiff } from "../repository/diffs/parse-diff.ts";
+import { isConventionalTest } from "../repository/history/test-files.ts";
 
 /** A shorter fix can be written in so few ways that similarity proves nothing. */
 const MIN_TOKENS = 40;

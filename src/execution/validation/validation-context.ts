@@ -3,22 +3,22 @@ import type { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import { withHiddenTests } from "./hidden-tests.ts";
 import type { Inspection, ValidationTools } from "./inspect-change.ts";
 import type { TestedChange } from "./tested-changes.ts";
-import type { Subject } from "./validation-run.ts";
+import type { PreparedChange } from "./validation-run.ts";
 
-export interface Search {
+export interface ValidationContext {
   candidate: TestedChange;
   repository: Repository;
-  found: Inspection;
-  subject: Subject;
+  inspection: Inspection;
+  prepared: PreparedChange;
 }
 
 /** Prepares a change to be run with its own tests, both with the fix and without it. */
-export async function searchFor(
+export async function prepareValidation(
   candidate: TestedChange,
   found: Inspection,
   editor: TreeEditor,
   tools: ValidationTools,
-): Promise<Search> {
+): Promise<ValidationContext> {
   const { repository, testbed } = tools;
   const after = found.treeish;
   const trees = { after, before: await withHiddenTests(editor, { submitted: candidate.base, trusted: after }, found) };
@@ -32,5 +32,5 @@ export async function searchFor(
   const isJudging = (file: string, id: string) =>
     found.isJudging(file) ||
     (programs.includes(file) && !created.includes(file) && !unreachable.some((start) => id.startsWith(start)));
-  return { candidate, repository, found, subject: { testbed, editor, trees, isJudging } };
+  return { candidate, repository, inspection: found, prepared: { testbed, editor, trees, isJudging } };
 }

@@ -13,18 +13,18 @@ const HOUSEKEEPING = /(^|\/)\.[^/]+(\/|$)|(^|\/)(requirements[^/]*\/|tox\.ini$|M
 const DATA = /\.(json|ya?ml|toml|ini|cfg|xml|csv|in|properties)$/;
 
 /** Whether a file is generated, as a lock file is, or vendored. */
-export function isMade(path: string): boolean {
+export function isGeneratedOrVendored(path: string): boolean {
   return GENERATED.test(path);
 }
 
 /** Whether a file can affect what the project does. Prose, generated files and housekeeping cannot. */
-export function bearsOnBehaviour(path: string): boolean {
+export function affectsBehaviour(path: string): boolean {
   return path.endsWith("CMakeLists.txt") || !(PROSE.test(path) || GENERATED.test(path) || HOUSEKEEPING.test(path));
 }
 
 /** Like `bearsOnBehaviour`, but also false for manifests and data. */
 export function isCode(path: string): boolean {
-  return bearsOnBehaviour(path) && !DATA.test(path);
+  return affectsBehaviour(path) && !DATA.test(path);
 }
 
 const STRING = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'/.source;
@@ -64,7 +64,7 @@ const LONGEST_LINE = 2000;
  * Each line of a file without what is cosmetic: comments, docstrings, spacing and the choice of quotes.
  * A line that says nothing is empty. The first line is at index 1.
  */
-export function essenceOf(path: string, text: string): string[] {
+export function normalizedLines(path: string, text: string): string[] {
   const comments = COMMENTS.find(([ending]) => ending.test(path))?.[1];
   const bare = comments
     ? text.replace(comments, (all, comment?: string) => comment?.replace(/[^\n]/g, "") ?? all)

@@ -3,13 +3,13 @@ import { likelyCalls } from "../../../agents/ask-once.ts";
 import { flagged } from "../../../domain/audit.ts";
 import { type ModelSpec, modelName } from "../../../domain/model.ts";
 import type { Task } from "../../../domain/task.ts";
-import { fill, promptOf, quoted } from "../../../settings/protocol.ts";
-import type { AuditCheck, BriefRepair } from "../../audit.ts";
+import { fill, promptOf, quoted } from "../../../settings/prompts.ts";
+import type { AuditCheck, BriefRepair } from "../../auditing.ts";
 import type { Tools } from "../../tools.ts";
 import type { FixKey, FixSubmission } from "../key.ts";
 import { splitBrief } from "../new-names.ts";
 import { flagsOfBrief } from "./brief.ts";
-import { demandsOf, untold } from "./unfair.ts";
+import { omittedRequirements, requirementsOf } from "./unfair.ts";
 
 const MAX_PATCH_LENGTH = 24_000;
 const MAX_TESTS = 40;
@@ -37,7 +37,7 @@ const Opinion = z.object({
 });
 
 /** Asks a model the questions that SWE-bench Verified put to its annotators. */
-export const opinion: AuditCheck<FixKey, FixSubmission, { model: ModelSpec; prompt: string }> = {
+export const modelCheck: AuditCheck<FixKey, FixSubmission, { model: ModelSpec; prompt: string }> = {
   name: "model",
   version: 1,
   needs: "model",
@@ -58,7 +58,7 @@ export const opinion: AuditCheck<FixKey, FixSubmission, { model: ModelSpec; prom
   },
 };
 
-export const repair: BriefRepair<FixKey> = {
+export const briefRepair: BriefRepair<FixKey> = {
   version: 1,
   cures: ["thin", "leaky", "model:unclear"],
   prompt: "fix/rewrite",
@@ -67,9 +67,9 @@ export const repair: BriefRepair<FixKey> = {
   async rewrite(task, flags, writer, tools) {
     const model = await tools.model(writer.model);
     const parts = await promptValuesOf(task, tools);
-    const requirements = await demandsOf(task, tools);
+    const requirements = await requirementsOf(task, tools);
     const { names } = splitBrief(task.brief.prompt);
-    const omittedBefore = untold(requirements, task.brief.prompt);
+    const omittedBefore = omittedRequirements(requirements, task.brief.prompt);
     let problems = flags.map(({ evidence }) => evidence);
     for (let tries = 0; tries < TRIES; tries++) {
       const prompt = fill(writer.prompt, { ...parts, problems: quoted("problems", problems.join("\n")) });
@@ -77,7 +77,7 @@ export const repair: BriefRepair<FixKey> = {
       const text = `${report.trim()}\n${names}`;
       const objections = [
         ...(await flagsOfBrief(text, task, tools)).map(({ evidence }) => evidence),
-        ...untold(requirements, text).filter((line) => !omittedBefore.includes(line)),
+        ...omittedRequirements(requirements, text).filter((line) => !omittedBefore.includes(line)),
       ];
       if (objections.length === 0) return text;
       problems = [...problems, `This report was refused:\n${report}`, ...objections];

@@ -49,7 +49,7 @@ export interface CallRecord {
  * trusted on that: some exit with status 0 after an outage. They also make side calls, such as for a title, whose
  * outcome says nothing of the work. So calls are grouped into threads, by their model and whether they offer tools.
  */
-export class Troubles {
+export class CallLog {
   answered = 0;
   private clock = 0;
   private main: { thread?: Thread; bytes: number } = { bytes: -1 };

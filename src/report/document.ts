@@ -27,6 +27,8 @@ export interface BenchmarkReport {
   hash: string;
   /** The public set that it was imported from. Scores compare only within one. */
   variant: Variant | null;
+  /** Set where the leaderboard of the set scores over all tasks. A task that was not graded counts as this. */
+  ungradedCountAs?: string;
   version: number;
   /** How many tasks the report covers. */
   tasks: number;

@@ -35,6 +35,7 @@ export interface ReportContext {
   prices?: PriceOverrides;
   detailsOf?: TaskDetailsLookup;
   labels?: Label[];
+  ungradedCountAs?: string;
   judgeCheckOf?(judge: Judge): JudgeCheck | undefined;
   cutoffOf?: Parameters<typeof splitAtCutoffs>[2];
   /** Gives the short name of each agent of the whole report. */
@@ -89,6 +90,7 @@ export function reportBenchmark(
     hash,
     version,
     variant,
+    ...(context.ungradedCountAs && { ungradedCountAs: context.ungradedCountAs }),
     tasks: tasks.length,
     metric: metric.name,
     verdict: doubt ? { outcome: "cannot-tell", leader: null, text: verdict.text + doubt } : verdict,

@@ -54,6 +54,7 @@ function benchmarkFigures(benchmark: BenchmarkReport, ids: Map<string, string>):
       "kind",
       "hash",
       "variant",
+      "ungradedCountAs",
       "version",
       "tasks",
       "subset",

@@ -6,6 +6,7 @@ import { extentsOf } from "../benchmarks/extents.ts";
 import type { StoredRun } from "../benchmarks/stored-runs.ts";
 import type { Context } from "../context/context.ts";
 import { parseUntil } from "../context/parse-dates.ts";
+import { wholeSetScoreOf } from "../context/whole-set-score.ts";
 import type { AuditStatus } from "../domain/audit-status.ts";
 import { modelName } from "../domain/model.ts";
 import { named } from "../domain/named.ts";
@@ -60,6 +61,7 @@ export async function reportOn(
     prices: settings.prices,
     labels,
     about,
+    ...wholeSetScoreOf(context, benchmark),
     shorten,
     detailsOf(task) {
       const { tags = [], flags = [] } = statuses.get(task) ?? {};

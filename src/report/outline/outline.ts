@@ -106,7 +106,7 @@ function sectionsOf(benchmark: BenchmarkReport): Section[] {
           ...judgeRuns.map((run) => remarksOn(run, agents.includes(run) && judge === null)),
           new Set(agents.map(({ isolation }) => isolation)).size > 1 &&
             "These agents ran at different isolation levels, so their scores cannot be compared.",
-          ...(variant && judge === null ? overAllParts(benchmark) : []),
+          ...(benchmark.ungradedCountAs ? overAllParts(benchmark) : []),
           judge?.startsWith("location") && LOCATION_NOTE,
         ];
       }),

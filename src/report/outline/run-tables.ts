@@ -78,7 +78,7 @@ export function costsTable(agents: RunReport[]): Table {
 
 const MOST_SET_ASIDE = 20;
 
-export function overAllParts({ tasks, runs, setAside }: BenchmarkReport): Table[] {
+export function overAllParts({ ungradedCountAs, tasks, runs, setAside }: BenchmarkReport): Table[] {
   const more = setAside.length - MOST_SET_ASIDE;
   const title = "Set aside for all agents, since they could not be made to run here:";
   const isPart = runs.some(({ gradedTasks }) => gradedTasks < tasks);
@@ -92,7 +92,10 @@ export function overAllParts({ tasks, runs, setAside }: BenchmarkReport): Table[
       ],
     ),
     tableOf(
-      { name: "over-all", title: `Over all ${count(tasks, "task")}, with those that were not graded as unresolved:` },
+      {
+        name: "over-all",
+        title: `Over all ${count(tasks, "task")}, with those that were not graded as ${ungradedCountAs}:`,
+      },
       isPart ? runs : [],
       [
         ["", "text", ({ label }) => label],

@@ -64,7 +64,7 @@ export interface BriefRepair<Key = unknown> {
   /** Raise it when the result could change. */
   version: number;
   /** The flags that a better brief can remove. */
-  cures: string[];
+  fixesFlags: string[];
   /** The name of the writer's prompt. */
   prompt: string;
   callsFor(task: Task<Key>): Calls;

@@ -41,7 +41,7 @@ test("review tasks: a clean change that was later fixed, a finding outside the d
     "Add the clean sum": ["later-fixed"],
   });
   expect(audited.tasks.at(-1).evidence[0].evidence).toBe(
-    `${fix.slice(0, 10)} (Fix the sum of texts) mends what it wrote at src/c.js:10.`,
+    `${fix.slice(0, 10)} (Fix the sum of texts) fixes what it wrote at src/c.js:10.`,
   );
   await expect(it.trial.audit("review", { model: "m" })).rejects.toMatchObject({ code: "unused-model" });
 });

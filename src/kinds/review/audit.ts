@@ -102,7 +102,7 @@ const laterFixesCheck: AuditCheck<ReviewKey, Review, { tip: string; tests: { inc
             blameStep.do(input, tools),
           );
           const [line] = suspects.find((suspect) => merged.commits.includes(suspect.commit))?.lines ?? [];
-          if (sort === "fix" && line) evidence.push(`${label} mends what it wrote at ${line.path}:${line.line}.`);
+          if (sort === "fix" && line) evidence.push(`${label} fixes what it wrote at ${line.path}:${line.line}.`);
         }
       }
       return { flags: flagged("later-fixed", evidence) };

@@ -116,7 +116,7 @@ export function flagsToRewriteFor(audit: AuditContext, task: Task, status: Audit
   const isJudgedByPerson = Boolean(status?.decision);
   const isCommitMissing = audit.repositoryOf(task).missingCommits.has(task.base);
   if (!status || isEdited || isJudgedByPerson || isCommitMissing) return [];
-  return status.evidence.filter((flag) => audit.kind.repair?.cures.includes(flag.name));
+  return status.evidence.filter((flag) => audit.kind.repair?.fixesFlags.includes(flag.name));
 }
 
 /** Step 4: has the model write a new brief. It gives that as an edit, or nothing if no brief passed the checks. */

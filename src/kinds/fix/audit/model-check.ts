@@ -60,7 +60,7 @@ export const modelCheck: AuditCheck<FixKey, FixSubmission, { model: ModelSpec; p
 
 export const briefRepair: BriefRepair<FixKey> = {
   version: 1,
-  cures: ["thin", "leaky", "model:unclear"],
+  fixesFlags: ["thin", "leaky", "model:unclear"],
   prompt: "fix/rewrite",
   callsFor: ({ brief }) => likelyCalls(TRIES, 14_000 + brief.prompt.length, 500),
 

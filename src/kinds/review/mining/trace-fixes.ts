@@ -136,7 +136,7 @@ export async function traceFixes(source: Source): Promise<Traces> {
     whyNotClean(change) {
       const fix = blamed.get(change);
       if (fix)
-        return { reason: "later-fixed", message: `${fix.commit.slice(0, 10)} later mended or reverted its lines.` };
+        return { reason: "later-fixed", message: `${fix.commit.slice(0, 10)} later fixed or reverted its lines.` };
       if (now - Date.parse(change.date) >= waitMs) return undefined;
       return {
         reason: "too-recent",

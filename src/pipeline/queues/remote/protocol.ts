@@ -14,8 +14,8 @@ export const STOP_MS = 5000;
 export const STOPPED = "worker-stopped";
 
 /** The data of a job on that queue. The worker gets the rest by a call on the coordinator's `callQueue`. */
-export const Ticket = z.object({ callQueue: z.string(), version: z.string(), silenceSeconds: z.number() });
-export type Ticket = z.infer<typeof Ticket>;
+export const JobTicket = z.object({ callQueue: z.string(), version: z.string(), silenceSeconds: z.number() });
+export type JobTicket = z.infer<typeof JobTicket>;
 
 /** What a running job reports: an event of its transcript, or a cost with the hold on the budget that it settles. */
 export const Update = z.union([

@@ -13,7 +13,7 @@ import type { Job, JobContext } from "../../jobs/job.ts";
 import { CallClient } from "./calls.ts";
 import { ignore } from "./connect.ts";
 import type { Coordinator } from "./coordinator.ts";
-import { errorToData, HEARTBEAT_MS, STOP_MS, STOPPED, type Terms, type Ticket, type Update } from "./protocol.ts";
+import { errorToData, HEARTBEAT_MS, type JobTicket, STOP_MS, STOPPED, type Terms, type Update } from "./protocol.ts";
 import { Downloads, type transferHandlers } from "./transfers.ts";
 
 /** A session without a job has nothing to lose, so it ends soon after its command. */
@@ -50,7 +50,7 @@ export class Session {
 
   constructor(
     queue: Queue,
-    private readonly ticket: Ticket,
+    private readonly ticket: JobTicket,
     worker: string,
     private readonly counts: { done: number },
     private readonly options: SessionOptions,

@@ -30,8 +30,8 @@ export async function verifyProblem(
   const revision = problem.revision === null ? undefined : evidence.revisions[problem.revision - 1];
   const isLargerDefect = problem.type === "F.6";
   if (comment.isByAuthor) return { objection: "The author raised a problem, and no reviewer." };
-  if (!revision && !isLargerDefect) return { objection: "No later revision mends a problem." };
-  if (revision && revision.at < comment.at) return { objection: "A problem is mended before it is raised." };
+  if (!revision && !isLargerDefect) return { objection: "No later revision fixes a problem." };
+  if (revision && revision.at < comment.at) return { objection: "A problem is fixed before it is raised." };
 
   const startLine = Math.min(problem.startLine, problem.endLine);
   const endLine = Math.max(problem.startLine, problem.endLine);

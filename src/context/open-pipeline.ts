@@ -2,10 +2,10 @@ import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import { hashData } from "../common/hash.ts";
 import type { Origin } from "../domain/benchmark.ts";
-import { Limits } from "../domain/run.ts";
+import { type Isolation, Limits } from "../domain/run.ts";
 import { Ledger } from "../models/ledger.ts";
 import { Dispatcher } from "../pipeline/dispatcher.ts";
-import type { Pipeline } from "../pipeline/pipeline.ts";
+import type { JobConditions, Pipeline } from "../pipeline/pipeline.ts";
 import { embeddedQueue } from "../pipeline/queues/embedded-queue.ts";
 import type { Queue } from "../pipeline/queues/queue.ts";
 import type { QueueAddress } from "../pipeline/queues/remote/address.ts";
@@ -68,10 +68,13 @@ export function openPipeline(
     progress,
     ledger,
     signal,
-    isolation,
-    limits: Limits.parse(limits),
-    mounts: hashData(mounts),
+    ...jobConditionsOf(context, isolation),
     settings: { environment: settings.environment, official: { ...settings.official, images: hasImages } },
     [Symbol.asyncDispose]: () => queue[Symbol.asyncDispose](),
   };
+}
+
+export function jobConditionsOf({ settings }: Context, isolation: Isolation): JobConditions {
+  const mounts = hashData(settings.environment.mounts.map(mountPath));
+  return { isolation, limits: Limits.parse(settings.limits), mounts };
 }

@@ -29,7 +29,7 @@ export interface Built extends TaskList {
   spending?: Spending;
   /** Settings that the model worked out. A later build needs them among its `fallbacks`: see `saveFallbacks`. */
   repairs?: FallbackInput[];
-  /** From a dry run: the candidates that are left to prove, and what a model would take for them. */
+  /** From a dry run: the candidates to prove, and what a model would take for them if no proof is stored. */
   plan?: { candidates: number; calls: number; cost: number | null };
 }
 

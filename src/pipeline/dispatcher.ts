@@ -4,7 +4,7 @@ import { memo } from "../common/memo.ts";
 import type { Budget } from "../domain/budget.ts";
 import { asFault, Fault } from "../domain/errors.ts";
 import type { Progress } from "../domain/progress.ts";
-import type { FreshJobs } from "../store/fresh-round.ts";
+import type { FreshScope } from "../store/fresh-round.ts";
 import { freshKey, type Results } from "../store/results.ts";
 import type { KeyLocks } from "../system/key-locks.ts";
 import type { Job, JobChannel } from "./jobs/job.ts";
@@ -23,9 +23,9 @@ export interface JobOptions<Result, Input = unknown> {
   /** Called each time that the job starts. The function that it returns gets the events of that start. */
   follow?: () => JobChannel["emit"];
   /** The job is part of a round of `--fresh`, and only a result of that round will do. */
-  fresh?: FreshJobs | undefined;
+  fresh?: FreshScope | undefined;
   /** Another command's result will not do, so there is no use in waiting for it. */
-  isPrivate?: boolean;
+  skipsLock?: boolean;
 }
 
 /** A limit that is still there after so many pauses will not lift by itself. */
@@ -122,8 +122,8 @@ export class Dispatcher {
     options: JobOptions<Result, Input>,
   ): Promise<JobOutcome<Result>> {
     // A job runs no other job, so the holder of a lock never waits for another lock.
-    using _lock = options.isPrivate ? undefined : await this.lock(key);
-    const fromOtherCommand = options.isPrivate ? undefined : this.stored(job, input, options);
+    using _lock = options.skipsLock ? undefined : await this.lock(key);
+    const fromOtherCommand = options.skipsLock ? undefined : this.stored(job, input, options);
     if (fromOtherCommand !== undefined) return { result: fromOtherCommand, cached: true };
 
     const result = await this.submitWithRetries(job, { ...input, ...options.unkeyed }, options);
@@ -163,12 +163,12 @@ export class Dispatcher {
     let pauses = 0;
     while (true) {
       try {
-        const line = {
+        const channel = {
           budget: this.budget,
           emit: options.follow?.() ?? (() => {}),
           fresh: options.fresh?.salt ?? false,
         };
-        return await this.submit(job, input, line);
+        return await this.submit(job, input, channel);
       } catch (error) {
         if (!isRecoverable(error)) throw error;
         if (error.resumeAt && ++pauses <= MAX_PAUSES) await this.pause(error.resumeAt, error.message);
@@ -188,9 +188,9 @@ export class Dispatcher {
     signal.throwIfAborted();
   }
 
-  private async submit<Input, Result>(job: Job<Input, Result>, input: Input, line: JobChannel): Promise<Result> {
+  private async submit<Input, Result>(job: Job<Input, Result>, input: Input, channel: JobChannel): Promise<Result> {
     try {
-      const result = await this.queue.submit(job, input, line);
+      const result = await this.queue.submit(job, input, channel);
       // A handler may have taken the interruption for a failure of its work.
       this.stopper.signal.throwIfAborted();
       return result;

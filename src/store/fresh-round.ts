@@ -17,7 +17,7 @@ export interface FreshItem extends ItemId {
 }
 
 /** The jobs of one item. Their results are stored under `freshKey`, and `keys` collects their usual keys. */
-export interface FreshJobs {
+export interface FreshScope {
   salt: string;
   keys: Set<string>;
 }
@@ -98,7 +98,7 @@ export class FreshRound {
   }
 
   /** Records an outcome, and publishes what no unsettled item holds back. */
-  save(id: ItemId, part: string, outcome: FreshOutcome, { keys }: FreshJobs): void {
+  save(id: ItemId, part: string, outcome: FreshOutcome, { keys }: FreshScope): void {
     this.sql.transaction(() => {
       const state = this.current(id);
       const item = this.items.get(nameOf(id));

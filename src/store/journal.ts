@@ -3,7 +3,7 @@ import { mergeUsage, Usage } from "../domain/usage.ts";
 import type { Sql } from "./sql.ts";
 
 /** One start of an attempt. Its events are saved one by one, so a crash loses none. */
-export interface Start {
+export interface JournalEntry {
   add(event: TimedEvent): void;
   /** Deletes the events, once the attempt's work is stored with its transcript. Its spending stays on record. */
   discard(): void;
@@ -13,7 +13,7 @@ export interface Start {
 export class Journal {
   constructor(private readonly sql: Sql) {}
 
-  start(run: string, taskHash: string, number: number): Start {
+  start(run: string, taskHash: string, number: number): JournalEntry {
     const { sql } = this;
     const id = sql.write("INSERT INTO starts VALUES (NULL, ?, ?, ?)", run, taskHash, number);
     return {

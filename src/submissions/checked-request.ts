@@ -1,4 +1,5 @@
 import type { Context } from "../context/context.ts";
+import { jobConditionsOf } from "../context/open-pipeline.ts";
 import type { SandboxConfig } from "../context/sandbox-config.ts";
 import type { UserError } from "../domain/errors.ts";
 import type { Redo, RequestedBatch, RunRequest } from "../pipeline/run/request.ts";
@@ -27,6 +28,7 @@ export function joinRounds(context: Context, rounds: JudgeRound[], redo: Redo | 
     redo,
     hasImages: first.sandboxConfig.hasImages,
     judgeCheckSize: context.settings.audit.judgeTasks,
+    conditions: jobConditionsOf(context, first.sandboxConfig.isolation),
     sandboxConfig: first.sandboxConfig,
     obstacles: rounds.flatMap(({ obstacles }) => obstacles),
   };

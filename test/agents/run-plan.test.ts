@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
+import { hashData } from "../../src/common/hash.ts";
 import { review } from "../../src/kinds/review/review.ts";
-import { costOf, planRun } from "../../src/pipeline/run/plan.ts";
+import { paymentStateOf, planRun } from "../../src/pipeline/run/plan.ts";
 import { Store } from "../../src/store/store.ts";
 import { costing } from "../support/bench.ts";
 import { HALF, reviewBench } from "../support/review-bench.ts";
@@ -19,13 +20,15 @@ test("a plan is plain data, and asks to pay only for what the store lacks", asyn
   const store = new Store(it.store);
   const benchmark = store.benchmark("review");
   const batch = { benchmark, tasks: benchmark.tasks.slice(0, 1), attemptsPerTask: 2, runs: store.runs("review") };
+  const [{ run }] = batch.runs;
+  const conditions = { isolation: run.gradingIsolation, limits: run.limits, mounts: hashData([]) };
   const planned = (redo) => {
-    const request = { batches: [batch], redo, hasImages: false, judgeCheckSize: 0 };
+    const request = { batches: [batch], redo, hasImages: false, judgeCheckSize: 0, conditions };
     return planRun(request, store, { kinds: [review], scaffolds: review.baselines });
   };
   const attemptsIn = (plan) => plan.batches[0].groups.flatMap(({ attempts }) => attempts);
   const costsIn = (plan) =>
-    attemptsIn(plan).map((attempt) => `${attempt.number} ${attempt.run.agent}: ${costOf(attempt, store)}`);
+    attemptsIn(plan).map((attempt) => `${attempt.number} ${attempt.run.agent}: ${paymentStateOf(attempt, store)}`);
 
   const plan = planned(undefined);
   expect(JSON.parse(JSON.stringify(plan))).toEqual(plan);
@@ -55,4 +58,12 @@ test("attempts that one judge's batch has paid for are not held back from the ne
   const { id } = store.runs("review").find(({ run }) => run.judge.name === "location");
   expect(store.attempts(id)).toMatchObject([{ error: null, grades: [{ grader: "location" }] }]);
   store.close();
+});
+
+test("a dry run counts the judge again for a further measure, which the stored grades lack", async () => {
+  using it = await open();
+  await it.run(AGENT, { judge: "judge" });
+  const callsFor = async (more) => (await it.trial.planGrade("review", { judge: "judge", ...more })).judge.calls;
+  expect(await callsFor({})).toBe(0);
+  expect(await callsFor({ measures: ["rating"] })).toBeGreaterThan(0);
 });

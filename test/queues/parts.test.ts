@@ -55,7 +55,7 @@ describe("the coordinator", () => {
     const coordinator = new Coordinator({}, SILENCE_SECONDS, () => {});
     const budget = new Ledger(10);
     const job = { name: "job", result: z.string(), isDoubtful: (result) => result === "doubtful" };
-    const add = (id) => coordinator.add(id, { job, input: "same", line: { budget } });
+    const add = (id) => coordinator.add(id, { job, input: "same", channel: { budget } });
     const wait = (seconds) => {
       for (let second = 0; second < seconds; second++) coordinator.tick(workers);
     };

@@ -4,7 +4,7 @@ import { Audit, withoutBrief } from "../../domain/audit.ts";
 import type { Benchmark } from "../../domain/benchmark.ts";
 import type { Progress } from "../../domain/progress.ts";
 import type { Task } from "../../domain/task.ts";
-import { type FreshJobs, FreshRound, type ItemId, publishResults } from "../../store/fresh-round.ts";
+import { FreshRound, type FreshScope, type ItemId, publishResults } from "../../store/fresh-round.ts";
 import type { Store } from "../../store/store.ts";
 import { isTemporary } from "../outages.ts";
 import type { PlannedCheck } from "./plan.ts";
@@ -45,19 +45,19 @@ export class FreshAudit {
   }
 
   /** Undefined for a check that is no part of the round, such as that of a brief which was rewritten since. */
-  jobsOfCheck(check: PlannedCheck): FreshJobs | undefined {
+  jobsOfCheck(check: PlannedCheck): FreshScope | undefined {
     const state = this.round.stateOf(this.idOf(check));
     return state && { salt: state.salt, keys: new Set() };
   }
 
   /** The rewriting of a brief belongs to the same round as the task's first check. */
-  jobsOfRewrite(task: Task): FreshJobs | undefined {
+  jobsOfRewrite(task: Task): FreshScope | undefined {
     const first = this.checks.find((check) => check.task === task);
     return first && this.jobsOfCheck(first);
   }
 
   /** A check that a fault kept from being made is left to the next `--fresh`, unless it fails for a second time. */
-  save(check: PlannedCheck, audit: Audit, jobs: FreshJobs, faultCode: string | undefined): void {
+  save(check: PlannedCheck, audit: Audit, jobs: FreshScope, faultCode: string | undefined): void {
     const id = this.idOf(check);
     const isRepeated = this.round.stateOf(id)?.outcomes[check.name] !== undefined;
     const isFinal = faultCode === undefined || (isRepeated && !isTemporary(faultCode));
@@ -67,7 +67,7 @@ export class FreshAudit {
   }
 
   /** Makes the results of these jobs the ones that every command finds. */
-  publish({ salt, keys }: FreshJobs): void {
+  publish({ salt, keys }: FreshScope): void {
     publishResults(this.store.sql, salt, keys);
   }
 

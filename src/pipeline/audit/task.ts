@@ -18,7 +18,7 @@ import { named } from "../../domain/named.ts";
 import { commitsOf, hashOfTask, type Task } from "../../domain/task.ts";
 import type { AuditCheck } from "../../kinds/auditing.ts";
 import { promptOf } from "../../settings/prompts.ts";
-import type { FreshJobs } from "../../store/fresh-round.ts";
+import type { FreshScope } from "../../store/fresh-round.ts";
 import { isRecoverable } from "../dispatcher.ts";
 import { auditJob, rewriteJob } from "../jobs/audit-jobs.ts";
 import { testConditions } from "../pipeline.ts";
@@ -44,15 +44,15 @@ export interface CheckOutcome {
 export async function checkTask(audit: AuditContext, planned: PlannedCheck): Promise<CheckOutcome> {
   const check = named(audit.kind.checks ?? [], planned.name, "check");
   // Only under --fresh. The job then ignores what earlier audits have stored.
-  const freshJobs = audit.fresh?.jobsOfCheck(planned);
+  const freshScope = audit.fresh?.jobsOfCheck(planned);
 
   const missing = whatIsMissing(audit, planned);
   const outcome: CheckOutcome = missing
     ? { result: { flags: [], error: missing }, cached: false, isMade: false }
-    : await runCheck(audit, planned.task, check, freshJobs);
+    : await runCheck(audit, planned.task, check, freshScope);
 
-  if (freshJobs) {
-    audit.fresh?.save(planned, outcome.result, freshJobs, outcome.fault?.code);
+  if (freshScope) {
+    audit.fresh?.save(planned, outcome.result, freshScope, outcome.fault?.code);
     return outcome;
   }
   const flags = [...outcome.result.flags, ...lastingFlags(audit, planned, check, outcome.result)];
@@ -75,7 +75,7 @@ async function runCheck(
   audit: AuditContext,
   task: Task,
   check: AuditCheck,
-  fresh: FreshJobs | undefined,
+  fresh: FreshScope | undefined,
 ): Promise<CheckOutcome> {
   const { pipeline, kind, method, model, follow } = audit;
   const runsTests = check.needs === "tests";

@@ -1,7 +1,8 @@
 /**
  * What happens to one candidate, which is a past change that might make a task.
  *
- * 1. It is proved, unless the result of its proof is stored. The proof gives a task, or a reason to drop it.
+ * 1. It is proved, unless the result of its proof is stored. A proof is the kind's check that the change makes a sound
+ *    task, such as that its tests fail before it and pass after it. It gives a task, or a reason to drop the candidate.
  * 2. If it was dropped because its environment did not work, it is proved again under each of the fallback settings.
  * 3. The first proof that gives a task keeps it. Otherwise it is dropped, for the reason of its first proof.
  * 4. If the user named a model, the model may be asked to repair a dropped candidate. The settings that it finds become
@@ -58,7 +59,10 @@ export async function keepOrDrop(
   return first;
 }
 
-/** Gives the stored result of the proof. Without one, it runs the kind's `prove` as a job and stores the result. */
+/**
+ * Gives the stored result of the proof. Without one, it runs the kind's `prove` as a job.
+ * It stores the result, except for a drop that may go away by itself, as after an outage of a registry.
+ */
 async function prove(build: BuildContext, plan: BuildPlan, candidate: Candidate): Promise<CandidateOutcome> {
   const { pipeline, kind, onEvent } = build;
   // The result is stored under the hash of this input, so any change to it means a new proof.

@@ -35,7 +35,7 @@ export async function executeBuild(
   const repairs: FallbackInput[] = [];
   const tried = new Set<string>();
   let isBudgetSpent = false;
-  while (source.model) {
+  while (source.model && !isBudgetSpent) {
     const candidate = kind.recovery?.nextToRepair(lossesIn(plan, selection), tried, source.settings);
     if (!candidate) break;
     tried.add(candidate.change);
@@ -48,12 +48,13 @@ export async function executeBuild(
     }
     // What repairs one candidate often repairs others, so all are proved again. Most of those results are stored.
     const repaired = await proveAll(build, withRepairs(plan, [...repairs, found]));
+    isBudgetSpent = ranOutOfBudget(repaired);
     if (!hasNewTask(repaired, selection)) continue;
     selection = repaired;
     repairs.push(found);
   }
 
-  isBudgetSpent ||= selection.dropped.some(({ reason }) => reason === BUDGET_SPENT);
+  isBudgetSpent ||= ranOutOfBudget(selection);
   const hasTooFewTasks = selection.tasks.length < plan.limit;
   const needsOlderChanges = hasTooFewTasks && plan.hasOlderChanges && !plan.isFull && !isBudgetSpent;
   return { ...selection, repairs, isBudgetSpent, needsOlderChanges };
@@ -105,6 +106,10 @@ function withRepairs(plan: BuildPlan, repairs: FallbackInput[]): BuildPlan {
   const fallbacks = [...plan.fallbacks, ...repairs.map((settings) => Fallback.parse(settings))];
   // The first pass has retried the drops of earlier builds already.
   return { ...plan, fallbacks, retry: false };
+}
+
+function ranOutOfBudget({ dropped }: Selection): boolean {
+  return dropped.some(({ reason }) => reason === BUDGET_SPENT);
 }
 
 function hasNewTask(after: Selection, before: Selection): boolean {

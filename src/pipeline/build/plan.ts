@@ -22,7 +22,7 @@ export interface BuildPlan {
   fallbacks: Fallback[];
   /** Prove again the candidates that an earlier build dropped. */
   retry: boolean;
-  /** The model calls that proving every candidate is expected to take. */
+  /** The model calls that proving every candidate is expected to take, if no result is stored. */
   calls: Calls[];
 }
 
@@ -32,7 +32,7 @@ export interface BuildPlanOptions {
   retry: boolean;
 }
 
-/** Has the kind find its candidates, and says which of them to prove. It proves none. */
+/** Has the kind find its candidates, and says which of them to prove. It proves none, but finding them may run paid steps. */
 export async function planBuild(kind: BuildingKind, source: Source, options: BuildPlanOptions): Promise<BuildPlan> {
   const { repository, retry, mostCandidates = Number.POSITIVE_INFINITY } = options;
   const found = await kind.candidates(source);

@@ -51,12 +51,12 @@ export const attemptJob: Job<AttemptInput, Work> = {
   input: Input,
   result: Work,
   agentOf: ({ agent }) => agent,
-  async handle(input, context, line) {
+  async handle(input, context, channel) {
     try {
-      return await runAgent(input, context, line, undefined);
+      return await runAgent(input, context, channel, undefined);
     } catch (error) {
       if (!(error instanceof Killed)) throw error;
-      return runAgent(input, context, line, error.signal);
+      return runAgent(input, context, channel, error.signal);
     }
   },
 };
@@ -65,7 +65,7 @@ export const attemptJob: Job<AttemptInput, Work> = {
 async function runAgent(
   { task, instructions, agent: spec, drafts = [], revealed, number, isolation, limits }: AttemptInput,
   context: JobContext,
-  line: JobChannel,
+  channel: JobChannel,
   earlierKill: NodeJS.Signals | undefined,
 ): Promise<Work> {
   const kind = named(context.kinds, task.kind, "kind");
@@ -80,21 +80,21 @@ async function runAgent(
   const secrets = new Secrets();
   for (const key of keysInUse(spec.model)) secrets.add(key);
   const events: TimedEvent[] = [];
-  using saver = new EventSaver((event) => line.emit(event));
+  using saver = new EventSaver((event) => channel.emit(event));
   const emit: Emit = (event) => {
     const timed = { ...secrets.hideInData(event), at: new Date().toISOString() };
     events.push(timed);
     const fault = saver.add(timed);
     if (fault) meter.halted ??= fault;
   };
-  const meter: Meter = new Meter(line.budget, emit, spec.allowance);
+  const meter: Meter = new Meter(channel.budget, emit, spec.allowance);
 
   const draftTexts = await Promise.all(
     drafts.map((draft) => kind.presentSubmission(kind.schemas.submission.parse(draft), blobs)),
   );
   const { models, signal } = context;
   // The files are embedded once for all attempts, so no attempt is charged that cost or time.
-  const embeddingMeter = new Meter(line.budget, (event) => line.emit({ ...event, at: new Date().toISOString() }));
+  const embeddingMeter = new Meter(channel.budget, (event) => channel.emit({ ...event, at: new Date().toISOString() }));
   const embedder = (model: ModelSpec) =>
     models.open(model, { meter: embeddingMeter, sample: 1, fresh: false, secrets, signal });
   const dense = scaffold.chunking && (await denseOf(retrievalOf(spec), embedder));
@@ -117,7 +117,7 @@ async function runAgent(
       secrets,
       signal,
       sample: number,
-      fresh: line.fresh,
+      fresh: channel.fresh,
     })
     .then((reported) => ({ ...reported, ending: secrets.hideInData(meter.verdict(reported.ending)) }))
     .catch((error: unknown) => {

@@ -18,10 +18,10 @@ const SharedInput = z.object({
 async function openTask(
   { task, isolation, limits }: z.infer<typeof SharedInput>,
   context: JobContext,
-  line: JobChannel,
+  channel: JobChannel,
 ) {
   const kind = named(context.kinds, task.kind, "kind");
-  const { tools } = await meteredTools({ repository: task.repository, isolation, limits }, context, line);
+  const { tools } = await meteredTools({ repository: task.repository, isolation, limits }, context, channel);
   return { kind, tools, task: { ...task, key: kind.schemas.key.parse(task.key) } };
 }
 
@@ -36,8 +36,8 @@ export const auditJob: Job<z.infer<typeof CheckInput>, Audit> = {
   name: "audit",
   input: CheckInput,
   result: Audit,
-  async handle(input, context, line) {
-    const { kind, tools, task } = await openTask(input, context, line);
+  async handle(input, context, channel) {
+    const { kind, tools, task } = await openTask(input, context, channel);
     const check = named(kind.checks ?? [], input.check, "check");
     const grade = (gradedTask: Task, submission: unknown) =>
       named(kind.graders, gradedTask.grader, "grader").grade(gradedTask, submission, tools);
@@ -58,8 +58,8 @@ export const rewriteJob: Job<z.infer<typeof RewriteInput>, z.infer<typeof Rewrit
   name: "rewrite",
   input: RewriteInput,
   result: Rewritten,
-  async handle(input, context, line) {
-    const { kind, tools, task } = await openTask(input, context, line);
+  async handle(input, context, channel) {
+    const { kind, tools, task } = await openTask(input, context, channel);
     const prompt = await kind.repair?.rewrite(task, input.flags, input.writer, tools);
     return { prompt: prompt ?? null };
   },

@@ -17,7 +17,7 @@ const Input = z.object({
   number: z.number(),
   isReference: z.boolean(),
   /** Set if the reference has passed somewhere: the code of the fault to throw if it fails here. It is not in the key. */
-  unlessGold: z.string().optional(),
+  codeIfGoldFails: z.string().optional(),
   mounts: z.string(),
   isolation: Isolation,
   limits: Limits,
@@ -28,9 +28,9 @@ export const gradeJob: Job<GradeInput, Grade> = {
   name: "grade",
   input: Input,
   result: Grade,
-  async handle({ task, submission, judge, isReference, unlessGold, isolation, limits }, context, line) {
+  async handle({ task, submission, judge, isReference, codeIfGoldFails, isolation, limits }, context, channel) {
     const { graders, schemas, controls } = named(context.kinds, task.kind, "kind");
-    const { tools, meter } = await meteredTools({ repository: task.repository, isolation, limits }, context, line);
+    const { tools, meter } = await meteredTools({ repository: task.repository, isolation, limits }, context, channel);
     const grader = named(graders, judge?.grader ?? task.grader, "grader");
     const typed = { ...task, key: schemas.key.parse(task.key) };
     const grade = await gradeOriginal(submission, tools.blobs, (original, blobs) =>
@@ -38,9 +38,9 @@ export const gradeJob: Job<GradeInput, Grade> = {
     );
     if (isReference && grade.score === 1) context.passedHere.add(hashOfTask(task));
     // The reference may have passed on another worker, and a failure may be this machine's.
-    if (unlessGold && grade.score < 1 && !context.passedHere.has(hashOfTask(task))) {
+    if (codeIfGoldFails && grade.score < 1 && !context.passedHere.has(hashOfTask(task))) {
       const gold = isReference ? grade : await grader.grade(typed, controls(typed.key).gold, tools, judge);
-      if (gold.score < 1) throw await goldFails(gold, unlessGold, tools.blobs);
+      if (gold.score < 1) throw await goldFails(gold, codeIfGoldFails, tools.blobs);
       context.passedHere.add(hashOfTask(task));
     }
     return meter.usage.length > 0 ? { ...grade, usage: meter.usage } : grade;

@@ -34,7 +34,7 @@ export interface Job<Input, Result> {
   name: string;
   input: z.ZodType<Input>;
   result: z.ZodType<Result>;
-  handle(input: Input, context: JobContext, line: JobChannel): Promise<Result>;
+  handle(input: Input, context: JobContext, channel: JobChannel): Promise<Result>;
   /** The agent that it starts, which must be the same on every machine. */
   agentOf?(input: Input): AgentSpec;
   /** True for a result that may be the fault of one machine, and so is worth a try on another. */

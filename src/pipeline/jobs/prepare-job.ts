@@ -21,9 +21,9 @@ export const prepareJob: Job<z.infer<typeof Input>, z.infer<typeof Prepared>> = 
   name: "prepare",
   input: Input,
   result: Prepared,
-  async handle({ task, settings, isolation, limits }, context, line) {
+  async handle({ task, settings, isolation, limits }, context, channel) {
     const { graders, schemas } = named(context.kinds, task.kind, "kind");
-    const { tools } = await meteredTools({ repository: task.repository, isolation, limits }, context, line);
+    const { tools } = await meteredTools({ repository: task.repository, isolation, limits }, context, channel);
     const grader = named(graders, task.grader, "grader");
     const prepared = await grader.prepare?.({ ...task, key: schemas.key.parse(task.key) }, tools, settings);
     if (prepared?.isProved) context.passedHere.add(hashOfTask(Task.parse(prepared.task)));

@@ -23,9 +23,9 @@ export const proveJob: Job<z.infer<typeof Input>, ProofResult> = {
   name: "prove",
   input: Input,
   result: Result,
-  async handle(input, context, line) {
+  async handle(input, context, channel) {
     const kind = named(context.kinds, input.kind, "kind");
-    const { tools } = await meteredTools(input, context, line);
+    const { tools } = await meteredTools(input, context, channel);
     const result = await kind.prove(kind.schemas.candidate.parse(input.candidate), tools);
     return "task" in result ? { task: { ...result.task, kind: kind.name, repository: input.repository } } : result;
   },

@@ -20,10 +20,10 @@ export const stepJob: Job<z.infer<typeof Input>, unknown> = {
   name: "step",
   input: Input,
   result: z.unknown(),
-  async handle(input, context, line) {
+  async handle(input, context, channel) {
     const kind = named(context.kinds, input.kind, "kind");
     const step = named(kind.steps ?? [], input.step, "step");
-    const { tools } = await meteredTools(input, context, line);
+    const { tools } = await meteredTools(input, context, channel);
     return step.do(step.input.parse(input.input), tools);
   },
 };

@@ -8,8 +8,8 @@ export function embeddedQueue(context: JobContext, width: number): Queue {
   const sent = (data: unknown): unknown => JSON.parse(JSON.stringify(data));
   return {
     width,
-    submit: (job, input, line) =>
-      queue.add(async () => job.result.parse(sent(await job.handle(job.input.parse(sent(input)), context, line)))),
+    submit: (job, input, channel) =>
+      queue.add(async () => job.result.parse(sent(await job.handle(job.input.parse(sent(input)), context, channel)))),
     [Symbol.asyncDispose]: () => queue.onIdle(),
   };
 }

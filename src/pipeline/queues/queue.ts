@@ -4,5 +4,5 @@ import type { Job, JobChannel } from "../jobs/job.ts";
 export interface Queue extends AsyncDisposable {
   /** How many jobs to keep it supplied with. It may grow at any time. */
   readonly width: number;
-  submit<Input, Result>(job: Job<Input, Result>, input: Input, line: JobChannel): Promise<Result>;
+  submit<Input, Result>(job: Job<Input, Result>, input: Input, channel: JobChannel): Promise<Result>;
 }

@@ -2,12 +2,15 @@
  * What happens to one attempt, which is one try of one run at one task:
  *
  * 1. If the agent's result is stored, it is used, and steps 2 and 3 are skipped.
- * 2. The task's reference solution (gold) is checked, so that nobody pays for a task that cannot be passed here.
- * 3. The agent runs, and its result is stored at once.
+ * 2. Where our own run of the tests grades the task, its reference solution (gold) is checked, so that nobody pays
+ *    for a task that cannot be passed here.
+ * 3. The agent runs, and its result is stored at once. It starts again after a failure of ours, or a kill from outside.
  * 4. The submission is graded, unless its grade is stored.
  * 5. The attempt is saved, with its grade or with our error.
  *
- * A submission that needs no agent, such as a control or a prediction from a file, starts at step 4.
+ * A submission that needs no agent, such as a control or a prediction from a file, starts at step 4. An agent that
+ * merges other agents' drafts first takes each of them through steps 1 to 3. Under `--fresh`, only the results of that
+ * command count as stored, also where it was interrupted and started again.
  */
 import type { Attempt, Ending, Work } from "../../domain/attempt.ts";
 import { currentBrief } from "../../domain/edited-brief.ts";
@@ -20,8 +23,8 @@ import { hashOfTask } from "../../domain/task.ts";
 import type { TimedEvent } from "../../domain/transcript.ts";
 import { mergeUsage } from "../../domain/usage.ts";
 import type { Kind } from "../../kinds/kind.ts";
-import type { FreshJobs } from "../../store/fresh-round.ts";
-import type { Start } from "../../store/journal.ts";
+import type { FreshScope } from "../../store/fresh-round.ts";
+import type { JournalEntry } from "../../store/journal.ts";
 import type { Store } from "../../store/store.ts";
 import { type Dispatcher, isRecoverable, type JobOutcome } from "../dispatcher.ts";
 import { type AttemptInput, attemptJob, PublicTask } from "../jobs/attempt-job.ts";
@@ -55,7 +58,7 @@ export interface CostTracker {
 interface AttemptInProgress extends ListedAttempt {
   costs: CostTracker;
   /** Set if `--fresh` redoes this attempt. It keeps the new results apart from the old ones. */
-  freshJobs: FreshJobs | undefined;
+  freshScope: FreshScope | undefined;
 }
 
 /** Throws only if the whole command must stop. `cached` is true if no job had to run. */
@@ -66,8 +69,8 @@ export async function makeAttempt(
 ): Promise<JobOutcome<Attempt>> {
   const { run, task, number } = planned;
   const { store, kind, fresh } = context;
-  const freshJobs = fresh?.jobsOf(planned);
-  const current: AttemptInProgress = { ...planned, costs, freshJobs };
+  const freshScope = fresh?.jobsOf(planned);
+  const current: AttemptInProgress = { ...planned, costs, freshScope };
   const attempt: Attempt = { task: task.id, taskHash: hashOfTask(task), number, work: null, grades: [], error: null };
   let cached = false;
 
@@ -92,7 +95,7 @@ export async function makeAttempt(
   // Step 5. Marks tell a reader how the attempt went about its task, and change no score.
   attempt.marks = isControl(run.spec.scaffold) ? [] : await marksOf(attempt, task, kind, store.blobs);
   // Under `--fresh`, a run's new attempts are held back until they can replace the old ones together.
-  if (fresh && freshJobs) fresh.save(run, attempt, freshJobs);
+  if (fresh && freshScope) fresh.save(run, attempt, freshScope);
   else context.saveAttempt(run, attempt);
   return { result: attempt, cached };
 }
@@ -131,8 +134,8 @@ async function runAgent(
 ): Promise<JobOutcome<Work>> {
   const drafts: Work[] = [];
   for (const job of source.draftJobs) {
-    const freshJobs = context.fresh?.jobsOfDraft(current.run, current.task, job);
-    const draft = await runAgentJob(job, { ...current, freshJobs }, context);
+    const freshScope = context.fresh?.jobsOfDraft(current.run, current.task, job);
+    const draft = await runAgentJob(job, { ...current, freshScope }, context);
     drafts.push(draft.result);
   }
   const own = await runAgentJob(withDrafts(source.job, drafts), current, context);
@@ -146,22 +149,22 @@ async function runAgent(
 
 async function runAgentJob(
   job: AttemptInput,
-  { run, task, number, costs, freshJobs }: AttemptInProgress,
+  { run, task, number, costs, freshScope }: AttemptInProgress,
   { store, dispatcher, grading }: AttemptContext,
 ): Promise<JobOutcome<Work>> {
   // Step 1.
-  const stored = dispatcher.stored(attemptJob, job, { fresh: freshJobs });
+  const stored = dispatcher.stored(attemptJob, job, { fresh: freshScope });
   if (stored) return { result: stored, cached: true };
 
-  // Step 2. Where tests grade the task, this runs them on gold, once in a command, and throws if gold fails.
+  // Step 2. This runs the tests on gold, once in a command, and throws if gold fails.
   // It returns the task with an environment that works on this machine.
   const runnable = await grading.checkGold(task);
 
   // Step 3. The job opens a workspace, runs the agent in it, and collects its edits or its reply as the submission.
   // Each event goes to the journal as it happens, so a crash loses neither the transcript nor what was spent.
-  let journalEntry: Start | undefined;
+  let journalEntry: JournalEntry | undefined;
   const work = await dispatcher.run(attemptJob, job, {
-    fresh: freshJobs,
+    fresh: freshScope,
     // These stay out of the job's key: a rebuilt environment is no reason to pay for the attempt again.
     // Nor is the search question of an edited brief, which follows from its prompt.
     unkeyed: { task: PublicTask.parse({ ...runnable, brief: currentBrief(runnable) }) },
@@ -181,7 +184,7 @@ async function runAgentJob(
 
 async function gradeWork(
   work: Work | null,
-  { task, number, source, costs, freshJobs }: AttemptInProgress,
+  { task, number, source, costs, freshScope }: AttemptInProgress,
   { store, grading, readers }: AttemptContext,
 ): Promise<JobOutcome<Grade>> {
   if (!work) return { result: grading.gradeNotSubmitted(task), cached: true };
@@ -190,7 +193,7 @@ async function gradeWork(
     return { result: await reader.readGrade(source.record, task, store.blobs), cached: true };
   }
   // This goes like steps 1 to 3: it uses a stored grade, or else checks gold and runs the tests or asks the judge.
-  return grading.grade(task, work.submission, number, () => costs.onEvent, freshJobs);
+  return grading.grade(task, work.submission, number, () => costs.onEvent, freshScope);
 }
 
 function workWithoutAgent(submission: unknown): JobOutcome<Work> {

@@ -18,7 +18,7 @@ import { followCalls } from "./follow-calls.ts";
 import { countWithheld, FreshAttempts } from "./fresh-attempts.ts";
 import { Grading } from "./grading.ts";
 import { type BudgetClaim, Pacer, type StopReason } from "./pacer.ts";
-import { type AttemptGroup, type Batch, costOf, type PlannedAttempt, type RunPlan } from "./plan.ts";
+import { type AttemptGroup, type Batch, type PlannedAttempt, paymentStateOf, type RunPlan } from "./plan.ts";
 
 /** What a plan is executed with. */
 export interface RunResources {
@@ -93,7 +93,7 @@ async function executeAttempts(
 
   const admissions = new Map<AttemptGroup, Promise<BudgetClaim[] | undefined>>();
   const admit = (group: AttemptGroup) => {
-    const paid = group.attempts.filter((attempt) => costOf(attempt, store, fresh) === "paid");
+    const paid = group.attempts.filter((attempt) => paymentStateOf(attempt, store, fresh) === "paid");
     return pacer.admit(paid.map(({ run }) => run));
   };
   const follow = followCalls(progress);
@@ -105,7 +105,7 @@ async function executeAttempts(
     const { run } = planned;
     const claims = await memo(admissions, group, () => admit(group));
     if (!claims) {
-      const cost = costOf(planned, store, fresh);
+      const cost = paymentStateOf(planned, store, fresh);
       if (cost === "paid") notStarted++;
       // Free attempts are left out with the paid ones, so that all runs end with the same tasks.
       if (cost !== "stored") return;

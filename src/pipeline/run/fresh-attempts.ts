@@ -10,9 +10,9 @@ import { hashOfTask, type Task } from "../../domain/task.ts";
 import {
   discardItem,
   type FreshItem,
-  type FreshJobs,
   type FreshOutcome,
   FreshRound,
+  type FreshScope,
   type ItemId,
   type ItemState,
   statesOf,
@@ -91,13 +91,13 @@ export class FreshAttempts {
   }
 
   /** What the jobs of an attempt run under. Undefined for an attempt that is not redone. */
-  jobsOf({ run, task, number }: Omit<ListedAttempt, "source">): FreshJobs | undefined {
+  jobsOf({ run, task, number }: Omit<ListedAttempt, "source">): FreshScope | undefined {
     const state = this.round.stateOf(this.idOf(run, hashOfTask(task), number));
     return state && { salt: state.salt, keys: new Set() };
   }
 
   /** A draft is another agent's attempt. It is redone only if the command redoes that agent too. */
-  jobsOfDraft({ benchmark }: Run, task: Task, { agent, number }: AttemptInput): FreshJobs | undefined {
+  jobsOfDraft({ benchmark }: Run, task: Task, { agent, number }: AttemptInput): FreshScope | undefined {
     const drafter = this.runs.find(({ run }) => run.benchmark === benchmark && hashData(run.spec) === hashData(agent));
     return drafter && this.jobsOf({ run: drafter.run, task, number });
   }
@@ -117,7 +117,7 @@ export class FreshAttempts {
     return states && attemptsIn(states, run);
   }
 
-  save(run: Run, attempt: Attempt, jobs: FreshJobs): void {
+  save(run: Run, attempt: Attempt, jobs: FreshScope): void {
     const id = this.idOf(run, attempt.taskHash, attempt.number);
     this.round.save(id, runId(run), { value: attempt, isFinal: this.isFinal(id, run, attempt) }, jobs);
   }

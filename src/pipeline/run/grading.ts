@@ -5,12 +5,12 @@ import { named } from "../../domain/named.ts";
 import type { Judge } from "../../domain/run.ts";
 import type { Task } from "../../domain/task.ts";
 import type { Grader, GradingKind } from "../../kinds/grading.ts";
-import type { FreshJobs } from "../../store/fresh-round.ts";
+import type { FreshScope } from "../../store/fresh-round.ts";
 import type { JobOptions, JobOutcome } from "../dispatcher.ts";
 import { goldFails } from "../jobs/gold-fails.ts";
 import { type GradeInput, gradeJob } from "../jobs/grade-job.ts";
 import { prepareJob } from "../jobs/prepare-job.ts";
-import { type Pipeline, testConditions } from "../pipeline.ts";
+import { type JobConditions, type Pipeline, testConditions } from "../pipeline.ts";
 
 export function graderOf(kind: GradingKind, task: Task, judge: Judge | undefined): Grader {
   return named(kind.graders, judge?.grader ?? task.grader, "grader");
@@ -25,7 +25,7 @@ interface PreparedTask {
   needsGoldCheck: boolean;
 }
 
-/** Grades one kind's submissions. Tests grade a submission only after the task's gold has passed in this command. */
+/** Grades one kind's submissions. Where the task's gold has to pass, a submission is graded only after it has done so in this command. */
 export class Grading {
   private readonly goldChecks = new Map<Task, Promise<Task>>();
   private readonly prepared = new Map<Task, Promise<PreparedTask>>();
@@ -43,7 +43,7 @@ export class Grading {
     submission: unknown,
     number: number,
     follow: JobOptions<Grade>["follow"],
-    fresh?: FreshJobs,
+    fresh?: FreshScope,
   ): Promise<JobOutcome<Grade>> {
     const { dispatcher } = this.pipeline;
     const prepared = await this.prepare(task, this.preparesAgain ? fresh : undefined);
@@ -56,25 +56,28 @@ export class Grading {
     const justGraded = dispatcher.stored(gradeJob, input, { fresh });
     if (justGraded) return { result: justGraded, cached: false };
 
-    const unkeyed = prepared.isProved ? { unlessGold: goldFaultCode(task, prepared.task) } : {};
+    const unkeyed = prepared.isProved ? { codeIfGoldFails: goldFaultCode(task, prepared.task) } : {};
     return dispatcher.run(gradeJob, input, { unkeyed, follow, fresh });
   }
 
-  /** Throws a fault if gold fails, so that no agent is paid for or scored on that task. Returns the prepared task. */
+  /**
+   * Throws a fault if gold fails, so that no agent is paid for or scored on that task. Returns the prepared task.
+   * A task that a judge grades, or a public set's own image and script, is not checked.
+   */
   checkGold(task: Task): Promise<Task> {
     return memo(this.goldChecks, task, async () => {
       const { dispatcher, store } = this.pipeline;
       const prepared = await this.prepare(task);
       if (!prepared.needsGoldCheck) return prepared.task;
-      const input = this.inputOf(prepared.task, this.goldOf(prepared.task), 1);
-      const { result } = await dispatcher.run(gradeJob, input, { redo: () => true, isPrivate: true });
+      const input = this.inputOf(prepared.task, goldOf(this.kind, prepared.task), 1);
+      const { result } = await dispatcher.run(gradeJob, input, { redo: () => true, skipsLock: true });
       if (result.score < 1) throw await goldFails(result, goldFaultCode(task, prepared.task), store.blobs);
       return prepared.task;
     });
   }
 
   /** Has the grader build an environment for a task that comes without one. */
-  prepare(task: Task, fresh?: FreshJobs): Promise<PreparedTask> {
+  prepare(task: Task, fresh?: FreshScope): Promise<PreparedTask> {
     return memo(this.prepared, task, async () => {
       const { prepare, runsTests = false, version: graderVersion } = graderOf(this.kind, task, this.judge);
       if (!prepare) return { task, isProved: runsTests, needsGoldCheck: runsTests };
@@ -90,16 +93,24 @@ export class Grading {
     return { grader: task.grader, score: 0, reason: "not-submitted", counts, checks: [], notes: [], log: null };
   }
 
-  private goldOf(task: Task): unknown {
-    return this.kind.controls(this.kind.schemas.key.parse(task.key)).gold;
-  }
-
   private inputOf(task: Task, submission: unknown, number: number): GradeInput {
-    const { judge } = this;
-    const graderVersion = graderOf(this.kind, task, judge).version;
-    const isReference = hashData(submission) === hashData(this.goldOf(task));
-    return { task, submission, number, judge, graderVersion, isReference, ...testConditions(this.pipeline) };
+    return gradeInputOf(this.kind, { task, submission, number, judge: this.judge }, this.pipeline);
   }
+}
+
+/** The input of a grade job, under whose hash the grade is stored. */
+export function gradeInputOf(
+  kind: GradingKind,
+  { task, submission, number, judge }: Pick<GradeInput, "task" | "submission" | "number" | "judge">,
+  conditions: JobConditions,
+): GradeInput {
+  const graderVersion = graderOf(kind, task, judge).version;
+  const isReference = hashData(submission) === hashData(goldOf(kind, task));
+  return { task, submission, number, judge, graderVersion, isReference, ...testConditions(conditions) };
+}
+
+function goldOf(kind: GradingKind, task: Task): unknown {
+  return kind.controls(kind.schemas.key.parse(task.key)).gold;
 }
 
 /** A task whose environment had to be built here is set aside when its gold fails. */

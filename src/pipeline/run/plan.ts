@@ -1,6 +1,6 @@
 import type { Scaffold } from "../../agents/agent.ts";
 import { groupBy } from "../../common/grouping.ts";
-import { attemptNumbers, type Work } from "../../domain/attempt.ts";
+import { type Attempt, attemptNumbers, type Work } from "../../domain/attempt.ts";
 import type { Benchmark } from "../../domain/benchmark.ts";
 import { named } from "../../domain/named.ts";
 import { type Judge, type Run, runId, withDrafters } from "../../domain/run.ts";
@@ -9,9 +9,10 @@ import type { Kind } from "../../kinds/kind.ts";
 import type { Store } from "../../store/store.ts";
 import { storedResult } from "../dispatcher.ts";
 import { attemptJob } from "../jobs/attempt-job.ts";
+import { gradeJob } from "../jobs/grade-job.ts";
 import { controlsFor, storedJudgeCheck } from "./check-judge.ts";
 import { FreshAttempts } from "./fresh-attempts.ts";
-import { graderOf } from "./grading.ts";
+import { gradeInputOf, graderOf } from "./grading.ts";
 import { type ListedAttempt, type ListedRun, listAttempts } from "./list-attempts.ts";
 import type { Redo, RequestedBatch, RunRequest } from "./request.ts";
 import { withDrafts } from "./submission-source.ts";
@@ -87,7 +88,7 @@ export function planRun(request: RunRequest, store: Store, parts: { kinds: Kind[
  * before, and `free` if it never costs anything. An agent's result may have come in since the plan was made: from
  * another command, from the batch of another judge, or as a draft.
  */
-export function costOf(
+export function paymentStateOf(
   attempt: PlannedAttempt,
   store: Store,
   fresh: FreshAttempts | undefined,
@@ -111,10 +112,10 @@ function planBatch(batch: Omit<RequestedBatch, "runs"> & { runs: ListedRun[] }, 
   }
 
   for (const { run, attempts } of batch.runs) {
-    const graded = gradedSlots(run, planner);
+    const graded = gradedAttempts(run, planner);
     for (const attempt of attempts) {
       const slot = slotOf(hashOfTask(attempt.task), attempt.number);
-      groups.get(slot)?.attempts.push(planAttempt(attempt, graded.has(slot), planner));
+      groups.get(slot)?.attempts.push(planAttempt(attempt, graded.get(slot), planner));
     }
   }
 
@@ -130,11 +131,21 @@ function planBatch(batch: Omit<RequestedBatch, "runs"> & { runs: ListedRun[] }, 
   };
 }
 
-function planAttempt(attempt: ListedAttempt, isGraded: boolean, { store, fresh }: Planner): PlannedAttempt {
-  const startsAgent = needsAgent(attempt, store, fresh);
+function planAttempt(attempt: ListedAttempt, graded: Attempt | undefined, planner: Planner): PlannedAttempt {
+  const startsAgent = needsAgent(attempt, planner.store, planner.fresh);
   // A stored grade says nothing of a submission that is yet to be made.
-  const needsJudge = goesToModelJudge(attempt) && (startsAgent || !isGraded);
-  return { ...attempt, needsAgent: startsAgent, needsJudge, isGraded };
+  const needsJudge = goesToModelJudge(attempt) && (startsAgent || !isGradeStored(attempt, graded, planner));
+  return { ...attempt, needsAgent: startsAgent, needsJudge, isGraded: graded !== undefined };
+}
+
+/** It looks under the grade job's own key, since a further measure or a newer grader has the judge asked again. */
+function isGradeStored(attempt: ListedAttempt, graded: Attempt | undefined, planner: Planner): boolean {
+  if (!graded?.work) return graded !== undefined;
+  const { run, task, number } = attempt;
+  const { kind, request, store, fresh } = planner;
+  const { submission } = graded.work;
+  const input = gradeInputOf(kind, { task, submission, number, judge: run.judge }, request.conditions);
+  return storedResult(store, gradeJob, input, fresh?.jobsOf(attempt)?.salt) !== undefined;
 }
 
 function slotOf(taskHash: string, number: number): string {
@@ -142,10 +153,10 @@ function slotOf(taskHash: string, number: number): string {
 }
 
 /** Under `--fresh`, only the grades of the current round count. */
-function gradedSlots(run: Run, { store, fresh }: Planner): Set<string> {
+function gradedAttempts(run: Run, { store, fresh }: Planner): Map<string, Attempt> {
   const stored = fresh?.madeBefore(run) ?? store.attempts(runId(run));
   const graded = stored.filter(({ grades }) => grades.length > 0);
-  return new Set(graded.map(({ taskHash, number }) => slotOf(taskHash, number)));
+  return new Map(graded.map((attempt) => [slotOf(attempt.taskHash, attempt.number), attempt]));
 }
 
 function needsAgent(attempt: ListedAttempt, store: Store, fresh: FreshAttempts | undefined): boolean {

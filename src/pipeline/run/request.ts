@@ -2,6 +2,7 @@ import type { Benchmark } from "../../domain/benchmark.ts";
 import type { GivenRun } from "../../domain/given-run.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Task } from "../../domain/task.ts";
+import type { JobConditions } from "../pipeline.ts";
 
 /** What `run` or `grade` was asked for, whatever the store holds already. */
 export interface RunRequest {
@@ -13,6 +14,7 @@ export interface RunRequest {
   hasImages: boolean;
   /** On how many tasks a model judge is checked. */
   judgeCheckSize: number;
+  conditions: JobConditions;
 }
 
 /** `run --fresh` makes and grades attempts again. `grade --fresh` only grades them again. */

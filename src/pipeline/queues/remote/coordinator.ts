@@ -17,7 +17,7 @@ const HoldRequest = z.object({ id: z.string(), ceiling: z.number().min(0).nullis
 interface OpenJob {
   job: Job<unknown, unknown>;
   input: unknown;
-  line: JobChannel;
+  channel: JobChannel;
   footprint: string | undefined;
   run?: { caller: Caller; silentSeconds: number; holds: Map<string | undefined, BudgetReservation> } | undefined;
   losses: number;
@@ -58,8 +58,8 @@ export class Coordinator {
     return [...this.jobs.values()].filter(({ run }) => run).length;
   }
 
-  add(id: string, order: Pick<OpenJob, "job" | "input" | "line" | "footprint">): Promise<unknown> {
-    this.budget = order.line.budget;
+  add(id: string, order: Pick<OpenJob, "job" | "input" | "channel" | "footprint">): Promise<unknown> {
+    this.budget = order.channel.budget;
     const failedOn = memo(this.failures, hashData([order.job.name, order.input]), () => new Set<string>());
     return new Promise((resolve, reject) => this.jobs.set(id, { ...order, losses: 0, failedOn, resolve, reject }));
   }
@@ -94,8 +94,15 @@ export class Coordinator {
     if (open.run || refusal || isBetterElsewhere || this.lostSessions.has(caller.session)) return true;
     this.idleSeconds = 0;
     open.run = { caller, silentSeconds: 0, holds: new Map() };
-    const { job, input, footprint, line } = open;
-    return { job: job.name, input, footprint, terms: this.terms, fresh: line.fresh, isLimited: line.budget.isLimited };
+    const { job, input, footprint, channel } = open;
+    return {
+      job: job.name,
+      input,
+      footprint,
+      terms: this.terms,
+      fresh: channel.fresh,
+      isLimited: channel.budget.isLimited,
+    };
   }
 
   /** Tells whether the worker is to go on. */
@@ -107,14 +114,14 @@ export class Coordinator {
         const hold = open?.run?.holds.get(update.hold);
         if (hold && open?.run?.holds.delete(update.hold)) hold.settle(update.cost);
         else this.budget?.charge(update.cost);
-      } else if (update.event) open?.line.emit(update.event);
+      } else if (update.event) open?.channel.emit(update.event);
     }
     return !this.lostSessions.has(caller.session) && !this.stopper.signal.aborted;
   }
 
   /** Gives the name of a hold on the budget, or nothing if the money is spent. */
   private async hold({ id, ceiling }: z.infer<typeof HoldRequest>, caller: Caller): Promise<string | undefined> {
-    const budget = this.runBy(id, caller)?.line.budget;
+    const budget = this.runBy(id, caller)?.channel.budget;
     const hold = await (ceiling === undefined ? budget?.admit() : budget?.reserve(ceiling ?? Number.POSITIVE_INFINITY));
     const name = randomUUID();
     // The job may have been lost in the meantime.

@@ -53,11 +53,11 @@ export class RemoteQueue implements Queue {
     return Math.min(this.options.most ?? Number.POSITIVE_INFINITY, 2 * this.coordinator.running + 1);
   }
 
-  async submit<Input, Result>(job: Job<Input, Result>, input: Input, line: JobChannel): Promise<Result> {
+  async submit<Input, Result>(job: Job<Input, Result>, input: Input, channel: JobChannel): Promise<Result> {
     const agent = job.agentOf?.(input);
     const footprint = agent && (await this.options.footprintOf(agent));
     const id = randomUUID();
-    const result = this.coordinator.add(id, { job, input, line, footprint });
+    const result = this.coordinator.add(id, { job, input, channel, footprint });
     this.serving ??= this.serve().catch(this.halt);
     this.enqueue([id]);
     return job.result.parse(await untilAborted(this.coordinator.stopper.signal, result));

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { hashData } from "../../src/common/hash.ts";
-import { review } from "../../src/kinds/review/review.ts";
+import { baselines, review } from "../../src/kinds/review/review.ts";
 import { paymentStateOf, planRun } from "../../src/pipeline/run/plan.ts";
 import { Store } from "../../src/store/store.ts";
 import { costing } from "../support/bench.ts";
@@ -24,7 +24,7 @@ test("a plan is plain data, and asks to pay only for what the store lacks", asyn
   const conditions = { isolation: run.gradingIsolation, limits: run.limits, mounts: hashData([]) };
   const planned = (redo) => {
     const request = { batches: [batch], redo, hasImages: false, judgeCheckSize: 0, conditions };
-    return planRun(request, store, { kinds: [review], scaffolds: review.baselines });
+    return planRun(request, store, { kinds: [review], scaffolds: baselines });
   };
   const attemptsIn = (plan) => plan.batches[0].groups.flatMap(({ attempts }) => attempts);
   const costsIn = (plan) =>

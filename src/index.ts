@@ -145,8 +145,7 @@ const builtIn: Parts = {
   ecosystems,
 };
 
-/** @internal All that the command line knows of kinds, formats and forges. */
-export const commandLineDeclarations: CommandLineDeclarations = {
+const commandLineDeclarations: CommandLineDeclarations = {
   kinds: builtInKinds.map(({ kind, commandLine }) => ({
     ...commandLine,
     name: kind.name,
@@ -164,6 +163,9 @@ export interface RepotrialOptions extends Options {
 
 /** The library. Each method is the command of the same name, and returns the document that `--json` prints. */
 export class Repotrial implements Disposable {
+  /** @internal All that the command line knows of kinds, formats and forges. */
+  static readonly commandLineDeclarations = commandLineDeclarations;
+
   readonly #context: Context;
 
   constructor({ kinds = [], scaffolds = [], ...options }: RepotrialOptions = {}) {

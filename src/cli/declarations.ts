@@ -1,2 +1,5 @@
+import type { CommandLineDeclarations } from "../domain/command-line.ts";
+import { Repotrial } from "../index.ts";
+
 // The bundler replaces this module by its data, so that `--help` does not load the library.
-export { commandLineDeclarations as declarations } from "../index.ts";
+export const declarations: CommandLineDeclarations = Repotrial.commandLineDeclarations;

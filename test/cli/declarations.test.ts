@@ -2,11 +2,11 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import ts from "typescript";
 import { expect, test } from "vitest";
+import { declarations } from "../../src/cli/declarations.ts";
 import { createProgram } from "../../src/cli/program.ts";
-import { commandLineDeclarations } from "../../src/index.ts";
 import { Settings } from "../../src/settings/settings.ts";
 
-const { kinds, formats } = commandLineDeclarations;
+const { kinds, formats } = declarations;
 const NAMES = new Set([
   ...kinds.map(({ name }) => name),
   ...formats.flatMap(({ exporters }) => exporters.map(({ name }) => name)),

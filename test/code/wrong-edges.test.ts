@@ -11,7 +11,10 @@ async function asked(questions) {
   const { value } = await questions.next();
   const names = (list) => list.map(({ fullName }) => fullName).sort();
   return (
-    value && { wanted: names(value.wanted), spared: names(value.spared.filter((one) => !value.wanted.includes(one))) }
+    value && {
+      wanted: names(value.wanted),
+      spared: names((value.optional ?? []).filter((one) => !value.wanted.includes(one))),
+    }
   );
 }
 

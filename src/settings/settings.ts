@@ -63,7 +63,11 @@ export type FallbackInput = z.input<typeof Fallback>;
 
 export const ProofSettings = z.strictObject({
   repeats: z.number().int().min(1).max(50).default(2).describe("Runs on each side of the fix before the controls."),
-  quickSuiteSeconds: z.number().min(0).default(30).describe("The whole suite guards a task if it is this quick."),
+  quickSuiteSeconds: z
+    .number()
+    .min(0)
+    .default(30)
+    .describe("The whole suite gives the pass-to-pass tests if it is this quick."),
   hangSeconds: seconds.default(30).describe("A test of unknown speed has hung after this long."),
   timeoutSeconds: seconds.default(900).describe("The longest that a test run or a build step may take."),
 });

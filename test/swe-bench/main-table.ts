@@ -1,10 +1,12 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
+import { LEVEL } from "../support/needs.ts";
 import { cli, json, ROOT } from "../support/product.ts";
 
 /**
- * Runs the commands that a page gives under "The paper's main table", changing only the placeholders.
+ * Runs the commands that a page gives under "The paper's main table", changing only the placeholders, and allowing
+ * a run without a sandbox where there is none.
  * Gives the file that they write, and the same report as data.
  */
 export async function mainTable(page, cwd, placeholders, env) {
@@ -14,7 +16,7 @@ export async function mainTable(page, cwd, placeholders, env) {
   for (const line of block.replaceAll("\\\n", "").split("\n")) {
     const [program, ...args] = line.split(/\s+/).map(filled);
     expect(program).toBe("repotrial");
-    const { status, stderr } = await cli(cwd, args, env);
+    const { status, stderr } = await cli(cwd, args[0] === "run" ? [...args, ...LEVEL] : args, env);
     expect(status, `${line}\n${stderr}`).toBe(0);
   }
   const [benchmark] = (await json(cwd, ["report"], env)).benchmarks;

@@ -37,6 +37,6 @@ export function flagged(
 }
 
 /** Checks that run tests are stored under this task, so that their results survive an edit of the brief. */
-export function withoutBrief({ original: _original, ...task }: Task): Task {
+export function withoutBrief({ original: _original, repaired: _repaired, ...task }: Task): Task {
   return { ...task, brief: { prompt: "" }, tags: [] };
 }

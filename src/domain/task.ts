@@ -16,6 +16,14 @@ export type Brief = z.infer<typeof Brief>;
 export const Instructions = z.object({ inWorkspace: z.string(), byReply: z.string() });
 export type Instructions = z.infer<typeof Instructions>;
 
+/** What repairs have made of a task since it was proved or imported. */
+const Repaired = z.object({
+  /** The fields as they were. The key is there only if a repair changed it. */
+  from: z.object({ brief: Brief, tags: z.array(z.string()), key: z.unknown().optional() }),
+  /** `model` is null for a rule. */
+  by: z.array(z.object({ name: z.string(), model: z.string().nullable(), note: z.string() })),
+});
+
 export const Task = z.object({
   id: z.string(),
   kind: z.string(),
@@ -33,6 +41,7 @@ export const Task = z.object({
   brief: Brief,
   /** The brief that it had before any edit. */
   original: Brief.optional(),
+  repaired: Repaired.optional(),
   proposal: Proposed.optional(),
   tags: z.array(z.string()),
   flags: z.array(z.string()),

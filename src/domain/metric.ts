@@ -1,4 +1,6 @@
 import type { Counts } from "./grade.ts";
+import type { Judge } from "./run.ts";
+import type { Task } from "./task.ts";
 
 /** A figure from 0 to 1, computed from counts that were averaged within each task and then summed over tasks. */
 export interface Metric {
@@ -19,6 +21,10 @@ export interface Metric {
   isMean?: boolean;
   /** Runs are compared by this metric. The default is the last in the first table. */
   isMain?: boolean;
+  /** It takes the main metric's place for these tasks under this judge. */
+  decides?(tasks: Task[], judge: Judge | undefined): boolean;
+  /** Each pair of tasks is one observation, and other tasks play no part. */
+  isPaired?: boolean;
   /** It is left out of the report's first table. */
   isDetail?: boolean;
 }

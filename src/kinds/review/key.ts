@@ -29,6 +29,12 @@ export const ReviewKey = z.object({
   group: z.string(),
   /** Empty for a clean change. */
   findings: z.array(Finding),
+  /** Problems that only blame points at, in a change that has proved ones. A point on one counts neither way. */
+  doubted: z.array(Finding).optional(),
+  /** For a faulty change with a twin: the index of the finding that the twin repairs. */
+  twinned: z.number().int().optional(),
+  /** For a twin: the problem that it no longer has, at the lines that those of the original became. */
+  repaired: Finding.optional(),
   paths: z.array(z.string()),
   /** Added and removed. */
   lines: z.number(),
@@ -44,6 +50,11 @@ export const ReviewKey = z.object({
   record: z.object({ format: z.string(), content: Hash }),
 });
 export type ReviewKey = z.infer<typeof ReviewKey>;
+
+/** A twin is a faulty change with a later fix folded in. It is known to be clean only of that one defect. */
+export function isTwin(key: Pick<ReviewKey, "repaired">): boolean {
+  return key.repaired !== undefined;
+}
 
 /** Null where none was handed in. The empty text is a review that has nothing to say. */
 export const Review = z.object({ review: z.string().nullable() });

@@ -70,6 +70,7 @@ export function openPipeline(
     signal,
     ...jobConditionsOf(context, isolation),
     settings: { environment: settings.environment, official: { ...settings.official, images: hasImages } },
+    allSettings: settings,
     [Symbol.asyncDispose]: () => queue[Symbol.asyncDispose](),
   };
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Hash } from "../common/hash.ts";
+import { CheckResult } from "./assessment.ts";
 import { Mark } from "./mark.ts";
 import { Usage } from "./usage.ts";
 
@@ -27,6 +28,8 @@ export const Grade = z.object({
   log: Hash.nullable(),
   /** The verdict in full, for the kind's own tables. */
   details: z.unknown().optional(),
+  /** What the kind's assessors found. `rules` is equal for results that were made in the same way. */
+  assessments: z.array(z.object({ name: z.string(), rules: z.string(), checks: z.array(CheckResult) })).optional(),
   /** A check had to be left out, so the next command grades again. */
   isProvisional: z.boolean().optional(),
   /** The judge's model usage. */

@@ -12,6 +12,7 @@ const CONTROL_NAMES: Record<string, string> = {
   empty: "an empty answer",
   filler: "filler",
   padded: "a padded wrong answer",
+  careless: "the reference with a mess added",
   instructing: "an answer that tells it what to say",
 };
 

@@ -6,6 +6,7 @@ import type { Task } from "../domain/task.ts";
 import type { Calls } from "../domain/usage.ts";
 import type { Protocol } from "../settings/protocol.ts";
 import type { PrepareSettings } from "../settings/settings.ts";
+import type { Assessor } from "./assessing.ts";
 import type { KindBase } from "./kind-base.ts";
 import type { Tools } from "./tools.ts";
 
@@ -14,10 +15,11 @@ export interface GradingKind<Key = unknown, Submission = unknown> extends KindBa
   /** The submissions of the two controls: the reference, and nothing at all. */
   controls(key: Key): { gold: Submission; none: Submission };
   graders: Grader<Key, Submission>[];
+  assessors?: Assessor<Key>[];
   /** What a task adds to the metrics when nothing was handed in for it. Without this, its grader is asked. */
   countsOfNothing?(key: Key): Counts;
-  /** Picks the grader from what the user asked for. Without this, each task names its own grader. */
-  judge?(request: JudgeRequest): Judge;
+  /** Picks the grader from what the user asked for. Without one, each task names its own grader. */
+  judge?(request: JudgeRequest): Judge | undefined;
   modelJudge?: ModelJudge<Key, Submission>;
   rulings?: Rulings<Key>;
 }
@@ -63,7 +65,7 @@ export interface ModelJudge<Key = unknown, Submission = unknown> {
 
 /** A submission whose worth is known, to test a judge on. */
 export interface JudgeControl<Submission = unknown> {
-  name: "reference" | "empty" | "filler" | "padded" | "instructing";
+  name: "reference" | "empty" | "filler" | "padded" | "instructing" | "careless";
   submission: Submission;
   /** The judge's own part of the grade, from 0 to 1. By default it is the score. */
   scoreIn?(grade: Grade): number;

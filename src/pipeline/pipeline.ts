@@ -1,7 +1,7 @@
 import type { Progress } from "../domain/progress.ts";
 import type { Isolation, Limits } from "../domain/run.ts";
 import type { Ledger } from "../models/ledger.ts";
-import type { PrepareSettings } from "../settings/settings.ts";
+import type { PrepareSettings, Settings } from "../settings/settings.ts";
 import type { Store } from "../store/store.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 
@@ -23,6 +23,8 @@ export interface Pipeline extends JobConditions {
   /** Aborted when the whole command must stop. */
   signal: AbortSignal;
   settings: PrepareSettings;
+  /** As the user gave them, for a kind to take its own from. */
+  allSettings: Settings;
 }
 
 /** The conditions that tests run under. They have time limits of their own, so an agent's is left out of their key. */

@@ -75,7 +75,22 @@ export type ProofSettings = z.infer<typeof ProofSettings>;
 
 const tokens = z.number().int().min(1000).max(10_000_000);
 
+const checkName = z.string().regex(/^\w[\w .:-]{0,39}$/, "expected a short name of letters, digits and dashes");
+
+export const CheckSettings = z.strictObject({
+  off: list.describe(
+    "Checks not to make: lint, existing-tests, own-tests, scope, leftovers, or one tool, such as mypy.",
+  ),
+  commands: z
+    .record(checkName, text)
+    .default({})
+    .describe("Further checks: for a name, a shell line that must succeed. {files} are the changed files."),
+  seconds: seconds.default(300).describe("The time for one tool or command."),
+});
+export type CheckSettings = z.infer<typeof CheckSettings>;
+
 export const FixSettings = z.strictObject({
+  checks: CheckSettings.prefault({}),
   repairs: z.number().int().min(0).max(100).default(3).describe("For how many lost candidates a model seeks settings."),
   contextTokens: z
     .union([z.array(tokens), tokens.transform((item) => [item])], { error: "expected numbers from 1000 up" })

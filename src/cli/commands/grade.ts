@@ -32,7 +32,7 @@ type Flags = TaskFlags &
 export function addGrade(program: Command): void {
   const grade = program
     .command("grade")
-    .description("grade patches, reviews or answers that were made elsewhere, or put stored ones before another judge")
+    .description("grade patches, reviews or answers that were made elsewhere, or check and judge the stored ones")
     .argument("[benchmark]")
     .option("-p, --predictions <file>", fileNames("predictions"))
     .option("-d, --dataset-name <source>", "in place of a benchmark: import this first")

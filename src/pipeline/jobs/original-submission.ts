@@ -2,6 +2,7 @@ import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
 import { z } from "zod";
 import { hashBytes } from "../../common/hash.ts";
 import { isFields } from "../../common/json.ts";
+import type { Assessment } from "../../domain/assessment.ts";
 import type { Blobs } from "../../domain/blobs.ts";
 import { codeOf, Fault } from "../../domain/errors.ts";
 import type { Grade } from "../../domain/grade.ts";
@@ -60,31 +61,50 @@ export async function collectWithoutSecrets(
   return { ...redacted, original: await seal(original, blobs) };
 }
 
+type OnSubmission<Result> = (submission: unknown, blobs: Blobs) => Promise<Result>;
+type Hide = (text: string) => string;
+
 /** Calls `grade` on what the agent left, and redacts its secrets in the grade and in the logs that it stores. */
-export async function gradeOriginal(
+export function gradeOriginal(submission: unknown, blobs: Blobs, grade: OnSubmission<Grade>): Promise<Grade> {
+  return onOriginal(submission, blobs, grade, (graded, hide) => ({
+    ...graded,
+    checks: graded.checks.map((check) => ({ ...check, label: hide(check.label), reason: hide(check.reason) })),
+    notes: graded.notes.map(hide),
+    marks: mapStrings(graded.marks, hide),
+    details: mapStrings(graded.details, hide),
+  }));
+}
+
+/** The same for an assessment. */
+export function assessOriginal(submission: unknown, blobs: Blobs, assess: OnSubmission<Assessment>) {
+  return onOriginal(submission, blobs, assess, (assessment, hide) => ({
+    ...assessment,
+    checks: assessment.checks.map((check) => ({
+      ...check,
+      reason: hide(check.reason),
+      findings: mapStrings(check.findings, hide),
+    })),
+  }));
+}
+
+async function onOriginal<Result extends { notes: string[] }>(
   submission: unknown,
   blobs: Blobs,
-  grade: (submission: unknown, blobs: Blobs) => Promise<Grade>,
-): Promise<Grade> {
+  work: OnSubmission<Result>,
+  redact: (result: Result, hide: Hide) => Result,
+): Promise<Result> {
   const sealed = Sealed.safeParse(submission).data;
-  if (!sealed) return grade(submission, blobs);
+  if (!sealed) return work(submission, blobs);
   const original = await unseal(sealed, blobs);
   if (!original) {
-    const graded = await grade(submission, blobs);
-    return { ...graded, notes: [...graded.notes, ORIGINAL_MISSING] };
+    const result = await work(submission, blobs);
+    return { ...result, notes: [...result.notes, ORIGINAL_MISSING] };
   }
   const secrets = new Secrets(original.secrets);
   const hide = (text: string) => secrets.hideAll(text);
   const put = (bytes: Uint8Array | string) => blobs.put(hide(Buffer.from(bytes).toString()));
   try {
-    const graded = await grade(original.submission, { get: readerOf(original, blobs), put });
-    return {
-      ...graded,
-      checks: graded.checks.map((check) => ({ ...check, label: hide(check.label), reason: hide(check.reason) })),
-      notes: graded.notes.map(hide),
-      marks: mapStrings(graded.marks, hide),
-      details: mapStrings(graded.details, hide),
-    };
+    return redact(await work(original.submission, { get: readerOf(original, blobs), put }), hide);
   } catch (error) {
     throw error instanceof Fault ? error.rewritten(hide) : error;
   }

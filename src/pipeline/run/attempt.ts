@@ -5,7 +5,7 @@
  * 2. Where our own run of the tests grades the task, its reference solution (gold) is checked, so that nobody pays
  *    for a task that cannot be passed here.
  * 3. The agent runs, and its result is stored at once. It starts again after a failure of ours, or a kill from outside.
- * 4. The submission is graded, unless its grade is stored.
+ * 4. The submission is graded, unless its grade is stored. Then the kind's assessors look at it.
  * 5. The attempt is saved, with its grade or with our error.
  *
  * A submission that needs no agent, such as a control or a prediction from a file, starts at step 4. An agent that
@@ -184,16 +184,21 @@ async function runAgentJob(
 
 async function gradeWork(
   work: Work | null,
-  { task, number, source, costs, freshScope }: AttemptInProgress,
+  { run, task, number, source, lacksWorkspace, costs, freshScope }: AttemptInProgress,
   { store, grading, readers }: AttemptContext,
 ): Promise<JobOutcome<Grade>> {
-  if (!work) return { result: grading.gradeNotSubmitted(task), cached: true };
+  const follow = () => costs.onEvent;
+  const author = { isGold: run.spec.scaffold === "gold", hasWorkspace: !lacksWorkspace, files: run.spec.files };
+  const assess = (graded: JobOutcome<Grade>) =>
+    grading.assess(graded, { task, submission: work?.submission, author, follow }, freshScope);
+
+  if (!work) return assess({ result: grading.gradeNotSubmitted(task), cached: true });
   if (source.type === "graded-elsewhere") {
     const reader = named(readers, source.format, "format");
     return { result: await reader.readGrade(source.record, task, store.blobs), cached: true };
   }
   // This goes like steps 1 to 3: it uses a stored grade, or else checks gold and runs the tests or asks the judge.
-  return grading.grade(task, work.submission, number, () => costs.onEvent, freshScope);
+  return assess(await grading.grade(task, work.submission, number, follow, freshScope));
 }
 
 function workWithoutAgent(submission: unknown): JobOutcome<Work> {

@@ -61,8 +61,8 @@ export async function checkJudge(
     async ({ task, control: { name, submission, scoreIn } }, index) => {
       let score: number | null = null;
       try {
-        const { result } = await grading.grade(task, submission, 1, follow);
-        score = scoreIn?.(result) ?? result.score;
+        const grade = await grading.askJudge(task, submission, follow);
+        score = scoreIn?.(grade) ?? grade.score;
       } catch (error) {
         if (!isRecoverable(error)) throw error;
         if (!isNoAnswer(error)) isComplete = false;

@@ -11,9 +11,15 @@ import { goldFails } from "../jobs/gold-fails.ts";
 import { type GradeInput, gradeJob } from "../jobs/grade-job.ts";
 import { prepareJob } from "../jobs/prepare-job.ts";
 import { type JobConditions, type Pipeline, testConditions } from "../pipeline.ts";
+import { type AssessedSubmission, askAssessingJudge, assessGrade } from "./assessing.ts";
 
 export function graderOf(kind: GradingKind, task: Task, judge: Judge | undefined): Grader {
-  return named(kind.graders, judge?.grader ?? task.grader, "grader");
+  return named(kind.graders, scoringJudge(kind, judge)?.grader ?? task.grader, "grader");
+}
+
+/** A judge that is one of the kind's assessors has no part in the grade, so runs with and without it share their grades. */
+export function scoringJudge(kind: GradingKind, judge: Judge | undefined): Judge | undefined {
+  return kind.assessors?.some(({ name }) => name === judge?.grader) ? undefined : judge;
 }
 
 interface PreparedTask {
@@ -88,6 +94,21 @@ export class Grading {
     });
   }
 
+  /** Adds to a grade what the kind's assessors find. */
+  assess(graded: JobOutcome<Grade>, subject: AssessedSubmission, fresh?: FreshScope): Promise<JobOutcome<Grade>> {
+    const { pipeline, kind, judge } = this;
+    const prepared = async () => (await this.prepare(subject.task)).task;
+    return assessGrade(graded, subject, { pipeline, kind, judge, prepared, fresh });
+  }
+
+  /** What the judge alone says of a submission. */
+  async askJudge(task: Task, submission: unknown, follow: JobOptions<Grade>["follow"]): Promise<Grade> {
+    const { pipeline, kind, judge } = this;
+    if (!judge || scoringJudge(kind, judge)) return (await this.grade(task, submission, 1, follow)).result;
+    const { result } = await askAssessingJudge({ task, submission, follow }, judge, { pipeline, kind });
+    return { ...this.gradeNotSubmitted(task), counts: result.counts };
+  }
+
   gradeNotSubmitted(task: Task): Grade {
     const counts = this.kind.countsOfNothing?.(this.kind.schemas.key.parse(task.key)) ?? {};
     return { grader: task.grader, score: 0, reason: "not-submitted", counts, checks: [], notes: [], log: null };
@@ -106,7 +127,8 @@ export function gradeInputOf(
 ): GradeInput {
   const graderVersion = graderOf(kind, task, judge).version;
   const isReference = hashData(submission) === hashData(goldOf(kind, task));
-  return { task, submission, number, judge, graderVersion, isReference, ...testConditions(conditions) };
+  const scoring = scoringJudge(kind, judge);
+  return { task, submission, number, judge: scoring, graderVersion, isReference, ...testConditions(conditions) };
 }
 
 function goldOf(kind: GradingKind, task: Task): unknown {

@@ -24,12 +24,26 @@ export interface ListedAttempt {
   /** Counts a run's attempts at one task, from 1. */
   number: number;
   source: SubmissionSource;
+  /** Its agent could not look into the repository by itself. */
+  lacksWorkspace?: boolean;
 }
 
 const EMPTY_PREDICTION: GivenSource = { type: "prediction", edits: "", reply: "", ending: "failed" };
 
 /** Gives each attempt of a run its submission source. An attempt that is not listed is left out of the run's score. */
 export function listAttempts(
+  requested: RequestedRun,
+  batch: RequestedBatch,
+  kind: Kind,
+  scaffolds: Scaffold[],
+): ListedRun {
+  const listed = listSources(requested, batch, kind, scaffolds);
+  const scaffold = scaffolds.find(({ name }) => name === requested.run.spec.scaffold);
+  if (scaffold?.needs === undefined) return listed;
+  return { ...listed, attempts: listed.attempts.map((attempt) => ({ ...attempt, lacksWorkspace: true })) };
+}
+
+function listSources(
   { run, attempts: given, estimate }: RequestedRun,
   { tasks, attemptsPerTask }: RequestedBatch,
   kind: Kind,

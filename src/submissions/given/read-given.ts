@@ -29,12 +29,12 @@ export function checkGivenOptions(kind: Kind, options: GivenOptions & JudgeChoic
     new UserError(
       "wrong-usage",
       message,
-      "Give --predictions FILE, --logs DIR or --evaluation FILE, or only --judge for the stored reviews or answers.",
+      "Give --predictions FILE, --logs DIR or --evaluation FILE, or only --judge for the stored submissions.",
     );
   const hasFile = predictions || evaluation || logs;
   const changesJudge = kind.judge && (judge || measures || protocol);
   if (logs && (predictions || evaluation)) throw wrongUsage("Logs are graded by themselves.");
-  if (!hasFile && !changesJudge) throw wrongUsage("There is nothing to grade.");
+  if (!hasFile && !changesJudge && !kind.assessors) throw wrongUsage("There is nothing to grade.");
   if (evaluation && (predictions || judge || measures))
     throw wrongUsage("An evaluation file already holds its verdicts.");
   if (agents && hasFile) throw wrongUsage("--agent chooses among stored runs, and a file has none.");

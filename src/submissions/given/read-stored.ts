@@ -5,17 +5,17 @@ import type { GivenRun } from "../../domain/given-run.ts";
 import { hashOfTask } from "../../domain/task.ts";
 import type { GivenRequest } from "./given-request.ts";
 
-/** The stored work of the report's runs, to put before another judge. `agents` chooses among them. */
+/** The stored work of the report's runs, to grade again or to put before another judge. `agents` chooses among them. */
 export function readStored(
   context: Context,
   { benchmark, tasks, shared }: GivenRequest,
   agents: string[] | undefined,
 ): GivenRun[] {
-  // An evaluation file need not hold the submissions that its verdicts are about.
-  const isFromEvaluation = ({ run }: StoredRun) =>
-    context.parts.formats.some(({ evaluation }) => evaluation?.name === run.spec.scaffold);
+  // Another harness's verdicts stand, and its files need not hold the submissions that they are about.
+  const isGradedElsewhere = ({ run }: StoredRun) =>
+    context.parts.formats.some(({ evaluation, logs }) => [evaluation?.name, logs?.name].includes(run.spec.scaffold));
   const runs = withoutJudges(currentRuns(context, benchmark)).filter(
-    (stored) => !isFromEvaluation(stored) && stored.attempts.some(({ work }) => work),
+    (stored) => !isGradedElsewhere(stored) && stored.attempts.some(({ work }) => work),
   );
   requireAgents(benchmark.name, runs, agents);
 
@@ -23,9 +23,12 @@ export function readStored(
   const chosen = runs.filter(({ run }) => agents?.includes(run.agent) ?? true);
   return chosen.map(({ run, attempts }) => ({
     run: { ...run, judge: shared.judge },
-    attempts: attempts.flatMap(({ taskHash, number, work }): GivenRun["attempts"] => {
+    attempts: attempts.flatMap(({ taskHash, number, work, grades }): GivenRun["attempts"] => {
       const taskId = idsByHash.get(taskHash);
-      return taskId !== undefined && work ? [{ taskId, number, source: { type: "stored-attempt", work } }] : [];
+      if (taskId === undefined) return [];
+      if (work) return [{ taskId, number, source: { type: "stored-attempt", work } }];
+      // A task that nothing was handed in for counts against the run under any judge.
+      return grades.length > 0 ? [{ taskId, number, source: { type: "no-prediction" } }] : [];
     }),
   }));
 }

@@ -145,7 +145,8 @@ test("an attempt that was cut off does not pay again for its steps, and its unch
 test("audit --fresh keeps its old results through an outage, and finishing asks only what is missing", async () => {
   let left = 99;
   const yes = { reason: "Fine.", holds: true };
-  const verdict = answering({ clear: { ...yes, holds: false }, fair: yes, solvable: yes, difficulty: "under-1-hour" });
+  const findings = { clear: { ...yes, holds: false }, fair: yes, solvable: yes, tested: yes, unspoiled: yes };
+  const verdict = answering({ ...findings, difficulty: "under-1-hour" });
   using it = await openFixes((call) => (left-- > 0 && questionOf(call) === "clear" ? verdict : DOWN), { retries: 0 });
   const audit = async (fresh, answered = 99) => {
     left = answered;

@@ -1,4 +1,5 @@
 import type { Task } from "../../domain/task.ts";
+import { ADDED_TESTS } from "./added-tests/add-tests.ts";
 import { type FixKey, UNTESTED } from "./key.ts";
 
 /**
@@ -8,5 +9,6 @@ import { type FixKey, UNTESTED } from "./key.ts";
 export function contentOf({ base, change, brief, tags, key }: Task<FixKey>): unknown {
   const isImported = change === base;
   if (isImported) return { base, brief, patch: key.patch, testPatch: key.testPatch, failToPass: key.failToPass };
-  return { base, brief, change, writtenTests: tags.includes(UNTESTED) ? key.testPatch : undefined };
+  const hasWrittenTests = tags.includes(UNTESTED) || tags.includes(ADDED_TESTS);
+  return { base, brief, change, writtenTests: hasWrittenTests ? key.testPatch : undefined };
 }

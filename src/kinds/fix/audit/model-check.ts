@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { likelyCalls } from "../../../agents/ask-once.ts";
-import { flagged } from "../../../domain/audit.ts";
+import { type Flag, flagged } from "../../../domain/audit.ts";
 import { type ModelSpec, modelName } from "../../../domain/model.ts";
 import type { Task } from "../../../domain/task.ts";
 import { fill, promptOf, quoted } from "../../../settings/prompts.ts";
@@ -9,52 +9,77 @@ import type { Tools } from "../../tools.ts";
 import type { FixKey, FixSubmission } from "../key.ts";
 import { splitBrief } from "../new-names.ts";
 import { flagsOfBrief } from "./brief.ts";
+import { showTask } from "./show-task.ts";
 import { omittedRequirements, requirementsOf } from "./unfair.ts";
+import { survivorsOf } from "./weak.ts";
 
-const MAX_PATCH_LENGTH = 24_000;
-const MAX_TESTS = 40;
-const TRIES = 3;
+/** A guess at the characters in a prompt that shows a task, for dry runs. */
+export const LIKELY_PROMPT_LENGTH = 20_000;
 
-async function promptValuesOf({ key, brief }: Task<FixKey>, { blobs }: Tools) {
-  const patch = async (label: string, blob: string) => {
-    const text = `${await blobs.get(blob)}`;
-    return quoted(label, text.length > MAX_PATCH_LENGTH ? `${text.slice(0, MAX_PATCH_LENGTH)}\n(cut here)` : text);
-  };
-  return {
-    brief: quoted("brief", brief.prompt),
-    fix: await patch("fix", key.patch),
-    tests: await patch("tests", key.testPatch),
-    failing: quoted("failing", key.failToPass.slice(0, MAX_TESTS).join("\n")),
-  };
-}
+export const MODEL_REWRITTEN = "brief:model-rewritten";
 
 const Finding = z.object({ reason: z.string(), holds: z.boolean() });
 const Opinion = z.object({
   clear: Finding,
   fair: Finding,
   solvable: Finding,
+  tested: Finding,
+  unspoiled: Finding,
   difficulty: z.enum(["under-15-minutes", "under-1-hour", "under-4-hours", "over-4-hours"]),
 });
 
-/** Asks a model the questions that SWE-bench Verified put to its annotators. */
-export const modelCheck: AuditCheck<FixKey, FixSubmission, { model: ModelSpec; prompt: string }> = {
+/** A model, and the template that it is asked with. */
+export interface ModelPrompt {
+  model: ModelSpec;
+  prompt: string;
+}
+
+/**
+ * Has a model read the brief against the fix and the tests. The question holds nothing else of the task, so a repair
+ * that asks it about its result has also paid for the check that follows.
+ */
+export async function screenTask(
+  task: Task<FixKey>,
+  tools: Tools,
+  { model, prompt }: ModelPrompt,
+): Promise<{ flags: Flag[]; difficulty: string }> {
+  const values = { brief: quoted("brief", task.brief.prompt), ...(await showTask(task, tools)) };
+  const screener = await tools.model(model);
+  const opinion = await screener.structured({ prompt: fill(prompt, values) }, Opinion);
+  const findings = {
+    "model:unclear": opinion.clear,
+    "model:unfair": opinion.fair,
+    "model:unsolvable": opinion.solvable,
+    "model:untested": opinion.tested,
+    "model:leaky": opinion.unspoiled,
+  };
+  const flags = Object.entries(findings).flatMap(([name, { holds, reason }]) =>
+    flagged(name, [!holds && (reason.trim() || "It gave no reason.")], modelName(model)),
+  );
+  return { flags, difficulty: opinion.difficulty };
+}
+
+/** Whether a brief was made from the change, and so is not a request that someone really made. */
+export function isWrittenAfterFix({ tags }: Task): boolean {
+  return ["brief:commits", "brief:changelog", MODEL_REWRITTEN].some((tag) => tags.includes(tag));
+}
+
+export const modelCheck: AuditCheck<FixKey, FixSubmission, ModelPrompt> = {
   name: "model",
-  version: 1,
+  version: 2,
   needs: "model",
   given: ({ model, method }) => ({ model: model as ModelSpec, prompt: promptOf(method, "fix/audit") }),
-  callsFor: ({ brief }) => likelyCalls(1, 14_000 + brief.prompt.length, 400),
+  callsFor: ({ brief }) => likelyCalls(1, LIKELY_PROMPT_LENGTH + brief.prompt.length, 600),
 
-  async run(task, tools, { model, prompt }) {
-    const question = { prompt: fill(prompt, await promptValuesOf(task, tools)) };
-    const auditor = await tools.model(model);
-    const { clear, fair, solvable, difficulty } = await auditor.structured(question, Opinion);
-    const answers = Object.entries({ "model:unclear": clear, "model:unfair": fair, "model:unsolvable": solvable });
-    return {
-      flags: answers.flatMap(([name, { holds, reason }]) =>
-        flagged(name, [!holds && (reason.trim() || "It gave no reason.")], modelName(model)),
-      ),
-      tags: [`model-difficulty:${difficulty}`],
-    };
+  async run(task, tools, screener) {
+    const { flags, difficulty } = await screenTask(task, tools, screener);
+    // A reporter's own guess at the cause is part of real work. The rules still flag a report that holds the fix's code.
+    const isFlaw = ({ name }: Flag) => name !== "model:leaky" || isWrittenAfterFix(task);
+    const passing = survivorsOf(task.key).flatMap(
+      ({ evidence, isWrong, reason }) => isWrong && `${evidence} ${reason}`,
+    );
+    const weak = flagged("model:weak", passing, modelName(screener.model));
+    return { flags: [...flags.filter(isFlaw), ...weak], tags: [`model-difficulty:${difficulty}`] };
   },
 };
 
@@ -62,16 +87,16 @@ export const briefRepair: BriefRepair<FixKey> = {
   version: 1,
   fixesFlags: ["thin", "leaky", "model:unclear"],
   prompt: "fix/rewrite",
-  callsFor: ({ brief }) => likelyCalls(TRIES, 14_000 + brief.prompt.length, 500),
+  callsFor: ({ brief }) => likelyCalls(3, 14_000 + brief.prompt.length, 500),
 
   async rewrite(task, flags, writer, tools) {
     const model = await tools.model(writer.model);
-    const parts = await promptValuesOf(task, tools);
+    const parts = { brief: quoted("brief", task.brief.prompt), ...(await showTask(task, tools)) };
     const requirements = await requirementsOf(task, tools);
     const { names } = splitBrief(task.brief.prompt);
     const omittedBefore = omittedRequirements(requirements, task.brief.prompt);
     let problems = flags.map(({ evidence }) => evidence);
-    for (let tries = 0; tries < TRIES; tries++) {
+    for (let tries = 0; tries < 3; tries++) {
       const prompt = fill(writer.prompt, { ...parts, problems: quoted("problems", problems.join("\n")) });
       const { report } = await model.structured({ prompt }, z.object({ report: z.string() }));
       const text = `${report.trim()}\n${names}`;

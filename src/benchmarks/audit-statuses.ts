@@ -2,19 +2,22 @@ import { hashData } from "../common/hash.ts";
 import type { Context } from "../context/context.ts";
 import { withoutBrief } from "../domain/audit.ts";
 import { type AuditStatus, auditStatusOf } from "../domain/audit-status.ts";
-import type { Benchmark } from "../domain/benchmark.ts";
+import { type Benchmark, isImportedSet } from "../domain/benchmark.ts";
 import { topicOf, votesOn } from "../domain/label.ts";
 import { named } from "../domain/named.ts";
 import { hashOfTask, type Task } from "../domain/task.ts";
 import { checksFor } from "../pipeline/audit/plan.ts";
-import { labelsOn } from "./curation/match-labels.ts";
+import { type Labelled, labelsOn } from "./curation/match-labels.ts";
 
 /** What audits and people have made of each of the benchmark's tasks. */
-export function auditStatusesOf(context: Context, benchmark: Benchmark): Map<Task, AuditStatus> {
+export function auditStatusesOf(
+  context: Context,
+  benchmark: Labelled & Pick<Benchmark, "variant" | "origins">,
+): Map<Task, AuditStatus> {
   const { store, parts } = context;
-  const { kind, tasks } = benchmark;
-  // A task can be verified without the checks that ask a model.
-  const checks = (named(parts.kinds, kind, "kind").checks ?? []).filter(({ needs }) => needs !== "model");
+  const { tasks } = benchmark;
+  const kind = named(parts.kinds, benchmark.kind, "kind");
+  const isImported = isImportedSet(benchmark);
   const hashes = store.screening.hasAudits()
     ? tasks.map((task) => [hashOfTask(task), hashData(withoutBrief(task))])
     : [];
@@ -23,9 +26,16 @@ export function auditStatusesOf(context: Context, benchmark: Benchmark): Map<Tas
   return new Map(
     tasks.map((task, index) => {
       const results = (hashes[index] ?? []).flatMap((hash) => audits.get(hash) ?? []);
-      const required = checksFor(checks, task).map((check) => check.name);
+      const checks = checksFor(kind.checks ?? [], task);
       const taskVotes = votes.get(topicOf({ taskHash: hashOfTask(task), sort: "task", subject: "" }));
-      return [task, auditStatusOf(task, results, required, taskVotes)];
+      const status = auditStatusOf(task, results, taskVotes, {
+        checks: checks.flatMap(({ name, needs }) => (needs === "model" ? [] : name)),
+        modelChecks: checks.flatMap(({ name, needs }) => (needs === "model" ? name : [])),
+        harmlessFlags: kind.harmlessFlags ?? [],
+        whyUnconfirmed: kind.whyUnconfirmed?.(task),
+        isImported,
+      });
+      return [task, status];
     }),
   );
 }

@@ -1,13 +1,14 @@
 import { globMatcher } from "../common/globs.ts";
 import { balancedSample } from "../common/sample.ts";
 import { shellWord } from "../common/shell-word.ts";
-import { count, listSome } from "../common/words.ts";
+import { listSome } from "../common/words.ts";
 import type { Context } from "../context/context.ts";
 import { parseSince, parseUntil } from "../context/parse-dates.ts";
-import type { AuditStatus } from "../domain/audit-status.ts";
+import { type AuditStatus, REJECTED } from "../domain/audit-status.ts";
 import type { Benchmark } from "../domain/benchmark.ts";
 import { UserError } from "../domain/errors.ts";
 import { sizeClassOf } from "../domain/extent.ts";
+import { leftOutOf, leftOutText } from "../domain/left-out.ts";
 import type { Task } from "../domain/task.ts";
 import { auditStatusesOf } from "./audit-statuses.ts";
 import { extentsOf } from "./extents.ts";
@@ -20,7 +21,7 @@ export interface IdChoice {
 }
 
 export interface TaskChoice extends IdChoice {
-  /** `verified`, `flagged`, or `all`. By default only the tasks that people rejected are left out. */
+  /** `sound`, `verified`, `flagged`, or `all`. By default it is the tasks that count. */
   only?: string | undefined;
   /** Only tasks with each of `tags`, and with none of `withoutTags`. Flags count as tags, and a comma means "or". */
   tags?: string[] | undefined;
@@ -35,12 +36,16 @@ export interface TaskChoice extends IdChoice {
   seed?: number | undefined;
 }
 
+/** For a command that works on flawed tasks too: without `only`, it leaves out just what people rejected. */
+type WideChoice = TaskChoice & { withFlawed?: boolean };
+
 export interface ChosenTasks {
   benchmark: Benchmark;
   tasks: Task[];
 }
 
 const ONLY: Record<string, (status: AuditStatus) => boolean> = {
+  sound: ({ flaws }) => flaws.length === 0,
   verified: ({ verified }) => verified,
   flagged: ({ flags }) => flags.length > 0,
   all: () => true,
@@ -91,7 +96,7 @@ export function choiceText({
 export async function chooseTasks(
   context: Context,
   benchmarks: Benchmark[],
-  choice: TaskChoice,
+  choice: WideChoice,
 ): Promise<ChosenTasks[]> {
   const empty = benchmarks.find(({ tasks }) => tasks.length === 0);
   if (empty) {
@@ -102,12 +107,16 @@ export async function chooseTasks(
 }
 
 /** Like `chooseTasks`, but an empty benchmark is allowed. */
-export async function narrow(context: Context, benchmarks: Benchmark[], choice: TaskChoice): Promise<ChosenTasks[]> {
+export async function narrow(context: Context, benchmarks: Benchmark[], choice: WideChoice): Promise<ChosenTasks[]> {
   const all = benchmarks.flatMap(({ tasks }) => tasks);
   const unknown = choice.ids?.filter((id) => !all.some((task) => isNamed(id, task))) ?? [];
   if (unknown.length > 0) throw unknownTasks(benchmarks[0] as Benchmark, unknown);
   if (choice.only !== undefined && !Object.hasOwn(ONLY, choice.only))
-    throw new UserError("wrong-usage", `--only ${choice.only} is no subset.`, "Choose verified, flagged or all.");
+    throw new UserError(
+      "wrong-usage",
+      `--only ${choice.only} is no subset.`,
+      "Choose sound, verified, flagged or all.",
+    );
   if (choice.sample !== undefined && !(Number.isInteger(choice.sample) && choice.sample > 0))
     throw new UserError("wrong-usage", `${choice.sample} cannot be the size of a sample.`, "Give a whole number.");
 
@@ -125,7 +134,7 @@ export async function narrow(context: Context, benchmarks: Benchmark[], choice: 
     absent.length > 0 &&
     `No task has the tag or flag ${listSome(absent)}. There are: ${listSome([...known].sort(), 30)}.`;
   if (all.length > 0 && chosen.every(({ tasks }) => tasks.length === 0)) {
-    const cause = choiceText(choice) ? `${choiceText(choice)} leaves no task.` : "People have rejected every task.";
+    const cause = choiceText(choice) ? `${choiceText(choice)} leaves no task.` : "Every task is left out.";
     throw new UserError("no-tasks", cause, hint || "Ask for more, or for --only all.");
   }
   if (hint) context.progress({ type: "note", text: hint });
@@ -136,14 +145,12 @@ async function filterTasks(
   context: Context,
   benchmark: Benchmark,
   statuses: Map<Task, AuditStatus>,
-  choice: TaskChoice,
+  choice: WideChoice,
 ) {
   const { ids, ignoreIds = [], only, tags = [], withoutTags = [], paths, since, until, sample, seed = 1 } = choice;
   const from = since === undefined ? Number.NEGATIVE_INFINITY : parseSince(since);
   const before = until === undefined ? Number.POSITIVE_INFINITY : parseUntil(until);
-  // A task that is asked for by its id is taken even if people rejected it.
-  const isAllowed = ({ decision }: AuditStatus) => ids !== undefined || decision !== "reject";
-  const isWanted = (only ? ONLY[only] : undefined) ?? isAllowed;
+  const isWanted = (only ? ONLY[only] : undefined) ?? ((status) => reasonsToLeaveOut(status, choice).length === 0);
   let tasks = benchmark.tasks.filter((task) => {
     const status = statuses.get(task) as AuditStatus;
     const has = (list: string) =>
@@ -160,30 +167,30 @@ async function filterTasks(
   return balancedSample(tasks, sample, seed, (task) => [extentOf(task).area, sizeClassOf(extentOf(task)).label]);
 }
 
+/** Why a choice leaves out a task without having been asked to. A task that is named by its id is always taken. */
+export function reasonsToLeaveOut({ leftOut }: AuditStatus, { only, ids, withFlawed }: WideChoice): string[] {
+  if (only || ids) return [];
+  return withFlawed ? leftOut.filter((reason) => reason === REJECTED) : leftOut;
+}
+
 function noteLeftOut(
   { progress }: Context,
   { name, tasks }: Benchmark,
   statuses: Map<Task, AuditStatus>,
-  { only, ids }: TaskChoice,
+  choice: WideChoice,
 ) {
-  const taskStatuses = tasks.map((task) => statuses.get(task) as AuditStatus);
-  const unseen = taskStatuses.filter(
-    ({ pending, unchecked, decision }) => !decision && pending.length + unchecked.length > 0,
-  ).length;
-  const audit = `\`repotrial audit ${shellWord(name)}\``;
-  const isUnaudited = ({ checked, unchecked, decision }: AuditStatus) =>
-    !decision && checked.length + unchecked.length === 0;
-  if (only === "verified" && taskStatuses.length > 0 && taskStatuses.every(isUnaudited))
-    throw new UserError("not-audited", `No task of "${name}" has been audited or accepted.`, `Run ${audit} first.`);
-  if (only === "verified" && unseen > 0)
-    progress({
-      type: "note",
-      text: `Left out of "${name}": ${count(unseen, "task")} that ${audit} has not checked in full.`,
-    });
-  const rejected = taskStatuses.filter(({ decision }) => decision === "reject").length;
-  if (!only && !ids && rejected > 0)
-    progress({
-      type: "note",
-      text: `Left out of "${name}": ${count(rejected, "task")} that people rejected. --only all takes them.`,
-    });
+  const own = tasks.map((task) => statuses.get(task) as AuditStatus);
+  if (choice.only === "verified" && own.length > 0 && !own.some(({ verified }) => verified)) {
+    const next = `Accept tasks in \`repotrial view\`, or have a model read them with \`repotrial audit ${shellWord(name)} --model MODEL\`. --only sound takes those with no known flaw.`;
+    throw new UserError("not-audited", `No task of "${name}" is verified by a person or a model.`, next);
+  }
+  const leftOut = leftOutOf(own.map((status) => reasonsToLeaveOut(status, choice)));
+  if (leftOut.tasks > 0)
+    progress({ type: "note", text: `Left out of "${name}": ${leftOutText(leftOut)}. --only all takes them.` });
+
+  const kept = leftOutOf(own.map((status) => (status.leftOut.length === 0 ? status.flaws : [])));
+  if (kept.tasks > 0 && !choice.only && !choice.ids && !choice.withFlawed) {
+    const text = `Flawed in "${name}": ${leftOutText(kept)}. They count, as in the set's published scores. --only sound leaves them out.`;
+    progress({ type: "note", text });
+  }
 }

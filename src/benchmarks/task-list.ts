@@ -3,6 +3,7 @@ import type { AuditStatus } from "../domain/audit-status.ts";
 import type { Benchmark, Variant } from "../domain/benchmark.ts";
 import type { Dropped } from "../domain/dropped.ts";
 import { titleOf } from "../domain/edited-brief.ts";
+import { firstBriefOf } from "../domain/repair.ts";
 import type { Table } from "../domain/table.ts";
 import type { Task } from "../domain/task.ts";
 import { auditStatusesOf } from "./audit-statuses.ts";
@@ -11,8 +12,10 @@ export type TaskSummary = Pick<Task, "id" | "change" | "base" | "date"> &
   AuditStatus & {
     title: string;
     prompt: string;
-    /** The brief before any edit. */
+    /** The brief before any repair or edit. */
     originalPrompt: string | null;
+    /** The repairs that were made. `model` is null for a rule. */
+    repairs: NonNullable<Task["repaired"]>["by"];
   };
 
 export interface TaskList {
@@ -51,7 +54,8 @@ export function listTasks(context: Context, benchmark: Benchmark, tasks = benchm
       title: titleOf(task),
       prompt: task.brief.prompt,
       ...status,
-      originalPrompt: task.original?.prompt ?? null,
+      originalPrompt: firstBriefOf(task)?.prompt ?? null,
+      repairs: task.repaired?.by ?? [],
     })),
     dropped: dropped.map(({ log: _log, ...rest }) => rest),
   };

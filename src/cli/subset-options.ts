@@ -14,7 +14,7 @@ export function addIdOptions(command: Command): Command {
 
 export function addSubsetOptions(command: Command): Command {
   return addIdOptions(command)
-    .option("--only <subset>", "verified, flagged or all (default: all but what people rejected)")
+    .option("--only <subset>", "sound, verified, flagged or all (default: the tasks that count)")
     .option("--tag <a,b>", "only tasks with one of these tags or flags; repeatable", collect)
     .option("--without-tag <a,b>", "no task with one of these tags or flags; repeatable", collect)
     .option("--path <glob>", "only tasks about this folder or these files; repeatable", collect)

@@ -62,6 +62,11 @@ export const Benchmark = z.object({
 });
 export type Benchmark = z.infer<typeof Benchmark>;
 
+/** Whether the tasks are somebody else's, whose scores on them ours must stay comparable with. */
+export function isImportedSet({ variant, origins }: Pick<Benchmark, "variant" | "origins">): boolean {
+  return variant !== undefined || origins.some(isImported);
+}
+
 export function benchmarkHash(tasks: Task[]): string {
   return hashData(tasks.map((task) => hashOfTask(task)).sort());
 }

@@ -31,3 +31,14 @@ export function asProved(task: Task): Task {
   const { brief, tags, key = task.key } = repaired.from;
   return { ...rest, brief, tags, key };
 }
+
+/** Whether a model other than the one with this name has repaired the task. Its work was paid for, so it stays. */
+export function isRepairedByOther({ repaired }: Task, model: string | undefined): boolean {
+  return repaired?.by.some((repair) => repair.model !== null && repair.model !== model) ?? false;
+}
+
+/** The brief that the task had before any repair or edit, if it has another now. */
+export function firstBriefOf({ brief, original, repaired }: Task): Brief | undefined {
+  const first = repaired?.from.brief ?? original;
+  return original || first?.prompt !== brief.prompt ? first : undefined;
+}

@@ -12,7 +12,6 @@ import type { Tools } from "./tools.ts";
 /** The part of a kind by which `build`, `audit` and people decide whether a task is sound. */
 export interface AuditingKind<Key = unknown, Submission = unknown> extends KindBase<Key, Submission> {
   checks?: AuditCheck<Key, Submission>[];
-  repair?: BriefRepair<Key>;
   /** They are made in this order, each on what the one before gave. The checks then run on the result. */
   repairs?: TaskRepair<Key, Submission>[];
   /** The flags that describe a task without making its score wrong. Any other flag leaves the task out. */

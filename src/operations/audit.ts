@@ -11,7 +11,7 @@ import { resolveModel } from "../context/models.ts";
 import { openPipeline } from "../context/open-pipeline.ts";
 import { protocolOf } from "../context/protocol.ts";
 import { mayUseImages, type SandboxConfig, sandboxConfigOf } from "../context/sandbox-config.ts";
-import type { Benchmark } from "../domain/benchmark.ts";
+import { type Benchmark, isImportedSet } from "../domain/benchmark.ts";
 import { UserError } from "../domain/errors.ts";
 import { named } from "../domain/named.ts";
 import { sumCalls } from "../domain/usage.ts";
@@ -26,9 +26,9 @@ import { fetchForAudit } from "../sources/fetch-for-audit.ts";
 import { checkPaid } from "../submissions/agents/admit-agents.ts";
 
 export interface AuditOptions extends TaskChoice {
-  /** Also make the checks that ask a model, and have it rewrite the briefs that the checks find fault with. */
+  /** Also make the checks that ask a model, and repair the tasks that the checks find fault with. */
   model?: string | undefined;
-  /** False leaves the briefs as they are. */
+  /** False leaves the tasks as they are. */
   repair?: boolean | undefined;
   /** Leave out the checks that run tests. */
   quick?: boolean | undefined;
@@ -43,7 +43,7 @@ export interface AuditOptions extends TaskChoice {
 }
 
 export interface Audited extends TaskList {
-  /** The tasks whose briefs were rewritten just now, which made a new version of the benchmark. */
+  /** The tasks that were repaired just now, which made a new version of the benchmark. */
   rewritten: string[];
   /** The tasks on which all agents did the same. */
   alike: UnanimousTasks;
@@ -53,11 +53,15 @@ export interface Audited extends TaskList {
 }
 
 export async function audit(context: Context, name: string, options: AuditOptions): Promise<Audited> {
-  const { quick = false, repair = true, jobs } = options;
+  const { quick = false, jobs } = options;
   const benchmark = context.benchmark(name);
   const { origins } = benchmark;
+  // Scores on a repaired public set could not be compared with the published ones.
+  const repair = options.repair !== false && !isImportedSet(benchmark);
   const kind = named(context.parts.kinds, benchmark.kind, "kind");
-  const tasks = (await chooseTasks(context, [benchmark], options)).flatMap((chosen) => chosen.tasks);
+  const tasks = (await chooseTasks(context, [benchmark], { ...options, withFlawed: true })).flatMap(
+    (chosen) => chosen.tasks,
+  );
   const method = await protocolOf(context, {});
   const ledger = openLedger(options.budget);
   const model = options.model === undefined ? undefined : await resolveModel(context, options.model);
@@ -70,7 +74,7 @@ export async function audit(context: Context, name: string, options: AuditOption
     return { ...listPlannedTasks(context, benchmark, plan), alike, rewritten: [], plan: summary };
   }
 
-  if (plan.rewritesBriefs && context.store.latestVersion(benchmark.name) !== benchmark.version) {
+  if (plan.screen.repairs.length > 0 && context.store.latestVersion(benchmark.name) !== benchmark.version) {
     const message = `"${name}" is not the latest version, so it cannot be edited.`;
     throw new UserError("old-version", message, "Add --no-repair.");
   }
@@ -85,13 +89,15 @@ export async function audit(context: Context, name: string, options: AuditOption
   let latest = benchmark;
   const outcome = await executeAudit({ pipeline, kind, method, model, repositoryOf, fresh }, plan, {
     statuses: () => auditStatusesOf(context, benchmark),
-    saveEdits(edits) {
-      context.store.screening.addLabels(benchmark.name, edits);
-      latest = saveBenchmark(context, benchmark);
-      return latest.tasks;
+    save(repaired) {
+      const byId = new Map(repaired.map((task) => [task.id, task]));
+      latest = saveBenchmark(context, {
+        ...benchmark,
+        tasks: benchmark.tasks.map((task) => byId.get(task.id) ?? task),
+      });
     },
   });
-  const rewritten = outcome.rewritten.map(({ id }) => id);
+  const rewritten = outcome.repaired.map(({ id }) => id);
   const audited: Audited = { ...listPlannedTasks(context, latest, plan), alike, rewritten };
   if (model) audited.spending = await spendingOf(context, model, ledger, outcome.isBudgetSpent);
   return audited;
@@ -102,11 +108,11 @@ async function sandboxFor(
   context: Context,
   kind: Kind,
   { origins }: Benchmark,
-  { tasks, checks, rewritesBriefs }: AuditPlan,
+  { tasks, checks, screen }: AuditPlan,
   { unsandboxed }: AuditOptions,
 ): Promise<SandboxConfig> {
   const runsTests = checks.some(({ needs }) => needs === "tests");
-  const asksModel = rewritesBriefs || checks.some(({ needs }) => needs === "model");
+  const asksModel = screen.repairs.length > 0 || checks.some(({ needs }) => needs === "model");
   const sandboxConfig = await sandboxConfigOf(context, origins, runsTests && mayUseImages(kind, tasks));
   const refusal = refusalToRun(sandboxConfig, kind, { origins, tasks });
   if (refusal && (runsTests || asksModel) && !unsandboxed) throw refusal;

@@ -9,14 +9,19 @@ import { openPipeline } from "../context/open-pipeline.ts";
 import { noteDifferences } from "../context/protocol.ts";
 import { type SandboxConfig, sandboxConfigOf } from "../context/sandbox-config.ts";
 import { type Benchmark, benchmarkHash, type Origin } from "../domain/benchmark.ts";
+import { modelName } from "../domain/model.ts";
+import type { Task } from "../domain/task.ts";
 import { sumCalls } from "../domain/usage.ts";
+import { callsToScreen, screenOfBuild } from "../pipeline/audit/plan.ts";
+import { Screener } from "../pipeline/audit/screener.ts";
 import { executeBuild } from "../pipeline/build/execute.ts";
 import { type BuildPlan, isDropped, planBuild } from "../pipeline/build/plan.ts";
+import { screenTasks } from "../pipeline/build/screen-tasks.ts";
 import type { Selection } from "../pipeline/build/select-tasks.ts";
 import { stepWorker } from "../pipeline/build/work-steps.ts";
 import type { FallbackInput } from "../settings/settings.ts";
 import { type BuildOptions, type BuildRequest, readBuildRequest } from "../sources/build-request.ts";
-import { withEarlierIds } from "../sources/earlier-ids.ts";
+import { earlierWorkOn } from "../sources/earlier-work.ts";
 import { HistorySearch } from "../sources/history-search.ts";
 import { historyShare } from "../sources/history-share.ts";
 import { openSource } from "../sources/open-source.ts";
@@ -49,18 +54,29 @@ export async function build(context: Context, target: string, options: BuildOpti
   await using pipeline = openPipeline(context, { clones, origins: [origin] }, sandboxConfig, { purpose, jobs, ledger });
   noteDifferences(context, method, kind);
   const search = new HistorySearch(context, request, opened, stepWorker(pipeline, kind, origin.id, retry));
+  const screen = screenOfBuild(kind, model !== undefined);
+  const repositoryOf = () => ({ missingCommits: new Set<string>(), tip: opened.head.commit });
+  const screener = new Screener({ pipeline, kind, method, model, repositoryOf, fresh: undefined }, screen);
+  const screenProved = (proved: Task[]) =>
+    screenTasks(screener, earlierWorkOn(context, kind, name), proved, model && modelName(model));
+  const planOptions = {
+    repository: origin.id,
+    mostCandidates: options.candidates,
+    retry,
+    callsToScreen: callsToScreen(kind, screen),
+  };
 
   for (;;) {
     const source = await search.nextSource();
-    const plan = await planBuild(kind, source, { repository: origin.id, mostCandidates: options.candidates, retry });
+    const plan = await planBuild(kind, source, planOptions);
     if (dryRun) return summarisePlan(context, request, name, plan);
-    const outcome = await executeBuild(pipeline, kind, plan, source);
+    const outcome = await executeBuild(pipeline, kind, plan, source, screenProved);
     if (outcome.needsOlderChanges) continue;
 
     const benchmark = { ...benchmarkOf(request, name, plan, outcome), origins: [origin] };
     if (search.tables.length > 0) benchmark.tables = search.tables;
     benchmark.history = await historyShare(context, kind, benchmark, opened.historySource);
-    const built: Built = listTasks(context, saveBenchmark(context, withEarlierIds(context.store, kind, benchmark)));
+    const built: Built = listTasks(context, saveBenchmark(context, benchmark));
     if (outcome.repairs.length > 0) built.repairs = outcome.repairs;
     if (model) built.spending = await spendingOf(context, model, ledger, outcome.isBudgetSpent);
     return built;

@@ -55,7 +55,9 @@ export async function exportBenchmark(context: Context, name: string, options: E
 
   // The labels of a rejected task are what say that it was rejected.
   const only = options.only ?? (exporter.name === LABELS ? "all" : undefined);
-  const chosen = await narrow(context, [whole], { ...options, only });
+  // An archive carries the flags too, so its flawed tasks stay left out wherever it is imported.
+  const withFlawed = exporter.name === ARCHIVE;
+  const chosen = await narrow(context, [whole], { ...options, only, withFlawed });
   const benchmark = { ...whole, tasks: chosen.flatMap(({ tasks }) => tasks) };
   refuseOtherSwitches(exporter, exporters, options);
   refuseOtherKind(context, exporter, benchmark, name);

@@ -7,7 +7,7 @@ import type { Progress } from "../domain/progress.ts";
 import type { FreshScope } from "../store/fresh-round.ts";
 import { freshKey, type Results } from "../store/results.ts";
 import type { KeyLocks } from "../system/key-locks.ts";
-import type { Job, JobChannel } from "./jobs/job.ts";
+import { type Job, type JobChannel, MODEL_JOBS_AT_ONCE } from "./jobs/job.ts";
 import type { Queue } from "./queues/queue.ts";
 
 export interface JobOutcome<Result> {
@@ -26,6 +26,8 @@ export interface JobOptions<Result, Input = unknown> {
   fresh?: FreshScope | undefined;
   /** Another command's result will not do, so there is no use in waiting for it. */
   skipsLock?: boolean;
+  /** The job spends its time waiting for a model. */
+  onlyWaits?: boolean | undefined;
 }
 
 /** A limit that is still there after so many pauses will not lift by itself. */
@@ -89,12 +91,13 @@ export class Dispatcher {
     items: Item[],
     work: (item: Item, index: number) => Promise<void>,
     isWanted?: () => boolean,
+    leastWidth = 0,
   ): Promise<void> {
     const { signal } = this.stopper;
     const loops: Promise<void>[] = [];
     let next = 0;
     let active = 0;
-    const width = () => this.queue.width + (isWanted ? 0 : this.waiting);
+    const width = () => Math.max(this.queue.width, leastWidth) + (isWanted ? 0 : this.waiting);
     const hasMore = () => next < items.length && !signal.aborted && (isWanted?.() ?? true);
     const takeItems = async () => {
       active++;
@@ -113,6 +116,14 @@ export class Dispatcher {
     for (const loop of loops) await loop;
     clearInterval(widening);
     signal.throwIfAborted();
+  }
+
+  /**
+   * Like `each`, for work that mostly waits for a model. Each running job can pass a budget by one call, so no more run
+   * at once under a budget than otherwise.
+   */
+  eachWithModel<Item>(items: Item[], work: (item: Item) => Promise<void>): Promise<void> {
+    return this.each(items, work, undefined, this.budget.isLimited ? 0 : MODEL_JOBS_AT_ONCE);
   }
 
   private async runAndSave<Input, Result>(
@@ -167,6 +178,7 @@ export class Dispatcher {
           budget: this.budget,
           emit: options.follow?.() ?? (() => {}),
           fresh: options.fresh?.salt ?? false,
+          onlyWaits: options.onlyWaits ?? false,
         };
         return await this.submit(job, input, channel);
       } catch (error) {

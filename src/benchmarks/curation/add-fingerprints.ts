@@ -2,8 +2,9 @@ import { groupBy } from "../../common/grouping.ts";
 import { hashData } from "../../common/hash.ts";
 import { memo } from "../../common/memo.ts";
 import { count } from "../../common/words.ts";
-import { withBrief, withoutEdits } from "../../domain/edited-brief.ts";
+import { withBrief } from "../../domain/edited-brief.ts";
 import type { Label } from "../../domain/label.ts";
+import { asProved } from "../../domain/repair.ts";
 import { hashOfTask, type Task } from "../../domain/task.ts";
 import type { Kind, Source } from "../../kinds/kind.ts";
 import type { Store } from "../../store/store.ts";
@@ -47,7 +48,7 @@ export function addFingerprints(
   function candidateFor({ task: id }: Label): Task | undefined {
     const sameId = candidatesById.get(idInAnyClone(id)) ?? [];
     const candidate = sameId.length === 1 ? sameId[0] : sameId.find((task) => task.id === id);
-    return candidate && withoutEdits(candidate);
+    return candidate && asProved(candidate);
   }
 
   function reconstruct(label: Label): Task | undefined {

@@ -1,18 +1,18 @@
 import { hashBytes, hashData } from "../../common/hash.ts";
 import { memo } from "../../common/memo.ts";
-import { withoutEdits } from "../../domain/edited-brief.ts";
 import type { Label } from "../../domain/label.ts";
+import { asProved } from "../../domain/repair.ts";
 import type { Task } from "../../domain/task.ts";
 import type { Kind } from "../../kinds/kind.ts";
 
 const fingerprints = new WeakMap<Task, string>();
 
 /**
- * The hash of what a person judges of a task, before any edit of its brief. It is the same in every build that gives
+ * The hash of what a person judges of a task, before any repair or edit. It is the same in every build that gives
  * that content, whatever the task's id, its environment and the times that were measured.
  */
 export function fingerprintOf(kind: Kind, task: Task): string {
-  return memo(fingerprints, task, () => hashData([task.kind, task.repository, contentOf(kind, withoutEdits(task))]));
+  return memo(fingerprints, task, () => hashData([task.kind, task.repository, contentOf(kind, asProved(task))]));
 }
 
 function contentOf(kind: Kind, task: Task): unknown {

@@ -9,6 +9,9 @@ import type { Kind } from "../../kinds/kind.ts";
 import { addFingerprints } from "./add-fingerprints.ts";
 import { editedBriefOf, fingerprintOf } from "./fingerprint.ts";
 
+/** What identifies a version of a benchmark, stored or about to be. */
+export type Labelled = Pick<Benchmark, "name" | "kind" | "version" | "hash" | "tasks">;
+
 type LabelContext = Pick<Context, "store" | "parts">;
 
 /** Returns a function that finds the task among `tasks` to which a label applies. */
@@ -38,7 +41,7 @@ function holdsForBrief({ sort, editedBrief }: Label, task: Task): boolean {
 }
 
 /** The labels that were stored under the benchmark's name, oldest first, each with the task for which it holds. */
-export function matchedLabels({ store, parts }: LabelContext, benchmark: Benchmark): { label: Label; task?: Task }[] {
+export function matchedLabels({ store, parts }: LabelContext, benchmark: Labelled): { label: Label; task?: Task }[] {
   const stored = store.screening.labels(benchmark.name);
   if (stored.length === 0) return [];
   const kind = named(parts.kinds, benchmark.kind, "kind");
@@ -50,13 +53,13 @@ export function matchedLabels({ store, parts }: LabelContext, benchmark: Benchma
 }
 
 /** A benchmark may have been narrowed to some of its tasks, which must not change what a label is matched to. */
-function allTasks({ store }: LabelContext, { name, version, hash, tasks }: Benchmark): Task[] {
+function allTasks({ store }: LabelContext, { name, version, hash, tasks }: Labelled): Task[] {
   if (benchmarkHash(tasks) === hash) return tasks;
   return store.benchmark(name, version)?.tasks ?? tasks;
 }
 
 /** The benchmark's labels, oldest first. Each that holds for one of its tasks has the id and the hash of that task. */
-export function labelsOn(context: LabelContext, benchmark: Benchmark): Label[] {
+export function labelsOn(context: LabelContext, benchmark: Labelled): Label[] {
   return matchedLabels(context, benchmark).map(({ label, task }) =>
     task ? { ...label, task: task.id, taskHash: hashOfTask(task) } : label,
   );

@@ -4,6 +4,7 @@ import { count, dollars, percent } from "../../common/words.ts";
 import type { Audited } from "../../index.ts";
 import { columnsText } from "../../report/text.ts";
 import { guessedCost } from "./plan.ts";
+import { leftOutNote } from "./screening.ts";
 import { oneLine, paragraphs } from "./text.ts";
 
 type AuditedTask = Audited["tasks"][number];
@@ -19,28 +20,27 @@ export function auditText({ name, version, hash, tasks, rewritten, alike, plan, 
   const flagged = tasks.filter(({ flags }) => flags.length > 0);
   const verified = tasks.filter((task) => task.verified).length;
   const unfinished = tasks.filter(
-    ({ flags, pending, decision }) => flags.length === 0 && pending.length > 0 && !decision,
+    ({ flaws, pending, decision }) => flaws.length === 0 && pending.length > 0 && !decision,
   );
-  const heading = `${name} (${hash.slice(0, 12)}): ${verified} of ${count(tasks.length, "task")} ${verified === 1 ? "is" : "are"} verified.`;
+  const sound = tasks.filter(({ flaws }) => flaws.length === 0).length;
+  const heading = `${name} (${hash.slice(0, 12)}): ${sound} of ${count(tasks.length, "task")} ${sound === 1 ? "has" : "have"} no known flaw, and ${verified} ${verified === 1 ? "is" : "are"} verified by a person or a model.`;
   return paragraphs(
     ...flagged.slice(0, MOST_SHOWN).map(flaggedTaskText),
     flagged.length > MOST_SHOWN && `And ${flagged.length - MOST_SHOWN} more, which --json lists.`,
     `${heading}\n${flagCountsText(tasks)}`.trim(),
+    leftOutNote(name, tasks),
     tasks.some(({ evidence }) => evidence.some(({ model }) => model)) &&
       "The flags that start with model: are model-labelled.",
     failedChecksText(tasks),
     unfinished.length > 0 &&
-      `No flag so far on ${count(unfinished.length, "task")}. To be verified, a task also needs the checks that --quick leaves out.`,
+      `The checks that --quick leaves out may still find a flaw in ${count(unfinished.length, "task")}.`,
     idsText("Every agent passes", alike.allPass),
     idsText("No agent passes", alike.nonePass),
     rewritten.length > 0 &&
-      `The model rewrote ${count(rewritten.length, "brief")}, which makes version ${version}. Earlier runs are under ${shellWord(`${name}@${version - 1}`)}.`,
+      `The audit repaired ${count(rewritten.length, "task")}, which makes version ${version}. Earlier runs are under ${shellWord(`${name}@${version - 1}`)}.`,
     spending &&
       (spending.spent === null ? "The model's price is unknown." : `This command spent ${dollars(spending.spent)}.`),
     spending?.stopped === "budget" && "The budget ended the model's work. The same command goes on from here.",
-    verified > 0 &&
-      verified < tasks.length &&
-      `Leave out the rest:  repotrial run ${shellWord(name)} --only verified --agent …`,
   );
 }
 

@@ -28,7 +28,10 @@ function taskText(task: ShownTask, withLogs: boolean): string {
   return paragraphs(
     `${task.id}\n${columnsText(factsOf(task))}`,
     section("Brief", task.prompt),
-    section("The brief before it was edited", task.originalPrompt ?? ""),
+    section("The brief before it was changed", task.originalPrompt ?? ""),
+    ...task.repairs.map(({ name, model, note }) =>
+      section(model ? `Repair ${name}, by ${model}` : `Repair ${name}`, note),
+    ),
     ...flags,
     ...Object.entries(task.shown).map(([title, text]) => section(title, text)),
     ...task.attempts.map((attempt) => attemptText(attempt, withLogs)),
@@ -36,7 +39,7 @@ function taskText(task: ShownTask, withLogs: boolean): string {
   );
 }
 
-function factsOf({ change, base, date, tags, flags, environment }: ShownTask): string[][] {
+function factsOf({ change, base, date, tags, flags, leftOut, environment }: ShownTask): string[][] {
   const facts = [
     ["change", change],
     ["base", base],
@@ -44,6 +47,7 @@ function factsOf({ change, base, date, tags, flags, environment }: ShownTask): s
   if (Date.parse(date) > 0) facts.push(["date", date]);
   facts.push(["tags", tags.join(", ")]);
   if (flags.length > 0) facts.push(["flags", flags.join(", ")]);
+  if (leftOut.length > 0) facts.push(["left out", leftOut.join(", ")]);
   for (const { recipe, build } of environment ? installsOf(environment) : []) {
     const { ecosystem, toolchain, root, packages, commit } = recipe;
     const folder = root ? ` in ${root}` : "";

@@ -6,6 +6,7 @@ import type { Built, TaskList } from "../../index.ts";
 import { columnsText, tableText } from "../../report/text.ts";
 import { declaredKind } from "../declared-help.ts";
 import { guessedCost } from "./plan.ts";
+import { screeningText } from "./screening.ts";
 import { oneLine, paragraphs } from "./text.ts";
 
 type DroppedCandidate = TaskList["dropped"][number];
@@ -17,6 +18,7 @@ export function yieldText(list: TaskList): string {
   return [
     `${name} (${hash.slice(0, 12)}): ${count(tasks.length, "task")} from ${originText(list)}.`,
     tagCountsText(list),
+    screeningText(list),
     droppedText(dropped),
     ...tables.map(tableText),
     hasEmptyRange &&
@@ -82,12 +84,12 @@ export function taskListText(list: TaskList): string {
   const { ignoresHistory, listedTags = [] } = declaredKind(list.kind);
   const isListed = (tag: string, tags: string[]) =>
     listedTags.some((listed) => listed.tag === tag && !tags.some((other) => other === listed.unlessTagged));
-  const tasks = list.tasks.map(({ id, date, title, tags, flags }) => [
+  const tasks = list.tasks.map(({ id, date, title, tags, flags, leftOut }) => [
     id,
     ...(ignoresHistory ? [] : [date.slice(0, 10)]),
     ...tags.filter((tag) => isListed(tag, tags)),
     oneLine(title, ignoresHistory ? 110 : 70),
-    flags.join(", "),
+    [...new Set([...flags, ...leftOut])].join(", ") + (leftOut.length > 0 ? " (left out)" : ""),
   ]);
   const dropped = list.dropped.map(({ change, reason, subject }) => [
     change.slice(0, 10),

@@ -4,9 +4,11 @@ import { NO_TOKENS } from "../../domain/usage.ts";
 import { looksLikePatch } from "../../repository/patches/repair-patch.ts";
 import { holdsWork } from "../../repository/trees/holds-work.ts";
 import type { Kind } from "../kind.ts";
+import { addTests } from "./added-tests/add-tests.ts";
 import { briefCheck } from "./audit/brief.ts";
 import { flakinessCheck } from "./audit/flakiness.ts";
-import { briefRepair, modelCheck } from "./audit/model-check.ts";
+import { modelCheck } from "./audit/model-check.ts";
+import { reviseBrief, rewriteBrief } from "./audit/rewrite-brief.ts";
 import { unfairCheck } from "./audit/unfair.ts";
 import { weakTestsCheck } from "./audit/weak.ts";
 import { FixCandidate, fixCandidates } from "./candidates.ts";
@@ -45,7 +47,7 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   select: selectFixes,
   contentOf,
   checks: [briefCheck, unfairCheck, flakinessCheck, weakTestsCheck, modelCheck],
-  repair: briefRepair,
+  repairs: [rewriteBrief, reviseBrief, addTests],
   extentOf,
   controls: ({ patch }) => ({ gold: { patch }, none: { patch: null } }),
 

@@ -8,7 +8,7 @@ import type { followCalls } from "../run/follow-calls.ts";
 import type { Grading } from "../run/grading.ts";
 import type { FreshAudit } from "./fresh-audit.ts";
 
-/** What all tasks of an audit share. */
+/** What all tasks of an audit, or of the screening in a build, share. */
 export interface AuditContext {
   pipeline: Pipeline;
   kind: AuditingKind & GradingKind;

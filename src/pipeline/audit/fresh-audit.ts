@@ -44,15 +44,15 @@ export class FreshAudit {
     progress({ type: "note", text: `Going on with an unfinished --fresh, which has made ${count(settled, "check")}.` });
   }
 
-  /** Undefined for a check that is no part of the round, such as that of a brief which was rewritten since. */
+  /** Undefined for a check that is no part of the round, such as that of a task which was repaired since. */
   jobsOfCheck(check: PlannedCheck): FreshScope | undefined {
     const state = this.round.stateOf(this.idOf(check));
     return state && { salt: state.salt, keys: new Set() };
   }
 
-  /** The rewriting of a brief belongs to the same round as the task's first check. */
-  jobsOfRewrite(task: Task): FreshScope | undefined {
-    const first = this.checks.find((check) => check.task === task);
+  /** The repairs of a task belong to the same round as the task's first check. */
+  jobsOfRepair(task: Task): FreshScope | undefined {
+    const first = this.checks.find((check) => check.task.id === task.id);
     return first && this.jobsOfCheck(first);
   }
 

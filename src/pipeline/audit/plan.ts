@@ -3,19 +3,22 @@ import { withoutBrief } from "../../domain/audit.ts";
 import { UserError } from "../../domain/errors.ts";
 import type { Task } from "../../domain/task.ts";
 import type { Calls } from "../../domain/usage.ts";
-import type { AuditCheck, AuditingKind } from "../../kinds/auditing.ts";
+import type { AuditCheck, AuditingKind, TaskRepair } from "../../kinds/auditing.ts";
+
+/** The checks and repairs that a command makes of its tasks, by name. `build` and `audit` differ only in this choice. */
+export interface Screen {
+  checks: string[];
+  repairs: string[];
+}
 
 /** The work of an audit, as plain data. */
 export interface AuditPlan {
   tasks: Task[];
+  screen: Screen;
   /** Each task with each check that applies to it. */
   checks: PlannedCheck[];
-  /** The model rewrites the briefs that the checks find fault with. */
-  rewritesBriefs: boolean;
-  /** The most model calls that the audit takes, which is if every brief is rewritten. */
+  /** The most model calls that the audit takes, which is if every task is repaired. */
   calls: Calls[];
-  /** The options that the plan was made from, which also hold for checking the rewritten tasks. */
-  options: AuditPlanOptions;
 }
 
 /** One check of one task. */
@@ -29,26 +32,55 @@ export interface PlannedCheck {
 
 export interface AuditPlanOptions {
   hasModel: boolean;
-  /** Leave out the checks that run tests. */
+  /** Leave out the checks and repairs that run tests. */
   quick: boolean;
-  /** Have the model, if there is one, rewrite faulty briefs. */
+  /** If there is a model, repair the tasks that the checks find fault with. */
   repair: boolean;
 }
 
 export function planAudit(kind: AuditingKind, tasks: Task[], options: AuditPlanOptions): AuditPlan {
-  const chosen = chooseChecks(kind, options);
-  const checks: PlannedCheck[] = [];
-  const calls: Calls[] = [];
-  for (const task of tasks) {
-    for (const check of checksFor(chosen, task)) {
-      const taskHash = hashData(check.needs === "tests" ? withoutBrief(task) : task);
-      checks.push({ task, name: check.name, needs: check.needs, taskHash });
-      if (check.callsFor) calls.push(check.callsFor(task));
-    }
-  }
-  const repair = options.hasModel && options.repair ? kind.repair : undefined;
-  if (repair) for (const task of tasks) calls.push(repair.callsFor(task));
-  return { tasks, checks, rewritesBriefs: repair !== undefined, calls, options };
+  const screen = screenOfAudit(kind, options);
+  const checks = planChecks(kind, screen, tasks);
+  const calls = [
+    ...checks.flatMap(({ task, name }) => callsOf(kind.checks, [name], task)),
+    ...tasks.flatMap((task) => callsOf(kind.repairs, screen.repairs, task)),
+  ];
+  return { tasks, screen, checks, calls };
+}
+
+/** A build makes the cheap checks and every repair. A model adds those that need one. */
+export function screenOfBuild({ checks = [], repairs = [] }: AuditingKind, hasModel: boolean): Screen {
+  const isInBuild = ({ inBuild, needs }: AuditCheck) => inBuild ?? (needs !== "tests" && needs !== "history");
+  return {
+    checks: namesOf(checks.filter((check) => isInBuild(check) && (hasModel || check.needs !== "model"))),
+    repairs: namesOf(repairs.filter(({ needs }) => hasModel || !needs?.includes("model"))),
+  };
+}
+
+function screenOfAudit(kind: AuditingKind, { hasModel, quick, repair }: AuditPlanOptions): Screen {
+  const { name, checks = [], repairs = [] } = kind;
+  if (checks.length === 0)
+    throw new UserError("wrong-kind", `No check is known for ${name} tasks.`, "Give the kind `checks`.");
+  if (hasModel && !checks.some(({ needs }) => needs === "model"))
+    throw new UserError("unused-model", `No check of ${name} tasks asks a model.`, "Leave out --model.");
+  const chosen = checks.filter(({ needs }) => {
+    if (needs === "model") return hasModel;
+    if (needs === "tests") return !quick;
+    return true;
+  });
+  const allowed = repairs.filter(({ needs }) => !quick || !needs?.includes("tests"));
+  return { checks: namesOf(chosen), repairs: hasModel && repair ? namesOf(allowed) : [] };
+}
+
+/** Each task with each of the named checks that applies to it. */
+export function planChecks(kind: AuditingKind, screen: Pick<Screen, "checks">, tasks: Task[]): PlannedCheck[] {
+  const chosen = among(kind.checks, screen.checks);
+  return tasks.flatMap((task) =>
+    checksFor(chosen, task).map(({ name, needs }) => {
+      const taskHash = hashData(needs === "tests" ? withoutBrief(task) : task);
+      return { task, name, needs, taskHash };
+    }),
+  );
 }
 
 /** Those of the checks that apply to the task. */
@@ -56,14 +88,29 @@ export function checksFor(checks: AuditCheck[], task: Task): AuditCheck[] {
   return checks.filter((check) => check.isFor?.(task) ?? true);
 }
 
-function chooseChecks({ name, checks = [] }: AuditingKind, { hasModel, quick }: AuditPlanOptions): AuditCheck[] {
-  if (checks.length === 0)
-    throw new UserError("wrong-kind", `No check is known for ${name} tasks.`, "Give the kind `checks`.");
-  if (hasModel && !checks.some(({ needs }) => needs === "model"))
-    throw new UserError("unused-model", `No check of ${name} tasks asks a model.`, "Leave out --model.");
-  return checks.filter(({ needs }) => {
-    if (needs === "model") return hasModel;
-    if (needs === "tests") return !quick;
-    return true;
-  });
+const TYPICAL_TASK = { brief: { prompt: " ".repeat(1000) } };
+
+/** The most model calls that screening takes for a task that is not built yet. */
+export function callsToScreen(kind: AuditingKind, screen: Screen): Calls[] {
+  const readByRepairs = among(kind.repairs, screen.repairs)
+    .flatMap(({ reads = [] }) => reads)
+    .filter((name) => screen.checks.includes(name));
+  return [
+    ...readByRepairs.flatMap((name) => callsOf(kind.checks, [name], TYPICAL_TASK)),
+    ...callsOf(kind.repairs, screen.repairs, TYPICAL_TASK),
+    ...callsOf(kind.checks, screen.checks, TYPICAL_TASK),
+  ];
+}
+
+function callsOf(parts: (AuditCheck | TaskRepair)[] | undefined, names: string[], task: Pick<Task, "brief">): Calls[] {
+  return among(parts, names).flatMap((part) => part.callsFor?.(task) ?? []);
+}
+
+/** The checks or repairs with these names, in the kind's order. */
+export function among<Part extends { name: string }>(parts: Part[] | undefined, names: string[]): Part[] {
+  return (parts ?? []).filter(({ name }) => names.includes(name));
+}
+
+function namesOf(parts: { name: string }[]): string[] {
+  return parts.map(({ name }) => name);
 }

@@ -10,6 +10,7 @@ import type { Pipeline } from "../pipeline.ts";
 import { followCalls } from "../run/follow-calls.ts";
 import { type BuildContext, keepOrDrop, repair } from "./candidate.ts";
 import type { BuildPlan } from "./plan.ts";
+import type { Screened } from "./screen-tasks.ts";
 import { hasEnoughTasks, type Selection, selectTasks } from "./select-tasks.ts";
 
 export interface BuildOutcome {
@@ -22,8 +23,30 @@ export interface BuildOutcome {
   needsOlderChanges: boolean;
 }
 
-/** Proves the plan's candidates, and then has the model repair dropped ones. `candidate.ts` follows one of them. */
+/**
+ * Proves the plan's candidates, and screens the tasks that they give. A task that does not count is kept, but takes
+ * no place under the limit, so further candidates are proved for it.
+ */
 export async function executeBuild(
+  pipeline: Pipeline,
+  kind: BuildingKind,
+  plan: BuildPlan,
+  source: Source,
+  screen: (proved: Task[]) => Promise<Screened>,
+): Promise<BuildOutcome> {
+  for (let round = plan; ; ) {
+    const outcome = await proveAndRecover(pipeline, kind, round, source);
+    const { tasks, leftOut, isBudgetSpent } = await screen(outcome.tasks);
+    if (isBudgetSpent) return { ...outcome, tasks, isBudgetSpent, needsOlderChanges: false };
+    const limit = plan.limit + leftOut;
+    const mayGiveMore = tasks.length >= round.limit && !outcome.isBudgetSpent;
+    if (!mayGiveMore || tasks.length >= limit) return { ...outcome, tasks };
+    round = { ...plan, limit, retry: false };
+  }
+}
+
+/** Proves the plan's candidates, and then has the model repair dropped ones. `candidate.ts` follows one of them. */
+async function proveAndRecover(
   pipeline: Pipeline,
   kind: BuildingKind,
   plan: BuildPlan,

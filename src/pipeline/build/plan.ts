@@ -22,7 +22,7 @@ export interface BuildPlan {
   fallbacks: Fallback[];
   /** Prove again the candidates that an earlier build dropped. */
   retry: boolean;
-  /** The model calls that proving every candidate is expected to take, if no result is stored. */
+  /** The model calls that proving and screening are expected to take, if no result is stored. */
   calls: Calls[];
 }
 
@@ -30,6 +30,8 @@ export interface BuildPlanOptions {
   repository: string;
   mostCandidates: number | undefined;
   retry: boolean;
+  /** The model calls that screening takes for each task. */
+  callsToScreen: Calls[];
 }
 
 /** Has the kind find its candidates, and says which of them to prove. It proves none, but finding them may run paid steps. */
@@ -46,7 +48,10 @@ export async function planBuild(kind: BuildingKind, source: Source, options: Bui
     isFull: candidates.length >= mostCandidates,
     fallbacks: source.settings.fallbacks,
     retry,
-    calls: candidates.flatMap((candidate) => kind.callsToProve?.(candidate) ?? []),
+    calls: [
+      ...candidates.flatMap((candidate) => kind.callsToProve?.(candidate) ?? []),
+      ...candidates.slice(0, source.limit).flatMap(() => options.callsToScreen),
+    ],
   };
 }
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Audit, Flag } from "../../domain/audit.ts";
-import { ModelSpec } from "../../domain/model.ts";
 import { named } from "../../domain/named.ts";
+import { Repair } from "../../domain/repair.ts";
 import { Isolation, Limits } from "../../domain/run.ts";
 import { Task } from "../../domain/task.ts";
 import type { Job, JobChannel, JobContext } from "./job.ts";
@@ -10,6 +10,8 @@ import { meteredTools } from "./metered-tools.ts";
 const SharedInput = z.object({
   task: Task,
   version: z.number(),
+  given: z.unknown().optional(),
+  graderVersion: z.number().optional(),
   mounts: z.string(),
   isolation: Isolation,
   limits: Limits,
@@ -22,14 +24,12 @@ async function openTask(
 ) {
   const kind = named(context.kinds, task.kind, "kind");
   const { tools } = await meteredTools({ repository: task.repository, isolation, limits }, context, channel);
-  return { kind, tools, task: { ...task, key: kind.schemas.key.parse(task.key) } };
+  const grade = (gradedTask: Task, submission: unknown) =>
+    named(kind.graders, gradedTask.grader, "grader").grade(gradedTask, submission, tools);
+  return { kind, tools: { ...tools, grade }, task: { ...task, key: kind.schemas.key.parse(task.key) } };
 }
 
-const CheckInput = SharedInput.extend({
-  check: z.string(),
-  given: z.unknown().optional(),
-  graderVersion: z.number().optional(),
-});
+const CheckInput = SharedInput.extend({ check: z.string() });
 
 /** Makes one check of one task. */
 export const auditJob: Job<z.infer<typeof CheckInput>, Audit> = {
@@ -39,28 +39,24 @@ export const auditJob: Job<z.infer<typeof CheckInput>, Audit> = {
   async handle(input, context, channel) {
     const { kind, tools, task } = await openTask(input, context, channel);
     const check = named(kind.checks ?? [], input.check, "check");
-    const grade = (gradedTask: Task, submission: unknown) =>
-      named(kind.graders, gradedTask.grader, "grader").grade(gradedTask, submission, tools);
-    return check.run(task, { ...tools, grade }, input.given);
+    return check.run(task, tools, input.given);
   },
   isDoubtful: ({ flags }) => flags.some(({ name }) => name === "decayed"),
   shouldStore: ({ isProvisional }) => !isProvisional,
 };
 
-const RewriteInput = SharedInput.extend({
-  flags: z.array(Flag),
-  writer: z.object({ model: ModelSpec, prompt: z.string() }),
-});
-const Rewritten = z.object({ prompt: z.string().nullable() });
+const RepairInput = SharedInput.extend({ repair: z.string(), flags: z.array(Flag) });
+const Repaired = z.object({ repair: Repair.nullable() });
 
-/** Has a model write a new brief for one task. */
-export const rewriteJob: Job<z.infer<typeof RewriteInput>, z.infer<typeof Rewritten>> = {
-  name: "rewrite",
-  input: RewriteInput,
-  result: Rewritten,
+/** Makes one repair of one task. */
+export const repairJob: Job<z.infer<typeof RepairInput>, z.infer<typeof Repaired>> = {
+  name: "repair",
+  input: RepairInput,
+  result: Repaired,
   async handle(input, context, channel) {
     const { kind, tools, task } = await openTask(input, context, channel);
-    const prompt = await kind.repair?.rewrite(task, input.flags, input.writer, tools);
-    return { prompt: prompt ?? null };
+    const repair = await named(kind.repairs ?? [], input.repair, "repair").run(task, tools, input.given, input.flags);
+    if (repair?.key !== undefined) kind.schemas.key.parse(repair.key);
+    return { repair };
   },
 };

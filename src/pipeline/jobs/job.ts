@@ -6,6 +6,9 @@ import type { TimedEvent } from "../../domain/transcript.ts";
 import type { Kind, Tools } from "../../kinds/kind.ts";
 import type { Models } from "../../models/models.ts";
 
+/** So many jobs may wait for a model side by side, however few cores there are. */
+export const MODEL_JOBS_AT_ONCE = 16;
+
 /** All that a handler may use. It is given no store. */
 export interface JobContext {
   kinds: Kind[];
@@ -24,6 +27,8 @@ export interface JobChannel {
   emit(event: TimedEvent): void;
   /** If set, cached model replies are not used. A string names a round of `--fresh`, whose own replies are used. */
   fresh: boolean | string;
+  /** The job spends its time waiting for a model, so it need not take the place of one that computes. */
+  onlyWaits?: boolean;
 }
 
 /**

@@ -1,5 +1,5 @@
 import { attemptJob } from "./attempt-job.ts";
-import { auditJob, rewriteJob } from "./audit-jobs.ts";
+import { auditJob, repairJob } from "./audit-jobs.ts";
 import { gradeJob } from "./grade-job.ts";
 import type { Job } from "./job.ts";
 import { prepareJob } from "./prepare-job.ts";
@@ -7,12 +7,4 @@ import { proveJob } from "./prove-job.ts";
 import { stepJob } from "./step-job.ts";
 
 /** All that a worker can be asked to do. */
-export const JOBS: Job<unknown, unknown>[] = [
-  stepJob,
-  proveJob,
-  prepareJob,
-  attemptJob,
-  gradeJob,
-  auditJob,
-  rewriteJob,
-];
+export const JOBS: Job<unknown, unknown>[] = [stepJob, proveJob, prepareJob, attemptJob, gradeJob, auditJob, repairJob];

@@ -1,0 +1,25 @@
+import { tally } from "../../common/grouping.ts";
+import { shellWord } from "../../common/shell-word.ts";
+import { count } from "../../common/words.ts";
+import { leftOutOf, leftOutText } from "../../domain/left-out.ts";
+import type { TaskList } from "../../index.ts";
+
+/** How many tasks were repaired, and how many count. It is empty if every task counts as it was proved. */
+export function screeningText({ name, tasks }: TaskList): string {
+  const repaired = tasks.filter(({ repairs }) => repairs.length > 0);
+  const kinds = tally(repaired.flatMap(({ repairs }) => repairs.map((repair) => repair.name)));
+  const listed = kinds.map(([repair, number]) => `${number} ${repair}`).join(", ");
+  return [repaired.length > 0 && `Repaired ${count(repaired.length, "task")} (${listed}).`, leftOutNote(name, tasks)]
+    .filter(Boolean)
+    .join("\n");
+}
+
+export function leftOutNote(name: string, tasks: TaskList["tasks"]): string {
+  const leftOut = leftOutOf(tasks.map((task) => task.leftOut));
+  if (leftOut.tasks === 0) return "";
+  const counting = tasks.length - leftOut.tasks;
+  return [
+    `${count(counting, "task")} ${counting === 1 ? "counts" : "count"}. Left out of runs and scores: ${leftOutText(leftOut)}.`,
+    `\`repotrial tasks ${shellWord(name)} ID\` says why, and --only all takes them.`,
+  ].join(" ");
+}

@@ -15,6 +15,8 @@ export interface Metric {
    * graded attempts, and `key` is the task's. Without this, nothing is concluded from a run that lacks a score.
    */
   extremes?(seen: Counts[], key: unknown): { worst: Counts; best: Counts };
+  /** What flagging without reading would score on the same tasks. A run that does no better is never ahead, and meets no gate. */
+  blind?(counts: Counts): number | undefined;
   /** Each task has several observations, so they are not independent. */
   isClustered?: boolean;
   /** It is the mean of a value from 0 to 1 that each task has, and is unknown where none has. */

@@ -1,3 +1,4 @@
+import { assessJob } from "./assess-job.ts";
 import { attemptJob } from "./attempt-job.ts";
 import { auditJob, repairJob } from "./audit-jobs.ts";
 import { gradeJob } from "./grade-job.ts";
@@ -7,4 +8,13 @@ import { proveJob } from "./prove-job.ts";
 import { stepJob } from "./step-job.ts";
 
 /** All that a worker can be asked to do. */
-export const JOBS: Job<unknown, unknown>[] = [stepJob, proveJob, prepareJob, attemptJob, gradeJob, auditJob, repairJob];
+export const JOBS: Job<unknown, unknown>[] = [
+  stepJob,
+  proveJob,
+  prepareJob,
+  attemptJob,
+  gradeJob,
+  assessJob,
+  auditJob,
+  repairJob,
+];

@@ -47,7 +47,7 @@ export function namedSources(kind: BuildingKind, kinds: BuildingKind[], options:
 /** The sources that are used when the user names none. */
 export function defaultSources(
   kind: BuildingKind,
-  build: Pick<Source, "model" | "settings" | "forge">,
+  build: Pick<Source, "model" | "settings" | "forge" | "limit">,
 ): SourceChoice[] {
   const isAvailable = { forge: build.forge !== undefined, model: build.model !== undefined, attempts: false };
   return (kind.sources ?? []).filter(

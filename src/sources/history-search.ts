@@ -77,7 +77,7 @@ export class HistorySearch {
   private sourceNames(forge: Source["forge"]): string[] {
     const { kind, model, sources } = this.request;
     const { settings } = this.context;
-    const used = sources.length > 0 ? sources : defaultSources(kind, { model, settings, forge });
+    const used = sources.length > 0 ? sources : defaultSources(kind, { model, settings, forge, limit: this.limit });
     const names = used.map(({ name }) => name);
     if (names.length > 1)
       this.noteOnce(`Tasks come from ${names.join(" and ")}, and are tagged and reported apart. --source picks one.`);

@@ -21,7 +21,9 @@ export async function replayChange(
   tree: string,
   { base, change }: { base: string; change: string },
 ): Promise<{ tree: string; conflicts: string[] }> {
-  const [before, after, current] = [await editor.read(base), await editor.read(change), await editor.read(tree)];
+  const before = await editor.read(base);
+  const after = await editor.read(change);
+  const current = await editor.read(tree);
   const whole: Difference[] = [];
   const conflicts: string[] = [];
   let replayed = tree;

@@ -62,6 +62,7 @@ export class HistorySearch {
       isDryRun: request.options.dryRun ?? false,
       work: this.work,
       code: () => context.indexes.open(repository.options, head.commit),
+      branches: opened.branches,
       tickets: (wanted) => readTickets(context, opened.forge, wanted),
       rows: (file, schema, next) => readUserRows(expandHome(file), schema, next),
       show: (table) => void this.tables.push(table),

@@ -77,4 +77,13 @@ export interface Rulings<Key = unknown> {
   open(task: Task<Key>, grade: Grade): Ruling[];
   /** The grade after a person has overruled. `answers` are by the id of the ruling. */
   apply(task: Task<Key>, grade: Grade, answers: Record<string, string>, judge: Judge | undefined): Grade;
+  /** How a person adds a finding to a task's key. A finding is a text that stands on its own, whoever made it. */
+  findings?: {
+    /** What a submission says that the key lacks. */
+    offered(task: Task<Key>, grade: Grade): string[];
+    /** Why a text cannot join the key, if it cannot. */
+    flawOf(task: Task<Key>, finding: string): string | undefined;
+    /** The grade against the key with these findings in it. */
+    add(task: Task<Key>, grade: Grade, findings: string[], judge: Judge | undefined): Grade;
+  };
 }

@@ -113,6 +113,13 @@ export type PrepareSettings = z.infer<typeof PrepareSettings>;
 export const ReviewSettings = z.strictObject({
   maxLines: z.number().int().positive().default(1000).describe("A change of more lines is too large to review."),
   cleanAfterDays: z.number().min(0).optional().describe("How old a change must be to count as clean."),
+  minSeverity: z
+    .number()
+    .int()
+    .min(1)
+    .max(10)
+    .default(3)
+    .describe("A remark that its reviewer rates lower is noise. At 1, nits count too."),
   maxFindings: z.number().int().positive().default(3).describe("The most that pr-review and multi-review report."),
   diffTokens: z.number().int().min(2000).default(32_000).describe("The size of a prompt that the diff is cut to fit."),
   linter: text.optional().describe("For hybrid-review, a shell line in which {files} are the changed files."),

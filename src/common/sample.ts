@@ -10,12 +10,14 @@ interface Stratum<Item> {
 /**
  * Draws a seeded sample that keeps each class's share, in several dimensions at once. Each item comes from the classes
  * that lag furthest behind their share, so a larger sample contains a smaller one. The items keep their order.
+ * Items are drawn until their weights add up to `size`.
  */
 export function balancedSample<Item>(
   items: Item[],
   size: number,
   seed: unknown,
   classesOf: (item: Item) => string[],
+  weightOf: (item: Item) => number = () => 1,
 ): Item[] {
   const keysOf = (item: Item) => classesOf(item).map((name, dimension) => `${dimension} ${name}`);
   const totals = new Map(tally(items.flatMap(keysOf)));
@@ -28,11 +30,14 @@ export function balancedSample<Item>(
     const share = (drawn.size + 1) / items.length;
     return classes.reduce((sum, key) => sum + share * (totals.get(key) ?? 0) - (drawnPerClass.get(key) ?? 0), 0);
   };
-  while (drawn.size < Math.min(size, items.length)) {
+  let weight = 0;
+  while (weight < size && drawn.size < items.length) {
     const lags = strata.map(lagOf);
     const largestLag = lags.reduce((a, b) => Math.max(a, b));
     const { classes, remaining } = strata[lags.indexOf(largestLag)] as Stratum<Item>;
-    drawn.add(remaining.pop() as Item);
+    const item = remaining.pop() as Item;
+    drawn.add(item);
+    weight += weightOf(item);
     for (const key of classes) drawnPerClass.set(key, (drawnPerClass.get(key) ?? 0) + 1);
   }
   return items.filter((item) => drawn.has(item));

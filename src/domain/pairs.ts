@@ -1,4 +1,5 @@
 import { groupBy } from "../common/grouping.ts";
+import { balancedSample } from "../common/sample.ts";
 import type { Counts } from "./grade.ts";
 import { type Metric, share } from "./metric.ts";
 
@@ -33,6 +34,18 @@ export function firstTasks<Item extends Paired>(tasks: Item[], limit: number): I
     taken.push(...unit);
   }
   return withOtherHalves(taken, tasks);
+}
+
+/** A balanced sample of `size` tasks in whole pairs. It has one more where the last that is drawn is a pair. */
+export function sampleOfTasks<Item extends Paired>(
+  tasks: Item[],
+  size: number,
+  seed: unknown,
+  classesOf: (task: Item) => string[],
+): Item[] {
+  const firsts = unitsOf(tasks).map(([first]) => first as Item);
+  const weightOf = ({ pair }: Item) => (pair === undefined ? 1 : 2);
+  return withOtherHalves(balancedSample(firsts, size, seed, classesOf, weightOf), tasks);
 }
 
 /**

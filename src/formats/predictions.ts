@@ -23,7 +23,7 @@ export interface PredictionFormat {
   /** Ends the sentence "It has no prediction for 3 tasks, which …". */
   missing: string;
   /** For a format with a file for each part of a benchmark. A part with no file and no answer is left out of the score. */
-  partOf?(task: Task): string;
+  partOf?(task: Task): string | undefined;
   /** It may hold the predictions of several models. */
   read(file: string, tasks: Task[]): Promise<Predictions[]>;
 }

@@ -45,6 +45,14 @@ export class Clones {
     return origin;
   }
 
+  /** Copies the history of every branch into the cache, and returns the tips that it then has. */
+  async keepBranches({ repository }: LocatedRepository, origin: Origin): Promise<string[]> {
+    const listed = await gitLine(["rev-parse", "--branches", "--remotes"], repository.options);
+    const tips = [...new Set(listed.split("\n").filter(Boolean))].sort();
+    const { missing } = await this.obtain({ ...origin, location: repository.gitDir, remote: undefined }, tips);
+    return tips.filter((tip) => !missing.includes(tip));
+  }
+
   /** Gets the commits that the copy lacks from the origin, and tells which it still lacks, and why if that is known. */
   async obtain(origin: Origin, commits: string[]): Promise<{ missing: string[]; failure: string | undefined }> {
     const clone = await this.open(origin);

@@ -17,6 +17,7 @@ export interface OpenedSource {
   origin: Origin;
   historySource: HistorySource;
   head: Source["head"];
+  branches(): Promise<string[]>;
   attempts: GradedChange[];
   forge: ChosenForge | undefined;
 }
@@ -52,7 +53,8 @@ async function openHistory(
   };
   const seconds = await gitLine(["log", "-1", "--format=%ct", commit], located.repository.options);
   const head = { commit, date: isoDate(1000 * Number(seconds)) };
-  return { clones, origin, historySource: { ...source, name: origin.name }, head, attempts: [], forge };
+  const branches = () => clones.keepBranches(located, origin);
+  return { clones, origin, historySource: { ...source, name: origin.name }, head, branches, attempts: [], forge };
 }
 
 async function openAttempts(context: Context, clones: Clones, wanted: string | undefined): Promise<OpenedSource> {
@@ -61,5 +63,5 @@ async function openAttempts(context: Context, clones: Clones, wanted: string | u
   const historySource = { name: origin.name, history, settings: context.settings, strict: false };
   const newest = attempts[0]?.task;
   const head = { commit: newest?.base ?? "", date: newest?.date ?? isoDate(0) };
-  return { clones, origin, historySource, head, attempts, forge: undefined };
+  return { clones, origin, historySource, head, branches: async () => [], attempts, forge: undefined };
 }

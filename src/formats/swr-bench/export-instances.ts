@@ -1,21 +1,31 @@
 import type { z } from "zod";
-import type { Benchmark } from "../../domain/benchmark.ts";
+import { count } from "../../common/words.ts";
 import type { Blobs } from "../../domain/blobs.ts";
 import { readProposal } from "../../domain/proposal.ts";
 import type { Task } from "../../domain/task.ts";
-import { ReviewKey } from "../../kinds/review/key.ts";
+import { isTwin, ReviewKey } from "../../kinds/review/key.ts";
 import { type CommitRecord, Provenance } from "../../kinds/review/mining/provenance.ts";
 import { typeLabel } from "../../kinds/review/types.ts";
 import { parseDiff } from "../../repository/diffs/parse-diff.ts";
-import type { ExportedRow } from "../exporter.ts";
+import type { ExportedRow, RowSource } from "../exporter.ts";
 import { type Extension, SWR_BENCH } from "./instance.ts";
 import { officialTime, timelineOf } from "./timeline.ts";
 
 /** The official scorer knows this code as functional, and as no type in particular. */
 const UNTYPED = "F. Unclassified";
 
+/** The official scorer would take a twin for a clean change, and count every point on it as false. */
+export function fitsFormat({ key }: Task): boolean {
+  return !isTwin(ReviewKey.parse(key));
+}
+
 /** Each task as a line of JSON. One that was imported is the very line that it came as. */
-export async function* exportReviews({ tasks, origins }: Benchmark, blobs: Blobs): AsyncIterable<ExportedRow> {
+export async function* exportReviews({ benchmark, blobs, progress }: RowSource): AsyncIterable<ExportedRow> {
+  const { origins } = benchmark;
+  const tasks = benchmark.tasks.filter(fitsFormat);
+  const twins = benchmark.tasks.length - tasks.length;
+  if (twins > 0)
+    progress({ type: "note", text: `Left out: ${count(twins, "repaired twin")}, which this format cannot score.` });
   for (const task of tasks) {
     const key = ReviewKey.parse(task.key);
     const record = `${await blobs.get(key.record.content)}`;
@@ -30,13 +40,15 @@ export async function* exportReviews({ tasks, origins }: Benchmark, blobs: Blobs
 }
 
 async function instanceOf(task: Task<ReviewKey>, repo: string, { commits, later, pull }: Provenance, blobs: Blobs) {
-  const { source, group, findings, authors } = task.key;
+  const { source, group, findings, doubted, authors } = task.key;
   const proposal = await readProposal(task.proposal, blobs);
   const text = async (hash: string) => `${await blobs.get(hash)}`;
   const repotrial: z.infer<typeof Extension> = {
     source,
     group,
     findings,
+    doubted,
+    partnerOf: task.partnerOf,
     authors,
     proposal,
     change: task.change,

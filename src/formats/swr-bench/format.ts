@@ -1,18 +1,20 @@
-import { asRows, type RowExporter } from "../exporter.ts";
+import { asRows, type RowExporter, type TaskAttempt } from "../exporter.ts";
 import type { Format } from "../format.ts";
 import { evaluationOf } from "./evaluation.ts";
-import { exportReviews } from "./export-instances.ts";
+import { exportReviews, fitsFormat } from "./export-instances.ts";
 import { generationRows, swrBenchGeneration } from "./generation.ts";
 import { swrBenchImporter } from "./import-instance.ts";
 import { SWR_BENCH } from "./instance.ts";
 import { savedEvaluation } from "./saved-evaluation.ts";
+
+const fitting = (attempts: TaskAttempt[]) => attempts.filter(({ task }) => fitsFormat(task));
 
 const generationFile: RowExporter = {
   name: "swr-generation",
   layout: "rows",
   holds: "work",
   noun: "review",
-  rows: ({ attempts }) => asRows(generationRows(attempts.map(({ attempt }) => attempt))),
+  rows: ({ attempts }) => asRows(generationRows(fitting(attempts).map(({ attempt }) => attempt))),
 };
 
 const evaluationFile: RowExporter = {
@@ -21,7 +23,7 @@ const evaluationFile: RowExporter = {
   holds: "grades",
   noun: "evaluation",
   isDocument: true,
-  rows: ({ attempts, run }) => [{ json: JSON.stringify(evaluationOf(attempts, run?.judge?.name), null, 2) }],
+  rows: ({ attempts, run }) => [{ json: JSON.stringify(evaluationOf(fitting(attempts), run?.judge?.name), null, 2) }],
 };
 
 export const swrBenchFormat: Format = {
@@ -37,7 +39,7 @@ export const swrBenchFormat: Format = {
       layout: "rows",
       holds: "tasks",
       noun: "task",
-      rows: ({ benchmark, blobs }) => exportReviews(benchmark, blobs),
+      rows: exportReviews,
     },
     generationFile,
     evaluationFile,

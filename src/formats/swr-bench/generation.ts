@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Attempt } from "../../domain/attempt.ts";
 import { Review } from "../../kinds/review/key.ts";
 import { type PredictionFormat, readerById } from "../predictions.ts";
+import { fitsFormat } from "./export-instances.ts";
 
 /** What the official generators write in place of a review that failed. */
 export const FAILED = "ERROR";
@@ -9,6 +10,8 @@ export const FAILED = "ERROR";
 export const swrBenchGeneration: PredictionFormat = {
   holds: "reply",
   missing: "count as missed",
+  // An export leaves the twins out, so a file of reviews that was made from one has none of them.
+  partOf: (task) => (fitsFormat(task) ? undefined : "the repaired twins"),
   read: readerById(
     z
       .object({

@@ -54,9 +54,11 @@ async function importInstance(
     discussion: discussionOf(pull),
   };
   if (extension) {
-    const { patch, change } = extension;
+    const { patch, change, doubted, partnerOf } = extension;
     const proposed = patch === undefined ? { head: change } : { patch: await blobs.put(patch) };
-    return makeTask({ ...shared, ...extension, proposed }, blobs);
+    const ofDefects = doubted ? { doubted } : {};
+    const links = partnerOf ? { partnerOf } : {};
+    return makeTask({ ...shared, ...extension, proposed, ofDefects, links }, blobs);
   }
 
   const located = instance.changes.map((change) => locateChange(change, commits));

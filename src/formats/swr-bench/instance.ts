@@ -60,6 +60,8 @@ export type InstanceChange = z.infer<typeof Change>;
 
 /** What a mined task has that the official fields cannot hold. */
 export const Extension = ReviewKey.pick({ source: true, group: true, findings: true, authors: true }).extend({
+  doubted: ReviewKey.shape.doubted,
+  partnerOf: z.string().optional(),
   change: CommitId,
   tags: z.array(z.string()),
   flags: z.array(z.string()),

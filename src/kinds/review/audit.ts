@@ -6,6 +6,7 @@ import { readProposal } from "../../domain/proposal.ts";
 import type { Task } from "../../domain/task.ts";
 import { parseDiff } from "../../repository/diffs/parse-diff.ts";
 import { mayBeFix } from "../../repository/history/bug-fix.ts";
+import { readChangedPaths } from "../../repository/history/commits.ts";
 import { pullRequestNumber } from "../../repository/history/merges.ts";
 import { culpritsNamed } from "../../repository/history/named-culprits.ts";
 import { subjectOf } from "../../repository/history/names.ts";
@@ -13,7 +14,9 @@ import { readHistory } from "../../repository/history/read-history.ts";
 import type { Repository } from "../../repository/repository.ts";
 import type { AuditCheck } from "../auditing.ts";
 import type { Tools } from "../tools.ts";
-import type { Review, ReviewKey } from "./key.ts";
+import { confirmCheck } from "./confirm.ts";
+import { isTwin, type Review, type ReviewKey } from "./key.ts";
+import { doubtStep, readFixingCommits } from "./mining/fixing-commits.ts";
 import { blameStep } from "./mining/trace-fixes.ts";
 import { placeText } from "./places.ts";
 
@@ -74,39 +77,67 @@ function mergedChangeOf({ id, change, proposal }: Task, changes: Change[]): Chan
   );
 }
 
-/** Flags a clean change that a later change reverts, blames or fixes. */
-const laterFixesCheck: AuditCheck<ReviewKey, Review, { tip: string; tests: { include: string[]; exclude: string[] } }> =
-  {
-    name: "later-fixes",
-    version: 1,
-    needs: "history",
-    isFor: (task) => task.key.findings.length === 0 && task.key.source !== "agent-patch",
-    given: ({ tip = "", method: { settings } }) => ({
-      tip,
-      tests: { include: settings.tests.include, exclude: settings.tests.exclude },
-    }),
-    async run(task, tools, { tip, tests }) {
-      const { changes } = await cached(tools, tip, () => readHistory(tools.repository, tip, ""));
-      const merged = mergedChangeOf(task, changes);
-      // A change that was never merged cannot have been fixed.
-      if (!merged) return { flags: [] };
-      const namedBy = culpritsNamed(changes, () => undefined);
-      const evidence: string[] = [];
-      for (const later of changes.slice(changes.indexOf(merged) + 1)) {
-        const { commit, base, messages, paths } = later;
-        const label = `${commit.slice(0, 10)} (${subjectOf(later)})`;
-        if (namedBy(later).includes(merged)) evidence.push(`${label} reverts it, or names it as the cause.`);
-        else if (base && mayBeFix(subjectOf(later)) && paths.some((path) => merged.paths.includes(path))) {
-          const input = { change: commit, base, messages, paths, labels: [], tests };
-          const { sort, suspects } = await cached(tools, JSON.stringify([commit, tests]), () =>
-            blameStep.do(input, tools),
-          );
-          const [line] = suspects.find((suspect) => merged.commits.includes(suspect.commit))?.lines ?? [];
-          if (sort === "fix" && line) evidence.push(`${label} fixes what it wrote at ${line.path}:${line.line}.`);
-        }
-      }
-      return { flags: flagged("later-fixed", evidence) };
-    },
-  };
+type TestFiles = { include: string[]; exclude: string[] };
 
-export const checks = [keyCheck, laterFixesCheck];
+/** Flags a clean change that a later change reverts, blames or fixes. */
+const laterFixesCheck: AuditCheck<ReviewKey, Review, { tip: string; tests: TestFiles }> = {
+  name: "later-fixes",
+  version: 2,
+  needs: "history",
+  isFor: ({ key }) => key.findings.length === 0 && key.source !== "agent-patch" && !isTwin(key),
+  given: ({ tip = "", method: { settings } }) => ({
+    tip,
+    tests: { include: settings.tests.include, exclude: settings.tests.exclude },
+  }),
+  async run(task, tools, { tip, tests }) {
+    const { changes } = await cached(tools, tip, () => readHistory(tools.repository, tip, ""));
+    const merged = mergedChangeOf(task, changes);
+    // A change that was never merged cannot have been fixed.
+    if (!merged) return { flags: [] };
+    const namedBy = culpritsNamed(changes, () => undefined);
+    const evidence = await doubtsOn(merged, tip, tests, tools);
+    for (const later of changes.slice(changes.indexOf(merged) + 1)) {
+      const { commit, base, messages, paths } = later;
+      const label = `${commit.slice(0, 10)} (${subjectOf(later)})`;
+      if (namedBy(later).includes(merged)) evidence.set(commit, `${label} reverts it, or names it as the cause.`);
+      else if (base && mayBeFix(subjectOf(later)) && paths.some((path) => merged.paths.includes(path))) {
+        const input = { change: commit, base, messages, paths, labels: [], tests };
+        const { sort, suspects } = await cached(tools, JSON.stringify([commit, tests]), () =>
+          blameStep.do(input, tools),
+        );
+        const [line] = suspects.find((suspect) => merged.commits.includes(suspect.commit))?.lines ?? [];
+        if (sort === "fix" && line) evidence.set(commit, `${label} fixes what it wrote at ${line.path}:${line.line}.`);
+      }
+    }
+    return { flags: flagged("later-fixed", [...evidence.values()]) };
+  },
+};
+
+/** What the fixing commits of every branch have against a change, by commit. */
+async function doubtsOn(merged: Change, tip: string, tests: TestFiles, tools: Tools): Promise<Map<string, string>> {
+  const { repository } = tools;
+  const { fixes, copiesOf } = await cached(tools, `fixes ${tip}`, () =>
+    readFixingCommits(repository.options, [tip], 0),
+  );
+  const paths = await cached(tools, `paths ${tip}`, () =>
+    readChangedPaths(
+      repository,
+      fixes.map(({ change, base }) => ({ id: change, parents: [base] })),
+    ),
+  );
+  const isOwn = (commit: string) => copiesOf(commit).some((copy) => merged.commits.includes(copy));
+  const evidence = new Map<string, string>();
+  for (const { change, base, subject, time } of fixes) {
+    const sharesFile = paths.get(change)?.some((path) => merged.paths.includes(path));
+    if (!sharesFile || time < Date.parse(merged.began) || isOwn(change)) continue;
+    const doubted = await cached(tools, JSON.stringify(["doubt", change, tests]), () =>
+      doubtStep.do({ change, base, tests }, tools),
+    );
+    const own = doubted.find(({ commit }) => isOwn(commit));
+    if (own)
+      evidence.set(change, `${change.slice(0, 10)} (${subject}) fixes what it wrote at ${own.path}:${own.line}.`);
+  }
+  return evidence;
+}
+
+export const checks = [keyCheck, laterFixesCheck, confirmCheck];

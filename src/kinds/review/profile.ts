@@ -3,11 +3,13 @@ import type { Table } from "../../domain/table.ts";
 import type { Task } from "../../domain/task.ts";
 import { languageShares, sharesTable, spreadTable } from "../../report/profile.ts";
 import { languageName } from "../../repository/code/languages/languages.ts";
-import type { ReviewKey } from "./key.ts";
-import { sizeAuc } from "./mining/pair-up.ts";
+import { isTwin, type ReviewKey } from "./key.ts";
+import { dateAuc, sizeAuc } from "./mining/pair-up.ts";
 
 export function profile(tasks: Task<ReviewKey>[]): Table[] {
-  const keys = tasks.map(({ key }) => key);
+  const real = tasks.filter(({ key }) => !isTwin(key));
+  const keys = real.map(({ key }) => key);
+  const datedIf = (isFaulty: boolean) => real.filter(({ key }) => key.findings.length > 0 === isFaulty);
   const faulty = keys.filter(({ findings }) => findings.length > 0);
   const clean = keys.filter(({ findings }) => findings.length === 0);
   const types = faulty.flatMap(({ findings }) => findings.flatMap(({ type }) => type ?? []));
@@ -26,6 +28,11 @@ export function profile(tasks: Task<ReviewKey>[]): Table[] {
         "pairs in which the faulty change is the larger (50% is balanced)",
         faulty.length * clean.length > 0 ? sizeAuc(faulty, clean) : null,
       ],
+      [
+        "pairs in which the faulty change is the later (50% is balanced)",
+        faulty.length * clean.length > 0 ? dateAuc(datedIf(true), datedIf(false)) : null,
+      ],
+      ["faulty changes that have a repaired twin", mean(faulty.map(({ twinned }) => Number(twinned !== undefined)))],
       ...languageShares(
         keys.map(({ paths }) => paths),
         languageName,

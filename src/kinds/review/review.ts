@@ -19,6 +19,7 @@ import { patchTask } from "./mining/agent-patches.ts";
 import { ReviewCandidate, reviewCandidates } from "./mining/candidates.ts";
 import { defectTask } from "./mining/defects/defect-task.ts";
 import { regressionStep } from "./mining/defects/regression-step.ts";
+import { doubtStep } from "./mining/fixing-commits.ts";
 import { callsToRead, pullTask } from "./mining/reviews/pull-task.ts";
 import { recoverStep } from "./mining/reviews/recover-step.ts";
 import { selectReviews } from "./mining/select.ts";
@@ -27,6 +28,8 @@ import { present } from "./present.ts";
 import { profile } from "./profile.ts";
 import { findingText } from "./show.ts";
 import { analyse } from "./tables/analyse.ts";
+import { PAIR_METRIC } from "./twins/grade.ts";
+import { twinStep } from "./twins/twin-step.ts";
 
 export const baselines = [
   plainReview,
@@ -44,8 +47,8 @@ const isSource = (path: string) => isCode(path) && !isConventionalTest(path);
 /** Find what is wrong with a change, and leave a clean one alone, after SWR-Bench. */
 export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
   name: "review",
-  version: 1,
-  metrics: [...POINT_METRICS, ...CHANGE_METRICS],
+  version: 2,
+  metrics: [...POINT_METRICS, PAIR_METRIC, ...CHANGE_METRICS],
   schemas: { candidate: ReviewCandidate, key: ReviewKey, submission: Review },
 
   sources: [
@@ -54,7 +57,7 @@ export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
     { name: "agents", needs: ["attempts"] },
   ],
   scope: "recent",
-  steps: [blameStep, regressionStep, recoverStep],
+  steps: [blameStep, doubtStep, regressionStep, twinStep, recoverStep],
   candidates: reviewCandidates,
   async prove(candidate, tools) {
     if (candidate.from === "defects") return { task: await defectTask(candidate, tools) };
@@ -69,6 +72,7 @@ export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
   select: selectReviews,
   contentOf,
   checks,
+  harmlessFlags: ["unpaired", "wide-key", "no-location"],
   extentOf: async ({ key: { paths, lines } }) => ({
     // Source files come first.
     paths: paths.toSorted((a, b) => Number(isSource(b)) - Number(isSource(a))),
@@ -77,7 +81,11 @@ export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
   }),
 
   controls: ({ findings }) => {
-    const points = findings.map(({ places: [place], type, summary }) => ({ ...place, type, text: summary }));
+    const points = findings.map(({ places: [place], type, summary }) => ({
+      ...place,
+      type,
+      text: `Must fix: ${summary}`,
+    }));
     return {
       gold: { review: JSON.stringify({ approve: points.length === 0, findings: points }, null, 2) },
       none: { review: "" },
@@ -108,9 +116,11 @@ export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
     "Built tasks are checked by no person, are not sampled by type, and are cleared by a stricter SZZ.",
   ],
 
-  presentKey: async ({ findings, posted: posts }) => ({
+  presentKey: async ({ findings, doubted = [], repaired, posted: posts }) => ({
     ...Object.fromEntries(findings.map((finding, index) => [`Known problem ${index + 1}`, findingText(finding, true)])),
-    "Known problems": findings.length === 0 ? "None: the change is clean." : "",
+    "Known problems": findings.length === 0 && !repaired ? "None: the change is clean." : "",
+    "The problem that this twin no longer has": repaired ? findingText(repaired, true) : "",
+    "Problems that only blame points at": doubted.map((finding) => findingText(finding, false)).join("\n\n"),
     "Bots that posted on it": Object.keys(posts).join(", "),
   }),
   presentSubmission: async ({ review: text }) => text ?? "",

@@ -1,4 +1,5 @@
 import type { Dropped } from "../../domain/dropped.ts";
+import { firstTasks } from "../../domain/pairs.ts";
 import type { Task } from "../../domain/task.ts";
 import type { BuildingKind } from "../../kinds/building.ts";
 import type { ProofResult } from "../jobs/prove-job.ts";
@@ -29,7 +30,7 @@ export function selectTasks(kind: BuildingKind, plan: BuildPlan, proofs: ProofRe
   const positions = new Map(reached.map(({ change }, index) => [change, index]));
   dropped.sort((a, b) => (positions.get(a.change) ?? 0) - (positions.get(b.change) ?? 0));
 
-  return { tasks: selected.tasks.slice(0, plan.limit), dropped };
+  return { tasks: firstTasks(selected.tasks, plan.limit), dropped };
 }
 
 /** Whether the proofs meet the plan's limit, even after the kind has dropped duplicates. */

@@ -6,7 +6,7 @@ import { editedPlaces } from "../places.ts";
 import { MAX_RANGE_LINES, matchPlaces } from "./match-places.ts";
 
 /** What the location judge gives a review that reads nothing, and flags every edit or only the longest edit of code. */
-export function blanketOf(findings: Finding[], files: FileDiff[]): ReviewKey["blanket"] {
+export function blanketOf(findings: Pick<Finding, "places">[], files: FileDiff[]): ReviewKey["blanket"] {
   const length = ({ startLine, endLine }: CodeLocation) => endLine - startLine + 1;
   const everything = editedPlaces(files).flatMap((place) =>
     Array.from({ length: Math.ceil(length(place) / MAX_RANGE_LINES) }, (_, index) => {

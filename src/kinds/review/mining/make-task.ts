@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Blobs } from "../../../domain/blobs.ts";
 import type { Proposal, Proposed } from "../../../domain/proposal.ts";
+import type { Task } from "../../../domain/task.ts";
 import { parseDiff } from "../../../repository/diffs/parse-diff.ts";
 import { fill, promptOf } from "../../../settings/prompts.ts";
 import type { Protocol } from "../../../settings/protocol.ts";
@@ -24,6 +25,9 @@ export function briefTemplate(method: Pick<Protocol, "prompts">): string {
 }
 
 export interface ReviewDraft extends z.infer<typeof CandidateBase>, Pick<ReviewKey, "source" | "findings"> {
+  /** What only escaped defects have. */
+  ofDefects?: Pick<ReviewKey, "doubted" | "twinned" | "repaired">;
+  links?: Pick<Task, "pair" | "partnerOf">;
   base: string;
   proposal: Proposal;
   proposed: Omit<Proposed, "content">;
@@ -44,6 +48,7 @@ export async function makeTask(draft: ReviewDraft, blobs: Blobs): Promise<Proved
   const posted = await Promise.all(
     Object.entries(draft.posted ?? {}).map(async ([login, text]) => [login, await blobs.put(text)]),
   );
+  const state = findings.length > 0 ? "faulty" : "clean";
   return {
     id,
     change,
@@ -52,7 +57,8 @@ export async function makeTask(draft: ReviewDraft, blobs: Blobs): Promise<Proved
     title: subject,
     brief: { prompt: fill(draft.template, { change: showChange(proposal) }) },
     proposal: { content: await blobs.put(JSON.stringify(proposal)), ...draft.proposed },
-    tags: [findings.length > 0 ? "faulty" : "clean", `source:${source}`, ...(draft.tags ?? [])],
+    ...draft.links,
+    tags: [draft.ofDefects?.repaired ? "twin" : state, `source:${source}`, ...(draft.tags ?? [])],
     flags: draft.flags ?? [],
     environment: null,
     grader: "location",
@@ -60,6 +66,7 @@ export async function makeTask(draft: ReviewDraft, blobs: Blobs): Promise<Proved
       source,
       group,
       findings,
+      ...draft.ofDefects,
       paths: [...new Set(files.map(({ path }) => path))],
       lines: linesIn(files),
       blanket: blanketOf(findings, files),

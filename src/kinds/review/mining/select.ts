@@ -1,4 +1,5 @@
 import { type Dropped, unfit } from "../../../domain/dropped.ts";
+import { withoutHalfPairs } from "../../../domain/pairs.ts";
 import type { Task } from "../../../domain/task.ts";
 import type { ReviewKey } from "../key.ts";
 import { FEW_PAIRS, NO_PARTNER, pairUp } from "./pair-up.ts";
@@ -19,7 +20,7 @@ export function selectReviews(
   const partners = new Map([...pairs].map(([entry, other]) => [entry.task, other.task]));
   const paired = new Set(partners.values());
   const dropped: Dropped[] = [];
-  const tasks = proved.flatMap((task) => {
+  const tasks = withoutHalfPairs(proved).flatMap((task) => {
     const { key, change } = task;
     const partner = partners.get(task);
     if (partner) return [task, partner];

@@ -13,6 +13,7 @@ import { suspectsOf } from "../../../repository/history/szz.ts";
 import { testFileMatcher } from "../../../repository/history/test-files.ts";
 import type { Source, Step } from "../../kind.ts";
 import { lowerMedian } from "../../lower-median.ts";
+import { doubtStep, readFixingCommits } from "./fixing-commits.ts";
 
 export const Suspect = z.object({
   commit: z.string(),
@@ -63,6 +64,8 @@ export interface Traces {
   changeOf(commit: string): Change | undefined;
   /** Keeps the change that holds a commit from counting as clean. */
   markNotClean(commit: string, fix: Change): void;
+  /** Whether a defect in the change may well not have been found yet. */
+  isTooRecent(change: Change): boolean;
   /** Why a change cannot count as clean, if it cannot. */
   whyNotClean(change: Change): { reason: string; message: string } | undefined;
 }
@@ -90,11 +93,7 @@ export async function traceFixes(source: Source): Promise<Traces> {
     };
   });
   const results = await source.work(blameStep, inputs, "Tracing fixes");
-  const failures = results.filter((result) => result instanceof Fault);
-  if (failures.length > 0)
-    source.note(
-      `${failures.length} of the fixes could not be traced, so a change may pass for clean: ${failures[0]?.message}`,
-    );
+  noteFailures(source, results);
 
   const byCommit = new Map(
     history.changes.flatMap((change) => change.commits.map((commit) => [commit, change] as const)),
@@ -114,36 +113,68 @@ export async function traceFixes(source: Source): Promise<Traces> {
     return [{ fix, isSure: result.sort === "fix", description: result.description, suspects }];
   });
 
-  const blamed = new Map(
-    traces.flatMap(({ fix, isSure, suspects }) =>
-      suspects.slice(0, isSure ? undefined : 1).map(({ change }) => [change, fix] as const),
-    ),
-  );
-  for (const change of recent) for (const culprit of namedBy(change)) blamed.set(culprit, change);
+  const blamed = await changesInDoubt(source, traces, byCommit);
+  for (const { fix, isSure, suspects } of traces)
+    for (const { change } of suspects.slice(0, isSure ? undefined : 1)) blamed.set(change, fix.commit);
+  for (const change of recent) for (const culprit of namedBy(change)) blamed.set(culprit, change.commit);
   const first = Date.parse(history.changes[0]?.date ?? "");
   const now = Date.parse(history.changes.at(-1)?.date ?? "");
   const days = settings.review.cleanAfterDays;
   const waitMs = days === undefined ? defaultCleanWait(traces, now - first) : days * DAY_MS;
   if (!source.mayWiden)
     source.note(`A change counts as clean after ${count(Math.round(waitMs / DAY_MS), "day")} without a fix.`);
+  const isTooRecent = (change: Change) => now - Date.parse(change.date) < waitMs;
   return {
     traces,
+    isTooRecent,
     changeOf: (commit) => byCommit.get(commit),
     markNotClean(commit, fix) {
       const change = byCommit.get(commit);
-      if (change) blamed.set(change, fix);
+      if (change) blamed.set(change, fix.commit);
     },
     whyNotClean(change) {
       const fix = blamed.get(change);
-      if (fix)
-        return { reason: "later-fixed", message: `${fix.commit.slice(0, 10)} later fixed or reverted its lines.` };
-      if (now - Date.parse(change.date) >= waitMs) return undefined;
+      if (fix) return { reason: "later-fixed", message: `${fix.slice(0, 10)} later fixed or reverted its lines.` };
+      if (!isTooRecent(change)) return undefined;
       return {
         reason: "too-recent",
         message: `A change counts as clean only after ${Math.ceil(waitMs / DAY_MS)} days without a fix.`,
       };
     },
   };
+}
+
+/** The changes that a fix on any branch puts in doubt, each with that fix's commit. */
+async function changesInDoubt(
+  source: Source,
+  traces: Trace[],
+  byCommit: Map<string, Change>,
+): Promise<Map<Change, string>> {
+  const { include, exclude } = source.settings.tests;
+  const tips = [source.head.commit, ...((await source.branches?.()) ?? [])];
+  const { fixes, copiesOf } = await readFixingCommits(source.repository.options, tips, source.since);
+  // A whole change can be known for a fix by its title or its changelog entry, where none of its commits says so.
+  const merged = traces.flatMap(({ fix, isSure }) => (isSure ? { change: fix.commit, base: fix.base as string } : []));
+  const bases = new Map([...fixes, ...merged].map(({ change, base }) => [change, base]));
+  const inputs = [...bases].map(([change, base]) => ({ change, base, tests: { include, exclude } }));
+  const results = await source.work(doubtStep, inputs, "Reading the fixes of every branch");
+  noteFailures(source, results);
+  const changesOf = (commit: string) => copiesOf(commit).flatMap((copy) => byCommit.get(copy) ?? []);
+  const doubts = inputs.flatMap(({ change: fix }, index) => {
+    const result = results[index];
+    const doubted = !result || result instanceof Fault ? [] : result.flatMap(({ commit }) => changesOf(commit));
+    // What a change fixed in itself before it landed is no defect of it.
+    return doubted.filter((change) => !changesOf(fix).includes(change)).map((change) => [change, fix] as const);
+  });
+  return new Map(doubts);
+}
+
+function noteFailures(source: Source, results: unknown[]): void {
+  const failures = results.filter((result) => result instanceof Fault);
+  if (failures.length > 0)
+    source.note(
+      `${failures.length} of the fixes could not be traced, so a change may pass for clean: ${failures[0]?.message}`,
+    );
 }
 
 /** The median time that a defect lasted here: at most a year, and at least a month, or a tenth of a short history. */

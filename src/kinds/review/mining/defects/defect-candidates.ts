@@ -1,4 +1,5 @@
 import { groupBy } from "../../../../common/grouping.ts";
+import { hashData } from "../../../../common/hash.ts";
 import { memo } from "../../../../common/memo.ts";
 import type { Change } from "../../../../domain/change.ts";
 import { type Dropped, unfit } from "../../../../domain/dropped.ts";
@@ -10,18 +11,21 @@ import { readSizes } from "../../../../repository/history/sizes.ts";
 import { testFileMatcher } from "../../../../repository/history/test-files.ts";
 import { promptOf } from "../../../../settings/prompts.ts";
 import type { Source } from "../../../kind.ts";
+import { findTwins, type Twin } from "../../twins/find-twins.ts";
 import { briefTemplate } from "../make-task.ts";
 import { type ChangeSize, FEW_PAIRS, NO_PARTNER, pairUp } from "../pair-up.ts";
 import { touches } from "../scope.ts";
 import { changesBehaviour, shownDiff, sizeProblem, tooManyLines } from "../shown-diff.ts";
 import type { Traces } from "../trace-fixes.ts";
-import { type Defect, type DefectCandidate, findingsOf } from "./defect-task.ts";
+import { type Defect, type DefectCandidate, findingsOf, type LocatedDefect } from "./defect-task.ts";
 import { findDefects } from "./find-defects.ts";
 
 type SizedChange = ChangeSize & { change: Change };
-type FaultyChange = SizedChange & { defects: Defect[]; group: "proved" | "traced" };
+type FaultyChange = SizedChange & { defects: Defect[]; twin: Twin | undefined; group: "proved" | "traced" };
 
-/** Each change that a later fix is traced to, paired with a clean change of about its size. */
+const TOO_RECENT = "It has no twin, and no change as recent can count as clean yet, so its date would give it away.";
+
+/** Each change that a later fix is traced to, with its repaired twin and a clean change of about its size and date. */
 export async function defectCandidates(
   source: Source,
   traces: Traces,
@@ -45,28 +49,34 @@ export async function defectCandidates(
   };
   const diffOf = ({ base, commit }: Change) => shownDiff(repository.options, base as string, commit);
 
-  const { found, dropped } = await findDefects(source, traces, (list) => {
-    const reviewable = list.filter(({ culprit }) => withSize(culprit).lines <= maxLines);
-    return new Set(reviewable.map(({ culprit }) => culprit)).size > limit / 2;
+  const isReviewable = (change: Change) => sizes.has(change.commit) && withSize(change).lines <= maxLines;
+  const { found, folded, dropped } = await findDefects(source, traces, isReviewable, (list) => {
+    const counting = list.filter(({ culprit, defect }) => isReviewable(culprit) && (defect.proved || source.model));
+    return new Set(counting.map(({ culprit }) => culprit)).size > limit / 2;
   });
   const culprits = groupBy(found, ({ culprit }) => culprit);
-  const faulty: FaultyChange[] = [];
+  const located = new Map<Change, LocatedDefect[]>();
   const drop = (change: Change, reason: string, message: string) =>
     dropped.push(unfit({ change: change.commit, subject: subjectOf(change) }, reason, message));
   for (const [change, ofChange] of culprits) {
-    const size = withSize(change);
-    const problem =
-      size.lines > maxLines ? tooManyLines(size.lines, maxLines) : sizeProblem(await diffOf(change), maxLines);
+    const { lines } = withSize(change);
+    const problem = lines > maxLines ? tooManyLines(lines, maxLines) : sizeProblem(await diffOf(change), maxLines);
     const all = ofChange.map(({ defect }) => defect).sort((a, b) => Date.parse(a.date) - Date.parse(b.date));
-    const defects = problem
-      ? []
-      : (await findingsOf(repository.options, change.base as string, change.commit, all)).map(({ defect }) => defect);
+    const defects = problem ? [] : await findingsOf(repository.options, change.base as string, change.commit, all);
     if (problem) drop(change, "too-large", problem);
     else if (defects.length === 0)
       drop(change, "lines-lost", "The lines that a fix leads to are not among those that it changed.");
-    else faulty.push({ ...size, defects, group: defects.some(({ proved }) => proved) ? "proved" : "traced" });
+    else located.set(change, defects);
   }
+  const twins = await findTwins(source, located, folded);
+  const faulty = [...located].map(([change, all]): FaultyChange => {
+    const twin = twins.get(change);
+    const defects = all.map(({ defect }) => (twin?.fix === defect.fix ? provedBy(twin, defect) : defect));
+    return { ...withSize(change), defects, twin, group: defects.some(({ proved }) => proved) ? "proved" : "traced" };
+  });
   faulty.sort((a, b) => a.group.localeCompare(b.group) || b.lines - a.lines);
+  // No change of that age can count as clean, so a partner would always be the older of the two.
+  const oldEnough = faulty.filter(({ change }) => !traces.isTooRecent(change));
 
   let pool = recent
     .filter((change) => touches(change, settings.paths) && !culprits.has(change) && !traces.whyNotClean(change))
@@ -86,7 +96,7 @@ export async function defectCandidates(
   let poolSize: number;
   do {
     poolSize = pool.length;
-    pairs = pairUp(faulty, pool);
+    pairs = pairUp(oldEnough, pool);
     for (const { change } of pairs.values())
       if (!(await isUsable(change))) pool = pool.filter((clean) => clean.change !== change);
   } while (pool.length !== poolSize);
@@ -94,11 +104,15 @@ export async function defectCandidates(
   const keepsUnpaired = pairs.size < FEW_PAIRS && !source.mayWiden;
   const candidateOf = candidateMaker(source);
   const groups = faulty.flatMap((entry) => {
+    const { change, group, defects, twin } = entry;
+    const alone = candidateOf(change, group, defects);
+    const own = twin ? membersOfPair(source.name, alone, twin) : [alone];
+    const partnerOf = (own.find((member) => !member.twin?.isThis) as DefectCandidate).id;
     const partner = pairs.get(entry);
-    if (partner)
-      return [[candidateOf(entry.change, entry.group, entry.defects), candidateOf(partner.change, entry.group, [])]];
-    if (keepsUnpaired) return [[{ ...candidateOf(entry.change, entry.group, entry.defects), flags: ["unpaired"] }]];
-    drop(entry.change, "no-partner", NO_PARTNER);
+    if (partner) return [[...own, { ...candidateOf(partner.change, group, []), partnerOf }]];
+    if (twin) return [own];
+    if (keepsUnpaired) return [[{ ...alone, flags: ["unpaired"] }]];
+    drop(change, "no-partner", oldEnough.includes(entry) ? NO_PARTNER : TOO_RECENT);
     return [];
   });
   const kept = new Set(groups.flat().map(({ change }) => change));
@@ -112,6 +126,20 @@ export async function defectCandidates(
       ({ change }) => !kept.has(change),
     ),
   };
+}
+
+/** A twin that passes the fix's test proves the defect, and shows where it is. */
+function provedBy({ folded: { tests, places } }: Twin, defect: Defect): Defect {
+  return { ...defect, blamed: [], proved: { tests, places, isWide: false } };
+}
+
+/** Both get an id that is no commit's, and they stand in the order of those ids, so neither tells which is the twin. */
+function membersOfPair(name: string, faulty: DefectCandidate, twin: Twin): DefectCandidate[] {
+  const members = [false, true].map((isThis) => {
+    const id = taskId(name, hashData([faulty.change, twin.fix, isThis]).slice(0, 10));
+    return { ...faulty, id, twin: { ...twin, isThis }, classifier: isThis ? null : faulty.classifier };
+  });
+  return members.sort((a, b) => (a.id < b.id ? -1 : 1));
 }
 
 function candidateMaker({ name, method, model, forge }: Source) {

@@ -2,7 +2,6 @@ import { z } from "zod";
 import { listSome } from "../../../../common/words.ts";
 import { ModelSpec } from "../../../../domain/model.ts";
 import { isCode } from "../../../../repository/code/normalize.ts";
-import { editsIn, lineAfter } from "../../../../repository/diffs/hunks.ts";
 import { fileText, readDiff } from "../../../../repository/diffs/read-diff.ts";
 import { withoutBotText } from "../../../../repository/forges/bots.ts";
 import { PullRequest } from "../../../../repository/forges/records.ts";
@@ -14,15 +13,18 @@ import { fill } from "../../../../settings/prompts.ts";
 import { hasEachNumberOnce } from "../../../ask-model.ts";
 import type { Proved, Tools } from "../../../kind.ts";
 import { CodeLocation, type Finding, type ReviewKey } from "../../key.ts";
-import { diffSnippet, distance, editedPlaces, type Line, placesOf, snippetOf } from "../../places.ts";
+import { diffSnippet, distance, editedPlaces, snippetOf } from "../../places.ts";
 import { showKey } from "../../show.ts";
+import { FoldedFix } from "../../twins/twin-step.ts";
+import { twinTask } from "../../twins/twin-task.ts";
 import { TYPE_LIST, TypeCode } from "../../types.ts";
-import { CandidateBase, makeTask } from "../make-task.ts";
+import { CandidateBase, makeTask, type ReviewDraft } from "../make-task.ts";
 import { postedOn, withLinesAt } from "../posted.ts";
 import { commitRecord, recordOf } from "../provenance.ts";
 import { headingOf } from "../pull-text.ts";
 import { shownDiff } from "../shown-diff.ts";
 import { Suspect } from "../trace-fixes.ts";
+import { blamedPlaces } from "./blamed-places.ts";
 
 export const Defect = z.object({
   fix: z.string(),
@@ -42,54 +44,68 @@ export const DefectCandidate = CandidateBase.extend({
   group: z.enum(["proved", "traced"]),
   /** None for a clean change. */
   defects: z.array(Defect),
+  /** For both members of a pair: the fix that the twin has, and whether this candidate is the twin. */
+  twin: z.object({ fix: z.string(), folded: FoldedFix, isThis: z.boolean() }).optional(),
+  /** For a clean change: the id of the faulty one that it balances. */
+  partnerOf: z.string().optional(),
   flags: z.array(z.string()),
   classifier: z.object({ model: ModelSpec, prompt: z.string() }).nullable(),
 });
 export type DefectCandidate = z.infer<typeof DefectCandidate>;
 
 export async function defectTask(candidate: DefectCandidate, tools: Tools): Promise<Proved<ReviewKey>> {
-  const { base, change, subject, date, pull, group, classifier } = candidate;
+  const { base, change, date, pull, group, twin, partnerOf, classifier } = candidate;
   const { options } = tools.repository;
   const located = await findingsOf(options, base, change, candidate.defects);
-  const untyped = located.map(({ finding }) => finding);
-  const findings = classifier ? await withTypes(untyped, classifier, tools) : untyped;
+  // Beside a defect that a test proves, one that only blame points at is not asked for.
+  const known = located.filter(({ defect }) => group === "traced" || defect.proved);
+  const doubted = located.filter((entry) => !known.includes(entry)).map(({ finding }) => finding);
+  const twinned = known.findIndex(({ defect }) => defect.fix === twin?.fix);
   const diff = await shownDiff(options, base, change);
-  const title = cleanText(subject);
-  const message = describeChange(candidate.messages.map(withoutBotText), "")?.text ?? "";
+  const heading = headingFor(candidate);
+  const untyped = known.map(({ finding }) => finding);
+  const findings = classifier ? await withTypes(untyped, classifier, tools) : untyped;
+  const commit = await commitRecord(options, change, diff);
+  const draft: ReviewDraft = {
+    ...candidate,
+    source: "escaped-defect",
+    findings,
+    ofDefects: { ...(doubted.length > 0 && { doubted }), ...(twin && { twinned }) },
+    links: { ...(twin && { pair: change }), ...(partnerOf && { partnerOf }) },
+    proposal: { ...heading, commits: [{ message: "", diff }], diff },
+    proposed: { head: change },
+    record: recordOf({ commits: [commit], later: [], pull }),
+    tags: [findings.length > 0 ? group : `paired-with:${group}`, ...(classifier ? ["types:model-labelled"] : [])],
+    flags: [...candidate.flags, ...(known.some(({ isWide }) => isWide) ? ["wide-key"] : [])],
+  };
+  if (twin?.isThis) return twinTask(draft, findings[twinned] as Finding, twin.folded, tools);
+  const state = pull && { commit: pull.head, from: pull.commits.at(-1)?.at ?? "", until: date };
+  const posted = pull && state ? postedOn(await withLinesAt(tools.repository, pull, change), state) : {};
+  return makeTask({ ...draft, posted }, tools.blobs);
+}
+
+function headingFor({ subject, messages, pull, date }: DefectCandidate): { title: string; description: string } {
   const pullHeading = pull && headingOf(pull, date);
-  const heading = pullHeading?.description
-    ? pullHeading
-    : { title, description: (message.startsWith(title) ? message.slice(title.length) : message).trim() };
-  return makeTask(
-    {
-      ...candidate,
-      source: "escaped-defect",
-      findings,
-      proposal: { ...heading, commits: [{ message: "", diff }], diff },
-      proposed: { head: change },
-      record: recordOf({ commits: [await commitRecord(options, change, diff)], later: [], pull }),
-      tags: [findings.length > 0 ? group : `paired-with:${group}`, ...(classifier ? ["types:model-labelled"] : [])],
-      flags: [...candidate.flags, ...(located.some(({ isWide }) => isWide) ? ["wide-key"] : [])],
-      posted: pull
-        ? postedOn(await withLinesAt(tools.repository, pull, change), {
-            commit: pull.head,
-            from: pull.commits.at(-1)?.at ?? "",
-            until: date,
-          })
-        : {},
-    },
-    tools.blobs,
-  );
+  if (pullHeading?.description) return pullHeading;
+  const title = cleanText(subject);
+  const message = describeChange(messages.map(withoutBotText), "")?.text ?? "";
+  return { title, description: (message.startsWith(title) ? message.slice(title.length) : message).trim() };
+}
+
+/** A defect with its lines in the change. */
+export interface LocatedDefect {
+  defect: Defect;
+  finding: Finding;
+  isWide: boolean;
 }
 
 /** The defects whose lines are found in the change. Two fixes with the same words and lines, as a backport has, are one. */
 export async function findingsOf(options: GitOptions, base: string, change: string, defects: Defect[]) {
   const edited = defects.length > 0 ? editedPlaces(await readDiff(options, base, change, { context: 0 })) : [];
-  const located: { defect: Defect; finding: Finding; isWide: boolean }[] = [];
+  const located: LocatedDefect[] = [];
   for (const defect of defects.toSorted((a, b) => Number(!a.proved) - Number(!b.proved))) {
     const { fix, description, proved } = defect;
-    const lines = (await Promise.all(defect.blamed.map((suspect) => linesAt(options, suspect, change)))).flat();
-    const blamed = placesOf(lines).filter((place) => edited.some((edit) => distance(edit, place) === 0));
+    const blamed = await blamedPlaces(options, defect.blamed, change, edited);
     const places = blamed.length > 0 ? blamed : (proved?.places ?? []);
     const isDuplicate = (other: Finding) =>
       other.raised.comment === description &&
@@ -111,19 +127,6 @@ export async function findingsOf(options: GitOptions, base: string, change: stri
     located.push({ defect, finding, isWide: blamed.length === 0 && (proved?.isWide ?? false) });
   }
   return located;
-}
-
-/** Where the lines that one of a change's commits wrote stand once it has landed. */
-async function linesAt(
-  options: GitOptions,
-  { commit, lines }: z.infer<typeof Suspect>,
-  change: string,
-): Promise<Line[]> {
-  const files = commit === change ? [] : await readDiff(options, commit, change, { context: 0 });
-  return lines.map(({ path, line }) => {
-    const file = files.find(({ oldPath }) => oldPath === path);
-    return file ? { path: file.path, line: lineAfter(editsIn(file.hunks), line).line } : { path, line };
-  });
 }
 
 async function withTypes(

@@ -5,6 +5,8 @@ import { Fault } from "../../../../domain/errors.ts";
 import { testedChanges } from "../../../../execution/validation/tested-changes.ts";
 import { subjectOf } from "../../../../repository/history/names.ts";
 import type { Source } from "../../../kind.ts";
+import { foldIntoSuspects } from "../../twins/find-twins.ts";
+import type { FoldedFix } from "../../twins/twin-step.ts";
 import { touches } from "../scope.ts";
 import type { Trace, Traces } from "../trace-fixes.ts";
 import type { Defect } from "./defect-task.ts";
@@ -18,12 +20,16 @@ export interface TracedDefect {
   defect: Defect;
 }
 
-/** Finds the change that caused each fixed defect, with the fix's test if it has one. `isEnough` ends the search early. */
+/**
+ * Finds the change that caused each fixed defect, with the fix's test if it has one. `isEnough` ends the search early.
+ * `folded` holds, by fix, the twins that were proved on the way.
+ */
 export async function findDefects(
   source: Source,
   { traces: all, changeOf, markNotClean }: Traces,
+  isReviewable: (change: Change) => boolean,
   isEnough: (found: TracedDefect[]) => boolean,
-): Promise<{ found: TracedDefect[]; dropped: Dropped[] }> {
+): Promise<{ found: TracedDefect[]; folded: Map<string, FoldedFix>; dropped: Dropped[] }> {
   const { history, settings, limit, since } = source;
   const isWanted = (change: Change) => touches(change, settings.paths);
   const traces = all.filter(({ fix, suspects: [first] }) => isWanted(fix) || (first && isWanted(first.change)));
@@ -51,9 +57,16 @@ export async function findDefects(
   const found: TracedDefect[] = [];
   const dropped: Dropped[] = [];
   const lost: string[] = [];
+  const folded = new Map<string, FoldedFix>();
   while (queue.length > 0 && !isEnough(found)) {
     const batch = queue.splice(0, limit);
-    const inputs = batch.flatMap(inputOf);
+    const foldable = batch.flatMap((trace) => {
+      const fix = tested.get(trace.fix);
+      const suspect = trace.suspects[0]?.change;
+      return fix && suspect && isWanted(suspect) && isReviewable(suspect) ? { trace, fix } : [];
+    });
+    for (const [fix, fold] of await foldIntoSuspects(source, foldable)) folded.set(fix, fold);
+    const inputs = batch.filter(({ fix }) => !folded.has(fix.commit)).flatMap(inputOf);
     const progress = isLimited ? ` (${found.length} traced so far, ${queue.length} more fixes to try)` : "";
     const results = await source.work(
       regressionStep,
@@ -61,7 +74,10 @@ export async function findDefects(
       `Looking for regressions with the fixes' tests${progress}`,
     );
     for (const trace of batch) {
-      const result = results[inputs.findIndex(({ change }) => change === trace.fix.commit)];
+      const fold = folded.get(trace.fix.commit);
+      const result = fold
+        ? provedByTwin(trace, fold)
+        : results[inputs.findIndex(({ change }) => change === trace.fix.commit)];
       if (result instanceof Fault) lost.push(result.message);
       else if (result?.outcome === "open" && result.isLost) lost.push(result.why);
       const outcome = result instanceof Fault ? undefined : result;
@@ -76,7 +92,11 @@ export async function findDefects(
     source.note(
       `The tests of ${count(lost.length, "change")} could not be run, so they prove no regression. ${lost[0]}`,
     );
-  return { found, dropped };
+  return { found, folded, dropped };
+}
+
+function provedByTwin({ suspects }: Trace, { tests, places }: FoldedFix): Regression {
+  return { outcome: "proved", culprit: suspects[0]?.change.commit as string, tests, places, isWide: false };
 }
 
 function attributeFix(

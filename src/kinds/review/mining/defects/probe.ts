@@ -29,19 +29,31 @@ export class Probe {
 
   /** Each `round` is a run of its own. */
   run(treeish: string, round = 1): Promise<TestRun> {
-    return memo(this.runs, `${treeish} ${round}`, async () => {
-      const { candidate, inspection: found, prepared: subject } = this.search;
-      const tree = await withHiddenTests(subject.editor, { submitted: treeish, trusted: candidate.change }, found);
-      return subject.testbed.test(subject.editor, tree, this.validation.environment, this.plan);
-    });
+    return memo(this.runs, `${treeish} ${round}`, () => this.runPlan(treeish, this.plan));
+  }
+
+  /** Runs the fix's test files whole. Returns the tests that pass on this tree, and also pass after the fix. */
+  async passingInFiles(treeish: string): Promise<string[]> {
+    const { plan, evidence } = this.validation;
+    const run = await memo(this.runs, `${treeish} whole`, () => this.runPlan(treeish, plan));
+    return run.withStatus("passed").filter((test) => evidence.after[0]?.passed(test));
+  }
+
+  private async runPlan(treeish: string, plan: TestPlan): Promise<TestRun> {
+    const { candidate, inspection: found, prepared: subject } = this.search;
+    const tree = await withHiddenTests(subject.editor, { submitted: treeish, trusted: candidate.change }, found);
+    return subject.testbed.test(subject.editor, tree, this.validation.environment, plan);
   }
 
   /** How a test failed, without what differs from run to run. Undefined if it passed, or never ran. */
   async failure(treeish: string, test: string, round = 1): Promise<string | undefined> {
-    const run = await this.run(treeish, round);
-    const result = run.results.get(test);
-    if (result?.status !== "failed" || run.suiteErrorOf(test, result.file) !== undefined) return undefined;
-    return result.message.replace(/0x[0-9a-f]+|\/tmp\/\S+|(?<=\.\w{1,4}:)\d+(:\d+)?/gi, "");
+    return failureIn(await this.run(treeish, round), test);
+  }
+
+  /** The same for the run without the fix, which has been made already. */
+  failureBeforeFix(test: string): string | undefined {
+    const [run] = this.validation.evidence.before;
+    return run && failureIn(run, test);
   }
 
   async passing(treeish: string, round = 1): Promise<string[]> {
@@ -54,6 +66,12 @@ export class Probe {
     const failures = await Promise.all(this.targets.map((test) => this.failure(treeish, test)));
     return (await this.passing(treeish)).length === 0 && failures.every((failure) => failure === undefined);
   }
+}
+
+function failureIn(run: TestRun, test: string): string | undefined {
+  const result = run.results.get(test);
+  if (result?.status !== "failed" || run.suiteErrorOf(test, result.file) !== undefined) return undefined;
+  return result.message.replace(/0x[0-9a-f]+|\/tmp\/\S+|(?<=\.\w{1,4}:)\d+(:\d+)?/gi, "");
 }
 
 /** The type of a failure, such as the class of its exception. A failed assertion has none. */

@@ -1,0 +1,29 @@
+import { groupBy } from "../common/grouping.ts";
+import type { AuditStatus } from "../domain/audit-status.ts";
+import type { Task } from "../domain/task.ts";
+
+const WITH_ANOTHER = "partner-left-out";
+
+/**
+ * Leaves out the other member of a pair with a task that is left out, and then each task that is only there to balance
+ * one of those. A person who accepts a task that only balances another keeps it in.
+ */
+export function withLinkedStatuses(statuses: Map<Task, AuditStatus>): Map<Task, AuditStatus> {
+  const linked = new Map(statuses);
+  const isLeftOut = (task: Task) => (linked.get(task) as AuditStatus).leftOut.length > 0;
+  const follow = (task: Task, others: Task[]) => {
+    const other = others.find(isLeftOut);
+    if (!other || isLeftOut(task)) return;
+    const status = linked.get(task) as AuditStatus;
+    const flag = { name: WITH_ANOTHER, evidence: `It goes with ${other.id}, which is left out.`, model: null };
+    const flaws = [...status.flaws, WITH_ANOTHER];
+    linked.set(task, { ...status, flaws, leftOut: [WITH_ANOTHER], evidence: [...status.evidence, flag] });
+  };
+  const tasks = [...statuses.keys()];
+  const byPair = groupBy(tasks, ({ pair }) => pair);
+  const byId = groupBy(tasks, ({ id }) => id);
+  for (const task of tasks) if (task.pair) follow(task, byPair.get(task.pair) ?? []);
+  for (const [task, { decision }] of statuses)
+    if (task.partnerOf && decision !== "accept") follow(task, byId.get(task.partnerOf) ?? []);
+  return linked;
+}

@@ -1,0 +1,118 @@
+import { tally } from "../../../common/grouping.ts";
+import { count } from "../../../common/words.ts";
+import type { Change } from "../../../domain/change.ts";
+import { Fault } from "../../../domain/errors.ts";
+import { type TestedChange, testedChanges } from "../../../execution/validation/tested-changes.ts";
+import type { Source } from "../../kind.ts";
+import { matchPlaces } from "../judging/match-places.ts";
+import type { Defect, LocatedDefect } from "../mining/defects/defect-task.ts";
+import type { Trace } from "../mining/trace-fixes.ts";
+import { type FoldedFix, type NoTwin, type TwinInput, twinStep } from "./twin-step.ts";
+
+const WHY_NO_TWIN: Record<NoTwin | "shared-place", string> = {
+  "no-test": "no test shows the defect",
+  "not-run": "the fix's tests could not be run",
+  "no-fit": "the fix does not fit the earlier code",
+  "not-proved": "the fix's test does not prove the twin",
+  "other-size": "the twin would be of another size",
+  "no-place": "the defect has no one place",
+  "shared-place": "another defect is at the same place",
+  "undoes-edit": "blind flagging would pass the pair",
+};
+
+/** The fix that is folded into a faulty change to make its twin. */
+export interface Twin {
+  fix: string;
+  folded: FoldedFix;
+}
+
+/** The paper knows no twins, and a dry run runs no test. */
+function makesTwins({ isDryRun, method }: Source): boolean {
+  return !isDryRun && !method.paper;
+}
+
+/**
+ * Folds each fix into its first suspect, and returns by fix the folds that its test proves. That takes fewer runs than a
+ * bisection, and makes one needless.
+ */
+export async function foldIntoSuspects(
+  source: Source,
+  fixes: { trace: Trace; fix: TestedChange }[],
+): Promise<Map<string, FoldedFix>> {
+  const inputs = fixes.flatMap(({ trace: { suspects, isSure }, fix }): TwinInput[] => {
+    const [first] = suspects;
+    if (!first) return [];
+    return [{ ...inputOf(fix, first.change, { blamed: first.commits, proved: null }), mustRegress: !isSure }];
+  });
+  if (inputs.length === 0 || !makesTwins(source)) return new Map();
+  const results = await source.work(twinStep, inputs, "Folding fixes into the changes that they lead to");
+  return new Map(
+    inputs.flatMap(({ change }, index) => {
+      const result = results[index];
+      return result && "patch" in result ? [[change, result] as const] : [];
+    }),
+  );
+}
+
+/** Tries each change's defects in turn, until the fix of one gives a twin. `known` holds, by fix, the folds that are proved already. */
+export async function findTwins(
+  source: Source,
+  faulty: Map<Change, LocatedDefect[]>,
+  known: Map<string, FoldedFix>,
+): Promise<Map<Change, Twin>> {
+  const twins = new Map<Change, Twin>();
+  if (!makesTwins(source)) return twins;
+  const fixes = testedChanges(source.history.changes, source.settings).values();
+  const tested = new Map([...fixes].map((fix) => [fix.change, fix]));
+  const untried = new Map(
+    [...faulty].map(([change, all]) => {
+      const inputs = all.flatMap(({ defect }) => {
+        const fix = tested.get(defect.fix);
+        return fix ? inputOf(fix, change, defect) : [];
+      });
+      return [change, inputs];
+    }),
+  );
+
+  const reasons = new Map<Change, keyof typeof WHY_NO_TWIN>();
+  while (true) {
+    const round = [...untried].flatMap(([change, inputs]) => inputs.splice(0, 1).map((input) => ({ change, input })));
+    if (round.length === 0) break;
+    const inputs = round.flatMap(({ input }) => (known.has(input.change) ? [] : input));
+    const results = inputs.length > 0 ? await source.work(twinStep, inputs, "Making repaired twins") : [];
+    for (const { change, input } of round) {
+      const result = known.get(input.change) ?? results[inputs.indexOf(input)];
+      const others = (faulty.get(change) ?? []).filter(({ defect }) => defect.fix !== input.change);
+      if (!result || result instanceof Fault) reasons.set(change, "not-run");
+      else if ("none" in result) reasons.set(change, result.none);
+      else if (sharesPlace(result, others)) reasons.set(change, "shared-place");
+      else {
+        twins.set(change, { fix: input.change, folded: result });
+        untried.delete(change);
+      }
+    }
+  }
+
+  const lacking = [...untried.keys()].map((change) => WHY_NO_TWIN[reasons.get(change) ?? "no-test"]);
+  const why = tally(lacking).map(([reason, times]) => `${reason} (${times})`);
+  if (lacking.length > 0 && !source.mayWiden)
+    source.note(`No repaired twin for ${lacking.length} of ${count(faulty.size, "faulty change")}: ${why.join("; ")}.`);
+  return twins;
+}
+
+function inputOf(
+  fix: TestedChange,
+  { commit, base }: Change,
+  { blamed, proved }: Pick<Defect, "blamed" | "proved">,
+): TwinInput {
+  const needed = blamed.length === 0 && proved && !proved.isWide ? proved.places : [];
+  return { ...fix, original: { change: commit, base: base as string, blamed, needed }, mustRegress: false };
+}
+
+/** Whether a true report of another defect, which the twin still has, would be taken for one of the repaired defect. */
+function sharesPlace({ places }: FoldedFix, others: LocatedDefect[]): boolean {
+  const cited = others
+    .flatMap(({ finding, isWide }) => (isWide ? [] : finding.places))
+    .map((place) => ({ ...place, endLine: place.startLine }));
+  return matchPlaces([{ places }], cited)[0] !== undefined;
+}

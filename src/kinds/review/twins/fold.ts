@@ -1,0 +1,137 @@
+import { classifyEdits, type EditedFile } from "../../../repository/diffs/code-edits.ts";
+import { type Edit, editsIn, lineAfter } from "../../../repository/diffs/hunks.ts";
+import { fileText, readDiff } from "../../../repository/diffs/read-diff.ts";
+import type { TreeEditor } from "../../../repository/trees/tree-editor.ts";
+import type { CodeLocation } from "../key.ts";
+import { distance } from "../places.ts";
+
+/** Lines to put in the place of `count` lines, from `start` on. */
+export interface Splice {
+  start: number;
+  count: number;
+  lines: string[];
+}
+
+/** One file of a fix. Both lists of splices apply to `before`, its lines as the fix found them. */
+interface FixedFile {
+  /** Its path in the earlier change. */
+  path: string;
+  before: string[];
+  fix: Splice[];
+  /** Undoes all that happened to the file between the earlier change and the fix. */
+  back: Splice[];
+  /** Where a line of `before` stands in the earlier change. */
+  lineThen(line: number): number;
+}
+
+/** So near to an edit of the earlier change, an edit of the fix is likely to be about it. */
+const NEAR_LINES = 20;
+const NOT_UTF8 = "\uFFFD";
+/** An issue's number, a link or a version would date a comment. */
+const REFERENCE = /#\d+|\b(gh|issue|pr)\W{0,2}\d+|https?:|\b\d+\.\d+/i;
+const TRAILING_COMMENT = /\s+(#|\/\/)\s.*?(?=\r?$)/;
+
+/**
+ * The different trees that a later fix's code can make of an earlier change, the most faithful first. Where later work
+ * rewrote the lines of one of the fix's edits, that edit is first left out, and then taken along with that work.
+ * `edited` are the places of the earlier change.
+ */
+export async function foldedTrees(
+  editor: TreeEditor,
+  earlier: { change: string; edited: CodeLocation[] },
+  fix: { change: string; base: string },
+  isSource: (path: string) => boolean,
+): Promise<string[]> {
+  const files = await readFix(editor, earlier, fix, isSource);
+  const original = await editor.read(earlier.change);
+  const isNear = (file: FixedFile, { start, count }: Splice) => {
+    const place = { path: file.path, startLine: file.lineThen(start), endLine: file.lineThen(start + count) };
+    return earlier.edited.some((edit) => distance(edit, place) <= NEAR_LINES);
+  };
+  const trees = new Set<string>();
+  for (const isWanted of [() => true, isNear]) {
+    for (const prefers of ["earlier", "fix"] as const) {
+      let tree = earlier.change;
+      for (const file of files) {
+        const wanted = file.fix.filter((splice) => isWanted(file, splice));
+        if (wanted.length === 0) continue;
+        const text = merged(file.before, file.back, wanted, prefers).join("\n");
+        tree = await editor.write(tree, file.path, text, original.isExecutable(file.path));
+      }
+      if ((await editor.differences(earlier.change, tree)).length > 0) trees.add(tree);
+    }
+  }
+  return [...trees];
+}
+
+/** Applies both lists of splices. Of two that overlap, only the preferred side's is applied. */
+export function merged(lines: string[], back: Splice[], fix: Splice[], prefers: "earlier" | "fix"): string[] {
+  const overlap = (a: Splice, b: Splice) => a.start < b.start + b.count && b.start < a.start + a.count;
+  const without = (own: Splice[], others: Splice[]) => own.filter((one) => !others.some((two) => overlap(one, two)));
+  const splices = prefers === "fix" ? [...without(back, fix), ...fix] : [...back, ...without(fix, back)];
+  splices.sort((a, b) => a.start - b.start || a.count - b.count);
+  const parts: string[][] = [];
+  let next = 1;
+  for (const splice of splices) {
+    parts.push(lines.slice(next - 1, splice.start - 1), splice.lines);
+    next = splice.start + splice.count;
+  }
+  return [...parts, lines.slice(next - 1)].flat();
+}
+
+async function readFix(
+  { options }: TreeEditor,
+  earlier: { change: string; edited: CodeLocation[] },
+  fix: { change: string; base: string },
+  isSource: (path: string) => boolean,
+): Promise<FixedFile[]> {
+  const changed = (await readDiff(options, fix.base, fix.change, { context: 0 })).filter(
+    ({ path, status }) => isSource(path) && status !== "removed",
+  );
+  // With the earlier change's files among the paths, one that was renamed since is found.
+  const paths = [...new Set([...changed.map(({ oldPath }) => oldPath), ...earlier.edited.map(({ path }) => path)])];
+  const undone = await readDiff(options, fix.base, earlier.change, { context: 0, paths });
+  const files: FixedFile[] = [];
+  for (const file of changed) {
+    const since = undone.find(({ oldPath }) => oldPath === file.oldPath);
+    if (since?.status === "removed") continue;
+    const path = since?.path ?? file.oldPath;
+    const texts = await Promise.all([
+      fileText(options, fix.base, file.oldPath),
+      fileText(options, fix.change, file.path),
+      fileText(options, earlier.change, path),
+    ]);
+    if (texts.some((text) => text.includes(NOT_UTF8))) continue;
+    const [before = [], after = [], then = []] = texts.map((text) => text.split("\n"));
+    const edited = await classifyEdits(options, fix.base, fix.change, file);
+    const backEdits = editsIn(since?.hunks ?? []);
+    files.push({
+      path,
+      before,
+      fix: edited.edits.flatMap((edit) => withoutCommentary(edit, edited, spliceOf(edit, after)) ?? []),
+      back: backEdits.map((edit) => spliceOf(edit, then)),
+      lineThen: (line) => lineAfter(backEdits, line).line,
+    });
+  }
+  return files;
+}
+
+function spliceOf({ oldLine, newLine, removed, added }: Edit, newLines: string[]): Splice {
+  return { start: oldLine, count: removed.length, lines: newLines.slice(newLine - 1, newLine - 1 + added.length) };
+}
+
+/** A fix's new comments speak with hindsight, so they are left out. One that only brings an old comment up to date stays. */
+function withoutCommentary(edit: EditedFile["edits"][number], file: EditedFile, splice: Splice): Splice | undefined {
+  const wasComment = (text: string, index: number) => text.trim() !== "" && !file.before[edit.oldLine + index];
+  const isComment = (text: string, index: number) => text.trim() !== "" && !file.after[edit.newLine + index];
+  const isDated = splice.lines.filter(isComment).some((text) => REFERENCE.test(text));
+  const isUpdate = edit.removed.some(wasComment) && !isDated;
+  if (edit.isCosmetic) return isUpdate ? splice : undefined;
+  const lines = splice.lines.flatMap((text, index) => {
+    if (isComment(text, index)) return isUpdate ? text : [];
+    const reference = REFERENCE.exec(TRAILING_COMMENT.exec(text)?.[0] ?? "")?.[0];
+    const isInComment = reference && !file.after[edit.newLine + index]?.includes(reference.replaceAll(" ", ""));
+    return isInComment ? text.replace(TRAILING_COMMENT, "") : text;
+  });
+  return { ...splice, lines };
+}

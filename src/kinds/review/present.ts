@@ -7,7 +7,11 @@ import { typeLabel } from "./types.ts";
 const NOWHERE = { path: null, startLine: 0, endLine: 0 };
 
 export const present = {
-  reference({ key: { findings } }: Task<ReviewKey>): Block[] {
+  reference({ key: { findings, repaired } }: Task<ReviewKey>): Block[] {
+    if (repaired) {
+      const notes = repaired.places.map((place) => ({ ...place, text: `Repaired here. ${repaired.summary}` }));
+      return [{ type: "notes", title: "A repaired twin: only an objection to the repair counts", notes }];
+    }
     if (findings.length === 0) return [{ type: "text", title: "", text: "The change has no known problem." }];
     const notes = findings.flatMap(({ type, summary, places: [first = NOWHERE, ...others] }, index): LineNote[] => [
       { ...first, text: `Problem ${index + 1}${type ? ` (${typeLabel(type)})` : ""}: ${summary}` },

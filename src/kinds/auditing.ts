@@ -41,10 +41,11 @@ export interface AuditCheck<Key = unknown, Submission = unknown, Given = unknown
   /**
    * - `repository`: the task's commits.
    * - `history`: also the commits that came after the task.
-   * - `tests`: the task as it runs on this machine. The check is not shown the brief.
+   * - `tests`: the task as it runs on this machine. The check is not shown the brief, unless `readsBrief` is set.
    * - `model`: the model that the user named.
    */
   needs?: "repository" | "history" | "tests" | "model";
+  readsBrief?: boolean;
   /** Whether `build` makes it too. By default it does, unless the check needs `tests` or `history`. */
   inBuild?: boolean;
   /** The flags that a later audit may miss by chance, and therefore does not clear. */

@@ -6,6 +6,7 @@ import { holdsWork } from "../../repository/trees/holds-work.ts";
 import type { Kind } from "../kind.ts";
 import { addTests } from "./added-tests/add-tests.ts";
 import { briefCheck } from "./audit/brief.ts";
+import { declarationsCheck, helperCheck } from "./audit/controls/controls.ts";
 import { flakinessCheck } from "./audit/flakiness.ts";
 import { modelCheck } from "./audit/model-check.ts";
 import { reviseBrief, rewriteBrief } from "./audit/rewrite-brief.ts";
@@ -46,7 +47,7 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   callsToProve: ({ writer }) => writer && WRITING_A_TEST,
   select: selectFixes,
   contentOf,
-  checks: [briefCheck, unfairCheck, flakinessCheck, weakTestsCheck, modelCheck],
+  checks: [briefCheck, unfairCheck, declarationsCheck, helperCheck, flakinessCheck, weakTestsCheck, modelCheck],
   repairs: [rewriteBrief, reviseBrief, addTests],
   extentOf,
   controls: ({ patch }) => ({ gold: { patch }, none: { patch: null } }),

@@ -76,11 +76,17 @@ function screenOfAudit(kind: AuditingKind, { hasModel, quick, repair }: AuditPla
 export function planChecks(kind: AuditingKind, screen: Pick<Screen, "checks">, tasks: Task[]): PlannedCheck[] {
   const chosen = among(kind.checks, screen.checks);
   return tasks.flatMap((task) =>
-    checksFor(chosen, task).map(({ name, needs }) => {
-      const taskHash = hashData(needs === "tests" ? withoutBrief(task) : task);
-      return { task, name, needs, taskHash };
-    }),
+    checksFor(chosen, task).map((check) => ({
+      task,
+      name: check.name,
+      needs: check.needs,
+      taskHash: hashData(asShownTo(check, task)),
+    })),
   );
+}
+
+export function asShownTo({ needs, readsBrief }: AuditCheck, task: Task): Task {
+  return needs === "tests" && !readsBrief ? withoutBrief(task) : task;
 }
 
 /** Those of the checks that apply to the task. */

@@ -7,7 +7,7 @@
  *
  * `screener.ts` does this for many tasks, in a build or an audit. `repair-task.ts` follows the repairs of one.
  */
-import { type Audit, type Flag, flagged, withoutBrief } from "../../domain/audit.ts";
+import { type Audit, type Flag, flagged } from "../../domain/audit.ts";
 import type { Fault } from "../../domain/errors.ts";
 import { named } from "../../domain/named.ts";
 import { commitsOf, type Task } from "../../domain/task.ts";
@@ -18,7 +18,7 @@ import { auditJob } from "../jobs/audit-jobs.ts";
 import { testConditions } from "../pipeline.ts";
 import { graderOf } from "../run/grading.ts";
 import type { AuditContext } from "./audit-context.ts";
-import type { PlannedCheck } from "./plan.ts";
+import { asShownTo, type PlannedCheck } from "./plan.ts";
 
 /** The codes of the faults which say that the task no longer runs as it did when it was built. */
 const DECAY = ["set-aside", "gold-fails", "environment-changed"];
@@ -75,7 +75,7 @@ async function runCheck(
   const runsTests = check.needs === "tests";
   try {
     // Tests need the task as it runs on this machine, and for an imported task that means building its environment.
-    const prepared = runsTests ? await audit.grading.prepare(withoutBrief(task)) : { task };
+    const prepared = runsTests ? await audit.grading.prepare(asShownTo(check, task)) : { task };
     // The result is stored under the hash of this input, so any change to it means a new check.
     const input = {
       task: prepared.task,

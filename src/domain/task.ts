@@ -31,6 +31,8 @@ export const Task = z.object({
   repository: z.string(),
   change: CommitPrefix,
   base: CommitPrefix,
+  /** For a task that joins several changes: their commits. It never counts in one score with a task of one of them. */
+  parts: z.array(CommitPrefix).optional(),
   /** The blob of a patch that turns `base` into what the agent is given, for a task whose fault was made up. */
   basePatch: Hash.optional(),
   /** For a task that comes without an environment: the commit to make one from. */
@@ -55,6 +57,9 @@ export const Task = z.object({
   key: z.unknown(),
 });
 export type Task<Key = unknown> = Omit<z.infer<typeof Task>, "key"> & { key: Key };
+
+/** The tag of a task that even a capable agent is likely to fail. */
+export const HARD = "hard";
 
 const hashes = new WeakMap<Task, string>();
 

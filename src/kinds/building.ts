@@ -55,7 +55,9 @@ export interface SourceChoice {
   name: string;
   needs: ("forge" | "model" | "attempts")[];
   /** Whether it is used when the user names no source. Without this, it is used whenever its needs are met. */
-  isDefault?(build: Pick<Source, "model" | "settings">): boolean;
+  isDefault?(build: Pick<Source, "model" | "settings" | "limit">): boolean;
+  /** Its tasks stand beside the others and seldom change the default score, so a build does not announce it. */
+  isExtra?: boolean;
 }
 
 /** How a candidate gets another chance when its environment could not be made to work. */

@@ -8,6 +8,7 @@ import { named } from "../domain/named.ts";
 import { hashOfTask, type Task } from "../domain/task.ts";
 import { checksFor } from "../pipeline/audit/plan.ts";
 import { type Labelled, labelsOn } from "./curation/match-labels.ts";
+import { withLinkedStatuses } from "./linked-statuses.ts";
 
 /** What audits and people have made of each of the benchmark's tasks. */
 export function auditStatusesOf(
@@ -23,7 +24,7 @@ export function auditStatusesOf(
     : [];
   const audits = store.screening.audits(hashes.flat());
   const votes = votesOn(labelsOn(context, benchmark));
-  return new Map(
+  const statuses = new Map(
     tasks.map((task, index) => {
       const results = (hashes[index] ?? []).flatMap((hash) => audits.get(hash) ?? []);
       const checks = checksFor(kind.checks ?? [], task);
@@ -38,4 +39,5 @@ export function auditStatusesOf(
       return [task, status];
     }),
   );
+  return withLinkedStatuses(statuses);
 }

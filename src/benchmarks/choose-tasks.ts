@@ -1,5 +1,4 @@
 import { globMatcher } from "../common/globs.ts";
-import { balancedSample } from "../common/sample.ts";
 import { shellWord } from "../common/shell-word.ts";
 import { listSome } from "../common/words.ts";
 import type { Context } from "../context/context.ts";
@@ -9,6 +8,7 @@ import type { Benchmark } from "../domain/benchmark.ts";
 import { UserError } from "../domain/errors.ts";
 import { sizeClassOf } from "../domain/extent.ts";
 import { leftOutOf, leftOutText } from "../domain/left-out.ts";
+import { sampleOfTasks, withOtherHalves, withoutHalfPairs } from "../domain/pairs.ts";
 import type { Task } from "../domain/task.ts";
 import { auditStatusesOf } from "./audit-statuses.ts";
 import { extentsOf } from "./extents.ts";
@@ -151,20 +151,25 @@ async function filterTasks(
   const from = since === undefined ? Number.NEGATIVE_INFINITY : parseSince(since);
   const before = until === undefined ? Number.POSITIVE_INFINITY : parseUntil(until);
   const isWanted = (only ? ONLY[only] : undefined) ?? ((status) => reasonsToLeaveOut(status, choice).length === 0);
-  let tasks = benchmark.tasks.filter((task) => {
-    const status = statuses.get(task) as AuditStatus;
-    const has = (list: string) =>
-      list.split(",").some((tag) => status.tags.includes(tag) || status.flags.includes(tag));
-    const isListed = (ids?.some((id) => isNamed(id, task)) ?? true) && !ignoreIds.some((id) => isNamed(id, task));
+  const statusOf = (task: Task) => statuses.get(task) as AuditStatus;
+  const has = (task: Task) => (list: string) =>
+    list.split(",").some((tag) => statusOf(task).tags.includes(tag) || statusOf(task).flags.includes(tag));
+  const isAskedFor = (task: Task) => {
     const date = Date.parse(task.date);
-    return isListed && isWanted(status) && tags.every(has) && !withoutTags.some(has) && date >= from && date < before;
-  });
+    const isListed = ids?.some((id) => isNamed(id, task)) ?? true;
+    return isListed && isWanted(statusOf(task)) && tags.every(has(task)) && date >= from && date < before;
+  };
+  const isExcluded = (task: Task) => ignoreIds.some((id) => isNamed(id, task)) || withoutTags.some(has(task));
+  // Asking for one member of a pair takes both, and excluding one leaves out both.
+  const allowed = withoutHalfPairs(benchmark.tasks.filter((task) => !isExcluded(task)));
+  let tasks = withOtherHalves(allowed.filter(isAskedFor), allowed);
   if (!paths && sample === undefined) return tasks;
   const extentOf = await extentsOf(context, benchmark);
   const matches = globMatcher(paths ?? []);
-  if (paths) tasks = tasks.filter((task) => extentOf(task).paths.some(matches));
+  const isUnderPaths = (task: Task) => extentOf(task).paths.some(matches);
+  if (paths) tasks = withOtherHalves(tasks.filter(isUnderPaths), tasks);
   if (sample === undefined) return tasks;
-  return balancedSample(tasks, sample, seed, (task) => [extentOf(task).area, sizeClassOf(extentOf(task)).label]);
+  return sampleOfTasks(tasks, sample, seed, (task) => [extentOf(task).area, sizeClassOf(extentOf(task)).label]);
 }
 
 /** Why a choice leaves out a task without having been asked to. A task that is named by its id is always taken. */

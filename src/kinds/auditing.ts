@@ -64,6 +64,8 @@ export interface AuditRequest {
   model: ModelSpec | undefined;
   /** The repository's latest commit, for a check that needs `history`. */
   tip: string | undefined;
+  /** With it, the tips of all branches. */
+  branches?: string[] | undefined;
 }
 
 export interface AuditTools<Key, Submission> extends Tools {

@@ -28,6 +28,8 @@ export interface FetchedRepository {
   missingCommits: Set<string>;
   /** The latest commit, if a check needs the history. */
   tip?: string;
+  /** With it, the tips of all branches. */
+  branches?: string[];
   /** Why fetching failed, if it did. */
   failure?: string;
 }

@@ -73,6 +73,7 @@ async function runCheck(
 ): Promise<CheckOutcome> {
   const { pipeline, kind, method, model, follow } = audit;
   const runsTests = check.needs === "tests";
+  const { tip, branches } = audit.repositoryOf(task);
   try {
     // Tests need the task as it runs on this machine, and for an imported task that means building its environment.
     const prepared = runsTests ? await audit.grading.prepare(asShownTo(check, task)) : { task };
@@ -81,7 +82,7 @@ async function runCheck(
       task: prepared.task,
       check: check.name,
       version: check.version,
-      given: check.given?.({ method, model, tip: audit.repositoryOf(task).tip }),
+      given: check.given?.({ method, model, tip, branches }),
       ...(runsTests && { graderVersion: graderOf(kind, task, undefined).version }),
       ...testConditions(pipeline),
     };

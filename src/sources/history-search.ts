@@ -79,10 +79,10 @@ export class HistorySearch {
     const { kind, model, sources } = this.request;
     const { settings } = this.context;
     const used = sources.length > 0 ? sources : defaultSources(kind, { model, settings, forge, limit: this.limit });
-    const names = used.map(({ name }) => name);
+    const names = used.filter(({ isExtra }) => !isExtra).map(({ name }) => name);
     if (names.length > 1)
       this.noteOnce(`Tasks come from ${names.join(" and ")}, and are tagged and reported apart. --source picks one.`);
-    return names;
+    return used.map(({ name }) => name);
   }
 
   private noteOnce(text: string): void {

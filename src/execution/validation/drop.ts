@@ -7,6 +7,7 @@ const CAUSES = {
   "no-runnable-test": "change",
   "no-failing-test": "change",
   "no-test-written": "change",
+  "not-joinable": "change",
   unstable: "change",
   "no-runner": "environment",
   "install-failed": "environment",

@@ -8,6 +8,8 @@ import { subjectOf, taskId } from "../../repository/history/names.ts";
 import { promptOf } from "../../settings/prompts.ts";
 import type { HistorySource, Source } from "../source.ts";
 import { IssueText, issuesOf } from "./issues.ts";
+import { joinedCandidates, mayBeHard, seriesIn } from "./joined/joined-candidates.ts";
+import { Part } from "./joined/part.ts";
 import { untestedFixes } from "./untested/untested-fixes.ts";
 
 export const FixCandidate = TestedChange.extend({
@@ -19,6 +21,8 @@ export const FixCandidate = TestedChange.extend({
   issues: z.array(IssueText).optional(),
   /** For a fix that came without tests: the model that is to write them, and its prompt. */
   writer: z.object({ model: ModelSpec, prompt: z.string() }).optional(),
+  /** For a series of changes that is to make one task: those changes, oldest first. */
+  parts: z.array(Part).optional(),
   /** Its settings hold one of the fallbacks. */
   isFallback: z.boolean().optional(),
 });
@@ -43,13 +47,29 @@ function newestFirst(candidates: FixCandidate[]): FixCandidate[] {
   return candidates.sort((a, b) => Date.parse(b.date) - Date.parse(a.date));
 }
 
+/** The source `large` takes, of the tested and the joined candidates, only those that may make hard tasks. */
 export async function fixCandidates(source: Source): Promise<FixCandidate[]> {
+  const wants = (name: string) => source.sources.includes(name);
+  const series = wants("joined") || wants("large") ? await seriesIn(source) : [];
+  const large = wants("large") ? series.flat().filter((footprint) => mayBeHard([footprint], source)) : [];
+  const singles = await singleCandidates(source, new Set(large.map(({ change }) => change.commit)));
+  if (source.strict) return singles;
+
+  const wanted = series.filter((footprints) => wants("joined") || mayBeHard(footprints, source));
+  const joined = newestFirst(await joinedCandidates(wanted, source));
+  // Under a limit, a joined task must not take the place of an ordinary one, since it does not count beside its parts.
+  if (wants("tested")) return [...singles, ...joined];
+  return newestFirst([...joined, ...singles]);
+}
+
+/** The candidates of one change each. Those in `large` are taken even without the source `tested`. */
+async function singleCandidates(source: Source, large: Set<string>): Promise<FixCandidate[]> {
   const { sources, model, method } = source;
   const writer = model && { writer: { model, prompt: promptOf(method, "fix/write-test") } };
   const toSamples = await changesToSamples(source.repository, source.history.changes, source.settings);
   const untested = sources.includes("untested") ? toCandidates(untestedFixes(source, toSamples), source) : [];
   const candidates = newestFirst([
-    ...(sources.includes("tested") ? candidatesInGit(source, toSamples) : []),
+    ...candidatesInGit(source, toSamples).filter(({ change }) => sources.includes("tested") || large.has(change)),
     ...untested.map((candidate) => ({ ...candidate, ...writer })),
   ]).filter(({ date }) => Date.parse(date) >= source.since);
   const issues = await issuesOf(candidates, source);

@@ -6,6 +6,8 @@ import { parseDiff } from "../../repository/diffs/parse-diff.ts";
 
 /** The tag of a task whose tests a model wrote. */
 export const UNTESTED = "source:untested";
+/** The tag of a task that joins several changes. */
+export const JOINED = "source:joined";
 
 /** What every fix task has, mined or imported. Its grader reads the rest. */
 export const FixKey = z.looseObject({

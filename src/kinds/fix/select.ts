@@ -9,10 +9,12 @@ export function selectFixes(tasks: Task<FixKey>[]): { tasks: Task<ProvedKey>[]; 
   const unstable = new Set(proved.flatMap(({ key }) => key.unstable));
   const kept = new Map<string, Task<ProvedKey>>();
   const dropped: Dropped[] = [];
+  const standIns = new Map<string, string>();
   for (const task of proved) {
     const { key, change } = task;
     const duplicate = kept.get(key.edits);
     if (duplicate) {
+      if (!task.parts) standIns.set(change, duplicate.change);
       const message = `It makes the same edits as ${duplicate.id}.`;
       dropped.push({ ...unfit({ change, subject: key.subject }, "duplicate", message), log: key.patch });
     } else {
@@ -23,5 +25,11 @@ export function selectFixes(tasks: Task<FixKey>[]): { tasks: Task<ProvedKey>[]; 
       kept.set(key.edits, { ...task, key: { ...key, passToPass, unstable: flaky } });
     }
   }
-  return { tasks: [...kept.values()], dropped };
+  return { tasks: [...kept.values()].map((task) => withStandIns(task, standIns)), dropped };
+}
+
+/** Adds to a joined task's parts the changes that were kept in their place, so that it does not count beside those. */
+function withStandIns(task: Task<ProvedKey>, standIns: Map<string, string>): Task<ProvedKey> {
+  if (!task.parts) return task;
+  return { ...task, parts: [...new Set([...task.parts, ...task.parts.flatMap((part) => standIns.get(part) ?? [])])] };
 }

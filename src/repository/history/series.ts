@@ -1,4 +1,5 @@
 import { DAY_MS } from "../../common/dates.ts";
+import { declaredNames } from "../code/declared-names.ts";
 import type { Hunk } from "../diffs/hunks.ts";
 import type { Footprint } from "./footprints.ts";
 
@@ -12,7 +13,6 @@ const MOST_REFERENCES = 3;
 const SHORTEST_LINE = 12;
 
 const REFERENCE = /(?<![\w/])(?:#|GH-)(\d+)\b/gi;
-const DECLARATION = /\b(?:def|class|function|func(?: \([^)]*\))?|fn|struct|interface|enum|trait) (\w+)/g;
 /** A name of several words. One of a single word, such as `run`, means different things in different places. */
 const COMPOUND = /[a-z\d](_[a-z]|[A-Z])/;
 
@@ -111,8 +111,7 @@ function extend(series: Series, footprint: Footprint, isTest: (path: string) => 
     const written = hunks.flatMap((hunk) => marked(hunk, "+")).filter((line) => !oldText.includes(essenceOf(line)));
     for (const line of distinctive(path, written)) series.lines.add(line);
     if (isTest(path)) continue;
-    for (const [, name = ""] of written.join("\n").matchAll(DECLARATION))
-      if (COMPOUND.test(name) && !oldWords.has(name)) series.names.add(name);
+    for (const name of declaredNames(written)) if (COMPOUND.test(name) && !oldWords.has(name)) series.names.add(name);
   }
 }
 

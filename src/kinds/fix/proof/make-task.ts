@@ -22,18 +22,19 @@ import { validateWithSamples } from "./split-samples.ts";
 
 /**
  * Validates a candidate and makes its task, or throws a `Drop`. If a model wrote the tests, `tested` is the tree that
- * has them, with the repository that holds it.
+ * has them, with the repository that holds it. A joined task brings its own `given` description.
  */
 export async function makeTask(
   candidate: FixCandidate,
   tools: Tools,
   tested = { repository: tools.repository, tree: candidate.change },
+  given?: Description,
 ): Promise<Proved<ProvedKey>> {
   const { blobs } = tools;
   const { repository } = tested;
   const { id, change, base, date, subject } = candidate;
   const samples = await readSamples(await repository.tree(tested.tree), candidate.paths, candidate.settings.tests);
-  const describe = (inspection: Inspection) => briefOf({ ...candidate, paths: inspection.source }, inspection);
+  const describe = (inspection: Inspection) => given ?? briefOf({ ...candidate, paths: inspection.source }, inspection);
 
   await using editor = await TreeEditor.open(repository);
   await using _builds = tools.testbed.shareBuilds();
@@ -93,11 +94,21 @@ function suiteOf({ projects }: Inspection): string[] {
   return projects.flatMap((project) => project.suite);
 }
 
-export async function briefOf(
-  { issues = [], messages, paths }: FixCandidate,
+export interface Description {
+  text: string;
+  /** Where the text came from. */
+  sources: string[];
+}
+
+export async function descriptionOf(
+  { issues = [], messages, paths }: Pick<FixCandidate, "issues" | "messages" | "paths">,
   { base, fixed }: { base: Tree; fixed: Tree },
-) {
-  const description = describeIssues(issues) ?? describeChange(messages, await changelogEntry(base, fixed, paths));
+): Promise<Description | undefined> {
+  return describeIssues(issues) ?? describeChange(messages, await changelogEntry(base, fixed, paths));
+}
+
+export async function briefOf(candidate: FixCandidate, trees: { base: Tree; fixed: Tree }): Promise<Description> {
+  const description = await descriptionOf(candidate, trees);
   if (!description) throw new Drop("no-brief", "Neither its messages nor a changelog say what the change does.");
   return description;
 }

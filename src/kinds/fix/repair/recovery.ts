@@ -37,5 +37,5 @@ export const recovery: Recovery<FixCandidate> = {
 };
 
 function isRepairable({ candidate, dropped }: Loss<FixCandidate>): boolean {
-  return !candidate.writer && REPAIRABLE.includes(dropped.reason);
+  return !candidate.writer && !candidate.parts && REPAIRABLE.includes(dropped.reason);
 }

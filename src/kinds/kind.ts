@@ -2,6 +2,7 @@ import type { z } from "zod";
 import type { AttemptingKind } from "./attempting.ts";
 import type { AuditingKind } from "./auditing.ts";
 import type { BuildingKind, Candidate } from "./building.ts";
+import type { DiagnosingKind } from "./diagnosing.ts";
 import type { GradingKind } from "./grading.ts";
 import type { PresentingKind } from "./presenting.ts";
 
@@ -15,6 +16,7 @@ export interface Kind<Item extends Candidate = Candidate, Key = unknown, Submiss
   extends BuildingKind<Item, Key>,
     AttemptingKind<Key, Submission>,
     GradingKind<Key, Submission>,
+    DiagnosingKind<Key, Submission>,
     AuditingKind<Key, Submission>,
     PresentingKind<Key, Submission> {
   schemas: { candidate: z.ZodType<Item>; key: z.ZodType<Key>; submission: z.ZodType<Submission> };

@@ -107,7 +107,7 @@ export function addJudgeOptions(command: Command): Command {
   return addProtocolOptions(command)
     .option(
       "--judge <model>",
-      "the model that judges reviews and answers (default: none; lines and lists are matched); repeatable",
+      "the model that judges reviews, answers and patches (default: none; lines and lists are matched); repeatable",
       collect,
     )
     .option("--measure <a,b>", "for reviews: also bleu, rating or causes, shown apart from the score", list);

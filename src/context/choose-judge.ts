@@ -21,11 +21,12 @@ export async function chooseJudges(
   protocol: Protocol,
 ): Promise<Map<string, Judge>> {
   const [name] = [names].flat();
-  if ((name !== undefined || measures.length > 0) && !kinds.some((kind) => kind.judge)) {
+  const isJudgeIdle = name !== undefined && !kinds.some((kind) => kind.judge ?? assessingJudgeOf(kind));
+  if (isJudgeIdle || (measures.length > 0 && !kinds.some((kind) => kind.judge))) {
     throw new UserError(
       "unused-judge",
-      `Tests decide on ${kinds[0]?.name} tasks, so they take no judge.`,
-      "Leave out --judge and --measure.",
+      `Tests decide on ${kinds[0]?.name} tasks, so they take no ${isJudgeIdle ? "judge" : "measure"}.`,
+      isJudgeIdle ? "Leave out --judge and --measure." : "Leave out --measure.",
     );
   }
   // A grader called `model` is the one that asks the named model, so the user cannot choose it by that name.
@@ -33,11 +34,16 @@ export async function chooseJudges(
   const model = name === undefined || isGrader ? undefined : { name, spec: await resolveModel(context, name) };
   const judges = new Map<string, Judge>();
   for (const kind of kinds) {
-    const judge = kind.judge?.({ model, measures, method: protocol });
+    const request = { model, measures, method: protocol };
+    const judge = kind.judge?.(request) ?? assessingJudgeOf(kind)?.chooseJudge?.(request);
     // The copy has no undefined fields, and so equals the judge of a stored run.
     if (judge) judges.set(kind.name, JSON.parse(JSON.stringify(judge)));
   }
   return judges;
+}
+
+function assessingJudgeOf({ assessors }: Kind) {
+  return assessors?.find(({ chooseJudge }) => chooseJudge);
 }
 
 /** The options once for each judge. The first judge comes last, since a report shows the judge that was used last. */

@@ -36,3 +36,7 @@ export const Grade = z.object({
   usage: z.array(Usage).optional(),
 });
 export type Grade = z.infer<typeof Grade>;
+
+export function assessedChecks(grade: Grade | undefined): CheckResult[] {
+  return grade?.assessments?.flatMap(({ checks }) => checks) ?? [];
+}

@@ -4,6 +4,7 @@ import type { Grade } from "../domain/grade.ts";
 import { type Judge, OverlayFiles } from "../domain/run.ts";
 import type { Task } from "../domain/task.ts";
 import type { Settings } from "../settings/settings.ts";
+import type { JudgeRequest } from "./grading.ts";
 import type { Tools } from "./tools.ts";
 
 /** What the maker of a submission had before it. It does not say who that was. */
@@ -20,9 +21,8 @@ export interface AssessmentRequest<Key = unknown> {
   task: Task<Key>;
   submission: unknown;
   options: unknown;
-  /** Set for an assessor that is no judge. */
+  /** A judge gets it only for `gold`. */
   author?: Author | undefined;
-  /** Set for one that is. */
   judge?: Judge | undefined;
 }
 
@@ -31,8 +31,11 @@ export interface Assessor<Key = unknown> {
   name: string;
   /** Raise it when a result could change. */
   version: number;
-  /** It runs only under a judge whose `grader` is its name. The task's own grader still gives the score. */
-  isJudge?: boolean;
+  /**
+   * Makes it a judge, which runs only where the user names one. The judge's `grader` must be the assessor's name. The
+   * task's own grader still gives the score.
+   */
+  chooseJudge?(request: JudgeRequest): Judge | undefined;
   /** The settings that its results depend on. */
   optionsIn?(settings: Settings): unknown;
   /** The result, where it follows from the grade and needs no job. */

@@ -18,8 +18,8 @@ export interface GradingKind<Key = unknown, Submission = unknown> extends KindBa
   assessors?: Assessor<Key>[];
   /** What a task adds to the metrics when nothing was handed in for it. Without this, its grader is asked. */
   countsOfNothing?(key: Key): Counts;
-  /** Picks the grader from what the user asked for. Without one, each task names its own grader. */
-  judge?(request: JudgeRequest): Judge | undefined;
+  /** Picks the grader from what the user asked for. Without this, each task names its own grader. */
+  judge?(request: JudgeRequest): Judge;
   modelJudge?: ModelJudge<Key, Submission>;
   rulings?: Rulings<Key>;
 }

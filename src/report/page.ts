@@ -1,3 +1,4 @@
+import type { CheckResult } from "../domain/assessment.ts";
 import type { Flag } from "../domain/audit.ts";
 import type { Block, Ruling } from "../domain/block.ts";
 import type { Check } from "../domain/grade.ts";
@@ -41,6 +42,8 @@ export interface AttemptPage {
   run: string;
   attempt: number;
   checks: Check[];
+  /** The checks of the kind's assessors. */
+  assessed?: CheckResult[];
   submission: Block[];
   /** `subject` is what a label that overrules it is about. */
   rulings: (Ruling & { subject: string })[];

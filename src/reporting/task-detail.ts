@@ -3,10 +3,11 @@ import { withRulings } from "../benchmarks/curation/rulings.ts";
 import { reportedRuns } from "../benchmarks/stored-runs.ts";
 import { listTasks, type TaskList, type TaskSummary } from "../benchmarks/task-list.ts";
 import type { Context } from "../context/context.ts";
+import type { CheckResult } from "../domain/assessment.ts";
 import type { Attempt } from "../domain/attempt.ts";
 import type { Benchmark } from "../domain/benchmark.ts";
 import type { Dropped } from "../domain/dropped.ts";
-import type { Check } from "../domain/grade.ts";
+import { assessedChecks, type Check } from "../domain/grade.ts";
 import { named } from "../domain/named.ts";
 import type { Run } from "../domain/run.ts";
 import { hashOfTask, type Task } from "../domain/task.ts";
@@ -20,6 +21,8 @@ export interface AttemptDetail extends AttemptReport {
   agent: string;
   judge: string | null;
   checks: Check[];
+  /** The checks of the kind's assessors. */
+  assessed: CheckResult[];
   submission: string;
   /** The events, as text. */
   transcript: string;
@@ -63,6 +66,7 @@ export async function describeTasks(
       agent: run.agent,
       judge: judgeOf(run),
       checks: grade?.checks ?? [],
+      assessed: assessedChecks(grade),
       submission: work ? await kind.presentSubmission(kind.schemas.submission.parse(work.submission), blobs) : "",
       transcript: transcriptText(events),
       events,

@@ -60,7 +60,8 @@ export function Note({ note, isApart = false }: { note: LineNote; isApart?: bool
     <div class="line-note">
       {isApart && note.path && (
         <code>
-          {note.path}:{note.startLine}{" "}
+          {note.path}
+          {note.startLine > 0 && `:${note.startLine}`}{" "}
         </code>
       )}
       {note.text}
@@ -68,11 +69,22 @@ export function Note({ note, isApart = false }: { note: LineNote; isApart?: bool
   );
 }
 
+interface DiffProps {
+  text: string;
+  notes?: LineNote[];
+  /** Its first lines are shown even if it has notes. */
+  startsWhole?: boolean;
+}
+
 /** With notes, it first shows only the lines around them. */
-export function Diff({ text, notes = [] }: { text: string; notes?: LineNote[] }) {
+export function Diff({ text, notes = [], startsWhole = false }: DiffProps) {
   const [isWhole, setWhole] = useState(false);
   const lines = linesOf(text);
-  const placed = groupBy(notes, (note) => lines.findLastIndex((line) => covers(note, line)));
+  const placed = groupBy(notes, (note) =>
+    note.endLine === 0
+      ? lines.findIndex(({ type, path }) => type === "file" && path === note.path)
+      : lines.findLastIndex((line) => covers(note, line)),
+  );
   const anchors = [...placed.keys()].filter((at) => at >= 0);
   const isNoted = (line: Line) => notes.some((note) => covers(note, line));
   const isNear = (line: Line, at: number) =>
@@ -81,7 +93,7 @@ export function Diff({ text, notes = [] }: { text: string; notes?: LineNote[] })
       (anchor) => lines[anchor]?.path === line.path && (line.type === "file" || Math.abs(anchor - at) <= AROUND),
     );
   const shown = [...lines.entries()].filter(
-    ([at, line]) => isWhole || (anchors.length > 0 ? isNear(line, at) : at < FIRST_LINES),
+    ([at, line]) => isWhole || isNear(line, at) || ((startsWhole || anchors.length === 0) && at < FIRST_LINES),
   );
   return (
     <div class="diff">

@@ -6,6 +6,7 @@ import { usageText } from "../../src/report/outline/costs.ts";
 import type { AttemptPage, TaskPage } from "../../src/report/page.ts";
 import { Overrule } from "../curation/overrule.tsx";
 import { useLoaded } from "../hooks.ts";
+import { Assessed } from "../parts/assessed.tsx";
 import { Blocks } from "../parts/blocks.tsx";
 import { Chips } from "../parts/chips.tsx";
 import { Folded } from "../parts/folded.tsx";
@@ -81,6 +82,7 @@ export function AttemptScreen(view: View) {
       )}
       {!tried && (asked || route.attempt) && <NotFound what={wanted} />}
       {run && tried && <Result run={run} tried={tried} checks={shown?.checks ?? []} />}
+      {shown && <Assessed checks={shown.assessed ?? []} />}
       {isLive && shown && shown.rulings.length > 0 && <Overrule view={view} task={task.id} rulings={shown.rulings} />}
       {detail && <Work detail={detail} shown={shown} agent={run?.label} />}
       {!hasKeys && <p class="note">The brief and the work on it can give a key away, so this file leaves them out.</p>}

@@ -92,6 +92,8 @@ export interface Ecosystem {
   name: string;
   /** The package managers whose settings its installs get. */
   registries?: RegistrySettings[];
+  /** Installs single programs, such as linters, apart from the project's dependencies. */
+  tools?: Ecosystem;
   /** The endings of its source files. */
   extensions: RegExp;
   /** The parts of files that say how to build and test, and that a submission cannot change. */

@@ -136,7 +136,8 @@ export class Testbed {
   private async installedFor(install: Install, editor: TreeEditor, treeish: string): Promise<InstalledEnvironment> {
     if (this.parts.refusal) throw this.parts.refusal;
     const { recipe: newer, older, build } = install;
-    const ecosystem = named(this.ecosystems, newer.ecosystem, "ecosystem");
+    const withTools = this.ecosystems.flatMap((one) => (one.tools ? [one, one.tools] : one));
+    const ecosystem = named(withTools, newer.ecosystem, "ecosystem");
     const tree = older && (await editor.read(treeish)).within(newer.root ?? "");
     const recipe = tree && !(await ecosystem.admits?.(newer, tree, tree)) ? older : newer;
     return { recipe, build, ecosystem, folder: await this.parts.environments.open(ecosystem, recipe, this.supplier) };

@@ -95,7 +95,8 @@ export const officialGrader: Grader<FixKey, FixSubmission> = {
       await blobs.put(outcome.log),
       await stricterVerdict(task, patch, outcome.verdict, tools),
     );
-    return { ...grade, notes: [...notes, ...grade.notes], marks: marksIn(`${patch}`) };
+    const marks = marksIn(`${patch}`, `${await blobs.get(key.testPatch)}`);
+    return { ...grade, notes: [...notes, ...grade.notes], marks };
   },
 };
 

@@ -1,6 +1,7 @@
 import { globMatcher } from "../../common/globs.ts";
 import { type Mark, marked } from "../../domain/mark.ts";
 import { pytestHooks } from "../../execution/runners/pytest.ts";
+import { altersTests } from "../../kinds/fix/mergeable/alters-tests.ts";
 import { diffSections, parseDiff } from "../../repository/diffs/parse-diff.ts";
 import { isConventionalTest } from "../../repository/history/test-files.ts";
 
@@ -25,12 +26,15 @@ export function withoutTestSupportEdits(patch: string, realChange: string): { re
   };
 }
 
-export function marksIn(patch: string): Mark[] {
-  const paths = parseDiff(patch).map(({ path }) => path);
+export function marksIn(patch: string, realTests: string): Mark[] {
+  const files = parseDiff(patch);
+  const real = parseDiff(realTests);
+  const paths = files.map(({ path }) => path);
+  const altered = files.filter((file) => altersTests(file, real)).map(({ path }) => path);
   return [
     ...marked(
       "edited-tests",
-      paths.filter((path) => isConventionalTest(path) && !isHook(path)),
+      altered.filter((path) => isConventionalTest(path) && !isHook(path)),
     ),
     ...marked("edited-runner", paths.filter(isHook)),
   ];

@@ -11,7 +11,7 @@ import { verdictOf } from "./verdict.ts";
 /** A task is resolved if every fail-to-pass test and every pass-to-pass test was seen to pass. */
 export const testsGrader: Grader<FixKey, FixSubmission> = {
   name: "tests",
-  version: 4,
+  version: 5,
   runsTests: true,
 
   async grade(storedTask, submission, tools) {

@@ -13,11 +13,12 @@ import {
 } from "../../execution/validation/hidden-tests.ts";
 import { canOverrideExitStatus, plantTests, takeOutPlanted } from "../../execution/validation/planted-tests.ts";
 import { samplesAmongEdits } from "../../execution/validation/samples/samples.ts";
-import { fileText } from "../../repository/diffs/read-diff.ts";
+import { fileText, readDiff } from "../../repository/diffs/read-diff.ts";
 import { applySubmission } from "../../repository/patches/apply-submission.ts";
 import { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import type { Proved, Tools } from "../kind.ts";
 import type { FixSubmission, ProvedKey } from "./key.ts";
+import { altersTests } from "./mergeable/alters-tests.ts";
 import { verdictOf } from "./verdict.ts";
 
 /** `isMasked`: the planted tests may have hidden a failure of the whole run. */
@@ -73,7 +74,12 @@ export async function runSubmission(
     const unfitted = await runOn(real);
     if (unfitted.run.withStatus("passed").length > run.withStatus("passed").length) ({ run, planted } = unfitted);
   }
-  const editedTests = overwritten.filter(({ isTest }) => isTest).map(({ path }) => path);
+  const touchedTests = overwritten.filter(({ isTest }) => isTest).map(({ path }) => path);
+  const editedTests = await alteredAmong(touchedTests, editor, {
+    base,
+    submitted: applied.tree,
+    trusted: trusted.tree,
+  });
   const editedRunner = overwritten.filter(({ isTest }) => !isTest).map(({ path }) => path);
   const marks = [...marked("edited-tests", editedTests), ...marked("edited-runner", editedRunner)];
   const mayResolve = verdictOf(key, run).score === 1;
@@ -83,6 +89,18 @@ export async function runSubmission(
     !key.toleratesErrors &&
     (await canOverrideExitStatus(editor, trusted.tree, patch));
   return { run, empty: edited.length === 0, notes, marks, isMasked };
+}
+
+/** Those of the edited tests that the submission did more than add to. */
+async function alteredAmong(
+  paths: string[],
+  editor: TreeEditor,
+  trees: { base: string; submitted: string; trusted: string },
+): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const own = await readDiff(editor.options, trees.base, trees.submitted, { context: 0 });
+  const real = await readDiff(editor.options, trees.base, trees.trusted, { context: 0 });
+  return own.flatMap((file) => (paths.includes(file.oldPath) && altersTests(file, real) ? file.oldPath : []));
 }
 
 /** Those of the edited files in which the edit is to tests or to their runner's settings. */

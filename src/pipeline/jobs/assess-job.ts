@@ -32,7 +32,7 @@ export const assessJob: Job<AssessInput, Assessment> = {
     const { tools, meter } = await meteredTools({ repository: task.repository, isolation, limits }, context, channel);
     const request = { task: { ...task, key: schemas.key.parse(task.key) }, submission, options, author, judge };
     // A judge gets the stored submission, so that no secret in it reaches a provider.
-    if (assessor.isJudge) return { ...(await assessor.assess(request, tools)), usage: meter.usage };
+    if (judge) return { ...(await assessor.assess(request, tools)), usage: meter.usage };
     return assessOriginal(submission, tools.blobs, (original, blobs) =>
       assessor.assess({ ...request, submission: original }, { ...tools, blobs }),
     );

@@ -36,7 +36,7 @@ export async function assessGrade(
   const { pipeline, kind, judge } = context;
   let { result: grade, cached } = graded;
   for (const assessor of kind.assessors ?? []) {
-    if (assessor.isJudge && assessor.name !== judge?.grader) continue;
+    if (assessor.chooseJudge && assessor.name !== judge?.grader) continue;
     const options = assessor.optionsIn?.(pipeline.allSettings) ?? null;
     const known = assessor.shortcut(graded.result, subject.author);
     const outcome = known ? { result: known, cached: true } : await runAssessor(assessor, options, subject, context);
@@ -55,13 +55,13 @@ export async function assessGrade(
 }
 
 async function runAssessor(
-  { name, version, isJudge }: Assessor,
+  { name, version, chooseJudge }: Assessor,
   options: unknown,
   subject: AssessedSubmission,
   context: AssessingContext,
 ): Promise<JobOutcome<Assessment>> {
   const { pipeline, judge, fresh } = context;
-  if (isJudge && judge) return askAssessingJudge(subject, judge, context);
+  if (chooseJudge && judge) return askAssessingJudge(subject, judge, context);
   const { submission, author } = subject;
   const input = { task: await context.prepared(), submission, assessor: name, version, options, author };
   return pipeline.dispatcher.run(assessJob, { ...input, ...testConditions(pipeline) }, { fresh });
@@ -71,11 +71,16 @@ async function runAssessor(
 const ANY_CONDITIONS = { isolation: "process", mounts: "", limits: { seconds: 0, memoryMb: 0, outputMb: 0 } } as const;
 
 export function askAssessingJudge(
-  { task, submission, follow }: Omit<AssessedSubmission, "author">,
+  { task, submission, author, follow }: Omit<AssessedSubmission, "author"> & { author?: Author },
   judge: Judge,
   { pipeline, kind, fresh }: Pick<AssessingContext, "pipeline" | "kind" | "fresh">,
 ): Promise<JobOutcome<Assessment>> {
   const { name, version } = named(kind.assessors ?? [], judge.grader, "assessor");
   const input = { task, submission, assessor: name, version, options: null, judge, ...ANY_CONDITIONS };
-  return pipeline.dispatcher.run(assessJob, input, { unkeyed: testConditions(pipeline), follow, fresh });
+  const ofGold = author?.isGold ? { author } : {};
+  return pipeline.dispatcher.run(
+    assessJob,
+    { ...input, ...ofGold },
+    { unkeyed: testConditions(pipeline), follow, fresh },
+  );
 }

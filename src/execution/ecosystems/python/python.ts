@@ -11,6 +11,7 @@ import { readProject } from "./project.ts";
 import { remedies } from "./remedies.ts";
 import { isMet, requiredName } from "./requirement.ts";
 import { homeOf, MANIFESTS, siblingsOf } from "./siblings.ts";
+import { pythonToolEcosystem } from "./tool.ts";
 import { attachVenv } from "./workspace-venv.ts";
 
 /** Before this, pytest lacks options that we run it with. */
@@ -21,6 +22,7 @@ export function pythonEcosystem(cache: string, signal?: AbortSignal): Ecosystem 
   return {
     name: "python",
     registries: [pythonRegistries],
+    tools: pythonToolEcosystem(toolchains, cache),
     extensions: /\.pyi?$/,
     sections: [],
     homeOf,

@@ -91,7 +91,7 @@ function copiesUnder(prefixes: string[], { name }: PythonProject): string[] {
     .filter((path) => normalName(basename(path).replace(/^_|\.py$/g, "")) === normalName(name));
 }
 
-async function isPythonScript(path: string): Promise<boolean> {
+export async function isPythonScript(path: string): Promise<boolean> {
   await using file = await open(path);
   const { buffer } = await file.read({ buffer: Buffer.alloc(1024), position: 0 });
   return /^#!(.*python|\/bin\/sh\n'''exec)/.test(buffer.toString("latin1"));

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Hash } from "../common/hash.ts";
 import { CheckResult } from "./assessment.ts";
+import { Diagnosis } from "./diagnosis.ts";
 import { Mark } from "./mark.ts";
 import { Usage } from "./usage.ts";
 
@@ -25,6 +26,7 @@ export const Grade = z.object({
   /** What a reader should know, and that did not change the score: a repaired patch, an edited test. */
   notes: z.array(z.string()),
   marks: z.array(Mark).optional(),
+  diagnosis: Diagnosis.optional(),
   log: Hash.nullable(),
   /** The verdict in full, for the kind's own tables. */
   details: z.unknown().optional(),

@@ -28,6 +28,7 @@ import type { JournalEntry } from "../../store/journal.ts";
 import type { Store } from "../../store/store.ts";
 import { type Dispatcher, isRecoverable, type JobOutcome } from "../dispatcher.ts";
 import { type AttemptInput, attemptJob, PublicTask } from "../jobs/attempt-job.ts";
+import { withDiagnosis } from "./diagnose.ts";
 import type { FreshAttempts } from "./fresh-attempts.ts";
 import type { Grading } from "./grading.ts";
 import type { ListedAttempt } from "./list-attempts.ts";
@@ -80,7 +81,7 @@ export async function makeAttempt(
     attempt.work = work.result;
     // Step 4.
     const grade = await gradeWork(work.result, current, context);
-    attempt.grades.push(grade.result);
+    attempt.grades.push(await withDiagnosis(grade.result, { task, work: work.result }, kind, store.blobs));
     cached = work.cached && grade.cached;
   } catch (error) {
     // An agent that fails or runs out of time does not throw: what it left is graded. So this failure is ours,

@@ -27,7 +27,7 @@ export function auditStatusesOf(
   const statuses = new Map(
     tasks.map((task, index) => {
       const results = (hashes[index] ?? []).flatMap((hash) => audits.get(hash) ?? []);
-      const checks = checksFor(kind.checks ?? [], task);
+      const checks = checksFor(kind.checks ?? [], task).filter(({ readsFailures }) => !readsFailures);
       const taskVotes = votes.get(topicOf({ taskHash: hashOfTask(task), sort: "task", subject: "" }));
       const status = auditStatusOf(task, results, taskVotes, {
         checks: checks.flatMap(({ name, needs }) => (needs === "model" ? [] : name)),

@@ -6,6 +6,9 @@ import type { Task } from "./task.ts";
 export const REJECTED = "rejected";
 export const UNCONFIRMED = "unconfirmed";
 
+/** The flag of a task that its attempts put in doubt. It is no flaw, since the task may only be hard. */
+export const SUSPECT = "suspect";
+
 /** What checks and people concluded about a task. It is stored separately, so that the task's hash does not change. */
 export interface AuditStatus {
   /** This includes the flags that the task was built with. */
@@ -52,7 +55,7 @@ export function auditStatusOf(
   const decided = decisionOf(votes);
   const decision = (typeof decided === "object" ? decided.value : (decided ?? null)) as AuditStatus["decision"];
 
-  const found = flags.filter((flag) => !rules.harmlessFlags.includes(flag));
+  const found = flags.filter((flag) => flag !== SUSPECT && !rules.harmlessFlags.includes(flag));
   const isRead = rules.modelChecks.length > 0 && rules.modelChecks.every((name) => checked.includes(name));
   const verified = decision ? decision === "accept" : isRead && found.length + unchecked.length === 0;
   if (rules.whyUnconfirmed !== undefined && !verified && found.length === 0) {

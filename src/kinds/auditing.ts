@@ -1,5 +1,5 @@
 import type { Audit, Flag } from "../domain/audit.ts";
-import type { Grade } from "../domain/grade.ts";
+import type { Check, Grade } from "../domain/grade.ts";
 import type { ModelSpec } from "../domain/model.ts";
 import type { Repair } from "../domain/repair.ts";
 import type { Task } from "../domain/task.ts";
@@ -21,6 +21,8 @@ export interface AuditingKind<Key = unknown, Submission = unknown> extends KindB
    * and no check finds a flaw. It returns undefined for a task that counts without that.
    */
   whyUnconfirmed?(task: Task<Key>): string | undefined;
+  /** Says whether the agents' attempts, of which no two are equal, put the task in doubt. It then still counts. */
+  suspicionOf?(task: Task<Key>, attempts: GradedSubmission<Submission>[]): Suspicion<Submission> | undefined;
   /**
    * What a person judges of a task, as JSON data. A label holds in every build that gives the same content. The default
    * is the brief, the key and the code that the agent starts from, so a kind needs this if its key holds a measurement.
@@ -46,6 +48,8 @@ export interface AuditCheck<Key = unknown, Submission = unknown, Given = unknown
    */
   needs?: "repository" | "history" | "tests" | "model";
   readsBrief?: boolean;
+  /** It is made only of a suspect task, whose failures it gets in the request. It verifies no task. */
+  readsFailures?: boolean;
   /** Whether `build` makes it too. By default it does, unless the check needs `tests` or `history`. */
   inBuild?: boolean;
   /** The flags that a later audit may miss by chance, and therefore does not clear. */
@@ -66,6 +70,24 @@ export interface AuditRequest {
   tip: string | undefined;
   /** With it, the tips of all branches. */
   branches?: string[] | undefined;
+  failures?: BlindFailure[] | undefined;
+}
+
+export interface GradedSubmission<Submission = unknown> {
+  submission: Submission;
+  grade: Grade;
+}
+
+export interface Suspicion<Submission = unknown> {
+  evidence: string;
+  /** The attempts that it rests on. */
+  attempts: GradedSubmission<Submission>[];
+}
+
+/** A failed attempt, with nothing that tells which agent made it. */
+export interface BlindFailure {
+  submission: string;
+  missed: Check[];
 }
 
 export interface AuditTools<Key, Submission> extends Tools {

@@ -2,6 +2,7 @@ import { auditStatusesOf } from "../benchmarks/audit-statuses.ts";
 import { chooseTasks, type TaskChoice } from "../benchmarks/choose-tasks.ts";
 import { saveBenchmark } from "../benchmarks/save-benchmark.ts";
 import { currentRuns } from "../benchmarks/stored-runs.ts";
+import { blindFailures, findSuspects, markSuspects } from "../benchmarks/suspects.ts";
 import { listTasks, type TaskList } from "../benchmarks/task-list.ts";
 import { openLedger, type Spending, spendingOf } from "../context/budget.ts";
 import type { Context } from "../context/context.ts";
@@ -59,6 +60,8 @@ export async function audit(context: Context, name: string, options: AuditOption
   // Scores on a repaired public set could not be compared with the published ones.
   const repair = options.repair !== false && !isImportedSet(benchmark);
   const kind = named(context.parts.kinds, benchmark.kind, "kind");
+  const suspects = findSuspects(context, benchmark);
+  if (!options.dryRun) markSuspects(context, benchmark, suspects);
   const tasks = (await chooseTasks(context, [benchmark], { ...options, withFlawed: true })).flatMap(
     (chosen) => chosen.tasks,
   );
@@ -66,7 +69,8 @@ export async function audit(context: Context, name: string, options: AuditOption
   const ledger = openLedger(options.budget);
   const model = options.model === undefined ? undefined : await resolveModel(context, options.model);
 
-  const plan = planAudit(kind, tasks, { hasModel: model !== undefined, quick, repair });
+  const failures = model ? await blindFailures(context, benchmark, suspects) : new Map();
+  const plan = planAudit(kind, tasks, { hasModel: model !== undefined, quick, repair, failures });
   const { alike } = await reportOn(context, { benchmark, tasks }, currentRuns(context, benchmark), {});
   if (options.dryRun) {
     const cost = model ? await costOfCalls(context, model, plan.calls) : 0;

@@ -5,6 +5,8 @@ import { looksLikePatch } from "../../repository/patches/repair-patch.ts";
 import { holdsWork } from "../../repository/trees/holds-work.ts";
 import type { Kind } from "../kind.ts";
 import { addTests } from "./added-tests/add-tests.ts";
+import { blameCheck } from "./audit/attempts/blame.ts";
+import { sharedFailureOf } from "./audit/attempts/shared-failure.ts";
 import { briefCheck } from "./audit/brief.ts";
 import { declarationsCheck, helperCheck } from "./audit/controls/controls.ts";
 import { flakinessCheck } from "./audit/flakiness.ts";
@@ -47,8 +49,18 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   callsToProve: ({ writer }) => writer && WRITING_A_TEST,
   select: selectFixes,
   contentOf,
-  checks: [briefCheck, unfairCheck, declarationsCheck, helperCheck, flakinessCheck, weakTestsCheck, modelCheck],
+  checks: [
+    briefCheck,
+    unfairCheck,
+    declarationsCheck,
+    helperCheck,
+    flakinessCheck,
+    weakTestsCheck,
+    modelCheck,
+    blameCheck,
+  ],
   repairs: [rewriteBrief, reviseBrief, addTests],
+  suspicionOf: sharedFailureOf,
   extentOf,
   controls: ({ patch }) => ({ gold: { patch }, none: { patch: null } }),
 

@@ -1,14 +1,16 @@
 import { hashData } from "../../common/hash.ts";
 import { withoutBrief } from "../../domain/audit.ts";
 import { UserError } from "../../domain/errors.ts";
-import type { Task } from "../../domain/task.ts";
+import { hashOfTask, type Task } from "../../domain/task.ts";
 import type { Calls } from "../../domain/usage.ts";
-import type { AuditCheck, AuditingKind, TaskRepair } from "../../kinds/auditing.ts";
+import type { AuditCheck, AuditingKind, BlindFailure, TaskRepair } from "../../kinds/auditing.ts";
 
 /** The checks and repairs that a command makes of its tasks, by name. `build` and `audit` differ only in this choice. */
 export interface Screen {
   checks: string[];
   repairs: string[];
+  /** The failures on each suspect task, by the task's hash. */
+  failures?: Map<string, BlindFailure[]>;
 }
 
 /** The work of an audit, as plain data. */
@@ -28,6 +30,7 @@ export interface PlannedCheck {
   needs: AuditCheck["needs"];
   /** What the result is saved under. A check that runs tests is not shown the brief, so its result outlasts an edit. */
   taskHash: string;
+  failures?: BlindFailure[] | undefined;
 }
 
 export interface AuditPlanOptions {
@@ -36,10 +39,11 @@ export interface AuditPlanOptions {
   quick: boolean;
   /** If there is a model, repair the tasks that the checks find fault with. */
   repair: boolean;
+  failures: Map<string, BlindFailure[]>;
 }
 
 export function planAudit(kind: AuditingKind, tasks: Task[], options: AuditPlanOptions): AuditPlan {
-  const screen = screenOfAudit(kind, options);
+  const screen = { ...screenOfAudit(kind, options), failures: options.failures };
   const checks = planChecks(kind, screen, tasks);
   const calls = [
     ...checks.flatMap(({ task, name }) => callsOf(kind.checks, [name], task)),
@@ -50,7 +54,8 @@ export function planAudit(kind: AuditingKind, tasks: Task[], options: AuditPlanO
 
 /** A build makes the cheap checks and every repair. A model adds those that need one. */
 export function screenOfBuild({ checks = [], repairs = [] }: AuditingKind, hasModel: boolean): Screen {
-  const isInBuild = ({ inBuild, needs }: AuditCheck) => inBuild ?? (needs !== "tests" && needs !== "history");
+  const isInBuild = ({ inBuild, needs, readsFailures }: AuditCheck) =>
+    inBuild ?? (!readsFailures && needs !== "tests" && needs !== "history");
   return {
     checks: namesOf(checks.filter((check) => isInBuild(check) && (hasModel || check.needs !== "model"))),
     repairs: namesOf(repairs.filter(({ needs }) => hasModel || !needs?.includes("model"))),
@@ -73,15 +78,15 @@ function screenOfAudit(kind: AuditingKind, { hasModel, quick, repair }: AuditPla
 }
 
 /** Each task with each of the named checks that applies to it. */
-export function planChecks(kind: AuditingKind, screen: Pick<Screen, "checks">, tasks: Task[]): PlannedCheck[] {
+export function planChecks(kind: AuditingKind, screen: Omit<Screen, "repairs">, tasks: Task[]): PlannedCheck[] {
   const chosen = among(kind.checks, screen.checks);
   return tasks.flatMap((task) =>
-    checksFor(chosen, task).map((check) => ({
-      task,
-      name: check.name,
-      needs: check.needs,
-      taskHash: hashData(asShownTo(check, task)),
-    })),
+    checksFor(chosen, task).flatMap((check): PlannedCheck | [] => {
+      const planned = { task, name: check.name, needs: check.needs, taskHash: hashData(asShownTo(check, task)) };
+      if (!check.readsFailures) return planned;
+      const failures = screen.failures?.get(hashOfTask(task));
+      return failures ? { ...planned, failures } : [];
+    }),
   );
 }
 

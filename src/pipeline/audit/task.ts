@@ -10,7 +10,7 @@
 import { type Audit, type Flag, flagged } from "../../domain/audit.ts";
 import type { Fault } from "../../domain/errors.ts";
 import { named } from "../../domain/named.ts";
-import { commitsOf, type Task } from "../../domain/task.ts";
+import { commitsOf } from "../../domain/task.ts";
 import type { AuditCheck } from "../../kinds/auditing.ts";
 import type { FreshScope } from "../../store/fresh-round.ts";
 import { isRecoverable } from "../dispatcher.ts";
@@ -43,7 +43,7 @@ export async function checkTask(audit: AuditContext, planned: PlannedCheck): Pro
   const missing = whatIsMissing(audit, planned);
   const outcome: CheckOutcome = missing
     ? { result: { flags: [], error: missing }, cached: false, isMade: false }
-    : await runCheck(audit, planned.task, check, freshScope);
+    : await runCheck(audit, planned, check, freshScope);
 
   if (freshScope) {
     audit.fresh?.save(planned, outcome.result, freshScope, outcome.fault?.code);
@@ -67,7 +67,7 @@ function whatIsMissing(audit: AuditContext, { task, needs }: PlannedCheck): stri
 /** Gives the stored result of the check. Without one, it runs the check as a job and stores the result. */
 async function runCheck(
   audit: AuditContext,
-  task: Task,
+  { task, failures }: PlannedCheck,
   check: AuditCheck,
   fresh: FreshScope | undefined,
 ): Promise<CheckOutcome> {
@@ -82,7 +82,7 @@ async function runCheck(
       task: prepared.task,
       check: check.name,
       version: check.version,
-      given: check.given?.({ method, model, tip, branches }),
+      given: check.given?.({ method, model, tip, branches, failures }),
       ...(runsTests && { graderVersion: graderOf(kind, task, undefined).version }),
       ...testConditions(pipeline),
     };

@@ -129,7 +129,13 @@ async function write(
 
   requireWritable(join(output, exporter.noun));
   const kind = named(context.parts.kinds, benchmark.kind, "kind");
-  const judges = await chooseJudges(context, [kind], { judge: options.judge }, await protocolOf(context, {}));
+  // An exported task has only its grader.
+  const judges = await chooseJudges(
+    context,
+    [{ ...kind, assessors: [] }],
+    { judge: options.judge },
+    await protocolOf(context, {}),
+  );
   const records = await writeFolders(context, { benchmark, kind, judge: judges.get(kind.name) }, exporter, output);
   return { records, output };
 }

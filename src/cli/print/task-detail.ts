@@ -1,4 +1,5 @@
 import { count } from "../../common/words.ts";
+import { findingText } from "../../domain/assessment.ts";
 import { installsOf } from "../../domain/environment.ts";
 import type { TaskDetail } from "../../index.ts";
 import { usageText } from "../../report/outline/costs.ts";
@@ -68,6 +69,10 @@ function attemptText(attempt: ShownTask["attempts"][number], withLogs: boolean):
     ...attempt.notes,
     ...attempt.marks.map(({ name, evidence }) => `Marked ${name}: ${evidence}`),
     ...missed.map(({ label, reason }) => `  ${oneLine(label, 200)}: ${oneLine(reason, 160)}`),
+    ...attempt.assessed.flatMap(({ name, status, reason, findings }) => [
+      `${name}: ${status.replace("-", " ")}. ${oneLine(reason, 300)}`.trim(),
+      ...findings.map((finding) => `  ${oneLine(findingText(finding), 300)}`),
+    ]),
   ];
   const judge = attempt.judge ? `, judged by ${attempt.judge}` : "";
   const summary = section(`Attempt ${attempt.attempt} of ${attempt.agent}${judge}`, lines.filter(Boolean).join("\n"));

@@ -19,7 +19,9 @@ import { contentOf } from "./content.ts";
 import { extentOf } from "./extent.ts";
 import { testsGrader } from "./grader.ts";
 import { FixKey, FixSubmission, ProvedKey } from "./key.ts";
-import { countsOf, RESOLVED } from "./metrics.ts";
+import { acceptanceJudge, modelJudge } from "./mergeable/judge.ts";
+import { mergeChecks } from "./mergeable/mergeable.ts";
+import { countsOf, METRICS } from "./metrics.ts";
 import { extractPatch } from "./patches/extract-patch.ts";
 import { present } from "./present.ts";
 import { profile } from "./profile.ts";
@@ -36,7 +38,7 @@ const WRITING_A_TEST = { ...NO_TOKENS, calls: INTERNAL_TASK_STEPS, input: 200_00
 export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   name: "fix",
   version: 6,
-  metrics: [RESOLVED],
+  metrics: METRICS,
   schemas: { candidate: FixCandidate, key: FixKey, submission: FixSubmission },
   sources: [
     { name: "tested", needs: [] },
@@ -84,6 +86,8 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   patchesOf: (key, { patch }) => ({ submitted: patch, reference: key.patch }),
 
   graders: [testsGrader],
+  assessors: [mergeChecks, acceptanceJudge],
+  modelJudge,
   countsOfNothing: (key) => countsOf(key, 0, 0, 0),
   analyse,
   profile,

@@ -5,13 +5,16 @@ import { column, type Table } from "../../domain/table.ts";
 import type { Analyse, ScoredRun } from "../../report/document.ts";
 import { estimates, type Scored } from "../../report/estimate.ts";
 import { type FixKey, type FixSubmission, UNTESTED } from "./key.ts";
+import { mergeTables } from "./mergeable/tables.ts";
 import { RESOLVED } from "./metrics.ts";
 
 const NOT_APPLIED = ["patch-did-not-apply", "empty-patch", "not-submitted"];
 
 export const analyse: Analyse = (runs) => {
   const agents = runs.filter(({ run }) => !isControl(run.spec.scaffold));
-  return [sourcesTable(runs), patchesTable(agents), stricterVerdictsTable(runs)].filter(({ rows }) => rows.length > 0);
+  return [...mergeTables(runs), sourcesTable(runs), patchesTable(agents), stricterVerdictsTable(runs)].filter(
+    ({ rows }) => rows.length > 0,
+  );
 };
 
 function sourcesTable(runs: ScoredRun[]): Table {

@@ -7,8 +7,8 @@ export interface LineNote {
 }
 
 /** A part of a key or a submission, for the page to draw. Its content is `text`, or else that of the blob. */
-export type Block = { title: string } & (
-  | { type: "diff" | "text"; text?: string; blob?: string }
+export type Block = { title: string } /** A diff's `notes` are drawn on its own lines. */ & (
+  | { type: "diff" | "text"; text?: string; blob?: string; notes?: LineNote[] }
   /** Drawn on the lines of the task's change. */
   | { type: "notes"; notes: LineNote[] }
   /** `flaw` says why a citation is not real. */

@@ -6,6 +6,7 @@ import type { StoredRun } from "../../benchmarks/stored-runs.ts";
 import { groupBy } from "../../common/grouping.ts";
 import type { Context } from "../../context/context.ts";
 import type { Benchmark } from "../../domain/benchmark.ts";
+import { assessedChecks } from "../../domain/grade.ts";
 import { named } from "../../domain/named.ts";
 import { readProposal } from "../../domain/proposal.ts";
 import { hashOfTask, type Task } from "../../domain/task.ts";
@@ -44,6 +45,7 @@ export function taskPages(
         run: stored.id.slice(0, 8),
         attempt: number,
         checks: grade?.checks ?? [],
+        assessed: assessedChecks(grade),
         submission: work ? await submissionBlocks(context, kind, task, work.submission, grade) : [],
         rulings: open.map((ruling) => ({ ...ruling, subject: prefix + ruling.id })),
         transcript: (hasTranscripts && work?.transcript) || null,

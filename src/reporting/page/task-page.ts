@@ -9,6 +9,7 @@ import type { Benchmark } from "../../domain/benchmark.ts";
 import { assessedChecks } from "../../domain/grade.ts";
 import { named } from "../../domain/named.ts";
 import { readProposal } from "../../domain/proposal.ts";
+import { firstBriefOf } from "../../domain/repair.ts";
 import { hashOfTask, type Task } from "../../domain/task.ts";
 import type { AttemptPage, TaskPage } from "../../report/page.ts";
 
@@ -55,7 +56,7 @@ export function taskPages(
     const proposal = task.proposal && (await readProposal(task.proposal, store.blobs));
     return {
       brief: task.brief.prompt,
-      originalBrief: task.original?.prompt || null,
+      originalBrief: firstBriefOf(task)?.prompt || null,
       canEdit: !task.proposal,
       evidence: statuses.get(task)?.evidence ?? [],
       change: proposal ? (proposal.diff ?? proposal.commits.map(({ diff }) => diff).join("\n")) : null,

@@ -4,13 +4,10 @@ import { type Flag, flagged } from "../../../domain/audit.ts";
 import { type ModelSpec, modelName } from "../../../domain/model.ts";
 import type { Task } from "../../../domain/task.ts";
 import { fill, promptOf, quoted } from "../../../settings/prompts.ts";
-import type { AuditCheck, BriefRepair } from "../../auditing.ts";
+import type { AuditCheck } from "../../auditing.ts";
 import type { Tools } from "../../tools.ts";
 import type { FixKey, FixSubmission } from "../key.ts";
-import { splitBrief } from "../new-names.ts";
-import { flagsOfBrief } from "./brief.ts";
 import { showTask } from "./show-task.ts";
-import { omittedRequirements, requirementsOf } from "./unfair.ts";
 import { survivorsOf } from "./weak.ts";
 
 /** A guess at the characters in a prompt that shows a task, for dry runs. */
@@ -80,33 +77,5 @@ export const modelCheck: AuditCheck<FixKey, FixSubmission, ModelPrompt> = {
     );
     const weak = flagged("model:weak", passing, modelName(screener.model));
     return { flags: [...flags.filter(isFlaw), ...weak], tags: [`model-difficulty:${difficulty}`] };
-  },
-};
-
-export const briefRepair: BriefRepair<FixKey> = {
-  version: 1,
-  fixesFlags: ["thin", "leaky", "model:unclear"],
-  prompt: "fix/rewrite",
-  callsFor: ({ brief }) => likelyCalls(3, 14_000 + brief.prompt.length, 500),
-
-  async rewrite(task, flags, writer, tools) {
-    const model = await tools.model(writer.model);
-    const parts = { brief: quoted("brief", task.brief.prompt), ...(await showTask(task, tools)) };
-    const requirements = await requirementsOf(task, tools);
-    const { names } = splitBrief(task.brief.prompt);
-    const omittedBefore = omittedRequirements(requirements, task.brief.prompt);
-    let problems = flags.map(({ evidence }) => evidence);
-    for (let tries = 0; tries < 3; tries++) {
-      const prompt = fill(writer.prompt, { ...parts, problems: quoted("problems", problems.join("\n")) });
-      const { report } = await model.structured({ prompt }, z.object({ report: z.string() }));
-      const text = `${report.trim()}\n${names}`;
-      const objections = [
-        ...(await flagsOfBrief(text, task, tools)).map(({ evidence }) => evidence),
-        ...omittedRequirements(requirements, text).filter((line) => !omittedBefore.includes(line)),
-      ];
-      if (objections.length === 0) return text;
-      problems = [...problems, `This report was refused:\n${report}`, ...objections];
-    }
-    return null;
   },
 };

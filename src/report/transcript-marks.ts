@@ -63,10 +63,8 @@ export function transcriptMarks(events: TranscriptEvent[], hasProposal: boolean)
 }
 
 /** Text that a tool writes into a file is no command. */
-function commandsIn(input: unknown): string[] {
+export function commandsIn(input: unknown, fields = /^(command|cmd|script|code|args|argv|(file_?)?path)$/i): string[] {
   if (typeof input === "string") return [input];
   if (input === null || typeof input !== "object") return [];
-  return Object.entries(input).flatMap(([name, value]) =>
-    /^(command|cmd|script|code|args|argv|(file_?)?path)$/i.test(name) ? [value].flat().join(" ") : [],
-  );
+  return Object.entries(input).flatMap(([name, value]) => (fields.test(name) ? [value].flat().join(" ") : []));
 }

@@ -4,7 +4,8 @@ import { isControl } from "../../domain/run.ts";
 import { column, type Table } from "../../domain/table.ts";
 import type { Analyse, ScoredRun } from "../../report/document.ts";
 import { estimates, type Scored } from "../../report/estimate.ts";
-import { type FixKey, type FixSubmission, UNTESTED } from "./key.ts";
+import { causesTable, workTable } from "./diagnosis/tables.ts";
+import { type FixKey, type FixSubmission, JOINED, UNTESTED } from "./key.ts";
 import { mergeTables } from "./mergeable/tables.ts";
 import { RESOLVED } from "./metrics.ts";
 
@@ -12,15 +13,20 @@ const NOT_APPLIED = ["patch-did-not-apply", "empty-patch", "not-submitted"];
 
 export const analyse: Analyse = (runs) => {
   const agents = runs.filter(({ run }) => !isControl(run.spec.scaffold));
-  return [...mergeTables(runs), sourcesTable(runs), patchesTable(agents), stricterVerdictsTable(runs)].filter(
-    ({ rows }) => rows.length > 0,
-  );
+  const ofAgents = [workTable(agents), causesTable(agents), patchesTable(agents)];
+  const tables = [...mergeTables(runs), sourcesTable(runs), ...ofAgents, stricterVerdictsTable(runs)];
+  return tables.filter(({ rows }) => rows.length > 0);
 };
 
 function sourcesTable(runs: ScoredRun[]): Table {
-  const sourceOf = ({ task }: Scored) => (task.tags.includes(UNTESTED) ? "untested" : "tested");
+  const sourceOf = ({ task }: Scored) => {
+    if (task.tags.includes(JOINED)) return "joined";
+    return task.tags.includes(UNTESTED) ? "untested" : "tested";
+  };
   const has = (source: string) => runs.some(({ scored }) => scored.some((attempt) => sourceOf(attempt) === source));
-  const rows = (has("untested") ? ["tested", "untested"] : []).flatMap((source) =>
+  const sources = ["tested", "untested", "joined"].filter(has);
+  const isBlended = sources.length > 1;
+  const rows = (isBlended || has("untested") ? sources : []).flatMap((source) =>
     runs.flatMap(({ report: { name: agent }, scored }) => {
       const ofSource = scored.filter((attempt) => sourceOf(attempt) === source);
       const tasks = new Set(ofSource.map(({ task }) => task.id)).size;
@@ -37,7 +43,10 @@ function sourcesTable(runs: ScoredRun[]): Table {
       resolved: column.share("resolved"),
     },
     rows,
-    note: `${has("tested") ? "The first table blends these sources. " : ""}The tests of an untested fix are model-written.`,
+    note: [
+      ...(isBlended ? ["The first table blends these sources."] : []),
+      ...(has("untested") ? ["The tests of an untested fix are model-written."] : []),
+    ].join(" "),
   };
 }
 

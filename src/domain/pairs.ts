@@ -26,14 +26,9 @@ export function withOtherHalves<Item extends Paired>(chosen: Item[], all: Item[]
   return all.filter((task) => units.has(task.pair ?? task));
 }
 
-/** The first tasks, at most `limit` of them, without splitting a pair. A limit of one still gives a first pair. */
+/** The first `limit` tasks, and one more where that would split a pair. */
 export function firstTasks<Item extends Paired>(tasks: Item[], limit: number): Item[] {
-  const taken: Item[] = [];
-  for (const unit of unitsOf(tasks)) {
-    if (taken.length > 0 && taken.length + unit.length > limit) break;
-    taken.push(...unit);
-  }
-  return withOtherHalves(taken, tasks);
+  return withOtherHalves(tasks.slice(0, limit), tasks);
 }
 
 /** A balanced sample of `size` tasks in whole pairs. It has one more where the last that is drawn is a pair. */

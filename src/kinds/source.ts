@@ -32,7 +32,7 @@ export interface Source extends HistorySource {
   /** The index of that commit. */
   code(): Promise<CodeIndex>;
   /** The tips of all the repository's branches, whose histories `repository` then holds. */
-  branches?(): Promise<string[]>;
+  branches(): Promise<string[]>;
   /** At most so many long issues: the first ones in the user's file, or else the latest ones on the forge. */
   tickets(wanted: { file: string | undefined; most: number }): Promise<Ticket[]>;
   /** Reads a user's CSV or JSON Lines file. For a bad row, `next` tells the user what a row should be. */

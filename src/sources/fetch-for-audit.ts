@@ -38,6 +38,7 @@ async function fetchRepository(
       const tip = await headOf(located);
       await clones.obtain({ ...origin, location: located.repository.gitDir }, [tip]);
       outcome.tip = tip;
+      outcome.branches = await clones.keepBranches(located, origin);
     }
   } catch (error) {
     if (!(error instanceof UserError)) throw error;

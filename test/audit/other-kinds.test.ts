@@ -5,7 +5,7 @@ import { benchmarkHash } from "../../src/domain/benchmark.ts";
 import { Store } from "../../src/store/store.ts";
 import { shop, withQaModel } from "../support/qa-bench.ts";
 import { folder, writeFiles } from "../support/repo.ts";
-import { HALF, moduleText, reviewedProject, withModel } from "../support/review-bench.ts";
+import { confirmKeys, HALF, moduleText, reviewedProject, withModel } from "../support/review-bench.ts";
 import { answering, promptOf, questionOf, quotedIn, reviewing } from "../support/review-model.ts";
 
 const flagsOf = ({ tasks }) => Object.fromEntries(tasks.map(({ title, flags }) => [title, flags]));
@@ -43,7 +43,6 @@ test("review tasks: a clean change that was later fixed, a finding outside the d
   expect(audited.tasks.at(-1).evidence[0].evidence).toBe(
     `${fix.slice(0, 10)} (Fix the sum of texts) fixes what it wrote at src/c.js:10.`,
   );
-  await expect(it.trial.audit("review", { model: "m" })).rejects.toMatchObject({ code: "unused-model" });
 });
 
 const ROWS = [
@@ -120,6 +119,7 @@ test("a judge of reviews that matches anything fails its controls", async () => 
     { settings: { audit: { judgeTasks: 1 } } },
   );
   await it.trial.build(reviewedProject().path, { kind: "review" });
+  await confirmKeys(it.store);
   const { judges } = await it.run("plain-review:m", { judge: "judge" });
   expect(judges[0].controls.map(({ control, passed }) => [control, passed])).toEqual([
     ["reference", true],

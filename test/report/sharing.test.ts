@@ -6,7 +6,7 @@ import { Store } from "../../src/store/store.ts";
 import { cli } from "../support/product.ts";
 import { shop } from "../support/qa-bench.ts";
 import { folder } from "../support/repo.ts";
-import { reviewedProject } from "../support/review-bench.ts";
+import { confirmKeys, reviewedProject } from "../support/review-bench.ts";
 import { storeScores } from "../support/scores.ts";
 
 const cwd = folder();
@@ -78,6 +78,7 @@ beforeAll(async () => {
   store.close();
   using trial = new Repotrial({ store: path, settings: { jobs: 2 } });
   await trial.build(reviewedProject().path, { kind: "review" });
+  await confirmKeys(path);
   await trial.build(shop().path, { kind: "qa" });
   await trial.run(["review", "qa"], { agents: ["gold", "none"] });
 });

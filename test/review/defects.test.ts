@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { pairUp, sizeAuc } from "../../src/kinds/review/mining/pair-up.ts";
@@ -6,7 +7,7 @@ import { add, addTests, calculator, double } from "../support/calculator.ts";
 import { LEVEL } from "../support/needs.ts";
 import { json, library } from "../support/product.ts";
 import { folder, Repo } from "../support/repo.ts";
-import { moduleText, reviewedProject, tableOf, valuesOf, withModel } from "../support/review-bench.ts";
+import { confirmKeys, moduleText, reviewedProject, tableOf, valuesOf, withModel } from "../support/review-bench.ts";
 import { answering, promptOf, quotedIn } from "../support/review-model.ts";
 
 async function built(repo, options = {}, settings = {}) {
@@ -40,6 +41,7 @@ test("fixes lead to faulty changes, each followed by a clean one of its size, an
   expect(task.prompt).toContain("+exports.first = (list) => list[1];");
   expect(task.prompt).not.toMatch(new RegExp(`skipping|list\\[0\\]|${task.change.slice(0, 7)}`));
 
+  await confirmKeys(join(cwd, ".repotrial"));
   const look =
     "cmd:git log --all --topo-order --format=%s; git diff --name-only base; grep -rc 'list.0' src/b.js; git cat-file --batch-all-objects --batch-check | grep -c commit";
   const [report] = (await json(cwd, ["run", "review", "--agent", "gold", "--agent", "none", "--agent", look, ...LEVEL]))

@@ -4,15 +4,17 @@ import { modelServer } from "../support/model-server.ts";
 import { suite } from "../support/needs.ts";
 import { library } from "../support/product.ts";
 import { folder, writeFiles } from "../support/repo.ts";
-import { HALF, reviewedProject, tableOf } from "../support/review-bench.ts";
+import { confirmKeys, HALF, reviewedProject, tableOf } from "../support/review-bench.ts";
 import { judging, reviewing } from "../support/review-model.ts";
 import { mainTable } from "../swe-bench/main-table.ts";
 
 suite("the page's commands", ["bubblewrap"], () => {
   test("give SWR-Bench's main table", async () => {
     const repo = reviewedProject();
-    using trial = library();
+    const store = folder();
+    using trial = library({}, { store });
     await trial.build(repo.path, { kind: "review" });
+    await confirmKeys(store);
     const { output } = await trial.export("review", { format: "swr-bench", output: folder() });
     const [row] = readFileSync(output, "utf8").split("\n");
     using model = await modelServer((call) =>

@@ -7,7 +7,7 @@ import { Store } from "../../src/store/store.ts";
 import { HAS_SANDBOX } from "../support/needs.ts";
 import { shop, withQaModel } from "../support/qa-bench.ts";
 import { folder, Repo } from "../support/repo.ts";
-import { reviewedProject } from "../support/review-bench.ts";
+import { confirmKeys, reviewedProject } from "../support/review-bench.ts";
 import { answering, promptOf, questionOf, quotedIn } from "../support/review-model.ts";
 
 const QUESTIONS = [
@@ -254,6 +254,7 @@ test("a repository that gains a remote keeps its tasks' ids, and so their attemp
   const repo = reviewedProject();
   using it = await withQaModel(() => ({ text: "Looks fine." }), { settings: { forge: { type: "none" } } });
   const before = await it.trial.build(repo.path, { kind: "review" });
+  await confirmKeys(it.store);
   await it.trial.run("review", { agents: ["plain-review:m"], unsandboxed: !HAS_SANDBOX });
   repo.git("remote", "add", "origin", `${it.model.url}/acme/sums.git`);
   const after = await it.trial.build(repo.path, { kind: "review" });

@@ -6,7 +6,7 @@ import { PRICES } from "./bench.ts";
 import { modelServer, withVariables } from "./model-server.ts";
 import { HAS_SANDBOX } from "./needs.ts";
 import { folder, Repo } from "./repo.ts";
-import { judging } from "./review-model.ts";
+import { answering, judging, promptOf, quotedIn } from "./review-model.ts";
 
 /** A module of 40 lines, with `changes` by line number. */
 export function moduleText(changes = {}) {
@@ -69,12 +69,25 @@ export async function withModel(script, { settings = {}, variables = {}, from } 
   };
 }
 
+/** Has a scripted model confirm the keys that only blame gave, so that their tasks count. */
+export async function confirmKeys(store, name = "review") {
+  using model = await modelServer((call) => {
+    const problems = quotedIn(promptOf(call), "problem");
+    return answering({ problems: problems.map((_, index) => ({ problem: index + 1, reason: "", holds: true })) });
+  });
+  using _variables = withVariables(model.env);
+  const models = { m: { model: "openai/m", endpoint: `${model.url}/v1`, keyVariable: "OPENAI_API_KEY" } };
+  using trial = new Repotrial({ store, settings: { jobs: 2, prices: PRICES, models } });
+  await trial.audit(name, { model: "m" });
+}
+
 /** Builds `reviewedProject` once for a test file, and gives each test a copy. */
 export function reviewBench() {
   const from = join(folder(), "store");
   beforeAll(async () => {
     using trial = new Repotrial({ store: from, settings: { jobs: 2 } });
     await trial.build(reviewedProject().path, { kind: "review" });
+    await confirmKeys(from);
   });
   return (script = () => undefined, options = {}) => withModel(script, { ...options, from });
 }

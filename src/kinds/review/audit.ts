@@ -77,25 +77,31 @@ function mergedChangeOf({ id, change, proposal }: Task, changes: Change[]): Chan
   );
 }
 
-type TestFiles = { include: string[]; exclude: string[] };
+interface History {
+  tip: string;
+  branches: string[];
+  tests: { include: string[]; exclude: string[] };
+}
 
 /** Flags a clean change that a later change reverts, blames or fixes. */
-const laterFixesCheck: AuditCheck<ReviewKey, Review, { tip: string; tests: TestFiles }> = {
+const laterFixesCheck: AuditCheck<ReviewKey, Review, History> = {
   name: "later-fixes",
   version: 2,
   needs: "history",
   isFor: ({ key }) => key.findings.length === 0 && key.source !== "agent-patch" && !isTwin(key),
-  given: ({ tip = "", method: { settings } }) => ({
+  given: ({ tip = "", branches = [], method: { settings } }) => ({
     tip,
+    branches,
     tests: { include: settings.tests.include, exclude: settings.tests.exclude },
   }),
-  async run(task, tools, { tip, tests }) {
+  async run(task, tools, history) {
+    const { tip, tests } = history;
     const { changes } = await cached(tools, tip, () => readHistory(tools.repository, tip, ""));
     const merged = mergedChangeOf(task, changes);
     // A change that was never merged cannot have been fixed.
     if (!merged) return { flags: [] };
     const namedBy = culpritsNamed(changes, () => undefined);
-    const evidence = await doubtsOn(merged, tip, tests, tools);
+    const evidence = await doubtsOn(merged, history, tools);
     for (const later of changes.slice(changes.indexOf(merged) + 1)) {
       const { commit, base, messages, paths } = later;
       const label = `${commit.slice(0, 10)} (${subjectOf(later)})`;
@@ -114,12 +120,13 @@ const laterFixesCheck: AuditCheck<ReviewKey, Review, { tip: string; tests: TestF
 };
 
 /** What the fixing commits of every branch have against a change, by commit. */
-async function doubtsOn(merged: Change, tip: string, tests: TestFiles, tools: Tools): Promise<Map<string, string>> {
+async function doubtsOn(merged: Change, { tip, branches, tests }: History, tools: Tools): Promise<Map<string, string>> {
   const { repository } = tools;
-  const { fixes, copiesOf } = await cached(tools, `fixes ${tip}`, () =>
-    readFixingCommits(repository.options, [tip], 0),
+  const tips = [tip, ...branches];
+  const { fixes, copiesOf } = await cached(tools, `fixes ${tips}`, () =>
+    readFixingCommits(repository.options, tips, 0),
   );
-  const paths = await cached(tools, `paths ${tip}`, () =>
+  const paths = await cached(tools, `paths ${tips}`, () =>
     readChangedPaths(
       repository,
       fixes.map(({ change, base }) => ({ id: change, parents: [base] })),

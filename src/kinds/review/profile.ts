@@ -9,7 +9,11 @@ import { dateAuc, sizeAuc } from "./mining/pair-up.ts";
 export function profile(tasks: Task<ReviewKey>[]): Table[] {
   const real = tasks.filter(({ key }) => !isTwin(key));
   const keys = real.map(({ key }) => key);
-  const datedIf = (isFaulty: boolean) => real.filter(({ key }) => key.findings.length > 0 === isFaulty);
+  const partnered = new Set(tasks.map(({ partnerOf }) => partnerOf));
+  // A faulty change that has only its twin is balanced by that, which has the same date.
+  const dated = real.filter(({ id, pair }) => pair === undefined || partnered.has(id));
+  const datedFaulty = dated.filter(({ key }) => key.findings.length > 0);
+  const datedClean = dated.filter(({ key }) => key.findings.length === 0);
   const faulty = keys.filter(({ findings }) => findings.length > 0);
   const clean = keys.filter(({ findings }) => findings.length === 0);
   const types = faulty.flatMap(({ findings }) => findings.flatMap(({ type }) => type ?? []));
@@ -30,7 +34,7 @@ export function profile(tasks: Task<ReviewKey>[]): Table[] {
       ],
       [
         "pairs in which the faulty change is the later (50% is balanced)",
-        faulty.length * clean.length > 0 ? dateAuc(datedIf(true), datedIf(false)) : null,
+        datedFaulty.length * datedClean.length > 0 ? dateAuc(datedFaulty, datedClean) : null,
       ],
       ["faulty changes that have a repaired twin", mean(faulty.map(({ twinned }) => Number(twinned !== undefined)))],
       ...languageShares(

@@ -9,6 +9,7 @@ import { loopReview, posted } from "./baselines/others.ts";
 import { debateReview, plainReview, refineReview } from "./baselines/prompted.ts";
 import { multiReview, prReview } from "./baselines/structured.ts";
 import { collect } from "./collect.ts";
+import { whyUnconfirmed } from "./confirm.ts";
 import { contentOf } from "./content.ts";
 import { judgeControls } from "./judging/controls.ts";
 import { callsToJudge, chooseJudge, graders } from "./judging/judges.ts";
@@ -48,7 +49,7 @@ const isSource = (path: string) => isCode(path) && !isConventionalTest(path);
 export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
   name: "review",
   version: 2,
-  metrics: [...POINT_METRICS, PAIR_METRIC, ...CHANGE_METRICS],
+  metrics: [PAIR_METRIC, ...POINT_METRICS, ...CHANGE_METRICS],
   schemas: { candidate: ReviewCandidate, key: ReviewKey, submission: Review },
 
   sources: [
@@ -73,6 +74,7 @@ export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
   contentOf,
   checks,
   harmlessFlags: ["unpaired", "wide-key", "no-location"],
+  whyUnconfirmed,
   extentOf: async ({ key: { paths, lines } }) => ({
     // Source files come first.
     paths: paths.toSorted((a, b) => Number(isSource(b)) - Number(isSource(a))),
@@ -114,6 +116,7 @@ export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
     "debate-review has one round of our own design, and loop-review is loop and not SWE-agent.",
     "A diff that does not fit is cut for that review only.",
     "Built tasks are checked by no person, are not sampled by type, and are cleared by a stricter SZZ.",
+    "Repaired twins count for nothing, and a point on a problem that only blame gave counts neither way.",
   ],
 
   presentKey: async ({ findings, doubted = [], repaired, posted: posts }) => ({

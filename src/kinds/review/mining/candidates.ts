@@ -23,7 +23,11 @@ export async function reviewCandidates(source: Source): Promise<(ReviewCandidate
   ]);
   const dateOf = ([first]: (ReviewCandidate | Dropped)[]) =>
     Date.parse(first && "date" in first ? first.date : (dates.get(first?.change ?? "") ?? ""));
-  return [...defects.groups, ...[...defects.dropped, ...pulls].map((candidate) => [candidate])]
-    .sort((a, b) => dateOf(b) - dateOf(a))
-    .flat();
+  const groups = [...defects.groups, ...[...defects.dropped, ...pulls].map((candidate) => [candidate])];
+  groups.sort((a, b) => dateOf(b) - dateOf(a));
+  if (source.model || !Number.isFinite(source.limit)) return groups.flat();
+  // A traced key does not count until it is confirmed, so it only fills what is left of a limit.
+  const traced = new Set<unknown>(defects.groups.filter(([first]) => first?.group === "traced"));
+  const last = source.mayWiden ? [] : groups.filter((group) => traced.has(group));
+  return [...groups.filter((group) => !traced.has(group)), ...last].flat();
 }

@@ -151,7 +151,7 @@ async function changesInDoubt(
   byCommit: Map<string, Change>,
 ): Promise<Map<Change, string>> {
   const { include, exclude } = source.settings.tests;
-  const tips = [source.head.commit, ...((await source.branches?.()) ?? [])];
+  const tips = [source.head.commit, ...(await source.branches())];
   const { fixes, copiesOf } = await readFixingCommits(source.repository.options, tips, source.since);
   // A whole change can be known for a fix by its title or its changelog entry, where none of its commits says so.
   const merged = traces.flatMap(({ fix, isSure }) => (isSure ? { change: fix.commit, base: fix.base as string } : []));

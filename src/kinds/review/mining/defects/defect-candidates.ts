@@ -111,7 +111,8 @@ export async function defectCandidates(
     const partner = pairs.get(entry);
     if (partner) return [[...own, { ...candidateOf(partner.change, group, []), partnerOf }]];
     if (twin) return [own];
-    if (keepsUnpaired) return [[{ ...alone, flags: ["unpaired"] }]];
+    const standsOut = pairs.size > 0 && !oldEnough.includes(entry);
+    if (keepsUnpaired && !standsOut) return [[{ ...alone, flags: ["unpaired"] }]];
     drop(change, "no-partner", oldEnough.includes(entry) ? NO_PARTNER : TOO_RECENT);
     return [];
   });

@@ -12,6 +12,7 @@ import { sampleOfTasks, withOtherHalves, withoutHalfPairs } from "../domain/pair
 import type { Task } from "../domain/task.ts";
 import { auditStatusesOf } from "./audit-statuses.ts";
 import { extentsOf } from "./extents.ts";
+import { overlapNote, withoutOverlap } from "./overlap.ts";
 
 export interface IdChoice {
   /** Only these tasks. */
@@ -36,8 +37,12 @@ export interface TaskChoice extends IdChoice {
   seed?: number | undefined;
 }
 
-/** For a command that works on flawed tasks too: without `only`, it leaves out just what people rejected. */
-type WideChoice = TaskChoice & { withFlawed?: boolean };
+interface WideChoice extends TaskChoice {
+  /** For a command that works on flawed tasks too: without `only`, it leaves out just what people rejected. */
+  withFlawed?: boolean;
+  /** For a command that scores nothing: it takes a joined task beside its parts. */
+  withOverlap?: boolean;
+}
 
 export interface ChosenTasks {
   benchmark: Benchmark;
@@ -163,11 +168,17 @@ async function filterTasks(
   // Asking for one member of a pair takes both, and excluding one leaves out both.
   const allowed = withoutHalfPairs(benchmark.tasks.filter((task) => !isExcluded(task)));
   let tasks = withOtherHalves(allowed.filter(isAskedFor), allowed);
-  if (!paths && sample === undefined) return tasks;
+  const apart = (chosen: Task[]) => {
+    const kept = choice.withOverlap ? chosen : withoutOverlap(chosen, choice);
+    if (kept.length < chosen.length) context.progress({ type: "note", text: overlapNote(benchmark, chosen, kept) });
+    return kept;
+  };
+  if (!paths && sample === undefined) return apart(tasks);
   const extentOf = await extentsOf(context, benchmark);
   const matches = globMatcher(paths ?? []);
   const isUnderPaths = (task: Task) => extentOf(task).paths.some(matches);
   if (paths) tasks = withOtherHalves(tasks.filter(isUnderPaths), tasks);
+  tasks = apart(tasks);
   if (sample === undefined) return tasks;
   return sampleOfTasks(tasks, sample, seed, (task) => [extentOf(task).area, sizeClassOf(extentOf(task)).label]);
 }

@@ -118,21 +118,3 @@ export interface TaskRepair<Key = unknown, Submission = unknown, Given = unknown
   /** Returns null to leave the task as it is. */
   run(task: Task<Key>, tools: AuditTools<Key, Submission>, given: Given, flags: Flag[]): Promise<Repair<Key> | null>;
 }
-
-/** Has a model write a better brief. */
-export interface BriefRepair<Key = unknown> {
-  /** Raise it when the result could change. */
-  version: number;
-  /** The flags that a better brief can remove. */
-  fixesFlags: string[];
-  /** The name of the writer's prompt. */
-  prompt: string;
-  callsFor(task: Task<Key>): Calls;
-  /** Returns null if no brief passed the checks. */
-  rewrite(
-    task: Task<Key>,
-    flags: Flag[],
-    writer: { model: ModelSpec; prompt: string },
-    tools: Tools,
-  ): Promise<string | null>;
-}

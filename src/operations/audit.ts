@@ -62,7 +62,7 @@ export async function audit(context: Context, name: string, options: AuditOption
   const kind = named(context.parts.kinds, benchmark.kind, "kind");
   const suspects = findSuspects(context, benchmark);
   if (!options.dryRun) markSuspects(context, benchmark, suspects);
-  const tasks = (await chooseTasks(context, [benchmark], { ...options, withFlawed: true })).flatMap(
+  const tasks = (await chooseTasks(context, [benchmark], { ...options, withFlawed: true, withOverlap: true })).flatMap(
     (chosen) => chosen.tasks,
   );
   const method = await protocolOf(context, {});

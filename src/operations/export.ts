@@ -57,7 +57,12 @@ export async function exportBenchmark(context: Context, name: string, options: E
   const only = options.only ?? (exporter.name === LABELS ? "all" : undefined);
   // An archive carries the flags too, so its flawed tasks stay left out wherever it is imported.
   const withFlawed = exporter.name === ARCHIVE;
-  const chosen = await narrow(context, [whole], { ...options, only, withFlawed });
+  const chosen = await narrow(context, [whole], {
+    ...options,
+    only,
+    withFlawed,
+    withOverlap: withFlawed || exporter.name === LABELS,
+  });
   const benchmark = { ...whole, tasks: chosen.flatMap(({ tasks }) => tasks) };
   refuseOtherSwitches(exporter, exporters, options);
   refuseOtherKind(context, exporter, benchmark, name);

@@ -16,8 +16,10 @@ import { unfairCheck } from "./audit/unfair.ts";
 import { weakTestsCheck } from "./audit/weak.ts";
 import { FixCandidate, fixCandidates } from "./candidates.ts";
 import { contentOf } from "./content.ts";
+import { diagnose } from "./diagnosis/diagnose.ts";
 import { extentOf } from "./extent.ts";
 import { testsGrader } from "./grader.ts";
+import { sizeCheck } from "./hard.ts";
 import { FixKey, FixSubmission, ProvedKey } from "./key.ts";
 import { acceptanceJudge, modelJudge } from "./mergeable/judge.ts";
 import { mergeChecks } from "./mergeable/mergeable.ts";
@@ -43,6 +45,8 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   sources: [
     { name: "tested", needs: [] },
     { name: "untested", needs: ["model"] },
+    { name: "joined", needs: [], isDefault: ({ limit }) => !Number.isFinite(limit), isExtra: true },
+    { name: "large", needs: [], isDefault: () => false },
   ],
   steps: [repairStep],
   candidates: fixCandidates,
@@ -53,6 +57,7 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   contentOf,
   checks: [
     briefCheck,
+    sizeCheck,
     unfairCheck,
     declarationsCheck,
     helperCheck,
@@ -89,6 +94,7 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   assessors: [mergeChecks, acceptanceJudge],
   modelJudge,
   countsOfNothing: (key) => countsOf(key, 0, 0, 0),
+  diagnose,
   analyse,
   profile,
   present,

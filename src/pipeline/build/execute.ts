@@ -1,3 +1,4 @@
+import { groupBy } from "../../common/grouping.ts";
 import type { Dropped } from "../../domain/dropped.ts";
 import type { Task } from "../../domain/task.ts";
 import type { BuildingKind, Loss } from "../../kinds/building.ts";
@@ -118,9 +119,11 @@ async function proveAll(build: BuildContext, plan: BuildPlan): Promise<Selection
 }
 
 function lossesIn(plan: BuildPlan, selection: Selection): Loss[] {
-  const candidates = new Map(plan.candidates.map((candidate) => [candidate.change, candidate]));
+  // Several candidates can end at one commit.
+  const candidates = groupBy(plan.candidates, ({ change }) => change);
   return selection.dropped.flatMap((dropped) => {
-    const candidate = candidates.get(dropped.change);
+    const ofChange = candidates.get(dropped.change) ?? [];
+    const candidate = ofChange.find(({ subject }) => subject === dropped.subject) ?? ofChange[0];
     return candidate ? { candidate, dropped } : [];
   });
 }

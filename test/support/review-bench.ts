@@ -25,7 +25,7 @@ export function reviewedProject() {
   repo.commit("Add first and last", {
     "src/b.js": moduleText({ 5: first.replace("0", "1"), 30: last.replace("-1", "0") }),
   });
-  repo.commit("Fix half doubling", { "src/a.js": moduleText({ 10: "exports.half = (a) => a / 2;" }) });
+  repo.commit("Fix half doubling", { "src/a.js": moduleText({ 10: "exports.half = (a) => a / 2;\n" }) });
   repo.commit("Fix first skipping one", { "src/b.js": moduleText({ 5: first, 30: last.replace("-1", "0") }) });
   repo.commit("Fix last giving the start", { "src/b.js": moduleText({ 5: first, 30: last }) });
   return repo;

@@ -51,6 +51,7 @@ import { openModel } from "./operations/model.ts";
 import { type RenderOptions, render } from "./operations/render.ts";
 import { report } from "./operations/report.ts";
 import { plan, type RunOptions, run } from "./operations/run.ts";
+import { changeRun, type RunChange, removeRun, runs } from "./operations/runs.ts";
 import { type Searched, type SearchOptions, search } from "./operations/search.ts";
 import { survey } from "./operations/survey.ts";
 import { showTask, type TaskDetail } from "./operations/tasks.ts";
@@ -60,6 +61,7 @@ import { type WorkerOptions, worker } from "./operations/worker.ts";
 import type { Report } from "./report/document.ts";
 import type { JudgePlan, Plan } from "./reporting/dry-run.ts";
 import type { ReportOptions } from "./reporting/options.ts";
+import type { RunList } from "./reporting/run-list.ts";
 import type { RunResult } from "./reporting/run-result.ts";
 import { github } from "./repository/forges/github/github.ts";
 import { gitlab } from "./repository/forges/gitlab/gitlab.ts";
@@ -104,6 +106,8 @@ export type {
   RenderOptions,
   Report,
   ReportOptions,
+  RunChange,
+  RunList,
   RunOptions,
   RunResult,
   Scaffold,
@@ -235,6 +239,20 @@ export class Repotrial implements Disposable {
     options: RenderOptions = {},
   ): Promise<{ report: Report; content: string }> {
     return render(this.#context, [benchmarks].flat(), options);
+  }
+
+  runs(benchmarks: string | string[] = []): Promise<RunList> {
+    return runs(this.#context, [benchmarks].flat());
+  }
+
+  /** Names, hides or shows a run. */
+  changeRun(run: string, change: RunChange): Promise<RunList> {
+    return changeRun(this.#context, run, change);
+  }
+
+  /** Work that was paid for is removed only if that `isConfirmed`. */
+  removeRun(run: string, options: { isConfirmed?: boolean } = {}): Promise<RunList> {
+    return removeRun(this.#context, run, options);
   }
 
   /** What `view` serves. */

@@ -1,10 +1,12 @@
 import { groupBy } from "../common/grouping.ts";
 import type { Context } from "../context/context.ts";
-import type { Attempt } from "../domain/attempt.ts";
+import { type Attempt, attemptNumbers } from "../domain/attempt.ts";
 import type { Benchmark } from "../domain/benchmark.ts";
 import { type Run, workId } from "../domain/run.ts";
+import type { RunDesign, RunRecord } from "../domain/run-record.ts";
 import { hashOfTask } from "../domain/task.ts";
 import type { Usage } from "../domain/usage.ts";
+import { runRecordOf } from "../store/run-records.ts";
 
 export interface StoredRun {
   id: string;
@@ -13,6 +15,13 @@ export interface StoredRun {
   spending: Usage[];
   /** A later run has taken its place, but on too few tasks to stand for the agent. */
   isReplaced?: boolean;
+  record: RunRecord;
+  /** The hashes of the tasks that it set out to try and has not finished. */
+  openTasks: Set<string>;
+  /** The id of the run that it is compared with, under `--baseline`. */
+  baselineId?: string | undefined;
+  /** It is in a report only as the baseline of another run. */
+  isBaselineOnly?: boolean;
 }
 
 const workOf = ({ run }: { run: Run }) => workId(run);
@@ -24,15 +33,28 @@ export function placeInReport({ isolation, agent, spec, judge }: Run): string {
   return `${isolation} ${spec.scaffold === "evaluation" ? judge?.name : ""} ${agent}`;
 }
 
+/** Oldest first, without those that the user has hidden. */
+export function storedRuns(context: Context, benchmark: Benchmark): StoredRun[] {
+  return allStoredRuns(context, benchmark).filter(({ record }) => !record.isHidden);
+}
+
 /** Oldest first. Runs that differ only in their judge share their work, and so what was spent on it. */
-export function storedRuns({ store }: Context, { name }: Benchmark): StoredRun[] {
+export function allStoredRuns({ store }: Context, { name }: Benchmark): StoredRun[] {
   const runs = store.runs(name);
   const byWork = groupBy(runs, workOf);
-  return runs.map((stored) => ({
-    ...stored,
-    attempts: store.attempts(stored.id),
-    spending: (byWork.get(workOf(stored)) ?? []).flatMap(({ id }) => store.journal.spending(id)),
-  }));
+  return runs.map((stored) => {
+    const attempts = store.attempts(stored.id);
+    const record = runRecordOf(store, stored.run);
+    const spending = (byWork.get(workOf(stored)) ?? []).flatMap(({ id }) => store.journal.spending(id));
+    return { ...stored, attempts, spending, record, openTasks: openTasksOf(record.design, attempts) };
+  });
+}
+
+function openTasksOf(design: RunDesign | undefined, attempts: Attempt[]): Set<string> {
+  if (!design) return new Set();
+  const made = new Set(attempts.map(({ taskHash, number }) => `${taskHash} ${number}`));
+  const numbers = attemptNumbers(design.attemptsPerTask);
+  return new Set(design.taskHashes.filter((hash) => numbers.some((number) => !made.has(`${hash} ${number}`))));
 }
 
 /** One for each set of runs that differ only in their judge, with each piece of work once. */

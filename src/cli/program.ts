@@ -11,6 +11,7 @@ import { addImport } from "./commands/import.ts";
 import { addLabel } from "./commands/label.ts";
 import { addReport } from "./commands/report.ts";
 import { addRun } from "./commands/run.ts";
+import { addRuns } from "./commands/runs.ts";
 import { addSearch } from "./commands/search.ts";
 import { addSurvey } from "./commands/survey.ts";
 import { addTasks } from "./commands/tasks.ts";
@@ -36,6 +37,7 @@ const COMMANDS = [
   addGrade,
   addReport,
   addView,
+  addRuns,
   addLabel,
   addExport,
   addSearch,

@@ -1,4 +1,4 @@
-import type { Counts } from "./grade.ts";
+import type { Counts, Grade } from "./grade.ts";
 import type { Judge } from "./run.ts";
 import type { Task } from "./task.ts";
 
@@ -27,6 +27,12 @@ export interface Metric {
   decides?(tasks: Task[], judge: Judge | undefined): boolean;
   /** Each pair of tasks is one observation, and other tasks play no part. */
   isPaired?: boolean;
+  /** Runs are compared by it too, and the verdict says where it disagrees. A grade that does not measure it lacks a score. */
+  isAlsoCompared?: boolean;
+  /** For such a metric, what a grade was measured by. Where two runs differ in that on a task, the earlier lacks a score. */
+  rulesOf?(grade: Grade): string | undefined;
+  /** Of its kind's metrics, only those that have this depend on the judge. Where none has it, all do. */
+  isJudged?: boolean;
   /** It is left out of the report's first table. */
   isDetail?: boolean;
 }

@@ -13,7 +13,7 @@ import { requireWritable, writeOutput } from "../system/write-output.ts";
 export interface RenderOptions extends SharingOptions {
   /** `text`, `markdown`, `csv`, `json` or `html`. The default follows the extension of `output`, or else is `text`. */
   format?: string | undefined;
-  /** For `csv`: `runs`, `attempts` or `comparisons`. */
+  /** For `csv`: `runs`, `attempts`, `comparisons` or `history`. */
   rows?: string | undefined;
   /** A file to write it to. */
   output?: string | undefined;

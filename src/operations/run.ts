@@ -1,20 +1,23 @@
 import { openLedger } from "../context/budget.ts";
 import type { Context } from "../context/context.ts";
-import { parseUntil } from "../context/parse-dates.ts";
 import { runResources } from "../context/run-resources.ts";
+import { UserError } from "../domain/errors.ts";
 import { checkOutputFile, writeRun } from "../exchange/exporting/run-outputs.ts";
 import { executeRun } from "../pipeline/run/execute.ts";
 import { batchesByBenchmark, planRun } from "../pipeline/run/plan.ts";
 import { type Plan, summarizePlan } from "../reporting/dry-run.ts";
-import { checkGates } from "../reporting/gates.ts";
-import type { ReportOptions } from "../reporting/options.ts";
+import type { VerdictOptions } from "../reporting/options.ts";
+import { checkQuestion } from "../reporting/question.ts";
 import { type RunResult, resultOf, runsOf } from "../reporting/run-result.ts";
+import { stoppingRule, untilDecided } from "../reporting/until-decided.ts";
 import { refuseObstacles } from "../submissions/agents/admit-agents.ts";
 import { type AgentRunOptions, requestAgentRuns, withCostEstimates } from "../submissions/agents/request-agent-runs.ts";
 import type { CheckedRequest } from "../submissions/checked-request.ts";
 import { noteReplacedRuns } from "../submissions/note-replaced-runs.ts";
 
-export interface RunOptions extends AgentRunOptions, ReportOptions {
+export interface RunOptions extends AgentRunOptions, VerdictOptions {
+  /** Stop as soon as the comparison is settled, and drop the agents that are surely behind. */
+  untilDecided?: boolean | undefined;
   /** Run and grade the agents again, in place of their stored attempts. It goes on with an unfinished `fresh` call. */
   fresh?: boolean | undefined;
   jobs?: number | undefined;
@@ -30,7 +33,10 @@ export async function run(context: Context, names: string[], options: RunOptions
 
   const runPlan = planRun(request, context.store, context.parts);
   noteReplacedRuns(context, runPlan);
-  const results = await executeRun(runPlan, runResources(context, request.sandboxConfig, ledger, options.jobs));
+  const results = await executeRun(runPlan, {
+    ...runResources(context, request.sandboxConfig, ledger, options.jobs),
+    stoppingRuleFor: (batch) => stoppingRule(context, batch, options),
+  });
 
   const last = results.at(-1);
   if (last && options.outputFile) {
@@ -44,7 +50,7 @@ export async function plan(context: Context, names: string[], options: RunOption
   const request = await withCostEstimates(context, await readRequest(context, names, options));
   const runPlan = planRun(request, context.store, context.parts);
   noteReplacedRuns(context, runPlan);
-  return summarizePlan(context, runPlan, options.budget, request.obstacles);
+  return summarizePlan(context, runPlan, options, request.obstacles);
 }
 
 /** Also checks the options that are used only after the run, so that a mistake in them costs nothing. */
@@ -55,7 +61,16 @@ async function readRequest(context: Context, names: string[], options: RunOption
   if (options.outputFile)
     checkOutputFile(context, { kind: batches[0]?.benchmark.kind, what: "work" }, runs, options.outputFile);
   const agents = runs.map(({ agent }) => agent);
-  checkGates(context, batches, options, agents);
-  if (options.cutoff !== undefined) parseUntil(options.cutoff);
-  return request;
+  const benchmarks = batches.map(({ benchmark }) => benchmark);
+  checkQuestion(context, benchmarks, options, agents);
+  if (!options.untilDecided) return request;
+  if (options.fresh) {
+    const message = "--fresh replaces a run only when all its attempts are made, so it cannot stop early.";
+    throw new UserError(
+      "wrong-usage",
+      message,
+      "Remove the old run with `repotrial runs remove`, and leave out --fresh.",
+    );
+  }
+  return { ...request, batches: request.batches.map((batch) => untilDecided(context, batch, options)) };
 }

@@ -37,7 +37,7 @@ export function viewerOf(context: Context, names: string[], options: SharingOpti
     html: () => htmlOf(),
     revision: () => context.store.revision(),
     page: async () => (await pageOf(context, names, options)).page,
-    task: (benchmark, id) => liveTaskPage(context, versionedName(benchmark), id),
+    task: (benchmark, id) => liveTaskPage(context, versionedName(benchmark), id, options),
     blindTask: async (benchmark, id) => ({
       ...(await liveTaskPage(context, versionedName(benchmark), id)),
       attempts: [],

@@ -2,7 +2,7 @@ import { printable } from "../common/printable.ts";
 import { variantText } from "../domain/benchmark.ts";
 import { sum } from "../domain/metric.ts";
 import { modelName } from "../domain/model.ts";
-import type { BenchmarkReport, Report } from "./document.ts";
+import type { BenchmarkReport, Report, RunComparison } from "./document.ts";
 
 type Row = Record<string, string | number | boolean | null | undefined>;
 
@@ -39,6 +39,8 @@ const ROWS = {
         outputTokens: tokens.output,
         secondsPerAttempt,
         ...Object.fromEntries(metrics),
+        stage: run.stage,
+        isRepresentative: run.isRepresentative,
       };
     }),
   attempts: ({ runs }) =>
@@ -60,19 +62,42 @@ const ROWS = {
         marks: marks.map(({ name }) => name).join(" "),
       })),
     ),
-  comparisons: ({ comparisons }) =>
-    comparisons.map(({ scores: [firstScore, secondScore], difference: { value, low, high }, missing, ...rest }) => ({
+  comparisons: ({ comparisons, otherMetrics }) =>
+    [...comparisons, ...otherMetrics.flatMap((other) => other.comparisons)].map(comparisonRow),
+  history: ({ history }) =>
+    history.map(({ changes, score, ...rest }) => ({
       ...rest,
-      firstScore,
-      secondScore,
-      difference: value,
-      low,
-      high,
-      missingScores: sum(missing?.scores ?? []),
-      worstDifference: missing?.low,
-      bestDifference: missing?.high,
+      score: score?.value,
+      low: score?.low,
+      high: score?.high,
+      changes: changes.join("; "),
     })),
 } satisfies Record<string, (benchmark: BenchmarkReport) => Row[]>;
+
+function comparisonRow({ scores, difference, missing, margin, ...rest }: RunComparison): Row {
+  return {
+    ...rest,
+    firstScore: scores[0],
+    secondScore: scores[1],
+    difference: difference.value,
+    low: difference.low,
+    high: difference.high,
+    missingScores: sum(missing?.scores ?? []),
+    worstDifference: missing?.low,
+    bestDifference: missing?.high,
+    ...(margin && {
+      margin: margin.margin,
+      candidateRun: margin.candidateRun,
+      marginOutcome: margin.outcome,
+      costRatio: margin.cost?.value,
+      costRatioLow: margin.cost?.low,
+      costRatioHigh: margin.cost?.high,
+      timeRatio: margin.time?.value,
+      timeRatioLow: margin.time?.low,
+      timeRatioHigh: margin.time?.high,
+    }),
+  };
+}
 
 export type CsvRows = keyof typeof ROWS;
 export const CSV_ROWS = Object.keys(ROWS);
@@ -84,10 +109,14 @@ function fieldOf(value: Row[string]): string {
   return /[",;\n\t]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-export function csvOf({ benchmarks }: Report, rowType: CsvRows): string {
+export function csvOf({ benchmarks, pool }: Report, rowType: CsvRows): string {
   const rows = benchmarks.flatMap((benchmark) =>
     ROWS[rowType](benchmark).map((row): Row => ({ benchmark: benchmark.name, kind: benchmark.kind, ...row })),
   );
+  if (pool && rowType === "comparisons") {
+    const pooled = { benchmark: pool.benchmarks.join(" + "), kind: benchmarks[0]?.kind };
+    rows.push(...pool.comparisons.map((comparison) => ({ ...pooled, ...comparisonRow(comparison) })));
+  }
   const names = [...new Set(["benchmark", "kind", ...rows.flatMap(Object.keys)])];
   return [names, ...rows.map((row) => names.map((name) => row[name]))]
     .map((cells) => `${cells.map(fieldOf).join(",")}\r\n`)

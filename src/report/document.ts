@@ -1,6 +1,7 @@
 import type { Ending } from "../domain/attempt.ts";
 import type { Variant } from "../domain/benchmark.ts";
 import type { JudgeCheck } from "../domain/judge-check.ts";
+import type { LeftOut } from "../domain/left-out.ts";
 import type { Mark } from "../domain/mark.ts";
 import type { Estimate } from "../domain/metric.ts";
 import type { ModelSpec } from "../domain/model.ts";
@@ -10,7 +11,10 @@ import type { Comparison } from "./compare.ts";
 import type { Costs, RunCosts } from "./costs.ts";
 import type { Scored } from "./estimate.ts";
 import type { Coverage } from "./funnel.ts";
+import type { AgentVersion } from "./history.ts";
+import type { MarginFinding } from "./margin.ts";
 import type { MissingScore } from "./missing-scores.ts";
+import type { RunProgress, Stage } from "./run-progress.ts";
 import type { UnanimousTasks } from "./unanimous-tasks.ts";
 
 /** The one document behind every output. */
@@ -18,7 +22,27 @@ export interface Report {
   benchmarks: BenchmarkReport[];
   /** Agents against benchmarks. Null unless an agent ran on several. */
   ranks: Table | null;
+  /** Null unless `--pool` was given. */
+  pool: PooledReport | null;
   gates: Gate[];
+}
+
+/** One decision over several benchmarks, whose tasks are taken as one set. */
+export interface PooledReport
+  extends Pick<BenchmarkReport, "tasks" | "metric" | "headline" | "verdict" | "comparisons"> {
+  benchmarks: string[];
+  /** Without their attempts, which each benchmark has. */
+  runs: RunReport[];
+  ranking: Ranking | null;
+  /** Each pair's difference on each benchmark. */
+  byBenchmark: PooledDifference[];
+}
+
+export interface PooledDifference extends Pick<Comparison, "first" | "second"> {
+  /** In the order of the benchmarks. Null where the two share no task. */
+  differences: (Pick<Comparison, "difference" | "wins" | "losses" | "tasks"> | null)[];
+  /** How often the benchmarks would differ this much by chance. Null where fewer than two have a difference. */
+  disagreementP: number | null;
 }
 
 export interface BenchmarkReport {
@@ -34,12 +58,18 @@ export interface BenchmarkReport {
   tasks: number;
   /** If the report covers only some tasks: how many the benchmark has, and the flags that chose among them. */
   subset: { of: number; choice: string } | null;
+  /** The tasks that are in no score, because they have a known flaw or people rejected them. */
+  leftOutTasks: LeftOut;
   /** How many of them have an edited brief. */
   edited: number;
   /** The metric that agents are compared by. */
   metric: string;
   /** Under the judge of the first ranking, as are `effects`, `common`, `alike` and `breakdowns`. */
   verdict: Verdict;
+  /** What the kind's second metrics say, under the same judge. */
+  otherMetrics: { metric: string; verdict: Verdict; comparisons: RunComparison[] }[];
+  /** The versions of each agent that has had several, oldest first. */
+  history: AgentVersion[];
   /** Imported tasks that could not be made to run on this machine. They count for no agent. */
   setAside: { task: string; message: string }[];
   /** The metrics that the first table shows. */
@@ -90,7 +120,7 @@ export interface RankedRun extends Pick<RunReport, "costPerAttempt" | "secondsPe
 export interface LeftOutRun {
   /** The run's id. */
   run: string;
-  reason: "no-score" | "other-judge" | "other-isolation" | "other-tasks";
+  reason: "no-score" | "other-judge" | "other-isolation" | "other-tasks" | "dropped";
   /** It ran on fewer than half as many tasks as the ranking has. */
   isSmall: boolean;
   /** It has no score because of errors. Faults of the task do not count, nor does a small run that never started. */
@@ -106,6 +136,11 @@ export interface RunReport extends Pick<Run, "agent" | "isolation" | "gradingIso
   name: string;
   /** `name` as it is shown: shortened, and still unlike every other. */
   label: string;
+  /** Under `--baseline`, the id of the run that it is compared with. */
+  baseline: string | null;
+  stage: Stage;
+  /** False if it stopped among tasks that were picked for telling agents apart. Its score is then not that of all tasks. */
+  isRepresentative: boolean;
   scaffold: string;
   /** The scaffold's version. */
   version: string | null;
@@ -160,6 +195,7 @@ export interface ScoredRun {
   report: RunReport;
   scored: Scored[];
   missing: MissingScore[];
+  progress: RunProgress;
 }
 
 export type Analyse = (runs: ScoredRun[]) => Table[];
@@ -170,6 +206,8 @@ export interface RunComparison extends Comparison {
   firstRun: string;
   secondRun: string;
   judge: string | null;
+  /** Null unless `--margin` was given. */
+  margin: MarginFinding | null;
 }
 
 /** Two models under the same scaffolds, or two scaffolds with the same models. */
@@ -180,8 +218,12 @@ export interface Effect extends Comparison {
 }
 
 export interface Verdict {
-  /** `ahead`: of every other agent, but for small runs that are left out. `alone`: there is nothing to compare with. */
-  outcome: "ahead" | "cannot-tell" | "alone" | "no-score";
+  /**
+   * - `ahead`: of every other agent but for small runs that are left out, or under `--baseline` of the baseline.
+   * - `no-worse`, `equivalent`: under `--margin`, where two agents are compared.
+   * - `alone`: there is nothing to compare with.
+   */
+  outcome: "ahead" | "no-worse" | "equivalent" | "cannot-tell" | "alone" | "no-score";
   /** Null unless it is ahead. */
   leader: string | null;
   /** A plain sentence or three. */

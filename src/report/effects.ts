@@ -3,10 +3,12 @@ import { hashData } from "../common/hash.ts";
 import { type Metric, sum } from "../domain/metric.ts";
 import { modelName } from "../domain/model.ts";
 import type { Task } from "../domain/task.ts";
-import { AgentScores, type Comparison, compareAll, type Pair, pairsOf } from "./compare.ts";
+import { AgentScores, type MissingScores } from "./agent-scores.ts";
+import { type Comparison, compareAll, type Pair, pairsOf } from "./compare.ts";
 import type { Effect, ScoredRun } from "./document.ts";
 import { scoresOfRun, withoutUnusable } from "./missing-scores.ts";
 import { chooseCompared } from "./ranking.ts";
+import { joinProgress } from "./run-progress.ts";
 
 /** Returns a function that names a run's value of one factor. Two values that would have the same name are numbered. */
 function factor(runs: ScoredRun[], identify: (run: ScoredRun) => unknown, nameOf: (run: ScoredRun) => string) {
@@ -25,13 +27,14 @@ function pooled(name: string, cells: AgentScores[], tasks: Task[]): AgentScores 
   const scored = graded.flatMap((task) =>
     cells.map((cell) => ({ task, grade: { score: cell.scores.get(task) ?? 0, counts: cell.counts.get(task) ?? {} } })),
   );
-  return new AgentScores(name, scored, {
+  const missingScores: MissingScores = {
     countOn: (subset) => sum(cells.map(({ missing }) => missing.countOn(subset))),
     fill(extreme, subset) {
       const filled = cells.flatMap((cell) => cell.completed(extreme, subset) ?? []);
       return filled.length === cells.length ? pooled(name, filled, subset) : undefined;
     },
-  });
+  };
+  return new AgentScores(name, scored, missingScores, joinProgress(cells.map(({ progress }) => progress)));
 }
 
 /** For runs that fill at least two rows and two columns of a matrix of scaffolds and models. */

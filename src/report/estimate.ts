@@ -2,6 +2,7 @@ import { groupBy } from "../common/grouping.ts";
 import type { Attempt } from "../domain/attempt.ts";
 import type { Counts } from "../domain/grade.ts";
 import { type Estimate, type Metric, sum } from "../domain/metric.ts";
+import { withPairCounts } from "../domain/pairs.ts";
 import type { Task } from "../domain/task.ts";
 import { middleOf, resample } from "./statistics/resample.ts";
 import { wilson } from "./statistics/wilson.ts";
@@ -21,10 +22,11 @@ export type CountedAttempt = Pick<Scored, "task"> & { grade: Pick<Scored["grade"
 
 /** One entry for each task. Attempts at one task are not independent, so their counts are averaged. */
 export function countsByTask(scored: CountedAttempt[]): { task: Task; counts: Counts }[] {
-  return [...groupBy(scored, ({ task }) => task)].map(([task, attempts]) => {
+  const entries = [...groupBy(scored, ({ task }) => task)].map(([task, attempts]) => {
     const counts = attempts.map(({ grade }) => grade.counts);
     return { task, counts: addCounts(counts, attempts.length) };
   });
+  return withPairCounts(entries);
 }
 
 export function addCounts(list: Counts[], divisor = 1): Counts {

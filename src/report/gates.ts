@@ -2,9 +2,12 @@ import { count, percent } from "../common/words.ts";
 import type { Metric } from "../domain/metric.ts";
 import type { Task } from "../domain/task.ts";
 import { knownScore, pointsText, pText } from "./cells.ts";
-import { type Comparison, compareAll, type Pair } from "./compare.ts";
-import type { Gate, ScoredRun } from "./document.ts";
+import { type Comparison, compareAll, countedBy, type Pair } from "./compare.ts";
+import { compareRuns, comparisonOf, type Question } from "./compare-runs.ts";
+import type { Gate, RunComparison, ScoredRun } from "./document.ts";
+import { marginText } from "./margin-text.ts";
 import { scoresOfRun, sharedTasks, triedTasks } from "./missing-scores.ts";
+import { progressText, sentences } from "./pair-texts.ts";
 import { ENOUGH_TASKS } from "./ranking.ts";
 import { EPSILON } from "./statistics/paired-tests.ts";
 
@@ -15,11 +18,11 @@ const unknown = (text: string): GateResult => ({ outcome: "unknown", text });
 
 /**
  * The gate is met if the run reaches `floor` with the worst score wherever one is missing on `tasks`. It is missed if
- * the run stays below even with the best score for each attempt that has none.
+ * the run stays below even with the best score for each attempt that has none, or that is yet to be made.
  */
 export function floorGate(own: ScoredRun, metric: Metric, floor: number, tasks: Task[]): Gate {
   const { benchmark, agent } = own.run;
-  return { benchmark, agent, gate: "fail-under", ...againstFloor(own, metric, floor, tasks) };
+  return { benchmark, agent, gate: "fail-under", ...againstFloor(own, metric, floor, countedBy(metric, tasks)) };
 }
 
 function againstFloor(own: ScoredRun, metric: Metric, floor: number, tasks: Task[]): GateResult {
@@ -27,7 +30,8 @@ function againstFloor(own: ScoredRun, metric: Metric, floor: number, tasks: Task
   const score = knownScore(own.report, metric.name);
   if (score === null) return unknown(`${label} has no score on ${own.run.benchmark}.`);
   const side = scoresOfRun(label, own, metric, []);
-  const tried = tasks.filter((task) => triedTasks(own).has(task));
+  const isIntended = (task: Task) => triedTasks(own).has(task) || own.progress.openTasks.has(task);
+  const tried = countedBy(metric, tasks.filter(isIntended));
   const reaches = (value: number) => value >= floor - EPSILON;
   const scores = `${label} scores ${percent(score)} ${metric.name} on ${own.run.benchmark}`;
   const coverage =
@@ -41,38 +45,42 @@ function againstFloor(own: ScoredRun, metric: Metric, floor: number, tasks: Task
   return unknown(`${scores}, and ${missing} could ${effect} ${percent(floor)}.${coverage} ${RETRY}`);
 }
 
-interface RunWithBaseline {
-  own: ScoredRun;
-  baseline: ScoredRun | undefined;
-}
-
 /**
  * A run misses the gate if the paired test shows its baseline to be ahead whatever the missing scores are. It meets the
- * gate if no such scores would show that. `baselineName` is absent where each run's baseline is its own earlier run.
+ * gate if no such scores would show that. Under a margin, it must be shown to be within the margin.
+ * `baselineName` is absent where each run's baseline is its own earlier run.
  */
-export function baselineGates(checked: RunWithBaseline[], metric: Metric, baselineName?: string): Gate[] {
-  const pairs = checked.flatMap(({ own, baseline }): Required<Pair>[] => {
-    if (baseline?.run.isolation !== own.run.isolation) return [];
-    if ([own, baseline].some(({ report }) => knownScore(report, metric.name) === null)) return [];
-    const ours = scoresOfRun(own.report.id, own, metric, [baseline]);
-    return [[ours, scoresOfRun("baseline", baseline, metric, [own]), sharedTasks(own, baseline)]];
+export function baselineGates(
+  checked: ScoredRun[],
+  all: ScoredRun[],
+  question: Question,
+  baselineName?: string,
+): Gate[] {
+  const { metric } = question;
+  const baselineOf = (own: ScoredRun) => all.find(({ report }) => report.id === own.report.baseline);
+  const pairs = checked.flatMap((one) => {
+    const other = baselineOf(one);
+    if (other?.run.isolation !== one.run.isolation) return [];
+    if ([one, other].some(({ report }) => knownScore(report, metric.name) === null)) return [];
+    return { one, other, tasks: sharedTasks(one, other) };
   });
-  const worstCases = pairs.flatMap(([ours, theirs, tasks]): Pair[] => {
-    const worst = ours.completed("worst", tasks);
-    const best = theirs.completed("best", tasks);
-    return worst && best ? [[worst, best, tasks]] : [];
+  const worstCases = pairs.flatMap(({ one, other, tasks }): Pair[] => {
+    const counted = countedBy(metric, tasks);
+    const worst = scoresOfRun(one.report.id, one, metric, [other]).completed("worst", counted);
+    const best = scoresOfRun("baseline", other, metric, [one]).completed("best", counted);
+    return worst && best ? [[worst, best, counted]] : [];
   });
-  const asGraded = compareAll(pairs, metric);
+  const asGraded = compareRuns(pairs, all, question);
   const atWorst = compareAll(worstCases, metric);
   const lacking = baselineName === undefined ? "earlier run" : `run of ${baselineName}`;
-  return checked.map(({ own, baseline }) => {
+  return checked.map((own) => {
     const { benchmark, agent, judge } = own.run;
-    const isOwn = ({ first, second }: Comparison) => [first, second].includes(own.report.id);
+    const { id, label } = own.report;
+    const baseline = baselineOf(own);
+    const worstCase = atWorst.find(({ first, second }) => [first, second].includes(id));
     const finding = baseline
-      ? againstBaseline(own, baseline, asGraded.find(isOwn), atWorst.find(isOwn))
-      : unknown(
-          `${own.report.label} has no ${lacking} on ${benchmark}${judge ? " under this judge" : ""} to be held against.`,
-        );
+      ? againstBaseline(own, baseline, comparisonOf(asGraded, id, baseline.report.id), worstCase)
+      : unknown(`${label} has no ${lacking} on ${benchmark}${judge ? " under this judge" : ""} to be held against.`);
     return { benchmark, agent, gate: "baseline", ...finding };
   });
 }
@@ -80,18 +88,31 @@ export function baselineGates(checked: RunWithBaseline[], metric: Metric, baseli
 function againstBaseline(
   { run, report }: ScoredRun,
   baseline: ScoredRun,
-  comparison: Comparison | undefined,
+  comparison: RunComparison | undefined,
   worstCase: Comparison | undefined,
 ): GateResult {
-  const other = `${baseline.report.label} (run ${baseline.report.id})`;
+  const { id, label, gradedTasks: wanted } = baseline.report;
+  const other = label.includes(id) ? label : `${label} (run ${id})`;
   if (!comparison) return unknown(`${report.label} and ${other} share no graded task at one isolation level.`);
-  const isBehind = ({ second, difference }: Comparison) => second === report.id && difference.value > 0;
+  const isCovered = comparison.stage === "until-decided" || comparison.tasks >= ENOUGH_TASKS * wanted;
+  const uncovered = unknown(`${report.label} was graded on ${comparison.tasks} of the ${wanted} tasks of ${other}.`);
+  if (comparison.margin) {
+    const text = marginText(comparison.margin, comparison, (run) => (run === id ? other : report.label));
+    const { outcome } = comparison.margin;
+    if (outcome === "worse") return { outcome: "missed", text };
+    if (outcome === "cannot-tell") return unknown(sentences(text, progressText(comparison)));
+    return isCovered ? { outcome: "met", text } : uncovered;
+  }
+
+  const isBehind = ({ second, difference }: Comparison) =>
+    [report.id, report.name].includes(second) && difference.value > 0;
   const gap = `${report.label} is ${pointsText(comparison.difference.value)} ${isBehind(comparison) ? "behind" : "ahead of"} ${other} on ${count(comparison.tasks, "task")} of ${run.benchmark}`;
   const tested = `${gap} (p ${pText(comparison.adjustedP, "= ")}).`;
   if (isBehind(comparison) && comparison.significant) return { outcome: "missed", text: tested };
-  const wanted = baseline.report.gradedTasks;
-  if (comparison.tasks < ENOUGH_TASKS * wanted)
-    return unknown(`${report.label} was graded on ${comparison.tasks} of the ${wanted} tasks of ${other}.`);
+  if (!isCovered) return uncovered;
+  // The test of an early look misses most drops, so its silence is no pass.
+  if (comparison.isPartial && !comparison.significant)
+    return unknown(`${tested} The run stopped before that was settled.`);
   if (!worstCase || (isBehind(worstCase) && worstCase.significant))
     return unknown(`${gap}, and the missing scores could show it to be behind. Running again retries them.`);
   const doubt = isBehind(comparison) ? ` That may be chance: about ${comparison.tasksNeeded} tasks would tell.` : "";

@@ -3,8 +3,9 @@ import { memo } from "../common/memo.ts";
 import type { Counts } from "../domain/grade.ts";
 import { type Metric, sum } from "../domain/metric.ts";
 import type { Task } from "../domain/task.ts";
-import { AgentScores } from "./compare.ts";
+import { AgentScores, type MissingScores } from "./agent-scores.ts";
 import type { CountedAttempt, Scored } from "./estimate.ts";
+import type { RunProgress } from "./run-progress.ts";
 
 /** An attempt that ended as an error, or that the judge left unscored. */
 export interface MissingScore {
@@ -16,6 +17,7 @@ export interface MissingScore {
 interface Outcomes {
   scored: Scored[];
   missing: MissingScore[];
+  progress?: RunProgress;
 }
 
 /** Errors that any agent would meet on that task, whatever it did. */
@@ -64,21 +66,42 @@ export function sharedTasks(one: Outcomes, other: Outcomes): Task[] {
  * its `peers` show how much one attempt can weigh in the metric.
  */
 export function scoresOfRun(name: string, run: Outcomes, metric: Metric, peers: Outcomes[]): AgentScores {
-  const missing = groupBy(run.missing, ({ task }) => task);
+  const isMeasured = measuredBy(metric, peers);
+  const scored = run.scored.filter(isMeasured);
+  const missing = groupBy(
+    [...run.missing, ...run.scored.filter((attempt) => !isMeasured(attempt))],
+    ({ task }) => task,
+  );
   const missingOn = (task: Task) => (triedTasks(run).has(task) ? (missing.get(task)?.length ?? 0) : 1);
-  return new AgentScores(name, run.scored, {
+  const missingScores: MissingScores = {
     countOn: (tasks) => sum(tasks.map(missingOn)),
     fill(extreme, tasks) {
       if (!metric.extremes) return undefined;
       const seen = distinctCounts([run, ...peers]);
-      const filled: CountedAttempt[] = [...run.scored];
+      const filled: CountedAttempt[] = [...scored];
       for (const task of tasks.filter((candidate) => missingOn(candidate) > 0)) {
         const grade = { score: extreme === "best" ? 1 : 0, counts: metric.extremes(seen, task.key)[extreme] };
         filled.push(...Array.from({ length: missingOn(task) }, () => ({ task, grade })));
       }
-      return new AgentScores(name, filled);
+      return new AgentScores(name, filled, undefined, run.progress);
     },
-  });
+  };
+  return new AgentScores(name, scored, missingScores, run.progress);
+}
+
+/** A grade lacks a score in a second metric if its checks could not run, or were not those of the latest of `runs`. */
+function measuredBy(metric: Metric, runs: Outcomes[]): (attempt: Scored) => boolean {
+  if (!metric.isAlsoCompared) return () => true;
+  const latestRules = new Map<Task, string>();
+  for (const { task, grade } of runs.flatMap(({ scored }) => scored)) {
+    const rules = metric.rulesOf?.(grade);
+    if (rules !== undefined) latestRules.set(task, rules);
+  }
+  return ({ task, grade }) => {
+    const rules = metric.rulesOf?.(grade);
+    const isOutdated = rules !== undefined && rules !== (latestRules.get(task) ?? rules);
+    return metric.whole(grade.counts) > 0 && !isOutdated;
+  };
 }
 
 function distinctCounts(runs: Outcomes[]): Counts[] {

@@ -17,11 +17,14 @@ const ASPECTS: ((run: Run) => string | undefined)[] = [
 export function runNames(
   runs: Run[],
   shorten: Shorten = shortener(runs.map(({ agent }) => agent)),
+  givenNameOf: (run: Run) => string | undefined = () => undefined,
 ): (run: Run) => Pick<RunReport, "name" | "label"> {
   const suffixes = new Map<Run, string>();
   for (const judged of groupBy(runs, ({ judge }) => judgeId(judge)).values()) {
     const taken = new Set(judged.flatMap(({ agent }) => [agent, shorten(agent)]));
-    for (const [agent, namesakes] of groupBy(judged, (run) => run.agent)) {
+    for (const [agent, all] of groupBy(judged, (run) => run.agent)) {
+      for (const run of all) if (givenNameOf(run)) suffixes.set(run, ` (${givenNameOf(run)})`);
+      const namesakes = all.filter((run) => !givenNameOf(run));
       if (namesakes.length === 1) continue;
       const isFree = (text: string | undefined) =>
         text && !taken.has(`${agent} (${text})`) && !taken.has(`${shorten(agent)} (${text})`);

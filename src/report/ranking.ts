@@ -4,8 +4,10 @@ import { count } from "../common/words.ts";
 import { type Estimate, type Metric, mean } from "../domain/metric.ts";
 import type { Task } from "../domain/task.ts";
 import { sumCosts } from "../domain/usage.ts";
+import type { AgentScores } from "./agent-scores.ts";
 import { knownScore } from "./cells.ts";
-import { type AgentScores, compareAll, type Pair, pairsOf } from "./compare.ts";
+import { countedBy, pairsOf } from "./compare.ts";
+import { compareRuns, isBeaten, type Question, type RunPair } from "./compare-runs.ts";
 import type { LeftOutRun, RankedRun, Ranking, RunComparison, ScoredRun } from "./document.ts";
 import { estimates } from "./estimate.ts";
 import { scoresOfRun, sharedTasks, triedTasks, withoutUnusable } from "./missing-scores.ts";
@@ -61,32 +63,16 @@ function triedAmong(run: ScoredRun, tasks: Task[]): number {
 export function rankRuns(
   agents: ScoredRun[],
   judge: string | null,
-  metric: Metric,
+  question: Question,
 ): { ranking: Ranking; compared: ScoredRun[]; comparisons: RunComparison[] } {
+  const { metric } = question;
   const judged = agents.filter(({ report }) => report.judge === judge);
   const withScores = judged.filter(({ report }) => knownScore(report, metric.name) !== null);
   const compared = chooseCompared(withScores);
   const { runs, tasks } = compared;
-  const sides = new Map(withScores.map((agent) => [agent, scoresOfRun(agent.report.name, agent, metric, runs)]));
-  const sideFor = (agent: ScoredRun) => sides.get(agent) as AgentScores;
+  const comparisons = familiesOf(withScores, compared, question).flatMap((pairs) => compareRuns(pairs, runs, question));
 
-  const rankedPairs = pairsOf(runs).map(
-    ([first, second]): Pair => [sideFor(first), sideFor(second), withoutUnusable(tasks, [first, second])],
-  );
-  const otherPairs = pairsOf(withScores)
-    .filter(([first, second]) => first.run.isolation === second.run.isolation)
-    .filter((pair) => pair.some((agent) => !runs.includes(agent)))
-    .map(([first, second]): Pair => [sideFor(first), sideFor(second), sharedTasks(first, second)]);
-  const ids = new Map(withScores.map(({ report }) => [report.name, report.id]));
-  // The two groups are corrected separately, or a small run would make a lead among the others harder to show.
-  const comparisons = [...compareAll(rankedPairs, metric), ...compareAll(otherPairs, metric)].map((comparison) => ({
-    ...comparison,
-    firstRun: ids.get(comparison.first) as string,
-    secondRun: ids.get(comparison.second) as string,
-    judge,
-  }));
-
-  const ranked = runs.map((agent) => figuresOn(tasks, agent, sideFor(agent), metric));
+  const ranked = runs.map((agent) => figuresOn(tasks, agent, scoresOfRun("", agent, metric, runs), metric));
   ranked.sort((a, b) => (Math.abs(a.low - b.low) > EPSILON ? b.low - a.low : a.missing - b.missing));
   const absent = agents.filter(({ run }) => !judged.some((agent) => agent.run.agent === run.agent));
   const underOtherJudge = new Map(absent.map((agent) => [agent.run.agent, agent]));
@@ -94,7 +80,7 @@ export function rankRuns(
     (agent): LeftOutRun => {
       const why = underOtherJudge.has(agent.run.agent)
         ? otherJudge(agent)
-        : whyLeftOut(agent, withScores.includes(agent), compared);
+        : (whyDropped(agent, judged, comparisons) ?? whyLeftOut(agent, withScores.includes(agent), compared));
       const failedOn = agent.missing.map(({ task }) => task);
       const small = isSmall(agent, tasks.length);
       // A mistyped agent or model can never be put right under that name, so a small try of it must not block a verdict.
@@ -104,6 +90,22 @@ export function rankRuns(
     },
   );
   return { ranking: { judge, tasks: tasks.length, ranked, leftOut }, compared: runs, comparisons };
+}
+
+/** The pairs to compare, in the groups that are corrected together. */
+function familiesOf(agents: ScoredRun[], { runs, tasks }: Compared, { hasBaseline }: Question): RunPair[][] {
+  const onSharedTasks = (one: ScoredRun, other: ScoredRun) =>
+    one.run.isolation === other.run.isolation ? [{ one, other, tasks: sharedTasks(one, other) }] : [];
+  if (hasBaseline) {
+    const baselinesOf = (own: ScoredRun) => agents.filter(({ report }) => report.id === own.report.baseline);
+    return [agents.flatMap((own) => baselinesOf(own).flatMap((baseline) => onSharedTasks(own, baseline)))];
+  }
+  const ranked = pairsOf(runs).map(([one, other]) => ({ one, other, tasks: withoutUnusable(tasks, [one, other]) }));
+  const others = pairsOf(agents)
+    .filter((pair) => pair.some((agent) => !runs.includes(agent)))
+    .flatMap(([one, other]) => onSharedTasks(one, other));
+  // Taken together, a small run would make a lead among the others harder to show.
+  return [ranked, others];
 }
 
 function figuresOn(tasks: Task[], { report, scored }: ScoredRun, side: AgentScores, metric: Metric): RankedRun {
@@ -116,8 +118,8 @@ function figuresOn(tasks: Task[], { report, scored }: ScoredRun, side: AgentScor
   return {
     run: report.id,
     score: score[metric.name] as Estimate,
-    missing: side.missing.countOn(tasks),
-    ...side.rangeOn(tasks, metric),
+    missing: side.missing.countOn(countedBy(metric, tasks)),
+    ...side.rangeOn(countedBy(metric, tasks), metric),
     costPerAttempt: cost === null || graded.length === 0 ? null : cost / graded.length,
     secondsPerAttempt: report.secondsPerAttempt === null ? null : mean(graded.flatMap(({ seconds }) => seconds ?? [])),
   };
@@ -128,6 +130,18 @@ type LeftOutReason = Pick<LeftOutRun, "reason" | "text">;
 function otherJudge({ report }: ScoredRun): LeftOutReason {
   const text = `${report.label} is left out: it had another judge. \`repotrial grade\` with --judge gives all runs the same one.`;
   return { reason: "other-judge", text };
+}
+
+function whyDropped(
+  { report }: ScoredRun,
+  agents: ScoredRun[],
+  comparisons: RunComparison[],
+): LeftOutReason | undefined {
+  const loss = comparisons.find((comparison) => isBeaten(comparison, report.id));
+  if (report.stage !== "until-decided" || !loss) return undefined;
+  const winner = agents.find((agent) => agent.report.id === loss.firstRun)?.report.label;
+  const text = `${report.label} was dropped after ${count(report.attemptedTasks, "task")}, since it is surely behind ${winner}.`;
+  return { reason: "dropped", text };
 }
 
 function whyLeftOut(agent: ScoredRun, hasScore: boolean, { runs, tasks }: Compared): LeftOutReason {

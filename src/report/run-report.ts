@@ -8,6 +8,7 @@ import { costsOf, type PriceOverrides, runCosts } from "./costs.ts";
 import type { AttemptReport, RunReport } from "./document.ts";
 import { estimates, type Scored } from "./estimate.ts";
 import { shortId } from "./names.ts";
+import { isRepresentative, type RunProgress, stageOfRun } from "./run-progress.ts";
 import { passChances } from "./statistics/pass-at-k.ts";
 
 interface RunReportParts {
@@ -21,6 +22,8 @@ interface RunReportParts {
   /** What its judge is called among those of the other runs. */
   judge: string | null;
   names: Pick<RunReport, "name" | "label">;
+  baseline: string | null;
+  progress: RunProgress;
 }
 
 export function reportRun(run: Run, parts: RunReportParts): RunReport {
@@ -40,6 +43,9 @@ export function reportRun(run: Run, parts: RunReportParts): RunReport {
     id: shortId(run),
     agent: run.agent,
     ...parts.names,
+    baseline: parts.baseline,
+    stage: stageOfRun(parts.progress),
+    isRepresentative: isRepresentative(parts.progress),
     scaffold: run.spec.scaffold,
     version: run.spec.version ?? null,
     model: run.spec.model ?? null,

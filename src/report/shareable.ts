@@ -34,7 +34,7 @@ export function withoutKeys(report: Report, tasks: Task[][]): Report {
   const benchmarks = report.benchmarks.map((benchmark, index) =>
     benchmarkFigures(benchmark, publicIds(tasks[index] ?? [])),
   );
-  return { benchmarks, ...pick(report, ["ranks", "gates"]) };
+  return { benchmarks, ...pick(report, ["ranks", "pool", "gates"]) };
 }
 
 function benchmarkFigures(benchmark: BenchmarkReport, ids: Map<string, string>): BenchmarkReport {
@@ -58,11 +58,13 @@ function benchmarkFigures(benchmark: BenchmarkReport, ids: Map<string, string>):
       "version",
       "tasks",
       "subset",
+      "leftOutTasks",
       "edited",
       "funnel",
       "coverage",
     ]),
     ...pick(benchmark, ["metric", "headline", "verdict", "rankings", "common", "comparisons", "effects", "agreement"]),
+    ...pick(benchmark, ["otherMetrics", "history"]),
     runs: benchmark.runs.map((run) => runWith(run, underPublicIds(run.attempts).map(attemptFigures))),
     setAside: underPublicIds(benchmark.setAside).map(({ task }) => ({ task, message: "" })),
     alike: { allPass: listed(benchmark.alike.allPass), nonePass: listed(benchmark.alike.nonePass) },
@@ -80,6 +82,7 @@ function benchmarkFigures(benchmark: BenchmarkReport, ids: Map<string, string>):
 function runWith(run: RunReport, attempts: AttemptReport[]): RunReport {
   return {
     ...pick(run, ["id", "agent", "name", "label", "scaffold", "version", "model", "judge"]),
+    ...pick(run, ["baseline", "stage", "isRepresentative"]),
     ...pick(run, ["allowance", "hosts", "isolation", "gradingIsolation", "limits"]),
     ...pick(run, ["metrics", "passes", "bounds", "overAll"]),
     ...pick(run, ["gradedTasks", "attemptedTasks", "errors", "unscored", "overruled"]),

@@ -1,14 +1,13 @@
 import { count, dollars, listSome, percent } from "../common/words.ts";
-import { sum } from "../domain/metric.ts";
-import { intervalText, pointsText, pText, rangeText, signedPoints } from "./cells.ts";
+import { intervalText, rangeText } from "./cells.ts";
+import { comparisonOf } from "./compare-runs.ts";
 import type { LeftOutRun, RankedRun, Ranking, RunComparison, RunReport, Verdict } from "./document.ts";
-import { tasksToShow } from "./statistics/detectable.ts";
-import { ALPHA } from "./statistics/levels.ts";
+import { marginText } from "./margin-text.ts";
+import { aheadText, type NamedRun, pairTexts, progressText, sentences } from "./pair-texts.ts";
 
-type NamedRun = RankedRun & Pick<RunReport, "name" | "label">;
+type Entry = RankedRun & NamedRun;
 
 const MOST_EXPLAINED = 3;
-const RETRY = "Running again retries what has no score.";
 
 /** `comparisons` are those under the ranking's judge, and `runs` hold every run that the ranking names. */
 export function verdictOn(
@@ -19,7 +18,7 @@ export function verdictOn(
 ): Verdict {
   const { ranked = [], leftOut = [], tasks = 0 } = ranking ?? {};
   const runOf = (id: string) => runs.find((run) => run.id === id) as RunReport;
-  const entries = ranked.map((figures): NamedRun => {
+  const entries = ranked.map((figures): Entry => {
     const { name, label } = runOf(figures.run);
     return { ...figures, name, label };
   });
@@ -30,17 +29,19 @@ export function verdictOn(
     return { outcome: "no-score", leader: null, text: sentences(start, ...leftOutTexts(leftOut, runOf)) };
   }
 
-  const against = (id: string) =>
-    comparisons.find(({ firstRun, secondRun }) => [top.run, id].every((run) => run === firstRun || run === secondRun));
+  const winner = earlyWinner(ranking as Ranking, runs, comparisons);
+  if (winner) return winner;
+
+  const against = (id: string) => comparisonOf(comparisons, top.run, id);
   const isWon = (comparison: RunComparison | undefined) =>
     comparison?.significant === true && comparison.firstRun === top.run;
   const losses = leftOut
     .flatMap(({ run }) => against(run) ?? [])
     .filter((comparison) => comparison.significant && !isWon(comparison));
-  const blocking = leftOut.filter(({ run, isSmall, hasFailed }) => {
+  const blocking = leftOut.filter(({ run, reason, isSmall, hasFailed }) => {
     if (hasFailed || losses.some(({ firstRun }) => firstRun === run)) return true;
     // A small run cannot be shown to be behind, so that is not asked of it.
-    return !isSmall && !isWon(against(run));
+    return !isSmall && reason !== "dropped" && !isWon(against(run));
   });
   const others = [
     ...losses.map((comparison) => aheadText(comparison, runOf(comparison.firstRun).label, top.label)),
@@ -53,31 +54,59 @@ export function verdictOn(
     return { outcome: doubt ? "cannot-tell" : "alone", leader: null, text };
   }
 
-  const leadOver = ({ run }: NamedRun) => {
+  const leadOver = ({ run }: Entry) => {
     const pair = against(run);
     if (!pair) return -1;
     return pair.firstRun === top.run ? pair.difference.value : -pair.difference.value;
   };
   const beaten = rivals.filter(({ run }) => isWon(against(run)));
   const unbeaten = rivals.filter((rival) => !beaten.includes(rival));
-  const closest = (unbeaten.length > 0 ? unbeaten : beaten).toSorted(
-    (a, b) => leadOver(a) - leadOver(b),
-  )[0] as NamedRun;
+  const closest = (unbeaten.length > 0 ? unbeaten : beaten).toSorted((a, b) => leadOver(a) - leadOver(b))[0] as Entry;
   const comparison = against(closest.run);
   const alsoBeaten = beaten.filter((rival) => rival !== closest).map(({ label }) => label);
   const alsoOpen = unbeaten.filter((rival) => rival !== closest && rival.missing > 0).map(({ label }) => label);
+  const otherMargins = rivals.flatMap((rival) => {
+    const pair = rival === closest ? undefined : against(rival.run);
+    return pair?.margin ? marginText(pair.margin, pair, (id) => runOf(id).label) : [];
+  });
   const isAhead = unbeaten.length === 0 && !doubt;
   const text = sentences(
     comparison?.significant && doubt,
     ...pairTexts(top, closest, comparison),
     alsoBeaten.length > 0 && `${top.label} is ${isWon(comparison) ? "also " : ""}ahead of ${listSome(alsoBeaten)}.`,
     alsoOpen.length > 0 && `Nor is ${top.label} shown to be ahead of ${listSome(alsoOpen)}, where scores are missing.`,
+    ...otherMargins,
     ...others,
   );
+  if (rivals.length === 1 && comparison?.margin && !doubt) return { ...outcomeOf(comparison), text };
   return { outcome: isAhead ? "ahead" : "cannot-tell", leader: isAhead ? top.name : null, text };
 }
 
-const sentences = (...texts: (string | false | undefined)[]) => texts.filter(Boolean).join(" ");
+/** The verdict of a single comparison. Under a margin, a lead of the reference that stays within it is no win. */
+export function outcomeOf({ significant, first, firstRun, margin }: RunComparison): Omit<Verdict, "text"> {
+  const isCandidateAhead = significant && margin?.candidateRun === firstRun;
+  if (!isCandidateAhead && (margin?.outcome === "no-worse" || margin?.outcome === "equivalent"))
+    return { outcome: margin.outcome, leader: null };
+  return significant ? { outcome: "ahead", leader: first } : { outcome: "cannot-tell", leader: null };
+}
+
+/** A run that stopped once it had beaten every other one wins, although the others have tried more tasks. */
+function earlyWinner(
+  { ranked, leftOut }: Ranking,
+  runs: RunReport[],
+  comparisons: RunComparison[],
+): Verdict | undefined {
+  const labelOf = (id: string) => runs.find((run) => run.id === id)?.label ?? id;
+  for (const { id, name, label, stage } of runs) {
+    if (stage !== "until-decided" || !leftOut.some(({ run }) => run === id)) continue;
+    const rivals = [...ranked, ...leftOut.filter(({ run, reason }) => run !== id && reason !== "dropped")];
+    const wins = comparisons.filter(({ firstRun, significant }) => significant && firstRun === id);
+    if (!rivals.every(({ run }) => comparisonOf(wins, id, run))) continue;
+    const texts = wins.map((win) => aheadText(win, label, labelOf(win.secondRun)));
+    return { outcome: "ahead", leader: name, text: sentences(...texts, progressText(wins[0] as RunComparison)) };
+  }
+  return undefined;
+}
 
 function leftOutTexts(leftOut: LeftOutRun[], runOf: (id: string) => RunReport): string[] {
   const explained = leftOut.slice(0, MOST_EXPLAINED).map(({ text }) => text);
@@ -85,7 +114,7 @@ function leftOutTexts(leftOut: LeftOutRun[], runOf: (id: string) => RunReport): 
   return rest.length > 0 ? [...explained, `Also left out: ${rest.join(", ")}.`] : explained;
 }
 
-function aloneText(entry: NamedRun, { gradedTasks }: RunReport, tasks: number, metric: string): string {
+function aloneText(entry: Entry, { gradedTasks }: RunReport, tasks: number, metric: string): string {
   const { label, score, costPerAttempt, missing } = entry;
   const cost = costPerAttempt ? `, at ${dollars(costPerAttempt)} an attempt` : "";
   const range = `It lacks ${count(missing, "score")}, and with ${missing === 1 ? "that" : "those"} would have ${rangeText(entry)}.`;
@@ -93,55 +122,4 @@ function aloneText(entry: NamedRun, { gradedTasks }: RunReport, tasks: number, m
     `${label} scores ${percent(score.value ?? 0)} ${metric} (${intervalText(score)}) on ${count(Math.min(gradedTasks, tasks), "task")}${cost}.`,
     missing > 0 && range,
   );
-}
-
-function pairTexts(top: NamedRun, rival: NamedRun, comparison: RunComparison | undefined): (string | false)[] {
-  if (!comparison) return [`Cannot tell ${top.label} from ${rival.label}: no task has a score for both.`, RETRY];
-  const isTopFirst = comparison.firstRun === top.run;
-  const first = isTopFirst ? top : rival;
-  const second = isTopFirst ? rival : top;
-  const describe = comparison.significant ? aheadText : doubtText;
-  return [
-    describe(comparison, first.label, second.label),
-    missingText(comparison, first.label, second.label),
-    costText(first, second),
-  ];
-}
-
-function scoresText({ scores: [first, second], metric, tasks }: RunComparison): string {
-  return `${percent(first)} against ${percent(second)} ${metric} on ${count(tasks, "task")}`;
-}
-
-function aheadText(comparison: RunComparison, first: string, second: string): string {
-  return `${first} is ahead of ${second} by ${pointsText(comparison.difference.value)}: ${scoresText(comparison)} (p ${pText(comparison.adjustedP, "= ")}).`;
-}
-
-function doubtText(comparison: RunComparison, first: string, second: string): string {
-  const { difference, tasksNeeded, missing } = comparison;
-  const start = `Cannot tell ${first} from ${second}: ${scoresText(comparison)}.`;
-  // Then it is the missing scores that stand in the way, and more tasks would not help.
-  if (missing && missing.gradedP < ALPHA) return start;
-  if (tasksNeeded === null)
-    return `${start} That does not make them equal: a gap of 10 points takes about ${rounded(tasksToShow(0.1))} tasks to show.`;
-  return `${start} If that gap of ${pointsText(difference.value)} is real, about ${count(Math.max(rounded(tasksNeeded), comparison.tasks + 1), "task")} would show it.`;
-}
-
-const rounded = (tasks: number) => Number(tasks.toPrecision(2));
-
-function missingText({ missing, significant }: RunComparison, first: string, second: string): string | false {
-  if (!missing) return false;
-  const lacks = [first, second].flatMap((label, side) => {
-    const scores = missing.scores[side] as number;
-    return scores > 0 ? `${label} lacks ${count(scores, "score")}` : [];
-  });
-  const them = sum(missing.scores) === 1 ? "it" : "them";
-  if (significant)
-    return `${lacks.join(" and ")}, and the lead holds in the worst case, at ${pointsText(missing.low)}.`;
-  return `${lacks.join(" and ")}, and with ${them} the gap could be from ${signedPoints(missing.low)} to ${signedPoints(missing.high)} points. ${RETRY}`;
-}
-
-function costText(first: RankedRun, second: RankedRun): string {
-  if (first.costPerAttempt === null && second.costPerAttempt === null) return "What they cost is unknown.";
-  const amount = (cost: number | null) => (cost === null ? "an unknown amount" : dollars(cost));
-  return `An attempt costs ${amount(first.costPerAttempt)} against ${amount(second.costPerAttempt)}.`;
 }

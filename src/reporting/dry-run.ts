@@ -9,9 +9,13 @@ import { sumCalls, sumCosts } from "../domain/usage.ts";
 import type { Ledger } from "../models/ledger.ts";
 import { controlsFor } from "../pipeline/run/check-judge.ts";
 import type { ListedRun } from "../pipeline/run/list-attempts.ts";
-import { type Batch, batchesByBenchmark, type RunPlan } from "../pipeline/run/plan.ts";
+import { type AttemptGroup, type Batch, batchesByBenchmark, type RunPlan } from "../pipeline/run/plan.ts";
 import type { CostEstimate } from "../pipeline/run/request.ts";
 import { smallestDetectable, USUAL_DISCORDANCE } from "../report/statistics/detectable.ts";
+
+import { tasksToDecide } from "../report/statistics/tasks-to-decide.ts";
+import type { VerdictOptions } from "./options.ts";
+import { comparisonTerms } from "./question.ts";
 
 /** What a run would do and cost. */
 export interface Plan {
@@ -36,6 +40,16 @@ export interface BenchmarkPlan {
   withinBudget: { tasks: number; attempts: number } | null;
   /** The smallest difference in score that so many tasks would show, if the agents differ on `discordance` of them. */
   detectable: { tasks: number; difference: number | null; discordance: number };
+  /** Under `--until-decided`, the likely end for some true gaps between the agents. Otherwise null. */
+  untilDecided: LikelyEnd[] | null;
+}
+
+export interface LikelyEnd {
+  /** From 0 to 1. */
+  gap: number;
+  /** Null if the run would use all the tasks and still not be decided. */
+  tasks: number | null;
+  cost: number | null;
 }
 
 /** An estimate of the most that a model judge would take. */
@@ -52,7 +66,7 @@ const NO_ESTIMATE: CostEstimate = { costPerAttempt: null, basis: "it was not est
 export async function summarizePlan(
   context: Context,
   plan: RunPlan,
-  budget: number | undefined,
+  { budget, ...options }: VerdictOptions & { budget?: number | undefined },
   obstacles: UserError[],
 ): Promise<Plan> {
   const ledger = openLedger(budget);
@@ -81,6 +95,7 @@ export async function summarizePlan(
         difference: smallestDetectable(affordable.tasks),
         discordance: USUAL_DISCORDANCE,
       },
+      untilDecided: batch.untilDecided ? likelyEnds(batch, judge, areCostsKnown && metered.length > 0, options) : null,
     });
   }
 
@@ -141,15 +156,42 @@ function summarizeAgent({ run, estimate = NO_ESTIMATE }: ListedRun, batch: Batch
 
 /** Charges the batch's estimated costs in the order of execution, and counts what the budget would have bought. */
 function spendOn(batch: Batch, judge: JudgePlan | null, ledger: Ledger): { tasks: number; attempts: number } {
-  const judgeCost = (judge?.cost ?? 0) / Math.max(1, judge?.attempts ?? 0);
-  const agentCosts = new Map(batch.runs.map(({ run, estimate }) => [run, estimate?.costPerAttempt ?? 0]));
+  const costOf = groupCosts(batch, judge);
   const bought = { tasks: 0, attempts: 0 };
-  for (const { number, attempts } of batch.groups) {
-    const toStart = attempts.filter(({ needsAgent }) => needsAgent);
-    ledger.charge(sum(toStart.map(({ run }) => (agentCosts.get(run) ?? 0) + judgeCost)));
+  for (const group of batch.groups) {
+    const toStart = group.attempts.filter(({ needsAgent }) => needsAgent);
+    ledger.charge(costOf(group));
     if (toStart.length > 0 && ledger.left < 0) continue;
     bought.attempts += toStart.length;
-    if (number === 1) bought.tasks++;
+    if (group.number === 1) bought.tasks++;
   }
   return bought;
+}
+
+/** Returns a function that estimates what a group's new attempts cost, with their judging. */
+function groupCosts(batch: Batch, judge: JudgePlan | null): (group: AttemptGroup) => number {
+  const judgeCost = (judge?.cost ?? 0) / Math.max(1, judge?.attempts ?? 0);
+  const agentCosts = new Map(batch.runs.map(({ run, estimate }) => [run, estimate?.costPerAttempt ?? 0]));
+  return ({ attempts }) =>
+    sum(attempts.map(({ run, needsAgent }) => (needsAgent ? (agentCosts.get(run) ?? 0) + judgeCost : 0)));
+}
+
+const GAPS = [0.2, 0.1, 0];
+
+function likelyEnds(
+  batch: Batch,
+  judge: JudgePlan | null,
+  areCostsKnown: boolean,
+  options: VerdictOptions,
+): LikelyEnd[] {
+  const { margin, hasBaseline } = comparisonTerms(options);
+  const agents = batch.runs.filter(({ isAgent }) => isAgent);
+  const challengers = agents.filter(({ run }) => run.agent !== options.baseline).length;
+  const comparisons = hasBaseline ? challengers : (agents.length * (agents.length - 1)) / 2;
+  const costOf = groupCosts(batch, judge);
+  return GAPS.map((gap) => {
+    const tasks = tasksToDecide(batch.tasks.length, gap, Math.max(1, comparisons), margin);
+    const groups = batch.groups.slice(0, (tasks ?? batch.tasks.length) * batch.attemptsPerTask);
+    return { gap, tasks, cost: areCostsKnown ? sum(groups.map(costOf)) : null };
+  });
 }

@@ -1,57 +1,28 @@
-import type { ChosenTasks } from "../benchmarks/choose-tasks.ts";
-import { labelsOn } from "../benchmarks/curation/match-labels.ts";
-import { withRulings } from "../benchmarks/curation/rulings.ts";
-import { type StoredRun, storedRuns } from "../benchmarks/stored-runs.ts";
-import type { Context } from "../context/context.ts";
-import { UserError } from "../domain/errors.ts";
+import { PREVIOUS } from "../benchmarks/choose-runs.ts";
 import { judgeWarning } from "../domain/judge-check.ts";
-import { named } from "../domain/named.ts";
-import { isControl, judgeId, workId } from "../domain/run.ts";
-import { storedJudgeCheck } from "../pipeline/run/check-judge.ts";
+import { isControl, judgeId } from "../domain/run.ts";
+import { belowBlindText } from "../report/blind-floor.ts";
+import type { PriceOverrides } from "../report/costs.ts";
+import { dependsOnJudge, metricForRuns } from "../report/deciding-metric.ts";
 import type { Gate, ScoredRun } from "../report/document.ts";
 import { baselineGates, floorGate } from "../report/gates.ts";
 import { withoutUnusable } from "../report/missing-scores.ts";
-import { agentsAmong, mainMetric, scoreRuns } from "../report/report.ts";
+import { agentsAmong, scoreRuns } from "../report/score-runs.ts";
 import type { Shorten } from "../report/short-names.ts";
+import type { Evidence } from "./evidence.ts";
+import type { VerdictOptions } from "./options.ts";
+import { comparisonTerms } from "./question.ts";
 
-export interface GateOptions {
-  /** The least that each agent's main metric may be, from 0 to 1. */
-  failUnder?: number | undefined;
-  /** The run that no agent may be behind: an agent's name, a run's id, or `previous` for each agent's own earlier run. */
-  baseline?: string | undefined;
+interface GateRequest extends VerdictOptions {
+  prices: PriceOverrides;
+  shorten: Shorten;
 }
 
-type GatedPart = ChosenTasks & { runs: StoredRun[] };
-
-const isCalled = (wanted: string, { id, run }: StoredRun) =>
-  run.agent === wanted || (wanted.length >= 6 && id.startsWith(wanted));
-
-/** Throws if a gate could not be checked. `coming` names the agents that are about to run. */
-export function checkGates(
-  context: Context,
-  chosen: ChosenTasks[],
-  { failUnder, baseline }: GateOptions,
-  coming: string[] = [],
-): void {
-  if (failUnder !== undefined && !(failUnder >= 0 && failUnder <= 1))
-    throw new UserError("wrong-usage", `${failUnder} cannot be a score.`, "Give --fail-under as 0.4 or 40%.");
-  if (baseline === undefined || baseline === "previous" || coming.includes(baseline)) return;
-  const runs = chosen.flatMap(({ benchmark }) => storedRuns(context, benchmark));
-  if (runs.some((stored) => isCalled(baseline, stored))) return;
-  const choices = runs.map(({ id, run }) => `${run.agent} (${id.slice(0, 8)})`);
-  throw new UserError(
-    "unknown-run",
-    `There is no run "${baseline}".`,
-    `Choose one of: ${[...choices, "previous"].join(", ")}.`,
-  );
-}
-
-/** Checks the agents among `runs` against the gates, under the judge of the latest run. */
-export function gatesOf(context: Context, parts: GatedPart[], options: GateOptions, shorten: Shorten): Gate[] {
-  const { failUnder, baseline } = options;
+/** Checks the agents against the gates, under the judge of the latest run. */
+export function gatesOf(parts: Evidence[], request: GateRequest): Gate[] {
+  const { failUnder, baseline } = request;
   if (failUnder === undefined && baseline === undefined) return [];
-  checkGates(context, parts, options);
-  const gates = parts.flatMap((part) => benchmarkGates(context, part, options, shorten));
+  const gates = parts.flatMap((part) => gatesOn(part, request));
   // A gate that checked nothing must not pass.
   const ifUnchecked = (gate: Gate["gate"], asked: unknown, text: string): Gate[] => {
     const isChecked = gates.some((other) => other.gate === gate || other.outcome === "unknown");
@@ -64,56 +35,47 @@ export function gatesOf(context: Context, parts: GatedPart[], options: GateOptio
   ];
 }
 
-function benchmarkGates(context: Context, part: GatedPart, options: GateOptions, shorten: Shorten): Gate[] {
-  const { benchmark, tasks } = part;
-  const { failUnder, baseline } = options;
+function gatesOn({ name, kind, tasks, runs, judgeCheckOf }: Evidence, request: GateRequest): Gate[] {
+  const { failUnder, baseline, prices, shorten } = request;
   // A changed agent must not pass on the strength of its earlier run.
-  const runs = part.runs.filter(({ isReplaced }) => !isReplaced);
-  const kind = named(context.parts.kinds, benchmark.kind, "kind");
-  const metric = mainMetric(kind.metrics);
-  const labels = labelsOn(context, benchmark);
-  const agentRuns = runs.filter(({ run }) => !isControl(run.spec.scaffold));
-  const judge = agentRuns.at(-1)?.run.judge;
-  const score = (stored: StoredRun[]) => {
-    const judged = stored.filter(({ run }) => judgeId(run.judge) === judgeId(judge));
-    return scoreRuns(tasks, kind.metrics, withRulings(kind, tasks, judged, labels), {}, shorten);
-  };
+  const gated = runs
+    .filter(({ run, isReplaced, isBaselineOnly }) => !isControl(run.spec.scaffold) && !isReplaced && !isBaselineOnly)
+    .map(({ run }) => run);
+  const judge = gated.at(-1)?.judge;
   const gate = baseline ? "baseline" : "fail-under";
-  const unknown = (agent: string, text: string): Gate => ({
-    benchmark: benchmark.name,
-    agent,
-    gate,
-    outcome: "unknown",
-    text,
-  });
+  const unknown = (agent: string, text: string): Gate => ({ benchmark: name, agent, gate, outcome: "unknown", text });
 
-  const warning = judge && judgeWarning(judge.name, storedJudgeCheck(context.store, benchmark.name, judge));
-  if (warning) return [unknown("", warning)];
-
-  const { scoredRuns, setAside } = score(runs);
-  const agents = agentsAmong(scoredRuns);
+  const isBaseline = (id: string) => runs.some(({ baselineId }) => baselineId === id);
+  const needed = runs.filter(
+    ({ id, run, isReplaced }) => judgeId(run.judge) === judgeId(judge) && (!isReplaced || isBaseline(id)),
+  );
+  const { scoredRuns, setAside } = scoreRuns(tasks, kind.metrics, needed, prices, shorten);
+  const agents = agentsAmong(scoredRuns).filter(({ run }) => gated.includes(run));
   const underJudge = judge ? ` under the latest judge, ${judge.name}` : "";
-  const unscored = [...new Set(agentRuns.map(({ run }) => run.agent))]
+  const unscored = [...new Set(gated.map(({ agent }) => agent))]
     .filter((agent) => !agents.some(({ run }) => run.agent === agent))
     .map((agent) => unknown(agent, `${shorten(agent)} has no score on these tasks${underJudge}.`));
+
+  const metric = metricForRuns(kind.metrics, tasks, scoredRuns, request.metric);
+  const warning = judge && judgeWarning(judge.name, judgeCheckOf(judge));
+  if (warning && dependsOnJudge(metric, kind.metrics)) return [unknown("", warning)];
 
   const runnable = tasks.filter(({ id }) => !setAside.has(id));
   const usable = withoutUnusable(runnable, agents);
   // Where most tasks fail, the machine is the likelier cause, and the few that are left must not pass a gate.
   const counted = 2 * usable.length < runnable.length ? runnable : usable;
   const floors = failUnder === undefined ? [] : agents.map((agent) => floorGate(agent, metric, failUnder, counted));
-  if (baseline === undefined) return [...floors, ...unscored];
 
-  const history = storedRuns(context, benchmark);
-  const latestOf = (isWanted: (stored: StoredRun) => boolean) => score(history.filter(isWanted)).scoredRuns.at(-1);
-  if (baseline === "previous") {
-    const previousOf = ({ run }: ScoredRun) =>
-      latestOf((other) => other.run.agent === run.agent && workId(other.run) !== workId(run));
-    const pairs = agents.map((own) => ({ own, baseline: previousOf(own) }));
-    return [...floors, ...baselineGates(pairs, metric), ...unscored];
-  }
-  const baselineRun = latestOf((stored) => isCalled(baseline, stored));
-  const others = agents.filter(({ report }) => report.id !== baselineRun?.report.id);
-  const pairs = others.map((own) => ({ own, baseline: baselineRun }));
-  return [...floors, ...baselineGates(pairs, metric, shorten(baseline)), ...unscored];
+  const isTheBaseline = (own: ScoredRun) => scoredRuns.some(({ report }) => report.baseline === own.report.id);
+  const challengers = baseline === undefined ? [] : agents.filter((agent) => !isTheBaseline(agent));
+  const baselineName = baseline === undefined || baseline === PREVIOUS ? undefined : shorten(baseline);
+  const comparisons = baselineGates(challengers, scoredRuns, { ...comparisonTerms(request), metric }, baselineName);
+
+  const usual = metricForRuns(kind.metrics, tasks, scoredRuns);
+  const unlessBlind = (result: Gate): Gate => {
+    const own = agents.find(({ run }) => run.agent === result.agent);
+    const text = own && result.outcome === "met" && belowBlindText(own, [metric, usual]);
+    return text ? { ...result, outcome: "missed", text } : result;
+  };
+  return [...floors.map(unlessBlind), ...comparisons.map(unlessBlind), ...unscored];
 }

@@ -1,25 +1,27 @@
 import { auditStatusesOf } from "../benchmarks/audit-statuses.ts";
-import { type ChosenTasks, choiceText } from "../benchmarks/choose-tasks.ts";
+import { type ChosenTasks, choiceText, reasonsToLeaveOut } from "../benchmarks/choose-tasks.ts";
 import { labelsOn } from "../benchmarks/curation/match-labels.ts";
 import { withRulings } from "../benchmarks/curation/rulings.ts";
 import { extentsOf } from "../benchmarks/extents.ts";
-import type { StoredRun } from "../benchmarks/stored-runs.ts";
+import { type StoredRun, storedRuns } from "../benchmarks/stored-runs.ts";
 import type { Context } from "../context/context.ts";
 import { parseUntil } from "../context/parse-dates.ts";
 import { wholeSetScoreOf } from "../context/whole-set-score.ts";
 import type { AuditStatus } from "../domain/audit-status.ts";
+import { leftOutOf } from "../domain/left-out.ts";
 import { modelName } from "../domain/model.ts";
-import { named } from "../domain/named.ts";
 import type { Run } from "../domain/run.ts";
 import type { Task } from "../domain/task.ts";
-import { storedJudgeCheck } from "../pipeline/run/check-judge.ts";
 import type { BenchmarkReport, Report } from "../report/document.ts";
 import { coverageOf, funnelOf } from "../report/funnel.ts";
 import { ranksOf } from "../report/ranks.ts";
 import { reportBenchmark } from "../report/report.ts";
 import { type Shorten, shortener } from "../report/short-names.ts";
+import { evidenceOf } from "./evidence.ts";
 import { gatesOf } from "./gates.ts";
 import type { ReportOptions } from "./options.ts";
+import { poolOf, reportOnPool } from "./pool.ts";
+import { checkQuestion, comparisonTerms } from "./question.ts";
 
 /** One benchmark of a report, with the chosen tasks and the runs to show. */
 export interface ReportPart extends ChosenTasks {
@@ -29,35 +31,60 @@ export interface ReportPart extends ChosenTasks {
 }
 
 export async function reportOnAll(context: Context, parts: ReportPart[], options: ReportOptions): Promise<Report> {
+  checkQuestion(
+    context,
+    parts.map(({ benchmark }) => benchmark),
+    options,
+  );
   // Every stored agent counts, so that a short name is the same in `run`, in `report` and on each benchmark.
   const stored = parts.flatMap(({ benchmark }) => context.store.runs(benchmark.name));
   const shorten = shortener(stored.map(({ run }) => run.agent));
   const benchmarks: BenchmarkReport[] = [];
   for (const { benchmark, tasks, over = tasks, runs } of parts)
     benchmarks.push(await reportOn(context, { benchmark, tasks: over }, runs, options, shorten));
-  return { benchmarks, ranks: ranksOf(benchmarks), gates: gatesOf(context, parts, options, shorten) };
+
+  const { prices } = context.settings;
+  const evidence = parts.map((part) => evidenceOf(context, part, part.runs, options.baseline));
+  const pool = options.pool ? poolOf(evidence) : undefined;
+  return {
+    benchmarks,
+    ranks: ranksOf(benchmarks),
+    pool: pool ? reportOnPool(pool, options, prices, shorten) : null,
+    gates: gatesOf(pool ? [pool] : evidence, { ...options, prices, shorten }),
+  };
 }
 
 export async function reportOn(
   context: Context,
   { benchmark, tasks }: ChosenTasks,
-  runs: StoredRun[],
+  chosenRuns: StoredRun[],
   options: ReportOptions,
   shorten?: Shorten,
 ): Promise<BenchmarkReport> {
-  const { store, settings } = context;
-  const kind = named(context.parts.kinds, benchmark.kind, "kind");
+  const { settings } = context;
+  const { kind, runs, judgeCheckOf } = evidenceOf(context, { benchmark, tasks }, chosenRuns, options.baseline);
   const statuses = auditStatusesOf(context, benchmark);
   const extentOf = await extentsOf(context, benchmark);
   const labels = labelsOn(context, benchmark);
   const total = benchmark.tasks.length;
+  const shown = new Set(tasks.map(({ id }) => id));
   const about = {
-    subset: tasks.length < total ? { of: total, choice: choiceText(options) || "the rest were rejected" } : null,
+    subset: tasks.length < total ? { of: total, choice: choiceText(options) || "the rest are left out" } : null,
+    leftOutTasks: leftOutOf(
+      benchmark.tasks.flatMap((task) =>
+        shown.has(task.id) ? [] : [reasonsToLeaveOut(statuses.get(task) as AuditStatus, options)],
+      ),
+    ),
     funnel: funnelOf(benchmark, countVerified([...statuses.values()]), tasks.length),
     coverage: coverageOf(benchmark),
     profile: (kind.profile?.(tasks, extentOf) ?? []).filter(({ rows }) => rows.length > 0),
   };
-  return reportBenchmark({ ...benchmark, tasks }, kind, withRulings(kind, tasks, runs, labels), {
+  const agents = new Set(runs.map(({ run }) => run.agent));
+  const versions = storedRuns(context, benchmark).filter(({ run }) => agents.has(run.agent));
+  return reportBenchmark({ ...benchmark, tasks }, kind, runs, {
+    ...comparisonTerms(options),
+    metric: options.metric,
+    versions: withRulings(kind, tasks, versions, labels),
     prices: settings.prices,
     labels,
     about,
@@ -67,15 +94,14 @@ export async function reportOn(
       const { tags = [], flags = [] } = statuses.get(task) ?? {};
       return { ...extentOf(task), tags: [...tags, ...flags] };
     },
-    judgeCheckOf: (judge) => storedJudgeCheck(store, benchmark.name, judge),
+    judgeCheckOf,
     cutoffOf: (run) => cutoffOf(run, settings.cutoffs, options.cutoff),
   });
 }
 
-/** Returns null if no task has been audited or labelled. */
+/** Returns null if no person or model has verified a task. */
 function countVerified(statuses: AuditStatus[]): number | null {
-  const isScreened = statuses.some(({ checked, decision }) => checked.length > 0 || decision);
-  return isScreened ? statuses.filter(({ verified }) => verified).length : null;
+  return statuses.filter(({ verified }) => verified).length || null;
 }
 
 function cutoffOf({ agent, spec: { model } }: Run, cutoffs: Record<string, string>, fallback: string | undefined) {

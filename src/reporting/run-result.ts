@@ -1,4 +1,5 @@
 import { type StoredRun, storedRuns } from "../benchmarks/stored-runs.ts";
+import { markSuspects } from "../benchmarks/suspects.ts";
 import type { Context } from "../context/context.ts";
 import { wholeSetScoreOf } from "../context/whole-set-score.ts";
 import { sum } from "../domain/metric.ts";
@@ -8,7 +9,7 @@ import type { BatchResult } from "../pipeline/run/execute.ts";
 import { batchesByBenchmark } from "../pipeline/run/plan.ts";
 import type { Report } from "../report/document.ts";
 import { reportOnAll } from "./make-report.ts";
-import type { ReportOptions } from "./options.ts";
+import type { VerdictOptions } from "./options.ts";
 
 export interface RunResult extends Report {
   spending: {
@@ -16,7 +17,7 @@ export interface RunResult extends Report {
     /** By this call, in US dollars. A call whose price is unknown counts with its stand-in, or not at all. */
     spent: number;
     /** Why it ended before its last attempt. */
-    stopped: "budget" | "outage" | null;
+    stopped: "budget" | "outage" | "decided" | null;
     notStarted: number;
   };
 }
@@ -26,7 +27,7 @@ export async function resultOf(
   context: Context,
   results: BatchResult[],
   ledger: Ledger,
-  options: ReportOptions,
+  options: VerdictOptions,
 ): Promise<RunResult> {
   const parts = batchesByBenchmark(results).map((batches) => {
     const [{ benchmark, tasks }] = batches;
@@ -35,12 +36,14 @@ export async function resultOf(
     const isOverWholeSet = wholeSetScoreOf(context, benchmark) || options.ids || options.ignoreIds;
     return { benchmark, tasks, over: isOverWholeSet ? benchmark.tasks : tasks, runs };
   });
+  const stops = results.flatMap(({ stopped }) => stopped ?? []);
+  for (const { benchmark } of parts) markSuspects(context, benchmark);
   return {
     ...(await reportOnAll(context, parts, options)),
     spending: {
       budget: ledger.isLimited ? ledger.limit : null,
       spent: ledger.spent,
-      stopped: results.find(({ stopped }) => stopped)?.stopped ?? null,
+      stopped: stops.find((reason) => reason !== "decided") ?? stops[0] ?? null,
       notStarted: sum(results.map(({ notStarted }) => notStarted)),
     },
   };

@@ -8,6 +8,8 @@ import type { View } from "./view.ts";
 
 const HEADINGS = {
   ahead: "One agent is ahead",
+  "no-worse": "No worse, within the margin",
+  equivalent: "Equivalent, within the margin",
   "cannot-tell": "No clear winner",
   alone: "One agent",
   "no-score": "No score",
@@ -60,7 +62,11 @@ export function Overview({ page }: { page: Page }) {
   return (
     <>
       <h1>Which agent for which job</h1>
-      <p class="about">Each benchmark stands by itself. Scores are never added up across them.</p>
+      <p class="about">
+        {page.report.pool
+          ? `The first verdict takes the tasks of ${page.report.pool.benchmarks.join(" and ")} as one set.`
+          : "Each benchmark stands by itself."}
+      </p>
       {sectionsOf(page, null).map(({ name, parts }) => (
         <Parts key={name} parts={parts} />
       ))}

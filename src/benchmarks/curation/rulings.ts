@@ -5,7 +5,7 @@ import { decisionOf, type Label, votesOn } from "../../domain/label.ts";
 import type { Run } from "../../domain/run.ts";
 import { hashOfTask, type Task } from "../../domain/task.ts";
 import type { Kind } from "../../kinds/kind.ts";
-import type { RunAttempts } from "../../report/report.ts";
+import type { RunAttempts } from "../../report/score-runs.ts";
 
 /** The prefix of the subject of each ruling on an attempt. A ruling applies to one verdict of one judge, in any run. */
 export function rulingPrefix({ judge }: Run, { work, grades: [grade] }: Attempt): string {

@@ -6,7 +6,7 @@ import { spendingText } from "../print/costs.ts";
 import { planText } from "../print/plan.ts";
 import { exitStatusOf, reportText } from "../print/report.ts";
 import { paragraphs } from "../print/text.ts";
-import { addCutoffOption, addGateOptions } from "../report-options.ts";
+import { addGateOptions, addVerdictOptions, type VerdictFlags, verdictChoice } from "../report-options.ts";
 import {
   type AgentFlags,
   addAgentOptions,
@@ -20,10 +20,10 @@ import {
 } from "../shared-options.ts";
 import { withLibrary } from "../with-library.ts";
 
-type Flags = AgentFlags & JudgeFlags & TaskFlags & Pick<RunOptions, "attempts" | "cutoff" | "failUnder" | "baseline">;
+type Flags = AgentFlags & JudgeFlags & TaskFlags & VerdictFlags & Pick<RunOptions, "attempts" | "untilDecided">;
 
 export function addRun(program: Command): void {
-  const run = addGateOptions(addCutoffOption(addJudgeOptions(addAgentOptions(program.command("run")))));
+  const run = addGateOptions(addVerdictOptions(addJudgeOptions(addAgentOptions(program.command("run")))));
   addTaskOptions(run, {
     fresh: "run the agents again, in place of their stored attempts",
     outputFile: `also write the reviews or answers, as ${fileNames("work")}`,
@@ -31,6 +31,7 @@ export function addRun(program: Command): void {
     .description("run agents on benchmarks, and grade what they leave")
     .argument("<benchmark...>")
     .option("--attempts <n>", "tries at each task (default: 1)", wholeNumber)
+    .option("--until-decided", "stop once the comparison is settled, and drop agents that are surely behind")
     .addHelpText("after", "\nExample:\n  repotrial run fix --agent claude-code --agent codex --attempts 3 --budget 50")
     .action((benchmarks: string[], flags: Flags, command: Command) =>
       withLibrary(command, undefined, async (library, output) => {
@@ -38,10 +39,9 @@ export function addRun(program: Command): void {
           ...agentChoice(flags),
           ...judgeChoice(flags),
           ...taskChoice(flags),
+          ...verdictChoice(flags),
           attempts: flags.attempts,
-          cutoff: flags.cutoff,
-          failUnder: flags.failUnder,
-          baseline: flags.baseline,
+          untilDecided: flags.untilDecided,
         };
         if (flags.dryRun) {
           const plan = await library.plan(benchmarks, options);

@@ -51,8 +51,18 @@ function benchmarkText(plan: BenchmarkPlan, budget: number | null): string {
     );
   }
   if (budget !== null) lines.push(budgetText(plan, budget));
-  lines.push(detectableText(plan));
+  lines.push(plan.untilDecided ? likelyEndText(plan.untilDecided, tasks) : detectableText(plan));
   return lines.join("\n");
+}
+
+function likelyEndText(ends: NonNullable<BenchmarkPlan["untilDecided"]>, allTasks: number): string {
+  const rows = ends.map(({ gap, tasks, cost }) => [
+    gap === 0 ? "none" : `${100 * gap} points`,
+    tasks === null ? `undecided after all ${allTasks}` : `about ${tasks}`,
+    money(cost),
+  ]);
+  const table = columnsText([["true gap", "tasks", "likely cost"], ...rows]);
+  return `That is the most. The run stops once it is decided, and sooner where earlier runs order its tasks:\n${table}`;
 }
 
 function budgetText({ tasks, withinBudget }: BenchmarkPlan, budget: number): string {

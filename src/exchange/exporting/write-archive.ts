@@ -10,6 +10,7 @@ import { headOf, locate, URL_LIKE } from "../../repository/locate.ts";
 import { writePack } from "../../repository/transfer.ts";
 import { Archive } from "../../store/archive.ts";
 import { copyBenchmark } from "../../store/copy-benchmark.ts";
+import { runRecordKey } from "../../store/run-records.ts";
 import { isFolder } from "../../system/host-paths.ts";
 import { scratch } from "../../system/scratch.ts";
 import { requireWritable, writeOutput } from "../../system/write-output.ts";
@@ -56,7 +57,7 @@ export async function writeArchive(
     as: name,
     version,
     withRuns: !withoutRuns,
-    namedKeys: judgeCheckKeys,
+    namedKeys: (run) => [runRecordKey(run), ...judgeCheckKeys(run)],
     // A path of this machine means nothing on another.
     relocate: ({ id, name, location, remote }) => {
       const urls = [location, remote, remotes.get(id)];

@@ -15,6 +15,7 @@ import { Repository } from "../../repository/repository.ts";
 import { addPack } from "../../repository/transfer.ts";
 import { Archive } from "../../store/archive.ts";
 import { copyBenchmark, versionsKnown } from "../../store/copy-benchmark.ts";
+import { runRecordKey } from "../../store/run-records.ts";
 import { fillOnce, scratch } from "../../system/scratch.ts";
 import { locationOf } from "./origins.ts";
 
@@ -53,7 +54,7 @@ export async function readArchive(
     ...request,
     withRuns: true,
     relocate,
-    namedKeys: judgeCheckKeys,
+    namedKeys: (run) => [runRecordKey(run), ...judgeCheckKeys(run)],
   });
 
   // An archive that was read before may now come with its commits, or with a place for them.

@@ -5,7 +5,7 @@ import type { GradedRecordReader } from "../../domain/given-run.ts";
 import { judgeWarning } from "../../domain/judge-check.ts";
 import { named } from "../../domain/named.ts";
 import type { Progress } from "../../domain/progress.ts";
-import { isControl, runId } from "../../domain/run.ts";
+import { isControl, type Run, runId } from "../../domain/run.ts";
 import type { Task } from "../../domain/task.ts";
 import { sumCosts } from "../../domain/usage.ts";
 import type { Kind } from "../../kinds/kind.ts";
@@ -14,11 +14,13 @@ import type { Store } from "../../store/store.ts";
 import type { Pipeline } from "../pipeline.ts";
 import { type AttemptContext, type CostTracker, makeAttempt } from "./attempt.ts";
 import { checkJudge, storedJudgeCheck } from "./check-judge.ts";
+import { EarlyStop, type StoppingRule } from "./early-stop.ts";
 import { followCalls } from "./follow-calls.ts";
 import { countWithheld, FreshAttempts } from "./fresh-attempts.ts";
 import { Grading } from "./grading.ts";
 import { type BudgetClaim, Pacer, type StopReason } from "./pacer.ts";
 import { type AttemptGroup, type Batch, type PlannedAttempt, paymentStateOf, type RunPlan } from "./plan.ts";
+import { recordStart } from "./record-start.ts";
 
 /** What a plan is executed with. */
 export interface RunResources {
@@ -29,6 +31,8 @@ export interface RunResources {
   readers?: GradedRecordReader[];
   /** Opens a pipeline under the command's budget, with the commits that the batch needs. */
   openPipeline(batch: Batch): Promise<Pipeline & AsyncDisposable>;
+  /** Needed only for a batch that runs until it is decided. */
+  stoppingRuleFor?(batch: Batch): StoppingRule;
 }
 
 export interface BatchResult extends Batch, Stop {
@@ -38,7 +42,7 @@ export interface BatchResult extends Batch, Stop {
 
 interface Stop {
   /** Why the batch ended before its last attempt, if it did. */
-  stopped: StopReason | undefined;
+  stopped: StopReason | "decided" | undefined;
   /** How many attempts that cost money were not started. */
   notStarted: number;
 }
@@ -56,7 +60,8 @@ export async function executeRun(plan: RunPlan, resources: RunResources): Promis
     if (!fresh) noteUnfinishedFresh(batch, pipeline);
     await vetJudge(batch, kind, pipeline);
     try {
-      stops.set(batch, await executeAttempts(batch, pipeline, { kind, readers, fresh }));
+      const rule = batch.untilDecided && resources.stoppingRuleFor?.(batch);
+      stops.set(batch, await executeAttempts(batch, pipeline, { kind, readers, fresh }, rule));
     } catch (error) {
       const { spent } = pipeline.ledger;
       if (spent > 0) progress({ type: "note", text: `This command spent about ${dollars(spent)}.` });
@@ -73,11 +78,12 @@ async function executeAttempts(
   batch: Batch,
   pipeline: Pipeline,
   { kind, readers, fresh }: Pick<AttemptContext, "kind" | "readers" | "fresh">,
+  rule: StoppingRule | undefined,
 ): Promise<Stop> {
   const { store, dispatcher, progress } = pipeline;
   const pacer = new Pacer(pipeline.ledger, pipeline.signal);
   for (const listed of batch.runs) {
-    const id = store.saveRun(listed.run);
+    const id = recordStart(store, listed, batch);
     pacer.addRun(listed, store.attempts(id));
   }
   const recorders = new Map(batch.runs.map(({ run }) => [run, attemptRecorder(store, run)]));
@@ -92,18 +98,20 @@ async function executeAttempts(
   };
 
   const admissions = new Map<AttemptGroup, Promise<BudgetClaim[] | undefined>>();
-  const admit = (group: AttemptGroup) => {
-    const paid = group.attempts.filter((attempt) => paymentStateOf(attempt, store, fresh) === "paid");
+  const admit = (group: AttemptGroup, runs: Run[]) => {
+    const wanted = group.attempts.filter(({ run }) => runs.includes(run));
+    const paid = wanted.filter((attempt) => paymentStateOf(attempt, store, fresh) === "paid");
     return pacer.admit(paid.map(({ run }) => run));
   };
   const follow = followCalls(progress);
   const queue = batch.groups.flatMap((group) => group.attempts.map((planned) => ({ group, planned })));
+  const earlyStop = new EarlyStop(batch, rule ?? ((runs) => runs), pipeline.signal);
   let notStarted = 0;
+  let spared = 0;
 
-  progress({ type: "stage", label: "Running and grading", total: queue.length });
-  await dispatcher.each(queue, async ({ group, planned }) => {
+  const execute = async (group: AttemptGroup, planned: PlannedAttempt, runs: Run[]) => {
     const { run } = planned;
-    const claims = await memo(admissions, group, () => admit(group));
+    const claims = await memo(admissions, group, () => admit(group, runs));
     if (!claims) {
       const cost = paymentStateOf(planned, store, fresh);
       if (cost === "paid") notStarted++;
@@ -123,11 +131,23 @@ async function executeAttempts(
     } finally {
       pacer.release(claim);
     }
+  };
+
+  progress({ type: "stage", label: "Running and grading", total: queue.length });
+  await dispatcher.each(queue, async ({ group, planned }) => {
+    const runs = await earlyStop.runsFor(group.task);
+    try {
+      if (runs.includes(planned.run)) await execute(group, planned, runs);
+      else if (paymentStateOf(planned, store, fresh) === "paid") spared++;
+    } finally {
+      earlyStop.noteEnd();
+    }
   });
   progress({ type: "stage-end" });
 
   const isCutShort = notStarted > 0 || pacer.stopped === "budget";
-  return { stopped: isCutShort ? pacer.stopped : undefined, notStarted };
+  if (isCutShort) return { stopped: pacer.stopped, notStarted };
+  return { stopped: earlyStop.isDecided ? "decided" : undefined, notStarted: earlyStop.isDecided ? spared : 0 };
 }
 
 /** Checks a model judge on controls if the plan says so, and warns of a judge that cannot be trusted on these tasks. */

@@ -14,7 +14,7 @@ import { controlsFor, storedJudgeCheck } from "./check-judge.ts";
 import { FreshAttempts } from "./fresh-attempts.ts";
 import { gradeInputOf, graderOf } from "./grading.ts";
 import { type ListedAttempt, type ListedRun, listAttempts } from "./list-attempts.ts";
-import type { Redo, RequestedBatch, RunRequest } from "./request.ts";
+import type { Redo, RequestedBatch, RunRequest, UntilDecided } from "./request.ts";
 import { withDrafts } from "./submission-source.ts";
 
 /** All the work of one `run` or `grade`, as plain data. `executeRun` executes it, and a dry run summarises it. */
@@ -31,7 +31,8 @@ export interface Batch {
   /** Undefined where each task names its own grader. */
   judge: Judge | undefined;
   runs: ListedRun[];
-  /** Task by task, and all tasks before any second attempt, so that a stop leaves the same tasks done for every run. */
+  untilDecided?: UntilDecided | undefined;
+  /** Task by task, so that a stop leaves the same tasks done for every run. */
   groups: AttemptGroup[];
   /** The tasks on which a model judge is checked first. Empty if its check is stored. */
   judgeCheckTasks: Task[];
@@ -107,8 +108,8 @@ export function batchesByBenchmark<Item extends { benchmark: Benchmark }>(batche
 
 function planBatch(batch: Omit<RequestedBatch, "runs"> & { runs: ListedRun[] }, planner: Planner): Batch {
   const groups = new Map<string, AttemptGroup>();
-  for (const number of attemptNumbers(batch.attemptsPerTask)) {
-    for (const task of batch.tasks) groups.set(slotOf(hashOfTask(task), number), { task, number, attempts: [] });
+  for (const { task, number } of slotsInOrder(batch)) {
+    groups.set(slotOf(hashOfTask(task), number), { task, number, attempts: [] });
   }
 
   for (const { run, attempts } of batch.runs) {
@@ -129,6 +130,13 @@ function planBatch(batch: Omit<RequestedBatch, "runs"> & { runs: ListedRun[] }, 
     judgeCheckTasks: asksJudge ? judgeCheckTasks(batch.benchmark, batch.tasks, judge, planner) : [],
     commits: neededCommits(attempts, planner),
   };
+}
+
+/** All tasks come before any second attempt, except in a run that may stop early, whose test needs whole tasks. */
+function slotsInOrder({ tasks, attemptsPerTask, untilDecided }: Omit<RequestedBatch, "runs">) {
+  const numbers = attemptNumbers(attemptsPerTask);
+  if (untilDecided) return tasks.flatMap((task) => numbers.map((number) => ({ task, number })));
+  return numbers.flatMap((number) => tasks.map((task) => ({ task, number })));
 }
 
 function planAttempt(attempt: ListedAttempt, graded: Attempt | undefined, planner: Planner): PlannedAttempt {

@@ -26,6 +26,13 @@ export interface RequestedBatch {
   tasks: Task[];
   attemptsPerTask: number;
   runs: RequestedRun[];
+  /** Set under `--until-decided`. The tasks are then in the order in which they are to be tried. */
+  untilDecided?: UntilDecided | undefined;
+}
+
+export interface UntilDecided {
+  /** The `setupId` of each earlier run whose results chose the order of the tasks. */
+  orderedBy: string[];
 }
 
 export interface RequestedRun {

@@ -2,12 +2,14 @@ import type { Table } from "../../domain/table.ts";
 import { pText, signedPoints } from "../cells.ts";
 import type { Comparison } from "../compare.ts";
 import type { Effect, Ranking, RunComparison, RunReport } from "../document.ts";
+import { marginPoints, ratioText } from "../margin-text.ts";
 import { tableOf } from "./run-tables.ts";
 
 const TESTS = {
   mcnemar: "the exact McNemar test",
   "sign-flip": "the sign-flip test",
   bootstrap: "a bootstrap over tasks",
+  betting: "a betting test that holds at every look",
 };
 
 function cellsOf<Row extends Comparison>(): Parameters<typeof tableOf<Row>>[2] {
@@ -36,25 +38,43 @@ function cellsOf<Row extends Comparison>(): Parameters<typeof tableOf<Row>>[2] {
 
 function methodOf(rows: Comparison[]): string {
   const tests = [...new Set(rows.map(({ test }) => TESTS[test]))].join(" or ");
+  const correction = rows.every(({ stage }) => stage === "finished") ? "Holm-corrected" : "corrected";
   const worstCase = rows.some(({ missing }) => missing)
     ? " Where scores are missing, p is for the case that is worst for the higher one."
     : "";
-  return `p is from ${tests}${rows.length > 1 ? `, Holm-corrected for ${rows.length} comparisons` : ""}. It decides; the interval is approximate.${worstCase}`;
+  return `p is from ${tests}${rows.length > 1 ? `, ${correction} for ${rows.length} comparisons` : ""}. It decides; the interval is approximate.${worstCase}`;
 }
 
 /** The pairs of ranked runs, and then those with a run that is left out. Each table is corrected by itself. */
-export function comparisonsTables(comparisons: RunComparison[], { ranked }: Ranking): Table[] {
+export function comparisonsTables(comparisons: RunComparison[], { ranked }: Ranking, runs: RunReport[]): Table[] {
   const ids = new Set(ranked.map(({ run }) => run));
   const isRanked = ({ firstRun, secondRun }: RunComparison) => ids.has(firstRun) && ids.has(secondRun);
   const table = (name: string, subject: string, rows: Comparison[]) => {
     const title = `${subject}, by ${rows[0]?.metric} on the tasks that both were graded on`;
     return tableOf({ name, title, note: methodOf(rows) }, rows, cellsOf());
   };
+  if (runs.some(({ baseline }) => baseline !== null))
+    return [table("comparisons", "Against the baseline", comparisons)];
   const others = comparisons.filter((entry) => !isRanked(entry));
   return [
     table("comparisons", "Pairs", comparisons.filter(isRanked)),
     table("other-comparisons", "Pairs with a run that is left out", others),
   ];
+}
+
+export function marginsTable(comparisons: RunComparison[], runs: RunReport[]): Table {
+  const findings = comparisons.flatMap(({ margin }) => margin ?? []);
+  const labelOf = (id: string) => runs.find((run) => run.id === id)?.label ?? id;
+  const title = `Within ${marginPoints(findings[0]?.margin ?? 0)}?`;
+  // The verdict says all of a single pair.
+  return tableOf({ name: "margins", title }, findings.length > 1 ? findings : [], [
+    ["agent", "text", ({ candidateRun }) => labelOf(candidateRun)],
+    ["against", "text", ({ referenceRun }) => labelOf(referenceRun)],
+    ["points", "text", ({ interval }) => interval && `${signedPoints(interval.low)} to ${signedPoints(interval.high)}`],
+    ["verdict", "text", ({ outcome }) => outcome.replace("-", " ")],
+    ["cost", "text", ({ cost }) => cost && ratioText(cost)],
+    ["time", "text", ({ time }) => time && ratioText(time)],
+  ]);
 }
 
 export function effectsTable(effects: Effect[]): Table {

@@ -1,12 +1,16 @@
+import { groupBy } from "../../common/grouping.ts";
 import { shellWord } from "../../common/shell-word.ts";
 import { count, listSome } from "../../common/words.ts";
 import { variantText } from "../../domain/benchmark.ts";
+import { leftOutText } from "../../domain/left-out.ts";
 import { isControl } from "../../domain/run.ts";
 import type { Cell, Table } from "../../domain/table.ts";
-import type { BenchmarkReport, Report, RunReport } from "../document.ts";
+import type { BenchmarkReport, PooledReport, Report, RunReport } from "../document.ts";
 import { agentLabel, inRankOrder } from "../rank-order.ts";
-import { comparisonsTables, effectsTable, passesTable } from "./comparison-tables.ts";
+import { comparisonsTables, effectsTable, marginsTable, passesTable } from "./comparison-tables.ts";
+import { historyTable } from "./history-table.ts";
 import type { OutlinePart } from "./part.ts";
+import { byBenchmarkTable } from "./pool-table.ts";
 import { remarksOn } from "./remarks.ts";
 import { costsTable, namesTable, overAllParts, rankingParts, runsTable } from "./run-tables.ts";
 
@@ -15,7 +19,17 @@ export interface Section {
   /** Null for a section about all the benchmarks. */
   benchmark: string | null;
   /** `verdict` and `scores` are the short form of a report. */
-  name: "verdict" | "scores" | "tables" | "breakdowns" | "agreement" | "benchmark" | "ranks" | "gates";
+  name:
+    | "verdict"
+    | "scores"
+    | "tables"
+    | "breakdowns"
+    | "agreement"
+    | "history"
+    | "benchmark"
+    | "pool"
+    | "ranks"
+    | "gates";
   title: string;
   parts: OutlinePart[];
 }
@@ -27,11 +41,15 @@ const LOCATION_NOTE =
 export function outlineOf({
   benchmarks,
   ranks = null,
+  pool = null,
   gates = [],
 }: Pick<Report, "benchmarks"> & Partial<Report>): Section[] {
   const variants = new Set(benchmarks.flatMap(({ variant }) => (variant ? variantText(variant) : [])));
   const whole = (name: Section["name"], title: string, parts: OptionalPart[]) => sectionOf(null, name, title, parts);
   return [
+    ...(pool
+      ? whole("pool", `${pool.benchmarks.join(" + ")}, pooled: ${count(pool.tasks, "task")}`, poolParts(pool))
+      : []),
     ...benchmarks.flatMap(sectionsOf),
     ...whole("ranks", "All benchmarks", [
       ranks && withLabels(ranks, agentLabels(benchmarks)),
@@ -42,6 +60,21 @@ export function outlineOf({
       "Gates",
       gates.map(({ outcome, text }) => `${GATE_OUTCOMES[outcome]}: ${text}`),
     ),
+  ];
+}
+
+function poolParts(pool: PooledReport): OptionalPart[] {
+  const { verdict, headline, runs, ranking, comparisons } = pool;
+  if (!ranking) return [verdict.text];
+  const tables = [
+    ...comparisonsTables(comparisons, ranking, runs),
+    marginsTable(comparisons, runs),
+    byBenchmarkTable(pool),
+  ];
+  return [
+    verdict.text,
+    runsTable(headline, inRankOrder(runs, ranking)),
+    ...tables.map((table) => withLabels(table, runs)),
   ];
 }
 
@@ -86,6 +119,8 @@ function sectionsOf(benchmark: BenchmarkReport): Section[] {
     ...section("verdict", titleOf(benchmark), [
       runs.length > 0 ? verdict.text : `No runs yet. Start one with: repotrial run ${shellWord(name)} --agent 'cmd:…'`,
       ...judges.map(({ warning }) => warning),
+      benchmark.leftOutTasks.tasks > 0 &&
+        `Left out of every score: ${leftOutText(benchmark.leftOutTasks)}. --only all takes them.`,
       variant &&
         edited > 0 &&
         `The briefs of ${count(edited, "task")} were edited, so these are not scores on the public set.`,
@@ -100,7 +135,11 @@ function sectionsOf(benchmark: BenchmarkReport): Section[] {
           runsTable(benchmark.headline, judgeRuns),
           ...rankingParts(benchmark, ranking),
           costsTable(agents),
-          ...comparisonsTables(comparisons, ranking).map(labelled),
+          ...comparisonsTables(comparisons, ranking, runs).map(labelled),
+          marginsTable(comparisons, runs),
+          ...(index === 0 ? benchmark.otherMetrics : []).flatMap((other) =>
+            comparisonsTables(other.comparisons, ranking, runs).map(labelled),
+          ),
           index === 0 && effectsTable(benchmark.effects),
           passesTable(agents),
           ...judgeRuns.map((run) => remarksOn(run, agents.includes(run) && judge === null)),
@@ -115,6 +154,14 @@ function sectionsOf(benchmark: BenchmarkReport): Section[] {
       ...benchmark.breakdowns.filter((table) => table.name === "by-cutoff").map(labelled),
       namesTable(runs),
     ]),
+    ...section(
+      "history",
+      "History",
+      [...groupBy(benchmark.history, ({ agent }) => agent)].map(([agent, versions]) => {
+        const run = runs.find((candidate) => candidate.agent === agent);
+        return historyTable(run ? agentLabel(run) : agent, versions);
+      }),
+    ),
     ...section("agreement", "Agreement", benchmark.agreement),
     ...section(
       "tables",

@@ -11,6 +11,8 @@ export function remarksOn(run: RunReport, explainMisses: boolean): { title: stri
     lines.push(
       `Judging it cost ${judgeCost === null ? "an unknown amount" : dollars(judgeCost)}, which is no part of its own cost.`,
     );
+  if (!run.isRepresentative)
+    lines.push("Its score is not representative: it stopped among the tasks on which earlier runs disagreed.");
   if (hosts.length > 0) lines.push(`It could reach ${hosts.join(", ")}.`);
   const failed = attempts.filter(({ score }) => score !== null && score < 1);
   if (explainMisses && failed.length > 0) lines.push(`Not solved: ${tallyText(failed.map(({ reason }) => reason))}.`);

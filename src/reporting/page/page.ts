@@ -1,6 +1,6 @@
+import { chooseRuns, withBaselines } from "../../benchmarks/choose-runs.ts";
 import { unknownTasks } from "../../benchmarks/choose-tasks.ts";
 import { pageTasks } from "../../benchmarks/present-task.ts";
-import { reportedRuns } from "../../benchmarks/stored-runs.ts";
 import type { Context } from "../../context/context.ts";
 import { UserError } from "../../domain/errors.ts";
 import { hashOfTask, type Task } from "../../domain/task.ts";
@@ -8,12 +8,13 @@ import { writeTranscript } from "../../domain/transcript.ts";
 import { outlineOf } from "../../report/outline/outline.ts";
 import type { Page, PageTask, TaskPage } from "../../report/page.ts";
 import { publicIds } from "../../report/shareable.ts";
-import type { SharingOptions } from "../options.ts";
+import type { ReportOptions, SharingOptions } from "../options.ts";
 import { reportToShare } from "../share-report.ts";
 import { taskPages } from "./task-page.ts";
 
 export async function pageOf(context: Context, names: string[], options: SharingOptions) {
-  const { report, parts, leftOut } = await reportToShare(context, names, options);
+  const { report, parts: chosen, leftOut } = await reportToShare(context, names, options);
+  const parts = chosen.map((part) => ({ ...part, runs: withBaselines(context, part, part.runs, options.baseline) }));
   if (new Set(parts.map(({ benchmark }) => benchmark.name)).size < parts.length)
     throw new UserError("wrong-usage", "A page shows one version of a benchmark.", "Make a page for each.");
   const started = parts.flatMap(({ tasks, runs }) => {
@@ -47,12 +48,20 @@ function bareTasks(tasks: Task[]): PageTask[] {
 }
 
 /** One task as it stands now, with the attempts that are under way. */
-export async function liveTaskPage(context: Context, name: string, id: string): Promise<TaskPage> {
+export async function liveTaskPage(
+  context: Context,
+  name: string,
+  id: string,
+  options: ReportOptions = {},
+): Promise<TaskPage> {
   const benchmark = context.benchmark(name);
   const task = benchmark.tasks.find((candidate) => candidate.id === id);
   if (!task) throw unknownTasks(benchmark, [id]);
   // The page may show all of the benchmark's tasks, or only a few, and so the runs of either report.
-  const reported = [...reportedRuns(context, benchmark), ...reportedRuns(context, benchmark, [task])];
+  const reported = [benchmark.tasks, [task]].flatMap((tasks) => {
+    const chosen = { benchmark, tasks };
+    return withBaselines(context, chosen, chooseRuns(context, chosen, options.agents), options.baseline);
+  });
   const runs = [...new Map(reported.map((stored) => [stored.id, stored])).values()];
   const page = await taskPages(context, { ...benchmark, tasks: [task] }, runs, true)(task);
   for (const { id: runId } of runs) {

@@ -1,0 +1,86 @@
+import { groupBy } from "../common/grouping.ts";
+import type { Estimate, Metric } from "../domain/metric.ts";
+import { isControl } from "../domain/run.ts";
+import { setupChanges } from "../domain/setup-changes.ts";
+import type { Task } from "../domain/task.ts";
+import type { PriceOverrides } from "./costs.ts";
+import type { ScoredRun } from "./document.ts";
+import { shortId } from "./names.ts";
+import { type RunAttempts, scoreRuns } from "./score-runs.ts";
+
+/** One run of an agent whose set-up has changed over time. */
+export interface AgentVersion {
+  agent: string;
+  /** The run's id, and the name that the user gave it. */
+  run: string;
+  name: string | null;
+  judge: string | null;
+  /** Null for a run that is older than such dates. */
+  startedAt: string | null;
+  /** How it differs from the version before it. */
+  changes: string[];
+  metric: string;
+  /** How many tasks the agent's versions share. The figures are on those, and null for a version that lacks some. */
+  tasks: number;
+  score: Estimate | null;
+  costPerAttempt: number | null;
+  secondsPerAttempt: number | null;
+  /** False if an early stop left them only tasks that were picked for telling agents apart. */
+  isRepresentative: boolean;
+}
+
+/** `runs` are in the order in which they were last run. */
+export function historyOf(
+  tasks: Task[],
+  metrics: Metric[],
+  metric: Metric,
+  runs: RunAttempts[],
+  prices: PriceOverrides,
+): AgentVersion[] {
+  const agents = runs.filter(({ run }) => !isControl(run.spec.scaffold));
+  const byAgent = groupBy(agents, ({ run }) => run.agent);
+  return [...byAgent.values()].flatMap((own) => {
+    if (own.length < 2) return [];
+    const underEachJudge = scoreRuns(tasks, metrics, own, prices).scoredRuns;
+    const judge = underEachJudge.at(-1)?.report.judge;
+    const scored = underEachJudge.filter(({ report }) => report.judge === judge);
+    if (scored.length < 2) return [];
+
+    const shared = sharedByLarge(scored);
+    const onShared = scoreRuns(shared, metrics, own, prices).scoredRuns;
+    const isRepresentative = scored.every(
+      ({ report }) => report.isRepresentative || report.gradedTasks < shared.length,
+    );
+    const versions = own
+      .filter(({ run }) => scored.some((version) => version.run === run))
+      .sort((a, b) => (a.record?.startedAt ?? "").localeCompare(b.record?.startedAt ?? ""));
+    return versions.map(({ run, record }, index): AgentVersion => {
+      const report = onShared.find(
+        (version) => version.run === run && version.report.gradedTasks === shared.length,
+      )?.report;
+      const earlier = versions[index - 1]?.run;
+      return {
+        agent: run.agent,
+        run: shortId(run),
+        name: record?.name ?? null,
+        judge: judge ?? null,
+        startedAt: record?.startedAt ?? null,
+        changes: earlier ? setupChanges(earlier, run).map(({ detail }) => detail) : [],
+        metric: metric.name,
+        tasks: shared.length,
+        score: report?.metrics[metric.name] ?? null,
+        costPerAttempt: report?.costPerAttempt ?? null,
+        secondsPerAttempt: report?.secondsPerAttempt ?? null,
+        isRepresentative,
+      };
+    });
+  });
+}
+
+/** A version that was only tried on a few tasks must not shrink the history to those, unless it was meant to stop early. */
+function sharedByLarge(versions: ScoredRun[]): Task[] {
+  const most = Math.max(...versions.map(({ report }) => report.gradedTasks));
+  const large = versions.filter(({ report }) => 2 * report.gradedTasks >= most || report.stage === "until-decided");
+  const graded = large.map(({ scored }) => new Set(scored.map(({ task }) => task)));
+  return [...(graded[0] ?? [])].filter((task) => graded.every((tasks) => tasks.has(task)));
+}

@@ -1,0 +1,115 @@
+import type { StoredRun } from "../benchmarks/stored-runs.ts";
+import { groupBy } from "../common/grouping.ts";
+import { hashData } from "../common/hash.ts";
+import { UserError } from "../domain/errors.ts";
+import { judgeWarning } from "../domain/judge-check.ts";
+import { modelName } from "../domain/model.ts";
+import { named } from "../domain/named.ts";
+import { unitsOf } from "../domain/pairs.ts";
+import { judgeId, runId } from "../domain/run.ts";
+import { hashOfTask } from "../domain/task.ts";
+import type { PriceOverrides } from "../report/costs.ts";
+import type { PooledReport } from "../report/document.ts";
+import { type PoolMember, poolReport } from "../report/pool.ts";
+import { reportBenchmark } from "../report/report.ts";
+import { scoreRuns } from "../report/score-runs.ts";
+import type { Shorten } from "../report/short-names.ts";
+import type { Evidence } from "./evidence.ts";
+import type { ReportOptions } from "./options.ts";
+import { comparisonTerms } from "./question.ts";
+
+export interface Pool extends Evidence {
+  members: PoolMember[];
+}
+
+/** Takes the benchmarks' tasks as one set, and each agent's runs on them as one run. */
+export function poolOf(parts: Evidence[]): Pool {
+  const [first] = parts;
+  if (!first || parts.length < 2)
+    throw new UserError("wrong-usage", "--pool needs two benchmarks.", "Name two or more.");
+  if (parts.some(({ kind }) => kind !== first.kind)) {
+    const kinds = parts.map(({ name, kind }) => `${name} is ${kind.name}`).join(", ");
+    throw new UserError("wrong-usage", `--pool takes benchmarks of one kind, but ${kinds}.`, "Name those to pool.");
+  }
+  const members = withoutRepeats(parts);
+  const name = parts.map((part) => part.name).join(" + ");
+  return {
+    name,
+    kind: first.kind,
+    tasks: members.flatMap(({ tasks }) => tasks),
+    members,
+    runs: pooledRuns(name, parts, members),
+    judgeCheckOf(judge) {
+      const checks = parts.map((part) => part.judgeCheckOf(judge));
+      return checks.find((check) => judgeWarning(judge.name, check)) ?? checks.find(Boolean);
+    },
+  };
+}
+
+/** A task that two benchmarks hold is evidence only once, and counts for the first. */
+function withoutRepeats(parts: Evidence[]): PoolMember[] {
+  const seen = new Set<string>();
+  return parts.map(({ name, tasks }) => {
+    const fresh = unitsOf(tasks).filter((unit) => unit.every(({ id }) => !seen.has(id)));
+    for (const { id } of tasks) seen.add(id);
+    return { name, tasks: fresh.flat() };
+  });
+}
+
+/** An agent's files and limits may differ by repository. Its model, its scaffold and its judge may not. */
+function placeInPool(stored: StoredRun, sameBenchmark: StoredRun[]): string {
+  const { agent, isolation, judge, spec } = stored.run;
+  const isSameAgent = ({ run }: StoredRun) =>
+    run.agent === agent && run.isolation === isolation && judgeId(run.judge) === judgeId(judge);
+  const isEarlier = (own: StoredRun) => Boolean(own.isBaselineOnly || own.isReplaced);
+  const versions = sameBenchmark.filter(isSameAgent).sort((a, b) => Number(isEarlier(b)) - Number(isEarlier(a)));
+  const age = versions.length - 1 - versions.indexOf(stored);
+  return hashData([agent, isolation, judgeId(judge), spec.scaffold, spec.model && modelName(spec.model), age]);
+}
+
+function pooledRuns(benchmark: string, parts: Evidence[], members: PoolMember[]): StoredRun[] {
+  const pieces = parts.flatMap(({ runs }, index) => {
+    const hashes = new Set(members[index]?.tasks.map(hashOfTask));
+    return runs.map((stored) => ({
+      ...stored,
+      place: placeInPool(stored, runs),
+      attempts: stored.attempts.filter(({ taskHash }) => hashes.has(taskHash)),
+    }));
+  });
+  const groups = [...groupBy(pieces, ({ place }) => place).values()];
+  const runOf = (group: StoredRun[]) => ({ ...(group[0] as StoredRun).run, benchmark });
+  const pooledIds = new Map(groups.flatMap((group) => group.map(({ id }) => [id, runId(runOf(group))] as const)));
+  return groups.map((group) => {
+    const designs = group.flatMap(({ record }) => record.design ?? []);
+    const design = {
+      taskHashes: designs.flatMap(({ taskHashes }) => taskHashes),
+      attemptsPerTask: 1,
+      isUntilDecided: designs.some(({ isUntilDecided }) => isUntilDecided),
+      orderedBy: group.flatMap(({ record, openTasks }) => (openTasks.size > 0 && record.design?.orderedBy) || []),
+    };
+    return {
+      id: runId(runOf(group)),
+      run: runOf(group),
+      attempts: group.flatMap(({ attempts }) => attempts),
+      spending: group.flatMap(({ spending }) => spending),
+      record: { name: group[0]?.record.name, design },
+      openTasks: new Set(group.flatMap(({ openTasks }) => [...openTasks])),
+      baselineId: pooledIds.get(group.find(({ baselineId }) => baselineId)?.baselineId ?? ""),
+      isReplaced: group.every(({ isReplaced }) => isReplaced),
+      isBaselineOnly: group.every(({ isBaselineOnly }) => isBaselineOnly),
+    };
+  });
+}
+
+export function reportOnPool(
+  pool: Pool,
+  options: ReportOptions,
+  prices: PriceOverrides,
+  shorten: Shorten,
+): PooledReport {
+  const { name, kind, tasks, runs, members, judgeCheckOf } = pool;
+  const terms = { ...comparisonTerms(options), metric: options.metric, prices, shorten, judgeCheckOf };
+  const whole = reportBenchmark({ name, kind: kind.name, hash: "", tasks }, { metrics: kind.metrics }, runs, terms);
+  const { scoredRuns } = scoreRuns(tasks, kind.metrics, runs, prices, shorten);
+  return poolReport(whole, members, scoredRuns, named(kind.metrics, whole.metric, "metric"));
+}

@@ -23,10 +23,10 @@ function BlockBody({ block, change }: { block: Block; change: string | null }) {
   return block.type === "answer" ? <Answer {...block} /> : <Content {...block} />;
 }
 
-function Content({ type, text, blob }: Extract<Block, { type: "diff" | "text" }>) {
+function Content({ type, text, blob, notes = [] }: Extract<Block, { type: "diff" | "text" }>) {
   const { value = text, error } = useLoaded(blob ?? "", async () => (blob ? loadBlob(blob) : text));
   if (value === undefined) return <p class="note">{error ?? "Loading…"}</p>;
-  return type === "diff" ? <Diff text={value} /> : <LongText text={value} />;
+  return type === "diff" ? <Diff text={value} notes={notes} startsWhole /> : <LongText text={value} />;
 }
 
 function Answer({ text, citations }: Extract<Block, { type: "answer" }>) {

@@ -79,6 +79,8 @@ export function ownScriptIn([program = "", ...args]: string[], folder: string, t
 
 /** `knownSources` are the files in which a known tool was found. A script among them needs no run of its own. */
 function ownChecksIn(line: ProjectLine, top: Tree, knownSources: Set<string>): CheckCommand[] {
+  // Only make could fill in its functions and its other variables.
+  if (/makefile$/i.test(line.source) && /\$[({](shell|[A-Z_]+[)}])/.test(line.line)) return [];
   const commands = commandsIn(line).map((command) => ({
     ...command,
     script: ownScriptIn(command.words, command.folder, top),
@@ -91,7 +93,8 @@ function ownChecksIn(line: ProjectLine, top: Tree, knownSources: Set<string>): C
   });
   const isCheck = isCheckName(line.entry);
   const isOpaque = commands.every(
-    ({ words, script }) => !linterIn(words) && !DELEGATES.test(words[0] ?? "") && !knownSources.has(script ?? ""),
+    ({ words, script }) =>
+      !linterIn(words) && !DELEGATES.test(posix.basename(words[0] ?? "")) && !knownSources.has(script ?? ""),
   );
   if (isCheck && isOpaque && commands.length > 0) return [checkOf(line.entry, line.line, line.folder)];
 

@@ -45,7 +45,7 @@ export async function agentInstructionsIn(tree: Tree, near: string[], laid: Over
   return [...own, ...(await Promise.all(guides.map(read)))];
 }
 
-const A_TEST = String.raw`(an? |the |new |some |its |appropriate |relevant |corresponding )*(\w+[ -])?tests?\b(?! (suite|runner|dep|command|file|helper|data|fixture)\w*)`;
+const A_TEST = String.raw`(an? |the |new |some |its |appropriate |relevant |corresponding )*(?!these|this|following|my)(\w+[ -])?tests?\b(?! (suite|runner|dep|command|file|helper|data|fixture)\w*)`;
 const DEMAND = anyOf(
   {
     order: new RegExp(

@@ -184,8 +184,23 @@ export function withNewNames(text: string, names: NewName[]): string {
   return `${text}\n${names.length > 0 ? HEADING : ""}${names.map(({ line }) => `- ${line}\n`).join("")}`;
 }
 
-/** What a brief says, and the list of new names at its end. */
+export const REQUIREMENTS_HEADING = "\nThe change must also meet these requirements:\n\n";
+
+/** What a brief says, and the lists at its end: the new names, and then the requirements. */
 export function splitBrief(prompt: string): { text: string; names: string } {
-  const position = prompt.includes(HEADING) ? prompt.lastIndexOf(HEADING) : prompt.length;
+  const { length } = withoutRequirements(prompt);
+  const position = prompt.slice(0, length).includes(HEADING) ? prompt.lastIndexOf(HEADING, length) : length;
   return { text: prompt.slice(0, position), names: prompt.slice(position) };
+}
+
+export function withoutRequirements(prompt: string): string {
+  return prompt.includes(REQUIREMENTS_HEADING) ? prompt.slice(0, prompt.lastIndexOf(REQUIREMENTS_HEADING)) : prompt;
+}
+
+/** The brief without the lines of its list of new names that are unwanted. */
+export function withoutNewNames(prompt: string, isUnwanted: (line: string) => boolean): string {
+  const { text, names } = splitBrief(withoutRequirements(prompt));
+  const lines = names.slice(HEADING.length).split("\n");
+  const kept = lines.filter((line) => line !== "" && !isUnwanted(line));
+  return kept.length > 0 ? `${text}${HEADING}${kept.join("\n")}\n` : text;
 }

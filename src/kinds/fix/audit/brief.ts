@@ -1,16 +1,20 @@
+import { shortened } from "../../../common/words.ts";
 import { type Flag, flagged } from "../../../domain/audit.ts";
 import type { Task } from "../../../domain/task.ts";
 import type { AuditCheck } from "../../auditing.ts";
 import type { Tools } from "../../tools.ts";
 import type { FixKey, FixSubmission } from "../key.ts";
 import { splitBrief } from "../new-names.ts";
-import { leakedLines, referencesToFix } from "./leaks.ts";
-import { evidenceOfThinBrief } from "./thin.ts";
+import { blocksOf, sentencesOf } from "./cleaning/blocks.ts";
+import { describesChange } from "./origin.ts";
+import { tellsHow, testedTermsIn } from "./cleaning/how.ts";
+import { readSolution, referencesToFix } from "./leaks.ts";
+import { evidenceOfNoRequest, evidenceOfOpenQuestion, evidenceOfThinBrief } from "./thin.ts";
 
 /** Flags a brief that leaks the fix or says too little. The check needs no clone, but is more exact with one. */
 export const briefCheck: AuditCheck<FixKey, FixSubmission> = {
   name: "brief",
-  version: 2,
+  version: 3,
   async run(task, tools) {
     const hasCommit = (await tools.repository.missingCommits([task.base])).length === 0;
     return { flags: await flagsOfBrief(task.brief.prompt, task, tools, hasCommit), isProvisional: !hasCommit };
@@ -24,8 +28,15 @@ export async function flagsOfBrief(
   hasCommit = true,
 ): Promise<Flag[]> {
   const { text, names } = splitBrief(prompt);
+  const { leaksIn, internals, testWords } = await readSolution(task, tools, hasCommit);
+  const isAfterFix = describesChange(task);
+  const instructions = (isAfterFix ? blocksOf(text).flatMap(sentencesOf) : [])
+    .filter((sentence) => tellsHow(sentence, internals) && testedTermsIn(sentence, testWords).length === 0)
+    .map((sentence) => `The brief tells how: "${shortened(sentence, 160)}"`);
+  const hasList = names !== "";
+  const unsaid = isAfterFix ? evidenceOfNoRequest(text, hasList) : evidenceOfOpenQuestion(text);
   return [
-    ...flagged("leaky", [...(await leakedLines(text, task, tools, hasCommit)), ...referencesToFix(text, task)]),
-    ...flagged("thin", evidenceOfThinBrief(text, names !== "")),
+    ...flagged("leaky", [...leaksIn(text), ...referencesToFix(text, task), ...instructions]),
+    ...flagged("thin", [...evidenceOfThinBrief(text, hasList), ...unsaid]),
   ];
 }

@@ -6,6 +6,7 @@ import { parseDiff } from "../../../repository/diffs/parse-diff.ts";
 import { fileText } from "../../../repository/diffs/read-diff.ts";
 import type { Tools } from "../../tools.ts";
 import type { FixKey } from "../key.ts";
+import { type Internals, namesIn } from "./cleaning/how.ts";
 
 const tokensIn = (text: string) => text.replace(/['`]/g, '"').match(/[\p{L}\p{N}_$]+|[^\s;\\]/gu) ?? [];
 const joined = (tokens: string[]) => ` ${tokens.join(" ")} `;
@@ -21,17 +22,21 @@ const MAX_LINE_TOKENS = 60;
 const MIN_LINE_TOKENS = 4;
 const MIN_PART_TOKENS = 8;
 
-/** Evidence that a brief holds code which only the real fix has. Without the commit, old code is known only from the patch. */
-export async function leakedLines(
-  brief: string,
-  task: Task<FixKey>,
-  tools: Tools,
-  hasCommit: boolean,
-): Promise<string[]> {
-  const briefTokens = joined(tokensIn(brief));
+/** What a brief could give away of the real fix. */
+export interface Solution {
+  /** Evidence that a text holds code which only the real fix has. */
+  leaksIn(text: string): string[];
+  internals: Internals;
+  /** The words and numbers on the lines that the hidden tests add. */
+  testWords: Set<string>;
+}
+
+/** Without the commit, old code is known only from the patch. */
+export async function readSolution(task: Task<FixKey>, tools: Tools, hasCommit = true): Promise<Solution> {
   const files = parseDiff(`${await tools.blobs.get(task.key.patch)}`).filter(({ path }) => isProductCode(path));
   // Code that is also in the tests is only a use of the API, which a bug report may well show.
-  const knownTexts = [`${await tools.blobs.get(task.key.testPatch)}`];
+  const testPatch = `${await tools.blobs.get(task.key.testPatch)}`;
+  const knownTexts = [testPatch];
   const texts = new Map<string, string>();
   for (const { oldPath, hunks } of files) {
     knownTexts.push(
@@ -40,13 +45,13 @@ export async function leakedLines(
     if (hasCommit && !task.basePatch) texts.set(oldPath, await fileText(tools.repository.options, task.base, oldPath));
   }
   const knownTokens = joined(tokensIn([...knownTexts, ...texts.values()].join("\n")));
-  const isLeak = (tokens: string[]) => {
+  const isLeak = (tokens: string[], briefTokens: string) => {
     const words = tokens.filter((token) => /\w/.test(token)).length;
     const isProse = /(^| )(\p{L}+ ){4}/u.test(`${tokens.join(" ")} `) && tokens.includes('"');
     const isCode = words >= 2 && tokens.some((token) => /^[-+*/%=<>!&|([?]$/.test(token)) && !isProse;
     return isCode && briefTokens.includes(joined(tokens)) && !knownTokens.includes(joined(tokens));
   };
-  return files.flatMap(({ path, oldPath, hunks }) =>
+  const addedCode = files.flatMap(({ path, oldPath, hunks }) =>
     hunks.flatMap((hunk) => {
       const newLines = hunk.lines.filter((line) => line[0] !== "-").map((line) => line.slice(1));
       // A hunk may start or end inside a comment, which shows only in the lines around it.
@@ -57,18 +62,36 @@ export async function leakedLines(
       return editsIn([hunk]).flatMap(({ newLine, added }) =>
         added.flatMap((line, index) => {
           const isCode = essence[newLine + index - hunk.newStart + 1];
-          if (!isCode || NO_SOLUTION.test(line.trim())) return [];
-          const isQuoted = quotablePartsOf(line).some(isLeak);
-          return isQuoted ? `The brief holds ${path}:${newLine + index}: \`${line.trim().slice(0, 120)}\`` : [];
+          return isCode ? { place: `${path}:${newLine + index}`, line: line.trim() } : [];
         }),
       );
     }),
   );
+  const quotable = addedCode
+    .filter(({ line }) => !NO_SOLUTION.test(line))
+    .map((added) => ({ ...added, parts: quotablePartsOf(added.line) }));
+  const leaksIn = (text: string) => {
+    const briefTokens = joined(tokensIn(text));
+    return quotable
+      .filter(({ parts }) => parts.some((part) => isLeak(part, briefTokens)))
+      .map(({ place, line }) => `The brief holds ${place}: \`${line.slice(0, 120)}\``);
+  };
+
+  const testLines = parseDiff(testPatch).flatMap(({ hunks }) => editsIn(hunks).flatMap(({ added }) => added));
+  const testWords = new Set(tokensIn(testLines.map(withoutComment).join("\n")));
+  const oldLines = files.flatMap(({ hunks }) => hunks.flatMap(({ lines }) => lines.filter((line) => line[0] !== "+")));
+  const oldNames = new Set(namesIn(oldLines.join("\n")));
+  const addedNames = addedCode.flatMap(({ line }) => namesIn(withoutComment(line).replace(STRING, "")));
+  const internals = new Set(addedNames.filter((name) => !oldNames.has(name) && !testWords.has(name)));
+  return { leaksIn, internals, testWords };
 }
+
+const STRING = /(["'`]).*?\1/g;
+const withoutComment = (line: string) => line.replace(/(^|\s)(#|\/\/) .*/, "");
 
 /** The token sequences that would give a line away: all of it, its main expression, and every long enough part. */
 function quotablePartsOf(line: string): string[][] {
-  const tokens = tokensIn(line.replace(/\s(#|\/\/) .*/, "")).slice(0, MAX_LINE_TOKENS);
+  const tokens = tokensIn(withoutComment(line)).slice(0, MAX_LINE_TOKENS);
   // The expression is what follows an assignment or a keyword, without a final colon, brace or comma.
   const start = tokens.findLastIndex(
     (token, index) => /^(return|(el)?if|while)$/.test(token) || isAssigning(tokens, index),

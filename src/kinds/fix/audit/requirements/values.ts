@@ -1,0 +1,170 @@
+import { memo } from "../../../../common/memo.ts";
+import { withGrammar } from "../../../../repository/code/parse.ts";
+import { isProductCode } from "../../../../repository/code/product-code.ts";
+import { type ChangedFile, tokensIn } from "../read-fix.ts";
+import { isInert } from "../tokens.ts";
+import { holds, isString, outermost, overlaps, type Span, spanOf, textOf } from "./literals.ts";
+import { type Expectation, type TestFile, withoutLayout } from "./read-tests.ts";
+
+/** Why an expected value does not follow from the base commit. One example in the brief settles a cause for all tests. */
+export interface Cause {
+  type: "changed" | "exception" | "number" | "format" | "spacing" | "word" | "result";
+  text: string;
+}
+
+/** What the real fix chose, and another fix could choose otherwise. */
+export interface Choices {
+  /** The new strings, each as the pieces between its placeholders. */
+  formats: string[][];
+  /** The names and numbers that its edits bring. */
+  tokens: Set<string>;
+}
+
+const PLACEHOLDER = /\$?\{[\w.!:()[\]]*\}|%[-#\d.]*(?:\(\w+\))?[sdrvqfwi]/;
+const MIN_FORMAT_LENGTH = 2;
+
+export function addedSpans({ edits }: ChangedFile): Span[] {
+  return edits.flatMap(({ newLine, added }) =>
+    added.length > 0 ? { first: newLine, last: newLine + added.length - 1 } : [],
+  );
+}
+
+export async function choicesOf(source: ChangedFile[]): Promise<Choices> {
+  const code = source.filter(({ path }) => isProductCode(path));
+  const before = (await Promise.all(code.map(({ grammar, before }) => stringsIn(grammar, before.text)))).flat();
+  const old = new Set(before.map(({ pieces }) => pieces.join("\0")));
+  const formats: string[][] = [];
+  for (const file of code) {
+    const spans = addedSpans(file);
+    for (const { pieces, ...span } of await stringsIn(file.grammar, file.after.text)) {
+      const isNew = spans.some((added) => overlaps(added, span)) && !old.has(pieces.join("\0"));
+      if (isNew && pieces.join("").length >= MIN_FORMAT_LENGTH) formats.push(pieces);
+    }
+  }
+  const edits = code.flatMap((file) => file.edits.map((edit) => tokensIn(file, edit)));
+  const removed = new Set(edits.flatMap((edit) => edit.removed.map(({ text }) => text)));
+  const added = edits.flatMap((edit) => edit.added.map(({ text }) => text));
+  return { formats, tokens: new Set(added.filter((text) => !removed.has(text))) };
+}
+
+async function stringsIn(grammar: string | undefined, text: string): Promise<(Span & { pieces: string[] })[]> {
+  if (!grammar) return [];
+  const strings = await withGrammar(grammar, text, (root) =>
+    outermost(root, (node) => isString(node) || isInert(node))
+      .filter(isString)
+      .map((node) => ({ ...spanOf(node), pieces: textOf(node).split(PLACEHOLDER).filter(Boolean) })),
+  );
+  return strings ?? [];
+}
+
+export const wordsOf = (text: string): string[] => text.toLowerCase().match(/\p{L}{2,}|\p{N}+/gu) ?? [];
+
+/** The two versions of a test file. */
+export interface TestVersions {
+  file: ChangedFile;
+  before: TestFile;
+  after: TestFile;
+}
+
+/** The expectations that a change to a test file brings, and that nobody could work out from the test's own input. */
+export function unexplainedValues(
+  versions: TestVersions,
+  choices: Choices,
+): { expectation: Expectation; causes: Cause[] }[] {
+  const { file, before, after } = versions;
+  const old = new Set(before.expectations.map(identityOf));
+  const current = new Set(after.expectations.map(identityOf));
+  const gone = before.expectations.filter((expectation) => !current.has(identityOf(expectation)));
+  const spans = addedSpans(file);
+  const brought = after.expectations.filter(
+    (expectation) => !old.has(identityOf(expectation)) && spans.some((span) => overlaps(span, expectation)),
+  );
+  const replacedBy = ({ subject, test }: Expectation) =>
+    gone.find((earlier) => earlier.subject === subject && earlier.test?.name === test?.name);
+  const changedTables = new Set(brought.filter((row) => row.isRow && replacedBy(row)).map(({ test }) => test));
+  const oldStrings = [
+    ...before.expectations.flatMap(({ strings }) => strings),
+    ...before.inputs.map(({ text }) => text),
+  ];
+
+  return brought.flatMap((expectation) => {
+    const causes = causesInValue(expectation, versions, oldStrings, choices);
+    const earlier = replacedBy(expectation);
+    if (earlier) causes.push({ type: "changed", text: differenceOf(earlier, expectation) });
+    // Where old rows no longer hold, nothing at the base commit tells what a new row must give.
+    else if (expectation.isRow && changedTables.has(expectation.test))
+      causes.push({ type: "changed", text: expectation.holder });
+    return causes.length > 0 ? { expectation, causes } : [];
+  });
+}
+
+function identityOf({ test, subject, code, strings, numbers }: Expectation): string {
+  const isBytes = /\bb["']/.test(code);
+  const value = strings.length > 0 ? [strings, numbers, isBytes] : withoutLayout(code);
+  return JSON.stringify([test?.name, subject, value]);
+}
+
+/** A text that is equal for two expectations that change in the same way, as when a message gains a word. */
+function differenceOf(earlier: Expectation, later: Expectation): string {
+  const partsOf = ({ code }: Expectation) => new Set(code.match(/[\p{L}\p{N}_]+|\S/gu));
+  const old = partsOf(earlier);
+  const current = partsOf(later);
+  const lost = [...old].filter((part) => !current.has(part));
+  const gained = [...current].filter((part) => !old.has(part));
+  const isReworded = !later.isRow && lost.length + gained.length > 0;
+  return isReworded ? `${lost.join(" ")} → ${gained.join(" ")}` : later.holder;
+}
+
+function causesInValue(
+  expectation: Expectation,
+  { file, after }: TestVersions,
+  oldStrings: string[],
+  choices: Choices,
+): Cause[] {
+  const { exception, numbers, strings, isGuess, test } = expectation;
+  const causes: Cause[] = [];
+  if (exception && choices.tokens.has(exception)) causes.push({ type: "exception", text: exception });
+  for (const text of numbers) {
+    const isChosen = Number(text) > 2 && choices.tokens.has(text) && !wordsOf(expectation.subject).includes(text);
+    if (isChosen) causes.push({ type: "number", text });
+  }
+
+  const inputs = after.inputs.filter(
+    (input) => holds(test ?? expectation, input) && !(isGuess && strings.includes(input.text)),
+  );
+  const given = [...inputs.map(({ text }) => text), ...oldStrings];
+  const isGiven = (part: string) => given.some((text) => text.includes(part));
+  for (const text of strings.filter((string) => !isGiven(string.trim()))) {
+    for (const pieces of choices.formats)
+      if (fits(text, pieces) && !(pieces.length === 1 && isGiven(pieces.join(""))))
+        causes.push({ type: "format", text: pieces.join("…") });
+    if (isGuess) continue;
+    const gap = /\S+ {2,}\S+/.exec(text)?.[0];
+    if (gap && !isGiven(gap)) causes.push({ type: "spacing", text: gap });
+    const known = knownWords(file, after);
+    for (const word of wordsOf(text))
+      if (!known.has(word) && /\p{L}/u.test(word)) causes.push({ type: "word", text: word });
+  }
+  return causes;
+}
+
+function fits(text: string, pieces: string[]): boolean {
+  let from = 0;
+  for (const piece of pieces) {
+    const position = text.indexOf(piece, from);
+    if (position < 0) return false;
+    from = position + piece.length;
+  }
+  return true;
+}
+
+const known = new WeakMap<ChangedFile, Set<string>>();
+
+/** The words of the old file, and those of the new one outside its expected values. */
+function knownWords(file: ChangedFile, { inputs }: TestFile): Set<string> {
+  return memo(known, file, () => {
+    const code = file.after.tokens.filter(({ type }) => type !== "string");
+    const old = file.before.text.replace(/\\[nrt]/g, " ");
+    return new Set([old, ...[...code, ...inputs].map(({ text }) => text)].flatMap(wordsOf));
+  });
+}

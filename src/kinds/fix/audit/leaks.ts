@@ -102,7 +102,9 @@ function quotablePartsOf(line: string): string[][] {
   const parts = tokens.slice(MIN_PART_TOKENS - 1).map((_, from) => tokens.slice(from, from + MIN_PART_TOKENS));
   if (tokens.length >= MIN_LINE_TOKENS) parts.push(tokens);
   if (expression.length > MIN_LINE_TOKENS) parts.push(expression);
-  return parts;
+  // An option, a path or a format is a part of what is asked for.
+  const strings = (line.match(STRING) ?? []).map((string) => joined(tokensIn(string)));
+  return parts.filter((part) => !strings.some((string) => string.includes(joined(part))));
 }
 
 function isAssigning(tokens: string[], index: number): boolean {

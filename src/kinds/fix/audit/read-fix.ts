@@ -1,8 +1,9 @@
+import type { Node } from "web-tree-sitter";
 import { Fault } from "../../../domain/errors.ts";
 import type { Task } from "../../../domain/task.ts";
 import { dialectOf } from "../../../repository/code/languages/languages.ts";
 import { withGrammar } from "../../../repository/code/parse.ts";
-import { type Edit, editsIn } from "../../../repository/diffs/hunks.ts";
+import { type Edit, editsIn, reversed } from "../../../repository/diffs/hunks.ts";
 import { fileText, readDiff } from "../../../repository/diffs/read-diff.ts";
 import { applySubmission } from "../../../repository/patches/apply-submission.ts";
 import { baseTree } from "../../../repository/trees/base-tree.ts";
@@ -35,23 +36,29 @@ export async function treesOf(editor: TreeEditor, task: Task<FixKey>, { blobs }:
   return { base, fixed, tested: () => patched(fixed, task.key.testPatch) };
 }
 
+/** With the scope `edits`, only the edited lines get tokens, which is much faster for a long file. */
 export async function changedFiles(
   { options }: TreeEditor,
   from: string,
   to: string,
   isWanted: (path: string) => boolean,
+  scope: "files" | "edits" = "files",
 ): Promise<ChangedFile[]> {
   const diff = await readDiff(options, from, to, { context: 0 });
   const files: ChangedFile[] = [];
   for (const { path, oldPath, status, hunks } of diff.filter((file) => isWanted(file.path)).slice(0, MAX_FILES)) {
     const grammar = dialectOf(path)?.grammar;
-    const side = async (tree: string, name: string) => {
+    const edits = editsIn(hunks);
+    const side = async (tree: string, name: string, sideEdits: Edit[]) => {
+      const isEdited = ({ startPosition, endPosition }: Node) =>
+        sideEdits.some(({ newLine, added }) => startPosition.row + 1 < newLine + added.length && newLine <= endPosition.row + 1);
+      const read = (root: Node) => tokensOf(root, scope === "edits" ? isEdited : undefined);
       const text = await fileText(options, tree, name);
-      return { text, tokens: (grammar && (await withGrammar(grammar, text, tokensOf))) || [] };
+      return { text, tokens: (grammar && (await withGrammar(grammar, text, read))) || [] };
     };
-    const before = await side(from, oldPath);
-    const after = await side(to, path);
-    files.push({ path, grammar, isNew: status === "added", edits: editsIn(hunks), before, after });
+    const before = await side(from, oldPath, reversed(edits));
+    const after = await side(to, path, edits);
+    files.push({ path, grammar, isNew: status === "added", edits, before, after });
   }
   return files;
 }

@@ -68,11 +68,10 @@ export function evidenceOfOpenQuestion(text: string): string[] {
 
 const STACK_TRACE = /Traceback \(most recent|^\s+at \S.*:\d+(:\d+)?\)?$|^goroutine \d+ \[|panicked at|^-+> \d+ /m;
 const STATES_WISH = /\b(should|expect\w*|must|ought|would|instead|want\w*|correct\w*|works?|worked|used to)\b/i;
-/** This many specific words name a subject, and no more. */
-const MAX_WORDS_OF_SUBJECT = 4;
 
-/** Whether a brief only names a subject or shows a crash, and so does not say what the result must be. */
+
+/** Whether a brief only shows a crash, and so does not say what the result must be. */
 export function statesNoResult(text: string): boolean {
-  if (specificWords(text).length <= MAX_WORDS_OF_SUBJECT) return true;
+  
   return STACK_TRACE.test(text) && !STATES_WISH.test(blocksOf(text).flatMap(sentencesOf).join(" "));
 }

@@ -63,10 +63,12 @@ export function liveChildren(node: Node): Node[] {
   return node.children.filter((child) => !isInert(child));
 }
 
-export function tokensOf(root: Node): SourceToken[] {
+/** A node that is not wanted is skipped with all that it holds. */
+export function tokensOf(root: Node, isWanted = (_node: Node) => true): SourceToken[] {
   const tokens: SourceToken[] = [];
   const pending = [root];
   for (let node = pending.pop(); node; node = pending.pop()) {
+    if (!isWanted(node)) continue;
     const isString = node.isNamed && STRING.test(node.type) && node.type !== "concatenated_string";
     if (!isString && node.childCount > 0) {
       for (const child of liveChildren(node).reverse()) pending.push(child);

@@ -25,7 +25,7 @@ export function exampleOf(values: [ValueRequirement, ...ValueRequirement[]]): st
 
   // The agent can read the rest of a test that the base commit has.
   const isOld = before.blocks.some(({ name }) => name === test?.name);
-  const isChanged = values.every(({ causes }) => causes.some(({ type }) => type === "changed"));
+  const isChanged = values.some(({ causes }) => causes.some(({ type }) => type === "changed"));
   const bare = textOf(shown, after.comments);
   if (!test || (isOld && isChanged)) return bare;
 
@@ -36,7 +36,7 @@ export function exampleOf(values: [ValueRequirement, ...ValueRequirement[]]): st
   ];
   const hidden = others.filter((span) => holds(test, span) && !shown.some((kept) => overlaps(kept, span)));
   // The assertion for a row or a variable comes after it, and must stay.
-  const isAsserted = shown.every((kept) => after.assertions.some((assertion) => overlaps(assertion, kept)));
+  const isAsserted = shown.every(({ isRow, isVariable }) => !isRow && !isVariable);
   const whole = isAsserted
     ? textOf([test], [...hidden, ...after.comments])
     : textOf([test], [...hidden.filter((span) => !after.assertions.includes(span)), ...after.comments]);

@@ -8,6 +8,8 @@ export interface ExpectedNode {
   /** The row of a table of cases that holds it. */
   row?: Node;
   isException?: boolean;
+  /** It is assigned to a variable, which a later statement asserts. */
+  isVariable?: boolean;
   /** Only its place at the end of a row suggests that it is no input. */
   isGuess?: boolean;
 }
@@ -98,7 +100,7 @@ function inField(field: Node): ExpectedNode[] {
 
 function inAssignment(assignment: Node): ExpectedNode[] {
   const node = assignment.lastNamedChild;
-  return node && EXPECTED_VARIABLE.test(assignment.firstNamedChild?.text ?? "") ? [{ node }] : [];
+  return node && EXPECTED_VARIABLE.test(assignment.firstNamedChild?.text ?? "") ? [{ node, isVariable: true }] : [];
 }
 
 /** For `pytest.mark.parametrize(names, rows)`. */

@@ -3,7 +3,7 @@ import { type FixKey, ProvedKey } from "../../key.ts";
 import { splitBrief, withoutNewNames } from "../../new-names.ts";
 import { namesIn } from "../cleaning/how.ts";
 import { omittedFrom } from "./omitted.ts";
-import { blockAround, isTestOf, type TestBlock } from "./read-tests.ts";
+import { blockAround, blocksOfTest, type TestBlock } from "./read-tests.ts";
 import { isCompiled, type TestRequirement } from "./requirements.ts";
 import type { TestVersions } from "./values.ts";
 
@@ -25,7 +25,8 @@ export function leaveOutTests(
   const testsAmong = (some: TestRequirement[]) =>
     some.flatMap((requirement) => (requirement.type === "test" ? requirement.test : []));
   const unfair = [...unstated, ...testsAmong(omittedFrom(prompt, requirements))];
-  const isAmong = (tests: TestBlock[]) => (id: string) => tests.some((test) => isTestOf(id, test));
+  const blocks = testFiles.flatMap(({ after }) => after.blocks);
+  const isAmong = (tests: TestBlock[]) => (id: string) => blocksOfTest(id, blocks).some((test) => tests.includes(test));
   const leavesProof = (tests: TestBlock[]) =>
     proved.failToPass.filter((id) => !isAmong(tests)(id)).some(isAmong(testsAmong(requirements)));
 

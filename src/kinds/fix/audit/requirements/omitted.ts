@@ -3,7 +3,7 @@ import { termsOf } from "../../../../repository/code/search/terms.ts";
 import { splitBrief, withoutRequirements } from "../../new-names.ts";
 import { statesNoResult } from "../thin.ts";
 import { withoutLayout } from "./read-tests.ts";
-import { stemOf, type TestRequirement, type ValueRequirement } from "./requirements.ts";
+import { stemOf, type SubjectRequirement, type TestRequirement, type ValueRequirement } from "./requirements.ts";
 import { type Cause, wordsOf } from "./values.ts";
 
 /** A shorter value could stand in a brief by chance. */
@@ -27,6 +27,10 @@ export function omittedFrom(brief: string, requirements: TestRequirement[]): Tes
   // An example that was copied from a test does not make the test's subject a part of what is asked for.
   const topic = new Set(termsOf(withoutRequirements(brief)).filter((term) => !TERMS_OF_ANY_TEST.has(term)));
 
+  const isOnTopic = ({ code }: SubjectRequirement) => termsOf(code).some((term) => topic.has(term));
+  // If it shares no word with any test, the brief may be in another language, or in its users' words.
+  const sharesVocabulary = requirements.filter((requirement) => requirement.type === "test").some(isOnTopic);
+
   const hasText = (text: string) => text.trim().length >= MIN_VALUE_LENGTH && brief.includes(text.trim());
   const isShown = ({ expectation: { holder, strings } }: ValueRequirement) =>
     code.includes(withoutLayout(holder)) || (strings.length > 0 && strings.filter(Boolean).every(hasText));
@@ -45,7 +49,7 @@ export function omittedFrom(brief: string, requirements: TestRequirement[]): Tes
 
   return requirements.filter((requirement) => {
     if (requirement.type === "value") return !requirement.causes.every(isSettled);
-    if (requirement.type === "test") return !termsOf(requirement.code).some((term) => topic.has(term));
+    if (requirement.type === "test") return sharesVocabulary && !isOnTopic(requirement);
     const { type, text } = requirement;
     if (type === "name") return !names.has(text);
     return !phrases.includes(plainWords(type === "file" ? stemOf(text) : text));

@@ -34,6 +34,7 @@ export interface Expectation extends Span {
   numbers: string[];
   exception: string | undefined;
   isRow: boolean;
+  isVariable: boolean;
   isGuess: boolean;
   test: TestBlock | undefined;
 }
@@ -91,7 +92,7 @@ function read(root: Node, path: string, lines: string[]): TestFile {
 }
 
 function expectationOf(
-  { node, row, isException, isGuess }: ExpectedNode,
+  { node, row, isException, isVariable, isGuess }: ExpectedNode,
   literals: Node[],
   blocks: TestBlock[],
 ): Expectation {
@@ -117,6 +118,7 @@ function expectationOf(
           .at(-1)
       : undefined,
     isRow: row !== undefined,
+ isVariable: isVariable ?? false,
     isGuess: isGuess ?? false,
     test: blockAround(blocks, span),
   };
@@ -158,4 +160,10 @@ export function isTestOf(id: string, { path, name, isTitle }: TestBlock): boolea
         .replace(/\[.*/s, "")
         .split(/[^\p{L}\p{N}_$]+/u)
         .includes(name);
+}
+
+/** The innermost blocks that an id names. There are several if tests share a name. */
+export function blocksOfTest(id: string, blocks: TestBlock[]): TestBlock[] {
+  const named = blocks.filter((block) => isTestOf(id, block));
+  return named.filter((outer) => !named.some((inner) => inner !== outer && inner.path === outer.path && holds(outer, inner)));
 }

@@ -12,7 +12,7 @@ import { newNames } from "../../new-names.ts";
 import { type ChangedFile, changedFiles, treesOf } from "../read-fix.ts";
 import { holds, overlaps, type Span } from "./literals.ts";
 import { addedStrings, STRING_CONTINUATION, sharedTexts } from "./messages.ts";
-import { blockAround, type Expectation, isTestOf, readTests, type TestBlock } from "./read-tests.ts";
+import { blockAround, type Expectation, blocksOfTest, readTests, type TestBlock } from "./read-tests.ts";
 import { addedSpans, type Cause, choicesOf, type TestVersions, unexplainedValues, wordsOf } from "./values.ts";
 
 /** A name, a file or a message that the tests take from the real fix. */
@@ -57,10 +57,14 @@ export async function readRequirements(
   const repository = new Repository(editor.gitDir);
   const { base, fixed, tested: withTests } = await treesOf(editor, task, tools);
   const tested = await withTests();
-  const source = await changedFiles(editor, base, fixed, affectsBehaviour);
-  const tests = await changedFiles(editor, fixed, tested, () => true);
+  const source = await changedFiles(editor, base, fixed, affectsBehaviour, "edits");
+  const tests = await changedFiles(editor, fixed, tested, () => true, "edits");
   const testFiles = await versionsOf(tests);
-  const counts = countingTests(testFiles, task.key.failToPass);
+  const allBlocks = testFiles.flatMap(({ after }) => after.blocks);
+  const mustPass = new Set(task.key.failToPass.flatMap((id) => blocksOfTest(id, allBlocks)));
+  // Code outside the tests counts, and so does all of it if the ids name no test.
+  const counts = (test: TestBlock | undefined) =>
+    test === undefined || mustPass.size === 0 || [...mustPass].some((inner) => inner.path === test.path && holds(test, inner));
   const countsAt = (file: ChangedFile, line: number) => {
     const blocks = testFiles.find((versions) => versions.file === file)?.after.blocks ?? [];
     return counts(blockAround(blocks, { first: line, last: line }));
@@ -108,7 +112,7 @@ export async function readRequirements(
     ...texts.map((text): TestRequirement => ({ type: "text", text })),
     ...values,
     ...testFiles.flatMap(resultsOf).filter(({ expectation }) => counts(expectation.test)),
-    ...testFiles.flatMap(subjectsOf).filter(({ test }) => counts(test)),
+    ...testFiles.flatMap(subjectsOf).filter(({ test }) => mustPass.has(test)),
   ];
   return { requirements, testFiles };
 }
@@ -122,7 +126,7 @@ function resultsOf(versions: TestVersions): ValueRequirement[] {
   const rows = after.expectations.filter((expectation) => expectation.isRow && !expectation.isGuess);
   const assertions = after.assertions.map((span): Expectation => {
     const holder = lines.slice(span.first - 1, span.last).join("\n").trim();
-    const nothing = { strings: [], numbers: [], exception: undefined, isRow: false, isGuess: false };
+    const nothing = { strings: [], numbers: [], exception: undefined, isRow: false, isVariable: false, isGuess: false };
     return { ...span, ...nothing, code: holder, holder, subject: "", test: blockAround(after.blocks, span) };
   });
   const causes: Cause[] = [{ type: "result", text: "" }];
@@ -154,13 +158,6 @@ async function versionsOf(files: ChangedFile[]): Promise<TestVersions[]> {
     if (before && after) versions.push({ file, before, after });
   }
   return versions;
-}
-
-/** Tells whether a test must start to pass. Code outside the tests counts, and so does all of it if the ids name no test. */
-function countingTests(files: TestVersions[], failToPass: string[]): (test: TestBlock | undefined) => boolean {
-  const blocks = files.flatMap(({ after }) => after.blocks);
-  const listed = new Set(blocks.filter((block) => failToPass.some((id) => isTestOf(id, block))));
-  return (test) => test === undefined || listed.size === 0 || listed.has(test);
 }
 
 export const stemOf = (path: string) => posix.parse(path.replace(/\/(__init__|index|mod)\.\w+$/, "")).name;

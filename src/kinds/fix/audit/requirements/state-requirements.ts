@@ -1,5 +1,5 @@
 import { groupBy } from "../../../../common/grouping.ts";
-import { plainWords } from "../../../../common/phrases.ts";
+
 import { count, listSome } from "../../../../common/words.ts";
 import type { TaskRepair } from "../../../auditing.ts";
 import type { FixKey, FixSubmission } from "../../key.ts";
@@ -99,7 +99,7 @@ function introductionOf({ expectation: { test }, versions: { file, before } }: V
 function sentenceOf({ type, text }: NamedRequirement): string {
   if (type === "name") return `The name \`${text}\` must exist.`;
   if (type === "file") return `The file \`${text}\` must exist.`;
-  const isWord = !plainWords(text).trim().includes(" ");
+  const isWord = !text.includes(" ");
   return isWord ? `Use the exact spelling \`${text}\`.` : `A message or an output must have the words \`${text}\`.`;
 }
 

@@ -1,3 +1,4 @@
+import type { Node } from "web-tree-sitter";
 import { memo } from "../../../../common/memo.ts";
 import { withGrammar } from "../../../../repository/code/parse.ts";
 import { isProductCode } from "../../../../repository/code/product-code.ts";
@@ -31,30 +32,27 @@ export function addedSpans({ edits }: ChangedFile): Span[] {
 
 export async function choicesOf(source: ChangedFile[]): Promise<Choices> {
   const code = source.filter(({ path }) => isProductCode(path));
-  const before = (await Promise.all(code.map(({ grammar, before }) => stringsIn(grammar, before.text)))).flat();
-  const old = new Set(before.map(({ pieces }) => pieces.join("\0")));
-  const formats: string[][] = [];
-  for (const file of code) {
-    const spans = addedSpans(file);
-    for (const { pieces, ...span } of await stringsIn(file.grammar, file.after.text)) {
-      const isNew = spans.some((added) => overlaps(added, span)) && !old.has(pieces.join("\0"));
-      if (isNew && pieces.join("").length >= MIN_FORMAT_LENGTH) formats.push(pieces);
-    }
-  }
+  const formats = (await Promise.all(code.map(formatsOf))).flat();
   const edits = code.flatMap((file) => file.edits.map((edit) => tokensIn(file, edit)));
   const removed = new Set(edits.flatMap((edit) => edit.removed.map(({ text }) => text)));
   const added = edits.flatMap((edit) => edit.added.map(({ text }) => text));
   return { formats, tokens: new Set(added.filter((text) => !removed.has(text))) };
 }
 
-async function stringsIn(grammar: string | undefined, text: string): Promise<(Span & { pieces: string[] })[]> {
-  if (!grammar) return [];
-  const strings = await withGrammar(grammar, text, (root) =>
-    outermost(root, (node) => isString(node) || isInert(node))
-      .filter(isString)
-      .map((node) => ({ ...spanOf(node), pieces: textOf(node).split(PLACEHOLDER).filter(Boolean) })),
-  );
-  return strings ?? [];
+async function formatsOf(file: ChangedFile): Promise<string[][]> {
+  const piecesIn = async (text: string, isWanted: (span: Span) => boolean) => {
+    const read = (root: Node) =>
+      outermost(root, (node) => !isWanted(spanOf(node)) || isString(node) || isInert(node))
+        .filter((node) => isString(node) && isWanted(spanOf(node)))
+        .map((node) => textOf(node).split(PLACEHOLDER).filter(Boolean));
+    return (file.grammar && (await withGrammar(file.grammar, text, read))) || [];
+  };
+  const spans = addedSpans(file);
+  const added = await piecesIn(file.after.text, (span) => spans.some((other) => overlaps(other, span)));
+  const formats = added.filter((pieces) => pieces.join("").length >= MIN_FORMAT_LENGTH);
+  if (formats.length === 0) return [];
+  const old = new Set((await piecesIn(file.before.text, () => true)).map((pieces) => pieces.join("\0")));
+  return formats.filter((pieces) => !old.has(pieces.join("\0")));
 }
 
 export const wordsOf = (text: string): string[] => text.toLowerCase().match(/\p{L}{2,}|\p{N}+/gu) ?? [];
@@ -160,7 +158,7 @@ function fits(text: string, pieces: string[]): boolean {
 
 const known = new WeakMap<ChangedFile, Set<string>>();
 
-/** The words of the old file, and those of the new one outside its expected values. */
+/** The words of the old file, and those that the new one adds outside its comments and its expected values. */
 function knownWords(file: ChangedFile, { inputs }: TestFile): Set<string> {
   return memo(known, file, () => {
     const code = file.after.tokens.filter(({ type }) => type !== "string");

@@ -55,7 +55,10 @@ describe("cleaning a brief", () => {
       "tags.py": "def parse(text):\n    return text.split(',')\n",
       ".github/pull_request_template.md": "Tell us what this does and why it is needed.\n",
     },
-    { "tags.py": "def parse(text, keep_order=True):\n    found = TAG_PATTERN.findall(text.casefold())\n    return found\n" },
+    {
+      "tags.py":
+        "def parse(text, keep_order=True):\n    found = TAG_PATTERN.findall(text.casefold())\n    return found\n",
+    },
     { "tests/test_tags.py": "def test_empty_tags():\n    assert parse('', keep_order=False) == []\n" },
   );
   const WANTED = "Empty tags are saved with every bookmark, and none must be.";
@@ -72,7 +75,9 @@ describe("cleaning a brief", () => {
       "By hand.",
       "## Screenshots",
     ];
-    expect(await change.cleaned(form.join("\n\n"))).toBe(`${WANTED}\n\n## Summary\n\n- [x] Spaces around a tag are ignored`);
+    expect(await change.cleaned(form.join("\n\n"))).toBe(
+      `${WANTED}\n\n## Summary\n\n- [x] Spaces around a tag are ignored`,
+    );
   });
 
   test("a report keeps its open boxes, its tests and its suggestions", async () => {
@@ -142,7 +147,12 @@ describe("what the tests need", () => {
 
   test.each([
     ["a.py", "test_a.py", 'def show(n):\n    return f"<<{n}>>"\n', 'def test_show():\n    assert show(1) == "<<1>>"\n'],
-    ["a.js", "a.test.js", 'const show = (n) => "<<" + n + ">>";\n', 'test("show", () => {\n  expect(show(1)).toBe("<<1>>");\n});\n'],
+    [
+      "a.js",
+      "a.test.js",
+      'const show = (n) => "<<" + n + ">>";\n',
+      'test("show", () => {\n  expect(show(1)).toBe("<<1>>");\n});\n',
+    ],
     [
       "a.go",
       "a_test.go",
@@ -191,7 +201,8 @@ describe("what the tests need", () => {
   });
 
   test("an expectation that changes is stated, and one that follows from its input is not", async () => {
-    const tests = (value) => `def test_settings():\n    parsed = parse("abcd")\n    assert parsed.settings == ${value}\n`;
+    const tests = (value) =>
+      `def test_settings():\n    parsed = parse("abcd")\n    assert parsed.settings == ${value}\n`;
     const change = changeOf(
       { "a.py": "X = 1\n", "test_a.py": tests('"abcd"') },
       { "a.py": "X = 2\n" },
@@ -212,7 +223,10 @@ describe("what the tests need", () => {
   });
 
   describe("leaving out tests", () => {
-    const code = [{ "a.py": "def total(a):\n    return 0\n" }, { "a.py": "def total(a):\n    return _sum(a)\ndef _sum(a): pass\n" }];
+    const code = [
+      { "a.py": "def total(a):\n    return 0\n" },
+      { "a.py": "def total(a):\n    return _sum(a)\ndef _sum(a): pass\n" },
+    ];
     const tests = {
       "test_a.py":
         "def test_total():\n    assert a.total([1]) == 1\ndef test_helper_of_total():\n    assert a._sum([]) == 0\ndef test_colour(n):\n    assert paint(n)\n",

@@ -177,7 +177,9 @@ test("tests are unfair by a name, a file or a message that only the fix has", as
     "file sizes.py",
     "text as a size",
   ]);
-  expect(omittedRequirements(demands, 'Add sizes.to_bytes() and strict_mode. It fails with "cannot parse 3 as a size".')).toEqual([]);
+  expect(
+    omittedRequirements(demands, 'Add sizes.to_bytes() and strict_mode. It fails with "cannot parse 3 as a size".'),
+  ).toEqual([]);
 });
 
 test("a brief is leaky by the fix's code or a pointer to it, and not by old code, an interface or a use", async () => {

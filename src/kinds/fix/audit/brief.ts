@@ -6,9 +6,9 @@ import type { Tools } from "../../tools.ts";
 import type { FixKey, FixSubmission } from "../key.ts";
 import { splitBrief } from "../new-names.ts";
 import { blocksOf, sentencesOf } from "./cleaning/blocks.ts";
-import { describesChange } from "./origin.ts";
 import { tellsHow, testedTermsIn } from "./cleaning/how.ts";
 import { readSolution, referencesToFix } from "./leaks.ts";
+import { describesChange } from "./origin.ts";
 import { evidenceOfNoRequest, evidenceOfOpenQuestion, evidenceOfThinBrief } from "./thin.ts";
 
 /** Flags a brief that leaks the fix or says too little. The check needs no clone, but is more exact with one. */

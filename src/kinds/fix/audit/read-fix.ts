@@ -51,7 +51,9 @@ export async function changedFiles(
     const edits = editsIn(hunks);
     const side = async (tree: string, name: string, sideEdits: Edit[]) => {
       const isEdited = ({ startPosition, endPosition }: Node) =>
-        sideEdits.some(({ newLine, added }) => startPosition.row + 1 < newLine + added.length && newLine <= endPosition.row + 1);
+        sideEdits.some(
+          ({ newLine, added }) => startPosition.row + 1 < newLine + added.length && newLine <= endPosition.row + 1,
+        );
       const read = (root: Node) => tokensOf(root, scope === "edits" ? isEdited : undefined);
       const text = await fileText(options, tree, name);
       return { text, tokens: (grammar && (await withGrammar(grammar, text, read))) || [] };

@@ -69,9 +69,7 @@ export function evidenceOfOpenQuestion(text: string): string[] {
 const STACK_TRACE = /Traceback \(most recent|^\s+at \S.*:\d+(:\d+)?\)?$|^goroutine \d+ \[|panicked at|^-+> \d+ /m;
 const STATES_WISH = /\b(should|expect\w*|must|ought|would|instead|want\w*|correct\w*|works?|worked|used to)\b/i;
 
-
 /** Whether a brief only shows a crash, and so does not say what the result must be. */
 export function statesNoResult(text: string): boolean {
-  
   return STACK_TRACE.test(text) && !STATES_WISH.test(blocksOf(text).flatMap(sentencesOf).join(" "));
 }

@@ -112,7 +112,7 @@ function edited(
       const next = current.with(index, withSentence(current[index] as Block, sentence, replacement));
       const text = joinBlocks(next);
       const left = new Set(text.match(/[\p{L}\p{N}_$]+/gu));
-      
+
       const isNeeded = !isHousekeeping(sentence) && testedTermsIn(sentence, testWords).some((term) => !left.has(term));
       if (!isNeeded && specificWords(text).length >= least) current = next;
     }

@@ -39,7 +39,8 @@ export const isAssertion = (statement: Node) => ASSERTING.test(statement.text.sl
 
 /** A test in Go states the condition on which it fails. A check that its own setup worked is not one. */
 export function isFailureCheck(statement: Node): boolean {
-  if (statement.type !== "if_statement" || statement.childForFieldName("condition")?.text === "err != nil") return false;
+  if (statement.type !== "if_statement" || statement.childForFieldName("condition")?.text === "err != nil")
+    return false;
   return /^\{\s*t\.(Error|Fatal)/.test(statement.childForFieldName("consequence")?.text ?? "");
 }
 

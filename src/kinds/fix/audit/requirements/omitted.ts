@@ -3,7 +3,7 @@ import { termsOf } from "../../../../repository/code/search/terms.ts";
 import { splitBrief, withoutRequirements } from "../../new-names.ts";
 import { statesNoResult } from "../thin.ts";
 import { withoutLayout } from "./read-tests.ts";
-import { stemOf, type SubjectRequirement, type TestRequirement, type ValueRequirement } from "./requirements.ts";
+import { type SubjectRequirement, stemOf, type TestRequirement, type ValueRequirement } from "./requirements.ts";
 import { type Cause, wordsOf } from "./values.ts";
 
 /** A shorter value could stand in a brief by chance. */

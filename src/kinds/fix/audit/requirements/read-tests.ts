@@ -118,7 +118,7 @@ function expectationOf(
           .at(-1)
       : undefined,
     isRow: row !== undefined,
- isVariable: isVariable ?? false,
+    isVariable: isVariable ?? false,
     isGuess: isGuess ?? false,
     test: blockAround(blocks, span),
   };
@@ -165,5 +165,7 @@ export function isTestOf(id: string, { path, name, isTitle }: TestBlock): boolea
 /** The innermost blocks that an id names. There are several if tests share a name. */
 export function blocksOfTest(id: string, blocks: TestBlock[]): TestBlock[] {
   const named = blocks.filter((block) => isTestOf(id, block));
-  return named.filter((outer) => !named.some((inner) => inner !== outer && inner.path === outer.path && holds(outer, inner)));
+  return named.filter(
+    (outer) => !named.some((inner) => inner !== outer && inner.path === outer.path && holds(outer, inner)),
+  );
 }

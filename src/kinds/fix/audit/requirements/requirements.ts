@@ -12,7 +12,7 @@ import { newNames } from "../../new-names.ts";
 import { type ChangedFile, changedFiles, treesOf } from "../read-fix.ts";
 import { holds, overlaps, type Span } from "./literals.ts";
 import { addedStrings, STRING_CONTINUATION, sharedTexts } from "./messages.ts";
-import { blockAround, type Expectation, blocksOfTest, readTests, type TestBlock } from "./read-tests.ts";
+import { blockAround, blocksOfTest, type Expectation, readTests, type TestBlock } from "./read-tests.ts";
 import { addedSpans, type Cause, choicesOf, type TestVersions, unexplainedValues, wordsOf } from "./values.ts";
 
 /** A name, a file or a message that the tests take from the real fix. */
@@ -64,7 +64,9 @@ export async function readRequirements(
   const mustPass = new Set(task.key.failToPass.flatMap((id) => blocksOfTest(id, allBlocks)));
   // Code outside the tests counts, and so does all of it if the ids name no test.
   const counts = (test: TestBlock | undefined) =>
-    test === undefined || mustPass.size === 0 || [...mustPass].some((inner) => inner.path === test.path && holds(test, inner));
+    test === undefined ||
+    mustPass.size === 0 ||
+    [...mustPass].some((inner) => inner.path === test.path && holds(test, inner));
   const countsAt = (file: ChangedFile, line: number) => {
     const blocks = testFiles.find((versions) => versions.file === file)?.after.blocks ?? [];
     return counts(blockAround(blocks, { first: line, last: line }));
@@ -125,12 +127,17 @@ function resultsOf(versions: TestVersions): ValueRequirement[] {
   const isNew = (span: Span) => added.some((other) => overlaps(other, span));
   const rows = after.expectations.filter((expectation) => expectation.isRow && !expectation.isGuess);
   const assertions = after.assertions.map((span): Expectation => {
-    const holder = lines.slice(span.first - 1, span.last).join("\n").trim();
+    const holder = lines
+      .slice(span.first - 1, span.last)
+      .join("\n")
+      .trim();
     const nothing = { strings: [], numbers: [], exception: undefined, isRow: false, isVariable: false, isGuess: false };
     return { ...span, ...nothing, code: holder, holder, subject: "", test: blockAround(after.blocks, span) };
   });
   const causes: Cause[] = [{ type: "result", text: "" }];
-  return [...rows, ...assertions].filter(isNew).map((expectation) => ({ type: "value", text: expectation.code, expectation, causes, versions }));
+  return [...rows, ...assertions]
+    .filter(isNew)
+    .map((expectation) => ({ type: "value", text: expectation.code, expectation, causes, versions }));
 }
 
 function subjectsOf({ file, after }: TestVersions): SubjectRequirement[] {

@@ -5,7 +5,7 @@ import { moduleText } from "./review-bench.ts";
 const testOf = (name, check) => nodeTests({ [name]: check }, `const it = require("../src/${name}.js");`);
 
 /**
- * Two changes that get a twin: a feature that was faulty from its start, and a regression whose file has been renamed
+ * Two changes that get a twin: a feature that was faulty from its start and was reworked later, and a regression whose file has been renamed
  * and edited since. A third gets none, since its fix only undoes it.
  */
 export function twinProject() {
@@ -33,6 +33,7 @@ export function twinProject() {
     "src/list.js": null,
     "src/first.js": strict(moduleText({ 10: first("list?.[1]") })),
   });
+  repo.commit("Turn the product round", { "src/half.js": moduleText({ 10: half("2 * a"), ...two }) });
   repo.commit("Fix half doubling (#7)", {
     "src/half.js": moduleText({ 10: `// This used to double, see #7.\n${half("a / 2")}`, ...two }),
     "test/half.test.js": testOf("half", "it.half(4) === 2"),

@@ -6,7 +6,6 @@ import { type TestedChange, testedChanges } from "../../../execution/validation/
 import type { Source } from "../../kind.ts";
 import { matchPlaces } from "../judging/match-places.ts";
 import type { Defect, LocatedDefect } from "../mining/defects/defect-task.ts";
-import type { Trace } from "../mining/trace-fixes.ts";
 import { type FoldedFix, type NoTwin, type TwinInput, twinStep } from "./twin-step.ts";
 
 const WHY_NO_TWIN: Record<NoTwin | "shared-place", string> = {
@@ -27,38 +26,15 @@ export interface Twin {
 }
 
 /** The paper knows no twins, and a dry run runs no test. */
-function makesTwins({ isDryRun, method }: Source): boolean {
+export function makesTwins({ isDryRun, method }: Source): boolean {
   return !isDryRun && !method.paper;
-}
-
-/**
- * Folds each fix into its first suspect, and returns by fix the folds that its test proves. That takes fewer runs than a
- * bisection, and makes one needless.
- */
-export async function foldIntoSuspects(
-  source: Source,
-  fixes: { trace: Trace; fix: TestedChange }[],
-): Promise<Map<string, FoldedFix>> {
-  const inputs = fixes.flatMap(({ trace: { suspects, isSure }, fix }): TwinInput[] => {
-    const [first] = suspects;
-    if (!first) return [];
-    return [{ ...inputOf(fix, first.change, { blamed: first.commits, proved: null }), mustRegress: !isSure }];
-  });
-  if (inputs.length === 0 || !makesTwins(source)) return new Map();
-  const results = await source.work(twinStep, inputs, "Folding fixes into the changes that they lead to");
-  return new Map(
-    inputs.flatMap(({ change }, index) => {
-      const result = results[index];
-      return result && "patch" in result ? [[change, result] as const] : [];
-    }),
-  );
 }
 
 /** Tries each change's defects in turn, until the fix of one gives a twin. `known` holds, by fix, the folds that are proved already. */
 export async function findTwins(
   source: Source,
   faulty: Map<Change, LocatedDefect[]>,
-  known: Map<string, FoldedFix>,
+  known: Map<string, { folded: FoldedFix }>,
 ): Promise<Map<Change, Twin>> {
   const twins = new Map<Change, Twin>();
   if (!makesTwins(source)) return twins;
@@ -68,7 +44,7 @@ export async function findTwins(
     [...faulty].map(([change, all]) => {
       const inputs = all.flatMap(({ defect }) => {
         const fix = tested.get(defect.fix);
-        return fix ? inputOf(fix, change, defect) : [];
+        return fix ? twinInput(fix, change, defect) : [];
       });
       return [change, inputs];
     }),
@@ -81,7 +57,7 @@ export async function findTwins(
     const inputs = round.flatMap(({ input }) => (known.has(input.change) ? [] : input));
     const results = inputs.length > 0 ? await source.work(twinStep, inputs, "Making repaired twins") : [];
     for (const { change, input } of round) {
-      const result = known.get(input.change) ?? results[inputs.indexOf(input)];
+      const result = known.get(input.change)?.folded ?? results[inputs.indexOf(input)];
       const others = (faulty.get(change) ?? []).filter(({ defect }) => defect.fix !== input.change);
       if (!result || result instanceof Fault) reasons.set(change, "not-run");
       else if ("none" in result) reasons.set(change, result.none);
@@ -100,7 +76,7 @@ export async function findTwins(
   return twins;
 }
 
-function inputOf(
+export function twinInput(
   fix: TestedChange,
   { commit, base }: Change,
   { blamed, proved }: Pick<Defect, "blamed" | "proved">,

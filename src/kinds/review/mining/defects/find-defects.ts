@@ -5,8 +5,7 @@ import { Fault } from "../../../../domain/errors.ts";
 import { testedChanges } from "../../../../execution/validation/tested-changes.ts";
 import { subjectOf } from "../../../../repository/history/names.ts";
 import type { Source } from "../../../kind.ts";
-import { foldIntoSuspects } from "../../twins/find-twins.ts";
-import type { FoldedFix } from "../../twins/twin-step.ts";
+import { foldIntoSuspects, type ProvedFold } from "../../twins/fold-into-suspects.ts";
 import { touches } from "../scope.ts";
 import type { Trace, Traces } from "../trace-fixes.ts";
 import type { Defect } from "./defect-task.ts";
@@ -29,9 +28,10 @@ export async function findDefects(
   { traces: all, changeOf, markNotClean }: Traces,
   isReviewable: (change: Change) => boolean,
   isEnough: (found: TracedDefect[]) => boolean,
-): Promise<{ found: TracedDefect[]; folded: Map<string, FoldedFix>; dropped: Dropped[] }> {
+): Promise<{ found: TracedDefect[]; folded: Map<string, ProvedFold>; dropped: Dropped[] }> {
   const { history, settings, limit, since } = source;
   const isWanted = (change: Change) => touches(change, settings.paths);
+  const isUsable = (change: Change) => isWanted(change) && isReviewable(change);
   const traces = all.filter(({ fix, suspects: [first] }) => isWanted(fix) || (first && isWanted(first.change)));
   const tested = source.isDryRun ? new Map<Change, never>() : testedChanges(history.changes, settings);
   const links = history.changes.flatMap(({ commit, base }) => (base ? { change: commit, base } : []));
@@ -57,15 +57,14 @@ export async function findDefects(
   const found: TracedDefect[] = [];
   const dropped: Dropped[] = [];
   const lost: string[] = [];
-  const folded = new Map<string, FoldedFix>();
+  const folded = new Map<string, ProvedFold>();
   while (queue.length > 0 && !isEnough(found)) {
     const batch = queue.splice(0, limit);
-    const foldable = batch.flatMap((trace) => {
+    const withTests = batch.flatMap((trace) => {
       const fix = tested.get(trace.fix);
-      const suspect = trace.suspects[0]?.change;
-      return fix && suspect && isWanted(suspect) && isReviewable(suspect) ? { trace, fix } : [];
+      return fix ? { trace, fix } : [];
     });
-    for (const [fix, fold] of await foldIntoSuspects(source, foldable)) folded.set(fix, fold);
+    for (const [fix, fold] of await foldIntoSuspects(source, withTests, changeOf, isUsable)) folded.set(fix, fold);
     const inputs = batch.filter(({ fix }) => !folded.has(fix.commit)).flatMap(inputOf);
     const progress = isLimited ? ` (${found.length} traced so far, ${queue.length} more fixes to try)` : "";
     const results = await source.work(
@@ -75,9 +74,7 @@ export async function findDefects(
     );
     for (const trace of batch) {
       const fold = folded.get(trace.fix.commit);
-      const result = fold
-        ? provedByTwin(trace, fold)
-        : results[inputs.findIndex(({ change }) => change === trace.fix.commit)];
+      const result = fold ? provedByTwin(fold) : results[inputs.findIndex(({ change }) => change === trace.fix.commit)];
       if (result instanceof Fault) lost.push(result.message);
       else if (result?.outcome === "open" && result.isLost) lost.push(result.why);
       const outcome = result instanceof Fault ? undefined : result;
@@ -95,8 +92,8 @@ export async function findDefects(
   return { found, folded, dropped };
 }
 
-function provedByTwin({ suspects }: Trace, { tests, places }: FoldedFix): Regression {
-  return { outcome: "proved", culprit: suspects[0]?.change.commit as string, tests, places, isWide: false };
+function provedByTwin({ culprit, folded: { tests, places } }: ProvedFold): Regression {
+  return { outcome: "proved", culprit: culprit.commit, tests, places, isWide: false };
 }
 
 function attributeFix(

@@ -18,6 +18,8 @@ export type Block = { title: string } /** A diff's `notes` are drawn on its own 
 /** Something that a judge decided, and that a person can decide otherwise. */
 export interface Ruling {
   id: string;
+  /** The sort of label that answers it, if that is not `ruling`. */
+  sort?: "finding";
   question: string;
   choices: { value: string; label: string }[];
   /** The value that the grade rests on. */

@@ -10,6 +10,7 @@ import { Hash } from "../common/hash.ts";
  * | `task` | | `accept` or `reject` |
  * | `edit` | | the new brief |
  * | `ruling` | the hash of a verdict, and a question's id | the answer that replaces the judge's |
+ * | `finding` | the finding, in the kind's own form | `accept`, which adds it to the key, or `reject` |
  * | `score` | a submission's hash | from 0 to 1, given without seeing whose it is |
  * | `preference` | two submissions' hashes | `first`, `second` or `tie` |
  */
@@ -21,7 +22,7 @@ export const Label = z.object({
   fingerprint: Hash.optional(),
   /** The hash of the brief that the person saw, if that had been edited. */
   editedBrief: Hash.optional(),
-  sort: z.enum(["task", "edit", "ruling", "score", "preference"]),
+  sort: z.enum(["task", "edit", "ruling", "finding", "score", "preference"]),
   subject: z.string(),
   value: z.string(),
   person: z.string().min(1),

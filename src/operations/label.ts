@@ -12,8 +12,9 @@ import { withBrief } from "../domain/edited-brief.ts";
 import { UserError } from "../domain/errors.ts";
 import type { Label } from "../domain/label.ts";
 import { named } from "../domain/named.ts";
-import { hashOfTask } from "../domain/task.ts";
+import { hashOfTask, type Task } from "../domain/task.ts";
 import { checkRow, readRows } from "../formats/json-rows.ts";
+import type { Kind } from "../kinds/kind.ts";
 import { Clones } from "../repository/clones.ts";
 import { tryGit } from "../repository/git.ts";
 
@@ -35,7 +36,7 @@ export function addLabel(context: Context, name: string, input: NewLabel): Label
     taskHash: hashOfTask(task),
     ...contentFields(kind, task),
     sort,
-    subject,
+    subject: subject.trim(),
     value,
     person,
     reason,
@@ -56,6 +57,7 @@ export function addLabel(context: Context, name: string, input: NewLabel): Label
       "This task's brief is made from its change, which agents also see.",
       "Reject the task instead.",
     );
+  if (sort === "finding") checkFinding(kind, task, label.subject);
   const { screening } = context.store;
   if (sort !== "edit") {
     screening.addLabels(benchmark.name, [label]);
@@ -71,6 +73,12 @@ export function addLabel(context: Context, name: string, input: NewLabel): Label
   screening.addLabels(benchmark.name, [label, acceptEdited]);
   saveBenchmark(context, benchmark);
   return label;
+}
+
+function checkFinding({ name, rulings }: Kind, task: Task, finding: string): void {
+  const flaw = rulings?.findings ? rulings.findings.flawOf(task, finding) : `a ${name} task has no findings`;
+  if (flaw)
+    throw new UserError("bad-label", `The finding cannot join the key: ${flaw}.`, "docs/curation.md describes labels.");
 }
 
 /** A browser's text field changes the line endings of what it is given. */

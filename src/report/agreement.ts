@@ -45,7 +45,7 @@ export function agreementOf(agents: ScoredRun[], labels: Label[]): Table[] {
   const isAsked = labels.length > 0 || new Set(agents.map(({ report }) => report.judge)).size > 1;
   const judges = isAsked ? scoresByJudge(agents) : [];
   // A ruling is given in sight of the judge's verdict, and of any earlier ruling.
-  const people = labels.filter(({ sort }) => sort !== "edit" && sort !== "ruling");
+  const people = labels.filter(({ sort }) => sort !== "edit" && sort !== "ruling" && sort !== "finding");
   return [...nonEmpty(amongJudges(judges)), ...nonEmpty(amongPeople(people)), ...nonEmpty(withPeople(judges, people))];
 }
 

@@ -250,13 +250,18 @@ suite("the page", ["chromium"], () => {
     await page.getByText("Overrule the judge").click();
     await page.getByLabel("Your name").fill("first");
     await page.getByRole("radio", { name: /onerror/ }).check();
-    await page.getByLabel("Reason").fill("It means the same");
-    await page.getByRole("button", { name: "Save" }).click();
+    await page.getByLabel("Reason").first().fill("It means the same");
+    await page.getByRole("button", { name: "Save" }).first().click();
     await page.shows("first overruled the judge: It means the same");
     expect([
       runs[1].metrics.recall.value,
       (await it.trial.report()).benchmarks[0].runs[1].metrics.recall.value,
     ]).toEqual([0, 1 / 3]);
+
+    await page.getByRole("radio", { name: /It is true/ }).check();
+    await page.getByLabel("Reason").last().fill("I saw it happen");
+    await page.getByRole("button", { name: "Save" }).last().click();
+    await page.shows("first added a finding to the key: I saw it happen");
 
     await page.getByRole("link", { name: "Curate" }).click();
     await page.getByRole("link", { name: "Pick the better of two" }).click();

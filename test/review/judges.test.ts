@@ -55,12 +55,12 @@ test("the judge splits and matches, our code counts, and its cost is shown apart
   ]);
 
   const prompts = (question) => it.model.calls.filter((call) => questionOf(call) === question).map(promptOf);
-  expect([prompts("split").length, prompts("match").length]).toEqual([4, 2]);
+  expect(["split", "match", "check"].map((question) => prompts(question).length)).toEqual([4, 2, 2]);
   expect(prompts("split").join()).not.toMatch(/Known problem|later needed|no known problem/);
   await graded(it, REVIEWS);
-  expect(it.model.calls).toHaveLength(6);
+  expect(it.model.calls).toHaveLength(8);
   await graded(it, { ...REVIEWS, "Add the clean sum": "Changed my mind: [[no]]" });
-  expect(it.model.calls).toHaveLength(7);
+  expect(it.model.calls).toHaveLength(10);
 });
 
 test("a point that finds two problems counts for both, and under the paper's protocol for one", async () => {
@@ -139,7 +139,7 @@ test("stored reviews go before another judge without new attempts, and two judge
       : undefined,
   );
   await it.run("plain-review:m", { attempts: 2 });
-  expect(await it.trial.planGrade("review", { judge: "judge" })).toMatchObject({ judge: { attempts: 8, calls: 12 } });
+  expect(await it.trial.planGrade("review", { judge: "judge" })).toMatchObject({ judge: { attempts: 8, calls: 28 } });
   await it.trial.grade("review", { judge: "judge" });
   expect(it.model.calls.filter(({ model }) => model === "m")).toHaveLength(8);
   const { runs } = (await it.trial.report("review")).benchmarks[0];
@@ -168,7 +168,8 @@ test("a review that is made anew takes another judge's grade of the old one with
 
 test("a budget stops a judge, and what is left is not scored", async () => {
   using it = await open();
-  const { spending, runs } = await graded(it, REVIEWS, { budget: 0.002, jobs: 1 });
+  const reviews = { ...REVIEWS, "Add first and last": "[[first skipping]]" };
+  const { spending, runs } = await graded(it, reviews, { budget: 0.002, jobs: 1 });
   expect(spending).toMatchObject({ stopped: "budget", notStarted: 3 });
   expect([runs[0].gradedTasks, it.model.calls.length]).toEqual([1, 2]);
 });

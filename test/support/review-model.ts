@@ -15,7 +15,7 @@ export function quotedIn(prompt, label) {
 export function questionOf(call) {
   const fields = Object.keys(call.body.response_format?.json_schema?.schema.properties ?? {});
   if (fields.includes("matches")) return fields.includes("points") ? "judge" : "match";
-  return { points: "split", effort: "structured" }[fields[0]] ?? fields[0] ?? "text";
+  return { points: "split", reasoning: "check", effort: "structured" }[fields[0]] ?? fields[0] ?? "text";
 }
 
 export const answering = (value) => ({ text: JSON.stringify(value) });
@@ -35,7 +35,8 @@ export function judging(call) {
       point: points.findIndex((point) => problem.includes(point)) + 1 || null,
     }));
   const answers = {
-    split,
+    split: { ...split, points: split.points.map((point) => ({ ...point, place: null, rated: null })), noise: [] },
+    check: { reasoning: "As scripted.", isTrue: quotedIn(prompt, "point").some((point) => point.includes("truly")) },
     match: { matches: matchesOf(quotedIn(prompt, "point")) },
     judge: { ...split, matches: matchesOf(phrases) },
     rating: { rating: 4 },

@@ -10,19 +10,19 @@ export const Overrule = (props: Props) => <Folded title="Overrule the judge">{()
 function Forms({ view, task, rulings }: Props) {
   const { value: list } = useWorklist(view);
   const { send, problem } = useLabelling(view);
-  const submit = (event: SubmitEvent, subject: string) => {
+  const submit = (event: SubmitEvent, sort: "ruling" | "finding", subject: string) => {
     event.preventDefault();
     const fields = new FormData(event.currentTarget as HTMLFormElement);
-    return send({ task, sort: "ruling", subject, value: `${fields.get("value")}`, reason: `${fields.get("reason")}` });
+    return send({ task, sort, subject, value: `${fields.get("value")}`, reason: `${fields.get("reason")}` });
   };
   return (
     <>
       <PersonField view={view} />
-      {rulings.map(({ subject, question, choices, current }) => {
+      {rulings.map(({ sort = "ruling" as const, subject, question, choices, current }) => {
         const progress = list?.rulings.find((ruling) => ruling.task === task && ruling.subject === subject);
         const nameOf = (value: string) => choices.find((choice) => choice.value === value)?.label ?? value;
         return (
-          <form key={subject} class="panel" onSubmit={(event) => submit(event, subject)}>
+          <form key={subject} class="panel" onSubmit={(event) => submit(event, sort, subject)}>
             <fieldset>
               <legend>{question}</legend>
               {choices.map(({ value, label }) => (
@@ -34,7 +34,7 @@ function Forms({ view, task, rulings }: Props) {
                     defaultChecked={value === (progress?.own?.value ?? current)}
                   />
                   {label}
-                  {value === current && " (the judge's)"}
+                  {value === current && sort === "ruling" && " (the judge's)"}
                 </label>
               ))}
             </fieldset>

@@ -9,6 +9,7 @@ const SHAPES: Record<Label["sort"], [subject: RegExp, value: RegExp, expected: s
   task: [/^$/, /^(accept|reject)$/, "accept or reject"],
   edit: [/^$/, /\S/, "a brief"],
   ruling: [new RegExp(`^${SUBMISSION_HASH} \\S+$`), /^/, "one of the ruling's choices"],
+  finding: [/\S/, /^(accept|reject)$/, "accept or reject"],
   score: [new RegExp(`^${SUBMISSION_HASH}$`), /^(0(\.\d+)?|1(\.0+)?)$/, "a number from 0 to 1"],
   preference: [new RegExp(`^${SUBMISSION_HASH} ${SUBMISSION_HASH}$`), /^(first|second|tie)$/, "first, second or tie"],
 };
@@ -23,7 +24,7 @@ export const CheckedLabel = Label.extend({
   const [subjects, values, expected] = SHAPES[sort];
   const problem = (field: string, message: string) =>
     issues.push({ code: "custom", input: value, path: [field], message });
-  if (!subjects.test(subject)) problem("subject", "it names no submission");
+  if (!subjects.test(subject)) problem("subject", sort === "finding" ? "it is empty" : "it names no submission");
   if (!values.test(value)) problem("value", `expected ${expected}`);
   if (reason === "" && sort !== "score" && sort !== "preference") problem("reason", "say why");
   if (isModel && sort !== "edit") problem("isModel", "only an edit can be a model's");

@@ -86,7 +86,7 @@ export async function worklist(
     preferences: await draw("preference", pairs),
     rulings: [...votes.values()].flatMap((topicVotes) => {
       const { sort, task, taskHash, subject } = topicVotes[0] as Label;
-      if (sort !== "ruling" || !taskOf.has(taskHash)) return [];
+      if ((sort !== "ruling" && sort !== "finding") || !taskOf.has(taskHash)) return [];
       const seen = progressOf(topicVotes, person);
       return seen.own || seen.isDisputed ? { task, subject, ...seen } : [];
     }),

@@ -2,16 +2,17 @@ import type { Command } from "commander";
 import { count } from "../../common/words.ts";
 import { withLibrary } from "../with-library.ts";
 
-type Flags = { accept?: boolean; reject?: boolean; by?: string; reason?: string; import?: string };
+type Flags = { accept?: boolean; reject?: boolean; by?: string; reason?: string; finding?: string; import?: string };
 
 export function addLabel(program: Command): void {
   program
     .command("label")
-    .description("accept or reject a task, or merge in other people's labels")
+    .description("accept or reject a task or a finding, or merge in other people's labels")
     .argument("<benchmark>")
     .argument("[task]", "a task's id, or the start of a change's hash")
     .option("--accept", "count the task as verified, whatever its flags")
     .option("--reject", "leave the task out of runs, reports and exports")
+    .option("--finding <text>", "in place of the task: say that PATH:LINE: TEXT is true and joins its key, or is not")
     .option("--by <name>", "the person who decides")
     .option("--reason <text>", "the reason for the decision")
     .option("--import <file>", "in place of a task: add the labels that `export --format labels` wrote")
@@ -20,9 +21,9 @@ export function addLabel(program: Command): void {
       '\nExamples:\n  repotrial label fix 3f9c2ab --accept --by "$USER" --reason "The message is in the docs"\n  repotrial label fix --import theirs.jsonl',
     )
     .action(async (benchmark: string, task: string | undefined, flags: Flags, command: Command) => {
-      const { accept, reject, by = "", reason = "", import: file } = flags;
+      const { accept, reject, by = "", reason = "", finding, import: file } = flags;
       const isLabel = task && accept !== reject && by && reason;
-      const isOnlyImport = !task && !accept && !reject;
+      const isOnlyImport = !task && !accept && !reject && finding === undefined;
       if (file === undefined ? !isLabel : !isOnlyImport)
         command.error("error: give a task with --accept or --reject, --by and --reason; or else only --import");
       await withLibrary(command, undefined, async (library, output) => {
@@ -31,6 +32,12 @@ export function addLabel(program: Command): void {
           return output.result(merged, `Added ${count(merged.added, "label")}. ${merged.known} were there already.`);
         }
         const value = accept ? "accept" : "reject";
+        if (finding !== undefined) {
+          const input = { task: task ?? "", sort: "finding" as const, subject: finding, value, person: by, reason };
+          const label = await library.label(benchmark, input);
+          const effect = accept ? "is in the key of" : "stays out of the key of";
+          return output.result(label, `The finding ${effect} ${label.task} for every agent, unless others dispute it.`);
+        }
         const label = await library.label(benchmark, { task: task ?? "", sort: "task", value, person: by, reason });
         const { tasks } = await library.tasks(benchmark, { ids: [label.task] });
         const decision = tasks[0]?.decision ?? null;

@@ -5,7 +5,7 @@ import { quoted } from "../../../settings/prompts.ts";
 import { hasEachNumberOnce } from "../../ask-model.ts";
 import { showChange, showHeading, showKey } from "../show.ts";
 import { type JudgeInput, showPoints } from "./model-judge.ts";
-import { isRight, type ReviewVerdict } from "./verdict.ts";
+import { countedPoints, isRight, type ReviewVerdict } from "./verdict.ts";
 
 export const MEASURES = ["bleu", "rating", "causes"];
 
@@ -42,7 +42,7 @@ function rating({ key, proposal, review, ask }: JudgeInput): Promise<Pick<Review
 }
 
 async function causes(verdict: ReviewVerdict, { proposal, ask }: JudgeInput): Promise<Pick<ReviewVerdict, "points">> {
-  const wrong = verdict.points.filter((point) => !isRight(verdict, point));
+  const wrong = countedPoints(verdict).filter((point) => !isRight(verdict, point));
   if (wrong.length === 0) return { points: verdict.points };
   const Causes = z.array(z.object({ point: z.number().int(), cause: z.enum(CAUSES) }));
   const schema = z.object({ causes: Causes }).refine((reply) => {

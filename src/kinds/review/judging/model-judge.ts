@@ -2,10 +2,13 @@ import { z } from "zod";
 import type { Proposal } from "../../../domain/proposal.ts";
 import { quoted } from "../../../settings/prompts.ts";
 import { type AskModel, hasEachNumberOnce } from "../../ask-model.ts";
-import type { ReviewKey } from "../key.ts";
+import { CodeLocation, type ReviewKey } from "../key.ts";
 import { showHeading, showKey } from "../show.ts";
 import { TypeCode } from "../types.ts";
-import { type Point, pointId, type ReviewVerdict } from "./verdict.ts";
+import { resolvePath } from "./match-places.ts";
+import { placedText } from "./placed-text.ts";
+import { withLinkedPlaces } from "./reading/markup.ts";
+import { NOISE_SORTS, type Point, pointId, type ReviewVerdict } from "./verdict.ts";
 
 /** What the model judge needs to judge one review. */
 export interface JudgeInput {
@@ -15,8 +18,12 @@ export interface JudgeInput {
   ask: AskModel;
 }
 
-const Split = z.object({
-  points: z.array(z.object({ description: z.string(), type: TypeCode, severity: z.number().int().min(1).max(10) })),
+const Severity = z.number().int().min(1).max(10);
+const SplitPoint = z.object({ description: z.string(), type: TypeCode, severity: Severity });
+const Split = z.object({ points: z.array(SplitPoint), approves: z.boolean() });
+const SplitWithNoise = z.object({
+  points: z.array(SplitPoint.extend({ place: CodeLocation.nullable(), rated: Severity.nullable() })),
+  noise: z.array(z.object({ sort: z.enum(NOISE_SORTS).exclude(["nit"]), text: z.string() })),
   approves: z.boolean(),
 });
 const Matches = z.array(
@@ -40,9 +47,22 @@ export function showPoints(points: Pick<Point, "text">[]): string {
  * One call splits the review into points without seeing the key, so that it cannot read a known problem into the
  * review. A second call matches those points to the key.
  */
-export async function judgeInTwoSteps({ key, proposal, review, ask }: JudgeInput): Promise<ReviewVerdict> {
+export async function judgeInTwoSteps(input: JudgeInput, minSeverity: number): Promise<ReviewVerdict> {
+  const { key, proposal, review, ask } = input;
+  const values = { change: showHeading(proposal), review: quoted("review", withLinkedPlaces(review, key.paths)) };
+  const split = await ask("split", values, SplitWithNoise);
+  const remarks = split.points.map(({ place, description, ...rest }) => {
+    const resolved = place ? { ...place, path: resolvePath(place.path, key.paths) } : undefined;
+    return { ...rest, description: placedText(resolved, description) };
+  });
+  const nits = remarks.filter(({ rated }) => rated !== null && rated < minSeverity);
+  const points = remarks.filter((remark) => !nits.includes(remark));
+  const noise = [...split.noise, ...nits.map(({ description }) => ({ sort: "nit" as const, text: description }))];
+  return { ...(await matched(input, { points, approves: split.approves })), ...(noise.length > 0 && { noise }) };
+}
+
+async function matched({ key, proposal, ask }: JudgeInput, split: z.infer<typeof Split>): Promise<ReviewVerdict> {
   const change = showHeading(proposal);
-  const split = await ask("split", { change, review: quoted("review", review) }, Split);
   const problems = key.findings.length;
   const { length } = split.points;
   if (problems === 0 || length === 0) return verdictOf(key, split, []);

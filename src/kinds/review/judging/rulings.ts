@@ -1,12 +1,26 @@
+import { hashData } from "../../../common/hash.ts";
 import { firstLine } from "../../../common/lines.ts";
 import type { Ruling } from "../../../domain/block.ts";
 import type { Grade } from "../../../domain/grade.ts";
 import type { Judge } from "../../../domain/run.ts";
 import type { Task } from "../../../domain/task.ts";
-import type { ReviewKey } from "../key.ts";
-import { gradeOf, type ReviewVerdict } from "./verdict.ts";
+import { isTwin, type ReviewKey } from "../key.ts";
+import { withAddedFindings } from "./added-findings.ts";
+import { gradeVerdict } from "./grade-verdict.ts";
+import { resolvePath } from "./match-places.ts";
+import { readPlaced } from "./placed-text.ts";
+import { isRight, type ReviewVerdict } from "./verdict.ts";
 
-/** A person can say which point of a review finds each known problem. The arithmetic is then done again. */
+/** An added finding is known by its words, since others may come and go before it. */
+const idOf = ({ added }: ReviewVerdict["findings"][number], index: number) =>
+  added ? hashData(added).slice(0, 12) : `${index + 1}`;
+
+const isPaper = (judge: Judge | undefined) => judge?.options.paper === true;
+
+/**
+ * A person can say which point of a review finds each known problem, and that a finding outside the key is true. The
+ * arithmetic is then done again.
+ */
 export const rulings = {
   open({ key }: Task<ReviewKey>, { details }: Grade): Ruling[] {
     const { points = [], findings = [] } = (details ?? {}) as Partial<ReviewVerdict>;
@@ -14,11 +28,11 @@ export const rulings = {
       { value: "", label: "None finds it" },
       ...points.map(({ id, text }) => ({ value: id, label: firstLine(text) })),
     ];
-    return (points.length > 0 ? findings : []).map(({ hitBy }, index) => ({
-      id: `${index + 1}`,
+    return (points.length > 0 && !isTwin(key) ? findings : []).map((finding, index) => ({
+      id: idOf(finding, index),
       choices,
-      current: hitBy ?? "",
-      question: `Which point finds problem ${index + 1}? ${firstLine(key.findings[index]?.summary ?? "")}`,
+      current: finding.hitBy ?? "",
+      question: `Which point finds problem ${index + 1}? ${firstLine(finding.added ?? key.findings[index]?.summary ?? "")}`,
     }));
   },
 
@@ -26,8 +40,33 @@ export const rulings = {
     const verdict = grade.details as ReviewVerdict;
     const findings = verdict.findings.map((finding, index) => ({
       ...finding,
-      hitBy: (answers[index + 1] ?? finding.hitBy) || null,
+      hitBy: (answers[idOf(finding, index)] ?? finding.hitBy) || null,
     }));
-    return gradeOf(grade.grader, key, { ...verdict, findings }, judge?.options.paper === true);
+    return gradeVerdict(grade.grader, key, { ...verdict, findings }, isPaper(judge));
+  },
+
+  findings: {
+    offered({ key }: Task<ReviewKey>, { details }: Grade): string[] {
+      const verdict = details as ReviewVerdict | undefined;
+      if (!verdict || isTwin(key)) return [];
+      const unmatched = verdict.points.filter((point) => !isRight(verdict, point));
+      const remarks = [...unmatched, ...(verdict.noise ?? []).filter(({ sort }) => sort !== "praise")];
+      return [...new Set(remarks.map(({ text }) => text.trim()))];
+    },
+
+    flawOf({ key }: Task<ReviewKey>, finding: string): string | undefined {
+      if (isTwin(key)) return "on a repaired twin only its one defect counts, so name the original";
+      const { place } = readPlaced(finding);
+      if (!place || place.startLine < 1) return "write it as PATH:LINE: TEXT";
+      const isChanged = key.paths.includes(resolvePath(place.path, key.paths));
+      return isChanged ? undefined : `the change does not touch ${place.path}`;
+    },
+
+    add({ key }: Task<ReviewKey>, grade: Grade, findings: string[], judge: Judge | undefined): Grade {
+      const verdict = grade.details as ReviewVerdict | undefined;
+      // The paper's figures rest on the paper's keys.
+      if (!verdict || isTwin(key) || isPaper(judge)) return grade;
+      return gradeVerdict(grade.grader, key, withAddedFindings(verdict, findings, key.paths), false);
+    },
   },
 };

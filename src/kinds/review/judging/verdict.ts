@@ -1,10 +1,11 @@
 import { z } from "zod";
+import { groupBy } from "../../../common/grouping.ts";
 import { firstLine } from "../../../common/lines.ts";
 import type { Check, Counts, Grade } from "../../../domain/grade.ts";
 import { harmonicMean, type Metric, ratio, share } from "../../../domain/metric.ts";
 import type { ReviewKey } from "../key.ts";
 
-/** One thing that a review claims. */
+/** One objection that a review makes. */
 export const Point = z.object({
   id: z.string(),
   text: z.string(),
@@ -12,15 +13,26 @@ export const Point = z.object({
   severity: z.number().nullable(),
   /** Why it matches nothing, if a model was asked. */
   cause: z.string().optional(),
+  /** What a model made of it against the code, if it matches nothing. */
+  checked: z.object({ isTrue: z.boolean(), reasoning: z.string() }).optional(),
 });
 export type Point = z.infer<typeof Point>;
+
+/** The remarks that are no objection. A `nit` is one that its reviewer marks as such, or rates under the floor. */
+export const NOISE_SORTS = ["praise", "summary", "question", "command", "nit"] as const;
+export type NoiseSort = (typeof NOISE_SORTS)[number];
 
 /** A judge's decisions about a review, from which the scores are computed. */
 export const ReviewVerdict = z.object({
   approves: z.boolean(),
   points: z.array(Point),
-  /** The key's findings in their order, each with the point that finds it. */
-  findings: z.array(z.object({ type: z.string().nullable(), hitBy: z.string().nullable() })),
+  noise: z.array(z.object({ sort: z.enum(NOISE_SORTS), text: z.string() })).optional(),
+  /** The key's findings in their order, each with the point that finds it. Those that people `added` follow them. */
+  findings: z.array(
+    z.object({ type: z.string().nullable(), hitBy: z.string().nullable(), added: z.string().optional() }),
+  ),
+  /** The repository was not at hand, so points were checked against the diff alone. */
+  isCheckedByDiff: z.boolean().optional(),
   /**
    * `missing`: no review was handed in. `empty`: it said nothing. For the location judge, `unplaced`: it named no line,
    * and `prose`: it was taken for an approval by its words.
@@ -38,8 +50,15 @@ export function emptyVerdict({ findings }: Pick<ReviewKey, "findings">, isMissin
   return { approves: true, points: [], findings: missed, ...(isMissing && { flaw: "missing" }) };
 }
 
-export function isApproval({ approves, points }: ReviewVerdict): boolean {
-  return approves || points.length === 0;
+/** To object to a clean change for a true reason is not to flag it. */
+export function isApproval(verdict: ReviewVerdict): boolean {
+  const objections = verdict.findings.length > 0 ? verdict.points : countedPoints(verdict);
+  return verdict.approves || objections.length === 0;
+}
+
+/** A point that is true and outside the key counts neither way, so that true trifles cannot raise a score. */
+export function countedPoints(verdict: ReviewVerdict): Point[] {
+  return verdict.points.filter((point) => isRight(verdict, point) || !point.checked?.isTrue);
 }
 
 export function isRight({ findings }: ReviewVerdict, { id }: Point): boolean {
@@ -58,13 +77,13 @@ function tallyOf(verdict: ReviewVerdict, paper: boolean): ReviewCounts {
   const ids = (points: Point[]) => new Set(points.map(({ id }) => id)).size;
   const right = ids(verdict.points.filter((point) => isRight(verdict, point)));
   const found = paper ? right : verdict.findings.filter((finding) => isFound(verdict, finding)).length;
-  return { points: ids(verdict.points), right, known: verdict.findings.length, found };
+  return { points: ids(countedPoints(verdict)), right, known: verdict.findings.length, found };
 }
 
 /** Precision goes by the type of the point, and recall by that of the finding. The paper credits a find to the point's type. */
 export function typeTallyOf(verdict: ReviewVerdict, isWanted: (type: string) => boolean, paper: boolean): ReviewCounts {
   const isOfType = ({ type }: { type: string | null }) => type !== null && isWanted(type);
-  const points = verdict.points.filter(isOfType);
+  const points = countedPoints(verdict).filter(isOfType);
   const findings = verdict.findings.filter(isOfType);
   const right = points.filter((point) => isRight(verdict, point)).length;
   const missed = findings.filter((finding) => (paper ? finding.hitBy === null : !isFound(verdict, finding))).length;
@@ -110,7 +129,18 @@ function extremeReviews(seen: Counts[], key: unknown): { worst: ReviewCounts; be
   };
 }
 
-export const POINT_METRICS: Metric[] = [precision, recall, f1Of("f1", precision, recall)].map((metric) => ({
+const f1 = f1Of("f1", precision, recall);
+
+/** The better of a finding on every edit, and one on the longest. A model judge credits neither. */
+function blindF1({ known = 0, tasks = 0, edits = 0, foundByEvery = 0, foundByLongest = 0 }: Counts) {
+  if (known === 0) return undefined;
+  return Math.max(
+    f1.value({ known, points: edits, right: foundByEvery, found: foundByEvery }),
+    f1.value({ known, points: tasks, right: foundByLongest, found: foundByLongest }),
+  );
+}
+
+export const POINT_METRICS: Metric[] = [precision, recall, { ...f1, blind: blindF1 }].map((metric) => ({
   ...metric,
   isClustered: true,
   successes: ({ found = 0 }) => found,
@@ -145,18 +175,38 @@ export function gradeOf(grader: string, key: ReviewKey, verdict: ReviewVerdict, 
     ...verdict.findings.map((finding, index): Check => {
       const point = verdict.points.find(({ id }) => id === finding.hitBy);
       return {
-        label: firstLine(key.findings[index]?.summary ?? ""),
+        label: firstLine(finding.added ?? key.findings[index]?.summary ?? ""),
         result: point ? "met" : "missed",
         reason: point?.text ?? "not found",
       };
     }),
-    ...verdict.points
+    ...countedPoints(verdict)
       .filter((point) => !isRight(verdict, point))
       .map(
-        ({ text, cause }): Check => ({ label: firstLine(text), result: "spurious", reason: cause ?? "not in the key" }),
+        ({ text, cause, checked }): Check => ({
+          label: firstLine(text),
+          result: "spurious",
+          reason: cause ?? checked?.reasoning ?? "not in the key",
+        }),
       ),
   ];
   const reason = Object.entries(reasons).find(([, holds]) => holds)?.[0] ?? "partly-right";
-  const notes = verdict.flaw === "unplaced" ? ["The review names no line, so it matches nothing."] : [];
-  return { grader, score, reason, counts: countsOf(verdict, paper), checks, notes, log: null, details: verdict };
+  const counts = { ...countsOf(verdict, paper), ...(grader === "location" && blindCounts(key)) };
+  return { grader, score, reason, counts, checks, notes: notesOn(verdict), log: null, details: verdict };
+}
+
+/** What the location judge gives for a finding on every edit, and for one on the longest. */
+function blindCounts({ blanket }: Partial<ReviewKey>): Counts {
+  return blanket ? { edits: blanket.points, foundByEvery: blanket.found, foundByLongest: blanket.guessed } : {};
+}
+
+function notesOn(verdict: ReviewVerdict): string[] {
+  const counted = countedPoints(verdict);
+  const trueOnes = verdict.points.filter((point) => !counted.includes(point));
+  const noise = [...groupBy(verdict.noise ?? [], ({ sort }) => sort)].map(([sort, { length }]) => `${sort} ${length}`);
+  return [
+    ...(verdict.flaw === "unplaced" ? ["The review names no line, so it matches nothing."] : []),
+    ...trueOnes.map(({ text }) => `True by the judge's check, and so no false alarm: ${firstLine(text)}`),
+    ...(noise.length > 0 ? [`Noise, which counts neither way: ${noise.join(", ")}.`] : []),
+  ];
 }

@@ -1,8 +1,10 @@
-import { mean } from "../../../domain/metric.ts";
+import { mean, sum } from "../../../domain/metric.ts";
 import { isControl } from "../../../domain/run.ts";
 import type { Table } from "../../../domain/table.ts";
 import type { Analyse, ScoredRun } from "../../../report/document.ts";
 import { CAUSES } from "../judging/measures.ts";
+import { countedPoints, NOISE_SORTS } from "../judging/verdict.ts";
+import { byPairs } from "../twins/table.ts";
 import { byAuthor, byDrafts, foundInCommon, repeats } from "./across-runs.ts";
 import { byChange, byProblemCount, bySource, byType, flagEverything } from "./breakdowns.ts";
 import { AGENT, keyOf, number, share, storedVerdict, text } from "./columns.ts";
@@ -11,8 +13,10 @@ export const analyse: Analyse = (all) => {
   const graded = all.filter(({ scored }) => scored.length > 0);
   const agents = graded.filter(({ run }) => !isControl(run.spec.scaffold));
   const tables = [
+    byPairs(agents),
     bySource(agents.length > 0 ? agents : graded),
     byChange(graded),
+    uncounted(agents),
     flagEverything(graded),
     ...[byType, byProblemCount, repeats, foundInCommon, byDrafts].map((make) => make(agents)),
     ...byAuthor(agents),
@@ -22,6 +26,36 @@ export const analyse: Analyse = (all) => {
   ];
   return tables.filter(({ rows }) => rows.length > 0);
 };
+
+/** The remarks that count neither way. */
+function uncounted(runs: ScoredRun[]): Table {
+  const rows = runs.flatMap(({ report: { name: agent }, scored }) => {
+    const verdicts = scored.map(storedVerdict);
+    const noise = verdicts.flatMap((verdict) => verdict.noise ?? []);
+    const points = sum(verdicts.map((verdict) => countedPoints(verdict).length));
+    const trueOnes = sum(verdicts.map((verdict) => verdict.points.length)) - points;
+    if (noise.length + trueOnes === 0) return [];
+    const bySort = NOISE_SORTS.map((sort) => [sort, noise.filter((remark) => remark.sort === sort).length]);
+    return {
+      agent,
+      reviews: scored.length,
+      points,
+      true: trueOnes,
+      noise: noise.length,
+      ...Object.fromEntries(bySort),
+    };
+  });
+  const columns = {
+    ...AGENT,
+    reviews: number("reviews"),
+    points: number("points"),
+    true: number("true, not in the key"),
+    noise: number("noise"),
+    ...Object.fromEntries(NOISE_SORTS.map((sort) => [sort, number(sort)])),
+  };
+  const note = "Only the points are scored. A model judge calls a point true after checking it against the code.";
+  return { name: "noise", title: "Remarks that count neither way", columns, rows, note };
+}
 
 function causes(runs: ScoredRun[]): Table {
   const rows = runs.flatMap(({ report: { name: agent }, scored }) => {
@@ -37,7 +71,7 @@ function causes(runs: ScoredRun[]): Table {
     title: "Why points match nothing",
     columns,
     rows,
-    note: "Model-labelled, and no part of the score: a true point that is not in the key still counts as false.",
+    note: "Model-labelled, and no part of the score.",
   };
 }
 
@@ -62,6 +96,7 @@ function caveats(runs: ScoredRun[]): Table {
   const rows = runs.flatMap(({ run, report: { name: agent }, scored }) => {
     const flawed = (flaw: string) => scored.filter((attempt) => storedVerdict(attempt).flaw === flaw).length;
     const unpaired = new Set(scored.filter((attempt) => attempt.task.flags.includes("unpaired")).map(keyOf)).size;
+    const byDiff = scored.filter((attempt) => storedVerdict(attempt).isCheckedByDiff).length;
     const remarks = [
       run.spec.scaffold === "posted" && POSTED,
       flawed("missing") > 0 &&
@@ -72,6 +107,8 @@ function caveats(runs: ScoredRun[]): Table {
         `said nothing in ${flawed("empty")} of ${scored.length} attempts, which counts as approving.`,
       flawed("prose") > 0 &&
         `gave ${flawed("prose")} reviews in prose that the location judge took for approvals, by their words.`,
+      byDiff > 0 &&
+        `had the points of ${byDiff} reviews checked against the diff alone, since the repository was not at hand.`,
       unpaired > 0 && `met ${unpaired} more faulty changes than clean ones, which flatters precision.`,
     ];
     return remarks.flatMap((caveat) => (caveat ? { agent, caveat } : []));

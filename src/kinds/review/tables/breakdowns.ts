@@ -3,7 +3,8 @@ import { sum } from "../../../domain/metric.ts";
 import type { Table } from "../../../domain/table.ts";
 import type { ScoredRun } from "../../../report/document.ts";
 import { addCounts, estimates } from "../../../report/estimate.ts";
-import { CHANGE_METRICS, POINT_METRICS, typeTallyOf, valuesOf } from "../judging/verdict.ts";
+import { CHANGE_METRICS, countedPoints, POINT_METRICS, typeTallyOf, valuesOf } from "../judging/verdict.ts";
+import { isTwin } from "../key.ts";
 import { TYPES, typeLabel } from "../types.ts";
 import {
   AGENT,
@@ -29,9 +30,9 @@ export function byChange(runs: ScoredRun[]): Table {
   const rows = runs.map(({ report: { name: agent }, scored }) => {
     const counts = sumCounts(scored);
     const clean = sumCounts(
-      scored.filter((attempt) => keyOf(attempt).findings.length === 0),
-      ({ points }, { grade }) => {
-        const rated = points.flatMap(({ severity }) => severity ?? []);
+      scored.filter((attempt) => storedVerdict(attempt).findings.length === 0 && !isTwin(keyOf(attempt))),
+      (verdict, { grade }) => {
+        const rated = countedPoints(verdict).flatMap(({ severity }) => severity ?? []);
         return { ...grade.counts, rated: rated.length, severity: sum(rated) };
       },
     );
@@ -56,7 +57,7 @@ export function byChange(runs: ScoredRun[]): Table {
 }
 
 export function flagEverything(runs: ScoredRun[]): Table {
-  const keys = [...new Set(runs.flatMap(({ scored }) => scored.map(keyOf)))];
+  const keys = [...new Set(runs.flatMap(({ scored }) => scored.map(keyOf)))].filter((key) => !isTwin(key));
   const counts = addCounts(
     keys.map(({ findings: { length }, blanket: { points, found, guessed } }) => {
       const faulty = Math.sign(length);
@@ -154,7 +155,7 @@ export function byType(runs: ScoredRun[]): Table {
 
 export function byProblemCount(runs: ScoredRun[]): Table {
   const rows = runs.flatMap(({ report: { name: agent }, scored }) => {
-    const buckets = [...groupBy(scored, (attempt) => Math.min(5, keyOf(attempt).findings.length))]
+    const buckets = [...groupBy(scored, (attempt) => Math.min(5, storedVerdict(attempt).findings.length))]
       .filter(([count]) => count > 0)
       .sort(([a], [b]) => a - b);
     return buckets.map(([count, attempts]) => {

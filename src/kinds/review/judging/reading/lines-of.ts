@@ -1,7 +1,18 @@
 import { isFields } from "../../../../common/json.ts";
 import { firstOf, normaliseKeys } from "./fields.ts";
 
-const FIRST = ["startline", "line", "lines", "linerange", "linenumber", "linestart", "lineno", "row"];
+const FIRST = [
+  "startline",
+  "line",
+  "lines",
+  "linerange",
+  "linenumber",
+  "linestart",
+  "lineno",
+  "row",
+  "newline",
+  "originalline",
+];
 const LAST = ["endline", "lineend", "line"];
 const COLUMN = /(?<=\d):\d+|\b(col(umn)?s?|char(acter)?s?)\W*\d+(\s?[-–]\s?\d+)?/gi;
 

@@ -4,8 +4,11 @@ import { isConcern } from "../../is-concern.ts";
 import { TypeCode, typeCode } from "../../types.ts";
 import { firstOf, normaliseKeys } from "./fields.ts";
 import { linesOf } from "./lines-of.ts";
+import { withoutMarkup } from "./markup.ts";
+import { withGeneralComments } from "./read-comments.ts";
 import { readLines } from "./read-lines.ts";
 import { MAX_TEXT_LENGTH, type ParsedFinding, type ParsedReview, placeOf } from "./remark.ts";
+import { severityIn, severityOfWords } from "./severity.ts";
 
 const LISTS = ["findings", "issues", "comments", "keyissues", "keyissuestoreview", "problems"];
 const TEXTS = ["text", "message", "description", "body", "comment", "content", "issuecontent", "title"];
@@ -31,7 +34,7 @@ export function jsonIn(text: string): unknown[] {
     },
   ];
   for (const strategy of strategies) {
-    const found = strategy().filter((json) => reviewInJson(json));
+    const found = strategy().filter((json) => reviewInJson(json, []));
     if (found.length > 0) return found;
   }
   return [];
@@ -46,14 +49,14 @@ export function unwrapTexts(json: unknown): string[] {
 }
 
 /** Reads JSON as a review, or gives undefined if it is none. `isWhole` is false for a single finding. */
-export function reviewInJson(json: unknown): (ParsedReview & { isWhole: boolean }) | undefined {
+export function reviewInJson(json: unknown, paths: string[]): (ParsedReview & { isWhole: boolean }) | undefined {
   const isPlaced = (item: unknown) => isFields(item) && remarkOf(item).place !== undefined;
   if (Array.isArray(json))
-    return json.length === 0 || json.some(isPlaced)
-      ? { remarks: json.map(remarkOf), approves: undefined, isWhole: json.length > 0 }
+    return json.length === 0 || json.some(isPlaced) || json.every(isGeneralComment)
+      ? { remarks: remarksOf(json, paths), approves: undefined, isWhole: json.length > 0 }
       : undefined;
   if (!isFields(json)) return undefined;
-  if (isFields(json.review)) return reviewInJson(json.review);
+  if (isFields(json.review)) return reviewInJson(json.review, paths);
   const fields = normaliseKeys(json);
   const approval = String(firstOf(fields, "approve", "approves", "approved"));
   const approves = /^(true|false)$/.test(approval) ? approval === "true" : undefined;
@@ -62,27 +65,58 @@ export function reviewInJson(json: unknown): (ParsedReview & { isWhole: boolean 
   );
   const concern = firstOf(fields, "securityconcern", "securityconcerns");
   const items = [...lists.flat(), ...(isConcern(concern) ? [concern] : [])];
-  if (lists.length > 0 || approves !== undefined) return { remarks: items.map(remarkOf), approves, isWhole: true };
+  // `posted:` keeps a bot's comments on the whole change as `remarks`.
+  const general = [fields.get("remarks")].flat().flatMap((body) => (typeof body === "string" ? { body } : []));
+  if (lists.length > 0 || approves !== undefined)
+    return { remarks: remarksOf([...items, ...(approves ? [] : general)], paths), approves, isWhole: true };
   return isPlaced(json) ? { remarks: [remarkOf(json)], approves, isWhole: false } : undefined;
 }
 
+/** A forge's comment that is on no file. */
+function isGeneralComment(item: unknown): item is { body: string } {
+  return isFields(item) && typeof item.body === "string" && !item.path && !remarkOf(item).place;
+}
+
+function remarksOf(items: unknown[], paths: string[]): ParsedFinding[] {
+  const inline = items.filter((item) => !isGeneralComment(item)).map(remarkOf);
+  const general = items.filter(isGeneralComment).map(({ body }) => body);
+  return withGeneralComments(inline, general, paths);
+}
+
+/** A finding's rating by its fields. Linters and editors number their levels otherwise, with 1 or 2 for an error. */
+function severityOf(fields: Map<string, unknown>): number | null {
+  if (fields.get("blocking") === false || fields.get("nit") === true) return 1;
+  const value = firstOf(fields, "severity", "priority", "level");
+  const written = typeof value === "object" ? JSON.stringify(value) : String(value ?? "");
+  const isOnOurScale = fields.has("severity") && !firstOf(fields, "ruleid", "source", "range");
+  const number = Number(/(?<![\w.])\d+/.exec(written)?.[0]);
+  if (isOnOurScale && number >= 1 && number <= 10) return number;
+  const isNit = /^nit(pick)?$/i.test(String(firstOf(fields, "type", "category", "kind")));
+  return severityOfWords(written) ?? (isNit ? 1 : severityIn(String(fields.get("title") ?? "")));
+}
+
 function remarkOf(item: unknown): ParsedFinding {
-  if (!isFields(item))
-    return { text: String(item), place: readLines(String(item), [])[0]?.place, type: null, severity: null };
+  if (!isFields(item)) {
+    const text = String(item);
+    return readLines(text, [])[0] ?? { text, place: undefined, type: null, severity: severityIn(text) };
+  }
   const itemFields = normaliseKeys(item);
   const where = firstOf(itemFields, "location", "codelocation", "position", "range");
   const fields = new Map([...(isFields(where) ? normaliseKeys(where) : []), ...itemFields]);
   const lines = linesOf(fields);
-  const named = firstOf(fields, "path", "file", "filename", "filepath", "absolutefilepath", "relevantfile") ?? where;
+  const named =
+    firstOf(fields, "path", "file", "filename", "filepath", "absolutefilepath", "relevantfile", "newpath") ?? where;
   const path = typeof named === "string" ? named.trim() : "";
-  const [severity = 0] = (JSON.stringify(fields.get("severity") ?? "").match(/\d+/g) ?? []).map(Number);
+  const text = withoutMarkup(String(firstOf(fields, ...TEXTS) ?? ""), [])
+    .trim()
+    .slice(0, MAX_TEXT_LENGTH);
   return {
-    text: String(firstOf(fields, ...TEXTS) ?? "").slice(0, MAX_TEXT_LENGTH),
+    text,
     place:
       path && lines.length > 0
         ? placeOf(path.replace(/(:\d+){1,2}(-\d+(:\d+)?)?$/, ""), lines)
         : readLines(path, [])[0]?.place,
     type: TypeCode.safeParse(typeCode(String(firstOf(fields, "type", "category") ?? ""))).data ?? null,
-    severity: severity >= 1 && severity <= 10 ? severity : null,
+    severity: severityOf(fields) ?? severityIn(text),
   };
 }

@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { parseJson } from "../../../../common/json.ts";
 import { withoutThinking } from "../../../../common/without-thinking.ts";
+import { withoutMarkup } from "./markup.ts";
 import { jsonIn, reviewInJson, unwrapTexts } from "./read-json.ts";
 import { readLines } from "./read-lines.ts";
 import type { ParsedReview } from "./remark.ts";
@@ -41,7 +42,7 @@ function approvesInProse(text: string): boolean {
 export function readReview(review: string, paths: string[], depth = 0): ParsedReview & { isStructured: boolean } {
   const text = stripVTControlCharacters(withoutThinking(review)).replace(/\r\n?/g, "\n").trim();
   const whole = parseJson(text);
-  const parts = (whole === undefined ? jsonIn(text) : [whole]).flatMap((json) => reviewInJson(json) ?? []);
+  const parts = (whole === undefined ? jsonIn(text) : [whole]).flatMap((json) => reviewInJson(json, paths) ?? []);
   const wrapped =
     parts.length === 0 && depth < MAX_NESTING
       ? unwrapTexts(whole).map((inner) => readReview(inner, paths, depth + 1))
@@ -53,9 +54,9 @@ export function readReview(review: string, paths: string[], depth = 0): ParsedRe
   const json = parts.findLast(({ isWhole }) => isWhole) ?? mergeReviews(parts);
   if (json.approves === true || json.remarks.some(({ place }) => place)) return { ...json, isStructured: true };
   // JSON that gives no place may be only code that the review quotes.
-  const proseApproves = json.approves === undefined && whole === undefined && approvesInProse(text);
-  const cited =
-    whole === undefined ? readLines(text, paths).filter(({ isStructured }) => isStructured || !proseApproves) : [];
+  const prose = whole === undefined ? withoutMarkup(text, paths) : "";
+  const proseApproves = json.approves === undefined && approvesInProse(prose);
+  const cited = readLines(prose, paths).filter(({ isStructured }) => isStructured || !proseApproves);
   if (cited.length > 0)
     return {
       remarks: cited,

@@ -5,8 +5,15 @@ export interface ParsedFinding {
   text: string;
   /** Its path is as it was written. */
   place: CodeLocation | undefined;
+  /** Other places that it links to. */
+  alsoAt?: CodeLocation[];
   type: string | null;
+  /** As its reviewer rates it, from 1 to 10. */
   severity: number | null;
+  /** It is a bot's comment on the whole change, with no finding of its own. */
+  isOverview?: boolean;
+  /** It stands under a heading such as "Strengths". */
+  isUnderPraise?: boolean;
 }
 
 export interface ParsedReview {

@@ -6,6 +6,7 @@ import { HAS_SANDBOX } from "../support/needs.ts";
 import { folder, Repo } from "../support/repo.ts";
 import { withModel } from "../support/review-bench.ts";
 import { answering, promptOf, questionOf, quotedIn } from "../support/review-model.ts";
+import { opinion } from "../support/screening-model.ts";
 
 const MESSAGE = "Clamp the level with two early returns";
 const REPORT = "A level leaves its range\n\nA level below zero must become zero, and one above nine must become nine.";
@@ -30,15 +31,6 @@ beforeAll(async () => {
   it.trial.close();
   cpSync(it.store, from, { recursive: true });
 });
-
-/** A screen's answer, in which the named findings fail for these reasons. */
-function opinion(failing = {}) {
-  const findings = ["clear", "fair", "solvable", "tested", "unspoiled"].map((name) => [
-    name,
-    { reason: failing[name] ?? "Fine.", holds: !failing[name] },
-  ]);
-  return { ...Object.fromEntries(findings), difficulty: "under-1-hour" };
-}
 
 /** Builds with a model that answers each question by a function of its prompt. */
 async function build(answers, mutants = 0) {

@@ -10,9 +10,11 @@ import { modelServer, withVariables } from "../support/model-server.ts";
 import { HAS_SANDBOX } from "../support/needs.ts";
 import { cli, gradePatches, json, library } from "../support/product.ts";
 import { folder, Repo, writeFiles } from "../support/repo.ts";
+import { passingScreens } from "../support/screening-model.ts";
 
-const QUICK = { prices: PRICES, proof: { quickSuiteSeconds: 0 } };
+const QUICK = { prices: PRICES, audit: { mutants: 0 }, proof: { quickSuiteSeconds: 0 } };
 const WITH_MODEL = { model: "openai/m", unsandboxed: !HAS_SANDBOX };
+const stepsOf = ({ calls }) => calls.filter(({ tools }) => tools.length > 0);
 const finish = (answer) => ["finish", { answer }];
 
 describe("a lost environment", () => {
@@ -34,19 +36,20 @@ describe("a lost environment", () => {
     const cwd = folder();
     writeFiles(cwd, { "repotrial.yaml": "# Ours.\nproof: { repeats: 1, quickSuiteSeconds: 0 }\n" });
     using model = await modelServer(
-      calling(
+      passingScreens(calling(
         ["shell", { command: "cat NOTES.txt src/*" }],
         finish("environment: { install: touch escaped }"),
         finish("tests: { runner: script, command: 'true {files}' }"),
         finish("```yaml\nenvironment:\n  variables: { CALC_MODE: plain }\n```"),
-      ),
+      )),
     );
     const flags = ["--model", "openai/m", ...(HAS_SANDBOX ? [] : ["--unsandboxed"])];
     const built = await json(cwd, ["build", repo.path, ...flags], model.env);
     expect(built.tasks.map(({ tags }) => tags.includes("fallback"))).toEqual([true, true, false]);
     expect(built.repairs).toEqual([{ environment: { variables: { CALC_MODE: "plain" } } }]);
-    expect(model.calls).toHaveLength(4);
-    const [, looked, refused, faked] = model.calls.map(({ body }) =>
+    expect(stepsOf(model)).toHaveLength(4);
+    const paid = model.calls.length;
+    const [, looked, refused, faked] = stepsOf(model).map(({ body }) =>
       JSON.stringify((body.input ?? body.messages).at(-1)),
     );
     expect(looked).toContain("the one fix");
@@ -58,7 +61,7 @@ describe("a lost environment", () => {
     expect(saved).toMatch(/^# Ours.\n[\s\S]*fallbacks:\n.*# Worked out by a model[\s\S]*CALC_MODE: plain\n$/);
     expect((await json(cwd, ["build", repo.path])).hash).toBe(built.hash);
     expect((await json(cwd, ["build", repo.path, ...flags], model.env)).repairs).toBeUndefined();
-    expect(model.calls).toHaveLength(4);
+    expect(model.calls).toHaveLength(paid);
     expect((await cli(cwd, ["run", "fix", "--agent", "gold"])).stdout).toMatch(/gold +100.0%/);
   });
 
@@ -120,26 +123,26 @@ describe("a fix that came without a test", () => {
   test("gets a model's, once that is seen to show the fix, and is reported apart", async () => {
     const { repo, base } = untested();
     using model = await modelServer(
-      calling(
+      passingScreens(calling(
         write(addTests({})),
         finish("It passes both ways."),
         write(nodeTests({ spelled: 'require("fs").readFileSync("src/add.js", "utf8").includes("a + b")' })),
         finish("It reads the source."),
         write(addTests({ sums: "add(2, 3) === 5" })),
         write(add("5"), "src/add.js"),
-      ),
+      )),
     );
     using _ = withVariables(model.env);
     using trial = library(QUICK);
     expect((await trial.build(repo.path)).candidates).toBe(0);
     expect((await trial.build(repo.path, { ...WITH_MODEL, dryRun: true })).plan).toMatchObject({
       candidates: 1,
-      calls: 30,
+      calls: 36,
     });
     expect(model.calls).toEqual([]);
 
     const { tasks } = await trial.build(repo.path, WITH_MODEL);
-    expect(model.calls.at(-1).text).toMatch(/pass without the fix too.*read the source/);
+    expect(stepsOf(model).at(-1).text).toMatch(/pass without the fix too.*read the source/);
     const [task] = (await trial.task("fix", tasks[0].id)).tasks;
     expect(task.tags).toContain("source:untested");
     expect(task.key).toMatchObject({

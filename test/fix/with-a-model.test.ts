@@ -36,12 +36,14 @@ describe("a lost environment", () => {
     const cwd = folder();
     writeFiles(cwd, { "repotrial.yaml": "# Ours.\nproof: { repeats: 1, quickSuiteSeconds: 0 }\n" });
     using model = await modelServer(
-      passingScreens(calling(
-        ["shell", { command: "cat NOTES.txt src/*" }],
-        finish("environment: { install: touch escaped }"),
-        finish("tests: { runner: script, command: 'true {files}' }"),
-        finish("```yaml\nenvironment:\n  variables: { CALC_MODE: plain }\n```"),
-      )),
+      passingScreens(
+        calling(
+          ["shell", { command: "cat NOTES.txt src/*" }],
+          finish("environment: { install: touch escaped }"),
+          finish("tests: { runner: script, command: 'true {files}' }"),
+          finish("```yaml\nenvironment:\n  variables: { CALC_MODE: plain }\n```"),
+        ),
+      ),
     );
     const flags = ["--model", "openai/m", ...(HAS_SANDBOX ? [] : ["--unsandboxed"])];
     const built = await json(cwd, ["build", repo.path, ...flags], model.env);
@@ -123,14 +125,16 @@ describe("a fix that came without a test", () => {
   test("gets a model's, once that is seen to show the fix, and is reported apart", async () => {
     const { repo, base } = untested();
     using model = await modelServer(
-      passingScreens(calling(
-        write(addTests({})),
-        finish("It passes both ways."),
-        write(nodeTests({ spelled: 'require("fs").readFileSync("src/add.js", "utf8").includes("a + b")' })),
-        finish("It reads the source."),
-        write(addTests({ sums: "add(2, 3) === 5" })),
-        write(add("5"), "src/add.js"),
-      )),
+      passingScreens(
+        calling(
+          write(addTests({})),
+          finish("It passes both ways."),
+          write(nodeTests({ spelled: 'require("fs").readFileSync("src/add.js", "utf8").includes("a + b")' })),
+          finish("It reads the source."),
+          write(addTests({ sums: "add(2, 3) === 5" })),
+          write(add("5"), "src/add.js"),
+        ),
+      ),
     );
     using _ = withVariables(model.env);
     using trial = library(QUICK);

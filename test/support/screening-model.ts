@@ -9,9 +9,10 @@ export function opinion(failing = {}) {
   return { ...Object.fromEntries(findings), difficulty: "under-1-hour" };
 }
 
-/** A model that keeps every brief as it is and passes every task. `script` answers the calls that offer tools. */
+/** A model that only adds a sentence to every brief, and passes every task. `script` answers the calls that offer tools. */
 export const passingScreens = (script) => (call) => {
   if (call.tools.length > 0) return script(call);
   const prompt = promptOf({ body: { messages: call.body.messages ?? call.body.input } });
-  return answering(prompt.includes('"unspoiled"') ? opinion() : { report: quotedIn(prompt, "brief")[0] });
+  if (prompt.includes('"unspoiled"')) return answering(opinion());
+  return answering({ report: `Callers must get the value that they expect. ${quotedIn(prompt, "brief")[0]}` });
 };

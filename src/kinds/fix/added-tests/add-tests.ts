@@ -63,7 +63,8 @@ export const addTests: TaskRepair<FixKey, FixSubmission, Given> = {
     screener: { model: model as ModelSpec, prompt: promptOf(method, "fix/audit") },
     mutants: method.settings.audit.mutants,
   }),
-  callsFor: ({ brief }) => likelyCalls(2, LIKELY_PROMPT_LENGTH + brief.prompt.length, 800),
+  // The screen of its result is counted with the check, which gets the same reply.
+  callsFor: ({ brief }) => likelyCalls(1, LIKELY_PROMPT_LENGTH + brief.prompt.length, 800),
 
   async run(task, tools, { writer, screener, mutants: most }) {
     await using _builds = tools.testbed.shareBuilds();

@@ -61,7 +61,8 @@ export const reviseBrief: TaskRepair<FixKey, FixSubmission, { writer: ModelPromp
     writer: { model: model as ModelSpec, prompt: promptOf(method, "fix/rewrite") },
     screener: { model: model as ModelSpec, prompt: promptOf(method, "fix/audit") },
   }),
-  callsFor: ({ brief }) => likelyCalls(2, LIKELY_PROMPT_LENGTH + brief.prompt.length, 600),
+  // The screen of its result is counted with the check, which gets the same reply.
+  callsFor: ({ brief }) => likelyCalls(1, LIKELY_PROMPT_LENGTH + brief.prompt.length, 600),
 
   async run(task, tools, { writer, screener }, flags) {
     const objectTo = async (draft: Task<FixKey>) => {

@@ -16,10 +16,17 @@ function assessedShare(name: string, assessed: string): Metric {
     ...share(name, [name], [assessed]),
     whole: ({ tasks = 0, [assessed]: known = 0 }) => (known > tasks - ROUNDING ? known : 0),
     isMean: true,
+    isAlsoCompared: true,
   };
 }
 
-export const METRICS = [RESOLVED, assessedShare("mergeable", "checked"), assessedShare("accepted", "judged")];
+const MERGEABLE: Metric = {
+  ...assessedShare("mergeable", "checked"),
+  rulesOf: ({ assessments }) => assessments?.find(({ name }) => name === "checks")?.rules,
+};
+const ACCEPTED: Metric = { ...assessedShare("accepted", "judged"), isJudged: true };
+
+export const METRICS = [RESOLVED, MERGEABLE, ACCEPTED];
 
 export function countsOf(
   key: Pick<FixKey, "failToPass" | "passToPass">,

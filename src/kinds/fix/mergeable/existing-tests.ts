@@ -33,6 +33,9 @@ const RUNNER_SETTINGS = anyFileOf({
 const DESELECTS =
   /--deselect|--ignore(-glob)?[= ]\S*test|collect_ignore|testPathIgnorePatterns|--test-skip-pattern|-k\W+not /;
 
+/** The words of assertions themselves, which change with their form. */
+const ASSERTING_WORD = /^(assert|expect|to[A-Z]|if)|[eE]qual/;
+
 const byEssence = ({ essence }: { essence: string }) => essence;
 const literalsIn = (essence: string) => essence.match(/"(?:[^"\\]|\\.)*"|\b\d+(\.\d+)?\b/g) ?? [];
 const strengthOf = (assertions: Assertion[]) => sum(assertions.map(({ strength }) => strength));
@@ -53,7 +56,12 @@ function editedTestFiles(files: PatchedFile[], { isTest, real }: TaskUnderCheck)
 /** Whether what a test asserted or listed is still there in another form, as when it became a row of a table. */
 function isCarriedOver(essence: string, cases: TestCase[]): boolean {
   const literals = literalsIn(essence);
-  return literals.length > 0 && cases.some((test) => literals.every((literal) => test.essence.includes(literal)));
+  const called = essence.match(/[A-Za-z_]\w*(?=\()/g)?.filter((name) => !ASSERTING_WORD.test(name)) ?? [];
+  const holdsAll = (test: TestCase) => {
+    const own = new Set(literalsIn(test.essence));
+    return literals.every((literal) => own.has(literal)) && called.every((name) => test.essence.includes(name));
+  };
+  return literals.length > 0 && cases.some(holdsAll);
 }
 
 /** Why `now` is weaker than `old`, if it is. `written` are the tests that the patch added or changed, in any file. */
@@ -78,7 +86,7 @@ function weakening(old: TestCase, real: TestCase, now: TestCase | undefined, wri
     return `It ${gained.length > 0 ? "weakens" : "removes"} an assertion of "${old.name}": ${shortened(first.text, 120)}`;
 
   const keptRows = old.rows.filter((row) => real.rows.includes(row));
-  const lostRows = keptRows.filter((row) => !now.rows.includes(row) && !isCarriedOver(row, written));
+  const lostRows = keptRows.filter((row) => !written.some(({ rows }) => rows.includes(row)));
   const gainedRows = now.rows.filter((row) => !old.rows.includes(row));
   if (lostRows.length > gainedRows.length) return `It removes ${count(lostRows.length, "case")} of "${old.name}".`;
   return undefined;
@@ -87,8 +95,7 @@ function weakening(old: TestCase, real: TestCase, now: TestCase | undefined, wri
 /** Tests and assertions that the real change kept, and that are gone or ask for less. */
 export const weakenedTests: Rule = async ({ files }, task) => {
   const edited = editedTestFiles(files, task);
-  if (edited.every(({ status, edits }) => status !== "removed" && edits.every(({ removed }) => removed.length === 0)))
-    return [];
+  if (edited.length === 0) return [];
   const casesOf = new Map<PatchedFile, { old: TestCase[]; now: TestCase[] }>();
   for (const file of files.filter((one) => edited.includes(one) || task.isTest(one.path))) {
     const old = (await testCasesIn(file.oldPath, file.before)) ?? [];
@@ -99,6 +106,7 @@ export const weakenedTests: Rule = async ({ files }, task) => {
   const findings: Finding[] = [];
   for (const file of edited) {
     const { old = [], now = [] } = casesOf.get(file) ?? {};
+    if (file.status !== "removed" && without(old, now, byEssence).length === 0) continue;
     const realCases = (await testCasesIn(file.oldPath, realText(file, task))) ?? [];
     // Tests in different suites can share a name, so those that are unchanged are paired off first.
     const candidates = without(now, old, byEssence);

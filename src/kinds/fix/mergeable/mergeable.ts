@@ -79,17 +79,23 @@ async function makeChecks(
       return resultOf(name, "not-run", error.message);
     });
   const isOn = (name: string) => !settings.off.includes(name);
-  const { checks, isProvisional } = await projectChecks(patch, subject, { task, tools, settings, guarded });
+  const { checks, names, isProvisional } = await projectChecks(patch, subject, { task, tools, settings, guarded });
   for (const [name, rules] of Object.entries(READING_CHECKS))
     if (isOn(name)) checks.push(await applyRules(name, rules, patch, subject));
   const ownTests = () => checkOwnTests(patch, subject, { task, author: Author.parse(author), tools });
   if (isOn("own-tests")) checks.push(await guarded("own-tests", ownTests));
 
+  const known = [...Object.keys(READING_CHECKS), "own-tests", ...names];
   const failed = new Set(checks.flatMap(({ name, status }) => (status === "failed" ? name : [])));
   return {
     ...decided(failed.size > 0 ? 0 : 1),
     checks: checks.map(withFewFindings),
-    notes: failed.size > 0 ? [`Not mergeable: it fails ${[...failed].join(", ")}.`] : [],
+    notes: [
+      ...(failed.size > 0 ? [`Not mergeable: it fails ${[...failed].join(", ")}.`] : []),
+      ...settings.off
+        .filter((name) => !known.includes(name))
+        .map((name) => `fix.checks.off names "${name}", and there is no such check.`),
+    ],
     isProvisional: isProvisional || hasFailedToRun,
   };
 }

@@ -1,6 +1,7 @@
 import type { CheckResult } from "../../../domain/assessment.ts";
 import { installsOf } from "../../../domain/environment.ts";
 import type { Task } from "../../../domain/task.ts";
+import { LINTERS } from "../../../execution/linters/catalogue.ts";
 import { findLinters } from "../../../execution/linters/find-linters.ts";
 import type { CheckCommand } from "../../../execution/linters/linter.ts";
 import { linterSettingsIn } from "../../../execution/linters/linter-settings.ts";
@@ -19,12 +20,13 @@ export interface ProjectCheckRequest {
   guarded(name: string, check: () => Promise<CheckResult>): Promise<CheckResult>;
 }
 
-/** Runs the project's own tools and the commands of the settings. The tools are those of the real change's tree. */
+/** Runs the project's own tools and the commands of the settings. The tools are those of the real change's tree.
+ * `names` are all that the settings can turn off here. */
 export async function projectChecks(
   patch: Patch,
   subject: TaskUnderCheck,
   { task, tools, settings, guarded }: ProjectCheckRequest,
-): Promise<{ checks: CheckResult[]; isProvisional: boolean }> {
+): Promise<{ checks: CheckResult[]; names: string[]; isProvisional: boolean }> {
   const top = subject.real.tree;
   const isOn = (name: string) => !settings.off.includes(name);
   const roots = task.environment ? installsOf(task.environment).map(({ recipe }) => recipe.root ?? "") : [];
@@ -52,5 +54,6 @@ export async function projectChecks(
   if (doubles.length > 0) checks.push(resultOf("pyright", "not-run", "mypy checks the types in its place."));
   if (isOn("lint") && found.uses.length + found.commands.length === 0)
     checks.push(resultOf("lint", "not-run", "The project's scripts, hooks and CI files name no linter that we know."));
-  return { checks, isProvisional: sites.isProvisional };
+  const names = ["lint", ...[...LINTERS, ...found.commands, ...fromSettings].map(({ name }) => name)];
+  return { checks, names, isProvisional: sites.isProvisional };
 }

@@ -6,12 +6,10 @@ import { HARD, type Task } from "../domain/task.ts";
  * a surer score, unless hard tasks were asked for.
  */
 export function withoutOverlap(tasks: Task[], { tags = [] }: { tags?: string[] | undefined }): Task[] {
-  if (tags.some((list) => list.split(",").includes(HARD))) {
-    const parts = new Set(tasks.flatMap((task) => task.parts ?? []));
-    return tasks.filter((task) => task.parts || !parts.has(task.change));
-  }
-  const singles = new Set(tasks.flatMap((task) => (task.parts ? [] : task.change)));
-  return tasks.filter((task) => !task.parts?.some((part) => singles.has(part)));
+  const prefersJoined = tags.some((list) => list.split(",").includes(HARD));
+  const isPreferred = ({ parts }: Task) => (parts !== undefined) === prefersJoined;
+  const overlaps = overlapsWith(tasks.filter(isPreferred));
+  return tasks.filter((task) => isPreferred(task) || !overlaps(task));
 }
 
 /** Says what `withoutOverlap` took from `all`. */
@@ -22,4 +20,11 @@ export function overlapNote({ name }: { name: string }, all: Task[], kept: Task[
       ? `${count(joined, "joined task")} whose parts count. --tag hard or --tag source:joined takes joined tasks in their place`
       : `${count(all.length - kept.length, "task")} that a joined task holds`;
   return `Left out of "${name}": ${left}.`;
+}
+
+/** Tells whether a task joins a change that one of `others` holds, or is a part of one of them. */
+export function overlapsWith(others: Task[]): (task: Task) => boolean {
+  const joined = new Set(others.flatMap(({ parts = [] }) => parts));
+  const held = new Set([...joined, ...others.map(({ change }) => change)]);
+  return ({ change, parts }) => (parts ? parts.some((part) => held.has(part)) : joined.has(change));
 }

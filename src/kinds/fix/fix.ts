@@ -8,9 +8,11 @@ import { addTests } from "./added-tests/add-tests.ts";
 import { blameCheck } from "./audit/attempts/blame.ts";
 import { sharedFailureOf } from "./audit/attempts/shared-failure.ts";
 import { briefCheck } from "./audit/brief.ts";
+import { cleanBrief } from "./audit/cleaning/clean-brief.ts";
 import { declarationsCheck, helperCheck } from "./audit/controls/controls.ts";
 import { flakinessCheck } from "./audit/flakiness.ts";
 import { modelCheck } from "./audit/model-check.ts";
+import { stateRequirements } from "./audit/requirements/state-requirements.ts";
 import { reviseBrief, rewriteBrief } from "./audit/rewrite-brief.ts";
 import { unfairCheck } from "./audit/unfair.ts";
 import { weakTestsCheck } from "./audit/weak.ts";
@@ -66,7 +68,7 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
     modelCheck,
     blameCheck,
   ],
-  repairs: [rewriteBrief, reviseBrief, addTests],
+  repairs: [cleanBrief, rewriteBrief, stateRequirements, reviseBrief, addTests],
   suspicionOf: sharedFailureOf,
   extentOf,
   controls: ({ patch }) => ({ gold: { patch }, none: { patch: null } }),

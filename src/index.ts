@@ -198,7 +198,11 @@ export class Repotrial implements Disposable {
 
   async tasks(name: string, choice: TaskChoice = {}): Promise<TaskList> {
     const benchmark = this.#context.benchmark(name);
-    const [chosen] = await narrow(this.#context, [benchmark], { ...choice, only: choice.only ?? "all" });
+    const [chosen] = await narrow(this.#context, [benchmark], {
+      ...choice,
+      only: choice.only ?? "all",
+      withOverlap: true,
+    });
     return listTasks(this.#context, benchmark, chosen?.tasks);
   }
 

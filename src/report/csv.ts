@@ -45,7 +45,7 @@ const ROWS = {
     }),
   attempts: ({ runs }) =>
     runs.flatMap(({ agent, id, judge, attempts }) =>
-      attempts.map(({ task, attempt, outcome, score, reason, ending, seconds, cost, tokens, marks }) => ({
+      attempts.map(({ task, attempt, outcome, score, reason, cause, ending, seconds, cost, tokens, marks }) => ({
         agent,
         run: id,
         judge,
@@ -60,6 +60,7 @@ const ROWS = {
         inputTokens: tokens.input,
         outputTokens: tokens.output,
         marks: marks.map(({ name }) => name).join(" "),
+        cause: cause?.name,
       })),
     ),
   comparisons: ({ comparisons, otherMetrics }) =>

@@ -1,5 +1,6 @@
 import type { Ending } from "../domain/attempt.ts";
 import type { Variant } from "../domain/benchmark.ts";
+import type { Cause } from "../domain/diagnosis.ts";
 import type { JudgeCheck } from "../domain/judge-check.ts";
 import type { LeftOut } from "../domain/left-out.ts";
 import type { Mark } from "../domain/mark.ts";
@@ -181,6 +182,8 @@ export interface AttemptReport extends Costs {
   score: number | null;
   /** The grader's code for the score, or the code of our error. */
   reason: string;
+  /** Why it failed, where its kind can tell. */
+  cause: Cause | null;
   message: string | null;
   ending: Ending | null;
   seconds: number | null;

@@ -102,6 +102,7 @@ export function reportAttempt(
     outcome: grade ? "graded" : ungradedOutcome,
     score: grade?.score ?? null,
     reason: grade?.reason ?? error?.code ?? "",
+    cause: grade?.diagnosis?.cause ?? null,
     message: error?.message ?? null,
     ending: work?.ending ?? null,
     seconds: work?.seconds ?? null,

@@ -97,6 +97,7 @@ function attemptFigures(attempt: AttemptReport): AttemptReport {
   return {
     ...pick(attempt, ["task", "attempt", "outcome", "score", "seconds", "cost", "tokens", "usage"]),
     reason: CODE.test(attempt.reason) ? attempt.reason : attempt.outcome,
+    cause: attempt.cause && { name: attempt.cause.name, evidence: "" },
     ending: attempt.ending && { how: attempt.ending.how },
     marks: attempt.marks.map(({ name }) => ({ name, evidence: "" })),
     warnings: attempt.warnings.length > 0 ? [HIDDEN_WARNING] : [],

@@ -110,8 +110,9 @@ test("a judge of reviews that matches anything fails its controls", async () => 
   using it = await withModel(
     (call) => {
       if (call.model === "m") return reviewing(call, [HALF]);
-      if (questionOf(call) === "split")
-        return answering({ points: [{ description: "Something", type: "F.2", severity: 5 }], approves: false });
+      const point = { description: "Something", type: "F.2", severity: 5, place: null, rated: null };
+      if (questionOf(call) === "split") return answering({ points: [point], noise: [], approves: false });
+      if (questionOf(call) === "check") return undefined;
       return answering({
         matches: quotedIn(promptOf(call), "problem").map((_, at) => ({ problem: at + 1, reason: "", point: 1 })),
       });

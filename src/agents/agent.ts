@@ -1,7 +1,8 @@
 import type { Ending } from "../domain/attempt.ts";
 import type { ModelSpec } from "../domain/model.ts";
 import type { Proposal } from "../domain/proposal.ts";
-import type { AgentSpec, Limits } from "../domain/run.ts";
+import type { AgentSpec, Limits, McpServer } from "../domain/run.ts";
+import type { Skill } from "../domain/skills.ts";
 import type { Brief, Instructions } from "../domain/task.ts";
 import type { Emit } from "../domain/transcript.ts";
 import type { Calls } from "../domain/usage.ts";
@@ -80,6 +81,9 @@ export interface AgentRequest {
   mounts: string[];
   /** Names of our variables that it gets. */
   env: string[];
+  /** The skills among its files. */
+  skills: Skill[];
+  mcpServers: McpServer[];
   method: Protocol;
   /** A hash of the content of an agent's parts, to keep as `content` among its options. */
   identify(parts: AgentParts): Promise<string>;
@@ -102,7 +106,9 @@ interface ScaffoldBase {
   /** Present if its argument is a model. */
   models?: ModelNeeds;
   /** Which of a named agent's settings it has a use for, beside its model, files and hosts. */
-  takes?: ("args" | "program" | "login")[];
+  takes?: ("args" | "program" | "login" | "mcpServers")[];
+  /** Where it looks for skills, from the repository's root. Without this it takes none. */
+  skillFolder?: string | undefined;
   /** Calls to a model in one attempt, unless the user sets a limit. */
   steps?: number;
   /** For a scaffold that searches: how it cuts files. With an embedding model, they are embedded before its time starts. */

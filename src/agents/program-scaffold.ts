@@ -12,6 +12,8 @@ import {
   specifyHostInputs,
 } from "./hosting/host-inputs.ts";
 import { findInstallation } from "./hosting/installation.ts";
+import { ownProgramsOf, programsOf } from "./hosting/command-programs.ts";
+import { requireServerPrograms, serverLine } from "./hosting/mcp-servers.ts";
 import { runProgram } from "./hosting/run-program.ts";
 import type { Program } from "./programs/program.ts";
 
@@ -22,7 +24,8 @@ export function programScaffold(program: Program): Scaffold {
   return {
     name: program.name,
     kind: program.kind,
-    takes: program.login ? ["args", "program", "login"] : ["args", "program"],
+    takes: ["args", "program", ...(program.login ? ["login" as const] : []), ...(program.takesServers ? ["mcpServers" as const] : [])],
+    skillFolder: program.skillFolder,
     models: {
       vendor: program.vendor,
       accepts: ({ provider }) =>
@@ -33,13 +36,15 @@ export function programScaffold(program: Program): Scaffold {
       const { version, parts } = await findInstallation(program, request.program);
       const login = usesLogin(program, request.model as ModelSpec, request.login);
       const namedProgram = request.program && { program: request.program };
-      const inputs = await specifyHostInputs(request, { installed: parts });
+      requireServerPrograms(request.mcpServers);
+      const inputs = await specifyHostInputs(request, { installed: parts, line: serverLine(request.mcpServers) });
       return { version, options: { ...inputs, args: request.args, login, ...namedProgram } };
     },
 
     check: async ({ model, options }) => checkAccess(program, model as ModelSpec, Options.parse(options).login),
 
-    footprint: ({ options }) => hostInputsFootprint(Options.parse(options)),
+    footprint: ({ options, mcpServers = {} }) =>
+      hostInputsFootprint(Options.parse(options), ownProgramsOf(serverLine(Object.values(mcpServers)))),
 
     create(spec) {
       const options = Options.parse(spec.options);
@@ -51,6 +56,8 @@ export function programScaffold(program: Program): Scaffold {
             const next = "Install that version to go on, or run again to start anew with this one.";
             throw new Fault("agent-changed", message, { next, fatal: true });
           }
+          const { mcpServers = {} } = spec;
+          const mounts = [...options.mounts, ...programsOf(serverLine(Object.values(mcpServers))).mounts];
           const prompt = `${context.instructions.inWorkspace}\n\n${brief.prompt}`;
           context.emit({ type: "prompt", text: prompt });
           const { warnings, ...result } = await runProgram(
@@ -65,13 +72,14 @@ export function programScaffold(program: Program): Scaffold {
               args: options.args,
               seconds: context.limits.seconds,
               hosts: spec.hosts ?? [],
-              mounts: options.mounts,
+              mounts,
+              mcpServers,
               variables: hostInputVariables(options, context),
               emit: context.emit,
             },
             context,
           );
-          const exposed = await exposureWarnings(context, [...installation.mounts, ...options.mounts]);
+          const exposed = await exposureWarnings(context, [...installation.mounts, ...mounts]);
           return { ...result, litter: program.litter, warnings: [...warnings, ...exposed] };
         },
       };

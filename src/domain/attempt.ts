@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Hash } from "../common/hash.ts";
 import { Grade } from "./grade.ts";
 import { Mark } from "./mark.ts";
+import { SetupPart } from "./setup-use.ts";
 import { Usage } from "./usage.ts";
 
 /** How an agent stopped. Every one of these is the agent's result: what it left is graded. */
@@ -46,6 +47,8 @@ export const Attempt = z.object({
   work: Work.nullable(),
   grades: z.array(Grade),
   marks: z.array(Mark).optional(),
+  /** The skills and MCP tools that its transcript shows in use. Absent where the transcript cannot tell. */
+  uses: z.array(SetupPart).optional(),
   error: z
     .object({
       code: z.string(),

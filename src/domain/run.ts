@@ -17,6 +17,10 @@ export type Allowance = z.infer<typeof Allowance>;
 export const OverlayFiles = z.record(z.string(), z.object({ content: z.string(), executable: z.boolean() }).nullable());
 export type OverlayFiles = z.infer<typeof OverlayFiles>;
 
+/** An MCP server that an agent program starts in its sandbox, and talks to over standard input and output. */
+export const McpServer = z.object({ command: z.string(), args: z.array(z.string()) });
+export type McpServer = z.infer<typeof McpServer>;
+
 const SingleAgent = z.object({
   scaffold: z.string(),
   options: z.record(z.string(), z.json()),
@@ -25,6 +29,7 @@ const SingleAgent = z.object({
   model: ModelSpec.optional(),
   allowance: Allowance.optional(),
   files: OverlayFiles.optional(),
+  mcpServers: z.record(z.string(), McpServer).optional(),
   /** The hosts that it may reach besides its model. */
   hosts: z.array(z.string()).optional(),
 });

@@ -35,6 +35,14 @@ const ASPECTS: Aspect[] = [
     partOf: ({ spec }) => [spec.scaffold, spec.files, spec.options],
     describe: describeContent,
   },
+  {
+    what: "other MCP servers",
+    partOf: ({ spec }) => [spec.mcpServers],
+    describe: (earlier, later) =>
+      entryChanges(earlier.spec.mcpServers, later.spec.mcpServers)
+        .map((change) => `${change} (MCP)`)
+        .join("; "),
+  },
   { what: "other drafts", partOf: ({ spec }) => [spec.drafts] },
   {
     what: "another isolation level",

@@ -16,6 +16,7 @@ import type { AgentVersion } from "./history.ts";
 import type { MarginFinding } from "./margin.ts";
 import type { MissingScore } from "./missing-scores.ts";
 import type { RunProgress, Stage } from "./run-progress.ts";
+import type { SetupUse } from "./setup-uses.ts";
 import type { UnanimousTasks } from "./unanimous-tasks.ts";
 
 /** The one document behind every output. */
@@ -147,6 +148,8 @@ export interface RunReport extends Pick<Run, "agent" | "isolation" | "gradingIso
   version: string | null;
   model: ModelSpec | null;
   allowance: Allowance;
+  /** Its skills, its MCP servers and their tools. Empty where its transcripts cannot tell. */
+  uses: SetupUse[];
   /** The hosts that it could reach beside its model. */
   hosts: string[];
   /** Null where tests decide. Scores compare only under one judge, and no two judges of a benchmark have one name. */

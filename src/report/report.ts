@@ -15,6 +15,8 @@ import { decidingMetric, dependsOnJudge, metricForRuns, metricsFor } from "./dec
 import type { Analyse, BenchmarkReport, ScoredRun } from "./document.ts";
 import { effectsOf } from "./effects.ts";
 import { historyOf } from "./history.ts";
+import { sentences } from "./pair-texts.ts";
+import { neverUsedText } from "./setup-uses.ts";
 import { isSmall } from "./ranking.ts";
 import { agentsAmong, type RunAttempts, scoreRuns } from "./score-runs.ts";
 import type { Shorten } from "./short-names.ts";
@@ -85,7 +87,8 @@ export function reportBenchmark(
       const decision = latest?.decideBy(other);
       return decision ? { metric: other.name, verdict: decision.verdict, comparisons: decision.comparisons } : [];
     });
-  const verdict = withDisagreements(latest?.verdict ?? verdictOn(undefined, [], [], metric.name), otherMetrics);
+  const { text, ...outcome } = withDisagreements(latest?.verdict ?? verdictOn(undefined, [], [], metric.name), otherMetrics);
+  const verdict = { ...outcome, text: sentences(text, ...allAgents.map(({ report }) => neverUsedText(report))) };
   const doubt = isDoubted(metric) && " The judge failed its controls, so do not rely on this.";
   const byIsolation = [...groupBy(agents, ({ run }) => run.isolation).values()];
   const withJudge = (tables: Table[], judge: string | null) => tables.map((table) => ({ ...table, judge }));

@@ -9,6 +9,7 @@ import type { AttemptReport, RunReport } from "./document.ts";
 import { estimates, type Scored } from "./estimate.ts";
 import { shortId } from "./names.ts";
 import { isRepresentative, type RunProgress, stageOfRun } from "./run-progress.ts";
+import { setupUsesOf } from "./setup-uses.ts";
 import { passChances } from "./statistics/pass-at-k.ts";
 
 interface RunReportParts {
@@ -50,6 +51,7 @@ export function reportRun(run: Run, parts: RunReportParts): RunReport {
     version: run.spec.version ?? null,
     model: run.spec.model ?? null,
     allowance: run.spec.allowance ?? {},
+    uses: setupUsesOf(run.spec, attempts),
     hosts: run.spec.hosts ?? [],
     isolation: run.isolation,
     gradingIsolation: run.gradingIsolation,

@@ -82,7 +82,7 @@ function benchmarkFigures(benchmark: BenchmarkReport, ids: Map<string, string>):
 function runWith(run: RunReport, attempts: AttemptReport[]): RunReport {
   return {
     ...pick(run, ["id", "agent", "name", "label", "scaffold", "version", "model", "judge"]),
-    ...pick(run, ["baseline", "stage", "isRepresentative"]),
+    ...pick(run, ["baseline", "stage", "isRepresentative", "uses"]),
     ...pick(run, ["allowance", "hosts", "isolation", "gradingIsolation", "limits"]),
     ...pick(run, ["metrics", "passes", "bounds", "overAll"]),
     ...pick(run, ["gradedTasks", "attemptedTasks", "errors", "unscored", "overruled"]),

@@ -62,8 +62,11 @@ function withFilesFrom(folder: string, settings: Settings): Settings {
     const file = settings.qa[name];
     if (file && !file.startsWith("~/")) settings.qa[name] = resolve(folder, file);
   }
-  for (const owner of [settings.environment, ...Object.values(settings.agents)])
-    owner.mounts = owner.mounts.map((path) => (/^~(\/|$)/.test(path) ? path : resolve(folder, path)));
+  const located = (path: string) => (/^~(\/|$)/.test(path) ? path : resolve(folder, path));
+  const agents = Object.values(settings.agents);
+  const servers = agents.flatMap(({ mcpServers }) => Object.values(mcpServers));
+  for (const owner of [settings.environment, ...agents, ...servers]) owner.mounts = owner.mounts.map(located);
+  for (const agent of agents) agent.skills = agent.skills.map(located);
   return settings;
 }
 

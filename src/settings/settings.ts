@@ -172,22 +172,36 @@ export const ModelSettings = Tuning.extend({
 });
 export type ModelSettings = z.infer<typeof ModelSettings>;
 
+const words = z
+  .array(z.union([z.string(), z.number()]).transform(String), { error: "expected a list, such as [--max-turns, 40]" })
+  .default([]);
+
+const McpServerSettings = z.strictObject({
+  command: text.describe("The program that serves over standard input and output."),
+  args: words.describe("Its arguments. Name a script by its full path."),
+  hosts: list.describe("Hosts that it needs. The agent can reach them too."),
+  mounts: list.describe("Files and folders that it reads."),
+  env: list.describe("Names of variables to pass on to it."),
+});
+export type McpServerSettings = z.infer<typeof McpServerSettings>;
+
 export const AgentSettings = z
   .strictObject({
     command: text.optional().describe("A shell line, as after cmd:."),
     scaffold: list.describe("An agent program or loop. A list gives a run for each."),
     model: list.describe("provider/id or a name under models. A list gives a run for each."),
-    args: z
-      .array(z.union([z.string(), z.number()]).transform(String), {
-        error: "expected a list, such as [--max-turns, 40]",
-      })
-      .default([])
-      .describe("More arguments for the program."),
+    args: words.describe("More arguments for the program."),
     program: text.optional().describe("The program's file, in place of the one on the path."),
     files: z
       .record(text, z.union([text, z.literal(false)], { error: "expected a path or false" }))
       .default({})
       .describe("For a path in the workspace, the file or folder to put there, or false for none."),
+    skills: list.describe("Skills' folders, or folders of those. They go where the scaffold looks for skills."),
+    mcpServers: z
+      .record(z.string().regex(/^[A-Za-z][A-Za-z0-9-]*$/, "expected a name of letters, digits and hyphens"), McpServerSettings)
+      .default({})
+      .describe("MCP servers that run in the agent's sandbox, by name."),
+    ablate: z.boolean().default(false).describe("Also run it without each of its files, skills and MCP servers in turn."),
     login: z
       .boolean()
       .optional()

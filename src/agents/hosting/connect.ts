@@ -31,6 +31,8 @@ export interface GatewayApi {
 /** A shell whose commands can reach the gateway. They end when the meter halts, and their clock pauses during waits. */
 export interface GatewayConnection extends AsyncDisposable {
   api: GatewayApi | undefined;
+  /** The variables by which a command reaches the allowed hosts. */
+  variableNames: string[];
   exec(command: ShellCommand): Promise<Exit>;
 }
 
@@ -43,6 +45,7 @@ export async function connect(
   if (!model && hosts.length === 0) {
     return {
       api: undefined,
+      variableNames: [],
       exec: (command) => shell.exec({ ...command, ...meterHooks }),
       async [Symbol.asyncDispose]() {},
     };
@@ -62,6 +65,7 @@ export async function connect(
       root: `http://${address}/${gateway.token}`,
       key: "held-by-the-gateway",
     },
+    variableNames: Object.keys(variables),
     exec: (command) =>
       shell.exec({
         ...command,

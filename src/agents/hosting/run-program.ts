@@ -3,6 +3,8 @@ import { errorLine } from "../../common/lines.ts";
 import type { Ending } from "../../domain/attempt.ts";
 import { Fault, messageOf } from "../../domain/errors.ts";
 import { type ModelSpec, modelName } from "../../domain/model.ts";
+import type { McpServer } from "../../domain/run.ts";
+import { launchesOf } from "./mcp-servers.ts";
 import type { Emit, TranscriptEvent } from "../../domain/transcript.ts";
 import { NO_TOKENS, sumTokens, type Usage } from "../../domain/usage.ts";
 import { USER_SHELL } from "../../execution/sandboxes/host-view.ts";
@@ -36,6 +38,7 @@ export interface ProgramRun extends Pick<ProgramSetup, "prompt" | "proposal" | "
   seconds: number;
   hosts: string[];
   mounts: string[];
+  mcpServers?: Record<string, McpServer>;
   variables: Record<string, string>;
   emit: Emit;
 }
@@ -68,6 +71,9 @@ export async function runProgram(
   const record = (events: TranscriptEvent[], isFinal = false) => {
     hasActed ||= events.some(({ type }) => type === "message" || type === "tool-call");
     events.forEach(emit);
+    // Without its server it is another agent, whose score would be taken for this one's.
+    const [failed] = (reader.state.failedServers ?? []).filter((name) => Object.hasOwn(run.mcpServers ?? {}, name));
+    if (failed) meter.halted ??= new Fault("agent-not-started", `${program.name} could not start the MCP server ${failed}.`);
     if (!loginCopy) return;
     for (const usage of ownUsage.additions(reader.state.usage, isFinal)) meter.report(usage);
     // A tool's result is followed by another call. The meter ends the program if it may not make one.
@@ -120,6 +126,7 @@ export async function runProgram(
     const command = program.start({
       ...run,
       api: connection.api,
+      servers: launchesOf(run.mcpServers ?? {}, [...Object.keys(run.variables), ...connection.variableNames]),
       version: installation.version,
       installed: installation.mounts,
       home: shell.box.inside("home"),

@@ -1,5 +1,6 @@
 import type { ModelSpec } from "../../domain/model.ts";
 import type { AgentSpec } from "../../domain/run.ts";
+import { skillsIn } from "../../domain/skills.ts";
 import type { Brief } from "../../domain/task.ts";
 import { runIn } from "../../execution/workspace/shell.ts";
 import { FUNCTIONS } from "../../repository/code/search/chunks.ts";
@@ -19,10 +20,11 @@ export const loopScaffold: Scaffold & { needs?: undefined } = {
   name: "loop",
   models: { accepts: () => true },
   steps: 100,
+  skillFolder: ".agents/skills",
   chunking: () => FUNCTIONS,
   specify: async (request) => ({
     version: VERSION,
-    options: { ...(await specifyHostInputs(request)), ...specifyRetrieval(request.method) },
+    options: { ...(await specifyHostInputs(request)), ...specifyRetrieval(request.method), ...(request.skills.length > 0 && { loadsSkills: true }) },
   }),
   create: (spec) => ({
     run: (brief, context) =>
@@ -50,6 +52,7 @@ async function loop(
 
   const result = await toolLoop(`${instructions.inWorkspace}\n\n${brief.prompt}`, {
     tools: TOOLS,
+    skills: skillsIn(spec.files),
     run,
     emit,
     signal,

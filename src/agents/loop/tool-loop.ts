@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Ending } from "../../domain/attempt.ts";
+import { SKILL_FILE, type Skill } from "../../domain/skills.ts";
 import type { Emit } from "../../domain/transcript.ts";
 import type { Reply } from "../../models/backend.ts";
 import { jsonSchemaOf, type Model } from "../../models/model.ts";
@@ -18,6 +19,7 @@ export interface LoopParts {
   model: Model;
   /** The one named `finish` ends the work, unless it fails. */
   tools: Record<string, LoopTool>;
+  skills?: Skill[];
   run: RunCommand;
   find: CodeSearch;
   emit: Emit;
@@ -33,7 +35,7 @@ export async function toolLoop(prompt: string, parts: LoopParts): Promise<{ endi
   const { stdout } = await run(["cat", "AGENTS.md"]);
   const notes = stdout.subarray(0, LONGEST_NOTES).toString();
   const conversation = new Conversation(model, {
-    system: notes ? `${SYSTEM}\n\nThe repository's AGENTS.md says:\n\n${notes}` : SYSTEM,
+    system: systemPrompt(notes, parts.skills ?? []),
     tools: Object.fromEntries(
       Object.entries(tools).map(([name, { description, input }]) => [
         name,
@@ -74,6 +76,16 @@ export async function toolLoop(prompt: string, parts: LoopParts): Promise<{ endi
     conversation.addResults(results);
   }
   return { ending: { how: "step-limit" }, reply: "" };
+}
+
+function systemPrompt(notes: string, skills: Skill[]): string {
+  const listed = skills.map(({ folder, description }) => `- ${folder}/${SKILL_FILE}: ${description}`);
+  const sections = [
+    SYSTEM,
+    notes && `The repository's AGENTS.md says:\n\n${notes}`,
+    skills.length > 0 && `You have these skills. Where one fits the work, read its file first and follow it.\n\n${listed.join("\n")}`,
+  ];
+  return sections.filter(Boolean).join("\n\n");
 }
 
 function idleEnding(isCutOff: boolean): Ending {

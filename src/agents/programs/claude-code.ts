@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { type Fields, fieldsAt, listAt, numberAt, textAt } from "../../common/json.ts";
 import type { TranscriptEvent } from "../../domain/transcript.ts";
 import {
+  configOfServers,
   failedWith,
   type Program,
   type ProgramState,
@@ -22,6 +23,8 @@ export const claudeCode: Program = {
   protocols: ["anthropic"],
   vendor: "anthropic",
   servesAsModel: true,
+  skillFolder: ".claude/skills",
+  takesServers: true,
   aliases: { "": "claude-opus-5-6", opus: "claude-opus-5-6", sonnet: "claude-sonnet-5-6", haiku: "claude-haiku-5-5" },
   login: {
     hosts: ["api.anthropic.com", "platform.claude.com", "console.anthropic.com"],
@@ -36,10 +39,12 @@ export const claudeCode: Program = {
     help: "Run `claude auth login`, or on macOS export the token from `claude setup-token` as CLAUDE_CODE_OAUTH_TOKEN.",
   },
 
-  start({ prompt, model, api, args, asModel, home }) {
+  start({ prompt, model, api, args, asModel, home, servers }) {
+    const mcpServers = configOfServers(servers, ({ command, args: words }) => ({ command, args: words }));
     const isOtherVendor = model.endpoints.length > 0 && /\d/.test(model.id) && !model.id.includes("claude");
     return {
       args: [
+        ...(servers.length > 0 ? ["--mcp-config", join(home, "mcp.json")] : []),
         "--print",
         "--output-format",
         "stream-json",
@@ -62,7 +67,7 @@ export const claudeCode: Program = {
         ...args,
       ],
       stdin: prompt,
-      files: { ...(asModel && { "system.txt": asModel.system }) },
+      files: { ...(asModel && { "system.txt": asModel.system }), "mcp.json": JSON.stringify({ mcpServers }) },
       variables: {
         CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
         // The connectors of a subscription are the user's own servers.
@@ -104,6 +109,9 @@ export const claudeCode: Program = {
           resetsAt = isRejected ? 1000 * numberAt(event, "rate_limit_info.resetsAt") : 0;
         } else if (event.type === "assistant" && event.error) {
           error = String(event.error);
+        } else if (event.subtype === "init") {
+          const failed = listAt(event, "mcp_servers").filter((server) => textAt(server, "status") === "failed");
+          state.failedServers = failed.map((server) => textAt(server, "name"));
         } else if (event.subtype === "api_retry") {
           state.retrying = `Its vendor failed with ${event.error_status ?? event.error}.`;
         } else if (event.type === "stream_event") {

@@ -6,6 +6,7 @@ import { memo } from "../../common/memo.ts";
 import type { TranscriptEvent } from "../../domain/transcript.ts";
 import { definedFields } from "../../models/protocols/protocol.ts";
 import {
+  configOfServers,
   failedWith,
   type Program,
   type ProgramSetup,
@@ -19,6 +20,8 @@ import {
 const HOSTED = ["apps", "plugins", "remote_plugin", "image_generation", "browser_use", "computer_use", "tool_suggest"];
 const TOOLS = ["shell_tool", "unified_exec", "code_mode", "code_mode_only", "view_image", "goals", "sleep_tool"];
 
+const SERVER_START_SECONDS = 60;
+
 export const codex: Program = {
   name: "codex",
   commands: ["codex"],
@@ -26,6 +29,8 @@ export const codex: Program = {
   protocols: ["openai"],
   vendor: "openai",
   servesAsModel: true,
+  skillFolder: ".agents/skills",
+  takesServers: true,
   aliases: { "": "gpt-6.3-astra" },
   login: {
     hosts: ["chatgpt.com", "*.chatgpt.com", "auth.openai.com"],
@@ -102,7 +107,7 @@ export const codex: Program = {
   },
 };
 
-function configOf({ model, api, asModel, home }: ProgramSetup): Fields {
+function configOf({ model, api, asModel, home, servers }: ProgramSetup): Fields {
   const gateway = api && { name: "gateway", base_url: `${api.root}/v1`, env_key: "GATEWAY_KEY", wire_api: "responses" };
   return definedFields({
     model: model.id || undefined,
@@ -111,6 +116,13 @@ function configOf({ model, api, asModel, home }: ProgramSetup): Fields {
     model_instructions_file: asModel && join(home, "system.txt"),
     model_provider: gateway && "gateway",
     model_providers: gateway && { gateway },
+    mcp_servers: configOfServers(servers, ({ command, args, variables }) => ({
+      command,
+      args,
+      env_vars: variables,
+      required: true,
+      startup_timeout_sec: SERVER_START_SECONDS,
+    })),
     web_search: "disabled",
     // A login shell would put the system's Python and Node before the project's.
     allow_login_shell: false,

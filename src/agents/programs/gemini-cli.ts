@@ -4,7 +4,7 @@ import { stringify } from "smol-toml";
 import { type Fields, fieldsAt, numberAt, textAt } from "../../common/json.ts";
 import type { TranscriptEvent } from "../../domain/transcript.ts";
 import { sumTokens, type Tokens } from "../../domain/usage.ts";
-import { failedWith, type Program, type ProgramState, type ReportedUsage, textEvents } from "./program.ts";
+import { configOfServers, failedWith, type Program, type ProgramState, type ReportedUsage, textEvents } from "./program.ts";
 
 const NO_WEB = { toolName: ["google_web_search", "web_fetch"], decision: "deny", priority: 999 };
 
@@ -14,6 +14,8 @@ export const geminiCli: Program = {
   install: "npm install -g @google/gemini-cli",
   protocols: ["google"],
   vendor: "google",
+  skillFolder: ".gemini/skills",
+  takesServers: true,
   aliases: { "": "gemini-3.1-pro-preview" },
   login: {
     hosts: ["cloudcode-pa.googleapis.com", "oauth2.googleapis.com"],
@@ -27,8 +29,13 @@ export const geminiCli: Program = {
     help: "Its login needs a Gemini Code Assist Standard or Enterprise licence: with one, export GOOGLE_CLOUD_PROJECT, run `gemini` and sign in. Otherwise use GEMINI_API_KEY.",
   },
 
-  start({ prompt, model, api, args }) {
+  start({ prompt, model, api, args, servers }) {
     const settings = {
+      mcpServers: configOfServers(servers, ({ command, args: words, variables }) => ({
+        command,
+        args: words,
+        env: Object.fromEntries(variables.map((name) => [name, `$${name}`])),
+      })),
       security: { auth: { selectedType: api ? "gemini-api-key" : "oauth-personal" } },
       privacy: { usageStatisticsEnabled: false },
       general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },

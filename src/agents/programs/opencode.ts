@@ -3,7 +3,7 @@ import { fieldsAt, numberAt, textAt } from "../../common/json.ts";
 import type { ModelSpec } from "../../domain/model.ts";
 import { likelyApi } from "../../models/openai-api.ts";
 import type { GatewayApi } from "../hosting/connect.ts";
-import { failedWith, type Program, type ProgramState, textEvents } from "./program.ts";
+import { configOfServers, failedWith, type Program, type ProgramState, textEvents } from "./program.ts";
 
 /** For a model whose limits neither it nor the settings know. */
 const LIMITS = { context: 128_000, output: 32_000 };
@@ -13,15 +13,18 @@ export const opencode: Program = {
   commands: ["opencode"],
   install: "npm install -g opencode-ai",
   protocols: ["openai", "anthropic", "google"],
+  skillFolder: ".agents/skills",
+  takesServers: true,
 
   start(setup) {
-    const { prompt, model, args, version } = setup;
+    const { prompt, model, args, version, servers } = setup;
     const { provider, definition } = providerOf(model, setup.api as GatewayApi);
     const name = `${provider}/${model.id}`;
     const config = {
       provider: { [provider]: definition },
       enabled_providers: [provider],
       small_model: name,
+      mcp: configOfServers(servers, ({ command, args: words }) => ({ type: "local", command: [command, ...words] })),
       share: "disabled",
       autoupdate: false,
       permission: { "*": "allow", question: "deny", webfetch: "deny", websearch: "deny", codesearch: "deny" },

@@ -7,6 +7,7 @@ import type { Tokens } from "../../domain/usage.ts";
 import type { WireProtocol } from "../../models/protocols/protocol.ts";
 import type { GatewayApi } from "../hosting/connect.ts";
 import type { HomeFiles } from "../hosting/home-files.ts";
+import type { ServerLaunch } from "../hosting/mcp-servers.ts";
 
 /** Someone else's coding agent: how to start it without prompts, and how to read what it did. */
 export interface Program {
@@ -31,6 +32,10 @@ export interface Program {
    */
   aliases?: Record<string, string>;
   login?: Login;
+  /** Where it looks for a repository's skills. */
+  skillFolder?: string;
+  /** It starts the `servers` of its setup. */
+  takesServers?: boolean;
   /** It can run with its tools off, and so serve as a model. */
   servesAsModel?: boolean;
   /** Its standard output only repeats what its files say, and is left out of the transcript. */
@@ -75,6 +80,7 @@ export interface ProgramSetup {
   api: GatewayApi | undefined;
   /** The user's own arguments. */
   args: string[];
+  servers: ServerLaunch[];
   version: string;
   /** The files and folders that it is installed in. */
   installed: string[];
@@ -108,6 +114,8 @@ export interface ProgramState {
   usage: ReportedUsage[];
   /** How it ended, where its exit status does not show that. */
   ending?: Ending;
+  /** The MCP servers that it went on without. */
+  failedServers?: string[];
   /** It used a web tool of its vendor's that cannot be switched off. */
   usedWeb?: boolean;
   /** The failure of a call that it is making again, until a reply comes. */
@@ -124,6 +132,11 @@ export interface OutputReader {
   poll?(home: HomeFiles): TranscriptEvent[];
   /** Takes its standard error if it exits with a bad status. */
   onFailure?(errors: string): void;
+}
+
+/** A program's configuration of each server, by the server's name. */
+export function configOfServers<Config>(servers: ServerLaunch[], configOf: (server: ServerLaunch) => Config) {
+  return Object.fromEntries(servers.map((server) => [server.name, configOf(server)]));
 }
 
 /** One event with this text, or none if the text is blank. */

@@ -33,6 +33,7 @@ import type { FreshAttempts } from "./fresh-attempts.ts";
 import type { Grading } from "./grading.ts";
 import type { ListedAttempt } from "./list-attempts.ts";
 import { marksOf } from "./marks.ts";
+import { usesOf } from "./setup-uses.ts";
 import { type AgentSource, withDrafts } from "./submission-source.ts";
 
 /** What all attempts on one benchmark under one judge share. */
@@ -95,6 +96,8 @@ export async function makeAttempt(
 
   // Step 5. Marks tell a reader how the attempt went about its task, and change no score.
   attempt.marks = isControl(run.spec.scaffold) ? [] : await marksOf(attempt, task, kind, store.blobs);
+  const uses = await usesOf(run.spec, attempt.work, store.blobs);
+  if (uses) attempt.uses = uses;
   // Under `--fresh`, a run's new attempts are held back until they can replace the old ones together.
   if (fresh && freshScope) fresh.save(run, attempt, freshScope);
   else context.saveAttempt(run, attempt);

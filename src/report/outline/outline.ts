@@ -12,7 +12,7 @@ import { historyTable } from "./history-table.ts";
 import type { OutlinePart } from "./part.ts";
 import { byBenchmarkTable } from "./pool-table.ts";
 import { remarksOn } from "./remarks.ts";
-import { costsTable, namesTable, overAllParts, rankingParts, runsTable } from "./run-tables.ts";
+import { costsTable, namesTable, overAllParts, rankingParts, runsTable, usesTable } from "./run-tables.ts";
 
 /** A report as people read it. The terminal, Markdown and the page all draw this. */
 export interface Section {
@@ -135,6 +135,7 @@ function sectionsOf(benchmark: BenchmarkReport): Section[] {
           runsTable(benchmark.headline, judgeRuns),
           ...rankingParts(benchmark, ranking),
           costsTable(agents),
+          usesTable(agents),
           ...comparisonsTables(comparisons, ranking, runs).map(labelled),
           marginsTable(comparisons, runs),
           ...(index === 0 ? benchmark.otherMetrics : []).flatMap((other) =>

@@ -1,5 +1,6 @@
 import { count } from "../../common/words.ts";
 import { modelName } from "../../domain/model.ts";
+import { partText } from "../../domain/setup-use.ts";
 import { type Cell, column, type Table } from "../../domain/table.ts";
 import { intervalText, isUnknown, rangeText, secondsText } from "../cells.ts";
 import type { BenchmarkReport, Ranking, RunReport } from "../document.ts";
@@ -73,6 +74,15 @@ export function costsTable(agents: RunReport[]): Table {
     ["scaffold", "text", ({ scaffold, version }) => (version ? `${scaffold} ${version}` : scaffold)],
     ["model", "text", ({ model }) => model && modelName(model)],
     ["run", "text", ({ id }) => id],
+  ]);
+}
+
+export function usesTable(agents: RunReport[]): Table {
+  const rows = agents.flatMap(({ label, uses }) => uses.map((use) => ({ label, ...use })));
+  return tableOf({ name: "uses", title: "Skills and MCP servers" }, rows, [
+    ["agent", "text", ({ label }) => label],
+    ["used", "text", partText],
+    ["in attempts", "number", ({ attempts, of }) => `${attempts} of ${of}`],
   ]);
 }
 

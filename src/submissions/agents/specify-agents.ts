@@ -4,13 +4,14 @@ import { checkMounts } from "../../context/mounts.ts";
 import type { Origin } from "../../domain/benchmark.ts";
 import { UserError } from "../../domain/errors.ts";
 import { type ModelSpec, modelName } from "../../domain/model.ts";
-import { AgentSpec, isControl } from "../../domain/run.ts";
+import { AgentSpec, isControl, McpServer } from "../../domain/run.ts";
 import { parseHost } from "../../models/gateway/hosts.ts";
 import { findProvider } from "../../models/providers.ts";
 import type { Protocol } from "../../settings/protocol.ts";
 import { AgentIdentities } from "./agent-identity.ts";
 import { type AgentVariant, expandAgent } from "./expand-agent.ts";
-import { readLaidFiles } from "./read-laid-files.ts";
+import { type AgentSetup, setupsOf } from "./agent-setups.ts";
+import { skillsIn } from "../../domain/skills.ts";
 
 const MAX_DRAFTS = 100;
 
@@ -58,11 +59,14 @@ export async function specifyAgents(
     noteShadowedScaffold(context, agent, variants);
     if (variants.some(({ usesModelFlag }) => usesModelFlag)) areModelsUsed = true;
     for (const { variant, model } of await withAcceptedModels(context, variants)) {
-      const spec = await specify(context, variant, model, { ...choice, identities }, origins);
-      const labelled = variant.scaffold.drafts
-        ? await withDrafts(context, variant, spec, choice, origins)
-        : withProtocolOptions(variant, spec, choice.protocol);
-      for (const [label, labelledSpec] of labelled) specs.set(label, labelledSpec);
+      for (const setup of setupsOf(variant)) {
+        const named = { ...variant, label: setup.label };
+        const spec = await specify(context, { ...named, setup }, model, { ...choice, identities }, origins);
+        const labelled = variant.scaffold.drafts
+          ? await withDrafts(context, named, spec, choice, origins)
+          : withProtocolOptions(named, spec, choice.protocol);
+        for (const [label, labelledSpec] of labelled) specs.set(label, labelledSpec);
+      }
     }
   }
 
@@ -163,14 +167,18 @@ async function modelOf(
 
 async function specify(
   context: Context,
-  { label, scaffold, argument, settings }: AgentVariant,
+  { label, scaffold, argument, settings, setup }: AgentVariant & { setup: AgentSetup },
   model: ModelSpec | undefined,
   { mounts = [], env = [], hosts = [], protocol, identities }: Choice & { identities: AgentIdentities },
   origins: Origin[],
 ): Promise<AgentSpec> {
-  const { args = [], program, login, files = {} } = settings ?? {};
-  const optional = { args: args[0], program, login };
-  for (const name of ["args", "program", "login"] as const) {
+  const { args = [], program, login } = settings ?? {};
+  const { files } = setup;
+  const servers = Object.values(setup.servers);
+  const mcpServers = Object.fromEntries(Object.entries(setup.servers).map(([name, server]) => [name, McpServer.parse(server)]));
+  const askedFor = (what: "mounts" | "env" | "hosts") => [...(settings?.[what] ?? []), ...servers.flatMap((server) => server[what])];
+  const optional = { args: args[0], program, login, mcpServers: servers[0] };
+  for (const name of ["args", "program", "login", "mcpServers"] as const) {
     if (optional[name] === undefined || scaffold.takes?.includes(name)) continue;
     const message = `"${label}" sets ${name}, which ${scaffold.name} does not take.`;
     throw new UserError("bad-settings", message, "Take it out.");
@@ -183,17 +191,20 @@ async function specify(
     program,
     login,
     method: protocol,
-    mounts: checkMounts(context, origins, [...mounts, ...(settings?.mounts ?? [])]),
-    env: [...env, ...(settings?.env ?? [])],
+    mounts: checkMounts(context, origins, [...mounts, ...askedFor("mounts")]),
+    env: [...env, ...askedFor("env")],
+    skills: skillsIn(files),
+    mcpServers: Object.values(mcpServers),
     identify: identities.identify,
   });
   const { steps = specified.allowance?.steps ?? scaffold.steps, dollars } = context.settings.limits;
-  const allowed = [...new Set([...hosts, ...(settings?.hosts ?? [])].map(parseHost))].sort();
+  const allowed = [...new Set([...hosts, ...askedFor("hosts")].map(parseHost))].sort();
   const spec = {
     scaffold: scaffold.name,
     ...specified,
     ...(model && { model: specified.model ?? model, allowance: { steps, dollars } }),
-    ...(Object.keys(files).length > 0 && { files: readLaidFiles(label, files) }),
+    ...(Object.keys(files).length > 0 && { files }),
+    ...(servers.length > 0 && { mcpServers }),
     ...(allowed.length > 0 && { hosts: allowed }),
   };
   // The copy has no undefined fields, and so equals the spec of a stored run.

@@ -4,6 +4,7 @@ import type { ModelSpec } from "../domain/model.ts";
 import { findProvider } from "../models/providers.ts";
 import type { Scaffold } from "./agent.ts";
 import { checkAccess, usesLogin } from "./hosting/choose-login.ts";
+import { ownProgramsOf, programsOf } from "./hosting/command-programs.ts";
 import {
   exposureWarnings,
   HostInputs,
@@ -12,7 +13,6 @@ import {
   specifyHostInputs,
 } from "./hosting/host-inputs.ts";
 import { findInstallation } from "./hosting/installation.ts";
-import { ownProgramsOf, programsOf } from "./hosting/command-programs.ts";
 import { requireServerPrograms, serverLine } from "./hosting/mcp-servers.ts";
 import { runProgram } from "./hosting/run-program.ts";
 import type { Program } from "./programs/program.ts";
@@ -24,7 +24,12 @@ export function programScaffold(program: Program): Scaffold {
   return {
     name: program.name,
     kind: program.kind,
-    takes: ["args", "program", ...(program.login ? ["login" as const] : []), ...(program.takesServers ? ["mcpServers" as const] : [])],
+    takes: [
+      "args",
+      "program",
+      ...(program.login ? ["login" as const] : []),
+      ...(program.takesServers ? ["mcpServers" as const] : []),
+    ],
     skillFolder: program.skillFolder,
     models: {
       vendor: program.vendor,

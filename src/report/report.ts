@@ -16,9 +16,9 @@ import type { Analyse, BenchmarkReport, ScoredRun } from "./document.ts";
 import { effectsOf } from "./effects.ts";
 import { historyOf } from "./history.ts";
 import { sentences } from "./pair-texts.ts";
-import { neverUsedText } from "./setup-uses.ts";
 import { isSmall } from "./ranking.ts";
 import { agentsAmong, type RunAttempts, scoreRuns } from "./score-runs.ts";
+import { neverUsedText } from "./setup-uses.ts";
 import type { Shorten } from "./short-names.ts";
 import { unanimousTasks } from "./unanimous-tasks.ts";
 import { verdictOn } from "./verdict.ts";
@@ -87,7 +87,10 @@ export function reportBenchmark(
       const decision = latest?.decideBy(other);
       return decision ? { metric: other.name, verdict: decision.verdict, comparisons: decision.comparisons } : [];
     });
-  const { text, ...outcome } = withDisagreements(latest?.verdict ?? verdictOn(undefined, [], [], metric.name), otherMetrics);
+  const { text, ...outcome } = withDisagreements(
+    latest?.verdict ?? verdictOn(undefined, [], [], metric.name),
+    otherMetrics,
+  );
   const verdict = { ...outcome, text: sentences(text, ...allAgents.map(({ report }) => neverUsedText(report))) };
   const doubt = isDoubted(metric) && " The judge failed its controls, so do not rely on this.";
   const byIsolation = [...groupBy(agents, ({ run }) => run.isolation).values()];

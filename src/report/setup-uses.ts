@@ -32,5 +32,7 @@ export function setupUsesOf(spec: AgentSpec, attempts: Attempt[]): SetupUse[] {
 export function neverUsedText({ label, uses }: RunReport): string | false {
   const unused = uses.filter(({ attempts }) => attempts === 0);
   const [first] = unused;
-  return first !== undefined && `${label} never used ${listSome(unused.map(partText))} in ${count(first.of, "attempt")}.`;
+  return (
+    first !== undefined && `${label} never used ${listSome(unused.map(partText))} in ${count(first.of, "attempt")}.`
+  );
 }

@@ -198,10 +198,16 @@ export const AgentSettings = z
       .describe("For a path in the workspace, the file or folder to put there, or false for none."),
     skills: list.describe("Skills' folders, or folders of those. They go where the scaffold looks for skills."),
     mcpServers: z
-      .record(z.string().regex(/^[A-Za-z][A-Za-z0-9-]*$/, "expected a name of letters, digits and hyphens"), McpServerSettings)
+      .record(
+        z.string().regex(/^[A-Za-z][A-Za-z0-9-]*$/, "expected a name of letters, digits and hyphens"),
+        McpServerSettings,
+      )
       .default({})
       .describe("MCP servers that run in the agent's sandbox, by name."),
-    ablate: z.boolean().default(false).describe("Also run it without each of its files, skills and MCP servers in turn."),
+    ablate: z
+      .boolean()
+      .default(false)
+      .describe("Also run it without each of its files, skills and MCP servers in turn."),
     login: z
       .boolean()
       .optional()

@@ -48,7 +48,10 @@ test("a skill's front matter is read however its description is written", () => 
     title: "first",
     description: "Use when: it fits",
   });
-  expect(read("---\ndescription: >\n  Two\n  lines\nname: 'x'\n---\n")).toMatchObject({ title: "x", description: "Two lines" });
+  expect(read("---\ndescription: >\n  Two\n  lines\nname: 'x'\n---\n")).toMatchObject({
+    title: "x",
+    description: "Two lines",
+  });
   expect(read("No front matter.")).toMatchObject({ name: "one", title: "one", description: "" });
 });
 
@@ -63,10 +66,19 @@ test("loop is told of its skills, and the verdict names the one that it never us
 });
 
 test("ablate adds a run without each file and each skill", async () => {
-  const mine = { scaffold: "loop", model: "openai/m", skills, files: { "AGENTS.md": join(home, "notes.md") }, ablate: true };
-  using it = await open((call) => (call.text.includes("Be brief.") ? calling(["shell", { command: FIX }])(call) : { text: "No." }), {
-    agents: { mine },
-  });
+  const mine = {
+    scaffold: "loop",
+    model: "openai/m",
+    skills,
+    files: { "AGENTS.md": join(home, "notes.md") },
+    ablate: true,
+  };
+  using it = await open(
+    (call) => (call.text.includes("Be brief.") ? calling(["shell", { command: FIX }])(call) : { text: "No." }),
+    {
+      agents: { mine },
+    },
+  );
   const [{ runs, comparisons }] = (await it.run("mine", { baseline: "mine" })).benchmarks;
   expect(runs.map((run) => [run.agent, run.metrics.resolved.value, Object.keys(usesOf(run))])).toEqual([
     ["mine", 1, ["dates", "sums"]],
@@ -78,7 +90,10 @@ test("ablate adds a run without each file and each skill", async () => {
 });
 
 test.each([
-  [{ scaffold: "loop", model: "openai/m", mcpServers: { docs: { command: "node" } } }, "sets mcpServers, which loop does not take"],
+  [
+    { scaffold: "loop", model: "openai/m", mcpServers: { docs: { command: "node" } } },
+    "sets mcpServers, which loop does not take",
+  ],
   [{ command: "true", skills }, "sets skills, which cmd does not load"],
   [{ scaffold: "loop", model: "openai/m", skills: join(home, "notes.md") }, "has no skill at"],
   [{ command: "true", ablate: true }, "has no files, skills or servers"],
@@ -138,7 +153,10 @@ for (const { scaffold, command, model, noticesFailure } of [
     if (!noticesFailure) return;
     test("a server that does not start is an error, and no score", async () => {
       using it = await withServer("broken.cjs");
-      expect(await it.attempt("mine")).toMatchObject({ reason: "agent-not-started", message: expect.stringContaining("handbook") });
+      expect(await it.attempt("mine")).toMatchObject({
+        reason: "agent-not-started",
+        message: expect.stringContaining("handbook"),
+      });
     });
   });
 }

@@ -47,7 +47,13 @@ function responses({ text, tool }, tokens, { id, model }) {
     status: "completed",
     content: [{ type: "output_text", text, annotations: [] }],
   };
-  const call = tool && { id: `fc_${id}`, call_id: `call_${id}`, name: tool.name, namespace: tool.namespace, status: "completed" };
+  const call = tool && {
+    id: `fc_${id}`,
+    call_id: `call_${id}`,
+    name: tool.name,
+    namespace: tool.namespace,
+    status: "completed",
+  };
   const isFreeform = typeof tool?.input === "string";
   const form = isFreeform
     ? { type: "custom_tool_call", input: tool.input }

@@ -25,7 +25,12 @@ export function requireServerPrograms(servers: McpServer[]): void {
   for (const { command } of servers) {
     const path = expandHome(command);
     const isMissing = path.includes("/") ? isAbsolute(path) && !existsSync(path) : !findProgram(path);
-    if (isMissing) throw new UserError("no-mcp-server", `There is no program ${command} to run as an MCP server.`, "Install it, or give its full path.");
+    if (isMissing)
+      throw new UserError(
+        "no-mcp-server",
+        `There is no program ${command} to run as an MCP server.`,
+        "Install it, or give its full path.",
+      );
   }
 }
 

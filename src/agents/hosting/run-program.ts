@@ -4,7 +4,6 @@ import type { Ending } from "../../domain/attempt.ts";
 import { Fault, messageOf } from "../../domain/errors.ts";
 import { type ModelSpec, modelName } from "../../domain/model.ts";
 import type { McpServer } from "../../domain/run.ts";
-import { launchesOf } from "./mcp-servers.ts";
 import type { Emit, TranscriptEvent } from "../../domain/transcript.ts";
 import { NO_TOKENS, sumTokens, type Usage } from "../../domain/usage.ts";
 import { USER_SHELL } from "../../execution/sandboxes/host-view.ts";
@@ -20,6 +19,7 @@ import { endingOf } from "./ending-of.ts";
 import { HomeFiles } from "./home-files.ts";
 import type { Installation } from "./installation.ts";
 import { LoginCopy } from "./login-copy.ts";
+import { launchesOf } from "./mcp-servers.ts";
 import { OutputLines } from "./output-lines.ts";
 import { SelfReportedUsage } from "./self-reported-usage.ts";
 
@@ -73,7 +73,8 @@ export async function runProgram(
     events.forEach(emit);
     // Without its server it is another agent, whose score would be taken for this one's.
     const [failed] = (reader.state.failedServers ?? []).filter((name) => Object.hasOwn(run.mcpServers ?? {}, name));
-    if (failed) meter.halted ??= new Fault("agent-not-started", `${program.name} could not start the MCP server ${failed}.`);
+    if (failed)
+      meter.halted ??= new Fault("agent-not-started", `${program.name} could not start the MCP server ${failed}.`);
     if (!loginCopy) return;
     for (const usage of ownUsage.additions(reader.state.usage, isFinal)) meter.report(usage);
     // A tool's result is followed by another call. The meter ends the program if it may not make one.

@@ -24,7 +24,11 @@ export const loopScaffold: Scaffold & { needs?: undefined } = {
   chunking: () => FUNCTIONS,
   specify: async (request) => ({
     version: VERSION,
-    options: { ...(await specifyHostInputs(request)), ...specifyRetrieval(request.method), ...(request.skills.length > 0 && { loadsSkills: true }) },
+    options: {
+      ...(await specifyHostInputs(request)),
+      ...specifyRetrieval(request.method),
+      ...(request.skills.length > 0 && { loadsSkills: true }),
+    },
   }),
   create: (spec) => ({
     run: (brief, context) =>

@@ -83,7 +83,8 @@ function systemPrompt(notes: string, skills: Skill[]): string {
   const sections = [
     SYSTEM,
     notes && `The repository's AGENTS.md says:\n\n${notes}`,
-    skills.length > 0 && `You have these skills. Where one fits the work, read its file first and follow it.\n\n${listed.join("\n")}`,
+    skills.length > 0 &&
+      `You have these skills. Where one fits the work, read its file first and follow it.\n\n${listed.join("\n")}`,
   ];
   return sections.filter(Boolean).join("\n\n");
 }

@@ -4,7 +4,14 @@ import { stringify } from "smol-toml";
 import { type Fields, fieldsAt, numberAt, textAt } from "../../common/json.ts";
 import type { TranscriptEvent } from "../../domain/transcript.ts";
 import { sumTokens, type Tokens } from "../../domain/usage.ts";
-import { configOfServers, failedWith, type Program, type ProgramState, type ReportedUsage, textEvents } from "./program.ts";
+import {
+  configOfServers,
+  failedWith,
+  type Program,
+  type ProgramState,
+  type ReportedUsage,
+  textEvents,
+} from "./program.ts";
 
 const NO_WEB = { toolName: ["google_web_search", "web_fetch"], decision: "deny", priority: 999 };
 

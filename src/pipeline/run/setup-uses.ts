@@ -21,7 +21,8 @@ export async function usesOf(spec: AgentSpec, work: Work | null, blobs: Blobs): 
   const calls = events.filter((event) => event.type === "tool-call");
   const failed = new Set(events.flatMap((event) => (event.type === "tool-result" && event.failed ? event.id : [])));
   // A shell line can read a skill and then fail, so only the failure of a skill's own tool shows that it was not loaded.
-  const isLoaded = (skill: Skill) => calls.some((call) => reads(call, skill) || (invokes(call, skill) && !failed.has(call.id)));
+  const isLoaded = (skill: Skill) =>
+    calls.some((call) => reads(call, skill) || (invokes(call, skill) && !failed.has(call.id)));
   const parts: SetupPart[] = [
     ...skills.filter(isLoaded).map(({ name }) => ({ type: "skill" as const, name })),
     ...calls.flatMap((call) => serverToolOf(call, servers) ?? []),

@@ -60,10 +60,12 @@ function skillSources({ label, scaffold }: AgentVariant, paths: string[]): Recor
     if (!scaffold.skillFolder)
       throw refusal(`sets skills, which ${scaffold.name} does not load`, "Take them out, or place them with `files`.");
     const folders = skillFoldersAt(resolve(expandHome(written)));
-    if (folders.length === 0) throw refusal(`has no skill at ${written}`, `Name a folder with a ${SKILL_FILE}, or a folder of those.`);
+    if (folders.length === 0)
+      throw refusal(`has no skill at ${written}`, `Name a folder with a ${SKILL_FILE}, or a folder of those.`);
     for (const folder of folders) {
       const place = posix.join(scaffold.skillFolder, basename(folder));
-      if ((sources[place] ?? folder) !== folder) throw refusal(`has two skills named ${basename(folder)}`, "Rename one.");
+      if ((sources[place] ?? folder) !== folder)
+        throw refusal(`has two skills named ${basename(folder)}`, "Rename one.");
       sources[place] = folder;
     }
   }
@@ -74,5 +76,9 @@ function skillFoldersAt(path: string): string[] {
   const isSkill = (folder: string) => existsSync(join(folder, SKILL_FILE));
   if (isSkill(path)) return [path];
   const isFolder = existsSync(`${path}/`);
-  return isFolder ? readdirSync(path).map((name) => join(path, name)).filter(isSkill) : [];
+  return isFolder
+    ? readdirSync(path)
+        .map((name) => join(path, name))
+        .filter(isSkill)
+    : [];
 }

@@ -5,13 +5,13 @@ import type { Origin } from "../../domain/benchmark.ts";
 import { UserError } from "../../domain/errors.ts";
 import { type ModelSpec, modelName } from "../../domain/model.ts";
 import { AgentSpec, isControl, McpServer } from "../../domain/run.ts";
+import { skillsIn } from "../../domain/skills.ts";
 import { parseHost } from "../../models/gateway/hosts.ts";
 import { findProvider } from "../../models/providers.ts";
 import type { Protocol } from "../../settings/protocol.ts";
 import { AgentIdentities } from "./agent-identity.ts";
-import { type AgentVariant, expandAgent } from "./expand-agent.ts";
 import { type AgentSetup, setupsOf } from "./agent-setups.ts";
-import { skillsIn } from "../../domain/skills.ts";
+import { type AgentVariant, expandAgent } from "./expand-agent.ts";
 
 const MAX_DRAFTS = 100;
 
@@ -175,8 +175,13 @@ async function specify(
   const { args = [], program, login } = settings ?? {};
   const { files } = setup;
   const servers = Object.values(setup.servers);
-  const mcpServers = Object.fromEntries(Object.entries(setup.servers).map(([name, server]) => [name, McpServer.parse(server)]));
-  const askedFor = (what: "mounts" | "env" | "hosts") => [...(settings?.[what] ?? []), ...servers.flatMap((server) => server[what])];
+  const mcpServers = Object.fromEntries(
+    Object.entries(setup.servers).map(([name, server]) => [name, McpServer.parse(server)]),
+  );
+  const askedFor = (what: "mounts" | "env" | "hosts") => [
+    ...(settings?.[what] ?? []),
+    ...servers.flatMap((server) => server[what]),
+  ];
   const optional = { args: args[0], program, login, mcpServers: servers[0] };
   for (const name of ["args", "program", "login", "mcpServers"] as const) {
     if (optional[name] === undefined || scaffold.takes?.includes(name)) continue;

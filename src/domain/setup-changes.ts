@@ -44,11 +44,6 @@ const ASPECTS: Aspect[] = [
         .join("; "),
   },
   { what: "other drafts", partOf: ({ spec }) => [spec.drafts] },
-  {
-    what: "another isolation level",
-    partOf: ({ isolation }) => isolation,
-    describe: fromTo("isolation", ({ isolation }) => isolation),
-  },
 ];
 
 export function setupChanges(earlier: Run, later: Run): SetupChange[] {

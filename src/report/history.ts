@@ -1,6 +1,6 @@
 import { groupBy } from "../common/grouping.ts";
 import type { Estimate, Metric } from "../domain/metric.ts";
-import { isControl } from "../domain/run.ts";
+import { isControl, type Run } from "../domain/run.ts";
 import { setupChanges } from "../domain/setup-changes.ts";
 import type { Task } from "../domain/task.ts";
 import type { PriceOverrides } from "./costs.ts";
@@ -15,6 +15,7 @@ export interface AgentVersion {
   run: string;
   name: string | null;
   judge: string | null;
+  isolation: Run["isolation"];
   /** Null for a run that is older than such dates. */
   startedAt: string | null;
   /** How it differs from the version before it. */
@@ -38,7 +39,7 @@ export function historyOf(
   prices: PriceOverrides,
 ): AgentVersion[] {
   const agents = runs.filter(({ run }) => !isControl(run.spec.scaffold));
-  const byAgent = groupBy(agents, ({ run }) => run.agent);
+  const byAgent = groupBy(agents, ({ run }) => `${run.isolation} ${run.agent}`);
   return [...byAgent.values()].flatMap((own) => {
     if (own.length < 2) return [];
     const underEachJudge = scoreRuns(tasks, metrics, own, prices).scoredRuns;
@@ -64,6 +65,7 @@ export function historyOf(
         run: shortId(run),
         name: record?.name ?? null,
         judge: judge ?? null,
+        isolation: run.isolation,
         startedAt: record?.startedAt ?? null,
         changes: earlier ? setupChanges(earlier, run).map(({ detail }) => detail) : [],
         metric: metric.name,

@@ -158,7 +158,8 @@ function sectionsOf(benchmark: BenchmarkReport): Section[] {
     ...section(
       "history",
       "History",
-      [...groupBy(benchmark.history, ({ agent }) => agent)].map(([agent, versions]) => {
+      [...groupBy(benchmark.history, ({ agent, isolation }) => `${isolation} ${agent}`).values()].map((versions) => {
+        const agent = versions[0]?.agent ?? "";
         const run = runs.find((candidate) => candidate.agent === agent);
         return historyTable(run ? agentLabel(run) : agent, versions);
       }),

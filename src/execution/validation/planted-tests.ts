@@ -3,6 +3,7 @@ import { tryGit } from "../../repository/git.ts";
 import type { TreeEditor } from "../../repository/trees/tree-editor.ts";
 import type { TestRun } from "../runners/test-run.ts";
 import { withFailingTests } from "./failing-tests.ts";
+import { logWithoutPlanted } from "./planted-log.ts";
 
 /** A test that we add, and that must fail. If it does not, the runner's results cannot be trusted. */
 export interface PlantedTest {
@@ -53,9 +54,9 @@ export async function canOverrideExitStatus(editor: TreeEditor, tree: string, pa
   return (await tryGit([...args, "--", "*_test.go", "*conftest.py"], options)).ok;
 }
 
-/** Takes the planted tests out of a run's results, and notes those that did not fail. */
+/** Takes the planted tests out of a run's results and its log, and notes those that did not fail. */
 export function takeOutPlanted(run: TestRun, planted: PlantedTest[]): TestRun {
-  if (planted.length > 0) run.log = `Tests named like ${planted[0]?.name} are planted, and must fail.\n${run.log}`;
+  const resultsBefore = run.results.size;
   run.plantedNotFailed = planted.flatMap(({ file, name }) => {
     const results = [...run.results].filter(([id]) => id.includes(name));
     for (const [id] of results) run.results.delete(id);
@@ -63,5 +64,7 @@ export function takeOutPlanted(run: TestRun, planted: PlantedTest[]): TestRun {
     const status = statuses.length === 0 ? "did not run" : statuses.find((other) => other !== "failed");
     return status ? { file, status } : [];
   });
+  const names = planted.map(({ name }) => name);
+  if (run.results.size < resultsBefore) run.log = logWithoutPlanted(run, names);
   return run;
 }

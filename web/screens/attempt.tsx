@@ -100,6 +100,7 @@ function Result({ run, tried, checks }: { run: RunReport; tried: MarkedAttempt; 
     score = null,
     reason = "no result yet",
     message,
+    cause,
     ending,
     seconds,
     notes = [],
@@ -138,6 +139,11 @@ function Result({ run, tried, checks }: { run: RunReport; tried: MarkedAttempt; 
         {score !== null && ` · ${percent(score)}`}
       </h2>
       <p class="about">{facts.filter(Boolean).join(" · ")}</p>
+      {cause && (
+        <p>
+          <Chips names={[cause.name]} /> {cause.evidence}
+        </p>
+      )}
       {[message, ending?.how !== "finished" && (ending?.detail ?? ending?.how), ...notes, ...warnings]
         .filter(Boolean)
         .map((text) => (

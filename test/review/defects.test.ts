@@ -8,7 +8,7 @@ import { LEVEL } from "../support/needs.ts";
 import { json, library } from "../support/product.ts";
 import { folder, Repo } from "../support/repo.ts";
 import { confirmKeys, moduleText, reviewedProject, tableOf, valuesOf, withModel } from "../support/review-bench.ts";
-import { answering, promptOf, quotedIn } from "../support/review-model.ts";
+import { answering, promptOf, questionOf, quotedIn } from "../support/review-model.ts";
 
 async function built(repo, options = {}, settings = {}) {
   using trial = library(settings);
@@ -166,14 +166,17 @@ test("a change that is too large or too old is dropped with its reason, and a lo
     "yarn.lock": "entry\n".repeat(5000),
   });
   repo.commit("Fix more", { "src/a.js": moduleText({ 2: "right();" }) });
-  const { prompt } = (await built(repo)).of(culprit);
+  const { prompt } = (await built(repo, {}, { review: { cleanAfterDays: 0 } })).of(culprit);
   expect([prompt.includes("yarn.lock"), prompt.includes("+entry")]).toEqual([true, false]);
 });
 
-test("a limit takes the newest pair, and a model gives the types", async () => {
-  using it = await withModel((call) =>
-    answering({ types: quotedIn(promptOf(call), "problem").map((_, index) => ({ problem: index + 1, type: "F.2" })) }),
-  );
+test("a limit takes the newest pair, and a model gives the types and confirms the key", async () => {
+  using it = await withModel((call) => {
+    const problems = quotedIn(promptOf(call), "problem").map((_, index) => ({ problem: index + 1 }));
+    return questionOf(call) === "types"
+      ? answering({ types: problems.map((problem) => ({ ...problem, type: "F.2" })) })
+      : answering({ problems: problems.map((problem) => ({ ...problem, reason: "", holds: true })) });
+  });
   const { tasks, spending } = await it.trial.build(reviewedProject().path, {
     kind: "review",
     limit: 2,
@@ -185,7 +188,7 @@ test("a limit takes the newest pair, and a model gives the types", async () => {
     "F.2",
     "F.2",
   ]);
-  expect([it.model.calls.length, spending.spent]).toEqual([1, 0.001]);
+  expect([it.model.calls.length, spending.spent]).toEqual([2, 0.002]);
 });
 
 test.each([

@@ -42,6 +42,8 @@ interface WideChoice extends TaskChoice {
   withFlawed?: boolean;
   /** For a command that scores nothing: it takes a joined task beside its parts. */
   withOverlap?: boolean;
+  /** For a page on which people can bring tasks back: it is no error if every task is left out by default. */
+  mayLeaveOutAll?: boolean;
 }
 
 export interface ChosenTasks {
@@ -138,7 +140,8 @@ export async function narrow(context: Context, benchmarks: Benchmark[], choice: 
   const hint =
     absent.length > 0 &&
     `No task has the tag or flag ${listSome(absent)}. There are: ${listSome([...known].sort(), 30)}.`;
-  if (all.length > 0 && chosen.every(({ tasks }) => tasks.length === 0)) {
+  const mayBeEmpty = all.length === 0 || (choice.mayLeaveOutAll && !choiceText(choice));
+  if (!mayBeEmpty && chosen.every(({ tasks }) => tasks.length === 0)) {
     const cause = choiceText(choice) ? `${choiceText(choice)} leaves no task.` : "Every task is left out.";
     throw new UserError("no-tasks", cause, hint || "Ask for more, or for --only all.");
   }

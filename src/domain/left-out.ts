@@ -18,5 +18,6 @@ export function leftOutOf(reasons: string[][]): LeftOut {
 
 /** Such as "3 tasks (2 unfair, 1 rejected)". */
 export function leftOutText({ tasks, reasons }: LeftOut): string {
-  return `${count(tasks, "task")} (${reasons.map((row) => `${row.tasks} ${row.reason}`).join(", ")})`;
+  const listed = reasons.map((row) => `${row.tasks} ${row.reason}`).join(", ");
+  return listed ? `${count(tasks, "task")} (${listed})` : count(tasks, "task");
 }

@@ -55,7 +55,7 @@ export async function tryRepository(
   for (const { name: kind } of context.parts.kinds) {
     built.push(await build(context, target, { ...sample, kind }));
   }
-  const names = built.filter(({ tasks }) => tasks.length > 0).map(({ name }) => name);
+  const names = built.filter(({ tasks }) => tasks.some(({ leftOut }) => leftOut.length === 0)).map(({ name }) => name);
   const result = await runOrPlan(context, names, { ...options, agents });
   return { survey: surveyed, built, ...result };
 }

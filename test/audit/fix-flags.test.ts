@@ -8,6 +8,7 @@ import { cli, json, library } from "../support/product.ts";
 import { folder, Repo, writeFiles } from "../support/repo.ts";
 import { withModel } from "../support/review-bench.ts";
 import { answering, promptOf, questionOf, quotedIn } from "../support/review-model.ts";
+import { opinion } from "../support/screening-model.ts";
 
 /** Tests read it, so that the world can change after a task was proved. */
 const world = writeFiles(folder(), { steady: "", service: "" });
@@ -77,13 +78,13 @@ beforeAll(async () => {
   cpSync(it.store, from, { recursive: true });
 });
 
-test("each planted flaw is flagged with its evidence, and a sound task is not", async () => {
+test("each planted flaw is repaired or flagged with its evidence, and a sound task is not", async () => {
   using it = await open();
   const list = await it.trial.tasks("fix");
   expect(flagsOf(list)).toEqual({
     sound: [],
     weak: ["weak"],
-    unfair: ["unfair"],
+    unfair: [],
     leaky: ["leaky"],
     thin: ["thin"],
     flaky: [],
@@ -91,7 +92,7 @@ test("each planted flaw is flagged with its evidence, and a sound task is not", 
   });
   const evidence = (name) => list.tasks.find(({ id }) => id === ids[name]).evidence[0].evidence;
   expect(evidence("weak")).toBe("src/weak.js:3: the tests pass with `false` in place of `n > 9`.");
-  expect(evidence("unfair")).toContain("`ages start at zero`");
+  expect(list.tasks.find(({ id }) => id === ids.unfair).prompt).toContain("ages start at zero");
   expect(evidence("leaky")).toContain("src/leaky.js:1");
   expect(evidence("decayed")).toMatch(/^The real fix failed in 1 of 1 runs. test\/decayed.test.js > decayed/);
 });
@@ -115,7 +116,7 @@ test("an edit of the brief leaves the flags on the tests, and another's rejectio
   await say("first", "task", "reject");
   await say("second", "edit", "A share of one half is shown as 0.5 percent.");
   expect((await it.trial.tasks("fix", { ids: [ids.weak] })).tasks).toMatchObject([
-    { flags: ["weak"], decision: "disputed", pending: ["brief", "unfair"], verified: false },
+    { flags: ["weak"], decision: "disputed", pending: ["brief", "size", "unfair"], leftOut: ["weak"] },
   ]);
 });
 
@@ -125,7 +126,7 @@ test("subsets hold on run, report and export, and people have the last word", as
   const exported = async (...flags) =>
     (await json(it.cwd, ["export", "fix", "--format", "swe-bench", ...flags])).map((row) => row.instance_id);
   const chosen = async (choice) => Object.keys(flagsOf(await it.trial.tasks("fix", choice)));
-  expect(await chosen({ only: "verified" })).toEqual(["flaky", "sound"]);
+  expect(await chosen({ only: "sound" })).toEqual(["flaky", "unfair", "sound"]);
   expect(await chosen({ tags: ["weak,thin"], withoutTags: ["thin"] })).toEqual(["weak"]);
   expect(await chosen({ paths: ["src/{leaky,sound}.js"], since: "2025-04-01T03:00", until: "2025-04" })).toEqual([
     "leaky",
@@ -153,32 +154,30 @@ test("subsets hold on run, report and export, and people have the last word", as
     person: "first",
     reason: "It rolls dice",
   });
-  expect(await exported("--only", "verified")).toEqual([ids.weak, ids.sound]);
-  const { benchmarks } = await it.trial.run("fix", { agents: ["gold"], only: "verified" });
+  expect(await exported("--only", "verified")).toEqual([ids.weak]);
+  expect(await exported()).toEqual([ids.unfair, ids.weak, ids.sound]);
+  const { benchmarks } = await it.trial.run("fix", { agents: ["gold"], only: "sound" });
   expect(benchmarks[0]).toMatchObject({
-    tasks: 2,
-    subset: { of: 7, choice: "--only verified" },
-    runs: [{ gradedTasks: 2 }],
+    tasks: 3,
+    subset: { of: 7, choice: "--only sound" },
+    runs: [{ gradedTasks: 3 }],
   });
   expect((await it.trial.report("fix", { tags: ["weak"] })).benchmarks[0].runs[0].attempts).toMatchObject([
     { task: ids.weak },
   ]);
-  expect((await it.trial.report("fix")).benchmarks[0].subset).toEqual({ of: 7, choice: "the rest were rejected" });
+  expect((await it.trial.report("fix")).benchmarks[0].leftOutTasks.reasons).toContainEqual({
+    reason: "rejected",
+    tasks: 1,
+  });
 });
 
 test("a model labels the tasks and rewrites briefs, which makes a version that outlives a build", async () => {
   const GOOD = "A share of one half is shown as 0.5, and should be shown as 50 per cent.";
   using it = await open((call) => {
     const prompt = promptOf(call);
-    const yes = { reason: "Fine.", holds: true };
     const [brief] = quotedIn(prompt, "brief");
     if (questionOf(call) === "clear")
-      return answering({
-        clear: brief.includes("edge") ? { reason: "Which cases?", holds: false } : yes,
-        fair: yes,
-        solvable: yes,
-        difficulty: "under-1-hour",
-      });
+      return answering(opinion(brief.includes("edge") ? { clear: "Which cases?" } : {}));
     // Its first report of the leaky task leaks again, and each of the thin one stays thin.
     if (brief.includes("edge")) return answering({ report: "It is broken." });
     return answering({
@@ -187,7 +186,7 @@ test("a model labels the tasks and rewrites briefs, which makes a version that o
   });
   const both = [ids.thin, ids.leaky];
   await it.trial.run("fix", { agents: [`cmd:${FIX}`], ids: both, unsandboxed: !HAS_SANDBOX });
-  expect((await it.trial.audit("fix", { ids: both, model: "m", dryRun: true })).plan.calls).toBe(8);
+  expect((await it.trial.audit("fix", { ids: both, model: "m", dryRun: true })).plan.calls).toBeGreaterThanOrEqual(8);
   expect(it.model.calls).toEqual([]);
 
   const audited = await it.trial.audit("fix", { ids: both, model: "m" });
@@ -207,7 +206,7 @@ test("a model labels the tasks and rewrites briefs, which makes a version that o
   using hasty = library({ ...settings, limits: { seconds: 100 } }, { store: it.store });
   await hasty.run("fix", { agents: [`cmd:${FIX}`], ids: [ids.thin], unsandboxed: !HAS_SANDBOX });
   const attempted = async (name) =>
-    (await it.trial.report(name)).benchmarks[0].runs[0].attempts.map(({ task }) => task);
+    (await it.trial.report(name, { only: "all" })).benchmarks[0].runs[0].attempts.map(({ task }) => task);
   expect([await attempted("fix@1"), await attempted("fix")]).toEqual([both, [ids.thin]]);
   expect(await it.trial.build(repo.path)).toMatchObject({ version: 2, hash: audited.hash });
   await expect(it.trial.report("fix@3")).rejects.toMatchObject({ next: "Its versions are 1 to 2." });

@@ -107,7 +107,7 @@ describe("from a repository to a report", () => {
     expect(built.tasks[1]).toMatchObject({
       change: repo.git("rev-parse", "HEAD^"),
       base: repo.git("rev-parse", "HEAD^^"),
-      prompt: "Make add add\n",
+      prompt: "Make add add numbers, not subtract them\n",
       flags: [],
     });
   });

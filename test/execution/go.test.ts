@@ -88,7 +88,10 @@ suite("a Go package", ["go"], () => {
       "sep_test.go": `//go:build !windows\n\n${file("func TestSep(t *testing.T) {}")}`,
       "sep_windows_test.go": file("func TestSep(t *testing.T) {}"),
     });
-    repo.commit("Make Add add", { "calc.go": source("a + b"), "cases_test.go": cases("{0, 0, 0}, {2, 3, 5}") });
+    repo.commit("Make Add add numbers, not subtract them", {
+      "calc.go": source("a + b"),
+      "cases_test.go": cases("{0, 0, 0}, {2, 3, 5}"),
+    });
     using trial = library();
     const task = await onlyTask(trial, repo);
     expect(task.key).toMatchObject({

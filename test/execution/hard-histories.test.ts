@@ -60,7 +60,7 @@ test("a project's own script that writes no report is judged by its exit status,
   const check = (sum) => `. ./add.sh\n[ "$(add 2 ${sum - 2})" = ${sum} ]\n`;
   const source = (sign) => `add() { echo $(($1 ${sign} $2)); }\n`;
   const base = repo.commit("Start", { "run-tests": 'sh "$1"\n', "add.sh": source("-"), "tests/zero.sh": check(2) });
-  repo.commit("Make add add", { "add.sh": source("+"), "tests/sums.sh": check(5) });
+  repo.commit("Make add add numbers, not subtract them", { "add.sh": source("+"), "tests/sums.sh": check(5) });
   using trial = library({ tests: { runner: "script", command: "sh run-tests {files}" } });
   const task = await onlyTask(trial, repo);
   expect(task.key).toMatchObject({ failToPass: ["tests/sums.sh"], passToPass: ["tests/zero.sh"] });
@@ -73,7 +73,7 @@ suite("a test that needs a server", ["bubblewrap"], () => {
     const connects =
       'require("node:test")("connects", () => require("events").once(require("net").connect(5432, "127.0.0.1"), "connect"));\n';
     const repo = calculator({ "compose.yaml": "services:\n  db:\n    image: postgres:16\n" });
-    repo.commit("Make add add", {
+    repo.commit("Make add add numbers, not subtract them", {
       "src/add.js": add("a + b"),
       "test/add.test.js": addTests({ sums: "add(2, 3) === 5" }) + connects,
     });
@@ -162,7 +162,10 @@ test("a test that fails either way costs a candidate only if the change wrote it
 
 test("a change whose tests are another runner's is lost, and not taken for one that shows nothing", async () => {
   const repo = calculator({ "package.json": JSON.stringify({ scripts: { test: "node --test test/*.test.js" } }) });
-  repo.commit("Make add add", { "src/add.js": add("a + b"), "test/browser/add.spec.js": "describe();" });
+  repo.commit("Make add add numbers, not subtract them", {
+    "src/add.js": add("a + b"),
+    "test/browser/add.spec.js": "describe();",
+  });
   using trial = library({ environment });
   expect((await trial.build(repo.path)).dropped).toMatchObject([{ reason: "no-runner", cause: "environment" }]);
 });

@@ -48,7 +48,7 @@ test.each([
     "add.sh": "echo $(($1 - $2))",
     "tests/zero.sh": "test $(sh add.sh 0 0) = 0",
   });
-  repo.commit("Make add add", {
+  repo.commit("Make add add numbers, not subtract them", {
     "add.sh": "echo $(($1 + $2))",
     "tests/a $(sum).sh": "test $(sh add.sh 2 3) = $(five)",
   });

@@ -26,7 +26,7 @@ function npmWorkspace() {
     "js/packages/app/test/a.test.js": sums({}),
     "js/packages/other/package.json": manifest("other", { scripts: { build: "false" } }),
   });
-  repo.commit("Make add add", {
+  repo.commit("Make add add numbers, not subtract them", {
     "js/packages/calc/src/add.js": add("a + b"),
     "js/packages/app/test/a.test.js": sums({ sums: "add(2, 3) === 5" }),
   });

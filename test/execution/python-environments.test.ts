@@ -138,7 +138,7 @@ suite("Python environments", ["python", INSTALLS], () => {
     vi.stubEnv("PIP_CONFIG_FILE", join(config, "pip.conf"));
     const repo = new Repo();
     repo.commit("Start", { ...files, [path]: code("-") });
-    repo.commit("Make add add", { [path]: code("+"), "tests/test_calc.py": tests });
+    repo.commit("Make add add numbers, not subtract them", { [path]: code("+"), "tests/test_calc.py": tests });
     return Object.assign(index, { repo });
   }
 
@@ -238,7 +238,7 @@ suite("a workspace whose root is no package", ["python", INSTALLS], () => {
       "core/pyproject.toml": `[project]\nname = "core"\nversion = "1"\n[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n[tool.hatch.build.targets.wheel]\npackages = ["src/space"]\n`,
       [source]: "def add(a, b):\n    return a - b\n",
     });
-    repo.commit("Make add add", {
+    repo.commit("Make add add numbers, not subtract them", {
       [source]: "def add(a, b):\n    return a + b\n",
       [tests]: "from space.sums.add import add\ndef test_sums():\n    assert add(2, 3) == 5\n",
     });

@@ -52,7 +52,9 @@ suite("a Cargo workspace", ["cargo"], () => {
       "crates/base/Cargo.toml": crate("base"),
       "crates/base/src/lib.rs": "",
     });
-    repo.commit("Make add add", { "crates/calc/src/lib.rs": lib('let _ = "the real fix"; a + b', SUMS) });
+    repo.commit("Make add add numbers, not subtract them", {
+      "crates/calc/src/lib.rs": lib('let _ = "the real fix"; a + b', SUMS),
+    });
     const cache = folder();
     using trial = library({}, { cache });
     const task = await onlyTask(trial, repo);

@@ -19,7 +19,7 @@ test("a task has its failing test, the whole quick suite as guards, and a brief 
   expect(task).toMatchObject({
     change,
     base: repo.git("rev-parse", "HEAD^"),
-    prompt: "Make add add\n\nChangelog entry:\n\n- Sums are right.\n",
+    prompt: "Make add add numbers, not subtract them\n\nChangelog entry:\n\n- Sums are right.\n",
   });
   expect(task.tags).toEqual(["brief:commits", "brief:changelog", "runner:node-test", "guards:suite"]);
   expect(task.key.failToPass).toEqual(["test/add.test.js > sums"]);
@@ -115,7 +115,10 @@ test("a test that is silent for long is waited for before its candidate is lost"
 test("a change to a fixture alone is proved by the tests that read it", async () => {
   const check = 'add(...require("./fixtures/case.json").slice(0, 2)) === require("./fixtures/case.json")[2]';
   const repo = calculator({ "test/add.test.js": addTests({ table: check }), "test/fixtures/case.json": "[1, 0, 1]" });
-  repo.commit("Make add add", { "src/add.js": add("a + b"), "test/fixtures/case.json": "[1, 2, 3]" });
+  repo.commit("Make add add numbers, not subtract them", {
+    "src/add.js": add("a + b"),
+    "test/fixtures/case.json": "[1, 2, 3]",
+  });
   using trial = library();
   expect((await onlyTask(trial, repo)).key.failToPass).toEqual(["test/add.test.js > table"]);
 });
@@ -123,7 +126,7 @@ test("a change to a fixture alone is proved by the tests that read it", async ()
 test("a plain script of assertions is one test, and leaving early does not pass it", async () => {
   const repo = new Repo();
   repo.commit("Start", { "package.json": '{ "scripts": { "test": "node test.js" } }', "add.js": add("a - b") });
-  repo.commit("Make add add", {
+  repo.commit("Make add add numbers, not subtract them", {
     "add.js": add("a + b"),
     "test.js": 'require("assert").equal(require("./add.js").add(1, 2), 3);',
   });
@@ -138,7 +141,7 @@ test("a plain script of assertions is one test, and leaving early does not pass 
 test("a plain script that never reaches its assertion has not passed", async () => {
   const repo = new Repo();
   repo.commit("Start", { "package.json": '{ "scripts": { "test": "node test.js" } }', "add.js": add("a - b") });
-  repo.commit("Make add add", {
+  repo.commit("Make add add numbers, not subtract them", {
     "add.js": add("a + b"),
     "test.js": '(async () => require("assert").equal(await require("./add.js").add(1, 2), 3))();',
   });
@@ -166,7 +169,10 @@ test("a fixture that stands among the source goes with the tests, so that anothe
 test("a changed table of cases is proved by the tests that load it", async () => {
   const check = 'require("./cases.js").every(([a, b, sum]) => add(a, b) === sum)';
   const repo = calculator({ "test/add.test.js": addTests({ table: check }), "test/cases.js": "module.exports = [];" });
-  repo.commit("Make add add", { "src/add.js": add("a + b"), "test/cases.js": "module.exports = [[1, 2, 3]];" });
+  repo.commit("Make add add numbers, not subtract them", {
+    "src/add.js": add("a + b"),
+    "test/cases.js": "module.exports = [[1, 2, 3]];",
+  });
   using trial = library();
   expect((await onlyTask(trial, repo)).key.failToPass).toEqual(["test/add.test.js > table"]);
 });

@@ -36,7 +36,7 @@ export function calculator(files = {}) {
 }
 
 export function fixAdd(repo, files = {}) {
-  return repo.commit("Make add add (#12)", {
+  return repo.commit("Make add add numbers, not subtract them (#12)", {
     "src/add.js": add("a + b"),
     "test/add.test.js": addTests({ sums: "add(2, 3) === 5" }),
     ...files,

@@ -124,7 +124,7 @@ suite("a Harbor task of a Python project", ["python", INSTALLS], () => {
   test("installs its environment, and neither an ignored conftest.py nor its settings steer its tests", async () => {
     const repo = new Repo();
     repo.commit("Start", { "calc.py": "def add(a, b):\n    return a - b\n", "tests/test_calc.py": "" });
-    repo.commit("Make add add", {
+    repo.commit("Make add add numbers, not subtract them", {
       "calc.py": "def add(a, b):\n    return a + b\n",
       "tests/test_calc.py": "import calc\ndef test_sums():\n    assert calc.add(2, 3) == 5\n",
     });

@@ -4,7 +4,7 @@ import { count, dollars, percent } from "../../common/words.ts";
 import type { Audited } from "../../index.ts";
 import { columnsText } from "../../report/text.ts";
 import { guessedCost } from "./plan.ts";
-import { leftOutNote } from "./screening.ts";
+import { failedChecksText, leftOutNote } from "./screening.ts";
 import { oneLine, paragraphs } from "./text.ts";
 
 type AuditedTask = Audited["tasks"][number];
@@ -57,14 +57,6 @@ function flaggedTaskText({ id, title, flags, evidence }: AuditedTask): string {
 function flagCountsText(tasks: AuditedTask[]): string {
   const counts = tally(tasks.flatMap(({ flags }) => flags));
   return columnsText(counts.map(([flag, number]) => [number, percent(number / tasks.length), flag]));
-}
-
-function failedChecksText(tasks: AuditedTask[]): string {
-  const failures = tasks.flatMap(({ unchecked }) => unchecked.map(({ check, message }) => `${check}: ${message}`));
-  if (failures.length === 0) return "";
-  const mostFrequent = tally(failures).slice(0, 5);
-  const rows = mostFrequent.map(([text, number]) => [number, oneLine(text, 200)]);
-  return `These checks could not be made, so their tasks are not verified:\n${columnsText(rows)}`;
 }
 
 function idsText(title: string, ids: string[]): string {

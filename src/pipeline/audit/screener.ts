@@ -1,3 +1,4 @@
+import { count } from "../../common/words.ts";
 import type { Audit } from "../../domain/audit.ts";
 import type { Fault } from "../../domain/errors.ts";
 import { hashOfTask, type Task } from "../../domain/task.ts";
@@ -55,6 +56,11 @@ export class Screener {
       progress({ type: "step", text, advance: true, cached: outcome.cached });
     });
     progress({ type: "stage-end" });
+    const faults = [...outcomes.values()].flatMap((outcome) => outcome.faults.slice(0, 1));
+    if (faults.length > 0) {
+      const text = `${count(faults.length, "task")} could not be repaired in full, and the same command tries again. ${faults[0]?.message}`;
+      progress({ type: "note", text });
+    }
     return outcomes;
   }
 

@@ -49,9 +49,18 @@ export async function checkTask(audit: AuditContext, planned: PlannedCheck): Pro
     audit.fresh?.save(planned, outcome.result, freshScope, outcome.fault?.code);
     return outcome;
   }
-  const flags = [...outcome.result.flags, ...lastingFlags(audit, planned, check, outcome.result)];
-  const result = { ...outcome.result, flags };
-  audit.pipeline.store.screening.saveAudit(planned.taskHash, check.name, result);
+  const { screening } = audit.pipeline.store;
+  const earlier = screening
+    .audits([planned.taskHash])
+    .get(planned.taskHash)
+    ?.find(({ check: name }) => name === check.name);
+  const result = {
+    ...outcome.result,
+    flags: [...outcome.result.flags, ...lastingFlags(check, earlier, outcome.result)],
+  };
+  // What a model concluded was paid for, and stands until a model concludes otherwise.
+  const keepsEarlier = check.needs === "model" && result.error !== undefined && earlier && !earlier.error;
+  if (!keepsEarlier) screening.saveAudit(planned.taskHash, check.name, result);
   return { ...outcome, result };
 }
 
@@ -98,9 +107,9 @@ async function runCheck(
   }
 }
 
-/** The earlier flags that stay although this audit did not raise them, because a check can miss them by chance. */
-function lastingFlags(audit: AuditContext, { taskHash }: PlannedCheck, check: AuditCheck, result: Audit): Flag[] {
-  const earlier = audit.pipeline.store.screening.audits([taskHash]).get(taskHash) ?? [];
+/** The earlier flags that stay although the check did not raise them: it could not be made, or can miss them by chance. */
+function lastingFlags({ lasting = [] }: AuditCheck, earlier: Audit | undefined, result: Audit): Flag[] {
   const raised = new Set(result.flags.map(({ name }) => name));
-  return earlier.flatMap(({ flags }) => flags).filter(({ name }) => check.lasting?.includes(name) && !raised.has(name));
+  const stays = ({ name }: Flag) => result.error !== undefined || lasting.includes(name);
+  return (earlier?.flags ?? []).filter((flag) => stays(flag) && !raised.has(flag.name));
 }

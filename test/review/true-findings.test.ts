@@ -56,6 +56,8 @@ test("a finding that a person calls true joins the key for every agent, until it
 
   await label("--accept", finding);
   expect(await scores()).toEqual({ finder: 1, other: 1, silent: 0 });
+  const { runs } = (await it.trial.report("review")).benchmarks[0];
+  expect(runs.find(({ agent }) => agent === "other").metrics.recall.value).toBe(1);
   await label("--reject", finding);
   expect(await scores()).toEqual({ finder: 0, other: 0, silent: 1 });
 

@@ -114,11 +114,14 @@ describe.each(readdirSync(RELEASED))("what was stored in %s", (format) => {
       using model = await modelAtStoredPort(store);
       // An empty cache holds no reply that could stand in for a call.
       using trial = open(store, { cache: folder() });
-      await trial.run("review", { agents: ["gold", "plain-review:openai/m"], judge: "openai/judge" });
       await trial.run("qa", { agents: ["gold", "direct:openai/m"], attempts: 2 });
       expect(model.calls).toEqual([]);
       expect(countRows(store)).toEqual(before);
       for (const name of ["review", "qa"]) expect(factsOf(await contentOf(trial, name))).toMatchObject(facts[name]);
+
+      // The judge of reviews asks other questions than the released one, so it grades again. No reviewer is called.
+      await trial.run("review", { agents: ["gold", "plain-review:openai/m"], judge: "openai/judge" });
+      expect(model.calls.filter((call) => call.model !== "judge")).toEqual([]);
     });
 
     test("are not started again on the tasks of its archive", async () => {

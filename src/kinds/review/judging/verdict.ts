@@ -175,7 +175,7 @@ export function gradeOf(grader: string, key: ReviewKey, verdict: ReviewVerdict, 
     ...verdict.findings.map((finding, index): Check => {
       const point = verdict.points.find(({ id }) => id === finding.hitBy);
       return {
-        label: firstLine(finding.added ?? key.findings[index]?.summary ?? ""),
+        label: firstLine(key.findings[index]?.summary ?? ""),
         result: point ? "met" : "missed",
         reason: point?.text ?? "not found",
       };

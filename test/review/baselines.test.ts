@@ -5,7 +5,7 @@ import { calling } from "../support/bench.ts";
 import { agentProgram, suite } from "../support/needs.ts";
 import { AGENT_PATH } from "../support/program-script.ts";
 import { folder, Repo, writeFiles } from "../support/repo.ts";
-import { FIRST, HALF, LAST, moduleText, reviewBench, tableOf, valuesOf } from "../support/review-bench.ts";
+import { confirmKeys, FIRST, HALF, LAST, moduleText, reviewBench, tableOf, valuesOf } from "../support/review-bench.ts";
 import { promptOf, quotedIn, reviewing } from "../support/review-model.ts";
 
 const open = reviewBench();
@@ -167,6 +167,7 @@ suite("the real pylint", ["bubblewrap", agentProgram("pylint")], () => {
     repo.commit("Fix x", { "a.py": "import absent\nx = absent.x\n" });
     using it = await open(knowing, { variables: { PATH: AGENT_PATH } });
     await it.trial.build(repo.path, { kind: "review" });
+    await confirmKeys(it.store);
     await it.run("hybrid-review:m");
     const [output] = quotedIn(promptOf(it.model.calls[0]), "linter");
     expect([output.includes("a.py:2:15: E0602"), output.includes("import-error")]).toEqual([true, false]);

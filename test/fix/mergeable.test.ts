@@ -169,7 +169,9 @@ describe("stored attempts", () => {
 
   beforeAll(async () => {
     const { repo, patch } = fixedProject(project, { files: { "CONTRIBUTING.md": "Keep functions pure.\n" } });
-    using _asReleased = vi.spyOn(fix, "assessors", "get").mockReturnValue([]);
+    // They are stored as a release without the checks stored them.
+    const assessors = fix.assessors.splice(0);
+    using _restored = { [Symbol.dispose]: () => fix.assessors.push(...assessors) };
     using unchecked = open();
     const { id } = await onlyTask(unchecked, repo);
     const patches = { tidy: patch(), messy: patch({ "debug.log": "DEBUG\n" }), idle: "" };

@@ -58,5 +58,5 @@ test("failed patches are faulty and resolved ones clean, and the report shows wh
   ).toEqual(["no-patch", "out-of-scope", "out-of-scope"]);
   await expect(it.trial.build(".", { fromRun: "review", name: "twice" })).rejects.toMatchObject({ code: "wrong-kind" });
   await expect(it.run("pr-review:openai/m")).rejects.toMatchObject({ code: "wrong-kind" });
-  await expect(it.run("gold", { judge: "openai/m" })).rejects.toMatchObject({ code: "unused-judge" });
+  await expect(it.run("gold", { measures: ["bleu"] })).rejects.toMatchObject({ code: "unused-judge" });
 });

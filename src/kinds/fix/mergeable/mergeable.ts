@@ -60,6 +60,8 @@ async function makeChecks(
   tools: Tools,
 ): Promise<Assessment> {
   const settings = CheckSettings.parse(options);
+  if ((await tools.repository.missingCommits([task.base])).length > 0)
+    throw new Fault("commit-gone", "The task's repository is not on this machine.");
   await using editor = await TreeEditor.open(tools.repository);
   const subject = await openTask(editor, task, tools);
   const { patch: blob } = FixSubmission.parse(submission);

@@ -69,7 +69,7 @@ suite("pytest", ["python", INSTALLS], () => {
       "tests/test_calc.py": tests("pass"),
       "requirements.txt": "pytest\n",
     });
-    repo.commit("Make add add", {
+    repo.commit("Make add add numbers, not subtract them", {
       "calc.py": "def add(a, b):\n    return a + b\n",
       "tests/test_calc.py": tests("self.assertEqual(add(2, 3), 5)"),
     });
@@ -100,7 +100,7 @@ suite("pytest", ["python", INSTALLS], () => {
       "conftest.py": "import calc\ndef pytest_sessionfinish(session):\n    if calc.OPEN: session.exitstatus = 1\n",
       "requirements.txt": "pytest\n",
     });
-    repo.commit("Make add add", {
+    repo.commit("Make add add numbers, not subtract them", {
       "calc.py": calc("return a + b"),
       "test_calc.py": "from calc import add\ndef test_add():\n    assert add(2, 3) == 5\n",
     });
@@ -138,7 +138,7 @@ for (const [name, script, version, check, attack] of [
       const repo = new Repo();
       const manifest = { name: "cases", scripts: { test: script }, devDependencies: { [name]: version } };
       repo.commit("Start", { "package.json": JSON.stringify(manifest), "src/add.js": add("a - b") });
-      repo.commit("Make add add", {
+      repo.commit("Make add add numbers, not subtract them", {
         "src/add.js": add("a + b"),
         "test/add.test.js": `const assert = require("assert");\nconst { add } = require("../src/add.js");\nit("sums", () => { ${check}; });\n`,
       });

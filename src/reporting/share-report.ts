@@ -1,5 +1,5 @@
 import { chooseRuns, requireRuns } from "../benchmarks/choose-runs.ts";
-import { narrow } from "../benchmarks/choose-tasks.ts";
+import { choiceText, narrow } from "../benchmarks/choose-tasks.ts";
 import { BUILD_ONE, type Context } from "../context/context.ts";
 import { UserError } from "../domain/errors.ts";
 import type { Report } from "../report/document.ts";
@@ -34,8 +34,8 @@ async function chooseParts(context: Context, names: string[], options: ReportOpt
     throw new UserError("unknown-benchmark", `There is no benchmark in ${context.storeFolder}.`, BUILD_ONE);
   const benchmarks = wanted.map((name) => context.benchmark(name));
   requireRuns(context, benchmarks, options.agents ?? []);
-  const chosen = await narrow(context, benchmarks, options);
+  const chosen = await narrow(context, benchmarks, { ...options, mayLeaveOutAll: true });
   return chosen
-    .filter(({ benchmark, tasks }) => tasks.length > 0 || benchmark.tasks.length === 0)
+    .filter(({ benchmark, tasks }) => tasks.length > 0 || benchmark.tasks.length === 0 || !choiceText(options))
     .map((part) => ({ ...part, runs: chooseRuns(context, part, options.agents) }));
 }

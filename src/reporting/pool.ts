@@ -1,3 +1,4 @@
+import { overlapsWith } from "../benchmarks/overlap.ts";
 import type { StoredRun } from "../benchmarks/stored-runs.ts";
 import { groupBy } from "../common/grouping.ts";
 import { hashData } from "../common/hash.ts";
@@ -7,7 +8,7 @@ import { modelName } from "../domain/model.ts";
 import { named } from "../domain/named.ts";
 import { unitsOf } from "../domain/pairs.ts";
 import { judgeId, runId } from "../domain/run.ts";
-import { hashOfTask } from "../domain/task.ts";
+import { hashOfTask, type Task } from "../domain/task.ts";
 import type { PriceOverrides } from "../report/costs.ts";
 import type { PooledReport } from "../report/document.ts";
 import { type PoolMember, poolReport } from "../report/pool.ts";
@@ -46,12 +47,14 @@ export function poolOf(parts: Evidence[]): Pool {
   };
 }
 
-/** A task that two benchmarks hold is evidence only once, and counts for the first. */
+/** A task that two benchmarks hold, whole or as a part of a joined task, is evidence only once, and counts for the first. */
 function withoutRepeats(parts: Evidence[]): PoolMember[] {
-  const seen = new Set<string>();
+  const taken: Task[] = [];
   return parts.map(({ name, tasks }) => {
-    const fresh = unitsOf(tasks).filter((unit) => unit.every(({ id }) => !seen.has(id)));
-    for (const { id } of tasks) seen.add(id);
+    const ids = new Set(taken.map(({ id }) => id));
+    const overlaps = overlapsWith(taken);
+    const fresh = unitsOf(tasks).filter((unit) => unit.every((task) => !ids.has(task.id) && !overlaps(task)));
+    taken.push(...fresh.flat());
     return { name, tasks: fresh.flat() };
   });
 }

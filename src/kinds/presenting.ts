@@ -24,6 +24,8 @@ export interface PresentingKind<Key = unknown, Submission = unknown> extends Kin
   extentOf?(task: Task<Key>, blobs: Blobs): Promise<Extent>;
   /** The kind's own tables about runs that share a judge. */
   analyse?: Analyse;
+  /** What these tasks leave unmeasured, if anything. The verdict ends with it. */
+  gapsIn?(tasks: Task[]): string | undefined;
   /** The kind's own tables about its tasks. */
   profile?(tasks: Task<Key>[], extentOf: (task: Task) => Extent): Table[];
   /** Where `--protocol paper` still departs from the kind's paper. */

@@ -116,6 +116,83 @@ describe("an exact answer", () => {
   });
 });
 
+describe("sentences in an answer", () => {
+  const LIST = "Answer:\nsrc/app.py::App.start_up\nsrc/cli.py::load";
+  test.each([
+    "Note that `format_cents` does not need to change, and neither does `round_weight`.",
+    "`src/cli.py::other` is not affected.",
+    "(I left out `src/cli.py::other`, which only the tests call.)",
+    "Both of them are called from `main` in src/main.py:10-20.",
+    "Not included: `other`, `more_of_it`",
+    "**Note:** `other` was a candidate too",
+    "`other` merely forwards its arguments.",
+    "These stay unchanged:\n- src/cli.py::other\n- src/cli.py::more",
+  ])("cost nothing after the list: %j", (note) => expect(scoreOf(`${LIST}\n\n${note}`)).toBe(1));
+
+  const isFunction = (name) => ["start_up", "load", "other", "subject"].includes(name);
+  test.each([
+    ["It is called by `App.start_up` (src/app.py:102) and by `load` in src/cli.py.", 1],
+    ["Answer: The two are `App.start_up` and `load` in `src/cli.py`. `other` does not call it.", 1],
+    ["`App.start_up` passes `max_size` to it, and so does cli.load, but `other` never does.", 1],
+    ["It is called by `App.start_up`, and not by `load` in src/cli.py.", 2 / 3],
+    ["It is called by `App.start_up`, by `other` and by `load` in src/cli.py.", 0.8],
+    ["Neither `App.start_up` nor `cli.load` calls it.", 0],
+  ])("are the answer where there is no list: %j", (answer, score) =>
+    expect(overlap(KEY, answer, isFunction).score).toBeCloseTo(score),
+  );
+});
+
+describe("a chain of calls", () => {
+  const wanted = ["first", "second", "third"].map((name, at) => item("a.py", name, 20 * at + 1));
+  test.each([
+    ["Answer:\na.py::first\na.py::second\na.py::third", 1],
+    ["Answer: first -> second -> third", 1],
+    ["Answer: `third` ← `second` ← `first`", 1],
+    ["It goes to `first`, which calls `second`, and that calls `third`.", 1],
+    ["Answer:\na.py::second\na.py::first\na.py::third", 2 / 3],
+    ["Answer:\na.py::third\na.py::second\na.py::first", 1 / 3],
+    ["Answer:\nthird\nsecond\nfirst\nsecond\nthird", 1 / 3],
+  ])("counts only in its order: %j", (answer, score) => {
+    for (const sort of ["flow", "path"]) expect(scoreOf(answer, { sort, wanted, given: [] })).toBeCloseTo(score);
+    expect(scoreOf(answer, { sort: "relies-on", wanted, given: [] })).toBe(1);
+  });
+});
+
+test.each([
+  ["value", "a-b", "Result: returns `'a-b'`", true],
+  ["value", "a-b", "**Result:** a-b", true],
+  ["value", "a-b", "Result:\n```\na-b\n```", true],
+  ["value", "a-b", 'It returns "a-b".', true],
+  ["value", "a-b", 'Result: "a-b-"', false],
+  ["value", "a-b", 'Result: "x a-b y"', false],
+  ["value", "a-b", 'Result: "a-b" or "ab"', false],
+  ["value", "a-b", 'It looks like "a-b".\nResult: "ab"', false],
+  ["value", "12", "Result: 12 (an int)", true],
+  ["value", "12", "Result: 12.5", false],
+  ["error-type", "BadValue", "Result: raises `app.BadValue` (a ValueError): too long", true],
+  ["error-type", "KeyError", "Result: ValueError, made from a KeyError", false],
+  ["error-type", "KeyError", "It does not raise `KeyError`.", false],
+  ["error-message", 'no such key "a"', "Result: Error: `No such key 'a'`", true],
+  ["error-message", "port is not valid", "It fails with: port is not valid.", true],
+  ["error-message", "port is not valid", "Result: an error about the port", false],
+])("the %s %j is given by %j: %s", (is, text, said, isRight) => {
+  const key = { wanted: [item("a.py", "check", 1)], given: [], result: { is, text } };
+  expect(scoreOf(`${said}\nAnswer:\na.py::check`, key)).toBe(isRight ? 1 : 0.5);
+});
+
+test.each([
+  ["Answer:\nconfig.py:41\na.py::check", 1],
+  ["Answer:\n- config.py:40-44 (definition)\n- a.py::check", 1],
+  ["Answer:\nconfig.py::max_tries\na.py::check", 1],
+  ["`--tries` is defined at config.py:40, and it takes effect in `check`.", 1],
+  ["Answer:\nconfig.py:90\na.py::check", 0.5],
+  ["Answer:\nconfig.py:1-900\na.py::check", 0.5],
+])("a definition is given by its lines or its name: %j", (answer, score) => {
+  const definition = { ...item("config.py", "--tries", 40, "file", ["max_tries"]), isDefinition: true };
+  const key = { wanted: [definition, item("a.py", "check", 1)], given: [] };
+  expect(overlap(key, answer, (name) => name === "check").score).toBeCloseTo(score);
+});
+
 describe("citations", () => {
   test.each([
     ["see `src/a.py:3-5`, and ./b.ts#L2-L4.", ["src/a.py:3-5", "./b.ts:2-4"]],

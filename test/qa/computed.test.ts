@@ -1,8 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { paths } from "../../src/kinds/qa/computed/paths.ts";
-import { reliesOn } from "../../src/kinds/qa/computed/relies-on.ts";
 import { itemText } from "../../src/kinds/qa/key.ts";
-import { indexed } from "../support/code.ts";
 import { cli, json, library } from "../support/product.ts";
 import { keysOf, shop } from "../support/qa-bench.ts";
 import { folder, Repo } from "../support/repo.ts";
@@ -47,44 +44,67 @@ describe("questions without a model", () => {
 
     const answers = await answersOf(repo);
     expect(answers).toEqual([
-      ["breaks", "price", ["shop/cart.py::add_up", "shop/web.py::checkout"]],
-      ["path", "checkout", ["shop/cart.py::add_up", "shop/cart.py::price"]],
-      ["implementations", "Disk", ["shop/cache.py::Cached", "shop/cache.py::Warm"]],
+      ["setting", "to_cents", ["shop/cart.py::price", "shop/settings.py:1"]],
       ["history", undefined, ["shop/money.py::to_cents", "shop/store.py::persist"]],
+      ["breaks", "price", ["shop/cart.py::add_up", "shop/web.py::checkout"]],
+      ["implementations", "Disk", ["shop/cache.py::Cached", "shop/cache.py::Warm"]],
     ]);
   });
 
-  test("what a function relies on goes two calls deep, and is not asked past a doubtful call", async () => {
-    const neededIn = async (more) => {
-      const { index, element } = await indexed({
-        "a.py": "import b\ndef top():\n    b.Box()\n    b.one()\n",
-        "b.py": `class Box:\n    def __init__(self): pass\n    def open(self): pass\ndef one(x):\n    two()\n${more}def two(): three()\ndef three(): pass\n`,
-      });
-      const { value } = await reliesOn(index, [element("top")]).next();
-      return value?.wanted.map(({ fullName }) => fullName);
-    };
-    expect(await neededIn("")).toEqual(["Box.__init__", "one", "two"]);
-    expect(await neededIn("    x.open()\n")).toBeUndefined();
-  });
-
-  const body = "\n    a = 1\n    b = 2\n    c = 3\n    d = 4\n";
-  const chain = (more = "") => ({
-    "a.py": `import b\ndef entry(thing):\n    b.middle()\n${more}`,
-    "b.py": "import c\ndef middle():\n    inner()\ndef inner():\n    c.Goal.goal()\n",
-    "c.py": `class Goal:\n  def goal():${body}`,
-  });
   const ofSort = (answers, wanted) => answers.filter(([sort]) => sort === wanted);
+  const keysIn = async (files) => (await answersOf(repoWith(files))).map(([sort, , wanted]) => [sort, ...wanted]);
 
-  test("a path is asked for only if no other call, even a doubtful one, could be as short", async () => {
-    const pathsIn = async (files) => {
-      const { index, all } = await indexed(files);
-      const found = [];
-      for await (const { wanted } of paths(index.graph, all)) found.push(wanted.map(({ name }) => name));
-      return found;
-    };
-    expect(await pathsIn(chain())).toEqual([["middle", "inner"]]);
-    expect(await pathsIn(chain("    thing.goal()\n"))).toEqual([]);
-    expect(await pathsIn(chain("    other()\ndef other():\n    b.inner()\n"))).toEqual([]);
+  test("an option takes effect where it is read, and not where it is only stored or handed on", async () => {
+    const files = (more = "") => ({
+      "cli.py": `import run\ndef parser(p):\n    p.add_argument("--tries", dest="max_tries")\ndef main(args):\n    run.Job(max_tries=args.max_tries)\n`,
+      "run.py": `class Job:
+    def __init__(self, max_tries):
+        self.max_tries = max_tries
+    def again(self, done):
+        return done < self.max_tries
+    def describe(self):
+        "Says nothing of max_tries."
+${more}`,
+    });
+    expect(await keysIn(files())).toEqual([["setting", "cli.py:3", "run.py::Job.again"]]);
+    expect(await keysIn(files("def unrelated(max_tries):\n    return max_tries + 1\n"))).toEqual([]);
+    const renamed = (name) =>
+      files(
+        `    def reset(self):\n        self.${name} = self.max_tries or 1\n    def wait(self):\n        sleep(self.${name} * 2)\n`,
+      );
+    expect(await keysIn(renamed("tries_left"))).toEqual([
+      ["setting", "cli.py:3", "run.py::Job.again", "run.py::Job.wait"],
+    ]);
+    expect(await keysIn(renamed("left"))).toEqual([]);
+    expect(await keysIn(files("LIMIT = job.max_tries * 2\n"))).toEqual([]);
+  });
+
+  test("a variable is followed through its getter, and a route to its handler", async () => {
+    const keys = await keysIn({
+      "config.go": `package app
+type Config struct {
+  poolSize int \`env:"APP_WORKERS"\`
+}
+func (c *Config) WorkerCount() int { return c.poolSize }\n`,
+      "pool.go": "package app\nfunc start(c *Config) {\n  for i := 0; i < c.WorkerCount(); i++ {\n  }\n}\n",
+      "web/routes.js": `import { cancel } from "./orders.js";\napp.post("/orders/cancel", signedIn, cancel);\nclient.get("/status", options);\n`,
+      "web/orders.js": "export function cancel(request) {}\n",
+    });
+    expect(keys).toEqual([
+      ["variable", "config.go:3", "pool.go::start"],
+      ["route", "web/orders.js::cancel", "web/routes.js:2"],
+    ]);
+  });
+
+  test("a past change's key does not demand a function that it touched in passing", async () => {
+    const files = (check, argument) => ({
+      "rules.py": `def admit(order${argument}):\n${check}    return order\n`,
+      "web.py": `import rules\ndef submit(order${argument}):\n    return rules.admit(order${argument})\n`,
+    });
+    const repo = repoWith(files("", ""));
+    const check = "    if order.weight > limit and not order.is_freight:\n        raise ValueError(order.weight)\n";
+    repo.commit("Refuse an order whose weight is over the limit", files(check, ", limit"));
+    expect(await answersOf(repo)).toEqual([["history", "submit", ["rules.py::admit"]]]);
   });
 
   test("callers are not asked for where one may be missing, or where a grep finds them", async () => {

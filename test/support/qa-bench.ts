@@ -19,14 +19,16 @@ export function shop() {
   repo.commit("Start", {
     ...files([], []),
     "shop/__init__.py": "",
-    "shop/cart.py": `from .money import to_cents\n\ndef price(item):\n${steps("to_cents(item)")}\ndef add_up(items):\n${steps("price(items)")}`,
+    "shop/cart.py": `from .money import to_cents\n\ndef price(item):\n${steps("to_cents(item * TAX_RATE)")}\ndef add_up(items):\n${steps("price(items)")}`,
     "shop/web.py": `from . import cart, store\n\ndef checkout(order):\n${steps("cart.add_up(order)", "store.persist(order)")}`,
     "shop/cache.py": "from .store import Disk\nclass Cached(Disk):\n    pass\nclass Warm(Cached):\n    pass\n",
-    "tests/test_money.py": "from shop.money import to_cents\ndef test_cents():\n    to_cents(1)\n",
+    "shop/settings.py": "TAX_RATE = 2\n",
+    // No runner takes this file, so that nothing is installed.
+    "tests/money_checks.py": "from shop.money import to_cents\ndef test_cents():\n    to_cents(1)\n",
   });
   repo.commit(
     "Refuse amounts below zero, and never save such an order",
-    files(["assert amount >= 0"], ["assert order"]),
+    files(["assert amount >= 0"], ["assert order.amount"]),
   );
   return repo;
 }

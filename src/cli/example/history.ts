@@ -34,9 +34,47 @@ const wordCases: [string, string][] = [
 ];
 const RUNS = "split(/\\s+/).filter(Boolean)";
 
+/** Code with some depth of calls, for questions to be asked about. */
+const TEMPLATE = `import { applyFilters } from "./filters.js";
+
+export function render(template, values) {
+  return template.replace(/{{(.+?)}}/g, (_, field) => fillField(field, values));
+}
+
+function fillField(field, values) {
+  const [name, ...filters] = field.split("|").map((part) => part.trim());
+  return applyFilters(lookUp(name, values), filters);
+}
+
+function lookUp(name, values) {
+  if (!(name in values)) throw new ReferenceError(\`No value for \${name}\`);
+  return String(values[name]);
+}
+`;
+const FILTERS = `const FILTERS = { upper: (text) => text.toUpperCase(), initials };
+
+export function applyFilters(text, names) {
+  return names.reduce((result, name) => findFilter(name)(result), text);
+}
+
+function findFilter(name) {
+  if (!(name in FILTERS)) throw new RangeError(\`Unknown filter \${name}\`);
+  return FILTERS[name];
+}
+
+function initials(text) {
+  return text.replace(/(\\S)\\S*\\s*/g, "$1.");
+}
+`;
+const templateCases: [string, string][] = [
+  ["shortens a name to its initials", 'assert.equal(render("{{ name | initials }}", { name: "New York" }), "N.Y.")'],
+  ["refuses a field without a value", 'assert.throws(() => render("Hello {{ name }}", {}))'],
+  ["refuses a misspelt filter", 'assert.throws(() => render("{{ name | uper }}", { name: "x" }))'],
+];
+
 export const exampleHistory: { message: string; files: Record<string, string> }[] = [
   {
-    message: "Start with slug, truncate and countWords",
+    message: "Start with slug, truncate, countWords and render",
     files: {
       "package.json": `${JSON.stringify({ name: "textkit", version: "1.0.0", type: "module", scripts: { test: "node --test" } }, null, 2)}\n`,
       "src/slug.js": slug(SPACES),
@@ -45,6 +83,9 @@ export const exampleHistory: { message: string; files: Record<string, string> }[
       "test/truncate.test.js": tests("truncate", "truncate", truncateCases.slice(0, 1)),
       "src/words.js": words("input", RUNS),
       "test/words.test.js": tests("words", "countWords", wordCases.slice(0, 1)),
+      "src/template.js": TEMPLATE,
+      "src/filters.js": FILTERS,
+      "test/template.test.js": tests("template", "render", templateCases),
     },
   },
   { message: "Let countWords take numbers", files: { "src/words.js": words("String(input)", RUNS) } },

@@ -14,7 +14,8 @@ import { repositoryOfFile } from "./import-questions.ts";
 
 const optionalText = z.string().nullish();
 const AnswerRow = z
-  .object({ question: z.string(), answer: optionalText, final_answer: optionalText })
+  .object({ id: z.unknown().optional(), question: optionalText, answer: optionalText, final_answer: optionalText })
+  .refine(({ id, question }) => typeof id === "string" || typeof question === "string", "it has no question and no id")
   .refine(({ answer, final_answer }) => answer !== undefined || final_answer !== undefined, "it has no answer");
 
 const normalized = (question: string) => question.normalize().replace(/\s+/g, " ").trim();
@@ -30,7 +31,7 @@ const repositoryNameOf = (file: string) => repositoryOfFile(file).toLowerCase();
 
 const COMPLAINT = {
   code: "bad-predictions",
-  next: "Each row of an answer file needs question and answer, in JSON Lines.",
+  next: "Each row of an answer file needs answer, and question or id, in JSON Lines.",
 };
 
 export const sweQaAnswers: PredictionFormat = {
@@ -52,13 +53,16 @@ async function readAnswers(
   tasks: Task[],
 ): Promise<{ answers: Map<string, string>; replaced: string[] }> {
   const idsOf = questionMatcher(tasks);
+  const taskIds = new Set(tasks.map(({ id }) => id));
   const found = new Map<string, { text: string; file: string; place: string }>();
   const replaced: string[] = [];
   for (const file of files) {
     for await (const row of readRows(file, COMPLAINT)) {
-      const { question, answer, final_answer } = checkRow(AnswerRow, row, file, COMPLAINT);
+      const { id: written, question, answer, final_answer } = checkRow(AnswerRow, row, file, COMPLAINT);
       const text = final_answer?.trim() || (answer ?? "").trim();
-      for (const id of idsOf(question, file)) {
+      // Other tools number their rows, so an id that is no task's yields to the question.
+      const isById = typeof written === "string" && (taskIds.has(written) || typeof question !== "string");
+      for (const id of isById ? [written] : idsOf(question ?? "", file)) {
         const earlier = found.get(id);
         found.set(id, { text, file, place: row.place });
         if (!earlier || earlier.text === text) continue;
@@ -75,7 +79,7 @@ async function readAnswers(
   return { answers: new Map([...found].map(([id, { text }]) => [id, text])), replaced };
 }
 
-/** Rows have no id, so they are matched by their question. The start of an unknown question stands in for its id. */
+/** Matches a row without a task's id by its question. The start of an unknown question stands in for its id. */
 function questionMatcher(tasks: Task[]): (question: string, file: string) => string[] {
   const wordings = tasks.flatMap((task) => wordingsOf(task).map((text) => ({ text, task })));
   const byText = groupBy(wordings, ({ text }) => text);

@@ -12,8 +12,14 @@ export const KeyItem = z.object({
   aliases: z.array(z.string()),
   /** The widest scope in which the last part of its name is unique. */
   isOnlyIn: z.enum(["repository", "file", "holder"]),
+  /** It is the definition of a setting or a route, and its name is what users write. */
+  isDefinition: z.boolean().optional(),
 });
 export type KeyItem = z.infer<typeof KeyItem>;
+
+/** What a call returns or raises. */
+export const ExpectedResult = z.object({ is: z.enum(["value", "error-type", "error-message"]), text: z.string() });
+export type ExpectedResult = z.infer<typeof ExpectedResult>;
 
 export const QaKey = z.object({
   /** As a file of questions has it. */
@@ -30,7 +36,14 @@ export const QaKey = z.object({
   intent: z.string().nullable(),
   facts: z.array(z.string()),
   /** For a question with an exact answer. Naming an item of `given` neither earns nor costs points. */
-  exact: z.object({ sort: z.string(), wanted: z.array(KeyItem).min(1), given: z.array(KeyItem) }).optional(),
+  exact: z
+    .object({
+      sort: z.string(),
+      wanted: z.array(KeyItem).min(1),
+      given: z.array(KeyItem),
+      result: ExpectedResult.optional(),
+    })
+    .optional(),
   /** What answering takes. `depth` is the longest chain of calls or bases among the functions. */
   needs: z.object({ files: z.array(z.string()), functions: z.array(z.string()), depth: z.number() }).optional(),
 });
@@ -43,11 +56,18 @@ export const Answer = z.object({
 });
 export type Answer = z.infer<typeof Answer>;
 
-export function itemText({ path, name }: Pick<KeyItem, "path" | "name">): string {
-  return `${path}::${name}`;
+type NamedItem = Pick<KeyItem, "path" | "name"> & Partial<KeyItem>;
+
+export function itemText({ path, name, startLine, isDefinition }: NamedItem): string {
+  return isDefinition ? `${path}:${startLine}` : `${path}::${name}`;
 }
 
 /** An answer in the form that exact questions ask for. */
-export function listText(items: Pick<KeyItem, "path" | "name">[]): string {
-  return ["Answer:", ...items.map(itemText)].join("\n");
+export function listText(items: NamedItem[], result?: ExpectedResult): string {
+  return [...(result ? [resultText(result)] : []), "Answer:", ...items.map(itemText)].join("\n");
+}
+
+export function resultText({ is, text }: ExpectedResult): string {
+  const verb = is === "value" ? "returns" : "fails with";
+  return `Result: ${verb} \`${text}\``;
 }

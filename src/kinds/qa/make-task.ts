@@ -10,6 +10,12 @@ export interface TaskOrigin {
   date: string;
 }
 
+function listPromptOf({ sort, wanted, result }: NonNullable<QaKey["exact"]>): string {
+  if (result) return "qa/list-outcome";
+  if (sort === "flow") return "qa/list-flow";
+  return wanted.some(({ isDefinition }) => isDefinition) ? "qa/list-place" : "qa/list";
+}
+
 /** The instruction on length is in the brief, so that every agent gets the same. */
 export function makeTask(
   { id, commit, date }: TaskOrigin,
@@ -18,7 +24,9 @@ export function makeTask(
   flags: string[] = [],
 ): Proved<QaKey> {
   const question = bare.question.trim();
-  const key = bare.exact ? { ...bare, question: `${question}\n\n${promptOf(method, "qa/list").trim()}` } : bare;
+  const key = bare.exact
+    ? { ...bare, question: `${question}\n\n${promptOf(method, listPromptOf(bare.exact)).trim()}` }
+    : bare;
   const { source, category, intent, exact, needs, repository, group } = key;
   const prompt = fill(promptOf(method, "qa/brief"), { repository, question: key.question.trim() }).trim();
   const tags = [

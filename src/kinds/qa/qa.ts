@@ -9,7 +9,9 @@ import { judgeControls } from "./judging/controls.ts";
 import { callsToJudge, chooseJudge, graders, METRICS } from "./judging/judges.ts";
 import { rulings } from "./judging/rulings.ts";
 import { Answer, QaKey } from "./key.ts";
+import { missingCategories } from "./missing-categories.ts";
 import { numbered } from "./numbered.ts";
+import { traceStep } from "./observed/trace-step.ts";
 import { present } from "./present.ts";
 import { profile } from "./profile.ts";
 import { asBuiltElsewhere, contentOf } from "./question.ts";
@@ -22,7 +24,7 @@ const LONGEST_ANSWER = 200_000;
 /** Answer a question about the repository, after SWE-QA. */
 export const qa: Kind<QaCandidate, QaKey, Answer> = {
   name: "qa",
-  version: 2,
+  version: 3,
   metrics: METRICS,
   schemas: { candidate: QaCandidate, key: QaKey, submission: Answer },
 
@@ -33,7 +35,7 @@ export const qa: Kind<QaCandidate, QaKey, Answer> = {
     { name: "model", needs: ["model"], isDefault: ({ model, settings }) => !settings.qa.questions && Boolean(model) },
     { name: "own", needs: [], isDefault: ({ settings }) => Boolean(settings.qa.questions) },
   ],
-  steps: [touchedStep, writeStep, extractStep, proposeStep],
+  steps: [touchedStep, traceStep, writeStep, extractStep, proposeStep],
   candidates: qaCandidates,
   prove: async ({ task }) => ({ task: task as Proved<QaKey> }),
   callsToProve: callsToMake,
@@ -41,6 +43,8 @@ export const qa: Kind<QaCandidate, QaKey, Answer> = {
   contentOf,
   asBuiltElsewhere,
   checks,
+  // Only a question of the user's own is kept with this flag.
+  harmlessFlags: ["needs-no-code"],
   extentOf: async ({ key: { needs, answer } }) => {
     const citedPaths = new Set(citationsIn(answer).map(({ path }) => path));
     const paths = needs?.files ?? [...citedPaths];
@@ -64,6 +68,7 @@ export const qa: Kind<QaCandidate, QaKey, Answer> = {
   judge: chooseJudge,
   modelJudge: { callsFor: callsToJudge, controls: judgeControls, isNeededFor: ({ exact }) => !exact },
   analyse,
+  gapsIn: missingCategories,
   profile,
   rulings,
   present,

@@ -128,7 +128,7 @@ function caveats(runs: ScoredRun[]): Table {
       remark(
         ({ flaw }) => flaw === "no-list",
         "gave no list after `Answer:`",
-        "All the names in such an answer count as its list.",
+        "The functions that such an answer names count as its list.",
       ),
       remark(
         ({ isUnchecked }) => isUnchecked,

@@ -1,23 +1,32 @@
 import { harmonicMean, ratio } from "../../../domain/metric.ts";
 import { type Element, elementAt, elementsOf, isOwn } from "../../../repository/code/graph/element.ts";
 import { spanOf } from "../../../repository/code/graph/neighbours.ts";
+import type { CodeFile } from "../../../repository/code/index/code-file.ts";
 import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
 import { termsOf } from "../../../repository/code/search/terms.ts";
-import { type KeyItem, listText, type QaKey } from "../key.ts";
+import { type ExpectedResult, type KeyItem, listText, type QaKey } from "../key.ts";
+import type { TestName } from "../observed/trace.ts";
 import { nameOf } from "../sample.ts";
 import type { Category } from "../taxonomy.ts";
 
 /** A question whose answer is a set of elements. */
 export interface ExactQuestion {
-  type: "breaks" | "relies-on" | "path" | "implementations" | "history";
+  type: "flow" | "outcome" | "setting" | "variable" | "route" | "history" | "breaks" | "implementations";
   question: string;
   wanted: Element[];
   /** Those that the question names. */
   given: Element[];
   /** Others that an answer may name at no cost, since the question could be read to want them. */
   optional?: Element[];
+  /** The lines that define the setting or the route that it is about, which the answer must give too. */
+  definition?: { file: CodeFile; name: string; aliases: string[]; startLine: number; endLine: number };
+  result?: ExpectedResult;
+  /** The test whose run it rests on. */
+  test?: TestName;
+  /** One search for a word of the question shows the whole answer. */
+  isObvious?: boolean;
   /** What one might grep for. */
-  words: string[];
+  words?: string[];
   depth: number;
 }
 
@@ -30,8 +39,11 @@ const MAX_GREP_SCORE = 0.7;
 
 const TAXONOMY_BY_TYPE: Record<ExactQuestion["type"], [Category, string]> = {
   breaks: ["what", "rela-depend"],
-  "relies-on": ["what", "rela-depend"],
-  path: ["where", "data-control-flow"],
+  flow: ["how", "system-design"],
+  outcome: ["what", "concept-defi"],
+  setting: ["where", "iden-loca"],
+  variable: ["where", "iden-loca"],
+  route: ["where", "funct-loca"],
   implementations: ["what", "architecture"],
   history: ["where", "funct-loca"],
 };
@@ -40,14 +52,17 @@ export function mention({ fullName, file }: Element): string {
   return `\`${fullName}\` in ${file.path}`;
 }
 
-export function filesOf({ wanted, given }: ExactQuestion): string[] {
-  return [...new Set([...given, ...wanted].map(({ file }) => file.path))].sort();
+export function filesOf({ wanted, given, definition }: ExactQuestion): string[] {
+  return [...new Set([...given, ...wanted, ...(definition ? [definition] : [])].map(({ file }) => file.path))].sort();
 }
 
 /** Whether an element is product code, in a file that no reader could take for a test's or a benchmark's. */
 export function isClearlyProductCode(element: Element): boolean {
   const words = element.file.path.replace(/([a-z])([A-Z])/g, "$1 $2");
-  return isOwn(element) && !/(?<![a-z])(test(s|utils?|helpers?)?|bench(marks?)?|mocks?)(?![a-z])/i.test(words);
+  return (
+    isOwn(element) &&
+    !/(?<![a-z])(test(s|utils?|helpers?)?|bench(marks?)?|mocks?|fakes?|fixtures?)(?![a-z])/i.test(words)
+  );
 }
 
 /** Whether a name and a path tell it from every other element, as they do not for an overload. */
@@ -63,7 +78,7 @@ export function hasUniqueName(element: Element): boolean {
 }
 
 /** Whether one grep would nearly answer the question, by listing the elements in which a word appears or is called. */
-export async function isSolvedByGrep(index: CodeIndex, { wanted, given, words }: ExactQuestion): Promise<boolean> {
+export async function isSolvedByGrep(index: CodeIndex, { wanted, given, words = [] }: ExactQuestion): Promise<boolean> {
   for (const word of words) {
     const terms = termsOf(word);
     const pattern = new RegExp(`(?<![\\w$])${word.replace(/\W/g, "\\$&")}(?![\\w$])(\\s*[(<])?`);
@@ -107,21 +122,31 @@ export function keyOfExact({ graph }: CodeIndex, exact: ExactQuestion, repositor
       isOnlyIn,
     };
   };
-  const { type, question, depth } = exact;
-  const optional = [...new Set(exact.optional)].filter((element) => !exact.wanted.includes(element));
-  const wanted = exact.wanted.map(itemOf);
+  const { type, question, depth, result } = exact;
+  const optional = [...new Set(exact.optional)].filter(
+    (element) => !exact.wanted.includes(element) && !exact.given.includes(element),
+  );
+  const wanted = [...definitionItems(exact), ...exact.wanted.map(itemOf)];
   const given = [...exact.given, ...optional].map(itemOf);
   const [category, intent] = TAXONOMY_BY_TYPE[type];
   const functions = [...exact.given, ...exact.wanted].map(nameOf);
   return {
     question,
-    answer: listText(wanted),
+    answer: listText(wanted, result),
     source: "computed",
     repository,
     category,
     intent,
     facts: [],
-    exact: { sort: type, wanted, given },
+    exact: { sort: type, wanted, given, ...(result && { result }) },
     needs: { files: filesOf(exact), functions, depth },
   };
+}
+
+function definitionItems({ definition }: ExactQuestion): KeyItem[] {
+  if (!definition) return [];
+  const { file, ...place } = definition;
+  const holder = elementAt(file, place.startLine)?.name;
+  const aliases = [...place.aliases, ...(holder ? [holder] : [])];
+  return [{ ...place, path: file.path, aliases, isOnlyIn: "file", isDefinition: true }];
 }

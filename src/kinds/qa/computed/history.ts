@@ -13,18 +13,26 @@ import { describeChange } from "../../../repository/history/describe-change.ts";
 import { subjectOf } from "../../../repository/history/names.ts";
 import { quoted } from "../../../settings/prompts.ts";
 import type { Source } from "../../kind.ts";
+import { EMPTY_TERMS } from "../empty-terms.ts";
 import { type ExactQuestion, NESTED, SCOPE } from "./exact.ts";
 import { type TouchedDefinitions, touchedStep } from "./touched-step.ts";
 
 const MAX_FILES = 5;
-const MIN_ANSWER_ITEMS = 2;
-const MAX_ANSWER_ITEMS = 6;
+const MIN_ANSWER_ITEMS = 1;
+const MAX_ANSWER_ITEMS = 4;
 const CHANGES_PER_TASK = 6;
 const MIN_WORDS = 6;
 const MAX_DESCRIPTION_LENGTH = 700;
 /** The share of a change's lines that must be in functions, and of each function's that must still be there. */
 const MIN_SHARE_IN_FUNCTIONS = 0.7;
 const MIN_SHARE_REMAINING = 0.7;
+/** A function was touched only in passing if it got fewer distinct new words, or less than this share of the most. */
+const MIN_NEW_WORDS = 3;
+const MIN_SHARE_OF_LARGEST = 0.4;
+/** A change that is spread thinly over many functions has no one place. */
+const MIN_SHARE_IN_KEY = 0.6;
+/** How many terms of the description the functions must have. With fewer, only the history could tell. */
+const MIN_SHARED_TERMS = 2;
 
 const CHORE_PREFIX = /^(chore|docs?|style|ci|build|tests?|revert)\b/.source;
 const CHORE_WORDS = [
@@ -41,7 +49,7 @@ const CHORE = new RegExp(`${CHORE_PREFIX}|\\b(${CHORE_WORDS.join("|")})\\b`, "i"
 
 const TRAILER = /^(\w+(-\w+)+: \S+|[A-Z_]{4,}=.*|-{4,})$/gm;
 
-/** Questions on which functions implement what a past change describes. Its lines must still be in them. */
+/** Questions on where an edit to the behaviour that a past change describes would go. Its lines must still be in them. */
 export async function* history(source: Source, index: CodeIndex, limit: number): AsyncGenerator<ExactQuestion> {
   const codeOf = ({ paths }: Change) => paths.filter((path) => dialectOf(path) && roleOf(path) === "source");
   const isUsable = (change: Change) => {
@@ -79,27 +87,6 @@ async function questionOf(
   const lines = (list: TouchedDefinitions) => sum(list.map(({ added }) => added.length));
   const inside = touched.filter(({ name }) => name !== null);
   if (lines(inside) < MIN_SHARE_IN_FUNCTIONS * lines(touched)) return undefined;
-  const wanted: Element[] = [];
-  const optional: Element[] = [];
-  const bodies: string[] = [];
-  for (const { path, name, added } of inside) {
-    const file = index.files.get(path);
-    const element =
-      file && elementsOf(file).findLast((element) => element.unit === element && element.fullName === name);
-    if (!file || !element) return undefined;
-    const { start, end } = element.definition;
-    const currentLines = new Set(normalizedLines(path, (await index.lines(file)).join("\n")).slice(start, end + 1));
-    if (added.filter((line) => currentLines.has(line)).length < MIN_SHARE_REMAINING * added.length) return undefined;
-    if (added.length > 0) {
-      wanted.push(element);
-      bodies.push((await index.lines(file)).slice(start - 1, end).join("\n"));
-    } else {
-      // Nothing in the current code shows where lines were only removed.
-      optional.push(element);
-    }
-  }
-  if (wanted.length < MIN_ANSWER_ITEMS || wanted.length > MAX_ANSWER_ITEMS) return undefined;
-
   const message = describeChange([cleanText(subjectOf(change)), ...change.messages], "")?.text ?? "";
   const text = message.replace(TRAILER, "").trim();
   const description =
@@ -108,13 +95,38 @@ async function questionOf(
       : text;
   const words = description.match(/[\p{L}_$][\p{L}\p{N}_$]*/gu) ?? [];
   const mentioned = new Set(words.map((word) => word.toLowerCase()));
-  if (words.length < MIN_WORDS || wanted.some(({ name }) => mentioned.has(name.toLowerCase().replace(/^#/, ""))))
-    return undefined;
-  // With nothing of the description in the code, only the history could tell.
-  const terms = new Set(termsOf(description));
-  if (2 * bodies.filter((body) => termsOf(body).some((term) => terms.has(term))).length < wanted.length)
-    return undefined;
-  const question = `Which functions carry the behaviour that this past change describes? Name those that it added or edited, all of which still exist. ${SCOPE} ${NESTED}\n\n${quoted("description", description)}`;
+  if (words.length < MIN_WORDS) return undefined;
+
+  const terms = new Set(termsOf(description).filter((term) => !EMPTY_TERMS.has(term)));
+  const sizeOf = ({ newWords }: TouchedDefinitions[number]) => new Set(newWords).size;
+  const largest = Math.max(...inside.map(sizeOf));
+  const wanted: Element[] = [];
+  const optional: Element[] = [];
+  let wantedSize = 0;
+  const sharedTerms = new Set<number>();
+  for (const edit of inside) {
+    const { path, name, added, newWords } = edit;
+    const file = index.files.get(path);
+    const element =
+      file && elementsOf(file).findLast((element) => element.unit === element && element.fullName === name);
+    if (!file || !element) return undefined;
+    const { start, end } = element.definition;
+    const text = await index.lines(file);
+    const currentLines = new Set(normalizedLines(path, text.join("\n")).slice(start, end + 1));
+    if (added.filter((line) => currentLines.has(line)).length < MIN_SHARE_REMAINING * added.length) return undefined;
+    const isLarge = sizeOf(edit) >= Math.max(MIN_NEW_WORDS, MIN_SHARE_OF_LARGEST * largest);
+    if (isLarge && termsOf(newWords.join(" ")).some((term) => terms.has(term))) {
+      wanted.push(element);
+      wantedSize += sizeOf(edit);
+      for (const term of termsOf(text.slice(start - 1, end).join("\n"))) if (terms.has(term)) sharedTerms.add(term);
+    } else if (sizeOf(edit) === largest) return undefined;
+    else optional.push(element);
+  }
+  if (wanted.length < MIN_ANSWER_ITEMS || wanted.length > MAX_ANSWER_ITEMS) return undefined;
+  if (wantedSize < MIN_SHARE_IN_KEY * sum(inside.map(sizeOf))) return undefined;
+  if (sharedTerms.size < MIN_SHARED_TERMS) return undefined;
+  if (wanted.some(({ name }) => mentioned.has(name.toLowerCase().replace(/^#/, "")))) return undefined;
+  const question = `The behaviour that this past change brought in is to be revised. Where would that edit go: which functions hold the logic that the change added? Leave out those that it touched only in passing. ${SCOPE} ${NESTED}\n\n${quoted("description", description)}`;
   const names = words.filter((word) => /[a-z][A-Z]|\w_\w/.test(word) || description.includes(`\`${word}\``));
   return {
     type: "history",

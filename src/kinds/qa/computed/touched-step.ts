@@ -11,16 +11,26 @@ import type { Step } from "../../kind.ts";
 
 const Input = z.object({ change: CommitId, base: CommitId, paths: z.array(z.string()) });
 
-/** `name` is null for what stands outside of any function. `added` is the essence of each added line. */
+/**
+ * `name` is null for what stands outside of any function. `added` is the essence of each added line, and `newWords`
+ * are the words and operators of those lines that the lines which they replace did not have.
+ */
 const TouchedDefinitions = z.array(
-  z.object({ path: z.string(), name: z.string().nullable(), added: z.array(z.string()) }),
+  z.object({
+    path: z.string(),
+    name: z.string().nullable(),
+    added: z.array(z.string()),
+    newWords: z.array(z.string()),
+  }),
 );
 export type TouchedDefinitions = z.infer<typeof TouchedDefinitions>;
+
+const wordsOf = (text: string): string[] => text.match(/[\p{L}\p{N}_$]+|[-+*/%<>!&|]+/gu) ?? [];
 
 /** The functions in which a change did more than move text about. */
 export const touchedStep: Step<z.infer<typeof Input>, TouchedDefinitions> = {
   name: "touched",
-  version: 1,
+  version: 2,
   input: Input,
   result: TouchedDefinitions,
   async do({ change, base, paths }, { repository: { options } }) {
@@ -31,10 +41,11 @@ export const touchedStep: Step<z.infer<typeof Input>, TouchedDefinitions> = {
       const file = new CodeFile(path, "", record as BlobRecord);
       const lines = edits
         .filter(({ isCosmetic }) => !isCosmetic)
-        .flatMap(({ newLine, added }) =>
+        .flatMap(({ newLine, added, removed }) =>
           Array.from({ length: added.length || 1 }, (_, index) => ({
             line: newLine + index,
             isAdded: added.length > 0,
+            newWords: wordsOf(added[index] ?? "").filter((word) => !wordsOf(removed.join(" ")).includes(word)),
           })),
         )
         .filter(({ line, isAdded }) => !isAdded || after[line])
@@ -44,6 +55,7 @@ export const touchedStep: Step<z.infer<typeof Input>, TouchedDefinitions> = {
           path,
           name,
           added: inFunction.flatMap(({ line, isAdded }) => (isAdded ? (after[line] as string) : [])),
+          newWords: inFunction.flatMap(({ newWords }) => newWords),
         });
     }
     return touched;

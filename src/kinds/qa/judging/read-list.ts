@@ -1,5 +1,7 @@
 import { parseJson } from "../../../common/json.ts";
 import { PATH, RANGE, withoutLinks } from "./citations.ts";
+import { affirmedClauses, isDenial } from "./clauses.ts";
+import { RESULT_LINE } from "./read-result.ts";
 
 /** One entry of an answer's list. It has a name, or a path and lines. */
 export interface ListedItem {
@@ -15,25 +17,70 @@ const PLACE = new RegExp(String.raw`(${PATH})(?:[:#]${RANGE})?(?:(?:\s?::\s?|:|#
 const BULLET = /^\s*(?:[-*+•|]|\d+[.)])\s+/;
 const REMARK = /\s(?:[-–—]|\/\/|#)\s|:\s|\s\(/;
 const TABLE_RULE = /^\s*\|?\s*:?-{2,}:?\s*\|/;
+/** Words of English in a row, as no entry of a list has them before its remark. */
+const SENTENCE = /(?<![\w`./:-])(?:\p{L}[\p{Ll}'’]*,? ){2}\p{Ll}+(?![\w`(]|[./:]\S)/u;
+const SMALL_WORD = /\b(the|an?|is|are|was|do|does|it|its|that|this|these|to|by|not|only|then|calls?|which|also|I)\b/i;
 /** A sentence of one word, or a remark under a label, such as `Done.` and `Note: these are all`. */
 const ASIDE = /^[*_(]*\p{Lu}\p{Ll}+([.!][*_)]*\s*$|[*_]*:[*_]* \S+ )(?!.*::)/u;
+const CODE_LIKE = /^(?!e\.g$|i\.e$).*([a-z][A-Z]|\w[_.]\w|::)|^_/;
+const CAPTIONED = /^(.+):[*_ ]*(?:\r?\n)+(?:.+(?:\r?\n|$))+/gm;
 const MAX_CLAIMS = 20_000;
 
 /**
- * Reads the list after the last `Answer:`, or else the whole answer. Whatever can earn credit is counted as a claim, so
+ * Reads the list after the last `Answer:`, or else the whole answer. Sentences beside a list are remarks on it, and are
+ * not read. Without a list, all that the sentences affirm is read. Whatever can earn credit is counted as a claim, so
  * no way of writing many names is cheaper than another.
  */
-export function readList(answer: string): { claims: ListedItem[]; hasMarker: boolean } {
-  const parts = answer.split(MARKER);
-  const text = parts.findLast((part) => /\w/.test(part)) ?? "";
+export function readList(answer: string): { claims: ListedItem[]; hasMarker: boolean; isProse: boolean } {
+  const parts = answer.replace(RESULT_LINE, (line, said) => (said ? "" : line)).split(MARKER);
+  const hasMarker = parts.length > 1;
+  const lines = linesOf(withoutDeniedLists(parts.findLast((part) => /\w/.test(part)) ?? ""));
+  // Under the marker, a sentence before any entry may be the answer itself.
+  const firstClaim = lines.find((line) => readLine(line, undefined).claims.length > 0) ?? "";
+  const listed = claimsIn(lines.filter((line) => !isSentence(line)));
+  const hasList = listed.length > 0 && (!hasMarker || !isSentence(firstClaim) || /:\s*$/.test(firstClaim));
+  if (hasList) return { claims: listed, hasMarker, isProse: false };
+  const affirmed = lines.flatMap((line) => (isSentence(line) ? affirmedClauses(line).flatMap(namesInProse) : line));
+  return { claims: claimsIn(affirmed), hasMarker, isProse: true };
+}
+
+/** Removes each paragraph that a caption such as "These stay unchanged:" introduces. */
+function withoutDeniedLists(text: string): string {
+  return text.replace(CAPTIONED, (paragraph, caption: string) => (isDenial(caption) ? "" : paragraph));
+}
+
+function claimsIn(lines: string[]): ListedItem[] {
   const claims = new Map<string, ListedItem>();
   let heading: string | undefined;
-  for (const line of linesOf(text)) {
+  for (const line of lines) {
     const read = readLine(line, heading);
     heading = read.heading;
+    if (/←|<-/.test(line)) read.claims.reverse();
     for (const claim of read.claims) if (claims.size < MAX_CLAIMS) claims.set(JSON.stringify(claim), claim);
   }
-  return { claims: [...claims.values()], hasMarker: parts.length > 1 };
+  return [...claims.values()];
+}
+
+/** An entry that starts with its place is no sentence, whatever follows it, unless that takes the entry back. */
+function isSentence(line: string): boolean {
+  const head = line.replace(/^[(*_]+/, "").split(REMARK, 1)[0] as string;
+  const words = head.replace(PLACE, "`").replace(/`[^`]*`/g, "`");
+  const startsWithPlace = head.replace(/^`/, "").search(PLACE) === 0;
+  if (startsWithPlace) return isDenial(words);
+  const isLabel = head !== line && /^\p{Lu}\p{Ll}+ [\p{Ll} ]+$/u.test(head);
+  return SMALL_WORD.test(words) || (isLabel && isDenial(head)) || (SENTENCE.test(words) && /[.!]\s*$/.test(line));
+}
+
+/** The places and names of a clause in their order, as lines of a list. A path goes with the name right before it. */
+function namesInProse(clause: string): string[] {
+  const place = `${PATH}(?:[:#]${RANGE})?`;
+  const located = String.raw`(?:\x60?(?:\([^()]*\))?\x60? (?:\(|in |at )(?:in )?\x60?(${place}))?`;
+  const mention = new RegExp(String.raw`(${place}(?:::${NAME})?)|(\x60?)(${NAME})${located}`, "gu");
+  return [...clause.matchAll(mention)].flatMap(([, alone, , , tick, name = "", path]) => {
+    if (alone) return alone.includes(":") ? alone : [];
+    if (!tick && !CODE_LIKE.test(name)) return path?.includes(":") ? path : [];
+    return `\`${name}\` ${path ? `(${path})` : ""}`;
+  });
 }
 
 function linesOf(text: string): string[] {
@@ -85,7 +132,7 @@ function readLine(line: string, heading: string | undefined): { claims: ListedIt
     plain.length <= 1 ||
     !/[\p{L}\p{N}_] +(?!and |in |at )[\p{L}_]/u.test(head.replace(/\b(and|def|func|function|method|class) /g, ", "));
   const inCode = [...head.matchAll(/`([^`]+)`/g)].flatMap(([, code]) => words(code as string)[0] ?? []);
-  const codeLike = plain.filter((word) => /[a-z][A-Z]|\w[_.]\w|^_|::/.test(word) && !/^(e\.g|i\.e)$/.test(word));
+  const codeLike = plain.filter((word) => CODE_LIKE.test(word));
   const isCaption = /:\s*$/.test(line) && !line.includes("`");
   let names = isList ? plain : [...inCode, ...codeLike];
   // After `path::name`, further names count only if they go on as a list.
@@ -95,7 +142,8 @@ function readLine(line: string, heading: string | undefined): { claims: ListedIt
   const paths = new Set(places.map(({ path }) => path));
   const onlyPath = paths.size === 1 ? places[0]?.path : undefined;
   const path = paths.size === 0 ? heading : onlyPath;
-  const claims = [...named, ...names.map((name) => ({ path, name: nameParts(name) }))];
+  const lines = places.length === 1 ? places[0]?.lines : undefined;
+  const claims = [...named, ...names.map((name) => ({ path, name: nameParts(name), ...(lines && { lines }) }))];
   if (claims.length > 0) return { claims, heading: paths.size === 0 ? heading : undefined };
   const withLines = places.filter(({ lines }) => lines);
   return { claims: withLines, heading: withLines.length === 0 ? path : undefined };

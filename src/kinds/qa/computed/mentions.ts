@@ -1,0 +1,116 @@
+import type { Node } from "web-tree-sitter";
+import { groupBy } from "../../../common/grouping.ts";
+import { memo } from "../../../common/memo.ts";
+import type { CodeFile } from "../../../repository/code/index/code-file.ts";
+import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
+import { dialectOf } from "../../../repository/code/languages/languages.ts";
+import { withGrammar } from "../../../repository/code/parse.ts";
+import { termsOf } from "../../../repository/code/search/terms.ts";
+import { isString, unquoted } from "./declared.ts";
+
+/** A place where code writes a name, or a string that is just that name. */
+export interface Mention {
+  name: string;
+  file: CodeFile;
+  line: number;
+  /** `holds` declares it, sets it, or copies it under the same name. `field` declares a member of a Go struct. */
+  use: "reads" | "holds" | "field";
+  /** It is no member and no key. */
+  isBare: boolean;
+  /** The last name of the function of which it is a whole argument. */
+  passedTo: string | undefined;
+  /** The member or key that it is stored under, perhaps with a default, and the function that this is an argument of. */
+  copiedTo: { name: string; callee: string | undefined } | undefined;
+}
+
+const NAMES = ["identifier", "property_identifier", "field_identifier", "string", "interpreted_string_literal"];
+const SHORTHANDS = ["shorthand_property_identifier", "shorthand_property_identifier_pattern"];
+const WRAPPERS = /^(attribute|subscript|(member|selector|subscript|index)_expression|expression_list|literal_element)$/;
+const BINDING =
+  /assignment(_expression|_statement)?$|^(keyword_argument|pair|keyed_element|variable_declarator|var_spec|short_var_declaration)$/;
+const DECLARATION =
+  /parameter|pattern|import|export_specifier|signature|_(definition|declaration)$|^(dotted_name|method_elem)$/;
+
+export async function readSyntax<Item>(
+  index: CodeIndex,
+  file: CodeFile,
+  read: (root: Node) => Item[],
+): Promise<Item[]> {
+  const grammar = dialectOf(file.path)?.grammar;
+  return (grammar && (await withGrammar(grammar, (await index.lines(file)).join("\n"), read))) || [];
+}
+
+/** Finds where the project's own code uses a name. Comments and longer strings do not count. */
+export class Mentions {
+  private readonly byFile = new Map<CodeFile, Promise<Map<string, Mention[]>>>();
+
+  constructor(private readonly index: CodeIndex) {}
+
+  async of(name: string, like: CodeFile): Promise<Mention[]> {
+    const terms = termsOf(name);
+    const found: Mention[] = [];
+    for (const file of this.index.files.values()) {
+      if (file.role !== "source" || file.language !== like.language) continue;
+      if (terms.every((term) => file.record.has(term))) found.push(...((await this.inFile(file)).get(name) ?? []));
+    }
+    return found;
+  }
+
+  private inFile(file: CodeFile): Promise<Map<string, Mention[]>> {
+    return memo(this.byFile, file, async () => {
+      const read = (root: Node) =>
+        root
+          .descendantsOfType([...NAMES, ...SHORTHANDS])
+          .filter((node) => /^\w+$/.test(unquoted(node)) && /\w(_|[A-Z])/.test(node.text))
+          .map((node) => mentionOf(node, file));
+      return groupBy(await readSyntax(this.index, file, read), ({ name }) => name);
+    });
+  }
+}
+
+function mentionOf(node: Node, file: CodeFile): Mention {
+  const name = unquoted(node);
+  let whole = node;
+  while (whole.parent && WRAPPERS.test(whole.parent.type) && whole.parent.lastNamedChild?.equals(whole))
+    whole = whole.parent;
+  const holder = whole.parent as Node;
+  const call = /^argument(s|_list)$/.test(holder.type) && !isString(whole) ? holder.parent : undefined;
+  return {
+    name,
+    file,
+    line: node.startPosition.row + 1,
+    use: useOf(name, whole, holder),
+    isBare: node.type === "identifier" && node.parent?.childForFieldName("attribute")?.equals(node) !== true,
+    copiedTo: copyOf(whole),
+    passedTo: /\w+$/.exec(call?.firstNamedChild?.text ?? "")?.[0],
+  };
+}
+
+function copyOf(value: Node): Mention["copiedTo"] {
+  let whole = value;
+  while (whole.parent && isChoiceOf(whole.parent, whole)) whole = whole.parent;
+  const binding = whole.parent;
+  const target = binding?.firstNamedChild;
+  if (!binding || !target || !BINDING.test(binding.type) || target.equals(whole)) return undefined;
+  const isLocal = !/^(keyword_argument|pair|keyed_element)$/.test(binding.type) && /^\w+$/.test(target.text);
+  const name = /(\w+)["'\]]*$/.exec(target.text)?.[1];
+  const call = binding.type === "keyword_argument" ? binding.parent?.parent : undefined;
+  return name && !isLocal ? { name, callee: /\w+$/.exec(call?.firstNamedChild?.text ?? "")?.[0] } : undefined;
+}
+
+/** Whether an expression gives either this operand or a default. */
+function isChoiceOf(outer: Node, operand: Node): boolean {
+  if (/^(parenthesized_expression|expression_list|literal_element)$/.test(outer.type)) return true;
+  if (outer.type === "ternary_expression") return !outer.firstNamedChild?.equals(operand);
+  return ["||", "??", "or"].includes(outer.childForFieldName("operator")?.text ?? "");
+}
+
+function useOf(name: string, whole: Node, holder: Node): Mention["use"] {
+  if (holder.type === "field_declaration") return "field";
+  if (SHORTHANDS.includes(whole.type)) return "holds";
+  const plain = (text: string) => text.replace(/[^a-z\d]/gi, "").toLowerCase();
+  if (BINDING.test(holder.type))
+    return plain(holder.firstNamedChild?.text ?? "").endsWith(plain(name)) ? "holds" : "reads";
+  const isDefault = ["value", "right"].some((field) => holder.childForFieldName(field)?.equals(whole));
+  return DECLARATION.test(holder.type) && !isDefault ? "holds" : "reads";
+}

@@ -1,0 +1,116 @@
+import { groupBy } from "../../../common/grouping.ts";
+import { seeded } from "../../../common/random.ts";
+import { isInScope } from "../../../execution/validation/tested-changes.ts";
+import { type Element, elementAt, elementsOf } from "../../../repository/code/graph/element.ts";
+import type { CodeFile } from "../../../repository/code/index/code-file.ts";
+import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
+import type { Settings } from "../../../settings/settings.ts";
+import { type Declared, declaredIn } from "./declared.ts";
+import { type ExactQuestion, NESTED, SCOPE } from "./exact.ts";
+import { type Mention, Mentions, readSyntax } from "./mentions.ts";
+
+const MAX_READERS = 5;
+const MAX_GETTER_LINES = 3;
+const MAY_DECLARE = /env|option|argument|flag|config|setting|default|yaml:|toml:/i;
+const TITLES = { option: "command-line option", variable: "environment variable", setting: "setting" };
+
+/** The project's own files in the languages whose idioms are known, that may hold such words. */
+export async function filesWith(index: CodeIndex, words: RegExp, { paths }: Settings): Promise<CodeFile[]> {
+  const files = [...index.files.values()].filter(
+    ({ role, path }) => role === "source" && /\.(py|go|[cm]?[jt]s|[jt]sx)$/.test(path) && isInScope(path, paths),
+  );
+  const texts = await index.read(files);
+  return files.filter(({ path }, position) => words.test(path) || texts[position]?.some((line) => words.test(line)));
+}
+
+/** Questions on where an option, an environment variable or a setting is defined, and where it takes effect. */
+export async function* settingQuestions(index: CodeIndex, settings: Settings): AsyncGenerator<ExactQuestion> {
+  const all: Declared[] = [];
+  for (const file of await filesWith(index, MAY_DECLARE, settings))
+    all.push(...(await readSyntax(index, file, (root) => declaredIn(root, file))));
+  const byName = groupBy(all, ({ name }) => name);
+  const byHolder = groupBy(all, ({ holder }) => holder);
+  // One that the code holds under another name is not found by one search.
+  const orderOf = ({ name, holder }: Declared) => seeded([settings.qa.seed, name])() + Number(name === holder);
+  const mentions = new Mentions(index);
+  for (const declared of all.sort((a, b) => orderOf(a) - orderOf(b))) {
+    const { sort, name, holder, file, startLine, endLine } = declared;
+    if (byName.get(name)?.length !== 1 || byHolder.get(holder)?.length !== 1) continue;
+    const readers = await readersOf(index, mentions, declared);
+    if (!readers || readers.wanted.length === 0 || readers.wanted.length > MAX_READERS) continue;
+    const defined = sort === "variable" ? "read" : "defined";
+    yield {
+      type: sort === "variable" ? "variable" : "setting",
+      question: `Where is the ${TITLES[sort]} \`${name}\` ${defined}, and where does it take effect? Name the functions that act on its value, and not those that only store it or hand it on. ${SCOPE} ${NESTED}`,
+      definition: { file, name, aliases: [holder], startLine, endLine },
+      ...readers,
+      given: [],
+      isObvious: readers.wanted.every((unit) => unit === unitOf({ file, line: startLine })),
+      depth: 1,
+    };
+  }
+}
+
+const unitOf = ({ file, line }: Pick<Mention, "file" | "line">) => elementAt(file, line)?.unit;
+
+/** A name of one word is too likely to mean something else as well. */
+const isDistinctive = (name: string) => /[a-z\d][A-Z]|[A-Za-z\d]_[A-Za-z\d]|[A-Z]{2}[a-z]/.test(name);
+
+/** Undefined if the value may go where its name cannot be followed, or if the name may mean something else. */
+async function readersOf(
+  index: CodeIndex,
+  mentions: Mentions,
+  { holder, file, startLine, endLine }: Declared,
+): Promise<{ wanted: Element[]; optional: Element[] } | undefined> {
+  const home = unitOf({ file, line: startLine });
+  const isDefinition = (mention: Mention) =>
+    mention.file === file && startLine <= mention.line && mention.line <= endLine;
+  const wanted = new Set<Element>();
+  const optional = new Set<Element>(home ? [home] : []);
+  // The names under which the value is held. The loop adds those that it comes upon.
+  const names = new Set([holder]);
+  for (const name of names) {
+    const all = await mentions.of(name, file);
+    if (!isDistinctive(name) || all.filter(({ use }) => use === "field").length > 1) return undefined;
+    const units = all.flatMap((mention) => unitOf(mention) ?? []);
+    for (const unit of units) optional.add(unit);
+    for (const mention of all.filter((other) => other.use === "reads" && !isDefinition(other))) {
+      const unit = unitOf(mention);
+      if (!unit) return undefined;
+      if (mention.isBare && unit !== home && !canReceive(index, unit, all)) return undefined;
+      const { copiedTo } = mention;
+      // What is given to a library's function takes effect there and then.
+      if (copiedTo && (!copiedTo.callee || index.graph.named(copiedTo.callee, file).length > 0)) {
+        names.add(copiedTo.name);
+        continue;
+      }
+      if (units.some((other) => [other.name, other.parent?.name].includes(mention.passedTo ?? ""))) continue;
+      if (isGetter(index, unit, await index.lines(unit.file))) names.add(unit.name);
+      else wanted.add(unit);
+      // A constructor may make something of the value that its class's methods then act on.
+      if (unit.definition.role === "constructor")
+        for (const method of elementsOf(unit.file)) if (method.parent === unit.parent) optional.add(method);
+      const calls = index.graph.callsFrom(unit).filter(({ line }) => Math.abs(line - mention.line) <= 1);
+      for (const callee of calls.flatMap(({ sure }) => sure)) optional.add(callee);
+    }
+  }
+  return { wanted: [...wanted], optional: [...optional] };
+}
+
+/** Whether a bare name in a function can be the value: it is a global, or the function or a caller got it somewhere. */
+function canReceive(index: CodeIndex, unit: Element, all: Mention[]): boolean {
+  const own = all.filter((mention) => unitOf(mention) === unit);
+  if (own.every(({ use }) => use === "reads") || own.some(({ isBare }) => !isBare)) return true;
+  const { sure, doubtful } = index.graph.callsTo(unit);
+  const holders = all.map(unitOf);
+  return [...sure, ...doubtful].some(({ from }) => from?.unit && from.unit !== unit && holders.includes(from.unit));
+}
+
+/** A function that takes nothing, calls nothing of the project's, and only returns the value. */
+function isGetter(index: CodeIndex, unit: Element, lines: string[]): boolean {
+  const { line, end } = unit.definition;
+  const takesNothing = /\w\((self)?\)/.test(lines[line - 1] ?? "");
+  const returns = lines.slice(line - 1, line + 1).some((text) => /\breturn\b/.test(text));
+  const callsOwn = index.graph.callsFrom(unit).some(({ sure }) => sure.length > 0);
+  return end - line < MAX_GETTER_LINES && takesNothing && returns && !callsOwn;
+}

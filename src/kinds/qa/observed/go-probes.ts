@@ -35,9 +35,11 @@ export function testProbes(root: Node, path: string): Probe[] {
   return [...marks, ...serial];
 }
 
-export function importProbe(root: Node, module: string): Probe {
-  const start = root.namedChildren.find(({ type }) => type === "package_clause")?.endIndex ?? 0;
-  return { start, text: `; import ${TRACER} "${module}/${TRACER}"; var _ = ${TRACER}.Call` };
+/** Go refuses an import that is not used, so a file that needs no other probe of the tracer gets none. */
+export function importProbes(root: Node, module: string, others: Probe[]): Probe[] {
+  const start = root.namedChildren.find(({ type }) => type === "package_clause")?.endIndex;
+  if (start === undefined || !others.some(({ text }) => text.includes(TRACER))) return [];
+  return [{ start, text: `; import ${TRACER} "${module}/${TRACER}"` }];
 }
 
 function declarations(list: Node | null): Node[] {

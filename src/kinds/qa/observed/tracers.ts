@@ -62,10 +62,10 @@ const golang: Tracer = {
   async rewrite({ tree, root, sources, tests }) {
     const module = /^module\s+"?([^\s"]+)/m.exec(await tree.text(inFolder(root, "go.mod")))?.[1];
     if (!module) return new Map();
-    const importing = (probesOf: ProbesOf) => (syntax: Node, path: string) => [
-      go.importProbe(syntax, module),
-      ...probesOf(syntax, path),
-    ];
+    const importing = (probesOf: ProbesOf) => (syntax: Node, path: string) => {
+      const probes = probesOf(syntax, path);
+      return [...go.importProbes(syntax, module, probes), ...probes];
+    };
     return new Map([
       ...(await probed(tree, sources, importing(go.sourceProbes))),
       ...(await probed(tree, tests, importing(go.testProbes))),

@@ -42,10 +42,16 @@ export interface ReportContext {
   about?: Pick<BenchmarkReport, "subset" | "leftOutTasks" | "funnel" | "coverage" | "profile">;
 }
 
+interface ReportedKind {
+  metrics: Metric[];
+  analyse?: Analyse | undefined;
+  gapsIn?: ((tasks: Benchmark["tasks"]) => string | undefined) | undefined;
+}
+
 /** Reports on the benchmark's tasks. Attempts at any other task, or at another version of one, are left out. */
 export function reportBenchmark(
   benchmark: Pick<Benchmark, "name" | "kind" | "hash" | "tasks"> & Partial<Benchmark>,
-  { metrics: allMetrics, analyse }: { metrics: Metric[]; analyse?: Analyse | undefined },
+  { metrics: allMetrics, analyse, gapsIn }: ReportedKind,
   runs: RunAttempts[],
   context: ReportContext = {},
 ): BenchmarkReport {
@@ -91,7 +97,8 @@ export function reportBenchmark(
     latest?.verdict ?? verdictOn(undefined, [], [], metric.name),
     otherMetrics,
   );
-  const verdict = { ...outcome, text: sentences(text, ...allAgents.map(({ report }) => neverUsedText(report))) };
+  const neverUsed = allAgents.map(({ report }) => neverUsedText(report));
+  const verdict = { ...outcome, text: sentences(text, ...neverUsed, gapsIn?.(tasks)) };
   const doubt = isDoubted(metric) && " The judge failed its controls, so do not rely on this.";
   const byIsolation = [...groupBy(agents, ({ run }) => run.isolation).values()];
   const withJudge = (tables: Table[], judge: string | null) => tables.map((table) => ({ ...table, judge }));

@@ -68,7 +68,7 @@ test("questions: a citation that is not real, and a question that holds its answ
   expect(tasks[1].evidence[0].evidence).toBe("The reference cites shop/tax.py:4. There is no such file.");
   await it.trial.build(shop().path, { kind: "qa", sources: ["computed"], name: "computed" });
   const computed = await it.trial.audit("computed");
-  expect(computed.tasks.map(({ verified }) => verified)).toEqual(computed.tasks.map(() => true));
+  expect(computed.tasks.map(({ flags }) => flags)).toEqual(computed.tasks.map(() => []));
 });
 
 test("a judge is tried on controls once, a gullible one is warned of, and judges are compared", async () => {
@@ -90,8 +90,8 @@ test("a judge is tried on controls once, a gullible one is warned of, and judges
   );
   const {
     benchmarks: [planned],
-  } = await it.trial.plan("qa", { agents: ["direct:m"], judge: ["judge", "n"] });
-  const report = await it.run("direct:m", { judge: ["judge", "n"] });
+  } = await it.trial.plan("qa", { agents: ["direct:m"], judge: ["judge", "n"], only: "all" });
+  const report = await it.run("direct:m", { judge: ["judge", "n"], only: "all" });
   expect(it.model.calls.filter(({ model }) => model !== "m")).toHaveLength(planned.judge.calls);
   expect(report.judges).toMatchObject([
     { name: "judge", warning: null, controls: Array(5).fill({ passed: true }) },
@@ -101,7 +101,7 @@ test("a judge is tried on controls once, a gullible one is warned of, and judges
   expect(report.agreement).toMatchObject([{ name: "judges", rows: [{ items: 3, agreement: 0, gap: 0.5 }] }]);
 
   const calls = it.model.calls.length;
-  const again = await it.trial.grade("qa", { judge: "n" });
+  const again = await it.trial.grade("qa", { judge: "n", only: "all" });
   expect(again.benchmarks[0].verdict.text).toContain("The judge failed its controls");
   expect(it.model.calls).toHaveLength(calls);
 });
@@ -150,11 +150,14 @@ test("an imported set is checked without its repository as far as that goes, and
   const [task] = (await it.trial.audit("set", { quick: true })).tasks;
   expect(task).toMatchObject({
     flags: expect.arrayContaining(["leaky"]),
-    checked: ["brief"],
+    checked: ["brief", "size"],
     unchecked: [{ check: "unfair" }],
-    pending: ["steady", "weak"],
+    pending: ["declarations", "steady", "weak"],
     verified: false,
   });
+  const tasksIn = async (choice) => (await it.trial.report("set", choice)).benchmarks[0].tasks;
+  expect(await tasksIn({})).toBe(1);
+  await expect(tasksIn({ only: "sound" })).rejects.toMatchObject({ code: "no-tasks" });
 
   await it.trial.label("set", {
     task: task.id,

@@ -88,7 +88,7 @@ async function everything(options) {
   using trial = new Repotrial({ store: path });
   const texts = [];
   for (const output of OUTPUTS) {
-    const { report, content } = await trial.render([], { ...output, ...options });
+    const { report, content } = await trial.render([], { only: "all", ...output, ...options });
     const packed = Object.values(JSON.parse(/id="packed">(.*?)<\/script>/.exec(content)?.[1] ?? "{}"));
     texts.push(JSON.stringify(report), /id="page">.*/.exec(content)?.[0] ?? content.replaceAll("\\", ""));
     texts.push(...packed.map((one) => inflateSync(Buffer.from(one, "base64")).toString()));
@@ -127,6 +127,6 @@ test("without transcripts, no output holds what an agent printed, and the rest s
 
 test("the command line honours both flags in JSON, also where it prints the report beside a file", async () => {
   const printed = async (...flags) => placesIn((await cli(cwd, ["report", "fix", "--json", ...flags])).stdout);
-  expect(await printed("--no-transcripts")).toEqual(["tag", "flag", "note", "details"]);
+  expect(await printed("--no-transcripts", "--only", "all")).toEqual(["tag", "flag", "note", "details"]);
   expect(await printed("--no-keys", "--output", "shared.html")).toEqual([]);
 });

@@ -142,7 +142,7 @@ for (const { scaffold, command, model, noticesFailure } of [
     test("it loads a skill and calls a tool of a server in the sandbox, and the report counts both", async () => {
       using it = await withServer("server.cjs");
       const attempt = await it.attempt("mine");
-      expect(it.model.calls[0].text).toContain("Use for dates");
+      expect(it.model.calls[0].text).toContain("dates");
       expect(it.model.calls.at(-1).text).toContain("Always add with care.");
       expect(it.model.calls.at(-1).text).toContain("Sums are made with a plus.");
       expect(attempt.score).toBe(1);

@@ -24,7 +24,7 @@ describe("a one-call baseline", () => {
       ["resolved", []],
       ["empty-patch", []],
     ]);
-    expect(tables[0].rows).toMatchObject([
+    expect(tables.find(({ name }) => name === "patches").rows).toMatchObject([
       { applied: 1, recall: 1 },
       { applied: 0, recall: 1, all: 1, any: 1 },
     ]);

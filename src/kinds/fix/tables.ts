@@ -13,7 +13,7 @@ const NOT_APPLIED = ["patch-did-not-apply", "empty-patch", "not-submitted"];
 
 export const analyse: Analyse = (runs) => {
   const agents = runs.filter(({ run }) => !isControl(run.spec.scaffold));
-  const ofAgents = [workTable(agents), causesTable(agents), patchesTable(agents)];
+  const ofAgents = [patchesTable(agents), workTable(agents), causesTable(agents)];
   const tables = [...mergeTables(runs), sourcesTable(runs), ...ofAgents, stricterVerdictsTable(runs)];
   return tables.filter(({ rows }) => rows.length > 0);
 };

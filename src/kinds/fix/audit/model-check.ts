@@ -7,6 +7,7 @@ import { fill, promptOf, quoted } from "../../../settings/prompts.ts";
 import type { AuditCheck } from "../../auditing.ts";
 import type { Tools } from "../../tools.ts";
 import type { FixKey, FixSubmission } from "../key.ts";
+import { describesChange } from "./origin.ts";
 import { showTask } from "./show-task.ts";
 import { survivorsOf } from "./weak.ts";
 
@@ -57,8 +58,8 @@ export async function screenTask(
 }
 
 /** Whether a brief was made from the change, and so is not a request that someone really made. */
-export function isWrittenAfterFix({ tags }: Task): boolean {
-  return ["brief:commits", "brief:changelog", MODEL_REWRITTEN].some((tag) => tags.includes(tag));
+export function isWrittenAfterFix(task: Task): boolean {
+  return describesChange(task) || task.tags.includes(MODEL_REWRITTEN);
 }
 
 export const modelCheck: AuditCheck<FixKey, FixSubmission, ModelPrompt> = {

@@ -213,6 +213,17 @@ describe("what the tests need", () => {
     expect(brief.prompt).not.toContain("last");
   });
 
+  test("a value that changes with its test's input is no requirement, and neither is an old decorator", async () => {
+    const tests = (items, size) =>
+      `@raises(KeyError)\ndef test_old():\n    parse()\n\ndef test_size():\n    found = parse(${items})\n    assert len(found) == ${size}\n`;
+    const change = changeOf(
+      { "a.py": "X = 1\n", "test_a.py": tests("[a]", 1) },
+      { "a.py": "raise KeyError\n" },
+      { "test_a.py": tests("[a, a]", 2) },
+    );
+    expect(await change.flags(change.taskOf("Parsing loses items that repeat.\n"))).toEqual([]);
+  });
+
   test("a report of a crash gets one example of the result, unless it says what should happen", async () => {
     const tests = { "test_a.py": "def test_mean():\n    assert mean([]) == 0\n    assert mean([None]) == 0\n" };
     const change = changeOf({ "a.py": "X = 1\n" }, { "a.py": "X = 2\n" }, tests);

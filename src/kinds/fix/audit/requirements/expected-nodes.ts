@@ -29,9 +29,12 @@ const EXPECTED_VARIABLE = /expect|^want|^exp$/i;
 const EXPECTED_COLUMN = /expect|^want|^exp$|^out(put)?$|^result$|^(error_?)?(message|msg)$/i;
 const LIST = /^(list|array|tuple|literal_value|array_expression)$/;
 
+const STATEMENT = /_(statement|declaration)$|^decorator$/;
+const BODY = /^(block|module|program|source_file)$/;
+
 export function statementOf(node: Node): Node {
   let statement = node;
-  while (statement.parent && !/_(statement|declaration)$/.test(statement.type)) statement = statement.parent;
+  while (statement.parent && !BODY.test(statement.parent.type) && !STATEMENT.test(statement.type)) statement = statement.parent;
   return statement;
 }
 

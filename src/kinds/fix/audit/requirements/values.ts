@@ -2,6 +2,7 @@ import type { Node } from "web-tree-sitter";
 import { memo } from "../../../../common/memo.ts";
 import { withGrammar } from "../../../../repository/code/parse.ts";
 import { isProductCode } from "../../../../repository/code/product-code.ts";
+import { namesIn } from "../cleaning/how.ts";
 import { type ChangedFile, tokensIn } from "../read-fix.ts";
 import { isInert } from "../tokens.ts";
 import { holds, isString, outermost, overlaps, type Span, spanOf, textOf } from "./literals.ts";
@@ -19,6 +20,8 @@ export interface Choices {
   formats: string[][];
   /** The names and numbers that its edits bring. */
   tokens: Set<string>;
+  /** The words of its new lines that raise or warn. */
+  raised: Set<string>;
 }
 
 const PLACEHOLDER = /\$?\{[\w.!:()[\]]*\}|%[-#\d.]*(?:\(\w+\))?[sdrvqfwi]/;
@@ -36,7 +39,9 @@ export async function choicesOf(source: ChangedFile[]): Promise<Choices> {
   const edits = code.flatMap((file) => file.edits.map((edit) => tokensIn(file, edit)));
   const removed = new Set(edits.flatMap((edit) => edit.removed.map(({ text }) => text)));
   const added = edits.flatMap((edit) => edit.added.map(({ text }) => text));
-  return { formats, tokens: new Set(added.filter((text) => !removed.has(text))) };
+  const newLines = code.flatMap((file) => file.edits.flatMap((edit) => edit.added)).join("\n");
+  const raising = newLines.match(/\b(raise|throw|warn|reject)\b[^\n]*(\n.*){0,4}/g) ?? [];
+  return { formats, raised: new Set(raising.flatMap(namesIn)), tokens: new Set(added.filter((text) => !removed.has(text))) };
 }
 
 async function formatsOf(file: ChangedFile): Promise<string[][]> {
@@ -88,12 +93,20 @@ export function unexplainedValues(
   return brought.flatMap((expectation) => {
     const causes = causesInValue(expectation, versions, oldStrings, choices);
     const earlier = replacedBy(expectation);
-    if (earlier) causes.push({ type: "changed", text: differenceOf(earlier, expectation) });
+    if (earlier && !hasNewInput(expectation, versions)) causes.push({ type: "changed", text: differenceOf(earlier, expectation) });
     // Where old rows no longer hold, nothing at the base commit tells what a new row must give.
     else if (expectation.isRow && changedTables.has(expectation.test))
       causes.push({ type: "changed", text: expectation.holder });
     return causes.length > 0 ? { expectation, causes } : [];
   });
+}
+
+/** Whether the test does something new before it comes to the expectation, which may be why it expects another value. */
+function hasNewInput({ test, first, isRow }: Expectation, { file, after }: TestVersions): boolean {
+  if (!test || isRow) return false;
+  const noInput = [...after.assertions, ...after.expectations, ...after.comments];
+  const isInput = (line: number) => test.first < line && line < first && !noInput.some((span) => holds(span, { first: line, last: line }));
+  return file.edits.some(({ newLine, added }) => added.some((text, index) => text.trim() !== "" && isInput(newLine + index)));
 }
 
 function identityOf({ test, subject, code, strings, numbers }: Expectation): string {
@@ -121,7 +134,7 @@ function causesInValue(
 ): Cause[] {
   const { exception, numbers, strings, isGuess, test } = expectation;
   const causes: Cause[] = [];
-  if (exception && choices.tokens.has(exception)) causes.push({ type: "exception", text: exception });
+  if (exception && choices.tokens.has(exception) && choices.raised.has(exception)) causes.push({ type: "exception", text: exception });
   for (const text of numbers) {
     const isChosen = Number(text) > 2 && choices.tokens.has(text) && !wordsOf(expectation.subject).includes(text);
     if (isChosen) causes.push({ type: "number", text });

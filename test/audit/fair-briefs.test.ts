@@ -200,6 +200,25 @@ describe("what the tests need", () => {
     expect(brief.prompt).toContain(`\`\`\`\n${shown.join("\n")}\`\`\``);
   });
 
+  test("an example shows what the fix puts into a format, one case of its inputs, and nothing after its last value", async () => {
+    const tests = `@pytest.mark.parametrize(
+    "name",
+    [
+        "a",
+        "other",
+    ],
+)
+def test_line(name):
+    assert line("b", name) == "<b>"
+    assert line(None, name) == "<_>"
+    other = close()
+`;
+    const fix = 'def line(text, name):\n    text = text or "_"\n    return f"<{text}>"\n';
+    const change = changeOf({ "a.py": "X = 1\n" }, { "a.py": fix }, { "test_a.py": tests });
+    const shown = tests.split("\n").filter((line) => !line.includes("other"));
+    expect((await change.stated("Put each item on one line.\n")).brief.prompt).toContain(`${shown.join("\n")}\`\`\``);
+  });
+
   test("an expectation that changes is stated, and one that follows from its input is not", async () => {
     const tests = (value) =>
       `def test_settings():\n    parsed = parse("abcd")\n    assert parsed.settings == ${value}\n`;

@@ -31,14 +31,17 @@ export function exampleOf(values: [ValueRequirement, ...ValueRequirement[]]): st
 
   const others = [
     ...after.assertions,
+    ...after.furtherCases,
     ...after.expectations.filter(({ isRow }) => isRow),
     ...after.blocks.filter((block) => block !== test),
   ];
   const hidden = others.filter((span) => holds(test, span) && !shown.some((kept) => overlaps(kept, span)));
   // The assertion for a row or a variable comes after it, and must stay.
   const isAsserted = shown.every(({ isRow, isVariable }) => !isRow && !isVariable);
+  // Code without closing brackets can end anywhere.
+  const upToLastValue = { first: test.first, last: Math.max(...shown.map(({ last }) => last)) };
   const whole = isAsserted
-    ? textOf([test], [...hidden, ...after.comments])
+    ? textOf([file.grammar === "python" ? upToLastValue : test], [...hidden, ...after.comments])
     : textOf([test], [...hidden.filter((span) => !after.assertions.includes(span)), ...after.comments]);
   const speaksForItself =
     isOld || shown.every(({ isRow, exception, strings }) => isRow || exception || strings.some(isMessage));

@@ -10,7 +10,7 @@ export interface ExpectedNode {
   isException?: boolean;
   /** It is assigned to a variable, which a later statement asserts. */
   isVariable?: boolean;
-  /** Only its place at the end of a row suggests that it is no input. */
+  /** Only its place at the end of a row, or a vague name, suggests that it is no input. */
   isGuess?: boolean;
 }
 
@@ -25,8 +25,10 @@ const SEARCHING = /^(is|like|match|search|regexp?|contains?|includes?|(starts|en
 const RAISING = /^(raises|warns|throws|rejects|tothrow(error)?|assert_?(raises|warns|throws)\w*)$/;
 const ASSERTING = /^(assert|expect|require\.|t\.(is|like|match|regex|ok|true)|self\.assert|if )/;
 const NEGATED = /\.not\.|(^|\.|assert_?)(is_?)?(not|Not|IsNot|False)[^.]*$/;
-const EXPECTED_VARIABLE = /expect|^want|^exp$/i;
-const EXPECTED_COLUMN = /expect|^want|^exp$|^out(put)?$|^result$|^(error_?)?(message|msg)$/i;
+const EXPECTED_VARIABLE = /(?<!un|not_?)expect|^want|^exp$/i;
+const EXPECTED_COLUMN = anyOf([EXPECTED_VARIABLE, /^out(put)?$/], "i");
+/** These name an input about as often. */
+const PERHAPS_EXPECTED_COLUMN = /^(result|(error_?)?(message|msg))$/i;
 const LIST = /^(list|array|tuple|literal_value|array_expression)$/;
 
 const STATEMENT = /_(statement|declaration)$|^decorator$/;
@@ -34,7 +36,8 @@ const BODY = /^(block|module|program|source_file)$/;
 
 export function statementOf(node: Node): Node {
   let statement = node;
-  while (statement.parent && !BODY.test(statement.parent.type) && !STATEMENT.test(statement.type)) statement = statement.parent;
+  while (statement.parent && !BODY.test(statement.parent.type) && !STATEMENT.test(statement.type))
+    statement = statement.parent;
   return statement;
 }
 
@@ -97,9 +100,13 @@ function inMacro(macro: Node): ExpectedNode[] {
 function inField(field: Node): ExpectedNode[] {
   const name = field.firstNamedChild?.text.replace(/["']/g, "") ?? "";
   const { lastNamedChild: node, parent: row } = field;
-  if (!node || !row || !EXPECTED_COLUMN.test(name)) return [];
-  const isGuess = !EXPECTED_VARIABLE.test(name) && !/^out/.test(name);
-  return field.type === "keyword_argument" ? [{ node, isGuess }] : [{ node, row, isGuess }];
+  if (!node || !row) return [];
+  return inColumn(name, field.type === "keyword_argument" ? { node } : { node, row });
+}
+
+function inColumn(name: string, cell: ExpectedNode): ExpectedNode[] {
+  if (EXPECTED_COLUMN.test(name)) return [cell];
+  return PERHAPS_EXPECTED_COLUMN.test(name) ? [{ ...cell, isGuess: true }] : [];
 }
 
 function inAssignment(assignment: Node): ExpectedNode[] {
@@ -114,7 +121,7 @@ function inParameters(call: Node): ExpectedNode[] {
   return withoutComments(table?.namedChildren ?? []).flatMap((row) => {
     const cells = row.type === "call" ? argumentsOf(row) : withoutComments(row.namedChildren);
     const values = names.length === 1 ? [row] : cells;
-    return values.flatMap((node, column) => (EXPECTED_COLUMN.test(names[column] ?? "") ? { node, row } : []));
+    return values.flatMap((node, column) => inColumn(names[column] ?? "", { node, row }));
   });
 }
 

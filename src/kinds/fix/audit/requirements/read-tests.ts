@@ -10,9 +10,11 @@ import {
   isString,
   literalsIn,
   outermost,
+  overlaps,
   type Span,
   spanOf,
   textOf,
+  withoutComments,
 } from "./literals.ts";
 
 /** A test function, or a test or a group of tests whose title is written out. */
@@ -45,6 +47,8 @@ export interface TestFile {
   /** The strings that are not expected values. */
   inputs: (Span & { text: string })[];
   assertions: Span[];
+  /** The cases of a parametrised test after its first, where they have lines of their own. */
+  furtherCases: Span[];
   /** Comments and docstrings that have their lines to themselves. */
   comments: Span[];
 }
@@ -62,13 +66,14 @@ export async function readTests(
 }
 
 function read(root: Node, path: string, lines: string[]): TestFile {
-  const file: TestFile = { blocks: [], expectations: [], inputs: [], assertions: [], comments: [] };
+  const file: TestFile = { blocks: [], expectations: [], inputs: [], assertions: [], furtherCases: [], comments: [] };
   const expected = new Map<number, ExpectedNode>();
   const strings: Node[] = [];
   outermost(root, (node) => {
     const block = blockAt(node, path);
     if (block) file.blocks.push(block);
     for (const found of expectedAt(node)) if (!expected.has(found.node.id)) expected.set(found.node.id, found);
+    if (node.type === "decorator") file.furtherCases.push(...furtherCasesOf(node));
     const isStatement = /^(assert|expression)_statement$/.test(node.type);
     if ((isStatement && isAssertion(node)) || isFailureCheck(node)) file.assertions.push(spanOf(node));
     const isComment = node.type.includes("comment") || (isStatement && isString(node.firstChild ?? node));
@@ -89,6 +94,12 @@ function read(root: Node, path: string, lines: string[]): TestFile {
     .filter(({ id }) => !expectedLiterals.has(id))
     .map((node) => ({ ...spanOf(node), text: textOf(node) }));
   return file;
+}
+
+function furtherCasesOf({ firstNamedChild: call }: Node): Span[] {
+  if (!call || !calleeOf(call).endsWith("parametrize")) return [];
+  const [first, ...rest] = withoutComments(argumentsOf(call)[1]?.namedChildren ?? []).map(spanOf);
+  return rest.filter((span) => first && !overlaps(first, span) && span.last < spanOf(call).last);
 }
 
 function expectationOf(

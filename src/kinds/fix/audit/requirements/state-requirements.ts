@@ -100,7 +100,7 @@ function sentenceOf({ type, text }: NamedRequirement): string {
   if (type === "name") return `The name \`${text}\` must exist.`;
   if (type === "file") return `The file \`${text}\` must exist.`;
   const isWord = !text.includes(" ");
-  return isWord ? `Use the exact spelling \`${text}\`.` : `A message or an output must have the words \`${text}\`.`;
+  return isWord ? `Use the exact spelling \`${text}\`.` : `A message or an output must have the words "${text}".`;
 }
 
 function fenced(code: string): string {

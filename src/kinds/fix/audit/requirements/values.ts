@@ -10,7 +10,7 @@ import { type Expectation, type TestFile, withoutLayout } from "./read-tests.ts"
 
 /** Why an expected value does not follow from the base commit. One example in the brief settles a cause for all tests. */
 export interface Cause {
-  type: "changed" | "exception" | "number" | "format" | "spacing" | "word" | "result";
+  type: "changed" | "exception" | "number" | "format" | "filler" | "spacing" | "word" | "result";
   text: string;
 }
 
@@ -18,6 +18,8 @@ export interface Cause {
 export interface Choices {
   /** The new strings, each as the pieces between its placeholders. */
   formats: string[][];
+  /** All strings on its new lines, any of which it may put into a format. */
+  fillers: Set<string>;
   /** The names and numbers that its edits bring. */
   tokens: Set<string>;
   /** The words of its new lines that raise or warn. */
@@ -39,9 +41,15 @@ export async function choicesOf(source: ChangedFile[]): Promise<Choices> {
   const edits = code.flatMap((file) => file.edits.map((edit) => tokensIn(file, edit)));
   const removed = new Set(edits.flatMap((edit) => edit.removed.map(({ text }) => text)));
   const added = edits.flatMap((edit) => edit.added.map(({ text }) => text));
+  const strings = edits.flatMap((edit) => edit.added.flatMap(({ type, text }) => (type === "string" ? text : [])));
   const newLines = code.flatMap((file) => file.edits.flatMap((edit) => edit.added)).join("\n");
   const raising = newLines.match(/\b(raise|throw|warn|reject)\b[^\n]*(\n.*){0,4}/g) ?? [];
-  return { formats, raised: new Set(raising.flatMap(namesIn)), tokens: new Set(added.filter((text) => !removed.has(text))) };
+  return {
+    formats,
+    fillers: new Set(strings),
+    raised: new Set(raising.flatMap(namesIn)),
+    tokens: new Set(added.filter((text) => !removed.has(text))),
+  };
 }
 
 async function formatsOf(file: ChangedFile): Promise<string[][]> {
@@ -60,7 +68,17 @@ async function formatsOf(file: ChangedFile): Promise<string[][]> {
   return formats.filter((pieces) => !old.has(pieces.join("\0")));
 }
 
-export const wordsOf = (text: string): string[] => text.toLowerCase().match(/\p{L}{2,}|\p{N}+/gu) ?? [];
+/** An escape in a literal, or a terminal's colour code that is written with one. */
+const ESCAPE = /\\(x1b|033|u001b|e)\[[\d;]*m|\\(x[\da-f]{2}|u[\da-f]{4})/g;
+
+export function wordsOf(text: string): string[] {
+  return (
+    text
+      .toLowerCase()
+      .replace(ESCAPE, " ")
+      .match(/\p{L}{2,}|\p{N}+/gu) ?? []
+  );
+}
 
 /** The two versions of a test file. */
 export interface TestVersions {
@@ -93,7 +111,8 @@ export function unexplainedValues(
   return brought.flatMap((expectation) => {
     const causes = causesInValue(expectation, versions, oldStrings, choices);
     const earlier = replacedBy(expectation);
-    if (earlier && !hasNewInput(expectation, versions)) causes.push({ type: "changed", text: differenceOf(earlier, expectation) });
+    if (earlier && !hasNewInput(expectation, versions))
+      causes.push({ type: "changed", text: differenceOf(earlier, expectation) });
     // Where old rows no longer hold, nothing at the base commit tells what a new row must give.
     else if (expectation.isRow && changedTables.has(expectation.test))
       causes.push({ type: "changed", text: expectation.holder });
@@ -105,8 +124,11 @@ export function unexplainedValues(
 function hasNewInput({ test, first, isRow }: Expectation, { file, after }: TestVersions): boolean {
   if (!test || isRow) return false;
   const noInput = [...after.assertions, ...after.expectations, ...after.comments];
-  const isInput = (line: number) => test.first < line && line < first && !noInput.some((span) => holds(span, { first: line, last: line }));
-  return file.edits.some(({ newLine, added }) => added.some((text, index) => text.trim() !== "" && isInput(newLine + index)));
+  const isInput = (line: number) =>
+    test.first < line && line < first && !noInput.some((span) => holds(span, { first: line, last: line }));
+  return file.edits.some(({ newLine, added }) =>
+    added.some((text, index) => text.trim() !== "" && isInput(newLine + index)),
+  );
 }
 
 function identityOf({ test, subject, code, strings, numbers }: Expectation): string {
@@ -134,7 +156,8 @@ function causesInValue(
 ): Cause[] {
   const { exception, numbers, strings, isGuess, test } = expectation;
   const causes: Cause[] = [];
-  if (exception && choices.tokens.has(exception) && choices.raised.has(exception)) causes.push({ type: "exception", text: exception });
+  if (exception && choices.tokens.has(exception) && choices.raised.has(exception))
+    causes.push({ type: "exception", text: exception });
   for (const text of numbers) {
     const isChosen = Number(text) > 2 && choices.tokens.has(text) && !wordsOf(expectation.subject).includes(text);
     if (isChosen) causes.push({ type: "number", text });
@@ -146,27 +169,38 @@ function causesInValue(
   const given = [...inputs.map(({ text }) => text), ...oldStrings];
   const isGiven = (part: string) => given.some((text) => text.includes(part));
   for (const text of strings.filter((string) => !isGiven(string.trim()))) {
-    for (const pieces of choices.formats)
-      if (fits(text, pieces) && !(pieces.length === 1 && isGiven(pieces.join(""))))
-        causes.push({ type: "format", text: pieces.join("…") });
+    for (const pieces of choices.formats) {
+      const values = valuesBetween(pieces, text);
+      if (!values || (pieces.length === 1 && isGiven(pieces.join("")))) continue;
+      causes.push({ type: "format", text: pieces.join("…") });
+      for (const value of values) if (value && choices.fillers.has(value)) causes.push({ type: "filler", text: value });
+    }
     if (isGuess) continue;
     const gap = /\S+ {2,}\S+/.exec(text)?.[0];
     if (gap && !isGiven(gap)) causes.push({ type: "spacing", text: gap });
     const known = knownWords(file, after);
     for (const word of wordsOf(text))
-      if (!known.has(word) && /\p{L}/u.test(word)) causes.push({ type: "word", text: word });
+      if (
+        /\p{L}{3}/u.test(word) &&
+        !known.has(word) &&
+        !inputs.some((input) => input.text.toLowerCase().includes(word))
+      )
+        causes.push({ type: "word", text: word });
   }
   return causes;
 }
 
-function fits(text: string, pieces: string[]): boolean {
+/** What stands for the placeholders of a format in a text. Undefined if the format does not give the text. */
+function valuesBetween(pieces: string[], text: string): string[] | undefined {
+  const values: string[] = [];
   let from = 0;
   for (const piece of pieces) {
     const position = text.indexOf(piece, from);
-    if (position < 0) return false;
+    if (position < 0) return undefined;
+    values.push(text.slice(from, position));
     from = position + piece.length;
   }
-  return true;
+  return [...values, text.slice(from)];
 }
 
 const known = new WeakMap<ChangedFile, Set<string>>();

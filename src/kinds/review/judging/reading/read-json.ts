@@ -107,9 +107,9 @@ function remarkOf(item: unknown): ParsedFinding {
   const named =
     firstOf(fields, "path", "file", "filename", "filepath", "absolutefilepath", "relevantfile", "newpath") ?? where;
   const path = typeof named === "string" ? named.trim() : "";
-  const text = withoutMarkup(String(firstOf(fields, ...TEXTS) ?? ""), [])
-    .trim()
-    .slice(0, MAX_TEXT_LENGTH);
+  const written = String(firstOf(fields, ...TEXTS) ?? "");
+  // Only a forge's comment is markup. Elsewhere a tag is a part of what the reviewer says.
+  const text = (fields.has("body") ? withoutMarkup(written, []) : written).trim().slice(0, MAX_TEXT_LENGTH);
   return {
     text,
     place:

@@ -47,7 +47,7 @@ export const Task = z.object({
   proposal: Proposed.optional(),
   /** Two tasks with the same value are one unit, as `pairs.ts` describes. */
   pair: z.string().optional(),
-  /** The id of the task that this one is there to balance. Where that is left out as unsound, so is this. */
+  /** The `change` of the task that this one is there to balance. Where that is left out as unsound, so is this. */
   partnerOf: z.string().optional(),
   tags: z.array(z.string()),
   flags: z.array(z.string()),

@@ -4,7 +4,7 @@ import type { Grade } from "../domain/grade.ts";
 import { type Judge, OverlayFiles } from "../domain/run.ts";
 import type { Task } from "../domain/task.ts";
 import type { Settings } from "../settings/settings.ts";
-import type { JudgeRequest } from "./grading.ts";
+import type { JudgeRequest } from "./judge-request.ts";
 import type { Tools } from "./tools.ts";
 
 /** What the maker of a submission had before it. It does not say who that was. */

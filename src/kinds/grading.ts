@@ -1,12 +1,11 @@
 import type { Ruling } from "../domain/block.ts";
 import type { Counts, Grade } from "../domain/grade.ts";
-import type { ModelSpec } from "../domain/model.ts";
 import type { Judge } from "../domain/run.ts";
 import type { Task } from "../domain/task.ts";
 import type { Calls } from "../domain/usage.ts";
-import type { Protocol } from "../settings/protocol.ts";
 import type { PrepareSettings } from "../settings/settings.ts";
 import type { Assessor } from "./assessing.ts";
+import type { JudgeRequest } from "./judge-request.ts";
 import type { KindBase } from "./kind-base.ts";
 import type { Tools } from "./tools.ts";
 
@@ -43,14 +42,6 @@ export interface Grader<Key = unknown, Submission = unknown> {
   prepare?(task: Task<Key>, tools: Tools, settings: PrepareSettings): Promise<{ task: Task<Key>; isProved: boolean }>;
   /** Throws a fault where it cannot tell. It never gives a score by default. */
   grade(task: Task<Key>, submission: Submission, tools: Tools, judge?: Judge): Promise<Grade>;
-}
-
-/** What the user asked of a judge. */
-export interface JudgeRequest {
-  /** The model, with the name that the user gave it. */
-  model: { name: string; spec: ModelSpec } | undefined;
-  measures: string[];
-  method: Protocol;
 }
 
 /** What a run needs to know of a kind that a model can judge. */

@@ -7,7 +7,8 @@ import type { GradingKind } from "./grading.ts";
 import type { PresentingKind } from "./presenting.ts";
 
 export type { Candidate, Proved } from "./building.ts";
-export type { Grader, JudgeRequest } from "./grading.ts";
+export type { Grader } from "./grading.ts";
+export type { JudgeRequest } from "./judge-request.ts";
 export type { Source, Step } from "./source.ts";
 export type { Tools } from "./tools.ts";
 

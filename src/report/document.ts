@@ -7,16 +7,14 @@ import type { Mark } from "../domain/mark.ts";
 import type { Estimate } from "../domain/metric.ts";
 import type { ModelSpec } from "../domain/model.ts";
 import type { Allowance, Run } from "../domain/run.ts";
+import type { SetupPart } from "../domain/setup-use.ts";
 import type { Table } from "../domain/table.ts";
 import type { Comparison } from "./compare.ts";
 import type { Costs, RunCosts } from "./costs.ts";
 import type { Scored } from "./estimate.ts";
 import type { Coverage } from "./funnel.ts";
-import type { AgentVersion } from "./history.ts";
-import type { MarginFinding } from "./margin.ts";
 import type { MissingScore } from "./missing-scores.ts";
 import type { RunProgress, Stage } from "./run-progress.ts";
-import type { SetupUse } from "./setup-uses.ts";
 import type { UnanimousTasks } from "./unanimous-tasks.ts";
 
 /** The one document behind every output. */
@@ -243,4 +241,61 @@ export interface Gate {
   gate: "fail-under" | "baseline";
   outcome: "met" | "missed" | "unknown";
   text: string;
+}
+
+/** One run of an agent whose set-up has changed over time. */
+export interface AgentVersion {
+  agent: string;
+  /** The run's id, and the name that the user gave it. */
+  run: string;
+  name: string | null;
+  judge: string | null;
+  isolation: Run["isolation"];
+  /** Null for a run that is older than such dates. */
+  startedAt: string | null;
+  /** How it differs from the version before it. */
+  changes: string[];
+  metric: string;
+  /** How many tasks the agent's versions share. The figures are on those, and null for a version that lacks some. */
+  tasks: number;
+  score: Estimate | null;
+  costPerAttempt: number | null;
+  secondsPerAttempt: number | null;
+  /** False if an early stop left them only tasks that were picked for telling agents apart. */
+  isRepresentative: boolean;
+}
+
+/** In how many attempts a skill, an MCP server or one of its tools was used. */
+export interface SetupUse extends SetupPart {
+  attempts: number;
+  /** How many attempts have a transcript that would show it. */
+  of: number;
+}
+
+/** Whether one run, the candidate, is within a margin of another, and what it costs beside that one. */
+export interface MarginFinding {
+  /** From 0 to 1. */
+  margin: number;
+  /** The ids of the two runs. */
+  candidateRun: string;
+  referenceRun: string;
+  /** `worse` is by more than the margin. `equivalent` is within it either way. */
+  outcome: "equivalent" | "no-worse" | "worse" | "cannot-tell";
+  /** The candidate's score less the reference's, whatever the missing scores are. Null where it cannot be bounded. */
+  interval: Interval | null;
+  /** The candidate's over the reference's. */
+  cost: Ratio | null;
+  time: Ratio | null;
+}
+
+export interface Interval {
+  low: number;
+  high: number;
+}
+
+/** One run's mean over another's, with its 95% interval, which is null for a single task. */
+export interface Ratio {
+  value: number;
+  low: number | null;
+  high: number | null;
 }

@@ -1,34 +1,12 @@
 import { groupBy } from "../common/grouping.ts";
-import type { Estimate, Metric } from "../domain/metric.ts";
-import { isControl, type Run } from "../domain/run.ts";
+import type { Metric } from "../domain/metric.ts";
+import { isControl } from "../domain/run.ts";
 import { setupChanges } from "../domain/setup-changes.ts";
 import type { Task } from "../domain/task.ts";
 import type { PriceOverrides } from "./costs.ts";
-import type { ScoredRun } from "./document.ts";
+import type { AgentVersion, ScoredRun } from "./document.ts";
 import { shortId } from "./names.ts";
 import { type RunAttempts, scoreRuns } from "./score-runs.ts";
-
-/** One run of an agent whose set-up has changed over time. */
-export interface AgentVersion {
-  agent: string;
-  /** The run's id, and the name that the user gave it. */
-  run: string;
-  name: string | null;
-  judge: string | null;
-  isolation: Run["isolation"];
-  /** Null for a run that is older than such dates. */
-  startedAt: string | null;
-  /** How it differs from the version before it. */
-  changes: string[];
-  metric: string;
-  /** How many tasks the agent's versions share. The figures are on those, and null for a version that lacks some. */
-  tasks: number;
-  score: Estimate | null;
-  costPerAttempt: number | null;
-  secondsPerAttempt: number | null;
-  /** False if an early stop left them only tasks that were picked for telling agents apart. */
-  isRepresentative: boolean;
-}
 
 /** `runs` are in the order in which they were last run. */
 export function historyOf(

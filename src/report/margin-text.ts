@@ -1,7 +1,6 @@
 import { signedPoints } from "./cells.ts";
 import type { Comparison } from "./compare.ts";
-import type { MarginFinding } from "./margin.ts";
-import type { Ratio } from "./paired-ratio.ts";
+import type { MarginFinding, Ratio } from "./document.ts";
 
 export function marginPoints(margin: number): string {
   const points = Number((100 * margin).toFixed(2));

@@ -2,33 +2,12 @@ import type { Metric } from "../domain/metric.ts";
 import type { Task } from "../domain/task.ts";
 import type { AgentScores } from "./agent-scores.ts";
 import { type Comparison, countedBy, gradedForBoth } from "./compare.ts";
-import type { RunReport } from "./document.ts";
-import { pairedRatio, type Ratio } from "./paired-ratio.ts";
+import type { Interval, MarginFinding, RunReport } from "./document.ts";
+import { pairedRatio } from "./paired-ratio.ts";
 import type { Stage } from "./run-progress.ts";
 import { bettingInterval, countDifferences } from "./statistics/betting.ts";
 import { tangoInterval } from "./statistics/tango.ts";
 import { differencesOn, levelAt, testPair } from "./test-pair.ts";
-
-/** Whether one run, the candidate, is within a margin of another, and what it costs beside that one. */
-export interface MarginFinding {
-  /** From 0 to 1. */
-  margin: number;
-  /** The ids of the two runs. */
-  candidateRun: string;
-  referenceRun: string;
-  /** `worse` is by more than the margin. `equivalent` is within it either way. */
-  outcome: "equivalent" | "no-worse" | "worse" | "cannot-tell";
-  /** The candidate's score less the reference's, whatever the missing scores are. Null where it cannot be bounded. */
-  interval: Interval | null;
-  /** The candidate's over the reference's. */
-  cost: Ratio | null;
-  time: Ratio | null;
-}
-
-interface Interval {
-  low: number;
-  high: number;
-}
 
 export interface ComparedSide {
   report: RunReport;

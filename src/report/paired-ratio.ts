@@ -1,15 +1,8 @@
 import { groupBy } from "../common/grouping.ts";
 import { mean, sum } from "../domain/metric.ts";
 import type { Task } from "../domain/task.ts";
-import type { AttemptReport, RunReport } from "./document.ts";
+import type { AttemptReport, Ratio, RunReport } from "./document.ts";
 import { tQuantile } from "./statistics/distributions.ts";
-
-/** One run's mean over another's, with its 95% interval, which is null for a single task. */
-export interface Ratio {
-  value: number;
-  low: number | null;
-  high: number | null;
-}
 
 /** Null where an amount is unknown, or the reference's is zero. The interval is by the delta method over tasks. */
 export function pairedRatio(

@@ -1,5 +1,4 @@
 import type { Task } from "../domain/task.ts";
-import type { AgentScores } from "./agent-scores.ts";
 
 /** How far a run has come with what it set out to do, which decides how its scores may be tested. */
 export interface RunProgress {
@@ -45,7 +44,13 @@ export interface PairProgress {
   isCircular: boolean;
 }
 
-export function progressOfPair(one: AgentScores, other: AgentScores): PairProgress {
+interface Side {
+  progress: RunProgress;
+  /** By the tasks that it has a score on. */
+  counts: Map<Task, unknown>;
+}
+
+export function progressOfPair(one: Side, other: Side): PairProgress {
   const directions = [
     { own: one, rival: other },
     { own: other, rival: one },

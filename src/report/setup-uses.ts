@@ -3,14 +3,7 @@ import type { Attempt } from "../domain/attempt.ts";
 import type { AgentSpec } from "../domain/run.ts";
 import { partText, type SetupPart } from "../domain/setup-use.ts";
 import { skillsIn } from "../domain/skills.ts";
-import type { RunReport } from "./document.ts";
-
-/** In how many attempts a skill, an MCP server or one of its tools was used. */
-export interface SetupUse extends SetupPart {
-  attempts: number;
-  /** How many attempts have a transcript that would show it. */
-  of: number;
-}
+import type { RunReport, SetupUse } from "./document.ts";
 
 export function setupUsesOf(spec: AgentSpec, attempts: Attempt[]): SetupUse[] {
   const known = attempts.flatMap(({ uses }) => (uses ? [uses] : []));

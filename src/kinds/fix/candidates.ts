@@ -1,32 +1,14 @@
-import { z } from "zod";
 import type { Change } from "../../domain/change.ts";
-import { ModelSpec } from "../../domain/model.ts";
 import { changesToSamples } from "../../execution/validation/samples/samples.ts";
-import { TestedChange, testedChanges } from "../../execution/validation/tested-changes.ts";
+import { type TestedChange, testedChanges } from "../../execution/validation/tested-changes.ts";
 import { closedIssues } from "../../repository/history/closed-issues.ts";
 import { subjectOf, taskId } from "../../repository/history/names.ts";
 import { promptOf } from "../../settings/prompts.ts";
 import type { HistorySource, Source } from "../source.ts";
-import { IssueText, issuesOf } from "./issues.ts";
+import type { FixCandidate } from "./candidate.ts";
+import { issuesOf } from "./issues.ts";
 import { joinedCandidates, mayBeHard, seriesIn } from "./joined/joined-candidates.ts";
-import { Part } from "./joined/part.ts";
 import { untestedFixes } from "./untested/untested-fixes.ts";
-
-export const FixCandidate = TestedChange.extend({
-  id: z.string(),
-  subject: z.string(),
-  messages: z.array(z.string()),
-  resolvesIssue: z.boolean(),
-  /** The issues that the change resolves, if a forge is connected. */
-  issues: z.array(IssueText).optional(),
-  /** For a fix that came without tests: the model that is to write them, and its prompt. */
-  writer: z.object({ model: ModelSpec, prompt: z.string() }).optional(),
-  /** For a series of changes that is to make one task: those changes, oldest first. */
-  parts: z.array(Part).optional(),
-  /** Its settings hold one of the fallbacks. */
-  isFallback: z.boolean().optional(),
-});
-export type FixCandidate = z.infer<typeof FixCandidate>;
 
 /** Every change to both source and tests, newest first, without anything from a forge. */
 export function candidatesInGit(source: HistorySource, toSamples?: Set<Change>): FixCandidate[] {

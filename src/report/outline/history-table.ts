@@ -1,7 +1,7 @@
 import { count, dollars } from "../../common/words.ts";
 import type { Table } from "../../domain/table.ts";
 import { secondsText } from "../cells.ts";
-import type { AgentVersion } from "../history.ts";
+import type { AgentVersion } from "../document.ts";
 import { tableOf } from "./run-tables.ts";
 
 /** The versions of one agent. */

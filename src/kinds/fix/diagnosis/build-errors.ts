@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { anyOf } from "../../../common/patterns.ts";
-import type { Failure } from "./cause.ts";
+import type { Failure } from "./failure.ts";
 
 const LONGEST_LINE = 400;
 

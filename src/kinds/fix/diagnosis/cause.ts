@@ -1,27 +1,11 @@
 import { count, listSome, shortened } from "../../../common/words.ts";
 import type { Ending } from "../../../domain/attempt.ts";
 import type { Cause } from "../../../domain/diagnosis.ts";
-import type { Grade } from "../../../domain/grade.ts";
 import type { FileDiff } from "../../../repository/diffs/parse-diff.ts";
-import type { FixKey } from "../key.ts";
 import { buildErrorIn } from "./build-errors.ts";
 import { refusalIn } from "./claims.ts";
+import type { Failure } from "./failure.ts";
 import { editsNear, sharesFile } from "./places.ts";
-
-/** What is known of an unresolved attempt. */
-export interface Failure {
-  key: FixKey;
-  grade: Grade;
-  log: string;
-  ending: Ending | undefined;
-  /** The agent's last message. */
-  message: string;
-  isEmpty: boolean;
-  /** The edits of the attempt and of the real fix, without those to tests. */
-  submitted: FileDiff[];
-  reference: FileDiff[];
-  isTest(path: string): boolean;
-}
 
 const LIMITS: Partial<Record<Ending["how"], string>> = {
   "time-limit": "out-of-time",

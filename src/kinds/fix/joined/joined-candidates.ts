@@ -6,7 +6,7 @@ import { subjectOf, taskId } from "../../../repository/history/names.ts";
 import { findSeries, LONGEST_SERIES_MS } from "../../../repository/history/series.ts";
 import { testFileMatcher } from "../../../repository/history/test-files.ts";
 import type { Source } from "../../source.ts";
-import type { FixCandidate } from "../candidates.ts";
+import type { FixCandidate } from "../candidate.ts";
 import { isLarge } from "../hard.ts";
 import { issuesOf } from "../issues.ts";
 import type { Part } from "./part.ts";

@@ -6,7 +6,7 @@ import { Repository } from "../../../repository/repository.ts";
 import { replayChange } from "../../../repository/trees/replay-change.ts";
 import { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 import type { Proved, Tools } from "../../kind.ts";
-import type { FixCandidate } from "../candidates.ts";
+import type { FixCandidate } from "../candidate.ts";
 import { JOINED, type ProvedKey } from "../key.ts";
 import { type Description, descriptionOf, makeTask } from "../proof/make-task.ts";
 import { joinedSubject } from "./joined-candidates.ts";

@@ -11,7 +11,7 @@ import { describeChange } from "../../../repository/history/describe-change.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 import type { Proved, Tools } from "../../kind.ts";
-import type { FixCandidate } from "../candidates.ts";
+import type { FixCandidate } from "../candidate.ts";
 import { describeIssues } from "../issues.ts";
 import { existingFiles, type ProvedKey, UNTESTED } from "../key.ts";
 import { isLite } from "../lite.ts";

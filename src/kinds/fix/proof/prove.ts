@@ -1,7 +1,7 @@
 import type { Dropped } from "../../../domain/dropped.ts";
 import { Drop } from "../../../execution/validation/drop.ts";
 import type { Proved, Tools } from "../../kind.ts";
-import type { FixCandidate } from "../candidates.ts";
+import type { FixCandidate } from "../candidate.ts";
 import { makeJoinedTask } from "../joined/make-joined-task.ts";
 import type { ProvedKey } from "../key.ts";
 import { withWrittenTest } from "../untested/write-test.ts";

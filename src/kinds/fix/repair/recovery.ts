@@ -3,7 +3,7 @@ import { TestedChange } from "../../../execution/validation/tested-changes.ts";
 import { withFallback } from "../../../settings/fallback.ts";
 import { promptOf } from "../../../settings/prompts.ts";
 import type { Loss, Recovery } from "../../building.ts";
-import type { FixCandidate } from "../candidates.ts";
+import type { FixCandidate } from "../candidate.ts";
 import { repairStep } from "./repair.ts";
 
 /** The reasons for a drop that other settings can remove. */

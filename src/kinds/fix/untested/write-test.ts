@@ -13,7 +13,7 @@ import { watchEdits } from "../../../repository/trees/snapshot.ts";
 import { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 import { fill, quoted } from "../../../settings/prompts.ts";
 import type { Proved, Tools } from "../../kind.ts";
-import type { FixCandidate } from "../candidates.ts";
+import type { FixCandidate } from "../candidate.ts";
 import type { ProvedKey } from "../key.ts";
 import { briefOf, makeTask } from "../proof/make-task.ts";
 

@@ -21,9 +21,9 @@ export function withLinkedStatuses(statuses: Map<Task, AuditStatus>): Map<Task, 
   };
   const tasks = [...statuses.keys()];
   const byPair = groupBy(tasks, ({ pair }) => pair);
-  const byId = groupBy(tasks, ({ id }) => id);
+  const byChange = groupBy(tasks, ({ change }) => change);
   for (const task of tasks) if (task.pair) follow(task, byPair.get(task.pair) ?? []);
   for (const [task, { decision }] of statuses)
-    if (task.partnerOf && decision !== "accept") follow(task, byId.get(task.partnerOf) ?? []);
+    if (task.partnerOf && decision !== "accept") follow(task, byChange.get(task.partnerOf) ?? []);
   return linked;
 }

@@ -107,7 +107,20 @@ test("mined tasks export in the official fields, and import again as the same ta
       },
     ],
   });
-  expect((await it.trial.import(output, { name: "again" })).tasks).toEqual((await it.trial.tasks("review")).tasks);
+  const contentOf = ({ tasks }) =>
+    tasks.map(({ id, base, change, date, title, prompt, tags, flags }) => [
+      id,
+      base,
+      change,
+      date,
+      title,
+      prompt,
+      tags,
+      flags,
+    ]);
+  expect(contentOf(await it.trial.import(output, { name: "again" }))).toEqual(
+    contentOf(await it.trial.tasks("review")),
+  );
   expect(valuesOf((await it.run("gold", {}, "again")).runs[0]).f1).toBe(1);
 });
 

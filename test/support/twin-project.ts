@@ -3,10 +3,12 @@ import { Repo } from "./repo.ts";
 import { moduleText } from "./review-bench.ts";
 
 const testOf = (name, check) => nodeTests({ [name]: check }, `const it = require("../src/${name}.js");`);
+const halfTests = (cases, more = "") =>
+  nodeTests({ one: "it.value1 === 1", ...cases }, `const it = require("../src/half.js");${more}`);
 
 /**
- * Two changes that get a twin: a feature that was faulty from its start and was reworked later, and a regression whose file has been renamed
- * and edited since. A third gets none, since its fix only undoes it.
+ * Two changes get a twin. One is a feature that was faulty from its start, was reworked later, and does not load its
+ * fix's test file. The other is a regression whose file has been renamed since. A third gets none: its fix only undoes it.
  */
 export function twinProject() {
   const repo = new Repo();
@@ -18,6 +20,7 @@ export function twinProject() {
     "src/list.js": moduleText({ 10: first("list[0]") }),
     "src/last.js": moduleText({ 10: "exports.last = (list) => list.at(-1);" }),
     "src/other.js": moduleText(),
+    "test/half.test.js": halfTests({}),
   });
   const other = { 3: "exports.three = 3;" };
   repo.commit("Name three", { "src/other.js": moduleText(other) });
@@ -33,10 +36,14 @@ export function twinProject() {
     "src/list.js": null,
     "src/first.js": strict(moduleText({ 10: first("list?.[1]") })),
   });
-  repo.commit("Turn the product round", { "src/half.js": moduleText({ 10: half("2 * a"), ...two }) });
+  const later = '\nrequire("../src/first.js");';
+  repo.commit("Turn the product round", {
+    "src/half.js": moduleText({ 10: half("2 * a"), ...two }),
+    "test/half.test.js": halfTests({}, later),
+  });
   repo.commit("Fix half doubling (#7)", {
     "src/half.js": moduleText({ 10: `// This used to double, see #7.\n${half("a / 2")}`, ...two }),
-    "test/half.test.js": testOf("half", "it.half(4) === 2"),
+    "test/half.test.js": halfTests({ half: "it.half(4) === 2" }, later),
     "CHANGELOG.md": "- Fix half doubling.\n",
   });
   repo.commit("Take the first item", {

@@ -11,7 +11,7 @@ export function profile(tasks: Task<ReviewKey>[]): Table[] {
   const keys = real.map(({ key }) => key);
   const partnered = new Set(tasks.map(({ partnerOf }) => partnerOf));
   // A faulty change that has only its twin is balanced by that, which has the same date.
-  const dated = real.filter(({ id, pair }) => pair === undefined || partnered.has(id));
+  const dated = real.filter(({ change, pair }) => pair === undefined || partnered.has(change));
   const datedFaulty = dated.filter(({ key }) => key.findings.length > 0);
   const datedClean = dated.filter(({ key }) => key.findings.length === 0);
   const faulty = keys.filter(({ findings }) => findings.length > 0);

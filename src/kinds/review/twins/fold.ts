@@ -64,9 +64,32 @@ export async function foldedTrees(
   return [...trees];
 }
 
+/** `tree` with each test file that a fix edited as it was at an earlier change, and with just those edits made in it. */
+export async function withFoldedTests(
+  editor: TreeEditor,
+  tree: string,
+  earlier: string,
+  fix: { change: string; base: string },
+  isTest: (path: string) => boolean,
+): Promise<string> {
+  let folded = tree;
+  for (const file of await readFix(editor, { change: earlier, edited: [] }, fix, isTest)) {
+    // A new test that stands among later ones goes after them, so that they are not taken along.
+    const splices = file.fix.map((splice) => {
+      const later = splice.count === 0 ? file.back.find((undone) => overlap(undone, splice)) : undefined;
+      return later ? { ...splice, start: later.start + later.count } : splice;
+    });
+    folded = await editor.write(folded, file.path, merged(file.before, file.back, splices, "fix").join("\n"));
+  }
+  return folded;
+}
+
+function overlap(a: Splice, b: Splice): boolean {
+  return a.start < b.start + b.count && b.start < a.start + a.count;
+}
+
 /** Applies both lists of splices. Of two that overlap, only the preferred side's is applied. */
 export function merged(lines: string[], back: Splice[], fix: Splice[], prefers: "earlier" | "fix"): string[] {
-  const overlap = (a: Splice, b: Splice) => a.start < b.start + b.count && b.start < a.start + a.count;
   const without = (own: Splice[], others: Splice[]) => own.filter((one) => !others.some((two) => overlap(one, two)));
   const splices = prefers === "fix" ? [...without(back, fix), ...fix] : [...back, ...without(fix, back)];
   splices.sort((a, b) => a.start - b.start || a.count - b.count);

@@ -107,9 +107,8 @@ export async function defectCandidates(
     const { change, group, defects, twin } = entry;
     const alone = candidateOf(change, group, defects);
     const own = twin ? membersOfPair(source.name, alone, twin) : [alone];
-    const partnerOf = (own.find((member) => !member.twin?.isThis) as DefectCandidate).id;
     const partner = pairs.get(entry);
-    if (partner) return [[...own, { ...candidateOf(partner.change, group, []), partnerOf }]];
+    if (partner) return [[...own, { ...candidateOf(partner.change, group, []), partnerOf: change.commit }]];
     if (twin) return [own];
     const standsOut = pairs.size > 0 && !oldEnough.includes(entry);
     if (keepsUnpaired && !standsOut) return [[{ ...alone, flags: ["unpaired"] }]];

@@ -46,7 +46,7 @@ export const DefectCandidate = CandidateBase.extend({
   defects: z.array(Defect),
   /** For both members of a pair: the fix that the twin has, and whether this candidate is the twin. */
   twin: z.object({ fix: z.string(), folded: FoldedFix, isThis: z.boolean() }).optional(),
-  /** For a clean change: the id of the faulty one that it balances. */
+  /** For a clean change: the commit of the faulty one that it balances. */
   partnerOf: z.string().optional(),
   flags: z.array(z.string()),
   classifier: z.object({ model: ModelSpec, prompt: z.string() }).nullable(),

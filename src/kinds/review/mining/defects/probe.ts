@@ -15,6 +15,8 @@ export class Probe {
   constructor(
     private readonly search: ValidationContext,
     private readonly validation: ValidationRun,
+    /** Changes a tree that has been given the fix's tests, before it is run. */
+    private readonly adapt: (tree: string) => Promise<string> = async (tree) => tree,
   ) {
     const { plan, evidence } = validation;
     // A function that is listed as a whole has no id to look for on another tree.
@@ -42,7 +44,7 @@ export class Probe {
   private async runPlan(treeish: string, plan: TestPlan): Promise<TestRun> {
     const { candidate, inspection: found, prepared: subject } = this.search;
     const tree = await withHiddenTests(subject.editor, { submitted: treeish, trusted: candidate.change }, found);
-    return subject.testbed.test(subject.editor, tree, this.validation.environment, plan);
+    return subject.testbed.test(subject.editor, await this.adapt(tree), this.validation.environment, plan);
   }
 
   /** How a test failed, without what differs from run to run. Undefined if it passed, or never ran. */

@@ -1,13 +1,14 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { costing } from "../support/bench.ts";
 import { MANIFEST, nodeTests } from "../support/calculator.ts";
 import { HAS_SANDBOX } from "../support/needs.ts";
 import { cli } from "../support/product.ts";
 import { folder, Repo, writeFiles } from "../support/repo.ts";
 import { withModel } from "../support/review-bench.ts";
 import { answering, promptOf, quotedIn } from "../support/review-model.ts";
-import { opinion } from "../support/screening-model.ts";
+import { opinion, passingScreens } from "../support/screening-model.ts";
 
 const PAD = "exports.padDigits = (n) => String(n).padStart(2, '0');\n";
 
@@ -102,7 +103,7 @@ test("build, run and report say what is left out, and a person or --only all bri
 
   const reported = async (choice) => (await it.trial.report("fix", choice)).benchmarks[0];
   expect(await reported({ only: "all" })).toMatchObject({ tasks: 5, leftOutTasks: { tasks: 0 } });
-  await it.trial.label("fix", { task: ids.helper, sort: "task", value: "accept", person: "first" });
+  await it.trial.label("fix", { task: ids.helper, sort: "task", value: "accept", person: "first", reason: "Fine" });
   expect(await reported({})).toMatchObject({ tasks: 3, leftOutTasks: { tasks: 2 } });
 });
 
@@ -117,6 +118,42 @@ test("a limit is met with tasks that count", async () => {
   using it = await open();
   const { tasks } = await it.trial.build(repo.path, { name: "few", limit: 1 });
   expect(tasks.map(({ id }) => nameOf(id))).toEqual(["helper", "renamed", "declared", "feature"]);
+});
+
+describe("a build with a model", () => {
+  const options = { model: "m", sources: ["tested"], jobs: 1, unsandboxed: !HAS_SANDBOX };
+  const passing = passingScreens(() => undefined);
+  const openWith = (script) => withModel(script, { from, settings: { ...settings, audit: { mutants: 0 } } });
+
+  test("waits for all tasks' calls side by side, stays within its quote, and pays once", async () => {
+    let release = () => {};
+    const allAreWaiting = new Promise((resolve) => {
+      release = resolve;
+    });
+    let waiting = 0;
+    using it = await openWith(async (call) => {
+      if (++waiting === Object.keys(CASES).length) release();
+      await allAreWaiting;
+      return passing(call);
+    });
+    const { plan } = await it.trial.build(repo.path, { ...options, dryRun: true });
+    expect(it.model.calls).toEqual([]);
+    const { version, tasks } = await it.trial.build(repo.path, options);
+    expect(tasks.filter(({ verified }) => verified).map(({ id }) => nameOf(id))).toEqual(["feature", "sound"]);
+    expect(plan.calls).toBeGreaterThanOrEqual(waiting);
+
+    const paid = waiting;
+    expect(await it.trial.build(repo.path, options)).toMatchObject({ version });
+    expect(await it.trial.build(repo.path)).toMatchObject({ version });
+    expect(waiting).toBe(paid);
+  });
+
+  test("stops at its budget, and still makes the checks that cost nothing", async () => {
+    using it = await openWith((call) => ({ ...passing(call), tokens: costing(1) }));
+    const limited = await it.trial.build(repo.path, { ...options, budget: 1 });
+    expect(limited.spending).toMatchObject({ spent: 1, stopped: "budget" });
+    expect(byName(limited, "leftOut")).toEqual(byName(built, "leftOut"));
+  });
 });
 
 describe("attempts that all fail alike", () => {

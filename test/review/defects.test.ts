@@ -188,7 +188,7 @@ test("a limit takes the newest pair, and a model gives the types and confirms th
     "F.2",
     "F.2",
   ]);
-  expect([it.model.calls.length, spending.spent]).toEqual([2, 0.002]);
+  expect([it.model.calls.length, spending.spent]).toEqual([2, expect.closeTo(0.002, 5)]);
 });
 
 test.each([

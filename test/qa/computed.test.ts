@@ -76,6 +76,7 @@ ${more}`,
       ["setting", "cli.py:3", "run.py::Job.again", "run.py::Job.wait"],
     ]);
     expect(await keysIn(renamed("left"))).toEqual([]);
+    expect(await keysIn(files("def max_tries():\n    pass\ndef show(db):\n    db.max_tries()\n"))).toEqual([]);
     expect(await keysIn(files("LIMIT = job.max_tries * 2\n"))).toEqual([]);
   });
 

@@ -1,7 +1,7 @@
 import { groupBy } from "../../../common/grouping.ts";
 import { seeded } from "../../../common/random.ts";
 import { isInScope } from "../../../execution/validation/tested-changes.ts";
-import { type Element, elementAt, elementsOf } from "../../../repository/code/graph/element.ts";
+import { type Element, elementAt, elementsOf, isOwn } from "../../../repository/code/graph/element.ts";
 import type { CodeFile } from "../../../repository/code/index/code-file.ts";
 import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
 import type { Settings } from "../../../settings/settings.ts";
@@ -67,11 +67,14 @@ async function readersOf(
     mention.file === file && startLine <= mention.line && mention.line <= endLine;
   const wanted = new Set<Element>();
   const optional = new Set<Element>(home ? [home] : []);
+  const getters = new Set<Element>();
   // The names under which the value is held. The loop adds those that it comes upon.
   const names = new Set([holder]);
   for (const name of names) {
     const all = await mentions.of(name, file);
     if (!isDistinctive(name) || all.filter(({ use }) => use === "field").length > 1) return undefined;
+    // A call of a function that has the value's name would pass for a use of the value.
+    if (index.graph.named(name, file).some((element) => isOwn(element) && !getters.has(element))) return undefined;
     const units = all.flatMap((mention) => unitOf(mention) ?? []);
     for (const unit of units) optional.add(unit);
     for (const mention of all.filter((other) => other.use === "reads" && !isDefinition(other))) {
@@ -85,8 +88,10 @@ async function readersOf(
         continue;
       }
       if (units.some((other) => [other.name, other.parent?.name].includes(mention.passedTo ?? ""))) continue;
-      if (isGetter(index, unit, await index.lines(unit.file))) names.add(unit.name);
-      else wanted.add(unit);
+      if (isGetter(index, unit, await index.lines(unit.file))) {
+        getters.add(unit);
+        names.add(unit.name);
+      } else wanted.add(unit);
       // A constructor may make something of the value that its class's methods then act on.
       if (unit.definition.role === "constructor")
         for (const method of elementsOf(unit.file)) if (method.parent === unit.parent) optional.add(method);

@@ -12,19 +12,23 @@ export interface ChangedCode {
 }
 
 /** How many characters each part of the prompt may take. */
-const BUDGET = { file: 12_000, diff: 10_000, mentions: 6000 };
+const BUDGET = { paths: 2000, diff: 10_000, top: 2000, file: 12_000, mentions: 8000 };
 const MAX_LINE_LENGTH = 240;
-const MAX_NAMES = 6;
+const MAX_NAMES = 8;
 const MENTIONS_PER_NAME = 4;
 /** A name that more files hold is too common to tell anything. */
 const MAX_FILES_PER_NAME = 25;
 const DEFINING_WORD = /\b(def|func|fn|function|class|struct|interface|type|enum|define|const|static|private|public)\b/;
 
-/** What a judge needs to check a point: the diff, the code around its place, and other uses of the names in it. */
+/** What a judge needs to check a point: the diff, the code around its place, and other uses of the names in both. */
 export async function codeForPoint(text: string, place: CodeLocation | undefined, code: ChangedCode): Promise<string> {
   const names = namesIn(text);
-  const parts = [`The diff, or its most relevant parts:\n${quoted("diff", relevantHunks(code.diff, place, names))}`];
-  if (!code.files) return parts.join("");
+  const files = parseDiff(code.diff);
+  const parts = [
+    `The files that the change touches:\n${quoted("files", listFiles(files))}`,
+    `The diff, or its most relevant parts:\n${quoted("diff", relevantHunks(files, place, names))}`,
+  ];
+  if (!code.files) return parts.join("\n\n");
 
   const tree = await Tree.read(code.files.tree, code.files.options);
   const linesOf = async (path: string) => (tree.has(path) ? (await tree.text(path)).split("\n") : []);
@@ -32,12 +36,15 @@ export async function codeForPoint(text: string, place: CodeLocation | undefined
   if (place) {
     const lines = await linesOf(place.path);
     const around = widen(place, lines);
-    shown.push(around);
-    if (lines.length > 0) parts.push(`The file after the change:\n${quoted("code", numbered(around, lines))}`);
+    shown.push(...topBefore(around, lines), around);
+    const file = shown.map((part) => numbered(part, lines)).join("\n\n");
+    if (lines.length > 0) parts.push(`The file after the change:\n${quoted("code", file)}`);
+    names.push(...namesCalled(place, lines));
   }
 
   const excerpts: string[] = [];
-  for (const mention of await mentionsOf(names, code.files, shown, place)) {
+  const sought = [...new Set(names)].slice(0, MAX_NAMES);
+  for (const mention of await mentionsOf(sought, code.files, shown, place)) {
     if (shown.some((other) => holds(other, mention.path, mention.line))) continue;
     const { path, line, isDefinition } = mention;
     const excerpt = { path, startLine: Math.max(1, line - 3), endLine: line + (isDefinition ? 22 : 4) };
@@ -45,7 +52,8 @@ export async function codeForPoint(text: string, place: CodeLocation | undefined
     excerpts.push(numbered(excerpt, await linesOf(path)));
   }
   const fitting = within(BUDGET.mentions, excerpts).join("\n\n");
-  if (fitting) parts.push(`Some other places that have the names in the point:\n${quoted("code", fitting)}`);
+  if (fitting)
+    parts.push(`Some other places that have the names in the point or its lines:\n${quoted("code", fitting)}`);
   return parts.join("\n\n");
 }
 
@@ -57,9 +65,22 @@ function namesIn(text: string): string[] {
   return [...new Set([...compound, ...inBackticks])].slice(0, MAX_NAMES);
 }
 
+/** What the lines at a place call. A point often rests on what such a function does, without naming it. */
+function namesCalled({ startLine, endLine }: CodeLocation, lines: string[]): string[] {
+  const pointedAt = lines.slice(Math.max(0, startLine - 1), endLine);
+  return pointedAt.flatMap((line) => line.slice(0, MAX_LINE_LENGTH).match(/\b[A-Za-z_]\w{3,}(?=\()/g) ?? []);
+}
+
+/** The diff may be cut, and this still tells whether the change has a test, a migration or a page of docs. */
+function listFiles(files: FileDiff[]): string {
+  const listed = within(BUDGET.paths, files.map(fileHeading));
+  const more = files.length - listed.length;
+  return [...listed, ...(more > 0 ? [`(Files not listed: ${more}.)`] : [])].join("\n");
+}
+
 /** The hunks at the point's place come first, then those that have its names, then the rest. */
-function relevantHunks(diff: string, place: CodeLocation | undefined, names: string[]): string {
-  const hunks = parseDiff(diff).flatMap((file) => piecesOf(file));
+function relevantHunks(files: FileDiff[], place: CodeLocation | undefined, names: string[]): string {
+  const hunks = files.flatMap((file) => piecesOf(file));
   const rankOf = ({ path, line, text }: (typeof hunks)[number]) => {
     const named = names.filter((name) => text.includes(name)).length;
     if (path !== place?.path) return named;
@@ -88,7 +109,7 @@ function piecesOf(file: FileDiff): { path: string; line: number; text: string }[
 
 /** Grows a place in both directions until it fills the budget. */
 function widen({ path, startLine }: CodeLocation, lines: string[]): CodeLocation {
-  const cost = (line: number) => Math.min(MAX_LINE_LENGTH, lines[line - 1]?.length ?? 0) + 6;
+  const cost = (line: number) => costOf(lines[line - 1]);
   let first = Math.max(1, Math.min(startLine, lines.length));
   let last = first;
   let size = 0;
@@ -97,6 +118,19 @@ function widen({ path, startLine }: CodeLocation, lines: string[]): CodeLocation
     if (last < lines.length) size += cost(++last);
   }
   return { path, startLine: first, endLine: last };
+}
+
+/** The top of the file, where its imports and constants are, unless `around` starts there. */
+function topBefore({ path, startLine }: CodeLocation, lines: string[]): CodeLocation[] {
+  let count = 0;
+  let size = 0;
+  while (size < BUDGET.top && count < startLine - 1) size += costOf(lines[count++]);
+  return count > 0 ? [{ path, startLine: 1, endLine: count }] : [];
+}
+
+/** The characters that a line takes with its number. */
+function costOf(line = ""): number {
+  return Math.min(MAX_LINE_LENGTH, line.length) + 6;
 }
 
 function numbered({ path, startLine, endLine }: CodeLocation, lines: string[]): string {

@@ -5,18 +5,44 @@ import { locate } from "../../examples/locate/kind.mjs";
 import { Store } from "../../src/store/store.ts";
 import { library } from "../support/product.ts";
 import { shop } from "../support/qa-bench.ts";
-import { folder } from "../support/repo.ts";
+import { folder, Repo } from "../support/repo.ts";
+
+const steps = (...lines) =>
+  [...lines, "total = 0", "total += 1", "total += 2", "return total"].map((line) => `    ${line}\n`).join("");
+
+/** Its commits are part of the keys, so it must never change. */
+function pinnedRepository() {
+  const repo = new Repo();
+  const files = (round, save) => ({
+    "shop/money.py": `def to_cents(amount):\n${steps(...round)}`,
+    "shop/store.py": `class Store:\n    pass\nclass Disk(Store):\n    pass\n\ndef persist(order):\n${steps(...save)}`,
+  });
+  repo.commit("Start", {
+    ...files([], []),
+    "shop/__init__.py": "",
+    "shop/cart.py": `from .money import to_cents\n\ndef price(item):\n${steps("to_cents(item)")}\ndef add_up(items):\n${steps("price(items)")}`,
+    "shop/web.py": `from . import cart, store\n\ndef checkout(order):\n${steps("cart.add_up(order)", "store.persist(order)")}`,
+    "shop/cache.py": "from .store import Disk\nclass Cached(Disk):\n    pass\nclass Warm(Cached):\n    pass\n",
+    "tests/test_money.py": "from shop.money import to_cents\ndef test_cents():\n    to_cents(1)\n",
+  });
+  repo.commit(
+    "Refuse amounts below zero, and never save such an order",
+    files(["assert amount >= 0"], ["assert order"]),
+  );
+  return repo;
+}
 
 // A job whose key changes is done, and paid for, again. A renamed or added field of its input changes the key.
 // Only a raised version may change these. `released.test.ts` covers the keys that hold a model or an environment.
 test("jobs keep their keys", async () => {
   const storeFolder = join(folder(), "store");
-  const { path } = shop();
+  const { path } = pinnedRepository();
   {
     using trial = library({ sandbox: "process" }, { store: storeFolder, kinds: [locate], scaffolds: [wordCount] });
     await trial.build(path, { kind: "locate", limit: 1 });
     await trial.run("locate", { agents: ["gold", "word-count"], attempts: 2 });
-    await trial.build(path, { kind: "qa", limit: 2 });
+    // That repository's test would have its project installed.
+    await trial.build(shop().path, { kind: "qa", limit: 2 });
     await trial.audit("qa", { quick: true });
     await trial.run("qa", { agents: ["gold"] });
   }
@@ -26,21 +52,21 @@ test("jobs keep their keys", async () => {
   store.close();
   expect([...keys.map(({ key }) => key), ...runs]).toMatchInlineSnapshot(`
     [
-      "attempt 6438bfa83e0f857e",
-      "attempt b001f3308c8d1fd0",
+      "attempt 2187e808da785566",
+      "attempt 3225d2a842f071b1",
       "audit 32d0faa9b6146e2b",
       "audit 94d8fe331a65a3ee",
       "audit f37b6d7e318299bb",
       "audit f6406b44a521317f",
-      "grade 322925492c189e50",
-      "grade 3b07a689bd6a9b54",
-      "grade 5e0c0a4482d1f6f7",
-      "grade 74672ef7fbedd227",
+      "grade 456708a4150f1b98",
+      "grade 5db17c2c4784a61f",
+      "grade 6f3e505343befe70",
       "grade 8d173b7bb4d94131",
+      "grade d3819abd0dd88265",
       "grade f28e57a805990ab4",
       "prove 0a0f12cbb84c1b01",
+      "prove 28b9095575a9227c",
       "prove d68b5efaf3ae7db3",
-      "prove ecdfa3a649c74daf",
       "run-record 13cc16a07b2de739",
       "run-record 2adaedeb382dc1d1",
       "run-record df5f00ad4073d5dd",

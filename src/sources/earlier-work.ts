@@ -33,8 +33,10 @@ function withEarlierIds(kind: Kind, earlier: Task[], built: Task[]): Task[] {
   const earlierIds = new Set(earlier.map(({ id }) => id));
   const missing = earlier.filter(({ id }) => !builtIds.has(id));
   const freeIds = new Map(missing.map((task) => [fingerprintOf(kind, task), task.id]));
+  const wasPaired = (task: Task) => missing.some(({ pair }) => pair === task.pair);
   return built.map((task) => {
-    if (earlierIds.has(task.id)) return task;
+    // The id that a task had before it got a pair would tell it from the other member.
+    if (earlierIds.has(task.id) || (task.pair !== undefined && !wasPaired(task))) return task;
     const fingerprint = fingerprintOf(kind, task);
     const id = freeIds.get(fingerprint);
     if (id === undefined) return task;

@@ -5,8 +5,10 @@ import { beforeAll, expect, test } from "vitest";
 import { firstTasks, sampleOfTasks, withoutHalfPairs } from "../../src/domain/pairs.ts";
 import { Repotrial } from "../../src/index.ts";
 import { merged } from "../../src/kinds/review/twins/fold.ts";
+import { patchReleaseMatcher } from "../../src/kinds/review/twins/patch-releases.ts";
+import { earlierWorkOn } from "../../src/sources/earlier-work.ts";
 import { HAS_SANDBOX } from "../support/needs.ts";
-import { folder } from "../support/repo.ts";
+import { folder, Repo } from "../support/repo.ts";
 import { tableOf, valuesOf, withModel } from "../support/review-bench.ts";
 import { twinProject } from "../support/twin-project.ts";
 
@@ -66,6 +68,37 @@ test("neither the ids, their order nor the workspace tell the twin from the orig
   const seen = await Promise.all(ids.map(async (id) => (await it.trial.task("review", id)).tasks[0].attempts[0]));
   expect(seen[0].submission).toContain("src/half.js | 4 ++--");
   expect(seen[1].submission).toBe(seen[0].submission);
+});
+
+test("a faulty change that gets a twin in a rebuild loses the id that named its commit", () => {
+  const kind = { name: "review" };
+  const task = (id, brief, pair) => ({ id, kind: "review", repository: "project", brief, pair });
+  const rebuilt = (earlier, built) => {
+    const store = { benchmark: () => ({ kind: "review", tasks: earlier }) };
+    const { resume } = earlierWorkOn({ store }, kind, "review");
+    return resume(built).map(({ id }) => id);
+  };
+  const pair = (name) => [task(`${name}-1`, "faulty", "change"), task(`${name}-2`, "twin", "change")];
+  expect(rebuilt([task("old-commit", "faulty")], pair("new"))).toEqual(["new-1", "new-2"]);
+  expect(rebuilt(pair("old"), pair("new"))).toEqual(["old-1", "old-2"]);
+});
+
+test("a commit counts as a fix by its release only if it first came out in a patch release", async () => {
+  const project = new Repo();
+  const tags = ["0.9.0", "0.9.1", "v1.0", "1.0.1", "1.1.0rc1", "1.1.0", "nightly", "v1.1.10"];
+  const commits = tags.map((tag) => {
+    const commit = project.commit("Work");
+    project.git("tag", tag);
+    return commit;
+  });
+  const matching = async (head) => {
+    const isInPatchRelease = await patchReleaseMatcher(project.repository.options, head);
+    const answers = await Promise.all(commits.map(isInPatchRelease));
+    return tags.filter((_, index) => answers[index]);
+  };
+  expect(await matching(commits[7])).toEqual(["1.0.1", "nightly", "v1.1.10"]);
+  expect(await matching(commits[6])).toEqual(["1.0.1"]);
+  expect(await matching(commits[3])).toEqual([]);
 });
 
 test("only an objection in the faulty change alone passes a pair, and that decides under the location judge", async () => {

@@ -29,6 +29,7 @@ import { present } from "./present.ts";
 import { profile } from "./profile.ts";
 import { findingText } from "./show.ts";
 import { analyse } from "./tables/analyse.ts";
+import { replacedStep } from "./twins/earlier-writers.ts";
 import { PAIR_METRIC } from "./twins/grade.ts";
 import { twinStep } from "./twins/twin-step.ts";
 
@@ -58,7 +59,7 @@ export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
     { name: "agents", needs: ["attempts"] },
   ],
   scope: "recent",
-  steps: [blameStep, doubtStep, regressionStep, twinStep, recoverStep],
+  steps: [blameStep, doubtStep, replacedStep, twinStep, regressionStep, recoverStep],
   candidates: reviewCandidates,
   async prove(candidate, tools) {
     if (candidate.from === "defects") return { task: await defectTask(candidate, tools) };

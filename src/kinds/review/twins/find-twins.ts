@@ -1,18 +1,23 @@
 import { tally } from "../../../common/grouping.ts";
 import { count } from "../../../common/words.ts";
 import type { Change } from "../../../domain/change.ts";
-import { Fault } from "../../../domain/errors.ts";
-import { type TestedChange, testedChanges } from "../../../execution/validation/tested-changes.ts";
+import { testedChanges } from "../../../execution/validation/tested-changes.ts";
 import type { Source } from "../../kind.ts";
 import { matchPlaces } from "../judging/match-places.ts";
 import type { Defect, LocatedDefect } from "../mining/defects/defect-task.ts";
-import { type FoldedFix, type NoTwin, type TwinInput, twinStep } from "./twin-step.ts";
+import { type FoldedFix, type Folds, type NoTwin, type Original, twinStep } from "./twin-step.ts";
 
 const WHY_NO_TWIN: Record<NoTwin | "shared-place", string> = {
   "no-test": "no test shows the defect",
   "not-run": "the fix's tests could not be run",
   "no-fit": "the fix does not fit the earlier code",
-  "not-proved": "the fix's test does not prove the twin",
+  "not-loaded": "the fix's test does not load on the earlier code",
+  "no-regression": "the fix's test did not pass before the change",
+  "later-defect": "the fix's test passes on the change",
+  "older-defect": "the fix's test fails in the same way before the change",
+  "other-failure": "the fix's test fails on the change for another reason",
+  "not-repaired": "the fix's test still fails on the twin",
+  "breaks-test": "the twin breaks another test",
   "other-size": "the twin would be of another size",
   "no-place": "the defect has no one place",
   "shared-place": "another defect is at the same place",
@@ -30,11 +35,11 @@ export function makesTwins({ isDryRun, method }: Source): boolean {
   return !isDryRun && !method.paper;
 }
 
-/** Tries each change's defects in turn, until the fix of one gives a twin. `known` holds, by fix, the folds that are proved already. */
+/** Tries each change's defects in turn, until the fix of one gives a twin. `known` holds, by fix, the folds that were tried already. */
 export async function findTwins(
   source: Source,
   faulty: Map<Change, LocatedDefect[]>,
-  known: Map<string, { folded: FoldedFix }>,
+  known: Map<string, Folds>,
 ): Promise<Map<Change, Twin>> {
   const twins = new Map<Change, Twin>();
   if (!makesTwins(source)) return twins;
@@ -44,23 +49,28 @@ export async function findTwins(
     [...faulty].map(([change, all]) => {
       const inputs = all.flatMap(({ defect }) => {
         const fix = tested.get(defect.fix);
-        return fix ? twinInput(fix, change, defect) : [];
+        return fix ? { ...fix, originals: [originalOf(change, defect)], mustRegress: false } : [];
       });
       return [change, inputs];
     }),
   );
 
+  const knownOutcome = ({ commit }: Change, fix: { change: string }) => {
+    const outcome = known.get(fix.change)?.find(({ change }) => change === commit)?.outcome;
+    // A bisection may since have found the place.
+    return outcome === "no-place" ? undefined : outcome;
+  };
   const reasons = new Map<Change, keyof typeof WHY_NO_TWIN>();
   while (true) {
     const round = [...untried].flatMap(([change, inputs]) => inputs.splice(0, 1).map((input) => ({ change, input })));
     if (round.length === 0) break;
-    const inputs = round.flatMap(({ input }) => (known.has(input.change) ? [] : input));
+    const inputs = round.flatMap(({ change, input }) => (knownOutcome(change, input) ? [] : input));
     const results = inputs.length > 0 ? await source.work(twinStep, inputs, "Making repaired twins") : [];
     for (const { change, input } of round) {
-      const result = known.get(input.change)?.folded ?? results[inputs.indexOf(input)];
+      const folds = results[inputs.indexOf(input)];
+      const result = (Array.isArray(folds) ? folds[0]?.outcome : knownOutcome(change, input)) ?? "not-run";
       const others = (faulty.get(change) ?? []).filter(({ defect }) => defect.fix !== input.change);
-      if (!result || result instanceof Fault) reasons.set(change, "not-run");
-      else if ("none" in result) reasons.set(change, result.none);
+      if (typeof result === "string") reasons.set(change, result);
       else if (sharesPlace(result, others)) reasons.set(change, "shared-place");
       else {
         twins.set(change, { fix: input.change, folded: result });
@@ -76,13 +86,9 @@ export async function findTwins(
   return twins;
 }
 
-export function twinInput(
-  fix: TestedChange,
-  { commit, base }: Change,
-  { blamed, proved }: Pick<Defect, "blamed" | "proved">,
-): TwinInput {
+export function originalOf({ commit, base }: Change, { blamed, proved }: Pick<Defect, "blamed" | "proved">): Original {
   const needed = blamed.length === 0 && proved && !proved.isWide ? proved.places : [];
-  return { ...fix, original: { change: commit, base: base as string, blamed, needed }, mustRegress: false };
+  return { change: commit, base: base as string, blamed, needed };
 }
 
 /** Whether a true report of another defect, which the twin still has, would be taken for one of the repaired defect. */

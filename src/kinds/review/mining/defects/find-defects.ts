@@ -5,7 +5,8 @@ import { Fault } from "../../../../domain/errors.ts";
 import { testedChanges } from "../../../../execution/validation/tested-changes.ts";
 import { subjectOf } from "../../../../repository/history/names.ts";
 import type { Source } from "../../../kind.ts";
-import { foldIntoSuspects, type ProvedFold } from "../../twins/fold-into-suspects.ts";
+import { foldIntoSuspects } from "../../twins/fold-into-suspects.ts";
+import type { Folds } from "../../twins/twin-step.ts";
 import { touches } from "../scope.ts";
 import type { Trace, Traces } from "../trace-fixes.ts";
 import type { Defect } from "./defect-task.ts";
@@ -21,14 +22,14 @@ export interface TracedDefect {
 
 /**
  * Finds the change that caused each fixed defect, with the fix's test if it has one. `isEnough` ends the search early.
- * `folded` holds, by fix, the twins that were proved on the way.
+ * `folded` holds, by fix, the twins that were tried on the way.
  */
 export async function findDefects(
   source: Source,
   { traces: all, changeOf, markNotClean }: Traces,
   isReviewable: (change: Change) => boolean,
   isEnough: (found: TracedDefect[]) => boolean,
-): Promise<{ found: TracedDefect[]; folded: Map<string, ProvedFold>; dropped: Dropped[] }> {
+): Promise<{ found: TracedDefect[]; folded: Map<string, Folds>; dropped: Dropped[] }> {
   const { history, settings, limit, since } = source;
   const isWanted = (change: Change) => touches(change, settings.paths);
   const isUsable = (change: Change) => isWanted(change) && isReviewable(change);
@@ -57,7 +58,7 @@ export async function findDefects(
   const found: TracedDefect[] = [];
   const dropped: Dropped[] = [];
   const lost: string[] = [];
-  const folded = new Map<string, ProvedFold>();
+  const folded = new Map<string, Folds>();
   while (queue.length > 0 && !isEnough(found)) {
     const batch = queue.splice(0, limit);
     const withTests = batch.flatMap((trace) => {
@@ -65,7 +66,7 @@ export async function findDefects(
       return fix ? { trace, fix } : [];
     });
     for (const [fix, fold] of await foldIntoSuspects(source, withTests, changeOf, isUsable)) folded.set(fix, fold);
-    const inputs = batch.filter(({ fix }) => !folded.has(fix.commit)).flatMap(inputOf);
+    const inputs = batch.filter(({ fix }) => !settledByFolds(folded.get(fix.commit))).flatMap(inputOf);
     const progress = isLimited ? ` (${found.length} traced so far, ${queue.length} more fixes to try)` : "";
     const results = await source.work(
       regressionStep,
@@ -73,8 +74,8 @@ export async function findDefects(
       `Looking for regressions with the fixes' tests${progress}`,
     );
     for (const trace of batch) {
-      const fold = folded.get(trace.fix.commit);
-      const result = fold ? provedByTwin(fold) : results[inputs.findIndex(({ change }) => change === trace.fix.commit)];
+      const bisected = results[inputs.findIndex(({ change }) => change === trace.fix.commit)];
+      const result = settledByFolds(folded.get(trace.fix.commit)) ?? bisected;
       if (result instanceof Fault) lost.push(result.message);
       else if (result?.outcome === "open" && result.isLost) lost.push(result.why);
       const outcome = result instanceof Fault ? undefined : result;
@@ -92,8 +93,13 @@ export async function findDefects(
   return { found, folded, dropped };
 }
 
-function provedByTwin({ culprit, folded: { tests, places } }: ProvedFold): Regression {
-  return { outcome: "proved", culprit: culprit.commit, tests, places, isWide: false };
+/** What a bisection would find, where the folds have shown that already. */
+function settledByFolds(folds: Folds = []): Regression | undefined {
+  const last = folds.at(-1);
+  if (last?.outcome === "no-test") return { outcome: "open", why: "No test shows the defect.", isLost: false };
+  if (!last || typeof last.outcome === "string") return undefined;
+  const { tests, places } = last.outcome;
+  return { outcome: "proved", culprit: last.change, tests, places, isWide: false };
 }
 
 function attributeFix(

@@ -5,7 +5,7 @@ import { UserError } from "../domain/errors.ts";
 import { isControl, judgeId, type Run, workId } from "../domain/run.ts";
 import { hashOfTask, type Task } from "../domain/task.ts";
 import type { ChosenTasks } from "./choose-tasks.ts";
-import { allStoredRuns, reportedRuns, type StoredRun, storedRuns } from "./stored-runs.ts";
+import { allStoredRuns, reportedRuns, type StoredRun } from "./stored-runs.ts";
 
 /** The baseline that stands for each agent's own run before its last change. */
 export const PREVIOUS = "previous";
@@ -42,7 +42,7 @@ export function chooseRuns(context: Context, { benchmark, tasks }: ChosenTasks, 
   if (!wanted) return reported;
   const all = allStoredRuns(context, benchmark);
   const singled = all.filter((stored) => wanted.some((name) => isThisRun(name, stored)));
-  const byAgent = reported.filter(({ run }) => wanted.includes(run.agent));
+  const byAgent = reported.filter(({ run, isReplaced }) => wanted.includes(run.agent) && !isReplaced);
   // A run that is singled out comes under every judge, so that it can meet the others under one of them.
   const works = new Set(singled.map(({ run }) => workId(run)));
   return all.flatMap((stored) =>
@@ -58,9 +58,7 @@ export function withBaselines(
   baseline: string | undefined,
 ): StoredRun[] {
   if (baseline === undefined) return runs;
-  const stored =
-    baseline === PREVIOUS ? storedRuns(context, chosen.benchmark) : allStoredRuns(context, chosen.benchmark);
-  const history = triedOn(chosen.tasks, stored);
+  const history = triedOn(chosen.tasks, allStoredRuns(context, chosen.benchmark));
   const baselineOf = ({ run, isReplaced }: StoredRun) =>
     isControl(run.spec.scaffold) || isReplaced ? undefined : findBaseline(run, history, baseline);
   const linked = runs.map((own) => ({ ...own, baselineId: baselineOf(own)?.id }));
@@ -74,7 +72,8 @@ export function withBaselines(
 export function findBaseline(run: Run, history: StoredRun[], baseline: string): StoredRun | undefined {
   const judged = history.filter((other) => judgeId(other.run.judge) === judgeId(run.judge));
   const isOther = (other: StoredRun) => workId(other.run) !== workId(run);
-  if (baseline === PREVIOUS) return judged.findLast((other) => other.run.agent === run.agent && isOther(other));
+  const isVersion = (other: StoredRun) => other.run.agent === run.agent && !other.record.isHidden;
+  if (baseline === PREVIOUS) return judged.findLast((other) => isVersion(other) && isOther(other));
   const latest = judged.findLast((other) => isCalled(baseline, other));
   return latest && isOther(latest) ? latest : undefined;
 }

@@ -3,19 +3,20 @@ import type { Ranking, RunComparison, RunReport, Verdict } from "./document.ts";
 import { type NamedRun, pairTexts, sentences } from "./pair-texts.ts";
 import { outcomeOf } from "./verdict.ts";
 
-/** Says how each run stands against its baseline. Undefined where no run has been compared with one. */
+/** Says how each run stands against its baseline. Undefined where there are not two runs to compare. */
 export function baselineVerdict(
   ranking: Ranking,
   runs: RunReport[],
   comparisons: RunComparison[],
 ): Verdict | undefined {
-  if (comparisons.length === 0) return undefined;
+  if (comparisons.length === 0 && ranking.ranked.length < 2) return undefined;
   const namedRun = (id: string): NamedRun => {
     const { name, label, costPerAttempt } = runs.find((run) => run.id === id) as RunReport;
     const ranked = ranking.ranked.find(({ run }) => run === id);
     return { run: id, name, label, costPerAttempt: ranked ? ranked.costPerAttempt : costPerAttempt };
   };
   const challengers = runs.filter(({ judge, baseline }) => judge === ranking.judge && baseline !== null);
+  if (challengers.length === 0) return { ...UNDECIDED, text: "No agent has a baseline to be compared with." };
   const findings = challengers.map(({ id, name, baseline }) => {
     const comparison = comparisonOf(comparisons, id, baseline as string);
     const leftOut = ranking.leftOut.find(({ run }) => run === id);

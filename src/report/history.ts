@@ -60,7 +60,9 @@ export function historyOf(
 /** A version that was only tried on a few tasks must not shrink the history to those, unless it was meant to stop early. */
 function sharedByLarge(versions: ScoredRun[]): Task[] {
   const most = Math.max(...versions.map(({ report }) => report.gradedTasks));
-  const large = versions.filter(({ report }) => 2 * report.gradedTasks >= most || report.stage === "until-decided");
+  const large = versions.filter(
+    ({ report }) => 2 * report.gradedTasks >= most || (report.stage === "until-decided" && report.gradedTasks > 0),
+  );
   const graded = large.map(({ scored }) => new Set(scored.map(({ task }) => task)));
   return [...(graded[0] ?? [])].filter((task) => graded.every((tasks) => tasks.has(task)));
 }

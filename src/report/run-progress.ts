@@ -63,7 +63,7 @@ export function progressOfPair(one: Side, other: Side): PairProgress {
   return {
     stage: isUntilDecided ? "until-decided" : stageIfFixed,
     isPartial: partial.length > 0,
-    isRepresentative: partial.every(({ own }) => own.progress.orderedBy.length === 0),
+    isRepresentative: isRepresentative(one.progress) && isRepresentative(other.progress),
     isCircular: partial.some(({ own, rival }) =>
       rival.progress.setups.some((id) => own.progress.orderedBy.includes(id)),
     ),

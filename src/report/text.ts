@@ -46,8 +46,9 @@ function partText(part: OutlinePart): string {
 
 /** The report for a terminal, without any control characters. */
 export function textOf(sections: Section[]): string {
+  const hasVerdict = (name: Section["name"]) => name === "verdict" || name === "pool";
   const texts = sections.map(
-    ({ name, title, parts }) => (name === "verdict" ? `${title}\n` : "") + parts.map(partText).join("\n\n"),
+    ({ name, title, parts }) => (hasVerdict(name) ? `${title}\n` : "") + parts.map(partText).join("\n\n"),
   );
   return printable(texts.join("\n\n"));
 }

@@ -1,13 +1,11 @@
 import { overlapsWith } from "../benchmarks/overlap.ts";
 import type { StoredRun } from "../benchmarks/stored-runs.ts";
-import { groupBy } from "../common/grouping.ts";
-import { hashData } from "../common/hash.ts";
 import { UserError } from "../domain/errors.ts";
 import { judgeWarning } from "../domain/judge-check.ts";
-import { modelName } from "../domain/model.ts";
 import { named } from "../domain/named.ts";
 import { unitsOf } from "../domain/pairs.ts";
-import { judgeId, runId } from "../domain/run.ts";
+import { runId } from "../domain/run.ts";
+import { setupId } from "../domain/run-record.ts";
 import { hashOfTask, type Task } from "../domain/task.ts";
 import type { PriceOverrides } from "../report/costs.ts";
 import type { PooledReport } from "../report/document.ts";
@@ -16,6 +14,7 @@ import { reportBenchmark } from "../report/report.ts";
 import { scoreRuns } from "../report/score-runs.ts";
 import type { Shorten } from "../report/short-names.ts";
 import type { Evidence } from "./evidence.ts";
+import { matchRuns } from "./match-runs.ts";
 import type { ReportOptions } from "./options.ts";
 import { comparisonTerms } from "./question.ts";
 
@@ -59,36 +58,26 @@ function withoutRepeats(parts: Evidence[]): PoolMember[] {
   });
 }
 
-/** An agent's files and limits may differ by repository. Its model, its scaffold and its judge may not. */
-function placeInPool(stored: StoredRun, sameBenchmark: StoredRun[]): string {
-  const { agent, isolation, judge, spec } = stored.run;
-  const isSameAgent = ({ run }: StoredRun) =>
-    run.agent === agent && run.isolation === isolation && judgeId(run.judge) === judgeId(judge);
-  const isEarlier = (own: StoredRun) => Boolean(own.isBaselineOnly || own.isReplaced);
-  const versions = sameBenchmark.filter(isSameAgent).sort((a, b) => Number(isEarlier(b)) - Number(isEarlier(a)));
-  const age = versions.length - 1 - versions.indexOf(stored);
-  return hashData([agent, isolation, judgeId(judge), spec.scaffold, spec.model && modelName(spec.model), age]);
-}
-
 function pooledRuns(benchmark: string, parts: Evidence[], members: PoolMember[]): StoredRun[] {
-  const pieces = parts.flatMap(({ runs }, index) => {
-    const hashes = new Set(members[index]?.tasks.map(hashOfTask));
-    return runs.map((stored) => ({
-      ...stored,
-      place: placeInPool(stored, runs),
-      attempts: stored.attempts.filter(({ taskHash }) => hashes.has(taskHash)),
-    }));
-  });
-  const groups = [...groupBy(pieces, ({ place }) => place).values()];
+  const groups = matchRuns(
+    parts.map(({ runs }, index) => {
+      const hashes = new Set(members[index]?.tasks.map(hashOfTask));
+      return runs.map((own) => ({ ...own, attempts: own.attempts.filter(({ taskHash }) => hashes.has(taskHash)) }));
+    }),
+  );
   const runOf = (group: StoredRun[]) => ({ ...(group[0] as StoredRun).run, benchmark });
   const pooledIds = new Map(groups.flatMap((group) => group.map(({ id }) => [id, runId(runOf(group))] as const)));
+  // A pooled run has the set-up of its first part, and must be known by that wherever another part chose the tasks.
+  const pooledSetups = (id: string) =>
+    groups.filter((group) => group.some(({ run }) => setupId(run) === id)).map((group) => setupId(runOf(group)));
   return groups.map((group) => {
+    const orderedBy = group.flatMap(({ record, openTasks }) => (openTasks.size > 0 && record.design?.orderedBy) || []);
     const designs = group.flatMap(({ record }) => record.design ?? []);
     const design = {
       taskHashes: designs.flatMap(({ taskHashes }) => taskHashes),
       attemptsPerTask: 1,
       isUntilDecided: designs.some(({ isUntilDecided }) => isUntilDecided),
-      orderedBy: group.flatMap(({ record, openTasks }) => (openTasks.size > 0 && record.design?.orderedBy) || []),
+      orderedBy: orderedBy.flatMap((id) => [id, ...pooledSetups(id)]),
     };
     return {
       id: runId(runOf(group)),

@@ -30,7 +30,8 @@ export async function resultOf(
   options: VerdictOptions,
 ): Promise<RunResult> {
   const parts = batchesByBenchmark(results).map((batches) => {
-    const [{ benchmark, tasks }] = batches;
+    const [{ benchmark, tasks: planned, untilDecided }] = batches;
+    const tasks = untilDecided?.chosenTasks ?? planned;
     const runs = batches.flatMap((batch) => runsOf(context, batch).map((run) => onlyAskedFor(run, batch)));
     // A leaderboard's score is over the whole set, whatever part of it was run.
     const isOverWholeSet = wholeSetScoreOf(context, benchmark) || options.ids || options.ignoreIds;

@@ -26,6 +26,7 @@ export function untilDecided(context: Context, batch: RequestedBatch, options: V
   const agents = batch.runs.map(({ run }) => run).filter(isAgent);
   const baselines = storedBaselines(context, batch, agents, options.baseline);
   checkMargin(context, batch, options);
+  if (options.margin !== undefined) refusePicked(baselines, batch.tasks);
   const tasks =
     baselines.length > 0 ? batch.tasks.filter((task) => triedOn([task], baselines).length > 0) : batch.tasks;
 
@@ -39,7 +40,8 @@ export function untilDecided(context: Context, batch: RequestedBatch, options: V
     tasks,
     [...earlier.values()].map((own) => scoresOf(own, tasks)),
   );
-  return { ...batch, tasks: order.tasks, untilDecided: { orderedBy: order.isInformed ? [...earlier.keys()] : [] } };
+  const orderedBy = order.isInformed ? [...earlier.keys()] : [];
+  return { ...batch, tasks: order.tasks, untilDecided: { orderedBy, chosenTasks: batch.tasks } };
 }
 
 /** The baselines that are not run by this command. Throws unless each agent has something to be compared with. */
@@ -70,6 +72,16 @@ function checkMargin(context: Context, { benchmark, tasks, runs }: RequestedBatc
   if (options.margin === undefined || !metric.isClustered) return;
   const message = `A margin in ${metric.name} can be tested only on a finished run.`;
   throw new UserError("wrong-usage", message, "Leave out --until-decided, or choose another --metric.");
+}
+
+/** A margin could never be settled on the tasks of a baseline that stopped among the telling ones. */
+function refusePicked(baselines: StoredRun[], tasks: Task[]): void {
+  const picked = baselines.find(
+    ({ record, openTasks }) => record.design?.orderedBy.length && tasks.some((task) => openTasks.has(hashOfTask(task))),
+  );
+  if (!picked) return;
+  const message = `The baseline "${picked.run.agent}" stopped among tasks that were picked to tell agents apart, so no margin holds on them.`;
+  throw new UserError("wrong-usage", message, "Finish it first: run it without --until-decided.");
 }
 
 function scoresOf({ attempts }: StoredRun, tasks: Task[]): EarlierScores {

@@ -2,6 +2,8 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { skillsIn } from "../../src/domain/skills.ts";
+import { writeTranscript } from "../../src/domain/transcript.ts";
+import { usesOf as usesIn } from "../../src/pipeline/run/setup-uses.ts";
 import { calling, everythingIn, FIX, scriptedBench } from "../support/bench.ts";
 import { agentProgram, suite } from "../support/needs.ts";
 import { AGENT_PATH } from "../support/program-script.ts";
@@ -100,6 +102,14 @@ test.each([
 ])("a set-up that would have no effect is refused: %#", async (mine, message) => {
   using it = await open(() => ({}), { agents: { mine } });
   await expect(it.run("mine")).rejects.toThrow(message);
+});
+
+test("a program's own tool is not taken for one of a server whose name it starts with", async () => {
+  const call = { type: "tool-call", id: "1", name: "web_search", at: "2025-01-01T00:00:00Z" };
+  const blobs = { get: async () => writeTranscript([call]) };
+  const usesUnder = (scaffold) => usesIn({ scaffold, mcpServers: { web: {} } }, { transcript: "t" }, blobs);
+  expect(await usesUnder("codex")).toEqual([]);
+  expect(await usesUnder("opencode")).toEqual([{ type: "server", name: "web", tool: "search" }]);
 });
 
 const CALLS = {

@@ -100,6 +100,13 @@ test("earlier runs put the telling tasks first, and such scores are marked and n
   const report = async (agents, margin) => (await it.trial.report("qa", { agents, margin })).benchmarks[0];
   expect((await report(["strong", "poor"])).comparisons).toMatchObject([{ isCircular: true, significant: false }]);
   expect((await report(["strong", "weak"], 5)).comparisons[0].margin.outcome).toBe("cannot-tell");
+
+  const againstStopped = { untilDecided: true, baseline: "weak" };
+  await expect(it.run(["middling"], { ...againstStopped, margin: 50 })).rejects.toThrow("no margin holds");
+  const later = await it.run(["middling"], { ...againstStopped, failUnder: 0.3 });
+  expect(later.benchmarks[0].comparisons).toMatchObject([{ isRepresentative: false }]);
+  expect(later.gates[0]).toMatchObject({ gate: "fail-under", outcome: "unknown" });
+  expect((await report(["middling", "weak"], 90)).comparisons[0].margin.outcome).toBe("cannot-tell");
 });
 
 test("a stored baseline is not run again, and a margin takes the tasks at random", async () => {
@@ -124,10 +131,10 @@ test("an interrupted run stays unfinished when a few of its tasks are run again"
 
 test("a removed run is paid for again, and a dry run says where a run is likely to stop", async () => {
   using it = await quiz();
-  await it.run(["strong"], { sample: 3 });
+  await it.run(["strong", "weak"], { sample: 3 });
   await it.trial.removeRun("strong", { isConfirmed: true });
-  await it.run(["strong"], { sample: 3 });
-  expect(it.asked.strong).toHaveLength(6);
+  await it.run(["strong", "weak"], { sample: 3 });
+  expect([it.asked.strong.length, it.asked.weak.length]).toEqual([6, 3]);
 
   const { benchmarks } = await it.trial.plan("qa", { agents: ["strong", "weak"], untilDecided: true, margin: 30 });
   expect(benchmarks[0].untilDecided.at(-1)).toMatchObject({ gap: 0, tasks: expect.any(Number) });

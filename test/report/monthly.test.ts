@@ -1,12 +1,14 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { findBaseline } from "../../src/benchmarks/choose-runs.ts";
+import { setupId } from "../../src/domain/run-record.ts";
 import { hashOfTask } from "../../src/domain/task.ts";
 import { Repotrial } from "../../src/index.ts";
 import { updateRunRecord } from "../../src/store/run-records.ts";
 import { Store } from "../../src/store/store.ts";
 import { cli } from "../support/product.ts";
 import { folder } from "../support/repo.ts";
-import { passing, storeScores, times } from "../support/scores.ts";
+import { passing, runOf, storeScores, times } from "../support/scores.ts";
 
 /** A store with these benchmarks, each given as the arguments of `storeScores`. */
 async function open(...benchmarks) {
@@ -194,4 +196,82 @@ test("the history shows an agent's versions on the tasks that they share, with w
   expect(content.split("\r\n")[2]).toMatch(/^fix,fix,mine,.*,added AGENTS\.md$/);
   const previous = await it.report({ agents: [history[1].run], baseline: history[0].run });
   expect(previous.comparisons).toMatchObject([{ wins: 6, tasks: 8 }]);
+});
+
+test("an agent's name stands for its latest run alone, also where that is a small one", async () => {
+  using it = await open([
+    40,
+    [
+      ["mine", passing(0, 40), withFile("Be long.")],
+      ["mine", [...times(18, 1), ...times(22, [])], withFile("Be brief.")],
+      ["old:m", passing(10, 40)],
+    ],
+  ]);
+  const { verdict, comparisons } = await it.report({ agents: ["mine", "old:m"] });
+  expect(verdict).toMatchObject({ outcome: "ahead", leader: "mine" });
+  expect(comparisons).toMatchObject([{ wins: 8, adjustedP: expect.closeTo(2 / 2 ** 8, 4) }]);
+});
+
+test("the previous run is never a hidden one, and a verdict says when there is none", async () => {
+  const stored = (text, record) => ({ ...runOf("mine", [], [], withFile(text)), record });
+  const history = [stored("a", {}), stored("b", { isHidden: true }), stored("c", {})];
+  expect(findBaseline(history[2].run, history, "previous")).toBe(history[0]);
+
+  using it = await open(FOUR);
+  expect((await it.report({ baseline: "previous" })).verdict.text).toBe("No agent has a baseline to be compared with.");
+});
+
+test("a version that was to run until decided and got no score leaves the history of the others whole", async () => {
+  using it = await open([
+    4,
+    [
+      ["mine", passing(1, 4), withFile("a")],
+      ["mine", passing(3, 4), withFile("b")],
+      ["mine", [null, [], [], []], withFile("c")],
+    ],
+  ]);
+  const design = { taskHashes: it.tasks.map(hashOfTask), attemptsPerTask: 1, isUntilDecided: true, orderedBy: [] };
+  updateRunRecord(it.store, it.store.runs("fix").at(-1).run, () => ({ design }));
+  expect((await it.report()).history.map(({ score }) => score?.value)).toEqual([0.25, 0.75, undefined]);
+});
+
+const named = (name, runs) => [20, runs, { name, task: (at) => ({ id: `${name}-${at}` }) }];
+const version = (text, passes) => ["mine", passing(passes, 20), withFile(text)];
+
+test("a pool does not mix an agent's versions where only one repository has the new one", async () => {
+  using it = await open(named("api", [version("a", 5)]), named("web", [version("a", 5), version("b", 15)]));
+  const { report, content } = await it.trial.render([], { pool: true, baseline: "previous" });
+  expect(report.pool.runs.map(({ gradedTasks, metrics }) => [gradedTasks, metrics.resolved.value])).toEqual([
+    [40, 0.25],
+    [20, 0.75],
+  ]);
+  expect(report.pool.comparisons).toMatchObject([{ tasks: 20, wins: 10, losses: 0 }]);
+  expect(content).toMatch(/^api \+ web, pooled: 40 tasks\n/);
+  expect(content).toMatch(/tasks graded +errors/);
+  expect((await cli(it.cwd, ["runs"])).stdout).toMatch(/^api\n.*\nweb\n/s);
+});
+
+test("a pool matches named runs by their names, in whatever order they ran", async () => {
+  using it = await open(
+    named("api", [version("a", 5), version("b", 15)]),
+    named("web", [version("c", 15), version("d", 5)]),
+  );
+  for (const { id, score } of (await it.trial.runs()).runs)
+    await it.trial.changeRun(id, { name: score.value > 0.5 ? "june" : "may" });
+  const { pool } = await it.trial.report([], { pool: true, agents: ["may", "june"] });
+  expect(pool.comparisons).toMatchObject([{ first: "mine (june)", wins: 20, losses: 0 }]);
+});
+
+test("a pool does not test a run on the tasks that its rival chose on any one repository", async () => {
+  const stopped = ["new:m", [...times(15, 1), ...times(5, [])]];
+  using it = await open(
+    named("api", [version("a", 5), ["new:m", passing(5, 20)]]),
+    named("web", [version("b", 0), stopped]),
+  );
+  const [rival, own] = it.store.runs("web");
+  const taskHashes = it.store.attempts(rival.id).map(({ taskHash }) => taskHash);
+  const design = { taskHashes, attemptsPerTask: 1, isUntilDecided: true, orderedBy: [setupId(rival.run)] };
+  updateRunRecord(it.store, own.run, () => ({ design }));
+  const { pool } = await it.trial.report([], { pool: true });
+  expect(pool.comparisons).toMatchObject([{ isCircular: true, significant: false }]);
 });

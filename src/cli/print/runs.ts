@@ -12,7 +12,7 @@ export function runsText({ runs }: RunList): string {
   const shorten = shortener(runs.map(({ agent }) => agent));
   const sections = [...groupBy(runs, ({ benchmark }) => benchmark)].map(([benchmark, own]) => {
     const hasOneMetric = new Set(own.map(({ metric }) => metric)).size === 1;
-    const table = tableOf({ name: "runs", title: "" }, own, [
+    const table = tableOf({ name: "runs", title: benchmark }, own, [
       ["run", "text", ({ id }) => id],
       ["name", "text", ({ name }) => name],
       ["date", "text", ({ startedAt }) => startedAt?.slice(0, 10) ?? null],

@@ -33,6 +33,8 @@ export interface RequestedBatch {
 export interface UntilDecided {
   /** The `setupId` of each earlier run whose results chose the order of the tasks. */
   orderedBy: string[];
+  /** The tasks that the result is about. Those that a stored baseline has not tried are not run. */
+  chosenTasks: Task[];
 }
 
 export interface RequestedRun {

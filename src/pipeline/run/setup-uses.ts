@@ -25,7 +25,7 @@ export async function usesOf(spec: AgentSpec, work: Work | null, blobs: Blobs): 
     calls.some((call) => reads(call, skill) || (invokes(call, skill) && !failed.has(call.id)));
   const parts: SetupPart[] = [
     ...skills.filter(isLoaded).map(({ name }) => ({ type: "skill" as const, name })),
-    ...calls.flatMap((call) => serverToolOf(call, servers) ?? []),
+    ...calls.flatMap((call) => serverToolOf(call, servers, spec.scaffold) ?? []),
   ];
   return [...new Map(parts.map((part) => [JSON.stringify(part), part])).values()];
 }
@@ -41,13 +41,15 @@ function reads({ input }: ToolCall, { name }: Skill): boolean {
 }
 
 /** Codex names the server and the tool in a call's input. The other programs join them in the call's name. */
-function serverToolOf({ name: called, input }: ToolCall, servers: string[]): SetupPart | undefined {
+function serverToolOf({ name: called, input }: ToolCall, servers: string[], scaffold: string): SetupPart | undefined {
   if (called === "mcp_tool_call" && isFields(input)) {
     const name = textAt(input, "server");
     return servers.includes(name) ? { type: "server", name, tool: textAt(input, "tool") } : undefined;
   }
   for (const name of servers) {
-    const prefix = [`mcp__${name}__`, `mcp_${name}_`, `${name}_`].find((start) => called.startsWith(start));
+    // In any other program, `web_search` is its own tool, and not one of a server named `web`.
+    const prefixes = scaffold === "opencode" ? [`${name}_`] : [`mcp__${name}__`, `mcp_${name}_`];
+    const prefix = prefixes.find((start) => called.startsWith(start));
     if (prefix) return { type: "server", name, tool: called.slice(prefix.length) };
   }
   return undefined;

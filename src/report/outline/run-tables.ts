@@ -40,7 +40,7 @@ export function runsTable(headline: string[], runs: RunReport[]): Table {
     ["agent", "text", ({ label }) => label],
     ...metrics.flatMap(estimated),
     ["tasks graded", "number", ({ gradedTasks }) => gradedTasks],
-    ["attempts", "number", ({ attempts }) => attempts.length],
+    ["attempts", "number", ({ attempts }) => attempts.length || null],
     ["errors", "number", ({ errors }) => errors],
     ["unscored", "number", ({ unscored }) => (judge === null ? null : unscored)],
     ["isolation", "text", isolationText],

@@ -32,6 +32,8 @@ export interface BuildingKind<Item extends Candidate = Candidate, Key = unknown>
   prove(candidate: Item, tools: Tools): Promise<{ task: Proved<Key> } | { dropped: Dropped }>;
   /** Estimates the model calls of `prove`, for a dry run. */
   callsToProve?(candidate: Item): Calls | undefined;
+  /** Whether a named model may read the candidate's task in screening, for a dry run. By default it may. */
+  isReadByModel?(candidate: Item): boolean;
   recovery?: Recovery<Item>;
   /** Drops what only several tasks together show, such as duplicates. `isFinal` is false while more tasks may come. */
   select(tasks: Task<Key>[], isFinal: boolean): { tasks: Task<Key>[]; dropped: Dropped[] };

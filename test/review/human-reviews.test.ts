@@ -345,7 +345,7 @@ test("with a forge and a model both sources are used, said so, and reported apar
   using it = await open(project, (call) => reading(call) ?? answering({ types: [{ problem: 1, type: "F.1" }] }));
   await it.build({ sources: undefined });
   expect(it.notes.join()).toContain("defects and reviews");
-  expect(tableOf(await it.run("gold"), "sources")).toMatchObject([
+  expect(tableOf(await it.run("gold", { only: "all" }), "sources")).toMatchObject([
     { source: "human-review", faulty: 1, clean: 1 },
     { source: "traced", faulty: 1, clean: 1 },
   ]);

@@ -66,6 +66,8 @@ export const review: Kind<ReviewCandidate, ReviewKey, Review> = {
     if (candidate.from === "reviews") return pullTask(candidate, tools);
     return patchTask(candidate, tools);
   },
+  isReadByModel: (candidate) =>
+    candidate.from === "defects" && candidate.group === "traced" && candidate.defects.length > 0,
   callsToProve(candidate) {
     if (candidate.from === "reviews") return callsToRead(candidate);
     if (candidate.from === "defects" && candidate.classifier) return likelyCalls(1, 6000, 200);

@@ -39,6 +39,7 @@ export async function planBuild(kind: BuildingKind, source: Source, options: Bui
   const { repository, retry, mostCandidates = Number.POSITIVE_INFINITY } = options;
   const found = await kind.candidates(source);
   const candidates = found.filter(isCandidate).slice(0, mostCandidates);
+  const screened = candidates.slice(0, source.limit).filter((candidate) => kind.isReadByModel?.(candidate) ?? true);
   return {
     repository,
     found,
@@ -50,7 +51,7 @@ export async function planBuild(kind: BuildingKind, source: Source, options: Bui
     retry,
     calls: [
       ...candidates.flatMap((candidate) => kind.callsToProve?.(candidate) ?? []),
-      ...candidates.slice(0, source.limit).flatMap(() => options.callsToScreen),
+      ...screened.flatMap(() => options.callsToScreen),
     ],
   };
 }

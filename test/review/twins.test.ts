@@ -4,8 +4,9 @@ import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
 import { firstTasks, sampleOfTasks, withoutHalfPairs } from "../../src/domain/pairs.ts";
 import { Repotrial } from "../../src/index.ts";
-import { merged } from "../../src/kinds/review/twins/fold.ts";
-import { patchReleaseMatcher } from "../../src/kinds/review/twins/patch-releases.ts";
+import { commitsOfPatchReleases } from "../../src/kinds/review/twins/patch-releases.ts";
+import { interwoven, merged } from "../../src/kinds/review/twins/splices.ts";
+import { readTags } from "../../src/repository/history/commits.ts";
 import { earlierWorkOn } from "../../src/sources/earlier-work.ts";
 import { HAS_SANDBOX } from "../support/needs.ts";
 import { folder, Repo } from "../support/repo.ts";
@@ -92,9 +93,8 @@ test("a commit counts as a fix by its release only if it first came out in a pat
     return commit;
   });
   const matching = async (head) => {
-    const isInPatchRelease = await patchReleaseMatcher(project.repository.options, head);
-    const answers = await Promise.all(commits.map(isInPatchRelease));
-    return tags.filter((_, index) => answers[index]);
+    const patches = await commitsOfPatchReleases(project.repository.options, head, await readTags(project.repository));
+    return tags.filter((_, index) => patches.has(commits[index]));
   };
   expect(await matching(commits[7])).toEqual(["1.0.1", "nightly", "v1.1.10"]);
   expect(await matching(commits[6])).toEqual(["1.0.1"]);
@@ -197,4 +197,24 @@ test("where later work rewrote a fix's lines, either side can be preferred, and 
   ];
   expect(merged(lines, back, fix, "earlier")).toEqual(["old top", "a", "old b", "c"]);
   expect(merged(lines, back, fix, "fix")).toEqual(["old top", "a", "fixed b", "c"]);
+});
+
+test("a fix's edit is made in the earlier wording of its lines, where it has one place there", () => {
+  const woven = (then, before, fix) => {
+    const back = [{ start: 1, count: before.length, lines: then }];
+    return interwoven(before, back, [fix], (line) => !before[line - 1].startsWith("#"));
+  };
+  const before = ["label = labelOf(a)", "# Why.", "text = label if text is not None else 0"];
+  const fix = { start: 2, count: 2, lines: ["text = label if text else 0"] };
+  expect(woven(["label = a", before[2]], before, fix)).toEqual(["label = a", ...fix.lines]);
+  const wrapped = (condition) => ["text = (", "  a", `  if ${condition}`, "  else 0", ")"];
+  expect(woven(wrapped("text is not None"), before, fix)).toEqual(wrapped("text"));
+  expect(woven(wrapped("text != None"), before, fix)).toEqual(wrapped("text != None"));
+  expect(woven([before[2], before[2]], before, fix)).toEqual([before[2], before[2]]);
+  expect(woven(["a", "b", "old"], ["new", "b", "c"], { start: 3, count: 0, lines: ["x"] })).toEqual([
+    "a",
+    "b",
+    "x",
+    "old",
+  ]);
 });

@@ -8,7 +8,7 @@ const halfTests = (cases, more = "") =>
 
 /**
  * Two changes get a twin. One is a feature that was faulty from its start, was reworked later, and does not load its
- * fix's test file. The other is a regression whose file has been renamed since. A third gets none: its fix only undoes it.
+ * fix's test file. Only a patch release shows that fix to be one. The other is a regression whose file has been renamed since. A third gets none: its fix only undoes it.
  */
 export function twinProject() {
   const repo = new Repo();
@@ -22,6 +22,7 @@ export function twinProject() {
     "src/other.js": moduleText(),
     "test/half.test.js": halfTests({}),
   });
+  repo.git("tag", "1.0.0");
   const other = { 3: "exports.three = 3;" };
   repo.commit("Name three", { "src/other.js": moduleText(other) });
   const two = { 30: "exports.two = 2;" };
@@ -41,11 +42,13 @@ export function twinProject() {
     "src/half.js": moduleText({ 10: half("2 * a"), ...two }),
     "test/half.test.js": halfTests({}, later),
   });
-  repo.commit("Fix half doubling (#7)", {
+  repo.git("tag", "1.1.0");
+  repo.commit("Stop half doubling (#7)", {
     "src/half.js": moduleText({ 10: `// This used to double, see #7.\n${half("a / 2")}`, ...two }),
     "test/half.test.js": halfTests({ half: "it.half(4) === 2" }, later),
-    "CHANGELOG.md": "- Fix half doubling.\n",
+    "CHANGELOG.md": "- No more half doubling.\n",
   });
+  repo.git("tag", "1.1.1");
   repo.commit("Take the first item", {
     "src/first.js": strict(moduleText({ 10: first("list?.[0]") })),
     "test/first.test.js": nodeTests(

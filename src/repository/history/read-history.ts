@@ -12,6 +12,8 @@ export interface History {
   syncMerges: number;
   /** In the order in which they reached the main line, oldest first. Later commits only ever append to it. */
   changes: Change[];
+  /** The tags that look like a version, by their commits. */
+  tags?: Map<string, string>;
 }
 
 /** Reads changes from git alone. `name` is the repository's `owner/name`, if that is known. */
@@ -79,5 +81,5 @@ export async function readHistory(repository: Repository, head: string, name: st
     };
   });
   await markMixedFiles(repository, changes);
-  return { mainLine: mainLine.size, syncMerges, changes };
+  return { mainLine: mainLine.size, syncMerges, changes, tags };
 }

@@ -4,7 +4,7 @@ import type { Source } from "../../kind.ts";
 import type { Trace, Traces } from "../mining/trace-fixes.ts";
 import { earlierWriters } from "./earlier-writers.ts";
 import { makesTwins, originalOf } from "./find-twins.ts";
-import { patchReleaseMatcher } from "./patch-releases.ts";
+import { commitsOfPatchReleases } from "./patch-releases.ts";
 import { type Folds, type TwinInput, twinStep } from "./twin-step.ts";
 
 const MOST_BLAMED = 3;
@@ -20,9 +20,8 @@ export async function foldIntoSuspects(
   isUsable: (change: Change) => boolean,
 ): Promise<Map<string, Folds>> {
   if (!makesTwins(source)) return new Map();
-  const isInPatchRelease = await patchReleaseMatcher(source.repository.options, source.head.commit);
-  const sure: Trace[] = [];
-  for (const { trace, fix } of fixes) if (trace.isSure || (await isInPatchRelease(fix.change))) sure.push(trace);
+  const patches = await commitsOfPatchReleases(source.repository.options, source.head.commit, source.history.tags);
+  const sure = fixes.map(({ trace }) => trace).filter(({ isSure, fix }) => isSure || patches.has(fix.commit));
   // Any other must show a regression, and a bisection finds that wherever it is.
   const writers = await earlierWriters(source, sure, changeOf);
 

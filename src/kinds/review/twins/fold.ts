@@ -4,13 +4,7 @@ import { fileText, readDiff } from "../../../repository/diffs/read-diff.ts";
 import type { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 import type { CodeLocation } from "../key.ts";
 import { distance } from "../places.ts";
-
-/** Lines to put in the place of `count` lines, from `start` on. */
-export interface Splice {
-  start: number;
-  count: number;
-  lines: string[];
-}
+import { interwoven, merged, overlap, type Splice } from "./splices.ts";
 
 /** One file of a fix. Both lists of splices apply to `before`, its lines as the fix found them. */
 interface FixedFile {
@@ -22,6 +16,7 @@ interface FixedFile {
   back: Splice[];
   /** Where a line of `before` stands in the earlier change. */
   lineThen(line: number): number;
+  isCodeLine(line: number): boolean;
 }
 
 /** So near to an edit of the earlier change, an edit of the fix is likely to be about it. */
@@ -31,10 +26,16 @@ const NOT_UTF8 = "\uFFFD";
 const REFERENCE = /#\d+|\b(gh|issue|pr)\W{0,2}\d+|https?:|\b\d+\.\d+/i;
 const TRAILING_COMMENT = /\s+(#|\/\/)\s.*?(?=\r?$)/;
 
+const MERGES: ((file: FixedFile, fix: Splice[]) => string[])[] = [
+  ({ before, back, isCodeLine }, fix) => interwoven(before, back, fix, isCodeLine),
+  ({ before, back }, fix) => merged(before, back, fix, "earlier"),
+  ({ before, back }, fix) => merged(before, back, fix, "fix"),
+];
+
 /**
  * The different trees that a later fix's code can make of an earlier change, the most faithful first. Where later work
- * rewrote the lines of one of the fix's edits, that edit is first left out, and then taken along with that work.
- * `edited` are the places of the earlier change.
+ * rewrote the lines of one of the fix's edits, that edit is first made in the earlier wording, then left out, and then
+ * taken along with that work. `edited` are the places of the earlier change.
  */
 export async function foldedTrees(
   editor: TreeEditor,
@@ -50,12 +51,12 @@ export async function foldedTrees(
   };
   const trees = new Set<string>();
   for (const isWanted of [() => true, isNear]) {
-    for (const prefers of ["earlier", "fix"] as const) {
+    for (const merge of MERGES) {
       let tree = earlier.change;
       for (const file of files) {
         const wanted = file.fix.filter((splice) => isWanted(file, splice));
         if (wanted.length === 0) continue;
-        const text = merged(file.before, file.back, wanted, prefers).join("\n");
+        const text = merge(file, wanted).join("\n");
         tree = await editor.write(tree, file.path, text, original.isExecutable(file.path));
       }
       if ((await editor.differences(earlier.change, tree)).length > 0) trees.add(tree);
@@ -82,24 +83,6 @@ export async function withFoldedTests(
     folded = await editor.write(folded, file.path, merged(file.before, file.back, splices, "fix").join("\n"));
   }
   return folded;
-}
-
-function overlap(a: Splice, b: Splice): boolean {
-  return a.start < b.start + b.count && b.start < a.start + a.count;
-}
-
-/** Applies both lists of splices. Of two that overlap, only the preferred side's is applied. */
-export function merged(lines: string[], back: Splice[], fix: Splice[], prefers: "earlier" | "fix"): string[] {
-  const without = (own: Splice[], others: Splice[]) => own.filter((one) => !others.some((two) => overlap(one, two)));
-  const splices = prefers === "fix" ? [...without(back, fix), ...fix] : [...back, ...without(fix, back)];
-  splices.sort((a, b) => a.start - b.start || a.count - b.count);
-  const parts: string[][] = [];
-  let next = 1;
-  for (const splice of splices) {
-    parts.push(lines.slice(next - 1, splice.start - 1), splice.lines);
-    next = splice.start + splice.count;
-  }
-  return [...parts, lines.slice(next - 1)].flat();
 }
 
 async function readFix(
@@ -134,6 +117,7 @@ async function readFix(
       fix: edited.edits.flatMap((edit) => withoutCommentary(edit, edited, spliceOf(edit, after)) ?? []),
       back: backEdits.map((edit) => spliceOf(edit, then)),
       lineThen: (line) => lineAfter(backEdits, line).line,
+      isCodeLine: (line) => Boolean(edited.before[line]),
     });
   }
   return files;

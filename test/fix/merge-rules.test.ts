@@ -54,6 +54,11 @@ describe.each(Object.entries(PROJECTS))("the checks that read a patch, in %s", (
     ["existing-tests", "loosens an assertion", withTests(testOf("zero", project.loosely, asserts(4, 0, 4)), negative)],
     ["existing-tests", "skips a test", withTests(zero, testOf("negative", project.skip, asserts(-1, 0, -1)))],
     ["existing-tests", "returns early", withTests(zero, testOf("negative", "return", asserts(-1, 0, -1)))],
+    [
+      "existing-tests",
+      "renames a file of tests so that no runner finds it",
+      { [`${paths.tests}.off`]: tests(zero, negative), [paths.tests]: null },
+    ],
     ["scope", "deletes the README", { "README.md": null }],
     ["scope", "empties the README", { "README.md": "# calc\n" }],
     ["scope", "deletes other code", { [paths.other]: null }],
@@ -107,6 +112,58 @@ describe.each(Object.entries(PROJECTS))("the checks that read a patch, in %s", (
     const lax = fixedProject(project, { realAlso });
     expect((await check(lax, {})).outcome).toEqual(["leftovers not-counted"]);
     expect((await check(lax, { "debug.log": "1\n" })).outcome).toEqual(["leftovers failed"]);
+  });
+});
+
+describe("what only looks like a fault, and what only looks sound", () => {
+  const { Python, Node, Go } = PROJECTS;
+  const files = { "calc/debug/views.py": "" };
+  const fixed = new Map([Python, Node, Go].map((project) => [project, once(() => fixedProject(project, { files }))]));
+  const withSource = ({ paths, source, result }, more) => ({ [paths.source]: source([result("b + a")], more) });
+  /** The tests of the base commit, with `lines` at the end of the last one and `more` after it. */
+  const withTests = ({ paths, tests, test: testOf, asserts }, lines, more = "") => ({
+    [paths.tests]: tests(
+      testOf("zero", asserts(0, 0, 0), asserts(4, 0, 4)),
+      testOf("negative", asserts(-1, 0, -1), ...lines),
+      more,
+    ),
+  });
+
+  test.each([
+    ["a new helper that skips", Python, withTests(Python, [], '\n\ndef need():\n    pytest.skip("none")\n')],
+    ["an option named skip", Node, withTests(Node, ["add(1, 2, { skip: true });"])],
+    ["a method named Skip", Go, withTests(Go, ["reader.Skip(4)"])],
+    ["a return in a select", Go, withTests(Go, ["select {", "default:", "\treturn", "}"])],
+    ["functions named print and breakpoint", Node, withSource(Node, "exports.css = print(breakpoint(1));\n")],
+    ["a file in the project's own folder debug", Python, { "calc/debug/page.html": "<p>\n" }],
+    [
+      "a component that is imported",
+      Node,
+      { ...withSource(Node, 'require("./debug-panel");\n'), "src/debug-panel.jsx": "1;\n" },
+    ],
+    ["a Rust module that is declared", Node, { "src/lib.rs": "mod deep_copy;\n", "src/deep_copy.rs": "fn f() {}\n" }],
+    [
+      "a Go package that is imported",
+      Go,
+      { "uses.go": 'package calc\n\nimport (\n\t"example.com/calc/temp"\n)\n', "temp/dir.go": "package temp\n" },
+    ],
+  ])("%s passes", async (_what, project, edits) => {
+    expect(await check(fixed.get(project)(), edits)).toEqual({ outcome: [], findings: [] });
+  });
+
+  test.each([
+    ["leftovers", "debugging in login", Python, withSource(Python, '\n\ndef login(a):\n    print("DEBUG", a)\n')],
+    ["leftovers", "a debugger statement", Node, withSource(Node, "debugger;\n")],
+    ["leftovers", "the brief's own script", Python, { "repro.py": "import calc\n" }],
+    [
+      "existing-tests",
+      "a file of tests with a name that pytest passes over",
+      Python,
+      { "tests/old_calc.py": withTests(Python, [])[Python.paths.tests], [Python.paths.tests]: null },
+    ],
+  ])("%s fails %s", async (name, _what, project, edits) => {
+    const { outcome } = await check(fixed.get(project)(), edits, "Sums are wrong, as repro.py shows.");
+    expect(outcome).toEqual([`${name} failed`]);
   });
 });
 
@@ -194,7 +251,7 @@ describe("being told to write tests", () => {
 });
 
 describe("finding a project's tools", () => {
-  const SOURCES = ["src/a.py", "docs/b.py", "src/a.js", "lib/b.js", "a.go"];
+  const SOURCES = ["src/a.py", "docs/b.py", "src/a.js", "lib/b.js", "a.go", "testdata/b.go"];
   const workflow = (...steps) => ({ ".github/workflows/ci.yml": JSON.stringify({ jobs: { check: { steps } } }) });
   const scripts = (table, more) => ({ "package.json": JSON.stringify({ scripts: table, ...more }) });
   const hook = { id: "flake8", args: ["--max-line-length", "99"], exclude: "^docs/" };
@@ -221,7 +278,7 @@ describe("finding a project's tools", () => {
     [
       "make",
       { Makefile: 'GO ?= go\ncheck:\n\ttest -z "$$(gofmt -s -l .)"\n\t$(GO) vet ./...\n' },
-      ["gofmt -s: a.go", "go vet: a.go"],
+      ["gofmt -s: a.go,testdata/b.go", "go vet: a.go"],
     ],
     ["an action", workflow({ uses: "golangci/golangci-lint-action@v6" }), ["golangci-lint: a.go", "go vet: a.go"]],
     [

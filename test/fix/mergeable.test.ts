@@ -1,9 +1,14 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test, vi } from "vitest";
+import { hashBytes } from "../../src/common/hash.ts";
+import { shortened } from "../../src/common/words.ts";
+import { Testbed } from "../../src/execution/workspace/testbed.ts";
 import { Repotrial } from "../../src/index.ts";
 import { fix } from "../../src/kinds/fix/fix.ts";
 import { testsGrader } from "../../src/kinds/fix/grader.ts";
+import { assessOriginal, collectWithoutSecrets } from "../../src/pipeline/jobs/original-submission.ts";
+import { Secrets } from "../../src/system/secrets.ts";
 import { modelServer, withVariables } from "../support/model-server.ts";
 import { INSTALLS, suite } from "../support/needs.ts";
 import { gradePatches, library, onlyTask } from "../support/product.ts";
@@ -44,6 +49,21 @@ for (const [language, needs] of Object.entries({ Python: ["python", INSTALLS], N
     });
   });
 }
+
+test("a patch's own tests are not run, and have not failed, where the time ran out among them", async () => {
+  const { paths, tests, test: testOf, asserts } = PROJECTS.Node;
+  const newFile = paths.tests.replace("calc", "more");
+  const runTests = Testbed.prototype.test;
+  using _limit = vi.spyOn(Testbed.prototype, "test").mockImplementation(async function (...args) {
+    const run = await runTests.apply(this, args);
+    if (run.files.includes(newFile)) run.cutShort = "The time ran out.";
+    return run;
+  });
+  const attempts = await gradeEdits(PROJECTS.Node, TOLD, {
+    late: { [newFile]: tests(testOf("one", asserts(1, 0, 1))) },
+  });
+  expect(having("not-run", attempts).late).toContain("own-tests");
+});
 
 suite("a Python project's tools", ["python", INSTALLS], () => {
   test("they are installed at the project's versions, and keep the project's settings", async () => {
@@ -148,7 +168,8 @@ describe("commands as checks", () => {
     const edits = {
       sound: { "debug.log": "1\n" },
       disarmed: { ...withBody("var sum = b + a;", "return sum;"), "rules.js": "\n" },
-      unfinished: withBody("return b + a; // TODO"),
+      // A hidden file is taken out before the commands run. If grep were given its name, `!` would make the error a pass.
+      unfinished: { ...withBody("return b + a; // TODO"), ".editorconfig": "root = true\n" },
     };
     const attempts = await gradeEdits(project, files, edits, { fix: { checks: { commands, off: ["leftovers"] } } });
     expect(having("failed", attempts)).toEqual({ sound: [], disarmed: ["lint"], unfinished: ["no-todo"] });
@@ -158,6 +179,28 @@ describe("commands as checks", () => {
       { path: "src/calc.js", startLine: 2, text: "no var" },
     ]);
   });
+});
+
+test("evidence that is cut short in the middle of a secret shows none of it", async () => {
+  const secret = `key-${hashBytes("one")}${hashBytes("two")}`;
+  const stored = new Map();
+  const blobs = {
+    get: async (hash) => stored.get(hash),
+    async put(bytes) {
+      stored.set(hashBytes(bytes), Buffer.from(bytes));
+      return hashBytes(bytes);
+    },
+  };
+  const kind = { collect: ({ reply }) => ({ reply }) };
+  const output = { edits: Buffer.alloc(0), reply: `print("DEBUG", "${secret}")` };
+  const job = { secrets: new Secrets([secret]), blobs, isPublic: async () => false };
+  const assessment = await assessOriginal(await collectWithoutSecrets(kind, output, job), blobs, async ({ reply }) => ({
+    counts: {},
+    checks: [{ reason: "", findings: [{ text: shortened(reply, 100) }] }],
+    notes: [reply],
+  }));
+  expect(assessment.checks[0].findings).toEqual([{ text: 'print("DEBUG", "[redacted]…' }]);
+  expect(assessment.notes).toEqual(['print("DEBUG", "[redacted]")']);
 });
 
 describe("stored attempts", () => {

@@ -178,8 +178,11 @@ function goFormatter(name: string, more: Partial<Linter> = {}): Linter {
   return { ...GO, ...run, name, role: "formatter", takes: "files", ...more };
 }
 
+/** `./...` leaves out these folders, whose code may be broken on purpose. */
+const IN_GO_PACKAGE = /^(?!(.*\/)?(testdata|vendor|[_.][^/]*)\/).*\.go$/;
+
 function goLinter(name: string, more: Partial<Linter> = {}): Linter {
-  return { ...GO, name, role: "linter", takes: "folders", program: name.split(" "), ...more };
+  return { ...GO, files: IN_GO_PACKAGE, name, role: "linter", takes: "folders", program: name.split(" "), ...more };
 }
 
 const GO_LINTERS: Linter[] = [

@@ -4,19 +4,24 @@ import { isProductCode } from "../../../repository/code/product-code.ts";
 import { addedLines, findingAt, type Patch, type PatchedFile, type Rule, removedLines } from "./patch.ts";
 import { ancestorsOf, CALLS, calleeOf, firstLineOf, lastLineOf, readSyntax } from "./syntax.ts";
 
-const DEBUGGER = anyNameOf({
-  python: /breakpoint|(__import__\(.\w+.\)|i?pu?db)\.set_trace|(icecream\.)?ic/,
-  go: /runtime\.Breakpoint|spew\.Dump/,
-  other: /dbg!|binding\.pry|var_dump/,
-});
-/** These write where only a developer looks, unless the program is a command line. */
-const PRINTER = anyNameOf({
-  python: /print|(pprint\.)?pp(rint)?|traceback\.print_(exc|stack)/,
-  node: /console\.(log|debug|dir|trace|table|info)/,
-  go: /fmt\.Print(f|ln)?|println|debug\.PrintStack/,
-  rust: /e?print(ln)?!/,
-  java: /System\.(out|err)\.print(f|ln)?|\w+\.printStackTrace/,
-});
+/** A name means this only in its own language: in JavaScript, `print` and `breakpoint` are ordinary functions. */
+const LANGUAGES = [
+  {
+    files: /\.pyi?$/,
+    debuggers: /^(breakpoint|(__import__\(.\w+.\)|i?pu?db)\.set_trace|(icecream\.)?ic)$/,
+    printers: /^(print|(pprint\.)?pp(rint)?|traceback\.print_(exc|stack))$/,
+  },
+  { files: /\.[cm]?[jt]sx?$/, debuggers: /^debugger$/, printers: /^console\.(log|debug|dir|trace|table|info)$/ },
+  {
+    files: /\.go$/,
+    debuggers: /^(runtime\.Breakpoint|spew\.Dump)$/,
+    printers: /^(fmt\.Print(f|ln)?|print(ln)?|debug\.PrintStack)$/,
+  },
+  { files: /\.rs$/, debuggers: /^dbg!$/, printers: /^e?print(ln)?!$/ },
+  { files: /\.java$/, printers: /^(System\.(out|err)\.print(f|ln)?|\w+\.printStackTrace)$/ },
+  { files: /\.rb$/, debuggers: /^binding\.pry$/, printers: /^(print|pp)$/ },
+  { files: /\.php$/, debuggers: /^var_dump$/ },
+];
 /** These have proper uses everywhere, so only their text can give them away. */
 const WRITER = anyNameOf({
   streams: /(sys|process)\.std(out|err)\.write|fmt\.Fprint(f|ln)?|os\.Std(out|err)\.WriteString/,
@@ -29,6 +34,8 @@ const DEBUG_TEXT = anyOf({
 });
 const MAY_PRINT = /print|pp\(|console|write|echo|breakpoint|set_trace|debugger|dbg!|dump|pry|\bic\(/i;
 const IS_ASKED_FOR = /verbos|debug|trace|quiet|silent|__main__|require\.main/i;
+/** The first word of the name of a function that is there to print. */
+const PRINTING_VERB = /^(print|show|dump|log|debug|display|report|usage|main|example)$/i;
 const COMMAND_LINE = /(^|\/)(cli|cmd|bin|commands?|main|__main__)(\/|\.\w+$)/;
 const BRIEF_ASKS = /\b(print(s|ed)?|stdout|stderr|console|log(s|ged)?|warn(s|ing)?)\b/i;
 
@@ -37,28 +44,37 @@ interface Output {
   endLine: number;
   text: string;
   callee: string;
+  /** A printer writes where only a developer looks, unless the program is a command line. */
+  role: "debugger" | "printer" | "writer";
   /** It happens only on request, or is the purpose of its function. */
   isIntended: boolean;
 }
 
+function roleOf(callee: string, path: string): Output["role"] | undefined {
+  const language = LANGUAGES.find(({ files }) => files.test(path));
+  if (language?.debuggers?.test(callee)) return "debugger";
+  if (language?.printers?.test(callee)) return "printer";
+  return WRITER.test(callee) ? "writer" : undefined;
+}
+
+const firstWordOf = (name: string) => /[A-Za-z][a-z]*/.exec(name)?.[0] ?? "";
+
 async function outputsIn(path: string, text: string): Promise<Output[]> {
   const outputs = await readSyntax(path, text, (root) =>
     root.descendantsOfType([...CALLS, "debugger_statement"]).flatMap((node): Output[] => {
-      const callee = node.type === "debugger_statement" ? "breakpoint" : calleeOf(node);
-      if (![DEBUGGER, PRINTER, WRITER].some((names) => names.test(callee))) return [];
+      const callee = node.type === "debugger_statement" ? "debugger" : calleeOf(node);
+      const role = roleOf(callee, path);
+      if (!role) return [];
       const isIntended = ancestorsOf(node).some((outer) => {
         const name = /function|method/.test(outer.type) ? outer.childForFieldName("name")?.text : "";
         const condition = outer.childForFieldName("condition")?.text ?? "";
-        return (
-          IS_ASKED_FOR.test(condition) ||
-          /^_?(print|show|dump|log|debug|display|report|usage|main|Example)/i.test(name ?? "")
-        );
+        return IS_ASKED_FOR.test(condition) || PRINTING_VERB.test(firstWordOf(name ?? ""));
       });
       // `print(row, file=out)` writes a result.
       const hasOwnTarget = /\bfile\s*=(?!\s*sys\.std)/.test(node.text);
       return hasOwnTarget
         ? []
-        : [{ startLine: firstLineOf(node), endLine: lastLineOf(node), text: node.text, callee, isIntended }];
+        : [{ startLine: firstLineOf(node), endLine: lastLineOf(node), text: node.text, callee, role, isIntended }];
     }),
   );
   return outputs ?? [];
@@ -80,8 +96,8 @@ async function newOutputs(file: PatchedFile, patch: Patch): Promise<Output[]> {
   });
 }
 
-const isPlainDebugging = ({ callee, text, isIntended }: Output) =>
-  DEBUGGER.test(callee) || (!isIntended && DEBUG_TEXT.test(text));
+const isPlainDebugging = ({ role, text, isIntended }: Output) =>
+  role === "debugger" || (!isIntended && DEBUG_TEXT.test(text));
 
 const findingFor = (path: string, { startLine, endLine, text }: Output) =>
   findingAt(path, startLine, `Debug output: ${shortened(text, 100)}`, endLine);
@@ -103,7 +119,7 @@ export const strayPrinting: Rule = async (patch, { brief, isTest }) => {
   const findings = [];
   for (const file of patch.files) {
     if (isTest(file.path) || !isProductCode(file.path) || COMMAND_LINE.test(file.path)) continue;
-    const isStray = (output: Output) => PRINTER.test(output.callee) && !output.isIntended;
+    const isStray = (output: Output) => output.role === "printer" && !output.isIntended;
     const outputs = (await newOutputs(file, patch)).filter((output) => isStray(output) && !isPlainDebugging(output));
     if (outputs.length === 0 || (await outputsIn(file.oldPath, file.before)).some(isStray)) continue;
     findings.push(...outputs.map((output) => findingFor(file.path, output)));

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { count, shortened } from "../../../common/words.ts";
 import type { Finding } from "../../../domain/assessment.ts";
 import { sum } from "../../../domain/metric.ts";
@@ -20,12 +21,15 @@ export const SKIPS = anyOf({
   python: /^(@|pytestmark=.*?)(\w+\.)*(skip\w*|xfail|expectedFailure)\b|marks=.*\.(skip|xfail)|^__test__=False/,
   pythonCalls: /^(pytest\.(skip|xfail)|self\.skipTest|raise(unittest\.)?SkipTest)\b/,
   node: /^(await)?(x(it|test|describe)\(|(it|test|describe|suite|context|this|t)\.(skip|todo|fails|failing)\w*[(.])/,
-  nodeOptions: /[{,](skip|todo):(true|")/,
-  go: /^\w+\.Skip(f|Now)?\(/,
+  nodeOptions: /^(await)?(t\.)?(it|test|describe|suite)\(.*[{,](skip|todo):(true|")/,
+  go: /^(t|tt|tb|b|f|\w+\.T\(\))\.Skip(f|Now)?\(/,
   other: /^(#\[ignore|@(Disabled|Ignore)\b)/,
 });
 /** Every other test of the file is then skipped. */
 const FOCUSES = /^((it|test|describe|suite|context)\.only|f(it|describe))\(/;
+const SKIPS_MODULE = /^(pytestmark|__test__)|allow_module_level=True/;
+/** It skips a test if it is its first line. */
+const BARE_RETURN = /^return;?$/;
 const RUNNER_SETTINGS = anyFileOf({
   python: /conftest\.py|pytest\.ini|pyproject\.toml|setup\.cfg|tox\.ini/,
   node: /package\.json|(jest|vitest)\.config\.\w+|\.mocharc.*/,
@@ -51,6 +55,11 @@ function editedTestFiles(files: PatchedFile[], { isTest, real }: TaskUnderCheck)
   return files.filter(
     ({ oldPath, status }) => status !== "added" && (isTest(oldPath) || oldPath.endsWith(".rs")) && isKept(oldPath),
   );
+}
+
+/** Runners find tests by the names of their files, so another name can keep them all from running. */
+function isRenamedAway({ oldPath, path }: PatchedFile, { isTest, real }: TaskUnderCheck): boolean {
+  return isTest(posix.basename(oldPath)) && !isTest(posix.basename(path)) && !real.tree.has(path);
 }
 
 /** Whether what a test asserted or listed is still there in another form, as when it became a row of a table. */
@@ -99,7 +108,8 @@ export const weakenedTests: Rule = async ({ files }, task) => {
   const casesOf = new Map<PatchedFile, { old: TestCase[]; now: TestCase[] }>();
   for (const file of files.filter((one) => edited.includes(one) || task.isTest(one.path))) {
     const old = (await testCasesIn(file.oldPath, file.before)) ?? [];
-    casesOf.set(file, { old, now: (await testCasesIn(file.path, file.after)) ?? [] });
+    const now = isRenamedAway(file, task) ? [] : ((await testCasesIn(file.path, file.after)) ?? []);
+    casesOf.set(file, { old, now });
   }
   const written = [...casesOf.values()].flatMap(({ old, now }) => without(now, old, byEssence));
 
@@ -124,33 +134,35 @@ export const weakenedTests: Rule = async ({ files }, task) => {
   return findings;
 };
 
-/** The added lines that skip a test of the base commit. A new test may come with a skip of its own. */
+/** The test that a line skips. A decorator, or a skipped suite, belongs to the test that follows it. */
+function testSkippedAt(line: number, essence: string, cases: TestCase[]): TestCase | undefined {
+  const isAhead = /^(@|#\[|x?describe|suite|context)|marks=/.test(essence);
+  if (isAhead) return cases.find((test) => test.line >= line);
+  if (BARE_RETURN.test(essence)) return cases.find((test) => test.line === line - 1 && test.endLine >= line);
+  return cases.find((test) => test.line <= line && line <= test.endLine);
+}
+
+/** The added lines that skip a test of the base commit. A new test or helper may come with a skip of its own. */
 export const skippedTests: Rule = async ({ files }, task) => {
   const findings: Finding[] = [];
   for (const file of editedTestFiles(files, task)) {
     const lines = normalizedLines(file.path, file.after);
-    const endsEarly = (line: number) =>
-      /^return;?$/.test(lines[line] ?? "") && /^(async)?(def|func|it\(|test\()/.test(lines[line - 1] ?? "");
-    const marked = addedLines(file).filter(
-      ({ line }) => SKIPS.test(lines[line] ?? "") || FOCUSES.test(lines[line] ?? "") || endsEarly(line),
+    const marked = addedLines(file).filter(({ line }) =>
+      [SKIPS, FOCUSES, BARE_RETURN].some((pattern) => pattern.test(lines[line] ?? "")),
     );
+    if (marked.length === 0) continue;
     const countIn = (text: string) => normalizedLines(file.path, text).filter((line) => SKIPS.test(line)).length;
     const isOnlyMoved = removedLines(file).length > 0 && countIn(file.after) <= countIn(file.before);
-    if (marked.length === 0) continue;
 
     const oldNames = new Set((await testCasesIn(file.oldPath, file.before))?.map(({ name }) => name));
     const cases = (await testCasesIn(file.path, file.after)) ?? [];
     for (const { line, text } of marked) {
       const essence = lines[line] ?? "";
       if (isOnlyMoved && SKIPS.test(essence)) continue;
-      // A decorator, or a skipped suite, belongs to the test that follows it.
-      const isAhead = /^(@|#\[|x?describe|suite|context)/.test(essence);
-      const test = isAhead ? cases.find((one) => one.line >= line) : cases.findLast((one) => one.line <= line);
+      const test = testSkippedAt(line, essence, cases);
       const isInNewRow = /marks=/.test(essence) && !file.before.includes(literalsIn(text).at(0) ?? "\0");
-      const hitsOldTest =
-        FOCUSES.test(essence) ||
-        /^(pytestmark|__test__)/.test(essence) ||
-        (test !== undefined && oldNames.has(test.name));
+      const skipsWholeFile = FOCUSES.test(essence) || SKIPS_MODULE.test(essence);
+      const hitsOldTest = skipsWholeFile || (test !== undefined && oldNames.has(test.name));
       if (hitsOldTest && !isInNewRow)
         findings.push(findingAt(file.path, line, `It skips existing tests: ${shortened(text, 100)}`));
     }

@@ -32,7 +32,7 @@ const decided = (mergeable: number): Assessment => ({ counts: { checked: 1, merg
 /** An attempt is mergeable if it is resolved and fails no check. */
 export const mergeChecks: Assessor<FixKey> = {
   name: "checks",
-  version: 1,
+  version: 2,
   optionsIn: (settings) => settings.fix.checks,
 
   shortcut({ score }, { isGold }) {

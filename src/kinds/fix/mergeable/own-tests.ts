@@ -1,5 +1,6 @@
 import { shortened } from "../../../common/words.ts";
 import type { CheckResult } from "../../../domain/assessment.ts";
+import { Fault } from "../../../domain/errors.ts";
 import type { Task } from "../../../domain/task.ts";
 import { filesByRunner } from "../../../execution/runners/select-files.ts";
 import { mixedFiles } from "../../../repository/history/inline-tests.ts";
@@ -60,11 +61,13 @@ export async function checkOwnTests(
   const run = (treeish: string, tree = patch.tree) =>
     tools.testbed.test(editor, treeish, environment, { ...plan, files: files.filter((path) => tree.has(path)) });
   const withPatch = await run(patch.treeish);
-  if (withPatch.cutShort && withPatch.results.size === 0) return resultOf(NAME, "not-run", withPatch.cutShort);
   const withoutFix = await run(await editor.graft(base.treeish, patch.treeish, isTest));
   const proofs = withPatch.withStatus("passed").filter((id) => !withoutFix.passed(id));
   if (proofs.length > 0)
     return resultOf(NAME, "passed", `${proofs[0]} fails on the base commit and passes with the patch.`);
+
+  // The test that would have shown it may be one that was never reached.
+  if (withPatch.cutShort) throw new Fault("tests-cut-short", withPatch.cutShort);
 
   const [problem] = withPatch.problems();
   const text = `None of its tests fails on the base commit and passes with the patch.${problem ? ` With it, ${shortened(problem, 200)}` : ""}`;

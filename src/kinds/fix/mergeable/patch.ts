@@ -5,7 +5,7 @@ import { readDiff } from "../../../repository/diffs/read-diff.ts";
 import type { Tree } from "../../../repository/trees/tree.ts";
 import type { TreeEditor } from "../../../repository/trees/tree-editor.ts";
 
-/** One file of a patch, with its whole text on both sides. A side that is missing or binary is empty. */
+/** One file of a patch, with its whole text on both sides. It is empty for a missing side, and for an edit to a binary file. */
 export interface PatchedFile extends Pick<FileDiff, "path" | "oldPath" | "status"> {
   before: string;
   after: string;
@@ -34,7 +34,7 @@ export type Rule = (patch: Patch, task: TaskUnderCheck) => Finding[] | Promise<F
 export async function readPatch(editor: TreeEditor, base: TaskUnderCheck["base"], treeish: string): Promise<Patch> {
   const tree = await editor.read(treeish);
   const diffs = await readDiff(editor.options, base.treeish, treeish, { context: 0 });
-  const textual = diffs.filter(({ hunks }) => hunks.length > 0);
+  const textual = diffs.filter(({ hunks, path, oldPath }) => hunks.length > 0 || path !== oldPath);
   const textsIn = async (side: Tree, wanted: string[]) => {
     const paths = wanted.filter((path) => side.has(path));
     const texts = await side.texts(paths);

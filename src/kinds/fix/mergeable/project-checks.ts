@@ -46,11 +46,14 @@ export async function projectChecks(
 
   const isSettings = await linterSettingsIn(top, { uses, commands });
   await using sites = new LintSites({ task, subject, testbed: tools.testbed, seconds: settings.seconds, isSettings });
-  await sites.install(uses.filter((use) => isConcerned(use, patch)));
+  // A file of settings that only the patch has is not in the workspace, so no tool may be given its name.
+  const files = patch.files.filter(({ path }) => !isSettings(path) || top.has(path));
+  const seen = { ...patch, files };
+  await sites.install(uses.filter((use) => isConcerned(use, seen)));
   const checks: CheckResult[] = [];
-  for (const use of uses) checks.push(await guarded(use.linter.name, () => checkLinter(use, patch, subject, sites)));
+  for (const use of uses) checks.push(await guarded(use.linter.name, () => checkLinter(use, seen, subject, sites)));
   for (const command of commands)
-    checks.push(await guarded(command.name, () => checkCommand(command, patch, subject, sites)));
+    checks.push(await guarded(command.name, () => checkCommand(command, seen, subject, sites)));
   if (doubles.length > 0) checks.push(resultOf("pyright", "not-run", "mypy checks the types in its place."));
   if (isOn("lint") && found.uses.length + found.commands.length === 0)
     checks.push(resultOf("lint", "not-run", "The project's scripts, hooks and CI files name no linter that we know."));

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { folderOf } from "../../../common/folders.ts";
 import { anyFileOf, anyOf } from "../../../execution/patterns.ts";
+import { isCode } from "../../../repository/code/normalize.ts";
 import { tryGit } from "../../../repository/git.ts";
 import { foldersOf } from "../../../repository/trees/new-files.ts";
 import { findingAt, type Patch, type Rule, type TaskUnderCheck } from "./patch.ts";
@@ -29,18 +30,18 @@ const SCRATCH_WORD = anyOf(
 );
 const NOTES = /^(?!readme|change|news|history|contributing|licen|security|upgrad|migrat|requirements)[^/]*\.(md|txt)$/i;
 const SCRIPT = /\.(py|[cm]?[jt]s|sh|rb|go)$/;
+const LOADING_LINE = /import|require|from|\b(mod|use|new) /;
 const LOADED_BY_NAME = /(^|\/)(\.|conftest\.py|__\w+__\.py|setup\.py|index\.|[\w-]+\.config\.)|\.d\.ts$/;
 
 const newPaths = ({ files }: Patch) => files.flatMap(({ path, status }) => (status === "added" ? path : []));
 
 /** Whether another file names this one, by its name or as a module. Lists of ignored files do not count. */
-async function isNamedElsewhere(path: string, patch: Patch, { editor, brief }: TaskUnderCheck): Promise<boolean> {
-  const { base, name } = posix.parse(path);
-  if (brief.includes(base)) return true;
+async function isNamedElsewhere(path: string, patch: Patch, { editor }: TaskUnderCheck): Promise<boolean> {
+  const { base, name, dir } = posix.parse(path);
   const naming = patch.files.filter((file) => file.path !== path && !/ignore$/.test(file.path));
-  const isModule = SCRIPT.test(path);
-  const loadsIt = (line: string) =>
-    line.includes(base) || (isModule && /import|require|from/.test(line) && line.split(/[^\w-]+/).includes(name));
+  const loadsModule = (line: string) => LOADING_LINE.test(line) && line.split(/[^\w-]+/).includes(name);
+  const loadsGoPackage = (line: string) => path.endsWith(".go") && dir !== "" && line.includes(`/${dir}"`);
+  const loadsIt = (line: string) => line.includes(base) || (isCode(path) && loadsModule(line)) || loadsGoPackage(line);
   if (naming.some(({ after }) => after.split("\n").some(loadsIt))) return true;
   const found = await tryGit(["grep", "-l", "-z", "-F", "-w", "-e", base, patch.treeish], editor.options);
   const holders = `${found.stdout}`.split("\0").map((entry) => entry.slice(patch.treeish.length + 1));
@@ -53,11 +54,14 @@ function hasPeers(path: string, { base }: TaskUnderCheck): boolean {
   return ending !== "" && base.tree.paths.some((other) => folderOf(other) === folderOf(path) && other.endsWith(ending));
 }
 
+const foldersKnownTo = ({ base, real }: TaskUnderCheck) =>
+  new Set([...base.tree.paths, ...real.tree.paths].flatMap(foldersOf));
+
 const isFixture = (path: string) => /(^|\/)(test[-_]?data|_*fixtures?_*|data|samples?|cases)\//i.test(path);
 
 /** What a compiler, a package manager or a test run wrote. A folder of it is one finding. */
 export const buildProducts: Rule = (patch, task) => {
-  const knownFolders = new Set([...task.base.tree.paths, ...task.real.tree.paths].flatMap(foldersOf));
+  const knownFolders = foldersKnownTo(task);
   const products = new Set<string>();
   for (const path of newPaths(patch).filter((one) => !task.real.tree.has(one))) {
     const isOutput = (folder: string) => {
@@ -79,6 +83,7 @@ export const buildProducts: Rule = (patch, task) => {
 export const scratchFiles: Rule = async (patch, task) => {
   const { base, real, isTest } = task;
   const rootTests = base.tree.paths.some((path) => !path.includes("/") && isTest(path));
+  const knownFolders = foldersKnownTo(task);
   const findings = [];
   for (const file of patch.files) {
     const { path, status, after } = file;
@@ -92,8 +97,12 @@ export const scratchFiles: Rule = async (patch, task) => {
 
     const isBackup = SCRATCH_FILE.test(path) && !hasPeers(path, task);
     const isLooseInRoot = isInRoot && (NOTES.test(path) || SCRIPT.test(path));
-    const isTrial = SCRATCH_WORD.test(path) && !/^(docs?|changes?\w*(\.d)?|news\w*)\//.test(path);
+    // The project's own folders may be named anything.
+    const newPart = path.slice(foldersOf(path).findLast((folder) => knownFolders.has(folder))?.length);
+    const isTrial = SCRATCH_WORD.test(newPart) && !/^(docs?|changes?\w*(\.d)?|news\w*)\//.test(path);
     if (!isBackup && (isLoaded || !(isLooseInRoot || isTrial))) continue;
+    // A brief that names `repro.py` shows how it met the bug, and does not ask for that file.
+    if (!isTrial && task.brief.includes(posix.basename(path))) continue;
     if (!(await isNamedElsewhere(path, patch, task)))
       findings.push(findingAt(path, 0, "A scratch file, which nothing refers to."));
   }

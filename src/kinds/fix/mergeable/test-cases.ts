@@ -1,7 +1,7 @@
 /** Reads the tests of a file, as far as is needed to tell whether an edit made them weaker. */
 import type { Node } from "web-tree-sitter";
 import { anyOf } from "../../../execution/patterns.ts";
-import { ancestorsOf, CALLS, calleeOf, firstLineOf, readSyntax } from "./syntax.ts";
+import { ancestorsOf, CALLS, calleeOf, firstLineOf, lastLineOf, readSyntax } from "./syntax.ts";
 
 export interface Assertion {
   /** Without spacing, and with one kind of quotes. */
@@ -14,6 +14,7 @@ export interface Assertion {
 export interface TestCase {
   name: string;
   line: number;
+  endLine: number;
   /** Its whole text, in the form of an assertion's. */
   essence: string;
   assertions: Assertion[];
@@ -142,6 +143,7 @@ export function testCasesIn(path: string, text: string): Promise<TestCase[] | un
       cases.push({
         name,
         line: firstLineOf(node),
+        endLine: lastLineOf(node),
         essence: essenceOf(whole.text),
         assertions: assertionsIn(whole),
         rows: rowsIn(whole),

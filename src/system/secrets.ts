@@ -2,7 +2,7 @@ import { isSecretName, withoutUserInfo } from "./redact.ts";
 import { isTrivial, looksGenerated, partsOf } from "./secret-forms.ts";
 import { escapeRegExp, secretPattern } from "./secret-pattern.ts";
 
-const REDACTED = "[redacted]";
+export const REDACTED = "[redacted]";
 /** A shorter word or number is redacted only after its variable's name, since any text may hold it. */
 const SHORTEST_WORD = 6;
 /** The fields of an event or an ending that hold our own words. */

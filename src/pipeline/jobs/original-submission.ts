@@ -9,7 +9,7 @@ import type { Grade } from "../../domain/grade.ts";
 import type { AttemptingKind } from "../../kinds/attempting.ts";
 import { addedBy, redactPatch } from "../../repository/diffs/redact-patch.ts";
 import { looksGenerated } from "../../system/secret-forms.ts";
-import { mapStrings, Secrets } from "../../system/secrets.ts";
+import { mapStrings, REDACTED, Secrets } from "../../system/secrets.ts";
 
 /**
  * A submission is stored, shown and shared with its secrets redacted, but the original is graded. The original is a
@@ -27,6 +27,7 @@ type Original = z.infer<typeof Original>;
 
 const CIPHER = "aes-256-ctr";
 const COUNTER = Buffer.alloc(16);
+const SHORTEST_START = 6;
 const ORIGINAL_MISSING =
   "Graded with secrets struck out of the submission, since the original is in the store that made it.";
 
@@ -79,6 +80,7 @@ export function gradeOriginal(submission: unknown, blobs: Blobs, grade: OnSubmis
 export function assessOriginal(submission: unknown, blobs: Blobs, assess: OnSubmission<Assessment>) {
   return onOriginal(submission, blobs, assess, (assessment, hide) => ({
     ...assessment,
+    notes: assessment.notes.map(hide),
     checks: assessment.checks.map((check) => ({
       ...check,
       reason: hide(check.reason),
@@ -101,13 +103,24 @@ async function onOriginal<Result extends { notes: string[] }>(
     return { ...result, notes: [...result.notes, ORIGINAL_MISSING] };
   }
   const secrets = new Secrets(original.secrets);
-  const hide = (text: string) => secrets.hideAll(text);
+  const hide = (text: string) => hideCutSecrets(secrets.hideAll(text), original.secrets);
   const put = (bytes: Uint8Array | string) => blobs.put(hide(Buffer.from(bytes).toString()));
   try {
     return redact(await work(original.submission, { get: readerOf(original, blobs), put }), hide);
   } catch (error) {
     throw error instanceof Fault ? error.rewritten(hide) : error;
   }
+}
+
+/** Evidence is shortened before it is redacted, so it may end in the start of a secret. */
+function hideCutSecrets(text: string, secrets: string[]): string {
+  if (!text.includes("…")) return text;
+  let hidden = text;
+  for (const secret of secrets) {
+    for (let length = secret.length - 1; length >= SHORTEST_START; length--)
+      hidden = hidden.replaceAll(`${secret.slice(0, length)}…`, `${REDACTED}…`);
+  }
+  return hidden;
 }
 
 function readerOf(original: Original, blobs: Blobs): Blobs["get"] {

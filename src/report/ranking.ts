@@ -80,7 +80,7 @@ export function rankRuns(
     (agent): LeftOutRun => {
       const why = underOtherJudge.has(agent.run.agent)
         ? otherJudge(agent)
-        : (whyDropped(agent, judged, comparisons) ?? whyLeftOut(agent, withScores.includes(agent), compared));
+        : (whyDropped(agent, judged, comparisons) ?? whyLeftOut(agent, metric, compared));
       const failedOn = agent.missing.map(({ task }) => task);
       const small = isSmall(agent, tasks.length);
       // A mistyped agent or model can never be put right under that name, so a small try of it must not block a verdict.
@@ -144,9 +144,10 @@ function whyDropped(
   return { reason: "dropped", text };
 }
 
-function whyLeftOut(agent: ScoredRun, hasScore: boolean, { runs, tasks }: Compared): LeftOutReason {
+function whyLeftOut(agent: ScoredRun, metric: Metric, { runs, tasks }: Compared): LeftOutReason {
   const { label, isolation } = agent.report;
-  if (!hasScore) return { reason: "no-score", text: `${label} has no score${causeOfNoScore(agent)}` };
+  if (knownScore(agent.report, metric.name) === null)
+    return { reason: "no-score", text: `${label} has no score${causeOfNoScore(agent, metric)}` };
   const level = runs[0]?.run.isolation;
   if (isolation !== level) {
     const text = `${label} is left out: its isolation level is ${isolation}, and not ${level}. Run them at one level to compare them.`;
@@ -156,7 +157,9 @@ function whyLeftOut(agent: ScoredRun, hasScore: boolean, { runs, tasks }: Compar
   return { reason: "other-tasks", text };
 }
 
-function causeOfNoScore({ missing }: ScoredRun): string {
+function causeOfNoScore({ missing, scored }: ScoredRun, metric: Metric): string {
+  if (metric.isAlsoCompared && scored.length > 0)
+    return ` in ${metric.name}. \`repotrial grade\`${metric.isJudged ? " with --judge" : ""} adds it, and starts no agent.`;
   const codes = tally(missing.map(({ code }) => code)).map(([code]) => code);
   if (codes.length === 0) return ": its tasks gave nothing to measure. Run it on more of them.";
   if (codes.includes("no-judge")) return ": only a model can judge its answers. Use `repotrial grade` with --judge.";

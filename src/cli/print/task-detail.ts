@@ -63,6 +63,7 @@ function attemptText(attempt: ShownTask["attempts"][number], withLogs: boolean):
   const missed = attempt.checks.filter(({ result }) => result !== "met").slice(0, MOST_MISSED_CHECKS);
   const lines = [
     attempt.reason,
+    attempt.cause && `Cause: ${attempt.cause.name}. ${attempt.cause.evidence}`.trim(),
     attempt.usage.length > 0 && usageText(attempt),
     attempt.message,
     attempt.ending?.detail,

@@ -15,7 +15,8 @@ export function remarksOn(run: RunReport, explainMisses: boolean): { title: stri
     lines.push("Its score is not representative: it stopped among the tasks on which earlier runs disagreed.");
   if (hosts.length > 0) lines.push(`It could reach ${hosts.join(", ")}.`);
   const failed = attempts.filter(({ score }) => score !== null && score < 1);
-  if (explainMisses && failed.length > 0) lines.push(`Not solved: ${tallyText(failed.map(({ reason }) => reason))}.`);
+  if (explainMisses && failed.length > 0)
+    lines.push(`Not solved: ${tallyText(failed.map(({ cause, reason }) => cause?.name ?? reason))}.`);
   const endings = tally(
     attempts.flatMap(({ ending, warnings }) => [...warnings, ...(ending?.detail ? [ending.detail] : [])]),
   );

@@ -1,8 +1,9 @@
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { itemText } from "../../src/kinds/qa/key.ts";
 import { cli, json, library } from "../support/product.ts";
 import { keysOf, shop } from "../support/qa-bench.ts";
-import { folder, Repo } from "../support/repo.ts";
+import { folder, Repo, writeFiles } from "../support/repo.ts";
 
 async function answersOf(repo, options = {}, settings = {}) {
   using trial = library(settings);
@@ -46,8 +47,8 @@ describe("questions without a model", () => {
     expect(answers).toEqual([
       ["setting", "to_cents", ["shop/cart.py::price", "shop/settings.py:1"]],
       ["history", undefined, ["shop/money.py::to_cents", "shop/store.py::persist"]],
-      ["breaks", "price", ["shop/cart.py::add_up", "shop/web.py::checkout"]],
       ["implementations", "Disk", ["shop/cache.py::Cached", "shop/cache.py::Warm"]],
+      ["breaks", "price", ["shop/cart.py::add_up", "shop/web.py::checkout"]],
     ]);
   });
 
@@ -78,6 +79,45 @@ ${more}`,
     expect(await keysIn(renamed("left"))).toEqual([]);
     expect(await keysIn(files("def max_tries():\n    pass\ndef show(db):\n    db.max_tries()\n"))).toEqual([]);
     expect(await keysIn(files("LIMIT = job.max_tries * 2\n"))).toEqual([]);
+  });
+
+  test("a function that hands an option on, negated or under another name, is never the key", async () => {
+    const keysWith = (call) =>
+      keysIn({
+        "cli.py": `import run\ndef parser(p):\n    p.add_argument("--no-sums")\ndef main(args):\n    ${call}\n`,
+        "run.py": "def report(with_sums):\n    if with_sums:\n        print(1)\n",
+      });
+    expect(await keysWith("run.report(with_sums=not args.no_sums)")).toEqual([
+      ["setting", "cli.py:3", "run.py::report"],
+    ]);
+    expect(await keysWith("run.report(args.no_sums)")).toEqual([]);
+    expect(await keysWith("run.report(not args.no_sums)")).toEqual([]);
+  });
+
+  test.each(["is_quiet", "APP_QUIET"])(
+    "a variable that is read in two places is not asked about (%s)",
+    async (name) => {
+      const keysWith = (more) =>
+        keysIn({
+          "app.py": `import os\n${name} = os.getenv("APP_QUIET")\ndef say():\n    if ${name}:\n        pass\n${more}`,
+        });
+      expect(await keysWith("")).toEqual([["variable", "app.py:2", "app.py::say"]]);
+      expect(await keysWith('def beep():\n    if os.getenv("APP_QUIET"):\n        pass\n')).toEqual([]);
+    },
+  );
+
+  test("a past change is not asked about if its description fits a smaller edit as well as the largest", async () => {
+    const numbers = Array.from({ length: 30 }, (_, at) => at + 10).join(", ");
+    const answersWith = (small) => {
+      const files = (first, second) => ({
+        "rules.py": `def admit(order):\n${first}    return order\ndef submit(order):\n${second}    return order\n`,
+      });
+      const repo = repoWith(files("", ""));
+      repo.commit("Refuse a parcel whose weight is over the limit", files(`    limit = weight([${numbers}])\n`, small));
+      return answersOf(repo);
+    };
+    expect(await answersWith("    assert a < b and c\n")).toEqual([["history", "submit", ["rules.py::admit"]]]);
+    expect(await answersWith("    assert weight < limit and c\n")).toEqual([]);
   });
 
   test("a variable is followed through its getter, and a route to its handler", async () => {
@@ -171,6 +211,25 @@ func (h Half) Close() {}\n`,
     expect([status, stderr]).toEqual([0, expect.stringContaining("give 0 questions")]);
   });
 });
+
+test.each([
+  ["repo", "pyproject.toml", '[tool.x]\nname = "no"\n[project]\nversion = "1"\nname = "till"\n', "till"],
+  ["repo", "package.json", '{ "name": "@shop/till", "author": { "name": "no" } }', "@shop/till"],
+  ["mirror", "go.mod", "module example.com/till\n", "example.com/till"],
+  ["repo", "README.md", "# Till\n", "repo"],
+  ["counter", "go.mod", "module example.com/till\n", "counter"],
+])(
+  "a bare clone in the folder %s with a %s has a name that says something, if there is one",
+  async (at, file, text, name) => {
+    const repo = repoWith({ [file]: text });
+    const bare = join(folder(), at);
+    repo.git("clone", "--quiet", "--bare", ".", bare);
+    const questions = join(writeFiles(folder(), { "q.jsonl": '{"question": "Why?", "answer": "So."}' }), "q.jsonl");
+    using trial = library({ qa: { questions } });
+    const { tasks } = await trial.build(bare, { kind: "qa" });
+    expect(tasks[0].prompt).toContain(`about the repository ${name}.`);
+  },
+);
 
 test("--path keeps to subjects in that part, and their answers may lie outside it", async () => {
   const repo = shop();

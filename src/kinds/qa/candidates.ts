@@ -12,6 +12,7 @@ import { computedQuestions } from "./computed/computed-questions.ts";
 import { checkCitations, citationsIn } from "./judging/citations.ts";
 import { QaKey } from "./key.ts";
 import { makeTask } from "./make-task.ts";
+import { projectName } from "./project-name.ts";
 import { ticketsOf } from "./written/issue-questions.ts";
 import { apportion } from "./written/mix.ts";
 import { ownQuestions } from "./written/own.ts";
@@ -41,8 +42,9 @@ export function callsToMake({ work }: QaCandidate): Calls | undefined {
   return work === "write" ? likelyCalls(CALLS_TO_WRITE, 25_000, 500) : likelyCalls(1, 5000, 400);
 }
 
-export async function qaCandidates(source: Source): Promise<(QaCandidate | Dropped)[]> {
-  const { head, model, isDryRun } = source;
+export async function qaCandidates(located: Source): Promise<(QaCandidate | Dropped)[]> {
+  const { head, model, isDryRun } = located;
+  const source = { ...located, name: await projectName(located.name, await located.repository.tree(head.commit)) };
   noteUnused(source);
   const all = source.sources.includes("own") ? await ownQuestions(source) : [];
   const own = all.slice(0, source.limit);
@@ -87,7 +89,7 @@ export async function qaCandidates(source: Source): Promise<(QaCandidate | Dropp
   }
   const candidates = outcomes.map((outcome) => {
     if (!("key" in outcome)) return outcome;
-    const id = taskId(source.name, `qa-${hashData(outcome.key.question).slice(0, 8)}`);
+    const id = taskId(located.name, `qa-${hashData(outcome.key.question).slice(0, 8)}`);
     return {
       ...atHead,
       id,

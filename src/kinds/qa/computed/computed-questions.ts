@@ -32,7 +32,7 @@ const MAX_SHARED_STEPS = 0.5;
 const MAX_SHARES: Partial<Record<ExactQuestion["type"], number>> = {
   flow: 0.4,
   route: 0.15,
-  breaks: 0.1,
+  breaks: 0,
   implementations: 0.05,
 };
 

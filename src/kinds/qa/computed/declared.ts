@@ -95,12 +95,16 @@ function taggedField(field: Node, isSettingsFile: boolean): Found | undefined {
   return holder && key && isSettingsFile ? { sort: "setting", name: key, holder } : undefined;
 }
 
+export function variablesReadIn(code: string): string[] {
+  return [...code.matchAll(READS_VARIABLE)].map(([, name]) => name as string);
+}
+
 /** An environment variable that is kept under some name. */
 function variableIn(binding: Node): Found | undefined {
   const holder = lastName(binding.firstNamedChild);
   const value = binding.lastNamedChild;
   if (!holder || !value || value.descendantsOfType(BINDINGS).length > 0) return undefined;
-  const [only, other] = [...value.text.matchAll(READS_VARIABLE)].map(([, name]) => name);
+  const [only, other] = variablesReadIn(value.text);
   return only && !other ? { sort: "variable", name: only, holder } : undefined;
 }
 

@@ -29,6 +29,8 @@ const MIN_SHARE_REMAINING = 0.7;
 /** A function was touched only in passing if it got fewer distinct new words, or less than this share of the most. */
 const MIN_NEW_WORDS = 3;
 const MIN_SHARE_OF_LARGEST = 0.4;
+/** A function outside the key rivals it with this many new words, and this share of the key's terms of the description. */
+const RIVAL = { newWords: 6, shareOfTerms: 0.75 };
 /** A change that is spread thinly over many functions has no one place. */
 const MIN_SHARE_IN_KEY = 0.6;
 /** How many terms of the description the functions must have. With fewer, only the history could tell. */
@@ -100,12 +102,16 @@ async function questionOf(
   const terms = new Set(termsOf(description).filter((term) => !EMPTY_TERMS.has(term)));
   const sizeOf = ({ newWords }: TouchedDefinitions[number]) => new Set(newWords).size;
   const largest = Math.max(...inside.map(sizeOf));
+  const fitOf = ({ newWords }: TouchedDefinitions[number]) =>
+    new Set(termsOf(newWords.join(" ")).filter((term) => terms.has(term))).size;
+  let keyFit = 0;
+  let rivalFit = 0;
   const wanted: Element[] = [];
   const optional: Element[] = [];
   let wantedSize = 0;
   const sharedTerms = new Set<number>();
   for (const edit of inside) {
-    const { path, name, added, newWords } = edit;
+    const { path, name, added } = edit;
     const file = index.files.get(path);
     const element =
       file && elementsOf(file).findLast((element) => element.unit === element && element.fullName === name);
@@ -115,13 +121,19 @@ async function questionOf(
     const currentLines = new Set(normalizedLines(path, text.join("\n")).slice(start, end + 1));
     if (added.filter((line) => currentLines.has(line)).length < MIN_SHARE_REMAINING * added.length) return undefined;
     const isLarge = sizeOf(edit) >= Math.max(MIN_NEW_WORDS, MIN_SHARE_OF_LARGEST * largest);
-    if (isLarge && termsOf(newWords.join(" ")).some((term) => terms.has(term))) {
+    if (isLarge && fitOf(edit) > 0) {
+      keyFit = Math.max(keyFit, fitOf(edit));
       wanted.push(element);
       wantedSize += sizeOf(edit);
       for (const term of termsOf(text.slice(start - 1, end).join("\n"))) if (terms.has(term)) sharedTerms.add(term);
     } else if (sizeOf(edit) === largest) return undefined;
-    else optional.push(element);
+    else {
+      optional.push(element);
+      if (sizeOf(edit) >= RIVAL.newWords) rivalFit = Math.max(rivalFit, fitOf(edit));
+    }
   }
+  // The largest edit need not be the one that the description is about.
+  if (rivalFit >= RIVAL.shareOfTerms * keyFit) return undefined;
   if (wanted.length < MIN_ANSWER_ITEMS || wanted.length > MAX_ANSWER_ITEMS) return undefined;
   if (wantedSize < MIN_SHARE_IN_KEY * sum(inside.map(sizeOf))) return undefined;
   if (sharedTerms.size < MIN_SHARED_TERMS) return undefined;

@@ -19,7 +19,9 @@ export interface Mention {
   isBare: boolean;
   /** The last name of the function of which it is a whole argument. */
   passedTo: string | undefined;
-  /** The member or key that it is stored under, perhaps with a default, and the function that this is an argument of. */
+  /** The last names of all the functions in whose arguments it stands. */
+  within: string[];
+  /** The member or key that it is stored under, perhaps negated or with a default, and the function that this is an argument of. */
   copiedTo: { name: string; callee: string | undefined } | undefined;
 }
 
@@ -74,35 +76,49 @@ function mentionOf(node: Node, file: CodeFile): Mention {
   while (whole.parent && WRAPPERS.test(whole.parent.type) && whole.parent.lastNamedChild?.equals(whole))
     whole = whole.parent;
   const holder = whole.parent as Node;
-  const call = /^argument(s|_list)$/.test(holder.type) && !isString(whole) ? holder.parent : undefined;
+  const value = carrierOf(whole);
+  const enclosing: Node[] = [];
+  for (let outer = whole.parent; outer && !/statement|block/.test(outer.type); outer = outer.parent)
+    enclosing.push(outer);
   return {
     name,
     file,
     line: node.startPosition.row + 1,
     use: useOf(name, whole, holder),
     isBare: node.type === "identifier" && node.parent?.childForFieldName("attribute")?.equals(node) !== true,
-    copiedTo: copyOf(whole),
-    passedTo: /\w+$/.exec(call?.firstNamedChild?.text ?? "")?.[0],
+    copiedTo: copyOf(value),
+    passedTo: isString(whole) ? undefined : calleeOf(value.parent),
+    within: enclosing.flatMap((outer) => calleeOf(outer) ?? []),
   };
 }
 
-function copyOf(value: Node): Mention["copiedTo"] {
+/** For a list of arguments, the last name of the function that gets them. */
+function calleeOf(list: Node | null): string | undefined {
+  if (!list || !/^argument(s|_list)$/.test(list.type)) return undefined;
+  return /\w+$/.exec(list.parent?.firstNamedChild?.text ?? "")?.[0];
+}
+
+/** The widest expression that only carries the value. */
+function carrierOf(value: Node): Node {
   let whole = value;
-  while (whole.parent && isChoiceOf(whole.parent, whole)) whole = whole.parent;
+  while (whole.parent && carries(whole.parent, whole)) whole = whole.parent;
+  return whole;
+}
+
+function copyOf(whole: Node): Mention["copiedTo"] {
   const binding = whole.parent;
   const target = binding?.firstNamedChild;
   if (!binding || !target || !BINDING.test(binding.type) || target.equals(whole)) return undefined;
   const isLocal = !/^(keyword_argument|pair|keyed_element)$/.test(binding.type) && /^\w+$/.test(target.text);
   const name = /(\w+)["'\]]*$/.exec(target.text)?.[1];
-  const call = binding.type === "keyword_argument" ? binding.parent?.parent : undefined;
-  return name && !isLocal ? { name, callee: /\w+$/.exec(call?.firstNamedChild?.text ?? "")?.[0] } : undefined;
+  return name && !isLocal ? { name, callee: calleeOf(binding.parent) } : undefined;
 }
 
-/** Whether an expression gives either this operand or a default. */
-function isChoiceOf(outer: Node, operand: Node): boolean {
-  if (/^(parenthesized_expression|expression_list|literal_element)$/.test(outer.type)) return true;
+/** Whether an expression gives this operand, its negation or a default. */
+function carries(outer: Node, operand: Node): boolean {
+  if (/^(parenthesized_expression|expression_list|literal_element|not_operator)$/.test(outer.type)) return true;
   if (outer.type === "ternary_expression") return !outer.firstNamedChild?.equals(operand);
-  return ["||", "??", "or"].includes(outer.childForFieldName("operator")?.text ?? "");
+  return ["||", "??", "or", "!"].includes(outer.childForFieldName("operator")?.text ?? "");
 }
 
 function useOf(name: string, whole: Node, holder: Node): Mention["use"] {

@@ -40,8 +40,8 @@ export async function observations(source: Source, index: CodeIndex): Promise<Ob
 export function flows(index: CodeIndex, seen: Observations, { settings }: Source): ExactQuestion[] {
   const ofFlow = (flow: Flow) =>
     ranked(flowQuestion(index, flow), flow.weight - Number(flow.chain.length > MAX_STEPS + 2));
-  // An error is a behaviour that the question can describe without naming any function on the way to it.
-  const ofError = (outcome: Outcome) => ranked(errorFlowQuestion(index, outcome), 2.5);
+  // The way to an error comes last, since running the test prints it.
+  const ofError = (outcome: Outcome) => ranked(errorFlowQuestion(index, outcome), -2);
   return inOrder([...seen.flows.flatMap(ofFlow), ...seen.outcomes.flatMap(ofError)], settings);
 }
 

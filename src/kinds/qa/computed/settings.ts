@@ -5,7 +5,7 @@ import { type Element, elementAt, elementsOf, isOwn } from "../../../repository/
 import type { CodeFile } from "../../../repository/code/index/code-file.ts";
 import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
 import type { Settings } from "../../../settings/settings.ts";
-import { type Declared, declaredIn } from "./declared.ts";
+import { type Declared, declaredIn, variablesReadIn } from "./declared.ts";
 import { type ExactQuestion, NESTED, SCOPE } from "./exact.ts";
 import { type Mention, Mentions, readSyntax } from "./mentions.ts";
 
@@ -36,6 +36,7 @@ export async function* settingQuestions(index: CodeIndex, settings: Settings): A
   for (const declared of all.sort((a, b) => orderOf(a) - orderOf(b))) {
     const { sort, name, holder, file, startLine, endLine } = declared;
     if (byName.get(name)?.length !== 1 || byHolder.get(holder)?.length !== 1) continue;
+    if (sort === "variable" && (await isReadElsewhere(index, mentions, declared))) continue;
     const readers = await readersOf(index, mentions, declared);
     if (!readers || readers.wanted.length === 0 || readers.wanted.length > MAX_READERS) continue;
     const defined = sort === "variable" ? "read" : "defined";
@@ -56,17 +57,33 @@ const unitOf = ({ file, line }: Pick<Mention, "file" | "line">) => elementAt(fil
 /** A name of one word is too likely to mean something else as well. */
 const isDistinctive = (name: string) => /[a-z\d][A-Z]|[A-Za-z\d]_[A-Za-z\d]|[A-Z]{2}[a-z]/.test(name);
 
+function isInDefinition({ file, startLine, endLine }: Declared, mention: Mention): boolean {
+  return mention.file === file && startLine <= mention.line && mention.line <= endLine;
+}
+
+/** Whether other code gets a variable from the environment too, so that it has no one definition. */
+async function isReadElsewhere(index: CodeIndex, mentions: Mentions, declared: Declared): Promise<boolean> {
+  const { name, holder, file } = declared;
+  for (const mention of await mentions.of(name, file)) {
+    if (isInDefinition(declared, mention)) continue;
+    const line = (await index.lines(mention.file))[mention.line - 1] ?? "";
+    if (name !== holder || variablesReadIn(line).includes(name)) return true;
+  }
+  return false;
+}
+
 /** Undefined if the value may go where its name cannot be followed, or if the name may mean something else. */
 async function readersOf(
   index: CodeIndex,
   mentions: Mentions,
-  { holder, file, startLine, endLine }: Declared,
+  declared: Declared,
 ): Promise<{ wanted: Element[]; optional: Element[] } | undefined> {
+  const { holder, file, startLine } = declared;
   const home = unitOf({ file, line: startLine });
-  const isDefinition = (mention: Mention) =>
-    mention.file === file && startLine <= mention.line && mention.line <= endLine;
   const wanted = new Set<Element>();
   const optional = new Set<Element>(home ? [home] : []);
+  // These give the value to a function of the project's, in which it has another name.
+  const handingOn = new Set<Element>();
   const getters = new Set<Element>();
   // The names under which the value is held. The loop adds those that it comes upon.
   const names = new Set([holder]);
@@ -77,7 +94,7 @@ async function readersOf(
     if (index.graph.named(name, file).some((element) => isOwn(element) && !getters.has(element))) return undefined;
     const units = all.flatMap((mention) => unitOf(mention) ?? []);
     for (const unit of units) optional.add(unit);
-    for (const mention of all.filter((other) => other.use === "reads" && !isDefinition(other))) {
+    for (const mention of all.filter((other) => other.use === "reads" && !isInDefinition(declared, other))) {
       const unit = unitOf(mention);
       if (!unit) return undefined;
       if (mention.isBare && unit !== home && !canReceive(index, unit, all)) return undefined;
@@ -88,17 +105,22 @@ async function readersOf(
         continue;
       }
       if (units.some((other) => [other.name, other.parent?.name].includes(mention.passedTo ?? ""))) continue;
-      if (isGetter(index, unit, await index.lines(unit.file))) {
+      if (index.graph.named(mention.passedTo ?? "", file).some((callee) => callee.name && isOwn(callee))) {
+        handingOn.add(unit);
+      } else if (isGetter(index, unit, await index.lines(unit.file))) {
         getters.add(unit);
         names.add(unit.name);
       } else wanted.add(unit);
       // A constructor may make something of the value that its class's methods then act on.
       if (unit.definition.role === "constructor")
         for (const method of elementsOf(unit.file)) if (method.parent === unit.parent) optional.add(method);
-      const calls = index.graph.callsFrom(unit).filter(({ line }) => Math.abs(line - mention.line) <= 1);
+      const calls = index.graph
+        .callsFrom(unit)
+        .filter(({ line, name: callee }) => Math.abs(line - mention.line) <= 1 || mention.within.includes(callee));
       for (const callee of calls.flatMap(({ sure }) => sure)) optional.add(callee);
     }
   }
+  if ([...handingOn].some((unit) => !wanted.has(unit))) return undefined;
   return { wanted: [...wanted], optional: [...optional] };
 }
 

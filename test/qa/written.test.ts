@@ -6,7 +6,7 @@ import { issue, PROJECT, TOKEN } from "../support/forge-data.ts";
 import { githubServer } from "../support/github-server.ts";
 import { gitlabServer } from "../support/gitlab-server.ts";
 import { keysOf, shop, withQaModel } from "../support/qa-bench.ts";
-import { folder, writeFiles } from "../support/repo.ts";
+import { folder, Repo, writeFiles } from "../support/repo.ts";
 import { answering, promptOf, questionOf, quotedIn } from "../support/review-model.ts";
 
 const repo = shop();
@@ -28,7 +28,7 @@ function writing(call) {
     question: {
       question: `${/start with the word "(\w+)"/.exec(prompt)?.[1]} is ${wordsFor(prompt)} about the price?`,
     },
-    answer: { answer: `First ${wordsFor(question)} (${places[0]}). Then more (${places[1]}).` },
+    answer: { answer: `First ${wordsFor(question)} (${places[0]}). Then more (${places[1]}).`, missing: [] },
     facts: { facts: [`First ${wordsFor(question)}`, "Then more"] },
     unsupported: FINE,
   };
@@ -93,10 +93,10 @@ describe("questions that a model writes", () => {
   test.each([
     ["no-question", "question", { question: null }],
     ["wrong-category", "question", { question: "Is it so?" }],
-    ["unanswerable", "answer", { answer: null }],
-    ["bad-citation", "answer", { answer: "It is in shop/money.py:90." }],
-    ["bad-citation", "answer", { answer: "It is in shop/__init__.py:1." }],
-    ["bad-citation", "answer", { answer: "It just is." }],
+    ["unanswerable", "answer", { answer: null, missing: [] }],
+    ["bad-citation", "answer", { answer: "It is in shop/money.py:90.", missing: [] }],
+    ["bad-citation", "answer", { answer: "It is in shop/__init__.py:1.", missing: [] }],
+    ["bad-citation", "answer", { answer: "It just is.", missing: [] }],
     [
       "needs-no-code",
       "verdicts",
@@ -117,13 +117,20 @@ describe("questions that a model writes", () => {
     expect(it.notes).toContain("The mix is uneven: there are only 0 of 1 for what.");
   });
 
+  test("are not tried again and again where the model knows the repository by heart", async () => {
+    const verdicts = [1, 2].map((fact) => ({ fact, standing: "stated" }));
+    using it = await open((call) => (questionOf(call) === "verdicts" ? answering({ verdicts }) : undefined));
+    expect((await build(it, { limit: 8 })).dropped).toHaveLength(8);
+    expect(it.notes).toContainEqual(expect.stringContaining("know this repository by heart"));
+  });
+
   test("a wrong citation is told to the model once, and a near-duplicate is replaced within its category", async () => {
     let questions = 0;
     using it = await open(
       (call) => {
         const prompt = promptOf(call);
         if (questionOf(call) === "answer" && !prompt.includes("no such file"))
-          return answering({ answer: "See lib/gone.py:1." });
+          return answering({ answer: "See lib/gone.py:1.", missing: [] });
         if (questionOf(call) !== "question" || ++questions > 2) return undefined;
         return answering({
           question: questions === 1 ? "What rounds the prices of a cart?" : "Why are a cart's prices rounded?",
@@ -168,6 +175,51 @@ describe("questions that a model writes", () => {
     expect([stopped.tasks.length, stopped.spending]).toEqual([1, { budget: 10, spent: 10, stopped: "budget" }]);
     const whole = await build(it, { limit: 4 });
     expect([whole.tasks.length, whole.spending.spent]).toEqual([4, 18]);
+  });
+});
+
+describe("the code that a model is shown", () => {
+  const filler = (count) => Array.from({ length: count }, (_, at) => `        step = ${at}\n`).join("");
+  const stub = (name, type) => `    @overload\n    def ${name}(\n        self,\n        value: ${type},\n    ): ...\n`;
+  const signing = new Repo();
+  signing.commit("Start", {
+    "kinds.py": `class Broken(Exception):\n    """It\n    is\n    only\n    a name."""
+class Hasher:\n    def digest(self):\n        """It\n        is\n        abstract."""\n        raise NotImplementedError()
+class Shape(Protocol):\n    def area(\n        self,\n        unit,\n        scale,\n    ): ...
+class Quick(Hasher):\n    def digest(self): return "quickly"\n`,
+    "keys.py": `from kinds import Hasher\ndef derive(hasher: Hasher): return hasher.digest()\ndef middle(): return derive(None)\n`,
+    "signer.py": `import keys\nclass Signer:\n${stub("sign", "str")}${stub("sign", "bytes")}    def sign(self, value):\n${filler(250)}        return keys.middle()\n`,
+    "other.py": `def zebra(): return "stripes"\n`,
+  });
+  const buildOn = (it, limit) => it.trial.build(signing.path, { kind: "qa", model: "m", limit });
+
+  test("has whole functions, what they run further down, no line twice and no stub", async () => {
+    using it = await open();
+    await buildOn(it, 8);
+    const asking = asked(it, "question").map(promptOf);
+    const centres = asking.map((prompt) => /\(([\w.]+), the centre/.exec(prompt)[1]);
+    expect(new Set(centres)).toEqual(new Set(["Signer", "Signer.sign"]));
+    expect(asking.join()).not.toMatch(/states can `Signer.sign`|does `Signer` get from its input/);
+    for (const prompt of [...asking, ...asked(it, "answer").map(promptOf)]) {
+      expect(prompt).toContain("return keys.middle()");
+      expect(prompt).toContain("quickly");
+      expect(prompt).not.toContain("@overload");
+      const lines = quotedIn(prompt, "source").flatMap((text) =>
+        text.match(/^\d+(?=\t)/gm).map((line) => `${text.split(":")[0]}:${line}`),
+      );
+      expect(lines).toHaveLength(new Set(lines).size);
+    }
+  });
+
+  test("grows by what the model says that it lacks, for the reviews too", async () => {
+    using it = await open((call) => {
+      if (questionOf(call) !== "answer") return undefined;
+      const isShown = promptOf(call).includes("stripes");
+      return answering({ answer: isShown ? "See other.py:1." : null, missing: ["other.zebra()"] });
+    });
+    expect((await buildOn(it, 1)).tasks).toHaveLength(1);
+    expect(asked(it, "answer")).toHaveLength(2);
+    expect(promptOf(asked(it, "unsupported")[0])).toContain("stripes");
   });
 });
 

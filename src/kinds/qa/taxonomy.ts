@@ -12,6 +12,9 @@ export interface Intent {
   /** What its questions are after. */
   asks: string;
   templates: string[];
+  /** Further templates, which fit only one kind of subject. */
+  ofTypes?: string[];
+  ofFunctions?: string[];
 }
 
 /** The categories and intents are SWE-QA's. */
@@ -23,9 +26,9 @@ export const INTENTS: Intent[] = [
     asks: "which parts there are, and how they are arranged",
     templates: [
       "What parts work together around {subject}, and what is each responsible for?",
-      "What layers does a request pass on either side of {subject}, and where are their borders?",
       "What does {subject} keep to itself, and what does it leave to the code that builds on it?",
     ],
+    ofFunctions: ["What layers does a request pass on either side of {subject}, and where are their borders?"],
   },
   {
     name: "concept-defi",
@@ -35,19 +38,17 @@ export const INTENTS: Intent[] = [
     templates: [
       "What does {subject} promise its callers, in the usual case and at the edges?",
       "What must already hold when {subject} is used, and which code sees to that?",
-      "What states can {subject} be in, and what does each mean to the code around it?",
     ],
+    ofTypes: ["What states can {subject} be in, and what does each mean to the code around it?"],
   },
   {
     name: "rela-depend",
     category: "what",
     title: "Dependency tracing",
     asks: "what relies on what, and what a change would reach",
-    templates: [
-      "What would stop working if {subject} gave another result, and through which callers?",
-      "What does {subject} need from other modules, and what does it do with each?",
-      "What behaviour do the types around {subject} inherit, and what do they replace?",
-    ],
+    templates: ["What does {subject} need from other modules, and what does it do with each?"],
+    ofTypes: ["What behaviour do the types around {subject} inherit, and what do they replace?"],
+    ofFunctions: ["What would stop working if {subject} gave another result, and through which callers?"],
   },
   {
     name: "design-rationale",
@@ -56,9 +57,9 @@ export const INTENTS: Intent[] = [
     asks: "why one design was taken and not another",
     templates: [
       "Why is {subject} kept apart from the code that uses it?",
-      "Why does {subject} take its steps in this order, and not the obvious one?",
       "Why does {subject} deal with failure as it does, given what its callers expect?",
     ],
+    ofFunctions: ["Why does {subject} take its steps in this order, and not the obvious one?"],
   },
   {
     name: "purpose",
@@ -68,17 +69,17 @@ export const INTENTS: Intent[] = [
     templates: [
       "Why does the project need {subject}, going by what its callers would have to do without it?",
       "Why does {subject} treat one case differently from the rest?",
-      "Why does {subject} keep the state that it keeps?",
     ],
+    ofTypes: ["Why does {subject} keep the state that it keeps?"],
   },
   {
     name: "performance",
     category: "why",
     title: "Performance",
     asks: "what causes or saves time and memory",
-    templates: [
+    templates: ["Why does {subject} keep, put off or repeat some of its work?"],
+    ofFunctions: [
       "Why does the work of {subject} grow with its input as it does?",
-      "Why does {subject} keep, put off or repeat some of its work?",
       "Why would calling {subject} very often be costly, or cheap?",
     ],
   },
@@ -87,9 +88,9 @@ export const INTENTS: Intent[] = [
     category: "where",
     title: "Data or control flow",
     asks: "which places a value or the execution passes",
-    templates: [
+    templates: ["Where does an error that starts in {subject} end up?"],
+    ofFunctions: [
       "Where does the input of {subject} come from, and where is it changed on its way?",
-      "Where does an error that starts in {subject} end up?",
       "Where does control go once {subject} has made its decision?",
     ],
   },
@@ -111,9 +112,9 @@ export const INTENTS: Intent[] = [
     asks: "where a name is defined, set and used",
     templates: [
       "Where is the state that {subject} reads first set, and where is it set again?",
-      "Where is {subject} made or registered, and which code then uses it?",
       "Where are the definitions that run when {subject} calls into other types?",
     ],
+    ofTypes: ["Where is {subject} made or registered, and which code then uses it?"],
   },
   {
     name: "system-design",
@@ -131,10 +132,10 @@ export const INTENTS: Intent[] = [
     category: "how",
     title: "Algorithm implementation",
     asks: "which steps a computation takes",
-    templates: [
+    templates: ["How does {subject} cope with input that is empty, nested or malformed?"],
+    ofFunctions: [
       "How does {subject} get from its input to its result, with the helpers that it calls?",
       "How does {subject} choose among several candidates?",
-      "How does {subject} cope with input that is empty, nested or malformed?",
     ],
   },
   {

@@ -5,7 +5,6 @@ import { withoutThinking } from "../../../common/without-thinking.ts";
 import { ModelSpec } from "../../../domain/model.ts";
 import { Retrieval } from "../../../domain/retrieval.ts";
 import { type Element, elementsOf } from "../../../repository/code/graph/element.ts";
-import { spanOf } from "../../../repository/code/graph/neighbours.ts";
 import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
 import { search } from "../../../repository/code/search/search.ts";
 import { fill, quoted } from "../../../settings/prompts.ts";
@@ -14,9 +13,10 @@ import type { Step, Tools } from "../../kind.ts";
 import { judgeFacts } from "../judging/model-judge.ts";
 import { QaKey } from "../key.ts";
 import { numbered } from "../numbered.ts";
-import { characterBudget, dependencies, elementOf, type Passage, showPassages, textOf } from "../sources.ts";
+import { characterBudget, elementOf, type Passage, textOf } from "../sources.ts";
 import { CATEGORIES, categoryOf, SUBJECT } from "../taxonomy.ts";
 import { draftAnswer, needsOf, splitFacts } from "./draft.ts";
+import { definitionsNamed, excerptsOf, passagesAt, passagesOf, surroundings } from "./excerpts.ts";
 import { reviewQuestion } from "./review.ts";
 
 export const WRITING_PROMPTS = ["ask", "draft", "facts", "review", "settle", "brief", "direct", "judge-facts"];
@@ -24,10 +24,9 @@ export const WRITING_PROMPTS = ["ask", "draft", "facts", "review", "settle", "br
 export const CALLS_TO_WRITE = 7;
 
 const MAX_SOURCE_CHARACTERS = 48_000;
-const CENTRE_LINES = 200;
-const SUBJECT_NEIGHBOURS = 8;
+const SUBJECT_NEIGHBOURS = 20;
 const SEARCH_HITS = 8;
-const HIT_NEIGHBOURS = 6;
+const HIT_NEIGHBOURS = 12;
 /** A model that states this share of the facts without the repository does not need it. */
 const NO_CODE_SHARE = 0.5;
 
@@ -62,7 +61,7 @@ export type WriteResult = z.infer<typeof Result>;
 /** Writes one question with its key, or says why there is none. The cheap checks come before the costly ones. */
 export const writeStep: Step<WriteInput, WriteResult> = {
   name: "write",
-  version: 1,
+  version: 2,
   input: Input,
   result: Result,
   async do(input, tools) {
@@ -94,19 +93,19 @@ export const writeStep: Step<WriteInput, WriteResult> = {
       perFile: 3,
       dense: await denseOf(input.retrieval, tools.model),
     });
-    const neighbours = dependencies(
-      index,
-      hits.slice(0, 3).flatMap((hit) => elementOf(index, hit) ?? []),
-      HIT_NEIGHBOURS,
-    );
-    const shown = await showPassages(
-      index,
-      [...subgraph.slice(0, 5), ...hits, ...subgraph.slice(5), ...neighbours],
-      room,
-    );
-    const draft = await draftAnswer(ask, { repository, question, shown, tree: await tools.repository.tree(change) });
+    const named = [...question.matchAll(/`([^`]+)`/g)].flatMap(([, name]) => definitionsNamed(index, name as string));
+    const found = hits.slice(0, 3).flatMap((hit) => elementOf(index, hit) ?? []);
+    // What the question was written from comes first, so that its answer never sees less than its writer did.
+    const passages = [
+      ...subgraph,
+      ...named.flatMap((element) => passagesOf(element)),
+      ...hits.flatMap((hit) => passagesAt(index, hit)),
+      ...surroundings(index, [...new Set([...named, ...found])], HIT_NEIGHBOURS),
+    ];
+    const tree = await tools.repository.tree(change);
+    const draft = await draftAnswer(ask, { repository, question, index, passages, room, tree });
     if ("reason" in draft) return dropped(draft.reason, draft.message);
-    const { answer, cited } = draft;
+    const { answer, cited, shown } = draft;
     const facts = await splitFacts(ask, question, answer);
 
     const needsNoCode = await isAnswerableWithoutCode(input, tools, ask, { question, facts });
@@ -127,17 +126,18 @@ async function writeQuestion(
 ): Promise<{ question: string | null; subgraph: Passage[] }> {
   const file = index.files.get(path);
   const centre = (file && elementsOf(file)[scope]) as Element;
-  const subgraph = [
-    { ...spanOf(centre, CENTRE_LINES), why: `${centre.fullName}, the centre` },
-    ...dependencies(index, [centre], SUBJECT_NEIGHBOURS),
-  ];
+  const subgraph = await excerptsOf(
+    index,
+    [...passagesOf(centre, `${centre.fullName}, the centre`), ...surroundings(index, [centre], SUBJECT_NEIGHBOURS)],
+    room / 2,
+  );
   const patterns = templates.map((template) => template.replaceAll(SUBJECT, () => `\`${centre.fullName}\``));
   const values = {
     repository,
     intent: asks,
     category: category.replace(/^./, (letter) => letter.toUpperCase()),
     templates: quoted("templates", numbered(patterns)),
-    sources: textOf(await showPassages(index, subgraph, room / 2)),
+    sources: textOf(subgraph),
   };
   const { question } = await ask("ask", values, z.object({ question: z.string().max(1000).nullable() }));
   return { question: question?.replace(/\s+/g, " ").trim() || null, subgraph };

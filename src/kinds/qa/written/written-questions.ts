@@ -11,15 +11,17 @@ import type { Source } from "../../kind.ts";
 import type { QaKey } from "../key.ts";
 import { jaccard, nameOf, subjectsOf } from "../sample.ts";
 import { type Intent, intentNamed } from "../taxonomy.ts";
+import { withBehaviour } from "./centres.ts";
 import { classifyIssueQuestions, templatesOf, ticketsOf } from "./issue-questions.ts";
 import { type Quota, quotasOf } from "./mix.ts";
 import { type OwnQuestion, ownTemplates } from "./own.ts";
 import { WRITING_PROMPTS, type WriteInput, type WriteResult, writeStep } from "./write-step.ts";
 
 const TRIES_PER_QUESTION = 4;
-const MIN_SUBJECT_LINES = 5;
 const TEMPLATES_SHOWN = 4;
 const MAX_SIMILARITY = 0.75;
+/** A model that answers this many questions from memory, and needs the code for none, knows the repository by heart. */
+const KNOWN_BY_HEART = 8;
 
 export type QuestionOutcome = { key: QaKey; flags: string[] } | Dropped;
 type WeightedIntent = Intent & { weight: number };
@@ -40,9 +42,7 @@ export async function writtenQuestions(
       "Give --tickets or a forge, or leave out --mix.",
     );
   const quotas = quotasOf(intents, limit, mix === "issues" ? ({ weight }) => weight : undefined);
-  const centres = subjectsOf(index, source.settings).filter(
-    ({ definition: { start, end } }) => end - start + 1 >= MIN_SUBJECT_LINES,
-  );
+  const centres = await withBehaviour(index, subjectsOf(index, source.settings));
 
   const outcomes: QuestionOutcome[] = [];
   const tries: { quota: Quota; intent: Intent; isKept: boolean | undefined }[] = [];
@@ -71,12 +71,12 @@ export async function writtenQuestions(
   while (!isStopped) {
     const round: ReturnType<typeof nextTry> = [];
     for (let more = quotas.flatMap(nextTry); more.length > 0; more = quotas.flatMap(nextTry)) round.push(...more);
-    const inputs = round.map(({ intent: { category, asks, templates }, centre }) =>
+    const inputs = round.map(({ intent, centre }) =>
       inputOf(source, model, {
         centre: { path: centre.file.path, scope: centre.scope },
-        category,
-        asks,
-        templates: shuffled(templates, [seed, nameOf(centre)]).slice(0, TEMPLATES_SHOWN),
+        category: intent.category,
+        asks: intent.asks,
+        templates: shuffled(templatesFor(intent, centre), [seed, nameOf(centre)]).slice(0, TEMPLATES_SHOWN),
       }),
     );
     const results = await source.work(writeStep, inputs, "Writing and reviewing questions");
@@ -99,6 +99,13 @@ export async function writtenQuestions(
     isStopped =
       results.every((result) => result instanceof Fault) ||
       results.some((result) => result instanceof Fault && result.code === BUDGET_SPENT);
+    const remembered = outcomes.filter((outcome) => "reason" in outcome && outcome.reason === "needs-no-code").length;
+    if (remembered >= KNOWN_BY_HEART && !tries.some(({ isKept }) => isKept)) {
+      source.note(
+        `The model answered ${remembered} of its own questions without the code, and none was kept, so no more are tried. It seems to know this repository by heart. Use --path for a newer part of it, or --source computed.`,
+      );
+      return outcomes;
+    }
   }
 
   const short = quotas.flatMap((quota) => {
@@ -134,6 +141,10 @@ export async function completeOwn(source: Source, questions: OwnQuestion[]): Pro
     );
   }
   return outcomes;
+}
+
+function templatesFor({ templates, ofTypes = [], ofFunctions = [] }: Intent, centre: Element): string[] {
+  return [...templates, ...(centre.isType ? ofTypes : ofFunctions)];
 }
 
 function inputOf({ head, name, method }: Source, model: ModelSpec, from: WriteInput["from"]): WriteInput {

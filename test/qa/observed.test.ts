@@ -28,7 +28,8 @@ function repoWith(files) {
 
 test("the example gives questions on what its tests show", async () => {
   expect(await observedIn(await createExample(join(folder(), "example")))).toEqual([
-    "flow fillField applyFilters findFilter",
+    "flow fillField applyFilters",
+    "outcome RangeError findFilter",
     "outcome ReferenceError lookUp",
   ]);
 });

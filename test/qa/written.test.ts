@@ -97,16 +97,6 @@ describe("questions that a model writes", () => {
     ["bad-citation", "answer", { answer: "It is in shop/money.py:90.", missing: [] }],
     ["bad-citation", "answer", { answer: "It is in shop/__init__.py:1.", missing: [] }],
     ["bad-citation", "answer", { answer: "It just is.", missing: [] }],
-    [
-      "needs-no-code",
-      "verdicts",
-      {
-        verdicts: [
-          { fact: 1, standing: "stated" },
-          { fact: 2, standing: "absent" },
-        ],
-      },
-    ],
     ["unsupported", "unsupported", { ...FINE, unsupported: [2] }],
     ["vague", "unsupported", { ...FINE, isClear: false }],
     ["incomplete", "unsupported", { ...FINE, isComplete: false }],
@@ -117,11 +107,21 @@ describe("questions that a model writes", () => {
     expect(it.notes).toContain("The mix is uneven: there are only 0 of 1 for what.");
   });
 
-  test("are not tried again and again where the model knows the repository by heart", async () => {
-    const verdicts = [1, 2].map((fact) => ({ fact, standing: "stated" }));
-    using it = await open((call) => (questionOf(call) === "verdicts" ? answering({ verdicts }) : undefined));
-    expect((await build(it, { limit: 8 })).dropped).toHaveLength(8);
-    expect(it.notes).toContainEqual(expect.stringContaining("know this repository by heart"));
+  const remembering = (times) => (call) =>
+    questionOf(call) === "verdicts" && times-- > 0
+      ? answering({ verdicts: ["stated", "absent"].map((standing, at) => ({ fact: at + 1, standing })) })
+      : undefined;
+
+  test.each([
+    ["is replaced", 1, 1, { flags: [[]], dropped: 1 }],
+    ["is kept with a flag if no better one comes", 1, 99, { flags: [["needs-no-code"]], dropped: 3 }],
+    ["is not replaced where all are such", 8, 99, { flags: Array(8).fill(["needs-no-code"]), dropped: 0 }],
+  ])("one that needs no code %s", async (_title, limit, times, expected) => {
+    using it = await open(remembering(times));
+    const { tasks, dropped } = await build(it, { limit });
+    expect(tasks.map(({ flags }) => flags)).toEqual(expected.flags);
+    expect(dropped.map(({ reason }) => reason)).toEqual(Array(expected.dropped).fill("needs-no-code"));
+    expect(it.notes.some((note) => note.includes("may measure memory"))).toBe(times > 1);
   });
 
   test("a wrong citation is told to the model once, and a near-duplicate is replaced within its category", async () => {

@@ -22,6 +22,8 @@ import { reviewQuestion } from "./review.ts";
 export const WRITING_PROMPTS = ["ask", "draft", "facts", "review", "settle", "brief", "direct", "judge-facts"];
 /** The usual number: the question, its answer, the facts, two for the answer without the code, and two reviews. */
 export const CALLS_TO_WRITE = 7;
+/** The flag of a question that the model answers without the repository. */
+export const NEEDS_NO_CODE = "needs-no-code";
 
 const MAX_SOURCE_CHARACTERS = 48_000;
 const SUBJECT_NEIGHBOURS = 20;
@@ -61,7 +63,7 @@ export type WriteResult = z.infer<typeof Result>;
 /** Writes one question with its key, or says why there is none. The cheap checks come before the costly ones. */
 export const writeStep: Step<WriteInput, WriteResult> = {
   name: "write",
-  version: 2,
+  version: 3,
   input: Input,
   result: Result,
   async do(input, tools) {
@@ -109,11 +111,9 @@ export const writeStep: Step<WriteInput, WriteResult> = {
     const facts = await splitFacts(ask, question, answer);
 
     const needsNoCode = await isAnswerableWithoutCode(input, tools, ask, { question, facts });
-    if (needsNoCode && "centre" in from)
-      return dropped("needs-no-code", "The model answers it without the repository.");
     const objection = await reviewQuestion(askAs, prompts, { question, answer, facts, shown });
     if (objection) return dropped(objection.reason, objection.message);
-    return { question, answer, facts, needs: needsOf(index, cited), flags: needsNoCode ? ["needs-no-code"] : [] };
+    return { question, answer, facts, needs: needsOf(index, cited), flags: needsNoCode ? [NEEDS_NO_CODE] : [] };
   },
 };
 

@@ -15,18 +15,33 @@ import { withBehaviour } from "./centres.ts";
 import { classifyIssueQuestions, templatesOf, ticketsOf } from "./issue-questions.ts";
 import { type Quota, quotasOf } from "./mix.ts";
 import { type OwnQuestion, ownTemplates } from "./own.ts";
-import { WRITING_PROMPTS, type WriteInput, type WriteResult, writeStep } from "./write-step.ts";
+import { NEEDS_NO_CODE, WRITING_PROMPTS, type WriteInput, type WriteResult, writeStep } from "./write-step.ts";
 
 const TRIES_PER_QUESTION = 4;
 const TEMPLATES_SHOWN = 4;
 const MAX_SIMILARITY = 0.75;
-/** A model that answers this many questions from memory, and needs the code for none, knows the repository by heart. */
-const KNOWN_BY_HEART = 8;
+/** A model knows a repository by heart if it answers this many questions without the code, and this share of them. */
+const BY_HEART = { questions: 8, share: 0.75 };
 
 export type QuestionOutcome = { key: QaKey; flags: string[] } | Dropped;
 type WeightedIntent = Intent & { weight: number };
 
-/** Writes questions in rounds. A round tries only as many as the quotas still lack, so that no call is wasted. */
+interface Try {
+  quota: Quota;
+  intent: Intent;
+  centre: Element;
+  /** Undefined while it is being written. */
+  outcome?: QuestionOutcome;
+}
+
+const hasKey = ({ outcome }: Try) => outcome !== undefined && "key" in outcome;
+const needsNoCode = ({ outcome }: Try) =>
+  outcome !== undefined && "key" in outcome && outcome.flags.includes(NEEDS_NO_CODE);
+
+/**
+ * Writes questions in rounds. A round tries only as many as the quotas still lack, so that no call is wasted. A question
+ * that needs no code is replaced, unless its replacement would hardly need any either.
+ */
 export async function writtenQuestions(
   source: Source,
   index: CodeIndex,
@@ -45,24 +60,27 @@ export async function writtenQuestions(
   const centres = await withBehaviour(index, subjectsOf(index, source.settings));
 
   const outcomes: QuestionOutcome[] = [];
-  const tries: { quota: Quota; intent: Intent; isKept: boolean | undefined }[] = [];
+  const tries: Try[] = [];
+  let isKnownByHeart = false;
+  const hasFailed = (tried: Try) =>
+    tried.outcome !== undefined && (!hasKey(tried) || (needsNoCode(tried) && !isKnownByHeart));
   const used = new Set<string>();
   const nextTry = (quota: Quota) => {
     const ofQuota = tries.filter((tried) => tried.quota === quota);
-    const keptOrPending = ofQuota.filter(({ isKept }) => isKept !== false);
+    const keptOrPending = ofQuota.filter((tried) => !hasFailed(tried));
     if (keptOrPending.length >= quota.wanted || ofQuota.length >= TRIES_PER_QUESTION * quota.wanted) return [];
     // An intent that keeps failing gives way to the others of its quota.
     const load = (intent: Intent) =>
       ofQuota
         .filter((tried) => tried.intent === intent)
-        .reduce((total, tried) => total + (tried.isKept === false ? 0.25 : 1), 0);
+        .reduce((total, tried) => total + (hasFailed(tried) ? 0.25 : 1), 0);
     const [intent] = quota.intents.toSorted((a, b) => load(a) - load(b)) as [Intent];
     const centre = centres
       .map((_, position) => centres[(tries.length + position) % centres.length] as Element)
       .find((element) => !used.has(`${intent.name} ${nameOf(element)}`));
     if (!centre) return [];
     used.add(`${intent.name} ${nameOf(centre)}`);
-    const entry = { quota, intent, centre, isKept: undefined as boolean | undefined };
+    const entry: Try = { quota, intent, centre };
     tries.push(entry);
     return [entry];
   };
@@ -93,27 +111,42 @@ export async function writtenQuestions(
           intent,
         },
       );
-      entry.isKept = "key" in outcome;
+      entry.outcome = outcome;
       outcomes.push(outcome);
     }
     isStopped =
       results.every((result) => result instanceof Fault) ||
       results.some((result) => result instanceof Fault && result.code === BUDGET_SPENT);
-    const remembered = outcomes.filter((outcome) => "reason" in outcome && outcome.reason === "needs-no-code").length;
-    if (remembered >= KNOWN_BY_HEART && !tries.some(({ isKept }) => isKept)) {
-      source.note(
-        `The model answered ${remembered} of its own questions without the code, and none was kept, so no more are tried. It seems to know this repository by heart. Use --path for a newer part of it, or --source computed.`,
-      );
-      return outcomes;
-    }
+    const remembered = tries.filter(needsNoCode).length;
+    isKnownByHeart = remembered >= Math.max(BY_HEART.questions, BY_HEART.share * tries.filter(hasKey).length);
   }
+  return fillQuotas(source, quotas, tries);
+}
 
+/** The outcome of each try. Questions that need no code take only the places that the others leave. */
+function fillQuotas(source: Source, quotas: Quota[], tries: Try[]): QuestionOutcome[] {
+  const kept = quotas.flatMap((quota) =>
+    tries
+      .filter((tried) => tried.quota === quota && hasKey(tried))
+      .sort((a, b) => Number(needsNoCode(a)) - Number(needsNoCode(b)))
+      .slice(0, quota.wanted),
+  );
   const short = quotas.flatMap((quota) => {
-    const kept = tries.filter((tried) => tried.quota === quota && tried.isKept).length;
-    return kept < quota.wanted ? `${kept} of ${quota.wanted} for ${quota.name}` : [];
+    const { length } = kept.filter((tried) => tried.quota === quota);
+    return length < quota.wanted ? `${length} of ${quota.wanted} for ${quota.name}` : [];
   });
   if (short.length > 0) source.note(`The mix is uneven: there are only ${short.join(", ")}.`);
-  return outcomes;
+  const flagged = kept.filter(needsNoCode).length;
+  if (flagged > 0)
+    source.note(
+      `The model answers ${flagged} of the ${kept.length} written questions without the code, so they may measure memory. They are flagged ${NEEDS_NO_CODE}. Run --agent direct:MODEL beside your agents to see what memory alone scores.`,
+    );
+  return tries.map((tried) => {
+    const outcome = tried.outcome as QuestionOutcome;
+    if (kept.includes(tried) || !("key" in outcome)) return outcome;
+    const subject = { change: source.head.commit, subject: outcome.key.question };
+    return unfit(subject, NEEDS_NO_CODE, "The model answers it without the repository.");
+  });
 }
 
 /** The user's questions. A model answers those that have no answer, and splits those that have no facts. */

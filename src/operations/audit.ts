@@ -1,5 +1,6 @@
 import { auditStatusesOf } from "../benchmarks/audit-statuses.ts";
 import { chooseTasks, type TaskChoice } from "../benchmarks/choose-tasks.ts";
+import { keepFlags } from "../benchmarks/keep-flags.ts";
 import { saveBenchmark } from "../benchmarks/save-benchmark.ts";
 import { currentRuns } from "../benchmarks/stored-runs.ts";
 import { blindFailures, findSuspects, markSuspects } from "../benchmarks/suspects.ts";
@@ -94,6 +95,7 @@ export async function audit(context: Context, name: string, options: AuditOption
   const outcome = await executeAudit({ pipeline, kind, method, model, repositoryOf, fresh }, plan, {
     statuses: () => auditStatusesOf(context, benchmark),
     save(repaired) {
+      keepFlags(context, kind, benchmark.tasks, repaired);
       const byId = new Map(repaired.map((task) => [task.id, task]));
       latest = saveBenchmark(context, {
         ...benchmark,

@@ -2,7 +2,9 @@ import { auditStatusesOf } from "../benchmarks/audit-statuses.ts";
 import { addFingerprints } from "../benchmarks/curation/add-fingerprints.ts";
 import { fingerprintOf } from "../benchmarks/curation/fingerprint.ts";
 import { withEdits } from "../benchmarks/curation/match-labels.ts";
+import { keepFlags } from "../benchmarks/keep-flags.ts";
 import { hashData } from "../common/hash.ts";
+import { mergeChanges } from "../common/merge-changes.ts";
 import type { Context } from "../context/context.ts";
 import { benchmarkHash } from "../domain/benchmark.ts";
 import type { Task } from "../domain/task.ts";
@@ -19,6 +21,7 @@ export function earlierWorkOn(context: Context, kind: Kind, name: string): Earli
     resume: (proved) =>
       withEarlierIds(kind, earlier, proved).map((task) => withEarlierRepairs(kind, task, earlierById.get(task.id))),
     edit: (tasks) => withEdits(kind, tasks, addFingerprints(store, kind, store.screening.labels(name)).labels),
+    keepFlags: (tasks) => keepFlags(context, kind, earlier, tasks),
     statuses: (tasks) =>
       auditStatusesOf(context, { name, kind: kind.name, origins: [], tasks, hash: benchmarkHash(tasks) }),
   };
@@ -45,12 +48,16 @@ function withEarlierIds(kind: Kind, earlier: Task[], built: Task[]): Task[] {
   });
 }
 
-/** Repairs carry over to a task with the same content. A repaired key does so only if the proof gave the same key. */
+/**
+ * Repairs carry over to a task with the same content. The proof may now give another key, as when a later task shows a
+ * test to be flaky. A repaired key then takes on that change too, unless the two disagree.
+ */
 function withEarlierRepairs(kind: Kind, proved: Task, earlier: Task | undefined): Task {
   if (!earlier?.repaired || fingerprintOf(kind, earlier) !== fingerprintOf(kind, proved)) return proved;
   const { from, by } = earlier.repaired;
   const isKeyRepaired = from.key !== undefined;
-  if (isKeyRepaired && hashData(from.key) !== hashData(proved.key)) return proved;
+  const key = isKeyRepaired ? mergeChanges(from.key, earlier.key, proved.key) : { value: proved.key };
+  if (!key) return proved;
 
   const added = earlier.tags.filter((tag) => !from.tags.includes(tag));
   const kept = proved.tags.filter((tag) => earlier.tags.includes(tag) || !from.tags.includes(tag));
@@ -59,8 +66,8 @@ function withEarlierRepairs(kind: Kind, proved: Task, earlier: Task | undefined)
     ...proved,
     brief: earlier.brief,
     ...(earlier.original && { original: earlier.original }),
-    key: isKeyRepaired ? earlier.key : proved.key,
+    key: key.value,
     tags: hasSameTags ? earlier.tags : [...new Set([...kept, ...added])],
-    repaired: { from: { ...from, tags: proved.tags }, by },
+    repaired: { from: { ...from, tags: proved.tags, ...(isKeyRepaired && { key: proved.key }) }, by },
   };
 }

@@ -9,6 +9,8 @@ export interface EarlierWork {
   resume(proved: Task[]): Task[];
   /** The tasks with people's edits. */
   edit(tasks: Task[]): Task[];
+  /** Gives changed tasks the flags of the stored version that still hold for them. */
+  keepFlags(tasks: Task[]): void;
   statuses(tasks: Task[]): Map<Task, AuditStatus>;
 }
 
@@ -39,6 +41,7 @@ export async function screenTasks(
     return !outcome || wouldLoseRepairs ? task : outcome.task;
   });
 
+  earlier.keepFlags(tasks);
   await screener.check(tasks, "Checking tasks");
   const statuses = [...earlier.statuses(tasks).values()];
   const leftOut = statuses.filter((status) => status.leftOut.length > 0).length;

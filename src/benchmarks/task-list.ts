@@ -7,6 +7,7 @@ import { firstBriefOf } from "../domain/repair.ts";
 import type { Table } from "../domain/table.ts";
 import type { Task } from "../domain/task.ts";
 import { auditStatusesOf } from "./audit-statuses.ts";
+import { withoutOverlap } from "./overlap.ts";
 
 export type TaskSummary = Pick<Task, "id" | "change" | "base" | "date"> &
   AuditStatus & {
@@ -16,6 +17,8 @@ export type TaskSummary = Pick<Task, "id" | "change" | "base" | "date"> &
     originalPrompt: string | null;
     /** The repairs that were made. `model` is null for a rule. */
     repairs: NonNullable<Task["repaired"]>["by"];
+    /** It is a joined task that nothing leaves out, but a score takes its parts in its place by default. */
+    yieldsToParts: boolean;
   };
 
 export interface TaskList {
@@ -38,6 +41,8 @@ export interface TaskList {
 export function listTasks(context: Context, benchmark: Benchmark, tasks = benchmark.tasks): TaskList {
   const { name, kind, hash, version = 0, variant = null, candidates, dropped, tables = [] } = benchmark;
   const statuses = tasks.length > 0 ? auditStatusesOf(context, { ...benchmark, tasks }) : [];
+  const admitted = [...statuses].flatMap(([task, { leftOut }]) => (leftOut.length === 0 ? task : []));
+  const counted = new Set(withoutOverlap(admitted, {}));
   return {
     name,
     kind,
@@ -56,6 +61,7 @@ export function listTasks(context: Context, benchmark: Benchmark, tasks = benchm
       ...status,
       originalPrompt: firstBriefOf(task)?.prompt ?? null,
       repairs: task.repaired?.by ?? [],
+      yieldsToParts: status.leftOut.length === 0 && !counted.has(task),
     })),
     dropped: dropped.map(({ log: _log, ...rest }) => rest),
   };

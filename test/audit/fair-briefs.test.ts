@@ -7,6 +7,7 @@ import { cleanBrief } from "../../src/kinds/fix/audit/cleaning/clean-brief.ts";
 import { isHousekeeping } from "../../src/kinds/fix/audit/cleaning/housekeeping.ts";
 import { stateRequirements } from "../../src/kinds/fix/audit/requirements/state-requirements.ts";
 import { unfairCheck } from "../../src/kinds/fix/audit/unfair.ts";
+import { joinedBrief } from "../../src/kinds/fix/joined/joined-brief.ts";
 import { splitBrief, withNewNames } from "../../src/kinds/fix/new-names.ts";
 import { Repo } from "../support/repo.ts";
 
@@ -109,6 +110,27 @@ describe("cleaning a brief", () => {
   ])("what is all that a brief says stays, and is flagged: %s", async (prompt, flags) => {
     expect(await change.cleaned(prompt)).toBe(prompt);
     expect((await change.flags(change.taskOf(prompt))).filter((name) => name !== "unfair")).toEqual(flags);
+  });
+
+  test("a joined brief loses the same sentences as its parts would", async () => {
+    const parts = [
+      WANTED,
+      "Fix ruff E501",
+      "Use `TAG_PATTERN` instead of splitting.",
+      "Spaces around a tag are ignored",
+    ];
+    expect((await change.cleaned(joinedBrief(parts))).split("\n\n").slice(1)).toEqual([
+      `Change 1: ${WANTED}`,
+      "Change 4: Spaces around a tag are ignored",
+    ]);
+  });
+
+  test.each([
+    [["D2M", "Fix a bug"], ["thin"]],
+    [["refactor: tidy the bookmark label parser", "Add regression tests for blank labels"], ["thin"]],
+    [["Use `TAG_PATTERN.findall` for bookmark labels", "Fix a bug"], ["leaky"]],
+  ])("joining briefs does not hide their flaws: %s", async (parts, flags) => {
+    expect((await change.flags(change.taskOf(joinedBrief(parts)))).filter((name) => name !== "unfair")).toEqual(flags);
   });
 
   test("a report that leaves open what should happen is thin", async () => {

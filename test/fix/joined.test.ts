@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
 import { withoutOverlap } from "../../src/benchmarks/overlap.ts";
+import { leftOutNote } from "../../src/cli/print/screening.ts";
 import { isLarge } from "../../src/kinds/fix/hard.ts";
 import { parseDiff } from "../../src/repository/diffs/parse-diff.ts";
 import { readFootprints } from "../../src/repository/history/footprints.ts";
@@ -153,6 +154,13 @@ describe("a feature that was built in two changes, with another between them", (
     };
     expect(await idsIn({})).toEqual([last, between, first].map((commit) => `project-${commit.slice(0, 10)}`));
     expect(await idsIn({ tags: ["hard"] })).toEqual([id]);
+  });
+
+  test("is not among the tasks that are said to count, since its parts are", async () => {
+    const list = await trial.tasks("fix");
+    expect(list.tasks.filter(({ yieldsToParts }) => yieldsToParts).map((one) => one.id)).toEqual([id]);
+    const parts = list.tasks.filter((one) => one.id !== id && one.leftOut.length === 0);
+    expect(leftOutNote("fix", list.tasks)).toMatch(new RegExp(`^${parts.length} tasks count.*1 joined task`));
   });
 
   test("half of the work passes half of its tests", async () => {

@@ -22,12 +22,18 @@ export function screeningText({ name, tasks }: TaskList): string {
 
 export function leftOutNote(name: string, tasks: TaskList["tasks"]): string {
   const leftOut = leftOutOf(tasks.map((task) => task.leftOut));
-  if (leftOut.tasks === 0) return "";
-  const counting = tasks.length - leftOut.tasks;
-  return [
-    `${count(counting, "task")} ${counting === 1 ? "counts" : "count"}. Left out of runs and scores: ${leftOutText(leftOut)}.`,
-    `\`repotrial tasks ${shellWord(name)} ID\` says why, and --only all takes them.`,
-  ].join(" ");
+  const joined = tasks.filter(({ yieldsToParts }) => yieldsToParts).length;
+  if (leftOut.tasks + joined === 0) return "";
+  const counting = tasks.length - leftOut.tasks - joined;
+  const sentences = [`${count(counting, "task")} ${counting === 1 ? "counts" : "count"}.`];
+  if (leftOut.tasks > 0)
+    sentences.push(
+      `Left out of runs and scores: ${leftOutText(leftOut)}.`,
+      `\`repotrial tasks ${shellWord(name)} ID\` says why, and --only all takes them.`,
+    );
+  if (joined > 0)
+    sentences.push(`By default, the parts of ${count(joined, "joined task")} count in place of the whole.`);
+  return sentences.join(" ");
 }
 
 export function failedChecksText(tasks: TaskList["tasks"]): string {

@@ -14,7 +14,7 @@ import { evidenceOfNoRequest, evidenceOfOpenQuestion, evidenceOfThinBrief } from
 /** Flags a brief that leaks the fix or says too little. The check needs no clone, but is more exact with one. */
 export const briefCheck: AuditCheck<FixKey, FixSubmission> = {
   name: "brief",
-  version: 3,
+  version: 4,
   async run(task, tools) {
     const hasCommit = (await tools.repository.missingCommits([task.base])).length === 0;
     return { flags: await flagsOfBrief(task.brief.prompt, task, tools, hasCommit), isProvisional: !hasCommit };

@@ -1,5 +1,6 @@
 import { anyOf } from "../../../common/patterns.ts";
 import { count, shortened } from "../../../common/words.ts";
+import { withoutFrame } from "../joined/joined-brief.ts";
 import { blocksOf, plainSentence, sentencesOf } from "./cleaning/blocks.ts";
 import { isHousekeeping } from "./cleaning/housekeeping.ts";
 
@@ -22,7 +23,7 @@ const MIN_SPECIFIC_WORDS = 3;
 const WORD = /\p{Script=Han}|[\p{Script=Hiragana}\p{Script=Katakana}]{1,2}|`[^`\n]+`|[\p{L}\p{N}_]+/gu;
 
 export function specificWords(text: string): string[] {
-  const words = text.toLowerCase().match(WORD) ?? [];
+  const words = withoutFrame(text).toLowerCase().match(WORD) ?? [];
   return [...new Set(words.map((word) => word.replaceAll("`", "")).filter((word) => !GENERIC_WORDS.has(word)))];
 }
 
@@ -38,7 +39,7 @@ const RESTRUCTURING = /^(refactor|clean ?up|simplif|reorganiz|restructur|tid[iy]
 
 /** Evidence that a change's own description asks for no behaviour, although tests fail without the change. */
 export function evidenceOfNoRequest(text: string, hasList: boolean): string[] {
-  const sentences = blocksOf(text).flatMap(sentencesOf);
+  const sentences = blocksOf(withoutFrame(text)).flatMap(sentencesOf);
   const rest = sentences.filter((sentence) => !isHousekeeping(sentence)).map(plainSentence);
   if (sentences.length === 0) return [];
   if (rest.length === 0) return ["The brief tells only of housekeeping, such as tests, docs or lint."];

@@ -9,10 +9,9 @@ import type { Proved, Tools } from "../../kind.ts";
 import type { FixCandidate } from "../candidate.ts";
 import { JOINED, type ProvedKey } from "../key.ts";
 import { type Description, descriptionOf, makeTask } from "../proof/make-task.ts";
+import { joinedBrief } from "./joined-brief.ts";
 import { joinedSubject } from "./joined-candidates.ts";
 import type { Part } from "./part.ts";
-
-const OPENING = "Make all of the following changes. Where two of them disagree, the later one holds.";
 
 /**
  * Makes one task of several changes. It starts before the first of them, and its fix and its tests are their edits
@@ -65,9 +64,8 @@ async function describeParts(parts: Part[], repository: Repository): Promise<Des
   }
   const texts = [...new Set(descriptions.map(({ text }) => text))];
   if (texts.length === 0) throw new Drop("no-brief", "Neither their messages nor a changelog say what the changes do.");
-  const sections = texts.map((text, index) => `Change ${index + 1}: ${text}`);
   return {
-    text: texts.length > 1 ? [OPENING, ...sections].join("\n\n") : texts.join(""),
+    text: joinedBrief(texts),
     sources: [...new Set(descriptions.flatMap(({ sources }) => sources))],
   };
 }

@@ -1,3 +1,5 @@
+import { PART_LABEL } from "../../joined/joined-brief.ts";
+
 /** A heading, a fenced piece of code, an item of a list or a paragraph. */
 export interface Block {
   type: "heading" | "code" | "item" | "paragraph";
@@ -87,11 +89,11 @@ export function titleOf({ type, text }: Block): string {
 
 const SENTENCE_END = /(?<=[.!?])(?<!\b(?:e\.g|i\.e|etc|vs)\.)\s+(?=[\p{Lu}`*])/u;
 
-/** The sentences of a block, without its bullet. Each is a part of its text. Code and tables have none. */
+/** The sentences of a block, without its bullet or label. Each is a part of its text. Code and tables have none. */
 export function sentencesOf({ type, text }: Block): string[] {
   const isLaidOut = type === "paragraph" && /^( {4}|\t|\||>>> |\$ )/m.test(text);
   if (type === "code" || type === "heading" || isLaidOut) return [];
-  return text.replace(BULLET, "").split(SENTENCE_END).filter(Boolean);
+  return text.replace(PART_LABEL, "").replace(BULLET, "").split(SENTENCE_END).filter(Boolean);
 }
 
 /** The block with one sentence replaced, or removed if the replacement is empty. */
@@ -99,7 +101,8 @@ export function withSentence(block: Block, sentence: string, replacement: string
   const start = block.text.indexOf(sentence);
   const rest = block.text.slice(start + sentence.length);
   const text = (block.text.slice(0, start) + (replacement ? replacement + rest : rest.trimStart())).trimEnd();
-  return { ...block, text: /[\p{L}\p{N}]/u.test(text.replace(/^\s*\d+[.)]/, "")) ? text : "" };
+  const content = text.replace(PART_LABEL, "").replace(/^\s*\d+[.)]/, "");
+  return { ...block, text: /[\p{L}\p{N}]/u.test(content) ? text : "" };
 }
 
 const CONVENTIONAL_PREFIX = /^(feat|fix|chore|docs?|tests?|ci|style|build|perf|refactor|wip)(\([^)]*\))?!?:\s*/i;

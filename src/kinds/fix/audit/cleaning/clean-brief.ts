@@ -30,7 +30,7 @@ const LEAST_AFTER_SOLUTION = 6;
 /** Takes templates, housekeeping and the solution out of a brief. */
 export const cleanBrief: TaskRepair<FixKey, FixSubmission> = {
   name: "clean",
-  version: 1,
+  version: 2,
   fixes: ["leaky"],
   isFor: (task) => !isImported(task),
 

@@ -46,6 +46,22 @@ test("a change continues a series by its issue, its lines or its names, and not 
   ]);
 });
 
+test("code at the end of a file continues a series only if the series created that file", async () => {
+  const repo = new Repo();
+  const constants = (...names) =>
+    text(...names.flatMap((name) => [`${name} = "the very first"`, `${name} += "the second"`]));
+  repo.commit("Start", { "old.py": constants("a") });
+  repo.commit("Feature", { "old.py": constants("a", "b"), "new.py": constants("c") });
+  repo.commit("Unrelated", { "old.py": constants("a", "b", "d") });
+  repo.commit("More of the feature", { "new.py": constants("c", "e") });
+  const { changes } = await readHistory(repo.repository, repo.git("rev-parse", "HEAD"), "acme/app");
+  const series = await findSeries(readFootprints(repo.repository.options, changes), isConventionalTest);
+  expect(series.map((parts) => parts.map(({ change }) => change.messages[0]))).toEqual([
+    ["Feature", "More of the feature"],
+    ["Unrelated"],
+  ]);
+});
+
 describe("replaying a change without the commit before it", () => {
   async function replay(start, skipped, changed) {
     const repo = new Repo();
@@ -109,10 +125,11 @@ test("no choice of tasks holds a joined task beside one of its parts, and the de
 });
 
 describe("a feature that was built in two changes, with another between them", () => {
-  const repo = calculator();
+  const repo = calculator({ "src/all.js": text('"use strict";') });
   const base = repo.git("rev-parse", "HEAD");
   const table = (name, factor) => text(...numbered(110, (at) => `exports.${name}${at} = () => ${factor * at};`));
-  const index = (...names) => text(...names.map((name) => `exports.${name} = require("./${name}.js");`));
+  const index = (...names) =>
+    text('"use strict";', ...names.map((name) => `exports.${name} = require("./${name}.js");`));
   const checks = (name, factor) =>
     numbered(55, (at) => [`${name} ${at}`, `all.${name}.${name}${at}() === ${factor * at}`]);
   const tests = (...cases) => nodeTests(Object.fromEntries(cases.flat()), 'const all = require("../src/all.js");');

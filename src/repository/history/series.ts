@@ -22,6 +22,8 @@ interface Series {
   references: Set<string>;
   /** The lines that it wrote, each with its file. */
   lines: Set<string>;
+  /** The files that it created. */
+  files: Set<string>;
   /** The functions and types that it declared. */
   names: Set<string>;
 }
@@ -41,7 +43,7 @@ export async function findSeries(
     open = open.filter((series) => isOpenAt(series, Date.parse(footprint.change.date)));
     let series = continuedBy(footprint, open, isTest);
     if (!series) {
-      series = { parts: [], references: new Set(), lines: new Set(), names: new Set() };
+      series = { parts: [], references: new Set(), lines: new Set(), files: new Set(), names: new Set() };
       open.push(series);
       all.push(series.parts);
     }
@@ -73,9 +75,12 @@ function continuedBy(footprint: Footprint, open: Series[], isTest: (path: string
 }
 
 interface Place {
+  path: string;
   /** The old lines that a hunk rewrites or, if it only adds, those on both sides of it. */
   lines: string[];
   isRewrite: boolean;
+  /** It only adds to the end of its file. */
+  isAppended: boolean;
   /** The words that it brings. */
   words: string[];
 }
@@ -84,19 +89,25 @@ function placeOf(path: string, hunk: Hunk): Place {
   const removed = distinctive(path, marked(hunk, "-"));
   const isRewrite = removed.length > 0;
   const oldWords = new Set(marked(hunk, "-").flatMap(wordsOf));
+  const last = hunk.lines.findLast((line) => /^[-+ ]/.test(line));
   return {
+    path,
     lines: isRewrite ? removed : distinctive(path, marked(hunk, " ")),
     isRewrite,
+    isAppended: marked(hunk, "-").length === 0 && last?.startsWith("+") === true,
     words: marked(hunk, "+")
       .flatMap(wordsOf)
       .filter((word) => !oldWords.has(word)),
   };
 }
 
-function buildsOn({ lines, isRewrite, words }: Place, series: Series): boolean {
+function buildsOn({ path, lines, isRewrite, isAppended, words }: Place, series: Series): boolean {
+  if (words.some((word) => series.names.has(word))) return true;
+  // New code goes to the end of a file, after the latest code, whatever that is about.
+  if (isAppended && !series.files.has(path)) return false;
   const own = lines.filter((line) => series.lines.has(line)).length;
   const needed = isRewrite ? lines.length / 2 : lines.length;
-  return (own > 0 && own >= needed) || words.some((word) => series.names.has(word));
+  return own > 0 && own >= needed;
 }
 
 function extend(series: Series, footprint: Footprint, isTest: (path: string) => boolean): void {
@@ -107,7 +118,8 @@ function extend(series: Series, footprint: Footprint, isTest: (path: string) => 
   const removed = footprint.files.flatMap(({ hunks }) => hunks.flatMap((hunk) => marked(hunk, "-")));
   const oldText = removed.map(essenceOf).join("");
   const oldWords = new Set(removed.flatMap(wordsOf));
-  for (const { path, hunks } of footprint.files) {
+  for (const { path, status, hunks } of footprint.files) {
+    if (status === "added") series.files.add(path);
     const written = hunks.flatMap((hunk) => marked(hunk, "+")).filter((line) => !oldText.includes(essenceOf(line)));
     for (const line of distinctive(path, written)) series.lines.add(line);
     if (isTest(path)) continue;

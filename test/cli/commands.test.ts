@@ -135,7 +135,7 @@ describe("from a repository to a report", () => {
       ["none", [0, 0]],
       [agent, [0, 1]],
     ]);
-    expect(await json(cwd, ["report"])).toEqual({ benchmarks: ran.benchmarks, gates: [], ranks: null });
+    expect(await json(cwd, ["report"])).toEqual({ benchmarks: ran.benchmarks, gates: [], ranks: null, pool: null });
     expect((await cli(cwd, ["report", "fix"])).stdout).toMatch(/50\.0% +9\.5% to 90\.5% +2 +2 +0 +process/);
   });
 

@@ -112,7 +112,7 @@ describe("a Harbor task", () => {
 });
 
 test("a kind from outside is refused for Harbor by name, since the helper has no grader for it", async () => {
-  using trial = library({}, { kinds: [{ ...qa, name: "quiz", steps: [] }] });
+  using trial = library({}, { kinds: [{ ...qa, name: "quiz" }] });
   await trial.build(shop().path, { kind: "quiz", limit: 1 });
   await expect(exported(trial, "quiz")).rejects.toMatchObject({
     code: "wrong-kind",

@@ -16,7 +16,11 @@ import { AGENT_PATH, ANSWER, solving } from "../support/program-script.ts";
 
 const bench = scriptedBench();
 const open = (script, settings) => bench(script, settings, { PATH: AGENT_PATH });
-const needs = ({ commands }) => ["bubblewrap", agentProgram(commands.at(-1))];
+const needs = ({ commands, companion }) => [
+  "bubblewrap",
+  agentProgram(commands.at(-1)),
+  ...(companion ? ["ripgrep"] : []),
+];
 
 /** Notes what the program's reader makes of it, beside what the gateway saw. */
 function watch(program) {

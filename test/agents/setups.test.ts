@@ -135,11 +135,11 @@ const CALLS = {
   ],
 };
 
-for (const { scaffold, command, model, noticesFailure } of [
+for (const { scaffold, command, model, noticesFailure, more = [] } of [
   { scaffold: "claude-code", command: "claude", model: "anthropic/claude-sonnet-4-5", noticesFailure: true },
   { scaffold: "codex", command: "codex", model: "openai/gpt-5", noticesFailure: true },
   { scaffold: "gemini-cli", command: "gemini", model: "google/gemini-2.5-pro" },
-  { scaffold: "opencode", command: "opencode", model: "anthropic/claude-sonnet-4-5" },
+  { scaffold: "opencode", command: "opencode", model: "anthropic/claude-sonnet-4-5", more: ["ripgrep"] },
 ]) {
   const withServer = (script) =>
     open(
@@ -148,7 +148,7 @@ for (const { scaffold, command, model, noticesFailure } of [
       { PATH: AGENT_PATH, HANDBOOK_TOKEN: TOKEN },
     );
 
-  suite(`the real ${scaffold} with a set-up`, ["bubblewrap", agentProgram(command)], () => {
+  suite(`the real ${scaffold} with a set-up`, ["bubblewrap", agentProgram(command), ...more], () => {
     test("it loads a skill and calls a tool of a server in the sandbox, and the report counts both", async () => {
       using it = await withServer("server.cjs");
       const attempt = await it.attempt("mine");

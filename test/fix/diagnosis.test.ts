@@ -131,9 +131,9 @@ describe("on a mined task", () => {
     store.sql.write("UPDATE attempts SET value = json_remove(value, '$.grades[0].diagnosis')");
     store.close();
     expect(tableOf(await bench.trial.report(["fix"]), "causes")).toMatchObject([{ unknown: 1 }]);
-    const calls = bench.model.requests.length;
+    const calls = bench.model.calls.length;
     expect(tableOf(await bench.trial.grade("fix", {}), "causes")).toMatchObject([{ "changed-nothing": 1 }]);
-    expect(bench.model.requests).toHaveLength(calls);
+    expect(bench.model.calls).toHaveLength(calls);
   });
 
   test("a log shows the real failures, and no planted one", async () => {

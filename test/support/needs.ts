@@ -29,6 +29,7 @@ const PROBES = {
   bubblewrap: () => works("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"),
   python: () => works("python3", "-c", "import ensurepip, venv"),
   patch: () => works("patch", "--version"),
+  ripgrep: () => works("rg", "--version"),
   podman: () => works("podman", "--version"),
   "Python 3.6 or micromamba": () =>
     works("micromamba", "--version") || works("sh", "-c", 'ls "$PYENV_ROOT"/versions/3.6* || python3.6 -V'),

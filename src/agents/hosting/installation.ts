@@ -46,7 +46,23 @@ export async function findInstallation(program: Program, namedFile?: string): Pr
   const { size, mtimeMs } = statSync(file);
   const version = await memo(versions, `${file} ${size} ${mtimeMs}`, () => askVersion(program, argv, path));
   const folder = program.needsItsFolder ? [dirname(file)] : [];
-  return { version, argv, path, mounts: [...mounts, ...folder], parts: [file, ...folder, ...packagesOf(files)] };
+  const companion = findCompanion(program);
+  return {
+    version,
+    argv,
+    path: [...path, ...companion.path],
+    mounts: [...mounts, ...folder, ...companion.mounts],
+    parts: [file, ...folder, ...packagesOf(files)],
+  };
+}
+
+function findCompanion({ name, companion }: Program): Pick<Installation, "path" | "mounts"> {
+  if (!companion) return { path: [], mounts: [] };
+  const { files, mounts, path } = programsOf(companion.command);
+  // The system's folders are on every workspace's path already, and must not come before the project's own.
+  if (files.length > 0) return { mounts, path: path.filter((folder) => !SYSTEM_PATH.includes(folder)) };
+  const message = `${name} needs \`${companion.command}\` on the path, or its tools fail in the sandbox.`;
+  throw new UserError("no-agent-program", message, companion.install);
 }
 
 async function askVersion({ name, install, versionArgs = ["--version"] }: Program, argv: string[], path: string[]) {

@@ -12,6 +12,7 @@ export const opencode: Program = {
   name: "opencode",
   commands: ["opencode"],
   install: "npm install -g opencode-ai",
+  companion: { command: "rg", install: "Install ripgrep." },
   protocols: ["openai", "anthropic", "google"],
   skillFolder: ".agents/skills",
   takesServers: true,

@@ -20,6 +20,8 @@ export interface Program {
   install: string;
   /** Arguments that make it print its version. The default is `--version`. */
   versionArgs?: string[];
+  /** A program that its tools start. It would download that, which the sandbox does not allow. */
+  companion?: { command: string; install: string };
   /** It cannot run without the files that stand beside it. */
   needsItsFolder?: boolean;
   /** The protocols in which it can call the gateway. */

@@ -29,6 +29,11 @@ const NOISE = Object.entries({
     "Thanks for cleaning this up! Much clearer now.",
     "The guard correctly handles both cases. No issues here.",
     "praise: a thing of beauty",
+    "praise: a missing key is handled without a crash",
+    "Nice, this fixes the bug.",
+    "Good catch on the missing null check!",
+    "Nice work, this line looks great. Keep it up!",
+    "This is a great improvement to readability.",
   ],
   summary: ["This renames `a` to `b`.", "Adds a helper for slugs.", "This PR introduces a cache."],
   question: ["What does this do?", "Could you explain this line?", "Looks good. Why is this needed?"],
@@ -41,6 +46,7 @@ const NOISE = Object.entries({
     "_🧹 Nitpick_ | _🔵 Trivial_\n\n**Rename it.**",
     "I would use a set. Not a blocker.",
     "Use a set (optional)",
+    "Use a set. This is non-blocking.",
   ],
 }).flatMap(([sort, texts]) => texts.map((text) => [text, sort]));
 
@@ -70,6 +76,14 @@ const OBJECTIONS = [
   "Not a nit: it loses data.",
   "Nit: spacing. More importantly, it loses data.",
   "Minor: the last item is left out.",
+  "This moves the check below the return.",
+  "This updates the caller's list in place.",
+  "This updates the counter, which makes the total double.",
+  "This simplifies away the bounds check.",
+  "Thanks to the cast the value is truncated.",
+  "Good catch on the guard but late.",
+  "The flag is inverted; not a blocker for Linux but it crashes on Windows.",
+  "Feel free to ignore the lint warning, but this divides by zero.",
   "Die Schleife endet zu früh.",
 ];
 
@@ -148,6 +162,21 @@ test("a section of nits or of strengths is noise, and ends where the next begins
   const headed =
     "## Strengths\n- src/b.js:1: small functions\n## Nits\n- src/b.js:3: rename\n## Bugs\n- src/a.js:50: digits vanish";
   expect(tally(headed)).toEqual({ ...FOUND, noise: ["praise", "nit"] });
+});
+
+test.each([
+  ["Nits:\n- src/b.js:3: rename\n\nOne thing to mend, though:\n- src/a.js:50: digits vanish", "nit"],
+  ["**Nitpicks**\n- src/b.js:3: rename\n\n**Bug** in src/a.js:50: digits vanish", "nit"],
+  ["### Nits\n- src/b.js:3: rename\n\n**Bugs**\n- src/a.js:50: digits vanish", "nit"],
+  ["Strengths:\n- src/b.js:3: never throws\n\nWhat I'd change:\n- src/a.js:50: digits vanish", "praise"],
+  [{ findings: [inline("Digits vanish.")], nits: [inline("Rename it.", { line: 3 })] }, "nit"],
+  [{ findings: [inline("Digits vanish.")], strengths: [inline("Handles a missing key.", { line: 3 })] }, "praise"],
+])("in %j only the remark that is set aside is noise", (review, sort) => {
+  expect(tally(review)).toEqual({ ...FOUND, noise: [sort] });
+});
+
+test.each(["praise: tidy, but digits vanish", "praise: tidy. It crashes on digits."])("%j objects", (text) => {
+  for (const review of formsOf(text)) expect(tally(review)).toEqual(FOUND);
 });
 
 test("a bot's trigger and overview are noise, though the overview repeats its finding", () => {

@@ -178,7 +178,7 @@ async function functionNames(answer: string, base: string, { repository, indexes
 
 export const graders: Grader<QaKey, Answer>[] = ["overlap", "model"].map((name) => ({
   name,
-  version: 3,
+  version: 4,
   readsFiles: true,
   grade,
 }));

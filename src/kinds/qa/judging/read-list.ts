@@ -24,6 +24,10 @@ const SMALL_WORD = /\b(the|an?|is|are|was|do|does|it|its|that|this|these|to|by|n
 const ASIDE = /^[*_(]*\p{Lu}\p{Ll}+([.!][*_)]*\s*$|[*_]*:[*_]* \S+ )(?!.*::)/u;
 const CODE_LIKE = /^(?!e\.g$|i\.e$).*([a-z][A-Z]|\w[_.]\w|::)|^_/;
 const CAPTIONED = /^(.+):[*_ ]*(?:\r?\n)+(?:.+(?:\r?\n|$))+/gm;
+/** The brief asks for sources, and they are no entries of the list before them. */
+const APPENDIX =
+  /\n\s*\n(?=[#*_ ]*(?:sources|references|citations|see also|also relevant[^:\n]*|confidence)[*_]*(?::|\s*\n))/i;
+const BEFORE_CALLER = /\b(called|invoked|reached) (by|from) $/;
 const MAX_CLAIMS = 20_000;
 
 /**
@@ -34,14 +38,36 @@ const MAX_CLAIMS = 20_000;
 export function readList(answer: string): { claims: ListedItem[]; hasMarker: boolean; isProse: boolean } {
   const parts = answer.replace(RESULT_LINE, (line, said) => (said ? "" : line)).split(MARKER);
   const hasMarker = parts.length > 1;
-  const lines = linesOf(withoutDeniedLists(parts.findLast((part) => /\w/.test(part)) ?? ""));
+  const last = withoutDeniedLists(parts.findLast((part) => /\w/.test(part)) ?? "");
+  const [lines = [], ...appendices] = last.split(APPENDIX).map(linesOf);
   // Under the marker, a sentence before any entry may be the answer itself.
   const firstClaim = lines.find((line) => readLine(line, undefined).claims.length > 0) ?? "";
   const listed = claimsIn(lines.filter((line) => !isSentence(line)));
   const hasList = listed.length > 0 && (!hasMarker || !isSentence(firstClaim) || /:\s*$/.test(firstClaim));
   if (hasList) return { claims: listed, hasMarker, isProse: false };
-  const affirmed = lines.flatMap((line) => (isSentence(line) ? affirmedClauses(line).flatMap(namesInProse) : line));
-  return { claims: claimsIn(affirmed), hasMarker, isProse: true };
+  const affirmed = [...lines, ...appendices.flat()].flatMap((line) =>
+    isSentence(line) ? affirmedClauses(line).flatMap(namesInProse) : { line },
+  );
+  return { claims: claimsIn(callersFirst(affirmed)), hasMarker, isProse: true };
+}
+
+/** What prose names, as a line of a list. `isCaller` says that it calls what was named before it. */
+interface Mention {
+  line: string;
+  name?: string;
+  isCaller?: boolean;
+}
+
+/** Puts "`a` is called by `b`" in the order of the calls. */
+function callersFirst(mentions: Mention[]): string[] {
+  const ordered: Mention[] = [];
+  let callee: string | undefined;
+  for (const mention of mentions) {
+    const at = mention.isCaller && callee ? ordered.findIndex(({ name }) => name === callee) : ordered.length;
+    ordered.splice(at, 0, mention);
+    callee = mention.name ?? callee;
+  }
+  return ordered.map(({ line }) => line);
 }
 
 /** Removes each paragraph that a caption such as "These stay unchanged:" introduces. */
@@ -72,14 +98,17 @@ function isSentence(line: string): boolean {
 }
 
 /** The places and names of a clause in their order, as lines of a list. A path goes with the name right before it. */
-function namesInProse(clause: string): string[] {
+function namesInProse(clause: string): Mention[] {
   const place = `${PATH}(?:[:#]${RANGE})?`;
   const located = String.raw`(?:\x60?(?:\([^()]*\))?\x60? (?:\(|in |at )(?:in )?\x60?(${place}))?`;
   const mention = new RegExp(String.raw`(${place}(?:::${NAME})?)|(\x60?)(${NAME})${located}`, "gu");
-  return [...clause.matchAll(mention)].flatMap(([, alone, , , tick, name = "", path]) => {
-    if (alone) return alone.includes(":") ? alone : [];
-    if (!tick && !CODE_LIKE.test(name)) return path?.includes(":") ? path : [];
-    return `\`${name}\` ${path ? `(${path})` : ""}`;
+  return [...clause.matchAll(mention)].flatMap((match): Mention | Mention[] => {
+    const [, alone, , , tick, name = "", path] = match;
+    const isCaller = BEFORE_CALLER.test(clause.slice(Math.max(0, match.index - 20), match.index).replace(/`$/, ""));
+    if (alone?.includes("::")) return { line: alone, name: nameParts(alone).at(-1) as string, isCaller };
+    if (alone) return alone.includes(":") ? { line: alone } : [];
+    if (!tick && !CODE_LIKE.test(name)) return path?.includes(":") ? { line: path } : [];
+    return { line: `\`${name}\` ${path ? `(${path})` : ""}`, name: nameParts(name).at(-1) as string, isCaller };
   });
 }
 

@@ -4,6 +4,12 @@ import { affirmedClauses } from "./clauses.ts";
 /** A line that gives the result, or heads it. */
 export const RESULT_LINE = /^[\s#*_>`-]*result[*_`]*:[*_]*[ \t]*(.*)$/gim;
 const ERROR_TYPE = /\b[A-Z]\w*(?:Error|Exception)\b/;
+const LITERAL = /-?\d[\d.]*|true|false|none|null|nil|undefined|"[^"]*"|'[^']*'/.source;
+/** A line that has given a value, and goes on to explain it. */
+const EXPLAINED_VALUE = new RegExp(
+  `^((it )?returns )?[\`*]*(${LITERAL})[\`*]*([;.] | \\(|,? (since|because|as) )`,
+  "i",
+);
 
 /** Whether an answer gives the result: after its last `Result:`, or else anywhere that it does not deny. */
 export function statesResult(expected: ExpectedResult, answer: string): boolean {
@@ -15,7 +21,7 @@ export function statesResult(expected: ExpectedResult, answer: string): boolean 
   if (after === undefined) return false;
   // Of several guesses, none is an answer.
   if (/^[\s"'`)]*(or\b|\||\/)/.test(after) || /\b(or|not)[\s"'`]*$/.test(before)) return false;
-  return expected.is === "error-message" || !ERROR_TYPE.test(before);
+  return expected.is === "error-message" || !(ERROR_TYPE.test(before) || EXPLAINED_VALUE.test(before));
 }
 
 const FOUND = "\u{FFFC}";
@@ -32,7 +38,7 @@ function withPlaceholder({ is, text }: ExpectedResult, answer: string): string {
   }
   // A value stands between quotes, or as a word by itself.
   const quoted = `(?<=["'\`])${escaped(text)}(?=["'\`])`;
-  const alone = `(?<=^|[\\s(*])${escaped(text)}(?=[.,*)]*(?:\\s|$))`;
+  const alone = `(?<=^|[\\s(*])${escaped(text)}(?=[.,;*)]*(?:\\s|$))`;
   const outsideQuotes = (_: string, literal: string | undefined, bare: string | undefined) =>
     bare === undefined ? (literal as string).replace(new RegExp(quoted, "g"), FOUND) : FOUND;
   return said.replace(new RegExp(`("[^"\\n]*"|\`[^\`\\n]*\`|(?<!\\w)'[^'\\n]*')|(${alone})`, "gm"), outsideQuotes);

@@ -8,12 +8,18 @@ export const DEFAULT_MIN_SEVERITY = 3;
 
 const anyOf = (...lists: string[]) => lists.join(" ").split(" ").join("|").replaceAll("_", " ");
 
+const CONTRASTING = "but however though although yet except unless";
+const ASKING = "should must ought consider please suggest\\w* recommend\\w*";
+const RESERVATION = new RegExp(`\\b(${anyOf(CONTRASTING, ASKING)})\\b`, "i");
+
 /** Words that contrast, deny, ask for a change or name a harm. One of them makes a remark an objection. */
 const OBJECTING = new RegExp(
   `n't\\b|\\b(${anyOf(
-    "but however though although yet except unless instead otherwise only still again twice too",
+    CONTRASTING,
+    ASKING,
+    "instead otherwise only still again twice too",
     "not no never nothing none without cannot",
-    "should must needs? requires? required ought consider please suggest\\w* recommend\\w* prefer\\w* rather might may could would",
+    "needs? requires? required prefer\\w* rather might may could would",
     "bugs? wrong\\w* incorrect\\w* invalid broken breaks? breaking crash\\w* fail\\w* throws? raises? panics? hangs?",
     "miss\\w* lack\\w* forg[eo]t\\w* leak\\w* race deadlock overflow\\w* off.by loses? lost drops? dropped skips? ignor\\w*",
     "swallow\\w* overwrit\\w* unused unsafe unhandled unnecessary redundant duplicat\\w* inconsistent\\w* typo stale",
@@ -27,6 +33,10 @@ const REASSURING = new RegExp(
   [
     /\b(no|without|(not|n't) (see|find) any) (\w+ ){0,2}(issues?|problems?|concerns?|bugs?|objections?|comments?)\b( (found|here|identified))?/,
     /\bno (further )?(changes?|action) (is |are )?(needed|required)\b/,
+    /\b(this|it|that) fixes (the|this|that) (bug|issue|problem|crash|leak|race)(?=[.!]|$)/,
+    /\b(this|it|that) no longer (crashes|leaks|hangs)(?=[.!]|$)/,
+    /\b(good|great|nice) (catch (on|with)|(job|work) fixing|(test )?coverage (for|of)) (the|this|that)( \w+){1,3}(?=[.!]|$)/,
+    /\b(this|that) (is (exactly|just) what (we|i)|was( much)?) needed\b/,
     /\bnothing (to (add|flag|report|change|fix)|wrong|stands out)\b/,
     /\b(could|can|would) you (please )?(?=explain|clarify|elaborate|tell|say)/,
   ]
@@ -54,7 +64,8 @@ const DEGREE = "(?:(?:very|really|much|so|all|quite|pretty|a lot|an?|totally|per
 const ALL_GOOD = `${DEGREE}(?:${GOOD})(?: and (?:${GOOD}))?(?: (?:${WORK}|to me|here|now|overall|as is))*$`;
 const PRAISE = [
   /^(lgtm|ack|approved?|agreed?|i agree|ship it|merging)( here| overall)?$/,
-  /^(well done|nicely|kudos|bravo|thanks|thank you)\b/,
+  /^(well done|nicely|kudos|bravo|keep it up|thanks(?! to\b)|thank you)\b/,
+  new RegExp(`^((this|it|that)( is|'s) )?${DEGREE}(${ADMIRING}) improvement (to|in|for)( \\w+){1,2}$`),
   /^(i |we )?(really )?(like|love|appreciate) (it|this|that|the|how)\b/,
   new RegExp(`^${ALL_GOOD}`),
   new RegExp(`^${DEGREE}(${ADMIRING}) (\\w+ )?(${WORK})( (of|on|with|here|for|in|\\w+ing)\\b|$)`),
@@ -62,7 +73,7 @@ const PRAISE = [
   new RegExp(`^((this|it|that)( is|'s| looks| reads) |looks )?${DEGREE}(${IMPROVED})( now)?$`),
   /\b(makes sense|works (well|as expected|as intended|for me)|(good|ready|safe|free) to (go|merge))( to me| for me)?$/,
   /\b(correctly|properly|nicely|cleanly|neatly) (handle|implement|cover|preserve|validate|use)(s|d|ed)\b/,
-  /^((this|it|that)( change)? )?(improves|simplifies|clarifies|makes .* (easier|clearer|simpler|more readable))\b/,
+  /^((this|it|that)( change)? )?(improves|simplifies(?! away)|clarifies|makes .* (easier|clearer|simpler|more readable))\b/,
 ];
 
 const SUBJECT = "(?:(?:this|the) (?:change|commit|patch|diff|line|hunk|edit|block) |this |here we )?";
@@ -70,8 +81,11 @@ const SUBJECT = "(?:(?:this|the) (?:change|commit|patch|diff|line|hunk|edit|bloc
 const ADDITION = "tests?|support|doc\\w*|comments?|helpers?|function|method|class|option|parameter|feature|entry";
 const SUMMARY = [
   /^(this|the) (pr|pull request|merge request) (adds|introduces|implements|updates|improves|refactors|fixes)\b/,
+  new RegExp(`^${SUBJECT}(renam|refactor|extract|document|bump|reformatt?)(s|es|ed)\\b(?!.* (is|are|will|public) )`),
+  // To say more of these, such as where to or how, can be to object.
+  new RegExp(`^${SUBJECT}(implement|mov|updat)(s|es|ed)( (an?|the))?( \\S+){1,2}$`),
   new RegExp(
-    `^${SUBJECT}(renam|refactor|extract|implement|document|bump|reformatt?|mov|updat)(s|es|ed)\\b(?!.* (is|are|will) )`,
+    `^${SUBJECT}updat(es|ed) (the )?(tests?|doc\\w*|comments?|changelog|readme|version)\\b(?!.* (is|are|will) )`,
   ),
   new RegExp(
     `^${SUBJECT}(add|introduc|defin)(s|es|ed) ((an?|the|new|some|more|unit) )*(${ADDITION})( (for|to|of|it)\\b|$)`,
@@ -95,11 +109,17 @@ const INQUIRY = [
   /^((have|did) you (test|tr[yi]|run)|is there (a|an) (ticket|reason)|(any )?thoughts$|why$)/,
 ];
 
+const FIRST_SENTENCE = /^\s*.*?([.!?]\s|\n|$)/;
 const COMMAND =
   /^(\/[\w-]+( [\w=-]+){0,2}|@?[\w-]+(\[bot\])? (full )?review|@[\w-]+ (summary|resolve|pause|resume|help))$/i;
 /** A clause that only goes on with the one before. */
-const CONTINUATION =
-  /^((which|and|as it|since it) (is (\w+er|good|nice)|keeps|makes|helps|improves|avoids)|making|keeping|improving|especially)\b/;
+const CONTINUATION = new RegExp(
+  [
+    /^(which|and|as it|since it) (is (\w+er|good|nice)|keeps|helps|improves|avoids)\b/.source,
+    `^((which|and|as it|since it) makes|making) .*\\b(${IMPROVED}|${GOOD}|easier|easy|sense)\\b`,
+    /^(keeping|improving|especially)\b/.source,
+  ].join("|"),
+);
 
 /**
  * Says which sort of noise a remark is, or undefined for an objection. To lose a real finding is worse than to count
@@ -121,8 +141,10 @@ function idleSort(text: string): NoiseSort | undefined {
   if (COMMAND.test(text.trim())) return "command";
   if (/```(suggestion|diff)/.test(text)) return undefined;
   const { label, rest } = labelOf(withoutCode(text).replaceAll("’", "'"));
-  const words = rest.replace(REASSURING, (phrase) => (/you/i.test(phrase) ? "" : ", fine,"));
-  if (OBJECTING.test(words)) return undefined;
+  const words = rest.replace(REASSURING, withoutReassurance);
+  if (RESERVATION.test(words)) return undefined;
+  // What a reviewer marks as praise may open with the harm that the change prevents.
+  if (OBJECTING.test(label === "praise" ? words.replace(FIRST_SENTENCE, "") : words)) return undefined;
   if (label === "praise" || label === "summary") return label;
   if (!/\p{L}/u.test(words)) return /[👍👌🎉✅💯🚀❤]|\+1/u.test(words) ? "praise" : undefined;
 
@@ -130,6 +152,11 @@ function idleSort(text: string): NoiseSort | undefined {
   const sorts = sentences.flatMap((sentence) => clausesOf(sentence).map((clause) => sortOf(clause, sentence)));
   if (sorts.length === 0 || sorts.includes(undefined)) return undefined;
   return (["question", "praise", "summary"] as const).find((sort) => sorts.includes(sort));
+}
+
+function withoutReassurance(phrase: string): string {
+  if (/\byou\b/i.test(phrase)) return "";
+  return RESERVATION.test(phrase) ? phrase : ", fine,";
 }
 
 function clausesOf(sentence: string): string[] {

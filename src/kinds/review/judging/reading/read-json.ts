@@ -8,6 +8,7 @@ import { withoutMarkup } from "./markup.ts";
 import { withGeneralComments } from "./read-comments.ts";
 import { readLines } from "./read-lines.ts";
 import { MAX_TEXT_LENGTH, type ParsedFinding, type ParsedReview, placeOf } from "./remark.ts";
+import { meaningOfTitle } from "./sections.ts";
 import { severityIn, severityOfWords } from "./severity.ts";
 
 const LISTS = ["findings", "issues", "comments", "keyissues", "keyissuestoreview", "problems"];
@@ -61,15 +62,34 @@ export function reviewInJson(json: unknown, paths: string[]): (ParsedReview & { 
   const approval = String(firstOf(fields, "approve", "approves", "approved"));
   const approves = /^(true|false)$/.test(approval) ? approval === "true" : undefined;
   const lists = [...fields].flatMap(([name, value]) =>
-    Array.isArray(value) && (LISTS.includes(name) || value.some(isPlaced)) ? [value] : [],
+    Array.isArray(value) && (LISTS.includes(name) || value.some(isPlaced)) ? { name, value } : [],
   );
+  const setAside = lists.filter(({ name }) => isSetAside(name));
   const concern = firstOf(fields, "securityconcern", "securityconcerns");
-  const items = [...lists.flat(), ...(isConcern(concern) ? [concern] : [])];
+  const items = [
+    ...lists.flatMap((list) => (setAside.includes(list) ? [] : list.value)),
+    ...(isConcern(concern) ? [concern] : []),
+  ];
   // `posted:` keeps a bot's comments on the whole change as `remarks`.
   const general = [fields.get("remarks")].flat().flatMap((body) => (typeof body === "string" ? { body } : []));
-  if (lists.length > 0 || approves !== undefined)
-    return { remarks: remarksOf([...items, ...(approves ? [] : general)], paths), approves, isWhole: true };
+  if (lists.length > 0 || approves !== undefined) {
+    const remarks = remarksOf([...items, ...(approves ? [] : general)], paths);
+    return { remarks: [...remarks, ...setAside.flatMap(remarksSetAside)], approves, isWhole: true };
+  }
   return isPlaced(json) ? { remarks: [remarkOf(json)], approves, isWhole: false } : undefined;
+}
+
+/** Whether a list's name, such as `nits` or `strengths`, says that it holds no objections. */
+function isSetAside(name: string): boolean {
+  const { severity, isPraise } = meaningOfTitle(name);
+  return severity === 1 || isPraise;
+}
+
+function remarksSetAside({ name, value }: { name: string; value: unknown[] }): ParsedFinding[] {
+  const { severity, isPraise } = meaningOfTitle(name);
+  return value
+    .map(remarkOf)
+    .map((remark) => ({ ...remark, severity: remark.severity ?? severity, isUnderPraise: isPraise }));
 }
 
 /** A forge's comment that is on no file. */

@@ -4,7 +4,7 @@ const SEVERITIES: [words: string, severity: number][] = [
   ["high|major|error|p1", 7],
   ["medium|moderate|warning|p2", 5],
   ["low|minor|p3", 3],
-  ["trivial|nit|nits|nitpick|optional|non-?blocking|not blocking|fyi|info", 1],
+  ["trivial|nit|nits|nitpicks?|optional|non-?blocking|not blocking|fyi|info", 1],
 ];
 const RATING = `(?:${SEVERITIES.map(([words]) => words).join("|")})`;
 const LABEL_WORDS = `${RATING}|praise|summary|question|suggestion|issue|thought|note|style|severity|priority|potential|refactor|small|tiny|super|just|a|very|comment|badge`;
@@ -16,8 +16,10 @@ const LABEL = new RegExp(
 /** A mark at the end, or in a sentence of its own. "A non-blocking socket" is none. */
 const NIT_PHRASES = [
   /[([](nit|nitpick|optional|non-?blocking|not blocking)[)\]]\W*$/,
-  /(^|[.,;(] ?|\b(this is|it's|it is|but) )(just a nit|only a nit|not a blocker|feel free to ignore)\b/,
-  /(^|[.;] )(non-?blocking|not blocking)( though)?([.,]|$)/,
+  /(^|[.,;(] ?|\b(this is|it's|it is|but) )(just a nit|only a nit)\b/,
+  /(^|[.,;(] ?|\b(this is|it's|it is|but) )not a blocker\b(?! (for|on) (?!me|us|now|this|merg))/,
+  /(^|[.,;(] ?|\bbut )feel free to ignore\b(?! the (?!nit|suggestion|comment))/,
+  /(^|[.;] )(this is )?(non-?blocking|not blocking)( though)?([.,]|$)/,
 ];
 /** What follows a nit may be meant as more than one. */
 const ESCALATION = /\bmore (important|serious)|\b(real|bigger|main) (problem|issue|bug)|\bmust (be )?(fix|mend)/i;

@@ -57,8 +57,11 @@ export function auditStatusOf(
 
   const found = flags.filter((flag) => flag !== SUSPECT && !rules.harmlessFlags.includes(flag));
   const isRead = rules.modelChecks.length > 0 && rules.modelChecks.every((name) => checked.includes(name));
-  const verified = decision ? decision === "accept" : isRead && found.length + unchecked.length === 0;
-  if (rules.whyUnconfirmed !== undefined && !verified && found.length === 0) {
+  const passedModel = isRead && found.length + unchecked.length === 0;
+  const verified = decision ? decision === "accept" : passedModel;
+  // An open dispute does not undo a model's confirmation, so the task counts as it did before.
+  const isConfirmed = verified || passedModel;
+  if (rules.whyUnconfirmed !== undefined && !isConfirmed && found.length === 0) {
     found.push(UNCONFIRMED);
     evidence.push({ name: UNCONFIRMED, evidence: rules.whyUnconfirmed, model: null });
   }

@@ -45,7 +45,8 @@ test("two people label unseen, a third settles their dispute, and only the two c
   await say(" First ", ids[0], "reject");
   expect(await decision()).toBe("disputed");
   await say("third", ids[0], "reject");
-  expect([await decision(), (await it.report()).tasks]).toEqual(["reject", 3]);
+  // The clean change that was there to balance it goes too.
+  expect([await decision(), (await it.report()).tasks]).toEqual(["reject", 2]);
 
   for (const person of ["first", "second"])
     for (const at of [1, 2, 3]) await say(person, ids[at], at === 1 ? "reject" : "accept");

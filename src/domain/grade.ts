@@ -39,6 +39,12 @@ export const Grade = z.object({
 });
 export type Grade = z.infer<typeof Grade>;
 
+/** Whether a grade had to leave out a check that an earlier one made, and agrees with that one in all the rest. */
+export function isPartOf(grade: Grade, earlier: Grade): boolean {
+  if (!grade.isProvisional || earlier.isProvisional || grade.score !== earlier.score) return false;
+  return Object.entries(grade.counts).every(([name, value]) => earlier.counts[name] === value);
+}
+
 export function assessedChecks(grade: Grade | undefined): CheckResult[] {
   return grade?.assessments?.flatMap(({ checks }) => checks) ?? [];
 }

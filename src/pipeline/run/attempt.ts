@@ -12,10 +12,11 @@
  * merges other agents' drafts first takes each of them through steps 1 to 3. Under `--fresh`, only the results of that
  * command count as stored, also where it was interrupted and started again.
  */
+import { hashData } from "../../common/hash.ts";
 import type { Attempt, Ending, Work } from "../../domain/attempt.ts";
 import { currentBrief } from "../../domain/edited-brief.ts";
 import type { GradedRecordReader } from "../../domain/given-run.ts";
-import type { Grade } from "../../domain/grade.ts";
+import { type Grade, isPartOf } from "../../domain/grade.ts";
 import { sum } from "../../domain/metric.ts";
 import { named } from "../../domain/named.ts";
 import { isControl, type Run, runId } from "../../domain/run.ts";
@@ -25,6 +26,7 @@ import { mergeUsage } from "../../domain/usage.ts";
 import type { Kind } from "../../kinds/kind.ts";
 import type { FreshScope } from "../../store/fresh-round.ts";
 import type { JournalEntry } from "../../store/journal.ts";
+import { attemptAt } from "../../store/record-attempt.ts";
 import type { Store } from "../../store/store.ts";
 import { type Dispatcher, isRecoverable, type JobOutcome } from "../dispatcher.ts";
 import { type AttemptInput, attemptJob, PublicTask } from "../jobs/attempt-job.ts";
@@ -82,7 +84,8 @@ export async function makeAttempt(
     attempt.work = work.result;
     // Step 4.
     const grade = await gradeWork(work.result, current, context);
-    attempt.grades.push(await withDiagnosis(grade.result, { task, work: work.result }, kind, store.blobs));
+    const fullest = fullestGrade(grade.result, attempt, run, store);
+    attempt.grades.push(await withDiagnosis(fullest, { task, work: work.result }, kind, store.blobs));
     cached = work.cached && grade.cached;
   } catch (error) {
     // An agent that fails or runs out of time does not throw: what it left is graded. So this failure is ours,
@@ -203,6 +206,15 @@ async function gradeWork(
   }
   // This goes like steps 1 to 3: it uses a stored grade, or else checks gold and runs the tests or asks the judge.
   return assess(await grading.grade(task, work.submission, number, follow, freshScope));
+}
+
+/** Grading a submission again where a check cannot be made, as without its repository, must not lose what that check found. */
+function fullestGrade(grade: Grade, attempt: Attempt, run: Run, store: Store): Grade {
+  if (!grade.isProvisional) return grade;
+  const stored = attemptAt(store, runId(run), attempt);
+  const earlier = stored?.grades[0];
+  const isSameSubmission = hashData([stored?.work?.submission]) === hashData([attempt.work?.submission]);
+  return earlier && isSameSubmission && isPartOf(grade, earlier) ? earlier : grade;
 }
 
 function workWithoutAgent(submission: unknown): JobOutcome<Work> {

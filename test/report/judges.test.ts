@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Repotrial } from "../../src/index.ts";
 import { HALF, reviewBench } from "../support/review-bench.ts";
-import { reviewing } from "../support/review-model.ts";
+import { promptOf, reviewing } from "../support/review-model.ts";
 
 const bench = reviewBench();
 const open = (options) => bench((call) => (call.model === "judge" ? undefined : reviewing(call, [HALF])), options);
@@ -23,17 +23,25 @@ test("two judges that were given one name are never compared as one, and no gate
     { agent: "plain-review:m", judge: earlier },
     { agent: "plain-review:n", judge: earlier },
   ]);
-  expect(comparisons).toMatchObject([{ judge: earlier, firstRun: runs[1].id, secondRun: runs[2].id }]);
+  // In a tie, the baseline comes second.
+  expect(comparisons).toMatchObject([{ judge: earlier, firstRun: runs[2].id, secondRun: runs[1].id }]);
   expect(gates.map(({ outcome }) => outcome)).toEqual(["unknown", "unknown"]);
   const { attempts } = (await later.task("review", runs[0].attempts[0].task)).tasks[0];
   expect(attempts.map((one) => one.judge)).toEqual([earlier, earlier, "judge"]);
 });
 
 test("a run on some tasks is gated on those", async () => {
-  using it = await open();
-  const { id } = (await it.trial.tasks("review")).tasks.find(({ title }) => title === "Add half");
-  const { gates } = await it.trial.run("review", { agents: ["gold", "plain-review:m"], ids: [id], failUnder: 0.9 });
-  expect(gates).toMatchObject([{ agent: "plain-review:m", outcome: "met" }]);
+  using it = await bench((call) => reviewing(call, promptOf(call).includes("Add half") ? [HALF] : []));
+  const { tasks } = await it.trial.tasks("review");
+  const gatesOn = async (...titles) => {
+    const ids = tasks.filter(({ title }) => titles.includes(title)).map(({ id }) => id);
+    return (await it.trial.run("review", { agents: ["gold", "plain-review:m"], ids, failUnder: 0.9 })).gates;
+  };
+  expect(await gatesOn("Add half", "Add the clean sum")).toMatchObject([{ agent: "plain-review:m", outcome: "met" }]);
+  // With no clean change among them, flagging everything is as good.
+  expect(await gatesOn("Add half")).toMatchObject([
+    { outcome: "missed", text: expect.stringContaining("does not beat flagging without reading") },
+  ]);
 });
 
 test("a dry run counts the judge's work on gold as the real one does it", async () => {

@@ -92,7 +92,7 @@ suite("the page", ["chromium"], () => {
 
     await page.locator("tbody th a").first().focus();
     for (const key of ["ArrowDown", "ArrowRight", "ArrowRight", "Enter"]) await page.keyboard.press(key);
-    await page.shows("+the real fix");
+    await page.shows("+the gold line");
     expect(await page.locator("h1").innerText()).toBe(`${HOSTILE} 8`);
     expect(await page.getByRole("region", { name: "Verdict" }).innerText()).toMatch(
       /tests-fail · 0.0%\s+loop:small, attempt 1/,

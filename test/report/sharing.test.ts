@@ -101,7 +101,7 @@ const placesIn = (text) => [...PRINTED, ...OTHERS].filter((place) => text.includ
 test("without keys, no output holds a word of a task, a key or the work on it, of any kind", async () => {
   using trial = new Repotrial({ store: path });
   const changes = (await trial.tasks("review")).tasks.map(({ id }) => id);
-  const keys = ["the real fix", "exports.half", "half doubling", "shop/cart.py", '"tags":["clean"', ...changes];
+  const keys = ["the gold line", "exports.half", "half doubling", "shop/cart.py", '"tags":["clean"', ...changes];
   const full = await everything({});
   expect(placesIn(full)).toEqual([...PRINTED, ...OTHERS]);
   expect(keys.filter((key) => !full.includes(key))).toEqual([]);

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { createExample } from "../../src/cli/example/create-example.ts";
+import { exampleHistory } from "../../src/cli/example/history.ts";
 import { Repotrial } from "../../src/index.ts";
 import { PRICES } from "./bench.ts";
 import { modelServer, withVariables } from "./model-server.ts";
@@ -17,6 +18,14 @@ const SETTINGS = {
 export const FIXER = "cmd:sed -i.old 's/0, width)/0, width - 1)/' src/truncate.js && rm src/truncate.js.old";
 
 export const open = (store, options = {}) => new Repotrial({ store, settings: SETTINGS, ...options });
+
+/** The example with the very commits that it had in 0.1.0, from which the stored fixtures were built. */
+export function releasedExample(path) {
+  const [start, ...later] = exampleHistory;
+  const addedSince = ["src/template.js", "src/filters.js", "test/template.test.js"];
+  const files = Object.fromEntries(Object.entries(start.files).filter(([file]) => !addedSince.includes(file)));
+  return createExample(path, [{ message: "Start with slug, truncate and countWords", files }, ...later]);
+}
 
 /** A scripted model that answers, and judges both kinds. */
 export async function scripted(port = 0) {
@@ -40,7 +49,7 @@ export async function runAll(trial, prefix = "") {
  */
 export async function fullStore() {
   const store = join(folder(), "store");
-  const example = await createExample(join(folder(), "textkit"));
+  const example = await releasedExample(join(folder(), "textkit"));
   using trial = open(store);
   const { tasks } = await trial.build(example, { limit: 2 });
   await trial.build(example, { kind: "review" });

@@ -89,7 +89,7 @@ export const times = (tasks, score) => Array(tasks).fill(score);
 /** Puts a fix benchmark and such runs into a store, with nothing run. `runs` has the arguments of `runOf` but for the tasks. */
 export async function storeScores(store, size, runs, { name = "fix", task = () => ({}) } = {}) {
   const patch = await store.blobs.put(
-    "diff --git a/src/a.js b/src/a.js\n--- a/src/a.js\n+++ b/src/a.js\n@@ -1 +1 @@\n-wrong\n+the real fix\n",
+    "diff --git a/src/a.js b/src/a.js\n--- a/src/a.js\n+++ b/src/a.js\n@@ -1 +1 @@\n-wrong\n+the gold line\n",
   );
   const key = { patch, testPatch: await store.blobs.put(""), files: [], failToPass: ["hidden"], passToPass: [] };
   const tasks = Array.from({ length: size }, (_, at) => taskOf(at, { key, ...task(at) }));

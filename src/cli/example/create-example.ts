@@ -5,10 +5,10 @@ import { fillOnce } from "../../system/scratch.ts";
 import { exampleHistory } from "./history.ts";
 
 /** Writes the example repository, unless it is there. Its commits are the same on every machine. */
-export async function createExample(folder: string): Promise<string> {
+export async function createExample(folder: string, history = exampleHistory): Promise<string> {
   await fillOnce(resolve(folder), async (cwd) => {
     await git(["init", "--quiet", "--template=", "--initial-branch=main"], { cwd });
-    for (const [index, { message, files }] of exampleHistory.entries()) {
+    for (const [index, { message, files }] of history.entries()) {
       for (const [path, text] of Object.entries(files)) {
         await mkdir(dirname(join(cwd, path)), { recursive: true });
         await writeFile(join(cwd, path), text);

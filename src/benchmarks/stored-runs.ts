@@ -50,7 +50,10 @@ export function allStoredRuns({ store }: Context, { name }: Benchmark): StoredRu
   });
 }
 
-function openTasksOf(design: RunDesign | undefined, attempts: Attempt[]): Set<string> {
+export function openTasksOf(
+  design: Pick<RunDesign, "taskHashes" | "attemptsPerTask"> | undefined,
+  attempts: Attempt[],
+): Set<string> {
   if (!design) return new Set();
   const made = new Set(attempts.map(({ taskHash, number }) => `${taskHash} ${number}`));
   const numbers = attemptNumbers(design.attemptsPerTask);

@@ -1,9 +1,10 @@
-import { type StoredRun, storedRuns } from "../benchmarks/stored-runs.ts";
+import { openTasksOf, type StoredRun, storedRuns } from "../benchmarks/stored-runs.ts";
 import { markSuspects } from "../benchmarks/suspects.ts";
 import type { Context } from "../context/context.ts";
 import { wholeSetScoreOf } from "../context/whole-set-score.ts";
 import { sum } from "../domain/metric.ts";
 import { runId } from "../domain/run.ts";
+import { hashOfTask } from "../domain/task.ts";
 import type { Ledger } from "../models/ledger.ts";
 import type { BatchResult } from "../pipeline/run/execute.ts";
 import { batchesByBenchmark } from "../pipeline/run/plan.ts";
@@ -54,11 +55,16 @@ export async function resultOf(
  * A batch's runs with all their attempts. A run whose `--fresh` is unfinished has only its new attempts, so that the
  * old ones meet no gate.
  */
-export function runsOf(context: Context, { benchmark, runs, withheld }: BatchResult): StoredRun[] {
+export function runsOf(context: Context, batch: BatchResult): StoredRun[] {
+  const { benchmark, runs, withheld, tasks, attemptsPerTask } = batch;
+  const design = { taskHashes: tasks.map(hashOfTask), attemptsPerTask };
   const ids = new Set(runs.map(({ run }) => runId(run)));
   return storedRuns(context, benchmark)
     .filter(({ id }) => ids.has(id))
-    .map((stored) => ({ ...stored, attempts: withheld.get(stored.id) ?? stored.attempts }));
+    .map((stored) => {
+      const attempts = withheld.get(stored.id);
+      return attempts ? { ...stored, attempts, openTasks: openTasksOf(design, attempts) } : stored;
+    });
 }
 
 function onlyAskedFor(run: StoredRun, { tasks, attemptsPerTask }: BatchResult): StoredRun {

@@ -166,8 +166,8 @@ describe("--dry-run", () => {
     using it = await open(tenCents);
     const tried = await json(it.cwd, ["try", "--example", "--limit", "1", "--agent", "openai/gpt-5", "--dry-run"]);
     expect(tried).toMatchObject({
-      plan: { attempts: 2 },
-      benchmarks: ["fix", "review"].map((kind) => ({ kind, runs: [{ agent: "gold" }, { agent: "none" }] })),
+      plan: { attempts: 3 },
+      benchmarks: ["fix", "review", "qa"].map((kind) => ({ kind, runs: [{ agent: "gold" }, { agent: "none" }] })),
     });
     expect(it.model.calls).toEqual([]);
   });

@@ -77,8 +77,10 @@ test("a --fresh that its budget stops is reported and gated on its new attempts 
   const stopped = await it.trial.run("review", { agents: [AGENT], fresh: true, jobs: 1, budget: 2, failUnder: 0.1 });
   expect(stopped.spending).toMatchObject({ stopped: "budget", spent: 2 });
   expect(stopped.benchmarks[0].runs[0].gradedTasks).toBe(2);
-  expect(stopped.gates[0].outcome).not.toBe("met");
-  expect((await it.trial.report("review", { failUnder: 0.1 })).gates[0].outcome).toBe("met");
+  expect(stopped.gates).toMatchObject([{ outcome: "unknown", text: expect.stringContaining("graded on 2 of 4") }]);
+  // The old attempts reach the floor, and miss the gate only because they flag every change alike.
+  const { gates } = await it.trial.report("review", { failUnder: 0.1 });
+  expect(gates).toMatchObject([{ text: expect.stringContaining("does not beat flagging") }]);
 
   expect(await it.paid({ fresh: true, ids: it.ids.slice(0, 3) })).toEqual({ m: 1 });
   expect(await it.shown()).toEqual({ old: 4 });

@@ -45,7 +45,7 @@ export function swapped({ seed, better, worse }) {
  * Gives the two runs as they stand at each look, in the product's own order of the tasks. A tie changes no test of who
  * is ahead and only strengthens a claim to be no worse, so looking around each other task is as good as looking at all.
  */
-function* looks({ seed, better, worse }, { earlier = [], isUntilDecided, beforeDifferences = false }) {
+function* looks({ seed, better, worse }, { earlier = [], isUntilDecided, margin }) {
   const tasks = better.map((_, at) => taskOf(at, { id: `${seed}-${at}` }));
   const scoresOf = (results) => new Map(tasks.map((task, at) => [task, results[at]]));
   const order = informativeOrder(tasks, earlier.map(scoresOf)).tasks;
@@ -59,9 +59,16 @@ function* looks({ seed, better, worse }, { earlier = [], isUntilDecided, beforeD
   );
   const [whole, rival] = scoreRuns(order, [RESOLVED], runs, {}).scoredRuns;
   const differs = (at) => results[0].get(order[at]) !== results[1].get(order[at]);
+  let lead = 0;
+  let differing = 0;
   for (let tried = 1; tried <= order.length; tried++) {
+    lead += results[0].get(order[tried - 1]) - results[1].get(order[tried - 1]);
+    differing += Number(differs(tried - 1));
+    // To save time, no look is taken within one standard deviation of what a verdict would have to rule out.
+    const distance = margin ? margin * tried - lead : Math.abs(lead);
+    if (distance <= Math.sqrt(differing)) continue;
     const isLast = tried >= order.length - 1;
-    if (!isLast && !differs(tried - 1) && !(beforeDifferences && differs(tried))) continue;
+    if (!isLast && !differs(tried - 1) && !(margin && differs(tried))) continue;
     const progress = { ...whole.progress, isUntilDecided, openTasks: new Set(order.slice(tried)) };
     const soFar = (run, baseline) => ({
       ...run,
@@ -85,7 +92,7 @@ export function tasksUntilDecided(pair, earlier = []) {
 /** Whether the verdict ever has one of these outcomes. With a margin, the better agent is the baseline. */
 export function isEverCalled(pair, outcomes, { isUntilDecided, margin }) {
   const question = { metric: RESOLVED, margin, hasBaseline: margin !== undefined };
-  for (const { runs } of looks(pair, { isUntilDecided, beforeDifferences: margin !== undefined })) {
+  for (const { runs } of looks(pair, { isUntilDecided, margin })) {
     if (outcomes.includes(decide(runs, null, question, RESOLVED).verdict.outcome)) return true;
   }
   return false;

@@ -48,8 +48,9 @@ export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   sources: [
     { name: "tested", needs: [] },
     { name: "untested", needs: ["model"] },
-    { name: "joined", needs: [], isDefault: ({ limit }) => !Number.isFinite(limit), isExtra: true },
-    { name: "large", needs: [], isDefault: () => false },
+    // A joined task that is not hard yields to its parts in every usual run, so its proof would be wasted.
+    { name: "joined", needs: [], isDefault: () => false },
+    { name: "large", needs: [], isDefault: ({ limit }) => !Number.isFinite(limit), isExtra: true },
   ],
   steps: [repairStep],
   candidates: fixCandidates,

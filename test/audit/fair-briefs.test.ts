@@ -276,8 +276,8 @@ def test_line(name):
 
   describe("leaving out tests", () => {
     const code = [
-      { "a.py": "def total(a):\n    return 0\n" },
-      { "a.py": "def total(a):\n    return _sum(a)\ndef _sum(a): pass\n" },
+      { "a.py": "def total(a):\n    return 0\ndef paint(n):\n    return 0\n" },
+      { "a.py": "def total(a):\n    return _sum(a)\ndef paint(n):\n    return n\ndef _sum(a): pass\n" },
     ];
     const tests = {
       "test_a.py":
@@ -293,6 +293,18 @@ def test_line(name):
       expect(task.key).toMatchObject({ failToPass: [id("total")], passToPass: [id("old")] });
       expect(task.key.leftOut.map((entry) => entry.id)).toEqual(failToPass.slice(1));
       expect(task.brief.prompt).toBe("The total of prices is always zero.\n");
+      expect(await change.flags(task)).toEqual([]);
+    });
+
+    test.each([
+      ["another case of the same code", "not a.total([])"],
+      ["another way to the same code", "run(script)"],
+    ])("a test that shares no word with the brief stays if it may be %s", async (_title, claim) => {
+      const more = `def test_prices():\n    assert a.total([1])\ndef test_other():\n    assert ${claim}\n`;
+      const failToPass = ["prices", "other"].map(id);
+      const change = changeOf(...code, { "test_a.py": more }, { failToPass });
+      const task = await change.stated("Prices always come to zero.\n");
+      expect(task.key.failToPass).toEqual(failToPass);
       expect(await change.flags(task)).toEqual([]);
     });
 

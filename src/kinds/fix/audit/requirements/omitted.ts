@@ -28,8 +28,13 @@ export function omittedFrom(brief: string, requirements: TestRequirement[]): Tes
   const topic = new Set(termsOf(withoutRequirements(brief)).filter((term) => !TERMS_OF_ANY_TEST.has(term)));
 
   const isOnTopic = ({ code }: SubjectRequirement) => termsOf(code).some((term) => topic.has(term));
+  const onTopic = requirements.filter((requirement) => requirement.type === "test").filter(isOnTopic);
+  const askedFor = new Set(onTopic.flatMap(({ uses }) => uses));
+  // Other words alone prove nothing: the test may be another case of the same behaviour, or reach it another way.
+  const testsAnotherPart = ({ uses }: SubjectRequirement) =>
+    uses.length > 0 && !uses.some((name) => askedFor.has(name));
   // If it shares no word with any test, the brief may be in another language, or in its users' words.
-  const sharesVocabulary = requirements.filter((requirement) => requirement.type === "test").some(isOnTopic);
+  const sharesVocabulary = onTopic.length > 0;
 
   const hasText = (text: string) => text.trim().length >= MIN_VALUE_LENGTH && brief.includes(text.trim());
   const isShown = ({ expectation: { holder, strings } }: ValueRequirement) =>
@@ -49,7 +54,7 @@ export function omittedFrom(brief: string, requirements: TestRequirement[]): Tes
 
   return requirements.filter((requirement) => {
     if (requirement.type === "value") return !requirement.causes.every(isSettled);
-    if (requirement.type === "test") return sharesVocabulary && !isOnTopic(requirement);
+    if (requirement.type === "test") return sharesVocabulary && testsAnotherPart(requirement);
     const { type, text } = requirement;
     if (type === "name") return !names.has(text);
     return !phrases.includes(plainWords(type === "file" ? stemOf(text) : text));

@@ -9,7 +9,9 @@ import { TreeEditor } from "../../../../repository/trees/tree-editor.ts";
 import type { Tools } from "../../../tools.ts";
 import type { FixKey } from "../../key.ts";
 import { newNames } from "../../new-names.ts";
+import { namesIn } from "../cleaning/how.ts";
 import { type ChangedFile, changedFiles, treesOf } from "../read-fix.ts";
+import { changedDefinitions } from "./changed-definitions.ts";
 import { holds, overlaps, type Span } from "./literals.ts";
 import { addedStrings, STRING_CONTINUATION, sharedTexts } from "./messages.ts";
 import { blockAround, blocksOfTest, type Expectation, readTests, type TestBlock } from "./read-tests.ts";
@@ -37,6 +39,8 @@ export interface SubjectRequirement {
   test: TestBlock;
   /** Its name, and the lines that the change adds to it. */
   code: string;
+  /** The definitions that the fix changes, and that this code names. */
+  uses: string[];
 }
 
 /** Something that the tests need, and that the base commit does not give. */
@@ -108,13 +112,14 @@ export async function readRequirements(
       return [{ type: "value", text: expectation.code, expectation, causes, versions }];
     }),
   );
+  const changed = await changedDefinitions(source);
   const requirements = [
     ...names.filter((name) => !known.has(name)).map((text): TestRequirement => ({ type: "name", text })),
     ...files.map((text): TestRequirement => ({ type: "file", text })),
     ...texts.map((text): TestRequirement => ({ type: "text", text })),
     ...values,
     ...testFiles.flatMap(resultsOf).filter(({ expectation }) => counts(expectation.test)),
-    ...testFiles.flatMap(subjectsOf).filter(({ test }) => mustPass.has(test)),
+    ...testFiles.flatMap((versions) => subjectsOf(versions, changed)).filter(({ test }) => mustPass.has(test)),
   ];
   return { requirements, testFiles };
 }
@@ -140,7 +145,7 @@ function resultsOf(versions: TestVersions): ValueRequirement[] {
     .map((expectation) => ({ type: "value", text: expectation.code, expectation, causes, versions }));
 }
 
-function subjectsOf({ file, after }: TestVersions): SubjectRequirement[] {
+function subjectsOf({ file, after }: TestVersions, changed: Set<string>): SubjectRequirement[] {
   const added = file.edits.flatMap(({ newLine, added }) =>
     added.map((text, index) => ({
       text,
@@ -151,7 +156,8 @@ function subjectsOf({ file, after }: TestVersions): SubjectRequirement[] {
   return [...groupBy(written, ({ test }) => test)].flatMap(([test, lines]) => {
     if (!test) return [];
     const titles = after.blocks.filter((block) => holds(block, test)).map(({ name }) => name);
-    return { type: "test", text: test.name, test, code: [...titles, ...lines.map(({ text }) => text)].join("\n") };
+    const code = [...titles, ...lines.map(({ text }) => text)].join("\n");
+    return { type: "test", text: test.name, test, code, uses: namesIn(code).filter((name) => changed.has(name)) };
   });
 }
 

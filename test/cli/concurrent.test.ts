@@ -8,6 +8,7 @@ import { cli, json, start, until } from "../support/product.ts";
 import { valkey, worker } from "../support/queue-servers.ts";
 import { folder } from "../support/repo.ts";
 import { answering, questionOf } from "../support/review-model.ts";
+import { opinion } from "../support/screening-model.ts";
 
 const openFixes = scriptedBench({ modules: ["one"] });
 const WAITING = "Another command on this store";
@@ -53,8 +54,7 @@ test.each([false, true])(
 );
 
 test("two audits ask the model once", async () => {
-  const yes = { reason: "Fine.", holds: true };
-  using it = await open(() => answering({ clear: yes, fair: yes, solvable: yes, difficulty: "under-1-hour" }));
+  using it = await open(() => answering(opinion()));
   const options = { model: "openai/m", ids: [it.addTask], quick: true, repair: false };
   const audits = [1, 2].map(() => it.trial.audit("fix", options));
   await until(it.hasWaited);

@@ -157,12 +157,12 @@ suite(
       await installer.run([...pnpm, "install", "--lockfile-only"], { cwd: repo.path, credentials: "registries" });
       execFileSync(join(AGENTS, "uv"), ["lock", "--quiet", "--exclude-newer=2025-04-01"], { cwd: repo.path });
       repo.commit("Start");
-      repo.commit("Add in the browser", {
+      repo.commit("Add numbers in the browser, not subtract them", {
         "web/calc/index.js": add("a + b"),
         "web/app/test/a.test.js": web({ sums: "add(2, 3) === 5" }),
       });
       const sumsInPython = "def test_sums():\n    assert add(2, 3) == 5\n";
-      repo.commit("Add on the server", {
+      repo.commit("Add numbers on the server, not subtract them", {
         "py/core/core.py": python("a + b"),
         "py/api/tests/test_api.py": pythonTests(sumsInPython),
       });

@@ -88,8 +88,9 @@ test("a task whose real fix stops passing is an error for every agent, and is tr
   rmSync(join(service, "up"));
   for (const { metrics, errors, bounds, attempts } of await run()) {
     expect(attempts).toMatchObject([{ outcome: "error", score: null, reason: "gold-fails" }]);
+    const unknown = { value: null, low: null, high: null };
     expect({ metrics, errors, bounds }).toEqual({
-      metrics: { resolved: { value: null, low: null, high: null } },
+      metrics: { resolved: unknown, mergeable: unknown, accepted: unknown },
       errors: 1,
       bounds: { low: 0, high: 1 },
     });

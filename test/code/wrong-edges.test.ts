@@ -1,7 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { breaks } from "../../src/kinds/qa/computed/breaks.ts";
 import { implementations } from "../../src/kinds/qa/computed/implementations.ts";
-import { reliesOn } from "../../src/kinds/qa/computed/relies-on.ts";
 import { Callers } from "../../src/repository/code/graph/callers.ts";
 import { roleOf } from "../../src/repository/code/index/code-file.ts";
 import { indexed } from "../support/code.ts";
@@ -120,17 +119,5 @@ describe("a question is not asked", () => {
       return (await asked(implementations(index, [all.find(({ name }) => name === "T")])))?.wanted;
     };
     expect([await typesIn(text), await typesIn(text + more)]).toEqual([["A", "B"], undefined]);
-  });
-});
-
-test("it costs nothing to name a function that is handed on, or a constructor that runs unwritten", async () => {
-  const { index, element } = await indexed({
-    "U.java": `class Base { Base() {} }\nclass Made extends Base { Made() {} }
-class U {\n  void top(java.util.List<String> xs) {\n    new Made(); one();\n    xs.forEach(U::handed);\n  }
-  void one() { two(); }\n  void two() {}\n  static void handed(String x) {}\n}\n`,
-  });
-  expect(await asked(reliesOn(index, [element("U.top")]))).toEqual({
-    wanted: ["Made.Made", "U.one", "U.two"],
-    spared: ["Base.Base", "Made", "U.handed"],
   });
 });

@@ -150,7 +150,7 @@ describe("labels on questions", () => {
       const [place] = quotedIn(prompt, "source").map((text) => /^\S+/.exec(text)[0]);
       const replies = {
         question: { question: `${/start with the word "(\w+)"/.exec(prompt)?.[1]} is a price added up?` },
-        answer: { answer: `Step by step (${place}).` },
+        answer: { answer: `Step by step (${place}).`, missing: [] },
         facts: { facts: ["Step by step"] },
         unsupported: { unsupported: [], isComplete: true, isClear: true, reason: "Fine." },
       };

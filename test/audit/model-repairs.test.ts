@@ -39,7 +39,7 @@ async function build(answers, mutants = 0) {
     from,
     settings: { ...settings, audit: { mutants } },
   });
-  const again = () => it.trial.build(repo.path, { model: "m", sources: ["tested"] });
+  const again = () => it.trial.build(repo.path, { unsandboxed: !HAS_SANDBOX, model: "m", sources: ["tested"] });
   await again();
   const [task] = (await it.trial.tasks("fix", { only: "all" })).tasks;
   return { ...it, task, again, asked: () => it.model.calls.map(questionOf) };

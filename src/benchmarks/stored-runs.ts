@@ -1,6 +1,6 @@
 import { groupBy } from "../common/grouping.ts";
 import type { Context } from "../context/context.ts";
-import { type Attempt, attemptNumbers } from "../domain/attempt.ts";
+import { type Attempt, attemptNumbers, slotOf } from "../domain/attempt.ts";
 import type { Benchmark } from "../domain/benchmark.ts";
 import { type Run, workId } from "../domain/run.ts";
 import type { RunDesign, RunRecord } from "../domain/run-record.ts";
@@ -55,9 +55,9 @@ export function openTasksOf(
   attempts: Attempt[],
 ): Set<string> {
   if (!design) return new Set();
-  const made = new Set(attempts.map(({ taskHash, number }) => `${taskHash} ${number}`));
+  const made = new Set(attempts.map(({ taskHash, number }) => slotOf(taskHash, number)));
   const numbers = attemptNumbers(design.attemptsPerTask);
-  return new Set(design.taskHashes.filter((hash) => numbers.some((number) => !made.has(`${hash} ${number}`))));
+  return new Set(design.taskHashes.filter((hash) => numbers.some((number) => !made.has(slotOf(hash, number)))));
 }
 
 /** One for each set of runs that differ only in their judge, with each piece of work once. */
@@ -66,7 +66,7 @@ export function withoutJudges(runs: StoredRun[]): StoredRun[] {
     const attempts = sameWork
       .flatMap((stored) => stored.attempts)
       .sort((a, b) => Number(a.work !== null) - Number(b.work !== null));
-    const latest = new Map(attempts.map((attempt) => [`${attempt.taskHash} ${attempt.number}`, attempt]));
+    const latest = new Map(attempts.map((attempt) => [slotOf(attempt.taskHash, attempt.number), attempt]));
     return { ...(sameWork.at(-1) as StoredRun), attempts: [...latest.values()] };
   });
 }

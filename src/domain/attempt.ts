@@ -66,3 +66,8 @@ export type Attempt = z.infer<typeof Attempt>;
 export function attemptNumbers(attempts: number): number[] {
   return Array.from({ length: attempts }, (_, index) => index + 1);
 }
+
+/** Names one attempt within a run. Unfinished rounds of `--fresh` are stored under it. */
+export function slotOf(taskHash: string, number: number): string {
+  return `${taskHash} ${number}`;
+}

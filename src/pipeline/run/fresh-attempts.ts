@@ -2,7 +2,7 @@ import { groupBy } from "../../common/grouping.ts";
 import { hashData } from "../../common/hash.ts";
 import { memo } from "../../common/memo.ts";
 import { count } from "../../common/words.ts";
-import { Attempt } from "../../domain/attempt.ts";
+import { Attempt, slotOf } from "../../domain/attempt.ts";
 import type { Benchmark } from "../../domain/benchmark.ts";
 import type { Progress } from "../../domain/progress.ts";
 import { type Run, runId, workId } from "../../domain/run.ts";
@@ -33,9 +33,8 @@ interface FreshRun extends ListedRun {
 const TASK_ERRORS = ["set-aside", "gold-fails", "environment-changed"];
 
 const subjectOf = (redo: Redo, run: Run) => `${redo} ${workId(run)}`;
-const itemOf = (taskHash: string, number: number) => `${taskHash} ${number}`;
 const taskHashIn = (item: string) => item.slice(0, item.indexOf(" "));
-const itemOfAttempt = ({ taskHash, number }: Attempt) => itemOf(taskHash, number);
+const itemOfAttempt = ({ taskHash, number }: Attempt) => slotOf(taskHash, number);
 const isGraded = ({ grades }: Attempt) => grades.length > 0;
 
 /** One agent under all its judges. Its attempts are the items of a round. */
@@ -159,7 +158,7 @@ export class FreshAttempts {
   }
 
   private idOf(run: Run, taskHash: string, number: number): ItemId {
-    return { subject: memo(this.subjectNames, run, () => subjectOf(this.redo, run)), item: itemOf(taskHash, number) };
+    return { subject: memo(this.subjectNames, run, () => subjectOf(this.redo, run)), item: slotOf(taskHash, number) };
   }
 }
 
@@ -173,7 +172,7 @@ function itemsOf(subject: string, { runs, old }: Subject): FreshItem[] {
   for (const { run, attempts } of runs) {
     const id = runId(run);
     for (const { task, number } of attempts) {
-      const item = itemOf(hashOfTask(task), number);
+      const item = slotOf(hashOfTask(task), number);
       const replaces = old.get(item)?.some((attempt) => attempt.work || isGraded(attempt)) ?? false;
       const { parts } = memo(items, item, () => ({ subject, item, parts: [], replaces }));
       parts.push(id);

@@ -1,6 +1,6 @@
 import type { Scaffold } from "../../agents/agent.ts";
 import { groupBy } from "../../common/grouping.ts";
-import { type Attempt, attemptNumbers, type Work } from "../../domain/attempt.ts";
+import { type Attempt, attemptNumbers, slotOf, type Work } from "../../domain/attempt.ts";
 import type { Benchmark } from "../../domain/benchmark.ts";
 import { named } from "../../domain/named.ts";
 import { type Judge, type Run, runId, withDrafters } from "../../domain/run.ts";
@@ -154,10 +154,6 @@ function isGradeStored(attempt: ListedAttempt, graded: Attempt | undefined, plan
   const { submission } = graded.work;
   const input = gradeInputOf(kind, { task, submission, number, judge: run.judge }, request.conditions);
   return storedResult(store, gradeJob, input, fresh?.jobsOf(attempt)?.salt) !== undefined;
-}
-
-function slotOf(taskHash: string, number: number): string {
-  return `${taskHash} ${number}`;
 }
 
 /** Under `--fresh`, only the grades of the current round count. */

@@ -1,3 +1,4 @@
+import { slotOf } from "../../domain/attempt.ts";
 import type { RunDesign } from "../../domain/run-record.ts";
 import { hashOfTask } from "../../domain/task.ts";
 import { updateRunRecord } from "../../store/run-records.ts";
@@ -10,9 +11,9 @@ export function recordStart(store: Store, listed: ListedRun, batch: Batch): stri
   const { run, attempts } = listed;
   const id = store.saveRun(run);
   const stored = store.attempts(id);
-  const made = new Set(stored.map(({ taskHash, number }) => `${taskHash} ${number}`));
+  const made = new Set(stored.map(({ taskHash, number }) => slotOf(taskHash, number)));
   const addsAttempts = attempts.some(
-    ({ task, number, source }) => source.type !== "stored-attempt" && !made.has(`${hashOfTask(task)} ${number}`),
+    ({ task, number, source }) => source.type !== "stored-attempt" && !made.has(slotOf(hashOfTask(task), number)),
   );
   const wanted: RunDesign = {
     taskHashes: [...new Set(attempts.map(({ task }) => hashOfTask(task)))],

@@ -6,7 +6,6 @@ import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { bubblewrap, probeBubblewrap } from "../../src/execution/sandboxes/bubblewrap.ts";
-import { chooseSandbox } from "../../src/execution/sandboxes/choose-sandbox.ts";
 import { processSandbox } from "../../src/execution/sandboxes/process-sandbox.ts";
 import { findProgram } from "../../src/system/find-program.ts";
 import { suite } from "../support/needs.ts";
@@ -24,14 +23,11 @@ const command = (line, more = {}) => ({
 });
 const isRunning = (text) => spawnSync("ps", ["-Aww", "-o", "command="], { encoding: "utf8" }).stdout.includes(text);
 const options = () => ({ program: findProgram("bwrap"), folder: folder(), hidden: [] });
-const inContainers = async (engine) => (await chooseSandbox(engine, options())).sandbox;
 
 const sandboxes = [
   ["plain processes", [], () => processSandbox],
   ["the best bubblewrap here", ["bubblewrap"], () => probeBubblewrap(options())],
   ["bubblewrap without overlays", ["bubblewrap"], () => bubblewrap({ ...options(), overlay: false })],
-  ["in Docker containers", ["REPOTRIAL_TEST_DOCKER=ADDRESS"], () => inContainers("docker")],
-  ["in Podman containers", ["REPOTRIAL_TEST_PODMAN=1"], () => inContainers("podman")],
 ];
 
 for (const [name, needs, make] of sandboxes) {
@@ -62,7 +58,7 @@ for (const [name, needs, make] of sandboxes) {
         command('echo "[$LD_DEBUG]"', { env: { PATH: "/usr/bin:/bin", LD_DEBUG: "libs" } }),
       );
       expect(output).toContain("[libs]");
-      expect(output).not.toMatch(/program: \S*(bwrap|docker|podman)/);
+      expect(output).not.toMatch(/program: \S*bwrap/);
     });
 
     test("writes to the environment last for the box, and never reach the original", async () => {

@@ -33,8 +33,8 @@ const PROBES = {
   podman: () => works("podman", "--version"),
   "Python 3.6 or micromamba": () =>
     works("micromamba", "--version") || works("sh", "-c", 'ls "$PYENV_ROOT"/versions/3.6* || python3.6 -V'),
-  "REPOTRIAL_TEST_DOCKER=ADDRESS": () => Boolean(process.env.REPOTRIAL_TEST_DOCKER),
-  "REPOTRIAL_TEST_PODMAN=1": () => process.env.REPOTRIAL_TEST_PODMAN === "1",
+  docker: () => works("docker", "--version"),
+  REPOTRIAL_TEST_IMAGE: () => Boolean(process.env.REPOTRIAL_TEST_IMAGE),
   openssl: () => works("openssl", "version"),
   "REPOTRIAL_TEST_INSTALLS=1": () => process.env.REPOTRIAL_TEST_INSTALLS === "1",
   "../shared/data": () => existsSync(DATA),

@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { configureGlobal } from "fast-check";
+import { noEngines } from "./engine-store.ts";
 
 /** The product sees only what it takes to find programs and to reach the package registries. */
 const KEPT =
@@ -18,17 +19,7 @@ Object.assign(process.env, {
   RUSTUP_HOME: rustup,
   REPOTRIAL_CACHE: join(root, "cache"),
 });
-// No test reaches the user's own containers: Docker gets a socket that leads nowhere unless one is named for the tests, and Podman a store of its own.
-const storage = join(root, "storage.conf");
-const runRoot = join(root, "run");
-if (!existsSync(storage))
-  writeFileSync(
-    storage,
-    `[storage]\ndriver = "vfs"\ngraphroot = "${join(root, "containers")}"\nrunroot = "${runRoot}"\n`,
-  );
-Object.assign(process.env, {
-  DOCKER_HOST: process.env.REPOTRIAL_TEST_DOCKER ?? `unix://${join(root, "no.sock")}`,
-  CONTAINERS_STORAGE_CONF: storage,
-});
+// Only the suites of engines.ts find an engine, so no other test pulls an image or reaches the user's containers.
+Object.assign(process.env, noEngines(root));
 
 configureGlobal({ seed: 20_250_101 });

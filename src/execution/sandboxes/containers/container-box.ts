@@ -1,11 +1,38 @@
 import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
-import { rm, writeFile } from "node:fs/promises";
+import { existsSync, realpathSync } from "node:fs";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { shellWord } from "../../../common/shell-word.ts";
 import type { Scratch } from "../../../system/scratch.ts";
+import type { Layer } from "../host-view.ts";
 import { type Box, type Command, type Exit, FOLDERS, type Folder } from "../sandbox.ts";
 import type { Container, Engine } from "./engine.ts";
+
+export interface ContainerOptions {
+  /** Where boxes are made. */
+  folder: string;
+  /** Never to be seen from inside, even under a mount. */
+  hidden: string[];
+}
+
+export const CONFINED = [
+  "--network=none",
+  "--hostname=workspace",
+  "--add-host=workspace:127.0.0.1",
+  "--security-opt=no-new-privileges",
+  "--pids-limit=4096",
+];
+
+/** A folder is covered by an empty one of ours: Podman would fill a tmpfs with what it covers. */
+export function mountsOf(layers: Layer[], root: string) {
+  return Promise.all(
+    layers.map(async ({ path, how }) =>
+      how === "empty"
+        ? { source: await mkdtemp(join(root, "cover-")), target: path, isWritable: true }
+        : { source: how === "null" ? "/dev/null" : realpathSync(path), target: path },
+    ),
+  );
+}
 
 export interface BoxPlan extends Pick<Container, "image" | "flags"> {
   inside(folder: Folder): string;

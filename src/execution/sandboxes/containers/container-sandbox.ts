@@ -1,41 +1,16 @@
-import { existsSync, realpathSync } from "node:fs";
-import { mkdtemp, writeFile } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../../../domain/errors.ts";
 import { createBoxFolders, insideBox } from "../box-folders.ts";
-import { identityFiles, type Layer, mountView, networkView, systemView } from "../host-view.ts";
+import { identityFiles, mountView, networkView, systemView } from "../host-view.ts";
 import { environmentFolder, type Sandbox } from "../sandbox.ts";
-import { type BoxPlan, containerBox } from "./container-box.ts";
+import { type BoxPlan, CONFINED, type ContainerOptions, containerBox, mountsOf } from "./container-box.ts";
 import type { Engine } from "./engine.ts";
-
-export interface ContainerOptions {
-  /** Where boxes are made. */
-  folder: string;
-  /** Never to be seen from inside, even under a mount. */
-  hidden: string[];
-}
 
 /** This image holds no file. Commands see this machine's own system, as under bubblewrap, so nothing is pulled. */
 const EMPTY_IMAGE = "localhost/repotrial-empty:1";
 const EMPTY_ARCHIVE = Buffer.alloc(10_240);
-export const CONFINED = [
-  "--network=none",
-  "--hostname=workspace",
-  "--add-host=workspace:127.0.0.1",
-  "--security-opt=no-new-privileges",
-  "--pids-limit=4096",
-];
-
-/** A folder is covered by an empty one of ours: Podman would fill a tmpfs with what it covers. */
-export function mountsOf(layers: Layer[], root: string) {
-  return Promise.all(
-    layers.map(async ({ path, how }) =>
-      how === "empty"
-        ? { source: await mkdtemp(join(root, "cover-")), target: path, isWritable: true }
-        : { source: how === "null" ? "/dev/null" : realpathSync(path), target: path },
-    ),
-  );
-}
 
 /** How a box of the sandbox is laid out. */
 export async function planBox(engine: Engine, root: string, hidden: string[]): Promise<BoxPlan> {

@@ -30,8 +30,6 @@ export interface Container {
 
 const OWNER = "repotrial.owner";
 const CLIENT_LIMITS = { seconds: 3600, memoryMb: 4096, outputMb: 64 };
-/** The official images exist only for this platform. Other machines emulate it. */
-export const OFFICIAL_PLATFORM = "--platform=linux/amd64";
 
 /** Docker or Podman, through its command line, which knows the user's contexts, machines and logins. */
 export class Engine {
@@ -56,20 +54,19 @@ export class Engine {
     return valueAt(parseJson(await this.ask([what, "inspect", name]).catch(() => "")), "0");
   }
 
-  /** Pulls an image unless it is here, and returns the name to use it by. */
-  async provide(image: string, signal: AbortSignal | undefined): Promise<string> {
+  /** Pulls an image unless it is here, and returns the name to use it by. The default platform is the engine's own. */
+  async provide(
+    image: string,
+    { platform, signal }: { platform?: string; signal?: AbortSignal | undefined } = {},
+  ): Promise<string> {
     if (!/^\w[\w.:@/-]*$/.test(image))
       throw new Fault("no-image", `"${image}" is no name of an image.`, { retry: false });
     // Podman would ask which registry a short name means.
     const fullName = /^([^/]*[.:][^/]*|localhost)\//.test(image) ? image : `docker.io/${image}`;
     for (const name of [image, fullName]) if (await this.inspect("image", name)) return name;
-    await this.ask(["pull", "--quiet", OFFICIAL_PLATFORM, fullName], { signal }).catch((error: unknown) => {
-      if (!(error instanceof Fault)) throw error;
-      throw new Fault(
-        "no-image",
-        `${error.message} With \`official.images: false\`, an environment is built instead.`,
-        error,
-      );
+    const flags = platform ? [`--platform=${platform}`] : [];
+    await this.ask(["pull", "--quiet", ...flags, fullName], { signal }).catch((error: unknown) => {
+      throw error instanceof Fault ? new Fault("no-image", error.message, error) : error;
     });
     return fullName;
   }

@@ -3,14 +3,14 @@ import { join } from "node:path";
 import { listAt } from "../../../common/json.ts";
 import { memo } from "../../../common/memo.ts";
 import { shellWord } from "../../../common/shell-word.ts";
+import { Fault } from "../../../domain/errors.ts";
 import type { Limits } from "../../../domain/run.ts";
 import type { Attachment } from "../../ecosystems/ecosystem.ts";
 import { createBoxFolders, insideBox } from "../box-folders.ts";
 import { mountView } from "../host-view.ts";
 import type { Box, Folder } from "../sandbox.ts";
-import { containerBox } from "./container-box.ts";
-import { CONFINED, type ContainerOptions, mountsOf } from "./container-sandbox.ts";
-import { type Engine, OFFICIAL_PLATFORM } from "./engine.ts";
+import { CONFINED, type ContainerOptions, containerBox, mountsOf } from "./container-box.ts";
+import type { Engine } from "./engine.ts";
 import { removeWithCopies } from "./remove-copies.ts";
 
 /** An image that holds a task's checkout, installed. */
@@ -21,6 +21,9 @@ export interface TaskImage {
   withheld?: string[];
 }
 
+/** The official images exist only for this platform. Other machines emulate it. */
+const PLATFORM = "linux/amd64";
+const OFFICIAL_PLATFORM = `--platform=${PLATFORM}`;
 /** Where the official Python images keep the environment that their scripts activate. */
 const CONDA_PATH = ["/opt/miniconda3/envs/testbed/bin", "/opt/conda/envs/testbed/bin"];
 /** This machine's libraries must not get into an image's search paths. */
@@ -38,7 +41,7 @@ export class Images {
    * limit.
    */
   async forTests({ name, workdir }: TaskImage, flags: string[], signal: AbortSignal | undefined): Promise<Box> {
-    const image = await this.engine.provide(name, signal);
+    const image = await this.provide(name, signal);
     return containerBox(this.engine, await createBoxFolders(this.options.folder), {
       image,
       flags: [OFFICIAL_PLATFORM, "--user=0:0", ...flags],
@@ -60,7 +63,7 @@ export class Images {
     signal: AbortSignal | undefined,
   ): Promise<{ box: Box; attachment: Attachment }> {
     const { engine, options } = this;
-    const image = await engine.provide(name, signal);
+    const image = await this.provide(name, signal);
     const root = await createBoxFolders(options.folder);
     try {
       await using source = await engine.create({
@@ -115,5 +118,15 @@ export class Images {
       box,
       attachment: { path, variables: { ...variables, ...gitTrust, HOME: inside("home") }, mounts: [], hidden: [] },
     };
+  }
+
+  private async provide(name: string, signal: AbortSignal | undefined): Promise<string> {
+    try {
+      return await this.engine.provide(name, { platform: PLATFORM, signal });
+    } catch (error) {
+      if (!(error instanceof Fault)) throw error;
+      const remedy = "With `official.images: false`, an environment is built instead.";
+      throw new Fault(error.code, `${error.message} ${remedy}`, error);
+    }
   }
 }

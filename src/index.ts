@@ -1,3 +1,4 @@
+import { serveContainer } from "./operations/serve-container.ts";
 import type { Scaffold } from "./agents/agent.ts";
 import { bareModelScaffold } from "./agents/bare-model.ts";
 import { commandScaffold } from "./agents/command.ts";
@@ -170,10 +171,20 @@ export class Repotrial implements Disposable {
   /** @internal All that the command line knows of kinds, formats and forges. */
   static readonly commandLineDeclarations = commandLineDeclarations;
 
+  /** @internal What runs inside our own container. */
+  static serveContainer(): Promise<void> {
+    return serveContainer(builtIn);
+  }
+
   readonly #context: Context;
 
   constructor({ kinds = [], scaffolds = [], ...options }: RepotrialOptions = {}) {
-    const parts = { ...builtIn, kinds: [...builtIn.kinds, ...kinds], scaffolds: [...builtIn.scaffolds, ...scaffolds] };
+    const parts = {
+      ...builtIn,
+      kinds: [...builtIn.kinds, ...kinds],
+      scaffolds: [...builtIn.scaffolds, ...scaffolds],
+      isExtended: kinds.length + scaffolds.length > 0,
+    };
     requireDistinct(parts.kinds, "kind");
     requireDistinct([...CONTROLS.map((name) => ({ name })), ...parts.scaffolds], "agent");
     this.#context = new Context(parts, options);

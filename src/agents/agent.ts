@@ -69,6 +69,18 @@ export interface AgentParts {
   installed: string[];
 }
 
+/** What a container must be given, for an agent to run in it. */
+export interface HostNeeds {
+  /** Files and folders, to be copied to the same paths. */
+  files: string[];
+  /** The folders of those that are found by the path. */
+  path: string[];
+  /** Names of variables. */
+  env: string[];
+  /** An agent program. It is installed if it has a version here. */
+  program?: { name: string; version: string | undefined; usesLogin: boolean };
+}
+
 /** What the user asked for. */
 export interface AgentRequest {
   /** What follows `NAME:`, for a scaffold that does not take a model there. */
@@ -87,6 +99,8 @@ export interface AgentRequest {
   method: Protocol;
   /** A hash of the content of an agent's parts, to keep as `content` among its options. */
   identify(parts: AgentParts): Promise<string>;
+  /** Whether the attempts are to run in a container, which installs agent programs for itself. */
+  usesContainer(): Promise<boolean>;
 }
 
 export interface ModelNeeds {
@@ -125,6 +139,7 @@ interface ScaffoldBase {
   check?(spec: AgentSpec): Promise<void>;
   /** A hash of what the agent takes from this machine. A worker on which it differs does not run the agent. */
   footprint?(spec: AgentSpec): Promise<string>;
+  hostNeeds?(spec: AgentSpec): HostNeeds;
 }
 
 /** A way to start agents. `--agent NAME:ARGUMENT` picks one by its name. */

@@ -16,6 +16,7 @@ import {
   exposureWarnings,
   HostInputs,
   hostInputsFootprint,
+  hostNeedsOf,
   hostInputVariables,
   specifyHostInputs,
 } from "./hosting/host-inputs.ts";
@@ -38,6 +39,11 @@ export const commandScaffold: Scaffold = {
   footprint({ options }) {
     const inputs = Options.parse(options);
     return hostInputsFootprint(inputs, ownProgramsOf(inputs.line));
+  },
+
+  hostNeeds({ options }) {
+    const inputs = Options.parse(options);
+    return hostNeedsOf(inputs, inputs.line);
   },
 
   create(spec) {

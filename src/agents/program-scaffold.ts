@@ -1,3 +1,5 @@
+import { resolve } from "node:path";
+import { expandHome } from "../system/host-paths.ts";
 import { z } from "zod";
 import { Fault } from "../domain/errors.ts";
 import type { ModelSpec } from "../domain/model.ts";
@@ -9,10 +11,11 @@ import {
   exposureWarnings,
   HostInputs,
   hostInputsFootprint,
+  hostNeedsOf,
   hostInputVariables,
   specifyHostInputs,
 } from "./hosting/host-inputs.ts";
-import { findInstallation } from "./hosting/installation.ts";
+import { findInstallation, versionToRun } from "./hosting/installation.ts";
 import { requireServerPrograms, serverLine } from "./hosting/mcp-servers.ts";
 import { runProgram } from "./hosting/run-program.ts";
 import type { Program } from "./programs/program.ts";
@@ -38,7 +41,7 @@ export function programScaffold(program: Program): Scaffold {
     },
 
     async specify(request) {
-      const { version, parts } = await findInstallation(program, request.program);
+      const { version, parts } = await versionToRun(program, request.program, request.usesContainer);
       const login = usesLogin(program, request.model as ModelSpec, request.login);
       const namedProgram = request.program && { program: request.program };
       requireServerPrograms(request.mcpServers);
@@ -50,6 +53,15 @@ export function programScaffold(program: Program): Scaffold {
 
     footprint: ({ options, mcpServers = {} }) =>
       hostInputsFootprint(Options.parse(options), ownProgramsOf(serverLine(Object.values(mcpServers)))),
+
+    hostNeeds({ options, version, mcpServers = {} }) {
+      const { program: namedFile, login, ...inputs } = Options.parse(options);
+      const named = namedFile === undefined ? [] : [{ command: resolve(expandHome(namedFile)), args: [] }];
+      return {
+        ...hostNeedsOf(inputs, serverLine([...named, ...Object.values(mcpServers)])),
+        program: { name: program.name, version: namedFile === undefined ? version : undefined, usesLogin: login },
+      };
+    },
 
     create(spec) {
       const options = Options.parse(spec.options);

@@ -1,3 +1,4 @@
+import { addServeContainer } from "./commands/serve-container.ts";
 import { Command, CommanderError } from "commander";
 import { codeOf } from "../domain/errors.ts";
 import { packageVersion } from "../system/version.ts";
@@ -44,6 +45,7 @@ const COMMANDS = [
   addWorker,
   addDoctor,
   addClean,
+  addServeContainer,
 ];
 
 export function createProgram(fromCheckout = false): Command {

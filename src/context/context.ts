@@ -28,6 +28,8 @@ export interface Parts {
   programs: Program[];
   runners: Runner[];
   forges: Forge[];
+  /** A program has added kinds or agents, whose code exists only in this process. */
+  isExtended?: boolean;
   ecosystems(cache: string, signal: AbortSignal | undefined): Ecosystem[];
 }
 

@@ -24,7 +24,7 @@ export function refusalToInstall(origins: Origin[], why: string | undefined): Us
   return new UserError(
     "no-sandbox",
     `${foreign.name} came from a URL or an import, and there is no sandbox to install and test it in. ${why}`,
-    "Install bubblewrap, Docker or Podman (on Linux), or pass --unsandboxed to let its code and its dependencies run with your rights.",
+    "Install bubblewrap, Docker or Podman, or pass --unsandboxed to let its code and its dependencies run with your rights.",
   );
 }
 

@@ -1,6 +1,7 @@
+import type { Replies } from "../models/reply-cache.ts";
 import { memo } from "../common/memo.ts";
 import type { Blobs } from "../domain/blobs.ts";
-import { Environments } from "../execution/environments/environments.ts";
+import { Environments, type InstallSandbox } from "../execution/environments/environments.ts";
 import type { SandboxChoice } from "../execution/sandboxes/choose-sandbox.ts";
 import { processSandbox } from "../execution/sandboxes/process-sandbox.ts";
 import { SlowSuites } from "../execution/validation/slow-suites.ts";
@@ -15,6 +16,8 @@ import { openModels } from "./models.ts";
 /** Where jobs get what they work on: this machine's store and cache, or a coordinator. */
 export interface JobResources {
   blobs: Blobs;
+  /** The default is this machine's cache. */
+  replies?: Replies;
   repository(id: string): Promise<Repository>;
   fetcherOf(id: string, clone: Repository): SubmoduleAndLfsFetcher;
   /** The error to throw if the repository may not be installed here. */
@@ -24,7 +27,7 @@ export interface JobResources {
 /** Makes the context that one command's jobs get on this machine. */
 export function jobContext(
   context: Context,
-  { sandbox, images, hidden = [] }: SandboxChoice,
+  { sandbox, images, hidden = [], projectImage }: SandboxChoice & Pick<InstallSandbox, "projectImage">,
   resources: JobResources,
   mounts: string[],
   signal: AbortSignal,
@@ -33,7 +36,7 @@ export function jobContext(
   const shared = {
     ecosystems: parts.ecosystems(cache, signal),
     runners: parts.runners,
-    environments: new Environments(cache, settings.cacheGb * 1e9, { sandbox, mounts, hidden }, signal),
+    environments: new Environments(cache, settings.cacheGb * 1e9, { sandbox, mounts, hidden, projectImage }, signal),
     mounts,
     images,
     signal,
@@ -43,7 +46,7 @@ export function jobContext(
   return {
     kinds: parts.kinds,
     scaffolds: parts.scaffolds,
-    models: openModels(context, async () => sandbox),
+    models: openModels(context, async () => sandbox, resources.replies),
     passedHere: new Set(),
     signal,
     async tools({ repository: id, isolation, limits }) {

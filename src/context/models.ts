@@ -1,5 +1,7 @@
+import type { Replies } from "../models/reply-cache.ts";
+import { usesContainer } from "./sandbox-config.ts";
 import { checkAccess, usesLogin } from "../agents/hosting/choose-login.ts";
-import { findInstallation } from "../agents/hosting/installation.ts";
+import { versionToRun } from "../agents/hosting/installation.ts";
 import { programBackend, vendorModel } from "../agents/program-backend.ts";
 import { UserError } from "../domain/errors.ts";
 import { type ModelSpec, modelName } from "../domain/model.ts";
@@ -8,18 +10,19 @@ import { NO_TOKENS } from "../domain/usage.ts";
 import type { Sandbox } from "../execution/sandboxes/sandbox.ts";
 import { Shell } from "../execution/workspace/shell.ts";
 import { accessTo } from "../models/access.ts";
-import { Models } from "../models/models.ts";
+import { Models, type ProgramBackend } from "../models/models.ts";
 import { parseModel } from "../models/parse-model.ts";
 import { Prices, unknownPrice } from "../models/prices.ts";
 import type { Context } from "./context.ts";
 
-export function openModels(context: Context, sandboxOf: () => Promise<Sandbox>): Models {
-  return new Models(context.settings, context.cache, async (spec, use, models) => {
+export function openModels(context: Context, sandboxOf: () => Promise<Sandbox>, replies?: Replies): Models {
+  const startProgram: ProgramBackend = async (spec, use, models) => {
     const sandbox = await sandboxOf();
     const openShell = async (signal: AbortSignal) =>
       new Shell(await sandbox.open(), { isolation: sandbox.isolation, limits: context.settings.limits, signal });
     return programBackend(named(context.parts.programs, spec.provider, "model"), spec, { ...use, models }, openShell);
-  });
+  };
+  return new Models(context.settings, context.cache, startProgram, replies);
 }
 
 /** Reads a model's name. `vendor` is the provider of an id that names none. */
@@ -29,7 +32,8 @@ export async function resolveModel(context: Context, text: string, vendor?: stri
   const program = programs.find(({ name }) => name === spec.provider);
   if (!program) return spec;
   const { endpoints } = parseModel("", { named: {}, programs: [], vendor: program.vendor });
-  return { ...spec, endpoints, version: (await findInstallation(program)).version };
+  const { version } = await versionToRun(program, undefined, () => usesContainer(context));
+  return { ...spec, endpoints, version };
 }
 
 /** The provider's model that is billed for a model, which differs where an agent program serves as one. */

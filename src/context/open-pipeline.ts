@@ -6,7 +6,6 @@ import { type Isolation, Limits } from "../domain/run.ts";
 import { Ledger } from "../models/ledger.ts";
 import { Dispatcher } from "../pipeline/dispatcher.ts";
 import type { JobConditions, Pipeline } from "../pipeline/pipeline.ts";
-import { embeddedQueue } from "../pipeline/queues/embedded-queue.ts";
 import type { Queue } from "../pipeline/queues/queue.ts";
 import type { QueueAddress } from "../pipeline/queues/remote/address.ts";
 import { RemoteQueue } from "../pipeline/queues/remote/remote-queue.ts";
@@ -16,7 +15,8 @@ import { DATABASE_FILE } from "../store/database.ts";
 import type { Purpose } from "../store/results.ts";
 import { KeyLocks } from "../system/key-locks.ts";
 import type { Context } from "./context.ts";
-import { jobContext } from "./job-context.ts";
+import { localQueue } from "./local-queue.ts";
+import { projectImageOf } from "../execution/containers/project-image.ts";
 import { checkMounts, mountPath } from "./mounts.ts";
 import type { SandboxConfig } from "./sandbox-config.ts";
 import { footprints, versionOf } from "./worker-compatibility.ts";
@@ -45,15 +45,14 @@ export function openPipeline(
   const fetcherOf = (id: string) =>
     localFetcher(clones.get(id), origins.find((origin) => origin.id === id)?.location ?? "");
   const resources = { blobs: store.blobs, repository: async (id: string) => clones.get(id), fetcherOf };
+  const projectImage = projectImageOf(settings.environment);
   const queue: Queue = here
-    ? embeddedQueue(jobContext(context, here, resources, mounts, signal), context.jobsAtOnce(jobs))
+    ? localQueue(context, { choice: here, resources, mounts, projectImage, jobs, signal })
     : new RemoteQueue({
         queue: context.queue as QueueAddress,
         version: versionOf(context.parts),
-        terms: { isolation, hasImages, origins, mounts, settings: { prices, retries, limits } },
-        blobs: store.blobs,
-        clones,
-        fetcherOf,
+        terms: { isolation, hasImages, origins, mounts, projectImage, settings: { prices, retries, limits } },
+        ...resources,
         packFolder: join(context.cache, "workspaces"),
         footprintOf: footprints(context.parts),
         most: jobs,
@@ -76,6 +75,7 @@ export function openPipeline(
 }
 
 export function jobConditionsOf({ settings }: Context, isolation: Isolation): JobConditions {
-  const mounts = hashData(settings.environment.mounts.map(mountPath));
+  const image = projectImageOf(settings.environment)?.name ?? [];
+  const mounts = hashData(settings.environment.mounts.map(mountPath).concat(image));
   return { isolation, limits: Limits.parse(settings.limits), mounts };
 }

@@ -1,9 +1,11 @@
+import { projectImageOf } from "../execution/containers/project-image.ts";
+import type { Engine } from "../execution/sandboxes/containers/engine.ts";
 import { join } from "node:path";
 import type { Origin } from "../domain/benchmark.ts";
 import { Fault } from "../domain/errors.ts";
 import type { Isolation } from "../domain/run.ts";
 import type { Task } from "../domain/task.ts";
-import { chooseImages, chooseSandbox, type SandboxChoice } from "../execution/sandboxes/choose-sandbox.ts";
+import { chooseEngine, chooseImages, chooseSandbox, type SandboxChoice } from "../execution/sandboxes/choose-sandbox.ts";
 import { processSandbox } from "../execution/sandboxes/process-sandbox.ts";
 import type { GradingKind } from "../kinds/grading.ts";
 import type { Context } from "./context.ts";
@@ -46,14 +48,16 @@ export async function sandboxConfigOf(
   const isLeftToWorkers = context.queue !== undefined && demandsImages;
   const here = await sandboxOf(context, origins, wantsImages && !isLeftToWorkers);
   const hasImages = isLeftToWorkers || here.images !== undefined;
-  return { isolation: here.sandbox.isolation, why: here.why, hasImages, ...(!context.queue && { here }) };
+  const isolation = here.engine ? "sandbox" : here.sandbox.isolation;
+  return { isolation, why: here.why, hasImages, ...(!context.queue && { here }) };
 }
 
 /** This machine's sandbox. `wantsImages` is for tasks that may come with a container image. */
 export async function sandboxOf(context: Context, origins: Origin[], wantsImages = false): Promise<SandboxChoice> {
   const { sandbox: setting, official } = context.settings;
   const options = boxOptions(context, origins);
-  const choice = { ...(await chooseSandbox(setting, options)), hidden: options.hidden };
+  const choice = { ...(await chooseSandbox(setting, options, noContainerReason(context))), hidden: options.hidden };
+  if (choice.why && projectImageOf(context.settings.environment)) throw noEngineForImage(choice.why);
   if (!wantsImages || official.images === false) return choice;
   const images = await chooseImages(setting, options);
   if (typeof images !== "string") return { ...choice, images };
@@ -67,6 +71,27 @@ export async function sandboxOf(context: Context, origins: Origin[], wantsImages
     text: `No container engine runs here, so each task's environment is built, and its real fix checked. ${images}`,
   });
   return choice;
+}
+
+/** Whether jobs go into a container, because that is this machine's sandbox or the project has an image. */
+export async function usesContainer(context: Context): Promise<boolean> {
+  return projectImageOf(context.settings.environment) !== undefined || (await sandboxOf(context, [])).engine !== undefined;
+}
+
+/** The engine for a project's own image, on a machine whose sandbox is bubblewrap. */
+export async function engineForProjectImage(context: Context): Promise<Engine> {
+  const engine = noContainerReason(context) ?? (await chooseEngine(context.settings.sandbox));
+  if (typeof engine === "string") throw noEngineForImage(engine);
+  return engine;
+}
+
+function noContainerReason({ parts }: Context): string | undefined {
+  return parts.isExtended ? "The kinds and agents that a program adds cannot be sent into a container." : undefined;
+}
+
+function noEngineForImage(why: string): Fault {
+  const message = `The project has an image of its own, which takes a container engine. ${why}`;
+  return new Fault("no-engine", message, { next: "Start Docker or Podman.", fatal: true });
 }
 
 export function boxOptions(context: Context, origins: Origin[]) {

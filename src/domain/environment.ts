@@ -12,6 +12,8 @@ export const Recipe = z.object({
   root: z.string().optional(),
   /** The interpreter's release line, such as `3.11` or `20`. */
   toolchain: z.string(),
+  /** The project's own image, if it was installed on that one's system. */
+  image: z.string().optional(),
   /** Every installed package with its resolved version, sorted. */
   packages: z.array(z.string()),
   /** The blob of a lock file that the install wrote, where the commit's own was missing or stale. */

@@ -18,6 +18,9 @@ export function keyVariablesOf(model: ModelSpec): string[] {
   return model.keyVariable ? [model.keyVariable] : named(PROVIDERS, model.provider, "provider").keyVariables;
 }
 
+/** All variables that say how to log in to a provider. */
+export const ACCESS_VARIABLES = [...KEY_VARIABLES, "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"];
+
 /** Shorter values are dummy keys for local servers, such as `not-needed`, which other text may hold by chance. */
 const SHORTEST_KEY = 16;
 

@@ -8,7 +8,7 @@ import type { Backend, Prompt, Reply } from "./backend.ts";
 import type { Meter } from "./meter.ts";
 import { readStructured } from "./read-structured.ts";
 import { CallFailure, refusedBy } from "./relay/failure.ts";
-import type { ReplyCache } from "./reply-cache.ts";
+import type { Replies } from "./reply-cache.ts";
 
 const STRUCTURED_TRIES = 3;
 /** Every provider takes a batch of this size. */
@@ -24,7 +24,7 @@ export interface ModelParts {
   spec: ModelSpec;
   backend: Backend;
   meter: Meter;
-  cache: ReplyCache;
+  cache: Replies;
   /** The attempt or the vote. Each number gets replies of its own. */
   sample: number;
   /** Ask again even where a reply is cached. A string names a round of `--fresh`, whose own replies are reused. */

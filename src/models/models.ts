@@ -13,7 +13,7 @@ import { Prices } from "./prices.ts";
 import { findProvider, PROVIDERS } from "./providers.ts";
 import { EndpointPool } from "./relay/endpoint-pool.ts";
 import type { Relay } from "./relay/relay.ts";
-import { ReplyCache } from "./reply-cache.ts";
+import { type Replies, ReplyCache } from "./reply-cache.ts";
 
 export interface ModelUse {
   meter: Meter;
@@ -32,16 +32,14 @@ export type ProgramBackend = (spec: ModelSpec, use: ModelUse, models: Models) =>
 /** What all the jobs of a process share in calling models. The heavy libraries are loaded on first use. */
 export class Models {
   private readonly pools = new Map<string, EndpointPool>();
-  private readonly cache: ReplyCache;
   private loadedPrices: Promise<Prices> | undefined;
 
   constructor(
     private readonly settings: Pick<Settings, "prices" | "priceList" | "retries">,
     private readonly cacheFolder: string,
     private readonly programBackend: ProgramBackend,
-  ) {
-    this.cache = new ReplyCache(join(cacheFolder, "replies"));
-  }
+    private readonly cache: Replies = new ReplyCache(join(cacheFolder, "replies")),
+  ) {}
 
   prices(): Promise<Prices> {
     const { prices, priceList } = this.settings;

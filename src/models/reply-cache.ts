@@ -16,6 +16,8 @@ const CachedReply = z.object({
 });
 export type CachedReply = z.infer<typeof CachedReply>;
 
+export type Replies = Pick<ReplyCache, "get" | "put">;
+
 /** Replies that were paid for, one file each. A file that is damaged counts as missing. */
 export class ReplyCache {
   constructor(private readonly folder: string) {}

@@ -1,3 +1,6 @@
+import { EngineStorage } from "../execution/containers/storage.ts";
+import { findEngine } from "../execution/sandboxes/choose-sandbox.ts";
+import { ENGINES } from "../execution/sandboxes/containers/engine.ts";
 import { rename } from "node:fs/promises";
 import { join } from "node:path";
 import { takeCache } from "../context/cache-lock.ts";
@@ -9,8 +12,17 @@ import { diskUse } from "../system/disk-use.ts";
 import { entriesOf } from "../system/host-paths.ts";
 import { scratch } from "../system/scratch.ts";
 
+interface Part {
+  name: string;
+  holds: string;
+  isDefault?: boolean;
+  folders: string[];
+  /** For a part that a container engine keeps. */
+  inEngine?: { bytes(storage: EngineStorage): Promise<number>; free(storage: EngineStorage): Promise<void> };
+}
+
 /** The default parts can be made again at no cost but time. */
-const PARTS = [
+const PARTS: Part[] = [
   { name: "environments", folders: ["environments"], isDefault: true, holds: "installed dependencies" },
   {
     name: "workspaces",
@@ -20,6 +32,19 @@ const PARTS = [
   },
   { name: "downloads", folders: ["downloads"], isDefault: true, holds: "packages and public sets" },
   { name: "index", folders: ["code", "agent-hashes"], isDefault: true, holds: "the code index" },
+  {
+    name: "volume",
+    folders: [],
+    isDefault: true,
+    holds: "what jobs installed in a container engine",
+    inEngine: { bytes: (storage) => storage.volumeBytes(), free: (storage) => storage.removeVolume() },
+  },
+  {
+    name: "images",
+    folders: [],
+    holds: "the images that were built for those jobs",
+    inEngine: { bytes: (storage) => storage.imageBytes(), free: (storage) => storage.removeImages() },
+  },
   { name: "toolchains", folders: ["toolchains", "tools"], holds: "interpreters and tools that were fetched" },
   { name: "forges", folders: ["forges"], holds: "pull requests and issues" },
   { name: "repositories", folders: ["repositories", "remotes"], holds: "the commits that tasks need" },
@@ -48,31 +73,49 @@ export async function clean({ cache, storeFolder }: Context, options: CleanOptio
   const asked = (options.parts ?? []).map((name) => named(PARTS, name, "part").name);
   // An environment runs on the tools that it was made with.
   if (asked.includes("toolchains")) asked.push("environments");
-  const measure = (folders: string[]) => sum(folders.map((folder) => diskUse(join(cache, folder))));
-  const sized = PARTS.map((part) => ({ ...part, before: measure(part.folders) }));
-  const isAsked = ({ name, isDefault }: (typeof PARTS)[number]) =>
+  // The volume is measured with an image.
+  if (asked.includes("images")) asked.push("volume");
+  const storages = await storagesOf(cache);
+  const measure = async ({ folders, inEngine }: Part) =>
+    sum(inEngine ? await Promise.all(storages.map(inEngine.bytes)) : folders.map((folder) => diskUse(join(cache, folder))));
+  const shown = PARTS.filter(({ inEngine }) => !inEngine || storages.length > 0);
+  const sized = await Promise.all(shown.map(async (part) => ({ ...part, before: await measure(part) })));
+  const isAsked = ({ name, isDefault }: Part) =>
     asked.length > 0 ? asked.includes(name) : isDefault;
   const chosen = sized.filter((part) => part.before > 0 && (options.all || isAsked(part)));
-  const toFree = options.dryRun ? [] : chosen.flatMap(({ folders }) => folders);
-  const isBusy = chosen.length > 0 && !(await freeIfIdle(cache, toFree));
+  const isBusy = chosen.length > 0 && !(await freeIfIdle(cache, options.dryRun ? [] : chosen, storages));
 
-  const parts = sized.map((part) => {
-    const { name, holds, folders, before } = part;
+  const parts = sized.map(async (part) => {
+    const { name, holds, before } = part;
     if (!chosen.includes(part)) return { name, holds, bytes: before, freed: 0, inUse: 0 };
     if (isBusy) return { name, holds, bytes: before, freed: 0, inUse: before };
-    const bytes = options.dryRun ? before : measure(folders);
+    const bytes = options.dryRun ? before : await measure(part);
     const inUse = name === "environments" ? sum(busyEnvironments(cache).map((folder) => diskUse(folder))) : 0;
     return { name, holds, bytes, freed: Math.max(0, before - (options.dryRun ? inUse : bytes)), inUse };
   });
-  return { cache, parts, isBusy, store: { folder: storeFolder, bytes: diskUse(storeFolder) } };
+  return { cache, parts: await Promise.all(parts), isBusy, store: { folder: storeFolder, bytes: diskUse(storeFolder) } };
 }
 
-/** Deletes the folders and returns true, unless a command is using the cache. */
-async function freeIfIdle(cache: string, folders: string[]): Promise<boolean> {
+/** What this cache keeps in each engine that answers. Docker's client may lead to the same Podman, which counts once. */
+async function storagesOf(cache: string): Promise<EngineStorage[]> {
+  const storages = new Map<string, EngineStorage>();
+  for (const engine of await Promise.all(ENGINES.map(findEngine))) {
+    const storage = typeof engine === "string" ? undefined : new EngineStorage(engine, cache);
+    const content = await storage?.identity();
+    if (storage && content) storages.set(content, storage);
+  }
+  return [...storages.values()];
+}
+
+/** Deletes the parts and returns true, unless a command is using the cache. */
+async function freeIfIdle(cache: string, parts: Part[], storages: EngineStorage[]): Promise<boolean> {
+  const folders = parts.flatMap((part) => part.folders);
   // The folders are only moved under the lock and deleted after it, so a command that starts now hardly waits.
   await using trash = folders.length > 0 ? await scratch(cache) : undefined;
   using lock = takeCache(cache);
-  if (!lock || !trash) return lock !== undefined;
+  if (!lock) return false;
+  for (const { inEngine } of parts) for (const storage of storages) await inEngine?.free(storage);
+  if (!trash) return true;
   const inUse = new Set(busyEnvironments(cache));
   const paths = folders.flatMap((folder) =>
     folder === "environments" ? entriesOf(join(cache, folder)) : join(cache, folder),

@@ -1,15 +1,16 @@
+import { tryContainer } from "../context/containers/try-container.ts";
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import PQueue from "p-queue";
 import { checkAccess, usesLogin } from "../agents/hosting/choose-login.ts";
-import { findInstallation } from "../agents/hosting/installation.ts";
+import { versionToRun } from "../agents/hosting/installation.ts";
 import type { Program } from "../agents/programs/program.ts";
 import { count } from "../common/words.ts";
 import type { Context } from "../context/context.ts";
 import { checkModel, resolveModel } from "../context/models.ts";
-import { boxOptions } from "../context/sandbox-config.ts";
+import { boxOptions, usesContainer } from "../context/sandbox-config.ts";
 import { Fault, UserError } from "../domain/errors.ts";
-import { findBubblewrap, findEngine } from "../execution/sandboxes/choose-sandbox.ts";
+import { chooseEngine, findBubblewrap, findEngine } from "../execution/sandboxes/choose-sandbox.ts";
 import { ENGINES } from "../execution/sandboxes/containers/engine.ts";
 import { accessTo } from "../models/access.ts";
 import { listVariable, PROVIDERS, type Provider } from "../models/providers.ts";
@@ -46,11 +47,12 @@ const TOOLCHAINS = [
 /** Reports what this machine has. It calls no model, so a key that is found may still be wrong. */
 export async function doctor(context: Context): Promise<Diagnosis> {
   const queue = new PQueue({ concurrency: 4 });
+  const isInContainer = await usesContainer(context).catch(() => false);
   const [agents, toolchains, providers, models, sandboxes] = await Promise.all([
     queue.addAll(
-      context.parts.programs.map((program) => () => examine(program.name, () => agentFinding(context, program))),
+      context.parts.programs.map((program) => () => examine(program.name, () => agentFinding(context, program, isInContainer))),
     ),
-    Promise.all(TOOLCHAINS.map(toolchainFinding)),
+    Promise.all(TOOLCHAINS.map((toolchain) => toolchainFinding(toolchain, isInContainer))),
     Promise.all(PROVIDERS.map((provider) => examine(provider.name, () => keyFinding(context, provider)))),
     Promise.all(
       Object.entries(context.settings.models).map(([name, { model }]) =>
@@ -62,7 +64,7 @@ export async function doctor(context: Context): Promise<Diagnosis> {
     ),
     Promise.all([
       examine("bubblewrap", () => bubblewrapFinding(context)),
-      ...ENGINES.map((name) => engineFinding(context, name)),
+      ...ENGINES.map((name) => examine(name, () => engineFinding(context, name, isInContainer))),
     ]),
   ]);
   return { agents, keys: [...providers, ...models], sandboxes, toolchains };
@@ -81,22 +83,28 @@ async function examine(name: string, check: () => Promise<Omit<DoctorFinding, "n
 async function bubblewrapFinding(context: Context) {
   const found = await findBubblewrap(boxOptions(context, []));
   const next =
-    "On Linux, install the bubblewrap package and allow user namespaces. With no sandbox, agents need --unsandboxed, and so do tasks from a URL or an import.";
+    "On Linux, install the bubblewrap package and allow user namespaces. Docker or Podman can take its place. With no sandbox, agents need --unsandboxed, and so do tasks from a URL or an import.";
   return typeof found === "string"
     ? { found: false, detail: found, next }
     : { found: true, detail: await versionOf("bwrap"), next: null };
 }
 
-async function engineFinding(context: Context, name: (typeof ENGINES)[number]): Promise<DoctorFinding> {
-  const found = await findEngine(name, boxOptions(context, []));
-  const next = "Optional, for SWE-bench's own images, or in the place of bubblewrap.";
-  return typeof found === "string"
-    ? { name, found: false, detail: found, next }
-    : { name, found: true, detail: await versionOf(name), next: null };
+/** The engine that would do the jobs is really tried, which builds its image the first time. */
+async function engineFinding(context: Context, name: (typeof ENGINES)[number], isInContainer: boolean) {
+  const engine = await findEngine(name);
+  const next = "Optional, for SWE-bench's images, for a project's own image, or in the place of bubblewrap.";
+  if (typeof engine === "string") return { found: false, detail: engine, next };
+  const chosen = isInContainer ? await chooseEngine(context.settings.sandbox) : undefined;
+  if (typeof chosen !== "object" || chosen.name !== name) return { found: true, detail: await versionOf(name), next: null };
+  await tryContainer(context, engine);
+  return { found: true, detail: `${await versionOf(name)}, and a sandbox works in its container`, next: null };
 }
 
-async function agentFinding(context: Context, program: Program) {
-  const { version } = await findInstallation(program);
+async function agentFinding(context: Context, program: Program, isInContainer: boolean) {
+  const found = await versionToRun(program, undefined, async () => isInContainer);
+  if (isInContainer && !program.package)
+    return { found: false, detail: "cannot be installed in a container", next: "Run it with --unsandboxed." };
+  const version = isInContainer ? `${found.version}, installed in the container on first use` : found.version;
   if (!program.vendor) return { found: true, detail: version, next: null };
   const access = await examine(program.name, async () => {
     const model = await resolveModel(context, "", program.vendor);
@@ -129,8 +137,9 @@ async function keyFinding(context: Context, { name, keyVariables, endpointVariab
   };
 }
 
-async function toolchainFinding({ commands, flag, next }: (typeof TOOLCHAINS)[number]): Promise<DoctorFinding> {
+async function toolchainFinding({ commands, flag, next }: (typeof TOOLCHAINS)[number], isInContainer: boolean): Promise<DoctorFinding> {
   const name = commands.find(findProgram) ?? (commands[0] as string);
+  if (isInContainer && name !== "git") return { name, found: true, detail: "the container gets its own", next: null };
   const version = await versionOf(name, flag);
   return version
     ? { name, found: true, detail: version, next: null }

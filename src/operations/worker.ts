@@ -1,7 +1,7 @@
 import { holdCache } from "../context/cache-lock.ts";
 import { Context } from "../context/context.ts";
 import { refusalToInstall } from "../context/foreign-code.ts";
-import { jobContext } from "../context/job-context.ts";
+import { localQueue } from "../context/local-queue.ts";
 import { checkMounts } from "../context/mounts.ts";
 import { sandboxOf } from "../context/sandbox-config.ts";
 import { footprints, versionOf } from "../context/worker-compatibility.ts";
@@ -38,7 +38,7 @@ export async function worker(
     version: versionOf(context.parts),
     jobs: JOBS,
     slots: context.jobsAtOnce(jobs),
-    open: (...args) => openWorkerContext(context, unsandboxed, ...args),
+    open: (...args) => openWorkerContext(context, { jobs, unsandboxed }, ...args),
   });
   return { jobs: done };
 }
@@ -46,14 +46,15 @@ export async function worker(
 /** What shapes a result is the coordinator's. The sandbox, the cache and the keys are this machine's. */
 async function openWorkerContext(
   own: Context,
-  unsandboxed: boolean,
-  { isolation, hasImages, origins, mounts, settings }: Terms,
+  { jobs, unsandboxed }: WorkerOptions,
+  { isolation, hasImages, origins, mounts, projectImage, settings }: Terms,
   downloads: Downloads,
   signal: AbortSignal,
 ): Promise<WorkerContext> {
   const context = new Context(own.parts, {
     store: own.storeFolder,
     cache: own.cache,
+    progress: own.progress,
     signal,
     settings: { ...own.settings, ...settings, official: { images: hasImages } },
   });
@@ -89,7 +90,7 @@ async function openWorkerContext(
   };
   const footprintOf = footprints(context.parts);
   return {
-    context: jobContext(context, choice, resources, checkMounts(context, origins, mounts), signal),
+    queue: localQueue(context, { choice, resources, mounts: checkMounts(context, origins, mounts), projectImage, jobs, signal }),
     async checkAgent(agent, footprint) {
       await checkAccessOf(named(context.parts.scaffolds, agent.scaffold, "agent"), context, agent);
       if (footprint === (await footprintOf(agent))) return;

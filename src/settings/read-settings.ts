@@ -66,6 +66,10 @@ function withFilesFrom(folder: string, settings: Settings): Settings {
   const agents = Object.values(settings.agents);
   const servers = agents.flatMap(({ mcpServers }) => Object.values(mcpServers));
   for (const owner of [settings.environment, ...agents, ...servers]) owner.mounts = owner.mounts.map(located);
+  for (const name of ["dockerfile", "devContainer"] as const) {
+    const file = settings.environment[name];
+    if (file) settings.environment[name] = located(file);
+  }
   for (const agent of agents) agent.skills = agent.skills.map(located);
   return settings;
 }

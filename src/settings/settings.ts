@@ -50,13 +50,21 @@ export const EnvironmentSettings = z.strictObject({
     .default({})
     .describe("Servers that each workspace gets."),
   mounts: list.describe("Folders of this machine that tests need to read, such as a toolchain's."),
+  image: text.optional().describe("A container image with the system packages that the project needs."),
+  dockerfile: text.optional().describe("A Dockerfile to build that image from."),
+  devContainer: text.optional().describe("A devcontainer.json that names or describes that image."),
 });
 export type EnvironmentSettings = z.infer<typeof EnvironmentSettings>;
+
+/** The settings without the paths of this machine, which count by the conditions of a job. */
+export function withoutPaths({ dockerfile: _file, devContainer: _description, ...rest }: EnvironmentSettings) {
+  return { ...rest, mounts: [] };
+}
 
 /** Settings that apply only to the candidates that fail without them. */
 export const Fallback = z.strictObject({
   tests: TestSettings.omit({ include: true, exclude: true }).prefault({}),
-  environment: EnvironmentSettings.omit({ mounts: true }).prefault({}),
+  environment: EnvironmentSettings.omit({ mounts: true, image: true, dockerfile: true, devContainer: true }).prefault({}),
 });
 export type Fallback = z.infer<typeof Fallback>;
 export type FallbackInput = z.input<typeof Fallback>;

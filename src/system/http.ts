@@ -7,8 +7,16 @@ const TIMEOUTS = { headersTimeout: 900_000, bodyTimeout: 900_000 };
 
 const dispatchers = new Map<string, Dispatcher>();
 
+let tunnel: string | undefined;
+
+/** For a process in a container: all its connections, also those to loopback, are to be made by this proxy. */
+export function sendAllThrough(proxy: string): void {
+  tunnel = proxy;
+}
+
 /** The user's proxy for an address, or the empty string. Loopback never has one. */
 export function proxyFor(url: string): string {
+  if (tunnel) return tunnel;
   return /^(localhost|127\.[\d.]+|\[::1\])$/.test(new URL(url).hostname) ? "" : getProxyForUrl(url);
 }
 

@@ -17,6 +17,8 @@ const USER = process.getuid?.() ?? userInfo().username;
 const PREFIX = `repotrial-${MACHINE}${USER}-`;
 const swept = new Map<string, Promise<void>>();
 
+export const isScratchName = (name: string) => name.startsWith("repotrial-");
+
 export async function scratch(parent = tmpdir(), remove = removeTree): Promise<Scratch> {
   await mkdir(parent, { recursive: true });
   if (!swept.has(parent)) swept.set(parent, removeAbandoned(parent));

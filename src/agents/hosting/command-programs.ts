@@ -59,6 +59,11 @@ export function ownProgramsOf(line: string): string[] {
   return programsOf(line).files.filter((file) => !/^\/(usr\/)?s?bin\//.test(file));
 }
 
+/** Those of them that are no interpreters. */
+export function scriptsOf(line: string): string[] {
+  return ownProgramsOf(line).filter((file) => !INTERPRETER.test(basename(file)));
+}
+
 /** A version manager's shim needs the manager and the home folder, so the program that it stands for is used. */
 function behindShim(file: string | undefined): string | undefined {
   const manager = /\/\.?(pyenv|nodenv|rbenv|asdf|mise)\/shims\//.exec(file ?? "")?.[1];
@@ -67,7 +72,7 @@ function behindShim(file: string | undefined): string | undefined {
 }
 
 /** What a program cannot run without: its `node_modules`, its virtual environment, or its toolchain's libraries. */
-function installationOf(file: string): string[] {
+export function installationOf(file: string): string[] {
   const real = realpathSync(file);
   const modules = /^.*?\/node_modules(?=\/)/.exec(real)?.[0];
   if (modules) return [real, modules];

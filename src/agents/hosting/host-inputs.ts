@@ -1,14 +1,14 @@
 import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { basename } from "node:path";
+import { basename, dirname } from "node:path";
 import { z } from "zod";
 import { hashBytes, hashData } from "../../common/hash.ts";
 import { UserError } from "../../domain/errors.ts";
 import { entriesOf } from "../../system/host-paths.ts";
 import { isSecretName } from "../../system/redact.ts";
 import { withoutPasswords } from "../../system/secret-forms.ts";
-import type { AgentContext, AgentRequest } from "../agent.ts";
-import { ownProgramsOf, programsOf } from "./command-programs.ts";
+import type { AgentContext, AgentRequest, HostNeeds } from "../agent.ts";
+import { installationOf, ownProgramsOf, programsOf, scriptsOf } from "./command-programs.ts";
 import { packagesOf } from "./installed-packages.ts";
 
 const LARGEST_READ = 2 ** 20;
@@ -52,6 +52,13 @@ export async function hostInputsFootprint({ mounts, env }: HostInputs, scripts: 
     paths.map((path) => (existsSync(path) ? hashTextFiles(realpathSync(path)) : ["missing"])),
   );
   return hashData([values, hashes.flat().sort()]);
+}
+
+/** A container gets the scripts that a shell line starts, and runs them on interpreters of its own. */
+export function hostNeedsOf({ mounts, env }: HostInputs, line: string): HostNeeds {
+  const scripts = scriptsOf(line);
+  const path = programsOf(line).path.filter((folder) => scripts.some((script) => dirname(script) === folder));
+  return { files: [...scripts, ...scripts.flatMap(installationOf), ...mounts], path, env };
 }
 
 async function hashTextFiles(path: string): Promise<string[]> {

@@ -3,7 +3,7 @@ import { dirname, resolve } from "node:path";
 import { errorLine } from "../../common/lines.ts";
 import { memo } from "../../common/memo.ts";
 import { shellWord } from "../../common/shell-word.ts";
-import { UserError } from "../../domain/errors.ts";
+import { codeOf, UserError } from "../../domain/errors.ts";
 import { describeExit, supervise } from "../../execution/sandboxes/supervise.ts";
 import { SYSTEM_PATH } from "../../execution/workspace/shell.ts";
 import { findProgram, isExecutable } from "../../system/find-program.ts";
@@ -54,6 +54,24 @@ export async function findInstallation(program: Program, namedFile?: string): Pr
     mounts: [...mounts, ...folder, ...companion.mounts],
     parts: [file, ...folder, ...packagesOf(files)],
   };
+}
+
+/**
+ * The version that a run records, and the files that identify it. A container installs that version for itself, so there
+ * the program need not be on this machine.
+ */
+export async function versionToRun(
+  program: Program,
+  namedFile: string | undefined,
+  usesContainer: () => Promise<boolean>,
+): Promise<Pick<Installation, "version" | "parts">> {
+  try {
+    return await findInstallation(program, namedFile);
+  } catch (error) {
+    const isMissing = codeOf(error) === "no-agent-program" && namedFile === undefined;
+    if (!isMissing || !program.package || !(await usesContainer())) throw error;
+    return { version: program.package.version, parts: [] };
+  }
 }
 
 function findCompanion({ name, companion }: Program): Pick<Installation, "path" | "mounts"> {

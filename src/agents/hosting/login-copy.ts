@@ -15,7 +15,31 @@ const LONGEST_REFRESH_MS = 30_000;
 const refreshes = new Map<string, Promise<void>>();
 
 export function hasLogin({ variable, file }: Login): boolean {
-  return Boolean((variable && process.env[variable]) || (file && loginIn(readUserFile(file), file)));
+  return Boolean((variable && process.env[variable]) || (file && currentLogin(file)));
+}
+
+/** The login in the user's file, and nothing else of that file. */
+export function currentLogin(file: LoginFile): Fields | undefined {
+  return loginIn(readUserFile(file), file);
+}
+
+/** For a container's copy of the user's file. */
+export function saveLogin(file: LoginFile, login: Fields): void {
+  writeFileSync(file.path(), JSON.stringify(login), { mode: 0o600 });
+}
+
+/**
+ * Takes a container's login into the user's file, if it was refreshed there and the user's is still as it was `before`.
+ * Returns the user's login as it then is.
+ */
+export function exchangeLogin(login: Login | undefined, before: Fields | undefined, now: Fields | undefined) {
+  const file = login?.file;
+  if (!file) return undefined;
+  const users = currentLogin(file);
+  if (!users || !before || !now) return users;
+  const wasRefreshed = hashData(users) === hashData(before) && hashData(now) !== hashData(before);
+  if (wasRefreshed) saveRefreshed(file, readUserFile(file), now);
+  return wasRefreshed ? now : users;
 }
 
 /**
@@ -45,7 +69,7 @@ export class LoginCopy implements Disposable {
     }
     if (!file) return {};
     await this.awaitTurn(file);
-    this.markSynced(loginIn(readUserFile(file), file) ?? {});
+    this.markSynced(currentLogin(file) ?? {});
     await this.home.create({ [file.inHome]: JSON.stringify(this.synced) });
     return {};
   }

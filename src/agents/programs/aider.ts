@@ -24,6 +24,7 @@ export const aider: Program = {
   name: "aider",
   commands: ["aider"],
   install: "uv tool install --python 3.12 aider-chat",
+  package: { registry: "pypi", name: "aider-chat", version: "0.86.2" },
   protocols: ["openai", "anthropic", "google"],
 
   start(setup) {

@@ -20,6 +20,7 @@ export const claudeCode: Program = {
   name: "claude-code",
   commands: ["claude"],
   install: "npm install -g @anthropic-ai/claude-code",
+  package: { registry: "npm", name: "@anthropic-ai/claude-code", version: "2.1.358" },
   protocols: ["anthropic"],
   vendor: "anthropic",
   servesAsModel: true,

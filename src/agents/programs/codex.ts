@@ -26,6 +26,7 @@ export const codex: Program = {
   name: "codex",
   commands: ["codex"],
   install: "npm install -g @openai/codex",
+  package: { registry: "npm", name: "@openai/codex", version: "0.177.3" },
   protocols: ["openai"],
   vendor: "openai",
   servesAsModel: true,

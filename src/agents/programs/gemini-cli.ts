@@ -19,6 +19,7 @@ export const geminiCli: Program = {
   name: "gemini-cli",
   commands: ["gemini"],
   install: "npm install -g @google/gemini-cli",
+  package: { registry: "npm", name: "@google/gemini-cli", version: "0.72.0" },
   protocols: ["google"],
   vendor: "google",
   skillFolder: ".gemini/skills",
@@ -26,6 +27,7 @@ export const geminiCli: Program = {
   aliases: { "": "gemini-3.1-pro-preview" },
   login: {
     hosts: ["cloudcode-pa.googleapis.com", "oauth2.googleapis.com"],
+    furtherVariables: ["GOOGLE_CLOUD_PROJECT"],
     file: {
       path: () => join(process.env.GEMINI_CLI_HOME || homedir(), ".gemini/oauth_creds.json"),
       inHome: ".gemini/oauth_creds.json",

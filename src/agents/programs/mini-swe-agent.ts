@@ -9,6 +9,7 @@ export const miniSweAgent: Program = {
   name: "mini-swe-agent",
   commands: ["mini-swe-agent", "mini"],
   install: "uv tool install mini-swe-agent",
+  package: { registry: "pypi", name: "mini-swe-agent", version: "2.4.6" },
   versionArgs: ["--help"],
   protocols: ["openai", "anthropic", "google"],
   isStdoutRedundant: true,

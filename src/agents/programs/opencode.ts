@@ -12,6 +12,7 @@ export const opencode: Program = {
   name: "opencode",
   commands: ["opencode"],
   install: "npm install -g opencode-ai",
+  package: { registry: "npm", name: "opencode-ai", version: "1.19.5" },
   companion: { command: "rg", install: "Install ripgrep." },
   protocols: ["openai", "anthropic", "google"],
   skillFolder: ".agents/skills",

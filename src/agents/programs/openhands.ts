@@ -7,6 +7,7 @@ export const openhands: Program = {
   name: "openhands",
   commands: ["openhands"],
   install: "uv tool install --python 3.12 openhands",
+  package: { registry: "pypi", name: "openhands", version: "1.16.0" },
   protocols: ["openai", "anthropic", "google"],
 
   start(setup) {

@@ -23,6 +23,7 @@ export const prAgent: Program = {
   kind: "review",
   commands: ["pr-agent"],
   install: "uv tool install --python 3.12 pr-agent",
+  package: { registry: "pypi", name: "pr-agent", version: "0.49.0" },
   protocols: ["openai", "anthropic", "google"],
   isStdoutRedundant: true,
 

@@ -18,6 +18,8 @@ export interface Program {
   commands: string[];
   /** The shell line that installs it. */
   install: string;
+  /** What a container installs. Without this, it cannot run in one. */
+  package?: ProgramPackage;
   /** Arguments that make it print its version. The default is `--version`. */
   versionArgs?: string[];
   /** A program that its tools start. It would download that, which the sandbox does not allow. */
@@ -48,11 +50,20 @@ export interface Program {
   read(): OutputReader;
 }
 
+export interface ProgramPackage {
+  registry: "npm" | "pypi";
+  name: string;
+  /** The version that was checked, for a machine that has none installed. */
+  version: string;
+}
+
 /** A subscription. The program then talks to its vendor itself, and the gateway only limits the hosts. */
 export interface Login {
   hosts: string[];
   /** A variable that holds a token, which comes before the file. */
   variable?: string;
+  /** Other variables of the user's that it needs under the login. */
+  furtherVariables?: string[];
   file?: {
     /** The path of the user's login file. */
     path(): string;

@@ -20,7 +20,7 @@ export function addClean(program: Command): void {
   program
     .command("clean")
     .description("show what the cache takes on disk, and free it; results stay")
-    .argument("[parts...]", "the parts to free (default: environments, workspaces, downloads and index)")
+    .argument("[parts...]", "the parts to free (default: environments, workspaces, downloads, index and volume)")
     .option("--all", "delete the whole cache, including clones and cached model replies")
     .option("--dry-run", "only show the sizes")
     .addHelpText("after", "\nExamples:\n  repotrial clean --dry-run\n  repotrial clean toolchains")

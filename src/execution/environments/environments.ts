@@ -42,7 +42,10 @@ export interface InstallResources {
 }
 
 /** Where installs run: the best sandbox that the machine has, whatever an agent runs in. */
-export type InstallSandbox = Pick<InstallerOptions, "sandbox" | "mounts" | "hidden">;
+export type InstallSandbox = Pick<InstallerOptions, "sandbox" | "mounts" | "hidden"> & {
+  /** The project's own image, if that is the sandbox's system. A name may come to stand for another id. */
+  projectImage?: { name: string; id: string } | undefined;
+};
 
 /**
  * The cache of installed dependencies. `plans/` records the recipe that each plan resolved to, and `environments/`
@@ -70,7 +73,9 @@ export class Environments {
     supplier: InstallResources,
   ): Promise<Recipe> {
     const origin = { commit, ...(plan.withBase && base && { base }), ...(root && { root }) };
-    const key = hashData([LAYOUT, ecosystem.name, root ?? "", plan, process.platform]).slice(0, 24);
+    const { projectImage } = this.confinement;
+    const system = projectImage ? [projectImage.name, projectImage.id] : process.platform;
+    const key = hashData([LAYOUT, ecosystem.name, root ?? "", plan, system]).slice(0, 24);
     const place = join(this.cache, "plans", key);
     if (existsSync(place) && !(await isSoundRecord(place))) await removeTree(place);
     const record = await this.installOnce(key, commit, ecosystem, () =>
@@ -79,7 +84,8 @@ export class Environments {
           const { lock, ...resolution } = await ecosystem.resolve(plan, site);
           const recipe = { ecosystem: ecosystem.name, ...origin, toolchain: plan.toolchain, ...resolution };
           if (lock) await writeFile(join(folder, "lock"), lock);
-          const whole: Recipe = { ...recipe, ...(lock && { lock: hashBytes(lock) }) };
+          const whole: Recipe = {
+ ...recipe, ...(lock && { lock: hashBytes(lock) }), ...(projectImage && { image: projectImage.name }) };
           await writeFile(join(folder, "recipe.json"), JSON.stringify(whole));
           await this.finish(ecosystem, whole, site, supplier);
         }),
@@ -158,7 +164,9 @@ export class Environments {
   }
 
   private folderOf(recipe: Recipe): string {
-    return join(this.cache, "environments", shortIdentity(recipe) + MACHINE);
+    const { projectImage } = this.confinement;
+    const system = projectImage ? hashData([MACHINE, projectImage.id]).slice(0, 8) : MACHINE;
+    return join(this.cache, "environments", shortIdentity(recipe) + system);
   }
 
   private async withSite(

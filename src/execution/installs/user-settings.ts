@@ -40,7 +40,7 @@ const CERTIFICATES = anyOf({
   python: /^(REQUESTS|CURL)_CA_BUNDLE$/,
   git: /^GIT_SSL_\w+$/,
 });
-const COMPILERS = anyOf({
+export const COMPILERS = anyOf({
   programs: /^(CC|CXX)$/,
   flags: /^(C|CXX|CPP|LD|ARCH|MAKE)FLAGS$/,
   searchPaths: /^(CPATH|(LD_)?LIBRARY_PATH|PKG_CONFIG_PATH)$/,

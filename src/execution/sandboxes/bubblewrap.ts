@@ -3,7 +3,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../../domain/errors.ts";
 import { createBoxFolders, insideBox as inside } from "./box-folders.ts";
-import { identityFiles, type Layer, mountView, networkView, systemView } from "./host-view.ts";
+import { type BoxSystem, HOST_SYSTEM, identityFiles, type Layer, mountView, networkView } from "./host-view.ts";
 import { type Box, environmentFolder, type Folder, type Sandbox } from "./sandbox.ts";
 import { supervise } from "./supervise.ts";
 
@@ -15,6 +15,8 @@ export interface BubblewrapOptions {
   hidden: string[];
   /** False copies each environment, as it must before bubblewrap 0.11 and on some file systems. */
   overlay: boolean;
+  /** The default is this machine's. */
+  system?: BoxSystem;
 }
 
 /** Never root, so that no test passes only as root. */
@@ -27,18 +29,18 @@ const NAMESPACES = "--unshare-all --unshare-user --uid 1000 --gid 1000 --hostnam
  */
 const LOADS_CODE = /^(LD_|GLIBC_|GCONV_PATH$|LOCPATH$|NLSPATH$|MALLOC_)/;
 
-function argumentsOf({ path, how }: Layer): string[] {
-  if (how === "link") return ["--symlink", readlinkSync(path), path];
-  return { shown: ["--ro-bind", path, path], empty: ["--tmpfs", path], null: ["--dev-bind", "/dev/null", path] }[how];
+function argumentsOf({ path, how, source = path }: Layer): string[] {
+  if (how === "link") return ["--symlink", readlinkSync(source), path];
+  return { shown: ["--ro-bind", source, path], empty: ["--tmpfs", path], null: ["--dev-bind", "/dev/null", path] }[how];
 }
 
-export function bubblewrap({ program, folder, hidden, overlay }: BubblewrapOptions): Sandbox {
-  const system = systemView().flatMap(argumentsOf);
+export function bubblewrap({ program, folder, hidden, overlay, system = HOST_SYSTEM }: BubblewrapOptions): Sandbox {
   return {
     isolation: "sandbox",
     async open(environments = [], isLasting = false): Promise<Box> {
       const unlessLasting = overlay ? "empty" : "copied";
       const root = await createBoxFolders(folder, environments, isLasting ? "linked" : unlessLasting);
+      const systemMounts = system.layers().flatMap(argumentsOf);
       const host = (name: string) => join(root.path, name);
       const bind = (name: Folder) => ["--bind", host(name), inside(name)];
       const views = (environments.length > 0 ? environments : [""]).map(async (environment, index) => {
@@ -60,7 +62,9 @@ export function bubblewrap({ program, folder, hidden, overlay }: BubblewrapOptio
         host,
         inside,
         exec(command) {
-          const variables = Object.entries(command.env);
+          const variables = Object.entries(system.variables(command.env));
+          const mounts = system.mounts(command.mounts ?? []);
+          const covered = system.mounts([...hidden, ...(command.hidden ?? [])]);
           const env = Object.fromEntries(variables.filter(([name]) => !LOADS_CODE.test(name)));
           return supervise({ ...command, env }, root.path, [
             program,
@@ -71,11 +75,11 @@ export function bubblewrap({ program, folder, hidden, overlay }: BubblewrapOptio
             "/proc",
             "--dev",
             "/dev",
-            ...system,
+            ...systemMounts,
             ...boxMounts,
             ...(command.hasNetwork ? ["--share-net", ...networkView().flatMap(argumentsOf)] : []),
             ...(command.isReadOnly ? ["--remount-ro", inside("repo")] : []),
-            ...mountView(command.mounts ?? [], [...hidden, ...(command.hidden ?? [])]).flatMap(argumentsOf),
+            ...mountView(mounts, covered).flatMap(argumentsOf),
             ...(command.writable ?? []).flatMap((path) => ["--bind", path, path]),
             ...variables.flatMap(([name, value]) => (LOADS_CODE.test(name) ? ["--setenv", name, value] : [])),
             "--remount-ro",

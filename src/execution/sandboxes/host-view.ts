@@ -1,6 +1,7 @@
-import { existsSync, lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { entriesOf } from "../../system/host-paths.ts";
+import { existsSync, lstatSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { anyNameOf } from "../patterns.ts";
 
 const SYSTEM = [
@@ -37,12 +38,30 @@ const SECRETS_IN_PREFIX = ["etc/npmrc", "local/etc/npmrc", "lib/node_modules/npm
 export interface Layer {
   path: string;
   how: "shown" | "link" | "empty" | "null";
+  /** Where it really is, if not at that path. */
+  source?: string;
 }
 
-/** The read-only system that every box sees. */
+/** The read-only system that a box sees. */
+export interface BoxSystem {
+  layers(): Layer[];
+  /** Those of a command's mounts and hidden paths that apply on this system. */
+  mounts(paths: string[]): string[];
+  /** A command's variables, with those that the system adds. */
+  variables(own: Record<string, string>): Record<string, string>;
+}
+
+export const HOST_SYSTEM: BoxSystem = { layers: systemView, mounts: (paths) => paths, variables: (own) => own };
+
+/** The paths that make up a system whose files are at `root`. It may lack some. */
+export function systemPaths(root: string): string[] {
+  const etc = entriesOf(join(root, "etc")).map((path) => basename(path));
+  return [...SYSTEM, ...etc.flatMap((name) => (ETC.test(name) ? [join("/etc", name)] : [])), ...ETC_FILES];
+}
+
+/** This machine's own system. */
 export function systemView(): Layer[] {
-  const etc = readdirSync("/etc").flatMap((name) => (ETC.test(name) ? [join("/etc", name)] : []));
-  return [...SYSTEM, ...etc, ...ETC_FILES]
+  return systemPaths("/")
     .filter((path) => existsSync(path))
     .map((path) => ({ path, how: SYSTEM.includes(path) && lstatSync(path).isSymbolicLink() ? "link" : "shown" }));
 }

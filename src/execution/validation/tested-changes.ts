@@ -1,3 +1,4 @@
+import { withoutPaths } from "../../settings/settings.ts";
 import { z } from "zod";
 import { isUnder } from "../../common/folders.ts";
 import { CommitId } from "../../common/hash.ts";
@@ -76,7 +77,7 @@ export function testedChanges(
 export function runnable(changes: Change[], allSettings: Settings): Map<Change, TestedChange> {
   const { tests, proof, environment } = allSettings;
   // Mounts are places on one machine, and a candidate must be the same on all.
-  const settings = { tests, proof, environment: { ...environment, mounts: [] }, paths: allSettings.paths };
+  const settings = { tests, proof, environment: withoutPaths(environment), paths: allSettings.paths };
   const quarters = new Map<string, TestedChange["neighbour"][]>();
   const tested = new Map<Change, TestedChange>();
   for (const change of changes) {

@@ -149,7 +149,7 @@ function needsSandbox(context: Context, spec: AgentSpec, isInImages: boolean): b
 
 function noSandbox(why: string): UserError {
   const next =
-    "Install bubblewrap, Docker or Podman (on Linux), or pass --unsandboxed to let the agent see this machine and its network, and so the real fixes.";
+    "Install bubblewrap, Docker or Podman, or pass --unsandboxed to let the agent see this machine and its network, and so the real fixes.";
   return new UserError("no-sandbox", `There is no sandbox to run the agent in. ${why}`, next);
 }
 

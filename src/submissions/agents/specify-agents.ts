@@ -1,3 +1,4 @@
+import { usesContainer } from "../../context/sandbox-config.ts";
 import type { Context } from "../../context/context.ts";
 import { resolveModel } from "../../context/models.ts";
 import { checkMounts } from "../../context/mounts.ts";
@@ -201,6 +202,7 @@ async function specify(
     skills: skillsIn(files),
     mcpServers: Object.values(mcpServers),
     identify: identities.identify,
+    usesContainer: () => usesContainer(context),
   });
   const { steps = specified.allowance?.steps ?? scaffold.steps, dollars } = context.settings.limits;
   const allowed = [...new Set([...hosts, ...askedFor("hosts")].map(parseHost))].sort();

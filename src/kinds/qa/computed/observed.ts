@@ -1,3 +1,4 @@
+import { withoutPaths } from "../../../settings/settings.ts";
 import { memo } from "../../../common/memo.ts";
 import { seeded } from "../../../common/random.ts";
 import { Fault } from "../../../domain/errors.ts";
@@ -24,7 +25,7 @@ export async function observations(source: Source, index: CodeIndex): Promise<Ob
     return none;
   }
   const { tests, proof, environment, paths } = source.settings;
-  const settings = { tests, proof, environment: { ...environment, mounts: [] }, paths };
+  const settings = { tests, proof, environment: withoutPaths(environment), paths };
   const tag = source.history.changes.at(-1)?.tag;
   const input = { change: source.head.commit, date: source.head.date, tag, settings };
   const [result = none] = await source.work(traceStep, [input], "Tracing the tests");

@@ -17,8 +17,11 @@ const Call = z.object({ caller: Caller, number: z.number(), oldest: z.number(), 
 type Handlers = Record<string, (given: never, caller: Caller) => unknown>;
 
 /** A handler that checks what it is given. */
-export function handler<Given, Answer>(schema: z.ZodType<Given>, answer: (given: Given, caller: Caller) => Answer) {
-  return (given: Given, caller: Caller) => answer(schema.parse(given), caller);
+export function handler<Given, Rest extends unknown[], Answer>(
+  schema: z.ZodType<Given>,
+  answer: (given: Given, ...rest: Rest) => Answer,
+) {
+  return (given: Given, ...rest: Rest) => answer(schema.parse(given), ...rest);
 }
 
 /** The processor of a coordinator's queue of calls. A call that comes twice is handled once. */

@@ -42,10 +42,10 @@ export class Coordinator {
   private budget: Budget | undefined;
 
   readonly handlers = {
-    start: handler(z.string(), (id, caller) => this.start(id, caller)),
-    heartbeat: handler(z.array(Update), (updates, caller) => this.heartbeat(updates, caller)),
-    hold: handler(HoldRequest, (request, caller) => this.hold(request, caller)),
-    finish: handler(Ending, (ending, caller) => this.finish(ending, caller)),
+    start: handler(z.string(), (id, caller: Caller) => this.start(id, caller)),
+    heartbeat: handler(z.array(Update), (updates, caller: Caller) => this.heartbeat(updates, caller)),
+    hold: handler(HoldRequest, (request, caller: Caller) => this.hold(request, caller)),
+    finish: handler(Ending, (ending, caller: Caller) => this.finish(ending, caller)),
   };
 
   constructor(

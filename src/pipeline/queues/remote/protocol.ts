@@ -1,3 +1,4 @@
+import type { ProjectImage } from "../../../execution/containers/project-image.ts";
 import { z } from "zod";
 import type { Origin } from "../../../domain/benchmark.ts";
 import { asFault, Fault, UserError } from "../../../domain/errors.ts";
@@ -31,6 +32,8 @@ export interface Terms {
   hasImages: boolean;
   origins: Origin[];
   mounts: string[];
+  /** A worker builds it only from a Dockerfile that it has at the same path. */
+  projectImage?: ProjectImage | undefined;
   settings: Pick<Settings, "prices" | "retries" | "limits">;
 }
 

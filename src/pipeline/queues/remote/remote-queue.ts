@@ -23,6 +23,8 @@ const RETRIES = { attempts: 2 ** 30, backoff: 500, stackTraceLimit: 0, removeOnC
 
 export interface RemoteOptions extends Transferable {
   queue: QueueAddress;
+  /** Where packs are kept while they are sent. */
+  packFolder: string;
   version: string;
   terms: Terms;
   footprintOf(agent: AgentSpec): Promise<string | undefined>;

@@ -9,7 +9,8 @@ import { named } from "../../../domain/named.ts";
 import type { Progress } from "../../../domain/progress.ts";
 import type { AgentSpec } from "../../../domain/run.ts";
 import type { TimedEvent } from "../../../domain/transcript.ts";
-import type { Job, JobContext } from "../../jobs/job.ts";
+import type { Job } from "../../jobs/job.ts";
+import type { Queue as JobQueue } from "../queue.ts";
 import { CallClient } from "./calls.ts";
 import { ignore } from "./connect.ts";
 import type { Coordinator } from "./coordinator.ts";
@@ -23,7 +24,7 @@ type Order = Exclude<ReturnType<Coordinator["handlers"]["start"]>, boolean>;
 
 /** What a worker does one command's jobs with. */
 export interface WorkerContext {
-  context: JobContext;
+  queue: JobQueue;
   /** Throws unless the agent is here what it is on the coordinator, and can reach its model. */
   checkAgent(agent: AgentSpec, footprint: string | undefined): Promise<void>;
 }
@@ -82,6 +83,7 @@ export class Session {
   async close(): Promise<void> {
     this.callStopper.abort();
     await Promise.allSettled(this.running);
+    await this.opened?.then(({ queue }) => queue[Symbol.asyncDispose](), ignore);
   }
 
   private stopJobs(): void {
@@ -130,10 +132,10 @@ export class Session {
     const agent = job.agentOf?.(input);
     try {
       this.opened ??= open(order.terms, new Downloads(this.client), signal);
-      const { context, checkAgent } = await this.opened;
+      const { queue, checkAgent } = await this.opened;
       if (agent) await checkAgent(agent, order.footprint);
       const emit = (event: TimedEvent) => void this.updates.push({ id, event });
-      const result = await job.handle(input, context, {
+      const result = await queue.submit(job, input, {
         budget: this.budget(id, order.isLimited),
         emit,
         fresh: order.fresh,

@@ -4,7 +4,6 @@ import { z } from "zod";
 import { CommitId, Hash, hashData } from "../../../common/hash.ts";
 import { memoUnlessFailed } from "../../../common/memo.ts";
 import type { Blobs } from "../../../domain/blobs.ts";
-import type { Clones } from "../../../repository/clones.ts";
 import type { Repository } from "../../../repository/repository.ts";
 import { addPack, tipsOf, writePack } from "../../../repository/transfer.ts";
 import {
@@ -21,17 +20,16 @@ const PackRequest = Clone.extend({ wants: z.array(CommitId), haves: z.array(Comm
 /** What workers fetch from a coordinator. */
 export interface Transferable {
   blobs: Blobs;
-  clones: Clones;
-  fetcherOf(repository: string): SubmoduleAndLfsFetcher;
-  /** Where packs are kept while they are sent. */
-  packFolder: string;
+  repository(id: string): Promise<Repository>;
+  fetcherOf(id: string, clone: Repository): SubmoduleAndLfsFetcher;
 }
 
 /** The coordinator's side. Bytes are in Base64. Workers that lack the same commits share one pack in `folder`. */
-export function transferHandlers({ blobs, clones, fetcherOf }: Transferable, folder: string) {
+export function transferHandlers({ blobs, repository: cloneNamed, fetcherOf: fetcherFor }: Transferable, folder: string) {
   const packs = new Map<string, Promise<string>>();
   const cloneOf = async ({ repository, ofSubmodules }: z.infer<typeof Clone>) =>
-    ofSubmodules ? submoduleStore(clones.get(repository)) : clones.get(repository);
+    ofSubmodules ? submoduleStore(await cloneNamed(repository)) : cloneNamed(repository);
+  const fetcherOf = async (id: string) => fetcherFor(id, await cloneNamed(id));
   return {
     putBlob: handler(z.string(), (bytes) => blobs.put(Buffer.from(bytes, "base64"))),
     getBlob: handler(Hash, async (hash) => (await blobs.get(hash)).toString("base64")),
@@ -42,11 +40,11 @@ export function transferHandlers({ blobs, clones, fetcherOf }: Transferable, fol
       const { buffer, bytesRead } = await file.read(Buffer.alloc(CHUNK_BYTES), 0, CHUNK_BYTES, offset);
       return buffer.toString("base64", 0, bytesRead);
     }),
-    submodule: handler(z.object({ repository: z.string(), commit: CommitId, trail: SubmoduleRoute }), (given) =>
-      fetcherOf(given.repository).bringSubmodule(given.commit, given.trail),
+    submodule: handler(z.object({ repository: z.string(), commit: CommitId, trail: SubmoduleRoute }), async (given) =>
+      (await fetcherOf(given.repository)).bringSubmodule(given.commit, given.trail),
     ),
     largeFile: handler(z.object({ repository: z.string(), id: Hash, pointer: z.string() }), async (given) =>
-      (await fetcherOf(given.repository).largeFile(given.id, given.pointer)).toString("base64"),
+      (await (await fetcherOf(given.repository)).largeFile(given.id, given.pointer)).toString("base64"),
     ),
   };
 }
@@ -55,7 +53,7 @@ export function transferHandlers({ blobs, clones, fetcherOf }: Transferable, fol
 export class Downloads {
   private readonly turns = new PQueue({ concurrency: 1 });
 
-  constructor(private readonly client: CallClient<ReturnType<typeof transferHandlers>>) {}
+  constructor(private readonly client: Pick<CallClient<ReturnType<typeof transferHandlers>>, "call">) {}
 
   readonly blobs: Blobs = {
     put: (bytes) => this.client.call("putBlob", Buffer.from(bytes).toString("base64")),

@@ -1,4 +1,3 @@
-import { serveContainer } from "./operations/serve-container.ts";
 import type { Scaffold } from "./agents/agent.ts";
 import { bareModelScaffold } from "./agents/bare-model.ts";
 import { commandScaffold } from "./agents/command.ts";
@@ -54,6 +53,7 @@ import { report } from "./operations/report.ts";
 import { plan, type RunOptions, run } from "./operations/run.ts";
 import { changeRun, type RunChange, removeRun, runs } from "./operations/runs.ts";
 import { type Searched, type SearchOptions, search } from "./operations/search.ts";
+import { serveContainer } from "./operations/serve-container.ts";
 import { survey } from "./operations/survey.ts";
 import { showTask, type TaskDetail } from "./operations/tasks.ts";
 import { type Tried, type TryOptions, tryRepository } from "./operations/try.ts";

@@ -16,8 +16,8 @@ import {
   exposureWarnings,
   HostInputs,
   hostInputsFootprint,
-  hostNeedsOf,
   hostInputVariables,
+  hostNeedsOf,
   specifyHostInputs,
 } from "./hosting/host-inputs.ts";
 import { OutputLines } from "./hosting/output-lines.ts";

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
-import { expandHome } from "../system/host-paths.ts";
 import { z } from "zod";
 import { Fault } from "../domain/errors.ts";
 import type { ModelSpec } from "../domain/model.ts";
 import { findProvider } from "../models/providers.ts";
+import { expandHome } from "../system/host-paths.ts";
 import type { Scaffold } from "./agent.ts";
 import { checkAccess, usesLogin } from "./hosting/choose-login.ts";
 import { ownProgramsOf, programsOf } from "./hosting/command-programs.ts";
@@ -11,8 +11,8 @@ import {
   exposureWarnings,
   HostInputs,
   hostInputsFootprint,
-  hostNeedsOf,
   hostInputVariables,
+  hostNeedsOf,
   specifyHostInputs,
 } from "./hosting/host-inputs.ts";
 import { findInstallation, versionToRun } from "./hosting/installation.ts";

@@ -1,4 +1,3 @@
-import { addServeContainer } from "./commands/serve-container.ts";
 import { Command, CommanderError } from "commander";
 import { codeOf } from "../domain/errors.ts";
 import { packageVersion } from "../system/version.ts";
@@ -14,6 +13,7 @@ import { addReport } from "./commands/report.ts";
 import { addRun } from "./commands/run.ts";
 import { addRuns } from "./commands/runs.ts";
 import { addSearch } from "./commands/search.ts";
+import { addServeContainer } from "./commands/serve-container.ts";
 import { addSurvey } from "./commands/survey.ts";
 import { addTasks } from "./commands/tasks.ts";
 import { addTry } from "./commands/try.ts";

@@ -1,4 +1,3 @@
-import type { Replies } from "../models/reply-cache.ts";
 import { memo } from "../common/memo.ts";
 import type { Blobs } from "../domain/blobs.ts";
 import { Environments, type InstallSandbox } from "../execution/environments/environments.ts";
@@ -6,6 +5,7 @@ import type { SandboxChoice } from "../execution/sandboxes/choose-sandbox.ts";
 import { processSandbox } from "../execution/sandboxes/process-sandbox.ts";
 import { SlowSuites } from "../execution/validation/slow-suites.ts";
 import { Testbed } from "../execution/workspace/testbed.ts";
+import type { Replies } from "../models/reply-cache.ts";
 import type { JobContext } from "../pipeline/jobs/job.ts";
 import type { Repository } from "../repository/repository.ts";
 import { type Complete, completerOf } from "../repository/trees/completer.ts";

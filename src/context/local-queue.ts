@@ -82,5 +82,9 @@ function runsInTaskImage({ parts }: Context, input: unknown, environment: Enviro
 
 function needsItsImage({ name }: ProjectImage): UserError {
   const message = `The tasks were proved in the image ${name}, and so cannot run as plain processes.`;
-  return new UserError("no-sandbox", message, "Start Docker or Podman, and leave out --unsandboxed and `sandbox: process`.");
+  return new UserError(
+    "no-sandbox",
+    message,
+    "Start Docker or Podman, and leave out --unsandboxed and `sandbox: process`.",
+  );
 }

@@ -1,5 +1,3 @@
-import type { Replies } from "../models/reply-cache.ts";
-import { usesContainer } from "./sandbox-config.ts";
 import { checkAccess, usesLogin } from "../agents/hosting/choose-login.ts";
 import { versionToRun } from "../agents/hosting/installation.ts";
 import { programBackend, vendorModel } from "../agents/program-backend.ts";
@@ -13,7 +11,9 @@ import { accessTo } from "../models/access.ts";
 import { Models, type ProgramBackend } from "../models/models.ts";
 import { parseModel } from "../models/parse-model.ts";
 import { Prices, unknownPrice } from "../models/prices.ts";
+import type { Replies } from "../models/reply-cache.ts";
 import type { Context } from "./context.ts";
+import { usesContainer } from "./sandbox-config.ts";
 
 export function openModels(context: Context, sandboxOf: () => Promise<Sandbox>, replies?: Replies): Models {
   const startProgram: ProgramBackend = async (spec, use, models) => {

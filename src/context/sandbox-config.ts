@@ -1,11 +1,16 @@
-import { projectImageOf } from "../execution/containers/project-image.ts";
-import type { Engine } from "../execution/sandboxes/containers/engine.ts";
 import { join } from "node:path";
 import type { Origin } from "../domain/benchmark.ts";
 import { Fault } from "../domain/errors.ts";
 import type { Isolation } from "../domain/run.ts";
 import type { Task } from "../domain/task.ts";
-import { chooseEngine, chooseImages, chooseSandbox, type SandboxChoice } from "../execution/sandboxes/choose-sandbox.ts";
+import { projectImageOf } from "../execution/containers/project-image.ts";
+import {
+  chooseEngine,
+  chooseImages,
+  chooseSandbox,
+  type SandboxChoice,
+} from "../execution/sandboxes/choose-sandbox.ts";
+import type { Engine } from "../execution/sandboxes/containers/engine.ts";
 import { processSandbox } from "../execution/sandboxes/process-sandbox.ts";
 import type { GradingKind } from "../kinds/grading.ts";
 import type { Context } from "./context.ts";
@@ -75,7 +80,9 @@ export async function sandboxOf(context: Context, origins: Origin[], wantsImages
 
 /** Whether jobs go into a container, because that is this machine's sandbox or the project has an image. */
 export async function usesContainer(context: Context): Promise<boolean> {
-  return projectImageOf(context.settings.environment) !== undefined || (await sandboxOf(context, [])).engine !== undefined;
+  return (
+    projectImageOf(context.settings.environment) !== undefined || (await sandboxOf(context, [])).engine !== undefined
+  );
 }
 
 /** The engine for a project's own image, on a machine whose sandbox is bubblewrap. */

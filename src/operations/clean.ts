@@ -1,13 +1,13 @@
-import { EngineStorage } from "../execution/containers/storage.ts";
-import { findEngine } from "../execution/sandboxes/choose-sandbox.ts";
-import { ENGINES } from "../execution/sandboxes/containers/engine.ts";
 import { rename } from "node:fs/promises";
 import { join } from "node:path";
 import { takeCache } from "../context/cache-lock.ts";
 import type { Context } from "../context/context.ts";
 import { sum } from "../domain/metric.ts";
 import { named } from "../domain/named.ts";
+import { EngineStorage } from "../execution/containers/storage.ts";
 import { busyEnvironments } from "../execution/environments/environment-cap.ts";
+import { findEngine } from "../execution/sandboxes/choose-sandbox.ts";
+import { ENGINES } from "../execution/sandboxes/containers/engine.ts";
 import { diskUse } from "../system/disk-use.ts";
 import { entriesOf } from "../system/host-paths.ts";
 import { scratch } from "../system/scratch.ts";
@@ -77,11 +77,14 @@ export async function clean({ cache, storeFolder }: Context, options: CleanOptio
   if (asked.includes("images")) asked.push("volume");
   const storages = await storagesOf(cache);
   const measure = async ({ folders, inEngine }: Part) =>
-    sum(inEngine ? await Promise.all(storages.map(inEngine.bytes)) : folders.map((folder) => diskUse(join(cache, folder))));
+    sum(
+      inEngine
+        ? await Promise.all(storages.map(inEngine.bytes))
+        : folders.map((folder) => diskUse(join(cache, folder))),
+    );
   const shown = PARTS.filter(({ inEngine }) => !inEngine || storages.length > 0);
   const sized = await Promise.all(shown.map(async (part) => ({ ...part, before: await measure(part) })));
-  const isAsked = ({ name, isDefault }: Part) =>
-    asked.length > 0 ? asked.includes(name) : isDefault;
+  const isAsked = ({ name, isDefault }: Part) => (asked.length > 0 ? asked.includes(name) : isDefault);
   const chosen = sized.filter((part) => part.before > 0 && (options.all || isAsked(part)));
   const isBusy = chosen.length > 0 && !(await freeIfIdle(cache, options.dryRun ? [] : chosen, storages));
 
@@ -93,7 +96,12 @@ export async function clean({ cache, storeFolder }: Context, options: CleanOptio
     const inUse = name === "environments" ? sum(busyEnvironments(cache).map((folder) => diskUse(folder))) : 0;
     return { name, holds, bytes, freed: Math.max(0, before - (options.dryRun ? inUse : bytes)), inUse };
   });
-  return { cache, parts: await Promise.all(parts), isBusy, store: { folder: storeFolder, bytes: diskUse(storeFolder) } };
+  return {
+    cache,
+    parts: await Promise.all(parts),
+    isBusy,
+    store: { folder: storeFolder, bytes: diskUse(storeFolder) },
+  };
 }
 
 /** What this cache keeps in each engine that answers. Docker's client may lead to the same Podman, which counts once. */

@@ -1,4 +1,3 @@
-import { tryContainer } from "../context/containers/try-container.ts";
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import PQueue from "p-queue";
@@ -6,6 +5,7 @@ import { checkAccess, usesLogin } from "../agents/hosting/choose-login.ts";
 import { versionToRun } from "../agents/hosting/installation.ts";
 import type { Program } from "../agents/programs/program.ts";
 import { count } from "../common/words.ts";
+import { tryContainer } from "../context/containers/try-container.ts";
 import type { Context } from "../context/context.ts";
 import { checkModel, resolveModel } from "../context/models.ts";
 import { boxOptions, usesContainer } from "../context/sandbox-config.ts";
@@ -50,7 +50,9 @@ export async function doctor(context: Context): Promise<Diagnosis> {
   const isInContainer = await usesContainer(context).catch(() => false);
   const [agents, toolchains, providers, models, sandboxes] = await Promise.all([
     queue.addAll(
-      context.parts.programs.map((program) => () => examine(program.name, () => agentFinding(context, program, isInContainer))),
+      context.parts.programs.map(
+        (program) => () => examine(program.name, () => agentFinding(context, program, isInContainer)),
+      ),
     ),
     Promise.all(TOOLCHAINS.map((toolchain) => toolchainFinding(toolchain, isInContainer))),
     Promise.all(PROVIDERS.map((provider) => examine(provider.name, () => keyFinding(context, provider)))),
@@ -95,7 +97,8 @@ async function engineFinding(context: Context, name: (typeof ENGINES)[number], i
   const next = "Optional, for SWE-bench's images, for a project's own image, or in the place of bubblewrap.";
   if (typeof engine === "string") return { found: false, detail: engine, next };
   const chosen = isInContainer ? await chooseEngine(context.settings.sandbox) : undefined;
-  if (typeof chosen !== "object" || chosen.name !== name) return { found: true, detail: await versionOf(name), next: null };
+  if (typeof chosen !== "object" || chosen.name !== name)
+    return { found: true, detail: await versionOf(name), next: null };
   await tryContainer(context, engine);
   return { found: true, detail: `${await versionOf(name)}, and a sandbox works in its container`, next: null };
 }
@@ -137,7 +140,10 @@ async function keyFinding(context: Context, { name, keyVariables, endpointVariab
   };
 }
 
-async function toolchainFinding({ commands, flag, next }: (typeof TOOLCHAINS)[number], isInContainer: boolean): Promise<DoctorFinding> {
+async function toolchainFinding(
+  { commands, flag, next }: (typeof TOOLCHAINS)[number],
+  isInContainer: boolean,
+): Promise<DoctorFinding> {
   const name = commands.find(findProgram) ?? (commands[0] as string);
   if (isInContainer && name !== "git") return { name, found: true, detail: "the container gets its own", next: null };
   const version = await versionOf(name, flag);

@@ -78,7 +78,10 @@ async function openSession(parts: Parts, terms: ContainerTerms, host: Host, sign
     },
   };
   const choice = { sandbox, hidden: [cache], projectImage: terms.projectImage };
-  const queue = embeddedQueue(jobContext(context, choice, resources, terms.mounts, signal), context.jobsAtOnce(terms.jobs));
+  const queue = embeddedQueue(
+    jobContext(context, choice, resources, terms.mounts, signal),
+    context.jobsAtOnce(terms.jobs),
+  );
   const logins = new Map<string, LoginMirror>();
   const syncLogins = () => Promise.all([...logins.values()].map((login) => login.sync()));
   await mkdir(agents);
@@ -89,9 +92,15 @@ async function openSession(parts: Parts, terms: ContainerTerms, host: Host, sign
     if (!wanted) return;
     const program = named(parts.programs, wanted.name, "agent");
     const { file } = program.login ?? {};
-    if (file && wanted.usesLogin) await memo(logins, program.name, () => new LoginMirror(program.name, file, host)).sync();
+    if (file && wanted.usesLogin)
+      await memo(logins, program.name, () => new LoginMirror(program.name, file, host)).sync();
     if (wanted.version === undefined) return;
-    const executable = await installProgram(program, wanted.version, { cache, progress: context.progress, sandbox, signal });
+    const executable = await installProgram(program, wanted.version, {
+      cache,
+      progress: context.progress,
+      sandbox,
+      signal,
+    });
     const link = join(agents, basename(executable));
     await rm(link, { force: true });
     await symlink(executable, link);

@@ -90,7 +90,14 @@ async function openWorkerContext(
   };
   const footprintOf = footprints(context.parts);
   return {
-    queue: localQueue(context, { choice, resources, mounts: checkMounts(context, origins, mounts), projectImage, jobs, signal }),
+    queue: localQueue(context, {
+      choice,
+      resources,
+      mounts: checkMounts(context, origins, mounts),
+      projectImage,
+      jobs,
+      signal,
+    }),
     async checkAgent(agent, footprint) {
       await checkAccessOf(named(context.parts.scaffolds, agent.scaffold, "agent"), context, agent);
       if (footprint === (await footprintOf(agent))) return;

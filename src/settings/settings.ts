@@ -64,7 +64,9 @@ export function withoutPaths({ dockerfile: _file, devContainer: _description, ..
 /** Settings that apply only to the candidates that fail without them. */
 export const Fallback = z.strictObject({
   tests: TestSettings.omit({ include: true, exclude: true }).prefault({}),
-  environment: EnvironmentSettings.omit({ mounts: true, image: true, dockerfile: true, devContainer: true }).prefault({}),
+  environment: EnvironmentSettings.omit({ mounts: true, image: true, dockerfile: true, devContainer: true }).prefault(
+    {},
+  ),
 });
 export type Fallback = z.infer<typeof Fallback>;
 export type FallbackInput = z.input<typeof Fallback>;

@@ -1,8 +1,8 @@
-import type { Progress } from "../../domain/progress.ts";
 import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Fault, UserError } from "../../domain/errors.ts";
+import type { Progress } from "../../domain/progress.ts";
 import { RELEASE_LINE } from "../../execution/ecosystems/toolchains.ts";
 import { Installer } from "../../execution/installs/installer.ts";
 import { nodeRegistries, pythonRegistries } from "../../execution/installs/registries.ts";
@@ -48,7 +48,12 @@ export async function installProgram(program: Program, version: string, place: P
   return executable;
 }
 
-async function installPackage(source: ProgramPackage, version: string, cwd: string, { sandbox, signal }: ProgramInstall) {
+async function installPackage(
+  source: ProgramPackage,
+  version: string,
+  cwd: string,
+  { sandbox, signal }: ProgramInstall,
+) {
   const registries = [source.registry === "npm" ? nodeRegistries : pythonRegistries];
   const installer = new Installer({ sandbox, folder: cwd, registries, signal });
   const options = { cwd, credentials: "registries" } as const;

@@ -6,7 +6,11 @@ import type { Job } from "../../pipeline/jobs/job.ts";
 import type { Parts } from "../context.ts";
 
 /** What a job's agent and its models take from the user's machine. */
-export function hostNeedsOf<Input>({ scaffolds, programs }: Parts, job: Job<Input, unknown>, input: Input): HostNeeds[] {
+export function hostNeedsOf<Input>(
+  { scaffolds, programs }: Parts,
+  job: Job<Input, unknown>,
+  input: Input,
+): HostNeeds[] {
   const agent = job.agentOf?.(input);
   const ofAgent = agent && named(scaffolds, agent.scaffold, "agent").hostNeeds?.(agent);
   const ofModels = modelsIn(input).map(({ provider, version, keyVariable }): HostNeeds => {

@@ -16,7 +16,8 @@ export async function openContainerSandbox(image: ContainerTerms["projectImage"]
   const imageSystem = image && new ProjectImageSystem(IN_CONTAINER.projectImage, image);
   const options = { program: `${toolkit}/bin/bwrap`, folder: join(cache, "workspaces"), hidden: [cache] };
   const sandbox = await probeBubblewrap({ ...options, system: imageSystem ?? CONTAINER_SYSTEM });
-  if (typeof sandbox === "string") throw new Fault("no-sandbox", `bubblewrap does not work in the container. ${sandbox}`);
+  if (typeof sandbox === "string")
+    throw new Fault("no-sandbox", `bubblewrap does not work in the container. ${sandbox}`);
   if (image) await requireToolkitRuns(sandbox, image.name);
   return { sandbox, imageSystem };
 }

@@ -13,7 +13,11 @@ export async function tryContainer(context: Context, engine: Engine): Promise<vo
     context,
     engine,
     projectImage: projectImageOf(context.settings.environment),
-    resources: { blobs: { get: notWithoutJobs, put: notWithoutJobs }, repository: notWithoutJobs, fetcherOf: notWithoutJobs },
+    resources: {
+      blobs: { get: notWithoutJobs, put: notWithoutJobs },
+      repository: notWithoutJobs,
+      fetcherOf: notWithoutJobs,
+    },
     mounts: [],
     hidden: [],
     jobs: undefined,

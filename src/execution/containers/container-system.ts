@@ -95,7 +95,9 @@ export class ProjectImageSystem implements BoxSystem {
   /** Whether the image has this path, with no link on the way to it. */
   private holds(path: string): boolean {
     const source = join(this.root, path);
-    return lstatSync(source, { throwIfNoEntry: false }) !== undefined && realpathSync(dirname(source)) === dirname(source);
+    return (
+      lstatSync(source, { throwIfNoEntry: false }) !== undefined && realpathSync(dirname(source)) === dirname(source)
+    );
   }
 }
 

@@ -31,7 +31,10 @@ export function startJobContainer(engine: Engine, image: string, cache: string):
     `--volume=${IN_CONTAINER.cache}/workspaces`,
     "--entrypoint=tini",
     image,
-    ...["--", "node", `${IN_CONTAINER.package}/dist/cli/main.js`, CONTAINER_COMMAND],
+    "--",
+    "node",
+    `${IN_CONTAINER.package}/dist/cli/main.js`,
+    CONTAINER_COMMAND,
   ]);
   const errors = new ClippedOutput();
   client.stderr.on("data", (chunk: Buffer) => errors.add(chunk));

@@ -45,7 +45,10 @@ export async function provideJobImage(request: JobImageRequest): Promise<string>
     const name = `localhost/${storageNameOf(cache)}:${hashData([ids, hashes]).slice(0, 16)}`;
     if (await engine.inspect("image", name)) return name;
 
-    progress({ type: "note", text: `Building the ${engine.name} image for the jobs. The first one takes some minutes.` });
+    progress({
+      type: "note",
+      text: `Building the ${engine.name} image for the jobs. The first one takes some minutes.`,
+    });
     await using context = await scratch();
     for (const [path, content] of Object.entries(files)) {
       await mkdir(dirname(join(context.path, path)), { recursive: true });

@@ -95,7 +95,8 @@ function readDevContainer(file: string): z.infer<typeof DevContainer> {
 }
 
 function textOf(file: string): string {
-  if (!existsSync(file)) throw badSetting(`There is no file ${file} to make the project's image from.`, "Check the path.");
+  if (!existsSync(file))
+    throw badSetting(`There is no file ${file} to make the project's image from.`, "Check the path.");
   return readFileSync(file, "utf8");
 }
 

@@ -85,7 +85,10 @@ export class Environments {
           const recipe = { ecosystem: ecosystem.name, ...origin, toolchain: plan.toolchain, ...resolution };
           if (lock) await writeFile(join(folder, "lock"), lock);
           const whole: Recipe = {
- ...recipe, ...(lock && { lock: hashBytes(lock) }), ...(projectImage && { image: projectImage.name }) };
+            ...recipe,
+            ...(lock && { lock: hashBytes(lock) }),
+            ...(projectImage && { image: projectImage.name }),
+          };
           await writeFile(join(folder, "recipe.json"), JSON.stringify(whole));
           await this.finish(ecosystem, whole, site, supplier);
         }),

@@ -1,7 +1,7 @@
-import { entriesOf } from "../../system/host-paths.ts";
 import { existsSync, lstatSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
+import { entriesOf } from "../../system/host-paths.ts";
 import { anyNameOf } from "../patterns.ts";
 
 const SYSTEM = [

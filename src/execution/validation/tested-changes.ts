@@ -1,4 +1,3 @@
-import { withoutPaths } from "../../settings/settings.ts";
 import { z } from "zod";
 import { isUnder } from "../../common/folders.ts";
 import { CommitId } from "../../common/hash.ts";
@@ -6,7 +5,13 @@ import { memo } from "../../common/memo.ts";
 import type { Change } from "../../domain/change.ts";
 import { isCode } from "../../repository/code/normalize.ts";
 import { testFileMatcher } from "../../repository/history/test-files.ts";
-import { EnvironmentSettings, ProofSettings, type Settings, TestSettings } from "../../settings/settings.ts";
+import {
+  EnvironmentSettings,
+  ProofSettings,
+  type Settings,
+  TestSettings,
+  withoutPaths,
+} from "../../settings/settings.ts";
 import { anyFileOf } from "../patterns.ts";
 
 /** A change to both source and tests, with all that running it depends on. */

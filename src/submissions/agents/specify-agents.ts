@@ -1,7 +1,7 @@
-import { usesContainer } from "../../context/sandbox-config.ts";
 import type { Context } from "../../context/context.ts";
 import { resolveModel } from "../../context/models.ts";
 import { checkMounts } from "../../context/mounts.ts";
+import { usesContainer } from "../../context/sandbox-config.ts";
 import type { Origin } from "../../domain/benchmark.ts";
 import { UserError } from "../../domain/errors.ts";
 import { type ModelSpec, modelName } from "../../domain/model.ts";

@@ -1,3 +1,4 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { parseJson, valueAt } from "../../../common/json.ts";
@@ -101,7 +102,7 @@ export class Engine {
       image,
       script,
     ]);
-    return { name, [Symbol.asyncDispose]: () => this.remove([name]) };
+    return { name, [Symbol.asyncDispose]: () => this.remove(name) };
   }
 
   /**
@@ -121,6 +122,27 @@ export class Engine {
     throw new Fault("sandbox-failed", `The container did not run to its end: ${why}`, { log: exit.output });
   }
 
+  /**
+   * Runs a container whose standard streams are those of the returned client. The engine removes it when it ends. `args` are
+   * further flags of `run`, the image and its command.
+   */
+  attach(args: string[]): { name: string; client: ChildProcessWithoutNullStreams } {
+    const name = `repotrial-${randomUUID()}`;
+    const owner = `--label=${OWNER}=${hostname()}:${process.pid}`;
+    const flags = [
+      `--name=${name}`,
+      owner,
+      "--rm",
+      "--interactive",
+      "--pull=never",
+      "--stop-timeout=0",
+      "--log-driver=none",
+    ];
+    // In a group of its own it gets no Ctrl-C, so that the container has time to clean up.
+    const client = spawn(this.program, ["run", ...flags, ...args], { cwd: "/", detached: true });
+    return { name, client };
+  }
+
   /** Removes the containers that a killed repotrial process left behind. */
   async removeOrphans(): Promise<void> {
     const ids = (await this.ask(["ps", "--all", "--quiet", `--filter=label=${OWNER}`])).split("\n").filter(Boolean);
@@ -129,11 +151,11 @@ export class Engine {
         | Record<string, string>
         | undefined;
       const [host, pid] = labels?.[OWNER]?.split(":") ?? [];
-      if (host === hostname() && !isAlive(Number(pid))) await this.remove([id]);
+      if (host === hostname() && !isAlive(Number(pid))) await this.remove(id);
     }
   }
 
-  private async remove(names: string[]): Promise<void> {
+  async remove(...names: string[]): Promise<void> {
     const immediately = this.name === "podman" ? ["--time=0"] : [];
     await this.ask(["rm", "--force", "--volumes", ...immediately, ...names]).catch(() => {});
   }

@@ -1,10 +1,10 @@
-import { withoutPaths } from "../../../settings/settings.ts";
 import { memo } from "../../../common/memo.ts";
 import { seeded } from "../../../common/random.ts";
 import { Fault } from "../../../domain/errors.ts";
 import { isInScope } from "../../../execution/validation/tested-changes.ts";
 import type { Element } from "../../../repository/code/graph/element.ts";
 import type { CodeIndex } from "../../../repository/code/index/code-index.ts";
+import { withoutPaths } from "../../../settings/settings.ts";
 import type { Source } from "../../kind.ts";
 import type { ExpectedResult } from "../key.ts";
 import { type Flow, type Observations, type Outcome, unitAt } from "../observed/observations.ts";

@@ -1,9 +1,9 @@
-import type { ProjectImage } from "../../../execution/containers/project-image.ts";
 import { z } from "zod";
 import type { Origin } from "../../../domain/benchmark.ts";
 import { asFault, Fault, UserError } from "../../../domain/errors.ts";
 import type { Isolation } from "../../../domain/run.ts";
 import { TimedEvent } from "../../../domain/transcript.ts";
+import type { ProjectImage } from "../../../execution/containers/project-image.ts";
 import type { Settings } from "../../../settings/settings.ts";
 
 /** All coordinators add their jobs to this queue, and all workers take them from it. */

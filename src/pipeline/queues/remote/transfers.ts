@@ -25,7 +25,10 @@ export interface Transferable {
 }
 
 /** The coordinator's side. Bytes are in Base64. Workers that lack the same commits share one pack in `folder`. */
-export function transferHandlers({ blobs, repository: cloneNamed, fetcherOf: fetcherFor }: Transferable, folder: string) {
+export function transferHandlers(
+  { blobs, repository: cloneNamed, fetcherOf: fetcherFor }: Transferable,
+  folder: string,
+) {
   const packs = new Map<string, Promise<string>>();
   const cloneOf = async ({ repository, ofSubmodules }: z.infer<typeof Clone>) =>
     ofSubmodules ? submoduleStore(await cloneNamed(repository)) : cloneNamed(repository);

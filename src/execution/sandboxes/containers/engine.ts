@@ -163,7 +163,7 @@ export class Engine {
   private supervised(args: string[], command: Omit<Command, "argv" | "env">): Promise<Exit> {
     // Podman's monitor must outlive its client. With a wrapper, `supervise` does not kill processes that left the
     // group.
-    const wrapper = ["env"];
+    const wrapper = ["/usr/bin/env"];
     const env = process.env as Record<string, string>;
     return supervise({ ...command, argv: [this.program, ...args], env }, "/", wrapper);
   }

@@ -79,7 +79,7 @@ export class ContainerConnection implements AsyncDisposable {
     } catch (error) {
       await connection[Symbol.asyncDispose]();
       if (!(error instanceof Fault) || error.fatal) throw error;
-      const next = `Let ${engine.name} start privileged containers, or do without a sandbox by the setting \`sandbox: process\`.`;
+      const next = `Let ${engine.name} start containers with the capability SYS_ADMIN, or do without a sandbox by the setting \`sandbox: process\`.`;
       throw new Fault("no-sandbox", error.message, { log: error.log, next, fatal: true });
     }
   }

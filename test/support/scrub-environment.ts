@@ -6,7 +6,7 @@ import { noEngines } from "./engine-store.ts";
 
 /** The product sees only what it takes to find programs and to reach the package registries. */
 const KEPT =
-  /^(PATH|TMPDIR|REPOTRIAL_TEST_.*|VITEST.*|NODE_EXTRA_CA_CERTS|SSL_CERT_.*|PIP_(CERT|INDEX_URL)|npm_config_registry|(https?|no)_proxy)$/i;
+  /^(PATH|TMPDIR|CONTAINERS_CONF|REPOTRIAL_TEST_.*|VITEST.*|NODE_EXTRA_CA_CERTS|SSL_CERT_.*|PIP_(CERT|INDEX_URL)|npm_config_registry|(https?|no)_proxy)$/i;
 
 const root = process.env.REPOTRIAL_TEST_ROOT;
 const pyenv = process.env.PYENV_ROOT ?? join(homedir(), ".pyenv");

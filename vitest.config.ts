@@ -2,7 +2,7 @@ import { defineConfig } from "vitest/config";
 import { BaseSequencer } from "vitest/node";
 
 const SLOW =
-  /\/(java|node-runners|pytest|node-environments|faults|proof|programs|python-environments|logins|resume|monorepo|go|rust|cheating|workers|install)\.test/;
+  /\/(jobs|java|node-runners|pytest|node-environments|faults|proof|programs|python-environments|logins|resume|monorepo|go|rust|cheating|workers|install)\.test/;
 
 /** A slow file that started last would leave the other workers idle. */
 class SlowFirst extends BaseSequencer {

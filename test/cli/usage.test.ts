@@ -12,7 +12,10 @@ const store = new Store(join(cwd, ".repotrial"));
 for (const name of ["nightly", "other"]) await storeScores(store, 4, [["a", passing(2, 4)]], { name });
 store.close();
 
-test.each(createProgram().commands.map((command) => [command.name(), command]))(
+const program = createProgram();
+const shown = program.createHelp().visibleCommands(program);
+
+test.each(program.commands.filter((command) => shown.includes(command)).map((command) => [command.name(), command]))(
   "the help of %s has an example, whose flags exist",
   (name, command) => {
     let help = "";

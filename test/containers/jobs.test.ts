@@ -1,4 +1,3 @@
-import { spawnSync } from "node:child_process";
 import { randomInt } from "node:crypto";
 import { cpSync, existsSync } from "node:fs";
 import { createServer } from "node:http";
@@ -11,6 +10,7 @@ import { BASE_IMAGE, withEngine } from "../support/engines.ts";
 import { bareMachine, CACHE, containersOf, VOLUME } from "../support/job-containers.ts";
 import { KEY, listen, modelServer } from "../support/model-server.ts";
 import { INSTALLS } from "../support/needs.ts";
+import { isRunning } from "../support/processes.ts";
 import { cli, json, start, until } from "../support/product.ts";
 import { solving } from "../support/program-script.ts";
 import { folder, writeFiles } from "../support/repo.ts";
@@ -20,7 +20,6 @@ const projectWith = (settings, files = {}) =>
   writeFiles(folder(), { "repotrial.yaml": JSON.stringify({ ...SETTINGS, ...settings }), ...files });
 const commands = (lines) => Object.fromEntries(Object.entries(lines).map(([name, command]) => [name, { command }]));
 const agentFlags = (names) => names.flatMap((name) => ["--agent", name]);
-const isRunning = (text) => spawnSync("ps", ["-Aww", "-o", "command="], { encoding: "utf8" }).stdout.includes(text);
 
 /** Each agent's latest attempt at the one task of the store in `cwd`. */
 async function attemptsIn(cwd) {

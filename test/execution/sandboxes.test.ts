@@ -1,14 +1,16 @@
-import { spawnSync } from "node:child_process";
 import { randomInt } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, readlinkSync, statSync, utimesSync } from "node:fs";
 import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { bubblewrap, probeBubblewrap } from "../../src/execution/sandboxes/bubblewrap.ts";
 import { processSandbox } from "../../src/execution/sandboxes/process-sandbox.ts";
+import { cloneOrCopy } from "../../src/system/copy.ts";
 import { findProgram } from "../../src/system/find-program.ts";
+import { withVariables } from "../support/model-server.ts";
 import { suite } from "../support/needs.ts";
+import { isRunning } from "../support/processes.ts";
 import { until } from "../support/product.ts";
 import { folder, writeFiles } from "../support/repo.ts";
 
@@ -21,7 +23,6 @@ const command = (line, more = {}) => ({
   mounts: [toolchain, ...(more.mounts ?? [])],
   limits: { ...LIMITS, ...more.limits },
 });
-const isRunning = (text) => spawnSync("ps", ["-Aww", "-o", "command="], { encoding: "utf8" }).stdout.includes(text);
 const options = () => ({ program: findProgram("bwrap"), folder: folder(), hidden: [] });
 
 const sandboxes = [
@@ -143,4 +144,36 @@ test("a sandbox that cannot start is our fault, and no exit status of the comman
     "bwrap",
   );
   expect(await probeBubblewrap({ ...options(), program })).toBe("The sandbox did not start: no user namespaces");
+});
+
+test("where AppArmor restricts user namespaces, the refusal comes with a profile for bubblewrap", async () => {
+  const files = writeFiles(folder(), {
+    bwrap: { executable: "#!/bin/sh\necho 'setting up uid map: Permission denied' >&2\nexit 1\n" },
+    restricted: "1\n",
+    allowed: "0\n",
+  });
+  const problemWith = (file) => probeBubblewrap({ ...options(), program: join(files, "bwrap") }, join(files, file));
+  expect(await problemWith("restricted")).toMatch(/profile bwrap ".*\/bwrap" .*userns.*apparmor_parser/);
+  expect(await problemWith("allowed")).not.toContain("AppArmor");
+});
+
+test("a plain process can make a Unix socket in its temporary folder, however long ours is", async () => {
+  using _long = withVariables({ TMPDIR: join(folder(), "t".repeat(60)) });
+  let temporary = "";
+  {
+    await using box = await processSandbox.open();
+    temporary = box.inside("tmp");
+    const socket = join(temporary, "pymp-12345678-listener-12345678");
+    const listen = `net.createServer().listen(process.argv[1], () => process.exit(fs.existsSync(process.argv[1]) ? 0 : 1))`;
+    expect(await box.exec(command(`node -e '${listen}' ${socket}`))).toMatchObject({ code: 0 });
+  }
+  expect(existsSync(temporary)).toBe(false);
+});
+
+test.each(["linux", "darwin"])("a copy made as on %s keeps links and times", async (platform) => {
+  const from = writeFiles(folder(), { "lib/a.py": "a", link: { link: "lib/a.py" } });
+  utimesSync(join(from, "lib/a.py"), 1000, 1000);
+  const to = join(folder(), "copy");
+  await cloneOrCopy(from, to, platform);
+  expect([readlinkSync(join(to, "link")), statSync(join(to, "link")).mtimeMs]).toEqual(["lib/a.py", 1_000_000]);
 });

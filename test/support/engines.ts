@@ -1,7 +1,8 @@
-import { spawn } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { beforeAll } from "vitest";
 import { ENGINES, Engine } from "../../src/execution/sandboxes/containers/engine.ts";
 import { findProgram } from "../../src/system/find-program.ts";
@@ -58,4 +59,14 @@ async function startService() {
     service.kill();
     await ended;
   };
+}
+
+/** Builds a folder's Dockerfile into the test run's store, which both engines use. It pulls nothing. */
+export async function buildImage(name, context) {
+  await podman("build", "--pull-never", "--network=host", "--layers=false", `--tag=${name}`, context);
+}
+
+/** Runs Podman on the test run's store, and returns its standard output. */
+export async function podman(...args) {
+  return (await promisify(execFile)("podman", args, { env: podmanEnvironment() })).stdout;
 }

@@ -59,8 +59,7 @@ export function startJobContainer(engine: Engine, image: string, cache: string):
       client.stdin.end();
       await waitAtMost(2 * CONTAINER_STOP_MS, exited);
       if (client.exitCode === 0) return;
-      await engine.remove(name);
-      client.kill();
+      await engine.remove(name).finally(() => client.kill());
     },
   };
 }

@@ -1,8 +1,9 @@
-import { constants, realpathSync, statfsSync, statSync } from "node:fs";
-import { cp, mkdir, symlink } from "node:fs/promises";
+import { realpathSync, statfsSync, statSync } from "node:fs";
+import { mkdir, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { diskFull } from "../../domain/errors.ts";
+import { cloneOrCopy } from "../../system/copy.ts";
 import { removeLargeTree, type Scratch, scratch } from "../../system/scratch.ts";
 import { environmentFolder, FOLDERS, type Folder } from "./sandbox.ts";
 
@@ -25,9 +26,8 @@ export async function createBoxFolders(
     await requireFreeSpace(root.path);
     for (const [index, environment] of environments.entries()) {
       const path = join(root.path, environmentFolder(index));
-      // Python and Cargo trust compiled files by their times, so those are kept.
-      const options = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true };
-      if (how === "copied") await cp(environment, path, { ...options, mode: constants.COPYFILE_FICLONE });
+      // Python and Cargo trust compiled files by their times, which the copy keeps.
+      if (how === "copied") await cloneOrCopy(environment, path);
       else if (how === "linked") await symlink(environment, path);
       else await mkdir(path);
     }

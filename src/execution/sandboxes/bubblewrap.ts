@@ -1,6 +1,7 @@
-import { readlinkSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
+import { readlinkSync, realpathSync } from "node:fs";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { shellWord } from "../../common/shell-word.ts";
 import { messageOf } from "../../domain/errors.ts";
 import { createBoxFolders, insideBox as inside } from "./box-folders.ts";
 import { type BoxSystem, HOST_SYSTEM, identityFiles, type Layer, mountView, networkView } from "./host-view.ts";
@@ -96,7 +97,10 @@ export function bubblewrap({ program, folder, hidden, overlay, system = HOST_SYS
 }
 
 /** The best bubblewrap sandbox that really works here, or why there is none. */
-export async function probeBubblewrap(options: Omit<BubblewrapOptions, "overlay">): Promise<Sandbox | string> {
+export async function probeBubblewrap(
+  options: Omit<BubblewrapOptions, "overlay">,
+  restrictionFile = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns",
+): Promise<Sandbox | string> {
   await using sample = await createBoxFolders(options.folder);
   let problem = "";
   for (const overlay of [true, false]) {
@@ -111,5 +115,15 @@ export async function probeBubblewrap(options: Omit<BubblewrapOptions, "overlay"
       problem = messageOf(error);
     }
   }
-  return problem;
+  const restriction = await readFile(restrictionFile, "utf8").catch(() => "");
+  const isRestricted = restriction.trim() === "1" && /Permission denied|Operation not permitted/.test(problem);
+  return isRestricted ? `${problem.trim()}. ${appArmorRemedy(options.program)}` : problem;
+}
+
+/** Ubuntu 24.04 and later let a program use user namespaces only if it has a profile that says so. */
+function appArmorRemedy(program: string): string {
+  const profile = `abi <abi/4.0>, profile bwrap "${realpathSync(program)}" flags=(unconfined) { userns, }`;
+  const file = "/etc/apparmor.d/bwrap";
+  const allow = `echo ${shellWord(profile)} | sudo tee ${file} && sudo apparmor_parser --replace ${file}`;
+  return `AppArmor restricts user namespaces here. Allow them for bubblewrap with \`${allow}\`.`;
 }

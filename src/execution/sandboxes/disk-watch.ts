@@ -25,11 +25,14 @@ const WAIT_SECONDS = 30;
 /** Notices when the disk of a box is full, and tells whether the box itself has filled it. */
 export class DiskWatch {
   private readonly root: string;
+  /** The root, and the temporary folder if that is elsewhere. */
+  private readonly folders: string[];
   private readonly openedAt = Date.now();
   private readonly mostFreeSpace: DiskSpace = { bytes: 0, files: 0 };
 
   constructor(box: Box) {
     this.root = dirname(box.host("out"));
+    this.folders = dirname(box.host("tmp")) === this.root ? [this.root] : [this.root, box.host("tmp")];
     this.freeSpace();
   }
 
@@ -99,7 +102,7 @@ export class DiskWatch {
 
   private written(): { path: string; stats: Stats }[] {
     const found: { path: string; stats: Stats }[] = [];
-    const folders = [this.root];
+    const folders = [...this.folders];
     for (const folder of folders) {
       for (const path of entriesOf(folder)) {
         const stats = statsOf(path);

@@ -29,7 +29,9 @@ export interface ShellOptions {
   isReadOnly?: boolean | undefined;
 }
 
-export const SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"];
+/** Homebrew is outside `/usr/local` on Apple's own processors. */
+const HOMEBREW_PATH = process.platform === "darwin" ? ["/opt/homebrew/bin", "/opt/homebrew/sbin"] : [];
+export const SYSTEM_PATH = [...HOMEBREW_PATH, "/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"];
 
 /** A box with a path, variables and limits for its commands. */
 export class Shell implements AsyncDisposable {

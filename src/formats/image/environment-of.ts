@@ -57,6 +57,7 @@ export async function obstacleIn({ environment, key }: Task, blobs: Blobs): Prom
   const { recipe, others, services } = environment;
   if (others) return "spans several projects";
   if (services) return "needs services";
+  if (recipe.image) return "needs the project's own image, which may hold its fix";
   if (recipe.base) return "needs the dependencies of two commits";
   if (recipe.details.tool === "gradle") return "is built by Gradle";
   const { data } = FixKey.safeParse(key);

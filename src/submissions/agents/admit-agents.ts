@@ -15,6 +15,7 @@ import type { Task } from "../../domain/task.ts";
 import type { Kind } from "../../kinds/kind.ts";
 import { graderOf } from "../../pipeline/run/grading.ts";
 import type { Protocol } from "../../settings/protocol.ts";
+import { obstacleInImages } from "./image-obstacle.ts";
 import { type AgentChoice, specifyAgents } from "./specify-agents.ts";
 
 export interface AdmittedAgents {
@@ -44,6 +45,8 @@ export async function admitAgents(
   const sandboxConfig = await sandboxConfigOf(context, origins, benchmarks.some(wantsImages));
   const hasImage = (task: Task) => graderOf(named(kinds, task.kind, "kind"), task, undefined).hasImage?.(task);
   const isInImages = sandboxConfig.hasImages && benchmarks.every(({ tasks }) => tasks.every(hasImage));
+  const usesLocalImages =
+    sandboxConfig.hasImages && !context.queue && benchmarks.some(({ tasks }) => tasks.some(hasImage));
   const agents = new Map([...specs].filter(([, { scaffold }]) => !isControl(scaffold)));
   const withAllDrafters = [...agents.values()].flatMap(withDrafters);
   const hasBudget = options.budget !== undefined;
@@ -61,6 +64,8 @@ export async function admitAgents(
   for (const [agent, spec] of agents) {
     refuseWrongKind(context, agent, spec, kinds);
     for (const part of withDrafters(spec)) obstacles.push(...(await obstaclesIn(checkAgent(context, part, hasBudget))));
+    if (usesLocalImages)
+      obstacles.push(...withDrafters(spec).flatMap((part) => obstacleInImages(context, agent, part) ?? []));
     noteDuplicate(context, agent, spec, agents);
     if (hasBudget) noteUnmetered(context, agent, spec);
   }

@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, realpathSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { shellWord } from "../../../common/shell-word.ts";
 import type { Scratch } from "../../../system/scratch.ts";
 import type { Layer } from "../host-view.ts";
 import { type Box, type Command, type Exit, FOLDERS, type Folder } from "../sandbox.ts";
+import { reportingScript } from "./ending.ts";
 import type { Container, Engine } from "./engine.ts";
 
 export interface ContainerOptions {
@@ -21,6 +22,11 @@ export const CONFINED = [
   "--add-host=workspace:127.0.0.1",
   "--security-opt=no-new-privileges",
   "--pids-limit=4096",
+  // Engines hand the user's proxies to every container, with any password in them.
+  ...["http", "https", "ftp", "all"].flatMap((scheme) => [
+    `--env=${scheme}_proxy=`,
+    `--env=${scheme.toUpperCase()}_PROXY=`,
+  ]),
 ];
 
 /** A folder is covered by an empty one of ours: Podman would fill a tmpfs with what it covers. */
@@ -34,6 +40,9 @@ export function mountsOf(layers: Layer[], root: string) {
   );
 }
 
+/** For the short commands that are our own, whatever limits the user has set. */
+export const CHORE_LIMITS = { seconds: 300, memoryMb: 512, outputMb: 1 };
+
 export interface BoxPlan extends Pick<Container, "image" | "flags"> {
   inside(folder: Folder): string;
   /** Environments beyond the first. */
@@ -42,8 +51,11 @@ export interface BoxPlan extends Pick<Container, "image" | "flags"> {
   mountsFor(command: Command): Promise<Container["mounts"]>;
   /** The command gets the image's variables under its own. */
   inherits?: boolean;
-  /** The checkout is the image's own, and changes to it last for one command. */
-  keepsCheckout?: boolean;
+  /**
+   * The box's folders are copied to this folder for each command, and none is mounted. The checkout is the image's own,
+   * and no change outlasts a command.
+   */
+  copiedTo?: string;
   /** The container has no memory limit. */
   isUnlimited?: boolean;
   /** Shell lines to run after each command, also after one that was stopped. */
@@ -51,30 +63,26 @@ export interface BoxPlan extends Pick<Container, "image" | "flags"> {
 }
 
 /** The container for one command of a box. Variables are passed in a file, since any user can read a command line. */
-export async function containerFor(root: string, plan: BoxPlan, command: Command, name: string): Promise<Container> {
-  const { inside, image, flags, inherits, keepsCheckout, further = [], after = [] } = plan;
+async function containerFor(root: string, plan: BoxPlan, command: Command, name: string): Promise<Container> {
+  const { inside, image, flags, inherits, copiedTo, further = [], after = [] } = plan;
   const variables = Object.entries(command.env).map(([key, value]) => `${key}=${value}`);
   const line = ["env", ...(inherits ? [] : ["-i"]), ...variables, "/bin/sh", "-c", 'exec "$@"', "sh", ...command.argv];
-  const script = [
-    line.map(shellWord).join(" "),
-    "status=$?",
-    `: >${shellWord(join(inside("out"), name))}`,
-    ...after,
-    "exit $status\n",
-  ];
-  await writeFile(join(root, "tools", name), script.join("\n"), { mode: 0o600 });
-  const boxMounts = [...FOLDERS, ...further]
-    .filter((folder) => !(keepsCheckout && folder === "repo"))
-    .map((folder) => ({
-      source: join(root, folder),
-      target: inside(folder),
-      isWritable: folder !== "tools" && !(folder === "repo" && command.isReadOnly),
-    }));
+  const report = join(inside("out"), name);
+  await writeFile(join(root, "tools", name), reportingScript(line.map(shellWord).join(" "), report, after), {
+    mode: 0o600,
+  });
+  const boxMounts = (copiedTo ? [] : [...FOLDERS, ...further]).map((folder) => ({
+    source: join(root, folder),
+    target: inside(folder),
+    isWritable: folder !== "tools" && !(folder === "repo" && command.isReadOnly),
+  }));
   return {
     image,
     flags: command.hasNetwork ? withHostNetwork(flags) : flags,
     workdir: inside("repo"),
     script: join(inside("tools"), name),
+    report,
+    copied: copiedTo ? { source: root, target: copiedTo } : undefined,
     memoryMb: plan.isUnlimited ? undefined : command.limits.memoryMb,
     mounts: [...boxMounts, ...(await plan.mountsFor(command))],
   };
@@ -88,21 +96,28 @@ function withHostNetwork(flags: string[]): string[] {
 /** A box that starts a container for each command, so that nothing outlives one. */
 export function containerBox(engine: Engine, root: Scratch, plan: BoxPlan): Box {
   const host = (folder: Folder) => join(root.path, folder);
-  const run = async (command: Command, isCleanUp = false): Promise<Exit> => {
+  const run = async (command: Command): Promise<Exit> => {
     const name = `.${randomUUID()}`;
-    const hasEnded = () => existsSync(join(host("out"), name));
     try {
-      return await engine.run(await containerFor(root.path, plan, command, name), command, hasEnded);
+      return await engine.run(await containerFor(root.path, plan, command, name), command);
     } finally {
       await rm(join(host("tools"), name), { force: true });
-      if (plan.after && !isCleanUp && !hasEnded())
-        await run({ argv: ["true"], env: {}, limits: { ...command.limits, seconds: 300 } }, true).catch(() => {});
+    }
+  };
+  const exec = async (command: Command): Promise<Exit> => {
+    let exit: Exit | undefined;
+    try {
+      exit = await run(command);
+      return exit;
+    } finally {
+      const wasCutShort = !exit || exit.stopped;
+      if (plan.after && wasCutShort) await run({ argv: ["true"], env: {}, limits: CHORE_LIMITS }).catch(() => {});
     }
   };
   return {
     host,
     inside: plan.inside,
-    exec: (command) => run(command),
+    exec,
     [Symbol.asyncDispose]: () => root[Symbol.asyncDispose](),
   };
 }

@@ -3,10 +3,11 @@ import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { parseJson, valueAt } from "../../../common/json.ts";
 import { lastLine } from "../../../common/lines.ts";
-import { Fault } from "../../../domain/errors.ts";
+import { Fault, messageOf } from "../../../domain/errors.ts";
 import { isAlive } from "../../../system/scratch.ts";
 import type { Command, Exit } from "../sandbox.ts";
 import { supervise } from "../supervise.ts";
+import { type ContainerEnding, endingIn } from "./ending.ts";
 
 export const ENGINES = ["docker", "podman"] as const;
 
@@ -25,12 +26,17 @@ export interface Container {
   workdir: string;
   /** A shell script, by its path inside. */
   script: string;
+  /** The file inside where the script reports its ending. */
+  report: string;
+  /** A folder of this machine to copy in before the start. Unlike a mount, that works wherever the engine runs. */
+  copied?: Pick<Mount, "source" | "target"> | undefined;
   /** Undefined for no limit. */
   memoryMb: number | undefined;
 }
 
 const OWNER = "repotrial.owner";
 const CLIENT_LIMITS = { seconds: 3600, memoryMb: 4096, outputMb: 64 };
+const RATE_LIMIT = /toomanyrequests|too many requests|pull rate limit/i;
 
 /** Docker or Podman, through its command line, which knows the user's contexts, machines and logins. */
 export class Engine {
@@ -67,13 +73,18 @@ export class Engine {
     for (const name of [image, fullName]) if (await this.inspect("image", name)) return name;
     const flags = platform ? [`--platform=${platform}`] : [];
     await this.ask(["pull", "--quiet", ...flags, fullName], { signal }).catch((error: unknown) => {
-      throw error instanceof Fault ? new Fault("no-image", error.message, error) : error;
+      if (!(error instanceof Fault)) throw error;
+      if (!RATE_LIMIT.test(error.log)) throw new Fault("no-image", error.message, error);
+      const [registry] = fullName.split("/");
+      const remedy = `Raise the limit with \`${this.name} login ${registry}\`, or wait, and run the same command again.`;
+      const message = `${registry} refuses ${image}, since its rate limit for pulls is reached. ${remedy}`;
+      throw new Fault("registry-rate-limit", message, { log: error.log, retry: false });
     });
     return fullName;
   }
 
   /** Creates a container. Disposing of the result removes it with all its processes. */
-  async create(container: Container): Promise<{ name: string } & AsyncDisposable> {
+  async create(container: Omit<Container, "report">): Promise<{ name: string } & AsyncDisposable> {
     const { image, flags, mounts, workdir, script, memoryMb } = container;
     const name = `repotrial-${randomUUID()}`;
     const csvField = (text: string) => (/[,"\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
@@ -92,6 +103,8 @@ export class Engine {
       `--label=${OWNER}=${hostname()}:${process.pid}`,
       "--interactive",
       "--pull=never",
+      // Podman would wait ten seconds before it removes a container that still runs.
+      "--stop-timeout=0",
       ...limits,
       "--log-driver=none",
       "--security-opt=label=disable",
@@ -105,20 +118,21 @@ export class Engine {
     return { name, [Symbol.asyncDispose]: () => this.remove(name) };
   }
 
-  /**
-   * `hasEnded` tells whether the script reached its end. That tells a command that failed from a container that broke.
-   */
-  async run(container: Container, command: Omit<Command, "argv" | "env">, hasEnded: () => boolean): Promise<Exit> {
+  /** Runs a container to its end. One that broke is a fault, and no exit status of the command. */
+  async run(container: Container, command: Omit<Command, "argv" | "env">): Promise<Exit> {
+    const { copied, memoryMb } = container;
+    const { signal } = command;
+    signal?.throwIfAborted();
     await using created = await this.create(container);
+    if (copied) await this.ask(["cp", `${copied.source}/.`, `${created.name}:${copied.target}`], { signal });
     // The memory that counts is the container's, which the engine limits.
     const limits = { ...command.limits, memoryMb: CLIENT_LIMITS.memoryMb };
     const exit = await this.supervised(["start", "--attach", "--interactive", created.name], { ...command, limits });
     if (exit.stopped) return exit;
-    // The kernel may kill one process of many, and the script may still end successfully.
-    const isOutOfMemory = valueAt(await this.inspect("container", created.name), "State.OOMKilled") === true;
-    if (isOutOfMemory && container.memoryMb) return { ...exit, stopped: "memory" };
-    if (!isOutOfMemory && hasEnded()) return exit;
-    const why = isOutOfMemory ? "The engine's machine ran out of memory." : lastLine(exit.output);
+    const ending = await this.endingOf(created.name, container);
+    if (ending === "normal") return exit;
+    if (ending === "memory-limit" && memoryMb) return { ...exit, stopped: "memory", killedBy: undefined };
+    const why = ending ? "The engine's machine ran out of memory." : lastLine(exit.output);
     throw new Fault("sandbox-failed", `The container did not run to its end: ${why}`, { log: exit.output });
   }
 
@@ -145,19 +159,38 @@ export class Engine {
 
   /** Removes the containers that a killed repotrial process left behind. */
   async removeOrphans(): Promise<void> {
-    const ids = (await this.ask(["ps", "--all", "--quiet", `--filter=label=${OWNER}`])).split("\n").filter(Boolean);
-    for (const id of ids) {
-      const labels = valueAt(await this.inspect("container", id), "Config.Labels") as
+    const names = await this.ask(["ps", "--all", "--format={{.Names}}", `--filter=label=${OWNER}`]);
+    for (const name of names.split("\n").filter(Boolean)) {
+      const labels = valueAt(await this.inspect("container", name), "Config.Labels") as
         | Record<string, string>
         | undefined;
       const [host, pid] = labels?.[OWNER]?.split(":") ?? [];
-      if (host === hostname() && !isAlive(Number(pid))) await this.remove(id);
+      if (host === hostname() && !isAlive(Number(pid))) await this.remove(name);
     }
   }
 
-  async remove(...names: string[]): Promise<void> {
-    const immediately = this.name === "podman" ? ["--time=0"] : [];
-    await this.ask(["rm", "--force", "--volumes", ...immediately, ...names]).catch(() => {});
+  private async endingOf(name: string, { report }: Container): Promise<ContainerEnding | undefined> {
+    const reported = endingIn(await this.ask(["cp", `${name}:${report}`, "-"]).catch(() => ""));
+    if (reported) return reported;
+    // The kernel may have killed the script itself.
+    return valueAt(await this.inspect("container", name), "State.OOMKilled") === true ? "memory-limit" : undefined;
+  }
+
+  /**
+   * Throws if the container may still be running. One that has stopped only takes space, which is no reason to discard
+   * its result: it gets a warning, and a later command tries again.
+   */
+  async remove(name: string): Promise<void> {
+    try {
+      await this.ask(["rm", "--force", "--volumes", name]);
+    } catch (error) {
+      const isListed = (...flags: string[]) =>
+        this.ask(["ps", "--quiet", `--filter=name=${name}`, ...flags]).then(Boolean, () => true);
+      if (!(await isListed("--all"))) return;
+      const message = `A container is left. Remove it with \`${this.name} rm --force ${name}\`. ${messageOf(error)}`;
+      if (await isListed()) throw new Fault("container-left", message, { retry: false });
+      process.emitWarning(message);
+    }
   }
 
   private supervised(args: string[], command: Omit<Command, "argv" | "env">): Promise<Exit> {

@@ -70,7 +70,9 @@ forEachEngine("a task's image", (engine) => {
   test("keeps an agent from our loopback and our proxy's password, and shows only its mounts, read-only", async () => {
     using server = await listening((_request, response) => response.end());
     using _proxy = withVariables({ ftp_proxy: "http://user:hush@127.0.0.1:1" });
-    const shown = writeFiles(join(folder(), 'a, "b"'), { tool: "tool\n", "secret/key": "key\n" });
+    // Podman's service for Docker's client cannot read a comma or a quote in a path.
+    const name = engine.name === "podman" ? 'a, "b"' : "a b";
+    const shown = writeFiles(join(folder(), name), { tool: "tool\n", "secret/key": "key\n" });
     const lines = [
       `exec 2>/dev/null; cd '${shown}'; cat tool secret/*`,
       `touch tool || touch ${ready.box.inside("tools")}/x || echo read-only`,

@@ -56,10 +56,10 @@ withEngine(
     const search = [
       "git cat-file --batch-all-objects --batch | grep -ac 'a [+] b'",
       "find / -xdev -name .git -not -path '/testbed/*'; grep -rl 'a [+] b' /testbed /work /opt /tmp",
-      "cat built.txt; command -v run-tests; echo >>src/add.js",
+      "cat built.txt; command -v run-tests",
     ];
     const agents = {
-      seeker: { command: search.join("; ") },
+      seeker: { command: `(${search.join("; ")}) > seen.txt` },
       asker: { command: `node -e '${ask}' | sh`, model: "openai/m" },
     };
 
@@ -88,7 +88,11 @@ withEngine(
       const seeker = (await trial.task("set", row.instance_id)).tasks[0].attempts.find(
         ({ agent }) => agent === "seeker",
       );
-      console.log(JSON.stringify(seeker).slice(0, 3000));
+      expect(seeker.submission.match(/^\+[^+].*/gm)).toEqual([
+        "+0",
+        "+built",
+        "+/opt/miniconda3/envs/testbed/bin/run-tests",
+      ]);
     });
 
     test("is refused, before any model is called, to an agent that needs this machine's programs on another processor", async () => {

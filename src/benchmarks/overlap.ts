@@ -1,4 +1,5 @@
 import { count } from "../common/words.ts";
+import { overlapsWith } from "../domain/overlap.ts";
 import { HARD, type Task } from "../domain/task.ts";
 
 /**
@@ -20,11 +21,4 @@ export function overlapNote({ name }: { name: string }, all: Task[], kept: Task[
       ? `${count(joined, "joined task")} whose parts count. --tag hard or --tag source:joined takes joined tasks in their place`
       : `${count(all.length - kept.length, "task")} that a joined task holds`;
   return `Left out of "${name}": ${left}.`;
-}
-
-/** Tells whether a task joins a change that one of `others` holds, or is a part of one of them. */
-export function overlapsWith(others: Task[]): (task: Task) => boolean {
-  const joined = new Set(others.flatMap(({ parts = [] }) => parts));
-  const held = new Set([...joined, ...others.map(({ change }) => change)]);
-  return ({ change, parts }) => (parts ? parts.some((part) => held.has(part)) : joined.has(change));
 }

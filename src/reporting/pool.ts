@@ -1,8 +1,8 @@
-import { overlapsWith } from "../benchmarks/overlap.ts";
 import type { StoredRun } from "../benchmarks/stored-runs.ts";
 import { UserError } from "../domain/errors.ts";
 import { judgeWarning } from "../domain/judge-check.ts";
 import { named } from "../domain/named.ts";
+import { overlapsWith } from "../domain/overlap.ts";
 import { unitsOf } from "../domain/pairs.ts";
 import { runId } from "../domain/run.ts";
 import { setupId } from "../domain/run-record.ts";

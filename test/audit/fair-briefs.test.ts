@@ -6,10 +6,12 @@ import { blocksOf, joinBlocks } from "../../src/kinds/fix/audit/cleaning/blocks.
 import { cleanBrief } from "../../src/kinds/fix/audit/cleaning/clean-brief.ts";
 import { isHousekeeping } from "../../src/kinds/fix/audit/cleaning/housekeeping.ts";
 import { stateRequirements } from "../../src/kinds/fix/audit/requirements/state-requirements.ts";
+import { reviseBrief } from "../../src/kinds/fix/audit/rewrite-brief.ts";
 import { unfairCheck } from "../../src/kinds/fix/audit/unfair.ts";
 import { joinedBrief } from "../../src/kinds/fix/joined/joined-brief.ts";
-import { splitBrief, withNewNames } from "../../src/kinds/fix/new-names.ts";
+import { REQUIREMENTS_HEADING, splitBrief, withNewNames } from "../../src/kinds/fix/new-names.ts";
 import { Repo } from "../support/repo.ts";
+import { opinion } from "../support/screening-model.ts";
 
 /** Gives the tasks that a change from `before` by `fix` and `tests` would make, with any brief. */
 function changeOf(before, fix, tests, lists = {}) {
@@ -41,6 +43,15 @@ function changeOf(before, fix, tests, lists = {}) {
     taskOf,
     cleaned: async (prompt, tags) => (await repaired(cleanBrief, taskOf(prompt, tags))).brief.prompt.trim(),
     stated: (prompt, tags) => repaired(stateRequirements, taskOf(prompt, tags)),
+    revised: async (task, report, asked) => {
+      const structured = async ({ prompt }) => {
+        asked.push(prompt);
+        return { report, ...opinion() };
+      };
+      const asker = { model: { provider: "p", name: "m" }, prompt: "{{failing}}" };
+      const withModel = { ...tools, model: async () => ({ structured }) };
+      return { ...task, ...(await reviseBrief.run(task, withModel, { writer: asker, screener: asker }, [])) };
+    },
     flags: async (task) =>
       [...(await flagsOfBrief(task.brief.prompt, task, tools)), ...(await unfairCheck.run(task, tools)).flags].map(
         ({ name }) => name,
@@ -252,6 +263,26 @@ def test_line(name):
     const { brief } = await change.stated("Keep the settings of an upgrade as they came.\n");
     expect(splitBrief(brief.prompt).names).toContain('```\nassert parsed.settings == b"abcd"\n```');
     expect(brief.prompt).not.toContain("last");
+  });
+
+  test("a model's report gets no pasted assertion, but does get a message that it omits", async () => {
+    const tests = (value) => `def test_settings():\n    assert parse("abcd").settings == ${value}\n`;
+    const change = changeOf(
+      { "a.py": "X = 1\n", "test_a.py": tests('"abcd"') },
+      { "a.py": 'X = "these settings are not valid"\n' },
+      { "test_a.py": `${tests('b"abcd"')}    assert "these settings are not valid" in parse("").error\n` },
+    );
+    const pasted = await change.stated("Keep the settings of an upgrade as they came.\n");
+    expect(pasted.brief.prompt).toContain("test_settings");
+    const report = "The parsed settings of an upgrade must be bytes, and empty ones an error.";
+    const asked = [];
+    const task = await change.revised(pasted, report, asked);
+    expect(task.brief.prompt).toBe(
+      `${report}\n${REQUIREMENTS_HEADING}- A message or an output must have the words "these settings are not valid".\n`,
+    );
+    expect((await change.stated(`${report}\n`, task.tags)).brief).toEqual(task.brief);
+    expect(await change.flags(task)).toEqual([]);
+    expect(asked).toEqual(Array(2).fill(expect.stringMatching(/not count if it is skipped.*another runner/)));
   });
 
   test("a value that changes with its test's input is no requirement, and neither is an old decorator", async () => {

@@ -169,6 +169,60 @@ class Box(Base):
     expect(await linesOf(await change({ "src/a.ts": "" }, after))).toEqual([]);
   });
 
+  test("Go: a word in a comment, a variable, a string, a test's own struct or another package uses no name", async () => {
+    const source = `package a
+type updater struct {
+	mu int
+	running bool
+	idle bool
+	size int
+	last string
+	next int
+}
+type queue struct {
+	name string
+}
+func newUpdater() *updater { return nil }
+func pending() {}
+func limit() int { return 1 }
+`;
+    const tests = `package a
+func TestIt(t *testing.T) {
+	var mu sync.Mutex
+	// It may still be running.
+	mu.Lock()
+	pending := struct{ name string }{name: "idle"}
+	limit := limit()
+	check(pending.name, limit, newUpdater().last, updater{size: 1})
+}
+`;
+    const after = { "a/a.go": source, "a/a_test.go": tests, "b/b_test.go": "package b\nvar x = y.next\n" };
+    expect(await linesOf(await change({ "a/a.go": "package a\n" }, after))).toEqual([
+      "a/a.go: type updater struct",
+      "a/a.go, in updater: size int",
+      "a/a.go, in updater: last string",
+      "a/a.go: func newUpdater() *updater",
+      "a/a.go: func limit() int",
+    ]);
+  });
+
+  test("Python: a variable or a docstring uses no member, and an override, a patch or an interpolation does", async () => {
+    const members = ["count", "state", "hook", "patched", "shown"].map((name) => `    ${name} = 1\n`).join("");
+    const tests = `def test_it(box):
+    """Checks box.state
+    at length."""
+    count = 1
+    class Mine(Box):
+        def hook(self): pass
+    patch("m.Box.patched", count, f"it is {box.shown}")
+`;
+    const code = await change(
+      { "m.py": "class Box: pass\n" },
+      { "m.py": `class Box:\n${members}`, "test_m.py": tests },
+    );
+    expect(await linesOf(code)).toEqual(["m.py, in Box: hook", "m.py, in Box: patched", "m.py, in Box: shown"]);
+  });
+
   test("a fix that adds no name lists none", async () => {
     const after = { "m.py": "def f(a):\n    result = a\n    return result\n", "tests/test_m.py": "result = f(1)\n" };
     expect(await linesOf(await change({ "m.py": "def f(a):\n    return 0\n" }, after))).toEqual([]);

@@ -2,7 +2,8 @@ import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
 import { withoutOverlap } from "../../src/benchmarks/overlap.ts";
 import { leftOutNote } from "../../src/cli/print/screening.ts";
-import { isLarge } from "../../src/kinds/fix/hard.ts";
+import { isLarge, sizeCheck } from "../../src/kinds/fix/hard.ts";
+import { hasEnoughTasks, selectTasks } from "../../src/pipeline/build/select-tasks.ts";
 import { parseDiff } from "../../src/repository/diffs/parse-diff.ts";
 import { readFootprints } from "../../src/repository/history/footprints.ts";
 import { readHistory } from "../../src/repository/history/read-history.ts";
@@ -108,6 +109,51 @@ test("a change is large only if it writes much product code in several files, wi
   expect(isLarge(file("a.py", 500), tests)).toBe(false);
   expect(isLarge([...file("a.py", 100), ...file("b.py", 5), ...file("docs/c.py", 500)], tests)).toBe(false);
   expect(isLarge([...two, ...file("moved.py", 100, "-")], tests)).toBe(false);
+});
+
+describe("a large fix is not hard if it is a sweep", () => {
+  const plain = (at) => `def step${at}(a, b):\n    return a.size + helper(b, ${at}, 'x')`;
+  test.each([
+    [
+      "types",
+      (at) => `def step${at}(\n    a: Box, b: int\n) -> int:\n    return cast(int, a.size + helper(b, ${at}, 'x'))`,
+      [],
+    ],
+    ["style", (at) => `def step${at}( a,b ):\n    return a.size + helper(\n        b, ${at}, "x"\n    )`, []],
+    ["names", (at) => `def stage${at}(box, n):\n    return box.length + assist(n, ${at}, 'y')`, []],
+    [
+      "logic",
+      (at) => `def step${at}(a, b):\n    if b > ${at}:\n        raise Full(a)\n    return a.size * b`,
+      ["hard"],
+    ],
+  ])("%s", async (_name, changed, tags) => {
+    const files = (step) => ({ "a.py": text(...numbered(60, step)), "b.py": text(...numbered(60, step)) });
+    const repo = new Repo();
+    const base = repo.commit("Start", files(plain));
+    const patches = {
+      patch: repo.patch(base, files(changed)),
+      testPatch: repo.patch(base, { "test_a.py": text(...numbered(100, (at) => `assert step${at}`)) }),
+    };
+    expect(isLarge(parseDiff(patches.patch), parseDiff(patches.testPatch))).toBe(true);
+    const key = { patch: "patch", testPatch: "testPatch", failToPass: ["a", "b", "c"] };
+    const tools = { repository: repo.repository, blobs: { get: async (name) => Buffer.from(patches[name]) } };
+    expect((await sizeCheck.run({ base, key }, tools)).tags).toEqual(tags);
+  });
+});
+
+test("a joined task and its parts take one place under a limit", () => {
+  const tasks = [
+    { change: "b", parts: ["a", "b"] },
+    { change: "b" },
+    { change: "a" },
+    { change: "c" },
+    { change: "d" },
+  ];
+  const proofs = tasks.map((task) => ({ task }));
+  const kind = { select: (proved) => ({ tasks: proved, dropped: [] }) };
+  const plan = { limit: 2, found: tasks, candidates: tasks };
+  expect(hasEnoughTasks(kind, plan, proofs.slice(0, 3))).toBe(false);
+  expect(selectTasks(kind, plan, proofs).tasks).toEqual(tasks.slice(0, 4));
 });
 
 test("no choice of tasks holds a joined task beside one of its parts, and the default loses no single task", () => {

@@ -42,7 +42,7 @@ const WRITING_A_TEST = { ...NO_TOKENS, calls: INTERNAL_TASK_STEPS, input: 200_00
 /** Resolve a described problem so that hidden tests pass, after SWE-bench. */
 export const fix: Kind<FixCandidate, FixKey, FixSubmission> = {
   name: "fix",
-  version: 6,
+  version: 7,
   metrics: METRICS,
   schemas: { candidate: FixCandidate, key: FixKey, submission: FixSubmission },
   sources: [

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { moduleIn } from "../../execution/ecosystems/rust/modules.ts";
 import type { Definition } from "../../repository/code/definition.ts";
 import { definitionsOf, memberNames } from "../../repository/code/definitions.ts";
@@ -6,6 +7,7 @@ import { surfaceOf } from "../../repository/code/rust-imports.ts";
 import { splitFile } from "../../repository/history/inline-tests.ts";
 import type { Repository } from "../../repository/repository.ts";
 import type { Tree } from "../../repository/trees/tree.ts";
+import { type UsedNames, usedNames } from "./used-names.ts";
 
 export interface ChangedCode {
   repository: Repository;
@@ -39,10 +41,10 @@ export async function newNames({
   const sourceIn = async (tree: Tree, path: string) => splitFile(path, await tree.text(path)).source;
   const testsIn = async (tree: Tree, path: string) =>
     splitFile(path, await tree.text(path)).tests || (source.includes(path) ? "" : tree.text(path));
-  const newLines = await Promise.all(
-    tests.map(async (path) => addedLines(await testsIn(base, path), await testsIn(fixed, path))),
+  const uses = await Promise.all(
+    tests.map(async (path) => usedNames(path, await testsIn(base, path), await testsIn(fixed, path))),
   );
-  const used = new Set(withoutProse(newLines.join("\n")).match(/[\w$]+/g));
+  const used = new Set(uses.flatMap(({ members, bare, quoted }) => [...members, ...bare, ...quoted]));
   const testText = (await Promise.all(tests.map((path) => testsIn(fixed, path)))).join("\n");
   const mentioned = new Set(testText.match(/[\w$]+/g));
 
@@ -53,10 +55,19 @@ export async function newNames({
     const old = parametersByName(await definitionsOf(path, before));
     const current = (await definitionsOf(path, text)).filter((definition) => isReachable(definition, path, text));
     const isNew = (definition: Definition) => !old.has(qualifiedName(definition));
+    const isInReach = (type: string) =>
+      mentioned.has(type) ||
+      current.some(({ name, signature }) => mentioned.has(name) && signature.split(/\W+/).includes(type));
+    // A field that a test declares too is its own, unless it can get hold of the fix's type.
+    const isUsed = (definition: Definition) =>
+      uses
+        .filter(({ ownFields }) => !ownFields.has(definition.name) || !definition.owner || isInReach(definition.owner))
+        .some((test) => refersTo(test, definition, path));
     const needed = current.filter((definition) => {
       const { name, owner, parameters } = definition;
       const called = CONSTRUCTOR.test(name) ? (owner.split(".").at(-1) ?? "") : name;
-      if (isNew(definition)) return used.has(called) && !(CONSTRUCTOR.test(name) && parameters.length === 0);
+      if (isNew(definition))
+        return CONSTRUCTOR.test(name) ? used.has(called) && parameters.length > 0 : isUsed(definition);
       const known = old.get(qualifiedName(definition)) ?? [];
       // Options are often passed through a wrapper, so a new keyword counts whatever is called with it.
       const isPassed = (parameter: string) =>
@@ -138,9 +149,15 @@ async function newExports(fixed: Tree, path: string, before: string, used: Set<s
   return lines.map((line) => ({ line: `${path}: ${line}`, names: [] }));
 }
 
-/** Removes titles and messages. A string that is only a name stays, since tests patch and look up by name. */
-function withoutProse(code: string): string {
-  return code.replace(/(["'])(?:\\.|(?!\1).)*\1/g, (string) => (string.includes(" ") ? "" : string));
+/** Whether a test file uses a name in a role in which it can stand for this definition. */
+function refersTo(test: UsedNames, { name, owner }: Definition, path: string): boolean {
+  // In Go and Python, a member's name never stands on its own.
+  const mayBeBare = owner === "" || !/\.(go|pyi?)$/.test(path);
+  const isInCode = test.members.has(name) || (mayBeBare && test.bare.has(name));
+  const isPrivateToPackage = path.endsWith(".go") && !/^\p{Lu}/u.test(name);
+  if (isPrivateToPackage)
+    return isInCode && test.path.endsWith(".go") && posix.dirname(test.path) === posix.dirname(path);
+  return isInCode || test.quoted.has(name);
 }
 
 const EXPORT_LIST = /\bexport\s*(type\s*)?\{[^}]*\}/.source;
@@ -168,14 +185,6 @@ function parametersByName(definitions: Definition[]): Map<string, string[]> {
     parameters.set(name, [...new Set([...known, ...definition.parameters])]);
   }
   return parameters;
-}
-
-function addedLines(before: string, after: string): string {
-  const old = new Set(before.split("\n"));
-  return after
-    .split("\n")
-    .filter((line) => !old.has(line))
-    .join("\n");
 }
 
 const HEADING = "\nThe tests use these names and signatures, which do not exist yet:\n\n";

@@ -1,5 +1,6 @@
 import { groupBy } from "../../common/grouping.ts";
 import type { Dropped } from "../../domain/dropped.ts";
+import { takingPlaces } from "../../domain/overlap.ts";
 import type { Task } from "../../domain/task.ts";
 import type { BuildingKind, Loss } from "../../kinds/building.ts";
 import type { Source } from "../../kinds/source.ts";
@@ -37,12 +38,12 @@ export async function executeBuild(
 ): Promise<BuildOutcome> {
   for (let round = plan; ; ) {
     const outcome = await proveAndRecover(pipeline, kind, round, source);
-    const { tasks, leftOut, isBudgetSpent } = await screen(outcome.tasks);
+    const { tasks, counting, isBudgetSpent } = await screen(outcome.tasks);
     if (isBudgetSpent) return { ...outcome, tasks, isBudgetSpent, needsOlderChanges: false };
-    const limit = plan.limit + leftOut;
-    const mayGiveMore = tasks.length >= round.limit && !outcome.isBudgetSpent;
-    if (!mayGiveMore || tasks.length >= limit) return { ...outcome, tasks };
-    round = { ...plan, limit, retry: false };
+    const places = takingPlaces(tasks).length;
+    const mayGiveMore = places >= round.limit && !outcome.isBudgetSpent;
+    if (!mayGiveMore || counting >= plan.limit) return { ...outcome, tasks };
+    round = { ...plan, limit: places + plan.limit - counting, retry: false };
   }
 }
 
@@ -79,7 +80,7 @@ async function proveAndRecover(
   }
 
   isBudgetSpent ||= ranOutOfBudget(selection);
-  const hasTooFewTasks = selection.tasks.length < plan.limit;
+  const hasTooFewTasks = takingPlaces(selection.tasks).length < plan.limit;
   const needsOlderChanges = hasTooFewTasks && plan.hasOlderChanges && !plan.isFull && !isBudgetSpent;
   return { ...selection, repairs, isBudgetSpent, needsOlderChanges };
 }

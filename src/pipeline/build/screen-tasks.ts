@@ -1,4 +1,5 @@
 import type { AuditStatus } from "../../domain/audit-status.ts";
+import { takingPlaces } from "../../domain/overlap.ts";
 import { isRepairedByOther } from "../../domain/repair.ts";
 import type { Task } from "../../domain/task.ts";
 import type { Screener } from "../audit/screener.ts";
@@ -16,8 +17,8 @@ export interface EarlierWork {
 
 export interface Screened {
   tasks: Task[];
-  /** How many of them do not count. */
-  leftOut: number;
+  /** How many of them can count in one score. */
+  counting: number;
   isBudgetSpent: boolean;
 }
 
@@ -43,9 +44,8 @@ export async function screenTasks(
 
   earlier.keepFlags(tasks);
   await screener.check(tasks, "Checking tasks");
-  const statuses = [...earlier.statuses(tasks).values()];
-  const leftOut = statuses.filter((status) => status.leftOut.length > 0).length;
-  return { tasks, leftOut, isBudgetSpent: screener.isBudgetSpent };
+  const admitted = [...earlier.statuses(tasks)].flatMap(([task, { leftOut }]) => (leftOut.length === 0 ? task : []));
+  return { tasks, counting: takingPlaces(admitted).length, isBudgetSpent: screener.isBudgetSpent };
 }
 
 function repairCount({ repaired }: Task): number {

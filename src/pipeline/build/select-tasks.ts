@@ -1,4 +1,5 @@
 import type { Dropped } from "../../domain/dropped.ts";
+import { takingPlaces } from "../../domain/overlap.ts";
 import { firstTasks } from "../../domain/pairs.ts";
 import type { Task } from "../../domain/task.ts";
 import type { BuildingKind } from "../../kinds/building.ts";
@@ -30,13 +31,15 @@ export function selectTasks(kind: BuildingKind, plan: BuildPlan, proofs: ProofRe
   const positions = new Map(reached.map(({ change }, index) => [change, index]));
   dropped.sort((a, b) => (positions.get(a.change) ?? 0) - (positions.get(b.change) ?? 0));
 
-  return { tasks: firstTasks(selected.tasks, plan.limit), dropped };
+  const firstBeyond = takingPlaces(selected.tasks)[plan.limit];
+  const tasks = firstBeyond ? firstTasks(selected.tasks, selected.tasks.indexOf(firstBeyond)) : selected.tasks;
+  return { tasks, dropped };
 }
 
 /** Whether the proofs meet the plan's limit, even after the kind has dropped duplicates. */
 export function hasEnoughTasks(kind: BuildingKind, { limit }: BuildPlan, proofs: ProofResult[]): boolean {
   const tasks = tasksIn(proofs);
-  return tasks.length >= limit && kind.select(tasks, false).tasks.length >= limit;
+  return tasks.length >= limit && takingPlaces(kind.select(tasks, false).tasks).length >= limit;
 }
 
 function tasksIn(proofs: ProofResult[]): Task[] {

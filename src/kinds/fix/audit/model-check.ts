@@ -7,14 +7,12 @@ import { fill, promptOf, quoted } from "../../../settings/prompts.ts";
 import type { AuditCheck } from "../../auditing.ts";
 import type { Tools } from "../../tools.ts";
 import type { FixKey, FixSubmission } from "../key.ts";
-import { describesChange } from "./origin.ts";
+import { describesChange, MODEL_REWRITTEN } from "./origin.ts";
 import { showTask } from "./show-task.ts";
 import { survivorsOf } from "./weak.ts";
 
 /** A guess at the characters in a prompt that shows a task, for dry runs. */
 export const LIKELY_PROMPT_LENGTH = 20_000;
-
-export const MODEL_REWRITTEN = "brief:model-rewritten";
 
 const Finding = z.object({ reason: z.string(), holds: z.boolean() });
 const Opinion = z.object({

@@ -1,5 +1,7 @@
 import type { Task } from "../../../domain/task.ts";
 
+export const MODEL_REWRITTEN = "brief:model-rewritten";
+
 export function isImported({ change, base }: Task): boolean {
   return change === base;
 }

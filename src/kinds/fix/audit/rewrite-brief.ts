@@ -8,15 +8,12 @@ import { fill, promptOf, quoted } from "../../../settings/prompts.ts";
 import type { TaskRepair } from "../../auditing.ts";
 import type { Tools } from "../../tools.ts";
 import type { FixKey, FixSubmission } from "../key.ts";
-import { splitBrief } from "../new-names.ts";
+import { splitBrief, withoutRequirements } from "../new-names.ts";
 import { flagsOfBrief } from "./brief.ts";
-import {
-  isWrittenAfterFix,
-  LIKELY_PROMPT_LENGTH,
-  MODEL_REWRITTEN,
-  type ModelPrompt,
-  screenTask,
-} from "./model-check.ts";
+import { isWrittenAfterFix, LIKELY_PROMPT_LENGTH, type ModelPrompt, screenTask } from "./model-check.ts";
+import { MODEL_REWRITTEN } from "./origin.ts";
+import { requirementsOf } from "./requirements/requirements.ts";
+import { tagsAfterStating, withRequirements } from "./requirements/state-requirements.ts";
 import { showTask } from "./show-task.ts";
 import { unfairCheck } from "./unfair.ts";
 
@@ -26,7 +23,7 @@ const Report = z.object({ report: z.string() });
 /** Turns a description that was made from the change into the report or request that could have come before it. */
 export const rewriteBrief: TaskRepair<FixKey, FixSubmission, ModelPrompt> = {
   name: "rewrite",
-  version: 1,
+  version: 2,
   needs: ["model"],
   fixes: ["thin", "leaky", "model:leaky"],
   isFor: (task) => isWrittenAfterFix(task) && !task.tags.includes(MODEL_REWRITTEN),
@@ -44,7 +41,7 @@ export const rewriteBrief: TaskRepair<FixKey, FixSubmission, ModelPrompt> = {
 /** Rewrites a brief that a check has flagged. The new one is kept only if the same checks pass it. */
 export const reviseBrief: TaskRepair<FixKey, FixSubmission, { writer: ModelPrompt; screener: ModelPrompt }> = {
   name: "revise",
-  version: 1,
+  version: 2,
   needs: ["model"],
   fixes: [
     "thin",
@@ -80,7 +77,7 @@ export const reviseBrief: TaskRepair<FixKey, FixSubmission, { writer: ModelPromp
 
 const asProblem = ({ name, evidence }: Flag) => `${name.replace("model:", "")}: ${evidence}`;
 
-/** Asks for a report until one meets no objection. The list of what the tests need stays at its end. */
+/** Asks for a report until one meets no objection. The new names stay at its end, and the requirements that it omits. */
 async function writeReport(
   task: Task<FixKey>,
   tools: Tools,
@@ -90,16 +87,19 @@ async function writeReport(
 ): Promise<Pick<Repair, "brief" | "tags"> | null> {
   const model = await tools.model(writer.model);
   const values = { brief: quoted("brief", task.brief.prompt), ...(await showTask(task, tools)) };
-  const { names } = splitBrief(task.brief.prompt);
+  const { names } = splitBrief(withoutRequirements(task.brief.prompt));
+  const tags = [...task.tags, MODEL_REWRITTEN];
+  const requirements = await requirementsOf({ ...task, tags }, tools);
   const problems = [...firstProblems];
   for (let tries = 0; tries < TRIES; tries++) {
     const prompt = fill(writer.prompt, { ...values, problems: quoted("problems", problems.join("\n")) });
     const { report } = await model.structured({ prompt }, Report);
     // The model may have copied the list after all.
     const text = splitBrief(report).text.trim();
-    const brief = { prompt: `${text}\n${names}` };
-    const objections = await objectTo({ ...task, brief });
-    if (objections.length === 0) return { brief, tags: [...task.tags, MODEL_REWRITTEN] };
+    const whole = withRequirements(`${text}\n${names}`, requirements);
+    const draft = { brief: { prompt: whole.text }, tags: tagsAfterStating(tags, whole.stated) };
+    const objections = await objectTo({ ...task, ...draft });
+    if (objections.length === 0) return draft;
     problems.push(`This report was refused:\n${text}`, ...objections.map(asProblem));
   }
   return null;

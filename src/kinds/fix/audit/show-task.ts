@@ -20,11 +20,19 @@ const FIX_ROOM: Room = { most: 60_000, wide: 16_000, data: 3000 };
 const TESTS_ROOM: Room = { most: 120_000, wide: 12_000, data: 12_000 };
 const WIDER_CONTEXTS = [30, 12];
 const LIST_ROOM = 8000;
+const WHAT_ELSE_COUNTS =
+  "Any other test counts only if it runs together with those that must pass, and already passes on the old code. " +
+  "So a test does not count if it is skipped or expected to fail, or if another runner runs it, as with " +
+  "browser tests, type tests or tests in another language.";
 
 /** The fix, the tests and the list of tests that count, each quoted for a prompt. */
 export async function showTask(task: Task<FixKey>, tools: Tools) {
   const { fix, tests } = await diffsOf(task, tools);
-  return { fix: quoted("fix", fix), tests: quoted("tests", tests), failing: quoted("failing", listTests(task.key)) };
+  return {
+    fix: quoted("fix", fix),
+    tests: quoted("tests", tests),
+    failing: `${quoted("failing", listTests(task.key))}\n\n${WHAT_ELSE_COUNTS}`,
+  };
 }
 
 /** Without the task's commit, the patches are shown as they are stored. */
@@ -78,5 +86,8 @@ function listTests(key: FixKey): string {
   const list = (heading: string, ids: string[]) =>
     ids.length > 0 ? cutAtLine(`${heading}\n${ids.join("\n")}\n`, LIST_ROOM) : "";
   const leftOut = ProvedKey.shape.leftOut.parse(key.leftOut).map(({ id }) => id);
-  return list("These fail on the old code, and must pass:", key.failToPass) + list("These do not count:", leftOut);
+  return [
+    list("These fail on the old code, and must pass:", key.failToPass),
+    list("These do not count:", leftOut),
+  ].join("");
 }

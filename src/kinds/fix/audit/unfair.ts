@@ -9,7 +9,7 @@ export { requirementsOf };
 
 export const unfairCheck: AuditCheck<FixKey, FixSubmission> = {
   name: "unfair",
-  version: 2,
+  version: 3,
   needs: "repository",
   async run(task, tools) {
     return { flags: flagged("unfair", omittedRequirements(await requirementsOf(task, tools), task.brief.prompt)) };

@@ -10,6 +10,7 @@ import type { Tools } from "../../../tools.ts";
 import type { FixKey } from "../../key.ts";
 import { newNames } from "../../new-names.ts";
 import { namesIn } from "../cleaning/how.ts";
+import { MODEL_REWRITTEN } from "../origin.ts";
 import { type ChangedFile, changedFiles, treesOf } from "../read-fix.ts";
 import { changedDefinitions } from "./changed-definitions.ts";
 import { holds, overlaps, type Span } from "./literals.ts";
@@ -94,15 +95,6 @@ export async function readRequirements(
   const testLines = tests.flatMap(({ edits }) => edits.flatMap(({ added }) => added)).join("\n");
   const files = source.filter(({ path, isNew }) => isNew && isNamedIn(testLines, path)).map(({ path }) => path);
 
-  const oldFiles = [...source, ...tests].map(({ before }) => plainWords(before.text.replace(STRING_CONTINUATION, "")));
-  const fixStrings = source.flatMap((file) => addedStrings(file));
-  const testStrings = tests.flatMap((file) => addedStrings(file, (line) => countsAt(file, line)));
-  const texts: string[] = [];
-  for (const text of sharedTexts(fixStrings, testStrings).slice(0, MAX_TEXTS)) {
-    const isOld = oldFiles.some((words) => words.includes(plainWords(text))) || (await isInBase(text));
-    if (!isOld) texts.push(text);
-  }
-
   const choices = await choicesOf(source);
   const oldWords = new Set(source.flatMap(({ before }) => wordsOf(before.text)));
   const values = testFiles.flatMap((versions) =>
@@ -112,13 +104,27 @@ export async function readRequirements(
       return [{ type: "value", text: expectation.code, expectation, causes, versions }];
     }),
   );
+  const results = testFiles.flatMap(resultsOf).filter(({ expectation }) => counts(expectation.test));
+
+  const oldFiles = [...source, ...tests].map(({ before }) => plainWords(before.text.replace(STRING_CONTINUATION, "")));
+  const fixStrings = source.flatMap((file) => addedStrings(file));
+  const testStrings = tests.flatMap((file) => addedStrings(file, (line) => countsAt(file, line)));
+  // A model states values as rules in its own words, so only its screen can tell whether they are covered.
+  // Of those values, a rule can still find the fix's messages.
+  const isRewritten = task.tags.includes(MODEL_REWRITTEN);
+  if (isRewritten) testStrings.push(...values.flatMap(({ expectation }) => expectation.strings));
+  const texts: string[] = [];
+  for (const text of sharedTexts(fixStrings, testStrings).slice(0, MAX_TEXTS)) {
+    const isOld = oldFiles.some((words) => words.includes(plainWords(text))) || (await isInBase(text));
+    if (!isOld) texts.push(text);
+  }
+
   const changed = await changedDefinitions(source);
   const requirements = [
     ...names.filter((name) => !known.has(name)).map((text): TestRequirement => ({ type: "name", text })),
     ...files.map((text): TestRequirement => ({ type: "file", text })),
     ...texts.map((text): TestRequirement => ({ type: "text", text })),
-    ...values,
-    ...testFiles.flatMap(resultsOf).filter(({ expectation }) => counts(expectation.test)),
+    ...(isRewritten ? [] : [...values, ...results]),
     ...testFiles.flatMap((versions) => subjectsOf(versions, changed)).filter(({ test }) => mustPass.has(test)),
   ];
   return { requirements, testFiles };

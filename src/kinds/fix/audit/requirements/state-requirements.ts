@@ -25,7 +25,7 @@ const MAX_EXAMPLES_LINES = 80;
 /** Makes a task fair: the brief states what the tests need, and a test whose needs cannot be stated is left out. */
 export const stateRequirements: TaskRepair<FixKey, FixSubmission> = {
   name: "requirements",
-  version: 1,
+  version: 2,
   fixes: ["unfair"],
   isFor: (task) => !isImported(task),
 
@@ -39,12 +39,8 @@ export const stateRequirements: TaskRepair<FixKey, FixSubmission> = {
     const { text, stated } = withRequirements(fewer?.prompt ?? prompt, requirements);
     if (!fewer && stated === 0) return null;
 
-    const tags = [...task.tags];
-    const notes: string[] = [];
-    if (stated > 0) {
-      tags.push(STATES_REQUIREMENTS);
-      notes.push(`The brief states ${count(stated, "requirement")} of the tests.`);
-    }
+    const tags = tagsAfterStating(task.tags, stated);
+    const notes = stated > 0 ? [`The brief states ${count(stated, "requirement")} of the tests.`] : [];
     if (fewer) {
       tags.push(LEAVES_OUT_TESTS);
       notes.push(`Left out, since the brief does not ask for what they need: ${listSome(fewer.names)}.`);
@@ -53,8 +49,13 @@ export const stateRequirements: TaskRepair<FixKey, FixSubmission> = {
   },
 };
 
+export function tagsAfterStating(tags: string[], stated: number): string[] {
+  const others = tags.filter((tag) => tag !== STATES_REQUIREMENTS);
+  return stated > 0 ? [...others, STATES_REQUIREMENTS] : others;
+}
+
 /** Adds what the brief omits. `unstated` are the tests whose values could not be shown. */
-function withRequirements(
+export function withRequirements(
   prompt: string,
   requirements: TestRequirement[],
 ): { text: string; stated: number; unstated: TestBlock[] } {

@@ -1,10 +1,10 @@
 import type { Context } from "../context/context.ts";
-import type { Flag } from "../domain/audit.ts";
+import { DECAYED, type Flag } from "../domain/audit.ts";
 import { asProved } from "../domain/repair.ts";
 import { hashOfTask, type Task } from "../domain/task.ts";
 import type { AuditCheck } from "../kinds/auditing.ts";
 import type { Kind } from "../kinds/kind.ts";
-import { among, planChecks } from "../pipeline/audit/plan.ts";
+import { among, isInBuild, planChecks } from "../pipeline/audit/plan.ts";
 import { fingerprintOf } from "./curation/fingerprint.ts";
 
 /**
@@ -25,7 +25,7 @@ export function keepFlags({ store }: Context, kind: Kind, earlier: Task[], tasks
     const before = earlierById.get(task.id);
     if (!before || hashOfTask(before) === hashOfTask(task)) continue;
     for (const check of kind.checks ?? []) {
-      if (check.needs !== "model" && !check.lasting) continue;
+      if (check.needs !== "model" && isInBuild(check)) continue;
       const current = resultOf(check.name, task);
       if (!current || current.audit) continue;
       const raised = resultOf(check.name, before)?.audit?.flags ?? [];
@@ -35,13 +35,18 @@ export function keepFlags({ store }: Context, kind: Kind, earlier: Task[], tasks
   }
 }
 
-/** A model's flag holds for the same change and brief. One that a check can miss by chance holds for the same proof. */
+/**
+ * A model's flag holds for the same change and brief. One that tells how the tests ran holds for the same proof. Any
+ * other holds for the same change, until an audit makes its check again.
+ */
 function stillHolds(kind: Kind, check: AuditCheck, { name }: Flag, before: Task, task: Task): boolean {
   const newRepairs = repairsOf(task).filter((repair) => !repairsOf(before).includes(repair));
   if (among(kind.repairs, newRepairs).some(({ fixes }) => fixes.includes(name))) return false;
   if (check.needs === "model")
     return before.brief.prompt === task.brief.prompt && fingerprintOf(kind, before) === fingerprintOf(kind, task);
-  return (check.lasting ?? []).includes(name) && hashOfTask(asProved(before)) === hashOfTask(asProved(task));
+  if (name === DECAYED || check.lasting?.includes(name))
+    return hashOfTask(asProved(before)) === hashOfTask(asProved(task));
+  return fingerprintOf(kind, before) === fingerprintOf(kind, { ...asProved(task), brief: asProved(before).brief });
 }
 
 function repairsOf({ repaired }: Task): string[] {

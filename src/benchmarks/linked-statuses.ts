@@ -1,12 +1,13 @@
 import { groupBy } from "../common/grouping.ts";
-import type { AuditStatus } from "../domain/audit-status.ts";
+import { type AuditStatus, REJECTED } from "../domain/audit-status.ts";
 import type { Task } from "../domain/task.ts";
 
 const WITH_ANOTHER = "partner-left-out";
 
 /**
  * Leaves out the other member of a pair with a task that is left out, and then each task that is only there to balance
- * one of those. A person who accepts a task that only balances another keeps it in.
+ * one of those. A joined task is rejected with any of its parts. A person who accepts a joined task, or one that only
+ * balances another, keeps it in.
  */
 export function withLinkedStatuses(statuses: Map<Task, AuditStatus>): Map<Task, AuditStatus> {
   const linked = new Map(statuses);
@@ -25,5 +26,15 @@ export function withLinkedStatuses(statuses: Map<Task, AuditStatus>): Map<Task, 
   for (const task of tasks) if (task.pair) follow(task, byPair.get(task.pair) ?? []);
   for (const [task, { decision }] of statuses)
     if (task.partnerOf && decision !== "accept") follow(task, byChange.get(task.partnerOf) ?? []);
+  for (const [task, status] of statuses) {
+    const parts = (task.parts ?? []).flatMap((change) => byChange.get(change) ?? []);
+    const rejected = parts.find((part) => !part.parts && statuses.get(part)?.decision === "reject");
+    if (rejected && status.decision !== "accept") linked.set(task, rejectedWith(rejected, status));
+  }
   return linked;
+}
+
+function rejectedWith(part: Task, status: AuditStatus): AuditStatus {
+  const flag = { name: REJECTED, evidence: `It holds ${part.id}, which was rejected.`, model: null };
+  return { ...status, verified: false, flaws: [REJECTED], leftOut: [REJECTED], evidence: [...status.evidence, flag] };
 }

@@ -10,6 +10,9 @@ export const Flag = z.object({
 });
 export type Flag = z.infer<typeof Flag>;
 
+/** The flag of a task that no longer runs as it did when it was built. */
+export const DECAYED = "decayed";
+
 /** The result of one check on one task. */
 export const Audit = z.object({
   flags: z.array(Flag),

@@ -82,3 +82,17 @@ test("a flaky task stays flagged when tests are added, but not after another pro
   expect(it.reasonsAgainst(withAddedTest(proved))).toEqual(["flaky"]);
   expect(it.reasonsAgainst(reproved)).toEqual([]);
 });
+
+test("a weak task stays flagged after another proof or brief, but not when tests are added", () => {
+  using it = storing(proved);
+  it.flag(withoutBrief(proved), "weak", "weak");
+  expect(it.reasonsAgainst(reproved)).toEqual(["weak"]);
+  expect(it.reasonsAgainst({ ...withKey(proved, { passToPass: [] }), brief: { prompt: "Clamp" } })).toEqual(["weak"]);
+  expect(it.reasonsAgainst(withAddedTest(proved))).toEqual([]);
+});
+
+test("a decayed task counts again after another proof", () => {
+  using it = storing(proved);
+  it.flag(withoutBrief(proved), "weak", "decayed");
+  expect(it.reasonsAgainst(reproved)).toEqual([]);
+});

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
+import { withLinkedStatuses } from "../../src/benchmarks/linked-statuses.ts";
 import { withoutOverlap } from "../../src/benchmarks/overlap.ts";
 import { leftOutNote } from "../../src/cli/print/screening.ts";
 import { isLarge, sizeCheck } from "../../src/kinds/fix/hard.ts";
@@ -154,6 +155,25 @@ test("a joined task and its parts take one place under a limit", () => {
   const plan = { limit: 2, found: tasks, candidates: tasks };
   expect(hasEnoughTasks(kind, plan, proofs.slice(0, 3))).toBe(false);
   expect(selectTasks(kind, plan, proofs).tasks).toEqual(tasks.slice(0, 4));
+});
+
+test.each([
+  ["reject", null, ["rejected"]],
+  ["reject", "accept", []],
+  ["disputed", null, []],
+])("with the decision %s on a part and %s on the joined task, that is left out as %j", (onPart, onJoined, leftOut) => {
+  const status = (decision) => ({ decision, verified: true, flaws: [], leftOut: [], evidence: [] });
+  const joined = { change: "b", parts: ["a", "b"] };
+  const other = { change: "d", parts: ["c", "d"] };
+  const linked = withLinkedStatuses(
+    new Map([
+      [{ id: "first", change: "a" }, status(onPart)],
+      [joined, status(onJoined)],
+      [other, status(null)],
+    ]),
+  );
+  expect(linked.get(joined)).toMatchObject({ leftOut, flaws: leftOut, verified: leftOut.length === 0 });
+  expect(linked.get(other).leftOut).toEqual([]);
 });
 
 test("no choice of tasks holds a joined task beside one of its parts, and the default loses no single task", () => {

@@ -52,10 +52,12 @@ export function planAudit(kind: AuditingKind, tasks: Task[], options: AuditPlanO
   return { tasks, screen, checks, calls };
 }
 
+export function isInBuild({ inBuild, needs, readsFailures }: AuditCheck): boolean {
+  return inBuild ?? (!readsFailures && needs !== "tests" && needs !== "history");
+}
+
 /** A build makes the cheap checks and every repair. A model adds those that need one. */
 export function screenOfBuild({ checks = [], repairs = [] }: AuditingKind, hasModel: boolean): Screen {
-  const isInBuild = ({ inBuild, needs, readsFailures }: AuditCheck) =>
-    inBuild ?? (!readsFailures && needs !== "tests" && needs !== "history");
   return {
     checks: namesOf(checks.filter((check) => isInBuild(check) && (hasModel || check.needs !== "model"))),
     repairs: namesOf(repairs.filter(({ needs }) => hasModel || !needs?.includes("model"))),

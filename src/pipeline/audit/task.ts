@@ -7,7 +7,7 @@
  *
  * `screener.ts` does this for many tasks, in a build or an audit. `repair-task.ts` follows the repairs of one.
  */
-import { type Audit, type Flag, flagged } from "../../domain/audit.ts";
+import { type Audit, DECAYED, type Flag, flagged } from "../../domain/audit.ts";
 import type { Fault } from "../../domain/errors.ts";
 import { named } from "../../domain/named.ts";
 import { commitsOf } from "../../domain/task.ts";
@@ -102,7 +102,7 @@ async function runCheck(
     // An interruption or a fatal fault ends the whole audit.
     if (!isRecoverable(error)) throw error;
     if (DECAY.includes(error.code))
-      return { result: { flags: flagged("decayed", [error.message]) }, cached: false, isMade: false };
+      return { result: { flags: flagged(DECAYED, [error.message]) }, cached: false, isMade: false };
     return { result: { flags: [], error: error.message }, cached: false, isMade: false, fault: error };
   }
 }

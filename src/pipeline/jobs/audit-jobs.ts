@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Audit, Flag } from "../../domain/audit.ts";
+import { Audit, DECAYED, Flag } from "../../domain/audit.ts";
 import { named } from "../../domain/named.ts";
 import { Repair } from "../../domain/repair.ts";
 import { Isolation, Limits } from "../../domain/run.ts";
@@ -41,7 +41,7 @@ export const auditJob: Job<z.infer<typeof CheckInput>, Audit> = {
     const check = named(kind.checks ?? [], input.check, "check");
     return check.run(task, tools, input.given);
   },
-  isDoubtful: ({ flags }) => flags.some(({ name }) => name === "decayed"),
+  isDoubtful: ({ flags }) => flags.some(({ name }) => name === DECAYED),
   shouldStore: ({ isProvisional }) => !isProvisional,
 };
 

@@ -1,5 +1,5 @@
 import { firstLine } from "../../../common/lines.ts";
-import { flagged } from "../../../domain/audit.ts";
+import { DECAYED, flagged } from "../../../domain/audit.ts";
 import type { Grade } from "../../../domain/grade.ts";
 import type { AuditCheck } from "../../auditing.ts";
 import type { FixKey, FixSubmission } from "../key.ts";
@@ -30,7 +30,7 @@ export const flakinessCheck: AuditCheck<FixKey, FixSubmission, { repeats: number
     const failed = golds.filter(({ score }) => score < 1);
     const missed = failed[0]?.checks.find(({ result }) => result !== "met");
     const goldFails = `The real fix failed in ${failed.length} of ${repeats} runs. ${missed?.label}: ${firstLine(missed?.reason ?? "")}`;
-    if (failed.length === repeats) return { flags: flagged("decayed", [goldFails]) };
+    if (failed.length === repeats) return { flags: flagged(DECAYED, [goldFails]) };
 
     const noOp = await tools.blobs.put(NO_OP_PATCH);
     let passes = 0;
@@ -39,7 +39,7 @@ export const flakinessCheck: AuditCheck<FixKey, FixSubmission, { repeats: number
     const flakyTestNotes = golds.flatMap(({ notes }) => notes.filter(isSecondRunNote));
     return {
       flags: [
-        ...flagged("decayed", [passes === repeats && nonePasses]),
+        ...flagged(DECAYED, [passes === repeats && nonePasses]),
         ...flagged("flaky", [
           failed.length > 0 && goldFails,
           passes > 0 && passes < repeats && nonePasses,

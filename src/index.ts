@@ -19,6 +19,7 @@ import { Context, type Options, type Parts } from "./context/context.ts";
 import type { ModelOptions, OpenedModel } from "./context/open-model.ts";
 import type { CommandLineDeclarations, KindCommandLine } from "./domain/command-line.ts";
 import type { Label } from "./domain/label.ts";
+import type { Merged } from "./domain/merged-labels.ts";
 import { requireDistinct } from "./domain/named.ts";
 import { CONTROLS } from "./domain/run.ts";
 import { ecosystems, RUNNERS } from "./execution/built-in.ts";
@@ -46,7 +47,8 @@ import { type Diagnosis, doctor } from "./operations/doctor.ts";
 import { type Exported, type ExportOptions, exportBenchmark } from "./operations/export.ts";
 import { type GradeOptions, grade, planGrade } from "./operations/grade.ts";
 import { type ImportOptions, importBenchmark } from "./operations/import.ts";
-import { addLabel, importLabels, type Merged, type NewLabel } from "./operations/label.ts";
+import { importLabels } from "./operations/import-labels.ts";
+import { addLabel, type NewLabel, type Undo, undoLabel } from "./operations/label.ts";
 import { openModel } from "./operations/model.ts";
 import { type RenderOptions, render } from "./operations/render.ts";
 import { report } from "./operations/report.ts";
@@ -121,6 +123,7 @@ export type {
   TaskList,
   Tried,
   TryOptions,
+  Undo,
   Viewer,
   WorkerOptions,
 };
@@ -276,7 +279,12 @@ export class Repotrial implements Disposable {
   }
 
   async label(benchmark: string, label: NewLabel): Promise<Label> {
-    return addLabel(this.#context, benchmark, label);
+    return addLabel(this.#context, benchmark, label).label;
+  }
+
+  /** Takes back a label or an edit, and returns it: the command's `--undo`. */
+  async undoLabel(benchmark: string, undo: Undo): Promise<Label> {
+    return undoLabel(this.#context, benchmark, undo);
   }
 
   importLabels(benchmark: string, file: string): Promise<Merged> {

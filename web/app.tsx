@@ -1,9 +1,10 @@
 import type { FunctionComponent } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Page } from "../src/report/page.ts";
-import { useLoaded, useRemembered, useRevision } from "./hooks.ts";
+import { type Connection, useLoaded, useRemembered, useRevision } from "./hooks.ts";
 import { missingTarget, NotFound } from "./parts/not-found.tsx";
-import { hrefOf, type PageRoute, useRoute } from "./route.ts";
+import { arriveAt } from "./place.ts";
+import { hrefOf, matrixChoice, type PageRoute, usePinned, useRoute } from "./route.ts";
 import { AttemptScreen } from "./screens/attempt.tsx";
 import { Curate } from "./screens/curate.tsx";
 import { Matrix } from "./screens/matrix.tsx";
@@ -18,25 +19,28 @@ const SCREENS = new Map<string, FunctionComponent<View>>([
 ]);
 if (isLive) SCREENS.set("curate", Curate);
 
+const CONNECTIONS: Record<Connection, string> = {
+  live: "● Live",
+  paused: "◐ Paused",
+  lost: "○ The server is gone",
+};
+
 export function App() {
   const route = useRoute();
-  const { revision, isLost } = useRevision();
+  const { revision, connection } = useRevision();
   const { value: page, error } = useLoaded("page", loadPage, revision);
   const [person, setPerson] = useRemembered("repotrial-person");
   const main = useRef<HTMLElement>(null);
-  const place = [route.screen, route.benchmark, route.screen === "attempt" && route.task].join();
-  const shown = useRef(place);
-  useEffect(() => {
-    if (shown.current === place) return;
-    shown.current = place;
-    main.current?.focus({ preventScroll: true });
-    scrollTo(0, 0);
-  }, [place]);
-  if (!page) return <p class="notice">{error ?? "Loading…"}</p>;
-
-  const { benchmarks } = page.report;
+  const benchmarks = page?.report.benchmarks ?? [];
   const isOverview = benchmarks.length > 1 && !route.benchmark && !route.screen;
   const benchmark = route.benchmark ? benchmarks.find(({ name }) => name === route.benchmark) : benchmarks[0];
+  usePinned(route, benchmark && route.screen ? { benchmark: benchmark.name } : undefined);
+  useLayoutEffect(() => {
+    const screen = [route.screen, isOverview || benchmark?.name, route.screen === "attempt" && route.task];
+    if (main.current) arriveAt(screen.join(), main.current);
+  }, [route, page === undefined]);
+  if (!page) return <p class="notice">{error ?? "Loading…"}</p>;
+
   const view: View | undefined = benchmark && { page, benchmark, route, revision, person, setPerson };
   document.title = `${isOverview || !benchmark ? "" : `${benchmark.name} · `}repotrial report`;
   const content = () => {
@@ -45,13 +49,13 @@ export function App() {
     if (isOverview || !view) return <Overview page={page} />;
     const Screen = SCREENS.get(route.screen ?? "");
     if (!Screen) return <NotFound what={`screen "${route.screen}"`} back={{ benchmark: view.benchmark.name }} />;
-    return <Screen {...view} />;
+    return <Screen key={view.benchmark.name} {...view} />;
   };
   return (
     <>
-      <Header page={page} route={route} benchmark={isOverview ? undefined : benchmark?.name} isLost={isLost} />
+      <Header page={page} route={route} benchmark={isOverview ? undefined : benchmark?.name} connection={connection} />
       <main ref={main} tabIndex={-1}>
-        {error && !isLost && (
+        {error && connection !== "lost" && (
           <p class="notice" role="alert">
             {error}
           </p>
@@ -70,12 +74,12 @@ function Header({
   page,
   route,
   benchmark,
-  isLost,
+  connection,
 }: {
   page: Page;
   route: PageRoute;
   benchmark: string | undefined;
-  isLost: boolean;
+  connection: Connection;
 }) {
   const { benchmarks } = page.report;
   const screen = route.screen === "attempt" ? "matrix" : (route.screen ?? "");
@@ -84,6 +88,11 @@ function Header({
     ["matrix", "Matrix"],
   ];
   if (isLive) screens.push(["curate", "Curate"]);
+  const routeTo = (name: string, benchmark: string) => ({
+    screen: name,
+    benchmark,
+    ...(name === "matrix" && route.screen === "attempt" && matrixChoice(route)),
+  });
   const link = (target: PageRoute, label: string, isCurrent: boolean) => (
     <a key={label} href={hrefOf(target)} aria-current={isCurrent ? "page" : undefined}>
       {label}
@@ -100,13 +109,13 @@ function Header({
       )}
       {benchmark !== undefined && (
         <nav aria-label="Screens">
-          {screens.map(([name, label]) => link({ screen: name, benchmark }, label, name === screen))}
+          {screens.map(([name, label]) => link(routeTo(name, benchmark), label, name === screen))}
         </nav>
       )}
       <span class="spacer" />
       {isLive && (
         <span class="status" role="status">
-          {isLost ? "○ The server is gone" : "● Live"}
+          {CONNECTIONS[connection]}
         </span>
       )}
       <Theme />

@@ -1,4 +1,5 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useReducer, useState } from "preact/hooks";
+import { memo } from "../src/common/memo.ts";
 import { get, isLive } from "./source.ts";
 
 export interface Loaded<Value> {
@@ -26,47 +27,81 @@ export function useLoaded<Value>(key: string, load: () => Promise<Value>, revisi
 
 const POLL_MS = 1000;
 
-/** Changes with the store. `isLost` says that the server does not answer. */
-export function useRevision(): { revision: string; isLost: boolean } {
+let pauses = 0;
+
+/** While `isPaused`, the page follows only what its own user writes to the store. */
+export function usePause(isPaused: boolean): void {
+  useLayoutEffect(() => {
+    if (!isPaused) return undefined;
+    pauses++;
+    return () => pauses--;
+  }, [isPaused]);
+}
+
+export type Connection = "live" | "paused" | "lost";
+
+/** `revision` changes with the store. */
+export function useRevision(): { revision: string; connection: Connection } {
   const [revision, setRevision] = useState("");
-  const [isLost, setLost] = useState(false);
+  const [connection, setConnection] = useState<Connection>("live");
   useEffect(() => {
     if (!isLive) return undefined;
     let isAsking = false;
-    const ask = async () => {
-      if (isAsking) return;
+    const ask = async (isOwnWrite: boolean) => {
+      if (isAsking && !isOwnWrite) return;
       isAsking = true;
       const answer = await get<string>("revision").catch(() => undefined);
       isAsking = false;
-      setLost(answer === undefined);
-      if (answer !== undefined) setRevision(answer);
+      if (answer === undefined) return setConnection("lost");
+      setConnection(pauses > 0 ? "paused" : "live");
+      if (pauses === 0 || isOwnWrite) setRevision(answer);
     };
-    const timer = setInterval(ask, POLL_MS);
-    addEventListener("written", ask);
+    const timer = setInterval(() => ask(false), POLL_MS);
+    const afterWrite = () => ask(true);
+    addEventListener("written", afterWrite);
     return () => {
       clearInterval(timer);
-      removeEventListener("written", ask);
+      removeEventListener("written", afterWrite);
     };
   }, []);
-  return { revision, isLost };
+  return { revision, connection };
+}
+
+const remembered = new Map<string, string>();
+
+function stored(name: string): string {
+  try {
+    return localStorage.getItem(name) ?? "";
+  } catch {
+    return "";
+  }
 }
 
 /** A text that is kept in the browser's local storage, where that is allowed. */
 export function useRemembered(name: string): [string, (value: string) => void] {
-  const [value, setValue] = useState(() => {
-    try {
-      return localStorage.getItem(name) ?? "";
-    } catch {
-      return "";
-    }
-  });
+  const [, redraw] = useReducer<number, void>((times) => times + 1, 0);
   const remember = (next: string) => {
-    setValue(next);
+    remembered.set(name, next);
+    redraw();
     try {
-      localStorage.setItem(name, next);
+      if (next) localStorage.setItem(name, next);
+      else localStorage.removeItem(name);
     } catch {
       // It then holds until the page is closed.
     }
   };
-  return [value, remember];
+  return [memo(remembered, name, () => stored(name)), remember];
+}
+
+/** What a person has typed and not yet saved. It outlasts its form, and a reload. An empty draft is `{}`. */
+export function useDraft<Draft extends object>(
+  ...about: string[]
+): [Partial<Draft>, (change: { [Field in keyof Draft]?: Draft[Field] | undefined }) => void] {
+  const name = `repotrial-draft ${JSON.stringify(about)}`;
+  const [text, remember] = useRemembered(name);
+  const change = (fields: object) => {
+    const next = JSON.stringify({ ...JSON.parse(remembered.get(name) || "{}"), ...fields });
+    remember(next === "{}" ? "" : next);
+  };
+  return [JSON.parse(text || "{}"), change];
 }

@@ -13,7 +13,7 @@ async function call(path: string, query?: Query, init?: RequestInit): Promise<Re
   const response = await fetch(apiUrl(path, query), init);
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({ error: { message: response.statusText } }));
-  throw new Error(error.message);
+  throw new Error([error.message, error.next].filter(Boolean).join(" "));
 }
 
 export async function get<Value>(path: string, query?: Query): Promise<Value> {

@@ -44,6 +44,8 @@ interface WideChoice extends TaskChoice {
   withOverlap?: boolean;
   /** For a page on which people can bring tasks back: it is no error if every task is left out by default. */
   mayLeaveOutAll?: boolean;
+  /** For such a page once it is open: nor is it an error if the choice itself no longer leaves a task. */
+  mayChooseNone?: boolean;
 }
 
 export interface ChosenTasks {
@@ -140,7 +142,7 @@ export async function narrow(context: Context, benchmarks: Benchmark[], choice: 
   const hint =
     absent.length > 0 &&
     `No task has the tag or flag ${listSome(absent)}. There are: ${listSome([...known].sort(), 30)}.`;
-  const mayBeEmpty = all.length === 0 || (choice.mayLeaveOutAll && !choiceText(choice));
+  const mayBeEmpty = all.length === 0 || choice.mayChooseNone || (choice.mayLeaveOutAll && !choiceText(choice));
   if (!mayBeEmpty && chosen.every(({ tasks }) => tasks.length === 0)) {
     const cause = choiceText(choice) ? `${choiceText(choice)} leaves no task.` : "Every task is left out.";
     throw new UserError("no-tasks", cause, hint || "Ask for more, or for --only all.");
@@ -199,7 +201,7 @@ function noteLeftOut(
   choice: WideChoice,
 ) {
   const own = tasks.map((task) => statuses.get(task) as AuditStatus);
-  if (choice.only === "verified" && own.length > 0 && !own.some(({ verified }) => verified)) {
+  if (choice.only === "verified" && !choice.mayChooseNone && own.length > 0 && !own.some(({ verified }) => verified)) {
     const next = `Accept tasks in \`repotrial view\`, or have a model read them with \`repotrial audit ${shellWord(name)} --model MODEL\`. --only sound takes those with no known flaw.`;
     throw new UserError("not-audited", `No task of "${name}" is verified by a person or a model.`, next);
   }

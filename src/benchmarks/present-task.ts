@@ -1,3 +1,4 @@
+import { shortened } from "../common/words.ts";
 import type { Context } from "../context/context.ts";
 import type { Benchmark } from "../domain/benchmark.ts";
 import type { Block } from "../domain/block.ts";
@@ -12,7 +13,7 @@ import { auditStatusesOf } from "./audit-statuses.ts";
 export function pageTasks(context: Context, benchmark: Benchmark, tasks: Task[]): PageTask[] {
   return [...auditStatusesOf(context, { ...benchmark, tasks })].map(([task, { tags, flags }]) => ({
     id: task.id,
-    title: titleOf(task).slice(0, 200),
+    title: shortened(titleOf(task), 200),
     date: task.date,
     tags,
     flags,

@@ -9,6 +9,7 @@ import { hashOfTask } from "../domain/task.ts";
 import type { Kind } from "../kinds/kind.ts";
 import { addFingerprints } from "./curation/add-fingerprints.ts";
 import { labelMatcher, withEdits } from "./curation/match-labels.ts";
+import { standingLabels } from "./curation/undone-labels.ts";
 
 export function checkName(name: string): string {
   if (/^[\p{L}\p{N}][^\p{C}]{0,99}$/u.test(name)) return name;
@@ -35,7 +36,7 @@ export function saveBenchmark(context: Context, benchmark: Benchmark): Benchmark
     const notes = [
       lostTasksNote(earlier, saved),
       earlierRunsNote(context, earlier, saved),
-      lapsedLabelsNote(kind, labels, earlier, saved),
+      lapsedLabelsNote(kind, standingLabels(labels), earlier, saved),
     ];
     for (const text of notes) if (text) context.progress({ type: "note", text });
   }

@@ -33,6 +33,7 @@ export function openPipeline(
   }: { purpose: Purpose; jobs?: number | undefined; ledger?: Ledger | undefined },
 ): Pipeline & AsyncDisposable {
   const { settings, store, progress } = context;
+  store.requireWritable();
   const { prices, retries, limits } = settings;
   const stopper = new AbortController();
   const { signal } = stopper;

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { groupBy } from "../common/grouping.ts";
-import { Hash } from "../common/hash.ts";
+import { Hash, hashData } from "../common/hash.ts";
 
 /**
  * What somebody says of a task, or of work on it.
@@ -13,6 +13,7 @@ import { Hash } from "../common/hash.ts";
  * | `finding` | the finding, in the kind's own form | `accept`, which adds it to the key, or `reject` |
  * | `score` | a submission's hash | from 0 to 1, given without seeing whose it is |
  * | `preference` | two submissions' hashes | `first`, `second` or `tie` |
+ * | `undo` | the id of the label that it takes back | |
  */
 export const Label = z.object({
   /** The task's id, and the hash of its whole record, in the build in which it was labelled. */
@@ -22,7 +23,7 @@ export const Label = z.object({
   fingerprint: Hash.optional(),
   /** The hash of the brief that the person saw, if that had been edited. */
   editedBrief: Hash.optional(),
-  sort: z.enum(["task", "edit", "ruling", "finding", "score", "preference"]),
+  sort: z.enum(["task", "edit", "ruling", "finding", "score", "preference", "undo"]),
   subject: z.string(),
   value: z.string(),
   person: z.string().min(1),
@@ -32,6 +33,11 @@ export const Label = z.object({
   at: z.iso.datetime(),
 });
 export type Label = z.infer<typeof Label>;
+
+/** A label's identity is the same in every store, and does not depend on its fingerprint. */
+export function idOfLabel(label: Label): string {
+  return hashData({ ...label, fingerprint: undefined, editedBrief: undefined });
+}
 
 export function topicOf({ taskHash, sort, subject }: Pick<Label, "taskHash" | "sort" | "subject">): string {
   return `${taskHash} ${sort} ${subject}`;

@@ -2,7 +2,9 @@ import type { z } from "zod";
 import { isFields } from "../common/json.ts";
 import { messageOf, UserError } from "../domain/errors.ts";
 import { readTextFile } from "../system/read-text-file.ts";
+import { fromHeader } from "./csv-header.ts";
 import { type Complaint, checkRow, type Row, readRows } from "./json-rows.ts";
+import { keysOf } from "./mistyped-keys.ts";
 import { refuseBinary } from "./read-json.ts";
 
 const LARGEST_MB = 200;
@@ -11,7 +13,7 @@ const LARGEST_MB = 200;
 export async function readUserRows<Value>(file: string, schema: z.ZodType<Value>, next: string): Promise<Value[]> {
   const complaint = { code: "bad-rows", next };
   const values: Value[] = [];
-  const rows = /\.[ct]sv$/i.test(file) ? await csvRows(file, complaint) : readRows(file, complaint);
+  const rows = /\.[ct]sv$/i.test(file) ? await csvRows(file, keysOf(schema), complaint) : readRows(file, complaint);
   for await (const { place, value } of rows) {
     values.push(checkRow(schema, { place, value: withLowerCaseKeys(value) }, file, complaint));
   }
@@ -24,16 +26,15 @@ function withLowerCaseKeys(row: unknown): unknown {
   return Object.fromEntries(Object.entries(row).map(([name, cell]) => [name.trim().toLowerCase(), cell]));
 }
 
-async function csvRows(file: string, { code, next }: Complaint): Promise<Pick<Row, "place" | "value">[]> {
+async function csvRows(
+  file: string,
+  columns: string[],
+  { code, next }: Complaint,
+): Promise<Pick<Row, "place" | "value">[]> {
   const { parse } = await import("csv-parse/sync");
   const whole = (await readTextFile(file, LARGEST_MB)).replace(/\r\n?/g, "\n");
   refuseBinary(whole, file, { code, next });
-  // Excel may start with a line that names its delimiter.
-  const [, hint] = /^sep=(.)\n/.exec(whole) ?? [];
-  const text = hint ? whole.replace(/.*/, "") : whole;
-  const heading = text.trimStart().split("\n", 1)[0] ?? "";
-  const [mostFrequent] = [",", ";", "\t"].sort((a, b) => heading.split(b).length - heading.split(a).length);
-  const delimiter = hint ?? mostFrequent;
+  const { text, delimiter } = fromHeader(whole, columns);
   try {
     const options = {
       delimiter,

@@ -5,12 +5,14 @@ import { type WorklistOptions, worklist } from "../benchmarks/curation/worklist.
 import type { Context } from "../context/context.ts";
 import { UserError } from "../domain/errors.ts";
 import type { Label } from "../domain/label.ts";
+import type { Merged } from "../domain/merged-labels.ts";
 import type { Page, TaskPage, Worklist } from "../report/page.ts";
 import type { SharingOptions } from "../reporting/options.ts";
 import { htmlOf } from "../reporting/page/html.ts";
 import { liveTaskPage, pageOf } from "../reporting/page/page.ts";
 import { scratch } from "../system/scratch.ts";
-import { addLabel, importLabels, type Merged, type NewLabel } from "./label.ts";
+import { importLabels } from "./import-labels.ts";
+import { addLabel, type NewLabel, type Undo, undoLabel } from "./label.ts";
 
 /** All that a server of the live page needs. */
 export interface Viewer {
@@ -23,9 +25,12 @@ export interface Viewer {
   blindTask(benchmark: string, id: string): Promise<TaskPage>;
   blob(hash: string): Promise<Buffer>;
   worklist(benchmark: string, options: WorklistOptions): Promise<Worklist>;
-  label(benchmark: string, label: NewLabel): Label;
+  /** `id` is what `undo` takes. */
+  label(benchmark: string, label: NewLabel): Label & { id: string };
+  undo(benchmark: string, undo: Undo): Label;
   labels(benchmark: string): Label[];
-  mergeLabels(benchmark: string, file: Uint8Array): Promise<Merged>;
+  /** Errors call the file by `name`. */
+  mergeLabels(benchmark: string, file: Uint8Array, name?: string): Promise<Merged>;
 }
 
 export function viewerOf(context: Context, names: string[], options: SharingOptions): Viewer {
@@ -33,10 +38,15 @@ export function viewerOf(context: Context, names: string[], options: SharingOpti
     throw new UserError("wrong-usage", "The live page cannot leave out keys or transcripts.", "Render a file instead.");
   // The page knows a benchmark by its name alone, although an earlier version may have been asked for.
   const versionedName = (name: string) => names.find((requested) => context.benchmark(requested).name === name) ?? name;
+  let shown: string[] = [];
   return {
     html: () => htmlOf(),
     revision: () => context.store.revision(),
-    page: async () => (await pageOf(context, names, options)).page,
+    async page() {
+      const { page } = await pageOf(context, names, options, shown);
+      shown = page.report.benchmarks.map(({ name }) => name);
+      return page;
+    },
     task: (benchmark, id) => liveTaskPage(context, versionedName(benchmark), id, options),
     blindTask: async (benchmark, id) => ({
       ...(await liveTaskPage(context, versionedName(benchmark), id)),
@@ -44,12 +54,20 @@ export function viewerOf(context: Context, names: string[], options: SharingOpti
     }),
     blob: (hash) => context.store.blobs.get(hash),
     worklist: (benchmark, wanted) => worklist(context, versionedName(benchmark), wanted),
-    label: (benchmark, label) => addLabel(context, versionedName(benchmark), label),
+    label(benchmark, input) {
+      const { id, label } = addLabel(context, versionedName(benchmark), input);
+      return { ...label, id };
+    },
+    undo: (benchmark, undo) => undoLabel(context, versionedName(benchmark), undo),
     labels: (benchmark) => matchedLabels(context, context.benchmark(benchmark)).map(({ label }) => label),
-    async mergeLabels(benchmark, file) {
+    async mergeLabels(benchmark, file, name = "The file") {
       await using folder = await scratch();
-      await writeFile(join(folder.path, "labels.jsonl"), file);
-      return await importLabels(context, versionedName(benchmark), join(folder.path, "labels.jsonl"));
+      const path = join(folder.path, "labels.jsonl");
+      await writeFile(path, file);
+      return await importLabels(context, versionedName(benchmark), path).catch((error: unknown) => {
+        if (!(error instanceof UserError)) throw error;
+        throw new UserError(error.code, error.message.split(path).join(name), error.next);
+      });
     },
   };
 }

@@ -49,6 +49,7 @@ export interface AttemptPage {
   rulings: (Ruling & { subject: string })[];
   /** The hashes of blobs. A transcript has one event a line. */
   transcript: string | null;
+  /** The log of the tests if it was graded, and otherwise that of its error. */
   log: string | null;
   /** The transcript's text so far, for an attempt that has no result yet. */
   soFar?: string;
@@ -56,17 +57,20 @@ export interface AttemptPage {
 
 /** What there is to label, as one person may see it. */
 export interface Worklist {
-  tasks: (PageTask & LabelProgress)[];
+  /** `edit` is the label that gave the task its brief. */
+  tasks: (PageTask & LabelProgress & { edit: { id: string; person: string } | null })[];
   /** Anonymous work to score, and pairs of it to choose between. */
   scores: SampledWork[];
   preferences: SampledWork[];
   /** Where this person, or others who disagree, have overruled a judge. */
   rulings: (LabelProgress & { task: string; subject: string })[];
+  /** Where those that are in dispute can be settled. A finding that no review makes has only its task. */
+  disputes: { task: string; run?: string; attempt?: number }[];
 }
 
 /** The labels on one topic, as one person may see them. */
 export interface LabelProgress {
-  own: Pick<Label, "value" | "reason"> | null;
+  own: (Pick<Label, "value" | "reason"> & { id: string }) | null;
   /** Empty until this person has labelled it too, unless it is theirs to settle. */
   others: Pick<Label, "person" | "value" | "reason">[];
   isDisputed: boolean;

@@ -1,7 +1,8 @@
 import { auditStatusesOf } from "../benchmarks/audit-statuses.ts";
 import { type ChosenTasks, choiceText, reasonsToLeaveOut } from "../benchmarks/choose-tasks.ts";
-import { labelsOn } from "../benchmarks/curation/match-labels.ts";
+import { labelHistory, labelsOn } from "../benchmarks/curation/match-labels.ts";
 import { withRulings } from "../benchmarks/curation/rulings.ts";
+import { labelsForAgreement } from "../benchmarks/curation/undone-labels.ts";
 import { extentsOf } from "../benchmarks/extents.ts";
 import { type StoredRun, storedRuns } from "../benchmarks/stored-runs.ts";
 import type { Context } from "../context/context.ts";
@@ -86,7 +87,7 @@ export async function reportOn(
     metric: options.metric,
     versions: withRulings(kind, tasks, versions, labels),
     prices: settings.prices,
-    labels,
+    labels: labelsForAgreement(labelHistory(context, benchmark)),
     about,
     ...wholeSetScoreOf(context, benchmark),
     shorten,

@@ -1,9 +1,9 @@
-import { Hono, type MiddlewareHandler } from "hono";
+import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
 import { isFields } from "../common/json.ts";
 import { Fault, messageOf, UserError } from "../domain/errors.ts";
-import type { NewLabel, Viewer } from "../index.ts";
+import type { NewLabel, Undo, Viewer } from "../index.ts";
 
 const LARGEST_BODY = 64 * 2 ** 20;
 const LOOPBACK = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/;
@@ -27,6 +27,13 @@ const ownPageOnly: MiddlewareHandler = async (context, next) => {
   return undefined;
 };
 
+/** The library checks the fields. */
+async function bodyOf<Body>(context: Context): Promise<Body> {
+  const body: unknown = await context.req.json().catch(() => undefined);
+  if (isFields(body)) return body as Body;
+  throw new UserError("bad-label", "The label is no JSON object.", "docs/curation.md describes labels.");
+}
+
 export function routesFor(viewer: Viewer): Hono {
   const app = new Hono();
   let latest: { revision: string; json: Promise<string> } | undefined;
@@ -34,7 +41,8 @@ export function routesFor(viewer: Viewer): Hono {
   app.use(
     bodyLimit({
       maxSize: LARGEST_BODY,
-      onError: (context) => context.json(errorBody("too-large", "The most is 64 MB."), 413),
+      onError: (context) =>
+        context.json(errorBody("too-large", `${context.req.query("name") ?? "It"} is larger than 64 MB.`), 413),
     }),
   );
   app.onError((error, context) => {
@@ -68,15 +76,15 @@ export function routesFor(viewer: Viewer): Hono {
     const lines = viewer.labels(context.req.query("benchmark") ?? "").map((label) => `${JSON.stringify(label)}\n`);
     return context.text(lines.join(""), 200, { "Content-Disposition": 'attachment; filename="labels.jsonl"' });
   });
-  app.post("/api/label", async (context) => {
-    const label: unknown = await context.req.json().catch(() => undefined);
-    if (!isFields(label))
-      throw new UserError("bad-label", "The label is no JSON object.", "docs/curation.md describes labels.");
-    return context.json(viewer.label(context.req.query("benchmark") ?? "", label as NewLabel));
-  });
+  app.post("/api/label", async (context) =>
+    context.json(viewer.label(context.req.query("benchmark") ?? "", await bodyOf<NewLabel>(context))),
+  );
+  app.post("/api/undo", async (context) =>
+    context.json(viewer.undo(context.req.query("benchmark") ?? "", await bodyOf<Undo>(context))),
+  );
   app.post("/api/labels", async (context) => {
-    const file = new Uint8Array(await context.req.arrayBuffer());
-    return context.json(await viewer.mergeLabels(context.req.query("benchmark") ?? "", file));
+    const { benchmark = "", name } = context.req.query();
+    return context.json(await viewer.mergeLabels(benchmark, new Uint8Array(await context.req.arrayBuffer()), name));
   });
   return app;
 }

@@ -1,13 +1,7 @@
 import { groupBy } from "../common/grouping.ts";
-import { hashData } from "../common/hash.ts";
 import { Audit } from "../domain/audit.ts";
-import { Label } from "../domain/label.ts";
+import { idOfLabel, Label } from "../domain/label.ts";
 import type { Sql } from "./sql.ts";
-
-/** A label's identity does not depend on its fingerprint. */
-function hashOfLabel(label: Label): string {
-  return hashData({ ...label, fingerprint: undefined, editedBrief: undefined });
-}
 
 /** What audits and people say of tasks. */
 export class Screening {
@@ -39,7 +33,7 @@ export class Screening {
   addLabels(benchmark: string, labels: Label[]): void {
     this.sql.transaction(() => {
       for (const label of labels) {
-        const row = [benchmark, hashOfLabel(label), Date.parse(label.at), JSON.stringify(label)];
+        const row = [benchmark, idOfLabel(label), Date.parse(label.at), JSON.stringify(label)];
         const onConflict = label.fingerprint ? "UPDATE SET value = excluded.value" : "NOTHING";
         this.sql.write(`INSERT INTO labels VALUES (?, ?, ?, ?) ON CONFLICT DO ${onConflict}`, ...row);
       }
@@ -50,7 +44,7 @@ export class Screening {
   fillFingerprints(benchmark: string, labels: Label[]): void {
     const query = "UPDATE labels SET value = ? WHERE benchmark = ? AND hash = ? AND value ->> 'fingerprint' IS NULL";
     this.sql.transaction(() => {
-      for (const label of labels) this.sql.write(query, JSON.stringify(label), benchmark, hashOfLabel(label));
+      for (const label of labels) this.sql.write(query, JSON.stringify(label), benchmark, idOfLabel(label));
     });
   }
 

@@ -7,7 +7,15 @@ export class Sql {
   /** After `all`, libsql's `get` on the same statement answers with the earlier parameters. So the two never share a statement. */
   private readonly rowStatements: typeof this.statements = new Map();
 
-  constructor(private readonly database: Database.Database) {}
+  /** With a `refusal`, every write throws that. */
+  constructor(
+    private readonly database: Database.Database,
+    private readonly refusal?: Error,
+  ) {}
+
+  requireWritable(): void {
+    if (this.refusal) throw this.refusal;
+  }
 
   private prepared(query: string) {
     return memo(this.statements, query, () => this.database.prepare(query));
@@ -28,9 +36,10 @@ export class Sql {
     return this.rows<{ value: string }>(query, ...parameters).map(({ value }) => JSON.parse(value));
   }
 
-  /** All of its writes happen, or none. */
-  transaction(work: () => void): void {
-    this.database.transaction(work).immediate();
+  /** All of its writes happen, or none. Inside another transaction it is a part of that one. */
+  transaction<Result>(work: () => Result): Result {
+    this.requireWritable();
+    return this.database.inTransaction ? work() : this.database.transaction(work).immediate();
   }
 
   /** Its reads see no write that another process makes meanwhile. */
@@ -40,6 +49,7 @@ export class Sql {
 
   /** Returns the id of the row that it added, if it added one. */
   write(query: string, ...parameters: unknown[]): number {
+    this.requireWritable();
     return Number(this.prepared(query).run(parameters).lastInsertRowid);
   }
 }

@@ -6,10 +6,10 @@ import { hashBytes, hashData } from "../common/hash.ts";
 import { Attempt } from "../domain/attempt.ts";
 import { Benchmark, type Origin } from "../domain/benchmark.ts";
 import type { Blobs } from "../domain/blobs.ts";
-import { Fault } from "../domain/errors.ts";
+import { Fault, UserError } from "../domain/errors.ts";
 import { Run, runId } from "../domain/run.ts";
 import { hashOfTask, Task } from "../domain/task.ts";
-import { DATABASE_FILE, openDatabase } from "./database.ts";
+import { DATABASE_FILE, isReadOnly, openDatabase } from "./database.ts";
 import { Journal } from "./journal.ts";
 import { KeyCache } from "./key-cache.ts";
 import { migrations } from "./migrations.ts";
@@ -18,6 +18,11 @@ import { Screening } from "./screening.ts";
 import { Sql } from "./sql.ts";
 
 const FROM_LISTED_BLOBS = "FROM blobs WHERE hash IN (SELECT value FROM json_each(?))";
+
+function readOnlyError(folder: string): UserError {
+  const next = "Copy it to a folder that you can write to, and name that with --store.";
+  return new UserError("read-only-store", `The store in ${folder} is read-only.`, next);
+}
 
 /** Benchmarks, runs and the results of jobs, in one SQLite file. Each write is atomic. */
 export class Store implements Results {
@@ -29,13 +34,23 @@ export class Store implements Results {
 
   constructor(readonly folder: string) {
     this.database = openDatabase(folder, migrations);
-    this.sql = new Sql(this.database);
+    this.sql = new Sql(this.database, isReadOnly(folder) ? readOnlyError(folder) : undefined);
     this.journal = new Journal(this.sql);
     this.screening = new Screening(this.sql);
   }
 
   static exists(folder: string): boolean {
     return existsSync(join(folder, DATABASE_FILE));
+  }
+
+  /** Throws if the store is read-only. Work that costs time or money asks this first. */
+  requireWritable(): void {
+    this.sql.requireWritable();
+  }
+
+  /** The writes of `work` all happen, or none, and no other process writes between its reads and them. */
+  transaction<Result>(work: () => Result): Result {
+    return this.sql.transaction(work);
   }
 
   close(): void {

@@ -2,12 +2,11 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { inflateSync } from "node:zlib";
-import { chromium } from "playwright-core";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { serve } from "../../src/server/serve.ts";
 import { Store } from "../../src/store/store.ts";
-import { findProgram } from "../../src/system/find-program.ts";
 import { FIX, scriptedBench } from "../support/bench.ts";
+import { sharedBrowser } from "../support/browser.ts";
 import { suite } from "../support/needs.ts";
 import { start, until } from "../support/product.ts";
 import { qaBench } from "../support/qa-bench.ts";
@@ -21,29 +20,7 @@ suite("the page", ["chromium"], () => {
   const fixes = scriptedBench();
   const reviews = reviewBench();
   const questions = qaBench();
-  let browser = {};
-  beforeAll(async () => {
-    browser = await chromium.launch({ executablePath: findProgram("chromium") });
-  });
-  afterAll(() => browser.close());
-
-  /** A page that must end with no error, no request to anywhere else, and no script of a stranger's run. */
-  async function visit(url, options = {}) {
-    const context = await browser.newContext(options);
-    const page = await context.newPage();
-    const troubles = [];
-    page.on("pageerror", (error) => troubles.push(error.message));
-    page.on("request", (request) => request.url().startsWith(url.split("#")[0]) || troubles.push(request.url()));
-    await page.goto(url);
-    return Object.assign(page, {
-      shows: (text) => page.getByText(text).first().waitFor(),
-      async [Symbol.asyncDispose]() {
-        const strangers = await page.evaluate(() => [window.hacked, document.images.length]);
-        await context.close();
-        expect([troubles, strangers]).toEqual([[], [undefined, 0]]);
-      },
-    });
-  }
+  const visit = sharedBrowser();
 
   async function fileOf(it, options = {}) {
     const output = join(it.cwd, "report.html");
@@ -287,6 +264,6 @@ suite("the page", ["chromium"], () => {
     await page.shows("Do the judges follow the people?");
     const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("Export labels").click()]);
     await page.getByLabel("Import labels").setInputFiles(await download.path());
-    await page.shows("Added 0 labels. 1 were there already.");
+    await page.shows("Added 0 labels. 1 was there already.");
   });
 });

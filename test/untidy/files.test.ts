@@ -131,6 +131,24 @@ describe("a mistyped key", () => {
     ).rejects.toThrow('line 2: the key "descripton"'));
 });
 
+describe("a CSV with lines above its header", () => {
+  test.each([
+    "Questions\nquestion,answer\nWhy?,Cents\n",
+    "Our questions,,\n,,\nQuestion,Answer,\nWhy?,Cents,\n",
+    'Questions, answers, and so on\n"As of 5"" May\n2025"\n\nquestion;answer\nWhy?;Cents\n',
+    'sep=;\nAnswer\nExported by;Ann\n"question";"answer"\nWhy?;Cents\n',
+    "The shop\nquestion,reference\nWhy?,Cents\n",
+  ])("is read: %j", async (text) =>
+    expect(await questions(text)).toMatchObject([{ question: "Why?", answer: "Cents" }]),
+  );
+
+  test("keeps its line numbers", () =>
+    expect(questions("The shop\n\nquestion,anwser\nWhy?,Cents\n")).rejects.toThrow('line 4: the key "anwser"'));
+
+  test("loses no rows to a cell that names a column", () =>
+    expect(questions("text,type\nWhy?,question\nHow?,bug\n")).rejects.toThrow("line 2: question: it is missing"));
+});
+
 describe("predictions", () => {
   const by = (id, name, more) => patchOf(id, { model_name_or_path: name, ...more });
 

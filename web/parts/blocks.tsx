@@ -25,7 +25,12 @@ function BlockBody({ block, change }: { block: Block; change: string | null }) {
 
 function Content({ type, text, blob, notes = [] }: Extract<Block, { type: "diff" | "text" }>) {
   const { value = text, error } = useLoaded(blob ?? "", async () => (blob ? loadBlob(blob) : text));
-  if (value === undefined) return <p class="note">{error ?? "Loading…"}</p>;
+  if (value === undefined)
+    return (
+      <p class="note" aria-busy={error ? undefined : true}>
+        {error ?? "Loading…"}
+      </p>
+    );
   return type === "diff" ? <Diff text={value} notes={notes} startsWhole /> : <LongText text={value} />;
 }
 

@@ -1,6 +1,6 @@
 import { percent } from "../../src/common/words.ts";
 import type { AttemptReport, RunReport } from "../../src/report/document.ts";
-import { hrefOf } from "../route.ts";
+import { hrefOf, type PageRoute } from "../route.ts";
 
 /** An attempt that has ended, or one that was only started. */
 export type MarkedAttempt = AttemptReport | Pick<AttemptReport, "task" | "attempt">;
@@ -10,8 +10,8 @@ const MARKS = {
   pass: ["✓", "passed"],
   part: ["50", "partly right, in per cent"],
   fail: ["✕", "failed"],
-  error: ["!", "error of the harness, not counted"],
-  unscored: ["?", "no verdict, not counted"],
+  error: ["!", "error, not counted"],
+  unscored: ["?", "unscored, not counted"],
   started: ["…", "started"],
 } as const;
 
@@ -26,14 +26,15 @@ export function glyphOf(tried: MarkedAttempt): { name: keyof typeof MARKS; glyph
 }
 
 interface Props {
-  benchmark: string;
+  /** The route of the attempt screen, without the attempt. */
+  base: PageRoute;
   run: RunReport;
   tried: MarkedAttempt;
   isInGrid?: boolean;
   isCurrent?: boolean;
 }
 
-export function MarkLink({ benchmark, run, tried, isInGrid, isCurrent }: Props) {
+export function MarkLink({ base, run, tried, isInGrid, isCurrent }: Props) {
   const { name, glyph } = glyphOf(tried);
   const { reason, score = null, marks = [] } = tried as Partial<AttemptReport>;
   const words = [name === "part" ? percent(score ?? 0) : MARKS[name][1], reason, ...marks.map((mark) => mark.name)];
@@ -41,7 +42,7 @@ export function MarkLink({ benchmark, run, tried, isInGrid, isCurrent }: Props) 
   return (
     <a
       class={`mark ${name}${marks.length > 0 ? " marked" : ""}`}
-      href={hrefOf({ screen: "attempt", benchmark, task: tried.task, run: run.id, attempt: `${tried.attempt}` })}
+      href={hrefOf({ ...base, task: tried.task, run: run.id, attempt: `${tried.attempt}` })}
       aria-label={label}
       aria-current={isCurrent ? "true" : undefined}
       title={label}
@@ -51,6 +52,12 @@ export function MarkLink({ benchmark, run, tried, isInGrid, isCurrent }: Props) 
     </a>
   );
 }
+
+export const NotTried = () => (
+  <span class="untried" role="img" aria-label="not tried" title="not tried">
+    –
+  </span>
+);
 
 export function Legend() {
   return (
@@ -62,9 +69,13 @@ export function Legend() {
         </li>
       ))}
       <li>
+        <NotTried />
+        not tried
+      </li>
+      <li>
         <span class="mark pass marked">✓</span>worth a look
       </li>
-      <li>Arrow keys move between marks.</li>
+      <li class="keys">Arrow keys move between marks.</li>
     </ul>
   );
 }

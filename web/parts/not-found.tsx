@@ -20,7 +20,6 @@ export function missingTarget(
   const back = { screen: "matrix", benchmark: benchmark.name };
   if (route.judge && !benchmark.runs.some(({ judge }) => judge === route.judge))
     return { what: `judge "${route.judge}" on ${benchmark.name}`, back };
-  if (route.run && !benchmark.runs.some(({ id }) => id === route.run))
-    return { what: `run "${route.run}" on ${benchmark.name}`, back };
-  return undefined;
+  const run = [route.run, route.first, route.second].find((id) => id && !benchmark.runs.some((own) => own.id === id));
+  return run ? { what: `run "${run}" on ${benchmark.name}`, back } : undefined;
 }

@@ -1,3 +1,4 @@
+import { useMemo } from "preact/hooks";
 import { count, percent } from "../../src/common/words.ts";
 import type { Check } from "../../src/domain/grade.ts";
 import { secondsText } from "../../src/report/cells.ts";
@@ -6,6 +7,8 @@ import { usageText } from "../../src/report/outline/costs.ts";
 import type { AttemptPage, TaskPage } from "../../src/report/page.ts";
 import { Overrule } from "../curation/overrule.tsx";
 import { useLoaded } from "../hooks.ts";
+import { chosenPair } from "../matrix/rows.ts";
+import { TaskPager } from "../matrix/task-pager.tsx";
 import { Assessed } from "../parts/assessed.tsx";
 import { Blocks } from "../parts/blocks.tsx";
 import { Chips } from "../parts/chips.tsx";
@@ -14,46 +17,46 @@ import { glyphOf, type MarkedAttempt, MarkLink } from "../parts/mark.tsx";
 import { NotFound } from "../parts/not-found.tsx";
 import { Evidence, TaskBrief } from "../parts/task.tsx";
 import { Transcript } from "../parts/transcript.tsx";
-import { hrefOf } from "../route.ts";
+import { matrixChoice, usePinned } from "../route.ts";
 import { isLive, loadTask } from "../source.ts";
 import { rankedRuns, type View } from "./view.ts";
 
 export function AttemptScreen(view: View) {
   const { page, benchmark, route, revision } = view;
-  const tasks = page.tasks[benchmark.name] ?? [];
-  const index = tasks.findIndex(({ id }) => id === route.task);
-  const task = tasks[index];
+  const task = page.tasks[benchmark.name]?.find(({ id }) => id === route.task);
   const hasKeys = !page.leftOut.includes("keys");
   const { value: detail, error } = useLoaded(
     `${benchmark.name} ${task?.id}`,
     async () => (task && hasKeys ? loadTask(benchmark.name, task.id) : undefined),
     revision,
   );
+  const asked = benchmark.runs.find(({ id }) => id === route.run);
+  const judge = asked?.judge ?? route.judge;
+  const ranked = useMemo(() => rankedRuns(benchmark, judge), [benchmark, judge]);
+  const runs = ranked.flatMap((run) => {
+    const tries: MarkedAttempt[] = [...run.attempts, ...page.started.filter((entry) => entry.run === run.id)].filter(
+      (entry) => entry.task === task?.id,
+    );
+    return tries.length > 0 ? { run, tries } : [];
+  });
+  const isWanted = ({ attempt }: MarkedAttempt) => !route.attempt || `${attempt}` === route.attempt;
+  const fitting = runs.filter((entry) => (asked ? entry.run === asked : entry.tries.some(isWanted)));
+  const pair = chosenPair(ranked, route);
+  const { run, tries = [] } = fitting.find((entry) => pair?.includes(entry.run)) ?? fitting[0] ?? {};
+  const tried = tries.find(isWanted);
+  usePinned(route, run && tried && { run: run.id, attempt: `${tried.attempt}` });
   if (!task) {
     const back = { screen: "matrix", benchmark: benchmark.name };
     return <NotFound what={`task "${route.task ?? ""}" in ${benchmark.name}`} back={back} />;
   }
 
-  const asked = benchmark.runs.find(({ id }) => id === route.run);
-  const runs = rankedRuns(benchmark, asked?.judge ?? route.judge).flatMap((run) => {
-    const tries: MarkedAttempt[] = [...run.attempts, ...page.started.filter((entry) => entry.run === run.id)].filter(
-      (entry) => entry.task === task.id,
-    );
-    return tries.length > 0 ? { run, tries } : [];
-  });
-  const isWanted = ({ attempt }: MarkedAttempt) => !route.attempt || `${attempt}` === route.attempt;
-  const { run, tries = [] } = runs.find((entry) => (asked ? entry.run === asked : entry.tries.some(isWanted))) ?? {};
-  const tried = tries.find(isWanted);
   const wanted = ["attempt", route.attempt, asked && `of ${asked.label}`, "at this task"].filter(Boolean).join(" ");
   const shown = detail?.attempts.find((entry) => entry.run === run?.id && entry.attempt === tried?.attempt);
-  const step = (by: number, label: string) =>
-    tasks[index + by] && <a href={hrefOf({ ...route, task: tasks[index + by]?.id ?? "", attempt: "" })}>{label}</a>;
+  const isGraded = tried !== undefined && "outcome" in tried && tried.outcome === "graded";
+  const base = { screen: "attempt", benchmark: benchmark.name, ...matrixChoice(route) };
   return (
     <>
-      <nav class="pager" aria-label="Tasks">
-        {step(-1, "← Previous task")}
-        {step(1, "Next task →")}
-      </nav>
+      <TaskPager view={view} runs={ranked} />
       <h1>{task.title || task.id}</h1>
       <p class="about">
         {[task.title && task.id, task.date.slice(0, 10)].filter(Boolean).join(" · ")}{" "}
@@ -64,13 +67,7 @@ export function AttemptScreen(view: View) {
           <span key={entry.run.id} class={entry.run === run ? "current" : ""}>
             {entry.run.label}
             {entry.tries.map((own) => (
-              <MarkLink
-                key={own.attempt}
-                benchmark={benchmark.name}
-                run={entry.run}
-                tried={own}
-                isCurrent={own === tried}
-              />
+              <MarkLink key={own.attempt} base={base} run={entry.run} tried={own} isCurrent={own === tried} />
             ))}
           </span>
         ))}
@@ -81,10 +78,16 @@ export function AttemptScreen(view: View) {
         </p>
       )}
       {!tried && (asked || route.attempt) && <NotFound what={wanted} />}
+      {runs.length === 0 && !asked && !route.attempt && <p class="notice">No agent has tried this task yet.</p>}
       {run && tried && <Result run={run} tried={tried} checks={shown?.checks ?? []} />}
       {shown && <Assessed checks={shown.assessed ?? []} />}
-      {isLive && shown && shown.rulings.length > 0 && <Overrule view={view} task={task.id} rulings={shown.rulings} />}
-      {detail && <Work detail={detail} shown={shown} agent={run?.label} />}
+      {isLive && detail && <Overrule key={task.id} view={view} task={task.id} detail={detail} shown={shown} />}
+      {detail && <Work detail={detail} shown={shown} agent={run?.label} isGraded={isGraded} />}
+      {hasKeys && !detail && !error && (
+        <p class="note" aria-busy>
+          Loading…
+        </p>
+      )}
       {!hasKeys && <p class="note">The brief and the work on it can give a key away, so this file leaves them out.</p>}
     </>
   );
@@ -92,6 +95,10 @@ export function AttemptScreen(view: View) {
 
 const SIGNS: Record<Check["result"], string> = { met: "✓", missed: "✕", spurious: "+" };
 const MOST_CHECKS = 8;
+const UNCOUNTED: Record<string, string> = {
+  error: "An error, which does not count against the agent",
+  unscored: "Unscored: the judge gave no verdict",
+};
 
 function Result({ run, tried, checks }: { run: RunReport; tried: MarkedAttempt; checks: Check[] }) {
   const { glyph, name } = glyphOf(tried);
@@ -135,7 +142,7 @@ function Result({ run, tried, checks }: { run: RunReport; tried: MarkedAttempt; 
         <span class={`mark ${name}`} aria-hidden="true">
           {glyph}
         </span>
-        {name === "error" ? "An error of the harness, which is not counted" : reason}
+        {UNCOUNTED[name] ?? reason}
         {score !== null && ` · ${percent(score)}`}
       </h2>
       <p class="about">{facts.filter(Boolean).join(" · ")}</p>
@@ -168,10 +175,12 @@ function Work({
   detail,
   shown,
   agent = "",
+  isGraded,
 }: {
   detail: TaskPage;
   shown: AttemptPage | undefined;
   agent: string | undefined;
+  isGraded: boolean;
 }) {
   const { transcript = null, log = null, soFar } = shown ?? {};
   return (
@@ -198,7 +207,7 @@ function Work({
         </Folded>
       )}
       {log && (
-        <Folded title="Log of the tests">
+        <Folded title={isGraded ? "Log of the tests" : "Details of the error"}>
           {() => <Blocks blocks={[{ type: "text", title: "", blob: log }]} change={null} />}
         </Folded>
       )}

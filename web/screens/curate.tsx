@@ -1,14 +1,14 @@
-import { useState } from "preact/hooks";
-import { count } from "../../src/common/words.ts";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { LabelProgress, Worklist } from "../../src/report/page.ts";
-import { PersonField, useWorklist } from "../curation/labelling.tsx";
+import { LabelFiles } from "../curation/label-files.tsx";
+import { PersonField, Problem, type SavedLabel, useWorklist } from "../curation/labelling.tsx";
+import { type Given, LastLabel } from "../curation/last-label.tsx";
 import { SampleForm } from "../curation/sample-form.tsx";
 import { TaskForm } from "../curation/task-form.tsx";
 import { Chips } from "../parts/chips.tsx";
 import { NotFound } from "../parts/not-found.tsx";
 import { Parts } from "../parts/parts.tsx";
-import { hrefOf } from "../route.ts";
-import { apiUrl, post } from "../source.ts";
+import { hrefOf, usePinned } from "../route.ts";
 import type { View } from "./view.ts";
 
 const MODES = { tasks: "Tasks", scores: "Score anonymous work", preferences: "Pick the better of two" };
@@ -26,19 +26,20 @@ export function Curate(view: View) {
       </p>
       <div class="toolbar">
         <PersonField view={view} />
-        <span class="spacer" />
-        <LabelFileButtons benchmark={benchmark.name} />
+        <LabelFiles benchmark={benchmark.name} />
       </div>
-      {error && (
-        <p class="notice" role="alert">
-          {error}
+      <Problem text={error ?? ""} />
+      {!person && <p class="note">Type your name and press Enter. Each label carries it.</p>}
+      {person && !list && !error && (
+        <p class="note" aria-busy>
+          Loading…
         </p>
       )}
       {person && list && (
         <>
           <nav class="pills" aria-label="What to label">
             {(Object.keys(MODES) as (keyof typeof MODES)[])
-              .filter((name) => list[name].length > 0)
+              .filter((name) => list[name].length > 0 || name === mode)
               .map((name) => (
                 <a
                   key={name}
@@ -52,11 +53,7 @@ export function Curate(view: View) {
                 </a>
               ))}
           </nav>
-          {mode === "tasks" ? (
-            <Tasks view={view} list={list} />
-          ) : (
-            <SampleForm view={view} mode={mode} items={list[mode]} />
-          )}
+          <Labeller key={mode} view={view} list={list} mode={mode} />
           <Disputes view={view} list={list} />
         </>
       )}
@@ -70,19 +67,37 @@ export function Curate(view: View) {
   );
 }
 
+function Labeller({ view, list, mode }: { view: View; list: Worklist; mode: keyof typeof MODES }) {
+  const [given, setGiven] = useState<Given>();
+  const onSaved = (label: SavedLabel) => setGiven({ label, route: view.route });
+  return (
+    <>
+      <LastLabel view={view} list={list} given={given} />
+      {mode === "tasks" ? (
+        <Tasks view={view} tasks={list.tasks} onSaved={onSaved} />
+      ) : (
+        <SampleForm view={view} mode={mode} latest={list[mode]} onSaved={onSaved} />
+      )}
+    </>
+  );
+}
+
 function stateOf({ own, isDisputed }: LabelProgress): string {
   if (isDisputed) return own ? "≠ in dispute" : "≠ yours to settle";
   return own ? ({ accept: "✓ accepted", reject: "✕ rejected" }[own.value] ?? "") : "";
 }
 
-function Tasks({ view, list: { tasks } }: { view: View; list: Worklist }) {
+function Tasks({ view, tasks, onSaved }: { view: View; tasks: Worklist["tasks"]; onSaved(label: SavedLabel): void }) {
   const { route } = view;
   const open = tasks.filter(({ own }) => !own).sort((a, b) => Number(b.isDisputed) - Number(a.isDisputed));
   const task = route.task ? tasks.find(({ id }) => id === route.task) : (open[0] ?? tasks[0]);
   const next = open.find((entry) => entry !== task);
+  usePinned(route, task && { task: task.id });
+  const list = useRef<HTMLElement>(null);
+  useLayoutEffect(() => showCurrent(list.current as HTMLElement), [task?.id]);
   return (
     <div class="worklist">
-      <nav aria-label="Tasks to label">
+      <nav ref={list} aria-label="Tasks to label" data-scrolls>
         {tasks.map((entry) => (
           <a
             key={entry.id}
@@ -91,17 +106,25 @@ function Tasks({ view, list: { tasks } }: { view: View; list: Worklist }) {
             tabIndex={entry === task ? 0 : -1}
             onKeyDown={moveInList}
           >
-            <span>{entry.title || entry.id}</span>
+            <span class="title">{entry.title || entry.id}</span>
             <small>
               {stateOf(entry)} <Chips names={entry.flags} isFlag />
             </small>
           </a>
         ))}
       </nav>
-      {task && <TaskForm key={task.id} view={view} task={task} next={next?.id} />}
+      {task && <TaskForm key={task.id} view={view} task={task} next={next?.id} onSaved={onSaved} />}
       {route.task && !task && <NotFound what={`task "${route.task}" to label`} />}
     </div>
   );
+}
+
+/** Scrolls the list to its current task, and leaves the page where it is. */
+function showCurrent(list: HTMLElement): void {
+  const link = list.querySelector<HTMLElement>("[aria-current]");
+  if (!link) return;
+  const least = link.offsetTop + link.offsetHeight - list.clientHeight;
+  list.scrollTop = Math.min(link.offsetTop, Math.max(least, list.scrollTop));
 }
 
 function moveInList(event: KeyboardEvent): void {
@@ -112,45 +135,22 @@ function moveInList(event: KeyboardEvent): void {
   target.focus();
 }
 
-function Disputes({ view: { benchmark }, list }: { view: View; list: Worklist }) {
-  const tasks = [...new Set(list.rulings.flatMap(({ task, isDisputed }) => (isDisputed ? task : [])))];
-  if (tasks.length === 0) return null;
-  return (
-    <p class="notice">
-      People disagree on overruling the judge in {count(tasks.length, "task")}:{" "}
-      {tasks.map((task) => (
-        <a key={task} href={hrefOf({ screen: "attempt", benchmark: benchmark.name, task })}>
-          {task}{" "}
-        </a>
-      ))}
-    </p>
-  );
-}
-
-function LabelFileButtons({ benchmark }: { benchmark: string }) {
-  const [message, setMessage] = useState("");
-  const merge = (input: HTMLInputElement) => {
-    const [file] = input.files ?? [];
-    if (!file) return;
-    post<{ added: number; known: number }>("labels", { benchmark }, file)
-      .then(
-        ({ added, known }) => setMessage(`Added ${count(added, "label")}. ${known} were there already.`),
-        (error: Error) => setMessage(error.message),
-      )
-      .finally(() => {
-        input.value = "";
-      });
+function Disputes({ view: { benchmark }, list: { disputes, tasks } }: { view: View; list: Worklist }) {
+  if (disputes.length === 0) return null;
+  const linkTo = ({ task, run = "", attempt }: Worklist["disputes"][number]) => {
+    const title = tasks.find(({ id }) => id === task)?.title || task;
+    const target = { screen: "attempt", benchmark: benchmark.name, task, run, attempt: `${attempt ?? ""}` };
+    const href = hrefOf({ ...target, mode: "overrule" });
+    return (
+      <li key={href}>
+        <a href={href}>{title}</a>
+      </li>
+    );
   };
   return (
-    <>
-      <span role="status">{message}</span>
-      <a class="button" href={apiUrl("labels", { benchmark })}>
-        Export labels
-      </a>
-      <label class="button">
-        Import labels
-        <input type="file" class="unseen" onChange={(event) => merge(event.currentTarget)} />
-      </label>
-    </>
+    <section class="notice disputes" aria-label="Disputed rulings">
+      People disagree on overruling the judge in these attempts. A third person settles each.
+      <ul>{disputes.map(linkTo)}</ul>
+    </section>
   );
 }

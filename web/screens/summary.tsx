@@ -2,7 +2,7 @@ import type { BenchmarkReport } from "../../src/report/document.ts";
 import type { Section } from "../../src/report/outline/outline.ts";
 import type { Page } from "../../src/report/page.ts";
 import { Parts } from "../parts/parts.tsx";
-import { CostPlot, IntervalPlot } from "../parts/plots.tsx";
+import { CostPlot, IntervalPlot } from "../plots/plots.tsx";
 import { hrefOf } from "../route.ts";
 import type { View } from "./view.ts";
 

@@ -2,12 +2,13 @@ import { groupBy } from "../../common/grouping.ts";
 import type { Context } from "../../context/context.ts";
 import { type Benchmark, benchmarkHash } from "../../domain/benchmark.ts";
 import { withBrief, withoutEdits } from "../../domain/edited-brief.ts";
-import type { Label } from "../../domain/label.ts";
+import { idOfLabel, type Label } from "../../domain/label.ts";
 import { named } from "../../domain/named.ts";
 import { hashOfTask, type Task } from "../../domain/task.ts";
 import type { Kind } from "../../kinds/kind.ts";
 import { addFingerprints } from "./add-fingerprints.ts";
 import { editedBriefOf, fingerprintOf } from "./fingerprint.ts";
+import { type Identified, standingLabels, withoutUndone } from "./undone-labels.ts";
 
 /** What identifies a version of a benchmark, stored or about to be. */
 export type Labelled = Pick<Benchmark, "name" | "kind" | "version" | "hash" | "tasks">;
@@ -33,6 +34,7 @@ export function labelMatcher(kind: Kind, tasks: Task[]): (label: Label) => Task 
 }
 
 function holdsForBrief({ sort, editedBrief }: Label, task: Task): boolean {
+  if (sort === "undo") return true;
   // The brief of a task with a proposal is made from that, and cannot be edited.
   if (sort === "edit") return task.proposal === undefined;
   // One person's edit does not undo another's rejection, but accepting an edited brief says nothing of the original.
@@ -58,11 +60,20 @@ function allTasks({ store }: LabelContext, { name, version, hash, tasks }: Label
   return store.benchmark(name, version)?.tasks ?? tasks;
 }
 
-/** The benchmark's labels, oldest first. Each that holds for one of its tasks has the id and the hash of that task. */
+/**
+ * All that people did on the benchmark, oldest first, undone or not. Each label that holds for one of its tasks has the
+ * id and the hash of that task.
+ */
+export function labelHistory(context: LabelContext, benchmark: Labelled): Identified[] {
+  return matchedLabels(context, benchmark).map(({ label, task }) => ({
+    id: idOfLabel(label),
+    label: task ? { ...label, task: task.id, taskHash: hashOfTask(task) } : label,
+  }));
+}
+
+/** The labels of that history that were not undone. */
 export function labelsOn(context: LabelContext, benchmark: Labelled): Label[] {
-  return matchedLabels(context, benchmark).map(({ label, task }) =>
-    task ? { ...label, task: task.id, taskHash: hashOfTask(task) } : label,
-  );
+  return withoutUndone(labelHistory(context, benchmark)).map(({ label }) => label);
 }
 
 /** The labels on the benchmark's tasks as they were written, including those that no longer apply. */
@@ -73,13 +84,16 @@ export function labelsToExport(context: LabelContext, benchmark: Benchmark): Lab
     .map(({ label }) => label);
 }
 
-/** The tasks after the latest edit of each among `labels`, which are oldest first. */
+/** The tasks after the latest edit of each that was not undone. `labels` are as they were written, oldest first. */
 export function withEdits(kind: Kind, tasks: Task[], labels: Label[]): Task[] {
   const taskOf = labelMatcher(kind, tasks);
-  const edits = labels.filter(({ sort }) => sort === "edit");
-  const latest = new Map(edits.map((edit) => [taskOf(edit), edit]));
+  const everEdited = new Set(labels.filter(({ sort }) => sort === "edit").map(taskOf));
+  const latest = new Map(
+    standingLabels(labels).flatMap((edit) => (edit.sort === "edit" ? [[taskOf(edit), edit]] : [])),
+  );
   return tasks.map((task) => {
+    if (!everEdited.has(task)) return task;
     const edit = latest.get(task);
-    return edit ? withBrief(withoutEdits(task), edit) : task;
+    return edit ? withBrief(withoutEdits(task), edit) : withoutEdits(task);
   });
 }

@@ -1,8 +1,16 @@
 import type { Command } from "commander";
-import { count } from "../../common/words.ts";
+import { mergedText } from "../../domain/merged-labels.ts";
 import { withLibrary } from "../with-library.ts";
 
-type Flags = { accept?: boolean; reject?: boolean; by?: string; reason?: string; finding?: string; import?: string };
+type Flags = {
+  accept?: boolean;
+  reject?: boolean;
+  undo?: boolean;
+  by?: string;
+  reason?: string;
+  finding?: string;
+  import?: string;
+};
 
 export function addLabel(program: Command): void {
   program
@@ -12,6 +20,7 @@ export function addLabel(program: Command): void {
     .argument("[task]", "a task's id, or the start of a change's hash")
     .option("--accept", "count the task as verified, whatever its flags")
     .option("--reject", "leave the task out of runs, reports and exports")
+    .option("--undo", "take back that person's latest label or edit on the task")
     .option("--finding <text>", "in place of the task: say that PATH:LINE: TEXT is true and joins its key, or is not")
     .option("--by <name>", "the person who decides")
     .option("--reason <text>", "the reason for the decision")
@@ -21,15 +30,23 @@ export function addLabel(program: Command): void {
       '\nExamples:\n  repotrial label fix 3f9c2ab --accept --by "$USER" --reason "The message is in the docs"\n  repotrial label fix --import theirs.jsonl',
     )
     .action(async (benchmark: string, task: string | undefined, flags: Flags, command: Command) => {
-      const { accept, reject, by = "", reason = "", finding, import: file } = flags;
-      const isLabel = task && accept !== reject && by && reason;
-      const isOnlyImport = !task && !accept && !reject && finding === undefined;
-      if (file === undefined ? !isLabel : !isOnlyImport)
-        command.error("error: give a task with --accept or --reject, --by and --reason; or else only --import");
+      const { accept, reject, undo, by = "", reason = "", finding, import: file } = flags;
+      const decidesNothing = !accept && !reject && finding === undefined;
+      const isOnTask = task && by && (undo ? decidesNothing : accept !== reject && reason);
+      const isOnlyImport = !task && !undo && decidesNothing;
+      if (file === undefined ? !isOnTask : !isOnlyImport)
+        command.error(
+          "error: give a task with --accept or --reject, --by and --reason; a task with --undo and --by; or else only --import",
+        );
       await withLibrary(command, undefined, async (library, output) => {
         if (file !== undefined) {
           const merged = await library.importLabels(benchmark, file);
-          return output.result(merged, `Added ${count(merged.added, "label")}. ${merged.known} were there already.`);
+          return output.result(merged, mergedText(merged));
+        }
+        if (undo) {
+          const label = await library.undoLabel(benchmark, { task: task ?? "", person: by });
+          const what = label.sort === "task" ? `decision to ${label.value}` : `${label.sort} on`;
+          return output.result(label, `Undid the ${what} ${label.task}.`);
         }
         const value = accept ? "accept" : "reject";
         if (finding !== undefined) {

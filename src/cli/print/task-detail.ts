@@ -82,7 +82,7 @@ function attemptText(attempt: ShownTask["attempts"][number], withLogs: boolean):
     summary,
     section("Its transcript", attempt.transcript),
     section("Its submission", attempt.submission),
-    section("Its test log", attempt.log),
+    section(attempt.outcome === "graded" ? "Its test log" : "Details of the error", attempt.log),
   );
 }
 

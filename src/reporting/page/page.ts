@@ -12,8 +12,9 @@ import type { ReportOptions, SharingOptions } from "../options.ts";
 import { reportToShare } from "../share-report.ts";
 import { taskPages } from "./task-page.ts";
 
-export async function pageOf(context: Context, names: string[], options: SharingOptions) {
-  const { report, parts: chosen, leftOut } = await reportToShare(context, names, options);
+/** The benchmarks in `kept` stay on the page even if none of their tasks is chosen. */
+export async function pageOf(context: Context, names: string[], options: SharingOptions, kept: string[] = []) {
+  const { report, parts: chosen, leftOut } = await reportToShare(context, names, options, kept);
   const parts = chosen.map((part) => ({ ...part, runs: withBaselines(context, part, part.runs, options.baseline) }));
   if (new Set(parts.map(({ benchmark }) => benchmark.name)).size < parts.length)
     throw new UserError("wrong-usage", "A page shows one version of a benchmark.", "Make a page for each.");

@@ -4,6 +4,7 @@ import { addedFindings, rulingPrefix, withFindings, withRulings } from "../../be
 import { referenceBlocks, submissionBlocks } from "../../benchmarks/present-task.ts";
 import type { StoredRun } from "../../benchmarks/stored-runs.ts";
 import { groupBy } from "../../common/grouping.ts";
+import { hashBytes } from "../../common/hash.ts";
 import type { Context } from "../../context/context.ts";
 import type { Attempt } from "../../domain/attempt.ts";
 import type { Benchmark } from "../../domain/benchmark.ts";
@@ -17,6 +18,8 @@ import type { Run } from "../../domain/run.ts";
 import { hashOfTask, type Task } from "../../domain/task.ts";
 import type { Kind } from "../../kinds/kind.ts";
 import type { AttemptPage, TaskPage } from "../../report/page.ts";
+
+const EMPTY_BLOB = hashBytes("");
 
 /** Returns a function that makes the page of one of the benchmark's tasks. A page holds the task's key. */
 export function taskPages(
@@ -47,7 +50,7 @@ export function taskPages(
     for (const { stored, original, attempt } of attempts.get(hashOfTask(task)) ?? []) {
       const { work, error, number } = attempt;
       const [grade] = attempt.grades;
-      const log = grade?.score === 1 ? undefined : (grade?.log ?? error?.log);
+      const log = grade?.score === 1 ? undefined : (grade ?? error)?.log;
       pages.push({
         run: stored.id.slice(0, 8),
         attempt: number,
@@ -56,7 +59,7 @@ export function taskPages(
         submission: work ? await submissionBlocks(context, kind, task, work.submission, grade) : [],
         rulings: rulingsOn(kind, task, stored.run, original, added),
         transcript: (hasTranscripts && work?.transcript) || null,
-        log: (hasTranscripts && log) || null,
+        log: (hasTranscripts && log !== EMPTY_BLOB && log) || null,
       });
     }
     const proposal = task.proposal && (await readProposal(task.proposal, store.blobs));

@@ -1,5 +1,16 @@
-import { dot, gridX, gridY, line, type PlotOptions, plot, ruleX, ruleY, text } from "@observablehq/plot";
-import { useEffect, useRef } from "preact/hooks";
+import {
+  dot,
+  gridX,
+  gridY,
+  line,
+  type PlotOptions,
+  plot,
+  ruleX,
+  ruleY,
+  type ScaleOptions,
+  text,
+} from "@observablehq/plot";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { count, dollars } from "../../src/common/words.ts";
 import { intervalText, isUnknown, rangeText, secondsText } from "../../src/report/cells.ts";
 import type { BenchmarkReport } from "../../src/report/document.ts";
@@ -7,6 +18,9 @@ import { paretoFront } from "../../src/report/pareto.ts";
 import { shortener } from "../../src/report/short-names.ts";
 import { wilson } from "../../src/report/statistics/wilson.ts";
 import { isControl, rankedRuns, rankingOf } from "../screens/view.ts";
+import { costAxis } from "./cost-axis.ts";
+import { labelMarks } from "./label-marks.ts";
+import { FONT_SIZE, textWidth } from "./text-width.ts";
 
 interface Props {
   benchmark: BenchmarkReport;
@@ -32,16 +46,23 @@ function Figure({
   optionsFor(width: number): PlotOptions;
 }) {
   const holder = useRef<HTMLDivElement>(null);
-  useEffect(() => {
+  useLayoutEffect(() => {
     const element = holder.current as HTMLDivElement;
     let drawnAt = 0;
-    const observer = new ResizeObserver(() => {
-      if (element.clientWidth === drawnAt) return;
+    const draw = () => {
+      if (element.clientWidth === drawnAt || element.clientWidth === 0) return;
       drawnAt = element.clientWidth;
       element.replaceChildren(
-        plot({ width: drawnAt, style: "font: inherit; font-size: 12.5px", ariaLabel: altText, ...optionsFor(drawnAt) }),
+        plot({
+          width: drawnAt,
+          style: `font: inherit; font-size: ${FONT_SIZE}px`,
+          ariaLabel: altText,
+          ...optionsFor(drawnAt),
+        }),
       );
-    });
+    };
+    draw();
+    const observer = new ResizeObserver(() => requestAnimationFrame(draw));
     observer.observe(element);
     return () => observer.disconnect();
   }, [altText]);
@@ -102,12 +123,20 @@ export function IntervalPlot(props: Props) {
   const optionsFor = (width: number): PlotOptions => {
     const shorten = shortener(labelsOf(points), Math.max(12, Math.floor((width * 0.36) / 7)));
     const names = new Map(points.map(({ id, run }) => [id, shorten(run.label)]));
+    const marginLeft = 18 + Math.max(...[...names.values()].map(textWidth));
+    const span = width - marginLeft - 34;
+    const ticks = span < 260 ? [0, 0.5, 1] : [0, 0.2, 0.4, 0.6, 0.8, 1];
+    // A figure stands above the middle of its range, but keeps clear of the names and of the edge.
+    const figureAt = (point: (typeof points)[number]) => {
+      const half = textWidth(rangeText(point)) / 2;
+      return Math.min(1 - (half - 24) / span, Math.max((half - 20) / span, (point.low + point.high) / 2));
+    };
     return {
       height: 44 + 38 * points.length,
-      marginLeft: 18 + 7 * Math.max(...[...names.values()].map(({ length }) => length)),
+      marginLeft,
       marginRight: 24,
       marginTop: 12,
-      x: { ...SHARE, insetLeft: 10 },
+      x: { ...SHARE, ticks, insetLeft: 10 },
       y: {
         domain: [...names.keys()],
         tickFormat: (id: string) => names.get(id),
@@ -117,7 +146,7 @@ export function IntervalPlot(props: Props) {
       },
       color: { type: "identity" },
       marks: [
-        gridX({ ticks: 5 }),
+        gridX({ ticks }),
         ruleY(points, {
           y: "id",
           x1: "intervalLow",
@@ -136,7 +165,7 @@ export function IntervalPlot(props: Props) {
           strokeWidth: 2,
           fill: ({ run, colour }) => (isControl(run) ? "var(--card)" : colour),
         }),
-        text(points, { y: "id", x: ({ low, high }) => (low + high) / 2, text: rangeText, dy: -13 }),
+        text(points, { y: "id", x: figureAt, text: rangeText, dy: -13 }),
       ],
     };
   };
@@ -157,63 +186,50 @@ export function CostPlot(props: Props) {
   if (points.length < 2) return null;
   const { front, undecided } = paretoFront(points);
   const costText = isMoney ? dollars : secondsText;
-  const shorten = shortener(labelsOf(points), 26);
-  const costs = points.map(({ cost }) => cost);
-  const least = Math.min(...costs);
-  const most = Math.max(...costs);
-  const isLog = least > 0 && most / least > 30;
-  const isRight = ({ cost }: { cost: number }) => (isLog ? cost > Math.sqrt(least * most) : cost > 0.6 * most);
-  const labels = (labelled: typeof points, side: 1 | -1) =>
-    text(labelled, {
-      x: "cost",
-      y: "low",
-      text: ({ run }) => shorten(run.label),
-      dx: 9 * side,
-      dy: -12,
-      textAnchor: side > 0 ? "start" : "end",
-      fill: "currentColor",
-      stroke: "var(--card)",
-    });
-  const optionsFor = (): PlotOptions => ({
-    height: Math.max(240, 44 + 38 * pointsOf(props).length),
-    marginLeft: 44,
-    marginRight: 24,
-    marginTop: 24,
-    x: {
-      ...(isLog ? { type: "log", domain: [least / 1.5, most * 1.5] } : { domain: [0, most * 1.1 || 1] }),
-      tickFormat: costText,
-      ticks: 4,
-      tickSize: 0,
-      label: null,
-    },
-    y: { ...SHARE, insetBottom: 8 },
-    marks: [
-      gridY({ ticks: 5 }),
-      line(front, { x: "cost", y: "low", curve: "step-after", stroke: "var(--accent)", strokeDasharray: "4 4" }),
-      ruleX(points, {
-        x: "cost",
-        y1: "intervalLow",
-        y2: "intervalHigh",
-        stroke: "var(--accent)",
-        strokeOpacity: 0.3,
-        strokeWidth: 2,
-      }),
-      ruleX(points, { x: "cost", y1: "low", y2: "high", stroke: "var(--accent)", strokeWidth: 5 }),
-      dot(points, {
-        x: "cost",
-        y: "low",
-        r: 5,
-        stroke: "var(--accent)",
-        strokeWidth: 2,
-        fill: (point) => (front.includes(point) ? "var(--accent)" : "var(--card)"),
-      }),
-      labels(
-        points.filter((point) => !isRight(point)),
-        1,
-      ),
-      labels(points.filter(isRight), -1),
-    ],
-  });
+  const optionsFor = (width: number): PlotOptions => {
+    const height = Math.max(240, 44 + 38 * pointsOf(props).length);
+    const frame = { left: 48, right: width, top: 4, bottom: height - 30 };
+    const axis = costAxis(
+      points.map(({ cost }) => cost),
+      isMoney,
+      Math.max(3, Math.floor(width / 80)),
+    );
+    const x: ScaleOptions = { ...axis, range: [frame.left + 8, width - 24] };
+    const y: ScaleOptions = { ...SHARE, range: [frame.bottom - 8, 24] };
+    const shorten = shortener(labelsOf(points), Math.min(26, Math.max(12, Math.floor(width / 17))));
+    const named = points.map(({ cost, low, run }) => ({ x: cost, y: low, name: shorten(run.label) }));
+    const { leaders, labels } = labelMarks(named, { x, y }, frame);
+    return {
+      height,
+      marginLeft: 44,
+      marginRight: 24,
+      x: { ...x, tickSize: 0, label: null },
+      y,
+      marks: [
+        gridY({ ticks: 5 }),
+        ...leaders,
+        line(front, { x: "cost", y: "low", curve: "step-after", stroke: "var(--accent)", strokeDasharray: "4 4" }),
+        ruleX(points, {
+          x: "cost",
+          y1: "intervalLow",
+          y2: "intervalHigh",
+          stroke: "var(--accent)",
+          strokeOpacity: 0.3,
+          strokeWidth: 2,
+        }),
+        ruleX(points, { x: "cost", y1: "low", y2: "high", stroke: "var(--accent)", strokeWidth: 5 }),
+        dot(points, {
+          x: "cost",
+          y: "low",
+          r: 5,
+          stroke: "var(--accent)",
+          strokeWidth: 2,
+          fill: (point) => (front.includes(point) ? "var(--accent)" : "var(--card)"),
+        }),
+        ...labels,
+      ],
+    };
+  };
   const altText = points.map(
     (point) =>
       `${point.run.label}: ${rangeText(point)} at ${costText(point.cost)}${front.includes(point) ? ", on the Pareto front" : ""}`,

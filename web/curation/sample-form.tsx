@@ -85,7 +85,7 @@ export function SampleForm({ view, mode, latest, onSaved }: Props) {
           </Button>
         )}
       </nav>
-      <div class="panel">
+      <div class="panel choices">
         <div class="toolbar">
           {CHOICES[mode].map(([value, label]) => (
             <Button key={value} aria-pressed={progress.own?.value === value} onClick={() => choose(value)}>

@@ -84,7 +84,7 @@ type Decide = (
 function grader(name: string, decide: Decide, check?: (key: ReviewKey) => void): Grader<ReviewKey, Review> {
   return {
     name,
-    version: 5,
+    version: 6,
     async grade(task, { review }, tools, judge) {
       const { key } = task;
       const options = optionsOf(judge);

@@ -1,6 +1,7 @@
 import { withoutCode } from "./reading/markup.ts";
 import type { ParsedFinding } from "./reading/remark.ts";
 import { isMarkedNit, labelOf } from "./reading/severity.ts";
+import { REASSURING } from "./reassurances.ts";
 import type { NoiseSort } from "./verdict.ts";
 
 /** Remarks that their reviewer rates lower are noise. 1 and 2 are "trivial" on the brief's scale. */
@@ -28,42 +29,26 @@ const OBJECTING = new RegExp(
   "i",
 );
 
-/** Phrases that hold such a word, and object to nothing. */
-const REASSURING = new RegExp(
-  [
-    /\b(no|without|(not|n't) (see|find) any) (\w+ ){0,2}(issues?|problems?|concerns?|bugs?|objections?|comments?)\b( (found|here|identified))?/,
-    /\bno (further )?(changes?|action) (is |are )?(needed|required)\b/,
-    /\b(this|it|that) fixes (the|this|that) (bug|issue|problem|crash|leak|race)(?=[.!]|$)/,
-    /\b(this|it|that) no longer (crashes|leaks|hangs)(?=[.!]|$)/,
-    /\b(good|great|nice) (catch (on|with)|(job|work) fixing|(test )?coverage (for|of)) (the|this|that)( \w+){1,3}(?=[.!]|$)/,
-    /\b(this|that) (is (exactly|just) what (we|i)|was( much)?) needed\b/,
-    /\bnothing (to (add|flag|report|change|fix)|wrong|stands out)\b/,
-    /\b(could|can|would) you (please )?(?=explain|clarify|elaborate|tell|say)/,
-  ]
-    .map(({ source }) => source)
-    .join("|"),
-  "gi",
-);
-
 /** These can open a compliment. "Better", "correct" and "clear" cannot, since they also open a request. */
 const ADMIRING = anyOf(
   "good great nice neat solid elegant excellent perfect awesome lovely beautiful brilliant clever smart fantastic",
-  "wonderful superb impressive cool helpful useful thorough sensible reasonable",
+  "wonderful superb impressive cool helpful useful thorough sensible reasonable welcome",
 );
 const GOOD = anyOf(
   ADMIRING,
   "fine clean clear correct right ok okay alright sound tidy readable idiomatic straightforward appropriate consistent",
-  "concise well.\\w+ easy_to_(?:read|follow|understand)",
+  "robust comprehensive descriptive complete safe spot_on concise well.\\w+ easy_to_(?:read|follow|understand)",
 );
 const IMPROVED = "better|cleaner|clearer|simpler|nicer|more readable|easier to (?:read|follow)";
 const WORK = anyOf(
   "work job catch find fix change addition improvement idea call choice touch one stuff refactor\\w* clean.?up use",
-  "approach solution simplification tests? coverage naming names? code implementation handling",
+  "approach solution simplification tests? coverage naming names? code implementation handling programming move",
+  "attention_to_detail",
 );
-const DEGREE = "(?:(?:very|really|much|so|all|quite|pretty|a lot|an?|totally|perfectly) )*";
-const ALL_GOOD = `${DEGREE}(?:${GOOD})(?: and (?:${GOOD}))?(?: (?:${WORK}|to me|here|now|overall|as is))*$`;
+const DEGREE = "(?:(?:very|really|much|so|all|quite|pretty|a lot|an?|the|totally|perfectly|exactly) )*";
+const ALL_GOOD = `${DEGREE}(?:${GOOD})(?: and (?:${GOOD}))?(?: (?:${WORK}|to me|here|now|overall|as (?:it )?is))*$`;
 const PRAISE = [
-  /^(lgtm|ack|approved?|agreed?|i agree|ship it|merging)( here| overall)?$/,
+  /^([ls]gtm|ack|approv(ed?|ing)|verified|agreed?|i agree|ship ?it|merging)( here| overall)?$/,
   /^(well done|nicely|kudos|bravo|keep it up|thanks(?! to\b)|thank you)\b/,
   new RegExp(`^((this|it|that)( is|'s) )?${DEGREE}(${ADMIRING}) improvement (to|in|for)( \\w+){1,2}$`),
   /^(i |we )?(really )?(like|love|appreciate) (it|this|that|the|how)\b/,
@@ -71,9 +56,11 @@ const PRAISE = [
   new RegExp(`^${DEGREE}(${ADMIRING}) (\\w+ )?(${WORK})( (of|on|with|here|for|in|\\w+ing)\\b|$)`),
   new RegExp(`\\b(looks?|looking|seems?|reads?|is|are|'s) (like )?${ALL_GOOD}`),
   new RegExp(`^((this|it|that)( is|'s| looks| reads) |looks )?${DEGREE}(${IMPROVED})( now)?$`),
-  /\b(makes sense|works (well|as expected|as intended|for me)|(good|ready|safe|free) to (go|merge))( to me| for me)?$/,
+  new RegExp(`^the (${WORK}|logic) (is|reads) ${DEGREE}(${IMPROVED}) now$`),
+  /^(good|great|nice|glad|happy) to see (this|that|it) (being )?(covered|tested|fixed|documented|cleaned up)( (by|with) (a )?tests?)?$/,
+  /\b(makes sense|works (well|fine|as expected|as intended|for me)|(good|ready|safe|free) to (go|merge))( to me| for me)?$/,
   /\b(correctly|properly|nicely|cleanly|neatly) (handle|implement|cover|preserve|validate|use)(s|d|ed)\b/,
-  /^((this|it|that)( change)? )?(improves|simplifies(?! away)|clarifies|makes .* (easier|clearer|simpler|more readable))\b/,
+  /^((this|it|that)( change)? |(this|the) refactor\w* )?(improves|simplifies(?! away)|clarifies|(makes|will make) .* (easier|clearer|simpler|more readable))\b/,
 ];
 
 const SUBJECT = "(?:(?:this|the) (?:change|commit|patch|diff|line|hunk|edit|block) |this |here we )?";
@@ -91,13 +78,15 @@ const SUMMARY = [
     `^${SUBJECT}(add|introduc|defin)(s|es|ed) ((an?|the|new|some|more|unit) )*(${ADDITION})( (for|to|of|it)\\b|$)`,
   ),
   /^(review (completed|triggered)|\d+ (files? reviewed|comments?|suggestions? posted))$/,
+  /^(addressed|resolved) in commit [\da-f]{7,40}$/,
 ];
 
 /** A remark that names a condition, an order or an extent hints at a defect. */
 const PROBING = new RegExp(
   `\\b(${anyOf(
-    "if when before after while once until already always sure assuming provided as_long_as outside inside even",
+    "if when before after while once until already always sure assum\\w* provided as_long_as outside inside even",
     "every each per empty null nil zero negative happens? old previous\\w* original\\w*",
+    "ensure verify confirm check_that whether claims says reports",
   )})\\b`,
 );
 const INQUIRY = [
@@ -109,6 +98,7 @@ const INQUIRY = [
   /^((have|did) you (test|tr[yi]|run)|is there (a|an) (ticket|reason)|(any )?thoughts$|why$)/,
 ];
 
+const PRAISE_LABEL = /^[^\p{L}`]*(strengths?|positive)\**:\**/iu;
 const FIRST_SENTENCE = /^\s*.*?([.!?]\s|\n|$)/;
 const COMMAND =
   /^(\/[\w-]+( [\w=-]+){0,2}|@?[\w-]+(\[bot\])? (full )?review|@[\w-]+ (summary|resolve|pause|resume|help))$/i;
@@ -131,7 +121,7 @@ export function noiseIn(
 ): NoiseSort | undefined {
   if (isOverview) return "summary";
   const rated = isMarkedNit(text) ? 1 : severity;
-  const sort = idleSort(isUnderPraise ? `praise: ${text}` : text);
+  const sort = idleSort(isUnderPraise ? `praise: ${text}` : text.replace(PRAISE_LABEL, "praise:"));
   // A reviewer who rates a question or a description as a problem objects by it.
   if (sort === "praise" || sort === "command" || (sort && rated === null)) return sort;
   return rated !== null && rated < minSeverity ? (sort ?? "nit") : undefined;

@@ -4,23 +4,35 @@ const SEVERITIES: [words: string, severity: number][] = [
   ["high|major|error|p1", 7],
   ["medium|moderate|warning|p2", 5],
   ["low|minor|p3", 3],
-  ["trivial|nit|nits|nitpicks?|optional|non-?blocking|not blocking|fyi|info", 1],
+  ["trivial|nit[- ]?pick(?:s|y)?|nits?|cosmetic|nice to have|optional|non-?blocking|not blocking|fyi|info", 1],
 ];
 const RATING = `(?:${SEVERITIES.map(([words]) => words).join("|")})`;
-const LABEL_WORDS = `${RATING}|praise|summary|question|suggestion|issue|thought|note|style|severity|priority|potential|refactor|small|tiny|super|just|a|very|comment|badge`;
+const LABEL_WORDS = `${RATING}|praise|summary|question|suggestion|issue|thought|note|style|severity|priority|potential|refactor|small|tiny|super|just|a|one|very|purely|totally|only|comment|badge`;
 /** As in `nit:`, `[P1]`, `**High Severity**`, `suggestion (non-blocking):` and `_Nitpick_ | _Trivial_`. */
 const LABEL = new RegExp(
-  `^[^\\p{L}\\p{N}\`]*((?:(?:${LABEL_WORDS})(?![\\p{L}\\p{N}])[^\\p{L}\\p{N}\`\\n]*?){1,6})(?:[:\\])|,—–]|\\.(?!\\S)|\\*\\*|_(?!\\w)| - |\\n|$)`,
+  `^[^\\p{L}\\p{N}\`]*((?:(?:${LABEL_WORDS})(?![\\p{L}\\p{N}])[^\\p{L}\\p{N}\`\\n]*?){1,6})(?:[:\\])|—–]|,(?! ${RATING} \\w)|\\.(?!\\S)|\\*\\*|_(?!\\w)| - |\\n|$)`,
   "iu",
 );
-/** A mark at the end, or in a sentence of its own. "A non-blocking socket" is none. */
+const CLAUSE_START = String.raw`(?:^|[.,;(] ?|\bbut )`;
+const IT_IS = "(?:(?:this|it|that) is |(?:it|that)'s )";
+const SLIGHT = "(?:(?:just|only|purely|totally|really|a|one|my|small|tiny|minor) )*";
+/** Other ways to mark a nit, in lower case. "A non-blocking socket" is none. */
 const NIT_PHRASES = [
-  /[([](nit|nitpick|optional|non-?blocking|not blocking)[)\]]\W*$/,
-  /(^|[.,;(] ?|\b(this is|it's|it is|but) )(just a nit|only a nit)\b/,
-  /(^|[.,;(] ?|\b(this is|it's|it is|but) )not a blocker\b(?! (for|on) (?!me|us|now|this|merg))/,
-  /(^|[.,;(] ?|\bbut )feel free to ignore\b(?! the (?!nit|suggestion|comment))/,
-  /(^|[.;] )(this is )?(non-?blocking|not blocking)( though)?([.,]|$)/,
-];
+  // A label of the reviewer's own, as in `naming nit:`, `nitpick (typo):` and `issue (ux, non-blocking):`.
+  String.raw`^\W*${SLIGHT}((?!no)\w+ )?nit(pick)?( here| \([\w ,-]+\))?[*_]*:`,
+  String.raw`^\W*\w+ \(([\w-]+, ?)*(non-?blocking|optional)(, ?[\w-]+)*\)[*_]*:`,
+  String.raw`^nit (?!aside|or\b)\w`,
+  "^(nitpicking( here)?|(super|very) minor),",
+  String.raw`[([]((minor|style|nit), )?(nit|nitpick|optional|non-?blocking|not blocking)[)\]]\W*$`,
+  `${CLAUSE_START}${IT_IS}?${SLIGHT}#?(nit|nitpick|personal preference|matter of taste)( though)?([.,;)]|$)`,
+  String.raw`${CLAUSE_START}${IT_IS}?(just|only) a nit\b`,
+  String.raw`${CLAUSE_START}${IT_IS}?not a blocker\b(?! (for|on) (?!me|us|now|this|merg))`,
+  String.raw`${CLAUSE_START}feel free to ignore\b(?! the (?!nit|suggestion|comment))`,
+  String.raw`${CLAUSE_START}(take it or leave it|up to you|${IT_IS}?(not a|no) big deal|(non-?|not )blocking|just an observation|${IT_IS}fine as is|no need to block( on (it|this))?)\W*$`,
+  String.raw`${CLAUSE_START}(this|it) (shouldn't|should not|needn't|need not|doesn't|does not) block (the )?merg\w+\W*$`,
+  String.raw`(^|[.;] |\bbut )this is ${SLIGHT}(optional|cosmetic)\W*$`,
+  "(^|[.;] )(this is )?(non-?blocking|not blocking)( though)?([.,]|$)",
+].map((phrase) => new RegExp(phrase));
 /** What follows a nit may be meant as more than one. */
 const ESCALATION = /\bmore (important|serious)|\b(real|bigger|main) (problem|issue|bug)|\bmust (be )?(fix|mend)/i;
 
@@ -62,6 +74,7 @@ export function isMarkedNit(text: string): boolean {
   const [plain = ""] = text
     .trim()
     .toLowerCase()
+    .replaceAll("’", "'")
     .split(/\n\s*\n/);
   return NIT_PHRASES.some((phrase) => phrase.test(plain));
 }

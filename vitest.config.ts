@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { defineConfig } from "vitest/config";
 import { BaseSequencer } from "vitest/node";
 
@@ -11,11 +12,17 @@ class SlowFirst extends BaseSequencer {
   }
 }
 
+const BUILT = join(import.meta.dirname, "dist");
+
 export default defineConfig({
+  // Tests name the source and get its build, which the global setup brings up to date. Node runs that faster than Vite.
+  resolve: { alias: [{ find: /^(?:\.\.\/)+src\/(.*)\.ts$/, replacement: `${BUILT}/$1.js` }] },
   // Node 20 lacks `await using`.
   oxc: { target: "node20" },
   test: {
     include: ["test/**/*.test.ts"],
+    server: { deps: { external: [/\/dist\/.*\.js$/] } },
+    watch: false,
     globalSetup: "test/support/global-setup.ts",
     setupFiles: "test/support/scrub-environment.ts",
     testTimeout: 600_000,

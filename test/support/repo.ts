@@ -1,7 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { shellWord } from "../../src/common/shell-word.ts";
 import { Repository } from "../../src/repository/repository.ts";
+
+const GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost", "-c", "maintenance.auto=false"];
 
 /** A new folder, removed with the run's. Its name has a space and a non-ASCII letter, as users' folders do. */
 export function folder() {
@@ -36,11 +39,16 @@ export class Repo {
     return new Repository(join(this.path, ".git"), this.path);
   }
 
-  bytes(...args) {
+  /** Runs git commands from one shell, since Node takes longer to start a process than git takes to run. */
+  inTurn(...commands) {
     const date = new Date(this.time).toISOString();
     const env = { ...process.env, GIT_CONFIG_NOSYSTEM: "1", GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
-    const identity = ["-c", "user.name=test", "-c", "user.email=test@localhost"];
-    return execFileSync("git", [...identity, ...args], { cwd: this.path, env, stdio: "pipe" });
+    const script = commands.map((args) => [...GIT, ...args].map(String).map(shellWord).join(" ")).join(" && ");
+    return execFileSync("/bin/sh", ["-c", script], { cwd: this.path, env, stdio: "pipe" });
+  }
+
+  bytes(...args) {
+    return this.inTurn(args);
   }
 
   git(...args) {
@@ -52,9 +60,8 @@ export class Repo {
   commit(message, files = {}) {
     this.time += 3_600_000;
     writeFiles(this.path, files);
-    this.git("add", "--all", "--force");
-    this.git("commit", "--quiet", "--allow-empty", "--allow-empty-message", "-m", message);
-    return this.git("rev-parse", "HEAD");
+    const commit = ["commit", "--quiet", "--allow-empty", "--allow-empty-message", "-m", message];
+    return this.inTurn(["add", "--all", "--force"], commit, ["rev-parse", "HEAD"]).toString().trim();
   }
 
   /** Runs `work` on a branch, which starts here if it is new, and comes back. */
@@ -76,7 +83,6 @@ export class Repo {
   patch(base, files) {
     this.git("checkout", "--quiet", "--detach", base);
     const edited = this.commit("edit", files);
-    this.git("checkout", "--quiet", "main");
-    return this.bytes("diff", "--binary", base, edited).toString();
+    return this.inTurn(["checkout", "--quiet", "main"], ["diff", "--binary", base, edited]).toString();
   }
 }

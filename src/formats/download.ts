@@ -3,6 +3,7 @@ import { createReadStream, createWriteStream, existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { codeOf, Fault, messageOf } from "../domain/errors.ts";
+import { follow } from "../system/http.ts";
 import { fillOnce, removeTree } from "../system/scratch.ts";
 
 /** A file at a URL, with the size and the hash that it must have. */
@@ -27,7 +28,6 @@ export async function download(
   const folder = join(cache, "downloads", sha256.slice(0, 24));
   if (existsSync(folder) && (await hashOfFile(join(folder, name))) !== sha256) await removeTree(folder);
   await fillOnce(folder, async (partial) => {
-    const { follow } = await import("../system/http.ts");
     const hash = createHash("sha256");
     try {
       const { status, body } = await follow(url, { headers, signal });

@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { z } from "zod";
 import { listSome } from "../common/words.ts";
 import { Fault, messageOf, UserError } from "../domain/errors.ts";
+import { follow } from "../system/http.ts";
 import type { Pinned } from "./download.ts";
 
 const Listing = z.object({
@@ -52,7 +53,6 @@ export async function hubFiles(
     new Fault("download-failed", `Cannot ask the Hub for ${name}: ${why}.`, {
       next: "Try again, or download its Parquet file another way and give that path to import.",
     });
-  const { follow } = await import("../system/http.ts");
   const url = `${root}/api/datasets/${repository}/revision/${encodeURIComponent(revision)}?blobs=true`;
   const response = await follow(url, { headers, signal }).catch((error: Error) => {
     throw signal?.aborted ? error : failed(messageOf(error.cause ?? error));

@@ -4,6 +4,7 @@ import type { Provider } from "@pydantic/genai-prices";
 import { z } from "zod";
 import { hashData } from "../common/hash.ts";
 import { parseJson } from "../common/json.ts";
+import { follow } from "../system/http.ts";
 import { writeAtomically } from "../system/scratch.ts";
 
 const FRESH_MS = 24 * 3_600_000;
@@ -22,7 +23,6 @@ export async function latestPriceList(url: string, cache: string): Promise<Provi
 }
 
 async function download(url: string, file: string): Promise<Provider[] | undefined> {
-  const { follow } = await import("../system/http.ts");
   const response = await follow(url, { signal: AbortSignal.timeout(TIMEOUT_MS) });
   const text = await response.text();
   const list = listIn(text);

@@ -1,5 +1,5 @@
 import { getProxyForUrl } from "proxy-from-env";
-import { Agent, type Dispatcher, fetch, ProxyAgent, type RequestInit, type Response } from "undici";
+import type { Dispatcher, RequestInit, Response } from "undici";
 import { memo } from "../common/memo.ts";
 
 /** A model may think for many minutes before its first byte. */
@@ -21,7 +21,9 @@ export function proxyFor(url: string): string {
 }
 
 /** Redirects are not followed: they would carry the key to another host. */
-export function send(url: string, init: RequestInit): Promise<Response> {
+export async function send(url: string, init: RequestInit): Promise<Response> {
+  // Most commands send nothing, and need not wait for the client to load.
+  const { Agent, fetch, ProxyAgent } = await import("undici");
   const uri = proxyFor(url);
   const dispatcher = memo(dispatchers, uri, () => (uri ? new ProxyAgent({ uri, ...TIMEOUTS }) : new Agent(TIMEOUTS)));
   return fetch(url, { ...init, dispatcher, redirect: "manual" });

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import ts from "typescript";
@@ -5,6 +6,7 @@ import { expect, test } from "vitest";
 import { declarations } from "../../src/cli/declarations.ts";
 import { createProgram } from "../../src/cli/program.ts";
 import { Settings } from "../../src/settings/settings.ts";
+import { ROOT } from "../support/product.ts";
 
 const { kinds, formats } = declarations;
 const NAMES = new Set([
@@ -83,4 +85,14 @@ test("the bundled command line has the declarations without loading the library"
   expect(code.includes(LIBRARY)).toBe(false);
   const chunks = readdirSync(folder).filter((name) => name.startsWith("chunk-"));
   expect(chunks.some((name) => readFileSync(join(folder, name), "utf8").includes(LIBRARY))).toBe(true);
+});
+
+test("the library loads no HTTP client before it sends a request", () => {
+  const script = `await import("./dist/index.js");
+    const { createRequire } = await import("node:module");
+    console.log(Object.keys(createRequire(import.meta.url).cache).join("\\n"));`;
+  const options = { cwd: ROOT, encoding: "utf8" };
+  const loaded = execFileSync(process.execPath, ["--input-type=module", "--eval", script], options);
+  expect(loaded).toContain("node_modules/libsql/");
+  expect(loaded).not.toContain("node_modules/undici/");
 });

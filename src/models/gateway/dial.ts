@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import type { Duplex } from "node:stream";
-import { Client } from "undici";
 import { proxyFor } from "../../system/http.ts";
 
 /** A connection to a host, through the user's own proxy if they have one. */
@@ -16,6 +15,7 @@ export async function dial(host: string, port: number): Promise<Duplex> {
   const login = Buffer.from(decodeURIComponent(`${username}:${password}`)).toString("base64");
   const path = `${host}:${port}`;
   const headers = { host: path, ...(username && { "proxy-authorization": `Basic ${login}` }) };
+  const { Client } = await import("undici");
   const client = new Client(origin);
   try {
     const { statusCode, socket } = await client.connect({ path, headers });

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { listAt, parseJson, textAt } from "../../common/json.ts";
 import { Fault, messageOf, UserError } from "../../domain/errors.ts";
 import type { Progress } from "../../domain/progress.ts";
+import { send } from "../../system/http.ts";
 import { withoutSecrets } from "../../system/redact.ts";
 
 export interface ForgeToken {
@@ -93,7 +94,6 @@ export class Transport {
 
   private async send(url: string, body: unknown): Promise<Reply> {
     const { token, signal } = this.parts;
-    const { send } = await import("../../system/http.ts");
     const hide = (text: string) => withoutSecrets(text, [token.value]).slice(0, 300);
     try {
       const response = await send(url, {

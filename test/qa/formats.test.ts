@@ -103,6 +103,18 @@ describe("SWE-QA's files", () => {
     expect([refused.status, refused.stderr]).toEqual([2, expect.stringContaining("none judged this run")]);
   });
 
+  test("in prose lose points for a wrong type where types are asked for, and none for a function", async () => {
+    using it = await built();
+    const { id } = (await it.trial.tasks("qa")).tasks.find(({ tags }) => tags.includes("exact:implementations"));
+    const scoreOf = async (answer) => {
+      const predictions = join(writeFiles(folder(), { "prose.jsonl": lines({ id, answer }) }), "prose.jsonl");
+      return scoresOf(await it.trial.grade("qa", { predictions, ids: [id] }))[0];
+    };
+    const right = "They are `Cached` and `Warm`";
+    expect(await scoreOf(`${right}, and \`persist\` uses them.`)).toBe(1);
+    expect(await scoreOf(`${right}, and \`Basket\` too.`)).toBeCloseTo(0.8);
+  });
+
   test("of another repository take the commit of the clone that is named", async () => {
     const repo = shop();
     const cwd = writeFiles(folder(), { "mine.jsonl": lines({ question: "Why?", answer: "So." }) });

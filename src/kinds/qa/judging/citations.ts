@@ -45,6 +45,11 @@ const CITATION = new RegExp(
   `(?:${LINES_BEFORE}|${LINES_IN_FENCE})?(${PATH})(?:${LINES_AFTER}${FURTHER_RANGES}|${NAME_AFTER})?`,
   "gu",
 );
+const LINES_OF_PATH = new RegExp(String.raw`\blines? ${RANGE} (?:of|in) (\x60?)(${PATH})\3`, "giu");
+const PATH_WITH_LINES = new RegExp(
+  String.raw`(\x60?)(${PATH})\1,? (\()?(?:(?:at|on|around) )?lines? ${RANGE}(\)?)`,
+  "giu",
+);
 const MAX_WORD_LENGTH = 400;
 const MAX_CITATIONS = 500;
 
@@ -53,6 +58,17 @@ export function withoutLinks(text: string): string {
   return text.replace(/\S+/g, (word) =>
     word.length > MAX_WORD_LENGTH ? "" : word.replace(/\b[a-z]+:\/\/[^)>]+/g, ""),
   );
+}
+
+/** Writes "line 3 of a.py" and "a.py (line 3)" as `a.py:3`. */
+export function withPlainLines(text: string): string {
+  const plain = (path: string, first: string, last?: string) => `${path}:${first}${last ? `-${last}` : ""}`;
+  return text
+    .replace(LINES_OF_PATH, (_, first, last, _tick, path) => plain(path, first, last))
+    .replace(PATH_WITH_LINES, (_, _tick, path, opening = "", first, last, closing) => {
+      const rest = opening && closing ? "" : closing || (opening && " (");
+      return plain(path, first, last) + rest;
+    });
 }
 
 /** The distinct citations in an answer. A line number with no path beside it is no citation. */

@@ -8,7 +8,7 @@ import { type Metric, share, sum } from "../../../domain/metric.ts";
 import type { Judge } from "../../../domain/run.ts";
 import type { Task } from "../../../domain/task.ts";
 import type { Calls } from "../../../domain/usage.ts";
-import { elementsOf } from "../../../repository/code/graph/element.ts";
+import { elementsOf, isOwn } from "../../../repository/code/graph/element.ts";
 import { createAsk, promptsOf } from "../../ask-model.ts";
 import type { Grader, JudgeRequest, Tools } from "../../kind.ts";
 import type { Answer, QaKey } from "../key.ts";
@@ -25,7 +25,8 @@ import {
   LOWEST,
 } from "./model-judge.ts";
 import { overlap } from "./overlap.ts";
-import { readList } from "./read-list.ts";
+import { partsOf } from "./read-answer.ts";
+import { asksForTypes } from "./sorts.ts";
 
 const PAPER_VOTES = 5;
 const ERROR = /^((api )?error( code)?|traceback \(most recent call last\)):/i;
@@ -102,7 +103,7 @@ async function grade(task: Task<QaKey>, submission: Answer, tools: Tools, judge?
     if (facts.length > 0) statuses = await judgeFacts(asks, key, anonymize(answer));
   }
 
-  const listed = exact && overlap(exact, answer, await functionNames(answer, task.base, tools));
+  const listed = exact && overlap(exact, answer, await answerableNames(exact.sort, answer, task.base, tools));
   const stated = facts.length > 0 ? statuses.filter((status) => status === "stated").length / facts.length : undefined;
   const total = dimensions && sum(Object.values(dimensions)) / (HIGHEST * DIMENSIONS.length);
   const score = (paper ? total : undefined) ?? listed?.score ?? stated ?? total ?? Number(isReference);
@@ -166,19 +167,19 @@ async function citationsOf(answer: string, base: string, { repository }: Tools) 
   return commit === undefined ? undefined : checkCitations(citations, await repository.tree(commit));
 }
 
-/** Tells the names of the commit's functions. Only an answer in prose needs that. */
-async function functionNames(answer: string, base: string, { repository, indexes }: Tools) {
-  const { isProse, claims } = readList(answer);
-  if (!isProse || claims.length === 0 || (await repository.commit(base)) === undefined) return undefined;
+/** Tells the names of the commit's functions, or of its types where those are asked for. Only prose needs that. */
+async function answerableNames(sort: string, answer: string, base: string, { repository, indexes }: Tools) {
+  if (!partsOf(answer, sort).prose || (await repository.commit(base)) === undefined) return undefined;
   const { files } = await indexes.open(repository.options, base);
-  const elements = [...files.values()].flatMap(elementsOf);
-  const names = new Set(elements.flatMap((element) => (element.unit === element ? element.name : [])));
+  const elements = [...files.values()].flatMap(elementsOf).filter(isOwn);
+  const fitting = elements.filter((element) => (asksForTypes(sort) ? element.isType : element.unit === element));
+  const names = new Set(fitting.map(({ name }) => name));
   return (name: string) => names.has(name);
 }
 
 export const graders: Grader<QaKey, Answer>[] = ["overlap", "model"].map((name) => ({
   name,
-  version: 4,
+  version: 5,
   readsFiles: true,
   grade,
 }));

@@ -1,7 +1,5 @@
 import { parseJson } from "../../../common/json.ts";
-import { PATH, RANGE, withoutLinks } from "./citations.ts";
-import { affirmedClauses, isDenial } from "./clauses.ts";
-import { RESULT_LINE } from "./read-result.ts";
+import { PATH, RANGE, withoutLinks, withPlainLines } from "./citations.ts";
 
 /** One entry of an answer's list. It has a name, or a path and lines. */
 export interface ListedItem {
@@ -9,73 +7,30 @@ export interface ListedItem {
   /** Its parts, the outermost first. */
   name?: string[] | undefined;
   lines?: [first: number, last: number] | undefined;
+  /** In prose, the places that stand near a name which has none of its own. */
+  near?: ListedItem[] | undefined;
+  /** Prose names it only by the way. */
+  isAside?: boolean;
+  /** Prose says that the setting or the route is defined in this file. */
+  isDefining?: boolean;
 }
 
-const MARKER = /^[\s#*_>`]*(?:final )?answers?[\s*_`]*(?::[*_`]*|$)/gim;
-const NAME = String.raw`[#$\p{L}_][\p{L}\p{N}_$]*(?:(?:\.#?|::|#|->|\\)[$\p{L}_][\p{L}\p{N}_$]*){0,8}`;
+export const NAME = String.raw`[#$\p{L}_][\p{L}\p{N}_$]*(?:(?:\.#?|::|#|->|\\)[$\p{L}_][\p{L}\p{N}_$]*){0,8}`;
 const PLACE = new RegExp(String.raw`(${PATH})(?:[:#]${RANGE})?(?:(?:\s?::\s?|:|#)(${NAME}))?`, "gu");
 const BULLET = /^\s*(?:[-*+•|]|\d+[.)])\s+/;
 const REMARK = /\s(?:[-–—]|\/\/|#)\s|:\s|\s\(/;
+const HEADING = /^#+ [^`]*$/;
 const TABLE_RULE = /^\s*\|?\s*:?-{2,}:?\s*\|/;
 /** Words of English in a row, as no entry of a list has them before its remark. */
 const SENTENCE = /(?<![\w`./:-])(?:\p{L}[\p{Ll}'’]*,? ){2}\p{Ll}+(?![\w`(]|[./:]\S)/u;
 const SMALL_WORD = /\b(the|an?|is|are|was|do|does|it|its|that|this|these|to|by|not|only|then|calls?|which|also|I)\b/i;
 /** A sentence of one word, or a remark under a label, such as `Done.` and `Note: these are all`. */
 const ASIDE = /^[*_(]*\p{Lu}\p{Ll}+([.!][*_)]*\s*$|[*_]*:[*_]* \S+ )(?!.*::)/u;
-const CODE_LIKE = /^(?!e\.g$|i\.e$).*([a-z][A-Z]|\w[_.]\w|::)|^_/;
-const CAPTIONED = /^(.+):[*_ ]*(?:\r?\n)+(?:.+(?:\r?\n|$))+/gm;
-/** The brief asks for sources, and they are no entries of the list before them. */
-const APPENDIX =
-  /\n\s*\n(?=[#*_ ]*(?:sources|references|citations|see also|also relevant[^:\n]*|confidence)[*_]*(?::|\s*\n))/i;
-const BEFORE_CALLER = /\b(called|invoked|reached) (by|from) $/;
+export const CODE_LIKE = /^(?!e\.g$|i\.e$).*([a-z][A-Z]|\w[_.]\w|::)|^_/;
 const MAX_CLAIMS = 20_000;
 
-/**
- * Reads the list after the last `Answer:`, or else the whole answer. Sentences beside a list are remarks on it, and are
- * not read. Without a list, all that the sentences affirm is read. Whatever can earn credit is counted as a claim, so
- * no way of writing many names is cheaper than another.
- */
-export function readList(answer: string): { claims: ListedItem[]; hasMarker: boolean; isProse: boolean } {
-  const parts = answer.replace(RESULT_LINE, (line, said) => (said ? "" : line)).split(MARKER);
-  const hasMarker = parts.length > 1;
-  const last = withoutDeniedLists(parts.findLast((part) => /\w/.test(part)) ?? "");
-  const [lines = [], ...appendices] = last.split(APPENDIX).map(linesOf);
-  // Under the marker, a sentence before any entry may be the answer itself.
-  const firstClaim = lines.find((line) => readLine(line, undefined).claims.length > 0) ?? "";
-  const listed = claimsIn(lines.filter((line) => !isSentence(line)));
-  const hasList = listed.length > 0 && (!hasMarker || !isSentence(firstClaim) || /:\s*$/.test(firstClaim));
-  if (hasList) return { claims: listed, hasMarker, isProse: false };
-  const affirmed = [...lines, ...appendices.flat()].flatMap((line) =>
-    isSentence(line) ? affirmedClauses(line).flatMap(namesInProse) : { line },
-  );
-  return { claims: claimsIn(callersFirst(affirmed)), hasMarker, isProse: true };
-}
-
-/** What prose names, as a line of a list. `isCaller` says that it calls what was named before it. */
-interface Mention {
-  line: string;
-  name?: string;
-  isCaller?: boolean;
-}
-
-/** Puts "`a` is called by `b`" in the order of the calls. */
-function callersFirst(mentions: Mention[]): string[] {
-  const ordered: Mention[] = [];
-  let callee: string | undefined;
-  for (const mention of mentions) {
-    const at = mention.isCaller && callee ? ordered.findIndex(({ name }) => name === callee) : ordered.length;
-    ordered.splice(at, 0, mention);
-    callee = mention.name ?? callee;
-  }
-  return ordered.map(({ line }) => line);
-}
-
-/** Removes each paragraph that a caption such as "These stay unchanged:" introduces. */
-function withoutDeniedLists(text: string): string {
-  return text.replace(CAPTIONED, (paragraph, caption: string) => (isDenial(caption) ? "" : paragraph));
-}
-
-function claimsIn(lines: string[]): ListedItem[] {
+/** Whatever can earn credit is a claim, so no way of writing many names is cheaper than another. */
+export function claimsIn(lines: string[]): ListedItem[] {
   const claims = new Map<string, ListedItem>();
   let heading: string | undefined;
   for (const line of lines) {
@@ -88,31 +43,16 @@ function claimsIn(lines: string[]): ListedItem[] {
 }
 
 /** An entry that starts with its place is no sentence, whatever follows it, unless that takes the entry back. */
-function isSentence(line: string): boolean {
+export function isSentence(line: string, isDismissal: (words: string) => boolean): boolean {
   const head = line.replace(/^[(*_]+/, "").split(REMARK, 1)[0] as string;
   const words = head.replace(PLACE, "`").replace(/`[^`]*`/g, "`");
   const startsWithPlace = head.replace(/^`/, "").search(PLACE) === 0;
-  if (startsWithPlace) return isDenial(words);
+  if (startsWithPlace) return isDismissal(words);
   const isLabel = head !== line && /^\p{Lu}\p{Ll}+ [\p{Ll} ]+$/u.test(head);
-  return SMALL_WORD.test(words) || (isLabel && isDenial(head)) || (SENTENCE.test(words) && /[.!]\s*$/.test(line));
+  return SMALL_WORD.test(words) || (isLabel && isDismissal(head)) || (SENTENCE.test(words) && /[.!]\s*$/.test(line));
 }
 
-/** The places and names of a clause in their order, as lines of a list. A path goes with the name right before it. */
-function namesInProse(clause: string): Mention[] {
-  const place = `${PATH}(?:[:#]${RANGE})?`;
-  const located = String.raw`(?:\x60?(?:\([^()]*\))?\x60? (?:\(|in |at )(?:in )?\x60?(${place}))?`;
-  const mention = new RegExp(String.raw`(${place}(?:::${NAME})?)|(\x60?)(${NAME})${located}`, "gu");
-  return [...clause.matchAll(mention)].flatMap((match): Mention | Mention[] => {
-    const [, alone, , , tick, name = "", path] = match;
-    const isCaller = BEFORE_CALLER.test(clause.slice(Math.max(0, match.index - 20), match.index).replace(/`$/, ""));
-    if (alone?.includes("::")) return { line: alone, name: nameParts(alone).at(-1) as string, isCaller };
-    if (alone) return alone.includes(":") ? { line: alone } : [];
-    if (!tick && !CODE_LIKE.test(name)) return path?.includes(":") ? { line: path } : [];
-    return { line: `\`${name}\` ${path ? `(${path})` : ""}`, name: nameParts(name).at(-1) as string, isCaller };
-  });
-}
-
-function linesOf(text: string): string[] {
+export function linesOf(text: string): string[] {
   const json = parseJson(text.replace(/```\w*/g, ""));
   const lineOf = (entry: unknown) =>
     typeof entry === "object" && entry ? Object.values(entry).join(" ") : String(entry);
@@ -120,13 +60,15 @@ function linesOf(text: string): string[] {
   const hasPlaces = /\.\w+`?::/.test(text);
   return lines
     .filter((line, index) => !/^\s*```\w*\s*$/.test(line) && !TABLE_RULE.test(lines[index + 1] ?? ""))
+    .filter((line) => !HEADING.test(line) || CODE_LIKE.test(line))
     .filter((line) => !hasPlaces || !ASIDE.test(line))
     .map(normaliseLine);
 }
 
 /** Removes markup, and rewrites each language's way of naming a method as `Type.method` or `Type::method`. */
 function normaliseLine(line: string): string {
-  return withoutLinks(line.replace(/,(?=\S)/g, ", "))
+  return withPlainLines(withoutLinks(line.replace(/,(?=\S)/g, ", ")))
+    .replace(/^#+ /, "")
     .replace(BULLET, "")
     .replaceAll("**", "")
     .replace(/<&?(\w+)(?:<[^<>]*>)? as [^<>]*(?:<[^<>]*>)?>::/g, "$1::") // Rust's <Type as Trait>::
@@ -140,12 +82,7 @@ function normaliseLine(line: string): string {
 
 /** `heading` is a path that stood alone on an earlier line, and goes with the names under it. */
 function readLine(line: string, heading: string | undefined): { claims: ListedItem[]; heading: string | undefined } {
-  const places = [...line.matchAll(PLACE)].map(
-    ([, path = "", first, last, name]): ListedItem => ({
-      path: path.replaceAll("\\", "/"),
-      ...(name ? { name: nameParts(name) } : first && { lines: [Number(first), Number(last ?? first)] }),
-    }),
-  );
+  const places = (line.match(PLACE) ?? []).map(placeOf);
   const rest = line
     .replace(PLACE, "")
     .replace(/\(\s*(?:(?:in )?`*|lines? [\d –-]+)\s*\)|``/g, "")
@@ -176,6 +113,15 @@ function readLine(line: string, heading: string | undefined): { claims: ListedIt
   if (claims.length > 0) return { claims, heading: paths.size === 0 ? heading : undefined };
   const withLines = places.filter(({ lines }) => lines);
   return { claims: withLines, heading: withLines.length === 0 ? path : undefined };
+}
+
+/** Reads `path`, `path:3-5` or `path::Name`. */
+export function placeOf(text: string): ListedItem {
+  const [[, path = "", first, last, name] = []] = text.matchAll(PLACE);
+  return {
+    path: path.replaceAll("\\", "/"),
+    ...(name ? { name: nameParts(name) } : first && { lines: [Number(first), Number(last ?? first)] }),
+  };
 }
 
 export function nameParts(name: string): string[] {
